@@ -1,0 +1,119 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+type hpaOptions struct {
+	source    source
+	selection selection
+	output    output
+	analysis  diagnose.Options
+	sortBy    string
+
+	query snapshot.Query
+}
+
+func newHPACommand(g *globals) *cobra.Command {
+	o := &hpaOptions{source: source{globals: g}, output: output{globals: g}}
+	cmd := &cobra.Command{
+		Use:     "hpa [NAME | TYPE/NAME]...",
+		Aliases: []string{"hpas", "horizontalpodautoscaler", "horizontalpodautoscalers"},
+		Short:   "Replay a HorizontalPodAutoscaler's decision, step by step",
+		Long: `Repeats the HPA controller's arithmetic on the same pods and samples, shows each
+step, and says at which reading the count next goes up or down.
+Several HPAs get a row each, with the reason.`,
+		Example: `  # One HPA, step by step
+  kubectl cpuwhy hpa api
+
+  # Whichever HPA scales a workload
+  kubectl cpuwhy hpa deploy/api
+
+  # Every HPA that needs attention comes first
+  kubectl cpuwhy hpa -A
+
+  # Try it without a cluster
+  kubectl cpuwhy hpa --demo diluted`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := o.complete(args); err != nil {
+				return err
+			}
+			return o.run(cmd.Context())
+		},
+	}
+	o.source.addFlags(cmd)
+	o.selection.addFlags(cmd)
+	o.output.addFlags(cmd)
+	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, CPU utilization or replicas", "name", "cpu", "replicas")
+	return cmd
+}
+
+func (o *hpaOptions) complete(args []string) (err error) {
+	if err := cmp.Or(o.source.validate(), o.output.complete()); err != nil {
+		return err
+	}
+	o.query, err = o.selection.query(snapshot.HPAKind, args, &o.source)
+	return err
+}
+
+func (o *hpaOptions) run(ctx context.Context) error {
+	facts, hpas, err := o.read(ctx)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+	r := diagnose.HPAs(snapshot.NewIndex(facts), hpas, o.analysis)
+	sortHPAs(r.HPAs, o.sortBy)
+	v := view{draw: render.HPAs, notice: o.source.notice(facts), options: render.Options{AllNamespaces: o.selection.allNamespaces}}
+	if len(hpas) == 0 {
+		v.empty = nothingFound("HPAs", o.query)
+	}
+	if err := o.source.save(facts); err != nil {
+		return err
+	}
+	return o.output.finish(r, v)
+}
+
+func (o *hpaOptions) read(ctx context.Context) (*snapshot.Snapshot, []*snapshot.HPA, error) {
+	if !o.source.live() {
+		facts, err := o.source.readFiles(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		hpas, err := snapshot.FindHPAs(facts.HPAs, o.query)
+		return facts, hpas, err
+	}
+	client, err := o.source.connect()
+	if err != nil {
+		return nil, nil, err
+	}
+	return client.ReadHPAs(ctx, o.query)
+}
+
+// sortHPAs puts the highest first, and HPAs without the figure last.
+func sortHPAs(hpas []report.HPA, by string) {
+	figure := func(hpa *report.HPA) int64 {
+		if by == "replicas" && hpa.CurrentReplicas != nil {
+			return int64(*hpa.CurrentReplicas)
+		}
+		for _, metric := range hpa.Metrics {
+			if by == "cpu" && metric.Name == snapshot.CPU && metric.Utilization != nil {
+				return *metric.Utilization
+			}
+		}
+		return -1
+	}
+	if by != "" {
+		slices.SortFunc(hpas, func(a, b report.HPA) int {
+			return cmp.Or(cmp.Compare(figure(&b), figure(&a)), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		})
+	}
+}

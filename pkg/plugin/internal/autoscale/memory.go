@@ -1,0 +1,82 @@
+package autoscale
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Memory is what the controller remembers of an HPA's past. It publishes none of it.
+type Memory struct {
+	Proposals []PastProposal
+	Rescales  []Rescale
+	// Exhausted is the direction, +1 or -1, whose policies are known to allow no change now.
+	Exhausted int32
+}
+
+// PastProposal is an earlier proposal, before windows and limits.
+type PastProposal struct {
+	Replicas int32
+	Ago      time.Duration
+}
+
+// Rescale is an earlier change that the HPA made.
+type Rescale struct {
+	Change int32
+	Ago    time.Duration
+}
+
+// Resize is a SuccessfulRescale event.
+type Resize struct {
+	Size  int32
+	Count int32
+	Last  time.Time
+}
+
+// Resizes picks out the HPA's own changes from its events, oldest first.
+func Resizes(events []snapshot.Event) []Resize {
+	var resizes []Resize
+	for _, event := range events {
+		r := Resize{Count: max(event.Count, 1), Last: event.Last}
+		if _, err := fmt.Sscanf(event.Message, "New size: %d", &r.Size); err == nil && event.Reason == "SuccessfulRescale" {
+			resizes = append(resizes, r)
+		}
+	}
+	slices.SortStableFunc(resizes, func(a, b Resize) int { return a.Last.Compare(b.Last) })
+	return resizes
+}
+
+// Recall rebuilds as much of the controller's memory as the status and events give away.
+func Recall(hpa *snapshot.HPA, current int32, events []snapshot.Event, now time.Time) Memory {
+	var m Memory
+	resizes := Resizes(events)
+	for i := 1; i < len(resizes); i++ {
+		m.Rescales = append(m.Rescales, Rescale{resizes[i].Size - resizes[i-1].Size, now.Sub(resizes[i].Last)})
+	}
+
+	status := valueOr(hpa.Status, snapshot.HPAStatus{})
+	if status.Desired == nil || *status.Desired == 0 || status.ScalingActive.IsFalse() {
+		// The size at first sight counts as a proposal.
+		if !hpa.CreatedAt.IsZero() && !now.IsZero() {
+			m.Proposals = []PastProposal{{current, max(0, now.Sub(hpa.CreatedAt))}}
+		}
+		return m
+	}
+	desired := *status.Desired
+	if before := valueOr(status.Current, desired); before != desired && desired == current && len(resizes) < 2 && !status.LastScaled.IsZero() {
+		m.Rescales = []Rescale{{desired - before, now.Sub(status.LastScaled)}}
+	}
+	switch limited := status.ScalingLimited; {
+	case limited.Because(string(ScaleUpLimit)) && desired == current:
+		m.Exhausted = +1
+	case limited.Because(string(ScaleDownLimit)) && desired == current:
+		m.Exhausted = -1
+	case limited.Because(string(TooFew)):
+	default:
+		// The last reconcile's result was a proposal that is still inside any window.
+		m.Proposals = []PastProposal{{desired, time.Second}}
+	}
+	return m
+}

@@ -1,0 +1,92 @@
+package autoscale
+
+import (
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// equalRequest is each pod's request in a tally made from the status, so that its use is its utilization.
+const equalRequest = 100
+
+// tallyStatus starts from the controller's reading, for a metric whose samples are out of our reach.
+func (in *Input) tallyStatus(r *MetricResult) Failure {
+	value, reported := ReportedReading(r.Metric)
+	if failure := in.reportedFailure(r.Metric, reported); failure != "" {
+		return failure
+	}
+	ready, unready := in.readiness()
+	if r.Tally.Shared = isSharedAverage(r.Metric); r.Tally.Shared {
+		ready = int(valueOr(in.StatusReplicas, in.Current))
+	}
+	// At zero replicas the controller takes the ratio itself as the count.
+	ready = max(ready, 1)
+	r.Tally.Ready = Group{Count: ready, Usage: value * int64(ready), Request: equalRequest * int64(ready)}
+	if r.Metric.IsResource() || r.Metric.Type == snapshot.PodsMetric {
+		r.Tally.Unready = Group{Count: unready, Request: equalRequest * int64(unready)}
+	}
+	return ""
+}
+
+func (in *Input) readiness() (ready, unready int) {
+	for _, pod := range in.Pods {
+		switch {
+		case pod.Origin != snapshot.FromPod || pod.Deleting || pod.Finished():
+		case pod.Ready.IsTrue():
+			ready++
+		default:
+			unready++
+		}
+	}
+	if ready+unready == 0 {
+		return int(in.Current), 0
+	}
+	return ready, unready
+}
+
+// reportedFailure trusts the condition over the figures, which before 1.29 stay in the status after a failure.
+func (in *Input) reportedFailure(metric *snapshot.Metric, hasReading bool) Failure {
+	status := valueOr(in.HPA.Status, snapshot.HPAStatus{})
+	active := status.ScalingActive
+	blamed := active.IsFalse() && active.Reason == "FailedGet"+string(metric.Type)+"Metric"
+	switch {
+	case metric.IsResource() && in.MetricsAPIDown:
+		return NoMetrics
+	case blamed && (!hasReading || len(in.HPA.Metrics) == 1 || strings.Contains(active.Message, metric.Name)):
+		return FailureIn(active.Message)
+	case hasReading:
+		return ""
+	case active.IsTrue() && in.reportsAnother(), active.IsFalse() && strings.HasPrefix(active.Reason, "FailedGet") && !metric.IsResource():
+		return NoMetrics
+	}
+	return NotKnown
+}
+
+func (in *Input) reportsAnother() bool {
+	for i := range in.HPA.Metrics {
+		if _, reported := ReportedReading(&in.HPA.Metrics[i]); reported {
+			return true
+		}
+	}
+	return false
+}
+
+// FailureIn recognises a failure in the controller's message.
+func FailureIn(message string) Failure {
+	for _, known := range []struct {
+		text    string
+		failure Failure
+	}{
+		{"missing request for", MissingRequest},
+		{"missing pod-level request", MissingRequest},
+		{"did not receive metrics for", NoReadyMetrics},
+		{"no pods returned by selector", NoPods},
+		{"no metrics returned matched known pods", NothingToCompare},
+		{"not present in metrics for pod", ContainerAbsent},
+	} {
+		if strings.Contains(message, known.text) {
+			return known.failure
+		}
+	}
+	return NoMetrics
+}

@@ -1,0 +1,52 @@
+package cadvisor
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Attach gives each pod and running container its cgroup.
+func (p *Page) Attach(pods []*snapshot.Pod) {
+	for _, pod := range pods {
+		cgroups := p.byPod[pod.Key]
+		pod.Cgroup = newest(cgroups, func(g *cgroup) bool { return g.isPod(pod.UID) })
+		for i := range pod.Containers {
+			container := &pod.Containers[i]
+			container.Cgroup = newest(cgroups, func(g *cgroup) bool { return g.isContainer(container) })
+		}
+	}
+}
+
+// isPod tells the pod's own cgroup from its sandbox's, and from that of an earlier pod with the same name.
+// The systemd driver writes a UID's dashes as underscores.
+func (g *cgroup) isPod(uid string) bool {
+	return g.container == "" && g.image == "" && g.name == "" &&
+		strings.Contains(strings.ReplaceAll(path.Base(g.id), "_", "-"), "pod"+uid)
+}
+
+var runtimeID = regexp.MustCompile(`[0-9a-f]{64}`)
+
+// isContainer tells the present run from an earlier one, which the page keeps for a while after a restart.
+func (g *cgroup) isContainer(c *snapshot.Container) bool {
+	names := g.id + " " + g.name
+	return g.container == c.Name && (strings.Contains(names, c.ID) || !runtimeID.MatchString(names))
+}
+
+func newest(cgroups []*cgroup, matches func(*cgroup) bool) *snapshot.Cgroup {
+	var found *cgroup
+	for _, g := range cgroups {
+		hasCounters := g.counters.UsageSeconds != nil || g.counters.Periods != nil
+		if hasCounters && matches(g) && (found == nil || g.facts.StartedAt.After(found.facts.StartedAt)) {
+			found = g
+		}
+	}
+	if found == nil {
+		return nil
+	}
+	facts := found.facts
+	facts.Counters = []snapshot.Counters{found.counters}
+	return &facts
+}

@@ -1,0 +1,162 @@
+// Package cluster reads a live cluster into a snapshot. It sends only GET requests.
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	// defaultTimeout bounds each request to the API server when --request-timeout is not given.
+	defaultTimeout = 20 * time.Second
+	// patience is how long a kubelet or the metrics API may hold up the answer.
+	patience = 4 * time.Second
+	pageSize = "500"
+	// parallelReads bounds the requests in flight for a list of objects.
+	parallelReads = 20
+)
+
+// Config says how to reach a cluster.
+type Config struct {
+	REST *rest.Config
+	// Context is the kubeconfig context's name.
+	Context string
+	// Mapper is called only for a kind that is not built in, because discovery is slow.
+	Mapper func() (meta.RESTMapper, error)
+}
+
+// Client reads one cluster.
+type Client struct {
+	rest     *rest.RESTClient
+	host     string
+	context  string
+	mapper   func() (meta.RESTMapper, error)
+	timeout  time.Duration
+	patience time.Duration
+}
+
+// New makes a client without contacting the cluster.
+func New(config Config) (*Client, error) {
+	c := &Client{host: config.REST.Host, context: config.Context, mapper: sync.OnceValues(config.Mapper), timeout: defaultTimeout, patience: patience}
+	if timeout := config.REST.Timeout; timeout > 0 {
+		c.timeout, c.patience = timeout, timeout
+	}
+	restConfig := rest.CopyConfig(config.REST)
+	restConfig.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	restConfig.QPS = -1 // parallelReads is the bound; the default of 5 a second would only add waiting
+	restConfig.Timeout = 0
+	restConfig.WarningHandler = rest.NoWarnings{} // old servers warn about the only HPA version that they have
+	var err error
+	c.rest, err = rest.UnversionedRESTClientFor(restConfig)
+	return c, err
+}
+
+func (c *Client) request(path string, query url.Values) *rest.Request {
+	request := c.rest.Get().AbsPath(path).MaxRetries(2)
+	for name, values := range query {
+		for _, value := range values {
+			if value != "" {
+				request.Param(name, value)
+			}
+		}
+	}
+	return request
+}
+
+func (c *Client) fetch(ctx context.Context, path string, query url.Values, accept string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	result := c.request(path, query).SetHeader("Accept", accept).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	return result.Raw()
+}
+
+// protobufMessage is an API type with a protobuf form, which is far cheaper for both sides than JSON.
+type protobufMessage interface{ Unmarshal([]byte) error }
+
+var (
+	protobufPrefix = []byte("k8s\x00")
+	errGarbage     = errors.New("the server's answer is not what was asked for")
+)
+
+// get reads one object of the given kind. An empty kind accepts any JSON object.
+func get[T any](ctx context.Context, c *Client, path string, query url.Values, kind string) (*T, error) {
+	object := new(T)
+	message, hasProtobuf := any(object).(protobufMessage)
+	// A type that embeds ObjectMeta inherits an Unmarshal that is not its own.
+	if _, isAPIType := any(object).(runtime.Object); !isAPIType {
+		hasProtobuf = false
+	}
+	accept := runtime.ContentTypeJSON
+	if hasProtobuf {
+		accept = runtime.ContentTypeProtobuf + "," + accept
+	}
+	body, err := c.fetch(ctx, path, query, accept)
+	if err != nil {
+		return nil, err
+	}
+	if payload, isProtobuf := bytes.CutPrefix(body, protobufPrefix); isProtobuf && hasProtobuf {
+		var envelope runtime.Unknown
+		if envelope.Unmarshal(payload) != nil || envelope.Kind != kind || message.Unmarshal(envelope.Raw) != nil {
+			return nil, errGarbage
+		}
+		return object, nil
+	}
+	var header metav1.TypeMeta
+	if json.Unmarshal(body, &header) != nil || kind != "" && header.Kind != kind || json.Unmarshal(body, object) != nil {
+		return nil, errGarbage
+	}
+	return object, nil
+}
+
+// scope narrows a list.
+type scope struct {
+	namespace, labels, fields string
+}
+
+// list hands over one page at a time, so that only the facts taken from it stay in memory.
+func list[T any, Page interface {
+	*T
+	GetContinue() string
+}](ctx context.Context, c *Client, r resource, in scope, each func(Page) error) error {
+	query := url.Values{"labelSelector": {in.labels}, "fieldSelector": {in.fields}, "limit": {pageSize}}
+	for {
+		page, err := get[T](ctx, c, r.path(in.namespace), query, r.kind+"List")
+		if err != nil {
+			return err
+		}
+		if err := each(page); err != nil {
+			return err
+		}
+		next := Page(page).GetContinue()
+		if next == "" {
+			return nil
+		}
+		if next == query.Get("continue") {
+			return fmt.Errorf("%w: the list repeats a page", errGarbage)
+		}
+		query.Set("continue", next)
+	}
+}
+
+// jsonList is a page of a kind that has no Go type here.
+type jsonList[T any] struct {
+	Metadata metav1.ListMeta `json:"metadata"`
+	Items    []T             `json:"items"`
+}
+
+func (l *jsonList[T]) GetContinue() string { return l.Metadata.Continue }

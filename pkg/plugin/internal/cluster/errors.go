@@ -1,0 +1,71 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+const maxReasonLength = 200
+
+// reason words a failed read as a clause.
+func reason(err error) string {
+	switch {
+	case timedOut(err):
+		return "no answer came in time"
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return "the answer was cut off"
+	case apierrors.IsUnauthorized(err):
+		return "the server did not accept your credentials (401)"
+	case apierrors.IsTooManyRequests(err):
+		return "the server is shedding load (429)"
+	case apierrors.IsResourceExpired(err), apierrors.IsGone(err):
+		return "the list expired before its last page (410)"
+	}
+	if transport, ok := errors.AsType[*url.Error](err); ok {
+		err = transport.Err
+	}
+	text := strings.Join(strings.Fields(err.Error()), " ")
+	if runes := []rune(text); len(runes) > maxReasonLength {
+		text = string(runes[:maxReasonLength]) + "..."
+	}
+	return text
+}
+
+func timedOut(err error) bool {
+	network, ok := errors.AsType[net.Error](err)
+	return ok && network.Timeout() || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
+}
+
+func isUnknownKind(err error) bool { return err != nil && meta.IsNoMatchError(err) }
+
+// essential words the failure of a read without which there is no answer.
+func (c *Client) essential(what string, err error) error {
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable && !timedOut(err) {
+		return fmt.Errorf("cannot reach the API server at %s: %s; check with \"kubectl cluster-info\"", c.host, reason(err))
+	}
+	if timedOut(err) {
+		return fmt.Errorf("cannot read %s: the API server at %s did not answer within %s", what, c.host, c.timeout)
+	}
+	if apierrors.IsForbidden(err) {
+		return fmt.Errorf("cannot read %s: %s", what, strings.Join(strings.Fields(err.Error()), " "))
+	}
+	return fmt.Errorf("cannot read %s: %s", what, reason(err))
+}
+
+// gapFor words a failed read that the answer can do without. permission is like "list pods".
+func gapFor(topic snapshot.Topic, what, permission string, err error) snapshot.Gap {
+	if apierrors.IsForbidden(err) {
+		return snapshot.Gap{Topic: topic, What: what, Why: "you may not " + permission, Next: "Ask for the permission to " + permission + "."}
+	}
+	return snapshot.Gap{Topic: topic, What: what, Why: reason(err), Next: "Try again; -v=6 shows each request."}
+}

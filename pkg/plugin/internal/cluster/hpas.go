@@ -1,0 +1,185 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// ReadHPAs reads the HPAs that the query asks for, which it also returns, and all that their controller reads.
+func (c *Client) ReadHPAs(ctx context.Context, q snapshot.Query) (*snapshot.Snapshot, []*snapshot.HPA, error) {
+	ctx, r := c.begin(ctx)
+	defer r.cancel()
+
+	// Even one HPA needs the others of its namespace: two that share pods both stop.
+	all, err := r.listHPAs(ctx, q.Namespace)
+	if err != nil {
+		return nil, nil, r.essential("HPAs", err)
+	}
+	q.Targets = slices.Clone(q.Targets)
+	for i, target := range q.Targets {
+		if target.Type == "" {
+			continue
+		}
+		api, err := r.resourceNamed(target.Type)
+		if err != nil {
+			return nil, nil, err
+		}
+		if !api.ref("").Named(target.Type) {
+			q.Targets[i].Type = api.kind // a custom kind's short name
+		}
+	}
+	wanted, err := snapshot.FindHPAs(all, q)
+	if err != nil {
+		return nil, nil, err
+	}
+	a := r.readTargets(ctx, q.Namespace, all, wanted)
+	r.readCustomTargets(ctx, a, func(hpa *snapshot.HPA) bool {
+		return slices.ContainsFunc(wanted, func(w *snapshot.HPA) bool { return w.Namespace == hpa.Namespace && w.Target == hpa.Target })
+	})
+	r.readAroundHPAs(ctx, q.Namespace, a, wanted)
+	s, err := r.finish(ctx)
+	return s, wanted, err
+}
+
+// listHPAs tries the versions newest first, which needs no discovery.
+func (c *Client) listHPAs(ctx context.Context, namespace string) (hpas []*snapshot.HPA, err error) {
+	api := builtIn(snapshot.HPAKind)
+	for _, api.version = range []string{"v2", "v2beta2", "v1"} {
+		hpas = nil
+		err = list(ctx, c, api, scope{namespace: namespace}, func(page *jsonList[json.RawMessage]) error {
+			for _, item := range page.Items {
+				hpa, err := convert.HPA(api.group+"/"+api.version, item)
+				if err != nil {
+					return fmt.Errorf("%w: %w", errGarbage, err)
+				}
+				hpas = append(hpas, hpa)
+			}
+			return nil
+		})
+		if err == nil {
+			return hpas, nil
+		} else if !apierrors.IsNotFound(err) {
+			break
+		}
+	}
+	return nil, err
+}
+
+// readAroundHPAs reads what the replay of the given HPAs needs, and adds them and their rivals to the snapshot.
+func (r *reading) readAroundHPAs(ctx context.Context, namespace string, a *autoscalers, hpas []*snapshot.HPA) {
+	if len(hpas) == 0 {
+		return
+	}
+	r.background.Go(func() { r.readControllerFlags(ctx) })
+	r.background.Go(func() { r.readVPAs(ctx, namespace) })
+	r.background.Go(func() { r.readRescales(ctx, namespace, hpas) })
+	r.readSelectedPods(ctx, namespace, a, hpas)
+
+	var listed []*snapshot.Pod
+	for _, pod := range r.facts.Snapshot().Pods {
+		if pod.Origin == snapshot.FromPod {
+			listed = append(listed, pod)
+		}
+	}
+	for _, hpa := range slices.Concat(hpas, a.selecting(listed)) {
+		r.facts.AddHPA(hpa)
+		if w := a.targets[hpa]; w != nil {
+			r.facts.AddWorkload(w)
+		} else if err := a.failures[hpa]; err != nil && !hpa.TargetMissing {
+			r.facts.AddGap(gapFor(snapshot.TopicHPAInput, "which pods the HPA counts", "get the /scale of a "+hpa.Target.Kind, err))
+		}
+	}
+}
+
+func (r *reading) readSelectedPods(ctx context.Context, namespace string, a *autoscalers, hpas []*snapshot.HPA) {
+	known := r.facts.Snapshot()
+	var scopes []scope
+	for _, hpa := range hpas {
+		w := a.targets[hpa]
+		if w == nil || w.Selector == "" || known.Covering(snapshot.List{Of: snapshot.ListedPods, Namespace: w.Namespace, Selector: w.Selector}) != nil {
+			continue
+		}
+		if in := (scope{namespace: w.Namespace, labels: w.Selector}); !slices.Contains(scopes, in) {
+			scopes = append(scopes, in)
+		}
+		if len(scopes) > maxSingleReads {
+			scopes = []scope{{namespace: namespace}}
+			break
+		}
+	}
+	var lists sync.WaitGroup
+	for _, in := range scopes {
+		lists.Go(func() {
+			if _, err := r.listPods(ctx, in); err != nil {
+				r.facts.AddGap(gapFor(snapshot.TopicHPAInput, "the pods that the HPA counts", "list pods", err))
+			}
+		})
+	}
+	lists.Wait()
+}
+
+// readControllerFlags leaves no gap: the pod is hidden on most clusters, and the report says what it assumes.
+func (r *reading) readControllerFlags(ctx context.Context) {
+	in := scope{namespace: metav1.NamespaceSystem, labels: "component=kube-controller-manager"}
+	_ = list(ctx, r.Client, podsAPI, in, func(page *corev1.PodList) error {
+		for i := range page.Items {
+			if flags := convert.ControllerFlags(&page.Items[i]); flags != nil {
+				r.facts.Update(func(s *snapshot.Snapshot) { s.Controller = flags })
+				break
+			}
+		}
+		return nil
+	})
+}
+
+func (r *reading) readVPAs(ctx context.Context, namespace string) {
+	var vpas []*snapshot.VPA
+	err := list(ctx, r.Client, vpasAPI, scope{namespace: namespace}, func(page *jsonList[convert.VPAObject]) error {
+		for i := range page.Items {
+			vpas = append(vpas, convert.VPA(&page.Items[i]))
+		}
+		return nil
+	})
+	if apierrors.IsForbidden(err) {
+		// RBAC refuses before it looks whether the kind exists; discovery is open to all.
+		if _, absent := get[metav1.APIGroup](ctx, r.Client, "/apis/"+vpasAPI.group, nil, "APIGroup"); apierrors.IsNotFound(absent) {
+			return
+		}
+	}
+	if err != nil && !apierrors.IsNotFound(err) {
+		r.facts.AddGap(gapFor(snapshot.TopicHPAInput, "whether a VPA changes these requests", "list "+vpasAPI.plural, err))
+	}
+	r.facts.Update(func(s *snapshot.Snapshot) { s.VPAs = vpas })
+}
+
+func (r *reading) readRescales(ctx context.Context, namespace string, hpas []*snapshot.HPA) {
+	in := scope{namespace: namespace, fields: "involvedObject.kind=HorizontalPodAutoscaler,reason=SuccessfulRescale"}
+	if len(hpas) == 1 {
+		in.namespace = hpas[0].Namespace
+		in.fields += ",involvedObject.name=" + hpas[0].Name
+	}
+	if err := r.readEvents(ctx, in); err != nil {
+		r.facts.AddGap(gapFor(snapshot.TopicHPAInput, "the HPA's recent changes, which count against its rate limits", "list events", err))
+	}
+}
+
+func (r *reading) readEvents(ctx context.Context, in scope) error {
+	return list(ctx, r.Client, eventsAPI, in, func(page *corev1.EventList) error {
+		r.facts.Update(func(s *snapshot.Snapshot) {
+			for i := range page.Items {
+				s.Events = append(s.Events, convert.Event(&page.Items[i]))
+			}
+		})
+		return nil
+	})
+}

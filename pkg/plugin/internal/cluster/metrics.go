@@ -1,0 +1,41 @@
+package cluster
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// readPodMetrics always lists, even for one pod: a 404 from a get could mean no sample or no API.
+func (r *reading) readPodMetrics(in scope) {
+	r.startMetrics(func(ctx context.Context) {
+		err := list(ctx, r.Client, podMetricsAPI, in, func(page *metricsv1beta1.PodMetricsList) error {
+			for i := range page.Items {
+				r.facts.AddPod(convert.PodMetrics(&page.Items[i]))
+			}
+			return nil
+		})
+		if err != nil {
+			r.facts.AddGap(metricsGap(snapshot.TopicUsage, "CPU use", "list "+podMetricsAPI.String(), err))
+		} else if in.fields == "" {
+			r.facts.AddComplete(snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: in.namespace, Selector: in.labels})
+		}
+	})
+}
+
+func metricsGap(topic snapshot.Topic, what, permission string, err error) snapshot.Gap {
+	gap := gapFor(topic, what, permission, err)
+	switch {
+	case apierrors.IsNotFound(err):
+		gap.Why, gap.Outage = "the cluster has no metrics API", true
+		gap.Next = "Install metrics-server: https://github.com/kubernetes-sigs/metrics-server"
+	case apierrors.IsServiceUnavailable(err), apierrors.IsInternalError(err), timedOut(err):
+		gap.Why, gap.Outage = "the metrics API is failing: "+gap.Why, apierrors.IsServiceUnavailable(err)
+		gap.Next = "See why: kubectl describe apiservice v1beta1.metrics.k8s.io"
+	}
+	return gap
+}

@@ -1,0 +1,58 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// reading is one snapshot in the making. Reads that the next step does not need run in the background.
+type reading struct {
+	*Client
+	facts *snapshot.Builder
+	// cancel ends the whole reading.
+	cancel     context.CancelFunc
+	background sync.WaitGroup
+
+	// The metrics API has reads of its own, which are given up when they alone hold up the answer.
+	metrics       sync.WaitGroup
+	startMetrics  func(read func(context.Context))
+	giveUpMetrics context.CancelFunc
+}
+
+func (c *Client) begin(ctx context.Context) (context.Context, *reading) {
+	r := &reading{Client: c, facts: snapshot.NewBuilder()}
+	ctx, r.cancel = context.WithCancel(ctx)
+	metricsCtx, giveUp := context.WithCancel(ctx)
+	r.giveUpMetrics = giveUp
+	r.startMetrics = func(read func(context.Context)) {
+		r.metrics.Go(func() { read(metricsCtx) })
+	}
+	r.background.Go(func() { r.readVersion(ctx) })
+	return ctx, r
+}
+
+// finish waits for the background reads. The metrics API's patience runs meanwhile,
+// so that a dead kubelet and a dead metrics API do not add up.
+func (r *reading) finish(ctx context.Context) (*snapshot.Snapshot, error) {
+	deadline := time.Now().Add(r.patience)
+	r.background.Wait()
+	timer := time.AfterFunc(time.Until(deadline), r.giveUpMetrics)
+	r.metrics.Wait()
+	timer.Stop()
+	s := r.facts.Snapshot()
+	s.Context = r.context
+	s.CapturedAt = time.Now().UTC().Truncate(time.Second)
+	return s, ctx.Err()
+}
+
+func (r *reading) readVersion(ctx context.Context) {
+	// Without it the report says which version's rules it assumes.
+	if info, err := get[version.Info](ctx, r.Client, "/version", nil, ""); err == nil {
+		r.facts.Update(func(s *snapshot.Snapshot) { s.ServerVersion = info.GitVersion })
+	}
+}

@@ -1,0 +1,171 @@
+package convert
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// HPA converts the JSON of a HorizontalPodAutoscaler in any version of the autoscaling API.
+func HPA(apiVersion string, data []byte) (*snapshot.HPA, error) {
+	var h autoscalingv2.HorizontalPodAutoscaler
+	var err error
+	switch apiVersion {
+	case "autoscaling/v2", "autoscaling/v2beta2": // the same JSON
+		err = json.Unmarshal(data, &h)
+	case "autoscaling/v1", "autoscaling/v2beta1":
+		err = decodeLegacyHPA(data, &h)
+	default:
+		err = fmt.Errorf("apiVersion %q is not a version of the autoscaling API", apiVersion)
+	}
+	if err != nil {
+		return nil, err
+	}
+	target := h.Spec.ScaleTargetRef
+	hpa := &snapshot.HPA{
+		Key:       key(&h.ObjectMeta),
+		Labels:    h.Labels,
+		CreatedAt: h.CreationTimestamp.UTC(),
+		Target:    ref(target.APIVersion, target.Kind, target.Name),
+		Min:       1,
+		Max:       h.Spec.MaxReplicas,
+		Metrics:   metrics(h.Spec.Metrics, h.Status.CurrentMetrics),
+		Status:    hpaStatus(&h.ObjectMeta, &h.Status),
+		Manager:   manager(&h.ObjectMeta),
+	}
+	if h.Spec.MinReplicas != nil {
+		hpa.Min = *h.Spec.MinReplicas
+	}
+	if b := h.Spec.Behavior; b != nil {
+		hpa.Behavior = &snapshot.Behavior{Up: scalingRules(b.ScaleUp), Down: scalingRules(b.ScaleDown)}
+	}
+	return hpa, nil
+}
+
+func metrics(specs []autoscalingv2.MetricSpec, statuses []autoscalingv2.MetricStatus) []snapshot.Metric {
+	var all []snapshot.Metric
+	for _, spec := range specs {
+		all = append(all, metricSpec(spec))
+	}
+	if len(all) == 0 {
+		all = []snapshot.Metric{{Type: snapshot.ResourceMetric, Name: snapshot.CPU, Target: snapshot.MetricValue{Utilization: new(int64(80))}}}
+	}
+	// The status is in spec order, except just after an edit and through the v1 API: so match by identity.
+	matched := make([]bool, len(all))
+	for _, status := range statuses {
+		reported := metricStatus(status)
+		for i := range all {
+			if m := &all[i]; !matched[i] && m.Type == reported.Type && m.Name == reported.Name && m.Container == reported.Container {
+				m.Reported, matched[i] = reported.Reported, true
+				break
+			}
+		}
+	}
+	return all
+}
+
+func metricSpec(s autoscalingv2.MetricSpec) snapshot.Metric {
+	m := snapshot.Metric{Type: snapshot.MetricType(s.Type)}
+	var target autoscalingv2.MetricTarget
+	switch {
+	case s.Resource != nil:
+		m.Name, target = string(s.Resource.Name), s.Resource.Target
+	case s.ContainerResource != nil:
+		m.Name, m.Container, target = string(s.ContainerResource.Name), s.ContainerResource.Container, s.ContainerResource.Target
+	case s.Pods != nil:
+		m.Name, target = s.Pods.Metric.Name, s.Pods.Target
+	case s.Object != nil:
+		m.Name, target = s.Object.Metric.Name, s.Object.Target
+	case s.External != nil:
+		m.Name, target = s.External.Metric.Name, s.External.Target
+	}
+	if s.Object != nil && target.Type == autoscalingv2.ValueMetricType {
+		target.AverageValue = nil // for this one source the controller goes by the type
+	}
+	m.Target = metricValue(autoscalingv2.MetricValueStatus{Value: target.Value, AverageValue: target.AverageValue, AverageUtilization: target.AverageUtilization})
+	return m
+}
+
+func metricStatus(s autoscalingv2.MetricStatus) snapshot.Metric {
+	m := snapshot.Metric{Type: snapshot.MetricType(s.Type)}
+	var current autoscalingv2.MetricValueStatus
+	switch {
+	case s.Resource != nil:
+		m.Name, current = string(s.Resource.Name), s.Resource.Current
+	case s.ContainerResource != nil:
+		m.Name, m.Container, current = string(s.ContainerResource.Name), s.ContainerResource.Container, s.ContainerResource.Current
+	case s.Pods != nil:
+		m.Name, current = s.Pods.Metric.Name, s.Pods.Current
+	case s.Object != nil:
+		m.Name, current = s.Object.Metric.Name, s.Object.Current
+	case s.External != nil:
+		m.Name, current = s.External.Metric.Name, s.External.Current
+	}
+	m.Reported = metricValue(current)
+	return m
+}
+
+func metricValue(v autoscalingv2.MetricValueStatus) snapshot.MetricValue {
+	value := snapshot.MetricValue{AverageMilli: milli(v.AverageValue), TotalMilli: milli(v.Value)}
+	if v.AverageUtilization != nil {
+		value.Utilization = new(int64(*v.AverageUtilization))
+	}
+	return value
+}
+
+func scalingRules(r *autoscalingv2.HPAScalingRules) snapshot.ScalingRules {
+	var rules snapshot.ScalingRules
+	if r == nil {
+		return rules
+	}
+	if r.StabilizationWindowSeconds != nil {
+		rules.Window = new(snapshot.Seconds(*r.StabilizationWindowSeconds))
+	}
+	if r.SelectPolicy != nil {
+		rules.Select = string(*r.SelectPolicy)
+	}
+	if r.Tolerance != nil {
+		rules.Tolerance = new(r.Tolerance.AsApproximateFloat64())
+	}
+	for _, p := range r.Policies {
+		rules.Policies = append(rules.Policies,
+			snapshot.Policy{Percent: p.Type == autoscalingv2.PercentScalingPolicy, Value: p.Value, Period: snapshot.Seconds(p.PeriodSeconds)})
+	}
+	return rules
+}
+
+// hpaStatus is nil for an HPA that no controller has seen.
+func hpaStatus(meta *metav1.ObjectMeta, s *autoscalingv2.HorizontalPodAutoscalerStatus) *snapshot.HPAStatus {
+	if s.CurrentReplicas == 0 && s.DesiredReplicas == 0 && len(s.Conditions) == 0 && len(s.CurrentMetrics) == 0 {
+		return nil
+	}
+	condition := func(kind autoscalingv2.HorizontalPodAutoscalerConditionType) *snapshot.Condition {
+		i := slices.IndexFunc(s.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool { return c.Type == kind })
+		if i < 0 {
+			return nil
+		}
+		c := s.Conditions[i]
+		return &snapshot.Condition{Status: string(c.Status), Reason: c.Reason, Message: c.Message, Changed: c.LastTransitionTime.UTC()}
+	}
+	status := &snapshot.HPAStatus{
+		Current:        new(s.CurrentReplicas),
+		Desired:        new(s.DesiredReplicas),
+		LastScaled:     optionalTime(s.LastScaleTime),
+		AbleToScale:    condition(autoscalingv2.AbleToScale),
+		ScalingActive:  condition(autoscalingv2.ScalingActive),
+		ScalingLimited: condition(autoscalingv2.ScalingLimited),
+		ScaledToZero:   condition("ScaledToZero"),
+	}
+	for _, entry := range meta.ManagedFields {
+		byController := entry.Subresource == "status" || entry.Manager == "kube-controller-manager"
+		if written := optionalTime(entry.Time); byController && written.After(status.Changed) {
+			status.Changed = written
+		}
+	}
+	return status
+}

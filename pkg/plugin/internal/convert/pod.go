@@ -1,0 +1,167 @@
+package convert
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Pod converts a pod.
+func Pod(p *corev1.Pod) *snapshot.Pod {
+	_, static := p.Annotations[corev1.MirrorPodAnnotationKey]
+	pod := &snapshot.Pod{
+		Key:       key(&p.ObjectMeta),
+		UID:       string(p.UID),
+		Labels:    p.Labels,
+		Static:    static,
+		Node:      p.Spec.NodeName,
+		PodSpec:   podSpec(&p.Spec),
+		Phase:     snapshot.Phase(p.Status.Phase),
+		Deleting:  p.DeletionTimestamp != nil,
+		StartedAt: optionalTime(p.Status.StartTime),
+	}
+	if static {
+		pod.UID = cmp.Or(p.Annotations["kubernetes.io/config.hash"], pod.UID)
+	}
+	if owner := metav1.GetControllerOfNoCopy(p); owner != nil {
+		pod.Owner = new(ref(owner.APIVersion, owner.Kind, owner.Name))
+	}
+	addConditions(pod, &p.Status)
+	for _, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
+		if container := pod.Container(status.Name); container != nil {
+			addContainerStatus(container, &status)
+		}
+	}
+	markDefaulted(pod, p.Annotations["kubernetes.io/limit-ranger"])
+	return pod
+}
+
+func podSpec(s *corev1.PodSpec) snapshot.PodSpec {
+	spec := snapshot.PodSpec{
+		Containers: make([]snapshot.Container, 0, len(s.InitContainers)+len(s.Containers)),
+		Overhead:   requests(s.Overhead),
+	}
+	for i := range s.InitContainers {
+		c, role := &s.InitContainers[i], snapshot.Init
+		if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+			role = snapshot.Sidecar
+		}
+		spec.Containers = append(spec.Containers, snapshot.Container{Name: c.Name, Role: role, Resources: Resources(c.Resources)})
+	}
+	for i := range s.Containers {
+		c := &s.Containers[i]
+		spec.Containers = append(spec.Containers, snapshot.Container{Name: c.Name, Role: snapshot.App, Resources: Resources(c.Resources)})
+	}
+	if resourcehelper.IsPodLevelResourcesSet(&corev1.Pod{Spec: corev1.PodSpec{Resources: s.Resources}}) {
+		spec.PodLevel = podLevel(s.Resources, &spec)
+	}
+	return spec
+}
+
+// podLevel defaults a manifest as the API server would: with any pod-level limit,
+// an absent request becomes the containers' total, or else the limit.
+func podLevel(r *corev1.ResourceRequirements, spec *snapshot.PodSpec) *snapshot.PodLevel {
+	level := &snapshot.PodLevel{Resources: Resources(*r), HasRequests: true}
+	given := requests(r.Requests)
+	total := cpu.Peak(spec, func(c *snapshot.Container) *int64 { return c.Request })
+	if given.Request == nil && total != nil && len(r.Limits) > 0 {
+		level.Request = total
+	}
+	if given.MemoryRequest == nil && slices.ContainsFunc(spec.Containers, func(c snapshot.Container) bool { return c.MemoryRequest != nil }) {
+		level.MemoryRequest = nil // the containers' total applies
+	}
+	return level
+}
+
+func addConditions(pod *snapshot.Pod, status *corev1.PodStatus) {
+	for _, c := range status.Conditions {
+		condition := snapshot.Condition{Status: string(c.Status), Reason: c.Reason, Message: c.Message, Changed: c.LastTransitionTime.UTC()}
+		switch {
+		case c.Type == corev1.PodReady:
+			pod.Ready = &snapshot.Condition{Status: condition.Status, Changed: condition.Changed}
+		case c.Type == corev1.PodScheduled && condition.IsFalse() && c.Reason == corev1.PodReasonUnschedulable:
+			pod.Unschedulable = new(condition)
+		case c.Type == corev1.PodResizePending && condition.IsTrue():
+			pod.Resize = new(condition)
+		case c.Type == corev1.PodResizeInProgress && condition.IsTrue() && pod.Resize == nil:
+			condition.Reason = "InProgress"
+			pod.Resize = new(condition)
+		}
+	}
+	//nolint:staticcheck // Servers before 1.33 have only this field.
+	if resize := string(status.Resize); resize != "" && pod.Resize == nil {
+		pod.Resize = &snapshot.Condition{Status: "True", Reason: resize}
+	}
+}
+
+func addContainerStatus(container *snapshot.Container, status *corev1.ContainerStatus) {
+	_, container.ID, _ = strings.Cut(status.ContainerID, "://")
+	container.Restarts = status.RestartCount
+	if running := status.State.Running; running != nil {
+		container.StartedAt = running.StartedAt.UTC()
+	}
+	if waiting := status.State.Waiting; waiting != nil {
+		container.Waiting = waiting.Reason
+	}
+	if allocated := millicores(status.AllocatedResources); allocated != nil && !sameAmount(allocated, container.Request, 0) {
+		container.Allocated = allocated
+	}
+	if status.Resources != nil && len(status.Resources.Requests)+len(status.Resources.Limits) > 0 {
+		container.InForce = inForce(container.Resources, status.Resources)
+	}
+}
+
+// inForce is nil when the status shows only the spec as the kernel reflects it: with its floors of
+// 2m and 10m, and with a pod-level limit copied to a container that has none.
+func inForce(spec snapshot.Resources, status *corev1.ResourceRequirements) *snapshot.Resources {
+	applied := snapshot.Resources{Request: spec.Request, Limit: spec.Limit}
+	if request := millicores(status.Requests); spec.Request != nil && request != nil && !sameAmount(request, spec.Request, 2) {
+		applied.Request = request
+	}
+	if limit := millicores(status.Limits); spec.Limit != nil && !sameAmount(limit, spec.Limit, 10) {
+		applied.Limit = limit
+	}
+	if applied.Request == spec.Request && applied.Limit == spec.Limit {
+		return nil
+	}
+	return &applied
+}
+
+func sameAmount(a, b *int64, floor int64) bool {
+	return a != nil && b != nil && max(*a, floor) == max(*b, floor)
+}
+
+// markDefaulted reads "LimitRanger plugin set: cpu, memory request for container app; cpu limit for init container x".
+func markDefaulted(pod *snapshot.Pod, annotation string) {
+	for entry := range strings.SplitSeq(strings.TrimPrefix(annotation, "LimitRanger plugin set: "), "; ") {
+		what, where, ok := strings.Cut(entry, " for ")
+		words := strings.Fields(strings.ReplaceAll(what, ",", " "))
+		container := pod.Container(where[strings.LastIndex(where, " ")+1:])
+		if ok && container != nil && slices.Contains(words, "cpu") {
+			container.RequestDefaulted = container.RequestDefaulted || slices.Contains(words, "request")
+			container.LimitDefaulted = container.LimitDefaulted || slices.Contains(words, "limit")
+		}
+	}
+}
+
+func ref(apiVersion, kind, name string) snapshot.Ref {
+	// A malformed version leaves the group empty, and the kind alone still finds a built-in workload.
+	version, _ := schema.ParseGroupVersion(apiVersion)
+	return snapshot.Ref{Group: version.Group, Kind: kind, Name: name}
+}
+
+func optionalTime(t *metav1.Time) time.Time {
+	if t == nil {
+		return time.Time{}
+	}
+	return t.UTC()
+}

@@ -1,0 +1,62 @@
+// Package convert reduces API objects to snapshot facts. Whatever is not copied here,
+// such as environment values, arguments and annotations, can never reach a saved file.
+package convert
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// scaled rounds up like the API server, and saturates where int64 would wrap around.
+func scaled(q resource.Quantity, scale resource.Scale) int64 {
+	if q.Cmp(*resource.NewScaledQuantity(snapshot.MaxFigure, scale)) > 0 {
+		return snapshot.MaxFigure
+	}
+	return q.ScaledValue(scale)
+}
+
+func amount(list corev1.ResourceList, name corev1.ResourceName, scale resource.Scale) *int64 {
+	if q, ok := list[name]; ok {
+		return new(scaled(q, scale))
+	}
+	return nil
+}
+
+func millicores(list corev1.ResourceList) *int64 {
+	return amount(list, corev1.ResourceCPU, resource.Milli)
+}
+
+func milli(q *resource.Quantity) *int64 {
+	if q == nil {
+		return nil
+	}
+	return new(scaled(*q, resource.Milli))
+}
+
+// Resources reads a resources block. A limit with no request sets the request, as the API server does for a pod.
+func Resources(r corev1.ResourceRequirements) snapshot.Resources {
+	resources, limits := requests(r.Requests), requests(r.Limits)
+	resources.Limit = limits.Request
+	if resources.Request == nil {
+		resources.Request = limits.Request
+	}
+	if resources.MemoryRequest == nil {
+		resources.MemoryRequest = limits.MemoryRequest
+	}
+	return resources
+}
+
+func requests(list corev1.ResourceList) snapshot.Resources {
+	resources := snapshot.Resources{Request: millicores(list)}
+	if memory := amount(list, corev1.ResourceMemory, resource.Milli); memory != nil {
+		resources.MemoryRequest = new(float64(*memory) / 1000)
+	}
+	return resources
+}
+
+func key(meta *metav1.ObjectMeta) snapshot.Key {
+	return snapshot.Key{Namespace: meta.Namespace, Name: meta.Name}
+}

@@ -1,0 +1,126 @@
+package convert
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// WorkloadObject is the shape that built-in workloads, and most custom ones, have in common.
+type WorkloadObject struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Replicas *int32 `json:"replicas"`
+		// Selector is a LabelSelector, or plain labels in a ReplicationController.
+		Selector    json.RawMessage          `json:"selector"`
+		Template    *corev1.PodTemplateSpec  `json:"template"`
+		JobTemplate *batchv1.JobTemplateSpec `json:"jobTemplate"`
+	} `json:"spec"`
+	Status struct {
+		Replicas *int32 `json:"replicas"`
+		// Selector is what a custom kind's /scale serves, which can be narrower than the spec's.
+		Selector json.RawMessage `json:"selector"`
+	} `json:"status"`
+}
+
+// Workload converts a workload of any kind.
+func Workload(o *WorkloadObject) (*snapshot.Workload, error) {
+	template := o.Spec.Template
+	if o.Spec.JobTemplate != nil {
+		template = &o.Spec.JobTemplate.Spec.Template
+	}
+	w := workload(ref(o.APIVersion, o.Kind, o.Name), &o.ObjectMeta, o.Spec.Replicas, template)
+	w.StatusReplicas = o.Status.Replicas
+	if json.Unmarshal(o.Status.Selector, &w.Selector) == nil && w.Selector != "" {
+		return w, nil
+	}
+	var plain labels.Set
+	var selector metav1.LabelSelector
+	switch {
+	case len(o.Spec.Selector) == 0:
+	case json.Unmarshal(o.Spec.Selector, &plain) == nil:
+		w.Selector = plain.String()
+	default:
+		if err := json.Unmarshal(o.Spec.Selector, &selector); err != nil {
+			return nil, fmt.Errorf("spec.selector: %w", err)
+		}
+		return w, setSelector(w, &selector)
+	}
+	return w, nil
+}
+
+// Deployment converts the commonest workload from its typed form, which can be read as protobuf.
+func Deployment(d *appsv1.Deployment) (*snapshot.Workload, error) {
+	w := workload(snapshot.Ref{Group: "apps", Kind: "Deployment", Name: d.Name}, &d.ObjectMeta, d.Spec.Replicas, &d.Spec.Template)
+	w.StatusReplicas = new(d.Status.Replicas)
+	return w, setSelector(w, d.Spec.Selector)
+}
+
+// Scale converts the /scale of a workload, which is all that the HPA controller reads of it.
+func Scale(target snapshot.Ref, s *autoscalingv1.Scale) *snapshot.Workload {
+	return &snapshot.Workload{
+		Namespace: s.Namespace, Ref: target,
+		Replicas: new(s.Spec.Replicas), StatusReplicas: new(s.Status.Replicas), Selector: s.Status.Selector,
+	}
+}
+
+func workload(r snapshot.Ref, meta *metav1.ObjectMeta, replicas *int32, template *corev1.PodTemplateSpec) *snapshot.Workload {
+	w := &snapshot.Workload{
+		Namespace: meta.Namespace, Ref: r, Replicas: replicas,
+		ManifestReplicas: manifestReplicas(meta, replicas), ReplicasWriters: replicasWriters(meta), Manager: manager(meta),
+	}
+	if replicas == nil && slices.Contains([]string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "Rollout"}, r.Kind) {
+		w.Replicas = new(int32(1))
+	}
+	if template != nil && len(template.Spec.Containers) > 0 {
+		w.Template = &snapshot.Template{Labels: template.Labels, PodSpec: podSpec(&template.Spec)}
+	}
+	return w
+}
+
+func setSelector(w *snapshot.Workload, from *metav1.LabelSelector) error {
+	selector, err := metav1.LabelSelectorAsSelector(from)
+	if err != nil {
+		return fmt.Errorf("spec.selector: %w", err)
+	}
+	w.Selector = selector.String()
+	return nil
+}
+
+func manifestReplicas(meta *metav1.ObjectMeta, replicas *int32) *int32 {
+	if meta.UID == "" && meta.CreationTimestamp.IsZero() {
+		return replicas // never stored, so this is the manifest itself
+	}
+	var applied struct {
+		Spec struct{ Replicas *int32 }
+	}
+	if json.Unmarshal([]byte(meta.Annotations[corev1.LastAppliedConfigAnnotation]), &applied) != nil {
+		return nil
+	}
+	return applied.Spec.Replicas
+}
+
+func replicasWriters(meta *metav1.ObjectMeta) []string {
+	var writers []string
+	for _, entry := range meta.ManagedFields {
+		var owned struct {
+			Spec struct {
+				Replicas *struct{} `json:"f:replicas"`
+			} `json:"f:spec"`
+		}
+		if entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil && owned.Spec.Replicas != nil {
+			writers = append(writers, entry.Manager)
+		}
+	}
+	return writers
+}

@@ -1,0 +1,118 @@
+package cpu
+
+import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+
+// Amount picks one figure of a container; nil means that it has none.
+type Amount func(*snapshot.Container) *int64
+
+// Request is what a running pod asks for in its spec: the pod-level request, or else the sum over
+// the app containers and sidecars that have one. It is nil if there is none.
+func Request(spec *snapshot.PodSpec) *int64 {
+	return runningRequest(spec, specRequest)
+}
+
+// RequestInForce is Request as the kernel applies it, which differs while a resize is pending.
+func RequestInForce(spec *snapshot.PodSpec) *int64 {
+	return runningRequest(spec, func(c *snapshot.Container) *int64 { return InForce(c).Request })
+}
+
+func runningRequest(spec *snapshot.PodSpec, amount Amount) *int64 {
+	if spec.PodLevel != nil && spec.PodLevel.Request != nil {
+		return spec.PodLevel.Request
+	}
+	var sum *int64
+	for _, container := range spec.LongRunning() {
+		sum = Add(sum, amount(container))
+	}
+	return sum
+}
+
+// Limit is the most that a running pod can use. It is nil if one container is free to use more.
+func Limit(spec *snapshot.PodSpec) *int64 {
+	var podLevel, sum *int64
+	if spec.PodLevel != nil {
+		podLevel = spec.PodLevel.Limit
+	}
+	for _, container := range spec.LongRunning() {
+		limit := ContainerLimit(container)
+		if limit == nil {
+			return podLevel
+		}
+		sum = Add(sum, limit)
+	}
+	if podLevel != nil && (sum == nil || *podLevel < *sum) {
+		return podLevel
+	}
+	return sum
+}
+
+// ContainerLimit is the container's own limit in force. A limit of zero is no limit.
+func ContainerLimit(c *snapshot.Container) *int64 {
+	if limit := InForce(c).Limit; limit != nil && *limit > 0 {
+		return limit
+	}
+	return nil
+}
+
+// InForce returns the resources that the kernel applies to a container.
+func InForce(c *snapshot.Container) snapshot.Resources {
+	if c.InForce != nil {
+		return *c.InForce
+	}
+	return c.Resources
+}
+
+// SchedulerRequest is what the pod takes from its node's allocatable CPU, or nil if it asks for none.
+func SchedulerRequest(pod *snapshot.Pod) *int64 {
+	if pod.PodLevel != nil && pod.PodLevel.Request != nil {
+		return Add(pod.PodLevel.Request, pod.Overhead.Request)
+	}
+	allocated := func(c *snapshot.Container) *int64 {
+		if c.Allocated != nil {
+			return c.Allocated
+		}
+		return c.Request
+	}
+	request := larger(Peak(&pod.PodSpec, allocated), Peak(&pod.PodSpec, func(c *snapshot.Container) *int64 { return InForce(c).Request }))
+	if !pod.Resize.Because("Infeasible") {
+		request = larger(request, Peak(&pod.PodSpec, specRequest))
+	}
+	return Add(request, pod.Overhead.Request)
+}
+
+// Peak is the most that a pod's containers hold at one time: all long-running ones together,
+// or one init container with the sidecars started before it.
+func Peak(spec *snapshot.PodSpec, amount Amount) *int64 {
+	var apps, sidecars, initPeak *int64
+	for i := range spec.Containers {
+		switch container := &spec.Containers[i]; container.Role {
+		case snapshot.Init:
+			initPeak = larger(initPeak, Add(sidecars, amount(container)))
+		case snapshot.Sidecar:
+			sidecars = Add(sidecars, amount(container))
+		default:
+			apps = Add(apps, amount(container))
+		}
+	}
+	return larger(Add(apps, sidecars), initPeak)
+}
+
+// Add sums figures that may be absent. The sum is absent only if both are.
+func Add(a, b *int64) *int64 {
+	switch {
+	case a == nil:
+		return b
+	case b == nil:
+		return a
+	}
+	return new(*a + *b)
+}
+
+func larger(a, b *int64) *int64 {
+	if a == nil || b != nil && *b > *a {
+		return b
+	}
+	return a
+}
+
+func specRequest(c *snapshot.Container) *int64 { return c.Request }

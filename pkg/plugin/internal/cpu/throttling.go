@@ -1,0 +1,82 @@
+package cpu
+
+import (
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Span is how much a cgroup's counters grew over a window.
+type Span struct {
+	snapshot.Counters
+	// Window is zero if unknown.
+	Window time.Duration
+	// SinceStart says that the window is the cgroup's whole life, which may not describe the present.
+	SinceStart bool
+}
+
+// Growth measures from the first reading to the last, or from the cgroup's start if there is only one.
+// Readings before a counter reset are left out. It is nil without readings.
+func Growth(cgroup *snapshot.Cgroup) *Span {
+	if cgroup == nil || len(cgroup.Counters) == 0 {
+		return nil
+	}
+	readings := cgroup.Counters
+	from := len(readings) - 1
+	for from > 0 && !wasReset(readings[from-1], readings[from]) {
+		from--
+	}
+	first, last := readings[from], readings[len(readings)-1]
+	if !last.Time.After(first.Time) {
+		span := &Span{Counters: last, SinceStart: true}
+		if !cgroup.StartedAt.IsZero() && last.Time.After(cgroup.StartedAt) {
+			span.Window = last.Time.Sub(cgroup.StartedAt)
+		}
+		return span
+	}
+	return &Span{
+		Window: last.Time.Sub(first.Time),
+		Counters: snapshot.Counters{
+			Time:             last.Time,
+			UsageSeconds:     difference(first.UsageSeconds, last.UsageSeconds),
+			Periods:          difference(first.Periods, last.Periods),
+			ThrottledPeriods: difference(first.ThrottledPeriods, last.ThrottledPeriods),
+			ThrottledSeconds: difference(first.ThrottledSeconds, last.ThrottledSeconds),
+			WaitingSeconds:   difference(first.WaitingSeconds, last.WaitingSeconds),
+		},
+	}
+}
+
+// ThrottledPercent is the share of active periods in which the quota ran out. It is nil without a quota.
+func (s *Span) ThrottledPercent() *float64 {
+	if s == nil || s.Periods == nil || s.ThrottledPeriods == nil {
+		return nil
+	}
+	if *s.Periods <= 0 {
+		return new(0.0)
+	}
+	return new(min(100, 100**s.ThrottledPeriods / *s.Periods))
+}
+
+// WaitingPercent is the share of the window in which some task waited for a CPU.
+// A kernel without pressure figures reports zeros, so zero counts as unknown.
+func (s *Span) WaitingPercent() *float64 {
+	if s == nil || s.WaitingSeconds == nil || *s.WaitingSeconds <= 0 || s.Window <= 0 {
+		return nil
+	}
+	return new(min(100, 100**s.WaitingSeconds/s.Window.Seconds()))
+}
+
+func wasReset(before, after snapshot.Counters) bool {
+	fell := func(a, b *float64) bool { return a != nil && b != nil && *b < *a }
+	return fell(before.UsageSeconds, after.UsageSeconds) || fell(before.Periods, after.Periods) ||
+		fell(before.ThrottledPeriods, after.ThrottledPeriods) || fell(before.ThrottledSeconds, after.ThrottledSeconds) ||
+		fell(before.WaitingSeconds, after.WaitingSeconds)
+}
+
+func difference(before, after *float64) *float64 {
+	if before == nil || after == nil {
+		return nil
+	}
+	return new(*after - *before)
+}

@@ -1,0 +1,99 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+)
+
+// finding is a report.Finding under construction.
+type finding struct {
+	report.Finding
+	// headline is a few words for the opening answer, or for a table's cell.
+	headline string
+	// weight picks the worst among the pods of a workload that share the finding.
+	weight float64
+}
+
+func found(id report.FindingID, severity report.Severity, headline string) *finding {
+	return &finding{Finding: report.Finding{ID: id, Severity: severity, Evidence: []string{}}, headline: headline}
+}
+
+func (f *finding) says(format string, args ...any) *finding {
+	f.Summary = fmt.Sprintf(format, args...)
+	return f
+}
+
+func (f *finding) because(format string, args ...any) *finding {
+	f.Evidence = append(f.Evidence, fmt.Sprintf(format, args...))
+	return f
+}
+
+func (f *finding) advise(format string, args ...any) *finding {
+	f.Advice = append(f.Advice, report.Advice{Text: fmt.Sprintf(format, args...)})
+	return f
+}
+
+func (f *finding) in(container string) *finding {
+	f.Container = container
+	return f
+}
+
+func (f *finding) weighs(weight float64) *finding {
+	f.weight = weight
+	return f
+}
+
+// worstFirst keeps the order of the checks among findings of one severity.
+func worstFirst(findings []*finding) []*finding {
+	findings = slices.DeleteFunc(findings, func(f *finding) bool { return f == nil })
+	slices.SortStableFunc(findings, func(x, y *finding) int { return cmp.Compare(y.Severity.Rank(), x.Severity.Rank()) })
+	return findings
+}
+
+// worst takes findings that are sorted by worstFirst.
+func worst(findings []*finding) report.Severity {
+	if len(findings) == 0 {
+		return ""
+	}
+	return findings[0].Severity
+}
+
+func alarming(severity report.Severity) bool { return severity.Rank() >= report.Warning.Rank() }
+
+// groupByWorkload says a finding once for all the pods of a workload, with the figures of the worst.
+func groupByWorkload(cases []*podCase) []report.Finding {
+	type key struct {
+		object    report.Object
+		id        report.FindingID
+		container string
+	}
+	var order []key
+	groups := map[key][]*finding{}
+	for _, c := range cases {
+		for _, f := range c.findings {
+			k := key{valueOr(c.view.Workload, f.Object), f.ID, f.Container}
+			if groups[k] == nil {
+				order = append(order, k)
+			}
+			groups[k] = append(groups[k], f)
+		}
+	}
+	findings := make([]report.Finding, len(order))
+	for i, k := range order {
+		group := groups[k]
+		slices.SortStableFunc(group, func(x, y *finding) int {
+			return cmp.Or(cmp.Compare(y.Severity.Rank(), x.Severity.Rank()), cmp.Compare(y.weight, x.weight))
+		})
+		findings[i] = group[0].Finding
+		if len(cases) > 1 && k.object != findings[i].Object {
+			findings[i].Object = k.object
+			for _, f := range group {
+				findings[i].Pods = append(findings[i].Pods, f.Object.Name)
+			}
+		}
+	}
+	return findings
+}

@@ -1,0 +1,166 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+var errNotObjects = errors.New("it is not a snapshot or Kubernetes objects in YAML or JSON")
+
+// AddDocuments reads a stream of JSON values or of YAML documents.
+func (c *Collector) AddDocuments(text []byte) error {
+	documents, err := splitDocuments(text)
+	if err != nil {
+		return err
+	}
+	for i, document := range documents {
+		if err := c.addDocument(document, metav1.TypeMeta{}); err != nil {
+			if len(documents) > 1 {
+				return fmt.Errorf("document %d: %w", i+1, err)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// splitDocuments returns each document as JSON.
+func splitDocuments(text []byte) ([]json.RawMessage, error) {
+	trimmed := bytes.TrimSpace(text)
+	if len(trimmed) == 0 || trimmed[0] != '{' && trimmed[0] != '[' {
+		return splitYAML(text)
+	}
+	if json.Valid(trimmed) {
+		return []json.RawMessage{trimmed}, nil
+	}
+	documents, err := splitJSON(text)
+	if err != nil && !bytes.HasPrefix(bytes.TrimSpace(trimmed[1:]), []byte(`"`)) {
+		return splitYAML(text) // YAML's flow style also opens with a brace
+	}
+	return documents, err
+}
+
+func splitJSON(text []byte) ([]json.RawMessage, error) {
+	var documents []json.RawMessage
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for {
+		var document json.RawMessage
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return documents, nil
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, errors.New("the JSON is cut off")
+		case err != nil:
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				return nil, fmt.Errorf("JSON line %d: %w", 1+bytes.Count(text[:min(syntax.Offset, int64(len(text)))], []byte("\n")), err)
+			}
+			return nil, err
+		}
+		documents = append(documents, document)
+	}
+}
+
+func splitYAML(text []byte) ([]json.RawMessage, error) {
+	var documents []json.RawMessage
+	// A no-break space from a web page is not white space to YAML, which would read the key after it as another key.
+	text = []byte(strings.NewReplacer("\u00a0", " ", "\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(text)))
+	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	for number := 1; ; number++ {
+		document, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if err == nil {
+			// Strict, because objects joined without "---" would otherwise silently become the last one.
+			document, err = yaml.YAMLToJSONStrict(document)
+		}
+		if err != nil {
+			return nil, yamlError(number, err)
+		}
+		if string(document) != "null" {
+			documents = append(documents, document)
+		}
+	}
+}
+
+func yamlError(document int, err error) error {
+	lines := strings.Split(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n"), "\n")
+	message := strings.TrimSpace(lines[0])
+	if strings.Contains(message, `key "apiVersion" already set`) {
+		message += `; put a line of "---" between objects`
+	}
+	return fmt.Errorf("YAML document %d: %s", document, message)
+}
+
+// addDocument reads one object, or a list of them. The items of a typed list take their kind from it.
+func (c *Collector) addDocument(document json.RawMessage, inherited metav1.TypeMeta) error {
+	var header metav1.TypeMeta
+	var list struct{ Items []json.RawMessage }
+	if document[0] == '[' {
+		if err := json.Unmarshal(document, &list.Items); err != nil {
+			return err
+		}
+	} else if json.Unmarshal(document, &header) != nil {
+		return errNotObjects
+	} else {
+		header = metav1.TypeMeta{APIVersion: cmp.Or(header.APIVersion, inherited.APIVersion), Kind: cmp.Or(header.Kind, inherited.Kind)}
+		itemKind, isList := strings.CutSuffix(header.Kind, "List")
+		switch {
+		case header.Kind == "":
+			return fmt.Errorf("%w: it has no kind", errNotObjects)
+		case strings.HasPrefix(header.APIVersion, "cpuwhy/"):
+			return c.addSaved(header, document)
+		case !isList:
+			return c.addObject(header, document)
+		}
+		if err := json.Unmarshal(document, &list); err != nil {
+			return fmt.Errorf("%s: %w", header.Kind, plainly(err))
+		}
+		header.Kind = itemKind
+	}
+	for _, item := range list.Items {
+		if err := c.addDocument(item, header); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Collector) addSaved(header metav1.TypeMeta, document json.RawMessage) error {
+	switch {
+	case header.Kind != snapshot.Kind:
+		return fmt.Errorf("it is a %s, which is output; -f reads the file that --save writes", header.Kind)
+	case header.APIVersion != snapshot.APIVersion:
+		return fmt.Errorf("it is a snapshot of format %s and this release reads %s; upgrade the plugin", header.APIVersion, snapshot.APIVersion)
+	case c.saved != nil:
+		return errors.New("it is a second snapshot; give one at a time")
+	}
+	c.saved = &snapshot.Snapshot{}
+	if err := json.Unmarshal(document, c.saved); err != nil {
+		return plainly(err)
+	}
+	return c.saved.Validate()
+}
+
+// plainly rewords a decoding error without Go's type names.
+func plainly(err error) error {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s cannot be a %s", mismatch.Field, strings.Replace(mismatch.Value, "object", "map", 1))
+	}
+	if strings.Contains(err.Error(), "quantit") {
+		return errors.New("a quantity is not valid; write it like 250m, 0.25 or 2")
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package files
+
+import (
+	"bufio"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Save writes a snapshot that only its owner can read, gzipped if the name ends in .gz.
+// An older file is replaced only once the new one is whole.
+func Save(path string, s *snapshot.Snapshot) error {
+	err := save(path, s)
+	if err == nil {
+		return nil
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // its path is the temporary file's
+	}
+	return fmt.Errorf("cannot save %s: %w", path, err)
+}
+
+func save(path string, s *snapshot.Snapshot) error {
+	compress := strings.HasSuffix(path, ".gz")
+	// Renaming onto a device, a pipe or a link would replace it.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file")
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	temporary, err := os.CreateTemp(filepath.Dir(path), ".cpuwhy-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temporary.Name())
+	if err := errors.Join(encode(temporary, s, compress), temporary.Sync(), temporary.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temporary.Name(), path)
+}
+
+func encode(w io.Writer, s *snapshot.Snapshot, compress bool) error {
+	buffered := bufio.NewWriter(w)
+	if !compress {
+		return errors.Join(json.NewEncoder(buffered).Encode(s), buffered.Flush())
+	}
+	zipped := gzip.NewWriter(buffered)
+	return errors.Join(json.NewEncoder(zipped).Encode(s), zipped.Close(), buffered.Flush())
+}

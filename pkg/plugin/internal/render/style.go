@@ -1,0 +1,125 @@
+// Package render writes a report as text. It lays figures out and computes none.
+package render
+
+import (
+	"bufio"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+)
+
+// DefaultWidth is the width of prose, unless the terminal is narrower.
+const DefaultWidth = 80
+
+// Options say how to draw.
+type Options struct {
+	Width   int
+	Color   bool
+	Unicode bool
+	// Wide adds evidence, alternatives and more columns.
+	Wide      bool
+	NoHeaders bool
+	// AllNamespaces always gives a list its namespace column.
+	AllNamespaces bool
+	// Containers gives a list a row for each container.
+	Containers bool
+	// Container is the one container that the view is about.
+	Container string
+}
+
+// style is an ANSI attribute. Only the basic ones are used, which follow the terminal's own theme.
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "1;31"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+func severityStyle(severity report.Severity) style {
+	switch severity {
+	case report.Critical:
+		return red
+	case report.Warning:
+		return yellow
+	}
+	return plain
+}
+
+// page writes blocks with one empty line between them. Write errors surface in flush.
+type page struct {
+	Options
+	out              *bufio.Writer
+	started, wantGap bool
+}
+
+func newPage(w io.Writer, options Options) *page {
+	if options.Width <= 0 {
+		options.Width = DefaultWidth
+	}
+	return &page{Options: options, out: bufio.NewWriter(w)}
+}
+
+func (p *page) flush() error { return p.out.Flush() }
+
+func (p *page) paint(s style, text string) string {
+	if !p.Color || s == plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+}
+
+func (p *page) block() { p.wantGap = p.started }
+
+func (p *page) line(text string) {
+	if p.wantGap {
+		_ = p.out.WriteByte('\n')
+	}
+	p.started, p.wantGap = true, false
+	_, _ = p.out.WriteString(strings.TrimRight(text, " ") + "\n")
+}
+
+// paragraph wraps text beside a label, which is indent columns wide.
+func (p *page) paragraph(label cell, indent int, text cell) {
+	margin := p.paint(label.style, label.text) + spaces(indent-width(label.text))
+	for _, line := range wrap(text.text, max(p.Width-indent, 20)) {
+		p.line(margin + p.paint(text.style, line))
+		margin = spaces(indent)
+	}
+}
+
+func (p *page) answer(r *report.Report) {
+	for i, sentence := range r.Answer {
+		s := plain
+		if i == 0 {
+			s = bold
+		}
+		p.paragraph(cell{}, 0, cell{sentence, s})
+	}
+}
+
+// wrap breaks at spaces only, so that a name or a URL can be copied whole.
+func wrap(text string, limit int) []string {
+	var lines []string
+	line := ""
+	for word := range strings.FieldsSeq(text) {
+		switch {
+		case line == "":
+			line = word
+		case width(line)+1+width(word) > limit:
+			lines, line = append(lines, line), word
+		default:
+			line += " " + word
+		}
+	}
+	return append(lines, line)
+}
+
+func width(text string) int { return utf8.RuneCountInString(text) }
+
+func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }

@@ -1,0 +1,109 @@
+// Package report holds the answer. These types are the JSON output, so their names are a promise:
+// add fields, never rename or remove one. An unknown figure is an absent field.
+package report
+
+import "time"
+
+// The header of a report.
+const (
+	APIVersion = "cpuwhy/v1"
+	Kind       = "Report"
+)
+
+// Report is the answer of any command.
+type Report struct {
+	APIVersion string    `json:"apiVersion"`
+	Kind       string    `json:"kind"`
+	CapturedAt time.Time `json:"capturedAt,omitzero"`
+	// Answer is the sentences that open the view.
+	Answer   []string  `json:"answer,omitempty"`
+	Pods     []Pod     `json:"pods,omitzero"`
+	HPAs     []HPA     `json:"hpas,omitzero"`
+	Findings []Finding `json:"findings"`
+	Gaps     []Gap     `json:"gaps"`
+}
+
+// New returns an empty report.
+func New(capturedAt time.Time) *Report {
+	return &Report{APIVersion: APIVersion, Kind: Kind, CapturedAt: capturedAt, Findings: []Finding{}, Gaps: []Gap{}}
+}
+
+// Severity ranks a finding.
+type Severity string
+
+// The severities, lowest first.
+const (
+	Info     Severity = "info"
+	Warning  Severity = "warning"
+	Critical Severity = "critical"
+)
+
+// Rank orders severities; the empty one is lowest.
+func (s Severity) Rank() int {
+	switch s {
+	case Info:
+		return 1
+	case Warning:
+		return 2
+	case Critical:
+		return 3
+	}
+	return 0
+}
+
+// Object is what a finding is about.
+type Object struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// Finding is one thing worth knowing.
+type Finding struct {
+	ID        FindingID `json:"id"`
+	Severity  Severity  `json:"severity"`
+	Object    Object    `json:"object"`
+	Container string    `json:"container,omitempty"`
+	// Pods are the workload's pods that have this finding, worst first. The figures are the first one's.
+	Pods     []string `json:"pods,omitempty"`
+	Summary  string   `json:"summary"`
+	Evidence []string `json:"evidence"`
+	// Advice has the recommended step first.
+	Advice []Advice `json:"advice,omitempty"`
+}
+
+// Advice is a step to take.
+type Advice struct {
+	Text    string `json:"text"`
+	Command string `json:"command,omitempty"`
+	Effect  string `json:"effect,omitempty"`
+}
+
+// Gap is something that could not be known, and how to find out.
+type Gap struct {
+	What string `json:"what"`
+	Why  string `json:"why"`
+	Next string `json:"next,omitempty"`
+}
+
+// Source is where a figure that was not measured came from.
+type Source string
+
+// The sources of figures.
+const (
+	Reported Source = "reported"
+	Inferred Source = "inferred"
+	Assumed  Source = "assumed"
+)
+
+// Basis gives the source of each of an object's fields that was not measured, by JSON name.
+type Basis map[string]Source
+
+// With returns the basis with one more field.
+func (b Basis) With(field string, source Source) Basis {
+	if b == nil {
+		b = Basis{}
+	}
+	b[field] = source
+	return b
+}

@@ -1,0 +1,50 @@
+package report
+
+import (
+	"reflect"
+	"strings"
+	"unicode"
+)
+
+// Printable keeps text from a cluster or a file from acting on a terminal. Line breaks and tabs become
+// spaces; other control characters, and those that reorder or hide text, become U+FFFD.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r >= ' ' && r <= '~':
+			return r
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.In(r, unicode.Cc, unicode.Cf):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// Sanitize makes every string printable. It walks the report so that no new field can be forgotten.
+func (r *Report) Sanitize() { sanitize(reflect.ValueOf(r)) }
+
+func sanitize(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		if v.CanSet() {
+			v.SetString(Printable(v.String()))
+		}
+	case reflect.Pointer:
+		if !v.IsNil() {
+			sanitize(v.Elem())
+		}
+	case reflect.Slice:
+		for i := range v.Len() {
+			sanitize(v.Index(i))
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanSet() {
+				sanitize(field)
+			}
+		}
+	default:
+	}
+}

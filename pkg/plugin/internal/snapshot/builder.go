@@ -1,0 +1,128 @@
+package snapshot
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// Builder gathers facts that arrive in any order, and more than once. It is safe for concurrent use.
+type Builder struct {
+	mu        sync.Mutex
+	snapshot  *Snapshot
+	pods      map[Key]*Pod
+	nodes     map[string]*Node
+	workloads map[objectKey]*Workload
+	hpas      map[Key]*HPA
+}
+
+// NewBuilder starts an empty snapshot.
+func NewBuilder() *Builder {
+	return &Builder{
+		snapshot:  New(),
+		pods:      map[Key]*Pod{},
+		nodes:     map[string]*Node{},
+		workloads: map[objectKey]*Workload{},
+		hpas:      map[Key]*HPA{},
+	}
+}
+
+// Update changes the parts of the snapshot that have no Add method.
+func (b *Builder) Update(change func(*Snapshot)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	change(b.snapshot)
+}
+
+// AddPod joins a pod and its usage, and returns the one Pod that stands for that name from now on.
+// The first description of a pod is kept, so that the caller may go on reading it.
+func (b *Builder) AddPod(pod *Pod) *Pod {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	kept := b.pods[pod.Key]
+	if kept == nil || kept.Origin == FromUsage && pod.Origin != FromUsage {
+		kept, pod = pod, kept
+		b.pods[kept.Key] = kept
+	}
+	if pod != nil && pod != kept && len(pod.Usage) > 0 {
+		kept.Usage = mergeSeries(kept.Usage, pod.Usage, func(a, b Sample) int { return a.Time.Compare(b.Time) })
+	}
+	return kept
+}
+
+// AddNode joins a node's size and its usage.
+func (b *Builder) AddNode(node *Node) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if known := b.nodes[node.Name]; known != nil {
+		node.Capacity, node.Allocatable = cmp.Or(node.Capacity, known.Capacity), cmp.Or(node.Allocatable, known.Allocatable)
+		node.Usage = mergeSeries(known.Usage, node.Usage, func(a, b NodeSample) int { return a.Time.Compare(b.Time) })
+		if node.Labels == nil {
+			node.Labels = known.Labels
+		}
+	}
+	b.nodes[node.Name] = node
+}
+
+// AddWorkload replaces any workload of the same name.
+func (b *Builder) AddWorkload(w *Workload) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.workloads[objectKey{w.Namespace, w.Kind, w.Name}] = w
+}
+
+// AddHPA replaces any HPA of the same name.
+func (b *Builder) AddHPA(hpa *HPA) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.hpas[hpa.Key] = hpa
+}
+
+// AddComplete records that a list was read to its end.
+func (b *Builder) AddComplete(list List) {
+	b.Update(func(s *Snapshot) { s.Complete = append(s.Complete, list) })
+}
+
+// AddGap records a gap. The same gap on more nodes stays one gap.
+func (b *Builder) AddGap(gap Gap) {
+	b.Update(func(s *Snapshot) {
+		i := slices.IndexFunc(s.Gaps, func(g Gap) bool { return g.Topic == gap.Topic && g.What == gap.What && g.Why == gap.Why })
+		if i < 0 {
+			s.Gaps = append(s.Gaps, gap)
+			return
+		}
+		s.Gaps[i].Nodes = mergeSeries(s.Gaps[i].Nodes, gap.Nodes, cmp.Compare)
+	})
+}
+
+// Snapshot returns what has been gathered, in an order that does not depend on the order of arrival.
+func (b *Builder) Snapshot() *Snapshot {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s := *b.snapshot
+	s.Pods = slices.SortedFunc(maps.Values(b.pods), func(a, b *Pod) int { return a.Compare(b.Key) })
+	s.HPAs = slices.SortedFunc(maps.Values(b.hpas), func(a, b *HPA) int { return a.Compare(b.Key) })
+	s.Nodes = slices.SortedFunc(maps.Values(b.nodes), func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })
+	s.Workloads = slices.SortedFunc(maps.Values(b.workloads), func(a, b *Workload) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+	})
+	s.Gaps = slices.SortedFunc(slices.Values(s.Gaps), func(a, b Gap) int {
+		return cmp.Or(cmp.Compare(b.Topic, a.Topic), cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why))
+	})
+	s.Complete = slices.SortedFunc(slices.Values(s.Complete), func(a, b List) int {
+		return cmp.Or(cmp.Compare(a.Of, b.Of), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Selector, b.Selector), cmp.Compare(a.Node, b.Node))
+	})
+	return &s
+}
+
+// Compare orders by namespace, then name.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name))
+}
+
+func mergeSeries[T any](a, b []T, compare func(T, T) int) []T {
+	merged := slices.Concat(a, b)
+	slices.SortStableFunc(merged, compare)
+	return slices.CompactFunc(merged, func(x, y T) bool { return compare(x, y) == 0 })
+}

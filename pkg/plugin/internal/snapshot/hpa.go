@@ -1,0 +1,111 @@
+package snapshot
+
+import "time"
+
+// HPA is a HorizontalPodAutoscaler of any API version.
+type HPA struct {
+	Key
+	Labels    Labels    `json:"labels,omitempty"`
+	CreatedAt time.Time `json:"createdAt,omitzero"`
+	Target    Ref       `json:"target"`
+	// TargetMissing says that the cluster has no such workload.
+	TargetMissing bool     `json:"targetMissing,omitempty"`
+	Min           int32    `json:"minReplicas"`
+	Max           int32    `json:"maxReplicas"`
+	Metrics       []Metric `json:"metrics,omitempty"`
+	// Behavior changes the arithmetic by being present, even when empty.
+	Behavior *Behavior  `json:"behavior,omitempty"`
+	Status   *HPAStatus `json:"status,omitempty"`
+	Manager  *Manager   `json:"manager,omitempty"`
+}
+
+// MetricType is the source of an HPA metric.
+type MetricType string
+
+// The types of metric.
+const (
+	ResourceMetric          MetricType = "Resource"
+	ContainerResourceMetric MetricType = "ContainerResource"
+	PodsMetric              MetricType = "Pods"
+	ObjectMetric            MetricType = "Object"
+	ExternalMetric          MetricType = "External"
+)
+
+// The names of resource metrics.
+const (
+	CPU    = "cpu"
+	Memory = "memory"
+)
+
+// Metric is one entry of spec.metrics with its entry in the status.
+type Metric struct {
+	Type      MetricType  `json:"type"`
+	Name      string      `json:"name"`
+	Container string      `json:"container,omitempty"`
+	Target    MetricValue `json:"target"`
+	Reported  MetricValue `json:"reported,omitzero"`
+}
+
+// MetricValue is a target or a reading. Values are in thousandths, as in the controller.
+type MetricValue struct {
+	Utilization  *int64 `json:"utilization,omitempty"`
+	AverageMilli *int64 `json:"averageMilli,omitempty"`
+	TotalMilli   *int64 `json:"totalMilli,omitempty"`
+}
+
+// IsResource reports whether the metric comes from pod samples.
+func (m *Metric) IsResource() bool {
+	return m.Type == ResourceMetric || m.Type == ContainerResourceMetric
+}
+
+// IsCPU reports whether the metric is the CPU use of pods or of one container.
+func (m *Metric) IsCPU() bool { return m.IsResource() && m.Name == CPU }
+
+// IsUtilization reports whether the target is a percentage of requests. An average value wins if both are set.
+func (m *Metric) IsUtilization() bool {
+	return m.IsResource() && m.Target.AverageMilli == nil && m.Target.Utilization != nil
+}
+
+// Behavior is spec.behavior.
+type Behavior struct {
+	Up   ScalingRules `json:"scaleUp,omitzero"`
+	Down ScalingRules `json:"scaleDown,omitzero"`
+}
+
+// ScalingRules govern one direction. What is absent takes the API's default.
+type ScalingRules struct {
+	Window *Seconds `json:"windowSeconds,omitempty"`
+	// Select is Max, Min or Disabled.
+	Select    string   `json:"select,omitempty"`
+	Policies  []Policy `json:"policies,omitempty"`
+	Tolerance *float64 `json:"tolerance,omitempty"`
+}
+
+// Policy allows a change of Value pods, or percent, within each period.
+type Policy struct {
+	Percent bool    `json:"percent,omitempty"`
+	Value   int32   `json:"value"`
+	Period  Seconds `json:"periodSeconds"`
+}
+
+// HPAStatus is what the controller last wrote.
+type HPAStatus struct {
+	Current        *int32     `json:"currentReplicas,omitempty"`
+	Desired        *int32     `json:"desiredReplicas,omitempty"`
+	LastScaled     time.Time  `json:"lastScaled,omitzero"`
+	Changed        time.Time  `json:"changed,omitzero"`
+	AbleToScale    *Condition `json:"ableToScale,omitempty"`
+	ScalingActive  *Condition `json:"scalingActive,omitempty"`
+	ScalingLimited *Condition `json:"scalingLimited,omitempty"`
+	ScaledToZero   *Condition `json:"scaledToZero,omitempty"`
+}
+
+// ControllerFlags are the --horizontal-pod-autoscaler-* flags on the controller manager's command line.
+type ControllerFlags struct {
+	Pod             Key      `json:"pod"`
+	Tolerance       *float64 `json:"tolerance,omitempty"`
+	SyncPeriod      *Seconds `json:"syncPeriodSeconds,omitempty"`
+	CPUInit         *Seconds `json:"cpuInitializationSeconds,omitempty"`
+	ReadinessDelay  *Seconds `json:"readinessDelaySeconds,omitempty"`
+	DownscaleWindow *Seconds `json:"downscaleWindowSeconds,omitempty"`
+}

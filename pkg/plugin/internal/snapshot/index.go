@@ -1,0 +1,132 @@
+package snapshot
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+)
+
+// Index answers look-ups in a snapshot that no longer changes. It is not safe for concurrent use.
+type Index struct {
+	*Snapshot
+	nodes       map[string]*Node
+	workloads   map[objectKey]*Workload
+	events      map[objectKey][]Event
+	inNamespace map[string][]*Pod
+	byLabel     map[labelKey]map[string][]*Pod // built for the label keys that selectors use
+}
+
+// objectKey leaves out the group, so that "extensions" and "apps" Deployments are the same.
+type objectKey struct{ namespace, kind, name string }
+
+type labelKey struct{ namespace, key string }
+
+// NewIndex indexes s.
+func NewIndex(s *Snapshot) *Index {
+	x := &Index{
+		Snapshot:    s,
+		nodes:       map[string]*Node{},
+		workloads:   map[objectKey]*Workload{},
+		events:      map[objectKey][]Event{},
+		inNamespace: map[string][]*Pod{},
+		byLabel:     map[labelKey]map[string][]*Pod{},
+	}
+	for _, node := range s.Nodes {
+		x.nodes[node.Name] = node
+	}
+	for _, w := range s.Workloads {
+		x.workloads[objectKey{w.Namespace, w.Kind, w.Name}] = w
+	}
+	for _, event := range s.Events {
+		key := objectKey{event.Namespace, event.Object.Kind, event.Object.Name}
+		x.events[key] = append(x.events[key], event)
+	}
+	for _, pod := range s.Pods {
+		x.inNamespace[pod.Namespace] = append(x.inNamespace[pod.Namespace], pod)
+	}
+	return x
+}
+
+// Node returns the named node, or nil.
+func (x *Index) Node(name string) *Node { return x.nodes[name] }
+
+// Workload returns the workload, or nil.
+func (x *Index) Workload(namespace string, ref Ref) *Workload {
+	return x.workloads[objectKey{namespace, ref.Kind, ref.Name}]
+}
+
+// EventsOf returns the events about one object.
+func (x *Index) EventsOf(kind string, key Key) []Event {
+	return x.events[objectKey{key.Namespace, kind, key.Name}]
+}
+
+// Selected returns the pods that a workload's selector matches, whoever owns them: an HPA counts these.
+// Where the selector is unknown, ownership stands in for it.
+func (x *Index) Selected(namespace string, ref Ref) []*Pod {
+	candidates, matches := x.inNamespace[namespace], func(pod *Pod) bool { return pod.OwnedBy(ref) }
+	if w := x.Workload(namespace, ref); w != nil && w.Selector != "" {
+		selector, err := labels.Parse(w.Selector)
+		if err != nil {
+			return nil
+		}
+		candidates = x.candidates(namespace, selector)
+		matches = func(pod *Pod) bool { return selector.Matches(labels.Set(pod.Labels)) }
+	}
+	var pods []*Pod
+	for _, pod := range candidates {
+		if matches(pod) {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
+}
+
+// candidates narrows a namespace by the selector's rarest label, which keeps a whole cluster linear.
+func (x *Index) candidates(namespace string, selector labels.Selector) []*Pod {
+	fewest := x.inNamespace[namespace]
+	requirements, _ := selector.Requirements()
+	for _, r := range requirements {
+		values := r.ValuesUnsorted()
+		if len(values) != 1 || !slices.Contains([]selection.Operator{selection.Equals, selection.DoubleEquals, selection.In}, r.Operator()) {
+			continue
+		}
+		key := labelKey{namespace, r.Key()}
+		if x.byLabel[key] == nil {
+			byValue := map[string][]*Pod{}
+			for _, pod := range x.inNamespace[namespace] {
+				if value, ok := pod.Labels[r.Key()]; ok {
+					byValue[value] = append(byValue[value], pod)
+				}
+			}
+			x.byLabel[key] = byValue
+		}
+		if pods := x.byLabel[key][values[0]]; len(pods) < len(fewest) {
+			fewest = pods
+		}
+	}
+	return fewest
+}
+
+// SplitByOwner separates the selected pods that belong to the workload from those that only share its labels.
+// A custom kind may own its pods through other objects, and a file may lack owners: then none is foreign.
+func SplitByOwner(selected []*Pod, workload Ref) (own, foreign []*Pod) {
+	ownsSome := slices.ContainsFunc(selected, func(pod *Pod) bool { return pod.OwnedBy(workload) })
+	for _, pod := range selected {
+		knowable := pod.Origin != FromUsage && (ownsSome || pod.Owner != nil && IsBuiltIn(workload))
+		if knowable && !pod.OwnedBy(workload) && !ownerUnclear(pod, workload) {
+			foreign = append(foreign, pod)
+		} else {
+			own = append(own, pod)
+		}
+	}
+	return own, foreign
+}
+
+// ownerUnclear is true of a ReplicaSet's pod that lacks the label that leads to the ReplicaSet's owner.
+func ownerUnclear(pod *Pod, workload Ref) bool {
+	owner := pod.Workload()
+	return owner != nil && owner.Kind == "ReplicaSet" && workload.Kind != "ReplicaSet" &&
+		strings.HasPrefix(owner.Name, workload.Name+"-")
+}

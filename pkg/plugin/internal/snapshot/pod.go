@@ -1,0 +1,193 @@
+package snapshot
+
+import (
+	"strings"
+	"time"
+)
+
+// Origin says what a pod's facts came from, when that was not a Pod object.
+type Origin string
+
+// The origins of a pod.
+const (
+	FromPod Origin = ""
+	// FromTemplate stands in for the pods that a workload's manifest would create.
+	FromTemplate Origin = "template"
+	// FromUsage is a pod known only by its usage; its spec is unknown.
+	FromUsage Origin = "usage"
+)
+
+// Phase is a pod's status.phase.
+type Phase string
+
+// The phases of a pod.
+const (
+	Pending   Phase = "Pending"
+	Running   Phase = "Running"
+	Succeeded Phase = "Succeeded"
+	Failed    Phase = "Failed"
+)
+
+// Pod is what matters about a pod's CPU.
+type Pod struct {
+	Key
+	Origin Origin `json:"origin,omitempty"`
+	// UID is the kubelet's id for the pod, which differs from metadata.uid for a static pod.
+	UID    string `json:"uid,omitempty"`
+	Labels Labels `json:"labels,omitempty"`
+	Owner  *Ref   `json:"owner,omitempty"`
+	Static bool   `json:"static,omitempty"`
+	Node   string `json:"node,omitempty"`
+	PodSpec
+
+	Phase     Phase      `json:"phase,omitempty"`
+	Deleting  bool       `json:"deleting,omitempty"`
+	StartedAt time.Time  `json:"startedAt,omitzero"`
+	Ready     *Condition `json:"ready,omitempty"`
+	// Unschedulable is the scheduler's refusal.
+	Unschedulable *Condition `json:"unschedulable,omitempty"`
+	// Resize is a pending in-place resize; its reason is Deferred, Infeasible or InProgress.
+	Resize *Condition `json:"resize,omitempty"`
+
+	// Usage is oldest first.
+	Usage  []Sample `json:"usage,omitempty"`
+	Cgroup *Cgroup  `json:"cgroup,omitempty"`
+}
+
+// PodSpec is the part that a pod shares with its template.
+type PodSpec struct {
+	// Containers are in start order: init containers and sidecars, then the rest.
+	Containers []Container `json:"containers,omitempty"`
+	// PodLevel is spec.resources.
+	PodLevel *PodLevel `json:"podLevel,omitempty"`
+	Overhead Resources `json:"overhead,omitzero"`
+}
+
+// PodLevel is the resources of a pod as a whole.
+type PodLevel struct {
+	Resources
+	// HasRequests is true for any request, huge pages included: it switches the HPA's arithmetic.
+	HasRequests bool `json:"hasRequests,omitempty"`
+}
+
+// Resources are in millicores, apart from memory.
+type Resources struct {
+	Request *int64 `json:"requestMillicores,omitempty"`
+	Limit   *int64 `json:"limitMillicores,omitempty"`
+	// MemoryRequest is fractional because "128m" is a valid, and common, slip for "128Mi".
+	MemoryRequest *float64 `json:"memoryRequestBytes,omitempty"`
+}
+
+// Role is when a container runs.
+type Role string
+
+// The roles of a container.
+const (
+	App     Role = "app"
+	Sidecar Role = "sidecar"
+	Init    Role = "init"
+)
+
+// Container is one container of a pod or template.
+type Container struct {
+	Name string `json:"name"`
+	Role Role   `json:"role"`
+	// Resources are those of the spec.
+	Resources
+	// RequestDefaulted and LimitDefaulted mark values that a LimitRange filled in.
+	RequestDefaulted bool `json:"requestDefaulted,omitempty"`
+	LimitDefaulted   bool `json:"limitDefaulted,omitempty"`
+	// Allocated and InForce are set only where a resize makes them differ from the spec.
+	Allocated *int64     `json:"allocatedMillicores,omitempty"`
+	InForce   *Resources `json:"inForce,omitempty"`
+
+	ID string `json:"id,omitempty"`
+	// StartedAt is set while the container runs.
+	StartedAt time.Time `json:"startedAt,omitzero"`
+	// Waiting is why it does not run, such as CrashLoopBackOff.
+	Waiting  string  `json:"waiting,omitempty"`
+	Restarts int32   `json:"restarts,omitempty"`
+	Cgroup   *Cgroup `json:"cgroup,omitempty"`
+}
+
+// Condition is a status condition.
+type Condition struct {
+	// Status is True, False or Unknown.
+	Status  string    `json:"status,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
+	Message string    `json:"message,omitempty"`
+	Changed time.Time `json:"changed,omitzero"`
+}
+
+// IsTrue is false for an absent condition.
+func (c *Condition) IsTrue() bool { return c != nil && c.Status == "True" }
+
+// IsFalse is false for an absent condition, and for Unknown.
+func (c *Condition) IsFalse() bool { return c != nil && c.Status == "False" }
+
+// Because reports whether the condition is present with this reason.
+func (c *Condition) Because(reason string) bool { return c != nil && c.Reason == reason }
+
+// Latest returns the newest usage sample, or nil.
+func (p *Pod) Latest() *Sample {
+	if len(p.Usage) == 0 {
+		return nil
+	}
+	return &p.Usage[len(p.Usage)-1]
+}
+
+// Finished reports whether the pod has ended and holds no CPU.
+func (p *Pod) Finished() bool { return p.Phase == Succeeded || p.Phase == Failed }
+
+// Container returns the named container, or nil.
+func (s *PodSpec) Container(name string) *Container {
+	for i := range s.Containers {
+		if s.Containers[i].Name == name {
+			return &s.Containers[i]
+		}
+	}
+	return nil
+}
+
+// LongRunning returns the app containers and then the sidecars.
+func (s *PodSpec) LongRunning() []*Container {
+	running := make([]*Container, 0, len(s.Containers))
+	for _, role := range [...]Role{App, Sidecar} {
+		for i := range s.Containers {
+			if s.Containers[i].Role == role {
+				running = append(running, &s.Containers[i])
+			}
+		}
+	}
+	return running
+}
+
+// Workload is the object that a person would edit to change this pod, or nil for a bare or static pod.
+// A ReplicaSet's own owner follows from its name, which saves a read.
+func (p *Pod) Workload() *Ref {
+	if p.Owner == nil || p.Static {
+		return nil
+	}
+	if p.Owner.Kind == "ReplicaSet" {
+		if name, ok := strings.CutSuffix(p.Owner.Name, "-"+p.Labels["pod-template-hash"]); ok {
+			return &Ref{Group: "apps", Kind: "Deployment", Name: name}
+		}
+		if name, ok := strings.CutSuffix(p.Owner.Name, "-"+p.Labels["rollouts-pod-template-hash"]); ok {
+			return &Ref{Group: "argoproj.io", Kind: "Rollout", Name: name}
+		}
+	}
+	return p.Owner
+}
+
+// OwnedBy reports whether the workload created this pod.
+func (p *Pod) OwnedBy(workload Ref) bool {
+	if p.Owner == nil {
+		return false
+	}
+	if workload.Kind == "CronJob" && p.Owner.Kind == "Job" {
+		scheduledMinute, ok := strings.CutPrefix(p.Owner.Name, workload.Name+"-")
+		return ok && strings.Trim(scheduledMinute, "0123456789") == ""
+	}
+	same := func(r *Ref) bool { return r != nil && r.Kind == workload.Kind && r.Name == workload.Name }
+	return same(p.Owner) || same(p.Workload())
+}

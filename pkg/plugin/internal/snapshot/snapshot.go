@@ -1,0 +1,97 @@
+// Package snapshot holds the facts that every source produces and the analysis reads.
+// A fact that a source did not give is absent (nil or empty), never zero.
+//
+// These types are also the saved file format: add fields, never rename or reuse one.
+package snapshot
+
+import (
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// The header of a saved snapshot.
+const (
+	APIVersion = "cpuwhy/v1"
+	Kind       = "Snapshot"
+)
+
+// Snapshot is everything known about a cluster at one moment.
+type Snapshot struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	// CapturedAt is "now" for the analysis.
+	CapturedAt    time.Time `json:"capturedAt,omitzero"`
+	ServerVersion string    `json:"serverVersion,omitempty"`
+	// Context is the kubeconfig context that was read.
+	Context    string           `json:"context,omitempty"`
+	Complete   []List           `json:"complete,omitempty"`
+	Gaps       []Gap            `json:"gaps,omitempty"`
+	Controller *ControllerFlags `json:"hpaController,omitempty"`
+	Nodes      []*Node          `json:"nodes,omitempty"`
+	Workloads  []*Workload      `json:"workloads,omitempty"`
+	HPAs       []*HPA           `json:"hpas,omitempty"`
+	VPAs       []*VPA           `json:"vpas,omitempty"`
+	Pods       []*Pod           `json:"pods,omitempty"`
+	Events     []Event          `json:"events,omitempty"`
+}
+
+// New returns an empty snapshot of the current format.
+func New() *Snapshot {
+	return &Snapshot{APIVersion: APIVersion, Kind: Kind}
+}
+
+var minorVersion = regexp.MustCompile(`^v?1\.(\d{1,3})\b`)
+
+// ServerMinor is the N of Kubernetes 1.N.
+func (s *Snapshot) ServerMinor() (minor int, known bool) {
+	match := minorVersion.FindStringSubmatch(s.ServerVersion)
+	if match == nil {
+		return 0, false
+	}
+	minor, err := strconv.Atoi(match[1])
+	return minor, err == nil
+}
+
+// Key names an object within its kind.
+type Key struct {
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+func (k Key) String() string {
+	if k.Namespace == "" {
+		return k.Name
+	}
+	return k.Namespace + "/" + k.Name
+}
+
+// Ref names another object in the same namespace.
+type Ref struct {
+	Group string `json:"group,omitempty"`
+	Kind  string `json:"kind"`
+	Name  string `json:"name"`
+}
+
+func (r Ref) String() string { return r.Kind + " " + r.Name }
+
+// Labels are an object's labels, kept because selectors need them.
+type Labels map[string]string
+
+// Event is a Kubernetes event; repeats are merged into Count.
+type Event struct {
+	Namespace string    `json:"namespace,omitempty"`
+	Object    Ref       `json:"object"`
+	Reason    string    `json:"reason"`
+	Message   string    `json:"message,omitempty"`
+	Count     int32     `json:"count,omitempty"`
+	Last      time.Time `json:"last,omitzero"`
+}
+
+// Seconds is a duration as it is saved.
+type Seconds float64
+
+// Duration converts to the nearest nanosecond.
+func (s Seconds) Duration() time.Duration {
+	return time.Duration(float64(s)*float64(time.Second) + 0.5)
+}

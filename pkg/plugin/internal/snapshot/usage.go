@@ -1,0 +1,51 @@
+package snapshot
+
+import "time"
+
+// Sample is a pod's mean use over the window that ends at Time.
+type Sample struct {
+	Time       time.Time        `json:"time,omitzero"`
+	Window     Seconds          `json:"windowSeconds,omitempty"`
+	Containers []ContainerUsage `json:"containers,omitempty"`
+}
+
+// ContainerUsage is one container's part of a sample.
+type ContainerUsage struct {
+	Name        string `json:"name"`
+	Nanocores   *int64 `json:"nanocores,omitempty"`
+	MemoryBytes *int64 `json:"memoryBytes,omitempty"`
+}
+
+// Container returns the named container's use, or nil. The sample may be nil.
+func (s *Sample) Container(name string) *ContainerUsage {
+	if s == nil {
+		return nil
+	}
+	for i := range s.Containers {
+		if s.Containers[i].Name == name {
+			return &s.Containers[i]
+		}
+	}
+	return nil
+}
+
+// Cgroup is the kernel's account of one run of a container, or of a whole pod.
+type Cgroup struct {
+	StartedAt time.Time `json:"startedAt,omitzero"`
+	// QuotaMicros is absent when the kernel enforces no limit.
+	QuotaMicros  *int64 `json:"quotaMicros,omitempty"`
+	PeriodMicros *int64 `json:"periodMicros,omitempty"`
+	// Counters are oldest first.
+	Counters []Counters `json:"counters,omitempty"`
+}
+
+// Counters are a cgroup's totals since it started.
+type Counters struct {
+	Time             time.Time `json:"time,omitzero"`
+	UsageSeconds     *float64  `json:"usageSeconds,omitempty"`
+	Periods          *float64  `json:"periods,omitempty"`
+	ThrottledPeriods *float64  `json:"throttledPeriods,omitempty"`
+	ThrottledSeconds *float64  `json:"throttledSeconds,omitempty"`
+	// WaitingSeconds is pressure: the time in which some task waited for a CPU.
+	WaitingSeconds *float64 `json:"waitingSeconds,omitempty"`
+}

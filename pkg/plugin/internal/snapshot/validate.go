@@ -1,0 +1,113 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// MaxFigure bounds every amount, so that sums and percentages cannot overflow. It is a million cores in nanocores.
+const MaxFigure = 1_000_000_000_000_000
+
+// Validate rejects what no API server would have accepted. Only files can hold such facts.
+func (s *Snapshot) Validate() error {
+	if slices.Contains(s.Pods, nil) || slices.Contains(s.HPAs, nil) || slices.Contains(s.Workloads, nil) ||
+		slices.Contains(s.Nodes, nil) || slices.Contains(s.VPAs, nil) {
+		return errors.New("a list holds null in place of an object")
+	}
+	for _, pod := range s.Pods {
+		if err := pod.Validate(); err != nil {
+			return fmt.Errorf("pod %q: %w", pod.Name, err)
+		}
+	}
+	for _, w := range s.Workloads {
+		if err := w.Validate(); err != nil {
+			return fmt.Errorf("%s %q: %w", w.Kind, w.Name, err)
+		}
+	}
+	for _, hpa := range s.HPAs {
+		if err := hpa.Validate(); err != nil {
+			return fmt.Errorf("HPA %q: %w", hpa.Name, err)
+		}
+	}
+	for _, node := range s.Nodes {
+		if err := node.Validate(); err != nil {
+			return fmt.Errorf("node %q: %w", node.Name, err)
+		}
+	}
+	return nil
+}
+
+var errAmount = errors.New("an amount is negative or too large")
+
+func inRange(amounts ...*int64) bool {
+	return !slices.ContainsFunc(amounts, func(amount *int64) bool { return amount != nil && (*amount < 0 || *amount > MaxFigure) })
+}
+
+func (r Resources) valid() bool {
+	return inRange(r.Request, r.Limit) && (r.MemoryRequest == nil || *r.MemoryRequest >= 0 && *r.MemoryRequest <= MaxFigure/1000)
+}
+
+func (s *PodSpec) validate() error {
+	for _, c := range s.Containers {
+		if !c.valid() || !inRange(c.Allocated) || c.InForce != nil && !c.InForce.valid() {
+			return fmt.Errorf("container %q: %w", c.Name, errAmount)
+		}
+	}
+	if !s.Overhead.valid() || s.PodLevel != nil && !s.PodLevel.valid() {
+		return errAmount
+	}
+	return nil
+}
+
+// Validate checks a pod's amounts.
+func (p *Pod) Validate() error {
+	for _, sample := range p.Usage {
+		for _, c := range sample.Containers {
+			if !inRange(c.Nanocores, c.MemoryBytes) {
+				return fmt.Errorf("usage of container %q: %w", c.Name, errAmount)
+			}
+		}
+	}
+	return p.validate()
+}
+
+// Validate checks a node's amounts.
+func (n *Node) Validate() error {
+	if !inRange(n.Capacity, n.Allocatable) || slices.ContainsFunc(n.Usage, func(s NodeSample) bool { return !inRange(&s.Nanocores) }) {
+		return errAmount
+	}
+	return nil
+}
+
+// Validate checks a workload's count, selector and template.
+func (w *Workload) Validate() error {
+	if w.Replicas != nil && *w.Replicas < 0 {
+		return errors.New("replicas is negative")
+	}
+	if _, err := labels.Parse(w.Selector); err != nil {
+		return fmt.Errorf("selector: %w", err)
+	}
+	if w.Template == nil {
+		return nil
+	}
+	return w.Template.validate()
+}
+
+// Validate checks an HPA's bounds and targets.
+func (h *HPA) Validate() error {
+	if h.Min < 0 || h.Max < max(h.Min, 1) {
+		return fmt.Errorf("minReplicas %d and maxReplicas %d are not a range", h.Min, h.Max)
+	}
+	if len(h.Metrics) == 0 {
+		return errors.New("it has no metrics")
+	}
+	for _, m := range h.Metrics {
+		if !inRange(m.Target.Utilization, m.Target.AverageMilli, m.Target.TotalMilli) {
+			return fmt.Errorf("target of %s: %w", m.Name, errAmount)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+// Package words writes figures and lists as they read in a sentence.
+package words
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Percent rounds down like kubectl and the HPA, so that 99.6% of a limit never reads as 100%.
+// Below 10% it keeps a decimal, where whole numbers would lose too much.
+func Percent(percent float64) string {
+	const slack = 1e-9 // so that 28.999999999999996 is 29
+	switch {
+	case percent > 0 && percent < 0.1:
+		return "<0.1%"
+	case percent < 10:
+		return Number(math.Floor(percent*10+slack)/10) + "%"
+	}
+	return Number(math.Floor(percent+slack)) + "%"
+}
+
+// Number writes up to two decimals, and none that are zero.
+func Number(n float64) string {
+	return strconv.FormatFloat(math.Round(n*100)/100, 'f', -1, 64)
+}
+
+// Bytes writes a size in the binary units of Kubernetes.
+func Bytes(bytes float64) string {
+	units := []string{" bytes", "Ki", "Mi", "Gi", "Ti"}
+	for bytes >= 1024 && len(units) > 1 {
+		bytes, units = bytes/1024, units[1:]
+	}
+	return Number(math.Round(bytes*10)/10) + units[0]
+}
+
+// Duration writes 45s, 5 min, 3 h or 2 days. Minutes are never "m", which means millicores here.
+func Duration(d time.Duration) string {
+	switch {
+	case d < 2*time.Minute:
+		return fmt.Sprintf("%.0fs", max(d, 0).Seconds())
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%.0f h", d.Hours())
+	}
+	return fmt.Sprintf("%.0f days", d.Hours()/24)
+}
+
+// Seconds is Duration for a number of seconds.
+func Seconds(seconds float64) string {
+	return Duration(time.Duration(seconds * float64(time.Second)))
+}
+
+// Count writes "1 pod" or "2 pods".
+func Count[N int | int32 | int64](n N, noun string) string {
+	return fmt.Sprintf("%d %s", n, Pick(n, noun, noun+"s"))
+}
+
+// Pick chooses between a singular and a plural.
+func Pick[N int | int32 | int64](n N, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// List writes "a, b and c", and counts what comes after the third.
+func List(items []string) string {
+	const most = 3
+	if len(items) > most+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+
+// Sentences joins the parts that are not empty.
+func Sentences(parts ...string) string {
+	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
+}
+
+// Capitalized starts a sentence.
+func Capitalized(text string) string {
+	if text == "" || text[0] < 'a' || text[0] > 'z' {
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}

@@ -1,0 +1,153 @@
+package plugin
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/printers"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+)
+
+// output is how the report is written, and what it means for the exit code.
+type output struct {
+	*globals
+	format    string
+	color     string
+	noHeaders bool
+	failOn    report.Severity
+	// printer is cli-runtime's, for the formats that it has.
+	printer printers.ResourcePrinter
+}
+
+// view is one command's way to draw a report.
+type view struct {
+	draw    func(io.Writer, *report.Report, render.Options) error
+	options render.Options
+	// notice goes above the view, and empty to stderr in place of one.
+	notice, empty string
+}
+
+var outputFormats = []string{"wide", "json", "yaml", "jsonpath=", "go-template="}
+
+func (o *output) addFlags(cmd *cobra.Command) {
+	o.color = "auto"
+	cmd.Flags().StringVarP(&o.format, "output", "o", "", "Output `format`: wide, json, yaml, jsonpath=..., go-template=...")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(outputFormats, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace)))
+	cmd.Flags().BoolVar(&o.noHeaders, "no-headers", false, "Print only the rows of the list")
+	choiceFlag(cmd, &o.color, "color", "When to use colour", "auto", "always", "never")
+	choiceFlag(cmd, &o.failOn, "fail-on", "Exit with 3 on a finding this severe or worse", report.Warning, report.Critical)
+}
+
+func (o *output) isText() bool { return o.format == "" || o.format == "wide" }
+
+// complete finds a wrong format before anything is read.
+func (o *output) complete() (err error) {
+	switch {
+	case o.isText(), o.format == "json":
+	case o.format == "yaml":
+		o.printer = &printers.YAMLPrinter{}
+	default:
+		o.printer, err = genericclioptions.NewKubeTemplatePrintFlags().ToPrinter(o.format)
+		if genericclioptions.IsNoCompatiblePrinterError(err) {
+			return fmt.Errorf("unknown output format %q; use one of %s", o.format, strings.Join(outputFormats, ", "))
+		}
+	}
+	return err
+}
+
+// finish writes the report and applies --fail-on.
+func (o *output) finish(r *report.Report, v view) error {
+	if err := o.write(o.Out, r, v); err != nil {
+		return err
+	}
+	if o.failOn != "" && slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Severity.Rank() >= o.failOn.Rank() }) {
+		return errFailOn
+	}
+	return nil
+}
+
+func (o *output) write(w io.Writer, r *report.Report, v view) error {
+	r.Sanitize()
+	switch {
+	case o.format == "json":
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(r)
+	case o.printer != nil:
+		return o.print(w, r)
+	case v.empty != "":
+		_, _ = fmt.Fprintln(o.ErrOut, report.Printable(v.empty))
+	case v.notice != "" && !o.noHeaders:
+		if _, err := fmt.Fprintf(w, "%s\n\n", v.notice); err != nil {
+			return err
+		}
+	}
+	if o.noHeaders {
+		for _, gap := range r.Gaps {
+			_, _ = fmt.Fprintf(o.ErrOut, "unknown: %s: %s\n", gap.What, gap.Why)
+		}
+	}
+	return v.draw(w, r, o.renderOptions(v.options))
+}
+
+func (o *output) print(w io.Writer, r *report.Report) error {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	var object unstructured.Unstructured
+	if err := object.UnmarshalJSON(data); err != nil {
+		return err
+	}
+	// A failing template writes the whole report as a debugging aid, both to its output and in its error.
+	var printed bytes.Buffer
+	if err := o.printer.PrintObj(&object, &printed); err != nil {
+		first, _, _ := strings.Cut(err.Error(), "Printing more information")
+		return fmt.Errorf("-o: %s", first)
+	}
+	_, err = printed.WriteTo(w)
+	return err
+}
+
+func (o *output) renderOptions(options render.Options) render.Options {
+	columns, isTerminal := terminalWidth(o.Out)
+	options.Width = min(cmp.Or(columns, render.DefaultWidth), render.DefaultWidth)
+	options.Wide, options.NoHeaders = o.format == "wide", o.noHeaders
+	options.Color = o.color == "always" || o.color == "auto" && isTerminal && os.Getenv("NO_COLOR") == "" && understandsANSI()
+	options.Unicode = understandsUTF8()
+	return options
+}
+
+func terminalWidth(w io.Writer) (columns int, isTerminal bool) {
+	file, ok := w.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return 0, false
+	}
+	columns, _, _ = term.GetSize(int(file.Fd())) // zero if the size is unknown
+	return columns, true
+}
+
+// understandsANSI is cautious on Windows, where the old console prints the codes.
+func understandsANSI() bool {
+	terminal := os.Getenv("TERM")
+	return terminal != "dumb" && (runtime.GOOS != "windows" || terminal != "" || os.Getenv("WT_SESSION") != "")
+}
+
+func understandsUTF8() bool {
+	locale := strings.ToLower(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")))
+	return strings.Contains(locale, "utf-8") || strings.Contains(locale, "utf8") || locale == "" && os.Getenv("WT_SESSION") != ""
+}

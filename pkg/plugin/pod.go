@@ -1,0 +1,178 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// maxNodeCPUs is far above any machine, and far below overflow.
+const maxNodeCPUs = 100_000
+
+type podOptions struct {
+	source     source
+	selection  selection
+	output     output
+	analysis   diagnose.Options
+	kubelets   cluster.KubeletMode
+	containers bool
+	sortBy     string
+
+	query snapshot.Query
+}
+
+func newPodCommand(g *globals) *cobra.Command {
+	o := &podOptions{source: source{globals: g}, output: output{globals: g}, kubelets: cluster.KubeletAuto}
+	cmd := &cobra.Command{
+		Use:     "pod [NAME | TYPE/NAME]...",
+		Aliases: []string{"pods", "po"},
+		Short:   "Show a pod's CPU against its HPA target, request, limit, core and node",
+		Long: `Shows a pod's CPU use against its HPA's target, its request, its limit, one core
+(top's Irix mode) and the node (Solaris mode), with each container's throttling.
+Several pods get a row each, worst first.`,
+		Example: `  # One pod, in full
+  kubectl cpuwhy pod api-5ddc98fb69-x2k4p
+
+  # The pods of a workload, of a label, or of the whole cluster
+  kubectl cpuwhy pod deploy/api
+  kubectl cpuwhy pod -l app=api
+  kubectl cpuwhy pod -A
+
+  # Keep the evidence, and read it later without the cluster
+  kubectl cpuwhy pod deploy/api --save incident.json
+  kubectl cpuwhy pod -f incident.json
+
+  # Check manifests before they are applied
+  kubectl cpuwhy pod -f manifests/ --fail-on warning`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := o.complete(args); err != nil {
+				return err
+			}
+			return o.run(cmd.Context())
+		},
+	}
+	o.source.addFlags(cmd)
+	o.selection.addFlags(cmd)
+	o.output.addFlags(cmd)
+	addNodeCPUsFlag(cmd, &o.analysis)
+	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "Show only this container")
+	cmd.Flags().BoolVar(&o.containers, "containers", false, "Give a list a row for each container")
+	choiceFlag(cmd, &o.kubelets, "kubelet", "Read throttling from the kubelets (auto: up to 20 nodes)", cluster.KubeletAuto, cluster.KubeletAlways, cluster.KubeletNever)
+	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, or by use, its percentages or throttling", "name", "cpu", "request", "limit", "target", "throttling")
+	return cmd
+}
+
+func addNodeCPUsFlag(cmd *cobra.Command, options *diagnose.Options) {
+	cmd.Flags().Int64Var(&options.NodeCPUs, "node-cpus", 0, "The node's number of CPUs, where it cannot be read")
+}
+
+func validateNodeCPUs(options diagnose.Options) error {
+	if options.NodeCPUs < 0 || options.NodeCPUs > maxNodeCPUs {
+		return fmt.Errorf("--node-cpus=%d is not a number of CPUs; nproc on the node prints it", options.NodeCPUs)
+	}
+	return nil
+}
+
+func (o *podOptions) complete(args []string) (err error) {
+	if err := cmp.Or(o.source.validate(), o.output.complete(), validateNodeCPUs(o.analysis)); err != nil {
+		return err
+	}
+	o.query, err = o.selection.query(snapshot.PodKind, args, &o.source)
+	return err
+}
+
+func (o *podOptions) run(ctx context.Context) error {
+	index, pods, err := o.read(ctx)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+	r := diagnose.Pods(index, pods, o.analysis)
+	if len(pods) > 0 && len(r.Pods) == 0 {
+		return noSuchContainer(o.analysis.Container, pods[0])
+	}
+	sortPods(r.Pods, o.sortBy)
+	v := view{draw: render.Pods, notice: o.source.notice(index.Snapshot), options: render.Options{
+		Containers: o.containers, Container: o.analysis.Container, AllNamespaces: o.selection.allNamespaces,
+	}}
+	if len(pods) == 0 {
+		v.empty = nothingFound("pods", o.query)
+	}
+	if err := o.source.save(index.Snapshot); err != nil {
+		return err
+	}
+	return o.output.finish(r, v)
+}
+
+func (o *podOptions) read(ctx context.Context) (*snapshot.Index, []*snapshot.Pod, error) {
+	if !o.source.live() {
+		facts, err := o.source.readFiles(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		index := snapshot.NewIndex(facts)
+		pods, err := index.FindPods(o.query)
+		return index, pods, err
+	}
+	client, err := o.source.connect()
+	if err != nil {
+		return nil, nil, err
+	}
+	facts, pods, err := client.ReadPods(ctx, o.query, o.kubelets)
+	if err != nil {
+		return nil, nil, err
+	}
+	return snapshot.NewIndex(facts), pods, nil
+}
+
+func noSuchContainer(name string, example *snapshot.Pod) error {
+	var names []string
+	for _, container := range example.Containers {
+		names = append(names, container.Name)
+	}
+	message := fmt.Sprintf("no container is named %q", name)
+	if len(names) > 0 {
+		message += "; " + example.Name + " has " + words.List(names)
+	}
+	return errors.New(message)
+}
+
+// sortPods puts the highest first, and pods without the figure last.
+func sortPods(pods []report.Pod, by string) {
+	figure := func(pod *report.Pod) float64 {
+		var value *float64
+		switch by {
+		case "cpu":
+			value = pod.PercentOf.Core
+		case "request":
+			value = pod.PercentOf.Request
+		case "limit":
+			value = pod.PercentOf.Limit
+		case "target":
+			value = pod.PercentOf.HPATarget
+		case "throttling":
+			if pod.Throttling != nil {
+				value = &pod.Throttling.PercentOfPeriods
+			}
+		}
+		if value == nil {
+			return -1
+		}
+		return *value
+	}
+	if by != "" {
+		slices.SortFunc(pods, func(a, b report.Pod) int {
+			return cmp.Or(cmp.Compare(figure(&b), figure(&a)), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		})
+	}
+}

@@ -1,0 +1,92 @@
+// Package plugin is the kubectl cpuwhy command.
+package plugin
+
+import (
+	"flag"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/klog/v2"
+)
+
+// NewCommand returns the root command. It does not print the error that it returns; ExitCode does.
+func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
+	g := &globals{IOStreams: streams, kube: genericclioptions.NewConfigFlags(true)}
+	root := &cobra.Command{
+		Use:   "kubectl-cpuwhy",
+		Short: "Explain what a CPU percentage is a percentage of",
+		Long: `Shows one measured CPU figure against its request, its limit, the HPA's target,
+one core and the node, replays the HPA's decision, and says what to do.
+It only reads, and installs nothing in the cluster.`,
+		Example: `  # Why is this pod's CPU what it is?
+  kubectl cpuwhy pod api-5ddc98fb69-x2k4p
+
+  # Why does this HPA scale, or not?
+  kubectl cpuwhy hpa api
+
+  # Try it without a cluster
+  kubectl cpuwhy pod --demo deploy/bursty`,
+		Annotations:       map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl cpuwhy"},
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		PersistentPreRun:  func(cmd *cobra.Command, _ []string) { quietLogs(cmd) },
+	}
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.ErrOut)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
+	})
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "{{if .HasHelpSubCommands}}",
+		"\n\nAll of kubectl's connection flags work too; \"kubectl cpuwhy options\" lists them.{{if .HasHelpSubCommands}}", 1))
+
+	connection := connectionFlags(g.kube)
+	root.PersistentFlags().AddFlagSet(connection)
+	root.AddCommand(newPodCommand(g), newHPACommand(g), newOptionsCommand(connection))
+	return root
+}
+
+// globals are what all commands share.
+type globals struct {
+	genericiooptions.IOStreams
+	kube *genericclioptions.ConfigFlags
+}
+
+// connectionFlags are kubectl's own, with all but the everyday ones hidden from help.
+func connectionFlags(kube *genericclioptions.ConfigFlags) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("connection", pflag.ContinueOnError)
+	kube.AddFlags(flags)
+	logging := flag.NewFlagSet("klog", flag.ContinueOnError)
+	klog.InitFlags(logging)
+	flags.AddGoFlag(logging.Lookup("v"))
+	flags.Lookup("v").Usage = "Log level; 6 shows each request"
+	flags.Lookup("namespace").Usage = "The namespace to look in"
+	flags.VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != "namespace" && f.Name != "context" })
+	return flags
+}
+
+// quietLogs silences client-go unless -v asks for it: each of its errors reaches the user as a gap or an error.
+func quietLogs(cmd *cobra.Command) {
+	if !cmd.Flags().Changed("v") {
+		klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	}
+}
+
+func newOptionsCommand(connection *pflag.FlagSet) *cobra.Command {
+	return &cobra.Command{
+		Use:   "options",
+		Short: "List the connection flags that all commands take",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			connection.VisitAll(func(f *pflag.Flag) { f.Hidden = false })
+			_, err := fmt.Fprint(cmd.OutOrStdout(), connection.FlagUsagesWrapped(100))
+			return err
+		},
+	}
+}

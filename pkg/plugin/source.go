@@ -1,0 +1,134 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// source is where the facts come from: a cluster, files or the demo.
+type source struct {
+	*globals
+	filenames []string
+	demo      bool
+	savePath  string
+}
+
+func (s *source) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&s.filenames, "filename", "f", nil, "Read a snapshot, manifests or \"kubectl get -o yaml\" output in place of a cluster: a file, a directory or -")
+	flags.BoolVar(&s.demo, "demo", false, "Read the built-in snapshot in place of a cluster")
+	flags.StringVar(&s.savePath, "save", "", "Also write the snapshot to this `file`, for -f")
+}
+
+func (s *source) live() bool { return !s.demo && len(s.filenames) == 0 }
+
+func (s *source) validate() error {
+	if s.demo && len(s.filenames) > 0 {
+		return errors.New("--demo and -f cannot be used together")
+	}
+	if s.savePath == files.Stdin {
+		return errors.New("--save needs a file name")
+	}
+	return nil
+}
+
+// namespace is where to look when -A is not given. Files are read whole unless -n narrows them.
+func (s *source) namespace() (string, error) {
+	if !s.live() {
+		return *s.kube.Namespace, nil
+	}
+	namespace, _, err := s.kube.ToRawKubeConfigLoader().Namespace()
+	return namespace, configError(err)
+}
+
+// readFiles reads -f or the demo. It gives up waiting on an interrupt, because standard input may never end.
+func (s *source) readFiles(ctx context.Context) (*snapshot.Snapshot, error) {
+	if s.demo {
+		return files.Demo()
+	}
+	return interruptible(ctx, func() (*snapshot.Snapshot, error) {
+		return files.Read(s.filenames, s.In, cmp.Or(*s.kube.Namespace, metav1.NamespaceDefault))
+	})
+}
+
+func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result, zero T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return zero, ctx.Err()
+	}
+}
+
+var errNoCluster = errors.New("no cluster is configured; set KUBECONFIG or --kubeconfig, read files with -f, or try --demo")
+
+func configError(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case clientcmd.IsEmptyConfig(err), errors.Is(err, clientcmd.ErrEmptyConfig):
+		return errNoCluster
+	}
+	return fmt.Errorf("cannot use the kubeconfig: %w", err)
+}
+
+func (g *globals) connect() (*cluster.Client, error) {
+	raw, err := g.kube.ToRawKubeConfigLoader().RawConfig()
+	if err != nil {
+		return nil, configError(err)
+	}
+	config, err := g.kube.ToRESTConfig()
+	if err != nil {
+		return nil, configError(err)
+	}
+	contextName := cmp.Or(*g.kube.Context, raw.CurrentContext)
+	// With nothing configured, client-go falls back to localhost:8080.
+	if config.Host == clientcmd.ClusterDefaults.Server && *g.kube.APIServer == "" && raw.Contexts[contextName] == nil {
+		if len(raw.Contexts) > 0 {
+			return nil, errors.New("the kubeconfig has no current context; choose one with --context")
+		}
+		return nil, errNoCluster
+	}
+	config.UserAgent = "kubectl-cpuwhy"
+	client, err := cluster.New(cluster.Config{REST: config, Context: contextName, Mapper: g.kube.ToRESTMapper})
+	return client, configError(err)
+}
+
+func (s *source) save(facts *snapshot.Snapshot) error {
+	if s.savePath == "" {
+		return nil
+	}
+	return files.Save(s.savePath, facts)
+}
+
+// notice says that the figures are not live, so that nobody acts on old ones.
+func (s *source) notice(facts *snapshot.Snapshot) string {
+	switch {
+	case s.demo:
+		return "Demo: a snapshot saved from a real test cluster, not yours."
+	case s.live() || facts.CapturedAt.IsZero():
+		return ""
+	case facts.Context != "":
+		return report.Printable(fmt.Sprintf("From a file: context %s at %s UTC.", facts.Context, facts.CapturedAt.UTC().Format(time.DateTime)))
+	}
+	return "From a file: as of " + facts.CapturedAt.UTC().Format(time.DateTime) + " UTC."
+}
