@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -14,9 +15,8 @@ import (
 )
 
 type hpaOptions struct {
-	source    source
+	runner
 	selection selection
-	output    output
 	analysis  diagnose.Options
 	sortBy    string
 
@@ -24,7 +24,7 @@ type hpaOptions struct {
 }
 
 func newHPACommand(g *globals) *cobra.Command {
-	o := &hpaOptions{source: source{globals: g}, output: output{globals: g}}
+	o := &hpaOptions{runner: newRunner(g)}
 	cmd := &cobra.Command{
 		Use:     "hpa [NAME | TYPE/NAME]...",
 		Aliases: []string{"hpas", "horizontalpodautoscaler", "horizontalpodautoscalers"},
@@ -47,42 +47,44 @@ Several HPAs get a row each, with the reason.`,
 			if err := o.complete(args); err != nil {
 				return err
 			}
-			return o.run(cmd.Context())
+			return o.run(cmd.Context(), o.read)
 		},
 	}
-	o.source.addFlags(cmd)
+	o.addFlags(cmd)
 	o.selection.addFlags(cmd)
-	o.output.addFlags(cmd)
+	addWhatIfFlag(cmd, &o.analysis)
+	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "The container that --what-if changes")
 	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, CPU utilization or replicas", "name", "cpu", "replicas")
 	return cmd
 }
 
 func (o *hpaOptions) complete(args []string) (err error) {
-	if err := cmp.Or(o.source.validate(), o.output.complete()); err != nil {
+	if err := o.runner.complete(); err != nil {
 		return err
 	}
 	o.query, err = o.selection.query(snapshot.HPAKind, args, &o.source)
 	return err
 }
 
-func (o *hpaOptions) run(ctx context.Context) error {
-	facts, hpas, err := o.read(ctx)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
-		return err
+func (o *hpaOptions) read(ctx context.Context) (reading, error) {
+	facts, hpas, err := o.readHPAs(ctx)
+	return reading{facts, func() (*report.Report, view, error) { return o.answer(facts, hpas) }}, err
+}
+
+func (o *hpaOptions) answer(facts *snapshot.Snapshot, hpas []*snapshot.HPA) (*report.Report, view, error) {
+	v := view{draw: render.HPAs, options: render.Options{AllNamespaces: o.selection.allNamespaces}}
+	r, err := diagnose.HPAs(snapshot.NewIndex(facts), hpas, o.analysis)
+	if err != nil {
+		return nil, v, err
 	}
-	r := diagnose.HPAs(snapshot.NewIndex(facts), hpas, o.analysis)
-	sortHPAs(r.HPAs, o.sortBy)
-	v := view{draw: render.HPAs, notice: o.source.notice(facts), options: render.Options{AllNamespaces: o.selection.allNamespaces}}
 	if len(hpas) == 0 {
 		v.empty = nothingFound("HPAs", o.query)
 	}
-	if err := o.source.save(facts); err != nil {
-		return err
-	}
-	return o.output.finish(r, v)
+	sortHPAs(r.HPAs, o.sortBy)
+	return r, v, nil
 }
 
-func (o *hpaOptions) read(ctx context.Context) (*snapshot.Snapshot, []*snapshot.HPA, error) {
+func (o *hpaOptions) readHPAs(ctx context.Context) (*snapshot.Snapshot, []*snapshot.HPA, error) {
 	if !o.source.live() {
 		facts, err := o.source.readFiles(ctx)
 		if err != nil {
@@ -95,7 +97,7 @@ func (o *hpaOptions) read(ctx context.Context) (*snapshot.Snapshot, []*snapshot.
 	if err != nil {
 		return nil, nil, err
 	}
-	return client.ReadHPAs(ctx, o.query)
+	return client.ReadHPAs(ctx, o.query, cluster.Options{NodeRoom: o.analysis.WhatIf != nil})
 }
 
 // sortHPAs puts the highest first, and HPAs without the figure last.

@@ -21,9 +21,8 @@ import (
 const maxNodeCPUs = 100_000
 
 type podOptions struct {
-	source     source
+	runner
 	selection  selection
-	output     output
 	analysis   diagnose.Options
 	kubelets   cluster.KubeletMode
 	containers bool
@@ -33,7 +32,7 @@ type podOptions struct {
 }
 
 func newPodCommand(g *globals) *cobra.Command {
-	o := &podOptions{source: source{globals: g}, output: output{globals: g}, kubelets: cluster.KubeletAuto}
+	o := &podOptions{runner: newRunner(g), kubelets: cluster.KubeletAuto}
 	cmd := &cobra.Command{
 		Use:     "pod [NAME | TYPE/NAME]...",
 		Aliases: []string{"pods", "po"},
@@ -59,12 +58,12 @@ Several pods get a row each, worst first.`,
 			if err := o.complete(args); err != nil {
 				return err
 			}
-			return o.run(cmd.Context())
+			return o.run(cmd.Context(), o.read)
 		},
 	}
-	o.source.addFlags(cmd)
+	o.addFlags(cmd)
 	o.selection.addFlags(cmd)
-	o.output.addFlags(cmd)
+	addWhatIfFlag(cmd, &o.analysis)
 	addNodeCPUsFlag(cmd, &o.analysis)
 	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "Show only this container")
 	cmd.Flags().BoolVar(&o.containers, "containers", false, "Give a list a row for each container")
@@ -85,54 +84,49 @@ func validateNodeCPUs(options diagnose.Options) error {
 }
 
 func (o *podOptions) complete(args []string) (err error) {
-	if err := cmp.Or(o.source.validate(), o.output.complete(), validateNodeCPUs(o.analysis)); err != nil {
+	if err := cmp.Or(o.runner.complete(), validateNodeCPUs(o.analysis)); err != nil {
 		return err
 	}
 	o.query, err = o.selection.query(snapshot.PodKind, args, &o.source)
 	return err
 }
 
-func (o *podOptions) run(ctx context.Context) error {
-	index, pods, err := o.read(ctx)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
-		return err
-	}
-	r := diagnose.Pods(index, pods, o.analysis)
-	if len(pods) > 0 && len(r.Pods) == 0 {
-		return noSuchContainer(o.analysis.Container, pods[0])
-	}
-	sortPods(r.Pods, o.sortBy)
-	v := view{draw: render.Pods, notice: o.source.notice(index.Snapshot), options: render.Options{
-		Containers: o.containers, Container: o.analysis.Container, AllNamespaces: o.selection.allNamespaces,
-	}}
-	if len(pods) == 0 {
-		v.empty = nothingFound("pods", o.query)
-	}
-	if err := o.source.save(index.Snapshot); err != nil {
-		return err
-	}
-	return o.output.finish(r, v)
+func (o *podOptions) read(ctx context.Context) (reading, error) {
+	facts, pods, err := o.readPods(ctx)
+	return reading{facts, func() (*report.Report, view, error) { return o.answer(facts, pods) }}, err
 }
 
-func (o *podOptions) read(ctx context.Context) (*snapshot.Index, []*snapshot.Pod, error) {
+func (o *podOptions) readPods(ctx context.Context) (*snapshot.Snapshot, []*snapshot.Pod, error) {
 	if !o.source.live() {
 		facts, err := o.source.readFiles(ctx)
 		if err != nil {
 			return nil, nil, err
 		}
-		index := snapshot.NewIndex(facts)
-		pods, err := index.FindPods(o.query)
-		return index, pods, err
+		pods, err := snapshot.NewIndex(facts).FindPods(o.query)
+		return facts, pods, err
 	}
 	client, err := o.source.connect()
 	if err != nil {
 		return nil, nil, err
 	}
-	facts, pods, err := client.ReadPods(ctx, o.query, o.kubelets)
-	if err != nil {
-		return nil, nil, err
+	return client.ReadPods(ctx, o.query, cluster.Options{Kubelets: o.kubelets, NodeRoom: o.analysis.WhatIf != nil})
+}
+
+func (o *podOptions) answer(facts *snapshot.Snapshot, pods []*snapshot.Pod) (*report.Report, view, error) {
+	v := view{draw: render.Pods, options: render.Options{
+		Containers: o.containers, Container: o.analysis.Container, AllNamespaces: o.selection.allNamespaces,
+	}}
+	r, err := diagnose.Pods(snapshot.NewIndex(facts), pods, o.analysis)
+	switch {
+	case err != nil:
+		return nil, v, err
+	case len(pods) == 0:
+		v.empty = nothingFound("pods", o.query)
+	case len(r.Pods) == 0:
+		return nil, v, noSuchContainer(o.analysis.Container, pods[0])
 	}
-	return snapshot.NewIndex(facts), pods, nil
+	sortPods(r.Pods, o.sortBy)
+	return r, v, nil
 }
 
 func noSuchContainer(name string, example *snapshot.Pod) error {

@@ -49,6 +49,11 @@ It only reads, and installs nothing in the cluster.`,
 	connection := connectionFlags(g.kube)
 	root.PersistentFlags().AddFlagSet(connection)
 	root.AddCommand(newPodCommand(g), newHPACommand(g), newOptionsCommand(connection))
+	addNodeCommand(root, g)
+	addControlPlaneCommand(root, g)
+	addExplainCommand(root, g)
+	addVersionCommand(root)
+	addCompletions(root, g)
 	return root
 }
 

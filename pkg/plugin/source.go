@@ -108,7 +108,7 @@ func (g *globals) connect() (*cluster.Client, error) {
 		}
 		return nil, errNoCluster
 	}
-	config.UserAgent = "kubectl-cpuwhy"
+	config.UserAgent = userAgent()
 	client, err := cluster.New(cluster.Config{REST: config, Context: contextName, Mapper: g.kube.ToRESTMapper})
 	return client, configError(err)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // ReadHPAs reads the HPAs that the query asks for, which it also returns, and all that their controller reads.
-func (c *Client) ReadHPAs(ctx context.Context, q snapshot.Query) (*snapshot.Snapshot, []*snapshot.HPA, error) {
+func (c *Client) ReadHPAs(ctx context.Context, q snapshot.Query, options Options) (*snapshot.Snapshot, []*snapshot.HPA, error) {
 	ctx, r := c.begin(ctx)
 	defer r.cancel()
 
@@ -47,6 +47,9 @@ func (c *Client) ReadHPAs(ctx context.Context, q snapshot.Query) (*snapshot.Snap
 		return slices.ContainsFunc(wanted, func(w *snapshot.HPA) bool { return w.Namespace == hpa.Namespace && w.Target == hpa.Target })
 	})
 	r.readAroundHPAs(ctx, q.Namespace, a, wanted)
+	if options.NodeRoom {
+		r.readNodeRoom(ctx, r.facts.Snapshot().Pods, true)
+	}
 	s, err := r.finish(ctx)
 	return s, wanted, err
 }

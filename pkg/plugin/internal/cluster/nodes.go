@@ -80,3 +80,6 @@ func (r *reading) readNodeMetrics(in scope) {
 		}
 	})
 }
+
+// readNodeRoom reads what it takes to say whether a pod fits: for pods that the scheduler refuses, or for all.
+func (r *reading) readNodeRoom(context.Context, []*snapshot.Pod, bool) {}

@@ -15,7 +15,7 @@ import (
 )
 
 // ReadPods reads the pods that the query asks for, which it also returns, and all that explains their CPU.
-func (c *Client) ReadPods(ctx context.Context, q snapshot.Query, kubelets KubeletMode) (*snapshot.Snapshot, []*snapshot.Pod, error) {
+func (c *Client) ReadPods(ctx context.Context, q snapshot.Query, options Options) (*snapshot.Snapshot, []*snapshot.Pod, error) {
 	ctx, r := c.begin(ctx)
 	defer r.cancel()
 
@@ -35,7 +35,8 @@ func (c *Client) ReadPods(ctx context.Context, q snapshot.Query, kubelets Kubele
 		return nil, nil, err
 	}
 	r.readNodesOf(ctx, pods)
-	r.readKubelets(ctx, pods, kubelets)
+	r.readKubelets(ctx, pods, options.Kubelets)
+	r.readNodeRoom(ctx, pods, options.NodeRoom)
 
 	<-autoscalersRead
 	r.readCustomTargets(ctx, autoscalers, func(hpa *snapshot.HPA) bool { return mayScale(hpa, pods) })

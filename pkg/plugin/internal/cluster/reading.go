@@ -10,6 +10,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
+// Options say what to read beyond the essentials.
+type Options struct {
+	Kubelets KubeletMode
+	// NodeRoom asks for the pods' nodes with all that runs on them, to tell what else would fit.
+	NodeRoom bool
+}
+
 // reading is one snapshot in the making. Reads that the next step does not need run in the background.
 type reading struct {
 	*Client

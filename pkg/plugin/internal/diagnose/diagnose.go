@@ -16,6 +16,7 @@ type Options struct {
 	NodeCPUs int64
 	// Container narrows the pods to those with this container, and their findings to it.
 	Container string
+	WhatIf    *Change
 }
 
 // analysis is the work on one snapshot, with what several parts of it share.
@@ -28,6 +29,8 @@ type analysis struct {
 	countedBy map[*snapshot.Pod][]*snapshot.HPA
 	replays   map[*snapshot.HPA]*replay
 	peers     map[report.Object][]int64
+	nodeState
+	adviceState
 }
 
 func newAnalysis(index *snapshot.Index, options Options) *analysis {
@@ -52,9 +55,14 @@ func newAnalysis(index *snapshot.Index, options Options) *analysis {
 }
 
 // Pods explains the given pods of the snapshot, and the HPAs that count them.
-func Pods(index *snapshot.Index, pods []*snapshot.Pod, options Options) *report.Report {
+func Pods(index *snapshot.Index, pods []*snapshot.Pod, options Options) (*report.Report, error) {
 	a := newAnalysis(index, options)
-	r := report.New(index.CapturedAt)
+	r := a.podsReport(pods)
+	return r, a.addWhatIf(r, pods, nil)
+}
+
+func (a *analysis) podsReport(pods []*snapshot.Pod) *report.Report {
+	r := report.New(a.CapturedAt)
 	cases := a.podCases(pods)
 	slices.SortStableFunc(cases, worstPodFirst)
 
@@ -75,9 +83,14 @@ func Pods(index *snapshot.Index, pods []*snapshot.Pod, options Options) *report.
 }
 
 // HPAs replays the given HPAs of the snapshot.
-func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) *report.Report {
+func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) (*report.Report, error) {
 	a := newAnalysis(index, options)
-	r := report.New(index.CapturedAt)
+	r := a.hpasReport(hpas)
+	return r, a.addWhatIf(r, nil, hpas)
+}
+
+func (a *analysis) hpasReport(hpas []*snapshot.HPA) *report.Report {
+	r := report.New(a.CapturedAt)
 	r.HPAs = []report.HPA{}
 	replays := a.addHPAs(r, hpas)
 
@@ -111,9 +124,7 @@ func (a *analysis) addHPAs(r *report.Report, hpas []*snapshot.HPA) []*replay {
 	})
 	for _, replay := range replays {
 		r.HPAs = append(r.HPAs, replay.view())
-		for _, f := range replay.findings {
-			r.Findings = append(r.Findings, f.Finding)
-		}
+		r.Findings = append(r.Findings, replay.advisedFindings()...)
 	}
 	return replays
 }

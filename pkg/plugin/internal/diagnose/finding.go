@@ -13,6 +13,8 @@ type finding struct {
 	report.Finding
 	// headline is a few words for the opening answer, or for a table's cell.
 	headline string
+	// caveat is a sentence for the opening answer, where the decision alone would sound calm.
+	caveat string
 	// weight picks the worst among the pods of a workload that share the finding.
 	weight float64
 }
@@ -33,6 +35,11 @@ func (f *finding) because(format string, args ...any) *finding {
 
 func (f *finding) advise(format string, args ...any) *finding {
 	f.Advice = append(f.Advice, report.Advice{Text: fmt.Sprintf(format, args...)})
+	return f
+}
+
+func (f *finding) but(format string, args ...any) *finding {
+	f.caveat = "But " + fmt.Sprintf(format, args...) + "."
 	return f
 }
 

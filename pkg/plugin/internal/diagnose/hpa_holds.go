@@ -110,6 +110,7 @@ func (r *replay) damped() []*finding {
 		assumed, direction = "busy", "shrink"
 	}
 	return one(found(report.HPADamped, report.Warning, "held by unready or unsampled pods").
+		but("pods that are unready or have no sample hold it there").
 		says("The ready pods read %s against a target of %s, yet the HPA does not %s. It counts the unready or unsampled ones as %s, which gives %s: a figure that kubectl never shows.",
 			formatReading(m.Metric, p.First.Reading), formatReading(m.Metric, m.Tally.Target), direction, assumed, formatReading(m.Metric, p.Second.Reading)).
 		because("%d ready, %d unready, %d without a sample", m.Tally.Ready.Count, m.Tally.Unready.Count, m.Tally.Missing.Count).

@@ -26,7 +26,7 @@ func (r *replay) foreignPods() []*finding {
 	if len(names) == 0 {
 		return nil
 	}
-	f := found(report.HPAForeignPods, report.Warning, "counts pods of others").
+	f := found(report.HPAForeignPods, report.Warning, "counts pods of others").but("it counts pods that are not its own").
 		says("The HPA also counts %s, which %s not belong to %s. It picks pods by their labels alone.",
 			words.List(names), words.Pick(len(names), "does", "do"), r.HPA.Target).
 		because("%d of %s selected, using %s", len(names), words.Count(len(r.own)+len(r.foreign), "pod"), cpu.Format(usage))
@@ -81,6 +81,7 @@ func (r *replay) diluted() []*finding {
 		own, whole := busiest.usage*100/busiest.request, m.Proposal.First.Reading
 		if own > high && whole <= high && own*2 >= whole*3 {
 			return one(found(report.HPADiluted, report.Warning, "blind to busy container "+busiest.name).in(busiest.name).
+				but("that hides container %s, which is at %d%% of its own request", busiest.name, own).
 				says("Container %s is at %d%% of its own request, but the HPA sees %d%%, because it adds in the idle requests of the other containers. So it does not scale up.",
 					busiest.name, own, whole).
 				because("%s: %s of %s; whole pods: %s of %s", busiest.name, cpu.Format(busiest.usage), cpu.Format(busiest.request),
@@ -111,6 +112,7 @@ func (r *replay) unreachableTargets() (findings []*finding) {
 		// The margin keeps a threshold that equals the limit from passing by a rounding error.
 		if threshold := *target * (1 + r.tolerance().Up); threshold+1e-6 >= float64(*limit) {
 			findings = append(findings, found(report.HPATargetUnreachable, report.Warning, "its target is out of reach").in(metric.Container).
+				but("the limit keeps the pods from ever making it scale up").
 				says("The HPA scales up only above %s a pod, but the limit stops a pod at %s. Under load the pods are throttled and no replica is added.",
 					cpu.Format(threshold), cpu.Format(*limit)).
 				because("target %s plus %s%% tolerance, limit %s", cpu.Format(*target), words.Number(100*r.tolerance().Up), cpu.Format(*limit)).
@@ -130,7 +132,7 @@ func (r *replay) vpaConflicts() (findings []*finding) {
 			continue
 		}
 		resource := resourceName(&r.HPA.Metrics[i])
-		findings = append(findings, found(report.HPAVPAConflict, report.Warning, "a VPA moves its request").
+		findings = append(findings, found(report.HPAVPAConflict, report.Warning, "a VPA moves its request").but("a VPA keeps changing that request").
 			says("VPA %s changes the %s request that this HPA divides by, so each reacts to the other.", vpa.Name, resource).
 			because("the VPA sets %s; the HPA's target is %d%% of the %s request", words.List(vpa.Changes), *r.HPA.Metrics[i].Target.Utilization, resource).
 			advise("Leave %s out of the VPA's controlledResources, or give the HPA an AverageValue target.", resource))
@@ -144,7 +146,7 @@ func (r *replay) replicasFought() []*finding {
 	if w == nil || r.Current == 0 {
 		return nil
 	}
-	f := found(report.HPAReplicasFought, report.Warning, "something else sets replicas").
+	f := found(report.HPAReplicasFought, report.Warning, "something else sets replicas").but("something else also sets the count").
 		advise("Remove spec.replicas from the manifest or script, and let the HPA alone set it.")
 	others := slices.DeleteFunc(slices.Clone(w.ReplicasWriters), func(writer string) bool {
 		return strings.Contains(writer, "controller-manager") || writer == "k3s" || strings.Contains(writer, "keda")

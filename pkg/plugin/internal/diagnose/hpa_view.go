@@ -144,6 +144,9 @@ func (r *replay) podsView() []report.HPAPod {
 			continue
 		}
 		pod := report.HPAPod{Name: m.Pod.Name, Class: string(m.Class), Why: causes[m.Cause], Foreign: foreign[m.Pod]}
+		if m.Request == nil && metric.Failure == autoscale.MissingRequest {
+			pod.Why = "a request is missing"
+		}
 		if metric.Metric.IsCPU() {
 			pod.Usage, pod.Request, pod.PercentOfRequest = m.Usage, m.Request, cpu.Percent(m.Usage, m.Request)
 		}

@@ -160,7 +160,11 @@ func (r *replay) sentence(subject string) string {
 	case wanted != d.Desired:
 		action += fmt.Sprintf(" for now, and wants %d", wanted)
 	}
-	return fmt.Sprintf("%s %s: %s.", subject, action, readingClause(d.Deciding))
+	sentence := fmt.Sprintf("%s %s: %s.", subject, action, readingClause(d.Deciding))
+	if i := slices.IndexFunc(r.findings, func(f *finding) bool { return f.caveat != "" && alarming(f.Severity) }); i >= 0 {
+		return sentence + " " + r.findings[i].caveat
+	}
+	return sentence
 }
 
 func (r *replay) undeterminedSentence(subject string) string {

@@ -15,6 +15,7 @@ var podChecks = []func(*podCase) []*finding{
 	(*podCase).hotReplica,
 	(*podCase).resizePending,
 	(*podCase).noRequest,
+	(*podCase).controlPlanePod,
 	(*podCase).aboveOneCore,
 	(*podCase).aboveRequest,
 	(*podCase).overRequested,

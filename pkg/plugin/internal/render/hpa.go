@@ -25,6 +25,10 @@ func HPAs(w io.Writer, r *report.Report, options Options) error {
 		p.hpaList(r.HPAs)
 		return p.flush()
 	}
+	if r.WhatIf != nil {
+		p.whatIf(r)
+		return p.flush()
+	}
 	p.answer(r)
 	if len(r.HPAs) == 1 {
 		hpa := &r.HPAs[0]

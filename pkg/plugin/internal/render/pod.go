@@ -16,6 +16,10 @@ func Pods(w io.Writer, r *report.Report, options Options) error {
 		p.podList(r.Pods)
 		return p.flush()
 	}
+	if r.WhatIf != nil {
+		p.whatIf(r)
+		return p.flush()
+	}
 	p.answer(r)
 	if len(r.Pods) == 1 {
 		p.denominators(&r.Pods[0])

@@ -16,9 +16,14 @@ type Report struct {
 	Kind       string    `json:"kind"`
 	CapturedAt time.Time `json:"capturedAt,omitzero"`
 	// Answer is the sentences that open the view.
-	Answer   []string  `json:"answer,omitempty"`
-	Pods     []Pod     `json:"pods,omitzero"`
-	HPAs     []HPA     `json:"hpas,omitzero"`
+	Answer     []string    `json:"answer,omitempty"`
+	Pods       []Pod       `json:"pods,omitzero"`
+	HPAs       []HPA       `json:"hpas,omitzero"`
+	Nodes      []Node      `json:"nodes,omitzero"`
+	Components []Component `json:"components,omitzero"`
+	Terminal
+	Timeline *Timeline `json:"timeline,omitempty"`
+	WhatIf   *WhatIf   `json:"whatIf,omitempty"`
 	Findings []Finding `json:"findings"`
 	Gaps     []Gap     `json:"gaps"`
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,7 +38,7 @@ func (s *Snapshot) Validate() error {
 			return fmt.Errorf("node %q: %w", node.Name, err)
 		}
 	}
-	return nil
+	return cmp.Or(s.ControlPlane.validate(), s.History.validate(), s.Terminal.validate())
 }
 
 var errAmount = errors.New("an amount is negative or too large")

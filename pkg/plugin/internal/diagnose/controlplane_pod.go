@@ -1,0 +1,3 @@
+package diagnose
+
+func (c *podCase) controlPlanePod() []*finding { return nil }

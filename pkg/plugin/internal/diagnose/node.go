@@ -1,0 +1,4 @@
+package diagnose
+
+// nodeState is what an analysis remembers about nodes.
+type nodeState struct{}

@@ -1,0 +1,5 @@
+package render
+
+import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+
+func (p *page) whatIf(*report.Report) {}

@@ -1,0 +1,4 @@
+package report
+
+// Node is one machine's figures.
+type Node struct{}

@@ -1,0 +1,4 @@
+package report
+
+// Timeline is use over time.
+type Timeline struct{}

@@ -1,0 +1,4 @@
+package report
+
+// WhatIf is the report as it would be after a change.
+type WhatIf struct{}

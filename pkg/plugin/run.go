@@ -1,0 +1,53 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// runner is what the commands that read a cluster or a file have in common.
+type runner struct {
+	source source
+	output output
+}
+
+func newRunner(g *globals) runner {
+	return runner{source: source{globals: g}, output: output{globals: g}}
+}
+
+// reading is a snapshot, with the way to answer the command's question from it.
+type reading struct {
+	facts  *snapshot.Snapshot
+	answer func() (*report.Report, view, error)
+}
+
+func (r *runner) addFlags(cmd *cobra.Command) {
+	r.source.addFlags(cmd)
+	r.output.addFlags(cmd)
+}
+
+func (r *runner) complete() error {
+	return cmp.Or(r.source.validate(), r.output.complete())
+}
+
+// run reads, answers, saves and writes.
+func (r *runner) run(ctx context.Context, read func(context.Context) (reading, error)) error {
+	current, err := read(ctx)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+	answer, v, err := current.answer()
+	if err != nil {
+		return err
+	}
+	if err := r.source.save(current.facts); err != nil {
+		return err
+	}
+	v.notice = r.source.notice(current.facts)
+	return r.output.finish(answer, v)
+}

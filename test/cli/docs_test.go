@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
+)
+
+var update = flag.Bool("update", false, "rewrite the output shown in the docs")
+
+// consoleBlock is one command and its output. Its arguments are split at spaces, with no quoting.
+var consoleBlock = regexp.MustCompile("(?s)```console\n(\\$ (?:kubectl cpuwhy|go run \\./cmd/kubectl-cpuwhy)([^\n]*)\n).*?```")
+
+func glob(t *testing.T, pattern string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(plugintest.Root(), pattern))
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("nothing matches %s: %v", pattern, err)
+	}
+	return paths
+}
+
+func docPages(t *testing.T) []string {
+	return append(glob(t, "docs/*.md"), glob(t, "README.md")...)
+}
+
+func TestDocsShowRealOutput(t *testing.T) {
+	inRoot := plugin
+	inRoot.Dir = plugintest.Root()
+	for _, path := range docPages(t) {
+		shown := readFile(t, path)
+		actual := consoleBlock.ReplaceAllStringFunc(shown, func(block string) string {
+			match := consoleBlock.FindStringSubmatch(block)
+			result := inRoot.Run(t, strings.Fields(match[2])...)
+			return "```console\n" + match[1] + result.Stdout + result.Stderr + "```"
+		})
+		switch diff := cmp.Diff(shown, actual); {
+		case diff == "":
+		case *update:
+			if err := os.WriteFile(path, []byte(actual), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		default:
+			t.Errorf("%s is out of date; run \"make docs\" (-shown +actual):\n%s", filepath.Base(path), diff)
+		}
+	}
+}
+
+func TestEveryFindingHasASection(t *testing.T) {
+	var docs strings.Builder
+	for _, path := range docPages(t) {
+		docs.WriteString(readFile(t, path))
+	}
+	declaration, ids := regexp.MustCompile(`FindingID = "([a-z-]+)"`), 0
+	for _, path := range glob(t, "pkg/plugin/internal/report/*.go") {
+		for _, match := range declaration.FindAllStringSubmatch(readFile(t, path), -1) {
+			if ids++; !strings.Contains(docs.String(), "### `"+match[1]+"`\n") {
+				t.Errorf("the docs have no section \"### `%s`\"", match[1])
+			}
+		}
+	}
+	if ids == 0 {
+		t.Error("found no finding ids")
+	}
+}
+
+func TestDocsLinkToFilesThatExist(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+	for _, path := range docPages(t) {
+		for _, match := range link.FindAllStringSubmatch(readFile(t, path), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
+				t.Errorf("%s: %v", filepath.Base(path), err)
+			}
+		}
+	}
+}

@@ -1,0 +1,83 @@
+//go:build e2e
+
+// Package e2e tests the built plugin against a real cluster. "make e2e" runs it on the lab.
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
+)
+
+var (
+	plugin, kubectl plugintest.Program
+	// kubeconfig names the cluster under test, and no other.
+	kubeconfig = os.Getenv("CPUWHY_E2E_KUBECONFIG")
+	// onLab says that the tests share the lab's network, and so can reach its node.
+	onLab = os.Getenv("CPUWHY_E2E_LAB") != ""
+)
+
+func TestMain(m *testing.M) {
+	binary := os.Getenv("CPUWHY_E2E_BINARY")
+	if kubeconfig == "" || binary == "" {
+		fmt.Fprintln(os.Stderr, "These tests create and delete workloads, so they never use your current context. Run \"make e2e\" or \"make e2e-kind KIND_CLUSTER=name\".")
+		os.Exit(1)
+	}
+	plugin = plugintest.Program{Path: binary}.With("KUBECONFIG=" + kubeconfig)
+	kubectl = plugintest.Program{Path: "kubectl"}.With("KUBECONFIG=" + kubeconfig)
+	m.Run()
+}
+
+func labFile(name string) string { return filepath.Join(plugintest.Root(), "test", "lab", name) }
+
+// eventually polls until check returns nil. Samples come every 15s and a busy machine bends them, so tests wait for a state.
+func eventually(t *testing.T, within time.Duration, check func() error) {
+	t.Helper()
+	deadline := time.Now().Add(within)
+	for err := check(); err != nil; err = check() {
+		if time.Now().After(deadline) {
+			t.Fatalf("after %s: %v", within, err)
+		}
+		time.Sleep(3 * time.Second)
+	}
+}
+
+var applyScenarios sync.Once
+
+// needScenarios applies the lab's scenarios to namespace shop, which tests share and must not change.
+func needScenarios(t *testing.T) {
+	t.Helper()
+	applyScenarios.Do(func() {
+		if kubectl.Run(t, "-n", "shop", "get", "rolebinding", "viewer").Code == 0 {
+			return // applying again would reset the counts that the HPAs chose
+		}
+		// Bare pods are refused until the namespace has its service account.
+		eventually(t, time.Minute, func() error { return failure(kubectl.Run(t, "apply", "-f", labFile("scenarios.yaml"))) })
+	})
+}
+
+func failure(result plugintest.Result) error {
+	if result.Code != 0 {
+		return fmt.Errorf("exit %d: %s", result.Code, result.Stderr)
+	}
+	return nil
+}
+
+// newNamespace creates a namespace with the manifests in it, and deletes it when the test ends.
+func newNamespace(t *testing.T, name string, manifests ...string) string {
+	t.Helper()
+	name = fmt.Sprintf("e2e-%s-%d", name, time.Now().Unix()%100_000)
+	kubectl.Text(t, "create", "namespace", name)
+	t.Cleanup(func() { kubectl.Text(t, "delete", "namespace", name, "--wait=false") })
+	eventually(t, time.Minute, func() error { return failure(kubectl.Run(t, "-n", name, "get", "serviceaccount", "default")) })
+	if len(manifests) > 0 {
+		kubectl.Reading(strings.Join(manifests, "\n---\n")).Text(t, "-n", name, "apply", "-f", "-")
+	}
+	return name
+}

@@ -1,0 +1,90 @@
+package plugintest
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+)
+
+// JSON decodes the -o json output of a run that must succeed. Tests declare the fields that they
+// read, apart from the plugin's own types, so that renaming one in the output fails a test.
+func JSON[T any](t testing.TB, p Program, args ...string) T {
+	t.Helper()
+	var value T
+	if err := json.Unmarshal([]byte(p.Text(t, slices.Concat(args, []string{"-o", "json"})...)), &value); err != nil {
+		t.Fatalf("%q: %v", args, err)
+	}
+	return value
+}
+
+// Report is the output of pod and hpa.
+type Report struct {
+	Verdict
+	Pods   []Pod
+	HPAs   []HPA
+	WhatIf *Report
+}
+
+// Verdict is the part that every command's output has.
+type Verdict struct {
+	Findings []Finding
+	Gaps     []struct{ What, Why, Next string }
+}
+
+// Finding is one entry of findings.
+type Finding struct {
+	ID, Severity, Summary, Container string
+	Object                           struct{ Kind, Namespace, Name string }
+	Pods, Evidence                   []string
+	Advice                           []struct{ Text, Command, Effect string }
+}
+
+// Figures are what a pod and a container both have.
+type Figures struct {
+	Name                                                string
+	UsageMillicores, RequestMillicores, LimitMillicores *int64
+	PercentOf                                           struct{ Request, Limit, HPATarget, Core, NodeCapacity, NodeAllocatable *float64 }
+	Throttling                                          *struct{ PercentOfPeriods, WindowSeconds, QuotaMilliseconds float64 }
+}
+
+// Pod is one entry of pods.
+type Pod struct {
+	Figures
+	Namespace                                            string
+	SchedulerRequestMillicores, RequestInForceMillicores *int64
+	Containers                                           []Figures
+}
+
+// HPA is one entry of hpas.
+type HPA struct {
+	Name, Agreement                                    string
+	CurrentReplicas, ProposedReplicas, DesiredReplicas *int
+	Metrics                                            []struct {
+		Name, Error                         string
+		Utilization, TargetUtilization      *int
+		RequestMillicores, TargetMillicores *float64
+	}
+	Pods []struct{ Name, Class string }
+}
+
+// Finding returns the first finding with the id, or nil.
+func (v Verdict) Finding(id string) *Finding {
+	if i := slices.IndexFunc(v.Findings, func(f Finding) bool { return f.ID == id }); i >= 0 {
+		return &v.Findings[i]
+	}
+	return nil
+}
+
+// Alarms returns the ids of the warnings and critical findings.
+func (v Verdict) Alarms() []string {
+	var ids []string
+	for _, f := range v.Findings {
+		if f.Severity != "info" {
+			ids = append(ids, f.ID)
+		}
+	}
+	return ids
+}
+
+// Is reports whether a figure is present and has this value.
+func Is[T comparable](figure *T, want T) bool { return figure != nil && *figure == want }
