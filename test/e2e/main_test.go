@@ -4,9 +4,12 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -48,7 +51,43 @@ func eventually(t *testing.T, within time.Duration, check func() error) {
 	}
 }
 
-var applyScenarios sync.Once
+// serverMinor is the N of the cluster's Kubernetes 1.N.
+func serverMinor(t *testing.T) int {
+	t.Helper()
+	var version struct{ Minor string }
+	if err := json.Unmarshal([]byte(kubectl.Text(t, "get", "--raw", "/version")), &version); err != nil {
+		t.Fatal(err)
+	}
+	minor, err := strconv.Atoi(strings.TrimSuffix(version.Minor, "+"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return minor
+}
+
+// needVersion skips a test of something that Kubernetes gained in 1.minor.
+func needVersion(t *testing.T, minor int) {
+	t.Helper()
+	if serverMinor(t) < minor {
+		t.Skipf("needs Kubernetes 1.%d", minor)
+	}
+}
+
+// apply applies manifests that are written for the newest version. An older server gets the HPA version
+// that it has, and drops the fields that it does not know.
+func apply(t *testing.T, namespace, manifests string) error {
+	t.Helper()
+	minor := serverMinor(t)
+	if minor < 23 {
+		manifests = hpaVersion.ReplaceAllString(manifests, "autoscaling/v2beta2")
+	}
+	return failure(kubectl.Reading(manifests).Run(t, "-n", namespace, "apply", fmt.Sprint("--validate=", minor >= 34), "-f", "-"))
+}
+
+var (
+	hpaVersion     = regexp.MustCompile(`autoscaling/v2\b`)
+	applyScenarios sync.Once
+)
 
 // needScenarios applies the lab's scenarios to namespace shop, which tests share and must not change.
 func needScenarios(t *testing.T) {
@@ -57,8 +96,12 @@ func needScenarios(t *testing.T) {
 		if kubectl.Run(t, "-n", "shop", "get", "rolebinding", "viewer").Code == 0 {
 			return // applying again would reset the counts that the HPAs chose
 		}
+		scenarios, err := os.ReadFile(labFile("scenarios.yaml"))
+		if err != nil {
+			t.Fatal(err)
+		}
 		// Bare pods are refused until the namespace has its service account.
-		eventually(t, time.Minute, func() error { return failure(kubectl.Run(t, "apply", "-f", labFile("scenarios.yaml"))) })
+		eventually(t, time.Minute, func() error { return apply(t, "shop", string(scenarios)) })
 	})
 }
 
@@ -77,7 +120,9 @@ func newNamespace(t *testing.T, name string, manifests ...string) string {
 	t.Cleanup(func() { kubectl.Text(t, "delete", "namespace", name, "--wait=false") })
 	eventually(t, time.Minute, func() error { return failure(kubectl.Run(t, "-n", name, "get", "serviceaccount", "default")) })
 	if len(manifests) > 0 {
-		kubectl.Reading(strings.Join(manifests, "\n---\n")).Text(t, "-n", name, "apply", "-f", "-")
+		if err := apply(t, name, strings.Join(manifests, "\n---\n")); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return name
 }
