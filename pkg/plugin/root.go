@@ -11,12 +11,17 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 )
 
 // NewCommand returns the root command. It does not print the error that it returns; ExitCode does.
 func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	g := &globals{IOStreams: streams, kube: genericclioptions.NewConfigFlags(true)}
+	g.kube.WrapConfigFn = func(config *rest.Config) *rest.Config {
+		config.UserAgent = userAgent()
+		return config
+	}
 	root := &cobra.Command{
 		Use:   "kubectl-cpuwhy",
 		Short: "Explain what a CPU percentage is a percentage of",

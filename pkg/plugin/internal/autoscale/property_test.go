@@ -1,0 +1,78 @@
+package autoscale_test
+
+import (
+	"flag"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+// anyReconcile has a ready first pod, so that its metric always gives a proposal.
+func anyReconcile(t *rapid.T) *autoscale.Input {
+	usage, request := rapid.Int64Range(0, 2000), rapid.Int64Range(1, 1000)
+	pods := []pod{ready(usage.Draw(t, "usage"), request.Draw(t, "request"))}
+	for range rapid.IntRange(0, 12).Draw(t, "more pods") {
+		u, r := usage.Draw(t, "usage"), request.Draw(t, "request")
+		pods = append(pods, rapid.SampledFrom([]pod{ready(u, r), ready(u, r), starting(u, r), unsampled(r)}).Draw(t, "pod"))
+	}
+	target := rapid.Int64Range(1, 300).Draw(t, "target")
+	in := reconcile(pods, rapid.SampledFrom([]snapshot.Metric{utilization(target), average(target)}).Draw(t, "metric"))
+	in.HPA.Min = rapid.Int32Range(1, 6).Draw(t, "min")
+	in.HPA.Max = in.HPA.Min + rapid.Int32Range(0, 20).Draw(t, "range")
+	in.HPA.Behavior = rapid.SampledFrom([]*snapshot.Behavior{nil, {}}).Draw(t, "behavior")
+	in.Settings.Minor = rapid.IntRange(21, 36).Draw(t, "minor")
+	return in
+}
+
+func TestDecisionStaysWithinMinAndMax(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		in := anyReconcile(t)
+		if d := autoscale.Replay(in); d.Desired < in.HPA.Min || d.Desired > in.HPA.Max {
+			t.Fatalf("%d is outside %d..%d", d.Desired, in.HPA.Min, in.HPA.Max)
+		}
+	})
+}
+
+func TestOrderOfPodsDoesNotMatter(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		in := anyReconcile(t)
+		want := autoscale.Replay(in).Desired
+		in.Pods = rapid.Permutation(in.Pods).Draw(t, "order")
+		if got := autoscale.Replay(in).Desired; got != want {
+			t.Fatalf("got %d, want %d", got, want)
+		}
+	})
+}
+
+func TestThresholdsAreWhereTheProposalChanges(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		in := anyReconcile(t)
+		m := autoscale.Replay(in).Metrics[0]
+		at := func(usage int64) *autoscale.Proposal {
+			for _, member := range m.Members {
+				if member.Class == autoscale.Ready {
+					*member.Pod.Usage[0].Containers[0].Nanocores, usage = usage*1e6, 0
+				}
+			}
+			return autoscale.Replay(in).Metrics[0].Proposal
+		}
+		grows := func(p *autoscale.Proposal) bool { return p.First.Ratio > 1 && p.Replicas > in.Current }
+		shrinks := func(p *autoscale.Proposal) bool { return p.First.Ratio < 1 && p.Replicas < in.Current }
+		if !grows(at(m.Up.Usage)) || grows(at(m.Up.Usage-1)) {
+			t.Fatalf("%dm is not the least use that grows", m.Up.Usage)
+		}
+		if m.Down == nil && shrinks(at(0)) || m.Down != nil && (!shrinks(at(m.Down.Usage)) || shrinks(at(m.Down.Usage+1))) {
+			t.Fatalf("%+v is not the most use that shrinks", m.Down)
+		}
+	})
+}

@@ -1,0 +1,29 @@
+package words_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+func TestWording(t *testing.T) {
+	for _, c := range []struct{ got, want string }{
+		{words.Percent(99.6), "99%"},
+		{words.Percent(0.29 * 100), "29%"},
+		{words.Percent(5.66), "5.6%"},
+		{words.Percent(0.04), "<0.1%"},
+		{words.Percent(0), "0%"},
+		{words.Bytes(1536 << 10), "1.5Mi"},
+		{words.Duration(90 * time.Second), "90s"},
+		{words.Duration(5 * time.Minute), "5 min"},
+		{words.Duration(-time.Second), "0s"},
+		{words.Count(1, "pod"), "1 pod"},
+		{words.List([]string{"a", "b", "c", "d"}), "a, b, c and d"},
+		{words.List([]string{"a", "b", "c", "d", "e"}), "a, b, c and 2 more"},
+	} {
+		if c.got != c.want {
+			t.Errorf("got %q, want %q", c.got, c.want)
+		}
+	}
+}
