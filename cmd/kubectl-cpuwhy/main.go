@@ -5,8 +5,11 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
 
@@ -17,5 +20,10 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
-	os.Exit(plugin.ExitCode(plugin.NewCommand(streams).ExecuteContext(ctx), streams.ErrOut))
+	cmd := plugin.NewCommand(streams)
+	// kubectl completes a plugin's arguments by running kubectl_complete-NAME, so a link of that name is all it takes.
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {
+		cmd.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
+	}
+	os.Exit(plugin.ExitCode(cmd.ExecuteContext(ctx), streams.ErrOut))
 }

@@ -1,5 +1,101 @@
 package plugin
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
 
-func addCompletions(*cobra.Command, *globals) {}
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// completionPatience is how long the shell may wait, credential helpers included.
+const completionPatience = 2 * time.Second
+
+// suggester lists candidates for the word being typed, whether or not they match it.
+type suggester func(ctx context.Context, from *source, args []string, word string) ([]string, error)
+
+// addCompletions goes by the names of commands and flags, so it is called once they all exist.
+func addCompletions(root *cobra.Command, g *globals) {
+	arguments := map[string]suggester{
+		"pod":  suggestTargets(snapshot.PodKind),
+		"hpa":  suggestTargets(snapshot.HPAKind),
+		"node": suggestNames(nodeKind),
+	}
+	flags := map[string]suggester{
+		"namespace": suggestNames(namespaceKind),
+		"container": suggestContainers,
+		"context":   suggestFromKubeconfig(func(c api.Config) map[string]*api.Context { return c.Contexts }),
+		"cluster":   suggestFromKubeconfig(func(c api.Config) map[string]*api.Cluster { return c.Clusters }),
+		"user":      suggestFromKubeconfig(func(c api.Config) map[string]*api.AuthInfo { return c.AuthInfos }),
+	}
+	register := func(cmd *cobra.Command, own *pflag.FlagSet) {
+		own.VisitAll(func(f *pflag.Flag) {
+			if _, done := cmd.GetFlagCompletionFunc(f.Name); done || takesPath(f.Name) {
+				return
+			}
+			cobra.CheckErr(cmd.RegisterFlagCompletionFunc(f.Name, g.completion(flags[f.Name], false)))
+		})
+	}
+	register(root, root.PersistentFlags())
+	for _, cmd := range root.Commands() {
+		register(cmd, cmd.Flags())
+		if cmd.ValidArgsFunction == nil && cmd.ValidArgs == nil && !strings.Contains(cmd.Use, "FILE") {
+			cmd.ValidArgsFunction = g.completion(arguments[cmd.Name()], true)
+		}
+	}
+
+	// Help hides most connection flags, and cobra does not complete what is hidden.
+	prepare := root.PersistentPreRun
+	root.PersistentPreRun = func(cmd *cobra.Command, args []string) {
+		prepare(cmd, args)
+		if cmd.Name() == cobra.ShellCompRequestCmd {
+			root.PersistentFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = false })
+		}
+	}
+}
+
+// takesPath reports whether the shell should offer files for a flag, which it does unless told otherwise.
+func takesPath(flag string) bool {
+	return slices.Contains([]string{"filename", "save", "kubeconfig", "cache-dir", "certificate-authority", "client-certificate", "client-key"}, flag)
+}
+
+// completion offers nothing on any failure: an error would only garble the command line. suggest may be nil.
+func (g *globals) completion(suggest suggester, skipGiven bool) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, word string) ([]string, cobra.ShellCompDirective) {
+		directive := cobra.ShellCompDirectiveNoFileComp
+		if suggest == nil {
+			return nil, directive
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
+		defer cancel()
+		from := g.sourceBeingTyped(cmd)
+		names, _ := interruptible(ctx, func() ([]string, error) { return suggest(ctx, from, args, word) })
+		names = slices.DeleteFunc(names, func(name string) bool {
+			return !strings.HasPrefix(name, word) || !isOneWord(name) || skipGiven && slices.Contains(args, name)
+		})
+		if slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, "/") }) {
+			directive |= cobra.ShellCompDirectiveNoSpace
+		}
+		slices.Sort(names)
+		return slices.Compact(names), directive
+	}
+}
+
+// isOneWord keeps out names that the shell would act on: some completion scripts expand what they are offered.
+func isOneWord(name string) bool {
+	return name != "" && name == report.Printable(name) && !strings.HasPrefix(name, ":") && !strings.ContainsAny(name, " \t\n\"'`$\\;&|<>(){}[]*?!")
+}
+
+func suggestFromKubeconfig[T any](section func(api.Config) map[string]T) suggester {
+	return func(_ context.Context, from *source, _ []string, _ string) ([]string, error) {
+		config, err := from.kube.ToRawKubeConfigLoader().RawConfig()
+		return slices.Collect(maps.Keys(section(config))), err
+	}
+}
