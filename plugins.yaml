@@ -1,0 +1,90 @@
+# A k9s plugin file: Shift-Y explains the CPU of the selected row. docs/install.md says where to put it.
+#
+# Names reach the shell only as arguments, never as part of its script. $KUBECONFIG goes through the
+# environment because it may be a list, which --kubeconfig does not take; an empty one is dropped.
+plugins:
+  cpuwhy-pod:
+    shortCut: Shift-Y
+    description: CPU why
+    scopes: [pods]
+    command: sh
+    background: false
+    args:
+      - -c
+      - &page 'case "$*" in "KUBECONFIG= "*) shift;; esac; env "$@" --color=always 2>&1 | LESS= less -R'
+      - sh
+      - KUBECONFIG=$KUBECONFIG
+      - kubectl
+      - cpuwhy
+      - pod
+      - $NAME
+      - --namespace=$NAMESPACE
+      - --context=$CONTEXT
+  cpuwhy-container:
+    shortCut: Shift-Y
+    description: CPU why
+    scopes: [containers]
+    command: sh
+    background: false
+    args:
+      - -c
+      - *page
+      - sh
+      - KUBECONFIG=$KUBECONFIG
+      - kubectl
+      - cpuwhy
+      - pod
+      - $POD
+      - --container=$NAME
+      - --namespace=$NAMESPACE
+      - --context=$CONTEXT
+  cpuwhy-workload:
+    shortCut: Shift-Y
+    description: CPU why
+    scopes: [deployments, statefulsets, daemonsets, replicasets, replicationcontrollers, jobs, cronjobs]
+    command: sh
+    background: false
+    args:
+      - -c
+      - *page
+      - sh
+      - KUBECONFIG=$KUBECONFIG
+      - kubectl
+      - cpuwhy
+      - pod
+      - $RESOURCE_NAME/$NAME
+      - --namespace=$NAMESPACE
+      - --context=$CONTEXT
+  cpuwhy-hpa:
+    shortCut: Shift-Y
+    description: CPU why
+    scopes: [horizontalpodautoscalers]
+    command: sh
+    background: false
+    args:
+      - -c
+      - *page
+      - sh
+      - KUBECONFIG=$KUBECONFIG
+      - kubectl
+      - cpuwhy
+      - hpa
+      - $NAME
+      - --namespace=$NAMESPACE
+      - --context=$CONTEXT
+  cpuwhy-node:
+    shortCut: Shift-Y
+    description: CPU why
+    scopes: [nodes]
+    command: sh
+    background: false
+    args:
+      - -c
+      - *page
+      - sh
+      - KUBECONFIG=$KUBECONFIG
+      - kubectl
+      - cpuwhy
+      - node
+      - $NAME
+      - --context=$CONTEXT
