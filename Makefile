@@ -1,14 +1,33 @@
-.PHONY: build test lint e2e e2e-kind demo docs
+.PHONY: build krew-install test race bench lint lint-release test-install e2e e2e-kind demo docs
 
 build:
 	go build -o bin/kubectl-cpuwhy ./cmd/kubectl-cpuwhy
 
+# Builds this platform's archive and manifest in dist/, and installs them with krew.
+krew-install:
+	go run ./hack/krew
+
 test:
 	go test ./...
+
+race:
+	go test -race ./...
+
+bench:
+	hack/bench
 
 lint:
 	go vet -tags e2e,install ./...
 	golangci-lint run
+
+# These two need the programs of hack/install-tools.
+lint-release:
+	actionlint .github/workflows/*.yaml
+	shellcheck .ci/run hack/install-tools
+
+# Builds a release for all six platforms, and installs it in each way with real krew and kubectl.
+test-install:
+	go test -tags install -count=1 -timeout=60m -v ./test/install
 
 # Starts the lab, runs test/e2e and takes the lab down.
 e2e:

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+)
+
+// krew is the command line that runs krew.
+type krew []string
+
+func findKrew() (krew, error) {
+	onPath := func(name string) bool {
+		_, err := exec.LookPath(name)
+		return err == nil
+	}
+	switch {
+	case onPath("kubectl-krew") && onPath("kubectl"):
+		return krew{"kubectl", "krew"}, nil
+	case onPath("kubectl-krew"):
+		return krew{"kubectl-krew"}, nil
+	case onPath("krew"): // as "go install" names it
+		return krew{"krew"}, nil
+	}
+	return nil, errors.New("krew is not on the PATH; see https://krew.sigs.k8s.io, or use \"go install ./cmd/kubectl-cpuwhy\"")
+}
+
+func (k krew) command(args ...string) *exec.Cmd {
+	return exec.Command(k[0], slices.Concat(k[1:], args)...)
+}
+
+// uninstall removes the plugin if it is there, because krew skips one that is installed.
+func (k krew) uninstall(plugin string) error {
+	root := os.Getenv("KREW_ROOT")
+	if root == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return err
+		}
+		root = filepath.Join(home, ".krew")
+	}
+	receipt := filepath.Join(root, "receipts", plugin+".yaml")
+	if _, err := os.Stat(receipt); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	output, err := k.command("uninstall", plugin).CombinedOutput()
+	switch {
+	case err == nil:
+		return nil
+	case bytes.Contains(output, []byte("index is not initialized")):
+		// A krew that has never fetched an index installs from a manifest, but cannot uninstall.
+		return errors.Join(os.Remove(receipt), os.RemoveAll(filepath.Join(root, "store", plugin)))
+	}
+	return fmt.Errorf("krew uninstall: %w\n%s", err, output)
+}

@@ -1,0 +1,94 @@
+// Command krew builds this platform's archive and manifest in dist, and installs them with krew.
+// "make krew-install" runs it from the project's root.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/hack/krew/manifest"
+)
+
+const dist = "dist"
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	k, err := findKrew()
+	if err != nil {
+		return err
+	}
+	m, err := manifest.Render(".krew.yaml", checkoutVersion())
+	if err != nil {
+		return err
+	}
+	here := runtime.GOOS + "/" + runtime.GOARCH
+	m.Spec.Platforms = slices.DeleteFunc(m.Spec.Platforms, func(p manifest.Platform) bool { return p.Name() != here })
+	if len(m.Spec.Platforms) == 0 {
+		return errors.New(".krew.yaml has no " + here + "; use \"go install ./cmd/kubectl-cpuwhy\"")
+	}
+	platform := &m.Spec.Platforms[0]
+	binary, archive := filepath.Join(dist, platform.Bin), filepath.Join(dist, platform.Archive())
+	if err := build(binary, m.Spec.Version); err != nil {
+		return err
+	}
+	if err := pack(archive, binary, "LICENSE"); err != nil {
+		return err
+	}
+	if err := platform.Sum(dist); err != nil {
+		return err
+	}
+	manifestPath, err := m.Write(dist)
+	if err != nil {
+		return err
+	}
+	// Only now, so that a failed build leaves the installed copy alone.
+	if err := k.uninstall(m.Metadata.Name); err != nil {
+		return err
+	}
+	return show(k.command("install", "--manifest="+manifestPath, "--archive="+archive))
+}
+
+var semanticVersion = regexp.MustCompile(`^v\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
+
+// checkoutVersion is always a semantic version, because krew takes no other.
+func checkoutVersion() string {
+	output, err := exec.Command("git", "describe", "--tags", "--match=v[0-9]*.[0-9]*.[0-9]*", "--always", "--dirty").Output()
+	described := strings.TrimSpace(string(output))
+	for _, version := range []string{described, "v0.0.0-g" + described} {
+		if err == nil && semanticVersion.MatchString(version) {
+			return version
+		}
+	}
+	return "v0.0.0-devel"
+}
+
+// build has the flags of .goreleaser.yaml; test/install checks that both give the same bytes.
+func build(binary, version string) error {
+	fmt.Fprintln(os.Stderr, "Building", version, "(some minutes, the first time)")
+	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false",
+		"-ldflags=-s -w -X github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin.releaseVersion="+version,
+		"-o", binary, "./cmd/kubectl-cpuwhy")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	return show(cmd)
+}
+
+func show(cmd *exec.Cmd) error {
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s: %w", strings.Join(cmd.Args[:2], " "), err)
+	}
+	return nil
+}
