@@ -25,12 +25,6 @@ func PodMetrics(m *metricsv1beta1.PodMetrics) *snapshot.Pod {
 	return &snapshot.Pod{Key: key(&m.ObjectMeta), Origin: snapshot.FromUsage, Labels: m.Labels, Usage: []snapshot.Sample{sample}}
 }
 
-// Node converts a node.
-func Node(n *corev1.Node) *snapshot.Node {
-	capacity := millicores(n.Status.Capacity)
-	return &snapshot.Node{Name: n.Name, Labels: n.Labels, Capacity: capacity, Allocatable: cmp.Or(millicores(n.Status.Allocatable), capacity)}
-}
-
 // NodeMetrics converts a sample into a node that is known by its usage alone.
 func NodeMetrics(m *metricsv1beta1.NodeMetrics) *snapshot.Node {
 	node := &snapshot.Node{Name: m.Name, Labels: m.Labels}

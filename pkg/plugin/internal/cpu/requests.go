@@ -67,6 +67,11 @@ func SchedulerRequest(pod *snapshot.Pod) *int64 {
 	if pod.PodLevel != nil && pod.PodLevel.Request != nil {
 		return Add(pod.PodLevel.Request, pod.Overhead.Request)
 	}
+	return DescribedRequest(pod)
+}
+
+// DescribedRequest is SchedulerRequest without a pod-level request, which "kubectl describe node" 1.34 misses.
+func DescribedRequest(pod *snapshot.Pod) *int64 {
 	allocated := func(c *snapshot.Container) *int64 {
 		if c.Allocated != nil {
 			return c.Allocated
@@ -78,6 +83,33 @@ func SchedulerRequest(pod *snapshot.Pod) *int64 {
 		request = larger(request, Peak(&pod.PodSpec, specRequest))
 	}
 	return Add(request, pod.Overhead.Request)
+}
+
+// SummedLimit is the pod's part in a node's total of limits. Unlike Limit it adds up whatever limits
+// there are, as "kubectl describe node" does, and so is not a cap.
+func SummedLimit(pod *snapshot.Pod) int64 {
+	limit := Peak(&pod.PodSpec, func(c *snapshot.Container) *int64 { return InForce(c).Limit })
+	if !pod.Resize.Because("Infeasible") {
+		limit = larger(limit, Peak(&pod.PodSpec, func(c *snapshot.Container) *int64 { return c.Limit }))
+	}
+	if pod.PodLevel != nil && pod.PodLevel.Limit != nil {
+		limit = pod.PodLevel.Limit
+	}
+	if limit == nil || *limit == 0 {
+		return 0
+	}
+	return *Add(limit, pod.Overhead.Request)
+}
+
+// Total adds up an amount over pods. It stops at the largest figure that a snapshot may hold.
+func Total(pods []*snapshot.Pod, amount func(*snapshot.Pod) *int64) int64 {
+	var total int64
+	for _, pod := range pods {
+		if part := amount(pod); part != nil {
+			total = min(total+*part, snapshot.MaxFigure)
+		}
+	}
+	return total
 }
 
 // Peak is the most that a pod's containers hold at one time: all long-running ones together,

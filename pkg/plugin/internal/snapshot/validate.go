@@ -75,14 +75,6 @@ func (p *Pod) Validate() error {
 	return p.validate()
 }
 
-// Validate checks a node's amounts.
-func (n *Node) Validate() error {
-	if !inRange(n.Capacity, n.Allocatable) || slices.ContainsFunc(n.Usage, func(s NodeSample) bool { return !inRange(&s.Nanocores) }) {
-		return errAmount
-	}
-	return nil
-}
-
 // Validate checks a workload's count, selector and template.
 func (w *Workload) Validate() error {
 	if w.Replicas != nil && *w.Replicas < 0 {
