@@ -1,0 +1,70 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
+)
+
+var documentedRole = regexp.MustCompile("(?s)```yaml\n(apiVersion: rbac[^\n]*\nkind: (\\w+)\nmetadata: \\{name: ([\\w-]+)[^\n]*\n.*?)```")
+
+// grant applies a role exactly as the docs give it, and binds it to a user. namespace is where a Role goes.
+func grant(t *testing.T, user, namespace, role string) {
+	t.Helper()
+	page, err := os.ReadFile(filepath.Join(plugintest.Root(), "docs", "permissions.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, match := range documentedRole.FindAllStringSubmatch(string(page), -1) {
+		if kind := strings.ToLower(match[2]); match[3] == role {
+			kubectl.Reading(match[1]).Text(t, "-n", namespace, "apply", "-f", "-")
+			kubectl.Text(t, "-n", namespace, "create", kind+"binding", user+"-"+role, "--"+kind+"="+role, "--user="+user)
+			t.Cleanup(func() { kubectl.Text(t, "-n", namespace, "delete", kind+"binding", user+"-"+role) })
+			return
+		}
+	}
+	t.Fatalf("the docs have no role %s", role)
+}
+
+func TestTheDocumentedRolesAreEnough(t *testing.T) {
+	t.Parallel()
+	needScenarios(t)
+	const pods = "pod -n shop deploy/steady --as=reader"
+	lacksOnly := func(permissions ...string) func(report) bool {
+		return func(r report) bool {
+			for _, permission := range permissions {
+				if !strings.Contains(fmt.Sprint(r.Gaps), permission) {
+					return false
+				}
+			}
+			return len(r.Gaps) == len(permissions)
+		}
+	}
+	plugin.Fails(t, strings.Fields(pods), "forbidden")
+
+	grant(t, "reader", "shop", "cpuwhy")
+	eventually(t, settling, func() error { return failure(plugin.Run(t, strings.Fields(pods)...)) })
+	await(t, pods, lacksOnly("get nodes/proxy", "--node-cpus"))
+	await(t, "hpa -n shop --as=reader", lacksOnly())
+
+	grant(t, "reader", "shop", "cpuwhy-nodes")
+	await(t, pods, lacksOnly("get nodes/proxy"))
+
+	grant(t, "reader", "shop", "cpuwhy-throttling")
+	await(t, pods, lacksOnly())
+}
+
+func TestAViewerOfOneNamespace(t *testing.T) {
+	t.Parallel()
+	needScenarios(t)
+	await(t, "pod -n shop deploy/steady --as=system:serviceaccount:shop:viewer", func(r report) bool {
+		return len(r.Pods) > 0 && r.Pods[0].PercentOf.HPATarget != nil && r.Pods[0].PercentOf.NodeCapacity == nil && len(r.Gaps) == 2
+	})
+}
