@@ -26,7 +26,7 @@ func addCompletions(root *cobra.Command, g *globals) {
 	arguments := map[string]suggester{
 		"pod":  suggestTargets(snapshot.PodKind),
 		"hpa":  suggestTargets(snapshot.HPAKind),
-		"node": suggestNames(nodeKind),
+		"node": suggestNames(snapshot.NodeKind),
 	}
 	flags := map[string]suggester{
 		"namespace": suggestNames(namespaceKind),

@@ -11,10 +11,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-var (
-	nodeKind      = snapshot.BuiltIn{Version: "v1", Kind: "Node", Plural: "nodes"}
-	namespaceKind = snapshot.BuiltIn{Version: "v1", Kind: "Namespace", Plural: "namespaces"}
-)
+var namespaceKind = snapshot.BuiltIn{Version: "v1", Kind: "Namespace", Plural: "namespaces"}
 
 // sourceBeingTyped is the source that the flags so far select, so that names come from where the command will look.
 func (g *globals) sourceBeingTyped(cmd *cobra.Command) *source {
@@ -62,7 +59,7 @@ func suggestTargets(kind snapshot.BuiltIn) suggester {
 
 func (s *source) names(ctx context.Context, kind snapshot.BuiltIn) ([]string, error) {
 	var namespace string
-	if kind != nodeKind && kind != namespaceKind {
+	if kind != snapshot.NodeKind && kind != namespaceKind {
 		var err error
 		if namespace, err = s.namespace(); err != nil {
 			return nil, err
@@ -110,7 +107,7 @@ func namesIn(facts *snapshot.Snapshot, kind snapshot.BuiltIn, namespace string) 
 		add(workload.Kind, workload.Namespace, workload.Name)
 	}
 	for _, node := range facts.Nodes {
-		add(nodeKind.Kind, "", node.Name)
+		add(snapshot.NodeKind.Kind, "", node.Name)
 	}
 	return names
 }

@@ -1,9 +1,7 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -98,24 +96,4 @@ func (o *hpaOptions) readHPAs(ctx context.Context) (*snapshot.Snapshot, []*snaps
 		return nil, nil, err
 	}
 	return client.ReadHPAs(ctx, o.query, cluster.Options{NodeRoom: o.analysis.WhatIf != nil})
-}
-
-// sortHPAs puts the highest first, and HPAs without the figure last.
-func sortHPAs(hpas []report.HPA, by string) {
-	figure := func(hpa *report.HPA) int64 {
-		if by == "replicas" && hpa.CurrentReplicas != nil {
-			return int64(*hpa.CurrentReplicas)
-		}
-		for _, metric := range hpa.Metrics {
-			if by == "cpu" && metric.Name == snapshot.CPU && metric.Utilization != nil {
-				return *metric.Utilization
-			}
-		}
-		return -1
-	}
-	if by != "" {
-		slices.SortFunc(hpas, func(a, b report.HPA) int {
-			return cmp.Or(cmp.Compare(figure(&b), figure(&a)), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-		})
-	}
 }

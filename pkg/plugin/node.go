@@ -1,5 +1,102 @@
 package plugin
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
 
-func addNodeCommand(*cobra.Command, *globals) {}
+	"github.com/spf13/cobra"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+type nodeOptions struct {
+	runner
+	selection selection
+	analysis  diagnose.Options
+	budget    nodeBudget
+	sortBy    string
+
+	query snapshot.Query
+}
+
+func newNodeCommand(g *globals) *cobra.Command {
+	o := &nodeOptions{runner: newRunner(g), selection: selection{clusterWide: true}}
+	cmd := &cobra.Command{
+		Use:     "node [NAME]...",
+		Aliases: []string{"nodes", "no"},
+		Short:   "Show whether a node is full, who uses it, and what still fits",
+		Long: `Shows a node's CPU use, requests and limits against its capacity and allocatable,
+its biggest users, and the largest request that still fits.
+Several nodes get a row each, worst first.`,
+		Example: `  # One node, in full
+  kubectl cpuwhy node worker-1
+
+  # Fail if the requests on a control plane node add up to more than 3 cores
+  kubectl cpuwhy node -l node-role.kubernetes.io/control-plane --node-budget 3 --fail-on warning`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := o.complete(args); err != nil {
+				return err
+			}
+			return o.run(cmd.Context(), o.read)
+		},
+	}
+	o.addFlags(cmd)
+	o.selection.addSelectorFlags(cmd)
+	o.budget.addFlag(cmd)
+	addNodeCPUsFlag(cmd, &o.analysis)
+	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, or by the share that is used or requested", "name", "cpu", "request")
+	return cmd
+}
+
+func (o *nodeOptions) complete(args []string) (err error) {
+	if err := cmp.Or(o.runner.complete(), validateNodeCPUs(o.analysis)); err != nil {
+		return err
+	}
+	if o.query, err = o.selection.query(snapshot.NodeKind, args, &o.source); err != nil {
+		return err
+	}
+	for _, target := range o.query.Targets {
+		if target.Type != "" {
+			return fmt.Errorf("%s/%s is not a node", target.Type, target.Name)
+		}
+	}
+	return nil
+}
+
+func (o *nodeOptions) read(ctx context.Context) (reading, error) {
+	facts, err := o.source.read(ctx, func(client *cluster.Client) (*snapshot.Snapshot, error) { return client.ReadNodes(ctx, o.query) })
+	return reading{facts, func() (*report.Report, view, error) { return o.answer(facts) }}, err
+}
+
+func (o *nodeOptions) answer(facts *snapshot.Snapshot) (*report.Report, view, error) {
+	v, nodes := view{draw: render.Nodes}, facts.Nodes
+	if !o.source.live() {
+		var err error
+		if nodes, err = snapshot.FindNodes(nodes, o.query); err != nil {
+			return nil, v, err
+		}
+	}
+	r := diagnose.Nodes(snapshot.NewIndex(facts), nodes, o.analysis, o.budget.millicores)
+	if len(nodes) == 0 {
+		v.empty = "No nodes found."
+	}
+	// A gate must not pass because it saw nothing.
+	unchecked := len(nodes) == 0 || slices.ContainsFunc(r.Nodes, func(n report.Node) bool { return n.Requested == nil })
+	if o.budget.millicores != nil && o.output.failOn != "" && unchecked {
+		v.failure = errors.New("--node-budget could not be checked: no node was selected, or one's requests are unknown")
+	}
+	sortRows(r.Nodes, o.sortBy, func(n *report.Node) (snapshot.Key, *float64) {
+		if o.sortBy == "request" {
+			return snapshot.Key{Name: n.Name}, n.RequestedPercentOf.NodeAllocatable
+		}
+		return snapshot.Key{Name: n.Name}, n.PercentOf.NodeAllocatable
+	})
+	return r, v, nil
+}

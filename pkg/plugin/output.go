@@ -38,6 +38,8 @@ type view struct {
 	options render.Options
 	// notice goes above the view, and empty to stderr in place of one.
 	notice, empty string
+	// failure ends the run after the view is written.
+	failure error
 }
 
 var outputFormats = []string{"wide", "json", "yaml", "jsonpath=", "go-template="}
@@ -76,7 +78,7 @@ func (o *output) finish(r *report.Report, v view) error {
 	if o.failOn != "" && slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Severity.Rank() >= o.failOn.Rank() }) {
 		return errFailOn
 	}
-	return nil
+	return v.failure
 }
 
 func (o *output) write(w io.Writer, r *report.Report, v view) error {

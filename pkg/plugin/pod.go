@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -139,34 +138,4 @@ func noSuchContainer(name string, example *snapshot.Pod) error {
 		message += "; " + example.Name + " has " + words.List(names)
 	}
 	return errors.New(message)
-}
-
-// sortPods puts the highest first, and pods without the figure last.
-func sortPods(pods []report.Pod, by string) {
-	figure := func(pod *report.Pod) float64 {
-		var value *float64
-		switch by {
-		case "cpu":
-			value = pod.PercentOf.Core
-		case "request":
-			value = pod.PercentOf.Request
-		case "limit":
-			value = pod.PercentOf.Limit
-		case "target":
-			value = pod.PercentOf.HPATarget
-		case "throttling":
-			if pod.Throttling != nil {
-				value = &pod.Throttling.PercentOfPeriods
-			}
-		}
-		if value == nil {
-			return -1
-		}
-		return *value
-	}
-	if by != "" {
-		slices.SortFunc(pods, func(a, b report.Pod) int {
-			return cmp.Or(cmp.Compare(figure(&b), figure(&a)), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-		})
-	}
 }

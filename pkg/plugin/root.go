@@ -17,7 +17,7 @@ import (
 
 // NewCommand returns the root command. It does not print the error that it returns; ExitCode does.
 func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
-	g := &globals{IOStreams: streams, kube: genericclioptions.NewConfigFlags(true)}
+	g := &globals{IOStreams: streams, kube: genericclioptions.NewConfigFlags(true), progress: &progress{out: streams.ErrOut}}
 	g.kube.WrapConfigFn = func(config *rest.Config) *rest.Config {
 		config.UserAgent = userAgent()
 		return config
@@ -53,9 +53,7 @@ It only reads, and installs nothing in the cluster.`,
 
 	connection := connectionFlags(g.kube)
 	root.PersistentFlags().AddFlagSet(connection)
-	root.AddCommand(newPodCommand(g), newHPACommand(g), newOptionsCommand(connection))
-	addNodeCommand(root, g)
-	addControlPlaneCommand(root, g)
+	root.AddCommand(newPodCommand(g), newHPACommand(g), newNodeCommand(g), newControlPlaneCommand(g), newOptionsCommand(connection))
 	addExplainCommand(root, g)
 	addVersionCommand(root)
 	addCompletions(root, g)
@@ -65,7 +63,8 @@ It only reads, and installs nothing in the cluster.`,
 // globals are what all commands share.
 type globals struct {
 	genericiooptions.IOStreams
-	kube *genericclioptions.ConfigFlags
+	kube     *genericclioptions.ConfigFlags
+	progress *progress
 }
 
 // connectionFlags are kubectl's own, with all but the everyday ones hidden from help.

@@ -38,6 +38,7 @@ func (r *runner) complete() error {
 // run reads, answers, saves and writes.
 func (r *runner) run(ctx context.Context, read func(context.Context) (reading, error)) error {
 	current, err := read(ctx)
+	r.source.progress.clear()
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}

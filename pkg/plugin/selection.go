@@ -14,6 +14,8 @@ import (
 
 // selection is which objects a command is about.
 type selection struct {
+	// clusterWide is for a kind that has no namespace.
+	clusterWide   bool
 	allNamespaces bool
 	labels        string
 	fields        string
@@ -50,7 +52,7 @@ func (s *selection) query(kind snapshot.BuiltIn, args []string, from *source) (q
 		}
 		q.Targets = append(q.Targets, target)
 	}
-	if !s.allNamespaces {
+	if !s.allNamespaces && !s.clusterWide {
 		q.Namespace, err = from.namespace()
 	}
 	return q, err

@@ -53,6 +53,18 @@ func (s *source) namespace() (string, error) {
 	return namespace, configError(err)
 }
 
+// read takes the facts from files, or else from the cluster.
+func (s *source) read(ctx context.Context, fromCluster func(*cluster.Client) (*snapshot.Snapshot, error)) (*snapshot.Snapshot, error) {
+	if !s.live() {
+		return s.readFiles(ctx)
+	}
+	client, err := s.connect()
+	if err != nil {
+		return nil, err
+	}
+	return fromCluster(client)
+}
+
 // readFiles reads -f or the demo. It gives up waiting on an interrupt, because standard input may never end.
 func (s *source) readFiles(ctx context.Context) (*snapshot.Snapshot, error) {
 	if s.demo {
@@ -109,7 +121,7 @@ func (g *globals) connect() (*cluster.Client, error) {
 		return nil, errNoCluster
 	}
 	config.UserAgent = userAgent()
-	client, err := cluster.New(cluster.Config{REST: config, Context: contextName, Mapper: g.kube.ToRESTMapper})
+	client, err := cluster.New(cluster.Config{REST: config, Context: contextName, Mapper: g.kube.ToRESTMapper, Progress: g.progress.show})
 	return client, configError(err)
 }
 

@@ -56,6 +56,9 @@ func TestTheDocumentedRolesAreEnough(t *testing.T) {
 
 	grant(t, "reader", "shop", "cpuwhy-nodes")
 	await(t, pods, lacksOnly("get nodes/proxy"))
+	await(t, "node --as=reader", func(r report) bool {
+		return r.Nodes[0].RequestedMillicores != nil && r.Nodes[0].UsageMillicores != nil && !strings.Contains(fmt.Sprint(r.Gaps), "may not")
+	})
 
 	grant(t, "reader", "shop", "cpuwhy-throttling")
 	await(t, pods, lacksOnly())

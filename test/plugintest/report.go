@@ -17,12 +17,14 @@ func JSON[T any](t testing.TB, p Program, args ...string) T {
 	return value
 }
 
-// Report is the output of pod and hpa.
+// Report is the output of any command.
 type Report struct {
 	Verdict
-	Pods   []Pod
-	HPAs   []HPA
-	WhatIf *Report
+	Nodes      []Node
+	Components []Component
+	Pods       []Pod
+	HPAs       []HPA
+	WhatIf     *Report
 }
 
 // Verdict is the part that every command's output has.
@@ -53,6 +55,23 @@ type Pod struct {
 	Namespace                                            string
 	SchedulerRequestMillicores, RequestInForceMillicores *int64
 	Containers                                           []Figures
+}
+
+// Node is one entry of nodes.
+type Node struct {
+	Figures
+	CapacityMillicores, AllocatableMillicores, RequestedMillicores, DescribedRequestedMillicores, OutsidePodsMillicores, FreeMillicores *int64
+}
+
+// Component is one entry of components.
+type Component struct {
+	Figures
+	APICalls []struct{ Verb, Resource string }
+	Queues   []struct{ Name string }
+	Clients  []struct {
+		User string
+		Hits int
+	}
 }
 
 // HPA is one entry of hpas.

@@ -2,26 +2,14 @@
 package cadvisor
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"time"
 
-	dto "github.com/prometheus/client_model/go"
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
-
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scrape"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
-)
-
-const (
-	// maxPageBytes is some twenty times the page of a full node.
-	maxPageBytes = 256 << 20
-	maxLineBytes = 1 << 20
 )
 
 // cgroup is the series that share one id.
@@ -66,62 +54,32 @@ func positive(v float64) *int64 {
 
 // Parse reads a page, keeping only the series of the given pods.
 func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
-	wanted, err := wantedLines(r, pods)
-	if err != nil {
-		return nil, err
-	}
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	parsed, err := parser.TextToMetricFamilies(wanted)
-	if err != nil {
-		return nil, errors.New("its metrics page is malformed")
-	}
-	page := &Page{byPod: map[snapshot.Key][]*cgroup{}}
-	for name, family := range parsed {
-		for _, metric := range family.GetMetric() {
-			value := metric.GetUntyped().GetValue()
-			if set := families[name]; set != nil && value >= 0 && value <= snapshot.MaxFigure {
-				g := page.cgroupOf(metric)
-				set(g, value)
-				if metric.TimestampMs != nil && name != "container_start_time_seconds" {
-					g.counters.Time = time.UnixMilli(metric.GetTimestampMs()).UTC()
-				}
-			}
-		}
-	}
-	return page, nil
-}
-
-// wantedLines drops the other series before parsing, which is most of the cost.
-func wantedLines(r io.Reader, pods []*snapshot.Pod) (*bytes.Buffer, error) {
 	names := map[string]bool{}
 	for _, pod := range pods {
 		names[pod.Name] = true
 	}
-	var kept bytes.Buffer
-	limited := &io.LimitedReader{R: r, N: maxPageBytes}
-	lines := bufio.NewScanner(limited)
-	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 	sawCPU := false
-	for lines.Scan() {
-		family, labels, _ := bytes.Cut(lines.Bytes(), []byte("{"))
-		if families[string(family)] == nil {
-			continue
-		}
-		sawCPU = true
-		if names[string(labelValue(labels, "pod"))] || names[string(labelValue(labels, "pod_name"))] {
-			kept.Write(lines.Bytes())
-			kept.WriteByte('\n')
-		}
-	}
-	switch {
-	case lines.Err() != nil:
-		return nil, lines.Err()
-	case limited.N == 0:
-		return nil, fmt.Errorf("its metrics page is larger than the limit of %d MiB", maxPageBytes>>20)
-	case !sawCPU:
+	all, err := scrape.Select(r, func(family, labels []byte) bool {
+		known := families[string(family)] != nil
+		sawCPU = sawCPU || known
+		return known && (names[string(labelValue(labels, "pod"))] || names[string(labelValue(labels, "pod_name"))])
+	})
+	if err != nil {
+		return nil, err
+	} else if !sawCPU {
 		return nil, errors.New("its metrics page has no CPU series")
 	}
-	return &kept, nil
+	page := &Page{byPod: map[snapshot.Key][]*cgroup{}}
+	for _, series := range all {
+		if set := families[series.Family]; set != nil {
+			g := page.cgroupOf(series)
+			set(g, series.Value)
+			if !series.Time.IsZero() && series.Family != "container_start_time_seconds" {
+				g.counters.Time = series.Time
+			}
+		}
+	}
+	return page, nil
 }
 
 // labelValue is enough for a pod's name, which needs no escaping.
@@ -134,18 +92,10 @@ func labelValue(labels []byte, name string) []byte {
 	return value
 }
 
-func (p *Page) cgroupOf(metric *dto.Metric) *cgroup {
-	label := func(name string) string {
-		for _, pair := range metric.GetLabel() {
-			if pair.GetName() == name {
-				return pair.GetValue()
-			}
-		}
-		return ""
-	}
+func (p *Page) cgroupOf(s scrape.Series) *cgroup {
 	// Kubelets before 1.16 use the longer names.
-	pod := snapshot.Key{Namespace: label("namespace"), Name: cmp.Or(label("pod"), label("pod_name"))}
-	found := &cgroup{id: label("id"), name: label("name"), image: label("image"), container: cmp.Or(label("container"), label("container_name"))}
+	pod := snapshot.Key{Namespace: s.Label("namespace"), Name: s.Label("pod", "pod_name")}
+	found := &cgroup{id: s.Label("id"), name: s.Label("name"), image: s.Label("image"), container: s.Label("container", "container_name")}
 	for _, known := range p.byPod[pod] {
 		if known.id == found.id && known.container == found.container {
 			return known

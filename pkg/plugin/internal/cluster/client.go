@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"sync"
 	"time"
@@ -24,6 +25,8 @@ const (
 	// patience is how long a kubelet or the metrics API may hold up the answer.
 	patience = 4 * time.Second
 	pageSize = "500"
+	// maxAnswerBytes is well above the samples of the largest cluster, which the metrics API sends in one page.
+	maxAnswerBytes = 256 << 20
 	// parallelReads bounds the requests in flight for a list of objects.
 	parallelReads = 20
 )
@@ -35,11 +38,15 @@ type Config struct {
 	Context string
 	// Mapper is called only for a kind that is not built in, because discovery is slow.
 	Mapper func() (meta.RESTMapper, error)
+	// Progress is told what a long read is doing.
+	Progress func(string)
 }
 
 // Client reads one cluster.
 type Client struct {
 	rest     *rest.RESTClient
+	config   *rest.Config
+	progress func(string)
 	host     string
 	context  string
 	mapper   func() (meta.RESTMapper, error)
@@ -49,7 +56,7 @@ type Client struct {
 
 // New makes a client without contacting the cluster.
 func New(config Config) (*Client, error) {
-	c := &Client{host: config.REST.Host, context: config.Context, mapper: sync.OnceValues(config.Mapper), timeout: defaultTimeout, patience: patience}
+	c := &Client{config: config.REST, progress: config.Progress, host: config.REST.Host, context: config.Context, mapper: sync.OnceValues(config.Mapper), timeout: defaultTimeout, patience: patience}
 	if timeout := config.REST.Timeout; timeout > 0 {
 		c.timeout, c.patience = timeout, timeout
 	}
@@ -78,11 +85,16 @@ func (c *Client) request(path string, query url.Values) *rest.Request {
 func (c *Client) fetch(ctx context.Context, path string, query url.Values, accept string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	result := c.request(path, query).SetHeader("Accept", accept).Do(ctx)
-	if err := result.Error(); err != nil {
+	stream, err := c.request(path, query).SetHeader("Accept", accept).Stream(ctx)
+	if err != nil {
 		return nil, err
 	}
-	return result.Raw()
+	defer stream.Close()
+	body, err := io.ReadAll(io.LimitReader(stream, maxAnswerBytes+1))
+	if len(body) > maxAnswerBytes {
+		return nil, fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswerBytes>>20)
+	}
+	return body, err
 }
 
 // protobufMessage is an API type with a protobuf form, which is far cheaper for both sides than JSON.

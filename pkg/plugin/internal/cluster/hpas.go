@@ -48,7 +48,9 @@ func (c *Client) ReadHPAs(ctx context.Context, q snapshot.Query, options Options
 	})
 	r.readAroundHPAs(ctx, q.Namespace, a, wanted)
 	if options.NodeRoom {
-		r.readNodeRoom(ctx, r.facts.Snapshot().Pods, true)
+		pods := r.facts.Snapshot().Pods
+		r.readNodesOf(ctx, pods)
+		r.readNodeRoom(ctx, pods, true)
 	}
 	s, err := r.finish(ctx)
 	return s, wanted, err

@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 
+	"golang.org/x/sync/errgroup"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
@@ -13,18 +15,48 @@ import (
 // readPodMetrics always lists, even for one pod: a 404 from a get could mean no sample or no API.
 func (r *reading) readPodMetrics(in scope) {
 	r.startMetrics(func(ctx context.Context) {
-		err := list(ctx, r.Client, podMetricsAPI, in, func(page *metricsv1beta1.PodMetricsList) error {
-			for i := range page.Items {
-				r.facts.AddPod(convert.PodMetrics(&page.Items[i]))
-			}
-			return nil
-		})
-		if err != nil {
-			r.facts.AddGap(metricsGap(snapshot.TopicUsage, "CPU use", "list "+podMetricsAPI.String(), err))
-		} else if in.fields == "" {
+		err := r.listPodMetrics(ctx, in)
+		if r.noteUsageGap(err); err == nil && in.fields == "" {
 			r.facts.AddComplete(snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: in.namespace, Selector: in.labels})
 		}
 	})
+}
+
+// maxSingleSamples is about twice the pods of a full node.
+const maxSingleSamples = 250
+
+// readUsageOf reads the samples of pods that no selector describes, such as a node's: the metrics API cannot
+// select by node. A call for each pod is bounded by the node's size, where a list would grow with the cluster.
+func (r *reading) readUsageOf(pods []*snapshot.Pod) {
+	if len(pods) > maxSingleSamples {
+		r.readPodMetrics(scope{})
+		return
+	}
+	var group errgroup.Group
+	group.SetLimit(parallelReads)
+	r.startMetrics(func(ctx context.Context) {
+		for _, pod := range pods {
+			group.Go(func() error {
+				return r.listPodMetrics(ctx, scope{namespace: pod.Namespace, fields: "metadata.name=" + pod.Name})
+			})
+		}
+		r.noteUsageGap(group.Wait())
+	})
+}
+
+func (r *reading) listPodMetrics(ctx context.Context, in scope) error {
+	return list(ctx, r.Client, podMetricsAPI, in, func(page *metricsv1beta1.PodMetricsList) error {
+		for i := range page.Items {
+			r.facts.AddPod(convert.PodMetrics(&page.Items[i]))
+		}
+		return nil
+	})
+}
+
+func (r *reading) noteUsageGap(err error) {
+	if err != nil {
+		r.facts.AddGap(metricsGap(snapshot.TopicUsage, "CPU use", "list "+podMetricsAPI.String(), err))
+	}
 }
 
 func metricsGap(topic snapshot.Topic, what, permission string, err error) snapshot.Gap {

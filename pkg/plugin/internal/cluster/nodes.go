@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,19 +30,30 @@ func nodeNames(pods []*snapshot.Pod) []string {
 
 func (r *reading) readNodesOf(ctx context.Context, pods []*snapshot.Pod) {
 	names := nodeNames(pods)
+	r.readMetricsOfNodes(names)
 	if len(names) > maxSingleReads {
 		r.background.Go(func() { r.noteNodeSizeGap("list", r.listNodes(ctx, scope{})) })
+		return
+	}
+	for _, name := range names {
+		r.background.Go(func() { r.noteNodeSizeGap("get", r.getNode(ctx, name)) })
+	}
+}
+
+func (r *reading) getNode(ctx context.Context, name string) error {
+	node, err := get[corev1.Node](ctx, r.Client, nodesAPI.path("", name), nil, nodesAPI.kind)
+	if err == nil {
+		r.facts.AddNode(convert.Node(node))
+	}
+	return err
+}
+
+func (r *reading) readMetricsOfNodes(names []string) {
+	if len(names) > maxSingleReads {
 		r.readNodeMetrics(scope{})
 		return
 	}
 	for _, name := range names {
-		r.background.Go(func() {
-			node, err := get[corev1.Node](ctx, r.Client, nodesAPI.path("", name), nil, nodesAPI.kind)
-			if err == nil {
-				r.facts.AddNode(convert.Node(node))
-			}
-			r.noteNodeSizeGap("get", err)
-		})
 		r.readNodeMetrics(scope{fields: "metadata.name=" + name})
 	}
 }
@@ -77,9 +89,8 @@ func (r *reading) readNodeMetrics(in scope) {
 		})
 		if err != nil {
 			r.facts.AddGap(metricsGap(snapshot.TopicNodeUsage, "whether the node is full", "list "+nodeMetricsAPI.String(), err))
+		} else {
+			r.facts.AddComplete(snapshot.List{Of: snapshot.ListedNodeMetrics, Selector: in.labels, Node: strings.TrimPrefix(in.fields, "metadata.name=")})
 		}
 	})
 }
-
-// readNodeRoom reads what it takes to say whether a pod fits: for pods that the scheduler refuses, or for all.
-func (r *reading) readNodeRoom(context.Context, []*snapshot.Pod, bool) {}

@@ -25,6 +25,7 @@ func Pod(p *corev1.Pod) *snapshot.Pod {
 		Static:    static,
 		Node:      p.Spec.NodeName,
 		PodSpec:   podSpec(&p.Spec),
+		Placement: Placement(&p.Spec),
 		Phase:     snapshot.Phase(p.Status.Phase),
 		Deleting:  p.DeletionTimestamp != nil,
 		StartedAt: optionalTime(p.Status.StartTime),

@@ -79,6 +79,9 @@ func (a *analysis) podsReport(pods []*snapshot.Pod) *report.Report {
 	sortFindings(r.Findings)
 	r.Gaps = append(r.Gaps, a.gapsFor(cases, replays)...)
 	r.Answer = a.podsAnswer(cases, r)
+	if len(cases) > 0 && controlPlaneHint(cases) != "" {
+		r.Answer = append(r.Answer, controlPlaneHint(cases))
+	}
 	return r
 }
 

@@ -29,9 +29,7 @@ func (a *analysis) gapsFor(cases []*podCase, replays []*replay) []report.Gap {
 	})
 
 	unsized := where(cases, func(c *podCase) bool { return c.view.Usage != nil && c.view.NodeCapacity == nil })
-	g.explain(snapshot.TopicNodeSize, unsized, func([]*podCase) report.Gap {
-		return report.Gap{What: "the node's size, for top's Solaris mode", Why: "the input does not have the node", Next: "Pass --node-cpus N."}
-	})
+	g.explain(snapshot.TopicNodeSize, unsized, func([]*podCase) report.Gap { return nodeSizeNotInInput })
 	// Without the node's size, its use would not help; one gap is enough.
 	g.explain(snapshot.TopicNodeUsage, where(cases, func(c *podCase) bool {
 		return c.view.Usage != nil && c.view.NodeCapacity != nil && a.Node(c.Node).Latest() == nil
@@ -39,6 +37,9 @@ func (a *analysis) gapsFor(cases []*podCase, replays []*replay) []report.Gap {
 
 	if len(cases) > 0 {
 		g.addAll(snapshot.TopicHPAs)
+	}
+	if a.options.WhatIf != nil || slices.ContainsFunc(cases, func(c *podCase) bool { return c.LacksCPU() }) {
+		g.addAll(snapshot.TopicNodeRoom)
 	}
 	g.hpaInputs(replays)
 	return g.gaps
@@ -90,6 +91,8 @@ func (g *gapList) explain(topic snapshot.Topic, lacking []*podCase, fallback fun
 		g.add(fallback(lacking))
 	}
 }
+
+var nodeSizeNotInInput = report.Gap{What: "the node's size, for top's Solaris mode", Why: "the input does not have the node", Next: "Pass --node-cpus N."}
 
 var noUsageInInput = report.Gap{
 	What: "CPU use", Why: "the input has no samples",

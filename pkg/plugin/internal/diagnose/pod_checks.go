@@ -15,7 +15,6 @@ var podChecks = []func(*podCase) []*finding{
 	(*podCase).hotReplica,
 	(*podCase).resizePending,
 	(*podCase).noRequest,
-	(*podCase).controlPlanePod,
 	(*podCase).aboveOneCore,
 	(*podCase).aboveRequest,
 	(*podCase).overRequested,

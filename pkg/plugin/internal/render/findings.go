@@ -46,7 +46,7 @@ func (p *page) findings(findings []report.Finding, inList bool) {
 	}
 	if len(hidden) > 0 {
 		p.block()
-		p.paragraph(cell{}, 0, cell{"-o wide also shows " + words.List(hidden) + ".", faint})
+		p.note("-o wide also shows " + words.List(hidden) + ".")
 	}
 }
 

@@ -96,7 +96,7 @@ func (p *page) hpaList(hpas []report.HPA) {
 	}
 	p.table(t)
 	if !p.NoHeaders {
-		p.paragraph(cell{}, 0, cell{"Percentages are of the request. Name one HPA to see its decision step by step.", faint})
+		p.note("Percentages are of the request. Name one HPA to see its decision step by step.")
 	}
 }
 

@@ -41,7 +41,7 @@ func (p *page) nodeList(nodes []report.Node) {
 	}
 	p.table(t)
 	if !p.NoHeaders {
-		p.paragraph(cell{}, 0, cell{p.nodeListLegend(nodes, used, requested), faint})
+		p.note(p.nodeListLegend(nodes, used, requested))
 	}
 }
 

@@ -34,7 +34,7 @@ func (p *page) podList(pods []report.Pod) {
 	}
 	p.table(t)
 	if measured && !p.NoHeaders {
-		p.paragraph(cell{}, 0, cell{podListLegend(pods), faint})
+		p.note(podListLegend(pods))
 	}
 }
 

@@ -93,6 +93,8 @@ func (p *page) paragraph(label cell, indent int, text cell) {
 	}
 }
 
+func (p *page) note(text string) { p.paragraph(cell{}, 0, cell{text, faint}) }
+
 func (p *page) answer(r *report.Report) {
 	for i, sentence := range r.Answer {
 		s := plain

@@ -53,13 +53,15 @@ type Pod struct {
 	WindowSeconds    *float64  `json:"windowSeconds,omitempty"`
 	SchedulerRequest *int64    `json:"schedulerRequestMillicores,omitempty"`
 	// PodLevelRequest and PodLevelLimit say that the figure is set for the pod as a whole.
-	PodLevelRequest bool        `json:"podLevelRequest,omitempty"`
-	PodLevelLimit   bool        `json:"podLevelLimit,omitempty"`
-	NodeCapacity    *int64      `json:"nodeCapacityMillicores,omitempty"`
-	NodeAllocatable *int64      `json:"nodeAllocatableMillicores,omitempty"`
-	HPA             *PodHPA     `json:"hpa,omitempty"`
-	Series          []Point     `json:"series,omitempty"`
-	Containers      []Container `json:"containers,omitempty"`
+	PodLevelRequest bool   `json:"podLevelRequest,omitempty"`
+	PodLevelLimit   bool   `json:"podLevelLimit,omitempty"`
+	NodeCapacity    *int64 `json:"nodeCapacityMillicores,omitempty"`
+	NodeAllocatable *int64 `json:"nodeAllocatableMillicores,omitempty"`
+	// BestNode is set for a pod that the scheduler refuses for want of CPU.
+	BestNode   *BestNode   `json:"bestNode,omitempty"`
+	HPA        *PodHPA     `json:"hpa,omitempty"`
+	Series     []Point     `json:"series,omitempty"`
+	Containers []Container `json:"containers,omitempty"`
 	// Findings are the ids of this pod's own findings, worst first, and Severity the first one's.
 	Findings []FindingID `json:"findings,omitempty"`
 	Severity Severity    `json:"severity,omitempty"`

@@ -56,11 +56,7 @@ func (b *Builder) AddNode(node *Node) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if known := b.nodes[node.Name]; known != nil {
-		node.Capacity, node.Allocatable = cmp.Or(node.Capacity, known.Capacity), cmp.Or(node.Allocatable, known.Allocatable)
-		node.Usage = mergeSeries(known.Usage, node.Usage, func(a, b NodeSample) int { return a.Time.Compare(b.Time) })
-		if node.Labels == nil {
-			node.Labels = known.Labels
-		}
+		node.Absorb(known)
 	}
 	b.nodes[node.Name] = node
 }

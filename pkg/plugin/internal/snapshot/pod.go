@@ -46,6 +46,8 @@ type Pod struct {
 	Ready     *Condition `json:"ready,omitempty"`
 	// Unschedulable is the scheduler's refusal.
 	Unschedulable *Condition `json:"unschedulable,omitempty"`
+	// Placement is set while the pod has no node.
+	Placement *Placement `json:"placement,omitempty"`
 	// Resize is a pending in-place resize; its reason is Deferred, Infeasible or InProgress.
 	Resize *Condition `json:"resize,omitempty"`
 
@@ -138,6 +140,11 @@ func (p *Pod) Latest() *Sample {
 
 // Finished reports whether the pod has ended and holds no CPU.
 func (p *Pod) Finished() bool { return p.Phase == Succeeded || p.Phase == Failed }
+
+// LacksCPU reports whether the scheduler refuses the pod for want of CPU.
+func (p *Pod) LacksCPU() bool {
+	return p.Node == "" && p.Unschedulable != nil && strings.Contains(p.Unschedulable.Message, "Insufficient cpu")
+}
 
 // Container returns the named container, or nil.
 func (s *PodSpec) Container(name string) *Container {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -45,6 +46,32 @@ var errAmount = errors.New("an amount is negative or too large")
 
 func inRange(amounts ...*int64) bool {
 	return !slices.ContainsFunc(amounts, func(amount *int64) bool { return amount != nil && (*amount < 0 || *amount > MaxFigure) })
+}
+
+// figuresInRange checks every number inside a value that holds only amounts.
+func figuresInRange(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.Float64:
+		return v.Float() >= 0 && v.Float() <= MaxFigure
+	case reflect.Int, reflect.Int64:
+		return v.Int() >= 0 && v.Int() <= MaxFigure
+	case reflect.Pointer:
+		return v.IsNil() || figuresInRange(v.Elem())
+	case reflect.Slice:
+		for i := range v.Len() {
+			if !figuresInRange(v.Index(i)) {
+				return false
+			}
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if v.Field(i).CanInterface() && !figuresInRange(v.Field(i)) {
+				return false
+			}
+		}
+	default:
+	}
+	return true
 }
 
 func (r Resources) valid() bool {

@@ -1,3 +1,0 @@
-package diagnose
-
-func (c *podCase) controlPlanePod() []*finding { return nil }

@@ -1,0 +1,30 @@
+package plugin
+
+import (
+	"fmt"
+	"io"
+	"sync"
+)
+
+// progress is one line on a terminal's stderr that says what the plugin waits for. Elsewhere it is silent.
+type progress struct {
+	mu    sync.Mutex
+	out   io.Writer
+	shown int
+}
+
+func (p *progress) show(text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	columns, isTerminal := terminalWidth(p.out)
+	if !isTerminal || text == "" && p.shown == 0 {
+		return
+	}
+	if columns > 0 {
+		text = text[:min(len(text), columns-1)]
+	}
+	_, _ = fmt.Fprintf(p.out, "\r%*s\r%s", p.shown, "", text)
+	p.shown = len(text)
+}
+
+func (p *progress) clear() { p.show("") }
