@@ -23,7 +23,7 @@ lint:
 # These two need the programs of hack/install-tools.
 lint-release:
 	actionlint .github/workflows/*.yaml
-	shellcheck .ci/run hack/install-tools
+	shellcheck .ci/run hack/install-tools hack/e2e hack/save-demo test/lab/prometheus
 
 # Builds a release for all six platforms, and installs it in each way with real krew and kubectl.
 test-install:
@@ -37,13 +37,11 @@ e2e-kind:
 	$(if $(KIND_CLUSTER),,$(error name the cluster: make e2e-kind KIND_CLUSTER=name))
 	KIND_CLUSTER=$(KIND_CLUSTER) hack/e2e
 
-# Saves the snapshots behind --demo again, and the docs that show them.
+# Saves the snapshot behind --demo again, and the docs that show it.
 demo:
-	for script in hack/save-demo*; do $$script || exit; done
+	hack/save-demo
 	$(MAKE) docs
 
 # Rewrites the output shown in the README and docs/.
 docs:
 	go test ./test/cli -run TestDocsShowRealOutput -count=1 -update
-
-include $(wildcard hack/*.mk)

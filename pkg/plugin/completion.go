@@ -63,7 +63,7 @@ func addCompletions(root *cobra.Command, g *globals) {
 
 // takesPath reports whether the shell should offer files for a flag, which it does unless told otherwise.
 func takesPath(flag string) bool {
-	return slices.Contains([]string{"filename", "save", "kubeconfig", "cache-dir", "certificate-authority", "client-certificate", "client-key"}, flag)
+	return slices.Contains([]string{"filename", "save", "prometheus-token-file", "kubeconfig", "cache-dir", "certificate-authority", "client-certificate", "client-key"}, flag)
 }
 
 // completion offers nothing on any failure: an error would only garble the command line. suggest may be nil.

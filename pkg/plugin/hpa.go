@@ -1,7 +1,9 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +18,7 @@ type hpaOptions struct {
 	runner
 	selection selection
 	analysis  diagnose.Options
+	past      past
 	sortBy    string
 
 	query snapshot.Query
@@ -51,13 +54,18 @@ Several HPAs get a row each, with the reason.`,
 	o.addFlags(cmd)
 	o.selection.addFlags(cmd)
 	addWhatIfFlag(cmd, &o.analysis)
+	o.watch.addFlags(cmd)
+	o.past.addFlags(cmd, &o.analysis)
 	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "The container that --what-if changes")
 	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, CPU utilization or replicas", "name", "cpu", "replicas")
 	return cmd
 }
 
 func (o *hpaOptions) complete(args []string) (err error) {
-	if err := o.runner.complete(); err != nil {
+	if o.watch.on && o.past.since != "" {
+		return errors.New("use one of -w and --since")
+	}
+	if err := cmp.Or(o.runner.complete(), o.past.complete(&o.analysis, o.source.live())); err != nil {
 		return err
 	}
 	o.query, err = o.selection.query(snapshot.HPAKind, args, &o.source)
@@ -95,5 +103,13 @@ func (o *hpaOptions) readHPAs(ctx context.Context) (*snapshot.Snapshot, []*snaps
 	if err != nil {
 		return nil, nil, err
 	}
-	return client.ReadHPAs(ctx, o.query, cluster.Options{NodeRoom: o.analysis.WhatIf != nil})
+	facts, hpas, err := client.ReadHPAs(ctx, o.query, cluster.Options{NodeRoom: o.analysis.WhatIf != nil, Past: o.past.since != ""})
+	if err == nil {
+		var subjects []snapshot.Subject
+		for _, hpa := range hpas {
+			subjects = append(subjects, snapshot.Subject{Namespace: hpa.Namespace, Ref: hpa.Target})
+		}
+		o.past.add(ctx, client, facts, subjects, nil)
+	}
+	return facts, hpas, err
 }

@@ -50,6 +50,7 @@ Several nodes get a row each, worst first.`,
 	o.addFlags(cmd)
 	o.selection.addSelectorFlags(cmd)
 	o.budget.addFlag(cmd)
+	o.watch.addFlags(cmd)
 	addNodeCPUsFlag(cmd, &o.analysis)
 	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, or by the share that is used or requested", "name", "cpu", "request")
 	return cmd

@@ -75,6 +75,10 @@ func (o *output) finish(r *report.Report, v view) error {
 	if err := o.write(o.Out, r, v); err != nil {
 		return err
 	}
+	return o.verdict(r, v)
+}
+
+func (o *output) verdict(r *report.Report, v view) error {
 	if o.failOn != "" && slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Severity.Rank() >= o.failOn.Rank() }) {
 		return errFailOn
 	}

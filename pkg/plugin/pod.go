@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,8 @@ type podOptions struct {
 	analysis   diagnose.Options
 	kubelets   cluster.KubeletMode
 	containers bool
+	sample     time.Duration
+	past       past
 	sortBy     string
 
 	query snapshot.Query
@@ -47,6 +50,10 @@ Several pods get a row each, worst first.`,
   kubectl cpuwhy pod -l app=api
   kubectl cpuwhy pod -A
 
+  # Follow a rollout, or look at last night's
+  kubectl cpuwhy pod deploy/api -w
+  kubectl cpuwhy pod deploy/api --since 24h
+
   # Keep the evidence, and read it later without the cluster
   kubectl cpuwhy pod deploy/api --save incident.json
   kubectl cpuwhy pod -f incident.json
@@ -64,6 +71,9 @@ Several pods get a row each, worst first.`,
 	o.selection.addFlags(cmd)
 	addWhatIfFlag(cmd, &o.analysis)
 	addNodeCPUsFlag(cmd, &o.analysis)
+	o.watch.addFlags(cmd)
+	o.past.addFlags(cmd, &o.analysis)
+	cmd.Flags().DurationVar(&o.sample, "sample", 0, "Measure use and throttling over this long from now, like 30s")
 	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "Show only this container")
 	cmd.Flags().BoolVar(&o.containers, "containers", false, "Give a list a row for each container")
 	choiceFlag(cmd, &o.kubelets, "kubelet", "Read throttling from the kubelets (auto: up to 20 nodes)", cluster.KubeletAuto, cluster.KubeletAlways, cluster.KubeletNever)
@@ -83,11 +93,25 @@ func validateNodeCPUs(options diagnose.Options) error {
 }
 
 func (o *podOptions) complete(args []string) (err error) {
-	if err := cmp.Or(o.runner.complete(), validateNodeCPUs(o.analysis)); err != nil {
+	if err := cmp.Or(o.runner.complete(), validateNodeCPUs(o.analysis), o.past.complete(&o.analysis, o.source.live()), o.validateTime()); err != nil {
 		return err
 	}
 	o.query, err = o.selection.query(snapshot.PodKind, args, &o.source)
 	return err
+}
+
+func (o *podOptions) validateTime() error {
+	switch {
+	case o.watch.on && (o.sample != 0 || o.past.since != ""), o.sample != 0 && o.past.since != "":
+		return errors.New("use one of -w, --sample and --since")
+	case o.sample == 0:
+		return nil
+	case !o.source.live():
+		return errors.New("--sample needs a cluster; a file keeps what --save wrote")
+	case o.kubelets == cluster.KubeletNever:
+		return errors.New("--sample reads the kubelets, so it cannot go with --kubelet=never")
+	}
+	return validateSample(o.sample)
 }
 
 func (o *podOptions) read(ctx context.Context) (reading, error) {
@@ -108,7 +132,18 @@ func (o *podOptions) readPods(ctx context.Context) (*snapshot.Snapshot, []*snaps
 	if err != nil {
 		return nil, nil, err
 	}
-	return client.ReadPods(ctx, o.query, cluster.Options{Kubelets: o.kubelets, NodeRoom: o.analysis.WhatIf != nil})
+	options := cluster.Options{Kubelets: o.kubelets, NodeRoom: o.analysis.WhatIf != nil, Past: o.past.since != ""}
+	if o.sample > 0 {
+		return client.SamplePods(ctx, o.query, options, o.sample)
+	}
+	if o.past.address != "" && o.kubelets != cluster.KubeletAlways {
+		options.Kubelets = cluster.KubeletReplaced
+	}
+	facts, pods, err := client.ReadPods(ctx, o.query, options)
+	if err == nil {
+		o.past.add(ctx, client, facts, subjectsOf(o.query, facts, pods), pods)
+	}
+	return facts, pods, err
 }
 
 func (o *podOptions) answer(facts *snapshot.Snapshot, pods []*snapshot.Pod) (*report.Report, view, error) {

@@ -27,4 +27,10 @@ func (p *progress) show(text string) {
 	p.shown = len(text)
 }
 
-func (p *progress) clear() { p.show("") }
+// stop clears the line for good, so that it never cuts into the answer.
+func (p *progress) stop() {
+	p.show("")
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.out = io.Discard
+}

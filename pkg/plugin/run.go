@@ -14,6 +14,7 @@ import (
 type runner struct {
 	source source
 	output output
+	watch  watch
 }
 
 func newRunner(g *globals) runner {
@@ -32,13 +33,16 @@ func (r *runner) addFlags(cmd *cobra.Command) {
 }
 
 func (r *runner) complete() error {
-	return cmp.Or(r.source.validate(), r.output.complete())
+	return cmp.Or(r.source.validate(), r.output.complete(), r.watch.validate(r.source.live()))
 }
 
 // run reads, answers, saves and writes.
 func (r *runner) run(ctx context.Context, read func(context.Context) (reading, error)) error {
+	if r.watch.on {
+		return r.keepWatching(ctx, read)
+	}
 	current, err := read(ctx)
-	r.source.progress.clear()
+	r.source.progress.stop()
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}

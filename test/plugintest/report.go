@@ -22,6 +22,7 @@ type Report struct {
 	Verdict
 	Nodes      []Node
 	Components []Component
+	Timelines  []Timeline
 	Pods       []Pod
 	HPAs       []HPA
 	WhatIf     *Report
@@ -71,6 +72,16 @@ type Component struct {
 	Clients  []struct {
 		User string
 		Hits int
+	}
+}
+
+// Timeline is one entry of timelines.
+type Timeline struct {
+	PeakMillicores    int64
+	SteadyMillicores  *int64
+	Spikes, Stretches []struct {
+		Pod             string
+		Gone, InStartup bool
 	}
 }
 

@@ -45,7 +45,7 @@ func (c *Client) openForward(ctx context.Context, pod snapshot.Key, port string,
 	if err != nil {
 		return nil, err
 	}
-	older := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, address)
+	older := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: refusals{transport}}, http.MethodPost, address)
 	dialer := portforward.NewFallbackDialerForStreaming(websocket, older, func(err error) bool {
 		return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
 	})
@@ -133,9 +133,25 @@ func (f *forward) metrics(ctx context.Context) (io.ReadCloser, error) {
 	}
 	if response.StatusCode != http.StatusOK {
 		_ = response.Body.Close()
-		return nil, apierrors.NewGenericServerResponse(response.StatusCode, http.MethodGet, schema.GroupResource{}, "", "", 0, false)
+		return nil, statusError(response.StatusCode)
 	}
 	return response.Body, nil
 }
 
 func (f *forward) close() { _ = f.connection.Close() }
+
+// refusals keeps the status of a refused upgrade, which the dialer would turn into text.
+type refusals struct{ http.RoundTripper }
+
+func (r refusals) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := r.RoundTripper.RoundTrip(request)
+	if err == nil && response.StatusCode == http.StatusForbidden {
+		_ = response.Body.Close()
+		return nil, statusError(response.StatusCode)
+	}
+	return response, err
+}
+
+func statusError(code int) error {
+	return apierrors.NewGenericServerResponse(code, http.MethodGet, schema.GroupResource{}, "", "", 0, false)
+}

@@ -47,6 +47,9 @@ func (c *Client) ReadHPAs(ctx context.Context, q snapshot.Query, options Options
 		return slices.ContainsFunc(wanted, func(w *snapshot.HPA) bool { return w.Namespace == hpa.Namespace && w.Target == hpa.Target })
 	})
 	r.readAroundHPAs(ctx, q.Namespace, a, wanted)
+	if len(wanted) == 1 {
+		r.readStartUps(ctx, wanted[0], options.Past)
+	}
 	if options.NodeRoom {
 		pods := r.facts.Snapshot().Pods
 		r.readNodesOf(ctx, pods)

@@ -20,6 +20,8 @@ const (
 	KubeletAuto   KubeletMode = "auto"
 	KubeletAlways KubeletMode = "always"
 	KubeletNever  KubeletMode = "never"
+	// KubeletReplaced leaves throttling, and its gap, to another source.
+	KubeletReplaced KubeletMode = "replaced"
 )
 
 // maxAutoKubelets bounds the load of a long list: each page is the whole node, a megabyte or more.
@@ -30,7 +32,7 @@ const throttling = "throttling"
 func (r *reading) readKubelets(ctx context.Context, pods []*snapshot.Pod, mode KubeletMode) {
 	names := nodeNames(pods)
 	switch {
-	case len(names) == 0:
+	case len(names) == 0, mode == KubeletReplaced:
 		return
 	case mode == KubeletNever:
 		r.facts.AddGap(snapshot.Gap{Topic: snapshot.TopicThrottling, What: throttling, Why: "--kubelet=never was given", Next: "Leave that flag out."})
@@ -39,7 +41,7 @@ func (r *reading) readKubelets(ctx context.Context, pods []*snapshot.Pod, mode K
 		r.facts.AddGap(snapshot.Gap{
 			Topic: snapshot.TopicThrottling, Nodes: slices.Clone(names[maxAutoKubelets:]), What: throttling,
 			Why:  fmt.Sprintf("only %d of the %d nodes were read, to keep the load low", maxAutoKubelets, len(names)),
-			Next: "Pass --kubelet=always, or ask about fewer pods.",
+			Next: "Pass --prometheus or --kubelet=always, or ask about fewer pods.",
 		})
 		names = names[:maxAutoKubelets]
 	}
@@ -82,7 +84,7 @@ func kubeletGap(node string, err error) snapshot.Gap {
 	gap := gapFor(snapshot.TopicThrottling, throttling, "get nodes/proxy", err)
 	gap.Nodes = []string{node}
 	if apierrors.IsForbidden(err) {
-		gap.Next = "Ask for that permission, knowing that it also allows exec in every container on the node."
+		gap.Next = "Ask for that permission, knowing that it also allows exec in every container on the node; or pass --prometheus."
 	} else {
 		gap.Why = "the kubelet could not be read: " + gap.Why
 		gap.Next = "Check the node with \"kubectl describe node\"; --kubelet=never skips the wait."

@@ -15,6 +15,8 @@ type Options struct {
 	Kubelets KubeletMode
 	// NodeRoom asks for the pods' nodes with all that runs on them, to tell what else would fit.
 	NodeRoom bool
+	// Past asks for the rollouts of old pods too.
+	Past bool
 }
 
 // reading is one snapshot in the making. Reads that the next step does not need run in the background.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -123,4 +124,10 @@ func replicasWriters(meta *metav1.ObjectMeta) []string {
 		}
 	}
 	return writers
+}
+
+// Revision converts a ReplicaSet's metadata.
+func Revision(meta *metav1.ObjectMeta) snapshot.Revision {
+	number, _ := strconv.Atoi(meta.Annotations["deployment.kubernetes.io/revision"]) // zero if unknown
+	return snapshot.Revision{Key: key(meta), Number: number, CreatedAt: meta.CreationTimestamp.UTC()}
 }

@@ -4,6 +4,7 @@ package diagnose
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -17,6 +18,9 @@ type Options struct {
 	// Container narrows the pods to those with this container, and their findings to it.
 	Container string
 	WhatIf    *Change
+	// Since asks for timelines, of at most this length.
+	Since        time.Duration
+	AlertPercent float64
 }
 
 // analysis is the work on one snapshot, with what several parts of it share.
@@ -25,22 +29,29 @@ type analysis struct {
 	options  Options
 	settings autoscale.Settings
 	// selected is the pods that each HPA counts, and countedBy the reverse.
-	selected  map[*snapshot.HPA][]*snapshot.Pod
-	countedBy map[*snapshot.Pod][]*snapshot.HPA
-	replays   map[*snapshot.HPA]*replay
-	peers     map[report.Object][]int64
+	selected   map[*snapshot.HPA][]*snapshot.Pod
+	countedBy  map[*snapshot.Pod][]*snapshot.HPA
+	replays    map[*snapshot.HPA]*replay
+	peers      map[report.Object][]int64
+	byWorkload map[report.Object][]*snapshot.Pod
+	olderPeers map[peerKey][]int64
+	// pastSpikes are the start-ups of present pods that a timeline shows.
+	pastSpikes map[snapshot.Key]*spike
 	nodeState
 	adviceState
 }
 
 func newAnalysis(index *snapshot.Index, options Options) *analysis {
 	a := &analysis{
-		Index:     index,
-		options:   options,
-		settings:  autoscale.SettingsOf(index.Snapshot),
-		selected:  map[*snapshot.HPA][]*snapshot.Pod{},
-		countedBy: map[*snapshot.Pod][]*snapshot.HPA{},
-		replays:   map[*snapshot.HPA]*replay{},
+		Index:      index,
+		options:    options,
+		settings:   autoscale.SettingsOf(index.Snapshot),
+		selected:   map[*snapshot.HPA][]*snapshot.Pod{},
+		countedBy:  map[*snapshot.Pod][]*snapshot.HPA{},
+		peers:      map[report.Object][]int64{},
+		olderPeers: map[peerKey][]int64{},
+		pastSpikes: map[snapshot.Key]*spike{},
+		replays:    map[*snapshot.HPA]*replay{},
 	}
 	for _, hpa := range index.HPAs {
 		if hpa.TargetMissing {
@@ -63,6 +74,7 @@ func Pods(index *snapshot.Index, pods []*snapshot.Pod, options Options) (*report
 
 func (a *analysis) podsReport(pods []*snapshot.Pod) *report.Report {
 	r := report.New(a.CapturedAt)
+	timelines := a.timelines(pods)
 	cases := a.podCases(pods)
 	slices.SortStableFunc(cases, worstPodFirst)
 
@@ -82,6 +94,8 @@ func (a *analysis) podsReport(pods []*snapshot.Pod) *report.Report {
 	if len(cases) > 0 && controlPlaneHint(cases) != "" {
 		r.Answer = append(r.Answer, controlPlaneHint(cases))
 	}
+	a.addTimelines(r, timelines)
+	r.Trends = a.podTrends(pods)
 	return r
 }
 
@@ -102,7 +116,9 @@ func (a *analysis) hpasReport(hpas []*snapshot.HPA) *report.Report {
 		counted = append(counted, a.selected[hpa]...)
 	}
 	slices.SortFunc(counted, func(x, y *snapshot.Pod) int { return x.Compare(y.Key) })
-	for _, finding := range groupByWorkload(a.podCases(slices.Compact(counted))) {
+	counted = slices.Compact(counted)
+	timelines := a.timelines(slices.DeleteFunc(slices.Clone(counted), func(pod *snapshot.Pod) bool { return pod.Origin == snapshot.FromUsage }))
+	for _, finding := range groupByWorkload(a.podCases(counted)) {
 		if slices.Contains(podFindingsOfHPAs, finding.ID) {
 			r.Findings = append(r.Findings, finding)
 		}
@@ -110,11 +126,13 @@ func (a *analysis) hpasReport(hpas []*snapshot.HPA) *report.Report {
 	sortFindings(r.Findings)
 	r.Gaps = append(r.Gaps, a.gapsFor(nil, replays)...)
 	r.Answer = hpasAnswer(replays)
+	a.addTimelines(r, timelines)
+	r.Trends = a.podTrends(counted)
 	return r
 }
 
 // podFindingsOfHPAs are the findings about pods that explain an HPA's reading.
-var podFindingsOfHPAs = []report.FindingID{report.HotReplica}
+var podFindingsOfHPAs = []report.FindingID{report.HotReplica, report.StartupSpike}
 
 // addHPAs adds the HPAs, worst first, with their findings.
 func (a *analysis) addHPAs(r *report.Report, hpas []*snapshot.HPA) []*replay {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
@@ -17,6 +18,9 @@ type finding struct {
 	caveat string
 	// weight picks the worst among the pods of a workload that share the finding.
 	weight float64
+	// misleads is the HPA that takes a start-up for load, and lasted the length of that start-up.
+	misleads *replay
+	lasted   time.Duration
 }
 
 func found(id report.FindingID, severity report.Severity, headline string) *finding {

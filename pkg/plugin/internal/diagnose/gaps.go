@@ -28,6 +28,14 @@ func (a *analysis) gapsFor(cases []*podCase, replays []*replay) []report.Gap {
 		return gap
 	})
 
+	if missed := where(cases, func(c *podCase) bool { return a.Sampled && c.Phase == snapshot.Running && c.sampled == nil }); len(missed) > 0 {
+		gap := report.Gap{What: "the use of " + podNames(missed) + " over the --sample window", Why: "the kubelet gave no two readings, so the metrics API's sample stands in"}
+		if source := a.GapAbout(snapshot.TopicThrottling); source != nil {
+			gap.Why, gap.Next = source.Why, source.Next
+		}
+		g.add(gap)
+	}
+
 	unsized := where(cases, func(c *podCase) bool { return c.view.Usage != nil && c.view.NodeCapacity == nil })
 	g.explain(snapshot.TopicNodeSize, unsized, func([]*podCase) report.Gap { return nodeSizeNotInInput })
 	// Without the node's size, its use would not help; one gap is enough.

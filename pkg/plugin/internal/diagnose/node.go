@@ -26,6 +26,7 @@ func Nodes(index *snapshot.Index, nodes []*snapshot.Node, options Options, budge
 	sortFindings(r.Findings)
 	r.Gaps = append(r.Gaps, a.nodeGaps(cases)...)
 	r.Answer = nodesAnswer(cases)
+	r.Trends = a.nodeTrends(cases)
 	return r
 }
 

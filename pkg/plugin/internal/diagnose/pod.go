@@ -15,7 +15,12 @@ type podCase struct {
 	analysis *analysis
 	view     report.Pod
 	findings []*finding
+	spike    *spike
+	sampled  *snapshot.Sample
 }
+
+// Latest is what --sample measured, or else the metrics API's sample, which is always what the HPA reads.
+func (c *podCase) Latest() *snapshot.Sample { return cmp.Or(c.sampled, c.Pod.Latest()) }
 
 func (a *analysis) podCases(pods []*snapshot.Pod) []*podCase {
 	cases := make([]*podCase, 0, len(pods))
@@ -48,6 +53,9 @@ func worstPodFirst(x, y *podCase) int {
 }
 
 func (c *podCase) measure() {
+	if c.analysis.Sampled {
+		c.sampled = cpu.Sampled(c.Pod)
+	}
 	c.view = report.Pod{
 		Namespace: c.Namespace, Name: c.Name, Node: c.Node, Phase: string(c.Phase),
 		Template: c.Origin == snapshot.FromTemplate, SpecUnknown: c.Origin == snapshot.FromUsage,
@@ -63,11 +71,7 @@ func (c *podCase) measure() {
 	if sample := c.Latest(); sample != nil {
 		v.Timestamp, v.WindowSeconds = sample.Time, positive(float64(sample.Window))
 	}
-	for i := range c.Usage {
-		if usage := cpu.PodUsage(&c.Usage[i]); usage != nil {
-			v.Series = append(v.Series, report.Point{Timestamp: c.Usage[i].Time, Usage: *usage})
-		}
-	}
+	v.Series = usageSeries(c.Usage)
 	c.measureNode()
 	c.measureContainers()
 	c.divide(&v.Figures)

@@ -9,6 +9,7 @@ import (
 var podChecks = []func(*podCase) []*finding{
 	(*podCase).unschedulable,
 	(*podCase).unitSlips,
+	(*podCase).startupSpike,
 	(*podCase).throttled,
 	(*podCase).nearLimit,
 	(*podCase).starved,

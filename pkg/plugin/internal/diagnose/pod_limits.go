@@ -57,6 +57,11 @@ func (c *podCase) throttled() (findings []*finding) {
 			continue
 		}
 		f := found(report.Throttled, report.Info, "is held back by its CPU limit").in(part.container).weighs(t.PercentOfPeriods)
+		if c.spikeAccountsFor(part.container, t) {
+			findings = append(findings, f.because("%.0f active periods", t.Periods).says("%s was throttled in %s of the periods in which it ran, %s. Its start-up accounts for that.",
+				part.subject(), words.Percent(t.PercentOfPeriods), throttlingWindow(t)))
+			continue
+		}
 		if t.PercentOfPeriods >= throttledWarningPercent && (t.Periods >= fewPeriods || !t.SinceStart) {
 			f.Severity = report.Warning
 		}

@@ -101,7 +101,7 @@ func (c *podCase) waitingPercent() (percent float64, measured bool) {
 func (c *podCase) hotReplica() []*finding {
 	v := c.view
 	// The pods of a DaemonSet or a Job are not meant to share one load.
-	if v.Usage == nil || v.Workload == nil || v.Workload.Kind == "DaemonSet" || v.Workload.Kind == "Job" || c.Deleting {
+	if v.Usage == nil || v.Workload == nil || v.Workload.Kind == "DaemonSet" || v.Workload.Kind == "Job" || c.Deleting || c.spike != nil && c.spike.ongoing {
 		return nil
 	}
 	peers := c.analysis.peerUsage(*v.Workload)
@@ -124,18 +124,34 @@ func (c *podCase) hotReplica() []*finding {
 
 // peerUsage returns the use of a workload's pods, lowest first.
 func (a *analysis) peerUsage(workload report.Object) []int64 {
-	if a.peers == nil {
-		a.peers = map[report.Object][]int64{}
-		for _, pod := range a.Pods {
-			// A pod that is not Ready gets no traffic, so it is no measure for the others.
-			serving := pod.Origin == snapshot.FromPod && !pod.Deleting && !pod.Ready.IsFalse()
-			if w, usage := workloadOf(pod), cpu.PodUsage(pod.Latest()); serving && w != nil && usage != nil {
-				a.peers[*w] = append(a.peers[*w], *usage)
-			}
-		}
-		for _, usages := range a.peers {
-			slices.Sort(usages)
+	if usages, known := a.peers[workload]; known {
+		return usages
+	}
+	var usages []int64
+	for _, pod := range a.podsOf(workload) {
+		// A pod that is not Ready gets no traffic, so it is no measure for the others.
+		if usage := latestUsage(pod); usage != nil && !pod.Deleting && !pod.Ready.IsFalse() {
+			usages = append(usages, *usage)
 		}
 	}
-	return a.peers[workload]
+	slices.Sort(usages)
+	a.peers[workload] = usages
+	return usages
+}
+
+type peerKey struct {
+	workload  report.Object
+	container string
+}
+
+func (a *analysis) podsOf(workload report.Object) []*snapshot.Pod {
+	if a.byWorkload == nil {
+		a.byWorkload = map[report.Object][]*snapshot.Pod{}
+		for _, pod := range a.Pods {
+			if w := workloadOf(pod); w != nil {
+				a.byWorkload[*w] = append(a.byWorkload[*w], pod)
+			}
+		}
+	}
+	return a.byWorkload[workload]
 }

@@ -18,3 +18,5 @@ func (r *replay) advisedFindings() (findings []report.Finding) {
 	}
 	return findings
 }
+
+func (a *analysis) advised(f *finding) report.Finding { return f.Finding }

@@ -132,6 +132,9 @@ func (c *Collector) addWorkload(header metav1.TypeMeta, data json.RawMessage) er
 		if err != nil || !builtIn && w.Template == nil && (w.Replicas == nil || w.Selector == "") {
 			return err
 		}
+		if header.Kind == "ReplicaSet" {
+			c.builder.Update(func(s *snapshot.Snapshot) { s.Revisions = append(s.Revisions, convert.Revision(&o.ObjectMeta)) })
+		}
 		isWorkload = true
 		c.objects++
 		c.builder.AddWorkload(w)

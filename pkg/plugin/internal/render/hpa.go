@@ -30,6 +30,8 @@ func HPAs(w io.Writer, r *report.Report, options Options) error {
 		return p.flush()
 	}
 	p.answer(r)
+	p.trends(r)
+	p.timelines(r.Timelines)
 	if len(r.HPAs) == 1 {
 		hpa := &r.HPAs[0]
 		p.findings(r.Findings, false)

@@ -17,6 +17,7 @@ func Nodes(w io.Writer, r *report.Report, options Options) error {
 		return p.flush()
 	}
 	p.answer(r)
+	p.trends(r)
 	p.nodes(r.Nodes)
 	p.findings(r.Findings, len(r.Nodes) > 1)
 	p.gaps(r.Gaps)

@@ -21,6 +21,8 @@ func Pods(w io.Writer, r *report.Report, options Options) error {
 		return p.flush()
 	}
 	p.answer(r)
+	p.trends(r)
+	p.timelines(r.Timelines)
 	if len(r.Pods) == 1 {
 		p.denominators(&r.Pods[0])
 		p.containers(&r.Pods[0])

@@ -12,6 +12,7 @@ const (
 	OverRequested     FindingID = "over-requested"
 	Starved           FindingID = "starved"
 	HotReplica        FindingID = "hot-replica"
+	StartupSpike      FindingID = "startup-spike"
 	ResizePending     FindingID = "resize-pending"
 	LimitRangeDefault FindingID = "limitrange-default"
 	UnitSlip          FindingID = "unit-slip"

@@ -22,10 +22,11 @@ type Report struct {
 	Nodes      []Node      `json:"nodes,omitzero"`
 	Components []Component `json:"components,omitzero"`
 	Terminal
-	Timeline *Timeline `json:"timeline,omitempty"`
-	WhatIf   *WhatIf   `json:"whatIf,omitempty"`
-	Findings []Finding `json:"findings"`
-	Gaps     []Gap     `json:"gaps"`
+	Timelines []Timeline `json:"timelines,omitempty"`
+	Trends    []Trend    `json:"trends,omitempty"`
+	WhatIf    *WhatIf    `json:"whatIf,omitempty"`
+	Findings  []Finding  `json:"findings"`
+	Gaps      []Gap      `json:"gaps"`
 }
 
 // New returns an empty report.

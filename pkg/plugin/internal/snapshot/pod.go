@@ -52,8 +52,10 @@ type Pod struct {
 	Resize *Condition `json:"resize,omitempty"`
 
 	// Usage is oldest first.
-	Usage  []Sample `json:"usage,omitempty"`
-	Cgroup *Cgroup  `json:"cgroup,omitempty"`
+	Usage []Sample `json:"usage,omitempty"`
+	// Earlier is a watch's series, while the pod has no present sample.
+	Earlier []Sample `json:"earlier,omitempty"`
+	Cgroup  *Cgroup  `json:"cgroup,omitempty"`
 }
 
 // PodSpec is the part that a pod shares with its template.

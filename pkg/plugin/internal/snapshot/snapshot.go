@@ -24,19 +24,23 @@ type Snapshot struct {
 	CapturedAt    time.Time `json:"capturedAt,omitzero"`
 	ServerVersion string    `json:"serverVersion,omitempty"`
 	// Context is the kubeconfig context that was read.
-	Context      string           `json:"context,omitempty"`
-	Complete     []List           `json:"complete,omitempty"`
-	Gaps         []Gap            `json:"gaps,omitempty"`
-	Controller   *ControllerFlags `json:"hpaController,omitempty"`
-	Nodes        []*Node          `json:"nodes,omitempty"`
-	Workloads    []*Workload      `json:"workloads,omitempty"`
-	HPAs         []*HPA           `json:"hpas,omitempty"`
-	VPAs         []*VPA           `json:"vpas,omitempty"`
-	Pods         []*Pod           `json:"pods,omitempty"`
-	Events       []Event          `json:"events,omitempty"`
-	ControlPlane *ControlPlane    `json:"controlPlane,omitempty"`
-	History      *History         `json:"history,omitempty"`
-	Terminal     *Terminal        `json:"terminal,omitempty"`
+	Context    string           `json:"context,omitempty"`
+	Complete   []List           `json:"complete,omitempty"`
+	Gaps       []Gap            `json:"gaps,omitempty"`
+	Controller *ControllerFlags `json:"hpaController,omitempty"`
+	Nodes      []*Node          `json:"nodes,omitempty"`
+	Workloads  []*Workload      `json:"workloads,omitempty"`
+	HPAs       []*HPA           `json:"hpas,omitempty"`
+	VPAs       []*VPA           `json:"vpas,omitempty"`
+	Pods       []*Pod           `json:"pods,omitempty"`
+	Events     []Event          `json:"events,omitempty"`
+	Revisions  []Revision       `json:"revisions,omitempty"`
+	// Sampled says that the pods' use is to be taken from the growth of their counters, as --sample measured it.
+	Sampled      bool          `json:"sampled,omitempty"`
+	Watch        *Watch        `json:"watch,omitempty"`
+	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
+	History      *History      `json:"history,omitempty"`
+	Terminal     *Terminal     `json:"terminal,omitempty"`
 }
 
 // New returns an empty snapshot of the current format.

@@ -39,7 +39,7 @@ func (s *Snapshot) Validate() error {
 			return fmt.Errorf("node %q: %w", node.Name, err)
 		}
 	}
-	return cmp.Or(s.ControlPlane.validate(), s.History.validate(), s.Terminal.validate())
+	return cmp.Or(s.ControlPlane.validate(), s.History.validate(), s.Watch.validate(), s.Terminal.validate())
 }
 
 var errAmount = errors.New("an amount is negative or too large")
@@ -92,11 +92,16 @@ func (s *PodSpec) validate() error {
 
 // Validate checks a pod's amounts.
 func (p *Pod) Validate() error {
-	for _, sample := range p.Usage {
+	for _, sample := range slices.Concat(p.Earlier, p.Usage) {
 		for _, c := range sample.Containers {
 			if !inRange(c.Nanocores, c.MemoryBytes) {
 				return fmt.Errorf("usage of container %q: %w", c.Name, errAmount)
 			}
+		}
+	}
+	for _, cgroup := range p.Cgroups() {
+		if !figuresInRange(reflect.ValueOf(cgroup)) {
+			return fmt.Errorf("kubelet counters: %w", errAmount)
 		}
 	}
 	return p.validate()

@@ -1,0 +1,89 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+const (
+	// cAdvisor refreshes a container every 10 to 20 seconds, and an idle one within 30.
+	kubeletRefresh = 35 * time.Second
+	kubeletPoll    = 5 * time.Second
+	// keptReadings is more than a window's polls.
+	keptReadings = 64
+)
+
+// SamplePods is ReadPods with use and throttling measured over a window from now, from the kubelets' counters.
+func (c *Client) SamplePods(ctx context.Context, q snapshot.Query, options Options, window time.Duration) (*snapshot.Snapshot, []*snapshot.Pod, error) {
+	start := time.Now()
+	facts, pods, err := c.ReadPods(ctx, q, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	watched := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return len(pod.Cgroups()) == 0 })
+	facts.Sampled = true
+	if len(watched) == 0 {
+		return facts, pods, nil
+	}
+	end, stop := c.countDown(ctx, window)
+	for time.Now().Before(end) || !allRefreshed(watched) && time.Since(end) < kubeletRefresh {
+		if !sleep(ctx, min(max(kubeletPoll, window/12), max(time.Until(end), kubeletPoll/2))) {
+			break
+		}
+		c.pollKubelets(ctx, watched)
+	}
+	stop()
+
+	// Read again, because pods come, go and restart meanwhile.
+	if facts, pods, err = c.ReadPods(ctx, q, options); err != nil {
+		return nil, nil, err
+	}
+	earlier := map[snapshot.Key]*snapshot.Pod{}
+	for _, pod := range watched {
+		earlier[pod.Key] = pod
+	}
+	for _, pod := range pods {
+		if before := earlier[pod.Key]; before != nil {
+			pod.KeepCounters(before, keptReadings)
+		}
+		for _, cgroup := range pod.Cgroups() {
+			dropStale(cgroup, start, window)
+		}
+	}
+	facts.Sampled = true
+	return facts, pods, nil
+}
+
+func (c *Client) pollKubelets(ctx context.Context, pods []*snapshot.Pod) {
+	fresh := make([]*snapshot.Pod, len(pods))
+	for i, pod := range pods {
+		fresh[i] = new(*pod)
+		fresh[i].Containers = slices.Clone(pod.Containers)
+	}
+	r := &reading{Client: c, facts: snapshot.NewBuilder()}
+	r.readKubelets(ctx, fresh, KubeletAlways) // a failed poll only costs a reading
+	r.background.Wait()
+	for i, pod := range fresh {
+		if len(pod.Cgroups()) == len(pods[i].Cgroups()) {
+			pod.KeepCounters(pods[i], keptReadings)
+			pods[i] = pod
+		}
+	}
+}
+
+func allRefreshed(pods []*snapshot.Pod) bool {
+	return !slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool {
+		return slices.ContainsFunc(pod.Cgroups(), func(g *snapshot.Cgroup) bool { return len(g.Counters) < 2 })
+	})
+}
+
+// dropStale leaves out the cached reading from before the window, if the rest cover half of it.
+func dropStale(cgroup *snapshot.Cgroup, start time.Time, window time.Duration) {
+	readings := cgroup.Counters
+	if len(readings) > 2 && readings[0].Time.Before(start) && readings[len(readings)-1].Time.Sub(readings[1].Time) >= window/2 {
+		cgroup.Counters = readings[1:]
+	}
+}

@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// recentStart is how long after a pod's start its cause is worth reading.
+const recentStart = 30 * time.Minute
+
+func startedRecently(pod *snapshot.Pod) bool {
+	return pod.Phase == snapshot.Running && time.Since(pod.StartedAt) < recentStart
+}
+
+// readTriggers reads what tells a rollout from a scale-up: for a few Deployments with new pods, or with past for any few.
+// It leaves no gap, because a finding names only a cause that it knows.
+func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past bool) {
+	index := snapshot.NewIndex(&snapshot.Snapshot{Workloads: r.facts.Snapshot().Workloads})
+	selectors := map[snapshot.Key]string{}
+	for _, pod := range pods {
+		if w := pod.Workload(); w != nil && w.Kind == "Deployment" && (past || startedRecently(pod)) {
+			selector := "pod-template-hash=" + pod.Labels["pod-template-hash"]
+			if known := index.Workload(pod.Namespace, *w); known != nil && past {
+				selector = known.Selector
+			}
+			selectors[snapshot.Key{Namespace: pod.Namespace, Name: w.Name}] = selector
+		}
+	}
+	if len(selectors) > maxSingleReads {
+		return
+	}
+	replicaSets := resource{"apps", "v1", "replicasets", "ReplicaSet"}
+	for deployment, selector := range selectors {
+		r.background.Go(func() {
+			_ = list(ctx, r.Client, replicaSets, scope{namespace: deployment.Namespace, labels: selector}, func(page *appsv1.ReplicaSetList) error {
+				r.facts.Update(func(s *snapshot.Snapshot) {
+					for i := range page.Items {
+						s.Revisions = append(s.Revisions, convert.Revision(&page.Items[i].ObjectMeta))
+					}
+				})
+				return nil
+			})
+		})
+		r.background.Go(func() {
+			_ = r.readEvents(ctx, scope{namespace: deployment.Namespace, fields: "involvedObject.kind=Deployment,reason=ScalingReplicaSet,involvedObject.name=" + deployment.Name})
+		})
+	}
+}
+
+// readStartUps serves an HPA that has just scaled: only the kubelet's counters show a start-up that is over.
+func (r *reading) readStartUps(ctx context.Context, hpa *snapshot.HPA, past bool) {
+	pods := r.facts.Snapshot().Pods
+	justScaled := hpa.Status != nil && time.Since(hpa.Status.LastScaled) < recentStart
+	if justScaled || past {
+		r.readTriggers(ctx, pods, past)
+	}
+	if justScaled {
+		r.readKubelets(ctx, slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !startedRecently(pod) }), KubeletAuto)
+	}
+}

@@ -1,0 +1,109 @@
+package plugin
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+)
+
+// sizeCheck is a poll, because Windows has no signal for a resize.
+const sizeCheck = 200 * time.Millisecond
+
+// screen redraws a watch in place, on the terminal's alternate screen.
+type screen struct {
+	*output
+	stopResizing func()
+
+	mu            sync.Mutex
+	report        *report.Report
+	view          view
+	status        string
+	columns, rows int
+}
+
+func newScreen(o *output) *screen {
+	s := &screen{output: o}
+	_, _ = io.WriteString(o.Out, ansi.SetModeAltScreenSaveCursor+ansi.HideCursor)
+	done := make(chan struct{})
+	var resizing sync.WaitGroup
+	resizing.Go(func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(sizeCheck):
+				_ = s.update(func() bool { columns, rows := s.size(); return columns != s.columns || rows != s.rows }) // the next frame reports a failure
+			}
+		}
+	})
+	s.stopResizing = func() {
+		close(done)
+		resizing.Wait()
+	}
+	return s
+}
+
+func (s *screen) size() (columns, rows int) {
+	if file, ok := s.Out.(*os.File); ok {
+		columns, rows, _ = term.GetSize(int(file.Fd())) // zero if the size is unknown
+	}
+	return cmp.Or(columns, render.DefaultWidth), cmp.Or(rows, 24)
+}
+
+func (s *screen) show(r *report.Report, v view) error {
+	return s.update(func() bool {
+		s.report, s.view = r, v
+		s.status = "Read at " + r.CapturedAt.Local().Format(time.TimeOnly) + ". Ctrl-C ends."
+		return true
+	})
+}
+
+func (s *screen) trouble(message string) {
+	_ = s.update(func() bool {
+		s.status = "OUT OF DATE, from " + s.report.CapturedAt.Local().Format(time.TimeOnly) + ". At " + message
+		return true
+	})
+}
+
+// update draws again if change reports true.
+func (s *screen) update(change func() bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !change() || s.report == nil {
+		return nil
+	}
+	s.columns, s.rows = s.size()
+	v := s.view
+	v.notice, v.empty = v.empty, ""
+	var frame strings.Builder
+	frame.WriteString(ansi.Wordwrap(s.status, s.columns, "") + "\n")
+	if err := s.write(&frame, s.report, v); err != nil {
+		return err
+	}
+	lines := strings.Split(strings.TrimRight(frame.String(), "\n"), "\n")
+	if hidden := len(lines) - s.rows + 1; hidden > 1 {
+		lines = append(lines[:s.rows-1], fmt.Sprintf("(%d more lines)", hidden))
+	}
+	for i, line := range lines {
+		lines[i] = ansi.EraseEntireLine + ansi.Truncate(line, s.columns, "")
+	}
+	_, err := io.WriteString(s.Out, ansi.CursorHomePosition+strings.Join(lines, "\r\n")+ansi.EraseScreenBelow)
+	return err
+}
+
+// close leaves the last frame in the scrollback, where it can be read and copied.
+func (s *screen) close() {
+	s.stopResizing()
+	_, _ = io.WriteString(s.Out, ansi.ShowCursor+ansi.ResetModeAltScreenSaveCursor)
+	_ = s.write(s.Out, s.report, s.view)
+}
