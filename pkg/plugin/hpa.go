@@ -39,6 +39,9 @@ Several HPAs get a row each, with the reason.`,
   # Whichever HPA scales a workload
   kubectl cpuwhy hpa deploy/api
 
+  # What would it do with a smaller request, or twice the load?
+  kubectl cpuwhy hpa api --what-if request=200m,load=2
+
   # Every HPA that needs attention comes first
   kubectl cpuwhy hpa -A
 
@@ -68,6 +71,7 @@ func (o *hpaOptions) complete(args []string) (err error) {
 	if err := cmp.Or(o.runner.complete(), o.past.complete(&o.analysis, o.source.live())); err != nil {
 		return err
 	}
+	o.analysis.Connection = o.source.connectionFlags()
 	o.query, err = o.selection.query(snapshot.HPAKind, args, &o.source)
 	return err
 }

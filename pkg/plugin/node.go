@@ -20,7 +20,7 @@ type nodeOptions struct {
 	runner
 	selection selection
 	analysis  diagnose.Options
-	budget    nodeBudget
+	budget    *int64
 	sortBy    string
 
 	query snapshot.Query
@@ -49,7 +49,7 @@ Several nodes get a row each, worst first.`,
 	}
 	o.addFlags(cmd)
 	o.selection.addSelectorFlags(cmd)
-	o.budget.addFlag(cmd)
+	addBudgetFlag(cmd, &o.budget)
 	o.watch.addFlags(cmd)
 	addNodeCPUsFlag(cmd, &o.analysis)
 	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, or by the share that is used or requested", "name", "cpu", "request")
@@ -84,13 +84,13 @@ func (o *nodeOptions) answer(facts *snapshot.Snapshot) (*report.Report, view, er
 			return nil, v, err
 		}
 	}
-	r := diagnose.Nodes(snapshot.NewIndex(facts), nodes, o.analysis, o.budget.millicores)
+	r := diagnose.Nodes(snapshot.NewIndex(facts), nodes, o.analysis, o.budget)
 	if len(nodes) == 0 {
 		v.empty = "No nodes found."
 	}
 	// A gate must not pass because it saw nothing.
 	unchecked := len(nodes) == 0 || slices.ContainsFunc(r.Nodes, func(n report.Node) bool { return n.Requested == nil })
-	if o.budget.millicores != nil && o.output.failOn != "" && unchecked {
+	if o.budget != nil && o.output.failOn != "" && unchecked {
 		v.failure = errors.New("--node-budget could not be checked: no node was selected, or one's requests are unknown")
 	}
 	sortRows(r.Nodes, o.sortBy, func(n *report.Node) (snapshot.Key, *float64) {

@@ -125,6 +125,19 @@ func (g *globals) connect() (*cluster.Client, error) {
 	return client, configError(err)
 }
 
+// connectionFlags are those that a printed command needs, beside the context, to reach the same cluster. None is a secret.
+func (s *source) connectionFlags() (flags []string) {
+	for _, flag := range []struct {
+		name  string
+		value *string
+	}{{"kubeconfig", s.kube.KubeConfig}, {"cluster", s.kube.ClusterName}, {"user", s.kube.AuthInfoName}, {"server", s.kube.APIServer}} {
+		if *flag.value != "" && s.live() {
+			flags = append(flags, "--"+flag.name+"="+*flag.value)
+		}
+	}
+	return flags
+}
+
 func (s *source) save(facts *snapshot.Snapshot) error {
 	if s.savePath == "" {
 		return nil

@@ -4,6 +4,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
 
-func addWhatIfFlag(*cobra.Command, *diagnose.Options) {}
+// whatIfFlag may be given more than once.
+type whatIfFlag struct{ change **whatif.Change }
+
+func addWhatIfFlag(cmd *cobra.Command, analysis *diagnose.Options) {
+	cmd.Flags().Var(whatIfFlag{&analysis.WhatIf}, "what-if", "Replay with a change: any of request=200m,limit=1,target=60,replicas=4,load=1.5")
+}
+
+func (whatIfFlag) Type() string { return "settings" }
+
+func (whatIfFlag) String() string { return "" }
+
+func (f whatIfFlag) Set(text string) error {
+	if *f.change == nil {
+		*f.change = &whatif.Change{}
+	}
+	return (*f.change).Parse(text)
+}

@@ -98,3 +98,29 @@ func (c *Client) listWorkloads(ctx context.Context, api resource, namespace stri
 		return nil
 	})
 }
+
+// readWorkloadsOf reads the templates that advice would change, for a few workloads. Without one there is only no command.
+func (r *reading) readWorkloadsOf(ctx context.Context, pods []*snapshot.Pod) {
+	known := snapshot.NewIndex(&snapshot.Snapshot{Workloads: r.facts.Snapshot().Workloads})
+	type owner struct {
+		namespace string
+		snapshot.Ref
+	}
+	unread := map[owner]bool{}
+	for _, pod := range pods {
+		if ref := pod.Workload(); ref != nil && snapshot.IsBuiltIn(*ref) && known.Workload(pod.Namespace, *ref) == nil {
+			unread[owner{pod.Namespace, *ref}] = true
+		}
+	}
+	if len(unread) > maxSingleReads {
+		return
+	}
+	for o := range unread {
+		r.background.Go(func() {
+			kind, _ := snapshot.BuiltInOf(o.Ref)
+			if w, err := r.getWorkload(ctx, builtIn(kind), o.namespace, o.Name); err == nil {
+				r.facts.AddWorkload(w)
+			}
+		})
+	}
+}

@@ -3,7 +3,10 @@ package cpu
 
 import (
 	"math"
+	"regexp"
 	"strconv"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -67,4 +70,19 @@ func ImpliedRequest(averageMillicores, utilization *int64) *float64 {
 	average, percent := float64(*averageMillicores), float64(*utilization)
 	low, high := math.Floor(100*average/(percent+1))+1, math.Ceil(100*(average+1)/percent)-1
 	return new(math.Round((low + high) / 2))
+}
+
+// quantitySyntax is narrower than a quantity, where 3M and 3Gi are valid amounts of CPU.
+var quantitySyntax = regexp.MustCompile(`^(\d{1,9}(\.\d{0,9})?|\.\d{1,9})m?$`)
+
+// Parse reads an amount of CPU as people write it: 250m, 0.25, 2. It is nil for anything else.
+func Parse(text string) *int64 {
+	if !quantitySyntax.MatchString(text) {
+		return nil
+	}
+	q, err := resource.ParseQuantity(text)
+	if err != nil || q.MilliValue() > snapshot.MaxFigure/nanosPerMilli {
+		return nil
+	}
+	return new(q.MilliValue())
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
 
 // Options are what the user adds to the facts.
@@ -17,7 +18,10 @@ type Options struct {
 	NodeCPUs int64
 	// Container narrows the pods to those with this container, and their findings to it.
 	Container string
-	WhatIf    *Change
+	WhatIf    *whatif.Change
+	// Connection is the flags, apart from the context, that a command needs to reach the same cluster.
+	Connection []string
+	noCommands bool
 	// Since asks for timelines, of at most this length.
 	Since        time.Duration
 	AlertPercent float64
@@ -32,13 +36,13 @@ type analysis struct {
 	selected   map[*snapshot.HPA][]*snapshot.Pod
 	countedBy  map[*snapshot.Pod][]*snapshot.HPA
 	replays    map[*snapshot.HPA]*replay
+	rivals     map[snapshot.Key][]*snapshot.HPA
 	peers      map[report.Object][]int64
 	byWorkload map[report.Object][]*snapshot.Pod
 	olderPeers map[peerKey][]int64
 	// pastSpikes are the start-ups of present pods that a timeline shows.
 	pastSpikes map[snapshot.Key]*spike
 	nodeState
-	adviceState
 }
 
 func newAnalysis(index *snapshot.Index, options Options) *analysis {
@@ -48,6 +52,7 @@ func newAnalysis(index *snapshot.Index, options Options) *analysis {
 		settings:   autoscale.SettingsOf(index.Snapshot),
 		selected:   map[*snapshot.HPA][]*snapshot.Pod{},
 		countedBy:  map[*snapshot.Pod][]*snapshot.HPA{},
+		rivals:     map[snapshot.Key][]*snapshot.HPA{},
 		peers:      map[report.Object][]int64{},
 		olderPeers: map[peerKey][]int64{},
 		pastSpikes: map[snapshot.Key]*spike{},
@@ -85,7 +90,7 @@ func (a *analysis) podsReport(pods []*snapshot.Pod) *report.Report {
 		hpas = append(hpas, a.countedBy[c.Pod]...)
 	}
 	slices.SortFunc(hpas, func(x, y *snapshot.HPA) int { return x.Compare(y.Key) })
-	r.Findings = append(r.Findings, groupByWorkload(cases)...)
+	r.Findings = append(r.Findings, a.groupByWorkload(cases, nil)...)
 	replays := a.addHPAs(r, slices.Compact(hpas))
 
 	sortFindings(r.Findings)
@@ -118,11 +123,7 @@ func (a *analysis) hpasReport(hpas []*snapshot.HPA) *report.Report {
 	slices.SortFunc(counted, func(x, y *snapshot.Pod) int { return x.Compare(y.Key) })
 	counted = slices.Compact(counted)
 	timelines := a.timelines(slices.DeleteFunc(slices.Clone(counted), func(pod *snapshot.Pod) bool { return pod.Origin == snapshot.FromUsage }))
-	for _, finding := range groupByWorkload(a.podCases(counted)) {
-		if slices.Contains(podFindingsOfHPAs, finding.ID) {
-			r.Findings = append(r.Findings, finding)
-		}
-	}
+	r.Findings = append(r.Findings, a.groupByWorkload(a.podCases(counted), podFindingsOfHPAs)...)
 	sortFindings(r.Findings)
 	r.Gaps = append(r.Gaps, a.gapsFor(nil, replays)...)
 	r.Answer = hpasAnswer(replays)
@@ -145,7 +146,9 @@ func (a *analysis) addHPAs(r *report.Report, hpas []*snapshot.HPA) []*replay {
 	})
 	for _, replay := range replays {
 		r.HPAs = append(r.HPAs, replay.view())
-		r.Findings = append(r.Findings, replay.advisedFindings()...)
+		for _, f := range replay.findings {
+			r.Findings = append(r.Findings, a.advised(f))
+		}
 	}
 	return replays
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
 
 // finding is a report.Finding under construction.
@@ -18,9 +18,9 @@ type finding struct {
 	caveat string
 	// weight picks the worst among the pods of a workload that share the finding.
 	weight float64
-	// misleads is the HPA that takes a start-up for load, and lasted the length of that start-up.
-	misleads *replay
-	lasted   time.Duration
+	// fixes is called only for a finding that is shown. They take the place of the first replaced advice.
+	fixes    func() (whatif.Scene, []fix)
+	replaced int
 }
 
 func found(id report.FindingID, severity report.Severity, headline string) *finding {
@@ -75,7 +75,8 @@ func worst(findings []*finding) report.Severity {
 func alarming(severity report.Severity) bool { return severity.Rank() >= report.Warning.Rank() }
 
 // groupByWorkload says a finding once for all the pods of a workload, with the figures of the worst.
-func groupByWorkload(cases []*podCase) []report.Finding {
+// only, unless nil, is the ids that are wanted.
+func (a *analysis) groupByWorkload(cases []*podCase, only []report.FindingID) []report.Finding {
 	type key struct {
 		object    report.Object
 		id        report.FindingID
@@ -85,6 +86,9 @@ func groupByWorkload(cases []*podCase) []report.Finding {
 	groups := map[key][]*finding{}
 	for _, c := range cases {
 		for _, f := range c.findings {
+			if only != nil && !slices.Contains(only, f.ID) {
+				continue
+			}
 			k := key{valueOr(c.view.Workload, f.Object), f.ID, f.Container}
 			if groups[k] == nil {
 				order = append(order, k)
@@ -98,7 +102,7 @@ func groupByWorkload(cases []*podCase) []report.Finding {
 		slices.SortStableFunc(group, func(x, y *finding) int {
 			return cmp.Or(cmp.Compare(y.Severity.Rank(), x.Severity.Rank()), cmp.Compare(y.weight, x.weight))
 		})
-		findings[i] = group[0].Finding
+		findings[i] = a.advised(group[0])
 		if len(cases) > 1 && k.object != findings[i].Object {
 			findings[i].Object = k.object
 			for _, f := range group {

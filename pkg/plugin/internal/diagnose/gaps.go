@@ -46,7 +46,7 @@ func (a *analysis) gapsFor(cases []*podCase, replays []*replay) []report.Gap {
 	if len(cases) > 0 {
 		g.addAll(snapshot.TopicHPAs)
 	}
-	if a.options.WhatIf != nil || slices.ContainsFunc(cases, func(c *podCase) bool { return c.LacksCPU() }) {
+	if slices.ContainsFunc(cases, func(c *podCase) bool { return c.LacksCPU() }) {
 		g.addAll(snapshot.TopicNodeRoom)
 	}
 	g.hpaInputs(replays)

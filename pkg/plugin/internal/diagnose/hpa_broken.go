@@ -7,6 +7,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -93,6 +94,9 @@ func (r *replay) missingRequests() (findings []*finding) {
 		subject := "every container"
 		if len(containers) > 0 {
 			subject = containersNamed(containers)
+		}
+		if m.Metric.IsCPU() {
+			f.fixedBy(func() (whatif.Scene, []fix) { return addRequests(r.scene(), containers) })
 		}
 		findings = append(findings, f.advise("Give %s a %s request.", subject, resource))
 	}

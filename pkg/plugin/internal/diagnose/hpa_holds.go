@@ -46,10 +46,14 @@ func (r *replay) atMax() []*finding {
 	if p == nil || p.Replicas <= r.HPA.Max || r.decision.Desired != r.HPA.Max {
 		return nil
 	}
+	advice := "Raise maxReplicas, or the request if it is far below what a pod normally uses."
+	if r.decision.Deciding.Metric.Name == snapshot.Memory {
+		advice = "Compare the memory request with what an idle pod holds: more replicas seldom lower memory use."
+	}
 	return one(found(report.HPAAtMax, report.Warning, fmt.Sprintf("at its maximum, wants %d", p.Replicas)).
 		says("The HPA wants %d replicas and maxReplicas allows %d, so more load falls on the same pods.", p.Replicas, r.HPA.Max).
 		because("%s", readingClause(r.decision.Deciding)).
-		advise("Raise maxReplicas, or the request if it is far below what a pod normally uses."))
+		advise("%s", advice).fixedBy(r.unpin))
 }
 
 func (r *replay) atMin() []*finding {

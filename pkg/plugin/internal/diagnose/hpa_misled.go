@@ -86,7 +86,8 @@ func (r *replay) diluted() []*finding {
 					busiest.name, own, whole).
 				because("%s: %s of %s; whole pods: %s of %s", busiest.name, cpu.Format(busiest.usage), cpu.Format(busiest.request),
 					cpu.Format(m.Proposal.First.Usage), cpu.Format(m.Proposal.First.Request)).
-				advise("Scale on container %s alone, with a ContainerResource metric.", busiest.name))
+				advise("Scale on container %s alone, with a ContainerResource metric (Kubernetes 1.27 and later).", busiest.name).
+				fixedBy(r.scaleOnContainer(m.Metric, busiest.name)))
 		}
 	}
 	return nil
@@ -116,7 +117,7 @@ func (r *replay) unreachableTargets() (findings []*finding) {
 				says("The HPA scales up only above %s a pod, but the limit stops a pod at %s. Under load the pods are throttled and no replica is added.",
 					cpu.Format(threshold), cpu.Format(*limit)).
 				because("target %s plus %s%% tolerance, limit %s", cpu.Format(*target), words.Number(100*r.tolerance().Up), cpu.Format(*limit)).
-				advise("Lower the target, or raise the limit."))
+				advise("Lower the target, or raise the limit.").fixedBy(r.lowerTarget(metric, *target, *limit)))
 		}
 	}
 	return findings

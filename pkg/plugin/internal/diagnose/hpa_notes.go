@@ -17,13 +17,16 @@ const (
 	lagShare  = 0.1
 )
 
-func (r *replay) notes(comparison string) []report.Step {
+const controllerNote = "Controller"
+
+func (r *replay) notes(comparison string, headroom *report.Headroom) []report.Step {
 	var s steps
 	if r.decision.Outcome == autoscale.Computed {
 		s.add("Goes up", r.upNote())
 		s.add("Goes down", r.downNote())
+		s.add("Headroom", r.headroomNote(headroom))
 	}
-	s.add("Controller", comparison)
+	s.add(controllerNote, comparison)
 	if !r.HPA.TargetMissing {
 		s.add("Settings", r.settingsNote())
 	}

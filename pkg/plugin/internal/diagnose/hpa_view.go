@@ -41,7 +41,8 @@ func (r *replay) view() report.HPA {
 	}
 	var comparison string
 	v.Agreement, comparison = r.compareWithStatus()
-	v.Notes = r.notes(comparison)
+	v.Headroom = r.headroom()
+	v.Notes = r.notes(comparison, v.Headroom)
 	return v
 }
 

@@ -81,7 +81,7 @@ func (c *podCase) throttled() (findings []*finding) {
 			f.because("its threads waited %ss in all", words.Number(*t.ThrottledSeconds))
 		}
 		if f.Severity == report.Warning {
-			f.advise("Raise or remove the limit if latency matters. The request still guarantees its share.")
+			f.advise("Raise or remove the limit if latency matters. The request still guarantees its share.").fixedBy(c.raiseLimit(part))
 		}
 		findings = append(findings, f)
 	}
@@ -115,7 +115,7 @@ func (c *podCase) nearLimit() (findings []*finding) {
 			says("%s uses %s of its %s limit. It cannot go above the limit, so it may want more than it gets.",
 				part.subject(), words.Percent(share), cpu.Format(*part.Limit)).
 			because("use %s, limit %s", cpu.Format(*part.Usage), cpu.Format(*part.Limit)).
-			advise("Raise the limit, or spread the load over more replicas."))
+			advise("Raise the limit, or spread the load over more replicas.").fixedBy(c.raiseLimit(part)))
 	}
 	return findings
 }

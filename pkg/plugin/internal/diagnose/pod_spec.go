@@ -7,6 +7,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -28,7 +29,10 @@ func (c *podCase) noRequest() (findings []*finding) {
 		findings = append(findings, found(report.NoRequest, report.Warning, "has a container with no CPU request").in(container.Name).
 			says("Container %s has no CPU request. The scheduler reserves nothing for it, and on a busy node it gets CPU last.", container.Name).
 			because("resources.requests.cpu of %s is absent or 0", container.Name).
-			advise("Give it a request near its usual use."))
+			advise("Give it a request near its usual use.").
+			fixedBy(func() (whatif.Scene, []fix) {
+				return addRequests(c.analysis.sceneOfPod(c.Pod), []string{container.Name})
+			}))
 	}
 	return findings
 }
@@ -67,7 +71,7 @@ func (c *podCase) unitSlip(part limited, r snapshot.Resources) *finding {
 			advise("Write millicores with a small m, like 100m.")
 	}
 	return f.says("%s has a %s of %d whole cores. A number without m counts cores, so %dm was probably meant.", part.subject(), field, cores, cores).
-		advise("Write %dm in place of %d.", cores, cores)
+		advise("Write %dm in place of %d.", cores, cores).fixedBy(c.addMissingM(part.container, r, slipped))
 }
 
 func (c *podCase) resizePending() []*finding {

@@ -36,6 +36,7 @@ func (a *analysis) replay(hpa *snapshot.HPA) *replay {
 		if !r.currentKnown {
 			r.decision.Outcome, r.decision.Normalized, r.decision.Desired = autoscale.Undetermined, nil, r.Current
 		}
+		a.rivals[hpa.Key] = r.rivals
 		r.check()
 		a.replays[hpa] = r
 	}

@@ -237,9 +237,8 @@ func (a *analysis) explainSpike(f *finding, s *spike, namespace string, workload
 		f.Severity = report.Warning
 	}
 	f.Summary = words.Sentences(f.Summary, a.trigger(s, namespace, workload, hpa), limit, byHPA, alert)
-	f.lasted = s.lasted
 	if counted == spikeCountedByHPA || counted == spikeNotCountedYet {
-		f.misleads = hpa
+		f.fixes = hpa.outwaitSpike(s)
 		f.advise("Give it a startupProbe or readinessProbe that passes only when the start-up is over, so that the HPA sets it aside.")
 	}
 	return f.advise("Have the alert wait longer than the start-up, or raise the limit to shorten it.")

@@ -27,6 +27,7 @@ type HPA struct {
 	// Reason is a few words on why, and Steps the whole of it.
 	Reason    string     `json:"reason"`
 	Steps     []Step     `json:"steps,omitempty"`
+	Headroom  *Headroom  `json:"headroom,omitempty"`
 	Reported  *HPAStatus `json:"reported,omitempty"`
 	Agreement Agreement  `json:"agreement,omitempty"`
 	// Notes say what comes next, how the controller's status compares, and what is assumed.

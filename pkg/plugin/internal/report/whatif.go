@@ -1,4 +1,51 @@
 package report
 
-// WhatIf is the report as it would be after a change.
-type WhatIf struct{}
+// WhatIf is the report as it would be just after a change, before any HPA acts, and where each workload would end up.
+type WhatIf struct {
+	Pods     []Pod     `json:"pods,omitzero"`
+	HPAs     []HPA     `json:"hpas,omitzero"`
+	Findings []Finding `json:"findings"`
+	Outcomes []Outcome `json:"outcomes"`
+	// Answer opens the view.
+	Answer      []string `json:"answer"`
+	Assumptions []string `json:"assumptions"`
+}
+
+// Outcome is one workload before and after a change.
+type Outcome struct {
+	Object Object `json:"object"`
+	Now    Stage  `json:"now"`
+	Then   Stage  `json:"then"`
+	// Settled is where its HPA comes to rest, and Moves the way there. They are absent where that cannot be told.
+	Settled *Stage `json:"settled,omitempty"`
+	Moves   []Move `json:"moves,omitempty"`
+	// These compare now with the last stage. Whether an undecided finding would remain cannot be told.
+	Gained    []FindingID `json:"gained,omitempty"`
+	Lost      []FindingID `json:"lost,omitempty"`
+	Undecided []FindingID `json:"undecided,omitempty"`
+	// Fits is absent where the room on the nodes is not known.
+	Fits *bool  `json:"fits,omitempty"`
+	Fit  string `json:"fit,omitempty"`
+}
+
+// Stage is a workload's mean pod at one moment.
+type Stage struct {
+	Replicas int32 `json:"replicas"`
+	Figures
+	TotalRequested *int64 `json:"totalRequestedMillicores,omitempty"`
+	// Reading is the HPA's CPU metric against its target, as a table shows it.
+	Reading string `json:"reading,omitempty"`
+}
+
+// Move is one change of the count.
+type Move struct {
+	AfterSeconds float64 `json:"afterSeconds"`
+	Replicas     int32   `json:"replicas"`
+}
+
+// Headroom is how many percent the total demand for CPU may grow before each event. One that cannot happen is absent.
+type Headroom struct {
+	NextReplica *float64 `json:"nextReplicaPercent,omitempty"`
+	MaxReplicas *float64 `json:"maxReplicasPercent,omitempty"`
+	Limit       *float64 `json:"limitPercent,omitempty"`
+}
