@@ -1,5 +1,86 @@
 package plugin
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
 
-func addExplainCommand(*cobra.Command, *globals) {}
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+type explainOptions struct {
+	output
+	analysis diagnose.Options
+	given    diagnose.Pasted
+}
+
+func newExplainCommand(g *globals) *cobra.Command {
+	o := &explainOptions{output: output{globals: g}}
+	cmd := &cobra.Command{
+		Use:   "explain [FILE | -]...",
+		Short: "Answer from pasted terminal output, with no cluster",
+		Long: `Reads text as people paste it into a ticket or a chat, and gives the same views
+and findings as a live run. It knows top, ps aux, docker stats, crictl stats,
+kubectl top, get and describe of pods, HPAs and nodes, events, cpu.stat, cpu.max,
+YAML and JSON, in any mix and with prose around them.`,
+		Example: `  # From the clipboard, or from a file
+  pbpaste | kubectl cpuwhy explain
+  kubectl cpuwhy explain ticket.txt
+
+  # Add what the text lacks
+  kubectl cpuwhy explain top.txt --node-cpus 4 --cpu-limit 500m`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := cmp.Or(o.complete(), validateNodeCPUs(o.analysis)); err != nil {
+				return err
+			}
+			if o.given.Request != nil && o.given.Limit != nil && *o.given.Request > *o.given.Limit {
+				return errors.New("--cpu-request is above --cpu-limit, which Kubernetes does not allow")
+			}
+			r, err := interruptible(cmd.Context(), func() (*report.Report, error) { return o.explain(args) })
+			if err != nil {
+				return err
+			}
+			return o.finish(r, view{draw: render.Explain})
+		},
+	}
+	o.addFlags(cmd)
+	addNodeCPUsFlag(cmd, &o.analysis)
+	addBudgetFlag(cmd, &o.given.Budget)
+	addCPUFlag(cmd, &o.given.Request, "cpu-request", "The request, where the text lacks it")
+	addCPUFlag(cmd, &o.given.Limit, "cpu-limit", "The limit, where the text lacks it")
+	choiceFlag(cmd, &o.given.TopMode, "top-mode", "top's mode, where its figures do not show it", report.Irix, report.Solaris)
+	return cmd
+}
+
+func (o *explainOptions) explain(paths []string) (*report.Report, error) {
+	if len(paths) == 0 {
+		paths = []string{files.Stdin}
+	}
+	if file, ok := o.In.(*os.File); ok && slices.Contains(paths, files.Stdin) && term.IsTerminal(int(file.Fd())) {
+		end := "Ctrl-D"
+		if runtime.GOOS == "windows" {
+			end = "Ctrl-Z and Enter"
+		}
+		_, _ = fmt.Fprintf(o.ErrOut, "Paste the text, then press Enter and %s.\n", end)
+	}
+	texts, err := files.ReadTexts(paths, o.In, paste.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	facts, err := paste.Read(texts, paste.Given{Request: o.given.Request, Limit: o.given.Limit})
+	if err != nil {
+		return nil, err
+	}
+	return diagnose.Explain(snapshot.NewIndex(facts), o.analysis, o.given), nil
+}

@@ -53,8 +53,7 @@ It only reads, and installs nothing in the cluster.`,
 
 	connection := connectionFlags(g.kube)
 	root.PersistentFlags().AddFlagSet(connection)
-	root.AddCommand(newPodCommand(g), newHPACommand(g), newNodeCommand(g), newControlPlaneCommand(g), newOptionsCommand(connection))
-	addExplainCommand(root, g)
+	root.AddCommand(newPodCommand(g), newHPACommand(g), newNodeCommand(g), newControlPlaneCommand(g), newExplainCommand(g), newOptionsCommand(connection))
 	addVersionCommand(root)
 	addCompletions(root, g)
 	return root

@@ -1,6 +1,7 @@
 package autoscale
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -38,6 +39,8 @@ type MetricResult struct {
 func (in *Input) evaluate(metric *snapshot.Metric) MetricResult {
 	r := MetricResult{Metric: metric, Tally: Tally{Utilization: metric.IsUtilization(), Target: reading(metric, metric.Target)}}
 	switch {
+	case metric.TargetUnknown:
+		r.FromStatus, r.Failure = true, cmp.Or(in.reportedFailure(metric, false), NotKnown)
 	case r.Tally.Target <= 0:
 		r.Failure = InvalidTarget
 	case metric.IsResource() && in.SamplesKnown:

@@ -17,7 +17,9 @@ type Input struct {
 	// Pods are all that the target's selector matches.
 	Pods []*snapshot.Pod
 	// SamplesKnown says that Pods and their samples are whole. Otherwise the status supplies the readings.
-	SamplesKnown   bool
+	SamplesKnown bool
+	// PodsPartial says that Pods may lack some, which are taken to be ready.
+	PodsPartial    bool
 	MetricsAPIDown bool
 	// Ambiguous says that another HPA selects some of the pods.
 	Ambiguous bool

@@ -31,15 +31,15 @@ func (in *Input) tallyStatus(r *MetricResult) Failure {
 func (in *Input) readiness() (ready, unready int) {
 	for _, pod := range in.Pods {
 		switch {
-		case pod.Origin != snapshot.FromPod || pod.Deleting || pod.Finished():
-		case pod.Ready.IsTrue():
+		case pod.Phase == "" || pod.Deleting || pod.Finished():
+		case pod.Ready.IsTrue() || in.PodsPartial && pod.Ready == nil && pod.Phase == snapshot.Running:
 			ready++
 		default:
 			unready++
 		}
 	}
-	if ready+unready == 0 {
-		return int(in.Current), 0
+	if ready+unready == 0 || in.PodsPartial {
+		return max(ready, int(in.Current)-unready), unready
 	}
 	return ready, unready
 }

@@ -1,8 +1,10 @@
 package diagnose
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -49,7 +51,7 @@ func (r *replay) ambiguous() []*finding {
 		advise("Keep one HPA for a workload, with all its metrics in it, and give different workloads different labels."))
 }
 
-var containerInMessage = regexp.MustCompile(`missing request for \w+ in container ([a-z0-9-]+)`)
+var containerInMessage = regexp.MustCompile(`missing request for \w+ (?:in|on) container ([a-z0-9-]+)`)
 
 // lackingRequests looks at every selected pod, as the controller does, even those that it then ignores.
 func (r *replay) lackingRequests(metric *snapshot.Metric) (containers []string, pods []*snapshot.Pod) {
@@ -74,7 +76,7 @@ func (r *replay) missingRequests() (findings []*finding) {
 		containers, pods := r.lackingRequests(m.Metric)
 		failed := m.Failure == autoscale.MissingRequest || m.Failure == autoscale.NothingToCompare
 		// A manifest that lacks a request is no fault if the controller has a reading: admission filled it in.
-		if !m.Metric.IsUtilization() || !failed && (len(containers) == 0 || m.Proposal != nil) {
+		if !m.Metric.IsUtilization() && (!m.Metric.TargetUnknown || !failed) || !failed && (len(containers) == 0 || m.Proposal != nil) {
 			continue
 		}
 		blamed := *m
@@ -84,7 +86,7 @@ func (r *replay) missingRequests() (findings []*finding) {
 		clause, resource := r.failureClause(&blamed), resourceName(m.Metric)
 		f := found(report.HPAMissingRequest, report.Critical, "a "+resource+" request is missing").
 			says("%s, so the HPA cannot work out a percentage of the request and cannot scale on %s.", words.Capitalized(clause), resource).
-			because("the target is %d%% of the request", m.Tally.Target)
+			because("the target is %s of the request", cmp.Or(strings.TrimPrefix(formatReading(m.Metric, m.Tally.Target), "?"), "a share"))
 		if len(containers) == 1 {
 			f.in(containers[0])
 		}

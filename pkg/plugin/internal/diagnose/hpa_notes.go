@@ -182,6 +182,9 @@ func (r *replay) statusClause() string {
 	if status.Desired != nil {
 		parts = append(parts, words.Count(*status.Desired, "desired replica"))
 	}
+	if limited := status.ScalingLimited; limited.IsTrue() && r.decision.Outcome == autoscale.Undetermined {
+		parts = append(parts, "that it is limited by "+limited.Reason)
+	}
 	if len(parts) == 0 {
 		return "it reports no reading"
 	}

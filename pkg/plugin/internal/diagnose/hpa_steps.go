@@ -259,6 +259,9 @@ func (r *replay) resultStep() string {
 	case autoscale.ScaleUpLimit, autoscale.ScaleDownLimit:
 		return fmt.Sprintf("%s for now: %s.", result, r.rateLimitClause())
 	}
+	if wanted := r.proposal().Replicas; wanted < r.HPA.Min && d.Desired == r.HPA.Min {
+		return fmt.Sprintf("minReplicas lifts %d to %s.", wanted, result)
+	}
 	return fmt.Sprintf("%s, within its range of %d to %d.", result, r.HPA.Min, r.HPA.Max)
 }
 

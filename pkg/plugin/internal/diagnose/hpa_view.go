@@ -13,7 +13,7 @@ import (
 func (r *replay) view() report.HPA {
 	h := r.HPA
 	v := report.HPA{
-		Namespace: h.Namespace, Name: h.Name, MinReplicas: h.Min, MaxReplicas: h.Max,
+		Namespace: h.Namespace, Name: h.Name,
 		Target:   report.Object{Kind: h.Target.Kind, Namespace: h.Namespace, Name: h.Target.Name},
 		Reason:   r.reason(),
 		Steps:    r.steps(),
@@ -21,9 +21,12 @@ func (r *replay) view() report.HPA {
 		Pods:     r.podsView(),
 		Severity: worst(r.findings),
 	}
+	if !h.RangeUnknown {
+		v.MinReplicas, v.MaxReplicas = new(h.Min), new(h.Max)
+	}
 	if r.currentKnown {
 		v.CurrentReplicas = new(r.Current)
-		if r.workload == nil {
+		if r.workload == nil || r.workload.Replicas == nil {
 			v.Basis = v.Basis.With("currentReplicas", report.Reported)
 		}
 	}
@@ -121,8 +124,9 @@ func (r *replay) requestPerPod(m *autoscale.MetricResult) (*float64, report.Sour
 		return new(float64(ready.Request) / float64(ready.Count)), ""
 	}
 	if spec := r.typicalSpec(); spec != nil {
-		request, _ := r.Settings.PodRequest(spec, m.Metric)
-		return positive(float64(valueOr(request, 0))), ""
+		if request, _ := r.Settings.PodRequest(spec, m.Metric); valueOr(request, 0) > 0 {
+			return new(float64(*request)), ""
+		}
 	}
 	if request := cpu.ImpliedRequest(m.Metric.Reported.AverageMilli, m.Metric.Reported.Utilization); request != nil {
 		return request, report.Inferred

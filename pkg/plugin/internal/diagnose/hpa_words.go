@@ -172,7 +172,15 @@ func (r *replay) undeterminedSentence(subject string) string {
 	case r.HPA.TargetMissing:
 		return fmt.Sprintf("%s does nothing, because there is no %s.", subject, r.HPA.Target)
 	case worst(r.findings) == report.Critical:
+		if failure := r.firstFailure(); failure != nil && failure.Failure == autoscale.MissingRequest {
+			return fmt.Sprintf("%s cannot work, because %s.", subject, r.failureClause(failure))
+		}
 		return fmt.Sprintf("%s cannot work: %s.", subject, r.findings[0].headline)
+	case r.HPA.RangeUnknown:
+		if m := r.decision.Deciding; m != nil {
+			return fmt.Sprintf("%s reports that %s. Its decision cannot be told from this input.", subject, readingClause(m))
+		}
+		return fmt.Sprintf("The decision of %s cannot be told from this input: %s.", subject, r.statusClause())
 	}
 	return fmt.Sprintf("%s keeps %s between %d and %d replicas; its next decision cannot be told from this input.", subject, r.HPA.Target, r.HPA.Min, r.HPA.Max)
 }

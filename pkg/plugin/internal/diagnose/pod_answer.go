@@ -88,7 +88,7 @@ func (c *podCase) useSentence() string {
 		return fmt.Sprintf("%s has ended (%s): it uses no CPU, and its request is released.", subject, c.Phase)
 	case c.Phase == snapshot.Pending:
 		return subject + " is Pending, so it has no CPU use to show."
-	case c.Phase == "":
+	case c.Phase == "" && !c.view.SpecUnknown:
 		return subject + " is only a manifest here, so its CPU use is unknown."
 	}
 	return "The CPU use of " + strings.Replace(subject, "Container ", "container ", 1) + " is unknown."

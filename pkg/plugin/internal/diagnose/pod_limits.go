@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
@@ -20,11 +21,13 @@ const (
 type limited struct {
 	report.Figures
 	container string
+	// name is for what is neither a pod nor a container.
+	name string
 }
 
 func (l limited) subject() string {
 	if l.container == "" {
-		return "The pod"
+		return cmp.Or(l.name, "The pod")
 	}
 	return "Container " + l.container
 }
@@ -34,7 +37,7 @@ func (c *podCase) limitedParts() []limited {
 	var parts []limited
 	for _, k := range c.view.Containers {
 		if k.Limit != nil && !k.Unenforced {
-			parts = append(parts, limited{k.Figures, k.Name})
+			parts = append(parts, limited{Figures: k.Figures, container: k.Name})
 		}
 	}
 	if c.view.PodLevelLimit {
@@ -52,40 +55,55 @@ func (c *podCase) limitedParts() []limited {
 
 func (c *podCase) throttled() (findings []*finding) {
 	for _, part := range c.limitedParts() {
-		t := part.Throttling
-		if t == nil || t.PercentOfPeriods < throttledInfoPercent {
+		f := throttledFinding(part)
+		switch {
+		case f == nil:
 			continue
-		}
-		f := found(report.Throttled, report.Info, "is held back by its CPU limit").in(part.container).weighs(t.PercentOfPeriods)
-		if c.spikeAccountsFor(part.container, t) {
-			findings = append(findings, f.because("%.0f active periods", t.Periods).says("%s was throttled in %s of the periods in which it ran, %s. Its start-up accounts for that.",
-				part.subject(), words.Percent(t.PercentOfPeriods), throttlingWindow(t)))
-			continue
-		}
-		if t.PercentOfPeriods >= throttledWarningPercent && (t.Periods >= fewPeriods || !t.SinceStart) {
-			f.Severity = report.Warning
-		}
-		quota := "Its limit is " + cpu.Format(*part.Limit) + "."
-		if t.QuotaMilliseconds != nil && t.PeriodMilliseconds != nil {
-			quota = fmt.Sprintf("Its %s limit allows %sms of CPU in each %sms period, and then it must wait.",
-				cpu.Format(*part.Limit), words.Number(*t.QuotaMilliseconds), words.Number(*t.PeriodMilliseconds))
-		}
-		bursts := ""
-		if share := part.PercentOf.Limit; share != nil && *share < nearLimitPercent && f.Severity == report.Warning {
-			bursts = fmt.Sprintf("It averages only %s of the limit now, so it works in bursts%s.", words.Percent(*share), orWasBusier(t))
-		}
-		f.says("%s", words.Sentences(fmt.Sprintf("%s was throttled in %s of the periods in which it ran, %s.",
-			part.subject(), words.Percent(t.PercentOfPeriods), throttlingWindow(t)), quota, bursts))
-		f.because("%.0f of %.0f active periods were throttled", t.PercentOfPeriods*t.Periods/100, t.Periods)
-		if t.ThrottledSeconds != nil {
-			f.because("its threads waited %ss in all", words.Number(*t.ThrottledSeconds))
-		}
-		if f.Severity == report.Warning {
-			f.advise("Raise or remove the limit if latency matters. The request still guarantees its share.").fixedBy(c.raiseLimit(part))
+		case c.spikeAccountsFor(part.container, part.Throttling):
+			f.Severity, f.Advice = report.Info, nil
+			f.says("%s Its start-up accounts for that.", throttledSentence(part))
+		default:
+			f.fixedBy(c.raiseLimit(part))
 		}
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+func throttledSentence(part limited) string {
+	return fmt.Sprintf("%s was throttled in %s of the periods in which it ran, %s.", part.subject(), words.Percent(part.Throttling.PercentOfPeriods), throttlingWindow(part.Throttling))
+}
+
+func throttledFinding(part limited) *finding {
+	t := part.Throttling
+	if t == nil || t.PercentOfPeriods < throttledInfoPercent {
+		return nil
+	}
+	f := found(report.Throttled, report.Info, "is held back by its CPU limit").in(part.container).weighs(t.PercentOfPeriods)
+	if t.PercentOfPeriods >= throttledWarningPercent && (t.Periods >= fewPeriods || !t.SinceStart) {
+		f.Severity = report.Warning
+		f.advise("Raise or remove the limit if latency matters. The request still guarantees its share.")
+	}
+	var quota, bursts string
+	switch {
+	case part.Limit == nil:
+	case t.QuotaMilliseconds != nil && t.PeriodMilliseconds != nil:
+		quota = fmt.Sprintf("Its %s limit allows %sms of CPU in each %sms period, and then it must wait.",
+			cpu.Format(*part.Limit), words.Number(*t.QuotaMilliseconds), words.Number(*t.PeriodMilliseconds))
+	default:
+		quota = "Its limit is " + cpu.Format(*part.Limit) + "."
+	}
+	if share := part.PercentOf.Limit; share != nil && *share < nearLimitPercent && f.Severity == report.Warning {
+		bursts = fmt.Sprintf("It averages only %s of the limit now, so it works in bursts%s.", words.Percent(*share), orWasBusier(t))
+	} else if part.Usage == nil && t.SinceStart {
+		bursts = "That may be long past: two readings some seconds apart show the present."
+	}
+	f.says("%s", words.Sentences(throttledSentence(part), quota, bursts))
+	f.because("%.0f of %.0f active periods were throttled", t.PercentOfPeriods*t.Periods/100, t.Periods)
+	if t.ThrottledSeconds != nil {
+		f.because("its threads waited %ss in all", words.Number(*t.ThrottledSeconds))
+	}
+	return f
 }
 
 func orWasBusier(t *report.Throttling) string {
@@ -97,6 +115,8 @@ func orWasBusier(t *report.Throttling) string {
 
 func throttlingWindow(t *report.Throttling) string {
 	switch {
+	case t.WindowSeconds == nil && !t.SinceStart:
+		return "between the readings"
 	case t.WindowSeconds == nil:
 		return "since it started"
 	case t.SinceStart:
@@ -107,15 +127,17 @@ func throttlingWindow(t *report.Throttling) string {
 
 func (c *podCase) nearLimit() (findings []*finding) {
 	for _, part := range c.limitedParts() {
-		share := valueOr(part.PercentOf.Limit, 0)
-		if share < nearLimitPercent {
-			continue
+		if valueOr(part.PercentOf.Limit, 0) >= nearLimitPercent {
+			findings = append(findings, nearLimitFinding(part).fixedBy(c.raiseLimit(part)))
 		}
-		findings = append(findings, found(report.NearLimit, report.Warning, "is close to its CPU limit").in(part.container).weighs(share).
-			says("%s uses %s of its %s limit. It cannot go above the limit, so it may want more than it gets.",
-				part.subject(), words.Percent(share), cpu.Format(*part.Limit)).
-			because("use %s, limit %s", cpu.Format(*part.Usage), cpu.Format(*part.Limit)).
-			advise("Raise the limit, or spread the load over more replicas.").fixedBy(c.raiseLimit(part)))
 	}
 	return findings
+}
+
+func nearLimitFinding(part limited) *finding {
+	share := *part.PercentOf.Limit
+	return found(report.NearLimit, report.Warning, "is close to its CPU limit").in(part.container).weighs(share).
+		says("%s uses %s of its %s limit. It cannot go above the limit, so it may want more than it gets.", part.subject(), words.Percent(share), cpu.Format(*part.Limit)).
+		because("use %s, limit %s", cpu.Format(*part.Usage), cpu.Format(*part.Limit)).
+		advise("Raise the limit, or spread the load over more replicas.")
 }

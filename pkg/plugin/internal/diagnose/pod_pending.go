@@ -24,6 +24,10 @@ func (c *podCase) unschedulable() []*finding {
 			shortfall(c.view.BestNode), "The scheduler goes by requests, however idle the nodes are.")).
 			advise("Check that the request is what you meant; if so, add a node or free up requests."))
 	}
+	if c.LacksCPU() {
+		return one(f.says("No node that could take the pod has enough CPU unrequested. The scheduler goes by requests, however idle the nodes are.").
+			advise("Compare the pod's request with what kubectl describe node shows as allocated."))
+	}
 	return one(f.says("%s", words.Sentences("No node can take the pod, and the scheduler does not blame CPU:", refusal)).
 		advise("Read the pod's events with kubectl describe pod."))
 }

@@ -28,7 +28,7 @@ type replay struct {
 func (a *analysis) replay(hpa *snapshot.HPA) *replay {
 	if a.replays[hpa] == nil {
 		r := &replay{analysis: a, workload: a.Workload(hpa.Namespace, hpa.Target)}
-		r.Input = autoscale.Input{HPA: hpa, Settings: a.settings, Now: a.CapturedAt}
+		r.Input = autoscale.Input{HPA: hpa, Settings: a.settings, Now: a.CapturedAt, PodsPartial: a.Terminal != nil}
 		r.gatherCount()
 		r.gatherPods()
 		r.Memory = autoscale.Recall(hpa, r.Current, r.events(), r.Now)
@@ -63,7 +63,7 @@ func (r *replay) gatherCount() {
 		reported = status.Current
 	}
 	current := cmp.Or(stored, reported, manifest)
-	r.Current, r.currentKnown = valueOr(current, r.HPA.Min), current != nil && !r.HPA.TargetMissing
+	r.Current, r.currentKnown = valueOr(current, r.HPA.Min), current != nil && !r.HPA.TargetMissing && !r.HPA.RangeUnknown
 }
 
 func (r *replay) gatherPods() {

@@ -200,8 +200,8 @@ func (s stage) findingIDs(withInfo bool) (ids []report.FindingID) {
 		findings = append(findings, s.hpa.findings...)
 	}
 	for _, f := range worstFirst(findings) {
-		// These describe the past, or the way to the new count.
-		passing := f.ID == report.StartupSpike || f.ID == report.HPAStabilizing || f.ID == report.HPARateLimited
+		// These describe the past, the way to the new count, or who sets it.
+		passing := f.ID == report.StartupSpike || f.ID == report.HPAStabilizing || f.ID == report.HPARateLimited || f.ID == report.HPAReplicasFought
 		if (withInfo || alarming(f.Severity)) && !passing && !slices.Contains(ids, f.ID) {
 			ids = append(ids, f.ID)
 		}

@@ -2,9 +2,6 @@
 package files
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -13,9 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -47,11 +41,11 @@ func displayName(path string) string {
 
 func (c *Collector) addPath(path string, stdin io.Reader) error {
 	if path == Stdin {
-		return inFile(path, c.addStream(stdin))
+		return c.addFile(path, stdin)
 	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		return c.addFile(path)
+		return c.addFile(path, nil)
 	}
 	for _, entry := range entries {
 		extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"))
@@ -59,20 +53,19 @@ func (c *Collector) addPath(path string, stdin io.Reader) error {
 			continue
 		}
 		// Directories of manifests also hold other YAML, such as a chart's values.
-		if err := c.addFile(filepath.Join(path, entry.Name())); err != nil && !errors.Is(err, errNotObjects) {
+		if err := c.addFile(filepath.Join(path, entry.Name()), nil); err != nil && !errors.Is(err, errNotObjects) {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Collector) addFile(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return inFile(path, err)
+func (c *Collector) addFile(path string, stdin io.Reader) error {
+	text, err := readText(path, stdin, maxFileBytes)
+	if err == nil {
+		err = c.AddDocuments(text)
 	}
-	defer file.Close()
-	return inFile(path, c.addStream(file))
+	return inFile(path, err)
 }
 
 func inFile(path string, err error) error {
@@ -85,36 +78,5 @@ func inFile(path string, err error) error {
 	return fmt.Errorf("cannot read %s: %w", displayName(path), err)
 }
 
-func (c *Collector) addStream(r io.Reader) error {
-	text, err := Text(r, maxFileBytes)
-	if err != nil {
-		return err
-	}
-	return c.AddDocuments(text)
-}
-
 // maxFileBytes is well above a snapshot of the largest supported cluster.
 const maxFileBytes = 1 << 30
-
-// Text reads up to limit bytes of UTF-8, undoing gzip, a byte order mark and UTF-16.
-func Text(r io.Reader, limit int64) ([]byte, error) {
-	buffered := bufio.NewReader(r)
-	r = buffered
-	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		unzipped, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, fmt.Errorf("gzip: %w", err)
-		}
-		r = unzipped
-	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit+1))
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errors.New("it is cut off")
-	case err != nil:
-		return nil, err
-	case int64(len(text)) > limit:
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
-	}
-	return text, nil
-}

@@ -93,7 +93,7 @@ func (p *page) hpaList(hpas []report.HPA) {
 	}
 	for _, h := range hpas {
 		t.add(text(h.Namespace), text(h.Name), text(h.Target.Kind+"/"+h.Target.Name), text(p.readings(h.Metrics)),
-			text(fmt.Sprintf("%d-%d", h.MinReplicas, h.MaxReplicas)), count(h.CurrentReplicas), count(h.ProposedReplicas), count(h.DesiredReplicas),
+			text(count(h.MinReplicas).text+"-"+count(h.MaxReplicas).text), count(h.CurrentReplicas), count(h.ProposedReplicas), count(h.DesiredReplicas),
 			text(cmp.Or(string(h.Agreement), none)), cell{h.Reason, severityStyle(h.Severity)})
 	}
 	p.table(t)

@@ -109,7 +109,7 @@ func (p *page) settingNotes(pod *report.Pod, f report.Figures) {
 	if f.RequestInForce != nil {
 		notes = append(notes, "The request in force is still "+cpu.Format(*f.RequestInForce)+".")
 	}
-	if p.Container == "" {
+	if p.Container == "" && !pod.SpecUnknown {
 		if pod.PodLevelRequest {
 			podLevel = append(podLevel, "request")
 		}

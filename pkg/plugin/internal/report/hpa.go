@@ -17,8 +17,8 @@ type HPA struct {
 	Namespace       string   `json:"namespace,omitempty"`
 	Name            string   `json:"name"`
 	Target          Object   `json:"target"`
-	MinReplicas     int32    `json:"minReplicas"`
-	MaxReplicas     int32    `json:"maxReplicas"`
+	MinReplicas     *int32   `json:"minReplicas,omitempty"`
+	MaxReplicas     *int32   `json:"maxReplicas,omitempty"`
 	CurrentReplicas *int32   `json:"currentReplicas,omitempty"`
 	Metrics         []Metric `json:"metrics"`
 	// ProposedReplicas is before min, max, windows and rate limits, and DesiredReplicas after them.

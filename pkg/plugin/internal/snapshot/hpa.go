@@ -9,10 +9,12 @@ type HPA struct {
 	CreatedAt time.Time `json:"createdAt,omitzero"`
 	Target    Ref       `json:"target"`
 	// TargetMissing says that the cluster has no such workload.
-	TargetMissing bool     `json:"targetMissing,omitempty"`
-	Min           int32    `json:"minReplicas"`
-	Max           int32    `json:"maxReplicas"`
-	Metrics       []Metric `json:"metrics,omitempty"`
+	TargetMissing bool  `json:"targetMissing,omitempty"`
+	Min           int32 `json:"minReplicas"`
+	Max           int32 `json:"maxReplicas"`
+	// RangeUnknown says that Min and Max only stand in, because a paste lacks them.
+	RangeUnknown bool     `json:"-"`
+	Metrics      []Metric `json:"metrics,omitempty"`
 	// Behavior changes the arithmetic by being present, even when empty.
 	Behavior *Behavior  `json:"behavior,omitempty"`
 	Status   *HPAStatus `json:"status,omitempty"`
@@ -44,6 +46,8 @@ type Metric struct {
 	Container string      `json:"container,omitempty"`
 	Target    MetricValue `json:"target"`
 	Reported  MetricValue `json:"reported,omitzero"`
+	// TargetUnknown says that a paste lacks the target.
+	TargetUnknown bool `json:"-"`
 }
 
 // MetricValue is a target or a reading. Values are in thousandths, as in the controller.

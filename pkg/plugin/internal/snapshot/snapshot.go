@@ -40,7 +40,7 @@ type Snapshot struct {
 	Watch        *Watch        `json:"watch,omitempty"`
 	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
 	History      *History      `json:"history,omitempty"`
-	Terminal     *Terminal     `json:"terminal,omitempty"`
+	Terminal     *Terminal     `json:"-"`
 }
 
 // New returns an empty snapshot of the current format.

@@ -39,7 +39,7 @@ func (s *Snapshot) Validate() error {
 			return fmt.Errorf("node %q: %w", node.Name, err)
 		}
 	}
-	return cmp.Or(s.ControlPlane.validate(), s.History.validate(), s.Watch.validate(), s.Terminal.validate())
+	return cmp.Or(s.ControlPlane.validate(), s.History.validate(), s.Watch.validate())
 }
 
 var errAmount = errors.New("an amount is negative or too large")

@@ -1,0 +1,150 @@
+package paste
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// cgroupFiles is the cpu.stat and quota being read.
+type cgroupFiles struct {
+	path     string
+	counters snapshot.Counters
+	quota    snapshot.Cgroup
+	// lastFile is the file that a command named last, whose content has not come yet.
+	lastFile string
+	hasQuota bool
+}
+
+const usualPeriod = "100000"
+
+func (s *scanner) readCgroup() int {
+	word, c := s.at(0), &s.cgroup
+	key, isPrefixed := word, false
+	if strings.Contains(word, "cpu.") {
+		file, content, _ := strings.Cut(word, ":") // as grep prints it
+		directory, name := path.Split(file)
+		if !slices.Contains([]string{"cpu.stat", "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"}, name) {
+			return 0
+		}
+		if directory = strings.TrimSuffix(directory, "/"); directory != c.path {
+			s.endCgroup()
+		}
+		c.path, c.lastFile, key, isPrefixed = directory, name, content, true
+	}
+	if taken := s.readCounter(key); taken > 0 {
+		return taken
+	}
+	if taken := s.readQuota(key); taken > 0 || !isPrefixed {
+		return taken
+	}
+	return 1
+}
+
+func (s *scanner) readCounter(key string) int {
+	c := &s.cgroup
+	var field **float64
+	scale := 1.0
+	switch key {
+	case "nr_periods", "r_periods":
+		field = &c.counters.Periods
+	case "nr_throttled":
+		field = &c.counters.ThrottledPeriods
+	case "throttled_time":
+		field, scale = &c.counters.ThrottledSeconds, 1e9
+	case "throttled_usec":
+		field, scale = &c.counters.ThrottledSeconds, 1e6
+	case "usage_usec", "sage_usec":
+		field, scale = &c.counters.UsageSeconds, 1e6
+	default:
+		return 0
+	}
+	value, err := strconv.ParseUint(s.at(1), 10, 64)
+	if err != nil || float64(value)/scale > snapshot.MaxFigure {
+		return 0
+	}
+	if *field != nil {
+		s.endCgroup()
+	}
+	*field = new(float64(value) / scale)
+	return 2
+}
+
+// readQuota knows cpu.max by its usual period, or by the file's name before it.
+func (s *scanner) readQuota(word string) int {
+	c := &s.cgroup
+	amount, isAmount := integer(word)
+	if !isAmount && word != "max" && word != "-1" {
+		return 0
+	}
+	setQuota := func() {
+		if c.hasQuota {
+			s.endCgroup()
+		}
+		if c.hasQuota, c.lastFile = true, ""; isAmount {
+			c.quota.QuotaMicros = new(int64(amount))
+		}
+	}
+	period, hasPeriod := integer(s.at(1))
+	standsAlone := s.startsLine(0) && s.startsLine(2) || s.at(2) == "usage_usec" || s.cursor == s.claimed && c.counters.Periods != nil
+	switch {
+	case hasPeriod && period >= 1000 && (c.lastFile == "cpu.max" || s.at(1) == usualPeriod && (standsAlone || word == "max")):
+		setQuota()
+		c.quota.PeriodMicros = new(int64(period))
+		return 2
+	case c.lastFile == "cpu.cfs_quota_us" && (amount >= 1000 || word == "-1"):
+		setQuota()
+		return 1
+	case c.lastFile == "cpu.cfs_period_us" && amount >= 1000:
+		c.quota.PeriodMicros, c.lastFile = new(int64(amount)), ""
+		return 1
+	}
+	return 0
+}
+
+// endCgroup takes counters that have only grown, under the same path, as a second reading of one cgroup.
+func (s *scanner) endCgroup() {
+	c := s.cgroup
+	s.cgroup = cgroupFiles{path: c.path, lastFile: c.lastFile}
+	hasCounters := c.counters != snapshot.Counters{}
+	if !hasCounters && !c.hasQuota {
+		return
+	}
+	group := snapshot.PastedCgroup{Path: c.path, Cgroup: c.quota}
+	if c.hasQuota {
+		s.recognise("cpu.max or cpu.cfs_quota_us")
+	}
+	if group.QuotaMicros != nil && group.PeriodMicros == nil {
+		group.PeriodMicros = new(int64(100_000))
+		s.guess(snapshot.Guess{Assumed: true, Text: "The quota's period is the usual 100ms."})
+	}
+	if hasCounters {
+		s.recognise("cpu.stat")
+		group.Counters = []snapshot.Counters{c.counters}
+	}
+	if p, t := c.counters.Periods, c.counters.ThrottledPeriods; p != nil && t != nil && *t > *p {
+		s.gap("the throttling in cpu.stat", "it has more throttled periods than periods", "Paste the file again, whole.")
+		return
+	}
+	groups := s.terminal.Cgroups
+	if last := len(groups) - 1; last >= 0 && groups[last].Path == group.Path && hasCounters && len(groups[last].Counters) > 0 && follows(groups[last].Counters[len(groups[last].Counters)-1], c.counters) {
+		groups[last].Counters = []snapshot.Counters{groups[last].Counters[0], c.counters}
+		groups[last].QuotaMicros, groups[last].PeriodMicros = cmp.Or(group.QuotaMicros, groups[last].QuotaMicros), cmp.Or(group.PeriodMicros, groups[last].PeriodMicros)
+		s.guess(snapshot.Guess{Text: "The readings of cpu.stat are of one cgroup, because each counter grows."})
+		return
+	}
+	s.terminal.Cgroups = append(groups, group)
+}
+
+func follows(before, after snapshot.Counters) bool {
+	if before.Periods == nil || after.Periods == nil || before.ThrottledPeriods == nil || after.ThrottledPeriods == nil {
+		return false
+	}
+	periods, throttled := *after.Periods-*before.Periods, *after.ThrottledPeriods-*before.ThrottledPeriods
+	return periods > 0 && throttled >= 0 && throttled <= periods &&
+		(before.ThrottledSeconds == nil || after.ThrottledSeconds == nil || *after.ThrottledSeconds >= *before.ThrottledSeconds)
+}

@@ -1,0 +1,246 @@
+package paste
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+const amount = `(<\w+>|\d[\d.]*[a-zA-Z]{0,2}%?)`
+
+var (
+	referenceCell = regexp.MustCompile(`^([A-Z][a-zA-Z]+)(?:\.[a-z0-9.]+)?/([a-z0-9][a-z0-9.-]*)(?:/scale)?$`)
+	targetsCell   = regexp.MustCompile(`^(?:(cpu|memory): ?)?` + amount + ` ?/ ?` + amount + `( \(avg\))?(?:,| |$) ?`)
+	// The oldest layout has the columns TARGET and CURRENT.
+	oldTargetCells = regexp.MustCompile(`^(\d+%) (<\w+>|\d+%)(?: |$)`)
+	moreTargets    = regexp.MustCompile(`^\+ \d+ more\.* ?`)
+	describedLine  = regexp.MustCompile(`^(?:resource (cpu|memory)(?: of container "?([a-z0-9-]+)"?)? on pods|"([^" ]+)"( on pods| on \S+)?)` +
+		`(?: ?\((?:as a percentage of request|target (average )?value)\))?: ` + amount + `(?: \(([\d.]+[a-zA-Z]{0,2})\))? ?/ ?` + amount)
+	scalingPolicy = regexp.MustCompile(`^Type: (Pods|Percent) Value: (\d+) Period: (\d+) seconds`)
+)
+
+func reference(word string) (snapshot.Ref, bool) {
+	if word == "" || word[0] < 'A' || word[0] > 'Z' {
+		return snapshot.Ref{}, false
+	}
+	match := referenceCell.FindStringSubmatch(word)
+	if match == nil {
+		return snapshot.Ref{}, false
+	}
+	return snapshot.Ref{Kind: match[1], Name: match[2]}, true
+}
+
+// setValues fills in a metric's reading and target, which are percentages, averages or totals.
+func setValues(m *snapshot.Metric, reading, target string, average bool) {
+	switch {
+	case strings.HasSuffix(target, "%"):
+		m.Reported.Utilization, m.Target.Utilization = percentage(reading), percentage(target)
+	case average:
+		m.Reported.AverageMilli, m.Target.AverageMilli = thousandths(reading), thousandths(target)
+	default:
+		m.Reported.TotalMilli, m.Target.TotalMilli = thousandths(reading), thousandths(target)
+	}
+	m.TargetUnknown = m.Target == snapshot.MetricValue{}
+}
+
+// readHPARow reads get hpa, starting at REFERENCE.
+func (s *scanner) readHPARow() int {
+	target, ok := reference(s.at(0))
+	if !ok {
+		return 0
+	}
+	phrase := s.phrase(1, 24)
+	metrics, rest := readTargets(phrase)
+	if more := moreTargets.FindString(rest); more != "" {
+		rest = rest[len(more):]
+		s.gap("some of the HPA's metrics", "get hpa shows only two, and another may decide", "Paste \"kubectl describe hpa\".")
+	}
+	key, named := s.rowKey(hpaTable)
+	if len(metrics) == 0 || !named {
+		return 0
+	}
+	h, taken := s.hpas.get(key), 1+wordsIn(phrase[:len(phrase)-len(rest)])
+	h.Target = target
+	if len(h.Metrics) == len(metrics) { // what describe or an earlier row said of them still holds
+		for i, known := range h.Metrics {
+			metrics[i].Type, metrics[i].Name, metrics[i].Container = known.Type, cmp.Or(known.Name, metrics[i].Name), known.Container
+			if reflect.DeepEqual(known.Reported.Utilization, metrics[i].Reported.Utilization) && known.IsUtilization() {
+				metrics[i].Reported = known.Reported
+			}
+		}
+	}
+	h.Metrics = metrics
+	if low, high := count(strings.Replace(s.at(taken), "<unset>", "1", 1)), count(s.at(taken+1)); low != nil && high != nil {
+		h.Min, h.Max, h.hasMin, taken = *low, *high, true, taken+2
+		if current := count(s.at(taken)); current != nil && !s.startsLine(taken) {
+			// An HPA that has never run shows 0 too.
+			if taken++; *current > 0 {
+				h.status().Current = current
+			}
+		}
+	}
+	if _, isAge := age(s.at(taken)); isAge {
+		taken++
+	}
+	h.status()
+	s.recognise(hpaTable)
+	s.rowRead(hpaTable)
+	return taken
+}
+
+func readTargets(phrase string) (metrics []snapshot.Metric, rest string) {
+	if old := oldTargetCells.FindStringSubmatch(phrase); old != nil {
+		m := snapshot.Metric{Type: snapshot.ResourceMetric, Name: snapshot.CPU}
+		setValues(&m, old[2], old[1], false)
+		return []snapshot.Metric{m}, phrase[len(old[0]):]
+	}
+	for match := targetsCell.FindStringSubmatch(phrase); match != nil; match = targetsCell.FindStringSubmatch(phrase) {
+		m, target := snapshot.Metric{Type: snapshot.ResourceMetric, Name: match[1]}, match[3]
+		switch {
+		case m.Name != "", strings.HasSuffix(target, "%"):
+		case strings.HasSuffix(target, "i"):
+			m.Name = snapshot.Memory
+		case match[4] != "":
+			m.Type, m.Name = snapshot.ExternalMetric, fmt.Sprint("#", len(metrics)+1)
+		default:
+			m.Type, m.Name = snapshot.PodsMetric, fmt.Sprint("#", len(metrics)+1)
+		}
+		setValues(&m, match[2], target, true)
+		metrics, phrase = append(metrics, m), phrase[len(match[0]):]
+	}
+	return metrics, phrase
+}
+
+func (s *scanner) describedHPA() *pastedHPA {
+	d := &s.described
+	if d.hpa == nil {
+		if d.node != nil || d.isPod() {
+			s.endDescription()
+		}
+		d.hpa = s.hpas.get(s.describedKey(snapshot.HPAKind))
+		d.hpa.status()
+		s.recognise("describe hpa")
+	}
+	return d.hpa
+}
+
+func (s *scanner) readHPADescription() int {
+	word := s.at(0)
+	switch {
+	case s.is(0, "Reference:"):
+		if target, ok := reference(s.at(1)); ok {
+			if h := s.described.hpa; h != nil && h.Target.Name != "" && h.Target.Name != target.Name {
+				s.endDescription()
+			}
+			s.describedHPA().Target = target
+			return 2
+		}
+	case word == "resource" || word[0] == '"':
+		return s.readDescribedMetric()
+	case (word == "Min" || word == "Max") && s.at(1) == "replicas:" && count(s.at(2)) != nil:
+		if h := s.describedHPA(); word == "Min" {
+			h.Min, h.hasMin = *count(s.at(2)), true
+		} else {
+			h.Max = *count(s.at(2))
+		}
+		return 3
+	case word == "pods:" && s.at(2) == "current" && s.at(3) == "/":
+		status := s.describedHPA().status()
+		status.Current, status.Desired = count(s.at(1)), count(s.at(4))
+		return 5
+	case (word == "Target" || word == "Current") && s.at(1) == "CPU" && s.at(2) == "utilization:":
+		h := s.describedHPA()
+		if len(h.Metrics) == 0 {
+			h.Metrics = []snapshot.Metric{{Type: snapshot.ResourceMetric, Name: snapshot.CPU}}
+		}
+		if word == "Target" {
+			h.Metrics[0].Target.Utilization = percentage(s.at(3))
+		} else {
+			h.Metrics[0].Reported.Utilization = percentage(s.at(3))
+		}
+		return 4
+	}
+	return cmp.Or(s.readHPACondition(), s.readBehavior())
+}
+
+func (s *scanner) readDescribedMetric() int {
+	if s.at(1) != "on" && s.at(1) != "(target" && s.at(1) != snapshot.CPU && s.at(1) != snapshot.Memory {
+		return 0
+	}
+	match := describedLine.FindStringSubmatch(s.phrase(0, 18))
+	if match == nil {
+		return 0
+	}
+	m := snapshot.Metric{Type: snapshot.ResourceMetric, Name: match[1] + match[3], Container: match[2]}
+	switch {
+	case m.Container != "":
+		m.Type = snapshot.ContainerResourceMetric
+	case match[1] != "":
+	case match[4] == " on pods":
+		m.Type = snapshot.PodsMetric
+	case match[4] != "":
+		m.Type = snapshot.ObjectMetric
+	default:
+		m.Type = snapshot.ExternalMetric
+	}
+	setValues(&m, match[6], match[8], m.IsResource() || m.Type == snapshot.PodsMetric || match[5] != "")
+	m.Reported.AverageMilli = cmp.Or(m.Reported.AverageMilli, thousandths(match[7]))
+	h := s.describedHPA()
+	h.Metrics = slices.DeleteFunc(h.Metrics, func(known snapshot.Metric) bool { return strings.HasPrefix(known.Name, "#") })
+	h.setMetric(m)
+	return wordsIn(match[0])
+}
+
+func (s *scanner) readHPACondition() int {
+	if s.at(1) != "True" && s.at(1) != "False" || !slices.ContainsFunc(hpaConditions, func(name string) bool { return s.is(0, name) }) {
+		return 0
+	}
+	message, taken := s.message(3)
+	condition, status := &snapshot.Condition{Status: s.at(1), Reason: s.at(2), Message: message}, s.describedHPA().status()
+	switch {
+	case s.is(0, "AbleToScale"):
+		status.AbleToScale = condition
+	case s.is(0, "ScalingActive"):
+		status.ScalingActive = condition
+	default:
+		status.ScalingLimited = condition
+	}
+	return taken
+}
+
+var hpaConditions = []string{"AbleToScale", "ScalingActive", "ScalingLimited"}
+
+func (s *scanner) readBehavior() int {
+	d := &s.described
+	if d.hpa == nil {
+		return 0
+	}
+	if s.are("Scale", "Up:") || s.are("Scale", "Down:") {
+		d.hpa.Behavior = cmp.Or(d.hpa.Behavior, &snapshot.Behavior{})
+		if d.rules = &d.hpa.Behavior.Down; s.at(1) == "Up:" {
+			d.rules = &d.hpa.Behavior.Up
+		}
+		*d.rules = snapshot.ScalingRules{}
+		return 2
+	}
+	switch {
+	case d.rules == nil:
+	case s.are("Stabilization", "Window:") && count(s.at(2)) != nil:
+		d.rules.Window = new(snapshot.Seconds(*count(s.at(2))))
+		return 3
+	case s.are("Select", "Policy:"):
+		d.rules.Select = s.at(2)
+		return 3
+	case s.at(0) == "Type:":
+		if match := scalingPolicy.FindStringSubmatch(s.phrase(0, 7)); match != nil && count(match[2]) != nil && count(match[3]) != nil {
+			d.rules.Policies = append(d.rules.Policies, snapshot.Policy{Percent: match[1] == "Percent", Value: *count(match[2]), Period: snapshot.Seconds(*count(match[3]))})
+			return 7
+		}
+	}
+	return 0
+}

@@ -1,0 +1,176 @@
+package paste
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// cpuOrMemory names a percentage that nothing in the text tells apart.
+const cpuOrMemory = "cpu-or-memory"
+
+func (l *linker) finishHPAs(given Given) {
+	l.facts.HPAs = nil
+	for _, h := range l.hpas.all {
+		h.Name = cmp.Or(h.Name, unnamed)
+		if h.workload == nil {
+			h.Target = snapshot.Ref{Kind: "workload", Name: unnamed}
+			h.workload = l.workload(h.Namespace, h.Target)
+		}
+		pods := slices.DeleteFunc(slices.Clone(l.podsOf[h.workload]), func(p *pastedPod) bool { return p.Latest() == nil })
+		if w := h.workload; w.Template == nil && given != (Given{}) {
+			level := &snapshot.PodLevel{Resources: snapshot.Resources{Request: given.Request, Limit: given.Limit}, HasRequests: given.Request != nil}
+			w.Template = &snapshot.Template{PodSpec: snapshot.PodSpec{PodLevel: level}}
+			l.guess(given.guess(snapshot.HPAKind.Kind, h.Name))
+		}
+		l.completeHPA(h)
+		l.labelMetrics(h, pods)
+		l.useSamples(h, pods)
+		l.facts.HPAs = append(l.facts.HPAs, &h.HPA)
+	}
+}
+
+// completeHPA marks what the text lacks, so that nothing is replayed from it.
+func (l *linker) completeHPA(h *pastedHPA) {
+	if !h.hasMin || h.Max < max(h.Min, 1) {
+		h.Min, h.Max, h.RangeUnknown = 1, math.MaxInt32, true
+	}
+	for i := range h.Metrics {
+		h.Metrics[i].TargetUnknown = h.Metrics[i].Target == snapshot.MetricValue{}
+	}
+	if h.Status == nil {
+		h.Status = &snapshot.HPAStatus{}
+		defer func() { h.Status = nil }()
+	}
+	status := h.Status
+	if len(h.Metrics) == 0 {
+		metric := snapshot.Metric{Type: snapshot.ResourceMetric, Name: snapshot.CPU, TargetUnknown: true}
+		switch active := cmp.Or(status.ScalingActive, &snapshot.Condition{}); {
+		case strings.Contains(active.Reason, "External"), strings.Contains(active.Reason, "Object"), strings.Contains(active.Reason, "Pods"):
+			metric.Type, metric.Name = snapshot.MetricType(strings.TrimSuffix(strings.TrimPrefix(active.Reason, "FailedGet"), "Metric")), "#1"
+		case strings.Contains(active.Message, snapshot.Memory):
+			metric.Name = snapshot.Memory
+		}
+		h.Metrics = []snapshot.Metric{metric}
+	}
+	// Numbers outrank conditions, which can be left over from earlier.
+	allRead := !slices.ContainsFunc(h.Metrics, func(m snapshot.Metric) bool { return m.Reported == snapshot.MetricValue{} })
+	if active := status.ScalingActive; allRead && active.IsFalse() && strings.HasPrefix(active.Reason, "FailedGet") {
+		if status.ScalingActive = nil; h.failureAgo == 0 {
+			l.guess(snapshot.Guess{Assumed: true, Text: "The condition " + active.Reason + " is stale, because each metric has a reading. Before Kubernetes 1.29 the reading may be the stale one."})
+		}
+	}
+	if current := status.Current; current != nil && *current == 0 && !status.ScalingActive.Because("ScalingDisabled") {
+		status.Current = nil // it has not run yet
+	}
+}
+
+// meanOf is the pods' mean use of a resource in thousandths, and its percentage of their request. Each is negative if unknown.
+func meanOf(pods []*pastedPod, name string) (mean, percent float64) {
+	var use, request float64
+	requested := true
+	for _, pod := range pods {
+		for _, c := range pod.Latest().Containers {
+			switch {
+			case name == snapshot.CPU && c.Nanocores != nil:
+				use += float64(*c.Nanocores) / 1e6
+			case name == snapshot.Memory && c.MemoryBytes != nil:
+				use += float64(*c.MemoryBytes) * 1000
+			default:
+				return -1, -1
+			}
+		}
+		amount, _ := autoscale.Settings{Minor: autoscale.AssumedMinor}.PodRequest(&pod.PodSpec, &snapshot.Metric{Name: name})
+		if requested = requested && amount != nil && *amount > 0; requested {
+			request += float64(*amount)
+		}
+	}
+	switch {
+	case len(pods) == 0:
+		return -1, -1
+	case !requested:
+		return use / float64(len(pods)), -1
+	}
+	return use / float64(len(pods)), 100 * use / request
+}
+
+// labelMetrics names the percentages that kubectl before 1.30 prints without a label.
+func (l *linker) labelMetrics(h *pastedHPA, pods []*pastedPod) {
+	var open []*snapshot.Metric
+	for i := range h.Metrics {
+		if h.Metrics[i].Name == "" {
+			open = append(open, &h.Metrics[i])
+		}
+	}
+	fits := func(m *snapshot.Metric, name string) bool {
+		_, percent := meanOf(pods, name)
+		return percent >= 0 && m.Reported.Utilization != nil && math.Abs(percent-float64(*m.Reported.Utilization)) <= max(3, 0.15*percent)
+	}
+	other := map[string]string{snapshot.CPU: snapshot.Memory, snapshot.Memory: snapshot.CPU}
+	say := func(assumed bool, text string) {
+		l.guess(snapshot.Guess{Assumed: assumed, Text: text, Kind: snapshot.HPAKind.Kind, Objects: []string{h.Name}, Fields: []string{"name"}})
+	}
+	for i, m := range open {
+		for _, name := range []string{snapshot.Memory, snapshot.CPU} {
+			if len(open) <= 2 && fits(m, name) && !fits(m, other[name]) && (len(open) == 1 || !fits(open[1-i], name)) {
+				if m.Name = name; len(open) == 2 {
+					open[1-i].Name = other[name]
+				}
+				say(false, fmt.Sprintf("The unlabelled %d%% is %s, because it matches the pods' use of their request.", *m.Reported.Utilization, strings.Replace(name, "cpu", "CPU", 1)))
+				return
+			}
+		}
+	}
+	if len(open) == 1 && !slices.ContainsFunc(h.Metrics, func(m snapshot.Metric) bool { return m.IsCPU() }) {
+		open[0].Name = snapshot.CPU
+		say(true, "The HPA's unlabelled percentage is CPU.")
+		return
+	}
+	for _, m := range open {
+		m.Name = cpuOrMemory
+		l.gap("which of the HPA's percentages is CPU", "this kubectl does not label them", "Paste \"kubectl describe hpa\".")
+	}
+}
+
+// useSamples replays from kubectl top where that shows more than the HPA's own reading does, and else learns the request from both.
+func (l *linker) useSamples(h *pastedHPA, pods []*pastedPod) {
+	var current *int32
+	if h.Status != nil {
+		current = h.Status.Current
+	}
+	if len(pods) == 0 || current != nil && int(*current) != len(pods) || !l.facts.CapturedAt.IsZero() {
+		return
+	}
+	mean, percent := meanOf(pods, snapshot.CPU)
+	for i := range h.Metrics {
+		m := &h.Metrics[i]
+		if m.IsCPU() && m.Container == "" && m.Reported.Utilization != nil && m.Reported.AverageMilli == nil && percent < 0 && current != nil {
+			m.Reported.AverageMilli = new(int64(mean))
+			l.guess(snapshot.Guess{
+				Text: "The HPA's reading and kubectl top are of the same moment, which gives the request.",
+				Kind: snapshot.HPAKind.Kind, Objects: []string{h.Name}, Fields: []string{"usageMillicores"},
+			})
+		}
+	}
+	byContainer := !slices.ContainsFunc(pods, func(p *pastedPod) bool { return len(p.containers) < 2 })
+	described := !slices.ContainsFunc(l.podsOf[h.workload], func(p *pastedPod) bool { return len(p.Containers) == 0 })
+	if len(l.hpas.all) > 1 || !described || percent < 0 || h.Status != nil && (!byContainer || h.Status.ScalingActive.IsFalse()) {
+		return
+	}
+	for _, pod := range pods {
+		// Long enough ago that readiness alone decides.
+		pod.Ready, pod.StartedAt = cmp.Or(pod.Ready, &snapshot.Condition{Status: "True"}), cmp.Or(pod.StartedAt, l.facts.CapturedAt.Add(-time.Hour))
+	}
+	if current == nil {
+		h.workload.Replicas = new(int32(len(l.podsOf[h.workload])))
+		h.workload.StatusReplicas = h.workload.Replicas
+	}
+	l.facts.Complete = append(l.facts.Complete, snapshot.List{Of: snapshot.ListedPods, Assumed: true}, snapshot.List{Of: snapshot.ListedPodMetrics, Assumed: true})
+	l.guess(snapshot.Guess{Assumed: true, Text: "The text shows all of the HPA's pods, and they are Ready unless it says otherwise."})
+}

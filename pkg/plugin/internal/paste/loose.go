@@ -1,0 +1,269 @@
+package paste
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// looseObject is YAML or JSON that does not parse as an object: a part of one, or one whose indentation is lost.
+// Its nesting is told from the keys alone.
+type looseObject struct {
+	kind string
+	key  snapshot.Key
+	// section is the last key that opens a part, and last the key before this one.
+	section, last string
+	inStatus      bool
+	replicas      *int32
+	pod           snapshot.Pod
+
+	spec specDraft
+	// listColumn is where "containers:" stands, and given the keys that the present container has had.
+	listColumn int
+	inList     bool
+	given      []string
+
+	hpa    *pastedHPA
+	metric snapshot.Metric
+}
+
+// A name beside one of these is that of a variable, a port or a volume.
+var (
+	afterOtherNames  = []string{"value", "valueFrom", "mountPath", "containerPort", "protocol", "readOnly", "subPath", "optional", "key"}
+	beforeOtherNames = []string{"mountPath", "mountPropagation", "containerPort", "hostPort", "key", "configMapRef", "secretRef", "configMapKeyRef", "secretKeyRef", "httpHeaders"}
+	endsContainers   = []string{"volumes", "imagePullSecrets", "ephemeralContainers", "containerStatuses", "initContainerStatuses", "volumeClaimTemplates", "overhead"}
+)
+
+func (s *scanner) keyAt(offset int) string {
+	key, isKey := strings.CutSuffix(s.at(offset), ":")
+	if !isKey {
+		return ""
+	}
+	return strings.Trim(key, `"'`)
+}
+
+func (s *scanner) column() int {
+	gap := s.gapBefore(0)
+	return len(gap) - strings.LastIndex(gap, "\n") - 1
+}
+
+func (s *scanner) readLooseKey() int {
+	key, value, o := s.keyAt(0), s.value(1), &s.loose
+	if s.at(0) == "---" {
+		s.endLoose()
+	}
+	if key == "" || key[0] < 'a' {
+		return 0
+	}
+	defer func() { o.last = key }()
+	switch key {
+	case "apiVersion", "kind":
+		if o.section == "scaleTargetRef" && o.hpa.Target.Kind == "" || o.section == "ownerReferences" || o.last == "fieldRef" {
+			if key == "kind" && o.section == "scaleTargetRef" {
+				o.hpa.Target.Kind = value
+			}
+			return 1
+		}
+		if o.kind != "" && (o.section != "scaleTargetRef" || key == "kind") || !o.spec.empty() {
+			s.endLoose()
+		}
+		if key == "kind" && reasonCell.MatchString(value+"x") && value != "List" {
+			o.kind = value
+		}
+	case "metadata", "ownerReferences", "spec", "labels", "annotations":
+		o.section = key
+	case "status":
+		if o.section != "metadata" && s.keyAt(1) != "" {
+			o.inStatus, o.spec.list, o.spec.current = true, otherList, nil
+			o.section = key
+		}
+	case "namespace":
+		if o.key.Namespace == "" && !o.inList && isName(value) {
+			o.key.Namespace = value
+		}
+	case "replicas":
+		o.replicas = cmp.Or(o.replicas, count(value))
+	case "nodeName":
+		o.pod.Node = value
+	case "phase":
+		o.pod.Phase = phaseOf(value)
+	default:
+		if !s.readLooseHPAKey(key, value) {
+			s.readLooseContainerKey(key, value)
+		}
+	}
+	return 1
+}
+
+func (s *scanner) readLooseContainerKey(key, value string) {
+	o := &s.loose
+	switch key {
+	case "containers", "initContainers", "ontainers":
+		o.spec.list, o.spec.current, o.given, o.section = appContainers, nil, nil, key
+		if o.inList, o.listColumn = true, s.column(); key == "initContainers" {
+			o.spec.list = initContainers
+		}
+	case "name":
+		switch {
+		case !isName(value), slices.Contains(afterOtherNames, s.keyAt(2)), slices.Contains(beforeOtherNames, o.last) && s.at(-1) != "-":
+		case o.inList, s.at(-1) == "-" && o.kind == "" && o.section == "":
+			o.container(key).Name, o.inList = value, true
+		case o.key.Name == "" && slices.Contains([]string{"metadata", "labels", "annotations"}, o.section):
+			o.key.Name = value
+		}
+	case "image", "args", "command", "env":
+		if o.inList && (s.at(-1) == "-" || key == "image") {
+			if s.at(-1) == "-" {
+				o.spec.current = nil
+			}
+			o.container(key)
+		}
+	case "restartPolicy":
+		// The pod's own policy follows its containers, further out.
+		if value == "Always" && o.spec.list == initContainers && (!s.startsLine(0) || s.column() != o.listColumn || s.column() <= 1) && o.last != "priority" {
+			o.spec.makeSidecar()
+		}
+	case "resources", "esources":
+		if o.inList && s.startsLine(0) && o.listColumn > 1 && s.column() == o.listColumn || !o.inList && o.section == "spec" && o.kind == "Pod" {
+			o.spec.podLevel = true
+		} else if o.inList && o.spec.list != otherList && (s.at(-1) == "-" || slices.Contains(o.given, "resources")) {
+			o.spec.current = nil
+			o.container("resources")
+		} else if o.inList {
+			o.container("resources")
+		}
+	case "requests", "equests", "limits", "imits":
+		o.section = key
+	case "cpu", "memory":
+		isLimit := strings.HasSuffix(o.section, "imits")
+		if !isLimit && !strings.HasSuffix(o.section, "equests") {
+			return
+		}
+		if amount := quantity(value); amount != nil {
+			o.spec.set(isLimit, corev1.ResourceName(key), *amount)
+		} else if key == "cpu" {
+			s.gap("a CPU setting in "+objectsFormat, fmt.Sprintf("%q is not an amount", value), "Paste the rendered object, from \"kubectl get -o yaml\".")
+		}
+	default:
+		if slices.Contains(endsContainers, key) {
+			o.spec.list, o.spec.current, o.section = otherList, nil, key
+		} else if s.keyAt(1) != "" && o.section != "metadata" {
+			o.section = key
+		}
+	}
+}
+
+// container is the one that a key belongs to: a key that comes a second time starts the next.
+func (o *looseObject) container(key string) *corev1.Container {
+	if o.spec.current == nil || slices.Contains(o.given, key) {
+		o.spec.begin()
+		o.given = nil
+	}
+	o.given = append(o.given, key)
+	return o.spec.current
+}
+
+func (s *scanner) readLooseHPAKey(key, value string) bool {
+	o := &s.loose
+	opens := []string{"scaleTargetRef", "minReplicas", "maxReplicas", "targetCPUUtilizationPercentage", "targetMemoryUtilizationPercentage"}
+	if o.hpa == nil && !slices.Contains(opens, key) && (key != "resource" || s.keyAt(1) != "name") && key != "containerResource" && (key != "behavior" || o.kind != snapshot.HPAKind.Kind) {
+		return false
+	}
+	o.hpa = cmp.Or(o.hpa, &pastedHPA{})
+	h, number := o.hpa, count(value)
+	percent := func(name string) {
+		o.metric = snapshot.Metric{Type: snapshot.ResourceMetric, Name: name}
+		o.setMetricValue(value + "%")
+	}
+	switch {
+	case key == "scaleTargetRef":
+		o.section = key
+	case key == "name" && o.section == "scaleTargetRef" && h.Target.Name == "":
+		h.Target.Name = value
+	case key == "resource", key == "containerResource":
+		o.section, o.metric = "resource", snapshot.Metric{Type: snapshot.MetricType(strings.ToUpper(key[:1]) + key[1:])}
+	case key == "pods", key == "external", key == "object", key == "behavior":
+		o.section = key
+		s.gap("an HPA's behavior, and metrics other than CPU and memory", "they are not read from a part of an object, or without its indentation", "Paste \"kubectl describe hpa\".")
+	case key == "name" && o.section == "resource":
+		if o.metric.Name = value; o.inStatus {
+			o.setMetricValue("")
+		}
+	case key == "container" && o.section == "resource":
+		o.metric.Container = value
+	case key == "targetCPUUtilizationPercentage", key == "currentCPUUtilizationPercentage":
+		percent(snapshot.CPU)
+	case key == "targetMemoryUtilizationPercentage":
+		percent(snapshot.Memory)
+	case o.section == "resource" && strings.HasSuffix(key, "verageUtilization"):
+		o.setMetricValue(value + "%")
+	case o.section == "resource" && strings.HasSuffix(key, "verageValue"):
+		o.setMetricValue(value)
+	case key == "target", key == "current":
+	case number == nil:
+		return false
+	case key == "minReplicas":
+		h.Min = *number
+	case key == "maxReplicas":
+		h.Max = *number
+	case key == "currentReplicas":
+		h.status().Current = number
+	case key == "desiredReplicas":
+		h.status().Desired = number
+	default:
+		return false
+	}
+	return true
+}
+
+// setMetricValue waits for the name, which in a status follows the figures.
+func (o *looseObject) setMetricValue(value string) {
+	figure := &o.metric.Target
+	if o.inStatus {
+		figure = &o.metric.Reported
+	}
+	figure.Utilization, figure.AverageMilli = cmp.Or(percentage(value), figure.Utilization), cmp.Or(thousandths(value), figure.AverageMilli)
+	i := slices.IndexFunc(o.hpa.Metrics, func(m snapshot.Metric) bool { return m.Name == o.metric.Name && m.Container == o.metric.Container })
+	switch {
+	case o.inStatus && i >= 0:
+		o.hpa.Metrics[i].Reported = o.metric.Reported
+	case !o.inStatus && o.metric.Name != "":
+		o.hpa.setMetric(o.metric)
+	}
+}
+
+func (s *scanner) endLoose() {
+	o := s.loose
+	s.loose = looseObject{}
+	if o.hpa == nil && o.spec.empty() {
+		if _, isWorkload := snapshot.BuiltInNamed(o.kind); isWorkload && o.key.Name != "" || o.kind == "Pod" || o.kind == "Node" || strings.HasSuffix(o.kind, "Metrics") {
+			s.gap("a "+o.kind+" in "+objectsFormat, "it is cut off or has lost its indentation, and no CPU setting can be told from it", "Paste it again, between ``` lines.")
+		}
+		return
+	}
+	s.recognise(objectsFormat)
+	o.key.Namespace = cmp.Or(o.key.Namespace, s.command.namespace)
+	if o.hpa != nil && (o.hpa.Max > 0 || len(o.hpa.Metrics) > 0) {
+		h := s.hpas.get(o.key)
+		h.Target, h.Min, h.Max, h.hasMin = cmp.Or(o.hpa.Target, h.Target), cmp.Or(o.hpa.Min, h.Min, 1), cmp.Or(o.hpa.Max, h.Max), true
+		if h.Status = cmp.Or(h.Status, o.hpa.Status); len(h.Metrics) == 0 {
+			h.Metrics = o.hpa.Metrics
+		}
+	}
+	_, isWorkload := snapshot.BuiltInNamed(o.kind)
+	switch {
+	case o.spec.empty():
+	case o.key.Name != "" && (isWorkload || o.kind == "Rollout" || o.kind == "DeploymentConfig"):
+		s.addWorkload(o.kind, o.key, o.replicas, &o.spec)
+	case o.key.Name != "" && o.kind == "Pod":
+		pod := s.pods.get(o.key)
+		pod.PodSpec, pod.Phase, pod.Node = o.spec.facts(), cmp.Or(o.pod.Phase, pod.Phase), cmp.Or(o.pod.Node, pod.Node)
+	default:
+		s.addFragment(&o.spec)
+	}
+}

@@ -1,0 +1,115 @@
+package paste
+
+import (
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
+)
+
+const objectsFormat = "YAML or JSON"
+
+// readWholeObject reads an object that is intact, as -f would. Anything less is left to readLooseKey.
+func (s *scanner) readWholeObject() int {
+	word := s.at(0)
+	if !strings.HasSuffix(word, ":") || !slices.Contains([]string{"apiVersion", "piVersion", "kind", "items", "metadata"}, strings.Trim(word, `":`)) {
+		return 0
+	}
+	start := int(s.bounds[s.cursor][0])
+	if start < s.wholeFrom {
+		return 0
+	}
+	var document string
+	switch gap := s.gapBefore(0); {
+	case word[0] == '"' && strings.Contains(gap, "{"):
+		start -= len(gap) - strings.LastIndex(gap, "{")
+		document, s.wholeFrom = jsonAt(s.text, start)
+	case s.startsLine(0):
+		document, s.wholeFrom = yamlAt(s.text, strings.LastIndex(s.text[:start], "\n")+1)
+	default:
+		return 0
+	}
+	// Tried apart first, so that an object that fails half way leaves nothing behind.
+	trial := files.NewCollector("")
+	if document == "" || trial.AddDocuments([]byte(document)) != nil {
+		return 0
+	}
+	s.endLoose()
+	if trial.Empty() && !strings.Contains(document, "Event") && !strings.Contains(document, "LimitRange") {
+		s.gap("an object in "+objectsFormat, "it is of a kind that says nothing about CPU", "")
+	} else if err := s.objects.AddDocuments([]byte(document)); err != nil {
+		s.gap("an object in "+objectsFormat, err.Error(), "")
+	} else {
+		s.recognise(objectsFormat)
+	}
+	return max(1, sort.Search(len(s.bounds)-s.cursor, func(i int) bool { return int(s.bounds[s.cursor+i][0]) >= s.wholeFrom }))
+}
+
+// jsonAt returns the value that starts at an offset, or nothing, and the offset up to which it looked.
+func jsonAt(text string, start int) (string, int) {
+	var value json.RawMessage
+	err := json.NewDecoder(strings.NewReader(text[start:])).Decode(&value)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return "", start + int(syntax.Offset)
+	} else if err != nil {
+		return "", len(text)
+	}
+	return string(value), start + len(value)
+}
+
+var (
+	yamlLine = regexp.MustCompile(`^(-( |$)|["']?[\w./-]+["']?:( |$))`)
+	elision  = regexp.MustCompile(`^(- )?(\.{2,}|[<\[(].*(\.\.\.|snip|omitted|redacted).*[>\])])$`)
+	// headings always have keys below them. One that is no deeper parses, but means something else.
+	headings = []string{"metadata:", "spec:", "template:", "resources:", "requests:", "limits:", "scaleTargetRef:", "resource:", "target:"}
+)
+
+// yamlAt returns the document that starts at a line, without its indentation and elisions, and where it ends.
+// It returns nothing for one whose own indentation has been lost.
+func yamlAt(text string, start int) (document string, end int) {
+	var out strings.Builder
+	end = start
+	margin, lastIndent, last := -1, 0, ""
+	blank, flattened, hasKind := false, false, false
+	for line := range strings.Lines(text[start:]) {
+		content := strings.TrimSpace(line)
+		indent := len(line) - len(strings.TrimLeft(line, " "))
+		if margin < 0 {
+			margin = indent
+		}
+		head := content[:min(len(content), longestWord)]
+		continues := indent > lastIndent && (!blank || strings.ContainsAny(last[max(0, len(last)-2):], "|>"))
+		switch {
+		case content == "":
+			blank = true
+		case content[0] == '#' && !strings.Contains(head, "kubectl"), elision.MatchString(head):
+		case indent < margin, indent == margin && (content[0] < 'a' || hasKind && strings.HasPrefix(content, "apiVersion:") && strings.Contains(out.String(), "piVersion:")) && !strings.HasPrefix(content, "- "),
+			!yamlLine.MatchString(head) && !continues:
+			return unlessFlattened(out.String(), flattened), end
+		default:
+			out.WriteString(line[margin:])
+			if yamlLine.MatchString(head) {
+				flattened = flattened || slices.Contains(headings, last) && indent <= lastIndent
+				hasKind = hasKind || indent == margin && strings.HasPrefix(content, "kind:")
+				lastIndent, last = indent, content
+			}
+			blank = false
+		}
+		end += len(line)
+	}
+	return unlessFlattened(out.String(), flattened), end
+}
+
+func unlessFlattened(document string, flattened bool) string {
+	if flattened {
+		return ""
+	}
+	if rest, cut := strings.CutPrefix(document, "piVersion:"); cut {
+		return "apiVersion:" + rest
+	}
+	return document
+}

@@ -1,0 +1,189 @@
+// Package paste turns pasted terminal output into a snapshot. Each format has a reader, which knows its
+// rows by their content, so that prose may surround them and headers may be missing.
+package paste
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// MaxBytes is far above what anyone pastes.
+const MaxBytes = 64 << 20
+
+// Formats are what Read recognises, for a message.
+const Formats = "top, ps aux, docker stats, crictl stats, kubectl top, get and describe of pods, HPAs and nodes, events, cpu.stat, cpu.max, YAML and JSON"
+
+// Given is what the user adds to the text.
+type Given struct{ Request, Limit *int64 }
+
+// scanner is one pass over the text.
+type scanner struct {
+	words
+	terminal snapshot.Terminal
+	gaps     []snapshot.Gap
+	objects  *files.Collector
+	found
+
+	// The rest is what the words so far say about the next ones.
+	command   commandLine
+	table     tableHeader
+	described description
+	top       topRun
+	cgroup    cgroupFiles
+	loose     looseObject
+	// wholeFrom is the offset in the text before which whole objects have been tried.
+	wholeFrom int
+	usageRows int
+}
+
+// readers each return how many words they took, or zero. The first that takes any wins.
+var readers = []func(*scanner) int{
+	(*scanner).readCommand,
+	(*scanner).readWholeObject,
+	(*scanner).readTopSummary,
+	(*scanner).readProcessHeader,
+	(*scanner).readProcess,
+	(*scanner).readContainerStats,
+	(*scanner).readCgroup,
+	(*scanner).readTableHeader,
+	(*scanner).readHPARow,
+	(*scanner).readPodRow,
+	(*scanner).readAllocation,
+	(*scanner).readUsageRow,
+	(*scanner).readEvent,
+	(*scanner).readHPADescription,
+	(*scanner).readDescription,
+	(*scanner).readLooseKey,
+}
+
+// Read reads texts that are about the same cluster.
+func Read(texts []string, given Given) (*snapshot.Snapshot, error) {
+	s := &scanner{objects: files.NewCollector(""), found: newFound()}
+	for _, text := range texts {
+		s.words, s.wholeFrom = splitWords(clean(text)), 0
+		for s.exists(0) {
+			s.step()
+		}
+		s.endBlock()
+	}
+	s.endFrame()
+	s.endCgroup()
+	if len(s.terminal.Formats) == 0 {
+		problem := "nothing in the text was recognised"
+		if len(s.gaps) > 0 {
+			problem = s.gaps[0].What + " could not be read: " + s.gaps[0].Why
+		}
+		return nil, fmt.Errorf("%s; explain reads %s", problem, Formats)
+	}
+	return s.link(given)
+}
+
+func (s *scanner) step() {
+	for _, read := range readers {
+		if taken := read(s); taken > 0 {
+			s.cursor += taken
+			s.claimed = s.cursor
+			return
+		}
+	}
+	s.cursor++
+}
+
+// endBlock forgets what only held for one command's output.
+func (s *scanner) endBlock() {
+	s.endTable()
+	s.endDescription()
+	s.endLoose()
+	s.command = commandLine{}
+}
+
+func (s *scanner) recognise(format string) {
+	if !slices.Contains(s.terminal.Formats, format) {
+		s.terminal.Formats = append(s.terminal.Formats, format)
+	}
+}
+
+// maxRemarks keeps a long paste's gaps and guesses readable.
+const maxRemarks = 20
+
+func (s *scanner) gap(what, why, next string) {
+	known := slices.ContainsFunc(s.gaps, func(g snapshot.Gap) bool { return g.What == what && g.Why == why })
+	if !known && len(s.gaps) < maxRemarks {
+		s.gaps = append(s.gaps, snapshot.Gap{Topic: snapshot.TopicPaste, What: what, Why: why, Next: next})
+	}
+}
+
+func (s *scanner) guess(g snapshot.Guess) {
+	guesses := s.terminal.Guesses
+	if i := slices.IndexFunc(guesses[:min(len(guesses), maxRemarks)], func(known snapshot.Guess) bool { return known.Text == g.Text }); i >= 0 {
+		guesses[i].Objects = append(guesses[i].Objects, g.Objects...)
+		return
+	}
+	s.terminal.Guesses = append(guesses, g)
+}
+
+// commandLine is what the last kubectl command says about its output.
+type commandLine struct {
+	namespace string
+	// kind and name are those of the one object that it asks for.
+	kind, name                            string
+	containers, allNamespaces, ofCapacity bool
+}
+
+var (
+	programs = []string{"kubectl", "ubectl", "kubectl.exe", "microk8s.kubectl", "oc", "k"}
+	verbs    = []string{"get", "top", "describe", "exec", "events"}
+)
+
+const longestCommand = 16
+
+func (s *scanner) readCommand() int {
+	if !slices.Contains(programs, strings.TrimLeft(s.at(0), "$#%")) {
+		return 0
+	}
+	var c commandLine
+	var args []string
+	n := 1
+	// Where lines are joined, the output follows at once. It starts with a capital, a quote or a key.
+	for ; n < longestCommand && !s.startsLine(n) && !strings.ContainsAny(s.gapBefore(n), "{`"); n++ {
+		word := s.at(n)
+		flag, value, hasValue := strings.Cut(word, "=")
+		if word[0] != '-' && (strings.ToLower(word) != word || strings.ContainsAny(word, `:"_`) || isDigit(word) || len(args) > 3) {
+			break
+		}
+		if !hasValue && slices.Contains([]string{"-n", "--namespace", "-o", "-l", "-c", "--context"}, flag) {
+			n++
+			value = s.at(n)
+		}
+		switch {
+		case (flag == "-n" || flag == "--namespace") && isName(value):
+			c.namespace = value
+		case flag == "-A", flag == "--all-namespaces":
+			c.allNamespaces = true
+		case flag == "--containers":
+			c.containers = true
+		case flag == "--show-capacity":
+			c.ofCapacity = value != "false"
+		case word[0] != '-' && word != "adm" && !strings.Contains(s.gapBefore(n), "|"):
+			args = append(args, strings.Split(word, "/")...)
+		case strings.Contains(s.gapBefore(n), "|"):
+			args = append(args, "", "", "", "")
+		}
+	}
+	if len(args) == 0 || !slices.Contains(verbs, args[0]) {
+		return 0
+	}
+	if args[0] == "exec" && len(args) > 1 && args[1] != "pod" {
+		args = slices.Insert(args, 1, "pod")
+	}
+	if len(args) > 2 && isName(args[2]) {
+		c.kind, c.name = args[1], args[2]
+	}
+	s.endBlock()
+	s.command = c
+	return 1 // the rest may already be output
+}

@@ -1,0 +1,177 @@
+package paste
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+var (
+	topColumns = strings.Fields("PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND")
+	// usualColumns are tried where the header is missing.
+	usualColumns = [][]string{
+		topColumns,
+		strings.Fields("USER PID %CPU %MEM VSZ RSS TTY STAT START TIME COMMAND"),
+		strings.Fields("PID PPID USER STAT VSZ %VSZ CPU %CPU COMMAND"),
+		strings.Fields("PID PPID USER STAT VSZ %VSZ %CPU COMMAND"),
+	}
+
+	integerCell = regexp.MustCompile(`^-?\d{1,9}$`)
+	percentCell = regexp.MustCompile(`^\d{1,5}([.,]\d{1,2})?%?$`)
+	sizeCell    = regexp.MustCompile(`^\d[\d.,]*[kmgtpKMGT+]?$`)
+	timeCell    = regexp.MustCompile(`^\d[\d:.,dhw-]*$`)
+	stateCell   = regexp.MustCompile(`^[DIRSTtWXZ][<NLWsl+]*$`)
+	anyCell     = regexp.MustCompile(`.`)
+
+	cells = map[string]*regexp.Regexp{
+		"PID": integerCell, "PPID": integerCell, "TID": integerCell, "TGID": integerCell, "NI": integerCell, "CPU": integerCell, "P": integerCell, "nTH": integerCell,
+		"%CPU": percentCell, "%MEM": percentCell, "%VSZ": percentCell,
+		"VIRT": sizeCell, "RES": sizeCell, "SHR": sizeCell, "VSZ": sizeCell, "RSS": sizeCell, "SWAP": sizeCell,
+		"TIME+": timeCell, "TIME": timeCell, "ELAPSED": timeCell, "S": stateCell, "STAT": stateCell,
+		"USER": anyCell, "UID": anyCell, "PR": anyCell, "PRI": anyCell, "TTY": anyCell, "TT": anyCell, "START": anyCell, "STARTED": anyCell,
+		"PSR": integerCell, "NLWP": integerCell, "COMMAND": anyCell, "CMD": anyCell,
+	}
+)
+
+// readProcessHeader starts at %CPU and takes the column names on both sides.
+func (s *scanner) readProcessHeader() int {
+	if s.at(0) != "%CPU" {
+		return 0
+	}
+	from, to := 0, 1
+	for cells[s.at(from-1)] != nil && !s.startsLine(from) && from > -20 {
+		from--
+	}
+	for cells[s.at(to)] != nil && !s.startsLine(to) && to < 20 {
+		to++
+	}
+	columns := strings.Fields(s.phrase(from, to-from))
+	for _, first := range []string{"PID", "USER"} {
+		if s.at(from-1) == first[1:] {
+			columns = slices.Insert(columns, 0, first)
+		}
+	}
+	if len(columns) < 3 || !slices.Contains(columns, "PID") {
+		return 0
+	}
+	s.summaryFrame()
+	s.top.columns = columns
+	return to
+}
+
+func (s *scanner) readProcess() int {
+	if !isDigit(s.at(0)) && !isDigit(s.at(1)) {
+		return 0
+	}
+	for _, columns := range append([][]string{s.top.columns}, usualColumns...) {
+		// A short layout matches too much to be trusted in the middle of a line.
+		if len(columns) == 0 || len(columns) < 6 && !s.startsLine(0) && s.cursor != s.claimed {
+			continue
+		}
+		row, seconds, taken := s.matchProcess(columns)
+		if taken == 0 {
+			continue
+		}
+		tool := snapshot.PS
+		switch {
+		case slices.Contains(columns, "%VSZ"), slices.Contains(columns, "PPID") && slices.Contains(columns, "STAT") && !slices.Contains(columns, "TIME") && !slices.Contains(columns, "RSS"):
+			tool = snapshot.BusyBoxTop
+		case slices.Contains(columns, "TIME+"), slices.Contains(columns, "VIRT"), slices.Contains(columns, "RES"):
+			tool = snapshot.Top
+		}
+		if f := s.addRow(tool, row); seconds != nil {
+			f.seconds[row.PID] = *seconds
+		}
+		return taken
+	}
+	return 0
+}
+
+var (
+	hundredths = regexp.MustCompile(`^(\d{1,6}):(\d\d[.,]\d\d)$`)
+	// BusyBox runs a large size into the next column: 1198m105%.
+	runTogether = regexp.MustCompile(`^\d+[mg]\d[\d.]*%?$`)
+)
+
+func (s *scanner) matchProcess(columns []string) (row snapshot.Row, seconds *float64, taken int) {
+	measured := false
+	for i := 0; i < len(columns); i++ {
+		column, word := columns[i], s.at(taken)
+		isCommand := column == "COMMAND" || column == "CMD"
+		switch {
+		case measured && (word == "" || isCommand && s.startsLine(taken)): // cut off after the figure
+			row.Command = cmp.Or(row.Command, "?")
+			return row, seconds, taken
+		case column == "VSZ" && runTogether.MatchString(word):
+			i++
+		case !cells[column].MatchString(word):
+			return row, nil, 0
+		case column == "PID":
+			row.PID, _ = integer(word)
+		case column == "%CPU":
+			row.Percent, measured = decimal(word)
+		case column == "STAT" && (s.at(taken+1) == "<" || s.at(taken+1) == "N"), strings.HasPrefix(column, "START") && len(word) == 3 && len(s.at(taken+1)) <= 2:
+			taken++ // "S <" and "Dec 24" are one cell
+		case column == "TIME+":
+			if match := hundredths.FindStringSubmatch(word); match != nil {
+				minutes, _ := decimal(match[1])
+				rest, _ := decimal(match[2])
+				seconds = new(60*minutes + rest)
+			}
+		case isCommand:
+			for (word == "-" || word == `\_` || word == "_") && !s.startsLine(taken+1) { // a tree's branch
+				taken++
+				word = s.at(taken)
+			}
+			row.Command = executable(word)
+			// Arguments stand between the command and any further column, so those are found from the line's end.
+			if rest := len(columns) - i - 1; rest > 0 {
+				for skipped := 0; skipped < 200 && !s.startsLine(taken+rest+1); skipped++ {
+					taken++
+				}
+			}
+		}
+		taken++
+	}
+	row.Command = cmp.Or(row.Command, "?")
+	return row, seconds, taken
+}
+
+// executable never returns an argument, which may be a secret.
+func executable(word string) string {
+	if strings.HasPrefix(word, "/") || strings.HasPrefix(word, ".") {
+		word = path.Base(word)
+	}
+	return strings.TrimSuffix(word, ":")
+}
+
+var (
+	containerID = regexp.MustCompile(`^[0-9a-f]{12,64}$`)
+	memoryCell  = regexp.MustCompile(`^\d[\d.,]*([kKMGT]i?)?B$`)
+)
+
+// readContainerStats starts at the percentage of docker stats or crictl stats, and looks back for the name.
+func (s *scanner) readContainerStats() int {
+	if !isDigit(s.at(0)) || !isDigit(s.at(1)) || !percentCell.MatchString(s.at(0)) || s.startsLine(0) || s.cursor == s.claimed {
+		return 0
+	}
+	memory := 1
+	if !memoryCell.MatchString(s.at(1)) {
+		if memory = 2; !memoryCell.MatchString(s.at(1) + s.at(2)) { // old releases write "12.5 MiB"
+			return 0
+		}
+	}
+	tool := snapshot.Docker
+	if !strings.HasSuffix(s.at(0), "%") || s.at(memory+1) != "/" {
+		if tool = snapshot.Crictl; !containerID.MatchString(s.at(-1)) && !containerID.MatchString(s.at(-2)) {
+			return 0
+		}
+	}
+	percent, _ := decimal(s.at(0))
+	s.addRow(tool, snapshot.Row{Command: s.at(-1), Percent: percent})
+	return memory + 1
+}
