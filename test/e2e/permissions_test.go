@@ -50,7 +50,6 @@ func TestTheDocumentedRolesAreEnough(t *testing.T) {
 	plugin.Fails(t, strings.Fields(pods), "forbidden")
 
 	grant(t, "reader", "shop", "cpuwhy")
-	eventually(t, settling, func() error { return failure(plugin.Run(t, strings.Fields(pods)...)) })
 	await(t, pods, lacksOnly("get nodes/proxy", "--node-cpus"))
 	await(t, "hpa -n shop --as=reader", lacksOnly())
 

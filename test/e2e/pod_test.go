@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,7 +24,13 @@ const settling = 5 * time.Minute
 func await[T any](t *testing.T, args string, holds func(T) bool) (r T) {
 	t.Helper()
 	eventually(t, settling, func() error {
-		if r = plugintest.JSON[T](t, plugin, strings.Fields(args)...); !holds(r) {
+		// A new role takes a moment to apply.
+		result := plugin.Run(t, strings.Fields(args+" -o json")...)
+		r = *new(T)
+		if err := errors.Join(failure(result), json.Unmarshal([]byte(result.Stdout), &r)); err != nil {
+			return err
+		}
+		if !holds(r) {
 			return fmt.Errorf("%s:\n%s", args, plugin.Text(t, strings.Fields(args)...))
 		}
 		return nil

@@ -54,7 +54,9 @@ func TestStartUpSpikesFromPrometheus(t *testing.T) {
 	await(t, "pod deploy/slow-start -n "+plain, says("CPU-seconds more than that explains"))
 	kubectl.Text(t, "-n", plain, "rollout", "restart", "deploy/slow-start")
 
-	await(t, "pod deploy/slow-start --since=1h -n "+gated, says("The HPA set the spike aside"))
+	grant(t, "historian", gated, "cpuwhy")
+	grant(t, "historian", gated, "cpuwhy-prometheus")
+	await(t, "pod deploy/slow-start --since=1h --as=historian -n "+gated, says("The HPA set the spike aside"))
 	args := "pod deploy/slow-start --since=1h --prometheus=http://127.0.0.1:9090 -n " + plain
 	r := await(t, args, func(r report) bool {
 		return len(r.Timelines) == 1 && len(r.Timelines[0].Spikes) == 2 && r.Timelines[0].Spikes[0].Gone && between(r.Pods[0].UsageMillicores, 1, 20) &&

@@ -26,6 +26,7 @@ type Report struct {
 	Pods       []Pod
 	HPAs       []HPA
 	WhatIf     *Report
+	Outcomes   []Outcome
 }
 
 // Verdict is the part that every command's output has.
@@ -83,6 +84,13 @@ type Timeline struct {
 		Pod             string
 		Gone, InStartup bool
 	}
+}
+
+// Outcome is one entry of whatIf.outcomes.
+type Outcome struct {
+	Settled                 *struct{ Replicas, TotalRequestedMillicores int }
+	Gained, Lost, Undecided []string
+	Fits                    *bool
 }
 
 // HPA is one entry of hpas.

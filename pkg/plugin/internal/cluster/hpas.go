@@ -88,7 +88,7 @@ func (r *reading) readAroundHPAs(ctx context.Context, namespace string, a *autos
 	if len(hpas) == 0 {
 		return
 	}
-	r.background.Go(func() { r.readControllerFlags(ctx) })
+	r.briefly(ctx, r.readControllerFlags)
 	r.background.Go(func() { r.readVPAs(ctx, namespace) })
 	r.background.Go(func() { r.readRescales(ctx, namespace, hpas) })
 	r.readSelectedPods(ctx, namespace, a, hpas)

@@ -133,6 +133,9 @@ func (c *Client) listPodsOnly(ctx context.Context, in scope) ([]*snapshot.Pod, e
 		for i := range page.Items {
 			pods = append(pods, convert.Pod(&page.Items[i]))
 		}
+		if page.Continue != "" {
+			c.progress(fmt.Sprintf("Reading pods: %d so far", len(pods)))
+		}
 		return nil
 	})
 	return pods, err

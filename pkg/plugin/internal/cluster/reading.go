@@ -41,7 +41,7 @@ func (c *Client) begin(ctx context.Context) (context.Context, *reading) {
 	r.startMetrics = func(read func(context.Context)) {
 		r.metrics.Go(func() { read(metricsCtx) })
 	}
-	r.background.Go(func() { r.readVersion(ctx) })
+	r.background.Go(func() { r.readVersion(ctx) }) // not briefly: it also waits for a credential helper
 	return ctx, r
 }
 
@@ -57,6 +57,15 @@ func (r *reading) finish(ctx context.Context) (*snapshot.Snapshot, error) {
 	s.Context = r.context
 	s.CapturedAt = time.Now().UTC().Truncate(time.Second)
 	return s, ctx.Err()
+}
+
+// briefly runs a read that only adds detail in the background, and does not let it hold up the answer for long.
+func (r *reading) briefly(ctx context.Context, read func(context.Context)) {
+	r.background.Go(func() {
+		ctx, cancel := context.WithTimeout(ctx, r.patience)
+		defer cancel()
+		read(ctx)
+	})
 }
 
 func (r *reading) readVersion(ctx context.Context) {

@@ -37,7 +37,7 @@ func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past b
 	}
 	replicaSets := resource{"apps", "v1", "replicasets", "ReplicaSet"}
 	for deployment, selector := range selectors {
-		r.background.Go(func() {
+		r.briefly(ctx, func(ctx context.Context) {
 			_ = list(ctx, r.Client, replicaSets, scope{namespace: deployment.Namespace, labels: selector}, func(page *appsv1.ReplicaSetList) error {
 				r.facts.Update(func(s *snapshot.Snapshot) {
 					for i := range page.Items {
@@ -47,7 +47,7 @@ func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past b
 				return nil
 			})
 		})
-		r.background.Go(func() {
+		r.briefly(ctx, func(ctx context.Context) {
 			_ = r.readEvents(ctx, scope{namespace: deployment.Namespace, fields: "involvedObject.kind=Deployment,reason=ScalingReplicaSet,involvedObject.name=" + deployment.Name})
 		})
 	}

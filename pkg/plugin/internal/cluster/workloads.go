@@ -116,7 +116,7 @@ func (r *reading) readWorkloadsOf(ctx context.Context, pods []*snapshot.Pod) {
 		return
 	}
 	for o := range unread {
-		r.background.Go(func() {
+		r.briefly(ctx, func(ctx context.Context) {
 			kind, _ := snapshot.BuiltInOf(o.Ref)
 			if w, err := r.getWorkload(ctx, builtIn(kind), o.namespace, o.Name); err == nil {
 				r.facts.AddWorkload(w)

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -11,11 +10,11 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
+
+const maxListDepth = 8
 
 var errNotObjects = errors.New("it is not a snapshot or Kubernetes objects in YAML or JSON")
 
@@ -26,7 +25,7 @@ func (c *Collector) AddDocuments(text []byte) error {
 		return err
 	}
 	for i, document := range documents {
-		if err := c.addDocument(document, metav1.TypeMeta{}); err != nil {
+		if err := c.addDocument(document, metav1.TypeMeta{}, 0); err != nil {
 			if len(documents) > 1 {
 				return fmt.Errorf("document %d: %w", i+1, err)
 			}
@@ -72,40 +71,11 @@ func splitJSON(text []byte) ([]json.RawMessage, error) {
 	}
 }
 
-func splitYAML(text []byte) ([]json.RawMessage, error) {
-	var documents []json.RawMessage
-	// A no-break space from a web page is not white space to YAML, which would read the key after it as another key.
-	text = []byte(strings.NewReplacer("\u00a0", " ", "\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(text)))
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	for number := 1; ; number++ {
-		document, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return documents, nil
-		}
-		if err == nil {
-			// Strict, because objects joined without "---" would otherwise silently become the last one.
-			document, err = yaml.YAMLToJSONStrict(document)
-		}
-		if err != nil {
-			return nil, yamlError(number, err)
-		}
-		if string(document) != "null" {
-			documents = append(documents, document)
-		}
-	}
-}
-
-func yamlError(document int, err error) error {
-	lines := strings.Split(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n"), "\n")
-	message := strings.TrimSpace(lines[0])
-	if strings.Contains(message, `key "apiVersion" already set`) {
-		message += `; put a line of "---" between objects`
-	}
-	return fmt.Errorf("YAML document %d: %s", document, message)
-}
-
 // addDocument reads one object, or a list of them. The items of a typed list take their kind from it.
-func (c *Collector) addDocument(document json.RawMessage, inherited metav1.TypeMeta) error {
+func (c *Collector) addDocument(document json.RawMessage, inherited metav1.TypeMeta, depth int) error {
+	if depth > maxListDepth {
+		return fmt.Errorf("it has lists within lists, more than the limit of %d deep", maxListDepth)
+	}
 	var header metav1.TypeMeta
 	var list struct{ Items []json.RawMessage }
 	if document[0] == '[' {
@@ -131,7 +101,7 @@ func (c *Collector) addDocument(document json.RawMessage, inherited metav1.TypeM
 		header.Kind = itemKind
 	}
 	for _, item := range list.Items {
-		if err := c.addDocument(item, header); err != nil {
+		if err := c.addDocument(item, header, depth+1); err != nil {
 			return err
 		}
 	}

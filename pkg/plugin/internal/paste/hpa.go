@@ -201,16 +201,19 @@ func (s *scanner) readHPACondition() int {
 		return 0
 	}
 	message, taken := s.message(3)
-	condition, status := &snapshot.Condition{Status: s.at(1), Reason: s.at(2), Message: message}, s.describedHPA().status()
-	switch {
-	case s.is(0, "AbleToScale"):
+	s.describedHPA().setCondition(s.at(0), &snapshot.Condition{Status: s.at(1), Reason: s.at(2), Message: message})
+	return taken
+}
+
+func (h *pastedHPA) setCondition(name string, condition *snapshot.Condition) {
+	switch status := h.status(); {
+	case strings.HasSuffix(name, "Scale"):
 		status.AbleToScale = condition
-	case s.is(0, "ScalingActive"):
+	case strings.HasSuffix(name, "Active"):
 		status.ScalingActive = condition
 	default:
 		status.ScalingLimited = condition
 	}
-	return taken
 }
 
 var hpaConditions = []string{"AbleToScale", "ScalingActive", "ScalingLimited"}

@@ -25,11 +25,16 @@ type looseObject struct {
 	spec specDraft
 	// listColumn is where "containers:" stands, and given the keys that the present container has had.
 	listColumn int
-	inList     bool
-	given      []string
+	// indented says that the text has kept its indentation, so that columns mean something.
+	indented bool
+	inList   bool
+	given    []string
 
 	hpa    *pastedHPA
 	metric snapshot.Metric
+	rules  *snapshot.ScalingRules
+	// condition is gathered until its type, which kubectl prints last.
+	condition snapshot.Condition
 }
 
 // A name beside one of these is that of a variable, a port or a volume.
@@ -52,6 +57,11 @@ func (s *scanner) column() int {
 	return len(gap) - strings.LastIndex(gap, "\n") - 1
 }
 
+// besideList reports whether the key is the pod's own, as its column shows.
+func (s *scanner) besideList() bool {
+	return s.loose.indented && s.startsLine(0) && s.column() == s.loose.listColumn
+}
+
 func (s *scanner) readLooseKey() int {
 	key, value, o := s.keyAt(0), s.value(1), &s.loose
 	if s.at(0) == "---" {
@@ -61,6 +71,10 @@ func (s *scanner) readLooseKey() int {
 		return 0
 	}
 	defer func() { o.last = key }()
+	o.indented = o.indented || o.inList && s.startsLine(0) && s.column() > o.listColumn+1
+	if s.readLooseCondition(key, value) || o.readBehaviorKey(key, value) {
+		return 1
+	}
 	switch key {
 	case "apiVersion", "kind":
 		if o.section == "scaleTargetRef" && o.hpa.Target.Kind == "" || o.section == "ownerReferences" || o.last == "fieldRef" {
@@ -125,11 +139,11 @@ func (s *scanner) readLooseContainerKey(key, value string) {
 		}
 	case "restartPolicy":
 		// The pod's own policy follows its containers, further out.
-		if value == "Always" && o.spec.list == initContainers && (!s.startsLine(0) || s.column() != o.listColumn || s.column() <= 1) && o.last != "priority" {
+		if value == "Always" && o.spec.list == initContainers && !s.besideList() && o.last != "priority" {
 			o.spec.makeSidecar()
 		}
 	case "resources", "esources":
-		if o.inList && s.startsLine(0) && o.listColumn > 1 && s.column() == o.listColumn || !o.inList && o.section == "spec" && o.kind == "Pod" {
+		if s.besideList() || !o.inList && o.section == "spec" && o.kind == "Pod" {
 			o.spec.podLevel = true
 		} else if o.inList && o.spec.list != otherList && (s.at(-1) == "-" || slices.Contains(o.given, "resources")) {
 			o.spec.current = nil
@@ -158,6 +172,35 @@ func (s *scanner) readLooseContainerKey(key, value string) {
 	}
 }
 
+func (s *scanner) readLooseCondition(key, value string) bool {
+	o := &s.loose
+	switch {
+	case key == "message":
+		n := 1
+		for n < longestMessage && s.exists(n) && !slices.Contains([]string{"reason", "status", "type", "observedGeneration"}, s.keyAt(n)) {
+			n++
+		}
+		o.condition.Message = strings.Trim(s.phrase(1, n-1), `"',`)
+	case key == "reason":
+		o.condition.Reason = value
+	case key == "status" && (value == "True" || value == "False"):
+		o.condition.Status = value
+	case key == "type" && o.condition.Status != "":
+		condition := o.condition
+		if o.condition = (snapshot.Condition{}); slices.Contains(hpaConditions, value) {
+			o.hpa = cmp.Or(o.hpa, &pastedHPA{})
+			o.hpa.setCondition(value, &condition)
+		} else if value == "Ready" {
+			o.pod.Ready = &snapshot.Condition{Status: condition.Status}
+		} else if condition.Because("Unschedulable") {
+			o.pod.Unschedulable = &condition
+		}
+	default:
+		return false
+	}
+	return true
+}
+
 // container is the one that a key belongs to: a key that comes a second time starts the next.
 func (o *looseObject) container(key string) *corev1.Container {
 	if o.spec.current == nil || slices.Contains(o.given, key) {
@@ -166,75 +209,6 @@ func (o *looseObject) container(key string) *corev1.Container {
 	}
 	o.given = append(o.given, key)
 	return o.spec.current
-}
-
-func (s *scanner) readLooseHPAKey(key, value string) bool {
-	o := &s.loose
-	opens := []string{"scaleTargetRef", "minReplicas", "maxReplicas", "targetCPUUtilizationPercentage", "targetMemoryUtilizationPercentage"}
-	if o.hpa == nil && !slices.Contains(opens, key) && (key != "resource" || s.keyAt(1) != "name") && key != "containerResource" && (key != "behavior" || o.kind != snapshot.HPAKind.Kind) {
-		return false
-	}
-	o.hpa = cmp.Or(o.hpa, &pastedHPA{})
-	h, number := o.hpa, count(value)
-	percent := func(name string) {
-		o.metric = snapshot.Metric{Type: snapshot.ResourceMetric, Name: name}
-		o.setMetricValue(value + "%")
-	}
-	switch {
-	case key == "scaleTargetRef":
-		o.section = key
-	case key == "name" && o.section == "scaleTargetRef" && h.Target.Name == "":
-		h.Target.Name = value
-	case key == "resource", key == "containerResource":
-		o.section, o.metric = "resource", snapshot.Metric{Type: snapshot.MetricType(strings.ToUpper(key[:1]) + key[1:])}
-	case key == "pods", key == "external", key == "object", key == "behavior":
-		o.section = key
-		s.gap("an HPA's behavior, and metrics other than CPU and memory", "they are not read from a part of an object, or without its indentation", "Paste \"kubectl describe hpa\".")
-	case key == "name" && o.section == "resource":
-		if o.metric.Name = value; o.inStatus {
-			o.setMetricValue("")
-		}
-	case key == "container" && o.section == "resource":
-		o.metric.Container = value
-	case key == "targetCPUUtilizationPercentage", key == "currentCPUUtilizationPercentage":
-		percent(snapshot.CPU)
-	case key == "targetMemoryUtilizationPercentage":
-		percent(snapshot.Memory)
-	case o.section == "resource" && strings.HasSuffix(key, "verageUtilization"):
-		o.setMetricValue(value + "%")
-	case o.section == "resource" && strings.HasSuffix(key, "verageValue"):
-		o.setMetricValue(value)
-	case key == "target", key == "current":
-	case number == nil:
-		return false
-	case key == "minReplicas":
-		h.Min = *number
-	case key == "maxReplicas":
-		h.Max = *number
-	case key == "currentReplicas":
-		h.status().Current = number
-	case key == "desiredReplicas":
-		h.status().Desired = number
-	default:
-		return false
-	}
-	return true
-}
-
-// setMetricValue waits for the name, which in a status follows the figures.
-func (o *looseObject) setMetricValue(value string) {
-	figure := &o.metric.Target
-	if o.inStatus {
-		figure = &o.metric.Reported
-	}
-	figure.Utilization, figure.AverageMilli = cmp.Or(percentage(value), figure.Utilization), cmp.Or(thousandths(value), figure.AverageMilli)
-	i := slices.IndexFunc(o.hpa.Metrics, func(m snapshot.Metric) bool { return m.Name == o.metric.Name && m.Container == o.metric.Container })
-	switch {
-	case o.inStatus && i >= 0:
-		o.hpa.Metrics[i].Reported = o.metric.Reported
-	case !o.inStatus && o.metric.Name != "":
-		o.hpa.setMetric(o.metric)
-	}
 }
 
 func (s *scanner) endLoose() {
@@ -248,9 +222,10 @@ func (s *scanner) endLoose() {
 	}
 	s.recognise(objectsFormat)
 	o.key.Namespace = cmp.Or(o.key.Namespace, s.command.namespace)
-	if o.hpa != nil && (o.hpa.Max > 0 || len(o.hpa.Metrics) > 0) {
+	if o.hpa != nil && (o.hpa.Max > 0 || len(o.hpa.Metrics) > 0 || o.hpa.Status != nil) {
 		h := s.hpas.get(o.key)
 		h.Target, h.Min, h.Max, h.hasMin = cmp.Or(o.hpa.Target, h.Target), cmp.Or(o.hpa.Min, h.Min, 1), cmp.Or(o.hpa.Max, h.Max), true
+		h.Behavior = cmp.Or(h.Behavior, o.hpa.Behavior)
 		if h.Status = cmp.Or(h.Status, o.hpa.Status); len(h.Metrics) == 0 {
 			h.Metrics = o.hpa.Metrics
 		}
@@ -263,6 +238,7 @@ func (s *scanner) endLoose() {
 	case o.key.Name != "" && o.kind == "Pod":
 		pod := s.pods.get(o.key)
 		pod.PodSpec, pod.Phase, pod.Node = o.spec.facts(), cmp.Or(o.pod.Phase, pod.Phase), cmp.Or(o.pod.Node, pod.Node)
+		pod.Ready, pod.Unschedulable = cmp.Or(o.pod.Ready, pod.Ready), cmp.Or(o.pod.Unschedulable, pod.Unschedulable)
 	default:
 		s.addFragment(&o.spec)
 	}

@@ -16,6 +16,9 @@ const objectsFormat = "YAML or JSON"
 // readWholeObject reads an object that is intact, as -f would. Anything less is left to readLooseKey.
 func (s *scanner) readWholeObject() int {
 	word := s.at(0)
+	if slices.Contains(copiedInAnnotations, s.keyAt(0)) {
+		return s.skipJSON()
+	}
 	if !strings.HasSuffix(word, ":") || !slices.Contains([]string{"apiVersion", "piVersion", "kind", "items", "metadata"}, strings.Trim(word, `":`)) {
 		return 0
 	}
@@ -46,7 +49,29 @@ func (s *scanner) readWholeObject() int {
 	} else {
 		s.recognise(objectsFormat)
 	}
-	return max(1, sort.Search(len(s.bounds)-s.cursor, func(i int) bool { return int(s.bounds[s.cursor+i][0]) >= s.wholeFrom }))
+	return s.wordsUpTo(s.wholeFrom)
+}
+
+func (s *scanner) wordsUpTo(offset int) int {
+	return max(1, sort.Search(len(s.bounds)-s.cursor, func(i int) bool { return int(s.bounds[s.cursor+i][0]) >= offset }))
+}
+
+// copiedInAnnotations hold JSON whose keys would pass for the object's own.
+var copiedInAnnotations = []string{
+	"kubectl.kubernetes.io/last-applied-configuration", "autoscaling.alpha.kubernetes.io/current-metrics", "autoscaling.alpha.kubernetes.io/conditions",
+}
+
+func (s *scanner) skipJSON() int {
+	start := int(s.bounds[s.cursor][1])
+	opening := strings.IndexAny(s.text[start:min(start+longestWord, len(s.text))], `{["`)
+	if opening < 0 || start < s.skippedTo {
+		return 1
+	}
+	var value string
+	if value, s.skippedTo = jsonAt(s.text, start+opening); value == "" {
+		return 1
+	}
+	return s.wordsUpTo(s.skippedTo)
 }
 
 // jsonAt returns the value that starts at an offset, or nothing, and the offset up to which it looked.
@@ -68,6 +93,9 @@ var (
 	headings = []string{"metadata:", "spec:", "template:", "resources:", "requests:", "limits:", "scaleTargetRef:", "resource:", "target:"}
 )
 
+// foldedAt is less than the width at which kubectl folds a long value onto the next line.
+const foldedAt = 60
+
 // yamlAt returns the document that starts at a line, without its indentation and elisions, and where it ends.
 // It returns nothing for one whose own indentation has been lost.
 func yamlAt(text string, start int) (document string, end int) {
@@ -82,7 +110,7 @@ func yamlAt(text string, start int) (document string, end int) {
 			margin = indent
 		}
 		head := content[:min(len(content), longestWord)]
-		continues := indent > lastIndent && (!blank || strings.ContainsAny(last[max(0, len(last)-2):], "|>"))
+		continues := indent > lastIndent && (!blank || len(last) > foldedAt || strings.ContainsAny(last[max(0, len(last)-2):], "|>"))
 		switch {
 		case content == "":
 			blank = true

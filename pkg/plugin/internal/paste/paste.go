@@ -36,8 +36,8 @@ type scanner struct {
 	cgroup    cgroupFiles
 	loose     looseObject
 	// wholeFrom is the offset in the text before which whole objects have been tried.
-	wholeFrom int
-	usageRows int
+	wholeFrom, skippedTo int
+	usageRows            int
 }
 
 // readers each return how many words they took, or zero. The first that takes any wins.
@@ -64,7 +64,7 @@ var readers = []func(*scanner) int{
 func Read(texts []string, given Given) (*snapshot.Snapshot, error) {
 	s := &scanner{objects: files.NewCollector(""), found: newFound()}
 	for _, text := range texts {
-		s.words, s.wholeFrom = splitWords(clean(text)), 0
+		s.words, s.wholeFrom, s.skippedTo = splitWords(clean(text)), 0, 0
 		for s.exists(0) {
 			s.step()
 		}

@@ -159,6 +159,9 @@ func (s *scanner) readContainerStats() int {
 	if !isDigit(s.at(0)) || !isDigit(s.at(1)) || !percentCell.MatchString(s.at(0)) || s.startsLine(0) || s.cursor == s.claimed {
 		return 0
 	}
+	if s.at(-2) == "/" || s.at(-3) == "/" && memoryCell.MatchString(s.at(-2)+s.at(-1)) {
+		return 0 // the percentage of memory
+	}
 	memory := 1
 	if !memoryCell.MatchString(s.at(1)) {
 		if memory = 2; !memoryCell.MatchString(s.at(1) + s.at(2)) { // old releases write "12.5 MiB"

@@ -78,7 +78,7 @@ func (s *scanner) rowKey(format string) (snapshot.Key, bool) {
 	switch {
 	case len(names) == 0:
 		return snapshot.Key{}, false
-	case len(names) == 2 && (header.namespaces || header.format == "" && s.startsLine(-2) && s.exists(-3)):
+	case len(names) == 2 && (header.namespaces || header.format == "" && s.startsLine(-2)):
 		return snapshot.Key{Namespace: names[0], Name: names[1]}, true
 	}
 	return snapshot.Key{Namespace: s.command.namespace, Name: names[len(names)-1]}, true

@@ -71,7 +71,7 @@ func splitWords(text string) words {
 	w := words{text: text}
 	start := -1
 	end := func(at int) {
-		if start >= 0 && text[start:at] != ">" && text[start:at] != "," {
+		if start >= 0 && text[start:at] != ">" {
 			w.bounds = append(w.bounds, [2]int32{int32(start), int32(at)})
 		}
 		start = -1
@@ -80,6 +80,7 @@ func splitWords(text string) words {
 		switch c := text[i]; {
 		case strings.IndexByte(" \n`|{}[]", c) >= 0:
 			end(i)
+		case start < 0 && c == ',':
 		case start < 0:
 			start = i
 		case c == ':' && text[i-1] == '"', c == ',' && i+1 < len(text) && text[i+1] == '"': // JSON needs no spaces

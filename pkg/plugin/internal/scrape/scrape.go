@@ -23,6 +23,8 @@ const (
 	// maxPageBytes is some twenty times the page of a full node or a busy API server.
 	maxPageBytes = 256 << 20
 	maxLineBytes = 1 << 20
+	// maxKeptBytes bounds what is parsed, which takes many times its size in memory.
+	maxKeptBytes = 32 << 20
 )
 
 // Series is one line of a page.
@@ -57,7 +59,9 @@ func Select(page io.Reader, wanted func(family, labels []byte) bool) ([]Series, 
 		line := lines.Bytes()
 		if end := bytes.IndexAny(line, "{ "); end > 0 && wanted(line[:end], line[end+1:]) {
 			kept.Write(line)
-			kept.WriteByte('\n')
+			if kept.WriteByte('\n'); kept.Len() > maxKeptBytes {
+				return nil, fmt.Errorf("its metrics page has more than the limit of %d MiB in the series that are read", maxKeptBytes>>20)
+			}
 		}
 	}
 	switch {

@@ -15,6 +15,7 @@ type Index struct {
 	workloads   map[objectKey]*Workload
 	events      map[objectKey][]Event
 	inNamespace map[string][]*Pod
+	byOwner     map[objectKey][]*Pod           // built on first use
 	byLabel     map[labelKey]map[string][]*Pod // built for the label keys that selectors use
 }
 
@@ -65,7 +66,8 @@ func (x *Index) EventsOf(kind string, key Key) []Event {
 // Selected returns the pods that a workload's selector matches, whoever owns them: an HPA counts these.
 // Where the selector is unknown, ownership stands in for it.
 func (x *Index) Selected(namespace string, ref Ref) []*Pod {
-	candidates, matches := x.inNamespace[namespace], func(pod *Pod) bool { return pod.OwnedBy(ref) }
+	var candidates []*Pod
+	matches := func(pod *Pod) bool { return pod.OwnedBy(ref) }
 	if w := x.Workload(namespace, ref); w != nil && w.Selector != "" {
 		selector, err := labels.Parse(w.Selector)
 		if err != nil {
@@ -73,6 +75,8 @@ func (x *Index) Selected(namespace string, ref Ref) []*Pod {
 		}
 		candidates = x.candidates(namespace, selector)
 		matches = func(pod *Pod) bool { return selector.Matches(labels.Set(pod.Labels)) }
+	} else {
+		candidates = x.mayBeOwnedBy(namespace, ref)
 	}
 	var pods []*Pod
 	for _, pod := range candidates {
@@ -81,6 +85,24 @@ func (x *Index) Selected(namespace string, ref Ref) []*Pod {
 		}
 	}
 	return pods
+}
+
+func (x *Index) mayBeOwnedBy(namespace string, ref Ref) []*Pod {
+	if ref.Kind == "CronJob" {
+		return x.inNamespace[namespace]
+	}
+	if x.byOwner == nil {
+		x.byOwner = map[objectKey][]*Pod{}
+		for _, pod := range x.Pods {
+			for _, owner := range slices.Compact([]*Ref{pod.Owner, pod.Workload()}) {
+				if owner != nil {
+					key := objectKey{pod.Namespace, owner.Kind, owner.Name}
+					x.byOwner[key] = append(x.byOwner[key], pod)
+				}
+			}
+		}
+	}
+	return x.byOwner[objectKey{namespace, ref.Kind, ref.Name}]
 }
 
 // candidates narrows a namespace by the selector's rarest label, which keeps a whole cluster linear.

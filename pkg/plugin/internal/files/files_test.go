@@ -1,0 +1,82 @@
+package files_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
+)
+
+func sample(t testing.TB, path string) []byte {
+	t.Helper()
+	texts, err := files.ReadTexts([]string{path}, nil, 1<<30)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return []byte(texts[0])
+}
+
+// The samples were written by --save, and must never be edited. Each format version keeps its own.
+func TestEachFormatVersionOpensWhole(t *testing.T) {
+	paths, err := filepath.Glob("testdata/v*.json.gz")
+	if err != nil || len(paths) == 0 {
+		t.Fatal("no samples: ", err)
+	}
+	for _, path := range paths {
+		facts, err := files.Read([]string{path}, nil, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		again := filepath.Join(t.TempDir(), "again.json")
+		var want, got any
+		if err := errors.Join(files.Save(again, facts), json.Unmarshal(sample(t, path), &want), json.Unmarshal(sample(t, again), &got)); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s lost or changed (-saved +read):\n%s", path, diff)
+		}
+	}
+}
+
+// FuzzRead takes whatever opens through each analysis and view, which trust what they are given.
+func FuzzRead(f *testing.F) {
+	f.Add(sample(f, "testdata/v1-since.json.gz"))
+	f.Add(sample(f, "testdata/v1-watch.json.gz"))
+	f.Add(sample(f, "testdata/v1-control-plane.json.gz"))
+	f.Add(sample(f, "../../../../test/cli/testdata/shop.yaml"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		facts, err := files.Read([]string{files.Stdin}, bytes.NewReader(data), "default")
+		if err != nil {
+			return
+		}
+		index := snapshot.NewIndex(facts)
+		show := func(draw func(io.Writer, *report.Report, render.Options) error, r *report.Report) {
+			_, err := json.Marshal(r)
+			if err := errors.Join(err, draw(io.Discard, r, render.Options{Wide: true})); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for _, options := range []diagnose.Options{{Since: time.Hour}, {WhatIf: &whatif.Change{Load: new(3.0), Replicas: new(int32(3))}}} {
+			if r, err := diagnose.Pods(index, facts.Pods, options); err == nil {
+				show(render.Pods, r)
+			}
+			if r, err := diagnose.HPAs(index, facts.HPAs, options); err == nil {
+				show(render.HPAs, r)
+			}
+		}
+		show(render.Nodes, diagnose.Nodes(index, facts.Nodes, diagnose.Options{}, new(int64(1))))
+		show(render.ControlPlane, diagnose.ControlPlane(index, "", diagnose.Options{}))
+	})
+}

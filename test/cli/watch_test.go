@@ -1,0 +1,164 @@
+//go:build unix
+
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
+)
+
+// session is a run that the test reads from as it goes.
+type session struct {
+	*exec.Cmd
+	output *bufio.Reader
+}
+
+// start runs the plugin with its output on a terminal, or on a pipe. It returns the other end too.
+func start(t *testing.T, p plugintest.Program, onTerminal bool, args ...string) (session, *os.File) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	cmd := p.With("TERM=xterm").Command(ctx, args...)
+	ours, theirs, err := os.Pipe()
+	if onTerminal {
+		ours, theirs, err = pty.Open()
+		cmd.Stdin = theirs
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd.Stdout, cmd.Stderr = theirs, theirs
+	if err := errors.Join(cmd.Start(), theirs.Close()); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		cancel()
+		_, _ = cmd.Wait(), ours.Close()
+	})
+	return session{cmd, bufio.NewReader(ours)}, ours
+}
+
+// until reads up to and including a text.
+func (s session) until(t *testing.T, text string) string {
+	t.Helper()
+	var read []byte
+	for !bytes.HasSuffix(read, []byte(text)) {
+		b, err := s.output.ReadByte()
+		if err != nil {
+			t.Fatalf("no %q in:\n%s", text, read)
+		}
+		read = append(read, b)
+	}
+	return string(read)
+}
+
+// interrupt returns what is printed after Ctrl-C.
+func (s session) interrupt(t *testing.T) string {
+	t.Helper()
+	if err := s.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	rest, _ := io.ReadAll(s.output) // a terminal ends with an error
+	if _ = s.Wait(); s.ProcessState.ExitCode() != 130 {
+		t.Errorf("ended with %s", s.ProcessState)
+	}
+	return string(rest)
+}
+
+func TestAPipedWatchOutlastsAnOutage(t *testing.T) {
+	t.Parallel()
+	server, live := newShop(t)
+	s, _ := start(t, live, false, "pod", "-w", "--interval=1s")
+	text := s.until(t, "api-7f-a")
+	server.Handle("/", fakeapi.Status(http.StatusServiceUnavailable))
+	text += s.until(t, "Still trying.")
+
+	_, withoutA, _ := strings.Cut(readFile(t, shopFile), "name: api-7f-a, namespace")
+	_, withoutA, _ = strings.Cut(withoutA, "---")
+	server.Handle("/", fakeapi.New(t, withoutA).ServeObjects)
+	if text += s.until(t, "Pod api-7f-a: gone"); strings.Contains(text, "\x1b") {
+		t.Errorf("a pipe got terminal codes: %q", text)
+	}
+}
+
+func TestAWatchInJSONIsAStreamOfReports(t *testing.T) {
+	t.Parallel()
+	_, live := newShop(t)
+	for _, command := range []string{"hpa", "node"} {
+		s, _ := start(t, live, false, command, "-w", "--interval=1s", "-o", "json")
+		documents := json.NewDecoder(s.output)
+		for range 2 {
+			var r struct {
+				Trends []struct {
+					Series []struct{ UsageMillicores int }
+				}
+			}
+			if err := documents.Decode(&r); err != nil || len(r.Trends) < 2 || len(r.Trends[0].Series) != 1 {
+				t.Fatalf("%s: got %+v, %v", command, r, err)
+			}
+		}
+	}
+}
+
+func TestAWatchFollowsTheWindowAndRestoresTheTerminal(t *testing.T) {
+	t.Parallel()
+	_, live := newShop(t)
+	s, terminal := start(t, live, true, "pod", "api-7f-b", "-w", "--interval=1h")
+	s.until(t, "\x1b[?1049h")
+	s.until(t, "S started, R Ready")
+	if err := pty.Setsize(terminal, &pty.Winsize{Rows: 5, Cols: 40}); err != nil {
+		t.Fatal(err)
+	}
+	s.until(t, "\x1b[H")
+	if frame := s.until(t, "\x1b[J"); strings.Count(frame, "\n") != 4 {
+		t.Errorf("want five lines, got %q", frame)
+	}
+	if rest := s.interrupt(t); !strings.Contains(rest, "\x1b[?25h\x1b[?1049l") {
+		t.Errorf("got %q", rest)
+	}
+}
+
+func TestATerminalGetsProgressAndAHint(t *testing.T) {
+	t.Parallel()
+	server, live := newShop(t)
+	serveBusyAPIServer(server, func(int64) int64 { return 1 })
+	for args, want := range map[string]string{"control-plane --sample=1h": "Measuring for 60 min", "pod --sample=1h": "Measuring for 60 min", "explain": "Ctrl-D."} {
+		s, _ := start(t, live, true, strings.Fields(args)...)
+		s.until(t, want)
+		if rest := s.interrupt(t); strings.Contains(rest, "error") {
+			t.Errorf("%s: got %q", args, rest)
+		}
+	}
+}
+
+func TestColourOnATerminal(t *testing.T) {
+	t.Parallel()
+	for env, want := range map[string]bool{"NO_COLOR=": true, "NO_COLOR=1": false} {
+		s, _ := start(t, plugin.With(env), true, "pod", "--demo", "deploy/bursty")
+		if got := strings.Contains(s.until(t, "[throttled]"), "\x1b["); got != want {
+			t.Errorf("%s: colour is %v", env, got)
+		}
+	}
+}
+
+func TestAClosedPipeEndsAWatchQuietly(t *testing.T) {
+	t.Parallel()
+	_, live := newShop(t)
+	if result := (plugintest.Program{Path: "sh", Env: live.Env}).Run(t, "-c", `"$0" pod -w --interval=1s | head -n 1`, plugin.Path); result.Stderr != "" || result.Stdout == "" {
+		t.Errorf("got %+v", result)
+	}
+}
