@@ -26,7 +26,7 @@ func TestEachFaultAtEachEndpoint(t *testing.T) {
 	matrix := faults.Matrix{Plugin: plugin, Server: server, Stable: regexp.MustCompile(
 		`^//(pods|nodes)/.*(usage|equest|equested|limit|capacity|free|short)Millicores$|percentOfPeriods$|^//hpas.*(/utilization|Replicas)$|^//components.*requestMillicores$|peakMillicores$`)}
 	cases := 0
-	for _, args := range []string{"pod api-7f-b", "pod deploy/api --since=1h", "pod", "hpa api --what-if=load=2", "node worker-1", "node", "control-plane --sample=1s"} {
+	for _, args := range []string{"pod api-7f-b", "pod deploy/api --since=1h --kubelet=never", "pod", "hpa api --what-if=load=2", "node worker-1", "node", "control-plane --sample=1s"} {
 		cases += matrix.Try(t, args+" -n shop")
 	}
 	t.Logf("%d cases", cases)

@@ -101,7 +101,7 @@ func TestAPartialAnswerSaysSo(t *testing.T) {
 		fakePrometheus(whole, r)
 		fakeapi.Body(strings.Replace(whole.Body.String(), "{", `{"warnings": ["store down"],`, 1))(w, r)
 	})
-	plugintest.Contains(t, live.Text(t, "pod", "--since=1h", "--prometheus=monitoring/thanos:9090"), "peaked at 900m", "Prometheus warns: store down")
+	plugintest.Contains(t, live.Text(t, "pod", "--since=1h", "--prometheus=monitoring/thanos:9090"), "peaked at 900m", "the answer is partial: store down")
 }
 
 func TestTimeFlagMistakes(t *testing.T) {

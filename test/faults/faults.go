@@ -111,7 +111,7 @@ func (m Matrix) Try(t *testing.T, args string) int {
 		t.Fatalf("%s: %+v", args, clean)
 	}
 	var group errgroup.Group
-	group.SetLimit(8) // most cases only wait
+	group.SetLimit(16) // most cases only wait
 	for _, broken := range endpoints {
 		for name, with := range all {
 			group.Go(func() error {
@@ -144,6 +144,10 @@ func (m Matrix) judge(result plugintest.Result, want map[string]float64) string 
 	explained := len(verdict.Gaps) > 0 || verdict.Finding("hpa-no-target") != nil
 	got := m.figures(result.Stdout)
 	for path, value := range want {
+		// Without the metrics API the controller is blind too, and so really keeps its count.
+		if verdict.Finding("hpa-no-metrics") != nil && strings.HasSuffix(path, "/desiredReplicas") {
+			continue
+		}
 		if figure, present := got[path]; present && figure != value {
 			return fmt.Sprintf("%s is %v, not %v", path, figure, value)
 		} else if !present && !explained {

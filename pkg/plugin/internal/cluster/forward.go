@@ -45,7 +45,8 @@ func (c *Client) openForward(ctx context.Context, pod snapshot.Key, port string,
 	if err != nil {
 		return nil, err
 	}
-	older := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: refusals{transport}}, http.MethodPost, address)
+	status := &lastStatus{RoundTripper: transport}
+	older := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: status}, http.MethodPost, address)
 	dialer := portforward.NewFallbackDialerForStreaming(websocket, older, func(err error) bool {
 		return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
 	})
@@ -67,6 +68,9 @@ func (c *Client) openForward(ctx context.Context, pod snapshot.Key, port string,
 	}()
 	select {
 	case err := <-done:
+		if status.code == http.StatusForbidden {
+			err = statusError(status.code)
+		}
 		return f, err
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -140,14 +144,16 @@ func (f *forward) metrics(ctx context.Context) (io.ReadCloser, error) {
 
 func (f *forward) close() { _ = f.connection.Close() }
 
-// refusals keeps the status of a refused upgrade, which the dialer would turn into text.
-type refusals struct{ http.RoundTripper }
+// lastStatus keeps the status of a refused upgrade, which the dialer would turn into text.
+type lastStatus struct {
+	http.RoundTripper
+	code int
+}
 
-func (r refusals) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := r.RoundTripper.RoundTrip(request)
-	if err == nil && response.StatusCode == http.StatusForbidden {
-		_ = response.Body.Close()
-		return nil, statusError(response.StatusCode)
+func (s *lastStatus) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := s.RoundTripper.RoundTrip(request)
+	if err == nil {
+		s.code = response.StatusCode
 	}
 	return response, err
 }

@@ -59,9 +59,6 @@ func newAnalysis(index *snapshot.Index, options Options) *analysis {
 		replays:    map[*snapshot.HPA]*replay{},
 	}
 	for _, hpa := range index.HPAs {
-		if hpa.TargetMissing {
-			continue
-		}
 		a.selected[hpa] = index.Selected(hpa.Namespace, hpa.Target)
 		for _, pod := range a.selected[hpa] {
 			a.countedBy[pod] = append(a.countedBy[pod], hpa)

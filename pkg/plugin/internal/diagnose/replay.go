@@ -28,7 +28,7 @@ type replay struct {
 func (a *analysis) replay(hpa *snapshot.HPA) *replay {
 	if a.replays[hpa] == nil {
 		r := &replay{analysis: a, workload: a.Workload(hpa.Namespace, hpa.Target)}
-		r.Input = autoscale.Input{HPA: hpa, Settings: a.settings, Now: a.CapturedAt, PodsPartial: a.Terminal != nil}
+		r.Input = autoscale.Input{HPA: hpa, Settings: a.settings, Now: a.CapturedAt}
 		r.gatherCount()
 		r.gatherPods()
 		r.Memory = autoscale.Recall(hpa, r.Current, r.events(), r.Now)
@@ -82,19 +82,20 @@ func (r *replay) gatherPods() {
 		}
 	}
 	r.Ambiguous = len(r.rivals) > 0 || r.status().ScalingActive.Because("AmbiguousSelector") && !r.samplesListed(exists)
-	r.SamplesKnown = r.samplesListed(exists)
+	r.SamplesKnown, r.PodsPartial = r.samplesListed(exists), a.Terminal != nil || a.Covering(r.podScope()) == nil
 	if gap := a.GapAbout(snapshot.TopicUsage); gap != nil {
 		r.MetricsAPIDown = gap.Outage
 	}
 }
 
+func (r *replay) podScope() snapshot.List {
+	return snapshot.List{Of: snapshot.ListedPods, Namespace: r.HPA.Namespace, Selector: valueOr(r.workload, snapshot.Workload{}).Selector}
+}
+
 // samplesListed reports whether the snapshot has what the controller read. A file earns that trust
 // only by holding some of the pods, and their samples too if the status has a reading to fall back on.
 func (r *replay) samplesListed(podsExist bool) bool {
-	scope := snapshot.List{Of: snapshot.ListedPods, Namespace: r.HPA.Namespace}
-	if r.workload != nil {
-		scope.Selector = r.workload.Selector
-	}
+	scope := r.podScope()
 	pods := r.analysis.Covering(scope)
 	scope.Of = snapshot.ListedPodMetrics
 	if pods == nil || r.analysis.Covering(scope) == nil {

@@ -98,5 +98,10 @@ func (s *scene) report(t *testing.T) *report.Report {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for _, f := range r.Findings {
+		if len(f.Evidence) == 0 || f.Severity != report.Info && len(f.Advice) == 0 {
+			t.Errorf("%s lacks evidence or advice", f.ID)
+		}
+	}
 	return r
 }

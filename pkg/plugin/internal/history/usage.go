@@ -56,7 +56,7 @@ func (s *Server) AddUsage(ctx context.Context, facts *snapshot.Snapshot, subject
 			gap(what, "Prometheus has no "+usageMetric+" for its pods", "Check that it scrapes the kubelets' /metrics/cadvisor, and any --prometheus-match.")
 		default:
 			if len(warnings) > 0 {
-				gap("part of the "+what, "Prometheus warns: "+failure(errors.New(warnings[0])), "The timeline may lack pods or stretches.")
+				gap("part of the "+what, "the answer is partial: "+failure(errors.New(warnings[0])), "The timeline may lack pods, stretches or starts.")
 			}
 			h.Subjects = append(h.Subjects, subject)
 		}
@@ -135,7 +135,10 @@ func (s *Server) readRuns(ctx context.Context, subject *snapshot.Subject, patter
 
 	// Many installations drop this metric; a start is then told from where a series begins.
 	lookBack := model.Duration(span.End.Sub(span.Start) + span.Step)
-	answer, _, _ = api.Query(ctx, fmt.Sprintf("%s(max_over_time(%s[%s]))", each, s.series("container_start_time_seconds", pods...), lookBack), span.End)
+	answer, _, err = api.Query(ctx, fmt.Sprintf("%s(max_over_time(%s[%s]))", each, s.series("container_start_time_seconds", pods...), lookBack), span.End)
+	if err != nil {
+		warnings = append(warnings, "the containers' start times could not be read: "+failure(err))
+	}
 	vector, _ := answer.(model.Vector)
 	starts := map[runKey]time.Time{}
 	for _, sample := range vector {
