@@ -13,8 +13,9 @@ test:
 race:
 	go test -race ./...
 
+# Fills a new lab with 10,000 pods, and prints the table of docs/performance.md.
 bench:
-	hack/bench
+	hack/run-bench
 
 lint:
 	go vet -tags e2e,install ./...
@@ -23,7 +24,7 @@ lint:
 # These two need the programs of hack/install-tools.
 lint-release:
 	actionlint .github/workflows/*.yaml
-	shellcheck .ci/run hack/install-tools hack/e2e hack/save-demo test/lab/prometheus
+	shellcheck .ci/run hack/install-tools hack/e2e hack/save-demo hack/run-bench test/lab/prometheus
 
 # Builds a release for all six platforms, and installs it in each way with real krew and kubectl.
 test-install:

@@ -13,10 +13,12 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
+var pastPodStart = time.Now().Add(-30 * time.Minute)
+
 // fakePrometheus has ten minutes of a pod that is gone, at 900m for its first minute and then at 100m.
 func fakePrometheus(w http.ResponseWriter, r *http.Request) {
 	const labels = `"namespace": "shop", "pod": "api-6d5f7c9b8-x2k4p", "container": "app"`
-	start := time.Now().Add(-30 * time.Minute).Unix()
+	start := pastPodStart.Unix()
 	kind, result := "vector", ""
 	switch query := r.URL.Query().Get("query"); {
 	case strings.Contains(query, "container_start_time_seconds"):

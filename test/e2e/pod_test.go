@@ -44,8 +44,6 @@ func between[N int | int64 | float64](figure *N, low, high N) bool {
 	return figure != nil && low <= *figure && *figure <= high
 }
 
-func finds(id string) func(report) bool { return func(r report) bool { return r.Finding(id) != nil } }
-
 func TestAHealthyPodAgainstEachDenominator(t *testing.T) {
 	t.Parallel()
 	needScenarios(t)

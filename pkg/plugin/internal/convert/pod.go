@@ -98,7 +98,7 @@ func addConditions(pod *snapshot.Pod, status *corev1.PodStatus) {
 			pod.Resize = new(condition)
 		}
 	}
-	//nolint:staticcheck // Servers before 1.33 have only this field.
+	// Servers before 1.33 have only this field.
 	if resize := string(status.Resize); resize != "" && pod.Resize == nil {
 		pod.Resize = &snapshot.Condition{Status: "True", Reason: resize}
 	}

@@ -11,18 +11,18 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// restart makes a pod new, and Ready at once.
-func (s *scene) restart(pod int, ago time.Duration) *snapshot.Pod {
-	p, at := s.Pods[pod], s.CapturedAt.Add(-ago)
+// restart makes the first pod new, and Ready at once.
+func (s *scene) restart(ago time.Duration) *snapshot.Pod {
+	p, at := s.Pods[0], s.CapturedAt.Add(-ago)
 	p.StartedAt, p.Containers[0].StartedAt, p.Ready.Changed = at, at, at.Add(time.Second)
 	return p
 }
 
 // used gives a pod's container its lifetime counters.
-func (s *scene) used(pod *snapshot.Pod, seconds, throttled, periods float64) {
+func (s *scene) used(pod *snapshot.Pod, seconds, throttled float64) {
 	pod.Containers[0].Cgroup = &snapshot.Cgroup{
 		StartedAt: pod.StartedAt, QuotaMicros: new(int64(100_000)), PeriodMicros: new(int64(100_000)),
-		Counters: []snapshot.Counters{{Time: s.CapturedAt, UsageSeconds: &seconds, Periods: &periods, ThrottledPeriods: &throttled}},
+		Counters: []snapshot.Counters{{Time: s.CapturedAt, UsageSeconds: &seconds, Periods: new(2000.0), ThrottledPeriods: &throttled}},
 	}
 }
 
@@ -32,22 +32,22 @@ func TestStartupSpike(t *testing.T) {
 		says   []string
 		absent bool
 	}{
-		"as busy as its peers": {bend: func(s *scene) { s.use(700).restart(0, time.Minute) }, absent: true},
-		"no longer young":      {bend: func(s *scene) { s.use(900, 200).restart(0, 5*time.Minute) }, absent: true},
-		"steady from birth":    {bend: func(s *scene) { s.used(s.restart(0, 200*time.Second), 44, 0, 2000) }, absent: true},
-		"too old to tell":      {bend: func(s *scene) { s.used(s.restart(0, time.Hour), 9000, 0, 2000) }, absent: true},
+		"as busy as its peers": {bend: func(s *scene) { s.use(700).restart(time.Minute) }, absent: true},
+		"no longer young":      {bend: func(s *scene) { s.use(900, 200).restart(5 * time.Minute) }, absent: true},
+		"steady from birth":    {bend: func(s *scene) { s.used(s.restart(200*time.Second), 44, 0) }, absent: true},
+		"too old to tell":      {bend: func(s *scene) { s.used(s.restart(time.Hour), 9000, 0) }, absent: true},
 		"during a rollout": {bend: func(s *scene) {
-			s.Revisions = []snapshot.Revision{{Key: snapshot.Key{Namespace: "shop", Name: "api-7f"}, Number: 7, CreatedAt: s.use(900, 200).restart(0, time.Minute).StartedAt}}
+			s.Revisions = []snapshot.Revision{{Key: snapshot.Key{Namespace: "shop", Name: "api-7f"}, Number: 7, CreatedAt: s.use(900, 200).restart(time.Minute).StartedAt}}
 		}, says: []string{"likely starting up", "older replicas use 200m", "rollout of revision 7", "limit stretches", "The HPA counts it", "An alert on the limit"}},
-		"not Ready yet": {bend: func(s *scene) { s.use(900, 200).restart(0, time.Minute).Ready.Status = "False" }, says: []string{"set the spike aside"}},
+		"not Ready yet": {bend: func(s *scene) { s.use(900, 200).restart(time.Minute).Ready.Status = "False" }, says: []string{"set the spike aside"}},
 		"after a scale-up": {bend: func(s *scene) {
-			pod := s.restart(0, 200*time.Second)
-			s.used(pod, 140, 900, 2000)
+			pod := s.restart(200 * time.Second)
+			s.used(pod, 140, 900)
 			s.Events = []snapshot.Event{{Namespace: "shop", Object: snapshot.Ref{Kind: "HorizontalPodAutoscaler", Name: "api"}, Reason: "SuccessfulRescale", Last: pod.StartedAt}}
 		}, says: []string{"about 100 CPU-seconds", "scale-up by the HPA", "stretched that to 100s", "The HPA counted it", "info Container app was throttled in 45%"}},
 		"behind a probe": {bend: func(s *scene) {
-			pod := s.restart(0, 200*time.Second)
-			s.used(pod, 140, 900, 2000)
+			pod := s.restart(200 * time.Second)
+			s.used(pod, 140, 900)
 			pod.Ready.Changed, pod.Containers[0].Restarts = pod.StartedAt.Add(110*time.Second), 1
 		}, says: []string{"a restart", "set the spike aside"}},
 	} {

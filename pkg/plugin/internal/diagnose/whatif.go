@@ -75,7 +75,7 @@ func (a *analysis) addWhatIf(r *report.Report, pods []*snapshot.Pod, hpas []*sna
 // report is the pod command's on the asked pods, or with none asked the hpa command's.
 func (s stage) report(asked map[string]bool, container string) *report.Report {
 	if asked == nil {
-		return s.hpasReport(s.Scene.HPAs)
+		return s.hpasReport(s.HPAs)
 	}
 	pods := slices.DeleteFunc(slices.Clone(s.Own), func(pod *snapshot.Pod) bool { return !asked[pod.Name] })
 	if len(pods) == 0 || len(asked) > 1 && len(s.Own) > len(pods) && s.Own[len(s.Own)-1].Node == "" {

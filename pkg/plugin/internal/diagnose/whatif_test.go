@@ -72,10 +72,10 @@ func TestWhereTheHPASettles(t *testing.T) {
 		"load=1.1":             "55% [] 1600m",
 		"load=2":               "100% [{0 8}] 3200m",
 		"load=10":              "250% [{0 8} {15 10}] 4000m", // the limit caps the first reading
-		"load=0":               "0% [{315 2}] 800m",
+		"load=0":               "0% [{300 2}] 800m",
 		"request=200m":         "100% [{0 8}] 1600m",
-		"target=100":           "50% [{315 2}] 800m",
-		"replicas=8":           "25% [{315 4}] 1600m",
+		"target=100":           "50% [{300 2}] 800m",
+		"replicas=8":           "25% [{300 4}] 1600m",
 		"replicas=20":          "10% [{0 10} {315 4}] 1600m",
 		"limit=400m,load=2.25": "100% [{0 8} {15 9}] 3600m",
 	} {
@@ -84,7 +84,7 @@ func TestWhereTheHPASettles(t *testing.T) {
 		w := s.whatIf(t, settings).WhatIf
 		o := w.Outcomes[0]
 		got := fmt.Sprintf("%d%% %v %dm", *w.HPAs[0].Metrics[0].Utilization, o.Moves, *o.Settled.TotalRequested)
-		if got = strings.ReplaceAll(got, "{300 ", "{315 "); got != want {
+		if got != want {
 			t.Errorf("%s: got %s, want %s", settings, got, want)
 		}
 	}
@@ -125,7 +125,7 @@ func TestAdvice(t *testing.T) {
 				`{"op":"replace","path":"/spec/metrics/0","value":{"type":"Resource","resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":180}}}}]'`, "against 180%"},
 		"the missing m": {func(s *scene) { s.eachApp(func(k *snapshot.Container) { k.Limit = new(int64(500_000)) }) }, report.UnitSlip,
 			kubectl + "set resources deployment/api -c app --limits=cpu=500m", "The pods restart"},
-		"a spike": {func(s *scene) { s.use(950, 200).restart(0, time.Minute) }, report.StartupSpike,
+		"a spike": {func(s *scene) { s.use(950, 200).restart(time.Minute) }, report.StartupSpike,
 			kubectl + `patch hpa.v2.autoscaling/api --type=merge -p '{"spec":{"behavior":{"scaleUp":{"stabilizationWindowSeconds":120}}}}'`, "startupProbe"},
 		"an injected container": {func(s *scene) { s.addContainer("proxy", 30, snapshot.Resources{}) }, report.HPAMissingRequest, "", "proxy is injected"},
 		"Argo CD": {func(s *scene) {

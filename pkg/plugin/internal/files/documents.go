@@ -82,9 +82,10 @@ func (c *Collector) addDocument(document json.RawMessage, inherited metav1.TypeM
 		if err := json.Unmarshal(document, &list.Items); err != nil {
 			return err
 		}
-	} else if json.Unmarshal(document, &header) != nil {
-		return errNotObjects
 	} else {
+		if json.Unmarshal(document, &header) != nil {
+			return errNotObjects
+		}
 		header = metav1.TypeMeta{APIVersion: cmp.Or(header.APIVersion, inherited.APIVersion), Kind: cmp.Or(header.Kind, inherited.Kind)}
 		itemKind, isList := strings.CutSuffix(header.Kind, "List")
 		switch {

@@ -137,7 +137,7 @@ func (s *scanner) endCgroup() {
 		s.guess(snapshot.Guess{Text: "The readings of cpu.stat are of one cgroup, because each counter grows."})
 		return
 	}
-	s.terminal.Cgroups = append(groups, group)
+	s.terminal.Cgroups = append(s.terminal.Cgroups, group)
 }
 
 func follows(before, after snapshot.Counters) bool {

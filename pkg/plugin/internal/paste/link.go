@@ -192,7 +192,7 @@ func (l *linker) placeFragments() {
 		case len(l.fragments) > 1 || len(lacking)+len(bare) > 1:
 		case len(lacking) == 1:
 			w = lacking[0]
-			l.inferOwner(w.Ref.String(), l.podsOf[w])
+			l.inferOwner(w.String(), l.podsOf[w])
 		case len(bare) == 1:
 			pod = bare[0]
 			l.inferOwner("pod "+pod.Name, bare)

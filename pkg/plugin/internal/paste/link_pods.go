@@ -14,7 +14,7 @@ func (l *linker) finishPods(given Given) {
 	hasPods := map[string]bool{}
 	for _, w := range l.facts.Workloads {
 		for _, pod := range l.podsOf[w] {
-			if hasPods[w.Ref.String()] = true; len(pod.Containers) == 0 && w.Template != nil {
+			if hasPods[w.String()] = true; len(pod.Containers) == 0 && w.Template != nil {
 				pod.PodSpec = w.Template.PodSpec
 				pod.Containers = slices.Clone(pod.Containers)
 			}

@@ -143,12 +143,13 @@ func (s *scanner) readLooseContainerKey(key, value string) {
 			o.spec.makeSidecar()
 		}
 	case "resources", "esources":
-		if s.besideList() || !o.inList && o.section == "spec" && o.kind == "Pod" {
+		switch {
+		case s.besideList(), !o.inList && o.section == "spec" && o.kind == "Pod":
 			o.spec.podLevel = true
-		} else if o.inList && o.spec.list != otherList && (s.at(-1) == "-" || slices.Contains(o.given, "resources")) {
-			o.spec.current = nil
-			o.container("resources")
-		} else if o.inList {
+		case o.inList:
+			if s.at(-1) == "-" {
+				o.spec.current = nil
+			}
 			o.container("resources")
 		}
 	case "requests", "equests", "limits", "imits":

@@ -123,7 +123,7 @@ func (s *scanner) guess(g snapshot.Guess) {
 		guesses[i].Objects = append(guesses[i].Objects, g.Objects...)
 		return
 	}
-	s.terminal.Guesses = append(guesses, g)
+	s.terminal.Guesses = append(s.terminal.Guesses, g)
 }
 
 // commandLine is what the last kubectl command says about its output.

@@ -1,0 +1,105 @@
+//go:build linux
+
+// Command bench fills the lab with crowd, and times the plugin beside its peers. hack/run-bench starts it.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const (
+	plugin = "kubectl-cpuwhy"
+	pods   = 10_000
+	nodes  = 200
+)
+
+func main() {
+	if err := bench(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func bench() error {
+	fmt.Println("| Cluster | Command | Wall | CPU | Memory | Wall / peer | CPU / peer |\n|---|---|---|---|---|---|---|")
+	dir, err := os.MkdirTemp("", "cpuwhy-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	saved := filepath.Join(dir, "saved.json")
+	if err := withCrowd(100, 2, func() error { return singleViews("100 pods") }); err != nil {
+		return err
+	}
+	err = withCrowd(pods, nodes, func() error {
+		return errors.Join(singleViews("10,000 pods"), wholeCluster(), exec.Command(plugin, "pod", "-A", "--save", saved).Run())
+	})
+	return errors.Join(err, files(saved))
+}
+
+// withCrowd measures once every simulated pod has a sample, and the right one.
+func withCrowd(pods, nodes int, measure func() error) error {
+	crowd := exec.Command("crowd", "-pods", strconv.Itoa(pods), "-nodes", strconv.Itoa(nodes), "-for", "2h")
+	crowd.Stdout, crowd.Stderr = os.Stderr, os.Stderr
+	if err := crowd.Start(); err != nil {
+		return err
+	}
+	defer func() { _, _ = crowd.Process.Kill(), crowd.Wait() }()
+	for deadline := time.Now().Add(20 * time.Minute); ; {
+		time.Sleep(30 * time.Second)
+		exact, err := exactPods()
+		if fmt.Fprintf(os.Stderr, "bench: %d of %d pods have their exact use\n", exact, pods); exact == pods {
+			return measure()
+		} else if time.Now().After(deadline) {
+			return errors.Join(errors.New("not every pod's use is exact"), err)
+		}
+	}
+}
+
+// exactPods counts the pods whose use is what their name says.
+func exactPods() (exact int, err error) {
+	output, err := exec.Command(plugin, "pod", "-A", "--kubelet=never", "-o", "json").Output()
+	var report struct {
+		Pods []struct {
+			Name            string
+			UsageMillicores int
+		}
+	}
+	if err := errors.Join(err, json.Unmarshal(output, &report)); err != nil {
+		return 0, err
+	}
+	for _, pod := range report.Pods {
+		var workload, number int
+		_, err := fmt.Sscanf(pod.Name, "app-%d-7d4b9c8f6-%d", &workload, &number)
+		if err == nil && pod.UsageMillicores == 10+number%197+workload%2*5+workload%4/2*30 {
+			exact++
+		}
+	}
+	return exact, nil
+}
+
+func singleViews(cluster string) error {
+	const pod, hpa = " -n team-00 app-0000-7d4b9c8f6-00000", " -n team-00 app-0000"
+	const runs = 21
+	return errors.Join(
+		compare(cluster, runs, "kubectl describe hpa"+hpa, plugin+" hpa"+hpa, "kubectl cpuwhy hpa"+hpa),
+		compare(cluster, runs, "kubectl describe pod"+pod, plugin+" pod --kubelet=never"+pod, plugin+" pod"+pod, "kubectl cpuwhy pod"+pod),
+		compare(cluster, runs, "kubectl describe node crowd-001", plugin+" node crowd-001", "kubectl cpuwhy node crowd-001"),
+	)
+}
+
+func wholeCluster() error {
+	commands := []string{plugin + " pod -A", "kubectl cpuwhy pod -A"}
+	if _, err := exec.LookPath("kube-capacity"); err == nil {
+		commands = slices.Insert(commands, 0, "kube-capacity --pods --util")
+	}
+	return compare("10,000 pods", 7, commands...)
+}

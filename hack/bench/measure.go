@@ -1,0 +1,61 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+type cost struct {
+	wall, cpu time.Duration
+	kib       int64
+}
+
+func run(command string) (cost, error) {
+	words := strings.Fields(command)
+	cmd := exec.Command(words[0], words[1:]...)
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		return cost{}, fmt.Errorf("%s: %w", command, err)
+	}
+	state := cmd.ProcessState
+	return cost{time.Since(start), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss}, nil
+}
+
+func median[T cmp.Ordered](costs []cost, of func(cost) T) T {
+	return of(slices.SortedFunc(slices.Values(costs), func(a, b cost) int { return cmp.Compare(of(a), of(b)) })[len(costs)/2])
+}
+
+// compare prints a row for each command, against the first. They take turns, so that a busy moment falls on all alike.
+func compare(cluster string, runs int, commands ...string) error {
+	costs := make([][]cost, len(commands))
+	for round := range runs + 1 {
+		for i, command := range commands {
+			c, err := run(command)
+			if err != nil {
+				return err
+			}
+			if round > 0 { // the first warms the caches
+				costs[i] = append(costs[i], c)
+			}
+		}
+	}
+	wall := func(i int) float64 { return median(costs[i], func(c cost) float64 { return c.wall.Seconds() }) }
+	cpu := func(i int) float64 { return median(costs[i], func(c cost) float64 { return c.cpu.Seconds() }) }
+	for i, command := range commands {
+		name, _, _ := strings.Cut(command, " -n ")
+		name, _, _ = strings.Cut(name, " /")
+		ratios := " | "
+		if i > 0 {
+			ratios = fmt.Sprintf("%.2f | %.2f", wall(i)/wall(0), cpu(i)/cpu(0))
+		}
+		fmt.Printf("| %s | `%s` | %.3f s | %.3f s | %d MiB | %s |\n", cluster, name, wall(i), cpu(i), median(costs[i], func(c cost) int64 { return c.kib >> 10 }), ratios)
+	}
+	return nil
+}
