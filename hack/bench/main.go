@@ -4,45 +4,51 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
 const (
-	plugin = "kubectl-cpuwhy"
-	pods   = 10_000
-	nodes  = 200
+	plugin      = "kubectl-cpuwhy"
+	podsPerNode = 50
+	largeFrom   = 10_000
 )
 
 func main() {
-	if err := bench(); err != nil {
+	pods := flag.Int("pods", largeFrom, "simulated pods")
+	flag.Parse()
+	if err := bench(*pods); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func bench() error {
-	fmt.Println("| Cluster | Command | Wall | CPU | Memory | Wall / peer | CPU / peer |\n|---|---|---|---|---|---|---|")
+func bench(pods int) error {
 	dir, err := os.MkdirTemp("", "cpuwhy-bench")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	saved := filepath.Join(dir, "saved.json")
-	if err := withCrowd(100, 2, func() error { return singleViews("100 pods") }); err != nil {
+	saved, cluster := filepath.Join(dir, "saved.json"), fmt.Sprint(pods, " pods")
+	err = withCrowd(pods, pods/podsPerNode, func() error {
+		fmt.Println("| Cluster | Command | Wall | CPU | Memory | Wall / peer | CPU / peer |\n|---|---|---|---|---|---|---|")
+		if err := singleViews(cluster); err != nil || pods < largeFrom {
+			return err
+		}
+		return errors.Join(wholeCluster(cluster), exec.Command(plugin, "pod", "-A", "--save", saved).Run())
+	})
+	if err != nil || pods < largeFrom {
 		return err
 	}
-	err = withCrowd(pods, nodes, func() error {
-		return errors.Join(singleViews("10,000 pods"), wholeCluster(), exec.Command(plugin, "pod", "-A", "--save", saved).Run())
-	})
-	return errors.Join(err, files(saved))
+	return files(saved)
 }
 
 // withCrowd measures once every simulated pod has a sample, and the right one.
@@ -66,24 +72,15 @@ func withCrowd(pods, nodes int, measure func() error) error {
 
 // exactPods counts the pods whose use is what their name says.
 func exactPods() (exact int, err error) {
-	output, err := exec.Command(plugin, "pod", "-A", "--kubelet=never", "-o", "json").Output()
-	var report struct {
-		Pods []struct {
-			Name            string
-			UsageMillicores int
-		}
-	}
-	if err := errors.Join(err, json.Unmarshal(output, &report)); err != nil {
-		return 0, err
-	}
-	for _, pod := range report.Pods {
-		var workload, number int
-		_, err := fmt.Sscanf(pod.Name, "app-%d-7d4b9c8f6-%d", &workload, &number)
-		if err == nil && pod.UsageMillicores == 10+number%197+workload%2*5+workload%4/2*30 {
+	output, err := exec.Command(plugin, "pod", "-A", "--kubelet=never", "--no-headers").Output()
+	for row := range strings.Lines(string(output)) {
+		var team, workload, number, use int
+		_, err := fmt.Sscanf(row, "team-%d app-%d-7d4b9c8f6-%d %dm", &team, &workload, &number, &use)
+		if err == nil && use == 10+number%197+workload%2*5+workload%4/2*30 {
 			exact++
 		}
 	}
-	return exact, nil
+	return exact, err
 }
 
 func singleViews(cluster string) error {
@@ -96,10 +93,10 @@ func singleViews(cluster string) error {
 	)
 }
 
-func wholeCluster() error {
+func wholeCluster(cluster string) error {
 	commands := []string{plugin + " pod -A", "kubectl cpuwhy pod -A"}
 	if _, err := exec.LookPath("kube-capacity"); err == nil {
 		commands = slices.Insert(commands, 0, "kube-capacity --pods --util")
 	}
-	return compare("10,000 pods", 7, commands...)
+	return compare(cluster, 7, commands...)
 }
