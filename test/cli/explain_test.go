@@ -31,7 +31,7 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 			t.Fatal(err)
 		}
 		want := plugin.Reading(clean).Text(t, strings.Fields(args)...)
-		for _, saved := range []string{windows, "\ufeff" + windows, wide} {
+		for _, saved := range []string{windows, "\ufeff" + windows, wide, "```yaml\r\n" + windows + "```\r\n"} {
 			if got := plugin.Reading(saved).Text(t, strings.Fields(args)...); got != want {
 				t.Errorf("%s: got:\n%s", args, got)
 			}

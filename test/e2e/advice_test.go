@@ -40,7 +40,7 @@ func followAdvice(t *testing.T, namespace, command, name, id string, steady func
 	args := fmt.Sprintf("%s deploy/%s -n %s", command, name, namespace)
 	advice := await(t, args, func(r report) bool {
 		f := r.Finding(id)
-		return f != nil && len(f.Advice) > 0 && f.Advice[0].Command != "" && steady(r)
+		return f != nil && len(f.Advice) > 0 && f.Advice[0].Command != "" && (command == "pod" || predictedReplicas.MatchString(f.Advice[0].Effect)) && steady(r)
 	}).Finding(id).Advice[0]
 	t.Logf("%s\n%s", advice.Command, advice.Effect)
 	words, err := shellquote.Split(advice.Command)

@@ -123,6 +123,7 @@ func (g *gapList) pastedHPAs(replays []*replay) {
 	for _, r := range replays {
 		unread := slices.ContainsFunc(r.decision.Metrics, func(m autoscale.MetricResult) bool { return m.Failure == autoscale.NotKnown })
 		switch {
+		case unread && worst(r.findings) == report.Critical:
 		case unread && r.HPA.Status != nil && !r.HPA.Metrics[0].TargetUnknown:
 			g.add(report.Gap{What: "why the HPA has no reading", Why: "the text does not say", Next: "Paste \"kubectl describe hpa\": its conditions give the cause."})
 		case r.HPA.RangeUnknown, !r.currentKnown, unread:

@@ -177,7 +177,7 @@ func (t *trial) hpaClause() string {
 	case alarming(worst(hpa.findings)):
 		return "not scale (" + hpa.findings[0].headline + ")"
 	}
-	return "do something that cannot be told without a reading"
+	return "decide once it has a reading, which it lacks now"
 }
 
 func boundClause(hpa *snapshot.HPA, replicas int32) string {

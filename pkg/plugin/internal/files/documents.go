@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -20,7 +21,7 @@ var errNotObjects = errors.New("it is not a snapshot or Kubernetes objects in YA
 
 // AddDocuments reads a stream of JSON values or of YAML documents.
 func (c *Collector) AddDocuments(text []byte) error {
-	documents, err := splitDocuments(text)
+	documents, err := splitDocuments(unfenced(text))
 	if err != nil {
 		return err
 	}
@@ -33,6 +34,16 @@ func (c *Collector) AddDocuments(text []byte) error {
 		}
 	}
 	return nil
+}
+
+// unfenced takes off the Markdown fence that comes along when a block is copied from a chat.
+func unfenced(text []byte) []byte {
+	inside, fenced := bytes.CutPrefix(bytes.TrimSpace(text), []byte("```"))
+	if !fenced {
+		return text
+	}
+	_, inside, _ = bytes.Cut(inside, []byte("\n"))
+	return bytes.TrimSuffix(inside, []byte("```"))
 }
 
 // splitDocuments returns each document as JSON.
@@ -129,6 +140,9 @@ func (c *Collector) addSaved(header metav1.TypeMeta, document json.RawMessage) e
 func plainly(err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%s cannot be a %s", mismatch.Field, strings.Replace(mismatch.Value, "object", "map", 1))
+	}
+	if parse, ok := errors.AsType[*time.ParseError](err); ok {
+		return fmt.Errorf("the time %q is not in the API's form, like 2026-03-01T12:00:00Z", parse.Value)
 	}
 	if strings.Contains(err.Error(), "quantit") {
 		return errors.New("a quantity is not valid; write it like 250m, 0.25 or 2")

@@ -54,6 +54,9 @@ func yamlError(document int, err error) error {
 	if strings.Contains(message, `key "apiVersion" already set`) {
 		message += `; put a line of "---" between objects`
 	}
+	if strings.Contains(message, "cannot start any token") {
+		message += "; YAML does not allow a tab in indentation"
+	}
 	return fmt.Errorf("YAML document %d: %s", document, message)
 }
 

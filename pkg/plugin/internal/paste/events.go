@@ -1,7 +1,6 @@
 package paste
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -63,6 +62,10 @@ func (s *scanner) readEvent() int {
 			from++
 		}
 		e.Namespace, e.Object = s.describedObject(e.Reason, s.at(2+taken))
+	} else if source := oldSources[e.Reason]; source != "" { // the oldest layouts have the times and the source first
+		from = 2
+		e.Namespace, e.Object = s.describedObject(e.Reason, source)
+		e.ago, _ = age(s.at(-3))
 	} else {
 		return 0
 	}
@@ -70,6 +73,50 @@ func (s *scanner) readEvent() int {
 	e.Message, taken = s.message(from)
 	s.events = append(s.events, e)
 	return taken
+}
+
+var oldSources = map[string]string{
+	"FailedScheduling": "default-scheduler", "FailedGetResourceMetric": "horizontal-pod-autoscaler", "SuccessfulRescale": "horizontal-pod-autoscaler",
+}
+
+// readLoneMessage notes the two messages that people quote by themselves. They count only where nothing else has them.
+func (s *scanner) readLoneMessage() int {
+	switch {
+	case s.are("missing", "request", "for"):
+		s.quoted.missingRequest = s.phrase(0, 7)
+	case s.at(0) == "Insufficient" && strings.TrimRight(s.at(1), `.,"`) == "cpu":
+		s.quoted.insufficientCPU = true
+	}
+	return 0
+}
+
+type loneMessages struct {
+	missingRequest  string
+	insufficientCPU bool
+}
+
+func (s *scanner) addLoneMessages() {
+	if !s.objects.Empty() {
+		return
+	}
+	has := func(reason string) bool {
+		return slices.ContainsFunc(s.events, func(e pastedEvent) bool { return e.Reason == reason })
+	}
+	explained := slices.ContainsFunc(s.hpas.all, func(h *pastedHPA) bool { return h.Status != nil && h.Status.ScalingActive != nil })
+	if message := s.quoted.missingRequest; message != "" && !explained && !has("FailedGetResourceMetric") && len(s.hpas.all) < 2 {
+		about := snapshot.Ref{Kind: snapshot.HPAKind.Kind}
+		if len(s.hpas.all) == 1 {
+			about.Name = s.hpas.all[0].Name
+		}
+		s.events = append(s.events, pastedEvent{Event: snapshot.Event{Object: about, Reason: "FailedGetResourceMetric", Message: message}})
+		s.recognise("an HPA's message")
+	}
+	pending := slices.DeleteFunc(slices.Clone(s.pods.all), func(p *pastedPod) bool { return p.Phase != snapshot.Pending })
+	if s.quoted.insufficientCPU && !has("FailedScheduling") && !slices.ContainsFunc(pending, func(p *pastedPod) bool { return p.Unschedulable != nil }) {
+		about := snapshot.Ref{Kind: snapshot.PodKind.Kind}
+		s.events = append(s.events, pastedEvent{Event: snapshot.Event{Object: about, Reason: "FailedScheduling", Message: "Insufficient cpu"}})
+		s.recognise("the scheduler's message")
+	}
 }
 
 func kindNamed(typed string) string {
@@ -89,13 +136,10 @@ func (s *scanner) describedObject(reason, source string) (namespace string, obje
 	case source == "deployment-controller":
 		s.recognise("events")
 		return d.key.Namespace, snapshot.Ref{Kind: "Deployment", Name: d.key.Name}
-	case d.node != nil:
+	case d.node != nil && reason != "FailedScheduling":
 		return "", snapshot.Ref{Kind: snapshot.NodeKind.Kind, Name: d.node.key.Name}
 	}
 	s.recognise("events")
 	key := s.describedKey(snapshot.PodKind)
-	if reason == "FailedScheduling" {
-		key.Name = cmp.Or(key.Name, unnamed)
-	}
 	return key.Namespace, snapshot.Ref{Kind: snapshot.PodKind.Kind, Name: key.Name}
 }

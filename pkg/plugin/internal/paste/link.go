@@ -82,8 +82,18 @@ func (l *linker) mergeObjects() {
 }
 
 func (l *linker) applyEvents() {
+	// A refusal that names no pod is about the only one that could be waiting.
+	refused := snapshot.Key{Name: unnamed}
+	if waiting := slices.DeleteFunc(slices.Clone(l.pods.all), func(p *pastedPod) bool {
+		return p.Node != "" || p.total != nil || p.Phase != "" && p.Phase != snapshot.Pending
+	}); len(waiting) == 1 {
+		refused = waiting[0].Key
+	}
 	for _, e := range l.events {
 		key := snapshot.Key{Namespace: e.Namespace, Name: e.Object.Name}
+		if key.Name == "" && e.Reason == "FailedScheduling" {
+			key = refused
+		}
 		switch pod := l.pods.find(key); {
 		case e.Object.Kind == snapshot.HPAKind.Kind:
 			l.applyHPAEvent(key, e)

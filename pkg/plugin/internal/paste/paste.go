@@ -37,6 +37,7 @@ type scanner struct {
 	loose     looseObject
 	// wholeFrom is the offset in the text before which whole objects have been tried.
 	wholeFrom, skippedTo int
+	quoted               loneMessages
 	usageRows            int
 }
 
@@ -58,6 +59,7 @@ var readers = []func(*scanner) int{
 	(*scanner).readHPADescription,
 	(*scanner).readDescription,
 	(*scanner).readLooseKey,
+	(*scanner).readLoneMessage,
 }
 
 // Read reads texts that are about the same cluster.
@@ -72,6 +74,7 @@ func Read(texts []string, given Given) (*snapshot.Snapshot, error) {
 	}
 	s.endFrame()
 	s.endCgroup()
+	s.addLoneMessages()
 	if len(s.terminal.Formats) == 0 {
 		problem := "nothing in the text was recognised"
 		if len(s.gaps) > 0 {

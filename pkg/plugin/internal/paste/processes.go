@@ -156,6 +156,14 @@ var (
 
 // readContainerStats starts at the percentage of docker stats or crictl stats, and looks back for the name.
 func (s *scanner) readContainerStats() int {
+	if s.are("CPU", "%") {
+		s.top.twoColumns = s.startsLine(2) || s.at(2) != "MEM"
+		return 2
+	}
+	if percent, ok := decimal(s.at(0)); ok && s.top.twoColumns && s.cursor == s.claimed+1 && strings.HasSuffix(s.at(0), "%") { // docker's --format
+		s.addRow(snapshot.Docker, snapshot.Row{Command: s.at(-1), Percent: percent})
+		return 1
+	}
 	if !isDigit(s.at(0)) || !isDigit(s.at(1)) || !percentCell.MatchString(s.at(0)) || s.startsLine(0) || s.cursor == s.claimed {
 		return 0
 	}

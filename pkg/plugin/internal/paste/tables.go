@@ -91,6 +91,13 @@ var (
 
 // readUsageRow reads kubectl top, starting at the use.
 func (s *scanner) readUsageRow() int {
+	if s.are("<unknown>", "<unknown>", "<unknown>", "<unknown>") && len(s.namesBefore(1)) == 1 {
+		s.nodes.get(snapshot.Key{Name: s.namesBefore(1)[0]})
+		s.gap("a node's CPU use", "kubectl top shows <unknown>, so the metrics API has no sample of it", "Check that it is Ready.")
+		s.recognise("kubectl top node")
+		s.rowRead(topTable)
+		return 4
+	}
 	if !isDigit(s.at(0)) || !millicoresCell.MatchString(s.at(0)) {
 		return 0
 	}

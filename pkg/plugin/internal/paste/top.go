@@ -28,6 +28,8 @@ type cpuLine struct{ idle, steal *float64 }
 type topRun struct {
 	frame, before *frame
 	columns       []string
+	// twoColumns is for a header with only a name and "CPU %".
+	twoColumns bool
 }
 
 func (s *scanner) frame() *frame {
