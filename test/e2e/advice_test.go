@@ -83,7 +83,7 @@ func TestAdviceAddsTheMissingRequest(t *testing.T) {
 func TestAdviceUnpinsTheHPA(t *testing.T) {
 	t.Parallel()
 	followAdvice(t, copyOfScenario(t, "capped"), "hpa", "capped", "hpa-at-max", func(r report) bool {
-		return reads(290, 340)(r) && plugintest.Is(r.HPAs[0].CurrentReplicas, 2) && !strings.Contains(fmt.Sprint(r.HPAs[0].Pods), "ing}")
+		return reads(290, 340)(r) && plugintest.Is(r.HPAs[0].CurrentReplicas, 2) && strings.Count(fmt.Sprint(r.HPAs[0].Pods), " ready}") == 2
 	})
 }
 

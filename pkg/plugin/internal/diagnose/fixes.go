@@ -16,6 +16,8 @@ import (
 const (
 	// requestOverUse leaves a new request a margin above one sample.
 	requestOverUse = 1.25
+	// requestOverTarget puts the reading a little below the target.
+	requestOverTarget = 1.15
 	// sinceContainerMetrics is the first Kubernetes 1.N that takes a ContainerResource metric by default.
 	sinceContainerMetrics = 27
 )
@@ -164,7 +166,9 @@ func (r *replay) unpin() (whatif.Scene, []fix) {
 	if container == nil || container.Request == nil || m.FromStatus {
 		return r.scene(), fixes
 	}
-	needed := 1.15 * float64(first.Usage) * 100 / float64(m.Tally.Target) / float64(r.HPA.Max)
+	// Pods that the HPA sets aside for now have their share of the load too.
+	total := float64(first.Usage) / float64(first.Pods) * float64(max(first.Pods, int(r.Current)))
+	needed := requestOverTarget * total * 100 / float64(m.Tally.Target) / float64(r.HPA.Max)
 	request := roundUp(needed - float64(first.Request)/float64(first.Pods) + float64(*container.Request))
 	if request <= *container.Request || request > valueOr(cpu.ContainerLimit(container), math.MaxInt64) {
 		return r.scene(), fixes

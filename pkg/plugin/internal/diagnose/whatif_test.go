@@ -118,6 +118,11 @@ func TestAdvice(t *testing.T) {
 		"raise the limit": {throttled, report.Throttled, kubectl + "set resources deployment/api -c app --limits=cpu=5000m", "stay at 4 replicas"},
 		"more replicas": {func(s *scene) { s.hpa.Max = 4; s.use(300) }, report.HPAAtMax,
 			kubectl + `patch hpa.v2.autoscaling/api --type=merge -p '{"spec":{"maxReplicas":6}}'`, "go from 4 to 6 replicas"},
+		"a request for all pods, counted or not": {func(s *scene) {
+			s.hpa.Max = 4
+			s.use(300).neverReady(1)
+			s.eachApp(func(k *snapshot.Container) { k.Request = new(int64(100)) })
+		}, report.HPAAtMax, kubectl + "set resources deployment/api -c app --requests=cpu=700m", "from 100m to 700m"},
 		"an old server": {func(s *scene) { s.hpa.Max, s.ServerVersion = 4, "v1.21.2"; s.use(300) }, report.HPAAtMax,
 			kubectl + `patch hpa.v2beta2.autoscaling/api --type=merge -p '{"spec":{"maxReplicas":6}}'`, "No pod restarts"},
 		"a reachable target": {func(s *scene) { *s.hpa.Metrics[0].Target.Utilization = 300 }, report.HPATargetUnreachable,
