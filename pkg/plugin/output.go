@@ -55,6 +55,14 @@ func (o *output) addFlags(cmd *cobra.Command) {
 
 func (o *output) isText() bool { return o.format == "" || o.format == "wide" }
 
+// shownFindings is zero for all.
+func (o *output) shownFindings() int {
+	if o.format == "" {
+		return render.MaxFindings
+	}
+	return 0
+}
+
 // complete finds a wrong format before anything is read.
 func (o *output) complete() (err error) {
 	switch {

@@ -96,7 +96,7 @@ func (o *podOptions) complete(args []string) (err error) {
 	if err := cmp.Or(o.runner.complete(), validateNodeCPUs(o.analysis), o.past.complete(&o.analysis, o.source.live()), o.validateTime()); err != nil {
 		return err
 	}
-	o.analysis.Connection = o.source.connectionFlags()
+	o.analysis.Connection, o.analysis.ShownFindings = o.source.connectionFlags(), o.output.shownFindings()
 	o.query, err = o.selection.query(snapshot.PodKind, args, &o.source)
 	return err
 }

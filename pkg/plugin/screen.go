@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
@@ -18,6 +17,14 @@ import (
 
 // sizeCheck is a poll, because Windows has no signal for a resize.
 const sizeCheck = 200 * time.Millisecond
+
+const (
+	// The terminal itself cuts off long lines while wrapping is off.
+	enterScreen = "\x1b[?1049h\x1b[?25l\x1b[?7l"
+	leaveScreen = "\x1b[?7h\x1b[?25h\x1b[?1049l"
+	cursorHome  = "\x1b[H"
+	eraseBelow  = "\x1b[J"
+)
 
 // screen redraws a watch in place, on the terminal's alternate screen.
 type screen struct {
@@ -33,7 +40,7 @@ type screen struct {
 
 func newScreen(o *output) *screen {
 	s := &screen{output: o}
-	_, _ = io.WriteString(o.Out, ansi.SetModeAltScreenSaveCursor+ansi.HideCursor)
+	_, _ = io.WriteString(o.Out, enterScreen)
 	done := make(chan struct{})
 	var resizing sync.WaitGroup
 	resizing.Go(func() {
@@ -86,7 +93,7 @@ func (s *screen) update(change func() bool) error {
 	v := s.view
 	v.notice, v.empty = v.empty, ""
 	var frame strings.Builder
-	frame.WriteString(ansi.Wordwrap(s.status, s.columns, "") + "\n")
+	frame.WriteString(strings.Join(render.Wrap(s.status, s.columns), "\n") + "\n")
 	if err := s.write(&frame, s.report, v); err != nil {
 		return err
 	}
@@ -94,16 +101,13 @@ func (s *screen) update(change func() bool) error {
 	if hidden := len(lines) - s.rows + 1; hidden > 1 {
 		lines = append(lines[:s.rows-1], fmt.Sprintf("(%d more lines)", hidden))
 	}
-	for i, line := range lines {
-		lines[i] = ansi.EraseEntireLine + ansi.Truncate(line, s.columns, "")
-	}
-	_, err := io.WriteString(s.Out, ansi.CursorHomePosition+strings.Join(lines, "\r\n")+ansi.EraseScreenBelow)
+	_, err := io.WriteString(s.Out, cursorHome+eraseBelow+strings.Join(lines, "\r\n"))
 	return err
 }
 
 // close leaves the last frame in the scrollback, where it can be read and copied.
 func (s *screen) close() {
 	s.stopResizing()
-	_, _ = io.WriteString(s.Out, ansi.ShowCursor+ansi.ResetModeAltScreenSaveCursor)
+	_, _ = io.WriteString(s.Out, leaveScreen)
 	_ = s.write(s.Out, s.report, s.view)
 }

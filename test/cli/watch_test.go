@@ -123,8 +123,8 @@ func TestAWatchFollowsTheWindowAndRestoresTheTerminal(t *testing.T) {
 	if err := pty.Setsize(terminal, &pty.Winsize{Rows: 5, Cols: 40}); err != nil {
 		t.Fatal(err)
 	}
-	s.until(t, "\x1b[H")
-	if frame := s.until(t, "\x1b[J"); strings.Count(frame, "\n") != 4 {
+	s.until(t, "\x1b[H\x1b[J")
+	if frame := s.until(t, "more lines)"); strings.Count(frame, "\n") != 4 {
 		t.Errorf("want five lines, got %q", frame)
 	}
 	if rest := s.interrupt(t); !strings.Contains(rest, "\x1b[?25h\x1b[?1049l") {

@@ -54,15 +54,22 @@ func positive(v float64) *int64 {
 
 // Parse reads a page, keeping only the series of the given pods.
 func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
-	names := map[string]bool{}
+	// A pod's own series matter only under a pod-level limit.
+	names, podLevel := map[string]bool{}, map[string]bool{}
 	for _, pod := range pods {
-		names[pod.Name] = true
+		names[pod.Name], podLevel[pod.Name] = true, podLevel[pod.Name] || pod.PodLevel != nil
 	}
 	sawCPU := false
 	all, err := scrape.Select(r, func(family, labels []byte) bool {
 		known := families[string(family)] != nil
-		sawCPU = sawCPU || known
-		return known && (names[string(labelValue(labels, "pod"))] || names[string(labelValue(labels, "pod_name"))])
+		if sawCPU = sawCPU || known; !known {
+			return false
+		}
+		wanted := names
+		if bytes.HasPrefix(labels, []byte(`container="",`)) {
+			wanted = podLevel
+		}
+		return wanted[string(labelValue(labels, "pod"))] || wanted[string(labelValue(labels, "pod_name"))]
 	})
 	if err != nil {
 		return nil, err

@@ -83,19 +83,27 @@ func (c *Client) request(path string, query url.Values) *rest.Request {
 }
 
 func (c *Client) fetch(ctx context.Context, path string, query url.Values, accept string) ([]byte, error) {
+	var body bytes.Buffer
+	err := c.fetchInto(ctx, &body, path, query, accept)
+	return body.Bytes(), err
+}
+
+func (c *Client) fetchInto(ctx context.Context, body *bytes.Buffer, path string, query url.Values, accept string) error {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	stream, err := c.request(path, query).SetHeader("Accept", accept).Stream(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer stream.Close()
-	body, err := io.ReadAll(io.LimitReader(stream, maxAnswerBytes+1))
-	if len(body) > maxAnswerBytes {
-		return nil, fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswerBytes>>20)
+	body.Reset()
+	if _, err = body.ReadFrom(io.LimitReader(stream, maxAnswerBytes+1)); body.Len() > maxAnswerBytes {
+		return fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswerBytes>>20)
 	}
-	return body, err
+	return err
 }
+
+const acceptProtobuf = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 
 // protobufMessage is an API type with a protobuf form, which is far cheaper for both sides than JSON.
 type protobufMessage interface{ Unmarshal([]byte) error }
@@ -115,7 +123,7 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values, k
 	}
 	accept := runtime.ContentTypeJSON
 	if hasProtobuf {
-		accept = runtime.ContentTypeProtobuf + "," + accept
+		accept = acceptProtobuf
 	}
 	body, err := c.fetch(ctx, path, query, accept)
 	if err != nil {
@@ -145,18 +153,21 @@ func list[T any, Page interface {
 	*T
 	GetContinue() string
 }](ctx context.Context, c *Client, r resource, in scope, each func(Page) error) error {
-	query := url.Values{"labelSelector": {in.labels}, "fieldSelector": {in.fields}, "limit": {pageSize}}
-	for {
+	return eachPage(in, func(query url.Values) (string, error) {
 		page, err := get[T](ctx, c, r.path(in.namespace), query, r.kind+"List")
 		if err != nil {
-			return err
+			return "", err
 		}
-		if err := each(page); err != nil {
+		return Page(page).GetContinue(), each(page)
+	})
+}
+
+func eachPage(in scope, read func(url.Values) (next string, err error)) error {
+	query := url.Values{"labelSelector": {in.labels}, "fieldSelector": {in.fields}, "limit": {pageSize}}
+	for {
+		next, err := read(query)
+		if err != nil || next == "" {
 			return err
-		}
-		next := Page(page).GetContinue()
-		if next == "" {
-			return nil
 		}
 		if next == query.Get("continue") {
 			return fmt.Errorf("%w: the list repeats a page", errGarbage)

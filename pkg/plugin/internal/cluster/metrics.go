@@ -45,12 +45,7 @@ func (r *reading) readUsageOf(pods []*snapshot.Pod) {
 }
 
 func (r *reading) listPodMetrics(ctx context.Context, in scope) error {
-	return list(ctx, r.Client, podMetricsAPI, in, func(page *metricsv1beta1.PodMetricsList) error {
-		for i := range page.Items {
-			r.facts.AddPod(convert.PodMetrics(&page.Items[i]))
-		}
-		return nil
-	})
+	return listItems(ctx, r.Client, podMetricsAPI, in, nil, func(m *metricsv1beta1.PodMetrics) { r.facts.AddPod(convert.PodMetrics(m)) })
 }
 
 func (r *reading) noteUsageGap(err error) {

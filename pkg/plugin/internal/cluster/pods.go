@@ -129,14 +129,10 @@ func (r *reading) listPods(ctx context.Context, in scope) ([]*snapshot.Pod, erro
 
 func (c *Client) listPodsOnly(ctx context.Context, in scope) ([]*snapshot.Pod, error) {
 	var pods []*snapshot.Pod
-	err := list(ctx, c, podsAPI, in, func(page *corev1.PodList) error {
-		for i := range page.Items {
-			pods = append(pods, convert.Pod(&page.Items[i]))
-		}
-		if page.Continue != "" {
+	err := listItems(ctx, c, podsAPI, in, unreadOfPod, func(pod *corev1.Pod) {
+		if pods = append(pods, convert.Pod(pod)); len(pods)%1000 == 0 {
 			c.progress(fmt.Sprintf("Reading pods: %d so far", len(pods)))
 		}
-		return nil
 	})
 	return pods, err
 }

@@ -24,12 +24,35 @@ type fix struct {
 	caveat string
 }
 
-// advised puts a finding's fixes before its general advice. It is called once for a workload, not for each pod.
+type findingKey struct {
+	id        report.FindingID
+	object    report.Object
+	container string
+	summary   string
+}
+
+func keyOf(f *report.Finding) findingKey { return findingKey{f.ID, f.Object, f.Container, f.Summary} }
+
+// include adds a finding to the report, and keeps its fixes for addFixes.
+func (a *analysis) include(r *report.Report, f *finding) {
+	if r.Findings = append(r.Findings, f.Finding); f.fixes != nil && alarming(f.Severity) && !a.options.noCommands {
+		a.fixable[keyOf(&f.Finding)] = f
+	}
+}
+
+// addFixes sorts the findings, and replays the fixes of those that will be shown: each costs an analysis.
+func (a *analysis) addFixes(r *report.Report) {
+	sortFindings(r.Findings)
+	for i := range r.Findings[:min(len(r.Findings), cmp.Or(a.options.ShownFindings, math.MaxInt))] {
+		if f := a.fixable[keyOf(&r.Findings[i])]; f != nil {
+			r.Findings[i] = a.advised(f)
+		}
+	}
+}
+
+// advised puts a finding's fixes before its general advice.
 func (a *analysis) advised(f *finding) report.Finding {
 	result := f.Finding
-	if f.fixes == nil || a.options.noCommands || !alarming(f.Severity) {
-		return result
-	}
 	scene, fixes := f.fixes()
 	var first, alternatives []report.Advice
 	for _, x := range fixes {

@@ -21,7 +21,9 @@ type Options struct {
 	WhatIf    *whatif.Change
 	// Connection is the flags, apart from the context, that a command needs to reach the same cluster.
 	Connection []string
-	noCommands bool
+	// ShownFindings, unless zero, is how many findings the view has room for.
+	ShownFindings int
+	noCommands    bool
 	// Since asks for timelines, of at most this length.
 	Since        time.Duration
 	AlertPercent float64
@@ -36,6 +38,7 @@ type analysis struct {
 	selected   map[*snapshot.HPA][]*snapshot.Pod
 	countedBy  map[*snapshot.Pod][]*snapshot.HPA
 	replays    map[*snapshot.HPA]*replay
+	fixable    map[findingKey]*finding
 	rivals     map[snapshot.Key][]*snapshot.HPA
 	peers      map[report.Object][]int64
 	byWorkload map[report.Object][]*snapshot.Pod
@@ -52,6 +55,7 @@ func newAnalysis(index *snapshot.Index, options Options) *analysis {
 		settings:   autoscale.SettingsOf(index.Snapshot),
 		selected:   map[*snapshot.HPA][]*snapshot.Pod{},
 		countedBy:  map[*snapshot.Pod][]*snapshot.HPA{},
+		fixable:    map[findingKey]*finding{},
 		rivals:     map[snapshot.Key][]*snapshot.HPA{},
 		peers:      map[report.Object][]int64{},
 		olderPeers: map[peerKey][]int64{},
@@ -87,16 +91,16 @@ func (a *analysis) podsReport(pods []*snapshot.Pod) *report.Report {
 		hpas = append(hpas, a.countedBy[c.Pod]...)
 	}
 	slices.SortFunc(hpas, func(x, y *snapshot.HPA) int { return x.Compare(y.Key) })
-	r.Findings = append(r.Findings, a.groupByWorkload(cases, nil)...)
+	a.includeByWorkload(r, cases, nil)
 	replays := a.addHPAs(r, slices.Compact(hpas))
 
-	sortFindings(r.Findings)
 	r.Gaps = append(r.Gaps, a.gapsFor(cases, replays)...)
 	r.Answer = a.podsAnswer(cases, r)
 	if len(cases) > 0 && controlPlaneHint(cases) != "" {
 		r.Answer = append(r.Answer, controlPlaneHint(cases))
 	}
 	a.addTimelines(r, timelines)
+	a.addFixes(r)
 	r.Trends = a.podTrends(pods)
 	return r
 }
@@ -120,11 +124,11 @@ func (a *analysis) hpasReport(hpas []*snapshot.HPA) *report.Report {
 	slices.SortFunc(counted, func(x, y *snapshot.Pod) int { return x.Compare(y.Key) })
 	counted = slices.Compact(counted)
 	timelines := a.timelines(slices.DeleteFunc(slices.Clone(counted), func(pod *snapshot.Pod) bool { return pod.Origin == snapshot.FromUsage }))
-	r.Findings = append(r.Findings, a.groupByWorkload(a.podCases(counted), podFindingsOfHPAs)...)
-	sortFindings(r.Findings)
+	a.includeByWorkload(r, a.podCases(counted), podFindingsOfHPAs)
 	r.Gaps = append(r.Gaps, a.gapsFor(nil, replays)...)
 	r.Answer = hpasAnswer(replays)
 	a.addTimelines(r, timelines)
+	a.addFixes(r)
 	r.Trends = a.podTrends(counted)
 	return r
 }
@@ -144,7 +148,7 @@ func (a *analysis) addHPAs(r *report.Report, hpas []*snapshot.HPA) []*replay {
 	for _, replay := range replays {
 		r.HPAs = append(r.HPAs, replay.view())
 		for _, f := range replay.findings {
-			r.Findings = append(r.Findings, a.advised(f))
+			a.include(r, f)
 		}
 	}
 	return replays

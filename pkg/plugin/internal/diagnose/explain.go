@@ -64,7 +64,7 @@ func Explain(index *snapshot.Index, options Options, given Pasted) *report.Repor
 		r.Answer = []string{"The text has no CPU figures."}
 		g.add(report.Gap{What: "CPU use", Why: "the text has none", Next: "Paste \"kubectl top pod --containers\" and \"kubectl describe hpa\"."})
 	}
-	sortFindings(r.Findings)
+	a.addFixes(r)
 	r.Gaps = append(r.Gaps, g.gaps...)
 	a.markGuesses(r)
 	return r
@@ -79,7 +79,7 @@ func (a *analysis) addPastedPods(r *report.Report, g *gapList) []string {
 	for _, c := range cases {
 		r.Pods = append(r.Pods, c.view)
 	}
-	r.Findings = append(r.Findings, a.groupByWorkload(cases, nil)...)
+	a.includeByWorkload(r, cases, nil)
 	measured := where(cases, func(c *podCase) bool { return c.view.Usage != nil })
 	if unset := where(measured, func(c *podCase) bool { return c.view.SpecUnknown && c.view.Request == nil && c.view.Limit == nil }); len(unset) > 0 {
 		g.add(report.Gap{What: "the request and limit of " + podNames(unset), Why: "the text does not give them", Next: "Paste \"kubectl describe pod\", or pass --cpu-request and --cpu-limit."})

@@ -74,9 +74,9 @@ func worst(findings []*finding) report.Severity {
 
 func alarming(severity report.Severity) bool { return severity.Rank() >= report.Warning.Rank() }
 
-// groupByWorkload says a finding once for all the pods of a workload, with the figures of the worst.
+// includeByWorkload says a finding once for all the pods of a workload, with the figures of the worst.
 // only, unless nil, is the ids that are wanted.
-func (a *analysis) groupByWorkload(cases []*podCase, only []report.FindingID) []report.Finding {
+func (a *analysis) includeByWorkload(r *report.Report, cases []*podCase, only []report.FindingID) {
 	type key struct {
 		object    report.Object
 		id        report.FindingID
@@ -96,19 +96,18 @@ func (a *analysis) groupByWorkload(cases []*podCase, only []report.FindingID) []
 			groups[k] = append(groups[k], f)
 		}
 	}
-	findings := make([]report.Finding, len(order))
-	for i, k := range order {
+	for _, k := range order {
 		group := groups[k]
 		slices.SortStableFunc(group, func(x, y *finding) int {
 			return cmp.Or(cmp.Compare(y.Severity.Rank(), x.Severity.Rank()), cmp.Compare(y.weight, x.weight))
 		})
-		findings[i] = a.advised(group[0])
-		if len(cases) > 1 && k.object != findings[i].Object {
-			findings[i].Object = k.object
+		shown := *group[0]
+		if len(cases) > 1 && k.object != shown.Object {
+			shown.Object = k.object
 			for _, f := range group {
-				findings[i].Pods = append(findings[i].Pods, f.Object.Name)
+				shown.Pods = append(shown.Pods, f.Object.Name)
 			}
 		}
+		a.include(r, &shown)
 	}
-	return findings
 }

@@ -22,7 +22,7 @@ func (a *analysis) gapsFor(cases []*podCase, replays []*replay) []report.Gap {
 	unthrottled := where(cases, func(c *podCase) bool { return c.Phase == snapshot.Running && c.throttlingUnknown() })
 	g.explain(snapshot.TopicThrottling, unthrottled, func(pods []*podCase) report.Gap {
 		gap := report.Gap{What: "throttling", Why: "the input has no kubelet counters", Next: "Run \"kubectl cpuwhy pod\" on the cluster; --save keeps them."}
-		if slices.ContainsFunc(a.Pods, func(p *snapshot.Pod) bool { return p.Cgroup != nil }) {
+		if slices.ContainsFunc(a.Pods, func(p *snapshot.Pod) bool { return len(p.Cgroups()) > 0 }) {
 			gap = report.Gap{What: "throttling of " + podNames(pods), Why: "no counters were read for the running containers", Next: "If they have just started, try again in a few seconds."}
 		}
 		return gap

@@ -254,10 +254,9 @@ func (a *analysis) addTimelines(r *report.Report, cases []*timelineCase) {
 				return other.ID == report.StartupSpike && o.Namespace == t.Namespace &&
 					(o == t.view.Object || slices.ContainsFunc(t.pods, func(p podCourse) bool { return p.name == o.Name }))
 			})
-			r.Findings = append(r.Findings, a.advised(f))
+			a.include(r, f)
 		}
 	}
-	sortFindings(r.Findings)
 	r.Answer = append(answer, r.Answer...)
 	g := gapList{analysis: a, gaps: r.Gaps}
 	if explained := g.addAll(snapshot.TopicHistory); !explained && len(cases) == 0 && a.options.Since > 0 {

@@ -150,7 +150,7 @@ func executable(word string) string {
 }
 
 var (
-	containerID = regexp.MustCompile(`^[0-9a-f]{12,64}$`)
+	containerID = regexp.MustCompile(`^[0-9a-f]{12,}$`)
 	memoryCell  = regexp.MustCompile(`^\d[\d.,]*([kKMGT]i?)?B$`)
 )
 

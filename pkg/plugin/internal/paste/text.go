@@ -8,7 +8,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -21,11 +20,12 @@ var typography = strings.NewReplacer(
 	"“", `"`, "”", `"`, "„", `"`, "‘", "'", "’", "'", "…", "...", "–", "-", "—", "--", "％", "%", "：", ": ",
 )
 
+// escapeCodes are a terminal's colours and cursor moves, its title, and its choice of character set.
+var escapeCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*\a?|[()][0-B]|[=>\\])`)
+
 // clean keeps lines and their indentation, and takes out colour, quote marks and odd spaces.
 func clean(raw string) string {
-	if strings.ContainsRune(raw, ansi.ESC) {
-		raw = ansi.Strip(raw)
-	}
+	raw = escapeCodes.ReplaceAllString(raw, "")
 	raw = strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n' || r >= ' ' && r <= '~':
@@ -165,7 +165,7 @@ func (w *words) namesBefore(most int) []string {
 }
 
 var (
-	namePattern = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
+	namePattern = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`)
 	agePattern  = regexp.MustCompile(`^(?:(\d{1,2})y)?(?:(\d{1,4})d)?(?:(\d{1,3})h)?(?:(\d{1,3})m)?(?:(\d{1,3})s)?$`)
 )
 

@@ -11,8 +11,8 @@ import (
 
 const (
 	labelWidth = len("critical  ")
-	// maxListedFindings keeps the findings of a long list from burying its table.
-	maxListedFindings = 20
+	// MaxFindings keeps the findings of a long list from burying its table.
+	MaxFindings = 20
 )
 
 // restatedByAnswer are the info findings that the opening sentence has already given.
@@ -30,7 +30,7 @@ func (p *page) findings(findings []report.Finding, inList bool) {
 		case inList && f.Severity == report.Info:
 			info++
 			continue
-		case shown == maxListedFindings:
+		case shown == MaxFindings:
 			more++
 			continue
 		}

@@ -87,7 +87,7 @@ func (p *page) line(text string) {
 // paragraph wraps text beside a label, which is indent columns wide.
 func (p *page) paragraph(label cell, indent int, text cell) {
 	margin := p.paint(label.style, label.text) + spaces(indent-width(label.text))
-	for _, line := range wrap(text.text, max(p.Width-indent, 20)) {
+	for _, line := range Wrap(text.text, max(p.Width-indent, 20)) {
 		p.line(margin + p.paint(text.style, line))
 		margin = spaces(indent)
 	}
@@ -105,8 +105,8 @@ func (p *page) answer(r *report.Report) {
 	}
 }
 
-// wrap breaks at spaces only, so that a name or a URL can be copied whole.
-func wrap(text string, limit int) []string {
+// Wrap breaks at spaces only, so that a name or a URL can be copied whole.
+func Wrap(text string, limit int) []string {
 	var lines []string
 	line := ""
 	for word := range strings.FieldsSeq(text) {
