@@ -65,6 +65,7 @@ func New(config Config) (*Client, error) {
 	restConfig.QPS = -1 // parallelReads is the bound; the default of 5 a second would only add waiting
 	restConfig.Timeout = 0
 	restConfig.WarningHandler = rest.NoWarnings{} // old servers warn about the only HPA version that they have
+	restConfig.Wrap(newConnectOnce)
 	var err error
 	c.rest, err = rest.UnversionedRESTClientFor(restConfig)
 	return c, err

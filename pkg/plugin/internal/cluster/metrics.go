@@ -45,7 +45,13 @@ func (r *reading) readUsageOf(pods []*snapshot.Pod) {
 }
 
 func (r *reading) listPodMetrics(ctx context.Context, in scope) error {
-	return listItems(ctx, r.Client, podMetricsAPI, in, nil, func(m *metricsv1beta1.PodMetrics) { r.facts.AddPod(convert.PodMetrics(m)) })
+	previous := &snapshot.Pod{}
+	return listItems(ctx, r.Client, podMetricsAPI, in, nil, func(m *metricsv1beta1.PodMetrics) {
+		pod := convert.PodMetrics(m)
+		pod.ShareWith(previous)
+		previous = pod
+		r.facts.AddPod(pod)
+	})
 }
 
 func (r *reading) noteUsageGap(err error) {

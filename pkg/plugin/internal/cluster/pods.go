@@ -130,7 +130,10 @@ func (r *reading) listPods(ctx context.Context, in scope) ([]*snapshot.Pod, erro
 func (c *Client) listPodsOnly(ctx context.Context, in scope) ([]*snapshot.Pod, error) {
 	var pods []*snapshot.Pod
 	err := listItems(ctx, c, podsAPI, in, unreadOfPod, func(pod *corev1.Pod) {
-		if pods = append(pods, convert.Pod(pod)); len(pods)%1000 == 0 {
+		if pods = append(pods, convert.Pod(pod)); len(pods) > 1 {
+			pods[len(pods)-1].ShareWith(pods[len(pods)-2])
+		}
+		if len(pods)%1000 == 0 {
 			c.progress(fmt.Sprintf("Reading pods: %d so far", len(pods)))
 		}
 	})

@@ -133,7 +133,13 @@ func (c *Collector) addSaved(header metav1.TypeMeta, document json.RawMessage) e
 	if err := json.Unmarshal(document, c.saved); err != nil {
 		return plainly(err)
 	}
-	return c.saved.Validate()
+	if err := c.saved.Validate(); err != nil {
+		return err
+	}
+	for i := 1; i < len(c.saved.Pods); i++ {
+		c.saved.Pods[i].ShareWith(c.saved.Pods[i-1])
+	}
+	return nil
 }
 
 // plainly rewords a decoding error without Go's type names.

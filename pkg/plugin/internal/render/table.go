@@ -63,6 +63,7 @@ func (p *page) table(t *table) {
 	p.block()
 	for _, row := range rows {
 		var line strings.Builder
+		line.Grow(2 * DefaultWidth)
 		for i, c := range row {
 			if t.columns[i].hidden {
 				continue
@@ -71,7 +72,9 @@ func (p *page) table(t *table) {
 			if t.columns[i].right {
 				painted, padding = padding, painted
 			}
-			line.WriteString(painted + padding + "  ")
+			line.WriteString(painted)
+			line.WriteString(padding)
+			line.WriteString("  ")
 		}
 		p.line(line.String())
 	}

@@ -9,10 +9,11 @@ import (
 // Printable keeps text from a cluster or a file from acting on a terminal. Line breaks and tabs become
 // spaces; other control characters, and those that reorder or hide text, become U+FFFD.
 func Printable(text string) string {
+	if isPlain(text) {
+		return text
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
-		case r >= ' ' && r <= '~':
-			return r
 		case unicode.IsSpace(r):
 			return ' '
 		case unicode.In(r, unicode.Cc, unicode.Cf):
@@ -47,4 +48,13 @@ func sanitize(v reflect.Value) {
 		}
 	default:
 	}
+}
+
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
 }

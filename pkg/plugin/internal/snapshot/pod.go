@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"maps"
 	"strings"
 	"time"
 )
@@ -138,6 +139,17 @@ func (p *Pod) Latest() *Sample {
 		return nil
 	}
 	return &p.Usage[len(p.Usage)-1]
+}
+
+// ShareWith makes a pod use its neighbour's labels and owner where they are equal, as those of replicas are.
+// Neither is ever changed, and in a long list they are much of the memory.
+func (p *Pod) ShareWith(neighbour *Pod) {
+	if maps.Equal(p.Labels, neighbour.Labels) {
+		p.Labels = neighbour.Labels
+	}
+	if p.Owner != nil && neighbour.Owner != nil && *p.Owner == *neighbour.Owner {
+		p.Owner = neighbour.Owner
+	}
 }
 
 // Finished reports whether the pod has ended and holds no CPU.
