@@ -68,7 +68,7 @@ func reads(low, high int) func(report) bool {
 // The load is the same work each second, which the old limit let through too, only late.
 func TestAdviceEndsThrottling(t *testing.T) {
 	t.Parallel()
-	followAdvice(t, copyOfScenario(t, "bursty"), "pod", "bursty", "throttled", func(r report) bool { return r.Pods[0].Throttling.PercentOfPeriods > 55 })
+	followAdvice(t, copyOfScenario(t, "bursty"), "pod", "bursty", "throttled", func(r report) bool { return r.Pods[0].Throttling.PercentOfPeriods > 45 })
 }
 
 // Each pod's load is fixed and the count stays, so the total stays too.

@@ -81,7 +81,8 @@ func apply(t *testing.T, namespace, manifests string) error {
 	if minor < 23 {
 		manifests = hpaVersion.ReplaceAllString(manifests, "autoscaling/v2beta2")
 	}
-	return failure(kubectl.Reading(manifests).Run(t, "-n", namespace, "apply", fmt.Sprint("--validate=", minor >= 34), "-f", "-"))
+	// An older kubectl takes whatever opens with a brace for JSON.
+	return failure(kubectl.Reading("---\n"+manifests).Run(t, "-n", namespace, "apply", fmt.Sprint("--validate=", minor >= 34), "-f", "-"))
 }
 
 var (
