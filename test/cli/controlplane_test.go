@@ -60,3 +60,16 @@ func TestOpenShiftPodsWithARefusedForward(t *testing.T) {
 	plugintest.Contains(t, live.Text(t, "pod", "-n", "openshift-kube-scheduler", "scheduler-1"), "kubectl cpuwhy control-plane kube-scheduler")
 	live.Fails(t, []string{"control-plane", "kubelet"}, "use one of kube-apiserver")
 }
+
+func TestK3sHasTheControllersOnTheAPIServersPage(t *testing.T) {
+	t.Parallel()
+	server, live := newShop(t)
+	var scrapes atomic.Int64
+	server.Handle("/metrics$", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, `process_cpu_seconds_total 9
+apiserver_request_total{verb="PUT",resource="deployments",code="409"} %[1]d
+workqueue_retries_total{name="deployment"} %[1]d
+`, 1000*scrapes.Add(1))
+	})
+	plugintest.Contains(t, live.Text(t, "control-plane", "controller-manager", "--sample=1s"), "Queue deployment is in a hot loop", "shares one process with the controllers")
+}

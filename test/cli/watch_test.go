@@ -22,14 +22,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// session is a run that the test reads from as it goes.
-type session struct {
+// running is a plugin that the test reads from as it goes.
+type running struct {
 	*exec.Cmd
 	output *bufio.Reader
 }
 
 // start runs the plugin with its output on a terminal, or on a pipe. It returns the other end too.
-func start(t *testing.T, p plugintest.Program, onTerminal bool, args ...string) (session, *os.File) {
+func start(t *testing.T, p plugintest.Program, onTerminal bool, args ...string) (running, *os.File) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	cmd := p.With("TERM=xterm").Command(ctx, args...)
@@ -49,11 +49,11 @@ func start(t *testing.T, p plugintest.Program, onTerminal bool, args ...string) 
 		cancel()
 		_, _ = cmd.Wait(), ours.Close()
 	})
-	return session{cmd, bufio.NewReader(ours)}, ours
+	return running{cmd, bufio.NewReader(ours)}, ours
 }
 
 // until reads up to and including a text.
-func (s session) until(t *testing.T, text string) string {
+func (s running) until(t *testing.T, text string) string {
 	t.Helper()
 	var read []byte
 	for !bytes.HasSuffix(read, []byte(text)) {
@@ -67,7 +67,7 @@ func (s session) until(t *testing.T, text string) string {
 }
 
 // interrupt returns what is printed after Ctrl-C.
-func (s session) interrupt(t *testing.T) string {
+func (s running) interrupt(t *testing.T) string {
 	t.Helper()
 	if err := s.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)

@@ -33,6 +33,7 @@ func labels(container, id string) string {
 func attach(page string) (*snapshot.Pod, error) {
 	pod := &snapshot.Pod{Key: snapshot.Key{Namespace: "shop", Name: "api"}, UID: "12-34"}
 	pod.Containers = []snapshot.Container{{Name: "app", ID: presentRun}}
+	pod.PodLevel = &snapshot.PodLevel{}
 	parsed, err := cadvisor.Parse(strings.NewReader(page), []*snapshot.Pod{pod})
 	if err == nil {
 		parsed.Attach([]*snapshot.Pod{pod})

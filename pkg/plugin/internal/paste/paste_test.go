@@ -215,3 +215,21 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+// The rate should not fall as the text grows.
+func BenchmarkRead(b *testing.B) {
+	texts := samples(b)
+	all := strings.Join(slices.Sorted(maps.Values(texts)), "\n")
+	for _, size := range []int{1 << 20, 16 << 20} {
+		text := strings.Repeat(all, size/len(all))
+		b.Run(fmt.Sprint(size>>20, "MiB"), func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := explain(text); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
