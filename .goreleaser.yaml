@@ -9,6 +9,7 @@ builds:
     env: [CGO_ENABLED=0]
     # Nothing of the machine or the hour enters a binary, so a tag and a Go version give the same bytes anywhere.
     flags: [-trimpath, -buildvcs=false]
+    mod_timestamp: "{{ .CommitTimestamp }}"
     ldflags: ["-s -w -X github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin.releaseVersion=v{{ .Version }}"]
 
 archives:
@@ -17,7 +18,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    builds_info: {owner: root, group: root, mode: 0755, mtime: "{{ .CommitDate }}"}
+    builds_info: {owner: root, group: root, mode: 0755}
     files:
       - src: LICENSE
         info: {owner: root, group: root, mode: 0644, mtime: "{{ .CommitDate }}"}

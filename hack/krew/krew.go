@@ -34,8 +34,8 @@ func (k krew) command(args ...string) *exec.Cmd {
 	return exec.Command(k[0], slices.Concat(k[1:], args)...)
 }
 
-// uninstall removes the plugin if it is there, because krew skips one that is installed.
-func (k krew) uninstall(plugin string) error {
+// replace installs the plugin in place of any installed copy, which krew would keep.
+func (k krew) replace(plugin, manifest, archive string) (err error) {
 	root := os.Getenv("KREW_ROOT")
 	if root == "" {
 		home, err := os.UserHomeDir()
@@ -44,6 +44,18 @@ func (k krew) uninstall(plugin string) error {
 		}
 		root = filepath.Join(home, ".krew")
 	}
+	// krew refuses to run with links in its bin and no receipt, so the completion link steps aside.
+	completion := filepath.Join(root, "bin", "kubectl_complete-"+plugin)
+	if target, notLink := os.Readlink(completion); notLink == nil && os.Remove(completion) == nil {
+		defer func() { err = errors.Join(err, os.Symlink(target, completion)) }()
+	}
+	if err := k.uninstall(root, plugin); err != nil {
+		return err
+	}
+	return show(k.command("install", "--manifest="+manifest, "--archive="+archive))
+}
+
+func (k krew) uninstall(root, plugin string) error {
 	receipt := filepath.Join(root, "receipts", plugin+".yaml")
 	if _, err := os.Stat(receipt); errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -54,7 +66,8 @@ func (k krew) uninstall(plugin string) error {
 		return nil
 	case bytes.Contains(output, []byte("index is not initialized")):
 		// A krew that has never fetched an index installs from a manifest, but cannot uninstall.
-		return errors.Join(os.Remove(receipt), os.RemoveAll(filepath.Join(root, "store", plugin)))
+		link := filepath.Join(root, "bin", "kubectl-"+plugin)
+		return errors.Join(os.RemoveAll(link), os.RemoveAll(link+".exe"), os.Remove(receipt), os.RemoveAll(filepath.Join(root, "store", plugin)))
 	}
 	return fmt.Errorf("krew uninstall: %w\n%s", err, output)
 }

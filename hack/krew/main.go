@@ -55,10 +55,7 @@ func run() error {
 		return err
 	}
 	// Only now, so that a failed build leaves the installed copy alone.
-	if err := k.uninstall(m.Metadata.Name); err != nil {
-		return err
-	}
-	return show(k.command("install", "--manifest="+manifestPath, "--archive="+archive))
+	return k.replace(m.Metadata.Name, manifestPath, archive)
 }
 
 var semanticVersion = regexp.MustCompile(`^v\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)

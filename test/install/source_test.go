@@ -8,12 +8,15 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
 func TestMakeKrewInstall(t *testing.T) {
 	s, root := newCheckout(t).withFreshKrew(t)
 	s.run(t, "make", "krew-install")
 	checkInstalled(t, s, tag)
+	must(t, os.Symlink("kubectl-cpuwhy", filepath.Join(root, "bin", "kubectl_complete-cpuwhy")))
 
 	// First with a krew that has no index and so cannot uninstall, then with one that can.
 	s.run(t, "git", "tag", "--delete", tag)
@@ -24,6 +27,7 @@ func TestMakeKrewInstall(t *testing.T) {
 	must(t, os.RemoveAll(filepath.Join(s.dir, ".git"))) // as in a source archive
 	s.run(t, "make", "krew-install")
 	checkInstalled(t, s, "v0.0.0-devel")
+	plugintest.Contains(t, s.run(t, "kubectl", "__complete", "cpuwhy", "hpa", "--demo", "dil"), "diluted :4")
 
 	if copies, err := os.ReadDir(filepath.Join(root, "store", "cpuwhy")); len(copies) != 1 {
 		t.Errorf("want one installed copy, got %v: %v", copies, err)
