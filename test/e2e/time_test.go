@@ -60,7 +60,7 @@ func TestStartUpSpikesFromPrometheus(t *testing.T) {
 	args := "pod deploy/slow-start --since=1h --prometheus=http://127.0.0.1:9090 -n " + plain
 	r := await(t, args, func(r report) bool {
 		return len(r.Timelines) == 1 && len(r.Timelines[0].Spikes) == 2 && r.Timelines[0].Spikes[0].Gone && between(r.Pods[0].UsageMillicores, 1, 20) &&
-			r.Pods[0].Throttling != nil && says("rollout of revision 2")(r) && says("The HPA counted it")(r)
+			r.Timelines[0].SteadyMillicores != nil && r.Pods[0].Throttling != nil && says("rollout of revision 2")(r) && says("The HPA counted it")(r)
 	})
 	timeline := r.Timelines[0]
 	if !between(&timeline.PeakMillicores, 213, 287) || !between(timeline.SteadyMillicores, 1, 19) || len(timeline.Stretches) == 0 || !timeline.Stretches[0].InStartup {

@@ -94,6 +94,22 @@ func TestTheTimelineTellsStartUpsFromLoad(t *testing.T) {
 	}
 }
 
+func TestTheEndOfASpikeIsNotSteadyUse(t *testing.T) {
+	for want, millicores := range map[string][]float64{"unknown": {250, 250, 250, 41}, "12": {250, 250, 250, 41, 12}} {
+		s := newScene()
+		s.History = &snapshot.History{From: s.CapturedAt.Add(-time.Hour), To: s.CapturedAt, Step: 15, Subjects: []snapshot.Subject{
+			{Namespace: "shop", Ref: s.workload.Ref, Runs: []snapshot.Run{run("api-6d-a", s.CapturedAt.Add(-80*time.Second), millicores...)}},
+		}}
+		got := "unknown"
+		if steady := s.report(t).Timelines[0].Steady; steady != nil {
+			got = fmt.Sprint(*steady)
+		}
+		if got != want {
+			t.Errorf("%v: steady use is %s, want %s", millicores, got, want)
+		}
+	}
+}
+
 func TestStarvedGoesByPressureWhereThereIsSome(t *testing.T) {
 	for waiting, want := range map[float64]string{0: "info", 2: "", 10: "warning"} {
 		s := newScene().use(400)

@@ -94,7 +94,7 @@ func startUp(course cpu.Course, start, steady float64) cpu.Course {
 	for end < len(course) && isSpike(course[end].Millicores, steady) && course[end].From-start < startupAge.Seconds() {
 		end++
 	}
-	if end < len(course) && course[end].Millicores > 1.5*steady+1 && course[end].From-start < startupAge.Seconds() {
+	if end < len(course) && course[end].From-start < startupAge.Seconds() {
 		end++
 	}
 	return course[:end]

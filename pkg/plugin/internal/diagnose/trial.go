@@ -182,10 +182,10 @@ func (t *trial) hpaClause() string {
 
 func boundClause(hpa *snapshot.HPA, replicas int32) string {
 	switch replicas {
-	case hpa.Max:
-		return ", its maximum"
 	case hpa.Min:
 		return ", its minimum"
+	case hpa.Max:
+		return ", its maximum"
 	}
 	return ""
 }
