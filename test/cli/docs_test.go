@@ -32,6 +32,7 @@ func docPages(t *testing.T) []string {
 }
 
 func TestDocsShowRealOutput(t *testing.T) {
+	dependOnSources(t)
 	inRoot := plugin
 	inRoot.Dir = plugintest.Root()
 	for _, path := range docPages(t) {

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -42,4 +43,14 @@ func tempFile(t *testing.T, name, content string) string {
 		t.Fatal(err)
 	}
 	return path
+}
+
+// dependOnSources shows the plugin's files to the cache of "go test", which cannot see what TestMain builds.
+func dependOnSources(t *testing.T) {
+	t.Helper()
+	for _, dir := range []string{"cmd", "pkg"} {
+		if err := filepath.Walk(filepath.Join(plugintest.Root(), dir), func(_ string, _ fs.FileInfo, err error) error { return err }); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
