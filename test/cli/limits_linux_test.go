@@ -1,3 +1,6 @@
+// The race detector needs more memory than the cap.
+//go:build !race
+
 package cli
 
 import (
