@@ -94,7 +94,7 @@ func singleViews(cluster string) error {
 }
 
 func wholeCluster(cluster string) error {
-	commands := []string{plugin + " pod -A", "kubectl cpuwhy pod -A"}
+	commands := []string{plugin + " pod -A --kubelet=never", plugin + " pod -A", "kubectl cpuwhy pod -A"}
 	if _, err := exec.LookPath("kube-capacity"); err == nil {
 		commands = slices.Insert(commands, 0, "kube-capacity --pods --util")
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,6 +43,7 @@ func (c *Client) ReadHPAs(ctx context.Context, q snapshot.Query, options Options
 	if err != nil {
 		return nil, nil, err
 	}
+	r.readBesideHPAs(ctx, q.Namespace, wanted)
 	a := r.readTargets(ctx, q.Namespace, all, wanted)
 	r.readCustomTargets(ctx, a, func(hpa *snapshot.HPA) bool {
 		return slices.ContainsFunc(wanted, func(w *snapshot.HPA) bool { return w.Namespace == hpa.Namespace && w.Target == hpa.Target })
@@ -61,10 +63,20 @@ func (c *Client) ReadHPAs(ctx context.Context, q snapshot.Query, options Options
 
 // listHPAs tries the versions newest first, which needs no discovery.
 func (c *Client) listHPAs(ctx context.Context, namespace string) (hpas []*snapshot.HPA, err error) {
-	api := builtIn(snapshot.HPAKind)
-	for _, api.version = range []string{"v2", "v2beta2", "v1"} {
+	api, in := builtIn(snapshot.HPAKind), scope{namespace: namespace}
+	api.version = "v2"
+	err = list(ctx, c, api, in, func(page *autoscalingv2.HorizontalPodAutoscalerList) error {
+		for i := range page.Items {
+			hpas = append(hpas, convert.HPAV2(&page.Items[i]))
+		}
+		return nil
+	})
+	for _, api.version = range []string{"v2beta2", "v1"} {
+		if !apierrors.IsNotFound(err) {
+			break
+		}
 		hpas = nil
-		err = list(ctx, c, api, scope{namespace: namespace}, func(page *jsonList[json.RawMessage]) error {
+		err = list(ctx, c, api, in, func(page *jsonList[json.RawMessage]) error {
 			for _, item := range page.Items {
 				hpa, err := convert.HPA(api.group+"/"+api.version, item)
 				if err != nil {
@@ -74,23 +86,27 @@ func (c *Client) listHPAs(ctx context.Context, namespace string) (hpas []*snapsh
 			}
 			return nil
 		})
-		if err == nil {
-			return hpas, nil
-		} else if !apierrors.IsNotFound(err) {
-			break
-		}
 	}
-	return nil, err
+	if err != nil {
+		return nil, err
+	}
+	return hpas, nil
 }
 
-// readAroundHPAs reads what the replay of the given HPAs needs, and adds them and their rivals to the snapshot.
+// readBesideHPAs starts the reads that their replay needs and that do not wait for their targets.
+func (r *reading) readBesideHPAs(ctx context.Context, namespace string, hpas []*snapshot.HPA) {
+	if len(hpas) > 0 {
+		r.briefly(ctx, r.readControllerFlags)
+		r.background.Go(func() { r.readVPAs(ctx, namespace) })
+		r.background.Go(func() { r.readRescales(ctx, namespace, hpas) })
+	}
+}
+
+// readAroundHPAs reads the pods that the given HPAs count, and adds the HPAs and their rivals to the snapshot.
 func (r *reading) readAroundHPAs(ctx context.Context, namespace string, a *autoscalers, hpas []*snapshot.HPA) {
 	if len(hpas) == 0 {
 		return
 	}
-	r.briefly(ctx, r.readControllerFlags)
-	r.background.Go(func() { r.readVPAs(ctx, namespace) })
-	r.background.Go(func() { r.readRescales(ctx, namespace, hpas) })
 	r.readSelectedPods(ctx, namespace, a, hpas)
 
 	var listed []*snapshot.Pod
@@ -110,7 +126,7 @@ func (r *reading) readAroundHPAs(ctx context.Context, namespace string, a *autos
 }
 
 func (r *reading) readSelectedPods(ctx context.Context, namespace string, a *autoscalers, hpas []*snapshot.HPA) {
-	known := r.facts.Snapshot()
+	known := r.facts.WithoutPods()
 	var scopes []scope
 	for _, hpa := range hpas {
 		w := a.targets[hpa]

@@ -58,7 +58,7 @@ func (r *reading) findNodes(ctx context.Context, q snapshot.Query) ([]string, er
 			return nil, r.essential(fmt.Sprintf("node %q", target.Name), err)
 		}
 	}
-	return snapshot.NodeNames(r.facts.Snapshot().Nodes), nil
+	return snapshot.NodeNames(r.facts.WithoutPods().Nodes), nil
 }
 
 func (r *reading) readPodsOn(ctx context.Context, nodes []string) {
@@ -123,7 +123,7 @@ func (r *reading) readNodeRoom(ctx context.Context, pods []*snapshot.Pod, ownNod
 		if len(refused) > 0 {
 			names = slices.Concat(r.candidateNodes(ctx, refused), names)
 		}
-		if r.facts.Snapshot().Covering(snapshot.List{Of: snapshot.ListedPods}) != nil {
+		if r.facts.WithoutPods().Covering(snapshot.List{Of: snapshot.ListedPods}) != nil {
 			return
 		}
 		for node, held := range r.listPodsOn(ctx, slices.Compact(slices.Sorted(slices.Values(names[:min(len(names), maxBookedNodes)])))) {
@@ -139,7 +139,7 @@ func (r *reading) candidateNodes(ctx context.Context, pods []*snapshot.Pod) []st
 		return nil
 	}
 	r.facts.AddComplete(snapshot.List{Of: snapshot.ListedNodes})
-	nodes := slices.DeleteFunc(r.facts.Snapshot().Nodes, func(node *snapshot.Node) bool { return node.Allocatable == nil })
+	nodes := slices.DeleteFunc(r.facts.WithoutPods().Nodes, func(node *snapshot.Node) bool { return node.Allocatable == nil })
 	allowed := map[*snapshot.Node]bool{}
 	for _, pod := range pods[:min(len(pods), maxBookedNodes)] {
 		for _, node := range pod.Placement.Allowed(nodes) {

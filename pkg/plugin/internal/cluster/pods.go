@@ -40,7 +40,9 @@ func (c *Client) ReadPods(ctx context.Context, q snapshot.Query, options Options
 
 	<-autoscalersRead
 	r.readCustomTargets(ctx, autoscalers, func(hpa *snapshot.HPA) bool { return mayScale(hpa, pods) })
-	r.readAroundHPAs(ctx, q.Namespace, autoscalers, autoscalers.selecting(pods))
+	scaling := autoscalers.selecting(pods)
+	r.readBesideHPAs(ctx, q.Namespace, scaling)
+	r.readAroundHPAs(ctx, q.Namespace, autoscalers, scaling)
 	r.readWorkloadsOf(ctx, pods)
 	r.readTriggers(ctx, pods, options.Past)
 	s, err := r.finish(ctx)

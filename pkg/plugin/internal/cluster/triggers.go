@@ -21,7 +21,7 @@ func startedRecently(pod *snapshot.Pod) bool {
 // readTriggers reads what tells a rollout from a scale-up: for a few Deployments with new pods, or with past for any few.
 // It leaves no gap, because a finding names only a cause that it knows.
 func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past bool) {
-	index := snapshot.NewIndex(&snapshot.Snapshot{Workloads: r.facts.Snapshot().Workloads})
+	index := snapshot.NewIndex(r.facts.WithoutPods())
 	selectors := map[snapshot.Key]string{}
 	for _, pod := range pods {
 		if w := pod.Workload(); w != nil && w.Kind == "Deployment" && (past || startedRecently(pod)) {

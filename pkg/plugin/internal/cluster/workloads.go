@@ -101,7 +101,7 @@ func (c *Client) listWorkloads(ctx context.Context, api resource, namespace stri
 
 // readWorkloadsOf reads the templates that advice would change, for a few workloads. Without one there is only no command.
 func (r *reading) readWorkloadsOf(ctx context.Context, pods []*snapshot.Pod) {
-	known := snapshot.NewIndex(&snapshot.Snapshot{Workloads: r.facts.Snapshot().Workloads})
+	known := snapshot.NewIndex(r.facts.WithoutPods())
 	type owner struct {
 		namespace string
 		snapshot.Ref

@@ -26,6 +26,11 @@ func HPA(apiVersion string, data []byte) (*snapshot.HPA, error) {
 	if err != nil {
 		return nil, err
 	}
+	return HPAV2(&h), nil
+}
+
+// HPAV2 converts an HPA of the current version.
+func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
 	target := h.Spec.ScaleTargetRef
 	hpa := &snapshot.HPA{
 		Key:       key(&h.ObjectMeta),
@@ -44,7 +49,7 @@ func HPA(apiVersion string, data []byte) (*snapshot.HPA, error) {
 	if b := h.Spec.Behavior; b != nil {
 		hpa.Behavior = &snapshot.Behavior{Up: scalingRules(b.ScaleUp), Down: scalingRules(b.ScaleDown)}
 	}
-	return hpa, nil
+	return hpa
 }
 
 func metrics(specs []autoscalingv2.MetricSpec, statuses []autoscalingv2.MetricStatus) []snapshot.Metric {

@@ -96,8 +96,20 @@ func (b *Builder) AddGap(gap Gap) {
 func (b *Builder) Snapshot() *Snapshot {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	s := *b.snapshot
+	s := b.withoutPods()
 	s.Pods = slices.SortedFunc(maps.Values(b.pods), func(a, b *Pod) int { return a.Compare(b.Key) })
+	return s
+}
+
+// WithoutPods is Snapshot for a caller that needs no pods, which are costly to sort.
+func (b *Builder) WithoutPods() *Snapshot {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.withoutPods()
+}
+
+func (b *Builder) withoutPods() *Snapshot {
+	s := *b.snapshot
 	s.HPAs = slices.SortedFunc(maps.Values(b.hpas), func(a, b *HPA) int { return a.Compare(b.Key) })
 	s.Nodes = slices.SortedFunc(maps.Values(b.nodes), func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })
 	s.Workloads = slices.SortedFunc(maps.Values(b.workloads), func(a, b *Workload) int {
