@@ -31,6 +31,17 @@ func copyOfScenario(t *testing.T, name string, edits ...string) string {
 	return newNamespace(t, name, strings.NewReplacer(edits...).Replace(strings.Join(documents, "\n---\n")))
 }
 
+// sharing gives the edits that make a scenario's pods split a fixed total, through a directory on the node, as predictions assume.
+// With a fixed load for each pod, several counts are stable, and the HPA stays at whichever one a rollout left it.
+func sharing(name string, each, total int) []string {
+	return []string{
+		fmt.Sprintf("--millicores=%d, --period=100ms]", each),
+		fmt.Sprintf("--millicores=%d, --period=200ms, --share=/peers]\n          volumeMounts: [{name: peers, mountPath: /peers}]", total),
+		"      containers:",
+		"      volumes: [{name: peers, hostPath: {path: /var/lib/burn-peers/" + name + ", type: DirectoryOrCreate}}]\n      containers:",
+	}
+}
+
 var predictedReplicas = regexp.MustCompile(`(?:stay at|go from \d+ to) (\d+) replica`)
 
 // followAdvice runs the command of a finding as printed, and waits until the finding is gone and the
@@ -71,30 +82,27 @@ func TestAdviceEndsThrottling(t *testing.T) {
 	followAdvice(t, copyOfScenario(t, "bursty"), "pod", "bursty", "throttled", func(r report) bool { return r.Pods[0].Throttling.PercentOfPeriods > 45 })
 }
 
-// Each pod's load is fixed and the count stays, so the total stays too.
+// The pods share 10m, which one replica carries once the HPA can read it.
 func TestAdviceAddsTheMissingRequest(t *testing.T) {
 	t.Parallel()
-	followAdvice(t, copyOfScenario(t, "blind"), "hpa", "blind", "hpa-missing-request", func(r report) bool {
+	followAdvice(t, copyOfScenario(t, "blind", sharing("blind", 10, 10)...), "hpa", "blind", "hpa-missing-request", func(r report) bool {
 		return strings.Contains(r.Finding("hpa-missing-request").Advice[0].Text, "10m")
 	})
 }
 
-// Each pod's load is fixed and the count stays, so the total stays too.
+// The pods share 60m, which is too much for one replica at the new request.
 func TestAdviceUnpinsTheHPA(t *testing.T) {
 	t.Parallel()
-	followAdvice(t, copyOfScenario(t, "capped"), "hpa", "capped", "hpa-at-max", func(r report) bool {
+	followAdvice(t, copyOfScenario(t, "capped", sharing("capped", 30, 60)...), "hpa", "capped", "hpa-at-max", func(r report) bool {
 		return reads(290, 340)(r) && plugintest.Is(r.HPAs[0].CurrentReplicas, 2) && strings.Count(fmt.Sprint(r.HPAs[0].Pods), " ready}") == 2
 	})
 }
 
-// The pods share a fixed total, through a directory on the node. The figures keep the prediction
-// well clear of the next count, which each pod's own overhead could otherwise tip it to.
+// The pods share 36m. The requests keep the prediction well clear of the next count,
+// which each pod's own overhead could otherwise tip it to.
 func TestAdviceScalesOnTheBusyContainer(t *testing.T) {
 	t.Parallel()
 	needVersion(t, 29)
-	namespace := copyOfScenario(t, "diluted",
-		"--millicores=30, --period=100ms]", "--millicores=36, --period=200ms, --share=/peers]\n          volumeMounts: [{name: peers, mountPath: /peers}]",
-		"      initContainers:", "      volumes: [{name: peers, hostPath: {path: /var/lib/burn-peers, type: DirectoryOrCreate}}]\n      initContainers:",
-		"cpu: 20m", "cpu: 40m", "cpu: 150m", "cpu: 10m", "cpu: 100m", "cpu: 60m")
-	followAdvice(t, namespace, "hpa", "diluted", "hpa-diluted", reads(34, 42))
+	edits := append(sharing("diluted", 30, 36), "cpu: 20m", "cpu: 40m", "cpu: 150m", "cpu: 10m", "cpu: 100m", "cpu: 60m")
+	followAdvice(t, copyOfScenario(t, "diluted", edits...), "hpa", "diluted", "hpa-diluted", reads(34, 42))
 }
