@@ -8,12 +8,23 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
 var documentedRole = regexp.MustCompile("(?s)```yaml\n(apiVersion: rbac[^\n]*\nkind: (\\w+)\nmetadata: \\{name: ([\\w-]+)[^\n]*\n.*?)```")
+
+// applyingRole is held because parallel tests share cluster roles, and kubectl apply fails if another creates one first.
+var applyingRole sync.Mutex
+
+func applyRole(t *testing.T, namespace, manifest string) {
+	t.Helper()
+	applyingRole.Lock()
+	defer applyingRole.Unlock()
+	kubectl.Reading(manifest).Text(t, "-n", namespace, "apply", "-f", "-")
+}
 
 // grant applies a role exactly as the docs give it, and binds it to a user. namespace is where a Role goes.
 func grant(t *testing.T, user, namespace, role string) {
@@ -24,7 +35,7 @@ func grant(t *testing.T, user, namespace, role string) {
 	}
 	for _, match := range documentedRole.FindAllStringSubmatch(string(page), -1) {
 		if kind := strings.ToLower(match[2]); match[3] == role {
-			kubectl.Reading(match[1]).Text(t, "-n", namespace, "apply", "-f", "-")
+			applyRole(t, namespace, match[1])
 			kubectl.Text(t, "-n", namespace, "create", kind+"binding", user+"-"+role, "--"+kind+"="+role, "--user="+user)
 			t.Cleanup(func() { kubectl.Text(t, "-n", namespace, "delete", kind+"binding", user+"-"+role) })
 			return
