@@ -35,7 +35,7 @@ func TestANodesRequestsMatchKubectls(t *testing.T) {
 		total := resource.MustParse(match[1])
 		return (plugintest.Is(n.RequestedMillicores, total.MilliValue()) || plugintest.Is(n.DescribedRequestedMillicores, total.MilliValue())) && n.OutsidePodsMillicores != nil
 	})
-	plugintest.Contains(t, plugin.Text(t, "pod", "-n", "shop", "unit-slip"), "short.")
+	awaitText(t, "pod -n shop unit-slip", "short.")
 	if code := plugin.Run(t, "node", "--node-budget=100m", "--fail-on=warning").Code; code != 3 {
 		t.Errorf("exit %d over the budget", code)
 	}

@@ -39,18 +39,6 @@ func TestMain(m *testing.M) {
 
 func labFile(name string) string { return filepath.Join(plugintest.Root(), "test", "lab", name) }
 
-// eventually polls until check returns nil. Samples come every 15s and a busy machine bends them, so tests wait for a state.
-func eventually(t *testing.T, within time.Duration, check func() error) {
-	t.Helper()
-	deadline := time.Now().Add(within)
-	for err := check(); err != nil; err = check() {
-		if time.Now().After(deadline) {
-			t.Fatalf("after %s: %v", within, err)
-		}
-		time.Sleep(3 * time.Second)
-	}
-}
-
 // serverMinor is the N of the cluster's Kubernetes 1.N.
 func serverMinor(t *testing.T) int {
 	t.Helper()

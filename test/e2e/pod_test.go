@@ -3,40 +3,15 @@
 package e2e
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
-
-// settling covers a pod's start, its first samples and the HPA's first decisions, on a busy machine.
-const settling = 5 * time.Minute
-
-// await returns the first report of which holds is true.
-func await[T any](t *testing.T, args string, holds func(T) bool) (r T) {
-	t.Helper()
-	eventually(t, settling, func() error {
-		// A new role takes a moment to apply.
-		result := plugin.Run(t, strings.Fields(args+" -o json")...)
-		r = *new(T)
-		if err := errors.Join(failure(result), json.Unmarshal([]byte(result.Stdout), &r)); err != nil {
-			return err
-		}
-		if !holds(r) {
-			return fmt.Errorf("%s:\n%s", args, plugin.Text(t, strings.Fields(args)...))
-		}
-		return nil
-	})
-	return r
-}
 
 type report = plugintest.Report
 

@@ -7,8 +7,6 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-
-	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
 // prometheusService leads to the node's own port 9090, where the test runs Prometheus.
@@ -79,5 +77,5 @@ func TestASampleHasItsOwnWindow(t *testing.T) {
 		pod := r.Pods[0]
 		return pod.Throttling.PercentOfPeriods > 30 && between(&pod.Throttling.WindowSeconds, 9, 70) && between(pod.UsageMillicores, 30, 55)
 	})
-	plugintest.Contains(t, plugin.Text(t, "pod", "-n", "shop", "deploy/bursty", "--sample=1s"), "of periods over")
+	awaitText(t, "pod -n shop deploy/bursty --sample=1s", "of periods over")
 }
