@@ -38,7 +38,7 @@ func await(t *testing.T, args string, holds func(report) bool) (r report) {
 			return err
 		}
 		if err := judge(r, holds); err != nil {
-			return fmt.Errorf("%s: %w:\n%s", args, err, plugin.Run(t, strings.Fields(args)...).Stdout)
+			return fmt.Errorf("%s: %w:\n%s", args, err, plugin.Text(t, strings.Fields(args)...))
 		}
 		return nil
 	})
