@@ -51,7 +51,7 @@ type goldenCase struct {
 	views      []goldenView
 }
 
-// goldenCases are by command. A case has no JSON where a list in another case holds the same, or it is an error.
+// goldenCases are by command. To keep the files small, a case has no JSON where another's has the same fields.
 var goldenCases = map[string][]goldenCase{
 	"pod": {
 		{"demo", "--demo -A", textWith(containersView, rowsView, colorView)},
@@ -74,8 +74,9 @@ var goldenCases = map[string][]goldenCase{
 		{"unsampled", "-f scenes/pods.yaml crashing -c app", textOnly},
 		{"container-of-several", "-f scenes/pods.yaml -c logs", textAndJSON},
 		{"advice", "-f scenes/advice.yaml", also(wideView)},
-		{"start-ups", "-f scenes/start-ups.yaml", also(wideView)},
+		{"start-ups", "-f scenes/start-ups.yaml", textAndJSON},
 		{"workload", "-f scenes/hpas-working.yaml sts/uneven", textAndJSON},
+		{"not-counted", "-f scenes/hpas-working.yaml damped-up-1", textOnly},
 		{"container-metric", "-f scenes/hpas-working.yaml unreachable-app-0", textAndJSON},
 		{"manifests", "-f scenes/manifests.yaml", textAndJSON},
 		{"manifest", "-f scenes/manifests.yaml deploy/web", textOnly},
@@ -126,9 +127,13 @@ var goldenCases = map[string][]goldenCase{
 		{"no-target", "-f scenes/hpas-broken.yaml orphan", textOnly},
 		{"disabled", "-f scenes/hpas-broken.yaml parked", textOnly},
 		{"below-min", "-f scenes/hpas-broken.yaml too-few", textOnly},
+		{"above-max", "-f scenes/hpas-broken.yaml too-many", textOnly},
+		{"ambiguous", "-f scenes/hpas-broken.yaml twin", textOnly},
 		{"failing-metric", "-f scenes/hpas-broken.yaml adapter-down", textOnly},
 		{"old-server", "-f scenes/old-server.yaml", also(wideView)},
+		{"status-only", "-f scenes/hpas-status-only.yaml", textAndJSON},
 		{"start-up", "-f scenes/start-ups.yaml counted", textOnly},
+		{"manifest", "-f scenes/manifests.yaml worker", textOnly},
 		{"manifests", "-f scenes/manifests.yaml", textAndJSON},
 		{"objects", "-f scenes/objects.yaml", textAndJSON},
 		{"restricted", "-f scenes/restricted.yaml", textAndJSON},
@@ -143,7 +148,8 @@ var goldenCases = map[string][]goldenCase{
 		{"what-if-container", "--demo blind -c logs --what-if request=10m", textOnly},
 		{"what-if-several", "-f scenes/hpas-working.yaml queue paced memory --what-if load=2,replicas=3", textOnly},
 		{"what-if-broken", "--demo blind --what-if load=2", textOnly},
-		{"what-if-from-status", "-f scenes/restricted.yaml api --what-if request=200m", textOnly},
+		{"what-if-rival", "-f scenes/old-server.yaml twin --what-if load=2", textOnly},
+		{"what-if-from-status", "-f scenes/hpas-status-only.yaml capped --what-if request=200m", textOnly},
 		{"what-if-no-cpu-metric", "-f scenes/hpas-working.yaml no-cpu --what-if target=50", textOnly},
 		{"what-if-no-spec", "-f scenes/manifests.yaml elsewhere --what-if request=1", textOnly},
 	},
@@ -191,6 +197,7 @@ var goldenCases = map[string][]goldenCase{
 		{"top-pods", "pastes/top-all-namespaces.txt", textWith(rowsView)},
 		{"top-node", "pastes/top-node.txt", textAndJSON},
 		{"describe-node", "pastes/describe-node.txt --node-budget 1", textAndJSON},
+		{"top-and-node", "pastes/top.txt pastes/describe-node.txt", textOnly},
 		{"get-hpa", "pastes/get-hpa.txt", textOnly},
 		{"describe-hpa", "pastes/describe-hpa.txt", textAndJSON},
 		{"describe-hpa-metrics", "pastes/describe-hpa-metrics.txt", textAndJSON},

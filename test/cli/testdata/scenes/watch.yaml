@@ -44,7 +44,8 @@ pods:
 watch:
   gone:
     - leftAt: 2026-03-01T11:59:30Z
-      pod: {name: api-2, <<: *running, containers: [*app], usage: [{time: 2026-03-01T11:58:50Z, containers: [{name: app, nanocores: 70_000_000}]}]}
+      pod: {name: api-2, <<: *running, containers: [*app],
+        usage: [{time: 2026-03-01T11:58:50Z, containers: [{name: app, nanocores: 70_000_000}]}]}
   scales:
     - {namespace: demo, workload: {kind: StatefulSet, name: api}, time: 2026-03-01T11:59:00Z, from: 2, to: 3}
     - {namespace: demo, workload: {kind: StatefulSet, name: api}, time: 2026-03-01T11:59:30Z, from: 3, to: 2}
