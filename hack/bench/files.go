@@ -13,7 +13,9 @@ func files(saved string) error {
 	for _, size := range []int{15_000, 150_000} {
 		path := fmt.Sprint(saved, size)
 		// A child's peak memory starts at its parent's, so the large files are not made in this process.
-		if output, err := exec.Command("sh", "-c", `jq -c --argjson size "$1" "$2" "$3" >"$4"`, "sh", strconv.Itoa(size), repeat, saved, path).CombinedOutput(); err != nil {
+		const script = `jq -c --argjson size "$1" "$2" "$3" >"$4"`
+		jq := exec.Command("sh", "-c", script, "sh", strconv.Itoa(size), repeat, saved, path)
+		if output, err := jq.CombinedOutput(); err != nil {
 			return fmt.Errorf("jq: %w: %s", err, output)
 		}
 		if err := compare(fmt.Sprintf("a file of %d,000 pods", size/1000), 3, plugin+" pod -A -f "+path); err != nil {

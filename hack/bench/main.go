@@ -39,7 +39,8 @@ func bench(pods int) error {
 	defer os.RemoveAll(dir)
 	saved, cluster := filepath.Join(dir, "saved.json"), fmt.Sprint(pods, " pods")
 	err = withCrowd(pods, pods/podsPerNode, func() error {
-		fmt.Println("| Cluster | Command | Wall | CPU | Memory | Wall / peer | CPU / peer |\n|---|---|---|---|---|---|---|")
+		fmt.Println("| Cluster | Command | Wall | CPU | Memory | Wall / peer | CPU / peer |")
+		fmt.Println("|---|---|---|---|---|---|---|")
 		if err := singleViews(cluster); err != nil || pods < largeFrom {
 			return err
 		}
@@ -84,12 +85,22 @@ func exactPods() (exact int, err error) {
 }
 
 func singleViews(cluster string) error {
-	const pod, hpa = " -n team-00 app-0000-7d4b9c8f6-00000", " -n team-00 app-0000"
-	const runs = 21
+	const (
+		runs = 21
+		hpa  = " hpa -n team-00 app-0000"
+		pod  = " -n team-00 app-0000-7d4b9c8f6-00000"
+		node = " node crowd-001"
+	)
+	podCommands := []string{
+		"kubectl describe pod" + pod,
+		plugin + " pod --kubelet=never" + pod,
+		plugin + " pod" + pod,
+		"kubectl cpuwhy pod" + pod,
+	}
 	return errors.Join(
-		compare(cluster, runs, "kubectl describe hpa"+hpa, plugin+" hpa"+hpa, "kubectl cpuwhy hpa"+hpa),
-		compare(cluster, runs, "kubectl describe pod"+pod, plugin+" pod --kubelet=never"+pod, plugin+" pod"+pod, "kubectl cpuwhy pod"+pod),
-		compare(cluster, runs, "kubectl describe node crowd-001", plugin+" node crowd-001", "kubectl cpuwhy node crowd-001"),
+		compare(cluster, runs, "kubectl describe"+hpa, plugin+hpa, "kubectl cpuwhy"+hpa),
+		compare(cluster, runs, podCommands...),
+		compare(cluster, runs, "kubectl describe"+node, plugin+node, "kubectl cpuwhy"+node),
 	)
 }
 

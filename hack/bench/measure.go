@@ -25,11 +25,16 @@ func run(command string) (cost, error) {
 		return cost{}, fmt.Errorf("%s: %w", command, err)
 	}
 	state := cmd.ProcessState
-	return cost{time.Since(start), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss}, nil
+	return cost{
+		wall: time.Since(start),
+		cpu:  state.UserTime() + state.SystemTime(),
+		kib:  state.SysUsage().(*syscall.Rusage).Maxrss,
+	}, nil
 }
 
 func median[T cmp.Ordered](costs []cost, of func(cost) T) T {
-	return of(slices.SortedFunc(slices.Values(costs), func(a, b cost) int { return cmp.Compare(of(a), of(b)) })[len(costs)/2])
+	sorted := slices.SortedFunc(slices.Values(costs), func(a, b cost) int { return cmp.Compare(of(a), of(b)) })
+	return of(sorted[len(sorted)/2])
 }
 
 // compare prints a row for each command, against the first. They take turns, so that a busy moment falls on all alike.
@@ -55,7 +60,8 @@ func compare(cluster string, runs int, commands ...string) error {
 		if i > 0 {
 			ratios = fmt.Sprintf("%.2f | %.2f", wall(i)/wall(0), cpu(i)/cpu(0))
 		}
-		fmt.Printf("| %s | `%s` | %.3f s | %.3f s | %d MiB | %s |\n", cluster, name, wall(i), cpu(i), median(costs[i], func(c cost) int64 { return c.kib >> 10 }), ratios)
+		mib := median(costs[i], func(c cost) int64 { return c.kib >> 10 })
+		fmt.Printf("| %s | `%s` | %.3f s | %.3f s | %d MiB | %s |\n", cluster, name, wall(i), cpu(i), mib, ratios)
 	}
 	return nil
 }

@@ -30,7 +30,8 @@ func pack(archive string, files ...string) (err error) {
 	gzipped := gzip.NewWriter(out)
 	tarred := tar.NewWriter(gzipped)
 	return errors.Join(addFiles(files, func(info fs.FileInfo) (io.Writer, error) {
-		return tarred, tarred.WriteHeader(&tar.Header{Name: info.Name(), Size: info.Size(), Mode: int64(info.Mode().Perm())})
+		header := &tar.Header{Name: info.Name(), Size: info.Size(), Mode: int64(info.Mode().Perm())}
+		return tarred, tarred.WriteHeader(header)
 	}), tarred.Close(), gzipped.Close())
 }
 

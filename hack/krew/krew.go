@@ -27,7 +27,8 @@ func findKrew() (krew, error) {
 	case onPath("krew"): // as "go install" names it
 		return krew{"krew"}, nil
 	}
-	return nil, errors.New("krew is not on the PATH; see https://krew.sigs.k8s.io, or use \"go install ./cmd/kubectl-cpuwhy\"")
+	const remedy = `see https://krew.sigs.k8s.io, or use "go install ./cmd/kubectl-cpuwhy"`
+	return nil, errors.New("krew is not on the PATH; " + remedy)
 }
 
 func (k krew) command(args ...string) *exec.Cmd {
@@ -67,7 +68,8 @@ func (k krew) uninstall(root, plugin string) error {
 	case bytes.Contains(output, []byte("index is not initialized")):
 		// A krew that has never fetched an index installs from a manifest, but cannot uninstall.
 		link := filepath.Join(root, "bin", "kubectl-"+plugin)
-		return errors.Join(os.RemoveAll(link), os.RemoveAll(link+".exe"), os.Remove(receipt), os.RemoveAll(filepath.Join(root, "store", plugin)))
+		store := filepath.Join(root, "store", plugin)
+		return errors.Join(os.RemoveAll(link), os.RemoveAll(link+".exe"), os.Remove(receipt), os.RemoveAll(store))
 	}
 	return fmt.Errorf("krew uninstall: %w\n%s", err, output)
 }

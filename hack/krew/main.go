@@ -62,7 +62,8 @@ var semanticVersion = regexp.MustCompile(`^v\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
 
 // checkoutVersion is always a semantic version, because krew takes no other.
 func checkoutVersion() string {
-	output, err := exec.Command("git", "describe", "--tags", "--match=v[0-9]*.[0-9]*.[0-9]*", "--always", "--dirty").Output()
+	describe := exec.Command("git", "describe", "--tags", "--match=v[0-9]*.[0-9]*.[0-9]*", "--always", "--dirty")
+	output, err := describe.Output()
 	described := strings.TrimSpace(string(output))
 	for _, version := range []string{described, "v0.0.0-g" + described} {
 		if err == nil && semanticVersion.MatchString(version) {
