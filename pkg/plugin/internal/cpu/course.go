@@ -23,13 +23,16 @@ type Course []Interval
 // shortestInterval keeps a start time that was rounded to a second from giving a huge first rate.
 const shortestInterval = 8
 
-// CourseOf turns a run's counter into rates. It leaves a hole at a reset, and between readings further apart than longest.
+// CourseOf turns a run's counter into rates. It leaves a hole at a reset, and between readings further apart
+// than longest.
 func CourseOf(run *snapshot.Run, longest float64) (course Course) {
 	if len(run.Readings) == 0 {
 		return nil
 	}
 	before := run.Readings[0]
-	if start := float64(run.StartedAt.Unix()); !run.StartedAt.IsZero() && before.At()-start <= longest && start < before.At() {
+	start := float64(run.StartedAt.Unix())
+	startedJustBefore := !run.StartedAt.IsZero() && start < before.At() && before.At()-start <= longest
+	if startedJustBefore {
 		before = snapshot.Reading{start, 0}
 	}
 	for _, r := range run.Readings {
@@ -37,7 +40,9 @@ func CourseOf(run *snapshot.Run, longest float64) (course Course) {
 		case used < 0, elapsed > longest:
 			before = r
 		case elapsed >= shortestInterval:
-			course, before = append(course, Interval{before.At(), r.At(), min(Core*used/elapsed, snapshot.MaxFigure/1e6)}), r
+			millicores := min(Core*used/elapsed, snapshot.MaxFigure/1e6)
+			course = append(course, Interval{before.At(), r.At(), millicores})
+			before = r
 		}
 	}
 	return course
@@ -69,7 +74,8 @@ func Sum(courses []Course) (sum Course) {
 
 // Quantile is the use that the given share of the time stays at or below. The course must not be empty.
 func (c Course) Quantile(share float64) float64 {
-	sorted := slices.SortedFunc(slices.Values(c), func(a, b Interval) int { return cmp.Compare(a.Millicores, b.Millicores) })
+	byUse := func(a, b Interval) int { return cmp.Compare(a.Millicores, b.Millicores) }
+	sorted := slices.SortedFunc(slices.Values(c), byUse)
 	var total, passed float64
 	for _, i := range sorted {
 		total += i.Seconds()
@@ -106,8 +112,12 @@ func Sampled(pod *snapshot.Pod) *snapshot.Sample {
 			continue
 		}
 		span := Growth(c.Cgroup)
+		if span == nil || span.UsageSeconds == nil {
+			return nil
+		}
 		// One that restarted during the window is measured from its start.
-		if span == nil || span.UsageSeconds == nil || span.Window.Seconds() < shortestInterval || span.SinceStart && span.Window > 2*time.Minute {
+		startedLongAgo := span.SinceStart && span.Window > 2*time.Minute
+		if startedLongAgo || span.Window.Seconds() < shortestInterval {
 			return nil
 		}
 		nanocores := int64(min(1e9**span.UsageSeconds/span.Window.Seconds(), snapshot.MaxFigure))

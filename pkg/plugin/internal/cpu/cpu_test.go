@@ -56,17 +56,21 @@ func TestAPodHasALimitOnlyIfNothingIsFree(t *testing.T) {
 	limited := func(role snapshot.Role, limit int64) snapshot.Container {
 		return snapshot.Container{Role: role, Resources: snapshot.Resources{Limit: &limit}}
 	}
+	podOf := func(level *snapshot.PodLevel, containers ...snapshot.Container) snapshot.PodSpec {
+		return snapshot.PodSpec{Containers: containers, PodLevel: level}
+	}
+	app := limited(snapshot.App, 200)
 	free := snapshot.Container{Role: snapshot.App}
 	level := &snapshot.PodLevel{Resources: snapshot.Resources{Limit: new(int64(300))}}
 	for name, c := range map[string]struct {
 		spec snapshot.PodSpec
 		want int64
 	}{
-		"app and sidecar":     {snapshot.PodSpec{Containers: []snapshot.Container{limited(snapshot.App, 200), limited(snapshot.Sidecar, 50), limited(snapshot.Init, 900)}}, 250},
-		"one has none":        {snapshot.PodSpec{Containers: []snapshot.Container{limited(snapshot.App, 200), free}}, 0},
-		"zero is none":        {snapshot.PodSpec{Containers: []snapshot.Container{limited(snapshot.App, 200), limited(snapshot.App, 0)}}, 0},
-		"pod-level":           {snapshot.PodSpec{Containers: []snapshot.Container{free}, PodLevel: level}, 300},
-		"below the pod-level": {snapshot.PodSpec{Containers: []snapshot.Container{limited(snapshot.App, 200)}, PodLevel: level}, 200},
+		"app and sidecar":     {podOf(nil, app, limited(snapshot.Sidecar, 50), limited(snapshot.Init, 900)), 250},
+		"one has none":        {podOf(nil, app, free), 0},
+		"zero is none":        {podOf(nil, app, limited(snapshot.App, 0)), 0},
+		"pod-level":           {podOf(level, free), 300},
+		"below the pod-level": {podOf(level, app), 200},
 	} {
 		if got := orZero(cpu.Limit(&c.spec)); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
@@ -78,7 +82,8 @@ func TestSchedulerRequestAgreesWithTheSchedulersLibrary(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		request := func() corev1.ResourceList {
 			if millicores := rapid.Int64Range(-500, 2000).Draw(t, "millicores"); millicores >= 0 {
-				return corev1.ResourceList{corev1.ResourceCPU: *resource.NewMilliQuantity(millicores, resource.DecimalSI)}
+				amount := resource.NewMilliQuantity(millicores, resource.DecimalSI)
+				return corev1.ResourceList{corev1.ResourceCPU: *amount}
 			}
 			return nil
 		}
@@ -107,7 +112,8 @@ func TestSchedulerRequestAgreesWithTheSchedulersLibrary(t *testing.T) {
 func TestGrowthNeverSpansAReset(t *testing.T) {
 	start := time.Unix(1000, 0)
 	at := func(seconds time.Duration, periods, throttled float64) snapshot.Counters {
-		return snapshot.Counters{Time: start.Add(seconds * time.Second), Periods: &periods, ThrottledPeriods: &throttled}
+		read := start.Add(seconds * time.Second)
+		return snapshot.Counters{Time: read, Periods: &periods, ThrottledPeriods: &throttled}
 	}
 	for name, c := range map[string]struct {
 		readings []snapshot.Counters

@@ -78,7 +78,8 @@ func DescribedRequest(pod *snapshot.Pod) *int64 {
 		}
 		return c.Request
 	}
-	request := larger(Peak(&pod.PodSpec, allocated), Peak(&pod.PodSpec, func(c *snapshot.Container) *int64 { return InForce(c).Request }))
+	inForce := func(c *snapshot.Container) *int64 { return InForce(c).Request }
+	request := larger(Peak(&pod.PodSpec, allocated), Peak(&pod.PodSpec, inForce))
 	if !pod.Resize.Because("Infeasible") {
 		request = larger(request, Peak(&pod.PodSpec, specRequest))
 	}

@@ -69,8 +69,10 @@ func (s *Span) WaitingPercent() *float64 {
 
 func wasReset(before, after snapshot.Counters) bool {
 	fell := func(a, b *float64) bool { return a != nil && b != nil && *b < *a }
-	return fell(before.UsageSeconds, after.UsageSeconds) || fell(before.Periods, after.Periods) ||
-		fell(before.ThrottledPeriods, after.ThrottledPeriods) || fell(before.ThrottledSeconds, after.ThrottledSeconds) ||
+	return fell(before.UsageSeconds, after.UsageSeconds) ||
+		fell(before.Periods, after.Periods) ||
+		fell(before.ThrottledPeriods, after.ThrottledPeriods) ||
+		fell(before.ThrottledSeconds, after.ThrottledSeconds) ||
 		fell(before.WaitingSeconds, after.WaitingSeconds)
 }
 

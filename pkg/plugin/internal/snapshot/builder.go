@@ -82,8 +82,9 @@ func (b *Builder) AddComplete(list List) {
 
 // AddGap records a gap. The same gap on more nodes stays one gap.
 func (b *Builder) AddGap(gap Gap) {
+	same := func(g Gap) bool { return g.Topic == gap.Topic && g.What == gap.What && g.Why == gap.Why }
 	b.Update(func(s *Snapshot) {
-		i := slices.IndexFunc(s.Gaps, func(g Gap) bool { return g.Topic == gap.Topic && g.What == gap.What && g.Why == gap.Why })
+		i := slices.IndexFunc(s.Gaps, same)
 		if i < 0 {
 			s.Gaps = append(s.Gaps, gap)
 			return
@@ -119,7 +120,12 @@ func (b *Builder) withoutPods() *Snapshot {
 		return cmp.Or(cmp.Compare(b.Topic, a.Topic), cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why))
 	})
 	s.Complete = slices.SortedFunc(slices.Values(s.Complete), func(a, b List) int {
-		return cmp.Or(cmp.Compare(a.Of, b.Of), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Selector, b.Selector), cmp.Compare(a.Node, b.Node))
+		return cmp.Or(
+			cmp.Compare(a.Of, b.Of),
+			cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Selector, b.Selector),
+			cmp.Compare(a.Node, b.Node),
+		)
 	})
 	return &s
 }

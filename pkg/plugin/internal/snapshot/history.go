@@ -66,7 +66,9 @@ func (h *History) validate() error {
 	for _, subject := range h.Subjects {
 		for _, run := range subject.Runs {
 			for i, r := range run.Readings {
-				if r.At() < 0 || r.At() > math.MaxUint32 || r.Seconds() < 0 || r.Seconds() > MaxFigure || i > 0 && r.At() <= run.Readings[i-1].At() {
+				outOfRange := r.At() < 0 || r.At() > math.MaxUint32 || r.Seconds() < 0 || r.Seconds() > MaxFigure
+				outOfOrder := i > 0 && r.At() <= run.Readings[i-1].At()
+				if outOfRange || outOfOrder {
 					return fmt.Errorf("history of pod %q: a reading is out of order or out of range", run.Pod)
 				}
 			}

@@ -105,13 +105,15 @@ func (x *Index) mayBeOwnedBy(namespace string, ref Ref) []*Pod {
 	return x.byOwner[objectKey{namespace, ref.Kind, ref.Name}]
 }
 
+var equalityOperators = []selection.Operator{selection.Equals, selection.DoubleEquals, selection.In}
+
 // candidates narrows a namespace by the selector's rarest label, which keeps a whole cluster linear.
 func (x *Index) candidates(namespace string, selector labels.Selector) []*Pod {
 	fewest := x.inNamespace[namespace]
 	requirements, _ := selector.Requirements()
 	for _, r := range requirements {
 		values := r.ValuesUnsorted()
-		if len(values) != 1 || !slices.Contains([]selection.Operator{selection.Equals, selection.DoubleEquals, selection.In}, r.Operator()) {
+		if len(values) != 1 || !slices.Contains(equalityOperators, r.Operator()) {
 			continue
 		}
 		key := labelKey{namespace, r.Key()}

@@ -103,7 +103,8 @@ func (n *Node) Absorb(known *Node) {
 func (n *Node) Validate() error {
 	r := n.Reported
 	switch {
-	case !inRange(n.Capacity, n.Allocatable, r.Requested, r.RequestedPercent, r.Limits, r.LimitsPercent, r.Usage, r.UsagePercent),
+	case !inRange(n.Capacity, n.Allocatable),
+		!inRange(r.Requested, r.RequestedPercent, r.Limits, r.LimitsPercent, r.Usage, r.UsagePercent),
 		n.Booked != nil && !inRange(&n.Booked.Requested, &n.Booked.Pods),
 		n.Admission != nil && !inRange(n.Admission.MaxPods),
 		slices.ContainsFunc(n.Usage, func(s NodeSample) bool { return !inRange(&s.Nanocores) }):
@@ -116,7 +117,8 @@ func (n *Node) Validate() error {
 func FindNodes(all []*Node, q Query) ([]*Node, error) {
 	q.Namespace = ""
 	nodes, err := filter(q, all, func(n *Node) (Key, Labels, fields.Set) {
-		return Key{Name: n.Name}, n.Labels, fields.Set{"spec.unschedulable": strconv.FormatBool(n.Admission != nil && n.Admission.Cordoned)}
+		cordoned := n.Admission != nil && n.Admission.Cordoned
+		return Key{Name: n.Name}, n.Labels, fields.Set{"spec.unschedulable": strconv.FormatBool(cordoned)}
 	})
 	if err != nil || len(q.Targets) == 0 {
 		return nodes, err

@@ -54,7 +54,8 @@ func (p *Placement) Allowed(nodes []*Node) []*Node {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool {
-		return p.keptOff(n.Admission) || !slices.ContainsFunc(terms, func(matches func(*Node) bool) bool { return matches(n) })
+		selected := slices.ContainsFunc(terms, func(matches func(*Node) bool) bool { return matches(n) })
+		return !selected || p.keptOff(n.Admission)
 	})
 }
 
@@ -64,6 +65,9 @@ func (p *Placement) keptOff(node *NodeAdmission) bool {
 
 func (p *Placement) repelledBy(taint Taint) bool {
 	return !slices.ContainsFunc(p.Tolerations, func(t Toleration) bool {
-		return (t.Key == "" || t.Key == taint.Key) && (t.Effect == "" || t.Effect == taint.Effect) && (t.AnyValue || t.Value == taint.Value)
+		keyFits := t.Key == "" || t.Key == taint.Key
+		effectFits := t.Effect == "" || t.Effect == taint.Effect
+		valueFits := t.AnyValue || t.Value == taint.Value
+		return keyFits && effectFits && valueFits
 	})
 }

@@ -45,7 +45,8 @@ func (s *Snapshot) Validate() error {
 var errAmount = errors.New("an amount is negative or too large")
 
 func inRange(amounts ...*int64) bool {
-	return !slices.ContainsFunc(amounts, func(amount *int64) bool { return amount != nil && (*amount < 0 || *amount > MaxFigure) })
+	outOfRange := func(amount *int64) bool { return amount != nil && (*amount < 0 || *amount > MaxFigure) }
+	return !slices.ContainsFunc(amounts, outOfRange)
 }
 
 // figuresInRange checks every number inside a value that holds only amounts.
@@ -75,7 +76,8 @@ func figuresInRange(v reflect.Value) bool {
 }
 
 func (r Resources) valid() bool {
-	return inRange(r.Request, r.Limit) && (r.MemoryRequest == nil || *r.MemoryRequest >= 0 && *r.MemoryRequest <= MaxFigure/1000)
+	memoryInRange := r.MemoryRequest == nil || *r.MemoryRequest >= 0 && *r.MemoryRequest <= MaxFigure/1000
+	return inRange(r.Request, r.Limit) && memoryInRange
 }
 
 func (s *PodSpec) validate() error {

@@ -48,12 +48,15 @@ func (s *Snapshot) Follow(before *Snapshot) {
 	old := NewIndex(before)
 	for _, node := range s.Nodes {
 		if known := old.Node(node.Name); known != nil && len(node.Usage) > 0 {
-			node.Usage = newest(mergeSeries(known.Usage, node.Usage, func(a, b NodeSample) int { return a.Time.Compare(b.Time) }), keptSamples)
+			byTime := func(a, b NodeSample) int { return a.Time.Compare(b.Time) }
+			node.Usage = newest(mergeSeries(known.Usage, node.Usage, byTime), keptSamples)
 		}
 	}
 	scales := before.Watch.Scales
 	for _, w := range s.Workloads {
-		if known := old.Workload(w.Namespace, w.Ref); known != nil && known.Replicas != nil && w.Replicas != nil && *known.Replicas != *w.Replicas {
+		known := old.Workload(w.Namespace, w.Ref)
+		bothCounted := known != nil && known.Replicas != nil && w.Replicas != nil
+		if bothCounted && *known.Replicas != *w.Replicas {
 			scales = append(scales, Scale{w.Namespace, w.Ref, s.CapturedAt, *known.Replicas, *w.Replicas})
 		}
 	}
@@ -69,15 +72,17 @@ func (s *Snapshot) followPods(before *Snapshot) {
 	for _, pod := range s.Pods {
 		present[identity{pod.Key, pod.UID}] = pod
 	}
-	gone := slices.DeleteFunc(slices.Clone(before.Watch.Gone), func(g GonePod) bool { return present[identity{g.Pod.Key, g.Pod.UID}] != nil })
+	isBack := func(g GonePod) bool { return present[identity{g.Pod.Key, g.Pod.UID}] != nil }
+	gone := slices.DeleteFunc(slices.Clone(before.Watch.Gone), isBack)
 	// A list that failed shows no pods, which is not the same as their having gone.
 	listed := slices.ContainsFunc(s.Complete, func(l List) bool { return l.Of == ListedPods })
+	byTime := func(a, b Sample) int { return a.Time.Compare(b.Time) }
 	for _, known := range before.Pods {
 		pod := present[identity{known.Key, known.UID}]
 		switch {
 		case pod != nil:
 			// An old sample must not pass for the present one, so it waits aside while there is none.
-			series := newest(mergeSeries(slices.Concat(known.Earlier, known.Usage), pod.Usage, func(a, b Sample) int { return a.Time.Compare(b.Time) }), keptSamples)
+			series := newest(mergeSeries(slices.Concat(known.Earlier, known.Usage), pod.Usage, byTime), keptSamples)
 			if len(pod.Usage) > 0 {
 				pod.Usage = series
 			} else {
@@ -93,9 +98,10 @@ func (s *Snapshot) followPods(before *Snapshot) {
 
 // KeepCounters puts an earlier account's readings before the pod's own, for each container that has not restarted.
 func (p *Pod) KeepCounters(earlier *Pod, most int) {
+	byTime := func(a, b Counters) int { return a.Time.Compare(b.Time) }
 	join := func(before, now *Cgroup) {
 		if before != nil && now != nil && before.StartedAt.Equal(now.StartedAt) {
-			now.Counters = newest(mergeSeries(before.Counters, now.Counters, func(a, b Counters) int { return a.Time.Compare(b.Time) }), most)
+			now.Counters = newest(mergeSeries(before.Counters, now.Counters, byTime), most)
 		}
 	}
 	if earlier.UID != p.UID {
