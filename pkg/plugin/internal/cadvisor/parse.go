@@ -102,7 +102,12 @@ func labelValue(labels []byte, name string) []byte {
 func (p *Page) cgroupOf(s scrape.Series) *cgroup {
 	// Kubelets before 1.16 use the longer names.
 	pod := snapshot.Key{Namespace: s.Label("namespace"), Name: s.Label("pod", "pod_name")}
-	found := &cgroup{id: s.Label("id"), name: s.Label("name"), image: s.Label("image"), container: s.Label("container", "container_name")}
+	found := &cgroup{
+		id:        s.Label("id"),
+		name:      s.Label("name"),
+		image:     s.Label("image"),
+		container: s.Label("container", "container_name"),
+	}
 	for _, known := range p.byPod[pod] {
 		if known.id == found.id && known.container == found.container {
 			return known

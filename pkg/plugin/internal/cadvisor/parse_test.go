@@ -42,17 +42,25 @@ func attach(page string) (*snapshot.Pod, error) {
 }
 
 func TestContainerGetsItsOwnCounters(t *testing.T) {
-	own := series(labels("app", "/kubepods/burstable/pod12-34/"+presentRun), 300)
+	ownLabels := labels("app", "/kubepods/burstable/pod12-34/"+presentRun)
+	systemdLabels := labels("app", "/kubepods.slice/kubepods-pod12_34.slice/cri-containerd-"+presentRun+".scope")
+	oldNames := strings.NewReplacer("container=", "container_name=", "pod=", "pod_name=")
+	own := series(ownLabels, 300)
 	want := &snapshot.Cgroup{
 		StartedAt: time.Unix(1772362800, 0), QuotaMicros: new(int64(50000)), PeriodMicros: new(int64(100000)),
-		Counters: []snapshot.Counters{{Time: time.Unix(1772366400, 0), UsageSeconds: new(12.5), Periods: new(1000.0), ThrottledPeriods: new(300.0)}},
+		Counters: []snapshot.Counters{{
+			Time:             time.Unix(1772366400, 0),
+			UsageSeconds:     new(12.5),
+			Periods:          new(1000.0),
+			ThrottledPeriods: new(300.0),
+		}},
 	}
 	for name, page := range map[string]string{
 		"cgroup v1":               own,
-		"cgroup v2 under systemd": series(labels("app", "/kubepods.slice/kubepods-pod12_34.slice/cri-containerd-"+presentRun+".scope"), 300),
-		"old label names":         strings.NewReplacer("container=", "container_name=", "pod=", "pod_name=").Replace(own),
+		"cgroup v2 under systemd": series(systemdLabels, 300),
+		"old label names":         oldNames.Replace(own),
 		"use for each CPU": strings.Replace(strings.Replace(own, "12.5", "10", 1), "total\"", "cpu00\"", 1) +
-			`container_cpu_usage_seconds_total{cpu="cpu01",` + labels("app", "/kubepods/burstable/pod12-34/"+presentRun) + "} 2.5 1772366400000\n",
+			`container_cpu_usage_seconds_total{cpu="cpu01",` + ownLabels + "} 2.5 1772366400000\n",
 		"a run before a restart": series(labels("app", "/kubepods/burstable/pod12-34/"+earlierRun), 900) + own,
 		"a namesake elsewhere":   strings.ReplaceAll(series(labels("app", "/other"), 900), "shop", "lab") + own,
 		"a sandbox":              series(labels("POD", "/kubepods/burstable/pod12-34/"+earlierRun), 900) + own,

@@ -72,7 +72,8 @@ func (c *Clients) AddTo(process *snapshot.Process) {
 	process.Dumps = c.dumps
 	for _, user := range slices.Sorted(maps.Keys(c.hits)) {
 		calls := c.calls[user]
-		commonest := slices.MaxFunc(slices.Sorted(maps.Keys(calls)), func(a, b string) int { return cmp.Compare(calls[a], calls[b]) })
+		byCount := func(a, b string) int { return cmp.Compare(calls[a], calls[b]) }
+		commonest := slices.MaxFunc(slices.Sorted(maps.Keys(calls)), byCount)
 		process.Clients = append(process.Clients, snapshot.Client{User: user, Hits: c.hits[user], Call: commonest})
 	}
 	for i := range process.Flows {

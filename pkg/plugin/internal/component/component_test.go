@@ -44,10 +44,26 @@ workqueue_unfinished_work_seconds{name="job"} 4%[1]d
 workqueue_longest_running_processor_seconds{name="job"} 5%[1]d`
 	got := page(t, 10, fmt.Sprintf(template, 2)).Since(page(t, 0, fmt.Sprintf(template, 1)), snapshot.ControllerManager)
 	want := snapshot.Process{
-		Component: snapshot.ControllerManager, Window: 10, Goroutines: new(12.0), Threads: new(22.0), OpenFiles: new(32.0), MaxFiles: new(1024.0), RateLimiterUse: new(0.5),
-		Zones: []snapshot.Zone{{Name: "eu/a", Nodes: 9, Unhealthy: 2, Evictions: new(7.0)}},
+		Component:      snapshot.ControllerManager,
+		Window:         10,
+		Goroutines:     new(12.0),
+		Threads:        new(22.0),
+		OpenFiles:      new(32.0),
+		MaxFiles:       new(1024.0),
+		RateLimiterUse: new(0.5),
+		Zones:          []snapshot.Zone{{Name: "eu/a", Nodes: 9, Unhealthy: 2, Evictions: new(7.0)}},
 		Queues: []snapshot.Queue{{
-			Name: "job", DepthBefore: 1, Depth: 2, Adds: 10, Retries: 1, WorkSeconds: 0.1, Done: 100, WaitSeconds: 1000, Taken: 10000, UnfinishedSeconds: 42, LongestSeconds: 52,
+			Name:              "job",
+			DepthBefore:       1,
+			Depth:             2,
+			Adds:              10,
+			Retries:           1,
+			WorkSeconds:       0.1,
+			Done:              100,
+			WaitSeconds:       1000,
+			Taken:             10000,
+			UnfinishedSeconds: 42,
+			LongestSeconds:    52,
 		}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -57,7 +73,9 @@ workqueue_longest_running_processor_seconds{name="job"} 5%[1]d`
 
 func TestTheScrapesOwnCostIsLeftOut(t *testing.T) {
 	// 40m of real work, and 0.1 CPU-seconds for each scrape.
-	rehearsal, first, last := page(t, 0, "process_cpu_seconds_total 5"), page(t, 0.5, "process_cpu_seconds_total 5.12"), page(t, 10.5, "process_cpu_seconds_total 5.62")
+	rehearsal := page(t, 0, "process_cpu_seconds_total 5")
+	first := page(t, 0.5, "process_cpu_seconds_total 5.12")
+	last := page(t, 10.5, "process_cpu_seconds_total 5.62")
 	process := last.Since(first, snapshot.APIServer)
 	component.LessScrape(&process, rehearsal, first)
 	if math.Abs(*process.CPUSeconds-0.4) > 1e-9 || math.Abs(*process.ScrapeSeconds-0.1) > 1e-9 {

@@ -57,8 +57,12 @@ func (p *Page) callsSince(first *Page) (calls []snapshot.APICall) {
 	for key, now := range p.calls {
 		before := orZero(first.calls[key])
 		call := snapshot.APICall{
-			Verb: now.Verb, Resource: now.Resource, Requests: grown(before.Requests, now.Requests), Errors: grown(before.Errors, now.Errors),
-			Bytes: grown(before.Bytes, now.Bytes), Seconds: grown(before.Seconds, now.Seconds),
+			Verb:     now.Verb,
+			Resource: now.Resource,
+			Requests: grown(before.Requests, now.Requests),
+			Errors:   grown(before.Errors, now.Errors),
+			Bytes:    grown(before.Bytes, now.Bytes),
+			Seconds:  grown(before.Seconds, now.Seconds),
 		}
 		// A watch is counted when it closes, with all of its time and bytes.
 		longRunning := strings.HasPrefix(call.Verb, "WATCH") || call.Verb == "CONNECT"
@@ -77,7 +81,12 @@ func isOurs(path string) bool { return path == "/metrics" || path == DumpPath }
 func (p *Page) flowsSince(first *Page) (flows []snapshot.Flow) {
 	for _, name := range slices.Sorted(maps.Keys(p.flows)) {
 		now, before := p.flows[name], orZero(first.flows[name])
-		flow := snapshot.Flow{Name: name, Requests: grown(before.Requests, now.Requests), Rejected: grown(before.Rejected, now.Rejected), Seconds: grown(before.Seconds, now.Seconds)}
+		flow := snapshot.Flow{
+			Name:     name,
+			Requests: grown(before.Requests, now.Requests),
+			Rejected: grown(before.Rejected, now.Rejected),
+			Seconds:  grown(before.Seconds, now.Seconds),
+		}
 		if flow.Requests+flow.Rejected > 0 {
 			flows = append(flows, flow)
 		}

@@ -27,14 +27,18 @@ type Page struct {
 type reader func(*Page, scrape.Series)
 
 var families = map[string]reader{
-	"process_cpu_seconds_total":                  func(p *Page, s scrape.Series) { p.process.CPUSeconds = &s.Value },
-	"process_start_time_seconds":                 func(p *Page, s scrape.Series) { p.started = s.Value },
-	"process_open_fds":                           func(p *Page, s scrape.Series) { p.process.OpenFiles = &s.Value },
-	"process_max_fds":                            func(p *Page, s scrape.Series) { p.process.MaxFiles = &s.Value },
-	"go_goroutines":                              func(p *Page, s scrape.Series) { p.process.Goroutines = &s.Value },
-	"go_threads":                                 func(p *Page, s scrape.Series) { p.process.Threads = &s.Value },
-	"leader_election_master_status":              func(p *Page, s scrape.Series) { p.process.Leader = new(s.Value == 1 || p.leads()) },
-	"node_lifecycle_controller_rate_limiter_use": func(p *Page, s scrape.Series) { p.process.RateLimiterUse = &s.Value },
+	"process_cpu_seconds_total":  func(p *Page, s scrape.Series) { p.process.CPUSeconds = &s.Value },
+	"process_start_time_seconds": func(p *Page, s scrape.Series) { p.started = s.Value },
+	"process_open_fds":           func(p *Page, s scrape.Series) { p.process.OpenFiles = &s.Value },
+	"process_max_fds":            func(p *Page, s scrape.Series) { p.process.MaxFiles = &s.Value },
+	"go_goroutines":              func(p *Page, s scrape.Series) { p.process.Goroutines = &s.Value },
+	"go_threads":                 func(p *Page, s scrape.Series) { p.process.Threads = &s.Value },
+	"leader_election_master_status": func(p *Page, s scrape.Series) {
+		p.process.Leader = new(s.Value == 1 || p.leads())
+	},
+	"node_lifecycle_controller_rate_limiter_use": func(p *Page, s scrape.Series) {
+		p.process.RateLimiterUse = &s.Value
+	},
 	"rest_client_rate_limiter_duration_seconds_sum": func(p *Page, s scrape.Series) {
 		p.process.RateLimitedSeconds = new(orZero(p.process.RateLimitedSeconds) + s.Value)
 	},
@@ -50,19 +54,23 @@ var families = map[string]reader{
 	"apiserver_response_sizes_sum":           func(p *Page, s scrape.Series) { p.call(s).Bytes += s.Value },
 	"apiserver_request_duration_seconds_sum": func(p *Page, s scrape.Series) { p.call(s).Seconds += s.Value },
 
-	"apiserver_flowcontrol_dispatched_requests_total":     func(p *Page, s scrape.Series) { p.flow(s).Requests += s.Value },
-	"apiserver_flowcontrol_rejected_requests_total":       func(p *Page, s scrape.Series) { p.flow(s).Rejected += s.Value },
-	"apiserver_flowcontrol_request_execution_seconds_sum": func(p *Page, s scrape.Series) { p.flow(s).Seconds += s.Value },
+	"apiserver_flowcontrol_dispatched_requests_total": func(p *Page, s scrape.Series) { p.flow(s).Requests += s.Value },
+	"apiserver_flowcontrol_rejected_requests_total":   func(p *Page, s scrape.Series) { p.flow(s).Rejected += s.Value },
+	"apiserver_flowcontrol_request_execution_seconds_sum": func(p *Page, s scrape.Series) {
+		p.flow(s).Seconds += s.Value
+	},
 
-	"workqueue_depth":                             func(p *Page, s scrape.Series) { p.queue(s).Depth += s.Value },
-	"workqueue_adds_total":                        func(p *Page, s scrape.Series) { p.queue(s).Adds += s.Value },
-	"workqueue_retries_total":                     func(p *Page, s scrape.Series) { p.queue(s).Retries += s.Value },
-	"workqueue_work_duration_seconds_count":       func(p *Page, s scrape.Series) { p.queue(s).Done += s.Value },
-	"workqueue_work_duration_seconds_sum":         func(p *Page, s scrape.Series) { p.queue(s).WorkSeconds += s.Value },
-	"workqueue_queue_duration_seconds_count":      func(p *Page, s scrape.Series) { p.queue(s).Taken += s.Value },
-	"workqueue_queue_duration_seconds_sum":        func(p *Page, s scrape.Series) { p.queue(s).WaitSeconds += s.Value },
-	"workqueue_unfinished_work_seconds":           func(p *Page, s scrape.Series) { p.queue(s).UnfinishedSeconds = s.Value },
-	"workqueue_longest_running_processor_seconds": func(p *Page, s scrape.Series) { p.queue(s).LongestSeconds = s.Value },
+	"workqueue_depth":                        func(p *Page, s scrape.Series) { p.queue(s).Depth += s.Value },
+	"workqueue_adds_total":                   func(p *Page, s scrape.Series) { p.queue(s).Adds += s.Value },
+	"workqueue_retries_total":                func(p *Page, s scrape.Series) { p.queue(s).Retries += s.Value },
+	"workqueue_work_duration_seconds_count":  func(p *Page, s scrape.Series) { p.queue(s).Done += s.Value },
+	"workqueue_work_duration_seconds_sum":    func(p *Page, s scrape.Series) { p.queue(s).WorkSeconds += s.Value },
+	"workqueue_queue_duration_seconds_count": func(p *Page, s scrape.Series) { p.queue(s).Taken += s.Value },
+	"workqueue_queue_duration_seconds_sum":   func(p *Page, s scrape.Series) { p.queue(s).WaitSeconds += s.Value },
+	"workqueue_unfinished_work_seconds":      func(p *Page, s scrape.Series) { p.queue(s).UnfinishedSeconds = s.Value },
+	"workqueue_longest_running_processor_seconds": func(p *Page, s scrape.Series) {
+		p.queue(s).LongestSeconds = s.Value
+	},
 
 	"node_collector_zone_size":               func(p *Page, s scrape.Series) { p.zone(s).Nodes = s.Value },
 	"node_collector_unhealthy_nodes_in_zone": func(p *Page, s scrape.Series) { p.zone(s).Unhealthy = s.Value },

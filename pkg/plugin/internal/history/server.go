@@ -59,7 +59,10 @@ func (s *Server) Do(ctx context.Context, request *http.Request) (*http.Response,
 		return nil, nil, err
 	}
 	maps.Copy(get.Header, s.Header)
-	client := http.Client{Transport: s.Transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{
+		Transport:     s.Transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	response, err := client.Do(get)
 	if err != nil {
 		return nil, nil, err
@@ -107,7 +110,8 @@ func ParseMatcher(text string) (string, error) {
 
 // series selects a cAdvisor metric of real containers: the pod's own series and its sandbox's would count them twice.
 func (s *Server) series(metric string, matchers ...string) string {
-	return metric + "{" + strings.Join(slices.Concat([]string{`container!=""`, `container!="POD"`}, matchers, s.Matchers), ",") + "}"
+	realContainers := []string{`container!=""`, `container!="POD"`}
+	return metric + "{" + strings.Join(slices.Concat(realContainers, matchers, s.Matchers), ",") + "}"
 }
 
 func equals(label, value string) string { return label + "=" + strconv.Quote(value) }
@@ -120,12 +124,14 @@ func matches(label string, patterns []string) string {
 const partLabel = "cpuwhy_part"
 
 func inParts(first, second string) string {
-	return fmt.Sprintf(`label_replace(%s, %[3]q, "1", "", "") or label_replace(%[2]s, %[3]q, "2", "", "")`, first, second, partLabel)
+	const labelled = `label_replace(%s, %q, %q, "", "")`
+	return fmt.Sprintf(labelled, first, partLabel, "1") + " or " + fmt.Sprintf(labelled, second, partLabel, "2")
 }
 
 func isFirstPart(metric model.Metric) bool { return metric[partLabel] == "1" }
 
-var errSeveralClusters = errors.New("it has these pods in several clusters; choose one with --prometheus-match cluster=NAME")
+var errSeveralClusters = errors.New(
+	"it has these pods in several clusters; choose one with --prometheus-match cluster=NAME")
 
 // oneCluster keeps the pods of other clusters, which may have the same names, out of the figures.
 type oneCluster struct{ name model.LabelValue }

@@ -32,12 +32,18 @@ func (s *Server) AddThrottling(ctx context.Context, facts *snapshot.Snapshot, po
 	if len(containers) == 0 {
 		return
 	}
-	why, err := "Prometheus has no container_cpu_cfs_periods_total for it", s.readThrottling(ctx, facts.CapturedAt, containers, slices.Concat(few("namespace", namespaces), few("pod", names)))
-	if err != nil {
+	matchers := slices.Concat(few("namespace", namespaces), few("pod", names))
+	why := "Prometheus has no container_cpu_cfs_periods_total for it"
+	if err := s.readThrottling(ctx, facts.CapturedAt, containers, matchers); err != nil {
 		why = "Prometheus could not be read: " + failure(err)
 	}
 	// A gap is shown only where throttling is still unknown.
-	facts.Gaps = append(facts.Gaps, snapshot.Gap{Topic: snapshot.TopicThrottling, What: "throttling", Why: why, Next: "Check --prometheus, or pass --kubelet=always."})
+	facts.Gaps = append(facts.Gaps, snapshot.Gap{
+		Topic: snapshot.TopicThrottling,
+		What:  "throttling",
+		Why:   why,
+		Next:  "Check --prometheus, or pass --kubelet=always.",
+	})
 }
 
 // few narrows a query by a label, unless that would make its URL too long.
@@ -48,12 +54,16 @@ func few(label string, values map[string]bool) []string {
 	return []string{matches(label, slices.Sorted(maps.Keys(values)))}
 }
 
-func (s *Server) readThrottling(ctx context.Context, now time.Time, containers map[[3]string]*snapshot.Container, matchers []string) error {
+func (s *Server) readThrottling(
+	ctx context.Context, now time.Time, containers map[[3]string]*snapshot.Container, matchers []string,
+) error {
 	growth := func(metric string) string {
-		return fmt.Sprintf("sum by (cluster, namespace, pod, container) (max by (cluster, namespace, pod, container, id) (increase(%s[%s])))",
-			s.series(metric, matchers...), model.Duration(throttlingWindow))
+		increase := fmt.Sprintf("increase(%s[%s])", s.series(metric, matchers...), model.Duration(throttlingWindow))
+		ofEachRun := "max by (cluster, namespace, pod, container, id) (" + increase + ")"
+		return "sum by (cluster, namespace, pod, container) (" + ofEachRun + ")"
 	}
-	answer, _, err := promv1.NewAPI(s).Query(ctx, inParts(growth("container_cpu_cfs_periods_total"), growth("container_cpu_cfs_throttled_periods_total")), now)
+	query := inParts(growth("container_cpu_cfs_periods_total"), growth("container_cpu_cfs_throttled_periods_total"))
+	answer, _, err := promv1.NewAPI(s).Query(ctx, query, now)
 	if err != nil {
 		return err
 	}

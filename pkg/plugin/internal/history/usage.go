@@ -31,12 +31,15 @@ const (
 )
 
 // AddUsage reads the counters of the subjects, from since ago until the snapshot's time.
-func (s *Server) AddUsage(ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, since time.Duration) {
+func (s *Server) AddUsage(
+	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, since time.Duration,
+) {
 	gap := func(what, why, next string) {
 		facts.Gaps = append(facts.Gaps, snapshot.Gap{Topic: snapshot.TopicHistory, What: what, Why: why, Next: next})
 	}
 	if len(subjects) > maxSubjects {
-		gap(pastUse, fmt.Sprintf("a timeline is drawn for up to %d workloads, and there are %d", maxSubjects, len(subjects)), "Name one, like deploy/api.")
+		why := fmt.Sprintf("a timeline is drawn for up to %d workloads, and there are %d", maxSubjects, len(subjects))
+		gap(pastUse, why, "Name one, like deploy/api.")
 		return
 	}
 	h := &snapshot.History{From: facts.CapturedAt.Add(-since), To: facts.CapturedAt}
@@ -44,19 +47,24 @@ func (s *Server) AddUsage(ctx context.Context, facts *snapshot.Snapshot, subject
 	for _, pod := range facts.Pods {
 		containers += len(pod.LongRunning())
 	}
-	step := max(finestStep, (since/time.Duration(max(1, min(maxSteps, maxPoints/containers)))).Truncate(time.Second)+time.Second)
+	steps := max(1, min(maxSteps, maxPoints/containers))
+	step := max(finestStep, (since/time.Duration(steps)).Truncate(time.Second)+time.Second)
 	h.Step = snapshot.Seconds(step.Seconds())
+	span := promv1.Range{Start: h.To.Add(-since.Truncate(step)), End: h.To, Step: step}
 	for _, subject := range subjects {
 		what := pastUse + " of " + subject.TypeName()
-		warnings, err := s.readRuns(ctx, &subject, podPatterns(&subject, facts.Pods), promv1.Range{Start: h.To.Add(-since.Truncate(step)), End: h.To, Step: step})
+		warnings, err := s.readRuns(ctx, &subject, podPatterns(&subject, facts.Pods), span)
 		switch {
 		case err != nil:
-			gap(what, "Prometheus could not be read: "+failure(err), "Check --prometheus and its credentials; --request-timeout allows more time.")
+			why := "Prometheus could not be read: " + failure(err)
+			gap(what, why, "Check --prometheus and its credentials; --request-timeout allows more time.")
 		case len(subject.Runs) == 0:
-			gap(what, "Prometheus has no "+usageMetric+" for its pods", "Check that it scrapes the kubelets' /metrics/cadvisor, and any --prometheus-match.")
+			why := "Prometheus has no " + usageMetric + " for its pods"
+			gap(what, why, "Check that it scrapes the kubelets' /metrics/cadvisor, and any --prometheus-match.")
 		default:
 			if len(warnings) > 0 {
-				gap("part of the "+what, "the answer is partial: "+failure(errors.New(warnings[0])), "The timeline may lack pods, stretches or starts.")
+				why := "the answer is partial: " + failure(errors.New(warnings[0]))
+				gap("part of the "+what, why, "The timeline may lack pods, stretches or starts.")
 			}
 			h.Subjects = append(h.Subjects, subject)
 		}
@@ -91,7 +99,8 @@ func podPatterns(subject *snapshot.Subject, present []*snapshot.Pod) []string {
 	patterns := []string{pattern}
 	if len(subject.Name)+len("-1234567890-") > longestPrefix {
 		prefix := (subject.Name + "-")[:min(len(subject.Name)+1, longestPrefix)]
-		patterns = append(patterns, fmt.Sprintf("%s[a-z0-9-]{%d}", regexp.QuoteMeta(prefix), longestPrefix+5-len(prefix)))
+		rest := longestPrefix + 5 - len(prefix)
+		patterns = append(patterns, fmt.Sprintf("%s[a-z0-9-]{%d}", regexp.QuoteMeta(prefix), rest))
 	}
 	known := regexp.MustCompile("^(" + strings.Join(patterns, "|") + ")$")
 	for _, pod := range present {
@@ -110,12 +119,15 @@ func keyOf(metric model.Metric) runKey {
 
 // readRuns asks for the raw counters with their own timestamps. rate() would smear a 45s spike over its
 // window, and go on reporting a pod after its end. max() makes one series of duplicate scrapes.
-func (s *Server) readRuns(ctx context.Context, subject *snapshot.Subject, patterns []string, span promv1.Range) (promv1.Warnings, error) {
+func (s *Server) readRuns(
+	ctx context.Context, subject *snapshot.Subject, patterns []string, span promv1.Range,
+) (promv1.Warnings, error) {
 	const each = "max by (cluster, pod, container, id) "
 	pods := []string{equals("namespace", subject.Namespace), matches("pod", patterns)}
 	counter := s.series(usageMetric, pods...)
 	api := promv1.NewAPI(s)
-	answer, warnings, err := api.QueryRange(ctx, inParts(each+"(sum without (cpu) ("+counter+"))", each+"(timestamp("+counter+"))"), span)
+	query := inParts(each+"(sum without (cpu) ("+counter+"))", each+"(timestamp("+counter+"))")
+	answer, warnings, err := api.QueryRange(ctx, query, span)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +147,8 @@ func (s *Server) readRuns(ctx context.Context, subject *snapshot.Subject, patter
 
 	// Many installations drop this metric; a start is then told from where a series begins.
 	lookBack := model.Duration(span.End.Sub(span.Start) + span.Step)
-	answer, _, err = api.Query(ctx, fmt.Sprintf("%s(max_over_time(%s[%s]))", each, s.series("container_start_time_seconds", pods...), lookBack), span.End)
+	startTime := s.series("container_start_time_seconds", pods...)
+	answer, _, err = api.Query(ctx, fmt.Sprintf("%s(max_over_time(%s[%s]))", each, startTime, lookBack), span.End)
 	if err != nil {
 		warnings = append(warnings, "the containers' start times could not be read: "+failure(err))
 	}
@@ -148,11 +161,20 @@ func (s *Server) readRuns(ctx context.Context, subject *snapshot.Subject, patter
 	}
 	for key, values := range counters {
 		if readings := pair(values, times[key]); len(readings) > 0 {
-			subject.Runs = append(subject.Runs, snapshot.Run{Pod: string(key.pod), Container: string(key.container), StartedAt: starts[key], Readings: readings})
+			subject.Runs = append(subject.Runs, snapshot.Run{
+				Pod:       string(key.pod),
+				Container: string(key.container),
+				StartedAt: starts[key],
+				Readings:  readings,
+			})
 		}
 	}
 	slices.SortFunc(subject.Runs, func(a, b snapshot.Run) int {
-		return cmp.Or(cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Container, b.Container), cmp.Compare(a.Readings[0].At(), b.Readings[0].At()))
+		return cmp.Or(
+			cmp.Compare(a.Pod, b.Pod),
+			cmp.Compare(a.Container, b.Container),
+			cmp.Compare(a.Readings[0].At(), b.Readings[0].At()),
+		)
 	})
 	return warnings, nil
 }
@@ -168,7 +190,9 @@ func pair(values, times []model.SamplePair) (readings []snapshot.Reading) {
 	}
 	for _, v := range values {
 		r := snapshot.Reading{sampled[v.Timestamp], float64(v.Value)}
-		if valid := r.At() > 0 && r.At() < math.MaxUint32 && r.Seconds() >= 0 && r.Seconds() < snapshot.MaxFigure; !valid {
+		validTime := r.At() > 0 && r.At() < math.MaxUint32
+		validUse := r.Seconds() >= 0 && r.Seconds() < snapshot.MaxFigure
+		if !validTime || !validUse {
 			continue
 		}
 		if len(readings) > 0 {

@@ -59,8 +59,10 @@ func Select(page io.Reader, wanted func(family, labels []byte) bool) ([]Series, 
 		line := lines.Bytes()
 		if end := bytes.IndexAny(line, "{ "); end > 0 && wanted(line[:end], line[end+1:]) {
 			kept.Write(line)
-			if kept.WriteByte('\n'); kept.Len() > maxKeptBytes {
-				return nil, fmt.Errorf("its metrics page has more than the limit of %d MiB in the series that are read", maxKeptBytes>>20)
+			kept.WriteByte('\n')
+			if kept.Len() > maxKeptBytes {
+				const tooMuch = "its metrics page has more than the limit of %d MiB in the series that are read"
+				return nil, fmt.Errorf(tooMuch, maxKeptBytes>>20)
 			}
 		}
 	}
