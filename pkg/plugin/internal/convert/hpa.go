@@ -3,7 +3,6 @@ package convert
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,15 +57,19 @@ func metrics(specs []autoscalingv2.MetricSpec, statuses []autoscalingv2.MetricSt
 		all = append(all, metricSpec(spec))
 	}
 	if len(all) == 0 {
-		all = []snapshot.Metric{{Type: snapshot.ResourceMetric, Name: snapshot.CPU, Target: snapshot.MetricValue{Utilization: new(int64(80))}}}
+		byDefault := snapshot.MetricValue{Utilization: new(int64(80))}
+		all = []snapshot.Metric{{Type: snapshot.ResourceMetric, Name: snapshot.CPU, Target: byDefault}}
 	}
 	// The status is in spec order, except just after an edit and through the v1 API: so match by identity.
 	matched := make([]bool, len(all))
 	for _, status := range statuses {
 		reported := metricStatus(status)
 		for i := range all {
-			if m := &all[i]; !matched[i] && m.Type == reported.Type && m.Name == reported.Name && m.Container == reported.Container {
-				m.Reported, matched[i] = reported.Reported, true
+			m := &all[i]
+			sameMetric := m.Type == reported.Type && m.Name == reported.Name && m.Container == reported.Container
+			if sameMetric && !matched[i] {
+				m.Reported = reported.Reported
+				matched[i] = true
 				break
 			}
 		}
@@ -81,7 +84,8 @@ func metricSpec(s autoscalingv2.MetricSpec) snapshot.Metric {
 	case s.Resource != nil:
 		m.Name, target = string(s.Resource.Name), s.Resource.Target
 	case s.ContainerResource != nil:
-		m.Name, m.Container, target = string(s.ContainerResource.Name), s.ContainerResource.Container, s.ContainerResource.Target
+		m.Name, target = string(s.ContainerResource.Name), s.ContainerResource.Target
+		m.Container = s.ContainerResource.Container
 	case s.Pods != nil:
 		m.Name, target = s.Pods.Metric.Name, s.Pods.Target
 	case s.Object != nil:
@@ -92,7 +96,11 @@ func metricSpec(s autoscalingv2.MetricSpec) snapshot.Metric {
 	if s.Object != nil && target.Type == autoscalingv2.ValueMetricType {
 		target.AverageValue = nil // for this one source the controller goes by the type
 	}
-	m.Target = metricValue(autoscalingv2.MetricValueStatus{Value: target.Value, AverageValue: target.AverageValue, AverageUtilization: target.AverageUtilization})
+	m.Target = metricValue(autoscalingv2.MetricValueStatus{
+		Value:              target.Value,
+		AverageValue:       target.AverageValue,
+		AverageUtilization: target.AverageUtilization,
+	})
 	return m
 }
 
@@ -103,7 +111,8 @@ func metricStatus(s autoscalingv2.MetricStatus) snapshot.Metric {
 	case s.Resource != nil:
 		m.Name, current = string(s.Resource.Name), s.Resource.Current
 	case s.ContainerResource != nil:
-		m.Name, m.Container, current = string(s.ContainerResource.Name), s.ContainerResource.Container, s.ContainerResource.Current
+		m.Name, current = string(s.ContainerResource.Name), s.ContainerResource.Current
+		m.Container = s.ContainerResource.Container
 	case s.Pods != nil:
 		m.Name, current = s.Pods.Metric.Name, s.Pods.Current
 	case s.Object != nil:
@@ -138,8 +147,11 @@ func scalingRules(r *autoscalingv2.HPAScalingRules) snapshot.ScalingRules {
 		rules.Tolerance = new(r.Tolerance.AsApproximateFloat64())
 	}
 	for _, p := range r.Policies {
-		rules.Policies = append(rules.Policies,
-			snapshot.Policy{Percent: p.Type == autoscalingv2.PercentScalingPolicy, Value: p.Value, Period: snapshot.Seconds(p.PeriodSeconds)})
+		rules.Policies = append(rules.Policies, snapshot.Policy{
+			Percent: p.Type == autoscalingv2.PercentScalingPolicy,
+			Value:   p.Value,
+			Period:  snapshot.Seconds(p.PeriodSeconds),
+		})
 	}
 	return rules
 }
@@ -150,12 +162,17 @@ func hpaStatus(meta *metav1.ObjectMeta, s *autoscalingv2.HorizontalPodAutoscaler
 		return nil
 	}
 	condition := func(kind autoscalingv2.HorizontalPodAutoscalerConditionType) *snapshot.Condition {
-		i := slices.IndexFunc(s.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool { return c.Type == kind })
-		if i < 0 {
-			return nil
+		for _, c := range s.Conditions {
+			if c.Type == kind {
+				return &snapshot.Condition{
+					Status:  string(c.Status),
+					Reason:  c.Reason,
+					Message: c.Message,
+					Changed: c.LastTransitionTime.UTC(),
+				}
+			}
 		}
-		c := s.Conditions[i]
-		return &snapshot.Condition{Status: string(c.Status), Reason: c.Reason, Message: c.Message, Changed: c.LastTransitionTime.UTC()}
+		return nil
 	}
 	status := &snapshot.HPAStatus{
 		Current:        new(s.CurrentReplicas),

@@ -62,8 +62,11 @@ func decodeLegacyHPA(data []byte, h *autoscalingv2.HorizontalPodAutoscaler) erro
 	}
 	if percent := old.Status.CurrentCPUUtilizationPercentage; percent != nil {
 		h.Status.CurrentMetrics = append(h.Status.CurrentMetrics, autoscalingv2.MetricStatus{
-			Type:     autoscalingv2.ResourceMetricSourceType,
-			Resource: &autoscalingv2.ResourceMetricStatus{Name: corev1.ResourceCPU, Current: autoscalingv2.MetricValueStatus{AverageUtilization: percent}},
+			Type: autoscalingv2.ResourceMetricSourceType,
+			Resource: &autoscalingv2.ResourceMetricStatus{
+				Name:    corev1.ResourceCPU,
+				Current: autoscalingv2.MetricValueStatus{AverageUtilization: percent},
+			},
 		})
 	}
 	return nil
@@ -85,21 +88,35 @@ func upgradeSpec(s autoscalingv1.MetricSpec) autoscalingv2.MetricSpec {
 		return autoscalingv2.MetricTarget{AverageUtilization: utilization, AverageValue: average, Value: total}
 	}
 	if m := s.Resource; m != nil {
-		spec.Resource = &autoscalingv2.ResourceMetricSource{Name: m.Name, Target: target(m.TargetAverageUtilization, m.TargetAverageValue, nil)}
+		spec.Resource = &autoscalingv2.ResourceMetricSource{
+			Name:   m.Name,
+			Target: target(m.TargetAverageUtilization, m.TargetAverageValue, nil),
+		}
 	}
 	if m := s.ContainerResource; m != nil {
 		spec.ContainerResource = &autoscalingv2.ContainerResourceMetricSource{
-			Name: m.Name, Container: m.Container, Target: target(m.TargetAverageUtilization, m.TargetAverageValue, nil),
+			Name:      m.Name,
+			Container: m.Container,
+			Target:    target(m.TargetAverageUtilization, m.TargetAverageValue, nil),
 		}
 	}
 	if m := s.Pods; m != nil {
-		spec.Pods = &autoscalingv2.PodsMetricSource{Metric: named(m.MetricName), Target: target(nil, &m.TargetAverageValue, nil)}
+		spec.Pods = &autoscalingv2.PodsMetricSource{
+			Metric: named(m.MetricName),
+			Target: target(nil, &m.TargetAverageValue, nil),
+		}
 	}
 	if m := s.Object; m != nil {
-		spec.Object = &autoscalingv2.ObjectMetricSource{Metric: named(m.MetricName), Target: target(nil, m.AverageValue, &m.TargetValue)}
+		spec.Object = &autoscalingv2.ObjectMetricSource{
+			Metric: named(m.MetricName),
+			Target: target(nil, m.AverageValue, &m.TargetValue),
+		}
 	}
 	if m := s.External; m != nil {
-		spec.External = &autoscalingv2.ExternalMetricSource{Metric: named(m.MetricName), Target: target(nil, m.TargetAverageValue, m.TargetValue)}
+		spec.External = &autoscalingv2.ExternalMetricSource{
+			Metric: named(m.MetricName),
+			Target: target(nil, m.TargetAverageValue, m.TargetValue),
+		}
 	}
 	return spec
 }
@@ -110,21 +127,35 @@ func upgradeStatus(s autoscalingv1.MetricStatus) autoscalingv2.MetricStatus {
 		return autoscalingv2.MetricValueStatus{AverageUtilization: utilization, AverageValue: average, Value: total}
 	}
 	if m := s.Resource; m != nil {
-		status.Resource = &autoscalingv2.ResourceMetricStatus{Name: m.Name, Current: current(m.CurrentAverageUtilization, &m.CurrentAverageValue, nil)}
+		status.Resource = &autoscalingv2.ResourceMetricStatus{
+			Name:    m.Name,
+			Current: current(m.CurrentAverageUtilization, &m.CurrentAverageValue, nil),
+		}
 	}
 	if m := s.ContainerResource; m != nil {
 		status.ContainerResource = &autoscalingv2.ContainerResourceMetricStatus{
-			Name: m.Name, Container: m.Container, Current: current(m.CurrentAverageUtilization, &m.CurrentAverageValue, nil),
+			Name:      m.Name,
+			Container: m.Container,
+			Current:   current(m.CurrentAverageUtilization, &m.CurrentAverageValue, nil),
 		}
 	}
 	if m := s.Pods; m != nil {
-		status.Pods = &autoscalingv2.PodsMetricStatus{Metric: named(m.MetricName), Current: current(nil, &m.CurrentAverageValue, nil)}
+		status.Pods = &autoscalingv2.PodsMetricStatus{
+			Metric:  named(m.MetricName),
+			Current: current(nil, &m.CurrentAverageValue, nil),
+		}
 	}
 	if m := s.Object; m != nil {
-		status.Object = &autoscalingv2.ObjectMetricStatus{Metric: named(m.MetricName), Current: current(nil, m.AverageValue, &m.CurrentValue)}
+		status.Object = &autoscalingv2.ObjectMetricStatus{
+			Metric:  named(m.MetricName),
+			Current: current(nil, m.AverageValue, &m.CurrentValue),
+		}
 	}
 	if m := s.External; m != nil {
-		status.External = &autoscalingv2.ExternalMetricStatus{Metric: named(m.MetricName), Current: current(nil, m.CurrentAverageValue, &m.CurrentValue)}
+		status.External = &autoscalingv2.ExternalMetricStatus{
+			Metric:  named(m.MetricName),
+			Current: current(nil, m.CurrentAverageValue, &m.CurrentValue),
+		}
 	}
 	return status
 }

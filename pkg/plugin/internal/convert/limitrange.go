@@ -14,7 +14,8 @@ func ApplyLimitRange(spec *snapshot.PodSpec, limitRange *corev1.LimitRange) {
 		if item.Type != corev1.LimitTypeContainer {
 			continue
 		}
-		given, byDefault, most, least := requests(item.DefaultRequest), requests(item.Default), requests(item.Max), requests(item.Min)
+		given, byDefault := requests(item.DefaultRequest), requests(item.Default)
+		least, most := requests(item.Min), requests(item.Max)
 		limit := cmp.Or(byDefault.Request, most.Request)
 		request := cmp.Or(given.Request, limit, least.Request)
 		memory := cmp.Or(given.MemoryRequest, byDefault.MemoryRequest, most.MemoryRequest, least.MemoryRequest)

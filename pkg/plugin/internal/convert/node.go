@@ -23,7 +23,8 @@ func Node(n *corev1.Node) *snapshot.Node {
 	}
 	for _, taint := range n.Spec.Taints {
 		if taint.Effect != corev1.TaintEffectPreferNoSchedule {
-			admission.Taints = append(admission.Taints, snapshot.Taint{Key: taint.Key, Value: taint.Value, Effect: string(taint.Effect)})
+			converted := snapshot.Taint{Key: taint.Key, Value: taint.Value, Effect: string(taint.Effect)}
+			admission.Taints = append(admission.Taints, converted)
 		}
 	}
 	capacity := millicores(n.Status.Capacity)
@@ -45,16 +46,24 @@ func Placement(spec *corev1.PodSpec) *snapshot.Placement {
 		})
 	}
 	selector := labels.SelectorFromSet(spec.NodeSelector)
-	if a := spec.Affinity; a == nil || a.NodeAffinity == nil || a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+	required := requiredNodes(spec.Affinity)
+	if required == nil {
 		placement.Terms = []snapshot.NodeTerm{{Labels: selector.String()}}
 		return placement
 	}
-	for _, term := range spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+	for _, term := range required.NodeSelectorTerms {
 		if converted, ok := nodeTerm(selector, term); ok {
 			placement.Terms = append(placement.Terms, converted)
 		}
 	}
 	return placement
+}
+
+func requiredNodes(affinity *corev1.Affinity) *corev1.NodeSelector {
+	if affinity == nil || affinity.NodeAffinity == nil {
+		return nil
+	}
+	return affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 }
 
 var nodeOperators = map[corev1.NodeSelectorOperator]selection.Operator{
@@ -83,5 +92,6 @@ func nodeTerm(byLabel labels.Selector, term corev1.NodeSelectorTerm) (_ snapshot
 			return snapshot.NodeTerm{}, false
 		}
 	}
-	return snapshot.NodeTerm{Labels: byLabel.String(), Fields: fields.AndSelectors(byField...).String()}, len(term.MatchExpressions)+len(byField) > 0
+	converted := snapshot.NodeTerm{Labels: byLabel.String(), Fields: fields.AndSelectors(byField...).String()}
+	return converted, len(term.MatchExpressions)+len(byField) > 0
 }

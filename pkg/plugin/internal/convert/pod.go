@@ -56,16 +56,19 @@ func podSpec(s *corev1.PodSpec) snapshot.PodSpec {
 		if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
 			role = snapshot.Sidecar
 		}
-		spec.Containers = append(spec.Containers, snapshot.Container{Name: c.Name, Role: role, Resources: Resources(c.Resources)})
+		spec.Containers = append(spec.Containers, containerSpec(c, role))
 	}
 	for i := range s.Containers {
-		c := &s.Containers[i]
-		spec.Containers = append(spec.Containers, snapshot.Container{Name: c.Name, Role: snapshot.App, Resources: Resources(c.Resources)})
+		spec.Containers = append(spec.Containers, containerSpec(&s.Containers[i], snapshot.App))
 	}
 	if resourcehelper.IsPodLevelResourcesSet(&corev1.Pod{Spec: corev1.PodSpec{Resources: s.Resources}}) {
 		spec.PodLevel = podLevel(s.Resources, &spec)
 	}
 	return spec
+}
+
+func containerSpec(c *corev1.Container, role snapshot.Role) snapshot.Container {
+	return snapshot.Container{Name: c.Name, Role: role, Resources: Resources(c.Resources)}
 }
 
 // podLevel defaults a manifest as the API server would: with any pod-level limit,
@@ -77,7 +80,8 @@ func podLevel(r *corev1.ResourceRequirements, spec *snapshot.PodSpec) *snapshot.
 	if given.Request == nil && total != nil && len(r.Limits) > 0 {
 		level.Request = total
 	}
-	if given.MemoryRequest == nil && slices.ContainsFunc(spec.Containers, func(c snapshot.Container) bool { return c.MemoryRequest != nil }) {
+	requestsMemory := func(c snapshot.Container) bool { return c.MemoryRequest != nil }
+	if given.MemoryRequest == nil && slices.ContainsFunc(spec.Containers, requestsMemory) {
 		level.MemoryRequest = nil // the containers' total applies
 	}
 	return level
@@ -85,7 +89,12 @@ func podLevel(r *corev1.ResourceRequirements, spec *snapshot.PodSpec) *snapshot.
 
 func addConditions(pod *snapshot.Pod, status *corev1.PodStatus) {
 	for _, c := range status.Conditions {
-		condition := snapshot.Condition{Status: string(c.Status), Reason: c.Reason, Message: c.Message, Changed: c.LastTransitionTime.UTC()}
+		condition := snapshot.Condition{
+			Status:  string(c.Status),
+			Reason:  c.Reason,
+			Message: c.Message,
+			Changed: c.LastTransitionTime.UTC(),
+		}
 		switch {
 		case c.Type == corev1.PodReady:
 			pod.Ready = &snapshot.Condition{Status: condition.Status, Changed: condition.Changed}
@@ -113,7 +122,8 @@ func addContainerStatus(container *snapshot.Container, status *corev1.ContainerS
 	if waiting := status.State.Waiting; waiting != nil {
 		container.Waiting = waiting.Reason
 	}
-	if allocated := millicores(status.AllocatedResources); allocated != nil && !sameAmount(allocated, container.Request, 0) {
+	allocated := millicores(status.AllocatedResources)
+	if allocated != nil && !sameAmount(allocated, container.Request, 0) {
 		container.Allocated = allocated
 	}
 	if status.Resources != nil && len(status.Resources.Requests)+len(status.Resources.Limits) > 0 {
@@ -125,7 +135,8 @@ func addContainerStatus(container *snapshot.Container, status *corev1.ContainerS
 // 2m and 10m, and with a pod-level limit copied to a container that has none.
 func inForce(spec snapshot.Resources, status *corev1.ResourceRequirements) *snapshot.Resources {
 	applied := snapshot.Resources{Request: spec.Request, Limit: spec.Limit}
-	if request := millicores(status.Requests); spec.Request != nil && request != nil && !sameAmount(request, spec.Request, 2) {
+	request := millicores(status.Requests)
+	if spec.Request != nil && request != nil && !sameAmount(request, spec.Request, 2) {
 		applied.Request = request
 	}
 	if limit := millicores(status.Limits); spec.Limit != nil && !sameAmount(limit, spec.Limit, 10) {

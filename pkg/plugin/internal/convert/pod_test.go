@@ -1,6 +1,7 @@
 package convert_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -21,25 +22,42 @@ func podFrom(t *testing.T, manifest string) *snapshot.Pod {
 }
 
 func TestContainerResources(t *testing.T) {
+	const manifest = `
+spec: {containers: [{name: app, resources: %s}]}
+status: {containerStatuses: [{name: app, resources: %s }]}`
 	m := func(millicores int64) *int64 { return &millicores }
 	for name, c := range map[string]struct {
 		spec, status string
 		want         snapshot.Resources
 		inForce      *snapshot.Resources
 	}{
-		"none":                        {spec: "{}"},
-		"cores as a number":           {spec: "{requests: {cpu: 0.5}, limits: {cpu: 2}}", want: snapshot.Resources{Request: m(500), Limit: m(2000)}},
-		"a limit sets the request":    {spec: "{limits: {cpu: 300m}}", want: snapshot.Resources{Request: m(300), Limit: m(300)}},
+		"none": {spec: "{}"},
+		"cores as a number": {
+			spec: "{requests: {cpu: 0.5}, limits: {cpu: 2}}",
+			want: snapshot.Resources{Request: m(500), Limit: m(2000)},
+		},
+		"a limit sets the request": {
+			spec: "{limits: {cpu: 300m}}",
+			want: snapshot.Resources{Request: m(300), Limit: m(300)},
+		},
 		"below a millicore rounds up": {spec: "{requests: {cpu: 100u}}", want: snapshot.Resources{Request: m(1)}},
-		"too large saturates":         {spec: "{requests: {cpu: 9E}}", want: snapshot.Resources{Request: m(snapshot.MaxFigure)}},
+		"too large saturates": {
+			spec: "{requests: {cpu: 9E}}",
+			want: snapshot.Resources{Request: m(snapshot.MaxFigure)},
+		},
 		"the kernel's floors are no resize": {
-			spec: "{requests: {cpu: 1m}, limits: {cpu: 5m}}", status: "{requests: {cpu: 2m}, limits: {cpu: 10m}}", want: snapshot.Resources{Request: m(1), Limit: m(5)},
+			spec:   "{requests: {cpu: 1m}, limits: {cpu: 5m}}",
+			status: "{requests: {cpu: 2m}, limits: {cpu: 10m}}",
+			want:   snapshot.Resources{Request: m(1), Limit: m(5)},
 		},
 		"a resize that is not in force": {
-			spec: "{requests: {cpu: 200m}}", status: "{requests: {cpu: 100m}}", want: snapshot.Resources{Request: m(200)}, inForce: &snapshot.Resources{Request: m(100)},
+			spec:    "{requests: {cpu: 200m}}",
+			status:  "{requests: {cpu: 100m}}",
+			want:    snapshot.Resources{Request: m(200)},
+			inForce: &snapshot.Resources{Request: m(100)},
 		},
 	} {
-		got := podFrom(t, "spec: {containers: [{name: app, resources: "+c.spec+"}]}\nstatus: {containerStatuses: [{name: app, resources: "+c.status+" }]}").Containers[0]
+		got := podFrom(t, fmt.Sprintf(manifest, c.spec, c.status)).Containers[0]
 		if diff := cmp.Diff(c.want, got.Resources) + cmp.Diff(c.inForce, got.InForce); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
@@ -48,10 +66,15 @@ func TestContainerResources(t *testing.T) {
 
 func TestRolesAndLimitRangeMarks(t *testing.T) {
 	got := podFrom(t, `
-metadata: {annotations: {kubernetes.io/limit-ranger: "LimitRanger plugin set: cpu, memory request for container app; memory limit for container app; cpu limit for init container proxy"}}
+metadata:
+  annotations:
+    kubernetes.io/limit-ranger: "LimitRanger plugin set: cpu, memory request for container app;
+      memory limit for container app; cpu limit for init container proxy"
 spec: {initContainers: [{name: migrate}, {name: proxy, restartPolicy: Always}], containers: [{name: app}]}`).Containers
 	want := []snapshot.Container{
-		{Name: "migrate", Role: snapshot.Init}, {Name: "proxy", Role: snapshot.Sidecar, LimitDefaulted: true}, {Name: "app", Role: snapshot.App, RequestDefaulted: true},
+		{Name: "migrate", Role: snapshot.Init},
+		{Name: "proxy", Role: snapshot.Sidecar, LimitDefaulted: true},
+		{Name: "app", Role: snapshot.App, RequestDefaulted: true},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -59,7 +82,10 @@ spec: {initContainers: [{name: migrate}, {name: proxy, restartPolicy: Always}], 
 }
 
 func TestStaticPodHasTheKubeletsUID(t *testing.T) {
-	pod := podFrom(t, "metadata: {uid: mirror, annotations: {kubernetes.io/config.mirror: abc, kubernetes.io/config.hash: abc}}")
+	pod := podFrom(t, `
+metadata:
+  uid: mirror
+  annotations: {kubernetes.io/config.mirror: abc, kubernetes.io/config.hash: abc}`)
 	if !pod.Static || pod.UID != "abc" {
 		t.Errorf("got %+v", pod)
 	}

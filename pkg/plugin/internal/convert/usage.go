@@ -22,14 +22,23 @@ func PodMetrics(m *metricsv1beta1.PodMetrics) *snapshot.Pod {
 		})
 	}
 	slices.SortFunc(sample.Containers, func(a, b snapshot.ContainerUsage) int { return cmp.Compare(a.Name, b.Name) })
-	return &snapshot.Pod{Key: key(&m.ObjectMeta), Origin: snapshot.FromUsage, Labels: m.Labels, Usage: []snapshot.Sample{sample}}
+	return &snapshot.Pod{
+		Key:    key(&m.ObjectMeta),
+		Origin: snapshot.FromUsage,
+		Labels: m.Labels,
+		Usage:  []snapshot.Sample{sample},
+	}
 }
 
 // NodeMetrics converts a sample into a node that is known by its usage alone.
 func NodeMetrics(m *metricsv1beta1.NodeMetrics) *snapshot.Node {
 	node := &snapshot.Node{Name: m.Name, Labels: m.Labels}
 	if nanocores := amount(m.Usage, corev1.ResourceCPU, resource.Nano); nanocores != nil {
-		node.Usage = []snapshot.NodeSample{{Time: m.Timestamp.UTC(), Window: snapshot.Seconds(m.Window.Seconds()), Nanocores: *nanocores}}
+		node.Usage = []snapshot.NodeSample{{
+			Time:      m.Timestamp.UTC(),
+			Window:    snapshot.Seconds(m.Window.Seconds()),
+			Nanocores: *nanocores,
+		}}
 	}
 	return node
 }

@@ -62,7 +62,8 @@ func Workload(o *WorkloadObject) (*snapshot.Workload, error) {
 
 // Deployment converts the commonest workload from its typed form, which can be read as protobuf.
 func Deployment(d *appsv1.Deployment) (*snapshot.Workload, error) {
-	w := workload(snapshot.Ref{Group: "apps", Kind: "Deployment", Name: d.Name}, &d.ObjectMeta, d.Spec.Replicas, &d.Spec.Template)
+	ref := snapshot.Ref{Group: "apps", Kind: "Deployment", Name: d.Name}
+	w := workload(ref, &d.ObjectMeta, d.Spec.Replicas, &d.Spec.Template)
 	w.StatusReplicas = new(d.Status.Replicas)
 	return w, setSelector(w, d.Spec.Selector)
 }
@@ -75,12 +76,21 @@ func Scale(target snapshot.Ref, s *autoscalingv1.Scale) *snapshot.Workload {
 	}
 }
 
-func workload(r snapshot.Ref, meta *metav1.ObjectMeta, replicas *int32, template *corev1.PodTemplateSpec) *snapshot.Workload {
+// oneReplicaByDefault are the kinds that run one pod when their spec gives no number.
+var oneReplicaByDefault = []string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "Rollout"}
+
+func workload(
+	r snapshot.Ref, meta *metav1.ObjectMeta, replicas *int32, template *corev1.PodTemplateSpec,
+) *snapshot.Workload {
 	w := &snapshot.Workload{
-		Namespace: meta.Namespace, Ref: r, Replicas: replicas,
-		ManifestReplicas: manifestReplicas(meta, replicas), ReplicasWriters: replicasWriters(meta), Manager: manager(meta),
+		Namespace:        meta.Namespace,
+		Ref:              r,
+		Replicas:         replicas,
+		ManifestReplicas: manifestReplicas(meta, replicas),
+		ReplicasWriters:  replicasWriters(meta),
+		Manager:          manager(meta),
 	}
-	if replicas == nil && slices.Contains([]string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "Rollout"}, r.Kind) {
+	if replicas == nil && slices.Contains(oneReplicaByDefault, r.Kind) {
 		w.Replicas = new(int32(1))
 	}
 	if template != nil && len(template.Spec.Containers) > 0 {
@@ -114,12 +124,16 @@ func manifestReplicas(meta *metav1.ObjectMeta, replicas *int32) *int32 {
 func replicasWriters(meta *metav1.ObjectMeta) []string {
 	var writers []string
 	for _, entry := range meta.ManagedFields {
+		if entry.FieldsV1 == nil {
+			continue
+		}
 		var owned struct {
 			Spec struct {
 				Replicas *struct{} `json:"f:replicas"`
 			} `json:"f:spec"`
 		}
-		if entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil && owned.Spec.Replicas != nil {
+		err := json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned)
+		if err == nil && owned.Spec.Replicas != nil {
 			writers = append(writers, entry.Manager)
 		}
 	}

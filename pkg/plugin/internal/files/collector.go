@@ -133,7 +133,8 @@ func (c *Collector) addWorkload(header metav1.TypeMeta, data json.RawMessage) er
 			return err
 		}
 		if header.Kind == "ReplicaSet" {
-			c.builder.Update(func(s *snapshot.Snapshot) { s.Revisions = append(s.Revisions, convert.Revision(&o.ObjectMeta)) })
+			revision := convert.Revision(&o.ObjectMeta)
+			c.builder.Update(func(s *snapshot.Snapshot) { s.Revisions = append(s.Revisions, revision) })
 		}
 		isWorkload = true
 		c.objects++
@@ -157,13 +158,13 @@ func (c *Collector) Snapshot() (*snapshot.Snapshot, error) {
 	c.addTemplatePods()
 	s := c.builder.Snapshot()
 	s.CapturedAt = newestTime(s)
-	assume := func(of snapshot.Listed, present bool) {
-		if present {
+	assume := func(of snapshot.Listed, shownBy func(*snapshot.Pod) bool) {
+		if slices.ContainsFunc(s.Pods, shownBy) {
 			s.Complete = append(s.Complete, snapshot.List{Of: of, Assumed: true})
 		}
 	}
-	assume(snapshot.ListedPodMetrics, slices.ContainsFunc(s.Pods, func(p *snapshot.Pod) bool { return p.Latest() != nil }))
-	assume(snapshot.ListedPods, slices.ContainsFunc(s.Pods, func(p *snapshot.Pod) bool { return p.Phase != "" }))
+	assume(snapshot.ListedPodMetrics, func(p *snapshot.Pod) bool { return p.Latest() != nil })
+	assume(snapshot.ListedPods, func(p *snapshot.Pod) bool { return p.Phase != "" })
 	for _, pod := range s.Pods {
 		for _, limitRange := range c.limitRanges {
 			if admitted := pod.Phase != ""; !admitted && limitRange.Namespace == pod.Namespace {

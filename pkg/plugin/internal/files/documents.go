@@ -74,7 +74,8 @@ func splitJSON(text []byte) ([]json.RawMessage, error) {
 			return nil, errors.New("the JSON is cut off")
 		case err != nil:
 			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-				return nil, fmt.Errorf("JSON line %d: %w", 1+bytes.Count(text[:min(syntax.Offset, int64(len(text)))], []byte("\n")), err)
+				before := text[:min(syntax.Offset, int64(len(text)))]
+				return nil, fmt.Errorf("JSON line %d: %w", 1+bytes.Count(before, []byte("\n")), err)
 			}
 			return nil, err
 		}
@@ -97,7 +98,8 @@ func (c *Collector) addDocument(document json.RawMessage, inherited metav1.TypeM
 		if json.Unmarshal(document, &header) != nil {
 			return errNotObjects
 		}
-		header = metav1.TypeMeta{APIVersion: cmp.Or(header.APIVersion, inherited.APIVersion), Kind: cmp.Or(header.Kind, inherited.Kind)}
+		header.APIVersion = cmp.Or(header.APIVersion, inherited.APIVersion)
+		header.Kind = cmp.Or(header.Kind, inherited.Kind)
 		itemKind, isList := strings.CutSuffix(header.Kind, "List")
 		switch {
 		case header.Kind == "":
@@ -125,7 +127,8 @@ func (c *Collector) addSaved(header metav1.TypeMeta, document json.RawMessage) e
 	case header.Kind != snapshot.Kind:
 		return fmt.Errorf("it is a %s, which is output; -f reads the file that --save writes", header.Kind)
 	case header.APIVersion != snapshot.APIVersion:
-		return fmt.Errorf("it is a snapshot of format %s and this release reads %s; upgrade the plugin", header.APIVersion, snapshot.APIVersion)
+		return fmt.Errorf("it is a snapshot of format %s and this release reads %s; upgrade the plugin",
+			header.APIVersion, snapshot.APIVersion)
 	case c.saved != nil:
 		return errors.New("it is a second snapshot; give one at a time")
 	}

@@ -40,8 +40,12 @@ func TestEachFormatVersionOpensWhole(t *testing.T) {
 			t.Fatal(err)
 		}
 		again := filepath.Join(t.TempDir(), "again.json")
+		if err := files.Save(again, facts); err != nil {
+			t.Fatal(err)
+		}
 		var want, got any
-		if err := errors.Join(files.Save(again, facts), json.Unmarshal(sample(t, path), &want), json.Unmarshal(sample(t, again), &got)); err != nil {
+		err = errors.Join(json.Unmarshal(sample(t, path), &want), json.Unmarshal(sample(t, again), &got))
+		if err != nil {
 			t.Fatal(err)
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
@@ -68,7 +72,8 @@ func FuzzRead(f *testing.F) {
 				t.Fatal(err)
 			}
 		}
-		for _, options := range []diagnose.Options{{Since: time.Hour}, {WhatIf: &whatif.Change{Load: new(3.0), Replicas: new(int32(3))}}} {
+		change := &whatif.Change{Load: new(3.0), Replicas: new(int32(3))}
+		for _, options := range []diagnose.Options{{Since: time.Hour}, {WhatIf: change}} {
 			if r, err := diagnose.Pods(index, facts.Pods, options); err == nil {
 				show(render.Pods, r)
 			}

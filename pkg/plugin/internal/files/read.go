@@ -27,7 +27,8 @@ func Read(paths []string, stdin io.Reader, namespace string) (*snapshot.Snapshot
 		}
 	}
 	if c.Empty() {
-		return nil, fmt.Errorf("%s holds no snapshot, pod, workload, HPA, node or metrics", displayName(strings.Join(paths, ", ")))
+		names := displayName(strings.Join(paths, ", "))
+		return nil, fmt.Errorf("%s holds no snapshot, pod, workload, HPA, node or metrics", names)
 	}
 	return c.Snapshot()
 }
@@ -49,7 +50,8 @@ func (c *Collector) addPath(path string, stdin io.Reader) error {
 	}
 	for _, entry := range entries {
 		extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"))
-		if entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || !slices.Contains([]string{".json", ".yaml", ".yml"}, extension) {
+		mayHoldObjects := slices.Contains([]string{".json", ".yaml", ".yml"}, extension)
+		if entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || !mayHoldObjects {
 			continue
 		}
 		// Directories of manifests also hold other YAML, such as a chart's values.

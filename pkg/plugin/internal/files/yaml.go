@@ -18,7 +18,8 @@ import (
 const (
 	// maxYAMLBytes is lower than a file's limit, because parsing YAML takes many times its size in memory.
 	maxYAMLBytes = 256 << 20
-	// maxAliasBytes is what aliases may add to a document. The parser bounds their number and the nesting, but not their size.
+	// maxAliasBytes is what aliases may add to a document. The parser bounds their number and the nesting, but
+	// not their size.
 	maxAliasBytes = 16 << 20
 )
 
