@@ -56,7 +56,15 @@ type Client struct {
 
 // New makes a client without contacting the cluster.
 func New(config Config) (*Client, error) {
-	c := &Client{config: config.REST, progress: config.Progress, host: config.REST.Host, context: config.Context, mapper: sync.OnceValues(config.Mapper), timeout: defaultTimeout, patience: patience}
+	c := &Client{
+		config:   config.REST,
+		progress: config.Progress,
+		host:     config.REST.Host,
+		context:  config.Context,
+		mapper:   sync.OnceValues(config.Mapper),
+		timeout:  defaultTimeout,
+		patience: patience,
+	}
 	if timeout := config.REST.Timeout; timeout > 0 {
 		c.timeout, c.patience = timeout, timeout
 	}
@@ -89,7 +97,9 @@ func (c *Client) fetch(ctx context.Context, path string, query url.Values, accep
 	return body.Bytes(), err
 }
 
-func (c *Client) fetchInto(ctx context.Context, body *bytes.Buffer, path string, query url.Values, accept string) error {
+func (c *Client) fetchInto(
+	ctx context.Context, body *bytes.Buffer, path string, query url.Values, accept string,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	stream, err := c.request(path, query).SetHeader("Accept", accept).Stream(ctx)
@@ -138,7 +148,11 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values, k
 		return object, nil
 	}
 	var header metav1.TypeMeta
-	if json.Unmarshal(body, &header) != nil || kind != "" && header.Kind != kind || json.Unmarshal(body, object) != nil {
+	if json.Unmarshal(body, &header) != nil {
+		return nil, errGarbage
+	}
+	otherKind := kind != "" && header.Kind != kind
+	if otherKind || json.Unmarshal(body, object) != nil {
 		return nil, errGarbage
 	}
 	return object, nil

@@ -38,7 +38,9 @@ type componentPod struct {
 // ReadControlPlane measures the components over a window from now.
 func (c *Client) ReadControlPlane(ctx context.Context, options ControlPlaneOptions) (*snapshot.Snapshot, error) {
 	server, err := get[version.Info](ctx, c, "/version", nil, "")
-	if _, refused := errors.AsType[*apierrors.StatusError](err); err != nil && !errors.Is(err, errGarbage) && (!refused || apierrors.IsUnauthorized(err)) {
+	_, refused := errors.AsType[*apierrors.StatusError](err)
+	onlyVersionLost := errors.Is(err, errGarbage) || refused && !apierrors.IsUnauthorized(err)
+	if err != nil && !onlyVersionLost {
 		return nil, c.essential("the control plane", err)
 	}
 	ctx, r := c.begin(ctx)
@@ -66,7 +68,10 @@ func (r *reading) findComponentPods(ctx context.Context) (found []componentPod) 
 	var openShift []scope
 	for _, component := range snapshot.Components {
 		names = append(names, string(component))
-		openShift = append(openShift, scope{namespace: component.OpenShiftNamespace(), labels: fmt.Sprintf("app in (%s,openshift-%[1]s)", component)})
+		openShift = append(openShift, scope{
+			namespace: component.OpenShiftNamespace(),
+			labels:    fmt.Sprintf("app in (%s,openshift-%[1]s)", component),
+		})
 	}
 	labelled := func(key string) []scope {
 		return []scope{{namespace: metav1.NamespaceSystem, labels: key + " in (" + strings.Join(names, ",") + ")"}}
@@ -83,7 +88,8 @@ func (r *reading) findComponentPods(ctx context.Context) (found []componentPod) 
 				return nil
 			})
 			if err != nil {
-				r.facts.AddGap(gapFor(snapshot.TopicControlPlane, "the control plane's pods", "list pods in "+in.namespace, err))
+				permission := "list pods in " + in.namespace
+				r.facts.AddGap(gapFor(snapshot.TopicControlPlane, "the control plane's pods", permission, err))
 				return found
 			}
 			for _, pod := range pods {

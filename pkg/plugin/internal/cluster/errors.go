@@ -51,7 +51,8 @@ func isUnknownKind(err error) bool { return err != nil && meta.IsNoMatchError(er
 // essential words the failure of a read without which there is no answer.
 func (c *Client) essential(what string, err error) error {
 	if _, unreachable := errors.AsType[*url.Error](err); unreachable && !timedOut(err) {
-		return fmt.Errorf("cannot reach the API server at %s: %s; check with \"kubectl cluster-info\"", c.host, reason(err))
+		const remedy = `check with "kubectl cluster-info"`
+		return fmt.Errorf("cannot reach the API server at %s: %s; %s", c.host, reason(err), remedy)
 	}
 	if timedOut(err) {
 		return fmt.Errorf("cannot read %s: the API server at %s did not answer within %s", what, c.host, c.timeout)
@@ -65,7 +66,12 @@ func (c *Client) essential(what string, err error) error {
 // gapFor words a failed read that the answer can do without. permission is like "list pods".
 func gapFor(topic snapshot.Topic, what, permission string, err error) snapshot.Gap {
 	if apierrors.IsForbidden(err) {
-		return snapshot.Gap{Topic: topic, What: what, Why: "you may not " + permission, Next: "Ask for the permission to " + permission + "."}
+		return snapshot.Gap{
+			Topic: topic,
+			What:  what,
+			Why:   "you may not " + permission,
+			Next:  "Ask for the permission to " + permission + ".",
+		}
 	}
 	return snapshot.Gap{Topic: topic, What: what, Why: reason(err), Next: "Try again; -v=6 shows each request."}
 }

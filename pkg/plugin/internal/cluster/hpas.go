@@ -17,7 +17,9 @@ import (
 )
 
 // ReadHPAs reads the HPAs that the query asks for, which it also returns, and all that their controller reads.
-func (c *Client) ReadHPAs(ctx context.Context, q snapshot.Query, options Options) (*snapshot.Snapshot, []*snapshot.HPA, error) {
+func (c *Client) ReadHPAs(
+	ctx context.Context, q snapshot.Query, options Options,
+) (*snapshot.Snapshot, []*snapshot.HPA, error) {
 	ctx, r := c.begin(ctx)
 	defer r.cancel()
 
@@ -46,7 +48,8 @@ func (c *Client) ReadHPAs(ctx context.Context, q snapshot.Query, options Options
 	r.readBesideHPAs(ctx, q.Namespace, wanted)
 	a := r.readTargets(ctx, q.Namespace, all, wanted)
 	r.readCustomTargets(ctx, a, func(hpa *snapshot.HPA) bool {
-		return slices.ContainsFunc(wanted, func(w *snapshot.HPA) bool { return w.Namespace == hpa.Namespace && w.Target == hpa.Target })
+		sameTarget := func(w *snapshot.HPA) bool { return w.Namespace == hpa.Namespace && w.Target == hpa.Target }
+		return slices.ContainsFunc(wanted, sameTarget)
 	})
 	r.readAroundHPAs(ctx, q.Namespace, a, wanted)
 	if len(wanted) == 1 {
@@ -120,7 +123,8 @@ func (r *reading) readAroundHPAs(ctx context.Context, namespace string, a *autos
 		if w := a.targets[hpa]; w != nil {
 			r.facts.AddWorkload(w)
 		} else if err := a.failures[hpa]; err != nil && !hpa.TargetMissing {
-			r.facts.AddGap(gapFor(snapshot.TopicHPAInput, "which pods the HPA counts", "get the /scale of a "+hpa.Target.Kind, err))
+			permission := "get the /scale of a " + hpa.Target.Kind
+			r.facts.AddGap(gapFor(snapshot.TopicHPAInput, "which pods the HPA counts", permission, err))
 		}
 	}
 }
@@ -130,7 +134,11 @@ func (r *reading) readSelectedPods(ctx context.Context, namespace string, a *aut
 	var scopes []scope
 	for _, hpa := range hpas {
 		w := a.targets[hpa]
-		if w == nil || w.Selector == "" || known.Covering(snapshot.List{Of: snapshot.ListedPods, Namespace: w.Namespace, Selector: w.Selector}) != nil {
+		if w == nil || w.Selector == "" {
+			continue
+		}
+		selected := snapshot.List{Of: snapshot.ListedPods, Namespace: w.Namespace, Selector: w.Selector}
+		if known.Covering(selected) != nil {
 			continue
 		}
 		if in := (scope{namespace: w.Namespace, labels: w.Selector}); !slices.Contains(scopes, in) {
@@ -176,12 +184,14 @@ func (r *reading) readVPAs(ctx context.Context, namespace string) {
 	})
 	if apierrors.IsForbidden(err) {
 		// RBAC refuses before it looks whether the kind exists; discovery is open to all.
-		if _, absent := get[metav1.APIGroup](ctx, r.Client, "/apis/"+vpasAPI.group, nil, "APIGroup"); apierrors.IsNotFound(absent) {
+		_, discoveryErr := get[metav1.APIGroup](ctx, r.Client, "/apis/"+vpasAPI.group, nil, "APIGroup")
+		if apierrors.IsNotFound(discoveryErr) {
 			return
 		}
 	}
 	if err != nil && !apierrors.IsNotFound(err) {
-		r.facts.AddGap(gapFor(snapshot.TopicHPAInput, "whether a VPA changes these requests", "list "+vpasAPI.plural, err))
+		const what = "whether a VPA changes these requests"
+		r.facts.AddGap(gapFor(snapshot.TopicHPAInput, what, "list "+vpasAPI.plural, err))
 	}
 	r.facts.Update(func(s *snapshot.Snapshot) { s.VPAs = vpas })
 }
@@ -193,7 +203,8 @@ func (r *reading) readRescales(ctx context.Context, namespace string, hpas []*sn
 		in.fields += ",involvedObject.name=" + hpas[0].Name
 	}
 	if err := r.readEvents(ctx, in); err != nil {
-		r.facts.AddGap(gapFor(snapshot.TopicHPAInput, "the HPA's recent changes, which count against its rate limits", "list events", err))
+		const what = "the HPA's recent changes, which count against its rate limits"
+		r.facts.AddGap(gapFor(snapshot.TopicHPAInput, what, "list events", err))
 	}
 }
 

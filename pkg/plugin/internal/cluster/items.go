@@ -18,8 +18,12 @@ import (
 type unread map[protowire.Number]unread
 
 var (
-	unreadOfContainer = unread{2: nil, 3: nil, 4: nil, 6: nil, 7: nil, 9: nil, 10: nil, 11: nil, 12: nil, 13: nil, 15: nil, 19: nil, 22: nil} // image to probes
-	unreadOfStatus    = unread{3: nil, 6: nil, 7: nil, 12: nil, 13: nil}                                                                      // last state, image, mounts, user
+	// unreadOfContainer is from the image to the probes.
+	unreadOfContainer = unread{
+		2: nil, 3: nil, 4: nil, 6: nil, 7: nil, 9: nil, 10: nil, 11: nil, 12: nil, 13: nil, 15: nil, 19: nil, 22: nil,
+	}
+	// unreadOfStatus is the last state, the image, the mounts and the user.
+	unreadOfStatus = unread{3: nil, 6: nil, 7: nil, 12: nil, 13: nil}
 
 	// unreadOfPod is most of its bytes: managedFields, volumes, and what containers run.
 	unreadOfPod = unread{

@@ -14,9 +14,11 @@ import (
 
 // If convert comes to read a field that is skipped, this fails.
 func TestSkippingUnreadFieldsChangesNoFact(t *testing.T) {
-	filler := randfill.NewWithSeed(1).NilChance(0.1).NumElements(1, 2).Funcs(func(list *corev1.ResourceList, c randfill.Continue) {
-		*list = corev1.ResourceList{corev1.ResourceCPU: *apiresource.NewMilliQuantity(c.Int63n(4000), apiresource.DecimalSI)}
-	})
+	onlyCPU := func(list *corev1.ResourceList, c randfill.Continue) {
+		amount := apiresource.NewMilliQuantity(c.Int63n(4000), apiresource.DecimalSI)
+		*list = corev1.ResourceList{corev1.ResourceCPU: *amount}
+	}
+	filler := randfill.NewWithSeed(1).NilChance(0.1).NumElements(1, 2).Funcs(onlyCPU)
 	for range 50 {
 		var pod, whole, pruned corev1.Pod
 		filler.Fill(&pod)

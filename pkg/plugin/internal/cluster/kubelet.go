@@ -35,7 +35,12 @@ func (r *reading) readKubelets(ctx context.Context, pods []*snapshot.Pod, mode K
 	case len(names) == 0, mode == KubeletReplaced:
 		return
 	case mode == KubeletNever:
-		r.facts.AddGap(snapshot.Gap{Topic: snapshot.TopicThrottling, What: throttling, Why: "--kubelet=never was given", Next: "Leave that flag out."})
+		r.facts.AddGap(snapshot.Gap{
+			Topic: snapshot.TopicThrottling,
+			What:  throttling,
+			Why:   "--kubelet=never was given",
+			Next:  "Leave that flag out.",
+		})
 		return
 	case mode == KubeletAuto && len(names) > maxAutoKubelets:
 		r.facts.AddGap(snapshot.Gap{
@@ -67,7 +72,8 @@ func (r *reading) readKubelets(ctx context.Context, pods []*snapshot.Pod, mode K
 func (r *reading) readKubelet(ctx context.Context, node string, pods []*snapshot.Pod) error {
 	ctx, cancel := context.WithTimeout(ctx, r.patience)
 	defer cancel()
-	body, err := r.request(nodesAPI.path("", node, "proxy", "metrics", "cadvisor"), nil).SetHeader("Accept", "text/plain").Stream(ctx)
+	path := nodesAPI.path("", node, "proxy", "metrics", "cadvisor")
+	body, err := r.request(path, nil).SetHeader("Accept", "text/plain").Stream(ctx)
 	if err != nil {
 		return err
 	}
@@ -84,7 +90,8 @@ func kubeletGap(node string, err error) snapshot.Gap {
 	gap := gapFor(snapshot.TopicThrottling, throttling, "get nodes/proxy", err)
 	gap.Nodes = []string{node}
 	if apierrors.IsForbidden(err) {
-		gap.Next = "Ask for that permission, knowing that it also allows exec in every container on the node; or pass --prometheus."
+		gap.Next = "Ask for that permission, knowing that it also allows exec in every container on the node; " +
+			"or pass --prometheus."
 	} else {
 		gap.Why = "the kubelet could not be read: " + gap.Why
 		gap.Next = "Check the node with \"kubectl describe node\"; --kubelet=never skips the wait."

@@ -16,8 +16,10 @@ import (
 func (r *reading) readPodMetrics(in scope) {
 	r.startMetrics(func(ctx context.Context) {
 		err := r.listPodMetrics(ctx, in)
-		if r.noteUsageGap(err); err == nil && in.fields == "" {
-			r.facts.AddComplete(snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: in.namespace, Selector: in.labels})
+		r.noteUsageGap(err)
+		if err == nil && in.fields == "" {
+			listed := snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: in.namespace, Selector: in.labels}
+			r.facts.AddComplete(listed)
 		}
 	})
 }

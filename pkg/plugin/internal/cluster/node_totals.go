@@ -78,11 +78,11 @@ func (r *reading) listPodsOn(ctx context.Context, nodes []string) map[string][]*
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(parallelReads)
+	unfinished := fmt.Sprintf("status.phase!=%s,status.phase!=%s", corev1.PodSucceeded, corev1.PodFailed)
 	byNode := map[string][]*snapshot.Pod{}
 	for _, node := range nodes {
 		group.Go(func() error {
-			in := scope{fields: fmt.Sprintf("spec.nodeName=%s,status.phase!=%s,status.phase!=%s", node, corev1.PodSucceeded, corev1.PodFailed)}
-			pods, err := r.listPodsOnly(ctx, in)
+			pods, err := r.listPodsOnly(ctx, scope{fields: "spec.nodeName=" + node + "," + unfinished})
 			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()
@@ -97,15 +97,18 @@ func (r *reading) listPodsOn(ctx context.Context, nodes []string) map[string][]*
 
 func (r *reading) noteNodeRoomGap(err error) {
 	if err != nil {
-		r.facts.AddGap(gapFor(snapshot.TopicNodeRoom, "what is requested on the nodes", "list pods in all namespaces", err))
+		const what = "what is requested on the nodes"
+		r.facts.AddGap(gapFor(snapshot.TopicNodeRoom, what, "list pods in all namespaces", err))
 	}
 }
 
 // noteHPAsUnread keeps "pod -f" on the saved file from showing these pods as having no HPA.
 func (r *reading) noteHPAsUnread() {
 	r.facts.AddGap(snapshot.Gap{
-		Topic: snapshot.TopicHPAs, What: "whether an HPA scales these pods", Why: "the command that saved this file does not read HPAs",
-		Next: "Save one with \"kubectl cpuwhy pod\".",
+		Topic: snapshot.TopicHPAs,
+		What:  "whether an HPA scales these pods",
+		Why:   "the command that saved this file does not read HPAs",
+		Next:  "Save one with \"kubectl cpuwhy pod\".",
 	})
 }
 
@@ -126,8 +129,11 @@ func (r *reading) readNodeRoom(ctx context.Context, pods []*snapshot.Pod, ownNod
 		if r.facts.WithoutPods().Covering(snapshot.List{Of: snapshot.ListedPods}) != nil {
 			return
 		}
-		for node, held := range r.listPodsOn(ctx, slices.Compact(slices.Sorted(slices.Values(names[:min(len(names), maxBookedNodes)])))) {
-			r.facts.AddNode(&snapshot.Node{Name: node, Booked: &snapshot.NodeBooking{Requested: cpu.Total(held, cpu.SchedulerRequest), Pods: int64(len(held))}})
+		first := names[:min(len(names), maxBookedNodes)]
+		distinct := slices.Compact(slices.Sorted(slices.Values(first)))
+		for node, held := range r.listPodsOn(ctx, distinct) {
+			booked := &snapshot.NodeBooking{Requested: cpu.Total(held, cpu.SchedulerRequest), Pods: int64(len(held))}
+			r.facts.AddNode(&snapshot.Node{Name: node, Booked: booked})
 		}
 	})
 }
@@ -139,7 +145,8 @@ func (r *reading) candidateNodes(ctx context.Context, pods []*snapshot.Pod) []st
 		return nil
 	}
 	r.facts.AddComplete(snapshot.List{Of: snapshot.ListedNodes})
-	nodes := slices.DeleteFunc(r.facts.WithoutPods().Nodes, func(node *snapshot.Node) bool { return node.Allocatable == nil })
+	sizeUnknown := func(node *snapshot.Node) bool { return node.Allocatable == nil }
+	nodes := slices.DeleteFunc(r.facts.WithoutPods().Nodes, sizeUnknown)
 	allowed := map[*snapshot.Node]bool{}
 	for _, pod := range pods[:min(len(pods), maxBookedNodes)] {
 		for _, node := range pod.Placement.Allowed(nodes) {

@@ -88,9 +88,11 @@ func (r *reading) readNodeMetrics(in scope) {
 			return nil
 		})
 		if err != nil {
-			r.facts.AddGap(metricsGap(snapshot.TopicNodeUsage, "whether the node is full", "list "+nodeMetricsAPI.String(), err))
-		} else {
-			r.facts.AddComplete(snapshot.List{Of: snapshot.ListedNodeMetrics, Selector: in.labels, Node: strings.TrimPrefix(in.fields, "metadata.name=")})
+			permission := "list " + nodeMetricsAPI.String()
+			r.facts.AddGap(metricsGap(snapshot.TopicNodeUsage, "whether the node is full", permission, err))
+			return
 		}
+		node := strings.TrimPrefix(in.fields, "metadata.name=")
+		r.facts.AddComplete(snapshot.List{Of: snapshot.ListedNodeMetrics, Selector: in.labels, Node: node})
 	})
 }

@@ -15,7 +15,9 @@ import (
 )
 
 // ReadPods reads the pods that the query asks for, which it also returns, and all that explains their CPU.
-func (c *Client) ReadPods(ctx context.Context, q snapshot.Query, options Options) (*snapshot.Snapshot, []*snapshot.Pod, error) {
+func (c *Client) ReadPods(
+	ctx context.Context, q snapshot.Query, options Options,
+) (*snapshot.Snapshot, []*snapshot.Pod, error) {
 	ctx, r := c.begin(ctx)
 	defer r.cancel()
 
@@ -25,7 +27,8 @@ func (c *Client) ReadPods(ctx context.Context, q snapshot.Query, options Options
 		defer close(autoscalersRead)
 		hpas, err := r.listHPAs(ctx, q.Namespace)
 		if err != nil {
-			r.facts.AddGap(gapFor(snapshot.TopicHPAs, "whether an HPA scales these pods", "list horizontalpodautoscalers", err))
+			const what = "whether an HPA scales these pods"
+			r.facts.AddGap(gapFor(snapshot.TopicHPAs, what, "list horizontalpodautoscalers", err))
 		}
 		autoscalers = r.readTargets(ctx, q.Namespace, hpas, nil)
 	}()
@@ -96,7 +99,9 @@ func (r *reading) getPod(ctx context.Context, namespace, name string) ([]*snapsh
 	return []*snapshot.Pod{r.facts.AddPod(convert.Pod(pod))}, nil
 }
 
-func (r *reading) listWorkloadPods(ctx context.Context, namespace string, target snapshot.Target) ([]*snapshot.Pod, error) {
+func (r *reading) listWorkloadPods(
+	ctx context.Context, namespace string, target snapshot.Target,
+) ([]*snapshot.Pod, error) {
 	w, err := r.findWorkload(ctx, namespace, target)
 	if err != nil {
 		return nil, err
@@ -115,7 +120,8 @@ func (r *reading) listWorkloadPods(ctx context.Context, namespace string, target
 
 // listPods lists pods, and their usage in the background.
 func (r *reading) listPods(ctx context.Context, in scope) ([]*snapshot.Pod, error) {
-	r.readPodMetrics(scope{namespace: in.namespace, labels: in.labels}) // the metrics API has no other fields to select by
+	// The metrics API has no other fields to select by.
+	r.readPodMetrics(scope{namespace: in.namespace, labels: in.labels})
 	pods, err := r.listPodsOnly(ctx, in)
 	if err != nil {
 		return nil, err

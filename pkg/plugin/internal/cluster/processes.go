@@ -26,21 +26,26 @@ const (
 	scrapeAttempts = 3
 )
 
-var errOtherProcess = errors.New("the two readings came from different processes: it restarted, or a load balancer chose another")
+var errOtherProcess = errors.New(
+	"the two readings came from different processes: it restarted, or a load balancer chose another")
 
 // sampleProcesses scrapes each component at both ends of the window. The port-forwards open before the API
 // server's first scrape and close after its last, so that they do not show among its calls.
-func (r *reading) sampleProcesses(ctx context.Context, pods []componentPod, options ControlPlaneOptions, withClients bool) (processes []snapshot.Process) {
+func (r *reading) sampleProcesses(
+	ctx context.Context, pods []componentPod, options ControlPlaneOptions, withClients bool,
+) (processes []snapshot.Process) {
+	needsForward := func(pod componentPod) bool { return pod.port != "" && options.wants(pod.Component()) }
 	var mu sync.Mutex
 	var opened, finished sync.WaitGroup
 	windowEnded := make(chan struct{})
 	for _, pod := range pods {
-		if pod.port == "" || !options.wants(pod.Component()) {
+		if !needsForward(pod) {
 			continue
 		}
 		opened.Add(1)
 		finished.Go(func() {
-			if process := r.sampleForwarded(ctx, pod, options.ForwardToken, sync.OnceFunc(opened.Done), windowEnded); process != nil {
+			process := r.sampleForwarded(ctx, pod, options.ForwardToken, sync.OnceFunc(opened.Done), windowEnded)
+			if process != nil {
 				mu.Lock()
 				defer mu.Unlock()
 				processes = append(processes, *process)
@@ -55,7 +60,7 @@ func (r *reading) sampleProcesses(ctx context.Context, pods []componentPod, opti
 	if options.wants(snapshot.APIServer) || len(pods) == 0 {
 		api = r.sampleAPIServer(ctx, pods, options.Sample, withClients)
 	}
-	if slices.ContainsFunc(pods, func(pod componentPod) bool { return pod.port != "" && options.wants(pod.Component()) }) {
+	if slices.ContainsFunc(pods, needsForward) {
 		sleep(ctx, time.Until(end))
 	}
 	stop()
@@ -68,7 +73,10 @@ func (r *reading) sampleProcesses(ctx context.Context, pods []componentPod, opti
 	return processes
 }
 
-func (r *reading) scrapeWith(ctx context.Context, timeout time.Duration, open func(context.Context) (io.ReadCloser, error)) (*component.Page, error) {
+// pageOpener asks a component for its /metrics.
+type pageOpener func(context.Context) (io.ReadCloser, error)
+
+func (r *reading) scrapeWith(ctx context.Context, timeout time.Duration, open pageOpener) (*component.Page, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	at := time.Now()
@@ -80,7 +88,9 @@ func (r *reading) scrapeWith(ctx context.Context, timeout time.Duration, open fu
 	return component.Parse(body, at)
 }
 
-func (r *reading) sampleForwarded(ctx context.Context, pod componentPod, sendToken bool, begun func(), windowEnded <-chan struct{}) *snapshot.Process {
+func (r *reading) sampleForwarded(
+	ctx context.Context, pod componentPod, sendToken bool, begun func(), windowEnded <-chan struct{},
+) *snapshot.Process {
 	defer begun()
 	what := "what " + pod.Name + " is busy with"
 	f, err := r.openForward(ctx, pod.Key, pod.port, sendToken)
@@ -106,7 +116,8 @@ func (r *reading) sampleForwarded(ctx context.Context, pod componentPod, sendTok
 		gap := gapFor(snapshot.TopicControlPlane, what, "get the URL /metrics", err)
 		if f.anonymous && (apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)) {
 			gap.Why = "it wants credentials, and your token was not sent, because its certificate cannot be verified"
-			gap.Next = "Pass --insecure-forward-token if you trust whatever listens on that node's port " + pod.port + "."
+			gap.Next = "Pass --insecure-forward-token if you trust whatever listens on that node's port " +
+				pod.port + "."
 		}
 		r.facts.AddGap(gap)
 		return nil
@@ -116,12 +127,15 @@ func (r *reading) sampleForwarded(ctx context.Context, pod componentPod, sendTok
 	return &process
 }
 
-func (r *reading) sampleAPIServer(ctx context.Context, pods []componentPod, window time.Duration, withClients bool) *snapshot.Process {
+func (r *reading) sampleAPIServer(
+	ctx context.Context, pods []componentPod, window time.Duration, withClients bool,
+) *snapshot.Process {
 	scrape := func() (*component.Page, error) {
 		return r.scrapeWith(ctx, r.timeout, r.request("/metrics", nil).SetHeader("Accept", "text/plain").Stream)
 	}
 	failed := func(err error) *snapshot.Process {
-		r.facts.AddGap(gapFor(snapshot.TopicControlPlane, "what the API server is busy with", "get the URL /metrics", err))
+		const what = "what the API server is busy with"
+		r.facts.AddGap(gapFor(snapshot.TopicControlPlane, what, "get the URL /metrics", err))
 		return nil
 	}
 	rehearsal, err := scrape()
@@ -137,7 +151,12 @@ func (r *reading) sampleAPIServer(ctx context.Context, pods []componentPod, wind
 	if withClients {
 		r.pollClients(ctx, &clients, end)
 	} else {
-		r.facts.AddGap(snapshot.Gap{Topic: snapshot.TopicControlPlane, What: clientsGap, Why: "before Kubernetes 1.28 it does not list the requests that it is serving", Next: "Its audit log names them."})
+		r.facts.AddGap(snapshot.Gap{
+			Topic: snapshot.TopicControlPlane,
+			What:  clientsGap,
+			Why:   "before Kubernetes 1.28 it does not list the requests that it is serving",
+			Next:  "Its audit log names them.",
+		})
 	}
 	sleep(ctx, time.Until(end))
 	for range scrapeAttempts {
@@ -182,7 +201,8 @@ func (r *reading) pollClients(ctx context.Context, clients *component.Clients, e
 
 // podStartedAt tells which of several API servers answered. It is zero unless exactly one fits.
 func podStartedAt(pods []componentPod, started time.Time) snapshot.Key {
-	servers := slices.DeleteFunc(slices.Clone(pods), func(pod componentPod) bool { return pod.Component() != snapshot.APIServer })
+	isOther := func(pod componentPod) bool { return pod.Component() != snapshot.APIServer }
+	servers := slices.DeleteFunc(slices.Clone(pods), isOther)
 	if len(servers) > 1 {
 		servers = slices.DeleteFunc(servers, func(pod componentPod) bool {
 			container := pod.Container(string(snapshot.APIServer))

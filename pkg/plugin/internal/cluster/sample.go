@@ -17,7 +17,9 @@ const (
 )
 
 // SamplePods is ReadPods with use and throttling measured over a window from now, from the kubelets' counters.
-func (c *Client) SamplePods(ctx context.Context, q snapshot.Query, options Options, window time.Duration) (*snapshot.Snapshot, []*snapshot.Pod, error) {
+func (c *Client) SamplePods(
+	ctx context.Context, q snapshot.Query, options Options, window time.Duration,
+) (*snapshot.Snapshot, []*snapshot.Pod, error) {
 	start := time.Now()
 	facts, pods, err := c.ReadPods(ctx, q, options)
 	if err != nil {
@@ -83,7 +85,11 @@ func allRefreshed(pods []*snapshot.Pod) bool {
 // dropStale leaves out the cached reading from before the window, if the rest cover half of it.
 func dropStale(cgroup *snapshot.Cgroup, start time.Time, window time.Duration) {
 	readings := cgroup.Counters
-	if len(readings) > 2 && readings[0].Time.Before(start) && readings[len(readings)-1].Time.Sub(readings[1].Time) >= window/2 {
-		cgroup.Counters = readings[1:]
+	if len(readings) <= 2 || !readings[0].Time.Before(start) {
+		return
+	}
+	rest := readings[1:]
+	if covered := rest[len(rest)-1].Time.Sub(rest[0].Time); covered >= window/2 {
+		cgroup.Counters = rest
 	}
 }

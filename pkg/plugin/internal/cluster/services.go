@@ -18,7 +18,8 @@ import (
 var servicesAPI = resource{"", "v1", "services", "Service"}
 
 // prometheusName matches the query services of the usual charts and operators, and not their exporters.
-var prometheusName = regexp.MustCompile(`(^|-)(prometheus(-server|-k8s|-operated)?|thanos-query)$|^vmsingle-|victoria-metrics-single-server$`)
+var prometheusName = regexp.MustCompile(
+	`(^|-)(prometheus(-server|-k8s|-operated)?|thanos-query)$|^vmsingle-|victoria-metrics-single-server$`)
 
 // FindPrometheus returns the cluster's one obvious Prometheus, as NAMESPACE/SERVICE:PORT.
 func (c *Client) FindPrometheus(ctx context.Context) (string, error) {

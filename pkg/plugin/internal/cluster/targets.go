@@ -42,6 +42,7 @@ func (r *reading) readTargets(ctx context.Context, namespace string, hpas, wante
 			byKind[builtIn(kind)] = append(byKind[builtIn(kind)], hpa)
 		}
 	}
+	unwanted := func(hpa *snapshot.HPA) bool { return !slices.Contains(wanted, hpa) }
 	var kinds sync.WaitGroup
 	for api, ofKind := range byKind {
 		kinds.Go(func() {
@@ -49,7 +50,7 @@ func (r *reading) readTargets(ctx context.Context, namespace string, hpas, wante
 				return
 			}
 			if wanted != nil && len(ofKind) > maxCustomTargets {
-				ofKind = slices.DeleteFunc(ofKind, func(hpa *snapshot.HPA) bool { return !slices.Contains(wanted, hpa) })
+				ofKind = slices.DeleteFunc(ofKind, unwanted)
 			}
 			r.getTargets(ctx, a, ofKind)
 		})
@@ -59,7 +60,9 @@ func (r *reading) readTargets(ctx context.Context, namespace string, hpas, wante
 }
 
 // listTargets reports false if the list is forbidden, where single reads may still be allowed.
-func (r *reading) listTargets(ctx context.Context, a *autoscalers, api resource, namespace string, hpas []*snapshot.HPA) bool {
+func (r *reading) listTargets(
+	ctx context.Context, a *autoscalers, api resource, namespace string, hpas []*snapshot.HPA,
+) bool {
 	workloads := map[snapshot.Key]*snapshot.Workload{}
 	err := r.listWorkloads(ctx, api, namespace, func(w *snapshot.Workload) {
 		workloads[snapshot.Key{Namespace: w.Namespace, Name: w.Name}] = w
@@ -81,7 +84,8 @@ func (r *reading) listTargets(ctx context.Context, a *autoscalers, api resource,
 
 // readCustomTargets costs a call for each, so where there are many it reads only those that matter.
 func (r *reading) readCustomTargets(ctx context.Context, a *autoscalers, matters func(*snapshot.HPA) bool) {
-	custom := slices.DeleteFunc(slices.Clone(a.hpas), func(hpa *snapshot.HPA) bool { return snapshot.IsBuiltIn(hpa.Target) })
+	scalesBuiltIn := func(hpa *snapshot.HPA) bool { return snapshot.IsBuiltIn(hpa.Target) }
+	custom := slices.DeleteFunc(slices.Clone(a.hpas), scalesBuiltIn)
 	if len(custom) > maxCustomTargets {
 		custom = slices.DeleteFunc(custom, func(hpa *snapshot.HPA) bool { return !matters(hpa) })
 	}

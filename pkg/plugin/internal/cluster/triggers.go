@@ -18,8 +18,8 @@ func startedRecently(pod *snapshot.Pod) bool {
 	return pod.Phase == snapshot.Running && time.Since(pod.StartedAt) < recentStart
 }
 
-// readTriggers reads what tells a rollout from a scale-up: for a few Deployments with new pods, or with past for any few.
-// It leaves no gap, because a finding names only a cause that it knows.
+// readTriggers reads what tells a rollout from a scale-up: for a few Deployments with new pods, or with past for
+// any few. It leaves no gap, because a finding names only a cause that it knows.
 func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past bool) {
 	index := snapshot.NewIndex(r.facts.WithoutPods())
 	selectors := map[snapshot.Key]string{}
@@ -35,22 +35,27 @@ func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past b
 	if len(selectors) > maxSingleReads {
 		return
 	}
-	replicaSets := resource{"apps", "v1", "replicasets", "ReplicaSet"}
+	const scalingEventsOf = "involvedObject.kind=Deployment,reason=ScalingReplicaSet,involvedObject.name="
 	for deployment, selector := range selectors {
 		r.briefly(ctx, func(ctx context.Context) {
-			_ = list(ctx, r.Client, replicaSets, scope{namespace: deployment.Namespace, labels: selector}, func(page *appsv1.ReplicaSetList) error {
-				r.facts.Update(func(s *snapshot.Snapshot) {
-					for i := range page.Items {
-						s.Revisions = append(s.Revisions, convert.Revision(&page.Items[i].ObjectMeta))
-					}
-				})
-				return nil
-			})
+			_ = r.readRevisions(ctx, scope{namespace: deployment.Namespace, labels: selector})
 		})
 		r.briefly(ctx, func(ctx context.Context) {
-			_ = r.readEvents(ctx, scope{namespace: deployment.Namespace, fields: "involvedObject.kind=Deployment,reason=ScalingReplicaSet,involvedObject.name=" + deployment.Name})
+			_ = r.readEvents(ctx, scope{namespace: deployment.Namespace, fields: scalingEventsOf + deployment.Name})
 		})
 	}
+}
+
+func (r *reading) readRevisions(ctx context.Context, in scope) error {
+	replicaSets := resource{"apps", "v1", "replicasets", "ReplicaSet"}
+	return list(ctx, r.Client, replicaSets, in, func(page *appsv1.ReplicaSetList) error {
+		r.facts.Update(func(s *snapshot.Snapshot) {
+			for i := range page.Items {
+				s.Revisions = append(s.Revisions, convert.Revision(&page.Items[i].ObjectMeta))
+			}
+		})
+		return nil
+	})
 }
 
 // readStartUps serves an HPA that has just scaled: only the kubelet's counters show a start-up that is over.
@@ -61,6 +66,7 @@ func (r *reading) readStartUps(ctx context.Context, hpa *snapshot.HPA, past bool
 		r.readTriggers(ctx, pods, past)
 	}
 	if justScaled {
-		r.readKubelets(ctx, slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !startedRecently(pod) }), KubeletAuto)
+		recent := slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !startedRecently(pod) })
+		r.readKubelets(ctx, recent, KubeletAuto)
 	}
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -14,35 +15,38 @@ import (
 )
 
 // findWorkload reads the workload of a TYPE/NAME.
-func (c *Client) findWorkload(ctx context.Context, namespace string, target snapshot.Target) (*snapshot.Workload, error) {
+func (c *Client) findWorkload(
+	ctx context.Context, namespace string, target snapshot.Target,
+) (*snapshot.Workload, error) {
 	api, err := c.resourceNamed(target.Type)
 	if err != nil {
 		return nil, err
 	}
+	typeName := target.Type + "/" + target.Name
 	w, err := c.getWorkload(ctx, api, namespace, target.Name)
 	if apierrors.IsNotFound(err) {
 		return nil, c.workloadNotFound(ctx, api, namespace, target)
 	} else if err != nil {
-		return nil, c.essential(target.Type+"/"+target.Name, err)
+		return nil, c.essential(typeName, err)
 	}
 	if w.Selector == "" && w.Kind != "CronJob" {
-		return nil, fmt.Errorf("%s/%s does not say which pods are its own; select them with -l", target.Type, target.Name)
+		return nil, fmt.Errorf("%s does not say which pods are its own; select them with -l", typeName)
 	}
 	return w, nil
 }
 
 func (c *Client) workloadNotFound(ctx context.Context, api resource, namespace string, target snapshot.Target) error {
 	var names []string
-	exists := false
 	// A failure here only costs the suggestion.
 	_ = list(ctx, c, api, scope{namespace: namespace}, func(page *jsonList[metav1.PartialObjectMetadata]) error {
 		for _, item := range page.Items {
-			names, exists = append(names, item.Name), exists || item.Name == target.Name
+			names = append(names, item.Name)
 		}
 		return nil
 	})
-	if exists {
-		return fmt.Errorf("%s/%s is not a workload: it has no /scale to name its pods; select them with -l", target.Type, target.Name)
+	if slices.Contains(names, target.Name) {
+		typeName := target.Type + "/" + target.Name
+		return fmt.Errorf("%s is not a workload: it has no /scale to name its pods; select them with -l", typeName)
 	}
 	return snapshot.NotFound(target.Type, snapshot.Key{Namespace: namespace, Name: target.Name}, names)
 }
@@ -71,7 +75,9 @@ func (c *Client) getWorkload(ctx context.Context, api resource, namespace, name 
 }
 
 // listWorkloads lists a built-in kind.
-func (c *Client) listWorkloads(ctx context.Context, api resource, namespace string, each func(*snapshot.Workload)) error {
+func (c *Client) listWorkloads(
+	ctx context.Context, api resource, namespace string, each func(*snapshot.Workload),
+) error {
 	emit := func(w *snapshot.Workload, err error) error {
 		if err == nil {
 			each(w)
@@ -99,7 +105,8 @@ func (c *Client) listWorkloads(ctx context.Context, api resource, namespace stri
 	})
 }
 
-// readWorkloadsOf reads the templates that advice would change, for a few workloads. Without one there is only no command.
+// readWorkloadsOf reads the templates that advice would change, for a few workloads.
+// Without one there is only no command.
 func (r *reading) readWorkloadsOf(ctx context.Context, pods []*snapshot.Pod) {
 	known := snapshot.NewIndex(r.facts.WithoutPods())
 	type owner struct {
