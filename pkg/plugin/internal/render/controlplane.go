@@ -40,25 +40,46 @@ func ControlPlane(w io.Writer, r *report.Report, options Options) error {
 func (p *page) components(components []report.Component) {
 	some := func(has func(report.Component) bool) bool { return p.NoHeaders || slices.ContainsFunc(components, has) }
 	pods := some(func(c report.Component) bool { return c.Pod != nil })
-	t := newTable(left("COMPONENT"), right("USE"), right("IRIX"), right("SOLARIS"), right("REQUEST").when(pods), right("LIMIT").when(pods && p.Wide),
-		right("%USE").when(pods), right("%REQS").when(pods), left("NODE").when(pods))
+	t := newTable(
+		left("COMPONENT"),
+		right("USE"),
+		right("IRIX"),
+		right("SOLARIS"),
+		right("REQUEST").when(pods),
+		right("LIMIT").when(pods && p.Wide),
+		right("%USE").when(pods),
+		right("%REQS").when(pods),
+		left("NODE").when(pods),
+	)
 	var notes []string
 	for _, c := range components {
 		unset := none
 		if c.Pod == nil {
 			unset = unknown
 		}
-		t.add(text(c.Name), amount(c.Usage, unknown), percent(c.PercentOf.Core, unknown), percent(c.PercentOf.NodeCapacity, unknown),
-			amount(c.Request, unset), amount(c.Limit, unset), percent(c.ShareOfUse, unknown), percent(c.ShareOfRequests, unset), text(cmp.Or(c.Node, unknown)))
+		t.add(
+			text(c.Name),
+			amount(c.Usage, unknown),
+			percent(c.PercentOf.Core, unknown),
+			percent(c.PercentOf.NodeCapacity, unknown),
+			amount(c.Request, unset),
+			amount(c.Limit, unset),
+			percent(c.ShareOfUse, unknown),
+			percent(c.ShareOfRequests, unset),
+			text(cmp.Or(c.Node, unknown)),
+		)
 		if c.ContainerRequest != nil {
 			notes = append(notes, c.Name+" ("+cpu.Format(*c.ContainerRequest)+")")
 		}
 	}
 	p.table(t)
 	if !p.NoHeaders {
+		const shares = "%USE and %REQS are shares of the whole control plane's use and requests. " +
+			"Above the request is normal here: it only sets who wins on a full node."
+		askingLess := words.List(slices.Compact(notes))
 		p.note(words.Sentences("IRIX is of one core, as in top, and SOLARIS of the node.",
-			onlyIf(pods, "%USE and %REQS are shares of the whole control plane's use and requests. Above the request is normal here: it only sets who wins on a full node."),
-			onlyIf(len(notes) > 0, "REQUEST is the pod's; the main container asks for less in "+words.List(slices.Compact(notes))+".")))
+			onlyIf(pods, shares),
+			onlyIf(len(notes) > 0, "REQUEST is the pod's; the main container asks for less in "+askingLess+".")))
 	}
 }
 
@@ -76,10 +97,11 @@ func (p *page) process(c *report.Component, all []report.Component) {
 	p.paragraph(cell{}, 0, cell{title + ", over " + words.Seconds(*c.SampleSeconds), bold})
 	isAPIServer := len(c.APICalls) > 0
 	standby := c.Leader != nil && !*c.Leader && !isAPIServer
+	hasControllers := isAPIServer && len(c.Queues) > 0
 	p.paragraph(cell{}, 0, text(words.Sentences(
 		onlyIf(standby, "It stands by: only the leader works."),
 		onlyIf(isAPIServer && (alike > 1 || c.Pod == nil), "These figures are of the one server that answered."),
-		onlyIf(isAPIServer && len(c.Queues) > 0, "It shares one process with the controllers, so the CPU is that of all."),
+		onlyIf(hasControllers, "It shares one process with the controllers, so the CPU is that of all."),
 		processFigures(c))))
 	p.apiCalls(c)
 	if !standby {
@@ -134,8 +156,14 @@ func (p *page) apiCalls(c *report.Component) {
 	if len(c.APICalls) > 0 {
 		t := newTable(right("CALLS/S"), right("SENT/S"), right("TIME/S"), right("ERRORS/S"), left("BUSIEST CALLS"))
 		for _, call := range busiest(p, c.APICalls) {
-			t.add(number(call.PerSecond), text(strings.Replace(words.Bytes(math.Round(call.BytesPerSecond)), " bytes", "", 1)), seconds(&call.SecondsPerSecond),
-				number(call.ErrorsPerSecond), text(call.Verb+" "+call.Resource))
+			sent := strings.Replace(words.Bytes(math.Round(call.BytesPerSecond)), " bytes", "", 1)
+			t.add(
+				number(call.PerSecond),
+				text(sent),
+				seconds(&call.SecondsPerSecond),
+				number(call.ErrorsPerSecond),
+				text(call.Verb+" "+call.Resource),
+			)
 		}
 		p.table(t)
 		p.note("This is circumstantial: no metric gives CPU per request. TIME is wall time, and watches are left out.")
@@ -143,7 +171,8 @@ func (p *page) apiCalls(c *report.Component) {
 	if len(c.FlowSchemas) > 0 {
 		t := newTable(right("CALLS/S"), right("TIME/S"), right("REJECTED/S"), left("FLOW SCHEMA"))
 		for _, flow := range busiest(p, c.FlowSchemas) {
-			t.add(number(flow.PerSecond), seconds(&flow.SecondsPerSecond), number(flow.RejectedPerSecond), text(flow.Name))
+			busy := seconds(&flow.SecondsPerSecond)
+			t.add(number(flow.PerSecond), busy, number(flow.RejectedPerSecond), text(flow.Name))
 		}
 		p.table(t)
 	}
@@ -169,15 +198,34 @@ func (p *page) queues(queues []report.Queue) {
 	if len(queues) == 0 {
 		return
 	}
-	t := newTable(right("DEPTH"), right("ADDS/S"), right("RETRY/S"), right("WORK"), right("WAIT"), right("UNDONE"), right("LONGEST"), left("QUEUE"))
+	t := newTable(
+		right("DEPTH"),
+		right("ADDS/S"),
+		right("RETRY/S"),
+		right("WORK"),
+		right("WAIT"),
+		right("UNDONE"),
+		right("LONGEST"),
+		left("QUEUE"),
+	)
 	shown := busiest(p, queues)
 	for _, q := range shown {
-		t.add(number(q.Depth), number(q.AddsPerSecond), number(q.RetriesPerSecond), seconds(q.MeanWorkSeconds), seconds(q.MeanWaitSeconds),
-			seconds(&q.UnfinishedSeconds), seconds(&q.LongestSeconds), text(q.Name))
+		t.add(
+			number(q.Depth),
+			number(q.AddsPerSecond),
+			number(q.RetriesPerSecond),
+			seconds(q.MeanWorkSeconds),
+			seconds(q.MeanWaitSeconds),
+			seconds(&q.UnfinishedSeconds),
+			seconds(&q.LongestSeconds),
+			text(q.Name),
+		)
 	}
 	p.table(t)
-	p.note(words.Sentences("WORK and WAIT are means for one item, in wall time. UNDONE and LONGEST are the work now in hand.",
-		onlyIf(slices.ContainsFunc(shown, func(q report.Queue) bool { return q.Name == "horizontalpodautoscaler" }), "The HPA's queue retries at every sync, which is normal."),
+	showsHPA := slices.ContainsFunc(shown, func(q report.Queue) bool { return q.Name == "horizontalpodautoscaler" })
+	p.note(words.Sentences(
+		"WORK and WAIT are means for one item, in wall time. UNDONE and LONGEST are the work now in hand.",
+		onlyIf(showsHPA, "The HPA's queue retries at every sync, which is normal."),
 		onlyIf(!p.Wide, "-o wide shows all queues.")))
 }
 

@@ -63,12 +63,26 @@ func (p *page) listing(listing report.Listing, processes []report.Process) {
 	if !p.Wide {
 		shown = shown[:min(len(shown), maxProcesses)]
 	}
-	t := newTable(right("PID").when(first.PID > 0), right("USE"), right("IRIX"), right("SOLARIS"),
-		right("%REQ").when(first.Request != nil), right("%LIM").when(first.Limit != nil), left(strings.ToUpper(listing.Tool)))
+	t := newTable(
+		right("PID").when(first.PID > 0),
+		right("USE"),
+		right("IRIX"),
+		right("SOLARIS"),
+		right("%REQ").when(first.Request != nil),
+		right("%LIM").when(first.Limit != nil),
+		left(strings.ToUpper(listing.Tool)),
+	)
 	for _, process := range shown {
 		of := process.PercentOf
-		t.add(text(strconv.Itoa(process.PID)), amount(process.Usage, unknown), percent(of.Core, unknown), percent(of.NodeCapacity, unknown),
-			percent(of.Request, unknown), percent(of.Limit, unknown), text(process.Command))
+		t.add(
+			text(strconv.Itoa(process.PID)),
+			amount(process.Usage, unknown),
+			percent(of.Core, unknown),
+			percent(of.NodeCapacity, unknown),
+			percent(of.Request, unknown),
+			percent(of.Limit, unknown),
+			text(process.Command),
+		)
 	}
 	p.table(t)
 	if !p.NoHeaders {

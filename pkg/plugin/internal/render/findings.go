@@ -82,7 +82,8 @@ func (p *page) finding(f report.Finding, named bool) {
 }
 
 func objectName(f report.Finding) string {
-	name := strings.Replace(f.Object.Kind, "HorizontalPodAutoscaler", "HPA", 1) + " " + strings.TrimPrefix(f.Object.Namespace+"/"+f.Object.Name, "/")
+	kind := strings.Replace(f.Object.Kind, "HorizontalPodAutoscaler", "HPA", 1)
+	name := kind + " " + strings.TrimPrefix(f.Object.Namespace+"/"+f.Object.Name, "/")
 	if len(f.Pods) > 1 {
 		name += fmt.Sprintf(", %d pods; the worst is %s", len(f.Pods), f.Pods[0])
 	}

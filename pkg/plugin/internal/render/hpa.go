@@ -65,7 +65,13 @@ func (p *page) hpaPods(hpa *report.HPA) {
 		pods = pods[:maxHPAPods-1]
 	}
 	hasCPU := slices.ContainsFunc(pods, func(pod report.HPAPod) bool { return pod.Usage != nil || pod.Request != nil })
-	t := newTable(left("POD"), right("CPU").when(hasCPU), right("REQUEST").when(hasCPU), right("%REQ").when(hasCPU), left("COUNTS"))
+	t := newTable(
+		left("POD"),
+		right("CPU").when(hasCPU),
+		right("REQUEST").when(hasCPU),
+		right("%REQ").when(hasCPU),
+		left("COUNTS"),
+	)
 	for _, pod := range pods {
 		counts := text("yes")
 		if pod.Why != "" {
@@ -73,7 +79,13 @@ func (p *page) hpaPods(hpa *report.HPA) {
 		} else if pod.Foreign {
 			counts = cell{"yes, though not its own", yellow}
 		}
-		t.add(text(pod.Name), amount(pod.Usage, unknown), amount(pod.Request, none), percent(pod.PercentOfRequest, none), counts)
+		t.add(
+			text(pod.Name),
+			amount(pod.Usage, unknown),
+			amount(pod.Request, none),
+			percent(pod.PercentOfRequest, none),
+			counts,
+		)
 	}
 	p.table(t)
 	if rest := len(hpa.Pods) - len(pods); rest > 0 {
@@ -83,8 +95,18 @@ func (p *page) hpaPods(hpa *report.HPA) {
 
 func (p *page) hpaList(hpas []report.HPA) {
 	severalNamespaces := slices.ContainsFunc(hpas, func(h report.HPA) bool { return h.Namespace != hpas[0].Namespace })
-	t := newTable(left("NAMESPACE").when(severalNamespaces || p.AllNamespaces), left("HPA"), left("WORKLOAD").when(p.Wide), left("READING/TARGET"),
-		right("RANGE"), right("NOW"), right("WANTS").when(p.Wide), right("NEXT"), left("STATUS").when(p.Wide), left("WHY"))
+	t := newTable(
+		left("NAMESPACE").when(severalNamespaces || p.AllNamespaces),
+		left("HPA"),
+		left("WORKLOAD").when(p.Wide),
+		left("READING/TARGET"),
+		right("RANGE"),
+		right("NOW"),
+		right("WANTS").when(p.Wide),
+		right("NEXT"),
+		left("STATUS").when(p.Wide),
+		left("WHY"),
+	)
 	count := func(replicas *int32) cell {
 		if replicas == nil {
 			return text(unknown)
@@ -92,9 +114,18 @@ func (p *page) hpaList(hpas []report.HPA) {
 		return text(strconv.Itoa(int(*replicas)))
 	}
 	for _, h := range hpas {
-		t.add(text(h.Namespace), text(h.Name), text(h.Target.Kind+"/"+h.Target.Name), text(p.readings(h.Metrics)),
-			text(count(h.MinReplicas).text+"-"+count(h.MaxReplicas).text), count(h.CurrentReplicas), count(h.ProposedReplicas), count(h.DesiredReplicas),
-			text(cmp.Or(string(h.Agreement), none)), cell{h.Reason, severityStyle(h.Severity)})
+		t.add(
+			text(h.Namespace),
+			text(h.Name),
+			text(h.Target.Kind+"/"+h.Target.Name),
+			text(p.readings(h.Metrics)),
+			text(count(h.MinReplicas).text+"-"+count(h.MaxReplicas).text),
+			count(h.CurrentReplicas),
+			count(h.ProposedReplicas),
+			count(h.DesiredReplicas),
+			text(cmp.Or(string(h.Agreement), none)),
+			cell{h.Reason, severityStyle(h.Severity)},
+		)
 	}
 	p.table(t)
 	if !p.NoHeaders {

@@ -48,7 +48,8 @@ func nodeAmount(n *report.Node, millicores *int64, field string) cell {
 }
 
 func (p *page) nodeTotals(n *report.Node) {
-	t := newTable(left(""), right("CPU"), right("OF CAPACITY").when(n.Capacity != nil), right("OF ALLOCATABLE"), left(""))
+	ofCapacity := right("OF CAPACITY").when(n.Capacity != nil)
+	t := newTable(left(""), right("CPU"), ofCapacity, right("OF ALLOCATABLE"), left(""))
 	t.add(text("capacity"), nodeAmount(n, n.Capacity, report.NodeCapacityField))
 	t.add(text("allocatable"), nodeAmount(n, n.Allocatable, report.NodeAllocatableField))
 	row := func(name string, millicores *int64, field string, shares report.PercentOf) {
@@ -74,21 +75,26 @@ func (p *page) nodeNotes(n *report.Node) {
 		p.paragraph(cell{label, faint}, len("kubectl top node  "), text(fmt.Sprintf(format, args...)))
 	}
 	if share := n.PercentOf.NodeAllocatable; share != nil {
-		note("kubectl top node", "%s: the whole machine's use over allocatable, which is only the part left for pods. So it can pass 100%%.", words.Percent(*share))
+		const format = "%s: the whole machine's use over allocatable, which is only the part left for pods. " +
+			"So it can pass 100%%."
+		note("kubectl top node", format, words.Percent(*share))
 	}
 	if irix, solaris := n.PercentOf.Core, n.PercentOf.NodeCapacity; irix != nil && solaris != nil {
-		note("top", "Its rows add up to %s in Irix mode (of one core), and to %s in Solaris mode (of capacity).", words.Percent(*irix), words.Percent(*solaris))
+		const format = "Its rows add up to %s in Irix mode (of one core), and to %s in Solaris mode (of capacity)."
+		note("top", format, words.Percent(*irix), words.Percent(*solaris))
 	} else if irix != nil {
 		note("top", "Its rows add up to %s in Irix mode (of one core).", words.Percent(*irix))
 	}
 	if n.DescribedRequested != nil {
-		note("describe node", "%s requested in kubectl 1.34, which misses pod-level requests. The scheduler counts %s.", cpu.Format(*n.DescribedRequested), cpu.Format(*n.Requested))
+		const format = "%s requested in kubectl 1.34, which misses pod-level requests. The scheduler counts %s."
+		note("describe node", format, cpu.Format(*n.DescribedRequested), cpu.Format(*n.Requested))
 	}
 	overcommitted := n.LimitPercentOf.NodeAllocatable != nil && *n.LimitPercentOf.NodeAllocatable > 100
 	if overcommitted || n.UnlimitedPods > 0 {
+		podsHave := words.Count(n.UnlimitedPods, "pod") + words.Pick(n.UnlimitedPods, " has", " have")
 		note("limits", "%s", words.Sentences(
 			onlyIf(overcommitted, "They are caps, not use, and may add up to more than 100%."),
-			onlyIf(n.UnlimitedPods > 0, words.Count(n.UnlimitedPods, "pod")+words.Pick(n.UnlimitedPods, " has", " have")+" no cap, and can use more.")))
+			onlyIf(n.UnlimitedPods > 0, podsHave+" no cap, and can use more.")))
 	}
 	if len(n.Taints) > 0 && n.Closed == "" {
 		note("taints", "A new pod must tolerate %s.", words.List(n.Taints))
@@ -102,9 +108,21 @@ func (p *page) nodeNotes(n *report.Node) {
 func (p *page) nodePods(n *report.Node) {
 	name := func(pod report.NodePod) cell { return text(pod.Namespace + "/" + pod.Name) }
 	if len(n.BiggestUsers) > 0 {
-		t := newTable(right("USE"), right("REQUEST"), right("%CORE").when(p.Wide), right("%NODE").when(p.Wide), left("BIGGEST USERS"))
+		t := newTable(
+			right("USE"),
+			right("REQUEST"),
+			right("%CORE").when(p.Wide),
+			right("%NODE").when(p.Wide),
+			left("BIGGEST USERS"),
+		)
 		for _, pod := range n.BiggestUsers {
-			t.add(amount(&pod.Usage, ""), amount(pod.Request, "none"), percent(pod.PercentOf.Core, unknown), percent(pod.PercentOf.NodeCapacity, unknown), name(pod))
+			t.add(
+				amount(&pod.Usage, ""),
+				amount(pod.Request, "none"),
+				percent(pod.PercentOf.Core, unknown),
+				percent(pod.PercentOf.NodeCapacity, unknown),
+				name(pod),
+			)
 		}
 		p.table(t)
 	}

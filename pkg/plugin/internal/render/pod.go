@@ -52,7 +52,13 @@ func absentSetting(pod *report.Pod, absent string) string {
 func (p *page) denominators(pod *report.Pod) {
 	f := p.subject(pod)
 	measured := f.Usage != nil
-	t := newTable(left("AGAINST"), right("WHICH IS"), right("USE").when(measured), left("").when(measured), left("WHERE YOU SEE IT"))
+	t := newTable(
+		left("AGAINST"),
+		right("WHICH IS"),
+		right("USE").when(measured),
+		left("").when(measured),
+		left("WHERE YOU SEE IT"),
+	)
 	row := func(name string, size cell, share *float64, where string) {
 		t.add(text(name), size, percent(share, ""), p.bar(share), cell{where, faint})
 	}
@@ -65,13 +71,16 @@ func (p *page) denominators(pod *report.Pod) {
 		row(name, size, f.PercentOf.HPATarget, where)
 	}
 	unset := absentSetting(pod, "none")
-	row("request", amount(f.Request, unset), f.PercentOf.Request, onlyIf(f.Request != nil, "kubectl get hpa, k9s %CPU/R"))
-	row("limit", amount(f.Limit, unset), f.PercentOf.Limit, onlyIf(f.Limit != nil, "limit alerts, k9s %CPU/L"))
+	requestSeenIn := onlyIf(f.Request != nil, "kubectl get hpa, k9s %CPU/R")
+	row("request", amount(f.Request, unset), f.PercentOf.Request, requestSeenIn)
+	limitSeenIn := onlyIf(f.Limit != nil, "limit alerts, k9s %CPU/L")
+	row("limit", amount(f.Limit, unset), f.PercentOf.Limit, limitSeenIn)
 	if measured {
 		row("one core", text("1000m"), f.PercentOf.Core, "top (Irix mode), docker stats")
 		node := "node"
 		if pod.NodeCapacity != nil {
-			node += ", " + words.Number(float64(*pod.NodeCapacity)/cpu.Core) + words.Pick(*pod.NodeCapacity/cpu.Core, " CPU", " CPUs")
+			unit := words.Pick(*pod.NodeCapacity/cpu.Core, " CPU", " CPUs")
+			node += ", " + words.Number(float64(*pod.NodeCapacity)/cpu.Core) + unit
 		}
 		row(node, amount(pod.NodeCapacity, unknown), f.PercentOf.NodeCapacity, "top (Solaris mode, Shift+I)")
 		if p.Wide {
@@ -117,10 +126,12 @@ func (p *page) settingNotes(pod *report.Pod, f report.Figures) {
 			podLevel = append(podLevel, "limit")
 		}
 		if len(podLevel) > 0 {
-			notes = append(notes, "The "+words.List(podLevel)+words.Pick(len(podLevel), " is", " are")+" set for the pod as a whole.")
+			verb := words.Pick(len(podLevel), " is", " are")
+			notes = append(notes, "The "+words.List(podLevel)+verb+" set for the pod as a whole.")
 		}
 		if reserved := pod.SchedulerRequest; reserved != nil && (f.Request == nil || *reserved != *f.Request) {
-			notes = append(notes, "The scheduler reserves "+cpu.Format(*reserved)+onlyIf(f.RequestInForce == nil, ", which covers init containers and overhead too")+".")
+			why := onlyIf(f.RequestInForce == nil, ", which covers init containers and overhead too")
+			notes = append(notes, "The scheduler reserves "+cpu.Format(*reserved)+why+".")
 		}
 		someLimited := false
 		for _, c := range pod.Containers {
@@ -132,7 +143,8 @@ func (p *page) settingNotes(pod *report.Pod, f report.Figures) {
 			}
 		}
 		if someLimited && f.Limit == nil {
-			notes = append(notes, "The pod has no limit, because "+words.List(unlimited)+words.Pick(len(unlimited), " has", " have")+" none.")
+			verb := words.Pick(len(unlimited), " has", " have")
+			notes = append(notes, "The pod has no limit, because "+words.List(unlimited)+verb+" none.")
 		}
 	}
 	if len(notes) > 0 {
@@ -145,7 +157,13 @@ func (p *page) containers(pod *report.Pod) {
 		return
 	}
 	running := pod.Phase == "Running" || pod.Usage != nil
-	t := newTable(left("CONTAINER"), right("USE").when(running), right("REQUEST"), right("LIMIT"), left("THROTTLED").when(running))
+	t := newTable(
+		left("CONTAINER"),
+		right("USE").when(running),
+		right("REQUEST"),
+		right("LIMIT"),
+		left("THROTTLED").when(running),
+	)
 	for _, c := range pod.Containers {
 		name, unmeasured := c.Name, unknown
 		if c.Role != "app" && c.Role != "" {
@@ -155,7 +173,13 @@ func (p *page) containers(pod *report.Pod) {
 			unmeasured = none
 		}
 		unset := absentSetting(pod, "none")
-		t.add(text(name), amount(c.Usage, unmeasured), amount(c.Request, unset), amount(c.Limit, unset), throttlingInFull(pod, c))
+		t.add(
+			text(name),
+			amount(c.Usage, unmeasured),
+			amount(c.Request, unset),
+			amount(c.Limit, unset),
+			throttlingInFull(pod, c),
+		)
 	}
 	p.table(t)
 }

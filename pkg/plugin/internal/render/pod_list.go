@@ -10,16 +10,28 @@ import (
 )
 
 func (p *page) podList(pods []report.Pod) {
-	severalNamespaces := slices.ContainsFunc(pods, func(pod report.Pod) bool { return pod.Namespace != pods[0].Namespace })
+	elsewhere := func(pod report.Pod) bool { return pod.Namespace != pods[0].Namespace }
+	severalNamespaces := slices.ContainsFunc(pods, elsewhere)
 	// Without usage, the settings are all that there is to show.
 	measured := slices.ContainsFunc(pods, func(pod report.Pod) bool { return pod.Usage != nil }) || p.NoHeaders
 	settings := p.Wide || !measured
 	t := newTable(
-		left("NAMESPACE").when(severalNamespaces || p.AllNamespaces), left("POD"), left("CONTAINER").when(p.Containers), right("USE").when(measured),
-		right("REQUEST").when(settings), right("LIMIT").when(settings), right("TARGET").when(settings),
-		right("%REQ").when(measured), right("%LIM").when(measured), right("%HPA").when(measured),
-		right("%CORE").when(measured && p.Wide), right("%NODE").when(measured && p.Wide), right("THROTTLED").when(measured),
-		left("NODE").when(p.Wide), left("FINDINGS"))
+		left("NAMESPACE").when(severalNamespaces || p.AllNamespaces),
+		left("POD"),
+		left("CONTAINER").when(p.Containers),
+		right("USE").when(measured),
+		right("REQUEST").when(settings),
+		right("LIMIT").when(settings),
+		right("TARGET").when(settings),
+		right("%REQ").when(measured),
+		right("%LIM").when(measured),
+		right("%HPA").when(measured),
+		right("%CORE").when(measured && p.Wide),
+		right("%NODE").when(measured && p.Wide),
+		right("THROTTLED").when(measured),
+		left("NODE").when(p.Wide),
+		left("FINDINGS"),
+	)
 	for i := range pods {
 		pod := &pods[i]
 		if !p.Containers {
@@ -46,7 +58,8 @@ func (p *page) podRow(pod *report.Pod, container string, f report.Figures) []cel
 		}
 		return none
 	}
-	limited := f.Limit != nil || container == "" && slices.ContainsFunc(pod.Containers, func(c report.Container) bool { return c.Limit != nil && c.Role != "init" })
+	runsLimited := func(c report.Container) bool { return c.Limit != nil && c.Role != "init" }
+	limited := f.Limit != nil || container == "" && slices.ContainsFunc(pod.Containers, runsLimited)
 	unenforced := slices.ContainsFunc(pod.Containers, func(c report.Container) bool { return c.Unenforced })
 	throttled := text(unread(limited && !unenforced))
 	if f.Throttling != nil {
@@ -55,12 +68,21 @@ func (p *page) podRow(pod *report.Pod, container string, f report.Figures) []cel
 	compact := func(c cell) cell { return text(strings.Replace(c.text, " cores", "", 1)) } // one word, for awk
 	unset := absentSetting(pod, none)
 	return []cell{
-		text(pod.Namespace), text(pod.Name), text(container), compact(amount(f.Usage, unread(true))),
-		compact(amount(f.Request, unset)), compact(amount(f.Limit, unset)), compact(amount(f.HPATarget, none)),
-		percent(f.PercentOf.Request, unread(f.Request != nil && f.Usage == nil)), percent(f.PercentOf.Limit, unread(f.Limit != nil)),
+		text(pod.Namespace),
+		text(pod.Name),
+		text(container),
+		compact(amount(f.Usage, unread(true))),
+		compact(amount(f.Request, unset)),
+		compact(amount(f.Limit, unset)),
+		compact(amount(f.HPATarget, none)),
+		percent(f.PercentOf.Request, unread(f.Request != nil && f.Usage == nil)),
+		percent(f.PercentOf.Limit, unread(f.Limit != nil)),
 		percent(f.PercentOf.HPATarget, unread(f.HPATarget != nil)),
-		percent(f.PercentOf.Core, unread(true)), percent(f.PercentOf.NodeCapacity, unread(true)), throttled,
-		text(cmp.Or(pod.Node, none)), p.findingIDs(pod),
+		percent(f.PercentOf.Core, unread(true)),
+		percent(f.PercentOf.NodeCapacity, unread(true)),
+		throttled,
+		text(cmp.Or(pod.Node, none)),
+		p.findingIDs(pod),
 	}
 }
 

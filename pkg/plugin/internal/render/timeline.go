@@ -47,9 +47,10 @@ func (p *page) timelines(timelines []report.Timeline) {
 			p.line(p.paint(bold, t.Object.Kind+" "+t.Object.Name))
 		}
 		p.chart(t)
+		resolution, pods := words.Seconds(t.ResolutionSeconds), words.Count(t.Pods, "pod")
+		gone := fmt.Sprintf("%d no longer %s", t.GonePods, words.Pick(t.GonePods, "exists", "exist"))
 		p.note(words.Sentences(
-			fmt.Sprintf("Each column is the highest mean over about %s among %s, of which %d no longer %s.",
-				words.Seconds(t.ResolutionSeconds), words.Count(t.Pods, "pod"), t.GonePods, words.Pick(t.GonePods, "exists", "exist")),
+			fmt.Sprintf("Each column is the highest mean over about %s among %s, of which %s.", resolution, pods, gone),
 			"S is a start. The lines are today's settings, and times are UTC. A blank column has no data."))
 		p.stretches(t)
 	}
@@ -124,9 +125,16 @@ func (p *page) stretches(t *report.Timeline) {
 	if !p.Wide {
 		shown = shown[max(0, len(shown)-maxStretches):]
 	}
-	rows := newTable(left("ABOVE "+words.Number(t.AlertPercent)+"%"), right("FOR"), right("PEAK"), left("START-UP"), left("POD"))
+	above := "ABOVE " + words.Number(t.AlertPercent) + "%"
+	rows := newTable(left(above), right("FOR"), right("PEAK"), left("START-UP"), left("POD"))
 	for _, s := range shown {
-		rows.add(text(clock(s.From, t)), text(words.Seconds(s.Seconds)), amount(&s.Peak, ""), text(cmp.Or(onlyIf(s.InStartup, "yes"), "no")), text(s.Pod+onlyIf(s.Gone, " (gone)")))
+		rows.add(
+			text(clock(s.From, t)),
+			text(words.Seconds(s.Seconds)),
+			amount(&s.Peak, ""),
+			text(cmp.Or(onlyIf(s.InStartup, "yes"), "no")),
+			text(s.Pod+onlyIf(s.Gone, " (gone)")),
+		)
 	}
 	p.table(rows)
 	if earlier := len(t.Stretches) - len(shown); earlier > 0 {

@@ -20,7 +20,13 @@ const (
 	maxTrends  = 10
 )
 
-var markLetters = map[report.MarkKind]rune{report.Started: 'S', report.BecameReady: 'R', report.Gone: 'x', report.ScaledUp: '^', report.ScaledDown: 'v'}
+var markLetters = map[report.MarkKind]rune{
+	report.Started:     'S',
+	report.BecameReady: 'R',
+	report.Gone:        'x',
+	report.ScaledUp:    '^',
+	report.ScaledDown:  'v',
+}
 
 func (p *page) levels() []rune {
 	if p.Unicode {
@@ -82,13 +88,18 @@ func (p *page) trends(r *report.Report) {
 		t.add(text(name), now, cell{string(line), cyan})
 	}
 	p.table(t)
-	p.note(words.Sentences(onlyIf(highest["Pod"] > 0, "A pod's full cell is "+cpu.Format(highest["Pod"])+"."), "S started, R Ready, x gone, ^ v scaled.",
+	p.note(words.Sentences(
+		onlyIf(highest["Pod"] > 0, "A pod's full cell is "+cpu.Format(highest["Pod"])+"."),
+		"S started, R Ready, x gone, ^ v scaled.",
 		onlyIf(len(shown) < len(r.Trends), fmt.Sprintf("-o wide adds %d more.", len(r.Trends)-len(shown)))))
 }
 
+// drawing is a view, like Pods or Nodes.
+type drawing func(io.Writer, *report.Report, Options) error
+
 // Lines writes one frame of a watch as lines that each start with the time: what happened after told, the
 // answer, and for a list its rows.
-func Lines(w io.Writer, r *report.Report, told time.Time, draw func(io.Writer, *report.Report, Options) error, options Options) error {
+func Lines(w io.Writer, r *report.Report, told time.Time, draw drawing, options Options) error {
 	p := newPage(w, options)
 	at := func(t time.Time, line string) { p.line(t.UTC().Format(time.RFC3339) + " " + line) }
 	for _, trend := range r.Trends {
