@@ -21,7 +21,8 @@ func choiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, all
 		c.allowed = append(c.allowed, string(word))
 	}
 	cmd.Flags().Var(c, name, usage+": "+strings.Join(c.allowed, ", "))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.allowed, cobra.ShellCompDirectiveNoFileComp)))
+	complete := cobra.FixedCompletions(c.allowed, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, complete))
 }
 
 func (c choice[T]) String() string { return string(*c.value) }

@@ -63,7 +63,12 @@ func addCompletions(root *cobra.Command, g *globals) {
 
 // takesPath reports whether the shell should offer files for a flag, which it does unless told otherwise.
 func takesPath(flag string) bool {
-	return slices.Contains([]string{"filename", "save", "prometheus-token-file", "kubeconfig", "cache-dir", "certificate-authority", "client-certificate", "client-key"}, flag)
+	switch flag {
+	case "filename", "save", "prometheus-token-file",
+		"kubeconfig", "cache-dir", "certificate-authority", "client-certificate", "client-key":
+		return true
+	}
+	return false
 }
 
 // completion offers nothing on any failure: an error would only garble the command line. suggest may be nil.
@@ -90,7 +95,9 @@ func (g *globals) completion(suggest suggester, skipGiven bool) cobra.Completion
 
 // isOneWord keeps out names that the shell would act on: some completion scripts expand what they are offered.
 func isOneWord(name string) bool {
-	return name != "" && name == report.Printable(name) && !strings.HasPrefix(name, ":") && !strings.ContainsAny(name, " \t\n\"'`$\\;&|<>(){}[]*?!")
+	const shellSyntax = " \t\n\"'`$\\;&|<>(){}[]*?!"
+	printable := name != "" && name == report.Printable(name)
+	return printable && !strings.HasPrefix(name, ":") && !strings.ContainsAny(name, shellSyntax)
 }
 
 func suggestFromKubeconfig[T any](section func(api.Config) map[string]T) suggester {

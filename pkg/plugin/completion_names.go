@@ -34,7 +34,8 @@ func suggestTargets(kind snapshot.BuiltIn) suggester {
 		typed, _, hasType := strings.Cut(word, "/")
 		if !hasType {
 			names, err := from.names(ctx, kind)
-			if word == "" || slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, word) }) {
+			matches := func(name string) bool { return strings.HasPrefix(name, word) }
+			if word == "" || slices.ContainsFunc(names, matches) {
 				return names, err
 			}
 			for _, workload := range snapshot.WorkloadKinds {

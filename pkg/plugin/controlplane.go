@@ -51,7 +51,8 @@ controllers' work queues. The last two are read over a port-forward.`,
 	o.addFlags(cmd)
 	addNodeCPUsFlag(cmd, &o.analysis)
 	cmd.Flags().DurationVar(&o.reading.Sample, "sample", 10*time.Second, "How long to measure")
-	cmd.Flags().BoolVar(&o.reading.ForwardToken, "insecure-forward-token", false, "Send your bearer token over the port-forward, to a server whose certificate cannot be verified")
+	cmd.Flags().BoolVar(&o.reading.ForwardToken, "insecure-forward-token", false,
+		"Send your bearer token over the port-forward, to a server whose certificate cannot be verified")
 	return cmd
 }
 
@@ -83,6 +84,7 @@ func (o *controlPlaneOptions) read(ctx context.Context) (reading, error) {
 		return client.ReadControlPlane(ctx, o.reading)
 	})
 	return reading{facts, func() (*report.Report, view, error) {
-		return diagnose.ControlPlane(snapshot.NewIndex(facts), o.reading.Only, o.analysis), view{draw: render.ControlPlane}, nil
+		r := diagnose.ControlPlane(snapshot.NewIndex(facts), o.reading.Only, o.analysis)
+		return r, view{draw: render.ControlPlane}, nil
 	}}, err
 }

@@ -59,7 +59,8 @@ YAML and JSON, in any mix and with prose around them.`,
 	addBudgetFlag(cmd, &o.given.Budget)
 	addCPUFlag(cmd, &o.given.Request, "cpu-request", "The request, where the text lacks it")
 	addCPUFlag(cmd, &o.given.Limit, "cpu-limit", "The limit, where the text lacks it")
-	choiceFlag(cmd, &o.given.TopMode, "top-mode", "top's mode, where its figures do not show it", report.Irix, report.Solaris)
+	modes := []report.TopMode{report.Irix, report.Solaris}
+	choiceFlag(cmd, &o.given.TopMode, "top-mode", "top's mode, where its figures do not show it", modes...)
 	return cmd
 }
 

@@ -60,7 +60,8 @@ Several HPAs get a row each, with the reason.`,
 	o.watch.addFlags(cmd)
 	o.past.addFlags(cmd, &o.analysis)
 	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "The container that --what-if changes")
-	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, CPU utilization or replicas", "name", "cpu", "replicas")
+	orders := []string{"name", "cpu", "replicas"}
+	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, CPU utilization or replicas", orders...)
 	return cmd
 }
 
@@ -107,7 +108,8 @@ func (o *hpaOptions) readHPAs(ctx context.Context) (*snapshot.Snapshot, []*snaps
 	if err != nil {
 		return nil, nil, err
 	}
-	facts, hpas, err := client.ReadHPAs(ctx, o.query, cluster.Options{NodeRoom: o.analysis.WhatIf != nil, Past: o.past.since != ""})
+	options := cluster.Options{NodeRoom: o.analysis.WhatIf != nil, Past: o.past.since != ""}
+	facts, hpas, err := client.ReadHPAs(ctx, o.query, options)
 	if err == nil {
 		var subjects []snapshot.Subject
 		for _, hpa := range hpas {

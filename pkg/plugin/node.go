@@ -52,7 +52,8 @@ Several nodes get a row each, worst first.`,
 	addBudgetFlag(cmd, &o.budget)
 	o.watch.addFlags(cmd)
 	addNodeCPUsFlag(cmd, &o.analysis)
-	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, or by the share that is used or requested", "name", "cpu", "request")
+	orders := []string{"name", "cpu", "request"}
+	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, or by the share that is used or requested", orders...)
 	return cmd
 }
 
@@ -71,8 +72,13 @@ func (o *nodeOptions) complete(args []string) (err error) {
 	return nil
 }
 
+var errBudgetUnchecked = errors.New(
+	"--node-budget could not be checked: no node was selected, or one's requests are unknown")
+
 func (o *nodeOptions) read(ctx context.Context) (reading, error) {
-	facts, err := o.source.read(ctx, func(client *cluster.Client) (*snapshot.Snapshot, error) { return client.ReadNodes(ctx, o.query) })
+	facts, err := o.source.read(ctx, func(client *cluster.Client) (*snapshot.Snapshot, error) {
+		return client.ReadNodes(ctx, o.query)
+	})
 	return reading{facts, func() (*report.Report, view, error) { return o.answer(facts) }}, err
 }
 
@@ -91,7 +97,7 @@ func (o *nodeOptions) answer(facts *snapshot.Snapshot) (*report.Report, view, er
 	// A gate must not pass because it saw nothing.
 	unchecked := len(nodes) == 0 || slices.ContainsFunc(r.Nodes, func(n report.Node) bool { return n.Requested == nil })
 	if o.budget != nil && o.output.failOn != "" && unchecked {
-		v.failure = errors.New("--node-budget could not be checked: no node was selected, or one's requests are unknown")
+		v.failure = errBudgetUnchecked
 	}
 	sortRows(r.Nodes, o.sortBy, func(n *report.Node) (snapshot.Key, *float64) {
 		if o.sortBy == "request" {

@@ -46,11 +46,14 @@ var outputFormats = []string{"wide", "json", "yaml", "jsonpath=", "go-template="
 
 func (o *output) addFlags(cmd *cobra.Command) {
 	o.color = "auto"
-	cmd.Flags().StringVarP(&o.format, "output", "o", "", "Output `format`: wide, json, yaml, jsonpath=..., go-template=...")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(outputFormats, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace)))
+	cmd.Flags().StringVarP(&o.format, "output", "o", "",
+		"Output `format`: wide, json, yaml, jsonpath=..., go-template=...")
+	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(outputFormats, directive)))
 	cmd.Flags().BoolVar(&o.noHeaders, "no-headers", false, "Print only the rows of the list")
 	choiceFlag(cmd, &o.color, "color", "When to use colour", "auto", "always", "never")
-	choiceFlag(cmd, &o.failOn, "fail-on", "Exit with 3 on a finding this severe or worse", report.Warning, report.Critical)
+	severities := []report.Severity{report.Warning, report.Critical}
+	choiceFlag(cmd, &o.failOn, "fail-on", "Exit with 3 on a finding this severe or worse", severities...)
 }
 
 func (o *output) isText() bool { return o.format == "" || o.format == "wide" }
@@ -87,7 +90,8 @@ func (o *output) finish(r *report.Report, v view) error {
 }
 
 func (o *output) verdict(r *report.Report, v view) error {
-	if o.failOn != "" && slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Severity.Rank() >= o.failOn.Rank() }) {
+	severeEnough := func(f report.Finding) bool { return f.Severity.Rank() >= o.failOn.Rank() }
+	if o.failOn != "" && slices.ContainsFunc(r.Findings, severeEnough) {
 		return errFailOn
 	}
 	return v.failure
@@ -163,5 +167,8 @@ func understandsANSI() bool {
 
 func understandsUTF8() bool {
 	locale := strings.ToLower(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")))
-	return strings.Contains(locale, "utf-8") || strings.Contains(locale, "utf8") || locale == "" && os.Getenv("WT_SESSION") != ""
+	if locale == "" {
+		return os.Getenv("WT_SESSION") != ""
+	}
+	return strings.Contains(locale, "utf-8") || strings.Contains(locale, "utf8")
 }

@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +24,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// past is --since and the way to Prometheus. Its flags are plain strings, checked here, because pflag's errors would print their secrets.
+// past is --since and the way to Prometheus. Its flags are plain strings, checked here, because pflag's errors
+// would print their secrets.
 type past struct {
 	since, address, tokenFile string
 	headers, matchers         []string
@@ -40,10 +40,13 @@ func (p *past) addFlags(cmd *cobra.Command, analysis *diagnose.Options) {
 	flags := cmd.Flags()
 	flags.StringVar(&p.since, "since", "", "Draw a timeline of this `duration` from Prometheus, like 24h or 7d")
 	flags.Float64Var(&analysis.AlertPercent, "alert-percent", 80, "The share of the limit that the timeline marks")
-	flags.StringVar(&p.address, "prometheus", "", "Its `URL`, or NAMESPACE/SERVICE:PORT through the API server; found by itself if there is one")
+	flags.StringVar(&p.address, "prometheus", "",
+		"Its `URL`, or NAMESPACE/SERVICE:PORT through the API server; found by itself if there is one")
 	flags.StringVar(&p.tokenFile, "prometheus-token-file", "", "A `file` with a bearer token for a --prometheus URL")
-	flags.StringArrayVar(&p.headers, "prometheus-header", nil, "An extra `header` for Prometheus, like \"X-Scope-OrgID: shop\"")
-	flags.StringArrayVar(&p.matchers, "prometheus-match", nil, "A label `matcher` that picks this cluster, like cluster=prod")
+	flags.StringArrayVar(&p.headers, "prometheus-header", nil,
+		"An extra `header` for Prometheus, like \"X-Scope-OrgID: shop\"")
+	flags.StringArrayVar(&p.matchers, "prometheus-match", nil,
+		"A label `matcher` that picks this cluster, like cluster=prod")
 }
 
 func (p *past) wanted() bool { return p.since != "" || p.address != "" }
@@ -82,6 +85,9 @@ func (p *past) complete(analysis *diagnose.Options, live bool) error {
 	return p.completeHeaders()
 }
 
+var errHeaderForm = errors.New(
+	`a header for Prometheus is not of the form "Name: value", or its token has several lines`)
+
 func (p *past) completeHeaders() error {
 	headers := p.headers
 	if p.tokenFile != "" {
@@ -101,7 +107,7 @@ func (p *past) completeHeaders() error {
 		name, value = http.CanonicalHeaderKey(strings.TrimSpace(name)), strings.TrimSpace(value)
 		switch {
 		case !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value):
-			return errors.New(`a header for Prometheus is not of the form "Name: value", or its token has several lines`)
+			return errHeaderForm
 		case p.service && (name == "Authorization" || strings.HasPrefix(name, "Impersonate-")):
 			return errors.New("the API server's proxy does not pass credentials on; give --prometheus a URL")
 		}
@@ -111,7 +117,10 @@ func (p *past) completeHeaders() error {
 }
 
 // add reads Prometheus into the facts: the subjects' past, and the pods' throttling where it is still unknown.
-func (p *past) add(ctx context.Context, client *cluster.Client, facts *snapshot.Snapshot, subjects []snapshot.Subject, pods []*snapshot.Pod) {
+func (p *past) add(
+	ctx context.Context, client *cluster.Client, facts *snapshot.Snapshot,
+	subjects []snapshot.Subject, pods []*snapshot.Pod,
+) {
 	if !p.wanted() {
 		return
 	}
@@ -120,7 +129,12 @@ func (p *past) add(ctx context.Context, client *cluster.Client, facts *snapshot.
 	if address == "" {
 		var err error
 		if address, err = client.FindPrometheus(ctx); err != nil {
-			facts.Gaps = append(facts.Gaps, snapshot.Gap{Topic: snapshot.TopicHistory, What: "past use", Why: err.Error(), Next: "Pass --prometheus URL, or NAMESPACE/SERVICE:PORT."})
+			facts.Gaps = append(facts.Gaps, snapshot.Gap{
+				Topic: snapshot.TopicHistory,
+				What:  "past use",
+				Why:   err.Error(),
+				Next:  "Pass --prometheus URL, or NAMESPACE/SERVICE:PORT.",
+			})
 			return
 		}
 	}
@@ -141,7 +155,8 @@ func subjectsOf(q snapshot.Query, facts *snapshot.Snapshot, pods []*snapshot.Pod
 	seen := map[snapshot.Key]bool{}
 	add := func(namespace string, ref snapshot.Ref) {
 		if key := (snapshot.Key{Namespace: namespace, Name: ref.String()}); !seen[key] {
-			seen[key], subjects = true, append(subjects, snapshot.Subject{Namespace: namespace, Ref: ref})
+			seen[key] = true
+			subjects = append(subjects, snapshot.Subject{Namespace: namespace, Ref: ref})
 		}
 	}
 	for _, target := range q.Targets {
@@ -149,10 +164,8 @@ func subjectsOf(q snapshot.Query, facts *snapshot.Snapshot, pods []*snapshot.Pod
 			add(q.Namespace, snapshot.Ref{Kind: snapshot.PodKind.Kind, Name: target.Name})
 			continue
 		}
-		// A custom kind's short name is known only to discovery, so the name alone is the fallback.
-		named := slices.DeleteFunc(slices.Clone(facts.Workloads), func(w *snapshot.Workload) bool { return w.Name != target.Name })
-		if len(named) > 0 {
-			add(q.Namespace, named[max(0, slices.IndexFunc(named, func(w *snapshot.Workload) bool { return w.Named(target.Type) }))].Ref)
+		if w := workloadNamed(facts.Workloads, target); w != nil {
+			add(q.Namespace, w.Ref)
 		}
 	}
 	if len(q.Targets) == 0 {
@@ -161,4 +174,19 @@ func subjectsOf(q snapshot.Query, facts *snapshot.Snapshot, pods []*snapshot.Pod
 		}
 	}
 	return subjects
+}
+
+// workloadNamed falls back on the name alone, because a custom kind's short name is known only to discovery.
+func workloadNamed(workloads []*snapshot.Workload, target snapshot.Target) *snapshot.Workload {
+	var namesake *snapshot.Workload
+	for _, w := range workloads {
+		if w.Name != target.Name {
+			continue
+		}
+		if w.Named(target.Type) {
+			return w
+		}
+		namesake = cmp.Or(namesake, w)
+	}
+	return namesake
 }

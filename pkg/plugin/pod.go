@@ -76,8 +76,10 @@ Several pods get a row each, worst first.`,
 	cmd.Flags().DurationVar(&o.sample, "sample", 0, "Measure use and throttling over this long from now, like 30s")
 	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "Show only this container")
 	cmd.Flags().BoolVar(&o.containers, "containers", false, "Give a list a row for each container")
-	choiceFlag(cmd, &o.kubelets, "kubelet", "Read throttling from the kubelets (auto: up to 20 nodes)", cluster.KubeletAuto, cluster.KubeletAlways, cluster.KubeletNever)
-	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, or by use, its percentages or throttling", "name", "cpu", "request", "limit", "target", "throttling")
+	modes := []cluster.KubeletMode{cluster.KubeletAuto, cluster.KubeletAlways, cluster.KubeletNever}
+	choiceFlag(cmd, &o.kubelets, "kubelet", "Read throttling from the kubelets (auto: up to 20 nodes)", modes...)
+	orders := []string{"name", "cpu", "request", "limit", "target", "throttling"}
+	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, or by use, its percentages or throttling", orders...)
 	return cmd
 }
 
@@ -93,7 +95,13 @@ func validateNodeCPUs(options diagnose.Options) error {
 }
 
 func (o *podOptions) complete(args []string) (err error) {
-	if err := cmp.Or(o.runner.complete(), validateNodeCPUs(o.analysis), o.past.complete(&o.analysis, o.source.live()), o.validateTime()); err != nil {
+	err = cmp.Or(
+		o.runner.complete(),
+		validateNodeCPUs(o.analysis),
+		o.past.complete(&o.analysis, o.source.live()),
+		o.validateTime(),
+	)
+	if err != nil {
 		return err
 	}
 	o.analysis.Connection, o.analysis.ShownFindings = o.source.connectionFlags(), o.output.shownFindings()

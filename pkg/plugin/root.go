@@ -17,7 +17,11 @@ import (
 
 // NewCommand returns the root command. It does not print the error that it returns; ExitCode does.
 func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
-	g := &globals{IOStreams: streams, kube: genericclioptions.NewConfigFlags(true), progress: &progress{out: streams.ErrOut}}
+	g := &globals{
+		IOStreams: streams,
+		kube:      genericclioptions.NewConfigFlags(true),
+		progress:  &progress{out: streams.ErrOut},
+	}
 	g.kube.WrapConfigFn = func(config *rest.Config) *rest.Config {
 		config.UserAgent = userAgent()
 		return config
@@ -48,12 +52,22 @@ It only reads, and installs nothing in the cluster.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
 	})
-	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "{{if .HasHelpSubCommands}}",
-		"\n\nAll of kubectl's connection flags work too; \"kubectl cpuwhy options\" lists them.{{if .HasHelpSubCommands}}", 1))
+	const (
+		helpTopics  = "{{if .HasHelpSubCommands}}"
+		optionsHint = "\n\nAll of kubectl's connection flags work too; \"kubectl cpuwhy options\" lists them."
+	)
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), helpTopics, optionsHint+helpTopics, 1))
 
 	connection := connectionFlags(g.kube)
 	root.PersistentFlags().AddFlagSet(connection)
-	root.AddCommand(newPodCommand(g), newHPACommand(g), newNodeCommand(g), newControlPlaneCommand(g), newExplainCommand(g), newOptionsCommand(connection))
+	root.AddCommand(
+		newPodCommand(g),
+		newHPACommand(g),
+		newNodeCommand(g),
+		newControlPlaneCommand(g),
+		newExplainCommand(g),
+		newOptionsCommand(connection),
+	)
 	addVersionCommand(root)
 	addCompletions(root, g)
 	return root

@@ -49,7 +49,7 @@ func newScreen(o *output) *screen {
 			case <-done:
 				return
 			case <-time.After(sizeCheck):
-				_ = s.update(func() bool { columns, rows := s.size(); return columns != s.columns || rows != s.rows }) // the next frame reports a failure
+				_ = s.update(s.resized) // the next frame reports a failure
 			}
 		}
 	})
@@ -58,6 +58,11 @@ func newScreen(o *output) *screen {
 		resizing.Wait()
 	}
 	return s
+}
+
+func (s *screen) resized() bool {
+	columns, rows := s.size()
+	return columns != s.columns || rows != s.rows
 }
 
 func (s *screen) size() (columns, rows int) {

@@ -29,7 +29,8 @@ type source struct {
 
 func (s *source) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&s.filenames, "filename", "f", nil, "Read a snapshot, manifests or \"kubectl get -o yaml\" output in place of a cluster: a file, a directory or -")
+	flags.StringArrayVarP(&s.filenames, "filename", "f", nil,
+		`Read a snapshot, manifests or "kubectl get -o yaml" output in place of a cluster: a file, a directory or -`)
 	flags.BoolVar(&s.demo, "demo", false, "Read the built-in snapshot in place of a cluster")
 	flags.StringVar(&s.savePath, "save", "", "Also write the snapshot to this `file`, for -f")
 }
@@ -55,8 +56,11 @@ func (s *source) namespace() (string, error) {
 	return namespace, configError(err)
 }
 
+// clusterRead is one command's way to read a cluster.
+type clusterRead func(*cluster.Client) (*snapshot.Snapshot, error)
+
 // read takes the facts from files, or else from the cluster.
-func (s *source) read(ctx context.Context, fromCluster func(*cluster.Client) (*snapshot.Snapshot, error)) (*snapshot.Snapshot, error) {
+func (s *source) read(ctx context.Context, fromCluster clusterRead) (*snapshot.Snapshot, error) {
 	if !s.live() {
 		return s.readFiles(ctx)
 	}
@@ -100,7 +104,8 @@ func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error
 	}
 }
 
-var errNoCluster = errors.New("no cluster is configured; set KUBECONFIG or --kubeconfig, read files with -f, or try --demo")
+var errNoCluster = errors.New(
+	"no cluster is configured; set KUBECONFIG or --kubeconfig, read files with -f, or try --demo")
 
 func configError(err error) error {
 	switch {
@@ -130,20 +135,27 @@ func (g *globals) connect() (*cluster.Client, error) {
 		return nil, errNoCluster
 	}
 	config.UserAgent = userAgent()
-	client, err := cluster.New(cluster.Config{REST: config, Context: contextName, Mapper: g.kube.ToRESTMapper, Progress: g.progress.show})
+	client, err := cluster.New(cluster.Config{
+		REST:     config,
+		Context:  contextName,
+		Mapper:   g.kube.ToRESTMapper,
+		Progress: g.progress.show,
+	})
 	return client, configError(err)
 }
 
-// connectionFlags are those that a printed command needs, beside the context, to reach the same cluster. None is a secret.
+// connectionFlags are those that a printed command needs, beside the context, to reach the same cluster.
+// None is a secret.
 func (s *source) connectionFlags() (flags []string) {
-	for _, flag := range []struct {
-		name  string
-		value *string
-	}{{"kubeconfig", s.kube.KubeConfig}, {"cluster", s.kube.ClusterName}, {"user", s.kube.AuthInfoName}, {"server", s.kube.APIServer}} {
-		if *flag.value != "" && s.live() {
-			flags = append(flags, "--"+flag.name+"="+*flag.value)
+	add := func(name, value string) {
+		if value != "" && s.live() {
+			flags = append(flags, "--"+name+"="+value)
 		}
 	}
+	add("kubeconfig", *s.kube.KubeConfig)
+	add("cluster", *s.kube.ClusterName)
+	add("user", *s.kube.AuthInfoName)
+	add("server", *s.kube.APIServer)
 	return flags
 }
 
@@ -156,13 +168,14 @@ func (s *source) save(facts *snapshot.Snapshot) error {
 
 // notice says that the figures are not live, so that nobody acts on old ones.
 func (s *source) notice(facts *snapshot.Snapshot) string {
+	captured := facts.CapturedAt.UTC().Format(time.DateTime)
 	switch {
 	case s.demo:
 		return "Demo: a snapshot saved from a real test cluster, not yours."
 	case s.live() || facts.CapturedAt.IsZero():
 		return ""
 	case facts.Context != "":
-		return report.Printable(fmt.Sprintf("From a file: context %s at %s UTC.", facts.Context, facts.CapturedAt.UTC().Format(time.DateTime)))
+		return report.Printable(fmt.Sprintf("From a file: context %s at %s UTC.", facts.Context, captured))
 	}
-	return "From a file: as of " + facts.CapturedAt.UTC().Format(time.DateTime) + " UTC."
+	return "From a file: as of " + captured + " UTC."
 }

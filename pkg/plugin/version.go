@@ -32,7 +32,8 @@ func addVersionCommand(root *cobra.Command) {
 		Short: "Print the plugin's version",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "kubectl-cpuwhy %s (%s, %s)\n", pluginVersion(), platform, runtime.Version())
+			out := cmd.OutOrStdout()
+			_, err := fmt.Fprintf(out, "kubectl-cpuwhy %s (%s, %s)\n", pluginVersion(), platform, runtime.Version())
 			return err
 		},
 	})

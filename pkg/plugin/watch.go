@@ -63,14 +63,17 @@ func (r *runner) keepWatching(ctx context.Context, read func(context.Context) (r
 		case ctx.Err() != nil, err != nil && out == nil:
 			return cmp.Or(ctx.Err(), err)
 		case err != nil:
-			out.trouble(fmt.Sprintf("%s %s. Still trying.", time.Now().Format(time.TimeOnly), report.Printable(err.Error())))
+			now := time.Now().Format(time.TimeOnly)
+			out.trouble(fmt.Sprintf("%s %s. Still trying.", now, report.Printable(err.Error())))
 		default:
 			if out == nil {
 				out = newDisplay(&r.output)
 				defer out.close()
 			}
 			previous = current.facts
-			if err := cmp.Or(r.source.save(current.facts), out.show(answer, v), r.output.verdict(answer, v)); err != nil {
+			saveErr := r.source.save(current.facts)
+			showErr := out.show(answer, v)
+			if err := cmp.Or(saveErr, showErr, r.output.verdict(answer, v)); err != nil {
 				return err
 			}
 		}
