@@ -90,9 +90,12 @@ func (s *scanner) readQuota(word string) int {
 		}
 	}
 	period, hasPeriod := integer(s.at(1))
-	standsAlone := s.startsLine(0) && s.startsLine(2) || s.at(2) == "usage_usec" || s.cursor == s.claimed && c.counters.Periods != nil
+	standsAlone := s.startsLine(0) && s.startsLine(2) ||
+		s.at(2) == "usage_usec" ||
+		s.cursor == s.claimed && c.counters.Periods != nil
+	looksLikeMax := s.at(1) == usualPeriod && (standsAlone || word == "max")
 	switch {
-	case hasPeriod && period >= 1000 && (c.lastFile == "cpu.max" || s.at(1) == usualPeriod && (standsAlone || word == "max")):
+	case hasPeriod && period >= 1000 && (c.lastFile == "cpu.max" || looksLikeMax):
 		setQuota()
 		c.quota.PeriodMicros = new(int64(period))
 		return 2
@@ -127,24 +130,40 @@ func (s *scanner) endCgroup() {
 		group.Counters = []snapshot.Counters{c.counters}
 	}
 	if p, t := c.counters.Periods, c.counters.ThrottledPeriods; p != nil && t != nil && *t > *p {
-		s.gap("the throttling in cpu.stat", "it has more throttled periods than periods", "Paste the file again, whole.")
+		const why = "it has more throttled periods than periods"
+		s.gap("the throttling in cpu.stat", why, "Paste the file again, whole.")
 		return
 	}
-	groups := s.terminal.Cgroups
-	if last := len(groups) - 1; last >= 0 && groups[last].Path == group.Path && hasCounters && len(groups[last].Counters) > 0 && follows(groups[last].Counters[len(groups[last].Counters)-1], c.counters) {
-		groups[last].Counters = []snapshot.Counters{groups[last].Counters[0], c.counters}
-		groups[last].QuotaMicros, groups[last].PeriodMicros = cmp.Or(group.QuotaMicros, groups[last].QuotaMicros), cmp.Or(group.PeriodMicros, groups[last].PeriodMicros)
+	if last := s.lastReadCgroup(group.Path); last != nil && follows(last.Counters[len(last.Counters)-1], c.counters) {
+		last.Counters = []snapshot.Counters{last.Counters[0], c.counters}
+		last.QuotaMicros = cmp.Or(group.QuotaMicros, last.QuotaMicros)
+		last.PeriodMicros = cmp.Or(group.PeriodMicros, last.PeriodMicros)
 		s.guess(snapshot.Guess{Text: "The readings of cpu.stat are of one cgroup, because each counter grows."})
 		return
 	}
 	s.terminal.Cgroups = append(s.terminal.Cgroups, group)
 }
 
+// lastReadCgroup is the cgroup before this one, if it is in the same directory and has counters.
+func (s *scanner) lastReadCgroup(directory string) *snapshot.PastedCgroup {
+	groups := s.terminal.Cgroups
+	if len(groups) == 0 {
+		return nil
+	}
+	last := &groups[len(groups)-1]
+	if last.Path != directory || len(last.Counters) == 0 {
+		return nil
+	}
+	return last
+}
+
 func follows(before, after snapshot.Counters) bool {
-	if before.Periods == nil || after.Periods == nil || before.ThrottledPeriods == nil || after.ThrottledPeriods == nil {
+	hasPeriods := func(c snapshot.Counters) bool { return c.Periods != nil && c.ThrottledPeriods != nil }
+	if !hasPeriods(before) || !hasPeriods(after) {
 		return false
 	}
 	periods, throttled := *after.Periods-*before.Periods, *after.ThrottledPeriods-*before.ThrottledPeriods
-	return periods > 0 && throttled >= 0 && throttled <= periods &&
-		(before.ThrottledSeconds == nil || after.ThrottledSeconds == nil || *after.ThrottledSeconds >= *before.ThrottledSeconds)
+	bothTimed := before.ThrottledSeconds != nil && after.ThrottledSeconds != nil
+	timeFell := bothTimed && *after.ThrottledSeconds < *before.ThrottledSeconds
+	return periods > 0 && throttled >= 0 && throttled <= periods && !timeFell
 }

@@ -31,7 +31,8 @@ func (s *scanner) readCommand() int {
 	for ; n < longestCommand && !s.startsLine(n) && !strings.ContainsAny(s.gapBefore(n), "{`"); n++ {
 		word := s.at(n)
 		flag, value, hasValue := strings.Cut(word, "=")
-		if word[0] != '-' && (strings.ToLower(word) != word || strings.ContainsAny(word, `:"_`) || isDigit(word) || len(args) > 3) {
+		looksLikeOutput := strings.ToLower(word) != word || strings.ContainsAny(word, `:"_`) || isDigit(word)
+		if word[0] != '-' && (looksLikeOutput || len(args) > 3) {
 			break
 		}
 		if !hasValue && slices.Contains([]string{"-n", "--namespace", "-o", "-l", "-c", "--context"}, flag) {

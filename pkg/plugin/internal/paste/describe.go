@@ -50,6 +50,8 @@ func (s *scanner) describedNode() *pastedNode {
 	return d.node
 }
 
+var amountHeadings = []string{"Capacity:", "Allocatable:", "Limits:", "Requests:"}
+
 func (s *scanner) readDescription() int {
 	word, value, d := s.at(0), s.at(1), &s.described
 	if word == "Ready" && d.isPod() && (value == "True" || value == "False") {
@@ -59,6 +61,7 @@ func (s *scanner) readDescription() int {
 	if !strings.HasSuffix(word, ":") {
 		return 0
 	}
+	heading := restored(word, amountHeadings...)
 	switch {
 	case s.is(0, "Name:") && isName(value) && s.at(-1) != "Class" && s.at(2) != "Optional:":
 		s.endTable()
@@ -67,9 +70,8 @@ func (s *scanner) readDescription() int {
 		d.key.Name = value
 	case word == "Namespace:" && isName(value):
 		d.key.Namespace = value
-	case s.is(0, "Capacity:"), s.is(0, "Allocatable:"), s.is(0, "Limits:"), s.is(0, "Requests:"):
-		d.section = map[string]string{"apacity:": "Capacity:", "llocatable:": "Allocatable:", "imits:": "Limits:", "equests:": "Requests:"}[word]
-		d.section = cmp.Or(d.section, word)
+	case slices.Contains(amountHeadings, heading):
+		d.section = heading
 		return 1
 	case (word == "cpu:" || word == "memory:") && d.section != "" && quantity(value) != nil:
 		s.setDescribedAmount(corev1.ResourceName(strings.TrimSuffix(word, ":")), value)
@@ -98,12 +100,15 @@ func (s *scanner) setDescribedAmount(name corev1.ResourceName, value string) {
 	}
 }
 
+var podStatuses = []string{"Running", "Pending", "Succeeded", "Failed", "Terminating"}
+
 func (s *scanner) readPodDescription() int {
 	word, value, d := s.at(0), s.at(1), &s.described
 	name := strings.TrimSuffix(word, ":")
 	if word[0] >= 'A' && word[0] <= 'Z' {
 		d.section = ""
 	}
+	runsNow := word == "State:" && s.at(-1) != "Last" && value == "Running"
 	switch {
 	case word == "Containers:":
 		d.spec.list = map[string]containerList{"Init": initContainers, "Ephemeral": otherList}[s.at(-1)]
@@ -119,9 +124,9 @@ func (s *scanner) readPodDescription() int {
 		if node, _, _ := strings.Cut(value, "/"); isName(node) {
 			d.pod.Node = node
 		}
-	case word == "Status:" && d.key.Name != "" && d.node == nil && slices.Contains([]string{"Running", "Pending", "Succeeded", "Failed", "Terminating"}, value):
+	case word == "Status:" && d.key.Name != "" && d.node == nil && slices.Contains(podStatuses, value):
 		d.pod.Phase, d.pod.Deleting = phaseOf(value), value == "Terminating"
-	case word == "State:" && s.at(-1) != "Last" && value == "Running" && d.pod.Phase == snapshot.Running && d.spec.list == initContainers:
+	case runsNow && d.pod.Phase == snapshot.Running && d.spec.list == initContainers:
 		d.spec.makeSidecar() // describe does not show restartPolicy
 	case word == "Replicas:" && s.at(2) == "desired":
 		d.replicas, d.workload = count(value), "StatefulSet"
@@ -150,7 +155,10 @@ func (s *scanner) endDescription() {
 	default:
 		s.recognise("describe pod")
 		pod := s.pods.get(key)
-		pod.Phase, pod.Node, pod.Ready, pod.Deleting = cmp.Or(d.pod.Phase, pod.Phase), cmp.Or(d.pod.Node, pod.Node), cmp.Or(d.pod.Ready, pod.Ready), d.pod.Deleting
+		pod.Phase = cmp.Or(d.pod.Phase, pod.Phase)
+		pod.Node = cmp.Or(d.pod.Node, pod.Node)
+		pod.Ready = cmp.Or(d.pod.Ready, pod.Ready)
+		pod.Deleting = d.pod.Deleting
 		if !d.spec.empty() {
 			pod.PodSpec = d.spec.facts()
 		}
@@ -160,7 +168,8 @@ func (s *scanner) endDescription() {
 // readAllocation reads the rows of describe node that have "amount (percent)" twice, starting at the first amount.
 func (s *scanner) readAllocation() int {
 	isPair := func(offset int) bool {
-		return strings.HasPrefix(s.at(offset+1), "(") && percentage(s.at(offset+1)) != nil && quantity(s.at(offset)) != nil
+		share := s.at(offset + 1)
+		return strings.HasPrefix(share, "(") && percentage(share) != nil && quantity(s.at(offset)) != nil
 	}
 	if !isDigit(s.at(0)) || !isPair(0) {
 		return 0
@@ -171,13 +180,16 @@ func (s *scanner) readAllocation() int {
 		totals.Limits, totals.LimitsPercent = thousandths(s.at(2)), percentage(s.at(3))
 	}
 	names := s.namesBefore(2)
+	isCPURow := s.is(-1, "cpu") && (isPair(2) || !s.exists(4))
+	isOldTotals := strings.HasPrefix(s.at(-1), "--") && isPair(4) // the old layout has no row names
 	switch {
-	case s.is(-1, "cpu") && (isPair(2) || !s.exists(4)), strings.HasPrefix(s.at(-1), "--") && isPair(4): // the old layout has no row names
+	case isCPURow, isOldTotals:
 		if node := s.described.node; node != nil && node.Reported.Requested != nil {
 			s.endDescription()
 		}
 		r := &s.describedNode().Reported
-		r.Requested, r.RequestedPercent, r.Limits, r.LimitsPercent = totals.Requested, totals.RequestedPercent, totals.Limits, totals.LimitsPercent
+		r.Requested, r.RequestedPercent = totals.Requested, totals.RequestedPercent
+		r.Limits, r.LimitsPercent = totals.Limits, totals.LimitsPercent
 		return 4
 	case len(names) == 2 && isPair(2) && isPair(4):
 		node, pod := s.describedNode(), s.pods.get(snapshot.Key{Namespace: names[0], Name: names[1]})

@@ -13,17 +13,21 @@ var (
 	// repeats follows an age: "4m (x253 over 2h)".
 	repeats = regexp.MustCompile(`^\(x(\d{1,9}) over \S+\)`)
 	// blockStarts end a message where lines have been joined.
-	blockStarts = slices.Concat(hpaConditions, programs[:1], []string{"Normal", "Warning", "Events:", "Name:", "NAME", "NAMESPACE", "$", "apiVersion:"})
+	blockStarts = slices.Concat(hpaConditions, []string{
+		"kubectl", "Normal", "Warning", "Events:", "Name:", "NAME", "NAMESPACE", "$", "apiVersion:",
+	})
 )
 
 const longestMessage = 80
 
-// message returns the rest of the line from an offset. Where the line does not end, its words stay open to other readers.
+// message returns the rest of the line from an offset. Where the line does not end, its words stay open to
+// other readers.
 func (s *scanner) message(from int) (text string, taken int) {
 	end := from
 	for ; !s.startsLine(end); end++ {
 		_, isAge := age(s.at(end))
-		if end-from == longestMessage || slices.Contains(blockStarts, s.at(end)) || isAge && (s.at(end+1) == "Normal" || s.at(end+1) == "Warning") {
+		startsEvent := isAge && (s.at(end+1) == "Normal" || s.at(end+1) == "Warning")
+		if end-from == longestMessage || slices.Contains(blockStarts, s.at(end)) || startsEvent {
 			return s.phrase(from, end-from), from
 		}
 	}
@@ -76,7 +80,9 @@ func (s *scanner) readEvent() int {
 }
 
 var oldSources = map[string]string{
-	"FailedScheduling": "default-scheduler", "FailedGetResourceMetric": "horizontal-pod-autoscaler", "SuccessfulRescale": "horizontal-pod-autoscaler",
+	"FailedScheduling":        "default-scheduler",
+	"FailedGetResourceMetric": "horizontal-pod-autoscaler",
+	"SuccessfulRescale":       "horizontal-pod-autoscaler",
 }
 
 // readLoneMessage notes the two messages that people quote by themselves. They count only where nothing else has them.
@@ -102,25 +108,31 @@ func (s *scanner) addLoneMessages() {
 	has := func(reason string) bool {
 		return slices.ContainsFunc(s.events, func(e pastedEvent) bool { return e.Reason == reason })
 	}
-	explained := slices.ContainsFunc(s.hpas.all, func(h *pastedHPA) bool { return h.Status != nil && h.Status.ScalingActive != nil })
-	if message := s.quoted.missingRequest; message != "" && !explained && !has("FailedGetResourceMetric") && len(s.hpas.all) < 2 {
+	add := func(about snapshot.Ref, reason, message string) {
+		event := snapshot.Event{Object: about, Reason: reason, Message: message}
+		s.events = append(s.events, pastedEvent{Event: event})
+	}
+	hasCondition := func(h *pastedHPA) bool { return h.Status != nil && h.Status.ScalingActive != nil }
+	failureKnown := slices.ContainsFunc(s.hpas.all, hasCondition) || has("FailedGetResourceMetric")
+	if message := s.quoted.missingRequest; message != "" && !failureKnown && len(s.hpas.all) < 2 {
 		about := snapshot.Ref{Kind: snapshot.HPAKind.Kind}
 		if len(s.hpas.all) == 1 {
 			about.Name = s.hpas.all[0].Name
 		}
-		s.events = append(s.events, pastedEvent{Event: snapshot.Event{Object: about, Reason: "FailedGetResourceMetric", Message: message}})
+		add(about, "FailedGetResourceMetric", message)
 		s.recognise("an HPA's message")
 	}
-	pending := slices.DeleteFunc(slices.Clone(s.pods.all), func(p *pastedPod) bool { return p.Phase != snapshot.Pending })
-	if s.quoted.insufficientCPU && !has("FailedScheduling") && !slices.ContainsFunc(pending, func(p *pastedPod) bool { return p.Unschedulable != nil }) {
-		about := snapshot.Ref{Kind: snapshot.PodKind.Kind}
-		s.events = append(s.events, pastedEvent{Event: snapshot.Event{Object: about, Reason: "FailedScheduling", Message: "Insufficient cpu"}})
+	isRefused := func(p *pastedPod) bool { return p.Phase == snapshot.Pending && p.Unschedulable != nil }
+	refusalKnown := slices.ContainsFunc(s.pods.all, isRefused) || has("FailedScheduling")
+	if s.quoted.insufficientCPU && !refusalKnown {
+		add(snapshot.Ref{Kind: snapshot.PodKind.Kind}, "FailedScheduling", "Insufficient cpu")
 		s.recognise("the scheduler's message")
 	}
 }
 
 func kindNamed(typed string) string {
-	for _, kind := range append([]snapshot.BuiltIn{snapshot.PodKind, snapshot.HPAKind, snapshot.NodeKind}, snapshot.WorkloadKinds...) {
+	others := []snapshot.BuiltIn{snapshot.PodKind, snapshot.HPAKind, snapshot.NodeKind}
+	for _, kind := range slices.Concat(others, snapshot.WorkloadKinds) {
 		if kind.Named(typed) {
 			return kind.Kind
 		}

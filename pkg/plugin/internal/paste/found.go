@@ -26,10 +26,14 @@ func (r *register[T]) find(key snapshot.Key) *T {
 		return known
 	}
 	known := r.byName[key.Name]
-	if known == nil || key.Namespace != "" && r.keyOf(known).Namespace != "" && r.keyOf(known).Namespace != key.Namespace {
+	if known == nil {
 		return nil
 	}
-	r.keyOf(known).Namespace = cmp.Or(r.keyOf(known).Namespace, key.Namespace)
+	knownKey := r.keyOf(known)
+	if key.Namespace != "" && knownKey.Namespace != "" && knownKey.Namespace != key.Namespace {
+		return nil
+	}
+	knownKey.Namespace = cmp.Or(knownKey.Namespace, key.Namespace)
 	return known
 }
 
@@ -106,8 +110,9 @@ func (h *pastedHPA) status() *snapshot.HPAStatus {
 // setMetric replaces an earlier reading of the same metric.
 func (h *pastedHPA) setMetric(metric snapshot.Metric) {
 	i := slices.IndexFunc(h.Metrics, func(m snapshot.Metric) bool {
-		return m.Name == metric.Name && m.Container == metric.Container && m.IsUtilization() == metric.IsUtilization() ||
-			m.Name == "" && reflect.DeepEqual(m.Target, metric.Target)
+		sameName := m.Name == metric.Name && m.Container == metric.Container
+		unnamedTwin := m.Name == "" && reflect.DeepEqual(m.Target, metric.Target)
+		return sameName && m.IsUtilization() == metric.IsUtilization() || unnamedTwin
 	})
 	switch {
 	case i >= 0:

@@ -13,14 +13,22 @@ import (
 
 const amount = `(<\w+>|\d[\d.]*[a-zA-Z]{0,2}%?)`
 
+// The parts of a metric's line in describe hpa.
+const (
+	describedResource = `resource (cpu|memory)(?: of container "?([a-z0-9-]+)"?)? on pods`
+	describedCustom   = `"([^" ]+)"( on pods| on \S+)?`
+	describedUnit     = `(?: ?\((?:as a percentage of request|target (average )?value)\))?`
+	describedFigures  = amount + `(?: \(([\d.]+[a-zA-Z]{0,2})\))? ?/ ?` + amount
+)
+
 var (
 	referenceCell = regexp.MustCompile(`^([A-Z][a-zA-Z]+)(?:\.[a-z0-9.]+)?/([a-z0-9][a-z0-9.-]*)(?:/scale)?$`)
 	targetsCell   = regexp.MustCompile(`^(?:(cpu|memory): ?)?` + amount + ` ?/ ?` + amount + `( \(avg\))?(?:,| |$) ?`)
 	// The oldest layout has the columns TARGET and CURRENT.
 	oldTargetCells = regexp.MustCompile(`^(\d+%) (<\w+>|\d+%)(?: |$)`)
 	moreTargets    = regexp.MustCompile(`^\+ \d+ more\.* ?`)
-	describedLine  = regexp.MustCompile(`^(?:resource (cpu|memory)(?: of container "?([a-z0-9-]+)"?)? on pods|"([^" ]+)"( on pods| on \S+)?)` +
-		`(?: ?\((?:as a percentage of request|target (average )?value)\))?: ` + amount + `(?: \(([\d.]+[a-zA-Z]{0,2})\))? ?/ ?` + amount)
+	describedLine  = regexp.MustCompile(
+		`^(?:` + describedResource + `|` + describedCustom + `)` + describedUnit + `: ` + describedFigures)
 	scalingPolicy = regexp.MustCompile(`^Type: (Pods|Percent) Value: (\d+) Period: (\d+) seconds`)
 )
 
@@ -58,7 +66,7 @@ func (s *scanner) readHPARow() int {
 	metrics, rest := readTargets(phrase)
 	if more := moreTargets.FindString(rest); more != "" {
 		rest = rest[len(more):]
-		s.gap("some of the HPA's metrics", "get hpa shows only two, and another may decide", "Paste \"kubectl describe hpa\".")
+		s.gap("some of the HPA's metrics", "get hpa shows only two, and another may decide", pasteDescribeHPA)
 	}
 	key, named := s.rowKey(hpaTable)
 	if len(metrics) == 0 || !named {
@@ -68,18 +76,22 @@ func (s *scanner) readHPARow() int {
 	h.Target = target
 	if len(h.Metrics) == len(metrics) { // what describe or an earlier row said of them still holds
 		for i, known := range h.Metrics {
-			metrics[i].Type, metrics[i].Name, metrics[i].Container = known.Type, cmp.Or(known.Name, metrics[i].Name), known.Container
+			metrics[i].Type, metrics[i].Container = known.Type, known.Container
+			metrics[i].Name = cmp.Or(known.Name, metrics[i].Name)
 			if reflect.DeepEqual(known.Reported.Utilization, metrics[i].Reported.Utilization) && known.IsUtilization() {
 				metrics[i].Reported = known.Reported
 			}
 		}
 	}
 	h.Metrics = metrics
-	if low, high := count(strings.Replace(s.at(taken), "<unset>", "1", 1)), count(s.at(taken+1)); low != nil && high != nil {
-		h.Min, h.Max, h.hasMin, taken = *low, *high, true, taken+2
+	low, high := count(strings.Replace(s.at(taken), "<unset>", "1", 1)), count(s.at(taken+1))
+	if low != nil && high != nil {
+		h.Min, h.Max, h.hasMin = *low, *high, true
+		taken += 2
 		if current := count(s.at(taken)); current != nil && !s.startsLine(taken) {
+			taken++
 			// An HPA that has never run shows 0 too.
-			if taken++; *current > 0 {
+			if *current > 0 {
 				h.status().Current = current
 			}
 		}
@@ -191,13 +203,15 @@ func (s *scanner) readDescribedMetric() int {
 	setValues(&m, match[6], match[8], m.IsResource() || m.Type == snapshot.PodsMetric || match[5] != "")
 	m.Reported.AverageMilli = cmp.Or(m.Reported.AverageMilli, thousandths(match[7]))
 	h := s.describedHPA()
-	h.Metrics = slices.DeleteFunc(h.Metrics, func(known snapshot.Metric) bool { return strings.HasPrefix(known.Name, "#") })
+	onlyNumbered := func(known snapshot.Metric) bool { return strings.HasPrefix(known.Name, "#") }
+	h.Metrics = slices.DeleteFunc(h.Metrics, onlyNumbered)
 	h.setMetric(m)
 	return wordsIn(match[0])
 }
 
 func (s *scanner) readHPACondition() int {
-	if s.at(1) != "True" && s.at(1) != "False" || !slices.ContainsFunc(hpaConditions, func(name string) bool { return s.is(0, name) }) {
+	hasStatus := s.at(1) == "True" || s.at(1) == "False"
+	if !hasStatus || !slices.Contains(hpaConditions, restored(s.at(0), hpaConditions...)) {
 		return 0
 	}
 	message, taken := s.message(3)
@@ -240,10 +254,22 @@ func (s *scanner) readBehavior() int {
 		d.rules.Select = s.at(2)
 		return 3
 	case s.at(0) == "Type:":
-		if match := scalingPolicy.FindStringSubmatch(s.phrase(0, 7)); match != nil && count(match[2]) != nil && count(match[3]) != nil {
-			d.rules.Policies = append(d.rules.Policies, snapshot.Policy{Percent: match[1] == "Percent", Value: *count(match[2]), Period: snapshot.Seconds(*count(match[3]))})
+		if policy, ok := policyIn(s.phrase(0, 7)); ok {
+			d.rules.Policies = append(d.rules.Policies, policy)
 			return 7
 		}
 	}
 	return 0
+}
+
+func policyIn(phrase string) (_ snapshot.Policy, ok bool) {
+	match := scalingPolicy.FindStringSubmatch(phrase)
+	if match == nil {
+		return snapshot.Policy{}, false
+	}
+	value, period := count(match[2]), count(match[3])
+	if value == nil || period == nil {
+		return snapshot.Policy{}, false
+	}
+	return snapshot.Policy{Percent: match[1] == "Percent", Value: *value, Period: snapshot.Seconds(*period)}, true
 }

@@ -25,7 +25,12 @@ func (s *scanner) link(given Given) (*snapshot.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &linker{scanner: s, facts: facts, workloads: map[string]*snapshot.Workload{}, podsOf: map[*snapshot.Workload][]*pastedPod{}}
+	l := &linker{
+		scanner:   s,
+		facts:     facts,
+		workloads: map[string]*snapshot.Workload{},
+		podsOf:    map[*snapshot.Workload][]*pastedPod{},
+	}
 	l.mergeObjects()
 	l.applyEvents()
 	l.findWorkloads()
@@ -47,7 +52,10 @@ func (l *linker) mergeObjects() {
 			continue
 		}
 		pod := l.pods.get(whole.Key)
-		whole.Key, whole.Phase, whole.Ready, whole.Node = pod.Key, cmp.Or(whole.Phase, pod.Phase), cmp.Or(whole.Ready, pod.Ready), cmp.Or(whole.Node, pod.Node)
+		whole.Key = pod.Key
+		whole.Phase = cmp.Or(whole.Phase, pod.Phase)
+		whole.Ready = cmp.Or(whole.Ready, pod.Ready)
+		whole.Node = cmp.Or(whole.Node, pod.Node)
 		if len(whole.Containers) == 0 {
 			whole.PodSpec = pod.PodSpec
 		}
@@ -59,13 +67,14 @@ func (l *linker) mergeObjects() {
 		for i := range whole.Metrics {
 			m := &whole.Metrics[i]
 			// kubectl prints the metrics in the order of the spec.
-			if len(h.Metrics) == len(whole.Metrics) && h.Metrics[i].Name == "" && reflect.DeepEqual(h.Metrics[i].Target, m.Target) {
+			unlabelled := len(h.Metrics) == len(whole.Metrics) && h.Metrics[i].Name == ""
+			if unlabelled && reflect.DeepEqual(h.Metrics[i].Target, m.Target) {
 				h.Metrics[i].Name = m.Name
 			}
-			if !slices.ContainsFunc(h.Metrics, func(row snapshot.Metric) bool { return row.Name == m.Name }) || h.Status == nil {
-				continue
+			row := slices.IndexFunc(h.Metrics, func(row snapshot.Metric) bool { return row.Name == m.Name })
+			if row >= 0 && h.Status != nil {
+				m.Reported = h.Metrics[row].Reported
 			}
-			m.Reported = h.Metrics[slices.IndexFunc(h.Metrics, func(row snapshot.Metric) bool { return row.Name == m.Name })].Reported
 		}
 		if slices.ContainsFunc(h.Metrics, func(row snapshot.Metric) bool { return row.Name == "" }) {
 			whole.Metrics = h.Metrics
@@ -100,7 +109,8 @@ func (l *linker) applyEvents() {
 		case e.Object.Kind != snapshot.PodKind.Kind || key.Name == "":
 		case e.Reason == "FailedScheduling" && (pod == nil || pod.Node == "" && pod.Phase != snapshot.Running):
 			pod = l.pods.get(key)
-			pod.Phase, pod.Unschedulable = snapshot.Pending, &snapshot.Condition{Status: "False", Reason: "Unschedulable", Message: e.Message}
+			pod.Phase = snapshot.Pending
+			pod.Unschedulable = &snapshot.Condition{Status: "False", Reason: "Unschedulable", Message: e.Message}
 		case pod == nil:
 		case e.Reason == "Scheduled" && pod.Unschedulable != nil:
 			pod.Phase, pod.Unschedulable = "", nil
@@ -126,7 +136,8 @@ func (l *linker) applyHPAEvent(key snapshot.Key, e pastedEvent) {
 		h = l.hpas.get(key)
 	}
 	if status := h.status(); status.ScalingActive == nil || h.failureAgo > 0 && e.ago <= h.failureAgo {
-		status.ScalingActive, h.failureAgo = &snapshot.Condition{Status: "False", Reason: e.Reason, Message: e.Message}, max(e.ago, 1)
+		status.ScalingActive = &snapshot.Condition{Status: "False", Reason: e.Reason, Message: e.Message}
+		h.failureAgo = max(e.ago, 1)
 	}
 }
 
@@ -186,12 +197,20 @@ func (l *linker) ownerByName(name string) *snapshot.Ref {
 	return nil
 }
 
+// areOneNode reports whether only one of the two has a name, and their totals do not compete.
+func areOneNode(a, b *pastedNode) bool {
+	oneIsNamed := (a.key.Name == "") != (b.key.Name == "")
+	return oneIsNamed && (a.Reported.Requested == nil || b.Reported.Requested == nil)
+}
+
 func (l *linker) finishNodes() {
 	nodes := l.nodes.all
-	if len(nodes) == 2 && (nodes[0].key.Name == "") != (nodes[1].key.Name == "") && (nodes[0].Reported.Requested == nil || nodes[1].Reported.Requested == nil) {
+	if len(nodes) == 2 && areOneNode(nodes[0], nodes[1]) {
+		name := cmp.Or(nodes[0].key.Name, nodes[1].key.Name)
 		nodes[0].Absorb(&nodes[1].Node)
-		nodes[0].key.Name, nodes = nodes[0].key.Name+nodes[1].key.Name, nodes[:1]
-		l.guess(snapshot.Guess{Text: "The unnamed figures are those of node " + nodes[0].key.Name + ", the only candidate."})
+		nodes[0].key.Name = name
+		nodes = nodes[:1]
+		l.guess(snapshot.Guess{Text: "The unnamed figures are those of node " + name + ", the only candidate."})
 	}
 	l.facts.Nodes = nil
 	for i, node := range nodes {
@@ -199,10 +218,10 @@ func (l *linker) finishNodes() {
 			node.Name = fmt.Sprintf("(unnamed-%d)", i+1)
 		}
 		if node.Reported.Requested != nil {
-			l.guess(snapshot.Guess{Assumed: true, Text: "No pod has pod-level requests, which describe node leaves out up to kubectl 1.34."})
+			l.assume("No pod has pod-level requests, which describe node leaves out up to kubectl 1.34.")
 		}
 		if node.Reported.UsagePercent != nil && !node.Reported.UsageOfCapacity && node.Allocatable == nil {
-			l.guess(snapshot.Guess{Assumed: true, Text: "kubectl top node ran without --show-capacity, so its percentages are of allocatable."})
+			l.assume("kubectl top node ran without --show-capacity, so its percentages are of allocatable.")
 		}
 		l.facts.Nodes = append(l.facts.Nodes, &node.Node)
 	}

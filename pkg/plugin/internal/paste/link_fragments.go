@@ -8,10 +8,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// placeFragments gives unnamed settings to the object whose command showed them, or else to the only one that lacks them.
+// placeFragments gives unnamed settings to the object whose command showed them, or else to the only one that
+// lacks them.
 func (l *linker) placeFragments() {
-	lacking := slices.DeleteFunc(slices.Clone(l.facts.Workloads), func(w *snapshot.Workload) bool { return w.Template != nil })
-	bare := slices.DeleteFunc(slices.Clone(l.pods.all), func(p *pastedPod) bool { return p.Owner != nil || len(p.Containers) > 0 })
+	hasTemplate := func(w *snapshot.Workload) bool { return w.Template != nil }
+	lacking := slices.DeleteFunc(slices.Clone(l.facts.Workloads), hasTemplate)
+	accountedFor := func(p *pastedPod) bool { return p.Owner != nil || len(p.Containers) > 0 }
+	bare := slices.DeleteFunc(slices.Clone(l.pods.all), accountedFor)
 	for i, f := range l.fragments {
 		var w *snapshot.Workload
 		var pod *pastedPod
@@ -39,7 +42,10 @@ func (l *linker) placeFragments() {
 		case w != nil:
 			w.Template = &snapshot.Template{PodSpec: f.PodSpec}
 			l.facts.Pods = append(l.facts.Pods, &snapshot.Pod{
-				Key: snapshot.Key{Namespace: w.Namespace, Name: strings.ToLower(w.Kind) + "/" + w.Name}, Origin: snapshot.FromTemplate, Owner: &w.Ref, PodSpec: f.PodSpec,
+				Key:     snapshot.Key{Namespace: w.Namespace, Name: strings.ToLower(w.Kind) + "/" + w.Name},
+				Origin:  snapshot.FromTemplate,
+				Owner:   &w.Ref,
+				PodSpec: f.PodSpec,
 			})
 		case pod != nil:
 			pod.PodSpec = f.PodSpec
@@ -50,14 +56,19 @@ func (l *linker) placeFragments() {
 			}
 			l.pods.get(snapshot.Key{Name: name}).PodSpec = f.PodSpec
 			if len(lacking)+len(bare) > 0 {
-				l.gap("whose the unnamed resources are", "more than one thing in the text could have them", "Paste them with their metadata.name, or pass --cpu-request and --cpu-limit.")
+				const next = "Paste them with their metadata.name, or pass --cpu-request and --cpu-limit."
+				l.gap("whose the unnamed resources are", "more than one thing in the text could have them", next)
 			}
 		}
 	}
 }
 
 func (l *linker) inferOwner(owner string, pods []*pastedPod) {
-	g := snapshot.Guess{Text: "The unnamed resources are those of " + owner + ", the only candidate.", Kind: snapshot.PodKind.Kind, Fields: []string{"requestMillicores", "limitMillicores"}}
+	g := snapshot.Guess{
+		Text:   "The unnamed resources are those of " + owner + ", the only candidate.",
+		Kind:   snapshot.PodKind.Kind,
+		Fields: []string{"requestMillicores", "limitMillicores"},
+	}
 	for _, pod := range pods {
 		g.Objects = append(g.Objects, pod.Name)
 	}

@@ -23,9 +23,13 @@ func (l *linker) finishHPAs(given Given) {
 			h.Target = snapshot.Ref{Kind: "workload", Name: unnamed}
 			h.workload = l.workload(h.Namespace, h.Target)
 		}
-		pods := slices.DeleteFunc(slices.Clone(l.podsOf[h.workload]), func(p *pastedPod) bool { return p.Latest() == nil })
+		unsampled := func(p *pastedPod) bool { return p.Latest() == nil }
+		pods := slices.DeleteFunc(slices.Clone(l.podsOf[h.workload]), unsampled)
 		if w := h.workload; w.Template == nil && given != (Given{}) {
-			level := &snapshot.PodLevel{Resources: snapshot.Resources{Request: given.Request, Limit: given.Limit}, HasRequests: given.Request != nil}
+			level := &snapshot.PodLevel{
+				Resources:   snapshot.Resources{Request: given.Request, Limit: given.Limit},
+				HasRequests: given.Request != nil,
+			}
 			w.Template = &snapshot.Template{PodSpec: snapshot.PodSpec{PodLevel: level}}
 			l.guess(given.guess(snapshot.HPAKind.Kind, h.Name))
 		}
@@ -51,19 +55,25 @@ func (l *linker) completeHPA(h *pastedHPA) {
 	status := h.Status
 	if len(h.Metrics) == 0 {
 		metric := snapshot.Metric{Type: snapshot.ResourceMetric, Name: snapshot.CPU, TargetUnknown: true}
-		switch active := cmp.Or(status.ScalingActive, &snapshot.Condition{}); {
-		case strings.Contains(active.Reason, "External"), strings.Contains(active.Reason, "Object"), strings.Contains(active.Reason, "Pods"):
-			metric.Type, metric.Name = snapshot.MetricType(strings.TrimSuffix(strings.TrimPrefix(active.Reason, "FailedGet"), "Metric")), "#1"
+		active := cmp.Or(status.ScalingActive, &snapshot.Condition{})
+		blames := func(source string) bool { return strings.Contains(active.Reason, source) }
+		switch {
+		case blames("External"), blames("Object"), blames("Pods"):
+			source := strings.TrimSuffix(strings.TrimPrefix(active.Reason, "FailedGet"), "Metric")
+			metric.Type, metric.Name = snapshot.MetricType(source), "#1"
 		case strings.Contains(active.Message, snapshot.Memory):
 			metric.Name = snapshot.Memory
 		}
 		h.Metrics = []snapshot.Metric{metric}
 	}
 	// Numbers outrank conditions, which can be left over from earlier.
-	allRead := !slices.ContainsFunc(h.Metrics, func(m snapshot.Metric) bool { return m.Reported == snapshot.MetricValue{} })
+	unread := func(m snapshot.Metric) bool { return m.Reported == snapshot.MetricValue{} }
+	allRead := !slices.ContainsFunc(h.Metrics, unread)
 	if active := status.ScalingActive; allRead && active.IsFalse() && strings.HasPrefix(active.Reason, "FailedGet") {
-		if status.ScalingActive = nil; h.failureAgo == 0 {
-			l.guess(snapshot.Guess{Assumed: true, Text: "The condition " + active.Reason + " is stale, because each metric has a reading. Before Kubernetes 1.29 the reading may be the stale one."})
+		status.ScalingActive = nil
+		if h.failureAgo == 0 {
+			l.assume("The condition " + active.Reason + " is stale, because each metric has a reading. " +
+				"Before Kubernetes 1.29 the reading may be the stale one.")
 		}
 	}
 	if current := status.Current; current != nil && *current == 0 && !status.ScalingActive.Because("ScalingDisabled") {
@@ -71,8 +81,10 @@ func (l *linker) completeHPA(h *pastedHPA) {
 	}
 }
 
-// meanOf is the pods' mean use of a resource in thousandths, and its percentage of their request. Each is negative if unknown.
+// meanOf is the pods' mean use of a resource in thousandths, and its percentage of their request.
+// Each is negative if unknown.
 func meanOf(pods []*pastedPod, name string) (mean, percent float64) {
+	settings := autoscale.Settings{Minor: autoscale.AssumedMinor}
 	var use, request float64
 	requested := true
 	for _, pod := range pods {
@@ -86,8 +98,9 @@ func meanOf(pods []*pastedPod, name string) (mean, percent float64) {
 				return -1, -1
 			}
 		}
-		amount, _ := autoscale.Settings{Minor: autoscale.AssumedMinor}.PodRequest(&pod.PodSpec, &snapshot.Metric{Name: name})
-		if requested = requested && amount != nil && *amount > 0; requested {
+		amount, _ := settings.PodRequest(&pod.PodSpec, &snapshot.Metric{Name: name})
+		requested = requested && amount != nil && *amount > 0
+		if requested {
 			request += float64(*amount)
 		}
 	}
@@ -110,19 +123,30 @@ func (l *linker) labelMetrics(h *pastedHPA, pods []*pastedPod) {
 	}
 	fits := func(m *snapshot.Metric, name string) bool {
 		_, percent := meanOf(pods, name)
-		return percent >= 0 && m.Reported.Utilization != nil && math.Abs(percent-float64(*m.Reported.Utilization)) <= max(3, 0.15*percent)
+		if percent < 0 || m.Reported.Utilization == nil {
+			return false
+		}
+		return math.Abs(percent-float64(*m.Reported.Utilization)) <= max(3, 0.15*percent)
 	}
 	other := map[string]string{snapshot.CPU: snapshot.Memory, snapshot.Memory: snapshot.CPU}
 	say := func(assumed bool, text string) {
-		l.guess(snapshot.Guess{Assumed: assumed, Text: text, Kind: snapshot.HPAKind.Kind, Objects: []string{h.Name}, Fields: []string{"name"}})
+		l.guess(snapshot.Guess{
+			Assumed: assumed,
+			Text:    text,
+			Kind:    snapshot.HPAKind.Kind,
+			Objects: []string{h.Name},
+			Fields:  []string{"name"},
+		})
 	}
 	for i, m := range open {
 		for _, name := range []string{snapshot.Memory, snapshot.CPU} {
 			if len(open) <= 2 && fits(m, name) && !fits(m, other[name]) && (len(open) == 1 || !fits(open[1-i], name)) {
-				if m.Name = name; len(open) == 2 {
+				m.Name = name
+				if len(open) == 2 {
 					open[1-i].Name = other[name]
 				}
-				say(false, fmt.Sprintf("The unlabelled %d%% is %s, because it matches the pods' use of their request.", *m.Reported.Utilization, strings.Replace(name, "cpu", "CPU", 1)))
+				const matched = "The unlabelled %d%% is %s, because it matches the pods' use of their request."
+				say(false, fmt.Sprintf(matched, *m.Reported.Utilization, strings.Replace(name, "cpu", "CPU", 1)))
 				return
 			}
 		}
@@ -134,11 +158,12 @@ func (l *linker) labelMetrics(h *pastedHPA, pods []*pastedPod) {
 	}
 	for _, m := range open {
 		m.Name = cpuOrMemory
-		l.gap("which of the HPA's percentages is CPU", "this kubectl does not label them", "Paste \"kubectl describe hpa\".")
+		l.gap("which of the HPA's percentages is CPU", "this kubectl does not label them", pasteDescribeHPA)
 	}
 }
 
-// useSamples replays from kubectl top where that shows more than the HPA's own reading does, and else learns the request from both.
+// useSamples replays from kubectl top where that shows more than the HPA's own reading does, and else learns
+// the request from both.
 func (l *linker) useSamples(h *pastedHPA, pods []*pastedPod) {
 	var current *int32
 	if h.Status != nil {
@@ -150,7 +175,8 @@ func (l *linker) useSamples(h *pastedHPA, pods []*pastedPod) {
 	mean, percent := meanOf(pods, snapshot.CPU)
 	for i := range h.Metrics {
 		m := &h.Metrics[i]
-		if m.IsCPU() && m.Container == "" && m.Reported.Utilization != nil && m.Reported.AverageMilli == nil && percent < 0 && current != nil {
+		onlyPercentage := m.Reported.Utilization != nil && m.Reported.AverageMilli == nil
+		if m.IsCPU() && m.Container == "" && onlyPercentage && percent < 0 && current != nil {
 			m.Reported.AverageMilli = new(int64(mean))
 			l.guess(snapshot.Guess{
 				Text: "The HPA's reading and kubectl top are of the same moment, which gives the request.",
@@ -160,17 +186,21 @@ func (l *linker) useSamples(h *pastedHPA, pods []*pastedPod) {
 	}
 	byContainer := !slices.ContainsFunc(pods, func(p *pastedPod) bool { return len(p.containers) < 2 })
 	described := !slices.ContainsFunc(l.podsOf[h.workload], func(p *pastedPod) bool { return len(p.Containers) == 0 })
-	if len(l.hpas.all) > 1 || !described || percent < 0 || h.Status != nil && (!byContainer || h.Status.ScalingActive.IsFalse()) {
+	statusSaysMore := h.Status != nil && (!byContainer || h.Status.ScalingActive.IsFalse())
+	if len(l.hpas.all) > 1 || !described || percent < 0 || statusSaysMore {
 		return
 	}
 	for _, pod := range pods {
+		pod.Ready = cmp.Or(pod.Ready, &snapshot.Condition{Status: "True"})
 		// Long enough ago that readiness alone decides.
-		pod.Ready, pod.StartedAt = cmp.Or(pod.Ready, &snapshot.Condition{Status: "True"}), cmp.Or(pod.StartedAt, l.facts.CapturedAt.Add(-time.Hour))
+		pod.StartedAt = cmp.Or(pod.StartedAt, l.facts.CapturedAt.Add(-time.Hour))
 	}
 	if current == nil {
 		h.workload.Replicas = new(int32(len(l.podsOf[h.workload])))
 		h.workload.StatusReplicas = h.workload.Replicas
 	}
-	l.facts.Complete = append(l.facts.Complete, snapshot.List{Of: snapshot.ListedPods, Assumed: true}, snapshot.List{Of: snapshot.ListedPodMetrics, Assumed: true})
-	l.guess(snapshot.Guess{Assumed: true, Text: "The text shows all of the HPA's pods, and they are Ready unless it says otherwise."})
+	for _, of := range []snapshot.Listed{snapshot.ListedPods, snapshot.ListedPodMetrics} {
+		l.facts.Complete = append(l.facts.Complete, snapshot.List{Of: of, Assumed: true})
+	}
+	l.assume("The text shows all of the HPA's pods, and they are Ready unless it says otherwise.")
 }

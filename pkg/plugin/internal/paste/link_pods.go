@@ -9,18 +9,21 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// finishPods turns each pasted pod into facts, with its workload's template or the flags where it has no settings of its own.
+// finishPods turns each pasted pod into facts, with its workload's template or the flags where it has no
+// settings of its own.
 func (l *linker) finishPods(given Given) {
 	hasPods := map[string]bool{}
 	for _, w := range l.facts.Workloads {
 		for _, pod := range l.podsOf[w] {
-			if hasPods[w.String()] = true; len(pod.Containers) == 0 && w.Template != nil {
+			hasPods[w.String()] = true
+			if len(pod.Containers) == 0 && w.Template != nil {
 				pod.PodSpec = w.Template.PodSpec
 				pod.Containers = slices.Clone(pod.Containers)
 			}
 		}
 	}
-	l.facts.Pods = slices.DeleteFunc(l.facts.Pods, func(standIn *snapshot.Pod) bool { return hasPods[standIn.Owner.String()] })
+	needless := func(standIn *snapshot.Pod) bool { return hasPods[standIn.Owner.String()] }
+	l.facts.Pods = slices.DeleteFunc(l.facts.Pods, needless)
 	for _, pod := range l.pods.all {
 		l.nameLoneContainer(pod)
 		pod.addSample()
@@ -44,15 +47,18 @@ func (l *linker) finishPods(given Given) {
 
 // nameLoneContainer matches a block of resources with the container that kubectl top names.
 func (l *linker) nameLoneContainer(pod *pastedPod) {
+	undescribed := func(c snapshot.ContainerUsage) bool { return pod.Container(c.Name) == nil }
 	switch {
 	case len(pod.containers) == 0 || len(pod.Containers) == 0:
 	case len(pod.Containers) == 1 && pod.Containers[0].Name == unnamed && len(pod.containers) == 1:
 		pod.Containers[0].Name = pod.containers[0].Name
 	case pod.Containers[0].Name == unnamed:
 		pod.PodSpec = snapshot.PodSpec{}
-		l.gap("which container the resources belong to", "the pod has several, and the block names none", "Paste \"kubectl describe pod\".")
-	case slices.ContainsFunc(pod.containers, func(c snapshot.ContainerUsage) bool { return pod.Container(c.Name) == nil }):
-		l.gap("the settings of some containers", "kubectl top shows more than the text describes, so the pod's request may be too low", "Paste \"kubectl describe pod\".")
+		const why = "the pod has several, and the block names none"
+		l.gap("which container the resources belong to", why, pasteDescribePod)
+	case slices.ContainsFunc(pod.containers, undescribed):
+		const why = "kubectl top shows more than the text describes, so the pod's request may be too low"
+		l.gap("the settings of some containers", why, pasteDescribePod)
 	}
 }
 
@@ -82,9 +88,16 @@ func (l *linker) giveResources(pod *pastedPod, given Given) {
 		}
 		r = snapshot.Resources{Request: above0(pod.summed.Request), Limit: above0(pod.summed.Limit)}
 		if r.Limit != nil && pod.Latest() != nil {
-			l.guess(snapshot.Guess{Assumed: true, Text: "A limit in describe node covers all of the pod's containers.", Kind: snapshot.PodKind.Kind, Objects: []string{pod.Name}, Fields: []string{"limitMillicores"}})
+			l.guess(snapshot.Guess{
+				Assumed: true,
+				Text:    "A limit in describe node covers all of the pod's containers.",
+				Kind:    snapshot.PodKind.Kind,
+				Objects: []string{pod.Name},
+				Fields:  []string{"limitMillicores"},
+			})
 		}
-	} else if r = (snapshot.Resources{Request: given.Request, Limit: given.Limit}); given != (Given{}) {
+	} else if given != (Given{}) {
+		r = snapshot.Resources{Request: given.Request, Limit: given.Limit}
 		l.guess(given.guess(snapshot.PodKind.Kind, pod.Name))
 	}
 	if r != (snapshot.Resources{}) {
@@ -96,10 +109,12 @@ func (g Given) guess(kind, name string) snapshot.Guess {
 	guess := snapshot.Guess{Assumed: true, Kind: kind, Objects: []string{name}}
 	var parts []string
 	if g.Request != nil {
-		parts, guess.Fields = append(parts, "a request of "+cpu.Format(*g.Request)), append(guess.Fields, "requestMillicores")
+		parts = append(parts, "a request of "+cpu.Format(*g.Request))
+		guess.Fields = append(guess.Fields, "requestMillicores")
 	}
 	if g.Limit != nil {
-		parts, guess.Fields = append(parts, "a limit of "+cpu.Format(*g.Limit)), append(guess.Fields, "limitMillicores")
+		parts = append(parts, "a limit of "+cpu.Format(*g.Limit))
+		guess.Fields = append(guess.Fields, "limitMillicores")
 	}
 	whose := "Each pod"
 	if kind == snapshot.HPAKind.Kind {

@@ -39,10 +39,19 @@ type looseObject struct {
 
 // A name beside one of these is that of a variable, a port or a volume.
 var (
-	afterOtherNames  = []string{"value", "valueFrom", "mountPath", "containerPort", "protocol", "readOnly", "subPath", "optional", "key"}
-	beforeOtherNames = []string{"mountPath", "mountPropagation", "containerPort", "hostPort", "key", "configMapRef", "secretRef", "configMapKeyRef", "secretKeyRef", "httpHeaders"}
-	endsContainers   = []string{"volumes", "imagePullSecrets", "ephemeralContainers", "containerStatuses", "initContainerStatuses", "volumeClaimTemplates", "overhead"}
+	afterOtherNames = []string{
+		"value", "valueFrom", "mountPath", "containerPort", "protocol", "readOnly", "subPath", "optional", "key",
+	}
+	beforeOtherNames = []string{
+		"mountPath", "mountPropagation", "containerPort", "hostPort", "key",
+		"configMapRef", "secretRef", "configMapKeyRef", "secretKeyRef", "httpHeaders",
+	}
 )
+
+var endsContainers = []string{
+	"volumes", "imagePullSecrets", "ephemeralContainers", "containerStatuses", "initContainerStatuses",
+	"volumeClaimTemplates", "overhead",
+}
 
 func (s *scanner) keyAt(offset int) string {
 	key, isKey := strings.CutSuffix(s.at(offset), ":")
@@ -77,7 +86,8 @@ func (s *scanner) readLooseKey() int {
 	}
 	switch key {
 	case "apiVersion", "kind":
-		if o.section == "scaleTargetRef" && o.hpa.Target.Kind == "" || o.section == "ownerReferences" || o.last == "fieldRef" {
+		ofScaleTarget := o.section == "scaleTargetRef" && o.hpa.Target.Kind == ""
+		if ofScaleTarget || o.section == "ownerReferences" || o.last == "fieldRef" {
 			if key == "kind" && o.section == "scaleTargetRef" {
 				o.hpa.Target.Kind = value
 			}
@@ -124,7 +134,9 @@ func (s *scanner) readLooseContainerKey(key, value string) {
 		}
 	case "name":
 		switch {
-		case !isName(value), slices.Contains(afterOtherNames, s.keyAt(2)), slices.Contains(beforeOtherNames, o.last) && s.at(-1) != "-":
+		case !isName(value),
+			slices.Contains(afterOtherNames, s.keyAt(2)),
+			slices.Contains(beforeOtherNames, o.last) && s.at(-1) != "-":
 		case o.inList, s.at(-1) == "-" && o.kind == "" && o.section == "":
 			o.container(key).Name, o.inList = value, true
 		case o.key.Name == "" && slices.Contains([]string{"metadata", "labels", "annotations"}, o.section):
@@ -162,7 +174,8 @@ func (s *scanner) readLooseContainerKey(key, value string) {
 		if amount := quantity(value); amount != nil {
 			o.spec.set(isLimit, corev1.ResourceName(key), *amount)
 		} else if key == "cpu" {
-			s.gap("a CPU setting in "+objectsFormat, fmt.Sprintf("%q is not an amount", value), "Paste the rendered object, from \"kubectl get -o yaml\".")
+			const next = `Paste the rendered object, from "kubectl get -o yaml".`
+			s.gap("a CPU setting in "+objectsFormat, fmt.Sprintf("%q is not an amount", value), next)
 		}
 	default:
 		if slices.Contains(endsContainers, key) {
@@ -173,12 +186,15 @@ func (s *scanner) readLooseContainerKey(key, value string) {
 	}
 }
 
+// endsMessage are the keys that follow a condition's message.
+var endsMessage = []string{"reason", "status", "type", "observedGeneration"}
+
 func (s *scanner) readLooseCondition(key, value string) bool {
 	o := &s.loose
 	switch {
 	case key == "message":
 		n := 1
-		for n < longestMessage && s.exists(n) && !slices.Contains([]string{"reason", "status", "type", "observedGeneration"}, s.keyAt(n)) {
+		for n < longestMessage && s.exists(n) && !slices.Contains(endsMessage, s.keyAt(n)) {
 			n++
 		}
 		o.condition.Message = strings.Trim(s.phrase(1, n-1), `"',`)
@@ -215,9 +231,12 @@ func (o *looseObject) container(key string) *corev1.Container {
 func (s *scanner) endLoose() {
 	o := s.loose
 	s.loose = looseObject{}
+	_, isWorkload := snapshot.BuiltInNamed(o.kind)
 	if o.hpa == nil && o.spec.empty() {
-		if _, isWorkload := snapshot.BuiltInNamed(o.kind); isWorkload && o.key.Name != "" || o.kind == "Pod" || o.kind == "Node" || strings.HasSuffix(o.kind, "Metrics") {
-			s.gap("a "+o.kind+" in "+objectsFormat, "it is cut off or has lost its indentation, and no CPU setting can be told from it", "Paste it again, between ``` lines.")
+		aboutCPU := o.kind == "Pod" || o.kind == "Node" || strings.HasSuffix(o.kind, "Metrics")
+		if aboutCPU || isWorkload && o.key.Name != "" {
+			const why = "it is cut off or has lost its indentation, and no CPU setting can be told from it"
+			s.gap("a "+o.kind+" in "+objectsFormat, why, "Paste it again, between ``` lines.")
 		}
 		return
 	}
@@ -225,13 +244,15 @@ func (s *scanner) endLoose() {
 	o.key.Namespace = cmp.Or(o.key.Namespace, s.command.namespace)
 	if o.hpa != nil && (o.hpa.Max > 0 || len(o.hpa.Metrics) > 0 || o.hpa.Status != nil) {
 		h := s.hpas.get(o.key)
-		h.Target, h.Min, h.Max, h.hasMin = cmp.Or(o.hpa.Target, h.Target), cmp.Or(o.hpa.Min, h.Min, 1), cmp.Or(o.hpa.Max, h.Max), true
+		h.Target = cmp.Or(o.hpa.Target, h.Target)
+		h.Min, h.hasMin = cmp.Or(o.hpa.Min, h.Min, 1), true
+		h.Max = cmp.Or(o.hpa.Max, h.Max)
 		h.Behavior = cmp.Or(h.Behavior, o.hpa.Behavior)
-		if h.Status = cmp.Or(h.Status, o.hpa.Status); len(h.Metrics) == 0 {
+		h.Status = cmp.Or(h.Status, o.hpa.Status)
+		if len(h.Metrics) == 0 {
 			h.Metrics = o.hpa.Metrics
 		}
 	}
-	_, isWorkload := snapshot.BuiltInNamed(o.kind)
 	switch {
 	case o.spec.empty():
 	case o.key.Name != "" && (isWorkload || o.kind == "Rollout" || o.kind == "DeploymentConfig"):

@@ -8,10 +8,16 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
+// hpaOnlyKeys show that an object is an HPA.
+var hpaOnlyKeys = []string{
+	"scaleTargetRef", "minReplicas", "maxReplicas", "containerResource",
+	"targetCPUUtilizationPercentage", "targetMemoryUtilizationPercentage",
+}
+
 func (s *scanner) readLooseHPAKey(key, value string) bool {
 	o := &s.loose
-	opens := []string{"scaleTargetRef", "minReplicas", "maxReplicas", "targetCPUUtilizationPercentage", "targetMemoryUtilizationPercentage"}
-	if o.hpa == nil && !slices.Contains(opens, key) && (key != "resource" || s.keyAt(1) != "name") && key != "containerResource" {
+	opensHPA := slices.Contains(hpaOnlyKeys, key) || key == "resource" && s.keyAt(1) == "name"
+	if o.hpa == nil && !opensHPA {
 		return false
 	}
 	o.hpa = cmp.Or(o.hpa, &pastedHPA{})
@@ -29,7 +35,8 @@ func (s *scanner) readLooseHPAKey(key, value string) bool {
 		o.section, o.metric = "resource", snapshot.Metric{Type: snapshot.MetricType(strings.ToUpper(key[:1]) + key[1:])}
 	case key == "pods", key == "external", key == "object":
 		o.section = key
-		s.gap("an HPA's metrics other than CPU and memory", "they are not read from a part of an object, or without its indentation", "Paste \"kubectl describe hpa\".")
+		const why = "they are not read from a part of an object, or without its indentation"
+		s.gap("an HPA's metrics other than CPU and memory", why, pasteDescribeHPA)
 	case key == "name" && o.section == "resource":
 		if o.metric.Name = value; o.inStatus {
 			o.setMetricValue("")
@@ -67,8 +74,10 @@ func (o *looseObject) setMetricValue(value string) {
 	if o.inStatus {
 		figure = &o.metric.Reported
 	}
-	figure.Utilization, figure.AverageMilli = cmp.Or(percentage(value), figure.Utilization), cmp.Or(thousandths(value), figure.AverageMilli)
-	i := slices.IndexFunc(o.hpa.Metrics, func(m snapshot.Metric) bool { return m.Name == o.metric.Name && m.Container == o.metric.Container })
+	figure.Utilization = cmp.Or(percentage(value), figure.Utilization)
+	figure.AverageMilli = cmp.Or(thousandths(value), figure.AverageMilli)
+	sameMetric := func(m snapshot.Metric) bool { return m.Name == o.metric.Name && m.Container == o.metric.Container }
+	i := slices.IndexFunc(o.hpa.Metrics, sameMetric)
 	switch {
 	case o.inStatus && i >= 0:
 		o.hpa.Metrics[i].Reported = o.metric.Reported

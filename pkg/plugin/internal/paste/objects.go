@@ -13,13 +13,16 @@ import (
 
 const objectsFormat = "YAML or JSON"
 
+// firstKeys are those with which an object starts.
+var firstKeys = []string{"apiVersion", "kind", "items", "metadata"}
+
 // readWholeObject reads an object that is intact, as -f would. Anything less is left to readLooseKey.
 func (s *scanner) readWholeObject() int {
 	word := s.at(0)
 	if slices.Contains(copiedInAnnotations, s.keyAt(0)) {
 		return s.skipJSON()
 	}
-	if !strings.HasSuffix(word, ":") || !slices.Contains([]string{"apiVersion", "piVersion", "kind", "items", "metadata"}, strings.Trim(word, `":`)) {
+	if !strings.HasSuffix(word, ":") || !slices.Contains(firstKeys, restored(strings.Trim(word, `":`), "apiVersion")) {
 		return 0
 	}
 	start := int(s.bounds[s.cursor][0])
@@ -53,12 +56,15 @@ func (s *scanner) readWholeObject() int {
 }
 
 func (s *scanner) wordsUpTo(offset int) int {
-	return max(1, sort.Search(len(s.bounds)-s.cursor, func(i int) bool { return int(s.bounds[s.cursor+i][0]) >= offset }))
+	isBeyond := func(i int) bool { return int(s.bounds[s.cursor+i][0]) >= offset }
+	return max(1, sort.Search(len(s.bounds)-s.cursor, isBeyond))
 }
 
 // copiedInAnnotations hold JSON whose keys would pass for the object's own.
 var copiedInAnnotations = []string{
-	"kubectl.kubernetes.io/last-applied-configuration", "autoscaling.alpha.kubernetes.io/current-metrics", "autoscaling.alpha.kubernetes.io/conditions",
+	"kubectl.kubernetes.io/last-applied-configuration",
+	"autoscaling.alpha.kubernetes.io/current-metrics",
+	"autoscaling.alpha.kubernetes.io/conditions",
 }
 
 func (s *scanner) skipJSON() int {
@@ -90,7 +96,10 @@ var (
 	yamlLine = regexp.MustCompile(`^(-( |$)|["']?[\w./-]+["']?:( |$))`)
 	elision  = regexp.MustCompile(`^(- )?(\.{2,}|[<\[(].*(\.\.\.|snip|omitted|redacted).*[>\])])$`)
 	// headings always have keys below them. One that is no deeper parses, but means something else.
-	headings = []string{"metadata:", "spec:", "template:", "resources:", "requests:", "limits:", "scaleTargetRef:", "resource:", "target:"}
+	headings = []string{
+		"metadata:", "spec:", "template:", "resources:", "requests:", "limits:",
+		"scaleTargetRef:", "resource:", "target:",
+	}
 )
 
 // foldedAt is less than the width at which kubectl folds a long value onto the next line.
@@ -103,6 +112,13 @@ func yamlAt(text string, start int) (document string, end int) {
 	end = start
 	margin, lastIndent, last := -1, 0, ""
 	blank, flattened, hasKind := false, false, false
+	// startsOther reports whether a line at the margin belongs to whatever follows the document.
+	startsOther := func(content string) bool {
+		if hasKind && strings.HasPrefix(content, "apiVersion:") {
+			return strings.Contains(strings.ToLower(withFirstKeyRestored(out.String())), "apiversion:")
+		}
+		return content[0] < 'a' && !strings.HasPrefix(content, "- ")
+	}
 	for line := range strings.Lines(text[start:]) {
 		content := strings.TrimSpace(line)
 		indent := len(line) - len(strings.TrimLeft(line, " "))
@@ -110,13 +126,13 @@ func yamlAt(text string, start int) (document string, end int) {
 			margin = indent
 		}
 		head := content[:min(len(content), longestWord)]
-		continues := indent > lastIndent && (!blank || len(last) > foldedAt || strings.ContainsAny(last[max(0, len(last)-2):], "|>"))
+		opensBlock := strings.ContainsAny(last[max(0, len(last)-2):], "|>")
+		continues := indent > lastIndent && (!blank || len(last) > foldedAt || opensBlock)
 		switch {
 		case content == "":
 			blank = true
 		case content[0] == '#' && !strings.Contains(head, "kubectl"), elision.MatchString(head):
-		case indent < margin, indent == margin && (content[0] < 'a' || hasKind && strings.HasPrefix(content, "apiVersion:") && strings.Contains(out.String(), "piVersion:")) && !strings.HasPrefix(content, "- "),
-			!yamlLine.MatchString(head) && !continues:
+		case indent < margin, indent == margin && startsOther(content), !yamlLine.MatchString(head) && !continues:
 			return unlessFlattened(out.String(), flattened), end
 		default:
 			out.WriteString(line[margin:])
@@ -136,8 +152,13 @@ func unlessFlattened(document string, flattened bool) string {
 	if flattened {
 		return ""
 	}
-	if rest, cut := strings.CutPrefix(document, "piVersion:"); cut {
-		return "apiVersion:" + rest
+	return withFirstKeyRestored(document)
+}
+
+func withFirstKeyRestored(document string) string {
+	key, rest, hasKey := strings.Cut(document, ":")
+	if !hasKey {
+		return document
 	}
-	return document
+	return restored(key, "apiVersion") + ":" + rest
 }

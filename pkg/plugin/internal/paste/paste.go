@@ -14,7 +14,14 @@ import (
 const MaxBytes = 64 << 20
 
 // Formats are what Read recognises, for a message.
-const Formats = "top, ps aux, docker stats, crictl stats, kubectl top, get and describe of pods, HPAs and nodes, events, cpu.stat, cpu.max, YAML and JSON"
+const Formats = "top, ps aux, docker stats, crictl stats, kubectl top, get and describe of pods, HPAs and nodes, " +
+	"events, cpu.stat, cpu.max, YAML and JSON"
+
+// What a gap asks for, where a fuller output would close it.
+const (
+	pasteDescribeHPA = `Paste "kubectl describe hpa".`
+	pasteDescribePod = `Paste "kubectl describe pod".`
+)
 
 // Given is what the user adds to the text.
 type Given struct{ Request, Limit *int64 }
@@ -119,9 +126,12 @@ func (s *scanner) gap(what, why, next string) {
 	}
 }
 
+func (s *scanner) assume(text string) { s.guess(snapshot.Guess{Assumed: true, Text: text}) }
+
 func (s *scanner) guess(g snapshot.Guess) {
 	guesses := s.terminal.Guesses
-	if i := slices.IndexFunc(guesses[:min(len(guesses), maxRemarks)], func(known snapshot.Guess) bool { return known.Text == g.Text }); i >= 0 {
+	sameText := func(known snapshot.Guess) bool { return known.Text == g.Text }
+	if i := slices.IndexFunc(guesses[:min(len(guesses), maxRemarks)], sameText); i >= 0 {
 		guesses[i].Objects = append(guesses[i].Objects, g.Objects...)
 		return
 	}

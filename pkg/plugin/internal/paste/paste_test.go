@@ -71,32 +71,35 @@ func shown(t *testing.T, text string) string {
 
 func TestEachFormat(t *testing.T) {
 	want := map[string][]string{
-		"top":                  {"it uses 1150m", "about 4 CPUs", "migration/0"},
-		"top-solaris":          {"it uses 800m", "Solaris mode, because TIME+"},
-		"top-per-cpu":          {"takes 20%", "has 2 CPUs"},
-		"busybox":              {"25% of java is of the whole machine", "would use 500m, 1000m and 2000m"},
-		"ps":                   {"1811 425m", "2050 30m 3% ? nginx", "whole life"},
-		"docker":               {"2514m 251% ? encoder 2m 0.2% ? cache IRIX"},
-		"crictl":               {"124m 12% ? kube-apiserver 21m 2.1% ? etcd"},
-		"cgroup-v2":            {"30% of its 4000", "95.5s", "500m limit allows 50ms"},
-		"cgroup-v1-twice":      {"50% of its 200 active periods between the readings, for 2.5s"},
-		"events":               {"rollout of api", "[unschedulable]"},
-		"helm-values":          {"[hpa-target-unreachable]", "above 1100m"},
-		"describe-hpa":         {"wants 13", "request (about 10m)"},
-		"describe-hpa-metrics": {"from 4 to 6 replicas for now, and wants 12", "2 pods per 60s", "CPU of app is at 20%"},
-		"describe-deployment":  {"app 20m 200m logs none none"},
-		"describe-node":        {"capacity 2000m allocatable 1900m", "requested 1230m", "kube-apiserver-lab 250m"},
-		"diluted":              {"[hpa-diluted]", "proxy (sidecar) 0m 100m", "migrate (init)"},
-		"deployment.yaml":      {"Deployment shop/blind", "[no-request]"},
-		"hpa.yaml":             {"wants 13"},
-		"pod.json":             {"app ? 50m 100m"},
-		"get-hpa":              {"Of 7 HPAs", "memory decides"},
-		"top-all-namespaces":   {"kube-system etcd-lab"},
-		"top-node":             {"[node-saturated]", "worker-2 ? ~3723m 390m 10%"},
+		"top":                 {"it uses 1150m", "about 4 CPUs", "migration/0"},
+		"top-solaris":         {"it uses 800m", "Solaris mode, because TIME+"},
+		"top-per-cpu":         {"takes 20%", "has 2 CPUs"},
+		"busybox":             {"25% of java is of the whole machine", "would use 500m, 1000m and 2000m"},
+		"ps":                  {"1811 425m", "2050 30m 3% ? nginx", "whole life"},
+		"docker":              {"2514m 251% ? encoder 2m 0.2% ? cache IRIX"},
+		"crictl":              {"124m 12% ? kube-apiserver 21m 2.1% ? etcd"},
+		"cgroup-v2":           {"30% of its 4000", "95.5s", "500m limit allows 50ms"},
+		"cgroup-v1-twice":     {"50% of its 200 active periods between the readings, for 2.5s"},
+		"events":              {"rollout of api", "[unschedulable]"},
+		"helm-values":         {"[hpa-target-unreachable]", "above 1100m"},
+		"describe-hpa":        {"wants 13", "request (about 10m)"},
+		"describe-deployment": {"app 20m 200m logs none none"},
+		"describe-node":       {"capacity 2000m allocatable 1900m", "requested 1230m", "kube-apiserver-lab 250m"},
+		"diluted":             {"[hpa-diluted]", "proxy (sidecar) 0m 100m", "migrate (init)"},
+		"deployment.yaml":     {"Deployment shop/blind", "[no-request]"},
+		"hpa.yaml":            {"wants 13"},
+		"pod.json":            {"app ? 50m 100m"},
+		"get-hpa":             {"Of 7 HPAs", "memory decides"},
+		"top-all-namespaces":  {"kube-system etcd-lab"},
+		"top-node":            {"[node-saturated]", "worker-2 ? ~3723m 390m 10%"},
+		"describe-hpa-metrics": {
+			"from 4 to 6 replicas for now, and wants 12", "2 pods per 60s", "CPU of app is at 20%",
+		},
 	}
 	for name, text := range samples(t) {
 		got := shown(t, text)
-		if len(want[name]) == 0 || strings.Contains(got, "hunter2") || slices.ContainsFunc(want[name], func(part string) bool { return !strings.Contains(strings.ToLower(got), strings.ToLower(part)) }) {
+		missing := func(part string) bool { return !strings.Contains(strings.ToLower(got), strings.ToLower(part)) }
+		if len(want[name]) == 0 || strings.Contains(got, "hunter2") || slices.ContainsFunc(want[name], missing) {
 			t.Errorf("%s: want %q in: %s", name, want[name], got)
 		}
 	}
@@ -104,25 +107,34 @@ func TestEachFormat(t *testing.T) {
 
 func TestWhatIsNotSaidIsNotInvented(t *testing.T) {
 	const hpa = "api Deployment/api %s 2 9 3 4d\n"
-	for text, want := range map[string]string{
-		"It asks for 100m 128Mi and uses 50% of it.": "nothing in the text was recognised",
-		"NAME CPU(cores) MEMORY(bytes)\n":            "no row that can be read",
-		fmt.Sprintf(hpa, "30%/80%, 95%/80%"):         "Which of the HPA's percentages is CPU",
-		fmt.Sprintf(hpa, "cpu: 30%/80% + 1 more..."): "another may decide",
-		fmt.Sprintf(hpa, "30%/80%"):                  "assumed The HPA's unlabelled percentage is CPU",
-		"api Deployment/api cpu: 300%/80%":           "Its decision cannot be told",
-		"POD NAME CPU(cores) MEMORY(bytes)\nweb-0 40m 9Mi\nweb-0 app 30m 5Mi\nweb-0 log 10m 4Mi\n": "web-0 uses 40m",
-		"resources:\n  limits:\n    cpu: {{ .Values.cpu }}\n":                                      "is not an amount",
-		"NAME CPU %\nweb 130.5%\ndb 2.00%\n":                                                       "1305m 130% ? web 20m",
-		"It says: 0/3 nodes are available: 3 Insufficient cpu.\nweb-0 0/1 Pending 0 4m\n":          "web-0 is Pending, so it has no CPU use to show. It cannot be scheduled",
-		fmt.Sprintf(hpa, "<unknown>/80%") + "and I get: missing request for cpu":                   "stuck at 3 replicas, because a container has no CPU request",
-		"n1 156m 7% 1200Mi 31%\nn2 <unknown> <unknown> <unknown> <unknown>\n":                      "Of 2 nodes, the 1 with a sample",
-		"nr_periods 10\nnr_throttled 20\n":                                                         "more throttled periods than periods",
-		fmt.Sprintf(hpa, "cpu: 160%/80%") + "api-6d5f7c9b8-x2k4p 0/1 Running 0 20s\n":              "2 ready pods with equal requests, and 1 not ready",
-		`{"limits":{"cpu":"2"},"requests":{"cpu":"750m"}}`:                                         "request 750m",
+	for _, c := range []struct{ text, want string }{
+		{"It asks for 100m 128Mi and uses 50% of it.", "nothing in the text was recognised"},
+		{"NAME CPU(cores) MEMORY(bytes)\n", "no row that can be read"},
+		{fmt.Sprintf(hpa, "30%/80%, 95%/80%"), "Which of the HPA's percentages is CPU"},
+		{fmt.Sprintf(hpa, "cpu: 30%/80% + 1 more..."), "another may decide"},
+		{fmt.Sprintf(hpa, "30%/80%"), "assumed The HPA's unlabelled percentage is CPU"},
+		{"api Deployment/api cpu: 300%/80%", "Its decision cannot be told"},
+		{"POD NAME CPU(cores) MEMORY(bytes)\nweb-0 40m 9Mi\nweb-0 app 30m 5Mi\nweb-0 log 10m 4Mi\n", "web-0 uses 40m"},
+		{"resources:\n  limits:\n    cpu: {{ .Values.cpu }}\n", "is not an amount"},
+		{"NAME CPU %\nweb 130.5%\ndb 2.00%\n", "1305m 130% ? web 20m"},
+		{
+			"It says: 0/3 nodes are available: 3 Insufficient cpu.\nweb-0 0/1 Pending 0 4m\n",
+			"web-0 is Pending, so it has no CPU use to show. It cannot be scheduled",
+		},
+		{
+			fmt.Sprintf(hpa, "<unknown>/80%") + "and I get: missing request for cpu",
+			"stuck at 3 replicas, because a container has no CPU request",
+		},
+		{"n1 156m 7% 1200Mi 31%\nn2 <unknown> <unknown> <unknown> <unknown>\n", "Of 2 nodes, the 1 with a sample"},
+		{"nr_periods 10\nnr_throttled 20\n", "more throttled periods than periods"},
+		{
+			fmt.Sprintf(hpa, "cpu: 160%/80%") + "api-6d5f7c9b8-x2k4p 0/1 Running 0 20s\n",
+			"2 ready pods with equal requests, and 1 not ready",
+		},
+		{`{"limits":{"cpu":"2"},"requests":{"cpu":"750m"}}`, "request 750m"},
 	} {
-		if got := shown(t, text); !strings.Contains(got, want) {
-			t.Errorf("%q: want %q in: %s", text, want, got)
+		if got := shown(t, c.text); !strings.Contains(got, c.want) {
+			t.Errorf("%q: want %q in: %s", c.text, c.want, got)
 		}
 	}
 }

@@ -28,12 +28,14 @@ var (
 	anyCell     = regexp.MustCompile(`.`)
 
 	cells = map[string]*regexp.Regexp{
-		"PID": integerCell, "PPID": integerCell, "TID": integerCell, "TGID": integerCell, "NI": integerCell, "CPU": integerCell, "P": integerCell, "nTH": integerCell,
+		"PID": integerCell, "PPID": integerCell, "TID": integerCell, "TGID": integerCell,
+		"NI": integerCell, "CPU": integerCell, "P": integerCell, "PSR": integerCell,
+		"nTH": integerCell, "NLWP": integerCell,
 		"%CPU": percentCell, "%MEM": percentCell, "%VSZ": percentCell,
 		"VIRT": sizeCell, "RES": sizeCell, "SHR": sizeCell, "VSZ": sizeCell, "RSS": sizeCell, "SWAP": sizeCell,
 		"TIME+": timeCell, "TIME": timeCell, "ELAPSED": timeCell, "S": stateCell, "STAT": stateCell,
-		"USER": anyCell, "UID": anyCell, "PR": anyCell, "PRI": anyCell, "TTY": anyCell, "TT": anyCell, "START": anyCell, "STARTED": anyCell,
-		"PSR": integerCell, "NLWP": integerCell, "COMMAND": anyCell, "CMD": anyCell,
+		"USER": anyCell, "UID": anyCell, "PR": anyCell, "PRI": anyCell, "TTY": anyCell, "TT": anyCell,
+		"START": anyCell, "STARTED": anyCell, "COMMAND": anyCell, "CMD": anyCell,
 	}
 )
 
@@ -76,19 +78,32 @@ func (s *scanner) readProcess() int {
 		if taken == 0 {
 			continue
 		}
-		tool := snapshot.PS
-		switch {
-		case slices.Contains(columns, "%VSZ"), slices.Contains(columns, "PPID") && slices.Contains(columns, "STAT") && !slices.Contains(columns, "TIME") && !slices.Contains(columns, "RSS"):
-			tool = snapshot.BusyBoxTop
-		case slices.Contains(columns, "TIME+"), slices.Contains(columns, "VIRT"), slices.Contains(columns, "RES"):
-			tool = snapshot.Top
-		}
-		if f := s.addRow(tool, row); seconds != nil {
+		f := s.addRow(toolWith(columns), row)
+		if seconds != nil {
 			f.seconds[row.PID] = *seconds
 		}
 		return taken
 	}
 	return 0
+}
+
+func toolWith(columns []string) snapshot.Tool {
+	has := func(column string) bool { return slices.Contains(columns, column) }
+	switch {
+	case has("%VSZ"), has("PPID") && has("STAT") && !has("TIME") && !has("RSS"):
+		return snapshot.BusyBoxTop
+	case has("TIME+"), has("VIRT"), has("RES"):
+		return snapshot.Top
+	}
+	return snapshot.PS
+}
+
+// isSplitCell reports whether two words are one cell, like "S <" and "Dec 24".
+func isSplitCell(column, word, next string) bool {
+	if column == "STAT" {
+		return next == "<" || next == "N"
+	}
+	return strings.HasPrefix(column, "START") && len(word) == 3 && len(next) <= 2
 }
 
 var (
@@ -114,8 +129,8 @@ func (s *scanner) matchProcess(columns []string) (row snapshot.Row, seconds *flo
 			row.PID, _ = integer(word)
 		case column == "%CPU":
 			row.Percent, measured = decimal(word)
-		case column == "STAT" && (s.at(taken+1) == "<" || s.at(taken+1) == "N"), strings.HasPrefix(column, "START") && len(word) == 3 && len(s.at(taken+1)) <= 2:
-			taken++ // "S <" and "Dec 24" are one cell
+		case isSplitCell(column, word, s.at(taken+1)):
+			taken++
 		case column == "TIME+":
 			if match := hundredths.FindStringSubmatch(word); match != nil {
 				minutes, _ := decimal(match[1])
@@ -160,11 +175,14 @@ func (s *scanner) readContainerStats() int {
 		s.top.twoColumns = s.startsLine(2) || s.at(2) != "MEM"
 		return 2
 	}
-	if percent, ok := decimal(s.at(0)); ok && s.top.twoColumns && s.cursor == s.claimed+1 && strings.HasSuffix(s.at(0), "%") { // docker's --format
+	// docker's --format can leave only a name and the percentage.
+	followsName := s.top.twoColumns && s.cursor == s.claimed+1
+	if percent, ok := decimal(s.at(0)); ok && followsName && strings.HasSuffix(s.at(0), "%") {
 		s.addRow(snapshot.Docker, snapshot.Row{Command: s.at(-1), Percent: percent})
 		return 1
 	}
-	if !isDigit(s.at(0)) || !isDigit(s.at(1)) || !percentCell.MatchString(s.at(0)) || s.startsLine(0) || s.cursor == s.claimed {
+	startsFigures := isDigit(s.at(0)) && isDigit(s.at(1)) && percentCell.MatchString(s.at(0))
+	if !startsFigures || s.startsLine(0) || s.cursor == s.claimed {
 		return 0
 	}
 	if s.at(-2) == "/" || s.at(-3) == "/" && memoryCell.MatchString(s.at(-2)+s.at(-1)) {

@@ -89,17 +89,22 @@ func (d *specDraft) facts() snapshot.PodSpec { return convert.Pod(&corev1.Pod{Sp
 // addFragment takes several blocks of resources outside any list of containers as separate things.
 func (s *scanner) addFragment(d *specDraft) {
 	spec := d.facts()
-	if len(spec.Containers) < 2 || slices.ContainsFunc(spec.Containers, func(c snapshot.Container) bool { return c.Name != unnamed }) {
+	isNamed := func(c snapshot.Container) bool { return c.Name != unnamed }
+	if len(spec.Containers) < 2 || slices.ContainsFunc(spec.Containers, isNamed) {
 		s.fragments = append(s.fragments, fragment{spec, s.command})
 		return
 	}
 	for _, container := range spec.Containers {
-		s.fragments = append(s.fragments, fragment{snapshot.PodSpec{Containers: []snapshot.Container{container}}, s.command})
+		alone := snapshot.PodSpec{Containers: []snapshot.Container{container}}
+		s.fragments = append(s.fragments, fragment{alone, s.command})
 	}
 }
 
 func (s *scanner) addWorkload(kind string, key snapshot.Key, replicas *int32, d *specDraft) {
-	o := convert.WorkloadObject{TypeMeta: metav1.TypeMeta{Kind: kind}, ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	o := convert.WorkloadObject{
+		TypeMeta:   metav1.TypeMeta{Kind: kind},
+		ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name},
+	}
 	if builtIn, ok := snapshot.BuiltInNamed(kind); ok {
 		o.APIVersion = path.Join(builtIn.Group, builtIn.Version)
 	}

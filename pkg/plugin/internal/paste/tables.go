@@ -53,7 +53,8 @@ func (s *scanner) readTableHeader() int {
 
 func (s *scanner) endTable() {
 	if s.table.format != "" && !s.table.hasRows {
-		s.gap("the table of "+s.table.format, "its header has no row that can be read", "Paste it again, with whole lines.")
+		const why = "its header has no row that can be read"
+		s.gap("the table of "+s.table.format, why, "Paste it again, with whole lines.")
 	}
 	s.table = tableHeader{}
 }
@@ -93,7 +94,8 @@ var (
 func (s *scanner) readUsageRow() int {
 	if s.are("<unknown>", "<unknown>", "<unknown>", "<unknown>") && len(s.namesBefore(1)) == 1 {
 		s.nodes.get(snapshot.Key{Name: s.namesBefore(1)[0]})
-		s.gap("a node's CPU use", "kubectl top shows <unknown>, so the metrics API has no sample of it", "Check that it is Ready.")
+		const why = "kubectl top shows <unknown>, so the metrics API has no sample of it"
+		s.gap("a node's CPU use", why, "Check that it is Ready.")
 		s.recognise("kubectl top node")
 		s.rowRead(topTable)
 		return 4
@@ -103,7 +105,9 @@ func (s *scanner) readUsageRow() int {
 	}
 	header, millicores := s.header(topTable), thousandths(s.at(0))
 	cutOff := func(offset int) bool { return header.format != "" && !s.exists(offset+1) }
-	if share := percentage(s.at(1)); share != nil && !strings.HasPrefix(s.at(1), "(") && (bytesCell.MatchString(s.at(2)) || cutOff(2)) {
+	share := percentage(s.at(1))
+	hasShare := share != nil && !strings.HasPrefix(s.at(1), "(")
+	if hasShare && (bytesCell.MatchString(s.at(2)) || cutOff(2)) {
 		names := s.namesBefore(1)
 		if len(names) == 0 {
 			return 0
@@ -130,7 +134,8 @@ func (s *scanner) readUsageRow() int {
 		pod.total = &usage
 	case "POD": // the sandbox
 	default:
-		pod.containers = slices.DeleteFunc(pod.containers, func(c snapshot.ContainerUsage) bool { return c.Name == container })
+		sameName := func(c snapshot.ContainerUsage) bool { return c.Name == container }
+		pod.containers = slices.DeleteFunc(pod.containers, sameName)
 		pod.containers = append(pod.containers[:min(len(pod.containers), maxContainers)], usage)
 	}
 	s.recognise("kubectl top pod")
@@ -150,9 +155,9 @@ func (s *scanner) usageNames(header tableHeader) (key snapshot.Key, container st
 		wholeLine := s.startsLine(-len(names)) && s.startsLine(2)
 		n := len(names)
 		switch {
-		case n > 1 && (header.containers || generatedName.MatchString(names[n-2]) && !generatedName.MatchString(names[n-1])):
+		case n > 1 && (header.containers || looksLikePodAndContainer(names[n-2], names[n-1])):
 			header.containers, header.namespaces = true, header.namespaces || n == 3 && wholeLine
-		case n == 2 && wholeLine && s.pods.byName[names[0]] == nil && strings.Count(names[1], "-") >= strings.Count(names[0], "-") && strings.Contains(names[1], "-"):
+		case n == 2 && wholeLine && s.pods.byName[names[0]] == nil && looksLikeNamespaceAndPod(names[0], names[1]):
 			header.namespaces = true
 		case n > 1 && wholeLine && s.table.format == "" && s.usageRows > 0:
 			header.containers, header.namespaces = true, n == 3
@@ -173,6 +178,14 @@ func (s *scanner) usageNames(header tableHeader) (key snapshot.Key, container st
 	}
 	s.usageRows++
 	return key, container, key.Name != "POD"
+}
+
+func looksLikePodAndContainer(first, second string) bool {
+	return generatedName.MatchString(first) && !generatedName.MatchString(second)
+}
+
+func looksLikeNamespaceAndPod(first, second string) bool {
+	return strings.Count(second, "-") >= max(1, strings.Count(first, "-"))
 }
 
 var (
@@ -219,7 +232,8 @@ func phaseOf(status string) snapshot.Phase {
 		return snapshot.Succeeded
 	case status == "Evicted", status == "Failed", strings.HasPrefix(status, "OutOf"):
 		return snapshot.Failed
-	case status == "Pending", status == "ContainerCreating", status == "PodInitializing", strings.HasPrefix(status, "Init:"), strings.Contains(status, "Image"):
+	case status == "Pending", status == "ContainerCreating", status == "PodInitializing",
+		strings.HasPrefix(status, "Init:"), strings.Contains(status, "Image"):
 		return snapshot.Pending
 	}
 	return snapshot.Running

@@ -127,7 +127,17 @@ func (w *words) are(phrase ...string) bool {
 
 // is allows for a first character that the selection missed.
 func (w *words) is(offset int, word string) bool {
-	return w.at(offset) == word || w.at(offset) == word[1:]
+	return restored(w.at(offset), word) == word
+}
+
+// restored is the known word of which the selection missed the first character, or else the word as it is.
+func restored(word string, known ...string) string {
+	for _, whole := range known {
+		if word == whole[1:] {
+			return whole
+		}
+	}
+	return word
 }
 
 // phrase joins up to n words with single spaces, for a pattern to match.

@@ -34,7 +34,12 @@ type topRun struct {
 
 func (s *scanner) frame() *frame {
 	if s.top.frame == nil {
-		s.top.frame = &frame{clock: -1, seconds: map[int]float64{}, seen: map[snapshot.Row]bool{}, perCPU: map[int]cpuLine{}}
+		s.top.frame = &frame{
+			clock:   -1,
+			seconds: map[int]float64{},
+			seen:    map[snapshot.Row]bool{},
+			perCPU:  map[int]cpuLine{},
+		}
 	}
 	return s.top.frame
 }
@@ -47,10 +52,13 @@ func (s *scanner) summaryFrame() *frame {
 	return s.frame()
 }
 
+// cpuStates are in BusyBox's spelling, then in that of procps.
+const cpuStates = `usr|sys|nic|idle|io|irq|sirq|us|sy|ni|id|wa|hi|si|st`
+
 var (
 	clockPattern = regexp.MustCompile(`^(\d\d):(\d\d):(\d\d)$`)
 	cpuHeading   = regexp.MustCompile(`^%?C[Pp][Uu](\(s\)|\d{0,4}) ?:`)
-	cpuShare     = regexp.MustCompile(`^[ ,]*(\d{1,3}(?:[.,]\d)?) ?%? ?(usr|sys|nic|idle|io|irq|sirq|us|sy|ni|id|wa|hi|si|st)\b`)
+	cpuShare     = regexp.MustCompile(`^[ ,]*(\d{1,3}(?:[.,]\d)?) ?%? ?(` + cpuStates + `)\b`)
 )
 
 func (s *scanner) readTopSummary() int {
@@ -114,7 +122,8 @@ func (s *scanner) endFrame() {
 		return // cut off before its rows
 	}
 	s.recognise(string(f.Tool))
-	if sameTool && (len(before.Rows) == 0 || slices.ContainsFunc(f.Rows, func(row snapshot.Row) bool { return before.seen[identity(row)] })) {
+	seenBefore := func(row snapshot.Row) bool { return before.seen[identity(row)] }
+	if sameTool && (len(before.Rows) == 0 || slices.ContainsFunc(f.Rows, seenBefore)) {
 		s.terminal.Listings = s.terminal.Listings[:len(s.terminal.Listings)-1]
 		f.measureGrowth(before)
 	}
