@@ -49,8 +49,8 @@ func (s *scanner) readCounter(key string) int {
 	c := &s.cgroup
 	var field **float64
 	scale := 1.0
-	switch key {
-	case "nr_periods", "r_periods":
+	switch restored(key, "nr_periods", "usage_usec") {
+	case "nr_periods":
 		field = &c.counters.Periods
 	case "nr_throttled":
 		field = &c.counters.ThrottledPeriods
@@ -58,7 +58,7 @@ func (s *scanner) readCounter(key string) int {
 		field, scale = &c.counters.ThrottledSeconds, 1e9
 	case "throttled_usec":
 		field, scale = &c.counters.ThrottledSeconds, 1e6
-	case "usage_usec", "sage_usec":
+	case "usage_usec":
 		field, scale = &c.counters.UsageSeconds, 1e6
 	default:
 		return 0

@@ -14,14 +14,15 @@ type commandLine struct {
 }
 
 var (
-	programs = []string{"kubectl", "ubectl", "kubectl.exe", "microk8s.kubectl", "oc", "k"}
+	programs = []string{"kubectl", "kubectl.exe", "microk8s.kubectl", "oc", "k"}
 	verbs    = []string{"get", "top", "describe", "exec", "events"}
 )
 
 const longestCommand = 16
 
 func (s *scanner) readCommand() int {
-	if !slices.Contains(programs, strings.TrimLeft(s.at(0), "$#%")) {
+	program := restored(strings.TrimLeft(s.at(0), "$#%"), "kubectl")
+	if !slices.Contains(programs, program) {
 		return 0
 	}
 	var c commandLine

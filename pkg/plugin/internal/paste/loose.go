@@ -126,8 +126,9 @@ func (s *scanner) readLooseKey() int {
 
 func (s *scanner) readLooseContainerKey(key, value string) {
 	o := &s.loose
+	key = restored(key, "containers", "resources", "requests", "limits")
 	switch key {
-	case "containers", "initContainers", "ontainers":
+	case "containers", "initContainers":
 		o.spec.list, o.spec.current, o.given, o.section = appContainers, nil, nil, key
 		if o.inList, o.listColumn = true, s.column(); key == "initContainers" {
 			o.spec.list = initContainers
@@ -154,7 +155,7 @@ func (s *scanner) readLooseContainerKey(key, value string) {
 		if value == "Always" && o.spec.list == initContainers && !s.besideList() && o.last != "priority" {
 			o.spec.makeSidecar()
 		}
-	case "resources", "esources":
+	case "resources":
 		switch {
 		case s.besideList(), !o.inList && o.section == "spec" && o.kind == "Pod":
 			o.spec.podLevel = true
@@ -164,11 +165,11 @@ func (s *scanner) readLooseContainerKey(key, value string) {
 			}
 			o.container("resources")
 		}
-	case "requests", "equests", "limits", "imits":
+	case "requests", "limits":
 		o.section = key
 	case "cpu", "memory":
-		isLimit := strings.HasSuffix(o.section, "imits")
-		if !isLimit && !strings.HasSuffix(o.section, "equests") {
+		isLimit := hasSuffixFold(o.section, "limits")
+		if !isLimit && !hasSuffixFold(o.section, "requests") {
 			return
 		}
 		if amount := quantity(value); amount != nil {

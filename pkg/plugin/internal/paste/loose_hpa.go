@@ -47,9 +47,9 @@ func (s *scanner) readLooseHPAKey(key, value string) bool {
 		percent(snapshot.CPU)
 	case key == "targetMemoryUtilizationPercentage":
 		percent(snapshot.Memory)
-	case o.section == "resource" && strings.HasSuffix(key, "verageUtilization"):
+	case o.section == "resource" && hasSuffixFold(key, "averageUtilization"):
 		o.setMetricValue(value + "%")
-	case o.section == "resource" && strings.HasSuffix(key, "verageValue"):
+	case o.section == "resource" && hasSuffixFold(key, "averageValue"):
 		o.setMetricValue(value)
 	case key == "target", key == "current":
 	case number == nil:

@@ -204,6 +204,22 @@ func TestNoiseDoesNotChangeAResult(t *testing.T) {
 	}
 }
 
+func TestAMissedFirstCharacterChangesNothing(t *testing.T) {
+	for _, text := range []string{
+		"nr_periods 100\nnr_throttled 20\n",
+		"usage_usec 5000000\nnr_periods 100\nnr_throttled 20\n",
+		"kubectl top pod -n shop\nweb-0 40m 9Mi\n",
+		"Limits:\n  cpu: 500m\nRequests:\n  cpu: 100m\n",
+		"resources:\n  limits:\n    cpu: 500m\n  requests:\n    cpu: 100m\n",
+		"containers:\n- name: app\n  resources:\n    requests:\n      cpu: 100m\n",
+		samples(t)["deployment.yaml"],
+	} {
+		if got, want := shown(t, text[1:]), shown(t, text); got != want {
+			t.Errorf("%q:\ngot  %s\nwant %s", text, got, want)
+		}
+	}
+}
+
 func TestAnyCutEndsInAnAnswerOrAnError(t *testing.T) {
 	for _, text := range samples(t) {
 		for end := 0; end < len(text); end += 1 + len(text)/150 {

@@ -140,6 +140,11 @@ func restored(word string, known ...string) string {
 	return word
 }
 
+// hasSuffixFold ignores case, so that "averageValue" also ends "targetAverageValue".
+func hasSuffixFold(word, suffix string) bool {
+	return len(word) >= len(suffix) && strings.EqualFold(word[len(word)-len(suffix):], suffix)
+}
+
 // phrase joins up to n words with single spaces, for a pattern to match.
 func (w *words) phrase(offset, n int) string {
 	var parts []string
