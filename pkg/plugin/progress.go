@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"github.com/mattn/go-runewidth"
 )
 
 // progress is one line on a terminal's stderr that says what the plugin waits for. Elsewhere it is silent.
 type progress struct {
-	mu    sync.Mutex
-	out   io.Writer
+	mu  sync.Mutex
+	out io.Writer
+	// shown is the width of the line, in columns.
 	shown int
 }
 
@@ -21,10 +24,10 @@ func (p *progress) show(text string) {
 		return
 	}
 	if columns > 0 {
-		text = text[:min(len(text), columns-1)]
+		text = runewidth.Truncate(text, columns-1, "")
 	}
 	_, _ = fmt.Fprintf(p.out, "\r%*s\r%s", p.shown, "", text)
-	p.shown = len(text)
+	p.shown = runewidth.StringWidth(text)
 }
 
 // stop clears the line for good, so that it never cuts into the answer.

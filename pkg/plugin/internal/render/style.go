@@ -5,7 +5,8 @@ import (
 	"bufio"
 	"io"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
@@ -122,6 +123,10 @@ func Wrap(text string, limit int) []string {
 	return append(lines, line)
 }
 
-func width(text string) int { return utf8.RuneCountInString(text) }
+// ruler ignores the locale: in an East Asian one the library would count bars and sparklines as two columns a cell.
+var ruler = &runewidth.Condition{EastAsianWidth: false, StrictEmojiNeutral: true}
+
+// width is how many of a terminal's columns the text takes.
+func width(text string) int { return ruler.StringWidth(text) }
 
 func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
