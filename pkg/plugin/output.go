@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -142,10 +141,10 @@ func (o *output) print(w io.Writer, r *report.Report) error {
 }
 
 func (o *output) renderOptions(options render.Options) render.Options {
-	columns, isTerminal := terminalWidth(o.Out)
+	columns, _ := terminalWidth(o.Out)
 	options.Width = min(cmp.Or(columns, render.DefaultWidth), render.DefaultWidth)
 	options.Wide, options.NoHeaders = o.format == "wide", o.noHeaders
-	options.Color = o.color == "always" || o.color == "auto" && isTerminal && os.Getenv("NO_COLOR") == "" && understandsANSI()
+	options.Color = o.color == "always" || o.color == "auto" && printers.AllowsColorOutput(o.Out)
 	options.Unicode = understandsUTF8()
 	return options
 }
@@ -157,12 +156,6 @@ func terminalWidth(w io.Writer) (columns int, isTerminal bool) {
 	}
 	columns, _, _ = term.GetSize(int(file.Fd())) // zero if the size is unknown
 	return columns, true
-}
-
-// understandsANSI is cautious on Windows, where the old console prints the codes.
-func understandsANSI() bool {
-	terminal := os.Getenv("TERM")
-	return terminal != "dumb" && (runtime.GOOS != "windows" || terminal != "" || os.Getenv("WT_SESSION") != "")
 }
 
 func understandsUTF8() bool {

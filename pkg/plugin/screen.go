@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/term"
+	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -25,6 +27,14 @@ const (
 	cursorHome  = "\x1b[H"
 	eraseBelow  = "\x1b[J"
 )
+
+// canRedraw differs from allowing colour, because NO_COLOR says nothing about moving the cursor.
+func canRedraw(w io.Writer) bool {
+	terminal := os.Getenv("TERM")
+	// Windows' old console prints the codes.
+	oldConsole := runtime.GOOS == "windows" && terminal == "" && os.Getenv("WT_SESSION") == ""
+	return printers.IsTerminal(w) && terminal != "dumb" && !oldConsole
+}
 
 // screen redraws a watch in place, on the terminal's alternate screen.
 type screen struct {

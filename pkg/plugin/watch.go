@@ -86,7 +86,7 @@ func (r *runner) keepWatching(ctx context.Context, read func(context.Context) (r
 }
 
 func newDisplay(o *output) display {
-	if _, isTerminal := terminalWidth(o.Out); isTerminal && o.isText() && understandsANSI() {
+	if o.isText() && canRedraw(o.Out) {
 		return newScreen(o)
 	}
 	return &stream{output: o}
