@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -77,16 +75,9 @@ func (s *source) readFiles(ctx context.Context) (*snapshot.Snapshot, error) {
 		return files.Demo()
 	}
 	return interruptible(ctx, func() (*snapshot.Snapshot, error) {
-		facts, err := files.Read(s.filenames, s.In, cmp.Or(*s.kube.Namespace, metav1.NamespaceDefault))
-		if err == nil && len(facts.Pods) > manyPods && os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(40)
-		}
-		return facts, err
+		return files.Read(s.filenames, s.In, cmp.Or(*s.kube.Namespace, metav1.NamespaceDefault))
 	})
 }
-
-// manyPods is where memory comes to matter more than the collector's time.
-const manyPods = 50_000
 
 func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	var result, zero T
