@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -22,26 +23,10 @@ const (
 	noFilesNoSpace = ":6"
 )
 
-const objectsToComplete = `
-{apiVersion: v1, kind: Namespace, metadata: {name: shop}}
----
-{apiVersion: v1, kind: Namespace, metadata: {name: bank}}
----
-{apiVersion: v1, kind: Node, metadata: {name: worker-1}}
----
-{apiVersion: v1, kind: Pod, metadata: {name: api-1, namespace: shop, labels: {app: api}}, spec: {containers: [{name: app}, {name: proxy}]}}
----
-{apiVersion: v1, kind: Pod, metadata: {name: api-2, namespace: shop}, spec: {containers: [{name: app}]}}
----
-{apiVersion: v1, kind: Pod, metadata: {name: web-1, namespace: shop}, spec: {containers: [{name: nginx}]}}
----
-{apiVersion: v1, kind: Pod, metadata: {name: ledger-1, namespace: bank}, spec: {containers: [{name: db}]}}
----
-{apiVersion: apps/v1, kind: Deployment, metadata: {name: api, namespace: shop}, spec: {selector: {matchLabels: {app: api}}}}
----
-{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: api-scaler, namespace: shop},
- spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: api}}}
-`
+const namesFile = "testdata/names.yaml"
+
+// completionDeadline is when the plugin gives up and offers nothing. No flag lengthens it.
+const completionDeadline = 2 * time.Second
 
 // completions returns what pressing Tab at the end of the line offers, without descriptions, and then the directive.
 func completions(t *testing.T, p plugintest.Program, line string) []string {
@@ -49,38 +34,52 @@ func completions(t *testing.T, p plugintest.Program, line string) []string {
 	return strings.Fields(p.Text(t, append([]string{"__completeNoDesc"}, strings.Split(line, " ")...)...))
 }
 
-func TestCompletionOfNames(t *testing.T) {
-	t.Parallel()
-	live := plugin.With(fakeapi.New(t, objectsToComplete).Env(t)...)
-	file := tempFile(t, "objects.yaml", objectsToComplete)
-	for line, want := range map[string][]string{
-		"pod ":                         {"api-1", "api-2", "web-1", noFiles},
-		"po a":                         {"api-1", "api-2", noFiles},
-		"pod api-1 a":                  {"api-2", noFiles},
-		"pod -n bank ":                 {"ledger-1", noFiles},
-		"pod pod/w":                    {"pod/web-1", noFiles},
-		"pod de":                       {"deployment/", noFilesNoSpace},
-		"pod deploy/":                  {"deploy/api", noFiles},
-		"pod widget/":                  {noFiles},
-		"pod api-1 -c ":                {"app", "proxy", noFiles},
-		"pod deploy/api -c p":          {"proxy", noFiles},
-		"hpa ":                         {"api-scaler", noFiles},
-		"hpa deployments.apps/":        {"deployments.apps/api", noFiles},
-		"hpa -n ":                      {"bank", "shop", noFiles},
-		"pod --namespace=b":            {"bank", noFiles},
-		"pod --context ":               {"fake", noFiles},
-		"pod --cluster ":               {"fake", noFiles},
-		"pod --context missing ":       {noFiles},
-		"pod -f " + file + " ":         {"api-1", "api-2", "ledger-1", "web-1", noFiles},
-		"pod -f " + file + " -n ":      {"bank", "shop", noFiles},
-		"hpa -f " + file + " -n bank ": {noFiles},
-		"pod -f - ":                    {noFiles},
-		"hpa --demo dil":               {"diluted", noFiles},
-	} {
-		if diff := cmp.Diff(want, completions(t, live, line)); diff != "" {
-			t.Errorf("%q (-want +got):\n%s", line, diff)
+// promptCompletions discards an empty answer from a run so slow that it may have met the deadline.
+func promptCompletions(t *testing.T, p plugintest.Program, line string) (offered []string) {
+	t.Helper()
+	for range 30 {
+		began := time.Now()
+		if offered = completions(t, p, line); len(offered) > 1 || time.Since(began) < completionDeadline {
+			break
 		}
 	}
+	return offered
+}
+
+func TestCompletionOfNames(t *testing.T) {
+	t.Parallel()
+	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
+		live := plugin.With(fakeapi.Config{Encoding: encoding}.Start(t, readFile(t, namesFile)).Env(t)...)
+		const file = namesFile
+		for line, want := range map[string][]string{
+			"pod ":                         {"api-1", "api-2", "web-1", noFiles},
+			"po a":                         {"api-1", "api-2", noFiles},
+			"pod api-1 a":                  {"api-2", noFiles},
+			"pod -n bank ":                 {"ledger-1", noFiles},
+			"pod pod/w":                    {"pod/web-1", noFiles},
+			"pod de":                       {"deployment/", noFilesNoSpace},
+			"pod deploy/":                  {"deploy/api", noFiles},
+			"pod widget/":                  {noFiles},
+			"pod api-1 -c ":                {"app", "proxy", noFiles},
+			"pod deploy/api -c p":          {"proxy", noFiles},
+			"hpa ":                         {"api-scaler", noFiles},
+			"hpa deployments.apps/":        {"deployments.apps/api", noFiles},
+			"hpa -n ":                      {"bank", "shop", noFiles},
+			"pod --namespace=b":            {"bank", noFiles},
+			"pod --context ":               {"fake", noFiles},
+			"pod --cluster ":               {"fake", noFiles},
+			"pod --context missing ":       {noFiles},
+			"pod -f " + file + " ":         {"api-1", "api-2", "ledger-1", "web-1", noFiles},
+			"pod -f " + file + " -n ":      {"bank", "shop", noFiles},
+			"hpa -f " + file + " -n bank ": {noFiles},
+			"pod -f - ":                    {noFiles},
+			"hpa --demo dil":               {"diluted", noFiles},
+		} {
+			if diff := cmp.Diff(want, promptCompletions(t, live, line)); diff != "" {
+				t.Errorf("%q (-want +got):\n%s", line, diff)
+			}
+		}
+	})
 }
 
 func TestCompletionOfCommandsAndFlags(t *testing.T) {
@@ -115,7 +114,8 @@ func TestCompletionOffersNothingWhenTheClusterFails(t *testing.T) {
 			server := fakeapi.New(t)
 			server.Handle("/", fault)
 			// With this timeout, only completion's own patience ends a hang before the test's limit.
-			if got := completions(t, plugin.With(server.Env(t)...), "pod --request-timeout=1h "); !slices.Equal(got, []string{noFiles}) {
+			got := completions(t, plugin.With(server.Env(t)...), "pod --request-timeout=1h ")
+			if !slices.Equal(got, []string{noFiles}) {
 				t.Errorf("got %q", got)
 			}
 		})

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
@@ -23,47 +24,108 @@ apiserver_request_total{verb="GET",subresource="/metrics",code="200"} %[1]d00
 apiserver_request_total{verb="WATCH",resource="nodes",code="200"} %[1]d00
 `, n*n, started(n))
 	})
-	server.Handle("/dump_requests", fakeapi.Body(`FlowSchemaName, UserName, Verb, APIPath,      Resource
-global-default, noisy,    list, /api/v1/pods, pods
+	server.Handle("/dump_requests", requestsInFlightOf("noisy"))
+}
+
+func requestsInFlightOf(user string) http.HandlerFunc {
+	return fakeapi.Body(fmt.Sprintf(`FlowSchemaName, UserName, Verb, APIPath,      Resource
+global-default, %s,    list, /api/v1/pods, pods
 exempt,         me,       get,  /debug/api_priority_and_fairness/dump_requests,
-`))
+`, user))
+}
+
+func oneProcess(int64) int64 { return 1000 }
+
+// serveScheduler answers behind the port-forward for schedulerFile's pod.
+func serveScheduler(t *testing.T, server *fakeapi.Server) {
+	var scrapes atomic.Int64
+	server.Handle("/portforward", fakeapi.PortForward(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, `process_cpu_seconds_total %[1]d
+process_start_time_seconds 1000
+workqueue_adds_total{name="volumes"} %[1]d
+`, scrapes.Add(1))
+	}))
+}
+
+func TestTheSchedulerIsReadThroughAPortForward(t *testing.T) {
+	t.Parallel()
+	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
+		server, live := newShop(t, encoding, readFile(t, schedulerFile))
+		serveScheduler(t, server)
+		r := reportOf(t, live, "control-plane", "scheduler", "--sample=1s")
+		if len(r.Gaps) > 0 || len(r.Components) != 1 || len(r.Components[0].Queues) != 1 {
+			t.Fatalf("got %+v", r)
+		}
+		plugintest.Figure(t, "request", r.Components[0].RequestMillicores, 100)
+	})
 }
 
 func TestAManagedClusterHasOnlyTheAPIServersPage(t *testing.T) {
 	t.Parallel()
-	server, live := newShop(t)
-	serveBusyAPIServer(server, func(int64) int64 { return 1000 })
+	server, live := newShop(t, fakeapi.Protobuf)
+	serveBusyAPIServer(server, oneProcess)
 	path := tempFile(t, "saved.json", "")
-	r := reportOf(t, live, "control-plane", "--sample=1s", "--save", path)
-	if c := r.Components; len(c) != 1 || c[0].UsageMillicores == nil || len(c[0].APICalls) != 2 || c[0].APICalls[0].Resource != "pods" ||
-		len(c[0].Clients) != 1 || c[0].Clients[0].User != "noisy" || c[0].Clients[0].Hits > 6 {
+	var r plugintest.Report
+	var window time.Duration
+	for _, window = range plugintest.GrowingWaits() { // until a list of clients arrives within the window
+		r = reportOf(t, live, "control-plane", "--sample="+window.String(), "--save", path)
+		if !plugintest.TimedOut.MatchString(fmt.Sprint(r.Gaps)) {
+			break
+		}
+	}
+	if len(r.Components) != 1 {
+		t.Fatalf("got %+v", r.Components)
+	}
+	c := r.Components[0]
+	if c.UsageMillicores == nil || len(c.APICalls) != 2 || c.APICalls[0].Resource != "pods" {
 		t.Errorf("got %+v", c)
 	}
-	plugintest.Contains(t, plugin.Text(t, "control-plane", "-f", path), "LIST pods noisy", "circumstantial", "as in a managed cluster")
+	mostPolls := int(window/(200*time.Millisecond)) + 1
+	if len(c.Clients) != 1 || c.Clients[0].User != "noisy" || c.Clients[0].Hits > mostPolls {
+		t.Errorf("the clients are %+v", c.Clients)
+	}
+	saved := plugin.Text(t, "control-plane", "-f", path)
+	plugintest.Contains(t, saved, "LIST pods noisy", "circumstantial", "as in a managed cluster")
 }
 
 func TestScrapesOfTwoServersGiveNoRate(t *testing.T) {
 	t.Parallel()
-	server, live := newShop(t)
+	server, live := newShop(t, fakeapi.Protobuf)
 	serveBusyAPIServer(server, func(scrape int64) int64 { return 1000 * scrape })
 	plugintest.Contains(t, live.Text(t, "control-plane", "--sample=1s"), "CPU use is unknown", "different processes")
 }
 
+const openShiftPod = `
+apiVersion: v1
+kind: Pod
+metadata: {name: %s, namespace: openshift-kube-scheduler, labels: {app: %s}}
+spec:
+  nodeName: worker-1
+  containers:
+    - {name: kube-scheduler, resources: {requests: {cpu: 15m}}}
+    - {name: syncer, resources: {requests: {cpu: 5m}}}
+status: {phase: Running}`
+
 func TestOpenShiftPodsWithARefusedForward(t *testing.T) {
 	t.Parallel()
-	pod := `{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: openshift-kube-scheduler, labels: {app: %s}}, status: {phase: Running},
-		spec: {nodeName: worker-1, containers: [{name: kube-scheduler, resources: {requests: {cpu: 15m}}}, {name: syncer, resources: {requests: {cpu: 5m}}}]}}`
-	server, live := newShop(t, fmt.Sprintf(pod, "scheduler-1", "openshift-kube-scheduler"), fmt.Sprintf(pod, "guard-1", "guard"))
-	server.Handle("/portforward", fakeapi.Status(http.StatusForbidden))
-	text := live.Text(t, "control-plane", "scheduler", "--sample=1s")
-	plugintest.Contains(t, text, "kube-scheduler ? ? ? 20m", "kube-scheduler (15m)", "you may not create pods/portforward in openshift-kube-scheduler")
-	plugintest.Contains(t, live.Text(t, "pod", "-n", "openshift-kube-scheduler", "scheduler-1"), "kubectl cpuwhy control-plane kube-scheduler")
-	live.Fails(t, []string{"control-plane", "kubelet"}, "use one of kube-apiserver")
+	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
+		server, live := newShop(t, encoding,
+			fmt.Sprintf(openShiftPod, "scheduler-1", "openshift-kube-scheduler"),
+			fmt.Sprintf(openShiftPod, "guard-1", "guard"))
+		server.Handle("/portforward", fakeapi.Status(http.StatusForbidden))
+		plugintest.Contains(t, live.Text(t, "control-plane", "scheduler", "--sample=1s"),
+			"kube-scheduler ? ? ? 20m",
+			"kube-scheduler (15m)",
+			"you may not create pods/portforward in openshift-kube-scheduler")
+		plugintest.Contains(t, live.Text(t, "pod", "-n", "openshift-kube-scheduler", "scheduler-1"),
+			"kubectl cpuwhy control-plane kube-scheduler")
+		live.Fails(t, []string{"control-plane", "kubelet"}, "use one of kube-apiserver")
+	})
 }
 
 func TestK3sHasTheControllersOnTheAPIServersPage(t *testing.T) {
 	t.Parallel()
-	server, live := newShop(t)
+	server, live := newShop(t, fakeapi.Protobuf)
 	var scrapes atomic.Int64
 	server.Handle("/metrics$", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w, `process_cpu_seconds_total 9
@@ -71,5 +133,7 @@ apiserver_request_total{verb="PUT",resource="deployments",code="409"} %[1]d
 workqueue_retries_total{name="deployment"} %[1]d
 `, 1000*scrapes.Add(1))
 	})
-	plugintest.Contains(t, live.Text(t, "control-plane", "controller-manager", "--sample=1s"), "Queue deployment is in a hot loop", "shares one process with the controllers")
+	plugintest.Contains(t, live.Text(t, "control-plane", "controller-manager", "--sample=1s"),
+		"Queue deployment is in a hot loop",
+		"shares one process with the controllers")
 }

@@ -3,53 +3,60 @@ package cli
 import (
 	"strings"
 	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
 )
 
 func TestMistakesGetOneLine(t *testing.T) {
 	t.Parallel()
-	_, live := newShop(t)
-	for args, want := range map[string]string{
-		"pod api-7f-c":         `did you mean "api-7f-a"?`,
-		"pod api":              `did you mean "deployment/api"?`,
-		"pod deploy/apj":       `did you mean "api"?`,
-		"hpa apj":              `did you mean "api"?`,
-		"pod api-7f-a -c nope": "api-7f-a has app",
-		"pod api-7f-a -A":      "use -n in place of -A",
-		"pod a -l b=c":         "names or a selector",
-		"pod -l ===":           "invalid label selector",
-		"pod -o table":         "unknown output format",
-		"pod --color=maybe":    "use one of auto, always, never",
-		"pod --node-cpus=-1":   "not a number of CPUs",
-		"pod --demo -f x":      "cannot be used together",
-		"pod -f absent.yaml":   "cannot read absent.yaml",
-		"pod --context=absent": "absent",
-		"pod --nope":           "kubectl cpuwhy pod --help",
-	} {
-		live.Fails(t, strings.Fields(args), want)
-	}
+	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
+		_, live := newShop(t, encoding)
+		for args, want := range map[string]string{
+			"pod api-7f-c":         `did you mean "api-7f-a"?`,
+			"pod api":              `did you mean "deployment/api"?`,
+			"pod deploy/apj":       `did you mean "api"?`,
+			"hpa apj":              `did you mean "api"?`,
+			"pod api-7f-a -c nope": "api-7f-a has app",
+			"pod api-7f-a -A":      "use -n in place of -A",
+			"pod a -l b=c":         "names or a selector",
+			"pod -l ===":           "invalid label selector",
+			"pod -o table":         "unknown output format",
+			"pod --color=maybe":    "use one of auto, always, never",
+			"pod --node-cpus=-1":   "not a number of CPUs",
+			"pod --demo -f x":      "cannot be used together",
+			"pod -f absent.yaml":   "cannot read absent.yaml",
+			"pod --context=absent": "absent",
+			"pod --nope":           "kubectl cpuwhy pod --help",
+		} {
+			live.Fails(t, strings.Fields(args), want)
+		}
+	})
 }
 
 func TestNoCluster(t *testing.T) {
 	t.Parallel()
 	plugin.Fails(t, []string{"pod"}, "no cluster is configured", "--demo")
-	server, live := newShop(t)
+	server, live := newShop(t, fakeapi.Protobuf)
 	server.Close()
 	live.Fails(t, []string{"hpa"}, "cannot reach the API server at "+server.URL)
 }
 
 func TestMalformedFilesNameTheCause(t *testing.T) {
 	t.Parallel()
-	for content, want := range map[string]string{
-		"":                 "holds no snapshot",
-		"just words":       "not a snapshot or Kubernetes objects",
-		`{"kind": "Pod", `: "cut off",
-		"a: [":             "YAML document 1",
-		`{"apiVersion": "cpuwhy/v2", "kind": "Snapshot"}`:                                            "format cpuwhy/v2",
-		`{"apiVersion": "cpuwhy/v1", "kind": "Report"}`:                                              "the file that --save writes",
-		`{"apiVersion": "cpuwhy/v1", "kind": "Snapshot", "pods": [null]}`:                            "null",
-		"kind: Pod\nmetadata: {name: a}\nspec: {containers: [{resources: {requests: {cpu: lots}}}]}": "a quantity is not valid",
-		"kind: Pod\nmetadata: {name: a}\nspec: {containers: [{resources: {requests: {cpu: -1}}}]}":   "negative",
+	podRequesting := func(cpu string) string {
+		return "kind: Pod\nmetadata: {name: a}\nspec: {containers: [{resources: {requests: {cpu: " + cpu + "}}}]}"
+	}
+	for _, c := range []struct{ content, want string }{
+		{"", "holds no snapshot"},
+		{"just words", "not a snapshot or Kubernetes objects"},
+		{`{"kind": "Pod", `, "cut off"},
+		{"a: [", "YAML document 1"},
+		{`{"apiVersion": "cpuwhy/v2", "kind": "Snapshot"}`, "format cpuwhy/v2"},
+		{`{"apiVersion": "cpuwhy/v1", "kind": "Report"}`, "the file that --save writes"},
+		{`{"apiVersion": "cpuwhy/v1", "kind": "Snapshot", "pods": [null]}`, "null"},
+		{podRequesting("lots"), "a quantity is not valid"},
+		{podRequesting("-1"), "negative"},
 	} {
-		plugin.Reading(content).Fails(t, []string{"pod", "-f", "-"}, want)
+		plugin.Reading(c.content).Fails(t, []string{"pod", "-f", "-"}, c.want)
 	}
 }

@@ -14,12 +14,17 @@ const topPod = "NAME    CPU(cores)   MEMORY(bytes)\napi-0   450m         80Mi\n"
 func TestExplainTakesFactsFromFlags(t *testing.T) {
 	t.Parallel()
 	r := reportOf(t, plugin.Reading(topPod), "explain", "--cpu-request=300m", "--cpu-limit=500m", "--node-cpus=2")
-	if of := r.Pods[0].PercentOf; !plugintest.Is(of.Request, 150) || !plugintest.Is(of.Limit, 90) || !plugintest.Is(of.NodeCapacity, 22.5) || r.Finding("near-limit") == nil {
-		t.Errorf("got %+v", r)
+	of := r.Pods[0].PercentOf
+	plugintest.Figure(t, "percent of the request", of.Request, 150)
+	plugintest.Figure(t, "percent of the limit", of.Limit, 90)
+	plugintest.Figure(t, "percent of the node", of.NodeCapacity, 22.5)
+	if r.Finding("near-limit") == nil {
+		t.Errorf("got %+v", r.Findings)
 	}
-	const top = "900 app 20 0 720000 52000 18000 R 20.0 0.6 1:06.00 server\n"
-	plugintest.Contains(t, plugin.Reading(top).Text(t, "explain", "--top-mode=solaris", "--node-cpus=8"), "it uses 1600m")
-	plugintest.Contains(t, plugin.Reading(top).Text(t, "explain", "-", tempFile(t, "more.txt", topPod)), "it uses 200m", "api-0 uses 450m")
+	top := plugin.Reading("900 app 20 0 720000 52000 18000 R 20.0 0.6 1:06.00 server\n")
+	more := tempFile(t, "more.txt", topPod)
+	plugintest.Contains(t, top.Text(t, "explain", "--top-mode=solaris", "--node-cpus=8"), "it uses 1600m")
+	plugintest.Contains(t, top.Text(t, "explain", "-", more), "it uses 200m", "api-0 uses 450m")
 }
 
 func TestFilesAsWindowsSavesThem(t *testing.T) {
@@ -41,7 +46,8 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 
 func TestExplainRefusals(t *testing.T) {
 	t.Parallel()
-	plugin.Reading("Our CPU is high, please help.").Fails(t, []string{"explain"}, "nothing in the text was recognised", "cpu.stat")
+	prose := plugin.Reading("Our CPU is high, please help.")
+	prose.Fails(t, []string{"explain"}, "nothing in the text was recognised", "cpu.stat")
 	plugin.Reading(strings.Repeat("x", 64<<20+1)).Fails(t, []string{"explain"}, "limit of 64 MiB")
 	plugin.Fails(t, []string{"explain", "--cpu-limit=1Gi"}, "like 3 or 250m")
 }

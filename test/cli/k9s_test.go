@@ -58,8 +58,8 @@ func pressShiftY(t *testing.T, view string, row k9sRow, kubectl string, env ...s
 
 // These tests are not parallel: a script cannot be run while a process forked during its writing holds it open.
 func TestK9sOpensTheMatchingView(t *testing.T) {
-	env := fakeapi.New(t, objectsToComplete).Env(t)
-	list := strings.TrimPrefix(env[0], "KUBECONFIG=") + ":" + os.DevNull
+	list := fakeapi.New(t, readFile(t, namesFile)).Kubeconfig(t) + ":" + os.DevNull
+	env := []string{"PLUGIN=" + plugin.Path, "KUBECACHEDIR=" + t.TempDir()}
 	for _, c := range []struct{ view, name, want string }{
 		{"pods", "api-1", "shop/api-1"},
 		{"containers", "proxy", "proxy"},
@@ -67,8 +67,11 @@ func TestK9sOpensTheMatchingView(t *testing.T) {
 		{"horizontalpodautoscalers", "api-scaler", "shop/api-scaler"},
 		{"pods", "gone", "error:"},
 	} {
-		row := k9sRow{"KUBECONFIG": list, "CONTEXT": "fake", "NAMESPACE": "shop", "POD": "api-1", "NAME": c.name, "RESOURCE_NAME": c.view}
-		page := pressShiftY(t, c.view, row, `shift; exec "$PLUGIN" "$@"`, "PLUGIN="+plugin.Path, env[1])
+		row := k9sRow{
+			"KUBECONFIG": list, "CONTEXT": "fake", "NAMESPACE": "shop",
+			"RESOURCE_NAME": c.view, "POD": "api-1", "NAME": c.name,
+		}
+		page := pressShiftY(t, c.view, row, `shift; exec "$PLUGIN" "$@"`, env...)
 		if !strings.Contains(page, c.want) || c.want != "error:" && strings.Contains(page, "error:") {
 			t.Errorf("%s %s: want %q in:\n%s", c.view, c.name, c.want, page)
 		}

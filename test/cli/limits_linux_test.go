@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
@@ -38,30 +39,35 @@ func TestOversizedFilesAreRefusedUnderAMemoryCap(t *testing.T) {
 	for i := range 12 {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	}
-	for path, want := range map[string]string{
-		huge: "limit of 1024 MiB",
-		tempFile(t, "bomb.gz", strings.Repeat(member.String(), 4096)):                                          "expands it more than 200 times",
-		tempFile(t, "laughs.yaml", laughs):                                                                     "excessive aliasing",
-		tempFile(t, "copies.yaml", "a: &a "+strings.Repeat("x", 4<<20)+"\nb:\n"+strings.Repeat("- *a\n", 500)): "aliases add more",
-		tempFile(t, "deep.yaml", "a: "+strings.Repeat("[", 1<<20)):                                             "max depth",
-		tempFile(t, "lists.json", strings.Repeat("[", 5000)+strings.Repeat("]", 5000)):                         "lists within lists",
+	copies := "a: &a " + strings.Repeat("x", 4<<20) + "\nb:\n" + strings.Repeat("- *a\n", 500)
+	for _, c := range []struct{ path, want string }{
+		{huge, "limit of 1024 MiB"},
+		{tempFile(t, "bomb.gz", strings.Repeat(member.String(), 4096)), "expands it more than 200 times"},
+		{tempFile(t, "laughs.yaml", laughs), "excessive aliasing"},
+		{tempFile(t, "copies.yaml", copies), "aliases add more"},
+		{tempFile(t, "deep.yaml", "a: "+strings.Repeat("[", 1<<20)), "max depth"},
+		{tempFile(t, "lists.json", strings.Repeat("[", 5000)+strings.Repeat("]", 5000)), "lists within lists"},
 	} {
-		p, args := capped(plugin, "pod", "-f", path)
-		p.Fails(t, args, want)
+		p, args := capped(plugin, "pod", "-f", c.path)
+		p.Fails(t, args, c.want)
 	}
 }
 
 func TestAnEndlessScrapeIsRefusedUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
-	for line, want := range map[string]string{"# padding\n": "limit of 256 MiB", cadvisorRows("a", 1, 1, 1, 1): "limit of 32 MiB", "x": "limit of 1 MiB"} {
-		server, live := newShop(t)
+	for line, want := range map[string]string{
+		"# padding\n":  "limit of 256 MiB",
+		shopCounters(): "limit of 32 MiB",
+		"x":            "limit of 1 MiB",
+	} {
+		server, live := newShop(t, fakeapi.Protobuf)
 		server.Handle("/proxy/", func(w http.ResponseWriter, _ *http.Request) {
 			chunk := []byte(strings.Repeat(line, 1000))
 			for err := error(nil); err == nil; {
 				_, err = w.Write(chunk)
 			}
 		})
-		p, args := capped(live, "pod", "api-7f-a", "--request-timeout=2m")
+		p, args := capped(live, "pod", "api-7f-a")
 		plugintest.Contains(t, p.Text(t, args...), want, "uses 300m")
 	}
 }

@@ -48,8 +48,9 @@ func tempFile(t *testing.T, name, content string) string {
 // dependOnSources shows the plugin's files to the cache of "go test", which cannot see what TestMain builds.
 func dependOnSources(t *testing.T) {
 	t.Helper()
+	onlyVisit := func(_ string, _ fs.FileInfo, err error) error { return err }
 	for _, dir := range []string{"cmd", "pkg"} {
-		if err := filepath.Walk(filepath.Join(plugintest.Root(), dir), func(_ string, _ fs.FileInfo, err error) error { return err }); err != nil {
+		if err := filepath.Walk(filepath.Join(plugintest.Root(), dir), onlyVisit); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -18,47 +18,69 @@ const podLevelAndFinished = `
 
 func TestNodeCountsAsTheSchedulerDoes(t *testing.T) {
 	t.Parallel()
-	_, live := newShop(t, podLevelAndFinished)
-	for _, args := range []string{"node", "nodes worker-1", "no -l pool=general"} {
-		n := reportOf(t, live, strings.Fields(args)...).Nodes[0]
-		if !plugintest.Is(n.RequestedMillicores, 860) || !plugintest.Is(n.LimitMillicores, 2000) || !plugintest.Is(n.OutsidePodsMillicores, 360) ||
-			!plugintest.Is(n.FreeMillicores, 3040) || !plugintest.Is(n.PercentOf.NodeCapacity, 25) {
-			t.Errorf("%s: got %+v", args, n)
+	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
+		_, live := newShop(t, encoding, podLevelAndFinished)
+		for _, args := range []string{"node", "nodes worker-1", "no -l pool=general"} {
+			n := reportOf(t, live, strings.Fields(args)...).Nodes[0]
+			plugintest.Figure(t, args+": requested", n.RequestedMillicores, 860)
+			plugintest.Figure(t, args+": limits", n.LimitMillicores, 2000)
+			plugintest.Figure(t, args+": use outside pods", n.OutsidePodsMillicores, 360)
+			plugintest.Figure(t, args+": free", n.FreeMillicores, 3040)
+			plugintest.Figure(t, args+": percent of capacity", n.PercentOf.NodeCapacity, 25)
 		}
-	}
-	plugintest.Contains(t, live.Text(t, "node"), "800m requested in kubectl 1.34", "can pass 100%", "340m 400m shop/api-7f-b")
-	live.Fails(t, []string{"node", "worker-2"}, `did you mean "worker-1"?`)
+		plugintest.Contains(t, live.Text(t, "node"),
+			"800m requested in kubectl 1.34",
+			"can pass 100%",
+			"340m 400m shop/api-7f-b")
+		live.Fails(t, []string{"node", "worker-2"}, `did you mean "worker-1"?`)
+	})
 }
 
 func TestTheBudgetAsAGate(t *testing.T) {
 	t.Parallel()
-	server, live := newShop(t)
-	exit := func(args string) int { return live.Run(t, strings.Fields("node --fail-on=warning "+args)...).Code }
-	for args, want := range map[string]int{"--node-budget=800m": 0, "--node-budget=799m": 3, "--node-budget=3 -l pool=none": 1, "--node-budget=3Gi": 1} {
-		if got := exit(args); got != want {
-			t.Errorf("%s: exit %d, want %d", args, got, want)
+	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
+		server, live := newShop(t, encoding)
+		exit := func(args string) int { return live.Run(t, strings.Fields("node --fail-on=warning "+args)...).Code }
+		for args, want := range map[string]int{
+			"--node-budget=800m":           0,
+			"--node-budget=799m":           3,
+			"--node-budget=3 -l pool=none": 1,
+			"--node-budget=3Gi":            1,
+		} {
+			if got := exit(args); got != want {
+				t.Errorf("%s: exit %d, want %d", args, got, want)
+			}
 		}
-	}
-	server.Handle("/api/v1/pods", fakeapi.Status(http.StatusForbidden))
-	if got := exit("--node-budget=3"); got != 1 {
-		t.Errorf("exit %d without the pods", got)
-	}
+		server.Handle("/api/v1/pods", fakeapi.Status(http.StatusForbidden))
+		if got := exit("--node-budget=3"); got != 1 {
+			t.Errorf("exit %d without the pods", got)
+		}
+	})
 }
 
 func TestAFileSavedByPodGivesNoNodeTotal(t *testing.T) {
 	t.Parallel()
-	_, live := newShop(t, podLevelAndFinished)
-	path := tempFile(t, "saved.json", "")
-	live.Text(t, "pod", "--save", path)
-	if r := reportOf(t, plugin, "node", "-f", path); r.Nodes[0].RequestedMillicores != nil || len(r.Gaps) == 0 {
-		t.Errorf("got %+v", r)
-	}
+	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
+		_, live := newShop(t, encoding, podLevelAndFinished)
+		path := tempFile(t, "saved.json", "")
+		live.Text(t, "pod", "--save", path)
+		if r := reportOf(t, plugin, "node", "-f", path); r.Nodes[0].RequestedMillicores != nil || len(r.Gaps) == 0 {
+			t.Errorf("got %+v", r)
+		}
+	})
 }
+
+const taintedNode = `
+apiVersion: v1
+kind: Node
+metadata: {name: gpu-1}
+spec: {taints: [{key: gpu, effect: NoSchedule}]}
+status: {capacity: {cpu: "64"}}`
 
 func TestHowFarShortTheBestNodeFalls(t *testing.T) {
 	t.Parallel()
-	_, live := newShop(t, `{apiVersion: v1, kind: Node, metadata: {name: gpu-1}, spec: {taints: [{key: gpu, effect: NoSchedule}]}, status: {capacity: {cpu: "64"}}}`,
-		`{apiVersion: v1, kind: Pod, metadata: {name: big, namespace: shop}, spec: {containers: [{name: app, resources: {requests: {cpu: 3500m}}}]},
-		status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: 1 Insufficient cpu}]}}`)
-	plugintest.Contains(t, live.Text(t, "pod", "big"), "The best, worker-1, has 3100m free: 400m short")
+	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
+		_, live := newShop(t, encoding, taintedNode, readFile(t, unschedulableFile))
+		plugintest.Contains(t, live.Text(t, "pod", "big"), "The best, worker-1, has 3100m free: 400m short")
+	})
 }

@@ -11,12 +11,17 @@ import (
 func TestOutputFormats(t *testing.T) {
 	t.Parallel()
 	for format, want := range map[string]string{
-		"wide": "allocatable 3900m", "yaml": "usageMillicores: 300", "json": `"usageMillicores": 300`,
-		"jsonpath={.kind}/{.pods[0].usageMillicores}": "Report/300", "go-template={{(index .pods 0).name}}!": "api-7f-a!",
+		"wide": "allocatable 3900m",
+		"yaml": "usageMillicores: 300",
+		"json": `"usageMillicores": 300`,
+
+		"jsonpath={.kind}/{.pods[0].usageMillicores}": "Report/300",
+		"go-template={{(index .pods 0).name}}!":       "api-7f-a!",
 	} {
 		plugintest.Contains(t, plugin.Text(t, "pod", "api-7f-a", "-f", shopFile, "-o", format), want)
 	}
-	if rows := plugin.Text(t, "pod", "-f", shopFile, "--no-headers"); strings.Count(rows, "\n") != 2 || !strings.HasPrefix(rows, "api-7f-b") {
+	rows := plugin.Text(t, "pod", "-f", shopFile, "--no-headers")
+	if strings.Count(rows, "\n") != 2 || !strings.HasPrefix(rows, "api-7f-b") {
 		t.Errorf("want only two rows, got:\n%s", rows)
 	}
 }
@@ -30,7 +35,8 @@ func TestColourAndASCII(t *testing.T) {
 	if !strings.Contains(plugin.With("NO_COLOR=1").Text(t, append(args, "--color=always")...), "\x1b[1m") {
 		t.Error("--color=always gave none")
 	}
-	if text := plugin.With("LC_ALL=C").Text(t, args...); strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+	text := plugin.With("LC_ALL=C").Text(t, args...)
+	if strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
 		t.Errorf("not ASCII:\n%s", text)
 	}
 }

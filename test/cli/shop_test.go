@@ -4,36 +4,99 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-const shopFile = "testdata/shop.yaml"
+const (
+	shopFile          = "testdata/shop.yaml"
+	unschedulableFile = "testdata/unschedulable.yaml"
+	schedulerFile     = "testdata/scheduler.yaml"
 
-// newShop serves shopFile and any more objects. Its kubelet says that api-7f-b is throttled in 40% of periods.
-func newShop(t *testing.T, more ...string) (*fakeapi.Server, plugintest.Program) {
+	cadvisorPath = "/proxy/metrics/cadvisor"
+	// shopSampledAt is the Unix time of the samples in shopFile.
+	shopSampledAt = 1772366400
+)
+
+// inBothEncodings is for a test of what is read from a server: the plugin decodes each encoding in its own way.
+func inBothEncodings(t *testing.T, test func(*testing.T, fakeapi.Encoding)) {
 	t.Helper()
-	server := fakeapi.New(t, append([]string{readFile(t, shopFile)}, more...)...)
-	server.Handle("/proxy/metrics/cadvisor", fakeapi.Body(cadvisorRows("a", 1772366400, 500, 1000, 0)+cadvisorRows("b", 1772366400, 500, 1000, 400)))
-	return server, plugin.With(server.Env(t)...)
+	for _, encoding := range []fakeapi.Encoding{fakeapi.Protobuf, fakeapi.JSON} {
+		t.Run(encoding.String(), func(t *testing.T) {
+			t.Parallel()
+			test(t, encoding)
+		})
+	}
 }
 
-// cadvisorRows are the series of container app in pod api-7f-SUFFIX.
-func cadvisorRows(suffix string, unixTime int64, seconds, periods, throttled float64) string {
-	labels := fmt.Sprintf(`{container="app",id="/kubepods/podu%[1]s/c%[1]s",image="app",name="c%[1]s",namespace="shop",pod="api-7f-%[1]s"}`, suffix)
+// pluginFor returns the plugin with the server as its cluster.
+func pluginFor(t *testing.T, server *fakeapi.Server) plugintest.Program {
+	t.Helper()
+	return plugin.With(server.Env(t)...).Patient()
+}
+
+// newShop serves shopFile and any more objects. Its kubelet says that api-7f-b is throttled in 40% of periods.
+func newShop(t *testing.T, encoding fakeapi.Encoding, more ...string) (*fakeapi.Server, plugintest.Program) {
+	t.Helper()
+	server := fakeapi.Config{Encoding: encoding}.Start(t, append([]string{readFile(t, shopFile)}, more...)...)
+	server.Handle(cadvisorPath, fakeapi.Body(shopCounters()))
+	return server, pluginFor(t, server)
+}
+
+// newShopInRollout adds pod api-9c-n, which is starting up. That counts for five minutes, longer than a run may last.
+func newShopInRollout(t *testing.T, encoding fakeapi.Encoding, more ...string) (*fakeapi.Server, plugintest.Program) {
+	t.Helper()
+	now := time.Now()
+	times := strings.NewReplacer("NOW", now.Format(time.RFC3339), "STARTED", now.Add(-time.Minute).Format(time.RFC3339))
+	server, live := newShop(t, encoding, append(more, times.Replace(readFile(t, "testdata/rollout.yaml")))...)
+	starting := counters{pod: "api-9c-n", unixTime: now.Unix(), seconds: 54, periods: 600}
+	server.Handle(cadvisorPath, fakeapi.Body(shopCounters()+starting.rows()))
+	return server, live
+}
+
+func shopCounters() string {
+	return counters{pod: "api-7f-a", unixTime: shopSampledAt, seconds: 500, periods: 1000}.rows() +
+		counters{pod: "api-7f-b", unixTime: shopSampledAt, seconds: 500, periods: 1000, throttled: 400}.rows()
+}
+
+// counters are a kubelet's reading of container app. The last letter of the pod's name makes its ids.
+type counters struct {
+	pod                         string
+	unixTime                    int64
+	seconds, periods, throttled float64
+}
+
+func (c counters) rows() string {
+	const format = `{container="app",id="/kubepods/podu%s/c%[1]s",image="app",name="c%[1]s",namespace="shop",pod=%q}`
+	labels := fmt.Sprintf(format, c.pod[len(c.pod)-1:], c.pod)
 	var rows strings.Builder
 	counter := func(name string, value float64) {
-		fmt.Fprintf(&rows, "container_cpu_%s_total%s %g %d\n", name, labels, value, unixTime*1000)
+		fmt.Fprintf(&rows, "container_cpu_%s_total%s %g %d\n", name, labels, value, c.unixTime*1000)
 	}
-	counter("usage_seconds", seconds)
-	counter("cfs_periods", periods)
-	counter("cfs_throttled_periods", throttled)
+	counter("usage_seconds", c.seconds)
+	counter("cfs_periods", c.periods)
+	counter("cfs_throttled_periods", c.throttled)
 	fmt.Fprintf(&rows, "container_spec_cpu_quota%[1]s 100000\ncontainer_spec_cpu_period%[1]s 100000\n", labels)
 	return rows.String()
+}
+
+// shopManifests returns the Deployment and the HPA of shopFile.
+func shopManifests(t *testing.T) (deployment, hpa string) {
+	t.Helper()
+	documents := strings.Split(readFile(t, shopFile), "---\n")
+	return documents[2], documents[3]
 }
 
 func reportOf(t *testing.T, p plugintest.Program, args ...string) plugintest.Report {
 	t.Helper()
 	return plugintest.JSON[plugintest.Report](t, p, args...)
+}
+
+func podNames(r plugintest.Report) (names []string) {
+	for _, pod := range r.Pods {
+		names = append(names, pod.Name)
+	}
+	return names
 }

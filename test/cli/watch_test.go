@@ -81,42 +81,46 @@ func (s running) interrupt(t *testing.T) string {
 
 func TestAPipedWatchOutlastsAnOutage(t *testing.T) {
 	t.Parallel()
-	server, live := newShop(t)
-	s, _ := start(t, live, false, "pod", "-w", "--interval=1s")
-	text := s.until(t, "api-7f-a")
-	server.Handle("/", fakeapi.Status(http.StatusServiceUnavailable))
-	text += s.until(t, "Still trying.")
+	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
+		server, live := newShop(t, encoding)
+		s, _ := start(t, live, false, "pod", "-w", "--interval=1s")
+		text := s.until(t, "api-7f-a")
+		server.Handle("/", fakeapi.Status(http.StatusServiceUnavailable))
+		text += s.until(t, "Still trying.")
 
-	_, withoutA, _ := strings.Cut(readFile(t, shopFile), "name: api-7f-a, namespace")
-	_, withoutA, _ = strings.Cut(withoutA, "---")
-	server.Handle("/", fakeapi.New(t, withoutA).ServeObjects)
-	if text += s.until(t, "Pod api-7f-a: gone"); strings.Contains(text, "\x1b") {
-		t.Errorf("a pipe got terminal codes: %q", text)
-	}
+		_, withoutA, _ := strings.Cut(readFile(t, shopFile), "name: api-7f-a, namespace")
+		_, withoutA, _ = strings.Cut(withoutA, "---")
+		server.Handle("/", fakeapi.New(t, withoutA).ServeObjects)
+		if text += s.until(t, "Pod api-7f-a: gone"); strings.Contains(text, "\x1b") {
+			t.Errorf("a pipe got terminal codes: %q", text)
+		}
+	})
 }
 
 func TestAWatchInJSONIsAStreamOfReports(t *testing.T) {
 	t.Parallel()
-	_, live := newShop(t)
-	for _, command := range []string{"hpa", "node"} {
-		s, _ := start(t, live, false, command, "-w", "--interval=1s", "-o", "json")
-		documents := json.NewDecoder(s.output)
-		for range 2 {
-			var r struct {
-				Trends []struct {
-					Series []struct{ UsageMillicores int }
+	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
+		_, live := newShop(t, encoding)
+		for _, command := range []string{"hpa", "node"} {
+			s, _ := start(t, live, false, command, "-w", "--interval=1s", "-o", "json")
+			documents := json.NewDecoder(s.output)
+			for range 2 {
+				var r struct {
+					Trends []struct {
+						Series []struct{ UsageMillicores int }
+					}
+				}
+				if err := documents.Decode(&r); err != nil || len(r.Trends) < 2 || len(r.Trends[0].Series) != 1 {
+					t.Fatalf("%s: got %+v, %v", command, r, err)
 				}
 			}
-			if err := documents.Decode(&r); err != nil || len(r.Trends) < 2 || len(r.Trends[0].Series) != 1 {
-				t.Fatalf("%s: got %+v, %v", command, r, err)
-			}
 		}
-	}
+	})
 }
 
 func TestAWatchFollowsTheWindowAndRestoresTheTerminal(t *testing.T) {
 	t.Parallel()
-	_, live := newShop(t)
+	_, live := newShop(t, fakeapi.Protobuf)
 	s, terminal := start(t, live, true, "pod", "api-7f-b", "-w", "--interval=1h")
 	s.until(t, "\x1b[?1049h")
 	s.until(t, "S started, R Ready")
@@ -134,9 +138,13 @@ func TestAWatchFollowsTheWindowAndRestoresTheTerminal(t *testing.T) {
 
 func TestATerminalGetsProgressAndAHint(t *testing.T) {
 	t.Parallel()
-	server, live := newShop(t)
-	serveBusyAPIServer(server, func(int64) int64 { return 1 })
-	for args, want := range map[string]string{"control-plane --sample=1h": "Measuring for 60 min", "pod --sample=1h": "Measuring for 60 min", "explain": "Ctrl-D."} {
+	server, live := newShop(t, fakeapi.Protobuf)
+	serveBusyAPIServer(server, oneProcess)
+	for args, want := range map[string]string{
+		"control-plane --sample=1h": "Measuring for 60 min",
+		"pod --sample=1h":           "Measuring for 60 min",
+		"explain":                   "Ctrl-D.",
+	} {
 		s, _ := start(t, live, true, strings.Fields(args)...)
 		s.until(t, want)
 		if rest := s.interrupt(t); strings.Contains(rest, "error") {
@@ -157,8 +165,10 @@ func TestColourOnATerminal(t *testing.T) {
 
 func TestAClosedPipeEndsAWatchQuietly(t *testing.T) {
 	t.Parallel()
-	_, live := newShop(t)
-	if result := (plugintest.Program{Path: "sh", Env: live.Env}).Run(t, "-c", `"$0" pod -w --interval=1s | head -n 1`, plugin.Path); result.Stderr != "" || result.Stdout == "" {
+	_, live := newShop(t, fakeapi.Protobuf)
+	shell := plugintest.Program{Path: "sh", Env: live.Env}
+	result := shell.Run(t, "-c", `"$0" pod -w --interval=1s | head -n 1`, plugin.Path)
+	if result.Stderr != "" || result.Stdout == "" {
 		t.Errorf("got %+v", result)
 	}
 }

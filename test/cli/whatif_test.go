@@ -4,28 +4,37 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
 func TestWhatIfOnAClusterAndOnFiles(t *testing.T) {
 	t.Parallel()
-	_, live := newShop(t)
-	for _, args := range []string{"hpa api", "pod deploy/api", "pod api-7f-a", "hpa -f " + shopFile} {
-		w := reportOf(t, live, strings.Fields(args+" --what-if=request=200m --what-if=target=80")...).WhatIf
-		o := w.Outcomes[0]
-		if !plugintest.Is(w.HPAs[0].Metrics[0].Utilization, 160) || o.Settled.Replicas != 4 || o.Settled.TotalRequestedMillicores != 800 {
-			t.Errorf("%s: got %+v", args, w)
+	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
+		_, live := newShop(t, encoding)
+		for _, args := range []string{"hpa api", "pod deploy/api", "pod api-7f-a", "hpa -f " + shopFile} {
+			w := reportOf(t, live, strings.Fields(args+" --what-if=request=200m --what-if=target=80")...).WhatIf
+			o := w.Outcomes[0]
+			plugintest.Figure(t, args+": utilization", w.HPAs[0].Metrics[0].Utilization, 160)
+			if o.Settled.Replicas != 4 || o.Settled.TotalRequestedMillicores != 800 {
+				t.Errorf("%s: got %+v", args, w)
+			}
+			if isLive := !strings.Contains(args, "-f "); plugintest.Is(o.Fits, true) != isLive {
+				t.Errorf("%s: fits is %v", args, o.Fits)
+			}
 		}
-		if isLive := !strings.Contains(args, "-f "); plugintest.Is(o.Fits, true) != isLive {
-			t.Errorf("%s: fits is %v", args, o.Fits)
-		}
-	}
-	plugintest.Contains(t, live.Text(t, "pod", "deploy/api", "--what-if=limit=2"), "Cannot tell throttled", "true demand is unknown")
-	plugintest.Contains(t, live.Text(t, "pod", "deploy/api", "--what-if=limit=none"), "Loses throttled")
+		plugintest.Contains(t, live.Text(t, "pod", "deploy/api", "--what-if=limit=2"),
+			"Cannot tell throttled", "true demand is unknown")
+		plugintest.Contains(t, live.Text(t, "pod", "deploy/api", "--what-if=limit=none"), "Loses throttled")
+	})
+}
 
-	documents := strings.Split(readFile(t, shopFile), "---\n")
-	manifests := plugin.Reading(documents[2] + "---\n" + strings.Split(documents[3], "status:")[0])
-	plugintest.Contains(t, manifests.Text(t, "pod", "-f", "-", "--what-if=request=1,target=95"), "Gains hpa-target-unreachable", "requested in all 800m 2000m")
+func TestWhatIfOnManifestsAlone(t *testing.T) {
+	t.Parallel()
+	deployment, hpa := shopManifests(t)
+	hpa, _, _ = strings.Cut(hpa, "status:")
+	text := plugin.Reading(deployment+"---\n"+hpa).Text(t, "pod", "-f", "-", "--what-if=request=1,target=95")
+	plugintest.Contains(t, text, "Gains hpa-target-unreachable", "requested in all 800m 2000m")
 }
 
 func TestWhatIfMistakes(t *testing.T) {
@@ -46,10 +55,12 @@ func TestWhatIfMistakes(t *testing.T) {
 
 func TestACommandReachesTheSameCluster(t *testing.T) {
 	t.Parallel()
-	server, _ := newShop(t)
-	flag := "--kubeconfig=" + strings.TrimPrefix(server.Env(t)[0], "KUBECONFIG=")
-	command := reportOf(t, plugin, "pod", "api-7f-b", flag, "--token=secret").Finding("throttled").Advice[0].Command
-	if plugintest.Contains(t, command, "--context=fake", flag, "-n shop set resources deployment/api -c app"); strings.Contains(command, "secret") {
+	server, _ := newShop(t, fakeapi.Protobuf)
+	flag := "--kubeconfig=" + server.Kubeconfig(t)
+	r := reportOf(t, plugin.Patient(), "pod", "api-7f-b", flag, "--token=secret")
+	command := r.Finding("throttled").Advice[0].Command
+	plugintest.Contains(t, command, "--context=fake", flag, "-n shop set resources deployment/api -c app")
+	if strings.Contains(command, "secret") {
 		t.Error(command)
 	}
 }

@@ -1,75 +1,99 @@
 package fakeapi
 
 import (
-	"encoding/json"
 	"net/http"
+	"net/url"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
-
-// pageSize is small, so that every list of a few objects takes several pages.
-const pageSize = 3
 
 var objectPath = regexp.MustCompile(`^/(?:api/(v1)|apis/([^/]+/[^/]+))(?:/namespaces/([^/]+))?/([a-z]+)(?:/([^/]+))?$`)
 
-// kinds are the collections that exist even when they are empty.
-var kinds = map[string]string{
-	"v1/pods": "Pod", "v1/nodes": "Node", "v1/events": "Event", "v1/namespaces": "Namespace",
-	"apps/v1/deployments": "Deployment", "apps/v1/statefulsets": "StatefulSet", "apps/v1/daemonsets": "DaemonSet",
+// standardKinds are the collections that exist even when they are empty.
+var standardKinds = map[string]string{
+	"v1/events":            "Event",
+	"v1/namespaces":        "Namespace",
+	"v1/nodes":             "Node",
+	"v1/pods":              "Pod",
+	"v1/services":          "Service",
+	"apps/v1/daemonsets":   "DaemonSet",
+	"apps/v1/deployments":  "Deployment",
+	"apps/v1/replicasets":  "ReplicaSet",
+	"apps/v1/statefulsets": "StatefulSet",
+
 	"autoscaling/v2/horizontalpodautoscalers": "HorizontalPodAutoscaler",
-	"metrics.k8s.io/v1beta1/pods":             "PodMetrics", "metrics.k8s.io/v1beta1/nodes": "NodeMetrics",
+	"metrics.k8s.io/v1beta1/nodes":            "NodeMetrics",
+	"metrics.k8s.io/v1beta1/pods":             "PodMetrics",
+}
+
+// selection is the objects that a URL asks for.
+type selection struct {
+	kind    schema.GroupVersionKind
+	isList  bool
+	objects []object
 }
 
 // ServeObjects is the answer without a fault.
 func (s *Server) ServeObjects(w http.ResponseWriter, r *http.Request) {
-	match := objectPath.FindStringSubmatch(r.URL.Path)
-	if match == nil {
-		Status(http.StatusNotFound)(w, r)
-		return
-	}
-	apiVersion, namespace, plural, name := match[1]+match[2], match[3], match[4], match[5]
-	kind := kinds[apiVersion+"/"+plural]
-	var list unstructured.UnstructuredList
-	for _, object := range s.objects {
-		if object.GetAPIVersion() != apiVersion || object.GetKind() != kind && strings.ToLower(object.GetKind())+"s" != plural {
-			continue
-		}
-		kind = object.GetKind()
-		if (namespace == "" || namespace == object.GetNamespace()) && (name == "" || name == object.GetName()) && selected(r, object) {
-			list.Items = append(list.Items, *object)
-		}
-	}
-	switch {
-	case kind == "", name != "" && len(list.Items) == 0:
-		Status(http.StatusNotFound)(w, r)
-	case name != "":
-		_ = json.NewEncoder(w).Encode(&list.Items[0])
+	switch found, refusal := s.find(r.URL); {
+	case refusal != nil:
+		refusal(w, r)
+	case found.isList:
+		servePage(w, r, found)
 	default:
-		list.SetAPIVersion(apiVersion)
-		list.SetKind(kind + "List")
-		from, _ := strconv.Atoi(r.URL.Query().Get("continue"))
-		if list.Items = list.Items[from:]; len(list.Items) > pageSize && r.URL.Query().Has("limit") {
-			list.Items = list.Items[:pageSize]
-			list.SetContinue(strconv.Itoa(from + pageSize))
-		}
-		_ = json.NewEncoder(w).Encode(&list)
+		respond(w, r, http.StatusOK, found.objects[0].typed.DeepCopyObject())
 	}
 }
 
-func selected(r *http.Request, object *unstructured.Unstructured) bool {
-	byLabel, labelErr := labels.Parse(r.URL.Query().Get("labelSelector"))
-	byField, fieldErr := fields.ParseSelector(r.URL.Query().Get("fieldSelector"))
-	if labelErr != nil || fieldErr != nil {
-		return false
+func (s *Server) find(address *url.URL) (found selection, refusal http.HandlerFunc) {
+	match := objectPath.FindStringSubmatch(address.Path)
+	if match == nil {
+		return found, Status(http.StatusNotFound)
 	}
+	apiVersion, namespace, plural, name := match[1]+match[2], match[3], match[4], match[5]
+	byLabel, labelErr := labels.Parse(address.Query().Get("labelSelector"))
+	byField, fieldErr := fields.ParseSelector(address.Query().Get("fieldSelector"))
+	if labelErr != nil || fieldErr != nil {
+		return found, Status(http.StatusBadRequest)
+	}
+	found = selection{kind: s.kindOf(apiVersion, plural), isList: name == ""}
+	for _, o := range s.objects {
+		inPath := (namespace == "" || namespace == o.GetNamespace()) && (name == "" || name == o.GetName())
+		if inPath && o.GroupVersionKind() == found.kind && o.matches(byLabel, byField) {
+			found.objects = append(found.objects, o)
+		}
+	}
+	if found.kind.Empty() || !found.isList && len(found.objects) == 0 {
+		return found, Status(http.StatusNotFound)
+	}
+	return found, nil
+}
+
+// kindOf is empty for a collection that the server does not have.
+func (s *Server) kindOf(apiVersion, plural string) schema.GroupVersionKind {
+	if kind, ok := standardKinds[apiVersion+"/"+plural]; ok {
+		return schema.FromAPIVersionAndKind(apiVersion, kind)
+	}
+	i := slices.IndexFunc(s.objects, func(o object) bool {
+		return o.GetAPIVersion() == apiVersion && strings.ToLower(o.GetKind())+"s" == plural
+	})
+	if i < 0 {
+		return schema.GroupVersionKind{}
+	}
+	return s.objects[i].GroupVersionKind()
+}
+
+func (o object) matches(byLabel labels.Selector, byField fields.Selector) bool {
 	values := fields.Set{}
 	for _, requirement := range byField.Requirements() {
-		values[requirement.Field], _, _ = unstructured.NestedString(object.Object, strings.Split(requirement.Field, ".")...)
+		path := strings.Split(requirement.Field, ".")
+		values[requirement.Field], _, _ = unstructured.NestedString(o.Object, path...)
 	}
-	return byLabel.Matches(labels.Set(object.GetLabels())) && byField.Matches(values)
+	return byLabel.Matches(labels.Set(o.GetLabels())) && byField.Matches(values)
 }

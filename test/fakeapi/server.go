@@ -2,57 +2,74 @@
 package fakeapi
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
+	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
-	"os"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// Server answers gets and paged lists in JSON.
+// Config says how a server speaks. The zero value is plain HTTP, in protobuf where a real server would use it.
+type Config struct {
+	Encoding Encoding
+	TLS      bool
+	// Token is required of each request, and is in the kubeconfig. client-go sends it only over TLS.
+	Token string
+}
+
+// Server answers gets and paged lists.
 type Server struct {
 	*httptest.Server
-	objects []*unstructured.Unstructured
+	config  Config
+	objects []object
 
-	mu        sync.Mutex
-	overrides []override
-	requests  []string
+	mu           sync.Mutex
+	interceptors []Interceptor
+	requests     []Request
 }
 
-type override struct {
-	pathPart string
-	handler  http.HandlerFunc
+// Interceptor answers a request in place of the server, which it may also ask.
+type Interceptor func(w http.ResponseWriter, r *http.Request, server http.HandlerFunc)
+
+// Request is what the server was asked.
+type Request struct {
+	Method string
+	URL    url.URL
+	Header http.Header
 }
 
-// New serves the objects of YAML documents until the test ends.
+func (r Request) String() string { return r.Method + " " + r.URL.RequestURI() }
+
+// New starts a server of the zero Config.
 func New(t testing.TB, documents ...string) *Server {
 	t.Helper()
-	s := &Server{}
-	decoder := utilyaml.NewYAMLOrJSONDecoder(strings.NewReader(strings.Join(documents, "\n---\n")), 4096)
-	for {
-		var object unstructured.Unstructured
-		if err := decoder.Decode(&object.Object); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			t.Fatal(err)
-		}
-		if object.Object != nil {
-			s.objects = append(s.objects, &object)
-		}
+	return Config{}.Start(t, documents...)
+}
+
+// Start serves the objects of YAML documents until the test ends. A later object replaces one of the same name.
+func (c Config) Start(t testing.TB, documents ...string) *Server {
+	t.Helper()
+	objects, err := decodeObjects(strings.Join(documents, "\n---\n"))
+	if err != nil {
+		t.Fatal(err)
 	}
+	s := &Server{config: c, objects: objects}
 	s.Handle("/version", Body(`{"gitVersion": "v1.34.3"}`))
-	s.Server = httptest.NewServer(s)
+	s.Server = httptest.NewUnstartedServer(s)
+	if c.TLS {
+		s.EnableHTTP2 = true
+		s.StartTLS()
+	} else {
+		s.Start()
+	}
 	t.Cleanup(func() {
 		s.CloseClientConnections()
 		s.Close()
@@ -60,29 +77,57 @@ func New(t testing.TB, documents ...string) *Server {
 	return s
 }
 
-// Env is the environment that points the plugin at the server, as context "fake" in namespace "shop".
-func (s *Server) Env(t testing.TB) []string {
+// CertificatePEM is what a client must trust. It is nil without TLS.
+func (s *Server) CertificatePEM() []byte {
+	if !s.config.TLS {
+		return nil
+	}
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw})
+}
+
+// Kubeconfig writes a file that has the server as context "fake", in namespace "shop", and returns its path.
+func (s *Server) Kubeconfig(t testing.TB) string {
 	t.Helper()
-	dir := t.TempDir()
-	path := filepath.Join(dir, "kubeconfig")
-	config := fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "fake",
-		"clusters": [{"name": "fake", "cluster": {"server": %q}}],
-		"contexts": [{"name": "fake", "context": {"cluster": "fake", "namespace": "shop"}}]}`, s.URL)
-	if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
+	const name = "fake"
+	config := clientcmdapi.NewConfig()
+	config.CurrentContext = name
+	config.Clusters[name] = &clientcmdapi.Cluster{Server: s.URL, CertificateAuthorityData: s.CertificatePEM()}
+	config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: s.config.Token}
+	config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name, Namespace: "shop"}
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	if err := clientcmd.WriteToFile(*config, path); err != nil {
 		t.Fatal(err)
 	}
-	return []string{"KUBECONFIG=" + path, "KUBECACHEDIR=" + dir}
+	return path
+}
+
+// Env is the environment that points the plugin at the server.
+func (s *Server) Env(t testing.TB) []string {
+	t.Helper()
+	path := s.Kubeconfig(t)
+	return []string{"KUBECONFIG=" + path, "KUBECACHEDIR=" + filepath.Dir(path)}
+}
+
+// Intercept puts an interceptor before all that the server has so far.
+func (s *Server) Intercept(interceptor Interceptor) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.interceptors = append(s.interceptors, interceptor)
 }
 
 // Handle takes over every path that contains pathPart; a trailing $ anchors it. The latest call wins.
 func (s *Server) Handle(pathPart string, handler http.HandlerFunc) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.overrides = slices.Insert(s.overrides, 0, override{pathPart, handler})
+	s.Intercept(func(w http.ResponseWriter, r *http.Request, server http.HandlerFunc) {
+		if strings.Contains(r.URL.Path+"$", pathPart) {
+			handler(w, r)
+		} else {
+			server(w, r)
+		}
+	})
 }
 
-// Requests returns the method and URI of each request so far.
-func (s *Server) Requests() []string {
+// Requests returns each request so far.
+func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
@@ -90,31 +135,21 @@ func (s *Server) Requests() []string {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
-	s.requests = append(s.requests, r.Method+" "+r.URL.RequestURI())
-	handler := s.ServeObjects
-	if i := slices.IndexFunc(s.overrides, func(o override) bool { return strings.Contains(r.URL.Path+"$", o.pathPart) }); i >= 0 {
-		handler = s.overrides[i].handler
-	}
+	s.requests = append(s.requests, Request{r.Method, *r.URL, r.Header.Clone()})
+	interceptors := s.interceptors
 	s.mu.Unlock()
-	w.Header().Set("Content-Type", "application/json")
+
+	if s.config.Encoding == JSON {
+		r.Header.Set("Accept", runtime.ContentTypeJSON)
+	}
+	if token := s.config.Token; token != "" && r.Header.Get("Authorization") != "Bearer "+token {
+		Status(http.StatusUnauthorized)(w, r)
+		return
+	}
+	handler := s.ServeObjects
+	for _, intercept := range interceptors {
+		next := handler
+		handler = func(w http.ResponseWriter, r *http.Request) { intercept(w, r, next) }
+	}
 	handler(w, r)
 }
-
-// Body answers with fixed text.
-func Body(text string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) }
-}
-
-// Status answers with an error, in the API server's form.
-func Status(code int32) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(int(code))
-		_ = json.NewEncoder(w).Encode(metav1.Status{
-			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
-			Status:   metav1.StatusFailure, Code: code, Message: strings.ToLower(http.StatusText(int(code))),
-		})
-	}
-}
-
-// Hang never answers.
-func Hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }

@@ -11,7 +11,8 @@ import (
 func JSON[T any](t testing.TB, p Program, args ...string) T {
 	t.Helper()
 	var value T
-	if err := json.Unmarshal([]byte(p.Text(t, slices.Concat(args, []string{"-o", "json"})...)), &value); err != nil {
+	output := p.Text(t, slices.Concat(args, []string{"-o", "json"})...)
+	if err := json.Unmarshal([]byte(output), &value); err != nil {
 		t.Fatalf("%q: %v", args, err)
 	}
 	return value
@@ -32,8 +33,11 @@ type Report struct {
 // Verdict is the part that every command's output has.
 type Verdict struct {
 	Findings []Finding
-	Gaps     []struct{ What, Why, Next string }
+	Gaps     []Gap
 }
+
+// Gap is one entry of gaps.
+type Gap struct{ What, Why, Next string }
 
 // Finding is one entry of findings.
 type Finding struct {
@@ -47,9 +51,17 @@ type Finding struct {
 type Figures struct {
 	Name                                                string
 	UsageMillicores, RequestMillicores, LimitMillicores *int64
-	PercentOf                                           struct{ Request, Limit, HPATarget, Core, NodeCapacity, NodeAllocatable *float64 }
-	Throttling                                          *struct{ PercentOfPeriods, WindowSeconds, QuotaMilliseconds float64 }
+	PercentOf                                           Percentages
+	Throttling                                          *Throttling
 }
+
+// Percentages are a use against each denominator.
+type Percentages struct {
+	Request, Limit, HPATarget, Core, NodeCapacity, NodeAllocatable *float64
+}
+
+// Throttling is how much a limit holds back.
+type Throttling struct{ PercentOfPeriods, WindowSeconds, QuotaMilliseconds float64 }
 
 // Pod is one entry of pods.
 type Pod struct {
@@ -62,7 +74,9 @@ type Pod struct {
 // Node is one entry of nodes.
 type Node struct {
 	Figures
-	CapacityMillicores, AllocatableMillicores, RequestedMillicores, DescribedRequestedMillicores, OutsidePodsMillicores, FreeMillicores *int64
+	CapacityMillicores, AllocatableMillicores         *int64
+	RequestedMillicores, DescribedRequestedMillicores *int64
+	OutsidePodsMillicores, FreeMillicores             *int64
 }
 
 // Component is one entry of components.
@@ -126,3 +140,13 @@ func (v Verdict) Alarms() []string {
 
 // Is reports whether a figure is present and has this value.
 func Is[T comparable](figure *T, want T) bool { return figure != nil && *figure == want }
+
+// Figure checks that a figure is present and has this value.
+func Figure[T comparable](t testing.TB, name string, figure *T, want T) {
+	t.Helper()
+	if figure == nil {
+		t.Errorf("%s is absent, want %v", name, want)
+	} else if *figure != want {
+		t.Errorf("%s is %v, want %v", name, *figure, want)
+	}
+}

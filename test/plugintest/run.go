@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -47,11 +48,19 @@ type Program struct {
 	Env   []string
 	Dir   string
 	Stdin string
+	// Flags follow the arguments of each run.
+	Flags []string
 }
 
 // With returns the program with more environment variables.
 func (p Program) With(env ...string) Program {
 	p.Env = append(p.Env[:len(p.Env):len(p.Env)], env...)
+	return p
+}
+
+// Patient returns the plugin with deadlines that a busy machine cannot make it miss.
+func (p Program) Patient() Program {
+	p.Flags = slices.Concat(p.Flags, []string{"--request-timeout=" + runTimeout.String()})
 	return p
 }
 
@@ -63,10 +72,11 @@ func (p Program) Reading(stdin string) Program {
 
 // Command prepares a run that the test starts and stops itself.
 func (p Program) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, p.Path, args...)
+	cmd := exec.CommandContext(ctx, p.Path, slices.Concat(args, p.Flags)...)
 	cmd.Dir, cmd.Stdin = p.Dir, strings.NewReader(p.Stdin)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+os.DevNull, "KUBERNETES_SERVICE_HOST=", "KUBERNETES_MASTER=", "LC_ALL=C.UTF-8", "NO_COLOR=")
-	cmd.Env = append(cmd.Env, p.Env...)
+	noCluster := []string{"KUBECONFIG=" + os.DevNull, "KUBERNETES_SERVICE_HOST=", "KUBERNETES_MASTER="}
+	usualTerminal := []string{"LC_ALL=C.UTF-8", "NO_COLOR="}
+	cmd.Env = slices.Concat(os.Environ(), noCluster, usualTerminal, p.Env)
 	return cmd
 }
 
@@ -79,7 +89,8 @@ type Result struct {
 // Run runs the program to its end, whatever its exit code.
 func (p Program) Run(t testing.TB, args ...string) Result {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), runTimeout) // not t.Context, which ends before clean-ups
+	// Not t.Context, which ends before clean-ups.
+	ctx, cancel := context.WithTimeout(context.Background(), runTimeout)
 	defer cancel()
 	cmd := p.Command(ctx, args...)
 	var stdout, stderr bytes.Buffer

@@ -1,0 +1,57 @@
+package fakeapi
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/portforward"
+	"k8s.io/streaming/pkg/httpstream"
+	"k8s.io/streaming/pkg/httpstream/spdy"
+)
+
+// PortForward answers for a pod's /portforward, with an HTTPS server behind any port.
+// Like a server before Kubernetes 1.31, it refuses a WebSocket and takes SPDY.
+func PortForward(t testing.TB, inPod http.HandlerFunc) http.HandlerFunc {
+	pod := httptest.NewTLSServer(inPod)
+	t.Cleanup(pod.Close)
+	accept := func(stream httpstream.Stream, replySent <-chan struct{}) error {
+		if stream.Headers().Get(corev1.StreamType) == corev1.StreamTypeData {
+			go func() {
+				<-replySent
+				relay(stream, pod.Listener.Addr())
+			}()
+		}
+		return nil
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost {
+			Status(http.StatusBadRequest)(w, r)
+			return
+		}
+		if _, err := httpstream.Handshake(r, w, []string{portforward.PortForwardProtocolV1Name}); err != nil {
+			return // it has answered
+		}
+		if connection := spdy.NewResponseUpgrader().UpgradeResponse(w, r, accept); connection != nil {
+			<-connection.CloseChan()
+			_ = connection.Close()
+		}
+	}
+}
+
+// relay leaves a failure to show at the client, as a closed stream.
+func relay(stream httpstream.Stream, to net.Addr) {
+	defer stream.Close()
+	pod, err := net.Dial(to.Network(), to.String())
+	if err != nil {
+		return
+	}
+	go func() {
+		_, _ = io.Copy(pod, stream)
+		_ = pod.Close()
+	}()
+	_, _ = io.Copy(stream, pod)
+}
