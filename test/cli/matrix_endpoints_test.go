@@ -1,0 +1,55 @@
+package cli
+
+import "github.com/cpuwhy/kubectl-cpuwhy/test/faults"
+
+const prometheusService = "monitoring/prometheus:9090"
+
+// The endpoints of faultTables.
+const (
+	serverVersion = "/version"
+	serverMetrics = "/metrics"
+	serverClients = "/debug/api_priority_and_fairness/dump_requests"
+
+	shopPods   = "/api/v1/namespaces/shop/pods"
+	apiPods    = shopPods + " app=api"
+	newPod     = shopPods + "/api-9c-n"
+	podsOnNode = "/api/v1/pods spec.nodeName=worker-1,status.phase!=Succeeded,status.phase!=Failed"
+
+	systemPods     = "/api/v1/namespaces/kube-system/pods"
+	controllerPods = systemPods + " component=kube-controller-manager"
+	componentPods  = systemPods + " component in (kube-apiserver,etcd,kube-controller-manager,kube-scheduler)"
+	schedulerPort  = systemPods + "/kube-scheduler-worker-1/portforward"
+
+	allNodes = "/api/v1/nodes"
+	oneNode  = allNodes + "/worker-1"
+	kubelet  = oneNode + cadvisorPath
+
+	shopSamples     = "/apis/metrics.k8s.io/v1beta1/namespaces/shop/pods"
+	apiSamples      = shopSamples + " app=api"
+	nodeSample      = "/apis/metrics.k8s.io/v1beta1/nodes metadata.name=worker-1"
+	schedulerSample = "/apis/metrics.k8s.io/v1beta1/namespaces/kube-system/pods metadata.name=kube-scheduler-worker-1"
+
+	shopDeployments = "/apis/apps/v1/namespaces/shop/deployments"
+	apiDeployment   = shopDeployments + "/api"
+	apiScale        = apiDeployment + "/scale"
+	apiReplicaSets  = "/apis/apps/v1/namespaces/shop/replicasets app=api"
+	newReplicaSet   = "/apis/apps/v1/namespaces/shop/replicasets pod-template-hash=9c"
+
+	shopHPAs        = "/apis/autoscaling/v2/namespaces/shop/horizontalpodautoscalers"
+	shopHPAsV2beta2 = "/apis/autoscaling/v2beta2/namespaces/shop/horizontalpodautoscalers"
+	shopHPAsV1      = "/apis/autoscaling/v1/namespaces/shop/horizontalpodautoscalers"
+	vpaGroup        = "/apis/autoscaling.k8s.io"
+	shopVPAs        = vpaGroup + "/v1/namespaces/shop/verticalpodautoscalers"
+
+	eventsOfKind     = "/api/v1/namespaces/shop/events involvedObject.kind="
+	hpaEvents        = eventsOfKind + "HorizontalPodAutoscaler,reason=SuccessfulRescale,involvedObject.name=api"
+	deploymentEvents = eventsOfKind + "Deployment,reason=ScalingReplicaSet,involvedObject.name=api"
+
+	allServices     = "/api/v1/services"
+	prometheusAPI   = "/api/v1/namespaces/monitoring/services/prometheus:9090/proxy/api/v1/"
+	pastUse         = prometheusAPI + "query_range container_cpu_usage_seconds_total"
+	pastStarts      = prometheusAPI + "query container_start_time_seconds"
+	recentThrottles = prometheusAPI + "query container_cpu_cfs_periods_total"
+)
+
+func sampleOf(pod faults.Endpoint) faults.Endpoint { return shopSamples + " metadata.name=" + pod }

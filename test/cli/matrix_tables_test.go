@@ -1,0 +1,134 @@
+package cli
+
+import "github.com/cpuwhy/kubectl-cpuwhy/test/faults"
+
+// faultTables say, for each command and each endpoint that it reads, what the loss of that endpoint gives.
+var faultTables = []faults.Command{
+	{Args: "pod api-9c-n", Reads: aroundAnHPA.And(aroundPods).And(faults.Reads{
+		newPod: faults.Essential(`pod "api-9c-n"`).
+			But(faults.NotFound, faults.Essential(`pod "api-9c-n"`).ThenReads(shopPods)),
+		sampleOf("api-9c-n"): faults.NoGap("the samples of the HPA's pods include it"),
+		apiPods:              faults.Gap("the pods that the HPA counts"),
+		apiSamples:           samplesLost,
+		apiDeployment:        targetLost,
+		newReplicaSet:        causeUnnamed,
+		oneNode:              nodeSizeLost,
+		kubelet:              faults.Gap("throttling"),
+	})},
+
+	{Args: "pod", Reads: aroundAnHPA.And(aroundPods).And(faults.Reads{
+		shopPods:      faults.Essential("pods"),
+		shopSamples:   samplesLost,
+		apiDeployment: targetLost,
+		newReplicaSet: causeUnnamed,
+		oneNode:       faults.NoGap("the list of nodes, read for the pod that fits nowhere, includes it"),
+		allNodes:      faults.Gap("how far short the best node falls"),
+		podsOnNode:    nodeRoomLost,
+		kubelet:       faults.Gap("throttling"),
+	})},
+
+	{Args: "pod deploy/api --since=1h --prometheus=" + prometheusService, Reads: aroundAnHPA.And(aroundPods).And(faults.Reads{
+		apiDeployment: faults.Essential("deploy/api").
+			But(faults.Forbidden, faults.Essential("deploy/api").ThenReads(apiScale)).
+			But(faults.NotFound, faults.Essential("deploy/api").ThenReads(shopDeployments).Saying("not a workload")),
+		apiPods:         faults.Essential("pods"),
+		apiSamples:      samplesLost,
+		apiReplicaSets:  causeUnnamed,
+		oneNode:         nodeSizeLost,
+		pastUse:         pastUseLost,
+		pastStarts:      pastStartsLost,
+		recentThrottles: faults.Gap("throttling"),
+	})},
+
+	{Args: "hpa api --what-if=load=2 --since=1h", Reads: aroundAnHPA.And(faults.Reads{
+		shopHPAs: faults.Essential("HPAs").
+			But(faults.NotFound, faults.Essential("HPAs").ThenReads(shopHPAsV2beta2, shopHPAsV1)),
+		apiDeployment:  targetLost,
+		apiPods:        faults.Gap("the pods that the HPA counts"),
+		apiSamples:     samplesLost,
+		apiReplicaSets: causeUnnamed,
+		kubelet:        faults.NoGap("it only shows a start-up that is over; the replay does not use it"),
+		oneNode:        fitUnknown,
+		podsOnNode:     fitUnknown,
+		nodeSample:     faults.NoGap("whether pods fit goes by requests, not by use"),
+		allServices:    faults.Gap("past use"),
+		pastUse:        pastUseLost,
+		pastStarts:     pastStartsLost,
+	})},
+
+	{Args: "node worker-1", Reads: onANode.And(faults.Reads{
+		oneNode: faults.Essential(`node "worker-1"`).
+			But(faults.NotFound, faults.Essential(`node "worker-1"`).ThenReads(allNodes)),
+	})},
+
+	{Args: "node", Reads: onANode.And(faults.Reads{
+		allNodes: faults.Essential("nodes"),
+	})},
+
+	{Args: "control-plane", Samples: true, Reads: faults.Reads{
+		// It is read first, so that a server that is out of reach, or refuses the user, does not cost a window.
+		serverVersion: faults.NoGap("it only tells whether the server is too old to list its clients").
+			But(faults.Unauthorized, faults.Essential("the control plane")).
+			But(faults.CutOff, faults.Essential("the control plane")).
+			But(faults.Hang, faults.Essential("the control plane")),
+		serverMetrics: faults.Gap("what the API server is busy with"),
+		serverClients: faults.Gap("the API server's clients"),
+		componentPods: faults.Gap("the control plane's pods"),
+		schedulerPort: schedulerLost.
+			But(faults.CutOff, schedulerLost.Saying("the port-forward failed")).
+			But(faults.Garbage, schedulerLost.Saying("the port-forward failed")),
+		schedulerSample: faults.NoGap("the scheduler's own counter gives its use"),
+		oneNode:         nodeSizeLost,
+		nodeSample:      faults.NoGap("this view has no figure of the node's use"),
+	}},
+}
+
+// Rows that several commands share.
+var (
+	aroundAnHPA = faults.Reads{
+		serverVersion:    faults.NoGap("the replay says whose rules it assumes").Saying("(assumed)"),
+		controllerPods:   faults.NoGap("most clusters hide this pod").Saying("the defaults are assumed"),
+		hpaEvents:        faults.Gap("the HPA's recent changes, which count against its rate limits"),
+		deploymentEvents: causeUnnamed,
+		shopVPAs: vpasLost.
+			But(faults.NotFound, faults.NoGap("the cluster has no VPAs")).
+			But(faults.Forbidden, vpasLost.ThenReads(vpaGroup)),
+	}
+	aroundPods = faults.Reads{
+		nodeSample: faults.Gap("whether the node is full"),
+		shopHPAs: hpasLost.
+			But(faults.NotFound, hpasLost.ThenReads(shopHPAsV2beta2, shopHPAsV1)),
+	}
+	onANode = faults.Reads{
+		serverVersion:        faults.NoGap("no figure of a node depends on it"),
+		nodeSample:           faults.Gap("CPU use"),
+		podsOnNode:           nodeRoomLost,
+		sampleOf("api-7f-a"): faults.Gap("who uses the CPU"),
+		sampleOf("api-7f-b"): faults.Gap("who uses the CPU"),
+		sampleOf("api-9c-n"): faults.Gap("who uses the CPU"),
+		schedulerSample:      faults.Gap("who uses the CPU"),
+	}
+)
+
+// Losses that several rows share.
+var (
+	fitUnknown     = faults.NoGap("the what-if says so in place").Saying("Whether the pods would fit is unknown")
+	causeUnnamed   = faults.NoGap("a finding names the cause of a start-up only if it knows one")
+	nodeSizeLost   = faults.Gap("the node's size, for top's Solaris mode")
+	nodeRoomLost   = faults.Gap("what is requested on the nodes")
+	hpasLost       = faults.Gap("whether an HPA scales these pods")
+	vpasLost       = faults.Gap("whether a VPA changes these requests")
+	pastUseLost    = faults.Gap("past use of deployment/api")
+	pastStartsLost = faults.Gap("part of the past use of deployment/api")
+	schedulerLost  = faults.Gap("what kube-scheduler-worker-1 is busy with")
+
+	// A user who may not read the Deployment may still read its /scale, which this server does not have.
+	targetLost = faults.Gap("which pods the HPA counts").
+			But(faults.Forbidden, faults.Gap("which pods the HPA counts").ThenReads(apiScale)).
+			But(faults.NotFound, faults.NoGap("that it is gone is an answer").Finds("hpa-no-target"))
+
+	// These two faults blind the HPA's controller as well.
+	samplesLost = faults.Gap("CPU use").
+			But(faults.NotFound, faults.Gap("CPU use").Finds("hpa-no-metrics")).
+			But(faults.Unavailable, faults.Gap("CPU use").Finds("hpa-no-metrics"))
+)

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
+	"github.com/cpuwhy/kubectl-cpuwhy/test/faults"
+)
+
+var stableFigures = regexp.MustCompile(strings.Join([]string{
+	`^//(pods|nodes)/.*(usage|[rR]equest|[rR]equested|limit|capacity|free|short)Millicores$`,
+	`^//components.*requestMillicores$`,
+	`^//hpas.*(/utilization|Replicas)$`,
+	`percentOfPeriods$`,
+	`peakMillicores$`,
+}, "|"))
+
+const idleVPA = `
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata: {name: api, namespace: shop}
+spec: {targetRef: {apiVersion: apps/v1, kind: Deployment, name: api}, updatePolicy: {updateMode: "Off"}}`
+
+// newFullShop has something behind each endpoint of faultTables.
+func newFullShop(t *testing.T, encoding fakeapi.Encoding) *fakeapi.Server {
+	more := append(monitoringServices("prometheus"), idleVPA)
+	more = append(more, readFile(t, unschedulableFile), readFile(t, schedulerFile))
+	server, _ := newShopInRollout(t, encoding, more...)
+	server.Handle("/proxy/api/v1/query", fakePrometheus)
+	server.Handle(vpaGroup+"$", fakeapi.Body(`{"kind": "APIGroup"}`))
+	serveBusyAPIServer(server, oneProcess)
+	// Whether another user is found to be heavy depends on how many polls fit in the window.
+	server.Handle(serverClients, requestsInFlightOf("system:kube-scheduler"))
+	serveScheduler(t, server)
+	return server
+}
+
+func TestEachFaultAtEachEndpoint(t *testing.T) {
+	t.Parallel()
+	matrix := faults.Matrix{Plugin: plugin, NewServer: newFullShop, Stable: stableFigures}
+	for _, command := range faultTables {
+		t.Run(strings.ReplaceAll(command.Args, "/", "."), func(t *testing.T) {
+			t.Parallel()
+			matrix.Try(t, command)
+		})
+	}
+}
