@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"encoding/base64"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
+)
+
+const (
+	clusterToken = "cluster-secret"
+	ownSecret    = "own-secret"
+)
+
+// prometheusLogin is a way to give Prometheus credentials of its own.
+type prometheusLogin struct {
+	name              string
+	flags             []string
+	inURL             bool
+	wantAuthorization string
+}
+
+func TestAPrometheusURLGetsOnlyItsOwnCredentials(t *testing.T) {
+	t.Parallel()
+	tokenFile := tempFile(t, "token", "\ufeff"+ownSecret+"\r\n")
+	bearer, basic := "Bearer "+ownSecret, "Basic "+base64.StdEncoding.EncodeToString([]byte("me:"+ownSecret))
+	for _, login := range []prometheusLogin{
+		{name: "none"}, // where a leak would show: client-go never replaces a header that is there
+		{name: "token file", flags: []string{"--prometheus-token-file", tokenFile}, wantAuthorization: bearer},
+		{name: "header", flags: []string{"--prometheus-header=Authorization: " + bearer}, wantAuthorization: bearer},
+		{name: "password", inURL: true, wantAuthorization: basic},
+	} {
+		t.Run(login.name+" over HTTP", func(t *testing.T) { login.try(t, fakeapi.Config{}) })
+		t.Run(login.name+" over HTTPS", func(t *testing.T) {
+			if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+				t.Skip("Go ignores SSL_CERT_FILE on this system")
+			}
+			login.try(t, fakeapi.Config{TLS: true})
+		})
+	}
+}
+
+func (login prometheusLogin) try(t *testing.T, prometheusConfig fakeapi.Config) {
+	apiServer := fakeapi.Config{TLS: true, Token: clusterToken}.Start(t, readFile(t, shopFile))
+	prometheus := prometheusConfig.Start(t)
+	prometheus.Handle("/api/v1/query", fakePrometheus)
+	address := prometheus.URL
+	if login.inURL {
+		address = withPassword(address, ownSecret)
+	}
+	live := pluginFor(t, apiServer).With("SSL_CERT_FILE=" + tempFile(t, "ca.pem", string(prometheus.CertificatePEM())))
+	saved := tempFile(t, "saved.json", "")
+	args := []string{"pod", "deploy/api", "--since=1h", "--save", saved, "--prometheus", address}
+
+	text := live.Text(t, append(args, login.flags...)...)
+
+	plugintest.Contains(t, text, "peaked at 900m", "throttled in 70%")
+	checkCredentials(t, apiServer, "Bearer "+clusterToken, ownSecret)
+	checkCredentials(t, prometheus, login.wantAuthorization, clusterToken)
+	if strings.Contains(text+readFile(t, saved), "secret") {
+		t.Errorf("a secret was shown or saved:\n%s", text)
+	}
+}
+
+// checkCredentials checks that the server was asked, always with its own credentials and never with the other's.
+func checkCredentials(t *testing.T, server *fakeapi.Server, wantAuthorization, othersSecret string) {
+	t.Helper()
+	requests := server.Requests()
+	if len(requests) == 0 {
+		t.Errorf("%s was never asked", server.URL)
+	}
+	for _, r := range requests {
+		if got := r.Header.Get("Authorization"); got != wantAuthorization {
+			t.Errorf("%s came with the Authorization %q, want %q", r.URL.Path, got, wantAuthorization)
+		}
+		if strings.Contains(fmt.Sprint(r, r.Header), othersSecret) {
+			t.Errorf("%s came with %s", r.URL.Path, othersSecret)
+		}
+	}
+}
