@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
+)
+
+// scaledAppFormat is a Deployment of one pod, with its HPA and its sample.
+const scaledAppFormat = `
+apiVersion: v1
+kind: Pod
+metadata: {name: %[1]s, namespace: shop, uid: u%[1]s, labels: {app: %[1]s}}
+spec:
+  nodeName: worker-1
+  containers: [{name: app, resources: {requests: {cpu: %[3]dm}, limits: {cpu: %[4]dm}}}]
+status:
+  phase: Running
+  startTime: "2026-02-01T00:00:00Z"
+  conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-02-01T00:00:05Z"}]
+  containerStatuses: [{name: app, containerID: "containerd://c%[1]s"}]
+---
+apiVersion: metrics.k8s.io/v1beta1
+kind: PodMetrics
+metadata: {name: %[1]s, namespace: shop, labels: {app: %[1]s}}
+timestamp: "2026-03-01T12:00:00Z"
+window: 15s
+containers: [{name: app, usage: {cpu: %[2]dm}}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: %[1]s, namespace: shop}
+spec: {replicas: %[6]d, selector: {matchLabels: {app: %[1]s}}}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: %[1]s, namespace: shop}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[1]s}
+  minReplicas: 2
+  maxReplicas: 20
+  metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: %[5]d}}}]`
+
+// barePod has no figure to sort by, and the first name.
+const barePod = `
+apiVersion: v1
+kind: Pod
+metadata: {name: a, namespace: shop}
+spec: {containers: [{name: app}]}
+status: {phase: Pending}`
+
+func TestSortingPodsAndHPAs(t *testing.T) {
+	t.Parallel()
+	documents, kubeletPage := []string{barePod}, ""
+	for _, app := range []struct {
+		name                                  string
+		use, request, limit, target, replicas int
+		throttled                             float64
+	}{
+		{name: "b", use: 200, request: 250, limit: 2000, target: 40, replicas: 2, throttled: 10},
+		{name: "c", use: 400, request: 1000, limit: 2000, target: 80, replicas: 2, throttled: 0},
+		{name: "d", use: 100, request: 100, limit: 250, target: 100, replicas: 1, throttled: 0},
+		{name: "e", use: 300, request: 500, limit: 600, target: 20, replicas: 10, throttled: 20},
+	} {
+		documents = append(documents,
+			fmt.Sprintf(scaledAppFormat, app.name, app.use, app.request, app.limit, app.target, app.replicas))
+		kubeletPage += counters{pod: app.name, unixTime: shopSampledAt, periods: 1000, throttled: app.throttled}.rows()
+	}
+	server := fakeapi.New(t, documents...)
+	server.Handle(cadvisorPath, fakeapi.Body(kubeletPage))
+	live := pluginFor(t, server)
+
+	checkOrders(t, live, "pod", map[string]string{
+		"name":       "a b c d e",
+		"cpu":        "c e b d a", // 400m 300m 200m 100m
+		"request":    "d b e c a", // 100% 80% 60% 40%
+		"limit":      "e d c b a", // 50% 40% 20% 10%
+		"target":     "e b d c a", // 300% 200% 100% 50%
+		"throttling": "e b c d a", // 2% 1% 0% 0%
+	})
+	checkOrders(t, live, "hpa", map[string]string{
+		"name":     "b c d e",
+		"cpu":      "d b e c", // 100% 80% 60% 40%
+		"replicas": "e b c d", // 10 2 2 1
+	})
+}
+
+const loadedNodeFormat = `
+apiVersion: v1
+kind: Node
+metadata: {name: %[1]s}
+status: {capacity: {cpu: "%[2]d"}}
+---
+apiVersion: metrics.k8s.io/v1beta1
+kind: NodeMetrics
+metadata: {name: %[1]s}
+timestamp: "2026-03-01T12:00:00Z"
+window: 15s
+usage: {cpu: %[3]dm}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: on-%[1]s, namespace: shop}
+spec: {nodeName: %[1]s, containers: [{name: app, resources: {requests: {cpu: %[4]dm}}}]}
+status: {phase: Running}`
+
+// The largest node has the most millicores of each kind, and the smallest shares.
+func TestSortingNodes(t *testing.T) {
+	t.Parallel()
+	var documents []string
+	for _, node := range []struct {
+		name                 string
+		cpus, use, requested int
+	}{
+		{name: "a", cpus: 2, use: 600, requested: 600},
+		{name: "b", cpus: 16, use: 1600, requested: 3200},
+		{name: "c", cpus: 1, use: 500, requested: 250},
+		{name: "d", cpus: 4, use: 800, requested: 3960},
+	} {
+		documents = append(documents, fmt.Sprintf(loadedNodeFormat, node.name, node.cpus, node.use, node.requested))
+	}
+	checkOrders(t, pluginFor(t, fakeapi.New(t, documents...)), "node", map[string]string{
+		"name":    "a b c d",
+		"cpu":     "c a d b", // 50% 30% 20% 10%
+		"request": "d a c b", // 99% 30% 25% 20%
+	})
+}
+
+// checkOrders wants each value of --sort-by that the command offers, each with an order that nothing else gives.
+func checkOrders(t *testing.T, p plugintest.Program, command string, want map[string]string) {
+	t.Helper()
+	offered := completions(t, plugin, command+" --sort-by ")
+	offered = slices.Sorted(slices.Values(offered[:len(offered)-1])) // less the directive
+	if !slices.Equal(offered, slices.Sorted(maps.Keys(want))) {
+		t.Errorf("%s sorts by %q, but not all of those are tested", command, offered)
+	}
+	order := func(flags ...string) string {
+		var names []string
+		for _, row := range rowsOf(p.Text(t, append([]string{command, "--no-headers"}, flags...)...)) {
+			names = append(names, strings.Fields(row)[0])
+		}
+		return strings.Join(names, " ")
+	}
+	givenBy := map[string]string{order(): "no flag"}
+	for by, wantOrder := range want {
+		if got := order("--sort-by", by); got != wantOrder {
+			t.Errorf("%s --sort-by=%s: got %q, want %q", command, by, got, wantOrder)
+		}
+		if other, taken := givenBy[wantOrder]; taken {
+			t.Errorf("%s: the data cannot tell %s from %s", command, by, other)
+		}
+		givenBy[wantOrder] = by
+	}
+}
