@@ -32,7 +32,7 @@ type running struct {
 func start(t *testing.T, p plugintest.Program, onTerminal bool, args ...string) (running, *os.File) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	cmd := p.With("TERM=xterm").Command(ctx, args...)
+	cmd := p.Command(ctx, args...)
 	ours, theirs, err := os.Pipe()
 	if onTerminal {
 		ours, theirs, err = pty.Open()
@@ -155,7 +155,7 @@ func TestATerminalGetsProgressAndAHint(t *testing.T) {
 
 func TestColourOnATerminal(t *testing.T) {
 	t.Parallel()
-	for env, want := range map[string]bool{"NO_COLOR=": true, "NO_COLOR=1": false} {
+	for env, want := range map[string]bool{"TERM=xterm": true, "TERM=dumb": false, "NO_COLOR=1": false} {
 		s, _ := start(t, plugin.With(env), true, "pod", "--demo", "deploy/bursty")
 		if got := strings.Contains(s.until(t, "[throttled]"), "\x1b["); got != want {
 			t.Errorf("%s: colour is %v", env, got)

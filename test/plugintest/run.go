@@ -75,8 +75,9 @@ func (p Program) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, p.Path, slices.Concat(args, p.Flags)...)
 	cmd.Dir, cmd.Stdin = p.Dir, strings.NewReader(p.Stdin)
 	noCluster := []string{"KUBECONFIG=" + os.DevNull, "KUBERNETES_SERVICE_HOST=", "KUBERNETES_MASTER="}
-	usualTerminal := []string{"LC_ALL=C.UTF-8", "NO_COLOR="}
-	cmd.Env = slices.Concat(os.Environ(), noCluster, usualTerminal, p.Env)
+	usualTerminal := []string{"LC_ALL=C.UTF-8", "TERM=xterm"}
+	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "NO_COLOR=") })
+	cmd.Env = slices.Concat(inherited, noCluster, usualTerminal, p.Env)
 	return cmd
 }
 
