@@ -22,9 +22,11 @@ func ready(usage, request int64) pod {
 }
 
 func withContainer(p pod, name string, role snapshot.Role, usage int64, request *int64) pod {
-	p.Containers = append(p.Containers, snapshot.Container{Name: name, Role: role, Resources: snapshot.Resources{Request: request}})
+	container := snapshot.Container{Name: name, Role: role, Resources: snapshot.Resources{Request: request}}
+	p.Containers = append(p.Containers, container)
 	if role != snapshot.Init {
-		p.Usage[0].Containers = append(p.Usage[0].Containers, snapshot.ContainerUsage{Name: name, Nanocores: new(usage * 1e6)})
+		used := snapshot.ContainerUsage{Name: name, Nanocores: new(usage * 1e6)}
+		p.Usage[0].Containers = append(p.Usage[0].Containers, used)
 	}
 	return p
 }
@@ -56,7 +58,7 @@ func alike(count int, usage, request int64) []pod {
 }
 
 func utilization(percent int64) snapshot.Metric {
-	return snapshot.Metric{Type: snapshot.ResourceMetric, Name: snapshot.CPU, Target: snapshot.MetricValue{Utilization: &percent}}
+	return ofCPU(snapshot.MetricValue{Utilization: &percent})
 }
 
 func ofContainer(name string, percent int64) snapshot.Metric {
@@ -66,14 +68,36 @@ func ofContainer(name string, percent int64) snapshot.Metric {
 }
 
 func average(millicores int64) snapshot.Metric {
-	return snapshot.Metric{Type: snapshot.ResourceMetric, Name: snapshot.CPU, Target: snapshot.MetricValue{AverageMilli: &millicores}}
+	return ofCPU(snapshot.MetricValue{AverageMilli: &millicores})
+}
+
+func ofCPU(target snapshot.MetricValue) snapshot.Metric {
+	return snapshot.Metric{Type: snapshot.ResourceMetric, Name: snapshot.CPU, Target: target}
 }
 
 // reconcile has a replica for each pod, the default flags, and room to move either way.
-func reconcile(pods []pod, metrics ...snapshot.Metric) *autoscale.Input {
-	return &autoscale.Input{
-		HPA:      &snapshot.HPA{Min: 1, Max: 100, Metrics: metrics},
-		Settings: autoscale.SettingsOf(snapshot.New()),
-		Now:      now, Current: int32(len(pods)), Pods: pods, SamplesKnown: true,
+func reconcile(pods []pod, metrics ...snapshot.Metric) *input {
+	return &input{
+		autoscale.Controller{
+			HPA:      &snapshot.HPA{Min: 1, Max: 100, Metrics: metrics},
+			Settings: autoscale.SettingsOf(snapshot.New()),
+			Now:      now,
+		},
+		autoscale.Observation{Current: int32(len(pods)), Pods: pods, SamplesKnown: true},
 	}
+}
+
+// input is a controller and what it is about to see.
+type input struct {
+	autoscale.Controller
+	autoscale.Observation
+}
+
+// replay leaves the controller's memory as it was.
+func replay(in *input) autoscale.Decision { return in.Fork().Reconcile(in.Observation) }
+
+// proposing is a modelled load that asks for exactly this many replicas. It needs a tolerance of zero.
+func proposing(replicas int32) []*autoscale.Tally {
+	justUnder := max(0, 1000*int64(replicas)-1) // a ratio of exactly 1 would hold
+	return []*autoscale.Tally{{Target: 1000, Shared: true, Ready: autoscale.Group{Count: 1, Usage: justUnder}}}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -28,6 +30,31 @@ type Rescale struct {
 	Ago    time.Duration
 }
 
+// longestPolicy is the API's bound on periodSeconds.
+const longestPolicy = 30 * time.Minute
+
+func (m *Memory) record(proposal, change int32) {
+	m.Proposals = append(m.Proposals, PastProposal{Replicas: proposal})
+	if change != 0 {
+		m.Rescales = append(m.Rescales, Rescale{Change: change})
+	}
+}
+
+func (m *Memory) age(by, window time.Duration) {
+	for i := range m.Proposals {
+		m.Proposals[i].Ago += by
+	}
+	for i := range m.Rescales {
+		m.Rescales[i].Ago += by
+	}
+	m.Proposals = slices.DeleteFunc(m.Proposals, func(p PastProposal) bool { return p.Ago > window })
+	m.Rescales = slices.DeleteFunc(m.Rescales, func(r Rescale) bool { return r.Ago > longestPolicy })
+}
+
+func (m *Memory) clone() Memory {
+	return Memory{Proposals: slices.Clone(m.Proposals), Rescales: slices.Clone(m.Rescales), Exhausted: m.Exhausted}
+}
+
 // Resize is a SuccessfulRescale event.
 type Resize struct {
 	Size  int32
@@ -40,7 +67,8 @@ func Resizes(events []snapshot.Event) []Resize {
 	var resizes []Resize
 	for _, event := range events {
 		r := Resize{Count: max(event.Count, 1), Last: event.Last}
-		if _, err := fmt.Sscanf(event.Message, "New size: %d", &r.Size); err == nil && event.Reason == "SuccessfulRescale" {
+		_, err := fmt.Sscanf(event.Message, "New size: %d", &r.Size)
+		if err == nil && event.Reason == "SuccessfulRescale" {
 			resizes = append(resizes, r)
 		}
 	}
@@ -56,7 +84,7 @@ func Recall(hpa *snapshot.HPA, current int32, events []snapshot.Event, now time.
 		m.Rescales = append(m.Rescales, Rescale{resizes[i].Size - resizes[i-1].Size, now.Sub(resizes[i].Last)})
 	}
 
-	status := valueOr(hpa.Status, snapshot.HPAStatus{})
+	status := ptr.Deref(hpa.Status, snapshot.HPAStatus{})
 	if status.Desired == nil || *status.Desired == 0 || status.ScalingActive.IsFalse() {
 		// The size at first sight counts as a proposal.
 		if !hpa.CreatedAt.IsZero() && !now.IsZero() {
@@ -65,7 +93,9 @@ func Recall(hpa *snapshot.HPA, current int32, events []snapshot.Event, now time.
 		return m
 	}
 	desired := *status.Desired
-	if before := valueOr(status.Current, desired); before != desired && desired == current && len(resizes) < 2 && !status.LastScaled.IsZero() {
+	before := ptr.Deref(status.Current, desired)
+	justScaled := before != desired && desired == current && !status.LastScaled.IsZero()
+	if justScaled && len(resizes) < 2 {
 		m.Rescales = []Rescale{{desired - before, now.Sub(status.LastScaled)}}
 	}
 	switch limited := status.ScalingLimited; {

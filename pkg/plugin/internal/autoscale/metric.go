@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -36,11 +38,17 @@ type MetricResult struct {
 	Up, Down *Pass
 }
 
-func (in *Input) evaluate(metric *snapshot.Metric) MetricResult {
-	r := MetricResult{Metric: metric, Tally: Tally{Utilization: metric.IsUtilization(), Target: reading(metric, metric.Target)}}
+func (in *reconcile) evaluate(index int) MetricResult {
+	metric := &in.HPA.Metrics[index]
+	if in.Modelled != nil {
+		return in.evaluateModelled(metric, in.Modelled[index])
+	}
+	r := MetricResult{Metric: metric}
+	r.Tally = Tally{Utilization: metric.IsUtilization(), Target: reading(metric, metric.Target)}
 	switch {
 	case metric.TargetUnknown:
-		r.FromStatus, r.Failure = true, cmp.Or(in.reportedFailure(metric, false), NotKnown)
+		r.FromStatus = true
+		r.Failure = cmp.Or(in.reportedFailure(metric, false), NotKnown)
 	case r.Tally.Target <= 0:
 		r.Failure = InvalidTarget
 	case metric.IsResource() && in.SamplesKnown:
@@ -57,28 +65,36 @@ func (in *Input) evaluate(metric *snapshot.Metric) MetricResult {
 	return r
 }
 
-func (in *Input) calculator(metric *snapshot.Metric) calculator {
-	c := calculator{current: in.Current, tolerance: in.Settings.ToleranceFor(in.HPA), minor: in.Settings.Minor}
-	if isSharedAverage(metric) {
-		c.current = valueOr(in.StatusReplicas, in.Current)
+// evaluateModelled leaves out Up and Down, which are searches, because a model is asked many times.
+func (in *reconcile) evaluateModelled(metric *snapshot.Metric, tally *Tally) MetricResult {
+	if tally == nil {
+		return MetricResult{Metric: metric, Failure: NoMetrics}
 	}
-	return c
+	return MetricResult{Metric: metric, Tally: *tally, Proposal: new(in.calculator(metric).propose(*tally))}
+}
+
+func (in *reconcile) calculator(metric *snapshot.Metric) calculator {
+	if isSharedAverage(metric) {
+		return in.calculatorAt(ptr.Deref(in.StatusReplicas, in.Current))
+	}
+	return in.calculatorAt(in.Current)
 }
 
 // isSharedAverage is true of one outside figure divided among the replicas that exist.
 func isSharedAverage(metric *snapshot.Metric) bool {
-	return (metric.Type == snapshot.ObjectMetric || metric.Type == snapshot.ExternalMetric) && metric.Target.AverageMilli != nil
+	outside := metric.Type == snapshot.ObjectMetric || metric.Type == snapshot.ExternalMetric
+	return outside && metric.Target.AverageMilli != nil
 }
 
 // reading picks the figure of a target or status that the metric compares, or -1.
 func reading(metric *snapshot.Metric, value snapshot.MetricValue) int64 {
 	switch {
 	case metric.IsUtilization():
-		return valueOr(value.Utilization, -1)
+		return ptr.Deref(value.Utilization, -1)
 	case metric.Target.AverageMilli != nil:
-		return valueOr(value.AverageMilli, -1)
+		return ptr.Deref(value.AverageMilli, -1)
 	}
-	return valueOr(value.TotalMilli, -1)
+	return ptr.Deref(value.TotalMilli, -1)
 }
 
 // ReportedReading is the controller's last reading of a metric, if it has one.
@@ -87,7 +103,7 @@ func ReportedReading(metric *snapshot.Metric) (int64, bool) {
 	return value, value >= 0
 }
 
-func (in *Input) tallySamples(r *MetricResult) Failure {
+func (in *reconcile) tallySamples(r *MetricResult) Failure {
 	var sampled, listed, containerAbsent, requestAbsent bool
 	for _, pod := range in.Pods {
 		m := in.member(pod, r.Metric)
@@ -120,11 +136,11 @@ func (in *Input) tallySamples(r *MetricResult) Failure {
 	return ""
 }
 
-func (in *Input) count(t *Tally, m Member) {
+func (in *reconcile) count(t *Tally, m Member) {
 	add := func(g *Group) {
 		g.Count++
-		g.Usage += valueOr(m.Usage, 0)
-		g.Request += valueOr(m.Request, 0)
+		g.Usage += ptr.Deref(m.Usage, 0)
+		g.Request += ptr.Deref(m.Request, 0)
 	}
 	switch {
 	case m.Class == Ready:
@@ -133,7 +149,7 @@ func (in *Input) count(t *Tally, m Member) {
 		add(&t.Unready)
 	case m.Class == Missing:
 		add(&t.Missing)
-		t.MissingStandIn += calculator{minor: in.Settings.Minor}.standIn(*t, valueOr(m.Request, 0))
+		t.MissingStandIn += calculator{minor: in.Settings.Minor}.standIn(*t, ptr.Deref(m.Request, 0))
 	case m.Class == Stray && m.Usage != nil:
 		add(&t.Stray)
 	}

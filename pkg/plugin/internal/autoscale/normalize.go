@@ -39,7 +39,7 @@ const (
 	SelectDisabled = "Disabled"
 )
 
-// RulesFor returns an HPA's rules. Without spec.behavior there are no policies: growth is capped by a fixed formula.
+// RulesFor returns an HPA's rules. Without spec.behavior there are no policies: a fixed formula caps growth.
 func (s Settings) RulesFor(hpa *snapshot.HPA) (up, down Rules) {
 	if hpa.Behavior == nil {
 		return Rules{}, Rules{Window: s.DownscaleWindow}
@@ -55,8 +55,8 @@ func (s Settings) RulesFor(hpa *snapshot.HPA) (up, down Rules) {
 		withDefaults(hpa.Behavior.Down, s.DownscaleWindow, everything)
 }
 
-// Normalize applies the windows, min and max, and the rate limits to a proposal.
-func (in *Input) Normalize(proposal int32) Normalized {
+// normalize applies the windows, min and max, and the rate limits to a proposal.
+func (in *reconcile) normalize(proposal int32) Normalized {
 	if in.HPA.Behavior == nil {
 		return in.normalizeWithoutBehavior(proposal)
 	}
@@ -78,7 +78,7 @@ func (in *Input) Normalize(proposal int32) Normalized {
 	return n
 }
 
-func (in *Input) normalizeWithoutBehavior(proposal int32) Normalized {
+func (in *reconcile) normalizeWithoutBehavior(proposal int32) Normalized {
 	for _, past := range in.Memory.Proposals {
 		if past.Ago <= in.Settings.DownscaleWindow {
 			proposal = max(proposal, past.Replicas)
@@ -103,7 +103,7 @@ func (n *Normalized) capAt(allowed, maxReplicas int32) {
 	}
 }
 
-func (in *Input) stabilize(proposal int32, upWindow, downWindow time.Duration) int32 {
+func (in *reconcile) stabilize(proposal int32, upWindow, downWindow time.Duration) int32 {
 	low, high := proposal, proposal
 	for _, past := range in.Memory.Proposals {
 		if past.Ago < upWindow {
@@ -123,7 +123,7 @@ func (in *Input) stabilize(proposal int32, upWindow, downWindow time.Duration) i
 }
 
 // rateLimit is the furthest count that the policies allow; direction is +1 or -1.
-func (in *Input) rateLimit(rules Rules, direction int32) int32 {
+func (in *reconcile) rateLimit(rules Rules, direction int32) int32 {
 	if rules.Select == SelectDisabled || in.Memory.Exhausted == direction {
 		return in.Current
 	}
@@ -138,7 +138,7 @@ func (in *Input) rateLimit(rules Rules, direction int32) int32 {
 	return chosen
 }
 
-func (in *Input) periodStart(period time.Duration, direction int32) int32 {
+func (in *reconcile) periodStart(period time.Duration, direction int32) int32 {
 	replicas := in.Current
 	for _, rescale := range in.Memory.Rescales {
 		sameWay := (rescale.Change > 0) == (direction > 0)

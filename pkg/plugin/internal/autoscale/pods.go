@@ -3,6 +3,8 @@ package autoscale
 import (
 	"math"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -45,7 +47,7 @@ type Member struct {
 	Request *int64
 }
 
-func (in *Input) member(pod *snapshot.Pod, metric *snapshot.Metric) Member {
+func (in *reconcile) member(pod *snapshot.Pod, metric *snapshot.Metric) Member {
 	m := Member{Pod: pod, Usage: podUsage(pod.Latest(), metric)}
 	if pod.Origin == snapshot.FromUsage {
 		m.Class = Stray
@@ -56,7 +58,7 @@ func (in *Input) member(pod *snapshot.Pod, metric *snapshot.Metric) Member {
 	return m
 }
 
-func (in *Input) classify(pod *snapshot.Pod, sampled, isCPU bool) (Class, Cause) {
+func (in *reconcile) classify(pod *snapshot.Pod, sampled, isCPU bool) (Class, Cause) {
 	switch {
 	case pod.Deleting:
 		return Ignored, Terminating
@@ -132,7 +134,7 @@ func (s Settings) PodRequest(spec *snapshot.PodSpec, metric *snapshot.Metric) (r
 	case request == nil && metric.Container != "" && s.Minor >= sinceAbsentContainerFails:
 		return nil, []string{metric.Container}
 	}
-	return new(valueOr(request, 0)), nil
+	return new(ptr.Deref(request, 0)), nil
 }
 
 func requested(resources snapshot.Resources, name string) *int64 {

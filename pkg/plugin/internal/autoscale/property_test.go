@@ -18,12 +18,13 @@ func TestMain(m *testing.M) {
 }
 
 // anyReconcile has a ready first pod, so that its metric always gives a proposal.
-func anyReconcile(t *rapid.T) *autoscale.Input {
+func anyReconcile(t *rapid.T) *input {
 	usage, request := rapid.Int64Range(0, 2000), rapid.Int64Range(1, 1000)
 	pods := []pod{ready(usage.Draw(t, "usage"), request.Draw(t, "request"))}
 	for range rapid.IntRange(0, 12).Draw(t, "more pods") {
 		u, r := usage.Draw(t, "usage"), request.Draw(t, "request")
-		pods = append(pods, rapid.SampledFrom([]pod{ready(u, r), ready(u, r), starting(u, r), unsampled(r)}).Draw(t, "pod"))
+		kinds := []pod{ready(u, r), ready(u, r), starting(u, r), unsampled(r)}
+		pods = append(pods, rapid.SampledFrom(kinds).Draw(t, "pod"))
 	}
 	target := rapid.Int64Range(1, 300).Draw(t, "target")
 	in := reconcile(pods, rapid.SampledFrom([]snapshot.Metric{utilization(target), average(target)}).Draw(t, "metric"))
@@ -37,7 +38,7 @@ func anyReconcile(t *rapid.T) *autoscale.Input {
 func TestDecisionStaysWithinMinAndMax(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		in := anyReconcile(t)
-		if d := autoscale.Replay(in); d.Desired < in.HPA.Min || d.Desired > in.HPA.Max {
+		if d := replay(in); d.Desired < in.HPA.Min || d.Desired > in.HPA.Max {
 			t.Fatalf("%d is outside %d..%d", d.Desired, in.HPA.Min, in.HPA.Max)
 		}
 	})
@@ -46,9 +47,9 @@ func TestDecisionStaysWithinMinAndMax(t *testing.T) {
 func TestOrderOfPodsDoesNotMatter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		in := anyReconcile(t)
-		want := autoscale.Replay(in).Desired
+		want := replay(in).Desired
 		in.Pods = rapid.Permutation(in.Pods).Draw(t, "order")
-		if got := autoscale.Replay(in).Desired; got != want {
+		if got := replay(in).Desired; got != want {
 			t.Fatalf("got %d, want %d", got, want)
 		}
 	})
@@ -57,21 +58,24 @@ func TestOrderOfPodsDoesNotMatter(t *testing.T) {
 func TestThresholdsAreWhereTheProposalChanges(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		in := anyReconcile(t)
-		m := autoscale.Replay(in).Metrics[0]
+		m := replay(in).Metrics[0]
 		at := func(usage int64) *autoscale.Proposal {
 			for _, member := range m.Members {
 				if member.Class == autoscale.Ready {
 					*member.Pod.Usage[0].Containers[0].Nanocores, usage = usage*1e6, 0
 				}
 			}
-			return autoscale.Replay(in).Metrics[0].Proposal
+			return replay(in).Metrics[0].Proposal
 		}
 		grows := func(p *autoscale.Proposal) bool { return p.First.Ratio > 1 && p.Replicas > in.Current }
 		shrinks := func(p *autoscale.Proposal) bool { return p.First.Ratio < 1 && p.Replicas < in.Current }
 		if !grows(at(m.Up.Usage)) || grows(at(m.Up.Usage-1)) {
 			t.Fatalf("%dm is not the least use that grows", m.Up.Usage)
 		}
-		if m.Down == nil && shrinks(at(0)) || m.Down != nil && (!shrinks(at(m.Down.Usage)) || shrinks(at(m.Down.Usage+1))) {
+		if m.Down == nil && shrinks(at(0)) {
+			t.Fatal("it shrinks at no use, but has no threshold")
+		}
+		if m.Down != nil && (!shrinks(at(m.Down.Usage)) || shrinks(at(m.Down.Usage+1))) {
 			t.Fatalf("%+v is not the most use that shrinks", m.Down)
 		}
 	})

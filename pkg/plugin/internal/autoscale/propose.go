@@ -148,7 +148,7 @@ func toReplicas(count float64) int32 {
 	return int32(max(0, min(count, math.MaxInt32)))
 }
 
-// usageAbove finds the least use of the ready pods, above the target, at which the metric proposes more than replicas.
+// usageAbove finds the least use of the ready pods, above the target, that proposes more than replicas.
 func (c calculator) usageAbove(t Tally, replicas int32) *Pass {
 	grows := func(usage int64) bool {
 		t.Ready.Usage = usage

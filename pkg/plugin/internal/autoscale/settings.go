@@ -6,6 +6,8 @@ import (
 	"math"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -54,7 +56,7 @@ func SettingsOf(s *snapshot.Snapshot) Settings {
 		settings.Minor = minor
 	}
 	if flags := s.Controller; flags != nil {
-		settings.Tolerance = valueOr(flags.Tolerance, settings.Tolerance)
+		settings.Tolerance = ptr.Deref(flags.Tolerance, settings.Tolerance)
 		settings.SyncPeriod = durationOr(flags.SyncPeriod, settings.SyncPeriod)
 		settings.CPUInit = durationOr(flags.CPUInit, settings.CPUInit)
 		settings.ReadinessDelay = durationOr(flags.ReadinessDelay, settings.ReadinessDelay)
@@ -76,7 +78,7 @@ type Tolerance struct {
 func (s Settings) ToleranceFor(hpa *snapshot.HPA) Tolerance {
 	t := Tolerance{Down: s.Tolerance, Up: s.Tolerance, asRange: s.Minor >= sinceToleranceAsRange}
 	if hpa.Behavior != nil && t.asRange {
-		t.Down, t.Up = valueOr(hpa.Behavior.Down.Tolerance, t.Down), valueOr(hpa.Behavior.Up.Tolerance, t.Up)
+		t.Down, t.Up = ptr.Deref(hpa.Behavior.Down.Tolerance, t.Down), ptr.Deref(hpa.Behavior.Up.Tolerance, t.Up)
 	}
 	return t
 }
@@ -95,13 +97,6 @@ func (t Tolerance) Band(target int64) (low, high int64) {
 	low = firstTrue(0, target, holds)
 	high = firstTrue(target, maxReading, func(reading int64) bool { return !holds(reading) }) - 1
 	return low, high
-}
-
-func valueOr[T any](value *T, fallback T) T {
-	if value == nil {
-		return fallback
-	}
-	return *value
 }
 
 func durationOr(value *snapshot.Seconds, fallback time.Duration) time.Duration {

@@ -3,6 +3,8 @@ package autoscale
 import (
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -10,14 +12,14 @@ import (
 const equalRequest = 100
 
 // tallyStatus starts from the controller's reading, for a metric whose samples are out of our reach.
-func (in *Input) tallyStatus(r *MetricResult) Failure {
+func (in *reconcile) tallyStatus(r *MetricResult) Failure {
 	value, reported := ReportedReading(r.Metric)
 	if failure := in.reportedFailure(r.Metric, reported); failure != "" {
 		return failure
 	}
 	ready, unready := in.readiness()
 	if r.Tally.Shared = isSharedAverage(r.Metric); r.Tally.Shared {
-		ready = int(valueOr(in.StatusReplicas, in.Current))
+		ready = int(ptr.Deref(in.StatusReplicas, in.Current))
 	}
 	// At zero replicas the controller takes the ratio itself as the count.
 	ready = max(ready, 1)
@@ -28,7 +30,7 @@ func (in *Input) tallyStatus(r *MetricResult) Failure {
 	return ""
 }
 
-func (in *Input) readiness() (ready, unready int) {
+func (in *reconcile) readiness() (ready, unready int) {
 	for _, pod := range in.Pods {
 		switch {
 		case pod.Phase == "" || pod.Deleting || pod.Finished():
@@ -45,10 +47,11 @@ func (in *Input) readiness() (ready, unready int) {
 }
 
 // reportedFailure trusts the condition over the figures, which before 1.29 stay in the status after a failure.
-func (in *Input) reportedFailure(metric *snapshot.Metric, hasReading bool) Failure {
-	status := valueOr(in.HPA.Status, snapshot.HPAStatus{})
+func (in *reconcile) reportedFailure(metric *snapshot.Metric, hasReading bool) Failure {
+	status := ptr.Deref(in.HPA.Status, snapshot.HPAStatus{})
 	active := status.ScalingActive
 	blamed := active.IsFalse() && active.Reason == "FailedGet"+string(metric.Type)+"Metric"
+	fetchFailed := active.IsFalse() && strings.HasPrefix(active.Reason, "FailedGet")
 	switch {
 	case metric.IsResource() && in.MetricsAPIDown:
 		return NoMetrics
@@ -56,13 +59,13 @@ func (in *Input) reportedFailure(metric *snapshot.Metric, hasReading bool) Failu
 		return FailureIn(active.Message)
 	case hasReading:
 		return ""
-	case active.IsTrue() && in.reportsAnother(), active.IsFalse() && strings.HasPrefix(active.Reason, "FailedGet") && !metric.IsResource():
+	case active.IsTrue() && in.reportsAnother(), fetchFailed && !metric.IsResource():
 		return NoMetrics
 	}
 	return NotKnown
 }
 
-func (in *Input) reportsAnother() bool {
+func (in *reconcile) reportsAnother() bool {
 	for i := range in.HPA.Metrics {
 		if _, reported := ReportedReading(&in.HPA.Metrics[i]); reported {
 			return true

@@ -22,7 +22,7 @@ func (r *replay) headroom() *report.Headroom {
 	more := func(to, from float64) *float64 { return new(max(0, 100*(to/from-1))) }
 	// leaving is the growth at which the HPA goes above a count, having got there step by step.
 	leaving := func(replicas int32) *float64 {
-		if pass := r.UsageToGrow(m.Metric, *r.tallies(demand)(replicas)[index], replicas); pass != nil {
+		if pass := r.UsageToGrow(*r.tallies(demand)(replicas)[index], replicas); pass != nil {
 			return more(float64(pass.Usage), float64(m.Tally.Ready.Usage))
 		}
 		return nil

@@ -10,7 +10,8 @@ import (
 
 // replay is one HPA's input, decision and findings.
 type replay struct {
-	autoscale.Input
+	autoscale.Controller
+	autoscale.Observation
 	analysis *analysis
 	decision autoscale.Decision
 	findings []*finding
@@ -28,11 +29,11 @@ type replay struct {
 func (a *analysis) replay(hpa *snapshot.HPA) *replay {
 	if a.replays[hpa] == nil {
 		r := &replay{analysis: a, workload: a.Workload(hpa.Namespace, hpa.Target)}
-		r.Input = autoscale.Input{HPA: hpa, Settings: a.settings, Now: a.CapturedAt}
+		r.Controller = autoscale.Controller{HPA: hpa, Settings: a.settings, Now: a.CapturedAt}
 		r.gatherCount()
 		r.gatherPods()
 		r.Memory = autoscale.Recall(hpa, r.Current, r.events(), r.Now)
-		r.decision = autoscale.Replay(&r.Input)
+		r.decision = r.Reconcile(r.Observation)
 		if !r.currentKnown {
 			r.decision.Outcome, r.decision.Normalized, r.decision.Desired = autoscale.Undetermined, nil, r.Current
 		}

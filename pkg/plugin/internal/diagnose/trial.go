@@ -26,7 +26,7 @@ type trial struct {
 	now, then stage
 	// settled is nil if there is no HPA, or its course cannot be told.
 	settled  *stage
-	moves    []autoscale.Move
+	moves    []whatif.Move
 	restless bool
 }
 
@@ -94,7 +94,7 @@ func (a *analysis) try(scene whatif.Scene, change whatif.Change) (*trial, error)
 		demand[name] *= valueOr(change.Load, 1)
 	}
 	var rests bool
-	t.moves, rests = autoscale.Settle(hpa.Input, hpa.decision, hpa.tallies(demand))
+	t.moves, rests = whatif.Settle(hpa.Fork(), hpa.Current, hpa.decision, hpa.tallies(demand))
 	t.restless, t.settled = !rests, &t.then
 	if len(t.moves) > 0 {
 		change.Replicas, t.settled = &t.moves[len(t.moves)-1].Replicas, nil
@@ -107,7 +107,7 @@ func (a *analysis) try(scene whatif.Scene, change whatif.Change) (*trial, error)
 }
 
 // tallies spreads the demand, in nanocores by container, over any number of pods. While the count stays, so do the pods as they are.
-func (r *replay) tallies(demand map[string]float64) autoscale.Tallies {
+func (r *replay) tallies(demand map[string]float64) func(int32) []*autoscale.Tally {
 	spec := r.typicalSpec()
 	foreign := make([]autoscale.Group, len(r.decision.Metrics))
 	for i, m := range r.decision.Metrics {

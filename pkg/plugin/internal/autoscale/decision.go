@@ -1,30 +1,6 @@
 package autoscale
 
-import (
-	"time"
-
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
-)
-
-// Input is what one reconcile reads.
-type Input struct {
-	HPA      *snapshot.HPA
-	Settings Settings
-	Now      time.Time
-	// Current is the target's spec.replicas.
-	Current        int32
-	StatusReplicas *int32
-	// Pods are all that the target's selector matches.
-	Pods []*snapshot.Pod
-	// SamplesKnown says that Pods and their samples are whole. Otherwise the status supplies the readings.
-	SamplesKnown bool
-	// PodsPartial says that Pods may lack some, which are taken to be ready.
-	PodsPartial    bool
-	MetricsAPIDown bool
-	// Ambiguous says that another HPA selects some of the pods.
-	Ambiguous bool
-	Memory    Memory
-}
+import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 
 // Outcome is where a reconcile ends.
 type Outcome string
@@ -57,13 +33,34 @@ type Decision struct {
 	Desired    int32
 }
 
-// Replay repeats one reconcile.
-func Replay(in *Input) Decision {
+// Proposal is the deciding metric's, or nil if the controller stops before using it.
+func (d Decision) Proposal() *Proposal {
+	if d.Outcome != Computed {
+		return nil
+	}
+	return d.Deciding.Proposal
+}
+
+// Proposed is the count before windows and limits. A reconcile that stops early stands by its result.
+func (d Decision) Proposed() int32 {
+	if p := d.Proposal(); p != nil {
+		return p.Replicas
+	}
+	return d.Desired
+}
+
+// reconcile is one look of a controller at its workload.
+type reconcile struct {
+	*Controller
+	Observation
+}
+
+func (in *reconcile) decide() Decision {
 	d := Decision{Desired: in.Current, Metrics: make([]MetricResult, len(in.HPA.Metrics))}
 	var failed, unknown bool
 	for i := range in.HPA.Metrics {
-		r := &d.Metrics[i]
-		switch *r = in.evaluate(&in.HPA.Metrics[i]); {
+		d.Metrics[i] = in.evaluate(i)
+		switch r := &d.Metrics[i]; {
 		case r.Failure == NotKnown:
 			unknown = true
 		case r.Failure != "":
@@ -89,13 +86,13 @@ func Replay(in *Input) Decision {
 	case failed && d.Deciding.Proposal.Replicas < in.Current && in.Settings.Minor >= sinceFailureBlocksShrink:
 		d.Outcome = ShrinkBlocked
 	default:
-		d.Normalized = new(in.Normalize(d.Deciding.Proposal.Replicas))
+		d.Normalized = new(in.normalize(d.Deciding.Proposal.Replicas))
 		d.Outcome, d.Desired = Computed, d.Normalized.Replicas
 	}
 	return d
 }
 
-func (in *Input) disabled() bool {
+func (in *reconcile) disabled() bool {
 	if in.Current != 0 {
 		return false
 	}

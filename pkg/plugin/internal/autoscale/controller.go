@@ -1,0 +1,80 @@
+package autoscale
+
+import (
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Controller is the HPA controller for one HPA. Like the real one it remembers its proposals and its changes,
+// so a decision depends on those before it.
+type Controller struct {
+	HPA      *snapshot.HPA
+	Settings Settings
+	Now      time.Time
+	Memory   Memory
+}
+
+// Observation is what one reconcile reads.
+type Observation struct {
+	// Current is the target's spec.replicas.
+	Current        int32
+	StatusReplicas *int32
+	// Pods are all that the target's selector matches.
+	Pods []*snapshot.Pod
+	// SamplesKnown says that Pods and their samples are whole. Otherwise the status supplies the readings.
+	SamplesKnown bool
+	// PodsPartial says that Pods may lack some, which are taken to be ready.
+	PodsPartial    bool
+	MetricsAPIDown bool
+	// Ambiguous says that another HPA selects some of the pods.
+	Ambiguous bool
+	// Modelled, if set, stands in for the pods: a tally for each metric in spec order, nil for one that fails.
+	Modelled []*Tally
+}
+
+// Reconcile decides at the controller's present time, and remembers the decision. It takes the count to be applied.
+func (c *Controller) Reconcile(seen Observation) Decision {
+	d := (&reconcile{c, seen}).decide()
+	c.Memory.record(d.Proposed(), d.Desired-seen.Current)
+	return d
+}
+
+// Tick moves on to the time of the next reconcile, and returns how long that took.
+func (c *Controller) Tick() time.Duration {
+	period := max(c.Settings.SyncPeriod, time.Second)
+	up, down := c.Settings.RulesFor(c.HPA)
+	c.Now = c.Now.Add(period)
+	c.Memory.age(period, max(up.Window, down.Window))
+	return period
+}
+
+// Fork returns a controller that goes on from here and leaves this one as it is.
+func (c *Controller) Fork() *Controller {
+	fork := *c
+	fork.Memory = c.Memory.clone()
+	return &fork
+}
+
+// Rests reports whether the same readings would never move the count, however long it waited.
+func (c *Controller) Rests(current int32, d Decision) bool {
+	up, down := c.Settings.RulesFor(c.HPA)
+	switch wanted := min(max(d.Proposed(), c.HPA.Min), c.HPA.Max); {
+	case d.Desired != current:
+		return false
+	case wanted > current:
+		return up.Select == SelectDisabled
+	case wanted < current:
+		return down.Select == SelectDisabled
+	}
+	return true
+}
+
+// UsageToGrow is the least use of the ready pods at which a metric takes the count above replicas, or nil.
+func (c *Controller) UsageToGrow(tally Tally, replicas int32) *Pass {
+	return c.calculatorAt(replicas).usageAbove(tally, replicas)
+}
+
+func (c *Controller) calculatorAt(replicas int32) calculator {
+	return calculator{current: replicas, tolerance: c.Settings.ToleranceFor(c.HPA), minor: c.Settings.Minor}
+}
