@@ -41,7 +41,8 @@ type Component struct {
 	Threads    *float64 `json:"threads,omitempty"`
 	OpenFiles  *float64 `json:"openFiles,omitempty"`
 	MaxFiles   *float64 `json:"maxFiles,omitempty"`
-	// RateLimiterUse exists up to Kubernetes 1.25. RateLimited is the seconds waited for the API client's limiter, per second.
+	// RateLimiterUse exists up to Kubernetes 1.25.
+	// RateLimited is the seconds waited for the API client's limiter, per second.
 	RateLimiterUse *float64 `json:"rateLimiterUse,omitempty"`
 	RateLimited    *float64 `json:"rateLimitedSecondsPerSecond,omitempty"`
 	Basis          Basis    `json:"basis,omitempty"`

@@ -57,6 +57,9 @@ func (s Severity) Rank() int {
 	return 0
 }
 
+// Alarming is true of a warning and of what is worse.
+func (s Severity) Alarming() bool { return s.Rank() >= Warning.Rank() }
+
 // Object is what a finding is about.
 type Object struct {
 	Kind      string `json:"kind"`

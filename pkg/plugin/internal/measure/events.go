@@ -1,0 +1,76 @@
+package measure
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+const rescaleReason = "SuccessfulRescale"
+
+// scaling is a Deployment's change to one of its ReplicaSets.
+type scaling struct {
+	replicaSet string
+	up         bool
+	at         time.Time
+}
+
+var scalingMessage = regexp.MustCompile(`Scaled (up|down) replica set (\S+)`)
+
+func scalingsIn(events []snapshot.Event) (steps []scaling) {
+	for _, event := range events {
+		if match := scalingMessage.FindStringSubmatch(event.Message); match != nil {
+			steps = append(steps, scaling{replicaSet: match[2], up: match[1] == "up", at: event.Last})
+		}
+	}
+	return steps
+}
+
+// Rollout is a Deployment's change from one ReplicaSet to another, with the times of its first and last step.
+type Rollout struct {
+	Deployment  string
+	First, Last time.Time
+}
+
+// Rollouts are those that the snapshot's events show.
+func (c *Cluster) Rollouts() (rollouts []Rollout) {
+	var order []string
+	steps := map[string][]scaling{}
+	for _, step := range scalingsIn(c.Facts.Events) {
+		name := step.replicaSet[:max(0, strings.LastIndex(step.replicaSet, "-"))]
+		if steps[name] == nil {
+			order = append(order, name)
+		}
+		steps[name] = append(steps[name], step)
+	}
+	byTime := func(x, y scaling) int { return x.at.Compare(y.at) }
+	for _, name := range order {
+		if own := steps[name]; replacesPods(own) {
+			rollouts = append(rollouts, Rollout{name, slices.MinFunc(own, byTime).at, slices.MaxFunc(own, byTime).at})
+		}
+	}
+	return rollouts
+}
+
+// replacesPods tells a rollout from one ReplicaSet that only grew and shrank.
+func replacesPods(steps []scaling) bool {
+	var bothWays, severalSets bool
+	for _, step := range steps {
+		bothWays = bothWays || step.up != steps[0].up
+		severalSets = severalSets || step.replicaSet != steps[0].replicaSet
+	}
+	return bothWays && severalSets
+}
+
+// LastRescale is the newest event in which any HPA changed a count, or nil.
+func (c *Cluster) LastRescale() (last *snapshot.Event) {
+	for i, event := range c.Facts.Events {
+		if event.Reason == rescaleReason && (last == nil || event.Last.After(last.Last)) {
+			last = &c.Facts.Events[i]
+		}
+	}
+	return last
+}

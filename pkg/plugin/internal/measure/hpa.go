@@ -1,0 +1,178 @@
+package measure
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// HPA is one HPA with what its controller sees, and the replay of its decision.
+type HPA struct {
+	*snapshot.HPA
+	autoscale.Observation
+	Settings  autoscale.Settings
+	Tolerance autoscale.Tolerance
+	Up, Down  autoscale.Rules
+	// Controller has just made the Decision. Fork it to go on from there.
+	Controller *autoscale.Controller
+	Decision   autoscale.Decision
+
+	// Workload is nil if it could not be read.
+	Workload *snapshot.Workload
+	// Own and Foreign split the Selected pods, a manifest's stand-in among them.
+	Selected, Own, Foreign []*snapshot.Pod
+	// Spec is that of its newest own pod, with what admission added, or else the template's, or nil.
+	Spec *snapshot.PodSpec
+	// Rivals are the other HPAs that select some of its pods, and VPAs those of its workload.
+	Rivals []*snapshot.HPA
+	VPAs   []*snapshot.VPA
+	Events []snapshot.Event
+
+	CurrentKnown bool
+	// PodsAssumedWhole says that the pods come from a file, which may lack some.
+	PodsAssumedWhole bool
+}
+
+// HPAs replays each of the HPAs.
+func (c *Cluster) HPAs(hpas []*snapshot.HPA) []*HPA {
+	measured := make([]*HPA, len(hpas))
+	for i, hpa := range hpas {
+		measured[i] = c.HPA(hpa)
+	}
+	return measured
+}
+
+// HPA replays one HPA's decision.
+func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
+	if h := c.hpas[hpa]; h != nil {
+		return h
+	}
+	h := &HPA{
+		HPA:       hpa,
+		Settings:  c.Settings,
+		Tolerance: c.Settings.ToleranceFor(hpa),
+		Workload:  c.Facts.Workload(hpa.Namespace, hpa.Target),
+		Selected:  c.selection.pods[hpa],
+		Rivals:    c.selection.rivalsOf(hpa),
+		VPAs:      vpasOf(hpa, c.Facts.VPAs),
+		Events:    c.Facts.EventsOf(snapshot.HPAKind.Kind, hpa.Key),
+	}
+	h.Up, h.Down = c.Settings.RulesFor(hpa)
+	h.Own, h.Foreign = snapshot.SplitByOwner(h.Selected, hpa.Target)
+	h.Spec = typicalSpec(h.Own, h.Workload)
+	h.observeCount()
+	h.observePods(c.Facts)
+	h.decide(c.Facts.CapturedAt)
+	c.hpas[hpa] = h
+	return h
+}
+
+func (h *HPA) decide(now time.Time) {
+	memory := autoscale.Recall(h.HPA, h.Current, h.Events, now)
+	h.Controller = &autoscale.Controller{HPA: h.HPA, Settings: h.Settings, Now: now, Memory: memory}
+	h.Decision = h.Controller.Reconcile(h.Observation)
+	if !h.CurrentKnown {
+		h.Decision.Outcome = autoscale.Undetermined
+		h.Decision.Normalized, h.Decision.Desired = nil, h.Current
+	}
+}
+
+// Reported is the controller's status, which is empty if it has written none.
+func (h *HPA) Reported() snapshot.HPAStatus { return ptr.Deref(h.Status, snapshot.HPAStatus{}) }
+
+// observeCount prefers the cluster's count to a manifest's, which an HPA has long since changed.
+func (h *HPA) observeCount() {
+	var stored, manifest, reported *int32
+	if w := h.Workload; w != nil {
+		h.StatusReplicas = w.StatusReplicas
+		if w.StatusReplicas == nil && ptr.Deref(w.Replicas, 0) > 0 {
+			manifest = w.Replicas
+		} else {
+			stored = w.Replicas
+		}
+	}
+	if status := h.Reported(); !status.AbleToScale.IsFalse() {
+		reported = status.Current
+	}
+	current := cmp.Or(stored, reported, manifest)
+	h.Current = ptr.Deref(current, h.Min)
+	h.CurrentKnown = current != nil && !h.TargetMissing && !h.RangeUnknown
+}
+
+func (h *HPA) observePods(facts *snapshot.Index) {
+	for _, pod := range h.Selected {
+		if pod.Phase != "" || pod.Origin == snapshot.FromUsage {
+			h.Pods = append(h.Pods, pod)
+		}
+	}
+	selector := ptr.Deref(h.Workload, snapshot.Workload{}).Selector
+	podList := facts.Covering(snapshot.List{Of: snapshot.ListedPods, Namespace: h.Namespace, Selector: selector})
+	samples := facts.Covering(snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: h.Namespace, Selector: selector})
+	switch {
+	case podList == nil || samples == nil:
+	case podList.Assumed:
+		h.PodsAssumedWhole = fileMayBeWhole(h.HPA, h.Pods)
+		h.SamplesKnown = h.PodsAssumedWhole
+	default:
+		h.SamplesKnown = selector != ""
+	}
+	h.PodsPartial = facts.Terminal != nil || podList == nil
+	h.Ambiguous = len(h.Rivals) > 0 || h.Reported().ScalingActive.Because("AmbiguousSelector") && !h.SamplesKnown
+	if gap := facts.GapAbout(snapshot.TopicUsage); gap != nil {
+		h.MetricsAPIDown = gap.Outage
+	}
+}
+
+// fileMayBeWhole trusts a file to have what the controller read only if it holds some of the pods,
+// and their samples too if the status has a reading to fall back on.
+func fileMayBeWhole(hpa *snapshot.HPA, pods []*snapshot.Pod) bool {
+	exist := slices.ContainsFunc(pods, func(p *snapshot.Pod) bool { return p.Phase != "" })
+	sampled := slices.ContainsFunc(pods, func(p *snapshot.Pod) bool { return p.Latest() != nil })
+	reported := slices.ContainsFunc(hpa.Metrics, func(m snapshot.Metric) bool {
+		_, has := autoscale.ReportedReading(&m)
+		return has
+	})
+	return exist && (sampled || !reported)
+}
+
+func (s selection) rivalsOf(hpa *snapshot.HPA) (rivals []*snapshot.HPA) {
+	for _, pod := range s.pods[hpa] {
+		for _, other := range s.hpas[pod] {
+			if other != hpa && pod.Origin != snapshot.FromUsage && !slices.Contains(rivals, other) {
+				rivals = append(rivals, other)
+			}
+		}
+	}
+	return rivals
+}
+
+func vpasOf(hpa *snapshot.HPA, all []*snapshot.VPA) (vpas []*snapshot.VPA) {
+	for _, vpa := range all {
+		if vpa.Namespace == hpa.Namespace && vpa.Target.Kind == hpa.Target.Kind && vpa.Target.Name == hpa.Target.Name {
+			vpas = append(vpas, vpa)
+		}
+	}
+	return vpas
+}
+
+func typicalSpec(own []*snapshot.Pod, workload *snapshot.Workload) *snapshot.PodSpec {
+	var newest *snapshot.Pod
+	for _, pod := range own {
+		described := pod.Origin != snapshot.FromUsage && !pod.Finished()
+		if described && (newest == nil || pod.StartedAt.After(newest.StartedAt)) {
+			newest = pod
+		}
+	}
+	switch {
+	case newest != nil:
+		return &newest.PodSpec
+	case workload != nil && workload.Template != nil:
+		return &workload.Template.PodSpec
+	}
+	return nil
+}

@@ -1,0 +1,224 @@
+package measure
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Pod is one pod with its figures.
+type Pod struct {
+	*snapshot.Pod
+	View report.Pod
+	// Now is the time of the snapshot.
+	Now time.Time
+	// Focus, unless empty, is the one container that the user asked about.
+	Focus string
+	// Sampled is what --sample measured, or nil.
+	Sampled *snapshot.Sample
+	// NodeUsage is that of its whole machine, or nil.
+	NodeUsage *int64
+	// Peers is nil for a bare or static pod.
+	Peers *Workload
+	// HPA is the first that counts it, or nil.
+	HPA *HPA
+	// Startup is a spike that its counters show, and PastStartup the last that a timeline does. Either may be nil.
+	Startup, PastStartup *Startup
+}
+
+// Pods measures the pods. With a focus it leaves out those that lack that container.
+func (c *Cluster) Pods(pods []*snapshot.Pod, focus string, past []*Timeline) []*Pod {
+	pastStartups := map[snapshot.Key]*Startup{}
+	for _, t := range past {
+		maps.Copy(pastStartups, t.lastStartups)
+	}
+	measured := make([]*Pod, 0, len(pods))
+	for _, pod := range pods {
+		p := c.pod(pod)
+		p.Focus, p.PastStartup = focus, pastStartups[pod.Key]
+		if focus == "" || p.containerView(focus) != nil {
+			measured = append(measured, p)
+		}
+	}
+	return measured
+}
+
+func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
+	p := &Pod{Pod: pod, Now: c.Facts.CapturedAt, Peers: c.Peers(pod), HPA: c.firstCounting(pod)}
+	if c.Facts.Sampled {
+		p.Sampled = cpu.Sampled(pod)
+	}
+	if sample := c.Facts.Node(pod.Node).Latest(); sample != nil {
+		p.NodeUsage = new(cpu.Millicores(sample.Nanocores))
+	}
+	machine := c.Machine(pod.Node)
+	p.measureWhole(machine)
+	p.measureContainers(machine)
+	p.measureHPATarget()
+	if request := p.View.SchedulerRequest; request != nil && pod.LacksCPU() && !pod.Finished() {
+		p.View.BestNode = c.bestNode(pod, *request)
+	}
+	p.Startup = c.startup(p)
+	return p
+}
+
+// Latest is what --sample measured, or else the metrics API's sample, which is always what the HPA reads.
+func (p *Pod) Latest() *snapshot.Sample { return cmp.Or(p.Sampled, p.Pod.Latest()) }
+
+// Focused is the pod's figures, or those of the container in focus.
+func (p *Pod) Focused() report.Figures {
+	if k := p.containerView(p.Focus); k != nil {
+		return k.Figures
+	}
+	return p.View.Figures
+}
+
+// InFocus reports whether something about this container, or with no name about the whole pod, was asked for.
+func (p *Pod) InFocus(container string) bool {
+	return p.Focus == "" || container == "" || container == p.Focus
+}
+
+func (p *Pod) containerView(name string) *report.Container {
+	for i := range p.View.Containers {
+		if p.View.Containers[i].Name == name {
+			return &p.View.Containers[i]
+		}
+	}
+	return nil
+}
+
+func (p *Pod) measureWhole(machine Machine) {
+	p.View = report.Pod{
+		Namespace:   p.Namespace,
+		Name:        p.Name,
+		Node:        p.Node,
+		Phase:       string(p.Phase),
+		Template:    p.Origin == snapshot.FromTemplate,
+		SpecUnknown: p.Origin == snapshot.FromUsage,
+		Workload:    WorkloadOf(p.Pod),
+		Figures: report.Figures{
+			Usage:   cpu.PodUsage(p.Latest()),
+			Request: cpu.Request(&p.PodSpec),
+			Limit:   cpu.Limit(&p.PodSpec),
+		},
+		SchedulerRequest: cpu.SchedulerRequest(p.Pod),
+		NodeCapacity:     machine.Capacity,
+		NodeAllocatable:  machine.Allocatable,
+		Series:           usageSeries(p.Usage),
+	}
+	v := &p.View
+	v.PercentOf = machine.Shares(v.Figures)
+	v.RequestInForce = ifDifferent(cpu.RequestInForce(&p.PodSpec), v.Request)
+	if level := p.PodLevel; level != nil {
+		v.PodLevelRequest = level.Request != nil
+		v.PodLevelLimit = level.Limit != nil && v.Limit == level.Limit
+	}
+	if sample := p.Latest(); sample != nil {
+		v.Timestamp, v.WindowSeconds = sample.Time, positive(float64(sample.Window))
+	}
+	if machine.Assumed {
+		v.Basis = v.Basis.With("nodeCapacityMillicores", report.Assumed)
+	}
+}
+
+func (p *Pod) measureContainers(machine Machine) {
+	containers := p.LongRunning()
+	for i := range p.Containers {
+		if p.Containers[i].Role == snapshot.Init {
+			containers = append(containers, &p.Containers[i])
+		}
+	}
+	// The pod's use includes what the spec does not list, such as a debug container.
+	for _, usage := range ptr.Deref(p.Latest(), snapshot.Sample{}).Containers {
+		if p.Container(usage.Name) == nil && usage.Name != "" {
+			containers = append(containers, &snapshot.Container{Name: usage.Name})
+		}
+	}
+	v := &p.View
+	for _, container := range containers {
+		k := containerFigures(container, p.Latest(), machine)
+		v.Containers = append(v.Containers, k)
+		v.Throttling = worseThrottling(v.Throttling, k.Throttling)
+	}
+	if v.PodLevelLimit {
+		v.Throttling = worseThrottling(v.Throttling, throttlingOf(p.Cgroup))
+	}
+}
+
+func containerFigures(c *snapshot.Container, sample *snapshot.Sample, machine Machine) report.Container {
+	k := report.Container{Name: c.Name, Role: string(c.Role), Restarts: c.Restarts, Figures: report.Figures{
+		Usage:          cpu.ContainerUsage(sample, c.Name),
+		Request:        c.Request,
+		RequestInForce: ifDifferent(cpu.InForce(c).Request, c.Request),
+		Limit:          cpu.ContainerLimit(c),
+		Throttling:     throttlingOf(c.Cgroup),
+	}}
+	k.PercentOf = machine.Shares(k.Figures)
+	k.Unenforced = k.Limit != nil && c.Cgroup != nil && k.Throttling == nil && c.Cgroup.QuotaMicros == nil
+	return k
+}
+
+// measureHPATarget sets each CPU target against what it is about. The pod's is the first for the
+// whole pod, or else the first for a container.
+func (p *Pod) measureHPATarget() {
+	if p.HPA == nil {
+		return
+	}
+	v := &p.View
+	v.HPA = &report.PodHPA{Name: p.HPA.Name}
+	for i := range p.HPA.Metrics {
+		metric := &p.HPA.Metrics[i]
+		if !metric.IsCPU() {
+			continue
+		}
+		figures := &report.Figures{Usage: v.Usage}
+		if metric.Container != "" {
+			k := p.containerView(metric.Container)
+			if k == nil {
+				continue
+			}
+			figures = &k.Figures
+		}
+		figures.HPATarget = p.HPA.TargetMillicores(&p.PodSpec, metric)
+		figures.PercentOf.HPATarget = cpu.Percent(figures.Usage, figures.HPATarget)
+		if !v.HPA.ScalesOnCPU || v.HPA.Container != "" && metric.Container == "" {
+			v.HPA = &report.PodHPA{Name: p.HPA.Name, Container: metric.Container, ScalesOnCPU: true}
+			if metric.IsUtilization() {
+				v.HPA.TargetUtilization = metric.Target.Utilization
+			}
+			v.HPATarget, v.PercentOf.HPATarget = figures.HPATarget, figures.PercentOf.HPATarget
+		}
+	}
+}
+
+// firstSampleWithin is how long a new pod may go without a sample: two scrapes at the slowest usual resolution.
+const firstSampleWithin = 2 * time.Minute
+
+// TooNewForSample reports whether the pod, or one of its containers, has only just started.
+func TooNewForSample(pod *snapshot.Pod, now time.Time) bool {
+	started := lastContainerStart(pod)
+	if pod.StartedAt.After(started) {
+		started = pod.StartedAt
+	}
+	return !started.IsZero() && now.Sub(started) < firstSampleWithin
+}
+
+func lastContainerStart(pod *snapshot.Pod) (started time.Time) {
+	for _, container := range pod.Containers {
+		if container.StartedAt.After(started) {
+			started = container.StartedAt
+		}
+	}
+	return started
+}
+
+func restarted(pod *snapshot.Pod) bool {
+	return slices.ContainsFunc(pod.Containers, func(c snapshot.Container) bool { return c.Restarts > 0 })
+}

@@ -1,0 +1,171 @@
+package measure
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+const (
+	// spikeBeginsWithin allows for a program that waits for something before it works.
+	spikeBeginsWithin = 120
+	// readyCoversPercent is the share of a start-up's cost that may come after Ready, since readings are coarse.
+	readyCoversPercent = 15
+)
+
+// courseSpike is a start-up as the past shows it.
+type courseSpike struct {
+	pod    *podCourse
+	start  float64
+	course cpu.Course
+	steady float64
+}
+
+func (s courseSpike) cost() float64 { return s.course.SecondsAbove(s.steady, 0) }
+
+func (s courseSpike) lasted() time.Duration {
+	return time.Duration(s.cost() * cpu.Core / (s.course.Peak() - s.steady) * float64(time.Second))
+}
+
+func (s courseSpike) isRestart() bool {
+	pod := s.pod.present
+	longAfterItsPod := pod != nil && restarted(pod) && unixTime(s.start).Sub(pod.StartedAt) > startupAge
+	return s.start != s.pod.starts[0] || longAfterItsPod
+}
+
+// baseline is the use of pods past their first minutes or, while all are new, the low end of what they do.
+func baseline(pods []podCourse) float64 {
+	var all, settled cpu.Course
+	for _, pod := range pods {
+		for _, i := range pod.course {
+			all = append(all, i)
+			soonAfter := func(start float64) bool { return i.To > start && i.From-start < startupAge.Seconds() }
+			if !slices.ContainsFunc(pod.starts, soonAfter) {
+				settled = append(settled, i)
+			}
+		}
+	}
+	if len(settled) >= 4 {
+		return settled.Quantile(0.5)
+	}
+	return all.Quantile(0.1)
+}
+
+// splitCourse separates a pod's start-ups from the rest of its use.
+func splitCourse(pod *podCourse, steady float64) (spikes []courseSpike, settled cpu.Course) {
+	starting := map[cpu.Interval]bool{}
+	for _, start := range pod.starts {
+		course := startUp(pod.course, start, steady)
+		if len(course) == 0 || starting[course[0]] {
+			continue
+		}
+		spikes = append(spikes, courseSpike{pod, start, course, steady})
+		for _, i := range course {
+			starting[i] = true
+		}
+	}
+	return spikes, slices.DeleteFunc(slices.Clone(pod.course), func(i cpu.Interval) bool { return starting[i] })
+}
+
+// startUp is the part of a course that a start raised: from the start, through the spike, to the reading that
+// mixes it with steady use.
+func startUp(course cpu.Course, start, steady float64) cpu.Course {
+	from, _ := slices.BinarySearchFunc(course, start+1, func(i cpu.Interval, t float64) int {
+		return cmp.Compare(i.To, t)
+	})
+	course = course[from:]
+	end := slices.IndexFunc(course, func(i cpu.Interval) bool {
+		return isSpike(i.Millicores, steady) || i.From-start > spikeBeginsWithin
+	})
+	if end < 0 || course[end].From-start > spikeBeginsWithin {
+		return nil
+	}
+	young := func(index int) bool { return index < len(course) && course[index].From-start < startupAge.Seconds() }
+	for young(end) && isSpike(course[end].Millicores, steady) {
+		end++
+	}
+	if young(end) {
+		end++
+	}
+	return course[:end]
+}
+
+func (t *Timeline) measureStartUps() {
+	v, steady := &t.View, baseline(t.pods)
+	var settled cpu.Course
+	for i := range t.pods {
+		spikes, rest := splitCourse(&t.pods[i], steady)
+		t.spikes = append(t.spikes, spikes...)
+		settled = append(settled, rest...)
+	}
+	if len(settled) > 0 {
+		v.Steady = new(RoundedUp(settled.Quantile(0.5)))
+		v.P95 = new(RoundedUp(settled.Quantile(0.95)))
+		v.SettledPeak = new(RoundedUp(settled.Peak()))
+	}
+
+	slices.SortStableFunc(t.spikes, func(x, y courseSpike) int { return cmp.Compare(x.start, y.start) })
+	t.lastStartups = map[snapshot.Key]*Startup{}
+	for _, s := range t.spikes {
+		startup := t.startupOf(s)
+		v.Spikes = append(v.Spikes, report.Stretch{
+			Pod:        s.pod.name,
+			Gone:       s.pod.present == nil,
+			From:       startup.Started,
+			Seconds:    startup.Lasted.Seconds(),
+			Peak:       RoundedUp(startup.Peak),
+			InStartup:  true,
+			CPUSeconds: startup.Cost,
+		})
+		if s.pod.present != nil {
+			t.lastStartups[s.pod.present.Key] = startup
+		}
+		if s.pod.present != nil || len(t.lastStartups) == 0 {
+			t.Startup = startup
+		}
+	}
+}
+
+func (t *Timeline) inStartup(pod string, at float64) bool {
+	return slices.ContainsFunc(t.spikes, func(s courseSpike) bool {
+		return s.pod.name == pod && s.course[0].From <= at && at < s.course[len(s.course)-1].To
+	})
+}
+
+func (t *Timeline) startupOf(s courseSpike) *Startup {
+	limit, peak := t.View.Limit, s.course.Peak()
+	return &Startup{
+		Pod:       s.pod.name,
+		Container: t.View.Container,
+		Started:   unixTime(s.start),
+		Restarted: s.isRestart(),
+		Cost:      s.cost(),
+		Lasted:    s.lasted(),
+		Limit:     limit,
+		Stretched: limit != nil && 100*peak >= NearLimitPercent*float64(*limit),
+		HPA:       t.hpa,
+		Counted:   t.counted(s),
+		Peak:      peak,
+		Steady:    s.steady,
+	}
+}
+
+func (t *Timeline) counted(s courseSpike) Counted {
+	pod := s.pod.present
+	watched := t.hpa != nil && (t.View.HPATarget != nil || t.View.Container != "")
+	switch {
+	case !watched || pod == nil || pod.Ready == nil:
+		return MayHaveCounted
+	case !pod.Ready.IsTrue():
+		return SetAside
+	case pod.Ready.Changed.Sub(unixTime(s.start)) > recoverableAge:
+		return MayHaveCounted // it has been unready since, which hides when it first became Ready
+	case 100*s.course.SecondsAbove(s.steady, float64(pod.Ready.Changed.Unix())) <= readyCoversPercent*s.cost():
+		return SetAside
+	}
+	return CountedAsLoad
+}
