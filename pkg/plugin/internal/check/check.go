@@ -1,0 +1,56 @@
+// Package check turns figures into findings. A check is a value, and the drivers in run.go know none by name.
+//
+// A check only judges: it returns a severity and the figures that led to it. The type of those figures, beside
+// the check, knows how they read. So nothing is worded unless it is shown, and nothing can depend on the words.
+package check
+
+import (
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+)
+
+// Check is one kind of finding. It has a function for each kind of subject that it can judge.
+type Check struct {
+	ID report.FindingID
+	// Doc is its section in docs/findings.md: its severity and its threshold.
+	Doc string
+
+	Pod       func(*measure.Pod) Findings
+	Timeline  func(*measure.Timeline) Findings
+	HPA       func(*measure.HPA) Findings
+	Node      func(*measure.Node) Findings
+	Component func(*measure.Component) Findings
+	Queue     func(measure.Queue) Findings
+	Listing   func(*measure.Listing) Findings
+	Process   func(report.Process) Findings
+	Cgroup    func(report.Cgroup) Findings
+
+	// Preempts says that where this is found, no other check of the subject has any meaning.
+	Preempts bool
+	// ExplainsHPA puts a finding about pods in the view of their HPA too.
+	ExplainsHPA bool
+	// HoldsBack says that a pod with this finding may want more CPU than it uses.
+	HoldsBack bool
+	// Passing is for what describes the past, the way to a new count, or who sets it: no change gains or loses it.
+	Passing bool
+	// InAnswer says that the opening sentence already tells it.
+	InAnswer bool
+}
+
+// Family is the checks of one kind of subject. Their order breaks ties in severity.
+type Family struct {
+	Title  string
+	Checks []*Check
+}
+
+// Families are all of the checks. Each list is declared in the file that has its checks.
+var Families = []Family{
+	{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, limitChecks, contentionChecks, specChecks,
+		usageChecks, defaultChecks)},
+	{"HPAs", slices.Concat(brokenChecks, readingChecks, foreignChecks, boundChecks, misledChecks, holdChecks,
+		fightChecks)},
+	{"Nodes", slices.Concat(nodeLoadChecks, nodeRequestChecks)},
+	{"The control plane", slices.Concat(componentChecks, queueChecks)},
+}

@@ -1,0 +1,102 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+)
+
+// Finding is a check's verdict on one subject.
+type Finding struct {
+	Severity report.Severity
+	// Container is set where it is about only one.
+	Container string
+	// Weight picks the worst among the pods of a workload that share the finding.
+	Weight  float64
+	Figures Figures
+
+	// The drivers fill in the rest.
+	Check  *Check
+	Object report.Object
+	// Pod is the subject, if that is a pod. Pods names all of a workload's that have the finding, worst first.
+	Pod  *measure.Pod
+	Pods []string
+	// HPA is the subject, if that is an HPA.
+	HPA *measure.HPA
+}
+
+// Figures are what a check found.
+type Figures interface {
+	Describe() Text
+}
+
+// Text is how a finding reads.
+type Text struct {
+	// Headline is a few words for the opening answer, or for a table's cell.
+	Headline string
+	// Caveat follows "But" in the opening answer, where the HPA's decision alone would sound calm.
+	Caveat   string
+	Summary  string
+	Evidence []string
+	// Remedy is general advice that gives way to a fix that was replayed. Advice stays beside any fix.
+	Remedy string
+	Advice []string
+}
+
+// Findings are worst first, once a driver has returned them.
+type Findings []*Finding
+
+func info(figures Figures) Findings    { return Findings{{Severity: report.Info, Figures: figures}} }
+func warning(figures Figures) Findings { return Findings{{Severity: report.Warning, Figures: figures}} }
+func critical(figures Figures) Findings {
+	return Findings{{Severity: report.Critical, Figures: figures}}
+}
+
+// Merge joins lists, worst first. It keeps their order among findings of one severity.
+func Merge(lists ...Findings) Findings {
+	merged := slices.Concat(lists...)
+	slices.SortStableFunc(merged, func(x, y *Finding) int { return worseFirst(x.Severity, y.Severity) })
+	return merged
+}
+
+func worseFirst(x, y report.Severity) int { return cmp.Compare(y.Rank(), x.Rank()) }
+
+// Worst is empty if there are none.
+func (fs Findings) Worst() report.Severity {
+	if len(fs) == 0 {
+		return ""
+	}
+	return fs[0].Severity
+}
+
+// Alarms are the warnings and the critical findings.
+func (fs Findings) Alarms() Findings {
+	return fs.Where(func(f *Finding) bool { return f.Severity.Alarming() })
+}
+
+// Where keeps some of the findings.
+func (fs Findings) Where(keep func(*Finding) bool) (kept Findings) {
+	for _, f := range fs {
+		if keep(f) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// Has reports whether any is from the check.
+func (fs Findings) Has(check *Check) bool {
+	return slices.ContainsFunc(fs, func(f *Finding) bool { return f.Check == check })
+}
+
+// IDs names each kind of finding once.
+func (fs Findings) IDs() (ids []report.FindingID) {
+	for _, f := range fs {
+		if !slices.Contains(ids, f.Check.ID) {
+			ids = append(ids, f.Check.ID)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,102 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+)
+
+// Subject is anything that has been checked.
+type Subject interface {
+	found() Findings
+}
+
+func (h HPA) found() Findings       { return h.Findings }
+func (n Node) found() Findings      { return n.Findings }
+func (k Component) found() Findings { return k.Findings }
+func (l Listing) found() Findings   { return l.Findings }
+func (g Cgroup) found() Findings    { return g.Findings }
+
+// All gathers the findings of the subjects, worst first.
+func All[S Subject](subjects []S) Findings {
+	var all Findings
+	for _, s := range subjects {
+		all = append(all, s.found()...)
+	}
+	return Merge(all)
+}
+
+// OncePerWorkload gathers the pods' findings, worst first. It says each once for all the pods of a workload,
+// with the figures of the worst.
+func OncePerWorkload(pods []Pod) Findings {
+	type key struct {
+		object    report.Object
+		check     *Check
+		container string
+	}
+	var order []key
+	groups := map[key]Findings{}
+	for _, p := range pods {
+		for _, f := range p.Findings {
+			k := key{ptr.Deref(p.View.Workload, f.Object), f.Check, f.Container}
+			if groups[k] == nil {
+				order = append(order, k)
+			}
+			groups[k] = append(groups[k], f)
+		}
+	}
+	var gathered Findings
+	for _, k := range order {
+		group := groups[k]
+		slices.SortStableFunc(group, func(x, y *Finding) int {
+			return cmp.Or(worseFirst(x.Severity, y.Severity), cmp.Compare(y.Weight, x.Weight))
+		})
+		worst := *group[0]
+		if len(pods) > 1 && k.object != worst.Object {
+			worst.Object = k.object
+			for _, f := range group {
+				worst.Pods = append(worst.Pods, f.Object.Name)
+			}
+		}
+		gathered = append(gathered, &worst)
+	}
+	return Merge(gathered)
+}
+
+// WithPast adds what the timelines found. A timeline sees more than the present does, so its finding takes the
+// place of any from the same check about the same pods.
+func (fs Findings) WithPast(timelines []Timeline) Findings {
+	for _, t := range timelines {
+		fs = fs.Where(func(f *Finding) bool { return !t.Findings.Has(f.Check) || !t.Covers(f.Object) })
+		fs = append(fs, t.Findings...)
+	}
+	return Merge(fs)
+}
+
+// WorstPodsFirst orders by alarms, and then by use.
+func WorstPodsFirst(pods []Pod) []Pod {
+	return slices.SortedStableFunc(slices.Values(pods), func(x, y Pod) int {
+		return cmp.Or(
+			ByAlarm(x.Findings, y.Findings),
+			cmp.Compare(ptr.Deref(y.View.Usage, -1), ptr.Deref(x.View.Usage, -1)),
+			x.Compare(y.Key),
+		)
+	})
+}
+
+// WorstNodesFirst orders by alarms, and then by how busy the machine is.
+func WorstNodesFirst(nodes []Node) []Node {
+	busy := func(n Node) float64 { return ptr.Deref(n.View.PercentOf.NodeAllocatable, -1) }
+	return slices.SortedStableFunc(slices.Values(nodes), func(x, y Node) int {
+		return cmp.Or(ByAlarm(x.Findings, y.Findings), cmp.Compare(busy(y), busy(x)), cmp.Compare(x.Name, y.Name))
+	})
+}
+
+// ByAlarm puts the worse alarm first. Info counts for no more than no finding.
+func ByAlarm(x, y Findings) int {
+	alarm := func(fs Findings) int { return max(fs.Worst().Rank(), report.Info.Rank()) }
+	return cmp.Compare(alarm(y), alarm(x))
+}

@@ -1,0 +1,185 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// These are about what a machine's CPUs are doing.
+var nodeLoadChecks = []*Check{nodeSteal, nodeSaturated, nodeOutsidePods}
+
+const (
+	stealPercent    = 10
+	fullNodePercent = 90
+
+	// The kubelet and the runtime always use some CPU, and a large machine hardly misses half a core.
+	outsidePodsMillicores       = 500
+	outsidePodsOfUsePercent     = 25
+	outsidePodsOfMachinePercent = 5
+)
+
+var nodeSteal = &Check{
+	ID:       "node-steal",
+	Doc:      "Warning. A pasted `top` shows 10% steal time or more.",
+	Preempts: true,
+	Listing: func(l *measure.Listing) Findings {
+		if ptr.Deref(l.Steal, 0) < stealPercent {
+			return nil
+		}
+		return warning(stolen{*l.Steal})
+	},
+}
+
+type stolen struct{ percent float64 }
+
+func (s stolen) Describe() Text {
+	share := words.Percent(s.percent)
+	return Text{
+		Headline: "The hypervisor takes " + share + " of the machine's CPU.",
+		Summary: share + " of the machine's CPU time is stolen: the hypervisor gives it to others. " +
+			"Load rises though no process uses more, as when a burstable VM runs out of credits.",
+		Evidence: []string{words.Number(s.percent) + " st in top's summary"},
+		Remedy:   "Check the VM's CPU credits, and move to an instance type that is not burstable or shared.",
+	}
+}
+
+var nodeSaturated = &Check{
+	ID: "node-saturated",
+	Doc: "Warning. The node uses 90% of its capacity or more (of allocatable, if the capacity is unknown), " +
+		"or a pasted `top` shows 10% idle or less.",
+	Node: func(n *measure.Node) Findings {
+		if ptr.Deref(n.Busy(), 0) < fullNodePercent {
+			return nil
+		}
+		s, v := saturatedNode{node: n}, &n.View
+		outside := ptr.Deref(cpu.Percent(v.OutsidePods, v.Usage), 0)
+		s.mostlyOutsidePods = outside > 50 && v.Basis[report.NodeOutsidePodsField] == ""
+		s.mostAboveRequest = mostAboveRequest(n)
+		return warning(s)
+	},
+	Listing: func(l *measure.Listing) Findings {
+		if l.Idle == nil || 100-*l.Idle < fullNodePercent {
+			return nil
+		}
+		return warning(saturatedMachine{*l.Idle})
+	},
+}
+
+func mostAboveRequest(n *measure.Node) *snapshot.Pod {
+	if n.PodList == nil || len(n.Pods) == 0 {
+		return nil
+	}
+	excess := func(pod *snapshot.Pod) int64 {
+		return ptr.Deref(measure.Usage(pod), 0) - ptr.Deref(cpu.SchedulerRequest(pod), 0)
+	}
+	pod := slices.MaxFunc(n.Pods, func(x, y *snapshot.Pod) int { return cmp.Compare(excess(x), excess(y)) })
+	if excess(pod) <= 0 {
+		return nil
+	}
+	return pod
+}
+
+type saturatedNode struct {
+	node              *measure.Node
+	mostlyOutsidePods bool
+	mostAboveRequest  *snapshot.Pod
+}
+
+func (s saturatedNode) Describe() Text {
+	v := &s.node.View
+	consequence := "Pods get little more than their requests, and wait for the rest without being throttled. " +
+		"An HPA reads that as low demand."
+	if v.Capacity == nil {
+		consequence = "Unless much of the machine is reserved, pods wait for whatever they need above their requests."
+	}
+	return Text{
+		Headline: "is out of CPU",
+		Summary:  "The node uses " + phrase.NodeBusy(s.node) + ". " + consequence,
+		Evidence: []string{fmt.Sprintf("use %s, capacity %s, allocatable %s",
+			phrase.NodeFigure(v, report.NodeUsageField, v.Usage),
+			phrase.NodeFigure(v, report.NodeCapacityField, v.Capacity),
+			phrase.NodeFigure(v, report.NodeAllocatableField, v.Allocatable))},
+		Advice: s.advice(),
+	}
+}
+
+func (s saturatedNode) advice() (steps []string) {
+	if s.mostlyOutsidePods {
+		return []string{"Run top on the node: " + cpu.Format(*s.node.View.OutsidePods) + " of the use is in no pod."}
+	}
+	if pod := s.mostAboveRequest; pod != nil {
+		request := "no request"
+		if amount := cpu.SchedulerRequest(pod); amount != nil {
+			request = "a request of " + cpu.Format(*amount)
+		}
+		steps = append(steps, fmt.Sprintf("Start with %s, which uses %s with %s. "+
+			"A request near its use makes the scheduler spread the load.",
+			pod.Key, cpu.Format(*measure.Usage(pod)), request))
+	}
+	return append(steps,
+		`See who uses it with "kubectl top pod -A --sort-by=cpu", then move work off the node or add one.`)
+}
+
+type saturatedMachine struct{ idlePercent float64 }
+
+func (s saturatedMachine) Describe() Text {
+	return Text{
+		Headline: "The machine is out of CPU.",
+		Summary: "The machine is " + words.Percent(100-s.idlePercent) + " busy. " +
+			"Processes wait for a CPU without being throttled, so their use is below their demand.",
+		Evidence: []string{words.Percent(s.idlePercent) + " idle in top's summary"},
+		Remedy: "Look again over some seconds, since a first frame is unreliable. " +
+			"If it lasts, move work off the machine or add one.",
+	}
+}
+
+var nodeOutsidePods = &Check{
+	ID:  "node-outside-pods",
+	Doc: "Info. Use outside pods is at least 500m, a quarter of the node's use and 5% of its capacity.",
+	Node: func(n *measure.Node) Findings {
+		v := &n.View
+		share := cpu.Percent(v.OutsidePods, v.Usage)
+		// A pod without a sample would pass for a process on the host.
+		if share == nil || v.UnsampledPods > 0 {
+			return nil
+		}
+		if *v.OutsidePods < outsidePodsMillicores || *share < outsidePodsOfUsePercent ||
+			ptr.Deref(v.OutsidePodsPercentOf.NodeCapacity, 100) < outsidePodsOfMachinePercent {
+			return nil
+		}
+		return info(outsidePods{*v.OutsidePods, *v.Usage, *share, n.PodList.Assumed})
+	},
+}
+
+type outsidePods struct {
+	outside, usage int64
+	percent        float64
+	podsFromFile   bool
+}
+
+func (o outsidePods) Describe() Text {
+	where := "no pod"
+	if o.podsFromFile {
+		where = "none of the input's pods"
+	}
+	return Text{
+		Headline: "uses much CPU outside pods",
+		Summary: fmt.Sprintf("%s, or %s of the node's use, is in %s: "+
+			"the kubelet, the runtime, the kernel or another process. The scheduler does not see it.",
+			cpu.Format(o.outside), words.Percent(o.percent), where),
+		Evidence: []string{fmt.Sprintf("the node uses %s and its pods %s, over slightly different windows",
+			cpu.Format(o.usage), cpu.Format(o.usage-o.outside))},
+		Remedy: "Run top on the node. " +
+			"If the work belongs there, cover it with the kubelet's systemReserved or kubeReserved.",
+	}
+}

@@ -1,0 +1,165 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+var limitChecks = []*Check{Throttled, NearLimit}
+
+const (
+	throttledInfoPercent = 5
+	// ThrottledWarningPercent is the share of periods from which throttling is a warning.
+	ThrottledWarningPercent = 25
+	// fewPeriods is too short a life to warn about: an idle container's only busy periods are its start.
+	fewPeriods = 100
+)
+
+// Throttled finds a quota that runs out.
+var Throttled = &Check{
+	ID: "throttled",
+	Doc: "A container used up its quota in 25% of its active periods or more (warning), or 5% (info). A lifetime " +
+		"figure needs 100 periods to be a warning, and is info if a start-up that is over accounts for it.",
+	HoldsBack: true,
+	Pod: func(p *measure.Pod) (found Findings) {
+		for _, part := range p.Limited() {
+			if throttles(part.Figures) {
+				t := Throttling{Limited: part, byStartup: p.StartupAccountsFor(part)}
+				found = append(found, t.finding())
+			}
+		}
+		return found
+	},
+	Cgroup: func(g report.Cgroup) Findings {
+		if !throttles(g.Figures) {
+			return nil
+		}
+		return Findings{Throttling{Limited: measure.Limited{Figures: g.Figures}, name: "The cgroup"}.finding()}
+	},
+}
+
+func throttles(f report.Figures) bool {
+	return f.Throttling != nil && f.Throttling.PercentOfPeriods >= throttledInfoPercent
+}
+
+// Throttling is something whose quota runs out.
+type Throttling struct {
+	measure.Limited
+	// name is for what is neither a pod nor a container.
+	name      string
+	byStartup bool
+}
+
+func (l Throttling) severe() bool {
+	t := l.Throttling
+	return !l.byStartup && t.PercentOfPeriods >= ThrottledWarningPercent && (t.Periods >= fewPeriods || !t.SinceStart)
+}
+
+func (l Throttling) finding() *Finding {
+	f := &Finding{Severity: report.Info, Container: l.Container, Weight: l.Throttling.PercentOfPeriods, Figures: l}
+	if l.severe() {
+		f.Severity = report.Warning
+	}
+	return f
+}
+
+// Describe implements Figures.
+func (l Throttling) Describe() Text {
+	t := l.Throttling
+	throttledPeriods := t.PercentOfPeriods * t.Periods / 100
+	text := Text{
+		Headline: "is held back by its CPU limit",
+		Summary: fmt.Sprintf("%s was throttled in %s of the periods in which it ran, %s.",
+			cmp.Or(l.name, containerOrPod(l.Container)), words.Percent(t.PercentOfPeriods), phrase.ThrottlingWindow(t)),
+		Evidence: []string{fmt.Sprintf("%.0f of %.0f active periods were throttled", throttledPeriods, t.Periods)},
+	}
+	if t.ThrottledSeconds != nil {
+		text.Evidence = append(text.Evidence, "its threads waited "+words.Number(*t.ThrottledSeconds)+"s in all")
+	}
+	if l.byStartup {
+		text.Summary += " Its start-up accounts for that."
+	} else {
+		text.Summary = words.Sentences(text.Summary, l.quotaSentence(), l.burstSentence())
+	}
+	if l.severe() {
+		text.Remedy = "Raise or remove the limit if latency matters. The request still guarantees its share."
+	}
+	return text
+}
+
+func (l Throttling) quotaSentence() string {
+	quota, period := l.Throttling.QuotaMilliseconds, l.Throttling.PeriodMilliseconds
+	switch {
+	case l.Limit == nil:
+		return ""
+	case quota == nil || period == nil:
+		return "Its limit is " + cpu.Format(*l.Limit) + "."
+	}
+	return fmt.Sprintf("Its %s limit allows %sms of CPU in each %sms period, and then it must wait.",
+		cpu.Format(*l.Limit), words.Number(*quota), words.Number(*period))
+}
+
+func (l Throttling) burstSentence() string {
+	sinceStart := l.Throttling.SinceStart
+	if share := l.PercentOf.Limit; share != nil && *share < measure.NearLimitPercent && l.severe() {
+		bursts := "It averages only " + words.Percent(*share) + " of the limit now, so it works in bursts"
+		if sinceStart {
+			return bursts + " or was busier earlier."
+		}
+		return bursts + "."
+	}
+	if l.Usage == nil && sinceStart {
+		return "That may be long past: two readings some seconds apart show the present."
+	}
+	return ""
+}
+
+// NearLimit finds use that has almost reached a limit.
+var NearLimit = &Check{
+	ID:  "near-limit",
+	Doc: "Warning. Use is 80% of a limit or more.",
+	Pod: func(p *measure.Pod) (found Findings) {
+		for _, part := range p.Limited() {
+			found = append(found, judgeLimitUse(LimitUse{Limited: part})...)
+		}
+		return found
+	},
+	Process: func(p report.Process) Findings {
+		return judgeLimitUse(LimitUse{measure.Limited{Figures: p.Figures}, p.Command})
+	},
+}
+
+// LimitUse is something that uses most of its limit.
+type LimitUse struct {
+	measure.Limited
+	// name is for what is neither a pod nor a container.
+	name string
+}
+
+func judgeLimitUse(l LimitUse) Findings {
+	share := ptr.Deref(l.PercentOf.Limit, 0)
+	if share < measure.NearLimitPercent {
+		return nil
+	}
+	return Findings{{Severity: report.Warning, Container: l.Container, Weight: share, Figures: l}}
+}
+
+// Describe implements Figures.
+func (l LimitUse) Describe() Text {
+	subject, limit := cmp.Or(l.name, containerOrPod(l.Container)), cpu.Format(*l.Limit)
+	return Text{
+		Headline: "is close to its CPU limit",
+		Summary: fmt.Sprintf("%s uses %s of its %s limit. It cannot go above the limit, "+
+			"so it may want more than it gets.", subject, words.Percent(*l.PercentOf.Limit), limit),
+		Evidence: []string{"use " + cpu.Format(*l.Usage) + ", limit " + limit},
+		Remedy:   "Raise the limit, or spread the load over more replicas.",
+	}
+}

@@ -1,0 +1,170 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+var startupChecks = []*Check{startupSpike}
+
+var startupSpike = &Check{
+	ID: "startup-spike",
+	Doc: "While it lasts, a warning: a container under five minutes old uses twice what its older replicas do or, " +
+		"if there are none, 1.5 times its request, and 50m more. Afterwards, up to an age of 30 minutes: its " +
+		"lifetime CPU is 2.5 times what its present rate explains, and 3 seconds more. With `--since`: use after a " +
+		"start is twice the steady use, and 50m more. One that is over is a warning if the limit stretched it or " +
+		"the HPA counted it, and info otherwise. Jobs and the control plane are exempt.",
+	ExplainsHPA: true,
+	Passing:     true,
+	Pod:         func(p *measure.Pod) Findings { return judgeSpike(Spike{Startup: p.Startup}) },
+	Timeline:    func(t *measure.Timeline) Findings { return judgeSpike(Spike{t.Startup, &t.View}) },
+}
+
+// Spike is a start-up, with the timeline that shows it if one does.
+type Spike struct {
+	*measure.Startup
+	past *report.Timeline
+}
+
+func judgeSpike(s Spike) Findings {
+	if s.Startup == nil {
+		return nil
+	}
+	f := &Finding{Severity: report.Info, Container: s.Container, Weight: s.Cost, Figures: s}
+	if s.Ongoing {
+		f.Weight = float64(s.Use)
+	}
+	if s.Ongoing || s.Stretched || s.Counted == measure.CountedAsLoad {
+		f.Severity = report.Warning
+	}
+	return Findings{f}
+}
+
+// ReachesHPA reports whether the HPA takes the spike for load, or is about to.
+func (s Spike) ReachesHPA() bool {
+	return s.Counted == measure.CountedAsLoad || s.Counted == measure.NotCountedYet
+}
+
+// Describe implements Figures. It adds the cause, the limit's part and the HPA's to what was seen.
+func (s Spike) Describe() (t Text) {
+	switch {
+	case s.past != nil:
+		t = describePastSpikes(s.Startup, s.past)
+	case s.Ongoing:
+		t = describeOngoingSpike(s.Startup)
+	default:
+		t = describeEndedSpike(s.Startup)
+	}
+	alert := ""
+	if s.Stretched && s.HPA != nil {
+		alert = "An alert on the limit sees each new pod alone; " +
+			"the HPA averages the Ready pods against their request, and so can stay calm."
+	}
+	t.Summary = words.Sentences(t.Summary, triggerSentence(s.Trigger), s.limitSentence(), s.hpaSentence(), alert)
+	if s.ReachesHPA() {
+		t.Advice = append(t.Advice, "Give it a startupProbe or readinessProbe that passes only when the start-up "+
+			"is over, so that the HPA sets it aside.")
+	}
+	t.Advice = append(t.Advice, "Have the alert wait longer than the start-up, or raise the limit to shorten it.")
+	return t
+}
+
+func describeOngoingSpike(s *measure.Startup) Text {
+	use, age, against := cpu.Format(s.Use), words.Duration(s.Age), "its request is "+cpu.Format(s.Request)
+	if s.Settled != nil {
+		against = "its older replicas use " + cpu.Format(*s.Settled)
+	}
+	t := Text{
+		Headline: "is likely starting up",
+		Summary: fmt.Sprintf("Container %s is likely starting up: it is %s old and uses %s, while %s.",
+			s.Container, age, use, against),
+		Evidence: []string{fmt.Sprintf("use %s at age %s; %s", use, age, against)},
+	}
+	if s.Lifetime != nil {
+		t.Summary += fmt.Sprintf(" It has used %.1f CPU-seconds so far.", s.Lifetime.CPUSeconds)
+	}
+	return t
+}
+
+func describeEndedSpike(s *measure.Startup) Text {
+	use, life := cpu.Format(s.Use), s.Lifetime
+	return Text{
+		Headline: "had a start-up spike",
+		Summary: fmt.Sprintf("Container %s uses %s now, but has used about %.0f CPU-seconds more than that explains "+
+			"since it started %s ago, most likely on starting up.", s.Container, use, s.Cost, words.Duration(s.Age)),
+		Evidence: []string{fmt.Sprintf("%.1f CPU-seconds in %s; %s would give %.1f",
+			life.CPUSeconds, words.Seconds(life.Seconds), use, life.At(s.Use))},
+	}
+}
+
+func describePastSpikes(s *measure.Startup, past *report.Timeline) Text {
+	gone := 0
+	for _, spike := range past.Spikes {
+		if spike.Gone {
+			gone++
+		}
+	}
+	had := fmt.Sprintf("%d of %s had a spike", len(past.Spikes), words.Count(len(past.Starts), "start"))
+	if gone > 0 {
+		where := words.Pick(gone, "a pod that no longer exists", "pods that no longer exist")
+		had += fmt.Sprintf(", %d in %s", gone, where)
+	}
+	return Text{
+		Headline: "spikes at start-up",
+		Summary: fmt.Sprintf("%s. That of %s peaked at %s and cost about %.0f CPU-seconds.",
+			had, s.Pod, cpu.Format(measure.RoundedUp(s.Peak)), s.Cost),
+		Evidence: []string{"steady use " + cpu.Format(s.Steady)},
+	}
+}
+
+func triggerSentence(t measure.Trigger) string {
+	switch {
+	case t.Kind == measure.ByRestart:
+		return "The cause was a restart of the container."
+	case t.Kind == measure.ByHPA:
+		return "The cause was a scale-up by the HPA."
+	case t.Kind == measure.ByScaleUp:
+		return "The cause was a scale-up."
+	case t.Kind != measure.ByRollout:
+		return ""
+	case t.Revision == 1:
+		return "The cause was its first rollout."
+	case t.Revision > 1:
+		return fmt.Sprintf("The cause was the rollout of revision %d.", t.Revision)
+	}
+	return "The cause was a rollout."
+}
+
+func (s Spike) limitSentence() string {
+	if s.Limit == nil {
+		return ""
+	}
+	limit := "Its " + cpu.Format(*s.Limit) + " limit"
+	switch {
+	case !s.Stretched:
+		return limit + " hardly held it back."
+	case s.Ongoing:
+		return limit + " stretches the start-up."
+	}
+	return limit + " stretched that to " + words.Duration(s.Lasted) + " or more."
+}
+
+func (s Spike) hpaSentence() string {
+	switch {
+	case s.HPA == nil:
+		return ""
+	case s.Counted == measure.CountedAsLoad && s.Ongoing:
+		return "The HPA counts it as load, because the pod was Ready before it was over."
+	case s.Counted == measure.CountedAsLoad:
+		return "The HPA counted it as load, because the pod was Ready before it was over."
+	case s.Counted == measure.SetAside:
+		return "The HPA set the spike aside, because the pod was not Ready yet."
+	case s.Counted == measure.NotCountedYet:
+		return "The HPA does not count it yet, but will with the first whole sample since the pod became Ready."
+	}
+	return "Whether the HPA counted it cannot be told."
+}

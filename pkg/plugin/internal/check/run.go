@@ -1,0 +1,175 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Pod is a pod with its findings.
+type Pod struct {
+	*measure.Pod
+	Findings Findings
+}
+
+// Timeline is a timeline with its findings.
+type Timeline struct {
+	*measure.Timeline
+	Findings Findings
+}
+
+// HPA is an HPA with its findings.
+type HPA struct {
+	*measure.HPA
+	Findings Findings
+}
+
+// Node is a node with its findings.
+type Node struct {
+	*measure.Node
+	Findings Findings
+}
+
+// Component is a part of the control plane with its findings, those of its queues among them.
+type Component struct {
+	*measure.Component
+	Findings Findings
+}
+
+// Listing is a pasted table with the findings about its machine and its busiest processes.
+type Listing struct {
+	*measure.Listing
+	Findings Findings
+}
+
+// Cgroup is a pasted cpu.stat with its findings.
+type Cgroup struct {
+	report.Cgroup
+	Findings Findings
+}
+
+// run puts one subject before each check that has a function for its kind.
+func run[Subject any](subject Subject, object report.Object, pick func(*Check) func(Subject) Findings) Findings {
+	var all Findings
+	for _, family := range Families {
+		for _, check := range family.Checks {
+			judge := pick(check)
+			if judge == nil {
+				continue
+			}
+			found := judge(subject)
+			for _, f := range found {
+				f.Check, f.Object = check, object
+			}
+			if check.Preempts && len(found) > 0 {
+				return Merge(found)
+			}
+			all = append(all, found...)
+		}
+	}
+	return Merge(all)
+}
+
+// Pods checks each pod that has not ended, and keeps what is in its focus.
+func Pods(pods []*measure.Pod) []Pod {
+	checked := make([]Pod, len(pods))
+	for i, p := range pods {
+		checked[i].Pod = p
+		if p.Finished() {
+			continue
+		}
+		object := report.Object{Kind: snapshot.PodKind.Kind, Namespace: p.Namespace, Name: p.Name}
+		if p.View.Template && p.View.Workload != nil {
+			object = *p.View.Workload
+		}
+		for _, f := range run(p, object, func(c *Check) func(*measure.Pod) Findings { return c.Pod }) {
+			if p.InFocus(f.Container) {
+				f.Pod = p
+				checked[i].Findings = append(checked[i].Findings, f)
+			}
+		}
+	}
+	return checked
+}
+
+// Timelines checks each timeline.
+func Timelines(timelines []*measure.Timeline) (checked []Timeline) {
+	for _, t := range timelines {
+		findings := run(t, t.View.Object, func(c *Check) func(*measure.Timeline) Findings { return c.Timeline })
+		checked = append(checked, Timeline{t, findings})
+	}
+	return checked
+}
+
+// HPAs checks each HPA, and returns the worst first.
+func HPAs(hpas []*measure.HPA) (checked []HPA) {
+	for _, h := range hpas {
+		object := report.Object{Kind: snapshot.HPAKind.Kind, Namespace: h.Namespace, Name: h.Name}
+		findings := run(h, object, func(c *Check) func(*measure.HPA) Findings { return c.HPA })
+		for _, f := range findings {
+			f.HPA = h
+		}
+		checked = append(checked, HPA{h, findings})
+	}
+	slices.SortStableFunc(checked, func(x, y HPA) int {
+		return cmp.Or(worseFirst(x.Findings.Worst(), y.Findings.Worst()), x.Compare(y.Key))
+	})
+	return checked
+}
+
+// Nodes checks each node.
+func Nodes(nodes []*measure.Node) (checked []Node) {
+	for _, n := range nodes {
+		object := report.Object{Kind: snapshot.NodeKind.Kind, Name: n.Name}
+		findings := run(n, object, func(c *Check) func(*measure.Node) Findings { return c.Node })
+		checked = append(checked, Node{n, findings})
+	}
+	return checked
+}
+
+// Components checks each component and each of its queues.
+func Components(components []*measure.Component) (checked []Component) {
+	for _, k := range components {
+		object := ptr.Deref(k.View.Pod, report.Object{Kind: "Component", Name: k.View.Name})
+		findings := run(k, object, func(c *Check) func(*measure.Component) Findings { return c.Component })
+		for _, q := range k.Queues {
+			ofQueue := run(q, object, func(c *Check) func(measure.Queue) Findings { return c.Queue })
+			findings = append(findings, ofQueue...)
+		}
+		checked = append(checked, Component{k, Merge(findings)})
+	}
+	return checked
+}
+
+// checkedProcesses is how many of a listing's busiest rows are judged.
+const checkedProcesses = 3
+
+// Listings checks each listing's machine and its busiest processes.
+func Listings(listings []*measure.Listing) (checked []Listing) {
+	for _, l := range listings {
+		machine := report.Object{Kind: snapshot.NodeKind.Kind}
+		findings := run(l, machine, func(c *Check) func(*measure.Listing) Findings { return c.Listing })
+		for _, p := range l.Processes[:min(len(l.Processes), checkedProcesses)] {
+			object := report.Object{Kind: "Process", Name: p.Command}
+			ofProcess := run(p, object, func(c *Check) func(report.Process) Findings { return c.Process })
+			findings = append(findings, ofProcess...)
+		}
+		checked = append(checked, Listing{l, Merge(findings)})
+	}
+	return checked
+}
+
+// Cgroups checks each pasted cgroup.
+func Cgroups(cgroups []report.Cgroup) (checked []Cgroup) {
+	for _, g := range cgroups {
+		object := report.Object{Kind: "Cgroup", Name: g.Path}
+		findings := run(g, object, func(c *Check) func(report.Cgroup) Findings { return c.Cgroup })
+		checked = append(checked, Cgroup{g, findings})
+	}
+	return checked
+}

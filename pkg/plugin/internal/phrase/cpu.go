@@ -1,0 +1,53 @@
+package phrase
+
+import (
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// CPUOrNone writes millicores that may be absent.
+func CPUOrNone(amount *int64) string {
+	if amount == nil {
+		return "none"
+	}
+	return cpu.Format(*amount)
+}
+
+// ThrottlingWindow is the time that a share of periods is about.
+func ThrottlingWindow(t *report.Throttling) string {
+	switch {
+	case t.WindowSeconds == nil && !t.SinceStart:
+		return "between the readings"
+	case t.WindowSeconds == nil:
+		return "since it started"
+	case t.SinceStart:
+		return "since it started " + words.Seconds(*t.WindowSeconds) + " ago"
+	}
+	return "over " + words.Seconds(*t.WindowSeconds)
+}
+
+// NodeFigure writes one of a node's amounts, no more exactly than its basis allows.
+func NodeFigure(n *report.Node, field string, millicores *int64) string {
+	switch {
+	case millicores == nil:
+		return "unknown"
+	case n.Basis[field] == report.Inferred:
+		return "about " + cpu.Format(*millicores)
+	}
+	return cpu.Format(*millicores)
+}
+
+// NodeBusy is "32% of its 2 CPUs", for a node whose share is known.
+func NodeBusy(n *measure.Node) string {
+	v, share := &n.View, words.Percent(*n.Busy())
+	switch {
+	case v.PercentOf.NodeCapacity == nil:
+		return share + " of its allocatable CPU"
+	case v.Basis[report.NodeCapacityField] == report.Inferred:
+		return share + " of its capacity"
+	}
+	unit := words.Pick(max(*v.Capacity, cpu.Core)/cpu.Core, " CPU", " CPUs")
+	return share + " of its " + words.Number(float64(*v.Capacity)/cpu.Core) + unit
+}
