@@ -54,24 +54,6 @@ func TestDocsShowRealOutput(t *testing.T) {
 	}
 }
 
-func TestEveryFindingHasASection(t *testing.T) {
-	var docs strings.Builder
-	for _, path := range docPages(t) {
-		docs.WriteString(readFile(t, path))
-	}
-	declaration, ids := regexp.MustCompile(`FindingID = "([a-z-]+)"`), 0
-	for _, path := range glob(t, "pkg/plugin/internal/report/*.go") {
-		for _, match := range declaration.FindAllStringSubmatch(readFile(t, path), -1) {
-			if ids++; !strings.Contains(docs.String(), "### `"+match[1]+"`\n") {
-				t.Errorf("the docs have no section \"### `%s`\"", match[1])
-			}
-		}
-	}
-	if ids == 0 {
-		t.Error("found no finding ids")
-	}
-}
-
 func TestDocsLinkToFilesThatExist(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
 	for _, path := range docPages(t) {

@@ -319,19 +319,16 @@ func TestGoldenFilesEachHaveOneCase(t *testing.T) {
 }
 
 func TestGoldenFilesShowEveryFinding(t *testing.T) {
-	var goldens, sources strings.Builder
+	var goldens strings.Builder
 	for _, path := range filesUnder(t, goldenDir) {
 		goldens.WriteString(readFile(t, path))
 	}
-	for _, path := range filesUnder(t, "../../pkg/plugin/internal/report") {
-		sources.WriteString(readFile(t, path))
-	}
-	declarations := regexp.MustCompile(`FindingID = "([a-z-]+)"`).FindAllStringSubmatch(sources.String(), -1)
-	if len(declarations) == 0 {
+	sections := regexp.MustCompile("(?m)^### `(.+)`").FindAllStringSubmatch(readFile(t, "../../docs/findings.md"), -1)
+	if len(sections) == 0 {
 		t.Fatal("found no finding ids")
 	}
-	for _, declaration := range declarations {
-		for _, shown := range []string{"[" + declaration[1] + "]", `"id": "` + declaration[1] + `"`} {
+	for _, section := range sections {
+		for _, shown := range []string{"[" + section[1] + "]", `"id": "` + section[1] + `"`} {
 			if !strings.Contains(goldens.String(), shown) {
 				t.Errorf("no golden file has %s; add a case for it", shown)
 			}

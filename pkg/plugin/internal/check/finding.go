@@ -57,11 +57,12 @@ func critical(figures Figures) Findings {
 // Merge joins lists, worst first. It keeps their order among findings of one severity.
 func Merge(lists ...Findings) Findings {
 	merged := slices.Concat(lists...)
-	slices.SortStableFunc(merged, func(x, y *Finding) int { return worseFirst(x.Severity, y.Severity) })
+	slices.SortStableFunc(merged, func(x, y *Finding) int { return WorseFirst(x.Severity, y.Severity) })
 	return merged
 }
 
-func worseFirst(x, y report.Severity) int { return cmp.Compare(y.Rank(), x.Rank()) }
+// WorseFirst orders severities.
+func WorseFirst(x, y report.Severity) int { return cmp.Compare(y.Rank(), x.Rank()) }
 
 // Worst is empty if there are none.
 func (fs Findings) Worst() report.Severity {

@@ -9,29 +9,18 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// Subject is anything that has been checked.
-type Subject interface {
-	found() Findings
-}
-
-func (h HPA) found() Findings       { return h.Findings }
-func (n Node) found() Findings      { return n.Findings }
-func (k Component) found() Findings { return k.Findings }
-func (l Listing) found() Findings   { return l.Findings }
-func (g Cgroup) found() Findings    { return g.Findings }
-
 // All gathers the findings of the subjects, worst first.
 func All[S Subject](subjects []S) Findings {
 	var all Findings
 	for _, s := range subjects {
-		all = append(all, s.found()...)
+		all = append(all, s.Found()...)
 	}
 	return Merge(all)
 }
 
-// OncePerWorkload gathers the pods' findings, worst first. It says each once for all the pods of a workload,
+// oncePerWorkload gathers the pods' findings, worst first. It says each once for all the pods of a workload,
 // with the figures of the worst.
-func OncePerWorkload(pods []Pod) Findings {
+func oncePerWorkload(pods []Pod) Findings {
 	type key struct {
 		object    report.Object
 		check     *Check
@@ -52,7 +41,7 @@ func OncePerWorkload(pods []Pod) Findings {
 	for _, k := range order {
 		group := groups[k]
 		slices.SortStableFunc(group, func(x, y *Finding) int {
-			return cmp.Or(worseFirst(x.Severity, y.Severity), cmp.Compare(y.Weight, x.Weight))
+			return cmp.Or(WorseFirst(x.Severity, y.Severity), cmp.Compare(y.Weight, x.Weight))
 		})
 		worst := *group[0]
 		if len(pods) > 1 && k.object != worst.Object {
@@ -66,9 +55,9 @@ func OncePerWorkload(pods []Pod) Findings {
 	return Merge(gathered)
 }
 
-// WithPast adds what the timelines found. A timeline sees more than the present does, so its finding takes the
+// withPast adds what the timelines found. A timeline sees more than the present does, so its finding takes the
 // place of any from the same check about the same pods.
-func (fs Findings) WithPast(timelines []Timeline) Findings {
+func (fs Findings) withPast(timelines []Timeline) Findings {
 	for _, t := range timelines {
 		fs = fs.Where(func(f *Finding) bool { return !t.Findings.Has(f.Check) || !t.Covers(f.Object) })
 		fs = append(fs, t.Findings...)
@@ -76,8 +65,8 @@ func (fs Findings) WithPast(timelines []Timeline) Findings {
 	return Merge(fs)
 }
 
-// WorstPodsFirst orders by alarms, and then by use.
-func WorstPodsFirst(pods []Pod) []Pod {
+// worstPodsFirst orders by alarms, and then by use.
+func worstPodsFirst(pods []Pod) []Pod {
 	return slices.SortedStableFunc(slices.Values(pods), func(x, y Pod) int {
 		return cmp.Or(
 			ByAlarm(x.Findings, y.Findings),

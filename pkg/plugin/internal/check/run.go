@@ -11,48 +11,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Pod is a pod with its findings.
-type Pod struct {
-	*measure.Pod
-	Findings Findings
-}
-
-// Timeline is a timeline with its findings.
-type Timeline struct {
-	*measure.Timeline
-	Findings Findings
-}
-
-// HPA is an HPA with its findings.
-type HPA struct {
-	*measure.HPA
-	Findings Findings
-}
-
-// Node is a node with its findings.
-type Node struct {
-	*measure.Node
-	Findings Findings
-}
-
-// Component is a part of the control plane with its findings, those of its queues among them.
-type Component struct {
-	*measure.Component
-	Findings Findings
-}
-
-// Listing is a pasted table with the findings about its machine and its busiest processes.
-type Listing struct {
-	*measure.Listing
-	Findings Findings
-}
-
-// Cgroup is a pasted cpu.stat with its findings.
-type Cgroup struct {
-	report.Cgroup
-	Findings Findings
-}
-
 // run puts one subject before each check that has a function for its kind.
 func run[Subject any](subject Subject, object report.Object, pick func(*Check) func(Subject) Findings) Findings {
 	var all Findings
@@ -97,9 +55,9 @@ func Pods(pods []*measure.Pod) []Pod {
 	return checked
 }
 
-// Timelines checks each timeline.
-func Timelines(timelines []*measure.Timeline) (checked []Timeline) {
-	for _, t := range timelines {
+// timelines checks each timeline.
+func timelines(measured []*measure.Timeline) (checked []Timeline) {
+	for _, t := range measured {
 		findings := run(t, t.View.Object, func(c *Check) func(*measure.Timeline) Findings { return c.Timeline })
 		checked = append(checked, Timeline{t, findings})
 	}
@@ -117,14 +75,14 @@ func HPAs(hpas []*measure.HPA) (checked []HPA) {
 		checked = append(checked, HPA{h, findings})
 	}
 	slices.SortStableFunc(checked, func(x, y HPA) int {
-		return cmp.Or(worseFirst(x.Findings.Worst(), y.Findings.Worst()), x.Compare(y.Key))
+		return cmp.Or(WorseFirst(x.Findings.Worst(), y.Findings.Worst()), x.Compare(y.Key))
 	})
 	return checked
 }
 
-// Nodes checks each node.
-func Nodes(nodes []*measure.Node) (checked []Node) {
-	for _, n := range nodes {
+// nodes checks each node.
+func nodes(measured []*measure.Node) (checked []Node) {
+	for _, n := range measured {
 		object := report.Object{Kind: snapshot.NodeKind.Kind, Name: n.Name}
 		findings := run(n, object, func(c *Check) func(*measure.Node) Findings { return c.Node })
 		checked = append(checked, Node{n, findings})
@@ -132,9 +90,9 @@ func Nodes(nodes []*measure.Node) (checked []Node) {
 	return checked
 }
 
-// Components checks each component and each of its queues.
-func Components(components []*measure.Component) (checked []Component) {
-	for _, k := range components {
+// components checks each component and each of its queues.
+func components(measured []*measure.Component) (checked []Component) {
+	for _, k := range measured {
 		object := ptr.Deref(k.View.Pod, report.Object{Kind: "Component", Name: k.View.Name})
 		findings := run(k, object, func(c *Check) func(*measure.Component) Findings { return c.Component })
 		for _, q := range k.Queues {
@@ -149,9 +107,9 @@ func Components(components []*measure.Component) (checked []Component) {
 // checkedProcesses is how many of a listing's busiest rows are judged.
 const checkedProcesses = 3
 
-// Listings checks each listing's machine and its busiest processes.
-func Listings(listings []*measure.Listing) (checked []Listing) {
-	for _, l := range listings {
+// listings checks each listing's machine and its busiest processes.
+func listings(measured []*measure.Listing) (checked []Listing) {
+	for _, l := range measured {
 		machine := report.Object{Kind: snapshot.NodeKind.Kind}
 		findings := run(l, machine, func(c *Check) func(*measure.Listing) Findings { return c.Listing })
 		for _, p := range l.Processes[:min(len(l.Processes), checkedProcesses)] {
@@ -164,9 +122,9 @@ func Listings(listings []*measure.Listing) (checked []Listing) {
 	return checked
 }
 
-// Cgroups checks each pasted cgroup.
-func Cgroups(cgroups []report.Cgroup) (checked []Cgroup) {
-	for _, g := range cgroups {
+// cgroups checks each pasted cgroup.
+func cgroups(measured []report.Cgroup) (checked []Cgroup) {
+	for _, g := range measured {
 		object := report.Object{Kind: "Cgroup", Name: g.Path}
 		findings := run(g, object, func(c *Check) func(report.Cgroup) Findings { return c.Cgroup })
 		checked = append(checked, Cgroup{g, findings})

@@ -89,7 +89,7 @@ func (r *reading) findComponentPods(ctx context.Context) (found []componentPod) 
 			})
 			if err != nil {
 				permission := "list pods in " + in.namespace
-				r.facts.AddGap(gapFor(snapshot.TopicControlPlane, "the control plane's pods", permission, err))
+				r.facts.AddGap(gapFor(snapshot.TopicControlPlane, snapshot.ComponentPods, permission, err))
 				return found
 			}
 			for _, pod := range pods {

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -119,7 +118,7 @@ func TestStarvedGoesByPressureWhereThereIsSome(t *testing.T) {
 		})
 		got := ""
 		for _, f := range s.report(t).Findings {
-			if f.ID == report.Starved {
+			if f.ID == "starved" {
 				got = string(f.Severity)
 			}
 		}

@@ -115,32 +115,32 @@ func TestAdvice(t *testing.T) {
 		id            report.FindingID
 		command, text string
 	}{
-		"raise the limit": {throttled, report.Throttled, kubectl + "set resources deployment/api -c app --limits=cpu=5000m", "stay at 4 replicas"},
-		"more replicas": {func(s *scene) { s.hpa.Max = 4; s.use(300) }, report.HPAAtMax,
+		"raise the limit": {throttled, "throttled", kubectl + "set resources deployment/api -c app --limits=cpu=5000m", "stay at 4 replicas"},
+		"more replicas": {func(s *scene) { s.hpa.Max = 4; s.use(300) }, "hpa-at-max",
 			kubectl + `patch hpa.v2.autoscaling/api --type=merge -p '{"spec":{"maxReplicas":6}}'`, "go from 4 to 6 replicas"},
 		"a request for all pods, counted or not": {func(s *scene) {
 			s.hpa.Max = 4
 			s.use(300).neverReady(1)
 			s.eachApp(func(k *snapshot.Container) { k.Request = new(int64(100)) })
-		}, report.HPAAtMax, kubectl + "set resources deployment/api -c app --requests=cpu=700m", "from 100m to 700m"},
-		"an old server": {func(s *scene) { s.hpa.Max, s.ServerVersion = 4, "v1.21.2"; s.use(300) }, report.HPAAtMax,
+		}, "hpa-at-max", kubectl + "set resources deployment/api -c app --requests=cpu=700m", "from 100m to 700m"},
+		"an old server": {func(s *scene) { s.hpa.Max, s.ServerVersion = 4, "v1.21.2"; s.use(300) }, "hpa-at-max",
 			kubectl + `patch hpa.v2beta2.autoscaling/api --type=merge -p '{"spec":{"maxReplicas":6}}'`, "No pod restarts"},
-		"a reachable target": {func(s *scene) { *s.hpa.Metrics[0].Target.Utilization = 300 }, report.HPATargetUnreachable,
+		"a reachable target": {func(s *scene) { *s.hpa.Metrics[0].Target.Utilization = 300 }, "hpa-target-unreachable",
 			kubectl + `patch hpa.v2.autoscaling/api --type=json -p '[{"op":"test","path":"/spec/metrics/0/resource/name","value":"cpu"},` +
 				`{"op":"replace","path":"/spec/metrics/0","value":{"type":"Resource","resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":180}}}}]'`, "against 180%"},
-		"the missing m": {func(s *scene) { s.eachApp(func(k *snapshot.Container) { k.Limit = new(int64(500_000)) }) }, report.UnitSlip,
+		"the missing m": {func(s *scene) { s.eachApp(func(k *snapshot.Container) { k.Limit = new(int64(500_000)) }) }, "unit-slip",
 			kubectl + "set resources deployment/api -c app --limits=cpu=500m", "The pods restart"},
-		"a spike": {func(s *scene) { s.use(950, 200).restart(time.Minute) }, report.StartupSpike,
+		"a spike": {func(s *scene) { s.use(950, 200).restart(time.Minute) }, "startup-spike",
 			kubectl + `patch hpa.v2.autoscaling/api --type=merge -p '{"spec":{"behavior":{"scaleUp":{"stabilizationWindowSeconds":120}}}}'`, "startupProbe"},
-		"an injected container": {func(s *scene) { s.addContainer("proxy", 30, snapshot.Resources{}) }, report.HPAMissingRequest, "", "proxy is injected"},
+		"an injected container": {func(s *scene) { s.addContainer("proxy", 30, snapshot.Resources{}) }, "hpa-missing-request", "", "proxy is injected"},
 		"Argo CD": {func(s *scene) {
 			throttled(s)
 			s.workload.Manager = &snapshot.Manager{Tool: "Argo CD", Source: "Application shop"}
-		}, report.Throttled, "", "Change it in Application shop"},
+		}, "throttled", "", "Change it in Application shop"},
 		"a name that is none": {func(s *scene) {
 			s.hpa.Max, s.hpa.Name = 4, "api; rm -rf ."
 			s.use(300)
-		}, report.HPAAtMax, "", "Raise maxReplicas to 6"},
+		}, "hpa-at-max", "", "Raise maxReplicas to 6"},
 	} {
 		s := newScene()
 		s.Context, s.workload.Template = "my prod", &snapshot.Template{PodSpec: snapshot.PodSpec{Containers: slices.Clone(s.Pods[0].Containers)}}

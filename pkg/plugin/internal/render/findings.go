@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -15,9 +14,6 @@ const (
 	MaxFindings = 20
 )
 
-// restatedByAnswer are the info findings that the opening sentence has already given.
-var restatedByAnswer = []report.FindingID{report.HPAAtMin}
-
 // findings writes each finding in full. A list names their objects and, unless wide, leaves out info.
 func (p *page) findings(findings []report.Finding, inList bool) {
 	var info, more int
@@ -25,7 +21,7 @@ func (p *page) findings(findings []report.Finding, inList bool) {
 	for _, f := range findings {
 		switch {
 		case p.Wide:
-		case f.Severity == report.Info && slices.Contains(restatedByAnswer, f.ID):
+		case f.Severity == report.Info && f.InAnswer:
 			continue
 		case inList && f.Severity == report.Info:
 			info++

@@ -1,16 +1,5 @@
 package report
 
-// The findings about the control plane.
-const (
-	APIServerHeavyClient FindingID = "apiserver-heavy-client"
-	ControllerHotLoop    FindingID = "controller-hot-loop"
-	ControllerBacklog    FindingID = "controller-backlog"
-	ControllerStuck      FindingID = "controller-stuck"
-	ControlPlaneLimit    FindingID = "control-plane-limit"
-	FDPressure           FindingID = "fd-pressure"
-	NodesUnhealthy       FindingID = "nodes-unhealthy"
-)
-
 // Component is one instance of a control plane component. Its lists are busiest first.
 type Component struct {
 	Name string `json:"name"`

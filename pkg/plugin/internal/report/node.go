@@ -2,14 +2,6 @@ package report
 
 import "time"
 
-// The findings about nodes.
-const (
-	NodeSaturated   FindingID = "node-saturated"
-	NodeFullButIdle FindingID = "node-full-but-idle"
-	NodeOutsidePods FindingID = "node-outside-pods"
-	OverBudget      FindingID = "over-budget"
-)
-
 // The fields of a node that its Basis can name.
 const (
 	NodeCapacityField    = "capacityMillicores"

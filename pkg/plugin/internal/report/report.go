@@ -67,6 +67,9 @@ type Object struct {
 	Name      string `json:"name"`
 }
 
+// FindingID names a kind of finding. Each is declared by its check, and has a section in docs/findings.md.
+type FindingID string
+
 // Finding is one thing worth knowing.
 type Finding struct {
 	ID        FindingID `json:"id"`
@@ -79,6 +82,8 @@ type Finding struct {
 	Evidence []string `json:"evidence"`
 	// Advice has the recommended step first.
 	Advice []Advice `json:"advice,omitempty"`
+	// InAnswer says that the opening sentence already tells it.
+	InAnswer bool `json:"-"`
 }
 
 // Advice is a step to take.

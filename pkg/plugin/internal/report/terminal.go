@@ -1,8 +1,5 @@
 package report
 
-// NodeSteal is a finding that only a paste of top can show.
-const NodeSteal FindingID = "node-steal"
-
 // Terminal is the parts of a report that only pasted terminal output gives.
 type Terminal struct {
 	// Recognised names the formats, and Guesses what they do not say outright.

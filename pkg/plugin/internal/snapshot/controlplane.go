@@ -24,6 +24,19 @@ var Components = []Component{APIServer, Etcd, ControllerManager, Scheduler}
 // TopicControlPlane is what the components say of themselves.
 const TopicControlPlane Topic = "controlPlane"
 
+// ComponentPods is the subject of the gap that a failed list of them leaves. Saved files have it, so it is fixed.
+const ComponentPods = "the control plane's pods"
+
+// ComponentPodsUnread tells a list that failed from a cluster that has no such pods.
+func (s *Snapshot) ComponentPodsUnread() bool {
+	for _, gap := range s.Gaps {
+		if gap.Topic == TopicControlPlane && gap.What == ComponentPods {
+			return true
+		}
+	}
+	return false
+}
+
 // ComponentNamed takes a name as people type it. It is empty for an unknown one.
 func ComponentNamed(name string) Component {
 	name = strings.NewReplacer("api-server", "apiserver", "kcm", "controller-manager").Replace(strings.ToLower(name))

@@ -3,42 +3,90 @@ package whatif
 import (
 	"maps"
 	"math"
-	"reflect"
 	"slices"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Demand is the nanocores of each container, added up over the pods that have a sample.
-func Demand(pods []*snapshot.Pod) map[string]float64 {
-	totals := map[string]float64{}
+// demand is nanocores by container.
+type demand map[string]float64
+
+// demandOf adds up the use of the pods that have a sample.
+func demandOf(pods []*snapshot.Pod) demand {
+	totals := demand{}
 	for _, pod := range pods {
-		if sample := pod.Latest(); sample != nil {
-			for _, c := range sample.Containers {
-				if c.Nanocores != nil {
-					totals[c.Name] += float64(*c.Nanocores)
-				}
+		for _, c := range ptr.Deref(pod.Latest(), snapshot.Sample{}).Containers {
+			if c.Nanocores != nil {
+				totals[c.Name] += float64(*c.Nanocores)
 			}
 		}
 	}
 	return totals
 }
 
+func (d demand) times(load float64) demand {
+	scaled := demand{}
+	for name, nanocores := range d {
+		scaled[name] = nanocores * load
+	}
+	return scaled
+}
+
+// share is one pod's part of an even spread.
+func (d demand) share(pods int32) demand {
+	each := demand{}
+	for name, nanocores := range d {
+		each[name] = math.Floor(nanocores / float64(pods))
+	}
+	return each
+}
+
+// servedBy is the part of one pod's demand that its limits let through.
+func (d demand) servedBy(spec *snapshot.PodSpec) demand {
+	served, total := demand{}, 0.0
+	for _, name := range slices.Sorted(maps.Keys(d)) {
+		served[name] = min(d[name], snapshot.MaxFigure)
+		if c := spec.Container(name); c != nil {
+			served[name] = min(served[name], 1e6*float64(orMax(cpu.ContainerLimit(c))))
+		}
+		total += served[name]
+	}
+	if most := 1e6 * float64(orMax(cpu.Limit(spec))); total > most {
+		return served.times(most / total)
+	}
+	return served
+}
+
+// millicores adds up one container, or with no name all, as the HPA does: each rounded up.
+func (d demand) millicores(container string) (sum float64) {
+	for name, nanocores := range d {
+		if container == "" || name == container {
+			sum += float64(cpu.Millicores(int64(nanocores)))
+		}
+	}
+	return sum
+}
+
 // setUse scales a pod's use and cuts it off at its limits. was is the same pod before, or nil for a made-up one.
 func setUse(pod, was *snapshot.Pod, load float64) {
-	sameLimits := was != nil && reflect.DeepEqual(limitsOf(&pod.PodSpec), limitsOf(&was.PodSpec))
+	sameLimits := was != nil && slices.Equal(limitsOf(&pod.PodSpec), limitsOf(&was.PodSpec))
 	if sameLimits && load == 1 {
 		return
 	}
 	// Counters still show a least throttling where things only get tighter.
 	for i := range pod.Containers {
 		c := &pod.Containers[i]
-		if was == nil || load < 1 || orMax(cpu.ContainerLimit(c)) > orMax(cpu.ContainerLimit(&was.Containers[i])) || c.Limit == nil && !sameLimits {
+		tighter := was != nil && load >= 1 && (c.Limit != nil || sameLimits) &&
+			orMax(cpu.ContainerLimit(c)) <= orMax(cpu.ContainerLimit(&was.Containers[i]))
+		switch g := c.Cgroup; {
+		case !tighter:
 			c.Cgroup, pod.Cgroup = nil, nil
-		} else if c.Cgroup != nil && c.Cgroup.QuotaMicros != nil && c.Cgroup.PeriodMicros != nil && c.Limit != nil {
-			c.Cgroup = new(*c.Cgroup)
-			c.Cgroup.QuotaMicros = new(*c.Limit * *c.Cgroup.PeriodMicros / cpu.Core)
+		case g != nil && g.QuotaMicros != nil && g.PeriodMicros != nil && c.Limit != nil:
+			c.Cgroup = new(*g)
+			c.Cgroup.QuotaMicros = new(*c.Limit * *g.PeriodMicros / cpu.Core)
 		}
 	}
 	sample := pod.Latest()
@@ -46,11 +94,7 @@ func setUse(pod, was *snapshot.Pod, load float64) {
 		return
 	}
 	pod.Usage = pod.Usage[len(pod.Usage)-1:]
-	demand := Demand([]*snapshot.Pod{pod})
-	for name := range demand {
-		demand[name] *= load
-	}
-	used := Served(&pod.PodSpec, demand)
+	used := demandOf([]*snapshot.Pod{pod}).times(load).servedBy(&pod.PodSpec)
 	for i := range sample.Containers {
 		if c := &sample.Containers[i]; c.Nanocores != nil {
 			c.Nanocores = new(int64(used[c.Name]))
@@ -58,12 +102,7 @@ func setUse(pod, was *snapshot.Pod, load float64) {
 	}
 }
 
-func orMax(limit *int64) int64 {
-	if limit == nil {
-		return math.MaxInt64
-	}
-	return *limit
-}
+func orMax(limit *int64) int64 { return ptr.Deref(limit, math.MaxInt64) }
 
 func limitsOf(spec *snapshot.PodSpec) []int64 {
 	limits := []int64{orMax(cpu.Limit(spec))}
@@ -71,22 +110,4 @@ func limitsOf(spec *snapshot.PodSpec) []int64 {
 		limits = append(limits, orMax(cpu.ContainerLimit(&spec.Containers[i])))
 	}
 	return limits
-}
-
-// Served is the part of one pod's demand, in nanocores by container, that its limits let through.
-func Served(spec *snapshot.PodSpec, demand map[string]float64) map[string]float64 {
-	served, total := map[string]float64{}, 0.0
-	for _, name := range slices.Sorted(maps.Keys(demand)) {
-		served[name] = min(demand[name], snapshot.MaxFigure)
-		if c := spec.Container(name); c != nil {
-			served[name] = min(served[name], 1e6*float64(orMax(cpu.ContainerLimit(c))))
-		}
-		total += served[name]
-	}
-	if most := 1e6 * float64(orMax(cpu.Limit(spec))); total > most {
-		for name := range served {
-			served[name] *= most / total
-		}
-	}
-	return served
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 )
 
 // longestSettling ends the replay of an HPA that never comes to rest.
@@ -15,19 +16,29 @@ type Move struct {
 	Replicas int32
 }
 
-// Settle runs a controller on from its first decision until the count rests. New pods are taken to count at once,
-// so the times are the shortest possible.
-func Settle(c *autoscale.Controller, current int32, d autoscale.Decision, tallies func(int32) []*autoscale.Tally) (moves []Move, rests bool) {
+// settle runs the HPA's controller on from its first decision until the count rests. New pods are taken to count
+// at once, so the times are the shortest possible.
+func (l loadModel) settle() (moves []Move, rests bool) {
+	controller, current, decision := l.hpa.Controller.Fork(), l.hpa.Current, l.hpa.Decision
 	for after := time.Duration(0); after < longestSettling; {
-		if d.Desired != current {
-			current = d.Desired
+		if decision.Desired != current {
+			current = decision.Desired
 			moves = append(moves, Move{after, current})
 		}
-		after += c.Tick()
-		d = c.Reconcile(autoscale.Observation{Current: current, Modelled: tallies(current)})
-		if c.Rests(current, d) {
+		after += controller.Tick()
+		decision = controller.Reconcile(l.observe(current))
+		if controller.Rests(current, decision) {
 			return moves, true
 		}
 	}
 	return moves, false
+}
+
+// canSettle reports whether the HPA has a decision to go on from.
+func canSettle(h *measure.HPA) bool {
+	switch h.Decision.Outcome {
+	case autoscale.Computed, autoscale.AboveMax, autoscale.BelowMin, autoscale.ShrinkBlocked:
+		return true
+	}
+	return false
 }

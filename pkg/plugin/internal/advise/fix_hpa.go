@@ -1,0 +1,93 @@
+package advise
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
+)
+
+const (
+	// requestOverTarget puts the reading a little below the target.
+	requestOverTarget = 1.15
+	// smallRequestPercent is the reading from which the request is plainly too small.
+	smallRequestPercent = 200
+	// sinceContainerMetrics is the first Kubernetes 1.N that takes a ContainerResource metric by default.
+	sinceContainerMetrics = 27
+)
+
+func replaceMetric(kind Kind, index int, with snapshot.Metric) []Fix {
+	return []Fix{{Kind: kind, Change: whatif.Change{Metric: &whatif.MetricChange{Index: index, With: with}}}}
+}
+
+func scaleOnContainer(h *measure.HPA, d check.Diluted) []Fix {
+	if h.Settings.Minor < sinceContainerMetrics {
+		return nil
+	}
+	with := h.Metrics[d.Index]
+	with.Type, with.Container = snapshot.ContainerResourceMetric, d.Busiest.Name
+	with.Reported = snapshot.MetricValue{}
+	return replaceMetric(ScaleOnContainer, d.Index, with)
+}
+
+// lowerTarget lets the HPA act before the pods are near their limit.
+func lowerTarget(u check.Unreachable) []Fix {
+	factor := float64(u.Limit) * measure.NearLimitPercent / 100 / (1 + u.Tolerance) / u.Target
+	with := *u.Metric
+	if with.IsUtilization() {
+		percent := int64(float64(*with.Target.Utilization) * factor)
+		with.Target = snapshot.MetricValue{Utilization: new(max(1, percent/5*5))}
+	} else {
+		with.Target = snapshot.MetricValue{AverageMilli: new(max(1, int64(u.Target*factor)))}
+	}
+	return replaceMetric(LowerTarget, u.Index, with)
+}
+
+// unpin prefers more replicas, which restarts nothing, unless the request is plainly too small.
+func unpin(h *measure.HPA, p check.Pinned) []Fix {
+	if p.Metric.Name == snapshot.Memory {
+		return nil // more replicas seldom lower it
+	}
+	moreReplicas := []Fix{{Kind: RaiseMax, Change: whatif.Change{Max: new(p.Proposal.Replicas)}}}
+	largerRequest := raiseRequest(h, p.MetricResult)
+	if p.Proposal.First.Reading >= smallRequestPercent {
+		return append(largerRequest, moreReplicas...)
+	}
+	return append(moreReplicas, largerRequest...)
+}
+
+// raiseRequest sizes the busiest container so that the load is on target at the maximum.
+func raiseRequest(h *measure.HPA, m *autoscale.MetricResult) []Fix {
+	ofRequest := m.Metric.IsCPU() && m.Metric.IsUtilization() && !m.FromStatus
+	if !ofRequest || h.Spec == nil || h.Spec.PodLevel != nil || len(h.Foreign) > 0 {
+		return nil
+	}
+	busiest, _ := measure.BusiestContainer(m)
+	container := h.Spec.Container(cmp.Or(m.Metric.Container, busiest.Name))
+	if container == nil || container.Request == nil {
+		return nil
+	}
+	// Pods that the HPA sets aside for now have their share of the load too.
+	counted, was := m.Proposal.First, *container.Request
+	total := float64(counted.Usage) / float64(counted.Pods) * float64(max(counted.Pods, int(h.Current)))
+	needed := requestOverTarget * total * 100 / float64(m.Tally.Target) / float64(h.Max)
+	request := roundUp(needed - float64(counted.Request)/float64(counted.Pods) + float64(was))
+	if request <= was || request > limitOrMax(container) {
+		return nil
+	}
+	raised := whatif.Resources{Container: container.Name, Request: &request}
+	return []Fix{{Kind: RaiseRequest, Change: whatif.Change{Resources: raised}, Was: was}}
+}
+
+// outwaitSpike allows for the spike and for the samples that still hold it.
+func outwaitSpike(s check.Spike) []Fix {
+	window := snapshot.Seconds(60 * math.Ceil(max(s.Lasted.Minutes()+1, 2)))
+	if s.HPA.Up.Window >= window.Duration() {
+		return nil
+	}
+	return []Fix{{Kind: OutwaitSpike, Change: whatif.Change{UpWindow: &window}}}
+}

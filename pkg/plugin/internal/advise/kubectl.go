@@ -1,0 +1,56 @@
+package advise
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+)
+
+// kubectl writes commands that are safe to paste into a POSIX shell. It writes none where it cannot be sure of that.
+type kubectl struct {
+	// flags choose the cluster and the user, like --context=prod.
+	flags []string
+	// minor is the N of its Kubernetes 1.N.
+	minor int
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+func quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+func validNames(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) > 0 })
+}
+
+func (k kubectl) line(namespace string, args ...string) string {
+	words := slices.Concat([]string{"kubectl"}, k.flags, []string{"-n", namespace}, args)
+	for i, word := range words {
+		if word != report.Printable(word) {
+			return ""
+		}
+		words[i] = quote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// patchLine is a kubectl patch command, with the patch as its last argument.
+func patchLine[P templatePatch | hpaPatch | []operation](k kubectl, namespace string, patch P, args ...string) string {
+	text, err := json.Marshal(patch)
+	if err != nil {
+		return ""
+	}
+	return k.line(namespace, slices.Concat([]string{"patch"}, args, []string{"-p", string(text)})...)
+}
+
+func quantity(millicores int64) string { return fmt.Sprintf("%dm", millicores) }

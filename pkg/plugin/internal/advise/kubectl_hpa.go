@@ -1,0 +1,94 @@
+package advise
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
+)
+
+// sinceHPAv2 is the first Kubernetes 1.N that serves autoscaling/v2.
+const sinceHPAv2 = 23
+
+// hpaPatch is a merge patch.
+type hpaPatch struct {
+	Spec struct {
+		MaxReplicas *int32 `json:"maxReplicas,omitempty"`
+		Behavior    struct {
+			ScaleUp struct {
+				Window *float64 `json:"stabilizationWindowSeconds"`
+			} `json:"scaleUp"`
+		} `json:"behavior,omitzero"`
+	} `json:"spec"`
+}
+
+// operation is one step of a JSON patch.
+type operation struct {
+	Op    string          `json:"op"`
+	Path  string          `json:"path"`
+	Value json.RawMessage `json:"value"`
+}
+
+// metricSpec is an entry of spec.metrics for CPU.
+type metricSpec struct {
+	Type              snapshot.MetricType `json:"type"`
+	Resource          *metricSource       `json:"resource,omitempty"`
+	ContainerResource *metricSource       `json:"containerResource,omitempty"`
+}
+
+type metricSource struct {
+	Name      string `json:"name"`
+	Container string `json:"container,omitempty"`
+	Target    struct {
+		Type               string `json:"type"`
+		AverageUtilization *int64 `json:"averageUtilization,omitempty"`
+		AverageValue       string `json:"averageValue,omitempty"`
+	} `json:"target"`
+}
+
+func metricSpecOf(m snapshot.Metric) metricSpec {
+	source := &metricSource{Name: snapshot.CPU, Container: m.Container}
+	if m.IsUtilization() {
+		source.Target.Type, source.Target.AverageUtilization = "Utilization", m.Target.Utilization
+	} else {
+		source.Target.Type, source.Target.AverageValue = "AverageValue", quantity(*m.Target.AverageMilli)
+	}
+	if m.Container != "" {
+		return metricSpec{Type: m.Type, ContainerResource: source}
+	}
+	return metricSpec{Type: m.Type, Resource: source}
+}
+
+// editHPA names the API version, because a patch is read in kubectl's preferred one, which may be v1.
+func (k kubectl) editHPA(hpa *snapshot.HPA, change whatif.Change) string {
+	if !validNames(hpa.Namespace, hpa.Name) {
+		return ""
+	}
+	object := "hpa.v2.autoscaling/" + hpa.Name
+	if k.minor < sinceHPAv2 {
+		object = "hpa.v2beta2.autoscaling/" + hpa.Name
+	}
+	if change.Metric != nil {
+		return k.replaceMetric(hpa, object, change.Metric)
+	}
+	var patch hpaPatch
+	patch.Spec.MaxReplicas = change.Max
+	patch.Spec.Behavior.ScaleUp.Window = (*float64)(change.UpWindow)
+	return patchLine(k, hpa.Namespace, patch, object, "--type=merge")
+}
+
+// replaceMetric changes one entry of spec.metrics, where a merge patch would drop the others. The command fails
+// if the entry has moved.
+func (k kubectl) replaceMetric(hpa *snapshot.HPA, object string, change *whatif.MetricChange) string {
+	entry, err := json.Marshal(metricSpecOf(change.With))
+	if container := change.With.Container; err != nil || container != "" && !validNames(container) {
+		return ""
+	}
+	path, name := fmt.Sprintf("/spec/metrics/%d", change.Index), "/resource/name"
+	if hpa.Metrics[change.Index].Container != "" {
+		name = "/containerResource/name"
+	}
+	patch := []operation{{"test", path + name, json.RawMessage(`"cpu"`)}, {"replace", path, entry}}
+	return patchLine(k, hpa.Namespace, patch, object, "--type=json")
+}

@@ -1,0 +1,90 @@
+// Package narrate puts figures and findings into sentences: the answer, the steps of a replay, advice and gaps.
+// It decides nothing that a figure or a finding depends on.
+package narrate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// Finding words a finding. Advice that was tried comes first, and takes the place of the general remedy.
+func Finding(f *check.Finding, tried []advise.Advice) report.Finding {
+	text := f.Figures.Describe()
+	told := report.Finding{
+		ID:        f.Check.ID,
+		Severity:  f.Severity,
+		Object:    f.Object,
+		Container: f.Container,
+		Pods:      f.Pods,
+		Summary:   text.Summary,
+		Evidence:  append([]string{}, text.Evidence...),
+		Advice:    triedAdvice(tried),
+		InAnswer:  f.Check.InAnswer,
+	}
+	if len(tried) == 0 && text.Remedy != "" {
+		told.Advice = []report.Advice{{Text: text.Remedy}}
+	}
+	for _, advice := range text.Advice {
+		told.Advice = append(told.Advice, report.Advice{Text: advice})
+	}
+	return told
+}
+
+func headline(f *check.Finding) string { return f.Figures.Describe().Headline }
+
+// problems are the headlines of the alarms, each once.
+func problems(findings check.Findings) (headlines []string) {
+	for _, f := range findings.Alarms() {
+		if h := headline(f); !slices.Contains(headlines, h) {
+			headlines = append(headlines, h)
+		}
+	}
+	return headlines
+}
+
+func alarmed(findings check.Findings) bool { return findings.Worst().Alarming() }
+
+const nothingWrongInPart = "Nothing is wrong in what could be read."
+
+// paragraphs leaves out the empty ones.
+func paragraphs(texts ...string) []string {
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+}
+
+func where[T any](all []T, keep func(T) bool) (kept []T) {
+	for _, item := range all {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// sampleClause is " (mean of 15s, read 20s ago)", as far as that is known.
+func sampleClause(window *float64, at, now time.Time) string {
+	var parts []string
+	if window != nil {
+		parts = append(parts, "mean of "+words.Seconds(*window))
+	}
+	if !at.IsZero() && !now.IsZero() {
+		parts = append(parts, "read "+words.Duration(now.Sub(at))+" ago")
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(parts, ", ") + ")"
+}
+
+// someUse is "Of 5 pods, the 3 with a sample use 80m".
+func someUse(noun string, all, measured int, total int64) string {
+	return fmt.Sprintf("Of %d %s, the %d with a sample %s %s",
+		all, noun, measured, words.Pick(measured, "uses", "use"), cpu.Format(total))
+}

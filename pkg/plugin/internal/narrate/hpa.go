@@ -1,0 +1,98 @@
+package narrate
+
+import (
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
+)
+
+// HPAs is the hpa command's report, but for its findings.
+func HPAs(s *check.Survey, since time.Duration) *report.Report {
+	r := report.New(s.Cluster.Facts.CapturedAt)
+	r.HPAs, r.Answer = append([]report.HPA{}, hpaViews(s)...), hpasAnswer(s.HPAs)
+	g := gapsOf(s)
+	g.hpaInputs(s.HPAs)
+	g.history(s.Timelines, since)
+	r.Gaps = g.list
+	addTimelines(r, s.Timelines)
+	return r
+}
+
+func hpaViews(s *check.Survey) (views []report.HPA) {
+	for _, h := range s.HPAs {
+		v := h.View()
+		v.Reason, v.Severity = reason(h), h.Findings.Worst()
+		v.Steps, v.Headroom = stepsOf(h.HPA), whatif.Headroom(h.HPA)
+		for i := range h.Decision.Metrics {
+			v.Metrics = append(v.Metrics, metricView(h.HPA, &h.Decision.Metrics[i]))
+		}
+		for _, member := range h.Members() {
+			member.View.Why = causes[member.Cause]
+			if member.LacksRequest {
+				member.View.Why = "a request is missing"
+			}
+			v.Pods = append(v.Pods, member.View)
+		}
+		controller := ""
+		if s.Hypothetical {
+			v.Reported = nil
+		} else {
+			comparison := h.CompareWithStatus()
+			v.Agreement, controller = comparison.Agreement(), controllerNote(h.HPA, comparison)
+		}
+		v.Notes = notesOf(h.HPA, v.Headroom, controller, s.Cluster.Facts)
+		views = append(views, v)
+	}
+	return views
+}
+
+var causes = map[autoscale.Cause]string{
+	autoscale.Terminating:        "terminating",
+	autoscale.PodFailed:          "failed",
+	autoscale.PodPending:         "pending",
+	autoscale.NoSample:           "no sample",
+	autoscale.NotStarted:         "not started",
+	autoscale.Starting:           "not Ready yet",
+	autoscale.SampledBeforeReady: "sampled before it was Ready",
+	autoscale.NeverReady:         "never became Ready",
+}
+
+func metricView(h *measure.HPA, m *autoscale.MetricResult) report.Metric {
+	v := h.MetricView(m)
+	v.Display = metricDisplay(m)
+	if m.Proposal == nil && m.Failure != autoscale.NotKnown {
+		v.Error = phrase.Failure(h, m)
+	}
+	return v
+}
+
+// metricDisplay is "cpu 41%/75%".
+func metricDisplay(m *autoscale.MetricResult) string {
+	reading := "?"
+	if m.Proposal != nil {
+		reading = phrase.Measured(m)
+	}
+	return phrase.MetricLabel(m.Metric) + " " + reading + "/" + phrase.Target(m)
+}
+
+// reason is the few words of a table's row: the worst finding, or else what the HPA is doing.
+func reason(h check.HPA) string {
+	switch d := &h.Decision; {
+	case alarmed(h.Findings):
+		return headline(h.Findings[0])
+	case d.Desired > h.Current:
+		return "scaling up"
+	case d.Desired < h.Current:
+		return "scaling down"
+	case len(h.Findings) > 0 && d.Outcome != autoscale.Undetermined:
+		return headline(h.Findings[0])
+	case d.Outcome != autoscale.Computed:
+		return "not known"
+	}
+	return "on target"
+}

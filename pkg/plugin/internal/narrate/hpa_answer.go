@@ -1,0 +1,112 @@
+package narrate
+
+import (
+	"fmt"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+func hpasAnswer(hpas []check.HPA) []string {
+	switch len(hpas) {
+	case 0:
+		return nil
+	case 1:
+		return []string{decision("HPA "+hpas[0].String(), hpas[0])}
+	}
+	count := func(n int, one, many string) string {
+		if n == 0 {
+			return "none " + one
+		}
+		return fmt.Sprintf("%d %s", n, words.Pick(n, one, many))
+	}
+	scaling := where(hpas, func(h check.HPA) bool { return h.Decision.Desired != h.Current })
+	unknown := where(hpas, func(h check.HPA) bool { return h.Decision.Outcome == autoscale.Undetermined })
+	second := count(len(scaling), "is scaling", "are scaling")
+	if len(unknown) > 0 {
+		second = fmt.Sprintf("%d cannot be replayed", len(unknown))
+	}
+	first := count(troubled(hpas), "needs attention", "need attention")
+	return []string{fmt.Sprintf("Of %d HPAs, %s and %s.", len(hpas), first, second)}
+}
+
+// decision is what the HPA does, and the cause.
+func decision(subject string, h check.HPA) string {
+	d, now := &h.Decision, words.Count(h.Current, "replica")
+	switch d.Outcome {
+	case autoscale.Disabled:
+		return subject + " is switched off, because its workload is scaled to 0."
+	case autoscale.AboveMax:
+		return fmt.Sprintf("%s goes from %s to its maximum of %d, whatever the load.", subject, now, d.Desired)
+	case autoscale.BelowMin:
+		return fmt.Sprintf("%s goes from %s to its minimum of %d, whatever the load.", subject, now, d.Desired)
+	case autoscale.Ambiguous:
+		return fmt.Sprintf("%s is stuck at %s, because another HPA selects the same pods.", subject, now)
+	case autoscale.Blind:
+		return fmt.Sprintf("%s is stuck at %s, because %s.", subject, now, phrase.Failure(h.HPA, firstFailure(d)))
+	case autoscale.ShrinkBlocked:
+		return fmt.Sprintf("%s cannot go below %s, because %s.", subject, now, phrase.Failure(h.HPA, firstFailure(d)))
+	case autoscale.Undetermined:
+		return undetermined(subject, h)
+	}
+	sentence := fmt.Sprintf("%s %s: %s.", subject, action(h.HPA), phrase.AgainstTarget(d.Deciding))
+	for _, f := range h.Findings.Alarms() {
+		if caveat := f.Figures.Describe().Caveat; caveat != "" {
+			return sentence + " But " + caveat + "."
+		}
+	}
+	return sentence
+}
+
+func action(h *measure.HPA) string {
+	d := &h.Decision
+	desired := words.Count(d.Desired, "replica")
+	move := "stays at " + desired
+	switch {
+	case d.Desired > h.Current:
+		move = fmt.Sprintf("scales up from %d to %s", h.Current, desired)
+	case d.Desired < h.Current:
+		move = fmt.Sprintf("scales down from %d to %s", h.Current, desired)
+	}
+	switch {
+	case d.Normalized.Limit == autoscale.TooMany:
+		return fmt.Sprintf("%s, its maximum, but wants %d", move, d.Normalized.Stabilized)
+	case d.Desired == h.Min && d.Proposal().First.Ratio < 1:
+		return move + ", its minimum"
+	case d.Proposed() != d.Desired:
+		return fmt.Sprintf("%s for now, and wants %d", move, d.Proposed())
+	}
+	return move
+}
+
+func undetermined(subject string, h check.HPA) string {
+	failure, critical := firstFailure(&h.Decision), h.Findings.Worst() == report.Critical
+	switch {
+	case h.TargetMissing:
+		return fmt.Sprintf("%s does nothing, because there is no %s.", subject, h.Target)
+	case critical && failure != nil && failure.Failure == autoscale.MissingRequest:
+		return fmt.Sprintf("%s cannot work, because %s.", subject, phrase.Failure(h.HPA, failure))
+	case critical:
+		return fmt.Sprintf("%s cannot work: %s.", subject, headline(h.Findings[0]))
+	case h.RangeUnknown && h.Decision.Deciding != nil:
+		return fmt.Sprintf("%s reports that %s. Its decision cannot be told from this input.",
+			subject, phrase.AgainstTarget(h.Decision.Deciding))
+	case h.RangeUnknown:
+		return fmt.Sprintf("The decision of %s cannot be told from this input: %s.", subject, statusClause(h.HPA))
+	}
+	return fmt.Sprintf("%s keeps %s between %d and %d replicas; its next decision cannot be told from this input.",
+		subject, h.Target, h.Min, h.Max)
+}
+
+func firstFailure(d *autoscale.Decision) *autoscale.MetricResult {
+	for i := range d.Metrics {
+		if d.Metrics[i].Failure != "" {
+			return &d.Metrics[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,46 @@
+package narrate
+
+import (
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+func (g *gaps) hpaInputs(hpas []check.HPA) {
+	if len(hpas) == 0 {
+		return
+	}
+	explained := g.addAll(snapshot.TopicHPAInput)
+	for _, h := range hpas {
+		if h.TargetMissing || h.Decision.Outcome == autoscale.Disabled {
+			continue
+		}
+		for i := range h.Decision.Metrics {
+			g.metricInput(&h.Decision.Metrics[i], explained)
+		}
+		if !h.CurrentKnown && !explained {
+			g.add("the replica count of "+h.Target.String(), "the input has neither the workload nor the HPA's status",
+				"Add the workload with another -f.")
+		}
+		if h.PodsAssumedWhole && len(h.Pods) < int(ptr.Deref(h.StatusReplicas, 0)) {
+			g.add("some pods of "+h.Target.String(),
+				"the input has fewer than its status counts, so the replay may be off", "Save all of its pods.")
+		}
+	}
+}
+
+func (g *gaps) metricInput(m *autoscale.MetricResult, explained bool) {
+	lacksSamples, unread := m.FromStatus && m.Metric.IsResource(), m.Failure == autoscale.NotKnown
+	switch {
+	case lacksSamples && (g.addAll(snapshot.TopicUsage) || explained):
+	case lacksSamples && unread:
+		g.noUsageInInput()
+	case lacksSamples:
+		g.add("each pod's part in the HPA's reading", "the input lacks the pods or their samples", addSamples)
+	case unread:
+		g.add("the reading of metric "+m.Metric.Name, "only the HPA's status shows it, and that has none",
+			`Look at "kubectl describe hpa" once the controller has run.`)
+	}
+}

@@ -1,0 +1,89 @@
+package narrate
+
+import (
+	"cmp"
+	"fmt"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+func nodesUse(nodes []check.Node) string {
+	measured := where(nodes, func(n check.Node) bool { return n.View.Usage != nil })
+	if len(measured) == 0 {
+		return fmt.Sprintf("The CPU use of these %d nodes is unknown.", len(nodes))
+	}
+	var use, allocatable int64
+	sized := true
+	for _, n := range measured {
+		use = min(use+*n.View.Usage, snapshot.MaxFigure)
+		allocatable = min(allocatable+ptr.Deref(n.View.Allocatable, 0), snapshot.MaxFigure)
+		sized = sized && n.View.Allocatable != nil
+	}
+	sentence := fmt.Sprintf("%d nodes use %s", len(nodes), cpu.Format(use))
+	if len(measured) < len(nodes) {
+		sentence = someUse("nodes", len(nodes), len(measured), use)
+	}
+	if share := cpu.Percent(&use, &allocatable); sized && share != nil {
+		sentence += ", " + words.Percent(*share) + " of allocatable"
+	}
+	return sentence + "."
+}
+
+func nodesVerdict(nodes []check.Node) string {
+	if count := troubled(nodes); count > 0 {
+		return words.Count(count, "node") + words.Pick(count, " needs", " need") + " attention."
+	}
+	switch judged := where(nodes, func(n check.Node) bool { return n.Busy() != nil }); len(judged) {
+	case 0:
+		return ""
+	case len(nodes):
+		return "All have CPU to spare."
+	}
+	return nothingWrongInPart
+}
+
+func nodesRoom(nodes []check.Node) string {
+	var best *report.Node
+	for _, n := range nodes {
+		switch v := &n.View; {
+		case v.Closed != "":
+		case v.Free == nil:
+			return "" // the best of some nodes would pass for the best of all
+		case best == nil || *v.Free > *best.Free:
+			best = v
+		}
+	}
+	if best == nil || *best.Free == 0 {
+		return "None has room for a new pod with a CPU request."
+	}
+	sentence := "The largest request that still fits is " + freeOn(best)
+	if best.Name != "" {
+		sentence += ", on " + best.Name
+	}
+	if len(best.Taints) > 0 {
+		sentence += ", for a pod that tolerates " + words.List(best.Taints)
+	}
+	return sentence + "."
+}
+
+func nodesBudget(nodes []check.Node) string {
+	if nodes[0].View.Budget == nil {
+		return ""
+	}
+	budget := "the budget of " + cpu.Format(*nodes[0].View.Budget)
+	var over, unchecked string
+	if count := len(where(nodes, overBudget)); count > 0 {
+		over = words.Count(count, "node") + words.Pick(count, " is", " are") + " over " + budget + "."
+	}
+	unknown := where(nodes, func(n check.Node) bool { return n.View.Requested == nil && !overBudget(n) })
+	if len(unknown) > 0 {
+		unchecked = "The budget could not be checked on " + words.Count(len(unknown), "node") + "."
+	}
+	return cmp.Or(words.Sentences(over, unchecked), "Each is within "+budget+".")
+}

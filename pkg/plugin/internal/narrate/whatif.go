@@ -1,0 +1,161 @@
+package narrate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// AddTrial adds one workload's trial to a what-if. then is the survey just after the change.
+func AddTrial(w *report.WhatIf, object report.Object, t *whatif.Trial, then *check.Survey) {
+	w.Pods = append(w.Pods, podViews(then.Pods)...)
+	w.HPAs = append(w.HPAs, hpaViews(then)...)
+	for _, f := range then.Findings {
+		w.Findings = append(w.Findings, Finding(f, nil))
+	}
+
+	o := t.Outcome()
+	o.Object, o.Fit = object, fitSentence(t.Fit())
+	o.Now.Reading, o.Then.Reading = stageReading(t.Now), stageReading(t.Then)
+	if o.Settled != nil {
+		o.Settled.Reading = stageReading(t.Settled)
+	}
+	w.Outcomes = append(w.Outcomes, o)
+	w.Answer = append(w.Answer, words.Sentences(trialSentence(t, o), newAlarms(t)))
+	for _, assumption := range assumptions(t) {
+		if !slices.Contains(w.Assumptions, assumption) {
+			w.Assumptions = append(w.Assumptions, assumption)
+		}
+	}
+}
+
+func stageReading(s *whatif.Stage) string {
+	if s.HPA == nil || s.HPA.PodMetric() == nil {
+		return ""
+	}
+	return metricDisplay(s.HPA.PodMetric())
+}
+
+func trialSentence(t *whatif.Trial, o report.Outcome) string {
+	with := "With " + changeClause(t.Change) + ", "
+	subject := o.Object.Kind + " " + snapshot.Key{Namespace: o.Object.Namespace, Name: o.Object.Name}.String()
+	switch {
+	case t.Then.HPA != nil:
+		return with + "the HPA of " + subject + " would " + hpaCourse(t) + "."
+	case o.Then.PercentOf.Request != nil:
+		return with + fmt.Sprintf("%s would use %s a pod, %s of its request. No HPA scales it.",
+			subject, cpu.Format(*o.Then.Usage), words.Percent(*o.Then.PercentOf.Request))
+	}
+	return with + subject + " would request " + phrase.CPUOrNone(o.Then.TotalRequested) + " in all."
+}
+
+// changeClause names every part, where a list would count some.
+func changeClause(c whatif.Change) string {
+	var parts []string
+	if c.Request != nil {
+		parts = append(parts, "a request of "+cpu.Format(*c.Request))
+	}
+	if c.Limit != nil && *c.Limit == 0 {
+		parts = append(parts, "no limit")
+	} else if c.Limit != nil {
+		parts = append(parts, "a limit of "+cpu.Format(*c.Limit))
+	}
+	if len(parts) > 0 && c.Container != "" {
+		parts[len(parts)-1] += " for " + c.Container
+	}
+	if c.Target != nil {
+		parts = append(parts, fmt.Sprintf("a target of %d%%", *c.Target))
+	}
+	if c.Replicas != nil {
+		parts = append(parts, words.Count(*c.Replicas, "replica"))
+	}
+	if c.Load != nil {
+		parts = append(parts, words.Number(*c.Load)+" times the load")
+	}
+	if len(parts) < 2 {
+		return strings.Join(parts, "")
+	}
+	return strings.Join(parts[:len(parts)-1], ", ") + " and " + parts[len(parts)-1]
+}
+
+// hpaCourse is what the HPA would do, as a verb phrase.
+func hpaCourse(t *whatif.Trial) string {
+	h, reading := t.Then.HPA, ""
+	if m := h.PodMetric(); m != nil && m.Proposal != nil {
+		reading = fmt.Sprintf("read %s at %s against %s, and ",
+			phrase.Metric(m.Metric), phrase.Measured(m), phrase.Target(m))
+	}
+	switch {
+	case t.Restless:
+		return reading + "not come to rest"
+	case len(t.Moves) > 0:
+		return fmt.Sprintf("%sgo from %d to %s", reading, h.Current, countInRange(h, t.Moves[len(t.Moves)-1].Replicas))
+	case t.Settled != nil:
+		return reading + "stay at " + countInRange(h, h.Current)
+	case alarmed(h.Findings):
+		return "not scale (" + headline(h.Findings[0]) + ")"
+	}
+	return "decide once it has a reading, which it lacks now"
+}
+
+func countInRange(h *check.HPA, replicas int32) string {
+	count := words.Count(replicas, "replica")
+	switch replicas {
+	case h.Min:
+		return count + ", its minimum"
+	case h.Max:
+		return count + ", its maximum"
+	}
+	return count
+}
+
+func newAlarms(t *whatif.Trial) string {
+	var ids []string
+	for _, id := range t.NewAlarms().IDs() {
+		ids = append(ids, string(id))
+	}
+	if len(ids) == 0 {
+		return ""
+	}
+	return "That would bring " + words.Pick(len(ids), "the warning ", "the warnings ") + words.List(ids) + "."
+}
+
+func assumptions(t *whatif.Trial) []string {
+	all := []string{
+		"Total demand is the present use, times any load, and spreads evenly over the replicas up to their limits.",
+	}
+	if len(t.Moves) > 0 {
+		all = append(all, "New pods start at once and without a spike, so the times are the shortest possible.")
+		if slices.ContainsFunc(t.Then.HPA.Metrics, func(m snapshot.Metric) bool { return !m.IsCPU() }) {
+			all = append(all, "Memory stays the same for each pod, and other metrics in total.")
+		}
+	}
+	limited := func(p check.Pod) bool { return p.Findings.Has(check.Throttled) || p.Findings.Has(check.NearLimit) }
+	if t.Now.ThrottlingUnknown() || slices.ContainsFunc(t.Now.Pods, limited) {
+		all = append(all, "A throttled pod's true demand is unknown, and may be above its use.")
+	}
+	return all
+}
+
+func fitSentence(fit *whatif.Fit) string {
+	switch {
+	case fit == nil:
+		return ""
+	case !fit.Known:
+		return "Whether the pods would fit is unknown: the requests on their nodes were not read."
+	}
+	nodes := words.Pick(fit.Nodes, "Its node has", "Its nodes have")
+	pods := words.Count(fit.Replicas, "pod") + " of " + cpu.Format(fit.Request)
+	if *fit.Fits() {
+		return nodes + " room for " + pods + "."
+	}
+	return fmt.Sprintf("%s room for only %d of %s; the rest need another node.", nodes, fit.Room, pods)
+}

@@ -1,0 +1,83 @@
+package whatif
+
+import (
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Stage is a scene at one moment, measured and checked on its own.
+type Stage struct {
+	Scene   Scene
+	Cluster *measure.Cluster
+	// Pods are the scene's own, and HPA the one that scales them, or nil.
+	Pods []check.Pod
+	HPA  *check.HPA
+}
+
+func stageOf(scene Scene, whole *measure.Cluster) *Stage {
+	s := &Stage{Scene: scene, Cluster: measure.New(scene.facts(whole.Facts), whole.NodeCPUs)}
+	s.Pods = check.Pods(s.Cluster.Pods(scene.Own, "", nil))
+	if scene.HPA != nil {
+		s.HPA = &check.HPAs([]*measure.HPA{s.Cluster.HPA(scene.HPA)})[0]
+	}
+	return s
+}
+
+// lasting are the findings that a change can gain or lose, worst first.
+func (s *Stage) lasting() (all check.Findings) {
+	for _, pod := range s.Pods {
+		all = append(all, pod.Findings...)
+	}
+	if s.HPA != nil {
+		all = append(all, s.HPA.Findings...)
+	}
+	return check.Merge(all).Where(func(f *check.Finding) bool { return !f.Check.Passing })
+}
+
+// ThrottlingUnknown reports whether some pod runs under a limit with no counters to show for it.
+func (s *Stage) ThrottlingUnknown() bool {
+	return slices.ContainsFunc(s.Pods, func(p check.Pod) bool { return p.ThrottlingUnknown() })
+}
+
+// View is the figures of the mean pod.
+func (s *Stage) View() report.Stage {
+	v := report.Stage{Replicas: s.Scene.Replicas()}
+	if spec := s.Scene.Spec(); spec != nil {
+		v.Request, v.Limit = cpu.Request(spec), cpu.Limit(spec)
+		if reserved := reservedBy(spec); reserved != nil {
+			v.TotalRequested = new(int64(min(float64(*reserved)*float64(v.Replicas), snapshot.MaxFigure)))
+		}
+	}
+	if pods := s.Scene.sampled(); len(pods) > 0 {
+		v.Usage = new(measure.RoundedUp(float64(cpu.Total(pods, measure.Usage)) / float64(len(pods))))
+		v.PercentOf = s.Cluster.Machine(pods[0].Node).Shares(v.Figures)
+	}
+	if s.HPA == nil || s.HPA.PodMetric() == nil {
+		return v
+	}
+	metric := s.HPA.MetricView(s.HPA.PodMetric())
+	v.HPATarget = metric.Target
+	if metric.Usage != nil {
+		v.PercentOf.HPATarget = cpu.Percent(new(measure.RoundedUp(*metric.Usage)), metric.Target)
+	}
+	return v
+}
+
+// MeanUse is one container's, over the pods that have a sample. It is nil if none has.
+func (s *Stage) MeanUse(container string) *int64 {
+	pods := s.Scene.sampled()
+	if len(pods) == 0 {
+		return nil
+	}
+	total := cpu.Total(pods, func(pod *snapshot.Pod) *int64 { return cpu.ContainerUsage(pod.Latest(), container) })
+	return new(total / int64(len(pods)))
+}
+
+func reservedBy(spec *snapshot.PodSpec) *int64 {
+	return cpu.SchedulerRequest(&snapshot.Pod{PodSpec: *spec})
+}

@@ -1,0 +1,89 @@
+package whatif
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+)
+
+// Trial is one workload before a change, just after it, and once its HPA rests.
+type Trial struct {
+	Change    Change
+	Now, Then *Stage
+	// Settled is nil if there is no HPA, or its course cannot be told.
+	Settled  *Stage
+	Moves    []Move
+	Restless bool
+
+	whole *measure.Cluster
+}
+
+// Try makes the change to a scene of the cluster. An error says why the change makes no sense there.
+func Try(cluster *measure.Cluster, scene Scene, change Change) (*Trial, error) {
+	then, err := scene.apply(change)
+	if err != nil {
+		return nil, err
+	}
+	t := &Trial{Change: change, Now: stageOf(scene, cluster), Then: stageOf(then, cluster), whole: cluster}
+	if t.Then.HPA == nil || !canSettle(t.Then.HPA.HPA) {
+		return t, nil
+	}
+	moves, rests := modelOf(t.Then.HPA.HPA, demandOf(scene.Serving()).times(change.load())).settle()
+	t.Moves, t.Restless = moves, !rests
+	if len(moves) == 0 {
+		t.Settled = t.Then
+	} else if final := moves[len(moves)-1].Replicas; rests && final >= 1 && final <= maxReplicas {
+		change.Replicas = &final
+		settled, err := scene.apply(change)
+		if err != nil {
+			return nil, err
+		}
+		t.Settled = stageOf(settled, cluster)
+	}
+	return t, nil
+}
+
+// Last is the furthest stage that can be told.
+func (t *Trial) Last() *Stage { return cmp.Or(t.Settled, t.Then) }
+
+// NewAlarms are the warnings and critical findings that the last stage has, and the present lacks.
+func (t *Trial) NewAlarms() check.Findings {
+	return without(t.Last().lasting().Alarms(), t.Now.lasting().Alarms())
+}
+
+func without(all, others check.Findings) check.Findings {
+	known := others.IDs()
+	return all.Where(func(f *check.Finding) bool { return !slices.Contains(known, f.Check.ID) })
+}
+
+// Outcome compares the stages.
+func (t *Trial) Outcome() report.Outcome {
+	o := report.Outcome{Now: t.Now.View(), Then: t.Then.View(), Fits: t.Fit().Fits()}
+	if t.Settled != nil {
+		o.Settled = new(t.Settled.View())
+	}
+	for _, move := range t.Moves {
+		o.Moves = append(o.Moves, report.Move{AfterSeconds: move.After.Seconds(), Replicas: move.Replicas})
+	}
+	before, after := t.Now.lasting(), t.Last().lasting()
+	o.Gained = without(after, before).IDs()
+	// These go only because the model has nothing to find them by.
+	unmodelled := map[report.FindingID]bool{
+		check.Throttled.ID:     t.Last().ThrottlingUnknown(),
+		check.Starved.ID:       true,
+		check.Unschedulable.ID: !ptr.Deref(o.Fits, false),
+	}
+	for _, id := range without(before, after).IDs() {
+		if unmodelled[id] {
+			o.Undecided = append(o.Undecided, id)
+		} else {
+			o.Lost = append(o.Lost, id)
+		}
+	}
+	return o
+}
