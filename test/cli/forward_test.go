@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
+)
+
+// newGuardedScheduler has a scheduler that answers only to the kubeconfig's token. It counts the credentials it gets.
+func newGuardedScheduler(t *testing.T, refusal int) (live plugintest.Program, credentials *atomic.Int64) {
+	t.Helper()
+	const token = "token-of-the-kubeconfig"
+	server := fakeapi.Config{TLS: true, Token: token}.Start(t, readFile(t, shopFile), readFile(t, schedulerFile))
+	credentials = new(atomic.Int64)
+	server.Handle("/portforward", fakeapi.PortForward(t, func(w http.ResponseWriter, r *http.Request) {
+		authorization := r.Header.Get("Authorization")
+		if authorization != "" {
+			credentials.Add(1)
+		}
+		if authorization != "Bearer "+token {
+			w.WriteHeader(refusal)
+			return
+		}
+		_, _ = fmt.Fprintf(w, "process_cpu_seconds_total 1\nworkqueue_adds_total{name=\"volumes\"} 1\n")
+	}))
+	return pluginFor(t, server), credentials
+}
+
+func TestNoTokenCrossesTheForwardWithoutTheFlag(t *testing.T) {
+	t.Parallel()
+	for _, refusal := range []int{http.StatusUnauthorized, http.StatusForbidden} {
+		live, credentials := newGuardedScheduler(t, refusal)
+		plugintest.Contains(t, live.Text(t, "control-plane", "scheduler", "--sample=1s"),
+			"your token was not sent", "Pass --insecure-forward-token")
+		if count := credentials.Load(); count > 0 {
+			t.Errorf("the pod got credentials %d times", count)
+		}
+	}
+}
+
+func TestTheTokenCrossesTheForwardWithTheFlag(t *testing.T) {
+	t.Parallel()
+	live, _ := newGuardedScheduler(t, http.StatusForbidden)
+	r := reportOf(t, live, "control-plane", "scheduler", "--sample=1s", "--insecure-forward-token")
+	if len(r.Gaps) > 0 || len(r.Components) != 1 || len(r.Components[0].Queues) != 1 {
+		t.Errorf("got %+v", r)
+	}
+}
