@@ -47,9 +47,14 @@ type shell struct {
 
 func newShell(t *testing.T) shell {
 	return shell{dir: t.TempDir(), env: []string{
-		"GIT_CONFIG_GLOBAL=" + os.DevNull, "KREW_NO_UPGRADE_CHECK=1",
-		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.invalid", "GIT_AUTHOR_DATE=2026-01-01T00:00:00Z",
-		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.invalid", "GIT_COMMITTER_DATE=2026-01-01T00:00:00Z",
+		"KREW_NO_UPGRADE_CHECK=1",
+		"GIT_CONFIG_GLOBAL=" + os.DevNull,
+		"GIT_AUTHOR_NAME=test",
+		"GIT_AUTHOR_EMAIL=test@example.invalid",
+		"GIT_AUTHOR_DATE=2026-01-01T00:00:00Z",
+		"GIT_COMMITTER_NAME=test",
+		"GIT_COMMITTER_EMAIL=test@example.invalid",
+		"GIT_COMMITTER_DATE=2026-01-01T00:00:00Z",
 	}}
 }
 
@@ -72,7 +77,8 @@ func (s shell) withFreshKrew(t *testing.T) (shell, string) {
 // It has no limit but the suite's: with a cold cache, a release compiles for many minutes.
 func (s shell) run(t *testing.T, program string, args ...string) string {
 	t.Helper()
-	output, err := plugintest.Program{Path: program, Dir: s.dir, Env: s.env}.Command(context.Background(), args...).CombinedOutput()
+	cmd := plugintest.Program{Path: program, Dir: s.dir, Env: s.env}.Command(context.Background(), args...)
+	output, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s %q: %v\n%s", program, args, err, output)
 	}
@@ -96,7 +102,8 @@ func newCheckout(t *testing.T) shell {
 		must(t, err)
 		must(t, os.CopyFS(filepath.Join(s.dir, dir), sub))
 	}
-	for _, file := range []string{".gitignore", ".goreleaser.yaml", ".krew.yaml", "LICENSE", "Makefile", "go.mod", "go.sum"} {
+	files := []string{".gitignore", ".goreleaser.yaml", ".krew.yaml", "LICENSE", "Makefile", "go.mod", "go.sum"}
+	for _, file := range files {
 		must(t, os.WriteFile(filepath.Join(s.dir, file), read(t, plugintest.Root(), file), 0o644))
 	}
 	s.commitAll(t)

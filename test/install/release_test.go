@@ -65,7 +65,8 @@ func TestRelease(t *testing.T) {
 	})
 
 	t.Run("validate-krew-manifest", func(t *testing.T) {
-		plugintest.Contains(t, newShell(t).run(t, "validate-krew-manifest", "-manifest", manifestPath), "all 6 spec.platforms installed fine")
+		verdict := newShell(t).run(t, "validate-krew-manifest", "-manifest", manifestPath)
+		plugintest.Contains(t, verdict, "all 6 spec.platforms installed fine")
 		if len(m.Spec.ShortDescription) > 50 {
 			t.Errorf("krew search cuts off %q", m.Spec.ShortDescription)
 		}
@@ -88,7 +89,8 @@ func TestRelease(t *testing.T) {
 	})
 
 	t.Run("reproducible", func(t *testing.T) {
-		if diff := cmp.Diff(string(read(t, dist, "checksums.txt")), string(read(t, release(t), "checksums.txt"))); diff != "" {
+		first, second := read(t, dist, "checksums.txt"), read(t, release(t), "checksums.txt")
+		if diff := cmp.Diff(string(first), string(second)); diff != "" {
 			t.Errorf("a later build in another directory differs:\n%s", diff)
 		}
 	})
@@ -116,7 +118,7 @@ func checkArchive(t *testing.T, dist string, p manifest.Platform) {
 	if len(files) != 2 || binary == nil || !bytes.Equal(files["LICENSE"], read(t, plugintest.Root(), "LICENSE")) {
 		t.Fatalf("%s: want only %s and LICENSE", p.Archive(), p.Bin)
 	}
-	t.Logf("%s: archive %.1f MB, binary %.1f MB", p.Name(), float64(len(read(t, dist, p.Archive())))/1e6, float64(len(binary))/1e6)
+	t.Logf("%s: archive %.1f MB, binary %.1f MB", p.Name(), megabytes(read(t, dist, p.Archive())), megabytes(binary))
 
 	info, err := buildinfo.Read(bytes.NewReader(binary))
 	must(t, err)
@@ -136,6 +138,8 @@ func checkArchive(t *testing.T, dist string, p manifest.Platform) {
 		}
 	}
 }
+
+func megabytes(content []byte) float64 { return float64(len(content)) / 1e6 }
 
 // unpack returns an archive's contents by name. krew refuses links, so anything but a plain file fails the test.
 func unpack(t *testing.T, dir string, p manifest.Platform) map[string][]byte {

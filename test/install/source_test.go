@@ -37,8 +37,13 @@ func TestMakeKrewInstall(t *testing.T) {
 func TestGoInstall(t *testing.T) {
 	checkout, bin := newCheckout(t), t.TempDir()
 	outside := newShell(t).withOnPath(bin).with(
-		"GOBIN="+bin, "GOPRIVATE="+module, "GOSUMDB=off", "GIT_ALLOW_PROTOCOL=file",
-		"GIT_CONFIG_COUNT=1", fmt.Sprintf("GIT_CONFIG_KEY_0=url.file://%s.insteadOf", checkout.dir), "GIT_CONFIG_VALUE_0="+repository,
+		"GOBIN="+bin,
+		"GOPRIVATE="+module,
+		"GOSUMDB=off",
+		"GIT_ALLOW_PROTOCOL=file",
+		"GIT_CONFIG_COUNT=1",
+		fmt.Sprintf("GIT_CONFIG_KEY_0=url.file://%s.insteadOf", checkout.dir),
+		"GIT_CONFIG_VALUE_0="+repository,
 	)
 	forgetModule(t, outside)
 	t.Cleanup(func() { forgetModule(t, outside) })
