@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,85 +15,105 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// copyOfScenario puts one workload of the lab's scenarios, and its HPA, in a namespace of its own.
-func copyOfScenario(t *testing.T, name string, edits ...string) string {
+// newSharedLoad starts a scenario whose pods split a fixed total, as predictions assume, and returns its namespace.
+// With a fixed load for each pod, several counts are stable, and the HPA stays wherever a rollout left it.
+func newSharedLoad(t *testing.T, name string, each, total int, edits ...edit) string {
 	t.Helper()
-	scenarios, err := os.ReadFile(labFile("scenarios.yaml"))
-	if err != nil {
-		t.Fatal(err)
+	const (
+		ownLoad    = "--millicores=%d, --period=100ms]"
+		sharedLoad = `--millicores=%d, --period=200ms, --share=/peers]
+          volumeMounts: [{name: peers, mountPath: /peers}]`
+		volume = `volumes: [{name: peers, hostPath: {path: /var/lib/burn-peers/%s, type: DirectoryOrCreate}}]
+      containers:`
+		// The controller undoes an overshoot at once, and not five minutes later.
+		noWindow = `behavior: {scaleDown: {stabilizationWindowSeconds: 0}}
+  metrics:`
+	)
+	namespace := newNamespace(t, name)
+	sharing := []edit{
+		{fmt.Sprintf(ownLoad, each), fmt.Sprintf(sharedLoad, total)},
+		{"containers:", fmt.Sprintf(volume, namespace)},
+		{"metrics:", noWindow},
 	}
-	documents := slices.DeleteFunc(strings.Split(string(scenarios), "\n---\n"), func(document string) bool {
-		return !strings.Contains(document, "metadata: {name: "+name+", ")
-	})
-	// A short window lets the controller undo an overshoot while the test waits.
-	edits = append(edits, ", namespace: shop", "", "  metrics:\n", "  behavior: {scaleDown: {stabilizationWindowSeconds: 30}}\n  metrics:\n")
-	return newNamespace(t, name, strings.NewReplacer(edits...).Replace(strings.Join(documents, "\n---\n")))
+	create(t, namespace, scenario(t, name, slices.Concat(sharing, edits)...))
+	return namespace
 }
 
-// sharing gives the edits that make a scenario's pods split a fixed total, through a directory on the node, as predictions assume.
-// With a fixed load for each pod, several counts are stable, and the HPA stays at whichever one a rollout left it.
-func sharing(name string, each, total int) []string {
-	return []string{
-		fmt.Sprintf("--millicores=%d, --period=100ms]", each),
-		fmt.Sprintf("--millicores=%d, --period=200ms, --share=/peers]\n          volumeMounts: [{name: peers, mountPath: /peers}]", total),
-		"      containers:",
-		"      volumes: [{name: peers, hostPath: {path: /var/lib/burn-peers/" + name + ", type: DirectoryOrCreate}}]\n      containers:",
-	}
-}
-
-var predictedReplicas = regexp.MustCompile(`(?:stay at|go from \d+ to) (\d+) replica`)
-
-// followAdvice runs the command of a finding as printed, and waits until the finding is gone and the
-// controller rests at the count that was predicted. steady says that the figures are those of the scenario.
-func followAdvice(t *testing.T, namespace, command, name, id string, steady func(report) bool) {
+// runAdvice runs a command as it was printed, and waits until the Deployment has only new pods.
+func runAdvice(t *testing.T, advice plugintest.Advice, namespace, deployment string) {
 	t.Helper()
-	args := fmt.Sprintf("%s deploy/%s -n %s", command, name, namespace)
-	advice := await(t, args, func(r report) bool {
-		f := r.Finding(id)
-		return f != nil && len(f.Advice) > 0 && f.Advice[0].Command != "" && (command == "pod" || predictedReplicas.MatchString(f.Advice[0].Effect)) && steady(r)
-	}).Finding(id).Advice[0]
 	t.Logf("%s\n%s", advice.Command, advice.Effect)
 	words, err := shellquote.Split(advice.Command)
 	if err != nil || words[0] != "kubectl" {
 		t.Fatalf("%q: %v", advice.Command, err)
 	}
 	kubectl.Text(t, words[1:]...)
-	kubectl.Text(t, "-n", namespace, "rollout", "status", "deploy/"+name, "--timeout=170s")
+	awaitKubectl(t, "-n", namespace, "rollout", "status", "deploy/"+deployment, "--timeout=1m")
+}
 
+var predictedReplicas = regexp.MustCompile(`(?:stay at|go from \d+ to) (\d+) replica`)
+
+// followHPAAdvice waits until the finding is gone and the controller rests at the count that was predicted.
+// settled says that the figures are those of the scenario, so that no bent sample goes into the prediction.
+func followHPAAdvice(t *testing.T, namespace, name, id string, settled func(report) bool) {
+	t.Helper()
+	args := fmt.Sprintf("hpa deploy/%s -n %s", name, namespace)
+	advice := await(t, args, func(r report) bool {
+		first := r.Finding(id).Advice[0]
+		return first.Command != "" && predictedReplicas.MatchString(first.Effect) && controllerRests(r) && settled(r)
+	}).Finding(id).Advice[0]
+	want, err := strconv.Atoi(predictedReplicas.FindStringSubmatch(advice.Effect)[1])
+	if err != nil {
+		t.Fatal(err)
+	}
+	runAdvice(t, advice, namespace, name)
+
+	const counts = "-o=jsonpath={.status.currentReplicas} {.status.desiredReplicas}"
 	await(t, args, func(r report) bool {
-		if command == "pod" {
-			return r.Finding(id) == nil && len(r.Pods) == 1 && r.Pods[0].Throttling != nil && r.Pods[0].Throttling.WindowSeconds > 30
-		}
-		want := predictedReplicas.FindStringSubmatch(advice.Effect)[1]
-		status := kubectl.Text(t, "-n", namespace, "get", "hpa", name, "-o", "jsonpath={.status.currentReplicas} {.status.desiredReplicas}")
-		hpa := r.HPAs[0]
-		return r.Finding(id) == nil && status == want+" "+want && hpa.Agreement == "exact" && hpa.ProposedReplicas != nil && strconv.Itoa(*hpa.ProposedReplicas) == want
+		return r.Finding(id) == nil &&
+			controllerRests(r) &&
+			plugintest.Is(r.HPAs[0].ProposedReplicas, want) &&
+			kubectl.Text(t, "-n", namespace, "get", "hpa", name, counts) == fmt.Sprint(want, want)
 	})
 }
 
-func reads(low, high int) func(report) bool {
-	return func(r report) bool { return between(r.HPAs[0].Metrics[0].Utilization, low, high) }
+func utilizationBetween(r report, low, high int) bool {
+	return between(r.HPAs[0].Metrics[0].Utilization, low, high)
 }
 
 // The load is the same work each second, which the old limit let through too, only late.
-func TestAdviceEndsThrottling(t *testing.T) {
+func TestAdviceEndsThrottlingAtALowAverage(t *testing.T) {
 	t.Parallel()
-	followAdvice(t, copyOfScenario(t, "bursty"), "pod", "bursty", "throttled", func(r report) bool { return r.Pods[0].Throttling.PercentOfPeriods > 45 })
+	namespace := newNamespace(t, "bursty", scenario(t, "bursty"))
+	args := "pod deploy/bursty -n " + namespace
+	advice := await(t, args, func(r report) bool {
+		pod := r.Pods[0]
+		return r.Finding("throttled").Advice[0].Command != "" &&
+			pod.Throttling.PercentOfPeriods > 45 &&
+			between(pod.PercentOf.Limit, 20, 60)
+	}).Finding("throttled").Advice[0]
+	runAdvice(t, advice, namespace, "bursty")
+	await(t, args, func(r report) bool {
+		return r.Finding("throttled") == nil && len(r.Pods) == 1 && r.Pods[0].Throttling.WindowSeconds > 30
+	})
 }
 
 // The pods share 10m, which one replica carries once the HPA can read it.
 func TestAdviceAddsTheMissingRequest(t *testing.T) {
 	t.Parallel()
-	followAdvice(t, copyOfScenario(t, "blind", sharing("blind", 10, 10)...), "hpa", "blind", "hpa-missing-request", func(r report) bool {
-		return strings.Contains(r.Finding("hpa-missing-request").Advice[0].Text, "10m")
+	const id = "hpa-missing-request"
+	followHPAAdvice(t, newSharedLoad(t, "blind", 10, 10), "blind", id, func(r report) bool {
+		return strings.Contains(r.Finding(id).Advice[0].Text, "10m")
 	})
 }
 
 // The pods share 60m, which is too much for one replica at the new request.
 func TestAdviceUnpinsTheHPA(t *testing.T) {
 	t.Parallel()
-	followAdvice(t, copyOfScenario(t, "capped", sharing("capped", 30, 60)...), "hpa", "capped", "hpa-at-max", func(r report) bool {
-		return reads(290, 340)(r) && plugintest.Is(r.HPAs[0].CurrentReplicas, 2) && strings.Count(fmt.Sprint(r.HPAs[0].Pods), " ready}") == 2
+	namespace := newSharedLoad(t, "capped", 30, 60, edit{"replicas: 1", "replicas: 2"})
+	followHPAAdvice(t, namespace, "capped", "hpa-at-max", func(r report) bool {
+		pods := r.HPAs[0].Pods
+		return utilizationBetween(r, 290, 340) && len(pods) == 2 && pods[0].Class == "ready" && pods[1].Class == "ready"
 	})
 }
 
@@ -103,6 +122,11 @@ func TestAdviceUnpinsTheHPA(t *testing.T) {
 func TestAdviceScalesOnTheBusyContainer(t *testing.T) {
 	t.Parallel()
 	needVersion(t, 29)
-	edits := append(sharing("diluted", 30, 36), "cpu: 20m", "cpu: 40m", "cpu: 150m", "cpu: 10m", "cpu: 100m", "cpu: 60m")
-	followAdvice(t, copyOfScenario(t, "diluted", edits...), "hpa", "diluted", "hpa-diluted", reads(34, 42))
+	namespace := newSharedLoad(t, "diluted", 30, 36,
+		edit{"cpu: 20m", "cpu: 40m"},
+		edit{"cpu: 150m", "cpu: 10m"},
+		edit{"cpu: 100m", "cpu: 60m"})
+	followHPAAdvice(t, namespace, "diluted", "hpa-diluted", func(r report) bool {
+		return utilizationBetween(r, 34, 42)
+	})
 }

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -12,33 +11,54 @@ import (
 	"time"
 )
 
-// settling covers a pod's start, its first samples and the HPA's first decisions, on a busy machine.
-const settling = 5 * time.Minute
+const (
+	// patience only ends a test that has failed: it is many times what a state takes on a busy machine.
+	patience = 8 * time.Minute
+	// The pause between looks grows, since a look costs the node CPU and samples come only every 15s.
+	firstPause, longestPause = time.Second, 5 * time.Second
+)
 
-// eventually polls until check returns nil. Samples come every 15s and a busy machine bends them, so tests wait for a state.
-func eventually(t *testing.T, within time.Duration, check func() error) {
+// eventually polls until check returns nil. A busy machine bends any one sample, so tests wait for a state.
+func eventually(t *testing.T, check func() error) {
 	t.Helper()
-	deadline := time.Now().Add(within)
-	for err := check(); err != nil; err = check() {
-		if time.Now().After(deadline) {
-			t.Fatalf("after %s: %v", within, err)
+	deadline := time.Now().Add(patience)
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		err := check()
+		if err == nil {
+			return
 		}
-		time.Sleep(3 * time.Second)
+		if time.Now().After(deadline) {
+			t.Fatalf("after %s: %v", patience, err)
+		}
+		time.Sleep(pause)
 	}
+}
+
+// awaitKubectl returns the output of the first run that succeeds.
+func awaitKubectl(t *testing.T, args ...string) (output string) {
+	t.Helper()
+	eventually(t, func() error {
+		result := kubectl.Run(t, args...)
+		output = result.Stdout
+		return failure(result)
+	})
+	return output
 }
 
 // await returns the first report of which holds is true.
 func await(t *testing.T, args string, holds func(report) bool) (r report) {
 	t.Helper()
-	eventually(t, settling, func() error {
-		// A new role takes a moment to apply.
+	eventually(t, func() error {
 		result := plugin.Run(t, strings.Fields(args+" -o json")...)
-		r = report{}
-		if err := errors.Join(failure(result), json.Unmarshal([]byte(result.Stdout), &r)); err != nil {
-			return err
+		if err := failure(result); err != nil {
+			return err // a new role takes a moment to apply
 		}
-		if err := judge(r, holds); err != nil {
-			return fmt.Errorf("%s: %w:\n%s", args, err, plugin.Text(t, strings.Fields(args)...))
+		r = report{}
+		if err := json.Unmarshal([]byte(result.Stdout), &r); err != nil {
+			t.Fatalf("%s: %v", args, err)
+		}
+		if !judge(r, holds) {
+			return fmt.Errorf("%s is not the awaited report:\n%s", args, result.Stdout)
 		}
 		return nil
 	})
@@ -46,28 +66,23 @@ func await(t *testing.T, args string, holds func(report) bool) (r report) {
 }
 
 // judge fails a report that still lacks a pod or a figure that holds reads, where a panic would end every test.
-func judge(r report, holds func(report) bool) (err error) {
+func judge(r report, holds func(report) bool) bool {
 	defer func() {
 		switch cause := recover().(type) {
-		case nil:
-		case runtime.Error:
-			err = cause
+		case nil, runtime.Error:
 		default:
 			panic(cause)
 		}
 	}()
-	if !holds(r) {
-		return errors.New("not the awaited report")
-	}
-	return nil
+	return holds(r)
 }
 
 // awaitText waits until the view for people contains part.
 func awaitText(t *testing.T, args, part string) {
 	t.Helper()
-	eventually(t, settling, func() error {
+	eventually(t, func() error {
 		result := plugin.Run(t, strings.Fields(args)...)
-		if !strings.Contains(result.Stdout, part) {
+		if !strings.Contains(strings.Join(strings.Fields(result.Stdout), " "), part) {
 			return fmt.Errorf("%s lacks %q:\n%s%s", args, part, result.Stdout, result.Stderr)
 		}
 		return failure(result)

@@ -1,22 +1,23 @@
 //go:build e2e
 
-// Package e2e tests the built plugin against a real cluster. "make e2e" runs it on the lab.
+// Package e2e tests what only a real cluster can show: its controllers, kubelet, metrics and permissions.
+// "make e2e" runs it on the lab. All else belongs in test/cli.
 package e2e
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"log"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
+
+type report = plugintest.Report
 
 var (
 	plugin, kubectl plugintest.Program
@@ -24,74 +25,46 @@ var (
 	kubeconfig = os.Getenv("CPUWHY_E2E_KUBECONFIG")
 	// onLab says that the tests share the lab's network, and so can reach its node.
 	onLab = os.Getenv("CPUWHY_E2E_LAB") != ""
+	// serverMinor is the N of the cluster's Kubernetes 1.N.
+	serverMinor int
 )
 
 func TestMain(m *testing.M) {
+	log.SetFlags(0)
 	binary := os.Getenv("CPUWHY_E2E_BINARY")
 	if kubeconfig == "" || binary == "" {
-		fmt.Fprintln(os.Stderr, "These tests create and delete workloads, so they never use your current context. Run \"make e2e\" or \"make e2e-kind KIND_CLUSTER=name\".")
-		os.Exit(1)
+		log.Fatal(`These tests create and delete workloads, so they never use your current context.
+Run "make e2e" or "make e2e-kind KIND_CLUSTER=name".`)
 	}
 	plugin = plugintest.Program{Path: binary}.With("KUBECONFIG=" + kubeconfig)
 	kubectl = plugintest.Program{Path: "kubectl"}.With("KUBECONFIG=" + kubeconfig)
+	var err error
+	if serverMinor, err = readServerMinor(); err != nil {
+		log.Fatal("cannot read the cluster's version: ", err)
+	}
 	m.Run()
 }
 
-func labFile(name string) string { return filepath.Join(plugintest.Root(), "test", "lab", name) }
-
-// serverMinor is the N of the cluster's Kubernetes 1.N.
-func serverMinor(t *testing.T) int {
-	t.Helper()
-	var version struct{ Minor string }
-	if err := json.Unmarshal([]byte(kubectl.Text(t, "get", "--raw", "/version")), &version); err != nil {
-		t.Fatal(err)
-	}
-	minor, err := strconv.Atoi(strings.TrimSuffix(version.Minor, "+"))
+func readServerMinor() (int, error) {
+	ask := kubectl.Command(context.Background(), "get", "--raw", "/version")
+	ask.Stderr = os.Stderr
+	answer, err := ask.Output()
 	if err != nil {
-		t.Fatal(err)
+		return 0, err
 	}
-	return minor
+	var version struct{ Minor string }
+	if err := json.Unmarshal(answer, &version); err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(strings.TrimSuffix(version.Minor, "+"))
 }
 
 // needVersion skips a test of something that Kubernetes gained in 1.minor.
 func needVersion(t *testing.T, minor int) {
 	t.Helper()
-	if serverMinor(t) < minor {
+	if serverMinor < minor {
 		t.Skipf("needs Kubernetes 1.%d", minor)
 	}
-}
-
-// apply applies manifests that are written for the newest version. An older server gets the HPA version
-// that it has, and drops the fields that it does not know.
-func apply(t *testing.T, namespace, manifests string) error {
-	t.Helper()
-	minor := serverMinor(t)
-	if minor < 23 {
-		manifests = hpaVersion.ReplaceAllString(manifests, "autoscaling/v2beta2")
-	}
-	// An older kubectl takes whatever opens with a brace for JSON.
-	return failure(kubectl.Reading("---\n"+manifests).Run(t, "-n", namespace, "apply", fmt.Sprint("--validate=", minor >= 34), "-f", "-"))
-}
-
-var (
-	hpaVersion     = regexp.MustCompile(`autoscaling/v2\b`)
-	applyScenarios sync.Once
-)
-
-// needScenarios applies the lab's scenarios to namespace shop, which tests share and must not change.
-func needScenarios(t *testing.T) {
-	t.Helper()
-	applyScenarios.Do(func() {
-		if kubectl.Run(t, "-n", "shop", "get", "rolebinding", "viewer").Code == 0 {
-			return // applying again would reset the counts that the HPAs chose
-		}
-		scenarios, err := os.ReadFile(labFile("scenarios.yaml"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		// Bare pods are refused until the namespace has its service account.
-		eventually(t, time.Minute, func() error { return apply(t, "shop", string(scenarios)) })
-	})
 }
 
 func failure(result plugintest.Result) error {
@@ -101,17 +74,6 @@ func failure(result plugintest.Result) error {
 	return nil
 }
 
-// newNamespace creates a namespace with the manifests in it, and deletes it when the test ends.
-func newNamespace(t *testing.T, name string, manifests ...string) string {
-	t.Helper()
-	name = fmt.Sprintf("e2e-%s-%d", name, time.Now().Unix()%100_000)
-	kubectl.Text(t, "create", "namespace", name)
-	t.Cleanup(func() { kubectl.Text(t, "delete", "namespace", name, "--wait=false") })
-	eventually(t, time.Minute, func() error { return failure(kubectl.Run(t, "-n", name, "get", "serviceaccount", "default")) })
-	if len(manifests) > 0 {
-		if err := apply(t, name, strings.Join(manifests, "\n---\n")); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return name
+func between[N int | int64 | float64](figure *N, low, high N) bool {
+	return figure != nil && low <= *figure && *figure <= high
 }

@@ -4,80 +4,112 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
 )
 
-var documentedRole = regexp.MustCompile("(?s)```yaml\n(apiVersion: rbac[^\n]*\nkind: (\\w+)\nmetadata: \\{name: ([\\w-]+)[^\n]*\n.*?)```")
+var documentedRole = regexp.MustCompile(
+	"(?s)```yaml\n(apiVersion: rbac[^\n]*\nkind: (\\w+)\nmetadata: \\{name: ([\\w-]+)[^\n]*\n.*?)```")
 
-// applyingRole is held because parallel tests share cluster roles, and kubectl apply fails if another creates one first.
-var applyingRole sync.Mutex
+// userOf is the default service account of a test's namespace, so no other test grants it anything.
+func userOf(namespace string) string { return "system:serviceaccount:" + namespace + ":default" }
 
-func applyRole(t *testing.T, namespace, manifest string) {
+// grant gives the namespace's user a role with the rules in the docs, under a name that no other test has.
+func grant(t *testing.T, namespace, role string) {
 	t.Helper()
-	applyingRole.Lock()
-	defer applyingRole.Unlock()
-	kubectl.Reading(manifest).Text(t, "-n", namespace, "apply", "-f", "-")
-}
-
-// grant applies a role exactly as the docs give it, and binds it to a user. namespace is where a Role goes.
-func grant(t *testing.T, user, namespace, role string) {
-	t.Helper()
-	page, err := os.ReadFile(filepath.Join(plugintest.Root(), "docs", "permissions.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, match := range documentedRole.FindAllStringSubmatch(string(page), -1) {
-		if kind := strings.ToLower(match[2]); match[3] == role {
-			applyRole(t, namespace, match[1])
-			kubectl.Text(t, "-n", namespace, "create", kind+"binding", user+"-"+role, "--"+kind+"="+role, "--user="+user)
-			t.Cleanup(func() { kubectl.Text(t, "-n", namespace, "delete", kind+"binding", user+"-"+role) })
-			return
+	for _, match := range documentedRole.FindAllStringSubmatch(projectFile(t, "docs/permissions.md"), -1) {
+		if match[3] != role {
+			continue
 		}
+		kind, name := strings.ToLower(match[2]), namespace+"-"+role
+		create(t, namespace, strings.Replace(match[1], "{name: "+role, "{name: "+name, 1))
+		kubectl.Text(t, "-n", namespace, "create", kind+"binding", name, "--"+kind, name, "--user", userOf(namespace))
+		t.Cleanup(func() { kubectl.Text(t, "-n", namespace, "delete", kind+","+kind+"binding", name) })
+		return
 	}
 	t.Fatalf("the docs have no role %s", role)
 }
 
+// lacksOnly holds for a report that has one gap for each part, and no other.
+func lacksOnly(parts ...string) func(report) bool {
+	return func(r report) bool {
+		isAbsent := func(part string) bool { return !strings.Contains(fmt.Sprint(r.Gaps), part) }
+		return len(r.Gaps) == len(parts) && !slices.ContainsFunc(parts, isAbsent)
+	}
+}
+
 func TestTheDocumentedRolesAreEnough(t *testing.T) {
 	t.Parallel()
-	needScenarios(t)
-	const pods = "pod -n shop deploy/steady --as=reader"
-	lacksOnly := func(permissions ...string) func(report) bool {
-		return func(r report) bool {
-			for _, permission := range permissions {
-				if !strings.Contains(fmt.Sprint(r.Gaps), permission) {
-					return false
-				}
-			}
-			return len(r.Gaps) == len(permissions)
-		}
-	}
+	namespace := newNamespace(t, "roles", quietWorkload(t))
+	asUser := " -n " + namespace + " --as=" + userOf(namespace)
+	pods := "pod deploy/steady" + asUser
 	plugin.Fails(t, strings.Fields(pods), "forbidden")
 
-	grant(t, "reader", "shop", "cpuwhy")
+	grant(t, namespace, "cpuwhy")
 	await(t, pods, lacksOnly("get nodes/proxy", "--node-cpus"))
-	await(t, "hpa -n shop --as=reader", lacksOnly())
+	await(t, "hpa"+asUser, lacksOnly())
 
-	grant(t, "reader", "shop", "cpuwhy-nodes")
+	grant(t, namespace, "cpuwhy-nodes")
 	await(t, pods, lacksOnly("get nodes/proxy"))
-	await(t, "node --as=reader", func(r report) bool {
-		return r.Nodes[0].RequestedMillicores != nil && r.Nodes[0].UsageMillicores != nil && !strings.Contains(fmt.Sprint(r.Gaps), "may not")
+	await(t, "node"+asUser, func(r report) bool {
+		node := r.Nodes[0]
+		return node.RequestedMillicores != nil &&
+			node.UsageMillicores != nil &&
+			!strings.Contains(fmt.Sprint(r.Gaps), "may not")
 	})
 
-	grant(t, "reader", "shop", "cpuwhy-throttling")
+	grant(t, namespace, "cpuwhy-throttling")
 	await(t, pods, lacksOnly())
 }
 
 func TestAViewerOfOneNamespace(t *testing.T) {
 	t.Parallel()
-	needScenarios(t)
-	await(t, "pod -n shop deploy/steady --as=system:serviceaccount:shop:viewer", func(r report) bool {
-		return len(r.Pods) > 0 && r.Pods[0].PercentOf.HPATarget != nil && r.Pods[0].PercentOf.NodeCapacity == nil && len(r.Gaps) == 2
+	namespace := newNamespace(t, "viewer", quietWorkload(t))
+	kubectl.Text(t, "-n", namespace, "create", "rolebinding", "view", "--clusterrole=view", "--user", userOf(namespace))
+	await(t, "pod deploy/steady -n "+namespace+" --as="+userOf(namespace), func(r report) bool {
+		of := r.Pods[0].PercentOf
+		return of.HPATarget != nil && of.NodeCapacity == nil && len(r.Gaps) == 2
 	})
+}
+
+func TestATokenWithTheDocumentedRolesReadsTheControlPlane(t *testing.T) {
+	t.Parallel()
+	namespace := newNamespace(t, "token")
+	grant(t, namespace, "cpuwhy-nodes")
+	grant(t, namespace, "cpuwhy-control-plane")
+	var gaps []string
+	if serverMinor < 28 {
+		gaps = []string{"the API server's clients"}
+	}
+	args := "control-plane --sample=2s --insecure-forward-token --kubeconfig=" + kubeconfigWithToken(t, namespace)
+	await(t, args, func(r report) bool {
+		const controllerManager = 2
+		return len(r.Components) == 4 && len(r.Components[controllerManager].Queues) > 0 && lacksOnly(gaps...)(r)
+	})
+}
+
+// kubeconfigWithToken returns a file whose only credential is a token of the namespace's user.
+func kubeconfigWithToken(t *testing.T, namespace string) string {
+	t.Helper()
+	create(t, namespace, `{apiVersion: v1, kind: Secret, type: kubernetes.io/service-account-token,
+		metadata: {name: token, annotations: {kubernetes.io/service-account.name: default}}}`)
+	token := awaitKubectl(t, "-n", namespace, "get", "secret/token", "-o=go-template={{.data.token | base64decode}}")
+	config, err := clientcmd.LoadFromFile(kubeconfig)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range config.AuthInfos {
+		config.AuthInfos[name] = &api.AuthInfo{Token: token}
+	}
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	if err := clientcmd.WriteToFile(*config, path); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }

@@ -5,77 +5,119 @@ package e2e
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
 // prometheusService leads to the node's own port 9090, where the test runs Prometheus.
-const prometheusService = `{apiVersion: v1, kind: Pod, metadata: {name: host, labels: {app: host}}, spec: {hostNetwork: true, containers: [{name: app, image: "lab.test/burn:1"}]}}
+const prometheusService = `
+apiVersion: v1
+kind: Pod
+metadata: {name: host, labels: {app: host}}
+spec: {hostNetwork: true, containers: [{name: app, image: "lab.test/burn:1"}]}
 ---
-{apiVersion: v1, kind: Service, metadata: {name: prometheus}, spec: {selector: {app: host}, ports: [{port: 9090}]}}`
+apiVersion: v1
+kind: Service
+metadata: {name: prometheus}
+spec: {selector: {app: host}, ports: [{port: 9090}]}`
 
-func slowStart(t *testing.T) string {
+// endlessStart runs at its limit until it is told to stop, so that a slow test cannot miss the spike.
+const endlessStart = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: app}
+spec:
+  selector: {matchLabels: {app: app}}
+  template:
+    metadata: {labels: {app: app}}
+    spec:
+      containers:
+        - name: app
+          image: lab.test/burn:1
+          args: [--millicores=5, --period=100ms, --startup=1h]
+          resources: {requests: {cpu: 60m}, limits: {cpu: 150m}}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: app}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: app}
+  maxReplicas: 1`
+
+func startPrometheus(t *testing.T) {
 	t.Helper()
-	manifest, err := os.ReadFile(labFile("slow-start.yaml"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return strings.ReplaceAll(string(manifest), ", namespace: shop", "")
-}
-
-// This test is not parallel: on a busy node a start-up does not reach its limit.
-func TestStartUpSpikesFromPrometheus(t *testing.T) {
 	if !onLab {
 		t.Skip("runs Prometheus beside the lab")
 	}
-	prometheus := exec.CommandContext(t.Context(), labFile("prometheus"), t.TempDir())
+	prometheus := exec.CommandContext(t.Context(), filepath.Join(plugintest.Root(), "test/lab/prometheus"), t.TempDir())
 	prometheus.Stderr = os.Stderr
 	if err := prometheus.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = prometheus.Wait() }) // it is killed, which is an error
-	monitoring := newNamespace(t, "monitoring", prometheusService)
-	eventually(t, settling, func() error {
-		return failure(kubectl.Run(t, "get", "--raw", "/api/v1/namespaces/"+monitoring+"/services/prometheus:9090/proxy/-/ready"))
-	})
+	newNamespace(t, "monitoring", prometheusService)
+}
 
-	// One replica each, so that the spikes together stay within the node.
-	manifest := strings.Replace(slowStart(t), "maxReplicas: 2", "maxReplicas: 1", 1)
-	plain := newNamespace(t, "spike", manifest)
-	gated := newNamespace(t, "gated", strings.Replace(manifest, "          args:", "          readinessProbe: {exec: {command: [/bin/true]}, initialDelaySeconds: 55}\n          args:", 1))
-	says := func(part string) func(report) bool {
-		return func(r report) bool {
-			return r.Finding("startup-spike") != nil && strings.Contains(r.Finding("startup-spike").Summary, part)
-		}
-	}
-	await(t, "pod deploy/slow-start -n "+plain, says("is likely starting up"))
-	await(t, "pod deploy/slow-start -n "+plain, says("CPU-seconds more than that explains"))
-	kubectl.Text(t, "-n", plain, "rollout", "restart", "deploy/slow-start")
+func spikeSays(r report, part string) bool {
+	return strings.Contains(r.Finding("startup-spike").Summary, part)
+}
 
-	grant(t, "historian", gated, "cpuwhy")
-	grant(t, "historian", gated, "cpuwhy-prometheus")
-	await(t, "pod deploy/slow-start --since=1h --as=historian -n "+gated, says("The HPA set the spike aside"))
-	args := "pod deploy/slow-start --since=1h --prometheus=http://127.0.0.1:9090 -n " + plain
-	r := await(t, args, func(r report) bool {
-		return len(r.Timelines) == 1 && len(r.Timelines[0].Spikes) == 2 && r.Timelines[0].Spikes[0].Gone && between(r.Pods[0].UsageMillicores, 1, 20) &&
-			r.Timelines[0].SteadyMillicores != nil && r.Pods[0].Throttling != nil && says("rollout of revision 2")(r) && says("The HPA counted it")(r)
+// awaitRecordedSpike waits until Prometheus has seen the only pod near its limit, and returns the pod's name.
+func awaitRecordedSpike(t *testing.T, args string) string {
+	t.Helper()
+	return await(t, args, func(r report) bool {
+		isPresentPods := func(s plugintest.Stretch) bool { return s.Pod == r.Pods[0].Name }
+		return len(r.Pods) == 1 && slices.ContainsFunc(r.Timelines[0].Stretches, isPresentPods)
+	}).Pods[0].Name
+}
+
+func TestStartUpSpikesFromTheKubeletAndPrometheus(t *testing.T) {
+	t.Parallel()
+	startPrometheus(t)
+	namespace := newNamespace(t, "spike", endlessStart)
+	grant(t, namespace, "cpuwhy")
+	grant(t, namespace, "cpuwhy-prometheus")
+	present := "pod deploy/app -n " + namespace
+	pastByURL := present + " --since=1h --prometheus=http://127.0.0.1:9090"
+	pastByService := present + " --since=1h --as=" + userOf(namespace)
+
+	awaitRecordedSpike(t, pastByURL)
+	kubectl.Text(t, "-n", namespace, "rollout", "restart", "deploy/app")
+	awaitKubectl(t, "-n", namespace, "rollout", "status", "deploy/app", "--timeout=1m")
+	pod := awaitRecordedSpike(t, pastByURL)
+	await(t, present, func(r report) bool { return spikeSays(r, "is likely starting up") })
+
+	awaitKubectl(t, "-n", namespace, "exec", pod, "--", "sh", "-c", "kill -USR1 1")
+	await(t, present, func(r report) bool { return spikeSays(r, "CPU-seconds more than that explains") })
+	await(t, pastByService, func(r report) bool {
+		timeline := r.Timelines[0]
+		// Two jobs scrape the kubelet, and adding them up would give twice the limit.
+		countedOnce := between(&timeline.PeakMillicores, 120, 240) && between(timeline.SteadyMillicores, 3, 9)
+		return countedOnce &&
+			len(timeline.Spikes) == 2 &&
+			timeline.Spikes[0].Gone &&
+			timeline.Stretches[0].InStartup &&
+			r.Pods[0].Throttling != nil &&
+			spikeSays(r, "rollout of revision 2") &&
+			spikeSays(r, "The HPA counted it")
 	})
-	timeline := r.Timelines[0]
-	if !between(&timeline.PeakMillicores, 213, 287) || !between(timeline.SteadyMillicores, 1, 19) || len(timeline.Stretches) == 0 || !timeline.Stretches[0].InStartup {
-		t.Errorf("got %+v", timeline)
-	}
-	t.Log("\n" + plugin.Text(t, strings.Fields(args)...))
 }
 
 func TestASampleHasItsOwnWindow(t *testing.T) {
 	t.Parallel()
-	needScenarios(t)
-	await(t, "pod -n shop deploy/bursty --sample=20s", func(r report) bool {
-		if len(r.Pods) == 0 || len(r.Gaps) > 0 {
-			return false
-		}
+	args := "pod deploy/bursty -n " + newNamespace(t, "sample", scenario(t, "bursty"))
+	await(t, args, func(r report) bool { return r.Pods[0].Throttling != nil })
+	// The kubelet refreshes its counters less often than this, and the plugin waits for that.
+	awaitText(t, args+" --sample=1s", "of periods over")
+	await(t, args+" --sample=20s", func(r report) bool {
 		pod := r.Pods[0]
-		return pod.Throttling.PercentOfPeriods > 30 && between(&pod.Throttling.WindowSeconds, 9, 70) && between(pod.UsageMillicores, 30, 55)
+		return len(r.Gaps) == 0 &&
+			pod.Throttling.PercentOfPeriods > 30 &&
+			between(&pod.Throttling.WindowSeconds, 9, 70) &&
+			between(pod.UsageMillicores, 30, 55)
 	})
-	awaitText(t, "pod -n shop deploy/bursty --sample=1s", "of periods over")
 }

@@ -44,8 +44,11 @@ type Finding struct {
 	ID, Severity, Summary, Container string
 	Object                           struct{ Kind, Namespace, Name string }
 	Pods, Evidence                   []string
-	Advice                           []struct{ Text, Command, Effect string }
+	Advice                           []Advice
 }
+
+// Advice is one thing to do about a finding.
+type Advice struct{ Text, Command, Effect string }
 
 // Figures are what a pod and a container both have.
 type Figures struct {
@@ -94,10 +97,13 @@ type Component struct {
 type Timeline struct {
 	PeakMillicores    int64
 	SteadyMillicores  *int64
-	Spikes, Stretches []struct {
-		Pod             string
-		Gone, InStartup bool
-	}
+	Spikes, Stretches []Stretch
+}
+
+// Stretch is a time of high use in one pod.
+type Stretch struct {
+	Pod             string
+	Gone, InStartup bool
 }
 
 // Outcome is one entry of whatIf.outcomes.

@@ -1,0 +1,70 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
+)
+
+// newNamespace creates a namespace that no other test or run has, with the manifests in it, until the test ends.
+func newNamespace(t *testing.T, purpose string, manifests ...string) string {
+	t.Helper()
+	manifest := fmt.Sprintf("---\n{apiVersion: v1, kind: Namespace, metadata: {generateName: e2e-%s-}}", purpose)
+	name := kubectl.Reading(manifest).Text(t, "create", "--validate=false", "-f-", "-o=jsonpath={.metadata.name}")
+	t.Cleanup(func() { kubectl.Text(t, "delete", "namespace", name, "--wait=false") })
+	// Bare pods are refused until the namespace has its service account.
+	awaitKubectl(t, "-n", name, "get", "serviceaccount", "default")
+	if len(manifests) > 0 {
+		create(t, name, manifests...)
+	}
+	return name
+}
+
+var hpaVersion = regexp.MustCompile(`autoscaling/v2\b`)
+
+// create takes manifests that are written for the newest version. An older server gets the HPA version
+// that it has, and drops the fields that it does not know.
+func create(t *testing.T, namespace string, manifests ...string) {
+	t.Helper()
+	// An older kubectl takes whatever opens with a brace for JSON.
+	documents := "---\n" + strings.Join(manifests, "\n---\n")
+	if serverMinor < 23 {
+		documents = hpaVersion.ReplaceAllString(documents, "autoscaling/v2beta2")
+	}
+	kubectl.Reading(documents).Text(t, "-n", namespace, "create", fmt.Sprint("--validate=", serverMinor >= 34), "-f-")
+}
+
+// edit replaces a part of a manifest.
+type edit struct{ from, to string }
+
+// scenario returns the objects of this name in the lab's scenarios, without their namespace.
+func scenario(t *testing.T, name string, edits ...edit) string {
+	t.Helper()
+	documents := strings.Split(projectFile(t, "test/lab/scenarios.yaml"), "\n---\n")
+	isOther := func(document string) bool { return !strings.Contains(document, "metadata: {name: "+name+", ") }
+	manifest := strings.Join(slices.DeleteFunc(documents, isOther), "\n---\n")
+	for _, e := range slices.Concat(edits, []edit{{", namespace: shop", ""}}) {
+		if !strings.Contains(manifest, e.from) {
+			t.Fatalf("scenario %s has no %q", name, e.from)
+		}
+		manifest = strings.ReplaceAll(manifest, e.from, e.to)
+	}
+	return manifest
+}
+
+func projectFile(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(plugintest.Root(), path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}

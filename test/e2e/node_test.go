@@ -1,0 +1,60 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
+)
+
+// unevenPods each count for something other than the sum of their containers.
+const unevenPods = `
+apiVersion: v1
+kind: Pod
+metadata: {name: with-sidecar}
+spec:
+  initContainers:
+    - {name: migrate, image: "lab.test/burn:1", resources: {requests: {cpu: 15m}}, command: [/bin/true]}
+    - {name: proxy, image: "lab.test/burn:1", resources: {requests: {cpu: 10m}}, restartPolicy: Always}
+  containers: [{name: app, image: "lab.test/burn:1", resources: {requests: {cpu: 2m}}}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: pod-level}
+spec:
+  resources: {requests: {cpu: 7m}}
+  containers: [{name: app, image: "lab.test/burn:1"}]`
+
+var describedRequests = regexp.MustCompile(`\n  cpu +(\d+m?) \(`)
+
+// Other tests' pods come and go between the two commands, so this waits for a moment at which none does.
+func TestANodesRequestsMatchKubectls(t *testing.T) {
+	t.Parallel()
+	namespace := newNamespace(t, "node", unevenPods, scenario(t, "finished"))
+	awaitKubectl(t, "-n", namespace, "wait", "--for=condition=PodScheduled", "pod", "--all")
+	eventually(t, func() error {
+		phase := kubectl.Text(t, "-n", namespace, "get", "pod", "finished", "-o=jsonpath={.status.phase}")
+		if phase != "Succeeded" {
+			return fmt.Errorf("pod finished is %s", phase)
+		}
+		return nil
+	})
+	await(t, "node", func(r report) bool {
+		node := r.Nodes[0]
+		described := describedRequests.FindStringSubmatch(kubectl.Text(t, "describe", "node", node.Name))
+		total := resource.MustParse(described[1])
+		matches := plugintest.Is(node.RequestedMillicores, total.MilliValue()) ||
+			plugintest.Is(node.DescribedRequestedMillicores, total.MilliValue())
+		return matches && node.OutsidePodsMillicores != nil
+	})
+}
+
+func TestAPodThatTheSchedulerRefusesFallsShort(t *testing.T) {
+	t.Parallel()
+	awaitText(t, "pod unit-slip -n "+newNamespace(t, "unit-slip", scenario(t, "unit-slip")), "short.")
+}
