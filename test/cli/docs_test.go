@@ -16,7 +16,8 @@ import (
 var update = flag.Bool("update", false, "rewrite the output shown in the docs")
 
 // consoleBlock is one command and its output. Its arguments are split at spaces, with no quoting.
-var consoleBlock = regexp.MustCompile("(?s)```console\n(\\$ (?:kubectl cpuwhy|go run \\./cmd/kubectl-cpuwhy)([^\n]*)\n).*?```")
+var consoleBlock = regexp.MustCompile(
+	"(?s)```console\n(\\$ (?:kubectl cpuwhy|go run \\./cmd/kubectl-cpuwhy)([^\n]*)\n).*?```")
 
 func glob(t *testing.T, pattern string) []string {
 	t.Helper()

@@ -2,7 +2,10 @@ package cli
 
 import "github.com/cpuwhy/kubectl-cpuwhy/test/faults"
 
-const prometheusService = "monitoring/prometheus:9090"
+const (
+	prometheusService = "monitoring/prometheus:9090"
+	viaService        = "--prometheus=" + prometheusService
+)
 
 // The endpoints of faultTables.
 const (

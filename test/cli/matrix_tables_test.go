@@ -27,7 +27,7 @@ var faultTables = []faults.Command{
 		kubelet:       faults.Gap("throttling"),
 	})},
 
-	{Args: "pod deploy/api --since=1h --prometheus=" + prometheusService, Reads: aroundAnHPA.And(aroundPods).And(faults.Reads{
+	{Args: "pod deploy/api --since=1h " + viaService, Reads: aroundAnHPA.And(aroundPods).And(faults.Reads{
 		apiDeployment: faults.Essential("deploy/api").
 			But(faults.Forbidden, faults.Essential("deploy/api").ThenReads(apiScale)).
 			But(faults.NotFound, faults.Essential("deploy/api").ThenReads(shopDeployments).Saying("not a workload")),

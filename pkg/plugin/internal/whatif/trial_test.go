@@ -1,0 +1,75 @@
+package whatif_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scenetest"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
+)
+
+func try(t *testing.T, s *scenetest.Scene, settings string) *whatif.Trial {
+	t.Helper()
+	var change whatif.Change
+	if err := change.Parse(settings); err != nil {
+		t.Fatal(err)
+	}
+	cluster := measure.New(s.Index(), 0)
+	trial, err := whatif.Try(cluster, whatif.SceneOfPod(cluster, s.Pods[0]), change)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return trial
+}
+
+func TestATrialLeavesTheFactsAlone(t *testing.T) {
+	s := scenetest.New()
+	try(t, s, "request=100m,limit=150m,target=90,replicas=7,load=3")
+	if diff := cmp.Diff(scenetest.New().Snapshot, s.Snapshot); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// Four pods use 200m each of a 400m request and a 1000m limit, under an HPA for 2 to 10 at 50%.
+func TestWhereTheHPASettles(t *testing.T) {
+	for settings, want := range map[string]string{
+		"load=1.1":             "55% [] 1600m",
+		"load=2":               "100% [{0 8}] 3200m",
+		"load=10":              "250% [{0 8} {15 10}] 4000m", // the limit caps the first reading
+		"load=0":               "0% [{300 2}] 800m",
+		"request=200m":         "100% [{0 8}] 1600m",
+		"target=100":           "50% [{300 2}] 800m",
+		"replicas=8":           "25% [{300 4}] 1600m",
+		"replicas=20":          "10% [{0 10} {315 4}] 1600m",
+		"limit=400m,load=2.25": "100% [{0 8} {15 9}] 3600m",
+	} {
+		trial := try(t, scenetest.New().Reports(50, 4), settings)
+		o, hpa := trial.Outcome(), trial.Then.HPA
+		reading := hpa.MetricView(hpa.PodMetric()).Utilization
+		if got := fmt.Sprintf("%d%% %v %dm", *reading, o.Moves, *o.Settled.TotalRequested); got != want {
+			t.Errorf("%s: got %s, want %s", settings, got, want)
+		}
+	}
+}
+
+func TestStepsUnderARateLimit(t *testing.T) {
+	s := scenetest.New()
+	s.HPA.Behavior = &snapshot.Behavior{Up: snapshot.ScalingRules{Policies: []snapshot.Policy{{Value: 2, Period: 60}}}}
+	o := try(t, s, "load=2.5").Outcome()
+	if got := fmt.Sprint(o.Moves); got != "[{0 6} {60 8} {120 10}]" || *o.Fits {
+		t.Errorf("got %s, and fits is %t", got, *o.Fits)
+	}
+}
+
+func TestHeadroom(t *testing.T) {
+	// 56% of four requests, 56% of nine, and ten limits, each over 800m.
+	s := scenetest.New()
+	h := whatif.Headroom(measure.New(s.Index(), 0).HPA(s.HPA))
+	if got := fmt.Sprintf("%.0f %.0f %.0f", *h.NextReplica, *h.MaxReplicas, *h.Limit); got != "12 152 1150" {
+		t.Errorf("got %s", got)
+	}
+}
