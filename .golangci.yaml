@@ -4,9 +4,103 @@ run:
   allow-serial-runners: true
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable:
+    [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, lll, misspell, nolintlint, revive, unconvert,
+     unparam, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
+  settings:
+    lll: {line-length: 120, tab-width: 4}
+    # The layers of docs/architecture.md. A package may import only those of ours that its rule allows.
+    depguard:
+      rules:
+        pure:
+          list-mode: lax
+          files: ["**/internal/{snapshot,report,words,cpu,autoscale,measure,phrase,check,whatif,advise,narrate,diagnose,render}/*.go", "!$test"]
+          deny:
+            - {pkg: os, desc: only the sources and the commands touch the outside}
+            - {pkg: net, desc: only the sources and the commands touch the outside}
+            - {pkg: k8s.io/client-go, desc: only the sources and the commands touch the outside}
+        leaves:
+          list-mode: lax
+          files: ["**/internal/{snapshot,report,words}/*.go", "!$test"]
+          deny: &ours
+            - {pkg: github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal, desc: data flows one way}
+        cpu:
+          list-mode: lax
+          files: ["**/internal/cpu/*.go", "!$test"]
+          deny: *ours
+          allow: [&snapshot github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot]
+        autoscale:
+          list-mode: lax
+          files: ["**/internal/autoscale/*.go", "!$test"]
+          deny: *ours
+          allow: [*snapshot,
+                  &cpu github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu]
+        measure:
+          list-mode: lax
+          files: ["**/internal/measure/*.go", "!$test"]
+          deny: *ours
+          allow: [*snapshot, *cpu,
+                  &autoscale github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale,
+                  &report github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report]
+        phrase:
+          list-mode: lax
+          files: ["**/internal/phrase/*.go", "!$test"]
+          deny: *ours
+          allow: [*snapshot, *cpu, *autoscale, *report,
+                  &measure github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure,
+                  &words github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words]
+        check:
+          list-mode: lax
+          files: ["**/internal/check/*.go", "!$test"]
+          deny: *ours
+          allow: [*snapshot, *cpu, *autoscale, *report, *measure, *words,
+                  &phrase github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase]
+        whatif:
+          list-mode: lax
+          files: ["**/internal/whatif/*.go", "!$test"]
+          deny: *ours
+          allow: [*snapshot, *cpu, *autoscale, *report, *measure, *words,
+                  &check github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check]
+        advise:
+          list-mode: lax
+          files: ["**/internal/advise/*.go", "!$test"]
+          deny: *ours
+          allow: [*snapshot, *cpu, *autoscale, *report, *measure, *check,
+                  &whatif github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif]
+        narrate:
+          list-mode: lax
+          files: ["**/internal/narrate/*.go", "!$test"]
+          deny: *ours
+          allow: [*snapshot, *cpu, *autoscale, *report, *measure, *words, *phrase, *check, *whatif,
+                  &advise github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise]
+        diagnose:
+          list-mode: lax
+          files: ["**/internal/diagnose/*.go", "!$test"]
+          deny: *ours
+          allow: [*snapshot, *report, *measure, *check, *whatif, *advise,
+                  &narrate github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/narrate]
+        render:
+          list-mode: lax
+          files: ["**/internal/render/*.go", "!$test"]
+          deny: *ours
+          allow: [*cpu, *report, *words]
+        readers:
+          list-mode: lax
+          files: ["**/internal/{convert,scrape,cadvisor,component}/*.go", "!$test"]
+          deny: *ours
+          allow: [*snapshot, *cpu,
+                  &scrape github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scrape]
+        sources:
+          list-mode: lax
+          files: ["**/internal/{cluster,history,files,paste}/*.go", "!$test"]
+          deny: *ours
+          allow: [*snapshot, *cpu, *autoscale, *words,
+                  &convert github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert,
+                  &cadvisor github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cadvisor,
+                  &component github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/component,
+                  &files github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files]
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -18,6 +18,7 @@ import (
 func PortForward(t testing.TB, inPod http.HandlerFunc) http.HandlerFunc {
 	pod := httptest.NewTLSServer(inPod)
 	t.Cleanup(pod.Close)
+	//nolint:unparam // httpstream sets the type
 	accept := func(stream httpstream.Stream, replySent <-chan struct{}) error {
 		if stream.Headers().Get(corev1.StreamType) == corev1.StreamTypeData {
 			go func() {

@@ -56,7 +56,7 @@ func (in *reconcile) reportedFailure(metric *snapshot.Metric, hasReading bool) F
 	case metric.IsResource() && in.MetricsAPIDown:
 		return NoMetrics
 	case blamed && (!hasReading || len(in.HPA.Metrics) == 1 || strings.Contains(active.Message, metric.Name)):
-		return FailureIn(active.Message)
+		return failureIn(active.Message)
 	case hasReading:
 		return ""
 	case active.IsTrue() && in.reportsAnother(), fetchFailed && !metric.IsResource():
@@ -74,8 +74,8 @@ func (in *reconcile) reportsAnother() bool {
 	return false
 }
 
-// FailureIn recognises a failure in the controller's message.
-func FailureIn(message string) Failure {
+// failureIn recognises a failure in the controller's message.
+func failureIn(message string) Failure {
 	for _, known := range []struct {
 		text    string
 		failure Failure

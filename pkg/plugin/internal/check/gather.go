@@ -59,7 +59,7 @@ func oncePerWorkload(pods []Pod) Findings {
 // place of any from the same check about the same pods.
 func (fs Findings) withPast(timelines []Timeline) Findings {
 	for _, t := range timelines {
-		fs = fs.Where(func(f *Finding) bool { return !t.Findings.Has(f.Check) || !t.Covers(f.Object) })
+		fs = fs.Where(func(f *Finding) bool { return !t.Has(f.Check) || !t.Covers(f.Object) })
 		fs = append(fs, t.Findings...)
 	}
 	return Merge(fs)

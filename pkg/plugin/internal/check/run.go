@@ -75,7 +75,7 @@ func HPAs(hpas []*measure.HPA) (checked []HPA) {
 		checked = append(checked, HPA{h, findings})
 	}
 	slices.SortStableFunc(checked, func(x, y HPA) int {
-		return cmp.Or(WorseFirst(x.Findings.Worst(), y.Findings.Worst()), x.Compare(y.Key))
+		return cmp.Or(WorseFirst(x.Worst(), y.Worst()), x.Compare(y.Key))
 	})
 	return checked
 }

@@ -48,8 +48,8 @@ func (h *HPA) Stabilizing() bool {
 	return p != nil && bounded(h.Decision.Normalized.Stabilized) != bounded(p.Replicas)
 }
 
-// TargetMillicores is the use of one pod at which a CPU metric is on target, or nil if that has no meaning.
-func (h *HPA) TargetMillicores(spec *snapshot.PodSpec, metric *snapshot.Metric) *float64 {
+// targetMillicores is the use of one pod at which a CPU metric is on target, or nil if that has no meaning.
+func (h *HPA) targetMillicores(spec *snapshot.PodSpec, metric *snapshot.Metric) *float64 {
 	if !metric.IsUtilization() {
 		return positive(float64(ptr.Deref(metric.Target.AverageMilli, 0)))
 	}
@@ -124,7 +124,7 @@ func (h *HPA) OutOfReach() (metrics []Reach) {
 		if h.Spec == nil || !metric.IsCPU() {
 			continue
 		}
-		limit, target := limitOn(h.Spec, metric.Container), h.TargetMillicores(h.Spec, metric)
+		limit, target := limitOn(h.Spec, metric.Container), h.targetMillicores(h.Spec, metric)
 		if limit == nil || target == nil {
 			continue
 		}

@@ -186,7 +186,7 @@ func (p *Pod) measureHPATarget() {
 			}
 			figures = &k.Figures
 		}
-		figures.HPATarget = p.HPA.TargetMillicores(&p.PodSpec, metric)
+		figures.HPATarget = p.HPA.targetMillicores(&p.PodSpec, metric)
 		figures.PercentOf.HPATarget = cpu.Percent(figures.Usage, figures.HPATarget)
 		if !v.HPA.ScalesOnCPU || v.HPA.Container != "" && metric.Container == "" {
 			v.HPA = &report.PodHPA{Name: p.HPA.Name, Container: metric.Container, ScalesOnCPU: true}

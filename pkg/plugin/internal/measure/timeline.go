@@ -147,7 +147,7 @@ func (t *Timeline) readSettings(spec *snapshot.PodSpec) {
 	}
 	for i := range t.hpa.Metrics {
 		if m := &t.hpa.Metrics[i]; m.IsCPU() && (m.Container == v.Container || len(running) == 1) {
-			v.HPATarget = t.hpa.TargetMillicores(spec, m)
+			v.HPATarget = t.hpa.targetMillicores(spec, m)
 		}
 	}
 }

@@ -93,7 +93,7 @@ func cgroupSentence(g check.Cgroup) string {
 	} else if seconds != nil {
 		sentence += ", for " + words.Number(*seconds) + "s in all"
 	}
-	if !g.Findings.Has(check.Throttled) {
+	if !g.Has(check.Throttled) {
 		return sentence + ". That is negligible."
 	}
 	return sentence + "."

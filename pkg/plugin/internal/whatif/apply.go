@@ -88,7 +88,7 @@ func (s *Scene) setReplicas(replicas int32) {
 			w.StatusReplicas = &replicas
 		}
 	}
-	serving := s.Serving()
+	serving := s.serving()
 	if len(serving) == 0 || serving[0].Origin == snapshot.FromTemplate {
 		return
 	}

@@ -47,7 +47,7 @@ func (f *Fit) Fits() *bool {
 func (t *Trial) heldByNode() map[string]int64 {
 	held := map[string]int64{}
 	var pending *snapshot.Placement
-	for _, pod := range t.Now.Scene.Serving() {
+	for _, pod := range t.Now.Scene.serving() {
 		if pod.Node == "" {
 			pending = pod.Placement
 		} else {

@@ -34,8 +34,8 @@ func SceneOfPod(cluster *measure.Cluster, pod *snapshot.Pod) Scene {
 	return Scene{Own: []*snapshot.Pod{pod}}
 }
 
-// Serving are the pods that hold CPU and share the load.
-func (s Scene) Serving() []*snapshot.Pod {
+// serving are the pods that hold CPU and share the load.
+func (s Scene) serving() []*snapshot.Pod {
 	return slices.DeleteFunc(slices.Clone(s.Own), func(p *snapshot.Pod) bool {
 		return p.Finished() || p.Deleting || p.Origin == snapshot.FromUsage
 	})
@@ -53,7 +53,7 @@ func (s Scene) Replicas() int32 {
 	case status != nil && status.Current != nil:
 		return *status.Current
 	}
-	return int32(len(s.Serving()))
+	return int32(len(s.serving()))
 }
 
 // Template is the workload's, or nil.
@@ -66,7 +66,7 @@ func (s Scene) Template() *snapshot.PodSpec {
 
 // Spec is that of the newest pod, or else the template's, or nil.
 func (s Scene) Spec() *snapshot.PodSpec {
-	pods := s.Serving()
+	pods := s.serving()
 	if len(pods) == 0 {
 		return s.Template()
 	}
@@ -75,7 +75,7 @@ func (s Scene) Spec() *snapshot.PodSpec {
 
 // sampled are the serving pods whose use is known.
 func (s Scene) sampled() []*snapshot.Pod {
-	return slices.DeleteFunc(s.Serving(), func(pod *snapshot.Pod) bool { return measure.Usage(pod) == nil })
+	return slices.DeleteFunc(s.serving(), func(pod *snapshot.Pod) bool { return measure.Usage(pod) == nil })
 }
 
 // facts is a snapshot of the scene alone, with what it needs of the whole one.

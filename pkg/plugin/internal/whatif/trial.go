@@ -33,7 +33,7 @@ func Try(cluster *measure.Cluster, scene Scene, change Change) (*Trial, error) {
 	if t.Then.HPA == nil || !canSettle(t.Then.HPA.HPA) {
 		return t, nil
 	}
-	moves, rests := modelOf(t.Then.HPA.HPA, demandOf(scene.Serving()).times(change.load())).settle()
+	moves, rests := modelOf(t.Then.HPA.HPA, demandOf(scene.serving()).times(change.load())).settle()
 	t.Moves, t.Restless = moves, !rests
 	if len(moves) == 0 {
 		t.Settled = t.Then
