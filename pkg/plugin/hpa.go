@@ -72,7 +72,7 @@ func (o *hpaOptions) complete(args []string) (err error) {
 	if err := cmp.Or(o.runner.complete(), o.past.complete(&o.analysis, o.source.live())); err != nil {
 		return err
 	}
-	o.analysis.Connection, o.analysis.ShownFindings = o.source.connectionFlags(), o.output.shownFindings()
+	o.analysis.Connection, o.analysis.ShownFindings = o.source.connection(), o.output.shownFindings()
 	o.query, err = o.selection.query(snapshot.HPAKind, args, &o.source)
 	return err
 }

@@ -104,7 +104,7 @@ func (o *podOptions) complete(args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	o.analysis.Connection, o.analysis.ShownFindings = o.source.connectionFlags(), o.output.shownFindings()
+	o.analysis.Connection, o.analysis.ShownFindings = o.source.connection(), o.output.shownFindings()
 	o.query, err = o.selection.query(snapshot.PodKind, args, &o.source)
 	return err
 }

@@ -58,15 +58,15 @@ It only reads, and installs nothing in the cluster.`,
 	)
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), helpTopics, optionsHint+helpTopics, 1))
 
-	connection := connectionFlags(g.kube)
-	root.PersistentFlags().AddFlagSet(connection)
+	g.kubeFlags = connectionFlags(g.kube)
+	root.PersistentFlags().AddFlagSet(g.kubeFlags)
 	root.AddCommand(
 		newPodCommand(g),
 		newHPACommand(g),
 		newNodeCommand(g),
 		newControlPlaneCommand(g),
 		newExplainCommand(g),
-		newOptionsCommand(connection),
+		newOptionsCommand(g.kubeFlags),
 	)
 	addVersionCommand(root)
 	addCompletions(root, g)
@@ -76,8 +76,9 @@ It only reads, and installs nothing in the cluster.`,
 // globals are what all commands share.
 type globals struct {
 	genericiooptions.IOStreams
-	kube     *genericclioptions.ConfigFlags
-	progress *progress
+	kube      *genericclioptions.ConfigFlags
+	kubeFlags *pflag.FlagSet
+	progress  *progress
 }
 
 // connectionFlags are kubectl's own, with all but the everyday ones hidden from help.

@@ -41,12 +41,11 @@ func (r *runner) run(ctx context.Context, read func(context.Context) (reading, e
 	if r.watch.on {
 		return r.keepWatching(ctx, read)
 	}
-	current, err := read(ctx)
-	r.source.progress.stop()
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	current, err := r.take(ctx, read)
+	if err != nil {
 		return err
 	}
-	answer, v, err := current.answer()
+	answer, v, err := r.answerTo(current)
 	if err != nil {
 		return err
 	}
@@ -55,4 +54,21 @@ func (r *runner) run(ctx context.Context, read func(context.Context) (reading, e
 	}
 	v.notice = r.source.notice(current.facts)
 	return r.output.finish(answer, v)
+}
+
+func (r *runner) take(ctx context.Context, read func(context.Context) (reading, error)) (reading, error) {
+	current, err := read(ctx)
+	r.source.progress.stop()
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return reading{}, addressError(err, r.source.connection())
+	}
+	return current, nil
+}
+
+func (r *runner) answerTo(current reading) (*report.Report, view, error) {
+	answer, v, err := current.answer()
+	if err == nil {
+		addressHints(answer, r.source.connection())
+	}
+	return answer, v, err
 }

@@ -135,21 +135,6 @@ func (g *globals) connect() (*cluster.Client, error) {
 	return client, configError(err)
 }
 
-// connectionFlags are those that a printed command needs, beside the context, to reach the same cluster.
-// None is a secret.
-func (s *source) connectionFlags() (flags []string) {
-	add := func(name, value string) {
-		if value != "" && s.live() {
-			flags = append(flags, "--"+name+"="+value)
-		}
-	}
-	add("kubeconfig", *s.kube.KubeConfig)
-	add("cluster", *s.kube.ClusterName)
-	add("user", *s.kube.AuthInfoName)
-	add("server", *s.kube.APIServer)
-	return flags
-}
-
 func (s *source) save(facts *snapshot.Snapshot) error {
 	if s.savePath == "" {
 		return nil

@@ -51,13 +51,12 @@ func (r *runner) keepWatching(ctx context.Context, read func(context.Context) (r
 	pace := time.NewTicker(r.watch.interval)
 	defer pace.Stop()
 	for {
-		current, err := read(ctx)
-		r.source.progress.stop()
+		current, err := r.take(ctx, read)
 		var answer *report.Report
 		var v view
-		if err = cmp.Or(ctx.Err(), err); err == nil {
+		if err == nil {
 			current.facts.Follow(previous)
-			answer, v, err = current.answer()
+			answer, v, err = r.answerTo(current)
 		}
 		switch {
 		case ctx.Err() != nil, err != nil && out == nil:

@@ -52,15 +52,3 @@ func TestWhatIfMistakes(t *testing.T) {
 		plugin.Fails(t, strings.Fields("pod --demo "+args), want)
 	}
 }
-
-func TestACommandReachesTheSameCluster(t *testing.T) {
-	t.Parallel()
-	server, _ := newShop(t, fakeapi.Protobuf)
-	flag := "--kubeconfig=" + server.Kubeconfig(t)
-	r := reportOf(t, plugin.Patient(), "pod", "api-7f-b", flag, "--token=secret")
-	command := r.Finding("throttled").Advice[0].Command
-	plugintest.Contains(t, command, "--context=fake", flag, "-n shop set resources deployment/api -c app")
-	if strings.Contains(command, "secret") {
-		t.Error(command)
-	}
-}

@@ -15,13 +15,9 @@ type Advisor struct {
 	kubectl kubectl
 }
 
-// New takes the flags, apart from the context, that a command needs to reach the same cluster as the same user.
-func New(cluster *measure.Cluster, connection []string) *Advisor {
-	k := kubectl{flags: connection, minor: cluster.Settings.Minor}
-	if context := cluster.Facts.Context; context != "" {
-		k.flags = append([]string{"--context=" + context}, connection...)
-	}
-	return &Advisor{cluster, k}
+// New returns an advisor whose commands use the connection.
+func New(cluster *measure.Cluster, connection Connection) *Advisor {
+	return &Advisor{cluster, kubectl{connection.inContext(cluster.Facts.Context), cluster.Settings.Minor}}
 }
 
 // Advice is a fix that was tried, and the way to make it.

@@ -14,8 +14,7 @@ import (
 
 // kubectl writes commands that are safe to paste into a POSIX shell. It writes none where it cannot be sure of that.
 type kubectl struct {
-	// flags choose the cluster and the user, like --context=prod.
-	flags []string
+	connection Connection
 	// minor is the N of its Kubernetes 1.N.
 	minor int
 }
@@ -34,7 +33,11 @@ func validNames(names ...string) bool {
 }
 
 func (k kubectl) line(namespace string, args ...string) string {
-	words := slices.Concat([]string{"kubectl"}, k.flags, []string{"-n", namespace}, args)
+	return shellLine(slices.Concat([]string{"kubectl"}, k.connection.words(), []string{"-n", namespace}, args))
+}
+
+// shellLine is empty if some word cannot be printed as it is.
+func shellLine(words []string) string {
 	for i, word := range words {
 		if word != report.Printable(word) {
 			return ""

@@ -74,7 +74,7 @@ func (n noneCount) Describe() Text {
 			"That is normal for a minute after they start."
 	case n.noneExist:
 		t.Summary = "The HPA's workload has no pods, so there is nothing to measure."
-		t.Remedy = "See why with kubectl describe " + n.target.TypeName() + "."
+		t.Remedy = "See why in the events of " + n.target.TypeName() + "."
 	default:
 		t.Summary = "The HPA has no pod that it may count, so it cannot scale, however busy they are. " +
 			"It sets aside pods that are pending or have not become Ready."

@@ -20,10 +20,9 @@ type Options struct {
 	// NodeCPUs stands in for the size of a node that the snapshot lacks.
 	NodeCPUs int64
 	// Container narrows the pods to those with this container, and their findings to it.
-	Container string
-	WhatIf    *whatif.Change
-	// Connection is the flags, apart from the context, that a command needs to reach the same cluster.
-	Connection []string
+	Container  string
+	WhatIf     *whatif.Change
+	Connection advise.Connection
 	// ShownFindings, unless zero, is how many findings the view has room for. Only those get their fixes tried.
 	ShownFindings int
 	// Since asks for timelines, of at most this length.
