@@ -36,17 +36,25 @@ func Bytes(bytes float64) string {
 	return Number(math.Round(bytes*10)/10) + units[0]
 }
 
-// Duration writes 45s, 5 min, 3 h or 2 days. Minutes are never "m", which means millicores here.
+// Duration writes 45s, 2.5 min, 3 h or 12 days. Minutes are never "m", which means millicores here.
 func Duration(d time.Duration) string {
 	switch {
 	case d < 2*time.Minute:
 		return fmt.Sprintf("%.0fs", max(d, 0).Seconds())
 	case d < 2*time.Hour:
-		return fmt.Sprintf("%.0f min", d.Minutes())
+		return twoDigits(d.Minutes()) + " min"
 	case d < 48*time.Hour:
-		return fmt.Sprintf("%.0f h", d.Hours())
+		return twoDigits(d.Hours()) + " h"
 	}
-	return fmt.Sprintf("%.0f days", d.Hours()/24)
+	return twoDigits(d.Hours()/24) + " days"
+}
+
+// twoDigits keeps a decimal below 10, where a whole number could be off by a fifth.
+func twoDigits(n float64) string {
+	if n < 10 {
+		return Number(math.Round(n*10) / 10)
+	}
+	return Number(math.Round(n))
 }
 
 // Seconds is Duration for a number of seconds.
