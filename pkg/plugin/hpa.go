@@ -84,7 +84,11 @@ func (o *hpaOptions) read(ctx context.Context) (reading, error) {
 
 func (o *hpaOptions) answer(facts *snapshot.Snapshot, hpas []*snapshot.HPA) (*report.Report, view, error) {
 	v := view{draw: render.HPAs, options: render.Options{AllNamespaces: o.selection.allNamespaces}}
-	r, err := diagnose.HPAs(snapshot.NewIndex(facts), hpas, o.analysis)
+	index := snapshot.NewIndex(facts)
+	if err := findContainer(o.analysis.Container, index, hpas); err != nil {
+		return nil, v, err
+	}
+	r, err := diagnose.HPAs(index, hpas, o.analysis)
 	if err != nil {
 		return nil, v, err
 	}
@@ -92,6 +96,9 @@ func (o *hpaOptions) answer(facts *snapshot.Snapshot, hpas []*snapshot.HPA) (*re
 		v.empty = nothingFound("HPAs", o.query)
 	}
 	sortHPAs(r.HPAs, o.sortBy)
+	if r.WhatIf != nil {
+		sortHPAs(r.WhatIf.HPAs, o.sortBy)
+	}
 	return r, v, nil
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // maxNodeCPUs is far above any machine, and far below overflow.
@@ -141,6 +140,16 @@ func (o *podOptions) readPods(ctx context.Context) (*snapshot.Snapshot, []*snaps
 	if err != nil {
 		return nil, nil, err
 	}
+	facts, pods, err := o.readPresent(ctx, client)
+	if err == nil {
+		o.past.add(ctx, client, facts, subjectsOf(o.query, facts, pods), pods)
+	}
+	return facts, pods, err
+}
+
+func (o *podOptions) readPresent(
+	ctx context.Context, client *cluster.Client,
+) (*snapshot.Snapshot, []*snapshot.Pod, error) {
 	options := cluster.Options{Kubelets: o.kubelets, NodeRoom: o.analysis.WhatIf != nil, Past: o.past.since != ""}
 	if o.sample > 0 {
 		return client.SamplePods(ctx, o.query, options, o.sample)
@@ -148,11 +157,7 @@ func (o *podOptions) readPods(ctx context.Context) (*snapshot.Snapshot, []*snaps
 	if o.past.address != "" && o.kubelets != cluster.KubeletAlways {
 		options.Kubelets = cluster.KubeletReplaced
 	}
-	facts, pods, err := client.ReadPods(ctx, o.query, options)
-	if err == nil {
-		o.past.add(ctx, client, facts, subjectsOf(o.query, facts, pods), pods)
-	}
-	return facts, pods, err
+	return client.ReadPods(ctx, o.query, options)
 }
 
 func (o *podOptions) answer(facts *snapshot.Snapshot, pods []*snapshot.Pod) (*report.Report, view, error) {
@@ -166,20 +171,11 @@ func (o *podOptions) answer(facts *snapshot.Snapshot, pods []*snapshot.Pod) (*re
 	case len(pods) == 0:
 		v.empty = nothingFound("pods", o.query)
 	case len(r.Pods) == 0:
-		return nil, v, noSuchContainer(o.analysis.Container, pods[0])
+		return nil, v, noSuchContainer(o.analysis.Container, pods[0].Name, &pods[0].PodSpec)
 	}
 	sortPods(r.Pods, o.sortBy)
+	if r.WhatIf != nil {
+		sortPods(r.WhatIf.Pods, o.sortBy)
+	}
 	return r, v, nil
-}
-
-func noSuchContainer(name string, example *snapshot.Pod) error {
-	var names []string
-	for _, container := range example.Containers {
-		names = append(names, container.Name)
-	}
-	message := fmt.Sprintf("no container is named %q", name)
-	if len(names) > 0 {
-		message += "; " + example.Name + " has " + words.List(names)
-	}
-	return errors.New(message)
 }

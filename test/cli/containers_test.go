@@ -43,3 +43,37 @@ func TestContainersGivesEachRunningContainerARow(t *testing.T) {
 		plugintest.Contains(t, live.Text(t, "pod", "--containers"), "POD CONTAINER USE %REQ %LIM %HPA THROTTLED")
 	})
 }
+
+// Only the pods of web have a container named proxy.
+func TestAContainerLeavesOutTheHPAsOfOtherPods(t *testing.T) {
+	t.Parallel()
+	const saved = `
+apiVersion: cpuwhy/v1
+kind: Snapshot
+workloads:
+  - {namespace: shop, name: api, kind: StatefulSet, replicas: 1, selector: app=api}
+  - {namespace: shop, name: web, kind: StatefulSet, replicas: 2, selector: app=web}
+hpas:
+  - {namespace: shop, name: api, target: {kind: StatefulSet, name: api}, minReplicas: 1, maxReplicas: 3,
+     metrics: [{type: Resource, name: cpu, target: {utilization: 50}}]}
+  - {namespace: shop, name: web, target: {kind: StatefulSet, name: web}, minReplicas: 1, maxReplicas: 3,
+     metrics: [{type: Resource, name: cpu, target: {utilization: 50}}]}
+pods:
+  - {namespace: shop, name: api-0, labels: {app: api}, containers: [{name: app, role: app}]}
+  - {namespace: shop, name: web-0, labels: {app: web}, containers: [{name: proxy, role: app}]}
+  - {namespace: shop, name: web-1, labels: {app: web}, containers: [{name: proxy, role: app}]}`
+	answer := plugin.Reading(saved).Text(t, "pod", "-f", "-", "-c", "proxy", "-o", "jsonpath={.answer}")
+	if !strings.Contains(answer, "HPA web") || strings.Contains(answer, "HPA api") {
+		t.Error(answer)
+	}
+}
+
+func TestAnHPAsContainerMustExist(t *testing.T) {
+	t.Parallel()
+	for _, args := range []string{"diluted", "diluted --what-if=load=2"} {
+		plugin.Fails(t, strings.Fields("hpa --demo -c nope "+args), `"nope"; deployment/diluted has migrate, proxy`)
+	}
+	plugin.Fails(t, strings.Fields("hpa --demo -c nope"), `no container is named "nope"`)
+	plugin.Text(t, "hpa", "--demo", "-c", "proxy")
+	plugin.Text(t, "hpa", "idle", "-f", scenesDir+"/hpas-status-only.yaml", "-c", "unknowable")
+}

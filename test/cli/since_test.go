@@ -132,3 +132,13 @@ func TestSampleTakesUseAndThrottlingFromTheCounters(t *testing.T) {
 		}
 	})
 }
+
+func TestPrometheusStandsInForAKubeletThatCannotBeSampled(t *testing.T) {
+	t.Parallel()
+	server, live := newShop(t, fakeapi.Protobuf)
+	server.Handle(cadvisorPath, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
+	prometheus := fakeapi.New(t)
+	prometheus.Handle("/api/v1/query", fakePrometheus)
+	plugintest.Contains(t, live.Text(t, "pod", "api-7f-a", "--sample=1s", "--prometheus", prometheus.URL),
+		"throttled in 70% of the periods in which it ran, over 5 min", "over the --sample window")
+}
