@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
 func TestMistakesGetOneLine(t *testing.T) {
@@ -58,5 +59,16 @@ func TestMalformedFilesNameTheCause(t *testing.T) {
 		{podRequesting("-1"), "negative"},
 	} {
 		plugin.Reading(c.content).Fails(t, []string{"pod", "-f", "-"}, c.want)
+	}
+}
+
+func TestATemplateWithoutAnOwnerIsAManifest(t *testing.T) {
+	t.Parallel()
+	const saved = `
+apiVersion: cpuwhy/v1
+kind: Snapshot
+pods: [{namespace: shop, name: api, origin: template, containers: [{name: app, role: app}]}]`
+	for _, args := range []string{"pod", "pod -c app", "pod --what-if=replicas=2"} {
+		plugintest.Contains(t, plugin.Reading(saved).Text(t, strings.Fields(args+" -f -")...), "shop/api")
 	}
 }

@@ -95,7 +95,7 @@ func troubled[S check.Subject](subjects []S) (count int) {
 
 func podUse(p check.Pod) string {
 	subject := p.String()
-	if p.View.Template {
+	if p.View.Template && p.Owner != nil {
 		subject = p.Owner.Kind + " " + snapshot.Key{Namespace: p.Namespace, Name: p.Owner.Name}.String()
 	}
 	opening := subject
