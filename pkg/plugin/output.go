@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,14 +85,6 @@ func (o *output) finish(r *report.Report, v view) error {
 		return err
 	}
 	return o.verdict(r, v)
-}
-
-func (o *output) verdict(r *report.Report, v view) error {
-	severeEnough := func(f report.Finding) bool { return f.Severity.Rank() >= o.failOn.Rank() }
-	if o.failOn != "" && slices.ContainsFunc(r.Findings, severeEnough) {
-		return errFailOn
-	}
-	return v.failure
 }
 
 func (o *output) write(w io.Writer, r *report.Report, v view) error {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
@@ -50,5 +52,53 @@ func TestWhatIfMistakes(t *testing.T) {
 		"deploy/bursty --what-if=target=50":     "needs an HPA",
 	} {
 		plugin.Fails(t, strings.Fields("pod --demo "+args), want)
+	}
+}
+
+// As it is, steady is healthy: two pods at 42% of their request, under an HPA for 2 to 6 at 75%.
+func TestFailOnCountsWhatAChangeWouldBring(t *testing.T) {
+	t.Parallel()
+	for args, want := range map[string]string{
+		"hpa steady --what-if=load=1.5":          "",
+		"pod deploy/steady --what-if=target=900": "nothing today; hpa-target-unreachable with the change",
+		"hpa steady --what-if=load=8":            "nothing today; hpa-at-max with the change",
+		"hpa steady --what-if=load=30":           "nothing today; near-limit and hpa-at-max", // a pod's finding, and a late one
+		"hpa capped --what-if=target=900":        "hpa-at-max today;",
+	} {
+		result := plugin.Run(t, strings.Fields(args+" --demo --fail-on=warning")...)
+		if want == "" && (result.Code != 0 || result.Stderr != "") || want != "" && result.Code != 3 {
+			t.Errorf("%s: got %+v", args, result)
+		}
+		plugintest.Contains(t, result.Stderr, want)
+	}
+	plugin.Text(t, "hpa", "steady", "--demo", "--what-if=target=900", "--fail-on=critical")
+}
+
+func TestRowsShowTheWhatIf(t *testing.T) {
+	t.Parallel()
+	for args, want := range map[string][]string{
+		"pod --sort-by=cpu": {
+			"api-7f-b 680m 170% 68% 340% ? above-request",
+			"api-7f-a 600m 150% 60% 300% ? above-request",
+		},
+		"hpa": {"api cpu 160%/50% 2-10 2 4 scaling up"},
+	} {
+		got := rowsOf(plugin.Text(t, strings.Fields(args+" --no-headers --what-if=load=2 -f "+shopFile)...))
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", args, diff)
+		}
+	}
+}
+
+// --sample found api-0 at 150m. The metrics API has it and api-1 at 50m, each of a 100m request and a 200m limit.
+func TestAWhatIfStartsFromTheSample(t *testing.T) {
+	t.Parallel()
+	for load, want := range map[string]struct {
+		usage       int64
+		utilization int
+	}{"1": {150, 100}, "0.5": {75, 50}, "1.2": {180, 120}} {
+		w := reportOf(t, plugin, "pod", "api-0", "-f", scenesDir+"/sampled.yaml", "--what-if=load="+load).WhatIf
+		plugintest.Figure(t, "use at load "+load, w.Pods[0].UsageMillicores, want.usage)
+		plugintest.Figure(t, "utilization at load "+load, w.HPAs[0].Metrics[0].Utilization, want.utilization)
 	}
 }

@@ -132,6 +132,9 @@ func assumptions(t *whatif.Trial) []string {
 	all := []string{
 		"Total demand is the present use, times any load, and spreads evenly over the replicas up to their limits.",
 	}
+	if t.Now.Scene.Sampled {
+		all = append(all, "Use is what --sample measured, for the pods that it covers, and the HPA reads the same.")
+	}
 	if len(t.Moves) > 0 {
 		all = append(all, "New pods start at once and without a spike, so the times are the shortest possible.")
 		if slices.ContainsFunc(t.Then.HPA.Metrics, func(m snapshot.Metric) bool { return !m.IsCPU() }) {

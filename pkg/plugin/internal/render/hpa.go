@@ -22,7 +22,7 @@ const (
 func HPAs(w io.Writer, r *report.Report, options Options) error {
 	p := newPage(w, options)
 	if p.NoHeaders {
-		p.hpaList(r.HPAs)
+		p.hpaList(asChanged(r).HPAs)
 		return p.flush()
 	}
 	if r.WhatIf != nil {

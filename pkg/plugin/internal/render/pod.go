@@ -13,7 +13,7 @@ import (
 func Pods(w io.Writer, r *report.Report, options Options) error {
 	p := newPage(w, options)
 	if p.NoHeaders {
-		p.podList(r.Pods)
+		p.podList(asChanged(r).Pods)
 		return p.flush()
 	}
 	if r.WhatIf != nil {

@@ -114,7 +114,7 @@ func Lines(w io.Writer, r *report.Report, told time.Time, draw drawing, options 
 		}
 	}
 	if !options.NoHeaders {
-		at(r.CapturedAt, cmp.Or(words.Sentences(r.Answer...), "Nothing matches."))
+		at(r.CapturedAt, cmp.Or(words.Sentences(asChanged(r).Answer...), "Nothing matches."))
 		for _, gap := range r.Gaps {
 			at(r.CapturedAt, "unknown: "+gap.What+": "+gap.Why)
 		}

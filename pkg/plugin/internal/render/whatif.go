@@ -13,6 +13,14 @@ import (
 // maxMoves keeps a slow rate limit's steps to a line or two.
 const maxMoves = 8
 
+// asChanged is for the views that are only lines or rows: with a what-if, they show how things would be.
+func asChanged(r *report.Report) *report.Report {
+	if w := r.WhatIf; w != nil {
+		return &report.Report{Answer: w.Answer, Pods: w.Pods, HPAs: w.HPAs}
+	}
+	return r
+}
+
 func (p *page) whatIf(r *report.Report) {
 	w := r.WhatIf
 	for i := range w.Outcomes {

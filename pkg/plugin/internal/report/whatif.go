@@ -23,6 +23,8 @@ type Outcome struct {
 	Gained    []FindingID `json:"gained,omitempty"`
 	Lost      []FindingID `json:"lost,omitempty"`
 	Undecided []FindingID `json:"undecided,omitempty"`
+	// NewAlarms are the warnings and critical findings that the answer names, with only their ids and severities.
+	NewAlarms []Finding `json:"-"`
 	// Fits is absent where the room on the nodes is not known.
 	Fits *bool  `json:"fits,omitempty"`
 	Fit  string `json:"fit,omitempty"`

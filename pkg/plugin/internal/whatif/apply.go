@@ -46,7 +46,7 @@ func (s Scene) apply(c Change) (Scene, error) {
 
 // clone copies all that a change may write to.
 func (s Scene) clone() Scene {
-	clone := Scene{Others: s.Others, Rivals: s.Rivals}
+	clone := Scene{Others: s.Others, Rivals: s.Rivals, Sampled: s.Sampled}
 	for _, pod := range s.Own {
 		clone.Own = append(clone.Own, clonePod(pod))
 	}

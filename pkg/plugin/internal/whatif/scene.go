@@ -16,6 +16,8 @@ type Scene struct {
 	HPA      *snapshot.HPA
 	// Rivals are the other HPAs that select some of the pods.
 	Rivals []*snapshot.HPA
+	// Sampled says that the use of some pods is from --sample, and not from the metrics API.
+	Sampled bool
 }
 
 // SceneOfHPA is the workload that the HPA scales.
@@ -25,6 +27,13 @@ func SceneOfHPA(h *measure.HPA) Scene {
 
 // SceneOfPod is the pod's workload, or the pod alone if it has none.
 func SceneOfPod(cluster *measure.Cluster, pod *snapshot.Pod) Scene {
+	if cluster.Facts.Sampled {
+		return around(cluster, pod).asSampled()
+	}
+	return around(cluster, pod)
+}
+
+func around(cluster *measure.Cluster, pod *snapshot.Pod) Scene {
 	if h := cluster.Scaling(pod); h != nil {
 		return SceneOfHPA(h)
 	}
@@ -73,8 +82,8 @@ func (s Scene) Spec() *snapshot.PodSpec {
 	return &slices.MaxFunc(pods, func(a, b *snapshot.Pod) int { return a.StartedAt.Compare(b.StartedAt) }).PodSpec
 }
 
-// sampled are the serving pods whose use is known.
-func (s Scene) sampled() []*snapshot.Pod {
+// measured are the serving pods whose use is known.
+func (s Scene) measured() []*snapshot.Pod {
 	return slices.DeleteFunc(s.serving(), func(pod *snapshot.Pod) bool { return measure.Usage(pod) == nil })
 }
 
@@ -84,6 +93,7 @@ func (s Scene) facts(whole *snapshot.Index) *snapshot.Index {
 	part.Pods = slices.Concat(s.Own, s.Others)
 	part.HPAs, part.Workloads, part.Nodes, part.Events = nil, nil, nil, nil
 	part.History, part.Watch = nil, nil
+	part.Sampled = false // a change acts on the pods' samples, and not on their counters
 	if s.Workload != nil {
 		part.Workloads = append(part.Workloads, s.Workload)
 	}

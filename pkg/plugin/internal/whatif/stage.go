@@ -53,7 +53,7 @@ func (s *Stage) View() report.Stage {
 			v.TotalRequested = new(int64(min(float64(*reserved)*float64(v.Replicas), snapshot.MaxFigure)))
 		}
 	}
-	if pods := s.Scene.sampled(); len(pods) > 0 {
+	if pods := s.Scene.measured(); len(pods) > 0 {
 		v.Usage = new(measure.RoundedUp(float64(cpu.Total(pods, measure.Usage)) / float64(len(pods))))
 		v.PercentOf = s.Cluster.Machine(pods[0].Node).Shares(v.Figures)
 	}
@@ -70,7 +70,7 @@ func (s *Stage) View() report.Stage {
 
 // MeanUse is one container's, over the pods that have a sample. It is nil if none has.
 func (s *Stage) MeanUse(container string) *int64 {
-	pods := s.Scene.sampled()
+	pods := s.Scene.measured()
 	if len(pods) == 0 {
 		return nil
 	}

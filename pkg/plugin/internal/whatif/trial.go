@@ -70,6 +70,9 @@ func (t *Trial) Outcome() report.Outcome {
 	for _, move := range t.Moves {
 		o.Moves = append(o.Moves, report.Move{AfterSeconds: move.After.Seconds(), Replicas: move.Replicas})
 	}
+	for _, f := range t.NewAlarms() {
+		o.NewAlarms = append(o.NewAlarms, report.Finding{ID: f.Check.ID, Severity: f.Severity})
+	}
 	before, after := t.Now.lasting(), t.Last().lasting()
 	o.Gained = without(after, before).IDs()
 	// These go only because the model has nothing to find them by.
