@@ -44,12 +44,13 @@ func TestContainersGivesEachRunningContainerARow(t *testing.T) {
 	})
 }
 
-// Only the pods of web have a container named proxy.
+// Only the pods of web have a container named proxy. The pod of api is starting up, which involves its HPA.
 func TestAContainerLeavesOutTheHPAsOfOtherPods(t *testing.T) {
 	t.Parallel()
 	const saved = `
 apiVersion: cpuwhy/v1
 kind: Snapshot
+capturedAt: 2026-03-01T12:00:00Z
 workloads:
   - {namespace: shop, name: api, kind: StatefulSet, replicas: 1, selector: app=api}
   - {namespace: shop, name: web, kind: StatefulSet, replicas: 2, selector: app=web}
@@ -59,7 +60,9 @@ hpas:
   - {namespace: shop, name: web, target: {kind: StatefulSet, name: web}, minReplicas: 1, maxReplicas: 3,
      metrics: [{type: Resource, name: cpu, target: {utilization: 50}}]}
 pods:
-  - {namespace: shop, name: api-0, labels: {app: api}, containers: [{name: app, role: app}]}
+  - {namespace: shop, name: api-0, labels: {app: api}, phase: Running, startedAt: 2026-03-01T11:59:00Z,
+     containers: [{name: app, role: app, requestMillicores: 100, startedAt: 2026-03-01T11:59:00Z}],
+     usage: [{time: 2026-03-01T12:00:00Z, containers: [{name: app, nanocores: 900000000}]}]}
   - {namespace: shop, name: web-0, labels: {app: web}, containers: [{name: proxy, role: app}]}
   - {namespace: shop, name: web-1, labels: {app: web}, containers: [{name: proxy, role: app}]}`
 	answer := plugin.Reading(saved).Text(t, "pod", "-f", "-", "-c", "proxy", "-o", "jsonpath={.answer}")
