@@ -1,4 +1,4 @@
-.PHONY: build krew-install test race bench lint lint-release test-install e2e e2e-kind demo docs
+.PHONY: build krew-install test race bench lint lint-release test-install e2e e2e-versions e2e-kind demo docs golden
 
 build:
 	go build -o bin/kubectl-cpuwhy ./cmd/kubectl-cpuwhy
@@ -34,6 +34,10 @@ test-install:
 e2e:
 	KIND_CLUSTER= hack/e2e
 
+# The same on each older version that the plugin supports. The lab must be down, or its own version is used.
+e2e-versions:
+	for version in 1.21.2 1.25.3 1.30.3; do LAB_K8S=$$version $(MAKE) e2e || exit; done
+
 e2e-kind:
 	$(if $(KIND_CLUSTER),,$(error name the cluster: make e2e-kind KIND_CLUSTER=name))
 	KIND_CLUSTER=$(KIND_CLUSTER) hack/e2e
@@ -43,6 +47,11 @@ demo:
 	hack/save-demo
 	$(MAKE) docs
 
-# Rewrites the output shown in the README and docs/.
+# Rewrites docs/findings.md, and the output shown in the README and docs/.
 docs:
+	go test ./pkg/plugin/internal/check -run TestFindingsDoc -count=1 -update
 	go test ./test/cli -run TestDocsShowRealOutput -count=1 -update
+
+# Rewrites test/cli/testdata/golden.
+golden:
+	go test ./test/cli -run TestGolden -count=1 -update
