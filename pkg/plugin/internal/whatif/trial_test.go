@@ -3,8 +3,10 @@ package whatif_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scenetest"
@@ -71,5 +73,21 @@ func TestHeadroom(t *testing.T) {
 	h := whatif.Headroom(measure.New(s.Index(), 0).HPA(s.HPA))
 	if got := fmt.Sprintf("%.0f %.0f %.0f", *h.NextReplica, *h.MaxReplicas, *h.Limit); got != "12 152 1150" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestASampledTrialKeepsTheMemoryOfTheMetricsAPI(t *testing.T) {
+	s := scenetest.New()
+	s.Sampled = true
+	for _, pod := range s.Pods {
+		pod.Latest().Containers[0].MemoryBytes = new(int64(64))
+		scenetest.Count(&pod.Containers[0],
+			snapshot.Counters{Time: s.Ago(30 * time.Second), UsageSeconds: new(100.0)},
+			snapshot.Counters{Time: s.CapturedAt, UsageSeconds: new(109.0)})
+	}
+	then := try(t, s, "load=2").Then
+	app := then.Scene.Own[0].Latest().Containers[0]
+	if use := *then.View().Usage; use != 600 || !ptr.Equal(app.MemoryBytes, new(int64(64))) {
+		t.Errorf("got %dm and %v bytes, want twice the sampled 300m and 64", use, app.MemoryBytes)
 	}
 }
