@@ -32,7 +32,8 @@ func TestACommandHasNoPasswordOfAURL(t *testing.T) {
 	t.Parallel()
 	server, live := newShop(t, fakeapi.Protobuf)
 	r := reportOf(t, live, "pod", "api-7f-b", "--context=fake", "--server="+withPassword(server.URL, "secret"))
-	plugintest.Contains(t, r.Finding("throttled").Advice[0].Command, "kubectl --context=fake --server="+server.URL+" -n")
+	command := r.Finding("throttled").Advice[0].Command
+	plugintest.Contains(t, command, "kubectl --context=fake --server="+server.URL+" -n")
 }
 
 func TestACommandFromAFileKeepsTheFilesContext(t *testing.T) {

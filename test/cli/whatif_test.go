@@ -62,9 +62,11 @@ func TestFailOnCountsWhatAChangeWouldBring(t *testing.T) {
 		"hpa steady --what-if=load=1.5":          "",
 		"pod deploy/steady --what-if=target=900": "nothing today; hpa-target-unreachable with the change",
 		"hpa steady --what-if=load=8":            "nothing today; hpa-at-max with the change",
-		"hpa steady --what-if=load=30":           "nothing today; near-limit and hpa-at-max", // not in the HPA's view
-		"pod deploy/steady --what-if=load=10":    "nothing today; near-limit",                // only until the HPA has scaled
-		"hpa capped --what-if=target=900":        "hpa-at-max today;",
+		// A pod's finding, which the HPA's view lacks.
+		"hpa steady --what-if=load=30": "nothing today; near-limit and hpa-at-max",
+		// It lasts only until the HPA has scaled.
+		"pod deploy/steady --what-if=load=10": "nothing today; near-limit",
+		"hpa capped --what-if=target=900":     "hpa-at-max today;",
 	} {
 		result := plugin.Run(t, strings.Fields(args+" --demo --fail-on=warning")...)
 		if want == "" && (result.Code != 0 || result.Stderr != "") || want != "" && result.Code != 3 {

@@ -37,7 +37,7 @@ func (g *gaps) pastedHPA(h check.HPA) {
 		return m.Failure == autoscale.NotKnown
 	})
 	switch {
-	case unread && h.Findings.Worst() == report.Critical:
+	case unread && h.Worst() == report.Critical:
 	case unread && h.Status != nil && !h.Metrics[0].TargetUnknown:
 		g.add("why the HPA has no reading", "the text does not say",
 			`Paste "kubectl describe hpa": its conditions give the cause.`)

@@ -26,7 +26,7 @@ func HPAs(s *check.Survey, since time.Duration) *report.Report {
 func hpaViews(s *check.Survey) (views []report.HPA) {
 	for _, h := range s.HPAs {
 		v := h.View()
-		v.Reason, v.Severity = reason(h), h.Findings.Worst()
+		v.Reason, v.Severity = reason(h), h.Worst()
 		v.Steps, v.Headroom = stepsOf(h.HPA), whatif.Headroom(h.HPA)
 		for i := range h.Decision.Metrics {
 			v.Metrics = append(v.Metrics, metricView(h.HPA, &h.Decision.Metrics[i]))

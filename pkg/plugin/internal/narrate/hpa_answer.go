@@ -54,7 +54,7 @@ func decision(subject string, h check.HPA) string {
 		return undetermined(subject, h)
 	}
 	sentence := fmt.Sprintf("%s %s: %s.", subject, action(h.HPA), phrase.AgainstTarget(d.Deciding))
-	for _, f := range h.Findings.Alarms() {
+	for _, f := range h.Alarms() {
 		if caveat := f.Figures.Describe().Caveat; caveat != "" {
 			return sentence + " But " + caveat + "."
 		}
@@ -84,7 +84,7 @@ func action(h *measure.HPA) string {
 }
 
 func undetermined(subject string, h check.HPA) string {
-	failure, critical := firstFailure(&h.Decision), h.Findings.Worst() == report.Critical
+	failure, critical := firstFailure(&h.Decision), h.Worst() == report.Critical
 	switch {
 	case h.TargetMissing:
 		return fmt.Sprintf("%s does nothing, because there is no %s.", subject, h.Target)

@@ -25,7 +25,7 @@ func Nodes(s *check.Survey) *report.Report {
 func nodeViews(nodes []check.Node) (views []report.Node) {
 	for _, n := range nodes {
 		v := n.View
-		v.Findings, v.Severity = n.Findings.IDs(), n.Findings.Worst()
+		v.Findings, v.Severity = n.IDs(), n.Worst()
 		views = append(views, v)
 	}
 	return views
@@ -111,7 +111,7 @@ func nodeRoom(n check.Node) string {
 
 func freeOn(v *report.Node) string { return phrase.NodeFigure(v, report.NodeFreeField, v.Free) }
 
-func overBudget(n check.Node) bool { return n.Findings.Has(check.OverBudget) }
+func overBudget(n check.Node) bool { return n.Has(check.OverBudget) }
 
 func nodeBudget(n check.Node) string {
 	v := &n.View

@@ -44,7 +44,7 @@ func podViews(pods []check.Pod) (views []report.Pod) {
 	views = slices.Grow(views, len(pods))
 	for _, p := range pods {
 		v := p.View
-		v.Findings, v.Severity = p.Findings.IDs(), p.Findings.Worst()
+		v.Findings, v.Severity = p.IDs(), p.Worst()
 		if p.Focus != "" {
 			v.Containers = where(v.Containers, func(k report.Container) bool { return k.Name == p.Focus })
 		}

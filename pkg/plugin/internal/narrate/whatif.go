@@ -141,7 +141,7 @@ func assumptions(t *whatif.Trial) []string {
 			all = append(all, "Memory stays the same for each pod, and other metrics in total.")
 		}
 	}
-	limited := func(p check.Pod) bool { return p.Findings.Has(check.Throttled) || p.Findings.Has(check.NearLimit) }
+	limited := func(p check.Pod) bool { return p.Has(check.Throttled) || p.Has(check.NearLimit) }
 	if t.Now.ThrottlingUnknown() || slices.ContainsFunc(t.Now.Pods, limited) {
 		all = append(all, "A throttled pod's true demand is unknown, and may be above its use.")
 	}
