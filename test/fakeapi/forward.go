@@ -18,16 +18,6 @@ import (
 func PortForward(t testing.TB, inPod http.HandlerFunc) http.HandlerFunc {
 	pod := httptest.NewTLSServer(inPod)
 	t.Cleanup(pod.Close)
-	//nolint:unparam // httpstream sets the type
-	accept := func(stream httpstream.Stream, replySent <-chan struct{}) error {
-		if stream.Headers().Get(corev1.StreamType) == corev1.StreamTypeData {
-			go func() {
-				<-replySent
-				relay(stream, pod.Listener.Addr())
-			}()
-		}
-		return nil
-	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodPost {
 			Status(http.StatusBadRequest)(w, r)
@@ -36,10 +26,23 @@ func PortForward(t testing.TB, inPod http.HandlerFunc) http.HandlerFunc {
 		if _, err := httpstream.Handshake(r, w, []string{portforward.PortForwardProtocolV1Name}); err != nil {
 			return // it has answered
 		}
-		if connection := spdy.NewResponseUpgrader().UpgradeResponse(w, r, accept); connection != nil {
+		connection := spdy.NewResponseUpgrader().UpgradeResponse(w, r, relayTo(pod.Listener.Addr()))
+		if connection != nil {
 			<-connection.CloseChan()
 			_ = connection.Close()
 		}
+	}
+}
+
+func relayTo(pod net.Addr) httpstream.NewStreamHandler {
+	return func(stream httpstream.Stream, replySent <-chan struct{}) error {
+		if stream.Headers().Get(corev1.StreamType) == corev1.StreamTypeData {
+			go func() {
+				<-replySent
+				relay(stream, pod)
+			}()
+		}
+		return nil
 	}
 }
 
