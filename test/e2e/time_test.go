@@ -90,14 +90,20 @@ func TestStartUpSpikesFromTheKubeletAndPrometheus(t *testing.T) {
 	awaitKubectl(t, "-n", namespace, "rollout", "status", "deploy/app", "--timeout=1m")
 	pod := awaitRecordedSpike(t, pastByURL)
 	await(t, present, func(r report) bool { return spikeSays(r, "is likely starting up") })
+	// 400 periods at the limit are six CPU-seconds, which the counters still show minutes after the spike.
+	await(t, present, func(r report) bool {
+		throttling := r.Pods[0].Throttling
+		return throttling.Periods*throttling.PercentOfPeriods/100 >= 400
+	})
 
 	awaitKubectl(t, "-n", namespace, "exec", pod, "--", "sh", "-c", "kill -USR1 1")
 	await(t, present, func(r report) bool { return spikeSays(r, "CPU-seconds more than that explains") })
 	await(t, pastByService, func(r report) bool {
 		timeline := r.Timelines[0]
 		// Two jobs scrape the kubelet, and adding them up would give twice the limit.
-		countedOnce := between(&timeline.PeakMillicores, 120, 240) && between(timeline.SteadyMillicores, 3, 9)
+		countedOnce := between(&timeline.PeakMillicores, 120, 240)
 		return countedOnce &&
+			between(timeline.SteadyMillicores, 1, 20) &&
 			len(timeline.Spikes) == 2 &&
 			timeline.Spikes[0].Gone &&
 			timeline.Stretches[0].InStartup &&

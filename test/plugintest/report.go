@@ -64,7 +64,7 @@ type Percentages struct {
 }
 
 // Throttling is how much a limit holds back.
-type Throttling struct{ PercentOfPeriods, WindowSeconds, QuotaMilliseconds float64 }
+type Throttling struct{ PercentOfPeriods, Periods, WindowSeconds, QuotaMilliseconds float64 }
 
 // Pod is one entry of pods.
 type Pod struct {
