@@ -55,9 +55,7 @@ func TestHintsReachTheSameClusterAsTheSameUser(t *testing.T) {
 	plugintest.Contains(t, plugin.Text(t, "node", "-f", scenesDir+"/nodes.yaml", "-o", "wide", "--as=jo"),
 		"kubectl --as=jo top pod -A")
 
-	server.Handle("/apis/metrics.k8s.io/v1beta1/namespaces/shop/pods", func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(http.StatusServiceUnavailable)
-	})
+	server.Handle(shopSamples, fakeapi.Status(http.StatusServiceUnavailable))
 	path := tempFile(t, "saved.json", "")
 	plugintest.Contains(t, live.Text(t, "pod", "--save", path), "kubectl "+flags+" describe apiservice")
 	if saved := readFile(t, path); strings.Contains(saved, "$jo") {

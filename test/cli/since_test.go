@@ -136,7 +136,7 @@ func TestSampleTakesUseAndThrottlingFromTheCounters(t *testing.T) {
 func TestPrometheusStandsInForAKubeletThatCannotBeSampled(t *testing.T) {
 	t.Parallel()
 	server, live := newShop(t, fakeapi.Protobuf)
-	server.Handle(cadvisorPath, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
+	server.Handle(cadvisorPath, fakeapi.Status(http.StatusForbidden))
 	prometheus := fakeapi.New(t)
 	prometheus.Handle("/api/v1/query", fakePrometheus)
 	plugintest.Contains(t, live.Text(t, "pod", "api-7f-a", "--sample=1s", "--prometheus", prometheus.URL),
