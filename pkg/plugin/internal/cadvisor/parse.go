@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scrape"
@@ -38,6 +39,7 @@ var families = map[string]func(*cgroup, float64){
 	"container_pressure_cpu_waiting_seconds_total": func(g *cgroup, v float64) { g.counters.WaitingSeconds = &v },
 	"container_spec_cpu_quota":                     func(g *cgroup, v float64) { g.facts.QuotaMicros = positive(v) },
 	"container_spec_cpu_period":                    func(g *cgroup, v float64) { g.facts.PeriodMicros = positive(v) },
+	"container_threads":                            func(g *cgroup, v float64) { g.facts.Threads = positive(v) },
 	"container_start_time_seconds": func(g *cgroup, v float64) {
 		if v > 0 && v < math.MaxUint32 {
 			g.facts.StartedAt = time.Unix(int64(v), 0).UTC()
@@ -62,7 +64,7 @@ func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
 	sawCPU := false
 	all, err := scrape.Select(r, func(family, labels []byte) bool {
 		known := families[string(family)] != nil
-		if sawCPU = sawCPU || known; !known {
+		if sawCPU = sawCPU || known && string(family) != "container_threads"; !known {
 			return false
 		}
 		wanted := names
@@ -81,7 +83,7 @@ func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
 		if set := families[series.Family]; set != nil {
 			g := page.cgroupOf(series)
 			set(g, series.Value)
-			if !series.Time.IsZero() && series.Family != "container_start_time_seconds" {
+			if !series.Time.IsZero() && strings.HasSuffix(series.Family, "_total") {
 				g.counters.Time = series.Time
 			}
 		}

@@ -12,9 +12,12 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// unread is the protobuf fields of a message that nothing here uses, by number. A nil entry is the whole field.
+// unread is the protobuf fields of a message that nothing here uses, by number. A nil entry is the whole field,
+// unless it names a runtime's setting.
 type unread map[protowire.Number]unread
 
 var (
@@ -22,8 +25,8 @@ var (
 	unreadOfContainer = unread{
 		2: nil, 3: nil, 4: nil, 6: nil, 7: nil, 9: nil, 10: nil, 11: nil, 12: nil, 13: nil, 15: nil, 19: nil, 22: nil,
 	}
-	// unreadOfStatus is the last state, the image, the mounts and the user.
-	unreadOfStatus = unread{3: nil, 6: nil, 7: nil, 12: nil, 13: nil}
+	// unreadOfStatus is the image, the mounts and the user.
+	unreadOfStatus = unread{6: nil, 7: nil, 12: nil, 13: nil}
 
 	// unreadOfPod is most of its bytes: managedFields, volumes, and what containers run.
 	unreadOfPod = unread{
@@ -52,11 +55,19 @@ func eachField(message []byte, visit func(number protowire.Number, field, conten
 	return nil
 }
 
+// lastArgumentField is a container's env, which comes after its command and args. It spares searching the rest.
+const lastArgumentField = 7
+
+func namesRuntimeSetting(content []byte) bool {
+	return bytes.Contains(content, []byte(snapshot.GoMaxProcs)) ||
+		bytes.Contains(content, []byte(snapshot.ProcessorCount))
+}
+
 // appendWithout appends a message less its unread fields, which spares decoding them.
 func appendWithout(to, message []byte, skip unread) ([]byte, error) {
 	err := eachField(message, func(number protowire.Number, field, content []byte) (err error) {
 		switch inner, listed := skip[number]; {
-		case !listed:
+		case !listed, inner == nil && number <= lastArgumentField && namesRuntimeSetting(content):
 			to = append(to, field...)
 		case inner != nil:
 			to = protowire.AppendTag(to, number, protowire.BytesType)

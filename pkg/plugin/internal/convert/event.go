@@ -2,6 +2,8 @@ package convert
 
 import (
 	"cmp"
+	"regexp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -11,9 +13,11 @@ import (
 // Event converts an event, in the old form with a count or the new one with a series.
 func Event(e *corev1.Event) snapshot.Event {
 	about := e.InvolvedObject
+	_, container, _ := strings.Cut(strings.TrimSuffix(about.FieldPath, "}"), "{")
 	event := snapshot.Event{
 		Namespace: cmp.Or(about.Namespace, e.Namespace),
 		Object:    ref(about.APIVersion, about.Kind, about.Name),
+		Container: container,
 		Reason:    e.Reason,
 		Message:   e.Message,
 		Count:     e.Count,
@@ -22,5 +26,28 @@ func Event(e *corev1.Event) snapshot.Event {
 	if e.Series != nil {
 		event.Count, event.Last = e.Series.Count, e.Series.LastObservedTime.UTC()
 	}
+	if e.Reason == snapshot.ProbeFailed || e.Reason == snapshot.Killing {
+		event.Probe, event.Message = probeFailure(e.Message), ""
+	}
 	return event
+}
+
+var (
+	probeKind    = regexp.MustCompile(`(?i)\b(liveness|readiness|startup) probe`)
+	probeTimeout = regexp.MustCompile(`(?i)timeout|timed out|deadline ?exceeded|within \d+m?s`)
+)
+
+// probeFailure is nil for a container that is stopped for another reason.
+func probeFailure(message string) *snapshot.ProbeFailure {
+	kind := probeKind.FindStringSubmatch(message)
+	if kind == nil {
+		return nil
+	}
+	failure := &snapshot.ProbeFailure{Kind: strings.ToLower(kind[1])}
+	if strings.Contains(message, "connection refused") {
+		failure.Fault = snapshot.NotListening
+	} else if probeTimeout.MatchString(message) {
+		failure.Fault = snapshot.TimedOut
+	}
+	return failure
 }

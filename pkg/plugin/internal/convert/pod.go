@@ -68,7 +68,7 @@ func podSpec(s *corev1.PodSpec) snapshot.PodSpec {
 }
 
 func containerSpec(c *corev1.Container, role snapshot.Role) snapshot.Container {
-	return snapshot.Container{Name: c.Name, Role: role, Resources: Resources(c.Resources)}
+	return snapshot.Container{Name: c.Name, Role: role, Resources: Resources(c.Resources), Runtime: runtimeCPUs(c)}
 }
 
 // podLevel defaults a manifest as the API server would: with any pod-level limit,
@@ -121,6 +121,9 @@ func addContainerStatus(container *snapshot.Container, status *corev1.ContainerS
 	}
 	if waiting := status.State.Waiting; waiting != nil {
 		container.Waiting = waiting.Reason
+	}
+	if ended := status.LastTerminationState.Terminated; ended != nil {
+		container.LastExit = &snapshot.Exit{Reason: ended.Reason, Code: ended.ExitCode, At: ended.FinishedAt.UTC()}
 	}
 	allocated := millicores(status.AllocatedResources)
 	if allocated != nil && !sameAmount(allocated, container.Request, 0) {

@@ -21,14 +21,16 @@ type WorkloadObject struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		Replicas *int32 `json:"replicas"`
+		Replicas *int32          `json:"replicas"`
+		Paused   json.RawMessage `json:"paused"`
 		// Selector is a LabelSelector, or plain labels in a ReplicationController.
 		Selector    json.RawMessage          `json:"selector"`
 		Template    *corev1.PodTemplateSpec  `json:"template"`
 		JobTemplate *batchv1.JobTemplateSpec `json:"jobTemplate"`
 	} `json:"spec"`
 	Status struct {
-		Replicas *int32 `json:"replicas"`
+		Replicas   *int32          `json:"replicas"`
+		Conditions json.RawMessage `json:"conditions"`
 		// Selector is what a custom kind's /scale serves, which can be narrower than the spec's.
 		Selector json.RawMessage `json:"selector"`
 	} `json:"status"`
@@ -42,6 +44,9 @@ func Workload(o *WorkloadObject) (*snapshot.Workload, error) {
 	}
 	w := workload(ref(o.APIVersion, o.Kind, o.Name), &o.ObjectMeta, o.Spec.Replicas, template)
 	w.StatusReplicas = o.Status.Replicas
+	var conditions []appsv1.DeploymentCondition
+	_ = json.Unmarshal(o.Status.Conditions, &conditions) // a custom kind may give them any shape
+	w.Rollout = rollout(string(o.Spec.Paused) == "true", conditions)
 	if json.Unmarshal(o.Status.Selector, &w.Selector) == nil && w.Selector != "" {
 		return w, nil
 	}
@@ -64,8 +69,29 @@ func Workload(o *WorkloadObject) (*snapshot.Workload, error) {
 func Deployment(d *appsv1.Deployment) (*snapshot.Workload, error) {
 	ref := snapshot.Ref{Group: "apps", Kind: "Deployment", Name: d.Name}
 	w := workload(ref, &d.ObjectMeta, d.Spec.Replicas, &d.Spec.Template)
-	w.StatusReplicas = new(d.Status.Replicas)
+	w.StatusReplicas, w.Rollout = new(d.Status.Replicas), rollout(d.Spec.Paused, d.Status.Conditions)
 	return w, setSelector(w, d.Spec.Selector)
+}
+
+func rollout(paused bool, conditions []appsv1.DeploymentCondition) snapshot.Rollout {
+	r := snapshot.Rollout{Paused: paused}
+	for _, c := range conditions {
+		condition := &snapshot.Condition{
+			Status: string(c.Status), Reason: c.Reason, Message: c.Message, Changed: c.LastTransitionTime.UTC(),
+		}
+		switch {
+		case c.Type == appsv1.DeploymentProgressing && condition.Because("ProgressDeadlineExceeded"):
+			r.Overdue = condition
+		case c.Type == appsv1.DeploymentReplicaFailure && condition.IsTrue() && condition.Because("FailedCreate"):
+			r.Refused = condition
+		}
+	}
+	return r
+}
+
+// Service converts a Service.
+func Service(s *corev1.Service) snapshot.Service {
+	return snapshot.Service{Key: key(&s.ObjectMeta), Selector: labels.Set(s.Spec.Selector).String()}
 }
 
 // Scale converts the /scale of a workload, which is all that the HPA controller reads of it.

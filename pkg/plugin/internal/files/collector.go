@@ -74,6 +74,11 @@ func (c *Collector) convert(header metav1.TypeMeta, data json.RawMessage) error 
 			c.builder.Update(func(s *snapshot.Snapshot) { s.Events = append(s.Events, convert.Event(e)) })
 			return nil
 		})
+	case "Service":
+		if header.APIVersion == "v1" {
+			_ = decode(c, data, c.addService) // only a name for pods, so a broken one does not stop the run
+			return nil
+		}
 	case "LimitRange":
 		return decode(c, data, func(l *corev1.LimitRange) error {
 			c.limitRanges = append(c.limitRanges, l)
@@ -103,6 +108,11 @@ func (c *Collector) addPod(pod *snapshot.Pod) error {
 	c.objects++
 	c.builder.AddPod(pod)
 	return pod.Validate()
+}
+
+func (c *Collector) addService(service *corev1.Service) error {
+	c.builder.Update(func(s *snapshot.Snapshot) { s.Services = append(s.Services, convert.Service(service)) })
+	return nil
 }
 
 func (c *Collector) addNode(node *snapshot.Node) error {

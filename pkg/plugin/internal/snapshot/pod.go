@@ -1,7 +1,9 @@
 package snapshot
 
 import (
+	"cmp"
 	"maps"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -110,9 +112,38 @@ type Container struct {
 	// StartedAt is set while the container runs.
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	// Waiting is why it does not run, such as CrashLoopBackOff.
-	Waiting  string  `json:"waiting,omitempty"`
-	Restarts int32   `json:"restarts,omitempty"`
-	Cgroup   *Cgroup `json:"cgroup,omitempty"`
+	Waiting  string `json:"waiting,omitempty"`
+	Restarts int32  `json:"restarts,omitempty"`
+	// LastExit is how its previous run ended.
+	LastExit *Exit `json:"lastExit,omitempty"`
+	// Runtime is set where the spec tells the program how many CPUs it has.
+	Runtime *RuntimeCPUs `json:"runtime,omitempty"`
+	Cgroup  *Cgroup      `json:"cgroup,omitempty"`
+}
+
+// Exit is the end of one run of a container.
+type Exit struct {
+	// Reason is the runtime's, such as OOMKilled.
+	Reason string    `json:"reason,omitempty"`
+	Code   int32     `json:"code"`
+	At     time.Time `json:"at,omitzero"`
+}
+
+// RuntimeSetting is a way to tell a language's runtime its number of CPUs.
+type RuntimeSetting string
+
+// The settings of Go and of the JVM.
+const (
+	GoMaxProcs     RuntimeSetting = "GOMAXPROCS"
+	ProcessorCount RuntimeSetting = "ActiveProcessorCount"
+)
+
+// RuntimeCPUs is only the number: the variables and arguments that hold it can hold passwords too.
+type RuntimeCPUs struct {
+	Setting RuntimeSetting `json:"setting"`
+	Count   int64          `json:"count"`
+	// InMillicores says that it is copied from a request or limit with a divisor below one core.
+	InMillicores bool `json:"inMillicores,omitempty"`
 }
 
 // Condition is a status condition.
@@ -198,6 +229,27 @@ func (p *Pod) Workload() *Ref {
 		}
 	}
 	return p.Owner
+}
+
+// CronJob is the one that started the pod's Job, or nil. The Job's name ends in the minute that it was due.
+func (p *Pod) CronJob() *Ref {
+	const longestDelay = 90 * 24 * time.Hour
+	if p.Owner == nil || p.Owner.Kind != "Job" {
+		return nil
+	}
+	cut := strings.LastIndex(p.Owner.Name, "-")
+	minute, err := strconv.ParseInt(p.Owner.Name[cut+1:], 10, 32)
+	if cut <= 0 || err != nil || p.StartedAt.Sub(time.Unix(60*minute, 0)).Abs() > longestDelay {
+		return nil
+	}
+	return &Ref{Group: "batch", Kind: "CronJob", Name: p.Owner.Name[:cut]}
+}
+
+// Revision is the hash of the template that the pod was made from, or empty.
+func (p *Pod) Revision() string {
+	hash := cmp.Or(
+		p.Labels["pod-template-hash"], p.Labels["rollouts-pod-template-hash"], p.Labels["controller-revision-hash"])
+	return hash[strings.LastIndex(hash, "-")+1:] // a StatefulSet puts its name before it
 }
 
 // OwnedBy reports whether the workload created this pod.

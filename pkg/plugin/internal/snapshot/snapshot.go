@@ -32,6 +32,7 @@ type Snapshot struct {
 	Workloads  []*Workload      `json:"workloads,omitempty"`
 	HPAs       []*HPA           `json:"hpas,omitempty"`
 	VPAs       []*VPA           `json:"vpas,omitempty"`
+	Services   []Service        `json:"services,omitempty"`
 	Pods       []*Pod           `json:"pods,omitempty"`
 	Events     []Event          `json:"events,omitempty"`
 	Revisions  []Revision       `json:"revisions,omitempty"`
@@ -84,16 +85,6 @@ func (r Ref) String() string { return r.Kind + " " + r.Name }
 
 // Labels are an object's labels, kept because selectors need them.
 type Labels map[string]string
-
-// Event is a Kubernetes event; repeats are merged into Count.
-type Event struct {
-	Namespace string    `json:"namespace,omitempty"`
-	Object    Ref       `json:"object"`
-	Reason    string    `json:"reason"`
-	Message   string    `json:"message,omitempty"`
-	Count     int32     `json:"count,omitempty"`
-	Last      time.Time `json:"last,omitzero"`
-}
 
 // Seconds is a duration as it is saved.
 type Seconds float64

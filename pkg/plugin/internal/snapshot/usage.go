@@ -35,6 +35,8 @@ type Cgroup struct {
 	// QuotaMicros is absent when the kernel enforces no limit.
 	QuotaMicros  *int64 `json:"quotaMicros,omitempty"`
 	PeriodMicros *int64 `json:"periodMicros,omitempty"`
+	// Threads is how many exist, most of which may be asleep.
+	Threads *int64 `json:"threads,omitempty"`
 	// Counters are oldest first.
 	Counters []Counters `json:"counters,omitempty"`
 }

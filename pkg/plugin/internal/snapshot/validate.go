@@ -85,6 +85,9 @@ func (s *PodSpec) validate() error {
 		if !c.valid() || !inRange(c.Allocated) || c.InForce != nil && !c.InForce.valid() {
 			return fmt.Errorf("container %q: %w", c.Name, errAmount)
 		}
+		if c.Runtime != nil && !inRange(&c.Runtime.Count) {
+			return fmt.Errorf("%s of container %q: %w", c.Runtime.Setting, c.Name, errAmount)
+		}
 	}
 	if !s.Overhead.valid() || s.PodLevel != nil && !s.PodLevel.valid() {
 		return errAmount

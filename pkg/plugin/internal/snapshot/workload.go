@@ -15,6 +15,26 @@ type Workload struct {
 	// ReplicasWriters are the field managers that own spec.replicas.
 	ReplicasWriters []string `json:"replicasWriters,omitempty"`
 	Manager         *Manager `json:"manager,omitempty"`
+	Rollout         Rollout  `json:"rollout,omitzero"`
+}
+
+// Rollout is what keeps a workload from the pods that its spec asks for.
+type Rollout struct {
+	Paused bool `json:"paused,omitempty"`
+	// Overdue is set once it has made no progress within its deadline.
+	Overdue *Condition `json:"overdue,omitempty"`
+	// Refused is set while the API server will not take its pods.
+	Refused *Condition `json:"refused,omitempty"`
+}
+
+// ServiceKind leads to pods by its selector, and owns none.
+var ServiceKind = BuiltIn{"", "v1", "Service", "services", "svc"}
+
+// Service is kept only as a name for the pods behind it.
+type Service struct {
+	Key
+	// Selector is in label selector syntax; empty means that there is none.
+	Selector string `json:"selector,omitempty"`
 }
 
 // Template is what a workload's new pods get.
