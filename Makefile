@@ -1,4 +1,4 @@
-.PHONY: build krew-install test race bench lint lint-release test-install e2e e2e-versions e2e-kind demo docs golden
+.PHONY: build krew-install test race bench lint lint-release test-install e2e e2e-versions e2e-kind demo docs picture golden
 
 build:
 	go build -o bin/kubectl-cpuwhy ./cmd/kubectl-cpuwhy
@@ -48,9 +48,13 @@ demo:
 	$(MAKE) docs
 
 # Rewrites docs/findings.md, and the output shown in the README and docs/.
-docs:
+docs: picture
 	go test ./pkg/plugin/internal/check -run TestFindingsDoc -count=1 -update
 	go test ./test/cli -run TestDocsShowRealOutput -count=1 -update
+
+# Draws docs/view.svg from the plugin's output on a terminal.
+picture:
+	go test ./test/cli -run TestThePictureShowsRealOutput -count=1 -update
 
 # Rewrites test/cli/testdata/golden.
 golden:

@@ -44,6 +44,8 @@ func addCompletions(root *cobra.Command, g *globals) {
 		})
 	}
 	register(root, root.PersistentFlags())
+	register(root, root.Flags())
+	root.ValidArgsFunction = g.completion(suggestAnything, true)
 	for _, cmd := range root.Commands() {
 		register(cmd, cmd.Flags())
 		if cmd.ValidArgsFunction == nil && cmd.ValidArgs == nil && !strings.Contains(cmd.Use, "FILE") {
@@ -51,12 +53,14 @@ func addCompletions(root *cobra.Command, g *globals) {
 		}
 	}
 
-	// Help hides most connection flags, and cobra does not complete what is hidden.
+	// Help hides most flags of the root, and cobra does not complete what is hidden.
 	prepare := root.PersistentPreRun
 	root.PersistentPreRun = func(cmd *cobra.Command, args []string) {
 		prepare(cmd, args)
 		if cmd.Name() == cobra.ShellCompRequestCmd {
-			root.PersistentFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = false })
+			for _, flags := range []*pflag.FlagSet{root.PersistentFlags(), root.Flags()} {
+				flags.VisitAll(func(f *pflag.Flag) { f.Hidden = false })
+			}
 		}
 	}
 }

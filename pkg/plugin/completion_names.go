@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,7 @@ var namespaceKind = snapshot.BuiltIn{Version: "v1", Kind: "Namespace", Plural: "
 func (g *globals) sourceBeingTyped(cmd *cobra.Command) *source {
 	from := &source{globals: g}
 	from.demo, _ = cmd.Flags().GetBool("demo") // a command without these flags reads the cluster
+	from.everywhere, _ = cmd.Flags().GetBool("all-namespaces")
 	from.filenames, _ = cmd.Flags().GetStringArray("filename")
 	from.filenames = slices.Compact(from.filenames) // cobra parses the flags twice
 	return from
@@ -28,39 +30,80 @@ func suggestNames(kind snapshot.BuiltIn) suggester {
 	}
 }
 
-// suggestTargets completes NAME and TYPE/NAME. Types are offered only where no name matches, to keep the list short.
+// suggestTargets completes NAME and TYPE/NAME.
 func suggestTargets(kind snapshot.BuiltIn) suggester {
 	return func(ctx context.Context, from *source, _ []string, word string) ([]string, error) {
-		typed, _, hasType := strings.Cut(word, "/")
-		if !hasType {
-			names, err := from.names(ctx, kind)
-			matches := func(name string) bool { return strings.HasPrefix(name, word) }
-			if word == "" || slices.ContainsFunc(names, matches) {
-				return names, err
-			}
-			for _, workload := range snapshot.WorkloadKinds {
-				names = append(names, strings.ToLower(workload.Kind)+"/")
-			}
-			return names, nil
+		if typed, _, hasType := strings.Cut(word, "/"); hasType {
+			return from.namesOfType(ctx, typed, typed+"/")
 		}
-		typedKind, known := snapshot.BuiltInNamed(typed)
-		if kind.Named(typed) {
-			typedKind, known = kind, true
-		}
-		if !known {
-			return nil, nil
-		}
-		names, err := from.names(ctx, typedKind)
-		for i := range names {
-			names[i] = typed + "/" + names[i]
-		}
-		return names, err
+		names, _ := from.names(ctx, kind) // the types are still worth offering
+		return orTypes(names, word), nil
 	}
+}
+
+// suggestAnything completes the root's NAME, TYPE/NAME and TYPE NAME. Pods and nodes, which can be thousands,
+// are offered only where no workload or HPA matches.
+func suggestAnything(ctx context.Context, from *source, args []string, word string) ([]string, error) {
+	if typed, _, hasType := strings.Cut(word, "/"); hasType {
+		return from.namesOfType(ctx, typed, typed+"/")
+	} else if len(args) > 0 && isBuiltInType(args[0]) {
+		return from.namesOfType(ctx, args[0], "")
+	}
+	kinds := slices.DeleteFunc(slices.Clone(snapshot.WorkloadKinds), func(k snapshot.BuiltIn) bool {
+		return k.Kind == "ReplicaSet" // its name is its Deployment's with a hash
+	})
+	names := from.namesOfEach(ctx, append(kinds, snapshot.HPAKind)...)
+	if word != "" && !anyStartsWith(names, word) {
+		names = from.namesOfEach(ctx, snapshot.PodKind, snapshot.NodeKind)
+	}
+	return orTypes(names, word), nil
+}
+
+func anyStartsWith(names []string, word string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, word) })
+}
+
+// orTypes offers types only where no name matches, to keep the list short.
+func orTypes(names []string, word string) []string {
+	if word == "" || anyStartsWith(names, word) {
+		return names
+	}
+	types := []string{snapshot.ServiceKind.Short + "/"}
+	for _, workload := range snapshot.WorkloadKinds {
+		types = append(types, strings.ToLower(workload.Kind)+"/")
+	}
+	return types
+}
+
+func (s *source) namesOfType(ctx context.Context, typed, prefix string) ([]string, error) {
+	kind, known := builtInType(typed)
+	if !known {
+		return nil, nil
+	}
+	names, err := s.names(ctx, kind)
+	for i := range names {
+		names[i] = prefix + names[i]
+	}
+	return names, err
+}
+
+// namesOfEach leaves out a kind that cannot be listed.
+func (s *source) namesOfEach(ctx context.Context, kinds ...snapshot.BuiltIn) []string {
+	if !s.live() {
+		_, _ = s.readNamedFiles(ctx) // once, before the lists share it; each of them gets any error
+	}
+	names := make([][]string, len(kinds))
+	var lists sync.WaitGroup
+	for i, kind := range kinds {
+		lists.Go(func() { names[i], _ = s.names(ctx, kind) })
+	}
+	lists.Wait()
+	return slices.Concat(names...)
 }
 
 func (s *source) names(ctx context.Context, kind snapshot.BuiltIn) ([]string, error) {
 	var namespace string
-	if kind != snapshot.NodeKind && kind != namespaceKind {
+	if kind != snapshot.NodeKind && kind != namespaceKind && !s.everywhere {
 		var err error
 		if namespace, err = s.namespace(); err != nil {
 			return nil, err
@@ -107,6 +150,9 @@ func namesIn(facts *snapshot.Snapshot, kind snapshot.BuiltIn, namespace string) 
 	for _, workload := range facts.Workloads {
 		add(workload.Kind, workload.Namespace, workload.Name)
 	}
+	for _, service := range facts.Services {
+		add(snapshot.ServiceKind.Kind, service.Namespace, service.Name)
+	}
 	for _, node := range facts.Nodes {
 		add(snapshot.NodeKind.Kind, "", node.Name)
 	}
@@ -118,13 +164,13 @@ func suggestContainers(ctx context.Context, from *source, args []string, _ strin
 	if len(args) == 0 {
 		return nil, nil
 	}
-	q, err := new(selection).query(snapshot.PodKind, args, from)
+	q, err := new(selection).query(snapshot.PodKind, joinType(args, isBuiltInType), from)
 	if err != nil {
 		return nil, err
 	}
-	pods, err := from.podSpecs(ctx, q)
+	found, err := from.podSpecs(ctx, q)
 	var names []string
-	for _, pod := range pods {
+	for _, pod := range found.Pods {
 		for _, container := range pod.Containers {
 			names = append(names, container.Name)
 		}
@@ -132,17 +178,17 @@ func suggestContainers(ctx context.Context, from *source, args []string, _ strin
 	return names, err
 }
 
-func (s *source) podSpecs(ctx context.Context, q snapshot.Query) ([]*snapshot.Pod, error) {
+func (s *source) podSpecs(ctx context.Context, q snapshot.Query) (snapshot.Found, error) {
 	if s.live() {
 		client, err := s.connect()
 		if err != nil {
-			return nil, err
+			return snapshot.Found{}, err
 		}
 		return client.FindPodSpecs(ctx, q)
 	}
 	facts, err := s.readNamedFiles(ctx)
 	if err != nil {
-		return nil, err
+		return snapshot.Found{}, err
 	}
 	return snapshot.NewIndex(facts).FindPods(q)
 }

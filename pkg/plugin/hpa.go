@@ -48,15 +48,13 @@ Several HPAs get a row each, with the reason.`,
   # Try it without a cluster
   kubectl cpuwhy hpa --demo diluted`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := o.complete(args); err != nil {
-				return err
-			}
-			return o.run(cmd.Context(), o.read)
+			return o.selection.run(cmd.Context(), o, snapshot.HPAKind, args, &o.source)
 		},
 	}
 	o.addFlags(cmd)
 	o.selection.addFlags(cmd)
 	addWhatIfFlag(cmd, &o.analysis)
+	addNodeCPUsFlag(cmd, &o.analysis)
 	o.watch.addFlags(cmd)
 	o.past.addFlags(cmd, &o.analysis)
 	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "The container that --what-if changes")
@@ -65,16 +63,17 @@ Several HPAs get a row each, with the reason.`,
 	return cmd
 }
 
-func (o *hpaOptions) complete(args []string) (err error) {
+func (o *hpaOptions) ask(ctx context.Context, q snapshot.Query) error {
 	if o.watch.on && o.past.since != "" {
 		return errors.New("use one of -w and --since")
 	}
-	if err := cmp.Or(o.runner.complete(), o.past.complete(&o.analysis, o.source.live())); err != nil {
+	err := cmp.Or(o.runner.complete(), validateNodeCPUs(o.analysis), o.past.complete(&o.analysis, o.source.live()))
+	if err != nil {
 		return err
 	}
 	o.analysis.Connection, o.analysis.ShownFindings = o.source.connection(), o.output.shownFindings()
-	o.query, err = o.selection.query(snapshot.HPAKind, args, &o.source)
-	return err
+	o.query = q
+	return o.run(ctx, o.read)
 }
 
 func (o *hpaOptions) read(ctx context.Context) (reading, error) {
@@ -83,7 +82,9 @@ func (o *hpaOptions) read(ctx context.Context) (reading, error) {
 }
 
 func (o *hpaOptions) answer(facts *snapshot.Snapshot, hpas []*snapshot.HPA) (*report.Report, view, error) {
-	v := view{draw: render.HPAs, options: render.Options{AllNamespaces: o.selection.allNamespaces}}
+	v := view{draw: render.HPAs, options: render.Options{
+		AllNamespaces: o.selection.allNamespaces, Sorted: o.sortBy != "",
+	}}
 	index := snapshot.NewIndex(facts)
 	if err := findContainer(o.analysis.Container, index, hpas); err != nil {
 		return nil, v, err

@@ -41,10 +41,7 @@ Several nodes get a row each, worst first.`,
   # Fail if the requests on a control plane node add up to more than 3 cores
   kubectl cpuwhy node -l node-role.kubernetes.io/control-plane --node-budget 3 --fail-on warning`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := o.complete(args); err != nil {
-				return err
-			}
-			return o.run(cmd.Context(), o.read)
+			return o.selection.run(cmd.Context(), o, snapshot.NodeKind, args, &o.source)
 		},
 	}
 	o.addFlags(cmd)
@@ -57,19 +54,17 @@ Several nodes get a row each, worst first.`,
 	return cmd
 }
 
-func (o *nodeOptions) complete(args []string) (err error) {
+func (o *nodeOptions) ask(ctx context.Context, q snapshot.Query) error {
 	if err := cmp.Or(o.runner.complete(), validateNodeCPUs(o.analysis)); err != nil {
 		return err
 	}
-	if o.query, err = o.selection.query(snapshot.NodeKind, args, &o.source); err != nil {
-		return err
-	}
-	for _, target := range o.query.Targets {
+	for _, target := range q.Targets {
 		if target.Type != "" {
-			return fmt.Errorf("%s/%s is not a node", target.Type, target.Name)
+			return fmt.Errorf("%s is not a node", target)
 		}
 	}
-	return nil
+	o.query = q
+	return o.run(ctx, o.read)
 }
 
 var errBudgetUnchecked = errors.New(
@@ -83,7 +78,7 @@ func (o *nodeOptions) read(ctx context.Context) (reading, error) {
 }
 
 func (o *nodeOptions) answer(facts *snapshot.Snapshot) (*report.Report, view, error) {
-	v, nodes := view{draw: render.Nodes}, facts.Nodes
+	v, nodes := view{draw: render.Nodes, options: render.Options{Sorted: o.sortBy != ""}}, facts.Nodes
 	if !o.source.live() {
 		var err error
 		if nodes, err = snapshot.FindNodes(nodes, o.query); err != nil {

@@ -132,7 +132,8 @@ func (o *output) print(w io.Writer, r *report.Report) error {
 }
 
 func (o *output) renderOptions(options render.Options) render.Options {
-	columns, _ := terminalWidth(o.Out)
+	columns, isTerminal := terminalWidth(o.Out)
+	options.Terminal = isTerminal
 	options.Width = min(cmp.Or(columns, render.DefaultWidth), render.DefaultWidth)
 	options.Wide, options.NoHeaders = o.format == "wide", o.noHeaders
 	options.Color = o.color == "always" || o.color == "auto" && printers.AllowsColorOutput(o.Out)

@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -148,45 +147,4 @@ func (p *past) add(
 		server.AddUsage(ctx, facts, subjects, p.lookBack)
 	}
 	server.AddThrottling(ctx, facts, pods)
-}
-
-// subjectsOf is what a query's timelines are about: each name, or else each workload of the pods.
-func subjectsOf(q snapshot.Query, facts *snapshot.Snapshot, pods []*snapshot.Pod) (subjects []snapshot.Subject) {
-	seen := map[snapshot.Key]bool{}
-	add := func(namespace string, ref snapshot.Ref) {
-		if key := (snapshot.Key{Namespace: namespace, Name: ref.String()}); !seen[key] {
-			seen[key] = true
-			subjects = append(subjects, snapshot.Subject{Namespace: namespace, Ref: ref})
-		}
-	}
-	for _, target := range q.Targets {
-		if target.Type == "" {
-			add(q.Namespace, snapshot.Ref{Kind: snapshot.PodKind.Kind, Name: target.Name})
-			continue
-		}
-		if w := workloadNamed(facts.Workloads, target); w != nil {
-			add(q.Namespace, w.Ref)
-		}
-	}
-	if len(q.Targets) == 0 {
-		for _, pod := range pods {
-			add(pod.Namespace, *cmp.Or(pod.Workload(), &snapshot.Ref{Kind: snapshot.PodKind.Kind, Name: pod.Name}))
-		}
-	}
-	return subjects
-}
-
-// workloadNamed falls back on the name alone, because a custom kind's short name is known only to discovery.
-func workloadNamed(workloads []*snapshot.Workload, target snapshot.Target) *snapshot.Workload {
-	var namesake *snapshot.Workload
-	for _, w := range workloads {
-		if w.Name != target.Name {
-			continue
-		}
-		if w.Named(target.Type) {
-			return w
-		}
-		namesake = cmp.Or(namesake, w)
-	}
-	return namesake
 }

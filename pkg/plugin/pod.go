@@ -32,20 +32,25 @@ type podOptions struct {
 	query snapshot.Query
 }
 
+func newPodOptions(g *globals) *podOptions {
+	return &podOptions{runner: newRunner(g), kubelets: cluster.KubeletAuto}
+}
+
 func newPodCommand(g *globals) *cobra.Command {
-	o := &podOptions{runner: newRunner(g), kubelets: cluster.KubeletAuto}
+	o := newPodOptions(g)
 	cmd := &cobra.Command{
 		Use:     "pod [NAME | TYPE/NAME]...",
 		Aliases: []string{"pods", "po"},
-		Short:   "Show a pod's CPU against its HPA target, request, limit, core and node",
-		Long: `Shows a pod's CPU use against its HPA's target, its request, its limit, one core
-(top's Irix mode) and the node (Solaris mode), with each container's throttling.
-Several pods get a row each, worst first.`,
+		Short:   "Show CPU use against the HPA target, request, limit, core and node",
+		Long: `Shows the CPU use of a workload or a pod against its HPA's target, its request,
+its limit, one core (top's Irix mode) and the node (Solaris mode), and whether it
+is throttled. A namespace opens with the workloads that need attention.`,
 		Example: `  # One pod, in full
   kubectl cpuwhy pod api-5ddc98fb69-x2k4p
 
-  # The pods of a workload, of a label, or of the whole cluster
+  # The pods of a workload, a Service, a label, or the whole cluster
   kubectl cpuwhy pod deploy/api
+  kubectl cpuwhy pod svc/api
   kubectl cpuwhy pod -l app=api
   kubectl cpuwhy pod -A
 
@@ -60,13 +65,17 @@ Several pods get a row each, worst first.`,
   # Check manifests before they are applied
   kubectl cpuwhy pod -f manifests/ --fail-on warning`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := o.complete(args); err != nil {
-				return err
-			}
-			return o.run(cmd.Context(), o.read)
+			return o.selection.run(cmd.Context(), o, snapshot.PodKind, args, &o.source)
 		},
 	}
 	o.addFlags(cmd)
+	orders := []string{"name", "cpu", "request", "limit", "target", "throttling"}
+	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, or by use, its percentages or throttling", orders...)
+	return cmd
+}
+
+func (o *podOptions) addFlags(cmd *cobra.Command) {
+	o.runner.addFlags(cmd)
 	o.selection.addFlags(cmd)
 	addWhatIfFlag(cmd, &o.analysis)
 	addNodeCPUsFlag(cmd, &o.analysis)
@@ -77,9 +86,6 @@ Several pods get a row each, worst first.`,
 	cmd.Flags().BoolVar(&o.containers, "containers", false, "Give a list a row for each container")
 	modes := []cluster.KubeletMode{cluster.KubeletAuto, cluster.KubeletAlways, cluster.KubeletNever}
 	choiceFlag(cmd, &o.kubelets, "kubelet", "Read throttling from the kubelets (auto: up to 20 nodes)", modes...)
-	orders := []string{"name", "cpu", "request", "limit", "target", "throttling"}
-	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, or by use, its percentages or throttling", orders...)
-	return cmd
 }
 
 func addNodeCPUsFlag(cmd *cobra.Command, options *diagnose.Options) {
@@ -93,8 +99,8 @@ func validateNodeCPUs(options diagnose.Options) error {
 	return nil
 }
 
-func (o *podOptions) complete(args []string) (err error) {
-	err = cmp.Or(
+func (o *podOptions) ask(ctx context.Context, q snapshot.Query) error {
+	err := cmp.Or(
 		o.runner.complete(),
 		validateNodeCPUs(o.analysis),
 		o.past.complete(&o.analysis, o.source.live()),
@@ -104,8 +110,8 @@ func (o *podOptions) complete(args []string) (err error) {
 		return err
 	}
 	o.analysis.Connection, o.analysis.ShownFindings = o.source.connection(), o.output.shownFindings()
-	o.query, err = o.selection.query(snapshot.PodKind, args, &o.source)
-	return err
+	o.query = q
+	return o.run(ctx, o.read)
 }
 
 func (o *podOptions) validateTime() error {
@@ -123,33 +129,34 @@ func (o *podOptions) validateTime() error {
 }
 
 func (o *podOptions) read(ctx context.Context) (reading, error) {
-	facts, pods, err := o.readPods(ctx)
-	return reading{facts, func() (*report.Report, view, error) { return o.answer(facts, pods) }}, err
+	facts, found, err := o.readPods(ctx)
+	return reading{facts, func() (*report.Report, view, error) { return o.answer(facts, found) }}, err
 }
 
-func (o *podOptions) readPods(ctx context.Context) (*snapshot.Snapshot, []*snapshot.Pod, error) {
+func (o *podOptions) readPods(ctx context.Context) (facts *snapshot.Snapshot, found snapshot.Found, err error) {
 	if !o.source.live() {
-		facts, err := o.source.readFiles(ctx)
-		if err != nil {
-			return nil, nil, err
+		if facts, err = o.source.readFiles(ctx); err == nil {
+			found, err = snapshot.NewIndex(facts).FindPods(o.query)
 		}
-		pods, err := snapshot.NewIndex(facts).FindPods(o.query)
-		return facts, pods, err
+		return facts, found, err
 	}
 	client, err := o.source.connect()
 	if err != nil {
-		return nil, nil, err
+		return nil, found, err
 	}
-	facts, pods, err := o.readPresent(ctx, client)
-	if err == nil {
-		o.past.add(ctx, client, facts, subjectsOf(o.query, facts, pods), pods)
+	if facts, found, err = o.readPresent(ctx, client); err == nil {
+		var subjects []snapshot.Subject
+		for _, group := range found.Groups {
+			subjects = append(subjects, snapshot.Subject{Namespace: group.Namespace, Ref: group.Ref})
+		}
+		o.past.add(ctx, client, facts, subjects, found.Pods)
 	}
-	return facts, pods, err
+	return facts, found, err
 }
 
 func (o *podOptions) readPresent(
 	ctx context.Context, client *cluster.Client,
-) (*snapshot.Snapshot, []*snapshot.Pod, error) {
+) (*snapshot.Snapshot, snapshot.Found, error) {
 	options := cluster.Options{Kubelets: o.kubelets, NodeRoom: o.analysis.WhatIf != nil, Past: o.past.since != ""}
 	if o.sample > 0 {
 		return client.SamplePods(ctx, o.query, options, o.sample)
@@ -160,17 +167,18 @@ func (o *podOptions) readPresent(
 	return client.ReadPods(ctx, o.query, options)
 }
 
-func (o *podOptions) answer(facts *snapshot.Snapshot, pods []*snapshot.Pod) (*report.Report, view, error) {
+func (o *podOptions) answer(facts *snapshot.Snapshot, found snapshot.Found) (*report.Report, view, error) {
 	v := view{draw: render.Pods, options: render.Options{
 		Containers: o.containers, Container: o.analysis.Container, AllNamespaces: o.selection.allNamespaces,
+		Sorted: o.sortBy != "",
 	}}
-	r, err := diagnose.Pods(snapshot.NewIndex(facts), pods, o.analysis)
-	switch {
+	r, err := diagnose.Pods(snapshot.NewIndex(facts), found, o.analysis)
+	switch pods := found.Pods; {
 	case err != nil:
 		return nil, v, err
-	case len(pods) == 0:
+	case len(found.Groups) == 0:
 		v.empty = nothingFound("pods", o.query)
-	case len(r.Pods) == 0:
+	case len(r.Pods) == 0 && len(pods) > 0:
 		return nil, v, noSuchContainer(o.analysis.Container, pods[0].Name, &pods[0].PodSpec)
 	}
 	sortPods(r.Pods, o.sortBy)

@@ -27,19 +27,25 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		return config
 	}
 	root := &cobra.Command{
-		Use:   "kubectl-cpuwhy",
+		Use:   "kubectl-cpuwhy [NAME | TYPE/NAME | TYPE NAME]",
 		Short: "Explain what a CPU percentage is a percentage of",
 		Long: `Shows one measured CPU figure against its request, its limit, the HPA's target,
 one core and the node, replays the HPA's decision, and says what to do.
-It only reads, and installs nothing in the cluster.`,
-		Example: `  # Why is this pod's CPU what it is?
-  kubectl cpuwhy pod api-5ddc98fb69-x2k4p
+It only reads, and installs nothing in the cluster.
+
+A name may be a workload's, a Service's, a pod's, an HPA's or a node's. It takes
+every flag of the matching command: pod, hpa or node.`,
+		Example: `  # Why is its CPU what it is?
+  kubectl cpuwhy api
+
+  # What needs attention in this namespace?
+  kubectl cpuwhy -n shop
 
   # Why does this HPA scale, or not?
   kubectl cpuwhy hpa api
 
   # Try it without a cluster
-  kubectl cpuwhy pod --demo deploy/bursty`,
+  kubectl cpuwhy --demo checkout`,
 		Annotations:       map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl cpuwhy"},
 		SilenceUsage:      true,
 		SilenceErrors:     true,
@@ -50,7 +56,11 @@ It only reads, and installs nothing in the cluster.`,
 	root.SetOut(streams.Out)
 	root.SetErr(streams.ErrOut)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
+		err = fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
+		if cmd == root {
+			return withCommandHint(root, root.Flags().Args(), err)
+		}
+		return err
 	})
 	const (
 		helpTopics  = "{{if .HasHelpSubCommands}}"
@@ -58,6 +68,7 @@ It only reads, and installs nothing in the cluster.`,
 	)
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), helpTopics, optionsHint+helpTopics, 1))
 
+	acceptNames(root, g)
 	g.kubeFlags = connectionFlags(g.kube)
 	root.PersistentFlags().AddFlagSet(g.kubeFlags)
 	root.AddCommand(

@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"os"
 	"runtime"
@@ -21,9 +20,8 @@ import (
 const sizeCheck = 200 * time.Millisecond
 
 const (
-	// The terminal itself cuts off long lines while wrapping is off.
-	enterScreen = "\x1b[?1049h\x1b[?25l\x1b[?7l"
-	leaveScreen = "\x1b[?7h\x1b[?25h\x1b[?1049l"
+	enterScreen = "\x1b[?1049h\x1b[?25l"
+	leaveScreen = "\x1b[?25h\x1b[?1049l"
 	cursorHome  = "\x1b[H"
 	eraseBelow  = "\x1b[J"
 )
@@ -108,14 +106,13 @@ func (s *screen) update(change func() bool) error {
 	v := s.view
 	v.notice, v.empty = v.empty, ""
 	var frame strings.Builder
-	frame.WriteString(strings.Join(render.Wrap(s.status, s.columns), "\n") + "\n")
+	status := render.Wrap(s.status, s.columns)
+	frame.WriteString(strings.Join(status, "\n") + "\n")
+	v.options.Height = max(s.rows-len(status), 1)
 	if err := s.write(&frame, s.report, v); err != nil {
 		return err
 	}
-	lines := strings.Split(strings.TrimRight(frame.String(), "\n"), "\n")
-	if hidden := len(lines) - s.rows + 1; hidden > 1 {
-		lines = append(lines[:s.rows-1], fmt.Sprintf("(%d more lines)", hidden))
-	}
+	lines := render.Cut(frame.String(), s.columns, s.rows)
 	_, err := io.WriteString(s.Out, cursorHome+eraseBelow+strings.Join(lines, "\r\n"))
 	return err
 }

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -31,13 +32,23 @@ func (s *selection) addSelectorFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.fields, "field-selector", "", "Select by field, like metadata.name=api")
 }
 
+// asker is a command that answers a query.
+type asker interface {
+	ask(context.Context, snapshot.Query) error
+}
+
+func (s *selection) run(ctx context.Context, command asker, kind snapshot.BuiltIn, args []string, from *source) error {
+	q, err := s.query(kind, args, from)
+	if err != nil {
+		return err
+	}
+	return command.ask(ctx, q)
+}
+
 // query reads the arguments of a command about objects of one kind.
 func (s *selection) query(kind snapshot.BuiltIn, args []string, from *source) (q snapshot.Query, err error) {
-	switch {
-	case len(args) > 0 && (s.labels != "" || s.fields != ""):
+	if len(args) > 0 && (s.labels != "" || s.fields != "") {
 		return q, errors.New("give names or a selector, not both")
-	case len(args) > 0 && s.allNamespaces && from.live():
-		return q, errors.New("a name needs its namespace; use -n in place of -A")
 	}
 	if q.Labels, err = labels.Parse(s.labels); err != nil {
 		return q, fmt.Errorf("invalid label selector %q: %w", s.labels, err)
@@ -76,7 +87,7 @@ func parseTarget(kind snapshot.BuiltIn, arg string) (snapshot.Target, error) {
 func nothingFound(what string, q snapshot.Query) string {
 	switch {
 	case len(q.Targets) == 1:
-		return fmt.Sprintf("%s/%s has no %s.", q.Targets[0].Type, q.Targets[0].Name, what)
+		return fmt.Sprintf("%s has no %s.", q.Targets[0], what)
 	case q.Namespace == "":
 		return "No " + what + " found."
 	}

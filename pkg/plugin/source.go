@@ -23,6 +23,12 @@ type source struct {
 	filenames []string
 	demo      bool
 	savePath  string
+	// everywhere is -A, while names are being completed.
+	everywhere bool
+
+	// loaded is the files, which are read once, because standard input cannot be read again.
+	loaded  *snapshot.Snapshot
+	loadErr error
 }
 
 func (s *source) addFlags(cmd *cobra.Command) {
@@ -71,12 +77,16 @@ func (s *source) read(ctx context.Context, fromCluster clusterRead) (*snapshot.S
 
 // readFiles reads -f or the demo. It gives up waiting on an interrupt, because standard input may never end.
 func (s *source) readFiles(ctx context.Context) (*snapshot.Snapshot, error) {
-	if s.demo {
-		return files.Demo()
+	switch {
+	case s.loaded != nil, s.loadErr != nil:
+	case s.demo:
+		s.loaded, s.loadErr = files.Demo()
+	default:
+		s.loaded, s.loadErr = interruptible(ctx, func() (*snapshot.Snapshot, error) {
+			return files.Read(s.filenames, s.In, cmp.Or(*s.kube.Namespace, metav1.NamespaceDefault))
+		})
 	}
-	return interruptible(ctx, func() (*snapshot.Snapshot, error) {
-		return files.Read(s.filenames, s.In, cmp.Or(*s.kube.Namespace, metav1.NamespaceDefault))
-	})
+	return s.loaded, s.loadErr
 }
 
 func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {

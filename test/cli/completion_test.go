@@ -73,6 +73,18 @@ func TestCompletionOfNames(t *testing.T) {
 			"pod -f " + file + " -n ":      {"bank", "shop", noFiles},
 			"hpa -f " + file + " -n bank ": {noFiles},
 			"pod -f - ":                    {noFiles},
+			"a":                            {"api", "api-scaler", noFiles},
+			"we":                           {"web-1", noFiles},
+			"wo":                           {"worker-1", noFiles},
+			"sta":                          {"statefulset/", noFilesNoSpace},
+			"deploy ":                      {"api", noFiles},
+			"deploy/":                      {"deploy/api", noFiles},
+			"hpa/":                         {"hpa/api-scaler", noFiles},
+			"svc/":                         {"svc/front", noFiles},
+			"-A l":                         {"ledger-1", noFiles},
+			"api -c p":                     {"proxy", noFiles},
+			"deploy api -c p":              {"proxy", noFiles},
+			"--demo dil":                   {"diluted", noFiles},
 			"hpa --demo dil":               {"diluted", noFiles},
 		} {
 			if diff := cmp.Diff(want, promptCompletions(t, live, line)); diff != "" {
@@ -86,6 +98,8 @@ func TestCompletionOfCommandsAndFlags(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string][]string{
 		"hp":              {"hpa", noFiles},
+		"api --node-b":    {"--node-budget", noFiles},
+		"api --color ":    {"auto", "always", "never", noFiles},
 		"pod --all":       {"--all-namespaces", noFiles},
 		"pod --kubec":     {"--kubeconfig", noFiles},
 		"pod --color ":    {"auto", "always", "never", noFiles},

@@ -1,7 +1,8 @@
+//go:build unix
+
 package cli
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,9 +14,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-var update = flag.Bool("update", false, "rewrite the output shown in the docs")
-
-// consoleBlock is one command and its output. Its arguments are split at spaces, with no quoting.
+// consoleBlock is one command and its output on a terminal. Its arguments are split at spaces, with no quoting.
 var consoleBlock = regexp.MustCompile(
 	"(?s)```console\n(\\$ (?:kubectl cpuwhy|go run \\./cmd/kubectl-cpuwhy)([^\n]*)\n).*?```")
 
@@ -40,8 +39,7 @@ func TestDocsShowRealOutput(t *testing.T) {
 		shown := readFile(t, path)
 		actual := consoleBlock.ReplaceAllStringFunc(shown, func(block string) string {
 			match := consoleBlock.FindStringSubmatch(block)
-			result := inRoot.Run(t, strings.Fields(match[2])...)
-			return "```console\n" + match[1] + result.Stdout + result.Stderr + "```"
+			return "```console\n" + match[1] + onTerminal(t, inRoot, strings.Fields(match[2])...) + "```"
 		})
 		switch diff := cmp.Diff(shown, actual); {
 		case diff == "":

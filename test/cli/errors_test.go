@@ -14,11 +14,10 @@ func TestMistakesGetOneLine(t *testing.T) {
 		_, live := newShop(t, encoding)
 		for args, want := range map[string]string{
 			"pod api-7f-c":         `did you mean "api-7f-a"?`,
-			"pod api":              `did you mean "deployment/api"?`,
+			"pod apj":              `did you mean "api"?`,
 			"pod deploy/apj":       `did you mean "api"?`,
 			"hpa apj":              `did you mean "api"?`,
 			"pod api-7f-a -c nope": "api-7f-a has app",
-			"pod api-7f-a -A":      "use -n in place of -A",
 			"pod a -l b=c":         "names or a selector",
 			"pod -l ===":           "invalid label selector",
 			"pod -o table":         "unknown output format",

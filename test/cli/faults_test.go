@@ -25,12 +25,14 @@ func TestADeadKubeletAndMetricsAPIAreGaps(t *testing.T) {
 func TestTheRequestsOfEachView(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]int{
-		"pod api-7f-a":                 13,
-		"pod api-7f-a --kubelet=never": 12,
-		"pod deploy/api":               12,
-		"pod -A":                       11,
-		"hpa api":                      8,
-		"hpa -A":                       8,
+		"pod api-7f-a":                 14,
+		"pod api-7f-a --kubelet=never": 13,
+		"pod deploy/api":               13,
+		"deploy/api":                   13,
+		"api":                          24,
+		"pod -A":                       12,
+		"hpa api":                      10,
+		"hpa -A":                       10,
 		"node worker-1":                6,
 	} {
 		server, live := newShop(t, fakeapi.Protobuf)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 )
+
+var update = flag.Bool("update", false, "rewrite the golden files, or the output shown in the docs")
 
 const (
 	goldenDir = "testdata/golden"
@@ -76,6 +79,14 @@ var goldenCases = map[string][]goldenCase{
 		{"advice", "-f scenes/advice.yaml", also(wideView)},
 		{"start-ups", "-f scenes/start-ups.yaml", textAndJSON},
 		{"workload", "-f scenes/hpas-working.yaml sts/uneven", textAndJSON},
+		{"workload-healthy", "--demo steady", textOnly},
+		{"workload-with-cause", "--demo shared", textWith(wideView)},
+		{"workload-rollout", "-f scenes/workloads.yaml rolling", textAndJSON},
+		{"workload-node-sizes", "-f scenes/workloads.yaml agent", textWith(wideView)},
+		{"workload-killed", "-f scenes/workloads.yaml killed", textOnly},
+		{"workload-threads", "-f scenes/workloads.yaml threaded", textAndJSON},
+		{"workload-unsampled", "-f scenes/workloads.yaml nightly", textOnly},
+		{"thread-count", "-f scenes/workloads.yaml pooled", textOnly},
 		{"not-counted", "-f scenes/hpas-working.yaml damped-up-1", textOnly},
 		{"container-metric", "-f scenes/hpas-working.yaml unreachable-app-0", textAndJSON},
 		{"manifests", "-f scenes/manifests.yaml", textAndJSON},

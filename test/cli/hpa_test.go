@@ -2,6 +2,7 @@ package cli
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
@@ -24,7 +25,12 @@ func TestHPAStepByStep(t *testing.T) {
 			"2 pods x 80% / 50% = 3.2, rounded up to 4",
 			"one hot pod does not",
 			"With CPU at 56% or more",
-			"the defaults are assumed")
+			"2 pods use 320m each",
+			"top (Solaris mode")
+		plugintest.Contains(t, live.Text(t, "hpa", "api", "-o", "wide"), "defaults are assumed")
+		if text := live.Text(t, "hpa", "api"); strings.Contains(text, "Settings") {
+			t.Errorf("the settings play no part in this answer:\n%s", text)
+		}
 	})
 }
 

@@ -47,6 +47,8 @@ const (
 	eventsOfKind     = "/api/v1/namespaces/shop/events involvedObject.kind="
 	hpaEvents        = eventsOfKind + "HorizontalPodAutoscaler,reason=SuccessfulRescale,involvedObject.name=api"
 	deploymentEvents = eventsOfKind + "Deployment,reason=ScalingReplicaSet,involvedObject.name=api"
+	probeEvents      = eventsOfKind + "Pod,reason=Unhealthy"
+	newPodProbes     = probeEvents + ",involvedObject.name=api-9c-n"
 
 	allServices     = "/api/v1/services"
 	prometheusAPI   = "/api/v1/namespaces/monitoring/services/prometheus:9090/proxy/api/v1/"
@@ -56,3 +58,17 @@ const (
 )
 
 func sampleOf(pod faults.Endpoint) faults.Endpoint { return shopSamples + " metadata.name=" + pod }
+
+// otherKindsNamed is where a name is looked for, apart from the pods and the Deployments.
+func otherKindsNamed(name faults.Endpoint) []faults.Endpoint {
+	const (
+		apps  = "/apis/apps/v1/namespaces/shop/"
+		batch = "/apis/batch/v1/namespaces/shop/"
+		core  = "/api/v1/namespaces/shop/"
+	)
+	return []faults.Endpoint{
+		apps + "statefulsets/" + name, apps + "daemonsets/" + name, apps + "replicasets/" + name,
+		batch + "jobs/" + name, batch + "cronjobs/" + name,
+		core + "replicationcontrollers/" + name, core + "services/" + name,
+	}
+}

@@ -6,7 +6,9 @@ import "github.com/cpuwhy/kubectl-cpuwhy/test/faults"
 var faultTables = []faults.Command{
 	{Args: "pod api-9c-n", Reads: aroundAnHPA.And(aroundPods).And(faults.Reads{
 		newPod: faults.Essential(`pod "api-9c-n"`).
-			But(faults.NotFound, faults.Essential(`pod "api-9c-n"`).ThenReads(shopPods)),
+			But(faults.NotFound, faults.Essential(`pod "api-9c-n"`).
+				ThenReads(append(otherKindsNamed("api-9c-n"), shopDeployments+"/api-9c-n", shopPods)...)),
+		newPodProbes:         probesLost,
 		sampleOf("api-9c-n"): faults.NoGap("the samples of the HPA's pods include it"),
 		apiPods:              faults.Gap("the pods that the HPA counts"),
 		apiSamples:           samplesLost,
@@ -34,6 +36,7 @@ var faultTables = []faults.Command{
 		apiPods:         faults.Essential("pods"),
 		apiSamples:      samplesLost,
 		apiReplicaSets:  causeUnnamed,
+		probeEvents:     probesLost,
 		oneNode:         nodeSizeLost,
 		pastUse:         pastUseLost,
 		pastStarts:      pastStartsLost,
@@ -48,7 +51,8 @@ var faultTables = []faults.Command{
 		apiSamples:     samplesLost,
 		apiReplicaSets: causeUnnamed,
 		kubelet:        faults.NoGap("it only shows a start-up that is over; the replay does not use it"),
-		oneNode:        fitUnknown,
+		probeEvents:    probesLost,
+		oneNode:        nodeSizeLost,
 		podsOnNode:     fitUnknown,
 		nodeSample:     faults.NoGap("whether pods fit goes by requests, not by use"),
 		allServices:    faults.Gap("past use"),
@@ -115,6 +119,7 @@ var (
 	fitUnknown     = faults.NoGap("the what-if says so in place").Saying("Whether the pods would fit is unknown")
 	causeUnnamed   = faults.NoGap("a finding names the cause of a start-up only if it knows one")
 	nodeSizeLost   = faults.Gap("the node's size, for top's Solaris mode")
+	probesLost     = faults.Gap("whether probes have failed")
 	nodeRoomLost   = faults.Gap("what is requested on the nodes")
 	hpasLost       = faults.Gap("whether an HPA scales these pods")
 	vpasLost       = faults.Gap("whether a VPA changes these requests")

@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
@@ -67,7 +65,12 @@ spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: example.com/v1, kind: Shard,
 
 // serveShards adds a custom kind, whose one object selects the shop's pods.
 func serveShards(server *fakeapi.Server) {
-	server.Handle("/api$", fakeapi.Body(`{"kind": "APIVersions", "versions": []}`))
+	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.HandlerFunc) {
+		if r.URL.Path == "/api" { // Handle would also take the objects named api
+			next = fakeapi.Body(`{"kind": "APIVersions", "versions": []}`)
+		}
+		next(w, r)
+	})
 	server.Handle("/apis$", fakeapi.Body(`{
 		"kind": "APIGroupList",
 		"groups": [{"name": "example.com", "versions": [{"groupVersion": "example.com/v1", "version": "v1"}]}]
@@ -138,28 +141,4 @@ func TestManifestsAloneShowTheSettings(t *testing.T) {
 		t.Fatalf("got %+v", r)
 	}
 	plugintest.Figure(t, "request", r.Pods[0].RequestMillicores, 400)
-}
-
-func TestEveryPodAndHPAOfTheDemoFitsEightyColumns(t *testing.T) {
-	t.Parallel()
-	demo := reportOf(t, plugin, "pod", "--demo", "-n", "shop")
-	var runs []string
-	for _, pod := range demo.Pods {
-		runs = append(runs, "pod "+pod.Name)
-	}
-	for _, hpa := range demo.HPAs {
-		runs = append(runs, "hpa "+hpa.Name)
-	}
-	if len(runs) < 10 {
-		t.Fatalf("the demo has only %q", runs)
-	}
-	for _, args := range runs {
-		for line := range strings.Lines(plugin.Text(t, strings.Fields(fmt.Sprint(args, " --demo"))...)) {
-			// A command is never wrapped, so that it can be pasted.
-			isCommand := strings.HasPrefix(strings.TrimSpace(line), "kubectl --context")
-			if utf8.RuneCountInString(strings.TrimSuffix(line, "\n")) > 80 && !isCommand {
-				t.Errorf("%s: %q is too long", args, line)
-			}
-		}
-	}
 }

@@ -69,7 +69,7 @@ func TestNoPastIsAMessageAndNoChart(t *testing.T) {
 		prometheus := fakeapi.New(t)
 		prometheus.Handle("/", handler)
 		text := live.Text(t, "pod", "--since=1h", "--prometheus", withPassword(prometheus.URL, "secret"))
-		plugintest.Contains(t, text, want, "2 pods use 640m")
+		plugintest.Contains(t, text, want, "2 pods use 320m each")
 		if strings.Contains(text, "peaked") || strings.Contains(text, "secret") {
 			t.Errorf("got:\n%s", text)
 		}

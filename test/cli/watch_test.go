@@ -128,7 +128,7 @@ func TestAWatchFollowsTheWindowAndRestoresTheTerminal(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.until(t, "\x1b[H\x1b[J")
-	if frame := s.until(t, "more lines)"); strings.Count(frame, "\n") != 4 {
+	if frame := s.until(t, "more lines; Ctrl-C prints them)"); strings.Count(frame, "\n") != 4 {
 		t.Errorf("want five lines, got %q", frame)
 	}
 	if rest := s.interrupt(t); !strings.Contains(rest, "\x1b[?25h\x1b[?1049l") {

@@ -53,7 +53,8 @@ func TestTheDocumentedRolesAreEnough(t *testing.T) {
 
 	grant(t, namespace, "cpuwhy")
 	await(t, pods, lacksOnly("get nodes/proxy", "--node-cpus"))
-	await(t, "hpa"+asUser, lacksOnly())
+	await(t, "steady"+asUser, lacksOnly("get nodes/proxy", "--node-cpus"))
+	await(t, "hpa"+asUser, lacksOnly("--node-cpus"))
 
 	grant(t, namespace, "cpuwhy-nodes")
 	await(t, pods, lacksOnly("get nodes/proxy"))

@@ -21,6 +21,9 @@ func JSON[T any](t testing.TB, p Program, args ...string) T {
 // Report is the output of any command.
 type Report struct {
 	Verdict
+	Answer     []string
+	Workloads  []Workload
+	Recent     []struct{ Kind, Text string }
 	Nodes      []Node
 	Components []Component
 	Timelines  []Timeline
@@ -42,6 +45,7 @@ type Gap struct{ What, Why, Next string }
 // Finding is one entry of findings.
 type Finding struct {
 	ID, Severity, Summary, Container string
+	CausedBy                         string
 	Object                           struct{ Kind, Namespace, Name string }
 	Pods, Evidence                   []string
 	Advice                           []Advice
@@ -72,6 +76,14 @@ type Pod struct {
 	Namespace                                            string
 	SchedulerRequestMillicores, RequestInForceMillicores *int64
 	Containers                                           []Figures
+}
+
+// Workload is one entry of workloads.
+type Workload struct {
+	Figures
+	Kind, Namespace string
+	Replicas        int
+	Busiest         Figures
 }
 
 // Node is one entry of nodes.

@@ -40,3 +40,7 @@ apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata: {name: api-scaler, namespace: shop}
 spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: api}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: front, namespace: shop}

@@ -46,15 +46,17 @@ const (
 	InUnreadWorkload
 	// InOwner is a workload without a template of its own.
 	InOwner
+	// InOtherPods is for a change to pods that are not the workload's.
+	InOtherPods
 )
 
-// For returns the fixes of an alarm, the recommended one first. Each costs a trial.
+// For returns the fixes of an alarm that is no symptom, the recommended one first. Each costs a trial.
 func (a *Advisor) For(f *check.Finding) (advice []Advice) {
-	if !f.Severity.Alarming() {
+	scene, has := a.sceneOf(f)
+	if !has || f.Cause != nil {
 		return nil
 	}
-	scene, fixes := a.fixesFor(f)
-	for _, fix := range fixes {
+	for _, fix := range fixesFor(f, scene) {
 		if trial, err := whatif.Try(a.cluster, scene, fix.Change); err == nil {
 			step := Advice{Fix: fix, Trial: trial, Place: a.placeOf(scene, fix.Change)}
 			if step.Place == InCluster {
@@ -68,6 +70,8 @@ func (a *Advisor) For(f *check.Finding) (advice []Advice) {
 
 func (a *Advisor) placeOf(scene whatif.Scene, change whatif.Change) Place {
 	switch own := scene.Own; {
+	case change.OwnPodsOnly:
+		return InOtherPods
 	case len(own) > 0 && own[0].Origin == snapshot.FromTemplate, a.cluster.Facts.Terminal != nil:
 		return InInput
 	case change.EditsHPA(), scene.Template() != nil:
@@ -90,6 +94,9 @@ func (a *Advisor) addCommand(step *Advice, scene whatif.Scene) {
 	} else {
 		changes := step.Change.Containers()
 		step.Command, step.Manager = a.kubectl.setResources(scene.Workload, changes), scene.Workload.Manager
+		if runtime := step.Change.Runtime; runtime != nil {
+			step.Command = a.kubectl.setRuntime(scene.Workload, step.Change.Container, runtime)
+		}
 		for _, change := range changes {
 			if scene.Template().Container(change.Container) == nil {
 				step.Injected = append(step.Injected, change.Container)

@@ -2,8 +2,10 @@ package advise
 
 import (
 	"math"
+	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
 
@@ -29,20 +31,33 @@ const (
 	LowerTarget
 	ScaleOnContainer
 	OutwaitSpike
+	Relabel
+	MatchThreads
 )
 
-// fixesFor goes by the type of a finding's figures.
-func (a *Advisor) fixesFor(f *check.Finding) (scene whatif.Scene, fixes []Fix) {
-	if spike, is := f.Figures.(check.Spike); is && spike.ReachesHPA() {
-		return whatif.SceneOfHPA(spike.HPA), outwaitSpike(spike)
+// hpaOf is the HPA that a finding is about, or that counts its start-up. It may be nil.
+func hpaOf(f *check.Finding) *measure.HPA {
+	if spike, is := f.Figures.(check.Spike); is {
+		return spike.HPA
 	}
-	switch {
-	case f.HPA != nil:
-		scene = whatif.SceneOfHPA(f.HPA)
+	return f.HPA
+}
+
+// sceneOf is what a fix for the finding would change.
+func (a *Advisor) sceneOf(f *check.Finding) (_ whatif.Scene, has bool) {
+	switch h := hpaOf(f); {
+	case h != nil:
+		return whatif.SceneOfHPA(h), true
 	case f.Pod != nil:
-		scene = whatif.SceneOfPod(a.cluster, f.Pod.Pod)
-	default:
-		return scene, nil
+		return whatif.SceneOfPod(a.cluster, f.Pod.Pod), true
+	}
+	return whatif.Scene{}, false
+}
+
+// fixesFor goes by the type of an alarm's figures.
+func fixesFor(f *check.Finding, scene whatif.Scene) (fixes []Fix) {
+	if !f.Severity.Alarming() {
+		return nil
 	}
 	switch figures := f.Figures.(type) {
 	case check.Throttling:
@@ -63,20 +78,25 @@ func (a *Advisor) fixesFor(f *check.Finding) (scene whatif.Scene, fixes []Fix) {
 		fixes = scaleOnContainer(f.HPA, figures)
 	case check.Unreachable:
 		fixes = lowerTarget(figures)
+	case check.Spike:
+		fixes = outwaitSpike(figures)
+	case check.ForeignPods:
+		fixes = []Fix{{Kind: Relabel, Change: whatif.Change{OwnPodsOnly: true}}}
+	case check.Threads:
+		fixes = matchThreads(figures)
 	}
-	return scene, fixes
+	return fixes
 }
 
-// roundUp gives a figure that a person would write: 10m, 80m, 600m, 2500m.
-func roundUp(millicores float64) int64 {
-	step := 500.0
-	switch {
-	case millicores <= 100:
-		step = 10
-	case millicores <= 500:
-		step = 50
-	case millicores <= 2000:
-		step = 100
-	}
-	return int64(max(1, math.Ceil(millicores/step-1e-9)) * step)
+// rungs are the leading digits of a round figure. They are far enough apart that noise seldom moves advice.
+var rungs = []float64{1, 1.5, 2, 3, 4, 5, 6, 8, 10}
+
+// roundUp gives a figure that a person would write: 6, 15, 80, 600, 3000.
+func roundUp(figure float64) int64 {
+	scale := math.Pow(10, math.Floor(math.Log10(max(figure, 1))))
+	i := slices.IndexFunc(rungs, func(rung float64) bool { return rung*scale >= figure-1e-9 })
+	return int64(math.Ceil(rungs[i] * scale))
 }
+
+// roundCPU is never below the smallest quota.
+func roundCPU(millicores float64) int64 { return roundUp(max(millicores, 10)) }

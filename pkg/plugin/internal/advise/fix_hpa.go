@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
@@ -14,8 +16,8 @@ import (
 const (
 	// requestOverTarget puts the reading a little below the target.
 	requestOverTarget = 1.15
-	// smallRequestPercent is the reading from which the request is plainly too small.
-	smallRequestPercent = 200
+	// tinyRequest is so few millicores that a pod's idle work alone can pass the target.
+	tinyRequest = 50
 	// sinceContainerMetrics is the first Kubernetes 1.N that takes a ContainerResource metric by default.
 	sinceContainerMetrics = 27
 )
@@ -47,14 +49,16 @@ func lowerTarget(u check.Unreachable) []Fix {
 	return replaceMetric(LowerTarget, u.Index, with)
 }
 
-// unpin prefers more replicas, which restarts nothing, unless the request is plainly too small.
+// unpin prefers more replicas, which restarts nothing, unless the request is tiny. It goes by the settings alone,
+// because a rule on the reading would flip with its noise.
 func unpin(h *measure.HPA, p check.Pinned) []Fix {
 	if p.Metric.Name == snapshot.Memory {
 		return nil // more replicas seldom lower it
 	}
-	moreReplicas := []Fix{{Kind: RaiseMax, Change: whatif.Change{Max: new(p.Proposal.Replicas)}}}
+	most := int32(min(roundUp(float64(p.Proposal.Replicas)), math.MaxInt32))
+	moreReplicas := []Fix{{Kind: RaiseMax, Change: whatif.Change{Max: &most}}}
 	largerRequest := raiseRequest(h, p.MetricResult)
-	if p.Proposal.First.Reading >= smallRequestPercent {
+	if request, _ := h.RequestPerPod(p.MetricResult); ptr.Deref(request, tinyRequest) < tinyRequest {
 		return append(largerRequest, moreReplicas...)
 	}
 	return append(moreReplicas, largerRequest...)
@@ -75,19 +79,18 @@ func raiseRequest(h *measure.HPA, m *autoscale.MetricResult) []Fix {
 	counted, was := m.Proposal.First, *container.Request
 	total := float64(counted.Usage) / float64(counted.Pods) * float64(max(counted.Pods, int(h.Current)))
 	needed := requestOverTarget * total * 100 / float64(m.Tally.Target) / float64(h.Max)
-	request := roundUp(needed - float64(counted.Request)/float64(counted.Pods) + float64(was))
-	if request <= was || request > limitOrMax(container) {
+	others := float64(counted.Request)/float64(counted.Pods) - float64(was)
+	request := min(roundCPU(needed-others), limitOrMax(container))
+	if request <= was {
 		return nil
 	}
 	raised := whatif.Resources{Container: container.Name, Request: &request}
 	return []Fix{{Kind: RaiseRequest, Change: whatif.Change{Resources: raised}, Was: was}}
 }
 
-// outwaitSpike allows for the spike and for the samples that still hold it.
 func outwaitSpike(s check.Spike) []Fix {
-	window := snapshot.Seconds(60 * math.Ceil(max(s.Lasted.Minutes()+1, 2)))
-	if s.HPA.Up.Window >= window.Duration() {
+	if !s.ReachesHPA() {
 		return nil
 	}
-	return []Fix{{Kind: OutwaitSpike, Change: whatif.Change{UpWindow: &window}}}
+	return []Fix{{Kind: OutwaitSpike, Change: whatif.Change{UpWindow: new(snapshot.Seconds(s.Window().Seconds()))}}}
 }

@@ -33,7 +33,7 @@ func loosenLimit(pod *measure.Pod, part measure.Limited) []Fix {
 		}
 		return Fix{Kind: kind, Change: whatif.Change{Resources: resources}}
 	}
-	raise := withLimit(RaiseLimit, roundUp(factor*float64(*part.Limit)))
+	raise := withLimit(RaiseLimit, roundCPU(factor*float64(*part.Limit)))
 	if container.LimitDefaulted {
 		return []Fix{raise} // once removed, it would only come back
 	}
@@ -53,7 +53,7 @@ func addRequests(scene whatif.Scene, containers []string) []Fix {
 		if container == nil || use == nil || hasRequest(scene.Template(), name) {
 			return nil
 		}
-		request := min(roundUp(requestOverUse*float64(*use)), limitOrMax(container))
+		request := min(roundCPU(requestOverUse*float64(*use)), limitOrMax(container))
 		changes = append(changes, whatif.Resources{Container: name, Request: &request})
 	}
 	return []Fix{{Kind: AddRequests, Change: whatif.Change{Resources: changes[0], More: changes[1:]}}}
@@ -81,4 +81,10 @@ func addMissingM(slip check.WholeCores) []Fix {
 	}
 	sameNumbers := whatif.Resources{Container: slip.Container, Request: slip.Request, Limit: slip.Limit}
 	return []Fix{{Kind: AddMissingM, Change: whatif.Change{Resources: sameNumbers}}}
+}
+
+func matchThreads(t check.Threads) []Fix {
+	runtime := &snapshot.RuntimeCPUs{Setting: t.Runtime.Setting, Count: t.Cores}
+	change := whatif.Change{Resources: whatif.Resources{Container: t.Container}, Runtime: runtime}
+	return []Fix{{Kind: MatchThreads, Change: change}}
 }

@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"fmt"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -47,9 +48,22 @@ func cpuPatchOf(amount *int64) *cpuPatch {
 	return &cpuPatch{new(quantity(*amount))}
 }
 
+func takesCommands(w *snapshot.Workload) bool {
+	return snapshot.IsBuiltIn(w.Ref) && slices.Contains(rollsOut, w.Kind) && validNames(w.Namespace, w.Name)
+}
+
+// setRuntime has no command for the JVM, whose option shares a variable with others that we do not keep.
+func (k kubectl) setRuntime(w *snapshot.Workload, name string, runtime *snapshot.RuntimeCPUs) string {
+	c := w.Template.Container(name)
+	if runtime.Setting != snapshot.GoMaxProcs || !takesCommands(w) || c == nil || c.Role != snapshot.App || !validNames(name) {
+		return ""
+	}
+	return k.line(w.Namespace, "set", "env", w.TypeName(), "-c", name, fmt.Sprintf("%s=%d", runtime.Setting, runtime.Count))
+}
+
 // setResources changes containers in a workload's template.
 func (k kubectl) setResources(w *snapshot.Workload, changes []whatif.Resources) string {
-	if !snapshot.IsBuiltIn(w.Ref) || !slices.Contains(rollsOut, w.Kind) || !validNames(w.Namespace, w.Name) {
+	if !takesCommands(w) {
 		return ""
 	}
 	var patch templatePatch

@@ -3,6 +3,7 @@ package autoscale
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -60,6 +61,8 @@ type Resize struct {
 	Size  int32
 	Count int32
 	Last  time.Time
+	// Reason is in the controller's words.
+	Reason string
 }
 
 // Resizes picks out the HPA's own changes from its events, oldest first.
@@ -67,6 +70,7 @@ func Resizes(events []snapshot.Event) []Resize {
 	var resizes []Resize
 	for _, event := range events {
 		r := Resize{Count: max(event.Count, 1), Last: event.Last}
+		_, r.Reason, _ = strings.Cut(event.Message, "; reason: ")
 		_, err := fmt.Sscanf(event.Message, "New size: %d", &r.Size)
 		if err == nil && event.Reason == "SuccessfulRescale" {
 			resizes = append(resizes, r)

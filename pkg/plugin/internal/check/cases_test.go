@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scenetest"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 type scene = scenetest.Scene
@@ -22,7 +23,7 @@ type findingCase struct {
 }
 
 func podFindings(s *scene) check.Findings {
-	return check.SurveyPods(measure.New(s.Index(), 0), s.Pods, "", nil).Findings
+	return check.SurveyPods(measure.New(s.Index(), 0), snapshot.Gather(nil, s.Pods), "", nil).Findings
 }
 
 func hpaFindings(s *scene) check.Findings {

@@ -35,6 +35,10 @@ type Check struct {
 	HoldsBack bool
 	// Passing is for what describes the past, the way to a new count, or who sets it: no change gains or loses it.
 	Passing bool
+	// AsWritten is for what only states a setting. A fix may overwrite that, but is not its cause.
+	AsWritten bool
+	// FollowsLoad says that it goes as the same load is spread over more replicas.
+	FollowsLoad bool
 	// InAnswer says that the opening sentence already tells it.
 	InAnswer bool
 }
@@ -47,8 +51,8 @@ type Family struct {
 
 // Families are all of the checks. Each list is declared in the file that has its checks.
 var Families = []Family{
-	{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, limitChecks, contentionChecks, specChecks,
-		usageChecks, defaultChecks)},
+	{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, limitChecks, runtimeChecks, contentionChecks,
+		specChecks, usageChecks, defaultChecks)},
 	{"HPAs", slices.Concat(brokenChecks, readingChecks, foreignChecks, boundChecks, misledChecks, holdChecks,
 		fightChecks)},
 	{"Nodes", slices.Concat(nodeLoadChecks, nodeRequestChecks)},

@@ -25,6 +25,8 @@ type Finding struct {
 	Pods []string
 	// HPA is the subject, if that is an HPA.
 	HPA *measure.HPA
+	// Cause is the finding whose fix ends this one too, or nil. Only a replay can tell, so advise sets it.
+	Cause *Finding
 }
 
 // Figures are what a check found.
@@ -37,12 +39,15 @@ type Text struct {
 	// Headline is a few words for the opening answer, or for a table's cell.
 	Headline string
 	// Caveat follows "But" in the opening answer, where the HPA's decision alone would sound calm.
-	Caveat   string
-	Summary  string
+	Caveat  string
+	Summary string
+	// Symptom is the finding in a short sentence, for below its cause. Without one the summary stands in.
+	Symptom  string
 	Evidence []string
-	// Remedy is general advice that gives way to a fix that was replayed. Advice stays beside any fix.
-	Remedy string
-	Advice []string
+	// Remedy is general advice that gives way to a fix that was replayed. Advice stays as an alternative to any
+	// fix, and Also goes with it.
+	Remedy, Also string
+	Advice       []string
 }
 
 // Findings are worst first, once a driver has returned them.
@@ -75,6 +80,17 @@ func (fs Findings) Worst() report.Severity {
 // Alarms are the warnings and the critical findings.
 func (fs Findings) Alarms() Findings {
 	return fs.Where(func(f *Finding) bool { return f.Severity.Alarming() })
+}
+
+// Causes are what the alarms come from, worst first: each is an alarm itself, or behind one.
+func (fs Findings) Causes() (causes Findings) {
+	seen := map[*Finding]bool{}
+	for _, f := range fs.Alarms() {
+		if cause := cmp.Or(f.Cause, f); !seen[cause] {
+			seen[cause], causes = true, append(causes, cause)
+		}
+	}
+	return causes
 }
 
 // Where keeps some of the findings.

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
@@ -63,6 +64,43 @@ func (fs Findings) withPast(timelines []Timeline) Findings {
 		fs = append(fs, t.Findings...)
 	}
 	return Merge(fs)
+}
+
+// byWorkload hands out the findings, and orders the workloads by their first alarms and then by use.
+// Those of an HPA go to what it scales, or else to a workload whose pods it only counts.
+func (fs Findings) byWorkload(measured []*measure.Workload) []Workload {
+	workloads := make([]Workload, len(measured))
+	ofPod, ofHPA, named := map[*measure.Pod]*Workload{}, map[*measure.HPA]*Workload{}, map[report.Object]*Workload{}
+	for i, m := range measured {
+		w := &workloads[i]
+		w.Workload, named[m.View.Object] = m, w
+		for _, p := range m.Members {
+			ofPod[p] = w
+			for _, h := range p.CountedBy {
+				if ofHPA[h] == nil || m.Is(h.Namespace, h.Target) {
+					ofHPA[h] = w
+				}
+			}
+		}
+		if len(m.Members) == 0 && m.HPA != nil {
+			ofHPA[m.HPA] = w
+		}
+	}
+	firstAlarm := map[*measure.Workload]int{}
+	for i, f := range fs {
+		if w := cmp.Or(ofPod[f.Pod], ofHPA[f.HPA], named[f.Object]); w != nil {
+			if w.Findings = append(w.Findings, f); len(w.Findings) == 1 && f.Severity.Alarming() {
+				firstAlarm[w.Workload] = i - len(fs) // below the zero of those that have none
+			}
+		}
+	}
+	slices.SortStableFunc(workloads, func(x, y Workload) int {
+		return cmp.Or(
+			cmp.Compare(firstAlarm[x.Workload], firstAlarm[y.Workload]),
+			cmp.Compare(ptr.Deref(y.View.Usage, -1), ptr.Deref(x.View.Usage, -1)),
+		)
+	})
+	return workloads
 }
 
 // worstPodsFirst orders by alarms, and then by use.

@@ -80,6 +80,7 @@ func (p Pinned) Describe() Text {
 		Headline: fmt.Sprintf("at its maximum, wants %d", p.Proposal.Replicas),
 		Summary: fmt.Sprintf("The HPA wants %d replicas and maxReplicas allows %d, "+
 			"so more load falls on the same pods.", p.Proposal.Replicas, p.Max),
+		Symptom:  fmt.Sprintf("So the HPA wants %d replicas, above its maximum of %d.", p.Proposal.Replicas, p.Max),
 		Evidence: []string{phrase.AgainstTarget(p.MetricResult)},
 		Remedy:   "Raise maxReplicas, or the request if it is far below what a pod normally uses.",
 	}

@@ -141,6 +141,7 @@ func (m MissingRequest) Describe() Text {
 		Headline: "a " + resource + " request is missing",
 		Summary: fmt.Sprintf("%s, so the HPA cannot work out a percentage of the request and cannot scale on %s.",
 			words.Capitalized(cause), resource),
+		Symptom:  "So the HPA cannot scale on " + resource + ": " + cause + ".",
 		Evidence: []string{"the target is " + target + " of the request"},
 		Remedy:   fmt.Sprintf("Give %s a %s request.", subject, resource),
 	}

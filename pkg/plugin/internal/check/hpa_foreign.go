@@ -17,7 +17,7 @@ var hpaForeignPods = &Check{
 	ID:  "hpa-foreign-pods",
 	Doc: "Warning. The selector matches pods that the workload does not own.",
 	HPA: func(h *measure.HPA) Findings {
-		f := foreignPods{target: h.Target, workload: h.Workload, selected: len(h.Selected)}
+		f := ForeignPods{target: h.Target, workload: h.Workload, selected: len(h.Selected)}
 		for _, pod := range h.Foreign {
 			if !pod.Deleting && pod.Phase != snapshot.Failed {
 				f.names = append(f.names, pod.Name)
@@ -31,7 +31,8 @@ var hpaForeignPods = &Check{
 	},
 }
 
-type foreignPods struct {
+// ForeignPods are those that an HPA counts and its workload does not own.
+type ForeignPods struct {
 	target snapshot.Ref
 	// workload is nil if it could not be read.
 	workload *snapshot.Workload
@@ -40,13 +41,17 @@ type foreignPods struct {
 	usage    int64
 }
 
-func (f foreignPods) Describe() Text {
-	count := len(f.names)
+// Describe implements Figures.
+func (f ForeignPods) Describe() Text {
+	count, use := len(f.names), ""
+	if f.usage > 0 {
+		use = words.Pick(count, " and uses ", " and use ") + cpu.Format(f.usage)
+	}
 	t := Text{
 		Headline: "counts pods of others",
-		Caveat:   "it counts pods that are not its own",
-		Summary: fmt.Sprintf("The HPA also counts %s, which %s not belong to %s. It picks pods by their labels alone.",
-			words.List(f.names), words.Pick(count, "does", "do"), f.target),
+		Caveat:   "it also counts " + words.List(f.names) + words.Pick(count, ", which is", ", which are") + " not its own",
+		Summary: fmt.Sprintf("The HPA also counts %s, which %s not belong to %s%s. "+
+			"It picks pods by their labels alone.", words.List(f.names), words.Pick(count, "does", "do"), f.target, use),
 		Evidence: []string{
 			fmt.Sprintf("%d of %s selected, using %s", count, words.Count(f.selected, "pod"), cpu.Format(f.usage)),
 		},

@@ -139,6 +139,7 @@ func (n noReading) Describe() Text {
 		t.Summary = "The HPA's pods are too new to have a sample. That is normal for a minute after they start."
 	case n.hpa.Decision.Deciding != nil:
 		t.Headline, t.Remedy = "a metric fails", n.remedy()
+		t.Caveat = cause
 		t.Summary = "The HPA can grow but not shrink, because " + cause + "."
 	default:
 		t.Headline, t.Remedy = "no metrics", n.remedy()

@@ -19,8 +19,9 @@ import (
 var nodeLoadChecks = []*Check{nodeSteal, nodeSaturated, nodeOutsidePods}
 
 const (
-	stealPercent    = 10
-	fullNodePercent = 90
+	stealPercent       = 10
+	fullNodePercent    = 90
+	worthNamingPercent = 5
 
 	// The kubelet and the runtime always use some CPU, and a large machine hardly misses half a core.
 	outsidePodsMillicores       = 500
@@ -58,14 +59,10 @@ var nodeSaturated = &Check{
 	Doc: "Warning. The node uses 90% of its capacity or more (of allocatable, if the capacity is unknown), " +
 		"or a pasted `top` shows 10% idle or less.",
 	Node: func(n *measure.Node) Findings {
-		if ptr.Deref(n.Busy(), 0) < fullNodePercent {
+		if !isSaturated(n) {
 			return nil
 		}
-		s, v := saturatedNode{node: n}, &n.View
-		outside := ptr.Deref(cpu.Percent(v.OutsidePods, v.Usage), 0)
-		s.mostlyOutsidePods = outside > 50 && v.Basis[report.NodeOutsidePodsField] == ""
-		s.mostAboveRequest = mostAboveRequest(n)
-		return warning(s)
+		return warning(saturatedNode{n})
 	},
 	Listing: func(l *measure.Listing) Findings {
 		if l.Idle == nil || 100-*l.Idle < fullNodePercent {
@@ -75,25 +72,24 @@ var nodeSaturated = &Check{
 	},
 }
 
-func mostAboveRequest(n *measure.Node) *snapshot.Pod {
+func isSaturated(n *measure.Node) bool { return ptr.Deref(n.Busy(), 0) >= fullNodePercent }
+
+// mostAboveRequest is the pod that takes the most beyond what it is due, and how much that is.
+func mostAboveRequest(n *measure.Node) (*snapshot.Pod, int64) {
 	if n.PodList == nil || len(n.Pods) == 0 {
-		return nil
+		return nil, 0
 	}
 	excess := func(pod *snapshot.Pod) int64 {
 		return ptr.Deref(measure.Usage(pod), 0) - ptr.Deref(cpu.SchedulerRequest(pod), 0)
 	}
 	pod := slices.MaxFunc(n.Pods, func(x, y *snapshot.Pod) int { return cmp.Compare(excess(x), excess(y)) })
-	if excess(pod) <= 0 {
-		return nil
-	}
-	return pod
+	return pod, excess(pod)
 }
 
-type saturatedNode struct {
-	node              *measure.Node
-	mostlyOutsidePods bool
-	mostAboveRequest  *snapshot.Pod
-}
+// worthNaming reports whether freeing this much of a whole would make a difference.
+func worthNaming(part, whole int64) bool { return part > 0 && 100*part >= worthNamingPercent*whole }
+
+type saturatedNode struct{ node *measure.Node }
 
 func (s saturatedNode) Describe() Text {
 	v := &s.node.View
@@ -113,11 +109,11 @@ func (s saturatedNode) Describe() Text {
 	}
 }
 
+// advice starts with whatever would free the most.
 func (s saturatedNode) advice() (steps []string) {
-	if s.mostlyOutsidePods {
-		return []string{"Run top on the node: " + cpu.Format(*s.node.View.OutsidePods) + " of the use is in no pod."}
-	}
-	if pod := s.mostAboveRequest; pod != nil {
+	v := &s.node.View
+	pod, excess := mostAboveRequest(s.node)
+	if worthNaming(excess, ptr.Deref(v.Usage, 0)) {
 		request := "no request"
 		if amount := cpu.SchedulerRequest(pod); amount != nil {
 			request = "a request of " + cpu.Format(*amount)
@@ -125,6 +121,17 @@ func (s saturatedNode) advice() (steps []string) {
 		steps = append(steps, fmt.Sprintf("Start with %s, which uses %s with %s. "+
 			"A request near its use makes the scheduler spread the load.",
 			pod.Key, cpu.Format(*measure.Usage(pod)), request))
+	}
+	if share := cpu.Percent(v.OutsidePods, v.Usage); ptr.Deref(share, 0) >= outsidePodsOfUsePercent {
+		outside := cpu.Format(*v.OutsidePods)
+		if v.Basis[report.NodeOutsidePodsField] != "" {
+			outside = "up to " + outside
+		}
+		place := len(steps)
+		if *v.OutsidePods > excess {
+			place = 0
+		}
+		steps = slices.Insert(steps, place, "Run top on the node: "+outside+" of the use is in no pod.")
 	}
 	return append(steps,
 		`See who uses it with "kubectl top pod -A --sort-by=cpu", then move work off the node or add one.`)
@@ -157,7 +164,7 @@ var nodeOutsidePods = &Check{
 			ptr.Deref(v.OutsidePodsPercentOf.NodeCapacity, 100) < outsidePodsOfMachinePercent {
 			return nil
 		}
-		return info(outsidePods{*v.OutsidePods, *v.Usage, *share, n.PodList.Assumed})
+		return info(outsidePods{*v.OutsidePods, *v.Usage, *share, n.PodList.Assumed, isSaturated(n)})
 	},
 }
 
@@ -165,12 +172,18 @@ type outsidePods struct {
 	outside, usage int64
 	percent        float64
 	podsFromFile   bool
+	// saturated says that the finding about that already sends the user to the node.
+	saturated bool
 }
 
 func (o outsidePods) Describe() Text {
 	where := "no pod"
 	if o.podsFromFile {
 		where = "none of the input's pods"
+	}
+	remedy := "If the work belongs there, cover it with the kubelet's systemReserved or kubeReserved."
+	if !o.saturated {
+		remedy = "Run top on the node. " + remedy
 	}
 	return Text{
 		Headline: "uses much CPU outside pods",
@@ -179,7 +192,6 @@ func (o outsidePods) Describe() Text {
 			cpu.Format(o.outside), words.Percent(o.percent), where),
 		Evidence: []string{fmt.Sprintf("the node uses %s and its pods %s, over slightly different windows",
 			cpu.Format(o.usage), cpu.Format(o.usage-o.outside))},
-		Remedy: "Run top on the node. " +
-			"If the work belongs there, cover it with the kubelet's systemReserved or kubeReserved.",
+		Remedy: remedy,
 	}
 }

@@ -101,7 +101,7 @@ type bookedOut struct {
 func (b bookedOut) Describe() Text {
 	v := b.node
 	start := "Find the pods that leave most of their request unused."
-	if len(v.BiggestUnused) > 0 {
+	if len(v.BiggestUnused) > 0 && worthNaming(*v.BiggestUnused[0].Unused, *v.Requested) {
 		pod := v.BiggestUnused[0]
 		start = fmt.Sprintf("Start with %s, which leaves %s of its request unused.",
 			snapshot.Key{Namespace: pod.Namespace, Name: pod.Name}, cpu.Format(*pod.Unused))

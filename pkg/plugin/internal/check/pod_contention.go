@@ -55,7 +55,7 @@ type fullNodeWait struct {
 func (w fullNodeWait) Describe() Text {
 	busy := fmt.Sprintf("node %s is %s busy", w.node, words.Percent(*cpu.Percent(&w.usage, &w.capacity)))
 	t := Text{
-		Headline: "waits for CPU on a full node",
+		Headline: "may be waiting for CPU on a full node",
 		Summary: "The pod may be waiting for CPU: " + busy + ", and a full node guarantees only the request. " +
 			"Its use may be below its demand.",
 		Evidence: []string{fmt.Sprintf("node %s uses %s of %s", w.node, cpu.Format(w.usage), cpu.Format(w.capacity))},
@@ -63,6 +63,7 @@ func (w fullNodeWait) Describe() Text {
 	}
 	if w.percent != nil {
 		share := words.Percent(*w.percent) + " of the time"
+		t.Headline = "waits for CPU on a full node"
 		t.Summary = "The pod waits for a CPU " + share + ", because " + busy + ". " +
 			"Its use, and so its HPA's reading, is below its demand."
 		t.Evidence = append(t.Evidence, "waiting "+share+", apart from throttling")

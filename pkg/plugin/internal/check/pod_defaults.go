@@ -13,8 +13,9 @@ import (
 var defaultChecks = []*Check{limitRangeDefault}
 
 var limitRangeDefault = &Check{
-	ID:  "limitrange-default",
-	Doc: "Info. A LimitRange supplied the request or the limit.",
+	ID:        "limitrange-default",
+	Doc:       "Info. A LimitRange supplied the request or the limit.",
+	AsWritten: true,
 	Pod: func(p *measure.Pod) (found Findings) {
 		for _, c := range p.LongRunning() {
 			if c.RequestDefaulted || c.LimitDefaulted {

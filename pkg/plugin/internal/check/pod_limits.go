@@ -27,12 +27,14 @@ const (
 var Throttled = &Check{
 	ID: "throttled",
 	Doc: "A container used up its quota in 25% of its active periods or more (warning), or 5% (info). A lifetime " +
-		"figure needs 100 periods to be a warning, and is info if a start-up that is over accounts for it.",
+		"figure needs 100 periods to be a warning, and is info if a start-up that is over accounts for it. " +
+		"From 5% it is a warning if the container's liveness or startup probe kills it for being slow.",
 	HoldsBack: true,
 	Pod: func(p *measure.Pod) (found Findings) {
 		for _, part := range p.Limited() {
 			if throttles(part.Figures) {
 				t := Throttling{Limited: part, byStartup: p.StartupAccountsFor(part)}
+				t.Kill = slowKill(p, part)
 				found = append(found, t.finding())
 			}
 		}
@@ -50,23 +52,37 @@ func throttles(f report.Figures) bool {
 	return f.Throttling != nil && f.Throttling.PercentOfPeriods >= throttledInfoPercent
 }
 
+// slowKill is nil unless the container is throttled, and a probe kills it for not answering in time.
+func slowKill(p *measure.Pod, part measure.Limited) *measure.ProbeKill {
+	if kill := p.ProbeKill(part.Container); kill != nil && kill.Slow && throttles(part.Figures) {
+		return kill
+	}
+	return nil
+}
+
 // Throttling is something whose quota runs out.
 type Throttling struct {
 	measure.Limited
 	// name is for what is neither a pod nor a container.
 	name      string
 	byStartup bool
+	// Kill is set where a probe kills it for being slow.
+	Kill *measure.ProbeKill
 }
 
 func (l Throttling) severe() bool {
 	t := l.Throttling
-	return !l.byStartup && t.PercentOfPeriods >= ThrottledWarningPercent && (t.Periods >= fewPeriods || !t.SinceStart)
+	often := t.PercentOfPeriods >= ThrottledWarningPercent && (t.Periods >= fewPeriods || !t.SinceStart)
+	return l.Kill != nil || often && !l.byStartup
 }
 
 func (l Throttling) finding() *Finding {
 	f := &Finding{Severity: report.Info, Container: l.Container, Weight: l.Throttling.PercentOfPeriods, Figures: l}
 	if l.severe() {
 		f.Severity = report.Warning
+	}
+	if l.Kill != nil {
+		f.Weight += 100 // so that this pod speaks for its workload
 	}
 	return f
 }
@@ -84,9 +100,21 @@ func (l Throttling) Describe() Text {
 	if t.ThrottledSeconds != nil {
 		text.Evidence = append(text.Evidence, "its threads waited "+words.Number(*t.ThrottledSeconds)+"s in all")
 	}
-	if l.byStartup {
+	if !l.severe() {
+		text.Headline = "is throttled now and then"
+	}
+	text.Symptom = fmt.Sprintf("So it is throttled in %s of its periods.", words.Percent(t.PercentOfPeriods))
+	switch kill := l.Kill; {
+	case kill != nil:
+		text.Headline = "is throttled, and its " + kill.Probe + " probe keeps killing it"
+		text.Summary = words.Sentences(text.Summary, l.quotaSentence(), fmt.Sprintf(
+			"That is likely why it answers its %s probe too late and is killed (%s so far).",
+			kill.Probe, words.Count(kill.Restarts, "restart")))
+		text.Also = "Give the probe more time: a longer timeoutSeconds, or a startupProbe that covers the start."
+	case l.byStartup:
+		text.Headline = "was throttled as it started"
 		text.Summary += " Its start-up accounts for that."
-	} else {
+	default:
 		text.Summary = words.Sentences(text.Summary, l.quotaSentence(), l.burstSentence())
 	}
 	if l.severe() {
@@ -124,8 +152,9 @@ func (l Throttling) burstSentence() string {
 
 // NearLimit finds use that has almost reached a limit.
 var NearLimit = &Check{
-	ID:  "near-limit",
-	Doc: "Warning. Use is 80% of a limit or more.",
+	ID:          "near-limit",
+	Doc:         "Warning. Use is 80% of a limit or more.",
+	FollowsLoad: true,
 	Pod: func(p *measure.Pod) (found Findings) {
 		for _, part := range p.Limited() {
 			found = append(found, judgeLimitUse(LimitUse{Limited: part})...)
@@ -159,6 +188,7 @@ func (l LimitUse) Describe() Text {
 		Headline: "is close to its CPU limit",
 		Summary: fmt.Sprintf("%s uses %s of its %s limit. It cannot go above the limit, "+
 			"so it may want more than it gets.", subject, words.Percent(*l.PercentOf.Limit), limit),
+		Symptom:  fmt.Sprintf("The same cause has it at %s of its %s limit.", words.Percent(*l.PercentOf.Limit), limit),
 		Evidence: []string{"use " + cpu.Format(*l.Usage) + ", limit " + limit},
 		Remedy:   "Raise the limit, or spread the load over more replicas.",
 	}

@@ -39,6 +39,7 @@ func (r refusal) Describe() Text {
 	const byRequests = "The scheduler goes by requests, however idle the nodes are."
 	t := Text{
 		Headline: "cannot be scheduled",
+		Symptom:  "So no node can take the pod.",
 		Evidence: []string{"the scheduler says: " + cmp.Or(r.reason, "Unschedulable")},
 	}
 	switch {

@@ -17,8 +17,9 @@ import (
 var specChecks = []*Check{resizePending, noRequest}
 
 var resizePending = &Check{
-	ID:  "resize-pending",
-	Doc: "Warning. An in-place resize is not in force. The HPA already divides by the new request.",
+	ID:        "resize-pending",
+	Doc:       "Warning. An in-place resize is not in force. The HPA already divides by the new request.",
+	AsWritten: true,
 	Pod: func(p *measure.Pod) Findings {
 		r := resize{condition: p.Resize, misleadsHPA: p.View.HPA != nil && p.View.RequestInForce != nil}
 		for i := range p.Containers {
@@ -106,6 +107,7 @@ func (u Unrequested) Describe() Text {
 		Headline: "has a container with no CPU request",
 		Summary: "Container " + u.Container + " has no CPU request. " +
 			"The scheduler reserves nothing for it, and on a busy node it gets CPU last.",
+		Symptom:  "The scheduler also reserves nothing for " + u.Container + ".",
 		Evidence: []string{"resources.requests.cpu of " + u.Container + " is absent or 0"},
 		Remedy:   "Give it a request near its usual use.",
 	}

@@ -2,10 +2,14 @@ package check
 
 import (
 	"fmt"
+	"math"
+	"slices"
+	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -13,15 +17,25 @@ var startupChecks = []*Check{startupSpike}
 
 var startupSpike = &Check{
 	ID: "startup-spike",
-	Doc: "While it lasts, a warning: a container under five minutes old uses twice what its older replicas do or, " +
-		"if there are none, 1.5 times its request, and 50m more. Afterwards, up to an age of 30 minutes: its " +
-		"lifetime CPU is 2.5 times what its present rate explains, and 3 seconds more. With `--since`: use after a " +
-		"start is twice the steady use, and 50m more. One that is over is a warning if the limit stretched it or " +
-		"the HPA counted it, and info otherwise. Jobs and the control plane are exempt.",
+	Doc: "While it lasts: a container under five minutes old uses twice what its older replicas do, and more by a " +
+		"margin of half its request, from 10m to 50m. With no older replica: 1.5 times its request and 50m more, " +
+		"or more by the margin if it is at 80% of its limit or five times its request. Afterwards, up to an age of " +
+		"30 minutes: its lifetime CPU is 2.5 times what its present rate explains, and 1 to 3 seconds more, by " +
+		"the margin. With `--since`: use after a start is twice the steady use, and more by the margin. It is a " +
+		"warning while it lasts, or with `--since` if the HPA took the last one for load. It is info once the HPA " +
+		"no longer counts it: it is over, the pod is not Ready through it, or a scale-up window outlasts it. Jobs " +
+		"and the control plane are exempt.",
 	ExplainsHPA: true,
 	Passing:     true,
-	Pod:         func(p *measure.Pod) Findings { return judgeSpike(Spike{Startup: p.Startup}) },
-	Timeline:    func(t *measure.Timeline) Findings { return judgeSpike(Spike{t.Startup, &t.View}) },
+	Pod: func(p *measure.Pod) Findings {
+		// A start that throttling keeps from ever ending is told by that finding.
+		killed := func(part measure.Limited) bool { return slowKill(p, part) != nil }
+		if p.Startup == nil || slices.ContainsFunc(p.Limited(), killed) {
+			return nil
+		}
+		return judgeSpike(Spike{Startup: p.Startup})
+	},
+	Timeline: func(t *measure.Timeline) Findings { return judgeSpike(Spike{t.Startup, &t.View}) },
 }
 
 // Spike is a start-up, with the timeline that shows it if one does.
@@ -38,7 +52,8 @@ func judgeSpike(s Spike) Findings {
 	if s.Ongoing {
 		f.Weight = float64(s.Use)
 	}
-	if s.Ongoing || s.Stretched || s.Counted == measure.CountedAsLoad {
+	unwatched := s.HPA == nil || s.Counted == measure.MayHaveCounted
+	if s.Ongoing && unwatched || (s.Ongoing || s.past != nil) && s.ReachesHPA() {
 		f.Severity = report.Warning
 	}
 	return Findings{f}
@@ -46,7 +61,34 @@ func judgeSpike(s Spike) Findings {
 
 // ReachesHPA reports whether the HPA takes the spike for load, or is about to.
 func (s Spike) ReachesHPA() bool {
-	return s.Counted == measure.CountedAsLoad || s.Counted == measure.NotCountedYet
+	return (s.Counted == measure.CountedAsLoad || s.Counted == measure.NotCountedYet) && !s.outwaited()
+}
+
+// Window is a scale-up window that allows for the spike, and for the samples that still hold it.
+func (s Spike) Window() time.Duration {
+	return time.Minute * time.Duration(math.Ceil(max(s.Lasted.Minutes()+1, 2)))
+}
+
+func (s Spike) outwaited() bool { return s.HPA != nil && s.HPA.Up.Window >= s.Window() }
+
+// alertWait is twice the longest start-up, which is only known from below, and a minute for the alert's own rate.
+// One that is not over gets the five minutes for which it would count as a start-up.
+func (s Spike) alertWait() (minutes int) {
+	longest := s.Lasted
+	if s.past != nil {
+		for _, spike := range s.past.Spikes {
+			longest = max(longest, snapshot.Seconds(spike.Seconds).Duration())
+		}
+	}
+	wait := 2*longest + time.Minute
+	if s.Ongoing {
+		wait = max(wait, 5*time.Minute)
+	}
+	minutes = int(math.Ceil(wait.Minutes()))
+	if minutes > 3 {
+		return (minutes + 4) / 5 * 5
+	}
+	return max(minutes, 2)
 }
 
 // Describe implements Figures. It adds the cause, the limit's part and the HPA's to what was seen.
@@ -59,17 +101,22 @@ func (s Spike) Describe() (t Text) {
 	default:
 		t = describeEndedSpike(s.Startup)
 	}
-	alert := ""
-	if s.Stretched && s.HPA != nil {
-		alert = "An alert on the limit sees each new pod alone; " +
-			"the HPA averages the Ready pods against their request, and so can stay calm."
-	}
-	t.Summary = words.Sentences(t.Summary, triggerSentence(s.Trigger), s.limitSentence(), s.hpaSentence(), alert)
+	t.Summary = words.Sentences(t.Summary, triggerSentence(s.Trigger), s.limitSentence(), s.hpaSentence())
 	if s.ReachesHPA() {
-		t.Advice = append(t.Advice, "Give it a startupProbe or readinessProbe that passes only when the start-up "+
-			"is over, so that the HPA sets it aside.")
+		t.Remedy = "Give it a startupProbe or readinessProbe that passes only when the start-up is over, " +
+			"so that the HPA sets it aside."
 	}
-	t.Advice = append(t.Advice, "Have the alert wait longer than the start-up, or raise the limit to shorten it.")
+	if s.Limit == nil {
+		return t
+	}
+	alert := fmt.Sprintf(`An alert on the limit sees each new pod alone, so have it wait %d min ("for: %[1]dm").`,
+		s.alertWait())
+	if s.Stretched {
+		t.Also = alert
+		t.Advice = []string{"Raise the limit, to shorten the start-up."}
+	} else {
+		t.Advice = []string{alert}
+	}
 	return t
 }
 
@@ -84,9 +131,13 @@ func describeOngoingSpike(s *measure.Startup) Text {
 			s.Container, age, use, against),
 		Evidence: []string{fmt.Sprintf("use %s at age %s; %s", use, age, against)},
 	}
-	if s.Lifetime != nil {
-		t.Summary += fmt.Sprintf(" It has used %.1f CPU-seconds so far.", s.Lifetime.CPUSeconds)
+	if s.Settled == nil {
+		t.Summary += " If that lasts beyond 5 min, it is load."
 	}
+	if s.Lifetime != nil {
+		t.Evidence = append(t.Evidence, fmt.Sprintf("%.1f CPU-seconds so far", s.Lifetime.CPUSeconds))
+	}
+	t.Remedy = "Look again in a few minutes, before you change anything."
 	return t
 }
 
@@ -157,6 +208,8 @@ func (s Spike) hpaSentence() string {
 	switch {
 	case s.HPA == nil:
 		return ""
+	case s.Counted != measure.SetAside && s.outwaited():
+		return "So far the HPA's scale-up window of " + words.Duration(s.HPA.Up.Window) + " outlasts it."
 	case s.Counted == measure.CountedAsLoad && s.Ongoing:
 		return "The HPA counts it as load, because the pod was Ready before it was over."
 	case s.Counted == measure.CountedAsLoad:

@@ -68,7 +68,7 @@ func waitsOnAFullNode(seconds float64) func(*scene) {
 
 func TestAWorkloadsFindingIsSaidOnceWithItsWorstPodFirst(t *testing.T) {
 	s := scenetest.New().Use(100, 850, 950, 100)
-	survey := check.SurveyPods(measure.New(s.Index(), 0), s.Pods, "", nil)
+	survey := check.SurveyPods(measure.New(s.Index(), 0), snapshot.Gather(nil, s.Pods), "", nil)
 	found := withID(survey.Findings, "near-limit")
 	if len(found) != 1 {
 		t.Fatalf("got %d findings", len(found))

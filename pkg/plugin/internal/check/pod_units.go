@@ -27,6 +27,7 @@ var unitSlip = &Check{
 	ID: "unit-slip",
 	Doc: "Warning. A request or limit is 50 whole cores or more, and more than its node has; " +
 		"or a limit is under 10m.",
+	AsWritten: true,
 	Pod: func(p *measure.Pod) (found Findings) {
 		judge := func(container string, r snapshot.Resources) {
 			if slip := slipIn(p, container, r); slip != nil {

@@ -21,8 +21,9 @@ const (
 )
 
 var aboveOneCore = &Check{
-	ID:  "above-one-core",
-	Doc: "Info. Use is above 1000m, so `top` shows more than 100%.",
+	ID:          "above-one-core",
+	Doc:         "Info. Use is above 1000m, so `top` shows more than 100%.",
+	FollowsLoad: true,
 	Pod: func(p *measure.Pod) Findings {
 		use := ptr.Deref(p.View.Usage, 0)
 		if use <= cpu.Core {
@@ -45,6 +46,7 @@ func (f multicorePod) Describe() Text {
 		Headline: "uses more than one core",
 		Summary: "top shows " + words.Percent(*f.PercentOf.Core) + " for this pod's processes together, " +
 			"because its 100% is one core and not the machine.",
+		Symptom:  "So top shows " + words.Percent(*f.PercentOf.Core) + " for a pod.",
 		Evidence: []string{"use " + cpu.Format(*f.Usage) + ", one core 1000m"},
 	}
 	if share := f.PercentOf.NodeCapacity; share != nil {
@@ -68,8 +70,9 @@ func (p multicoreProcess) Describe() Text {
 }
 
 var aboveRequest = &Check{
-	ID:  "above-request",
-	Doc: "Info. Use is above the request, which is allowed.",
+	ID:          "above-request",
+	Doc:         "Info. Use is above the request, which is allowed.",
+	FollowsLoad: true,
 	Pod: func(p *measure.Pod) Findings {
 		share := ptr.Deref(p.View.PercentOf.Request, 0)
 		if share <= 100 {
@@ -93,6 +96,7 @@ func (r requestUse) text(headline, consequence string) Text {
 	return Text{
 		Headline: headline,
 		Summary:  fmt.Sprintf("The pod uses %s of its %s request. %s", words.Percent(r.percent), request, consequence),
+		Symptom:  fmt.Sprintf("So a pod uses %s of its %s request.", words.Percent(r.percent), request),
 		Evidence: []string{"use " + cpu.Format(r.usage) + ", request " + request},
 	}
 }

@@ -19,6 +19,12 @@ type Pod struct {
 	Findings
 }
 
+// Workload is a workload with the findings that the answer lists about its pods and its HPA.
+type Workload struct {
+	*measure.Workload
+	Findings
+}
+
 // Timeline is a timeline with its findings.
 type Timeline struct {
 	*measure.Timeline

@@ -1,13 +1,18 @@
 package check
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // Survey is the subjects that one question is about, each with its findings.
 type Survey struct {
-	Cluster    *measure.Cluster
+	Cluster *measure.Cluster
+	// Workloads are worst first. Pods that were picked by name each stand for themselves.
+	Workloads  []Workload
 	Pods       []Pod
 	HPAs       []HPA
 	Timelines  []Timeline
@@ -21,25 +26,33 @@ type Survey struct {
 	Hypothetical bool
 }
 
-// SurveyPods has the pods, worst first, and the HPAs that count them. focus may name a container.
-func SurveyPods(cluster *measure.Cluster, pods []*snapshot.Pod, focus string, past []*measure.Timeline) *Survey {
-	measured := cluster.Pods(pods, focus, past)
-	s := &Survey{
-		Cluster:   cluster,
-		Pods:      worstPodsFirst(Pods(measured)),
-		HPAs:      HPAs(cluster.Counting(measured...)),
-		Timelines: timelines(past),
+// SurveyPods has the pods, worst first, their workloads, and the HPAs that count them. focus may name a container.
+func SurveyPods(cluster *measure.Cluster, found snapshot.Found, focus string, past []*measure.Timeline) *Survey {
+	measured := cluster.Pods(found.Pods, focus, past)
+	workloads, hpas := cluster.Workloads(found.Groups, measured), cluster.Counting(measured...)
+	for _, w := range workloads {
+		if len(w.Members) == 0 && w.HPA != nil && !slices.Contains(hpas, w.HPA) {
+			hpas = append(hpas, w.HPA)
+		}
 	}
+	s := &Survey{Cluster: cluster, Pods: worstPodsFirst(Pods(measured)), HPAs: HPAs(hpas), Timelines: timelines(past)}
 	s.Findings = Merge(oncePerWorkload(s.Pods), All(s.HPAs)).withPast(s.Timelines)
+	s.Workloads = s.Findings.byWorkload(workloads)
 	return s
 }
 
 // SurveyHPAs has the HPAs, worst first, and those findings about their pods that explain a reading.
+// A single HPA has its workload too.
 func SurveyHPAs(cluster *measure.Cluster, hpas []*snapshot.HPA, focus string, past []*measure.Timeline) *Survey {
 	s := &Survey{Cluster: cluster, HPAs: HPAs(cluster.HPAs(hpas)), Timelines: timelines(past)}
-	pods := Pods(cluster.Pods(cluster.CountedBy(hpas), focus, past))
-	explaining := oncePerWorkload(pods).Where(func(f *Finding) bool { return f.Check.ExplainsHPA })
+	measured := cluster.Pods(cluster.CountedBy(hpas), focus, past)
+	explaining := oncePerWorkload(Pods(measured)).Where(func(f *Finding) bool { return f.Check.ExplainsHPA })
 	s.Findings = Merge(All(s.HPAs), explaining).withPast(s.Timelines)
+	if len(hpas) == 1 {
+		if w := cluster.ScaledBy(s.HPAs[0].HPA, measured); w != nil {
+			s.Workloads = []Workload{{w, s.Findings}}
+		}
+	}
 	return s
 }
 
@@ -75,4 +88,38 @@ func SurveyPaste(cluster *measure.Cluster, given measure.Given, budget *int64) *
 func Leading[S Listing | Cgroup](subjects []S) []S {
 	const most = 20
 	return subjects[:min(len(subjects), most)]
+}
+
+// PodsWorstFirst are the pods of the workloads or else of the HPAs, in their order.
+func (s *Survey) PodsWorstFirst() (pods []*snapshot.Pod) {
+	place := map[*measure.Pod]int{}
+	for i, w := range s.Workloads {
+		for _, p := range w.Members {
+			place[p] = i
+		}
+	}
+	byWorkload := func(x, y Pod) int { return cmp.Compare(place[x.Pod], place[y.Pod]) }
+	for _, p := range slices.SortedStableFunc(slices.Values(s.Pods), byWorkload) {
+		pods = append(pods, p.Pod.Pod)
+	}
+	if len(pods) > 0 {
+		return pods
+	}
+	seen := map[*snapshot.Pod]bool{}
+	for _, h := range s.HPAs {
+		for _, pod := range h.Selected {
+			if !seen[pod] {
+				seen[pod], pods = true, append(pods, pod)
+			}
+		}
+	}
+	return pods
+}
+
+// NodesWorstFirst are in the order of the view.
+func (s *Survey) NodesWorstFirst() (nodes []*measure.Node) {
+	for _, n := range WorstNodesFirst(s.Nodes) {
+		nodes = append(nodes, n.Node)
+	}
+	return nodes
 }

@@ -24,7 +24,7 @@ func (c *Client) ReadHPAs(
 	defer r.cancel()
 
 	// Even one HPA needs the others of its namespace: two that share pods both stop.
-	all, err := r.listHPAs(ctx, q.Namespace)
+	all, err := r.listHPAs(ctx, scope{namespace: q.Namespace})
 	if err != nil {
 		return nil, nil, r.essential("HPAs", err)
 	}
@@ -45,6 +45,10 @@ func (c *Client) ReadHPAs(
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(wanted) == 1 { // even with -A, the other namespaces have no part in it
+		q.Namespace = wanted[0].Namespace
+		all = slices.DeleteFunc(all, func(hpa *snapshot.HPA) bool { return hpa.Namespace != q.Namespace })
+	}
 	r.readBesideHPAs(ctx, q.Namespace, wanted)
 	a := r.readTargets(ctx, q.Namespace, all, wanted)
 	r.readCustomTargets(ctx, a, func(hpa *snapshot.HPA) bool {
@@ -54,19 +58,22 @@ func (c *Client) ReadHPAs(
 	r.readAroundHPAs(ctx, q.Namespace, a, wanted)
 	if len(wanted) == 1 {
 		r.readStartUps(ctx, wanted[0], options.Past)
+		r.readProbeFailures(ctx, q.Namespace, r.facts.Snapshot().Pods, true)
 	}
 	if options.NodeRoom {
 		pods := r.facts.Snapshot().Pods
 		r.readNodesOf(ctx, pods)
 		r.readNodeRoom(ctx, pods, true)
+	} else if len(wanted) == 1 {
+		r.readSizesOfNodes(ctx, nodeNames(r.facts.Snapshot().Pods))
 	}
 	s, err := r.finish(ctx)
 	return s, wanted, err
 }
 
 // listHPAs tries the versions newest first, which needs no discovery.
-func (c *Client) listHPAs(ctx context.Context, namespace string) (hpas []*snapshot.HPA, err error) {
-	api, in := builtIn(snapshot.HPAKind), scope{namespace: namespace}
+func (c *Client) listHPAs(ctx context.Context, in scope) (hpas []*snapshot.HPA, err error) {
+	api := builtIn(snapshot.HPAKind)
 	api.version = "v2"
 	err = list(ctx, c, api, in, func(page *autoscalingv2.HorizontalPodAutoscalerList) error {
 		for i := range page.Items {
@@ -118,7 +125,7 @@ func (r *reading) readAroundHPAs(ctx context.Context, namespace string, a *autos
 			listed = append(listed, pod)
 		}
 	}
-	for _, hpa := range slices.Concat(hpas, a.selecting(listed)) {
+	for _, hpa := range slices.Concat(hpas, a.concerning(snapshot.Found{Pods: listed})) {
 		r.facts.AddHPA(hpa)
 		if w := a.targets[hpa]; w != nil {
 			r.facts.AddWorkload(w)
@@ -194,27 +201,4 @@ func (r *reading) readVPAs(ctx context.Context, namespace string) {
 		r.facts.AddGap(gapFor(snapshot.TopicHPAInput, what, "list "+vpasAPI.plural, err))
 	}
 	r.facts.Update(func(s *snapshot.Snapshot) { s.VPAs = vpas })
-}
-
-func (r *reading) readRescales(ctx context.Context, namespace string, hpas []*snapshot.HPA) {
-	in := scope{namespace: namespace, fields: "involvedObject.kind=HorizontalPodAutoscaler,reason=SuccessfulRescale"}
-	if len(hpas) == 1 {
-		in.namespace = hpas[0].Namespace
-		in.fields += ",involvedObject.name=" + hpas[0].Name
-	}
-	if err := r.readEvents(ctx, in); err != nil {
-		const what = "the HPA's recent changes, which count against its rate limits"
-		r.facts.AddGap(gapFor(snapshot.TopicHPAInput, what, "list events", err))
-	}
-}
-
-func (r *reading) readEvents(ctx context.Context, in scope) error {
-	return list(ctx, r.Client, eventsAPI, in, func(page *corev1.EventList) error {
-		r.facts.Update(func(s *snapshot.Snapshot) {
-			for i := range page.Items {
-				s.Events = append(s.Events, convert.Event(&page.Items[i]))
-			}
-		})
-		return nil
-	})
 }

@@ -17,7 +17,7 @@ const acceptMetadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s
 func (c *Client) ListNames(ctx context.Context, kind snapshot.BuiltIn, namespace string) ([]string, error) {
 	var names []string
 	if kind == snapshot.HPAKind { // its version depends on the server's
-		hpas, err := c.listHPAs(ctx, namespace)
+		hpas, err := c.listHPAs(ctx, scope{namespace: namespace})
 		for _, hpa := range hpas {
 			names = append(names, hpa.Name)
 		}
@@ -38,7 +38,11 @@ func (c *Client) ListNames(ctx context.Context, kind snapshot.BuiltIn, namespace
 }
 
 // FindPodSpecs reads the pods that the query asks for, without their usage or surroundings.
-func (c *Client) FindPodSpecs(ctx context.Context, q snapshot.Query) ([]*snapshot.Pod, error) {
+func (c *Client) FindPodSpecs(ctx context.Context, q snapshot.Query) (snapshot.Found, error) {
+	q, err := c.locate(ctx, q)
+	if err != nil {
+		return snapshot.Found{}, err
+	}
 	ctx, r := c.begin(ctx)
 	defer r.cancel()
 	r.giveUpMetrics()

@@ -31,6 +31,10 @@ func nodeNames(pods []*snapshot.Pod) []string {
 func (r *reading) readNodesOf(ctx context.Context, pods []*snapshot.Pod) {
 	names := nodeNames(pods)
 	r.readMetricsOfNodes(names)
+	r.readSizesOfNodes(ctx, names)
+}
+
+func (r *reading) readSizesOfNodes(ctx context.Context, names []string) {
 	if len(names) > maxSingleReads {
 		r.background.Go(func() { r.noteNodeSizeGap("list", r.listNodes(ctx, scope{})) })
 		return

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -60,6 +61,11 @@ func (r resource) ref(name string) snapshot.Ref {
 	return snapshot.Ref{Group: r.group, Kind: r.kind, Name: name}
 }
 
+// typeMeta is for the items of a list, which lack it.
+func (r resource) typeMeta() metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: path.Join(r.group, r.version), Kind: r.kind}
+}
+
 // resourceOf finds where a reference's kind is served. Like the HPA controller, it ignores the version.
 func (c *Client) resourceOf(ref snapshot.Ref) (resource, error) {
 	if kind, ok := snapshot.BuiltInOf(ref); ok {
@@ -80,6 +86,8 @@ func (c *Client) resourceOf(ref snapshot.Ref) (resource, error) {
 func (c *Client) resourceNamed(typed string) (resource, error) {
 	if kind, ok := snapshot.BuiltInNamed(typed); ok {
 		return builtIn(kind), nil
+	} else if snapshot.ServiceKind.Named(typed) {
+		return servicesAPI, nil
 	}
 	mapper, err := c.mapper()
 	if err != nil {

@@ -19,16 +19,17 @@ const (
 // SamplePods is ReadPods with use and throttling measured over a window from now, from the kubelets' counters.
 func (c *Client) SamplePods(
 	ctx context.Context, q snapshot.Query, options Options, window time.Duration,
-) (*snapshot.Snapshot, []*snapshot.Pod, error) {
+) (*snapshot.Snapshot, snapshot.Found, error) {
 	start := time.Now()
-	facts, pods, err := c.ReadPods(ctx, q, options)
+	facts, found, err := c.ReadPods(ctx, q, options)
 	if err != nil {
-		return nil, nil, err
+		return nil, found, err
 	}
-	watched := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return len(pod.Cgroups()) == 0 })
+	unread := func(pod *snapshot.Pod) bool { return len(pod.Cgroups()) == 0 }
+	watched := slices.DeleteFunc(slices.Clone(found.Pods), unread)
 	facts.Sampled = true
 	if len(watched) == 0 {
-		return facts, pods, nil
+		return facts, found, nil
 	}
 	end, stop := c.countDown(ctx, window)
 	for time.Now().Before(end) || !allRefreshed(watched) && time.Since(end) < kubeletRefresh {
@@ -40,14 +41,14 @@ func (c *Client) SamplePods(
 	stop()
 
 	// Read again, because pods come, go and restart meanwhile.
-	if facts, pods, err = c.ReadPods(ctx, q, options); err != nil {
-		return nil, nil, err
+	if facts, found, err = c.ReadPods(ctx, q, options); err != nil {
+		return nil, found, err
 	}
 	earlier := map[snapshot.Key]*snapshot.Pod{}
 	for _, pod := range watched {
 		earlier[pod.Key] = pod
 	}
-	for _, pod := range pods {
+	for _, pod := range found.Pods {
 		if before := earlier[pod.Key]; before != nil {
 			pod.KeepCounters(before, keptReadings)
 		}
@@ -56,7 +57,7 @@ func (c *Client) SamplePods(
 		}
 	}
 	facts.Sampled = true
-	return facts, pods, nil
+	return facts, found, nil
 }
 
 func (c *Client) pollKubelets(ctx context.Context, pods []*snapshot.Pod) {

@@ -12,10 +12,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-var servicesAPI = resource{"", "v1", "services", "Service"}
+var servicesAPI = builtIn(snapshot.ServiceKind)
 
 // prometheusName matches the query services of the usual charts and operators, and not their exporters.
 var prometheusName = regexp.MustCompile(

@@ -116,9 +116,9 @@ func mayScale(hpa *snapshot.HPA, pods []*snapshot.Pod) bool {
 	})
 }
 
-// selecting returns the HPAs that count any of the pods.
-func (a *autoscalers) selecting(pods []*snapshot.Pod) []*snapshot.HPA {
-	among := &snapshot.Snapshot{Pods: pods}
+// concerning returns the HPAs that count any of the pods, or that scale a named workload, which may have none.
+func (a *autoscalers) concerning(found snapshot.Found) []*snapshot.HPA {
+	among := &snapshot.Snapshot{Pods: found.Pods}
 	for _, w := range a.targets {
 		if w != nil {
 			among.Workloads = append(among.Workloads, w)
@@ -126,6 +126,6 @@ func (a *autoscalers) selecting(pods []*snapshot.Pod) []*snapshot.HPA {
 	}
 	index := snapshot.NewIndex(among)
 	return slices.DeleteFunc(slices.Clone(a.hpas), func(hpa *snapshot.HPA) bool {
-		return len(index.Selected(hpa.Namespace, hpa.Target)) == 0
+		return len(index.Selected(hpa.Namespace, hpa.Target)) == 0 && !found.Scales(hpa)
 	})
 }

@@ -20,7 +20,7 @@ func startedRecently(pod *snapshot.Pod) bool {
 
 // readTriggers reads what tells a rollout from a scale-up: for a few Deployments with new pods, or with past for
 // any few. It leaves no gap, because a finding names only a cause that it knows.
-func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past bool) {
+func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past bool) (read bool) {
 	index := snapshot.NewIndex(r.facts.WithoutPods())
 	selectors := map[snapshot.Key]string{}
 	for _, pod := range pods {
@@ -33,17 +33,22 @@ func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past b
 		}
 	}
 	if len(selectors) > maxSingleReads {
-		return
+		return false
 	}
-	const scalingEventsOf = "involvedObject.kind=Deployment,reason=ScalingReplicaSet,involvedObject.name="
 	for deployment, selector := range selectors {
 		r.briefly(ctx, func(ctx context.Context) {
 			_ = r.readRevisions(ctx, scope{namespace: deployment.Namespace, labels: selector})
 		})
-		r.briefly(ctx, func(ctx context.Context) {
-			_ = r.readEvents(ctx, scope{namespace: deployment.Namespace, fields: scalingEventsOf + deployment.Name})
-		})
+		r.readScalings(ctx, deployment)
 	}
+	return len(selectors) > 0
+}
+
+func (r *reading) readScalings(ctx context.Context, deployment snapshot.Key) {
+	const scalingEventsOf = "involvedObject.kind=Deployment,reason=ScalingReplicaSet,involvedObject.name="
+	r.briefly(ctx, func(ctx context.Context) {
+		_ = r.readEvents(ctx, scope{namespace: deployment.Namespace, fields: scalingEventsOf + deployment.Name}, nil)
+	})
 }
 
 func (r *reading) readRevisions(ctx context.Context, in scope) error {

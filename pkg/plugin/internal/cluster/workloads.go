@@ -2,54 +2,14 @@ package cluster
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
-
-// findWorkload reads the workload of a TYPE/NAME.
-func (c *Client) findWorkload(
-	ctx context.Context, namespace string, target snapshot.Target,
-) (*snapshot.Workload, error) {
-	api, err := c.resourceNamed(target.Type)
-	if err != nil {
-		return nil, err
-	}
-	typeName := target.Type + "/" + target.Name
-	w, err := c.getWorkload(ctx, api, namespace, target.Name)
-	if apierrors.IsNotFound(err) {
-		return nil, c.workloadNotFound(ctx, api, namespace, target)
-	} else if err != nil {
-		return nil, c.essential(typeName, err)
-	}
-	if w.Selector == "" && w.Kind != "CronJob" {
-		return nil, fmt.Errorf("%s does not say which pods are its own; select them with -l", typeName)
-	}
-	return w, nil
-}
-
-func (c *Client) workloadNotFound(ctx context.Context, api resource, namespace string, target snapshot.Target) error {
-	var names []string
-	// A failure here only costs the suggestion.
-	_ = list(ctx, c, api, scope{namespace: namespace}, func(page *jsonList[metav1.PartialObjectMetadata]) error {
-		for _, item := range page.Items {
-			names = append(names, item.Name)
-		}
-		return nil
-	})
-	if slices.Contains(names, target.Name) {
-		typeName := target.Type + "/" + target.Name
-		return fmt.Errorf("%s is not a workload: it has no /scale to name its pods; select them with -l", typeName)
-	}
-	return snapshot.NotFound(target.Type, snapshot.Key{Namespace: namespace, Name: target.Name}, names)
-}
 
 // getWorkload reads a built-in workload whole, for its template and owners. Of any other kind,
 // only /scale says which pods the HPA counts.
@@ -96,7 +56,7 @@ func (c *Client) listWorkloads(
 	}
 	return list(ctx, c, api, scope{namespace: namespace}, func(page *jsonList[convert.WorkloadObject]) error {
 		for i := range page.Items {
-			page.Items[i].TypeMeta = metav1.TypeMeta{APIVersion: api.group + "/" + api.version, Kind: api.kind}
+			page.Items[i].TypeMeta = api.typeMeta()
 			if err := emit(convert.Workload(&page.Items[i])); err != nil {
 				return err
 			}

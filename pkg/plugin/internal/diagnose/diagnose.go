@@ -23,7 +23,7 @@ type Options struct {
 	Container  string
 	WhatIf     *whatif.Change
 	Connection advise.Connection
-	// ShownFindings, unless zero, is how many findings the view has room for. Only those get their fixes tried.
+	// ShownFindings, unless zero, is how many causes the view has room for. Only those get their fixes tried.
 	ShownFindings int
 	// Since asks for timelines, of at most this length.
 	Since        time.Duration
@@ -41,11 +41,11 @@ type Pasted struct {
 }
 
 // Pods explains the given pods of the snapshot, and the HPAs that count them.
-func Pods(index *snapshot.Index, pods []*snapshot.Pod, options Options) (r *report.Report, err error) {
-	cluster := measure.New(index, options.NodeCPUs)
-	survey := check.SurveyPods(cluster, pods, options.Container, cluster.Timelines(pods, options.past()))
-	r = narrate.Pods(survey, options.Since)
-	r.Findings, r.Trends = advised(survey, options), cluster.PodTrends(pods)
+func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *report.Report, err error) {
+	cluster, pods := measure.New(index, options.NodeCPUs), found.Pods
+	survey := check.SurveyPods(cluster, found, options.Container, cluster.Timelines(pods, options.past()))
+	r = reportOn(survey, options, func() *report.Report { return narrate.Pods(survey, options.Since) })
+	r.Trends = cluster.PodTrends(survey.PodsWorstFirst())
 	if options.WhatIf != nil {
 		r.WhatIf, err = tryEach(cluster, whatif.SubjectsOfPods(cluster, pods, options.Container), options)
 	}
@@ -59,8 +59,8 @@ func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) (r *repo
 	onlySampled := func(pod *snapshot.Pod) bool { return pod.Origin == snapshot.FromUsage }
 	described := slices.DeleteFunc(slices.Clone(pods), onlySampled)
 	survey := check.SurveyHPAs(cluster, hpas, options.Container, cluster.Timelines(described, options.past()))
-	r = narrate.HPAs(survey, options.Since)
-	r.Findings, r.Trends = advised(survey, options), cluster.PodTrends(pods)
+	r = reportOn(survey, options, func() *report.Report { return narrate.HPAs(survey, options.Since) })
+	r.Trends = cluster.PodTrends(survey.PodsWorstFirst())
 	if options.WhatIf != nil {
 		r.WhatIf, err = tryEach(cluster, whatif.SubjectsOfHPAs(survey.HPAs), options)
 	}
@@ -70,39 +70,39 @@ func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) (r *repo
 // Nodes explains the given nodes of the snapshot. budget is the most that one's requests may add up to, or nil.
 func Nodes(index *snapshot.Index, nodes []*snapshot.Node, options Options, budget *int64) *report.Report {
 	cluster := measure.New(index, options.NodeCPUs)
-	measured := cluster.Nodes(nodes, budget)
-	survey := check.SurveyNodes(cluster, measured)
-	r := narrate.Nodes(survey)
-	r.Findings, r.Trends = advised(survey, options), cluster.NodeTrends(measured)
+	survey := check.SurveyNodes(cluster, cluster.Nodes(nodes, budget))
+	r := reportOn(survey, options, func() *report.Report { return narrate.Nodes(survey) })
+	r.Trends = cluster.NodeTrends(survey.NodesWorstFirst())
 	return r
 }
 
 // ControlPlane explains the control plane, or only one component of it.
 func ControlPlane(index *snapshot.Index, only snapshot.Component, options Options) *report.Report {
 	survey := check.SurveyControlPlane(measure.New(index, options.NodeCPUs), only)
-	r := narrate.ControlPlane(survey, only)
-	r.Findings = advised(survey, options)
-	return r
+	return reportOn(survey, options, func() *report.Report { return narrate.ControlPlane(survey, only) })
 }
 
 // Explain gives each thing in a paste the analysis that its own command would.
 func Explain(index *snapshot.Index, options Options, given Pasted) *report.Report {
 	survey := check.SurveyPaste(measure.New(index, options.NodeCPUs), given.Given, given.Budget)
-	r := narrate.Explain(survey)
-	r.Findings = advised(survey, options)
-	return r
+	return reportOn(survey, options, func() *report.Report { return narrate.Explain(survey) })
 }
 
-// advised words each finding as soon as its fixes are tried, so that only one finding's trials are held at a time.
-func advised(survey *check.Survey, options Options) []report.Finding {
+// reportOn finds the causes before anything is told, because the answer names them. It words each finding as soon
+// as its fixes are tried, so that only one finding's trials are held at a time.
+func reportOn(survey *check.Survey, options Options, tell func() *report.Report) *report.Report {
 	advisor := advise.New(survey.Cluster, options.Connection)
-	findings := make([]report.Finding, len(survey.Findings))
-	for i, f := range survey.Findings {
-		var tried []advise.Advice
-		if options.ShownFindings == 0 || i < options.ShownFindings {
-			tried = advisor.For(f)
-		}
-		findings[i] = narrate.Finding(f, tried)
+	advisor.TieSymptoms(survey.Findings)
+	shown := map[*check.Finding]bool{}
+	for i, cause := range survey.Findings.Causes() {
+		shown[cause] = options.ShownFindings == 0 || i < options.ShownFindings
 	}
-	return findings
+	r := tell()
+	r.Findings = narrate.Findings(survey.Findings, func(f *check.Finding) []advise.Advice {
+		if !shown[f] {
+			return nil
+		}
+		return advisor.For(f)
+	})
+	return r
 }

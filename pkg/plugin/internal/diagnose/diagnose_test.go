@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scenetest"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 func TestMain(m *testing.M) {
@@ -22,7 +23,7 @@ type scene = scenetest.Scene
 
 func diagnosed(t rapid.TB, s *scene, options diagnose.Options) *report.Report {
 	t.Helper()
-	r, err := diagnose.Pods(s.Index(), s.Pods, options)
+	r, err := diagnose.Pods(s.Index(), snapshot.Gather(nil, s.Pods), options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,8 +2,8 @@ package diagnose
 
 import (
 	"fmt"
-	"slices"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/narrate"
@@ -18,14 +18,18 @@ func tryEach(cluster *measure.Cluster, subjects []whatif.Subject, options Option
 	}
 	change := *options.WhatIf
 	change.Container = options.Container
-	w := &report.WhatIf{Findings: []report.Finding{}}
+	w := &report.WhatIf{}
+	var findings check.Findings
 	for _, subject := range subjects {
 		trial, err := whatif.Try(cluster, subject.Scene, change)
 		if err != nil {
 			return nil, fmt.Errorf("--what-if on %s %s: %w", subject.Object.Kind, subject.Object.Name, err)
 		}
-		narrate.AddTrial(w, subject.Object, trial, subject.SurveyAfter(trial))
+		then := subject.SurveyAfter(trial)
+		advise.New(then.Cluster, nil).TieSymptoms(then.Findings)
+		narrate.AddTrial(w, subject.Object, trial, then)
+		findings = append(findings, then.Findings...)
 	}
-	slices.SortStableFunc(w.Findings, func(x, y report.Finding) int { return check.WorseFirst(x.Severity, y.Severity) })
+	w.Findings = narrate.Findings(check.Merge(findings), func(*check.Finding) []advise.Advice { return nil })
 	return w, nil
 }

@@ -111,7 +111,7 @@ func (c *Collector) addPod(pod *snapshot.Pod) error {
 }
 
 func (c *Collector) addService(service *corev1.Service) error {
-	c.builder.Update(func(s *snapshot.Snapshot) { s.Services = append(s.Services, convert.Service(service)) })
+	c.builder.AddService(convert.Service(service))
 	return nil
 }
 

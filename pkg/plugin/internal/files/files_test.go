@@ -74,7 +74,7 @@ func FuzzRead(f *testing.F) {
 		}
 		change := &whatif.Change{Load: new(3.0), Replicas: new(int32(3))}
 		for _, options := range []diagnose.Options{{Since: time.Hour}, {WhatIf: change}} {
-			if r, err := diagnose.Pods(index, facts.Pods, options); err == nil {
+			if r, err := diagnose.Pods(index, snapshot.Gather(nil, facts.Pods), options); err == nil {
 				show(render.Pods, r)
 			}
 			if r, err := diagnose.HPAs(index, facts.HPAs, options); err == nil {

@@ -21,7 +21,7 @@ type Cluster struct {
 
 	selection selection
 	residents func() residents
-	workloads func() map[report.Object]*Workload
+	peers     func() map[report.Object]*Peers
 	hpas      map[*snapshot.HPA]*HPA
 	nodes     map[*snapshot.Node]*Node
 }
@@ -34,7 +34,7 @@ func New(facts *snapshot.Index, nodeCPUs int64) *Cluster {
 		NodeCPUs:  nodeCPUs,
 		selection: selectionOf(facts),
 		residents: sync.OnceValue(func() residents { return residentsOf(facts.Snapshot) }),
-		workloads: sync.OnceValue(func() map[report.Object]*Workload { return workloadsOf(facts.Snapshot) }),
+		peers:     sync.OnceValue(func() map[report.Object]*Peers { return peersOf(facts.Snapshot) }),
 		hpas:      map[*snapshot.HPA]*HPA{},
 		nodes:     map[*snapshot.Node]*Node{},
 	}

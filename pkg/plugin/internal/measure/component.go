@@ -130,6 +130,12 @@ func (k *Component) measureCalls(window float64) {
 	})
 }
 
+// Any client is caught now and then, so one is named only if it is seen this often.
+const (
+	fewestHits       = 3
+	leastHitsPercent = 5
+)
+
 func (k *Component) measureClients(window float64) {
 	p, v := k.Process, &k.View
 	for _, flow := range p.Flows {
@@ -143,7 +149,11 @@ func (k *Component) measureClients(window float64) {
 	busiestFirst(v.FlowSchemas, func(f report.FlowSchema) float64 { return f.PerSecond + f.RejectedPerSecond })
 	v.Dumps = p.Dumps
 	for _, client := range p.Clients {
-		v.Clients = append(v.Clients, report.Client(client))
+		if client.Hits >= fewestHits && 100*client.Hits >= leastHitsPercent*p.Dumps {
+			v.Clients = append(v.Clients, report.Client(client))
+		} else {
+			v.UnnamedClients++
+		}
 	}
 	busiestFirst(v.Clients, func(client report.Client) int { return client.Hits })
 }

@@ -3,6 +3,7 @@ package measure
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,14 +17,20 @@ type scaling struct {
 	replicaSet string
 	up         bool
 	at         time.Time
+	// to is nil if the message is cut short.
+	to *int32
 }
 
-var scalingMessage = regexp.MustCompile(`Scaled (up|down) replica set (\S+)`)
+var scalingMessage = regexp.MustCompile(`Scaled (up|down) replica set (\S+)(?:.*? to (\d{1,9}))?`)
 
 func scalingsIn(events []snapshot.Event) (steps []scaling) {
 	for _, event := range events {
 		if match := scalingMessage.FindStringSubmatch(event.Message); match != nil {
-			steps = append(steps, scaling{replicaSet: match[2], up: match[1] == "up", at: event.Last})
+			step := scaling{replicaSet: match[2], up: match[1] == "up", at: event.Last}
+			if to, err := strconv.Atoi(match[3]); err == nil {
+				step.to = new(int32(to))
+			}
+			steps = append(steps, step)
 		}
 	}
 	return steps

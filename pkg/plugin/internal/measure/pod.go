@@ -26,11 +26,14 @@ type Pod struct {
 	// NodeUsage is that of its whole machine, or nil.
 	NodeUsage *int64
 	// Peers is nil for a bare or static pod.
-	Peers *Workload
-	// HPA is the first that counts it, or nil.
-	HPA *HPA
+	Peers *Peers
+	// HPA is the first of those that count it, or nil.
+	HPA       *HPA
+	CountedBy []*HPA
 	// Startup is a spike that its counters show, and PastStartup the last that a timeline does. Either may be nil.
 	Startup, PastStartup *Startup
+	// Events are those about its probes.
+	Events []snapshot.Event
 }
 
 // Pods measures the pods. With a focus it leaves out those that lack that container.
@@ -58,6 +61,7 @@ func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
 	if sample := c.Facts.Node(pod.Node).Latest(); sample != nil {
 		p.NodeUsage = new(cpu.Millicores(sample.Nanocores))
 	}
+	p.CountedBy, p.Events = c.HPAs(c.selection.hpas[pod]), c.probeEvents(pod)
 	machine := c.Machine(pod.Node)
 	p.measureWhole(machine)
 	p.measureContainers(machine)

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -14,10 +15,14 @@ const (
 	// recoverableAge is how long lifetime CPU still shows a start-up: the error of rate x age grows with the age.
 	recoverableAge = 30 * time.Minute
 
-	spikeFactor      = 2
-	spikeOfRequest   = 1.5
-	spikeMargin      = 50
-	pastSpikeFactor  = 2.5
+	spikeFactor    = 2
+	spikeOfRequest = 1.5
+	// farAboveRequest is too much for a request that is merely too small.
+	farAboveRequest = 5
+	// A spike is at least this many millicores above what it is set against: half the request, within these.
+	leastSpikeMargin, spikeMargin = 10, 50
+	pastSpikeFactor               = 2.5
+	// pastSpikeSeconds is the least cost at the full margin.
 	pastSpikeSeconds = 3
 
 	promptlyReadyAfter = 10 * time.Second
@@ -50,6 +55,8 @@ type Startup struct {
 
 	// These are from a timeline.
 	Peak, Steady float64
+
+	margin float64
 }
 
 // Lifetime is a container's counters since it started.
@@ -71,7 +78,15 @@ const (
 	NotCountedYet
 )
 
-func isSpike(use, steady float64) bool { return use >= spikeFactor*steady && use-steady >= spikeMargin }
+// marginFor scales with the service, so that a small one's spike shows and a large one's noise does not.
+func marginFor(request, limit *int64) float64 {
+	size := ptr.Deref(cmp.Or(request, limit), 2*spikeMargin)
+	return min(max(float64(size)/2, leastSpikeMargin), spikeMargin)
+}
+
+func isSpike(use, steady, margin float64) bool {
+	return use >= spikeFactor*steady && use-steady >= margin
+}
 
 func (c *Cluster) startup(p *Pod) *Startup {
 	// A Job's work is all start-up, and the control plane's start is no workload's fault.
@@ -94,6 +109,7 @@ func (c *Cluster) startup(p *Pod) *Startup {
 			Age:       age,
 			Request:   ptr.Deref(container.Request, 0),
 			Lifetime:  lifetimeOf(container),
+			margin:    marginFor(container.Request, container.Limit),
 		}
 		use := cpu.ContainerUsage(p.Latest(), container.Name)
 		if s.measureIfOver(use, container.Cgroup) || age < startupAge && s.measureIfOngoing(use, p.Peers) {
@@ -123,7 +139,7 @@ func (s *Startup) measureIfOver(use *int64, cgroup *snapshot.Cgroup) (found bool
 		return false
 	}
 	used, expected := s.Lifetime.CPUSeconds, s.Lifetime.At(*use)
-	if used-expected < pastSpikeSeconds || used < pastSpikeFactor*expected {
+	if used-expected < max(pastSpikeSeconds*s.margin/spikeMargin, 1) || used < pastSpikeFactor*expected {
 		return false
 	}
 	s.Use, s.Cost = *use, used-expected
@@ -136,7 +152,7 @@ func (s *Startup) measureIfOver(use *int64, cgroup *snapshot.Cgroup) (found bool
 }
 
 // measureIfOngoing sets the present use against older replicas or, if there are none, the request.
-func (s *Startup) measureIfOngoing(use *int64, peers *Workload) (found bool) {
+func (s *Startup) measureIfOngoing(use *int64, peers *Peers) (found bool) {
 	if use == nil && s.Lifetime != nil { // too new for the metrics API
 		use = new(int64(cpu.Core * s.Lifetime.CPUSeconds / s.Lifetime.Seconds))
 	}
@@ -147,9 +163,12 @@ func (s *Startup) measureIfOngoing(use *int64, peers *Workload) (found bool) {
 	s.Ongoing, s.Lasted = true, s.Age
 	s.Stretched = ptr.Deref(cpu.Percent(use, s.Limit), 0) >= NearLimitPercent
 	if s.Settled != nil {
-		return isSpike(float64(s.Use), float64(*s.Settled))
+		return isSpike(float64(s.Use), float64(*s.Settled), s.margin)
 	}
-	return s.Request > 0 && float64(s.Use) >= spikeOfRequest*float64(s.Request) && s.Use-s.Request >= spikeMargin
+	// A small request is often exceeded for good, so there the use must also be at the limit, or far above it.
+	excess, plain := float64(s.Use-s.Request), s.Stretched || s.Use >= farAboveRequest*s.Request
+	return s.Request > 0 && float64(s.Use) >= spikeOfRequest*float64(s.Request) &&
+		(excess >= spikeMargin || excess >= s.margin && plain)
 }
 
 func (s *Startup) periodsAtLimit(cgroup *snapshot.Cgroup) float64 {

@@ -56,10 +56,10 @@ func baseline(pods []podCourse) float64 {
 }
 
 // splitCourse separates a pod's start-ups from the rest of its use.
-func splitCourse(pod *podCourse, steady float64) (spikes []courseSpike, settled cpu.Course) {
+func splitCourse(pod *podCourse, steady, margin float64) (spikes []courseSpike, settled cpu.Course) {
 	starting := map[cpu.Interval]bool{}
 	for _, start := range pod.starts {
-		course := startUp(pod.course, start, steady)
+		course := startUp(pod.course, start, steady, margin)
 		if len(course) == 0 || starting[course[0]] {
 			continue
 		}
@@ -73,19 +73,19 @@ func splitCourse(pod *podCourse, steady float64) (spikes []courseSpike, settled 
 
 // startUp is the part of a course that a start raised: from the start, through the spike, to the reading that
 // mixes it with steady use.
-func startUp(course cpu.Course, start, steady float64) cpu.Course {
+func startUp(course cpu.Course, start, steady, margin float64) cpu.Course {
 	from, _ := slices.BinarySearchFunc(course, start+1, func(i cpu.Interval, t float64) int {
 		return cmp.Compare(i.To, t)
 	})
 	course = course[from:]
 	end := slices.IndexFunc(course, func(i cpu.Interval) bool {
-		return isSpike(i.Millicores, steady) || i.From-start > spikeBeginsWithin
+		return isSpike(i.Millicores, steady, margin) || i.From-start > spikeBeginsWithin
 	})
 	if end < 0 || course[end].From-start > spikeBeginsWithin {
 		return nil
 	}
 	young := func(index int) bool { return index < len(course) && course[index].From-start < startupAge.Seconds() }
-	for young(end) && isSpike(course[end].Millicores, steady) {
+	for young(end) && isSpike(course[end].Millicores, steady, margin) {
 		end++
 	}
 	if young(end) {
@@ -98,7 +98,7 @@ func (t *Timeline) measureStartUps() {
 	v, steady := &t.View, baseline(t.pods)
 	var settled cpu.Course
 	for i := range t.pods {
-		spikes, rest := splitCourse(&t.pods[i], steady)
+		spikes, rest := splitCourse(&t.pods[i], steady, marginFor(v.Request, v.Limit))
 		t.spikes = append(t.spikes, spikes...)
 		settled = append(settled, rest...)
 	}

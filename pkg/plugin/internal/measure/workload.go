@@ -1,88 +1,200 @@
 package measure
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Workload is the pods that one object owns, as a measure for each other.
+// Workload is those pods of one object that were asked about, or a pod with no owner.
 type Workload struct {
-	Pods []*snapshot.Pod
-	// Usage is that of the pods that get traffic, lowest first.
-	Usage []int64
-
-	now time.Time
-	// settled is asked for by each new pod, and each answer takes a pass over all of them.
-	settled map[string]*int64
+	snapshot.Group
+	View report.Workload
+	// Members are its measured pods, and Serving those that hold CPU and are not on their way out.
+	Members, Serving []*Pod
+	// Facts is nil if the object itself was not read.
+	Facts *snapshot.Workload
+	// HPA is the one that scales it, or else the first that counts its pods, or nil.
+	HPA    *HPA
+	Recent Recent
 }
 
-// WorkloadOf names the object that a person would edit to change the pod, or is nil.
-func WorkloadOf(pod *snapshot.Pod) *report.Object {
-	if ref := pod.Workload(); ref != nil {
-		return &report.Object{Kind: ref.Kind, Namespace: pod.Namespace, Name: ref.Name}
+// Workloads measures the groups by their measured pods. It leaves out one whose pods were all passed over.
+func (c *Cluster) Workloads(groups []snapshot.Group, measured []*Pod) (workloads []*Workload) {
+	byFacts := make(map[*snapshot.Pod]*Pod, len(measured))
+	for _, p := range measured {
+		byFacts[p.Pod] = p
 	}
-	return nil
-}
-
-// Peers returns the pod's workload, or nil for a bare or static pod.
-func (c *Cluster) Peers(pod *snapshot.Pod) *Workload {
-	if object := WorkloadOf(pod); object != nil {
-		return c.workloads()[*object]
-	}
-	return nil
-}
-
-func workloadsOf(facts *snapshot.Snapshot) map[report.Object]*Workload {
-	workloads := map[report.Object]*Workload{}
-	for _, pod := range facts.Pods {
-		object := WorkloadOf(pod)
-		if object == nil {
+	for _, group := range groups {
+		w := &Workload{Group: group, Facts: c.Facts.Workload(group.Namespace, group.Ref)}
+		for _, pod := range group.Pods {
+			if p := byFacts[pod]; p != nil {
+				w.Members = append(w.Members, p)
+			}
+		}
+		if len(w.Members) == 0 && len(group.Pods) > 0 {
 			continue
 		}
-		w := workloads[*object]
-		if w == nil {
-			w = &Workload{now: facts.CapturedAt, settled: map[string]*int64{}}
-			workloads[*object] = w
-		}
-		w.Pods = append(w.Pods, pod)
-		if usage := Usage(pod); usage != nil && !pod.Deleting && !pod.Ready.IsFalse() {
-			w.Usage = append(w.Usage, *usage)
-		}
-	}
-	for _, w := range workloads {
-		slices.Sort(w.Usage)
+		w.Serving = where(w.Members, func(p *Pod) bool { return !p.Finished() && !p.Deleting })
+		w.HPA = c.hpaOf(w)
+		w.measure(c)
+		w.Recent = c.recent(w)
+		workloads = append(workloads, w)
 	}
 	return workloads
 }
 
-// settledUsage is a container's median use in the Ready pods that are past their start-up, or nil.
-// The workload may be nil.
-func (w *Workload) settledUsage(container string) *int64 {
-	if w == nil {
+// ScaledBy measures what an HPA scales, or is nil if its pods are unknown. It leaves out throttling, which an
+// HPA's view reads only for new pods.
+func (c *Cluster) ScaledBy(h *HPA, measured []*Pod) *Workload {
+	own := where(h.Own, func(pod *snapshot.Pod) bool { return pod.Origin != snapshot.FromUsage })
+	group := snapshot.Group{Object: snapshot.Object{Namespace: h.Namespace, Ref: h.Target}, Pods: own}
+	workloads := c.Workloads([]snapshot.Group{group}, measured)
+	if len(workloads) == 0 || len(own) == 0 && !h.SamplesKnown {
 		return nil
 	}
-	if median, known := w.settled[container]; known {
-		return median
+	v := &workloads[0].View
+	if v.Throttling = nil; v.Busiest != nil {
+		v.Busiest.Throttling = nil
 	}
-	var usage []int64
-	for _, pod := range w.Pods {
-		k, use := pod.Container(container), cpu.ContainerUsage(pod.Latest(), container)
-		if k == nil || use == nil || pod.Deleting || !pod.Ready.IsTrue() {
-			continue
+	return workloads[0]
+}
+
+func (c *Cluster) hpaOf(w *Workload) *HPA {
+	hpas := c.Facts.HPAs
+	if len(w.Members) > 0 {
+		hpas = c.selection.hpas[w.Members[0].Pod]
+	}
+	if i := slices.IndexFunc(hpas, func(h *snapshot.HPA) bool { return w.Is(h.Namespace, h.Target) }); i >= 0 {
+		return c.HPA(hpas[i])
+	} else if len(w.Members) > 0 {
+		return w.Members[0].HPA
+	}
+	return nil
+}
+
+func (w *Workload) measure(c *Cluster) {
+	v := &w.View
+	v.Object = report.Object{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}
+	if w.Facts != nil {
+		v.DesiredReplicas = w.Facts.Replicas
+	}
+	for _, p := range w.Serving {
+		if !p.View.Template {
+			v.Replicas++
 		}
-		if !k.StartedAt.IsZero() && w.now.Sub(k.StartedAt) >= startupAge {
-			usage = append(usage, *use)
+		if p.Phase == snapshot.Running {
+			v.RunningReplicas++
+		}
+		v.HPA, v.Throttling = cmp.Or(v.HPA, p.View.HPA), worseThrottling(v.Throttling, p.Focused().Throttling)
+	}
+	w.measureUse()
+	w.measureRevisions(c.Facts.Revisions)
+	w.measureShares()
+}
+
+func (w *Workload) measureUse() {
+	v, sampled := &w.View, sampledAmong(w.Serving)
+	v.SampledReplicas, v.Usage = len(sampled), meanUse(sampled)
+	for _, p := range sampled {
+		if figures := p.Focused(); v.Busiest == nil || *figures.Usage > *v.Busiest.Usage {
+			v.Busiest = &report.Busiest{Name: p.Name, Figures: figures}
+		}
+		if ptr.Deref(p.View.WindowSeconds, 0) > ptr.Deref(v.WindowSeconds, 0) {
+			v.WindowSeconds = p.View.WindowSeconds
+		}
+		if v.Timestamp.IsZero() || p.View.Timestamp.Before(v.Timestamp) {
+			v.Timestamp = p.View.Timestamp
 		}
 	}
-	var median *int64
-	if len(usage) > 0 {
-		slices.Sort(usage)
-		median = &usage[len(usage)/2]
+}
+
+func sampledAmong(pods []*Pod) []*Pod {
+	return where(pods, func(p *Pod) bool { return p.Focused().Usage != nil })
+}
+
+// meanUse is rounded down, like the HPA's. It is nil if no pod has a sample.
+func meanUse(pods []*Pod) *int64 {
+	var total, sampled int64
+	for _, p := range pods {
+		if usage := p.Focused().Usage; usage != nil {
+			total, sampled = total+*usage, sampled+1
+		}
 	}
-	w.settled[container] = median
-	return median
+	if sampled == 0 {
+		return nil
+	}
+	return new(total / sampled)
+}
+
+// measureRevisions goes by the ReplicaSets' numbers or, without them, by whose first pod started last.
+func (w *Workload) measureRevisions(known []snapshot.Revision) {
+	differs := func(p *Pod) bool { return p.Revision() != w.Serving[0].Revision() }
+	if !slices.ContainsFunc(w.Serving, differs) {
+		return
+	}
+	revisions := groupBy(w.Serving, (*Pod).Revision)
+	number := func(pods []*Pod) int {
+		i := slices.IndexFunc(known, func(r snapshot.Revision) bool {
+			return r.Namespace == w.Namespace && pods[0].Owner != nil && r.Name == pods[0].Owner.Name
+		})
+		if i < 0 {
+			return 0
+		}
+		return known[i].Number
+	}
+	allNumbered := !slices.ContainsFunc(revisions, func(pods []*Pod) bool { return number(pods) == 0 })
+	slices.SortStableFunc(revisions, func(x, y []*Pod) int {
+		if allNumbered {
+			return cmp.Compare(number(y), number(x))
+		}
+		return firstStart(y).Compare(firstStart(x))
+	})
+	age := report.NewRevision
+	for _, pods := range revisions {
+		revision := report.Revision{Hash: pods[0].Revision(), Age: age, Pods: len(pods), Usage: meanUse(pods)}
+		w.View.Revisions = append(w.View.Revisions, revision)
+		for _, p := range pods {
+			p.View.Age = age
+		}
+		age = report.OldRevision
+	}
+}
+
+// firstStart takes a pod that has not started as the newest.
+func firstStart(pods []*Pod) time.Time {
+	first := pods[0].Now
+	for _, p := range pods {
+		if !p.StartedAt.IsZero() && p.StartedAt.Before(first) {
+			first = p.StartedAt
+		}
+	}
+	return first
+}
+
+func where[T any](all []T, keep func(T) bool) (kept []T) {
+	for _, item := range all {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// groupBy keeps the order of first appearance.
+func groupBy[T any, K comparable](all []T, key func(T) K) (groups [][]T) {
+	place := map[K]int{}
+	for _, item := range all {
+		k := key(item)
+		if _, begun := place[k]; !begun {
+			place[k], groups = len(groups), append(groups, nil)
+		}
+		groups[place[k]] = append(groups[place[k]], item)
+	}
+	return groups
 }

@@ -4,24 +4,26 @@ import (
 	"cmp"
 	"fmt"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// triedAdvice has the first way to make each fix, and then the other ways.
-func triedAdvice(tried []advise.Advice) []report.Advice {
+// triedAdvice has the first way to make each fix, and then the other ways. remedy stands in for a fix that has no
+// words of its own.
+func triedAdvice(tried []advise.Advice, remedy string) []report.Advice {
 	var first, others []report.Advice
-	for _, a := range tried {
-		text := words.Sentences(fixText(a.Fix), placeText(a))
+	for i, a := range tried {
+		text := words.Sentences(cmp.Or(fixText(a.Fix), remedy), placeText(a))
 		direct := report.Advice{Text: text, Command: a.Command, Effect: effect(a)}
 		if a.Manager == nil {
 			first = append(first, direct)
+			continue
+		}
+		if i > 0 && a.Manager == tried[0].Manager {
+			first = append(first, report.Advice{Text: text, Effect: direct.Effect})
 			continue
 		}
 		atSource := fmt.Sprintf("%s Change it in %s, because %s would undo a direct change.",
@@ -75,20 +77,6 @@ func amountAs(field string, amount *int64) string {
 	return "the " + field + " as " + cpu.Format(*amount)
 }
 
-// caveat is what a fix's trial cannot show.
-func caveat(fix advise.Fix) string {
-	const lookAgain = "A throttled container's true demand is unknown, so look again afterwards."
-	switch {
-	case fix.Kind == advise.RaiseLimit && fix.Change.Request != nil:
-		return lookAgain + " A Guaranteed pod becomes Burstable."
-	case fix.Kind == advise.RaiseLimit:
-		return lookAgain
-	case fix.Kind == advise.OutwaitSpike:
-		return "A shorter spike no longer adds replicas, and real load waits as long for them."
-	}
-	return ""
-}
-
 func placeText(a advise.Advice) string {
 	switch a.Place {
 	case advise.InStaticPod:
@@ -106,26 +94,4 @@ func placeText(a advise.Advice) string {
 			"set it in the injector's settings or annotations.")
 	}
 	return words.Sentences(injected...)
-}
-
-func effect(a advise.Advice) string {
-	t := a.Trial
-	restart := "The pods restart."
-	if a.Change.EditsHPA() {
-		restart = "No pod restarts."
-	}
-	var use, hpa, requests string
-	if share := cpu.Percent(t.Then.MeanUse(a.Change.Container), a.Change.Limit); share != nil {
-		use = "Today's use is " + words.Percent(*share) + " of the new limit."
-	}
-	if facts := t.Now.Cluster.Facts; t.Then.HPA != nil {
-		hpa = "At the same total load, the HPA would " + hpaCourse(t) + "."
-	} else if facts.GapAbout(snapshot.TopicHPAs) == nil && facts.ServerVersion != "" {
-		hpa = "No HPA scales them."
-	}
-	now, last := t.Now.View().TotalRequested, t.Last().View().TotalRequested
-	if last != nil && ptr.Deref(now, 0) != *last {
-		requests = fmt.Sprintf("Total requests go from %s to %s.", phrase.CPUOrNone(now), cpu.Format(*last))
-	}
-	return words.Sentences(restart, use, hpa, requests, newAlarms(t), caveat(a.Fix))
 }

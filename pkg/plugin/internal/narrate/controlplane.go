@@ -21,11 +21,11 @@ func ControlPlane(s *check.Survey, only snapshot.Component) *report.Report {
 	}
 	g := gapsOf(s)
 	g.components(s.Components, only)
-	r.Gaps, r.Answer = g.list, controlPlaneAnswer(s.Components, len(g.list) > 0)
+	r.Gaps, r.Answer = g.list, controlPlaneAnswer(s.Components, g.list)
 	return r
 }
 
-func controlPlaneAnswer(components []check.Component, hasGaps bool) []string {
+func controlPlaneAnswer(components []check.Component, gaps []report.Gap) []string {
 	measured := where(components, func(k check.Component) bool { return k.View.Usage != nil })
 	use := "The control plane's CPU use is unknown."
 	if len(measured) > 0 {
@@ -41,8 +41,9 @@ func controlPlaneAnswer(components []check.Component, hasGaps bool) []string {
 		return []string{use, words.Capitalized(words.List(all)) + "."}
 	case len(measured) == 0:
 		return []string{use}
-	case hasGaps:
-		return []string{use, nothingWrongInPart}
+	case len(gaps) > 0:
+		unchecked := words.List(each(gaps, func(gap report.Gap) string { return gap.What }))
+		return []string{use, "Not checked: " + unchecked + ". No fault shows in the rest."}
 	}
 	return []string{use, "Nothing is wrong with it."}
 }

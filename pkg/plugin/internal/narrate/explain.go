@@ -1,6 +1,7 @@
 package narrate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -69,13 +70,20 @@ func podsTell(s *check.Survey) bool {
 }
 
 func pastedPodsAnswer(s *check.Survey) []string {
-	switch {
-	case !podsTell(s):
+	if !podsTell(s) {
 		return nil
-	case len(s.Pods) == 1:
-		return []string{words.Sentences(podUse(s.Pods[0]), podVerdict(s.Pods[0]))}
+	} else if len(s.Pods) > 1 {
+		return []string{words.Sentences(totalUse(s.Pods), cmp.Or(needyPods(s.Pods, nil), coverageOf(s).allClear("their")))}
 	}
-	return []string{manyPods(s.Pods, nil, true)}
+	p := s.Pods[0]
+	verdict := podProblems(p.Findings, nil, 1)
+	if !alarmed(p.Findings) && p.View.Usage != nil {
+		verdict = calmPod(p)
+		if p.ThrottlingUnknown() && len(s.Cgroups) == 0 {
+			verdict += " Whether it is throttled is unknown."
+		}
+	}
+	return []string{words.Sentences(podUse(p, p.String()), verdict)}
 }
 
 func cgroupSentence(g check.Cgroup) string {

@@ -3,6 +3,7 @@
 package narrate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,9 +16,27 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Finding words a finding. Advice that was tried comes first, and takes the place of the general remedy.
-func Finding(f *check.Finding, tried []advise.Advice) report.Finding {
+// Findings words the findings. tried gives the fixes of one, if any were replayed.
+func Findings(findings check.Findings, tried func(*check.Finding) []advise.Advice) []report.Finding {
+	told, place := make([]report.Finding, len(findings)), make(map[*check.Finding]int, len(findings))
+	for i, f := range findings {
+		place[f] = i
+	}
+	for i, f := range findings {
+		told[i] = finding(f, tried(f))
+		if f.Cause != nil {
+			told[i].CausedBy, told[i].Cause, told[i].Advice = f.Cause.Check.ID, new(place[f.Cause]), nil
+		}
+	}
+	return told
+}
+
+// finding puts advice that was tried first, in place of the general remedy.
+func finding(f *check.Finding, tried []advise.Advice) report.Finding {
 	text := f.Figures.Describe()
+	if rest, unnamed := strings.CutPrefix(text.Summary, "The pod "); unnamed && len(f.Pods) > 0 {
+		text.Summary = "Pod " + f.Pods[0] + " " + rest
+	}
 	told := report.Finding{
 		ID:        f.Check.ID,
 		Severity:  f.Severity,
@@ -25,12 +44,16 @@ func Finding(f *check.Finding, tried []advise.Advice) report.Finding {
 		Container: f.Container,
 		Pods:      f.Pods,
 		Summary:   text.Summary,
+		Symptom:   cmp.Or(text.Symptom, text.Summary),
 		Evidence:  append([]string{}, text.Evidence...),
-		Advice:    triedAdvice(tried),
+		Advice:    triedAdvice(tried, text.Remedy),
 		InAnswer:  f.Check.InAnswer,
 	}
 	if len(tried) == 0 && text.Remedy != "" {
 		told.Advice = []report.Advice{{Text: text.Remedy}}
+	}
+	if text.Also != "" {
+		told.Advice = append(told.Advice, report.Advice{Text: text.Also, Also: len(told.Advice) > 0})
 	}
 	for _, advice := range text.Advice {
 		told.Advice = append(told.Advice, report.Advice{Text: advice})
@@ -40,9 +63,9 @@ func Finding(f *check.Finding, tried []advise.Advice) report.Finding {
 
 func headline(f *check.Finding) string { return f.Figures.Describe().Headline }
 
-// problems are the headlines of the alarms, each once.
+// problems are the headlines of the causes of alarms, each once.
 func problems(findings check.Findings) (headlines []string) {
-	for _, f := range findings.Alarms() {
+	for _, f := range findings.Causes() {
 		if h := headline(f); !slices.Contains(headlines, h) {
 			headlines = append(headlines, h)
 		}
@@ -51,8 +74,6 @@ func problems(findings check.Findings) (headlines []string) {
 }
 
 func alarmed(findings check.Findings) bool { return findings.Worst().Alarming() }
-
-const nothingWrongInPart = "Nothing is wrong in what could be read."
 
 // paragraphs leaves out the empty ones.
 func paragraphs(texts ...string) []string {

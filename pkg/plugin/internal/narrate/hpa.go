@@ -8,7 +8,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // HPAs is the hpa command's report, but for its findings.
@@ -17,10 +19,27 @@ func HPAs(s *check.Survey, since time.Duration) *report.Report {
 	r.HPAs, r.Answer = append([]report.HPA{}, hpaViews(s)...), hpasAnswer(s.HPAs)
 	g := gapsOf(s)
 	g.hpaInputs(s.HPAs)
+	if len(s.Workloads) == 1 {
+		w := s.Workloads[0]
+		r.Workloads, r.Recent = workloadViews(s.Workloads), recentEvents(w.Recent, w.View.Replicas)
+		pods := podProblems(s.Findings, causeOfDecision(s.HPAs[0]), 0)
+		trouble := troubleOf(w.Recent).beside(s.Findings)
+		r.Answer = paragraphs(r.Answer[0], words.Sentences(ownUse(w, r.CapturedAt), pods, trouble))
+		g.nodeSize(factsWhere(w.Serving, lacksNodeSize))
+		g.addAll(snapshot.TopicEvents)
+	}
 	g.history(s.Timelines, since)
 	r.Gaps = g.list
 	addTimelines(r, s.Timelines)
 	return r
+}
+
+// ownUse gives the table of an HPA's workload its figure and its window.
+func ownUse(w check.Workload, now time.Time) string {
+	if w.View.Usage == nil {
+		return ""
+	}
+	return "In " + w.Ref.String() + ", " + podsUse(w, now)
 }
 
 func hpaViews(s *check.Survey) (views []report.HPA) {
@@ -38,14 +57,14 @@ func hpaViews(s *check.Survey) (views []report.HPA) {
 			}
 			v.Pods = append(v.Pods, member.View)
 		}
-		controller := ""
+		var comparison *measure.Comparison
 		if s.Hypothetical {
 			v.Reported = nil
 		} else {
-			comparison := h.CompareWithStatus()
-			v.Agreement, controller = comparison.Agreement(), controllerNote(h.HPA, comparison)
+			comparison = new(h.CompareWithStatus())
+			v.Agreement = comparison.Agreement()
 		}
-		v.Notes = notesOf(h.HPA, v.Headroom, controller, s.Cluster.Facts)
+		v.Notes = notesOf(h.HPA, v.Headroom, comparison, s.Cluster.Facts)
 		views = append(views, v)
 	}
 	return views
@@ -84,7 +103,7 @@ func metricDisplay(m *autoscale.MetricResult) string {
 func reason(h check.HPA) string {
 	switch d := &h.Decision; {
 	case alarmed(h.Findings):
-		return headline(h.Findings[0])
+		return headline(h.Causes()[0])
 	case d.Desired > h.Current:
 		return "scaling up"
 	case d.Desired < h.Current:

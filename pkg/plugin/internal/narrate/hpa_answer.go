@@ -53,6 +53,14 @@ func decision(subject string, h check.HPA) string {
 	case autoscale.Undetermined:
 		return undetermined(subject, h)
 	}
+	if cause := causeOfDecision(h); cause != nil {
+		because := cause.Figures.Describe().Caveat
+		if cause.HPA == nil {
+			because = whoHas(cause, 0) + " " + headline(cause)
+		}
+		return fmt.Sprintf("%s %s, only because %s. %s.",
+			subject, action(h.HPA), because, words.Capitalized(phrase.AgainstTarget(d.Deciding)))
+	}
 	sentence := fmt.Sprintf("%s %s: %s.", subject, action(h.HPA), phrase.AgainstTarget(d.Deciding))
 	for _, f := range h.Alarms() {
 		if caveat := f.Figures.Describe().Caveat; caveat != "" {
@@ -60,6 +68,17 @@ func decision(subject string, h check.HPA) string {
 		}
 	}
 	return sentence
+}
+
+// causeOfDecision is the finding without which the HPA would not be pinned at its maximum, or nil.
+func causeOfDecision(h check.HPA) *check.Finding {
+	for _, f := range h.Findings {
+		_, pinned := f.Figures.(check.Pinned)
+		if cause := f.Cause; pinned && cause != nil && (cause.HPA == nil || cause.Figures.Describe().Caveat != "") {
+			return cause
+		}
+	}
+	return nil
 }
 
 func action(h *measure.HPA) string {

@@ -16,12 +16,13 @@ import (
 
 // metricSteps go from the pods to one metric's proposal.
 func metricSteps(h *measure.HPA, m *autoscale.MetricResult) (s steps) {
-	s.add("Pods", podsStep(m))
+	s.addAs(unless(m.FromStatus || m.Tally.Ready.Count != len(m.Members), report.Routine), "Pods", podsStep(m))
 	s.add("Use", useStep(h, m))
-	s.add("Target", targetStep(h, m))
+	s.addAs(report.Routine, "Target", targetStep(h, m))
 	if m.Proposal != nil && h.CurrentKnown {
 		s.add("Recount", recountStep(m))
-		s.add("Tolerance", toleranceStep(m, h.Tolerance))
+		tolerated := m.Proposal.Hold == autoscale.WithinTolerance
+		s.addAs(unless(tolerated, report.Routine), "Tolerance", toleranceStep(m, h.Tolerance))
 		s.add("Replicas", replicasStep(m))
 	}
 	return s

@@ -16,22 +16,46 @@ import (
 )
 
 // notesOf says what comes next, how the controller's status compares, and what is assumed.
-func notesOf(h *measure.HPA, headroom *report.Headroom, controller string, facts *snapshot.Index) []report.Step {
+// comparison is nil where the status is about other facts.
+func notesOf(
+	h *measure.HPA, headroom *report.Headroom, comparison *measure.Comparison, facts *snapshot.Index,
+) []report.Step {
 	var s steps
+	atBound := func(is bool) report.Weight {
+		if is {
+			return report.Standing
+		}
+		return report.Routine
+	}
 	computed := h.Decision.Outcome == autoscale.Computed
 	if computed {
-		s.add("Goes up", upNote(h))
-		s.add("Goes down", downNote(h))
-		s.add("Headroom", headroomNote(h, headroom))
+		s.addAs(atBound(h.Current >= h.Max), "Goes up", upNote(h))
+		s.addAs(atBound(h.Current <= h.Min), "Goes down", downNote(h))
+		noRoom := h.Current >= h.Max && (headroom == nil || headroom.Limit == nil)
+		s.addAs(atBound(noRoom), "Headroom", headroomNote(h, headroom))
 	}
-	s.add("Controller", controller)
+	differs := comparison != nil && *comparison == measure.Differs
+	if comparison != nil {
+		agrees := *comparison == measure.Matches || *comparison == measure.SampleBehind
+		s.addAs(unless(!agrees, report.Routine), "Controller", controllerNote(h, *comparison))
+	}
 	if !h.TargetMissing {
-		s.add("Settings", settingsNote(h.Settings, facts))
+		s.addAs(unless(differs || settingsMatter(h, facts), report.Standing), "Settings", settingsNote(h.Settings, facts))
 	}
 	if computed {
-		s.add("Not visible", "Its earlier proposals, and which samples it last read.")
+		s.addAs(unless(differs, report.Standing), "Not visible", "Its earlier proposals, and which samples it last read.")
 	}
 	return s
+}
+
+// settingsMatter reports whether the decision rests on a setting that is unusual, or that is only assumed.
+func settingsMatter(h *measure.HPA, facts *snapshot.Index) bool {
+	if facts.Controller != nil {
+		usual := autoscale.SettingsOf(&snapshot.Snapshot{ServerVersion: facts.ServerVersion})
+		return h.Settings != usual
+	}
+	p := h.Decision.Proposal()
+	return h.Stabilizing() || p != nil && p.Hold == autoscale.WithinTolerance && p.First.Ratio != 1
 }
 
 func thresholdClause(m *autoscale.MetricResult, pass *autoscale.Pass, beyond string) string {

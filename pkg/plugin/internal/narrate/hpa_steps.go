@@ -13,10 +13,20 @@ import (
 
 type steps []report.Step
 
-func (s *steps) add(title, text string) {
+func (s *steps) add(title, text string) { s.addAs(report.Decisive, title, text) }
+
+func (s *steps) addAs(weight report.Weight, title, text string) {
 	if text = words.Sentences(text); text != "" {
-		*s = append(*s, report.Step{Title: title, Text: text})
+		*s = append(*s, report.Step{Title: title, Text: text, Weight: weight})
 	}
+}
+
+// unless is the weight of a step, which is decisive where it matters to this answer.
+func unless(matters bool, weight report.Weight) report.Weight {
+	if matters {
+		return report.Decisive
+	}
+	return weight
 }
 
 // stepsOf walks through the deciding metric in full, and the others in a line each.

@@ -39,13 +39,14 @@ func nodesVerdict(nodes []check.Node) string {
 	if count := troubled(nodes); count > 0 {
 		return words.Count(count, "node") + words.Pick(count, " needs", " need") + " attention."
 	}
-	switch judged := where(nodes, func(n check.Node) bool { return n.Busy() != nil }); len(judged) {
+	judged := len(where(nodes, func(n check.Node) bool { return n.Busy() != nil }))
+	switch judged {
 	case 0:
 		return ""
 	case len(nodes):
 		return "All have CPU to spare."
 	}
-	return nothingWrongInPart
+	return "Not checked: the use of " + words.Count(len(nodes)-judged, "node") + ". The rest have CPU to spare."
 }
 
 func nodesRoom(nodes []check.Node) string {

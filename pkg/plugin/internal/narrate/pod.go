@@ -18,26 +18,43 @@ import (
 func Pods(s *check.Survey, since time.Duration) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
 	r.Pods, r.HPAs = append([]report.Pod{}, podViews(s.Pods)...), hpaViews(s)
-
+	// A pod that was picked from among its replicas is no workload.
+	if !slices.ContainsFunc(s.Workloads, func(w check.Workload) bool { return w.Named && w.Kind == snapshot.PodKind.Kind }) {
+		r.Workloads = workloadViews(s.Workloads)
+	}
+	switch len(s.Workloads) {
+	case 0:
+	case 1:
+		w := s.Workloads[0]
+		r.Answer = append([]string{workloadUse(w, s.Pods, r.CapturedAt)}, verdict(s, w)...)
+		r.Recent = recentEvents(w.Recent, w.View.Replicas)
+	default:
+		r.Answer = listAnswer(s, r.Workloads)
+	}
+	r.Answer = append(r.Answer, paragraphs(controlPlaneHint(s.Pods))...)
 	g := gapsOf(s)
 	g.pods(s.Pods)
 	g.hpaInputs(s.HPAs)
-	switch len(s.Pods) {
-	case 0:
-	case 1:
-		p := s.Pods[0]
-		r.Answer = paragraphs(podUse(p), words.Sentences(podVerdict(p), podsHPA(p, s.HPAs)), controlPlaneHint(s.Pods))
-	default:
-		onlyHPA := ""
-		if len(s.HPAs) == 1 {
-			onlyHPA = decision("HPA "+s.HPAs[0].Name, s.HPAs[0])
-		}
-		r.Answer = paragraphs(manyPods(s.Pods, s.HPAs, len(g.list) > 0), onlyHPA, controlPlaneHint(s.Pods))
-	}
 	g.history(s.Timelines, since)
 	r.Gaps = g.list
 	addTimelines(r, s.Timelines)
 	return r
+}
+
+// listAnswer counts workloads or, where pods were picked by name, pods and HPAs.
+func listAnswer(s *check.Survey, workloads []report.Workload) []string {
+	needy := needyPods(s.Pods, s.HPAs)
+	if count := len(where(workloads, needsAttention)); count > 0 {
+		needy = fmt.Sprintf("%d of %d workloads %s attention.", count, len(workloads), words.Pick(count, "needs", "need"))
+	}
+	coverage, onlyHPA := coverageOf(s), ""
+	if len(s.HPAs) == 1 {
+		onlyHPA = decision("HPA "+s.HPAs[0].Name, s.HPAs[0])
+	}
+	if needy == "" {
+		return paragraphs(words.Sentences(totalUse(s.Pods), coverage.allClear("their")), onlyHPA)
+	}
+	return paragraphs(words.Sentences(totalUse(s.Pods), needy), notChecked(coverage.unchecked), onlyHPA)
 }
 
 func podViews(pods []check.Pod) (views []report.Pod) {
@@ -53,20 +70,24 @@ func podViews(pods []check.Pod) (views []report.Pod) {
 	return views
 }
 
-func manyPods(pods []check.Pod, hpas []check.HPA, hasGaps bool) string {
+func totalUse(pods []check.Pod) string {
 	var total int64
 	measured := where(pods, func(p check.Pod) bool { return p.Focused().Usage != nil })
 	for _, p := range measured {
 		total += *p.Focused().Usage
 	}
-	use := someUse("pods", len(pods), len(measured), total) + "."
 	switch len(measured) {
 	case 0:
-		use = fmt.Sprintf("There is no CPU use to show for these %d pods.", len(pods))
+		return fmt.Sprintf("There is no CPU use to show for these %d pods.", len(pods))
 	case len(pods):
-		use = fmt.Sprintf("%d pods use %s together.", len(pods), cpu.Format(total))
+		return fmt.Sprintf("%s %s %s together.",
+			words.Count(len(pods), "pod"), words.Pick(len(pods), "uses", "use"), cpu.Format(total))
 	}
+	return someUse("pods", len(pods), len(measured), total) + "."
+}
 
+// needyPods is empty if none has an alarm.
+func needyPods(pods []check.Pod, hpas []check.HPA) string {
 	var needy []string
 	troubledPods, troubledHPAs := troubled(pods), troubled(hpas)
 	if troubledPods > 0 {
@@ -75,13 +96,10 @@ func manyPods(pods []check.Pod, hpas []check.HPA, hasGaps bool) string {
 	if troubledHPAs > 0 {
 		needy = append(needy, words.Count(troubledHPAs, "HPA"))
 	}
-	switch {
-	case len(needy) > 0:
-		return use + " " + words.List(needy) + words.Pick(troubledPods+troubledHPAs, " needs", " need") + " attention."
-	case hasGaps:
-		return use + " " + nothingWrongInPart
+	if len(needy) == 0 {
+		return ""
 	}
-	return use + " Nothing is wrong with their CPU."
+	return words.List(needy) + words.Pick(troubledPods+troubledHPAs, " needs", " need") + " attention."
 }
 
 func troubled[S check.Subject](subjects []S) (count int) {
@@ -93,8 +111,7 @@ func troubled[S check.Subject](subjects []S) (count int) {
 	return count
 }
 
-func podUse(p check.Pod) string {
-	subject := p.String()
+func podUse(p check.Pod, subject string) string {
 	if p.View.Template && p.Owner != nil {
 		subject = p.Owner.Kind + " " + snapshot.Key{Namespace: p.Namespace, Name: p.Owner.Name}.String()
 	}
@@ -117,21 +134,13 @@ func podUse(p check.Pod) string {
 	return "The CPU use of " + subject + " is unknown."
 }
 
-func podVerdict(p check.Pod) string {
-	const mostProblems = 2
-	if all := problems(p.Findings); len(all) > 0 {
-		return "It " + words.List(all[:min(len(all), mostProblems)]) + "."
-	}
-	if p.Focused().Usage == nil {
-		return ""
-	}
+// calmPod is for a pod with a sample and no alarm.
+func calmPod(p check.Pod) string {
 	verdict := "That is " + sharesClause(p.Focused().PercentOf)
 	holdsBack := func(f *check.Finding) bool { return f.Check.HoldsBack }
 	switch {
-	case p.View.SpecUnknown || slices.ContainsFunc(p.Findings, holdsBack):
+	case p.View.SpecUnknown || slices.ContainsFunc(p.Findings, holdsBack) || p.ThrottlingUnknown():
 		return verdict + "."
-	case p.ThrottlingUnknown():
-		return verdict + "; whether it is throttled is unknown."
 	case p.Unlimited():
 		return verdict + ", and it has no limit to hold it back."
 	}
@@ -149,20 +158,21 @@ func sharesClause(of report.PercentOf) string {
 	return cmp.Or(words.List(shares), words.Percent(*of.Core)+" of one core")
 }
 
-func podsHPA(p check.Pod, hpas []check.HPA) string {
-	i := slices.IndexFunc(hpas, func(h check.HPA) bool { return h.HPA == p.HPA })
-	if i < 0 {
+func notCounted(p check.Pod) string {
+	if p.HPA == nil || p.HPA.Decision.Outcome != autoscale.Computed {
 		return ""
 	}
-	sentence := decision("Its HPA", hpas[i])
-	if member := p.HPA.SetsAside(p.Pod.Pod); member != nil && p.HPA.Decision.Outcome == autoscale.Computed {
-		return sentence + " It does not count this pod's use: " + causes[member.Cause] + "."
+	if member := p.HPA.SetsAside(p.Pod.Pod); member != nil {
+		return "It does not count this pod's use: " + causes[member.Cause] + "."
 	}
-	return sentence
+	return ""
 }
 
 // controlPlaneHint points from a view of control plane pods to the command that explains them.
 func controlPlaneHint(pods []check.Pod) string {
+	if len(pods) == 0 {
+		return ""
+	}
 	only := pods[0].Component()
 	for _, p := range pods {
 		switch kind := p.Component(); {

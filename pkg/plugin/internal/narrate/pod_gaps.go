@@ -25,6 +25,7 @@ func (g *gaps) pods(checked []check.Pod) {
 	}))
 	if len(pods) > 0 {
 		g.addAll(snapshot.TopicHPAs)
+		g.addAll(snapshot.TopicEvents)
 	}
 	if slices.ContainsFunc(pods, (*measure.Pod).LacksCPU) {
 		g.addAll(snapshot.TopicNodeRoom)

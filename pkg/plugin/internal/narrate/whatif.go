@@ -3,7 +3,6 @@ package narrate
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
@@ -14,13 +13,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// AddTrial adds one workload's trial to a what-if. then is the survey just after the change.
+// AddTrial adds one workload's trial to a what-if, but for its findings. then is the survey just after the change.
 func AddTrial(w *report.WhatIf, object report.Object, t *whatif.Trial, then *check.Survey) {
 	w.Pods = append(w.Pods, podViews(then.Pods)...)
 	w.HPAs = append(w.HPAs, hpaViews(then)...)
-	for _, f := range then.Findings {
-		w.Findings = append(w.Findings, Finding(f, nil))
-	}
 
 	o := t.Outcome()
 	o.Object, o.Fit = object, fitSentence(t.Fit())
@@ -29,7 +25,7 @@ func AddTrial(w *report.WhatIf, object report.Object, t *whatif.Trial, then *che
 		o.Settled.Reading = stageReading(t.Settled)
 	}
 	w.Outcomes = append(w.Outcomes, o)
-	w.Answer = append(w.Answer, words.Sentences(trialSentence(t, o), newAlarms(t)))
+	w.Answer = append(w.Answer, words.Sentences(trialSentence(t, o), alarmsBrought(t.NewAlarms())))
 	for _, assumption := range assumptions(t) {
 		if !slices.Contains(w.Assumptions, assumption) {
 			w.Assumptions = append(w.Assumptions, assumption)
@@ -57,7 +53,6 @@ func trialSentence(t *whatif.Trial, o report.Outcome) string {
 	return with + subject + " would request " + phrase.CPUOrNone(o.Then.TotalRequested) + " in all."
 }
 
-// changeClause names every part, where a list would count some.
 func changeClause(c whatif.Change) string {
 	var parts []string
 	if c.Request != nil {
@@ -80,19 +75,12 @@ func changeClause(c whatif.Change) string {
 	if c.Load != nil {
 		parts = append(parts, words.Number(*c.Load)+" times the load")
 	}
-	if len(parts) < 2 {
-		return strings.Join(parts, "")
-	}
-	return strings.Join(parts[:len(parts)-1], ", ") + " and " + parts[len(parts)-1]
+	return words.All(parts, "and")
 }
 
 // hpaCourse is what the HPA would do, as a verb phrase.
 func hpaCourse(t *whatif.Trial) string {
-	h, reading := t.Then.HPA, ""
-	if m := h.PodMetric(); m != nil && m.Proposal != nil {
-		reading = fmt.Sprintf("read %s at %s against %s, and ",
-			phrase.Metric(m.Metric), phrase.Measured(m), phrase.Target(m))
-	}
+	h, reading := t.Then.HPA, readingClause(t.Then.HPA)
 	switch {
 	case t.Restless:
 		return reading + "not come to rest"
@@ -106,6 +94,14 @@ func hpaCourse(t *whatif.Trial) string {
 	return "decide once it has a reading, which it lacks now"
 }
 
+func readingClause(h *check.HPA) string {
+	m := h.PodMetric()
+	if m == nil || m.Proposal == nil {
+		return ""
+	}
+	return fmt.Sprintf("read %s at %s against %s, and ", phrase.Metric(m.Metric), phrase.Measured(m), phrase.Target(m))
+}
+
 func countInRange(h *check.HPA, replicas int32) string {
 	count := words.Count(replicas, "replica")
 	switch replicas {
@@ -117,9 +113,9 @@ func countInRange(h *check.HPA, replicas int32) string {
 	return count
 }
 
-func newAlarms(t *whatif.Trial) string {
+func alarmsBrought(alarms check.Findings) string {
 	var ids []string
-	for _, id := range t.NewAlarms().IDs() {
+	for _, id := range alarms.IDs() {
 		ids = append(ids, string(id))
 	}
 	if len(ids) == 0 {

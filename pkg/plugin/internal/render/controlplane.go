@@ -33,7 +33,7 @@ func ControlPlane(w io.Writer, r *report.Report, options Options) error {
 			p.process(c, r.Components)
 		}
 	}
-	p.gaps(r.Gaps)
+	p.closing(r.Gaps)
 	return p.flush()
 }
 
@@ -182,11 +182,25 @@ func (p *page) apiCalls(c *report.Component) {
 			t.add(text(fmt.Sprintf("%d/%d", client.Hits, c.Dumps)), text(client.Call), text(client.User))
 		}
 		p.table(t)
-		p.note("SEEN is how many looks at the requests in flight found the client.")
+		p.note(words.Sentences("SEEN is how many looks at the requests in flight found the client.", topCallerNote(c)))
+	} else if c.UnnamedClients > 0 {
+		p.block()
+		p.note(fmt.Sprintf("No client was seen often enough in %s to be named; the audit log has the callers.",
+			words.Count(c.Dumps, "look")))
 	} else if c.Dumps > 0 {
 		p.block()
 		p.note(fmt.Sprintf("No client had a request in flight in %s.", words.Count(c.Dumps, "look")))
 	}
+}
+
+// topCallerNote keeps the clients that were seen from passing for the cause of the busiest call.
+func topCallerNote(c *report.Component) string {
+	if len(c.APICalls) == 0 {
+		return ""
+	}
+	top := c.APICalls[0].Verb + " " + c.APICalls[0].Resource
+	madeIt := slices.ContainsFunc(c.Clients, func(client report.Client) bool { return client.Call == top })
+	return onlyIf(!madeIt, "Who makes the busiest call, "+top+", is unknown: a look misses short requests.")
 }
 
 func (p *page) queues(queues []report.Queue) {

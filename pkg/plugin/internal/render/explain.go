@@ -23,8 +23,8 @@ func Explain(w io.Writer, r *report.Report, options Options) error {
 	}
 	p.listings(r)
 	if len(r.HPAs) == 1 && !p.NoHeaders {
-		p.steps("HOW IT DECIDES", r.HPAs[0].Steps)
-		p.steps("", r.HPAs[0].Notes)
+		p.steps("HOW IT DECIDES", p.weighty(r.HPAs[0].Steps, shortest))
+		p.steps("", p.weighty(r.HPAs[0].Notes, shortest))
 	} else if len(r.HPAs) > 0 {
 		p.hpaList(r.HPAs)
 	}
@@ -43,7 +43,7 @@ func Explain(w io.Writer, r *report.Report, options Options) error {
 	for _, guess := range r.Guesses {
 		p.paragraph(cell{string(guess.Basis), faint}, labelWidth, text(guess.Text))
 	}
-	p.gaps(r.Gaps)
+	p.closing(r.Gaps)
 	return p.flush()
 }
 

@@ -1,11 +1,14 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 const (
@@ -14,59 +17,110 @@ const (
 	MaxFindings = 20
 )
 
-// findings writes each finding in full. A list names their objects and, unless wide, leaves out info.
-func (p *page) findings(findings []report.Finding, inList bool) {
-	var info, more int
-	shown := 0
-	for _, f := range findings {
-		switch {
-		case p.Wide:
-		case f.Severity == report.Info && f.InAnswer:
-			continue
-		case inList && f.Severity == report.Info:
-			info++
-			continue
-		case shown == MaxFindings:
-			more++
-			continue
-		}
-		p.finding(f, inList)
-		shown++
-	}
-	var hidden []string
-	if more > 0 {
-		hidden = append(hidden, words.Count(more, "more finding"))
-	}
-	if info > 0 {
-		hidden = append(hidden, words.Count(info, "info finding"))
-	}
-	if len(hidden) > 0 {
-		p.block()
-		p.note("-o wide also shows " + words.List(hidden) + ".")
-	}
+// story is a finding with those that it causes. It is as severe as the worst of them.
+type story struct {
+	severity report.Severity
+	cause    *report.Finding
+	symptoms []*report.Finding
 }
 
-func (p *page) finding(f report.Finding, named bool) {
+// stories are worst first, as the findings are.
+func stories(findings []report.Finding) (all []*story) {
+	begun := map[int]*story{}
+	for i := range findings {
+		f, cause := &findings[i], ptr.Deref(findings[i].Cause, i)
+		if begun[cause] == nil {
+			begun[cause] = &story{severity: f.Severity, cause: &findings[cause]}
+			all = append(all, begun[cause])
+		}
+		if cause != i {
+			begun[cause].symptoms = append(begun[cause].symptoms, f)
+		}
+	}
+	return all
+}
+
+// findings writes each cause in full. A list names their objects and, unless wide, leaves out info.
+func (p *page) findings(findings []report.Finding, inList bool) {
+	room := MaxFindings
+	if p.Wide || inList && !p.everyRow() {
+		room = p.room([...]int{4, 3, 2, 1})
+	}
+	alarms := len(findings) > 0 && findings[0].Severity.Alarming()
+	showsInfo := p.Wide || !inList && (p.brevity == inFull || !alarms && p.brevity < shortest)
+	var info, more int
+	hides := func(f *report.Finding) bool {
+		switch {
+		case p.Wide || f.Severity.Alarming() || showsInfo && !f.InAnswer:
+			return false
+		case !f.InAnswer:
+			info++
+		}
+		return true
+	}
+	for _, s := range stories(findings) {
+		switch s.symptoms = slices.DeleteFunc(s.symptoms, hides); {
+		case !s.severity.Alarming() && hides(s.cause):
+		case room == 0:
+			more++
+		default:
+			p.story(s, inList)
+			room--
+		}
+	}
+	p.omit(more, "more finding")
+	p.omit(info, "info finding")
+}
+
+func (p *page) story(s *story, named bool) {
 	p.block()
-	label := cell{string(f.Severity), severityStyle(f.Severity)}
+	label := cell{string(s.severity), severityStyle(s.severity)}
 	if named {
-		p.paragraph(label, labelWidth, cell{objectName(f), bold})
+		name := objectName(s.cause.Object)
+		if pods := s.cause.Pods; len(pods) > 1 {
+			name += fmt.Sprintf(", %d pods; the worst is %s", len(pods), pods[0])
+		}
+		p.paragraph(label, labelWidth, cell{name, bold})
 		label = cell{}
 	}
-	p.paragraph(label, labelWidth, text(fmt.Sprintf("%s [%s]", f.Summary, f.ID)))
-	advice := f.Advice
+	p.finding(label, s.cause.Summary, s.cause)
+	for _, symptom := range s.symptoms {
+		p.finding(cell{}, symptom.Symptom, symptom)
+	}
+	p.advice(s.cause, named)
+}
+
+func (p *page) finding(label cell, sentence string, f *report.Finding) {
+	p.paragraph(label, labelWidth, text(fmt.Sprintf("%s [%s]", sentence, f.ID)))
 	if p.Wide {
 		for _, evidence := range f.Evidence {
 			p.paragraph(cell{spaces(labelWidth) + "-", faint}, labelWidth+2, cell{evidence, faint})
 		}
-	} else {
-		advice = advice[:min(len(advice), 1)]
 	}
-	for i, step := range advice {
+}
+
+// advice writes the recommended step and what goes with it, and if wide the alternatives.
+func (p *page) advice(f *report.Finding, named bool) {
+	if p.advised == nil {
+		p.advised = map[report.Advice]*report.Finding{}
+	}
+	for i, step := range f.Advice {
 		lead := "Try: "
-		if i > 0 {
+		switch earlier := p.advised[step]; {
+		case earlier != nil:
+			if i == 0 {
+				which := cmp.Or(onlyIf(named, objectName(earlier.Object)), string(earlier.ID))
+				p.paragraph(cell{}, labelWidth, text("Try: As for "+which+"."))
+			}
+			continue
+		case step.Also:
+			lead = "Also: "
+		case i > 0 && !p.Wide:
+			continue
+		case i > 0:
 			lead = "Or: "
 		}
+		p.advised[step] = f
 		p.paragraph(cell{}, labelWidth, text(lead+step.Text))
 		if step.Command != "" {
 			p.line(spaces(labelWidth+2) + p.paint(cyan, step.Command)) // never wrapped, so that it can be pasted
@@ -77,19 +131,7 @@ func (p *page) finding(f report.Finding, named bool) {
 	}
 }
 
-func objectName(f report.Finding) string {
-	kind := strings.Replace(f.Object.Kind, "HorizontalPodAutoscaler", "HPA", 1)
-	name := kind + " " + strings.TrimPrefix(f.Object.Namespace+"/"+f.Object.Name, "/")
-	if len(f.Pods) > 1 {
-		name += fmt.Sprintf(", %d pods; the worst is %s", len(f.Pods), f.Pods[0])
-	}
-	return name
-}
-
-func (p *page) gaps(gaps []report.Gap) {
-	p.block()
-	for _, gap := range gaps {
-		sentence := words.Capitalized(gap.What) + ": " + strings.TrimSuffix(gap.Why, ".") + "."
-		p.paragraph(cell{"unknown", faint}, labelWidth, text(words.Sentences(sentence, gap.Next)))
-	}
+func objectName(o report.Object) string {
+	kind := strings.Replace(o.Kind, "HorizontalPodAutoscaler", "HPA", 1)
+	return kind + " " + strings.TrimPrefix(o.Namespace+"/"+o.Name, "/")
 }

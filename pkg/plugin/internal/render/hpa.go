@@ -2,48 +2,66 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-const (
-	stepWidth = len("Not visible  ")
-	// maxHPAPods keeps the view of a large workload on one screen.
-	maxHPAPods = 8
-)
+const stepWidth = len("Not visible  ")
 
 // HPAs writes one HPA's decision step by step, or a row for each of several. With NoHeaders it writes only rows.
 func HPAs(w io.Writer, r *report.Report, options Options) error {
-	p := newPage(w, options)
-	if p.NoHeaders {
+	switch p := newPage(w, options); {
+	case p.NoHeaders:
 		p.hpaList(asChanged(r).HPAs)
 		return p.flush()
-	}
-	if r.WhatIf != nil {
+	case r.WhatIf != nil:
 		p.whatIf(r)
 		return p.flush()
+	case len(r.HPAs) == 1:
+		return fit(w, options, viewLines, func(p *page) { p.oneHPA(r) })
 	}
-	p.answer(r)
-	p.trends(r)
-	p.timelines(r.Timelines)
-	if len(r.HPAs) == 1 {
-		hpa := &r.HPAs[0]
-		p.findings(r.Findings, false)
-		p.steps("HOW IT DECIDES", hpa.Steps)
+	return list(w, options, func(p *page) {
+		p.listOf(r, func() {
+			if len(r.HPAs) > 0 {
+				p.hpaList(worstRows(p, r.HPAs, "HPA"))
+			}
+		})
+	})
+}
+
+func (p *page) oneHPA(r *report.Report) {
+	hpa := &r.HPAs[0]
+	p.oneOf(r, func() {
+		if len(r.Workloads) == 1 && r.Workloads[0].Usage != nil {
+			p.workloadDenominators(&r.Workloads[0])
+		}
+	}, func() {
+		steps := p.weighty(hpa.Steps, shortest)
+		p.steps("HOW IT DECIDES", steps)
 		p.hpaPods(hpa)
-		p.steps("", hpa.Notes)
-	} else if len(r.HPAs) > 1 {
-		p.hpaList(r.HPAs)
-		p.findings(r.Findings, true)
+		notes := p.weighty(hpa.Notes, short)
+		p.steps("", notes)
+		p.omit(len(weightAtMost(slices.Concat(hpa.Steps, hpa.Notes), report.Routine))-len(steps)-len(notes), "more step")
+	})
+}
+
+// weighty leaves out the standing steps, and from a brevity on the routine ones too.
+func (p *page) weighty(steps []report.Step, from brevity) []report.Step {
+	switch {
+	case p.Wide:
+		return steps
+	case p.brevity >= from:
+		return weightAtMost(steps, report.Decisive)
 	}
-	p.gaps(r.Gaps)
-	return p.flush()
+	return weightAtMost(steps, report.Routine)
+}
+
+func weightAtMost(steps []report.Step, weight report.Weight) []report.Step {
+	return slices.DeleteFunc(slices.Clone(steps), func(step report.Step) bool { return step.Weight > weight })
 }
 
 func (p *page) steps(heading string, steps []report.Step) {
@@ -57,12 +75,13 @@ func (p *page) steps(heading string, steps []report.Step) {
 }
 
 func (p *page) hpaPods(hpa *report.HPA) {
-	pods := hpa.Pods
+	room := p.room([...]int{8, 3, 3, 0})
+	if room == 0 && len(hpa.Pods) > 0 && (hpa.Pods[0].Why != "" || hpa.Pods[0].Foreign) {
+		room = 1 // the odd ones come first
+	}
+	pods := first(p, hpa.Pods, room, "pod")
 	if len(pods) == 0 {
 		return
-	}
-	if !p.Wide && len(pods) > maxHPAPods {
-		pods = pods[:maxHPAPods-1]
 	}
 	hasCPU := slices.ContainsFunc(pods, func(pod report.HPAPod) bool { return pod.Usage != nil || pod.Request != nil })
 	t := newTable(
@@ -88,9 +107,6 @@ func (p *page) hpaPods(hpa *report.HPA) {
 		)
 	}
 	p.table(t)
-	if rest := len(hpa.Pods) - len(pods); rest > 0 {
-		p.line(p.paint(faint, fmt.Sprintf("and %s; -o wide shows all", words.Count(rest, "more pod"))))
-	}
 }
 
 func (p *page) hpaList(hpas []report.HPA) {

@@ -11,17 +11,15 @@ import (
 
 // Nodes writes the full view of one node, or a row for each of several. With NoHeaders it writes only rows.
 func Nodes(w io.Writer, r *report.Report, options Options) error {
-	p := newPage(w, options)
-	if p.NoHeaders {
+	switch p := newPage(w, options); {
+	case p.NoHeaders:
 		p.nodeList(r.Nodes)
 		return p.flush()
+	case len(r.Nodes) <= 1:
+		p.oneOf(r, func() { p.nodes(r.Nodes) }, func() {})
+		return p.flush()
 	}
-	p.answer(r)
-	p.trends(r)
-	p.nodes(r.Nodes)
-	p.findings(r.Findings, len(r.Nodes) > 1)
-	p.gaps(r.Gaps)
-	return p.flush()
+	return list(w, options, func(p *page) { p.listOf(r, func() { p.nodeList(worstRows(p, r.Nodes, "node")) }) })
 }
 
 func (p *page) nodes(nodes []report.Node) {

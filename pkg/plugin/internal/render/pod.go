@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"io"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
@@ -9,29 +8,36 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Pods writes the full view of one pod, or a row for each of several. With NoHeaders it writes only rows.
+// Pods writes the full view of one workload or pod, or else a list. With NoHeaders it writes only rows.
 func Pods(w io.Writer, r *report.Report, options Options) error {
-	p := newPage(w, options)
-	if p.NoHeaders {
+	switch p := newPage(w, options); {
+	case p.NoHeaders:
 		p.podList(asChanged(r).Pods)
 		return p.flush()
-	}
-	if r.WhatIf != nil {
+	case r.WhatIf != nil:
 		p.whatIf(r)
 		return p.flush()
+	case len(r.Workloads) == 1 || len(r.Workloads) == 0 && len(r.Pods) == 1:
+		return fit(w, options, viewLines, func(p *page) { p.oneSubject(r) })
 	}
-	p.answer(r)
-	p.trends(r)
-	p.timelines(r.Timelines)
-	if len(r.Pods) == 1 {
-		p.denominators(&r.Pods[0])
-		p.containers(&r.Pods[0])
-	} else if len(r.Pods) > 1 {
-		p.podList(r.Pods)
-	}
-	p.findings(r.Findings, len(r.Pods) > 1)
-	p.gaps(r.Gaps)
-	return p.flush()
+	return list(w, options, func(p *page) {
+		rows := func() { p.podList(r.Pods) }
+		if len(r.Workloads) > 0 && !p.everyRow() {
+			rows = func() { p.overview(r.Workloads) }
+		}
+		p.listOf(r, rows)
+	})
+}
+
+func (p *page) oneSubject(r *report.Report) {
+	p.oneOf(r, func() {
+		if len(r.Pods) == 1 {
+			p.denominators(&r.Pods[0])
+			p.containers(&r.Pods[0])
+		} else if len(r.Pods) > 1 {
+			p.workload(&r.Workloads[0], r.Pods)
+		}
+	}, func() {})
 }
 
 // subject returns the figures that the view is about: the pod's, or with -c the container's.
@@ -47,62 +53,6 @@ func absentSetting(pod *report.Pod, absent string) string {
 		return unknown
 	}
 	return absent
-}
-
-func (p *page) denominators(pod *report.Pod) {
-	f := p.subject(pod)
-	measured := f.Usage != nil
-	t := newTable(
-		left("AGAINST"),
-		right("WHICH IS"),
-		right("USE").when(measured),
-		left("").when(measured),
-		left("WHERE YOU SEE IT"),
-	)
-	row := func(name string, size cell, share *float64, where string) {
-		t.add(text(name), size, percent(share, ""), p.bar(share), cell{where, faint})
-	}
-	if hpa := pod.HPA; hpa != nil {
-		name := "HPA target"
-		if hpa.Container != "" && p.Container == "" {
-			name += " (" + hpa.Container + ")"
-		}
-		size, where := p.hpaTarget(hpa, f)
-		row(name, size, f.PercentOf.HPATarget, where)
-	}
-	unset := absentSetting(pod, "none")
-	requestSeenIn := onlyIf(f.Request != nil, "kubectl get hpa, k9s %CPU/R")
-	row("request", amount(f.Request, unset), f.PercentOf.Request, requestSeenIn)
-	limitSeenIn := onlyIf(f.Limit != nil, "limit alerts, k9s %CPU/L")
-	row("limit", amount(f.Limit, unset), f.PercentOf.Limit, limitSeenIn)
-	if measured {
-		row("one core", text("1000m"), f.PercentOf.Core, "top (Irix mode), docker stats")
-		node := "node"
-		if pod.NodeCapacity != nil {
-			unit := words.Pick(*pod.NodeCapacity/cpu.Core, " CPU", " CPUs")
-			node += ", " + words.Number(float64(*pod.NodeCapacity)/cpu.Core) + unit
-		}
-		row(node, amount(pod.NodeCapacity, unknown), f.PercentOf.NodeCapacity, "top (Solaris mode, Shift+I)")
-		if p.Wide {
-			row("allocatable", amount(pod.NodeAllocatable, unknown), f.PercentOf.NodeAllocatable, "kubectl top node")
-		}
-	}
-	p.table(t)
-	p.settingNotes(pod, f)
-}
-
-func (p *page) hpaTarget(hpa *report.PodHPA, f report.Figures) (size cell, where string) {
-	switch {
-	case !hpa.ScalesOnCPU:
-		return text("none"), "its HPA does not look at CPU"
-	case p.Container != "" && f.HPATarget == nil:
-		return text("none"), "none for this container alone"
-	case hpa.TargetUtilization == nil:
-		return amount(f.HPATarget, unknown), "the HPA's averageValue"
-	case f.HPATarget == nil:
-		return text("none"), fmt.Sprintf("%d%% of an incomplete request", *hpa.TargetUtilization)
-	}
-	return amount(f.HPATarget, unknown), fmt.Sprintf("%d%% of the request", *hpa.TargetUtilization)
 }
 
 func onlyIf(condition bool, text string) string {

@@ -10,10 +10,23 @@ import (
 )
 
 func (p *page) podList(pods []report.Pod) {
+	if len(pods) == 0 && !p.NoHeaders {
+		return
+	}
+	p.table(p.podTable(pods))
+	if !p.NoHeaders && slices.ContainsFunc(pods, hasUse) {
+		p.note(words.Sentences(useLegend(pods),
+			"%REQ, %LIM and %HPA are of the request, the limit and the HPA's target.", throttlingLegend(pods)))
+	}
+}
+
+func hasUse(pod report.Pod) bool { return pod.Usage != nil }
+
+func (p *page) podTable(pods []report.Pod) *table {
 	elsewhere := func(pod report.Pod) bool { return pod.Namespace != pods[0].Namespace }
 	severalNamespaces := slices.ContainsFunc(pods, elsewhere)
 	// Without usage, the settings are all that there is to show.
-	measured := slices.ContainsFunc(pods, func(pod report.Pod) bool { return pod.Usage != nil }) || p.NoHeaders
+	measured := slices.ContainsFunc(pods, hasUse) || p.NoHeaders
 	settings := p.Wide || !measured
 	t := newTable(
 		left("NAMESPACE").when(severalNamespaces || p.AllNamespaces),
@@ -31,6 +44,7 @@ func (p *page) podList(pods []report.Pod) {
 		right("THROTTLED").when(measured),
 		left("NODE").when(p.Wide),
 		left("FINDINGS"),
+		left("STATE").when(false),
 	)
 	for i := range pods {
 		pod := &pods[i]
@@ -44,10 +58,7 @@ func (p *page) podList(pods []report.Pod) {
 			}
 		}
 	}
-	p.table(t)
-	if measured && !p.NoHeaders {
-		p.note(podListLegend(pods))
-	}
+	return t
 }
 
 func (p *page) podRow(pod *report.Pod, container string, f report.Figures) []cell {
@@ -83,7 +94,13 @@ func (p *page) podRow(pod *report.Pod, container string, f report.Figures) []cel
 		throttled,
 		text(cmp.Or(pod.Node, none)),
 		p.findingIDs(pod),
+		text(cmp.Or(stateOf(*pod), none)),
 	}
+}
+
+// stateOf is empty for a running pod outside a rollout.
+func stateOf(pod report.Pod) string {
+	return words.Sentences(string(pod.Age), onlyIf(pod.Phase != "Running", pod.Phase))
 }
 
 // findingIDs names the worst finding, or in a wide table all of them.
@@ -98,22 +115,24 @@ func (p *page) findingIDs(pod *report.Pod) cell {
 	return cell{cmp.Or(strings.Join(ids, ","), none), severityStyle(pod.Severity)}
 }
 
-func podListLegend(pods []report.Pod) string {
+func useLegend(pods []report.Pod) string {
 	var shortest, longest float64
-	throttling := ""
 	for _, pod := range pods {
 		if window := pod.WindowSeconds; window != nil {
 			shortest, longest = min(cmp.Or(shortest, *window), *window), max(longest, *window)
 		}
+	}
+	from, to := words.Seconds(shortest), words.Seconds(longest)
+	return onlyIf(longest > 0, "USE is a mean of "+onlyIf(from != to, from+" to ")+to+".")
+}
+
+func throttlingLegend(pods []report.Pod) (legend string) {
+	for _, pod := range pods {
 		if t := pod.Throttling; t != nil && t.SinceStart {
-			throttling = "THROTTLED is the share of active periods since the container started."
-		} else if t != nil && throttling == "" {
-			throttling = "THROTTLED is the share of active periods in the window read."
+			return "THROTTLED is the share of active periods since the container started."
+		} else if t != nil {
+			legend = "THROTTLED is the share of active periods in the window read."
 		}
 	}
-	use := ""
-	if from, to := words.Seconds(shortest), words.Seconds(longest); longest > 0 {
-		use = "USE is a mean of " + onlyIf(from != to, from+" to ") + to + "."
-	}
-	return words.Sentences(use, "%REQ, %LIM and %HPA are of the request, the limit and the HPA's target.", throttling)
+	return legend
 }

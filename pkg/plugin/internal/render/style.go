@@ -26,6 +26,12 @@ type Options struct {
 	AllNamespaces bool
 	// Containers gives a list a row for each container.
 	Containers bool
+	// Terminal says that a person reads it, and so that a list may leave out rows.
+	Terminal bool
+	// Height, unless zero, is the lines that a watch has room for.
+	Height int
+	// Sorted says that the user chose the order of a list, and so wants its rows.
+	Sorted bool
 	// Container is the one container that the view is about.
 	Container string
 }
@@ -57,6 +63,7 @@ type page struct {
 	Options
 	out              *bufio.Writer
 	started, wantGap bool
+	budget
 }
 
 func newPage(w io.Writer, options Options) *page {
@@ -80,7 +87,9 @@ func (p *page) block() { p.wantGap = p.started }
 func (p *page) line(text string) {
 	if p.wantGap {
 		_ = p.out.WriteByte('\n')
+		p.lines++
 	}
+	p.lines++
 	p.started, p.wantGap = true, false
 	_, _ = p.out.WriteString(strings.TrimRight(text, " ") + "\n")
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
@@ -45,6 +46,45 @@ func newTable(columns ...column) *table { return &table{columns: columns} }
 
 func (t *table) add(cells ...cell) { t.rows = append(t.rows, cells) }
 
+func (t *table) widths(withHeaders bool) []int {
+	widths := make([]int, len(t.columns))
+	for i, c := range t.columns {
+		if withHeaders {
+			widths[i] = width(c.header)
+		}
+	}
+	for _, row := range t.rows {
+		for i, c := range row {
+			widths[i] = max(widths[i], width(c.text))
+		}
+	}
+	return widths
+}
+
+func (t *table) width() int {
+	const gutter = 2
+	total := -gutter
+	for i, w := range t.widths(true) {
+		if !t.columns[i].hidden {
+			total += w + gutter
+		}
+	}
+	return total
+}
+
+func (t *table) column(header string) *column {
+	return &t.columns[slices.IndexFunc(t.columns, func(c column) bool { return c.header == header })]
+}
+
+// narrow hides the named columns, one after another, until the table fits.
+func (t *table) narrow(to int, headers ...string) {
+	for _, header := range headers {
+		if t.width() > to {
+			t.column(header).hidden = true
+		}
+	}
+}
+
 func (p *page) table(t *table) {
 	rows := t.rows
 	if !p.NoHeaders {
@@ -54,12 +94,7 @@ func (p *page) table(t *table) {
 		}
 		rows = append([][]cell{headers}, rows...)
 	}
-	widths := make([]int, len(t.columns))
-	for _, row := range rows {
-		for i, c := range row {
-			widths[i] = max(widths[i], width(c.text))
-		}
-	}
+	widths := t.widths(!p.NoHeaders)
 	p.block()
 	for _, row := range rows {
 		var line strings.Builder
@@ -96,8 +131,10 @@ func percent(value *float64, absent string) cell {
 
 const barCells = 12
 
-// bar is full at 100%, and ends in an arrow beyond it.
-func (p *page) bar(percent *float64) cell {
+func (p *page) bar(percent *float64) cell { return p.barOf(barCells, percent) }
+
+// barOf is full at 100%, and ends in an arrow beyond it.
+func (p *page) barOf(cells int, percent *float64) cell {
 	if percent == nil {
 		return cell{}
 	}
@@ -105,8 +142,8 @@ func (p *page) bar(percent *float64) cell {
 	if p.Unicode {
 		full, empty = "█", "░"
 	}
-	filled := int(math.Round(min(max(*percent, 0), 100) / 100 * barCells))
-	bar := strings.Repeat(full, filled) + strings.Repeat(empty, barCells-filled)
+	filled := int(math.Round(min(max(*percent, 0), 100) / 100 * float64(cells)))
+	bar := strings.Repeat(full, filled) + strings.Repeat(empty, cells-filled)
 	if *percent > 100 {
 		bar += ">"
 	}

@@ -17,7 +17,6 @@ const (
 	// trendSlot is one cell of a sparkline: the usual time between two samples.
 	trendSlot  = 15 * time.Second
 	trendSlots = 40
-	maxTrends  = 10
 )
 
 var markLetters = map[report.MarkKind]rune{
@@ -46,9 +45,9 @@ func (p *page) trends(r *report.Report) {
 	}
 	// A long list keeps its first rows, and as many of those in which something happened.
 	var shown []report.Trend
-	longest, highest := 0, map[string]int64{}
+	longest, highest, room := 0, map[string]int64{}, p.room([...]int{10, 8, 5, 3})
 	for i, t := range r.Trends {
-		if p.Wide || i < maxTrends || eventful(t) && len(shown) < 2*maxTrends {
+		if i < room || eventful(t) && len(shown)-room < room {
 			shown, longest = append(shown, t), max(longest, width(t.Object.Name))
 			for _, point := range t.Series {
 				highest[t.Object.Kind] = max(highest[t.Object.Kind], point.Usage)

@@ -23,8 +23,10 @@ type Component struct {
 	FlowSchemas []FlowSchema `json:"flowSchemas,omitempty"`
 	Dumps       int          `json:"dumps,omitempty"`
 	Clients     []Client     `json:"clients,omitempty"`
-	Queues      []Queue      `json:"queues,omitempty"`
-	Zones       []Zone       `json:"zones,omitempty"`
+	// UnnamedClients were seen in too few of the dumps to tell them from chance.
+	UnnamedClients int     `json:"unnamedClients,omitempty"`
+	Queues         []Queue `json:"queues,omitempty"`
+	Zones          []Zone  `json:"zones,omitempty"`
 
 	Goroutines *float64 `json:"goroutines,omitempty"`
 	Threads    *float64 `json:"threads,omitempty"`

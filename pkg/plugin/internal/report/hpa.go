@@ -39,9 +39,20 @@ type HPA struct {
 
 // Step is a titled paragraph.
 type Step struct {
-	Title string `json:"title"`
-	Text  string `json:"text"`
+	Title  string `json:"title"`
+	Text   string `json:"text"`
+	Weight Weight `json:"-"`
 }
+
+// Weight is how much a step has to do with this answer.
+type Weight int
+
+// A routine step gives way when the view is too long. A standing one is the same in most answers.
+const (
+	Decisive Weight = iota
+	Routine
+	Standing
+)
 
 // Metric is one entry of spec.metrics.
 type Metric struct {

@@ -48,6 +48,8 @@ type Pod struct {
 	// SpecUnknown says that only the use is known: an absent request or limit does not mean none.
 	SpecUnknown bool    `json:"specUnknown,omitempty"`
 	Workload    *Object `json:"workload,omitempty"`
+	// Age is set while its workload's pods come from more than one revision.
+	Age Age `json:"revisionAge,omitempty"`
 	Figures
 	Timestamp        time.Time `json:"timestamp,omitzero"`
 	WindowSeconds    *float64  `json:"windowSeconds,omitempty"`

@@ -17,11 +17,14 @@ type Report struct {
 	CapturedAt time.Time `json:"capturedAt,omitzero"`
 	// Answer is the sentences that open the view.
 	Answer     []string    `json:"answer,omitempty"`
+	Workloads  []Workload  `json:"workloads,omitempty"`
 	Pods       []Pod       `json:"pods,omitzero"`
 	HPAs       []HPA       `json:"hpas,omitzero"`
 	Nodes      []Node      `json:"nodes,omitzero"`
 	Components []Component `json:"components,omitzero"`
 	Terminal
+	// Recent is for the view of one workload, pod or HPA: what is so now, and then the newest first.
+	Recent    []Event    `json:"recent,omitempty"`
 	Timelines []Timeline `json:"timelines,omitempty"`
 	Trends    []Trend    `json:"trends,omitempty"`
 	WhatIf    *WhatIf    `json:"whatIf,omitempty"`
@@ -80,10 +83,15 @@ type Finding struct {
 	Pods     []string `json:"pods,omitempty"`
 	Summary  string   `json:"summary"`
 	Evidence []string `json:"evidence"`
+	// CausedBy is the finding whose fix would end this one too. Such a symptom has no advice.
+	CausedBy FindingID `json:"causedBy,omitempty"`
 	// Advice has the recommended step first.
 	Advice []Advice `json:"advice,omitempty"`
 	// InAnswer says that the opening sentence already tells it.
 	InAnswer bool `json:"-"`
+	// Cause is the place of a symptom's cause among the findings, and Symptom how it reads below that.
+	Cause   *int   `json:"-"`
+	Symptom string `json:"-"`
 }
 
 // Advice is a step to take.
@@ -91,6 +99,8 @@ type Advice struct {
 	Text    string `json:"text"`
 	Command string `json:"command,omitempty"`
 	Effect  string `json:"effect,omitempty"`
+	// Also says that it goes with the recommended step, and is no alternative to it.
+	Also bool `json:"also,omitempty"`
 }
 
 // Gap is something that could not be known, and how to find out.

@@ -75,6 +75,18 @@ func (b *Builder) AddHPA(hpa *HPA) {
 	b.hpas[hpa.Key] = hpa
 }
 
+// AddService replaces any Service of the same name.
+func (b *Builder) AddService(service Service) {
+	b.Update(func(s *Snapshot) {
+		i, known := slices.BinarySearchFunc(s.Services, service, func(x, y Service) int { return x.Compare(y.Key) })
+		if known {
+			s.Services[i] = service
+		} else {
+			s.Services = slices.Insert(s.Services, i, service)
+		}
+	})
+}
+
 // AddComplete records that a list was read to its end.
 func (b *Builder) AddComplete(list List) {
 	b.Update(func(s *Snapshot) { s.Complete = append(s.Complete, list) })

@@ -73,7 +73,7 @@ func (x *Index) Selected(namespace string, ref Ref) []*Pod {
 		if err != nil {
 			return nil
 		}
-		candidates = x.candidates(namespace, selector)
+		candidates = x.mayMatch(namespace, selector)
 		matches = func(pod *Pod) bool { return selector.Matches(labels.Set(pod.Labels)) }
 	} else {
 		candidates = x.mayBeOwnedBy(namespace, ref)
@@ -107,8 +107,8 @@ func (x *Index) mayBeOwnedBy(namespace string, ref Ref) []*Pod {
 
 var equalityOperators = []selection.Operator{selection.Equals, selection.DoubleEquals, selection.In}
 
-// candidates narrows a namespace by the selector's rarest label, which keeps a whole cluster linear.
-func (x *Index) candidates(namespace string, selector labels.Selector) []*Pod {
+// mayMatch narrows a namespace by the selector's rarest label, which keeps a whole cluster linear.
+func (x *Index) mayMatch(namespace string, selector labels.Selector) []*Pod {
 	fewest := x.inNamespace[namespace]
 	requirements, _ := selector.Requirements()
 	for _, r := range requirements {

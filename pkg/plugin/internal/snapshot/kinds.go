@@ -72,6 +72,8 @@ func (r Ref) TypeName() string {
 func (r Ref) Named(typed string) bool {
 	if kind, ok := BuiltInOf(r); ok {
 		return kind.Named(typed)
+	} else if r.IsService() {
+		return ServiceKind.Named(typed)
 	}
 	name, qualifier, _ := strings.Cut(strings.ToLower(typed), ".")
 	kind := strings.ToLower(r.Kind)

@@ -13,24 +13,39 @@ func NotFound(kind string, key Key, existing []string) error {
 	return notFound(fmt.Sprintf("%s %q not found", kind, key.Name), key.Namespace, nearest(key.Name, existing))
 }
 
-// PodNotFound also suggests a workload, because people type its name for a pod's, or a pod's that was replaced.
-func PodNotFound(namespace, name string, existing []*Pod) error {
-	var names, workloadNames []string
-	workloads := map[string]Ref{}
-	for _, pod := range existing {
-		names = append(names, pod.Name)
-		if w := pod.Workload(); w != nil {
-			workloads[w.Name] = *w
-			workloadNames = append(workloadNames, w.Name)
+// ErrNotFound is in each error for a name that nothing has.
+var ErrNotFound = errors.New("not found")
+
+type notFoundError string
+
+func (e notFoundError) Error() string { return string(e) }
+func (notFoundError) Unwrap() error   { return ErrNotFound }
+
+// nothingNamed prefers a workload to its pods as a suggestion, unless a pod's name is nearer.
+func nothingNamed(key Key, among Among, existing []Object) error {
+	var names []string
+	for _, o := range existing {
+		if o.Kind != "ReplicaSet" { // a replaced pod's name starts with it
+			names = append(names, o.Name)
 		}
 	}
-	suggestion := nearest(name, names)
-	if w, ok := workloads[name]; ok {
-		suggestion = w.TypeName()
-	} else if w, ok := workloads[nearest(name, workloadNames)]; ok && suggestion == "" {
-		suggestion = w.TypeName()
+	kinds := "workload, pod, HPA or node"
+	if among == PodOwners {
+		kinds = "pod or workload"
 	}
-	return notFound(fmt.Sprintf("pod %q not found", name), namespace, suggestion)
+	return NotFound(kinds, key, names)
+}
+
+func ambiguous(name string, found []Object, withNamespaces bool) error {
+	var choices []string
+	for _, o := range found {
+		choice := strings.Replace(o.TypeName(), strings.ToLower(HPAKind.Kind), HPAKind.Short, 1)
+		if withNamespaces && o.Namespace != "" {
+			choice += " -n " + o.Namespace
+		}
+		choices = append(choices, choice)
+	}
+	return fmt.Errorf("%q is the name of several things; ask for one: %s", name, strings.Join(choices, ", "))
 }
 
 func hpaNotFound(namespace string, target Target, existing []*HPA) error {
@@ -52,12 +67,12 @@ func hpaNotFound(namespace string, target Target, existing []*HPA) error {
 
 func notFound(problem, namespace, suggestion string) error {
 	if namespace != "" {
-		problem += fmt.Sprintf(" in namespace %q", namespace)
+		problem += fmt.Sprintf(" in namespace %q (-A looks in all)", namespace)
 	}
-	if suggestion == "" {
-		return errors.New(problem)
+	if suggestion != "" {
+		problem += fmt.Sprintf("; did you mean %q?", suggestion)
 	}
-	return fmt.Errorf("%s; did you mean %q?", problem, suggestion)
+	return notFoundError(problem)
 }
 
 // nearest returns the name that is a few edits away, or that starts or is started by the one typed.

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -185,6 +186,22 @@ func (p *Pod) ShareWith(neighbour *Pod) {
 
 // Finished reports whether the pod has ended and holds no CPU.
 func (p *Pod) Finished() bool { return p.Phase == Succeeded || p.Phase == Failed }
+
+// RestartedSince reports whether a run of some container has ended after that time.
+func (p *Pod) RestartedSince(t time.Time) bool {
+	return slices.ContainsFunc(p.Containers, func(c Container) bool { return c.RestartedAt().After(t) })
+}
+
+// RestartedAt is zero if it never did, or the time is unknown.
+func (c *Container) RestartedAt() time.Time {
+	switch {
+	case c.LastExit != nil && !c.LastExit.At.IsZero():
+		return c.LastExit.At
+	case c.Restarts > 0:
+		return c.StartedAt
+	}
+	return time.Time{}
+}
 
 // LacksCPU reports whether the scheduler refuses the pod for want of CPU.
 func (p *Pod) LacksCPU() bool {

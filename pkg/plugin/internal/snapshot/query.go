@@ -1,8 +1,10 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -17,9 +19,29 @@ type Query struct {
 	Fields    fields.Selector
 }
 
-// Target is a NAME, or with Type a TYPE/NAME that means a workload.
+// Target is a NAME, or with Type a TYPE/NAME that means a workload or a Service.
 type Target struct {
+	// Namespace, unless empty, narrows the query's.
+	Namespace  string
 	Type, Name string
+}
+
+func (t Target) String() string { return strings.TrimPrefix(t.Type+"/"+t.Name, "/") }
+
+// At returns the query for just these targets, within their namespace if they share one.
+func (q Query) At(targets []Target) Query {
+	q.Targets = targets
+	elsewhere := func(t Target) bool { return t.Namespace != targets[0].Namespace }
+	if len(targets) > 0 && !slices.ContainsFunc(targets, elsewhere) {
+		q.Namespace = cmp.Or(q.Namespace, targets[0].Namespace)
+	}
+	return q
+}
+
+// For is the query within one target's namespace.
+func (q Query) For(t Target) Query {
+	q.Namespace = cmp.Or(t.Namespace, q.Namespace)
+	return q
 }
 
 // Everything is the query for all objects.
@@ -47,81 +69,8 @@ func filter[T any](q Query, items []T, describe func(T) (Key, Labels, fields.Set
 	return matched, nil
 }
 
-// FindPods returns the pods that the query asks for.
-func (x *Index) FindPods(q Query) ([]*Pod, error) {
-	pods, err := filter(q, x.Pods, func(p *Pod) (Key, Labels, fields.Set) {
-		return p.Key, p.Labels, fields.Set{"spec.nodeName": p.Node, "status.phase": string(p.Phase)}
-	})
-	pods = slices.DeleteFunc(pods, x.isGone)
-	if err != nil || len(q.Targets) == 0 {
-		return pods, err
-	}
-	var found []*Pod
-	for _, target := range q.Targets {
-		matched, err := x.findTargetPods(q, target, pods)
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, matched...)
-	}
-	return unique(found), nil
-}
-
-// isGone is true of a sample that outlived its pod.
-func (x *Index) isGone(pod *Pod) bool {
-	if pod.Origin != FromUsage {
-		return false
-	}
-	list := x.Covering(List{Of: ListedPods, Namespace: pod.Namespace})
-	return x.ServerVersion != "" || list != nil && !list.Assumed
-}
-
-func (x *Index) findTargetPods(q Query, target Target, pods []*Pod) ([]*Pod, error) {
-	if target.Type == "" {
-		named := slices.DeleteFunc(slices.Clone(pods), func(p *Pod) bool { return p.Name != target.Name })
-		if len(named) == 0 {
-			return nil, PodNotFound(q.Namespace, target.Name, pods)
-		}
-		return named, nil
-	}
-	var matched []*Pod
-	var others []string
-	exists := false
-	for _, w := range x.knownWorkloads() {
-		switch {
-		case !q.covers(w.Namespace) || !w.Named(target.Type):
-		case w.Name == target.Name:
-			own, _ := SplitByOwner(x.Selected(w.Namespace, w.Ref), w.Ref)
-			matched, exists = append(matched, own...), true
-		default:
-			others = append(others, w.Name)
-		}
-	}
-	if !exists {
-		return nil, NotFound(target.Type, Key{q.Namespace, target.Name}, others)
-	}
-	return slices.DeleteFunc(matched, x.isGone), nil
-}
-
-// knownWorkloads adds the workloads that only their pods tell of.
-func (x *Index) knownWorkloads() []*Workload {
-	known := slices.Clone(x.Workloads)
-	seen := map[objectKey]bool{}
-	for _, pod := range x.Pods {
-		for _, ref := range []*Ref{pod.Owner, pod.Workload()} {
-			if ref == nil || x.Workload(pod.Namespace, *ref) != nil {
-				continue
-			}
-			if key := (objectKey{pod.Namespace, ref.Kind, ref.Name}); !seen[key] {
-				seen[key] = true
-				known = append(known, &Workload{Namespace: pod.Namespace, Ref: *ref})
-			}
-		}
-	}
-	return known
-}
-
-// FindHPAs returns the HPAs that the query asks for. TYPE/NAME finds those that scale the workload.
+// FindHPAs returns the HPAs that the query asks for. TYPE/NAME finds those that scale the workload, and so does
+// a NAME that no HPA has.
 func FindHPAs(all []*HPA, q Query) ([]*HPA, error) {
 	hpas, err := filter(q, all, func(h *HPA) (Key, Labels, fields.Set) { return h.Key, h.Labels, fields.Set{} })
 	if err != nil || len(q.Targets) == 0 {
@@ -129,18 +78,30 @@ func FindHPAs(all []*HPA, q Query) ([]*HPA, error) {
 	}
 	var found []*HPA
 	for _, target := range q.Targets {
-		matched := slices.DeleteFunc(slices.Clone(hpas), func(h *HPA) bool {
-			if target.Type == "" {
-				return h.Name != target.Name
-			}
-			return h.Target.Name != target.Name || !h.Target.Named(target.Type)
-		})
+		matching := func(matches func(*HPA) bool) []*HPA {
+			return keep(hpas, func(h *HPA) bool { return q.For(target).covers(h.Namespace) && matches(h) })
+		}
+		matched := matching(func(h *HPA) bool { return target.Type == "" && h.Name == target.Name })
+		if len(matched) == 0 {
+			matched = matching(func(h *HPA) bool {
+				return h.Target.Name == target.Name && (target.Type == "" || h.Target.Named(target.Type))
+			})
+		}
 		if len(matched) == 0 {
 			return nil, hpaNotFound(q.Namespace, target, hpas)
 		}
 		found = append(found, matched...)
 	}
 	return unique(found), nil
+}
+
+func keep[T any](all []T, wanted func(T) bool) (kept []T) {
+	for _, item := range all {
+		if wanted(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 func unique[T comparable](items []T) []T {

@@ -27,16 +27,6 @@ type Rollout struct {
 	Refused *Condition `json:"refused,omitempty"`
 }
 
-// ServiceKind leads to pods by its selector, and owns none.
-var ServiceKind = BuiltIn{"", "v1", "Service", "services", "svc"}
-
-// Service is kept only as a name for the pods behind it.
-type Service struct {
-	Key
-	// Selector is in label selector syntax; empty means that there is none.
-	Selector string `json:"selector,omitempty"`
-}
-
 // Template is what a workload's new pods get.
 type Template struct {
 	Labels Labels `json:"labels,omitempty"`

@@ -22,6 +22,12 @@ type Change struct {
 	Max      *int32
 	UpWindow *snapshot.Seconds
 	Metric   *MetricChange
+	// Runtime is the number of CPUs that the container's runtime is told of. No figure follows from it.
+	Runtime *snapshot.RuntimeCPUs
+	// OwnPodsOnly takes the pods of others out of the HPA's selector.
+	OwnPodsOnly bool
+	// StartedUp ends each start-up that is going on.
+	StartedUp bool
 }
 
 // Resources are the new settings of one container. A limit of zero is none.

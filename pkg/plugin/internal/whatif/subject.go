@@ -52,7 +52,8 @@ func (s Subject) SurveyAfter(t *Trial) (survey *check.Survey) {
 	if s.asked == nil {
 		survey = check.SurveyHPAs(t.Then.Cluster, []*snapshot.HPA{t.Then.Scene.HPA}, "", nil)
 	} else {
-		survey = check.SurveyPods(t.Then.Cluster, s.askedAmong(t.Then.Scene.Own), t.Change.Container, nil)
+		asked := snapshot.Found{Pods: s.askedAmong(t.Then.Scene.Own)}
+		survey = check.SurveyPods(t.Then.Cluster, asked, t.Change.Container, nil)
 	}
 	survey.Hypothetical = !reflect.DeepEqual(t.Now.Scene, t.Then.Scene)
 	return survey

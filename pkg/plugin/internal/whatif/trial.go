@@ -20,16 +20,19 @@ type Trial struct {
 	Moves    []Move
 	Restless bool
 
-	whole *measure.Cluster
+	whole     *measure.Cluster
+	unchanged *Trial
 }
 
 // Try makes the change to a scene of the cluster. An error says why the change makes no sense there.
 func Try(cluster *measure.Cluster, scene Scene, change Change) (*Trial, error) {
+	t := &Trial{Change: change, Now: stageOf(scene, cluster), whole: cluster}
+	scene = scene.withPods(change, t.Now)
 	then, err := scene.apply(change)
 	if err != nil {
 		return nil, err
 	}
-	t := &Trial{Change: change, Now: stageOf(scene, cluster), Then: stageOf(then, cluster), whole: cluster}
+	t.Then = stageOf(then, cluster)
 	if t.Then.HPA == nil || !canSettle(t.Then.HPA.HPA) {
 		return t, nil
 	}
@@ -51,9 +54,47 @@ func Try(cluster *measure.Cluster, scene Scene, change Change) (*Trial, error) {
 // Last is the furthest stage that can be told.
 func (t *Trial) Last() *Stage { return cmp.Or(t.Settled, t.Then) }
 
+// Unchanged is what would happen anyway.
+func (t *Trial) Unchanged() *Trial {
+	if t.unchanged == nil {
+		t.unchanged, _ = Try(t.whole, t.Now.Scene, Change{}) // only a change can fail
+	}
+	return t.unchanged
+}
+
 // NewAlarms are the warnings and critical findings that the last stage has, and the present lacks.
 func (t *Trial) NewAlarms() check.Findings {
 	return without(t.Last().lasting().Alarms(), t.Now.lasting().Alarms())
+}
+
+// OwnAlarms are the new ones that would not come without the change.
+func (t *Trial) OwnAlarms() check.Findings {
+	return without(t.NewAlarms(), t.Unchanged().Last().lasting().Alarms())
+}
+
+// Ends reports whether the change itself makes a finding go. Once the count moves, the model's pods are all alike
+// and Ready, which proves nothing except about load.
+func (t *Trial) Ends(f *check.Finding) bool {
+	has := func(s *Stage) bool {
+		return slices.ContainsFunc(s.lasting(), func(found *check.Finding) bool {
+			return found.Check == f.Check && found.Container == f.Container
+		})
+	}
+	if f.Check.AsWritten || !has(t.Now) || has(t.Last()) || t.cannotTell(f.Check.ID, t.Then) {
+		return false
+	}
+	return !has(t.Then) || f.Check.FollowsLoad && has(t.Unchanged().Last())
+}
+
+// cannotTell is true of a finding that would go only because the model has nothing to find it by.
+func (t *Trial) cannotTell(id report.FindingID, at *Stage) bool {
+	switch id {
+	case check.Throttled.ID, check.RuntimeThreads.ID:
+		return at.ThrottlingUnknown()
+	case check.Unschedulable.ID:
+		return !ptr.Deref(t.Fit().Fits(), false)
+	}
+	return id == check.Starved.ID
 }
 
 func without(all, others check.Findings) check.Findings {
@@ -75,14 +116,8 @@ func (t *Trial) Outcome() report.Outcome {
 	}
 	before, after := t.Now.lasting(), t.Last().lasting()
 	o.Gained = without(after, before).IDs()
-	// These go only because the model has nothing to find them by.
-	unmodelled := map[report.FindingID]bool{
-		check.Throttled.ID:     t.Last().ThrottlingUnknown(),
-		check.Starved.ID:       true,
-		check.Unschedulable.ID: !ptr.Deref(o.Fits, false),
-	}
 	for _, id := range without(before, after).IDs() {
-		if unmodelled[id] {
+		if t.cannotTell(id, t.Last()) {
 			o.Undecided = append(o.Undecided, id)
 		} else {
 			o.Lost = append(o.Lost, id)

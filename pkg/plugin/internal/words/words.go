@@ -81,10 +81,15 @@ func List(items []string) string {
 	if len(items) > most+1 {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 	}
+	return All(items, "and")
+}
+
+// All writes "a, b or c", however many there are.
+func All(items []string, conjunction string) string {
 	if len(items) < 2 {
 		return strings.Join(items, "")
 	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+	return strings.Join(items[:len(items)-1], ", ") + " " + conjunction + " " + items[len(items)-1]
 }
 
 // Sentences joins the parts that are not empty.

@@ -1,0 +1,85 @@
+package advise
+
+import (
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
+)
+
+// TieSymptoms gives each finding that another's fix would end that other as its cause. The findings are worst first.
+func (a *Advisor) TieSymptoms(findings check.Findings) {
+	var order []snapshot.Object
+	together := map[snapshot.Object]check.Findings{}
+	for _, f := range findings {
+		if subject, has := a.subjectOf(f); has {
+			if together[subject] == nil {
+				order = append(order, subject)
+			}
+			together[subject] = append(together[subject], f)
+		}
+	}
+	for _, subject := range order {
+		if related := together[subject]; len(related) > 1 && related.Worst().Alarming() {
+			a.tie(related)
+		}
+	}
+}
+
+// subjectOf names the workload whose scene holds the finding.
+func (a *Advisor) subjectOf(f *check.Finding) (snapshot.Object, bool) {
+	h := hpaOf(f)
+	if f.Pod != nil {
+		h = a.cluster.Scaling(f.Pod.Pod)
+	}
+	switch {
+	case h != nil:
+		return snapshot.Object{Namespace: h.Namespace, Ref: h.Target}, true
+	case f.Pod == nil:
+		return snapshot.Object{}, false
+	}
+	return snapshot.Object{Namespace: f.Pod.Namespace, Ref: ptr.Deref(f.Pod.Workload(), f.Pod.Object().Ref)}, true
+}
+
+// tie takes the first of two findings that end each other as the cause, and a cause is never a symptom itself.
+func (a *Advisor) tie(findings check.Findings) {
+	ends := make([][]bool, len(findings))
+	for i, f := range findings {
+		ends[i] = make([]bool, len(findings))
+		if cure := a.cure(f); cure != nil {
+			for j, other := range findings {
+				ends[i][j] = i != j && cure.Ends(other)
+			}
+		}
+	}
+	leadsTo := func(i, j int) bool { return ends[i][j] && (!ends[j][i] || i < j) }
+	for i, cause := range findings {
+		isSymptom := false
+		for j := range findings {
+			isSymptom = isSymptom || leadsTo(j, i)
+		}
+		for j, symptom := range findings {
+			if !isSymptom && leadsTo(i, j) && symptom.Cause == nil {
+				symptom.Cause = cause
+			}
+		}
+	}
+}
+
+// cure replays the recommended fix or, for a start-up, its end. It is nil if there is nothing to replay.
+func (a *Advisor) cure(f *check.Finding) *whatif.Trial {
+	scene, has := a.sceneOf(f)
+	change := whatif.Change{StartedUp: true}
+	if _, isSpike := f.Figures.(check.Spike); has && !isSpike {
+		fixes := fixesFor(f, scene)
+		if has = len(fixes) > 0; has {
+			change = fixes[0].Change
+		}
+	}
+	if !has {
+		return nil
+	}
+	trial, _ := whatif.Try(a.cluster, scene, change) // a fix that cannot be made ends nothing
+	return trial
+}

@@ -1,0 +1,88 @@
+package measure
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Peers are the pods that one object owns, as a measure for each other.
+type Peers struct {
+	Pods []*snapshot.Pod
+	// Usage is that of the pods that get traffic, lowest first.
+	Usage []int64
+
+	now time.Time
+	// settled is asked for by each new pod, and each answer takes a pass over all of them.
+	settled map[string]*int64
+}
+
+// WorkloadOf names the object that a person would edit to change the pod, or is nil.
+func WorkloadOf(pod *snapshot.Pod) *report.Object {
+	if ref := pod.Workload(); ref != nil {
+		return &report.Object{Kind: ref.Kind, Namespace: pod.Namespace, Name: ref.Name}
+	}
+	return nil
+}
+
+// Peers returns those of the pod's workload, or nil for a bare or static pod.
+func (c *Cluster) Peers(pod *snapshot.Pod) *Peers {
+	if object := WorkloadOf(pod); object != nil {
+		return c.peers()[*object]
+	}
+	return nil
+}
+
+func peersOf(facts *snapshot.Snapshot) map[report.Object]*Peers {
+	workloads := map[report.Object]*Peers{}
+	for _, pod := range facts.Pods {
+		object := WorkloadOf(pod)
+		if object == nil {
+			continue
+		}
+		w := workloads[*object]
+		if w == nil {
+			w = &Peers{now: facts.CapturedAt, settled: map[string]*int64{}}
+			workloads[*object] = w
+		}
+		w.Pods = append(w.Pods, pod)
+		if usage := Usage(pod); usage != nil && !pod.Deleting && !pod.Ready.IsFalse() {
+			w.Usage = append(w.Usage, *usage)
+		}
+	}
+	for _, w := range workloads {
+		slices.Sort(w.Usage)
+	}
+	return workloads
+}
+
+// settledUsage is a container's median use in the Ready pods that are past their start-up, or nil.
+// The peers may be nil.
+func (w *Peers) settledUsage(container string) *int64 {
+	if w == nil {
+		return nil
+	}
+	if median, known := w.settled[container]; known {
+		return median
+	}
+	var usage []int64
+	for _, pod := range w.Pods {
+		k, use := pod.Container(container), cpu.ContainerUsage(pod.Latest(), container)
+		if k == nil || use == nil || pod.Deleting || !pod.Ready.IsTrue() {
+			continue
+		}
+		if !k.StartedAt.IsZero() && w.now.Sub(k.StartedAt) >= startupAge {
+			usage = append(usage, *use)
+		}
+	}
+	var median *int64
+	if len(usage) > 0 {
+		slices.Sort(usage)
+		median = &usage[len(usage)/2]
+	}
+	w.settled[container] = median
+	return median
+}

@@ -1,0 +1,85 @@
+package narrate
+
+import (
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// coverage is what an answer rests on, so that "nothing was found" never passes for "nothing is wrong".
+type coverage struct{ checked, unchecked []string }
+
+// part files one thing by how many of the pods that have it could be read.
+func (c *coverage) part(name string, pods, unread int) {
+	if unread < pods {
+		c.checked = append(c.checked, name)
+	}
+	if unread > 0 && unread < pods {
+		c.unchecked = append(c.unchecked, "the "+name+" of "+words.Count(unread, "pod"))
+	} else if unread > 0 {
+		c.unchecked = append(c.unchecked, name)
+	}
+}
+
+func coverageOf(s *check.Survey) (c coverage) {
+	facts := s.Cluster.Facts
+	count := func(pods []*measure.Pod, has func(*measure.Pod) bool) int { return len(where(pods, has)) }
+	pods := where(measuredOf(s.Pods), func(p *measure.Pod) bool { return !p.Finished() })
+	running := where(pods, shouldHaveUse)
+	limited := where(running, func(p *measure.Pod) bool { return !p.Unlimited() })
+
+	if len(pods) == 0 {
+		c.unchecked = []string{"settings", "use", "throttling"}
+	}
+	c.part("settings", len(pods), count(pods, func(p *measure.Pod) bool { return p.View.SpecUnknown }))
+	c.part("use", len(running), count(running, func(p *measure.Pod) bool { return p.Focused().Usage == nil }))
+	c.part("throttling", len(limited), count(limited, func(p *measure.Pod) bool {
+		return p.ThrottlingUnknown() || p.Focused().Throttling == nil && p.View.Throttling == nil && isDown(p)
+	}))
+	undecided := where(s.HPAs, func(h check.HPA) bool {
+		return h.Decision.Outcome == autoscale.Undetermined && !alarmed(h.Findings)
+	})
+	switch {
+	case facts.GapAbout(snapshot.TopicHPAs) != nil:
+		c.unchecked = append(c.unchecked, "HPAs")
+	case len(undecided) > 0:
+		c.unchecked = append(c.unchecked, words.Pick(len(undecided), "the HPA's decision", "the HPAs' decisions"))
+	case len(s.HPAs) > 0:
+		c.checked = append(c.checked, words.Pick(len(s.HPAs), "HPA", "HPAs"))
+	}
+	if count(running, func(p *measure.Pod) bool { return p.View.Usage != nil && p.NodeUsage == nil }) > 0 {
+		c.unchecked = append(c.unchecked, "whether the node is full")
+	}
+	if facts.GapAbout(snapshot.TopicEvents) != nil {
+		c.unchecked = append(c.unchecked, "probes")
+	}
+	return c
+}
+
+func isDown(p *measure.Pod) bool {
+	return slices.ContainsFunc(p.LongRunning(), func(c *snapshot.Container) bool { return c.Waiting != "" })
+}
+
+// notChecked is empty if all was.
+func notChecked(things []string) string {
+	if len(things) == 0 {
+		return ""
+	}
+	return "Not checked: " + words.All(things, "and") + "."
+}
+
+// allClear is for an answer with no alarm. whose is "its" or "their".
+func (c coverage) allClear(whose string) string {
+	switch checked := whose + " " + words.All(c.checked, "or"); {
+	case len(c.checked) == 0:
+		return notChecked(c.unchecked)
+	case len(c.unchecked) == 0 && slices.Contains(c.checked, "use"):
+		return "Nothing is wrong with " + checked + "."
+	default:
+		return words.Sentences(notChecked(c.unchecked), "No fault shows in "+checked+".")
+	}
+}

@@ -1,0 +1,156 @@
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Found is the pods that a query asks for, and the same pods by workload.
+type Found struct {
+	Pods   []*Pod
+	Groups []Group
+}
+
+// Group is a workload with those of its pods that were asked for, which may be none, or a pod on its own.
+type Group struct {
+	Object
+	Pods []*Pod
+	// Named says that the user gave its name, and did not reach it by a selector.
+	Named bool
+}
+
+// Object names anything in the cluster.
+type Object struct {
+	Namespace string
+	Ref
+}
+
+// Object names the pod.
+func (p *Pod) Object() Object { return Object{p.Namespace, Ref{Kind: PodKind.Kind, Name: p.Name}} }
+
+// Gather joins the groups that were named with the pods that were selected, which it groups by their owners.
+func Gather(named []Group, selected []*Pod) (found Found) {
+	taken, place := map[*Pod]bool{}, map[Object]int{}
+	for _, group := range named {
+		if _, repeated := place[group.Object]; repeated {
+			continue
+		}
+		place[group.Object], group.Named = len(found.Groups), true
+		found.Groups = append(found.Groups, group)
+		for _, pod := range group.Pods {
+			taken[pod] = true
+		}
+		found.Pods = append(found.Pods, group.Pods...)
+	}
+	for _, pod := range unique(slices.Clone(selected)) {
+		if taken[pod] {
+			continue
+		}
+		object := pod.Object()
+		object.Ref = *cmp.Or(pod.CronJob(), pod.Workload(), &object.Ref)
+		if _, begun := place[object]; !begun {
+			place[object] = len(found.Groups)
+			found.Groups = append(found.Groups, Group{Object: object})
+		}
+		group := &found.Groups[place[object]]
+		group.Pods, found.Pods = append(group.Pods, pod), append(found.Pods, pod)
+	}
+	if len(named) > 0 {
+		found.Pods = unique(found.Pods)
+	}
+	return found
+}
+
+// Scales reports whether the HPA's workload is one of the groups.
+func (f Found) Scales(hpa *HPA) bool {
+	return slices.ContainsFunc(f.Groups, func(g Group) bool { return g.Named && g.Is(hpa.Namespace, hpa.Target) })
+}
+
+// Is leaves out the group, as the index does.
+func (o Object) Is(namespace string, ref Ref) bool {
+	return o.Namespace == namespace && o.Kind == ref.Kind && o.Name == ref.Name
+}
+
+// FindPods returns the pods that the query asks for. A NAME that no pod has may be a workload's or a Service's.
+func (x *Index) FindPods(q Query) (Found, error) {
+	pods, err := filter(q, x.Pods, func(p *Pod) (Key, Labels, fields.Set) {
+		return p.Key, p.Labels, fields.Set{"spec.nodeName": p.Node, "status.phase": string(p.Phase)}
+	})
+	pods = slices.DeleteFunc(pods, x.isGone)
+	if err != nil || len(q.Targets) == 0 {
+		return Gather(nil, pods), err
+	}
+	var named []Group
+	var selected []*Pod
+	for _, target := range q.Targets {
+		objects, err := x.podOwners(q.For(target), target, pods)
+		if err != nil {
+			return Found{}, err
+		}
+		for _, o := range objects {
+			matched, err := x.podsOf(o, pods)
+			if err != nil {
+				return Found{}, err
+			}
+			if o.IsService() {
+				selected = append(selected, matched...)
+			} else {
+				named = append(named, Group{Object: o, Pods: matched})
+			}
+		}
+	}
+	return Gather(named, selected), nil
+}
+
+// isGone is true of a sample that outlived its pod.
+func (x *Index) isGone(pod *Pod) bool {
+	if pod.Origin != FromUsage {
+		return false
+	}
+	list := x.Covering(List{Of: ListedPods, Namespace: pod.Namespace})
+	return x.ServerVersion != "" || list != nil && !list.Assumed
+}
+
+// podOwners returns the pods, workloads or Services that a target means.
+func (x *Index) podOwners(q Query, target Target, pods []*Pod) (objects []Object, err error) {
+	if target.Type == "" {
+		for _, pod := range keep(pods, func(p *Pod) bool { return p.Name == target.Name && q.covers(p.Namespace) }) {
+			objects = append(objects, pod.Object())
+		}
+		if len(objects) > 0 {
+			return objects, nil
+		}
+		return x.Lookup(q.Namespace, target.Name, PodOwners)
+	}
+	var others []string
+	for _, o := range slices.Concat(x.knownWorkloads(), x.services()) {
+		switch {
+		case !q.covers(o.Namespace) || !o.Named(target.Type):
+		case o.Name == target.Name:
+			objects = append(objects, o)
+		default:
+			others = append(others, o.Name)
+		}
+	}
+	if len(objects) == 0 {
+		return nil, NotFound(target.Type, Key{q.Namespace, target.Name}, others)
+	}
+	return objects, nil
+}
+
+func (x *Index) podsOf(o Object, pods []*Pod) ([]*Pod, error) {
+	switch {
+	case o.Kind == PodKind.Kind:
+		return keep(pods, func(p *Pod) bool { return p.Object() == o }), nil
+	case o.IsService():
+		i := slices.IndexFunc(x.Services, func(s Service) bool { return s.Key == Key{o.Namespace, o.Name} })
+		selector, err := x.Services[i].Selects()
+		behind := func(p *Pod) bool { return p.Namespace == o.Namespace && selector.Matches(labels.Set(p.Labels)) }
+		return keep(pods, behind), err
+	}
+	own, _ := SplitByOwner(x.Selected(o.Namespace, o.Ref), o.Ref)
+	return slices.DeleteFunc(own, x.isGone), nil
+}

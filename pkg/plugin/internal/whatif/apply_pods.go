@@ -1,0 +1,41 @@
+package whatif
+
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// withPods changes which pods there are and what they demand. The rest of a change works from that.
+func (s Scene) withPods(c Change, now *Stage) Scene {
+	if c.OwnPodsOnly {
+		s.Others = nil
+	}
+	if !c.StartedUp {
+		return s
+	}
+	s.Own = slices.Clone(s.Own)
+	for i, pod := range now.Pods {
+		if startup := pod.Startup; startup != nil && startup.Ongoing {
+			s.Own[i] = startedUp(s.Own[i], startup)
+		}
+	}
+	return s
+}
+
+// startedUp gives the container the use of its older replicas. If there are none, no part of its use is known
+// to be load. All of its throttling so far was the start-up's.
+func startedUp(starting *snapshot.Pod, startup *measure.Startup) *snapshot.Pod {
+	pod := clonePod(starting)
+	if use := pod.Latest().Container(startup.Container); use != nil {
+		use.Nanocores = new(ptr.Deref(startup.Settled, 0) * 1e6)
+	}
+	if c := pod.Container(startup.Container); c.Cgroup != nil {
+		c.Cgroup = new(*c.Cgroup)
+		c.Cgroup.Counters = []snapshot.Counters{{Periods: new(1.0), ThrottledPeriods: new(0.0)}}
+	}
+	return pod
+}

@@ -1,0 +1,182 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// nameOptions answer a name that comes with no command. They take the flags of every command that it may lead to.
+type nameOptions struct {
+	*podOptions
+	budget *int64
+}
+
+// acceptNames makes the root find what its arguments name, and run the matching command on it.
+func acceptNames(root *cobra.Command, g *globals) {
+	o := &nameOptions{podOptions: newPodOptions(g)}
+	o.addFlags(root)
+	addBudgetFlag(root, &o.budget)
+	orders := []string{"name", "cpu", "request", "limit", "target", "throttling", "replicas"}
+	choiceFlag(root, &o.sortBy, "sort-by", "Order a list", orders...)
+	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = !slices.Contains(everydayFlags, f.Name) })
+
+	root.Args = cobra.ArbitraryArgs
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 && !selectsPods(cmd) {
+			return cmd.Help()
+		}
+		kind, q, err := o.resolve(cmd.Context(), args)
+		if err != nil {
+			return withCommandHint(cmd, args, addressError(cmp.Or(cmd.Context().Err(), err), o.source.connection()))
+		}
+		if err := checkFlags(cmd, kind); err != nil {
+			return err
+		}
+		return o.command(kind).ask(cmd.Context(), q)
+	}
+}
+
+var everydayFlags = []string{"all-namespaces", "demo", "output", "since", "watch", "what-if"}
+
+func selectsPods(cmd *cobra.Command) bool {
+	selecting := []string{"namespace", "all-namespaces", "selector", "field-selector", "filename", "demo"}
+	return slices.ContainsFunc(selecting, cmd.Flags().Changed)
+}
+
+func (o *nameOptions) command(kind snapshot.BuiltIn) asker {
+	switch kind {
+	case snapshot.HPAKind:
+		return &hpaOptions{runner: o.runner, selection: o.selection, analysis: o.analysis, past: o.past, sortBy: o.sortBy}
+	case snapshot.NodeKind:
+		return &nodeOptions{runner: o.runner, analysis: o.analysis, budget: o.budget, sortBy: o.sortBy}
+	}
+	return o.podOptions
+}
+
+// checkFlags refuses a flag that the matching command lacks, which would otherwise do nothing unseen.
+func checkFlags(root *cobra.Command, kind snapshot.BuiltIn) (err error) {
+	command, _, err := root.Find([]string{strings.ToLower(kind.Kind)})
+	if err != nil {
+		return err
+	}
+	root.Flags().Visit(func(given *pflag.Flag) {
+		switch own := command.Flag(given.Name); {
+		case err != nil, given.Name == "all-namespaces":
+		case own == nil:
+			err = fmt.Errorf("that name leads to %q, which has no --%s", command.CommandPath(), given.Name)
+		case given.Name == "sort-by":
+			if err = own.Value.Set(given.Value.String()); err != nil {
+				err = fmt.Errorf("--sort-by: %w", err)
+			}
+		}
+	})
+	return err
+}
+
+// ownCommands are the kinds that have one. A workload or a Service goes to that of pods.
+var ownCommands = []snapshot.BuiltIn{snapshot.PodKind, snapshot.HPAKind, snapshot.NodeKind}
+
+// commandFor finds the command for a TYPE, or for a kind.
+func commandFor(typed string) (kind snapshot.BuiltIn, isOwn bool) {
+	if i := slices.IndexFunc(ownCommands, func(k snapshot.BuiltIn) bool { return k.Named(typed) }); i >= 0 {
+		return ownCommands[i], true
+	}
+	return snapshot.PodKind, false
+}
+
+// resolve turns NAME, TYPE/NAME and TYPE NAME into a command's kind and its query.
+func (o *nameOptions) resolve(ctx context.Context, args []string) (kind snapshot.BuiltIn, q snapshot.Query, err error) {
+	if err := cmp.Or(o.source.validate(), o.output.complete()); err != nil {
+		return kind, q, err
+	}
+	args = joinType(args, func(typed string) bool { return isBuiltInType(typed) || o.source.serves(ctx, typed) })
+	if q, err = o.selection.query(snapshot.PodKind, args, &o.source); err != nil {
+		return kind, q, err
+	}
+	var targets []snapshot.Target
+	kinds := map[snapshot.BuiltIn]bool{}
+	kind = snapshot.PodKind
+	for i, target := range q.Targets {
+		var isOwn bool
+		if kind, isOwn = commandFor(target.Type); isOwn {
+			target.Type = ""
+		}
+		located := []snapshot.Target{target}
+		if !strings.Contains(args[i], "/") {
+			objects, err := o.source.lookup(ctx, q.Namespace, target.Name)
+			if err != nil {
+				return kind, q, err
+			}
+			kind, _ = commandFor(objects[0].Kind)
+			located = snapshot.Targets(objects)
+		}
+		kinds[kind], targets = true, append(targets, located...)
+	}
+	if len(kinds) > 1 {
+		return kind, q, errors.New("HPAs, nodes and workloads have different views; ask for one kind at a time")
+	}
+	return kind, q.At(targets), nil
+}
+
+func builtInType(typed string) (snapshot.BuiltIn, bool) {
+	for _, kind := range slices.Concat(ownCommands, snapshot.WorkloadKinds, []snapshot.BuiltIn{snapshot.ServiceKind}) {
+		if kind.Named(typed) {
+			return kind, true
+		}
+	}
+	return snapshot.BuiltIn{}, false
+}
+
+func isBuiltInType(typed string) bool {
+	_, known := builtInType(typed)
+	return known
+}
+
+// joinType rewrites TYPE NAME... as TYPE/NAME...
+func joinType(args []string, isType func(string) bool) []string {
+	if len(args) < 2 || strings.Contains(strings.Join(args, ""), "/") || !isType(args[0]) {
+		return args
+	}
+	var joined []string
+	for _, name := range args[1:] {
+		joined = append(joined, args[0]+"/"+name)
+	}
+	return joined
+}
+
+func (s *source) lookup(ctx context.Context, namespace, name string) ([]snapshot.Object, error) {
+	if !s.live() {
+		facts, err := s.readFiles(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return snapshot.NewIndex(facts).Lookup(namespace, name, snapshot.AnyKind)
+	}
+	client, err := s.connect()
+	if err != nil {
+		return nil, err
+	}
+	return client.Lookup(ctx, namespace, name, snapshot.AnyKind)
+}
+
+// serves is false on any failure, which the look-up that follows will report.
+func (s *source) serves(ctx context.Context, typed string) bool {
+	if !s.live() {
+		facts, err := s.readFiles(ctx)
+		return err == nil && snapshot.NewIndex(facts).Serves(typed)
+	}
+	served, _ := interruptible(ctx, func() (bool, error) {
+		client, err := s.connect()
+		return err == nil && client.Serves(typed), nil
+	})
+	return served
+}
