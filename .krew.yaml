@@ -8,13 +8,13 @@ spec:
   homepage: https://github.com/cpuwhy/kubectl-cpuwhy
   shortDescription: Explain CPU percentages and HPA decisions
   description: |
-    Shows a pod's CPU use against its request, its limit, its HPA's target,
+    Shows a workload's CPU against its request, its limit, its HPA's target,
     one core and the node, replays the HPA's decision step by step, and says
     what to do. It also explains nodes, the control plane, and pasted output
     of top and kubectl. It only reads, and installs nothing in the cluster.
   caveats: |
     Live CPU figures need metrics-server. To try it without a cluster:
-      kubectl cpuwhy pod --demo
+      kubectl cpuwhy --demo checkout
 
     For tab completion (kubectl 1.26 or later), add one link:
       ln -sf kubectl-cpuwhy "${KREW_ROOT:-$HOME/.krew}/bin/kubectl_complete-cpuwhy"
