@@ -67,7 +67,7 @@ func (o *hpaOptions) ask(ctx context.Context, q snapshot.Query) error {
 	if o.watch.on && o.past.since != "" {
 		return errors.New("use one of -w and --since")
 	}
-	err := cmp.Or(o.runner.complete(), validateNodeCPUs(o.analysis), o.past.complete(&o.analysis, o.source.live()))
+	err := cmp.Or(o.complete(), validateNodeCPUs(o.analysis), o.past.complete(&o.analysis, o.source.live()))
 	if err != nil {
 		return err
 	}

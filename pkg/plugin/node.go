@@ -55,7 +55,7 @@ Several nodes get a row each, worst first.`,
 }
 
 func (o *nodeOptions) ask(ctx context.Context, q snapshot.Query) error {
-	if err := cmp.Or(o.runner.complete(), validateNodeCPUs(o.analysis)); err != nil {
+	if err := cmp.Or(o.complete(), validateNodeCPUs(o.analysis)); err != nil {
 		return err
 	}
 	for _, target := range q.Targets {

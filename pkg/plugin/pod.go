@@ -101,7 +101,7 @@ func validateNodeCPUs(options diagnose.Options) error {
 
 func (o *podOptions) ask(ctx context.Context, q snapshot.Query) error {
 	err := cmp.Or(
-		o.runner.complete(),
+		o.complete(),
 		validateNodeCPUs(o.analysis),
 		o.past.complete(&o.analysis, o.source.live()),
 		o.validateTime(),

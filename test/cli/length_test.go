@@ -34,7 +34,8 @@ func crowd(t *testing.T, workloads, replicas int) string {
 		sets = append(sets, fmt.Sprintf("{%s, kind: StatefulSet, name: %s, replicas: %d, statusReplicas: %[3]d, "+
 			"selector: app=%[2]s}", place, name, replicas))
 		hpas = append(hpas, fmt.Sprintf("{%s, name: %s, target: {kind: StatefulSet, name: %[2]s}, minReplicas: 1, "+
-			"maxReplicas: %d, metrics: [{type: Resource, name: cpu, target: {utilization: 50}}]}", place, name, replicas))
+			"maxReplicas: %d, metrics: [{type: Resource, name: cpu, target: {utilization: 50}}]}",
+			place, name, replicas))
 		for i := range replicas {
 			pods = append(pods, fmt.Sprintf("{%s, name: %s-%d, labels: {app: %[2]s}, node: node%[4]d, phase: Running, "+
 				"owner: {kind: StatefulSet, name: %[2]s}, startedAt: *old, ready: {status: 'True', changed: *old}, "+

@@ -20,7 +20,8 @@ func TestAWorkloadIsFoundByItsNameOrItsServices(t *testing.T) {
 	for _, name := range []string{"steady", "deploy steady", "pod steady", "svc/front", "front"} {
 		await(t, name+" -n "+namespace, func(r report) bool {
 			w := r.Workloads[0]
-			return w.Kind == "Deployment" && w.Name == "steady" && w.PercentOf.NodeCapacity != nil && w.Busiest.Name != ""
+			return w.Kind == "Deployment" && w.Name == "steady" &&
+				w.PercentOf.NodeCapacity != nil && w.Busiest.Name != ""
 		})
 	}
 	await(t, "svc/front -A", func(r report) bool {

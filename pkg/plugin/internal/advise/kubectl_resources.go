@@ -55,10 +55,12 @@ func takesCommands(w *snapshot.Workload) bool {
 // setRuntime has no command for the JVM, whose option shares a variable with others that we do not keep.
 func (k kubectl) setRuntime(w *snapshot.Workload, name string, runtime *snapshot.RuntimeCPUs) string {
 	c := w.Template.Container(name)
-	if runtime.Setting != snapshot.GoMaxProcs || !takesCommands(w) || c == nil || c.Role != snapshot.App || !validNames(name) {
+	if runtime.Setting != snapshot.GoMaxProcs || !takesCommands(w) ||
+		c == nil || c.Role != snapshot.App || !validNames(name) {
 		return ""
 	}
-	return k.line(w.Namespace, "set", "env", w.TypeName(), "-c", name, fmt.Sprintf("%s=%d", runtime.Setting, runtime.Count))
+	assignment := fmt.Sprintf("%s=%d", runtime.Setting, runtime.Count)
+	return k.line(w.Namespace, "set", "env", w.TypeName(), "-c", name, assignment)
 }
 
 // setResources changes containers in a workload's template.

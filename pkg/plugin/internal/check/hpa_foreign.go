@@ -49,9 +49,11 @@ func (f ForeignPods) Describe() Text {
 	}
 	t := Text{
 		Headline: "counts pods of others",
-		Caveat:   "it also counts " + words.List(f.names) + words.Pick(count, ", which is", ", which are") + " not its own",
+		Caveat: "it also counts " + words.List(f.names) +
+			words.Pick(count, ", which is", ", which are") + " not its own",
 		Summary: fmt.Sprintf("The HPA also counts %s, which %s not belong to %s%s. "+
-			"It picks pods by their labels alone.", words.List(f.names), words.Pick(count, "does", "do"), f.target, use),
+			"It picks pods by their labels alone.",
+			words.List(f.names), words.Pick(count, "does", "do"), f.target, use),
 		Evidence: []string{
 			fmt.Sprintf("%d of %s selected, using %s", count, words.Count(f.selected, "pod"), cpu.Format(f.usage)),
 		},

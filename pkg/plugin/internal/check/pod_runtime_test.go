@@ -47,7 +47,9 @@ func TestAThrottledContainerThatItsProbeKills(t *testing.T) {
 			c := &pod.Containers[0]
 			c.Restarts, c.StartedAt = 5, s.Ago(8*time.Second)
 			scenetest.Count(c, snapshot.Counters{Time: s.CapturedAt, Periods: new(80.0), ThrottledPeriods: &throttled})
-			event := snapshot.Event{Namespace: "shop", Object: pod.Object().Ref, Container: "app", Last: s.Ago(time.Minute)}
+			event := snapshot.Event{
+				Namespace: "shop", Object: pod.Object().Ref, Container: "app", Last: s.Ago(time.Minute),
+			}
 			failed, killing := event, event
 			failed.Reason, failed.Probe = snapshot.ProbeFailed, &snapshot.ProbeFailure{Kind: probe, Fault: fault}
 			killing.Reason, killing.Probe = snapshot.Killing, &snapshot.ProbeFailure{Kind: probe}
@@ -55,7 +57,8 @@ func TestAThrottledContainerThatItsProbeKills(t *testing.T) {
 		}
 	}
 	runCases(t, podFindings, []findingCase{
-		{"throttled", report.Warning, "its liveness probe too late and is killed (5 restarts", killed("liveness", "timeout", 70)},
+		{"throttled", report.Warning, "its liveness probe too late and is killed (5 restarts",
+			killed("liveness", "timeout", 70)},
 		{"throttled", report.Warning, "its startup probe too late", killed("startup", "refused", 8)},
 		{"startup-spike", "", "", killed("liveness", "timeout", 70)},
 		{"throttled", report.Info, "", killed("liveness", "", 70)}, // it answers, wrongly

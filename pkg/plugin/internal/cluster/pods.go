@@ -42,7 +42,9 @@ func (c *Client) ReadPods(
 	r.readProbeFailures(ctx, q.Namespace, pods, oneWorkload)
 
 	<-autoscalersRead
-	r.readCustomTargets(ctx, autoscalers, func(hpa *snapshot.HPA) bool { return mayScale(hpa, pods) || found.Scales(hpa) })
+	r.readCustomTargets(ctx, autoscalers, func(hpa *snapshot.HPA) bool {
+		return mayScale(hpa, pods) || found.Scales(hpa)
+	})
 	scaling := autoscalers.concerning(found)
 	r.readBesideHPAs(ctx, q.Namespace, scaling)
 	r.readAroundHPAs(ctx, q.Namespace, autoscalers, scaling)

@@ -15,16 +15,17 @@ import (
 func TestTheRuntimesNumberOfCPUs(t *testing.T) {
 	const fromLimit = "env: [{name: GOMAXPROCS, valueFrom: {resourceFieldRef: {resource: limits.cpu%s}}}]"
 	for spec, want := range map[string]string{
-		`env: [{name: GOMAXPROCS, value: "32"}]`:                                           "GOMAXPROCS 32",
-		`env: [{name: GOMAXPROCS, value: "32"}, {name: GOMAXPROCS, value: "4"}]`:           "GOMAXPROCS 4",
-		`env: [{name: GOMAXPROCS, value: "$(CPUS)"}]`:                                      "",
-		`env: [{name: GOMAXPROCS, value: "0"}]`:                                            "",
-		`env: [{name: GOMAXPROCS, valueFrom: {configMapKeyRef: {key: cpus}}}]`:             "",
-		`env: [{name: OLD_GOMAXPROCS, value: "32"}]`:                                       "",
-		fmt.Sprintf(fromLimit, ""):                                                         "GOMAXPROCS 2",
-		fmt.Sprintf(fromLimit, `, divisor: "0"`):                                           "GOMAXPROCS 2",
-		fmt.Sprintf(fromLimit, ", divisor: 1m"):                                            "GOMAXPROCS 1500 in millicores",
-		fmt.Sprintf(fromLimit, ", containerName: other"):                                   "",
+		`env: [{name: GOMAXPROCS, value: "32"}]`:                                 "GOMAXPROCS 32",
+		`env: [{name: GOMAXPROCS, value: "32"}, {name: GOMAXPROCS, value: "4"}]`: "GOMAXPROCS 4",
+		`env: [{name: GOMAXPROCS, value: "$(CPUS)"}]`:                            "",
+		`env: [{name: GOMAXPROCS, value: "0"}]`:                                  "",
+		`env: [{name: GOMAXPROCS, valueFrom: {configMapKeyRef: {key: cpus}}}]`:   "",
+		`env: [{name: OLD_GOMAXPROCS, value: "32"}]`:                             "",
+		fmt.Sprintf(fromLimit, ""):                                               "GOMAXPROCS 2",
+		fmt.Sprintf(fromLimit, `, divisor: "0"`):                                 "GOMAXPROCS 2",
+		fmt.Sprintf(fromLimit, ", divisor: 1m"):                                  "GOMAXPROCS 1500 in millicores",
+		fmt.Sprintf(fromLimit, ", containerName: other"):                         "",
+
 		`env: [{name: JAVA_OPTS, value: "-Dpassword=secret -XX:ActiveProcessorCount=20"}]`: "ActiveProcessorCount 20",
 		`command: [sh, -c, "java -XX:ActiveProcessorCount=8 -jar app.jar"]`:                "ActiveProcessorCount 8",
 		`args: ["-XX:ActiveProcessorCount=8", "-XX:ActiveProcessorCount=-1"]`:              "",
@@ -51,9 +52,10 @@ func TestTheRuntimesNumberOfCPUs(t *testing.T) {
 func TestOfAProbesMessageOnlyItsKindIsKept(t *testing.T) {
 	const get = `probe failed: Get "http://10.0.0.7:8080/healthz?token=secret": `
 	for message, want := range map[string]snapshot.ProbeFailure{
-		"Liveness " + get + "context deadline exceeded":                {Kind: "liveness", Fault: snapshot.TimedOut},
-		"Readiness " + get + "dial tcp: connect: connection refused":   {Kind: "readiness", Fault: snapshot.NotListening},
-		`Liveness probe failed: command "db -psecret" timed out`:       {Kind: "liveness", Fault: snapshot.TimedOut},
+		"Liveness " + get + "context deadline exceeded":          {Kind: "liveness", Fault: snapshot.TimedOut},
+		"Readiness " + get + "connect: connection refused":       {Kind: "readiness", Fault: snapshot.NotListening},
+		`Liveness probe failed: command "db -psecret" timed out`: {Kind: "liveness", Fault: snapshot.TimedOut},
+
 		"Startup probe failed: HTTP probe failed with statuscode: 503": {Kind: "startup"},
 		"Container app failed liveness probe, will be restarted":       {Kind: "liveness"},
 	} {

@@ -75,9 +75,11 @@ func TestRecentEvents(t *testing.T) {
 			failure(s, 2*time.Hour, "liveness")
 		}, nil},
 		"scalings, newest first": {func(s *scene) {
-			rescale(s, 10*time.Minute, "New size: 8; reason: cpu resource utilization (percentage of request) above target")
+			rescale(s, 10*time.Minute,
+				"New size: 8; reason: cpu resource utilization (percentage of request) above target")
 			rescale(s, time.Minute, "New size: 4; reason: All metrics below target")
-			rescale(s, 30*time.Minute, "New size: 3; reason: external metric lag(&LabelSelector{MatchLabels:x,}) above target")
+			rescale(s, 30*time.Minute,
+				"New size: 3; reason: external metric lag(&LabelSelector{MatchLabels:x,}) above target")
 		}, []string{
 			"The HPA scaled to 4 replicas: all metrics below target.",
 			"The HPA scaled to 8 replicas: CPU above target.",
@@ -89,7 +91,8 @@ func TestRecentEvents(t *testing.T) {
 		},
 		"scaled by hand": {func(s *scene) {
 			s.HPAs = nil
-			event(s, "Deployment", "api", time.Minute, snapshot.Event{Message: "Scaled down replica set api-7f from 9 to 4"})
+			event(s, "Deployment", "api", time.Minute,
+				snapshot.Event{Message: "Scaled down replica set api-7f from 9 to 4"})
 		}, []string{"It was scaled to 4 replicas."}},
 		"out of memory, whatever the probe did": {func(s *scene) {
 			exit(s, time.Minute, "OOMKilled")
@@ -108,7 +111,9 @@ func TestRecentEvents(t *testing.T) {
 		"a readiness probe kills nothing": {func(s *scene) {
 			exit(s, time.Minute, "Error")
 			failure(s, 90*time.Second, "readiness")
-		}, []string{"Container app exited with code 137: 3 restarts.", "The readiness probe of app timed out: 9 failures."}},
+		}, []string{
+			"Container app exited with code 137: 3 restarts.", "The readiness probe of app timed out: 9 failures.",
+		}},
 		"past its deadline": {
 			func(s *scene) { s.Deployment.Rollout.Overdue = &snapshot.Condition{Status: "False"} },
 			[]string{"Its rollout is stuck: it made no progress within its deadline."},

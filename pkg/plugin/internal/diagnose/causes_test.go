@@ -15,12 +15,11 @@ import (
 )
 
 // addStranger adds a bare pod with the workload's label.
-func addStranger(s *scene, millicores int64) *scene {
+func addStranger(s *scene, millicores int64) {
 	stranger := scenetest.New().Use(millicores).Pods[0]
 	stranger.Name, stranger.Owner, stranger.Labels = "report", nil, snapshot.Labels{"app": "api"}
 	stranger.Containers[0].Request, stranger.Containers[0].Limit = s.Pods[0].Containers[0].Request, nil
 	s.Pods = append(s.Pods, stranger)
-	return s
 }
 
 func pinned(s *scene) *scene {

@@ -30,7 +30,8 @@ const killedWithin = 2 * time.Minute
 // many, so failures just before an exit stand in for the one that says so.
 func (p *Pod) ProbeKill(name string) (kill *ProbeKill) {
 	container := p.Container(name)
-	if container == nil || container.Restarts == 0 || ptr.Deref(container.LastExit, snapshot.Exit{}).Reason == "OOMKilled" {
+	if container == nil || container.Restarts == 0 ||
+		ptr.Deref(container.LastExit, snapshot.Exit{}).Reason == "OOMKilled" {
 		return nil
 	}
 	ended, slow := container.RestartedAt(), false

@@ -158,7 +158,8 @@ func (r *Recent) addProbes(pods []*Pod) {
 		failed := func(e snapshot.Event) bool { return e.Reason == snapshot.ProbeFailed && p.InFocus(e.Container) }
 		events = append(events, where(p.Events, failed)...)
 	}
-	for _, alike := range groupBy(events, func(e snapshot.Event) [2]string { return [2]string{e.Container, e.Probe.Kind} }) {
+	probe := func(e snapshot.Event) [2]string { return [2]string{e.Container, e.Probe.Kind} }
+	for _, alike := range groupBy(events, probe) {
 		last := slices.MaxFunc(alike, func(x, y snapshot.Event) int { return x.Last.Compare(y.Last) })
 		failures := ProbeFailures{ProbeFailure: *last.Probe, Container: last.Container, At: last.Last}
 		failures.Pods = len(groupBy(alike, func(e snapshot.Event) string { return e.Object.Name }))

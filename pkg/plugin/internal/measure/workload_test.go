@@ -32,7 +32,8 @@ func TestAWorkloadIsItsMeanAndItsBusiestPod(t *testing.T) {
 	s := scenetest.New().Use(100, 300, 200, 900)
 	s.Pods[3].Deleting = true
 	w := workloadOf(s)
-	if w.Replicas != 3 || *w.Usage != 200 || *w.Request != 400 || *w.PercentOf.Request != 50 || *w.PercentOf.HPATarget != 100 {
+	if w.Replicas != 3 || *w.Usage != 200 || *w.Request != 400 ||
+		*w.PercentOf.Request != 50 || *w.PercentOf.HPATarget != 100 {
 		t.Errorf("got %+v", w)
 	}
 	if b := w.Busiest; b.Name != "api-7f-1" || *b.Usage != 300 || *b.PercentOf.NodeCapacity != 7.5 {
@@ -52,7 +53,8 @@ func TestRevisionsOfDifferentSizesAreNeverAveraged(t *testing.T) {
 	s := scenetest.New().Use(400, 100, 200, 300)
 	pod := s.Restart(time.Hour)
 	pod.Labels = snapshot.Labels{"app": "api", "pod-template-hash": "9c"}
-	pod.Owner, pod.Containers[0].Request = &snapshot.Ref{Group: "apps", Kind: "ReplicaSet", Name: "api-9c"}, new(int64(800))
+	pod.Owner = &snapshot.Ref{Group: "apps", Kind: "ReplicaSet", Name: "api-9c"}
+	pod.Containers[0].Request = new(int64(800))
 	w := workloadOf(s)
 	if w.Request != nil || w.PercentOf.Request != nil || w.HPATarget != nil || *w.Limit != 1000 {
 		t.Errorf("got %+v", w.Figures)

@@ -73,7 +73,8 @@ func pastedPodsAnswer(s *check.Survey) []string {
 	if !podsTell(s) {
 		return nil
 	} else if len(s.Pods) > 1 {
-		return []string{words.Sentences(totalUse(s.Pods), cmp.Or(needyPods(s.Pods, nil), coverageOf(s).allClear("their")))}
+		verdict := cmp.Or(needyPods(s.Pods, nil), coverageOf(s).allClear("their"))
+		return []string{words.Sentences(totalUse(s.Pods), verdict)}
 	}
 	p := s.Pods[0]
 	verdict := podProblems(p.Findings, nil, 1)

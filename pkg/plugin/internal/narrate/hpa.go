@@ -39,7 +39,7 @@ func ownUse(w check.Workload, now time.Time) string {
 	if w.View.Usage == nil {
 		return ""
 	}
-	return "In " + w.Ref.String() + ", " + podsUse(w, now)
+	return "In " + w.String() + ", " + podsUse(w, now)
 }
 
 func hpaViews(s *check.Survey) (views []report.HPA) {

@@ -40,10 +40,12 @@ func notesOf(
 		s.addAs(unless(!agrees, report.Routine), "Controller", controllerNote(h, *comparison))
 	}
 	if !h.TargetMissing {
-		s.addAs(unless(differs || settingsMatter(h, facts), report.Standing), "Settings", settingsNote(h.Settings, facts))
+		s.addAs(unless(differs || settingsMatter(h, facts), report.Standing), "Settings",
+			settingsNote(h.Settings, facts))
 	}
 	if computed {
-		s.addAs(unless(differs, report.Standing), "Not visible", "Its earlier proposals, and which samples it last read.")
+		s.addAs(unless(differs, report.Standing), "Not visible",
+			"Its earlier proposals, and which samples it last read.")
 	}
 	return s
 }

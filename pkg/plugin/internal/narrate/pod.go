@@ -19,7 +19,8 @@ func Pods(s *check.Survey, since time.Duration) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
 	r.Pods, r.HPAs = append([]report.Pod{}, podViews(s.Pods)...), hpaViews(s)
 	// A pod that was picked from among its replicas is no workload.
-	if !slices.ContainsFunc(s.Workloads, func(w check.Workload) bool { return w.Named && w.Kind == snapshot.PodKind.Kind }) {
+	namedPod := func(w check.Workload) bool { return w.Named && w.Kind == snapshot.PodKind.Kind }
+	if !slices.ContainsFunc(s.Workloads, namedPod) {
 		r.Workloads = workloadViews(s.Workloads)
 	}
 	switch len(s.Workloads) {
@@ -45,7 +46,8 @@ func Pods(s *check.Survey, since time.Duration) *report.Report {
 func listAnswer(s *check.Survey, workloads []report.Workload) []string {
 	needy := needyPods(s.Pods, s.HPAs)
 	if count := len(where(workloads, needsAttention)); count > 0 {
-		needy = fmt.Sprintf("%d of %d workloads %s attention.", count, len(workloads), words.Pick(count, "needs", "need"))
+		needy = fmt.Sprintf("%d of %d workloads %s attention.",
+			count, len(workloads), words.Pick(count, "needs", "need"))
 	}
 	coverage, onlyHPA := coverageOf(s), ""
 	if len(s.HPAs) == 1 {

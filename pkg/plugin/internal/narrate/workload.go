@@ -61,7 +61,8 @@ func podsUse(w check.Workload, now time.Time) string {
 		return "the CPU use of its " + words.Count(v.Replicas, "pod") + " is unknown."
 	}
 	pods := words.Count(v.Replicas, "pod")
-	if total := ptr.Deref(ptr.Deref(w.Facts, snapshot.Workload{}).StatusReplicas, 0); !w.Named && int(total) > v.Replicas {
+	total := ptr.Deref(ptr.Deref(w.Facts, snapshot.Workload{}).StatusReplicas, 0)
+	if !w.Named && int(total) > v.Replicas {
 		pods = fmt.Sprintf("%d of its %d pods", v.Replicas, total)
 	}
 	if v.SampledReplicas < v.Replicas {

@@ -176,18 +176,19 @@ func (p *page) apiCalls(c *report.Component) {
 		}
 		p.table(t)
 	}
-	if len(c.Clients) > 0 {
+	switch {
+	case len(c.Clients) > 0:
 		t := newTable(right("SEEN"), left("MOSTLY"), left("CLIENT"))
 		for _, client := range busiest(p, c.Clients) {
 			t.add(text(fmt.Sprintf("%d/%d", client.Hits, c.Dumps)), text(client.Call), text(client.User))
 		}
 		p.table(t)
 		p.note(words.Sentences("SEEN is how many looks at the requests in flight found the client.", topCallerNote(c)))
-	} else if c.UnnamedClients > 0 {
+	case c.UnnamedClients > 0:
 		p.block()
 		p.note(fmt.Sprintf("No client was seen often enough in %s to be named; the audit log has the callers.",
 			words.Count(c.Dumps, "look")))
-	} else if c.Dumps > 0 {
+	case c.Dumps > 0:
 		p.block()
 		p.note(fmt.Sprintf("No client had a request in flight in %s.", words.Count(c.Dumps, "look")))
 	}

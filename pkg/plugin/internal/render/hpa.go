@@ -45,7 +45,8 @@ func (p *page) oneHPA(r *report.Report) {
 		p.hpaPods(hpa)
 		notes := p.weighty(hpa.Notes, short)
 		p.steps("", notes)
-		p.omit(len(weightAtMost(slices.Concat(hpa.Steps, hpa.Notes), report.Routine))-len(steps)-len(notes), "more step")
+		usual := weightAtMost(slices.Concat(hpa.Steps, hpa.Notes), report.Routine)
+		p.omit(len(usual)-len(steps)-len(notes), "more step")
 	})
 }
 

@@ -26,7 +26,9 @@ func (p *page) overview(workloads []report.Workload) {
 	shown := min(max(needy, calmRows), len(workloads), p.room([...]int{20, 15, 10, 6}))
 	t := p.overviewTable(workloads, shown, func(w report.Workload) string { return w.Reason })
 	if t.narrow(p.Width, "%REQ"); t.width() > p.Width {
-		t = p.overviewTable(workloads, shown, func(w report.Workload) string { return cmp.Or(string(w.Cause), w.Reason) })
+		t = p.overviewTable(workloads, shown, func(w report.Workload) string {
+			return cmp.Or(string(w.Cause), w.Reason)
+		})
 		t.narrow(p.Width, "%REQ", "PODS")
 	}
 	p.table(t)
@@ -37,7 +39,8 @@ func (p *page) overview(workloads []report.Workload) {
 	}
 	var rest []string
 	if needy > shown {
-		rest = append(rest, fmt.Sprintf("%d more that need attention (%s)", needy-shown, causeCounts(workloads[shown:needy])))
+		causes := causeCounts(workloads[shown:needy])
+		rest = append(rest, fmt.Sprintf("%d more that need attention (%s)", needy-shown, causes))
 	}
 	if calm := len(workloads) - max(shown, needy); calm > 0 {
 		rest = append(rest, words.Count(calm, "workload")+" with no warning")
@@ -86,7 +89,9 @@ func causeCounts(workloads []report.Workload) string {
 		counts[cmp.Or(w.Cause, "other")]++
 	}
 	var parts []string
-	commonestFirst := func(x, y report.FindingID) int { return cmp.Or(cmp.Compare(counts[y], counts[x]), cmp.Compare(x, y)) }
+	commonestFirst := func(x, y report.FindingID) int {
+		return cmp.Or(cmp.Compare(counts[y], counts[x]), cmp.Compare(x, y))
+	}
 	for _, id := range slices.SortedFunc(maps.Keys(counts), commonestFirst) {
 		parts = append(parts, fmt.Sprint(counts[id], " ", id))
 	}

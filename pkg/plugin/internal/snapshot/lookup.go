@@ -86,7 +86,8 @@ func (x *Index) leadsToOneOf(o Object, namesakes []Object) bool {
 			return slices.ContainsFunc(x.Pods, func(p *Pod) bool { return p.Object() == o && p.OwnedBy(other.Ref) })
 		case HPAKind.Kind:
 			return slices.ContainsFunc(x.HPAs, func(h *HPA) bool {
-				return h.Key == Key{o.Namespace, o.Name} && (other.Is(h.Namespace, h.Target) || x.manages(h.Target, other))
+				return h.Key == Key{o.Namespace, o.Name} &&
+					(other.Is(h.Namespace, h.Target) || x.manages(h.Target, other))
 			})
 		}
 		return x.manages(o.Ref, other)
