@@ -54,7 +54,22 @@ func TestANodesRequestsMatchKubectls(t *testing.T) {
 	})
 }
 
+// tooLarge asks for more than a node has, and not in whole cores, so that no slip of the unit explains it.
+const tooLarge = `
+apiVersion: v1
+kind: Pod
+metadata: {name: too-large}
+spec:
+  containers: [{name: app, image: "lab.test/burn:1", resources: {requests: {cpu: 999500m}}}]`
+
 func TestAPodThatTheSchedulerRefusesFallsShort(t *testing.T) {
 	t.Parallel()
-	awaitText(t, "pod unit-slip -n "+newNamespace(t, "unit-slip", scenario(t, "unit-slip")), "short.")
+	awaitText(t, "pod too-large -n "+newNamespace(t, "too-large", tooLarge), "short.")
+}
+
+func TestASlipOfTheUnitIsWhyTheSchedulerRefuses(t *testing.T) {
+	t.Parallel()
+	await(t, "pod unit-slip -n "+newNamespace(t, "unit-slip", scenario(t, "unit-slip")), func(r report) bool {
+		return r.Finding("unschedulable").CausedBy == "unit-slip"
+	})
 }
