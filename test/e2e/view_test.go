@@ -55,8 +55,10 @@ func TestAThrottledContainerThatItsProbeKills(t *testing.T) {
 	t.Parallel()
 	args := "app -n " + newNamespace(t, "probe", slowToAnswer)
 	r := await(t, args, func(r report) bool {
-		return strings.Contains(r.Finding("throttled").Summary, "its liveness probe too late") &&
-			strings.Contains(fmt.Sprint(r.Recent), "was killed by its liveness probe")
+		// An older kubelet does not say that a command timed out, so the limit cannot be blamed.
+		blamed := strings.Contains(r.Finding("throttled").Summary, "its liveness probe too late")
+		killed := strings.Contains(fmt.Sprint(r.Recent), "was killed by its liveness probe")
+		return killed && (blamed || serverMinor < 23)
 	})
 	if strings.Contains(fmt.Sprint(r), "not-for-sharing") {
 		t.Errorf("the probe's command is in %+v", r)

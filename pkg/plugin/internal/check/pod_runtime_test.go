@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -64,4 +65,14 @@ func TestAThrottledContainerThatItsProbeKills(t *testing.T) {
 		{"throttled", report.Info, "", killed("liveness", "", 70)}, // it answers, wrongly
 		{"throttled", "", "", killed("liveness", "timeout", 0)},
 	})
+
+	s := scenetest.New()
+	killed("liveness", "", 70)(s)
+	spikes := withID(podFindings(s), "startup-spike")
+	if len(spikes) != 1 {
+		t.Fatalf("got %d start-up spikes, want 1", len(spikes))
+	}
+	if remedy := spikes[0].Figures.Describe().Remedy; !strings.Contains(remedy, "while its liveness probe restarts it") {
+		t.Errorf("a start-up that a probe repeats got the advice %q", remedy)
+	}
 }

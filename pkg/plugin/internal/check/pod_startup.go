@@ -33,15 +33,17 @@ var startupSpike = &Check{
 		if p.Startup == nil || slices.ContainsFunc(p.Limited(), killed) {
 			return nil
 		}
-		return judgeSpike(Spike{Startup: p.Startup})
+		return judgeSpike(Spike{Startup: p.Startup, kill: p.ProbeKill(p.Startup.Container)})
 	},
-	Timeline: func(t *measure.Timeline) Findings { return judgeSpike(Spike{t.Startup, &t.View}) },
+	Timeline: func(t *measure.Timeline) Findings { return judgeSpike(Spike{Startup: t.Startup, past: &t.View}) },
 }
 
 // Spike is a start-up, with the timeline that shows it if one does.
 type Spike struct {
 	*measure.Startup
 	past *report.Timeline
+	// kill is the probe that has had the container start again.
+	kill *measure.ProbeKill
 }
 
 func judgeSpike(s Spike) Findings {
@@ -105,6 +107,10 @@ func (s Spike) Describe() (t Text) {
 	if s.ReachesHPA() {
 		t.Remedy = "Give it a startupProbe or readinessProbe that passes only when the start-up is over, " +
 			"so that the HPA sets it aside."
+	}
+	if s.kill != nil {
+		t.Remedy = fmt.Sprintf("Waiting will not help while its %s probe restarts it. See why that fails with kubectl "+
+			"describe pod; if it is only slow, give it a longer timeoutSeconds.", s.kill.Probe)
 	}
 	if s.Limit == nil {
 		return t
