@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -47,6 +48,42 @@ func TestTheRequestsOfEachView(t *testing.T) {
 			if listsAll && !strings.HasSuffix(args, "-A") || request.URL.Path == "/apis" {
 				t.Errorf("%s lists the cluster, or uses discovery: %s", args, request)
 			}
+		}
+	}
+}
+
+func TestAWorkloadOnManyNodesDoesNotListThemAll(t *testing.T) {
+	t.Parallel()
+	const replicaOnItsOwnNode = `
+apiVersion: v1
+kind: Node
+metadata: {name: far-%d}
+status: {capacity: {cpu: "64"}}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: api-7f-%[1]d
+  namespace: shop
+  labels: {app: api, pod-template-hash: 7f}
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: api-7f, uid: rs, controller: true}]
+spec: {nodeName: far-%[1]d, containers: [{name: app}]}
+status: {phase: Running}`
+	var replicas []string
+	for i := range 20 {
+		replicas = append(replicas, fmt.Sprintf(replicaOnItsOwnNode, i))
+	}
+	for _, command := range []string{"hpa api", "pod deploy/api"} {
+		server, live := newShop(t, fakeapi.Protobuf, replicas...)
+		live.Text(t, strings.Fields(command)...)
+		var nodes []string
+		for _, request := range server.Requests() {
+			if path.Dir(request.URL.Path) == "/api/v1/nodes" || request.URL.Path == "/api/v1/nodes" {
+				nodes = append(nodes, path.Base(request.URL.Path))
+			}
+		}
+		if len(nodes) != 21 || slices.Contains(nodes, "nodes") {
+			t.Errorf("%s: want a read of each of 21 nodes and no list, got %q", command, nodes)
 		}
 	}
 }

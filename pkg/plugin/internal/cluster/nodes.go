@@ -16,6 +16,9 @@ import (
 // maxSingleReads is how many objects are read one by one before one list is the lighter way.
 const maxSingleReads = 5
 
+// maxSingleNodes is higher, because nodes are large and their list cannot be narrowed to a workload's.
+const maxSingleNodes = 2 * parallelReads
+
 // nodeNames returns the nodes where the pods hold CPU, sorted.
 func nodeNames(pods []*snapshot.Pod) []string {
 	var names []string
@@ -35,7 +38,7 @@ func (r *reading) readNodesOf(ctx context.Context, pods []*snapshot.Pod) {
 }
 
 func (r *reading) readSizesOfNodes(ctx context.Context, names []string) {
-	if len(names) > maxSingleReads {
+	if len(names) > maxSingleNodes {
 		r.background.Go(func() { r.noteNodeSizeGap("list", r.listNodes(ctx, scope{})) })
 		return
 	}
