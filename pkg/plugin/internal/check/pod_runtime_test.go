@@ -72,7 +72,8 @@ func TestAThrottledContainerThatItsProbeKills(t *testing.T) {
 	if len(spikes) != 1 {
 		t.Fatalf("got %d start-up spikes, want 1", len(spikes))
 	}
-	if remedy := spikes[0].Figures.Describe().Remedy; !strings.Contains(remedy, "while its liveness probe restarts it") {
+	remedy := spikes[0].Figures.Describe().Remedy
+	if !strings.Contains(remedy, "while its liveness probe restarts it") {
 		t.Errorf("a start-up that a probe repeats got the advice %q", remedy)
 	}
 }
