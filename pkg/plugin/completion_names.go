@@ -110,7 +110,7 @@ func (s *source) names(ctx context.Context, kind snapshot.BuiltIn) ([]string, er
 		}
 	}
 	if s.live() {
-		client, err := s.connect()
+		client, err := s.connect(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -180,7 +180,7 @@ func suggestContainers(ctx context.Context, from *source, args []string, _ strin
 
 func (s *source) podSpecs(ctx context.Context, q snapshot.Query) (snapshot.Found, error) {
 	if s.live() {
-		client, err := s.connect()
+		client, err := s.connect(ctx)
 		if err != nil {
 			return snapshot.Found{}, err
 		}

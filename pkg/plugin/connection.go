@@ -14,7 +14,7 @@ import (
 // The flags that a suggested command repeats. --token is not among them, because it is a secret.
 var (
 	identityFlags = []string{
-		"kubeconfig", "user", "client-certificate", "client-key", "as", "as-group", "as-uid", "as-user-extra",
+		"kubeconfig", "kuberc", "user", "client-certificate", "client-key", "as", "as-group", "as-uid", "as-user-extra",
 	}
 	clusterFlags = []string{
 		"context", "cluster", "server", "proxy-url",

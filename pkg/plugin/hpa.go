@@ -112,7 +112,7 @@ func (o *hpaOptions) readHPAs(ctx context.Context) (*snapshot.Snapshot, []*snaps
 		hpas, err := snapshot.FindHPAs(facts.HPAs, o.query)
 		return facts, hpas, err
 	}
-	client, err := o.source.connect()
+	client, err := o.source.connect(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

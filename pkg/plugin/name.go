@@ -163,7 +163,7 @@ func (s *source) lookup(ctx context.Context, namespace, name string) ([]snapshot
 		}
 		return snapshot.NewIndex(facts).Lookup(namespace, name, snapshot.AnyKind)
 	}
-	client, err := s.connect()
+	client, err := s.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func (s *source) serves(ctx context.Context, typed string) bool {
 		return err == nil && snapshot.NewIndex(facts).Serves(typed)
 	}
 	served, _ := interruptible(ctx, func() (bool, error) {
-		client, err := s.connect()
+		client, err := s.connect(ctx)
 		return err == nil && client.Serves(typed), nil
 	})
 	return served

@@ -140,7 +140,7 @@ func (o *podOptions) readPods(ctx context.Context) (facts *snapshot.Snapshot, fo
 		}
 		return facts, found, err
 	}
-	client, err := o.source.connect()
+	client, err := o.source.connect(ctx)
 	if err != nil {
 		return nil, found, err
 	}

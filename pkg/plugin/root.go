@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-	"k8s.io/client-go/rest"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/klog/v2"
 )
 
@@ -22,10 +23,7 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		kube:      genericclioptions.NewConfigFlags(true),
 		progress:  &progress{out: streams.ErrOut},
 	}
-	g.kube.WrapConfigFn = func(config *rest.Config) *rest.Config {
-		config.UserAgent = userAgent()
-		return config
-	}
+	g.kube.WrapConfigFn, g.pluginPolicy = g.adaptConfig, sync.OnceValues(g.readPluginPolicy)
 	root := &cobra.Command{
 		Use:   "kubectl-cpuwhy [NAME | TYPE/NAME | TYPE NAME]",
 		Short: "Explain what a CPU percentage is a percentage of",
@@ -69,7 +67,7 @@ every flag of the matching command: pod, hpa or node.`,
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), helpTopics, optionsHint+helpTopics, 1))
 
 	acceptNames(root, g)
-	g.kubeFlags = connectionFlags(g.kube)
+	g.kubeFlags = g.connectionFlags()
 	root.PersistentFlags().AddFlagSet(g.kubeFlags)
 	root.AddCommand(
 		newPodCommand(g),
@@ -90,12 +88,16 @@ type globals struct {
 	kube      *genericclioptions.ConfigFlags
 	kubeFlags *pflag.FlagSet
 	progress  *progress
+	// kuberc is the flag, and pluginPolicy what that file says of credential plugins.
+	kuberc       string
+	pluginPolicy func() (clientcmdapi.PluginPolicy, error)
 }
 
 // connectionFlags are kubectl's own, with all but the everyday ones hidden from help.
-func connectionFlags(kube *genericclioptions.ConfigFlags) *pflag.FlagSet {
+func (g *globals) connectionFlags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("connection", pflag.ContinueOnError)
-	kube.AddFlags(flags)
+	g.kube.AddFlags(flags)
+	flags.StringVar(&g.kuberc, "kuberc", "", "Path to the kuberc file, for its policy on credential plugins")
 	logging := flag.NewFlagSet("klog", flag.ContinueOnError)
 	klog.InitFlags(logging)
 	flags.AddGoFlag(logging.Lookup("v"))

@@ -68,7 +68,7 @@ func (s *source) read(ctx context.Context, fromCluster clusterRead) (*snapshot.S
 	if !s.live() {
 		return s.readFiles(ctx)
 	}
-	client, err := s.connect()
+	client, err := s.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func configError(err error) error {
 	return fmt.Errorf("cannot use the kubeconfig: %w", err)
 }
 
-func (g *globals) connect() (*cluster.Client, error) {
+func (g *globals) connect(ctx context.Context) (*cluster.Client, error) {
 	raw, err := g.kube.ToRawKubeConfigLoader().RawConfig()
 	if err != nil {
 		return nil, configError(err)
@@ -135,7 +135,9 @@ func (g *globals) connect() (*cluster.Client, error) {
 		}
 		return nil, errNoCluster
 	}
-	config.UserAgent = userAgent()
+	if err := g.logIn(ctx, config); err != nil {
+		return nil, err
+	}
 	client, err := cluster.New(cluster.Config{
 		REST:     config,
 		Context:  contextName,
