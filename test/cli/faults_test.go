@@ -26,14 +26,14 @@ func TestADeadKubeletAndMetricsAPIAreGaps(t *testing.T) {
 func TestTheRequestsOfEachView(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]int{
-		"pod api-7f-a":                 14,
-		"pod api-7f-a --kubelet=never": 13,
-		"pod deploy/api":               13,
-		"deploy/api":                   13,
-		"api":                          24,
-		"pod -A":                       12,
-		"hpa api":                      10,
-		"hpa -A":                       10,
+		"pod api-7f-a":                 15,
+		"pod api-7f-a --kubelet=never": 14,
+		"pod deploy/api":               14,
+		"deploy/api":                   14,
+		"api":                          25,
+		"pod -A":                       13,
+		"hpa api":                      11,
+		"hpa -A":                       11,
 		"node worker-1":                6,
 	} {
 		server, live := newShop(t, fakeapi.Protobuf)

@@ -18,10 +18,11 @@ const (
 	newPod     = shopPods + "/api-9c-n"
 	podsOnNode = "/api/v1/pods spec.nodeName=worker-1,status.phase!=Succeeded,status.phase!=Failed"
 
-	systemPods     = "/api/v1/namespaces/kube-system/pods"
-	controllerPods = systemPods + " component=kube-controller-manager"
-	componentPods  = systemPods + " component in (kube-apiserver,etcd,kube-controller-manager,kube-scheduler)"
-	schedulerPort  = systemPods + "/kube-scheduler-worker-1/portforward"
+	systemPods         = "/api/v1/namespaces/kube-system/pods"
+	controllerPods     = systemPods + " component=kube-controller-manager"
+	kOpsControllerPods = systemPods + " k8s-app=kube-controller-manager"
+	componentPods      = systemPods + " component in (kube-apiserver,etcd,kube-controller-manager,kube-scheduler)"
+	schedulerPort      = systemPods + "/kube-scheduler-worker-1/portforward"
 
 	allNodes = "/api/v1/nodes"
 	oneNode  = allNodes + "/worker-1"

@@ -1,9 +1,13 @@
 package cli
 
-import "github.com/cpuwhy/kubectl-cpuwhy/test/faults"
+import (
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/faults"
+)
 
 // faultTables say, for each command and each endpoint that it reads, what the loss of that endpoint gives.
-var faultTables = []faults.Command{
+var faultTables = tryingMetricsV1([]faults.Command{
 	{Args: "pod api-9c-n", Reads: aroundAnHPA.And(aroundPods).And(faults.Reads{
 		newPod: faults.Essential(`pod "api-9c-n"`).
 			But(faults.NotFound, faults.Essential(`pod "api-9c-n"`).
@@ -85,15 +89,28 @@ var faultTables = []faults.Command{
 		oneNode:         nodeSizeLost,
 		nodeSample:      faults.NoGap("this view has no figure of the node's use"),
 	}},
+})
+
+// tryingMetricsV1 adds to each row of the metrics API that a 404 leads to its newer version.
+func tryingMetricsV1(commands []faults.Command) []faults.Command {
+	for _, command := range commands {
+		for endpoint, loss := range command.Reads {
+			if rest, is := strings.CutPrefix(string(endpoint), "/apis/metrics.k8s.io/v1beta1"); is {
+				command.Reads[endpoint] = loss.After(faults.NotFound, faults.Endpoint("/apis/metrics.k8s.io/v1"+rest))
+			}
+		}
+	}
+	return commands
 }
 
 // Rows that several commands share.
 var (
 	aroundAnHPA = faults.Reads{
-		serverVersion:    faults.NoGap("the replay says whose rules it assumes").Saying("(assumed)"),
-		controllerPods:   faults.NoGap("most clusters hide this pod").Saying("the defaults are assumed"),
-		hpaEvents:        faults.Gap("the HPA's recent changes, which count against its rate limits"),
-		deploymentEvents: causeUnnamed,
+		serverVersion:      faults.NoGap("the replay says whose rules it assumes").Saying("(assumed)"),
+		controllerPods:     flagsAssumed,
+		kOpsControllerPods: flagsAssumed,
+		hpaEvents:          faults.Gap("the HPA's recent changes, which count against its rate limits"),
+		deploymentEvents:   causeUnnamed,
 		shopVPAs: vpasLost.
 			But(faults.NotFound, faults.NoGap("the cluster has no VPAs")).
 			But(faults.Forbidden, vpasLost.ThenReads(vpaGroup)),
@@ -117,6 +134,7 @@ var (
 // Losses that several rows share.
 var (
 	fitUnknown     = faults.NoGap("the what-if says so in place").Saying("Whether the pods would fit is unknown")
+	flagsAssumed   = faults.NoGap("most clusters hide this pod").Saying("the defaults are assumed")
 	causeUnnamed   = faults.NoGap("a finding names the cause of a start-up only if it knows one")
 	nodeSizeLost   = faults.Gap("the node's size, for top's Solaris mode")
 	probesLost     = faults.Gap("whether probes have failed")

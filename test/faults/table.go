@@ -86,6 +86,15 @@ func (l Loss) But(fault Fault, instead Loss) Loss {
 	return l
 }
 
+// After adds an endpoint that is read only after one fault, which gives the same result as before.
+func (l Loss) After(fault Fault, fallback Endpoint) Loss {
+	exceptions := map[Fault]Loss{}
+	maps.Copy(exceptions, l.exceptions)
+	exceptions[fault] = l.by(fault).ThenReads(fallback)
+	l.exceptions = exceptions
+	return l
+}
+
 // cause matches the reason that the error or a gap must give.
 func (l Loss) cause(fault Fault) *regexp.Regexp {
 	if l.words != "" {

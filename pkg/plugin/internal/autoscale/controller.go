@@ -27,6 +27,8 @@ type Observation struct {
 	// PodsPartial says that Pods may lack some, which are taken to be ready.
 	PodsPartial    bool
 	MetricsAPIDown bool
+	// MetricsOnlyV1 says that the samples come from a version of the metrics API that the controller does not read.
+	MetricsOnlyV1 bool
 	// Ambiguous says that another HPA selects some of the pods.
 	Ambiguous bool
 	// Modelled, if set, stands in for the pods: a tally for each metric in spec order, nil for one that fails.

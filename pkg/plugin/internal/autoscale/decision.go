@@ -1,7 +1,5 @@
 package autoscale
 
-import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
-
 // Outcome is where a reconcile ends.
 type Outcome string
 
@@ -75,7 +73,7 @@ func (in *reconcile) decide() Decision {
 		d.Outcome = Disabled
 	case in.Current > in.HPA.Max:
 		d.Outcome, d.Desired = AboveMax, in.HPA.Max
-	case in.Current < in.HPA.Min:
+	case in.Current < in.HPA.Min && in.Current > 0:
 		d.Outcome, d.Desired = BelowMin, in.HPA.Min
 	case in.Ambiguous && in.Settings.StopsWhenAmbiguous():
 		d.Outcome = Ambiguous
@@ -87,6 +85,9 @@ func (in *reconcile) decide() Decision {
 		d.Outcome = ShrinkBlocked
 	default:
 		d.Normalized = new(in.normalize(d.Deciding.Proposal.Replicas))
+		if d.Normalized.Replicas < in.HPA.Min { // the minimum was raised while it was at zero
+			d.Normalized.Replicas, d.Normalized.Limit = in.HPA.Min, TooFew
+		}
 		d.Outcome, d.Desired = Computed, d.Normalized.Replicas
 	}
 	return d
@@ -101,7 +102,7 @@ func (in *reconcile) disabled() bool {
 	}
 	canWake := in.HPA.Min != 0
 	for _, metric := range in.HPA.Metrics {
-		canWake = canWake || metric.Type == snapshot.ObjectMetric || metric.Type == snapshot.ExternalMetric
+		canWake = canWake || isOutside(&metric)
 	}
 	return !canWake || in.HPA.Status == nil || !in.HPA.Status.ScaledToZero.IsTrue()
 }

@@ -89,7 +89,8 @@ func Recall(hpa *snapshot.HPA, current int32, events []snapshot.Event, now time.
 	}
 
 	status := ptr.Deref(hpa.Status, snapshot.HPAStatus{})
-	if status.Desired == nil || *status.Desired == 0 || status.ScalingActive.IsFalse() {
+	decided := status.Desired != nil && (*status.Desired > 0 || status.ScaledToZero.IsTrue())
+	if !decided || status.ScalingActive.IsFalse() {
 		// The size at first sight counts as a proposal.
 		if !hpa.CreatedAt.IsZero() && !now.IsZero() {
 			m.Proposals = []PastProposal{{current, max(0, now.Sub(hpa.CreatedAt))}}

@@ -14,8 +14,12 @@ type Failure string
 
 // The failures of a metric.
 const (
-	NoMetrics        Failure = "no-metrics"
-	ContainerAbsent  Failure = "container-absent"
+	NoMetrics       Failure = "no-metrics"
+	ContainerAbsent Failure = "container-absent"
+	// ContainerNotInPod is a pod whose spec lacks the metric's container, where ContainerAbsent is about a sample.
+	ContainerNotInPod Failure = "container-not-in-pod"
+	// Asleep is a metric of pods at zero replicas, which is no fault.
+	Asleep           Failure = "asleep"
 	NoPods           Failure = "no-pods"
 	NoReadyMetrics   Failure = "no-ready-metrics"
 	MissingRequest   Failure = "missing-request"
@@ -51,6 +55,10 @@ func (in *reconcile) evaluate(index int) MetricResult {
 		r.Failure = cmp.Or(in.reportedFailure(metric, false), NotKnown)
 	case r.Tally.Target <= 0:
 		r.Failure = InvalidTarget
+	case in.Current == 0 && !in.disabled() && !isOutside(metric):
+		r.Failure = Asleep
+	case metric.IsResource() && in.MetricsOnlyV1:
+		r.Failure = NoMetrics
 	case metric.IsResource() && in.SamplesKnown:
 		r.Failure = in.tallySamples(&r)
 	default:
@@ -82,8 +90,12 @@ func (in *reconcile) calculator(metric *snapshot.Metric) calculator {
 
 // isSharedAverage is true of one outside figure divided among the replicas that exist.
 func isSharedAverage(metric *snapshot.Metric) bool {
-	outside := metric.Type == snapshot.ObjectMetric || metric.Type == snapshot.ExternalMetric
-	return outside && metric.Target.AverageMilli != nil
+	return isOutside(metric) && metric.Target.AverageMilli != nil
+}
+
+// isOutside is true of a metric that does not come from the pods.
+func isOutside(metric *snapshot.Metric) bool {
+	return metric.Type == snapshot.ObjectMetric || metric.Type == snapshot.ExternalMetric
 }
 
 // reading picks the figure of a target or status that the metric compares, or -1.
@@ -128,6 +140,8 @@ func (in *reconcile) tallySamples(r *MetricResult) Failure {
 			return ContainerAbsent
 		}
 		return NoReadyMetrics
+	case t.Utilization && len(in.Settings.PodsLackingContainer(in.Pods, r.Metric)) > 0:
+		return ContainerNotInPod
 	case t.Utilization && requestAbsent:
 		return MissingRequest
 	case t.Utilization && t.Ready.Request == 0:

@@ -128,13 +128,24 @@ func (s Settings) PodRequest(spec *snapshot.PodSpec, metric *snapshot.Metric) (r
 			request = cpu.Add(request, amount(container))
 		}
 	}
-	switch {
-	case len(lacking) > 0:
+	if len(lacking) > 0 {
 		return nil, lacking
-	case request == nil && metric.Container != "" && s.Minor >= sinceAbsentContainerFails:
-		return nil, []string{metric.Container}
 	}
 	return new(ptr.Deref(request, 0)), nil
+}
+
+// PodsLackingContainer returns those that fail a container's utilization by not having it, which they do from 1.35.
+func (s Settings) PodsLackingContainer(pods []*snapshot.Pod, metric *snapshot.Metric) (lacking []*snapshot.Pod) {
+	if metric.Container == "" || s.Minor < sinceAbsentContainerFails {
+		return nil
+	}
+	for _, pod := range pods {
+		c := pod.Container(metric.Container)
+		if pod.Origin != snapshot.FromUsage && (c == nil || c.Role == snapshot.Init) {
+			lacking = append(lacking, pod)
+		}
+	}
+	return lacking
 }
 
 func requested(resources snapshot.Resources, name string) *int64 {

@@ -19,6 +19,8 @@ type Tally struct {
 	Target      int64
 	// Shared says that the use is one outside figure, which is divided by the target directly.
 	Shared bool
+	// NoneReady says that the ratio of a Value target has no Ready pod to multiply. Ready then only holds the value.
+	NoneReady bool
 	// MissingStandIn is the use that the missing pods are given, together, below the target.
 	MissingStandIn int64
 }
@@ -84,10 +86,13 @@ func (t Tally) pass(g Group) Pass {
 
 func (c calculator) propose(t Tally) Proposal {
 	p := Proposal{First: t.pass(t.Ready), Replicas: c.current}
+	if t.NoneReady {
+		p.First.Pods = 0
+	}
 	above, below := p.First.Ratio > 1, p.First.Ratio < 1
 	if t.Missing.Count == 0 && (t.Unready.Count == 0 || !above) {
 		switch {
-		case c.tolerance.Holds(p.First.Ratio):
+		case c.current > 0 && c.tolerance.Holds(p.First.Ratio): // there is none at zero replicas
 			p.Hold = WithinTolerance
 		case t.Shared:
 			p.Replicas = toReplicas(math.Ceil(float64(p.First.Usage) / float64(t.Target)))

@@ -14,6 +14,9 @@ import (
 // AssumedMinor is the Kubernetes 1.N whose rules apply when the server's version is unknown.
 const AssumedMinor = 34
 
+// NewestMinor is the last Kubernetes 1.N whose rules are known.
+const NewestMinor = 37
+
 // The first Kubernetes minor version with each rule.
 const (
 	sinceDirectionGuard        = 19

@@ -14,13 +14,22 @@ const equalRequest = 100
 // tallyStatus starts from the controller's reading, for a metric whose samples are out of our reach.
 func (in *reconcile) tallyStatus(r *MetricResult) Failure {
 	value, reported := ReportedReading(r.Metric)
+	if !reported && isSharedAverage(r.Metric) && in.Current == 0 && in.reportsActive() {
+		if !in.restsAtZero() {
+			return NotKnown
+		}
+		value, reported = 0, true
+	}
 	if failure := in.reportedFailure(r.Metric, reported); failure != "" {
 		return failure
 	}
 	ready, unready := in.readiness()
 	if r.Tally.Shared = isSharedAverage(r.Metric); r.Tally.Shared {
 		ready = int(ptr.Deref(in.StatusReplicas, in.Current))
+	} else if isOutside(r.Metric) {
+		ready += in.readyAndTerminating()
 	}
+	r.Tally.NoneReady = ready == 0 && in.Current > 0 && isOutside(r.Metric) && !r.Tally.Shared
 	// At zero replicas the controller takes the ratio itself as the count.
 	ready = max(ready, 1)
 	r.Tally.Ready = Group{Count: ready, Usage: value * int64(ready), Request: equalRequest * int64(ready)}
@@ -28,6 +37,28 @@ func (in *reconcile) tallyStatus(r *MetricResult) Failure {
 		r.Tally.Unready = Group{Count: unready, Request: equalRequest * int64(unready)}
 	}
 	return ""
+}
+
+func (in *reconcile) reportsActive() bool {
+	return in.HPA.Status != nil && in.HPA.Status.ScalingActive.IsTrue()
+}
+
+// restsAtZero reports whether the controller proposed no replica. That stands in for an average, which the status
+// cannot hold at zero replicas: any value above zero would propose one.
+func (in *reconcile) restsAtZero() bool {
+	status := in.HPA.Status
+	return ptr.Equal(status.Desired, new(int32(0))) &&
+		!status.AbleToScale.Because("ScaleUpStabilized") && !status.ScalingLimited.Because(string(ScaleUpLimit))
+}
+
+// readyAndTerminating counts the pods that only a Value target still multiplies by.
+func (in *reconcile) readyAndTerminating() (count int) {
+	for _, pod := range in.Pods {
+		if pod.Deleting && pod.Phase == snapshot.Running && pod.Ready.IsTrue() {
+			count++
+		}
+	}
+	return count
 }
 
 func (in *reconcile) readiness() (ready, unready int) {
@@ -86,6 +117,7 @@ func failureIn(message string) Failure {
 		{"no pods returned by selector", NoPods},
 		{"no metrics returned matched known pods", NothingToCompare},
 		{"not present in metrics for pod", ContainerAbsent},
+		{"not found in Pod", ContainerNotInPod},
 	} {
 		if strings.Contains(message, known.text) {
 			return known.failure

@@ -79,12 +79,16 @@ func (q backlog) Describe() Text {
 // timedQueues put each item back for its next turn, which counts as a retry.
 var timedQueues = []string{"horizontalpodautoscaler", "cronjob"}
 
+// delayingQueues add each change of a pod with a delay, which counts as a retry too.
+var delayingQueues = []string{"endpoint", "endpoint_slice", "job"}
+
 var controllerHotLoop = &Check{
 	ID: "controller-hot-loop",
 	Doc: "Warning. A queue has a retry a second, or three adds a second with half a worker busy. " +
-		"The HPA's and the CronJob's queues are exempt: they put each item back for its next turn.",
+		"The HPA's and the CronJob's queues are exempt: they put each item back for its next turn. " +
+		"The retries of `endpoint`, `endpoint_slice` and `job` do not count: each change of a pod is one.",
 	Queue: func(q measure.Queue) Findings {
-		retrying := q.RetriesPerSecond >= hotRetriesPerSecond
+		retrying := q.RetriesPerSecond >= hotRetriesPerSecond && !slices.Contains(delayingQueues, q.Name)
 		churning := q.AddsPerSecond >= hotAddsPerSecond && q.BusyWorkers >= hotBusyWorkers
 		if !retrying && !churning || slices.Contains(timedQueues, q.Name) {
 			return nil

@@ -45,6 +45,7 @@ var hpaReplicasFought = &Check{
 func writesForHPAs(fieldManager string) bool {
 	return strings.Contains(fieldManager, "controller-manager") ||
 		fieldManager == "k3s" ||
+		fieldManager == "vpa-recommender" || // GKE's own HPA controller; a VPA never sets the count
 		strings.Contains(fieldManager, "keda")
 }
 

@@ -21,7 +21,7 @@ func failing(h *measure.HPA) (noPods, noMetrics []*autoscale.MetricResult) {
 	running, _ := h.Running()
 	for i := range h.Decision.Metrics {
 		switch m := &h.Decision.Metrics[i]; {
-		case m.Failure == autoscale.NoReadyMetrics, m.Failure == autoscale.NoPods, unsampled(m) && running == 0:
+		case m.Failure == autoscale.NoReadyMetrics, m.Failure == autoscale.NoPods, unsampled(h, m) && running == 0:
 			noPods = append(noPods, m)
 		case slices.Contains(readingFailures, m.Failure):
 			noMetrics = append(noMetrics, m)
@@ -30,16 +30,24 @@ func failing(h *measure.HPA) (noPods, noMetrics []*autoscale.MetricResult) {
 	return noPods, noMetrics
 }
 
-var readingFailures = []autoscale.Failure{autoscale.NoMetrics, autoscale.ContainerAbsent, autoscale.InvalidTarget}
+var readingFailures = []autoscale.Failure{
+	autoscale.NoMetrics, autoscale.ContainerAbsent, autoscale.ContainerNotInPod, autoscale.InvalidTarget,
+}
 
-func unsampled(m *autoscale.MetricResult) bool {
-	return m.Failure == autoscale.NoMetrics && !m.FromStatus
+func unsampled(h *measure.HPA, m *autoscale.MetricResult) bool {
+	return m.Failure == autoscale.NoMetrics && !m.FromStatus && !h.MetricsOnlyV1
 }
 
 var hpaNoReadyPods = &Check{
-	ID:  "hpa-no-ready-pods",
-	Doc: "Warning. No pod may be counted. Info while the HPA only waits for a sample taken after they became Ready.",
+	ID: "hpa-no-ready-pods",
+	Doc: "Warning. No pod may be counted, or a Value target has no Ready pod to multiply and so proposes 0. " +
+		"Info while the HPA only waits for a sample taken after they became Ready.",
 	HPA: func(h *measure.HPA) (found Findings) {
+		for i := range h.Decision.Metrics {
+			if m := &h.Decision.Metrics[i]; m.Tally.NoneReady && m.Proposal != nil && m.Proposal.Replicas == 0 {
+				return warning(timesNone{m})
+			}
+		}
 		metrics, _ := failing(h)
 		for _, m := range metrics {
 			n := noneCount{target: h.Target, pods: max(len(h.Pods), int(h.Current))}
@@ -57,6 +65,23 @@ var hpaNoReadyPods = &Check{
 		}
 		return found
 	},
+}
+
+const findWhyUnready = "Find out why the pods are not Ready: " +
+	"kubectl describe pod shows the failing probe or what they wait for."
+
+type timesNone struct{ metric *autoscale.MetricResult }
+
+func (n timesNone) Describe() Text {
+	return Text{
+		Headline: "no ready pods",
+		Caveat:   "no pod is Ready, so that metric proposes 0",
+		Summary: "A Value target multiplies its ratio by the Ready pods, and there are none. So " +
+			phrase.Metric(n.metric.Metric) + " proposes 0 replicas, however high it is.",
+		Evidence: []string{phrase.AgainstTarget(n.metric)},
+		Remedy:   findWhyUnready,
+		Advice:   []string{"Use an AverageValue target, which does not depend on the Ready pods."},
+	}
 }
 
 type noneCount struct {
@@ -78,8 +103,7 @@ func (n noneCount) Describe() Text {
 	default:
 		t.Summary = "The HPA has no pod that it may count, so it cannot scale, however busy they are. " +
 			"It sets aside pods that are pending or have not become Ready."
-		t.Remedy = "Find out why the pods are not Ready: " +
-			"kubectl describe pod shows the failing probe or what they wait for."
+		t.Remedy = findWhyUnready
 	}
 	return t
 }
@@ -92,7 +116,7 @@ var hpaNoMetrics = &Check{
 		_, metrics := failing(h)
 		running, tooNew := h.Running()
 		for i, m := range metrics {
-			n := noReading{m, h, unsampled(m) && tooNew == running}
+			n := noReading{m, h, unsampled(h, m) && tooNew == running}
 			switch {
 			case slices.ContainsFunc(metrics[:i], n.hasSameCause):
 			case n.podsTooNew:
@@ -150,7 +174,11 @@ func (n noReading) Describe() Text {
 
 func (n noReading) remedy() string {
 	switch {
-	case n.Failure == autoscale.ContainerAbsent:
+	case n.Failure == autoscale.ContainerNotInPod && n.hpa.NewPodsHave(n.Metric.Container):
+		return "Each pod without it has to go: let the rollout finish, or delete the pod."
+	case n.Metric.IsResource() && n.hpa.MetricsOnlyV1:
+		return "Have the metrics server serve v1beta1 too, under the APIService v1beta1.metrics.k8s.io."
+	case n.Failure == autoscale.ContainerAbsent, n.Failure == autoscale.ContainerNotInPod:
 		return "Check that the metric's container name, " + n.Metric.Container +
 			", is that of a container in every pod."
 	case n.Failure == autoscale.InvalidTarget:

@@ -45,10 +45,9 @@ func (c *Client) ReadControlPlane(ctx context.Context, options ControlPlaneOptio
 	}
 	ctx, r := c.begin(ctx)
 	defer r.cancel()
-	minor, known := (&snapshot.Snapshot{ServerVersion: cmp.Or(server, &version.Info{}).GitVersion}).ServerMinor()
 
 	found := r.findComponentPods(ctx)
-	processes := r.sampleProcesses(ctx, found, options, !known || minor >= sinceDumpListsExecuting)
+	processes := r.sampleProcesses(ctx, found, options, cmp.Or(server, &version.Info{}).GitVersion)
 	r.facts.Update(func(s *snapshot.Snapshot) { s.ControlPlane = &snapshot.ControlPlane{Processes: processes} })
 
 	// Read last, so that the samples overlap the window and these requests stay out of it.

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -169,16 +170,20 @@ func (r *reading) readSelectedPods(ctx context.Context, namespace string, a *aut
 
 // readControllerFlags leaves no gap: the pod is hidden on most clusters, and the report says what it assumes.
 func (r *reading) readControllerFlags(ctx context.Context) {
-	in := scope{namespace: metav1.NamespaceSystem, labels: "component=kube-controller-manager"}
-	_ = list(ctx, r.Client, podsAPI, in, func(page *corev1.PodList) error {
-		for i := range page.Items {
-			if flags := convert.ControllerFlags(&page.Items[i]); flags != nil {
-				r.facts.Update(func(s *snapshot.Snapshot) { s.Controller = flags })
-				break
+	for _, key := range []string{"component", "k8s-app"} { // kubeadm's label, then that of kOps and Talos
+		var flags *snapshot.ControllerFlags
+		in := scope{namespace: metav1.NamespaceSystem, labels: key + "=kube-controller-manager"}
+		err := list(ctx, r.Client, podsAPI, in, func(page *corev1.PodList) error {
+			for i := range page.Items {
+				flags = cmp.Or(flags, convert.ControllerFlags(&page.Items[i]))
 			}
+			return nil
+		})
+		if flags != nil || err != nil {
+			r.facts.Update(func(s *snapshot.Snapshot) { s.Controller = flags })
+			return
 		}
-		return nil
-	})
+	}
 }
 
 func (r *reading) readVPAs(ctx context.Context, namespace string) {

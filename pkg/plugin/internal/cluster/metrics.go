@@ -48,12 +48,27 @@ func (r *reading) readUsageOf(pods []*snapshot.Pod) {
 
 func (r *reading) listPodMetrics(ctx context.Context, in scope) error {
 	previous := &snapshot.Pod{}
-	return listItems(ctx, r.Client, podMetricsAPI, in, nil, func(m *metricsv1beta1.PodMetrics) {
-		pod := convert.PodMetrics(m)
-		pod.ShareWith(previous)
-		previous = pod
-		r.facts.AddPod(pod)
+	return r.inServedVersion(podMetricsAPI, func(api resource) error {
+		return listItems(ctx, r.Client, api, in, nil, func(m *metricsv1beta1.PodMetrics) {
+			pod := convert.PodMetrics(m)
+			pod.ShareWith(previous)
+			previous = pod
+			r.facts.AddPod(pod)
+		})
 	})
+}
+
+// inServedVersion asks for v1beta1 first, as the HPA controller does. v1 has the same fields.
+func (r *reading) inServedVersion(api resource, read func(resource) error) error {
+	err := read(api)
+	if !apierrors.IsNotFound(err) {
+		return err
+	}
+	api.version = "v1"
+	if err = read(api); err == nil && api.plural == podMetricsAPI.plural {
+		r.facts.Update(func(s *snapshot.Snapshot) { s.MetricsOnlyV1 = true })
+	}
+	return err
 }
 
 func (r *reading) noteUsageGap(err error) {

@@ -88,11 +88,13 @@ func (r *reading) noteNodeSizeGap(verb string, err error) {
 
 func (r *reading) readNodeMetrics(in scope) {
 	r.startMetrics(func(ctx context.Context) {
-		err := list(ctx, r.Client, nodeMetricsAPI, in, func(page *metricsv1beta1.NodeMetricsList) error {
-			for i := range page.Items {
-				r.facts.AddNode(convert.NodeMetrics(&page.Items[i]))
-			}
-			return nil
+		err := r.inServedVersion(nodeMetricsAPI, func(api resource) error {
+			return list(ctx, r.Client, api, in, func(page *metricsv1beta1.NodeMetricsList) error {
+				for i := range page.Items {
+					r.facts.AddNode(convert.NodeMetrics(&page.Items[i]))
+				}
+				return nil
+			})
 		})
 		if err != nil {
 			permission := "list " + nodeMetricsAPI.String()

@@ -1,16 +1,14 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
 	"math/rand/v2"
 	"net/url"
 	"slices"
 	"sync"
 	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/component"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -32,20 +30,18 @@ var errOtherProcess = errors.New(
 // sampleProcesses scrapes each component at both ends of the window. The port-forwards open before the API
 // server's first scrape and close after its last, so that they do not show among its calls.
 func (r *reading) sampleProcesses(
-	ctx context.Context, pods []componentPod, options ControlPlaneOptions, withClients bool,
+	ctx context.Context, pods []componentPod, options ControlPlaneOptions, serverVersion string,
 ) (processes []snapshot.Process) {
-	needsForward := func(pod componentPod) bool { return pod.port != "" && options.wants(pod.Component()) }
 	var mu sync.Mutex
 	var opened, finished sync.WaitGroup
 	windowEnded := make(chan struct{})
-	for _, pod := range pods {
-		if !needsForward(pod) {
-			continue
-		}
+	samplers := r.samplers(pods, options, serverVersion)
+	for _, sample := range samplers {
 		opened.Add(1)
 		finished.Go(func() {
-			process := r.sampleForwarded(ctx, pod, options.ForwardToken, sync.OnceFunc(opened.Done), windowEnded)
-			if process != nil {
+			begun := sync.OnceFunc(opened.Done)
+			defer begun()
+			if process := sample(ctx, begun, windowEnded); process != nil {
 				mu.Lock()
 				defer mu.Unlock()
 				processes = append(processes, *process)
@@ -58,9 +54,10 @@ func (r *reading) sampleProcesses(
 	var api *snapshot.Process
 	// Without pods, the API server's page is all that there is, and in k3s it has the controllers' metrics too.
 	if options.wants(snapshot.APIServer) || len(pods) == 0 {
-		api = r.sampleAPIServer(ctx, pods, options.Sample, withClients)
+		minor, known := (&snapshot.Snapshot{ServerVersion: serverVersion}).ServerMinor()
+		api = r.sampleAPIServer(ctx, pods, options.Sample, !known || minor >= sinceDumpListsExecuting)
 	}
-	if slices.ContainsFunc(pods, needsForward) {
+	if len(samplers) > 0 {
 		sleep(ctx, time.Until(end))
 	}
 	stop()
@@ -69,12 +66,11 @@ func (r *reading) sampleProcesses(
 	if api != nil {
 		processes = append(processes, *api)
 	}
-	slices.SortFunc(processes, func(a, b snapshot.Process) int { return a.Pod.Compare(b.Pod) })
+	slices.SortFunc(processes, func(a, b snapshot.Process) int {
+		return cmp.Or(a.Pod.Compare(b.Pod), cmp.Compare(a.Component, b.Component))
+	})
 	return processes
 }
-
-// pageOpener asks a component for its /metrics.
-type pageOpener func(context.Context) (io.ReadCloser, error)
 
 func (r *reading) scrapeWith(ctx context.Context, timeout time.Duration, open pageOpener) (*component.Page, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -86,45 +82,6 @@ func (r *reading) scrapeWith(ctx context.Context, timeout time.Duration, open pa
 	}
 	defer body.Close()
 	return component.Parse(body, at)
-}
-
-func (r *reading) sampleForwarded(
-	ctx context.Context, pod componentPod, sendToken bool, begun func(), windowEnded <-chan struct{},
-) *snapshot.Process {
-	defer begun()
-	what := "what " + pod.Name + " is busy with"
-	f, err := r.openForward(ctx, pod.Key, pod.port, sendToken)
-	if err != nil {
-		gap := gapFor(snapshot.TopicControlPlane, what, "create pods/portforward in "+pod.Namespace, err)
-		if !apierrors.IsForbidden(err) {
-			gap.Why = "the port-forward failed: " + gap.Why
-		}
-		r.facts.AddGap(gap)
-		return nil
-	}
-	defer f.close()
-	first, err := r.scrapeWith(ctx, r.patience, f.metrics)
-	begun()
-	var last *component.Page
-	if err == nil {
-		<-windowEnded
-		if last, err = r.scrapeWith(ctx, r.patience, f.metrics); err == nil && !last.SameProcess(first) {
-			err = errOtherProcess
-		}
-	}
-	if err != nil {
-		gap := gapFor(snapshot.TopicControlPlane, what, "get the URL /metrics", err)
-		if f.anonymous && (apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)) {
-			gap.Why = "it wants credentials, and your token was not sent, because its certificate cannot be verified"
-			gap.Next = "Pass --insecure-forward-token if you trust whatever listens on that node's port " +
-				pod.port + "."
-		}
-		r.facts.AddGap(gap)
-		return nil
-	}
-	process := last.Since(first, pod.Component())
-	process.Pod = pod.Key
-	return &process
 }
 
 func (r *reading) sampleAPIServer(

@@ -3,6 +3,7 @@
 package component
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"math"
@@ -80,11 +81,16 @@ var families = map[string]reader{
 
 // Parse reads a /metrics page. The page has no timestamps, so at is when it was asked for.
 func Parse(r io.Reader, at time.Time) (*Page, error) {
-	all, err := scrape.Select(r, func(family, _ []byte) bool { return families[string(family)] != nil })
+	// EKS gives only the scheduler's own series, none of which is read.
+	ofScheduler := false
+	all, err := scrape.Select(r, func(family, _ []byte) bool {
+		ofScheduler = ofScheduler || bytes.HasPrefix(family, []byte("scheduler_"))
+		return families[string(family)] != nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	if len(all) == 0 {
+	if len(all) == 0 && !ofScheduler {
 		return nil, errors.New("its answer has none of the usual metrics")
 	}
 	p := &Page{

@@ -6,6 +6,7 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -30,7 +31,11 @@ func HPA(apiVersion string, data []byte) (*snapshot.HPA, error) {
 
 // HPAV2 converts an HPA of the current version.
 func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
-	target := h.Spec.ScaleTargetRef
+	target, readings := h.Spec.ScaleTargetRef, h.Status.CurrentMetrics
+	outdated := outdatedBy(&h.ObjectMeta, ptr.Deref(h.Status.ObservedGeneration, 0))
+	if outdated != nil {
+		readings = nil
+	}
 	hpa := &snapshot.HPA{
 		Key:       key(&h.ObjectMeta),
 		Labels:    h.Labels,
@@ -38,9 +43,12 @@ func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
 		Target:    ref(target.APIVersion, target.Kind, target.Name),
 		Min:       1,
 		Max:       h.Spec.MaxReplicas,
-		Metrics:   metrics(h.Spec.Metrics, h.Status.CurrentMetrics),
+		Metrics:   metrics(h.Spec.Metrics, readings),
 		Status:    hpaStatus(&h.ObjectMeta, &h.Status),
 		Manager:   manager(&h.ObjectMeta),
+	}
+	if s := hpa.Status; s != nil && outdated != nil {
+		hpa.Status = &snapshot.HPAStatus{LastScaled: s.LastScaled, ScaledToZero: s.ScaledToZero, Outdated: outdated}
 	}
 	if h.Spec.MinReplicas != nil {
 		hpa.Min = *h.Spec.MinReplicas
@@ -49,6 +57,14 @@ func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
 		hpa.Behavior = &snapshot.Behavior{Up: scalingRules(b.ScaleUp), Down: scalingRules(b.ScaleDown)}
 	}
 	return hpa
+}
+
+// outdatedBy is nil if the status is of the present spec, or its controller does not say.
+func outdatedBy(meta *metav1.ObjectMeta, observed int64) *snapshot.Generations {
+	if observed <= 0 || observed >= meta.Generation {
+		return nil
+	}
+	return &snapshot.Generations{Spec: meta.Generation, Observed: observed}
 }
 
 func metrics(specs []autoscalingv2.MetricSpec, statuses []autoscalingv2.MetricStatus) []snapshot.Metric {
@@ -119,6 +135,9 @@ func metricStatus(s autoscalingv2.MetricStatus) snapshot.Metric {
 		m.Name, current = s.Object.Metric.Name, s.Object.Current
 	case s.External != nil:
 		m.Name, current = s.External.Metric.Name, s.External.Current
+	}
+	if average := current.AverageValue; average != nil && average.Sign() < 0 {
+		current.AverageValue = nil // at zero replicas the controller divides by zero
 	}
 	m.Reported = metricValue(current)
 	return m

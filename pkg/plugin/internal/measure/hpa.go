@@ -123,6 +123,9 @@ func (h *HPA) observePods(facts *snapshot.Index) {
 	}
 	h.PodsPartial = facts.Terminal != nil || podList == nil
 	h.Ambiguous = len(h.Rivals) > 0 || h.Reported().ScalingActive.Because("AmbiguousSelector") && !h.SamplesKnown
+	// A controller that is newer than the known rules may read v1, and then its status does not complain.
+	h.MetricsOnlyV1 = facts.MetricsOnlyV1 &&
+		(h.Settings.Minor <= autoscale.NewestMinor || h.Reported().ScalingActive.Because("FailedGetResourceMetric"))
 	if gap := facts.GapAbout(snapshot.TopicUsage); gap != nil {
 		h.MetricsAPIDown = gap.Outage
 	}

@@ -93,6 +93,14 @@ func (h *HPA) LackingRequests(metric *snapshot.Metric) (containers []string, pod
 	return slices.Compact(containers), pods
 }
 
+// NewPodsHave goes by the template or, without one, by the newest pod.
+func (h *HPA) NewPodsHave(container string) bool {
+	if w := h.Workload; w != nil && w.Template != nil {
+		return w.Template.Container(container) != nil
+	}
+	return h.Spec != nil && h.Spec.Container(container) != nil
+}
+
 // Running counts its running pods, and those of them that cannot have a first sample yet.
 func (h *HPA) Running() (running, tooNew int) {
 	for _, pod := range h.Pods {

@@ -25,6 +25,8 @@ type Comparison int
 // The results of a comparison.
 const (
 	NoStatus Comparison = iota
+	// OutdatedStatus is about an older spec.
+	OutdatedStatus
 	UnableToScale
 	// NotCompared is for a replay that took its readings from the status, or could not be finished.
 	NotCompared
@@ -53,6 +55,8 @@ func (h *HPA) CompareWithStatus() Comparison {
 	switch {
 	case status == nil:
 		return NoStatus
+	case status.Outdated != nil:
+		return OutdatedStatus
 	case status.AbleToScale.IsFalse():
 		return UnableToScale
 	case d.Outcome == autoscale.Undetermined || !h.SamplesKnown:

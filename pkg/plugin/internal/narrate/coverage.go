@@ -41,7 +41,7 @@ func coverageOf(s *check.Survey) (c coverage) {
 		return p.ThrottlingUnknown() || p.Focused().Throttling == nil && p.View.Throttling == nil && isDown(p)
 	}))
 	undecided := where(s.HPAs, func(h check.HPA) bool {
-		return h.Decision.Outcome == autoscale.Undetermined && !alarmed(h.Findings)
+		return (h.Decision.Outcome == autoscale.Undetermined || h.Reported().Outdated != nil) && !alarmed(h.Findings)
 	})
 	switch {
 	case facts.GapAbout(snapshot.TopicHPAs) != nil:

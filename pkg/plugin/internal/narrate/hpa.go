@@ -104,6 +104,8 @@ func reason(h check.HPA) string {
 	switch d := &h.Decision; {
 	case alarmed(h.Findings):
 		return headline(h.Causes()[0])
+	case h.Reported().Outdated != nil:
+		return "its controller is behind"
 	case d.Desired > h.Current:
 		return "scaling up"
 	case d.Desired < h.Current:

@@ -34,8 +34,18 @@ func hpasAnswer(hpas []check.HPA) []string {
 	return []string{fmt.Sprintf("Of %d HPAs, %s and %s.", len(hpas), first, second)}
 }
 
-// decision is what the HPA does, and the cause.
+// decision is what the HPA does, and the cause, and whether its controller is there to do it.
 func decision(subject string, h check.HPA) string {
+	g := h.Reported().Outdated
+	if g == nil {
+		return replayed(subject, h)
+	}
+	return fmt.Sprintf("%s has settings that its controller has not seen, so that is stopped or behind: "+
+		"the status is of generation %d, and the spec of %d. %s",
+		subject, g.Observed, g.Spec, replayed("By the replay, it", h))
+}
+
+func replayed(subject string, h check.HPA) string {
 	d, now := &h.Decision, words.Count(h.Current, "replica")
 	switch d.Outcome {
 	case autoscale.Disabled:

@@ -1,6 +1,8 @@
 package narrate
 
 import (
+	"fmt"
+
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
@@ -12,13 +14,18 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 	if len(hpas) == 0 {
 		return
 	}
+	if minor := hpas[0].Settings.Minor; minor > autoscale.NewestMinor {
+		g.add(fmt.Sprintf("the HPA's rules in Kubernetes 1.%d", minor),
+			fmt.Sprintf("this release knows them up to 1.%d, and replays those", autoscale.NewestMinor),
+			"Upgrade the plugin: kubectl krew upgrade cpuwhy")
+	}
 	explained := g.addAll(snapshot.TopicHPAInput)
 	for _, h := range hpas {
 		if h.TargetMissing || h.Decision.Outcome == autoscale.Disabled {
 			continue
 		}
 		for i := range h.Decision.Metrics {
-			g.metricInput(&h.Decision.Metrics[i], explained)
+			g.metricInput(h, &h.Decision.Metrics[i], explained)
 		}
 		if !h.CurrentKnown && !explained {
 			g.add("the replica count of "+h.Target.String(), "the input has neither the workload nor the HPA's status",
@@ -31,7 +38,7 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 	}
 }
 
-func (g *gaps) metricInput(m *autoscale.MetricResult, explained bool) {
+func (g *gaps) metricInput(h check.HPA, m *autoscale.MetricResult, explained bool) {
 	lacksSamples, unread := m.FromStatus && m.Metric.IsResource(), m.Failure == autoscale.NotKnown
 	switch {
 	case lacksSamples && (g.addAll(snapshot.TopicUsage) || explained):
@@ -39,6 +46,9 @@ func (g *gaps) metricInput(m *autoscale.MetricResult, explained bool) {
 		g.noUsageInInput()
 	case lacksSamples:
 		g.add("each pod's part in the HPA's reading", "the input lacks the pods or their samples", addSamples)
+	case unread && h.Current == 0 && h.CurrentKnown:
+		g.add("the reading of metric "+m.Metric.Name, "the HPA's status cannot hold an average at 0 replicas",
+			"Look at the metric's own source.")
 	case unread:
 		g.add("the reading of metric "+m.Metric.Name, "only the HPA's status shows it, and that has none",
 			`Look at "kubectl describe hpa" once the controller has run.`)

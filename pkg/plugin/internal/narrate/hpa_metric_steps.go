@@ -19,7 +19,10 @@ func metricSteps(h *measure.HPA, m *autoscale.MetricResult) (s steps) {
 	s.addAs(unless(m.FromStatus || m.Tally.Ready.Count != len(m.Members), report.Routine), "Pods", podsStep(m))
 	s.add("Use", useStep(h, m))
 	s.addAs(report.Routine, "Target", targetStep(h, m))
-	if m.Proposal != nil && h.CurrentKnown {
+	if m.Proposal != nil && h.CurrentKnown && h.Current == 0 {
+		s.add("Replicas", fmt.Sprintf("At 0 replicas there is no tolerance: %s / %s, rounded up, is %d.",
+			phrase.Measured(m), phrase.Target(m), m.Proposal.Replicas))
+	} else if m.Proposal != nil && h.CurrentKnown {
 		s.add("Recount", recountStep(m))
 		tolerated := m.Proposal.Hold == autoscale.WithinTolerance
 		s.addAs(unless(tolerated, report.Routine), "Tolerance", toleranceStep(m, h.Tolerance))

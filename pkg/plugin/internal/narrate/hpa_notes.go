@@ -97,6 +97,7 @@ func downNote(h *measure.HPA) string {
 	var clauses []string
 	for i := range h.Decision.Metrics {
 		switch m := &h.Decision.Metrics[i]; {
+		case m.Failure == autoscale.Asleep:
 		case m.Proposal == nil:
 			return "Not while " + phrase.Failure(h, m) + "."
 		case m.Down == nil:
@@ -150,7 +151,7 @@ func growthClause(percent *float64, event string) string {
 }
 
 func settingsNote(s autoscale.Settings, facts *snapshot.Index) string {
-	version := fmt.Sprintf("Rules of Kubernetes 1.%d", s.Minor)
+	version := fmt.Sprintf("Rules of Kubernetes 1.%d", min(s.Minor, autoscale.NewestMinor))
 	if _, known := facts.ServerMinor(); !known {
 		version += " (assumed)"
 	}
@@ -176,6 +177,8 @@ func controllerNote(h *measure.HPA, comparison measure.Comparison) string {
 	switch comparison {
 	case measure.NoStatus:
 		return "It has written no status for this HPA."
+	case measure.OutdatedStatus:
+		return "Its status is left out, because it is about older settings."
 	case measure.UnableToScale:
 		return "It reports: " + h.Status.AbleToScale.Message
 	}

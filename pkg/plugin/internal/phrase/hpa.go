@@ -23,6 +23,10 @@ func Failure(h *measure.HPA, m *autoscale.MetricResult) string {
 		return "its selector matches no pods"
 	case autoscale.ContainerAbsent:
 		return "a pod's sample has no container " + m.Metric.Container
+	case autoscale.ContainerNotInPod:
+		return lackContainer(h.Settings.PodsLackingContainer(h.Pods, m.Metric), m.Metric.Container)
+	case autoscale.Asleep:
+		return "there are no pods at 0 replicas"
 	case autoscale.InvalidTarget:
 		return Metric(m.Metric) + " has no valid target"
 	case autoscale.NotKnown:
@@ -31,12 +35,25 @@ func Failure(h *measure.HPA, m *autoscale.MetricResult) string {
 	switch {
 	case !m.Metric.IsResource():
 		return "the controller cannot fetch " + Metric(m.Metric)
+	case h.MetricsOnlyV1:
+		return "its controller reads only metrics.k8s.io/v1beta1, and the cluster serves only v1"
 	case h.MetricsAPIDown:
 		return "the metrics API does not answer"
 	case !m.FromStatus && len(h.Pods) == 0:
 		return "its selector matches no pods"
 	}
 	return "the metrics API has no sample for its pods"
+}
+
+// lackContainer names the first of the pods, which may be unknown.
+func lackContainer(pods []*snapshot.Pod, container string) string {
+	switch len(pods) {
+	case 0:
+		return "a pod has no container " + container
+	case 1:
+		return "pod " + pods[0].Name + " has no container " + container
+	}
+	return fmt.Sprintf("%d pods, such as %s, have no container %s", len(pods), pods[0].Name, container)
 }
 
 // NoRequest is "container logs has no CPU request". The containers may be unknown.

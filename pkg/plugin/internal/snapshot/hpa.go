@@ -102,6 +102,14 @@ type HPAStatus struct {
 	ScalingActive  *Condition `json:"scalingActive,omitempty"`
 	ScalingLimited *Condition `json:"scalingLimited,omitempty"`
 	ScaledToZero   *Condition `json:"scaledToZero,omitempty"`
+	// Outdated is set, in place of the counts, readings and most conditions, if those are about an older spec.
+	Outdated *Generations `json:"outdated,omitempty"`
+}
+
+// Generations are that of an object's spec, and the one that its controller last saw.
+type Generations struct {
+	Spec     int64 `json:"spec"`
+	Observed int64 `json:"observed"`
 }
 
 // ControllerFlags are the --horizontal-pod-autoscaler-* flags on the controller manager's command line.

@@ -23,6 +23,8 @@ type Snapshot struct {
 	// CapturedAt is "now" for the analysis.
 	CapturedAt    time.Time `json:"capturedAt,omitzero"`
 	ServerVersion string    `json:"serverVersion,omitempty"`
+	// MetricsOnlyV1 says that the cluster serves metrics.k8s.io/v1, and not v1beta1.
+	MetricsOnlyV1 bool `json:"metricsOnlyV1,omitempty"`
 	// Context is the kubeconfig context that was read.
 	Context    string           `json:"context,omitempty"`
 	Complete   []List           `json:"complete,omitempty"`
