@@ -16,7 +16,7 @@ linters:
       rules:
         pure:
           list-mode: lax
-          files: ["**/internal/{snapshot,report,words,cpu,autoscale,measure,phrase,check,whatif,advise,narrate,diagnose,render}/*.go", "!$test"]
+          files: ["**/internal/{snapshot,report,words,cpu,autoscale,admit,owners,measure,phrase,check,whatif,advise,narrate,diagnose,render}/*.go", "!$test"]
           deny:
             - {pkg: os, desc: only the sources and the commands touch the outside}
             - {pkg: net, desc: only the sources and the commands touch the outside}
@@ -31,9 +31,9 @@ linters:
           files: ["**/internal/cpu/*.go", "!$test"]
           deny: *ours
           allow: [&snapshot github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot]
-        autoscale:
+        rules:
           list-mode: lax
-          files: ["**/internal/autoscale/*.go", "!$test"]
+          files: ["**/internal/{autoscale,admit,owners}/*.go", "!$test"]
           deny: *ours
           allow: [*snapshot,
                   &cpu github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu]
@@ -43,38 +43,40 @@ linters:
           deny: *ours
           allow: [*snapshot, *cpu,
                   &autoscale github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale,
+                  &admit github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit,
                   &report github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report]
         phrase:
           list-mode: lax
           files: ["**/internal/phrase/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu, *autoscale, *report,
+          allow: [*snapshot, *cpu, *autoscale, *admit, *report,
                   &measure github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure,
                   &words github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words]
         check:
           list-mode: lax
           files: ["**/internal/check/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu, *autoscale, *report, *measure, *words,
+          allow: [*snapshot, *cpu, *autoscale, *admit, *report, *measure, *words,
                   &phrase github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase]
         whatif:
           list-mode: lax
           files: ["**/internal/whatif/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu, *autoscale, *report, *measure, *words,
+          allow: [*snapshot, *cpu, *autoscale, *admit, *report, *measure, *words,
                   &check github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check]
         advise:
           list-mode: lax
           files: ["**/internal/advise/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu, *autoscale, *report, *measure, *check,
+          allow: [*snapshot, *cpu, *autoscale, *admit, *report, *measure, *check,
+                  &owners github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/owners,
                   &whatif github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif]
         narrate:
           list-mode: lax
           files: ["**/internal/narrate/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu, *autoscale, *report, *measure, *words, *phrase, *check, *whatif,
-                  &advise github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise]
+          allow: [*snapshot, *cpu, *autoscale, *admit, *report, *measure, *words, *phrase, *check, *whatif,
+                  *owners, &advise github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise]
         diagnose:
           list-mode: lax
           files: ["**/internal/diagnose/*.go", "!$test"]
@@ -90,7 +92,7 @@ linters:
           list-mode: lax
           files: ["**/internal/{convert,scrape,cadvisor,component}/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu,
+          allow: [*snapshot, *cpu, *owners,
                   &scrape github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scrape]
         sources:
           list-mode: lax

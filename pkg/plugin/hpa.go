@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -116,8 +115,7 @@ func (o *hpaOptions) readHPAs(ctx context.Context) (*snapshot.Snapshot, []*snaps
 	if err != nil {
 		return nil, nil, err
 	}
-	options := cluster.Options{NodeRoom: o.analysis.WhatIf != nil, Past: o.past.since != ""}
-	facts, hpas, err := client.ReadHPAs(ctx, o.query, options)
+	facts, hpas, err := client.ReadHPAs(ctx, o.query, o.source.readOptions(o.analysis, o.past))
 	if err == nil {
 		var subjects []snapshot.Subject
 		for _, hpa := range hpas {

@@ -157,7 +157,8 @@ func (o *podOptions) readPods(ctx context.Context) (facts *snapshot.Snapshot, fo
 func (o *podOptions) readPresent(
 	ctx context.Context, client *cluster.Client,
 ) (*snapshot.Snapshot, snapshot.Found, error) {
-	options := cluster.Options{Kubelets: o.kubelets, NodeRoom: o.analysis.WhatIf != nil, Past: o.past.since != ""}
+	options := o.source.readOptions(o.analysis, o.past)
+	options.Kubelets = o.kubelets
 	if o.sample > 0 {
 		return client.SamplePods(ctx, o.query, options, o.sample)
 	}

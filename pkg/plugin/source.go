@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -145,6 +146,16 @@ func (g *globals) connect(ctx context.Context) (*cluster.Client, error) {
 		Progress: g.progress.show,
 	})
 	return client, configError(err)
+}
+
+// readOptions has the surroundings read anyway for a what-if, and for a file, on which one may be tried later.
+func (s *source) readOptions(analysis diagnose.Options, p past) cluster.Options {
+	options := cluster.Options{NodeRoom: analysis.WhatIf != nil, Past: p.since != ""}
+	// Prometheus is read last, and may show trouble that the cluster does not.
+	if analysis.WhatIf == nil && s.savePath == "" && p.address == "" && p.since == "" {
+		options.Troubled = diagnose.Troubled
+	}
+	return options
 }
 
 func (s *source) save(facts *snapshot.Snapshot) error {

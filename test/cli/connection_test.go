@@ -21,7 +21,7 @@ func TestACommandReachesTheSameClusterAsTheSameUser(t *testing.T) {
 	words, err := shellquote.Split(r.Finding("throttled").Advice[0].Command)
 	want := []string{
 		"kubectl", "--context=fake", kubeconfig, "--as=jo", "--as-group=on call", "--as-group=dev", "--as-uid=7",
-		"-n", "shop", "set", "resources", "deployment/api", "-c", "app", "--limits=cpu=5000m",
+		"-n", "shop", "set", "resources", "deployment/api", "-c", "app", "--limits=cpu=4000m",
 	}
 	if diff := cmp.Diff(want, words); diff != "" || err != nil {
 		t.Errorf("%v (-want +got):\n%s", err, diff)

@@ -87,8 +87,8 @@ spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, n
 func TestProtobufIsAskedForAndServed(t *testing.T) {
 	t.Parallel()
 	want := map[fakeapi.Encoding][]string{fakeapi.JSON: {}, fakeapi.Protobuf: {
-		"DeploymentList", "EventList", "HorizontalPodAutoscalerList", "Node", "NodeList", "NodeMetricsList",
-		"Pod", "PodList", "PodMetricsList", "ReplicaSetList", "ServiceList",
+		"DeploymentList", "EventList", "HorizontalPodAutoscalerList", "LimitRangeList", "Node", "NodeList",
+		"NodeMetricsList", "Pod", "PodList", "PodMetricsList", "ReplicaSetList", "ResourceQuotaList", "ServiceList",
 	}}
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
 		server, live := newShopInRollout(t, encoding, secondHPA) // two HPAs make it list their Deployments

@@ -28,12 +28,13 @@ func TestTheRequestsOfEachView(t *testing.T) {
 	for args, want := range map[string]int{
 		"pod api-7f-a":                 15,
 		"pod api-7f-a --kubelet=never": 14,
-		"pod deploy/api":               14,
-		"deploy/api":                   14,
-		"api":                          25,
-		"pod -A":                       13,
+		"pod deploy/api":               16,
+		"deploy/api":                   16,
+		"deploy/api --kubelet=never":   13,
+		"api":                          27,
+		"pod -A":                       16,
 		"hpa api":                      11,
-		"hpa -A":                       11,
+		"hpa -A":                       12,
 		"node worker-1":                6,
 	} {
 		server, live := newShop(t, fakeapi.Protobuf)

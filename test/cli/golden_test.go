@@ -93,6 +93,9 @@ var goldenCases = map[string][]goldenCase{
 		{"manifest", "-f scenes/manifests.yaml deploy/web", textOnly},
 		{"objects", "-f scenes/objects.yaml", textAndJSON},
 		{"node-cpus", "-f scenes/objects.yaml api-0 --node-cpus 4", textAndJSON},
+		{"quota", "-f scenes/surroundings.yaml -n full sts/orders", textAndJSON},
+		{"refused-manifests", "-f scenes/surroundings.yaml -n bounded", textAndJSON},
+		{"sized-by-others", "-f scenes/surroundings.yaml -n sized", also(wideView)},
 		{"restricted", "-f scenes/restricted.yaml", textAndJSON},
 		{"sampled", "-f scenes/sampled.yaml", textAndJSON},
 		{"watch", "-f scenes/watch.yaml", also(asciiView)},
@@ -121,6 +124,8 @@ var goldenCases = map[string][]goldenCase{
 		{"what-if-bad-value", "--demo --what-if replicas=0", textOnly},
 	},
 	"hpa": {
+		{"quota", "-f scenes/surroundings.yaml -n full orders", textOnly},
+		{"keda", "-f scenes/surroundings.yaml -n events", textAndJSON},
 		{"demo", "--demo -A", also(wideView, rowsView, colorView)},
 		{"demo-at-max", "--demo capped", textWith(wideView, colorView, asciiView)},
 		{"demo-at-min", "--demo steady", textOnly},

@@ -131,7 +131,7 @@ func TestAWatchShowsTheWorstFirstAndACommandWhole(t *testing.T) {
 	}
 	s.until(t, "\x1b[H\x1b[J")
 	frame := s.until(t, "Ctrl-C prints them)")
-	plugintest.Contains(t, frame, "[throttled]", "set resources deployment/api -c app --limits=cpu=5000m")
+	plugintest.Contains(t, frame, "[throttled]", "set resources deployment/api -c app --limits=cpu=4000m")
 	rows := 0
 	for line := range strings.SplitSeq(strings.ReplaceAll(frame, "\r", ""), "\n") {
 		rows += max(utf8.RuneCountInString(line)-1, 0)/60 + 1

@@ -57,14 +57,14 @@ func (m managed) checkAdvice(t *testing.T, finding *plugintest.Finding, command 
 
 func TestAdviceGoesToWhateverManagesTheWorkload(t *testing.T) {
 	t.Parallel()
-	const byArgo = "Change it in Application store-prod, because Argo CD would undo"
+	const byArgo = "Change it in the source of Application store-prod, because Argo CD would undo"
 	deployment, _ := shopManifests(t)
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
 		for _, m := range []managed{
 			{name: "nothing", labels: "app.kubernetes.io/instance: store", wantCommand: true},
 			{
 				name: "Helm", labels: helmLabel, annotations: helmAnnotations,
-				wantRedirect: "Change it in release store, because Helm would undo", wantCommand: true,
+				wantRedirect: "Change it in the values of release store, because Helm would undo", wantCommand: true,
 			},
 			{
 				name: "helm template", labels: helmLabel,
@@ -72,15 +72,15 @@ func TestAdviceGoesToWhateverManagesTheWorkload(t *testing.T) {
 			},
 			{
 				name: "Helm, with the label overridden", annotations: helmAnnotations,
-				wantRedirect: "Change it in release store, because Helm would undo", wantCommand: true,
+				wantRedirect: "Change it in the values of release store, because Helm would undo", wantCommand: true,
 			},
 			{
 				name: "Flux around Helm", labels: helmLabel + ", " + fluxHelmLabels, annotations: helmAnnotations,
-				wantRedirect: "Change it in HelmRelease store-release, because Flux would undo",
+				wantRedirect: "the values of HelmRelease flux-system/store-release, because Flux would undo",
 			},
 			{
 				name: "Flux", labels: fluxLabels,
-				wantRedirect: "Change it in Kustomization apps, because Flux would undo",
+				wantRedirect: "Change it in the source of Kustomization flux-system/apps, because Flux would undo",
 			},
 			{name: "Argo CD by label", labels: argoLabel, wantRedirect: byArgo},
 			{name: "Argo CD around Helm", labels: helmLabel, annotations: argoAnnotation, wantRedirect: byArgo},
@@ -100,7 +100,7 @@ func TestAdviceGoesToWhateverManagesTheWorkload(t *testing.T) {
 
 func TestAdviceGoesToWhateverManagesTheHPA(t *testing.T) {
 	t.Parallel()
-	const byKEDA = "Change it in ScaledObject api-load, because KEDA would undo"
+	const byKEDA = "Change it in spec.maxReplicaCount of ScaledObject api-load, because KEDA would undo"
 	_, hpa := shopManifests(t)
 	atItsMaximum := strings.Replace(hpa, "maxReplicas: 10", "maxReplicas: 2", 1)
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
@@ -111,7 +111,7 @@ func TestAdviceGoesToWhateverManagesTheHPA(t *testing.T) {
 			{name: "KEDA by label", labels: kedaLabels + ", " + argoLabel, wantRedirect: byKEDA},
 			{
 				name: "Helm", labels: helmLabel, annotations: helmAnnotations,
-				wantRedirect: "Change it in release store, because Helm would undo", wantCommand: true,
+				wantRedirect: "Change it in the values of release store, because Helm would undo", wantCommand: true,
 			},
 		} {
 			_, live := newShop(t, encoding, m.appliedTo(atItsMaximum))

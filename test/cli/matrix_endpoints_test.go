@@ -39,11 +39,17 @@ const (
 	apiReplicaSets  = "/apis/apps/v1/namespaces/shop/replicasets app=api"
 	newReplicaSet   = "/apis/apps/v1/namespaces/shop/replicasets pod-template-hash=9c"
 
-	shopHPAs        = "/apis/autoscaling/v2/namespaces/shop/horizontalpodautoscalers"
-	shopHPAsV2beta2 = "/apis/autoscaling/v2beta2/namespaces/shop/horizontalpodautoscalers"
-	shopHPAsV1      = "/apis/autoscaling/v1/namespaces/shop/horizontalpodautoscalers"
-	vpaGroup        = "/apis/autoscaling.k8s.io"
-	shopVPAs        = vpaGroup + "/v1/namespaces/shop/verticalpodautoscalers"
+	shopHPAs          = "/apis/autoscaling/v2/namespaces/shop/horizontalpodautoscalers"
+	shopHPAsV2beta2   = "/apis/autoscaling/v2beta2/namespaces/shop/horizontalpodautoscalers"
+	shopHPAsV1        = "/apis/autoscaling/v1/namespaces/shop/horizontalpodautoscalers"
+	vpaGroup          = "/apis/autoscaling.k8s.io/v1"
+	shopVPAs          = vpaGroup + "/namespaces/shop/verticalpodautoscalers"
+	kedaGroup         = "/apis/keda.sh/v1alpha1"
+	shopScaledObjects = kedaGroup + "/namespaces/shop/scaledobjects"
+
+	shopLimitRanges = "/api/v1/namespaces/shop/limitranges"
+	shopQuotas      = "/api/v1/namespaces/shop/resourcequotas"
+	refusalEvents   = "/api/v1/namespaces/shop/events reason=FailedCreate"
 
 	eventsOfKind     = "/api/v1/namespaces/shop/events involvedObject.kind="
 	hpaEvents        = eventsOfKind + "HorizontalPodAutoscaler,reason=SuccessfulRescale,involvedObject.name=api"

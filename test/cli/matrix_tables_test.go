@@ -29,8 +29,13 @@ var faultTables = tryingMetricsV1([]faults.Command{
 		newReplicaSet: causeUnnamed,
 		oneNode:       faults.NoGap("the list of nodes, read for the pod that fits nowhere, includes it"),
 		allNodes:      faults.Gap("how far short the best node falls"),
-		podsOnNode:    nodeRoomLost,
-		kubelet:       faults.Gap("throttling"),
+		refusalEvents: faults.Gap("whether pods are being refused").
+			But(faults.NotFound, faults.NoGap("the server keeps no events")),
+		shopScaledObjects: kedaLost.
+			But(faults.NotFound, faults.NoGap("the cluster has no KEDA")).
+			But(faults.Forbidden, kedaLost.ThenReads(kedaGroup)),
+		podsOnNode: nodeRoomLost,
+		kubelet:    faults.Gap("throttling"),
 	})},
 
 	{Args: "pod deploy/api --since=1h " + viaService, Reads: aroundAnHPA.And(aroundPods).And(faults.Reads{
@@ -50,18 +55,20 @@ var faultTables = tryingMetricsV1([]faults.Command{
 	{Args: "hpa api --what-if=load=2 --since=1h", Reads: aroundAnHPA.And(faults.Reads{
 		shopHPAs: faults.Essential("HPAs").
 			But(faults.NotFound, faults.Essential("HPAs").ThenReads(shopHPAsV2beta2, shopHPAsV1)),
-		apiDeployment:  targetLost,
-		apiPods:        faults.Gap("the pods that the HPA counts"),
-		apiSamples:     samplesLost,
-		apiReplicaSets: causeUnnamed,
-		kubelet:        faults.NoGap("it only shows a start-up that is over; the replay does not use it"),
-		probeEvents:    probesLost,
-		oneNode:        nodeSizeLost,
-		podsOnNode:     fitUnknown,
-		nodeSample:     faults.NoGap("whether pods fit goes by requests, not by use"),
-		allServices:    faults.Gap("past use"),
-		pastUse:        pastUseLost,
-		pastStarts:     pastStartsLost,
+		apiDeployment:   targetLost,
+		apiPods:         faults.Gap("the pods that the HPA counts"),
+		apiSamples:      samplesLost,
+		apiReplicaSets:  causeUnnamed,
+		kubelet:         faults.NoGap("it only shows a start-up that is over; the replay does not use it"),
+		probeEvents:     probesLost,
+		oneNode:         nodeSizeLost,
+		podsOnNode:      fitUnknown,
+		shopLimitRanges: faults.NoGap("the what-if says so in place").Saying("Not checked: LimitRanges"),
+		shopQuotas:      faults.NoGap("the what-if says so in place").Saying("Not checked: quotas"),
+		nodeSample:      faults.NoGap("whether pods fit goes by requests, not by use"),
+		allServices:     faults.Gap("past use"),
+		pastUse:         pastUseLost,
+		pastStarts:      pastStartsLost,
 	})},
 
 	{Args: "node worker-1", Reads: onANode.And(faults.Reads{
@@ -111,14 +118,16 @@ var (
 		kOpsControllerPods: flagsAssumed,
 		hpaEvents:          faults.Gap("the HPA's recent changes, which count against its rate limits"),
 		deploymentEvents:   causeUnnamed,
+		shopLimitRanges:    faults.Gap("what LimitRanges allow"),
+		shopQuotas:         faults.Gap("what quotas allow"),
 		shopVPAs: vpasLost.
 			But(faults.NotFound, faults.NoGap("the cluster has no VPAs")).
 			But(faults.Forbidden, vpasLost.ThenReads(vpaGroup)),
 	}
 	aroundPods = faults.Reads{
 		nodeSample: faults.Gap("whether the node is full"),
-		shopHPAs: hpasLost.
-			But(faults.NotFound, hpasLost.ThenReads(shopHPAsV2beta2, shopHPAsV1)),
+		shopHPAs: hpasLost.ThenReads(shopScaledObjects).
+			But(faults.NotFound, hpasLost.ThenReads(shopHPAsV2beta2, shopHPAsV1, shopScaledObjects)),
 	}
 	onANode = faults.Reads{
 		serverVersion:        faults.NoGap("no figure of a node depends on it"),
@@ -141,6 +150,7 @@ var (
 	nodeRoomLost   = faults.Gap("what is requested on the nodes")
 	hpasLost       = faults.Gap("whether an HPA scales these pods")
 	vpasLost       = faults.Gap("whether a VPA changes these requests")
+	kedaLost       = faults.Gap("whether KEDA has paused scaling, or a trigger fails")
 	pastUseLost    = faults.Gap("past use of deployment/api")
 	pastStartsLost = faults.Gap("part of the past use of deployment/api")
 	schedulerLost  = faults.Gap("what kube-scheduler-worker-1 is busy with")

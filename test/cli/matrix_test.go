@@ -23,13 +23,21 @@ kind: VerticalPodAutoscaler
 metadata: {name: api, namespace: shop}
 spec: {targetRef: {apiVersion: apps/v1, kind: Deployment, name: api}, updatePolicy: {updateMode: "Off"}}`
 
+const idleScaledObject = `
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: other, namespace: shop}
+spec: {scaleTargetRef: {name: other}}`
+
 // newFullShop has something behind each endpoint of faultTables.
 func newFullShop(t *testing.T, encoding fakeapi.Encoding) *fakeapi.Server {
-	more := append(monitoringServices("prometheus"), idleVPA)
+	more := append(monitoringServices("prometheus"), idleVPA, idleScaledObject)
 	more = append(more, readFile(t, unschedulableFile), readFile(t, schedulerFile))
 	server, _ := newShopInRollout(t, encoding, more...)
 	server.Handle("/proxy/api/v1/query", fakePrometheus)
-	server.Handle(vpaGroup+"$", fakeapi.Body(`{"kind": "APIGroup"}`))
+	for _, group := range []string{vpaGroup, kedaGroup} {
+		server.Handle(group+"$", fakeapi.Body(`{"kind": "APIResourceList"}`))
+	}
 	serveBusyAPIServer(server, oneProcess)
 	// Whether another user is found to be heavy depends on how many polls fit in the window.
 	server.Handle(serverClients, requestsInFlightOf("system:kube-scheduler"))

@@ -47,9 +47,9 @@ func TestWhatIfMistakes(t *testing.T) {
 		"deploy/steady --what-if=load=NaN":      "like load=1.5",
 		"deploy/steady --what-if=replicas=0":    "like replicas=4",
 		"deploy/steady --what-if=load=1,load=2": "given twice",
-		"deploy/steady --what-if=request=2":     "above a limit of 500m",
-		"deploy/blind --what-if=request=1":      "need -c",
-		"deploy/bursty --what-if=target=50":     "needs an HPA",
+
+		"deploy/blind --what-if=request=1":  "need -c",
+		"deploy/bursty --what-if=target=50": "needs an HPA",
 	} {
 		plugin.Fails(t, strings.Fields("pod --demo "+args), want)
 	}

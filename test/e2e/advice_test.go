@@ -39,8 +39,8 @@ func newSharedLoad(t *testing.T, name string, each, total int, edits ...edit) st
 	return namespace
 }
 
-// runAdvice runs a command as it was printed, and waits until the Deployment has only new pods.
-func runAdvice(t *testing.T, advice plugintest.Advice, namespace, deployment string) {
+// run runs a command as it was printed.
+func run(t *testing.T, advice plugintest.Advice) {
 	t.Helper()
 	t.Logf("%s\n%s", advice.Command, advice.Effect)
 	words, err := shellquote.Split(advice.Command)
@@ -48,6 +48,12 @@ func runAdvice(t *testing.T, advice plugintest.Advice, namespace, deployment str
 		t.Fatalf("%q: %v", advice.Command, err)
 	}
 	kubectl.Text(t, words[1:]...)
+}
+
+// runAdvice also waits until the Deployment has only new pods.
+func runAdvice(t *testing.T, advice plugintest.Advice, namespace, deployment string) {
+	t.Helper()
+	run(t, advice)
 	awaitKubectl(t, "-n", namespace, "rollout", "status", "deploy/"+deployment, "--timeout=1m")
 }
 

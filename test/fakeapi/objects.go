@@ -18,6 +18,8 @@ var objectPath = regexp.MustCompile(`^/(?:api/(v1)|apis/([^/]+/[^/]+))(?:/namesp
 // standardKinds are the collections that exist even when they are empty.
 var standardKinds = map[string]string{
 	"v1/events":            "Event",
+	"v1/limitranges":       "LimitRange",
+	"v1/resourcequotas":    "ResourceQuota",
 	"v1/namespaces":        "Namespace",
 	"v1/nodes":             "Node",
 	"v1/pods":              "Pod",

@@ -36,6 +36,8 @@ func (a *Advisor) subjectOf(f *check.Finding) (snapshot.Object, bool) {
 	switch {
 	case h != nil:
 		return snapshot.Object{Namespace: h.Namespace, Ref: h.Target}, true
+	case f.Supply != nil:
+		return f.Supply.Object, true
 	case f.Pod == nil:
 		return snapshot.Object{}, false
 	}
@@ -47,10 +49,10 @@ func (a *Advisor) tie(findings check.Findings) {
 	ends := make([][]bool, len(findings))
 	for i, f := range findings {
 		ends[i] = make([]bool, len(findings))
-		if cure := a.cure(f); cure != nil {
-			for j, other := range findings {
-				ends[i][j] = i != j && cure.Ends(other)
-			}
+		cure := a.cure(f)
+		for j, other := range findings {
+			// No replay can show what pods that were never made would do.
+			ends[i][j] = i != j && (f.Supply != nil && other.ForWantOfPods || cure != nil && cure.Ends(other))
 		}
 	}
 	leadsTo := func(i, j int) bool { return ends[i][j] && (!ends[j][i] || i < j) }
@@ -67,14 +69,23 @@ func (a *Advisor) tie(findings check.Findings) {
 	}
 }
 
-// cure replays the recommended fix or, for a start-up, its end. It is nil if there is nothing to replay.
+// cure replays the first idea, whether or not a wall allows it, or for a start-up or a resize its end. It is nil if
+// there is nothing to replay.
 func (a *Advisor) cure(f *check.Finding) *whatif.Trial {
 	scene, has := a.sceneOf(f)
-	change := whatif.Change{StartedUp: true}
-	if _, isSpike := f.Figures.(check.Spike); has && !isSpike {
-		fixes := fixesFor(f, scene)
-		if has = len(fixes) > 0; has {
-			change = fixes[0].Change
+	var change whatif.Change
+	switch f.Figures.(type) {
+	case check.Spike:
+		change.StartedUp = true
+	case check.PendingResize:
+		change.Resized = true
+	default:
+		if !has {
+			return nil
+		}
+		ideas := a.ideasFor(f, scene)
+		if has = len(ideas) > 0; has {
+			change = ideas[0].Change
 		}
 	}
 	if !has {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
@@ -13,8 +14,18 @@ import (
 type Fix struct {
 	Kind   Kind
 	Change whatif.Change
-	// Was is the request before a RaiseRequest.
+	// Was is the request before a RaiseRequest, or the template's limit before a RaiseLimit if the pod's is lower.
 	Was int64
+	// Wall is what kept the figure from being the one wanted or, for MoveWall and Blocked, what refuses the pods.
+	Wall *admit.Refusal
+	// AtNodeSize says that a larger limit would cap nothing.
+	AtNodeSize bool
+	// Wanted is the fix that a wall stands in the way of, or nil.
+	Wanted *Fix
+	// Tie is why a request is written with its limit.
+	Tie Tie
+	// Also says that it goes with the fix before it, and is no alternative.
+	Also bool
 }
 
 // Kind is the idea behind a fix.
@@ -33,6 +44,33 @@ const (
 	OutwaitSpike
 	Relabel
 	MatchThreads
+	Resize
+	// MoveWall changes a quota or a LimitRange. Blocked is for a wall that no command of ours moves.
+	MoveWall
+	Blocked
+	// These three need no change: a new template, a resize or the end of a boost is on its way.
+	AwaitNewPods
+	AwaitResize
+	AwaitBoostEnd
+)
+
+// Waits reports whether the fix is made already, and has only not arrived.
+func (k Kind) Waits() bool { return k == AwaitNewPods || k == AwaitResize || k == AwaitBoostEnd }
+
+// Tie is a reason to write a request with its limit.
+type Tie int
+
+// The reasons.
+const (
+	Untied Tie = iota
+	// Pinned keeps it as it is. The rest raise it.
+	Pinned
+	ForOwner
+	ForOwnCores
+	ForQOSClass
+	ForAutopilot
+	ForFargate
+	ForRatio
 )
 
 // hpaOf is the HPA that a finding is about, or that counts its start-up. It may be nil.
@@ -47,33 +85,39 @@ func hpaOf(f *check.Finding) *measure.HPA {
 func (a *Advisor) sceneOf(f *check.Finding) (_ whatif.Scene, has bool) {
 	switch h := hpaOf(f); {
 	case h != nil:
-		return whatif.SceneOfHPA(h), true
+		return whatif.SceneOfHPA(a.cluster, h), true
+	case f.Supply != nil:
+		return whatif.SceneOf(a.cluster, f.Supply.Object, f.Supply.Own), true
 	case f.Pod != nil:
 		return whatif.SceneOfPod(a.cluster, f.Pod.Pod), true
 	}
 	return whatif.Scene{}, false
 }
 
-// fixesFor goes by the type of an alarm's figures.
-func fixesFor(f *check.Finding, scene whatif.Scene) (fixes []Fix) {
+// ideasFor goes by the type of an alarm's figures.
+func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Scene) (fixes []idea) {
 	if !f.Severity.Alarming() {
 		return nil
 	}
 	switch figures := f.Figures.(type) {
 	case check.Throttling:
-		fixes = loosenLimit(f.Pod, figures.Limited)
+		fixes = a.loosenLimit(f.Pod, figures.Limited, scene)
 	case check.LimitUse:
-		fixes = loosenLimit(f.Pod, figures.Limited)
+		fixes = a.loosenLimit(f.Pod, figures.Limited, scene)
+	case check.Refused:
+		if wall := figures.Refusal; wall.Movable() {
+			fixes = just(Fix{Kind: MoveWall, Change: whatif.Change{Wall: wall}, Wall: wall})
+		}
 	case check.Unrequested:
 		fixes = addRequests(scene, []string{figures.Container})
 	case check.WholeCores:
-		fixes = addMissingM(figures)
+		fixes = addMissingM(scene, figures)
 	case check.MissingRequest:
 		if figures.Metric.IsCPU() {
 			fixes = addRequests(scene, figures.Containers)
 		}
 	case check.Pinned:
-		fixes = unpin(f.HPA, figures)
+		fixes = unpin(f.HPA, figures, scene)
 	case check.Diluted:
 		fixes = scaleOnContainer(f.HPA, figures)
 	case check.Unreachable:
@@ -81,9 +125,9 @@ func fixesFor(f *check.Finding, scene whatif.Scene) (fixes []Fix) {
 	case check.Spike:
 		fixes = outwaitSpike(figures)
 	case check.ForeignPods:
-		fixes = []Fix{{Kind: Relabel, Change: whatif.Change{OwnPodsOnly: true}}}
+		fixes = just(Fix{Kind: Relabel, Change: whatif.Change{OwnPodsOnly: true}})
 	case check.Threads:
-		fixes = matchThreads(figures)
+		fixes = matchThreads(scene, figures)
 	}
 	return fixes
 }

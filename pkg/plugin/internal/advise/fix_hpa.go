@@ -22,11 +22,11 @@ const (
 	sinceContainerMetrics = 27
 )
 
-func replaceMetric(kind Kind, index int, with snapshot.Metric) []Fix {
-	return []Fix{{Kind: kind, Change: whatif.Change{Metric: &whatif.MetricChange{Index: index, With: with}}}}
+func replaceMetric(kind Kind, index int, with snapshot.Metric) []idea {
+	return just(Fix{Kind: kind, Change: whatif.Change{Metric: &whatif.MetricChange{Index: index, With: with}}})
 }
 
-func scaleOnContainer(h *measure.HPA, d check.Diluted) []Fix {
+func scaleOnContainer(h *measure.HPA, d check.Diluted) []idea {
 	if h.Settings.Minor < sinceContainerMetrics {
 		return nil
 	}
@@ -37,7 +37,7 @@ func scaleOnContainer(h *measure.HPA, d check.Diluted) []Fix {
 }
 
 // lowerTarget lets the HPA act before the pods are near their limit.
-func lowerTarget(u check.Unreachable) []Fix {
+func lowerTarget(u check.Unreachable) []idea {
 	factor := float64(u.Limit) * measure.NearLimitPercent / 100 / (1 + u.Tolerance) / u.Target
 	with := *u.Metric
 	if with.IsUtilization() {
@@ -51,13 +51,15 @@ func lowerTarget(u check.Unreachable) []Fix {
 
 // unpin prefers more replicas, which restarts nothing, unless the request is tiny. It goes by the settings alone,
 // because a rule on the reading would flip with its noise.
-func unpin(h *measure.HPA, p check.Pinned) []Fix {
+func unpin(h *measure.HPA, p check.Pinned, scene whatif.Scene) []idea {
 	if p.Metric.Name == snapshot.Memory {
 		return nil // more replicas seldom lower it
 	}
-	most := int32(min(roundUp(float64(p.Proposal.Replicas)), math.MaxInt32))
-	moreReplicas := []Fix{{Kind: RaiseMax, Change: whatif.Change{Max: &most}}}
-	largerRequest := raiseRequest(h, p.MetricResult)
+	moreReplicas := sized(Fix{Kind: RaiseMax}, span{
+		least: int64(h.Max) + 1, wanted: min(roundUp(float64(p.Proposal.Replicas)), math.MaxInt32),
+		change: func(most int64) whatif.Change { return whatif.Change{Max: new(int32(most))} },
+	})
+	largerRequest := raiseRequest(h, p.MetricResult, scene)
 	if request, _ := h.RequestPerPod(p.MetricResult); ptr.Deref(request, tinyRequest) < tinyRequest {
 		return append(largerRequest, moreReplicas...)
 	}
@@ -65,7 +67,7 @@ func unpin(h *measure.HPA, p check.Pinned) []Fix {
 }
 
 // raiseRequest sizes the busiest container so that the load is on target at the maximum.
-func raiseRequest(h *measure.HPA, m *autoscale.MetricResult) []Fix {
+func raiseRequest(h *measure.HPA, m *autoscale.MetricResult, scene whatif.Scene) []idea {
 	ofRequest := m.Metric.IsCPU() && m.Metric.IsUtilization() && !m.FromStatus
 	if !ofRequest || h.Spec == nil || h.Spec.PodLevel != nil || len(h.Foreign) > 0 {
 		return nil
@@ -80,17 +82,23 @@ func raiseRequest(h *measure.HPA, m *autoscale.MetricResult) []Fix {
 	total := float64(counted.Usage) / float64(counted.Pods) * float64(max(counted.Pods, int(h.Current)))
 	needed := requestOverTarget * total * 100 / float64(m.Tally.Target) / float64(h.Max)
 	others := float64(counted.Request)/float64(counted.Pods) - float64(was)
-	request := min(roundCPU(needed-others), limitOrMax(container))
-	if request <= was {
+	next := scene.Next(whatif.Change{}).Container(container.Name)
+	if next == nil || scene.Around.VPAOf(next) != nil {
 		return nil
 	}
-	raised := whatif.Resources{Container: container.Name, Request: &request}
-	return []Fix{{Kind: RaiseRequest, Change: whatif.Change{Resources: raised}, Was: was}}
+	// The template may be ahead of the pods, and is never lowered.
+	was = max(was, ptr.Deref(next.Request, 0))
+	return sized(Fix{Kind: RaiseRequest, Was: was}, span{
+		least: leastRaise(was), wanted: min(roundCPU(needed-others), limitOrMax(next)),
+		change: func(request int64) whatif.Change {
+			return whatif.Change{Resources: whatif.Resources{Container: container.Name, Request: &request}}
+		},
+	})
 }
 
-func outwaitSpike(s check.Spike) []Fix {
+func outwaitSpike(s check.Spike) []idea {
 	if !s.ReachesHPA() {
 		return nil
 	}
-	return []Fix{{Kind: OutwaitSpike, Change: whatif.Change{UpWindow: new(snapshot.Seconds(s.Window().Seconds()))}}}
+	return just(Fix{Kind: OutwaitSpike, Change: whatif.Change{UpWindow: new(snapshot.Seconds(s.Window().Seconds()))}})
 }

@@ -47,8 +47,12 @@ func shellLine(words []string) string {
 	return strings.Join(words, " ")
 }
 
+type anyPatch interface {
+	podPatch | workloadPatch | hpaPatch | quotaPatch | []operation
+}
+
 // patchLine is a kubectl patch command, with the patch as its last argument.
-func patchLine[P templatePatch | hpaPatch | []operation](k kubectl, namespace string, patch P, args ...string) string {
+func patchLine[P anyPatch](k kubectl, namespace string, patch P, args ...string) string {
 	text, err := json.Marshal(patch)
 	if err != nil {
 		return ""

@@ -10,27 +10,34 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
 
-// rollsOut are the kinds that replace their pods when the template changes.
-var rollsOut = []string{"Deployment", "StatefulSet", "DaemonSet"}
-
-// templatePatch is a strategic merge patch, which finds a container by its name.
-type templatePatch struct {
+// podPatch is a strategic merge patch of a pod or a template, which finds a container by its name.
+type podPatch struct {
+	Metadata struct {
+		Annotations map[string]string `json:"annotations"`
+	} `json:"metadata,omitzero"`
 	Spec struct {
-		Template struct {
-			Spec struct {
-				Containers     []containerPatch `json:"containers,omitempty"`
-				InitContainers []containerPatch `json:"initContainers,omitempty"`
-			} `json:"spec"`
-		} `json:"template"`
+		Containers     []containerPatch `json:"containers,omitempty"`
+		InitContainers []containerPatch `json:"initContainers,omitempty"`
+		Resources      resourcesPatch   `json:"resources,omitzero"`
+	} `json:"spec,omitzero"`
+}
+
+// workloadPatch has a template or, for a CronJob, the patch of a Job.
+type workloadPatch struct {
+	Spec struct {
+		Template    *podPatch      `json:"template,omitempty"`
+		JobTemplate *workloadPatch `json:"jobTemplate,omitempty"`
 	} `json:"spec"`
 }
 
 type containerPatch struct {
-	Name      string `json:"name"`
-	Resources struct {
-		Requests *cpuPatch `json:"requests,omitempty"`
-		Limits   *cpuPatch `json:"limits,omitempty"`
-	} `json:"resources"`
+	Name      string         `json:"name"`
+	Resources resourcesPatch `json:"resources"`
+}
+
+type resourcesPatch struct {
+	Requests *cpuPatch `json:"requests,omitempty"`
+	Limits   *cpuPatch `json:"limits,omitempty"`
 }
 
 // cpuPatch removes the value if it has none.
@@ -48,8 +55,24 @@ func cpuPatchOf(amount *int64) *cpuPatch {
 	return &cpuPatch{new(quantity(*amount))}
 }
 
+// add fails for a container that the spec lacks.
+func (p *podPatch) add(change whatif.Resources, spec *snapshot.PodSpec) bool {
+	c := containerPatch{change.Container, resourcesPatch{cpuPatchOf(change.Request), cpuPatchOf(change.Limit)}}
+	switch container := spec.Container(c.Name); {
+	case c.Name == "":
+		p.Spec.Resources = c.Resources
+	case container == nil || !validNames(c.Name):
+		return false
+	case container.Role == snapshot.App:
+		p.Spec.Containers = append(p.Spec.Containers, c)
+	default:
+		p.Spec.InitContainers = append(p.Spec.InitContainers, c)
+	}
+	return true
+}
+
 func takesCommands(w *snapshot.Workload) bool {
-	return snapshot.IsBuiltIn(w.Ref) && slices.Contains(rollsOut, w.Kind) && validNames(w.Namespace, w.Name)
+	return (slices.Contains(rollingKinds, w.Kind) || w.Kind == "CronJob") && validNames(w.Namespace, w.Name)
 }
 
 // setRuntime has no command for the JVM, whose option shares a variable with others that we do not keep.
@@ -63,31 +86,31 @@ func (k kubectl) setRuntime(w *snapshot.Workload, name string, runtime *snapshot
 	return k.line(w.Namespace, "set", "env", w.TypeName(), "-c", name, assignment)
 }
 
-// setResources changes containers in a workload's template.
-func (k kubectl) setResources(w *snapshot.Workload, changes []whatif.Resources) string {
-	if !takesCommands(w) {
-		return ""
-	}
-	var patch templatePatch
-	spec := &patch.Spec.Template.Spec
+// setResources changes containers in a workload's template, and those of a mesh through its annotations.
+func (k kubectl) setResources(w *snapshot.Workload, changes []whatif.Resources, injected []Injected) string {
+	var template podPatch
 	for _, change := range changes {
-		container := w.Template.Container(change.Container)
-		if container == nil || !validNames(change.Container) {
+		i := slices.IndexFunc(injected, func(c Injected) bool { return c.Container == change.Container })
+		if byMesh := i >= 0 && injected[i].Mesh != nil; !byMesh && !template.add(change, &w.Template.PodSpec) {
 			return ""
 		}
-		c := containerPatch{Name: change.Container}
-		c.Resources.Requests, c.Resources.Limits = cpuPatchOf(change.Request), cpuPatchOf(change.Limit)
-		if container.Role == snapshot.App {
-			spec.Containers = append(spec.Containers, c)
-		} else {
-			spec.InitContainers = append(spec.InitContainers, c)
+	}
+	for _, container := range injected {
+		for _, annotation := range container.Annotations {
+			if template.Metadata.Annotations == nil {
+				template.Metadata.Annotations = map[string]string{}
+			}
+			template.Metadata.Annotations[annotation.Key] = annotation.Value
 		}
 	}
 	// "set resources" is easier to read, but cannot remove a value, and in older kubectl misses sidecars.
 	first := changes[0]
 	removes := ptr.Deref(first.Request, 1) == 0 || ptr.Deref(first.Limit, 1) == 0
-	if len(changes) > 1 || len(spec.InitContainers) > 0 || removes {
-		return patchLine(k, w.Namespace, patch, w.TypeName())
+	switch {
+	case !takesCommands(w):
+		return ""
+	case len(changes) > 1 || len(template.Spec.Containers) == 0 || removes:
+		return patchLine(k, w.Namespace, patchOf(w.Kind, &template), w.TypeName())
 	}
 	args := []string{"set", "resources", w.TypeName(), "-c", first.Container}
 	if first.Request != nil {
@@ -97,4 +120,21 @@ func (k kubectl) setResources(w *snapshot.Workload, changes []whatif.Resources) 
 		args = append(args, "--limits=cpu="+quantity(*first.Limit))
 	}
 	return k.line(w.Namespace, args...)
+}
+
+func patchOf(kind string, template *podPatch) (patch workloadPatch) {
+	if kind == "CronJob" {
+		patch.Spec.JobTemplate = new(patchOf("Job", template))
+	} else {
+		patch.Spec.Template = template
+	}
+	return patch
+}
+
+func (k kubectl) resize(namespace string, change whatif.Change, spec *snapshot.PodSpec) string {
+	var patch podPatch
+	if !validNames(namespace, change.InPlace) || !patch.add(change.Resources, spec) {
+		return ""
+	}
+	return patchLine(k, namespace, patch, "pod/"+change.InPlace, "--subresource=resize")
 }

@@ -94,8 +94,8 @@ func (in *reconcile) decide() Decision {
 }
 
 func (in *reconcile) disabled() bool {
-	if in.Current != 0 {
-		return false
+	if in.Current != 0 || in.HPA.Deleted {
+		return in.HPA.Deleted
 	}
 	if in.Settings.Minor < sinceZeroNeedsCondition {
 		return in.HPA.Min != 0

@@ -56,10 +56,11 @@ func positive(v float64) *int64 {
 
 // Parse reads a page, keeping only the series of the given pods.
 func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
-	// A pod's own series matter only under a pod-level limit.
+	// A pod's own series matter only under a pod-level limit, or in a sandbox.
 	names, podLevel := map[string]bool{}, map[string]bool{}
 	for _, pod := range pods {
-		names[pod.Name], podLevel[pod.Name] = true, podLevel[pod.Name] || pod.PodLevel != nil
+		names[pod.Name] = true
+		podLevel[pod.Name] = podLevel[pod.Name] || pod.PodLevel != nil || pod.RuntimeClass != ""
 	}
 	sawCPU := false
 	all, err := scrape.Select(r, func(family, labels []byte) bool {

@@ -20,6 +20,7 @@ type Check struct {
 	Pod       func(*measure.Pod) Findings
 	Timeline  func(*measure.Timeline) Findings
 	HPA       func(*measure.HPA) Findings
+	Supply    func(*measure.Supply) Findings
 	Node      func(*measure.Node) Findings
 	Component func(*measure.Component) Findings
 	Queue     func(measure.Queue) Findings
@@ -27,8 +28,6 @@ type Check struct {
 	Process   func(report.Process) Findings
 	Cgroup    func(report.Cgroup) Findings
 
-	// Preempts says that where this is found, no other check of the subject has any meaning.
-	Preempts bool
 	// ExplainsHPA puts a finding about pods in the view of their HPA too.
 	ExplainsHPA bool
 	// HoldsBack says that a pod with this finding may want more CPU than it uses.
@@ -53,8 +52,9 @@ type Family struct {
 var Families = []Family{
 	{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, limitChecks, runtimeChecks, contentionChecks,
 		specChecks, usageChecks, defaultChecks)},
-	{"HPAs", slices.Concat(brokenChecks, readingChecks, foreignChecks, boundChecks, misledChecks, holdChecks,
-		fightChecks)},
+	{"Surroundings", slices.Concat(supplyChecks, adjustedChecks)},
+	{"HPAs", slices.Concat(kedaChecks, brokenChecks, readingChecks, foreignChecks, boundChecks, misledChecks,
+		holdChecks, fightChecks)},
 	{"Nodes", slices.Concat(nodeLoadChecks, nodeRequestChecks)},
 	{"The control plane", slices.Concat(componentChecks, queueChecks)},
 }

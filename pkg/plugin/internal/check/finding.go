@@ -17,6 +17,11 @@ type Finding struct {
 	Weight  float64
 	Figures Figures
 
+	// Preempts says that no other check of the subject has any meaning.
+	Preempts bool
+	// ForWantOfPods says that all it finds is that the workload has none.
+	ForWantOfPods bool
+
 	// The drivers fill in the rest.
 	Check  *Check
 	Object report.Object
@@ -25,6 +30,8 @@ type Finding struct {
 	Pods []string
 	// HPA is the subject, if that is an HPA.
 	HPA *measure.HPA
+	// Supply is the subject, if that is a workload's refused pods. HPA is then the one that scales it, or nil.
+	Supply *measure.Supply
 	// Cause is the finding whose fix ends this one too, or nil. Only a replay can tell, so advise sets it.
 	Cause *Finding
 }
@@ -57,6 +64,11 @@ func info(figures Figures) Findings    { return Findings{{Severity: report.Info,
 func warning(figures Figures) Findings { return Findings{{Severity: report.Warning, Figures: figures}} }
 func critical(figures Figures) Findings {
 	return Findings{{Severity: report.Critical, Figures: figures}}
+}
+
+func (fs Findings) preempting() Findings {
+	fs[0].Preempts = true
+	return fs
 }
 
 // Merge joins lists, worst first. It keeps their order among findings of one severity.

@@ -15,17 +15,17 @@ import (
 var brokenChecks = []*Check{hpaNoTarget, hpaAmbiguous, hpaMissingRequest}
 
 var hpaNoTarget = &Check{
-	ID:       "hpa-no-target",
-	Doc:      "Critical. The workload does not exist, or its scale cannot be read.",
-	Preempts: true,
+	ID:  "hpa-no-target",
+	Doc: "Critical. The workload does not exist, or its scale cannot be read.",
+
 	HPA: func(h *measure.HPA) Findings {
 		switch status := h.Reported(); {
 		case h.TargetMissing:
-			return critical(badTarget{target: h.Target})
+			return critical(badTarget{target: h.Target}).preempting()
 		case status.AbleToScale.IsFalse() && status.AbleToScale.Because("FailedGetScale"):
-			return critical(badTarget{target: h.Target, noScale: status.AbleToScale})
+			return critical(badTarget{target: h.Target, noScale: status.AbleToScale}).preempting()
 		case status.ScalingActive.IsFalse() && status.ScalingActive.Because("InvalidSelector"):
-			return critical(badTarget{target: h.Target, noSelector: status.ScalingActive})
+			return critical(badTarget{target: h.Target, noSelector: status.ScalingActive}).preempting()
 		}
 		return nil
 	},

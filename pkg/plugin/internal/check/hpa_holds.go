@@ -22,7 +22,10 @@ var hpaDisabled = &Check{
 		if h.Decision.Outcome != autoscale.Disabled {
 			return nil
 		}
-		return info(atZero{h.Min, h.Manager != nil && h.Manager.Tool == "KEDA"})
+		if h.Scaler != nil && h.Scaler.Ready.IsFalse() {
+			return nil // that is not normal
+		}
+		return info(atZero{h.Min, h.ByKEDA()})
 	},
 }
 

@@ -106,16 +106,26 @@ func (u Unreachable) Describe() Text {
 
 var hpaVPAConflict = &Check{
 	ID:  "hpa-vpa-conflict",
-	Doc: "Warning. A VPA rewrites the request that the HPA divides by.",
+	Doc: "Warning. A VPA rewrites a request that the HPA divides by: that resource, in a container that it counts.",
 	HPA: func(h *measure.HPA) (found Findings) {
 		for _, vpa := range h.VPAs {
-			moved := func(m snapshot.Metric) bool { return m.IsUtilization() && slices.Contains(vpa.Changes, m.Name) }
+			moved := func(m snapshot.Metric) bool { return m.IsUtilization() && moves(vpa, h.Spec, m) }
 			if i := slices.IndexFunc(h.Metrics, moved); i >= 0 {
 				found = append(found, warning(vpaConflict{vpa, &h.Metrics[i]})...)
 			}
 		}
 		return found
 	},
+}
+
+// moves goes by the VPA's policy for any container, if the pods are unknown.
+func moves(vpa *snapshot.VPA, spec *snapshot.PodSpec, m snapshot.Metric) bool {
+	if spec == nil {
+		return vpa.For(&snapshot.Container{Name: m.Container, Role: snapshot.App}).Sets(m.Name)
+	}
+	return slices.ContainsFunc(spec.LongRunning(), func(c *snapshot.Container) bool {
+		return (m.Container == "" || m.Container == c.Name) && vpa.For(c).Sets(m.Name)
+	})
 }
 
 type vpaConflict struct {
@@ -130,8 +140,8 @@ func (c vpaConflict) Describe() Text {
 		Caveat:   "a VPA keeps changing that request",
 		Summary: fmt.Sprintf("VPA %s changes the %s request that this HPA divides by, so each reacts to the other.",
 			c.vpa.Name, resource),
-		Evidence: []string{fmt.Sprintf("the VPA sets %s; the HPA's target is %d%% of the %s request",
-			words.List(c.vpa.Changes), *c.metric.Target.Utilization, resource)},
+		Evidence: []string{fmt.Sprintf("the HPA's target is %d%% of the %s request",
+			*c.metric.Target.Utilization, resource)},
 		Remedy: "Leave " + resource + " out of the VPA's controlledResources, or give the HPA an AverageValue target.",
 	}
 }

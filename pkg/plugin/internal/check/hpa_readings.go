@@ -6,6 +6,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -60,7 +61,7 @@ var hpaNoReadyPods = &Check{
 			case n.justReady:
 				found = append(found, info(n)...)
 			default:
-				found = append(found, warning(n)...)
+				found = append(found, &Finding{Severity: report.Warning, Figures: n, ForWantOfPods: n.noneExist})
 			}
 		}
 		return found

@@ -30,14 +30,14 @@ const (
 )
 
 var nodeSteal = &Check{
-	ID:       "node-steal",
-	Doc:      "Warning. A pasted `top` shows 10% steal time or more.",
-	Preempts: true,
+	ID:  "node-steal",
+	Doc: "Warning. A pasted `top` shows 10% steal time or more.",
+
 	Listing: func(l *measure.Listing) Findings {
 		if ptr.Deref(l.Steal, 0) < stealPercent {
 			return nil
 		}
-		return warning(stolen{*l.Steal})
+		return warning(stolen{*l.Steal}).preempting()
 	},
 }
 

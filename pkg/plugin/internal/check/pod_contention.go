@@ -7,6 +7,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -26,19 +27,22 @@ const (
 var Starved = &Check{
 	ID: "starved",
 	Doc: "The node uses 90% of its capacity or more. It is a warning if the kernel's pressure figures show the pod " +
-		`waiting 20% of the time apart from throttling. Without them it is a "may be", and info, for a pod at or ` +
-		"above its request.",
+		"waiting 20% of the time apart from throttling, over its life or a sample window. Without a recent figure " +
+		`it is a "may be", and info, for a pod at or above its request.`,
 	HoldsBack: true,
 	Pod: func(p *measure.Pod) Findings {
 		v := &p.View
 		if v.Usage == nil || ptr.Deref(cpu.Percent(p.NodeUsage, v.NodeCapacity), 0) < fullNodePercent {
 			return nil
 		}
-		wait := fullNodeWait{p.Node, *p.NodeUsage, *v.NodeCapacity, p.WaitingPercent()}
-		switch {
-		case ptr.Deref(wait.percent, 0) >= starvedWaitingPercent:
-			return Findings{{Severity: report.Warning, Weight: *wait.percent, Figures: wait}}
-		case wait.percent != nil, *v.Usage <= 1, *v.Usage < ptr.Deref(v.Request, 0):
+		wait := fullNodeWait{p.Node, *p.NodeUsage, *v.NodeCapacity, p.Pressure()}
+		if wait.pressure != nil && wait.pressure.Percent >= starvedWaitingPercent {
+			return Findings{{Severity: report.Warning, Weight: wait.pressure.Percent, Figures: wait}}
+		}
+		// Little pressure over a long life does not show that there is little now.
+		calmNow := wait.pressure != nil && !wait.pressure.SinceStart
+		switch wait.pressure = nil; {
+		case calmNow, *v.Usage <= 1, *v.Usage < ptr.Deref(v.Request, 0):
 			return nil // a pod below its request gets what it asks for
 		}
 		return info(wait)
@@ -48,8 +52,8 @@ var Starved = &Check{
 type fullNodeWait struct {
 	node            string
 	usage, capacity int64
-	// percent is nil without pressure figures.
-	percent *float64
+	// pressure is nil without figures that tell.
+	pressure *measure.Pressure
 }
 
 func (w fullNodeWait) Describe() Text {
@@ -61,10 +65,11 @@ func (w fullNodeWait) Describe() Text {
 		Evidence: []string{fmt.Sprintf("node %s uses %s of %s", w.node, cpu.Format(w.usage), cpu.Format(w.capacity))},
 		Remedy:   "Raise its request, which sets its share of a full node, or move other work off the node.",
 	}
-	if w.percent != nil {
-		share := words.Percent(*w.percent) + " of the time"
+	if p := w.pressure; p != nil {
+		window := &report.Throttling{WindowSeconds: new(p.Window.Seconds()), SinceStart: p.SinceStart}
+		share := words.Percent(p.Percent) + " of the time " + phrase.ThrottlingWindow(window)
 		t.Headline = "waits for CPU on a full node"
-		t.Summary = "The pod waits for a CPU " + share + ", because " + busy + ". " +
+		t.Summary = "The pod has waited for a CPU " + share + ", and " + busy + ". " +
 			"Its use, and so its HPA's reading, is below its demand."
 		t.Evidence = append(t.Evidence, "waiting "+share+", apart from throttling")
 	}

@@ -35,6 +35,9 @@ var Throttled = &Check{
 			if throttles(part.Figures) {
 				t := Throttling{Limited: part, byStartup: p.StartupAccountsFor(part)}
 				t.Kill = slowKill(p, part)
+				if part.By == measure.BySandboxQuota {
+					t.name = "The pod's sandbox (runtime class " + p.RuntimeClass + ")"
+				}
 				found = append(found, t.finding())
 			}
 		}
@@ -131,8 +134,12 @@ func (l Throttling) quotaSentence() string {
 	case quota == nil || period == nil:
 		return "Its limit is " + cpu.Format(*l.Limit) + "."
 	}
-	return fmt.Sprintf("Its %s limit allows %sms of CPU in each %sms period, and then it must wait.",
-		cpu.Format(*l.Limit), words.Number(*quota), words.Number(*period))
+	allows := "Its " + cpu.Format(*l.Limit) + " limit allows"
+	if l.By == measure.BySandboxQuota {
+		allows = "Its limits and overhead allow"
+	}
+	return fmt.Sprintf("%s %sms of CPU in each %sms period, and then it must wait.",
+		allows, words.Number(*quota), words.Number(*period))
 }
 
 func (l Throttling) burstSentence() string {
@@ -152,11 +159,12 @@ func (l Throttling) burstSentence() string {
 
 // NearLimit finds use that has almost reached a limit.
 var NearLimit = &Check{
-	ID:          "near-limit",
-	Doc:         "Warning. Use is 80% of a limit or more.",
+	ID: "near-limit",
+	Doc: "Warning. Use is 80% or more of a limit, of the cores that a container has to itself, or of what " +
+		"Fargate gives the pod.",
 	FollowsLoad: true,
 	Pod: func(p *measure.Pod) (found Findings) {
-		for _, part := range p.Limited() {
+		for _, part := range p.Capped() {
 			found = append(found, judgeLimitUse(LimitUse{Limited: part})...)
 		}
 		return found
@@ -184,7 +192,7 @@ func judgeLimitUse(l LimitUse) Findings {
 // Describe implements Figures.
 func (l LimitUse) Describe() Text {
 	subject, limit := cmp.Or(l.name, containerOrPod(l.Container)), cpu.Format(*l.Limit)
-	return Text{
+	t := Text{
 		Headline: "is close to its CPU limit",
 		Summary: fmt.Sprintf("%s uses %s of its %s limit. It cannot go above the limit, "+
 			"so it may want more than it gets.", subject, words.Percent(*l.PercentOf.Limit), limit),
@@ -192,4 +200,15 @@ func (l LimitUse) Describe() Text {
 		Evidence: []string{"use " + cpu.Format(*l.Usage) + ", limit " + limit},
 		Remedy:   "Raise the limit, or spread the load over more replicas.",
 	}
+	switch uses := subject + " uses " + words.Percent(*l.PercentOf.Limit) + " of "; l.By {
+	case measure.ByOwnCores:
+		t.Summary = uses + "its " + limit + ". It has no quota, so those are likely cores of its own: " +
+			"it is never throttled, but cannot use more."
+		t.Remedy = "Raise the request and the limit together, in whole cores."
+	case measure.ByFargate:
+		t.Headline = "is close to all that Fargate gives it"
+		t.Summary = uses + "the " + limit + " that Fargate gives it, so it may want more than it gets."
+		t.Remedy = "Raise the request, by which Fargate sizes the pod, or spread the load over more replicas."
+	}
+	return t
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -15,8 +16,10 @@ var placementChecks = []*Check{Unschedulable}
 
 // Unschedulable finds a pod that has no node.
 var Unschedulable = &Check{
-	ID:  "unschedulable",
-	Doc: "Critical. The scheduler finds no node for the pod.",
+	ID: "unschedulable",
+	Doc: "Critical. The scheduler finds no node for the pod or, in a what-if, it requests more than any of the " +
+		"workload's nodes can allocate.",
+	Supply: refusedBy(admit.Node),
 	Pod: func(p *measure.Pod) Findings {
 		if p.Unschedulable == nil || p.Node != "" {
 			return nil

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -21,18 +22,24 @@ var resizePending = &Check{
 	Doc:       "Warning. An in-place resize is not in force. The HPA already divides by the new request.",
 	AsWritten: true,
 	Pod: func(p *measure.Pod) Findings {
-		r := resize{condition: p.Resize, misleadsHPA: p.View.HPA != nil && p.View.RequestInForce != nil}
-		for i := range p.Containers {
-			c := &p.Containers[i]
-			inForce := cpu.InForce(c)
-			for _, s := range []setting{
-				{c.Name, "request", c.Request, inForce.Request},
-				{c.Name, "limit", c.Limit, inForce.Limit},
-			} {
+		r := PendingResize{condition: p.Resize, misleadsHPA: p.View.HPA != nil && p.View.RequestInForce != nil}
+		compare := func(who string, want, has snapshot.Resources) {
+			for _, s := range []setting{{who, "request", want.Request, has.Request}, {who, "limit", want.Limit, has.Limit}} {
 				if s.want != nil && !ptr.Equal(s.want, s.has) {
 					r.pending = append(r.pending, s)
 				}
 			}
+		}
+		if p.PodLevel != nil {
+			compare("the pod", p.PodLevel.Resources, cpu.PodLevelInForce(&p.PodSpec))
+		}
+		for i := range p.Containers {
+			c := &p.Containers[i]
+			inForce := cpu.InForce(c)
+			if p.Floored(c) {
+				inForce.Limit = c.Limit
+			}
+			compare(c.Name, c.Resources, inForce)
 		}
 		if len(r.pending) == 0 && (p.Resize == nil || p.Resize.Because("InProgress")) {
 			return nil
@@ -41,7 +48,8 @@ var resizePending = &Check{
 	},
 }
 
-type resize struct {
+// PendingResize is a spec that the kubelet has not put in force.
+type PendingResize struct {
 	pending     []setting
 	condition   *snapshot.Condition
 	misleadsHPA bool
@@ -52,7 +60,8 @@ type setting struct {
 	want, has        *int64
 }
 
-func (r resize) Describe() Text {
+// Describe implements Figures.
+func (r PendingResize) Describe() Text {
 	t := Text{Headline: "has a resize that is not in force", Remedy: "Look again in a few seconds."}
 	state := "is not in force yet"
 	switch {
@@ -68,7 +77,7 @@ func (r resize) Describe() Text {
 			s.container, s.field, cpu.Format(*s.want), phrase.CPUOrNone(s.has)))
 	}
 	if len(r.pending) > 0 {
-		state += ": " + words.List(t.Evidence)
+		state += ": " + strings.Join(t.Evidence[:min(len(t.Evidence), 4)], "; ")
 	}
 	if c := r.condition; c != nil {
 		t.Evidence = append(t.Evidence, "the kubelet says: "+cmp.Or(c.Message, c.Reason))

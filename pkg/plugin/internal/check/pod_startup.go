@@ -108,7 +108,7 @@ func (s Spike) Describe() (t Text) {
 		t.Remedy = "Give it a startupProbe or readinessProbe that passes only when the start-up is over, " +
 			"so that the HPA sets it aside."
 	}
-	if s.kill != nil {
+	if s.kill != nil && s.Ongoing {
 		t.Remedy = fmt.Sprintf("Waiting will not help while its %s probe restarts it. See why that fails with kubectl "+
 			"describe pod; if it is only slow, give it a longer timeoutSeconds.", s.kill.Probe)
 	}

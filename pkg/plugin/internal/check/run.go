@@ -24,7 +24,7 @@ func run[Subject any](subject Subject, object report.Object, pick func(*Check) f
 			for _, f := range found {
 				f.Check, f.Object = check, object
 			}
-			if check.Preempts && len(found) > 0 {
+			if len(found) > 0 && found[0].Preempts {
 				return Merge(found)
 			}
 			all = append(all, found...)
@@ -69,6 +69,7 @@ func HPAs(hpas []*measure.HPA) (checked []HPA) {
 	for _, h := range hpas {
 		object := report.Object{Kind: snapshot.HPAKind.Kind, Namespace: h.Namespace, Name: h.Name}
 		findings := run(h, object, func(c *Check) func(*measure.HPA) Findings { return c.HPA })
+		findings = Merge(Refusals(h.Supply), findings)
 		for _, f := range findings {
 			f.HPA = h
 		}
@@ -78,6 +79,19 @@ func HPAs(hpas []*measure.HPA) (checked []HPA) {
 		return cmp.Or(WorseFirst(x.Worst(), y.Worst()), x.Compare(y.Key))
 	})
 	return checked
+}
+
+// Refusals checks a workload's supply, which may be nil.
+func Refusals(s *measure.Supply) Findings {
+	if s == nil {
+		return nil
+	}
+	object := report.Object{Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}
+	findings := run(s, object, func(c *Check) func(*measure.Supply) Findings { return c.Supply })
+	for _, f := range findings {
+		f.Supply = s
+	}
+	return findings
 }
 
 // nodes checks each node.

@@ -36,9 +36,23 @@ func SurveyPods(cluster *measure.Cluster, found snapshot.Found, focus string, pa
 		}
 	}
 	s := &Survey{Cluster: cluster, Pods: worstPodsFirst(Pods(measured)), HPAs: HPAs(hpas), Timelines: timelines(past)}
-	s.Findings = Merge(oncePerWorkload(s.Pods), All(s.HPAs)).withPast(s.Timelines)
+	s.Findings = Merge(refusalsApartFrom(hpas, workloads), oncePerWorkload(s.Pods), All(s.HPAs)).withPast(s.Timelines)
 	s.Workloads = s.Findings.byWorkload(workloads)
 	return s
+}
+
+// refusalsApartFrom leaves out the workloads whose HPA has that finding already.
+func refusalsApartFrom(hpas []*measure.HPA, workloads []*measure.Workload) (findings Findings) {
+	told := map[*measure.Supply]bool{}
+	for _, h := range hpas {
+		told[h.Supply] = true
+	}
+	for _, w := range workloads {
+		if !told[w.Supply] {
+			told[w.Supply], findings = true, append(findings, Refusals(w.Supply)...)
+		}
+	}
+	return findings
 }
 
 // SurveyHPAs has the HPAs, worst first, and those findings about their pods that explain a reading.

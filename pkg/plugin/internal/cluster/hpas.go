@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -43,6 +44,10 @@ func (c *Client) ReadHPAs(
 		}
 	}
 	wanted, err := snapshot.FindHPAs(all, q)
+	if errors.Is(err, snapshot.ErrNotFound) || len(q.Targets) == 0 {
+		all = withDeleted(all, r.readScaledObjects(ctx, q.Namespace))
+		wanted, err = snapshot.FindHPAs(all, q)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -68,7 +73,11 @@ func (c *Client) ReadHPAs(
 	} else if len(wanted) == 1 {
 		r.readSizesOfNodes(ctx, nodeNames(r.facts.Snapshot().Pods))
 	}
-	s, err := r.finish(ctx)
+	var troubled func(*snapshot.Snapshot) bool
+	if len(wanted) <= 1 && options.Troubled != nil {
+		troubled = func(s *snapshot.Snapshot) bool { return options.Troubled(s, snapshot.Found{}, wanted) }
+	}
+	s, err := r.finishWith(ctx, troubled, func() { r.readSurroundings(ctx, q.Namespace, nil, false) })
 	return s, wanted, err
 }
 
@@ -108,7 +117,10 @@ func (c *Client) listHPAs(ctx context.Context, in scope) (hpas []*snapshot.HPA, 
 func (r *reading) readBesideHPAs(ctx context.Context, namespace string, hpas []*snapshot.HPA) {
 	if len(hpas) > 0 {
 		r.briefly(ctx, r.readControllerFlags)
-		r.background.Go(func() { r.readVPAs(ctx, namespace) })
+		r.readVPAs(ctx, namespace, snapshot.TopicHPAInput)
+		if slices.ContainsFunc(hpas, (*snapshot.HPA).ByKEDA) {
+			r.background.Go(func() { r.readScaledObjects(ctx, namespace) })
+		}
 		r.background.Go(func() { r.readRescales(ctx, namespace, hpas) })
 	}
 }
@@ -184,26 +196,4 @@ func (r *reading) readControllerFlags(ctx context.Context) {
 			return
 		}
 	}
-}
-
-func (r *reading) readVPAs(ctx context.Context, namespace string) {
-	var vpas []*snapshot.VPA
-	err := list(ctx, r.Client, vpasAPI, scope{namespace: namespace}, func(page *jsonList[convert.VPAObject]) error {
-		for i := range page.Items {
-			vpas = append(vpas, convert.VPA(&page.Items[i]))
-		}
-		return nil
-	})
-	if apierrors.IsForbidden(err) {
-		// RBAC refuses before it looks whether the kind exists; discovery is open to all.
-		_, discoveryErr := get[metav1.APIGroup](ctx, r.Client, "/apis/"+vpasAPI.group, nil, "APIGroup")
-		if apierrors.IsNotFound(discoveryErr) {
-			return
-		}
-	}
-	if err != nil && !apierrors.IsNotFound(err) {
-		const what = "whether a VPA changes these requests"
-		r.facts.AddGap(gapFor(snapshot.TopicHPAInput, what, "list "+vpasAPI.plural, err))
-	}
-	r.facts.Update(func(s *snapshot.Snapshot) { s.VPAs = vpas })
 }

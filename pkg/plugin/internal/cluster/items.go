@@ -17,7 +17,7 @@ import (
 )
 
 // unread is the protobuf fields of a message that nothing here uses, by number. A nil entry is the whole field,
-// unless it names a runtime's setting.
+// unless isNeeded finds something in it.
 type unread map[protowire.Number]unread
 
 var (
@@ -55,10 +55,18 @@ func eachField(message []byte, visit func(number protowire.Number, field, conten
 	return nil
 }
 
-// lastArgumentField is a container's env, which comes after its command and args. It spares searching the rest.
-const lastArgumentField = 7
+const (
+	// lastArgumentField is a container's env, which comes after its command and args. It spares searching the rest.
+	lastArgumentField = 7
+	// managedFieldsField is in an object's metadata. Each entry ends in its subresource.
+	managedFieldsField = 17
+)
 
-func namesRuntimeSetting(content []byte) bool {
+// isNeeded reports whether a field that is mostly unread names a runtime's setting, or records a resize.
+func isNeeded(number protowire.Number, content []byte) bool {
+	if number > lastArgumentField {
+		return number == managedFieldsField && bytes.HasSuffix(content, []byte("resize"))
+	}
 	return bytes.Contains(content, []byte(snapshot.GoMaxProcs)) ||
 		bytes.Contains(content, []byte(snapshot.ProcessorCount))
 }
@@ -67,7 +75,7 @@ func namesRuntimeSetting(content []byte) bool {
 func appendWithout(to, message []byte, skip unread) ([]byte, error) {
 	err := eachField(message, func(number protowire.Number, field, content []byte) (err error) {
 		switch inner, listed := skip[number]; {
-		case !listed, inner == nil && number <= lastArgumentField && namesRuntimeSetting(content):
+		case !listed, inner == nil && isNeeded(number, content):
 			to = append(to, field...)
 		case inner != nil:
 			to = protowire.AppendTag(to, number, protowire.BytesType)

@@ -30,6 +30,7 @@ const maxAutoKubelets = 20
 const throttling = "throttling"
 
 func (r *reading) readKubelets(ctx context.Context, pods []*snapshot.Pod, mode KubeletMode) {
+	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return pod.Windows }) // no counters
 	names := nodeNames(pods)
 	switch {
 	case len(names) == 0, mode == KubeletReplaced:

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -55,8 +56,24 @@ func (c *Client) ReadPods(
 			r.readScalings(ctx, snapshot.Key{Namespace: only.Namespace, Name: only.Name})
 		}
 	}
-	s, err := r.finish(ctx)
-	return s, found, err
+	if slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return pod.VPA() != "" }) {
+		r.readVPAs(ctx, q.Namespace, snapshot.TopicSurroundings)
+	}
+	addPaused := func() { r.background.Go(func() { r.addPaused(ctx, q.Namespace, found) }) }
+	if len(scaling) == 0 && slices.ContainsFunc(r.facts.WithoutPods().Workloads, wasAutoscaled) {
+		addPaused()
+	}
+	var troubled func(*snapshot.Snapshot) bool
+	if oneWorkload && !q.IsWhole() && options.Troubled != nil {
+		troubled = func(s *snapshot.Snapshot) bool { return options.Troubled(s, found, nil) }
+	}
+	s, err := r.finishWith(ctx, troubled, func() {
+		r.readSurroundings(ctx, q.Namespace, pods, q.IsWhole())
+		if len(scaling) < len(found.Groups) {
+			addPaused()
+		}
+	})
+	return s, found.WithRefused(q, s), err
 }
 
 // listPods lists pods, and their usage in the background.

@@ -17,6 +17,9 @@ type Options struct {
 	NodeRoom bool
 	// Past asks for the rollouts of old pods too.
 	Past bool
+	// Troubled, unless nil, spares one healthy workload the reads of its quotas and the like.
+	// It is asked about the pods or the HPAs, whichever were found.
+	Troubled func(*snapshot.Snapshot, snapshot.Found, []*snapshot.HPA) bool
 }
 
 // reading is one snapshot in the making. Reads that the next step does not need run in the background.
@@ -26,6 +29,11 @@ type reading struct {
 	// cancel ends the whole reading.
 	cancel     context.CancelFunc
 	background sync.WaitGroup
+
+	// workloadReads are those of the background that the surroundings go on from.
+	workloadReads               sync.WaitGroup
+	vpasRead, scaledObjectsRead sync.Once
+	deletedHPAs                 []*snapshot.HPA
 
 	// The metrics API has reads of its own, which are given up when they alone hold up the answer.
 	metrics       sync.WaitGroup

@@ -22,7 +22,6 @@ var (
 	eventsAPI      = resource{"", "v1", "events", "Event"}
 	podMetricsAPI  = resource{"metrics.k8s.io", "v1beta1", "pods", "PodMetrics"}
 	nodeMetricsAPI = resource{"metrics.k8s.io", "v1beta1", "nodes", "NodeMetrics"}
-	vpasAPI        = resource{"autoscaling.k8s.io", "v1", "verticalpodautoscalers", "VerticalPodAutoscaler"}
 )
 
 func builtIn(kind snapshot.BuiltIn) resource {

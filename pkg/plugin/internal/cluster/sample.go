@@ -21,6 +21,7 @@ func (c *Client) SamplePods(
 	ctx context.Context, q snapshot.Query, options Options, window time.Duration,
 ) (*snapshot.Snapshot, snapshot.Found, error) {
 	start := time.Now()
+	options.Troubled = nil // only the window will tell
 	facts, found, err := c.ReadPods(ctx, q, options)
 	if err != nil {
 		return nil, found, err

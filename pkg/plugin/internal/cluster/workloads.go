@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"context"
+	"slices"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -68,26 +70,90 @@ func (c *Client) listWorkloads(
 // readWorkloadsOf reads the templates that advice would change, for a few workloads.
 // Without one there is only no command.
 func (r *reading) readWorkloadsOf(ctx context.Context, pods []*snapshot.Pod) {
-	known := snapshot.NewIndex(r.facts.WithoutPods())
-	type owner struct {
-		namespace string
-		snapshot.Ref
-	}
-	unread := map[owner]bool{}
+	var owners []snapshot.Object
 	for _, pod := range pods {
-		if ref := pod.Workload(); ref != nil && snapshot.IsBuiltIn(*ref) && known.Workload(pod.Namespace, *ref) == nil {
-			unread[owner{pod.Namespace, *ref}] = true
+		if ref := pod.Workload(); ref != nil && !pod.Finished() {
+			owners = append(owners, snapshot.Object{Namespace: pod.Namespace, Ref: *ref})
 		}
 	}
-	if len(unread) > maxSingleReads {
+	r.workloadReads.Add(1)
+	r.briefly(ctx, func(ctx context.Context) {
+		defer r.workloadReads.Done()
+		r.readEach(ctx, slices.Compact(owners), maxSingleReads)
+	})
+}
+
+// readEach reads the built-in workloads that are not known yet, unless there are more than most.
+func (r *reading) readEach(ctx context.Context, objects []snapshot.Object, most int) {
+	known, unread := snapshot.NewIndex(r.facts.WithoutPods()), map[snapshot.Object]snapshot.BuiltIn{}
+	for _, o := range objects {
+		if kind, is := snapshot.BuiltInOf(o.Ref); is && known.Workload(o.Namespace, o.Ref) == nil {
+			unread[o] = kind
+		}
+	}
+	if len(unread) > most {
 		return
 	}
-	for o := range unread {
-		r.briefly(ctx, func(ctx context.Context) {
-			kind, _ := snapshot.BuiltInOf(o.Ref)
-			if w, err := r.getWorkload(ctx, builtIn(kind), o.namespace, o.Name); err == nil {
+	var reads sync.WaitGroup
+	defer reads.Wait()
+	for o, kind := range unread {
+		reads.Go(func() {
+			if w, err := r.getWorkload(ctx, builtIn(kind), o.Namespace, o.Name); err == nil {
 				r.facts.AddWorkload(w)
 			}
 		})
+	}
+}
+
+// templatedAPIs are the custom kinds whose template, strategy and conditions are read.
+var templatedAPIs = []resource{
+	{"argoproj.io", "v1alpha1", "rollouts", "Rollout"},
+	{"apps.openshift.io", "v1", "deploymentconfigs", "DeploymentConfig"},
+}
+
+// readTemplatesElsewhere reads those that the pods' own workloads do not give: a custom kind's, a workloadRef's or
+// a CronJob's. Without one, advice goes by the newest pod.
+func (r *reading) readTemplatesElsewhere(ctx context.Context, pods []*snapshot.Pod) {
+	custom := map[snapshot.Object]resource{}
+	consider := func(namespace string, ref *snapshot.Ref) {
+		for _, api := range templatedAPIs {
+			if ref != nil && *ref == api.ref(ref.Name) {
+				custom[snapshot.Object{Namespace: namespace, Ref: *ref}] = api
+			}
+		}
+	}
+	for _, pod := range pods {
+		consider(pod.Namespace, pod.Workload())
+	}
+	for _, w := range r.facts.WithoutPods().Workloads {
+		consider(w.Namespace, &w.Ref)
+	}
+	var reads sync.WaitGroup
+	for o, api := range custom {
+		if len(custom) <= maxSingleReads {
+			reads.Go(func() { r.readCustomWhole(ctx, api, o) })
+		}
+	}
+	reads.Wait()
+	var holders []snapshot.Object
+	for _, w := range r.facts.WithoutPods().Workloads {
+		if w.TemplateFrom != nil {
+			holders = append(holders, snapshot.Object{Namespace: w.Namespace, Ref: *w.TemplateFrom})
+		}
+	}
+	r.readEach(ctx, holders, maxSingleReads)
+}
+
+func (r *reading) readCustomWhole(ctx context.Context, api resource, o snapshot.Object) {
+	object, err := get[convert.WorkloadObject](ctx, r.Client, api.path(o.Namespace, o.Name), nil, api.kind)
+	if err != nil {
+		return
+	}
+	if w, err := convert.Workload(object); err == nil {
+		// The HPA goes by /scale.
+		if scale := snapshot.NewIndex(r.facts.WithoutPods()).Workload(o.Namespace, o.Ref); scale != nil {
+			w.Replicas, w.StatusReplicas, w.Selector = scale.Replicas, scale.StatusReplicas, scale.Selector
+		}
+		r.facts.AddWorkload(w)
 	}
 }

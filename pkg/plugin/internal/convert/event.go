@@ -26,6 +26,9 @@ func Event(e *corev1.Event) snapshot.Event {
 	if e.Series != nil {
 		event.Count, event.Last = e.Series.Count, e.Series.LastObservedTime.UTC()
 	}
+	if e.Reason == snapshot.ResizeCompleted {
+		event.Message = "" // only its time is used
+	}
 	if e.Reason == snapshot.ProbeFailed || e.Reason == snapshot.Killing {
 		event.Probe, event.Message = probeFailure(e.Message), ""
 	}

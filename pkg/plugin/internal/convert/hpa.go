@@ -45,10 +45,13 @@ func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
 		Max:       h.Spec.MaxReplicas,
 		Metrics:   metrics(h.Spec.Metrics, readings),
 		Status:    hpaStatus(&h.ObjectMeta, &h.Status),
-		Manager:   manager(&h.ObjectMeta),
+		Manager:   manager(snapshot.HPAKind.Kind, &h.ObjectMeta),
 	}
 	if s := hpa.Status; s != nil && outdated != nil {
 		hpa.Status = &snapshot.HPAStatus{LastScaled: s.LastScaled, ScaledToZero: s.ScaledToZero, Outdated: outdated}
+	}
+	if hpa.ByKEDA() {
+		hpa.Pauses = pauses(&h.ObjectMeta)
 	}
 	if h.Spec.MinReplicas != nil {
 		hpa.Min = *h.Spec.MinReplicas

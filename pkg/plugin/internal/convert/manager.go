@@ -1,41 +1,29 @@
 package convert
 
 import (
-	"cmp"
-	"strings"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/owners"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// manager finds the tool that would undo a direct change. Argo CD and Flux come before Helm, which they wrap.
-func manager(meta *metav1.ObjectMeta) *snapshot.Manager {
-	found := func(tool, kind, name string) *snapshot.Manager {
-		if name == "" {
-			return &snapshot.Manager{Tool: tool}
+// manager finds the tool that would undo a direct change.
+func manager(kind string, meta *metav1.ObjectMeta) *snapshot.Manager {
+	marks := owners.Marks{
+		Object: snapshot.Object{Namespace: meta.Namespace, Ref: snapshot.Ref{Kind: kind, Name: meta.Name}},
+		Labels: meta.Labels, Annotations: meta.Annotations,
+	}
+	for _, owner := range meta.OwnerReferences {
+		place := len(marks.Owners)
+		if owner.Controller != nil && *owner.Controller {
+			place = 0
 		}
-		return &snapshot.Manager{Tool: tool, Source: kind + " " + name}
+		marks.Owners = slices.Insert(marks.Owners, place, ref(owner.APIVersion, owner.Kind, owner.Name))
 	}
-	if owner := metav1.GetControllerOfNoCopy(meta); owner != nil {
-		if owner.Kind == "ScaledObject" {
-			return found("KEDA", owner.Kind, owner.Name)
-		}
-		return found("an operator", owner.Kind, owner.Name)
+	for _, entry := range meta.ManagedFields {
+		marks.Writers = append(marks.Writers, entry.Manager)
 	}
-	tracked, _, _ := strings.Cut(meta.Annotations["argocd.argoproj.io/tracking-id"], ":")
-	application := cmp.Or(tracked, meta.Labels["argocd.argoproj.io/instance"])
-	switch managedBy := meta.Labels["app.kubernetes.io/managed-by"]; {
-	case managedBy == "keda-operator":
-		return found("KEDA", "ScaledObject", meta.Labels["scaledobject.keda.sh/name"])
-	case application != "":
-		return found("Argo CD", "Application", application)
-	case meta.Labels["helm.toolkit.fluxcd.io/name"] != "":
-		return found("Flux", "HelmRelease", meta.Labels["helm.toolkit.fluxcd.io/name"])
-	case meta.Labels["kustomize.toolkit.fluxcd.io/name"] != "":
-		return found("Flux", "Kustomization", meta.Labels["kustomize.toolkit.fluxcd.io/name"])
-	case managedBy == "Helm" || meta.Annotations["meta.helm.sh/release-name"] != "":
-		return found("Helm", "release", meta.Annotations["meta.helm.sh/release-name"])
-	}
-	return nil
+	return owners.Find(marks)
 }

@@ -19,22 +19,27 @@ import (
 func Pod(p *corev1.Pod) *snapshot.Pod {
 	_, static := p.Annotations[corev1.MirrorPodAnnotationKey]
 	pod := &snapshot.Pod{
-		Key:       key(&p.ObjectMeta),
-		UID:       string(p.UID),
-		Labels:    p.Labels,
-		Static:    static,
-		Node:      p.Spec.NodeName,
-		PodSpec:   podSpec(&p.Spec),
-		Placement: Placement(&p.Spec),
-		Phase:     snapshot.Phase(p.Status.Phase),
-		Deleting:  p.DeletionTimestamp != nil,
-		StartedAt: optionalTime(p.Status.StartTime),
+		Key:        key(&p.ObjectMeta),
+		UID:        string(p.UID),
+		Labels:     p.Labels,
+		Static:     static,
+		Node:       p.Spec.NodeName,
+		PodSpec:    podSpec(&p.Spec),
+		Placement:  Placement(&p.Spec),
+		Phase:      snapshot.Phase(p.Status.Phase),
+		Deleting:   p.DeletionTimestamp != nil,
+		StartedAt:  optionalTime(p.Status.StartTime),
+		Generation: p.Generation,
+		QOS:        string(p.Status.QOSClass),
 	}
 	if static {
 		pod.UID = cmp.Or(p.Annotations["kubernetes.io/config.hash"], pod.UID)
 	}
 	if owner := metav1.GetControllerOfNoCopy(p); owner != nil {
 		pod.Owner = new(ref(owner.APIVersion, owner.Kind, owner.Name))
+		if owner.Kind == "ReplicationController" {
+			pod.DeploymentConfig = p.Annotations["openshift.io/deployment-config.name"]
+		}
 	}
 	addConditions(pod, &p.Status)
 	for _, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
@@ -42,7 +47,11 @@ func Pod(p *corev1.Pod) *snapshot.Pod {
 			addContainerStatus(container, &status)
 		}
 	}
-	markDefaulted(pod, p.Annotations["kubernetes.io/limit-ranger"])
+	if pod.PodLevel != nil {
+		pod.PodLevel.InForce = podLevelInForce(pod, &p.Status)
+	}
+	pod.Resized = resized(pod, p.ManagedFields)
+	addAdjustments(pod, p)
 	return pod
 }
 
@@ -50,6 +59,7 @@ func podSpec(s *corev1.PodSpec) snapshot.PodSpec {
 	spec := snapshot.PodSpec{
 		Containers: make([]snapshot.Container, 0, len(s.InitContainers)+len(s.Containers)),
 		Overhead:   requests(s.Overhead),
+		Traits:     traits(s),
 	}
 	for i := range s.InitContainers {
 		c, role := &s.InitContainers[i], snapshot.Init
@@ -68,7 +78,10 @@ func podSpec(s *corev1.PodSpec) snapshot.PodSpec {
 }
 
 func containerSpec(c *corev1.Container, role snapshot.Role) snapshot.Container {
-	return snapshot.Container{Name: c.Name, Role: role, Resources: Resources(c.Resources), Runtime: runtimeCPUs(c)}
+	return snapshot.Container{
+		Name: c.Name, Role: role, Resources: Resources(c.Resources),
+		Runtime: runtimeCPUs(c), ResizeRestarts: restartsOnResize(c),
+	}
 }
 
 // podLevel defaults a manifest as the API server would: with any pod-level limit,
@@ -78,7 +91,7 @@ func podLevel(r *corev1.ResourceRequirements, spec *snapshot.PodSpec) *snapshot.
 	given := requests(r.Requests)
 	total := cpu.Peak(spec, func(c *snapshot.Container) *int64 { return c.Request })
 	if given.Request == nil && total != nil && len(r.Limits) > 0 {
-		level.Request = total
+		level.Request, level.RequestFollows = total, true
 	}
 	requestsMemory := func(c snapshot.Container) bool { return c.MemoryRequest != nil }
 	if given.MemoryRequest == nil && slices.ContainsFunc(spec.Containers, requestsMemory) {
@@ -130,41 +143,8 @@ func addContainerStatus(container *snapshot.Container, status *corev1.ContainerS
 		container.Allocated = allocated
 	}
 	if status.Resources != nil && len(status.Resources.Requests)+len(status.Resources.Limits) > 0 {
-		container.InForce = inForce(container.Resources, status.Resources)
-	}
-}
-
-// inForce is nil when the status shows only the spec as the kernel reflects it: with its floors of
-// 2m and 10m, and with a pod-level limit copied to a container that has none.
-func inForce(spec snapshot.Resources, status *corev1.ResourceRequirements) *snapshot.Resources {
-	applied := snapshot.Resources{Request: spec.Request, Limit: spec.Limit}
-	request := millicores(status.Requests)
-	if spec.Request != nil && request != nil && !sameAmount(request, spec.Request, 2) {
-		applied.Request = request
-	}
-	if limit := millicores(status.Limits); spec.Limit != nil && !sameAmount(limit, spec.Limit, 10) {
-		applied.Limit = limit
-	}
-	if applied.Request == spec.Request && applied.Limit == spec.Limit {
-		return nil
-	}
-	return &applied
-}
-
-func sameAmount(a, b *int64, floor int64) bool {
-	return a != nil && b != nil && max(*a, floor) == max(*b, floor)
-}
-
-// markDefaulted reads "LimitRanger plugin set: cpu, memory request for container app; cpu limit for init container x".
-func markDefaulted(pod *snapshot.Pod, annotation string) {
-	for entry := range strings.SplitSeq(strings.TrimPrefix(annotation, "LimitRanger plugin set: "), "; ") {
-		what, where, ok := strings.Cut(entry, " for ")
-		words := strings.Fields(strings.ReplaceAll(what, ",", " "))
-		container := pod.Container(where[strings.LastIndex(where, " ")+1:])
-		if ok && container != nil && slices.Contains(words, "cpu") {
-			container.RequestDefaulted = container.RequestDefaulted || slices.Contains(words, "request")
-			container.LimitDefaulted = container.LimitDefaulted || slices.Contains(words, "limit")
-		}
+		applied := cpuAsWritten(*status.Resources)
+		container.InForce = inForce(container.Resources, applied.Request, applied.Limit)
 	}
 }
 

@@ -39,9 +39,9 @@ func milli(q *resource.Quantity) *int64 {
 // Resources reads a resources block. A limit with no request sets the request, as the API server does for a pod.
 func Resources(r corev1.ResourceRequirements) snapshot.Resources {
 	resources, limits := requests(r.Requests), requests(r.Limits)
-	resources.Limit = limits.Request
+	resources.Limit, resources.MemoryLimit = limits.Request, limits.MemoryRequest
 	if resources.Request == nil {
-		resources.Request = limits.Request
+		resources.Request, resources.RequestFollows = limits.Request, limits.Request != nil
 	}
 	if resources.MemoryRequest == nil {
 		resources.MemoryRequest = limits.MemoryRequest

@@ -1,10 +1,14 @@
 package convert
 
 import (
+	"cmp"
 	"slices"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -15,41 +19,66 @@ type VPAObject struct {
 	Spec              struct {
 		TargetRef      autoscalingv1.CrossVersionObjectReference
 		UpdatePolicy   struct{ UpdateMode string }
-		ResourcePolicy struct {
-			ContainerPolicies []struct {
-				ContainerName       string
-				Mode                string
-				ControlledResources *[]string
+		ResourcePolicy struct{ ContainerPolicies []containerPolicy }
+		StartupBoost   *startupBoost
+	} `json:"spec"`
+	Status struct {
+		Recommendation struct {
+			ContainerRecommendations []struct {
+				ContainerName string
+				Target        corev1.ResourceList
 			}
 		}
-	} `json:"spec"`
+	} `json:"status"`
+}
+
+type containerPolicy struct {
+	ContainerName, Mode, ControlledValues string
+	ControlledResources                   *[]string
+	StartupBoost                          *startupBoost
+}
+
+type startupBoost struct {
+	CPU struct {
+		Factor   int64
+		Quantity *resource.Quantity
+	}
 }
 
 // VPA converts a VerticalPodAutoscaler.
 func VPA(o *VPAObject) *snapshot.VPA {
 	target := o.Spec.TargetRef
-	vpa := &snapshot.VPA{Key: key(&o.ObjectMeta), Target: ref(target.APIVersion, target.Kind, target.Name)}
-	if o.Spec.UpdatePolicy.UpdateMode == "Off" {
-		return vpa
+	vpa := &snapshot.VPA{
+		Key:       key(&o.ObjectMeta),
+		Target:    ref(target.APIVersion, target.Kind, target.Name),
+		VPAPolicy: o.policy(containerPolicy{}),
 	}
-	both := []string{snapshot.CPU, snapshot.Memory}
-	policies := o.Spec.ResourcePolicy.ContainerPolicies
-	// With only some containers switched off, the rest are changed.
-	onlyExceptions := true
-	for _, policy := range policies {
-		onlyExceptions = onlyExceptions && policy.Mode == "Off" && policy.ContainerName != "*"
-		switch {
-		case policy.Mode == "Off":
-		case policy.ControlledResources == nil:
-			vpa.Changes = append(vpa.Changes, both...)
-		default:
-			vpa.Changes = append(vpa.Changes, *policy.ControlledResources...)
+	for _, p := range o.Spec.ResourcePolicy.ContainerPolicies {
+		if p.ContainerName == "*" {
+			vpa.VPAPolicy = o.policy(p)
+		} else {
+			vpa.Containers = append(vpa.Containers, snapshot.VPAContainer{Name: p.ContainerName, VPAPolicy: o.policy(p)})
 		}
 	}
-	if onlyExceptions {
-		vpa.Changes = both
+	for _, r := range o.Status.Recommendation.ContainerRecommendations {
+		i := slices.IndexFunc(vpa.Containers, func(c snapshot.VPAContainer) bool { return c.Name == r.ContainerName })
+		if i < 0 {
+			i = len(vpa.Containers)
+			vpa.Containers = append(vpa.Containers, snapshot.VPAContainer{Name: r.ContainerName, VPAPolicy: vpa.VPAPolicy})
+		}
+		vpa.Containers[i].Recommended = millicores(r.Target)
 	}
-	slices.Sort(vpa.Changes)
-	vpa.Changes = slices.Compact(vpa.Changes)
 	return vpa
+}
+
+// policy takes nothing from another container's, not even from that of "*". A boost works in mode Off too.
+func (o *VPAObject) policy(p containerPolicy) snapshot.VPAPolicy {
+	policy := snapshot.VPAPolicy{RequestsOnly: p.ControlledValues == "RequestsOnly"}
+	if boost := cmp.Or(p.StartupBoost, o.Spec.StartupBoost); boost != nil {
+		policy.Boost = snapshot.Boost{Factor: boost.CPU.Factor, Millicores: ptr.Deref(milli(boost.CPU.Quantity), 0)}
+	}
+	if o.Spec.UpdatePolicy.UpdateMode != "Off" && p.Mode != "Off" {
+		policy.Changes = ptr.Deref(p.ControlledResources, []string{snapshot.CPU, snapshot.Memory})
+	}
+	return policy
 }

@@ -3,6 +3,7 @@ package convert
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -23,14 +25,19 @@ type WorkloadObject struct {
 	Spec              struct {
 		Replicas *int32          `json:"replicas"`
 		Paused   json.RawMessage `json:"paused"`
+		// These are of one kind or another, and a custom kind may give the same names any shape.
+		Strategy, UpdateStrategy, Triggers, WorkloadRef json.RawMessage
+		Suspend, Parallelism, Completions               json.RawMessage
 		// Selector is a LabelSelector, or plain labels in a ReplicationController.
 		Selector    json.RawMessage          `json:"selector"`
 		Template    *corev1.PodTemplateSpec  `json:"template"`
 		JobTemplate *batchv1.JobTemplateSpec `json:"jobTemplate"`
 	} `json:"spec"`
 	Status struct {
-		Replicas   *int32          `json:"replicas"`
-		Conditions json.RawMessage `json:"conditions"`
+		Replicas                                       *int32          `json:"replicas"`
+		Conditions                                     json.RawMessage `json:"conditions"`
+		ObservedGeneration, Active, Succeeded          json.RawMessage
+		DesiredNumberScheduled, CurrentNumberScheduled json.RawMessage
 		// Selector is what a custom kind's /scale serves, which can be narrower than the spec's.
 		Selector json.RawMessage `json:"selector"`
 	} `json:"status"`
@@ -46,7 +53,12 @@ func Workload(o *WorkloadObject) (*snapshot.Workload, error) {
 	w.StatusReplicas = o.Status.Replicas
 	var conditions []appsv1.DeploymentCondition
 	_ = json.Unmarshal(o.Status.Conditions, &conditions) // a custom kind may give them any shape
-	w.Rollout = rollout(string(o.Spec.Paused) == "true", conditions)
+	if outdatedBy(&o.ObjectMeta, int64(countIn(o.Status.ObservedGeneration, 0))) != nil {
+		conditions = nil
+	}
+	w.Rollout, w.Strategy = rollout(string(o.Spec.Paused) == "true", conditions), o.strategy()
+	w.TemplateFrom = o.templateFrom()
+	o.countPods(w, conditions)
 	if json.Unmarshal(o.Status.Selector, &w.Selector) == nil && w.Selector != "" {
 		return w, nil
 	}
@@ -65,11 +77,56 @@ func Workload(o *WorkloadObject) (*snapshot.Workload, error) {
 	return w, nil
 }
 
+func countIn(field json.RawMessage, otherwise int32) int32 {
+	count := otherwise
+	if json.Unmarshal(field, &count) != nil || count < 0 {
+		return otherwise
+	}
+	return count
+}
+
+func (o *WorkloadObject) templateFrom() *snapshot.Ref {
+	var other autoscalingv1.CrossVersionObjectReference
+	if owner := metav1.GetControllerOfNoCopy(o); owner != nil && owner.Kind == "CronJob" {
+		return new(ref(owner.APIVersion, owner.Kind, owner.Name))
+	} else if o.Kind == "Rollout" && json.Unmarshal(o.Spec.WorkloadRef, &other) == nil && other.Name != "" {
+		return new(ref(other.APIVersion, other.Kind, other.Name))
+	}
+	return nil
+}
+
+// countPods fills in the counts that a status leaves out at zero, or that a kind keeps under other names.
+func (o *WorkloadObject) countPods(w *snapshot.Workload, conditions []appsv1.DeploymentCondition) {
+	ended := slices.ContainsFunc(conditions, func(c appsv1.DeploymentCondition) bool { return c.Status == "True" })
+	var jobs []struct{}
+	switch {
+	case isManifest(&o.ObjectMeta) || !snapshot.IsBuiltIn(w.Ref):
+	case w.Replicas != nil && w.StatusReplicas == nil && len(o.Status.ObservedGeneration) > 0:
+		w.StatusReplicas = new(int32(0))
+	case o.Kind == "DaemonSet":
+		w.Needed = new(countIn(o.Status.DesiredNumberScheduled, 0))
+		w.StatusReplicas = new(countIn(o.Status.CurrentNumberScheduled, 0))
+	case o.Kind == "Job" && !ended && string(o.Spec.Suspend) != "true":
+		left := countIn(o.Spec.Completions, math.MaxInt32) - countIn(o.Status.Succeeded, 0)
+		w.Needed = new(max(min(countIn(o.Spec.Parallelism, 1), left), 0))
+		w.StatusReplicas = new(countIn(o.Status.Active, 0))
+	case o.Kind == "CronJob" && json.Unmarshal(o.Status.Active, &jobs) == nil && len(jobs) > 0:
+		w.Needed, w.StatusReplicas = new(int32(len(jobs))), new(int32(0)) // it does not count its pods
+	}
+}
+
 // Deployment converts the commonest workload from its typed form, which can be read as protobuf.
 func Deployment(d *appsv1.Deployment) (*snapshot.Workload, error) {
 	ref := snapshot.Ref{Group: "apps", Kind: "Deployment", Name: d.Name}
 	w := workload(ref, &d.ObjectMeta, d.Spec.Replicas, &d.Spec.Template)
-	w.StatusReplicas, w.Rollout = new(d.Status.Replicas), rollout(d.Spec.Paused, d.Status.Conditions)
+	conditions := d.Status.Conditions
+	if outdatedBy(&d.ObjectMeta, d.Status.ObservedGeneration) != nil {
+		conditions = nil
+	}
+	w.StatusReplicas, w.Rollout = new(d.Status.Replicas), rollout(d.Spec.Paused, conditions)
+	given := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
+	parameters := &rolling{MaxSurge: given.MaxSurge, MaxUnavailable: given.MaxUnavailable}
+	w.Strategy = strategy(string(d.Spec.Strategy.Type), parameters)
 	return w, setSelector(w, d.Spec.Selector)
 }
 
@@ -114,13 +171,14 @@ func workload(
 		Replicas:         replicas,
 		ManifestReplicas: manifestReplicas(meta, replicas),
 		ReplicasWriters:  replicasWriters(meta),
-		Manager:          manager(meta),
+		Manager:          manager(r.Kind, meta),
 	}
 	if replicas == nil && slices.Contains(oneReplicaByDefault, r.Kind) {
 		w.Replicas = new(int32(1))
 	}
 	if template != nil && len(template.Spec.Containers) > 0 {
 		w.Template = &snapshot.Template{Labels: template.Labels, PodSpec: podSpec(&template.Spec)}
+		markAutopilot(&w.Template.PodSpec, meta)
 	}
 	return w
 }
@@ -134,9 +192,14 @@ func setSelector(w *snapshot.Workload, from *metav1.LabelSelector) error {
 	return nil
 }
 
+// isManifest is true of an object that was never stored.
+func isManifest(meta *metav1.ObjectMeta) bool {
+	return meta.UID == "" && meta.CreationTimestamp.IsZero()
+}
+
 func manifestReplicas(meta *metav1.ObjectMeta, replicas *int32) *int32 {
-	if meta.UID == "" && meta.CreationTimestamp.IsZero() {
-		return replicas // never stored, so this is the manifest itself
+	if isManifest(meta) {
+		return replicas
 	}
 	var applied struct {
 		Spec struct{ Replicas *int32 }

@@ -107,7 +107,15 @@ func (c Course) SecondsAbove(level, from float64) (seconds float64) {
 // Sampled is a pod's use by the growth of its containers' counters, or nil unless each running one has a window.
 func Sampled(pod *snapshot.Pod) *snapshot.Sample {
 	var sample snapshot.Sample
-	for _, c := range pod.LongRunning() {
+	containers := pod.LongRunning()
+	if pod.Sandboxed() { // only the whole is known, which is a row without a name if there are several
+		whole := &snapshot.Container{Cgroup: pod.Cgroup}
+		if len(containers) == 1 {
+			whole.Name = containers[0].Name
+		}
+		containers = []*snapshot.Container{whole}
+	}
+	for _, c := range containers {
 		if c.Waiting != "" {
 			continue
 		}

@@ -13,6 +13,9 @@ func Request(spec *snapshot.PodSpec) *int64 {
 
 // RequestInForce is Request as the kernel applies it, which differs while a resize is pending.
 func RequestInForce(spec *snapshot.PodSpec) *int64 {
+	if request := PodLevelInForce(spec).Request; request != nil {
+		return request
+	}
 	return runningRequest(spec, func(c *snapshot.Container) *int64 { return InForce(c).Request })
 }
 
@@ -29,10 +32,8 @@ func runningRequest(spec *snapshot.PodSpec, amount Amount) *int64 {
 
 // Limit is the most that a running pod can use. It is nil if one container is free to use more.
 func Limit(spec *snapshot.PodSpec) *int64 {
-	var podLevel, sum *int64
-	if spec.PodLevel != nil {
-		podLevel = spec.PodLevel.Limit
-	}
+	var sum *int64
+	podLevel := PodLevelInForce(spec).Limit
 	for _, container := range spec.LongRunning() {
 		limit := ContainerLimit(container)
 		if limit == nil {
@@ -62,10 +63,26 @@ func InForce(c *snapshot.Container) snapshot.Resources {
 	return c.Resources
 }
 
+// PodLevelInForce returns the pod's own resources as the kernel applies them. They are empty if it has none.
+func PodLevelInForce(spec *snapshot.PodSpec) snapshot.Resources {
+	switch level := spec.PodLevel; {
+	case level == nil:
+		return snapshot.Resources{}
+	case level.InForce != nil:
+		return *level.InForce
+	default:
+		return level.Resources
+	}
+}
+
 // SchedulerRequest is what the pod takes from its node's allocatable CPU, or nil if it asks for none.
 func SchedulerRequest(pod *snapshot.Pod) *int64 {
 	if pod.PodLevel != nil && pod.PodLevel.Request != nil {
-		return Add(pod.PodLevel.Request, pod.Overhead.Request)
+		request := PodLevelInForce(&pod.PodSpec).Request
+		if !pod.Resize.Because("Infeasible") {
+			request = larger(request, pod.PodLevel.Request)
+		}
+		return Add(request, pod.Overhead.Request)
 	}
 	return DescribedRequest(pod)
 }

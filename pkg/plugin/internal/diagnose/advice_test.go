@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scenetest"
@@ -32,8 +34,8 @@ func TestAdvice(t *testing.T) {
 		"raise the limit": {
 			bend:    func(s *scene) { s.Throttle(500, 1000) },
 			id:      "throttled",
-			command: setApp + "--limits=cpu=5000m",
-			says:    "4% of the new limit",
+			command: setApp + "--limits=cpu=4000m",
+			says:    "all that its node has",
 		},
 		"more replicas": {
 			bend:    atMax,
@@ -96,7 +98,7 @@ func TestAdvice(t *testing.T) {
 				s.Deployment.Manager = &snapshot.Manager{Tool: "Argo CD", Source: "Application shop"}
 			},
 			id:   "throttled",
-			says: "Change it in Application shop",
+			says: "Change it in the source of Application shop",
 		},
 		"a name that is none": {
 			bend: func(s *scene) { atMax(s); s.HPA.Name = "api; rm -rf ." },
@@ -106,9 +108,8 @@ func TestAdvice(t *testing.T) {
 	} {
 		s := scenetest.New()
 		s.Context = "my prod"
-		s.Deployment.Template = &snapshot.Template{}
-		s.Deployment.Template.Containers = slices.Clone(s.Pods[0].Containers)
 		c.bend(s)
+		s.Template().Containers = s.Deployment.Template.Containers[:1]
 		findings := diagnosed(t, s, diagnose.Options{}).Findings
 		i := slices.IndexFunc(findings, func(f report.Finding) bool { return f.ID == c.id })
 		if i < 0 {
@@ -121,7 +122,7 @@ func TestAdvice(t *testing.T) {
 	}
 }
 
-func findingIn(t *testing.T, r *report.Report, id report.FindingID) report.Finding {
+func findingIn(t rapid.TB, r *report.Report, id report.FindingID) report.Finding {
 	t.Helper()
 	i := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.ID == id })
 	if i < 0 {
@@ -156,7 +157,7 @@ func TestAnEffectLeavesOutWhatWouldHappenAnyway(t *testing.T) {
 		"a limit, while the HPA shrinks": {
 			func(s *scene) { s.Use(50).Throttle(500, 1000) },
 			"throttled",
-			"The pods restart. Today's use is 1% of the new limit. " +
+			"The pods restart. Today's use is 1.2% of the new limit. " +
 				"Throttling hides true demand, so look again afterwards.",
 		},
 		"a window, while the HPA grows": {

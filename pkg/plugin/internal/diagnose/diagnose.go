@@ -62,7 +62,7 @@ func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) (r *repo
 	r = reportOn(survey, options, func() *report.Report { return narrate.HPAs(survey, options.Since) })
 	r.Trends = cluster.PodTrends(survey.PodsWorstFirst())
 	if options.WhatIf != nil {
-		r.WhatIf, err = tryEach(cluster, whatif.SubjectsOfHPAs(survey.HPAs), options)
+		r.WhatIf, err = tryEach(cluster, whatif.SubjectsOfHPAs(cluster, survey.HPAs), options)
 	}
 	return r, err
 }
@@ -105,4 +105,12 @@ func reportOn(survey *check.Survey, options Options, tell func() *report.Report)
 		return advisor.For(f)
 	})
 	return r
+}
+
+// Troubled reports whether the pods or the HPAs have an alarm or lack pods, so that their surroundings matter.
+func Troubled(facts *snapshot.Snapshot, found snapshot.Found, hpas []*snapshot.HPA) bool {
+	cluster := measure.New(snapshot.NewIndex(facts), 0)
+	findings := check.Merge(
+		check.SurveyPods(cluster, found, "", nil).Findings, check.SurveyHPAs(cluster, hpas, "", nil).Findings)
+	return findings.Worst().Alarming() || slices.ContainsFunc(facts.Workloads, (*snapshot.Workload).LacksPods)
 }

@@ -13,16 +13,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // Collector turns Kubernetes objects, or one saved snapshot, into a snapshot.
 type Collector struct {
-	namespace   string
-	builder     *snapshot.Builder
-	saved       *snapshot.Snapshot
-	limitRanges []*corev1.LimitRange
+	namespace string
+	builder   *snapshot.Builder
+	saved     *snapshot.Snapshot
+	// deletedHPAs are those of paused ScaledObjects.
+	deletedHPAs []*snapshot.HPA
 	objects     int
 }
 
@@ -66,8 +68,18 @@ func (c *Collector) convert(header metav1.TypeMeta, data json.RawMessage) error 
 		return c.addHPA(header, data)
 	case "VerticalPodAutoscaler":
 		return decode(c, data, func(o *convert.VPAObject) error {
-			c.builder.Update(func(s *snapshot.Snapshot) { s.VPAs = append(s.VPAs, convert.VPA(o)) })
-			return nil
+			vpa := convert.VPA(o)
+			c.builder.Update(func(s *snapshot.Snapshot) { s.VPAs = append(s.VPAs, vpa) })
+			return vpa.Validate()
+		})
+	case "ScaledObject":
+		return decode(c, data, c.addScaledObject)
+	case "ResourceQuota":
+		return decode(c, data, func(q *corev1.ResourceQuota) error {
+			quota := convert.Quota(q)
+			c.builder.Update(func(s *snapshot.Snapshot) { s.Quotas = append(s.Quotas, quota) })
+			c.builder.AddComplete(snapshot.List{Of: snapshot.ListedQuotas, Namespace: q.Namespace, Assumed: true})
+			return quota.Validate()
 		})
 	case "Event":
 		return decode(c, data, func(e *corev1.Event) error {
@@ -81,8 +93,10 @@ func (c *Collector) convert(header metav1.TypeMeta, data json.RawMessage) error 
 		}
 	case "LimitRange":
 		return decode(c, data, func(l *corev1.LimitRange) error {
-			c.limitRanges = append(c.limitRanges, l)
-			return nil
+			limitRange := convert.LimitRange(l)
+			c.builder.Update(func(s *snapshot.Snapshot) { s.LimitRanges = append(s.LimitRanges, limitRange) })
+			c.builder.AddComplete(snapshot.List{Of: snapshot.ListedLimitRanges, Namespace: l.Namespace, Assumed: true})
+			return limitRange.Validate()
 		})
 	}
 	return c.addWorkload(header, data)
@@ -112,6 +126,15 @@ func (c *Collector) addPod(pod *snapshot.Pod) error {
 
 func (c *Collector) addService(service *corev1.Service) error {
 	c.builder.AddService(convert.Service(service))
+	return nil
+}
+
+func (c *Collector) addScaledObject(o *convert.KEDAObject) error {
+	c.builder.Update(func(s *snapshot.Snapshot) { s.ScaledObjects = append(s.ScaledObjects, convert.ScaledObject(o)) })
+	if hpa := convert.DeletedHPA(o); hpa != nil {
+		c.objects++
+		c.deletedHPAs = append(c.deletedHPAs, hpa)
+	}
 	return nil
 }
 
@@ -166,6 +189,9 @@ func (c *Collector) Snapshot() (*snapshot.Snapshot, error) {
 		return c.saved, nil
 	}
 	c.addTemplatePods()
+	for _, hpa := range c.deletedHPAs {
+		c.builder.AddHPAUnlessKnown(hpa)
+	}
 	s := c.builder.Snapshot()
 	s.CapturedAt = newestTime(s)
 	assume := func(of snapshot.Listed, shownBy func(*snapshot.Pod) bool) {
@@ -176,10 +202,8 @@ func (c *Collector) Snapshot() (*snapshot.Snapshot, error) {
 	assume(snapshot.ListedPodMetrics, func(p *snapshot.Pod) bool { return p.Latest() != nil })
 	assume(snapshot.ListedPods, func(p *snapshot.Pod) bool { return p.Phase != "" })
 	for _, pod := range s.Pods {
-		for _, limitRange := range c.limitRanges {
-			if admitted := pod.Phase != ""; !admitted && limitRange.Namespace == pod.Namespace {
-				convert.ApplyLimitRange(&pod.PodSpec, limitRange)
-			}
+		if admitted := pod.Phase != ""; !admitted && len(s.LimitRanges) > 0 {
+			pod.PodSpec = *admit.RulesOf(s, pod.Namespace).WithDefaults(&pod.PodSpec)
 		}
 	}
 	return s, nil

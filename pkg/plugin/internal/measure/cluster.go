@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -24,6 +25,8 @@ type Cluster struct {
 	peers     func() map[report.Object]*Peers
 	hpas      map[*snapshot.HPA]*HPA
 	nodes     map[*snapshot.Node]*Node
+	rules     map[string]admit.Rules
+	supplies  map[snapshot.Object]*Supply
 }
 
 // New starts on a snapshot that no longer changes.
@@ -37,6 +40,8 @@ func New(facts *snapshot.Index, nodeCPUs int64) *Cluster {
 		peers:     sync.OnceValue(func() map[report.Object]*Peers { return peersOf(facts.Snapshot) }),
 		hpas:      map[*snapshot.HPA]*HPA{},
 		nodes:     map[*snapshot.Node]*Node{},
+		rules:     map[string]admit.Rules{},
+		supplies:  map[snapshot.Object]*Supply{},
 	}
 }
 

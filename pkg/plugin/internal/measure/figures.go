@@ -45,7 +45,7 @@ func (m Machine) Shares(f report.Figures) report.PercentOf {
 func ofOneCore(usage *int64) *float64 { return cpu.Percent(usage, new(int64(cpu.Core))) }
 
 // Usage is a pod's latest use by the metrics API, or nil.
-func Usage(pod *snapshot.Pod) *int64 { return cpu.PodUsage(pod.Latest()) }
+func Usage(pod *snapshot.Pod) *int64 { return cpu.PodUsage(pod.Believed()) }
 
 // RoundedUp gives whole millicores, and does not let a rounding error add one.
 func RoundedUp(millicores float64) int64 { return int64(math.Ceil(millicores - 1e-6)) }

@@ -31,6 +31,9 @@ type HPA struct {
 	// Rivals are the other HPAs that select some of its pods, and VPAs those of its workload.
 	Rivals []*snapshot.HPA
 	VPAs   []*snapshot.VPA
+	// Scaler is the ScaledObject that makes it, and Supply is set if its workload's pods are refused.
+	Scaler *snapshot.ScaledObject
+	Supply *Supply
 	Events []snapshot.Event
 
 	CurrentKnown bool
@@ -59,12 +62,14 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 		Workload:  c.Facts.Workload(hpa.Namespace, hpa.Target),
 		Selected:  c.selection.pods[hpa],
 		Rivals:    c.selection.rivalsOf(hpa),
-		VPAs:      vpasOf(hpa, c.Facts.VPAs),
+		Scaler:    scalerOf(hpa, c.Facts.ScaledObjects),
+		Supply:    c.Supply(snapshot.Object{Namespace: hpa.Namespace, Ref: hpa.Target}),
 		Events:    c.Facts.EventsOf(snapshot.HPAKind.Kind, hpa.Key),
 	}
 	h.Up, h.Down = c.Settings.RulesFor(hpa)
 	h.Own, h.Foreign = snapshot.SplitByOwner(h.Selected, hpa.Target)
-	h.Spec = typicalSpec(h.Own, h.Workload)
+	model := newest(h.Own)
+	h.Spec, h.VPAs = typicalSpec(model, h.Workload), c.vpasOf(hpa.Namespace, hpa.Target, model).All
 	h.observeCount()
 	h.observePods(c.Facts)
 	h.decide(c.Facts.CapturedAt)
@@ -154,26 +159,22 @@ func (s selection) rivalsOf(hpa *snapshot.HPA) (rivals []*snapshot.HPA) {
 	return rivals
 }
 
-func vpasOf(hpa *snapshot.HPA, all []*snapshot.VPA) (vpas []*snapshot.VPA) {
-	for _, vpa := range all {
-		if vpa.Namespace == hpa.Namespace && vpa.Target.Kind == hpa.Target.Kind && vpa.Target.Name == hpa.Target.Name {
-			vpas = append(vpas, vpa)
+func scalerOf(hpa *snapshot.HPA, all []*snapshot.ScaledObject) *snapshot.ScaledObject {
+	if !hpa.ByKEDA() {
+		return nil
+	}
+	for _, s := range all {
+		if s.Namespace == hpa.Namespace && s.HPA == hpa.Name {
+			return s
 		}
 	}
-	return vpas
+	return nil
 }
 
-func typicalSpec(own []*snapshot.Pod, workload *snapshot.Workload) *snapshot.PodSpec {
-	var newest *snapshot.Pod
-	for _, pod := range own {
-		described := pod.Origin != snapshot.FromUsage && !pod.Finished()
-		if described && (newest == nil || pod.StartedAt.After(newest.StartedAt)) {
-			newest = pod
-		}
-	}
+func typicalSpec(model *snapshot.Pod, workload *snapshot.Workload) *snapshot.PodSpec {
 	switch {
-	case newest != nil:
-		return &newest.PodSpec
+	case model != nil:
+		return &model.PodSpec
 	case workload != nil && workload.Template != nil:
 		return &workload.Template.PodSpec
 	}

@@ -17,6 +17,7 @@ func (h *HPA) View() report.HPA {
 		Name:      h.Name,
 		Target:    report.Object{Kind: h.Target.Kind, Namespace: h.Namespace, Name: h.Target.Name},
 		Reported:  statusView(h.HPA),
+		Deleted:   h.Deleted,
 	}
 	if !h.RangeUnknown {
 		v.MinReplicas, v.MaxReplicas = new(h.Min), new(h.Max)

@@ -34,6 +34,13 @@ type Pod struct {
 	Startup, PastStartup *Startup
 	// Events are those about its probes.
 	Events []snapshot.Event
+	// Template is its workload's, or nil.
+	Template  *snapshot.Template
+	VPAs      VPAs
+	OnWindows bool
+	// Outgrown names the containers whose throttling is left out, because it began under another limit.
+	// An empty name is the pod's own.
+	Outgrown []string
 }
 
 // Pods measures the pods. With a focus it leaves out those that lack that container.
@@ -62,9 +69,15 @@ func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
 		p.NodeUsage = new(cpu.Millicores(sample.Nanocores))
 	}
 	p.CountedBy, p.Events = c.HPAs(c.selection.hpas[pod]), c.probeEvents(pod)
+	if holder := c.HolderOf(pod); holder != nil {
+		p.Template = holder.Template
+	}
+	p.VPAs = c.vpasOf(pod.Namespace, pod.TopOwner(), pod)
+	node := c.Facts.Node(pod.Node)
+	p.OnWindows = pod.Windows || node != nil && node.Labels["kubernetes.io/os"] == "windows"
 	machine := c.Machine(pod.Node)
 	p.measureWhole(machine)
-	p.measureContainers(machine)
+	p.measureContainers(machine, c.Facts.EventsOf(snapshot.PodKind.Kind, pod.Key))
 	p.measureHPATarget()
 	if request := p.View.SchedulerRequest; request != nil && pod.LacksCPU() && !pod.Finished() {
 		p.View.BestNode = c.bestNode(pod, *request)
@@ -73,8 +86,21 @@ func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
 	return p
 }
 
+// HolderOf is the workload in which the pod's template is written, or nil.
+func (c *Cluster) HolderOf(pod *snapshot.Pod) *snapshot.Workload {
+	ref := pod.Workload()
+	if ref == nil {
+		return nil
+	}
+	w := c.Facts.Workload(pod.Namespace, *ref)
+	if cron := pod.CronJob(); w == nil && cron != nil {
+		w = c.Facts.Workload(pod.Namespace, *cron)
+	}
+	return c.Facts.TemplateHolder(w)
+}
+
 // Latest is what --sample measured, or else the metrics API's sample, which is always what the HPA reads.
-func (p *Pod) Latest() *snapshot.Sample { return cmp.Or(p.Sampled, p.Pod.Latest()) }
+func (p *Pod) Latest() *snapshot.Sample { return cmp.Or(p.Sampled, p.Believed()) }
 
 // Focused is the pod's figures, or those of the container in focus.
 func (p *Pod) Focused() report.Figures {
@@ -122,7 +148,7 @@ func (p *Pod) measureWhole(machine Machine) {
 	v.RequestInForce = ifDifferent(cpu.RequestInForce(&p.PodSpec), v.Request)
 	if level := p.PodLevel; level != nil {
 		v.PodLevelRequest = level.Request != nil
-		v.PodLevelLimit = level.Limit != nil && v.Limit == level.Limit
+		v.PodLevelLimit = v.Limit != nil && v.Limit == cpu.PodLevelInForce(&p.PodSpec).Limit
 	}
 	if sample := p.Latest(); sample != nil {
 		v.Timestamp, v.WindowSeconds = sample.Time, positive(float64(sample.Window))
@@ -132,7 +158,7 @@ func (p *Pod) measureWhole(machine Machine) {
 	}
 }
 
-func (p *Pod) measureContainers(machine Machine) {
+func (p *Pod) measureContainers(machine Machine, events []snapshot.Event) {
 	containers := p.LongRunning()
 	for i := range p.Containers {
 		if p.Containers[i].Role == snapshot.Init {
@@ -148,12 +174,30 @@ func (p *Pod) measureContainers(machine Machine) {
 	v := &p.View
 	for _, container := range containers {
 		k := containerFigures(container, p.Latest(), machine)
+		switch {
+		case p.Sandboxed():
+			k.Throttling, k.Unenforced = nil, false
+			if container == p.Busiest() { // whose limit is the one to raise
+				k.Throttling = throttlingOf(p.Cgroup)
+			}
+		case p.countsAnOlderLimit(container, events):
+			k.Throttling, p.Outgrown = nil, append(p.Outgrown, k.Name)
+		}
 		v.Containers = append(v.Containers, k)
 		v.Throttling = worseThrottling(v.Throttling, k.Throttling)
 	}
-	if v.PodLevelLimit {
-		v.Throttling = worseThrottling(v.Throttling, throttlingOf(p.Cgroup))
+	if v.PodLevelLimit && p.countsAnOlderLimit(nil, events) {
+		p.Outgrown = append(p.Outgrown, "")
 	}
+	v.Throttling = worseThrottling(v.Throttling, p.ownThrottling())
+}
+
+// ownThrottling is that by a pod-level limit, or nil.
+func (p *Pod) ownThrottling() *report.Throttling {
+	if !p.View.PodLevelLimit || slices.Contains(p.Outgrown, "") {
+		return nil
+	}
+	return throttlingOf(p.Cgroup)
 }
 
 func containerFigures(c *snapshot.Container, sample *snapshot.Sample, machine Machine) report.Container {

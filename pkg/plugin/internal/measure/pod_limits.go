@@ -2,6 +2,7 @@ package measure
 
 import (
 	"slices"
+	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -17,21 +18,38 @@ const NearLimitPercent = 80
 type Limited struct {
 	report.Figures
 	Container string
+	By        Cap
 }
+
+// Cap is what enforces a limit.
+type Cap int
+
+// The caps.
+const (
+	ByQuota Cap = iota
+	// BySandboxQuota is one quota for all of a pod's containers and its overhead.
+	BySandboxQuota
+	ByOwnCores
+	ByFargate
+)
 
 // Limited leaves out a container that only inherits the pod's limit: the pod speaks for it.
 func (p *Pod) Limited() []Limited {
 	var parts []Limited
+	by := ByQuota
+	if p.Sandboxed() {
+		by = BySandboxQuota
+	}
 	for _, k := range p.View.Containers {
 		if k.Limit != nil && !k.Unenforced {
-			parts = append(parts, Limited{Figures: k.Figures, Container: k.Name})
+			parts = append(parts, Limited{k.Figures, k.Name, by})
 		}
 	}
 	if !p.View.PodLevelLimit {
 		return parts
 	}
-	whole := Limited{Figures: p.View.Figures}
-	whole.Throttling = throttlingOf(p.Cgroup)
+	whole := Limited{Figures: p.View.Figures, By: by}
+	whole.Throttling = p.ownThrottling()
 	for _, k := range p.View.Containers {
 		if k.Limit == nil {
 			whole.Throttling = worseThrottling(whole.Throttling, k.Throttling)
@@ -40,10 +58,26 @@ func (p *Pod) Limited() []Limited {
 	return append(parts, whole)
 }
 
+// Capped adds to Limited what is held back without a quota, and so without throttling.
+func (p *Pod) Capped() []Limited {
+	parts := p.Limited()
+	for _, k := range p.View.Containers {
+		if p.hasOwnCores(k) {
+			parts = append(parts, Limited{k.Figures, k.Name, ByOwnCores})
+		}
+	}
+	if p.CappedByFargate() {
+		whole := report.Figures{Usage: p.View.Usage, Limit: p.Provisioned}
+		whole.PercentOf.Limit = cpu.Percent(whole.Usage, whole.Limit)
+		parts = append(parts, Limited{Figures: whole, By: ByFargate})
+	}
+	return parts
+}
+
 // Unlimited reports whether no limit applies to what is in focus.
 func (p *Pod) Unlimited() bool {
 	inFocus := func(part Limited) bool { return p.InFocus(part.Container) }
-	return p.Focused().Limit == nil && !slices.ContainsFunc(p.Limited(), inFocus)
+	return p.Focused().Limit == nil && !slices.ContainsFunc(p.Capped(), inFocus)
 }
 
 // ThrottlingUnknown reports whether something in focus runs under a limit, with no counters to show for it.
@@ -51,18 +85,29 @@ func (p *Pod) ThrottlingUnknown() bool {
 	return slices.ContainsFunc(p.Limited(), func(part Limited) bool {
 		container := p.Container(part.Container)
 		running := container == nil || container.Role != snapshot.Init && container.Waiting == ""
-		return running && part.Throttling == nil && p.InFocus(part.Container)
+		shared := part.By == BySandboxQuota && p.View.Throttling != nil
+		return running && part.Throttling == nil && !shared && p.InFocus(part.Container)
 	})
 }
 
-// WaitingPercent is the worst container's present pressure, less what its quota accounts for. It is nil if unknown.
-func (p *Pod) WaitingPercent() *float64 {
-	var worst *float64
+// Pressure is the share of a window in which a container waited for a CPU, less what its quota accounts for.
+type Pressure struct {
+	Percent    float64
+	Window     time.Duration
+	SinceStart bool
+}
+
+// Pressure is the worst container's, or nil if unknown.
+func (p *Pod) Pressure() (worst *Pressure) {
 	for _, container := range p.LongRunning() {
 		span := cpu.Growth(container.Cgroup)
-		if waiting := span.WaitingPercent(); waiting != nil && !span.SinceStart {
-			throttled := 100 * ptr.Deref(span.ThrottledSeconds, 0) / span.Window.Seconds()
-			worst = new(max(ptr.Deref(worst, 0), *waiting-throttled))
+		waiting := span.WaitingPercent()
+		if waiting == nil || span.ThrottledSeconds == nil && ptr.Deref(span.ThrottledPeriods, 0) > 0 {
+			continue
+		}
+		percent := max(*waiting-100*ptr.Deref(span.ThrottledSeconds, 0)/span.Window.Seconds(), 0)
+		if worst == nil || percent > worst.Percent {
+			worst = &Pressure{percent, span.Window, span.SinceStart}
 		}
 	}
 	return worst

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -78,12 +76,14 @@ func (c *Cluster) isRecent(t time.Time) bool {
 }
 
 func (c *Cluster) recent(w *Workload) (r Recent) {
-	owner := w.Ref
-	if len(w.Members) > 0 && w.Kind == snapshot.PodKind.Kind {
-		owner = ptr.Deref(w.Members[0].Workload(), owner)
-	}
+	owner := w.Owner().Ref
 	if facts := c.Facts.Workload(w.Namespace, owner); facts != nil {
 		r.Rollout = facts.Rollout
+		if message := c.Facts.FailureToCreate(facts); message != "" && w.Supply == nil {
+			r.Rollout.Refused = &snapshot.Condition{Message: message}
+		} else {
+			r.Rollout.Refused = nil // a finding tells it, with figures
+		}
 	}
 	r.Stuck = r.Rollout.Overdue != nil
 	for _, p := range w.Serving {

@@ -20,7 +20,9 @@ type Workload struct {
 	// Facts is nil if the object itself was not read.
 	Facts *snapshot.Workload
 	// HPA is the one that scales it, or else the first that counts its pods, or nil.
-	HPA    *HPA
+	HPA *HPA
+	// Supply is set if its pods are refused.
+	Supply *Supply
 	Recent Recent
 }
 
@@ -41,12 +43,21 @@ func (c *Cluster) Workloads(groups []snapshot.Group, measured []*Pod) (workloads
 			continue
 		}
 		w.Serving = where(w.Members, func(p *Pod) bool { return !p.Finished() && !p.Deleting })
-		w.HPA = c.hpaOf(w)
+		w.HPA, w.Supply = c.hpaOf(w), c.Supply(w.Owner())
 		w.measure(c)
 		w.Recent = c.recent(w)
 		workloads = append(workloads, w)
 	}
 	return workloads
+}
+
+// Owner is the workload itself or, for a pod that was picked from among its replicas, theirs.
+func (w *Workload) Owner() snapshot.Object {
+	owner := w.Object
+	if len(w.Members) > 0 && w.Kind == snapshot.PodKind.Kind {
+		owner.Ref = ptr.Deref(w.Members[0].Workload(), owner.Ref)
+	}
+	return owner
 }
 
 // ScaledBy measures what an HPA scales, or is nil if its pods are unknown. It leaves out throttling, which an

@@ -4,59 +4,75 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// triedAdvice has the first way to make each fix, and then the other ways. remedy stands in for a fix that has no
-// words of its own.
+// triedAdvice has the first way to make each fix, and then the other ways.
 func triedAdvice(tried []advise.Advice, remedy string) []report.Advice {
 	var first, others []report.Advice
-	for i, a := range tried {
-		text := words.Sentences(cmp.Or(fixText(a.Fix), remedy), placeText(a))
-		direct := report.Advice{Text: text, Command: a.Command, Effect: effect(a)}
-		if a.Manager == nil {
+	var told string
+	for _, a := range tried {
+		text := words.Sentences(cmp.Or(adviceText(a), remedy), placeText(a))
+		direct := report.Advice{Text: text, Command: a.Command, Effect: effect(a), Also: a.Also && len(first) > 0}
+		if a.Source == nil {
 			first = append(first, direct)
 			continue
 		}
-		if i > 0 && a.Manager == tried[0].Manager {
-			first = append(first, report.Advice{Text: text, Effect: direct.Effect})
-			continue
+		atSource := report.Advice{Text: text, Effect: direct.Effect}
+		if where := sourceText(a.Source); where != told {
+			told, atSource.Text = where, words.Sentences(text, where)
+			if a.Command != "" {
+				direct.Text = "Until the next helm upgrade, change it directly."
+				others = append(others, direct)
+			}
 		}
-		atSource := fmt.Sprintf("%s Change it in %s, because %s would undo a direct change.",
-			text, cmp.Or(a.Manager.Source, "its source"), a.Manager.Tool)
-		first = append(first, report.Advice{Text: atSource, Effect: direct.Effect})
-		if a.Command != "" {
-			direct.Text = "Until the next helm upgrade, change it directly."
-			others = append(others, direct)
-		}
+		first = append(first, atSource)
 	}
 	return append(first, others...)
+}
+
+// adviceText is empty for a fix that has no words of its own.
+func adviceText(a advise.Advice) string {
+	switch scene := a.Trial.Now.Scene; {
+	case a.Kind.Waits():
+		return waitText(a)
+	case a.Kind == advise.MoveWall, a.Kind == advise.Blocked:
+		return wallText(a.Fix, scene)
+	case a.Kind == advise.RaiseLimit:
+		return words.Sentences(fixText(a.Fix), cmp.Or(vpaText(a), aheadText(a)))
+	case a.Kind == advise.Resize && scene.Holder == nil && scene.Own[0].Workload() == nil:
+		return fixText(a.Fix) + " Change its manifest too."
+	}
+	return fixText(a.Fix)
 }
 
 func fixText(fix advise.Fix) string {
 	switch c := fix.Change; fix.Kind {
 	case advise.RaiseLimit:
-		return fmt.Sprintf("Raise the limit of %s to %s.", c.Container, cpu.Format(*c.Limit))
+		return words.Sentences("Raise "+raised(c)+capClause(fix)+".", ties[fix.Tie])
+	case advise.Resize:
+		return words.Sentences("Resize pod "+c.InPlace+" in place: raise "+raised(c)+capClause(fix)+".", ties[fix.Tie])
 	case advise.RemoveLimit:
-		return "Remove the limit; the request still guarantees its share. " +
-			"A LimitRange or a ResourceQuota may not allow that."
+		return words.Sentences("Remove the limit; the request still guarantees its share.", ties[fix.Tie])
 	case advise.AddRequests:
 		var settings []string
 		for _, r := range c.Containers() {
 			settings = append(settings, r.Container+" a request of "+cpu.Format(*r.Request))
 		}
-		return "Give " + words.List(settings) + ", a little above the present use."
+		return "Give " + words.List(settings) + cmp.Or(capClause(fix), ", a little above the present use") + "."
 	case advise.AddMissingM:
 		return "Write " + words.List(paragraphs(amountAs("request", c.Request), amountAs("limit", c.Limit))) + "."
 	case advise.RaiseRequest:
-		return fmt.Sprintf("Raise the request of %s from %s to %s, which fits what it uses.",
-			c.Container, cpu.Format(fix.Was), cpu.Format(*c.Request))
+		return fmt.Sprintf("Raise the request of %s from %s to %s%s.",
+			c.Container, cpu.Format(fix.Was), cpu.Format(*c.Request), cmp.Or(capClause(fix), ", which fits what it uses"))
 	case advise.RaiseMax:
-		return fmt.Sprintf("Raise maxReplicas to %d.", *c.Max)
+		return fmt.Sprintf("Raise maxReplicas to %d%s.", *c.Max, capClause(fix))
 	case advise.LowerTarget:
 		metric := &c.Metric.With
 		target := phrase.Reading(metric, *cmp.Or(metric.Target.Utilization, metric.Target.AverageMilli))
@@ -66,8 +82,78 @@ func fixText(fix advise.Fix) string {
 	case advise.OutwaitSpike:
 		return "Have the HPA wait " + words.Duration(c.UpWindow.Duration()) + " before it grows. " +
 			"The lasting fix is a startupProbe that covers the start-up."
+	case advise.MatchThreads:
+		return fmt.Sprintf("Set %s to %d, the limit in whole cores.", c.Runtime.Setting, c.Runtime.Count)
 	}
 	return ""
+}
+
+// raised is "the limit of app to 600m". A request that only stays as it is goes untold.
+func raised(c whatif.Change) string {
+	of := " of " + cmp.Or(c.Container, "the pod as a whole") + " to "
+	switch {
+	case c.Limit == nil:
+		return "the request" + of + cpu.Format(*c.Request)
+	case c.Request != nil && *c.Request == *c.Limit:
+		return "the request and the limit" + of + cpu.Format(*c.Limit)
+	case len(c.More) > 0:
+		return "the limit" + of + cpu.Format(*c.Limit) + ", and the pod-level limit to " + cpu.Format(*c.More[0].Limit)
+	}
+	return "the limit" + of + cpu.Format(*c.Limit)
+}
+
+var ties = map[advise.Tie]string{
+	advise.Pinned:       "Write the request too, as it is: left out, it follows the limit.",
+	advise.ForOwnCores:  "They stay equal and whole, or it would lose any cores of its own.",
+	advise.ForQOSClass:  "A resize may not change the QoS class, so they stay equal.",
+	advise.ForAutopilot: "Autopilot would cut a higher limit back to the request.",
+	advise.ForFargate:   "Fargate sizes the pod by its request, so a limit alone gives no more.",
+}
+
+// capClause names what kept a figure from being the one wanted. It is empty if nothing did.
+func capClause(fix advise.Fix) (clause string) {
+	if fix.Tie == advise.ForRatio {
+		clause = ", and its request to " + cpu.Format(*fix.Change.Request) + " to keep the ratio that a LimitRange allows"
+	}
+	switch wall := fix.Wall; {
+	case wall == nil && fix.AtNodeSize:
+		return clause + ", all that its node has"
+	case wall == nil:
+		return clause
+	case fix.Kind == advise.AddRequests && wall.WantsMore():
+		return ", the least that " + phrase.Wall(wall) + " allows"
+	case wall.By == admit.Quota:
+		return clause + ", about the most that " + phrase.Wall(wall) + " has room for"
+	case wall.By == admit.Node:
+		return clause + ", about the most that fits its nodes"
+	case wall.Rule == admit.RequestAboveLimit:
+		return clause + ", which is its limit"
+	default:
+		return clause + ", the most that " + phrase.Wall(wall) + " allows"
+	}
+}
+
+// vpaText says what a limit in the template comes to, where a VPA scales it.
+func vpaText(a advise.Advice) string {
+	scene := a.Trial.Now.Scene
+	next := scene.Next(a.Change).Container(a.Change.Container)
+	if next == nil || next.Limit == nil {
+		return ""
+	}
+	if hold := scene.Around.VPAOf(next); hold != nil && hold.SetsLimit {
+		return fmt.Sprintf("That is in the template: VPA %s keeps its ratio to the request, which gives a pod %s.",
+			hold.Name, cpu.Format(*next.Limit))
+	}
+	return ""
+}
+
+// aheadText is for a template that has a little more than the pod already.
+func aheadText(a advise.Advice) string {
+	if a.Was == 0 {
+		return ""
+	}
+	scene := a.Trial.Now.Scene
+	return words.Sentences("The template has "+cpu.Format(a.Was)+" so far, which this pod did not get.", whyNoRollout(scene))
 }
 
 func amountAs(field string, amount *int64) string {
@@ -75,23 +161,4 @@ func amountAs(field string, amount *int64) string {
 		return ""
 	}
 	return "the " + field + " as " + cpu.Format(*amount)
-}
-
-func placeText(a advise.Advice) string {
-	switch a.Place {
-	case advise.InStaticPod:
-		return "It is a static pod: edit its manifest on the node."
-	case advise.InBarePod:
-		return "It is a bare pod: change its manifest and create it again."
-	case advise.InUnreadWorkload:
-		return "Name " + a.Trial.Now.Scene.Own[0].Workload().TypeName() + " to get the command."
-	case advise.InOwner:
-		return "Change it where its pods are defined."
-	}
-	var injected []string
-	for _, name := range a.Injected {
-		injected = append(injected, "Container "+name+" is injected, so the template is the wrong place: "+
-			"set it in the injector's settings or annotations.")
-	}
-	return words.Sentences(injected...)
 }

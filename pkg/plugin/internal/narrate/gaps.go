@@ -43,6 +43,14 @@ func (g *gaps) addWithCause(what string, topic snapshot.Topic) bool {
 	return source != nil
 }
 
+// surroundings matter only where there is something to mend.
+func (g *gaps) surroundings(s *check.Survey) {
+	lacksPods := func(w check.Workload) bool { return w.Facts != nil && w.Facts.LacksPods() }
+	if alarmed(s.Findings) || slices.ContainsFunc(s.Workloads, lacksPods) {
+		g.addAll(snapshot.TopicSurroundings)
+	}
+}
+
 const addSamples = `Run it on the cluster, or add the output of "kubectl get pods,podmetrics -o yaml".`
 
 func (g *gaps) noUsageInInput() { g.add("CPU use", "the input has no samples", addSamples) }

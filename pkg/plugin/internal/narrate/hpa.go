@@ -19,6 +19,7 @@ func HPAs(s *check.Survey, since time.Duration) *report.Report {
 	r.HPAs, r.Answer = append([]report.HPA{}, hpaViews(s)...), hpasAnswer(s.HPAs)
 	g := gapsOf(s)
 	g.hpaInputs(s.HPAs)
+	g.surroundings(s)
 	if len(s.Workloads) == 1 {
 		w := s.Workloads[0]
 		r.Workloads, r.Recent = workloadViews(s.Workloads), recentEvents(w.Recent, w.View.Replicas)

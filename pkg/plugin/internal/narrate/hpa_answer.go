@@ -38,17 +38,31 @@ func hpasAnswer(hpas []check.HPA) []string {
 func decision(subject string, h check.HPA) string {
 	g := h.Reported().Outdated
 	if g == nil {
-		return replayed(subject, h)
+		return words.Sentences(replayed(subject, h), stoppedAnyway(h))
 	}
 	return fmt.Sprintf("%s has settings that its controller has not seen, so that is stopped or behind: "+
 		"the status is of generation %d, and the spec of %d. %s",
 		subject, g.Observed, g.Spec, replayed("By the replay, it", h))
 }
 
+// stoppedAnyway is for what keeps the workload from pods, where the controller stops before it counts any.
+func stoppedAnyway(h check.HPA) string {
+	for _, f := range h.Alarms() {
+		if h.Decision.Outcome != autoscale.Computed && !h.Deleted && (f.Supply != nil || f.Check == check.TriggerFailed) {
+			return words.Capitalized(f.Figures.Describe().Caveat) + "."
+		}
+	}
+	return ""
+}
+
 func replayed(subject string, h check.HPA) string {
 	d, now := &h.Decision, words.Count(h.Current, "replica")
 	switch d.Outcome {
 	case autoscale.Disabled:
+		if h.Deleted {
+			return fmt.Sprintf("%s is gone, because KEDA deletes it while %s is paused. So %s does not scale.",
+				subject, h.Manager.Source, h.Target)
+		}
 		return subject + " is switched off, because its workload is scaled to 0."
 	case autoscale.AboveMax:
 		return fmt.Sprintf("%s goes from %s to its maximum of %d, whatever the load.", subject, now, d.Desired)
@@ -113,14 +127,16 @@ func action(h *measure.HPA) string {
 }
 
 func undetermined(subject string, h check.HPA) string {
-	failure, critical := firstFailure(&h.Decision), h.Worst() == report.Critical
+	own := h.Where(func(f *check.Finding) bool { return f.Supply == nil })
+	failure, critical := firstFailure(&h.Decision), own.Worst() == report.Critical
 	switch {
 	case h.TargetMissing:
 		return fmt.Sprintf("%s does nothing, because there is no %s.", subject, h.Target)
+
 	case critical && failure != nil && failure.Failure == autoscale.MissingRequest:
 		return fmt.Sprintf("%s cannot work, because %s.", subject, phrase.Failure(h.HPA, failure))
 	case critical:
-		return fmt.Sprintf("%s cannot work: %s.", subject, headline(h.Findings[0]))
+		return fmt.Sprintf("%s cannot work: %s.", subject, headline(own[0]))
 	case h.RangeUnknown && h.Decision.Deciding != nil:
 		return fmt.Sprintf("%s reports that %s. Its decision cannot be told from this input.",
 			subject, phrase.AgainstTarget(h.Decision.Deciding))

@@ -20,6 +20,9 @@ import (
 func notesOf(
 	h *measure.HPA, headroom *report.Headroom, comparison *measure.Comparison, facts *snapshot.Index,
 ) []report.Step {
+	if h.Deleted {
+		return nil
+	}
 	var s steps
 	atBound := func(is bool) report.Weight {
 		if is {

@@ -35,6 +35,8 @@ func stepsOf(h *measure.HPA) []report.Step {
 	switch d := &h.Decision; {
 	case h.TargetMissing:
 		s.add("Target", fmt.Sprintf("The controller finds no %s, and stops there.", h.Target))
+	case h.Deleted:
+		s.add("Result", "There is no HPA to decide until the pause ends.")
 	case d.Outcome == autoscale.Disabled:
 		s.add("Result", "At 0 replicas the controller reads no metrics and changes nothing.")
 	case d.Outcome == autoscale.AboveMax, d.Outcome == autoscale.BelowMin:

@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -36,6 +37,7 @@ func Pods(s *check.Survey, since time.Duration) *report.Report {
 	g := gapsOf(s)
 	g.pods(s.Pods)
 	g.hpaInputs(s.HPAs)
+	g.surroundings(s)
 	g.history(s.Timelines, since)
 	r.Gaps = g.list
 	addTimelines(r, s.Timelines)
@@ -63,13 +65,30 @@ func podViews(pods []check.Pod) (views []report.Pod) {
 	views = slices.Grow(views, len(pods))
 	for _, p := range pods {
 		v := p.View
-		v.Findings, v.Severity = p.IDs(), p.Worst()
+		v.Findings, v.Severity, v.Notes = p.IDs(), p.Worst(), podNotes(p.Pod)
 		if p.Focus != "" {
 			v.Containers = where(v.Containers, func(k report.Container) bool { return k.Name == p.Focus })
 		}
 		views = append(views, v)
 	}
 	return views
+}
+
+func podNotes(p *measure.Pod) (notes []string) {
+	if p.Sandboxed() && p.View.Throttling != nil {
+		notes = append(notes, "Runtime class "+p.RuntimeClass+" is a sandbox, so throttling is that of the whole pod.")
+	}
+	for i := range p.Containers {
+		c := &p.Containers[i]
+		if noted := c.Adjusted; noted != nil && noted.VPA != "" && noted.Was != nil && p.InFocus(c.Name) {
+			notes = append(notes, "VPA "+noted.VPA+" has boosted "+c.Name+" for its start-up.")
+		}
+		if p.Floored(c) && p.InFocus(c.Name) {
+			notes = append(notes, fmt.Sprintf("The %s limit of %s acts as %s: the node's quota period is short, "+
+				"and a quota is at least 1ms.", cpu.Format(*c.Limit), c.Name, cpu.Format(*cpu.ContainerLimit(c))))
+		}
+	}
+	return notes
 }
 
 func totalUse(pods []check.Pod) string {

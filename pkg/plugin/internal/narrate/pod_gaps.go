@@ -1,9 +1,12 @@
 package narrate
 
 import (
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -12,9 +15,8 @@ import (
 func (g *gaps) pods(checked []check.Pod) {
 	pods := measuredOf(checked)
 	g.usage(pods)
-	g.throttling(factsWhere(pods, func(p *measure.Pod) bool {
-		return p.Phase == snapshot.Running && p.ThrottlingUnknown()
-	}))
+	unknown := where(pods, func(p *measure.Pod) bool { return p.Phase == snapshot.Running && p.ThrottlingUnknown() })
+	g.throttling(g.uncountable(unknown))
 	g.sampleWindow(factsWhere(pods, func(p *measure.Pod) bool {
 		return g.facts.Sampled && p.Phase == snapshot.Running && p.Sampled == nil
 	}))
@@ -58,6 +60,30 @@ func (g *gaps) explain(topic snapshot.Topic, lacking []*snapshot.Pod) (unexplain
 	return lacking
 }
 
+// uncountable adds the gaps of the pods whose counters could not tell, and returns the rest.
+func (g *gaps) uncountable(unknown []*measure.Pod) (rest []*snapshot.Pod) {
+	var windows, resized []*snapshot.Pod
+	for _, p := range unknown {
+		switch {
+		case p.OnWindows:
+			windows = append(windows, p.Pod)
+		case len(p.Outgrown) > 0:
+			resized = append(resized, p.Pod)
+		default:
+			rest = append(rest, p.Pod)
+		}
+	}
+	if len(windows) > 0 {
+		g.add("throttling of "+podNames(windows), "Windows has no counters for it",
+			"Go by use against the limit, and by the program's own latency.")
+	}
+	if len(resized) > 0 {
+		g.add("throttling of "+podNames(resized), "the counters include the time before an in-place resize, "+
+			"under another limit", "Measure the present with --sample=30s.")
+	}
+	return rest
+}
+
 func (g *gaps) throttling(lacking []*snapshot.Pod) {
 	hasCounters := func(pod *snapshot.Pod) bool { return len(pod.Cgroups()) > 0 }
 	switch lacking = g.explain(snapshot.TopicThrottling, lacking); {
@@ -85,7 +111,11 @@ func (g *gaps) nodeSize(lacking []*snapshot.Pod) {
 }
 
 func (g *gaps) usage(pods []*measure.Pod) {
-	unsampled := factsWhere(pods, func(p *measure.Pod) bool { return p.View.Usage == nil && shouldHaveUse(p) })
+	unknown := where(pods, func(p *measure.Pod) bool { return p.View.Usage == nil && shouldHaveUse(p) })
+	if sandboxed := factsWhere(unknown, g.hiddenBySandbox); len(sandboxed) > 0 {
+		g.sandboxUse(sandboxed)
+	}
+	unsampled := factsWhere(unknown, func(p *measure.Pod) bool { return !g.hiddenBySandbox(p) })
 	if len(unsampled) > 0 && !g.addAll(snapshot.TopicUsage) {
 		g.unsampled(unsampled)
 	}
@@ -93,6 +123,25 @@ func (g *gaps) usage(pods []*measure.Pod) {
 		g.add("part of the CPU use of "+podNames(partial),
 			"the sample leaves out a container, so the total may be too low", "Try again in a minute.")
 	}
+}
+
+func (g *gaps) hiddenBySandbox(p *measure.Pod) bool {
+	dropped := p.Sandboxed() && g.facts.GapAbout(snapshot.TopicUsage) == nil && !measure.TooNewForSample(p.Pod, p.Now)
+	return p.Pod.Latest() != nil && p.Believed() == nil || dropped
+}
+
+func (g *gaps) sandboxUse(pods []*snapshot.Pod) {
+	pod := pods[0]
+	why := "the metrics API reads 0, as it may for a busy pod if runtime class " + pod.RuntimeClass + " is a sandbox"
+	if pod.Sandboxed() {
+		why = "under runtime class " + pod.RuntimeClass + " the containers' cgroups are empty, " +
+			"so the metrics API and any HPA see no use"
+	}
+	if life := cpu.Growth(pod.Cgroup); len(pods) == 1 && life != nil && life.UsageSeconds != nil && life.Window > 0 {
+		mean := math.Round(cpu.Core * *life.UsageSeconds / life.Window.Seconds())
+		why += fmt.Sprintf(". The pod's own shows a mean of %s over %s", cpu.Format(mean), words.Duration(life.Window))
+	}
+	g.add("CPU use of "+podNames(pods), why, "Pass --sample=30s, which reads the pod's own cgroup.")
 }
 
 func shouldHaveUse(p *measure.Pod) bool { return !p.Finished() && p.Phase != snapshot.Pending }

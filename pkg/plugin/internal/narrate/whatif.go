@@ -3,6 +3,7 @@ package narrate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
@@ -25,7 +26,7 @@ func AddTrial(w *report.WhatIf, object report.Object, t *whatif.Trial, then *che
 		o.Settled.Reading = stageReading(t.Settled)
 	}
 	w.Outcomes = append(w.Outcomes, o)
-	w.Answer = append(w.Answer, words.Sentences(trialSentence(t, o), alarmsBrought(t.NewAlarms())))
+	w.Answer = append(w.Answer, trialAnswer(t, o))
 	for _, assumption := range assumptions(t) {
 		if !slices.Contains(w.Assumptions, assumption) {
 			w.Assumptions = append(w.Assumptions, assumption)
@@ -40,9 +41,38 @@ func stageReading(s *whatif.Stage) string {
 	return metricDisplay(s.HPA.PodMetric())
 }
 
+// trialAnswer opens with a refusal of the change itself, because its figures would then never come about.
+func trialAnswer(t *whatif.Trial, o report.Outcome) string {
+	course := trialSentence(t, o)
+	refusals := check.Refusals(t.Refused())
+	if len(refusals) == 0 {
+		return words.Sentences(course, alarmsBrought(t.NewAlarms()))
+	}
+	refused := refusals[0]
+	why := refused.Figures.Describe().Summary + " [" + string(refused.Check.ID) + "]"
+	if t.Then.Scene.Supply == nil || !t.Change.EditsPods() {
+		others := t.NewAlarms().Where(func(f *check.Finding) bool { return f.Supply == nil })
+		return words.Sentences(course, alarmsBrought(others), "But "+lowerOpening(why))
+	}
+	return fmt.Sprintf("%s would not work for %s. %s The figures are as if it did.",
+		words.Capitalized(changeClause(t.Change)), subjectOf(o), why)
+}
+
+// lowerOpening keeps the capitals of a kind's name.
+func lowerOpening(sentence string) string {
+	if strings.HasPrefix(sentence, "LimitRange") {
+		return sentence
+	}
+	return strings.ToLower(sentence[:1]) + sentence[1:]
+}
+
+func subjectOf(o report.Outcome) string {
+	return o.Object.Kind + " " + snapshot.Key{Namespace: o.Object.Namespace, Name: o.Object.Name}.String()
+}
+
 func trialSentence(t *whatif.Trial, o report.Outcome) string {
 	with := "With " + changeClause(t.Change) + ", "
-	subject := o.Object.Kind + " " + snapshot.Key{Namespace: o.Object.Namespace, Name: o.Object.Name}.String()
+	subject := subjectOf(o)
 	switch {
 	case t.Then.HPA != nil:
 		return with + "the HPA of " + subject + " would " + hpaCourse(t) + "."
@@ -136,6 +166,21 @@ func assumptions(t *whatif.Trial) []string {
 		if slices.ContainsFunc(t.Then.HPA.Metrics, func(m snapshot.Metric) bool { return !m.IsCPU() }) {
 			all = append(all, "Memory stays the same for each pod, and other metrics in total.")
 		}
+	}
+	scene := t.Now.Scene
+	if next := scene.Next(t.Change); next != nil && t.Change.EditsPods() {
+		for _, c := range next.LongRunning() {
+			if hold := scene.Around.VPAOf(c); hold != nil && hold.SetsRequest {
+				all = append(all, "The change is to the template, and VPA "+hold.Name+" goes on setting the request.")
+			}
+		}
+		if why := whyNoRollout(scene); why != "" {
+			all = append(all, why)
+		}
+	}
+	// Nobody expects a manifest to know the cluster that it is meant for.
+	if len(scene.Own) > 0 && scene.Own[0].Origin != snapshot.FromTemplate {
+		all = append(all, paragraphs(unchecked(scene, t.Change, t.Last().Scene.Replicas() > scene.Replicas()))...)
 	}
 	limited := func(p check.Pod) bool { return p.Has(check.Throttled) || p.Has(check.NearLimit) }
 	if t.Now.ThrottlingUnknown() || slices.ContainsFunc(t.Now.Pods, limited) {

@@ -22,7 +22,7 @@ func workloadViews(workloads []check.Workload) (views []report.Workload) {
 		v.Findings, v.Severity = w.IDs(), w.Worst()
 		if causes := w.Causes(); len(causes) > 0 {
 			v.Cause, v.Reason = causes[0].Check.ID, headline(causes[0])
-			if causes[0].HPA != nil {
+			if causes[0].HPA != nil && causes[0].Supply == nil {
 				v.Reason = "HPA: " + v.Reason
 			}
 		} else {
@@ -127,12 +127,20 @@ func verdict(s *check.Survey, w check.Workload) []string {
 // podProblems names the first two causes in the pods, or else what may still explain an alert or a delay.
 // told is a cause that another sentence names, or nil.
 func podProblems(findings check.Findings, told *check.Finding, pods int) string {
-	const most = 2
 	causes := findings.Causes()
 	if len(causes) == 0 {
 		causes = findings.Where(func(f *check.Finding) bool { return f.Check.ExplainsHPA || f.Check.HoldsBack })
 	}
 	causes = causes.Where(func(f *check.Finding) bool { return f.HPA == nil && f != told })
+	var refused string
+	if len(causes) > 0 && causes[0].Supply != nil {
+		refused, causes = words.Capitalized(causes[0].Figures.Describe().Caveat)+".", causes[1:]
+	}
+	return words.Sentences(refused, headlines(causes, pods))
+}
+
+func headlines(causes check.Findings, pods int) string {
+	const most = 2
 	causes = slices.CompactFunc(causes, func(x, y *check.Finding) bool { return headline(x) == headline(y) })
 	switch causes = causes[:min(len(causes), most)]; {
 	case len(causes) == 0:

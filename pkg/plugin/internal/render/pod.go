@@ -97,7 +97,7 @@ func (p *page) settingNotes(pod *report.Pod, f report.Figures) {
 			notes = append(notes, "The pod has no limit, because "+words.List(unlimited)+verb+" none.")
 		}
 	}
-	if len(notes) > 0 {
+	if notes = append(notes, pod.Notes...); len(notes) > 0 {
 		p.paragraph(cell{}, 0, text(words.Sentences(notes...)))
 	}
 }

@@ -51,6 +51,12 @@ func (p *page) outcome(o *report.Outcome) {
 		}
 	}
 	row("replicas", func(s report.Stage) cell { return text(fmt.Sprint(s.Replicas)) })
+	row("  that can be made", func(s report.Stage) cell {
+		if s.Admitted == nil {
+			return text(none)
+		}
+		return text(fmt.Sprint(*s.Admitted))
+	})
 	row("request", func(s report.Stage) cell { return amount(s.Request, none) })
 	row("limit", func(s report.Stage) cell { return amount(s.Limit, none) })
 	row("HPA target", func(s report.Stage) cell { return amount(s.HPATarget, none) })

@@ -21,6 +21,8 @@ type HPA struct {
 	MaxReplicas     *int32   `json:"maxReplicas,omitempty"`
 	CurrentReplicas *int32   `json:"currentReplicas,omitempty"`
 	Metrics         []Metric `json:"metrics"`
+	// Deleted says that KEDA has deleted it for a pause. Its settings are those that it would have.
+	Deleted bool `json:"deleted,omitempty"`
 	// ProposedReplicas is before min, max, windows and rate limits, and DesiredReplicas after them.
 	ProposedReplicas *int32 `json:"proposedReplicas,omitempty"`
 	DesiredReplicas  *int32 `json:"desiredReplicas,omitempty"`

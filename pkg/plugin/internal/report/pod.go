@@ -64,6 +64,8 @@ type Pod struct {
 	HPA        *PodHPA     `json:"hpa,omitempty"`
 	Series     []Point     `json:"series,omitempty"`
 	Containers []Container `json:"containers,omitempty"`
+	// Notes say where its figures do not mean what they usually do.
+	Notes []string `json:"notes,omitempty"`
 	// Findings are the ids of this pod's own findings, worst first, and Severity the first one's.
 	Findings []FindingID `json:"findings,omitempty"`
 	Severity Severity    `json:"severity,omitempty"`

@@ -33,6 +33,8 @@ type Outcome struct {
 // Stage is a workload's mean pod at one moment.
 type Stage struct {
 	Replicas int32 `json:"replicas"`
+	// Admitted is set where only that many of the replicas can be made. The figures are of those.
+	Admitted *int32 `json:"admittedReplicas,omitempty"`
 	Figures
 	TotalRequested *int64 `json:"totalRequestedMillicores,omitempty"`
 	// Reading is the HPA's CPU metric against its target, as a table shows it.

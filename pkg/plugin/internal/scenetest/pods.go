@@ -25,12 +25,17 @@ func (s *Scene) Use(millicores ...int64) *Scene {
 	return s
 }
 
-// EachApp edits the app container of each pod.
-func (s *Scene) EachApp(edit func(*snapshot.Container)) *Scene {
+// EachPod edits each.
+func (s *Scene) EachPod(edit func(*snapshot.Pod)) *Scene {
 	for _, pod := range s.Pods {
-		edit(&pod.Containers[0])
+		edit(pod)
 	}
 	return s
+}
+
+// EachApp edits the app container of each pod.
+func (s *Scene) EachApp(edit func(*snapshot.Container)) *Scene {
+	return s.EachPod(func(pod *snapshot.Pod) { edit(&pod.Containers[0]) })
 }
 
 // Request sets that of each app container.

@@ -21,7 +21,10 @@ type Scene struct {
 func New() *Scene {
 	s := &Scene{Snapshot: snapshot.New()}
 	s.CapturedAt, s.ServerVersion = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), "v1.34.3"
-	s.Complete = []snapshot.List{{Of: snapshot.ListedPods}, {Of: snapshot.ListedPodMetrics}}
+	s.Complete = []snapshot.List{
+		{Of: snapshot.ListedPods}, {Of: snapshot.ListedPodMetrics},
+		{Of: snapshot.ListedLimitRanges}, {Of: snapshot.ListedQuotas}, {Of: snapshot.ListedVPAs},
+	}
 	s.Node = &snapshot.Node{
 		Name:        "worker",
 		Capacity:    new(int64(4000)),

@@ -75,6 +75,13 @@ func (b *Builder) AddHPA(hpa *HPA) {
 	b.hpas[hpa.Key] = hpa
 }
 
+// AddHPAUnlessKnown keeps any HPA of the same name.
+func (b *Builder) AddHPAUnlessKnown(hpa *HPA) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.hpas[hpa.Key] = cmp.Or(b.hpas[hpa.Key], hpa)
+}
+
 // AddService replaces any Service of the same name.
 func (b *Builder) AddService(service Service) {
 	b.Update(func(s *Snapshot) {

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"strings"
 	"time"
 )
 
@@ -30,6 +31,12 @@ const (
 	Killing     = "Killing"
 )
 
+// The reasons of the events about a pod that was refused, and about one that was resized in place.
+const (
+	FailedCreate    = "FailedCreate"
+	ResizeCompleted = "ResizeCompleted"
+)
+
 // ProbeFailure is a probe that failed or, with the reason Killing, that got its container restarted.
 type ProbeFailure struct {
 	// Kind is liveness, readiness or startup.
@@ -45,3 +52,38 @@ const (
 	TimedOut     ProbeFault = "timeout"
 	NotListening ProbeFault = "refused"
 )
+
+// FailureToCreate is why a workload's last pod was not made, or empty. Some kinds leave only events, which outlive
+// the fault, so one counts only while pods are missing.
+func (s *Snapshot) FailureToCreate(w *Workload) string {
+	if refused := w.Rollout.Refused; refused != nil {
+		return refused.Message
+	} else if !w.LacksPods() || w.Kind == "Deployment" {
+		return ""
+	}
+	var last Event
+	for _, e := range s.Events {
+		if e.Reason == FailedCreate && e.Namespace == w.Namespace && makesPodsFor(e.Object, w) && !e.Last.Before(last.Last) {
+			last = e
+		}
+	}
+	return last.Message
+}
+
+// madeThrough is the kind that makes the pods of another, under a name with one more part.
+var madeThrough = map[string]string{"CronJob": "Job", "Rollout": "ReplicaSet", "DeploymentConfig": "ReplicationController"}
+
+func makesPodsFor(maker Ref, w *Workload) bool {
+	if maker.Kind == madeThrough[w.Kind] {
+		return maker.Name[:max(strings.LastIndex(maker.Name, "-"), 0)] == w.Name
+	}
+	return maker.Kind == w.Kind && maker.Name == w.Name
+}
+
+// Workload is the one whose pods the event's object makes. A ReplicaSet's owner follows from its name.
+func (e Event) Workload() Ref {
+	if cut := strings.LastIndex(e.Object.Name, "-"); e.Object.Kind == "ReplicaSet" && cut > 0 {
+		return Ref{Group: "apps", Kind: "Deployment", Name: e.Object.Name[:cut]}
+	}
+	return e.Object
+}

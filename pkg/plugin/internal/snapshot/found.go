@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/fields"
@@ -49,8 +48,7 @@ func Gather(named []Group, selected []*Pod) (found Found) {
 		if taken[pod] {
 			continue
 		}
-		object := pod.Object()
-		object.Ref = *cmp.Or(pod.CronJob(), pod.Workload(), &object.Ref)
+		object := Object{pod.Namespace, pod.TopOwner()}
 		if _, begun := place[object]; !begun {
 			place[object] = len(found.Groups)
 			found.Groups = append(found.Groups, Group{Object: object})
@@ -62,6 +60,23 @@ func Gather(named []Group, selected []*Pod) (found Found) {
 		found.Pods = unique(found.Pods)
 	}
 	return found
+}
+
+// WithRefused adds, to a whole namespace or cluster, the workloads that have no pods because theirs are refused.
+func (f Found) WithRefused(q Query, s *Snapshot) Found {
+	if !q.IsWhole() {
+		return f
+	}
+	for _, w := range s.Workloads {
+		if !q.covers(w.Namespace) || !w.LacksPods() || w.TemplateFrom != nil && w.Kind == "Job" {
+			continue
+		}
+		listed := slices.ContainsFunc(f.Groups, func(g Group) bool { return g.Is(w.Namespace, w.Ref) })
+		if !listed && w.Kind != "ReplicaSet" && s.FailureToCreate(w) != "" {
+			f.Groups = append(f.Groups, Group{Object: Object{w.Namespace, w.Ref}, Named: true})
+		}
+	}
+	return f
 }
 
 // Scales reports whether the HPA's workload is one of the groups.
@@ -81,7 +96,7 @@ func (x *Index) FindPods(q Query) (Found, error) {
 	})
 	pods = slices.DeleteFunc(pods, x.isGone)
 	if err != nil || len(q.Targets) == 0 {
-		return Gather(nil, pods), err
+		return Gather(nil, pods).WithRefused(q, x.Snapshot), err
 	}
 	var named []Group
 	var selected []*Pod

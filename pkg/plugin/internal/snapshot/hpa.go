@@ -19,6 +19,10 @@ type HPA struct {
 	Behavior *Behavior  `json:"behavior,omitempty"`
 	Status   *HPAStatus `json:"status,omitempty"`
 	Manager  *Manager   `json:"manager,omitempty"`
+	// Pauses are those that KEDA has copied from its ScaledObject.
+	Pauses []Pause `json:"pauses,omitempty"`
+	// Deleted says that it does not exist while its ScaledObject is paused. The rest is how KEDA would make it.
+	Deleted bool `json:"deleted,omitempty"`
 }
 
 // MetricType is the source of an HPA metric.

@@ -11,9 +11,11 @@ import (
 // Index answers look-ups in a snapshot that no longer changes. It is not safe for concurrent use.
 type Index struct {
 	*Snapshot
-	nodes       map[string]*Node
-	workloads   map[objectKey]*Workload
-	events      map[objectKey][]Event
+	nodes     map[string]*Node
+	workloads map[objectKey]*Workload
+	events    map[objectKey][]Event
+	// vpas are under their targets, and under their own names.
+	vpas        map[objectKey][]*VPA
 	inNamespace map[string][]*Pod
 	byOwner     map[objectKey][]*Pod           // built on first use
 	byLabel     map[labelKey]map[string][]*Pod // built for the label keys that selectors use
@@ -31,6 +33,7 @@ func NewIndex(s *Snapshot) *Index {
 		nodes:       map[string]*Node{},
 		workloads:   map[objectKey]*Workload{},
 		events:      map[objectKey][]Event{},
+		vpas:        map[objectKey][]*VPA{},
 		inNamespace: map[string][]*Pod{},
 		byLabel:     map[labelKey]map[string][]*Pod{},
 	}
@@ -39,6 +42,12 @@ func NewIndex(s *Snapshot) *Index {
 	}
 	for _, w := range s.Workloads {
 		x.workloads[objectKey{w.Namespace, w.Kind, w.Name}] = w
+	}
+	for _, vpa := range s.VPAs {
+		for _, ref := range []Ref{vpa.Target, {Kind: VPAKind, Name: vpa.Name}} {
+			key := objectKey{vpa.Namespace, ref.Kind, ref.Name}
+			x.vpas[key] = append(x.vpas[key], vpa)
+		}
 	}
 	for _, event := range s.Events {
 		key := objectKey{event.Namespace, event.Object.Kind, event.Object.Name}
@@ -56,6 +65,22 @@ func (x *Index) Node(name string) *Node { return x.nodes[name] }
 // Workload returns the workload, or nil.
 func (x *Index) Workload(namespace string, ref Ref) *Workload {
 	return x.workloads[objectKey{namespace, ref.Kind, ref.Name}]
+}
+
+// TemplateHolder returns the workload in which the template of this one's pods is written, or nil.
+func (x *Index) TemplateHolder(w *Workload) *Workload {
+	if w != nil && w.TemplateFrom != nil {
+		return x.Workload(w.Namespace, *w.TemplateFrom)
+	}
+	return w
+}
+
+// VPAKind asks VPAsOf for a VPA by its own name.
+const VPAKind = "VerticalPodAutoscaler"
+
+// VPAsOf returns the VPAs that target a workload.
+func (x *Index) VPAsOf(namespace string, ref Ref) []*VPA {
+	return x.vpas[objectKey{namespace, ref.Kind, ref.Name}]
 }
 
 // EventsOf returns the events about one object.

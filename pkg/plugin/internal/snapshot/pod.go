@@ -40,8 +40,10 @@ type Pod struct {
 	UID    string `json:"uid,omitempty"`
 	Labels Labels `json:"labels,omitempty"`
 	Owner  *Ref   `json:"owner,omitempty"`
-	Static bool   `json:"static,omitempty"`
-	Node   string `json:"node,omitempty"`
+	// DeploymentConfig is the owner of its ReplicationController, on OpenShift.
+	DeploymentConfig string `json:"deploymentConfig,omitempty"`
+	Static           bool   `json:"static,omitempty"`
+	Node             string `json:"node,omitempty"`
 	PodSpec
 
 	Phase     Phase      `json:"phase,omitempty"`
@@ -55,6 +57,12 @@ type Pod struct {
 	// Resize is a pending in-place resize; its reason is Deferred, Infeasible or InProgress.
 	Resize *Condition `json:"resize,omitempty"`
 
+	Resized *Resized `json:"resized,omitempty"`
+	// Generation grows with each change of its spec, from Kubernetes 1.33.
+	Generation int64  `json:"generation,omitempty"`
+	QOS        string `json:"qosClass,omitempty"`
+	// Provisioned is all that it gets on Fargate, whatever its node has.
+	Provisioned *int64 `json:"provisionedMillicores,omitempty"`
 	// Usage is oldest first.
 	Usage []Sample `json:"usage,omitempty"`
 	// Earlier is a watch's series, while the pod has no present sample.
@@ -69,6 +77,7 @@ type PodSpec struct {
 	// PodLevel is spec.resources.
 	PodLevel *PodLevel `json:"podLevel,omitempty"`
 	Overhead Resources `json:"overhead,omitzero"`
+	Traits
 }
 
 // PodLevel is the resources of a pod as a whole.
@@ -76,6 +85,8 @@ type PodLevel struct {
 	Resources
 	// HasRequests is true for any request, huge pages included: it switches the HPA's arithmetic.
 	HasRequests bool `json:"hasRequests,omitempty"`
+	// InForce is set only where a resize makes it differ from the spec.
+	InForce *Resources `json:"inForce,omitempty"`
 }
 
 // Resources are in millicores, apart from memory.
@@ -84,6 +95,9 @@ type Resources struct {
 	Limit   *int64 `json:"limitMillicores,omitempty"`
 	// MemoryRequest is fractional because "128m" is a valid, and common, slip for "128Mi".
 	MemoryRequest *float64 `json:"memoryRequestBytes,omitempty"`
+	MemoryLimit   *float64 `json:"memoryLimitBytes,omitempty"`
+	// RequestFollows says that a template leaves the request out, so that it changes with what it is taken from.
+	RequestFollows bool `json:"requestFollows,omitempty"`
 }
 
 // Role is when a container runs.
@@ -105,6 +119,11 @@ type Container struct {
 	// RequestDefaulted and LimitDefaulted mark values that a LimitRange filled in.
 	RequestDefaulted bool `json:"requestDefaulted,omitempty"`
 	LimitDefaulted   bool `json:"limitDefaulted,omitempty"`
+	// ResizeRestarts says that its resizePolicy restarts it for a change of CPU.
+	ResizeRestarts bool `json:"resizeRestarts,omitempty"`
+	// Injector is the mesh that added it.
+	Injector string      `json:"injector,omitempty"`
+	Adjusted *Adjustment `json:"adjusted,omitempty"`
 	// Allocated and InForce are set only where a resize makes them differ from the spec.
 	Allocated *int64     `json:"allocatedMillicores,omitempty"`
 	InForce   *Resources `json:"inForce,omitempty"`
@@ -208,14 +227,27 @@ func (p *Pod) LacksCPU() bool {
 	return p.Node == "" && p.Unschedulable != nil && strings.Contains(p.Unschedulable.Message, "Insufficient cpu")
 }
 
-// Container returns the named container, or nil.
+// Container returns the named container, or nil. The spec may be nil.
 func (s *PodSpec) Container(name string) *Container {
+	if s == nil {
+		return nil
+	}
 	for i := range s.Containers {
 		if s.Containers[i].Name == name {
 			return &s.Containers[i]
 		}
 	}
 	return nil
+}
+
+// Clone copies all that a change of its amounts writes to.
+func (s *PodSpec) Clone() *PodSpec {
+	clone := *s
+	clone.Containers = slices.Clone(s.Containers)
+	if s.PodLevel != nil {
+		clone.PodLevel = new(*s.PodLevel)
+	}
+	return &clone
 }
 
 // LongRunning returns the app containers and then the sidecars.
@@ -236,6 +268,9 @@ func (s *PodSpec) LongRunning() []*Container {
 func (p *Pod) Workload() *Ref {
 	if p.Owner == nil || p.Static {
 		return nil
+	}
+	if p.DeploymentConfig != "" {
+		return &Ref{Group: "apps.openshift.io", Kind: "DeploymentConfig", Name: p.DeploymentConfig}
 	}
 	if p.Owner.Kind == "ReplicaSet" {
 		if name, ok := strings.CutSuffix(p.Owner.Name, "-"+p.Labels["pod-template-hash"]); ok {
@@ -261,6 +296,9 @@ func (p *Pod) CronJob() *Ref {
 	}
 	return &Ref{Group: "batch", Kind: "CronJob", Name: p.Owner.Name[:cut]}
 }
+
+// TopOwner is its CronJob, or else its workload, or else the pod itself.
+func (p *Pod) TopOwner() Ref { return *cmp.Or(p.CronJob(), p.Workload(), new(p.Object().Ref)) }
 
 // Revision is the hash of the template that the pod was made from, or empty.
 func (p *Pod) Revision() string {

@@ -49,6 +49,9 @@ func Everything() Query {
 	return Query{Labels: labels.Everything(), Fields: fields.Everything()}
 }
 
+// IsWhole reports whether it asks for all of a namespace, or of the cluster.
+func (q Query) IsWhole() bool { return len(q.Targets) == 0 && q.Labels.Empty() && q.Fields.Empty() }
+
 func (q Query) covers(namespace string) bool { return q.Namespace == "" || q.Namespace == namespace }
 
 // filter returns the items that the query's namespace and selectors match.
@@ -84,7 +87,8 @@ func FindHPAs(all []*HPA, q Query) ([]*HPA, error) {
 		matched := matching(func(h *HPA) bool { return target.Type == "" && h.Name == target.Name })
 		if len(matched) == 0 {
 			matched = matching(func(h *HPA) bool {
-				return h.Target.Name == target.Name && (target.Type == "" || h.Target.Named(target.Type))
+				itsScaledObject := h.ByKEDA() && target.Type == "" && h.Manager.Source == "ScaledObject "+target.Name
+				return itsScaledObject || h.Target.Name == target.Name && (target.Type == "" || h.Target.Named(target.Type))
 			})
 		}
 		if len(matched) == 0 {

@@ -26,18 +26,21 @@ type Snapshot struct {
 	// MetricsOnlyV1 says that the cluster serves metrics.k8s.io/v1, and not v1beta1.
 	MetricsOnlyV1 bool `json:"metricsOnlyV1,omitempty"`
 	// Context is the kubeconfig context that was read.
-	Context    string           `json:"context,omitempty"`
-	Complete   []List           `json:"complete,omitempty"`
-	Gaps       []Gap            `json:"gaps,omitempty"`
-	Controller *ControllerFlags `json:"hpaController,omitempty"`
-	Nodes      []*Node          `json:"nodes,omitempty"`
-	Workloads  []*Workload      `json:"workloads,omitempty"`
-	HPAs       []*HPA           `json:"hpas,omitempty"`
-	VPAs       []*VPA           `json:"vpas,omitempty"`
-	Services   []Service        `json:"services,omitempty"`
-	Pods       []*Pod           `json:"pods,omitempty"`
-	Events     []Event          `json:"events,omitempty"`
-	Revisions  []Revision       `json:"revisions,omitempty"`
+	Context       string           `json:"context,omitempty"`
+	Complete      []List           `json:"complete,omitempty"`
+	Gaps          []Gap            `json:"gaps,omitempty"`
+	Controller    *ControllerFlags `json:"hpaController,omitempty"`
+	Nodes         []*Node          `json:"nodes,omitempty"`
+	Workloads     []*Workload      `json:"workloads,omitempty"`
+	HPAs          []*HPA           `json:"hpas,omitempty"`
+	VPAs          []*VPA           `json:"vpas,omitempty"`
+	ScaledObjects []*ScaledObject  `json:"scaledObjects,omitempty"`
+	LimitRanges   []*LimitRange    `json:"limitRanges,omitempty"`
+	Quotas        []*Quota         `json:"resourceQuotas,omitempty"`
+	Services      []Service        `json:"services,omitempty"`
+	Pods          []*Pod           `json:"pods,omitempty"`
+	Events        []Event          `json:"events,omitempty"`
+	Revisions     []Revision       `json:"revisions,omitempty"`
 	// Sampled says that the pods' use is to be taken from the growth of their counters, as --sample measured it.
 	Sampled      bool          `json:"sampled,omitempty"`
 	Watch        *Watch        `json:"watch,omitempty"`

@@ -16,7 +16,8 @@ const MaxFigure = 1_000_000_000_000_000
 // Validate rejects what no API server would have accepted. Only files can hold such facts.
 func (s *Snapshot) Validate() error {
 	if slices.Contains(s.Pods, nil) || slices.Contains(s.HPAs, nil) || slices.Contains(s.Workloads, nil) ||
-		slices.Contains(s.Nodes, nil) || slices.Contains(s.VPAs, nil) {
+		slices.Contains(s.Nodes, nil) || slices.Contains(s.VPAs, nil) || slices.Contains(s.ScaledObjects, nil) ||
+		slices.Contains(s.LimitRanges, nil) || slices.Contains(s.Quotas, nil) {
 		return errors.New("a list holds null in place of an object")
 	}
 	for _, pod := range s.Pods {
@@ -39,7 +40,17 @@ func (s *Snapshot) Validate() error {
 			return fmt.Errorf("node %q: %w", node.Name, err)
 		}
 	}
-	return cmp.Or(s.ControlPlane.validate(), s.History.validate(), s.Watch.validate())
+	return cmp.Or(validateEach(s.VPAs), validateEach(s.LimitRanges), validateEach(s.Quotas),
+		s.ControlPlane.validate(), s.History.validate(), s.Watch.validate())
+}
+
+func validateEach[T interface{ Validate() error }](objects []T) error {
+	for _, object := range objects {
+		if err := object.Validate(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var errAmount = errors.New("an amount is negative or too large")
@@ -75,21 +86,22 @@ func figuresInRange(v reflect.Value) bool {
 	return true
 }
 
-func (r Resources) valid() bool {
-	memoryInRange := r.MemoryRequest == nil || *r.MemoryRequest >= 0 && *r.MemoryRequest <= MaxFigure/1000
-	return inRange(r.Request, r.Limit) && memoryInRange
+// valid is true of absent resources.
+func (r *Resources) valid() bool {
+	memoryInRange := func(bytes *float64) bool { return bytes == nil || *bytes >= 0 && *bytes <= MaxFigure/1000 }
+	return r == nil || inRange(r.Request, r.Limit) && memoryInRange(r.MemoryRequest) && memoryInRange(r.MemoryLimit)
 }
 
 func (s *PodSpec) validate() error {
 	for _, c := range s.Containers {
-		if !c.valid() || !inRange(c.Allocated) || c.InForce != nil && !c.InForce.valid() {
+		if !c.valid() || !inRange(c.Allocated) || !c.InForce.valid() || c.Adjusted != nil && !c.Adjusted.Was.valid() {
 			return fmt.Errorf("container %q: %w", c.Name, errAmount)
 		}
 		if c.Runtime != nil && !inRange(&c.Runtime.Count) {
 			return fmt.Errorf("%s of container %q: %w", c.Runtime.Setting, c.Name, errAmount)
 		}
 	}
-	if !s.Overhead.valid() || s.PodLevel != nil && !s.PodLevel.valid() {
+	if !s.Overhead.valid() || s.PodLevel != nil && (!s.PodLevel.valid() || !s.PodLevel.InForce.valid()) {
 		return errAmount
 	}
 	return nil
@@ -109,12 +121,15 @@ func (p *Pod) Validate() error {
 			return fmt.Errorf("kubelet counters: %w", errAmount)
 		}
 	}
+	if !inRange(p.Provisioned) {
+		return errAmount
+	}
 	return p.validate()
 }
 
 // Validate checks a workload's count, selector and template.
 func (w *Workload) Validate() error {
-	if w.Replicas != nil && *w.Replicas < 0 {
+	if w.Wanted() != nil && *w.Wanted() < 0 {
 		return errors.New("replicas is negative")
 	}
 	if _, err := labels.Parse(w.Selector); err != nil {

@@ -13,20 +13,24 @@ import (
 // apply returns the scene just after the change, before any HPA acts. It leaves its receiver as it was.
 // Total demand is taken to stay the same, apart from Load, and to spread evenly over a new number of pods.
 func (s Scene) apply(c Change) (Scene, error) {
-	then := s.clone()
-	for _, resources := range c.Containers() {
-		if err := then.setResources(resources); err != nil {
-			return Scene{}, err
-		}
+	next, err := s.next(&c)
+	if err != nil {
+		return Scene{}, err
 	}
-	before := s.Replicas()
-	after := ptr.Deref(c.Replicas, before)
-	if after != before {
-		then.setReplicas(after)
+	then := s.clone()
+	then.Around.Rules, then.Supply = s.rulesAfter(c), s.supplyAfter(c, next)
+	if len(c.Containers()) > 0 {
+		then.setResources(c, next)
+	}
+	replicas := ptr.Deref(c.Replicas, s.Replicas())
+	before, after := s.podsFor(s.Replicas()), then.podsFor(replicas)
+	recounted := after != before || replicas != s.Replicas()
+	if recounted {
+		then.setReplicas(replicas, after)
 	}
 	for i, pod := range then.Own {
 		var was *snapshot.Pod
-		if before == after {
+		if !recounted {
 			was = s.Own[i]
 		}
 		setUse(pod, was, c.load())
@@ -40,20 +44,41 @@ func (s Scene) apply(c Change) (Scene, error) {
 	if err := changeHPA(then.HPA, c); err != nil {
 		return Scene{}, err
 	}
-	rescaleStatus(then.HPA, s.Spec(), then.Spec(), c.load(), before, after)
+	spread := 1.0
+	if recounted && then.HPA.Status != nil {
+		spread = float64(before) / float64(max(after, 1))
+		then.HPA.Status = &snapshot.HPAStatus{
+			Current: &replicas, Desired: &replicas, ScalingActive: then.HPA.Status.ScalingActive,
+		}
+	}
+	rescaleStatus(then.HPA, s.Spec(), then.Spec(), c.load(), spread)
 	return then, nil
+}
+
+// podsFor is how many of the replicas get a pod. Where none can be made, they are shown as if they could.
+func (s Scene) podsFor(replicas int32) int32 {
+	if s.Supply == nil || s.Supply.Possible == 0 {
+		return replicas
+	}
+	return min(replicas, s.Supply.Possible)
 }
 
 // clone copies all that a change may write to.
 func (s Scene) clone() Scene {
-	clone := Scene{Others: s.Others, Rivals: s.Rivals, Sampled: s.Sampled}
+	clone := s
+	clone.Own = nil
 	for _, pod := range s.Own {
 		clone.Own = append(clone.Own, clonePod(pod))
 	}
 	if s.Workload != nil {
 		clone.Workload = new(*s.Workload)
-		if t := s.Workload.Template; t != nil {
-			clone.Workload.Template = &snapshot.Template{Labels: t.Labels, PodSpec: cloneSpec(t.PodSpec)}
+	}
+	if s.Holder != nil {
+		if clone.Holder = clone.Workload; s.Holder != s.Workload {
+			clone.Holder = new(*s.Holder)
+		}
+		if t := s.Holder.Template; t != nil {
+			clone.Holder.Template = &snapshot.Template{Labels: t.Labels, PodSpec: *t.Clone()}
 		}
 	}
 	if s.HPA != nil {
@@ -63,17 +88,9 @@ func (s Scene) clone() Scene {
 	return clone
 }
 
-func cloneSpec(spec snapshot.PodSpec) snapshot.PodSpec {
-	spec.Containers = slices.Clone(spec.Containers)
-	if spec.PodLevel != nil {
-		spec.PodLevel = new(*spec.PodLevel)
-	}
-	return spec
-}
-
 func clonePod(pod *snapshot.Pod) *snapshot.Pod {
 	clone := *pod
-	clone.PodSpec, clone.Usage = cloneSpec(pod.PodSpec), slices.Clone(pod.Usage)
+	clone.PodSpec, clone.Usage = *pod.Clone(), slices.Clone(pod.Usage)
 	if sample := clone.Latest(); sample != nil {
 		sample.Containers = slices.Clone(sample.Containers)
 	}
@@ -81,11 +98,11 @@ func clonePod(pod *snapshot.Pod) *snapshot.Pod {
 }
 
 // setReplicas replaces the pods with copies of one, which share the present total.
-func (s *Scene) setReplicas(replicas int32) {
+func (s *Scene) setReplicas(replicas, pods int32) {
 	if w := s.Workload; w != nil {
 		w.Replicas, w.ManifestReplicas, w.ReplicasWriters = &replicas, nil, nil
 		if w.StatusReplicas != nil {
-			w.StatusReplicas = &replicas
+			w.StatusReplicas, w.Rollout.Refused = &pods, nil
 		}
 	}
 	serving := s.serving()
@@ -95,7 +112,7 @@ func (s *Scene) setReplicas(replicas int32) {
 	totals := demandOf(serving)
 	counts := func(p *snapshot.Pod) bool { return p.Ready.IsTrue() && p.Latest() != nil }
 	model := serving[max(0, slices.IndexFunc(serving, counts))]
-	s.Own = make([]*snapshot.Pod, replicas)
+	s.Own = make([]*snapshot.Pod, min(pods, maxReplicas))
 	for i := range s.Own {
 		pod := clonePod(model)
 		if i < len(serving) {
@@ -105,7 +122,7 @@ func (s *Scene) setReplicas(replicas int32) {
 		}
 		if sample := pod.Latest(); sample != nil {
 			for j, container := range sample.Containers {
-				sample.Containers[j].Nanocores = new(int64(totals[container.Name] / float64(replicas)))
+				sample.Containers[j].Nanocores = new(int64(totals[container.Name] / float64(pods)))
 			}
 		}
 		s.Own[i] = pod

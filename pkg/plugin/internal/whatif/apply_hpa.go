@@ -34,14 +34,9 @@ func changeHPA(hpa *snapshot.HPA, c Change) error {
 }
 
 // rescaleStatus moves the controller's own readings with the change, because they stand in where there are no samples.
-func rescaleStatus(hpa *snapshot.HPA, was, now *snapshot.PodSpec, load float64, before, after int32) {
+func rescaleStatus(hpa *snapshot.HPA, was, now *snapshot.PodSpec, load, spread float64) {
 	if hpa.Status == nil {
 		return
-	}
-	spread := 1.0
-	if before != after {
-		spread = float64(before) / float64(after)
-		hpa.Status = &snapshot.HPAStatus{Current: &after, Desired: &after, ScalingActive: hpa.Status.ScalingActive}
 	}
 	scale := func(figure **int64, factor float64) {
 		if *figure != nil && factor != 1 {

@@ -14,16 +14,37 @@ func (s Scene) withPods(c Change, now *Stage) Scene {
 	if c.OwnPodsOnly {
 		s.Others = nil
 	}
-	if !c.StartedUp {
-		return s
-	}
 	s.Own = slices.Clone(s.Own)
 	for i, pod := range now.Pods {
-		if startup := pod.Startup; startup != nil && startup.Ongoing {
+		if startup := pod.Startup; c.StartedUp && startup != nil && startup.Ongoing {
 			s.Own[i] = startedUp(s.Own[i], startup)
+		}
+		if len(pod.Outgrown) > 0 && c.EditsPods() || c.Resized {
+			s.Own[i] = withoutCounters(s.Own[i])
+		}
+		if c.Resized {
+			putInForce(s.Own[i])
 		}
 	}
 	return s
+}
+
+func putInForce(pod *snapshot.Pod) {
+	if pod.Resize = nil; pod.PodLevel != nil {
+		pod.PodLevel.InForce = nil
+	}
+	for i := range pod.Containers {
+		pod.Containers[i].InForce, pod.Containers[i].Allocated = nil, nil
+	}
+}
+
+func withoutCounters(counted *snapshot.Pod) *snapshot.Pod {
+	pod := clonePod(counted)
+	pod.Cgroup = nil
+	for i := range pod.Containers {
+		pod.Containers[i].Cgroup = nil
+	}
+	return pod
 }
 
 // startedUp gives the container the use of its older replicas. If there are none, no part of its use is known

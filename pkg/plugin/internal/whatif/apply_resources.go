@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
+	"slices"
 
 	"k8s.io/utils/ptr"
 
@@ -13,26 +13,36 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-func (s Scene) setResources(r Resources) (err error) {
-	if r.Request == nil && r.Limit == nil {
-		return nil
+// Draft is the next pod as it is written, or nil.
+func (s Scene) Draft() *snapshot.PodSpec { return s.Around.Draft(s.Template()) }
+
+// Next is the pod that the workload would make after a change. It is nil if nothing says what that is like.
+func (s Scene) Next(c Change) *snapshot.PodSpec {
+	next, _ := s.next(&c) // Try reports the error
+	return next
+}
+
+// next also settles which container the change is for.
+func (s Scene) next(c *Change) (_ *snapshot.PodSpec, err error) {
+	draft, resized := s.Draft(), s.pod(c.InPlace)
+	if resized != nil {
+		draft = resized.Clone()
 	}
-	if r.Container, err = containerIn(s.Spec(), r.Container); err != nil {
-		return err
-	}
-	for _, pod := range s.Own {
-		was := cpu.SchedulerRequest(pod)
-		if err := r.applyTo(&pod.PodSpec); err != nil {
-			return err
+	if c.Request != nil || c.Limit != nil {
+		if c.Container, err = containerIn(draft, c.Container); err != nil {
+			return nil, err
 		}
-		if !ptr.Equal(was, cpu.SchedulerRequest(pod)) {
-			pod.Unschedulable, pod.Resize = nil, nil
-		}
 	}
-	if template := s.Template(); template != nil {
-		return r.applyTo(template)
+	if draft == nil {
+		return nil, nil
 	}
-	return nil
+	for _, r := range c.Containers() {
+		r.applyTo(draft)
+	}
+	if resized != nil {
+		return draft, nil
+	}
+	return s.Around.Next(draft), nil
 }
 
 // containerIn settles which container a change is for. No name is the pod's own settings.
@@ -55,35 +65,75 @@ func containerIn(spec *snapshot.PodSpec, asked string) (string, error) {
 	return "", fmt.Errorf("request and limit need -c, because there are several containers: %s", words.List(names))
 }
 
-func (r Resources) applyTo(spec *snapshot.PodSpec) (err error) {
+func (r Resources) applyTo(spec *snapshot.PodSpec) {
 	if r.Container == "" && spec.PodLevel != nil {
-		spec.PodLevel.Resources, err = r.over(spec.PodLevel.Resources)
-		return err
+		r.over(&spec.PodLevel.Resources)
+	} else if c := spec.Container(r.Container); c != nil {
+		r.over(&c.Resources)
 	}
-	c := spec.Container(r.Container)
-	if c == nil {
-		return nil
-	}
-	settings, err := r.over(c.Resources)
-	if err != nil || reflect.DeepEqual(settings, c.Resources) {
-		return err
-	}
-	c.Resources, c.InForce, c.Allocated = settings, nil, nil
-	c.RequestDefaulted = c.RequestDefaulted && r.Request == nil
-	c.LimitDefaulted = c.LimitDefaulted && r.Limit == nil
-	return nil
 }
 
-// over gives the settings as the API server would store them.
-func (r Resources) over(settings snapshot.Resources) (snapshot.Resources, error) {
-	settings.Limit = cmp.Or(r.Limit, settings.Limit)
-	if r.Limit != nil && *r.Limit == 0 {
+func (r Resources) over(settings *snapshot.Resources) {
+	if settings.Limit = cmp.Or(r.Limit, settings.Limit); ptr.Equal(r.Limit, new(int64(0))) {
 		settings.Limit = nil
 	}
-	settings.Request = cmp.Or(r.Request, settings.Request, settings.Limit)
-	if limit := ptr.Deref(settings.Limit, 0); limit > 0 && *settings.Request > limit {
-		return settings, fmt.Errorf("a request of %s is above a limit of %s, which Kubernetes refuses; set both",
-			cpu.Format(*settings.Request), cpu.Format(limit))
+	settings.RequestFollows = r.Request == nil && (settings.RequestFollows || settings.Request == nil && settings.Limit != nil)
+	if settings.Request = cmp.Or(r.Request, settings.Request); settings.RequestFollows {
+		settings.Request = settings.Limit
 	}
-	return settings, nil
+}
+
+// setResources makes the pods like the next one. A new template brings all that is waiting in it.
+func (s Scene) setResources(c Change, next *snapshot.PodSpec) {
+	rollsOut := s.Template() != nil && c.InPlace == ""
+	changed := func(container string) bool {
+		return rollsOut || slices.ContainsFunc(c.Containers(), func(r Resources) bool { return r.Container == container })
+	}
+	for _, pod := range s.Own {
+		if c.InPlace == "" || c.InPlace == pod.Name {
+			takeOver(pod, next, changed)
+		}
+	}
+	for _, r := range c.Containers() {
+		if rollsOut {
+			r.applyTo(&s.Template().PodSpec)
+		}
+	}
+}
+
+func takeOver(pod *snapshot.Pod, next *snapshot.PodSpec, changed func(container string) bool) {
+	was := cpu.SchedulerRequest(pod)
+	take := func(into *snapshot.Resources, from snapshot.Resources, decidesClass bool) (differs bool) {
+		differs = !ptr.Equal(into.Request, from.Request) || !ptr.Equal(into.Limit, from.Limit)
+		into.Request, into.Limit = from.Request, from.Limit
+		if differs && decidesClass && pod.QOS == snapshot.Guaranteed && !ptr.Equal(from.Request, from.Limit) {
+			pod.QOS = "Burstable"
+		}
+		return differs
+	}
+	if level := pod.PodLevel; level != nil && next.PodLevel != nil && changed("") &&
+		take(&level.Resources, next.PodLevel.Resources, true) {
+		level.InForce = nil
+	}
+	for i := range pod.Containers {
+		c, from := &pod.Containers[i], next.Container(pod.Containers[i].Name)
+		if from != nil && changed(c.Name) && take(&c.Resources, from.Resources, pod.PodLevel == nil) {
+			c.RequestDefaulted, c.LimitDefaulted = from.RequestDefaulted, from.LimitDefaulted
+			c.InForce, c.Allocated = nil, nil
+		}
+	}
+	if request := cpu.SchedulerRequest(pod); !ptr.Equal(was, request) {
+		pod.Unschedulable, pod.Resize = nil, nil
+		if pod.Provisioned != nil {
+			pod.Provisioned = new(provisioned(*pod.Provisioned, was, request))
+		}
+	}
+}
+
+// provisioned keeps a Fargate size that the old request does not explain, because memory forced it.
+func provisioned(size int64, was, request *int64) int64 {
+	if size > cpu.FargateSize(ptr.Deref(was, 0)) {
+		return max(size, cpu.FargateSize(ptr.Deref(request, 0)))
+	}
+	return cpu.FargateSize(ptr.Deref(request, 0))
 }

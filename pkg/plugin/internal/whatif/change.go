@@ -3,8 +3,11 @@
 package whatif
 
 import (
+	"slices"
+
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -24,13 +27,19 @@ type Change struct {
 	Metric   *MetricChange
 	// Runtime is the number of CPUs that the container's runtime is told of. No figure follows from it.
 	Runtime *snapshot.RuntimeCPUs
+	// InPlace names the one pod that gets the resources, by a resize.
+	InPlace string
+	// Wall is a refusal that ends, because its quota or LimitRange is changed.
+	Wall *admit.Refusal
 	// OwnPodsOnly takes the pods of others out of the HPA's selector.
 	OwnPodsOnly bool
 	// StartedUp ends each start-up that is going on.
 	StartedUp bool
+	// Resized puts each pending resize in force.
+	Resized bool
 }
 
-// Resources are the new settings of one container. A limit of zero is none.
+// Resources are the new settings of one container, as they are written. A limit of zero is none.
 type Resources struct {
 	// Container may be empty where there is only one.
 	Container      string
@@ -44,7 +53,14 @@ type MetricChange struct {
 }
 
 // Containers are all of the change's settings for containers.
-func (c Change) Containers() []Resources { return append([]Resources{c.Resources}, c.More...) }
+func (c Change) Containers() []Resources {
+	return slices.DeleteFunc(append([]Resources{c.Resources}, c.More...), func(r Resources) bool {
+		return r.Request == nil && r.Limit == nil
+	})
+}
+
+// EditsPods reports whether the change is to the pods' spec.
+func (c Change) EditsPods() bool { return len(c.Containers()) > 0 || c.Runtime != nil }
 
 // EditsHPA reports whether the change is to the HPA's spec.
 func (c Change) EditsHPA() bool {

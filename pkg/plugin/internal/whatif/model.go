@@ -1,6 +1,7 @@
 package whatif
 
 import (
+	"math"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -16,10 +17,12 @@ type loadModel struct {
 	demand demand
 	// foreign has, for each metric, the counted pods that are not the workload's: they stay as they are.
 	foreign []autoscale.Group
+	// mostPods is as many as admission lets there be.
+	mostPods int32
 }
 
 func modelOf(h *measure.HPA, total demand) loadModel {
-	model := loadModel{h, total, make([]autoscale.Group, len(h.Decision.Metrics))}
+	model := loadModel{h, total, make([]autoscale.Group, len(h.Decision.Metrics)), math.MaxInt32}
 	for i, m := range h.Decision.Metrics {
 		for _, member := range m.Members {
 			if member.Class == autoscale.Ready && slices.Contains(h.Foreign, member.Pod) {
@@ -51,6 +54,7 @@ func (l loadModel) tally(index int, replicas int32) *autoscale.Tally {
 	if replicas == l.hpa.Current || replicas < 1 || ownPods < 1 {
 		return now
 	}
+	replicas = min(replicas, l.mostPods)
 	pods, usage := float64(replicas), float64(now.Ready.Usage-foreign.Usage)
 	switch metric := m.Metric; {
 	case metric.IsCPU() && !m.FromStatus && l.hpa.Spec != nil:

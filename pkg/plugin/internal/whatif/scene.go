@@ -9,11 +9,19 @@ import (
 
 // Scene is one workload and what surrounds it. It is small, so that a change costs its size and not the snapshot's.
 type Scene struct {
+	Object snapshot.Object
 	// Own are the workload's pods, or a bare pod. Others only share its HPA's selector.
 	Own, Others []*snapshot.Pod
 	// Workload is nil if it was not read, and HPA if none scales it.
 	Workload *snapshot.Workload
 	HPA      *snapshot.HPA
+	// Holder is the workload in which the template is written, which is mostly the same, or nil.
+	Holder *snapshot.Workload
+	Around measure.Surroundings
+	// Node is the size that a pod has to fit, as far as that is known.
+	Node measure.Machine
+	// Supply is set while pods are refused.
+	Supply *measure.Supply
 	// Rivals are the other HPAs that select some of the pods.
 	Rivals []*snapshot.HPA
 	// Sampled says that the use of some pods is from --sample, and not from the metrics API.
@@ -21,8 +29,20 @@ type Scene struct {
 }
 
 // SceneOfHPA is the workload that the HPA scales.
-func SceneOfHPA(h *measure.HPA) Scene {
-	return Scene{Own: h.Own, Others: h.Foreign, Workload: h.Workload, HPA: h.HPA, Rivals: h.Rivals}
+func SceneOfHPA(cluster *measure.Cluster, h *measure.HPA) Scene {
+	s := SceneOf(cluster, snapshot.Object{Namespace: h.Namespace, Ref: h.Target}, h.Own)
+	s.Others, s.HPA, s.Rivals = h.Foreign, h.HPA, h.Rivals
+	return s
+}
+
+// SceneOf is a workload that no HPA scales, or a bare pod.
+func SceneOf(cluster *measure.Cluster, o snapshot.Object, own []*snapshot.Pod) Scene {
+	s := Scene{Object: o, Own: own, Workload: cluster.Facts.Workload(o.Namespace, o.Ref)}
+	if s.Holder = cluster.Facts.TemplateHolder(s.Workload); s.Workload == nil && len(own) > 0 && o.Kind == "Job" {
+		s.Holder = cluster.HolderOf(own[0])
+	}
+	s.Around, s.Node, s.Supply = cluster.Surroundings(o, own), s.nodeFor(cluster), cluster.Supply(o)
+	return s
 }
 
 // SceneOfPod is the pod's workload, or the pod alone if it has none.
@@ -35,12 +55,12 @@ func SceneOfPod(cluster *measure.Cluster, pod *snapshot.Pod) Scene {
 
 func around(cluster *measure.Cluster, pod *snapshot.Pod) Scene {
 	if h := cluster.Scaling(pod); h != nil {
-		return SceneOfHPA(h)
+		return SceneOfHPA(cluster, h)
 	}
 	if peers := cluster.Peers(pod); peers != nil {
-		return Scene{Own: peers.Pods, Workload: cluster.Facts.Workload(pod.Namespace, *pod.Workload())}
+		return SceneOf(cluster, snapshot.Object{Namespace: pod.Namespace, Ref: *pod.Workload()}, peers.Pods)
 	}
-	return Scene{Own: []*snapshot.Pod{pod}}
+	return SceneOf(cluster, pod.Object(), []*snapshot.Pod{pod})
 }
 
 // serving are the pods that hold CPU and share the load.
@@ -66,18 +86,20 @@ func (s Scene) Replicas() int32 {
 }
 
 // Template is the workload's, or nil.
-func (s Scene) Template() *snapshot.PodSpec {
-	if s.Workload == nil || s.Workload.Template == nil {
+func (s Scene) Template() *snapshot.Template {
+	if s.Holder == nil {
 		return nil
 	}
-	return &s.Workload.Template.PodSpec
+	return s.Holder.Template
 }
 
 // Spec is that of the newest pod, or else the template's, or nil.
 func (s Scene) Spec() *snapshot.PodSpec {
 	pods := s.serving()
-	if len(pods) == 0 {
-		return s.Template()
+	if len(pods) == 0 && s.Template() != nil {
+		return &s.Template().PodSpec
+	} else if len(pods) == 0 {
+		return nil
 	}
 	return &slices.MaxFunc(pods, func(a, b *snapshot.Pod) int { return a.StartedAt.Compare(b.StartedAt) }).PodSpec
 }
@@ -93,12 +115,21 @@ func (s Scene) facts(whole *snapshot.Index) *snapshot.Index {
 	part.Pods = slices.Concat(s.Own, s.Others)
 	part.HPAs, part.Workloads, part.Nodes, part.Events = nil, nil, nil, nil
 	part.History, part.Watch = nil, nil
-	part.Sampled = false // a change acts on the pods' samples, and not on their counters
+	part.VPAs, part.LimitRanges, part.Quotas = s.Around.VPAs.All, nil, nil // admission has had its say
+	part.Sampled = false                                                   // a change acts on the pods' samples, and not on their counters
 	if s.Workload != nil {
 		part.Workloads = append(part.Workloads, s.Workload)
 	}
+	if s.Holder != nil && s.Holder != s.Workload {
+		part.Workloads = append(part.Workloads, s.Holder)
+	}
 	seen := map[string]bool{}
 	for _, pod := range part.Pods {
+		for _, event := range whole.EventsOf(snapshot.PodKind.Kind, pod.Key) {
+			if event.Reason == snapshot.ResizeCompleted {
+				part.Events = append(part.Events, event)
+			}
+		}
 		if node := whole.Node(pod.Node); node != nil && !seen[pod.Node] {
 			seen[pod.Node] = true
 			part.Nodes = append(part.Nodes, node)
@@ -106,7 +137,7 @@ func (s Scene) facts(whole *snapshot.Index) *snapshot.Index {
 	}
 	if s.HPA != nil {
 		part.HPAs = append([]*snapshot.HPA{s.HPA}, s.Rivals...)
-		part.Events = slices.Clone(whole.EventsOf(snapshot.HPAKind.Kind, s.HPA.Key))
+		part.Events = append(part.Events, whole.EventsOf(snapshot.HPAKind.Kind, s.HPA.Key)...)
 	}
 	for _, rival := range s.Rivals {
 		if w := whole.Workload(rival.Namespace, rival.Target); w != nil && rival.Target != s.HPA.Target {

@@ -21,6 +21,7 @@ type Stage struct {
 
 func stageOf(scene Scene, whole *measure.Cluster) *Stage {
 	s := &Stage{Scene: scene, Cluster: measure.New(scene.facts(whole.Facts), whole.NodeCPUs)}
+	s.Cluster.Suppose(scene.Object, scene.Supply)
 	s.Pods = check.Pods(s.Cluster.Pods(scene.Own, "", nil))
 	if scene.HPA != nil {
 		s.HPA = &check.HPAs([]*measure.HPA{s.Cluster.HPA(scene.HPA)})[0]
@@ -35,6 +36,8 @@ func (s *Stage) lasting() (all check.Findings) {
 	}
 	if s.HPA != nil {
 		all = append(all, s.HPA.Findings...)
+	} else {
+		all = append(all, check.Refusals(s.Scene.Supply)...)
 	}
 	return check.Merge(all).Where(func(f *check.Finding) bool { return !f.Check.Passing })
 }
@@ -47,10 +50,14 @@ func (s *Stage) ThrottlingUnknown() bool {
 // View is the figures of the mean pod.
 func (s *Stage) View() report.Stage {
 	v := report.Stage{Replicas: s.Scene.Replicas()}
+	pods := s.Scene.podsFor(v.Replicas)
+	if pods < v.Replicas {
+		v.Admitted = &pods
+	}
 	if spec := s.Scene.Spec(); spec != nil {
 		v.Request, v.Limit = cpu.Request(spec), cpu.Limit(spec)
 		if reserved := reservedBy(spec); reserved != nil {
-			v.TotalRequested = new(int64(min(float64(*reserved)*float64(v.Replicas), snapshot.MaxFigure)))
+			v.TotalRequested = new(int64(min(float64(*reserved)*float64(pods), snapshot.MaxFigure)))
 		}
 	}
 	if pods := s.Scene.measured(); len(pods) > 0 {

@@ -21,10 +21,10 @@ type Subject struct {
 }
 
 // SubjectsOfHPAs has one for each HPA.
-func SubjectsOfHPAs(hpas []check.HPA) (subjects []Subject) {
+func SubjectsOfHPAs(cluster *measure.Cluster, hpas []check.HPA) (subjects []Subject) {
 	for _, h := range hpas {
 		object := report.Object{Kind: h.Target.Kind, Namespace: h.Namespace, Name: h.Target.Name}
-		subjects = append(subjects, Subject{Object: object, Scene: SceneOfHPA(h.HPA)})
+		subjects = append(subjects, Subject{Object: object, Scene: SceneOfHPA(cluster, h.HPA)})
 	}
 	return subjects
 }
@@ -54,6 +54,9 @@ func (s Subject) SurveyAfter(t *Trial) (survey *check.Survey) {
 	} else {
 		asked := snapshot.Found{Pods: s.askedAmong(t.Then.Scene.Own)}
 		survey = check.SurveyPods(t.Then.Cluster, asked, t.Change.Container, nil)
+	}
+	if !slices.ContainsFunc(survey.Findings, func(f *check.Finding) bool { return f.Supply != nil }) {
+		survey.Findings = check.Merge(check.Refusals(t.Refused()), survey.Findings)
 	}
 	survey.Hypothetical = !reflect.DeepEqual(t.Now.Scene, t.Then.Scene)
 	return survey

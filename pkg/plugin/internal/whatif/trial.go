@@ -36,7 +36,9 @@ func Try(cluster *measure.Cluster, scene Scene, change Change) (*Trial, error) {
 	if t.Then.HPA == nil || !canSettle(t.Then.HPA.HPA) {
 		return t, nil
 	}
-	moves, rests := modelOf(t.Then.HPA.HPA, demandOf(scene.serving()).times(change.load())).settle()
+	model := modelOf(t.Then.HPA.HPA, demandOf(scene.serving()).times(change.load()))
+	model.mostPods = scene.podsAt(then.HPA.Max, change)
+	moves, rests := model.settle()
 	t.Moves, t.Restless = moves, !rests
 	if len(moves) == 0 {
 		t.Settled = t.Then
@@ -51,8 +53,18 @@ func Try(cluster *measure.Cluster, scene Scene, change Change) (*Trial, error) {
 	return t, nil
 }
 
+// podsAt is how many pods there would be with the change, at that count.
+func (s Scene) podsAt(replicas int32, c Change) int32 {
+	c.Replicas = &replicas
+	s.Supply = s.supplyAfter(c, s.Next(c))
+	return s.podsFor(replicas)
+}
+
 // Last is the furthest stage that can be told.
 func (t *Trial) Last() *Stage { return cmp.Or(t.Settled, t.Then) }
+
+// Refused is set if pods would be refused, at once or when the HPA has acted.
+func (t *Trial) Refused() *measure.Supply { return cmp.Or(t.Then.Scene.Supply, t.Last().Scene.Supply) }
 
 // Unchanged is what would happen anyway.
 func (t *Trial) Unchanged() *Trial {
@@ -81,6 +93,9 @@ func (t *Trial) Ends(f *check.Finding) bool {
 		})
 	}
 	if f.Check.AsWritten || !has(t.Now) || has(t.Last()) || t.cannotTell(f.Check.ID, t.Then) {
+		return false
+	}
+	if recounted := len(t.Then.Scene.Own) != len(t.Now.Scene.Own); recounted && !f.Check.FollowsLoad {
 		return false
 	}
 	return !has(t.Then) || f.Check.FollowsLoad && has(t.Unchanged().Last())

@@ -1,0 +1,249 @@
+package admit_test
+
+import (
+	"flag"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+// m is absent for zero.
+func m(millicores int64) *int64 {
+	if millicores == 0 {
+		return nil
+	}
+	return &millicores
+}
+
+func pod(request, limit int64) *snapshot.PodSpec {
+	return with(&snapshot.PodSpec{}, "app", snapshot.App, request, limit)
+}
+
+func with(spec *snapshot.PodSpec, name string, role snapshot.Role, request, limit int64) *snapshot.PodSpec {
+	c := snapshot.Container{Name: name, Role: role, Resources: snapshot.Resources{Request: m(request), Limit: m(limit)}}
+	if c.RequestFollows = request == 0 && limit > 0; role == snapshot.App {
+		spec.Containers = append(spec.Containers, c)
+	} else {
+		spec.Containers = append([]snapshot.Container{c}, spec.Containers...)
+	}
+	return spec
+}
+
+func podLevel(spec *snapshot.PodSpec, request, limit int64) *snapshot.PodSpec {
+	spec.PodLevel = &snapshot.PodLevel{Resources: snapshot.Resources{Request: m(request), Limit: m(limit)}}
+	return spec
+}
+
+func bounded(item snapshot.LimitItem) admit.Rules {
+	limits := &snapshot.LimitRange{Key: snapshot.Key{Name: "bounds"}, Items: []snapshot.LimitItem{item}}
+	return admit.Rules{LimitRanges: []*snapshot.LimitRange{limits}, LimitRangesRead: true}
+}
+
+func each(cpu snapshot.Bounds) admit.Rules { return bounded(snapshot.LimitItem{CPU: cpu}) }
+
+func quota(key snapshot.QuotaKey, used, hard int64, scopes ...snapshot.QuotaScope) admit.Rules {
+	budgets := []snapshot.Budget{{Key: key, Used: &used, Hard: hard}}
+	return admit.Rules{Quotas: []*snapshot.Quota{{Key: snapshot.Key{Name: "team"}, Budgets: budgets, Scopes: scopes}}}
+}
+
+func TestOnePod(t *testing.T) {
+	type verdict struct {
+		By            admit.Wall
+		Rule          admit.Rule
+		Container     string
+		Amount, Bound int64
+	}
+	sandboxed := pod(100, 200)
+	sandboxed.Overhead.Request = m(250)
+	exceeded := &verdict{By: admit.Quota, Rule: admit.Exceeded}
+	for name, c := range map[string]struct {
+		rules admit.Rules
+		pod   *snapshot.PodSpec
+		want  *verdict
+	}{
+		"at a maximum": {each(snapshot.Bounds{Max: m(500)}), pod(100, 500), nil},
+		"above it": {
+			each(snapshot.Bounds{Max: m(500)}), pod(100, 501),
+			&verdict{admit.LimitRange, admit.AboveMax, "app", 501, 500},
+		},
+		"an init container below a minimum": {
+			each(snapshot.Bounds{Min: m(50)}), with(pod(100, 0), "setup", snapshot.Init, 10, 0),
+			&verdict{admit.LimitRange, admit.BelowMin, "setup", 10, 50},
+		},
+		"at a ratio": {each(snapshot.Bounds{Ratio: m(4000)}), pod(100, 400), nil},
+		"above the ratio": {
+			each(snapshot.Bounds{Ratio: m(4000)}), pod(100, 500),
+			&verdict{admit.LimitRange, admit.AboveRatio, "app", 5000, 4000},
+		},
+		"a ratio needs a limit": {
+			each(snapshot.Bounds{Ratio: m(4000)}), pod(100, 0),
+			&verdict{By: admit.LimitRange, Rule: admit.Unspecified, Container: "app"},
+		},
+		"a pod's maximum counts a sidecar": {
+			bounded(snapshot.LimitItem{OfPod: true, CPU: snapshot.Bounds{Max: m(500)}}),
+			with(pod(100, 400), "proxy", snapshot.Sidecar, 100, 200),
+			&verdict{admit.LimitRange, admit.AboveMax, "", 600, 500},
+		},
+		"a default limit below the request": {
+			each(snapshot.Bounds{DefaultLimit: m(200)}), pod(300, 0),
+			&verdict{admit.Validation, admit.RequestAboveLimit, "app", 300, 200},
+		},
+		"a request follows its limit before any default": {
+			each(snapshot.Bounds{DefaultRequest: m(500)}), pod(0, 100), nil,
+		},
+		"above the pod-level limit": {
+			admit.Rules{}, podLevel(pod(100, 2000), 100, 1000),
+			&verdict{admit.Validation, admit.AbovePodLimit, "app", 2000, 1000},
+		},
+		"a quota filled exactly":   {quota("requests.cpu", 900, 1000), pod(100, 0), nil},
+		"a millicore more":         {quota("cpu", 901, 1000), pod(100, 0), exceeded},
+		"a count":                  {quota("count/pods", 3, 3), pod(0, 0), exceeded},
+		"overhead is charged":      {quota("limits.cpu", 0, 400), sandboxed, exceeded},
+		"pod-level excuses a lack": {quota("limits.cpu", 0, 1000), podLevel(pod(0, 0), 100, 500), nil},
+		"a quota on limits needs one": {
+			quota("limits.cpu", 0, 1000), pod(100, 0),
+			&verdict{By: admit.Quota, Rule: admit.Unspecified, Container: "app"},
+		},
+		"a scope that it is not in": {quota("pods", 3, 3, snapshot.QuotaScope{Name: "BestEffort"}), pod(100, 0), nil},
+		"one that it is in": {
+			quota("pods", 3, 3, snapshot.QuotaScope{Name: "PriorityClass", Operator: "NotIn", Values: []string{"high"}}),
+			pod(100, 0), exceeded,
+		},
+	} {
+		var got *verdict
+		if r := c.rules.Admit(admit.Plan{Next: c.rules.WithDefaults(c.pod), Count: 1}); r != nil {
+			got = &verdict{r.By, r.Rule, r.Container, r.Amount, r.Bound}
+		}
+		if diff := cmp.Diff(c.want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestHowAWorkloadReplacesItsPods(t *testing.T) {
+	for _, c := range []struct {
+		kind     string
+		strategy snapshot.Strategy
+		replicas int32
+		want     admit.Overlap
+	}{
+		{"Deployment", snapshot.Strategy{}, 3, admit.NewComesFirst}, // 25% of 3 rounds down to none unavailable
+		{"Deployment", snapshot.Strategy{}, 4, admit.OldGoesFirst},
+		{"Deployment", snapshot.Strategy{MaxUnavailable: "0"}, 40, admit.NewComesFirst},
+		{"Deployment", snapshot.Strategy{MaxSurge: "0", MaxUnavailable: "10%"}, 3, admit.OldGoesFirst},
+		{"Deployment", snapshot.Strategy{Type: snapshot.Recreate}, 1, admit.OldGoesFirst},
+		{"StatefulSet", snapshot.Strategy{}, 1, admit.OldGoesFirst},
+		{"DaemonSet", snapshot.Strategy{MaxSurge: "1"}, 9, admit.NewComesFirst},
+		{"Rollout", snapshot.Strategy{Type: snapshot.BlueGreen}, 9, admit.SideBySide},
+	} {
+		if got := admit.OverlapOf(c.kind, c.strategy, c.replicas); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
+// rollOut replaces the pods one at a time, and reports whether the quota lets it finish.
+func rollOut(replicas, was, will, others, hard int64, newFirst bool) bool {
+	used := others + replicas*was
+	if !newFirst {
+		return others+replicas*will <= hard
+	}
+	for range replicas {
+		if used+will > hard {
+			return false
+		}
+		used += will - was
+	}
+	return true
+}
+
+func TestARolloutIsAdmittedIfEachStepIs(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		amount := func(name string, most int64) int64 { return 100 * rapid.Int64Range(1, most).Draw(t, name) }
+		replicas, newFirst := rapid.Int32Range(1, 4).Draw(t, "replicas"), rapid.Bool().Draw(t, "new first")
+		was, will, others := amount("was", 5), amount("will", 8), amount("others", 5)
+		used := others + int64(replicas)*was
+		hard := used + amount("room", 12) - 100
+		plan := admit.Plan{Next: pod(10, will), Count: replicas, Replaced: []admit.Batch{{pod(10, was), replicas}}}
+		if newFirst {
+			plan.Overlap = admit.NewComesFirst
+		}
+		rules := quota("limits.cpu", used, hard)
+		refusal := rules.Admit(plan)
+		if finishes := rollOut(int64(replicas), was, will, others, hard, newFirst); finishes != (refusal == nil) {
+			t.Fatalf("it finishes: %v, but got %+v", finishes, refusal)
+		}
+		if refusal == nil {
+			return
+		}
+		least := refusal.Shortfalls[0].Needed
+		if rules.Moved(refusal).Admit(plan) != nil || rollOut(int64(replicas), was, will, others, least-1, newFirst) {
+			t.Fatalf("%dm is not the least that it needs", least)
+		}
+	})
+}
+
+func TestTheServersOwnRefusals(t *testing.T) {
+	for message, want := range map[string]*admit.Refusal{
+		"exceeded quota: team, requested: limits.cpu=500m,pods=1, used: limits.cpu=2,pods=4, limited: limits.cpu=2,pods=4": {
+			By: admit.Quota, Rule: admit.Exceeded, Name: "team", Shortfalls: []admit.Shortfall{
+				{Key: "limits.cpu", Hard: 2000, Used: 2000, Each: 500, Needed: 2500},
+				{Key: "pods", Hard: 4, Used: 4, Each: 1, Needed: 5},
+			},
+		},
+		"failed quota: team: must specify limits.cpu for: logs": {
+			By: admit.Quota, Rule: admit.Unspecified, Name: "team", Container: "logs", Resource: "cpu", Field: admit.Limit,
+		},
+		"maximum cpu usage per Container is 1, but limit is 1500m": {
+			By: admit.LimitRange, Rule: admit.AboveMax, Resource: "cpu", Field: admit.Limit, Amount: 1500, Bound: 1000,
+		},
+		"cpu max limit to request ratio per Container is 4, but provided ratio is 5.000000": {
+			By: admit.LimitRange, Rule: admit.AboveRatio, Resource: "cpu", Field: admit.Limit, Amount: 5000, Bound: 4000,
+		},
+		"minimum cpu usage per Pod is 50m.  No request is specified": {
+			By: admit.LimitRange, Rule: admit.Unspecified, Resource: "cpu", Field: admit.Request, Bound: 50,
+		},
+		`admission webhook "policy" denied the request`: nil,
+	} {
+		if want != nil {
+			want.Reported = true
+		}
+		if diff := cmp.Diff(want, admit.Reported(`pods "web-1" is forbidden: `+message)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", message, diff)
+		}
+	}
+}
+
+func TestARefusalOutlivesItsWall(t *testing.T) {
+	const (
+		full  = "exceeded quota: team, requested: pods=1, used: pods=4, limited: pods=4"
+		above = "maximum cpu usage per Container is 1, but limit is 2"
+	)
+	for name, c := range map[string]struct {
+		message  string
+		rules    admit.Rules
+		outlived bool
+	}{
+		"still full":       {full, quota("pods", 4, 4), false},
+		"raised":           {full, quota("pods", 4, 5), true},
+		"no such quota":    {full, admit.Rules{QuotasRead: true}, false},
+		"the same maximum": {above, each(snapshot.Bounds{Max: m(1000)}), false},
+		"another":          {above, each(snapshot.Bounds{Max: m(2000)}), true},
+		"not read":         {above, admit.Rules{}, false},
+	} {
+		if got := c.rules.Outlived(admit.Reported(c.message)); got != c.outlived {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}

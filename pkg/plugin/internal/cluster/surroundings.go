@@ -1,0 +1,121 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+var (
+	limitRangesAPI = resource{"", "v1", "limitranges", "LimitRange"}
+	quotasAPI      = resource{"", "v1", "resourcequotas", "ResourceQuota"}
+)
+
+// finishWith also reads the surroundings: beside the rest if they are needed anyway, and else only for a snapshot
+// that shows trouble.
+func (r *reading) finishWith(
+	ctx context.Context, troubled func(*snapshot.Snapshot) bool, readSurroundings func(),
+) (*snapshot.Snapshot, error) {
+	if troubled != nil {
+		if s, err := r.finish(ctx); err != nil || !troubled(s) {
+			return s, err
+		}
+	}
+	readSurroundings()
+	return r.finish(ctx)
+}
+
+// readSurroundings starts the reads that only advice needs, or a pod that is not made.
+func (r *reading) readSurroundings(ctx context.Context, namespace string, pods []*snapshot.Pod, whole bool) {
+	r.briefly(ctx, func(ctx context.Context) { r.readLimitRanges(ctx, namespace) })
+	r.briefly(ctx, func(ctx context.Context) { r.readQuotas(ctx, namespace) })
+	r.readVPAs(ctx, namespace, snapshot.TopicSurroundings)
+	r.readResizes(ctx, namespace, pods)
+	r.briefly(ctx, func(ctx context.Context) {
+		r.workloadReads.Wait()
+		r.readTemplatesElsewhere(ctx, pods)
+		r.readFailuresToCreate(ctx, namespace, whole)
+	})
+}
+
+func (r *reading) readLimitRanges(ctx context.Context, namespace string) {
+	var all []*snapshot.LimitRange
+	err := list(ctx, r.Client, limitRangesAPI, scope{namespace: namespace}, func(page *corev1.LimitRangeList) error {
+		for i := range page.Items {
+			all = append(all, convert.LimitRange(&page.Items[i]))
+		}
+		return nil
+	})
+	if err != nil {
+		r.facts.AddGap(gapFor(snapshot.TopicSurroundings, "what LimitRanges allow", "list limitranges", err))
+		return
+	}
+	r.facts.Update(func(s *snapshot.Snapshot) { s.LimitRanges = all })
+	r.facts.AddComplete(snapshot.List{Of: snapshot.ListedLimitRanges, Namespace: namespace})
+}
+
+func (r *reading) readQuotas(ctx context.Context, namespace string) {
+	var all []*snapshot.Quota
+	err := list(ctx, r.Client, quotasAPI, scope{namespace: namespace}, func(page *corev1.ResourceQuotaList) error {
+		for i := range page.Items {
+			all = append(all, convert.Quota(&page.Items[i]))
+		}
+		return nil
+	})
+	if err != nil {
+		r.facts.AddGap(gapFor(snapshot.TopicSurroundings, "what quotas allow", "list resourcequotas", err))
+		return
+	}
+	r.facts.Update(func(s *snapshot.Snapshot) { s.Quotas = all })
+	r.facts.AddComplete(snapshot.List{Of: snapshot.ListedQuotas, Namespace: namespace})
+}
+
+// readResizes is for a pod whose spec has changed, and that does not itself say how.
+func (r *reading) readResizes(ctx context.Context, namespace string, pods []*snapshot.Pod) {
+	asked := map[snapshot.Key]bool{}
+	for _, pod := range pods {
+		if pod.Generation > 1 && pod.Resized == nil {
+			asked[pod.Key] = true
+		}
+	}
+	if len(asked) == 0 {
+		return
+	}
+	r.briefly(ctx, func(ctx context.Context) {
+		in := scope{namespace: namespace, fields: "involvedObject.kind=Pod,reason=" + snapshot.ResizeCompleted}
+		err := r.readEvents(ctx, in, func(e snapshot.Event) bool {
+			return asked[snapshot.Key{Namespace: e.Namespace, Name: e.Object.Name}]
+		})
+		if err != nil {
+			r.facts.AddGap(gapFor(snapshot.TopicSurroundings, "whether a pod was resized", "list events", err))
+		}
+	})
+}
+
+// readFailuresToCreate is for the kinds that keep no condition. For a whole namespace it is also the only way to
+// the workloads that have no pod at all.
+func (r *reading) readFailuresToCreate(ctx context.Context, namespace string, whole bool) {
+	leavesOnlyEvents := func(w *snapshot.Workload) bool {
+		return w.LacksPods() && w.Rollout.Refused == nil && w.Kind != "Deployment"
+	}
+	if !whole && !slices.ContainsFunc(r.facts.WithoutPods().Workloads, leavesOnlyEvents) {
+		return
+	}
+	var refused []snapshot.Object
+	err := r.readEvents(ctx, scope{namespace: namespace, fields: "reason=" + snapshot.FailedCreate},
+		func(e snapshot.Event) bool {
+			refused = append(refused, snapshot.Object{Namespace: e.Namespace, Ref: e.Workload()})
+			return true
+		})
+	if err != nil && !apierrors.IsNotFound(err) {
+		r.facts.AddGap(gapFor(snapshot.TopicSurroundings, "whether pods are being refused", "list events", err))
+	}
+	if whole {
+		r.readEach(ctx, refused, parallelReads)
+	}
+}

@@ -1,0 +1,129 @@
+package measure
+
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Supply is a workload whose pods are refused, or would be.
+type Supply struct {
+	snapshot.Object
+	Plan    admit.Plan
+	Refusal *admit.Refusal
+	// Wanted is how many pods it should have, and Possible how many it has or can get.
+	Wanted, Possible int32
+
+	// Hypothetical is true of a manifest and of a what-if.
+	Hypothetical bool
+	// Own are its pods.
+	Own []*snapshot.Pod
+}
+
+// Suppose takes the place of what the facts would say of a workload's supply, which may be nil.
+func (c *Cluster) Suppose(o snapshot.Object, supply *Supply) { c.supplies[supplyKey(o)] = supply }
+
+func supplyKey(o snapshot.Object) snapshot.Object {
+	o.Group = ""
+	return o
+}
+
+// Supply is nil unless pods of the workload are refused.
+func (c *Cluster) Supply(o snapshot.Object) *Supply {
+	supply, known := c.supplies[supplyKey(o)]
+	if w := c.Facts.Workload(o.Namespace, o.Ref); !known && w != nil {
+		supply = c.supplyOf(w)
+		c.Suppose(o, supply)
+	}
+	return supply
+}
+
+func (c *Cluster) supplyOf(w *snapshot.Workload) *Supply {
+	manifest := w.StatusReplicas == nil && w.Rollout.Refused == nil && c.Facts.ServerVersion == ""
+	if !manifest && !w.LacksPods() {
+		return nil
+	}
+	s := &Supply{Object: snapshot.Object{Namespace: w.Namespace, Ref: w.Ref}, Wanted: ptr.Deref(w.Wanted(), 1)}
+	s.Own, _ = snapshot.SplitByOwner(c.Facts.Selected(w.Namespace, w.Ref), w.Ref)
+	serving := where(s.Own, func(p *snapshot.Pod) bool { return p.Phase != "" && !p.Finished() && !p.Deleting })
+	if s.Hypothetical = manifest; manifest && (len(serving) > 0 || c.Facts.Terminal != nil) {
+		return nil
+	}
+	s.Possible = max(int32(len(serving)), ptr.Deref(w.StatusReplicas, 0))
+	existing := s.Possible
+	around := c.Surroundings(s.Object, s.Own)
+	computed := s.compute(w, c.Facts.TemplateHolder(w), around, serving)
+	message := c.Facts.FailureToCreate(w)
+	reported := admit.Reported(message)
+	if reported != nil && around.Rules.Outlived(reported) {
+		reported, message = nil, ""
+	}
+	// A pod that is on its way out still counts against a quota, but not for long.
+	leaving := slices.ContainsFunc(s.Own, func(p *snapshot.Pod) bool { return p.Deleting })
+	switch {
+	case computed != nil && reported != nil && computed.By == reported.By:
+		s.Refusal = computed
+	case reported != nil:
+		s.Refusal, s.Possible = reported, existing
+	case computed != nil && (manifest || s.Possible == existing && existing < s.Wanted && !leaving && message == ""):
+		s.Refusal = computed
+	default:
+		return nil
+	}
+	return s
+}
+
+// compute admits the pods that the workload still has to make.
+func (s *Supply) compute(w, holder *snapshot.Workload, around Surroundings, serving []*snapshot.Pod) *admit.Refusal {
+	if holder == nil || holder.Template == nil {
+		return nil
+	}
+	next := around.Next(around.Draft(holder.Template))
+	outdated := where(serving, func(p *snapshot.Pod) bool { return !SameCPU(&p.PodSpec, next) })
+	if len(around.VPAs.All) > 0 || w.Strategy.Type == snapshot.OnDelete {
+		outdated = nil
+	}
+	if len(outdated) == 0 && s.Possible >= s.Wanted { // the template differs in something else
+		outdated = serving
+	}
+	kept := s.Possible - int32(len(outdated))
+	s.Plan = admit.Plan{
+		Next: around.VPAs.AtStart(next), Count: max(s.Wanted-kept, 0),
+		Replaced: Batches(outdated, int32(len(outdated))), Overlap: admit.OverlapOf(w.Kind, w.Strategy, s.Wanted),
+	}
+	refusal := around.Rules.Admit(s.Plan)
+	if refusal != nil && !s.Replacing() {
+		s.Possible += refusal.Admitted
+	}
+	return refusal
+}
+
+// Replacing reports whether it is a new template that cannot be rolled out.
+func (s *Supply) Replacing() bool { return len(s.Plan.Replaced) > 0 }
+
+// Batches are count pods, of which only some may have been read. The rest are taken to be like the first.
+func Batches(pods []*snapshot.Pod, count int32) (batches []admit.Batch) {
+	for _, pod := range pods {
+		batches = append(batches, admit.Batch{Spec: &pod.PodSpec, Count: 1})
+	}
+	if unread := count - int32(len(pods)); unread > 0 && len(pods) > 0 {
+		batches[0].Count += unread
+	}
+	return batches
+}
+
+// SameCPU reports whether the containers that both have, and the pods as a whole, have the same requests and limits.
+func SameCPU(a, b *snapshot.PodSpec) bool {
+	same := func(x, y snapshot.Resources) bool {
+		return ptr.Equal(x.Request, y.Request) && ptr.Equal(x.Limit, y.Limit)
+	}
+	differs := func(c snapshot.Container) bool {
+		other := b.Container(c.Name)
+		return other != nil && !same(c.Resources, other.Resources)
+	}
+	levelA, levelB := ptr.Deref(a.PodLevel, snapshot.PodLevel{}), ptr.Deref(b.PodLevel, snapshot.PodLevel{})
+	return same(levelA.Resources, levelB.Resources) && !slices.ContainsFunc(a.Containers, differs)
+}

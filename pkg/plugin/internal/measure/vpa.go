@@ -1,0 +1,95 @@
+package measure
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// VPAs are those of one workload.
+type VPAs struct {
+	All []*snapshot.VPA
+	// Read says that there are no others. Without it, a pod's own note of a VPA is believed.
+	Read bool
+}
+
+// VPAHold is a VPA's part in one container's CPU.
+type VPAHold struct {
+	Name string
+	// SetsRequest is false of one that only boosts. With SetsLimit, the limit keeps the template's ratio to it.
+	SetsRequest, SetsLimit bool
+	// Request is what a new pod gets, if that is known.
+	Request *int64
+	// Unboosted is set while the container's start is boosted.
+	Unboosted *snapshot.Resources
+}
+
+// vpasOf also takes one that the pod names, which may target the workload's own owner. The pod may be nil.
+func (c *Cluster) vpasOf(namespace string, workload snapshot.Ref, pod *snapshot.Pod) VPAs {
+	v := VPAs{All: c.Facts.VPAsOf(namespace, workload)}
+	if name := vpaNamedBy(pod); name != "" && len(v.All) == 0 {
+		v.All = c.Facts.VPAsOf(namespace, snapshot.Ref{Kind: snapshot.VPAKind, Name: name})
+		v.Read = c.Facts.Covering(snapshot.List{Of: snapshot.ListedVPAs, Namespace: namespace}) != nil
+	}
+	return v
+}
+
+func vpaNamedBy(pod *snapshot.Pod) string {
+	if pod == nil {
+		return ""
+	}
+	return pod.VPA()
+}
+
+// Of is nil if no VPA has a part in the container's CPU.
+func (v VPAs) Of(c *snapshot.Container) *VPAHold {
+	noted := ptr.Deref(c.Adjusted, snapshot.Adjustment{})
+	hold := &VPAHold{Name: noted.VPA, Request: c.Request}
+	if noted.VPA != "" && noted.Was != nil {
+		hold.Unboosted, hold.Request = noted.Was, noted.Was.Request
+	}
+	i := slices.IndexFunc(v.All, func(vpa *snapshot.VPA) bool { return vpa.For(c).Sets(snapshot.CPU) })
+	switch {
+	case i >= 0:
+		policy := v.All[i].For(c)
+		hold.Name, hold.SetsRequest, hold.SetsLimit = v.All[i].Name, true, !policy.RequestsOnly
+		hold.Request = cmp.Or(policy.Recommended, hold.Request)
+	case hold.Unboosted != nil:
+	case noted.VPA != "" && len(v.All) == 0 && !v.Read:
+		hold.SetsRequest, hold.SetsLimit = true, noted.SetLimit
+	default:
+		return nil
+	}
+	return hold
+}
+
+// withRequest gives a container another request as a VPA does.
+func withRequest(c *snapshot.Container, request int64, movesLimit bool) {
+	switch was := ptr.Deref(c.Request, 0); {
+	case c.Limit == nil:
+	case !movesLimit:
+		request = min(request, *c.Limit)
+	case was == 0:
+		c.Limit = &request
+	default:
+		c.Limit = new(int64(min(float64(request)*float64(*c.Limit)/float64(was), snapshot.MaxFigure)))
+	}
+	c.Request, c.RequestFollows = &request, false
+}
+
+// AtStart is the pod with any boost, which is what admission sees.
+func (v VPAs) AtStart(next *snapshot.PodSpec) *snapshot.PodSpec {
+	boosted := next.Clone()
+	for _, vpa := range v.All {
+		for _, c := range boosted.LongRunning() {
+			if policy := vpa.For(c); policy.Boost != (snapshot.Boost{}) && c.Request != nil {
+				request := float64(*c.Request)*float64(max(policy.Boost.Factor, 1)) + float64(policy.Boost.Millicores)
+				withRequest(c, int64(min(request, snapshot.MaxFigure)), !policy.RequestsOnly)
+			}
+		}
+	}
+	return boosted
+}

@@ -1,0 +1,114 @@
+package phrase
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// Wall names what refuses a pod: "quota team-a".
+func Wall(r *admit.Refusal) string {
+	switch {
+	case r.By == admit.Quota:
+		return "quota " + r.Name
+	case r.By == admit.LimitRange && r.Name != "":
+		return "LimitRange " + r.Name
+	case r.By == admit.LimitRange:
+		return "a LimitRange"
+	case r.By == admit.Node:
+		return "the size of its nodes"
+	case r.Rule == admit.AbovePodLimit:
+		return "the pod-level limit"
+	case r.Rule == admit.AbovePodRequest:
+		return "the pod-level request"
+	}
+	return "the API server"
+}
+
+// Refusal is why a pod is refused, with the figures, to follow "because".
+func Refusal(r *admit.Refusal) string {
+	whose, amount := "the pod", WallAmount(r.Resource, r.Amount)
+	if r.Container != "" {
+		whose = "container " + r.Container
+	}
+	switch r.Rule {
+	case admit.Exceeded, admit.PodLevelOnWindows:
+		return Rule(r)
+	case admit.AbovePodRequest:
+		return Rule(r) + ", and they add up to " + amount
+	case admit.AboveRatio:
+		amount = words.Number(float64(r.Amount)/1000) + " times"
+	case admit.Unspecified:
+		amount = "none"
+	}
+	return Rule(r) + ", and " + whose + " has " + amount
+}
+
+// Rule is what the wall allows.
+func Rule(r *admit.Refusal) string {
+	setting, bound := resourceName(r.Resource)+" "+string(r.Field), WallAmount(r.Resource, r.Bound)
+	switch r.Rule {
+	case admit.RequestAboveLimit:
+		return fmt.Sprintf("a %s may not be above its limit of %s", setting, bound)
+	case admit.AbovePodLimit:
+		return fmt.Sprintf("a %s may not be above the pod-level limit of %s", setting, bound)
+	case admit.AbovePodRequest:
+		return fmt.Sprintf("the containers' %ss may not pass the pod-level request of %s", setting, bound)
+	case admit.PodLevelOnWindows:
+		return "a Windows pod may not have pod-level resources"
+	case admit.BelowMin:
+		return fmt.Sprintf("%s allows a %s of no less than %s", Wall(r), setting, bound)
+	case admit.AboveRatio:
+		return fmt.Sprintf("%s allows a %s of %s times the request", Wall(r), setting, words.Number(float64(r.Bound)/1000))
+	case admit.Unspecified:
+		return fmt.Sprintf("%s needs a %s", Wall(r), setting)
+	case admit.Exceeded:
+		return Wall(r) + " " + shortfalls(r.Shortfalls)
+	}
+	return fmt.Sprintf("%s allows a %s of at most %s", Wall(r), setting, bound)
+}
+
+func shortfalls(all []admit.Shortfall) string {
+	var clauses []string
+	for _, s := range all {
+		resource, _ := s.Key.Charges()
+		clause := fmt.Sprintf("allows %s, with %s taken", Budget(s.Key, s.Hard), WallAmount(resource, s.Used))
+		if resource != snapshot.Pods {
+			clause += ", and a new pod needs " + WallAmount(resource, s.Each)
+		}
+		clauses = append(clauses, clause)
+	}
+	return strings.Join(clauses, "; it ")
+}
+
+// Budget is "2000m of requests.cpu", or "10 pods".
+func Budget(key snapshot.QuotaKey, amount int64) string {
+	resource, _ := key.Charges()
+	if resource == snapshot.Pods {
+		return words.Count(amount, "pod")
+	}
+	return WallAmount(resource, amount) + " of " + string(key)
+}
+
+// WallAmount writes millicores, bytes or a count.
+func WallAmount(resource string, amount int64) string {
+	switch resource {
+	case snapshot.CPU:
+		return cpu.Format(amount)
+	case snapshot.Memory:
+		return words.Bytes(float64(amount))
+	}
+	return fmt.Sprint(amount)
+}
+
+func resourceName(resource string) string {
+	if resource == snapshot.CPU {
+		return "CPU"
+	}
+	return cmp.Or(resource, "resource")
+}
