@@ -98,7 +98,7 @@ linters:
           list-mode: lax
           files: ["**/internal/{cluster,history,files,paste}/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu, *autoscale, *words,
+          allow: [*snapshot, *cpu, *autoscale, *admit, *words,
                   &convert github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert,
                   &cadvisor github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cadvisor,
                   &component github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/component,

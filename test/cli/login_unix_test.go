@@ -32,7 +32,9 @@ func withLogin(t *testing.T, takes time.Duration) (_ plugintest.Program, runs st
 		APIVersion:      version,
 		InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
 		Command:         "sh",
-		Args:            []string{"-c", `echo >>"$0"; sleep "$1"; echo "$2"`, runs, fmt.Sprint(takes.Seconds()), credential},
+		Args: []string{
+			"-c", `echo >>"$0"; sleep "$1"; echo "$2"`, runs, fmt.Sprint(takes.Seconds()), credential,
+		},
 	}}
 	if err := clientcmd.WriteToFile(*config, path); err != nil {
 		t.Fatal(err)

@@ -31,7 +31,8 @@ func TestAQuotaThatStopsAScaleUpIsTheCauseInEachViewAndOnceSaved(t *testing.T) {
 			if blocked == nil {
 				t.Fatalf("%s lacks the finding", args)
 			}
-			plugintest.Contains(t, blocked.Summary+blocked.Advice[0].Command, "2 of the 4 pods", `"requests.cpu":"1600m"`)
+			plugintest.Contains(t, blocked.Summary+blocked.Advice[0].Command, "2 of the 4 pods",
+				`"requests.cpu":"1600m"`)
 		}
 	})
 }
@@ -50,6 +51,12 @@ reason: FailedCreate
 message: "exceeded quota: team, requested: requests.cpu=400m, used: requests.cpu=800m, limited: requests.cpu=1"`)
 	if blocked := reportOf(t, live, "pod").Finding("quota-blocked"); blocked == nil || blocked.Object.Name != "jobs" {
 		t.Errorf("got %+v", blocked)
+	}
+	for change, refused := range map[string]bool{"request=100m": false, "request=101m": true} {
+		if r := reportOf(t, live, "sts/jobs", "--what-if",
+			change); (r.WhatIf.Finding("quota-blocked") != nil) != refused {
+			t.Errorf("%s: got %+v", change, r.WhatIf.Findings)
+		}
 	}
 }
 

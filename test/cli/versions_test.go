@@ -69,7 +69,8 @@ func TestAStatusOfAnOlderGenerationIsNotTrusted(t *testing.T) {
 func TestAPodWithoutTheMetricsContainerFailsItFrom135(t *testing.T) {
 	t.Parallel()
 	_, hpa := shopManifests(t)
-	onApp := edited(t, hpa, "Resource, resource: {name: cpu,", "ContainerResource, containerResource: {name: cpu, container: app,")
+	onApp := edited(t, hpa, "Resource, resource: {name: cpu,",
+		"ContainerResource, containerResource: {name: cpu, container: app,")
 	const older = `
 apiVersion: v1
 kind: Pod

@@ -28,9 +28,8 @@ const (
 var refusals = []string{"invalid-resources", "limitrange-refused", "quota-blocked"}
 
 // Each case is a Deployment with no replicas. What the plugin says of one replica is what the server must say of
-// that pod in a dry run.
+// that pod in a dry run. It keeps the server busy, so it runs alone.
 func TestAdmissionAgreesWithTheServer(t *testing.T) {
-	t.Parallel()
 	client, verdicts := newClientset(t), map[string]int{}
 	for seed := range uint64(randomNamespaces) {
 		namespace := newNamespace(t, "admit")
@@ -50,7 +49,8 @@ func TestAdmissionAgreesWithTheServer(t *testing.T) {
 				if verdictOf(refusal) != predicted[d.Name] {
 					spec, _ := json.Marshal(pod.Spec)
 					rules := kubectl.Text(t, "-n", namespace, "get", "limitranges,resourcequotas", "-o=yaml")
-					return fmt.Errorf("seed %d: predicted %s, got %w\n%s\n%s", seed, predicted[d.Name], refusal, spec, rules)
+					return fmt.Errorf("seed %d: predicted %s, got %w\n%s\n%s", seed, predicted[d.Name], refusal, spec,
+						rules)
 				}
 				agreed = append(agreed, predicted[d.Name])
 			}

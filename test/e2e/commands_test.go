@@ -11,10 +11,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// The fields of a container. Bursts take 20ms of each second, and their limit lets 5ms through at a time.
+// The fields of a container. Bursts take 25ms of each second, and their limit lets 7ms through at a time.
+// Any share of throttling that is a warning gives an advised limit of 300m or more, which lets a whole burst through.
 const (
-	inBursts  = "args: [--millicores=20, --period=1s], "
-	burstsAt  = inBursts + "resources: {requests: {cpu: 10m}, limits: {cpu: 50m}}"
+	inBursts  = "args: [--millicores=25, --period=1s], "
+	burstsAt  = inBursts + "resources: {requests: {cpu: 10m}, limits: {cpu: 70m}}"
 	idleUnder = "resources: {requests: {cpu: 10m}, limits: {cpu: 300m}}"
 )
 
@@ -26,7 +27,8 @@ func podWith(fields string) string { return "containers: [" + container("app", f
 
 func web(replicas int, podSpec string) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: %d,
-		selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {%s}}}}`, replicas, podSpec)
+		selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {%s}}}}`,
+		replicas, podSpec)
 }
 
 func webHPA(most, target int) string {
@@ -40,7 +42,8 @@ func quota(hard string) string {
 }
 
 func limitRange(item string) string {
-	return "{apiVersion: v1, kind: LimitRange, metadata: {name: bounds}, spec: {limits: [{type: Container, " + item + "}]}}"
+	return `{apiVersion: v1, kind: LimitRange, metadata: {name: bounds},
+		spec: {limits: [{type: Container, ` + item + "}]}}"
 }
 
 // awaitAdvice returns the finding's first advice whose command has the part.
@@ -59,7 +62,8 @@ func awaitCure(t *testing.T, args, id string, pods int) {
 	t.Helper()
 	await(t, args, func(r report) bool {
 		unmeasured := func(p plugintest.Pod) bool {
-			return p.UsageMillicores == nil || id == "throttled" && p.LimitMillicores != nil && p.Throttling.Periods < 10
+			return p.UsageMillicores == nil ||
+				id == "throttled" && p.LimitMillicores != nil && p.Throttling.Periods < 10
 		}
 		return len(r.Pods) >= pods && !slices.ContainsFunc(r.Pods, unmeasured) && !slices.Contains(r.Alarms(), id)
 	})
@@ -79,8 +83,13 @@ func awaitWall(t *testing.T, namespace string) {
 	})
 }
 
+// These run beside each other, but before the other tests, whose figures so many more pods would bend.
 func TestEachCommandStartsThePodsAndEndsItsFinding(t *testing.T) {
-	t.Parallel()
+	t.Run("a resize", resizeEndsThrottlingWithoutARestart)
+	t.Run("a CronJob", nextJobHasTheFix)
+	t.Run("a mesh", annotationsReachTheTemplate)
+	t.Run("a higher maximum", higherMaximumUnpinsTheHPA)
+	t.Run("a window", windowEndsTheAlarmOfAStartUp)
 	sidecar := "initContainers: [" + container("proxy", "restartPolicy: Always, "+burstsAt) + "], "
 	for name, c := range map[string]struct {
 		wall, pod, hpa    string
@@ -100,12 +109,12 @@ func TestEachCommandStartsThePodsAndEndsItsFinding(t *testing.T) {
 			id: "limitrange-refused", command: `min/cpu","value":"10m"`,
 		},
 		"a limit within a maximum": {
-			wall: limitRange("max: {cpu: 240m}"), pod: podWith(burstsAt),
-			id: "throttled", command: "--limits=cpu=240m",
+			wall: limitRange("max: {cpu: 290m}"), pod: podWith(burstsAt),
+			id: "throttled", command: "--limits=cpu=290m",
 		},
 		"a limit that fits beside the old pod": {
-			wall: quota("limits.cpu: 290m"), pod: podWith(burstsAt),
-			id: "throttled", command: "--limits=cpu=240m",
+			wall: quota("limits.cpu: 360m"), pod: podWith(burstsAt),
+			id: "throttled", command: "--limits=cpu=290m",
 		},
 		"no limit": {pod: podWith(burstsAt), id: "throttled", command: `"limits":{"cpu":null}`},
 		"a sidecar's limit": {
@@ -113,17 +122,18 @@ func TestEachCommandStartsThePodsAndEndsItsFinding(t *testing.T) {
 			id: "throttled", command: "initContainers",
 		},
 		"a pod-level limit": {
-			pod: "resources: {requests: {cpu: 10m}, limits: {cpu: 50m}}, " + podWith(inBursts+"resources: {}"), version: 34,
-			id: "throttled", command: `"spec":{"resources":{"limits"`,
+			pod:     "resources: {requests: {cpu: 10m}, limits: {cpu: 70m}}, " + podWith(inBursts+"resources: {}"),
+			version: 34,
+			id:      "throttled", command: `"spec":{"resources":{"limits"`,
 		},
 		"near the limit": {
-			pod: podWith("args: [--millicores=27, --period=100ms], resources: {requests: {cpu: 10m}, limits: {cpu: 30m}}"),
+			pod: podWith("args: [--millicores=66, --period=100ms], resources: {limits: {cpu: 80m}}"),
 			id:  "near-limit", command: "--limits=cpu=",
 		},
 		"no request": {pod: podWith("args: [--millicores=5]"), id: "no-request", command: "--requests=cpu="},
 		"the missing m": {
-			pod: podWith(`resources: {requests: {cpu: "20"}}`),
-			id:  "unit-slip", command: "--requests=cpu=20m",
+			pod: podWith(`resources: {requests: {cpu: "50"}}`),
+			id:  "unit-slip", command: "--requests=cpu=50m",
 		},
 		"threads": {
 			pod: podWith(`env: [{name: GOMAXPROCS, value: "32"}], ` + burstsAt),
@@ -150,7 +160,7 @@ func TestEachCommandStartsThePodsAndEndsItsFinding(t *testing.T) {
 	}
 }
 
-func TestAResizeEndsThrottlingWithoutARestart(t *testing.T) {
+func resizeEndsThrottlingWithoutARestart(t *testing.T) {
 	t.Parallel()
 	needVersion(t, 33)
 	namespace := newNamespace(t, "resize", web(1, podWith(burstsAt)))
@@ -168,7 +178,7 @@ func TestAResizeEndsThrottlingWithoutARestart(t *testing.T) {
 	}
 }
 
-func TestACronJobsNextJobHasTheFix(t *testing.T) {
+func nextJobHasTheFix(t *testing.T) {
 	t.Parallel()
 	needVersion(t, 25)
 	namespace := newNamespace(t, "cron", `{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly}, spec: {
@@ -181,7 +191,7 @@ func TestACronJobsNextJobHasTheFix(t *testing.T) {
 }
 
 // No mesh runs here. Its pod is that of a paused Deployment whose template has since lost the proxy.
-func TestAMeshsAnnotationsReachTheTemplate(t *testing.T) {
+func annotationsReachTheTemplate(t *testing.T) {
 	t.Parallel()
 	both := "containers: [" + container("istio-proxy", burstsAt) + ", " + container("app", idleUnder) + "]"
 	marked := strings.Replace(web(1, both), "{labels:", `{annotations: {sidecar.istio.io/status: "{}"}, labels:`, 1)
@@ -189,25 +199,27 @@ func TestAMeshsAnnotationsReachTheTemplate(t *testing.T) {
 	awaitKubectl(t, "-n", namespace, "rollout", "status", "deploy/web", "--timeout=1m")
 	kubectl.Text(t, "-n", namespace, "patch", "deploy/web", "--type=json", "-p",
 		`[{"op":"add","path":"/spec/paused","value":true},{"op":"remove","path":"/spec/template/spec/containers/0"}]`)
-	run(t, awaitAdvice(t, "pod deploy/web -n "+namespace, "throttled", `proxyCPULimit":"300m"`))
-	plugintest.Contains(t, kubectl.Text(t, "-n", namespace, "get", "deploy/web", "-o=jsonpath={.spec.template.metadata}"),
-		`"sidecar.istio.io/proxyCPU":"10m"`, `"sidecar.istio.io/proxyCPULimit":"300m"`)
+	run(t, awaitAdvice(t, "pod deploy/web -n "+namespace, "throttled", "proxyCPULimit"))
+	plugintest.Contains(t, kubectl.Text(t, "-n", namespace, "get", "deploy/web",
+		"-o=jsonpath={.spec.template.metadata}"),
+		`"sidecar.istio.io/proxyCPU":"10m"`, `"sidecar.istio.io/proxyCPULimit":"`)
 }
 
 // The two pods share 110m, which is too much for one at a target of 75m.
-func TestAHigherMaximumUnpinsTheHPA(t *testing.T) {
+func higherMaximumUnpinsTheHPA(t *testing.T) {
 	t.Parallel()
 	namespace := newSharedLoad(t, "steady", 40, 110,
 		edit{"  replicas: 2", "  replicas: 1"},
 		edit{"minReplicas: 2", "minReplicas: 1"},
 		edit{"maxReplicas: 6", "maxReplicas: 1"})
 	followHPAAdvice(t, namespace, "steady", "hpa-at-max", func(r report) bool {
-		return strings.Contains(r.Finding("hpa-at-max").Advice[0].Command, "maxReplicas") && utilizationBetween(r, 100, 125)
+		return strings.Contains(r.Finding("hpa-at-max").Advice[0].Command, "maxReplicas") &&
+			utilizationBetween(r, 100, 125)
 	})
 }
 
 // The advised window grows with the start-up, so the test follows it for as long as there is an alarm.
-func TestAWindowEndsTheAlarmOfAStartUp(t *testing.T) {
+func windowEndsTheAlarmOfAStartUp(t *testing.T) {
 	t.Parallel()
 	starting := podWith("args: [--startup=10m, --startup-millicores=90], resources: {requests: {cpu: 10m}}")
 	namespace := newNamespace(t, "window", web(1, starting), webHPA(1, 60))

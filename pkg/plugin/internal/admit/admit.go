@@ -1,5 +1,5 @@
 // Package admit says what the API server's validation, the LimitRanges and the ResourceQuotas of a namespace make
-// of a new pod, or of several. All three look only at pods, so a template that they would refuse is stored all the same.
+// of a new pod, or of several. All three look only at pods, so a template that they would refuse is still stored.
 package admit
 
 import (

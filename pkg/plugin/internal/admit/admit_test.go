@@ -117,7 +117,8 @@ func TestOnePod(t *testing.T) {
 		},
 		"a scope that it is not in": {quota("pods", 3, 3, snapshot.QuotaScope{Name: "BestEffort"}), pod(100, 0), nil},
 		"one that it is in": {
-			quota("pods", 3, 3, snapshot.QuotaScope{Name: "PriorityClass", Operator: "NotIn", Values: []string{"high"}}),
+			quota("pods", 3, 3, snapshot.QuotaScope{Name: "PriorityClass", Operator: "NotIn",
+				Values: []string{"high"}}),
 			pod(100, 0), exceeded,
 		},
 	} {
@@ -196,20 +197,23 @@ func TestARolloutIsAdmittedIfEachStepIs(t *testing.T) {
 
 func TestTheServersOwnRefusals(t *testing.T) {
 	for message, want := range map[string]*admit.Refusal{
-		"exceeded quota: team, requested: limits.cpu=500m,pods=1, used: limits.cpu=2,pods=4, limited: limits.cpu=2,pods=4": {
+		"exceeded quota: team, requested: limits.cpu=500m,pods=1, " +
+			"used: limits.cpu=2,pods=4, limited: limits.cpu=2,pods=4": {
 			By: admit.Quota, Rule: admit.Exceeded, Name: "team", Shortfalls: []admit.Shortfall{
 				{Key: "limits.cpu", Hard: 2000, Used: 2000, Each: 500, Needed: 2500},
 				{Key: "pods", Hard: 4, Used: 4, Each: 1, Needed: 5},
 			},
 		},
 		"failed quota: team: must specify limits.cpu for: logs": {
-			By: admit.Quota, Rule: admit.Unspecified, Name: "team", Container: "logs", Resource: "cpu", Field: admit.Limit,
+			By: admit.Quota, Rule: admit.Unspecified, Name: "team", Container: "logs", Resource: "cpu",
+			Field: admit.Limit,
 		},
 		"maximum cpu usage per Container is 1, but limit is 1500m": {
 			By: admit.LimitRange, Rule: admit.AboveMax, Resource: "cpu", Field: admit.Limit, Amount: 1500, Bound: 1000,
 		},
 		"cpu max limit to request ratio per Container is 4, but provided ratio is 5.000000": {
-			By: admit.LimitRange, Rule: admit.AboveRatio, Resource: "cpu", Field: admit.Limit, Amount: 5000, Bound: 4000,
+			By: admit.LimitRange, Rule: admit.AboveRatio, Resource: "cpu", Field: admit.Limit, Amount: 5000,
+			Bound: 4000,
 		},
 		"minimum cpu usage per Pod is 50m.  No request is specified": {
 			By: admit.LimitRange, Rule: admit.Unspecified, Resource: "cpu", Field: admit.Request, Bound: 50,

@@ -15,7 +15,8 @@ var (
 	exceededMessage    = regexp.MustCompile(`exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: (\S+)`)
 	unspecifiedMessage = regexp.MustCompile(`failed quota: (\S+): must specify ([\w.]+)(?: for: ([\w-]+))?`)
 	rangeMessage       = regexp.MustCompile(
-		`(minimum|maximum|max limit to request ratio) ?(cpu|memory)?(?: usage)? per (?:Container|Pod) is ([\d.]*\d\w*)` +
+		`(minimum|maximum|max limit to request ratio) ?(cpu|memory)?(?: usage)? ` +
+			`per (?:Container|Pod) is ([\d.]*\d\w*)` +
 			`(?:, but (?:provided )?(request|limit|ratio) is ([\d.]*\d\w*)|.*?[Nn]o (request|limit) is specified)`)
 )
 
@@ -23,7 +24,9 @@ var (
 // as a webhook's.
 func Reported(message string) *Refusal {
 	if m := exceededMessage.FindStringSubmatch(message); m != nil {
-		return &Refusal{By: Quota, Rule: Exceeded, Name: m[1], Shortfalls: shortfallsIn(m[2], m[3], m[4]), Reported: true}
+		return &Refusal{
+			By: Quota, Rule: Exceeded, Name: m[1], Shortfalls: shortfallsIn(m[2], m[3], m[4]), Reported: true,
+		}
 	}
 	if m := unspecifiedMessage.FindStringSubmatch(message); m != nil {
 		r := &Refusal{By: Quota, Rule: Unspecified, Name: m[1], Container: m[3], Reported: true}
@@ -105,5 +108,7 @@ func (r Rules) Outlived(reported *Refusal) bool {
 
 func (r *Refusal) couldComeFrom(item snapshot.LimitItem) bool {
 	b := boundsOf(&item, r.Resource)
-	return slices.ContainsFunc([]*int64{b.Min, b.Max, b.Ratio}, func(bound *int64) bool { return ptr.Equal(bound, &r.Bound) })
+	return slices.ContainsFunc([]*int64{b.Min, b.Max, b.Ratio}, func(bound *int64) bool {
+		return ptr.Equal(bound, &r.Bound)
+	})
 }

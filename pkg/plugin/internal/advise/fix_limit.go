@@ -16,7 +16,7 @@ import (
 const (
 	// autopilotStep is what Autopilot without bursting rounds a request up to.
 	autopilotStep = 250
-	// sinceOwnCoresLackQuota is the first Kubernetes 1.N in which a quota shows that a container has no cores of its own.
+	// sinceOwnCoresLackQuota is the first Kubernetes 1.N in which a quota shows that a container shares its cores.
 	sinceOwnCoresLackQuota = 33
 )
 
@@ -87,7 +87,8 @@ func (a *Advisor) loosenLimit(pod *measure.Pod, part measure.Limited, scene what
 		}
 	}
 	lasting := append(h.raise(next), h.remove()...)
-	if scene.Holder == nil && scene.Object.Kind == snapshot.PodKind.Kind || scene.Holder != nil && scene.Holder.Kind == "Job" {
+	if scene.Holder == nil && scene.Object.Kind == snapshot.PodKind.Kind ||
+		scene.Holder != nil && scene.Holder.Kind == "Job" {
 		return append(a.resize(h, false), lasting...)
 	}
 	return append(lasting, a.resize(h, scene.Holder != nil && !RollsOut(scene.Workload))...)
@@ -145,7 +146,8 @@ func (h heldBack) raise(next *snapshot.PodSpec) []idea {
 	scale := float64(*h.written.Limit) / float64(max(*h.next.Limit, 1))
 	s := span{least: int64(math.Ceil(scale * float64(leastRaise(max(h.limit, *h.next.Limit))))), wanted: h.wanted}
 	if scale != 1 {
-		s.wanted = min(twoDigits(int64(max(scale*float64(h.wanted), 1))), ptr.Deref(h.scene.Node.Capacity, math.MaxInt64))
+		s.wanted = min(twoDigits(int64(max(scale*float64(h.wanted), 1))),
+			ptr.Deref(h.scene.Node.Capacity, math.MaxInt64))
 	}
 	fix := Fix{Kind: RaiseLimit, AtNodeSize: h.atNodeSize && scale == 1, Tie: h.tie()}
 	if *h.written.Limit > h.limit && h.scene.Template() != nil {
@@ -169,7 +171,9 @@ func (h heldBack) raise(next *snapshot.PodSpec) []idea {
 	}
 	if len(h.scene.Around.Rules.LimitRanges) > 0 && h.written.Request != nil && h.hold() == nil {
 		share := float64(*h.written.Request) / float64(*h.written.Limit)
-		s.change = func(limit int64) whatif.Change { return h.change(new(int64(math.Ceil(share*float64(limit)))), &limit) }
+		s.change = func(limit int64) whatif.Change {
+			return h.change(new(int64(math.Ceil(share*float64(limit)))), &limit)
+		}
 		s.wanted = min(s.wanted, 2**h.written.Limit) // a request costs room on a node
 		lastResort(Fix{Kind: RaiseLimit, Tie: ForRatio}, s)
 	}

@@ -76,7 +76,9 @@ func liftToMinimums(scene whatif.Scene, changes []whatif.Resources) (floor *admi
 		if r == nil || !r.WantsMore() || r.Resource != snapshot.CPU {
 			break
 		}
-		i := slices.IndexFunc(changes, func(c whatif.Resources) bool { return c.Container == cmp.Or(r.Container, c.Container) })
+		i := slices.IndexFunc(changes, func(c whatif.Resources) bool {
+			return c.Container == cmp.Or(r.Container, c.Container)
+		})
 		if i < 0 {
 			break
 		}

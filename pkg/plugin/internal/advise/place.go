@@ -76,7 +76,8 @@ func (a *Advisor) locate(step *Advice, scene whatif.Scene) {
 	case change.EditsHPA():
 		step.Command, manager = a.kubectl.editHPA(scene.HPA, change), scene.HPA.Manager
 	case change.Runtime != nil:
-		step.Command, manager = a.kubectl.setRuntime(scene.Holder, change.Container, change.Runtime), scene.Holder.Manager
+		manager = scene.Holder.Manager
+		step.Command = a.kubectl.setRuntime(scene.Holder, change.Container, change.Runtime)
 	default:
 		step.Injected, manager = injected(scene, change), scene.Holder.Manager
 		step.Command = a.kubectl.setResources(scene.Holder, change.Containers(), step.Injected)
@@ -85,7 +86,9 @@ func (a *Advisor) locate(step *Advice, scene whatif.Scene) {
 		return
 	}
 	owner := owners.Of(manager)
-	step.Source = &Source{Manager: *manager, Owner: owner, Field: owner.Field(settingOf(step.Fix), step.Change.Container)}
+	step.Source = &Source{
+		Manager: *manager, Owner: owner, Field: owner.Field(settingOf(step.Fix), step.Change.Container),
+	}
 	if step.Change.EditsHPA() && a.cluster.HPA(scene.HPA).Scaler != nil {
 		step.Source.Above = a.cluster.HPA(scene.HPA).Scaler.Manager
 	}
@@ -125,7 +128,8 @@ func injected(scene whatif.Scene, change whatif.Change) (all []Injected) {
 	next, template := scene.Next(change), scene.Template()
 	for _, r := range change.Containers() {
 		c := next.Container(r.Container)
-		if c == nil || template == nil && c.Injector == "" || template != nil && template.Container(r.Container) != nil {
+		if c == nil || template == nil && c.Injector == "" ||
+			template != nil && template.Container(r.Container) != nil {
 			continue
 		}
 		i := Injected{Container: c.Name, Mesh: owners.Mesh(c.Injector)}

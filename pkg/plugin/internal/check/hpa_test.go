@@ -57,7 +57,9 @@ func TestHPAFindingThresholds(t *testing.T) {
 		}},
 		{"hpa-vpa-conflict", "warning", "VPA sizer", func(s *scene) {
 			sizer := snapshot.Key{Namespace: "shop", Name: "sizer"}
-			s.VPAs = []*snapshot.VPA{{Key: sizer, Target: s.HPA.Target, VPAPolicy: snapshot.VPAPolicy{Changes: []string{"cpu"}}}}
+			s.VPAs = []*snapshot.VPA{
+				{Key: sizer, Target: s.HPA.Target, VPAPolicy: snapshot.VPAPolicy{Changes: []string{"cpu"}}},
+			}
 		}},
 		{"hpa-disabled", "info", "0 replicas", func(s *scene) { s.Scale(0) }},
 	})

@@ -107,8 +107,8 @@ func (r rewritten) Describe() Text {
 	add("limit", r.asked.Limit, c.Limit)
 	return Text{
 		Headline: "is sized by Autopilot",
-		Summary: fmt.Sprintf("For container %s, Autopilot changed %s. Percentages, the HPA's too, are of the new figures.",
-			c.Name, words.List(changes)),
+		Summary: fmt.Sprintf("For container %s, Autopilot changed %s. ", c.Name, words.List(changes)) +
+			"Percentages, the HPA's too, are of the new figures.",
 		Evidence: []string{"asked for " + settingsOf(r.asked) + "; has " + settingsOf(c.Resources)},
 	}
 }

@@ -24,7 +24,8 @@ var resizePending = &Check{
 	Pod: func(p *measure.Pod) Findings {
 		r := PendingResize{condition: p.Resize, misleadsHPA: p.View.HPA != nil && p.View.RequestInForce != nil}
 		compare := func(who string, want, has snapshot.Resources) {
-			for _, s := range []setting{{who, "request", want.Request, has.Request}, {who, "limit", want.Limit, has.Limit}} {
+			both := []setting{{who, "request", want.Request, has.Request}, {who, "limit", want.Limit, has.Limit}}
+			for _, s := range both {
 				if s.want != nil && !ptr.Equal(s.want, s.has) {
 					r.pending = append(r.pending, s)
 				}

@@ -13,7 +13,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// KEDAObject is the part of a ScaledObject that says how its HPA is made. A trigger's other metadata can hold passwords.
+// KEDAObject is the part of a ScaledObject that says how its HPA is made. The rest can hold passwords.
 type KEDAObject struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {

@@ -57,14 +57,16 @@ func VPA(o *VPAObject) *snapshot.VPA {
 		if p.ContainerName == "*" {
 			vpa.VPAPolicy = o.policy(p)
 		} else {
-			vpa.Containers = append(vpa.Containers, snapshot.VPAContainer{Name: p.ContainerName, VPAPolicy: o.policy(p)})
+			vpa.Containers = append(vpa.Containers,
+				snapshot.VPAContainer{Name: p.ContainerName, VPAPolicy: o.policy(p)})
 		}
 	}
 	for _, r := range o.Status.Recommendation.ContainerRecommendations {
 		i := slices.IndexFunc(vpa.Containers, func(c snapshot.VPAContainer) bool { return c.Name == r.ContainerName })
 		if i < 0 {
 			i = len(vpa.Containers)
-			vpa.Containers = append(vpa.Containers, snapshot.VPAContainer{Name: r.ContainerName, VPAPolicy: vpa.VPAPolicy})
+			vpa.Containers = append(vpa.Containers,
+				snapshot.VPAContainer{Name: r.ContainerName, VPAPolicy: vpa.VPAPolicy})
 		}
 		vpa.Containers[i].Recommended = millicores(r.Target)
 	}

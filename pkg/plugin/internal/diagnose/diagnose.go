@@ -47,7 +47,9 @@ func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *repo
 	r = reportOn(survey, options, func() *report.Report { return narrate.Pods(survey, options.Since) })
 	r.Trends = cluster.PodTrends(survey.PodsWorstFirst())
 	if options.WhatIf != nil {
-		r.WhatIf, err = tryEach(cluster, whatif.SubjectsOfPods(cluster, pods, options.Container), options)
+		subjects := append(whatif.SubjectsOfPods(cluster, pods, options.Container),
+			whatif.SubjectsWithoutPods(cluster, survey.Workloads, options.Container)...)
+		r.WhatIf, err = tryEach(cluster, subjects, options)
 	}
 	return r, err
 }

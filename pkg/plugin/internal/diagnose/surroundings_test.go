@@ -95,6 +95,15 @@ func TestALimitWithinWalls(t *testing.T) {
 			},
 			"--limits=cpu=1500m", "pod-level",
 		},
+		"only a pod-level limit": {
+			func(s *scene) {
+				s.EachPod(func(p *snapshot.Pod) {
+					p.PodLevel = &snapshot.PodLevel{Resources: p.Containers[0].Resources}
+					p.Cgroup, p.Containers[0].Cgroup, p.Containers[0].Limit = p.Containers[0].Cgroup, nil, nil
+				})
+			},
+			`{"resources":{"limits":{"cpu":"4000m"}}}}}}'`, "Today's use is 5% of the new limit",
+		},
 	})
 }
 
@@ -109,7 +118,10 @@ func TestAdviceWorksFromTheTemplate(t *testing.T) {
 		s.HPAs, s.VPAs = nil, []*snapshot.VPA{{Key: s.HPA.Key, Target: s.HPA.Target, VPAPolicy: policy}}
 	}
 	checkAdvice(t, "throttled", throttled, map[string]adviceCase{
-		"paused":   {func(s *scene) { ahead(s).Rollout.Paused = true }, "", "a limit of 3000m for app. The rollout is paused"},
+		"paused": {
+			func(s *scene) { ahead(s).Rollout.Paused = true },
+			"", "a limit of 3000m for app. The rollout is paused",
+		},
 		"stuck":    {func(s *scene) { ahead(s).Rollout.Overdue = &snapshot.Condition{} }, "", "Its rollout is stuck"},
 		"OnDelete": {func(s *scene) { ahead(s).Strategy.Type = snapshot.OnDelete }, "", "only once it is deleted"},
 		"a VPA that scales the limit": {
@@ -146,7 +158,9 @@ func TestUseThatNoQuotaHoldsBack(t *testing.T) {
 		s := scenetest.New().Request(1000).Use(990)
 		s.HPAs = nil
 		return s.Throttle(0, 0).EachApp(func(c *snapshot.Container) {
-			c.Cgroup.QuotaMicros, c.Cgroup.Counters = nil, []snapshot.Counters{{Time: s.CapturedAt, UsageSeconds: new(9e3)}}
+			c.Cgroup.QuotaMicros, c.Cgroup.Counters = nil, []snapshot.Counters{
+				{Time: s.CapturedAt, UsageSeconds: new(9e3)},
+			}
 		})
 	}
 	checkAdvice(t, "near-limit", unthrottled, map[string]adviceCase{

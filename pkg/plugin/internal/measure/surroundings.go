@@ -63,7 +63,9 @@ func (s Surroundings) Draft(template *snapshot.Template) *snapshot.PodSpec {
 		draft.Overhead = model.Overhead
 	}
 	// If the model lacks one of the template's containers, its others may be from an older template.
-	older := slices.ContainsFunc(draft.Containers, func(c snapshot.Container) bool { return model.Container(c.Name) == nil })
+	older := slices.ContainsFunc(draft.Containers, func(c snapshot.Container) bool {
+		return model.Container(c.Name) == nil
+	})
 	for _, c := range model.Containers {
 		switch own := draft.Container(c.Name); {
 		case own == nil && (!older || c.Injector != ""):

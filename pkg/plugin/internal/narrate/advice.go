@@ -70,7 +70,8 @@ func fixText(fix advise.Fix) string {
 		return "Write " + words.List(paragraphs(amountAs("request", c.Request), amountAs("limit", c.Limit))) + "."
 	case advise.RaiseRequest:
 		return fmt.Sprintf("Raise the request of %s from %s to %s%s.",
-			c.Container, cpu.Format(fix.Was), cpu.Format(*c.Request), cmp.Or(capClause(fix), ", which fits what it uses"))
+			c.Container, cpu.Format(fix.Was), cpu.Format(*c.Request),
+			cmp.Or(capClause(fix), ", which fits what it uses"))
 	case advise.RaiseMax:
 		return fmt.Sprintf("Raise maxReplicas to %d%s.", *c.Max, capClause(fix))
 	case advise.LowerTarget:
@@ -113,7 +114,8 @@ var ties = map[advise.Tie]string{
 // capClause names what kept a figure from being the one wanted. It is empty if nothing did.
 func capClause(fix advise.Fix) (clause string) {
 	if fix.Tie == advise.ForRatio {
-		clause = ", and its request to " + cpu.Format(*fix.Change.Request) + " to keep the ratio that a LimitRange allows"
+		clause = ", and its request to " + cpu.Format(*fix.Change.Request) +
+			" to keep the ratio that a LimitRange allows"
 	}
 	switch wall := fix.Wall; {
 	case wall == nil && fix.AtNodeSize:
@@ -153,7 +155,8 @@ func aheadText(a advise.Advice) string {
 		return ""
 	}
 	scene := a.Trial.Now.Scene
-	return words.Sentences("The template has "+cpu.Format(a.Was)+" so far, which this pod did not get.", whyNoRollout(scene))
+	return words.Sentences("The template has "+cpu.Format(a.Was)+" so far, which this pod did not get.",
+		whyNoRollout(scene))
 }
 
 func amountAs(field string, amount *int64) string {

@@ -23,7 +23,7 @@ func placeText(a advise.Advice) string {
 	case w != nil && w.TemplateFrom != nil && w.Kind != "Job":
 		sentences = append(sentences, "Its template is that of "+w.TemplateFrom.String()+".")
 	case a.Place == advise.InOwner && a.Source == nil:
-		sentences = append(sentences, "Change it in the template of "+scene.Object.Ref.String()+".")
+		sentences = append(sentences, "Change it in the template of "+scene.Object.String()+".")
 	}
 	return words.Sentences(append(sentences, each(a.Injected, injectedText)...)...)
 }

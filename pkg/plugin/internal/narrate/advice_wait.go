@@ -21,17 +21,20 @@ func waitText(a advise.Advice) string {
 	case a.Kind == advise.AwaitResize:
 		return "Get its pending resize through: its spec has a higher limit already."
 	case a.Kind == advise.AwaitBoostEnd:
-		return "Change nothing yet: this limit is a VPA's boost for the start-up, which would multiply a new one too. " +
-			"Look again once the boost is over."
+		return "Change nothing yet: this limit is a VPA's boost for the start-up, " +
+			"which would multiply a new one too. Look again once the boost is over."
 	case c != nil && c.Limit != nil && scene.Around.VPAOf(c) != nil && scene.Around.VPAOf(c).SetsLimit:
-		return fmt.Sprintf("VPA %s gives a new pod a limit of %s already. Wait for it to update this one, or replace it.",
+		return fmt.Sprintf("VPA %s gives a new pod a limit of %s already. "+
+			"Wait for it to update this one, or replace it.",
 			scene.Around.VPAOf(c).Name, cpu.Format(*c.Limit))
 	}
 	source := "Its template"
 	if scene.Template() == nil {
 		source = "Its newest pod"
 	}
-	has := each(a.Change.Containers(), func(r whatif.Resources) string { return changeClause(whatif.Change{Resources: r}) })
+	has := each(a.Change.Containers(), func(r whatif.Resources) string {
+		return changeClause(whatif.Change{Resources: r})
+	})
 	return words.Sentences(source+" already has "+words.List(has)+".", cmp.Or(whyNoRollout(scene), whyOutdated(scene)))
 }
 

@@ -48,7 +48,8 @@ func decision(subject string, h check.HPA) string {
 // stoppedAnyway is for what keeps the workload from pods, where the controller stops before it counts any.
 func stoppedAnyway(h check.HPA) string {
 	for _, f := range h.Alarms() {
-		if h.Decision.Outcome != autoscale.Computed && !h.Deleted && (f.Supply != nil || f.Check == check.TriggerFailed) {
+		if h.Decision.Outcome != autoscale.Computed && !h.Deleted &&
+			(f.Supply != nil || f.Check == check.TriggerFailed) {
 			return words.Capitalized(f.Figures.Describe().Caveat) + "."
 		}
 	}

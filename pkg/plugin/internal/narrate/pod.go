@@ -99,6 +99,9 @@ func totalUse(pods []check.Pod) string {
 	}
 	switch len(measured) {
 	case 0:
+		if len(pods) == 0 {
+			return "There are no pods, and so no CPU use to show."
+		}
 		return fmt.Sprintf("There is no CPU use to show for these %d pods.", len(pods))
 	case len(pods):
 		return fmt.Sprintf("%s %s %s together.",

@@ -79,8 +79,10 @@ func trialSentence(t *whatif.Trial, o report.Outcome) string {
 	case o.Then.PercentOf.Request != nil:
 		return with + fmt.Sprintf("%s would use %s a pod, %s of its request. No HPA scales it.",
 			subject, cpu.Format(*o.Then.Usage), words.Percent(*o.Then.PercentOf.Request))
+	case o.Then.TotalRequested == nil:
+		return with + subject + " would request no CPU."
 	}
-	return with + subject + " would request " + phrase.CPUOrNone(o.Then.TotalRequested) + " in all."
+	return with + subject + " would request " + cpu.Format(*o.Then.TotalRequested) + " in all."
 }
 
 func changeClause(c whatif.Change) string {
@@ -193,6 +195,8 @@ func fitSentence(fit *whatif.Fit) string {
 	switch {
 	case fit == nil:
 		return ""
+	case fit.Nodes == 0:
+		return "Whether the pods would fit is unknown: none of them is on a node."
 	case !fit.Known:
 		return "Whether the pods would fit is unknown: the requests on their nodes were not read."
 	}

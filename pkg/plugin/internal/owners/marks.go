@@ -90,7 +90,9 @@ func flux(group string) finder {
 }
 
 func helmRelease(m Marks) (source, bool) {
-	s := source{namespace: m.Annotations["meta.helm.sh/release-namespace"], name: m.Annotations["meta.helm.sh/release-name"]}
+	s := source{
+		namespace: m.Annotations["meta.helm.sh/release-namespace"], name: m.Annotations["meta.helm.sh/release-name"],
+	}
 	_, labelled := managedBy("Helm")(m)
 	return s, labelled || s.name != ""
 }

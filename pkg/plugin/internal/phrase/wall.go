@@ -64,7 +64,8 @@ func Rule(r *admit.Refusal) string {
 	case admit.BelowMin:
 		return fmt.Sprintf("%s allows a %s of no less than %s", Wall(r), setting, bound)
 	case admit.AboveRatio:
-		return fmt.Sprintf("%s allows a %s of %s times the request", Wall(r), setting, words.Number(float64(r.Bound)/1000))
+		return fmt.Sprintf("%s allows a %s of %s times the request", Wall(r), setting,
+			words.Number(float64(r.Bound)/1000))
 	case admit.Unspecified:
 		return fmt.Sprintf("%s needs a %s", Wall(r), setting)
 	case admit.Exceeded:

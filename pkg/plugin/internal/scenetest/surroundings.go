@@ -5,7 +5,7 @@ import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 // Template is the Deployment's. Its first call makes it like the pods as they are then.
 func (s *Scene) Template() *snapshot.Template {
 	if s.Deployment.Template == nil {
-		s.Deployment.Template = &snapshot.Template{PodSpec: *s.Pods[0].PodSpec.Clone()}
+		s.Deployment.Template = &snapshot.Template{PodSpec: *s.Pods[0].Clone()}
 	}
 	return s.Deployment.Template
 }

@@ -63,7 +63,8 @@ func (s *Snapshot) FailureToCreate(w *Workload) string {
 	}
 	var last Event
 	for _, e := range s.Events {
-		if e.Reason == FailedCreate && e.Namespace == w.Namespace && makesPodsFor(e.Object, w) && !e.Last.Before(last.Last) {
+		if e.Reason == FailedCreate && e.Namespace == w.Namespace && makesPodsFor(e.Object, w) &&
+			!e.Last.Before(last.Last) {
 			last = e
 		}
 	}
@@ -71,7 +72,9 @@ func (s *Snapshot) FailureToCreate(w *Workload) string {
 }
 
 // madeThrough is the kind that makes the pods of another, under a name with one more part.
-var madeThrough = map[string]string{"CronJob": "Job", "Rollout": "ReplicaSet", "DeploymentConfig": "ReplicationController"}
+var madeThrough = map[string]string{
+	"CronJob": "Job", "Rollout": "ReplicaSet", "DeploymentConfig": "ReplicationController",
+}
 
 func makesPodsFor(maker Ref, w *Workload) bool {
 	if maker.Kind == madeThrough[w.Kind] {

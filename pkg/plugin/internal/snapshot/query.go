@@ -88,7 +88,8 @@ func FindHPAs(all []*HPA, q Query) ([]*HPA, error) {
 		if len(matched) == 0 {
 			matched = matching(func(h *HPA) bool {
 				itsScaledObject := h.ByKEDA() && target.Type == "" && h.Manager.Source == "ScaledObject "+target.Name
-				return itsScaledObject || h.Target.Name == target.Name && (target.Type == "" || h.Target.Named(target.Type))
+				return itsScaledObject ||
+					h.Target.Name == target.Name && (target.Type == "" || h.Target.Named(target.Type))
 			})
 		}
 		if len(matched) == 0 {

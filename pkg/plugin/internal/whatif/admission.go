@@ -63,7 +63,9 @@ func (s Scene) rulesAfter(c Change) admit.Rules {
 
 func (s Scene) plan(c Change, next *snapshot.PodSpec, wanted int32) admit.Plan {
 	if pod := s.pod(c.InPlace); pod != nil {
-		return admit.Plan{Next: next, Count: 1, Replaced: []admit.Batch{{Spec: &pod.PodSpec, Count: 1}}, Overlap: admit.InPlace}
+		return admit.Plan{
+			Next: next, Count: 1, Replaced: []admit.Batch{{Spec: &pod.PodSpec, Count: 1}}, Overlap: admit.InPlace,
+		}
 	}
 	plan := admit.Plan{Next: s.Around.VPAs.AtStart(next), Count: max(wanted-s.Made(), 0)}
 	if c.EditsPods() {
@@ -108,7 +110,8 @@ func (s Scene) tooLarge(next *snapshot.PodSpec) *admit.Refusal {
 		return nil
 	}
 	return &admit.Refusal{
-		By: admit.Node, Rule: admit.AboveMax, Resource: snapshot.CPU, Field: admit.Request, Amount: request, Bound: *most,
+		By: admit.Node, Rule: admit.AboveMax, Resource: snapshot.CPU, Field: admit.Request, Amount: request,
+		Bound: *most,
 	}
 }
 
@@ -118,7 +121,9 @@ func (s Scene) nodeFor(cluster *measure.Cluster) (node measure.Machine) {
 	var pending *snapshot.Placement
 	for _, pod := range s.serving() {
 		if pod.Provisioned != nil { // Fargate makes a node for each pod
-			return measure.Machine{Capacity: new(int64(cpu.LargestFargateSize)), Allocatable: new(int64(cpu.LargestFargateSize))}
+			return measure.Machine{
+				Capacity: new(int64(cpu.LargestFargateSize)), Allocatable: new(int64(cpu.LargestFargateSize)),
+			}
 		}
 		names, pending = append(names, pod.Node), cmp.Or(pod.Placement, pending)
 	}

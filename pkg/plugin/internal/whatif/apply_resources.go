@@ -77,7 +77,8 @@ func (r Resources) over(settings *snapshot.Resources) {
 	if settings.Limit = cmp.Or(r.Limit, settings.Limit); ptr.Equal(r.Limit, new(int64(0))) {
 		settings.Limit = nil
 	}
-	settings.RequestFollows = r.Request == nil && (settings.RequestFollows || settings.Request == nil && settings.Limit != nil)
+	settings.RequestFollows = r.Request == nil &&
+		(settings.RequestFollows || settings.Request == nil && settings.Limit != nil)
 	if settings.Request = cmp.Or(r.Request, settings.Request); settings.RequestFollows {
 		settings.Request = settings.Limit
 	}
@@ -87,7 +88,9 @@ func (r Resources) over(settings *snapshot.Resources) {
 func (s Scene) setResources(c Change, next *snapshot.PodSpec) {
 	rollsOut := s.Template() != nil && c.InPlace == ""
 	changed := func(container string) bool {
-		return rollsOut || slices.ContainsFunc(c.Containers(), func(r Resources) bool { return r.Container == container })
+		return rollsOut || slices.ContainsFunc(c.Containers(), func(r Resources) bool {
+			return r.Container == container
+		})
 	}
 	for _, pod := range s.Own {
 		if c.InPlace == "" || c.InPlace == pod.Name {

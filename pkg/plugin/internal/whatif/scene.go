@@ -116,7 +116,8 @@ func (s Scene) facts(whole *snapshot.Index) *snapshot.Index {
 	part.HPAs, part.Workloads, part.Nodes, part.Events = nil, nil, nil, nil
 	part.History, part.Watch = nil, nil
 	part.VPAs, part.LimitRanges, part.Quotas = s.Around.VPAs.All, nil, nil // admission has had its say
-	part.Sampled = false                                                   // a change acts on the pods' samples, and not on their counters
+	// A change acts on the pods' samples, and not on their counters.
+	part.Sampled = false
 	if s.Workload != nil {
 		part.Workloads = append(part.Workloads, s.Workload)
 	}

@@ -75,14 +75,17 @@ func (s *Stage) View() report.Stage {
 	return v
 }
 
-// MeanUse is one container's, over the pods that have a sample. It is nil if none has.
+// MeanUse is one container's or, with no name, a whole pod's, over the pods that have a sample. It is nil if none has.
 func (s *Stage) MeanUse(container string) *int64 {
 	pods := s.Scene.measured()
 	if len(pods) == 0 {
 		return nil
 	}
-	total := cpu.Total(pods, func(pod *snapshot.Pod) *int64 { return cpu.ContainerUsage(pod.Latest(), container) })
-	return new(total / int64(len(pods)))
+	use := measure.Usage
+	if container != "" {
+		use = func(pod *snapshot.Pod) *int64 { return cpu.ContainerUsage(pod.Latest(), container) }
+	}
+	return new(cpu.Total(pods, use) / int64(len(pods)))
 }
 
 func reservedBy(spec *snapshot.PodSpec) *int64 {

@@ -47,6 +47,24 @@ func SubjectsOfPods(cluster *measure.Cluster, pods []*snapshot.Pod, container st
 	return subjects
 }
 
+// SubjectsWithoutPods has one for each workload of which there is only a template, as when all its pods are refused.
+func SubjectsWithoutPods(cluster *measure.Cluster, workloads []check.Workload, container string) (subjects []Subject) {
+	for _, w := range workloads {
+		if len(w.Pods) > 0 {
+			continue
+		}
+		scene := SceneOf(cluster, w.Object, nil)
+		if w.Workload.HPA != nil {
+			scene = SceneOfHPA(cluster, w.Workload.HPA)
+		}
+		if t := scene.Template(); t != nil && (container == "" || t.Container(container) != nil) {
+			object := report.Object{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}
+			subjects = append(subjects, Subject{object, scene, map[string]bool{}})
+		}
+	}
+	return subjects
+}
+
 // SurveyAfter is what the user's command would find just after the change.
 func (s Subject) SurveyAfter(t *Trial) (survey *check.Survey) {
 	if s.asked == nil {
