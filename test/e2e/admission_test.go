@@ -49,8 +49,8 @@ func TestAdmissionAgreesWithTheServer(t *testing.T) {
 				if verdictOf(refusal) != predicted[d.Name] {
 					spec, _ := json.Marshal(pod.Spec)
 					rules := kubectl.Text(t, "-n", namespace, "get", "limitranges,resourcequotas", "-o=yaml")
-					return fmt.Errorf("seed %d: predicted %s, got %w\n%s\n%s", seed, predicted[d.Name], refusal, spec,
-						rules)
+					return fmt.Errorf("seed %d: predicted %s, got %q\n%s\n%s",
+						seed, predicted[d.Name], fmt.Sprint(refusal), spec, rules)
 				}
 				agreed = append(agreed, predicted[d.Name])
 			}

@@ -132,6 +132,17 @@ func TestOnePod(t *testing.T) {
 	}
 }
 
+func TestAnEmptyPodLevelMadeAPodBestEffort(t *testing.T) {
+	spec := pod(100, 0)
+	spec.EmptyPodLevel = true
+	for minor, charged := range map[int]bool{34: true, 37: false} {
+		rules := quota("pods", 3, 3, snapshot.QuotaScope{Name: "BestEffort"})
+		if rules.Minor = minor; (rules.Admit(admit.Plan{Next: spec, Count: 1}) != nil) != charged {
+			t.Errorf("1.%d: want charged: %v", minor, charged)
+		}
+	}
+}
+
 func TestHowAWorkloadReplacesItsPods(t *testing.T) {
 	for _, c := range []struct {
 		kind     string

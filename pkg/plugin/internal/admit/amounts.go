@@ -77,7 +77,13 @@ func deciding(spec *snapshot.PodSpec) (all []pair) {
 	return all
 }
 
-func isBestEffort(spec *snapshot.PodSpec) bool {
+// sinceEmptyPodLevelIsNone is the first Kubernetes 1.N in which "resources: {}" on a pod does not decide its class.
+const sinceEmptyPodLevelIsNone = 37
+
+func (r Rules) isBestEffort(spec *snapshot.PodSpec) bool {
+	if spec.EmptyPodLevel && r.Minor > 0 && r.Minor < sinceEmptyPodLevelIsNone {
+		return true
+	}
 	return !slices.ContainsFunc(deciding(spec), func(p pair) bool {
 		return ptr.Deref(p.request, 0) > 0 || ptr.Deref(p.limit, 0) > 0
 	})

@@ -12,13 +12,13 @@ import (
 // overQuota returns the quota that admits the fewest pods.
 func (r Rules) overQuota(plan Plan) (tightest *Refusal) {
 	for _, q := range r.Quotas {
-		if !covers(q, plan.Next) {
+		if !r.covers(q, plan.Next) {
 			continue
 		}
 		if refusal := unspecified(q, plan.Next); refusal != nil {
 			return refusal
 		}
-		if refusal := exceeded(q, plan); refusal != nil && (tightest == nil || refusal.Admitted < tightest.Admitted) {
+		if refusal := r.exceeded(q, plan); refusal != nil && (tightest == nil || refusal.Admitted < tightest.Admitted) {
 			tightest = refusal
 		}
 	}
@@ -28,7 +28,7 @@ func (r Rules) overQuota(plan Plan) (tightest *Refusal) {
 // OtherKeys are those that the pod may be charged too, and that Admit cannot judge.
 func (r Rules) OtherKeys(spec *snapshot.PodSpec) (keys []string) {
 	for _, q := range r.Quotas {
-		if covers(q, spec) {
+		if r.covers(q, spec) {
 			keys = append(keys, q.OtherKeys...)
 		}
 	}
@@ -36,16 +36,16 @@ func (r Rules) OtherKeys(spec *snapshot.PodSpec) (keys []string) {
 	return slices.Compact(keys)
 }
 
-func covers(q *snapshot.Quota, spec *snapshot.PodSpec) bool {
-	return !slices.ContainsFunc(q.Scopes, func(scope snapshot.QuotaScope) bool { return !inScope(scope, spec) })
+func (r Rules) covers(q *snapshot.Quota, spec *snapshot.PodSpec) bool {
+	return !slices.ContainsFunc(q.Scopes, func(scope snapshot.QuotaScope) bool { return !r.inScope(scope, spec) })
 }
 
-func inScope(scope snapshot.QuotaScope, spec *snapshot.PodSpec) bool {
+func (r Rules) inScope(scope snapshot.QuotaScope, spec *snapshot.PodSpec) bool {
 	switch scope.Name {
 	case "Terminating", "NotTerminating":
 		return spec.HasDeadline == (scope.Name == "Terminating")
 	case "BestEffort", "NotBestEffort":
-		return isBestEffort(spec) == (scope.Name == "BestEffort")
+		return r.isBestEffort(spec) == (scope.Name == "BestEffort")
 	case "CrossNamespacePodAffinity":
 		return spec.CrossNamespace
 	case "PriorityClass":
@@ -95,12 +95,12 @@ func charge(spec *snapshot.PodSpec, key snapshot.QuotaKey) int64 {
 	return ptr.Deref(cpu.Add(amount, amounts(spec.Overhead, resource).request), 0)
 }
 
-func exceeded(q *snapshot.Quota, plan Plan) *Refusal {
+func (r Rules) exceeded(q *snapshot.Quota, plan Plan) *Refusal {
 	refusal := &Refusal{By: Quota, Rule: Exceeded, Name: q.Name, Admitted: plan.Count}
 	for _, budget := range q.Budgets {
 		each := charge(plan.Next, budget.Key)
 		growth, held := plan.growth(func(spec *snapshot.PodSpec) int64 {
-			if !covers(q, spec) {
+			if !r.covers(q, spec) {
 				return 0
 			}
 			return charge(spec, budget.Key)

@@ -74,6 +74,7 @@ func podSpec(s *corev1.PodSpec) snapshot.PodSpec {
 	if resourcehelper.IsPodLevelResourcesSet(&corev1.Pod{Spec: corev1.PodSpec{Resources: s.Resources}}) {
 		spec.PodLevel = podLevel(s.Resources, &spec)
 	}
+	spec.EmptyPodLevel = s.Resources != nil && spec.PodLevel == nil
 	return spec
 }
 

@@ -9,7 +9,8 @@ type Traits struct {
 	Windows bool `json:"windows,omitempty"`
 	// Autopilot says that GKE Autopilot has admitted it.
 	Autopilot bool `json:"autopilot,omitempty"`
-	// These three pick its quotas.
+	// These pick its quotas.
+	EmptyPodLevel  bool   `json:"emptyPodLevel,omitempty"`
 	PriorityClass  string `json:"priorityClass,omitempty"`
 	HasDeadline    bool   `json:"hasDeadline,omitempty"`
 	CrossNamespace bool   `json:"crossNamespaceAffinity,omitempty"`
