@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,11 +12,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// The fields of a container. Bursts take 25ms of each second, and their limit lets 7ms through at a time.
-// Any share of throttling that is a warning gives an advised limit of 300m or more, which lets a whole burst through.
+// The fields of a container. It wants 30m and may have 20m, so it is throttled however the periods fall.
+// The advised limit is then 80m or more.
 const (
-	inBursts  = "args: [--millicores=25, --period=1s], "
-	burstsAt  = inBursts + "resources: {requests: {cpu: 10m}, limits: {cpu: 70m}}"
+	wants30m  = "args: [--millicores=30, --period=100ms], "
+	heldBack  = wants30m + "resources: {requests: {cpu: 18m}, limits: {cpu: 20m}}"
 	idleUnder = "resources: {requests: {cpu: 10m}, limits: {cpu: 300m}}"
 )
 
@@ -46,11 +47,11 @@ func limitRange(item string) string {
 		spec: {limits: [{type: Container, ` + item + "}]}}"
 }
 
-// awaitAdvice returns the finding's first advice whose command has the part.
+// awaitAdvice returns the first advice whose command has the part, of the finding or of its cause.
 func awaitAdvice(t *testing.T, args, id, part string) (advice plugintest.Advice) {
 	t.Helper()
 	await(t, args, func(r report) bool {
-		all := r.Finding(id).Advice
+		all := r.Finding(cmp.Or(r.Finding(id).CausedBy, id)).Advice
 		advice = all[slices.IndexFunc(all, func(a plugintest.Advice) bool { return strings.Contains(a.Command, part) })]
 		return true
 	})
@@ -90,7 +91,7 @@ func TestEachCommandStartsThePodsAndEndsItsFinding(t *testing.T) {
 	t.Run("a mesh", annotationsReachTheTemplate)
 	t.Run("a higher maximum", higherMaximumUnpinsTheHPA)
 	t.Run("a window", windowEndsTheAlarmOfAStartUp)
-	sidecar := "initContainers: [" + container("proxy", "restartPolicy: Always, "+burstsAt) + "], "
+	sidecar := "initContainers: [" + container("proxy", "restartPolicy: Always, "+heldBack) + "], "
 	for name, c := range map[string]struct {
 		wall, pod, hpa    string
 		replicas, version int
@@ -109,20 +110,20 @@ func TestEachCommandStartsThePodsAndEndsItsFinding(t *testing.T) {
 			id: "limitrange-refused", command: `min/cpu","value":"10m"`,
 		},
 		"a limit within a maximum": {
-			wall: limitRange("max: {cpu: 290m}"), pod: podWith(burstsAt),
-			id: "throttled", command: "--limits=cpu=290m",
+			wall: limitRange("max: {cpu: 75m}"), pod: podWith(heldBack),
+			id: "throttled", command: "--limits=cpu=75m",
 		},
 		"a limit that fits beside the old pod": {
-			wall: quota("limits.cpu: 360m"), pod: podWith(burstsAt),
-			id: "throttled", command: "--limits=cpu=290m",
+			wall: quota("limits.cpu: 95m"), pod: podWith(heldBack),
+			id: "throttled", command: "--limits=cpu=75m",
 		},
-		"no limit": {pod: podWith(burstsAt), id: "throttled", command: `"limits":{"cpu":null}`},
+		"no limit": {pod: podWith(heldBack), id: "throttled", command: `"limits":{"cpu":null}`},
 		"a sidecar's limit": {
 			pod: sidecar + podWith("resources: {requests: {cpu: 10m}}"), version: 29,
 			id: "throttled", command: "initContainers",
 		},
 		"a pod-level limit": {
-			pod:     "resources: {requests: {cpu: 10m}, limits: {cpu: 70m}}, " + podWith(inBursts+"resources: {}"),
+			pod:     "resources: {requests: {cpu: 18m}, limits: {cpu: 20m}}, " + podWith(wants30m+"resources: {}"),
 			version: 34,
 			id:      "throttled", command: `"spec":{"resources":{"limits"`,
 		},
@@ -136,7 +137,7 @@ func TestEachCommandStartsThePodsAndEndsItsFinding(t *testing.T) {
 			id:  "unit-slip", command: "--requests=cpu=50m",
 		},
 		"threads": {
-			pod: podWith(`env: [{name: GOMAXPROCS, value: "32"}], ` + burstsAt),
+			pod: podWith(`env: [{name: GOMAXPROCS, value: "32"}], ` + heldBack),
 			id:  "runtime-threads", command: "GOMAXPROCS=1",
 		},
 		"a target above the limit": {
@@ -163,7 +164,7 @@ func TestEachCommandStartsThePodsAndEndsItsFinding(t *testing.T) {
 func resizeEndsThrottlingWithoutARestart(t *testing.T) {
 	t.Parallel()
 	needVersion(t, 33)
-	namespace := newNamespace(t, "resize", web(1, podWith(burstsAt)))
+	namespace := newNamespace(t, "resize", web(1, podWith(heldBack)))
 	args := "pod deploy/web -n " + namespace
 	run(t, awaitAdvice(t, args, "throttled", "--subresource=resize"))
 	await(t, args, func(r report) bool {
@@ -183,7 +184,7 @@ func nextJobHasTheFix(t *testing.T) {
 	needVersion(t, 25)
 	namespace := newNamespace(t, "cron", `{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly}, spec: {
 		suspend: true, schedule: "0 3 * * *",
-		jobTemplate: {spec: {template: {spec: {restartPolicy: Never, `+podWith(burstsAt)+`}}}}}}`)
+		jobTemplate: {spec: {template: {spec: {restartPolicy: Never, `+podWith(heldBack)+`}}}}}}`)
 	kubectl.Text(t, "-n", namespace, "create", "job", "nightly-29000000", "--from=cronjob/nightly")
 	run(t, awaitAdvice(t, "pod cronjob/nightly -n "+namespace, "throttled", "cronjob/nightly"))
 	kubectl.Text(t, "-n", namespace, "create", "job", "nightly-29000001", "--from=cronjob/nightly")
@@ -193,7 +194,7 @@ func nextJobHasTheFix(t *testing.T) {
 // No mesh runs here. Its pod is that of a paused Deployment whose template has since lost the proxy.
 func annotationsReachTheTemplate(t *testing.T) {
 	t.Parallel()
-	both := "containers: [" + container("istio-proxy", burstsAt) + ", " + container("app", idleUnder) + "]"
+	both := "containers: [" + container("istio-proxy", heldBack) + ", " + container("app", idleUnder) + "]"
 	marked := strings.Replace(web(1, both), "{labels:", `{annotations: {sidecar.istio.io/status: "{}"}, labels:`, 1)
 	namespace := newNamespace(t, "mesh", marked)
 	awaitKubectl(t, "-n", namespace, "rollout", "status", "deploy/web", "--timeout=1m")
@@ -202,7 +203,7 @@ func annotationsReachTheTemplate(t *testing.T) {
 	run(t, awaitAdvice(t, "pod deploy/web -n "+namespace, "throttled", "proxyCPULimit"))
 	plugintest.Contains(t, kubectl.Text(t, "-n", namespace, "get", "deploy/web",
 		"-o=jsonpath={.spec.template.metadata}"),
-		`"sidecar.istio.io/proxyCPU":"10m"`, `"sidecar.istio.io/proxyCPULimit":"`)
+		`"sidecar.istio.io/proxyCPU":"18m"`, `"sidecar.istio.io/proxyCPULimit":"`)
 }
 
 // The two pods share 110m, which is too much for one at a target of 75m.

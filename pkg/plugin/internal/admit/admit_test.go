@@ -143,6 +143,16 @@ func TestAnEmptyPodLevelMadeAPodBestEffort(t *testing.T) {
 	}
 }
 
+func TestAPodsMaximumNeededALimitOnEachContainer(t *testing.T) {
+	plan := admit.Plan{Next: with(pod(100, 200), "logs", snapshot.App, 10, 0), Count: 1}
+	for minor, refused := range map[int]bool{27: true, 28: false} {
+		rules := bounded(snapshot.LimitItem{OfPod: true, CPU: snapshot.Bounds{Max: m(500)}})
+		if rules.Minor = minor; (rules.Admit(plan) != nil) != refused {
+			t.Errorf("1.%d: want refused: %v", minor, refused)
+		}
+	}
+}
+
 func TestHowAWorkloadReplacesItsPods(t *testing.T) {
 	for _, c := range []struct {
 		kind     string

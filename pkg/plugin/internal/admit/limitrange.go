@@ -2,16 +2,18 @@ package admit
 
 import (
 	"math"
+	"slices"
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 func (r Rules) outOfRange(spec *snapshot.PodSpec) *Refusal {
 	for _, l := range r.LimitRanges {
 		for _, item := range l.Items {
-			if refusal := outOfItem(spec, item); refusal != nil {
+			if refusal := r.outOfItem(spec, item); refusal != nil {
 				refusal.By, refusal.Name, refusal.Item = LimitRange, l.Name, item.Index
 				return refusal
 			}
@@ -27,7 +29,28 @@ func boundsOf(item *snapshot.LimitItem, resource string) *snapshot.Bounds {
 	return &item.Memory
 }
 
-func outOfItem(spec *snapshot.PodSpec, item snapshot.LimitItem) *Refusal {
+// sincePartialTotals is the first Kubernetes 1.N in which a pod's total counts an amount that some containers lack.
+const sincePartialTotals = 28
+
+func (r Rules) boundedTotal(spec *snapshot.PodSpec, resource string) pair {
+	if r.Minor == 0 || r.Minor >= sincePartialTotals {
+		return total(spec, resource)
+	}
+	peak := func(field Field) *int64 {
+		partial := slices.ContainsFunc(spec.Containers, func(c snapshot.Container) bool {
+			return c.Role == snapshot.App && amounts(c.Resources, resource).of(field) == nil
+		})
+		return cpu.Peak(spec, func(c *snapshot.Container) *int64 {
+			if partial && c.Role == snapshot.App {
+				return nil
+			}
+			return amounts(c.Resources, resource).of(field)
+		})
+	}
+	return pair{peak(Request), peak(Limit)}
+}
+
+func (r Rules) outOfItem(spec *snapshot.PodSpec, item snapshot.LimitItem) *Refusal {
 	for _, resource := range resources {
 		judge := func(container string, p pair) *Refusal {
 			refusal := outOfBounds(p, *boundsOf(&item, resource))
@@ -37,7 +60,7 @@ func outOfItem(spec *snapshot.PodSpec, item snapshot.LimitItem) *Refusal {
 			return refusal
 		}
 		if item.OfPod {
-			if refusal := judge("", total(spec, resource)); refusal != nil {
+			if refusal := judge("", r.boundedTotal(spec, resource)); refusal != nil {
 				return refusal
 			}
 			continue
