@@ -90,6 +90,40 @@ func TestThrottlingFromBeforeAResizeIsLeftOut(t *testing.T) {
 	})
 }
 
+func TestACommandGoesToTheObjectThatHoldsTheTemplate(t *testing.T) {
+	t.Parallel()
+	const template = `{spec: {containers: [{name: app, resources: {requests: {cpu: 400m}, limits: {cpu: "1"}}}]}}`
+	pod := strings.Split(readFile(t, shopFile), "---\n")[6]
+	ownedBy := func(owner string) string {
+		return edited(t, pod, "apps/v1, kind: ReplicaSet, name: api-7f", owner,
+			"app: api, pod-template-hash", "rollouts-pod-template-hash")
+	}
+	for holder, objects := range map[string][]string{
+		"cronjob/nightly": {
+			ownedBy("batch/v1, kind: Job, name: by-hand"), `
+apiVersion: batch/v1
+kind: Job
+metadata: {name: by-hand, namespace: shop, ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: nightly}]}
+spec: {template: ` + template + `}`, `
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: nightly, namespace: shop}
+spec: {jobTemplate: {spec: {template: ` + template + `}}}`,
+		},
+		"deployment/api": {
+			ownedBy("apps/v1, kind: ReplicaSet, name: canary-7f"), `
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: canary, namespace: shop}
+spec: {workloadRef: {apiVersion: apps/v1, kind: Deployment, name: api}}`,
+		},
+	} {
+		_, live := newShop(t, fakeapi.Protobuf, objects...)
+		advice := reportOf(t, live, "pod", "api-7f-b").Finding("throttled").Advice[0]
+		plugintest.Contains(t, advice.Command, "set resources "+holder)
+	}
+}
+
 func TestKEDAsObjectsAreReadWithoutTheirSecrets(t *testing.T) {
 	t.Parallel()
 	_, live := newShop(t, fakeapi.Protobuf, readFile(t, scenesDir+"/surroundings.yaml"))

@@ -137,8 +137,9 @@ func TestEachCommandStartsThePodsAndEndsItsFinding(t *testing.T) {
 			id:  "unit-slip", command: "--requests=cpu=50m",
 		},
 		"threads": {
-			pod: podWith(`env: [{name: GOMAXPROCS, value: "32"}], ` + heldBack),
-			id:  "runtime-threads", command: "GOMAXPROCS=1",
+			pod: podWith(`env: [{name: GOMAXPROCS, value: "32"}], args: [--millicores=25, --period=3s], ` +
+				"resources: {limits: {cpu: 50m}}"),
+			id: "runtime-threads", command: "GOMAXPROCS=1",
 		},
 		"a target above the limit": {
 			pod: podWith("resources: {requests: {cpu: 50m}, limits: {cpu: 50m}}"), hpa: webHPA(2, 150),

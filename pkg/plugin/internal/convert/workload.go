@@ -86,10 +86,13 @@ func countIn(field json.RawMessage, otherwise int32) int32 {
 }
 
 func (o *WorkloadObject) templateFrom() *snapshot.Ref {
+	for _, owner := range o.OwnerReferences {
+		if owner.Kind == "CronJob" { // an older "kubectl create job --from" does not mark it as the controller
+			return new(ref(owner.APIVersion, owner.Kind, owner.Name))
+		}
+	}
 	var other autoscalingv1.CrossVersionObjectReference
-	if owner := metav1.GetControllerOfNoCopy(o); owner != nil && owner.Kind == "CronJob" {
-		return new(ref(owner.APIVersion, owner.Kind, owner.Name))
-	} else if o.Kind == "Rollout" && json.Unmarshal(o.Spec.WorkloadRef, &other) == nil && other.Name != "" {
+	if o.Kind == "Rollout" && json.Unmarshal(o.Spec.WorkloadRef, &other) == nil && other.Name != "" {
 		return new(ref(other.APIVersion, other.Kind, other.Name))
 	}
 	return nil
