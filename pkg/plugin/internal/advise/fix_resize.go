@@ -53,6 +53,6 @@ func (a *Advisor) canResize(h heldBack) bool {
 	}
 	// Without its class, a pod whose request is its limit may be Guaranteed.
 	classKnown := pod.QOS != "" || !ptr.Equal(c.Request, c.Limit)
-	return c.Role != snapshot.Init && classKnown &&
-		!(pod.MayHaveOwnCores(c) && (c.Cgroup == nil || c.Cgroup.QuotaMicros == nil))
+	sharesCores := !pod.MayHaveOwnCores(c) || c.Cgroup != nil && c.Cgroup.QuotaMicros != nil
+	return c.Role != snapshot.Init && classKnown && sharesCores
 }

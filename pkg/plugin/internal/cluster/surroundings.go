@@ -36,10 +36,12 @@ func (r *reading) readSurroundings(ctx context.Context, namespace string, pods [
 	r.briefly(ctx, func(ctx context.Context) { r.readQuotas(ctx, namespace) })
 	r.readVPAs(ctx, namespace, snapshot.TopicSurroundings)
 	r.readResizes(ctx, namespace, pods)
-	r.briefly(ctx, func(ctx context.Context) {
-		r.workloadReads.Wait()
-		r.readTemplatesElsewhere(ctx, pods)
-		r.readFailuresToCreate(ctx, namespace, whole)
+	r.background.Go(func() {
+		r.workloadReads.Wait() // before the deadline starts
+		r.briefly(ctx, func(ctx context.Context) {
+			r.readTemplatesElsewhere(ctx, pods)
+			r.readFailuresToCreate(ctx, namespace, whole)
+		})
 	})
 }
 

@@ -44,11 +44,6 @@ func (q Query) For(t Target) Query {
 	return q
 }
 
-// Everything is the query for all objects.
-func Everything() Query {
-	return Query{Labels: labels.Everything(), Fields: fields.Everything()}
-}
-
 // IsWhole reports whether it asks for all of a namespace, or of the cluster.
 func (q Query) IsWhole() bool { return len(q.Targets) == 0 && q.Labels.Empty() && q.Fields.Empty() }
 

@@ -54,8 +54,8 @@ func SubjectsWithoutPods(cluster *measure.Cluster, workloads []check.Workload, c
 			continue
 		}
 		scene := SceneOf(cluster, w.Object, nil)
-		if w.Workload.HPA != nil {
-			scene = SceneOfHPA(cluster, w.Workload.HPA)
+		if w.HPA != nil {
+			scene = SceneOfHPA(cluster, w.HPA)
 		}
 		if t := scene.Template(); t != nil && (container == "" || t.Container(container) != nil) {
 			object := report.Object{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}
