@@ -208,7 +208,12 @@ func (p *Pod) Finished() bool { return p.Phase == Succeeded || p.Phase == Failed
 
 // RestartedSince reports whether a run of some container has ended after that time.
 func (p *Pod) RestartedSince(t time.Time) bool {
-	return slices.ContainsFunc(p.Containers, func(c Container) bool { return c.RestartedAt().After(t) })
+	for i := range p.Containers { // no copy: a kubelet's counters may be arriving
+		if p.Containers[i].RestartedAt().After(t) {
+			return true
+		}
+	}
+	return false
 }
 
 // RestartedAt is zero if it never did, or the time is unknown.
