@@ -73,6 +73,9 @@ func (a *Advisor) tie(findings check.Findings) {
 // there is nothing to replay.
 func (a *Advisor) cure(f *check.Finding) *whatif.Trial {
 	scene, has := a.sceneOf(f)
+	if !has {
+		return nil
+	}
 	var change whatif.Change
 	switch f.Figures.(type) {
 	case check.Spike:
@@ -80,16 +83,11 @@ func (a *Advisor) cure(f *check.Finding) *whatif.Trial {
 	case check.PendingResize:
 		change.Resized = true
 	default:
-		if !has {
+		ideas := a.ideasFor(f, scene)
+		if len(ideas) == 0 {
 			return nil
 		}
-		ideas := a.ideasFor(f, scene)
-		if has = len(ideas) > 0; has {
-			change = ideas[0].Change
-		}
-	}
-	if !has {
-		return nil
+		change = ideas[0].Change
 	}
 	trial, _ := whatif.Try(a.cluster, scene, change) // a fix that cannot be made ends nothing
 	return trial

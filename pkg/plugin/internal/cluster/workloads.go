@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -79,7 +78,7 @@ func (r *reading) readWorkloadsOf(ctx context.Context, pods []*snapshot.Pod) {
 	r.workloadReads.Add(1)
 	r.briefly(ctx, func(ctx context.Context) {
 		defer r.workloadReads.Done()
-		r.readEach(ctx, slices.Compact(owners), maxSingleReads)
+		r.readEach(ctx, owners, maxSingleReads)
 	})
 }
 
@@ -128,13 +127,13 @@ func (r *reading) readTemplatesElsewhere(ctx context.Context, pods []*snapshot.P
 	for _, w := range r.facts.WithoutPods().Workloads {
 		consider(w.Namespace, &w.Ref)
 	}
-	var reads sync.WaitGroup
-	for o, api := range custom {
-		if len(custom) <= maxSingleReads {
+	if len(custom) <= maxSingleReads {
+		var reads sync.WaitGroup
+		for o, api := range custom {
 			reads.Go(func() { r.readCustomWhole(ctx, api, o) })
 		}
+		reads.Wait()
 	}
-	reads.Wait()
 	var holders []snapshot.Object
 	for _, w := range r.facts.WithoutPods().Workloads {
 		if w.TemplateFrom != nil {

@@ -79,22 +79,19 @@ func markAutopilot(spec *snapshot.PodSpec, meta *metav1.ObjectMeta) {
 			corev1.ResourceRequirements
 		}
 	}
-	var adjustment struct{ Input, Output side }
 	text, adjusted := meta.Annotations["autopilot.gke.io/resource-adjustment"]
 	if spec.Autopilot = adjusted || meta.Annotations["autopilot.gke.io/warden-version"] != ""; !adjusted {
 		return
 	}
+	var adjustment struct{ Input, Output side }
 	_ = json.Unmarshal([]byte(text), &adjustment) // what cannot be read explains nothing
-	same := func(a, b *snapshot.Resources) bool {
-		return ptr.Equal(a.Request, b.Request) && ptr.Equal(a.Limit, b.Limit)
-	}
 	asked := map[string]corev1.ResourceRequirements{}
 	for _, c := range adjustment.Input.Containers {
 		asked[c.Name] = c.ResourceRequirements
 	}
 	for _, c := range adjustment.Output.Containers {
 		was, is, container := cpuAsWritten(asked[c.Name]), cpuAsWritten(c.ResourceRequirements), spec.Container(c.Name)
-		if container != nil && same(is, &container.Resources) && !same(was, is) {
+		if container != nil && container.SameCPU(is) && !was.SameCPU(is) {
 			container.Adjusted = &snapshot.Adjustment{SetLimit: !ptr.Equal(was.Limit, is.Limit), Was: was}
 		}
 	}

@@ -67,6 +67,9 @@ type ownedLimit struct {
 // resized reads managedFields, which say for as long as the pod lives what was set through the subresource, and when.
 func resized(pod *snapshot.Pod, entries []metav1.ManagedFieldsEntry) (r *snapshot.Resized) {
 	for _, entry := range entries {
+		if entry.Subresource != "resize" || entry.FieldsV1 == nil {
+			continue
+		}
 		var owned struct {
 			Spec struct {
 				ownedLimit
@@ -74,8 +77,7 @@ func resized(pod *snapshot.Pod, entries []metav1.ManagedFieldsEntry) (r *snapsho
 				Sidecars map[string]ownedLimit `json:"f:initContainers"`
 			} `json:"f:spec"`
 		}
-		if entry.Subresource != "resize" || entry.FieldsV1 == nil ||
-			json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil {
+		if json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil {
 			continue
 		}
 		if r == nil {

@@ -33,8 +33,9 @@ func (p *Pod) hasOwnCores(k report.Container) bool {
 
 // CappedByFargate reports whether the size that Fargate provisions stops the pod before any limit does.
 func (p *Pod) CappedByFargate() bool {
-	unenforced := slices.ContainsFunc(p.View.Containers, func(k report.Container) bool { return k.Unenforced })
-	return p.Provisioned != nil && (p.View.Limit == nil || *p.View.Limit > *p.Provisioned || unenforced)
+	unenforced := func(k report.Container) bool { return k.Unenforced }
+	return p.Provisioned != nil &&
+		(p.View.Limit == nil || *p.View.Limit > *p.Provisioned || slices.ContainsFunc(p.View.Containers, unenforced))
 }
 
 // ByAutopilot is what Autopilot changed in a container, or nil. Its note is on the workload, or on a bare pod.

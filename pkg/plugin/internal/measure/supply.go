@@ -82,7 +82,7 @@ func (s *Supply) compute(w, holder *snapshot.Workload, around Surroundings, serv
 		return nil
 	}
 	next := around.Next(around.Draft(holder.Template))
-	outdated := where(serving, func(p *snapshot.Pod) bool { return !SameCPU(&p.PodSpec, next) })
+	outdated := where(serving, func(p *snapshot.Pod) bool { return !sizedAlike(&p.PodSpec, next) })
 	if len(around.VPAs.All) > 0 || w.Strategy.Type == snapshot.OnDelete {
 		outdated = nil
 	}
@@ -115,15 +115,12 @@ func Batches(pods []*snapshot.Pod, count int32) (batches []admit.Batch) {
 	return batches
 }
 
-// SameCPU reports whether the containers that both have, and the pods as a whole, have the same requests and limits.
-func SameCPU(a, b *snapshot.PodSpec) bool {
-	same := func(x, y snapshot.Resources) bool {
-		return ptr.Equal(x.Request, y.Request) && ptr.Equal(x.Limit, y.Limit)
-	}
+// sizedAlike compares the CPU of the containers that both have, and of the pods as a whole.
+func sizedAlike(a, b *snapshot.PodSpec) bool {
 	differs := func(c snapshot.Container) bool {
 		other := b.Container(c.Name)
-		return other != nil && !same(c.Resources, other.Resources)
+		return other != nil && !c.SameCPU(&other.Resources)
 	}
 	levelA, levelB := ptr.Deref(a.PodLevel, snapshot.PodLevel{}), ptr.Deref(b.PodLevel, snapshot.PodLevel{})
-	return same(levelA.Resources, levelB.Resources) && !slices.ContainsFunc(a.Containers, differs)
+	return levelA.SameCPU(&levelB.Resources) && !slices.ContainsFunc(a.Containers, differs)
 }

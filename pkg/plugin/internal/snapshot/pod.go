@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"k8s.io/utils/ptr"
 )
 
 // Origin says what a pod's facts came from, when that was not a Pod object.
@@ -243,6 +245,11 @@ func (s *PodSpec) Container(name string) *Container {
 		}
 	}
 	return nil
+}
+
+// SameCPU reports whether both have the same CPU request and limit.
+func (r *Resources) SameCPU(other *Resources) bool {
+	return ptr.Equal(r.Request, other.Request) && ptr.Equal(r.Limit, other.Limit)
 }
 
 // Clone copies all that a change of its amounts writes to.

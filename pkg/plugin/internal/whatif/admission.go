@@ -70,11 +70,7 @@ func (s Scene) plan(c Change, next *snapshot.PodSpec, wanted int32) admit.Plan {
 	plan := admit.Plan{Next: s.Around.VPAs.AtStart(next), Count: max(wanted-s.Made(), 0)}
 	if c.EditsPods() {
 		plan.Count, plan.Replaced = wanted, measure.Batches(s.existing(), s.Made())
-		if s.Workload != nil {
-			plan.Overlap = admit.OverlapOf(s.Workload.Kind, s.Workload.Strategy, wanted)
-		} else {
-			plan.Overlap = admit.OverlapOf(s.Object.Kind, snapshot.Strategy{}, wanted)
-		}
+		plan.Overlap = admit.OverlapOf(s.Object.Kind, ptr.Deref(s.Workload, snapshot.Workload{}).Strategy, wanted)
 	}
 	return plan
 }

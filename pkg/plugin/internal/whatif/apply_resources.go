@@ -107,7 +107,7 @@ func (s Scene) setResources(c Change, next *snapshot.PodSpec) {
 func takeOver(pod *snapshot.Pod, next *snapshot.PodSpec, changed func(container string) bool) {
 	was := cpu.SchedulerRequest(pod)
 	take := func(into *snapshot.Resources, from snapshot.Resources, decidesClass bool) (differs bool) {
-		differs = !ptr.Equal(into.Request, from.Request) || !ptr.Equal(into.Limit, from.Limit)
+		differs = !into.SameCPU(&from)
 		into.Request, into.Limit = from.Request, from.Limit
 		if differs && decidesClass && pod.QOS == snapshot.Guaranteed && !ptr.Equal(from.Request, from.Limit) {
 			pod.QOS = "Burstable"

@@ -53,9 +53,11 @@ func SubjectsWithoutPods(cluster *measure.Cluster, workloads []check.Workload, c
 		if len(w.Pods) > 0 {
 			continue
 		}
-		scene := SceneOf(cluster, w.Object, nil)
+		var scene Scene
 		if w.HPA != nil {
 			scene = SceneOfHPA(cluster, w.HPA)
+		} else {
+			scene = SceneOf(cluster, w.Object, nil)
 		}
 		if t := scene.Template(); t != nil && (container == "" || t.Container(container) != nil) {
 			object := report.Object{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}
