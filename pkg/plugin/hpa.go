@@ -41,6 +41,9 @@ Several HPAs get a row each, with the reason.`,
   # What would it do with a smaller request, or twice the load?
   kubectl cpuwhy hpa api --what-if request=200m,load=2
 
+  # Why did it scale last night?
+  kubectl cpuwhy hpa api --since 24h
+
   # Every HPA that needs attention comes first
   kubectl cpuwhy hpa -A
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -39,12 +40,13 @@ func oneProcess(int64) int64 { return 1000 }
 // serveScheduler answers behind the port-forward for schedulerFile's pod.
 func serveScheduler(t *testing.T, server *fakeapi.Server) {
 	var scrapes atomic.Int64
-	server.Handle("/portforward", fakeapi.PortForward(t, func(w http.ResponseWriter, _ *http.Request) {
+	scheduler := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w, `process_cpu_seconds_total %[1]d
 process_start_time_seconds 1000
 workqueue_adds_total{name="volumes"} %[1]d
 `, scrapes.Add(1))
 	}))
+	server.Handle("/portforward", fakeapi.PortForward(t, schedulerSecurePort, scheduler))
 }
 
 func TestTheSchedulerIsReadThroughAPortForward(t *testing.T) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"sync/atomic"
 	"testing"
 
@@ -10,13 +11,15 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
+const schedulerSecurePort = "10999"
+
 // newGuardedScheduler has a scheduler that answers only to the kubeconfig's token. It counts the credentials it gets.
 func newGuardedScheduler(t *testing.T, refusal int) (live plugintest.Program, credentials *atomic.Int64) {
 	t.Helper()
 	const token = "token-of-the-kubeconfig"
 	server := fakeapi.Config{TLS: true, Token: token}.Start(t, readFile(t, shopFile), readFile(t, schedulerFile))
 	credentials = new(atomic.Int64)
-	server.Handle("/portforward", fakeapi.PortForward(t, func(w http.ResponseWriter, r *http.Request) {
+	scheduler := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		authorization := r.Header.Get("Authorization")
 		if authorization != "" {
 			credentials.Add(1)
@@ -27,6 +30,7 @@ func newGuardedScheduler(t *testing.T, refusal int) (live plugintest.Program, cr
 		}
 		_, _ = fmt.Fprintf(w, "process_cpu_seconds_total 1\nworkqueue_adds_total{name=\"volumes\"} 1\n")
 	}))
+	server.Handle("/portforward", fakeapi.PortForward(t, schedulerSecurePort, scheduler))
 	return pluginFor(t, server), credentials
 }
 

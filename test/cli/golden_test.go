@@ -156,6 +156,7 @@ var goldenCases = map[string][]goldenCase{
 		{"sampled", "-f scenes/sampled.yaml", textOnly},
 		{"watch", "-f scenes/watch.yaml", textOnly},
 		{"since", "-f scenes/history.yaml api --since 20m", textOnly},
+		{"since-flapping", "-f saved/v1-hpa-past.json.gz", also(wideView, asciiView)},
 		{"what-if-request", "--demo capped --what-if request=100m", textAndJSON},
 		{"what-if-limit", "-f scenes/hpas-working.yaml growing --what-if limit=100m,load=3", textOnly},
 		{"what-if-target", "--demo steady --what-if target=20", textAndJSON},

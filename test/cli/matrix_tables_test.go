@@ -19,7 +19,7 @@ var faultTables = tryingMetricsV1([]faults.Command{
 		apiDeployment:        targetLost,
 		newReplicaSet:        causeUnnamed,
 		oneNode:              nodeSizeLost,
-		kubelet:              faults.Gap("throttling"),
+		kubelet:              kubeletLost,
 	})},
 
 	{Args: "pod", Reads: aroundAnHPA.And(aroundPods).And(faults.Reads{
@@ -35,10 +35,10 @@ var faultTables = tryingMetricsV1([]faults.Command{
 			But(faults.NotFound, faults.NoGap("the cluster has no KEDA")).
 			But(faults.Forbidden, kedaLost.ThenReads(kedaGroup)),
 		podsOnNode: nodeRoomLost,
-		kubelet:    faults.Gap("throttling"),
+		kubelet:    kubeletLost,
 	})},
 
-	{Args: "pod deploy/api --since=1h " + viaService, Reads: aroundAnHPA.And(aroundPods).And(faults.Reads{
+	{Args: "pod deploy/api --since=1h " + viaService, Reads: aroundAnHPA.And(aroundPods).And(thePast).And(faults.Reads{
 		apiDeployment: faults.Essential("deploy/api").
 			But(faults.Forbidden, faults.Essential("deploy/api").ThenReads(apiScale)).
 			But(faults.NotFound, faults.Essential("deploy/api").ThenReads(shopDeployments).Saying("not a workload")),
@@ -47,12 +47,11 @@ var faultTables = tryingMetricsV1([]faults.Command{
 		apiReplicaSets:  causeUnnamed,
 		probeEvents:     probesLost,
 		oneNode:         nodeSizeLost,
-		pastUse:         pastUseLost,
-		pastStarts:      pastStartsLost,
+		proxyProbe:      probeLost(faults.Gap("past use", "throttling")),
 		recentThrottles: faults.Gap("throttling"),
 	})},
 
-	{Args: "hpa api --what-if=load=2 --since=1h", Reads: aroundAnHPA.And(faults.Reads{
+	{Args: "hpa api --what-if=load=2 --since=1h", Reads: aroundAnHPA.And(thePast).And(faults.Reads{
 		shopHPAs: faults.Essential("HPAs").
 			But(faults.NotFound, faults.Essential("HPAs").ThenReads(shopHPAsV2beta2, shopHPAsV1)),
 		apiDeployment:   targetLost,
@@ -66,9 +65,8 @@ var faultTables = tryingMetricsV1([]faults.Command{
 		shopLimitRanges: faults.NoGap("the what-if says so in place").Saying("Not checked: LimitRanges"),
 		shopQuotas:      faults.NoGap("the what-if says so in place").Saying("Not checked: quotas"),
 		nodeSample:      faults.NoGap("whether pods fit goes by requests, not by use"),
-		allServices:     faults.Gap("past use"),
-		pastUse:         pastUseLost,
-		pastStarts:      pastStartsLost,
+		allServices:     faults.Gap("past use").ThenReads(openShiftGroup),
+		proxyProbe:      probeLost(faults.Gap("past use")),
 	})},
 
 	{Args: "node worker-1", Reads: onANode.And(faults.Reads{
@@ -110,8 +108,24 @@ func tryingMetricsV1(commands []faults.Command) []faults.Command {
 	return commands
 }
 
+// probeLost leads to a port-forward, which this service has no pods for, unless the store itself may have answered.
+func probeLost(unreached faults.Loss) faults.Loss {
+	loss := faults.NoGap("the queries themselves tell whether it works")
+	for _, fault := range []faults.Fault{faults.Forbidden, faults.InternalError, faults.Unavailable, faults.Hang} {
+		loss = loss.But(fault, unreached.ThenReads(storeService))
+	}
+	return loss
+}
+
 // Rows that several commands share.
 var (
+	thePast = faults.Reads{
+		pastUse:       faults.Gap("past use of deployment/api"),
+		pastStarts:    pastDetailLost,
+		pastResources: pastDetailLost,
+		pastCounts:    pastDetailLost,
+		pastThrottles: pastDetailLost,
+	}
 	aroundAnHPA = faults.Reads{
 		serverVersion:      faults.NoGap("the replay says whose rules it assumes").Saying("(assumed)"),
 		controllerPods:     flagsAssumed,
@@ -151,14 +165,17 @@ var (
 	hpasLost       = faults.Gap("whether an HPA scales these pods")
 	vpasLost       = faults.Gap("whether a VPA changes these requests")
 	kedaLost       = faults.Gap("whether KEDA has paused scaling, or a trigger fails")
-	pastUseLost    = faults.Gap("past use of deployment/api")
-	pastStartsLost = faults.Gap("part of the past use of deployment/api")
+	pastDetailLost = faults.Gap("part of the past use of deployment/api")
 	schedulerLost  = faults.Gap("what kube-scheduler-worker-1 is busy with")
 
 	// A user who may not read the Deployment may still read its /scale, which this server does not have.
 	targetLost = faults.Gap("which pods the HPA counts").
 			But(faults.Forbidden, faults.Gap("which pods the HPA counts").ThenReads(apiScale)).
 			But(faults.NotFound, faults.NoGap("that it is gone is an answer").Finds("hpa-no-target"))
+
+	// Prometheus stands in for a kubelet that is denied, and has only one of the pods.
+	kubeletLost = faults.Gap("throttling").
+			But(faults.Forbidden, faults.Gap("throttling").ThenReads(allServices, proxyProbe, recentThrottles))
 
 	// These two faults blind the HPA's controller as well.
 	samplesLost = faults.Gap("CPU use").

@@ -35,6 +35,7 @@ func newFullShop(t *testing.T, encoding fakeapi.Encoding) *fakeapi.Server {
 	more = append(more, readFile(t, unschedulableFile), readFile(t, schedulerFile))
 	server, _ := newShopInRollout(t, encoding, more...)
 	server.Handle("/proxy/api/v1/query", fakePrometheus)
+	server.Handle("/proxy/api/v1/query$", recentlyThrottled("api-7f-b", 40)) // as the kubelet says
 	for _, group := range []string{vpaGroup, kedaGroup} {
 		server.Handle(group+"$", fakeapi.Body(`{"kind": "APIResourceList"}`))
 	}

@@ -2,48 +2,83 @@ package cli
 
 import (
 	"fmt"
+	"math"
 	"net/http"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
 )
 
-var pastPodStart = time.Now().Add(-30 * time.Minute)
+const pastPod = "api-6d5f7c9b8-x2k4p"
 
-const (
-	pastPodLabels    = `"namespace": "shop", "pod": "api-6d5f7c9b8-x2k4p", "container": "app"`
-	presentPodLabels = `"namespace": "shop", "pod": "api-7f-a", "container": "app"`
+var (
+	pastPodStart = float64(time.Now().Add(-30 * time.Minute).Unix())
+	presentPods  = regexp.MustCompile(`api-\w\w-\w\b`)
 )
 
-// fakePrometheus has ten minutes of a pod that is gone, at 900m for its first minute and then at 100m.
-// It says that api-7f-a is throttled in 70% of periods.
+// fakePrometheus has the present pods at 100m, and ten minutes of a pod that is gone, at 900m for its first minute
+// and then at 100m. It says that api-7f-a is throttled in 70% of periods. The real stores are tried in test/stores.
 func fakePrometheus(w http.ResponseWriter, r *http.Request) {
-	start := pastPodStart.Unix()
-	switch query := r.URL.Query().Get("query"); {
+	switch query := r.FormValue("query"); {
 	case strings.Contains(query, "container_start_time_seconds"):
-		queryResult("vector", fmt.Sprintf(`{"metric": {%s}, "value": [0, "%d"]}`, pastPodLabels, start))(w, r)
-	case strings.Contains(query, "cfs_periods"):
-		const part = `{"metric": {` + presentPodLabels + `, "cpuwhy_part": "%d"}, "value": [0, "%d"]}`
-		queryResult("vector", fmt.Sprintf(part, 1, 3000), fmt.Sprintf(part, 2, 2100))(w, r)
+		queryResult("matrix", series(pastPod, "cgroup", point(pastPodStart+15, pastPodStart)))(w, r)
+	case strings.Contains(query, "count("):
+		queryResult("matrix", series(pastPod, "0", point(pastPodStart, 1)))(w, r)
+	case strings.Contains(query, "timestamp("):
+		all := counterSeries(r, pastPod, pastPodStart, pastPodStart+600)
+		for _, pod := range presentPods.FindAllString(query, -1) {
+			all = append(all, counterSeries(r, pod, pastPodStart-1e7, math.Inf(1))...)
+		}
+		queryResult("matrix", all...)(w, r)
+	case strings.HasSuffix(r.URL.Path, "/query"):
+		recentlyThrottled("api-7f-a", 70)(w, r)
 	default:
-		var used, times []string
-		for age := int64(15); age <= 600; age += 15 {
-			seconds := 0.1*float64(age) + 0.8*float64(min(age, 60))
-			used = append(used, fmt.Sprintf(`[%d, "%g"]`, start+age, seconds))
-			times = append(times, fmt.Sprintf(`[%d, "%[1]d"]`, start+age))
-		}
-		part := func(number int, values []string) string {
-			const format = `{"metric": {` + pastPodLabels + `, "cpuwhy_part": "%d"}, "values": [%s]}`
-			return fmt.Sprintf(format, number, strings.Join(values, ","))
-		}
-		queryResult("matrix", part(1, used), part(2, times))(w, r)
+		queryResult("matrix")(w, r)
 	}
+}
+
+func counterSeries(r *http.Request, pod string, start, end float64) []string {
+	number := func(name string) float64 {
+		value, _ := strconv.ParseFloat(r.FormValue(name), 64)
+		return value
+	}
+	var used, times []string
+	for at := number("start"); at <= min(number("end"), end); at += number("step") {
+		step := int64(at-start) / 15
+		if age := float64(step*15) - float64(step*step%19)/4; age > 0 { // cAdvisor keeps no beat
+			used, times = append(used, point(at, 0.1*age+0.8*min(age, 60))), append(times, point(at, start+age))
+		}
+	}
+	return []string{series(pod, "used", used...), series(pod, "time", times...)}
+}
+
+func point(at, value float64) string { return fmt.Sprintf(`[%.0f, "%.4f"]`, at, value) }
+
+func labelsOf(pod, part string) string {
+	return fmt.Sprintf(`"metric": {"namespace": "shop", "pod": %q, "container": "app", "cpuwhy_part": %q}`, pod, part)
+}
+
+func series(pod, part string, points ...string) string {
+	return fmt.Sprintf(`{%s, "values": [%s]}`, labelsOf(pod, part), strings.Join(points, ","))
+}
+
+func recentlyThrottled(pod string, percent float64) http.HandlerFunc {
+	grown := func(counter string, by float64) string {
+		return fmt.Sprintf(`{%s, "value": %s}`, labelsOf(pod, "container_cpu_cfs_"+counter), point(0, by))
+	}
+	return queryResult("vector", grown("periods_total", 3000), grown("throttled_periods_total", 30*percent))
 }
 
 func queryResult(resultType string, series ...string) http.HandlerFunc {
 	const format = `{"status": "success", "data": {"resultType": %q, "result": [%s]}}`
 	return fakeapi.Body(fmt.Sprintf(format, resultType, strings.Join(series, ",")))
+}
+
+func answering(code int, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, code) }
 }
 
 func monitoringServices(names ...string) (services []string) {

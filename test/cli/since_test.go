@@ -27,6 +27,9 @@ func TestSinceFindsPrometheusAndSavesItsSeries(t *testing.T) {
 			t.Errorf("-f draws:\n%s", saved)
 		}
 		text = live.Text(t, "hpa", "api", "--since=1h", "--alert-percent=95")
+		plugintest.Contains(t, text, "HPA api stayed at 2 replicas", "Replicas are counted from the pods' series",
+			"Today's request, target and maximum are assumed", "Read from Prometheus at monitoring/prometheus-k8s:9090")
+		text = live.Text(t, "pod", "deploy/api", "--since=1h", "--alert-percent=95")
 		plugintest.Contains(t, text, "No pod reached 95% of the limit")
 	})
 }
@@ -45,7 +48,7 @@ func TestQueriesToAPrometheusURL(t *testing.T) {
 		if r.Method != http.MethodGet || r.Header.Get("X-Scope-OrgID") != "shop" {
 			t.Errorf("got %s with %v", r, r.Header)
 		}
-		if query.Has("step") && query.Get("step") != "260" {
+		if strings.Contains(query.Get("query"), "timestamp(") && query.Get("step") != "300" {
 			t.Errorf("the step is %s", query.Get("step"))
 		}
 	}
@@ -56,15 +59,18 @@ func TestQueriesToAPrometheusURL(t *testing.T) {
 
 func TestNoPastIsAMessageAndNoChart(t *testing.T) {
 	t.Parallel()
-	_, live := newShop(t, fakeapi.Protobuf, monitoringServices("a-prometheus", "b-prometheus")...)
-	plugintest.Contains(t, live.Text(t, "pod", "--since=1h"), "several candidates", "monitoring/a-prometheus:9090")
+	_, live := newShop(t, fakeapi.Protobuf, monitoringServices("prometheus-node-exporter")...)
+	plugintest.Contains(t, live.Text(t, "pod", "--since=1h"), "no Prometheus was found", "Pass --prometheus URL")
 	inCluster := func(name string) string { return fmt.Sprintf(`{"metric": {"cluster": %q}, "values": []}`, name) }
 	for want, handler := range map[string]http.HandlerFunc{
 		"has no container_cpu_usage_seconds_total": queryResult("matrix"),
 		"401 Unauthorized":                         fakeapi.Status(http.StatusUnauthorized),
 		"302 Found":                                http.RedirectHandler("/login", http.StatusFound).ServeHTTP,
 		"not Prometheus's":                         fakeapi.Body("<html>"),
-		"in several clusters":                      queryResult("matrix", inCluster("a"), inCluster("b")),
+		"400 Bad Request: unknown function":        answering(400, `{"status": "error", "error": "unknown function"}`),
+		"401 Unauthorized: no org id":              answering(401, "no org id"),
+		"502 Bad Gateway. Check":                   answering(502, "<html>secret</html>"),
+		"in several clusters, such as a and b":     queryResult("matrix", inCluster("a"), inCluster("b")),
 	} {
 		prometheus := fakeapi.New(t)
 		prometheus.Handle("/", handler)
@@ -78,14 +84,18 @@ func TestNoPastIsAMessageAndNoChart(t *testing.T) {
 
 func TestAPartialAnswerSaysSo(t *testing.T) {
 	t.Parallel()
-	server, live := newShop(t, fakeapi.Protobuf)
-	server.Handle("/proxy/api/v1/query", func(w http.ResponseWriter, r *http.Request) {
-		whole := httptest.NewRecorder()
-		fakePrometheus(whole, r)
-		fakeapi.Body(strings.Replace(whole.Body.String(), "{", `{"warnings": ["store down"],`, 1))(w, r)
-	})
-	text := live.Text(t, "pod", "--since=1h", "--prometheus=monitoring/thanos:9090")
-	plugintest.Contains(t, text, "peaked at 900m", "the answer is partial: store down")
+	for field, want := range map[string]string{
+		`"warnings": ["store down"]`: "store down", `"isPartial":true`: "some of its storage nodes did not answer",
+	} {
+		server, live := newShop(t, fakeapi.Protobuf)
+		server.Handle("/proxy/api/v1/query", func(w http.ResponseWriter, r *http.Request) {
+			whole := httptest.NewRecorder()
+			fakePrometheus(whole, r)
+			fakeapi.Body(strings.Replace(whole.Body.String(), "{", "{"+field+",", 1))(w, r)
+		})
+		text := live.Text(t, "pod", "--since=1h", "--prometheus=monitoring/thanos:9090")
+		plugintest.Contains(t, text, "peaked at 900m", "the answer is partial: "+want)
+	}
 }
 
 func TestTimeFlagMistakes(t *testing.T) {
@@ -99,6 +109,7 @@ func TestTimeFlagMistakes(t *testing.T) {
 		"--prometheus-match=prod":     "like cluster=prod",
 		"--alert-percent=0":           "like 80",
 
+		"--prometheus=a/b:1 --prometheus-config=login.yaml":      "does not pass credentials on",
 		"--prometheus=a/b:1 --prometheus-header=authorization:x": "does not pass credentials on",
 	} {
 		plugin.Fails(t, strings.Fields("pod "+args), want)

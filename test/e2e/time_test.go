@@ -48,7 +48,7 @@ spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: app}
   maxReplicas: 1`
 
-func startPrometheus(t *testing.T) {
+func startPrometheus(t *testing.T) (namespace string) {
 	t.Helper()
 	if !onLab {
 		t.Skip("runs Prometheus beside the lab")
@@ -59,7 +59,7 @@ func startPrometheus(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = prometheus.Wait() }) // it is killed, which is an error
-	newNamespace(t, "monitoring", prometheusService)
+	return newNamespace(t, "monitoring", prometheusService)
 }
 
 func spikeSays(r report, part string) bool {
@@ -77,13 +77,18 @@ func awaitRecordedSpike(t *testing.T, args string) string {
 
 func TestStartUpSpikesFromTheKubeletAndPrometheus(t *testing.T) {
 	t.Parallel()
-	startPrometheus(t)
+	monitoring := startPrometheus(t)
 	namespace := newNamespace(t, "spike", endlessStart)
 	grant(t, namespace, "cpuwhy")
 	grant(t, namespace, "cpuwhy-prometheus")
 	present := "pod deploy/app -n " + namespace
 	pastByURL := present + " --since=1h --prometheus=http://127.0.0.1:9090"
 	pastByService := present + " --since=1h --as=" + userOf(namespace)
+	forwarder := newNamespace(t, "forwarder")
+	grant(t, forwarder, "cpuwhy")
+	grant(t, forwarder, "cpuwhy-prometheus-forward")
+	pastByForward := present + " --since=1h --as=" + userOf(forwarder) +
+		" --prometheus=" + monitoring + "/prometheus:9090"
 
 	awaitRecordedSpike(t, pastByURL)
 	kubectl.Text(t, "-n", namespace, "rollout", "restart", "deploy/app")
@@ -111,6 +116,9 @@ func TestStartUpSpikesFromTheKubeletAndPrometheus(t *testing.T) {
 			spikeSays(r, "rollout of revision 2") &&
 			spikeSays(r, "The HPA counted it")
 	})
+	awaitText(t, pastByForward, "(by port-forward)")
+	// This user may not read the kubelet.
+	awaitText(t, present+" --as="+userOf(namespace), "Read from Prometheus at "+monitoring)
 }
 
 func TestASampleHasItsOwnWindow(t *testing.T) {

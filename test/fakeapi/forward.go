@@ -1,6 +1,7 @@
 package fakeapi
 
 import (
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -13,10 +14,9 @@ import (
 	"k8s.io/streaming/pkg/httpstream/spdy"
 )
 
-// PortForward answers for a pod's /portforward, with an HTTPS server behind any port.
+// PortForward answers for a pod's /portforward, with the server behind one port.
 // Like a server before Kubernetes 1.31, it refuses a WebSocket and takes SPDY.
-func PortForward(t testing.TB, inPod http.HandlerFunc) http.HandlerFunc {
-	pod := httptest.NewTLSServer(inPod)
+func PortForward(t testing.TB, port string, pod *httptest.Server) http.HandlerFunc {
 	t.Cleanup(pod.Close)
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodPost {
@@ -26,7 +26,7 @@ func PortForward(t testing.TB, inPod http.HandlerFunc) http.HandlerFunc {
 		if _, err := httpstream.Handshake(r, w, []string{portforward.PortForwardProtocolV1Name}); err != nil {
 			return // it has answered
 		}
-		connection := spdy.NewResponseUpgrader().UpgradeResponse(w, r, relayTo(pod.Listener.Addr()))
+		connection := spdy.NewResponseUpgrader().UpgradeResponse(w, r, relayTo(port, pod.Listener.Addr()))
 		if connection != nil {
 			<-connection.CloseChan()
 			_ = connection.Close()
@@ -34,8 +34,11 @@ func PortForward(t testing.TB, inPod http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-func relayTo(pod net.Addr) httpstream.NewStreamHandler {
+func relayTo(port string, pod net.Addr) httpstream.NewStreamHandler {
 	return func(stream httpstream.Stream, replySent <-chan struct{}) error {
+		if asked := stream.Headers().Get(corev1.PortHeader); asked != port {
+			return fmt.Errorf("nothing listens on port %s", asked)
+		}
 		if stream.Headers().Get(corev1.StreamType) == corev1.StreamTypeData {
 			go func() {
 				<-replySent

@@ -11,7 +11,7 @@ import (
 // Endpoint is a path, and then any label selector, field selector or first metric of a PromQL query.
 type Endpoint string
 
-var metricName = regexp.MustCompile(`container_\w+`)
+var metricName = regexp.MustCompile(`(container|kube)_\w+`)
 
 func endpointOf(address *url.URL) Endpoint {
 	query := address.Query()

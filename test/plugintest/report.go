@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"testing"
+	"time"
 )
 
 // JSON decodes the -o json output of a run that must succeed. Tests declare the fields that they
@@ -27,6 +28,7 @@ type Report struct {
 	Nodes      []Node
 	Components []Component
 	Timelines  []Timeline
+	Backtests  []Backtest
 	Pods       []Pod
 	HPAs       []HPA
 	WhatIf     *Report
@@ -107,9 +109,33 @@ type Component struct {
 
 // Timeline is one entry of timelines.
 type Timeline struct {
-	PeakMillicores    int64
-	SteadyMillicores  *int64
-	Spikes, Stretches []Stretch
+	PeakMillicores             int64
+	SteadyMillicores           *int64
+	Spikes, Stretches          []Stretch
+	Starts                     []time.Time
+	LagSeconds, MissingSeconds float64
+	Throttling                 *struct{ PeakPercentOfPeriods float64 }
+	Changes                    []struct{ Text string }
+}
+
+// Backtest is one entry of backtests.
+type Backtest struct {
+	Basis  struct{ Replicas, Reading, Target string }
+	Actual Run
+}
+
+// Run is the course of an HPA's count.
+type Run struct {
+	MeanReplicas, SecondsAtMax, RequestedCoreHours float64
+	PeakReplicas                                   int
+	Scalings                                       []Scaling
+}
+
+// Scaling is one change of the count.
+type Scaling struct {
+	Timestamp time.Time
+	From, To  int
+	Why       string
 }
 
 // Stretch is a time of high use in one pod.

@@ -76,7 +76,9 @@ func (p Program) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Dir, cmd.Stdin = p.Dir, strings.NewReader(p.Stdin)
 	noCluster := []string{"KUBECONFIG=" + os.DevNull, "KUBERNETES_SERVICE_HOST=", "KUBERNETES_MASTER="}
 	usualTerminal := []string{"LC_ALL=C.UTF-8", "TERM=xterm"}
-	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "NO_COLOR=") })
+	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return strings.HasPrefix(v, "NO_COLOR=") || strings.HasPrefix(v, "CPUWHY_PROMETHEUS")
+	})
 	cmd.Env = slices.Concat(inherited, noCluster, usualTerminal, p.Env)
 	return cmd
 }

@@ -42,6 +42,7 @@ const (
 	LowerTarget
 	ScaleOnContainer
 	OutwaitSpike
+	OutwaitDips
 	Relabel
 	MatchThreads
 	Resize
@@ -124,6 +125,8 @@ func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Scene) (fixes []idea) 
 		fixes = lowerTarget(figures)
 	case check.Spike:
 		fixes = outwaitSpike(figures)
+	case check.Flapping:
+		fixes = outwaitDips(figures)
 	case check.ForeignPods:
 		fixes = just(Fix{Kind: Relabel, Change: whatif.Change{OwnPodsOnly: true}})
 	case check.Threads:

@@ -102,3 +102,10 @@ func outwaitSpike(s check.Spike) []idea {
 	}
 	return just(Fix{Kind: OutwaitSpike, Change: whatif.Change{UpWindow: new(snapshot.Seconds(s.Window().Seconds()))}})
 }
+
+func outwaitDips(f check.Flapping) []idea {
+	if f.Window() == 0 {
+		return nil
+	}
+	return just(Fix{Kind: OutwaitDips, Change: whatif.Change{DownWindow: new(snapshot.Seconds(f.Window().Seconds()))}})
+}

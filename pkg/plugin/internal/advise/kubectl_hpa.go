@@ -16,11 +16,14 @@ type hpaPatch struct {
 	Spec struct {
 		MaxReplicas *int32 `json:"maxReplicas,omitempty"`
 		Behavior    struct {
-			ScaleUp struct {
-				Window *float64 `json:"stabilizationWindowSeconds"`
-			} `json:"scaleUp"`
+			ScaleUp   windowPatch `json:"scaleUp,omitzero"`
+			ScaleDown windowPatch `json:"scaleDown,omitzero"`
 		} `json:"behavior,omitzero"`
 	} `json:"spec"`
+}
+
+type windowPatch struct {
+	Window *snapshot.Seconds `json:"stabilizationWindowSeconds"`
 }
 
 // operation is one step of a JSON patch.
@@ -74,7 +77,7 @@ func (k kubectl) editHPA(hpa *snapshot.HPA, change whatif.Change) string {
 	}
 	var patch hpaPatch
 	patch.Spec.MaxReplicas = change.Max
-	patch.Spec.Behavior.ScaleUp.Window = (*float64)(change.UpWindow)
+	patch.Spec.Behavior.ScaleUp.Window, patch.Spec.Behavior.ScaleDown.Window = change.UpWindow, change.DownWindow
 	return patchLine(k, hpa.Namespace, patch, object, "--type=merge")
 }
 

@@ -116,8 +116,8 @@ func settingOf(fix Fix) owners.Setting {
 		return owners.Target
 	case fix.Kind == ScaleOnContainer:
 		return owners.MetricContainer
-	case fix.Kind == OutwaitSpike:
-		return owners.ScaleUpWindow
+	case fix.Kind == OutwaitSpike, fix.Kind == OutwaitDips:
+		return owners.Behavior
 	case len(fix.Change.Containers()) > 0:
 		return owners.Resources
 	}

@@ -31,8 +31,8 @@ type Rescale struct {
 	Ago    time.Duration
 }
 
-// longestPolicy is the API's bound on periodSeconds.
-const longestPolicy = 30 * time.Minute
+// LongestPolicy is the API's bound on periodSeconds.
+const LongestPolicy = 30 * time.Minute
 
 func (m *Memory) record(proposal, change int32) {
 	m.Proposals = append(m.Proposals, PastProposal{Replicas: proposal})
@@ -49,7 +49,7 @@ func (m *Memory) age(by, window time.Duration) {
 		m.Rescales[i].Ago += by
 	}
 	m.Proposals = slices.DeleteFunc(m.Proposals, func(p PastProposal) bool { return p.Ago > window })
-	m.Rescales = slices.DeleteFunc(m.Rescales, func(r Rescale) bool { return r.Ago > longestPolicy })
+	m.Rescales = slices.DeleteFunc(m.Rescales, func(r Rescale) bool { return r.Ago > LongestPolicy })
 }
 
 func (m *Memory) clone() Memory {

@@ -54,7 +54,7 @@ var Families = []Family{
 		specChecks, usageChecks, defaultChecks)},
 	{"Surroundings", slices.Concat(supplyChecks, adjustedChecks)},
 	{"HPAs", slices.Concat(kedaChecks, brokenChecks, readingChecks, foreignChecks, boundChecks, misledChecks,
-		holdChecks, fightChecks)},
+		holdChecks, fightChecks, pastChecks)},
 	{"Nodes", slices.Concat(nodeLoadChecks, nodeRequestChecks)},
 	{"The control plane", slices.Concat(componentChecks, queueChecks)},
 }

@@ -16,7 +16,8 @@ import (
 var limitChecks = []*Check{Throttled, NearLimit}
 
 const (
-	throttledInfoPercent = 5
+	// ThrottledInfoPercent is the share of periods from which throttling is told.
+	ThrottledInfoPercent = 5
 	// ThrottledWarningPercent is the share of periods from which throttling is a warning.
 	ThrottledWarningPercent = 25
 	// fewPeriods is too short a life to warn about: an idle container's only busy periods are its start.
@@ -52,7 +53,7 @@ var Throttled = &Check{
 }
 
 func throttles(f report.Figures) bool {
-	return f.Throttling != nil && f.Throttling.PercentOfPeriods >= throttledInfoPercent
+	return f.Throttling != nil && f.Throttling.PercentOfPeriods >= ThrottledInfoPercent
 }
 
 // slowKill is nil unless the container is throttled, and a probe kills it for not answering in time.

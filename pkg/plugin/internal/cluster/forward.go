@@ -21,21 +21,36 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// forward reaches a port that listens only on a pod's loopback. It opens no local port.
+// forward reaches a port of a pod, even one that listens only on its loopback. It opens no local port.
 type forward struct {
 	connection httpstream.Connection
 	port       string
 	requests   atomic.Int32
-	transport  http.RoundTripper
+}
+
+// metricsForward is a forward to a component of the control plane.
+type metricsForward struct {
+	*forward
+	transport http.RoundTripper
 	// anonymous says that there is nothing that may be presented to the server.
 	anonymous bool
 }
 
-func (c *Client) openForward(ctx context.Context, pod snapshot.Key, port string, sendToken bool) (*forward, error) {
-	f := &forward{port: port}
-	if err := f.prepareTransport(c.config, sendToken); err != nil {
+func (c *Client) openMetricsForward(ctx context.Context, pod componentPod, sendToken bool) (*metricsForward, error) {
+	opened, err := c.openForward(ctx, pod.Key, pod.port)
+	if err != nil {
 		return nil, err
 	}
+	f := &metricsForward{forward: opened}
+	if err := f.prepareTransport(c.config, sendToken); err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (c *Client) openForward(ctx context.Context, pod snapshot.Key, port string) (*forward, error) {
+	f := &forward{port: port}
 	address := c.rest.Post().AbsPath(podsAPI.path(pod.Namespace, pod.Name, "portforward")).URL()
 	websocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(address, c.config)
 	if err != nil {
@@ -79,7 +94,7 @@ func (c *Client) openForward(ctx context.Context, pod snapshot.Key, port string,
 
 // prepareTransport cannot verify the server, whose certificate is self-signed and kept in memory. A client
 // certificate gives such a peer nothing to reuse; a token would, so it is sent only on request.
-func (f *forward) prepareTransport(config *rest.Config, sendToken bool) error {
+func (f *metricsForward) prepareTransport(config *rest.Config, sendToken bool) error {
 	own, err := rest.TLSConfigFor(config)
 	if err != nil {
 		return err
@@ -126,7 +141,7 @@ func (f *forward) dial(context.Context, string, string) (net.Conn, error) {
 	return ours, nil
 }
 
-func (f *forward) metrics(ctx context.Context) (io.ReadCloser, error) {
+func (f *metricsForward) metrics(ctx context.Context) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://localhost:"+f.port+"/metrics", nil)
 	if err != nil {
 		return nil, err

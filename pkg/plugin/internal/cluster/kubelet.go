@@ -90,7 +90,7 @@ func (r *reading) readKubelet(ctx context.Context, node string, pods []*snapshot
 func kubeletGap(node string, err error) snapshot.Gap {
 	gap := gapFor(snapshot.TopicThrottling, throttling, "get nodes/proxy", err)
 	gap.Nodes = []string{node}
-	if apierrors.IsForbidden(err) {
+	if gap.Denied = apierrors.IsForbidden(err); gap.Denied {
 		gap.Next = "Ask for that permission, knowing that it also allows exec in every container on the node; " +
 			"or pass --prometheus."
 	} else {

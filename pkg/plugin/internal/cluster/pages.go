@@ -53,7 +53,7 @@ func (r *reading) sampleWindow(
 func (r *reading) forwardedSampler(pod componentPod, sendToken bool) sampler {
 	what := "what " + pod.Name + " is busy with"
 	return func(ctx context.Context, begun func(), windowEnded <-chan struct{}) *snapshot.Process {
-		f, err := r.openForward(ctx, pod.Key, pod.port, sendToken)
+		f, err := r.openMetricsForward(ctx, pod, sendToken)
 		if err != nil {
 			gap := gapFor(snapshot.TopicControlPlane, what, "create pods/portforward in "+pod.Namespace, err)
 			if !apierrors.IsForbidden(err) {

@@ -65,7 +65,10 @@ func (c *Client) ReadPods(
 	}
 	var troubled func(*snapshot.Snapshot) bool
 	if oneWorkload && !q.IsWhole() && options.Troubled != nil {
-		troubled = func(s *snapshot.Snapshot) bool { return options.Troubled(s, found, nil) }
+		// Where the kubelets are denied, Prometheus may yet show throttling.
+		troubled = func(s *snapshot.Snapshot) bool {
+			return s.KubeletsDenied() != nil || options.Troubled(s, found, nil)
+		}
 	}
 	s, err := r.finishWith(ctx, troubled, func() {
 		r.readSurroundings(ctx, q.Namespace, pods, q.IsWhole())

@@ -1,71 +1,180 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 var servicesAPI = builtIn(snapshot.ServiceKind)
 
-// prometheusName matches the query services of the usual charts and operators, and not their exporters.
-var prometheusName = regexp.MustCompile(
-	`(^|-)(prometheus(-server|-k8s|-operated)?|thanos-query)$|^vmsingle-|victoria-metrics-single-server$`)
+// ServiceAddress is NAMESPACE/[SCHEME:]SERVICE:PORT[/PATH]. The port is a number or a name.
+type ServiceAddress struct{ Namespace, Scheme, Name, Port, Path string }
 
-// FindPrometheus returns the cluster's one obvious Prometheus, as NAMESPACE/SERVICE:PORT.
-func (c *Client) FindPrometheus(ctx context.Context) (string, error) {
-	var named, headless []string
-	err := list(ctx, c, servicesAPI, scope{}, func(page *corev1.ServiceList) error {
-		for _, service := range page.Items {
-			ports := service.Spec.Ports
-			if !prometheusName.MatchString(service.Name) || len(ports) == 0 {
-				continue
-			}
-			i := slices.IndexFunc(ports, func(p corev1.ServicePort) bool {
-				return p.Port == 9090 || slices.Contains([]string{"web", "http", "http-web"}, p.Name)
-			})
-			address := fmt.Sprintf("%s/%s:%d", service.Namespace, service.Name, ports[max(i, 0)].Port)
-			if service.Name == "prometheus-operated" { // the operator's second name for the same pods
-				headless = append(headless, address)
-			} else {
-				named = append(named, address)
+var serviceSyntax = regexp.MustCompile(`^([a-z0-9-]+)/(?:(https?):)?([a-z0-9-]+):([a-z0-9-]+)(/[\w/:-]*)?$`)
+
+// ParseServiceAddress reports false for any other text, such as a URL.
+func ParseServiceAddress(text string) (ServiceAddress, bool) {
+	match := serviceSyntax.FindStringSubmatch(text)
+	if match == nil {
+		return ServiceAddress{}, false
+	}
+	return ServiceAddress{match[1], match[2], match[3], match[4], match[5]}, true
+}
+
+func (a ServiceAddress) String() string { return a.Namespace + "/" + a.proxyName() + a.Path }
+
+func (a ServiceAddress) proxyName() string {
+	if a.Scheme != "" {
+		return a.Scheme + ":" + a.Name + ":" + a.Port
+	}
+	return a.Name + ":" + a.Port
+}
+
+// Route is a way to a service. None of them gives it the kubeconfig's credentials.
+type Route struct {
+	URL       *url.URL
+	Transport http.RoundTripper
+	// Forwarded says that it is a port-forward, and not the API server's proxy.
+	Forwarded bool
+	Close     func()
+}
+
+// Reach takes the API server's proxy if that answers a quick GET of the probe, and else a port-forward. A
+// NetworkPolicy or a firewall often stops only the first, and so does RBAC.
+func (c *Client) Reach(ctx context.Context, service ServiceAddress, probe *url.URL) (*Route, error) {
+	proxy := &Route{
+		URL:       c.request(servicesAPI.path(service.Namespace, service.proxyName(), "proxy"), nil).URL(),
+		Transport: http.DefaultTransport,
+		Close:     func() {},
+	}
+	proxy.URL = proxy.URL.JoinPath(service.Path)
+	if client := c.rest.Client; client != nil && client.Transport != nil {
+		proxy.Transport = client.Transport
+	}
+	refused := c.probe(ctx, proxy, probe)
+	if refused == nil {
+		return proxy, nil
+	}
+	route, err := c.forwardTo(ctx, service)
+	if err != nil {
+		why := gapFor("", "", "get services/proxy", refused).Why
+		return nil, fmt.Errorf("by the API server's proxy, %s; by a port-forward, %w", why, err)
+	}
+	return route, nil
+}
+
+// probe leaves any answer that may be the service's own to the caller's first real request.
+func (c *Client) probe(ctx context.Context, route *Route, probe *url.URL) error {
+	ctx, cancel := context.WithTimeout(ctx, c.patience)
+	defer cancel()
+	address := route.URL.JoinPath(probe.Path)
+	address.RawQuery = probe.RawQuery
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return err
+	}
+	response, err := route.Transport.RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	_ = response.Body.Close()
+	switch code := response.StatusCode; {
+	case code == http.StatusForbidden:
+		return statusError(code)
+	case code >= http.StatusInternalServerError:
+		return fmt.Errorf("it answered %d %s", code, http.StatusText(code))
+	}
+	return nil
+}
+
+func (c *Client) forwardTo(ctx context.Context, address ServiceAddress) (*Route, error) {
+	pod, port, err := c.podBehind(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	f, err := c.openForward(ctx, pod, port)
+	if err != nil {
+		return nil, lacking("create pods/portforward", err)
+	}
+	// Like the proxy, it cannot verify a pod's certificate, and so presents nothing.
+	unverified := &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS12}
+	root := url.URL{Scheme: cmp.Or(address.Scheme, "http"), Host: "localhost:" + port, Path: "/"}
+	return &Route{
+		URL:       root.JoinPath(address.Path),
+		Transport: &http.Transport{TLSClientConfig: unverified, DialContext: f.dial, DisableKeepAlives: true},
+		Forwarded: true,
+		Close:     f.close,
+	}, nil
+}
+
+func lacking(permission string, err error) error {
+	return errors.New(gapFor("", "", permission, err).Why)
+}
+
+// podBehind returns a Ready pod of a service, and the pod's own number for the service's port.
+func (c *Client) podBehind(ctx context.Context, address ServiceAddress) (pod snapshot.Key, port string, err error) {
+	service, err := get[corev1.Service](ctx, c, servicesAPI.path(address.Namespace, address.Name), nil, "Service")
+	if err != nil {
+		return pod, "", lacking("get services", err)
+	}
+	i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool {
+		return p.Name == address.Port || strconv.Itoa(int(p.Port)) == address.Port
+	})
+	if i < 0 || len(service.Spec.Selector) == 0 {
+		return pod, "", errors.New("the service has no such port, or no selector")
+	}
+	in := scope{namespace: address.Namespace, labels: labels.Set(service.Spec.Selector).String()}
+	err = list(ctx, c, podsAPI, in, func(page *corev1.PodList) error {
+		for _, p := range page.Items {
+			if number := servedAt(&p, service.Spec.Ports[i]); number > 0 && port == "" {
+				pod, port = snapshot.Key{Namespace: p.Namespace, Name: p.Name}, strconv.Itoa(int(number))
 			}
 		}
 		return nil
 	})
-	if len(named) == 0 {
-		named = headless
+	if err != nil {
+		return pod, "", lacking("list pods", err)
+	} else if port == "" {
+		return pod, "", errors.New("the service has no Ready pod")
 	}
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("no Prometheus could be looked for: %s", gapFor("", "", "list services", err).Why)
-	case len(named) == 0:
-		return "", errors.New("no Prometheus was found among the cluster's services")
-	case len(named) > 1:
-		return "", fmt.Errorf("there are several candidates for Prometheus: %s", words.List(named))
-	}
-	return named[0], nil
+	return pod, port, nil
 }
 
-// ServiceProxy returns the address of a service behind the API server, and the transport that may use it.
-// The API server keeps the credentials to itself.
-func (c *Client) ServiceProxy(namespace, serviceAndPort string) (*url.URL, http.RoundTripper) {
-	transport := http.DefaultTransport
-	if client := c.rest.Client; client != nil && client.Transport != nil {
-		transport = client.Transport
+// servedAt is zero if the pod does not serve the port now.
+func servedAt(pod *corev1.Pod, port corev1.ServicePort) int32 {
+	ready := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }
+	if pod.DeletionTimestamp != nil || !slices.ContainsFunc(pod.Status.Conditions, ready) {
+		return 0
+	} else if port.TargetPort.Type == intstr.Int {
+		return cmp.Or(port.TargetPort.IntVal, port.Port)
 	}
-	return c.request(servicesAPI.path(namespace, serviceAndPort, "proxy"), nil).URL(), transport
+	for _, c := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		for _, p := range c.Ports {
+			if p.Name == port.TargetPort.StrVal {
+				return p.ContainerPort
+			}
+		}
+	}
+	return 0
 }
 
 // Timeout is how long one request may take.
 func (c *Client) Timeout() time.Duration { return c.timeout }
+
+// Patience is how long a read that only adds detail may hold up the answer.
+func (c *Client) Patience() time.Duration { return c.patience }

@@ -2,7 +2,9 @@ package cpu
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -23,27 +25,55 @@ type Course []Interval
 // shortestInterval keeps a start time that was rounded to a second from giving a huge first rate.
 const shortestInterval = 8
 
-// CourseOf turns a run's counter into rates. It leaves a hole at a reset, and between readings further apart
-// than longest.
-func CourseOf(run *snapshot.Run, longest float64) (course Course) {
-	if len(run.Readings) == 0 {
-		return nil
+// Sampling is how a store has kept a counter, in seconds.
+type Sampling struct {
+	// Spacing is the usual time between two readings. Those further apart than Longest have a hole between them.
+	Spacing, Longest float64
+	// Lag is how much older than its time a reading may be.
+	Lag float64
+}
+
+// Course turns a counter into rates, with a hole at each reset. The counter was zero at start, unless that is zero.
+func (s Sampling) Course(readings []snapshot.Reading, start float64) Course {
+	course := make(Course, 0, len(readings))
+	fromStart := start > 0 && len(readings) > 0 && start < readings[0].At()
+	if fromStart {
+		readings = slices.Concat([]snapshot.Reading{{start, 0}}, readings)
 	}
-	before := run.Readings[0]
-	start := float64(run.StartedAt.Unix())
-	startedJustBefore := !run.StartedAt.IsZero() && start < before.At() && before.At()-start <= longest
-	if startedJustBefore {
-		before = snapshot.Reading{start, 0}
-	}
-	for _, r := range run.Readings {
-		switch elapsed, used := r.At()-before.At(), r.Seconds()-before.Seconds(); {
-		case used < 0, elapsed > longest:
-			before = r
-		case elapsed >= shortestInterval:
-			millicores := min(Core*used/elapsed, snapshot.MaxFigure/1e6)
-			course = append(course, Interval{before.At(), r.At(), millicores})
-			before = r
+	for from, i := 0, 1; i <= len(readings); i++ {
+		if i < len(readings) && s.follows(readings[i-1], readings[i]) {
+			continue
 		}
+		unbroken := readings[from:i]
+		if s.Lag > 0 && len(unbroken) > 1 {
+			unbroken = calmest(unbroken, s.Lag, fromStart && from == 0)
+		}
+		course, from = s.appendRates(course, unbroken), i
+	}
+	return course
+}
+
+func (s Sampling) follows(before, r snapshot.Reading) bool {
+	return r.Seconds() >= before.Seconds() && r.At()-before.At() <= s.Longest
+}
+
+// appendRates cuts the long legs of a calmed path into intervals of the usual length.
+func (s Sampling) appendRates(course Course, readings []snapshot.Reading) Course {
+	before := readings[0]
+	for _, r := range readings[1:] {
+		elapsed, parts := r.At()-before.At(), 1.0
+		if elapsed < shortestInterval {
+			continue
+		} else if s.Lag > 0 {
+			parts = max(1, math.Round(elapsed/max(s.Spacing, shortestInterval)))
+		}
+		millicores := min(Core*(r.Seconds()-before.Seconds())/elapsed, snapshot.MaxFigure/1e6)
+		from := before.At()
+		for left := parts - 1; left >= 0; left-- {
+			to := r.At() - left*elapsed/parts
+			course, from = append(course, Interval{from, to, millicores}), to
+		}
+		before = r
 	}
 	return course
 }
@@ -72,20 +102,41 @@ func Sum(courses []Course) (sum Course) {
 	return sum
 }
 
-// Quantile is the use that the given share of the time stays at or below. The course must not be empty.
-func (c Course) Quantile(share float64) float64 {
-	byUse := func(a, b Interval) int { return cmp.Compare(a.Millicores, b.Millicores) }
-	sorted := slices.SortedFunc(slices.Values(c), byUse)
+// Distribution is intervals from the least use to the most.
+type Distribution []Interval
+
+// DistributionOf sorts the intervals in place.
+func DistributionOf(intervals []Interval) Distribution {
+	slices.SortFunc(intervals, func(a, b Interval) int { return cmp.Compare(a.Millicores, b.Millicores) })
+	return intervals
+}
+
+// Quantile is the use that the given share of the time stays at or below. There must be an interval.
+func (d Distribution) Quantile(share float64) float64 {
 	var total, passed float64
-	for _, i := range sorted {
+	for _, i := range d {
 		total += i.Seconds()
 	}
-	for _, i := range sorted {
+	for _, i := range d {
 		if passed += i.Seconds(); passed >= share*total {
 			return i.Millicores
 		}
 	}
-	return sorted[len(sorted)-1].Millicores
+	return d[len(d)-1].Millicores
+}
+
+// After leaves out the intervals that have ended by a time.
+func (c Course) After(t float64) Course {
+	return c[sort.Search(len(c), func(i int) bool { return c[i].To > t }):]
+}
+
+// Until cuts the course off at a time. It changes the last interval in place.
+func (c Course) Until(t float64) Course {
+	c = c[:sort.Search(len(c), func(i int) bool { return c[i].From >= t })]
+	if last := len(c) - 1; last >= 0 {
+		c[last].To = min(c[last].To, t)
+	}
+	return c
 }
 
 // Peak is the highest use.

@@ -57,6 +57,7 @@ func TestEachFormatVersionOpensWhole(t *testing.T) {
 // FuzzRead takes whatever opens through each analysis and view, which trust what they are given.
 func FuzzRead(f *testing.F) {
 	f.Add(sample(f, "testdata/v1-since.json.gz"))
+	f.Add(sample(f, "testdata/v1-hpa-past.json.gz"))
 	f.Add(sample(f, "testdata/v1-watch.json.gz"))
 	f.Add(sample(f, "testdata/v1-control-plane.json.gz"))
 	f.Add(sample(f, "../../../../test/cli/testdata/shop.yaml"))

@@ -2,8 +2,10 @@
 package history
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,13 +13,10 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
-	"github.com/prometheus/common/model"
 )
 
 // maxAnswerBytes is several times the largest answer that a query here is sized for.
@@ -25,6 +24,8 @@ const maxAnswerBytes = 256 << 20
 
 // Server is where to send queries.
 type Server struct {
+	// Label is how it is shown and saved, and so holds no credentials.
+	Label     string
 	Address   *url.URL
 	Transport http.RoundTripper
 	Header    http.Header
@@ -33,34 +34,36 @@ type Server struct {
 	Timeout  time.Duration
 }
 
-// URL is for the Prometheus client.
-func (s *Server) URL(endpoint string, _ map[string]string) *url.URL {
-	return s.Address.JoinPath(endpoint)
+// exchange carries one query of the Prometheus client.
+type exchange struct {
+	*Server
+	// partial is VictoriaMetrics' way to warn, which the client does not know.
+	partial bool
 }
 
-// Do is for the Prometheus client. It turns the client's POST into a GET, which needs only read access to a
-// proxy, and follows no redirect, which could carry the headers elsewhere.
-func (s *Server) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+func (e *exchange) URL(endpoint string, _ map[string]string) *url.URL {
+	return e.Address.JoinPath(endpoint)
+}
+
+// Do turns the client's POST into a GET, which needs only read access to a proxy, and follows no redirect, which
+// could carry the headers elsewhere.
+func (e *exchange) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
 	defer cancel()
-	address := *s.Address
-	address.Path, address.RawPath = request.URL.Path, ""
-	query := request.URL.RawQuery
-	if request.Body != nil {
-		form, err := io.ReadAll(request.Body)
-		if err != nil {
-			return nil, nil, err
-		}
-		query = string(form)
+	form, err := io.ReadAll(request.Body)
+	if err != nil {
+		return nil, nil, err
 	}
-	address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+query, "&")
+	address := *e.Address
+	address.Path, address.RawPath = request.URL.Path, ""
+	address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+string(form), "&")
 	get, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	maps.Copy(get.Header, s.Header)
+	maps.Copy(get.Header, e.Header)
 	client := http.Client{
-		Transport:     s.Transport,
+		Transport:     e.Transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	response, err := client.Do(get)
@@ -69,13 +72,57 @@ func (s *Server) Do(ctx context.Context, request *http.Request) (*http.Response,
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
-	switch code := response.StatusCode; {
+	switch {
 	case len(body) > maxAnswerBytes:
-		err = fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswerBytes>>20)
-	case code != http.StatusOK && code != http.StatusBadRequest && code != http.StatusUnprocessableEntity:
-		err = fmt.Errorf("it answered %d %s", code, http.StatusText(code))
+		return nil, nil, fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswerBytes>>20)
+	case response.StatusCode != http.StatusOK:
+		return nil, nil, &refusal{response.StatusCode, reasonIn(body)}
 	}
+	e.partial = bytes.Contains(body, []byte(`"isPartial":true`))
 	return response, body, err
+}
+
+// warnings adds the one that the client missed.
+func (e *exchange) warnings(given promv1.Warnings) []string {
+	if e.partial {
+		return append(given, "some of its storage nodes did not answer")
+	}
+	return given
+}
+
+// refusal is an answer other than 200, with the server's own words.
+type refusal struct {
+	code   int
+	reason string
+}
+
+func (r *refusal) Error() string {
+	status := fmt.Sprintf("it answered %d %s", r.code, http.StatusText(r.code))
+	if r.reason == "" || strings.EqualFold(r.reason, http.StatusText(r.code)) {
+		return status
+	}
+	return status + ": " + r.reason
+}
+
+// reasonIn reads the error of Prometheus, of the API server, or of a gateway that writes plain text.
+func reasonIn(body []byte) string {
+	var given struct{ Error, Message string }
+	if json.Unmarshal(body, &given) == nil {
+		return cmp.Or(given.Error, given.Message)
+	} else if body = bytes.TrimSpace(body); bytes.HasPrefix(body, []byte("<")) {
+		return ""
+	}
+	return string(body)
+}
+
+// tooMuch matches how the stores say that a query spans too long a time, or loads too many samples.
+var tooMuch = regexp.MustCompile(`(?i)too (many|much|long|large|wide|big)|exceed|limit|maximum|more than|memory`)
+
+// askedTooMuch reports whether a shorter range may be answered.
+func askedTooMuch(err error) bool {
+	r, refused := errors.AsType[*refusal](err)
+	return refused && r.code != http.StatusTooManyRequests && tooMuch.MatchString(r.reason) &&
+		!strings.Contains(r.reason, "deadline exceeded")
 }
 
 // failure words an error without the address, which may hold credentials.
@@ -89,57 +136,15 @@ func failure(err error) string {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "no answer came in time"
 	}
-	text := []rune(strings.Join(strings.Fields(err.Error()), " "))
-	return string(text[:min(len(text), 200)])
+	return shortened(err.Error())
 }
 
-var matcherSyntax = regexp.MustCompile(`^([a-zA-Z_]\w*)\s*(=~|!~|!=|=)\s*(.*)$`)
-
-// ParseMatcher turns cluster=prod or cluster="prod" into PromQL.
-func ParseMatcher(text string) (string, error) {
-	match := matcherSyntax.FindStringSubmatch(strings.TrimSpace(text))
-	if match == nil {
-		return "", fmt.Errorf("%q is not a label matcher, like cluster=prod", text)
+// shortened keeps both ends, because some stores quote the whole query before they give the cause.
+func shortened(message string) string {
+	const head, tail = 100, 200
+	text := []rune(strings.Join(strings.Fields(message), " "))
+	if len(text) <= head+tail {
+		return string(text)
 	}
-	value, err := strconv.Unquote(match[3])
-	if err != nil {
-		value = match[3]
-	}
-	return match[1] + match[2] + strconv.Quote(value), nil
-}
-
-// series selects a cAdvisor metric of real containers: the pod's own series and its sandbox's would count them twice.
-func (s *Server) series(metric string, matchers ...string) string {
-	realContainers := []string{`container!=""`, `container!="POD"`}
-	return metric + "{" + strings.Join(slices.Concat(realContainers, matchers, s.Matchers), ",") + "}"
-}
-
-func equals(label, value string) string { return label + "=" + strconv.Quote(value) }
-
-func matches(label string, patterns []string) string {
-	return label + "=~" + strconv.Quote(strings.Join(patterns, "|"))
-}
-
-// partLabel tells apart the two halves of a query. They travel together so that both see the same data.
-const partLabel = "cpuwhy_part"
-
-func inParts(first, second string) string {
-	const labelled = `label_replace(%s, %q, %q, "", "")`
-	return fmt.Sprintf(labelled, first, partLabel, "1") + " or " + fmt.Sprintf(labelled, second, partLabel, "2")
-}
-
-func isFirstPart(metric model.Metric) bool { return metric[partLabel] == "1" }
-
-var errSeveralClusters = errors.New(
-	"it has these pods in several clusters; choose one with --prometheus-match cluster=NAME")
-
-// oneCluster keeps the pods of other clusters, which may have the same names, out of the figures.
-type oneCluster struct{ name model.LabelValue }
-
-func (c *oneCluster) check(metric model.Metric) error {
-	name := metric["cluster"]
-	if c.name = cmp.Or(c.name, name); name != "" && name != c.name {
-		return errSeveralClusters
-	}
-	return nil
+	return string(text[:head]) + " ... " + string(text[len(text)-tail:])
 }

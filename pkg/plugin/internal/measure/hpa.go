@@ -35,6 +35,8 @@ type HPA struct {
 	Scaler *snapshot.ScaledObject
 	Supply *Supply
 	Events []snapshot.Event
+	// Past is set once its workload's timeline has been measured.
+	Past *HPAPast
 
 	CurrentKnown bool
 	// PodsAssumedWhole says that the pods come from a file, which may lack some.

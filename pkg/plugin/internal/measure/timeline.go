@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -15,8 +14,8 @@ import (
 const (
 	// timelineSlices is finer than any terminal is wide.
 	timelineSlices = 240
-	// shortStart is the CPU seconds that a container may have used before its first scrape.
-	shortStart = 5
+	// mostSteps is above those that are ever read, and bounds what a file can ask for.
+	mostSteps = 12_000
 )
 
 // Past is what the user asks of the history.
@@ -35,24 +34,22 @@ type Timeline struct {
 	// Startup is the newest spike, and by choice one whose pod still says when it became Ready. It may be nil.
 	Startup *Startup
 
-	hpa    *HPA
-	pods   []podCourse
-	spikes []courseSpike
+	// HPA is the past of the one that scales the subject, or nil.
+	HPA *HPAPast
+
+	hpa       *HPA
+	recording *recording
+	sizing    sizing
+	// steps are those of the history, from where its data begin.
+	steps   grid
+	present map[string]*snapshot.Pod
+	pods    []podCourse
+	spikes  []courseSpike
 	// lastStartups has the newest spike of each pod that still exists.
 	lastStartups map[snapshot.Key]*Startup
 }
 
-// podCourse is one pod's past.
-type podCourse struct {
-	name string
-	// present is nil if the pod no longer exists.
-	present *snapshot.Pod
-	course  cpu.Course
-	// starts are those within the range, in Unix seconds.
-	starts []float64
-}
-
-// Timelines are those of the subjects that the pods belong to.
+// Timelines are those of the subjects that the pods belong to. Their HPAs get their past too.
 func (c *Cluster) Timelines(pods []*snapshot.Pod, asked Past) (timelines []*Timeline) {
 	if c.Facts.History == nil {
 		return nil
@@ -100,153 +97,119 @@ func (c *Cluster) timeline(subject *snapshot.Subject, asked Past) *Timeline {
 	if spec != nil {
 		t.readSettings(spec)
 	}
-	t.gatherPods(c.Facts.Pods, float64(history.Step))
-	if len(t.pods) == 0 {
+	t.recording, t.sizing = record(subject, float64(history.Step), spec), sizingOf(spec, t.View.Container)
+	if t.gatherPods(c.Facts.Pods); len(t.pods) == 0 {
 		return nil
 	}
-	t.slice(float64(history.Step))
+	t.describeData()
+	length := t.View.To.Sub(t.View.Start()).Seconds()
+	t.steps = gridOf(t.View.Start(), t.View.To, int(min(max(1, math.Round(length/float64(history.Step))), mostSteps)))
+	t.sliceUse()
+	t.sliceThrottling()
 	t.measureStartUps()
 	t.findStretches()
 	if t.Startup != nil {
 		t.Startup.Trigger = c.trigger(t.Startup, t.Namespace, &t.Ref)
 	}
+	if hpa := subject.ScaledBy(c.Facts.HPAs); hpa != nil {
+		h := c.HPA(hpa)
+		t.HPA = pastOf(h, t)
+		h.Past = t.HPA
+	}
 	return t
 }
 
-// presentSettings are those of the subject's newest pod, or else of its template. Either may be nil.
-func (c *Cluster) presentSettings(subject *snapshot.Subject) (spec *snapshot.PodSpec, hpa *HPA) {
-	if w := c.Facts.Workload(subject.Namespace, subject.Ref); w != nil && w.Template != nil {
-		spec = &w.Template.PodSpec
-	}
-	var newest time.Time
-	for _, pod := range c.Facts.Pods {
-		if subject.Includes(pod) && !pod.StartedAt.Before(newest) {
-			spec, newest = &pod.PodSpec, pod.StartedAt
-			hpa = cmp.Or(c.firstCounting(pod), hpa)
-		}
-	}
-	return spec, hpa
-}
-
-// readSettings narrows to one container where only that has a limit, because an alert on the limit sees it alone.
-func (t *Timeline) readSettings(spec *snapshot.PodSpec) {
-	v, running := &t.View, spec.LongRunning()
-	v.Request, v.Limit = cpu.Request(spec), cpu.Limit(spec)
-	limited := slices.IndexFunc(running, func(c *snapshot.Container) bool { return cpu.ContainerLimit(c) != nil })
-	if v.Limit == nil && limited >= 0 {
-		v.Container = cmp.Or(v.Container, running[limited].Name)
-	}
-	if c := spec.Container(v.Container); c != nil {
-		v.Request, v.Limit = c.Request, cpu.ContainerLimit(c)
-	}
-	if v.Limit != nil {
-		v.Alert = new(float64(*v.Limit) * v.AlertPercent / 100)
-	}
-	if t.hpa == nil {
-		return
-	}
-	for i := range t.hpa.Metrics {
-		if m := &t.hpa.Metrics[i]; m.IsCPU() && (m.Container == v.Container || len(running) == 1) {
-			v.HPATarget = t.hpa.targetMillicores(spec, m)
-		}
-	}
-}
-
-func (t *Timeline) gatherPods(existing []*snapshot.Pod, step float64) {
-	present := map[string]*snapshot.Pod{}
+func (t *Timeline) gatherPods(existing []*snapshot.Pod) {
+	t.present = map[string]*snapshot.Pod{}
 	for _, pod := range existing {
 		if pod.Namespace == t.Namespace && pod.Origin == snapshot.FromPod {
-			present[pod.Name] = pod
+			t.present[pod.Name] = pod
 		}
 	}
 	v := &t.View
-	courses, starts := t.readRuns(max(3*step, 150))
-	for _, name := range slices.Sorted(maps.Keys(courses)) {
-		// A pod's containers start one after another, which is one start.
-		slices.Sort(starts[name])
-		distinct := slices.CompactFunc(starts[name], func(x, y float64) bool { return math.Abs(x-y) < 60 })
-		t.pods = append(t.pods, podCourse{name, present[name], cpu.Sum(courses[name]), distinct})
-		v.Pods++
-		if present[name] == nil {
+	t.pods = t.recording.pods(v.Container, unix(v.From), t.present)
+	for _, pod := range t.pods {
+		if v.Pods++; pod.present == nil {
 			v.GonePods++
 		}
-		for _, start := range distinct {
+		for _, start := range pod.starts {
 			v.Starts = append(v.Starts, unixTime(start))
 		}
 	}
 	slices.SortFunc(v.Starts, time.Time.Compare)
 }
 
-// readRuns gives each pod's courses and starts within the range. Readings further apart than longest leave a hole.
-func (t *Timeline) readRuns(longest float64) (courses map[string][]cpu.Course, starts map[string][]float64) {
-	v := &t.View
-	courses, starts = map[string][]cpu.Course{}, map[string][]float64{}
-	earliest := math.Inf(1)
-	for _, run := range t.Runs {
-		if len(run.Readings) > 0 {
-			earliest = min(earliest, run.Readings[0].At())
+// describeData says how much of the range the store has, and how finely.
+func (t *Timeline) describeData() {
+	v, first := &t.View, math.Inf(1)
+	for i, pod := range t.pods {
+		first = min(first, pod.course[0].From)
+		if !t.sizing.known(&t.pods[i]) {
+			v.Basis = report.Basis{"requestMillicores": report.Assumed, "limitMillicores": report.Assumed}
 		}
 	}
-	beforeRange := func(i cpu.Interval) bool { return i.To <= float64(v.From.Unix()) }
-	for _, run := range t.Runs {
-		// Without a start time, a series that begins later than the others, or from next to nothing, is a start.
-		if len(run.Readings) > 0 && run.StartedAt.IsZero() {
-			if first := run.Readings[0]; first.At() > earliest+longest || first.Seconds() < shortStart {
-				starts[run.Pod] = append(starts[run.Pod], first.At())
-			}
-		}
-		course := slices.DeleteFunc(cpu.CourseOf(&run, longest), beforeRange)
-		if len(course) == 0 || v.Container != "" && run.Container != v.Container {
-			continue
-		}
-		courses[run.Pod] = append(courses[run.Pod], course)
-		if !run.StartedAt.IsZero() && run.StartedAt.After(v.From) {
-			starts[run.Pod] = append(starts[run.Pod], float64(run.StartedAt.Unix()))
-		}
-	}
-	return courses, starts
+	v.DataFrom, v.Truncated = unixTime(first), t.recording.truncates(unix(v.From))
+	v.ResolutionSeconds, v.LagSeconds = t.recording.resolution(), t.recording.Lag
+	running := slices.DeleteFunc(slices.Collect(maps.Values(t.present)), func(pod *snapshot.Pod) bool {
+		waits := func(c *snapshot.Container) bool { return c.Waiting != "" }
+		return !t.Includes(pod) || pod.Phase != snapshot.Running || slices.ContainsFunc(pod.LongRunning(), waits)
+	})
+	settled := max(unix(v.From), first) + t.recording.Longest
+	v.MissingSeconds = math.Round(t.recording.missing(running, unix(v.To)).secondsAfter(settled))
+	v.Changes = t.sizing.changes(t.pods, max(unix(v.From), first))
 }
 
-func unixTime(seconds float64) time.Time { return time.Unix(int64(seconds), 0).UTC() }
+func (t *Timeline) slices() grid { return gridOf(t.View.Start(), t.View.To, timelineSlices) }
 
-// slice keeps the highest use in each slice, so that no spike is averaged away.
-func (t *Timeline) slice(step float64) {
-	v := &t.View
-	from := float64(v.From.Unix())
-	v.SliceSeconds = v.To.Sub(v.From).Seconds() / timelineSlices
-	highest := map[int]float64{}
-	var lengths []float64
-	first := math.Inf(1)
+// sliceUse keeps the highest use in each slice, so that no spike is averaged away.
+func (t *Timeline) sliceUse() {
+	v, cut := &t.View, t.slices()
+	highest := slices.Repeat([]float64{-1}, cut.cells)
 	for _, pod := range t.pods {
 		for _, i := range pod.course {
-			first = min(first, i.From)
-			lengths = append(lengths, i.Seconds())
-			slice := int(max(0, i.From-from) / v.SliceSeconds)
-			for ; slice < timelineSlices && from+float64(slice)*v.SliceSeconds < i.To; slice++ {
+			for slice := range cut.over(i.From, i.To) {
 				highest[slice] = max(highest[slice], i.Millicores)
 			}
 		}
 		v.Peak = max(v.Peak, RoundedUp(pod.course.Peak()))
 	}
-	slices.Sort(lengths)
-	v.DataFrom = unixTime(first)
-	v.ResolutionSeconds = max(math.Round(lengths[len(lengths)/2]), step)
-	for _, slice := range slices.Sorted(maps.Keys(highest)) {
-		end := v.From.Add(time.Duration(float64(slice+1) * v.SliceSeconds * float64(time.Second)))
-		v.Series = append(v.Series, report.Point{Timestamp: end, Usage: RoundedUp(highest[slice])})
+	v.SliceSeconds = cut.step
+	for slice, use := range highest {
+		if use >= 0 {
+			v.Series = append(v.Series, report.Point{Timestamp: cut.end(slice), Usage: RoundedUp(use)})
+		}
 	}
 }
 
-// findStretches lists the times in which a pod was above the alert line.
+func (t *Timeline) sliceThrottling() {
+	cut, past := t.slices(), report.PastThrottling{}
+	highest := slices.Repeat([]float64{-1}, cut.cells)
+	for _, throttling := range t.Throttling {
+		if t.View.Container != "" && throttling.Container != t.View.Container {
+			continue
+		}
+		past.WindowSeconds = float64(throttling.Window)
+		for _, level := range throttling.Percent {
+			for slice := range cut.over(level.From(), level.To()) {
+				highest[slice] = max(highest[slice], min(level.Value(), 100))
+			}
+		}
+	}
+	for slice, percent := range highest {
+		if percent >= 0 {
+			past.Series = append(past.Series, report.ThrottlingPoint{Timestamp: cut.end(slice), Percent: percent})
+			past.PeakPercent, t.View.Throttling = max(past.PeakPercent, percent), &past
+		}
+	}
+}
+
+// findStretches lists the times in which a pod was above the alert line of the limit that it had then.
 func (t *Timeline) findStretches() {
 	v := &t.View
-	if v.Alert == nil {
-		return
-	}
 	for _, pod := range t.pods {
 		end := math.Inf(-1)
 		for _, i := range pod.course {
-			if i.Millicores < *v.Alert {
+			if limit := t.sizing.at(&pod, i.To).Limit; limit == 0 || i.Millicores < limit*v.AlertPercent/100 {
 				continue
 			}
 			if i.From > end {

@@ -37,32 +37,16 @@ func (s courseSpike) isRestart() bool {
 	return s.start != s.pod.starts[0] || longAfterItsPod
 }
 
-// baseline is the use of pods past their first minutes or, while all are new, the low end of what they do.
-func baseline(pods []podCourse) float64 {
-	var all, settled cpu.Course
-	for _, pod := range pods {
-		for _, i := range pod.course {
-			all = append(all, i)
-			soonAfter := func(start float64) bool { return i.To > start && i.From-start < startupAge.Seconds() }
-			if !slices.ContainsFunc(pod.starts, soonAfter) {
-				settled = append(settled, i)
-			}
-		}
-	}
-	if len(settled) >= 4 {
-		return settled.Quantile(0.5)
-	}
-	return all.Quantile(0.1)
-}
-
 // splitCourse separates a pod's start-ups from the rest of its use.
-func splitCourse(pod *podCourse, steady, margin float64) (spikes []courseSpike, settled cpu.Course) {
+func splitCourse(pod *podCourse, usual baseline, margin float64) (spikes []courseSpike, settled cpu.Course) {
 	starting := map[cpu.Interval]bool{}
+	raised := func(i cpu.Interval) bool { return isSpike(i.Millicores, usual.during(i.From, i.To), margin) }
 	for _, start := range pod.starts {
-		course := startUp(pod.course, start, steady, margin)
+		course := startUp(pod.course, start, raised)
 		if len(course) == 0 || starting[course[0]] {
 			continue
 		}
+		steady := min(usual.during(course[0].From, course[len(course)-1].To), course.Peak()/spikeFactor)
 		spikes = append(spikes, courseSpike{pod, start, course, steady})
 		for _, i := range course {
 			starting[i] = true
@@ -73,19 +57,14 @@ func splitCourse(pod *podCourse, steady, margin float64) (spikes []courseSpike, 
 
 // startUp is the part of a course that a start raised: from the start, through the spike, to the reading that
 // mixes it with steady use.
-func startUp(course cpu.Course, start, steady, margin float64) cpu.Course {
-	from, _ := slices.BinarySearchFunc(course, start+1, func(i cpu.Interval, t float64) int {
-		return cmp.Compare(i.To, t)
-	})
-	course = course[from:]
-	end := slices.IndexFunc(course, func(i cpu.Interval) bool {
-		return isSpike(i.Millicores, steady, margin) || i.From-start > spikeBeginsWithin
-	})
+func startUp(course cpu.Course, start float64, raised func(cpu.Interval) bool) cpu.Course {
+	course = course.After(start + 1)
+	end := slices.IndexFunc(course, func(i cpu.Interval) bool { return raised(i) || i.From-start > spikeBeginsWithin })
 	if end < 0 || course[end].From-start > spikeBeginsWithin {
 		return nil
 	}
 	young := func(index int) bool { return index < len(course) && course[index].From-start < startupAge.Seconds() }
-	for young(end) && isSpike(course[end].Millicores, steady, margin) {
+	for young(end) && raised(course[end]) {
 		end++
 	}
 	if young(end) {
@@ -95,16 +74,17 @@ func startUp(course cpu.Course, start, steady, margin float64) cpu.Course {
 }
 
 func (t *Timeline) measureStartUps() {
-	v, steady := &t.View, baseline(t.pods)
-	var settled cpu.Course
+	v, usual := &t.View, baselineOf(t.pods, t.steps)
+	settled := roomFor(t.pods)
 	for i := range t.pods {
-		spikes, rest := splitCourse(&t.pods[i], steady, marginFor(v.Request, v.Limit))
+		spikes, rest := splitCourse(&t.pods[i], usual, marginFor(v.Request, v.Limit))
 		t.spikes = append(t.spikes, spikes...)
 		settled = append(settled, rest...)
 	}
 	if len(settled) > 0 {
-		v.Steady = new(RoundedUp(settled.Quantile(0.5)))
-		v.P95 = new(RoundedUp(settled.Quantile(0.95)))
+		byUse := cpu.DistributionOf(settled)
+		v.Steady = new(RoundedUp(byUse.Quantile(0.5)))
+		v.P95 = new(RoundedUp(byUse.Quantile(0.95)))
 		v.SettledPeak = new(RoundedUp(settled.Peak()))
 	}
 
@@ -137,7 +117,11 @@ func (t *Timeline) inStartup(pod string, at float64) bool {
 }
 
 func (t *Timeline) startupOf(s courseSpike) *Startup {
-	limit, peak := t.View.Limit, s.course.Peak()
+	var limit *int64
+	if then := t.sizing.at(s.pod, s.start).Limit; then > 0 {
+		limit = new(int64(then))
+	}
+	peak := s.course.Peak()
 	return &Startup{
 		Pod:       s.pod.name,
 		Container: t.View.Container,
@@ -155,16 +139,14 @@ func (t *Timeline) startupOf(s courseSpike) *Startup {
 }
 
 func (t *Timeline) counted(s courseSpike) Counted {
-	pod := s.pod.present
+	pod, ready := s.pod.present, s.pod.readyAfter(s.start)
 	watched := t.hpa != nil && (t.View.HPATarget != nil || t.View.Container != "")
 	switch {
-	case !watched || pod == nil || pod.Ready == nil:
-		return MayHaveCounted
-	case !pod.Ready.IsTrue():
+	case watched && ready == 0 && pod != nil && pod.Ready != nil && !pod.Ready.IsTrue():
 		return SetAside
-	case pod.Ready.Changed.Sub(unixTime(s.start)) > recoverableAge:
-		return MayHaveCounted // it has been unready since, which hides when it first became Ready
-	case 100*s.course.SecondsAbove(s.steady, float64(pod.Ready.Changed.Unix())) <= readyCoversPercent*s.cost():
+	case !watched || ready == 0:
+		return MayHaveCounted
+	case 100*s.course.SecondsAbove(s.steady, ready) <= readyCoversPercent*s.cost():
 		return SetAside
 	}
 	return CountedAsLoad

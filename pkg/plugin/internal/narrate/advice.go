@@ -83,6 +83,8 @@ func fixText(fix advise.Fix) string {
 	case advise.OutwaitSpike:
 		return "Have the HPA wait " + words.Duration(c.UpWindow.Duration()) + " before it grows. " +
 			"The lasting fix is a startupProbe that covers the start-up."
+	case advise.OutwaitDips:
+		return "Have the HPA wait " + words.Duration(c.DownWindow.Duration()) + " before it shrinks."
 	case advise.MatchThreads:
 		return fmt.Sprintf("Set %s to %d, the limit in whole cores.", c.Runtime.Setting, c.Runtime.Count)
 	}

@@ -23,7 +23,7 @@ func effect(a advise.Advice) string {
 		return ""
 	case a.Wanted != nil:
 		return "No pod restarts. Ask again for the command that uses the room."
-	case a.Kind == advise.OutwaitSpike: // the model would take the spike for load that lasts
+	case a.Kind == advise.OutwaitSpike, a.Kind == advise.OutwaitDips: // the model's load never changes
 		return words.Sentences(restarts(a), caveat(a))
 	}
 	var use, requests string
@@ -122,6 +122,8 @@ func caveat(fix advise.Advice) string {
 		return brief
 	case fix.Kind == advise.MatchThreads:
 		return "Its bursts are spread over the period. If you raise the limit, set it to match."
+	case fix.Kind == advise.OutwaitDips:
+		return "The pods stay through a shorter dip, and keep their requests as long after each peak."
 	case fix.Kind == advise.OutwaitSpike:
 		return "A shorter spike no longer adds replicas, and real load waits as long for them."
 	}

@@ -55,11 +55,11 @@ func Explain(s *check.Survey) *report.Report {
 	return r
 }
 
-func each[T any](items []T, sentence func(T) string) (sentences []string) {
+func each[T, U any](items []T, tell func(T) U) (told []U) {
 	for _, item := range items {
-		sentences = append(sentences, sentence(item))
+		told = append(told, tell(item))
 	}
-	return sentences
+	return told
 }
 
 // podsTell reports whether the pasted pods have something to say that the other parts do not.

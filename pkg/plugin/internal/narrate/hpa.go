@@ -31,7 +31,7 @@ func HPAs(s *check.Survey, since time.Duration) *report.Report {
 	}
 	g.history(s.Timelines, since)
 	r.Gaps = g.list
-	addTimelines(r, s.Timelines)
+	addPast(r, s, true)
 	return r
 }
 

@@ -40,7 +40,7 @@ func Pods(s *check.Survey, since time.Duration) *report.Report {
 	g.surroundings(s)
 	g.history(s.Timelines, since)
 	r.Gaps = g.list
-	addTimelines(r, s.Timelines)
+	addPast(r, s, false)
 	return r
 }
 

@@ -39,7 +39,7 @@ const (
 	MaxReplicas
 	Target
 	MetricContainer
-	ScaleUpWindow
+	Behavior
 )
 
 // table is in the order of precedence: an operator copies its source's labels, and Argo CD and Flux wrap Helm.
@@ -51,7 +51,7 @@ var table = []Owner{
 			MaxReplicas:     "spec.maxReplicaCount",
 			Target:          "metadata.value in the cpu trigger",
 			MetricContainer: "metadata.containerName in the cpu trigger",
-			ScaleUpWindow:   "spec.advanced.horizontalPodAutoscalerConfig.behavior",
+			Behavior:        "spec.advanced.horizontalPodAutoscalerConfig.behavior",
 		},
 	},
 	{

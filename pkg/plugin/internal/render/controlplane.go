@@ -33,7 +33,7 @@ func ControlPlane(w io.Writer, r *report.Report, options Options) error {
 			p.process(c, r.Components)
 		}
 	}
-	p.closing(r.Gaps)
+	p.closing(r)
 	return p.flush()
 }
 

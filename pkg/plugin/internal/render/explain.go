@@ -43,7 +43,7 @@ func Explain(w io.Writer, r *report.Report, options Options) error {
 	for _, guess := range r.Guesses {
 		p.paragraph(cell{string(guess.Basis), faint}, labelWidth, text(guess.Text))
 	}
-	p.closing(r.Gaps)
+	p.closing(r)
 	return p.flush()
 }
 

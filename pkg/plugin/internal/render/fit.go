@@ -98,12 +98,15 @@ func (p *page) aside(draw func()) {
 }
 
 // closing says what could not be read, and what was left out.
-func (p *page) closing(gaps []report.Gap) {
+func (p *page) closing(r *report.Report) {
+	gaps := r.Gaps
 	if !p.everyRow() {
 		gaps = first(p, gaps, p.room([...]int{math.MaxInt, 6, 4, 3}), "unknown")
 	}
+	if p.block(); r.Prometheus != "" {
+		p.note("Read from Prometheus at " + r.Prometheus + ".")
+	}
 	if len(p.omitted) > 0 {
-		p.block()
 		p.note("-o wide also shows " + words.All(p.omitted, "and") + ".")
 	}
 	p.block()

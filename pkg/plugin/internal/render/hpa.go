@@ -14,6 +14,7 @@ const stepWidth = len("Not visible  ")
 
 // HPAs writes one HPA's decision step by step, or a row for each of several. With NoHeaders it writes only rows.
 func HPAs(w io.Writer, r *report.Report, options Options) error {
+	options.aboutHPAs = true
 	switch p := newPage(w, options); {
 	case p.NoHeaders:
 		p.hpaList(asChanged(r).HPAs)

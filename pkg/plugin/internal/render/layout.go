@@ -8,11 +8,11 @@ import (
 // listOf is the order of every list: the answer, the rows, and what to do about the worst.
 func (p *page) listOf(r *report.Report, rows func()) {
 	p.answer(r)
-	p.aside(func() { p.timelines(r.Timelines) })
+	p.aside(func() { p.past(r) })
 	rows()
 	p.findings(r.Findings, true)
 	p.trends(r)
-	p.closing(r.Gaps)
+	p.closing(r)
 }
 
 // worstRows keeps a list of HPAs or nodes, which comes worst first, to a screen.
@@ -32,13 +32,13 @@ func (p *page) oneOf(r *report.Report, figures, details func()) {
 		figures()
 		p.recent(r)
 	} else {
-		p.aside(func() { p.timelines(r.Timelines) })
+		p.aside(func() { p.past(r) })
 		figures()
 		p.recent(r)
 		p.findings(r.Findings, false)
 	}
 	details()
-	p.closing(r.Gaps)
+	p.closing(r)
 }
 
 const recentWidth = len("2.5 min ago  ")

@@ -34,6 +34,8 @@ type Options struct {
 	Sorted bool
 	// Container is the one container that the view is about.
 	Container string
+
+	aboutHPAs bool
 }
 
 // style is an ANSI attribute. Only the basic ones are used, which follow the terminal's own theme.

@@ -32,7 +32,7 @@ func (p *page) whatIf(r *report.Report) {
 	if p.Wide {
 		p.findings(w.Findings, len(w.Outcomes) > 1)
 	}
-	p.closing(r.Gaps)
+	p.closing(r)
 }
 
 func (p *page) outcome(o *report.Outcome) {

@@ -26,10 +26,13 @@ type Report struct {
 	// Recent is for the view of one workload, pod or HPA: what is so now, and then the newest first.
 	Recent    []Event    `json:"recent,omitempty"`
 	Timelines []Timeline `json:"timelines,omitempty"`
-	Trends    []Trend    `json:"trends,omitempty"`
-	WhatIf    *WhatIf    `json:"whatIf,omitempty"`
-	Findings  []Finding  `json:"findings"`
-	Gaps      []Gap      `json:"gaps"`
+	Backtests []Backtest `json:"backtests,omitempty"`
+	// Prometheus names the store that was used.
+	Prometheus string    `json:"prometheus,omitempty"`
+	Trends     []Trend   `json:"trends,omitempty"`
+	WhatIf     *WhatIf   `json:"whatIf,omitempty"`
+	Findings   []Finding `json:"findings"`
+	Gaps       []Gap     `json:"gaps"`
 }
 
 // New returns an empty report.

@@ -11,14 +11,26 @@ type Timeline struct {
 	To        time.Time `json:"to"`
 	// DataFrom is the first reading.
 	DataFrom time.Time `json:"dataFrom"`
-	// ResolutionSeconds is the usual window of a rate.
+	// Truncated says that the pods ran before that too, and the store lacks it.
+	Truncated bool `json:"truncated,omitempty"`
+	// MissingSeconds is the time since then in which some pod ran and was not recorded.
+	MissingSeconds float64 `json:"missingSeconds,omitempty"`
+	// ResolutionSeconds is the usual window of a rate. A shorter spike reads low, or does not show.
 	ResolutionSeconds float64 `json:"resolutionSeconds"`
-	Pods              int     `json:"pods"`
-	GonePods          int     `json:"gonePods"`
+	// LagSeconds is how far the store's times may be off. Use is then the calmest that fits its readings.
+	LagSeconds float64 `json:"lagSeconds,omitempty"`
+	Pods       int     `json:"pods"`
+	GonePods   int     `json:"gonePods"`
 	// Series is the busiest pod's highest use in each slice of the range that has data.
 	Series       []Point `json:"series"`
 	SliceSeconds float64 `json:"sliceSeconds"`
 
+	// Throttling is the worst pod's, in the same slices.
+	Throttling *PastThrottling `json:"throttling,omitempty"`
+
+	// Changes are those of the request and the limit. Basis has both as assumed if their past is not known.
+	Changes []SettingChange `json:"changes,omitempty"`
+	Basis   Basis           `json:"basis,omitempty"`
 	// These are today's settings.
 	Request      *int64   `json:"requestMillicores,omitempty"`
 	Limit        *int64   `json:"limitMillicores,omitempty"`
@@ -36,6 +48,48 @@ type Timeline struct {
 	Spikes    []Stretch   `json:"spikes,omitempty"`
 	Stretches []Stretch   `json:"stretches,omitempty"`
 	Summary   []string    `json:"summary"`
+}
+
+// Start is where the slices begin.
+func (t *Timeline) Start() time.Time {
+	if t.Truncated {
+		return t.DataFrom
+	}
+	return t.From
+}
+
+// PastThrottling is the share of periods in which a container was throttled, over time.
+type PastThrottling struct {
+	PeakPercent   float64           `json:"peakPercentOfPeriods"`
+	WindowSeconds float64           `json:"windowSeconds"`
+	Series        []ThrottlingPoint `json:"series"`
+}
+
+// ThrottlingPoint is the highest share in the slice that ends at its time.
+type ThrottlingPoint struct {
+	Timestamp time.Time `json:"timestamp"`
+	Percent   float64   `json:"percentOfPeriods"`
+}
+
+// Setting is named as in --what-if.
+type Setting string
+
+// The settings whose past a store can have.
+const (
+	RequestSetting Setting = "request"
+	LimitSetting   Setting = "limit"
+	TargetSetting  Setting = "target"
+	MinSetting     Setting = "min"
+	MaxSetting     Setting = "max"
+)
+
+// SettingChange is in the setting's own unit: millicores, a percentage or replicas. Zero is none.
+type SettingChange struct {
+	Timestamp time.Time `json:"timestamp"`
+	Setting   Setting   `json:"setting"`
+	From      float64   `json:"from"`
+	To        float64   `json:"to"`
+	Text      string    `json:"text"`
 }
 
 // Stretch is a time in which one pod was starting up, or above the alert line.

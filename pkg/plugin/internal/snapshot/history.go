@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -23,7 +24,65 @@ type History struct {
 type Subject struct {
 	Namespace string `json:"namespace,omitempty"`
 	Ref
+	// Runs are in the order of pod, container and time.
 	Runs []Run `json:"runs,omitempty"`
+	// Lag is how much older than its time a reading may be. It is zero if the store keeps the kubelet's own times.
+	Lag        Seconds          `json:"lagSeconds,omitempty"`
+	Throttling []PastThrottling `json:"throttling,omitempty"`
+	HPA        *PastHPA         `json:"hpa,omitempty"`
+}
+
+// ScaledBy returns the first of the HPAs that has the subject as its target, or nil.
+func (s *Subject) ScaledBy(hpas []*HPA) *HPA {
+	for _, hpa := range hpas {
+		if hpa.Namespace == s.Namespace && hpa.Target.Kind == s.Kind && hpa.Target.Name == s.Name {
+			return hpa
+		}
+	}
+	return nil
+}
+
+// Spacing is the usual time between two readings, in seconds. It is zero if no run has two.
+func (s *Subject) Spacing() float64 {
+	const enoughOfARun = 200
+	var apart []float64
+	for run := range s.Runs {
+		readings := s.Runs[run].Readings
+		for i := 1; i < min(len(readings), enoughOfARun); i++ {
+			apart = append(apart, readings[i].At()-readings[i-1].At())
+		}
+	}
+	if len(apart) == 0 {
+		return 0
+	}
+	slices.Sort(apart)
+	return apart[len(apart)/2]
+}
+
+// PastThrottling is the percentage of periods in which a container was throttled, in the pod that had it worst.
+type PastThrottling struct {
+	Container string  `json:"container"`
+	Window    Seconds `json:"windowSeconds"`
+	Percent   Levels  `json:"percent"`
+}
+
+// PastHPA is what kube-state-metrics recorded of an HPA.
+type PastHPA struct {
+	Current Levels       `json:"currentReplicas,omitempty"`
+	Desired Levels       `json:"desiredReplicas,omitempty"`
+	Min     Levels       `json:"minReplicas,omitempty"`
+	Max     Levels       `json:"maxReplicas,omitempty"`
+	Metrics []PastMetric `json:"metrics,omitempty"`
+}
+
+// PastMetric is a metric's target and what the controller read, as percentages or else in thousandths.
+type PastMetric struct {
+	Name string `json:"name"`
+	// Container is empty in older releases of kube-state-metrics, even for a metric of one container.
+	Container   string `json:"container,omitempty"`
+	Utilization bool   `json:"utilization,omitempty"`
+	Target      Levels `json:"target,omitempty"`
+	Reading     Levels `json:"reading,omitempty"`
 }
 
 // Includes reports whether a pod is the subject, or belongs to it.
@@ -36,6 +95,13 @@ type Run struct {
 	Pod       string    `json:"pod"`
 	Container string    `json:"container"`
 	StartedAt time.Time `json:"startedAt,omitzero"`
+	// PodStartedAt is set for the first run in its pod.
+	PodStartedAt time.Time `json:"podStartedAt,omitzero"`
+	// ReadyAt is when the pod first became Ready after this start.
+	ReadyAt time.Time `json:"readyAt,omitzero"`
+	// Request and Limit are the container's, in millicores.
+	Request Levels `json:"request,omitempty"`
+	Limit   Levels `json:"limit,omitempty"`
 	// Readings are oldest first.
 	Readings []Reading `json:"readings"`
 }
@@ -56,6 +122,24 @@ type Revision struct {
 	CreatedAt time.Time `json:"createdAt,omitzero"`
 }
 
+const longestLag = 3600
+
+func (s *Subject) gauges() (gauges []Levels) {
+	for _, run := range s.Runs {
+		gauges = append(gauges, run.Request, run.Limit)
+	}
+	for _, t := range s.Throttling {
+		gauges = append(gauges, t.Percent)
+	}
+	if h := s.HPA; h != nil {
+		gauges = append(gauges, h.Current, h.Desired, h.Min, h.Max)
+		for _, m := range h.Metrics {
+			gauges = append(gauges, m.Target, m.Reading)
+		}
+	}
+	return gauges
+}
+
 func (h *History) validate() error {
 	if h == nil {
 		return nil
@@ -64,6 +148,9 @@ func (h *History) validate() error {
 		return errors.New("history: its range or step is not valid")
 	}
 	for _, subject := range h.Subjects {
+		if subject.Lag < 0 || subject.Lag > longestLag || slices.ContainsFunc(subject.gauges(), Levels.malformed) {
+			return fmt.Errorf("history of %q: a figure is out of order or out of range", subject.Name)
+		}
 		for _, run := range subject.Runs {
 			for i, r := range run.Readings {
 				outOfRange := r.At() < 0 || r.At() > math.MaxUint32 || r.Seconds() < 0 || r.Seconds() > MaxFigure

@@ -46,7 +46,9 @@ type Snapshot struct {
 	Watch        *Watch        `json:"watch,omitempty"`
 	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
 	History      *History      `json:"history,omitempty"`
-	Terminal     *Terminal     `json:"-"`
+	// Prometheus names the store that gave the history or any throttling, without its credentials.
+	Prometheus string    `json:"prometheus,omitempty"`
+	Terminal   *Terminal `json:"-"`
 }
 
 // New returns an empty snapshot of the current format.

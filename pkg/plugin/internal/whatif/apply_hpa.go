@@ -1,6 +1,7 @@
 package whatif
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -12,9 +13,10 @@ import (
 
 func changeHPA(hpa *snapshot.HPA, c Change) error {
 	hpa.Max = ptr.Deref(c.Max, hpa.Max)
-	if c.UpWindow != nil {
-		hpa.Behavior = new(ptr.Deref(hpa.Behavior, snapshot.Behavior{}))
-		hpa.Behavior.Up.Window = c.UpWindow
+	if c.UpWindow != nil || c.DownWindow != nil {
+		b := ptr.Deref(hpa.Behavior, snapshot.Behavior{})
+		b.Up.Window, b.Down.Window = cmp.Or(c.UpWindow, b.Up.Window), cmp.Or(c.DownWindow, b.Down.Window)
+		hpa.Behavior = &b
 	}
 	if c.Metric != nil {
 		hpa.Metrics[c.Metric.Index] = c.Metric.With

@@ -21,10 +21,10 @@ type Change struct {
 	Load *float64
 
 	// The rest are changes that only advice makes.
-	More     []Resources
-	Max      *int32
-	UpWindow *snapshot.Seconds
-	Metric   *MetricChange
+	More                 []Resources
+	Max                  *int32
+	UpWindow, DownWindow *snapshot.Seconds
+	Metric               *MetricChange
 	// Runtime is the number of CPUs that the container's runtime is told of. No figure follows from it.
 	Runtime *snapshot.RuntimeCPUs
 	// InPlace names the one pod that gets the resources, by a resize.
@@ -64,7 +64,7 @@ func (c Change) EditsPods() bool { return len(c.Containers()) > 0 || c.Runtime !
 
 // EditsHPA reports whether the change is to the HPA's spec.
 func (c Change) EditsHPA() bool {
-	return c.Target != nil || c.Max != nil || c.UpWindow != nil || c.Metric != nil
+	return c.Target != nil || c.Max != nil || c.UpWindow != nil || c.DownWindow != nil || c.Metric != nil
 }
 
 func (c Change) load() float64 { return ptr.Deref(c.Load, 1) }

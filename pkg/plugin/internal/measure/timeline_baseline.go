@@ -1,0 +1,61 @@
+package measure
+
+import (
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+)
+
+// baseline is what a pod would use if it were not starting up.
+type baseline struct {
+	// steady is the use of pods past their first minutes or, while all are new, the low end of what they do.
+	steady float64
+	// use and pods are the totals of those older pods, in each cell of the grid.
+	grid      grid
+	use, pods []float64
+}
+
+func baselineOf(pods []podCourse, over grid) baseline {
+	b := baseline{grid: over, use: make([]float64, over.cells), pods: make([]float64, over.cells)}
+	var young cpu.Course
+	settled := roomFor(pods)
+	for _, pod := range pods {
+		for _, i := range pod.course {
+			soonAfter := func(start float64) bool { return i.To > start && i.From-start < startupAge.Seconds() }
+			if slices.ContainsFunc(pod.starts, soonAfter) {
+				young = append(young, i)
+				continue
+			}
+			settled = append(settled, i)
+			for cell, share := range over.over(i.From, i.To) {
+				b.use[cell], b.pods[cell] = b.use[cell]+share*i.Millicores, b.pods[cell]+share
+			}
+		}
+	}
+	if len(settled) >= 4 {
+		b.steady = cpu.DistributionOf(settled).Quantile(0.5)
+	} else {
+		b.steady = cpu.DistributionOf(append(young, settled...)).Quantile(0.1)
+	}
+	return b
+}
+
+// during is more than steady if the older pods were busy then: a pod that joins them only takes its share.
+func (b baseline) during(from, to float64) float64 {
+	var use, pods float64
+	for cell, share := range b.grid.over(from, to) {
+		use, pods = use+share*b.use[cell], pods+share*b.pods[cell]
+	}
+	if pods == 0 {
+		return b.steady
+	}
+	return max(b.steady, use/pods)
+}
+
+func roomFor(pods []podCourse) cpu.Course {
+	intervals := 0
+	for _, pod := range pods {
+		intervals += len(pod.course)
+	}
+	return make(cpu.Course, 0, intervals)
+}

@@ -1,0 +1,59 @@
+package scenetest
+
+import (
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Past is the Deployment's history, which a test fills. Its times are minutes from the start of the range.
+type Past struct {
+	*snapshot.Subject
+	from, minutes float64
+}
+
+// Remembers gives the scene an empty history.
+func (s *Scene) Remembers(minutes float64) Past {
+	from := s.Ago(time.Duration(minutes * float64(time.Minute)))
+	s.History = &snapshot.History{
+		From: from, To: s.CapturedAt, Step: 15,
+		Subjects: []snapshot.Subject{{Namespace: "shop", Ref: s.Deployment.Ref}},
+	}
+	return Past{&s.History.Subjects[0], float64(from.Unix()), minutes}
+}
+
+// At is a time of the range.
+func (p Past) At(minute float64) time.Time { return time.Unix(int64(p.from+60*minute), 0).UTC() }
+
+// Ran adds container app of a pod, with a reading every 15s within the range. Its start is known.
+func (p Past) Ran(pod string, from, to float64, millicores func(minute float64) float64) *snapshot.Run {
+	run, used := snapshot.Run{Pod: pod, Container: "app", StartedAt: p.At(from)}, 0.0
+	for minute := from; minute+0.25 <= to; minute += 0.25 {
+		if used += millicores(minute) / 1000 * 15; minute+0.25 >= 0 {
+			run.Readings = append(run.Readings, snapshot.Reading{p.from + 60*(minute+0.25), used})
+		}
+	}
+	p.Runs = append(p.Runs, run)
+	return &p.Runs[len(p.Runs)-1]
+}
+
+// Gauge has the first value from the start, and then takes pairs of a minute and a new value.
+func (p Past) Gauge(value float64, changes ...float64) (levels snapshot.Levels) {
+	from := p.from
+	for ; len(changes) > 1; changes = changes[2:] {
+		to := p.from + 60*changes[0]
+		levels, from, value = append(levels, snapshot.Level{from, to, value}), to, changes[1]
+	}
+	return append(levels, snapshot.Level{from, p.from + 60*p.minutes, value})
+}
+
+// Steps is a use in the form of Gauge.
+func Steps(value float64, changes ...float64) func(minute float64) float64 {
+	return func(minute float64) float64 {
+		current := value
+		for i := 0; i+1 < len(changes) && changes[i] <= minute; i += 2 {
+			current = changes[i+1]
+		}
+		return current
+	}
+}
