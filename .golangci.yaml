@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, install]
+  build-tags: [e2e, install, stores]
   allow-serial-runners: true
 linters:
   default: standard

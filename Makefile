@@ -1,4 +1,4 @@
-.PHONY: build krew-install test race bench lint lint-release test-install e2e e2e-versions e2e-kind demo docs picture golden
+.PHONY: build krew-install test test-stores race bench bench-history lint lint-release test-install e2e e2e-versions e2e-kind demo docs picture golden
 
 build:
 	go build -o bin/kubectl-cpuwhy ./cmd/kubectl-cpuwhy
@@ -10,21 +10,28 @@ krew-install:
 test:
 	go test ./...
 
+# These two need the programs of hack/install-stores.
+test-stores:
+	go test -tags stores -count=1 ./test/stores
+
+bench-history:
+	go test -tags stores -run '^$$' -bench . -benchtime 5x ./test/stores
+
 race:
 	GOFLAGS=-race go test -timeout=30m ./...
 
 # Fills a new lab with 10,000 pods, and prints the table of docs/performance.md.
-bench:
+bench: bench-history
 	hack/run-bench
 
 lint:
-	go vet -tags e2e,install ./...
+	go vet -tags e2e,install,stores ./...
 	golangci-lint run
 
 # These two need the programs of hack/install-tools.
 lint-release:
 	actionlint .github/workflows/*.yaml
-	shellcheck .ci/run hack/install-tools hack/e2e hack/save-demo hack/run-bench test/lab/prometheus
+	shellcheck .ci/run hack/install-tools hack/install-stores hack/e2e hack/save-demo hack/run-bench test/lab/prometheus
 
 # Builds a release for all six platforms, and installs it in each way with real krew and kubectl.
 test-install:
