@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/history"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -30,7 +32,7 @@ func (p *past) addFlags(cmd *cobra.Command, analysis *diagnose.Options) {
 	flags := cmd.Flags()
 	flags.StringVar(&p.since, "since", "", "Draw a timeline of this `duration` from Prometheus, like 24h or 7d")
 	flags.Float64Var(&analysis.AlertPercent, "alert-percent", 80, "The share of the limit that the timeline marks")
-	p.prometheusFlags.add(flags)
+	p.register(flags)
 }
 
 // wanted is false for the environment's address, which is only where to go when there is a need.
@@ -60,7 +62,7 @@ func (p *past) add(
 	ctx context.Context, client *cluster.Client, facts *snapshot.Snapshot,
 	subjects []snapshot.Subject, pods []*snapshot.Pod,
 ) {
-	standsIn := len(pods) > 0 && facts.KubeletsDenied() != nil
+	standsIn := facts.KubeletsDenied() != nil && slices.ContainsFunc(pods, canBeThrottled)
 	if len(subjects) == 0 || !p.wanted() && !standsIn {
 		return
 	}
@@ -87,4 +89,9 @@ func (p *past) add(
 		store.AddPast(ctx, facts, subjects, p.lookBack)
 	}
 	store.AddThrottling(ctx, facts, pods)
+}
+
+func canBeThrottled(pod *snapshot.Pod) bool {
+	limited := func(c *snapshot.Container) bool { return cpu.ContainerLimit(c) != nil }
+	return cpu.Limit(&pod.PodSpec) != nil || slices.ContainsFunc(pod.LongRunning(), limited)
 }

@@ -31,7 +31,7 @@ type prometheusFlags struct {
 	headers, matchers              []string
 }
 
-func (f *prometheusFlags) add(flags *pflag.FlagSet) {
+func (f *prometheusFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.address, "prometheus", "",
 		"Its `URL`, or NAMESPACE/SERVICE:PORT; else $"+addressVariable+", or it is found by itself")
 	flags.StringVar(&f.configFile, "prometheus-config", "",

@@ -152,7 +152,7 @@ func (g *globals) connect(ctx context.Context) (*cluster.Client, error) {
 func (s *source) readOptions(analysis diagnose.Options, p past) cluster.Options {
 	options := cluster.Options{NodeRoom: analysis.WhatIf != nil, Past: p.since != ""}
 	// Prometheus is read last, and may show trouble that the cluster does not.
-	if analysis.WhatIf == nil && s.savePath == "" && p.address == "" && p.since == "" {
+	if analysis.WhatIf == nil && s.savePath == "" && !p.wanted() {
 		options.Troubled = diagnose.Troubled
 	}
 	return options

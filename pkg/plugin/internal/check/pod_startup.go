@@ -21,8 +21,8 @@ var startupSpike = &Check{
 		"margin of half its request, from 10m to 50m. With no older replica: 1.5 times its request and 50m more, " +
 		"or more by the margin if it is at 80% of its limit or five times its request. Afterwards, up to an age of " +
 		"30 minutes: its lifetime CPU is 2.5 times what its present rate explains, and 1 to 3 seconds more, by " +
-		"the margin. With `--since`: use after a start is twice the steady use and twice that of the older pods at the " +
-		"time, and more by the margin. It is a " +
+		"the margin. With `--since`: use after a start is twice the steady use and twice that of the older " +
+		"pods at the time, and more by the margin. It is a " +
 		"warning while it lasts, or with `--since` if the HPA took the last one for load. It is info once the HPA " +
 		"no longer counts it: it is over, the pod is not Ready through it, or a scale-up window outlasts it. Jobs " +
 		"and the control plane are exempt.",
