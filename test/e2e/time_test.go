@@ -80,17 +80,13 @@ func TestStartUpSpikesFromTheKubeletAndPrometheus(t *testing.T) {
 	monitoring := startPrometheus(t)
 	namespace := newNamespace(t, "spike", endlessStart)
 	grant(t, namespace, "cpuwhy")
-	grant(t, namespace, "cpuwhy-prometheus")
+	grant(t, namespace, "cpuwhy-prometheus-forward")
 	present := "pod deploy/app -n " + namespace
 	pastByURL := present + " --since=1h --prometheus=http://127.0.0.1:9090"
 	pastByService := present + " --since=1h --as=" + userOf(namespace)
-	forwarder := newNamespace(t, "forwarder")
-	grant(t, forwarder, "cpuwhy")
-	grant(t, forwarder, "cpuwhy-prometheus-forward")
-	pastByForward := present + " --since=1h --as=" + userOf(forwarder) +
-		" --prometheus=" + monitoring + "/prometheus:9090"
-
 	awaitRecordedSpike(t, pastByURL)
+	awaitText(t, pastByService+" --prometheus="+monitoring+"/prometheus:9090", "(by port-forward)")
+	grant(t, namespace, "cpuwhy-prometheus")
 	kubectl.Text(t, "-n", namespace, "rollout", "restart", "deploy/app")
 	awaitKubectl(t, "-n", namespace, "rollout", "status", "deploy/app", "--timeout=1m")
 	pod := awaitRecordedSpike(t, pastByURL)
@@ -116,7 +112,6 @@ func TestStartUpSpikesFromTheKubeletAndPrometheus(t *testing.T) {
 			spikeSays(r, "rollout of revision 2") &&
 			spikeSays(r, "The HPA counted it")
 	})
-	awaitText(t, pastByForward, "(by port-forward)")
 	// This user may not read the kubelet.
 	awaitText(t, present+" --as="+userOf(namespace), "Read from Prometheus at "+monitoring)
 }
