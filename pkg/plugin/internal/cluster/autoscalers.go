@@ -2,12 +2,10 @@ package cluster
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -26,8 +24,7 @@ func listIfServed[T any](ctx context.Context, c *Client, api resource, namespace
 	})
 	if apierrors.IsForbidden(err) {
 		// RBAC refuses before it looks whether the kind exists; discovery is open to all.
-		_, unserved := c.fetch(ctx, path.Join("/apis", api.group, api.version), nil, runtime.ContentTypeJSON)
-		if apierrors.IsNotFound(unserved) {
+		if apierrors.IsNotFound(c.discover(ctx, api)) {
 			return nil, nil
 		}
 	}

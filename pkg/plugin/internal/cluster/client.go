@@ -97,6 +97,12 @@ func (c *Client) fetch(ctx context.Context, path string, query url.Values, accep
 	return body.Bytes(), err
 }
 
+// discover fails with "not found" if the cluster does not serve the resource's group.
+func (c *Client) discover(ctx context.Context, api resource) error {
+	_, err := c.fetch(ctx, "/apis/"+api.group+"/"+api.version, nil, runtime.ContentTypeJSON)
+	return err
+}
+
 func (c *Client) fetchInto(
 	ctx context.Context, body *bytes.Buffer, path string, query url.Values, accept string,
 ) error {

@@ -63,15 +63,19 @@ func (c *Client) essential(what string, err error) error {
 	return fmt.Errorf("cannot read %s: %s", what, reason(err))
 }
 
-// gapFor words a failed read that the answer can do without. permission is like "list pods".
-func gapFor(topic snapshot.Topic, what, permission string, err error) snapshot.Gap {
+// whyFailed is reason, but names the permission that a refused read lacks, like "list pods".
+func whyFailed(permission string, err error) string {
 	if apierrors.IsForbidden(err) {
-		return snapshot.Gap{
-			Topic: topic,
-			What:  what,
-			Why:   "you may not " + permission,
-			Next:  "Ask for the permission to " + permission + ".",
-		}
+		return "you may not " + permission
 	}
-	return snapshot.Gap{Topic: topic, What: what, Why: reason(err), Next: "Try again; -v=6 shows each request."}
+	return reason(err)
+}
+
+// gapFor words a failed read that the answer can do without.
+func gapFor(topic snapshot.Topic, what, permission string, err error) snapshot.Gap {
+	next := "Try again; -v=6 shows each request."
+	if apierrors.IsForbidden(err) {
+		next = "Ask for the permission to " + permission + "."
+	}
+	return snapshot.Gap{Topic: topic, What: what, Why: whyFailed(permission, err), Next: next}
 }

@@ -100,17 +100,23 @@ func (f *metricsForward) prepareTransport(config *rest.Config, sendToken bool) e
 		return err
 	}
 	f.anonymous = !sendToken && config.CertFile == "" && len(config.CertData) == 0
-	unverified := &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS12}
-	if own != nil {
-		unverified.Certificates, unverified.GetClientCertificate = own.Certificates, own.GetClientCertificate
+	transport := f.unverifiedTransport()
+	if presented := transport.TLSClientConfig; own != nil {
+		presented.Certificates, presented.GetClientCertificate = own.Certificates, own.GetClientCertificate
 	}
-	f.transport = &http.Transport{TLSClientConfig: unverified, DialContext: f.dial, DisableKeepAlives: true}
+	f.transport = transport
 	if sendToken {
 		f.transport, err = rest.HTTPWrappersForConfig(config, f.transport)
 	} else {
 		f.transport = clienttransport.NewUserAgentRoundTripper(config.UserAgent, f.transport)
 	}
 	return err
+}
+
+// unverifiedTransport takes any certificate, as the API server's proxy does, and presents nothing.
+func (f *forward) unverifiedTransport() *http.Transport {
+	unverified := &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS12}
+	return &http.Transport{TLSClientConfig: unverified, DialContext: f.dial, DisableKeepAlives: true}
 }
 
 func (f *forward) dial(context.Context, string, string) (net.Conn, error) {

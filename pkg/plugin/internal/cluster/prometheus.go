@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -25,14 +25,16 @@ type queryService struct {
 
 // queryServices are those of the usual charts and operators, and not their exporters. Between two that have as much
 // of a workload's past, the earlier is taken: a Prometheus has every sample, and what stands behind it may not.
-var queryServices = []queryService{
-	{name: regexp.MustCompile(`(^|-)prometheus(-server|-k8s)?$`), app: "kube-prometheus-stack-prometheus"},
-	{name: regexp.MustCompile(`^vmsingle-|victoria-metrics-single-server$`), app: "vmsingle"},
-	{name: regexp.MustCompile(`^vmselect-|-vmselect$`), app: "vmselect", path: "/select/0/prometheus"},
-	{name: regexp.MustCompile(`(^|-)thanos-quer(y|ier)(-frontend)?$`), app: "thanos-query"},
-	{name: regexp.MustCompile(`(^|-)mimir(-distributed)?(-query-frontend|-nginx|-gateway)?$`), path: "/prometheus"},
-	{name: regexp.MustCompile(`^` + operated + `$`)},
-}
+var queryServices = sync.OnceValue(func() []queryService {
+	return []queryService{
+		{name: regexp.MustCompile(`(^|-)prometheus(-server|-k8s)?$`), app: "kube-prometheus-stack-prometheus"},
+		{name: regexp.MustCompile(`^vmsingle-|victoria-metrics-single-server$`), app: "vmsingle"},
+		{name: regexp.MustCompile(`^vmselect-|-vmselect$`), app: "vmselect", path: "/select/0/prometheus"},
+		{name: regexp.MustCompile(`(^|-)thanos-quer(y|ier)(-frontend)?$`), app: "thanos-query"},
+		{name: regexp.MustCompile(`(^|-)mimir(-distributed)?(-query-frontend|-nginx|-gateway)?$`), path: "/prometheus"},
+		{name: regexp.MustCompile(`^` + operated + `$`)},
+	}
+})
 
 const (
 	// operated is the Prometheus Operator's second name for the pods of a namespace.
@@ -42,17 +44,18 @@ const (
 )
 
 func kindOfQueryService(s *corev1.Service) (rank int, path string) {
+	kinds := queryServices()
 	apps := []string{s.Labels["app"], s.Labels["app.kubernetes.io/name"]}
-	rank = slices.IndexFunc(queryServices, func(q queryService) bool {
+	rank = slices.IndexFunc(kinds, func(q queryService) bool {
 		return q.name.MatchString(s.Name) || q.app != "" && slices.Contains(apps, q.app)
 	})
 	switch port := queryPort(s); {
 	case rank >= 0:
-		return rank, queryServices[rank].path
+		return rank, kinds[rank].path
 	case slices.Contains(apps, "mimir") && s.Labels["app.kubernetes.io/component"] == "query-frontend":
-		return len(queryServices), "/prometheus"
+		return len(kinds), "/prometheus"
 	case s.Name == "frontend" && port.Port == 9090 && (port.Name == "web" || strings.Contains(s.Namespace, "gmp")):
-		return len(queryServices), "" // Google's, under a name that many programs have
+		return len(kinds), "" // Google's, under a name that many programs have
 	}
 	return -1, ""
 }
@@ -85,7 +88,7 @@ func (c *Client) FindPrometheus(ctx context.Context) (found []ServiceAddress, er
 	})
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("no Prometheus could be looked for: %s", gapFor("", "", "list services", err).Why)
+		return nil, fmt.Errorf("no Prometheus could be looked for: %s", whyFailed("list services", err))
 	case len(found) == 0:
 		return nil, errors.New("no Prometheus was found among the cluster's services")
 	}
@@ -104,8 +107,7 @@ var openShiftRoutes = resource{"route.openshift.io", "v1", "routes", "Route"}
 func (c *Client) OpenShiftQuerier(ctx context.Context) (host string) {
 	ctx, cancel := context.WithTimeout(ctx, c.patience)
 	defer cancel()
-	group := "/apis/" + openShiftRoutes.group + "/" + openShiftRoutes.version
-	if _, err := c.fetch(ctx, group, nil, runtime.ContentTypeJSON); err != nil {
+	if c.discover(ctx, openShiftRoutes) != nil {
 		return ""
 	}
 	type route struct{ Spec struct{ Host string } }

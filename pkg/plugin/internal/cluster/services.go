@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -72,7 +71,7 @@ func (c *Client) Reach(ctx context.Context, service ServiceAddress, probe *url.U
 	}
 	route, err := c.forwardTo(ctx, service)
 	if err != nil {
-		why := gapFor("", "", "get services/proxy", refused).Why
+		why := whyFailed("get services/proxy", refused)
 		return nil, fmt.Errorf("by the API server's proxy, %s; by a port-forward, %w", why, err)
 	}
 	return route, nil
@@ -111,20 +110,16 @@ func (c *Client) forwardTo(ctx context.Context, address ServiceAddress) (*Route,
 	if err != nil {
 		return nil, lacking("create pods/portforward", err)
 	}
-	// Like the proxy, it cannot verify a pod's certificate, and so presents nothing.
-	unverified := &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS12}
 	root := url.URL{Scheme: cmp.Or(address.Scheme, "http"), Host: "localhost:" + port, Path: "/"}
 	return &Route{
 		URL:       root.JoinPath(address.Path),
-		Transport: &http.Transport{TLSClientConfig: unverified, DialContext: f.dial, DisableKeepAlives: true},
+		Transport: f.unverifiedTransport(),
 		Forwarded: true,
 		Close:     f.close,
 	}, nil
 }
 
-func lacking(permission string, err error) error {
-	return errors.New(gapFor("", "", permission, err).Why)
-}
+func lacking(permission string, err error) error { return errors.New(whyFailed(permission, err)) }
 
 // podBehind returns a Ready pod of a service, and the pod's own number for the service's port.
 func (c *Client) podBehind(ctx context.Context, address ServiceAddress) (pod snapshot.Key, port string, err error) {

@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/prometheus/common/model"
@@ -115,12 +114,11 @@ func runsOf(counters map[counterKey][]snapshot.Reading) (runs []snapshot.Run) {
 // dropCopies leaves out a series without an id, such as that of /metrics/resource, for the time that one with an id
 // covers. It keeps what comes before or after, when a store has begun or ceased to drop the label.
 func dropCopies(counters map[counterKey][]snapshot.Reading) {
-	for _, key := range slices.Collect(maps.Keys(counters)) {
+	for key, readings := range counters {
 		plain := counterKey{containerKey: key.containerKey}
 		if key.id == "" || len(counters[plain]) == 0 {
 			continue
 		}
-		readings := counters[key]
 		from, to := readings[0].At()-copyMargin, readings[len(readings)-1].At()+copyMargin
 		counters[plain] = slices.DeleteFunc(counters[plain], func(r snapshot.Reading) bool {
 			return from <= r.At() && r.At() <= to

@@ -13,12 +13,12 @@ import (
 
 // HPAPast is what an HPA did and saw, moment by moment.
 type HPAPast struct {
-	View report.Backtest
-	// Metric is the one for CPU, or nil.
-	Metric   *snapshot.Metric
-	Moments  []Moment
+	View     report.Backtest
 	Scalings []PastScaling
 
+	// metric is the one for CPU, or nil.
+	metric   *snapshot.Metric
+	moments  []moment
 	hpa      *HPA
 	timeline *Timeline
 	grid     grid
@@ -29,12 +29,12 @@ type HPAPast struct {
 	pods []podCourse
 }
 
-// Moment is one step of the past.
-type Moment struct {
+// moment is one step of the past.
+type moment struct {
 	// Replicas means nothing unless Counted.
 	Replicas int32
 	Counted  bool
-	Min, Max int32
+	Max      int32
 	// Pods are those whose use the HPA counts, as far as that is known. Use is their total in millicores, and
 	// StartUp the part of it that start-ups added.
 	Pods, Use, StartUp float64
@@ -49,13 +49,13 @@ type Moment struct {
 func pastOf(h *HPA, t *Timeline) *HPAPast {
 	from, to := t.View.Start(), t.View.To
 	p := &HPAPast{hpa: h, timeline: t, grid: t.steps, recorded: ptr.Deref(t.Subject.HPA, snapshot.PastHPA{})}
-	p.Moments = make([]Moment, p.grid.cells)
+	p.moments = make([]moment, p.grid.cells)
 	p.View = report.Backtest{
 		Namespace: h.Namespace, Name: h.Name, From: from, To: to, Workload: t.View.Object, MaxReplicas: h.Max,
 	}
 	var container string
 	if m := h.PodMetric(); m != nil && m.Metric.IsCPU() {
-		p.Metric, container = m.Metric, m.Metric.Container
+		p.metric, container = m.Metric, m.Metric.Container
 	}
 	if p.sizing, p.pods = sizingOf(t.sizing.spec, container), t.pods; container != t.View.Container {
 		p.pods = t.recording.pods(container, unix(t.View.From), t.present)
@@ -64,7 +64,7 @@ func pastOf(h *HPA, t *Timeline) *HPAPast {
 	p.addSettings()
 	p.addCounts()
 	p.explainScalings()
-	p.View.Actual, p.View.SliceSeconds = p.RunOf(p.Moments), t.View.SliceSeconds
+	p.View.Actual, p.View.SliceSeconds = p.summary(), t.View.SliceSeconds
 	return p
 }
 
@@ -78,7 +78,7 @@ func (p *HPAPast) addUse() {
 		for _, interval := range pod.course {
 			size := p.sizing.at(pod, interval.To)
 			for cell, share := range p.grid.over(interval.From, interval.To) {
-				if m := &p.Moments[cell]; !pod.unready.contain(p.grid.middle(cell)) {
+				if m := &p.moments[cell]; !pod.unready.contain(p.grid.middle(cell)) {
 					m.Pods, m.Use = m.Pods+share, m.Use+share*interval.Millicores
 					m.Request, m.Limit = m.Request+share*size.Request, m.Limit+share*size.Limit
 				}
@@ -89,17 +89,17 @@ func (p *HPAPast) addUse() {
 		for _, interval := range s.course {
 			for cell, share := range p.grid.over(interval.From, interval.To) {
 				if !s.pod.unready.contain(p.grid.middle(cell)) {
-					p.Moments[cell].StartUp += share * max(0, interval.Millicores-s.steady)
+					p.moments[cell].StartUp += share * max(0, interval.Millicores-s.steady)
 				}
 			}
 		}
 	}
 	size := p.sizing.today
-	for i := range slices.Backward(p.Moments) {
-		if m := p.Moments[i]; m.Pods > 0 {
+	for i := range slices.Backward(p.moments) {
+		if m := p.moments[i]; m.Pods > 0 {
 			size = Size{m.Request / m.Pods, m.Limit / m.Pods}
 		}
-		p.Moments[i].Size = size
+		p.moments[i].Size = size
 	}
 }
 
@@ -108,7 +108,7 @@ func (p *HPAPast) assume(field string) { p.View.Basis = p.View.Basis.With(field,
 func (p *HPAPast) addSettings() {
 	var past snapshot.PastMetric
 	var target float64
-	if m := p.Metric; m != nil {
+	if m := p.metric; m != nil {
 		target = float64(ptr.Deref(cmp.Or(m.Target.AverageMilli, m.Target.Utilization), 0))
 		if i := slices.IndexFunc(p.recorded.Metrics, p.isOwn); i >= 0 {
 			past = p.recorded.Metrics[i]
@@ -126,14 +126,13 @@ func (p *HPAPast) addSettings() {
 	if len(p.recorded.Max) == 0 {
 		p.assume("maxReplicas")
 	}
-	for i := range p.Moments {
-		m, at := &p.Moments[i], p.grid.middle(i)
-		m.Min = toCount(p.recorded.Min.Setting(at, float64(p.hpa.Min)))
+	for i := range p.moments {
+		m, at := &p.moments[i], p.grid.middle(i)
 		m.Max = toCount(p.recorded.Max.Setting(at, float64(p.hpa.Max)))
 		m.Target, m.Reading = past.Target.Setting(at, target), -1
 		if reading, known := past.Reading.At(at); known {
 			m.Reading = reading
-		} else if perPod := p.UseOnTarget(*m); perPod > 0 && m.Pods > 0 {
+		} else if perPod := p.useOnTarget(*m); perPod > 0 && m.Pods > 0 {
 			m.Reading = m.Target * m.Use / m.Pods / perPod
 		}
 	}
@@ -157,15 +156,15 @@ func (p *HPAPast) addSettings() {
 }
 
 func (p *HPAPast) isOwn(past snapshot.PastMetric) bool {
-	m := p.Metric
+	m := p.metric
 	return m != nil && past.Name == m.Name && past.Utilization == m.IsUtilization() &&
 		(past.Container == m.Container || past.Container == "")
 }
 
 func toCount(value float64) int32 { return int32(min(value, math.MaxInt32)) }
 
-// UseOnTarget is the millicores of one pod at which the CPU metric is on target, or zero.
-func (p *HPAPast) UseOnTarget(m Moment) float64 {
+// useOnTarget is the millicores of one pod at which the CPU metric is on target, or zero.
+func (p *HPAPast) useOnTarget(m moment) float64 {
 	if p.View.Unit == report.PercentOfRequest {
 		return m.Request * m.Target / 100
 	}

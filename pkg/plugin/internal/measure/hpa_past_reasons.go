@@ -27,13 +27,13 @@ type PastScaling struct {
 
 func (p *HPAPast) explainScalings() {
 	last := -1
-	for i, m := range p.Moments {
+	for i, m := range p.moments {
 		if !m.Counted {
 			continue
 		}
-		if last >= 0 && m.Replicas != p.Moments[last].Replicas {
+		if last >= 0 && m.Replicas != p.moments[last].Replicas {
 			p.Scalings = append(p.Scalings, p.explain(report.Scaling{
-				Timestamp: unixTime(p.grid.start(i)), From: p.Moments[last].Replicas, To: m.Replicas,
+				Timestamp: unixTime(p.grid.start(i)), From: p.moments[last].Replicas, To: m.Replicas,
 			}))
 		}
 		last = i
@@ -89,7 +89,7 @@ func (p *HPAPast) why(s PastScaling, held pressure, wantedOtherwise bool) report
 		return report.ForLoad
 	case held.asked > most && held.startUp:
 		return report.ForStartUp
-	case s.Metric != "" || p.Metric == nil:
+	case s.Metric != "" || p.metric == nil:
 		return report.ForOtherMetric
 	case held.asked > some && held.startUp && held.settled <= some:
 		return report.ForStartUp
@@ -123,9 +123,9 @@ func (p *HPAPast) survey(over span) pressure {
 	none := extremes{-1, -1}
 	s := pressure{reading: none, use: none, needed: none}
 	for cell := range p.grid.over(over.from, over.to) {
-		m := p.Moments[cell]
+		m := p.moments[cell]
 		s.target, s.startUp, s.rollingOut = m.Target, s.startUp || m.StartUp > 0, s.rollingOut || m.RollingOut
-		if perPod := p.UseOnTarget(m); m.Reading >= 0 && perPod > 0 {
+		if perPod := p.useOnTarget(m); m.Reading >= 0 && perPod > 0 {
 			s.reading.add(m.Reading)
 			s.use.add(m.Use)
 			s.needed.add(m.Use / perPod)
@@ -173,7 +173,7 @@ func (p *HPAPast) wantedOtherwise(s PastScaling, just span) bool {
 func (p *HPAPast) otherMetricBehind(s PastScaling, deciding span) string {
 	for _, past := range p.recorded.Metrics {
 		for cell := range p.grid.over(deciding.from, deciding.to) {
-			at, replicas := p.grid.middle(cell), float64(p.Moments[cell].Replicas)
+			at, replicas := p.grid.middle(cell), float64(p.moments[cell].Replicas)
 			reading, known := past.Reading.At(at)
 			target := past.Target.Setting(at, 0)
 			if known && target > 0 && !p.isOwn(past) && reading/target*replicas > float64(min(s.From, s.To)) {

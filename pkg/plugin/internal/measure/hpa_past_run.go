@@ -8,9 +8,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// RunOf sums up moments that are spaced like its own, apart from their scalings.
-func (p *HPAPast) RunOf(moments []Moment) report.Run {
-	run, step := report.Run{LowReplicas: math.MaxInt32, Series: p.sliced(moments)}, p.grid.step
+// summary leaves out the scalings, which are added with their words.
+func (p *HPAPast) summary() report.Run {
+	run, step := report.Run{LowReplicas: math.MaxInt32, Series: p.sliced()}, p.grid.step
 	add := func(total **float64, amount float64, when bool) {
 		if *total == nil {
 			*total = new(0.0)
@@ -19,7 +19,7 @@ func (p *HPAPast) RunOf(moments []Moment) report.Run {
 			**total += amount
 		}
 	}
-	for _, m := range moments {
+	for _, m := range p.moments {
 		if !m.Counted {
 			continue
 		}
@@ -42,10 +42,10 @@ func (p *HPAPast) RunOf(moments []Moment) report.Run {
 	return run
 }
 
-func (p *HPAPast) sliced(moments []Moment) []report.RunPoint {
+func (p *HPAPast) sliced() []report.RunPoint {
 	cut := p.timeline.slices()
 	points := make([]report.RunPoint, cut.cells)
-	for i, m := range moments {
+	for i, m := range p.moments {
 		// The margin keeps a moment that ends where a slice begins out of it.
 		for slice := range cut.over(p.grid.start(i)+0.001, p.grid.start(i+1)-0.001) {
 			if point := &points[slice]; m.Counted {

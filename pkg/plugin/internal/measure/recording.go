@@ -36,6 +36,8 @@ type life struct {
 	// start is zero if it cannot be told. Where it is not known exactly, it is the earliest that can be.
 	start  float64
 	course cpu.Course
+	// parts are the stretches of its readings that have no hole.
+	parts []span
 }
 
 // record takes today's spec, which may be nil, for the most that a container can have used.
@@ -46,7 +48,8 @@ func record(subject *snapshot.Subject, step float64, spec *snapshot.PodSpec) *re
 	for i := range subject.Runs {
 		if run := &subject.Runs[i]; len(run.Readings) > 0 {
 			whole := span{run.Readings[0].At(), run.Readings[len(run.Readings)-1].At()}
-			r.lives, unbroken = append(r.lives, life{Run: run, span: whole}), append(unbroken, r.unbroken(run)...)
+			l := life{Run: run, span: whole, parts: r.unbroken(run)}
+			r.lives, unbroken = append(r.lives, l), append(unbroken, l.parts...)
 		}
 	}
 	r.recorded = union(unbroken)
@@ -55,7 +58,9 @@ func record(subject *snapshot.Subject, step float64, spec *snapshot.PodSpec) *re
 		if i > 0 && r.lives[i-1].Pod == l.Pod && r.lives[i-1].Container == l.Container {
 			before = &r.lives[i-1]
 		}
-		l.start = cmp.Or(unix(l.StartedAt), r.earliestStart(l, before.to, spec))
+		if l.start = unix(l.StartedAt); l.start == 0 {
+			l.start = r.earliestStart(l, before.to, spec)
+		}
 		if l.course = r.Course(l.Readings, l.start); l.start > 0 {
 			l.from = min(l.from, l.start)
 		}
@@ -119,7 +124,7 @@ func (r *recording) missing(running []*snapshot.Pod, now float64) spans {
 	lastSeen := map[string]float64{}
 	for _, l := range r.lives {
 		known := l.from
-		for _, part := range r.unbroken(l.Run) {
+		for _, part := range l.parts {
 			holes, known = append(holes, span{known, part.from}), part.to
 		}
 		lastSeen[l.Pod] = max(lastSeen[l.Pod], known)

@@ -26,11 +26,16 @@ func sizingOf(spec *snapshot.PodSpec, container string) sizing {
 	if spec == nil {
 		return sizing{}
 	}
-	request, limit := cpu.Request(spec), cpu.Limit(spec)
-	if c := spec.Container(container); c != nil {
-		request, limit = c.Request, cpu.ContainerLimit(c)
-	}
+	request, limit := settingsOf(spec, container)
 	return sizing{spec, Size{float64(ptr.Deref(request, 0)), float64(ptr.Deref(limit, 0))}}
+}
+
+// settingsOf are those of the named container, or else of the pod.
+func settingsOf(spec *snapshot.PodSpec, container string) (request, limit *int64) {
+	if c := spec.Container(container); c != nil {
+		return c.Request, cpu.ContainerLimit(c)
+	}
+	return cpu.Request(spec), cpu.Limit(spec)
 }
 
 // known is false without kube-state-metrics, and for pod-level resources, which that does not export.
@@ -73,6 +78,9 @@ func (s sizing) changes(pods []podCourse, from float64) (changes []report.Settin
 	}
 	var course []sized
 	for i := range pods {
+		if !s.known(&pods[i]) {
+			continue
+		}
 		for _, l := range pods[i].lives {
 			moments := []float64{l.from}
 			for _, levels := range []snapshot.Levels{l.Request, l.Limit} {
@@ -87,9 +95,7 @@ func (s sizing) changes(pods []podCourse, from float64) (changes []report.Settin
 				moments = moments[1:]
 			}
 			for _, at := range moments {
-				if s.known(&pods[i]) {
-					course = append(course, sized{at, s.at(&pods[i], at)})
-				}
+				course = append(course, sized{at, s.at(&pods[i], at)})
 			}
 		}
 	}
@@ -128,14 +134,11 @@ func (c *Cluster) presentSettings(subject *snapshot.Subject) (spec *snapshot.Pod
 // readSettings narrows to one container where only that has a limit, because an alert on the limit sees it alone.
 func (t *Timeline) readSettings(spec *snapshot.PodSpec) {
 	v, running := &t.View, spec.LongRunning()
-	v.Request, v.Limit = cpu.Request(spec), cpu.Limit(spec)
 	limited := slices.IndexFunc(running, func(c *snapshot.Container) bool { return cpu.ContainerLimit(c) != nil })
-	if v.Limit == nil && limited >= 0 {
+	if cpu.Limit(spec) == nil && limited >= 0 {
 		v.Container = cmp.Or(v.Container, running[limited].Name)
 	}
-	if c := spec.Container(v.Container); c != nil {
-		v.Request, v.Limit = c.Request, cpu.ContainerLimit(c)
-	}
+	v.Request, v.Limit = settingsOf(spec, v.Container)
 	if v.Limit != nil {
 		v.Alert = new(float64(*v.Limit) * v.AlertPercent / 100)
 	}

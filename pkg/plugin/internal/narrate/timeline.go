@@ -23,11 +23,12 @@ func addPast(r *report.Report, s *check.Survey, aboutHPAs bool) {
 		r.Timelines = append(r.Timelines, v)
 		told := v.Summary
 		if t.HPA != nil {
-			r.Backtests = append(r.Backtests, backtestView(t.HPA))
-		}
-		if t.HPA != nil && aboutHPAs {
-			if told = r.Backtests[len(r.Backtests)-1].Summary; len(v.Stretches) > 0 {
-				told = append(slices.Clone(told), pastAlerts(&v))
+			hpa := backtestView(t.HPA)
+			r.Backtests = append(r.Backtests, hpa)
+			if aboutHPAs && len(v.Stretches) > 0 {
+				told = append(slices.Clone(hpa.Summary), pastAlerts(&v))
+			} else if aboutHPAs {
+				told = hpa.Summary
 			}
 		}
 		answer = append(answer, words.Sentences(told...))

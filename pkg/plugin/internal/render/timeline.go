@@ -91,14 +91,16 @@ func lagNote(t *report.Timeline) string {
 }
 
 func (p *page) changesNote(changes []report.SettingChange, a axis) string {
+	earlier := 0
+	if !p.Wide {
+		earlier = max(0, len(changes)-pastChanges)
+	}
 	var sentences []string
-	if earlier := len(changes) - pastChanges; earlier > 0 && !p.Wide {
-		sentences, changes = []string{"-o wide adds " + words.Count(earlier, "earlier change") + "."}, changes[earlier:]
+	for _, c := range changes[earlier:] {
+		sentences = append(sentences, "At "+a.clock(c.Timestamp)+", "+c.Text+".")
 	}
-	for _, c := range slices.Backward(changes) {
-		sentences = slices.Insert(sentences, 0, "At "+a.clock(c.Timestamp)+", "+c.Text+".")
-	}
-	return words.Sentences(sentences...)
+	more := onlyIf(earlier > 0, "-o wide adds "+words.Count(earlier, "earlier change")+".")
+	return words.Sentences(append(sentences, more)...)
 }
 
 func (p *page) stretches(t *report.Timeline, a axis) {
