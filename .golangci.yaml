@@ -16,7 +16,7 @@ linters:
       rules:
         pure:
           list-mode: lax
-          files: ["**/internal/{snapshot,report,words,cpu,autoscale,admit,owners,measure,phrase,check,whatif,advise,narrate,diagnose,render}/*.go", "!$test"]
+          files: ["**/internal/{snapshot,report,words,cpu,autoscale,simulate,admit,owners,measure,phrase,check,whatif,advise,narrate,diagnose,render}/*.go", "!$test"]
           deny:
             - {pkg: os, desc: only the sources and the commands touch the outside}
             - {pkg: net, desc: only the sources and the commands touch the outside}
@@ -45,6 +45,11 @@ linters:
                   &autoscale github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale,
                   &admit github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit,
                   &report github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report]
+        simulate:
+          list-mode: lax
+          files: ["**/internal/simulate/*.go", "!$test"]
+          deny: *ours
+          allow: [*snapshot, *autoscale]
         phrase:
           list-mode: lax
           files: ["**/internal/phrase/*.go", "!$test"]
@@ -102,6 +107,7 @@ linters:
                   &convert github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert,
                   &cadvisor github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cadvisor,
                   &component github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/component,
+                  &simulate github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/simulate,
                   &files github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files]
 formatters:
   enable: [gofmt, goimports]

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -44,6 +45,10 @@ Several HPAs get a row each, with the reason.`,
   # Why did it scale last night?
   kubectl cpuwhy hpa api --since 24h
 
+  # What would last week have been like with other settings, and which are best?
+  kubectl cpuwhy hpa api --since 7d --what-if target=60,request=400m
+  kubectl cpuwhy hpa api --since 7d --tune
+
   # Every HPA that needs attention comes first
   kubectl cpuwhy hpa -A
 
@@ -59,17 +64,17 @@ Several HPAs get a row each, with the reason.`,
 	addNodeCPUsFlag(cmd, &o.analysis)
 	o.watch.addFlags(cmd)
 	o.past.addFlags(cmd, &o.analysis)
-	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "The container that --what-if changes")
+	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "The container that --what-if or --tune changes")
 	orders := []string{"name", "cpu", "replicas"}
 	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, CPU utilization or replicas", orders...)
 	return cmd
 }
 
 func (o *hpaOptions) ask(ctx context.Context, q snapshot.Query) error {
-	if o.watch.on && o.past.since != "" {
+	if o.watch.on && (o.past.since != "" || o.analysis.Tune) {
 		return errors.New("use one of -w and --since")
 	}
-	err := cmp.Or(o.complete(), validateNodeCPUs(o.analysis), o.past.complete(&o.analysis, o.source.live()))
+	err := cmp.Or(o.complete(), validateNodeCPUs(o.analysis), o.past.complete(&o.analysis, &o.source))
 	if err != nil {
 		return err
 	}
@@ -80,6 +85,15 @@ func (o *hpaOptions) ask(ctx context.Context, q snapshot.Query) error {
 
 func (o *hpaOptions) read(ctx context.Context) (reading, error) {
 	facts, hpas, err := o.readHPAs(ctx)
+	if errors.Is(err, snapshot.ErrNotFound) && o.analysis.Tune {
+		// A workload with no HPA has a request to tune all the same.
+		workload := &podOptions{
+			runner: o.runner, analysis: o.analysis, past: o.past, query: o.query, kubelets: cluster.KubeletAuto,
+		}
+		if found, err := workload.read(ctx); !errors.Is(err, snapshot.ErrNotFound) {
+			return found, err
+		}
+	}
 	return reading{facts, func() (*report.Report, view, error) { return o.answer(facts, hpas) }}, err
 }
 
@@ -107,7 +121,7 @@ func (o *hpaOptions) answer(facts *snapshot.Snapshot, hpas []*snapshot.HPA) (*re
 
 func (o *hpaOptions) readHPAs(ctx context.Context) (*snapshot.Snapshot, []*snapshot.HPA, error) {
 	if !o.source.live() {
-		facts, err := o.source.readFiles(ctx)
+		facts, err := o.past.readFiles(ctx, &o.source)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/history"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -32,15 +33,21 @@ func (p *past) addFlags(cmd *cobra.Command, analysis *diagnose.Options) {
 	flags := cmd.Flags()
 	flags.StringVar(&p.since, "since", "", "Draw a timeline of this `duration` from Prometheus, like 24h or 7d")
 	flags.Float64Var(&analysis.AlertPercent, "alert-percent", 80, "The share of the limit that the timeline marks")
+	flags.BoolVar(&analysis.Tune, "tune", false, "Search the history, by default 7 days of it, for better settings")
 	p.register(flags)
 }
 
 // wanted is false for the environment's address, which is only where to go when there is a need.
 func (p *past) wanted() bool { return p.since != "" || p.address != "" }
 
-func (p *past) complete(analysis *diagnose.Options, live bool) (err error) {
+func (p *past) complete(analysis *diagnose.Options, from *source) (err error) {
 	if percent := analysis.AlertPercent; percent <= 0 || percent > 1000 || math.IsNaN(percent) {
 		return errors.New("--alert-percent is a share of the limit, like 80")
+	}
+	if analysis.Tune && analysis.WhatIf != nil {
+		return errors.New("use one of --tune and --what-if")
+	} else if analysis.Tune && len(from.filenames) == 0 {
+		p.since = cmp.Or(p.since, "7d")
 	}
 	if p.since != "" {
 		d, err := model.ParseDuration(p.since)
@@ -49,12 +56,21 @@ func (p *past) complete(analysis *diagnose.Options, live bool) (err error) {
 		}
 		analysis.Since = p.lookBack
 	}
-	if live {
+	if analysis.Progress = from.progress.show; from.live() {
 		p.prometheus, err = p.resolve()
 	} else if p.address != "" {
 		err = errors.New("--prometheus needs a cluster; a file keeps the series that --save wrote")
 	}
 	return err
+}
+
+// readFiles gives the demo as much of a past as is asked for.
+func (p *past) readFiles(ctx context.Context, from *source) (*snapshot.Snapshot, error) {
+	facts, err := from.readFiles(ctx)
+	if err == nil && from.demo {
+		files.LengthenDemo(facts, p.lookBack)
+	}
+	return facts, err
 }
 
 // add reads Prometheus into the facts: the subjects' past, and the pods' throttling where it is still unknown.

@@ -103,7 +103,7 @@ func (o *podOptions) ask(ctx context.Context, q snapshot.Query) error {
 	err := cmp.Or(
 		o.complete(),
 		validateNodeCPUs(o.analysis),
-		o.past.complete(&o.analysis, o.source.live()),
+		o.past.complete(&o.analysis, &o.source),
 		o.validateTime(),
 	)
 	if err != nil {
@@ -135,7 +135,7 @@ func (o *podOptions) read(ctx context.Context) (reading, error) {
 
 func (o *podOptions) readPods(ctx context.Context) (facts *snapshot.Snapshot, found snapshot.Found, err error) {
 	if !o.source.live() {
-		if facts, err = o.source.readFiles(ctx); err == nil {
+		if facts, err = o.past.readFiles(ctx, &o.source); err == nil {
 			found, err = snapshot.NewIndex(facts).FindPods(o.query)
 		}
 		return facts, found, err

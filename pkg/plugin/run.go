@@ -45,30 +45,39 @@ func (r *runner) run(ctx context.Context, read func(context.Context) (reading, e
 	if err != nil {
 		return err
 	}
-	answer, v, err := r.answerTo(current)
+	answer, v, err := r.answerTo(ctx, current)
 	if err != nil {
 		return err
 	}
 	if err := r.source.save(current.facts); err != nil {
 		return err
 	}
-	v.notice = r.source.notice(current.facts)
+	v.notice = r.source.notice(current.facts, answer)
 	return r.output.finish(answer, v)
 }
 
 func (r *runner) take(ctx context.Context, read func(context.Context) (reading, error)) (reading, error) {
 	current, err := read(ctx)
-	r.source.progress.stop()
 	if err = cmp.Or(ctx.Err(), err); err != nil {
+		r.source.progress.stop()
 		return reading{}, addressError(err, r.source.connection())
 	}
 	return current, nil
 }
 
-func (r *runner) answerTo(current reading) (*report.Report, view, error) {
-	answer, v, err := current.answer()
-	if err == nil {
-		addressHints(answer, r.source.connection())
+// answerTo gives up on an interrupt, because a search takes seconds.
+func (r *runner) answerTo(ctx context.Context, current reading) (*report.Report, view, error) {
+	type answered struct {
+		report *report.Report
+		view   view
 	}
-	return answer, v, err
+	defer r.source.progress.stop()
+	a, err := interruptible(ctx, func() (a answered, err error) {
+		a.report, a.view, err = current.answer()
+		return a, err
+	})
+	if err == nil {
+		addressHints(a.report, r.source.connection())
+	}
+	return a.report, a.view, err
 }

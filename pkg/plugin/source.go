@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -150,7 +151,7 @@ func (g *globals) connect(ctx context.Context) (*cluster.Client, error) {
 
 // readOptions has the surroundings read anyway for a what-if, and for a file, on which one may be tried later.
 func (s *source) readOptions(analysis diagnose.Options, p past) cluster.Options {
-	options := cluster.Options{NodeRoom: analysis.WhatIf != nil, Past: p.since != ""}
+	options := cluster.Options{NodeRoom: analysis.WhatIf != nil || analysis.Tune, Past: p.since != ""}
 	// Prometheus is read last, and may show trouble that the cluster does not.
 	if analysis.WhatIf == nil && s.savePath == "" && !p.wanted() {
 		options.Troubled = diagnose.Troubled
@@ -166,9 +167,11 @@ func (s *source) save(facts *snapshot.Snapshot) error {
 }
 
 // notice says that the figures are not live, so that nobody acts on old ones.
-func (s *source) notice(facts *snapshot.Snapshot) string {
+func (s *source) notice(facts *snapshot.Snapshot, answer *report.Report) string {
 	captured := facts.CapturedAt.UTC().Format(time.DateTime)
 	switch {
+	case slices.ContainsFunc(answer.Timelines, func(t report.Timeline) bool { return t.Simulated }):
+		return "Demo: pods from a real test cluster, not yours, with a simulated history."
 	case s.demo:
 		return "Demo: a snapshot saved from a real test cluster, not yours."
 	case s.live() || facts.CapturedAt.IsZero():

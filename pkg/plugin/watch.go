@@ -56,7 +56,7 @@ func (r *runner) keepWatching(ctx context.Context, read func(context.Context) (r
 		var v view
 		if err == nil {
 			current.facts.Follow(previous)
-			answer, v, err = r.answerTo(current)
+			answer, v, err = r.answerTo(ctx, current)
 		}
 		switch {
 		case ctx.Err() != nil, err != nil && out == nil:

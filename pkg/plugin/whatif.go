@@ -11,7 +11,8 @@ import (
 type whatIfFlag struct{ change **whatif.Change }
 
 func addWhatIfFlag(cmd *cobra.Command, analysis *diagnose.Options) {
-	const usage = "Replay with a change: any of request=200m,limit=1,target=60,replicas=4,load=1.5"
+	const usage = "Replay with a change, like request=200m,target=60; also limit, replicas, load, min, max, " +
+		"up-window and down-window. With --since, a backtest"
 	cmd.Flags().Var(whatIfFlag{&analysis.WhatIf}, "what-if", usage)
 }
 

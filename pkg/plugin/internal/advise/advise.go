@@ -25,6 +25,8 @@ func New(cluster *measure.Cluster, connection Connection) *Advisor {
 type Advice struct {
 	Fix
 	Trial *whatif.Trial
+	// Past is set for a fix that was backtested.
+	Past  *Proof
 	Place Place
 	// Command is empty where none is safe to paste, or the manager would undo it at once.
 	Command string
@@ -38,8 +40,8 @@ type Advice struct {
 type Source struct {
 	snapshot.Manager
 	Owner owners.Owner
-	// Field is empty if it is not known.
-	Field string
+	// Fields are those that are known.
+	Fields []string
 	// Above is what manages the source in turn, or nil.
 	Above *snapshot.Manager
 }
@@ -62,8 +64,9 @@ func (a *Advisor) For(f *check.Finding) (advice []Advice) {
 		return nil
 	}
 	for _, fix := range a.admitted(a.ideasFor(f, scene), scene) {
+		past := a.prove(&fix, scene)
 		if trial, err := whatif.Try(a.cluster, scene, fix.Change); err == nil {
-			step := Advice{Fix: fix, Trial: trial}
+			step := Advice{Fix: fix, Trial: trial, Past: past}
 			a.locate(&step, scene)
 			advice = append(advice, step)
 		}

@@ -46,6 +46,8 @@ const (
 	Relabel
 	MatchThreads
 	Resize
+	// Tuned is one step to the settings that a search found.
+	Tuned
 	// MoveWall changes a quota or a LimitRange. Blocked is for a wall that no command of ours moves.
 	MoveWall
 	Blocked

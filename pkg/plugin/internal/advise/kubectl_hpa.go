@@ -14,6 +14,7 @@ const sinceHPAv2 = 23
 // hpaPatch is a merge patch.
 type hpaPatch struct {
 	Spec struct {
+		MinReplicas *int32 `json:"minReplicas,omitempty"`
 		MaxReplicas *int32 `json:"maxReplicas,omitempty"`
 		Behavior    struct {
 			ScaleUp   windowPatch `json:"scaleUp,omitzero"`
@@ -63,7 +64,8 @@ func metricSpecOf(m snapshot.Metric) metricSpec {
 	return metricSpec{Type: m.Type, Resource: source}
 }
 
-// editHPA names the API version, because a patch is read in kubectl's preferred one, which may be v1.
+// editHPA names the API version, because a patch is read in kubectl's preferred one, which may be v1. It changes a
+// metric or else the rest, since those take different kinds of patch.
 func (k kubectl) editHPA(hpa *snapshot.HPA, change whatif.Change) string {
 	if !validNames(hpa.Namespace, hpa.Name) {
 		return ""
@@ -74,24 +76,38 @@ func (k kubectl) editHPA(hpa *snapshot.HPA, change whatif.Change) string {
 	}
 	if change.Metric != nil {
 		return k.replaceMetric(hpa, object, change.Metric)
+	} else if change.Target != nil {
+		path, source := metricPaths(hpa, change.TargetIn(hpa))
+		percent := json.RawMessage(fmt.Sprint(*change.Target))
+		patch := []operation{isCPU(path + source), {"replace", path + source + "/target/averageUtilization", percent}}
+		return patchLine(k, hpa.Namespace, patch, object, "--type=json")
 	}
 	var patch hpaPatch
-	patch.Spec.MaxReplicas = change.Max
+	patch.Spec.MinReplicas, patch.Spec.MaxReplicas = change.Min, change.Max
 	patch.Spec.Behavior.ScaleUp.Window, patch.Spec.Behavior.ScaleDown.Window = change.UpWindow, change.DownWindow
 	return patchLine(k, hpa.Namespace, patch, object, "--type=merge")
 }
 
-// replaceMetric changes one entry of spec.metrics, where a merge patch would drop the others. The command fails
-// if the entry has moved.
+// replaceMetric changes one entry of spec.metrics, where a merge patch would drop the others.
 func (k kubectl) replaceMetric(hpa *snapshot.HPA, object string, change *whatif.MetricChange) string {
 	entry, err := json.Marshal(metricSpecOf(change.With))
 	if container := change.With.Container; err != nil || container != "" && !validNames(container) {
 		return ""
 	}
-	path, name := fmt.Sprintf("/spec/metrics/%d", change.Index), "/resource/name"
-	if hpa.Metrics[change.Index].Container != "" {
-		name = "/containerResource/name"
-	}
-	patch := []operation{{"test", path + name, json.RawMessage(`"cpu"`)}, {"replace", path, entry}}
+	path, source := metricPaths(hpa, change.Index)
+	patch := []operation{isCPU(path + source), {"replace", path, entry}}
 	return patchLine(k, hpa.Namespace, patch, object, "--type=json")
+}
+
+// metricPaths are that of an entry, and within it that of its source.
+func metricPaths(hpa *snapshot.HPA, index int) (entry, source string) {
+	if entry = fmt.Sprintf("/spec/metrics/%d", index); hpa.Metrics[index].Container != "" {
+		return entry, "/containerResource"
+	}
+	return entry, "/resource"
+}
+
+// isCPU makes a patch fail if the entry has moved.
+func isCPU(source string) operation {
+	return operation{"test", source + "/name", json.RawMessage(`"cpu"`)}
 }

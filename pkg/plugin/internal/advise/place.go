@@ -86,8 +86,11 @@ func (a *Advisor) locate(step *Advice, scene whatif.Scene) {
 		return
 	}
 	owner := owners.Of(manager)
-	step.Source = &Source{
-		Manager: *manager, Owner: owner, Field: owner.Field(settingOf(step.Fix), step.Change.Container),
+	step.Source = &Source{Manager: *manager, Owner: owner}
+	for _, setting := range settingsOf(step.Fix) {
+		if field := owner.Field(setting, step.Change.Container); field != "" {
+			step.Source.Fields = slices.Compact(append(step.Source.Fields, field))
+		}
 	}
 	if step.Change.EditsHPA() && a.cluster.HPA(scene.HPA).Scaler != nil {
 		step.Source.Above = a.cluster.HPA(scene.HPA).Scaler.Manager
@@ -108,20 +111,21 @@ func ownerOf(scene whatif.Scene) *snapshot.Manager {
 	return owners.Find(owners.Marks{Labels: scene.Own[0].Labels, Owners: []snapshot.Ref{scene.Object.Ref}})
 }
 
-func settingOf(fix Fix) owners.Setting {
-	switch {
-	case fix.Kind == RaiseMax:
-		return owners.MaxReplicas
-	case fix.Kind == LowerTarget:
-		return owners.Target
-	case fix.Kind == ScaleOnContainer:
-		return owners.MetricContainer
-	case fix.Kind == OutwaitSpike, fix.Kind == OutwaitDips:
-		return owners.Behavior
-	case len(fix.Change.Containers()) > 0:
-		return owners.Resources
+func settingsOf(fix Fix) (settings []owners.Setting) {
+	add := func(setting owners.Setting, changed bool) {
+		if changed {
+			settings = append(settings, setting)
+		}
 	}
-	return owners.Any
+	c := fix.Change
+	add(owners.MinReplicas, c.Min != nil)
+	add(owners.MaxReplicas, c.Max != nil)
+	add(owners.Target, c.Target != nil || fix.Kind == LowerTarget)
+	add(owners.MetricContainer, fix.Kind == ScaleOnContainer)
+	add(owners.Behavior, c.UpWindow != nil || c.DownWindow != nil)
+	add(owners.Resources, len(c.Containers()) > 0)
+	add(owners.Any, len(settings) == 0)
+	return settings
 }
 
 func injected(scene whatif.Scene, change whatif.Change) (all []Injected) {

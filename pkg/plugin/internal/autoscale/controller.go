@@ -42,13 +42,27 @@ func (c *Controller) Reconcile(seen Observation) Decision {
 	return d
 }
 
+// Period is the time between two reconciles.
+func (c *Controller) Period() time.Duration { return max(c.Settings.SyncPeriod, time.Second) }
+
 // Tick moves on to the time of the next reconcile, and returns how long that took.
 func (c *Controller) Tick() time.Duration {
-	period := max(c.Settings.SyncPeriod, time.Second)
+	c.Wait(c.Period())
+	return c.Period()
+}
+
+// Wait lets time pass. To leave out reconciles by it changes nothing while the controller rests on one reading.
+func (c *Controller) Wait(d time.Duration) {
 	up, down := c.Settings.RulesFor(c.HPA)
-	c.Now = c.Now.Add(period)
-	c.Memory.age(period, max(up.Window, down.Window))
-	return period
+	c.Now = c.Now.Add(d)
+	c.Memory.age(d, max(up.Window, down.Window))
+}
+
+// WithMissing adds pods that have no sample to a modelled tally. The request is that of each.
+func (c *Controller) WithMissing(t Tally, pods int, request int64) Tally {
+	t.Missing = Group{Count: pods, Request: int64(pods) * request}
+	t.MissingStandIn = int64(pods) * c.calculatorAt(0).standIn(t, request)
+	return t
 }
 
 // Fork returns a controller that goes on from here and leaves this one as it is.

@@ -31,10 +31,15 @@ type Rescale struct {
 	Ago    time.Duration
 }
 
-// LongestPolicy is the API's bound on periodSeconds.
-const LongestPolicy = 30 * time.Minute
+// The API's bounds on periodSeconds and stabilizationWindowSeconds.
+const (
+	LongestPolicy = 30 * time.Minute
+	LongestWindow = time.Hour
+)
 
+// record keeps only the newest of equal proposals, which is in every window that the others are.
 func (m *Memory) record(proposal, change int32) {
+	m.Proposals = slices.DeleteFunc(m.Proposals, func(p PastProposal) bool { return p.Replicas == proposal })
 	m.Proposals = append(m.Proposals, PastProposal{Replicas: proposal})
 	if change != 0 {
 		m.Rescales = append(m.Rescales, Rescale{Change: change})

@@ -72,6 +72,9 @@ type calculator struct {
 	minor     int
 }
 
+// Reading is what the controller reports of the ready pods, of which there must be one.
+func (t Tally) Reading() int64 { return t.pass(t.Ready).Reading }
+
 func (t Tally) pass(g Group) Pass {
 	p := Pass{Usage: g.Usage, Request: g.Request, Pods: g.Count}
 	if t.Utilization {

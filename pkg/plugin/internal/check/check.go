@@ -38,6 +38,8 @@ type Check struct {
 	AsWritten bool
 	// FollowsLoad says that it goes as the same load is spread over more replicas.
 	FollowsLoad bool
+	// VoidsBacktest says that the HPA does not go by its own pods' use and request, as a backtest takes it to.
+	VoidsBacktest bool
 	// InAnswer says that the opening sentence already tells it.
 	InAnswer bool
 }

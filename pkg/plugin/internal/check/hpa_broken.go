@@ -18,6 +18,7 @@ var hpaNoTarget = &Check{
 	ID:  "hpa-no-target",
 	Doc: "Critical. The workload does not exist, or its scale cannot be read.",
 
+	VoidsBacktest: true,
 	HPA: func(h *measure.HPA) Findings {
 		switch status := h.Reported(); {
 		case h.TargetMissing:
@@ -60,6 +61,8 @@ func (b badTarget) Describe() Text {
 var hpaAmbiguous = &Check{
 	ID:  "hpa-ambiguous",
 	Doc: "Critical. Another HPA selects some of the same pods.",
+
+	VoidsBacktest: true,
 	HPA: func(h *measure.HPA) Findings {
 		if !h.Ambiguous {
 			return nil
@@ -99,6 +102,8 @@ func (r rivalry) Describe() Text {
 var hpaMissingRequest = &Check{
 	ID:  "hpa-missing-request",
 	Doc: "Critical. The target is a percentage, and a container of a selected pod has no request.",
+
+	VoidsBacktest: true,
 	HPA: func(h *measure.HPA) (found Findings) {
 		for i := range h.Decision.Metrics {
 			m := &h.Decision.Metrics[i]

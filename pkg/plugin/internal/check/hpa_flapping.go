@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -17,8 +18,6 @@ const (
 	undoneShare = 0.2
 	flapsWithin = 3 * time.Hour
 	fewestFlaps = 3
-	// longestWindow is the API's bound.
-	longestWindow = time.Hour
 )
 
 var pastChecks = []*Check{hpaFlapping}
@@ -32,7 +31,7 @@ var hpaFlapping = &Check{
 		if h.Past == nil {
 			return nil
 		}
-		dips := dipsIn(h.Past.Scalings, h.Past.View.Basis["replicas"] == report.Reported)
+		dips := dipsIn(h.Past.Actual.Scalings, h.Past.View.Basis["replicas"] == report.Reported)
 		for i := fewestFlaps - 1; i < len(dips); i++ {
 			if dips[i].began.Sub(dips[i-fewestFlaps+1].began) <= flapsWithin {
 				return warning(Flapping{dips, h.Down.Window, h.Past.View.To})
@@ -98,7 +97,7 @@ func (f Flapping) byStartUps() bool {
 // Window is a scale-down window that would outlast the usual dip. It is zero if that is not the cure.
 func (f Flapping) Window() time.Duration {
 	const round = 5 * time.Minute
-	window := min((f.window + f.usualDip() + time.Minute + round - 1).Truncate(round), longestWindow)
+	window := min((f.window + f.usualDip() + time.Minute + round - 1).Truncate(round), autoscale.LongestWindow)
 	if f.byStartUps() || window <= f.window {
 		return 0
 	}

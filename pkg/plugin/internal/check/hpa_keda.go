@@ -17,6 +17,8 @@ var kedaChecks = []*Check{hpaPaused, TriggerFailed}
 var hpaPaused = &Check{
 	ID:  "hpa-paused",
 	Doc: "Warning. An annotation pauses KEDA's ScaledObject, in one direction or both. For both, KEDA deletes the HPA.",
+
+	VoidsBacktest: true,
 	HPA: func(h *measure.HPA) Findings {
 		pauses := h.Pauses
 		if h.Scaler != nil {

@@ -107,6 +107,8 @@ func (u Unreachable) Describe() Text {
 var hpaVPAConflict = &Check{
 	ID:  "hpa-vpa-conflict",
 	Doc: "Warning. A VPA rewrites a request that the HPA divides by: that resource, in a container that it counts.",
+
+	VoidsBacktest: true,
 	HPA: func(h *measure.HPA) (found Findings) {
 		for _, vpa := range h.VPAs {
 			moved := func(m snapshot.Metric) bool { return m.IsUtilization() && moves(vpa, h.Spec, m) }

@@ -3,6 +3,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -28,6 +29,9 @@ type Options struct {
 	// Since asks for timelines, of at most this length.
 	Since        time.Duration
 	AlertPercent float64
+	// Tune asks for better settings. Progress, unless nil, is told how the search for them goes.
+	Tune     bool
+	Progress func(string)
 }
 
 func (o Options) past() measure.Past {
@@ -51,7 +55,7 @@ func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *repo
 			whatif.SubjectsWithoutPods(cluster, survey.Workloads, options.Container)...)
 		r.WhatIf, err = tryEach(cluster, subjects, options)
 	}
-	return r, err
+	return r, cmp.Or(err, addBacktests(r, survey, options))
 }
 
 // HPAs replays the given HPAs of the snapshot.
@@ -66,7 +70,7 @@ func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) (r *repo
 	if options.WhatIf != nil {
 		r.WhatIf, err = tryEach(cluster, whatif.SubjectsOfHPAs(cluster, survey.HPAs), options)
 	}
-	return r, err
+	return r, cmp.Or(err, addBacktests(r, survey, options))
 }
 
 // Nodes explains the given nodes of the snapshot. budget is the most that one's requests may add up to, or nil.

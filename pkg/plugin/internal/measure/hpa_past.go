@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -13,14 +14,18 @@ import (
 
 // HPAPast is what an HPA did and saw, moment by moment.
 type HPAPast struct {
-	View     report.Backtest
-	Scalings []PastScaling
-
-	// metric is the one for CPU, or nil.
-	metric   *snapshot.Metric
-	moments  []moment
-	hpa      *HPA
-	timeline *Timeline
+	// View lacks the runs.
+	View    report.Backtest
+	Actual  PastRun
+	Moments []Moment
+	Load    *Load
+	// Metric is the one for CPU, or nil. Container is set if the figures are of only one.
+	Metric    *snapshot.Metric
+	Container string
+	Timeline  *Timeline
+	// HPA is nil for a workload that has none.
+	HPA      *HPA
+	up, down time.Duration
 	grid     grid
 	// recorded is kube-state-metrics' part, which may be empty.
 	recorded snapshot.PastHPA
@@ -29,47 +34,92 @@ type HPAPast struct {
 	pods []podCourse
 }
 
-// moment is one step of the past.
-type moment struct {
+// Moment is one step of the past.
+type Moment struct {
 	// Replicas means nothing unless Counted.
 	Replicas int32
 	Counted  bool
-	Max      int32
+	// RollingOut says that pods of one revision are replacing those of another.
+	RollingOut bool
+	Settings
 	// Pods are those whose use the HPA counts, as far as that is known. Use is their total in millicores, and
 	// StartUp the part of it that start-ups added.
 	Pods, Use, StartUp float64
-	// Size is the mean of those pods.
+	// Reading is in the metric's unit. It is negative if it is not known.
+	Reading float64
+}
+
+// Settings are those of an HPA and its mean pod at one time. Without an HPA, all but the size are zero.
+type Settings struct {
 	Size
-	// Target and Reading are in the metric's unit. Reading is negative if it is not known.
-	Target, Reading float64
-	// RollingOut says that pods of one revision are replacing those of another.
-	RollingOut bool
+	Min, Max int32
+	// Target is in the metric's unit.
+	Target float64
 }
 
 func pastOf(h *HPA, t *Timeline) *HPAPast {
-	from, to := t.View.Start(), t.View.To
-	p := &HPAPast{hpa: h, timeline: t, grid: t.steps, recorded: ptr.Deref(t.Subject.HPA, snapshot.PastHPA{})}
-	p.moments = make([]moment, p.grid.cells)
-	p.View = report.Backtest{
-		Namespace: h.Namespace, Name: h.Name, From: from, To: to, Workload: t.View.Object, MaxReplicas: h.Max,
-	}
-	var container string
+	p := newPast(t)
+	p.HPA, p.up, p.down = h, h.Up.Window, h.Down.Window
+	p.View.Name, p.View.MaxReplicas = h.Name, h.Max
 	if m := h.PodMetric(); m != nil && m.Metric.IsCPU() {
-		p.metric, container = m.Metric, m.Metric.Container
-	}
-	if p.sizing, p.pods = sizingOf(t.sizing.spec, container), t.pods; container != t.View.Container {
-		p.pods = t.recording.pods(container, unix(t.View.From), t.present)
+		p.Metric, p.Container = m.Metric, m.Metric.Container
 	}
 	p.addUse()
 	p.addSettings()
 	p.addCounts()
-	p.explainScalings()
-	p.View.Actual, p.View.SliceSeconds = p.summary(), t.View.SliceSeconds
+	p.Load = p.measureLoad()
+	p.Actual = p.tell()
 	return p
+}
+
+// Unscaled is the past of one container in a workload that has no HPA. It is nil if there are no readings of it.
+func (c *Cluster) Unscaled(t *Timeline, asked Past) *HPAPast {
+	if asked.Container = cmp.Or(asked.Container, t.Busiest()); asked.Container != t.View.Container {
+		if t = c.timeline(t.Subject, asked); t == nil {
+			return nil
+		}
+	}
+	p := newPast(t)
+	p.Container = asked.Container
+	p.addUse()
+	p.addCounts()
+	p.Load = p.measureLoad()
+	p.Actual = p.tell()
+	return p
+}
+
+func newPast(t *Timeline) *HPAPast {
+	return &HPAPast{
+		View: report.Backtest{
+			Namespace: t.Namespace, Name: t.Name, From: t.View.Start(), To: t.View.To, Workload: t.View.Object,
+			SliceSeconds: t.View.SliceSeconds,
+		},
+		Moments:  slices.Repeat([]Moment{{Reading: -1}}, t.steps.cells),
+		Timeline: t,
+		grid:     t.steps,
+		recorded: ptr.Deref(t.Subject.HPA, snapshot.PastHPA{}),
+	}
+}
+
+// SettingsOf are those that a pod like this has under that HPA, which may be nil.
+func (p *HPAPast) SettingsOf(spec *snapshot.PodSpec, hpa *snapshot.HPA, metric *snapshot.Metric) Settings {
+	s := Settings{Size: sizingOf(spec, p.Container).today}
+	if hpa != nil {
+		s.Min, s.Max, s.Target = hpa.Min, hpa.Max, targetOf(metric)
+	}
+	return s
+}
+
+func targetOf(m *snapshot.Metric) float64 {
+	return float64(ptr.Deref(cmp.Or(m.Target.AverageMilli, m.Target.Utilization), 0))
 }
 
 // addUse leaves out what a pod used before it was Ready, where that time is known.
 func (p *HPAPast) addUse() {
+	t := p.Timeline
+	if p.sizing, p.pods = sizingOf(t.sizing.spec, p.Container), t.pods; p.Container != t.View.Container {
+		p.pods = t.recording.pods(p.Container, unix(t.View.From), t.present)
+	}
 	for i := range p.pods {
 		pod := &p.pods[i]
 		if !p.sizing.known(pod) {
@@ -78,28 +128,28 @@ func (p *HPAPast) addUse() {
 		for _, interval := range pod.course {
 			size := p.sizing.at(pod, interval.To)
 			for cell, share := range p.grid.over(interval.From, interval.To) {
-				if m := &p.moments[cell]; !pod.unready.contain(p.grid.middle(cell)) {
+				if m := &p.Moments[cell]; !pod.unready.contain(p.grid.middle(cell)) {
 					m.Pods, m.Use = m.Pods+share, m.Use+share*interval.Millicores
 					m.Request, m.Limit = m.Request+share*size.Request, m.Limit+share*size.Limit
 				}
 			}
 		}
 	}
-	for _, s := range p.timeline.spikes {
+	for _, s := range p.Timeline.spikes {
 		for _, interval := range s.course {
 			for cell, share := range p.grid.over(interval.From, interval.To) {
 				if !s.pod.unready.contain(p.grid.middle(cell)) {
-					p.moments[cell].StartUp += share * max(0, interval.Millicores-s.steady)
+					p.Moments[cell].StartUp += share * max(0, interval.Millicores-s.steady)
 				}
 			}
 		}
 	}
 	size := p.sizing.today
-	for i := range slices.Backward(p.moments) {
-		if m := p.moments[i]; m.Pods > 0 {
+	for i := range slices.Backward(p.Moments) {
+		if m := p.Moments[i]; m.Pods > 0 {
 			size = Size{m.Request / m.Pods, m.Limit / m.Pods}
 		}
-		p.moments[i].Size = size
+		p.Moments[i].Size = size
 	}
 }
 
@@ -108,8 +158,8 @@ func (p *HPAPast) assume(field string) { p.View.Basis = p.View.Basis.With(field,
 func (p *HPAPast) addSettings() {
 	var past snapshot.PastMetric
 	var target float64
-	if m := p.metric; m != nil {
-		target = float64(ptr.Deref(cmp.Or(m.Target.AverageMilli, m.Target.Utilization), 0))
+	if m := p.Metric; m != nil {
+		target = targetOf(m)
 		if i := slices.IndexFunc(p.recorded.Metrics, p.isOwn); i >= 0 {
 			past = p.recorded.Metrics[i]
 		}
@@ -126,13 +176,14 @@ func (p *HPAPast) addSettings() {
 	if len(p.recorded.Max) == 0 {
 		p.assume("maxReplicas")
 	}
-	for i := range p.moments {
-		m, at := &p.moments[i], p.grid.middle(i)
-		m.Max = toCount(p.recorded.Max.Setting(at, float64(p.hpa.Max)))
-		m.Target, m.Reading = past.Target.Setting(at, target), -1
+	for i := range p.Moments {
+		m, at := &p.Moments[i], p.grid.middle(i)
+		m.Min = toCount(p.recorded.Min.Setting(at, float64(p.HPA.Min)))
+		m.Max = toCount(p.recorded.Max.Setting(at, float64(p.HPA.Max)))
+		m.Target = past.Target.Setting(at, target)
 		if reading, known := past.Reading.At(at); known {
 			m.Reading = reading
-		} else if perPod := p.useOnTarget(*m); perPod > 0 && m.Pods > 0 {
+		} else if perPod := p.UseOnTarget(m.Settings); perPod > 0 && m.Pods > 0 {
 			m.Reading = m.Target * m.Use / m.Pods / perPod
 		}
 	}
@@ -156,17 +207,17 @@ func (p *HPAPast) addSettings() {
 }
 
 func (p *HPAPast) isOwn(past snapshot.PastMetric) bool {
-	m := p.metric
+	m := p.Metric
 	return m != nil && past.Name == m.Name && past.Utilization == m.IsUtilization() &&
 		(past.Container == m.Container || past.Container == "")
 }
 
 func toCount(value float64) int32 { return int32(min(value, math.MaxInt32)) }
 
-// useOnTarget is the millicores of one pod at which the CPU metric is on target, or zero.
-func (p *HPAPast) useOnTarget(m moment) float64 {
+// UseOnTarget is the millicores of one pod at which the CPU metric is on target, or zero.
+func (p *HPAPast) UseOnTarget(s Settings) float64 {
 	if p.View.Unit == report.PercentOfRequest {
-		return m.Request * m.Target / 100
+		return s.Request * s.Target / 100
 	}
-	return m.Target
+	return s.Target
 }

@@ -25,31 +25,29 @@ type PastScaling struct {
 	Metric string
 }
 
-func (p *HPAPast) explainScalings() {
-	last := -1
-	for i, m := range p.moments {
-		if !m.Counted {
-			continue
+func (p *HPAPast) explainScalings() (all []PastScaling) {
+	for cell, from := range scalings(p.Moments) {
+		s := PastScaling{Scaling: report.Scaling{
+			Timestamp: unixTime(p.grid.start(cell)), From: from, To: p.Moments[cell].Replicas, Why: report.NotByHPA,
+		}}
+		if p.HPA != nil {
+			s = p.explain(s.Scaling, all)
 		}
-		if last >= 0 && m.Replicas != p.moments[last].Replicas {
-			p.Scalings = append(p.Scalings, p.explain(report.Scaling{
-				Timestamp: unixTime(p.grid.start(i)), From: p.moments[last].Replicas, To: m.Replicas,
-			}))
-		}
-		last = i
+		all = append(all, s)
 	}
+	return all
 }
 
 // explain looks at the time in which the controller made up its mind. For a fall, that includes its window, and
 // the reason is whatever had held the count up.
-func (p *HPAPast) explain(change report.Scaling) PastScaling {
-	at, blur := unix(change.Timestamp), p.timeline.recording.unseen()
+func (p *HPAPast) explain(change report.Scaling, earlier []PastScaling) PastScaling {
+	at, blur := unix(change.Timestamp), p.Timeline.recording.unseen()
 	just := span{at - controllerLag - blur, at + blur}
 	s, deciding := PastScaling{Scaling: change}, just
 	if s.Up() {
-		deciding.from -= p.hpa.Up.Window.Seconds()
+		deciding.from -= p.up.Seconds()
 	} else {
-		deciding.from -= p.hpa.Down.Window.Seconds()
+		deciding.from -= p.down.Seconds()
 	}
 	held := p.survey(deciding)
 	s.Target, s.InRollout = held.target, held.rollingOut
@@ -60,8 +58,8 @@ func (p *HPAPast) explain(change report.Scaling) PastScaling {
 	s.Change, s.Metric = p.changeBehind(s, just, deciding), p.otherMetricBehind(s, deciding)
 	s.Why = p.why(s, held, p.wantedOtherwise(s, just))
 	// A policy takes the count down in steps, long after what held it up has ended.
-	if n := len(p.Scalings); n > 0 && !s.Up() && held.asked <= float64(s.To) && s.Why != report.NotByHPA {
-		before := p.Scalings[n-1]
+	if n := len(earlier); n > 0 && !s.Up() && held.asked <= float64(s.To) && s.Why != report.NotByHPA {
+		before := earlier[n-1]
 		sameCause := !before.Up() || before.Why == report.ForStartUp
 		if sameCause && s.Change == nil && s.Timestamp.Sub(before.Timestamp) <= autoscale.LongestPolicy {
 			s.Why, s.Change, s.Metric = before.Why, before.Change, before.Metric
@@ -76,7 +74,7 @@ func (p *HPAPast) why(s PastScaling, held pressure, wantedOtherwise bool) report
 	const noise = 1.2
 	some, most := float64(min(s.From, s.To)), (float64(s.From)+float64(s.To)-1)/2
 	if s.Up() {
-		most = max(most, some*(1+p.hpa.Tolerance.Up))
+		most = max(most, some*(1+p.HPA.Tolerance.Up))
 	}
 	switch {
 	case s.Change != nil:
@@ -89,13 +87,13 @@ func (p *HPAPast) why(s PastScaling, held pressure, wantedOtherwise bool) report
 		return report.ForLoad
 	case held.asked > most && held.startUp:
 		return report.ForStartUp
-	case s.Metric != "" || p.metric == nil:
+	case s.Metric != "" || p.Metric == nil:
 		return report.ForOtherMetric
 	case held.asked > some && held.startUp && held.settled <= some:
 		return report.ForStartUp
 	case s.InRollout && held.settled <= some:
 		return report.ForRollout
-	case held.asked > some, !s.Up() && len(p.hpa.Metrics) == 1 && s.Reading >= 0:
+	case held.asked > some, !s.Up() && len(p.HPA.Metrics) == 1 && s.Reading >= 0:
 		return report.ForLoad
 	}
 	return report.WhyUnknown
@@ -123,9 +121,9 @@ func (p *HPAPast) survey(over span) pressure {
 	none := extremes{-1, -1}
 	s := pressure{reading: none, use: none, needed: none}
 	for cell := range p.grid.over(over.from, over.to) {
-		m := p.moments[cell]
+		m := p.Moments[cell]
 		s.target, s.startUp, s.rollingOut = m.Target, s.startUp || m.StartUp > 0, s.rollingOut || m.RollingOut
-		if perPod := p.useOnTarget(m); m.Reading >= 0 && perPod > 0 {
+		if perPod := p.UseOnTarget(m.Settings); m.Reading >= 0 && perPod > 0 {
 			s.reading.add(m.Reading)
 			s.use.add(m.Use)
 			s.needed.add(m.Use / perPod)
@@ -173,7 +171,7 @@ func (p *HPAPast) wantedOtherwise(s PastScaling, just span) bool {
 func (p *HPAPast) otherMetricBehind(s PastScaling, deciding span) string {
 	for _, past := range p.recorded.Metrics {
 		for cell := range p.grid.over(deciding.from, deciding.to) {
-			at, replicas := p.grid.middle(cell), float64(p.moments[cell].Replicas)
+			at, replicas := p.grid.middle(cell), float64(p.Moments[cell].Replicas)
 			reading, known := past.Reading.At(at)
 			target := past.Target.Setting(at, 0)
 			if known && target > 0 && !p.isOwn(past) && reading/target*replicas > float64(min(s.From, s.To)) {

@@ -1,16 +1,63 @@
 package measure
 
 import (
+	"iter"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// summary leaves out the scalings, which are added with their words.
-func (p *HPAPast) summary() report.Run {
-	run, step := report.Run{LowReplicas: math.MaxInt32, Series: p.sliced()}, p.grid.step
+// PastRun is a course of the replicas, real or simulated.
+type PastRun struct {
+	// View lacks the scalings, which are added with their words.
+	View     report.Run
+	Scalings []PastScaling
+}
+
+// RunFigures sum up some moments.
+type RunFigures struct {
+	// Run lacks its series and its scalings.
+	report.Run
+	Moves         int
+	UsedCoreHours float64
+}
+
+func (p *HPAPast) tell() PastRun {
+	run := PastRun{p.Figures(p.Moments).Run, p.explainScalings()}
+	run.View.Series = p.sliced()
+	return run
+}
+
+// Retell describes the same time as it would have gone otherwise, under an HPA with these windows.
+func (p *HPAPast) Retell(moments []Moment, up, down time.Duration, changes []report.SettingChange) PastRun {
+	other := *p
+	other.Moments, other.up, other.down = moments, up, down
+	other.recorded, other.View.Changes = snapshot.PastHPA{}, changes
+	return other.tell()
+}
+
+// scalings yields each moment whose count differs from the last one known, with that one.
+func scalings(moments []Moment) iter.Seq2[int, int32] {
+	return func(yield func(int, int32) bool) {
+		last := int32(-1)
+		for i := range moments {
+			if m := &moments[i]; m.Counted {
+				if last >= 0 && m.Replicas != last && !yield(i, last) {
+					return
+				}
+				last = m.Replicas
+			}
+		}
+	}
+}
+
+// Figures are those of the moments that have a count.
+func (p *HPAPast) Figures(moments []Moment) RunFigures {
+	f, step := RunFigures{Run: report.Run{LowReplicas: math.MaxInt32}}, p.grid.step
 	add := func(total **float64, amount float64, when bool) {
 		if *total == nil {
 			*total = new(0.0)
@@ -19,33 +66,68 @@ func (p *HPAPast) summary() report.Run {
 			**total += amount
 		}
 	}
-	for _, m := range p.moments {
+	coreHours := step / 3600 / cpu.Core
+	otherContainers := sizingOf(p.sizing.spec, "").today.Request - p.sizing.today.Request
+	var ofRequest, ofLimit shares
+	for i := range moments {
+		m := &moments[i]
 		if !m.Counted {
 			continue
 		}
-		run.Seconds, run.MeanReplicas = run.Seconds+step, run.MeanReplicas+step*float64(m.Replicas)
-		run.LowReplicas, run.PeakReplicas = min(run.LowReplicas, m.Replicas), max(run.PeakReplicas, m.Replicas)
-		if m.Replicas >= m.Max {
-			run.SecondsAtMax += step
+		f.Seconds, f.MeanReplicas = f.Seconds+step, f.MeanReplicas+step*float64(m.Replicas)
+		f.LowReplicas, f.PeakReplicas = min(f.LowReplicas, m.Replicas), max(f.PeakReplicas, m.Replicas)
+		f.UsedCoreHours += m.Use * coreHours
+		if m.Replicas >= m.Max && m.Max > 0 {
+			f.SecondsAtMax += step
 		}
 		if m.Request > 0 {
-			add(&run.RequestedCoreHours, float64(m.Replicas)*m.Request/cpu.Core*step/3600, true)
-			add(&run.SecondsAboveRequest, step, m.Use > m.Pods*m.Request)
+			add(&f.RequestedCoreHours, float64(m.Replicas)*(m.Request+otherContainers)*coreHours, true)
+			add(&f.SecondsAboveRequest, step, m.Use > m.Pods*m.Request)
+			ofRequest.add(p.Load.Skew*m.Use, m.Pods*m.Request)
 		}
 		if m.Limit > 0 {
-			add(&run.SecondsNearLimit, step, m.Pods > 0 && 100*m.Use >= NearLimitPercent*m.Pods*m.Limit)
+			add(&f.SecondsNearLimit, step, m.Pods > 0 && 100*m.Use >= NearLimitPercent*m.Pods*m.Limit)
+			ofLimit.add(p.Load.Skew*m.Use, m.Pods*m.Limit)
 		}
 	}
-	if run.LowReplicas = min(run.LowReplicas, run.PeakReplicas); run.Seconds > 0 {
-		run.MeanReplicas /= run.Seconds
+	if f.LowReplicas = min(f.LowReplicas, f.PeakReplicas); f.Seconds > 0 {
+		f.MeanReplicas /= f.Seconds
 	}
-	return run
+	for range scalings(moments) {
+		f.Moves++
+	}
+	f.RoomToRequest, f.RoomToLimit = ofRequest.room(), ofLimit.room()
+	return f
+}
+
+// shares counts use as a share of a size, in thousandths. A search sums up too many runs to sort each.
+type shares struct {
+	counts [10_000]int32
+	total  int32
+}
+
+func (s *shares) add(use, size float64) {
+	if size > 0 {
+		s.counts[int(min(1000*use/size, float64(len(s.counts)-1)))]++
+		s.total++
+	}
+}
+
+// room is the percent by which the share could grow to the whole, apart from the highest hundredth. It may be nil.
+func (s *shares) room() *float64 {
+	left := s.total / 100
+	for share := len(s.counts) - 1; share >= 0; share-- {
+		if left -= s.counts[share]; left < 0 {
+			return new(math.Round(100*1000/float64(share+1) - 100))
+		}
+	}
+	return nil
 }
 
 func (p *HPAPast) sliced() []report.RunPoint {
-	cut := p.timeline.slices()
+	cut := p.Timeline.slices()
 	points := make([]report.RunPoint, cut.cells)
-	for i, m := range p.moments {
+	for i, m := range p.Moments {
 		// The margin keeps a moment that ends where a slice begins out of it.
 		for slice := range cut.over(p.grid.start(i)+0.001, p.grid.start(i+1)-0.001) {
 			if point := &points[slice]; m.Counted {

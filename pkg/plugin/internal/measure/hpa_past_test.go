@@ -89,7 +89,7 @@ func TestEachScalingHasItsReason(t *testing.T) {
 		s := scenetest.New()
 		c.build(s, s.Remembers(60))
 		var got []string
-		for _, scaling := range timelineOf(s).HPA.Scalings {
+		for _, scaling := range timelineOf(s).HPA.Actual.Scalings {
 			got = append(got, fmt.Sprintf("%d>%d %s", scaling.From, scaling.To, scaling.Why))
 		}
 		if strings.Join(got, ", ") != c.want {
@@ -103,7 +103,7 @@ func TestTheFiguresOfAnHPAsPast(t *testing.T) {
 	p := s.Remembers(60)
 	twoThenFour(p, scenetest.Steps(100, 10, 500, 15, 850, 18, 100))
 	p.HPA = &snapshot.PastHPA{Current: p.Gauge(2, 21, 4, 39, 2), Max: p.Gauge(4, 30, 10)}
-	run := timelineOf(s).HPA.View.Actual
+	run := timelineOf(s).HPA.Actual.View
 	got := fmt.Sprintf("%.1f %d %.2f %.0f %.0f %.0f", run.MeanReplicas, run.PeakReplicas, *run.RequestedCoreHours,
 		run.SecondsAtMax, *run.SecondsAboveRequest, *run.SecondsNearLimit)
 	if want := "2.6 4 1.04 540 480 180"; got != want {

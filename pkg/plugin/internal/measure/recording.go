@@ -2,6 +2,7 @@ package measure
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -118,21 +119,30 @@ func (r *recording) resolution() float64 {
 	return math.Round(9*r.Lag + 2*r.Spacing)
 }
 
-// missing is when some pod ran, and the store has no readings of it. Only the running ones are known to have run on.
-func (r *recording) missing(running []*snapshot.Pod, now float64) spans {
-	var holes []span
-	lastSeen := map[string]float64{}
+// holes has, for each pod, when it ran and the store has no readings of it. Only the running ones are known to have
+// run on.
+func (r *recording) holes(running []*snapshot.Pod, now float64) (all []span) {
+	byPod, lastSeen := map[string][]span{}, map[string]float64{}
+	add := func(pod string, hole span) {
+		if hole.to-hole.from > r.Longest {
+			byPod[pod] = append(byPod[pod], hole)
+		}
+	}
 	for _, l := range r.lives {
 		known := l.from
 		for _, part := range l.parts {
-			holes, known = append(holes, span{known, part.from}), part.to
+			add(l.Pod, span{known, part.from})
+			known = part.to
 		}
 		lastSeen[l.Pod] = max(lastSeen[l.Pod], known)
 	}
 	for _, pod := range running {
-		holes = append(holes, span{max(lastSeen[pod.Name], unix(pod.StartedAt)), now})
+		add(pod.Name, span{max(lastSeen[pod.Name], unix(pod.StartedAt)), now})
 	}
-	return union(slices.DeleteFunc(holes, func(hole span) bool { return hole.to-hole.from <= r.Longest }))
+	for _, pod := range slices.Sorted(maps.Keys(byPod)) {
+		all = append(all, union(byPod[pod])...)
+	}
+	return all
 }
 
 // truncates reports whether the store begins long after a time, with a container that was running already.

@@ -11,6 +11,9 @@ import (
 // span is a stretch of time, in Unix seconds.
 type span struct{ from, to float64 }
 
+// overlap is in seconds.
+func (s span) overlap(other span) float64 { return max(0, min(s.to, other.to)-max(s.from, other.from)) }
+
 // spans are in order, and do not overlap.
 type spans []span
 
@@ -68,6 +71,18 @@ func (g grid) over(from, to float64) iter.Seq2[int, float64] {
 		}
 	}
 }
+
+// mean is that of a figure for each cell, over a span.
+func (g grid) mean(figures []float64, over span) float64 {
+	var sum, cells float64
+	for cell, share := range g.over(over.from, over.to) {
+		sum, cells = sum+share*figures[cell], cells+share
+	}
+	return sum / cmp.Or(cells, 1)
+}
+
+// cell is the nearest one.
+func (g grid) cell(t float64) int { return int(min(max(0, t-g.from)/g.step, float64(g.cells-1))) }
 
 func unixTime(seconds float64) time.Time { return time.Unix(int64(seconds), 0).UTC() }
 

@@ -44,6 +44,8 @@ type Timeline struct {
 	steps   grid
 	present map[string]*snapshot.Pod
 	pods    []podCourse
+	holes   []span
+	usual   baseline
 	spikes  []courseSpike
 	// lastStartups has the newest spike of each pod that still exists.
 	lastStartups map[snapshot.Key]*Startup
@@ -80,11 +82,25 @@ func (t *Timeline) Covers(o report.Object) bool {
 	return o.Namespace == t.Namespace && (o == t.View.Object || slices.ContainsFunc(t.pods, isIt))
 }
 
+// Busiest is the one of today's containers that used the most. It is empty if they are not known.
+func (t *Timeline) Busiest() string {
+	if t.sizing.spec == nil || len(t.sizing.spec.LongRunning()) == 0 {
+		return ""
+	}
+	used := map[string]float64{}
+	for _, l := range t.recording.lives {
+		used[l.Container] += l.course.SecondsAbove(0, unix(t.View.From))
+	}
+	byUse := func(x, y *snapshot.Container) int { return cmp.Compare(used[x.Name], used[y.Name]) }
+	return slices.MaxFunc(t.sizing.spec.LongRunning(), byUse).Name
+}
+
 func (c *Cluster) timeline(subject *snapshot.Subject, asked Past) *Timeline {
 	history := c.Facts.History
 	t := &Timeline{Subject: subject, View: report.Timeline{
 		Object:       report.Object{Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name},
 		Container:    asked.Container,
+		Simulated:    subject.Simulated,
 		From:         history.From,
 		To:           history.To,
 		AlertPercent: cmp.Or(asked.AlertPercent, NearLimitPercent),
@@ -155,7 +171,8 @@ func (t *Timeline) describeData() {
 		return !t.Includes(pod) || pod.Phase != snapshot.Running || slices.ContainsFunc(pod.LongRunning(), waits)
 	})
 	settled := max(unix(v.From), first) + t.recording.Longest
-	v.MissingSeconds = math.Round(t.recording.missing(running, unix(v.To)).secondsAfter(settled))
+	t.holes = t.recording.holes(running, unix(v.To))
+	v.MissingSeconds = math.Round(union(t.holes).secondsAfter(settled))
 	v.Changes = t.sizing.changes(t.pods, max(unix(v.From), first))
 }
 

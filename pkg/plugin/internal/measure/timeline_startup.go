@@ -74,10 +74,10 @@ func startUp(course cpu.Course, start float64, raised func(cpu.Interval) bool) c
 }
 
 func (t *Timeline) measureStartUps() {
-	v, usual := &t.View, baselineOf(t.pods, t.steps)
-	settled := roomFor(t.pods)
+	t.usual = baselineOf(t.pods, t.steps)
+	v, settled := &t.View, roomFor(t.pods)
 	for i := range t.pods {
-		spikes, rest := splitCourse(&t.pods[i], usual, marginFor(v.Request, v.Limit))
+		spikes, rest := splitCourse(&t.pods[i], t.usual, marginFor(v.Request, v.Limit))
 		t.spikes = append(t.spikes, spikes...)
 		settled = append(settled, rest...)
 	}

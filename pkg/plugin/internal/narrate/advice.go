@@ -85,6 +85,8 @@ func fixText(fix advise.Fix) string {
 			"The lasting fix is a startupProbe that covers the start-up."
 	case advise.OutwaitDips:
 		return "Have the HPA wait " + words.Duration(c.DownWindow.Duration()) + " before it shrinks."
+	case advise.Tuned:
+		return "Set " + changeClause(c) + "."
 	case advise.MatchThreads:
 		return fmt.Sprintf("Set %s to %d, the limit in whole cores.", c.Runtime.Setting, c.Runtime.Count)
 	}

@@ -43,7 +43,7 @@ func injectedText(i advise.Injected) string {
 }
 
 func sourceText(s *advise.Source) string {
-	text := "Change it in " + sourceName(s.Manager, s.Field)
+	text := "Change it in " + sourceName(s.Manager, words.All(s.Fields, "and"))
 	if s.Tool != "" {
 		text += ", because " + s.Tool + " would undo a direct change"
 	}

@@ -23,6 +23,8 @@ func effect(a advise.Advice) string {
 		return ""
 	case a.Wanted != nil:
 		return "No pod restarts. Ask again for the command that uses the room."
+	case a.Past != nil:
+		return words.Sentences(restarts(a), provenEffect(a.Past))
 	case a.Kind == advise.OutwaitSpike, a.Kind == advise.OutwaitDips: // the model's load never changes
 		return words.Sentences(restarts(a), caveat(a))
 	}
@@ -99,15 +101,21 @@ func hpaEffect(t *whatif.Trial) string {
 	return fmt.Sprintf("%s%send at %s, not %d.", would, reading, words.Count(end, "replica"), endAnyway)
 }
 
-// caveat is what a fix's trial cannot show.
-func caveat(fix advise.Advice) string {
-	const lookAgain = "Throttling hides true demand, so look again afterwards."
+const toBurstable = "The pods go from Guaranteed to Burstable."
+
+func losesClass(t *whatif.Trial) bool {
 	guaranteed := func(s *whatif.Stage) bool {
 		return slices.ContainsFunc(s.Scene.Own, func(p *snapshot.Pod) bool { return p.QOS == snapshot.Guaranteed })
 	}
+	return guaranteed(t.Now) && !guaranteed(t.Then)
+}
+
+// caveat is what a fix's trial cannot show.
+func caveat(fix advise.Advice) string {
+	const lookAgain = "Throttling hides true demand, so look again afterwards."
 	switch loosens := fix.Kind == advise.RaiseLimit || fix.Kind == advise.RemoveLimit; {
-	case loosens && guaranteed(fix.Trial.Now) && !guaranteed(fix.Trial.Then):
-		return lookAgain + " The pods go from Guaranteed to Burstable."
+	case loosens && losesClass(fix.Trial):
+		return lookAgain + " " + toBurstable
 	case fix.Tie == advise.ForAutopilot:
 		return "Autopilot may raise the memory with it, to 1Gi a core."
 	case fix.Tie == advise.ForOwnCores, fix.Tie == advise.ForFargate:

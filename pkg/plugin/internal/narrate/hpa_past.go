@@ -15,21 +15,31 @@ import (
 func backtestView(past *measure.HPAPast) report.Backtest {
 	v := past.View
 	v.Changes = worded(v.Changes, v.Unit)
-	v.Actual.Scalings = each(past.Scalings, func(s measure.PastScaling) report.Scaling {
-		s.Text = scalingText(s, &v)
-		return s.Scaling
-	})
+	v.Actual = runView(past.Actual, v.Unit, v.Basis["reading"] == report.Reported)
 	v.Summary = paragraphs(pastCounts(&v), pastAtMax(&v))
 	return v
 }
 
-func pastCounts(v *report.Backtest) string {
-	run := &v.Actual
+// runView is told whether the readings are the controller's own.
+func runView(run measure.PastRun, unit report.Unit, ownReadings bool) report.Run {
+	run.View.Scalings = each(run.Scalings, func(s measure.PastScaling) report.Scaling {
+		s.Text = scalingText(s, unit, ownReadings)
+		return s.Scaling
+	})
+	return run.View
+}
+
+// lastSpan is "the last 7 days", as far as that is on record.
+func lastSpan(v *report.Backtest) string {
 	span := "the last " + words.Duration(v.To.Sub(v.From))
-	if run.Seconds > 0 && run.Seconds < 0.9*v.To.Sub(v.From).Seconds() {
-		span = "the " + words.Seconds(run.Seconds) + " on record of " + span
+	if known := v.Actual.Seconds; known > 0 && known < 0.9*v.To.Sub(v.From).Seconds() {
+		return "the " + words.Seconds(known) + " on record of " + span
 	}
-	opening := "In " + span + ", HPA " + v.Name
+	return span
+}
+
+func pastCounts(v *report.Backtest) string {
+	run, opening := &v.Actual, "In "+lastSpan(v)+", HPA "+v.Name
 	switch {
 	case run.Seconds == 0:
 		return opening + " has no count on record."
@@ -84,10 +94,9 @@ func pastAtMax(v *report.Backtest) string {
 
 // scalingText gives the controller's own reading if that was recorded. One from the counters would mislead, since
 // new pods share the load before a scrape shows its peak; their total does not.
-func scalingText(s measure.PastScaling, v *report.Backtest) string {
-	unit := v.Unit
+func scalingText(s measure.PastScaling, unit report.Unit, ownReadings bool) string {
 	reading := "CPU at " + unit.Format(s.Reading) + ", target " + unit.Format(s.Target)
-	if v.Basis["reading"] != report.Reported {
+	if !ownReadings {
 		reading = fmt.Sprintf("%s in all, which takes %.1f pods", cpu.Format(math.Round(s.Use)), s.Needed)
 	}
 	either := func(up, down string) string {

@@ -101,6 +101,18 @@ func changeClause(c whatif.Change) string {
 	if c.Target != nil {
 		parts = append(parts, fmt.Sprintf("a target of %d%%", *c.Target))
 	}
+	if c.Min != nil {
+		parts = append(parts, fmt.Sprintf("a minimum of %d", *c.Min))
+	}
+	if c.Max != nil {
+		parts = append(parts, fmt.Sprintf("a maximum of %d", *c.Max))
+	}
+	if c.UpWindow != nil {
+		parts = append(parts, "a scale-up window of "+words.Duration(c.UpWindow.Duration()))
+	}
+	if c.DownWindow != nil {
+		parts = append(parts, "a scale-down window of "+words.Duration(c.DownWindow.Duration()))
+	}
 	if c.Replicas != nil {
 		parts = append(parts, words.Count(*c.Replicas, "replica"))
 	}

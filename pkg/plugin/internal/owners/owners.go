@@ -36,6 +36,7 @@ type Setting int
 const (
 	Any Setting = iota
 	Resources
+	MinReplicas
 	MaxReplicas
 	Target
 	MetricContainer
@@ -48,6 +49,7 @@ var table = []Owner{
 		Tool: snapshot.KEDA, Kind: "ScaledObject",
 		find: first(ownedBy("ScaledObject"), when(managedBy("keda-operator"), label("scaledobject.keda.sh/name"))),
 		Fields: map[Setting]string{
+			MinReplicas:     "spec.minReplicaCount",
 			MaxReplicas:     "spec.maxReplicaCount",
 			Target:          "metadata.value in the cpu trigger",
 			MetricContainer: "metadata.containerName in the cpu trigger",
@@ -59,6 +61,7 @@ var table = []Owner{
 		find: when(first(ownedBy("Revision"), ownedBy("PodAutoscaler")), label("serving.knative.dev/service")),
 		Fields: map[Setting]string{
 			Any:         "the template",
+			MinReplicas: "the annotation autoscaling.knative.dev/min-scale in the template",
 			MaxReplicas: "the annotation autoscaling.knative.dev/max-scale in the template",
 			Target:      "the annotation autoscaling.knative.dev/target in the template",
 		},

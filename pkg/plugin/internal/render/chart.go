@@ -41,6 +41,8 @@ type chart struct {
 	// heights are negative where there is no data.
 	heights []float64
 	lines   []chartLine
+	// top, if it is above all that is drawn, lets two charts share a scale.
+	top float64
 
 	title string
 	scale func(float64) string
@@ -66,12 +68,16 @@ func (c *chart) rule(name string, height float64) {
 	c.lines = append(c.lines, chartLine{name + " " + c.scale(height), height})
 }
 
-func (p *page) chart(c *chart) {
-	top := max(slices.Max(c.heights), 1)
+func (c *chart) height() float64 {
+	top := max(slices.Max(c.heights), c.top, 1)
 	for _, line := range c.lines {
 		top = max(top, line.height)
 	}
-	wall, rows := "|", float64(c.rows)
+	return top
+}
+
+func (p *page) chart(c *chart) {
+	top, wall, rows := c.height(), "|", float64(c.rows)
 	if p.Unicode {
 		wall = "│"
 	}

@@ -23,7 +23,7 @@ func ControlPlane(w io.Writer, r *report.Report, options Options) error {
 		p.components(r.Components)
 		return p.flush()
 	}
-	p.answer(r)
+	p.opening(r.Answer)
 	p.findings(r.Findings, false)
 	if len(r.Components) > 0 {
 		p.components(r.Components)

@@ -18,7 +18,7 @@ const maxProcesses = 8
 func Explain(w io.Writer, r *report.Report, options Options) error {
 	p := newPage(w, options)
 	if !p.NoHeaders {
-		p.answer(r)
+		p.opening(r.Answer)
 		p.findings(r.Findings, len(r.Pods) > 1 && len(r.HPAs) != 1 || len(r.HPAs) > 1 || len(r.Nodes) > 1)
 	}
 	p.listings(r)

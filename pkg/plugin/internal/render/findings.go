@@ -121,13 +121,17 @@ func (p *page) advice(f *report.Finding, named bool) {
 			lead = "Or: "
 		}
 		p.advised[step] = f
-		p.paragraph(cell{}, labelWidth, text(lead+step.Text))
-		if step.Command != "" {
-			p.line(spaces(labelWidth+2) + p.paint(cyan, step.Command)) // never wrapped, so that it can be pasted
-		}
-		if step.Effect != "" {
-			p.paragraph(cell{}, labelWidth, text("Then: "+step.Effect))
-		}
+		p.step(lead, step)
+	}
+}
+
+func (p *page) step(lead string, step report.Advice) {
+	p.paragraph(cell{}, labelWidth, text(lead+step.Text))
+	if step.Command != "" {
+		p.line(spaces(labelWidth+2) + p.paint(cyan, step.Command)) // never wrapped, so that it can be pasted
+	}
+	if step.Effect != "" {
+		p.paragraph(cell{}, labelWidth, text("Then: "+step.Effect))
 	}
 }
 

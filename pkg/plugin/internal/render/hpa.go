@@ -19,6 +19,9 @@ func HPAs(w io.Writer, r *report.Report, options Options) error {
 	case p.NoHeaders:
 		p.hpaList(asChanged(r).HPAs)
 		return p.flush()
+	case tuned(r) != nil:
+		p.tuning(r)
+		return p.flush()
 	case r.WhatIf != nil:
 		p.whatIf(r)
 		return p.flush()

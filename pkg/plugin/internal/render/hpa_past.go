@@ -28,7 +28,8 @@ func (p *page) hpaPast(b *report.Backtest, t *report.Timeline) {
 		c.rule("target", *b.Target)
 		p.chart(c)
 	}
-	p.replicas(&b.Actual, b.MaxReplicas, a)
+	p.chart(replicasChart(a, "REPLICAS", &b.Actual, b.MaxReplicas))
+	p.scalingMarks(&b.Actual, a)
 	p.times(a)
 	p.note(words.Sentences(
 		"Each column has the highest figure of its time, in UTC.",
@@ -37,15 +38,18 @@ func (p *page) hpaPast(b *report.Backtest, t *report.Timeline) {
 	p.scalings(b.Actual.Scalings, a)
 }
 
-func (p *page) replicas(run *report.Run, most int32, a axis) {
-	c := a.chart(replicaRows, "REPLICAS", words.Number)
+func replicasChart(a axis, title string, run *report.Run, most int32) *chart {
+	c := a.chart(replicaRows, title, words.Number)
 	for _, point := range run.Series {
 		c.raise(point.Timestamp, float64(point.Replicas))
 	}
 	if most/2 <= run.PeakReplicas { // a far one would flatten the rest
 		c.rule("max", float64(most))
 	}
-	p.chart(c)
+	return c
+}
+
+func (p *page) scalingMarks(run *report.Run, a axis) {
 	marks := []byte(spaces(a.columns))
 	for _, s := range run.Scalings {
 		mark, at := byte('v'), &marks[a.column(s.Timestamp)]
@@ -61,14 +65,7 @@ func (p *page) replicas(run *report.Run, most int32, a axis) {
 }
 
 func basisNote(basis report.Basis) string {
-	var assumed []string
-	for _, setting := range []struct{ field, name string }{
-		{"requestMillicores", "request"}, {"target", "target"}, {"maxReplicas", "maximum"},
-	} {
-		if basis[setting.field] == report.Assumed {
-			assumed = append(assumed, setting.name)
-		}
-	}
+	assumed := basis.AssumedSettings()
 	return words.Sentences(
 		onlyIf(basis["replicas"] == report.Inferred, "Replicas are counted from the pods' series."),
 		onlyIf(basis["reading"] == report.Inferred, "The reading is worked out from the pods' counters."),

@@ -7,7 +7,7 @@ import (
 
 // listOf is the order of every list: the answer, the rows, and what to do about the worst.
 func (p *page) listOf(r *report.Report, rows func()) {
-	p.answer(r)
+	p.opening(r.Answer)
 	p.aside(func() { p.past(r) })
 	rows()
 	p.findings(r.Findings, true)
@@ -25,7 +25,7 @@ func worstRows[T any](p *page, rows []T, noun string) []T {
 
 // oneOf is the order of every view of one thing. A watch has the findings first, where a short screen keeps them.
 func (p *page) oneOf(r *report.Report, figures, details func()) {
-	p.answer(r)
+	p.opening(r.Answer)
 	if len(r.Trends) > 0 {
 		p.findings(r.Findings, false)
 		p.aside(func() { p.trends(r) })

@@ -14,6 +14,9 @@ func Pods(w io.Writer, r *report.Report, options Options) error {
 	case p.NoHeaders:
 		p.podList(asChanged(r).Pods)
 		return p.flush()
+	case tuned(r) != nil:
+		p.tuning(r)
+		return p.flush()
 	case r.WhatIf != nil:
 		p.whatIf(r)
 		return p.flush()

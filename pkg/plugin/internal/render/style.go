@@ -107,8 +107,8 @@ func (p *page) paragraph(label cell, indent int, text cell) {
 
 func (p *page) note(text string) { p.paragraph(cell{}, 0, cell{text, faint}) }
 
-func (p *page) answer(r *report.Report) {
-	for i, sentence := range r.Answer {
+func (p *page) opening(answer []string) {
+	for i, sentence := range answer {
 		s := plain
 		if i == 0 {
 			s = bold

@@ -23,12 +23,23 @@ func asChanged(r *report.Report) *report.Report {
 
 func (p *page) whatIf(r *report.Report) {
 	w := r.WhatIf
-	for i := range w.Outcomes {
+	var assumes bool
+	for i, o := range w.Outcomes {
 		p.block()
-		p.paragraph(cell{}, 0, cell{w.Answer[i], bold})
-		p.outcome(&w.Outcomes[i])
+		past := slices.IndexFunc(r.Backtests, func(b report.Backtest) bool { return b.Workload == o.Object })
+		if past >= 0 && r.Backtests[past].Changed != nil {
+			if p.backtest(&r.Backtests[past], w.Answer[i]); !p.Wide {
+				continue
+			}
+		} else if p.opening(w.Answer[i : i+1]); past >= 0 {
+			p.paragraph(cell{}, 0, text(words.Sentences(r.Backtests[past].Answer...)))
+		}
+		p.outcome(&o)
+		assumes = true
 	}
-	p.steps("", []report.Step{{Title: "Assumes", Text: words.Sentences(w.Assumptions...)}})
+	if assumes {
+		p.steps("", []report.Step{{Title: "Assumes", Text: words.Sentences(w.Assumptions...)}})
+	}
 	if p.Wide {
 		p.findings(w.Findings, len(w.Outcomes) > 1)
 	}

@@ -9,6 +9,8 @@ type Timeline struct {
 	Container string    `json:"container,omitempty"`
 	From      time.Time `json:"from"`
 	To        time.Time `json:"to"`
+	// Simulated is true only of the demo's.
+	Simulated bool `json:"simulated,omitempty"`
 	// DataFrom is the first reading.
 	DataFrom time.Time `json:"dataFrom"`
 	// Truncated says that the pods ran before that too, and the store lacks it.

@@ -30,6 +30,8 @@ type Subject struct {
 	Lag        Seconds          `json:"lagSeconds,omitempty"`
 	Throttling []PastThrottling `json:"throttling,omitempty"`
 	HPA        *PastHPA         `json:"hpa,omitempty"`
+	// Simulated is true only of the demo's.
+	Simulated bool `json:"simulated,omitempty"`
 }
 
 // ScaledBy returns the first of the HPAs that has the subject as its target, or nil.

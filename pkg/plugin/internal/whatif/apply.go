@@ -1,7 +1,6 @@
 package whatif
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -35,14 +34,8 @@ func (s Scene) apply(c Change) (Scene, error) {
 		}
 		setUse(pod, was, c.load())
 	}
-	if then.HPA == nil {
-		if c.Target != nil {
-			return Scene{}, errors.New("target needs an HPA, and none scales these pods")
-		}
-		return then, nil
-	}
-	if err := changeHPA(then.HPA, c); err != nil {
-		return Scene{}, err
+	if then.HPA, err = changeHPA(s.HPA, c); then.HPA == nil {
+		return then, err
 	}
 	spread := 1.0
 	if recounted && then.HPA.Status != nil {
@@ -63,7 +56,7 @@ func (s Scene) podsFor(replicas int32) int32 {
 	return min(replicas, s.Supply.Possible)
 }
 
-// clone copies all that a change may write to.
+// clone copies all that a change may write to, but for the HPA.
 func (s Scene) clone() Scene {
 	clone := s
 	clone.Own = nil
@@ -80,10 +73,6 @@ func (s Scene) clone() Scene {
 		if t := s.Holder.Template; t != nil {
 			clone.Holder.Template = &snapshot.Template{Labels: t.Labels, PodSpec: *t.Clone()}
 		}
-	}
-	if s.HPA != nil {
-		clone.HPA = new(*s.HPA)
-		clone.HPA.Metrics = slices.Clone(s.HPA.Metrics)
 	}
 	return clone
 }
@@ -112,7 +101,7 @@ func (s *Scene) setReplicas(replicas, pods int32) {
 	totals := demandOf(serving)
 	counts := func(p *snapshot.Pod) bool { return p.Ready.IsTrue() && p.Latest() != nil }
 	model := serving[max(0, slices.IndexFunc(serving, counts))]
-	s.Own = make([]*snapshot.Pod, min(pods, maxReplicas))
+	s.Own = make([]*snapshot.Pod, min(pods, MaxReplicas))
 	for i := range s.Own {
 		pod := clonePod(model)
 		if i < len(serving) {

@@ -2,6 +2,7 @@ package whatif
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,8 +12,19 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-func changeHPA(hpa *snapshot.HPA, c Change) error {
-	hpa.Max = ptr.Deref(c.Max, hpa.Max)
+// changeHPA returns a copy. It is nil if the HPA is.
+func changeHPA(was *snapshot.HPA, c Change) (*snapshot.HPA, error) {
+	if was == nil && c.EditsHPA() {
+		return nil, errors.New("target, min, max and the windows need an HPA, and none scales these pods")
+	} else if was == nil {
+		return nil, nil
+	}
+	hpa := new(*was)
+	hpa.Metrics = slices.Clone(was.Metrics)
+	hpa.Min, hpa.Max = ptr.Deref(c.Min, hpa.Min), ptr.Deref(c.Max, hpa.Max)
+	if hpa.Min > hpa.Max && (c.Min != nil || c.Max != nil) {
+		return nil, fmt.Errorf("a minimum of %d is above a maximum of %d; give both min and max", hpa.Min, hpa.Max)
+	}
 	if c.UpWindow != nil || c.DownWindow != nil {
 		b := ptr.Deref(hpa.Behavior, snapshot.Behavior{})
 		b.Up.Window, b.Down.Window = cmp.Or(c.UpWindow, b.Up.Window), cmp.Or(c.DownWindow, b.Down.Window)
@@ -22,17 +34,24 @@ func changeHPA(hpa *snapshot.HPA, c Change) error {
 		hpa.Metrics[c.Metric.Index] = c.Metric.With
 	}
 	if c.Target == nil {
-		return nil
+		return hpa, nil
 	}
+	i := c.TargetIn(hpa)
+	if i < 0 {
+		return nil, fmt.Errorf("target is a percentage of the CPU request, and HPA %s has no such metric", hpa.Name)
+	}
+	hpa.Metrics[i].Target.Utilization = c.Target
+	return hpa, nil
+}
+
+// TargetIn is the place of the metric that Target is for, or -1.
+func (c Change) TargetIn(hpa *snapshot.HPA) int {
 	percentOfCPU := func(m snapshot.Metric) bool { return m.IsCPU() && m.IsUtilization() }
 	ofContainer := func(m snapshot.Metric) bool { return percentOfCPU(m) && m.Container == c.Container }
-	for _, matches := range []func(snapshot.Metric) bool{ofContainer, percentOfCPU} {
-		if i := slices.IndexFunc(hpa.Metrics, matches); i >= 0 {
-			hpa.Metrics[i].Target.Utilization = c.Target
-			return nil
-		}
+	if i := slices.IndexFunc(hpa.Metrics, ofContainer); i >= 0 {
+		return i
 	}
-	return fmt.Errorf("target is a percentage of the CPU request, and HPA %s has no such metric", hpa.Name)
+	return slices.IndexFunc(hpa.Metrics, percentOfCPU)
 }
 
 // rescaleStatus moves the controller's own readings with the change, because they stand in where there are no samples.
@@ -42,7 +61,7 @@ func rescaleStatus(hpa *snapshot.HPA, was, now *snapshot.PodSpec, load, spread f
 	}
 	scale := func(figure **int64, factor float64) {
 		if *figure != nil && factor != 1 {
-			*figure = new(int64(min(float64(**figure)*factor, snapshot.MaxFigure/maxReplicas)))
+			*figure = new(int64(min(float64(**figure)*factor, snapshot.MaxFigure/MaxReplicas)))
 		}
 	}
 	for i := range hpa.Metrics {

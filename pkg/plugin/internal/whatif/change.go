@@ -18,13 +18,13 @@ type Change struct {
 	Target   *int64
 	Replicas *int32
 	// Load multiplies the total demand for CPU.
-	Load *float64
+	Load                 *float64
+	Min, Max             *int32
+	UpWindow, DownWindow *snapshot.Seconds
 
 	// The rest are changes that only advice makes.
-	More                 []Resources
-	Max                  *int32
-	UpWindow, DownWindow *snapshot.Seconds
-	Metric               *MetricChange
+	More   []Resources
+	Metric *MetricChange
 	// Runtime is the number of CPUs that the container's runtime is told of. No figure follows from it.
 	Runtime *snapshot.RuntimeCPUs
 	// InPlace names the one pod that gets the resources, by a resize.
@@ -64,7 +64,8 @@ func (c Change) EditsPods() bool { return len(c.Containers()) > 0 || c.Runtime !
 
 // EditsHPA reports whether the change is to the HPA's spec.
 func (c Change) EditsHPA() bool {
-	return c.Target != nil || c.Max != nil || c.UpWindow != nil || c.DownWindow != nil || c.Metric != nil
+	return c.Target != nil || c.Min != nil || c.Max != nil || c.UpWindow != nil || c.DownWindow != nil ||
+		c.Metric != nil
 }
 
 func (c Change) load() float64 { return ptr.Deref(c.Load, 1) }

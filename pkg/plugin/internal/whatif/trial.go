@@ -42,7 +42,7 @@ func Try(cluster *measure.Cluster, scene Scene, change Change) (*Trial, error) {
 	t.Moves, t.Restless = moves, !rests
 	if len(moves) == 0 {
 		t.Settled = t.Then
-	} else if final := moves[len(moves)-1].Replicas; rests && final >= 1 && final <= maxReplicas {
+	} else if final := moves[len(moves)-1].Replicas; rests && final >= 1 && final <= MaxReplicas {
 		change.Replicas = &final
 		settled, err := scene.apply(change)
 		if err != nil {

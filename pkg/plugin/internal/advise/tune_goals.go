@@ -1,0 +1,119 @@
+package advise
+
+import (
+	"math"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+)
+
+const (
+	// More room than this, in percent, is not worth paying for.
+	ampleToRequest, ampleToLimit = 100, 200
+	// leastRoom is the percent below which settings count as short.
+	leastRoom = 20
+	// roomNoise is the share by which two rooms may differ and be the same.
+	roomNoise = 0.02
+	// A share of the time is a trouble from the first of these, and next to none below the second.
+	troubling, negligible = 0.005, 0.001
+	// worthSaving is the share of today's cost that makes a change worth its while.
+	worthSaving = 0.1
+	// A calmer one may cost this much more, a safer one that much more or else so many times what is used.
+	calmerCost, saferCost, saferOverUse = 1.25, 1.5, 3
+	// morePods bounds the pods that a smaller request may bring, since their memory is not in the cost.
+	morePods = 1.25
+	// calmPerDay is so few scalings that fewer are no gain. Up to usualPerDay are what any daily wave takes.
+	calmPerDay, usualPerDay = 6, 24
+	secondsPerDay           = 24 * 3600
+)
+
+// comparison sets one stretch of a run against the same stretch with today's settings.
+type comparison struct {
+	run, today *measure.RunFigures
+	// throttled says that the limit has hidden demand, so that no room below it is ample.
+	throttled bool
+}
+
+// goal is what settings have to do, beside being no riskier. Of those that do, the cheapest is taken.
+type goal struct {
+	name    report.Goal
+	reached func(comparison) bool
+	// holds is the less that is asked of the later part, which may have nothing to gain.
+	holds func(comparison) bool
+}
+
+var (
+	cheaper = goal{
+		name:    report.Cheaper,
+		reached: func(c comparison) bool { return c.costs(1-worthSaving) && c.steady() },
+		holds:   func(c comparison) bool { return c.costs(1) && c.steady() },
+	}
+	calmer = goal{
+		name:    report.Calmer,
+		reached: func(c comparison) bool { return c.scalesAtMost(0.5, calmPerDay) && c.costs(calmerCost) },
+		holds:   func(c comparison) bool { return c.scalesAtMost(1, calmPerDay) },
+	}
+	// safe ends the trouble, and safer, where nothing affordable does, halves it.
+	safe = goal{
+		name: report.Safer,
+		reached: func(c comparison) bool {
+			return c.affordable() && c.cutsTroubleTo(0.1) && roomOf(c.run) >= leastRoom+10
+		},
+		holds: comparison.affordable,
+	}
+	safer = goal{
+		name:    report.Safer,
+		reached: func(c comparison) bool { return c.affordable() && c.cutsTroubleTo(0.5) },
+		holds:   comparison.affordable,
+	}
+)
+
+// costOf is in core-hours, or without a request in replicas.
+func costOf(f *measure.RunFigures) float64 { return ptr.Deref(f.RequestedCoreHours, f.MeanReplicas) }
+
+// troubles are the seconds at the maximum, above the request and near the limit.
+func troubles(f *measure.RunFigures) []float64 {
+	return []float64{f.SecondsAtMax, ptr.Deref(f.SecondsAboveRequest, 0), ptr.Deref(f.SecondsNearLimit, 0)}
+}
+
+func roomOf(f *measure.RunFigures) float64 { return ptr.Deref(f.RoomToRequest, math.Inf(1)) }
+
+func inTrouble(f *measure.RunFigures) bool { return slices.Max(troubles(f)) >= troubling*f.Seconds }
+
+func restless(f *measure.RunFigures) bool {
+	return float64(f.Moves) > 2*calmPerDay*max(f.Seconds/secondsPerDay, 0.5)
+}
+
+func (c comparison) costs(atMost float64) bool { return costOf(c.run) <= atMost*costOf(c.today) }
+
+func (c comparison) affordable() bool {
+	return c.costs(saferCost) || c.run.RequestedCoreHours != nil && costOf(c.run) <= saferOverUse*c.run.UsedCoreHours
+}
+
+func (c comparison) steady() bool { return c.scalesAtMost(1.25, usualPerDay) }
+
+func (c comparison) scalesAtMost(ofToday, perDay float64) bool {
+	return float64(c.run.Moves) <= max(ofToday*float64(c.today.Moves), perDay*c.run.Seconds/secondsPerDay)
+}
+
+func (c comparison) cutsTroubleTo(share float64) bool {
+	return slices.EqualFunc(troubles(c.run), troubles(c.today), func(run, today float64) bool {
+		return run <= max(share*today, min(today, negligible*c.run.Seconds))
+	})
+}
+
+// noRiskier goes by the request as well as the limit, since only the request is sure to be there on a busy node.
+func (c comparison) noRiskier() bool {
+	keeps := func(room, today *float64, ample float64) bool {
+		return room == nil || today == nil || *room >= ample || 100+*room >= (1-roomNoise)*(100+*today)
+	}
+	toLimit := float64(ampleToLimit)
+	if c.throttled {
+		toLimit = math.Inf(1)
+	}
+	return c.cutsTroubleTo(1) && keeps(c.run.RoomToRequest, c.today.RoomToRequest, ampleToRequest) &&
+		keeps(c.run.RoomToLimit, c.today.RoomToLimit, toLimit)
+}

@@ -1,0 +1,149 @@
+package measure
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Start is how a new pod comes to take load. Its times are in seconds.
+type Start struct {
+	// Seen is how many starts the history has. With none, the spike is not known.
+	Seen int
+	// Launch is from the HPA's decision until the containers run, and Boot from then until the pod is Ready.
+	Launch, Boot float64
+	BootKnown    bool
+	// Once Ready, it uses Spike millicores more than its share for SpikeSeconds.
+	Spike, SpikeSeconds float64
+}
+
+func (s Start) readyAt(pod *podCourse, start float64) float64 {
+	if ready := pod.readyAfter(start); ready >= start {
+		return ready
+	}
+	return start + s.Boot
+}
+
+// podStart is one start of a pod.
+type podStart struct {
+	pod *podCourse
+	at  float64
+}
+
+func (p *HPAPast) starts() (all []podStart) {
+	for i := range p.pods {
+		for _, at := range p.pods[i].starts {
+			all = append(all, podStart{&p.pods[i], at})
+		}
+	}
+	slices.SortStableFunc(all, func(x, y podStart) int { return cmp.Compare(x.at, y.at) })
+	return all
+}
+
+func (p *HPAPast) measureStart(peers []float64) Start {
+	const enoughStarts = 200
+	starts := p.starts()
+	boots := p.boots(starts)
+	s := Start{Seen: len(starts), Boot: median(boots), BootKnown: len(boots) > 0}
+	var samples []excess
+	for _, start := range starts[max(0, len(starts)-enoughStarts):] {
+		ready := s.readyAt(start.pod, start.at)
+		for _, i := range start.pod.course.After(start.at) {
+			if i.From > ready+startupAge.Seconds() {
+				break
+			}
+			serving := span{max(i.From, ready), max(i.To, ready)}
+			share := p.grid.mean(peers, serving) * (serving.to - serving.from) / i.Seconds()
+			samples = append(samples, excess{span{i.From - ready, i.To - ready}, i.Millicores - share})
+		}
+	}
+	// Pods differ by some percent anyway.
+	noise := max(5, 0.15*p.grid.mean(peers, span{0, math.Inf(1)}))
+	if spike, seconds := fitSpike(samples); spike > noise {
+		s.Spike, s.SpikeSeconds = spike, seconds
+	}
+	return s
+}
+
+// boots go by the starts in the range, or else by the pods that run now.
+func (p *HPAPast) boots(starts []podStart) (seconds []float64) {
+	for _, start := range starts {
+		if ready := start.pod.readyAfter(start.at); ready >= start.at {
+			seconds = append(seconds, ready-start.at)
+		}
+	}
+	if len(seconds) > 0 {
+		return seconds
+	}
+	for _, pod := range p.pods {
+		if pod.present == nil {
+			continue
+		}
+		if start := unix(pod.present.StartedAt); start > 0 && pod.readyAfter(start) >= start {
+			seconds = append(seconds, pod.readyAfter(start)-start)
+		}
+	}
+	return seconds
+}
+
+// excess is the millicores that a young pod used above its share, between two times counted from its being Ready.
+type excess struct {
+	span
+	millicores float64
+}
+
+// fitSpike finds, by least squares, one level before Ready and another for a while after it. Readings are coarse, but
+// those of several starts fall at different ages, and so show together on which side of Ready the work was done.
+func fitSpike(samples []excess) (millicores, seconds float64) {
+	const every = 5
+	var best float64
+	for lasts := float64(every); lasts <= startupAge.Seconds(); lasts += every {
+		// These are the sums of the normal equations. The first keeps them solvable if no time was before Ready.
+		beforeBefore, beforeAfter, afterAfter, beforeUse, afterUse := 1e-6, 0.0, 1e-6, 0.0, 0.0
+		for _, s := range samples {
+			length := s.to - s.from
+			before, after := s.overlap(span{math.Inf(-1), 0}), s.overlap(span{0, lasts})
+			beforeBefore, afterAfter = beforeBefore+before*before/length, afterAfter+after*after/length
+			beforeAfter += before * after / length
+			beforeUse, afterUse = beforeUse+before*s.millicores, afterUse+after*s.millicores
+		}
+		determinant := beforeBefore*afterAfter - beforeAfter*beforeAfter
+		before := max(0, (beforeUse*afterAfter-afterUse*beforeAfter)/determinant)
+		after := (afterUse - before*beforeAfter) / afterAfter
+		if explained := before*beforeUse + after*afterUse; explained > best {
+			best, millicores, seconds = explained, after, lasts
+		}
+	}
+	return millicores, seconds
+}
+
+// addTurnover matches each start with a pod that a rise asked for. One without a match replaced another.
+func (p *HPAPast) addTurnover(l *Load) {
+	// lead is how long after its pods a rise can be on record.
+	lead := controllerLag/2 + p.Timeline.recording.unseen()
+	type rise struct {
+		at   float64
+		pods int32
+	}
+	var coming, open []rise
+	for cell, from := range scalings(p.Moments) {
+		if more := p.Moments[cell].Replicas - from; more > 0 {
+			coming = append(coming, rise{p.grid.start(cell), more})
+		}
+	}
+	var launches []float64
+	for _, start := range p.starts() {
+		for ; len(coming) > 0 && coming[0].at-lead <= start.at; coming = coming[1:] {
+			open = append(open, coming[0])
+		}
+		open = slices.DeleteFunc(open, func(r rise) bool { return r.pods == 0 || start.at-r.at > longestPull })
+		if last := len(open) - 1; last >= 0 {
+			open[last].pods--
+			launches = append(launches, start.at-open[last].at)
+			continue
+		}
+		replicas := max(1, p.Moments[p.grid.cell(start.at)].Replicas)
+		l.Steps[p.grid.cell(l.Start.readyAt(start.pod, start.at))].Replaced += 1 / float64(replicas)
+	}
+	l.Start.Launch = max(0, median(launches))
+}

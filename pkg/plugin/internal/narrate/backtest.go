@@ -1,0 +1,114 @@
+package narrate
+
+import (
+	"fmt"
+	"math"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// AddReplay gives a backtest its run with the settings of the time, if there is one.
+func AddReplay(v *report.Backtest, b *whatif.Backtest) {
+	if b.Replayed != nil {
+		v.Replayed, v.Fidelity, v.Model = new(rerunView(b, b.Replayed)), &b.Fidelity, modelView(b.Past.Load)
+	}
+}
+
+// AddChanged adds the run of --what-if, which is nil if the backtest has an obstacle.
+func AddChanged(v *report.Backtest, b *whatif.Backtest, changed *whatif.Rerun, asked whatif.Change) {
+	if changed == nil {
+		v.Answer = []string{"The past of " + backtested(b) + " cannot be run again: " + obstacleText(b)}
+		return
+	}
+	v.Changed, v.Notes = new(rerunView(b, changed)), backtestNotes(b, changed)
+	was, is := &b.Replayed.Whole, &changed.Whole
+	course := fmt.Sprintf("With %s, %s would have had %.1f replicas on average over %s, and %d at most.",
+		changeClause(asked), backtested(b), is.MeanReplicas, lastSpan(v), is.PeakReplicas)
+	if b.Trusted() {
+		v.Answer = []string{words.Sentences(course, "Against the replay, "+differences(is, was)+"."), fidelityText(b)}
+	} else {
+		v.Answer = []string{"Do not rely on this backtest. " + distrustText(b), course}
+	}
+}
+
+func rerunView(b *whatif.Backtest, r *whatif.Rerun) report.Run {
+	return runView(b.Tell(r), b.Past.View.Unit, true)
+}
+
+func modelView(load *measure.Load) *report.Model {
+	m, start := &report.Model{ThrottledSeconds: math.Round(load.CappedSeconds)}, load.Start
+	if start.BootKnown {
+		m.ReadySeconds = new(math.Round(start.Launch + start.Boot))
+	}
+	if start.Seen > 0 {
+		m.Spike, m.SpikeSeconds = new(math.Round(start.Spike)), new(start.SpikeSeconds)
+	}
+	if load.Idle.Known {
+		m.Idle = new(math.Round(load.Idle.Millicores))
+	}
+	return m
+}
+
+// backtested is "HPA shop/api", or the workload if it has none.
+func backtested(b *whatif.Backtest) string {
+	if hpa := b.Scene.HPA; hpa != nil {
+		return "HPA " + hpa.String()
+	}
+	o := b.Scene.Object
+	return o.Kind + " " + snapshot.Key{Namespace: o.Namespace, Name: o.Name}.String()
+}
+
+func provenEffect(p *advise.Proof) string {
+	return "In a backtest of the last " + words.Seconds(p.Today.Whole.Seconds) + ", " +
+		differences(&p.Fixed.Whole, &p.Today.Whole) + "."
+}
+
+// differences is a clause that has the cost, and whatever else differs by a tenth.
+func differences(is, was *measure.RunFigures) string {
+	parts := []string{costClause(is, was)}
+	differs := func(is, was float64) bool { return math.Abs(is-was) > 0.1*max(is, was) }
+	if differs(float64(is.Moves), float64(was.Moves)) {
+		parts = append(parts, fmt.Sprintf("scales %s (not %d)", words.Count(is.Moves, "time"), was.Moves))
+	}
+	for _, trouble := range []struct {
+		where   string
+		is, was *float64
+	}{
+		{"at its maximum", &is.SecondsAtMax, &was.SecondsAtMax},
+		{"above the request", is.SecondsAboveRequest, was.SecondsAboveRequest},
+		{"near the limit", is.SecondsNearLimit, was.SecondsNearLimit},
+	} {
+		if is, was := ptr.Deref(trouble.is, 0), ptr.Deref(trouble.was, 0); differs(is, was) {
+			parts = append(parts, fmt.Sprintf("is %s for %s (not %s)", trouble.where, words.Seconds(is), words.Seconds(was)))
+		}
+	}
+	if len(parts) == 1 {
+		parts = append(parts, "otherwise differs little")
+	}
+	return "it " + words.All(parts, "and")
+}
+
+func costClause(is, was *measure.RunFigures) string {
+	verb, what, percent := "has", "pods", 100*(is.MeanReplicas/was.MeanReplicas-1)
+	if is.RequestedCoreHours != nil && ptr.Deref(was.RequestedCoreHours, 0) > 0 {
+		verb, what, percent = "requests", "CPU", 100*(*is.RequestedCoreHours / *was.RequestedCoreHours - 1)
+	}
+	switch percent = math.Round(percent); {
+	case percent > 0:
+		return fmt.Sprintf("%s %.0f%% more %s", verb, percent, what)
+	case percent < 0 && what == "CPU":
+		return fmt.Sprintf("requests %.0f%% less CPU", -percent)
+	case percent < 0:
+		return fmt.Sprintf("has %.0f%% fewer pods", -percent)
+	case what == "CPU":
+		return "requests as much CPU"
+	}
+	return "has as many pods"
+}

@@ -1,0 +1,121 @@
+package narrate
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+func obstacleText(b *whatif.Backtest) string {
+	switch b.Obstacle {
+	case whatif.NoCPUMetric:
+		return "it has no CPU metric, and only CPU can be replayed."
+	case whatif.TooCoarse:
+		return fmt.Sprintf("the history is in steps of %s, which hide what an HPA acts on. Use a shorter --since.",
+			words.Seconds(b.Past.Load.Seconds))
+	}
+	return "no time has both a count and the pods' use on record."
+}
+
+func fidelityText(b *whatif.Backtest) string {
+	return fmt.Sprintf("The replay of its own settings is off by %.1f replicas on average, of %.1f.",
+		b.Fidelity.MeanError, b.Past.Actual.View.MeanReplicas)
+}
+
+// distrustText is for a backtest that ran, and is not to be trusted.
+func distrustText(b *whatif.Backtest) string {
+	if f := b.Voided; f != nil {
+		return "It leaves out a fault that has to be mended first. " + f.Figures.Describe().Summary +
+			" [" + string(f.Check.ID) + "]"
+	}
+	return words.Sentences(fidelityText(b), "It may be that "+words.All(suspects(b), "or that")+".")
+}
+
+// suspects are the likeliest reasons for a replay that is far off, those with evidence first.
+func suspects(b *whatif.Backtest) (all []string) {
+	const most = 3
+	past := b.Past
+	suspect := func(when bool, text string) {
+		if when {
+			all = append(all, text)
+		}
+	}
+	times := func(why report.Why) int {
+		return len(where(past.Actual.Scalings, func(s measure.PastScaling) bool { return s.Why == why }))
+	}
+	byHand := times(report.NotByHPA)
+	suspect(byHand > 0, "something else set the count, as it did "+words.Pick(byHand, "once", words.Count(byHand, "time")))
+	suspect(len(b.Unreplayed()) > 0, "another metric decided ("+words.List(metricLabels(b.Unreplayed()))+")")
+	suspect(past.Load.KnownSeconds < 0.9*past.Actual.View.Seconds, "too many readings are missing")
+	suspect(byHand == 0, "someone scaled it by hand")
+	unrecorded := append(past.View.Basis.AssumedSettings(), "windows")
+	suspect(true, "its "+words.All(unrecorded, "or")+" changed, which is not on record")
+	suspect(past.Timeline.View.ResolutionSeconds > 30, "it acted on peaks that are too short for these readings")
+	return all[:min(len(all), most)]
+}
+
+func metricLabels(metrics []snapshot.Metric) []string {
+	return each(metrics, func(m snapshot.Metric) string { return phrase.MetricLabel(&m) })
+}
+
+// backtestNotes say what a run rests on, and what it leaves out.
+func backtestNotes(b *whatif.Backtest, run *whatif.Rerun) (notes []report.Step) {
+	note := func(title string, sentences ...string) {
+		if text := words.Sentences(sentences...); text != "" {
+			notes = append(notes, report.Step{Title: title, Text: text})
+		}
+	}
+	load, view := b.Past.Load, &b.Past.Timeline.View
+	var others, throttled, changes, quota string
+	if b.Replayed != nil {
+		note("Measured", startText(load.Start), idleText(load.Idle))
+		if labels := metricLabels(b.Unreplayed()); len(labels) > 0 {
+			others = fmt.Sprintf("The HPA also scales on %s, which is not replayed and can only add replicas.",
+				words.List(labels))
+		}
+		if len(b.Past.View.Changes) > 0 {
+			changes = "The settings changed in that time: the replay follows that, and the other runs start from today's."
+		}
+	}
+	if load.CappedSeconds > 0 {
+		throttled = "For " + words.Seconds(load.CappedSeconds) + " a pod was throttled or at its limit, " +
+			"so its true demand is unknown and may be higher."
+	}
+	if run.Quota != nil {
+		quota = fmt.Sprintf("The HPA wants up to %d pods, and %s has room for only %d.",
+			run.MostWanted, phrase.Wall(run.Quota), run.Whole.PeakReplicas)
+	}
+	note("Bounded", quota)
+	note("Not seen", others, throttled,
+		"A burst under "+words.Seconds(max(view.ResolutionSeconds, load.Seconds))+" reads low.", changes)
+	return notes
+}
+
+func startText(s measure.Start) string {
+	ready := "A new pod is taken to be Ready at once, since that time is not on record"
+	if s.BootKnown {
+		ready = "A new pod is Ready after " + words.Seconds(s.Launch+s.Boot)
+	}
+	switch {
+	case s.Seen == 0:
+		return ready + "; none started in that time, so any spike is unknown."
+	case s.Spike == 0:
+		return ready + ", and has no spike after that."
+	}
+	return fmt.Sprintf("%s, and then uses %s more for %s.",
+		ready, cpu.Format(measure.RoundedUp(s.Spike)), words.Seconds(s.SpikeSeconds))
+}
+
+func idleText(idle measure.Idle) string {
+	if !idle.Known {
+		return "No idle cost shows, so all use counts as load."
+	}
+	return "Each pod uses " + cpu.Format(math.Round(idle.Millicores)) + " when idle."
+}

@@ -1,0 +1,157 @@
+package narrate
+
+import (
+	"fmt"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// NothingToTune opens the answer where there is no history. Its gap says why.
+const NothingToTune = "Nothing can be tuned without the workload's history, which --since reads from Prometheus."
+
+// Unscaled is the past of a workload that has no HPA.
+func Unscaled(past *measure.HPAPast) report.Backtest {
+	v := past.View
+	v.Actual, v.Summary = runView(past.Actual, v.Unit, false), []string{"No HPA scales it."}
+	return v
+}
+
+// AddTuning adds the outcome of --tune. hpasUnread says that an HPA may exist although none is known.
+func AddTuning(v *report.Backtest, t *advise.Tuning, hpasUnread bool) {
+	v.Verdict = t.Verdict
+	refusal := "No settings are recommended for " + backtested(t.Backtest)
+	switch {
+	case t.Obstacle != whatif.NoObstacle:
+		v.Answer = []string{refusal + ": " + obstacleText(t.Backtest)}
+		return
+	case !t.Trusted():
+		v.Answer = []string{refusal + ", because its backtest cannot be relied on. " + distrustText(t.Backtest)}
+		return
+	case t.Verdict == report.Untunable:
+		v.Answer = []string{refusal + ": no HPA scales it, and " + holds[t.Held] + "."}
+		return
+	}
+	v.Today = new(rerunView(t.Backtest, t.Today))
+	v.Candidates = each(t.Candidates, func(c advise.Candidate) report.Candidate { return candidateView(t, c) })
+	v.Notes = append(backtestNotes(t.Backtest, t.Today), report.Step{Title: "Searched", Text: searchText(t)})
+	v.Answer = []string{verdictText(v, t), "No HPA scales it."}
+	if t.Replayed != nil {
+		v.Answer[1] = fidelityText(t.Backtest)
+	} else if hpasUnread {
+		v.Answer[1] = "The HPAs could not be read. If one scales it, a new request changes its count, so check first."
+	}
+}
+
+var holds = map[advise.Hold]string{
+	advise.UnknownSpec:   "its pods' spec is not known",
+	advise.SetByVPA:      "a VPA sets its request",
+	advise.SetForThePod:  "its resources are set for the pod as a whole",
+	advise.SetByPlatform: "its platform rounds a request to sizes of its own",
+	advise.KeepsClass:    "its request has to equal its limit, to keep its QoS class or its own cores",
+}
+
+func verdictText(v *report.Backtest, t *advise.Tuning) string {
+	subject, span := backtested(t.Backtest), lastSpan(v)
+	switch {
+	case t.Verdict == report.TooLittle:
+		return fmt.Sprintf("%s has %s of history, which is too little to act on: it takes a day, and a week is better.",
+			subject, words.Seconds(t.Past.Load.KnownSeconds))
+	case t.Verdict == report.Keep && t.Short:
+		return fmt.Sprintf("%s was short of CPU or of room in %s, but no settings that were tried mend that "+
+			"at a fair cost, hold for all of that time, and would be admitted.", subject, span)
+	case t.Verdict == report.Keep && t.Scene.HPA == nil:
+		return fmt.Sprintf("Keep what you have: the request of %s fits its use in %s, and no limit is in its way.",
+			subject, span)
+	case t.Verdict == report.Keep:
+		return fmt.Sprintf("Keep what you have: over %s, no other settings for %s were clearly better and no riskier.",
+			span, subject)
+	}
+	best := t.Candidates[0]
+	if best.Goal != report.Sized {
+		return fmt.Sprintf("%s would have been %s over %s with %s.",
+			subject, best.Goal, span, changeClause(named(t, best.Change)))
+	}
+	use := &t.Past.Timeline.View
+	return fmt.Sprintf("Give %s %s. In %s, a pod's p95 was %s and its peak %s.", subject,
+		changeClause(named(t, best.Change)), span, phrase.CPUOrNone(use.P95), cpu.Format(use.Peak))
+}
+
+// named keeps the container's name only where --what-if would need it.
+func named(t *advise.Tuning, c whatif.Change) whatif.Change {
+	if !c.EditsPods() || !severalContainers(t) {
+		c.Container = ""
+	}
+	return c
+}
+
+func severalContainers(t *advise.Tuning) bool { return len(t.Scene.Draft().LongRunning()) > 1 }
+
+func candidateView(t *advise.Tuning, c advise.Candidate) report.Candidate {
+	v := report.Candidate{
+		Run: rerunView(t.Backtest, c.Rerun), Goal: c.Goal, Settings: c.Change.Settings(),
+		Container: named(t, c.Change).Container,
+		Summary:   "Against today's settings, " + differences(&c.Whole, &t.Today.Whole) + ".",
+	}
+	switch {
+	case t.Today.Request == 0 && c.Goal == report.Sized:
+		v.Summary = "It has no request today."
+	case c.Min < t.Today.Min:
+		v.Summary += " Keep the minimum if it is there for availability."
+	}
+	if t.Today.Limit == 0 && c.Limit > 0 {
+		v.Summary += " The limit is optional: without one, nothing is throttled."
+	}
+	var told string
+	for i, step := range c.Steps {
+		advice := report.Advice{
+			Text: words.Sentences(fixText(step.Fix), placeText(step)), Command: step.Command, Also: i > 0,
+			Effect: stepEffect(step, i == len(c.Steps)-1),
+		}
+		if step.Source != nil && sourceText(step.Source) != told {
+			told = sourceText(step.Source)
+			advice.Text = words.Sentences(advice.Text, told)
+		}
+		v.Advice = append(v.Advice, advice)
+	}
+	return v
+}
+
+// stepEffect is empty for a step that restarts nothing and has passed every check.
+func stepEffect(step advise.Advice, last bool) string {
+	untried := unchecked(step.Trial.Now.Scene, step.Change, step.Change.Max != nil || step.Change.Min != nil)
+	if !step.Change.EditsPods() && (step.Source == nil || !step.Source.Owner.ReplacesPods) {
+		return untried
+	}
+	var wait, class string
+	if !last {
+		wait = "Go on once all are new."
+	}
+	if losesClass(step.Trial) {
+		class = toBurstable
+	}
+	return words.Sentences(restarts(step), wait, class, untried)
+}
+
+func searchText(t *advise.Tuning) string {
+	var held, wall string
+	if t.Held != advise.NotHeld {
+		held = "The request is left as it is, because " + holds[t.Held] + "."
+	} else if severalContainers(t) && (t.Scene.HPA == nil || t.Past.Container == "") {
+		held = "The request is that of " + t.Container + "; -c picks another container."
+	}
+	if t.Wall != nil {
+		wall = "Better settings are refused by " + phrase.Wall(t.Wall) + "."
+	}
+	earlier, later := words.Seconds(t.Today.Earlier.Seconds), words.Seconds(t.Today.Later.Seconds)
+	if t.Scene.HPA == nil {
+		return words.Sentences("A request has to cover both the first "+earlier+" and the last "+later+".", held, wall)
+	}
+	return words.Sentences(fmt.Sprintf("%s on the first %s; what is offered also holds in the last %s.",
+		words.Count(t.Tried, "setting"), earlier, later), held, wall)
+}

@@ -1,0 +1,216 @@
+package whatif
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+const (
+	// CoarsestStep is that of a history which still shows what an HPA acts on.
+	CoarsestStep = 5 * time.Minute
+	// A replay is near if it is off by half a replica on average, or by this share of them.
+	nearReplicas, nearShare = 0.5, 0.15
+	// SearchedShare is the part of the time that Earlier covers.
+	SearchedShare = 0.7
+)
+
+// Obstacle is why a past cannot be run again.
+type Obstacle int
+
+// The obstacles.
+const (
+	NoObstacle Obstacle = iota
+	NoCPUMetric
+	TooCoarse
+	NoLoad
+)
+
+// Backtest runs a workload's past again. It may be used from several goroutines.
+type Backtest struct {
+	Scene    Scene
+	Past     *measure.HPAPast
+	Obstacle Obstacle
+	// Replayed has the settings of the time. It is nil with an obstacle, or without an HPA.
+	Replayed *Rerun
+	Fidelity report.Fidelity
+	// Voided, unless nil, is a finding that the closed loop does not know of.
+	Voided *check.Finding
+
+	rules autoscale.Settings
+	// metric is the place of the HPA's metric for CPU, and later that of the first moment which is not searched.
+	metric, later int
+}
+
+// Rerun is the past under one set of settings.
+type Rerun struct {
+	Change Change
+	// Settings, Up and Down are those after the change.
+	measure.Settings
+	Up, Down time.Duration
+	// Earlier and Later are the two parts of the Whole.
+	Whole, Earlier, Later measure.RunFigures
+	// MostWanted is the highest count that the HPA set. Quota, unless nil, is what kept some of those from being made.
+	MostWanted int32
+	Quota      *admit.Refusal
+
+	setup setup
+}
+
+// BacktestOf replays the past of the scene's workload.
+func BacktestOf(cluster *measure.Cluster, scene Scene, past *measure.HPAPast) *Backtest {
+	b := &Backtest{Scene: scene, Past: past, rules: cluster.Settings, Fidelity: report.Fidelity{Near: true}}
+	for counted := 0.0; counted < SearchedShare*past.Actual.View.Seconds; b.later++ {
+		if past.Moments[b.later].Counted {
+			counted += past.Load.Seconds
+		}
+	}
+	switch {
+	case past.Load.KnownSeconds == 0:
+		b.Obstacle = NoLoad
+	case scene.HPA == nil:
+	case past.Metric == nil:
+		b.Obstacle = NoCPUMetric
+	case past.Load.Seconds > CoarsestStep.Seconds():
+		b.Obstacle = TooCoarse
+	default:
+		b.metric = slices.IndexFunc(scene.HPA.Metrics, func(m snapshot.Metric) bool { return m == *past.Metric })
+		b.replay()
+		for _, f := range check.HPAs([]*measure.HPA{cluster.HPA(scene.HPA)})[0].Findings {
+			if f.Check.VoidsBacktest {
+				b.Voided = cmp.Or(b.Voided, f)
+			}
+		}
+	}
+	return b
+}
+
+func (b *Backtest) replay() {
+	b.Replayed, _ = b.prepare(Change{}) // only a change can fail
+	b.Replayed.setup.settings = nil
+	var off, steps float64
+	for i, m := range b.sumUp(b.Replayed) {
+		if m.Counted && b.Past.Load.Steps[i].Known {
+			off, steps = off+math.Abs(float64(m.Replicas-b.Past.Moments[i].Replicas)), steps+1
+		}
+	}
+	b.Fidelity.MeanError = off / steps
+	b.Fidelity.Near = b.Fidelity.MeanError <= max(nearReplicas, nearShare*b.Past.Actual.View.MeanReplicas)
+}
+
+// Trusted reports whether advice may rest on it.
+func (b *Backtest) Trusted() bool {
+	return b.Obstacle == NoObstacle && b.Fidelity.Near && b.Voided == nil
+}
+
+// TakesTarget reports whether a change's Target is that of the metric which is replayed.
+func (b *Backtest) TakesTarget(container string) bool {
+	return Change{Resources: Resources{Container: container}}.TargetIn(b.Scene.HPA) == b.metric
+}
+
+// Unreplayed are the HPA's metrics that the closed loop leaves out.
+func (b *Backtest) Unreplayed() []snapshot.Metric {
+	return slices.Delete(slices.Clone(b.Scene.HPA.Metrics), b.metric, b.metric+1)
+}
+
+// SearchedSteps are those of the earlier part.
+func (b *Backtest) SearchedSteps() []measure.LoadStep { return b.Past.Load.Steps[:b.later] }
+
+// Try runs the past with today's settings and the change. There must be no obstacle.
+func (b *Backtest) Try(change Change) (*Rerun, error) {
+	r, err := b.prepare(change)
+	if err == nil {
+		b.sumUp(r)
+	}
+	return r, err
+}
+
+// Must is Try for a change that cannot be refused: none, or one of the windows alone.
+func (b *Backtest) Must(change Change) *Rerun {
+	r, _ := b.Try(change)
+	return r
+}
+
+// Tell runs it once more for its series and its scalings, which a search does not keep.
+func (b *Backtest) Tell(r *Rerun) measure.PastRun {
+	moments, _ := b.moments(r.setup)
+	if r.setup.settings == nil {
+		return b.Past.Retell(moments, r.Up, r.Down, b.Past.View.Changes)
+	}
+	told := b.Past.Retell(moments, r.Up, r.Down, nil)
+	told.View.With = &report.RunSettings{
+		Request: r.Request, Limit: r.Limit, Target: r.Target, MinReplicas: r.Min, MaxReplicas: r.Max,
+		UpWindow: r.Up.Seconds(), DownWindow: r.Down.Seconds(),
+	}
+	return told
+}
+
+func (b *Backtest) prepare(c Change) (*Rerun, error) {
+	next, err := b.Scene.next(&c)
+	if err != nil {
+		return nil, err
+	}
+	hpa, err := changeHPA(b.Scene.HPA, c)
+	if err != nil {
+		return nil, err
+	}
+	r := &Rerun{Change: c}
+	r.setup = setup{settings: &r.Settings, load: c.load(), mostPods: math.MaxInt32}
+	if hpa == nil {
+		r.Settings = b.Past.SettingsOf(next, nil, nil)
+		return r, nil
+	}
+	hpa.Metrics, hpa.Status, hpa.Deleted = hpa.Metrics[b.metric:b.metric+1], nil, false
+	metric := &hpa.Metrics[0]
+	up, down := b.rules.RulesFor(hpa)
+	r.Settings, r.Up, r.Down = b.Past.SettingsOf(next, hpa, metric), up.Window, down.Window
+	first := slices.IndexFunc(b.Past.Moments, func(m measure.Moment) bool { return m.Counted })
+	r.setup.hpa, r.setup.replicas = hpa, ptr.Deref(c.Replicas, max(b.Past.Moments[first].Replicas, 1))
+	if next != nil && metric.IsUtilization() {
+		request, _ := b.rules.PodRequest(next, metric)
+		r.setup.blind = request == nil
+	}
+	c.Replicas = &hpa.Max
+	if supply := b.Scene.supplyAfter(c, next); supply != nil && supply.Refusal.Rule == admit.Exceeded {
+		// What else fills the quota comes and goes, so as many pods as there have been can be again.
+		r.Quota, r.setup.mostPods = supply.Refusal, max(supply.Possible, 1)
+		if !c.EditsPods() {
+			r.setup.mostPods = max(supply.Possible, b.Past.Actual.View.PeakReplicas, 1)
+		}
+	}
+	return r, nil
+}
+
+func (b *Backtest) sumUp(r *Rerun) []measure.Moment {
+	moments, mostWanted := b.moments(r.setup)
+	if r.MostWanted = mostWanted; mostWanted <= r.setup.mostPods {
+		r.Quota = nil
+	}
+	r.Whole = b.Past.Figures(moments)
+	r.Earlier, r.Later = b.Past.Figures(moments[:b.later]), b.Past.Figures(moments[b.later:])
+	return moments
+}
+
+// moments are, without an HPA, those that were, with another size.
+func (b *Backtest) moments(s setup) (_ []measure.Moment, mostWanted int32) {
+	if s.hpa != nil {
+		l := newLoop(b.Past, b.rules, s)
+		l.run()
+		return l.moments, l.mostWanted
+	}
+	moments := slices.Clone(b.Past.Moments)
+	for i := range moments {
+		moments[i].Settings = *s.settings
+	}
+	return moments, 0
+}
