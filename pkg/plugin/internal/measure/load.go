@@ -2,6 +2,7 @@ package measure
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
@@ -63,28 +64,48 @@ func (p *HPAPast) measureLoad() *Load {
 	return l
 }
 
-// served gives a pod that is starting no more of the load than its older peers have.
+// served spreads each reading by the pod's share of the load, and not evenly. Otherwise, one that spans a rise would
+// add the pod's old share to that of the new pods, and make up a peak.
 func (p *HPAPast) served(start Start, peers []float64) []served {
-	// margin allows for a start-up that is longer than the usual one.
-	const margin = 1.25
-	work := make([]served, p.grid.cells)
-	for i := range p.pods {
-		pod := &p.pods[i]
-		for _, interval := range pod.course {
-			if begun, _ := slices.BinarySearch(pod.starts, interval.To); begun > 0 {
-				ready := start.readyAt(pod, pod.starts[begun-1])
-				if interval.From < ready+margin*start.SpikeSeconds+p.Timeline.recording.Lag {
-					interval = p.shareOfStarting(interval, ready, peers)
-				}
-			}
-			for cell, share := range p.grid.over(interval.From, interval.To) {
-				w := &work[cell]
-				w.pods, w.use = w.pods+share, w.use+share*interval.Millicores
-				w.busiest = max(w.busiest, interval.Millicores)
-			}
+	work, shares := make([]served, p.grid.cells), make([]float64, p.grid.cells)
+	for i := range p.serving(start, peers) {
+		for cell, part := range p.grid.over(i.From, i.To) {
+			work[cell].pods += part
+		}
+	}
+	for cell, w := range work {
+		shares[cell] = 1 / max(w.pods, 1)
+	}
+	for i := range p.serving(start, peers) {
+		perShare := i.Millicores / p.grid.mean(shares, span{i.From, i.To})
+		for cell, part := range p.grid.over(i.From, i.To) {
+			w := &work[cell]
+			w.use, w.busiest = w.use+part*shares[cell]*perShare, max(w.busiest, i.Millicores)
 		}
 	}
 	return work
+}
+
+// serving yields the use of each pod since it was Ready. One that is starting gets no more than its older peers have.
+func (p *HPAPast) serving(start Start, peers []float64) iter.Seq[cpu.Interval] {
+	// margin allows for a start-up that is longer than the usual one.
+	const margin = 1.25
+	return func(yield func(cpu.Interval) bool) {
+		for i := range p.pods {
+			pod := &p.pods[i]
+			for _, interval := range pod.course {
+				if begun, _ := slices.BinarySearch(pod.starts, interval.To); begun > 0 {
+					ready := start.readyAt(pod, pod.starts[begun-1])
+					if interval.From < ready+margin*start.SpikeSeconds+p.Timeline.recording.Lag {
+						interval = p.shareOfStarting(interval, ready, peers)
+					}
+				}
+				if !yield(interval) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (p *HPAPast) shareOfStarting(i cpu.Interval, ready float64, peers []float64) cpu.Interval {

@@ -10,8 +10,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// firstSample is the seconds from a container's start until metrics-server has two readings of it.
-const firstSample = 25
+const (
+	// firstSample is the seconds from a container's start until metrics-server has two readings of it.
+	firstSample = 17
+	// sampleAge is how old a sample is when the controller reads it: half of metrics-server's interval. The loop
+	// decides as a sample ends, and so has new pods come that much later.
+	sampleAge = 7.5
+)
 
 // setup is what one run of the closed loop is given.
 type setup struct {
@@ -86,7 +91,7 @@ func (l *loop) run() {
 		decision := l.controller.Reconcile(autoscale.Observation{Current: l.replicas, Modelled: tallies})
 		resting = alike && l.controller.Rests(l.replicas, decision)
 		l.replicas, l.mostWanted = decision.Desired, max(l.mostWanted, decision.Desired)
-		l.pods.resize(min(l.replicas, l.mostPods), now+l.Start.Launch+l.Start.Boot)
+		l.pods.resize(min(l.replicas, l.mostPods), now+sampleAge+l.Start.Launch+l.Start.Boot)
 	}
 }
 
