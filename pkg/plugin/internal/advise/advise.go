@@ -12,13 +12,15 @@ import (
 
 // Advisor gives advice for one cluster.
 type Advisor struct {
-	cluster *measure.Cluster
-	kubectl kubectl
+	cluster   *measure.Cluster
+	kubectl   kubectl
+	backtests map[*measure.HPAPast]*whatif.Backtest
 }
 
 // New returns an advisor whose commands use the connection.
 func New(cluster *measure.Cluster, connection Connection) *Advisor {
-	return &Advisor{cluster, kubectl{connection.inContext(cluster.Facts.Context), cluster.Settings.Minor}}
+	commands := kubectl{connection.inContext(cluster.Facts.Context), cluster.Settings.Minor}
+	return &Advisor{cluster, commands, map[*measure.HPAPast]*whatif.Backtest{}}
 }
 
 // Advice is a fix that was tried, and the way to make it.

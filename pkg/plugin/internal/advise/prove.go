@@ -3,6 +3,7 @@ package advise
 import (
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
@@ -15,18 +16,26 @@ var downWindows = []time.Duration{5 * time.Minute, 10 * time.Minute, 15 * time.M
 
 func secondsOf(d time.Duration) *snapshot.Seconds { return new(snapshot.Seconds(d.Seconds())) }
 
+// Backtest is that of an HPA's past. It is replayed once.
+func (a *Advisor) Backtest(past *measure.HPAPast) *whatif.Backtest {
+	if a.backtests[past] == nil {
+		a.backtests[past] = whatif.BacktestOf(a.cluster, whatif.SceneOfHPA(a.cluster, past.HPA), past)
+	}
+	return a.backtests[past]
+}
+
 // prove backtests a window, which a load that never changes says nothing of. It lengthens one against flapping, if
-// only a longer one halves the scalings. It is nil for other fixes, and where no backtest can be trusted.
+// only a longer one halves the scale-downs that are undone. It is nil for other fixes, and where no backtest can be trusted.
 func (a *Advisor) prove(fix *Fix, scene whatif.Scene) *Proof {
 	if fix.Kind != OutwaitSpike && fix.Kind != OutwaitDips || a.cluster.HPA(scene.HPA).Past == nil {
 		return nil
 	}
-	b := whatif.BacktestOf(a.cluster, scene, a.cluster.HPA(scene.HPA).Past)
+	b := a.Backtest(a.cluster.HPA(scene.HPA).Past)
 	if !b.Trusted() {
 		return nil
 	}
-	proof := &Proof{b.Must(whatif.Change{}), b.Must(fix.Change)}
-	calms := func(r *whatif.Rerun) bool { return 2*r.Whole.Moves <= proof.Today.Whole.Moves }
+	proof := &Proof{b.Today(), b.Must(fix.Change)}
+	calms := func(r *whatif.Rerun) bool { return 2*r.Whole.Undone <= proof.Today.Whole.Undone }
 	for _, window := range downWindows {
 		if fix.Kind == OutwaitDips && !calms(proof.Fixed) && window > proof.Fixed.Down {
 			if longer := b.Must(whatif.Change{DownWindow: secondsOf(window)}); calms(longer) {

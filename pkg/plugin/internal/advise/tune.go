@@ -12,8 +12,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
 
-// enoughHistory is a day, less the few readings that any store lacks.
-const enoughHistory = 23 * time.Hour
+// Advice takes a day of history, less the few readings that any store lacks. Under an hour, even a search says nothing.
+const enoughToAct, enoughToSearch = 23 * time.Hour, 55 * time.Minute
 
 // Tuning is the outcome of a search for better settings.
 type Tuning struct {
@@ -29,7 +29,7 @@ type Tuning struct {
 	// Wall, unless nil, refused settings that were better than those offered.
 	Wall  *admit.Refusal
 	Tried int
-	// Short says that today's settings leave the pods short of CPU or of room.
+	// Short says that today's settings leave the pods short of CPU or of room, and that no candidate mends it.
 	Short bool
 }
 
@@ -60,18 +60,19 @@ func (a *Advisor) Tune(b *whatif.Backtest, container string, progress func(tried
 	if !b.Trusted() {
 		return t
 	}
-	t.Today, t.Container = b.Must(whatif.Change{}), cmp.Or(b.Past.Container, container, b.Past.Timeline.Busiest())
+	t.Today, t.Container = b.Today(), cmp.Or(b.Past.Container, container, b.Past.Timeline.Busiest())
 	t.Held = a.holdOn(b.Scene, t.Container)
 	switch {
+	case b.Scene.HPA == nil && t.Held != NotHeld:
+		return t
+	case b.Past.Load.KnownSeconds < enoughToSearch.Seconds():
 	case b.Scene.HPA != nil:
 		t.search(progress)
-	case t.Held != NotHeld:
-		return t
 	default:
 		t.size()
 	}
 	switch {
-	case b.Past.Load.KnownSeconds < enoughHistory.Seconds():
+	case b.Past.Load.KnownSeconds < enoughToAct.Seconds():
 		t.Verdict = report.TooLittle
 	case len(t.Candidates) == 0:
 		t.Verdict = report.Keep

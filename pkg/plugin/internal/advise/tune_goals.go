@@ -16,7 +16,7 @@ const (
 	// leastRoom is the percent below which settings count as short.
 	leastRoom = 20
 	// roomNoise is the share by which two rooms may differ and be the same.
-	roomNoise = 0.02
+	roomNoise = 0.04
 	// A share of the time is a trouble from the first of these, and next to none below the second.
 	troubling, negligible = 0.005, 0.001
 	// worthSaving is the share of today's cost that makes a change worth its while.
@@ -25,9 +25,9 @@ const (
 	calmerCost, saferCost, saferOverUse = 1.25, 1.5, 3
 	// morePods bounds the pods that a smaller request may bring, since their memory is not in the cost.
 	morePods = 1.25
-	// calmPerDay is so few scalings that fewer are no gain. Up to usualPerDay are what any daily wave takes.
-	calmPerDay, usualPerDay = 6, 24
-	secondsPerDay           = 24 * 3600
+	// calmPerDay is how many scale-downs a day may be undone before that is worth a change.
+	calmPerDay    = 6
+	secondsPerDay = 24 * 3600
 )
 
 // comparison sets one stretch of a run against the same stretch with today's settings.
@@ -52,9 +52,11 @@ var (
 		holds:   func(c comparison) bool { return c.costs(1) && c.steady() },
 	}
 	calmer = goal{
-		name:    report.Calmer,
-		reached: func(c comparison) bool { return c.scalesAtMost(0.5, calmPerDay) && c.costs(calmerCost) },
-		holds:   func(c comparison) bool { return c.scalesAtMost(1, calmPerDay) },
+		name: report.Calmer,
+		reached: func(c comparison) bool {
+			return c.undoesAtMost(0.5, 1) && 4*c.run.Moves <= 3*c.today.Moves && c.costs(calmerCost)
+		},
+		holds: func(c comparison) bool { return c.steady() && c.affordable() },
 	}
 	// safe ends the trouble, and safer, where nothing affordable does, halves it.
 	safe = goal{
@@ -83,8 +85,10 @@ func roomOf(f *measure.RunFigures) float64 { return ptr.Deref(f.RoomToRequest, m
 
 func inTrouble(f *measure.RunFigures) bool { return slices.Max(troubles(f)) >= troubling*f.Seconds }
 
+func isShort(f *measure.RunFigures) bool { return inTrouble(f) || roomOf(f) < leastRoom }
+
 func restless(f *measure.RunFigures) bool {
-	return float64(f.Moves) > 2*calmPerDay*max(f.Seconds/secondsPerDay, 0.5)
+	return float64(f.Undone) >= calmPerDay*max(f.Seconds/secondsPerDay, 0.5)
 }
 
 func (c comparison) costs(atMost float64) bool { return costOf(c.run) <= atMost*costOf(c.today) }
@@ -93,10 +97,10 @@ func (c comparison) affordable() bool {
 	return c.costs(saferCost) || c.run.RequestedCoreHours != nil && costOf(c.run) <= saferOverUse*c.run.UsedCoreHours
 }
 
-func (c comparison) steady() bool { return c.scalesAtMost(1.25, usualPerDay) }
+func (c comparison) steady() bool { return c.undoesAtMost(1, calmPerDay) }
 
-func (c comparison) scalesAtMost(ofToday, perDay float64) bool {
-	return float64(c.run.Moves) <= max(ofToday*float64(c.today.Moves), perDay*c.run.Seconds/secondsPerDay)
+func (c comparison) undoesAtMost(ofToday, perDay float64) bool {
+	return float64(c.run.Undone) <= max(ofToday*float64(c.today.Undone), perDay*c.run.Seconds/secondsPerDay)
 }
 
 func (c comparison) cutsTroubleTo(share float64) bool {

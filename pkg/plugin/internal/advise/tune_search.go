@@ -2,6 +2,7 @@ package advise
 
 import (
 	"cmp"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
@@ -35,15 +36,14 @@ type search struct {
 // that. The later part, and the whole, can then strike settings out.
 func (t *Tuning) search(progress func(int)) {
 	today := &t.Today.Whole
-	t.Short = inTrouble(today) || roomOf(today) < leastRoom
+	t.Short = isShort(today)
 	s := &search{space: spaceOf(t), seen: map[string]bool{"": true}, progress: progress}
 	s.try(s.seeds())
 
-	s.offer(cheaper)
-	if t.Short && !s.offer(safe) && inTrouble(today) {
-		s.offer(safer)
+	if t.Short {
+		t.Short = !s.offer(safe) && (!inTrouble(today) || !s.offer(safer))
 	}
-	if inTrouble(today) {
+	if s.offer(cheaper); !inTrouble(today) {
 		slices.Reverse(t.Candidates)
 	}
 	if restless(today) {
@@ -64,8 +64,9 @@ func (s *search) try(points []point) {
 	for i := range fresh {
 		running.Go(func() (err error) {
 			a := &fresh[i]
-			if a.Rerun, err = s.Try(s.change(a.point)); err == nil {
+			if a.Rerun, err = s.TryAnyCount(s.change(a.point)); err == nil {
 				a.refusal = s.refusal(a.Rerun)
+				a.Forget()
 			}
 			return nil
 		})
@@ -110,16 +111,20 @@ func (s *search) compare(run, today *measure.RunFigures) comparison {
 func (s *search) ranked(g goal) []attempt {
 	reaching := slices.DeleteFunc(slices.Clone(s.attempts), func(a attempt) bool {
 		c := s.compare(&a.Earlier, &s.Today.Earlier)
-		return !c.noRiskier() || !g.reached(c) || !s.fewEnough(a.point, a.Earlier.MeanReplicas)
+		// Where today's pods are short already, almost anything is no riskier.
+		presses := isShort(&a.Earlier) && (a.Request < s.Today.Request || a.Target > s.Today.Target)
+		return presses || !c.noRiskier() || !g.reached(c) || !s.fewEnough(a.point, a.Earlier.MeanReplicas)
 	})
-	slices.SortStableFunc(reaching, func(x, y attempt) int { return cmp.Compare(x.price(), y.price()) })
+	slices.SortStableFunc(reaching, func(x, y attempt) int { return cmp.Compare(s.price(x), s.price(y)) })
 	return reaching
 }
 
-// price adds to the cost for each setting that changes, and more for a restart, so that each has to earn its place.
-func (a attempt) price() float64 {
-	const perSetting, forRestart = 0.02, 0.04
-	surcharge := perSetting * float64(strings.Count(a.Change.Settings(), "="))
+// price adds to the cost for each setting that changes, so that each has to earn its place; for a restart; and for
+// more pods, which take memory.
+func (s *search) price(a attempt) float64 {
+	const perSetting, forRestart, perDoubling = 0.02, 0.04, 0.15
+	surcharge := perSetting*float64(strings.Count(a.Change.Settings(), "=")) +
+		perDoubling*max(0, math.Log2(a.Earlier.MeanReplicas/s.Today.Earlier.MeanReplicas))
 	if a.Change.EditsPods() {
 		surcharge += forRestart
 	}

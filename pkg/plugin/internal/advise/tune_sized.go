@@ -46,7 +46,7 @@ func (t *Tuning) size() {
 			} else if refusal := t.refusal(r); refusal != nil {
 				t.Wall = cmp.Or(t.Wall, refusal)
 			} else {
-				t.Candidates = []Candidate{{Rerun: r, Goal: report.Sized}}
+				t.Candidates, t.Short = []Candidate{{Rerun: r, Goal: report.Sized}}, false
 				return
 			}
 		}

@@ -105,14 +105,14 @@ func (s *space) work(p point) float64 {
 	return max(1, s.Past.UseOnTarget(s.settings(p))-s.Past.Load.Idle.Millicores)
 }
 
-// most never falls, which would save nothing. It rises so that smaller pods can together do as much as today's, up
-// to twice the peak.
+// most never falls, which would save nothing. It rises where smaller pods could together do much less than today's,
+// and less than twice the peak.
 func (s *space) most(p point) int32 {
-	const roomAbovePeak = 1.25
+	const margin = 1.25
 	today, atPeak := float64(s.Today.Max), s.peak/s.work(p)
-	wanted := min(today*s.work(s.today)/s.work(p), 2*atPeak)
+	wanted := min(today*s.work(s.today)/s.work(p), 2*atPeak) / margin
 	if p[ampleAxis] == 1 {
-		wanted = max(wanted, roomAbovePeak*atPeak+1)
+		wanted = max(wanted, margin*atPeak+1)
 	}
 	if wanted <= today {
 		return s.Today.Max

@@ -1,6 +1,7 @@
 package autoscale
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -42,6 +43,19 @@ func (c *Controller) Reconcile(seen Observation) Decision {
 	return d
 }
 
+// Scale is Reconcile for one modelled metric, which fails if the tally is nil, at a count above zero. It keeps none of
+// the steps, and so is quick enough to be asked millions of times.
+func (c *Controller) Scale(current int32, tally *Tally) (desired int32, rests bool) {
+	desired = min(max(current, c.HPA.Min), c.HPA.Max)
+	proposed := desired
+	if tally != nil && desired == current {
+		proposed = c.calculatorAt(current).propose(*tally).Replicas
+		desired = (&reconcile{c, Observation{Current: current}}).normalize(proposed).Replicas
+	}
+	c.Memory.record(proposed, desired-current)
+	return desired, c.rests(current, proposed, desired)
+}
+
 // Period is the time between two reconciles.
 func (c *Controller) Period() time.Duration { return max(c.Settings.SyncPeriod, time.Second) }
 
@@ -74,14 +88,18 @@ func (c *Controller) Fork() *Controller {
 
 // Rests reports whether the same readings would never move the count, however long it waited.
 func (c *Controller) Rests(current int32, d Decision) bool {
-	up, down := c.Settings.RulesFor(c.HPA)
-	switch wanted := min(max(d.Proposed(), c.HPA.Min), c.HPA.Max); {
-	case d.Desired != current:
+	return c.rests(current, d.Proposed(), d.Desired)
+}
+
+func (c *Controller) rests(current, proposed, desired int32) bool {
+	behavior := cmp.Or(c.HPA.Behavior, &snapshot.Behavior{})
+	switch wanted := min(max(proposed, c.HPA.Min), c.HPA.Max); {
+	case desired != current:
 		return false
 	case wanted > current:
-		return up.Select == SelectDisabled
+		return behavior.Up.Select == SelectDisabled
 	case wanted < current:
-		return down.Select == SelectDisabled
+		return behavior.Down.Select == SelectDisabled
 	}
 	return true
 }

@@ -44,16 +44,20 @@ func (s Settings) RulesFor(hpa *snapshot.HPA) (up, down Rules) {
 	if hpa.Behavior == nil {
 		return Rules{}, Rules{Window: s.DownscaleWindow}
 	}
-	withDefaults := func(given snapshot.ScalingRules, window time.Duration, policies ...snapshot.Policy) Rules {
+	withDefaults := func(given snapshot.ScalingRules, window time.Duration, policies []snapshot.Policy) Rules {
 		if len(given.Policies) > 0 {
 			policies = given.Policies
 		}
 		return Rules{Window: durationOr(given.Window, window), Select: given.Select, Policies: policies}
 	}
-	everything := snapshot.Policy{Percent: true, Value: 100, Period: 15}
-	return withDefaults(hpa.Behavior.Up, 0, snapshot.Policy{Value: 4, Period: 15}, everything),
-		withDefaults(hpa.Behavior.Down, s.DownscaleWindow, everything)
+	return withDefaults(hpa.Behavior.Up, 0, defaultUp), withDefaults(hpa.Behavior.Down, s.DownscaleWindow, defaultDown)
 }
+
+// The API's default policies.
+var (
+	defaultDown = []snapshot.Policy{{Percent: true, Value: 100, Period: 15}}
+	defaultUp   = []snapshot.Policy{{Value: 4, Period: 15}, defaultDown[0]}
+)
 
 // normalize applies the windows, min and max, and the rate limits to a proposal.
 func (in *reconcile) normalize(proposal int32) Normalized {

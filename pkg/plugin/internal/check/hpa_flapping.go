@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	undoneWithin = 20 * time.Minute
+	undoneWithin = measure.UndoneWithin
 	// undoneShare keeps the small steps of a large workload from counting.
 	undoneShare = 0.2
 	flapsWithin = 3 * time.Hour

@@ -3,6 +3,7 @@ package cpu
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sort"
 	"time"
@@ -18,6 +19,9 @@ type Interval struct {
 
 // Seconds is its length.
 func (i Interval) Seconds() float64 { return i.To - i.From }
+
+// Middle is the time halfway through it.
+func (i Interval) Middle() float64 { return (i.From + i.To) / 2 }
 
 // Course is the use of a container or a pod, oldest first. It has holes where nothing is known.
 type Course []Interval
@@ -102,27 +106,37 @@ func Sum(courses []Course) (sum Course) {
 	return sum
 }
 
-// Distribution is intervals from the least use to the most.
-type Distribution []Interval
-
-// DistributionOf sorts the intervals in place.
-func DistributionOf(intervals []Interval) Distribution {
-	slices.SortFunc(intervals, func(a, b Interval) int { return cmp.Compare(a.Millicores, b.Millicores) })
-	return intervals
-}
-
-// Quantile is the use that the given share of the time stays at or below. There must be an interval.
-func (d Distribution) Quantile(share float64) float64 {
-	var total, passed float64
-	for _, i := range d {
-		total += i.Seconds()
+// Quantile is the use that the given share of the time stays at or below. There must be an interval. It reorders
+// them, but only as far as it needs to: a week has too many to sort.
+func Quantile(intervals []Interval, share float64) float64 {
+	var wanted float64
+	for _, i := range intervals {
+		wanted += share * i.Seconds()
 	}
-	for _, i := range d {
-		if passed += i.Seconds(); passed >= share*total {
-			return i.Millicores
+	for dice := rand.New(rand.NewPCG(1, 1)); ; {
+		pivot := intervals[dice.IntN(len(intervals))].Millicores
+		lower, secondsLower := moveUp(intervals, func(use float64) bool { return use < pivot })
+		equal, secondsEqual := moveUp(intervals[lower:], func(use float64) bool { return use <= pivot })
+		switch {
+		case lower > 0 && secondsLower >= wanted:
+			intervals = intervals[:lower]
+		case lower+equal == len(intervals) || secondsLower+secondsEqual >= wanted:
+			return pivot
+		default:
+			intervals, wanted = intervals[lower+equal:], wanted-secondsLower-secondsEqual
 		}
 	}
-	return d[len(d)-1].Millicores
+}
+
+// moveUp puts the intervals whose use passes a test first, and gives their number and their length.
+func moveUp(intervals []Interval, passes func(use float64) bool) (count int, seconds float64) {
+	for at, i := range intervals {
+		if passes(i.Millicores) {
+			intervals[at], intervals[count] = intervals[count], i
+			count, seconds = count+1, seconds+i.Seconds()
+		}
+	}
+	return count, seconds
 }
 
 // After leaves out the intervals that have ended by a time.

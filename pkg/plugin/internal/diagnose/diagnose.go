@@ -48,14 +48,15 @@ type Pasted struct {
 func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *report.Report, err error) {
 	cluster, pods := measure.New(index, options.NodeCPUs), found.Pods
 	survey := check.SurveyPods(cluster, found, options.Container, cluster.Timelines(pods, options.past()))
-	r = reportOn(survey, options, func() *report.Report { return narrate.Pods(survey, options.Since) })
+	a := analyse(survey, options)
+	r = a.report(func() *report.Report { return narrate.Pods(survey, options.Since) })
 	r.Trends = cluster.PodTrends(survey.PodsWorstFirst())
 	if options.WhatIf != nil {
 		subjects := append(whatif.SubjectsOfPods(cluster, pods, options.Container),
 			whatif.SubjectsWithoutPods(cluster, survey.Workloads, options.Container)...)
 		r.WhatIf, err = tryEach(cluster, subjects, options)
 	}
-	return r, cmp.Or(err, addBacktests(r, survey, options))
+	return r, cmp.Or(err, a.addBacktests(r))
 }
 
 // HPAs replays the given HPAs of the snapshot.
@@ -65,19 +66,20 @@ func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) (r *repo
 	onlySampled := func(pod *snapshot.Pod) bool { return pod.Origin == snapshot.FromUsage }
 	described := slices.DeleteFunc(slices.Clone(pods), onlySampled)
 	survey := check.SurveyHPAs(cluster, hpas, options.Container, cluster.Timelines(described, options.past()))
-	r = reportOn(survey, options, func() *report.Report { return narrate.HPAs(survey, options.Since) })
+	a := analyse(survey, options)
+	r = a.report(func() *report.Report { return narrate.HPAs(survey, options.Since) })
 	r.Trends = cluster.PodTrends(survey.PodsWorstFirst())
 	if options.WhatIf != nil {
 		r.WhatIf, err = tryEach(cluster, whatif.SubjectsOfHPAs(cluster, survey.HPAs), options)
 	}
-	return r, cmp.Or(err, addBacktests(r, survey, options))
+	return r, cmp.Or(err, a.addBacktests(r))
 }
 
 // Nodes explains the given nodes of the snapshot. budget is the most that one's requests may add up to, or nil.
 func Nodes(index *snapshot.Index, nodes []*snapshot.Node, options Options, budget *int64) *report.Report {
 	cluster := measure.New(index, options.NodeCPUs)
 	survey := check.SurveyNodes(cluster, cluster.Nodes(nodes, budget))
-	r := reportOn(survey, options, func() *report.Report { return narrate.Nodes(survey) })
+	r := analyse(survey, options).report(func() *report.Report { return narrate.Nodes(survey) })
 	r.Trends = cluster.NodeTrends(survey.NodesWorstFirst())
 	return r
 }
@@ -85,30 +87,40 @@ func Nodes(index *snapshot.Index, nodes []*snapshot.Node, options Options, budge
 // ControlPlane explains the control plane, or only one component of it.
 func ControlPlane(index *snapshot.Index, only snapshot.Component, options Options) *report.Report {
 	survey := check.SurveyControlPlane(measure.New(index, options.NodeCPUs), only)
-	return reportOn(survey, options, func() *report.Report { return narrate.ControlPlane(survey, only) })
+	return analyse(survey, options).report(func() *report.Report { return narrate.ControlPlane(survey, only) })
 }
 
 // Explain gives each thing in a paste the analysis that its own command would.
 func Explain(index *snapshot.Index, options Options, given Pasted) *report.Report {
 	survey := check.SurveyPaste(measure.New(index, options.NodeCPUs), given.Given, given.Budget)
-	return reportOn(survey, options, func() *report.Report { return narrate.Explain(survey) })
+	return analyse(survey, options).report(func() *report.Report { return narrate.Explain(survey) })
 }
 
-// reportOn finds the causes before anything is told, because the answer names them. It words each finding as soon
+// analysis is one question, surveyed.
+type analysis struct {
+	*check.Survey
+	Options
+	advisor *advise.Advisor
+}
+
+func analyse(survey *check.Survey, options Options) analysis {
+	return analysis{survey, options, advise.New(survey.Cluster, options.Connection)}
+}
+
+// report finds the causes before anything is told, because the answer names them. It words each finding as soon
 // as its fixes are tried, so that only one finding's trials are held at a time.
-func reportOn(survey *check.Survey, options Options, tell func() *report.Report) *report.Report {
-	advisor := advise.New(survey.Cluster, options.Connection)
-	advisor.TieSymptoms(survey.Findings)
+func (a analysis) report(tell func() *report.Report) *report.Report {
+	a.advisor.TieSymptoms(a.Findings)
 	shown := map[*check.Finding]bool{}
-	for i, cause := range survey.Findings.Causes() {
-		shown[cause] = options.ShownFindings == 0 || i < options.ShownFindings
+	for i, cause := range a.Findings.Causes() {
+		shown[cause] = a.ShownFindings == 0 || i < a.ShownFindings
 	}
 	r := tell()
-	r.Findings = narrate.Findings(survey.Findings, func(f *check.Finding) []advise.Advice {
+	r.Findings = narrate.Findings(a.Findings, func(f *check.Finding) []advise.Advice {
 		if !shown[f] {
 			return nil
 		}
-		return advisor.For(f)
+		return a.advisor.For(f)
 	})
 	return r
 }

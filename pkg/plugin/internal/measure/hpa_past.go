@@ -125,8 +125,9 @@ func (p *HPAPast) addUse() {
 		if !p.sizing.known(pod) {
 			p.assume("requestMillicores")
 		}
+		sizeAt := p.sizing.over(pod)
 		for _, interval := range pod.course {
-			size := p.sizing.at(pod, interval.To)
+			size := sizeAt(interval.To)
 			for cell, share := range p.grid.over(interval.From, interval.To) {
 				if m := &p.Moments[cell]; !pod.unready.contain(p.grid.middle(cell)) {
 					m.Pods, m.Use = m.Pods+share, m.Use+share*interval.Millicores

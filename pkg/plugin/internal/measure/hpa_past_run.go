@@ -11,6 +11,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
+// UndoneWithin is how soon a rise shows that a scale-down was for nothing.
+const UndoneWithin = 20 * time.Minute
+
 // PastRun is a course of the replicas, real or simulated.
 type PastRun struct {
 	// View lacks the scalings, which are added with their words.
@@ -22,7 +25,8 @@ type PastRun struct {
 type RunFigures struct {
 	// Run lacks its series and its scalings.
 	report.Run
-	Moves         int
+	// Moves are the scalings, and Undone the scale-downs among them that a rise soon followed.
+	Moves, Undone int
 	UsedCoreHours float64
 }
 
@@ -38,6 +42,24 @@ func (p *HPAPast) Retell(moments []Moment, up, down time.Duration, changes []rep
 	other.Moments, other.up, other.down = moments, up, down
 	other.recorded, other.View.Changes = snapshot.PastHPA{}, changes
 	return other.tell()
+}
+
+// Distance is the mean by which other moments' counts differ from those that were. A count is on record a while
+// after the load that led to it, so it takes the delay that fits best. Some demand must be known.
+func (p *HPAPast) Distance(moments []Moment) float64 {
+	least := math.Inf(1)
+	for delay := 0; float64(delay)*p.grid.step <= controllerLag; delay++ {
+		var off, steps float64
+		for i := range moments {
+			if was := &p.Moments[min(i+delay, len(moments)-1)]; was.Counted && p.Load.Steps[i].Known {
+				off, steps = off+math.Abs(float64(moments[i].Replicas-was.Replicas)), steps+1
+			}
+		}
+		if steps > 0 {
+			least = min(least, off/steps)
+		}
+	}
+	return least
 }
 
 // scalings yields each moment whose count differs from the last one known, with that one.
@@ -93,8 +115,13 @@ func (p *HPAPast) Figures(moments []Moment) RunFigures {
 	if f.LowReplicas = min(f.LowReplicas, f.PeakReplicas); f.Seconds > 0 {
 		f.MeanReplicas /= f.Seconds
 	}
-	for range scalings(moments) {
-		f.Moves++
+	fell := -1
+	for cell, from := range scalings(moments) {
+		if f.Moves++; moments[cell].Replicas < from {
+			fell = cell
+		} else if fell >= 0 && float64(cell-fell)*step <= UndoneWithin.Seconds() {
+			f.Undone, fell = f.Undone+1, -1
+		}
 	}
 	f.RoomToRequest, f.RoomToLimit = ofRequest.room(), ofLimit.room()
 	return f

@@ -145,5 +145,7 @@ func (p *HPAPast) addTurnover(l *Load) {
 		replicas := max(1, p.Moments[p.grid.cell(start.at)].Replicas)
 		l.Steps[p.grid.cell(l.Start.readyAt(start.pod, start.at))].Replaced += 1 / float64(replicas)
 	}
-	l.Start.Launch = max(0, median(launches))
+	if launch := median(launches); launch > p.grid.step { // less is within what a rise's time can be off by
+		l.Start.Launch = launch
+	}
 }

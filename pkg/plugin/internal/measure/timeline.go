@@ -224,9 +224,9 @@ func (t *Timeline) sliceThrottling() {
 func (t *Timeline) findStretches() {
 	v := &t.View
 	for _, pod := range t.pods {
-		end := math.Inf(-1)
+		end, sizeAt := math.Inf(-1), t.sizing.over(&pod)
 		for _, i := range pod.course {
-			if limit := t.sizing.at(&pod, i.To).Limit; limit == 0 || i.Millicores < limit*v.AlertPercent/100 {
+			if limit := sizeAt(i.To).Limit; limit == 0 || i.Millicores < limit*v.AlertPercent/100 {
 				continue
 			}
 			if i.From > end {

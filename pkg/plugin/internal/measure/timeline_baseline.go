@@ -33,9 +33,9 @@ func baselineOf(pods []podCourse, over grid) baseline {
 		}
 	}
 	if len(settled) >= 4 {
-		b.steady = cpu.DistributionOf(settled).Quantile(0.5)
+		b.steady = cpu.Quantile(settled, 0.5)
 	} else {
-		b.steady = cpu.DistributionOf(append(young, settled...)).Quantile(0.1)
+		b.steady = cpu.Quantile(append(young, settled...), 0.1)
 	}
 	return b
 }

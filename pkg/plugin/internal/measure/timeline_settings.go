@@ -66,6 +66,19 @@ func (s sizing) at(pod *podCourse, t float64) (size Size) {
 	return size
 }
 
+// over is at for one pod. Most keep their size for life, which spares a look at each reading.
+func (s sizing) over(pod *podCourse) func(t float64) Size {
+	varies := func(l *life) bool { return len(l.Request) > 1 || len(l.Limit) > 1 }
+	restarted := len(slices.CompactFunc(slices.Clone(pod.lives), func(x, y *life) bool {
+		return x.Container == y.Container
+	})) < len(pod.lives)
+	if s.known(pod) && (restarted || slices.ContainsFunc(pod.lives, varies)) {
+		return func(t float64) Size { return s.at(pod, t) }
+	}
+	size := s.at(pod, pod.lives[0].to)
+	return func(float64) Size { return size }
+}
+
 func (s sizing) isInit(container string) bool {
 	return s.spec != nil && s.spec.Container(container) != nil && s.spec.Container(container).Role == snapshot.Init
 }

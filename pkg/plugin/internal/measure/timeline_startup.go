@@ -37,22 +37,25 @@ func (s courseSpike) isRestart() bool {
 	return s.start != s.pod.starts[0] || longAfterItsPod
 }
 
-// splitCourse separates a pod's start-ups from the rest of its use.
-func splitCourse(pod *podCourse, usual baseline, margin float64) (spikes []courseSpike, settled cpu.Course) {
-	starting := map[cpu.Interval]bool{}
+// splitCourse finds a pod's start-ups, and appends the rest of its use to settled.
+func splitCourse(pod *podCourse, usual baseline, margin float64, settled cpu.Course) (spikes []courseSpike, _ cpu.Course) {
+	var starting spans
 	raised := func(i cpu.Interval) bool { return isSpike(i.Millicores, usual.during(i.From, i.To), margin) }
 	for _, start := range pod.starts {
 		course := startUp(pod.course, start, raised)
-		if len(course) == 0 || starting[course[0]] {
+		if len(course) == 0 || starting.contain(course[0].Middle()) {
 			continue
 		}
 		steady := min(usual.during(course[0].From, course[len(course)-1].To), course.Peak()/spikeFactor)
 		spikes = append(spikes, courseSpike{pod, start, course, steady})
-		for _, i := range course {
-			starting[i] = true
+		starting = union(append(starting, span{course[0].From, course[len(course)-1].To}))
+	}
+	for _, i := range pod.course {
+		if !starting.contain(i.Middle()) {
+			settled = append(settled, i)
 		}
 	}
-	return spikes, slices.DeleteFunc(slices.Clone(pod.course), func(i cpu.Interval) bool { return starting[i] })
+	return spikes, settled
 }
 
 // startUp is the part of a course that a start raised: from the start, through the spike, to the reading that
@@ -77,14 +80,13 @@ func (t *Timeline) measureStartUps() {
 	t.usual = baselineOf(t.pods, t.steps)
 	v, settled := &t.View, roomFor(t.pods)
 	for i := range t.pods {
-		spikes, rest := splitCourse(&t.pods[i], t.usual, marginFor(v.Request, v.Limit))
+		var spikes []courseSpike
+		spikes, settled = splitCourse(&t.pods[i], t.usual, marginFor(v.Request, v.Limit), settled)
 		t.spikes = append(t.spikes, spikes...)
-		settled = append(settled, rest...)
 	}
 	if len(settled) > 0 {
-		byUse := cpu.DistributionOf(settled)
-		v.Steady = new(RoundedUp(byUse.Quantile(0.5)))
-		v.P95 = new(RoundedUp(byUse.Quantile(0.95)))
+		v.Steady = new(RoundedUp(cpu.Quantile(settled, 0.5)))
+		v.P95 = new(RoundedUp(cpu.Quantile(settled, 0.95)))
 		v.SettledPeak = new(RoundedUp(settled.Peak()))
 	}
 

@@ -65,18 +65,31 @@ func backtested(b *whatif.Backtest) string {
 	return o.Kind + " " + snapshot.Key{Namespace: o.Namespace, Name: o.Name}.String()
 }
 
-func provenEffect(p *advise.Proof) string {
-	return "In a backtest of the last " + words.Seconds(p.Today.Whole.Seconds) + ", " +
-		differences(&p.Fixed.Whole, &p.Today.Whole) + "."
+// provenEffect says what the fix is for, where the history has nothing that it would have changed.
+func provenEffect(a advise.Advice) string {
+	is, was := &a.Past.Fixed.Whole, &a.Past.Today.Whole
+	backtest := "In a backtest of the last " + words.Seconds(was.Seconds) + ", "
+	if len(changesBesideCost(is, was)) == 0 {
+		return words.Sentences(caveat(a), backtest+"that changes little.")
+	}
+	return backtest + differences(is, was) + "."
 }
 
-// differences is a clause that has the cost, and whatever else differs by a tenth.
 func differences(is, was *measure.RunFigures) string {
-	parts := []string{costClause(is, was)}
+	others := changesBesideCost(is, was)
+	if len(others) == 0 {
+		others = []string{"otherwise differs little"}
+	}
+	return "it " + words.All(append([]string{costClause(is, was)}, others...), "and")
+}
+
+// changesBesideCost are the figures that differ by more than a tenth.
+func changesBesideCost(is, was *measure.RunFigures) (parts []string) {
 	differs := func(is, was float64) bool { return math.Abs(is-was) > 0.1*max(is, was) }
 	if differs(float64(is.Moves), float64(was.Moves)) {
-		parts = append(parts, fmt.Sprintf("scales %s (not %d)", words.Count(is.Moves, "time"), was.Moves))
+		parts = append(parts, fmt.Sprintf("scales %s (not %d)", words.Times(is.Moves), was.Moves))
 	}
+	verb := "spends "
 	for _, trouble := range []struct {
 		where   string
 		is, was *float64
@@ -86,13 +99,14 @@ func differences(is, was *measure.RunFigures) string {
 		{"near the limit", is.SecondsNearLimit, was.SecondsNearLimit},
 	} {
 		if is, was := ptr.Deref(trouble.is, 0), ptr.Deref(trouble.was, 0); differs(is, was) {
-			parts = append(parts, fmt.Sprintf("is %s for %s (not %s)", trouble.where, words.Seconds(is), words.Seconds(was)))
+			long := words.Seconds(is)
+			if is == 0 {
+				long = "no time"
+			}
+			parts, verb = append(parts, fmt.Sprintf("%s%s %s (not %s)", verb, long, trouble.where, words.Seconds(was))), ""
 		}
 	}
-	if len(parts) == 1 {
-		parts = append(parts, "otherwise differs little")
-	}
-	return "it " + words.All(parts, "and")
+	return parts
 }
 
 func costClause(is, was *measure.RunFigures) string {

@@ -3,6 +3,7 @@ package narrate
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
@@ -35,7 +36,7 @@ func distrustText(b *whatif.Backtest) string {
 		return "It leaves out a fault that has to be mended first. " + f.Figures.Describe().Summary +
 			" [" + string(f.Check.ID) + "]"
 	}
-	return words.Sentences(fidelityText(b), "It may be that "+words.All(suspects(b), "or that")+".")
+	return words.Sentences(fidelityText(b), "The reason may be "+words.All(suspects(b), "or")+".")
 }
 
 // suspects are the likeliest reasons for a replay that is far off, those with evidence first.
@@ -47,17 +48,14 @@ func suspects(b *whatif.Backtest) (all []string) {
 			all = append(all, text)
 		}
 	}
-	times := func(why report.Why) int {
-		return len(where(past.Actual.Scalings, func(s measure.PastScaling) bool { return s.Why == why }))
-	}
-	byHand := times(report.NotByHPA)
-	suspect(byHand > 0, "something else set the count, as it did "+words.Pick(byHand, "once", words.Count(byHand, "time")))
-	suspect(len(b.Unreplayed()) > 0, "another metric decided ("+words.List(metricLabels(b.Unreplayed()))+")")
-	suspect(past.Load.KnownSeconds < 0.9*past.Actual.View.Seconds, "too many readings are missing")
-	suspect(byHand == 0, "someone scaled it by hand")
+	byHand := len(where(past.Actual.Scalings, func(s measure.PastScaling) bool { return s.Why == report.NotByHPA }))
+	suspect(byHand > 0, "a count that something else set ("+words.Times(byHand)+")")
+	suspect(len(b.Unreplayed()) > 0, "another metric ("+words.List(metricLabels(b.Unreplayed()))+")")
+	suspect(past.Load.KnownSeconds < 0.9*past.Actual.View.Seconds, "missing readings")
+	suspect(byHand == 0, "scaling by hand")
+	suspect(past.Timeline.View.ResolutionSeconds > 60, "peaks too short for these readings")
 	unrecorded := append(past.View.Basis.AssumedSettings(), "windows")
-	suspect(true, "its "+words.All(unrecorded, "or")+" changed, which is not on record")
-	suspect(past.Timeline.View.ResolutionSeconds > 30, "it acted on peaks that are too short for these readings")
+	suspect(true, "a change that is not on record ("+strings.Join(unrecorded, ", ")+")")
 	return all[:min(len(all), most)]
 }
 
@@ -73,16 +71,14 @@ func backtestNotes(b *whatif.Backtest, run *whatif.Rerun) (notes []report.Step) 
 		}
 	}
 	load, view := b.Past.Load, &b.Past.Timeline.View
-	var others, throttled, changes, quota string
+	var others, throttled, quota string
 	if b.Replayed != nil {
 		note("Measured", startText(load.Start), idleText(load.Idle))
 		if labels := metricLabels(b.Unreplayed()); len(labels) > 0 {
 			others = fmt.Sprintf("The HPA also scales on %s, which is not replayed and can only add replicas.",
 				words.List(labels))
 		}
-		if len(b.Past.View.Changes) > 0 {
-			changes = "The settings changed in that time: the replay follows that, and the other runs start from today's."
-		}
+		note("Settings", settingsText(&b.Past.View))
 	}
 	if load.CappedSeconds > 0 {
 		throttled = "For " + words.Seconds(load.CappedSeconds) + " a pod was throttled or at its limit, " +
@@ -94,8 +90,19 @@ func backtestNotes(b *whatif.Backtest, run *whatif.Rerun) (notes []report.Step) 
 	}
 	note("Bounded", quota)
 	note("Not seen", others, throttled,
-		"A burst under "+words.Seconds(max(view.ResolutionSeconds, load.Seconds))+" reads low.", changes)
+		"A burst under "+words.Seconds(max(view.ResolutionSeconds, load.Seconds))+" reads low.")
 	return notes
+}
+
+func settingsText(v *report.Backtest) string {
+	var changed, assumed string
+	if len(v.Changes) > 0 {
+		changed = "They changed in that time. The replay follows that, and the other runs start from today's."
+	}
+	if names := v.Basis.AssumedSettings(); len(names) > 0 {
+		assumed = "The replay assumes today's " + words.All(names, "and") + " throughout."
+	}
+	return words.Sentences(changed, assumed)
 }
 
 func startText(s measure.Start) string {

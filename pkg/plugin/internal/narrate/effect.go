@@ -24,7 +24,7 @@ func effect(a advise.Advice) string {
 	case a.Wanted != nil:
 		return "No pod restarts. Ask again for the command that uses the room."
 	case a.Past != nil:
-		return words.Sentences(restarts(a), provenEffect(a.Past))
+		return words.Sentences(restarts(a), provenEffect(a))
 	case a.Kind == advise.OutwaitSpike, a.Kind == advise.OutwaitDips: // the model's load never changes
 		return words.Sentences(restarts(a), caveat(a))
 	}

@@ -75,7 +75,7 @@ func reasonsToGrow(scalings []report.Scaling) string {
 	}
 	slices.SortStableFunc(reasons, func(a, b report.Why) int { return cmp.Compare(times[b], times[a]) })
 	return "It grew " + words.All(each(reasons, func(why report.Why) string {
-		return words.Pick(times[why], "once", words.Count(times[why], "time")) + " " + grewFor[why]
+		return words.Times(times[why]) + " " + grewFor[why]
 	}), "and") + "."
 }
 

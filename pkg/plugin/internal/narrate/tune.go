@@ -39,13 +39,28 @@ func AddTuning(v *report.Backtest, t *advise.Tuning, hpasUnread bool) {
 	}
 	v.Today = new(rerunView(t.Backtest, t.Today))
 	v.Candidates = each(t.Candidates, func(c advise.Candidate) report.Candidate { return candidateView(t, c) })
-	v.Notes = append(backtestNotes(t.Backtest, t.Today), report.Step{Title: "Searched", Text: searchText(t)})
-	v.Answer = []string{verdictText(v, t), "No HPA scales it."}
-	if t.Replayed != nil {
-		v.Answer[1] = fidelityText(t.Backtest)
-	} else if hpasUnread {
-		v.Answer[1] = "The HPAs could not be read. If one scales it, a new request changes its count, so check first."
+	if v.Notes = backtestNotes(t.Backtest, t.Today); t.Tried > 0 {
+		v.Notes = append(v.Notes, report.Step{Title: "Searched", Text: searchText(t)})
 	}
+	basis := "No HPA scales it."
+	if t.Replayed != nil {
+		basis = fidelityText(t.Backtest)
+	} else if hpasUnread {
+		basis = "The HPAs could not be read. If one scales it, a new request changes its count, so check first."
+	}
+	v.Answer = paragraphs(unmendedText(v, t), verdictText(v, t), basis)
+}
+
+// unmendedText comes before any lesser gain.
+func unmendedText(v *report.Backtest, t *advise.Tuning) string {
+	if !t.Short || t.Verdict == report.TooLittle {
+		return ""
+	}
+	short := backtested(t.Backtest) + " was short of CPU or of room in " + lastSpan(v)
+	if t.Wall != nil {
+		return short + ", and " + phrase.Wall(t.Wall) + " refuses better settings."
+	}
+	return short + ", and no settings that were tried mend that at a fair cost."
 }
 
 var holds = map[advise.Hold]string{
@@ -63,8 +78,9 @@ func verdictText(v *report.Backtest, t *advise.Tuning) string {
 		return fmt.Sprintf("%s has %s of history, which is too little to act on: it takes a day, and a week is better.",
 			subject, words.Seconds(t.Past.Load.KnownSeconds))
 	case t.Verdict == report.Keep && t.Short:
-		return fmt.Sprintf("%s was short of CPU or of room in %s, but no settings that were tried mend that "+
-			"at a fair cost, hold for all of that time, and would be admitted.", subject, span)
+		return ""
+	case t.Verdict == report.Keep && t.Wall != nil:
+		return fmt.Sprintf("Keep what you have: %s refuses the better settings for %s.", phrase.Wall(t.Wall), subject)
 	case t.Verdict == report.Keep && t.Scene.HPA == nil:
 		return fmt.Sprintf("Keep what you have: the request of %s fits its use in %s, and no limit is in its way.",
 			subject, span)
@@ -74,8 +90,8 @@ func verdictText(v *report.Backtest, t *advise.Tuning) string {
 	}
 	best := t.Candidates[0]
 	if best.Goal != report.Sized {
-		return fmt.Sprintf("%s would have been %s over %s with %s.",
-			subject, best.Goal, span, changeClause(named(t, best.Change)))
+		return fmt.Sprintf("%s would have been %s over %s with %s. %s",
+			subject, best.Goal, span, changeClause(named(t, best.Change)), v.Candidates[0].Summary)
 	}
 	use := &t.Past.Timeline.View
 	return fmt.Sprintf("Give %s %s. In %s, a pod's p95 was %s and its peak %s.", subject,
@@ -97,15 +113,7 @@ func candidateView(t *advise.Tuning, c advise.Candidate) report.Candidate {
 		Run: rerunView(t.Backtest, c.Rerun), Goal: c.Goal, Settings: c.Change.Settings(),
 		Container: named(t, c.Change).Container,
 		Summary:   "Against today's settings, " + differences(&c.Whole, &t.Today.Whole) + ".",
-	}
-	switch {
-	case t.Today.Request == 0 && c.Goal == report.Sized:
-		v.Summary = "It has no request today."
-	case c.Min < t.Today.Min:
-		v.Summary += " Keep the minimum if it is there for availability."
-	}
-	if t.Today.Limit == 0 && c.Limit > 0 {
-		v.Summary += " The limit is optional: without one, nothing is throttled."
+		Caveat:    candidateCaveat(t, c),
 	}
 	var told string
 	for i, step := range c.Steps {
@@ -120,6 +128,20 @@ func candidateView(t *advise.Tuning, c advise.Candidate) report.Candidate {
 		v.Advice = append(v.Advice, advice)
 	}
 	return v
+}
+
+func candidateCaveat(t *advise.Tuning, c advise.Candidate) string {
+	var all []string
+	if c.Min < t.Today.Min {
+		all = append(all, "Keep the minimum if it is there for availability.")
+	}
+	if t.Scene.HPA != nil && t.Past.Load.Start.Seen == 0 && c.Whole.Moves > 0 {
+		all = append(all, "No start is on record: if a new pod spikes once it is Ready, this overshoots.")
+	}
+	if t.Today.Limit == 0 && c.Limit > 0 {
+		all = append(all, "The limit is optional: without one, nothing is throttled.")
+	}
+	return words.Sentences(all...)
 }
 
 // stepEffect is empty for a step that restarts nothing and has passed every check.
@@ -145,7 +167,7 @@ func searchText(t *advise.Tuning) string {
 	} else if severalContainers(t) && (t.Scene.HPA == nil || t.Past.Container == "") {
 		held = "The request is that of " + t.Container + "; -c picks another container."
 	}
-	if t.Wall != nil {
+	if t.Wall != nil && t.Verdict != report.Keep && !t.Short {
 		wall = "Better settings are refused by " + phrase.Wall(t.Wall) + "."
 	}
 	earlier, later := words.Seconds(t.Today.Earlier.Seconds), words.Seconds(t.Today.Later.Seconds)

@@ -25,8 +25,11 @@ func AddTrial(w *report.WhatIf, object report.Object, t *whatif.Trial, then *che
 	if o.Settled != nil {
 		o.Settled.Reading = stageReading(t.Settled)
 	}
+	if t.Then.HPA != nil && !refusedAtOnce(t) {
+		o.Brief = trialAnswer(t, o, "At the present load it would "+hpaCourse(t)+".")
+	}
 	w.Outcomes = append(w.Outcomes, o)
-	w.Answer = append(w.Answer, trialAnswer(t, o))
+	w.Answer = append(w.Answer, trialAnswer(t, o, trialSentence(t, o)))
 	for _, assumption := range assumptions(t) {
 		if !slices.Contains(w.Assumptions, assumption) {
 			w.Assumptions = append(w.Assumptions, assumption)
@@ -41,16 +44,17 @@ func stageReading(s *whatif.Stage) string {
 	return metricDisplay(s.HPA.PodMetric())
 }
 
+func refusedAtOnce(t *whatif.Trial) bool { return t.Then.Scene.Supply != nil && t.Change.EditsPods() }
+
 // trialAnswer opens with a refusal of the change itself, because its figures would then never come about.
-func trialAnswer(t *whatif.Trial, o report.Outcome) string {
-	course := trialSentence(t, o)
+func trialAnswer(t *whatif.Trial, o report.Outcome, course string) string {
 	refusals := check.Refusals(t.Refused())
 	if len(refusals) == 0 {
 		return words.Sentences(course, alarmsBrought(t.NewAlarms()))
 	}
 	refused := refusals[0]
 	why := refused.Figures.Describe().Summary + " [" + string(refused.Check.ID) + "]"
-	if t.Then.Scene.Supply == nil || !t.Change.EditsPods() {
+	if !refusedAtOnce(t) {
 		others := t.NewAlarms().Where(func(f *check.Finding) bool { return f.Supply == nil })
 		return words.Sentences(course, alarmsBrought(others), "But "+lowerOpening(why))
 	}

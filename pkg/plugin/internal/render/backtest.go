@@ -18,9 +18,8 @@ type namedRun struct {
 	*report.Run
 }
 
-// backtest draws the run of --what-if below what happened. present is what the change would do now.
-func (p *page) backtest(b *report.Backtest, present string) {
-	p.opening(append(slices.Clone(b.Answer), "At the present load: "+present))
+// backtest draws the run of --what-if below what happened.
+func (p *page) backtest(b *report.Backtest) {
 	a := p.axis(b.From, b.To, b.SliceSeconds)
 	was := replicasChart(a, "REPLICAS, as they were", &b.Actual, b.MaxReplicas)
 	is := replicasChart(a, "REPLICAS, with the change", b.Changed, b.Changed.With.MaxReplicas)
@@ -74,7 +73,9 @@ func (p *page) candidate(c *report.Candidate) {
 	p.block()
 	flags := "--what-if " + c.Settings + onlyIf(c.Container != "", " -c "+c.Container)
 	p.paragraph(cell{string(c.Goal), bold}, labelWidth, cell{flags, bold})
-	p.paragraph(cell{}, labelWidth, text(c.Summary))
+	if c.Caveat != "" {
+		p.paragraph(cell{}, labelWidth, text(c.Caveat))
+	}
 	for i, step := range c.Advice {
 		p.step(onlyIf(len(c.Advice) > 1, fmt.Sprintf("%d. ", i+1)), step)
 	}

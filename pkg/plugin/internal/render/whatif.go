@@ -28,7 +28,12 @@ func (p *page) whatIf(r *report.Report) {
 		p.block()
 		past := slices.IndexFunc(r.Backtests, func(b report.Backtest) bool { return b.Workload == o.Object })
 		if past >= 0 && r.Backtests[past].Changed != nil {
-			if p.backtest(&r.Backtests[past], w.Answer[i]); !p.Wide {
+			if b := &r.Backtests[past]; o.Brief == "" {
+				p.opening(slices.Concat(w.Answer[i:i+1], b.Answer))
+			} else {
+				p.opening(append(slices.Clone(b.Answer), o.Brief))
+			}
+			if p.backtest(&r.Backtests[past]); !p.Wide {
 				continue
 			}
 		} else if p.opening(w.Answer[i : i+1]); past >= 0 {

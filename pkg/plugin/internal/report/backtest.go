@@ -102,6 +102,8 @@ type Candidate struct {
 	Settings  string `json:"settings"`
 	Container string `json:"container,omitempty"`
 	Summary   string `json:"summary"`
+	// Caveat is what its backtest cannot show.
+	Caveat string `json:"caveat,omitempty"`
 	// Advice is to be followed whole, in its order.
 	Advice []Advice `json:"advice,omitempty"`
 }

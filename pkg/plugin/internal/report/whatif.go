@@ -25,6 +25,8 @@ type Outcome struct {
 	Undecided []FindingID `json:"undecided,omitempty"`
 	// NewAlarms are the warnings and critical findings that the answer names, with only their ids and severities.
 	NewAlarms []Finding `json:"-"`
+	// Brief is the answer as it follows a backtest's. It is empty if the change is refused, which has to come first.
+	Brief string `json:"-"`
 	// Fits is absent where the room on the nodes is not known.
 	Fits *bool  `json:"fits,omitempty"`
 	Fit  string `json:"fit,omitempty"`

@@ -1,8 +1,10 @@
 package scenetest
 
 import (
+	"math"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/simulate"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -56,4 +58,38 @@ func Steps(value float64, changes ...float64) func(minute float64) float64 {
 		}
 		return current
 	}
+}
+
+// World has the scene's HPA and pods under a load, in a store that is read every minute. The load is of the minute.
+func (s *Scene) World(length time.Duration, demand func(minute float64) float64) simulate.World {
+	return simulate.World{
+		From: s.Ago(length), Seconds: int(length.Seconds()), Scrape: 60,
+		HPA: s.HPA, Container: s.Pods[0].Containers[0], Replicas: *s.Deployment.Replicas, ReadyAfter: 10,
+		Demand: func(second int) float64 { return demand(float64(second) / 60) },
+	}
+}
+
+// Lived makes a world's run the scene's history, and gives the pods the names of the last ones in that.
+func (s *Scene) Lived(w simulate.World) *Scene {
+	subject := w.Run()
+	s.History = &snapshot.History{
+		From: w.From, To: s.CapturedAt, Step: snapshot.Seconds(w.Scrape), Subjects: []snapshot.Subject{subject},
+	}
+	model := s.Pods[0]
+	s.Pods = nil
+	for _, run := range subject.Runs {
+		if run.Readings[len(run.Readings)-1].At() > float64(s.CapturedAt.Unix()-int64(w.Scrape)) {
+			pod := *model
+			pod.Name, pod.StartedAt = run.Pod, run.StartedAt
+			pod.Ready = &snapshot.Condition{Status: "True", Changed: run.ReadyAt}
+			pod.PodSpec = *model.Clone()
+			s.Pods = append(s.Pods, &pod)
+		}
+	}
+	return s.Scale(int32(len(s.Pods)))
+}
+
+// Wave is a load that goes from low to high and back in so many minutes.
+func Wave(low, high, minutes float64) func(minute float64) float64 {
+	return func(minute float64) float64 { return low + (high-low)*(1-math.Cos(2*math.Pi*minute/minutes))/2 }
 }

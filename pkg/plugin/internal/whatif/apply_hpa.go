@@ -15,7 +15,7 @@ import (
 // changeHPA returns a copy. It is nil if the HPA is.
 func changeHPA(was *snapshot.HPA, c Change) (*snapshot.HPA, error) {
 	if was == nil && c.EditsHPA() {
-		return nil, errors.New("target, min, max and the windows need an HPA, and none scales these pods")
+		return nil, errors.New("a target, a bound or a window needs an HPA, and none scales these pods")
 	} else if was == nil {
 		return nil, nil
 	}

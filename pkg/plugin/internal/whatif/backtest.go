@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -47,6 +48,9 @@ type Backtest struct {
 	// Voided, unless nil, is a finding that the closed loop does not know of.
 	Voided *check.Finding
 
+	// Today has today's settings throughout. There must be no obstacle.
+	Today func() *Rerun
+
 	rules autoscale.Settings
 	// metric is the place of the HPA's metric for CPU, and later that of the first moment which is not searched.
 	metric, later int
@@ -65,11 +69,17 @@ type Rerun struct {
 	Quota      *admit.Refusal
 
 	setup setup
+	// moments are nil once they are forgotten.
+	moments []measure.Moment
 }
+
+// Forget frees all but its figures, since a search holds hundreds.
+func (r *Rerun) Forget() { r.moments = nil }
 
 // BacktestOf replays the past of the scene's workload.
 func BacktestOf(cluster *measure.Cluster, scene Scene, past *measure.HPAPast) *Backtest {
 	b := &Backtest{Scene: scene, Past: past, rules: cluster.Settings, Fidelity: report.Fidelity{Near: true}}
+	b.Today = sync.OnceValue(func() *Rerun { return b.Must(Change{}) })
 	for counted := 0.0; counted < SearchedShare*past.Actual.View.Seconds; b.later++ {
 		if past.Moments[b.later].Counted {
 			counted += past.Load.Seconds
@@ -98,13 +108,8 @@ func BacktestOf(cluster *measure.Cluster, scene Scene, past *measure.HPAPast) *B
 func (b *Backtest) replay() {
 	b.Replayed, _ = b.prepare(Change{}) // only a change can fail
 	b.Replayed.setup.settings = nil
-	var off, steps float64
-	for i, m := range b.sumUp(b.Replayed) {
-		if m.Counted && b.Past.Load.Steps[i].Known {
-			off, steps = off+math.Abs(float64(m.Replicas-b.Past.Moments[i].Replicas)), steps+1
-		}
-	}
-	b.Fidelity.MeanError = off / steps
+	b.run(b.Replayed)
+	b.Fidelity.MeanError = b.Past.Distance(b.Replayed.moments)
 	b.Fidelity.Near = b.Fidelity.MeanError <= max(nearReplicas, nearShare*b.Past.Actual.View.MeanReplicas)
 }
 
@@ -130,7 +135,17 @@ func (b *Backtest) SearchedSteps() []measure.LoadStep { return b.Past.Load.Steps
 func (b *Backtest) Try(change Change) (*Rerun, error) {
 	r, err := b.prepare(change)
 	if err == nil {
-		b.sumUp(r)
+		b.run(r)
+	}
+	return r, err
+}
+
+// TryAnyCount is Try as if no quota held the pods back, so that settings can be judged first and then admitted.
+func (b *Backtest) TryAnyCount(change Change) (*Rerun, error) {
+	r, err := b.prepare(change)
+	if err == nil {
+		r.setup.mostPods = math.MaxInt32
+		b.run(r)
 	}
 	return r, err
 }
@@ -141,13 +156,15 @@ func (b *Backtest) Must(change Change) *Rerun {
 	return r
 }
 
-// Tell runs it once more for its series and its scalings, which a search does not keep.
+// Tell adds a run's series and its scalings.
 func (b *Backtest) Tell(r *Rerun) measure.PastRun {
-	moments, _ := b.moments(r.setup)
-	if r.setup.settings == nil {
-		return b.Past.Retell(moments, r.Up, r.Down, b.Past.View.Changes)
+	if r.moments == nil {
+		b.run(r)
 	}
-	told := b.Past.Retell(moments, r.Up, r.Down, nil)
+	if r.setup.settings == nil {
+		return b.Past.Retell(r.moments, r.Up, r.Down, b.Past.View.Changes)
+	}
+	told := b.Past.Retell(r.moments, r.Up, r.Down, nil)
 	told.View.With = &report.RunSettings{
 		Request: r.Request, Limit: r.Limit, Target: r.Target, MinReplicas: r.Min, MaxReplicas: r.Max,
 		UpWindow: r.Up.Seconds(), DownWindow: r.Down.Seconds(),
@@ -191,26 +208,21 @@ func (b *Backtest) prepare(c Change) (*Rerun, error) {
 	return r, nil
 }
 
-func (b *Backtest) sumUp(r *Rerun) []measure.Moment {
-	moments, mostWanted := b.moments(r.setup)
-	if r.MostWanted = mostWanted; mostWanted <= r.setup.mostPods {
+// run has, without an HPA, the moments that were, with another size.
+func (b *Backtest) run(r *Rerun) {
+	if r.setup.hpa != nil {
+		l := newLoop(b.Past, b.rules, r.setup)
+		l.run()
+		r.moments, r.MostWanted = l.moments, l.mostWanted
+	} else {
+		r.moments = slices.Clone(b.Past.Moments)
+		for i := range r.moments {
+			r.moments[i].Settings = r.Settings
+		}
+	}
+	if r.MostWanted <= r.setup.mostPods {
 		r.Quota = nil
 	}
-	r.Whole = b.Past.Figures(moments)
-	r.Earlier, r.Later = b.Past.Figures(moments[:b.later]), b.Past.Figures(moments[b.later:])
-	return moments
-}
-
-// moments are, without an HPA, those that were, with another size.
-func (b *Backtest) moments(s setup) (_ []measure.Moment, mostWanted int32) {
-	if s.hpa != nil {
-		l := newLoop(b.Past, b.rules, s)
-		l.run()
-		return l.moments, l.mostWanted
-	}
-	moments := slices.Clone(b.Past.Moments)
-	for i := range moments {
-		moments[i].Settings = *s.settings
-	}
-	return moments, 0
+	r.Whole = b.Past.Figures(r.moments)
+	r.Earlier, r.Later = b.Past.Figures(r.moments[:b.later]), b.Past.Figures(r.moments[b.later:])
 }

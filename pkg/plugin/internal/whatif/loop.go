@@ -69,7 +69,7 @@ func newLoop(past *measure.HPAPast, rules autoscale.Settings, s setup) *loop {
 
 func (l *loop) run() {
 	entered, resting := -1, false
-	tallies := make([]*autoscale.Tally, 1)
+
 	for now := 0.0; now < l.Seconds*float64(len(l.moments)); {
 		periods, step := 1.0, min(int((now+l.period/2)/l.Seconds), len(l.moments)-1)
 		if resting && step == entered {
@@ -85,12 +85,12 @@ func (l *loop) run() {
 		now += periods * l.period
 
 		l.controller.Wait(time.Duration(periods) * l.controller.Period())
-		if tallies[0] = nil; !l.blind && s.tally.Ready.Count > 0 && s.tally.Target > 0 {
-			tallies[0] = new(s.tally)
+		var tally *autoscale.Tally
+		if !l.blind && s.tally.Ready.Count > 0 && s.tally.Target > 0 {
+			tally = &s.tally
 		}
-		decision := l.controller.Reconcile(autoscale.Observation{Current: l.replicas, Modelled: tallies})
-		resting = alike && l.controller.Rests(l.replicas, decision)
-		l.replicas, l.mostWanted = decision.Desired, max(l.mostWanted, decision.Desired)
+		l.replicas, resting = l.controller.Scale(l.replicas, tally)
+		resting, l.mostWanted = resting && alike, max(l.mostWanted, l.replicas)
 		l.pods.resize(min(l.replicas, l.mostPods), now+sampleAge+l.Start.Launch+l.Start.Boot)
 	}
 }

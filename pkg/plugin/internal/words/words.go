@@ -67,6 +67,9 @@ func Count[N int | int32 | int64](n N, noun string) string {
 	return fmt.Sprintf("%d %s", n, Pick(n, noun, noun+"s"))
 }
 
+// Times writes "once" or "2 times".
+func Times(n int) string { return Pick(n, "once", Count(n, "time")) }
+
 // Pick chooses between a singular and a plural.
 func Pick[N int | int32 | int64](n N, one, many string) string {
 	if n == 1 {
