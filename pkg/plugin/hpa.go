@@ -64,7 +64,7 @@ Several HPAs get a row each, with the reason.`,
 	addNodeCPUsFlag(cmd, &o.analysis)
 	o.watch.addFlags(cmd)
 	o.past.addFlags(cmd, &o.analysis)
-	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "The container that --what-if or --tune changes")
+	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "The container for --what-if or --tune")
 	orders := []string{"name", "cpu", "replicas"}
 	choiceFlag(cmd, &o.sortBy, "sort-by", "Order a list by name, CPU utilization or replicas", orders...)
 	return cmd

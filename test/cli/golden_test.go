@@ -157,6 +157,13 @@ var goldenCases = map[string][]goldenCase{
 		{"watch", "-f scenes/watch.yaml", textOnly},
 		{"since", "-f scenes/history.yaml api --since 20m", textOnly},
 		{"since-flapping", "-f saved/v1-hpa-past.json.gz", also(wideView, asciiView)},
+		{"backtest", "-f saved/v1-hpa-past.json.gz --what-if down-window=5m", textWith(wideView, asciiView)},
+		{"backtest-refused", "--demo steady --since 1d --what-if request=900m", textOnly},
+		{"tune", "--demo steady --since 1d --tune", textOnly},
+		{"tune-fields", "--demo steady --since 1d --tune -o jsonpath={.backtests[0]['model','verdict','notes']}" +
+			"{.backtests[0].candidates[0]['goal','settings','summary','with','advice']}", textOnly},
+		{"tune-too-little", "-f saved/v1-hpa-past.json.gz --tune", textOnly},
+		{"tune-no-hpa", "-f scenes/history.yaml level --tune", textOnly},
 		{"what-if-request", "--demo capped --what-if request=100m", textAndJSON},
 		{"what-if-limit", "-f scenes/hpas-working.yaml growing --what-if limit=100m,load=3", textOnly},
 		{"what-if-target", "--demo steady --what-if target=20", textAndJSON},

@@ -21,7 +21,8 @@ func onTerminal(t *testing.T, p plugintest.Program, args ...string) string {
 	t.Helper()
 	s, _ := start(t, p.With("NO_COLOR=1"), true, args...)
 	shown, _ := io.ReadAll(s.output) // a terminal ends with an error
-	return strings.ReplaceAll(string(shown), "\r\n", "\n")
+	text := strings.ReplaceAll(string(shown), "\r\n", "\n")
+	return text[strings.LastIndex(text, "\r")+1:] // progress is written over
 }
 
 // crowd writes a snapshot of StatefulSets under HPAs, each on a node of its own. Every other one is at its maximum.

@@ -153,6 +153,15 @@ func TestATerminalGetsProgressAndAHint(t *testing.T) {
 	}
 }
 
+func TestASearchShowsProgressAndClearsIt(t *testing.T) {
+	t.Parallel()
+	s, _ := start(t, plugin, true, "hpa", "--demo", "steady", "--since=1d", "--tune")
+	s.until(t, "Backtesting other settings: 1 so far")
+	if before := s.until(t, "Demo:"); !strings.HasSuffix(before, " \rDemo:") {
+		t.Errorf("got %q", before)
+	}
+}
+
 func TestColourOnATerminal(t *testing.T) {
 	t.Parallel()
 	for env, want := range map[string]bool{"TERM=xterm": true, "TERM=dumb": false, "NO_COLOR=1": false} {

@@ -90,7 +90,8 @@ func utilizationBetween(r report, low, high int) bool {
 // The load is the same work each second, which the old limit let through too, only late.
 func TestAdviceEndsThrottlingAtALowAverage(t *testing.T) {
 	t.Parallel()
-	namespace := newNamespace(t, "bursty", scenario(t, "bursty"))
+	// A burst of 40 ms is throttled in three periods or in four, which puts the share too near the bound below.
+	namespace := newNamespace(t, "bursty", scenario(t, "bursty", edit{"--millicores=40", "--millicores=45"}))
 	args := "pod deploy/bursty -n " + namespace
 	advice := await(t, args, func(r report) bool {
 		pod := r.Pods[0]

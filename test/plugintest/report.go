@@ -120,8 +120,25 @@ type Timeline struct {
 
 // Backtest is one entry of backtests.
 type Backtest struct {
-	Basis  struct{ Replicas, Reading, Target string }
-	Actual Run
+	Basis                    struct{ Replicas, Reading, Target string }
+	Actual                   Run
+	Replayed, Changed, Today *Run
+	Fidelity                 struct{ Near bool }
+	Verdict                  string
+	Candidates               []Candidate
+}
+
+// Candidate is one of those of --tune.
+type Candidate struct {
+	Run
+	Goal, Settings string
+	With           RunSettings
+	Advice         []Advice
+}
+
+// RunSettings are a candidate's, whole.
+type RunSettings struct {
+	RequestMillicores, Target, MinReplicas, MaxReplicas, UpWindowSeconds, DownWindowSeconds int
 }
 
 // Run is the course of an HPA's count.

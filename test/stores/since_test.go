@@ -45,6 +45,7 @@ func TestEachStackTellsTheTruth(t *testing.T) {
 			a.aSurge()
 			a.aRollout()
 			a.flapping()
+			a.aBacktest()
 			a.aChangedTarget()
 		})
 	}
@@ -105,6 +106,16 @@ func (a asker) flapping() {
 	if r.Finding("hpa-flapping") == nil || (basis.Replicas == "reported") != (a.state != noState) ||
 		(basis.Reading == "reported") != (a.state == allState) {
 		a.Errorf("flaps: got %+v and %+v", r.Findings, basis)
+	}
+}
+
+// With a window that outlasts each dip, the HPA stays at its maximum from the first wave until after the last.
+func (a asker) aBacktest() {
+	past := a.ask("hpa", "flaps", "--what-if=down-window=15m").Backtests[0]
+	a.between("the replay's mean, of the real one", past.Replayed.MeanReplicas/past.Actual.MeanReplicas, 0.85, 1.15)
+	a.between("the time at the maximum with the change", past.Changed.SecondsAtMax, 115*minute, 126*minute)
+	if !past.Fidelity.Near {
+		a.Errorf("the replay is far off: %+v", past.Replayed)
 	}
 }
 

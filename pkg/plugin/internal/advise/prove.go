@@ -25,7 +25,8 @@ func (a *Advisor) Backtest(past *measure.HPAPast) *whatif.Backtest {
 }
 
 // prove backtests a window, which a load that never changes says nothing of. It lengthens one against flapping, if
-// only a longer one halves the scale-downs that are undone. It is nil for other fixes, and where no backtest can be trusted.
+// only a longer one halves the scale-downs that are undone. It is nil for other fixes, and where no backtest can be
+// trusted.
 func (a *Advisor) prove(fix *Fix, scene whatif.Scene) *Proof {
 	if fix.Kind != OutwaitSpike && fix.Kind != OutwaitDips || a.cluster.HPA(scene.HPA).Past == nil {
 		return nil

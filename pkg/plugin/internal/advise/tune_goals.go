@@ -15,8 +15,8 @@ const (
 	ampleToRequest, ampleToLimit = 100, 200
 	// leastRoom is the percent below which settings count as short.
 	leastRoom = 20
-	// roomNoise is the share by which two rooms may differ and be the same.
-	roomNoise = 0.04
+	// Two rooms, or two peaks, may differ by these shares and count as the same.
+	roomNoise, peakNoise = 0.04, 0.1
 	// A share of the time is a trouble from the first of these, and next to none below the second.
 	troubling, negligible = 0.005, 0.001
 	// worthSaving is the share of today's cost that makes a change worth its while.
@@ -118,6 +118,8 @@ func (c comparison) noRiskier() bool {
 	if c.throttled {
 		toLimit = math.Inf(1)
 	}
-	return c.cutsTroubleTo(1) && keeps(c.run.RoomToRequest, c.today.RoomToRequest, ampleToRequest) &&
+	// A sudden rise is over within a step of the history, and so shows in no time above the request.
+	takesRises := c.run.PeakOfRequest <= max(1, (1+peakNoise)*c.today.PeakOfRequest)
+	return c.cutsTroubleTo(1) && takesRises && keeps(c.run.RoomToRequest, c.today.RoomToRequest, ampleToRequest) &&
 		keeps(c.run.RoomToLimit, c.today.RoomToLimit, toLimit)
 }

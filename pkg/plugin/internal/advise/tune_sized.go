@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// requestOverP95 is a request's margin. Today's is kept from the p95 itself up to spareRequest times the wanted one.
+	// requestOverP95 is a request's margin. Today's is kept from the p95 up to spareRequest times the wanted one.
 	requestOverP95, spareRequest = 1.15, 1.5
 	// mostAboveRequest is the share of either part of the history in which the mean pod may be above it.
 	mostAboveRequest = 0.05

@@ -69,9 +69,7 @@ func spaceOf(t *Tuning) *space {
 	for _, window := range downWindows {
 		s.ladders[downAxis] = append(s.ladders[downAxis], int64(window/time.Second))
 	}
-	if today.Whole.SecondsAtMax > 0 || t.Short {
-		s.ladders[ampleAxis] = []int64{1}
-	}
+	s.ladders[ampleAxis] = []int64{1}
 	for axis, ladder := range s.ladders {
 		s.ladders[axis] = slices.Compact(slices.Sorted(slices.Values(append(ladder, s.today[axis]))))
 	}
@@ -173,7 +171,9 @@ func (s *space) fewEnough(p point, meanReplicas float64) bool {
 // seeds are a coarse grid over the pods' size and number, and another over what calms today's pods.
 func (s *space) seeds() []point {
 	sizes := s.across([]point{s.today}, requestAxis, 7)
-	sizes = s.across(s.across(s.across(sizes, targetAxis, 6), minAxis, 2), ampleAxis, 2)
+	// It takes each target, because what is cheaper and no riskier can be a narrow band.
+	sizes = s.across(sizes, targetAxis, len(s.ladders[targetAxis]))
+	sizes = s.across(s.across(sizes, minAxis, 2), ampleAxis, 2)
 	windows := s.across(s.across([]point{s.today}, downAxis, 5), upAxis, 3)
 	return append(sizes, s.across(s.across(windows, minAxis, 3), ampleAxis, 2)...)
 }

@@ -3,6 +3,7 @@ package autoscale_test
 import (
 	"flag"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -77,6 +78,40 @@ func TestThresholdsAreWhereTheProposalChanges(t *testing.T) {
 		}
 		if m.Down != nil && (!shrinks(at(m.Down.Usage)) || shrinks(at(m.Down.Usage+1))) {
 			t.Fatalf("%+v is not the most use that shrinks", m.Down)
+		}
+	})
+}
+
+// The quick controller also leaves out the reconciles in which it rests on one proposal, as a backtest does.
+func TestScaleDecidesAsReconcileDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		full := reconcile(nil, utilization(50))
+		full.HPA.Min, full.HPA.Max = rapid.Int32Range(1, 5).Draw(t, "min"), rapid.Int32Range(5, 30).Draw(t, "max")
+		rules := rapid.Custom(func(t *rapid.T) snapshot.ScalingRules {
+			return snapshot.ScalingRules{
+				Window:   new(snapshot.Seconds(rapid.IntRange(0, 200).Draw(t, "window"))),
+				Select:   rapid.SampledFrom([]string{"", "", autoscale.SelectDisabled}).Draw(t, "select"),
+				Policies: []snapshot.Policy{{Value: rapid.Int32Range(1, 9).Draw(t, "pods"), Period: 60}},
+			}
+		})
+		if rapid.Bool().Draw(t, "behavior") {
+			full.HPA.Behavior = &snapshot.Behavior{Up: rules.Draw(t, "up"), Down: rules.Draw(t, "down")}
+		}
+		quick, current := full.Fork(), rapid.Int32Range(1, 40).Draw(t, "current")
+		for _, proposal := range rapid.SliceOfN(rapid.Int32Range(0, 40), 1, 12).Draw(t, "proposals") {
+			tallies, resting, skipped := proposing(proposal), false, time.Duration(0)
+			for left := rapid.IntRange(1, 30).Draw(t, "reconciles"); left > 0; left-- {
+				skipped += full.Tick()
+				want := full.Reconcile(autoscale.Observation{Current: current, Modelled: tallies}).Desired
+				if !resting || left == 1 {
+					quick.Wait(skipped)
+					current, resting = quick.Scale(current, tallies[0])
+					skipped = 0
+				}
+				if current != want {
+					t.Fatalf("got %d, want %d", current, want)
+				}
+			}
 		}
 	})
 }

@@ -101,3 +101,22 @@ func TestACourseHasAHoleAtAResetAndAtAGap(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestAQuantileIsWhatSortingGives(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		intervals := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) cpu.Interval {
+			seconds, use := rapid.IntRange(1, 60).Draw(t, "seconds"), rapid.IntRange(0, 20).Draw(t, "use")
+			return cpu.Interval{To: float64(seconds), Millicores: float64(use)}
+		}), 1, 50).Draw(t, "intervals")
+		share := float64(rapid.IntRange(0, 8).Draw(t, "eighths")) / 8
+		var eachSecond []float64
+		for _, i := range intervals {
+			eachSecond = append(eachSecond, slices.Repeat([]float64{i.Millicores}, int(i.To))...)
+		}
+		slices.Sort(eachSecond)
+		want := eachSecond[max(0, int(math.Ceil(share*float64(len(eachSecond))))-1)]
+		if got := cpu.Quantile(intervals, share); got != want {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}

@@ -50,7 +50,7 @@ func (a analysis) addTuning(r *report.Report, backtests []*whatif.Backtest) erro
 	}
 	if len(backtests) == 0 && len(a.Timelines) == 1 {
 		t := a.Timelines[0]
-		own := slices.DeleteFunc(slices.Clone(a.Cluster.Facts.Pods), func(p *snapshot.Pod) bool { return !t.Includes(p) })
+		own := t.Among(a.Cluster.Facts.Pods)
 		switch {
 		case len(own) == 0:
 		case a.Cluster.Scaling(own[0]) != nil:

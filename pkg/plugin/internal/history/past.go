@@ -31,7 +31,7 @@ type past struct {
 
 func (s *Server) pastOf(subject snapshot.Subject, facts *snapshot.Snapshot, over span) *past {
 	p := &past{Server: s, Subject: &subject, span: over, hpa: subject.ScaledBy(facts.HPAs)}
-	p.present = slices.DeleteFunc(slices.Clone(facts.Pods), func(pod *snapshot.Pod) bool { return !p.Includes(pod) })
+	p.present = p.Among(facts.Pods)
 	p.namespace = selector(s.Matchers).and(equals("namespace", subject.Namespace))
 	p.pods = p.namespace.and(matches("pod", podPatterns(&subject, p.present)))
 	return p

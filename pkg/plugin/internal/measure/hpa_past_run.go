@@ -28,6 +28,8 @@ type RunFigures struct {
 	// Moves are the scalings, and Undone the scale-downs among them that a rise soon followed.
 	Moves, Undone int
 	UsedCoreHours float64
+	// PeakOfRequest is the highest Peak, as a share of the request.
+	PeakOfRequest float64
 }
 
 func (p *HPAPast) tell() PastRun {
@@ -106,6 +108,7 @@ func (p *HPAPast) Figures(moments []Moment) RunFigures {
 			add(&f.RequestedCoreHours, float64(m.Replicas)*(m.Request+otherContainers)*coreHours, true)
 			add(&f.SecondsAboveRequest, step, m.Use > m.Pods*m.Request)
 			ofRequest.add(p.Load.Skew*m.Use, m.Pods*m.Request)
+			f.PeakOfRequest = max(f.PeakOfRequest, m.Peak/m.Request)
 		}
 		if m.Limit > 0 {
 			add(&f.SecondsNearLimit, step, m.Pods > 0 && 100*m.Use >= NearLimitPercent*m.Pods*m.Limit)

@@ -3,6 +3,7 @@ package measure
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
@@ -26,27 +27,33 @@ type Load struct {
 
 // LoadStep is the load at one moment.
 type LoadStep struct {
-	// Demand is in millicores. Unless Known, it is the nearest earlier one that is.
+	// Demand is in millicores. Unless Known, it is the last one that was, or else the first.
 	Demand float64
 	Known  bool
 	// Replaced is the share of the pods whose replacement became Ready, in a rollout or a restart.
 	Replaced float64
 }
 
-// served is the work of the pods that took load in one cell.
-type served struct{ pods, use, busiest float64 }
+// served is the work of the pods that took load in one cell. unread are the pods that did so without a reading.
+type served struct{ pods, unread, use, busiest float64 }
+
+// share is each pod's part of the load.
+func (w served) share() float64 { return 1 / max(w.pods+w.unread, 1) }
 
 func (p *HPAPast) measureLoad() *Load {
 	usual := p.Timeline.usual
 	if p.Container != p.Timeline.View.Container {
 		usual = baselineOf(p.pods, p.grid)
 	}
-	peers := usual.peers()
-	l := &Load{Steps: make([]LoadStep, p.grid.cells), Seconds: p.grid.step, Start: p.measureStart(peers)}
-	work := p.served(l.Start, peers)
+	starts := p.starts()
+	l := &Load{Steps: make([]LoadStep, p.grid.cells), Seconds: p.grid.step, Start: p.measureBoot(starts)}
+	work := p.countServing(l.Start)
+	peers := usual.peers(work)
+	p.addSpike(&l.Start, starts, peers)
+	p.addWork(work, l.Start, peers)
 	l.Idle = p.measureIdle(work)
 	p.addDemand(l, work)
-	p.addTurnover(l)
+	p.addTurnover(l, starts)
 
 	var busiest, mean float64
 	for cell, w := range work {
@@ -64,43 +71,23 @@ func (p *HPAPast) measureLoad() *Load {
 	return l
 }
 
-// served spreads each reading by the pod's share of the load, and not evenly. Otherwise, one that spans a rise would
-// add the pod's old share to that of the new pods, and make up a peak.
-func (p *HPAPast) served(start Start, peers []float64) []served {
-	work, shares := make([]served, p.grid.cells), make([]float64, p.grid.cells)
-	for i := range p.serving(start, peers) {
-		for cell, part := range p.grid.over(i.From, i.To) {
-			work[cell].pods += part
-		}
-	}
-	for cell, w := range work {
-		shares[cell] = 1 / max(w.pods, 1)
-	}
-	for i := range p.serving(start, peers) {
-		perShare := i.Millicores / p.grid.mean(shares, span{i.From, i.To})
-		for cell, part := range p.grid.over(i.From, i.To) {
-			w := &work[cell]
-			w.use, w.busiest = w.use+part*shares[cell]*perShare, max(w.busiest, i.Millicores)
-		}
-	}
-	return work
-}
-
-// serving yields the use of each pod since it was Ready. One that is starting gets no more than its older peers have.
-func (p *HPAPast) serving(start Start, peers []float64) iter.Seq[cpu.Interval] {
-	// margin allows for a start-up that is longer than the usual one.
-	const margin = 1.25
-	return func(yield func(cpu.Interval) bool) {
-		for i := range p.pods {
-			pod := &p.pods[i]
-			for _, interval := range pod.course {
-				if begun, _ := slices.BinarySearch(pod.starts, interval.To); begun > 0 {
-					ready := start.readyAt(pod, pod.starts[begun-1])
-					if interval.From < ready+margin*start.SpikeSeconds+p.Timeline.recording.Lag {
-						interval = p.shareOfStarting(interval, ready, peers)
-					}
+// serving yields the use of each pod since it was Ready, and whether it was still starting.
+func (p *HPAPast) serving(start Start) iter.Seq2[cpu.Interval, bool] {
+	// The margin allows for a start-up that is longer than the usual one.
+	startUp := 1.25*start.SpikeSeconds + p.Timeline.recording.Lag
+	return func(yield func(cpu.Interval, bool) bool) {
+		for n := range p.pods {
+			pod := &p.pods[n]
+			for _, i := range pod.course {
+				ready := math.Inf(-1)
+				if begun, _ := slices.BinarySearch(pod.starts, i.To); begun > 0 {
+					ready = start.readyAt(pod, pod.starts[begun-1])
 				}
-				if !yield(interval) {
+				starting := i.From < ready+startUp
+				if i.From < ready {
+					i.From, i.Millicores = ready, i.Millicores*i.Seconds()/(i.To-ready)
+				}
+				if i.From < i.To && !yield(i, starting) {
 					return
 				}
 			}
@@ -108,44 +95,73 @@ func (p *HPAPast) serving(start Start, peers []float64) iter.Seq[cpu.Interval] {
 	}
 }
 
-func (p *HPAPast) shareOfStarting(i cpu.Interval, ready float64, peers []float64) cpu.Interval {
-	serving := span{max(i.From, ready), i.To}
-	if serving.from >= serving.to {
-		return cpu.Interval{}
-	}
-	own := i.Millicores * i.Seconds() / (serving.to - serving.from)
-	return cpu.Interval{From: serving.from, To: serving.to, Millicores: min(own, p.grid.mean(peers, serving))}
-}
-
-// addDemand takes a pod whose readings are missing to do as the others. At either end of the range some always are.
-func (p *HPAPast) addDemand(l *Load, work []served) {
-	missing := make([]float64, len(work))
-	for _, hole := range p.Timeline.holes {
-		for cell, share := range p.grid.over(hole.from, hole.to) {
-			missing[cell] += share
+func (p *HPAPast) countServing(start Start) []served {
+	work := make([]served, p.grid.cells)
+	for i := range p.serving(start) {
+		for cell, part := range p.grid.over(i.From, i.To) {
+			work[cell].pods += part
 		}
 	}
-	r := p.Timeline.recording
-	edge := min(int((r.unseen()+r.Lag)/p.grid.step+0.5), len(work)/4)
+	for _, hole := range p.unread() {
+		for cell, part := range p.grid.over(hole.from, hole.to) {
+			work[cell].unread += part
+		}
+	}
+	return work
+}
+
+// addWork gives a pod that is starting no more than its older peers have. It spreads each reading by the pod's share of
+// the load: spread evenly, one that spans a rise would add the pod's old share to the new pods', and make up a peak.
+func (p *HPAPast) addWork(work []served, start Start, peers []float64) {
+	shares := make([]float64, len(work))
+	for cell, w := range work {
+		shares[cell] = w.share()
+	}
+	for i, starting := range p.serving(start) {
+		if starting {
+			i.Millicores = min(i.Millicores, p.grid.mean(peers, span{i.From, i.To}))
+		}
+		total := i.Millicores / p.grid.mean(shares, span{i.From, i.To})
+		for cell, part := range p.grid.over(i.From, i.To) {
+			w := &work[cell]
+			w.use, w.busiest = w.use+part*shares[cell]*total, max(w.busiest, i.Millicores)
+		}
+	}
+}
+
+// unread are the holes, and the short times that lack a reading at either end of the range.
+func (p *HPAPast) unread() []span {
+	all, r := slices.Clone(p.Timeline.holes), p.Timeline.recording
+	from, to := p.grid.start(0), p.grid.start(p.grid.cells)
+	for _, pod := range p.pods {
+		if first := pod.course[0].From; pod.lives[0].start == 0 && first-from <= r.Longest {
+			all = append(all, span{from, first})
+		}
+		if last := pod.course[len(pod.course)-1].To; pod.present != nil && to-last <= r.Longest {
+			all = append(all, span{last, to})
+		}
+	}
+	return all
+}
+
+// addDemand takes a pod that is unread to do as the others.
+func (p *HPAPast) addDemand(l *Load, work []served) {
 	first := -1
-	for cell := edge; cell < len(work); cell++ {
-		w, m, step := work[cell], &p.Moments[cell], &l.Steps[cell]
-		switch {
-		case cell >= len(work)-edge:
-			*step = l.Steps[cell-1]
+	for cell, w := range work {
+		switch m, step := &p.Moments[cell], &l.Steps[cell]; {
 		case w.pods > 0:
-			step.Demand, step.Known = max(0, w.use/w.pods-l.Idle.Millicores)*(w.pods+missing[cell]), true
+			step.Demand, step.Known = max(0, w.use/w.pods-l.Idle.Millicores)*(w.pods+w.unread), true
 		case m.Counted && m.Replicas == 0:
 			step.Known = true
 		case cell > 0:
 			step.Demand = l.Steps[cell-1].Demand
 		}
-		if step.Known && first < 0 {
+		if l.Steps[cell].Known && first < 0 {
 			first = cell
 		}
 	}
 	for cell := range first {
-		l.Steps[cell] = LoadStep{Demand: l.Steps[first].Demand, Known: first == edge}
+		l.Steps[cell].Demand = l.Steps[first].Demand
 	}
 }
 

@@ -40,11 +40,13 @@ func (p *HPAPast) starts() (all []podStart) {
 	return all
 }
 
-func (p *HPAPast) measureStart(peers []float64) Start {
-	const enoughStarts = 200
-	starts := p.starts()
+func (p *HPAPast) measureBoot(starts []podStart) Start {
 	boots := p.boots(starts)
-	s := Start{Seen: len(starts), Boot: median(boots), BootKnown: len(boots) > 0}
+	return Start{Seen: len(starts), Boot: median(boots), BootKnown: len(boots) > 0}
+}
+
+func (p *HPAPast) addSpike(s *Start, starts []podStart, peers []float64) {
+	const enoughStarts = 200
 	var samples []excess
 	for _, start := range starts[max(0, len(starts)-enoughStarts):] {
 		ready := s.readyAt(start.pod, start.at)
@@ -62,7 +64,6 @@ func (p *HPAPast) measureStart(peers []float64) Start {
 	if spike, seconds := fitSpike(samples); spike > noise {
 		s.Spike, s.SpikeSeconds = spike, seconds
 	}
-	return s
 }
 
 // boots go by the starts in the range, or else by the pods that run now.
@@ -118,7 +119,7 @@ func fitSpike(samples []excess) (millicores, seconds float64) {
 }
 
 // addTurnover matches each start with a pod that a rise asked for. One without a match replaced another.
-func (p *HPAPast) addTurnover(l *Load) {
+func (p *HPAPast) addTurnover(l *Load, starts []podStart) {
 	// lead is how long after its pods a rise can be on record.
 	lead := controllerLag/2 + p.Timeline.recording.unseen()
 	type rise struct {
@@ -132,7 +133,7 @@ func (p *HPAPast) addTurnover(l *Load) {
 		}
 	}
 	var launches []float64
-	for _, start := range p.starts() {
+	for _, start := range starts {
 		for ; len(coming) > 0 && coming[0].at-lead <= start.at; coming = coming[1:] {
 			open = append(open, coming[0])
 		}

@@ -52,16 +52,16 @@ func (b baseline) during(from, to float64) float64 {
 	return max(b.steady, use/pods)
 }
 
-// peers is what an older pod used in each cell. Once the last has gone, as in a rollout, its figure holds for as
-// long as the new ones are young.
-func (b baseline) peers() []float64 {
+// peers is what an older pod used in each cell. Once the last has gone, as in a rollout, the total is taken to hold for
+// as long as the new ones are young.
+func (b baseline) peers(work []served) []float64 {
 	each, last := make([]float64, b.grid.cells), -1
 	for cell := range each {
 		switch {
 		case b.pods[cell] > 0:
 			each[cell], last = b.use[cell]/b.pods[cell], cell
 		case last >= 0 && float64(cell-last-1)*b.grid.step < startupAge.Seconds():
-			each[cell] = each[last]
+			each[cell] = each[last] * work[cell].share() / work[last].share()
 		default:
 			each[cell] = b.steady
 		}

@@ -38,7 +38,8 @@ func (s courseSpike) isRestart() bool {
 }
 
 // splitCourse finds a pod's start-ups, and appends the rest of its use to settled.
-func splitCourse(pod *podCourse, usual baseline, margin float64, settled cpu.Course) (spikes []courseSpike, _ cpu.Course) {
+func splitCourse(pod *podCourse, usual baseline, margin float64, settled cpu.Course) ([]courseSpike, cpu.Course) {
+	var spikes []courseSpike
 	var starting spans
 	raised := func(i cpu.Interval) bool { return isSpike(i.Millicores, usual.during(i.From, i.To), margin) }
 	for _, start := range pod.starts {

@@ -103,7 +103,8 @@ func changesBesideCost(is, was *measure.RunFigures) (parts []string) {
 			if is == 0 {
 				long = "no time"
 			}
-			parts, verb = append(parts, fmt.Sprintf("%s%s %s (not %s)", verb, long, trouble.where, words.Seconds(was))), ""
+			parts = append(parts, fmt.Sprintf("%s%s %s (not %s)", verb, long, trouble.where, words.Seconds(was)))
+			verb = ""
 		}
 	}
 	return parts

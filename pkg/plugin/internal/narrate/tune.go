@@ -135,7 +135,8 @@ func candidateCaveat(t *advise.Tuning, c advise.Candidate) string {
 	if c.Min < t.Today.Min {
 		all = append(all, "Keep the minimum if it is there for availability.")
 	}
-	if t.Scene.HPA != nil && t.Past.Load.Start.Seen == 0 && c.Whole.Moves > 0 {
+	touchier := t.Past.UseOnTarget(c.Settings) < t.Past.UseOnTarget(t.Today.Settings) || c.Min < t.Today.Min
+	if touchier && t.Past.Load.Start.Seen == 0 {
 		all = append(all, "No start is on record: if a new pod spikes once it is Ready, this overshoots.")
 	}
 	if t.Today.Limit == 0 && c.Limit > 0 {

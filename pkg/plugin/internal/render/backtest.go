@@ -63,8 +63,8 @@ func (p *page) tuning(r *report.Report) {
 	if p.Wide {
 		p.findings(r.Findings, false)
 	} else {
-		alarms := slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return !f.Severity.Alarming() })
-		p.omit(len(alarms), "warning")
+		calm := func(f report.Finding) bool { return !f.Severity.Alarming() }
+		p.omit(len(slices.DeleteFunc(slices.Clone(r.Findings), calm)), "warning")
 	}
 	p.closing(r)
 }

@@ -108,7 +108,8 @@ func (r *running) add(now int) {
 			Pod: name, Container: r.Container.Name,
 			StartedAt: r.at(now), PodStartedAt: r.at(now), ReadyAt: r.at(now + r.ReadyAfter),
 		},
-		start: now, revision: r.revision, weight: 0.97 + 0.06*r.dice.Float64(), phase: beat * r.dice.IntN(r.Scrape/beat),
+		start: now, revision: r.revision,
+		weight: 0.97 + 0.06*r.dice.Float64(), phase: beat * r.dice.IntN(r.Scrape/beat),
 	}
 	p.Containers = []snapshot.Container{r.Container}
 	if request := r.Container.Request; request != nil {
@@ -155,7 +156,8 @@ func (r *running) sample(now int) (listed []*snapshot.Pod) {
 			p.Ready.Status, p.Ready.Changed = "True", p.run.ReadyAt
 		}
 		if now-p.start > sync {
-			use := snapshot.ContainerUsage{Name: r.Container.Name, Nanocores: new(int64(1e9 * (p.used - p.sampled) / sync))}
+			nanocores := int64(1e9 * (p.used - p.sampled) / sync)
+			use := snapshot.ContainerUsage{Name: r.Container.Name, Nanocores: &nanocores}
 			p.Usage = []snapshot.Sample{{Time: r.at(now), Window: sync, Containers: []snapshot.ContainerUsage{use}}}
 		}
 		p.sampled, listed = p.used, append(listed, &p.Pod)

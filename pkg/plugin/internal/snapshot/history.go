@@ -92,6 +92,9 @@ func (s *Subject) Includes(pod *Pod) bool {
 	return pod.Namespace == s.Namespace && (s.Kind == PodKind.Kind && s.Name == pod.Name || pod.OwnedBy(s.Ref))
 }
 
+// Among picks out the pods that it includes.
+func (s *Subject) Among(pods []*Pod) []*Pod { return keep(pods, s.Includes) }
+
 // Run is one life of a container. Its pod may no longer exist.
 type Run struct {
 	Pod       string    `json:"pod"`

@@ -1,8 +1,8 @@
 package whatif
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 )
 
 // fleet is the pods of a backtest. They are alike but for their age, so only the young ones are told apart.
@@ -45,7 +45,7 @@ func (f *fleet) resize(pods int32, readyAt float64) {
 // replace swaps settled pods for ones that have just become Ready.
 func (f *fleet) replace(pods int32, now float64) {
 	if pods = min(pods, f.settled); pods > 0 {
-		i, _ := slices.BinarySearchFunc(f.young, now, func(c cohort, t float64) int { return cmp.Compare(c.readyAt, t) })
+		i := sort.Search(len(f.young), func(i int) bool { return f.young[i].readyAt >= now })
 		f.settled, f.young = f.settled-pods, slices.Insert(f.young, i, cohort{now, pods})
 	}
 }

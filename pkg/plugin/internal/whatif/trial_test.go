@@ -16,12 +16,8 @@ import (
 
 func try(t *testing.T, s *scenetest.Scene, settings string) *whatif.Trial {
 	t.Helper()
-	var change whatif.Change
-	if err := change.Parse(settings); err != nil {
-		t.Fatal(err)
-	}
 	cluster := measure.New(s.Index(), 0)
-	trial, err := whatif.Try(cluster, whatif.SceneOfPod(cluster, s.Pods[0]), change)
+	trial, err := whatif.Try(cluster, whatif.SceneOfPod(cluster, s.Pods[0]), parse(t, settings))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +26,7 @@ func try(t *testing.T, s *scenetest.Scene, settings string) *whatif.Trial {
 
 func TestATrialLeavesTheFactsAlone(t *testing.T) {
 	s := scenetest.New()
-	try(t, s, "request=100m,limit=150m,target=90,replicas=7,load=3")
+	try(t, s, "request=100m,limit=150m,target=90,replicas=7,load=3,min=3,max=8,up-window=9,down-window=9")
 	if diff := cmp.Diff(scenetest.New().Snapshot, s.Snapshot); diff != "" {
 		t.Error(diff)
 	}
@@ -39,15 +35,19 @@ func TestATrialLeavesTheFactsAlone(t *testing.T) {
 // Four pods use 200m each of a 400m request and a 1000m limit, under an HPA for 2 to 10 at 50%.
 func TestWhereTheHPASettles(t *testing.T) {
 	for settings, want := range map[string]string{
-		"load=1.1":             "55% [] 1600m",
-		"load=2":               "100% [{0 8}] 3200m",
-		"load=10":              "250% [{0 8} {15 10}] 4000m", // the limit caps the first reading
-		"load=0":               "0% [{300 2}] 800m",
-		"request=200m":         "100% [{0 8}] 1600m",
-		"target=100":           "50% [{300 2}] 800m",
-		"replicas=8":           "25% [{300 4}] 1600m",
-		"replicas=20":          "10% [{0 10} {315 4}] 1600m",
-		"limit=400m,load=2.25": "100% [{0 8} {15 9}] 3600m",
+		"load=1.1":              "55% [] 1600m",
+		"load=2":                "100% [{0 8}] 3200m",
+		"load=10":               "250% [{0 8} {15 10}] 4000m", // the limit caps the first reading
+		"load=0":                "0% [{300 2}] 800m",
+		"request=200m":          "100% [{0 8}] 1600m",
+		"target=100":            "50% [{300 2}] 800m",
+		"replicas=8":            "25% [{300 4}] 1600m",
+		"replicas=20":           "10% [{0 10} {315 4}] 1600m",
+		"min=6":                 "50% [{0 6}] 2400m",
+		"max=3":                 "50% [{0 3}] 1200m",
+		"load=0,down-window=60": "0% [{60 2}] 800m",
+		"load=2,up-window=120":  "100% [{120 8}] 3200m",
+		"limit=400m,load=2.25":  "100% [{0 8} {15 9}] 3600m",
 	} {
 		trial := try(t, scenetest.New().Reports(50, 4), settings)
 		o, hpa := trial.Outcome(), trial.Then.HPA

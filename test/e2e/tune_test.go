@@ -1,0 +1,40 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
+)
+
+// No test can wait for a day of history, so the commands are those for the demo's copy of the same scenario.
+func TestTheCommandsOfTuneGiveItsSettings(t *testing.T) {
+	t.Parallel()
+	needVersion(t, 23) // the demo's commands name autoscaling/v2
+	tuned := plugintest.JSON[report](t, plugin, "hpa", "--demo", "steady", "--since=7d", "--tune")
+	candidates := tuned.Backtests[0].Candidates
+	if len(candidates) < 2 {
+		t.Fatalf("got %+v", candidates)
+	}
+	for _, c := range candidates {
+		namespace := newNamespace(t, "tune", scenario(t, "steady", edit{"--millicores=40", "--millicores=0"}))
+		for _, step := range c.Advice {
+			step.Command = strings.Replace(step.Command, "--context=lab -n shop", "-n "+namespace, 1)
+			run(t, step)
+		}
+		got := kubectl.Text(t, "-n", namespace, "get", "deploy/steady", "hpa.v2.autoscaling/steady", "-o",
+			"jsonpath={..requests.cpu} {..target.averageUtilization} {..minReplicas}-{..maxReplicas} "+
+				"{..scaleUp.stabilizationWindowSeconds}")
+		with := c.With
+		want := fmt.Sprintf("%dm %d %d-%d ", with.RequestMillicores, with.Target, with.MinReplicas, with.MaxReplicas)
+		if strings.Contains(c.Settings, "window") {
+			want += fmt.Sprint(with.UpWindowSeconds)
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", c.Settings, got, want)
+		}
+	}
+}
