@@ -15,6 +15,7 @@ test-stores:
 	go test -tags stores -count=1 ./test/stores
 
 bench-history:
+	go test -run '^$$' -bench AWeek -benchtime 10x ./pkg/plugin/internal/diagnose
 	go test -tags stores -run '^$$' -bench . -benchtime 5x ./test/stores
 
 race:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"math"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -28,6 +29,29 @@ func TestASavedHistoryTunesTheSameByAnyCommand(t *testing.T) {
 	changed := reportOf(t, plugin, "hpa", "steady", "-f", saved, "--what-if", best.Settings).Backtests[0].Changed
 	if diff := cmp.Diff(&best.Run, changed); diff != "" {
 		t.Errorf("--what-if %s: %s", best.Settings, diff)
+	}
+}
+
+// The two ran side by side in the lab, through two rollouts whose pods spike for a minute. Only one waits to scale up.
+func TestEachOfTwoRealWorkloadsPredictsTheOther(t *testing.T) {
+	t.Parallel()
+	backtest := func(file, change string) plugintest.Backtest {
+		return reportOf(t, plugin, "hpa", "-f", "testdata/twins/"+file+".json.gz", "--what-if", change).Backtests[0]
+	}
+	eager, waiting := backtest("eager", "up-window=3m"), backtest("waiting", "up-window=0")
+	if eager.Actual.PeakReplicas != 6 || waiting.Actual.PeakReplicas != 2 {
+		t.Fatalf("got %+v and %+v", eager.Actual, waiting.Actual)
+	}
+	for name, pair := range map[string][2]*plugintest.Run{
+		"the eager one's replay": {eager.Replayed, &eager.Actual},
+		"its prediction":         {waiting.Changed, &eager.Actual},
+		"the other's replay":     {waiting.Replayed, &waiting.Actual},
+		"that one's prediction":  {eager.Changed, &waiting.Actual},
+	} {
+		if got, want := pair[0], pair[1]; math.Abs(got.MeanReplicas-want.MeanReplicas) > 0.15 ||
+			got.PeakReplicas != want.PeakReplicas {
+			t.Errorf("%s: got %+v, want %+v", name, got, want)
+		}
 	}
 }
 

@@ -62,13 +62,13 @@ var (
 	safe = goal{
 		name: report.Safer,
 		reached: func(c comparison) bool {
-			return c.affordable() && c.cutsTroubleTo(0.1) && roomOf(c.run) >= leastRoom+10
+			return c.affordable() && c.cutsTroubleTo(0.1) && c.hasRoom(leastRoom+10)
 		},
 		holds: comparison.affordable,
 	}
 	safer = goal{
 		name:    report.Safer,
-		reached: func(c comparison) bool { return c.affordable() && c.cutsTroubleTo(0.5) },
+		reached: func(c comparison) bool { return c.affordable() && c.cutsTroubleTo(0.5) && c.hasRoom(-100) },
 		holds:   comparison.affordable,
 	}
 )
@@ -95,6 +95,11 @@ func (c comparison) costs(atMost float64) bool { return costOf(c.run) <= atMost*
 
 func (c comparison) affordable() bool {
 	return c.costs(saferCost) || c.run.RequestedCoreHours != nil && costOf(c.run) <= saferOverUse*c.run.UsedCoreHours
+}
+
+// hasRoom asks for today's too, without any allowance for noise.
+func (c comparison) hasRoom(least float64) bool {
+	return roomOf(c.run) >= max(least, min(roomOf(c.today), ampleToRequest))
 }
 
 func (c comparison) steady() bool { return c.undoesAtMost(1, calmPerDay) }

@@ -119,6 +119,10 @@ func TestTune(t *testing.T) {
 			func(s *scene) { withQueue(lives(s, usual)) },
 			report.Keep, "", "also scales on queue, which is not replayed",
 		},
+		"a template that is ahead of the pods": {
+			func(s *scene) { lives(s, usual).Template().Containers[0].Request = new(int64(410)) },
+			report.Keep, "", "the template's, 410m, although the pods have 400m",
+		},
 		"demand above the limit": {
 			func(s *scene) { lives(s.Limit(450), heavy) },
 			report.Change, "safer target=65,max=30", "true demand is unknown",

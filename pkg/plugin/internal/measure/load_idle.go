@@ -47,8 +47,7 @@ func (p *HPAPast) dropAt(cell int, from int32, work []served) (drop float64, kno
 	const reach = 270
 	r := p.Timeline.recording
 	blurred := int(math.Ceil((r.unseen() + r.Lag) / p.grid.step))
-	type sums struct{ n, t, use, tt, tUse float64 }
-	side := func(first, direction int, replicas int32) (s sums) {
+	side := func(first, direction int, replicas int32) (s line) {
 		level := func(c int) bool { return c >= 0 && c < len(work) && p.Moments[c].Replicas == replicas }
 		for i := 0; float64(i+1)*p.grid.step <= reach && level(first+(i+blurred)*direction); i++ {
 			c := first + i*direction
@@ -56,7 +55,7 @@ func (p *HPAPast) dropAt(cell int, from int32, work []served) (drop float64, kno
 				break
 			}
 			if t, w := float64(c-cell), work[c]; i >= blurred && math.Abs(w.pods-float64(replicas)) < 0.01 {
-				s = sums{s.n + 1, s.t + t, s.use + w.use, s.tt + t*t, s.tUse + t*w.use}
+				s = line{s.n + 1, s.t + t, s.use + w.use, s.tt + t*t, s.tUse + t*w.use}
 			}
 		}
 		return s
@@ -65,6 +64,16 @@ func (p *HPAPast) dropAt(cell int, from int32, work []served) (drop float64, kno
 	if b.n < 2 || a.n < 2 {
 		return 0, false
 	}
-	slope := (b.tUse - b.t*b.use/b.n + a.tUse - a.t*a.use/a.n) / (b.tt - b.t*b.t/b.n + a.tt - a.t*a.t/a.n)
-	return (b.use-slope*b.t)/b.n - (a.use-slope*a.t)/a.n, true
+	// A load that moves by a pod's worth in that time also bends, and that would read as a step.
+	steepest := max(math.Abs(b.rise()/b.run()), math.Abs(a.rise()/a.run()))
+	calm := steepest*reach/p.grid.step < b.use/b.n/float64(from)
+	slope := (b.rise() + a.rise()) / (b.run() + a.run())
+	return (b.use-slope*b.t)/b.n - (a.use-slope*a.t)/a.n, calm
 }
+
+// line has the sums for a least-squares fit of use over time, whose slope is rise over run.
+type line struct{ n, t, use, tt, tUse float64 }
+
+func (l line) rise() float64 { return l.tUse - l.t*l.use/l.n }
+
+func (l line) run() float64 { return l.tt - l.t*l.t/l.n }

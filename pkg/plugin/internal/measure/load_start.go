@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 )
 
 // Start is how a new pod comes to take load. Its times are in seconds.
@@ -118,33 +119,31 @@ func fitSpike(samples []excess) (millicores, seconds float64) {
 	return millicores, seconds
 }
 
-// addTurnover matches each start with a pod that a rise asked for. One without a match replaced another.
+// addTurnover gives each rise the starts that are nearest to it. Those that are left replaced another pod.
 func (p *HPAPast) addTurnover(l *Load, starts []podStart) {
 	// lead is how long after its pods a rise can be on record.
 	lead := controllerLag/2 + p.Timeline.recording.unseen()
-	type rise struct {
-		at   float64
-		pods int32
-	}
-	var coming, open []rise
-	for cell, from := range scalings(p.Moments) {
-		if more := p.Moments[cell].Replicas - from; more > 0 {
-			coming = append(coming, rise{p.grid.start(cell), more})
-		}
+	firstFrom := func(t float64) int {
+		return sort.Search(len(starts), func(i int) bool { return starts[i].at >= t })
 	}
 	var launches []float64
+	matched := map[podStart]bool{}
+	for cell, from := range scalings(p.Moments) {
+		at, more := p.grid.start(cell), int(p.Moments[cell].Replicas-from)
+		near := starts[firstFrom(at-lead):firstFrom(at+longestPull)]
+		near = where(near, func(s podStart) bool { return !matched[s] })
+		slices.SortStableFunc(near, func(x, y podStart) int {
+			return cmp.Compare(math.Abs(x.at-at), math.Abs(y.at-at))
+		})
+		for _, start := range near[:min(max(more, 0), len(near))] {
+			matched[start], launches = true, append(launches, start.at-at)
+		}
+	}
 	for _, start := range starts {
-		for ; len(coming) > 0 && coming[0].at-lead <= start.at; coming = coming[1:] {
-			open = append(open, coming[0])
+		if !matched[start] {
+			replicas := max(1, p.Moments[p.grid.cell(start.at)].Replicas)
+			l.Steps[p.grid.cell(l.Start.readyAt(start.pod, start.at))].Replaced += 1 / float64(replicas)
 		}
-		open = slices.DeleteFunc(open, func(r rise) bool { return r.pods == 0 || start.at-r.at > longestPull })
-		if last := len(open) - 1; last >= 0 {
-			open[last].pods--
-			launches = append(launches, start.at-open[last].at)
-			continue
-		}
-		replicas := max(1, p.Moments[p.grid.cell(start.at)].Replicas)
-		l.Steps[p.grid.cell(l.Start.readyAt(start.pod, start.at))].Replaced += 1 / float64(replicas)
 	}
 	if launch := median(launches); launch > p.grid.step { // less is within what a rise's time can be off by
 		l.Start.Launch = launch

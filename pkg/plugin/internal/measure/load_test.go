@@ -1,6 +1,7 @@
 package measure_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -71,6 +72,11 @@ func TestTheIdleCostIsWhatAScaleDownSaves(t *testing.T) {
 			t.Errorf("%vm: got %+v, and a demand off by %.2f", idle, got, off)
 		}
 	}
+	// The spike keeps each scale-down at one phase of the wave.
+	quick := lived(scenetest.Wave(1300, 2000, 23), func(w *simulate.World) { w.Burn, w.BurnFor = 300, 45 })
+	if got := timelineOf(quick).HPA.Load.Idle; got.Known {
+		t.Errorf("with none, under a quick wave: got %+v", got)
+	}
 	level := timelineOf(lived(scenetest.Steps(450), func(w *simulate.World) { w.Idle = 40 })).HPA.Load
 	if level.Idle.Known || level.Idle.Millicores != 0 || math.Abs(level.Idle.AtMost-190) > 6 {
 		t.Errorf("with no scale-down: got %+v", level.Idle)
@@ -86,6 +92,21 @@ func TestARolloutReplacesEachPodOnceAndAScaleUpNone(t *testing.T) {
 		if math.Abs(replaced-float64(want)) > 0.01 {
 			t.Errorf("got %.2f, want %d", replaced, want)
 		}
+	}
+}
+
+// Two pods are replaced, and 45 seconds later the HPA adds four for their spike.
+func TestARolloutIsToldFromTheScaleUpThatFollowsIt(t *testing.T) {
+	s := scenetest.New()
+	past := s.Remembers(60)
+	for i, life := range [][2]float64{
+		{-60, 20}, {-60, 20}, {20, 60}, {20, 60}, {20.75, 30}, {20.75, 30}, {20.75, 30}, {20.75, 30},
+	} {
+		past.Ran(fmt.Sprint("api-7f-", i), life[0], life[1], scenetest.Steps(50))
+	}
+	past.HPA = &snapshot.PastHPA{Current: past.Gauge(2, 21, 6, 30, 2)}
+	if got := timelineOf(s).HPA.Load.Steps[20*4].Replaced; got != 1 {
+		t.Errorf("got %.2f", got)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
@@ -78,7 +80,7 @@ func backtestNotes(b *whatif.Backtest, run *whatif.Rerun) (notes []report.Step) 
 			others = fmt.Sprintf("The HPA also scales on %s, which is not replayed and can only add replicas.",
 				words.List(labels))
 		}
-		note("Settings", settingsText(&b.Past.View))
+		note("Settings", settingsText(&b.Past.View), templateText(b.Scene))
 	}
 	if load.CappedSeconds > 0 {
 		throttled = "For " + words.Seconds(load.CappedSeconds) + " a pod was throttled or at its limit, " +
@@ -105,6 +107,16 @@ func settingsText(v *report.Backtest) string {
 	return words.Sentences(changed, assumed)
 }
 
+// templateText is for pods that a webhook has changed, or that a rollout has not reached.
+func templateText(scene whatif.Scene) string {
+	next, now := scene.Next(whatif.Change{}), scene.Spec()
+	if next == nil || ptr.Equal(cpu.Request(next), cpu.Request(now)) {
+		return ""
+	}
+	return fmt.Sprintf("Today's request is taken to be the template's, %s, although the pods have %s.",
+		phrase.CPUOrNone(cpu.Request(next)), phrase.CPUOrNone(cpu.Request(now)))
+}
+
 func startText(s measure.Start) string {
 	ready := "A new pod is taken to be Ready at once, since that time is not on record"
 	if s.BootKnown {
@@ -122,7 +134,7 @@ func startText(s measure.Start) string {
 
 func idleText(idle measure.Idle) string {
 	if !idle.Known {
-		return "No idle cost shows, so all use counts as load."
+		return "Its idle cost could not be told, so all use counts as load."
 	}
 	return "Each pod uses " + cpu.Format(math.Round(idle.Millicores)) + " when idle."
 }

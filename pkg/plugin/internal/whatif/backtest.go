@@ -2,14 +2,10 @@ package whatif
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"sync"
 	"time"
 
-	"k8s.io/utils/ptr"
-
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
@@ -18,12 +14,12 @@ import (
 )
 
 const (
-	// CoarsestStep is that of a history which still shows what an HPA acts on.
-	CoarsestStep = 5 * time.Minute
+	// coarsestStep is that of a history which still shows what an HPA acts on.
+	coarsestStep = 5 * time.Minute
 	// A replay is near if it is off by half a replica on average, or by this share of them.
 	nearReplicas, nearShare = 0.5, 0.15
-	// SearchedShare is the part of the time that Earlier covers.
-	SearchedShare = 0.7
+	// searchedShare is the part of the time that Earlier covers.
+	searchedShare = 0.7
 )
 
 // Obstacle is why a past cannot be run again.
@@ -56,31 +52,11 @@ type Backtest struct {
 	metric, later int
 }
 
-// Rerun is the past under one set of settings.
-type Rerun struct {
-	Change Change
-	// Settings, Up and Down are those after the change.
-	measure.Settings
-	Up, Down time.Duration
-	// Earlier and Later are the two parts of the Whole.
-	Whole, Earlier, Later measure.RunFigures
-	// MostWanted is the highest count that the HPA set. Quota, unless nil, is what kept some of those from being made.
-	MostWanted int32
-	Quota      *admit.Refusal
-
-	setup setup
-	// moments are nil once they are forgotten.
-	moments []measure.Moment
-}
-
-// Forget frees all but its figures, since a search holds hundreds.
-func (r *Rerun) Forget() { r.moments = nil }
-
 // BacktestOf replays the past of the scene's workload.
 func BacktestOf(cluster *measure.Cluster, scene Scene, past *measure.HPAPast) *Backtest {
 	b := &Backtest{Scene: scene, Past: past, rules: cluster.Settings, Fidelity: report.Fidelity{Near: true}}
 	b.Today = sync.OnceValue(func() *Rerun { return b.Must(Change{}) })
-	for counted := 0.0; counted < SearchedShare*past.Actual.View.Seconds; b.later++ {
+	for counted := 0.0; counted < searchedShare*past.Actual.View.Seconds; b.later++ {
 		if past.Moments[b.later].Counted {
 			counted += past.Load.Seconds
 		}
@@ -91,7 +67,7 @@ func BacktestOf(cluster *measure.Cluster, scene Scene, past *measure.HPAPast) *B
 	case scene.HPA == nil:
 	case past.Metric == nil:
 		b.Obstacle = NoCPUMetric
-	case past.Load.Seconds > CoarsestStep.Seconds():
+	case past.Load.Seconds > coarsestStep.Seconds():
 		b.Obstacle = TooCoarse
 	default:
 		b.metric = slices.IndexFunc(scene.HPA.Metrics, func(m snapshot.Metric) bool { return m == *past.Metric })
@@ -130,99 +106,3 @@ func (b *Backtest) Unreplayed() []snapshot.Metric {
 
 // SearchedSteps are those of the earlier part.
 func (b *Backtest) SearchedSteps() []measure.LoadStep { return b.Past.Load.Steps[:b.later] }
-
-// Try runs the past with today's settings and the change. There must be no obstacle.
-func (b *Backtest) Try(change Change) (*Rerun, error) {
-	r, err := b.prepare(change)
-	if err == nil {
-		b.run(r)
-	}
-	return r, err
-}
-
-// TryAnyCount is Try as if no quota held the pods back, so that settings can be judged first and then admitted.
-func (b *Backtest) TryAnyCount(change Change) (*Rerun, error) {
-	r, err := b.prepare(change)
-	if err == nil {
-		r.setup.mostPods = math.MaxInt32
-		b.run(r)
-	}
-	return r, err
-}
-
-// Must is Try for a change that cannot be refused: none, or one of the windows alone.
-func (b *Backtest) Must(change Change) *Rerun {
-	r, _ := b.Try(change)
-	return r
-}
-
-// Tell adds a run's series and its scalings.
-func (b *Backtest) Tell(r *Rerun) measure.PastRun {
-	if r.moments == nil {
-		b.run(r)
-	}
-	if r.setup.settings == nil {
-		return b.Past.Retell(r.moments, r.Up, r.Down, b.Past.View.Changes)
-	}
-	told := b.Past.Retell(r.moments, r.Up, r.Down, nil)
-	told.View.With = &report.RunSettings{
-		Request: r.Request, Limit: r.Limit, Target: r.Target, MinReplicas: r.Min, MaxReplicas: r.Max,
-		UpWindow: r.Up.Seconds(), DownWindow: r.Down.Seconds(),
-	}
-	return told
-}
-
-func (b *Backtest) prepare(c Change) (*Rerun, error) {
-	next, err := b.Scene.next(&c)
-	if err != nil {
-		return nil, err
-	}
-	hpa, err := changeHPA(b.Scene.HPA, c)
-	if err != nil {
-		return nil, err
-	}
-	r := &Rerun{Change: c}
-	r.setup = setup{settings: &r.Settings, load: c.load(), mostPods: math.MaxInt32}
-	if hpa == nil {
-		r.Settings = b.Past.SettingsOf(next, nil, nil)
-		return r, nil
-	}
-	hpa.Metrics, hpa.Status, hpa.Deleted = hpa.Metrics[b.metric:b.metric+1], nil, false
-	metric := &hpa.Metrics[0]
-	up, down := b.rules.RulesFor(hpa)
-	r.Settings, r.Up, r.Down = b.Past.SettingsOf(next, hpa, metric), up.Window, down.Window
-	first := slices.IndexFunc(b.Past.Moments, func(m measure.Moment) bool { return m.Counted })
-	r.setup.hpa, r.setup.replicas = hpa, ptr.Deref(c.Replicas, max(b.Past.Moments[first].Replicas, 1))
-	if next != nil && metric.IsUtilization() {
-		request, _ := b.rules.PodRequest(next, metric)
-		r.setup.blind = request == nil
-	}
-	c.Replicas = &hpa.Max
-	if supply := b.Scene.supplyAfter(c, next); supply != nil && supply.Refusal.Rule == admit.Exceeded {
-		// What else fills the quota comes and goes, so as many pods as there have been can be again.
-		r.Quota, r.setup.mostPods = supply.Refusal, max(supply.Possible, 1)
-		if !c.EditsPods() {
-			r.setup.mostPods = max(supply.Possible, b.Past.Actual.View.PeakReplicas, 1)
-		}
-	}
-	return r, nil
-}
-
-// run has, without an HPA, the moments that were, with another size.
-func (b *Backtest) run(r *Rerun) {
-	if r.setup.hpa != nil {
-		l := newLoop(b.Past, b.rules, r.setup)
-		l.run()
-		r.moments, r.MostWanted = l.moments, l.mostWanted
-	} else {
-		r.moments = slices.Clone(b.Past.Moments)
-		for i := range r.moments {
-			r.moments[i].Settings = r.Settings
-		}
-	}
-	if r.MostWanted <= r.setup.mostPods {
-		r.Quota = nil
-	}
-	r.Whole = b.Past.Figures(r.moments)
-	r.Earlier, r.Later = b.Past.Figures(r.moments[:b.later]), b.Past.Figures(r.moments[b.later:])
-}

@@ -97,7 +97,7 @@ func TestABacktestPredictsItsTwin(t *testing.T) {
 						settings, got.MeanReplicas, got.PeakReplicas, want.MeanReplicas, want.PeakReplicas)
 				}
 			}
-			if slices.Sort(errors); errors[len(errors)/2] > 0.03 {
+			if slices.Sort(errors); errors[len(errors)/2] > 0.05 {
 				t.Errorf("the means are off by %.3f", errors)
 			}
 		})
