@@ -136,9 +136,9 @@ type Candidate struct {
 	Advice         []Advice
 }
 
-// RunSettings are a candidate's, whole.
+// RunSettings are those that a candidate runs with.
 type RunSettings struct {
-	RequestMillicores, Target, MinReplicas, MaxReplicas, UpWindowSeconds, DownWindowSeconds int
+	RequestMillicores, Target, MinReplicas, MaxReplicas, UpWindowSeconds int
 }
 
 // Run is the course of an HPA's count.
