@@ -100,12 +100,12 @@ func outwaitSpike(s check.Spike) []idea {
 	if !s.ReachesHPA() {
 		return nil
 	}
-	return just(Fix{Kind: OutwaitSpike, Change: whatif.Change{UpWindow: new(snapshot.Seconds(s.Window().Seconds()))}})
+	return just(Fix{Kind: OutwaitSpike, Change: whatif.Change{UpWindow: secondsOf(s.Window())}})
 }
 
 func outwaitDips(f check.Flapping) []idea {
 	if f.Window() == 0 {
 		return nil
 	}
-	return just(Fix{Kind: OutwaitDips, Change: whatif.Change{DownWindow: new(snapshot.Seconds(f.Window().Seconds()))}})
+	return just(Fix{Kind: OutwaitDips, Change: whatif.Change{DownWindow: secondsOf(f.Window())}})
 }

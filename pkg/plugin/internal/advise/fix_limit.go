@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/owners"
@@ -48,7 +47,7 @@ func settingsIn(spec *snapshot.PodSpec, name string) *snapshot.Resources {
 // burstFactor sizes a limit for the bursts. Throttling in a share p of periods means that a burst takes
 // about 1/(1-p) of them.
 func burstFactor(part measure.Limited) float64 {
-	if t := part.Throttling; t != nil && t.PercentOfPeriods >= check.ThrottledWarningPercent {
+	if t := part.Throttling; t != nil && t.PercentOfPeriods >= measure.ThrottledWarningPercent {
 		return min(2.5/max(1-t.PercentOfPeriods/100, 0.01), 6)
 	}
 	return 2

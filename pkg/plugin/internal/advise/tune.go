@@ -19,8 +19,6 @@ const enoughToAct, enoughToSearch = 23 * time.Hour, 55 * time.Minute
 type Tuning struct {
 	*whatif.Backtest
 	Verdict report.Verdict
-	// Today is nil if the backtest cannot be trusted.
-	Today *whatif.Rerun
 	// Candidates are best first.
 	Candidates []Candidate
 	// Container is the one whose request is tuned, unless that is Held.
@@ -60,7 +58,7 @@ func (a *Advisor) Tune(b *whatif.Backtest, container string, progress func(tried
 	if !b.Trusted() {
 		return t
 	}
-	t.Today, t.Container = b.Today(), cmp.Or(b.Past.Container, container, b.Past.Timeline.Busiest())
+	t.Container = cmp.Or(b.Past.Container, container, b.Past.Timeline.Busiest())
 	t.Held = a.holdOn(b.Scene, t.Container)
 	switch {
 	case b.Scene.HPA == nil && t.Held != NotHeld:
@@ -100,7 +98,7 @@ func (a *Advisor) holdOn(scene whatif.Scene, container string) Hold {
 		return NotHeld
 	}
 	switch pod := a.cluster.Pods([]*snapshot.Pod{model}, "", nil)[0]; {
-	case pod.Provisioned != nil, pod.Autopilot, pod.Template != nil && pod.Template.Autopilot:
+	case pod.Provisioned != nil, pod.OnAutopilot():
 		return SetByPlatform
 	case !ptr.Equal(c.Request, c.Limit) || c.Request == nil:
 		return NotHeld
@@ -114,7 +112,7 @@ func (a *Advisor) holdOn(scene whatif.Scene, container string) Hold {
 // one that was within reach before.
 func (t *Tuning) refusal(r *whatif.Rerun) *admit.Refusal {
 	change, replicas := r.Change, max(r.MostWanted, t.Scene.Replicas())
-	if change.Max != nil || r.Request > t.Today.Request && r.Max > 0 &&
+	if change.Max != nil || r.Request > t.Today().Request && r.Max > 0 &&
 		t.Scene.Refusal(whatif.Change{Replicas: &r.Max}) == nil {
 		replicas = r.Max
 	}
@@ -126,7 +124,7 @@ func (t *Tuning) refusal(r *whatif.Rerun) *admit.Refusal {
 // pods, or less CPU, than both before and after.
 func (a *Advisor) stepsTo(r *whatif.Rerun, t *Tuning) (steps []Advice) {
 	var first, firstTarget, lastTarget, last whatif.Change
-	c, was := r.Change, t.Today
+	c, was := r.Change, t.Today()
 	early := func(addsPods bool) *whatif.Change {
 		if addsPods || !c.EditsPods() {
 			return &first

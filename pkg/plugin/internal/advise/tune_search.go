@@ -35,7 +35,7 @@ type search struct {
 // search tries a grid, and climbs from the best of it for each goal. Only the earlier part of the history steers
 // that. The later part, and the whole, can then strike settings out.
 func (t *Tuning) search(progress func(int)) {
-	today := &t.Today.Whole
+	today := &t.Today().Whole
 	t.Short = isShort(today)
 	s := &search{space: spaceOf(t), seen: map[string]bool{"": true}, progress: progress}
 	s.try(s.seeds())
@@ -87,18 +87,18 @@ func (s *search) offer(g goal) bool {
 		}
 	}
 	for _, a := range s.ranked(g) {
-		later, whole := s.compare(&a.Later, &s.Today.Later), s.compare(&a.Whole, &s.Today.Whole)
-		switch {
-		case !later.noRiskier() || !g.holds(later) || !whole.noRiskier() || !g.reached(whole):
-
-		case !admitted(a):
-			s.Wall = cmp.Or(s.Wall, a.refusal)
-		default:
-			if !slices.ContainsFunc(s.Candidates, func(c Candidate) bool { return c.Rerun == a.Rerun }) {
-				s.Candidates = append(s.Candidates, Candidate{Rerun: a.Rerun, Goal: g.name})
-			}
-			return true
+		later, whole := s.compare(&a.Later, &s.Today().Later), s.compare(&a.Whole, &s.Today().Whole)
+		if !later.noRiskier() || !g.holds(later) || !whole.noRiskier() || !g.reached(whole) {
+			continue
 		}
+		if !admitted(a) {
+			s.Wall = cmp.Or(s.Wall, a.refusal)
+			continue
+		}
+		if !slices.ContainsFunc(s.Candidates, func(c Candidate) bool { return c.Rerun == a.Rerun }) {
+			s.Candidates = append(s.Candidates, Candidate{Rerun: a.Rerun, Goal: g.name})
+		}
+		return true
 	}
 	return false
 }
@@ -110,9 +110,9 @@ func (s *search) compare(run, today *measure.RunFigures) comparison {
 // ranked are those that reach the goal in the earlier part, cheapest first.
 func (s *search) ranked(g goal) []attempt {
 	reaching := slices.DeleteFunc(slices.Clone(s.attempts), func(a attempt) bool {
-		c := s.compare(&a.Earlier, &s.Today.Earlier)
+		c := s.compare(&a.Earlier, &s.Today().Earlier)
 		// Where today's pods are short already, almost anything is no riskier.
-		presses := isShort(&a.Earlier) && (a.Request < s.Today.Request || a.Target > s.Today.Target)
+		presses := isShort(&a.Earlier) && (a.Request < s.Today().Request || a.Target > s.Today().Target)
 		return presses || !c.noRiskier() || !g.reached(c) || !s.fewEnough(a.point, a.Earlier.MeanReplicas)
 	})
 	slices.SortStableFunc(reaching, func(x, y attempt) int { return cmp.Compare(s.price(x), s.price(y)) })
@@ -124,7 +124,7 @@ func (s *search) ranked(g goal) []attempt {
 func (s *search) price(a attempt) float64 {
 	const perSetting, forRestart, perDoubling = 0.02, 0.04, 0.15
 	surcharge := perSetting*float64(strings.Count(a.Change.Settings(), "=")) +
-		perDoubling*max(0, math.Log2(a.Earlier.MeanReplicas/s.Today.Earlier.MeanReplicas))
+		perDoubling*max(0, math.Log2(a.Earlier.MeanReplicas/s.Today().Earlier.MeanReplicas))
 	if a.Change.EditsPods() {
 		surcharge += forRestart
 	}

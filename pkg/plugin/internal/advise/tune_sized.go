@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -26,7 +25,7 @@ const (
 // size gives a workload with no HPA the first request and limit that its history bears out, and the cluster takes.
 func (t *Tuning) size() {
 	use := &t.Past.Timeline.View
-	p95, today := float64(ptr.Deref(use.P95, use.Peak)), t.Today
+	p95, today := float64(ptr.Deref(use.P95, use.Peak)), t.Today()
 	wanted := roundCPU(requestOverP95 * p95)
 	requests := roundFigures(wanted, requestRange*wanted)
 	if today.Request >= p95 && today.Request <= spareRequest*float64(wanted) {
@@ -60,8 +59,8 @@ func covers(f *measure.RunFigures) bool {
 // limitsFor are the wanted limit, and then the lower ones that the peak still fits under. None is below today's,
 // which would save nothing.
 func (t *Tuning) limitsFor(use *report.Timeline) []int64 {
-	today, least := int64(t.Today.Limit), float64(use.Peak)*100/measure.NearLimitPercent
-	throttled := ptr.Deref(use.Throttling, report.PastThrottling{}).PeakPercent >= check.ThrottledWarningPercent
+	today, least := int64(t.Today().Limit), float64(use.Peak)*100/measure.NearLimitPercent
+	throttled := ptr.Deref(use.Throttling, report.PastThrottling{}).PeakPercent >= measure.ThrottledWarningPercent
 	wanted := limitOverPeak * float64(use.Peak)
 	switch {
 	case today == 0:

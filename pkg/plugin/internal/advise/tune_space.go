@@ -1,15 +1,16 @@
 package advise
 
 import (
-	"math"
 	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
 
@@ -46,7 +47,7 @@ type space struct {
 }
 
 func spaceOf(t *Tuning) *space {
-	s, today := &space{Tuning: t}, t.Today
+	s, today := &space{Tuning: t}, t.Today()
 	s.today = point{
 		targetAxis: int64(today.Target), minAxis: int64(today.Min),
 		upAxis: int64(today.Up.Seconds()), downAxis: int64(today.Down.Seconds()),
@@ -63,7 +64,8 @@ func spaceOf(t *Tuning) *space {
 	}
 	s.ladders[minAxis] = roundFigures(leastMin, int64(today.Whole.PeakReplicas))
 	if start := t.Past.Load.Start; start.Spike > 0 {
-		s.ladders[upAxis] = []int64{60 * int64(math.Ceil(start.SpikeSeconds/60)+1)}
+		window := check.WindowToOutwait(snapshot.Seconds(start.SpikeSeconds).Duration())
+		s.ladders[upAxis] = []int64{int64(window / time.Second)}
 	}
 	s.ladders[upAxis] = append(s.ladders[upAxis], 0)
 	for _, window := range downWindows {
@@ -92,7 +94,7 @@ func roundFigures(from, to int64) (figures []int64) {
 
 // settings lack the maximum.
 func (s *space) settings(p point) measure.Settings {
-	settings := s.Today.Settings
+	settings := s.Today().Settings
 	settings.Request += float64(p[requestAxis] - s.today[requestAxis])
 	settings.Target, settings.Min = float64(p[targetAxis]), int32(p[minAxis])
 	return settings
@@ -107,13 +109,13 @@ func (s *space) work(p point) float64 {
 // and less than twice the peak.
 func (s *space) most(p point) int32 {
 	const margin = 1.25
-	today, atPeak := float64(s.Today.Max), s.peak/s.work(p)
+	today, atPeak := float64(s.Today().Max), s.peak/s.work(p)
 	wanted := min(today*s.work(s.today)/s.work(p), 2*atPeak) / margin
 	if p[ampleAxis] == 1 {
 		wanted = max(wanted, margin*atPeak+1)
 	}
 	if wanted <= today {
-		return s.Today.Max
+		return s.Today().Max
 	}
 	return int32(roundUp(min(wanted, whatif.MaxReplicas)))
 }
@@ -129,14 +131,14 @@ func (s *space) change(p point) (c whatif.Change) {
 	if differs(minAxis) {
 		c.Min = new(int32(p[minAxis]))
 	}
-	if most := s.most(p); most != s.Today.Max {
+	if most := s.most(p); most != s.Today().Max {
 		c.Max = &most
 	}
 	if differs(upAxis) {
-		c.UpWindow = secondsOf(time.Duration(p[upAxis]) * time.Second)
+		c.UpWindow = new(snapshot.Seconds(p[upAxis]))
 	}
 	if differs(downAxis) {
-		c.DownWindow = secondsOf(time.Duration(p[downAxis]) * time.Second)
+		c.DownWindow = new(snapshot.Seconds(p[downAxis]))
 	}
 	return c
 }
@@ -146,8 +148,8 @@ func (s *space) change(p point) (c whatif.Change) {
 func (s *space) plausible(p point) bool {
 	const aboveIdle = 1.25
 	settings, most := s.settings(p), s.most(p)
-	onTarget, today := s.Past.UseOnTarget(settings), &s.Today.Earlier
-	if onTarget < min(s.Past.UseOnTarget(s.Today.Settings), aboveIdle*s.Past.Load.Idle.AtMost) {
+	onTarget, today := s.Past.UseOnTarget(settings), &s.Today().Earlier
+	if onTarget < min(s.Past.UseOnTarget(s.Today().Settings), aboveIdle*s.Past.Load.Idle.AtMost) {
 		return false
 	}
 	estimate := *today
@@ -158,14 +160,14 @@ func (s *space) plausible(p point) bool {
 	}
 	if today.RequestedCoreHours != nil {
 		pods := estimate.MeanReplicas / today.MeanReplicas
-		estimate.RequestedCoreHours = new(costOf(today) * pods * min(1, settings.Request/s.Today.Request))
+		estimate.RequestedCoreHours = new(costOf(today) * pods * min(1, settings.Request/s.Today().Request))
 	}
 	return settings.Min < most && s.fewEnough(p, estimate.MeanReplicas) &&
 		comparison{run: &estimate, today: today}.affordable()
 }
 
 func (s *space) fewEnough(p point, meanReplicas float64) bool {
-	return p[requestAxis] >= s.today[requestAxis] || meanReplicas <= morePods*s.Today.Earlier.MeanReplicas
+	return p[requestAxis] >= s.today[requestAxis] || meanReplicas <= morePods*s.Today().Earlier.MeanReplicas
 }
 
 // seeds are a coarse grid over the pods' size and number, and another over what calms today's pods.

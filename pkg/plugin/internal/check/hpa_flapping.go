@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	undoneWithin = measure.UndoneWithin
 	// undoneShare keeps the small steps of a large workload from counting.
 	undoneShare = 0.2
 	flapsWithin = 3 * time.Hour
@@ -59,7 +58,9 @@ func dipsIn(scalings []measure.PastScaling, recorded bool) (dips []dip) {
 			continue
 		}
 		turn, first, last := scalings[rise], rise-1, rise
-		soon := func(from, to int) bool { return scalings[to].Timestamp.Sub(scalings[from].Timestamp) <= undoneWithin }
+		soon := func(from, to int) bool {
+			return scalings[to].Timestamp.Sub(scalings[from].Timestamp) <= measure.UndoneWithin
+		}
 		for first > 0 && !scalings[first-1].Up() && soon(first-1, rise) {
 			first--
 		}
@@ -113,7 +114,7 @@ func (f Flapping) Describe() Text {
 			"and last %s ago. Each time the load waits for new pods to start.",
 			len(f.dips), usual, words.Duration(f.now.Sub(last.began.Add(last.lasted)))),
 		Evidence: []string{fmt.Sprintf("%d scale-downs undone within %s; the scale-down window is %s",
-			len(f.dips), words.Duration(undoneWithin), words.Duration(f.window))},
+			len(f.dips), words.Duration(measure.UndoneWithin), words.Duration(f.window))},
 		Remedy: "Raise minReplicas to the count that it keeps coming back to.",
 	}
 	if f.byStartUps() {

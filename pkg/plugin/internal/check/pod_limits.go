@@ -18,8 +18,6 @@ var limitChecks = []*Check{Throttled, NearLimit}
 const (
 	// ThrottledInfoPercent is the share of periods from which throttling is told.
 	ThrottledInfoPercent = 5
-	// ThrottledWarningPercent is the share of periods from which throttling is a warning.
-	ThrottledWarningPercent = 25
 	// fewPeriods is too short a life to warn about: an idle container's only busy periods are its start.
 	fewPeriods = 100
 )
@@ -76,7 +74,7 @@ type Throttling struct {
 
 func (l Throttling) severe() bool {
 	t := l.Throttling
-	often := t.PercentOfPeriods >= ThrottledWarningPercent && (t.Periods >= fewPeriods || !t.SinceStart)
+	often := t.PercentOfPeriods >= measure.ThrottledWarningPercent && (t.Periods >= fewPeriods || !t.SinceStart)
 	return l.Kill != nil || often && !l.byStartup
 }
 

@@ -67,9 +67,12 @@ func (s Spike) ReachesHPA() bool {
 	return (s.Counted == measure.CountedAsLoad || s.Counted == measure.NotCountedYet) && !s.outwaited()
 }
 
-// Window is a scale-up window that allows for the spike, and for the samples that still hold it.
-func (s Spike) Window() time.Duration {
-	return time.Minute * time.Duration(math.Ceil(max(s.Lasted.Minutes()+1, 2)))
+// Window is a scale-up window that outlasts it.
+func (s Spike) Window() time.Duration { return WindowToOutwait(s.Lasted) }
+
+// WindowToOutwait allows for a spike, and for the samples that still hold it.
+func WindowToOutwait(spike time.Duration) time.Duration {
+	return time.Minute * time.Duration(math.Ceil(max(spike.Minutes()+1, 2)))
 }
 
 func (s Spike) outwaited() bool { return s.HPA != nil && s.HPA.Up.Window >= s.Window() }

@@ -66,11 +66,7 @@ func pastOf(h *HPA, t *Timeline) *HPAPast {
 	if m := h.PodMetric(); m != nil && m.Metric.IsCPU() {
 		p.Metric, p.Container = m.Metric, m.Metric.Container
 	}
-	p.addUse()
-	p.addSettings()
-	p.addCounts()
-	p.Load = p.measureLoad()
-	p.Actual = p.tell()
+	p.measure()
 	return p
 }
 
@@ -83,11 +79,18 @@ func (c *Cluster) Unscaled(t *Timeline, asked Past) *HPAPast {
 	}
 	p := newPast(t)
 	p.Container = asked.Container
+	p.measure()
+	return p
+}
+
+func (p *HPAPast) measure() {
 	p.addUse()
+	if p.HPA != nil {
+		p.addSettings()
+	}
 	p.addCounts()
 	p.Load = p.measureLoad()
 	p.Actual = p.tell()
-	return p
 }
 
 func newPast(t *Timeline) *HPAPast {

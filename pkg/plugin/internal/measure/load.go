@@ -9,8 +9,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 )
 
-// A limit may have hidden demand where a pod used this share of it, or was throttled in that share of its periods.
-const cappedPercent, cappedThrottlingPercent = 90, 25
+// cappedPercent is the share of a limit from which it may have hidden demand, as throttling may have.
+const cappedPercent = 90
 
 // Load is what was asked of a workload, apart from what its pods cost by starting and by being there.
 type Load struct {
@@ -168,7 +168,7 @@ func (p *HPAPast) addDemand(l *Load, work []served) {
 func (p *HPAPast) capped(cell int, w served) bool {
 	for _, t := range p.Timeline.Throttling {
 		percent, known := t.Percent.At(p.grid.middle(cell))
-		if known && percent >= cappedThrottlingPercent && (p.Container == "" || p.Container == t.Container) {
+		if known && percent >= ThrottledWarningPercent && (p.Container == "" || p.Container == t.Container) {
 			return true
 		}
 	}

@@ -14,6 +14,9 @@ import (
 // NearLimitPercent is the share of a limit from which it starts to hold a container back.
 const NearLimitPercent = 80
 
+// ThrottledWarningPercent is the share of periods from which throttling is a warning.
+const ThrottledWarningPercent = 25
+
 // Limited is a container with a limit, or with no name a pod with a limit of its own.
 type Limited struct {
 	report.Figures

@@ -50,14 +50,16 @@ func (p *Pod) ByAutopilot(c *snapshot.Container) *snapshot.Adjustment {
 	return nil
 }
 
+// OnAutopilot goes by the note on the pod, or on its workload.
+func (p *Pod) OnAutopilot() bool { return p.Autopilot || p.Template != nil && p.Template.Autopilot }
+
 // sinceAutopilotBursts is the first Kubernetes 1.N in which an Autopilot cluster may let a limit exceed its request.
 const sinceAutopilotBursts = 30
 
 // LimitFollowsRequest reports whether Autopilot, without bursting, sets the container's limit to its request.
 func (p *Pod) LimitFollowsRequest(c *snapshot.Container, minor int) bool {
-	onAutopilot := p.Autopilot || p.Template != nil && p.Template.Autopilot
 	cut := ptr.Deref(p.ByAutopilot(c), snapshot.Adjustment{}).SetLimit
-	return onAutopilot && c.Limit != nil && ptr.Equal(c.Limit, c.Request) && (cut || minor < sinceAutopilotBursts)
+	return p.OnAutopilot() && c.Limit != nil && ptr.Equal(c.Limit, c.Request) && (cut || minor < sinceAutopilotBursts)
 }
 
 // Busiest is the long-running container that uses the most, or nil if there is none.

@@ -9,7 +9,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -61,8 +60,7 @@ func backtested(b *whatif.Backtest) string {
 	if hpa := b.Scene.HPA; hpa != nil {
 		return "HPA " + hpa.String()
 	}
-	o := b.Scene.Object
-	return o.Kind + " " + snapshot.Key{Namespace: o.Namespace, Name: o.Name}.String()
+	return subjectOf(b.Past.View.Workload)
 }
 
 // provenEffect says what the fix is for, where the history has nothing that it would have changed.
@@ -111,19 +109,17 @@ func changesBesideCost(is, was *measure.RunFigures) (parts []string) {
 }
 
 func costClause(is, was *measure.RunFigures) string {
-	verb, what, percent := "has", "pods", 100*(is.MeanReplicas/was.MeanReplicas-1)
+	more, less, same := "has %.0f%% more pods", "has %.0f%% fewer pods", "has as many pods"
+	ratio := is.MeanReplicas / was.MeanReplicas
 	if is.RequestedCoreHours != nil && ptr.Deref(was.RequestedCoreHours, 0) > 0 {
-		verb, what, percent = "requests", "CPU", 100*(*is.RequestedCoreHours / *was.RequestedCoreHours - 1)
+		more, less, same = "requests %.0f%% more CPU", "requests %.0f%% less CPU", "requests as much CPU"
+		ratio = *is.RequestedCoreHours / *was.RequestedCoreHours
 	}
-	switch percent = math.Round(percent); {
+	switch percent := math.Round(100 * (ratio - 1)); {
 	case percent > 0:
-		return fmt.Sprintf("%s %.0f%% more %s", verb, percent, what)
-	case percent < 0 && what == "CPU":
-		return fmt.Sprintf("requests %.0f%% less CPU", -percent)
+		return fmt.Sprintf(more, percent)
 	case percent < 0:
-		return fmt.Sprintf("has %.0f%% fewer pods", -percent)
-	case what == "CPU":
-		return "requests as much CPU"
+		return fmt.Sprintf(less, -percent)
 	}
-	return "has as many pods"
+	return same
 }

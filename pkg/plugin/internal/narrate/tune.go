@@ -37,9 +37,9 @@ func AddTuning(v *report.Backtest, t *advise.Tuning, hpasUnread bool) {
 		v.Answer = []string{refusal + ": no HPA scales it, and " + holds[t.Held] + "."}
 		return
 	}
-	v.Today = new(rerunView(t.Backtest, t.Today))
+	v.Today = new(rerunView(t.Backtest, t.Today()))
 	v.Candidates = each(t.Candidates, func(c advise.Candidate) report.Candidate { return candidateView(t, c) })
-	if v.Notes = backtestNotes(t.Backtest, t.Today); t.Tried > 0 {
+	if v.Notes = backtestNotes(t.Backtest, t.Today()); t.Tried > 0 {
 		v.Notes = append(v.Notes, report.Step{Title: "Searched", Text: searchText(t)})
 	}
 	basis := "No HPA scales it."
@@ -112,7 +112,7 @@ func candidateView(t *advise.Tuning, c advise.Candidate) report.Candidate {
 	v := report.Candidate{
 		Run: rerunView(t.Backtest, c.Rerun), Goal: c.Goal, Settings: c.Change.Settings(),
 		Container: named(t, c.Change).Container,
-		Summary:   "Against today's settings, " + differences(&c.Whole, &t.Today.Whole) + ".",
+		Summary:   "Against today's settings, " + differences(&c.Whole, &t.Today().Whole) + ".",
 		Caveat:    candidateCaveat(t, c),
 	}
 	var told string
@@ -132,14 +132,14 @@ func candidateView(t *advise.Tuning, c advise.Candidate) report.Candidate {
 
 func candidateCaveat(t *advise.Tuning, c advise.Candidate) string {
 	var all []string
-	if c.Min < t.Today.Min {
+	if c.Min < t.Today().Min {
 		all = append(all, "Keep the minimum if it is there for availability.")
 	}
-	touchier := t.Past.UseOnTarget(c.Settings) < t.Past.UseOnTarget(t.Today.Settings) || c.Min < t.Today.Min
+	touchier := t.Past.UseOnTarget(c.Settings) < t.Past.UseOnTarget(t.Today().Settings) || c.Min < t.Today().Min
 	if touchier && t.Past.Load.Start.Seen == 0 {
 		all = append(all, "No start is on record: if a new pod spikes once it is Ready, this overshoots.")
 	}
-	if t.Today.Limit == 0 && c.Limit > 0 {
+	if t.Today().Limit == 0 && c.Limit > 0 {
 		all = append(all, "The limit is optional: without one, nothing is throttled.")
 	}
 	return words.Sentences(all...)
@@ -171,7 +171,7 @@ func searchText(t *advise.Tuning) string {
 	if t.Wall != nil && t.Verdict != report.Keep && !t.Short {
 		wall = "Better settings are refused by " + phrase.Wall(t.Wall) + "."
 	}
-	earlier, later := words.Seconds(t.Today.Earlier.Seconds), words.Seconds(t.Today.Later.Seconds)
+	earlier, later := words.Seconds(t.Today().Earlier.Seconds), words.Seconds(t.Today().Later.Seconds)
 	if t.Scene.HPA == nil {
 		return words.Sentences("A request has to cover both the first "+earlier+" and the last "+later+".", held, wall)
 	}

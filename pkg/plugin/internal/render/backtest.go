@@ -18,8 +18,13 @@ type namedRun struct {
 	*report.Run
 }
 
-// backtest draws the run of --what-if below what happened.
-func (p *page) backtest(b *report.Backtest) {
+// backtest draws the run of --what-if below what happened. o is the same change at the present load, with its answer.
+func (p *page) backtest(b *report.Backtest, o *report.Outcome, answer string) {
+	if o.Brief == "" {
+		p.opening(append([]string{answer}, b.Answer...))
+	} else {
+		p.opening(append(slices.Clone(b.Answer), o.Brief))
+	}
 	a := p.axis(b.From, b.To, b.SliceSeconds)
 	was := replicasChart(a, "REPLICAS, as they were", &b.Actual, b.MaxReplicas)
 	is := replicasChart(a, "REPLICAS, with the change", b.Changed, b.Changed.With.MaxReplicas)
@@ -88,13 +93,7 @@ func (p *page) runs(b *report.Backtest, runs []namedRun, withSettings bool) {
 		t.columns = append(t.columns, right(run.name))
 	}
 	row := func(name string, figure func(*report.Run) string) {
-		cells := []cell{text(name)}
-		for _, run := range runs {
-			cells = append(cells, text(figure(run.Run)))
-		}
-		if slices.ContainsFunc(cells[1:], func(c cell) bool { return c.text != none && c.text != "" }) {
-			t.add(cells...)
-		}
+		compare(t, name, runs, func(run namedRun) cell { return text(figure(run.Run)) })
 	}
 	scales := b.MaxReplicas > 0
 	setting := func(name string, shown bool, value func(*report.RunSettings) string) {

@@ -46,6 +46,17 @@ func newTable(columns ...column) *table { return &table{columns: columns} }
 
 func (t *table) add(cells ...cell) { t.rows = append(t.rows, cells) }
 
+// compare adds a row with a figure of each thing, unless none has one.
+func compare[T any](t *table, name string, things []T, figure func(T) cell) {
+	cells := []cell{text(name)}
+	for _, thing := range things {
+		cells = append(cells, figure(thing))
+	}
+	if slices.ContainsFunc(cells[1:], func(c cell) bool { return c.text != none && c.text != "" }) {
+		t.add(cells...)
+	}
+}
+
 func (t *table) widths(withHeaders bool) []int {
 	widths := make([]int, len(t.columns))
 	for i, c := range t.columns {

@@ -26,21 +26,19 @@ func (p *page) whatIf(r *report.Report) {
 	var assumes bool
 	for i, o := range w.Outcomes {
 		p.block()
-		past := slices.IndexFunc(r.Backtests, func(b report.Backtest) bool { return b.Workload == o.Object })
-		if past >= 0 && r.Backtests[past].Changed != nil {
-			if b := &r.Backtests[past]; o.Brief == "" {
-				p.opening(slices.Concat(w.Answer[i:i+1], b.Answer))
-			} else {
-				p.opening(append(slices.Clone(b.Answer), o.Brief))
-			}
-			if p.backtest(&r.Backtests[past]); !p.Wide {
-				continue
-			}
-		} else if p.opening(w.Answer[i : i+1]); past >= 0 {
-			p.paragraph(cell{}, 0, text(words.Sentences(r.Backtests[past].Answer...)))
+		past := &report.Backtest{}
+		if j := slices.IndexFunc(r.Backtests, func(b report.Backtest) bool { return b.Workload == o.Object }); j >= 0 {
+			past = &r.Backtests[j]
 		}
-		p.outcome(&o)
-		assumes = true
+		if past.Changed != nil {
+			p.backtest(past, &o, w.Answer[i])
+		} else {
+			p.opening(append([]string{w.Answer[i]}, past.Answer...))
+		}
+		if past.Changed == nil || p.Wide {
+			p.outcome(&o)
+			assumes = true
+		}
 	}
 	if assumes {
 		p.steps("", []report.Step{{Title: "Assumes", Text: words.Sentences(w.Assumptions...)}})
@@ -57,15 +55,7 @@ func (p *page) outcome(o *report.Outcome) {
 		stages = append(stages, *o.Settled)
 	}
 	t := newTable(left(""), right("NOW"), right("THEN"), right("SETTLED").when(len(stages) == 3))
-	row := func(name string, figure func(report.Stage) cell) {
-		cells := []cell{text(name)}
-		for _, stage := range stages {
-			cells = append(cells, figure(stage))
-		}
-		if slices.ContainsFunc(cells[1:], func(c cell) bool { return c.text != none }) {
-			t.add(cells...)
-		}
-	}
+	row := func(name string, figure func(report.Stage) cell) { compare(t, name, stages, figure) }
 	row("replicas", func(s report.Stage) cell { return text(fmt.Sprint(s.Replicas)) })
 	row("  that can be made", func(s report.Stage) cell {
 		if s.Admitted == nil {

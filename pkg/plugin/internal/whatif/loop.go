@@ -69,7 +69,6 @@ func newLoop(past *measure.HPAPast, rules autoscale.Settings, s setup) *loop {
 
 func (l *loop) run() {
 	entered, resting := -1, false
-
 	for now := 0.0; now < l.Seconds*float64(len(l.moments)); {
 		periods, step := 1.0, min(int((now+l.period/2)/l.Seconds), len(l.moments)-1)
 		if resting && step == entered {
