@@ -16,7 +16,7 @@ linters:
       rules:
         pure:
           list-mode: lax
-          files: ["**/internal/{snapshot,report,words,cpu,autoscale,simulate,admit,owners,measure,phrase,check,whatif,advise,narrate,diagnose,render}/*.go", "!$test"]
+          files: ["**/internal/{snapshot,report,words,cpu,autoscale,simulate,admit,owners,measure,phrase,check,whatif,advise,narrate,diagnose,render,sarif}/*.go", "!$test"]
           deny:
             - {pkg: os, desc: only the sources and the commands touch the outside}
             - {pkg: net, desc: only the sources and the commands touch the outside}
@@ -44,6 +44,7 @@ linters:
           allow: [*snapshot, *cpu,
                   &autoscale github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale,
                   &admit github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit,
+                  &owners github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/owners,
                   &report github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report]
         simulate:
           list-mode: lax
@@ -73,8 +74,7 @@ linters:
           list-mode: lax
           files: ["**/internal/advise/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu, *autoscale, *admit, *report, *measure, *check,
-                  &owners github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/owners,
+          allow: [*snapshot, *cpu, *autoscale, *admit, *report, *measure, *check, *owners,
                   &whatif github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif]
         narrate:
           list-mode: lax
@@ -93,6 +93,11 @@ linters:
           files: ["**/internal/render/*.go", "!$test"]
           deny: *ours
           allow: [*cpu, *report, *words]
+        sarif:
+          list-mode: lax
+          files: ["**/internal/sarif/*.go", "!$test"]
+          deny: *ours
+          allow: [*report, *words, *check]
         readers:
           list-mode: lax
           files: ["**/internal/{convert,scrape,cadvisor,component}/*.go", "!$test"]

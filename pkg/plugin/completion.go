@@ -68,7 +68,7 @@ func addCompletions(root *cobra.Command, g *globals) {
 // takesPath reports whether the shell should offer files for a flag, which it does unless told otherwise.
 func takesPath(flag string) bool {
 	switch flag {
-	case "filename", "save", "prometheus-token-file",
+	case "filename", "kustomize", "save", "prometheus-token-file",
 		"kubeconfig", "cache-dir", "certificate-authority", "client-certificate", "client-key":
 		return true
 	}

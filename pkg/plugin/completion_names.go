@@ -19,8 +19,10 @@ func (g *globals) sourceBeingTyped(cmd *cobra.Command) *source {
 	from := &source{globals: g}
 	from.demo, _ = cmd.Flags().GetBool("demo") // a command without these flags reads the cluster
 	from.everywhere, _ = cmd.Flags().GetBool("all-namespaces")
-	from.filenames, _ = cmd.Flags().GetStringArray("filename")
-	from.filenames = slices.Compact(from.filenames) // cobra parses the flags twice
+	from.input.Recursive, _ = cmd.Flags().GetBool("recursive")
+	from.input.Kustomization, _ = cmd.Flags().GetString("kustomize")
+	from.input.Paths, _ = cmd.Flags().GetStringArray("filename")
+	from.input.Paths = slices.Compact(from.input.Paths) // cobra parses the flags twice
 	return from
 }
 
@@ -125,7 +127,7 @@ func (s *source) names(ctx context.Context, kind snapshot.BuiltIn) ([]string, er
 
 // readNamedFiles leaves standard input alone: during completion it is the user's terminal.
 func (s *source) readNamedFiles(ctx context.Context) (*snapshot.Snapshot, error) {
-	if slices.Contains(s.filenames, files.Stdin) {
+	if slices.Contains(s.input.Paths, files.Stdin) {
 		return &snapshot.Snapshot{}, nil
 	}
 	return s.readFiles(ctx)

@@ -23,6 +23,7 @@ type explainOptions struct {
 	output
 	analysis diagnose.Options
 	given    diagnose.Pasted
+	rules    snapshot.Given
 }
 
 func newExplainCommand(g *globals) *cobra.Command {
@@ -51,10 +52,11 @@ YAML and JSON, in any mix and with prose around them.`,
 			if err != nil {
 				return err
 			}
-			return o.finish(r, view{draw: render.Explain})
+			return o.finish(r, view{draw: render.Explain, notice: rulesNotice(o.rules)})
 		},
 	}
 	o.addFlags(cmd)
+	addGivenFlags(cmd, &o.rules)
 	addNodeCPUsFlag(cmd, &o.analysis)
 	addBudgetFlag(cmd, &o.given.Budget)
 	addCPUFlag(cmd, &o.given.Request, "cpu-request", "The request, where the text lacks it")
@@ -79,7 +81,7 @@ func (o *explainOptions) explain(paths []string) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	facts, err := paste.Read(texts, paste.Given{Request: o.given.Request, Limit: o.given.Limit})
+	facts, err := paste.Read(texts, paste.Given{Request: o.given.Request, Limit: o.given.Limit, Given: o.rules})
 	if err != nil {
 		return nil, err
 	}

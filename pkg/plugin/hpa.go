@@ -100,7 +100,7 @@ func (o *hpaOptions) read(ctx context.Context) (reading, error) {
 func (o *hpaOptions) answer(facts *snapshot.Snapshot, hpas []*snapshot.HPA) (*report.Report, view, error) {
 	v := view{draw: render.HPAs, options: render.Options{
 		AllNamespaces: o.selection.allNamespaces, Sorted: o.sortBy != "",
-	}}
+	}, failure: o.nothingChecked(facts, o.query.Namespace)}
 	index := snapshot.NewIndex(facts)
 	if err := findContainer(o.analysis.Container, index, hpas); err != nil {
 		return nil, v, err

@@ -34,6 +34,7 @@ func acceptNames(root *cobra.Command, g *globals) {
 		if len(args) == 0 && !selectsPods(cmd) {
 			return cmd.Help()
 		}
+		args = o.source.takeGlobbed(args)
 		kind, q, err := o.resolve(cmd.Context(), args)
 		if err != nil {
 			return withCommandHint(cmd, args, addressError(cmp.Or(cmd.Context().Err(), err), o.source.connection()))
@@ -48,7 +49,7 @@ func acceptNames(root *cobra.Command, g *globals) {
 var everydayFlags = []string{"all-namespaces", "demo", "output", "since", "watch", "what-if"}
 
 func selectsPods(cmd *cobra.Command) bool {
-	selecting := []string{"namespace", "all-namespaces", "selector", "field-selector", "filename", "demo"}
+	selecting := []string{"namespace", "all-namespaces", "selector", "field-selector", "filename", "kustomize", "demo"}
 	return slices.ContainsFunc(selecting, cmd.Flags().Changed)
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/sarif"
 )
 
 // output is how the report is written, and what it means for the exit code.
@@ -40,12 +41,12 @@ type view struct {
 	failure error
 }
 
-var outputFormats = []string{"wide", "json", "yaml", "jsonpath=", "go-template="}
+var outputFormats = []string{"wide", "json", "yaml", "sarif", "jsonpath=", "go-template="}
 
 func (o *output) addFlags(cmd *cobra.Command) {
 	o.color = "auto"
 	cmd.Flags().StringVarP(&o.format, "output", "o", "",
-		"Output `format`: wide, json, yaml, jsonpath=..., go-template=...")
+		"Output `format`: wide, json, yaml, sarif, jsonpath=..., go-template=...")
 	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(outputFormats, directive)))
 	cmd.Flags().BoolVar(&o.noHeaders, "no-headers", false, "Print only the rows of the list")
@@ -67,7 +68,7 @@ func (o *output) shownFindings() int {
 // complete finds a wrong format before anything is read.
 func (o *output) complete() (err error) {
 	switch {
-	case o.isText(), o.format == "json":
+	case o.isText(), o.format == "json", o.format == "sarif":
 	case o.format == "yaml":
 		o.printer = &printers.YAMLPrinter{}
 	default:
@@ -95,6 +96,9 @@ func (o *output) write(w io.Writer, r *report.Report, v view) error {
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(r)
+	case o.format == "sarif":
+		workingDir, _ := os.Getwd() // without it an absolute path stays so
+		return sarif.Write(w, r, pluginVersion(), workingDir)
 	case o.printer != nil:
 		return o.print(w, r)
 	case v.empty != "":

@@ -46,7 +46,7 @@ func (p *past) complete(analysis *diagnose.Options, from *source) (err error) {
 	}
 	if analysis.Tune && analysis.WhatIf != nil {
 		return errors.New("use one of --tune and --what-if")
-	} else if analysis.Tune && len(from.filenames) == 0 {
+	} else if analysis.Tune && !from.fromFiles() {
 		p.since = cmp.Or(p.since, "7d")
 	}
 	if p.since != "" {

@@ -63,7 +63,8 @@ is throttled. A namespace opens with the workloads that need attention.`,
   kubectl cpuwhy pod -f incident.json
 
   # Check manifests before they are applied
-  kubectl cpuwhy pod -f manifests/ --fail-on warning`,
+  kubectl cpuwhy pod -R -f manifests/ --fail-on warning
+  kubectl cpuwhy pod -k overlays/prod -o sarif`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return o.selection.run(cmd.Context(), o, snapshot.PodKind, args, &o.source)
 		},
@@ -172,7 +173,7 @@ func (o *podOptions) answer(facts *snapshot.Snapshot, found snapshot.Found) (*re
 	v := view{draw: render.Pods, options: render.Options{
 		Containers: o.containers, Container: o.analysis.Container, AllNamespaces: o.selection.allNamespaces,
 		Sorted: o.sortBy != "",
-	}}
+	}, failure: o.nothingChecked(facts, o.query.Namespace)}
 	r, err := diagnose.Pods(snapshot.NewIndex(facts), found, o.analysis)
 	switch pods := found.Pods; {
 	case err != nil:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // runner is what the commands that read a cluster or a file have in common.
@@ -52,7 +53,7 @@ func (r *runner) run(ctx context.Context, read func(context.Context) (reading, e
 	if err := r.source.save(current.facts); err != nil {
 		return err
 	}
-	v.notice = r.source.notice(current.facts, answer)
+	v.notice = words.Sentences(r.source.notice(current.facts, answer), rulesNotice(r.source.given))
 	return r.output.finish(answer, v)
 }
 
@@ -62,6 +63,7 @@ func (r *runner) take(ctx context.Context, read func(context.Context) (reading, 
 		r.source.progress.stop()
 		return reading{}, addressError(err, r.source.connection())
 	}
+	current.facts.Given = r.source.given
 	return current, nil
 }
 

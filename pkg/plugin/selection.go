@@ -38,7 +38,7 @@ type asker interface {
 }
 
 func (s *selection) run(ctx context.Context, command asker, kind snapshot.BuiltIn, args []string, from *source) error {
-	q, err := s.query(kind, args, from)
+	q, err := s.query(kind, from.takeGlobbed(args), from)
 	if err != nil {
 		return err
 	}

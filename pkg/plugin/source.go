@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
@@ -22,9 +21,10 @@ import (
 // source is where the facts come from: a cluster, files or the demo.
 type source struct {
 	*globals
-	filenames []string
-	demo      bool
-	savePath  string
+	input    files.Input
+	given    snapshot.Given
+	demo     bool
+	savePath string
 	// everywhere is -A, while names are being completed.
 	everywhere bool
 
@@ -35,22 +35,19 @@ type source struct {
 
 func (s *source) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&s.filenames, "filename", "f", nil,
-		`Read a snapshot, manifests or "kubectl get -o yaml" output in place of a cluster: a file, a directory or -`)
+	addInputFlags(flags, &s.input)
+	addGivenFlags(cmd, &s.given)
 	flags.BoolVar(&s.demo, "demo", false, "Read the built-in snapshot in place of a cluster")
 	flags.StringVar(&s.savePath, "save", "", "Also write the snapshot to this `file`, for -f")
 }
 
-func (s *source) live() bool { return !s.demo && len(s.filenames) == 0 }
+func (s *source) live() bool { return !s.demo && !s.fromFiles() }
 
 func (s *source) validate() error {
-	if s.demo && len(s.filenames) > 0 {
-		return errors.New("--demo and -f cannot be used together")
-	}
 	if s.savePath == files.Stdin {
 		return errors.New("--save needs a file name")
 	}
-	return nil
+	return s.validateInput()
 }
 
 // namespace is where to look when -A is not given. Files are read whole unless -n narrows them.
@@ -75,20 +72,6 @@ func (s *source) read(ctx context.Context, fromCluster clusterRead) (*snapshot.S
 		return nil, err
 	}
 	return fromCluster(client)
-}
-
-// readFiles reads -f or the demo. It gives up waiting on an interrupt, because standard input may never end.
-func (s *source) readFiles(ctx context.Context) (*snapshot.Snapshot, error) {
-	switch {
-	case s.loaded != nil, s.loadErr != nil:
-	case s.demo:
-		s.loaded, s.loadErr = files.Demo()
-	default:
-		s.loaded, s.loadErr = interruptible(ctx, func() (*snapshot.Snapshot, error) {
-			return files.Read(s.filenames, s.In, cmp.Or(*s.kube.Namespace, metav1.NamespaceDefault))
-		})
-	}
-	return s.loaded, s.loadErr
 }
 
 func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {

@@ -53,7 +53,7 @@ func TestADirectoryGivesItsOwnManifests(t *testing.T) {
 		"below.yaml/f.yaml": podManifest("below"),
 	})
 	got := podNames(reportOf(t, plugin, "pod", "--sort-by=name", "-f", dir, "-f", shopFile))
-	want := []string{"in-capitals", "in-gzip", "in-json", "in-yaml", "in-yml", "api-7f-a", "api-7f-b"}
+	want := []string{"hidden", "in-capitals", "in-gzip", "in-json", "in-yaml", "in-yml", "api-7f-a", "api-7f-b"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -61,7 +61,7 @@ func TestADirectoryGivesItsOwnManifests(t *testing.T) {
 
 func TestMistakesInADirectory(t *testing.T) {
 	t.Parallel()
-	broken := tempDirWith(t, fstest.MapFS{"a.yaml": podManifest("whole"), "b.yaml": {Data: []byte("a: [")}})
+	broken := tempDirWith(t, fstest.MapFS{"a.yaml": podManifest("whole"), "b.yaml": {Data: []byte("kind: Pod\na: [")}})
 	plugin.Fails(t, []string{"pod", "-f", broken}, "cannot read "+filepath.Join(broken, "b.yaml"))
 
 	chart := tempDirWith(t, fstest.MapFS{"values.yaml": {Data: []byte("replicaCount: 2\n")}})

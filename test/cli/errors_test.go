@@ -50,7 +50,7 @@ func TestMalformedFilesNameTheCause(t *testing.T) {
 		{"", "holds no snapshot"},
 		{"just words", "not a snapshot or Kubernetes objects"},
 		{`{"kind": "Pod", `, "cut off"},
-		{"a: [", "YAML document 1"},
+		{"a: [", "YAML line 1"},
 		{`{"apiVersion": "cpuwhy/v2", "kind": "Snapshot"}`, "format cpuwhy/v2"},
 		{`{"apiVersion": "cpuwhy/v1", "kind": "Report"}`, "the file that --save writes"},
 		{`{"apiVersion": "cpuwhy/v1", "kind": "Snapshot", "pods": [null]}`, "null"},

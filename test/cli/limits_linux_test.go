@@ -43,7 +43,7 @@ func TestOversizedFilesAreRefusedUnderAMemoryCap(t *testing.T) {
 	for _, c := range []struct{ path, want string }{
 		{huge, "limit of 1024 MiB"},
 		{tempFile(t, "bomb.gz", strings.Repeat(member.String(), 4096)), "expands it more than 200 times"},
-		{tempFile(t, "laughs.yaml", laughs), "excessive aliasing"},
+		{tempFile(t, "laughs.yaml", laughs), "aliases add more"},
 		{tempFile(t, "copies.yaml", copies), "aliases add more"},
 		{tempFile(t, "deep.yaml", "a: "+strings.Repeat("[", 1<<20)), "max depth"},
 		{tempFile(t, "lists.json", strings.Repeat("[", 5000)+strings.Repeat("]", 5000)), "lists within lists"},

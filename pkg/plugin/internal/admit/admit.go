@@ -14,7 +14,7 @@ type Rules struct {
 	Quotas      []*snapshot.Quota
 	// Without these, an empty list means that it was not read.
 	LimitRangesRead, QuotasRead bool
-	// Minor is the N of the server's Kubernetes 1.N, or zero.
+	// Minor is the N of Kubernetes 1.N.
 	Minor int
 }
 
@@ -23,8 +23,8 @@ func RulesOf(s *snapshot.Snapshot, namespace string) Rules {
 	r := Rules{
 		LimitRangesRead: s.Covering(snapshot.List{Of: snapshot.ListedLimitRanges, Namespace: namespace}) != nil,
 		QuotasRead:      s.Covering(snapshot.List{Of: snapshot.ListedQuotas, Namespace: namespace}) != nil,
+		Minor:           s.Minor(),
 	}
-	r.Minor, _ = s.ServerMinor()
 	for _, l := range s.LimitRanges {
 		if l.Namespace == namespace {
 			r.LimitRanges = append(r.LimitRanges, l)

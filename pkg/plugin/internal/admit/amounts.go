@@ -81,7 +81,7 @@ func deciding(spec *snapshot.PodSpec) (all []pair) {
 const sinceEmptyPodLevelIsNone = 37
 
 func (r Rules) isBestEffort(spec *snapshot.PodSpec) bool {
-	if spec.EmptyPodLevel && r.Minor > 0 && r.Minor < sinceEmptyPodLevelIsNone {
+	if spec.EmptyPodLevel && r.Minor < sinceEmptyPodLevelIsNone {
 		return true
 	}
 	return !slices.ContainsFunc(deciding(spec), func(p pair) bool {

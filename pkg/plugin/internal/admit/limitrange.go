@@ -33,7 +33,7 @@ func boundsOf(item *snapshot.LimitItem, resource string) *snapshot.Bounds {
 const sincePartialTotals = 28
 
 func (r Rules) boundedTotal(spec *snapshot.PodSpec, resource string) pair {
-	if r.Minor == 0 || r.Minor >= sincePartialTotals {
+	if r.Minor >= sincePartialTotals {
 		return total(spec, resource)
 	}
 	peak := func(field Field) *int64 {

@@ -25,6 +25,22 @@ func (r Rules) overQuota(plan Plan) (tightest *Refusal) {
 	return tightest
 }
 
+// Charged returns the rules with that many more pods counted by the quotas, or fewer if the count is negative.
+func (r Rules) Charged(spec *snapshot.PodSpec, count int32) Rules {
+	r.Quotas = slices.Clone(r.Quotas)
+	for i, q := range r.Quotas {
+		if !r.covers(q, spec) {
+			continue
+		}
+		r.Quotas[i] = new(*q)
+		r.Quotas[i].Budgets = slices.Clone(q.Budgets)
+		for j, budget := range q.Budgets {
+			r.Quotas[i].Budgets[j].Used = new(ptr.Deref(budget.Used, 0) + times(count, charge(spec, budget.Key)))
+		}
+	}
+	return r
+}
+
 // OtherKeys are those that the pod may be charged too, and that Admit cannot judge.
 func (r Rules) OtherKeys(spec *snapshot.PodSpec) (keys []string) {
 	for _, q := range r.Quotas {

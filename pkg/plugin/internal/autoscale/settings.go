@@ -11,12 +11,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// AssumedMinor is the Kubernetes 1.N whose rules apply when the server's version is unknown.
-const AssumedMinor = 34
-
-// NewestMinor is the last Kubernetes 1.N whose rules are known.
-const NewestMinor = 37
-
 // The first Kubernetes minor version with each rule.
 const (
 	sinceDirectionGuard        = 19
@@ -48,16 +42,14 @@ type Settings struct {
 // SettingsOf returns the defaults, overridden by what the snapshot knows.
 func SettingsOf(s *snapshot.Snapshot) Settings {
 	settings := Settings{
-		Minor:           AssumedMinor,
+		Minor:           s.Minor(),
 		Tolerance:       0.1,
 		SyncPeriod:      15 * time.Second,
 		CPUInit:         5 * time.Minute,
 		ReadinessDelay:  30 * time.Second,
 		DownscaleWindow: 5 * time.Minute,
 	}
-	if minor, known := s.ServerMinor(); known {
-		settings.Minor = minor
-	}
+
 	if flags := s.Controller; flags != nil {
 		settings.Tolerance = ptr.Deref(flags.Tolerance, settings.Tolerance)
 		settings.SyncPeriod = durationOr(flags.SyncPeriod, settings.SyncPeriod)

@@ -51,6 +51,8 @@ type Text struct {
 	// Symptom is the finding in a short sentence, for below its cause. Without one the summary stands in.
 	Symptom  string
 	Evidence []string
+	// Together, if set, lets many findings of one check be told as a list.
+	Together *report.Together
 	// Remedy is general advice that gives way to a fix that was replayed. Advice stays as an alternative to any
 	// fix, and Also goes with it.
 	Remedy, Also string

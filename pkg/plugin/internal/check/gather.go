@@ -11,17 +11,20 @@ import (
 )
 
 // All gathers the findings of the subjects, worst first.
-func All[S Subject](subjects []S) Findings {
-	var all Findings
+func All[S Subject](subjects []S) Findings { return Merge(inOrder(subjects)) }
+
+func inOrder[S Subject](subjects []S) (all Findings) {
 	for _, s := range subjects {
 		all = append(all, s.Found()...)
 	}
-	return Merge(all)
+	return all
 }
 
-// oncePerWorkload gathers the pods' findings, worst first. It says each once for all the pods of a workload,
-// with the figures of the worst.
-func oncePerWorkload(pods []Pod) Findings {
+func ofPods(pods []Pod) Findings { return oncePerWorkload(inOrder(pods), len(pods) > 1) }
+
+// oncePerWorkload gathers pods' findings, worst first. It says each once for all the pods of a workload,
+// with the figures of the worst. Unless several pods were asked about, the finding stays the pod's.
+func oncePerWorkload(ofPods Findings, several bool) Findings {
 	type key struct {
 		object    report.Object
 		check     *Check
@@ -29,14 +32,12 @@ func oncePerWorkload(pods []Pod) Findings {
 	}
 	var order []key
 	groups := map[key]Findings{}
-	for _, p := range pods {
-		for _, f := range p.Findings {
-			k := key{ptr.Deref(p.View.Workload, f.Object), f.Check, f.Container}
-			if groups[k] == nil {
-				order = append(order, k)
-			}
-			groups[k] = append(groups[k], f)
+	for _, f := range ofPods {
+		k := key{ptr.Deref(f.Pod.View.Workload, f.Object), f.Check, f.Container}
+		if groups[k] == nil {
+			order = append(order, k)
 		}
+		groups[k] = append(groups[k], f)
 	}
 	var gathered Findings
 	for _, k := range order {
@@ -45,7 +46,7 @@ func oncePerWorkload(pods []Pod) Findings {
 			return cmp.Or(WorseFirst(x.Severity, y.Severity), cmp.Compare(y.Weight, x.Weight))
 		})
 		worst := *group[0]
-		if len(pods) > 1 && k.object != worst.Object {
+		if several && k.object != worst.Object {
 			worst.Object = k.object
 			for _, f := range group {
 				worst.Pods = append(worst.Pods, f.Object.Name)
@@ -112,6 +113,11 @@ func worstPodsFirst(pods []Pod) []Pod {
 			x.Compare(y.Key),
 		)
 	})
+}
+
+func worstHPAsFirst(hpas []HPA) []HPA {
+	slices.SortStableFunc(hpas, func(x, y HPA) int { return cmp.Or(WorseFirst(x.Worst(), y.Worst()), x.Compare(y.Key)) })
+	return hpas
 }
 
 // WorstNodesFirst orders by alarms, and then by how busy the machine is.

@@ -16,12 +16,12 @@ var brokenChecks = []*Check{hpaNoTarget, hpaAmbiguous, hpaMissingRequest}
 
 var hpaNoTarget = &Check{
 	ID:  "hpa-no-target",
-	Doc: "Critical. The workload does not exist, or its scale cannot be read.",
+	Doc: "Critical. The workload does not exist, is of a kind with no scale, or its scale cannot be read.",
 
 	VoidsBacktest: true,
 	HPA: func(h *measure.HPA) Findings {
 		switch status := h.Reported(); {
-		case h.TargetMissing:
+		case h.Unscalable(), h.TargetMissing:
 			return critical(badTarget{target: h.Target}).preempting()
 		case status.AbleToScale.IsFalse() && status.AbleToScale.Because("FailedGetScale"):
 			return critical(badTarget{target: h.Target, noScale: status.AbleToScale}).preempting()
@@ -43,7 +43,18 @@ func (b badTarget) Describe() Text {
 		Headline: "its workload cannot be read",
 		Remedy:   "Correct spec.scaleTargetRef, or delete the HPA if the workload is gone.",
 	}
-	switch {
+	switch known, _ := snapshot.KindSpelt(b.target.Kind); {
+	case b.target.LacksScale():
+		t.Headline = "a " + b.target.Kind + " has no scale"
+		t.Summary = fmt.Sprintf("The HPA targets %s, but a %s has no scale, so no HPA can act on it.",
+			b.target, b.target.Kind)
+		t.Evidence = []string{"spec.scaleTargetRef is " + b.target.String()}
+		t.Remedy = "Delete the HPA, or run the pods as a Deployment or a StatefulSet."
+	case b.target.IsMisspelt():
+		t.Headline = "there is no kind " + b.target.Kind
+		t.Summary = fmt.Sprintf("The HPA targets %s, and the controller knows no kind of that spelling.", b.target)
+		t.Evidence = []string{"spec.scaleTargetRef is " + b.target.String()}
+		t.Remedy = "Write the kind as " + known.Kind + "."
 	case b.noScale != nil:
 		t.Summary = fmt.Sprintf("The controller cannot read the scale of %s.", b.target)
 		t.Evidence = []string{"it reports: " + b.noScale.Message}

@@ -122,7 +122,7 @@ var hpaNoMetrics = &Check{
 			case slices.ContainsFunc(metrics[:i], n.hasSameCause):
 			case n.podsTooNew:
 				found = append(found, info(n)...)
-			case h.Decision.Deciding != nil:
+			case n.anotherMayWork():
 				found = append(found, warning(n)...)
 			default:
 				found = append(found, critical(n)...)
@@ -136,6 +136,12 @@ type noReading struct {
 	*autoscale.MetricResult
 	hpa        *measure.HPA
 	podsTooNew bool
+}
+
+// anotherMayWork gives the benefit of the doubt to the other metrics of a manifest.
+func (n noReading) anotherMayWork() bool {
+	untried := func(m autoscale.MetricResult) bool { return m.Failure == autoscale.NotKnown && n.hpa.Status == nil }
+	return n.hpa.Decision.Deciding != nil || slices.ContainsFunc(n.hpa.Decision.Metrics, untried)
 }
 
 func (n noReading) hasSameCause(other *autoscale.MetricResult) bool {
@@ -162,7 +168,7 @@ func (n noReading) Describe() Text {
 	case n.podsTooNew:
 		t.Headline = "waiting for a first sample"
 		t.Summary = "The HPA's pods are too new to have a sample. That is normal for a minute after they start."
-	case n.hpa.Decision.Deciding != nil:
+	case n.anotherMayWork():
 		t.Headline, t.Remedy = "a metric fails", n.remedy()
 		t.Caveat = cause
 		t.Summary = "The HPA can grow but not shrink, because " + cause + "."

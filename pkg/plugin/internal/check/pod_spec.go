@@ -120,5 +120,10 @@ func (u Unrequested) Describe() Text {
 		Symptom:  "The scheduler also reserves nothing for " + u.Container + ".",
 		Evidence: []string{"resources.requests.cpu of " + u.Container + " is absent or 0"},
 		Remedy:   "Give it a request near its usual use.",
+		Together: &report.Together{
+			Summary: "containers have no CPU request. " +
+				"The scheduler reserves nothing for them, and on a busy node they get CPU last.",
+			Remedy: "Give each a request near its usual use.",
+		},
 	}
 }

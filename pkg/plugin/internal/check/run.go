@@ -1,9 +1,6 @@
 package check
 
 import (
-	"cmp"
-	"slices"
-
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
@@ -64,7 +61,7 @@ func timelines(measured []*measure.Timeline) (checked []Timeline) {
 	return checked
 }
 
-// HPAs checks each HPA, and returns the worst first.
+// HPAs checks each HPA.
 func HPAs(hpas []*measure.HPA) (checked []HPA) {
 	for _, h := range hpas {
 		object := report.Object{Kind: snapshot.HPAKind.Kind, Namespace: h.Namespace, Name: h.Name}
@@ -75,9 +72,7 @@ func HPAs(hpas []*measure.HPA) (checked []HPA) {
 		}
 		checked = append(checked, HPA{h, findings})
 	}
-	slices.SortStableFunc(checked, func(x, y HPA) int {
-		return cmp.Or(WorseFirst(x.Worst(), y.Worst()), x.Compare(y.Key))
-	})
+
 	return checked
 }
 

@@ -15,7 +15,8 @@ var supplyChecks = []*Check{quotaBlocked, limitRangeRefused, invalidResources}
 var quotaBlocked = &Check{
 	ID: "quota-blocked",
 	Doc: "Critical. A ResourceQuota keeps a workload from the pods that it should have, or from its rollout: it is " +
-		"full, or needs a request or a limit that a container lacks.",
+		"full, or needs a request or a limit that a container lacks. A manifest is judged at its HPA's " +
+		"`maxReplicas`, beside the other manifests of its namespace.",
 	Supply: refusedBy(admit.Quota),
 }
 
@@ -69,6 +70,8 @@ func (r Refused) loss() string {
 	switch refusal := r.Refusal; {
 	case refusal.By == admit.Node:
 		return "the new pods would stay Pending, unless there is a larger node"
+	case r.AtMax:
+		return fmt.Sprintf("the HPA could reach only %d of its maximum of %d pods", r.Possible, r.Wanted)
 	case r.Replacing() && refusal.Rule == admit.Exceeded && refusal.Admitted >= r.Wanted:
 		return "the rollout " + verb + " finish: a new pod must fit beside the old one"
 	case r.Replacing() && refusal.Rule == admit.Exceeded:

@@ -24,6 +24,8 @@ type Survey struct {
 	Findings Findings
 	// Hypothetical says that the facts were changed, so that the controllers' status is about others.
 	Hypothetical bool
+
+	ignored Findings
 }
 
 // SurveyPods has the pods, worst first, their workloads, and the HPAs that count them. focus may name a container.
@@ -35,8 +37,12 @@ func SurveyPods(cluster *measure.Cluster, found snapshot.Found, focus string, pa
 			hpas = append(hpas, w.HPA)
 		}
 	}
-	s := &Survey{Cluster: cluster, Pods: worstPodsFirst(Pods(measured)), HPAs: HPAs(hpas), Timelines: timelines(past)}
-	s.Findings = Merge(refusalsApartFrom(hpas, workloads), oncePerWorkload(s.Pods), All(s.HPAs)).withPast(s.Timelines)
+	countsPods := func(h *measure.HPA) bool { return len(h.Selected) > 0 }
+	hpas = append(hpas, slices.DeleteFunc(cluster.HPAs(found.Strays), countsPods)...)
+	s := &Survey{Cluster: cluster}
+	s.Pods, s.HPAs = worstPodsFirst(sifted(s, Pods(measured))), worstHPAsFirst(sifted(s, HPAs(hpas)))
+	s.Timelines = sifted(s, timelines(past))
+	s.Findings = Merge(s.Heeded(refusalsApartFrom(hpas, workloads)), ofPods(s.Pods), All(s.HPAs)).withPast(s.Timelines)
 	s.Workloads = s.Findings.byWorkload(workloads)
 	return s
 }
@@ -58,10 +64,11 @@ func refusalsApartFrom(hpas []*measure.HPA, workloads []*measure.Workload) (find
 // SurveyHPAs has the HPAs, worst first, and those findings about their pods that explain a reading.
 // A single HPA has its workload too.
 func SurveyHPAs(cluster *measure.Cluster, hpas []*snapshot.HPA, focus string, past []*measure.Timeline) *Survey {
-	s := &Survey{Cluster: cluster, HPAs: HPAs(cluster.HPAs(hpas)), Timelines: timelines(past)}
+	s := &Survey{Cluster: cluster}
+	s.HPAs, s.Timelines = worstHPAsFirst(sifted(s, HPAs(cluster.HPAs(hpas)))), sifted(s, timelines(past))
 	measured := cluster.Pods(cluster.CountedBy(hpas), focus, past)
-	explaining := oncePerWorkload(Pods(measured)).Where(func(f *Finding) bool { return f.Check.ExplainsHPA })
-	s.Findings = Merge(All(s.HPAs), explaining).withPast(s.Timelines)
+	explaining := s.Heeded(inOrder(Pods(measured)).Where(func(f *Finding) bool { return f.Check.ExplainsHPA }))
+	s.Findings = Merge(All(s.HPAs), oncePerWorkload(explaining, len(measured) > 1)).withPast(s.Timelines)
 	if len(hpas) == 1 {
 		if w := cluster.ScaledBy(s.HPAs[0].HPA, measured); w != nil {
 			s.Workloads = []Workload{{w, s.Findings}}
@@ -72,29 +79,29 @@ func SurveyHPAs(cluster *measure.Cluster, hpas []*snapshot.HPA, focus string, pa
 
 // SurveyNodes keeps the order of the nodes.
 func SurveyNodes(cluster *measure.Cluster, measured []*measure.Node) *Survey {
-	checked := nodes(measured)
-	return &Survey{Cluster: cluster, Nodes: checked, Findings: All(checked)}
+	s := &Survey{Cluster: cluster}
+	s.Nodes = sifted(s, nodes(measured))
+	s.Findings = All(s.Nodes)
+	return s
 }
 
 // SurveyControlPlane has one component, or with no name all.
 func SurveyControlPlane(cluster *measure.Cluster, only snapshot.Component) *Survey {
-	checked := components(cluster.Components(only))
-	return &Survey{Cluster: cluster, Components: checked, Findings: All(checked)}
+	s := &Survey{Cluster: cluster}
+	s.Components = sifted(s, components(cluster.Components(only)))
+	s.Findings = All(s.Components)
+	return s
 }
 
 // SurveyPaste has all that a paste holds. budget is for its nodes, or nil.
 func SurveyPaste(cluster *measure.Cluster, given measure.Given, budget *int64) *Survey {
-	facts := cluster.Facts
-	s := &Survey{
-		Cluster:  cluster,
-		HPAs:     HPAs(cluster.HPAs(facts.HPAs)),
-		Listings: listings(cluster.Listings(given)),
-		Cgroups:  cgroups(cluster.Cgroups(given)),
-		Nodes:    nodes(cluster.Nodes(facts.Nodes, budget)),
-		Pods:     worstPodsFirst(Pods(cluster.Pods(facts.Pods, "", nil))),
-	}
-	s.Findings = Merge(
-		All(s.HPAs), All(Leading(s.Listings)), All(Leading(s.Cgroups)), All(s.Nodes), oncePerWorkload(s.Pods))
+	facts, s := cluster.Facts, &Survey{Cluster: cluster}
+	s.HPAs = worstHPAsFirst(sifted(s, HPAs(cluster.HPAs(facts.HPAs))))
+	s.Listings = sifted(s, listings(cluster.Listings(given)))
+	s.Cgroups = sifted(s, cgroups(cluster.Cgroups(given)))
+	s.Nodes = sifted(s, nodes(cluster.Nodes(facts.Nodes, budget)))
+	s.Pods = worstPodsFirst(sifted(s, Pods(cluster.Pods(facts.Pods, "", nil))))
+	s.Findings = Merge(All(s.HPAs), All(Leading(s.Listings)), All(Leading(s.Cgroups)), All(s.Nodes), ofPods(s.Pods))
 	return s
 }
 

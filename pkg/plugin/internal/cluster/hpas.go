@@ -98,7 +98,8 @@ func (c *Client) listHPAs(ctx context.Context, in scope) (hpas []*snapshot.HPA, 
 		hpas = nil
 		err = list(ctx, c, api, in, func(page *jsonList[json.RawMessage]) error {
 			for _, item := range page.Items {
-				hpa, err := convert.HPA(api.group+"/"+api.version, item)
+				decode := func(into metav1.Object) error { return json.Unmarshal(item, into) }
+				hpa, err := convert.HPA(api.group+"/"+api.version, decode)
 				if err != nil {
 					return fmt.Errorf("%w: %w", errGarbage, err)
 				}

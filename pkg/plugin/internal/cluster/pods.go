@@ -49,7 +49,7 @@ func (c *Client) ReadPods(
 	scaling := autoscalers.concerning(found)
 	r.readBesideHPAs(ctx, q.Namespace, scaling)
 	r.readAroundHPAs(ctx, q.Namespace, autoscalers, scaling)
-	r.readWorkloadsOf(ctx, pods)
+	r.readWorkloadsOf(ctx, q.Namespace, pods)
 	// Without an HPA, only a Deployment's own events tell of a change in its count.
 	if read := r.readTriggers(ctx, pods, options.Past); !read && oneWorkload && len(scaling) == 0 {
 		if only := found.Groups[0]; only.Kind == "Deployment" {

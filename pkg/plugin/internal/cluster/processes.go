@@ -54,7 +54,7 @@ func (r *reading) sampleProcesses(
 	var api *snapshot.Process
 	// Without pods, the API server's page is all that there is, and in k3s it has the controllers' metrics too.
 	if options.wants(snapshot.APIServer) || len(pods) == 0 {
-		minor, known := (&snapshot.Snapshot{ServerVersion: serverVersion}).ServerMinor()
+		minor, known := snapshot.MinorOf(serverVersion)
 		api = r.sampleAPIServer(ctx, pods, options.Sample, !known || minor >= sinceDumpListsExecuting)
 	}
 	if len(samplers) > 0 {

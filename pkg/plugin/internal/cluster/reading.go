@@ -34,6 +34,8 @@ type reading struct {
 	workloadReads               sync.WaitGroup
 	vpasRead, scaledObjectsRead sync.Once
 	deletedHPAs                 []*snapshot.HPA
+	// workloadLists has, for each resource, the function that lists it once.
+	workloadLists sync.Map
 
 	// The metrics API has reads of its own, which are given up when they alone hold up the answer.
 	metrics       sync.WaitGroup

@@ -63,10 +63,7 @@ func (r *reading) readTargets(ctx context.Context, namespace string, hpas, wante
 func (r *reading) listTargets(
 	ctx context.Context, a *autoscalers, api resource, namespace string, hpas []*snapshot.HPA,
 ) bool {
-	workloads := map[snapshot.Key]*snapshot.Workload{}
-	err := r.listWorkloads(ctx, api, namespace, func(w *snapshot.Workload) {
-		workloads[snapshot.Key{Namespace: w.Namespace, Name: w.Name}] = w
-	})
+	workloads, err := r.workloadsOf(ctx, api, namespace)
 	if apierrors.IsForbidden(err) {
 		return false
 	}

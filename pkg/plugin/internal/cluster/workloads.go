@@ -8,6 +8,8 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -33,6 +35,20 @@ func (c *Client) getWorkload(ctx context.Context, api resource, namespace, name 
 		return nil, err
 	}
 	return convert.Scale(api.ref(name), scale), nil
+}
+
+// workloadsOf lists a built-in kind, once in a reading. With an error it has those that came before it.
+func (r *reading) workloadsOf(
+	ctx context.Context, api resource, namespace string,
+) (map[snapshot.Key]*snapshot.Workload, error) {
+	type listed = func() (map[snapshot.Key]*snapshot.Workload, error)
+	once, _ := r.workloadLists.LoadOrStore(api, sync.OnceValues(func() (map[snapshot.Key]*snapshot.Workload, error) {
+		workloads := map[snapshot.Key]*snapshot.Workload{}
+		return workloads, r.listWorkloads(ctx, api, namespace, func(w *snapshot.Workload) {
+			workloads[snapshot.Key{Namespace: w.Namespace, Name: w.Name}] = w
+		})
+	}))
+	return once.(listed)()
 }
 
 // listWorkloads lists a built-in kind.
@@ -68,7 +84,7 @@ func (c *Client) listWorkloads(
 
 // readWorkloadsOf reads the templates that advice would change, for a few workloads.
 // Without one there is only no command.
-func (r *reading) readWorkloadsOf(ctx context.Context, pods []*snapshot.Pod) {
+func (r *reading) readWorkloadsOf(ctx context.Context, namespace string, pods []*snapshot.Pod) {
 	var owners []snapshot.Object
 	for _, pod := range pods {
 		if ref := pod.Workload(); ref != nil && !pod.Finished() {
@@ -78,12 +94,41 @@ func (r *reading) readWorkloadsOf(ctx context.Context, pods []*snapshot.Pod) {
 	r.workloadReads.Add(1)
 	r.briefly(ctx, func(ctx context.Context) {
 		defer r.workloadReads.Done()
-		r.readEach(ctx, owners, maxSingleReads)
+		if !r.readEach(ctx, owners, maxSingleReads) {
+			r.readIgnoring(ctx, namespace, pods)
+		}
 	})
 }
 
+// readIgnoring finds, with a list for each kind, those of many workloads whose annotation ignores a finding.
+// Without it the finding shows.
+func (r *reading) readIgnoring(ctx context.Context, namespace string, pods []*snapshot.Pod) {
+	owners := map[snapshot.BuiltIn]sets.Set[snapshot.Key]{}
+	for _, pod := range pods {
+		owner := pod.TopOwner()
+		if kind, is := snapshot.BuiltInOf(owner); is && !pod.Finished() {
+			if owners[kind] == nil {
+				owners[kind] = sets.New[snapshot.Key]()
+			}
+			owners[kind].Insert(snapshot.Key{Namespace: pod.Namespace, Name: owner.Name})
+		}
+	}
+	var lists sync.WaitGroup
+	defer lists.Wait()
+	for kind, names := range owners {
+		lists.Go(func() {
+			all, _ := r.workloadsOf(ctx, builtIn(kind), namespace)
+			for key, w := range all {
+				if len(w.Ignores) > 0 && names.Has(key) {
+					r.facts.AddWorkload(w)
+				}
+			}
+		})
+	}
+}
+
 // readEach reads the built-in workloads that are not known yet, unless there are more than most.
-func (r *reading) readEach(ctx context.Context, objects []snapshot.Object, most int) {
+func (r *reading) readEach(ctx context.Context, objects []snapshot.Object, most int) (few bool) {
 	known, unread := snapshot.NewIndex(r.facts.WithoutPods()), map[snapshot.Object]snapshot.BuiltIn{}
 	for _, o := range objects {
 		if kind, is := snapshot.BuiltInOf(o.Ref); is && known.Workload(o.Namespace, o.Ref) == nil {
@@ -91,7 +136,7 @@ func (r *reading) readEach(ctx context.Context, objects []snapshot.Object, most 
 		}
 	}
 	if len(unread) > most {
-		return
+		return false
 	}
 	var reads sync.WaitGroup
 	defer reads.Wait()
@@ -102,6 +147,7 @@ func (r *reading) readEach(ctx context.Context, objects []snapshot.Object, most 
 			}
 		})
 	}
+	return true
 }
 
 // templatedAPIs are the custom kinds whose template, strategy and conditions are read.

@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"encoding/json"
 	"fmt"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -11,15 +10,15 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// HPA converts the JSON of a HorizontalPodAutoscaler in any version of the autoscaling API.
-func HPA(apiVersion string, data []byte) (*snapshot.HPA, error) {
+// HPA converts a HorizontalPodAutoscaler in any version of the autoscaling API. decode fills in its Go type.
+func HPA(apiVersion string, decode func(into metav1.Object) error) (*snapshot.HPA, error) {
 	var h autoscalingv2.HorizontalPodAutoscaler
 	var err error
 	switch apiVersion {
 	case "autoscaling/v2", "autoscaling/v2beta2": // the same JSON
-		err = json.Unmarshal(data, &h)
+		err = decode(&h)
 	case "autoscaling/v1", "autoscaling/v2beta1":
-		err = decodeLegacyHPA(data, &h)
+		err = decodeLegacyHPA(decode, &h)
 	default:
 		err = fmt.Errorf("apiVersion %q is not a version of the autoscaling API", apiVersion)
 	}
@@ -46,6 +45,7 @@ func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
 		Metrics:   metrics(h.Spec.Metrics, readings),
 		Status:    hpaStatus(&h.ObjectMeta, &h.Status),
 		Manager:   manager(snapshot.HPAKind.Kind, &h.ObjectMeta),
+		Ignores:   ignores(&h.ObjectMeta),
 	}
 	if s := hpa.Status; s != nil && outdated != nil {
 		hpa.Status = &snapshot.HPAStatus{LastScaled: s.LastScaled, ScaledToZero: s.ScaledToZero, Outdated: outdated}

@@ -25,9 +25,9 @@ type legacyHPA struct {
 	} `json:"status"`
 }
 
-func decodeLegacyHPA(data []byte, h *autoscalingv2.HorizontalPodAutoscaler) error {
+func decodeLegacyHPA(decode func(metav1.Object) error, h *autoscalingv2.HorizontalPodAutoscaler) error {
 	var old legacyHPA
-	if err := json.Unmarshal(data, &old); err != nil {
+	if err := decode(&old); err != nil {
 		return err
 	}
 	for _, err := range []error{

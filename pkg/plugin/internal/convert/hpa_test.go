@@ -1,6 +1,7 @@
 package convert_test
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -18,7 +19,7 @@ func hpaFrom(t *testing.T, version, manifest string) *snapshot.HPA {
 	if err != nil {
 		t.Fatal(err)
 	}
-	hpa, err := convert.HPA("autoscaling/"+version, data)
+	hpa, err := convert.HPA("autoscaling/"+version, func(into metav1.Object) error { return json.Unmarshal(data, into) })
 	if err != nil {
 		t.Fatal(err)
 	}

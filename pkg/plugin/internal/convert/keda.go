@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -17,21 +18,30 @@ import (
 type KEDAObject struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		ScaleTargetRef                   struct{ APIVersion, Kind, Name string }
-		MinReplicaCount, MaxReplicaCount *int32
-		Advanced                         struct{ HorizontalPodAutoscalerConfig struct{ Name string } }
-		Triggers                         []trigger
+		ScaleTargetRef  autoscalingv1.CrossVersionObjectReference `json:"scaleTargetRef"`
+		MinReplicaCount *int32                                    `json:"minReplicaCount"`
+		MaxReplicaCount *int32                                    `json:"maxReplicaCount"`
+		Advanced        struct {
+			HorizontalPodAutoscalerConfig struct {
+				Name string `json:"name"`
+			} `json:"horizontalPodAutoscalerConfig"`
+		} `json:"advanced"`
+		Triggers []trigger `json:"triggers"`
 	} `json:"spec"`
-	Status struct{ Conditions []metav1.Condition } `json:"status"`
+	Status struct {
+		Conditions []metav1.Condition `json:"conditions"`
+	} `json:"status"`
 }
 
 type trigger struct {
-	Type, MetricType string
-	Metadata         struct {
-		ContainerName string
-		// Value is a number or a quantity for cpu and memory, and anything for the rest.
-		Value json.RawMessage
-	}
+	Type       string `json:"type"`
+	MetricType string `json:"metricType"`
+	Metadata   struct {
+		ContainerName string `json:"containerName"`
+		// For cpu and memory, Value is a number or a quantity, and Type the older place of MetricType.
+		Value json.RawMessage `json:"value"`
+		Type  json.RawMessage `json:"type"`
+	} `json:"metadata"`
 }
 
 // ScaledObject converts one.
@@ -70,10 +80,18 @@ func pauses(meta *metav1.ObjectMeta) (inForce []snapshot.Pause) {
 
 // DeletedHPA is the HPA that a paused ScaledObject would have. It is nil for one that is not paused both ways.
 func DeletedHPA(o *KEDAObject) *snapshot.HPA {
-	s := ScaledObject(o)
-	if !slices.ContainsFunc(s.Pauses, snapshot.Pause.IsWhole) || len(o.Spec.Triggers) == 0 {
+	if hpa := MadeHPA(o); hpa != nil && hpa.Deleted {
+		return hpa
+	}
+	return nil
+}
+
+// MadeHPA is the HPA as KEDA would make it. It is nil for a ScaledObject with no trigger.
+func MadeHPA(o *KEDAObject) *snapshot.HPA {
+	if len(o.Spec.Triggers) == 0 {
 		return nil
 	}
+	s := ScaledObject(o)
 	hpa := &snapshot.HPA{
 		Key:     snapshot.Key{Namespace: s.Namespace, Name: s.HPA},
 		Labels:  o.Labels,
@@ -81,7 +99,8 @@ func DeletedHPA(o *KEDAObject) *snapshot.HPA {
 		Min:     max(ptr.Deref(o.Spec.MinReplicaCount, 0), 1),
 		Manager: &snapshot.Manager{Tool: snapshot.KEDA, Source: "ScaledObject " + s.Name},
 		Pauses:  s.Pauses,
-		Deleted: true,
+		Deleted: slices.ContainsFunc(s.Pauses, snapshot.Pause.IsWhole),
+		Ignores: ignores(&o.ObjectMeta),
 	}
 	hpa.Max = max(ptr.Deref(o.Spec.MaxReplicaCount, 100), hpa.Min)
 	for _, t := range o.Spec.Triggers {
@@ -95,12 +114,13 @@ func (t trigger) metric() snapshot.Metric {
 	var target resource.Quantity
 	if t.Type != snapshot.CPU && t.Type != snapshot.Memory ||
 		target.UnmarshalJSON(t.Metadata.Value) != nil || target.Sign() <= 0 {
+		m.TargetUnknown = true
 		return m
 	}
 	if m.Type, m.Container = snapshot.ResourceMetric, t.Metadata.ContainerName; m.Container != "" {
 		m.Type = snapshot.ContainerResourceMetric
 	}
-	if t.MetricType == "AverageValue" {
+	if t.MetricType == "AverageValue" || string(t.Metadata.Type) == `"AverageValue"` {
 		m.Target.AverageMilli = milli(&target)
 	} else {
 		m.Target.Utilization = new(scaled(target, 0))

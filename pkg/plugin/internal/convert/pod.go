@@ -40,6 +40,8 @@ func Pod(p *corev1.Pod) *snapshot.Pod {
 		if owner.Kind == "ReplicationController" {
 			pod.DeploymentConfig = p.Annotations["openshift.io/deployment-config.name"]
 		}
+	} else {
+		pod.Ignores = ignores(&p.ObjectMeta)
 	}
 	addConditions(pod, &p.Status)
 	for _, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
@@ -152,6 +154,10 @@ func addContainerStatus(container *snapshot.Container, status *corev1.ContainerS
 func ref(apiVersion, kind, name string) snapshot.Ref {
 	// A malformed version leaves the group empty, and the kind alone still finds a built-in workload.
 	version, _ := schema.ParseGroupVersion(apiVersion)
+	// The controllers also know each kind in lower case, but in no other spelling.
+	if known, is := snapshot.KindSpelt(kind); is && kind == strings.ToLower(kind) {
+		kind = known.Kind
+	}
 	return snapshot.Ref{Group: version.Group, Kind: kind, Name: name}
 }
 

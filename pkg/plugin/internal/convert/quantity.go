@@ -57,6 +57,10 @@ func requests(list corev1.ResourceList) snapshot.Resources {
 	return resources
 }
 
+func ignores(meta *metav1.ObjectMeta) snapshot.Ignores {
+	return snapshot.ParseIgnores(meta.Annotations[snapshot.IgnoreAnnotation])
+}
+
 func key(meta *metav1.ObjectMeta) snapshot.Key {
 	return snapshot.Key{Namespace: meta.Namespace, Name: meta.Name}
 }

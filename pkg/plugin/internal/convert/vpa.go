@@ -17,32 +17,38 @@ import (
 type VPAObject struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		TargetRef      autoscalingv1.CrossVersionObjectReference
-		UpdatePolicy   struct{ UpdateMode string }
-		ResourcePolicy struct{ ContainerPolicies []containerPolicy }
-		StartupBoost   *startupBoost
+		TargetRef    autoscalingv1.CrossVersionObjectReference `json:"targetRef"`
+		UpdatePolicy struct {
+			UpdateMode string `json:"updateMode"`
+		} `json:"updatePolicy"`
+		ResourcePolicy struct {
+			ContainerPolicies []containerPolicy `json:"containerPolicies"`
+		} `json:"resourcePolicy"`
+		StartupBoost *startupBoost `json:"startupBoost"`
 	} `json:"spec"`
 	Status struct {
 		Recommendation struct {
 			ContainerRecommendations []struct {
-				ContainerName string
-				Target        corev1.ResourceList
-			}
-		}
+				ContainerName string              `json:"containerName"`
+				Target        corev1.ResourceList `json:"target"`
+			} `json:"containerRecommendations"`
+		} `json:"recommendation"`
 	} `json:"status"`
 }
 
 type containerPolicy struct {
-	ContainerName, Mode, ControlledValues string
-	ControlledResources                   *[]string
-	StartupBoost                          *startupBoost
+	ContainerName       string        `json:"containerName"`
+	Mode                string        `json:"mode"`
+	ControlledValues    string        `json:"controlledValues"`
+	ControlledResources *[]string     `json:"controlledResources"`
+	StartupBoost        *startupBoost `json:"startupBoost"`
 }
 
 type startupBoost struct {
 	CPU struct {
-		Factor   int64
-		Quantity *resource.Quantity
-	}
+		Factor   int64              `json:"factor"`
+		Quantity *resource.Quantity `json:"quantity"`
+	} `json:"cpu"`
 }
 
 // VPA converts a VerticalPodAutoscaler.

@@ -26,18 +26,26 @@ type WorkloadObject struct {
 		Replicas *int32          `json:"replicas"`
 		Paused   json.RawMessage `json:"paused"`
 		// These are of one kind or another, and a custom kind may give the same names any shape.
-		Strategy, UpdateStrategy, Triggers, WorkloadRef json.RawMessage
-		Suspend, Parallelism, Completions               json.RawMessage
+		Strategy       json.RawMessage `json:"strategy"`
+		UpdateStrategy json.RawMessage `json:"updateStrategy"`
+		Triggers       json.RawMessage `json:"triggers"`
+		WorkloadRef    json.RawMessage `json:"workloadRef"`
+		Suspend        json.RawMessage `json:"suspend"`
+		Parallelism    json.RawMessage `json:"parallelism"`
+		Completions    json.RawMessage `json:"completions"`
 		// Selector is a LabelSelector, or plain labels in a ReplicationController.
 		Selector    json.RawMessage          `json:"selector"`
 		Template    *corev1.PodTemplateSpec  `json:"template"`
 		JobTemplate *batchv1.JobTemplateSpec `json:"jobTemplate"`
 	} `json:"spec"`
 	Status struct {
-		Replicas                                       *int32          `json:"replicas"`
-		Conditions                                     json.RawMessage `json:"conditions"`
-		ObservedGeneration, Active, Succeeded          json.RawMessage
-		DesiredNumberScheduled, CurrentNumberScheduled json.RawMessage
+		Replicas               *int32          `json:"replicas"`
+		Conditions             json.RawMessage `json:"conditions"`
+		ObservedGeneration     json.RawMessage `json:"observedGeneration"`
+		Active                 json.RawMessage `json:"active"`
+		Succeeded              json.RawMessage `json:"succeeded"`
+		DesiredNumberScheduled json.RawMessage `json:"desiredNumberScheduled"`
+		CurrentNumberScheduled json.RawMessage `json:"currentNumberScheduled"`
 		// Selector is what a custom kind's /scale serves, which can be narrower than the spec's.
 		Selector json.RawMessage `json:"selector"`
 	} `json:"status"`
@@ -103,7 +111,7 @@ func (o *WorkloadObject) countPods(w *snapshot.Workload, conditions []appsv1.Dep
 	ended := slices.ContainsFunc(conditions, func(c appsv1.DeploymentCondition) bool { return c.Status == "True" })
 	var jobs []struct{}
 	switch {
-	case isManifest(&o.ObjectMeta) || !snapshot.IsBuiltIn(w.Ref):
+	case IsManifest(&o.ObjectMeta) || !snapshot.IsBuiltIn(w.Ref):
 	case w.Replicas != nil && w.StatusReplicas == nil && len(o.Status.ObservedGeneration) > 0:
 		w.StatusReplicas = new(int32(0))
 	case o.Kind == "DaemonSet":
@@ -175,6 +183,7 @@ func workload(
 		ManifestReplicas: manifestReplicas(meta, replicas),
 		ReplicasWriters:  replicasWriters(meta),
 		Manager:          manager(r.Kind, meta),
+		Ignores:          ignores(meta),
 	}
 	if replicas == nil && slices.Contains(oneReplicaByDefault, r.Kind) {
 		w.Replicas = new(int32(1))
@@ -195,13 +204,13 @@ func setSelector(w *snapshot.Workload, from *metav1.LabelSelector) error {
 	return nil
 }
 
-// isManifest is true of an object that was never stored.
-func isManifest(meta *metav1.ObjectMeta) bool {
+// IsManifest is true of an object that was never stored.
+func IsManifest(meta *metav1.ObjectMeta) bool {
 	return meta.UID == "" && meta.CreationTimestamp.IsZero()
 }
 
 func manifestReplicas(meta *metav1.ObjectMeta, replicas *int32) *int32 {
-	if isManifest(meta) {
+	if IsManifest(meta) {
 		return replicas
 	}
 	var applied struct {

@@ -116,12 +116,14 @@ func (a analysis) report(tell func() *report.Report) *report.Report {
 		shown[cause] = a.ShownFindings == 0 || i < a.ShownFindings
 	}
 	r := tell()
-	r.Findings = narrate.Findings(a.Findings, func(f *check.Finding) []advise.Advice {
+	r.Findings = narrate.Findings(a.Cluster.Facts, a.Findings, func(f *check.Finding) []advise.Advice {
 		if !shown[f] {
 			return nil
 		}
 		return a.advisor.For(f)
 	})
+	narrate.AddIgnored(r, a.Survey)
+	narrate.AddInput(r, a.Cluster.Facts, a.ShownFindings == 0)
 	return r
 }
 

@@ -30,6 +30,7 @@ func tryEach(cluster *measure.Cluster, subjects []whatif.Subject, options Option
 		narrate.AddTrial(w, subject.Object, trial, then)
 		findings = append(findings, then.Findings...)
 	}
-	w.Findings = narrate.Findings(check.Merge(findings), func(*check.Finding) []advise.Advice { return nil })
+	untried := func(*check.Finding) []advise.Advice { return nil }
+	w.Findings = narrate.Findings(cluster.Facts, check.Merge(findings), untried)
 	return w, nil
 }

@@ -35,7 +35,7 @@ func TestEachFormatVersionOpensWhole(t *testing.T) {
 		t.Fatal("no samples: ", err)
 	}
 	for _, path := range paths {
-		facts, err := files.Read([]string{path}, nil, "")
+		facts, err := files.Read(files.Input{Paths: []string{path}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -62,7 +62,8 @@ func FuzzRead(f *testing.F) {
 	f.Add(sample(f, "testdata/v1-control-plane.json.gz"))
 	f.Add(sample(f, "../../../../test/cli/testdata/shop.yaml"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		facts, err := files.Read([]string{files.Stdin}, bytes.NewReader(data), "default")
+		in := files.Input{Paths: []string{files.Stdin}, Stdin: bytes.NewReader(data), Namespace: "default"}
+		facts, err := files.Read(in)
 		if err != nil {
 			return
 		}

@@ -7,7 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,22 +15,99 @@ import (
 )
 
 // Stdin is the path that means standard input.
-const Stdin = "-"
+const Stdin = snapshot.Stdin
 
-// Read reads files, directories and standard input into one snapshot.
-// Objects that name no namespace are put in the given one.
-func Read(paths []string, stdin io.Reader, namespace string) (*snapshot.Snapshot, error) {
-	c := NewCollector(namespace)
-	for _, path := range paths {
-		if err := c.addPath(path, stdin); err != nil {
-			return nil, err
+// Input is what to read.
+type Input struct {
+	// Paths are files, directories and Stdin. Globbed are those that a shell picked, and so may be anything.
+	Paths, Globbed []string
+	Recursive      bool
+	// Kustomization is a directory to build, in place of the paths.
+	Kustomization string
+	Stdin         io.Reader
+	// Namespace is for the objects that name none.
+	Namespace string
+	Given     snapshot.Given
+}
+
+// reader is one pass over an Input.
+type reader struct {
+	Input
+	*Collector
+	kustomizations map[string]*kustomization
+}
+
+// Read reads the input into one snapshot.
+func Read(in Input) (*snapshot.Snapshot, error) {
+	r := &reader{in, NewCollector(in.Namespace, in.Given), map[string]*kustomization{}}
+
+	if err := r.addAll(); err != nil {
+		return nil, err
+	}
+	s, err := r.Snapshot()
+	if err != nil || !r.Empty() {
+		return s, err
+	}
+	names := displayName(strings.Join(slices.Concat(in.Paths, in.Globbed), ", ") + in.Kustomization)
+	if gap := s.GapAbout(snapshot.TopicInput); gap != nil {
+		return nil, fmt.Errorf("nothing in %s could be checked: %s: %s. %s", names, gap.What, gap.Why, gap.Next)
+	}
+	return nil, fmt.Errorf("%s holds no snapshot, pod, workload, HPA, node or metrics", names)
+}
+
+func (r *reader) addAll() error {
+	if r.Kustomization != "" {
+		return r.build(r.Kustomization)
+	}
+	for i, path := range slices.Concat(r.Paths, r.Globbed) {
+		var err error
+		switch named := i < len(r.Paths); {
+		case path != Stdin && isDirectory(path):
+			err = r.addDirectory(path)
+		case named || HasManifestName(path):
+			err = r.addFile(path, named)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if c.Empty() {
-		names := displayName(strings.Join(paths, ", "))
-		return nil, fmt.Errorf("%s holds no snapshot, pod, workload, HPA, node or metrics", names)
+	return nil
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// objectHeader tells a manifest that does not parse from any other file that does not.
+var objectHeader = regexp.MustCompile(`\b(apiVersion["']?\s*:|kind["']?\s*:\s*["']?[A-Z])`)
+
+// addFile passes over a file that holds no objects, such as a chart's values, unless the user named it.
+func (r *reader) addFile(path string, named bool) error {
+	r.account.Files++
+	if path != Stdin {
+		if setAside, err := r.setAsideForKustomize(path); setAside || err != nil {
+			return err
+		}
 	}
-	return c.Snapshot()
+	text, err := readText(path, r.Stdin, maxFileBytes)
+	if err != nil {
+		return inFile(path, err)
+	}
+	if inChart(path) && templateAction.Match(text) {
+		return inFile(path, errors.New("it is a chart's template, and no manifest yet; "+renderHint(path)))
+	}
+	switch err = r.addText(path, text); {
+	case err == nil:
+	case errors.Is(err, errNotObjects) && !named:
+		err = nil
+	case !named && !objectHeader.Match(text):
+		r.account.Unrelated++
+		err = nil
+	case templateAction.Match(text):
+		err = fmt.Errorf("%w. If it is a chart's template, %s", err, renderHint(path))
+	}
+	return inFile(path, err)
 }
 
 func displayName(path string) string {
@@ -38,36 +115,6 @@ func displayName(path string) string {
 		return "standard input"
 	}
 	return path
-}
-
-func (c *Collector) addPath(path string, stdin io.Reader) error {
-	if path == Stdin {
-		return c.addFile(path, stdin)
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return c.addFile(path, nil)
-	}
-	for _, entry := range entries {
-		extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"))
-		mayHoldObjects := slices.Contains([]string{".json", ".yaml", ".yml"}, extension)
-		if entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || !mayHoldObjects {
-			continue
-		}
-		// Directories of manifests also hold other YAML, such as a chart's values.
-		if err := c.addFile(filepath.Join(path, entry.Name()), nil); err != nil && !errors.Is(err, errNotObjects) {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *Collector) addFile(path string, stdin io.Reader) error {
-	text, err := readText(path, stdin, maxFileBytes)
-	if err == nil {
-		err = c.AddDocuments(text)
-	}
-	return inFile(path, err)
 }
 
 func inFile(path string, err error) error {

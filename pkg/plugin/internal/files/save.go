@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -55,4 +57,27 @@ func encode(w io.Writer, s *snapshot.Snapshot, compress bool) error {
 	}
 	zipped := gzip.NewWriter(buffered)
 	return errors.Join(json.NewEncoder(zipped).Encode(s), zipped.Close(), buffered.Flush())
+}
+
+func (c *Collector) addSaved(header metav1.TypeMeta, document json.RawMessage) error {
+	switch {
+	case header.Kind != snapshot.Kind:
+		return fmt.Errorf("it is a %s, which is output; -f reads the file that --save writes", header.Kind)
+	case header.APIVersion != snapshot.APIVersion:
+		return fmt.Errorf("it is a snapshot of format %s and this release reads %s; upgrade the plugin",
+			header.APIVersion, snapshot.APIVersion)
+	case c.saved != nil:
+		return errors.New("it is a second snapshot; give one at a time")
+	}
+	c.saved = &snapshot.Snapshot{}
+	if err := json.Unmarshal(document, c.saved); err != nil {
+		return plainly(err)
+	}
+	if err := c.saved.Validate(); err != nil {
+		return err
+	}
+	for i := 1; i < len(c.saved.Pods); i++ {
+		c.saved.Pods[i].ShareWith(c.saved.Pods[i-1])
+	}
+	return nil
 }

@@ -3,14 +3,17 @@ package files
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
-	goyaml "go.yaml.in/yaml/v2"
+	goyaml "go.yaml.in/yaml/v3"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 )
@@ -23,75 +26,112 @@ const (
 	maxAliasBytes = 16 << 20
 )
 
-func splitYAML(text []byte) ([]json.RawMessage, error) {
-	var documents []json.RawMessage
+// splitYAML leaves out the empty documents, and ends with the first error.
+func splitYAML(file string, text []byte) iter.Seq2[document, error] {
 	// A no-break space from a web page is not white space to YAML, which would read the key after it as another key.
 	text = []byte(strings.NewReplacer("\u00a0", " ", "\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(text)))
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	for number := 1; ; number++ {
-		document, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return documents, nil
-		}
-		if err == nil {
-			err = checkSize(document)
-		}
-		if err == nil {
-			// Strict, because objects joined without "---" would otherwise silently become the last one.
-			document, err = yaml.YAMLToJSONStrict(document)
-		}
-		if err != nil {
-			return nil, yamlError(number, err)
-		}
-		if string(document) != "null" {
-			documents = append(documents, document)
+	return func(yield func(document, error) bool) {
+		for linesBefore := 0; ; {
+			part, err := reader.Read()
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			d := document{linesBefore: linesBefore}
+			if d.File = file; err == nil {
+				err = d.parse(part)
+			}
+			if err != nil {
+				yield(d, yamlError(err, linesBefore))
+				return
+			}
+			if string(d.data) != "null" && !yield(d, nil) {
+				return
+			}
+			linesBefore += bytes.Count(part, []byte("\n")) + 1 // the reader drops the separator
 		}
 	}
 }
 
-func yamlError(document int, err error) error {
-	lines := strings.Split(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n"), "\n")
-	message := strings.TrimSpace(lines[0])
-	if strings.Contains(message, `key "apiVersion" already set`) {
-		message += `; put a line of "---" between objects`
+// parse takes the value from kubectl's parser, so that merge keys and scalars mean what they do there. That one
+// keeps no lines, and lets a repeated key or a second value pass, so the tree of another is looked at first.
+func (d *document) parse(text []byte) (err error) {
+	if len(text) > maxYAMLBytes {
+		return fmt.Errorf("a document is larger than the limit of %d MiB; JSON may be larger", maxYAMLBytes>>20)
 	}
-	if strings.Contains(message, "cannot start any token") {
-		message += "; YAML does not allow a tab in indentation"
-	}
-	return fmt.Errorf("YAML document %d: %s", document, message)
-}
-
-var alias = regexp.MustCompile(`[\s\[{,]\*[\w-]+[\s\]},]`)
-
-func checkSize(document []byte) error {
-	if len(document) > maxYAMLBytes {
-		return fmt.Errorf("it is larger than the limit of %d MiB; JSON may be larger", maxYAMLBytes>>20)
-	}
-	if !bytes.Contains(document, []byte("*")) || !alias.Match(document) {
+	decoder := goyaml.NewDecoder(bytes.NewReader(text))
+	var root, next goyaml.Node
+	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+		d.data = []byte("null")
 		return nil
-	}
-	var tree any // an alias shares its text here, and is copied only on the way to JSON
-	if err := goyaml.Unmarshal(document, &tree); err != nil {
+	} else if err != nil {
 		return err
 	}
-	if textBytes(tree) > len(document)+maxAliasBytes {
-		return fmt.Errorf("its aliases add more than the limit of %d MiB", maxAliasBytes>>20)
+	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) {
+		return cmp.Or(err, fmt.Errorf(`line %d: a document starts without "---"`, next.Line))
+	}
+	d.node = root.Content[0]
+	d.Line = d.linesBefore + d.node.Line
+	if most := len(text) + maxAliasBytes; expandedSize(d.node, most, map[*goyaml.Node]int{}) > most {
+		return fmt.Errorf("line %d: its aliases add more than the limit of %d MiB", d.node.Line, maxAliasBytes>>20)
+	}
+	if err := repeatedKey(d.node); err != nil {
+		return err
+	}
+	d.data, err = yaml.YAMLToJSON(text)
+	return err
+}
+
+// expandedSize is the text of a tree with its aliases written out. It stops just above most.
+func expandedSize(node *goyaml.Node, most int, anchors map[*goyaml.Node]int) int {
+	if node.Kind == goyaml.AliasNode {
+		return anchors[node.Alias] // zero within its own anchor, which the parser refuses
+	}
+	size := max(len(node.Value), 1)
+	for _, inner := range node.Content {
+		size = min(size+expandedSize(inner, most, anchors), most+1)
+	}
+	if node.Anchor != "" {
+		anchors[node] = size
+	}
+	return size
+}
+
+// repeatedKey finds one whose last value would silently win. The same word twice loses nothing.
+func repeatedKey(node *goyaml.Node) error {
+	values := map[string]*goyaml.Node{}
+	for i := 0; node.Kind == goyaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		key, value := node.Content[i], node.Content[i+1]
+		first := values[key.Value]
+		switch values[key.Value] = value; {
+		case first == nil, key.Value == "<<", key.Kind != goyaml.ScalarNode:
+		case first.Kind == goyaml.ScalarNode && value.Kind == goyaml.ScalarNode && first.Value == value.Value:
+		case slices.Contains([]string{"apiVersion", "kind", "metadata"}, key.Value):
+			return fmt.Errorf(`line %d: the key %q is there twice; put a line of "---" between objects`,
+				key.Line, key.Value)
+		default:
+			return fmt.Errorf("line %d: the key %q is there twice", key.Line, key.Value)
+		}
+	}
+	for _, inner := range node.Content {
+		if err := repeatedKey(inner); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func textBytes(node any) (size int) {
-	switch node := node.(type) {
-	case string:
-		return len(node)
-	case []any:
-		for _, item := range node {
-			size += textBytes(item)
-		}
-	case map[any]any:
-		for key, value := range node {
-			size += textBytes(key) + textBytes(value)
-		}
+var lineInError = regexp.MustCompile(`^line (\d+): `)
+
+// yamlError counts the line from the top of the file.
+func yamlError(err error, linesBefore int) error {
+	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
+	if match := lineInError.FindStringSubmatch(message); match != nil {
+		line, _ = strconv.Atoi(match[1])
+		message = message[len(match[0]):]
 	}
-	return size
+	if strings.Contains(message, "cannot start any token") {
+		message += "; YAML does not allow a tab in indentation"
+	}
+	return fmt.Errorf("YAML line %d: %s", linesBefore+line, message)
 }

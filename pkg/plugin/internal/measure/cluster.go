@@ -26,6 +26,7 @@ type Cluster struct {
 	hpas      map[*snapshot.HPA]*HPA
 	nodes     map[*snapshot.Node]*Node
 	rules     map[string]admit.Rules
+	manifests map[string]*manifests
 	supplies  map[snapshot.Object]*Supply
 }
 
@@ -41,6 +42,7 @@ func New(facts *snapshot.Index, nodeCPUs int64) *Cluster {
 		hpas:      map[*snapshot.HPA]*HPA{},
 		nodes:     map[*snapshot.Node]*Node{},
 		rules:     map[string]admit.Rules{},
+		manifests: map[string]*manifests{},
 		supplies:  map[snapshot.Object]*Supply{},
 	}
 }

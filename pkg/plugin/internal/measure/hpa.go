@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/owners"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -83,10 +84,24 @@ func (h *HPA) decide(now time.Time) {
 	memory := autoscale.Recall(h.HPA, h.Current, h.Events, now)
 	h.Controller = &autoscale.Controller{HPA: h.HPA, Settings: h.Settings, Now: now, Memory: memory}
 	h.Decision = h.Controller.Reconcile(h.Observation)
+	for i := range h.Decision.Metrics {
+		if m := &h.Decision.Metrics[i]; m.Failure == autoscale.NotKnown && h.manifestLacks(m.Metric.Container) {
+			m.Failure = autoscale.ContainerNotInPod
+		}
+	}
 	if !h.CurrentKnown {
 		h.Decision.Outcome = autoscale.Undetermined
 		h.Decision.Normalized, h.Decision.Desired = nil, h.Current
 	}
+}
+
+// manifestLacks reports whether its workload is only a manifest, in whose pods no container of that name will run.
+func (h *HPA) manifestLacks(container string) bool {
+	if container == "" || len(h.Own) != 1 || h.Own[0].Origin != snapshot.FromTemplate || owners.Injects(container) {
+		return false
+	}
+	c := h.Own[0].Container(container)
+	return c == nil || c.Role == snapshot.Init
 }
 
 // Reported is the controller's status, which is empty if it has written none.
@@ -108,7 +123,7 @@ func (h *HPA) observeCount() {
 	}
 	current := cmp.Or(stored, reported, manifest)
 	h.Current = ptr.Deref(current, h.Min)
-	h.CurrentKnown = current != nil && !h.TargetMissing && !h.RangeUnknown
+	h.CurrentKnown = current != nil && !h.TargetMissing && !h.Unscalable() && !h.RangeUnknown
 }
 
 func (h *HPA) observePods(facts *snapshot.Index) {
@@ -132,7 +147,7 @@ func (h *HPA) observePods(facts *snapshot.Index) {
 	h.Ambiguous = len(h.Rivals) > 0 || h.Reported().ScalingActive.Because("AmbiguousSelector") && !h.SamplesKnown
 	// A controller that is newer than the known rules may read v1, and then its status does not complain.
 	h.MetricsOnlyV1 = facts.MetricsOnlyV1 &&
-		(h.Settings.Minor <= autoscale.NewestMinor || h.Reported().ScalingActive.Because("FailedGetResourceMetric"))
+		(h.Settings.Minor <= snapshot.NewestMinor || h.Reported().ScalingActive.Because("FailedGetResourceMetric"))
 	if gap := facts.GapAbout(snapshot.TopicUsage); gap != nil {
 		h.MetricsAPIDown = gap.Outage
 	}

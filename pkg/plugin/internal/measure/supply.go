@@ -19,35 +19,41 @@ type Supply struct {
 
 	// Hypothetical is true of a manifest and of a what-if.
 	Hypothetical bool
+	// AtMax says that Wanted is the maximum of a manifest's HPA, and that its present count would pass.
+	AtMax bool
 	// Own are its pods.
 	Own []*snapshot.Pod
 }
 
 // Suppose takes the place of what the facts would say of a workload's supply, which may be nil.
-func (c *Cluster) Suppose(o snapshot.Object, supply *Supply) { c.supplies[supplyKey(o)] = supply }
+func (c *Cluster) Suppose(o snapshot.Object, supply *Supply) { c.supplies[o.Ungrouped()] = supply }
 
-func supplyKey(o snapshot.Object) snapshot.Object {
-	o.Group = ""
-	return o
-}
-
-// Supply is nil unless pods of the workload are refused.
+// Supply is nil unless pods of the workload, or the manifest of a bare pod, are refused.
 func (c *Cluster) Supply(o snapshot.Object) *Supply {
-	supply, known := c.supplies[supplyKey(o)]
-	if w := c.Facts.Workload(o.Namespace, o.Ref); !known && w != nil {
-		supply = c.supplyOf(w)
-		c.Suppose(o, supply)
+	supply, known := c.supplies[o.Ungrouped()]
+	if known {
+		return supply
 	}
+	if w := c.Facts.Workload(o.Namespace, o.Ref); w != nil {
+		supply = c.supplyOf(w, nil)
+	} else if pod := c.manifestsIn(o.Namespace).barePods[o]; pod != nil {
+		ofOne := &snapshot.Workload{Namespace: o.Namespace, Ref: o.Ref, Template: &snapshot.Template{PodSpec: pod.PodSpec}}
+		supply = c.supplyOf(ofOne, pod)
+	}
+	c.Suppose(o, supply)
 	return supply
 }
 
-func (c *Cluster) supplyOf(w *snapshot.Workload) *Supply {
+// supplyOf takes a bare pod as the only one of a workload.
+func (c *Cluster) supplyOf(w *snapshot.Workload, bare *snapshot.Pod) *Supply {
 	manifest := w.StatusReplicas == nil && w.Rollout.Refused == nil && c.Facts.ServerVersion == ""
 	if !manifest && !w.LacksPods() {
 		return nil
 	}
 	s := &Supply{Object: snapshot.Object{Namespace: w.Namespace, Ref: w.Ref}, Wanted: ptr.Deref(w.Wanted(), 1)}
-	s.Own, _ = snapshot.SplitByOwner(c.Facts.Selected(w.Namespace, w.Ref), w.Ref)
+	if s.Own, _ = snapshot.SplitByOwner(c.Facts.Selected(w.Namespace, w.Ref), w.Ref); bare != nil {
+		s.Own = []*snapshot.Pod{bare}
+	}
 	serving := where(s.Own, func(p *snapshot.Pod) bool { return p.Phase != "" && !p.Finished() && !p.Deleting })
 	if s.Hypothetical = manifest; manifest && (len(serving) > 0 || c.Facts.Terminal != nil) {
 		return nil
@@ -56,6 +62,10 @@ func (c *Cluster) supplyOf(w *snapshot.Workload) *Supply {
 	existing := s.Possible
 	around := c.Surroundings(s.Object, s.Own)
 	computed := s.compute(w, c.Facts.TemplateHolder(w), around, serving)
+	if most := c.mostReplicas(s.Own); manifest && computed == nil && most > s.Wanted {
+		s.Wanted, s.AtMax = most, true
+		computed = s.compute(w, c.Facts.TemplateHolder(w), around, serving)
+	}
 	message := c.Facts.FailureToCreate(w)
 	reported := admit.Reported(message)
 	if reported != nil && around.Rules.Outlived(reported) {
@@ -74,6 +84,18 @@ func (c *Cluster) supplyOf(w *snapshot.Workload) *Supply {
 		return nil
 	}
 	return s
+}
+
+// mostReplicas is the maximum of the HPA that scales the pods, or zero.
+func (c *Cluster) mostReplicas(own []*snapshot.Pod) (most int32) {
+	for _, pod := range own {
+		for _, hpa := range c.selection.hpas[pod] {
+			if pod.OwnedBy(hpa.Target) && !hpa.Target.LacksScale() {
+				most = max(most, hpa.Max)
+			}
+		}
+	}
+	return most
 }
 
 // compute admits the pods that the workload still has to make.

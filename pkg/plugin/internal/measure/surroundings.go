@@ -18,22 +18,22 @@ type Surroundings struct {
 
 // Surroundings are those of a workload or a bare pod, with the given pods of its own.
 func (c *Cluster) Surroundings(o snapshot.Object, own []*snapshot.Pod) Surroundings {
-	if _, known := c.rules[o.Namespace]; !known {
-		c.rules[o.Namespace] = admit.RulesOf(c.Facts.Snapshot, o.Namespace)
+	s := Surroundings{Rules: c.rulesOf(o.Namespace), Model: newest(own)}
+	if s.Model != nil && c.isUnapplied(s.Model) {
+		s.Rules = c.manifestsIn(o.Namespace).rulesFor(o)
 	}
-	s := Surroundings{Rules: c.rules[o.Namespace], Model: newest(own)}
 	if s.Model != nil && o.Kind == "Job" {
 		o.Ref = s.Model.TopOwner()
 	}
-	if s.Model != nil && s.Model.Origin == snapshot.FromTemplate {
-		// A quota from a cluster may count the manifest's pods already, or not.
-		s.Rules.Quotas = where(s.Rules.Quotas, func(q *snapshot.Quota) bool {
-			return !slices.ContainsFunc(q.Budgets, func(b snapshot.Budget) bool { return b.Used != nil })
-		})
-		s.Rules.QuotasRead = s.Rules.QuotasRead && len(s.Rules.Quotas) == len(c.rules[o.Namespace].Quotas)
-	}
 	s.VPAs = c.vpasOf(o.Namespace, o.Ref, s.Model)
 	return s
+}
+
+func (c *Cluster) rulesOf(namespace string) admit.Rules {
+	if _, known := c.rules[namespace]; !known {
+		c.rules[namespace] = admit.RulesOf(c.Facts.Snapshot, namespace)
+	}
+	return c.rules[namespace]
 }
 
 func newest(pods []*snapshot.Pod) (found *snapshot.Pod) {

@@ -11,7 +11,10 @@ import (
 )
 
 // coverage is what an answer rests on, so that "nothing was found" never passes for "nothing is wrong".
-type coverage struct{ checked, unchecked []string }
+type coverage struct {
+	checked, unchecked []string
+	someIgnored        bool
+}
 
 // part files one thing by how many of the pods that have it could be read.
 func (c *coverage) part(name string, pods, unread int) {
@@ -57,6 +60,10 @@ func coverageOf(s *check.Survey) (c coverage) {
 	if facts.GapAbout(snapshot.TopicEvents) != nil {
 		c.unchecked = append(c.unchecked, "probes")
 	}
+	if facts.GapAbout(snapshot.TopicInput) != nil {
+		c.unchecked = append(c.unchecked, "part of the input")
+	}
+	c.someIgnored = alarmed(s.Ignored())
 	return c
 }
 
@@ -77,6 +84,8 @@ func (c coverage) allClear(whose string) string {
 	switch checked := whose + " " + words.All(c.checked, "or"); {
 	case len(c.checked) == 0:
 		return notChecked(c.unchecked)
+	case c.someIgnored:
+		return words.Sentences(notChecked(c.unchecked), "Only ignored findings show in "+checked+".")
 	case len(c.unchecked) == 0 && slices.Contains(c.checked, "use"):
 		return "Nothing is wrong with " + checked + "."
 	default:

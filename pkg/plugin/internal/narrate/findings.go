@@ -13,17 +13,21 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // Findings words the findings. tried gives the fixes of one, if any were replayed.
-func Findings(findings check.Findings, tried func(*check.Finding) []advise.Advice) []report.Finding {
+func Findings(
+	facts *snapshot.Index, findings check.Findings, tried func(*check.Finding) []advise.Advice,
+) []report.Finding {
 	told, place := make([]report.Finding, len(findings)), make(map[*check.Finding]int, len(findings))
 	for i, f := range findings {
 		place[f] = i
 	}
 	for i, f := range findings {
 		told[i] = finding(f, tried(f))
+		told[i].Source = sourceOf(f, facts)
 		if f.Cause != nil {
 			told[i].CausedBy, told[i].Cause, told[i].Advice = f.Cause.Check.ID, new(place[f.Cause]), nil
 		}
@@ -48,6 +52,7 @@ func finding(f *check.Finding, tried []advise.Advice) report.Finding {
 		Evidence:  append([]string{}, text.Evidence...),
 		Advice:    triedAdvice(tried, text.Remedy),
 		InAnswer:  f.Check.InAnswer,
+		Together:  text.Together,
 	}
 	if len(tried) == 0 && text.Remedy != "" {
 		told.Advice = []report.Advice{{Text: text.Remedy}}

@@ -131,10 +131,11 @@ func undetermined(subject string, h check.HPA) string {
 	own := h.Where(func(f *check.Finding) bool { return f.Supply == nil })
 	failure, critical := firstFailure(&h.Decision), own.Worst() == report.Critical
 	switch {
-	case h.TargetMissing:
+	case h.TargetMissing && !h.Unscalable():
 		return fmt.Sprintf("%s does nothing, because there is no %s.", subject, h.Target)
 
-	case critical && failure != nil && failure.Failure == autoscale.MissingRequest:
+	case critical && failure != nil && !h.Unscalable() &&
+		(failure.Failure == autoscale.MissingRequest || failure.Failure == autoscale.ContainerNotInPod):
 		return fmt.Sprintf("%s cannot work, because %s.", subject, phrase.Failure(h.HPA, failure))
 	case critical:
 		return fmt.Sprintf("%s cannot work: %s.", subject, headline(own[0]))

@@ -14,20 +14,22 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 	if len(hpas) == 0 {
 		return
 	}
-	if minor := hpas[0].Settings.Minor; minor > autoscale.NewestMinor {
+	if minor := hpas[0].Settings.Minor; minor > snapshot.NewestMinor {
 		g.add(fmt.Sprintf("the HPA's rules in Kubernetes 1.%d", minor),
-			fmt.Sprintf("this release knows them up to 1.%d, and replays those", autoscale.NewestMinor),
+			fmt.Sprintf("this release knows them up to 1.%d, and replays those", snapshot.NewestMinor),
 			"Upgrade the plugin: kubectl krew upgrade cpuwhy")
 	}
 	explained := g.addAll(snapshot.TopicHPAInput)
 	for _, h := range hpas {
-		if h.TargetMissing || h.Decision.Outcome == autoscale.Disabled {
+		if h.TargetMissing || h.Unscalable() || h.Decision.Outcome == autoscale.Disabled {
 			continue
 		}
 		for i := range h.Decision.Metrics {
 			g.metricInput(h, &h.Decision.Metrics[i], explained)
 		}
-		if !h.CurrentKnown && !explained {
+		if h.Workload == nil && h.Status == nil && g.facts.Input != nil {
+			g.strayHPA(h)
+		} else if !h.CurrentKnown && !explained {
 			g.add("the replica count of "+h.Target.String(), "the input has neither the workload nor the HPA's status",
 				"Add the workload with another -f.")
 		}
@@ -38,11 +40,27 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 	}
 }
 
+// strayHPA is no finding, because the workload may come from elsewhere.
+func (g *gaps) strayHPA(h check.HPA) {
+	what := h.Target.String() + ", which HPA " + h.Name + " scales"
+	like := g.facts.Lookalike(snapshot.Object{Namespace: h.Namespace, Ref: h.Target})
+	switch {
+	case like == nil:
+		g.add(what, "it is not among the workloads that were read", "Add it with another -f.")
+	case like.Namespace != h.Namespace:
+		g.add(what, "the input has it in namespace "+like.Namespace+", and the HPA in "+h.Namespace,
+			"An HPA reaches only its own namespace.")
+	default:
+		g.add(what, "the input lacks it, but has "+like.String(), "If that is meant, correct spec.scaleTargetRef.")
+	}
+}
+
 func (g *gaps) metricInput(h check.HPA, m *autoscale.MetricResult, explained bool) {
 	lacksSamples, unread := m.FromStatus && m.Metric.IsResource(), m.Failure == autoscale.NotKnown
 	switch {
+	case m.Failure == autoscale.ContainerNotInPod && h.Status == nil:
 	case lacksSamples && (g.addAll(snapshot.TopicUsage) || explained):
-	case lacksSamples && unread:
+	case unread && (lacksSamples || h.Status == nil && g.facts.Input != nil):
 		g.noUsageInInput()
 	case lacksSamples:
 		g.add("each pod's part in the HPA's reading", "the input lacks the pods or their samples", addSamples)

@@ -56,7 +56,7 @@ func notesOf(
 // settingsMatter reports whether the decision rests on a setting that is unusual, or that is only assumed.
 func settingsMatter(h *measure.HPA, facts *snapshot.Index) bool {
 	if facts.Controller != nil {
-		usual := autoscale.SettingsOf(&snapshot.Snapshot{ServerVersion: facts.ServerVersion})
+		usual := autoscale.SettingsOf(&snapshot.Snapshot{Given: snapshot.Given{Minor: facts.Minor()}})
 		return h.Settings != usual
 	}
 	p := h.Decision.Proposal()
@@ -154,7 +154,7 @@ func growthClause(percent *float64, event string) string {
 }
 
 func settingsNote(s autoscale.Settings, facts *snapshot.Index) string {
-	version := fmt.Sprintf("Rules of Kubernetes 1.%d", min(s.Minor, autoscale.NewestMinor))
+	version := fmt.Sprintf("Rules of Kubernetes 1.%d", min(s.Minor, snapshot.NewestMinor))
 	if _, known := facts.ServerMinor(); !known {
 		version += " (assumed)"
 	}

@@ -51,14 +51,16 @@ func listAnswer(s *check.Survey, workloads []report.Workload) []string {
 		needy = fmt.Sprintf("%d of %d workloads %s attention.",
 			count, len(workloads), words.Pick(count, "needs", "need"))
 	}
-	coverage, onlyHPA := coverageOf(s), ""
+	coverage, use, onlyHPA := coverageOf(s), totalUse(s.Pods), ""
 	if len(s.HPAs) == 1 {
 		onlyHPA = decision("HPA "+s.HPAs[0].Name, s.HPAs[0])
 	}
 	if needy == "" {
-		return paragraphs(words.Sentences(totalUse(s.Pods), coverage.allClear("their")), onlyHPA)
+		return paragraphs(words.Sentences(use, coverage.allClear("their")), onlyHPA)
+	} else if onlyManifests(s.Pods) {
+		use = ""
 	}
-	return paragraphs(words.Sentences(totalUse(s.Pods), needy), notChecked(coverage.unchecked), onlyHPA)
+	return paragraphs(words.Sentences(use, needy), notChecked(coverage.unchecked), onlyHPA)
 }
 
 func podViews(pods []check.Pod) (views []report.Pod) {
@@ -91,7 +93,14 @@ func podNotes(p *measure.Pod) (notes []string) {
 	return notes
 }
 
+func onlyManifests(pods []check.Pod) bool {
+	return len(pods) > 0 && !slices.ContainsFunc(pods, func(p check.Pod) bool { return !p.View.Template })
+}
+
 func totalUse(pods []check.Pod) string {
+	if onlyManifests(pods) {
+		return fmt.Sprintf("These %d workloads are only manifests here.", len(pods))
+	}
 	var total int64
 	measured := where(pods, func(p check.Pod) bool { return p.Focused().Usage != nil })
 	for _, p := range measured {

@@ -111,7 +111,7 @@ func verdict(s *check.Survey, w check.Workload) []string {
 	closing := notChecked(coverage.unchecked)
 	switch {
 	case alarmed(s.Findings) || trouble != "":
-	case len(s.Pods) == 1 && s.Pods[0].Focused().Usage != nil:
+	case len(s.Pods) == 1 && s.Pods[0].Focused().Usage != nil && len(s.Ignored()) == 0:
 		pods = words.Sentences(calmPod(s.Pods[0]), pods)
 	case len(w.Serving) == 0 && w.Kind == snapshot.PodKind.Kind:
 		closing = ""

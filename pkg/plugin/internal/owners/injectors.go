@@ -31,6 +31,12 @@ var knativeProxy = Injector{
 	Limit:   "queue.sidecar.serving.knative.dev/cpu-resource-limit",
 }
 
+// Injects reports whether a container of that name may be added to a pod whose template lacks it.
+func Injects(container string) bool {
+	named := func(i Injector) bool { return i.Container == container }
+	return slices.ContainsFunc(Meshes, named) || named(knativeProxy)
+}
+
 // Mesh returns the one of that name, or nil.
 func Mesh(name string) *Injector {
 	if i := slices.IndexFunc(Meshes, func(m Injector) bool { return m.Name == name }); i >= 0 {

@@ -25,7 +25,7 @@ func (l *linker) finishHPAs(given Given) {
 		}
 		unsampled := func(p *pastedPod) bool { return p.Latest() == nil }
 		pods := slices.DeleteFunc(slices.Clone(l.podsOf[h.workload]), unsampled)
-		if w := h.workload; w.Template == nil && given != (Given{}) {
+		if w := h.workload; w.Template == nil && given.hasSettings() {
 			level := &snapshot.PodLevel{
 				Resources:   snapshot.Resources{Request: given.Request, Limit: given.Limit},
 				HasRequests: given.Request != nil,
@@ -84,7 +84,7 @@ func (l *linker) completeHPA(h *pastedHPA) {
 // meanOf is the pods' mean use of a resource in thousandths, and its percentage of their request.
 // Each is negative if unknown.
 func meanOf(pods []*pastedPod, name string) (mean, percent float64) {
-	settings := autoscale.Settings{Minor: autoscale.AssumedMinor}
+	settings := autoscale.Settings{Minor: snapshot.NewestMinor}
 	var use, request float64
 	requested := true
 	for _, pod := range pods {

@@ -96,7 +96,7 @@ func (l *linker) giveResources(pod *pastedPod, given Given) {
 				Fields:  []string{"limitMillicores"},
 			})
 		}
-	} else if given != (Given{}) {
+	} else if given.hasSettings() {
 		r = snapshot.Resources{Request: given.Request, Limit: given.Limit}
 		l.guess(given.guess(snapshot.PodKind.Kind, pod.Name))
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 const objectsFormat = "YAML or JSON"
@@ -40,7 +41,7 @@ func (s *scanner) readWholeObject() int {
 		return 0
 	}
 	// Tried apart first, so that an object that fails half way leaves nothing behind.
-	trial := files.NewCollector("")
+	trial := files.NewCollector("", snapshot.Given{})
 	if document == "" || trial.AddDocuments([]byte(document)) != nil {
 		return 0
 	}

@@ -24,7 +24,12 @@ const (
 )
 
 // Given is what the user adds to the text.
-type Given struct{ Request, Limit *int64 }
+type Given struct {
+	Request, Limit *int64
+	snapshot.Given
+}
+
+func (g Given) hasSettings() bool { return g.Request != nil || g.Limit != nil }
 
 // scanner is one pass over the text.
 type scanner struct {
@@ -70,7 +75,7 @@ var readers = []func(*scanner) int{
 
 // Read reads texts that are about the same cluster.
 func Read(texts []string, given Given) (*snapshot.Snapshot, error) {
-	s := &scanner{objects: files.NewCollector(""), found: newFound()}
+	s := &scanner{objects: files.NewCollector("", given.Given), found: newFound()}
 	for _, text := range texts {
 		s.words, s.wholeFrom, s.skippedTo = splitWords(clean(text)), 0, 0
 		for s.exists(0) {

@@ -24,6 +24,9 @@ func Failure(h *measure.HPA, m *autoscale.MetricResult) string {
 	case autoscale.ContainerAbsent:
 		return "a pod's sample has no container " + m.Metric.Container
 	case autoscale.ContainerNotInPod:
+		if len(h.Pods) == 0 && h.Spec != nil {
+			return fmt.Sprintf("%s runs no container %s", h.Target, m.Metric.Container)
+		}
 		return lackContainer(h.Settings.PodsLackingContainer(h.Pods, m.Metric), m.Metric.Container)
 	case autoscale.Asleep:
 		return "there are no pods at 0 replicas"

@@ -22,6 +22,8 @@ type story struct {
 	severity report.Severity
 	cause    *report.Finding
 	symptoms []*report.Finding
+	// alike are the findings that are told in one list with the cause, which is the first of them.
+	alike []*report.Finding
 }
 
 // stories are worst first, as the findings are.
@@ -37,7 +39,33 @@ func stories(findings []report.Finding) (all []*story) {
 			begun[cause].symptoms = append(begun[cause].symptoms, f)
 		}
 	}
-	return all
+	return listed(all)
+}
+
+// leastListed is how many findings it takes for a list to be shorter.
+const leastListed = 3
+
+// listed joins the stories that have nothing of their own to tell: no symptom, and no command or effect.
+func listed(all []*story) (joined []*story) {
+	isPlain := func(s *story) bool {
+		tried := func(a report.Advice) bool { return a.Command != "" || a.Effect != "" }
+		return s.cause.Together != nil && len(s.symptoms) == 0 && !slices.ContainsFunc(s.cause.Advice, tried)
+	}
+	alike := map[report.FindingID][]*report.Finding{}
+	for _, s := range all {
+		if isPlain(s) {
+			alike[s.cause.ID] = append(alike[s.cause.ID], s.cause)
+		}
+	}
+	for _, s := range all {
+		if group := alike[s.cause.ID]; len(group) >= leastListed && isPlain(s) {
+			if s.alike = group; s.cause != group[0] {
+				continue
+			}
+		}
+		joined = append(joined, s)
+	}
+	return joined
 }
 
 // findings writes each cause in full. A list names their objects and, unless wide, leaves out info.
@@ -62,7 +90,10 @@ func (p *page) findings(findings []report.Finding, inList bool) {
 		switch s.symptoms = slices.DeleteFunc(s.symptoms, hides); {
 		case !s.severity.Alarming() && hides(s.cause):
 		case room == 0:
-			more++
+			more += max(len(s.alike), 1)
+		case len(s.alike) > 0:
+			p.together(s)
+			room--
 		default:
 			p.story(s, inList)
 			room--
@@ -75,12 +106,15 @@ func (p *page) findings(findings []report.Finding, inList bool) {
 func (p *page) story(s *story, named bool) {
 	p.block()
 	label := cell{string(s.severity), severityStyle(s.severity)}
+	heading := sourceOf(s.cause)
 	if named {
-		name := objectName(s.cause.Object)
+		heading = strings.TrimPrefix(heading+": "+objectName(s.cause.Object), ": ")
 		if pods := s.cause.Pods; len(pods) > 1 {
-			name += fmt.Sprintf(", %d pods; the worst is %s", len(pods), pods[0])
+			heading += fmt.Sprintf(", %d pods; the worst is %s", len(pods), pods[0])
 		}
-		p.paragraph(label, labelWidth, cell{name, bold})
+	}
+	if heading != "" {
+		p.paragraph(label, labelWidth, cell{heading, bold})
 		label = cell{}
 	}
 	p.finding(label, s.cause.Summary, s.cause)
@@ -88,6 +122,37 @@ func (p *page) story(s *story, named bool) {
 		p.finding(cell{}, symptom.Symptom, symptom)
 	}
 	p.advice(s.cause, named)
+}
+
+// together gives a line to each object, with its containers.
+func (p *page) together(s *story) {
+	p.block()
+	summary := fmt.Sprintf("%d %s [%s]", len(s.alike), s.cause.Together.Summary, s.cause.ID)
+	p.paragraph(cell{string(s.severity), severityStyle(s.severity)}, labelWidth, text(summary))
+	var lines []string
+	for i, f := range s.alike {
+		if i > 0 && f.Object == s.alike[i-1].Object {
+			lines[len(lines)-1] += ", " + f.Container
+		} else {
+			lines = append(lines, strings.TrimPrefix(sourceOf(f)+": "+objectName(f.Object), ": ")+": "+f.Container)
+		}
+	}
+	room := p.room([...]int{10, 6, 4, 3})
+	if !p.Wide && p.everyRow() {
+		room = MaxFindings
+	}
+	for _, line := range first(p, lines, room, string(s.cause.ID)+" line") {
+		p.paragraph(cell{spaces(labelWidth) + "-", faint}, labelWidth+2, text(line))
+	}
+	p.paragraph(cell{}, labelWidth, text("Try: "+s.cause.Together.Remedy))
+}
+
+// sourceOf is empty for standard input, whose lines nobody can open.
+func sourceOf(f *report.Finding) string {
+	if f.Source == nil || f.Source.File == "-" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", f.Source.File, f.Source.Line)
 }
 
 func (p *page) finding(label cell, sentence string, f *report.Finding) {

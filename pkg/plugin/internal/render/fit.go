@@ -106,6 +106,8 @@ func (p *page) closing(r *report.Report) {
 	if p.block(); r.Prometheus != "" {
 		p.note("Read from Prometheus at " + r.Prometheus + ".")
 	}
+	p.input(r)
+	p.ignored(r.Ignored)
 	if len(p.omitted) > 0 {
 		p.note("-o wide also shows " + words.All(p.omitted, "and") + ".")
 	}

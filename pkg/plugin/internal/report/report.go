@@ -32,7 +32,10 @@ type Report struct {
 	Trends     []Trend   `json:"trends,omitempty"`
 	WhatIf     *WhatIf   `json:"whatIf,omitempty"`
 	Findings   []Finding `json:"findings"`
-	Gaps       []Gap     `json:"gaps"`
+	// Ignored are the findings that --ignore or an annotation has set aside.
+	Ignored []Finding `json:"ignored,omitempty"`
+	Gaps    []Gap     `json:"gaps"`
+	Input   *Input    `json:"input,omitempty"`
 }
 
 // New returns an empty report.
@@ -82,6 +85,7 @@ type Finding struct {
 	Severity  Severity  `json:"severity"`
 	Object    Object    `json:"object"`
 	Container string    `json:"container,omitempty"`
+	Source    *Place    `json:"source,omitempty"`
 	// Pods are the workload's pods that have this finding, worst first. The figures are the first one's.
 	Pods     []string `json:"pods,omitempty"`
 	Summary  string   `json:"summary"`
@@ -93,8 +97,28 @@ type Finding struct {
 	// InAnswer says that the opening sentence already tells it.
 	InAnswer bool `json:"-"`
 	// Cause is the place of a symptom's cause among the findings, and Symptom how it reads below that.
-	Cause   *int   `json:"-"`
-	Symptom string `json:"-"`
+	Cause    *int      `json:"-"`
+	Symptom  string    `json:"-"`
+	Together *Together `json:"-"`
+}
+
+// Together is how many findings of one kind read as a list. The summary follows their number.
+type Together struct{ Summary, Remedy string }
+
+// Place is a line of a file. Standard input is the file "-".
+type Place struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+// Input accounts for the documents of the files that were read. A list counts as its items.
+type Input struct {
+	Files      int `json:"files"`
+	Used       int `json:"used"`
+	Unrelated  int `json:"unrelated"`
+	NotChecked int `json:"notChecked"`
+	// UnrelatedKinds are those of the unrelated documents that are objects.
+	UnrelatedKinds []string `json:"unrelatedKinds,omitempty"`
 }
 
 // Advice is a step to take.

@@ -11,6 +11,8 @@ import (
 type Found struct {
 	Pods   []*Pod
 	Groups []Group
+	// Strays are the HPAs of a whole input whose workloads it lacks.
+	Strays []*HPA
 }
 
 // Group is a workload with those of its pods that were asked for, which may be none, or a pod on its own.
@@ -29,6 +31,9 @@ type Object struct {
 
 // Object names the pod.
 func (p *Pod) Object() Object { return Object{p.Namespace, Ref{Kind: PodKind.Kind, Name: p.Name}} }
+
+// Object names the HPA.
+func (h *HPA) Object() Object { return Object{h.Namespace, Ref{Kind: HPAKind.Kind, Name: h.Name}} }
 
 // Gather joins the groups that were named with the pods that were selected, which it groups by their owners.
 func Gather(named []Group, selected []*Pod) (found Found) {
@@ -96,7 +101,9 @@ func (x *Index) FindPods(q Query) (Found, error) {
 	})
 	pods = slices.DeleteFunc(pods, x.isGone)
 	if err != nil || len(q.Targets) == 0 {
-		return Gather(nil, pods).WithRefused(q, x.Snapshot), err
+		found := Gather(nil, pods).WithRefused(q, x.Snapshot)
+		found.Strays = keep(x.HPAs, func(h *HPA) bool { return q.IsWhole() && q.covers(h.Namespace) && x.isStray(h) })
+		return found, err
 	}
 	var named []Group
 	var selected []*Pod
@@ -118,6 +125,10 @@ func (x *Index) FindPods(q Query) (Found, error) {
 		}
 	}
 	return Gather(named, selected), nil
+}
+
+func (x *Index) isStray(h *HPA) bool {
+	return x.Input != nil && h.Status == nil && x.Workload(h.Namespace, h.Target) == nil
 }
 
 // isGone is true of a sample that outlived its pod.

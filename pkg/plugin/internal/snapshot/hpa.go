@@ -22,8 +22,12 @@ type HPA struct {
 	// Pauses are those that KEDA has copied from its ScaledObject.
 	Pauses []Pause `json:"pauses,omitempty"`
 	// Deleted says that it does not exist while its ScaledObject is paused. The rest is how KEDA would make it.
-	Deleted bool `json:"deleted,omitempty"`
+	Deleted bool    `json:"deleted,omitempty"`
+	Ignores Ignores `json:"ignores,omitempty"`
 }
+
+// Unscalable says that its reference alone shows that it can never act.
+func (h *HPA) Unscalable() bool { return h.Target.LacksScale() || h.Target.IsMisspelt() }
 
 // MetricType is the source of an HPA metric.
 type MetricType string
@@ -50,8 +54,8 @@ type Metric struct {
 	Container string      `json:"container,omitempty"`
 	Target    MetricValue `json:"target"`
 	Reported  MetricValue `json:"reported,omitzero"`
-	// TargetUnknown says that a paste lacks the target.
-	TargetUnknown bool `json:"-"`
+	// TargetUnknown says that a paste lacks the target, or that KEDA has yet to work it out.
+	TargetUnknown bool `json:"targetUnknown,omitempty"`
 }
 
 // MetricValue is a target or a reading. Values are in thousandths, as in the controller.

@@ -19,6 +19,7 @@ type Index struct {
 	inNamespace map[string][]*Pod
 	byOwner     map[objectKey][]*Pod           // built on first use
 	byLabel     map[labelKey]map[string][]*Pod // built for the label keys that selectors use
+	ignores     map[Object]Ignores             // built on first use
 }
 
 // objectKey leaves out the group, so that "extensions" and "apps" Deployments are the same.
@@ -61,6 +62,9 @@ func NewIndex(s *Snapshot) *Index {
 
 // Node returns the named node, or nil.
 func (x *Index) Node(name string) *Node { return x.nodes[name] }
+
+// PodsIn returns those of one namespace.
+func (x *Index) PodsIn(namespace string) []*Pod { return x.inNamespace[namespace] }
 
 // Workload returns the workload, or nil.
 func (x *Index) Workload(namespace string, ref Ref) *Workload {

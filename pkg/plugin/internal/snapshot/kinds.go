@@ -52,6 +52,23 @@ func IsBuiltIn(ref Ref) bool {
 	return ok
 }
 
+// KindSpelt finds the built-in workload kind that has these letters, in any case.
+func KindSpelt(kind string) (BuiltIn, bool) {
+	return findKind(func(b BuiltIn) bool { return strings.EqualFold(b.Kind, kind) })
+}
+
+// IsMisspelt is true of a built-in kind with a letter in the wrong case.
+func (r Ref) IsMisspelt() bool {
+	known, is := KindSpelt(r.Kind)
+	return is && known.Kind != r.Kind && IsBuiltIn(Ref{Group: r.Group, Kind: known.Kind})
+}
+
+// LacksScale is true of the built-in kinds that no HPA can act on.
+func (r Ref) LacksScale() bool {
+	return IsBuiltIn(r) && slices.Contains([]string{"DaemonSet", "Job", "CronJob"}, r.Kind) ||
+		r.Group == "" && r.Kind == PodKind.Kind
+}
+
 func findKind(match func(BuiltIn) bool) (BuiltIn, bool) {
 	if i := slices.IndexFunc(WorkloadKinds, match); i >= 0 {
 		return WorkloadKinds[i], true

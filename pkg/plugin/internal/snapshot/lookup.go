@@ -47,7 +47,7 @@ func (x *Index) candidates(among Among) []Object {
 		return objects
 	}
 	for _, hpa := range x.HPAs {
-		objects = append(objects, Object{hpa.Namespace, Ref{Kind: HPAKind.Kind, Name: hpa.Name}})
+		objects = append(objects, hpa.Object())
 	}
 	for _, node := range x.Nodes {
 		objects = append(objects, Object{Ref: Ref{Kind: NodeKind.Kind, Name: node.Name}})

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -73,6 +74,27 @@ func notFound(problem, namespace, suggestion string) error {
 		problem += fmt.Sprintf("; did you mean %q?", suggestion)
 	}
 	return notFoundError(problem)
+}
+
+// Lookalike is the workload that a reference to none was probably meant for, or nil. One that an HPA scales is not.
+func (x *Index) Lookalike(o Object) *Workload {
+	scaled := map[*Workload]bool{}
+	for _, hpa := range x.HPAs {
+		scaled[x.Workload(hpa.Namespace, hpa.Target)] = true
+	}
+	free := keep(x.Workloads, func(w *Workload) bool { return !scaled[w] })
+	beside := keep(free, func(w *Workload) bool { return w.Namespace == o.Namespace })
+	var names []string
+	for _, w := range beside {
+		names = append(names, w.Name)
+	}
+	name := nearest(o.Name, names)
+	for _, w := range slices.Concat(beside, free) {
+		if w.Namespace == o.Namespace && w.Name == name || w.Kind == o.Kind && w.Name == o.Name {
+			return w
+		}
+	}
+	return nil
 }
 
 // nearest returns the name that is a few edits away, or that starts or is started by the one typed.

@@ -46,6 +46,8 @@ type Pod struct {
 	DeploymentConfig string `json:"deploymentConfig,omitempty"`
 	Static           bool   `json:"static,omitempty"`
 	Node             string `json:"node,omitempty"`
+	// Ignores are read only from a pod with no owner.
+	Ignores Ignores `json:"ignores,omitempty"`
 	PodSpec
 
 	Phase     Phase      `json:"phase,omitempty"`

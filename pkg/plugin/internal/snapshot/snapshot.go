@@ -49,6 +49,16 @@ type Snapshot struct {
 	// Prometheus names the store that gave the history or any throttling, without its credentials.
 	Prometheus string    `json:"prometheus,omitempty"`
 	Terminal   *Terminal `json:"-"`
+	// Input is nil unless the facts come from objects in files.
+	Input *Input `json:"-"`
+	Given Given  `json:"-"`
+}
+
+// Given is what the user's flags say of the facts, in this run only.
+type Given struct {
+	// Minor, unless zero, is the N of the Kubernetes 1.N whose rules apply.
+	Minor   int
+	Ignores Ignores
 }
 
 // New returns an empty snapshot of the current format.
@@ -58,14 +68,33 @@ func New() *Snapshot {
 
 var minorVersion = regexp.MustCompile(`^v?1\.(\d{1,3})\b`)
 
-// ServerMinor is the N of Kubernetes 1.N.
+// ServerMinor is the N of the Kubernetes 1.N whose rules apply.
 func (s *Snapshot) ServerMinor() (minor int, known bool) {
-	match := minorVersion.FindStringSubmatch(s.ServerVersion)
+	if s.Given.Minor > 0 {
+		return s.Given.Minor, true
+	}
+	return MinorOf(s.ServerVersion)
+}
+
+// MinorOf reads the N of a version like 1.N or v1.N.2-eks.
+func MinorOf(version string) (minor int, known bool) {
+	match := minorVersion.FindStringSubmatch(version)
 	if match == nil {
 		return 0, false
 	}
 	minor, err := strconv.Atoi(match[1])
 	return minor, err == nil
+}
+
+// NewestMinor is the last Kubernetes 1.N whose rules are known. They apply where the version is not.
+const NewestMinor = 37
+
+// Minor is ServerMinor, or else NewestMinor.
+func (s *Snapshot) Minor() int {
+	if minor, known := s.ServerMinor(); known {
+		return minor
+	}
+	return NewestMinor
 }
 
 // Key names an object within its kind.

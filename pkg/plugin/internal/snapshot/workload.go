@@ -23,6 +23,7 @@ type Workload struct {
 	ReplicasWriters []string `json:"replicasWriters,omitempty"`
 	Manager         *Manager `json:"manager,omitempty"`
 	Rollout         Rollout  `json:"rollout,omitzero"`
+	Ignores         Ignores  `json:"ignores,omitempty"`
 }
 
 // Wanted is how many pods it should have now, or nil.

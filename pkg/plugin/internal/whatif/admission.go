@@ -22,8 +22,26 @@ func (s Scene) Refusal(c Change) *admit.Refusal {
 	return nil
 }
 
-// supplyAfter is nil if all of the pods could be made. next is nil if nothing says what a new pod is like.
+// supplyAfter is nil if all of the pods could be made, for a manifest up to its HPA's maximum. next is nil if nothing
+// says what a new pod is like.
 func (s Scene) supplyAfter(c Change, next *snapshot.PodSpec) *measure.Supply {
+	manifest := next != nil && len(s.Own) > 0 && s.Own[0].Origin == snapshot.FromTemplate
+	if !manifest || s.HPA == nil || s.HPA.Target.LacksScale() {
+		return s.supplyAt(c, next)
+	}
+	admitted := func(count int32, atMax bool) *measure.Supply {
+		after := &measure.Supply{Object: s.Object, Wanted: count, Hypothetical: true, AtMax: atMax, Own: s.Own}
+		after.Plan = s.plan(c, next, count)
+		if after.Refusal = s.rulesAfter(c).Admit(after.Plan); after.Refusal == nil {
+			return nil
+		}
+		after.Possible = after.Refusal.Admitted
+		return after
+	}
+	return cmp.Or(admitted(ptr.Deref(c.Replicas, s.Replicas()), false), admitted(ptr.Deref(c.Max, s.HPA.Max), true))
+}
+
+func (s Scene) supplyAt(c Change, next *snapshot.PodSpec) *measure.Supply {
 	wanted, rules := ptr.Deref(c.Replicas, s.Replicas()), s.rulesAfter(c)
 	samePlan := !c.EditsPods() && wanted == s.Replicas()
 	switch {

@@ -76,7 +76,7 @@ func (s Subject) SurveyAfter(t *Trial) (survey *check.Survey) {
 		survey = check.SurveyPods(t.Then.Cluster, asked, t.Change.Container, nil)
 	}
 	if !slices.ContainsFunc(survey.Findings, func(f *check.Finding) bool { return f.Supply != nil }) {
-		survey.Findings = check.Merge(check.Refusals(t.Refused()), survey.Findings)
+		survey.Findings = check.Merge(survey.Heeded(check.Refusals(t.Refused())), survey.Findings)
 	}
 	survey.Hypothetical = !reflect.DeepEqual(t.Now.Scene, t.Then.Scene)
 	return survey

@@ -1,0 +1,62 @@
+package files
+
+import (
+	"cmp"
+	"iter"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+)
+
+const chartFile = "Chart.yaml"
+
+// chartDirectories hold templates.
+var chartDirectories = []string{"templates", "charts"}
+
+// templateAction leaves out "{{ $labels.pod }}", which an alert rule has as plain text.
+var templateAction = regexp.MustCompile(
+	`\{\{-?\s*(\$?\.(Values|Release|Chart)\b|(if|with|range|include|template|toYaml|tpl|default|required)\s)`)
+
+func isChart(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, chartFile))
+	return err == nil
+}
+
+// chartOf is the directory of the chart that a file is in, or empty.
+func chartOf(path string) string {
+	for dir := range directoriesAbove(path) {
+		if isChart(dir) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// inChart reports whether a file is among a chart's templates.
+func inChart(path string) bool {
+	absolute, _ := filepath.Abs(path)
+	return slices.Contains(strings.Split(filepath.ToSlash(absolute), "/"), "templates") && chartOf(path) != ""
+}
+
+func renderHint(path string) string {
+	chart := cmp.Or(chartOf(path), "CHART")
+	if strings.HasPrefix(chart, "-") {
+		chart = "./" + chart
+	}
+	return "render it first: helm template " + shellquote.Join(filepath.ToSlash(chart)) + " | kubectl cpuwhy pod -f -"
+}
+
+// directoriesAbove goes from a file's directory up to the root, and keeps a relative path relative.
+func directoriesAbove(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for dir := filepath.Dir(path); path != Stdin && yield(dir); dir = filepath.Join(dir, "..") {
+			if absolute, err := filepath.Abs(dir); err != nil || absolute == filepath.Dir(absolute) {
+				return
+			}
+		}
+	}
+}

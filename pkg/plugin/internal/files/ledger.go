@@ -1,0 +1,82 @@
+package files
+
+import (
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// ledger accounts for all that is read: it is used, unrelated, or in a gap.
+type ledger struct {
+	account snapshot.Input
+	gaps    []snapshot.Gap
+	// entries are the objects that will be used, in the order of the input.
+	entries []*entry
+	named   map[snapshot.Object]*entry
+	seed    maphash.Seed
+}
+
+type entry struct {
+	uid     types.UID
+	content uint64
+	add     func()
+}
+
+func newLedger() ledger {
+	return ledger{
+		account: snapshot.Input{Written: map[snapshot.Object]snapshot.Written{}},
+		named:   map[snapshot.Object]*entry{},
+		seed:    maphash.MakeSeed(),
+	}
+}
+
+// use has an object added in the end, unless a later one of its name takes its place, as it would in a cluster.
+// Its containers are below the path.
+func (l *ledger) use(o object, meta metav1.Object, path []string, add func()) {
+	key := snapshot.Object{Namespace: meta.GetNamespace(), Ref: snapshot.Ref{Kind: o.Kind, Name: meta.GetName()}}
+	next := entry{meta.GetUID(), maphash.Bytes(l.seed, o.data), add}
+	switch earlier := l.named[key]; {
+	case earlier == nil:
+		l.named[key] = &next
+		l.entries = append(l.entries, &next)
+		l.account.Used++
+	case earlier.content == next.content, earlier.uid != "" && earlier.uid == next.uid:
+		*earlier = next
+		l.account.Used++
+	default:
+		*earlier = next
+		l.notChecked(key.String(), l.account.Written[key].Place, "a later object has the same name",
+			"Give each environment a run of its own.")
+	}
+	l.account.Written[key] = o.writtenAt(path)
+}
+
+func (l *ledger) unrelated(kind string) {
+	l.account.Unrelated++
+	if i, known := slices.BinarySearch(l.account.UnrelatedKinds, kind); !known {
+		l.account.UnrelatedKinds = slices.Insert(l.account.UnrelatedKinds, i, kind)
+	}
+}
+
+// notChecked is for a document that may make pods or HPAs.
+func (l *ledger) notChecked(name string, place snapshot.Place, because, next string) {
+	l.account.NotChecked++
+	l.leaveOut(at(name, place), "not checked, because "+because, next)
+}
+
+// leaveOut adds a gap. Those with the same why and next are told as one.
+func (l *ledger) leaveOut(what, why, next string) {
+	l.gaps = append(l.gaps, snapshot.Gap{Topic: snapshot.TopicInput, What: what, Why: why, Next: next})
+}
+
+func at(name string, place snapshot.Place) string {
+	if place.File == "" {
+		return name
+	}
+	return fmt.Sprintf("%s (%s)", name, place)
+}

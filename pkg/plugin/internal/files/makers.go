@@ -1,0 +1,64 @@
+package files
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// maker is how a kind with no pod template comes to make pods or HPAs, and how to see them.
+type maker struct{ because, next string }
+
+var (
+	fromChart = maker{"the pods come from a chart",
+		"Render it: helm template CHART -f VALUES | kubectl cpuwhy pod -f -"}
+	fromSource = maker{"the pods come from other files", "Check those, with -f or -k."}
+	byOperator = maker{"an operator may make pods or HPAs from it", "Run the plugin on the cluster."}
+	byTemplate = maker{"its parameters are not filled in",
+		"Render it: oc process --local -f FILE -o yaml | kubectl cpuwhy pod -f -"}
+)
+
+// makers are known by their kind, because a spec need not show what they do.
+var makers = map[string]maker{
+	"HelmRelease.helm.toolkit.fluxcd.io":        fromChart,
+	"HelmChart.helm.cattle.io":                  fromChart,
+	"Kustomization.kustomize.toolkit.fluxcd.io": fromSource,
+	"Kustomization.kustomize.config.k8s.io":     fromSource,
+	"Application.argoproj.io":                   fromSource,
+	"ApplicationSet.argoproj.io":                fromSource,
+	"Template.template.openshift.io":            byTemplate,
+	"Template":                                  byTemplate,
+	"Prometheus.monitoring.coreos.com":          byOperator,
+	"Alertmanager.monitoring.coreos.com":        byOperator,
+	"OpenTelemetryCollector.opentelemetry.io":   byOperator,
+	"IstioOperator.install.istio.io":            byOperator,
+	"Subscription.operators.coreos.com":         byOperator,
+	"RabbitmqCluster.rabbitmq.com":              byOperator,
+	"Kafka.kafka.strimzi.io":                    byOperator,
+}
+
+func makerOf(kind schema.GroupKind, spec json.RawMessage) (maker, bool) {
+	if known, is := makers[kind.String()]; is {
+		return known, true
+	}
+	return byOperator, mayMakePods(spec)
+}
+
+// podKey is a key of JSON that, at any depth of a spec, is about pods or their number.
+var podKey = regexp.MustCompile(`(?i)[{,]\s*"(cpu|containers?|image|imageName|podTemplate|chart|` +
+	`(min|max)?replicas|instances|nodeSets|scaleTargetRef|workloadRef)"\s*:`)
+
+func mayMakePods(spec json.RawMessage) bool { return podKey.Match(spec) }
+
+// describingGroups have objects that speak of pods, and make none: schemas, policies and the like.
+var describingGroups = []string{
+	"apiextensions.k8s.io", "kyverno.io", "gatekeeper.sh", "karpenter.sh", "image.toolkit.fluxcd.io",
+	"source.toolkit.fluxcd.io", "image.openshift.io",
+}
+
+func onlyDescribesPods(group string) bool {
+	return slices.ContainsFunc(describingGroups, func(g string) bool { return strings.HasSuffix("."+group, "."+g) })
+}

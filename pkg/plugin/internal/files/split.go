@@ -1,0 +1,98 @@
+package files
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// split returns the documents of a stream of JSON values or of YAML, and ends with the first error.
+func split(file string, text []byte) iter.Seq2[document, error] {
+	text = withoutLogs(unfenced(text))
+	trimmed := bytes.TrimSpace(text)
+	if len(trimmed) == 0 || trimmed[0] != '{' && trimmed[0] != '[' {
+		return splitYAML(file, text)
+	}
+	documents, err := splitJSON(file, text)
+	separated := bytes.Contains(text, []byte("\n---"))
+	if err != nil && (separated || !bytes.HasPrefix(bytes.TrimSpace(trimmed[1:]), []byte(`"`))) {
+		return splitYAML(file, text) // YAML's flow style also opens with a brace
+	}
+	return func(yield func(document, error) bool) {
+		for _, d := range documents {
+			if !yield(d, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(document{}, err)
+		}
+	}
+}
+
+var newline = []byte("\n")
+
+// unfenced takes off the Markdown fence that comes along when a block is copied from a chat. It keeps the lines.
+func unfenced(text []byte) []byte {
+	fence := []byte("```")
+	if !bytes.HasPrefix(bytes.TrimSpace(text), fence) {
+		return text
+	}
+	before, inside, _ := bytes.Cut(text, fence)
+	_, inside, _ = bytes.Cut(inside, newline)
+	return slices.Concat(before, newline, bytes.TrimSuffix(bytes.TrimRight(inside, " \t\r\n"), fence))
+}
+
+// withoutLogs blanks the pods' logs, which "kubectl cluster-info dump" puts between its lists.
+func withoutLogs(text []byte) []byte {
+	var kept []byte
+	for {
+		before, log, found := bytes.Cut(text, []byte("\n==== START logs for "))
+		if !found && kept == nil {
+			return text
+		} else if kept = append(kept, before...); !found {
+			return kept
+		}
+		log, text, _ = bytes.Cut(log, []byte("==== END logs for "))
+		if end := bytes.Index(text, newline); end >= 0 {
+			text = text[end:]
+		} else {
+			text = nil
+		}
+		kept = append(kept, bytes.Repeat(newline, 1+bytes.Count(log, newline))...)
+	}
+}
+
+func splitJSON(file string, text []byte) (documents []document, _ error) {
+	line, counted := 1, 0
+	at := func(start int, data []byte) document {
+		line, counted = line+bytes.Count(text[counted:start], newline), start
+		return document{data: data, Place: snapshot.Place{File: file, Line: line}}
+	}
+	if trimmed := bytes.TrimSpace(text); json.Valid(trimmed) { // a decoder would copy a large snapshot twice
+		return []document{at(bytes.IndexAny(text, "{["), trimmed)}, nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for {
+		var data json.RawMessage
+		switch err := decoder.Decode(&data); {
+		case errors.Is(err, io.EOF):
+			return documents, nil
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, errors.New("the JSON is cut off")
+		case err != nil:
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				before := text[:min(syntax.Offset, int64(len(text)))]
+				return nil, fmt.Errorf("JSON line %d: %w", 1+bytes.Count(before, newline), err)
+			}
+			return nil, err
+		}
+		documents = append(documents, at(int(decoder.InputOffset())-len(data), data))
+	}
+}
