@@ -14,7 +14,7 @@ import (
 // addGivenFlags are those that say how any facts are to be judged.
 func addGivenFlags(cmd *cobra.Command, given *snapshot.Given) {
 	cmd.Flags().Var((*ignoreFlag)(&given.Ignores), "ignore",
-		"Findings that neither show nor fail, like no-request,unit-slip; also the annotation "+snapshot.IgnoreAnnotation)
+		"Findings that neither show nor fail, like no-request; also the annotation "+snapshot.IgnoreAnnotation)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("ignore",
 		cobra.FixedCompletions(check.IDs(), cobra.ShellCompDirectiveNoFileComp)))
 	cmd.Flags().Var((*versionFlag)(&given.Minor), "kubernetes-version",

@@ -21,7 +21,8 @@ func addInputFlags(flags *pflag.FlagSet, in *files.Input) {
 	flags.StringArrayVarP(&in.Paths, "filename", "f", nil,
 		`Read a snapshot, manifests or "kubectl get -o yaml" output in place of a cluster: a file, a directory or -`)
 	flags.BoolVarP(&in.Recursive, "recursive", "R", false, "Also read the subdirectories of -f")
-	flags.StringVarP(&in.Kustomization, "kustomize", "k", "", "Build the kustomization in this `directory`, and read that")
+	flags.StringVarP(&in.Kustomization, "kustomize", "k", "",
+		"Build the kustomization in this `directory`, and read that")
 }
 
 func (s *source) fromFiles() bool {
@@ -95,12 +96,12 @@ func (r *runner) nothingChecked(facts *snapshot.Snapshot, namespace string) erro
 		withAny.Insert(hpa.Namespace)
 	}
 	withAny = withAny.Union(withPods)
-	switch gap := facts.GapAbout(snapshot.TopicInput); {
+	switch unchecked := files.Unchecked(facts); {
 	case namespace != "" && !withAny.Has(namespace) && len(withAny) > 0:
 		return fmt.Errorf("--fail-on checked nothing, because -n %s selects none of the input; that is in %s",
 			namespace, words.List(sets.List(withAny)))
-	case gap != nil && !withPods.Has(namespace) && (namespace != "" || len(withPods) == 0):
-		return fmt.Errorf("--fail-on saw no pod, and some may be in %s: %s. %s", gap.What, gap.Why, gap.Next)
+	case unchecked != "" && !withPods.Has(namespace) && (namespace != "" || len(withPods) == 0):
+		return errors.New("--fail-on could check nothing that makes pods. " + unchecked)
 	}
 	return nil
 }

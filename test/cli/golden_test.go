@@ -18,8 +18,9 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden files, or the output shown in the docs")
 
 const (
-	goldenDir = "testdata/golden"
-	scenesDir = "testdata/scenes"
+	goldenDir    = "testdata/golden"
+	scenesDir    = "testdata/scenes"
+	manifestsDir = "testdata/manifests"
 )
 
 // goldenView is one way to show a case. Each has a file of its own.
@@ -91,6 +92,7 @@ var goldenCases = map[string][]goldenCase{
 		{"container-metric", "-f scenes/hpas-working.yaml unreachable-app-0", textAndJSON},
 		{"manifests", "-f scenes/manifests.yaml", textAndJSON},
 		{"manifest", "-f scenes/manifests.yaml deploy/web", textOnly},
+		{"gate", "-R -f " + manifestsDir + " --ignore invalid-resources --fail-on critical", also(wideView)},
 		{"objects", "-f scenes/objects.yaml", textAndJSON},
 		{"node-cpus", "-f scenes/objects.yaml api-0 --node-cpus 4", textAndJSON},
 		{"quota", "-f scenes/surroundings.yaml -n full sts/orders", textAndJSON},
@@ -304,6 +306,7 @@ func checkGolden(t *testing.T, path, actual string) {
 func TestGoldenOutput(t *testing.T) {
 	dependOnSources(t)
 	filesUnder(t, scenesDir)
+	filesUnder(t, manifestsDir)
 	for command, cases := range goldenCases {
 		for _, c := range cases {
 			for _, view := range c.views {

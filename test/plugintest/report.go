@@ -37,8 +37,9 @@ type Report struct {
 
 // Verdict is the part that every command's output has.
 type Verdict struct {
-	Findings []Finding
-	Gaps     []Gap
+	Findings, Ignored []Finding
+	Gaps              []Gap
+	Input             struct{ Files, Used, Unrelated, NotChecked int }
 }
 
 // Gap is one entry of gaps.
@@ -49,8 +50,12 @@ type Finding struct {
 	ID, Severity, Summary, Container string
 	CausedBy                         string
 	Object                           struct{ Kind, Namespace, Name string }
-	Pods, Evidence                   []string
-	Advice                           []Advice
+	Source                           struct {
+		File string
+		Line int
+	}
+	Pods, Evidence []string
+	Advice         []Advice
 }
 
 // Advice is one thing to do about a finding.

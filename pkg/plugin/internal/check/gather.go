@@ -116,7 +116,9 @@ func worstPodsFirst(pods []Pod) []Pod {
 }
 
 func worstHPAsFirst(hpas []HPA) []HPA {
-	slices.SortStableFunc(hpas, func(x, y HPA) int { return cmp.Or(WorseFirst(x.Worst(), y.Worst()), x.Compare(y.Key)) })
+	slices.SortStableFunc(hpas, func(x, y HPA) int {
+		return cmp.Or(WorseFirst(x.Worst(), y.Worst()), x.Compare(y.Key))
+	})
 	return hpas
 }
 

@@ -19,7 +19,9 @@ func hpaFrom(t *testing.T, version, manifest string) *snapshot.HPA {
 	if err != nil {
 		t.Fatal(err)
 	}
-	hpa, err := convert.HPA("autoscaling/"+version, func(into metav1.Object) error { return json.Unmarshal(data, into) })
+	hpa, err := convert.HPA("autoscaling/"+version, func(into metav1.Object) error {
+		return json.Unmarshal(data, into)
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

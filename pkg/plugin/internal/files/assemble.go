@@ -34,7 +34,7 @@ func (c *Collector) Snapshot() (*snapshot.Snapshot, error) {
 	c.addTemplatePods(index)
 
 	s := c.builder.Snapshot()
-	s.CapturedAt, s.Gaps, s.Input, s.Given = newestTime(s), c.gaps, &c.account, c.given
+	s.CapturedAt, s.Given = newestTime(s), c.given
 	assume := func(of snapshot.Listed, shownBy func(*snapshot.Pod) bool) {
 		if slices.ContainsFunc(s.Pods, shownBy) {
 			s.Complete = append(s.Complete, snapshot.List{Of: of, Assumed: true})
@@ -81,7 +81,8 @@ func (c *Collector) addTemplatePods(index *snapshot.Index) {
 		switch holder := index.TemplateHolder(w); {
 		case hasPods, ownedByAnother, lent.Has(w):
 		case holder == nil:
-			c.takeBack(w, "the input lacks "+w.TemplateFrom.String()+", which has its template", "Add that with another -f.")
+			c.takeBack(w, "the input lacks "+w.TemplateFrom.String()+", which has its template",
+				"Add that with another -f.")
 		case holder.Template == nil && ptr.Deref(w.Replicas, 1) == 0:
 		case holder.Template == nil && snapshot.IsBuiltIn(holder.Ref):
 			c.takeBack(w, "it has no containers", "If it is a patch, check what it is applied to.")

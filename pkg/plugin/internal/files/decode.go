@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -54,10 +55,13 @@ func unmarshal[T any](data []byte, into T) error {
 	return nil
 }
 
+var embeddedType = regexp.MustCompile(`\b[A-Z]\w*\.`)
+
 // plainly rewords a decoding error without Go's type names.
 func plainly(err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s cannot be a %s", mismatch.Field, strings.Replace(mismatch.Value, "object", "map", 1))
+		path := embeddedType.ReplaceAllString(mismatch.Field, "")
+		return fmt.Errorf("%s cannot be a %s", path, strings.Replace(mismatch.Value, "object", "map", 1))
 	}
 	if parse, ok := errors.AsType[*time.ParseError](err); ok {
 		return fmt.Errorf("the time %q is not in the API's form, like 2026-03-01T12:00:00Z", parse.Value)

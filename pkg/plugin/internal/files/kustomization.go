@@ -1,13 +1,13 @@
 package files
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 
+	goyaml "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/yaml"
 )
 
 // kustomization is one that -f meets, and does not build.
@@ -46,7 +46,7 @@ func (r *reader) setAsideForKustomize(path string) (bool, error) {
 		}
 		if r.account.NotChecked++; !k.told {
 			k.told = true
-			r.leaveOut("the kustomization in "+k.dir,
+			r.leaveOut("kustomization "+k.dir,
 				"not built, so patches are set aside, and whole manifests are judged as they are written",
 				"Use -k DIR in place of -f.")
 		}
@@ -66,31 +66,33 @@ func (r *reader) kustomizationIn(dir string) (*kustomization, error) {
 		r.kustomizations[absolute] = nil
 		return nil, nil
 	}
-	written, err := readKustomization(path)
+	patches, err := patchesOf(path)
 	if err != nil {
 		return nil, err
 	}
 	k := &kustomization{dir: dir}
-	for _, patch := range slices.Concat(written.Patches, written.PatchesJson6902) {
-		k.patches = append(k.patches, filepath.Join(absolute, patch.Path))
-	}
-	for _, patch := range written.PatchesStrategicMerge {
-		k.patches = append(k.patches, filepath.Join(absolute, string(patch)))
+	for _, patch := range patches {
+		k.patches = append(k.patches, filepath.Join(absolute, patch))
 	}
 	r.kustomizations[absolute] = k
 	return k, nil
 }
 
-func readKustomization(path string) (written types.Kustomization, err error) {
+// patchesOf takes an entry in either form, a path or an object with one, since kustomize has changed its mind.
+func patchesOf(path string) (patches []string, _ error) {
 	text, err := readText(path, nil, maxYAMLBytes)
 	if err != nil {
-		return written, err
+		return nil, err
 	}
 	for d, err := range splitYAML(path, text) {
 		if err != nil {
-			return written, err
+			return nil, err
 		}
-		return written, yaml.Unmarshal(d.data, &written)
+		for _, field := range []string{"patches", "patchesStrategicMerge", "patchesJson6902"} {
+			for _, entry := range cmp.Or(child(d.node, field), &goyaml.Node{}).Content {
+				patches = append(patches, cmp.Or(textOf(child(entry, "path")), entry.Value))
+			}
+		}
 	}
-	return written, nil
+	return patches, nil
 }

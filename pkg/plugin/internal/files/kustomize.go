@@ -61,20 +61,22 @@ func runKustomize(root string) (_ []*resource.Resource, err error) {
 	return built.Resources(), nil
 }
 
-// tracingDisk has the root kustomization ask for each object's origin, which no option does.
+// tracingDisk reads manifests however they were saved. It has the root kustomization ask for each object's origin,
+// which no option does.
 type tracingDisk struct {
 	filesys.FileSystem
 	root string
 }
 
 func (d tracingDisk) ReadFile(path string) ([]byte, error) {
-	asked, _ := os.Stat(path)
-	if root, _ := os.Stat(d.root); !os.SameFile(asked, root) {
+	if !HasManifestName(path) {
 		return d.FileSystem.ReadFile(path)
 	}
 	text, err := readText(path, nil, maxYAMLBytes)
-	if err != nil {
-		return nil, err
+	text = []byte(plainSpaces.Replace(string(text)))
+	asked, _ := os.Stat(path)
+	if root, _ := os.Stat(d.root); err != nil || !os.SameFile(asked, root) {
+		return text, err
 	}
 	var k types.Kustomization
 	if err := k.Unmarshal(text); err != nil {

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -54,6 +55,11 @@ func (l *ledger) use(o object, meta metav1.Object, path []string, add func()) {
 			"Give each environment a run of its own.")
 	}
 	l.account.Written[key] = o.writtenAt(path)
+	if meta.GetUID() == "" && len(validation.NameIsDNSSubdomain(key.Name, meta.GetGenerateName() != "")) > 0 {
+		l.leaveOut(at(fmt.Sprintf("%s %q", key.Kind, key.Name), o.Place),
+			"the API server takes no such name, so what refers to it may not have been linked",
+			"Correct it, or fill in the placeholder.")
+	}
 }
 
 func (l *ledger) unrelated(kind string) {

@@ -2,6 +2,7 @@
 package files
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // Stdin is the path that means standard input.
@@ -45,14 +47,27 @@ func Read(in Input) (*snapshot.Snapshot, error) {
 		return nil, err
 	}
 	s, err := r.Snapshot()
-	if err != nil || !r.Empty() {
+	if err != nil || r.saved != nil {
 		return s, err
 	}
+	if s.Gaps, s.Input = r.gaps, &r.account; !r.Empty() {
+		return s, nil
+	}
 	names := displayName(strings.Join(slices.Concat(in.Paths, in.Globbed), ", ") + in.Kustomization)
-	if gap := s.GapAbout(snapshot.TopicInput); gap != nil {
-		return nil, fmt.Errorf("nothing in %s could be checked: %s: %s. %s", names, gap.What, gap.Why, gap.Next)
+	if unchecked := Unchecked(s); unchecked != "" {
+		return nil, fmt.Errorf("nothing in %s could be checked. %s", names, unchecked)
 	}
 	return nil, fmt.Errorf("%s holds no snapshot, pod, workload, HPA, node or metrics", names)
+}
+
+// Unchecked tells, for an error, what of the input was not checked. It is empty if all was.
+func Unchecked(s *snapshot.Snapshot) string {
+	const most = 4
+	var sentences []string
+	for _, gap := range s.Unchecked(words.List) {
+		sentences = append(sentences, words.Sentences(words.Capitalized(gap.What)+": "+gap.Why+".", gap.Next))
+	}
+	return strings.Join(sentences[:min(len(sentences), most)], " ")
 }
 
 func (r *reader) addAll() error {
@@ -94,7 +109,9 @@ func (r *reader) addFile(path string, named bool) error {
 	if err != nil {
 		return inFile(path, err)
 	}
-	if inChart(path) && templateAction.Match(text) {
+	if len(bytes.TrimSpace(text)) == 0 && path != Stdin {
+		r.leaveOut("the file "+path, "it is empty", "If a command was to write it, see whether that failed.")
+	} else if inChart(path) && templateAction.Match(text) {
 		return inFile(path, errors.New("it is a chart's template, and no manifest yet; "+renderHint(path)))
 	}
 	switch err = r.addText(path, text); {

@@ -39,9 +39,11 @@ func podTemplatesIn(object json.RawMessage) []podTemplate {
 	}
 	for i, t := range found {
 		for depth, label := range t.labels {
-			differs := func(other podTemplate) bool { return depth >= len(other.labels) || other.labels[depth] != label }
+			differs := func(other podTemplate) bool {
+				return depth >= len(other.labels) || other.labels[depth] != label
+			}
 			if slices.ContainsFunc(found, differs) && label != "template" && label != "spec" {
-				found[i].suffix += "." + label
+				found[i].suffix += "." + strings.ToLower(label)
 			}
 		}
 	}

@@ -3,10 +3,12 @@ package files
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -27,6 +29,8 @@ func (c *Collector) addWorkload(o object) error {
 	}
 	builtIn := snapshot.IsBuiltIn(snapshot.Ref{Group: group, Kind: o.Kind})
 	switch {
+	case !builtIn && (group == "apps" || group == "batch") && o.Kind != "ControllerRevision":
+		return errors.New("the API server knows no such kind in the group " + group)
 	case builtIn && err != nil:
 		return err
 	case builtIn, err == nil && (w.Template != nil || w.TemplateFrom != nil),
@@ -41,7 +45,11 @@ func (c *Collector) useWorkload(o object, decoded *convert.WorkloadObject, w *sn
 		revision := convert.Revision(&decoded.ObjectMeta)
 		c.builder.Update(func(s *snapshot.Snapshot) { s.Revisions = append(s.Revisions, revision) })
 	}
-	if convert.IsManifest(&decoded.ObjectMeta) && decoded.Spec.Replicas == nil && w.Replicas != nil {
+	manifest, status := convert.IsManifest(&decoded.ObjectMeta), decoded.Status
+	if manifest && ptr.Deref(status.Replicas, 0) == 0 && status.Conditions == nil && status.ObservedGeneration == nil {
+		w.StatusReplicas = nil // a generator writes a zero
+	}
+	if manifest && decoded.Spec.Replicas == nil && w.Replicas != nil {
 		c.countLeftOut = append(c.countLeftOut, w)
 	}
 	for i := 0; w.Template != nil && i < len(w.Template.Containers); i++ {

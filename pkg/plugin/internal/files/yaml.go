@@ -26,11 +26,13 @@ const (
 	maxAliasBytes = 16 << 20
 )
 
+// plainSpaces mends line ends. A no-break space from a web page is not white space to YAML, which would read the key
+// after it as another key.
+var plainSpaces = strings.NewReplacer("\u00a0", " ", "\r\n", "\n", "\r", "\n", "\ufeff", "")
+
 // splitYAML leaves out the empty documents, and ends with the first error.
 func splitYAML(file string, text []byte) iter.Seq2[document, error] {
-	// A no-break space from a web page is not white space to YAML, which would read the key after it as another key.
-	text = []byte(strings.NewReplacer("\u00a0", " ", "\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(text)))
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	reader := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(plainSpaces.Replace(string(text)))))
 	return func(yield func(document, error) bool) {
 		for linesBefore := 0; ; {
 			part, err := reader.Read()
@@ -130,7 +132,9 @@ func yamlError(err error, linesBefore int) error {
 		line, _ = strconv.Atoi(match[1])
 		message = message[len(match[0]):]
 	}
-	if strings.Contains(message, "cannot start any token") {
+	if strings.HasPrefix(message, "invalid map key") {
+		message = `a map stands as a key, as "{{ name }}" does in a template that was not rendered`
+	} else if strings.Contains(message, "cannot start any token") {
 		message += "; YAML does not allow a tab in indentation"
 	}
 	return fmt.Errorf("YAML line %d: %s", linesBefore+line, message)

@@ -37,7 +37,8 @@ func (c *Cluster) Supply(o snapshot.Object) *Supply {
 	if w := c.Facts.Workload(o.Namespace, o.Ref); w != nil {
 		supply = c.supplyOf(w, nil)
 	} else if pod := c.manifestsIn(o.Namespace).barePods[o]; pod != nil {
-		ofOne := &snapshot.Workload{Namespace: o.Namespace, Ref: o.Ref, Template: &snapshot.Template{PodSpec: pod.PodSpec}}
+		ofOne := &snapshot.Workload{Namespace: o.Namespace, Ref: o.Ref,
+			Template: &snapshot.Template{PodSpec: pod.PodSpec}}
 		supply = c.supplyOf(ofOne, pod)
 	}
 	c.Suppose(o, supply)

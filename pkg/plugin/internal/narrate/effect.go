@@ -78,6 +78,8 @@ func restarts(a advise.Advice) string {
 func wallEffect(t *whatif.Trial) string {
 	if still := t.Then.Scene.Supply; still != nil {
 		return "New pods are still refused, by " + phrase.Wall(still.Refusal) + "."
+	} else if before := t.Now.Scene.Supply; before != nil && before.Hypothetical {
+		return "All of its pods could be made."
 	}
 	return "The pods are made at their controller's next try, which can take some minutes."
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 func (g *gaps) hpaInputs(hpas []check.HPA) {
@@ -20,6 +21,7 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 			"Upgrade the plugin: kubectl krew upgrade cpuwhy")
 	}
 	explained := g.addAll(snapshot.TopicHPAInput)
+	var strays []check.HPA
 	for _, h := range hpas {
 		if h.TargetMissing || h.Unscalable() || h.Decision.Outcome == autoscale.Disabled {
 			continue
@@ -28,7 +30,7 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 			g.metricInput(h, &h.Decision.Metrics[i], explained)
 		}
 		if h.Workload == nil && h.Status == nil && g.facts.Input != nil {
-			g.strayHPA(h)
+			strays = append(strays, h)
 		} else if !h.CurrentKnown && !explained {
 			g.add("the replica count of "+h.Target.String(), "the input has neither the workload nor the HPA's status",
 				"Add the workload with another -f.")
@@ -38,20 +40,27 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 				"the input has fewer than its status counts, so the replay may be off", "Save all of its pods.")
 		}
 	}
+	g.strayHPAs(strays)
 }
 
-// strayHPA is no finding, because the workload may come from elsewhere.
-func (g *gaps) strayHPA(h check.HPA) {
-	what := h.Target.String() + ", which HPA " + h.Name + " scales"
-	like := g.facts.Lookalike(snapshot.Object{Namespace: h.Namespace, Ref: h.Target})
-	switch {
-	case like == nil:
-		g.add(what, "it is not among the workloads that were read", "Add it with another -f.")
-	case like.Namespace != h.Namespace:
-		g.add(what, "the input has it in namespace "+like.Namespace+", and the HPA in "+h.Namespace,
-			"An HPA reaches only its own namespace.")
-	default:
-		g.add(what, "the input lacks it, but has "+like.String(), "If that is meant, correct spec.scaleTargetRef.")
+// strayHPAs are no findings, because their workloads may come from elsewhere.
+func (g *gaps) strayHPAs(strays []check.HPA) {
+	var elsewhere []string
+	for _, h := range strays {
+		what := h.Target.String() + ", which HPA " + h.Name + " scales"
+		switch like := g.facts.Lookalike(snapshot.Object{Namespace: h.Namespace, Ref: h.Target}); {
+		case like == nil:
+			elsewhere = append(elsewhere, h.Target.String())
+		case like.Namespace != h.Namespace:
+			g.add(what, "the input has it in namespace "+like.Namespace+", and the HPA in "+h.Namespace,
+				"An HPA reaches only its own namespace.")
+		default:
+			g.add(what, "the input lacks it, but has "+like.String(), "If that is meant, correct spec.scaleTargetRef.")
+		}
+	}
+	if n := len(elsewhere); n > 0 {
+		g.add(words.List(elsewhere)+words.Pick(n, ", which an HPA scales", ", which HPAs scale"),
+			"not among the workloads that were read", "Add "+words.Pick(n, "it", "them")+" with another -f.")
 	}
 }
 

@@ -19,22 +19,13 @@ func AddInput(r *report.Report, facts *snapshot.Index, inFull bool) {
 			UnrelatedKinds: slices.Clone(in.UnrelatedKinds),
 		}
 	}
-	var causes []report.Gap
-	things := map[report.Gap][]string{}
-	for _, gap := range facts.Gaps {
-		if cause := (report.Gap{Why: gap.Why, Next: gap.Next}); gap.Topic == snapshot.TopicInput {
-			if things[cause] == nil {
-				causes = append(causes, cause)
-			}
-			things[cause] = append(things[cause], gap.What)
-		}
+	list := words.List
+	if inFull {
+		list = func(things []string) string { return words.All(things, "and") }
 	}
-	for i, cause := range causes {
-		if causes[i].What = words.List(things[cause]); inFull {
-			causes[i].What = words.All(things[cause], "and")
-		}
+	for i, gap := range facts.Unchecked(list) {
+		r.Gaps = slices.Insert(r.Gaps, i, report.Gap{What: gap.What, Why: gap.Why, Next: gap.Next})
 	}
-	r.Gaps = slices.Insert(r.Gaps, 0, causes...)
 }
 
 // AddIgnored adds the findings that were set aside, and a gap for each id in an annotation that no finding has.

@@ -94,7 +94,8 @@ func podNotes(p *measure.Pod) (notes []string) {
 }
 
 func onlyManifests(pods []check.Pod) bool {
-	return len(pods) > 0 && !slices.ContainsFunc(pods, func(p check.Pod) bool { return !p.View.Template })
+	exists := func(p check.Pod) bool { return p.Phase != "" || p.Pod.Pod.Latest() != nil }
+	return len(pods) > 0 && !slices.ContainsFunc(pods, exists)
 }
 
 func totalUse(pods []check.Pod) string {

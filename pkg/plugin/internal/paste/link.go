@@ -38,7 +38,7 @@ func (s *scanner) link(given Given) (*snapshot.Snapshot, error) {
 	l.finishHPAs(given)
 	l.finishNodes()
 	l.fillNamespaces()
-	facts.Gaps, facts.Terminal, facts.Input = append(facts.Gaps, s.gaps...), &s.terminal, nil
+	facts.Gaps, facts.Terminal = append(facts.Gaps, s.gaps...), &s.terminal
 	return facts, facts.Validate()
 }
 

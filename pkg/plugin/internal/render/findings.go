@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 const (
@@ -129,19 +130,22 @@ func (p *page) together(s *story) {
 	p.block()
 	summary := fmt.Sprintf("%d %s [%s]", len(s.alike), s.cause.Together.Summary, s.cause.ID)
 	p.paragraph(cell{string(s.severity), severityStyle(s.severity)}, labelWidth, text(summary))
-	var lines []string
+	var lines, containers []string
 	for i, f := range s.alike {
-		if i > 0 && f.Object == s.alike[i-1].Object {
-			lines[len(lines)-1] += ", " + f.Container
-		} else {
-			lines = append(lines, strings.TrimPrefix(sourceOf(f)+": "+objectName(f.Object), ": ")+": "+f.Container)
+		if containers = append(containers, f.Container); i+1 < len(s.alike) && s.alike[i+1].Object == f.Object {
+			continue
 		}
+		line := words.List(containers) + " in " + objectName(f.Object)
+		if source := sourceOf(s.alike[i+1-len(containers)]); source != "" {
+			line = source + ": " + words.List(containers) + " in " + f.Object.Name
+		}
+		lines, containers = append(lines, line), nil
 	}
 	room := p.room([...]int{10, 6, 4, 3})
 	if !p.Wide && p.everyRow() {
 		room = MaxFindings
 	}
-	for _, line := range first(p, lines, room, string(s.cause.ID)+" line") {
+	for _, line := range first(p, lines, room, "such workload") {
 		p.paragraph(cell{spaces(labelWidth) + "-", faint}, labelWidth+2, text(line))
 	}
 	p.paragraph(cell{}, labelWidth, text("Try: "+s.cause.Together.Remedy))

@@ -51,9 +51,9 @@ func ruleIndex(tool *sarif.ToolComponent, id report.FindingID) int {
 		return i
 	}
 	text := func(s string) *sarif.MultiformatMessageString { return sarif.NewMultiformatMessageString().WithText(s) }
-	doc := check.Named(string(id)).Doc
+	doc, manual := check.Named(string(id)).Doc, home+"/blob/main/docs/findings.md#"+string(id)
 	tool.AddRule(sarif.NewReportingDescriptor().WithID(string(id)).WithShortDescription(text(string(id))).
-		WithFullDescription(text(doc)).WithHelp(text(doc)).WithHelpURI(home + "/blob/main/docs/findings.md#" + string(id)))
+		WithFullDescription(text(doc)).WithHelp(text(doc)).WithHelpURI(manual))
 	return len(tool.Rules) - 1
 }
 

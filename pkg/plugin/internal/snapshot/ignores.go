@@ -54,7 +54,8 @@ func (x *Index) IsIgnored(id string, o Object) bool {
 			x.ignores[target] = slices.Concat(x.ignores[target], hpa.Ignores)
 		}
 	}
-	if holder := x.TemplateHolder(x.Workload(o.Namespace, o.Ref)); holder != nil && slices.Contains(holder.Ignores, id) {
+	if holder := x.TemplateHolder(x.Workload(o.Namespace, o.Ref)); holder != nil &&
+		slices.Contains(holder.Ignores, id) {
 		return true
 	}
 	return slices.Contains(x.Given.Ignores, id) || slices.Contains(x.ignores[o.Ungrouped()], id)

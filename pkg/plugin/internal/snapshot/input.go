@@ -59,3 +59,20 @@ func (x *Index) PlaceOf(o Object, container string) (Place, bool) {
 	}
 	return written.Place, known
 }
+
+// Unchecked has one gap for each cause that kept part of the input from being checked. list words its things.
+func (s *Snapshot) Unchecked(list func([]string) string) (gaps []Gap) {
+	type cause struct{ why, next string }
+	things := map[cause][]string{}
+	for _, gap := range keep(s.Gaps, func(g Gap) bool { return g.Topic == TopicInput }) {
+		c := cause{gap.Why, gap.Next}
+		if things[c] == nil {
+			gaps = append(gaps, gap)
+		}
+		things[c] = append(things[c], gap.What)
+	}
+	for i, gap := range gaps {
+		gaps[i].What = list(things[cause{gap.Why, gap.Next}])
+	}
+	return gaps
+}

@@ -39,7 +39,9 @@ func (s *Stage) lasting() (all check.Findings) {
 	} else {
 		all = append(all, check.Refusals(s.Scene.Supply)...)
 	}
-	return check.Merge(all).Where(func(f *check.Finding) bool { return !f.Check.Passing && !f.IsIgnored(s.Cluster.Facts) })
+	return check.Merge(all).Where(func(f *check.Finding) bool {
+		return !f.Check.Passing && !f.IsIgnored(s.Cluster.Facts)
+	})
 }
 
 // ThrottlingUnknown reports whether some pod runs under a limit with no counters to show for it.
