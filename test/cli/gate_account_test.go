@@ -38,7 +38,7 @@ func TestNothingPassesUnseen(t *testing.T) {
 			name: "an empty file", files: tree{"a.yaml": web, "b.yaml": "\n"},
 			says: list("The file b.yaml: it is empty."),
 		},
-		{name: "a placeholder", files: oneFile(deployment("$APP", sound)), says: list("takes no such name")},
+		{name: "a placeholder", files: oneFile(deployment("APP", sound)), says: list("takes no such name")},
 		{name: "the same file twice", files: tree{"a.yaml": web, "b.yaml": web}, neverSays: "same name"},
 		{
 			name: "kinds that make pods",

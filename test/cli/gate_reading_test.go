@@ -145,6 +145,14 @@ spec: {template: {spec: {containers: [{name: app, resources: {limits: {cpu: 900m
 			name: "a chart", files: files, args: "-k helm", fails: true,
 			says: list("kubectl kustomize --enable-helm helm |"),
 		},
+		{
+			name: "an alias within itself", args: "-k .", fails: true, says: list("its aliases add more"),
+			files: tree{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": deployment("a", "&a [*a]")},
+		},
+		{
+			name: "and in a patch", args: "-k .", fails: true, says: list("its aliases add more"),
+			files: tree{"kustomization.yaml": "patches: [{patch: 'a: &a [*a]'}]"},
+		},
 		{name: "no kustomization", files: files, args: "-k prod/fix", fails: true, says: list("-f reads manifests")},
 		{name: "with -f", files: files, args: "-k prod -f base", fails: true, says: list("-k cannot go with -f")},
 	})

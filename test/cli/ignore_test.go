@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -98,7 +99,7 @@ func TestTheAnnotationWorksOnACluster(t *testing.T) {
 		objects = append(objects, applied("quiet-"+name, "no-request"))
 	}
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
-		_, live := newShop(t, encoding, objects...)
+		server, live := newShop(t, encoding, objects...)
 		saved := tempFile(t, "saved.json", "")
 		for _, r := range []plugintest.Report{
 			reportOf(t, live, "pod", "--kubelet=never", "--save", saved), reportOf(t, plugin, "-f", saved),
@@ -112,5 +113,15 @@ func TestTheAnnotationWorksOnACluster(t *testing.T) {
 			}
 		}
 		plugintest.Contains(t, live.Text(t, "quiet-a", "--fail-on=warning"), "Ignored: 1 finding")
+
+		server.Intercept(func(w http.ResponseWriter, r *http.Request, answer http.HandlerFunc) {
+			if r.URL.Path == shopDeployments {
+				w.WriteHeader(http.StatusForbidden)
+				return
+			}
+			answer(w, r)
+		})
+		plugintest.Contains(t, live.Text(t, "pod"), "7 containers have no CPU request",
+			"has the annotation cpuwhy/ignore")
 	})
 }

@@ -101,7 +101,6 @@ func (r *reading) readWorkloadsOf(ctx context.Context, namespace string, pods []
 }
 
 // readIgnoring finds, with a list for each kind, those of many workloads whose annotation ignores a finding.
-// Without it the finding shows.
 func (r *reading) readIgnoring(ctx context.Context, namespace string, pods []*snapshot.Pod) {
 	owners := map[snapshot.BuiltIn]sets.Set[snapshot.Key]{}
 	for _, pod := range pods {
@@ -117,7 +116,11 @@ func (r *reading) readIgnoring(ctx context.Context, namespace string, pods []*sn
 	defer lists.Wait()
 	for kind, names := range owners {
 		lists.Go(func() {
-			all, _ := r.workloadsOf(ctx, builtIn(kind), namespace)
+			all, err := r.workloadsOf(ctx, builtIn(kind), namespace)
+			if err != nil {
+				what := "whether a " + kind.Kind + " has the annotation " + snapshot.IgnoreAnnotation
+				r.facts.AddGap(gapFor(snapshot.TopicSurroundings, what, "list "+kind.Plural, err))
+			}
 			for key, w := range all {
 				if len(w.Ignores) > 0 && names.Has(key) {
 					r.facts.AddWorkload(w)

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,11 +70,13 @@ type tracingDisk struct {
 }
 
 func (d tracingDisk) ReadFile(path string) ([]byte, error) {
-	if !HasManifestName(path) {
-		return d.FileSystem.ReadFile(path)
-	}
 	text, err := readText(path, nil, maxYAMLBytes)
-	text = []byte(plainSpaces.Replace(string(text)))
+	if HasManifestName(path) {
+		text = []byte(plainSpaces.Replace(string(text)))
+	}
+	if err == nil {
+		err = checkAllAliases(string(text), isKustomization(path))
+	}
 	asked, _ := os.Stat(path)
 	if root, _ := os.Stat(d.root); err != nil || !os.SameFile(asked, root) {
 		return text, err
@@ -84,6 +87,34 @@ func (d tracingDisk) ReadFile(path string) ([]byte, error) {
 	}
 	k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
 	return yaml.Marshal(k)
+}
+
+// checkAllAliases guards kustomize, which would follow them until its stack overflows. A kustomization has YAML in its
+// strings too. What does not parse is left for kustomize to report.
+func checkAllAliases(text string, inStrings bool) error {
+	if !strings.Contains(text, "&") {
+		return nil
+	}
+	var below func(*goyaml.Node) error
+	below = func(node *goyaml.Node) (err error) {
+		for _, inner := range node.Content {
+			err = cmp.Or(err, checkAllAliases(inner.Value, false), below(inner))
+		}
+		return err
+	}
+	for decoder := goyaml.NewDecoder(strings.NewReader(text)); ; {
+		var root goyaml.Node
+		if decoder.Decode(&root) != nil {
+			return nil
+		}
+		err := checkAliases(&root, len(text))
+		if err == nil && inStrings {
+			err = below(&root)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 // origins find where built objects are written.

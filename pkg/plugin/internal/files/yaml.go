@@ -74,20 +74,24 @@ func (d *document) parse(text []byte) (err error) {
 	}
 	d.node = root.Content[0]
 	d.Line = d.linesBefore + d.node.Line
-	if most := len(text) + maxAliasBytes; expandedSize(d.node, most, map[*goyaml.Node]int{}) > most {
-		return fmt.Errorf("line %d: its aliases add more than the limit of %d MiB", d.node.Line, maxAliasBytes>>20)
-	}
-	if err := repeatedKey(d.node); err != nil {
+	if err := cmp.Or(checkAliases(d.node, len(text)), repeatedKey(d.node)); err != nil {
 		return err
 	}
 	d.data, err = yaml.YAMLToJSON(text)
 	return err
 }
 
+func checkAliases(node *goyaml.Node, written int) error {
+	if most := written + maxAliasBytes; expandedSize(node, most, map[*goyaml.Node]int{}) > most {
+		return fmt.Errorf("line %d: its aliases add more than the limit of %d MiB", node.Line, maxAliasBytes>>20)
+	}
+	return nil
+}
+
 // expandedSize is the text of a tree with its aliases written out. It stops just above most.
 func expandedSize(node *goyaml.Node, most int, anchors map[*goyaml.Node]int) int {
 	if node.Kind == goyaml.AliasNode {
-		return anchors[node.Alias] // zero within its own anchor, which the parser refuses
+		return cmp.Or(anchors[node.Alias], most+1) // within its own anchor it never ends
 	}
 	size := max(len(node.Value), 1)
 	for _, inner := range node.Content {
