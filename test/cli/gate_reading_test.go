@@ -153,6 +153,10 @@ spec: {template: {spec: {containers: [{name: app, resources: {limits: {cpu: 900m
 			name: "and in a patch", args: "-k .", fails: true, says: list("its aliases add more"),
 			files: tree{"kustomization.yaml": "patches: [{patch: 'a: &a [*a]'}]"},
 		},
+		{
+			name: "a slip", files: tree{"Kustomization": "resource: []"}, args: "-k .", fails: true,
+			says: list(`"resource"`),
+		},
 		{name: "no kustomization", files: files, args: "-k prod/fix", fails: true, says: list("-f reads manifests")},
 		{name: "with -f", files: files, args: "-k prod -f base", fails: true, says: list("-k cannot go with -f")},
 	})

@@ -3,7 +3,6 @@ package files
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -13,9 +12,7 @@ import (
 	goyaml "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resource"
-	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
-	"sigs.k8s.io/yaml"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -54,67 +51,12 @@ func runKustomize(root string) (_ []*resource.Resource, err error) {
 			err = fmt.Errorf("kustomize failed: %v", failure)
 		}
 	}()
-	disk := tracingDisk{filesys.MakeFsOnDisk(), root}
+	disk := &tracingDisk{FileSystem: filesys.MakeFsOnDisk(), root: root}
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, filepath.Dir(root))
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(disk.refusal, err)
 	}
 	return built.Resources(), nil
-}
-
-// tracingDisk reads manifests however they were saved. It has the root kustomization ask for each object's origin,
-// which no option does.
-type tracingDisk struct {
-	filesys.FileSystem
-	root string
-}
-
-func (d tracingDisk) ReadFile(path string) ([]byte, error) {
-	text, err := readText(path, nil, maxYAMLBytes)
-	if HasManifestName(path) {
-		text = []byte(plainSpaces.Replace(string(text)))
-	}
-	if err == nil {
-		err = checkAllAliases(string(text), isKustomization(path))
-	}
-	asked, _ := os.Stat(path)
-	if root, _ := os.Stat(d.root); err != nil || !os.SameFile(asked, root) {
-		return text, err
-	}
-	var k types.Kustomization
-	if err := k.Unmarshal(text); err != nil {
-		return nil, err
-	}
-	k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
-	return yaml.Marshal(k)
-}
-
-// checkAllAliases guards kustomize, which would follow them until its stack overflows. A kustomization has YAML in its
-// strings too. What does not parse is left for kustomize to report.
-func checkAllAliases(text string, inStrings bool) error {
-	if !strings.Contains(text, "&") {
-		return nil
-	}
-	var below func(*goyaml.Node) error
-	below = func(node *goyaml.Node) (err error) {
-		for _, inner := range node.Content {
-			err = cmp.Or(err, checkAllAliases(inner.Value, false), below(inner))
-		}
-		return err
-	}
-	for decoder := goyaml.NewDecoder(strings.NewReader(text)); ; {
-		var root goyaml.Node
-		if decoder.Decode(&root) != nil {
-			return nil
-		}
-		err := checkAliases(&root, len(text))
-		if err == nil && inStrings {
-			err = below(&root)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }
 
 // origins find where built objects are written.

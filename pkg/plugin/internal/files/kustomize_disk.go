@@ -1,0 +1,80 @@
+package files
+
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	goyaml "go.yaml.in/yaml/v3"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/yaml"
+)
+
+// tracingDisk gives kustomize manifests however they were saved. It has the root kustomization ask for each object's
+// origin, which no option does.
+type tracingDisk struct {
+	filesys.FileSystem
+	root string
+	// refusal is kept, because kustomize reports a kustomization that cannot be read as absent.
+	refusal error
+}
+
+func (d *tracingDisk) ReadFile(path string) ([]byte, error) {
+	text, err := d.read(path)
+	if err != nil && d.Exists(path) && !d.IsDir(path) {
+		d.refusal = inFile(path, err)
+	}
+	return text, err
+}
+
+func (d *tracingDisk) read(path string) ([]byte, error) {
+	text, err := readText(path, nil, maxYAMLBytes)
+	if err != nil {
+		return nil, err
+	}
+	if HasManifestName(path) {
+		text = []byte(plainSpaces.Replace(string(text)))
+	}
+	if err := checkAllAliases(string(text), isKustomization(path)); err != nil {
+		return nil, err
+	}
+	asked, _ := os.Stat(path)
+	if root, _ := os.Stat(d.root); !os.SameFile(asked, root) {
+		return text, nil
+	}
+	var k types.Kustomization
+	if err := k.Unmarshal(text); err != nil {
+		return nil, err
+	}
+	k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
+	return yaml.Marshal(k)
+}
+
+// checkAllAliases guards kustomize, which would follow them until its stack overflows. A kustomization has YAML in its
+// strings too. What does not parse is left for kustomize to report.
+func checkAllAliases(text string, inStrings bool) error {
+	if !strings.Contains(text, "&") {
+		return nil
+	}
+	var below func(*goyaml.Node) error
+	below = func(node *goyaml.Node) (err error) {
+		for _, inner := range node.Content {
+			err = cmp.Or(err, checkAllAliases(inner.Value, false), below(inner))
+		}
+		return err
+	}
+	for decoder := goyaml.NewDecoder(strings.NewReader(text)); ; {
+		var root goyaml.Node
+		if decoder.Decode(&root) != nil {
+			return nil
+		}
+		err := checkAliases(&root, len(text))
+		if err == nil && inStrings {
+			err = below(&root)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
