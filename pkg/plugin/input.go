@@ -71,7 +71,7 @@ func (s *source) readFiles(ctx context.Context) (*snapshot.Snapshot, error) {
 	switch {
 	case s.loaded != nil, s.loadErr != nil:
 	case s.demo:
-		s.loaded, s.loadErr = files.Demo(s.given)
+		s.loaded, s.loadErr = files.Demo()
 	default:
 		in := s.input
 		in.Stdin, in.Namespace, in.Given = s.In, cmp.Or(*s.kube.Namespace, metav1.NamespaceDefault), s.given

@@ -140,8 +140,7 @@ func (s Settings) PodsLackingContainer(pods []*snapshot.Pod, metric *snapshot.Me
 		return nil
 	}
 	for _, pod := range pods {
-		c := pod.Container(metric.Container)
-		if pod.Origin != snapshot.FromUsage && (c == nil || c.Role == snapshot.Init) {
+		if pod.Origin != snapshot.FromUsage && !pod.Runs(metric.Container) {
 			lacking = append(lacking, pod)
 		}
 	}

@@ -24,7 +24,7 @@ func ofPods(pods []Pod) Findings { return oncePerWorkload(inOrder(pods), len(pod
 
 // oncePerWorkload gathers pods' findings, worst first. It says each once for all the pods of a workload,
 // with the figures of the worst. Unless several pods were asked about, the finding stays the pod's.
-func oncePerWorkload(ofPods Findings, several bool) Findings {
+func oncePerWorkload(findings Findings, several bool) Findings {
 	type key struct {
 		object    report.Object
 		check     *Check
@@ -32,7 +32,7 @@ func oncePerWorkload(ofPods Findings, several bool) Findings {
 	}
 	var order []key
 	groups := map[key]Findings{}
-	for _, f := range ofPods {
+	for _, f := range findings {
 		k := key{ptr.Deref(f.Pod.View.Workload, f.Object), f.Check, f.Container}
 		if groups[k] == nil {
 			order = append(order, k)

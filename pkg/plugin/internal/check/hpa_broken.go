@@ -41,6 +41,7 @@ type badTarget struct {
 func (b badTarget) Describe() Text {
 	t := Text{
 		Headline: "its workload cannot be read",
+		Evidence: []string{"spec.scaleTargetRef is " + b.target.String()},
 		Remedy:   "Correct spec.scaleTargetRef, or delete the HPA if the workload is gone.",
 	}
 	switch known, _ := snapshot.KindSpelt(b.target.Kind); {
@@ -48,12 +49,10 @@ func (b badTarget) Describe() Text {
 		t.Headline = "a " + b.target.Kind + " has no scale"
 		t.Summary = fmt.Sprintf("The HPA targets %s, but a %s has no scale, so no HPA can act on it.",
 			b.target, b.target.Kind)
-		t.Evidence = []string{"spec.scaleTargetRef is " + b.target.String()}
 		t.Remedy = "Delete the HPA, or run the pods as a Deployment or a StatefulSet."
 	case b.target.IsMisspelt():
 		t.Headline = "there is no kind " + b.target.Kind
 		t.Summary = fmt.Sprintf("The HPA targets %s, and the controller knows no kind of that spelling.", b.target)
-		t.Evidence = []string{"spec.scaleTargetRef is " + b.target.String()}
 		t.Remedy = "Write the kind as " + known.Kind + "."
 	case b.noScale != nil:
 		t.Summary = fmt.Sprintf("The controller cannot read the scale of %s.", b.target)
@@ -64,7 +63,6 @@ func (b badTarget) Describe() Text {
 	default:
 		t.Headline = "no such workload"
 		t.Summary = fmt.Sprintf("The HPA scales %s, which does not exist in its namespace.", b.target)
-		t.Evidence = []string{"spec.scaleTargetRef is " + b.target.String()}
 	}
 	return t
 }

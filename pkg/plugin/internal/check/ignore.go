@@ -56,9 +56,9 @@ func (s *Survey) Heeded(findings Findings) (heeded Findings) {
 
 // Ignored are the findings that the answer would otherwise list.
 func (s *Survey) Ignored() Findings {
-	ofPods := s.ignored.Where(func(f *Finding) bool { return f.Pod != nil })
+	aboutPods := s.ignored.Where(func(f *Finding) bool { return f.Pod != nil })
 	others := s.ignored.Where(func(f *Finding) bool { return f.Pod == nil })
-	return Merge(oncePerWorkload(ofPods, len(s.Pods) != 1), others)
+	return Merge(oncePerWorkload(aboutPods, len(s.Pods) != 1), others)
 }
 
 func (fs *Findings) sift(s *Survey) { *fs = s.Heeded(*fs) }

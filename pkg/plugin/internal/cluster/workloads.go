@@ -7,7 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
@@ -37,32 +36,27 @@ func (c *Client) getWorkload(ctx context.Context, api resource, namespace, name 
 	return convert.Scale(api.ref(name), scale), nil
 }
 
-// workloadsOf lists a built-in kind, once in a reading. With an error it has those that came before it.
-func (r *reading) workloadsOf(
-	ctx context.Context, api resource, namespace string,
-) (map[snapshot.Key]*snapshot.Workload, error) {
-	type listed = func() (map[snapshot.Key]*snapshot.Workload, error)
-	once, _ := r.workloadLists.LoadOrStore(api, sync.OnceValues(func() (map[snapshot.Key]*snapshot.Workload, error) {
-		workloads := map[snapshot.Key]*snapshot.Workload{}
-		return workloads, r.listWorkloads(ctx, api, namespace, func(w *snapshot.Workload) {
-			workloads[snapshot.Key{Namespace: w.Namespace, Name: w.Name}] = w
-		})
+type workloadsByName map[snapshot.Key]*snapshot.Workload
+
+// workloadsOf is listWorkloads, once in a reading.
+func (r *reading) workloadsOf(ctx context.Context, api resource, namespace string) (workloadsByName, error) {
+	once, _ := r.workloadLists.LoadOrStore(api, sync.OnceValues(func() (workloadsByName, error) {
+		return r.listWorkloads(ctx, api, namespace)
 	}))
-	return once.(listed)()
+	return once.(func() (workloadsByName, error))()
 }
 
-// listWorkloads lists a built-in kind.
-func (c *Client) listWorkloads(
-	ctx context.Context, api resource, namespace string, each func(*snapshot.Workload),
-) error {
+// listWorkloads lists a built-in kind. With an error it has those that came before it.
+func (c *Client) listWorkloads(ctx context.Context, api resource, namespace string) (workloadsByName, error) {
+	workloads, in := workloadsByName{}, scope{namespace: namespace}
 	emit := func(w *snapshot.Workload, err error) error {
 		if err == nil {
-			each(w)
+			workloads[snapshot.Key{Namespace: w.Namespace, Name: w.Name}] = w
 		}
 		return err
 	}
 	if api.kind == "Deployment" {
-		return list(ctx, c, api, scope{namespace: namespace}, func(page *appsv1.DeploymentList) error {
+		return workloads, list(ctx, c, api, in, func(page *appsv1.DeploymentList) error {
 			for i := range page.Items {
 				if err := emit(convert.Deployment(&page.Items[i])); err != nil {
 					return err
@@ -71,7 +65,7 @@ func (c *Client) listWorkloads(
 			return nil
 		})
 	}
-	return list(ctx, c, api, scope{namespace: namespace}, func(page *jsonList[convert.WorkloadObject]) error {
+	return workloads, list(ctx, c, api, in, func(page *jsonList[convert.WorkloadObject]) error {
 		for i := range page.Items {
 			page.Items[i].TypeMeta = api.typeMeta()
 			if err := emit(convert.Workload(&page.Items[i])); err != nil {

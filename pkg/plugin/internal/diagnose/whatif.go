@@ -30,7 +30,6 @@ func tryEach(cluster *measure.Cluster, subjects []whatif.Subject, options Option
 		narrate.AddTrial(w, subject.Object, trial, then)
 		findings = append(findings, then.Findings...)
 	}
-	untried := func(*check.Finding) []advise.Advice { return nil }
-	w.Findings = narrate.Findings(cluster.Facts, check.Merge(findings), untried)
+	w.Findings = narrate.Untried(cluster.Facts, check.Merge(findings))
 	return w, nil
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -55,12 +54,12 @@ func unmarshal[T any](data []byte, into T) error {
 	return nil
 }
 
-var embeddedType = regexp.MustCompile(`\b[A-Z]\w*\.`)
+var embeddedType = onFirstUse(`\b[A-Z]\w*\.`)
 
 // plainly rewords a decoding error without Go's type names.
 func plainly(err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		path := embeddedType.ReplaceAllString(mismatch.Field, "")
+		path := embeddedType().ReplaceAllString(mismatch.Field, "")
 		return fmt.Errorf("%s cannot be a %s", path, strings.Replace(mismatch.Value, "object", "map", 1))
 	}
 	if parse, ok := errors.AsType[*time.ParseError](err); ok {

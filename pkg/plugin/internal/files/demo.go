@@ -13,6 +13,6 @@ import (
 var demo []byte
 
 // Demo returns the embedded snapshot.
-func Demo(given snapshot.Given) (*snapshot.Snapshot, error) {
-	return Read(Input{Paths: []string{Stdin}, Stdin: bytes.NewReader(demo), Given: given})
+func Demo() (*snapshot.Snapshot, error) {
+	return Read(Input{Paths: []string{Stdin}, Stdin: bytes.NewReader(demo)})
 }

@@ -2,6 +2,7 @@ package files
 
 import (
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,4 +60,16 @@ func holdsManifestName(dir string) (holds bool) {
 		return nil
 	})
 	return holds
+}
+
+// directoriesAbove goes from a file's directory up to the root, and keeps a relative path relative.
+// Standard input has none.
+func directoriesAbove(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for dir := filepath.Dir(path); path != Stdin && yield(dir); dir = filepath.Join(dir, "..") {
+			if absolute, err := filepath.Abs(dir); err != nil || absolute == filepath.Dir(absolute) {
+				return
+			}
+		}
+	}
 }

@@ -2,10 +2,8 @@ package files
 
 import (
 	"cmp"
-	"iter"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +16,7 @@ const chartFile = "Chart.yaml"
 var chartDirectories = []string{"templates", "charts"}
 
 // templateAction leaves out "{{ $labels.pod }}", which an alert rule has as plain text.
-var templateAction = regexp.MustCompile(
+var templateAction = onFirstUse(
 	`\{\{-?\s*(\$?\.(Values|Release|Chart)\b|(if|with|range|include|template|toYaml|tpl|default|required)\s)`)
 
 func isChart(dir string) bool {
@@ -48,15 +46,4 @@ func renderHint(path string) string {
 		chart = "./" + chart
 	}
 	return "render it first: helm template " + shellquote.Join(filepath.ToSlash(chart)) + " | kubectl cpuwhy pod -f -"
-}
-
-// directoriesAbove goes from a file's directory up to the root, and keeps a relative path relative.
-func directoriesAbove(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for dir := filepath.Dir(path); path != Stdin && yield(dir); dir = filepath.Join(dir, "..") {
-			if absolute, err := filepath.Abs(dir); err != nil || absolute == filepath.Dir(absolute) {
-				return
-			}
-		}
-	}
 }

@@ -2,7 +2,6 @@ package files
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -48,10 +47,10 @@ func makerOf(kind schema.GroupKind, spec json.RawMessage) (maker, bool) {
 }
 
 // podKey is a key of JSON that, at any depth of a spec, is about pods or their number.
-var podKey = regexp.MustCompile(`(?i)[{,]\s*"(cpu|containers?|image|imageName|podTemplate|chart|` +
+var podKey = onFirstUse(`(?i)[{,]\s*"(cpu|containers?|image|imageName|podTemplate|chart|` +
 	`(min|max)?replicas|instances|nodeSets|scaleTargetRef|workloadRef)"\s*:`)
 
-func mayMakePods(spec json.RawMessage) bool { return podKey.Match(spec) }
+func mayMakePods(spec json.RawMessage) bool { return podKey().Match(spec) }
 
 // describingGroups have objects that speak of pods, and make none: schemas, policies and the like.
 var describingGroups = []string{

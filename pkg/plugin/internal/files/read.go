@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -65,7 +66,7 @@ func Unchecked(s *snapshot.Snapshot) string {
 	const most = 4
 	var sentences []string
 	for _, gap := range s.Unchecked(words.List) {
-		sentences = append(sentences, words.Sentences(words.Capitalized(gap.What)+": "+gap.Why+".", gap.Next))
+		sentences = append(sentences, words.Unknown(gap.What, gap.Why, gap.Next))
 	}
 	return strings.Join(sentences[:min(len(sentences), most)], " ")
 }
@@ -95,15 +96,18 @@ func isDirectory(path string) bool {
 }
 
 // objectHeader tells a manifest that does not parse from any other file that does not.
-var objectHeader = regexp.MustCompile(`\b(apiVersion["']?\s*:|kind["']?\s*:\s*["']?[A-Z])`)
+var objectHeader = onFirstUse(`\b(apiVersion["']?\s*:|kind["']?\s*:\s*["']?[A-Z])`)
+
+// onFirstUse keeps a pattern out of the start-up of the runs that read no file.
+func onFirstUse(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // addFile passes over a file that holds no objects, such as a chart's values, unless the user named it.
 func (r *reader) addFile(path string, named bool) error {
 	r.account.Files++
-	if path != Stdin {
-		if setAside, err := r.setAsideForKustomize(path); setAside || err != nil {
-			return err
-		}
+	if setAside, err := r.setAsideForKustomize(path); setAside || err != nil {
+		return err
 	}
 	text, err := readText(path, r.Stdin, maxFileBytes)
 	if err != nil {
@@ -111,17 +115,17 @@ func (r *reader) addFile(path string, named bool) error {
 	}
 	if len(bytes.TrimSpace(text)) == 0 && path != Stdin {
 		r.leaveOut("the file "+path, "it is empty", "If a command was to write it, see whether that failed.")
-	} else if inChart(path) && templateAction.Match(text) {
+	} else if inChart(path) && templateAction().Match(text) {
 		return inFile(path, errors.New("it is a chart's template, and no manifest yet; "+renderHint(path)))
 	}
 	switch err = r.addText(path, text); {
 	case err == nil:
 	case errors.Is(err, errNotObjects) && !named:
 		err = nil
-	case !named && !objectHeader.Match(text):
+	case !named && !objectHeader().Match(text):
 		r.account.Unrelated++
 		err = nil
-	case templateAction.Match(text):
+	case templateAction().Match(text):
 		err = fmt.Errorf("%w. If it is a chart's template, %s", err, renderHint(path))
 	}
 	return inFile(path, err)

@@ -20,8 +20,8 @@ func split(file string, text []byte) iter.Seq2[document, error] {
 		return splitYAML(file, text)
 	}
 	documents, err := splitJSON(file, text)
-	separated := bytes.Contains(text, []byte("\n---"))
-	if err != nil && (separated || !bytes.HasPrefix(bytes.TrimSpace(trimmed[1:]), []byte(`"`))) {
+	opensWithKey := bytes.HasPrefix(bytes.TrimSpace(trimmed[1:]), []byte(`"`))
+	if err != nil && (!opensWithKey || bytes.Contains(text, []byte("\n---"))) {
 		return splitYAML(file, text) // YAML's flow style also opens with a brace
 	}
 	return func(yield func(document, error) bool) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -127,12 +126,12 @@ func repeatedKey(node *goyaml.Node) error {
 	return nil
 }
 
-var lineInError = regexp.MustCompile(`^line (\d+): `)
+var lineInError = onFirstUse(`^line (\d+): `)
 
 // yamlError counts the line from the top of the file.
 func yamlError(err error, linesBefore int) error {
 	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
-	if match := lineInError.FindStringSubmatch(message); match != nil {
+	if match := lineInError().FindStringSubmatch(message); match != nil {
 		line, _ = strconv.Atoi(match[1])
 		message = message[len(match[0]):]
 	}

@@ -97,11 +97,8 @@ func (h *HPA) decide(now time.Time) {
 
 // manifestLacks reports whether its workload is only a manifest, in whose pods no container of that name will run.
 func (h *HPA) manifestLacks(container string) bool {
-	if container == "" || len(h.Own) != 1 || h.Own[0].Origin != snapshot.FromTemplate || owners.Injects(container) {
-		return false
-	}
-	c := h.Own[0].Container(container)
-	return c == nil || c.Role == snapshot.Init
+	manifest := len(h.Own) == 1 && h.Own[0].Origin == snapshot.FromTemplate
+	return manifest && container != "" && !h.Own[0].Runs(container) && !owners.Injects(container)
 }
 
 // Reported is the controller's status, which is empty if it has written none.

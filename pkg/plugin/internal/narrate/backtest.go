@@ -60,7 +60,7 @@ func backtested(b *whatif.Backtest) string {
 	if hpa := b.Scene.HPA; hpa != nil {
 		return "HPA " + hpa.String()
 	}
-	return subjectOf(b.Past.View.Workload)
+	return b.Past.View.Workload.Title()
 }
 
 // provenEffect says what the fix is for, where the history has nothing that it would have changed.

@@ -35,6 +35,11 @@ func Findings(
 	return told
 }
 
+// Untried is Findings for those that get no fix replayed.
+func Untried(facts *snapshot.Index, findings check.Findings) []report.Finding {
+	return Findings(facts, findings, func(*check.Finding) []advise.Advice { return nil })
+}
+
 // finding puts advice that was tried first, in place of the general remedy.
 func finding(f *check.Finding, tried []advise.Advice) report.Finding {
 	text := f.Figures.Describe()

@@ -29,7 +29,7 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 		for i := range h.Decision.Metrics {
 			g.metricInput(h, &h.Decision.Metrics[i], explained)
 		}
-		if h.Workload == nil && h.Status == nil && g.facts.Input != nil {
+		if g.facts.IsStray(h.HPA.HPA) {
 			strays = append(strays, h)
 		} else if !h.CurrentKnown && !explained {
 			g.add("the replica count of "+h.Target.String(), "the input has neither the workload nor the HPA's status",
@@ -45,10 +45,14 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 
 // strayHPAs are no findings, because their workloads may come from elsewhere.
 func (g *gaps) strayHPAs(strays []check.HPA) {
+	if len(strays) == 0 {
+		return
+	}
 	var elsewhere []string
+	free := g.facts.Unscaled()
 	for _, h := range strays {
 		what := h.Target.String() + ", which HPA " + h.Name + " scales"
-		switch like := g.facts.Lookalike(snapshot.Object{Namespace: h.Namespace, Ref: h.Target}); {
+		switch like := snapshot.Lookalike(snapshot.Object{Namespace: h.Namespace, Ref: h.Target}, free); {
 		case like == nil:
 			elsewhere = append(elsewhere, h.Target.String())
 		case like.Namespace != h.Namespace:

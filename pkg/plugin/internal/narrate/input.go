@@ -3,7 +3,6 @@ package narrate
 import (
 	"slices"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -30,7 +29,7 @@ func AddInput(r *report.Report, facts *snapshot.Index, inFull bool) {
 
 // AddIgnored adds the findings that were set aside, and a gap for each id in an annotation that no finding has.
 func AddIgnored(r *report.Report, s *check.Survey) {
-	r.Ignored = Findings(s.Cluster.Facts, s.Ignored(), func(*check.Finding) []advise.Advice { return nil })
+	r.Ignored = Untried(s.Cluster.Facts, s.Ignored())
 	for _, i := range s.Cluster.Facts.Ignoring() {
 		if unknown := where(i.Ignores, func(id string) bool { return check.Named(id) == nil }); len(unknown) > 0 {
 			r.Gaps = append(r.Gaps, report.Gap{

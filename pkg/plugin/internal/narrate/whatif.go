@@ -59,7 +59,7 @@ func trialAnswer(t *whatif.Trial, o report.Outcome, course string) string {
 		return words.Sentences(course, alarmsBrought(others), "But "+lowerOpening(why))
 	}
 	return fmt.Sprintf("%s would not work for %s. %s The figures are as if it did.",
-		words.Capitalized(changeClause(t.Change)), subjectOf(o.Object), why)
+		words.Capitalized(changeClause(t.Change)), o.Object.Title(), why)
 }
 
 // lowerOpening keeps the capitals of a kind's name.
@@ -70,13 +70,9 @@ func lowerOpening(sentence string) string {
 	return strings.ToLower(sentence[:1]) + sentence[1:]
 }
 
-func subjectOf(o report.Object) string {
-	return o.Kind + " " + snapshot.Key{Namespace: o.Namespace, Name: o.Name}.String()
-}
-
 func trialSentence(t *whatif.Trial, o report.Outcome) string {
 	with := "With " + changeClause(t.Change) + ", "
-	subject := subjectOf(o.Object)
+	subject := o.Object.Title()
 	switch {
 	case t.Then.HPA != nil:
 		return with + "the HPA of " + subject + " would " + hpaCourse(t) + "."

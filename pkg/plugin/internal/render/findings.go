@@ -151,9 +151,8 @@ func (p *page) together(s *story) {
 	p.paragraph(cell{}, labelWidth, text("Try: "+s.cause.Together.Remedy))
 }
 
-// sourceOf is empty for standard input, whose lines nobody can open.
 func sourceOf(f *report.Finding) string {
-	if f.Source == nil || f.Source.File == "-" {
+	if !f.Source.InFile() {
 		return ""
 	}
 	return fmt.Sprintf("%s:%d", f.Source.File, f.Source.Line)
@@ -205,6 +204,6 @@ func (p *page) step(lead string, step report.Advice) {
 }
 
 func objectName(o report.Object) string {
-	kind := strings.Replace(o.Kind, "HorizontalPodAutoscaler", "HPA", 1)
-	return kind + " " + strings.TrimPrefix(o.Namespace+"/"+o.Name, "/")
+	o.Kind = strings.Replace(o.Kind, "HorizontalPodAutoscaler", "HPA", 1)
+	return o.Title()
 }

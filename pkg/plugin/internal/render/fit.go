@@ -113,8 +113,7 @@ func (p *page) closing(r *report.Report) {
 	}
 	p.block()
 	for _, gap := range gaps {
-		sentence := words.Capitalized(gap.What) + ": " + strings.TrimSuffix(gap.Why, ".") + "."
-		p.paragraph(cell{"unknown", faint}, labelWidth, text(words.Sentences(sentence, gap.Next)))
+		p.paragraph(cell{"unknown", faint}, labelWidth, text(words.Unknown(gap.What, gap.Why, gap.Next)))
 	}
 }
 

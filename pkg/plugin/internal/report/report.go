@@ -2,7 +2,10 @@
 // add fields, never rename or remove one. An unknown figure is an absent field.
 package report
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // The header of a report.
 const (
@@ -76,6 +79,9 @@ type Object struct {
 	Name      string `json:"name"`
 }
 
+// Title is "Deployment shop/api".
+func (o Object) Title() string { return o.Kind + " " + strings.TrimPrefix(o.Namespace+"/"+o.Name, "/") }
+
 // FindingID names a kind of finding. Each is declared by its check, and has a section in docs/findings.md.
 type FindingID string
 
@@ -110,6 +116,9 @@ type Place struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
 }
+
+// InFile is false of an absent place, and of standard input, whose lines nobody can open.
+func (p *Place) InFile() bool { return p != nil && p.File != "-" }
 
 // Input accounts for the documents of the files that were read. A list counts as its items.
 type Input struct {

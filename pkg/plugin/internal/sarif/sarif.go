@@ -35,7 +35,7 @@ func Write(w io.Writer, r *report.Report, version, workingDir string) error {
 	invocation := sarif.NewInvocation().WithExecutionSuccessful(true)
 	for _, gap := range r.Gaps {
 		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel("note").
-			WithMessage(message(words.Capitalized(gap.What)+": "+strings.TrimSuffix(gap.Why, ".")+".", gap.Next)))
+			WithMessage(message(words.Unknown(gap.What, gap.Why, gap.Next))))
 	}
 	if err := sarif.NewReport().AddRun(run.AddInvocation(invocation)).PrettyWrite(w); err != nil {
 		return err
@@ -58,13 +58,13 @@ func ruleIndex(tool *sarif.ToolComponent, id report.FindingID) int {
 }
 
 func result(f report.Finding, lead, workingDir string) *sarif.Result {
-	name := f.Object.Kind + " " + strings.TrimPrefix(f.Object.Namespace+"/"+f.Object.Name, "/")
+	name := f.Object.Title()
 	var advice string
 	if len(f.Advice) > 0 {
 		advice = "Try: " + f.Advice[0].Text
 	}
 	location := sarif.NewLocation().AddLogicalLocation(sarif.NewLogicalLocation().WithName(name).WithKind("resource"))
-	if f.Source != nil && f.Source.File != "-" {
+	if f.Source.InFile() {
 		location.WithPhysicalLocation(sarif.NewPhysicalLocation().
 			WithArtifactLocation(sarif.NewArtifactLocation().WithURI(uri(f.Source.File, workingDir))).
 			WithRegion(sarif.NewRegion().WithStartLine(f.Source.Line)))

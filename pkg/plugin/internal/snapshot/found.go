@@ -102,7 +102,7 @@ func (x *Index) FindPods(q Query) (Found, error) {
 	pods = slices.DeleteFunc(pods, x.isGone)
 	if err != nil || len(q.Targets) == 0 {
 		found := Gather(nil, pods).WithRefused(q, x.Snapshot)
-		found.Strays = keep(x.HPAs, func(h *HPA) bool { return q.IsWhole() && q.covers(h.Namespace) && x.isStray(h) })
+		found.Strays = keep(x.HPAs, func(h *HPA) bool { return q.IsWhole() && q.covers(h.Namespace) && x.IsStray(h) })
 		return found, err
 	}
 	var named []Group
@@ -127,7 +127,8 @@ func (x *Index) FindPods(q Query) (Found, error) {
 	return Gather(named, selected), nil
 }
 
-func (x *Index) isStray(h *HPA) bool {
+// IsStray is true of an HPA's manifest whose workload the files lack.
+func (x *Index) IsStray(h *HPA) bool {
 	return x.Input != nil && h.Status == nil && x.Workload(h.Namespace, h.Target) == nil
 }
 

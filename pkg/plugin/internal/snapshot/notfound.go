@@ -76,13 +76,17 @@ func notFound(problem, namespace, suggestion string) error {
 	return notFoundError(problem)
 }
 
-// Lookalike is the workload that a reference to none was probably meant for, or nil. One that an HPA scales is not.
-func (x *Index) Lookalike(o Object) *Workload {
+// Unscaled are the workloads that no HPA scales.
+func (x *Index) Unscaled() []*Workload {
 	scaled := map[*Workload]bool{}
 	for _, hpa := range x.HPAs {
 		scaled[x.Workload(hpa.Namespace, hpa.Target)] = true
 	}
-	free := keep(x.Workloads, func(w *Workload) bool { return !scaled[w] })
+	return keep(x.Workloads, func(w *Workload) bool { return !scaled[w] })
+}
+
+// Lookalike is the one of the free workloads that a reference to none was probably meant for, or nil.
+func Lookalike(o Object, free []*Workload) *Workload {
 	beside := keep(free, func(w *Workload) bool { return w.Namespace == o.Namespace })
 	var names []string
 	for _, w := range beside {

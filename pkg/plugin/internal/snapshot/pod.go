@@ -249,6 +249,12 @@ func (s *PodSpec) Container(name string) *Container {
 	return nil
 }
 
+// Runs reports whether it has an app container or a sidecar of that name.
+func (s *PodSpec) Runs(name string) bool {
+	c := s.Container(name)
+	return c != nil && c.Role != Init
+}
+
 // SameCPU reports whether both have the same CPU request and limit.
 func (r *Resources) SameCPU(other *Resources) bool {
 	return ptr.Equal(r.Request, other.Request) && ptr.Equal(r.Limit, other.Limit)

@@ -107,3 +107,8 @@ func Capitalized(text string) string {
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
 }
+
+// Unknown writes a gap: what is not known, why, and what to do.
+func Unknown(what, why, next string) string {
+	return Sentences(Capitalized(what)+": "+strings.TrimSuffix(why, ".")+".", next)
+}
