@@ -106,9 +106,11 @@ linters:
                   &scrape github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scrape]
         sources:
           list-mode: lax
-          files: ["**/internal/{cluster,history,files,paste}/*.go", "!$test"]
+          files: ["**/internal/{cluster,history,files,paste,paste/read,paste/found}/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu, *autoscale, *admit, *words,
+          allow: [*snapshot, *cpu, *autoscale, *admit, *words, *scrape,
+                  github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste/read,
+                  github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste/found,
                   &convert github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert,
                   &cadvisor github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cadvisor,
                   &component github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/component,

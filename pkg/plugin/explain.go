@@ -32,9 +32,10 @@ func newExplainCommand(g *globals) *cobra.Command {
 		Use:   "explain [FILE | -]...",
 		Short: "Answer from pasted terminal output, with no cluster",
 		Long: `Reads text as people paste it into a ticket or a chat, and gives the same views
-and findings as a live run. It knows top, ps aux, docker stats, crictl stats,
-kubectl top, get and describe of pods, HPAs and nodes, events, cpu.stat, cpu.max,
-YAML and JSON, in any mix and with prose around them.`,
+and findings as a live run. It knows top, ps, mpstat, iostat, docker stats,
+crictl stats, k9s, kube-capacity, kubectl top, get and describe of pods, HPAs and
+nodes, events, alerts, cpu.stat, cAdvisor's counters, YAML and JSON, in any mix
+and with prose around them. It names each line with figures that it cannot read.`,
 		Example: `  # From the clipboard, or from a file
   pbpaste | kubectl cpuwhy explain
   kubectl cpuwhy explain ticket.txt
@@ -77,11 +78,17 @@ func (o *explainOptions) explain(paths []string) (*report.Report, error) {
 		}
 		_, _ = fmt.Fprintf(o.ErrOut, "Paste the text, then press Enter and %s.\n", end)
 	}
-	texts, err := files.ReadTexts(paths, o.In, paste.MaxBytes)
+	contents, err := files.ReadTexts(paths, o.In, paste.MaxBytes)
 	if err != nil {
 		return nil, err
 	}
-	facts, err := paste.Read(texts, paste.Given{Request: o.given.Request, Limit: o.given.Limit, Given: o.rules})
+	texts := make([]paste.Text, len(paths))
+	for i, path := range paths {
+		texts[i] = paste.Text{Name: files.DisplayName(path), Content: contents[i]}
+	}
+	facts, err := paste.Read(texts, paste.Given{
+		Request: o.given.Request, Limit: o.given.Limit, Given: o.rules, NeedsOutput: o.failOn != "",
+	})
 	if err != nil {
 		return nil, err
 	}

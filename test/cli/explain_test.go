@@ -47,7 +47,8 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 func TestExplainRefusals(t *testing.T) {
 	t.Parallel()
 	prose := plugin.Reading("Our CPU is high, please help.")
-	prose.Fails(t, []string{"explain"}, "nothing in the text was recognised", "cpu.stat")
+	prose.Fails(t, []string{"explain", "--fail-on=warning"}, "nothing in the text was recognised", "cpu.stat")
+	plugin.Reading("Hello there, all.").Fails(t, []string{"explain"}, "nothing in the text was recognised")
 	plugin.Reading(strings.Repeat("x", 64<<20+1)).Fails(t, []string{"explain"}, "limit of 64 MiB")
 	plugin.Fails(t, []string{"explain", "--cpu-limit=1Gi"}, "like 3 or 250m")
 }

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	exceededMessage    = regexp.MustCompile(`exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: (\S+)`)
+	exceededMessage    = regexp.MustCompile(`exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: (\S*\d\w*)`)
 	unspecifiedMessage = regexp.MustCompile(`failed quota: (\S+): must specify ([\w.]+)(?: for: ([\w-]+))?`)
 	rangeMessage       = regexp.MustCompile(
 		`(minimum|maximum|max limit to request ratio) ?(cpu|memory)?(?: usage)? ` +

@@ -104,7 +104,9 @@ func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Scene) (fixes []idea) 
 	}
 	switch figures := f.Figures.(type) {
 	case check.Throttling:
-		fixes = a.loosenLimit(f.Pod, figures.Limited, scene)
+		if figures.Limit != nil { // an alert does not give it
+			fixes = a.loosenLimit(f.Pod, figures.Limited, scene)
+		}
 	case check.LimitUse:
 		fixes = a.loosenLimit(f.Pod, figures.Limited, scene)
 	case check.Refused:

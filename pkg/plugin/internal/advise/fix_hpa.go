@@ -52,7 +52,7 @@ func lowerTarget(u check.Unreachable) []idea {
 // unpin prefers more replicas, which restarts nothing, unless the request is tiny. It goes by the settings alone,
 // because a rule on the reading would flip with its noise.
 func unpin(h *measure.HPA, p check.Pinned, scene whatif.Scene) []idea {
-	if p.Metric.Name == snapshot.Memory {
+	if p.Metric.Name == snapshot.Memory || autoscale.IsUndivided(p.Metric) {
 		return nil // more replicas seldom lower it
 	}
 	moreReplicas := sized(Fix{Kind: RaiseMax}, span{

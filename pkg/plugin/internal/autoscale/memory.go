@@ -65,19 +65,26 @@ func (m *Memory) clone() Memory {
 type Resize struct {
 	Size  int32
 	Count int32
-	Last  time.Time
+	// First is zero if unknown.
+	First, Last time.Time
 	// Reason is in the controller's words.
 	Reason string
 }
+
+// ForLoad reports whether a metric above its target made it.
+func (r Resize) ForLoad() bool { return strings.Contains(r.Reason, "above target") }
+
+// ForLull reports whether metrics below their targets made it.
+func (r Resize) ForLull() bool { return strings.Contains(r.Reason, "below target") }
 
 // Resizes picks out the HPA's own changes from its events, oldest first.
 func Resizes(events []snapshot.Event) []Resize {
 	var resizes []Resize
 	for _, event := range events {
-		r := Resize{Count: max(event.Count, 1), Last: event.Last}
+		r := Resize{Count: max(event.Count, 1), First: event.First, Last: event.Last}
 		_, r.Reason, _ = strings.Cut(event.Message, "; reason: ")
 		_, err := fmt.Sscanf(event.Message, "New size: %d", &r.Size)
-		if err == nil && event.Reason == "SuccessfulRescale" {
+		if err == nil && event.Reason == snapshot.Rescaled {
 			resizes = append(resizes, r)
 		}
 	}

@@ -93,6 +93,11 @@ func isSharedAverage(metric *snapshot.Metric) bool {
 	return isOutside(metric) && metric.Target.AverageMilli != nil
 }
 
+// IsUndivided is true of a Value target: one outside figure, whose ratio multiplies the pods however many they are.
+func IsUndivided(metric *snapshot.Metric) bool {
+	return isOutside(metric) && metric.Target.AverageMilli == nil
+}
+
 // isOutside is true of a metric that does not come from the pods.
 func isOutside(metric *snapshot.Metric) bool {
 	return metric.Type == snapshot.ObjectMetric || metric.Type == snapshot.ExternalMetric

@@ -30,7 +30,7 @@ type Pass struct {
 	Usage, Request int64
 	// Pods is the number that the ratio multiplies.
 	Pods int
-	// Reading is the truncated utilization or average.
+	// Reading is the truncated utilization or average. That of a shared figure is rounded up.
 	Reading int64
 	Ratio   float64
 }
@@ -77,9 +77,13 @@ func (t Tally) Reading() int64 { return t.pass(t.Ready).Reading }
 
 func (t Tally) pass(g Group) Pass {
 	p := Pass{Usage: g.Usage, Request: g.Request, Pods: g.Count}
-	if t.Utilization {
+	switch pods := int64(g.Count); {
+	case t.Shared:
+		p.Reading, p.Ratio = (g.Usage+pods-1)/pods, float64(g.Usage)/(float64(t.Target)*float64(pods))
+		return p
+	case t.Utilization:
 		p.Reading = g.Usage * 100 / g.Request
-	} else {
+	default:
 		p.Usage += t.Stray.Usage
 		p.Reading = p.Usage / int64(g.Count+t.Stray.Count)
 	}
@@ -178,6 +182,9 @@ func (c calculator) usageBelow(t Tally) *Pass {
 		return p.First.Ratio < 1 && p.Replicas < c.current
 	}
 	usage := firstTrue(0, maxReading, func(usage int64) bool { return !shrinks(usage) }) - 1
+	if t.Shared { // or its average would be rounded up to one that does not shrink
+		usage -= max(usage, 0) % int64(t.Ready.Count)
+	}
 	if usage < 0 || !shrinks(usage) {
 		return nil
 	}

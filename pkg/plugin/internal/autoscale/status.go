@@ -33,10 +33,23 @@ func (in *reconcile) tallyStatus(r *MetricResult) Failure {
 	// At zero replicas the controller takes the ratio itself as the count.
 	ready = max(ready, 1)
 	r.Tally.Ready = Group{Count: ready, Usage: value * int64(ready), Request: equalRequest * int64(ready)}
+	if r.Tally.Shared {
+		r.Tally.Ready.Usage = totalBehind(value, int64(ready))
+	}
 	if r.Metric.IsResource() || r.Metric.Type == snapshot.PodsMetric {
 		r.Tally.Unready = Group{Count: unready, Request: equalRequest * int64(unready)}
 	}
 	return ""
+}
+
+// totalBehind is the outside figure that a status has divided among the pods and rounded up to a thousandth.
+// Of those that give this average, a whole number is by far the likeliest.
+func totalBehind(average, pods int64) int64 {
+	most := average * pods
+	if whole := most / 1000 * 1000; whole > most-pods {
+		return whole
+	}
+	return most
 }
 
 func (in *reconcile) reportsActive() bool {

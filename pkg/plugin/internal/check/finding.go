@@ -45,6 +45,8 @@ type Figures interface {
 type Text struct {
 	// Headline is a few words for the opening answer, or for a table's cell.
 	Headline string
+	// Lead, if set, follows the subject's name to open the answer to a paste: the verdict, with its cause.
+	Lead string
 	// Caveat follows "But" in the opening answer, where the HPA's decision alone would sound calm.
 	Caveat  string
 	Summary string

@@ -84,7 +84,15 @@ func (p Pinned) Describe() Text {
 		Evidence: []string{phrase.AgainstTarget(p.MetricResult)},
 		Remedy:   "Raise maxReplicas, or the request if it is far below what a pod normally uses.",
 	}
-	if p.Metric.Name == snapshot.Memory {
+	if autoscale.IsUndivided(p.Metric) && p.Proposal.First.Ratio > 1 {
+		value, target := phrase.Measured(p.MetricResult), phrase.Target(p.MetricResult)
+		t.Lead = fmt.Sprintf("runs to its maximum of %d, because a Value target is not divided among the pods", p.Max)
+		t.Summary = fmt.Sprintf("Each round multiplies the count by %s / %s, for as long as more pods do not lower "+
+			"the metric. So it wants %d now, and may reach any maximum.", value, target, p.Proposal.Replicas)
+		t.Remedy = fmt.Sprintf("If the metric is a total that the pods share, such as a queue's length, use an "+
+			"AverageValue target: one of %s would give %s. If not, raise maxReplicas.",
+			target, words.Count(int64(math.Ceil(p.Proposal.First.Ratio)), "replica"))
+	} else if p.Metric.Name == snapshot.Memory {
 		t.Remedy = "Compare the memory request with what an idle pod holds: more replicas seldom lower memory use."
 	}
 	return t

@@ -159,6 +159,10 @@ func (m MissingRequest) Describe() Text {
 		Evidence: []string{"the target is " + target + " of the request"},
 		Remedy:   fmt.Sprintf("Give %s a %s request.", subject, resource),
 	}
+	if len(m.Containers) == 0 && m.Failure == autoscale.MissingRequest {
+		t.Summary += " It may be one of the workload's own, an injected sidecar, or one in another pod that the " +
+			"selector matches, such as a Job's."
+	}
 	if len(m.pods) > 0 {
 		t.Evidence = append(t.Evidence, words.Count(len(m.pods), "pod")+" without it, such as "+m.pods[0].Name)
 	}

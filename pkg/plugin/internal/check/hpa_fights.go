@@ -31,7 +31,8 @@ var hpaReplicasFought = &Check{
 			return warning(overwritten{w.ReplicasWriters, h.Current, desired})
 		}
 		// The HPA cannot move to the same size twice running, unless someone moved it away in between.
-		if resizes := autoscale.Resizes(h.Events); len(resizes) == 1 && resizes[0].Count > 2 {
+		mayBeOneOfMany := h.Course != nil && status.Desired == nil // a line that was pasted alone
+		if resizes := autoscale.Resizes(h.Events); len(resizes) == 1 && resizes[0].Count > 2 && !mayBeOneOfMany {
 			return warning(repeatedResize(resizes[0]))
 		}
 		notYetApplied := h.Status == nil && !h.SamplesKnown

@@ -19,25 +19,37 @@ const (
 	fewestFlaps = 3
 )
 
-var pastChecks = []*Check{hpaFlapping}
+var pastChecks = []*Check{HPAFlapping}
 
-var hpaFlapping = &Check{
+// HPAFlapping finds an HPA that keeps undoing its own scale-downs.
+var HPAFlapping = &Check{
 	ID: "hpa-flapping",
-	Doc: "Warning, with `--since`, if three times within three hours the HPA took away a fifth of its pods or more, " +
-		"and brought as many back within 20 minutes. A changed setting, or a count set by others, does not count.",
+	Doc: "Warning, with `--since` or in a paste, if three times within three hours the HPA took away a fifth of its " +
+		"pods or more, " +
+		"and brought as many back within 20 minutes. A changed setting, or a count set by others, does not " +
+		"count. In a paste it goes by an HPA's rows or events; of merged events, by a fall and a rise of that size " +
+		"that each came three times or more, at least hourly.",
 	Passing: true,
 	HPA: func(h *measure.HPA) Findings {
-		if h.Past == nil {
+		if h.Course != nil {
+			return pastedSwings(h)
+		} else if h.Past == nil {
 			return nil
 		}
-		dips := dipsIn(h.Past.Actual.Scalings, h.Past.View.Basis["replicas"] == report.Reported)
-		for i := fewestFlaps - 1; i < len(dips); i++ {
-			if dips[i].began.Sub(dips[i-fewestFlaps+1].began) <= flapsWithin {
-				return warning(Flapping{dips, h.Down.Window, h.Past.View.To})
-			}
+		if dips := dipsIn(h.Past.Actual.Scalings, h.Past.View.Basis["replicas"] == report.Reported); flaps(dips) {
+			return warning(Flapping{dips, h.Down.Window, h.Past.View.To})
 		}
 		return nil
 	},
+}
+
+func flaps(dips []dip) bool {
+	for i := fewestFlaps - 1; i < len(dips); i++ {
+		if dips[i].began.Sub(dips[i-fewestFlaps+1].began) <= flapsWithin {
+			return true
+		}
+	}
+	return false
 }
 
 // dip is a scale-down that was soon undone.

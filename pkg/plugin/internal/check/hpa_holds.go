@@ -7,6 +7,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -69,12 +70,14 @@ type windowHold struct {
 }
 
 func (w windowHold) Describe() Text {
-	earlier := "higher"
+	earlier, wanted := "higher", "fewer"
 	if w.stabilized < w.proposed {
-		earlier = "lower"
+		earlier, wanted = "lower", "more"
 	}
 	return Text{
 		Headline: "waiting out its window",
+		Lead: fmt.Sprintf("wants %s replicas, but its %s stabilization window holds it at %d for now",
+			wanted, words.Duration(w.window), w.stabilized),
 		Summary: fmt.Sprintf("The load now asks for %s. The HPA follows once it has made no %s proposal for %s.",
 			words.Count(w.proposed, "replica"), earlier, words.Duration(w.window)),
 		Evidence: []string{fmt.Sprintf("proposal %d, after the window %d", w.proposed, w.stabilized)},
@@ -102,6 +105,8 @@ type rateHold struct {
 func (r rateHold) Describe() Text {
 	return Text{
 		Headline: "held by its rate limit",
+		Lead: fmt.Sprintf("wants %s, but its rate limit lets it go only from %d to %d for now",
+			words.Count(r.wanted, "replica"), r.hpa.Current, r.allowed),
 		Summary: fmt.Sprintf("The HPA wants %s and may set only %d now: %s.",
 			words.Count(r.wanted, "replica"), r.allowed, phrase.RateLimit(r.hpa)),
 		Evidence: []string{fmt.Sprintf("from %d towards %d, allowed %d", r.hpa.Current, r.wanted, r.allowed)},
@@ -160,6 +165,8 @@ type tolerated struct {
 func (t tolerated) Describe() Text {
 	return Text{
 		Headline: "within tolerance",
+		Lead: "stays at " + words.Count(t.metric.Proposal.Replicas, "replica") +
+			", because its reading is within the tolerance of its target",
 		Summary: fmt.Sprintf("%s is close enough to the target of %s: from %s the HPA changes nothing.",
 			phrase.Measured(t.metric), phrase.Target(t.metric), phrase.Band(t.metric, t.tolerance)),
 		Evidence: []string{phrase.AgainstTarget(t.metric)},
@@ -183,6 +190,8 @@ func (r roundedUp) Describe() Text {
 	m, last := r.metric, r.metric.Proposal.Last()
 	t := Text{
 		Headline: "rounds up to the same count",
+		Lead: "stays at " + words.Count(m.Proposal.Replicas, "replica") +
+			" though it is below its target, because it rounds up",
 		Summary: fmt.Sprintf("Being below the target is not enough: %s replicas round up to the present %d.",
 			words.Number(last.Ratio*float64(last.Pods)), m.Proposal.Replicas),
 		Evidence: []string{phrase.AgainstTarget(m)},
@@ -200,6 +209,9 @@ var hpaOtherMetric = &Check{
 		d := &h.Decision
 		if d.Proposal() == nil || d.Deciding.Metric.IsCPU() {
 			return nil
+		}
+		if m := d.Deciding.Metric; m.Type == snapshot.PodsMetric && m.IsAnonymous() {
+			return nil // an old kubectl prints an average of CPU in the same way
 		}
 		switch m := h.PodMetric(); {
 		case m == nil || !m.Metric.IsCPU():

@@ -63,6 +63,7 @@ func (d Diluted) Describe() Text {
 	of := func(usage, request int64) string { return cpu.Format(usage) + " of " + cpu.Format(request) }
 	return Text{
 		Headline: "blind to busy container " + name,
+		Lead:     fmt.Sprintf("does not see that container %s is at %d%% of its own request", name, own),
 		Caveat:   fmt.Sprintf("that hides container %s, which is at %d%% of its own request", name, own),
 		Summary: fmt.Sprintf("Container %s is at %d%% of its own request, but the HPA sees %d%%, "+
 			"because it adds in the idle requests of the other containers. So it does not scale up.",
@@ -95,6 +96,7 @@ type Unreachable struct {
 func (u Unreachable) Describe() Text {
 	return Text{
 		Headline: "its target is out of reach",
+		Lead:     "can never scale up on CPU, because the pods' limit is too low for its target",
 		Caveat:   "the limit keeps the pods from ever making it scale up",
 		Summary: fmt.Sprintf("The HPA scales up only above %s a pod, but the limit stops a pod at %s. "+
 			"Under load the pods are throttled and no replica is added.", cpu.Format(u.Threshold), cpu.Format(u.Limit)),

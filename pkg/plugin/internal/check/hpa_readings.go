@@ -56,6 +56,7 @@ var hpaNoReadyPods = &Check{
 				return member.Cause == autoscale.SampledBeforeReady
 			})
 			n.noneExist = !m.FromStatus && len(h.Pods) == 0
+			n.onlyReported = m.FromStatus && m.Failure == autoscale.NoReadyMetrics
 			switch {
 			case slices.ContainsFunc(found, func(f *Finding) bool { return f.Figures == n }):
 			case n.justReady:
@@ -89,6 +90,8 @@ type noneCount struct {
 	target               snapshot.Ref
 	pods                 int
 	justReady, noneExist bool
+	// onlyReported says that the controller's message is all there is, which does not tell its causes apart.
+	onlyReported bool
 }
 
 func (n noneCount) Describe() Text {
@@ -98,6 +101,10 @@ func (n noneCount) Describe() Text {
 		t.Headline = "waiting for a sample"
 		t.Summary = "The HPA waits for a sample taken wholly after its pods became Ready. " +
 			"That is normal for a minute after they start."
+	case n.onlyReported:
+		t.Summary = "The HPA has no pod that is both ready and sampled, so it cannot scale. Its message has several " +
+			"causes: the pods are not Ready, they have only just started, or metrics-server cannot read their nodes."
+		t.Remedy = `Tell them apart with "kubectl get pods" and "kubectl top pods".`
 	case n.noneExist:
 		t.Summary = "The HPA's workload has no pods, so there is nothing to measure."
 		t.Remedy = "See why in the events of " + n.target.TypeName() + "."
@@ -175,6 +182,10 @@ func (n noReading) Describe() Text {
 	default:
 		t.Headline, t.Remedy = "no metrics", n.remedy()
 		t.Summary = "The HPA cannot scale, because " + cause + "."
+		if n.FromStatus && n.Failure == autoscale.NoMetrics && n.Metric.IsResource() && !n.hpa.MetricsAPIDown {
+			t.Summary += " That has several causes: metrics-server is missing, down or cannot reach the kubelets, " +
+				"or the pods are new or not running."
+		}
 	}
 	return t
 }

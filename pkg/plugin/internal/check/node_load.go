@@ -16,10 +16,9 @@ import (
 )
 
 // These are about what a machine's CPUs are doing.
-var nodeLoadChecks = []*Check{nodeSteal, nodeSaturated, nodeOutsidePods}
+var nodeLoadChecks = []*Check{nodeSteal, nodeIOWait, nodeKernelTime, nodeSaturated, nodeOutsidePods}
 
 const (
-	stealPercent       = 10
 	fullNodePercent    = 90
 	worthNamingPercent = 5
 
@@ -29,35 +28,10 @@ const (
 	outsidePodsOfMachinePercent = 5
 )
 
-var nodeSteal = &Check{
-	ID:  "node-steal",
-	Doc: "Warning. A pasted `top` shows 10% steal time or more.",
-
-	Listing: func(l *measure.Listing) Findings {
-		if ptr.Deref(l.Steal, 0) < stealPercent {
-			return nil
-		}
-		return warning(stolen{*l.Steal}).preempting()
-	},
-}
-
-type stolen struct{ percent float64 }
-
-func (s stolen) Describe() Text {
-	share := words.Percent(s.percent)
-	return Text{
-		Headline: "The hypervisor takes " + share + " of the machine's CPU.",
-		Summary: share + " of the machine's CPU time is stolen: the hypervisor gives it to others. " +
-			"Load rises though no process uses more, as when a burstable VM runs out of credits.",
-		Evidence: []string{words.Number(s.percent) + " st in top's summary"},
-		Remedy:   "Check the VM's CPU credits, and move to an instance type that is not burstable or shared.",
-	}
-}
-
 var nodeSaturated = &Check{
 	ID: "node-saturated",
 	Doc: "Warning. The node uses 90% of its capacity or more (of allocatable, if the capacity is unknown), " +
-		"or a pasted `top` shows 10% idle or less.",
+		"or a pasted `top`, `mpstat` or `iostat` shows 10% or less that is idle or waits for disks.",
 	Node: func(n *measure.Node) Findings {
 		if !isSaturated(n) {
 			return nil
@@ -65,10 +39,10 @@ var nodeSaturated = &Check{
 		return warning(saturatedNode{n})
 	},
 	Listing: func(l *measure.Listing) Findings {
-		if l.Idle == nil || 100-*l.Idle < fullNodePercent {
+		if ptr.Deref(l.Busy(), 0) < fullNodePercent {
 			return nil
 		}
-		return warning(saturatedMachine{*l.Idle})
+		return warning(saturatedMachine{l})
 	},
 }
 
@@ -137,17 +111,20 @@ func (s saturatedNode) advice() (steps []string) {
 		`See who uses it with "kubectl top pod -A --sort-by=cpu", then move work off the node or add one.`)
 }
 
-type saturatedMachine struct{ idlePercent float64 }
+type saturatedMachine struct{ listing *measure.Listing }
 
 func (s saturatedMachine) Describe() Text {
-	return Text{
+	t := Text{
 		Headline: "The machine is out of CPU.",
-		Summary: "The machine is " + words.Percent(100-s.idlePercent) + " busy. " +
+		Summary: "The machine is " + words.Percent(*s.listing.Busy()) + " busy. " +
 			"Processes wait for a CPU without being throttled, so their use is below their demand.",
-		Evidence: []string{words.Percent(s.idlePercent) + " idle in top's summary"},
-		Remedy: "Look again over some seconds, since a first frame is unreliable. " +
-			"If it lasts, move work off the machine or add one.",
+		Evidence: []string{fmt.Sprintf("%s idle in %s", words.Percent(*s.listing.Idle), s.listing.Tool)},
 	}
+	if !mostlyKernel(s.listing) { // more machines would only hide that
+		t.Remedy = "Look again over some seconds, since a first frame is unreliable. " +
+			"If it lasts, move work off the machine or add one."
+	}
+	return t
 }
 
 var nodeOutsidePods = &Check{

@@ -87,7 +87,7 @@ var hotReplica = &Check{
 			return nil
 		}
 		sharesLoad := v.Workload.Kind != "DaemonSet" && v.Workload.Kind != "Job"
-		if !sharesLoad || p.Startup != nil && p.Startup.Ongoing {
+		if !sharesLoad || p.Startup != nil && p.Startup.Ongoing || p.Likely != nil {
 			return nil
 		}
 		peers := p.Peers.Usage

@@ -46,7 +46,7 @@ var Throttled = &Check{
 		if !throttles(g.Figures) {
 			return nil
 		}
-		return Findings{Throttling{Limited: measure.Limited{Figures: g.Figures}, name: "The cgroup"}.finding()}
+		return Findings{Throttling{Limited: measure.Limited{Figures: g.Figures}, name: phrase.Cgroup(g)}.finding()}
 	},
 }
 
@@ -74,7 +74,8 @@ type Throttling struct {
 
 func (l Throttling) severe() bool {
 	t := l.Throttling
-	often := t.PercentOfPeriods >= measure.ThrottledWarningPercent && (t.Periods >= fewPeriods || !t.SinceStart)
+	often := t.PercentOfPeriods >= measure.ThrottledWarningPercent &&
+		(ptr.Deref(t.Periods, 0) >= fewPeriods || !t.SinceStart)
 	return l.Kill != nil || often && !l.byStartup
 }
 
@@ -92,12 +93,21 @@ func (l Throttling) finding() *Finding {
 // Describe implements Figures.
 func (l Throttling) Describe() Text {
 	t := l.Throttling
-	throttledPeriods := t.PercentOfPeriods * t.Periods / 100
+
 	text := Text{
 		Headline: "is held back by its CPU limit",
 		Summary: fmt.Sprintf("%s was throttled in %s of the periods in which it ran, %s.",
 			cmp.Or(l.name, containerOrPod(l.Container)), words.Percent(t.PercentOfPeriods), phrase.ThrottlingWindow(t)),
-		Evidence: []string{fmt.Sprintf("%.0f of %.0f active periods were throttled", throttledPeriods, t.Periods)},
+	}
+	if periods := t.Periods; periods != nil {
+		text.Evidence = []string{
+			fmt.Sprintf("%.0f of %.0f active periods were throttled", t.PercentOfPeriods**periods/100, *periods),
+		}
+	} else {
+		text.Evidence = []string{"an alert reports it"}
+		text.Lead = "ran out of its CPU limit in " + words.Percent(t.PercentOfPeriods) + " of the periods in " +
+			"which it " +
+			"ran. That is all that the alert's figure means: it is no share of the limit in use"
 	}
 	if t.ThrottledSeconds != nil {
 		text.Evidence = append(text.Evidence, "its threads waited "+words.Number(*t.ThrottledSeconds)+"s in all")
@@ -150,7 +160,9 @@ func (l Throttling) burstSentence() string {
 		}
 		return bursts + "."
 	}
-	if l.Usage == nil && sinceStart {
+	if l.Usage == nil && l.Throttling.Periods == nil {
+		return "A container that works in short bursts is throttled even at a low mean use."
+	} else if l.Usage == nil && sinceStart {
 		return "That may be long past: two readings some seconds apart show the present."
 	}
 	return ""
@@ -167,6 +179,9 @@ var NearLimit = &Check{
 			found = append(found, judgeLimitUse(LimitUse{Limited: part})...)
 		}
 		return found
+	},
+	Cgroup: func(g report.Cgroup) Findings {
+		return judgeLimitUse(LimitUse{measure.Limited{Figures: g.Figures}, phrase.Cgroup(g)})
 	},
 	Process: func(p report.Process) Findings {
 		return judgeLimitUse(LimitUse{measure.Limited{Figures: p.Figures}, p.Command})

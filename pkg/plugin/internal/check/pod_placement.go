@@ -3,12 +3,15 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -17,45 +20,95 @@ var placementChecks = []*Check{Unschedulable}
 // Unschedulable finds a pod that has no node.
 var Unschedulable = &Check{
 	ID: "unschedulable",
-	Doc: "Critical. The scheduler finds no node for the pod or, in a what-if, it requests more than any of the " +
-		"workload's nodes can allocate.",
+	Doc: "Critical. The scheduler finds no node for the pod, a paste shows that its kubelet turned it away " +
+		"(`OutOfcpu`) or, in a what-if, it requests more than any of the workload's nodes can allocate.",
 	Supply: refusedBy(admit.Node),
 	Pod: func(p *measure.Pod) Findings {
-		if p.Unschedulable == nil || p.Node != "" {
+		if p.Rejection != nil {
+			return critical(rejection(*p.Rejection)).preempting()
+		} else if p.Unschedulable == nil || p.Node != "" {
 			return nil
 		}
-		// What follows "preemption:" only repeats the refusal.
-		reason, _, _ := strings.Cut(p.Unschedulable.Message, " preemption:")
-		reason, _, _ = strings.Cut(reason, " no new claims to deallocate")
-		return critical(refusal{reason, p.LacksCPU(), p.View.SchedulerRequest, p.View.BestNode})
+		return critical(refusal{p.Unschedulable.Message, p.View.SchedulerRequest, p.View.BestNode})
 	},
 }
 
 type refusal struct {
-	reason   string
-	lacksCPU bool
-	request  *int64
-	best     *report.BestNode
+	message string
+	request *int64
+	best    *report.BestNode
 }
 
 func (r refusal) Describe() Text {
 	const byRequests = "The scheduler goes by requests, however idle the nodes are."
+	reason := admit.SchedulerReason(r.message)
+	obstacles, nodes := admit.Obstacles(r.message)
+	lacks := slices.DeleteFunc(slices.Clone(obstacles), func(o admit.Obstacle) bool {
+		return o.Kind != admit.LacksResource && o.Kind != admit.TooManyPods
+	})
+	isCPU := func(o admit.Obstacle) bool { return o.Name == snapshot.CPU }
+	counted := phrase.Obstacles(obstacles, nodes)
 	t := Text{
 		Headline: "cannot be scheduled",
+		Lead:     strings.TrimSuffix("cannot be scheduled: "+counted, ": "),
 		Symptom:  "So no node can take the pod.",
-		Evidence: []string{"the scheduler says: " + cmp.Or(r.reason, "Unschedulable")},
+		Evidence: []string{"the scheduler says: " + cmp.Or(reason, "Unschedulable")},
 	}
-	switch {
-	case !r.lacksCPU:
-		t.Summary = words.Sentences("No node can take the pod, and the scheduler does not blame CPU:", r.reason)
+	told := 0
+	for _, o := range obstacles {
+		told += o.Nodes
+	}
+	switch blamesCPU := slices.ContainsFunc(lacks, isCPU); {
+	case !blamesCPU && told > 0 && told < nodes:
+		t.Summary = fmt.Sprintf("No node can take the pod. The scheduler's message accounts for only %d of %d nodes, "+
+			"so the others may lack CPU or something else.", told, nodes)
+		t.Remedy = "Read the whole message with kubectl describe pod."
+		return t
+	case !blamesCPU:
+		t.Summary = words.Sentences("No node can take the pod, and the scheduler does not blame CPU:",
+			strings.TrimSuffix(cmp.Or(counted, reason), ".")+".")
 		t.Remedy = "Read the pod's events with kubectl describe pod."
+	case len(lacks) > 1:
+		t.Summary = words.Sentences("No node can take the pod:", counted+".", byRequests)
 	case r.request == nil:
 		t.Summary = "No node that could take the pod has enough CPU unrequested. " + byRequests
-		t.Remedy = "Compare the pod's request with what kubectl describe node shows as allocated."
 	default:
 		noRoom := "No node that could take the pod has " + cpu.Format(*r.request) + " of CPU unrequested."
 		t.Summary = words.Sentences(noRoom, shortfall(r.best), byRequests)
 		t.Remedy = "Check that the request is what you meant; if so, add a node or free up requests."
+		return t
+	}
+	if len(lacks) > 0 && lacks[0].Kind == admit.TooManyPods {
+		t.Remedy = "Add a node, or raise the kubelets' maxPods. A smaller request would not help."
+	} else if len(lacks) > 0 {
+		t.Remedy = "Compare the pod's " + phrase.ResourceName(lacks[0].Name) +
+			" request with what kubectl describe node shows as allocated."
+	}
+	return t
+}
+
+type rejection snapshot.Rejection
+
+func (r rejection) Describe() Text {
+	const causes = "A pod gets to a node without room in several ways: it names the node itself, a static pod or a " +
+		"second scheduler took the room first, the allocatable shrank, or the kubelet still counted a pod that " +
+		"had ended."
+	t := Text{
+		Headline: "was turned away by its node",
+		Lead:     "was turned away by its node (OutOfcpu), whose CPU was all requested, however little was in use",
+		Summary:  "The kubelet found no room for the pod's request. " + causes,
+		Evidence: []string{"the pod's reason is OutOfcpu"},
+		Remedy: "Delete the pod, which will not be tried again. If it recurs, look for spec.nodeName in its " +
+			"template.",
+	}
+	if r.Allocatable > 0 {
+		t.Lead = fmt.Sprintf("was turned away by its node (OutOfcpu): requests, not use, took %s of its %s, "+
+			"which left %s for a request of %s", cpu.Format(r.Taken), cpu.Format(r.Allocatable),
+			cpu.Format(max(0, r.Allocatable-r.Taken)), cpu.Format(r.Requested))
+		t.Summary = fmt.Sprintf("The kubelet was %s short of the pod's request. %s",
+			cpu.Format(max(0, r.Taken+r.Requested-r.Allocatable)), causes)
+		t.Evidence = []string{fmt.Sprintf("requested %s, other requests %s, allocatable %s",
+			cpu.Format(r.Requested), cpu.Format(r.Taken), cpu.Format(r.Allocatable))}
 	}
 	return t
 }

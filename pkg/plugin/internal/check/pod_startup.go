@@ -13,9 +13,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-var startupChecks = []*Check{startupSpike}
+var startupChecks = []*Check{StartupSpike}
 
-var startupSpike = &Check{
+// StartupSpike finds use that comes with a start.
+var StartupSpike = &Check{
 	ID: "startup-spike",
 	Doc: "While it lasts: a container under five minutes old uses twice what its older replicas do, and more by a " +
 		"margin of half its request, from 10m to 50m. With no older replica: 1.5 times its request and 50m more, " +
@@ -25,16 +26,26 @@ var startupSpike = &Check{
 		"pods at the time, and more by the margin. It is a " +
 		"warning while it lasts, or with `--since` if the HPA took the last one for load. It is info once the HPA " +
 		"no longer counts it: it is over, the pod is not Ready through it, or a scale-up window outlasts it. Jobs " +
-		"and the control plane are exempt.",
+		"and the control plane are exempt. In a paste it is info, and only likely: a new pod uses twice what it " +
+		"later does or its replicas do, an HPA's load doubles and falls back around a rollout, or an alert on the " +
+		"limit is twice the HPA's mean and comes with a rollout or is above what all pods use together.",
 	ExplainsHPA: true,
 	Passing:     true,
 	Pod: func(p *measure.Pod) Findings {
 		// A start that throttling keeps from ever ending is told by that finding.
 		killed := func(part measure.Limited) bool { return slowKill(p, part) != nil }
-		if p.Startup == nil || slices.ContainsFunc(p.Limited(), killed) {
+		if p.Startup == nil && p.Likely != nil {
+			return Findings{{Severity: report.Info, Weight: p.Likely.High, Figures: likelySpike{p.Likely}}}
+		} else if p.Startup == nil || slices.ContainsFunc(p.Limited(), killed) {
 			return nil
 		}
 		return judgeSpike(Spike{Startup: p.Startup, kill: p.ProbeKill(p.Startup.Container)})
+	},
+	HPA: func(h *measure.HPA) Findings {
+		if h.Course == nil || h.Course.Likely == nil {
+			return nil
+		}
+		return info(likelySpike{h.Course.Likely})
 	},
 	Timeline: func(t *measure.Timeline) Findings { return judgeSpike(Spike{Startup: t.Startup, past: &t.View}) },
 }

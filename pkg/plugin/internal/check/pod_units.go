@@ -92,6 +92,7 @@ func (s WholeCores) Describe() Text {
 	if s.LacksM() {
 		t.Summary = fmt.Sprintf("%s whole cores. A number without m counts cores, so %dm was probably meant.",
 			has, cores)
+		t.Lead = fmt.Sprintf("has a CPU %s of %d whole cores, where %[2]dm was probably meant", field, cores)
 		t.Remedy = fmt.Sprintf("Write %dm in place of %d.", cores, cores)
 	} else {
 		t.Summary = has + " cores. A capital M means million, and Mi is for memory."

@@ -30,12 +30,12 @@ func run[Subject any](subject Subject, object report.Object, pick func(*Check) f
 	return Merge(all)
 }
 
-// Pods checks each pod that has not ended, and keeps what is in its focus.
+// Pods checks each pod that has not ended, or was turned away, and keeps what is in its focus.
 func Pods(pods []*measure.Pod) []Pod {
 	checked := make([]Pod, len(pods))
 	for i, p := range pods {
 		checked[i].Pod = p
-		if p.Finished() {
+		if p.Finished() && p.Rejection == nil {
 			continue
 		}
 		object := report.Object{Kind: snapshot.PodKind.Kind, Namespace: p.Namespace, Name: p.Name}

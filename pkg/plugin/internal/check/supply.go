@@ -56,6 +56,16 @@ func (r Refused) Describe() Text {
 		Evidence: []string{fmt.Sprintf("%s wanted, %d possible", words.Count(r.Wanted, "pod"), r.Possible)},
 		Remedy:   r.remedy(),
 	}
+	if r.Uncounted {
+		t.Lead = "gets no new pods, because " + phrase.Refusal(r.Refusal)
+		t.Summary = "The API server refuses its new pods, so they do not even show as Pending."
+		t.Evidence = []string{phrase.Refusal(r.Refusal)}
+		if short := r.Refusal.Shortfalls; len(short) == 1 {
+			resource, _ := short[0].Key.Charges()
+			t.Summary = fmt.Sprintf("%s has %s left, and counts settings, not use. %s", words.Capitalized(wall),
+				phrase.WallAmount(resource, max(0, short[0].Hard-short[0].Used)), t.Summary)
+		}
+	}
 	if r.Refusal.By == admit.Node {
 		t.Headline = "would have pods that fit no node"
 	}
@@ -70,6 +80,8 @@ func (r Refused) loss() string {
 	switch refusal := r.Refusal; {
 	case refusal.By == admit.Node:
 		return "the new pods would stay Pending, unless there is a larger node"
+	case r.Uncounted:
+		return "new pods cannot be made"
 	case r.AtMax:
 		return fmt.Sprintf("the HPA could reach only %d of its maximum of %d pods", r.Possible, r.Wanted)
 	case r.Replacing() && refusal.Rule == admit.Exceeded && refusal.Admitted >= r.Wanted:

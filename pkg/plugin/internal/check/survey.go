@@ -20,6 +20,8 @@ type Survey struct {
 	Components []Component
 	Listings   []Listing
 	Cgroups    []Cgroup
+	// Compared is the one workload of a paste that has several percentages of it, or nil.
+	Compared *measure.Compared
 	// Findings are those that the answer lists, worst first.
 	Findings Findings
 	// Hypothetical says that the facts were changed, so that the controllers' status is about others.
@@ -42,20 +44,24 @@ func SurveyPods(cluster *measure.Cluster, found snapshot.Found, focus string, pa
 	s := &Survey{Cluster: cluster}
 	s.Pods, s.HPAs = worstPodsFirst(sifted(s, Pods(measured))), worstHPAsFirst(sifted(s, HPAs(hpas)))
 	s.Timelines = sifted(s, timelines(past))
-	s.Findings = Merge(s.Heeded(refusalsApartFrom(hpas, workloads)), ofPods(s.Pods), All(s.HPAs)).withPast(s.Timelines)
+	supplies := make([]*measure.Supply, len(workloads))
+	for i, w := range workloads {
+		supplies[i] = w.Supply
+	}
+	s.Findings = Merge(s.Heeded(refusalsApartFrom(hpas, supplies)), ofPods(s.Pods), All(s.HPAs)).withPast(s.Timelines)
 	s.Workloads = s.Findings.byWorkload(workloads)
 	return s
 }
 
 // refusalsApartFrom leaves out the workloads whose HPA has that finding already.
-func refusalsApartFrom(hpas []*measure.HPA, workloads []*measure.Workload) (findings Findings) {
+func refusalsApartFrom(hpas []*measure.HPA, supplies []*measure.Supply) (findings Findings) {
 	told := map[*measure.Supply]bool{}
 	for _, h := range hpas {
 		told[h.Supply] = true
 	}
-	for _, w := range workloads {
-		if !told[w.Supply] {
-			told[w.Supply], findings = true, append(findings, Refusals(w.Supply)...)
+	for _, supply := range supplies {
+		if !told[supply] {
+			told[supply], findings = true, append(findings, Refusals(supply)...)
 		}
 	}
 	return findings
@@ -96,12 +102,19 @@ func SurveyControlPlane(cluster *measure.Cluster, only snapshot.Component) *Surv
 // SurveyPaste has all that a paste holds. budget is for its nodes, or nil.
 func SurveyPaste(cluster *measure.Cluster, given measure.Given, budget *int64) *Survey {
 	facts, s := cluster.Facts, &Survey{Cluster: cluster}
-	s.HPAs = worstHPAsFirst(sifted(s, HPAs(cluster.HPAs(facts.HPAs))))
-	s.Listings = sifted(s, listings(cluster.Listings(given)))
+	hpas, pods, tables := cluster.HPAs(facts.HPAs), cluster.Pods(facts.Pods, "", nil), cluster.Listings(given)
+	s.Compared = cluster.Compare(hpas, pods, tables)
+	s.HPAs = worstHPAsFirst(sifted(s, HPAs(hpas)))
+	s.Listings = sifted(s, listings(tables))
 	s.Cgroups = sifted(s, cgroups(cluster.Cgroups(given)))
 	s.Nodes = sifted(s, nodes(cluster.Nodes(facts.Nodes, budget)))
-	s.Pods = worstPodsFirst(sifted(s, Pods(cluster.Pods(facts.Pods, "", nil))))
-	s.Findings = Merge(All(s.HPAs), All(Leading(s.Listings)), All(Leading(s.Cgroups)), All(s.Nodes), ofPods(s.Pods))
+	s.Pods = worstPodsFirst(sifted(s, Pods(pods)))
+	var supplies []*measure.Supply
+	for _, w := range facts.Workloads {
+		supplies = append(supplies, cluster.Supply(snapshot.Object{Namespace: w.Namespace, Ref: w.Ref}))
+	}
+	s.Findings = Merge(s.Heeded(refusalsApartFrom(hpas, supplies)),
+		All(s.HPAs), All(Leading(s.Listings)), All(Leading(s.Cgroups)), All(s.Nodes), ofPods(s.Pods))
 	return s
 }
 

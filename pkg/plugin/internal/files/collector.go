@@ -36,6 +36,9 @@ func NewCollector(namespace string, given snapshot.Given) *Collector {
 	return &Collector{ledger: newLedger(), namespace: namespace, given: given, builder: snapshot.NewBuilder()}
 }
 
+// Gaps are the documents that may hold pods, and were not checked. They are complete once Snapshot has run.
+func (c *Collector) Gaps() []snapshot.Gap { return c.gaps }
+
 // Empty reports whether nothing of use has been read.
 func (c *Collector) Empty() bool { return c.saved == nil && c.subjects == 0 }
 

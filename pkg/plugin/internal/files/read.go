@@ -54,7 +54,7 @@ func Read(in Input) (*snapshot.Snapshot, error) {
 	if s.Gaps, s.Input = r.gaps, &r.account; !r.Empty() {
 		return s, nil
 	}
-	names := displayName(strings.Join(slices.Concat(in.Paths, in.Globbed), ", ") + in.Kustomization)
+	names := DisplayName(strings.Join(slices.Concat(in.Paths, in.Globbed), ", ") + in.Kustomization)
 	if unchecked := Unchecked(s); unchecked != "" {
 		return nil, fmt.Errorf("nothing in %s could be checked. %s", names, unchecked)
 	}
@@ -131,7 +131,8 @@ func (r *reader) addFile(path string, named bool) error {
 	return inFile(path, err)
 }
 
-func displayName(path string) string {
+// DisplayName is how a path reads in a message.
+func DisplayName(path string) string {
 	if path == Stdin {
 		return "standard input"
 	}
@@ -145,7 +146,7 @@ func inFile(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return fmt.Errorf("cannot read %s: %w", displayName(path), err)
+	return fmt.Errorf("cannot read %s: %w", DisplayName(path), err)
 }
 
 // maxFileBytes is well above a snapshot of the largest supported cluster.

@@ -20,30 +20,34 @@ type Cluster struct {
 	// NodeCPUs, unless zero, stands in for the size of a node that the snapshot lacks.
 	NodeCPUs int64
 
-	selection selection
-	residents func() residents
-	peers     func() map[report.Object]*Peers
-	hpas      map[*snapshot.HPA]*HPA
-	nodes     map[*snapshot.Node]*Node
-	rules     map[string]admit.Rules
-	manifests map[string]*manifests
-	supplies  map[snapshot.Object]*Supply
+	selection        selection
+	residents        func() residents
+	peers            func() map[report.Object]*Peers
+	rollouts         func() []Rollout
+	throttlingAlerts func() podAlerts
+	hpas             map[*snapshot.HPA]*HPA
+	nodes            map[*snapshot.Node]*Node
+	rules            map[string]admit.Rules
+	manifests        map[string]*manifests
+	supplies         map[snapshot.Object]*Supply
 }
 
 // New starts on a snapshot that no longer changes.
 func New(facts *snapshot.Index, nodeCPUs int64) *Cluster {
 	return &Cluster{
-		Facts:     facts,
-		Settings:  autoscale.SettingsOf(facts.Snapshot),
-		NodeCPUs:  nodeCPUs,
-		selection: selectionOf(facts),
-		residents: sync.OnceValue(func() residents { return residentsOf(facts.Snapshot) }),
-		peers:     sync.OnceValue(func() map[report.Object]*Peers { return peersOf(facts.Snapshot) }),
-		hpas:      map[*snapshot.HPA]*HPA{},
-		nodes:     map[*snapshot.Node]*Node{},
-		rules:     map[string]admit.Rules{},
-		manifests: map[string]*manifests{},
-		supplies:  map[snapshot.Object]*Supply{},
+		Facts:            facts,
+		Settings:         autoscale.SettingsOf(facts.Snapshot),
+		NodeCPUs:         nodeCPUs,
+		selection:        selectionOf(facts),
+		residents:        sync.OnceValue(func() residents { return residentsOf(facts.Snapshot) }),
+		peers:            sync.OnceValue(func() map[report.Object]*Peers { return peersOf(facts.Snapshot) }),
+		rollouts:         sync.OnceValue(func() []Rollout { return rolloutsIn(facts.Events) }),
+		throttlingAlerts: sync.OnceValue(func() podAlerts { return byPod(facts.Terminal.Alerts) }),
+		hpas:             map[*snapshot.HPA]*HPA{},
+		nodes:            map[*snapshot.Node]*Node{},
+		rules:            map[string]admit.Rules{},
+		manifests:        map[string]*manifests{},
+		supplies:         map[snapshot.Object]*Supply{},
 	}
 }
 

@@ -10,8 +10,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-const rescaleReason = "SuccessfulRescale"
-
 // scaling is a Deployment's change to one of its ReplicaSets.
 type scaling struct {
 	replicaSet string
@@ -43,10 +41,12 @@ type Rollout struct {
 }
 
 // Rollouts are those that the snapshot's events show.
-func (c *Cluster) Rollouts() (rollouts []Rollout) {
+func (c *Cluster) Rollouts() []Rollout { return c.rollouts() }
+
+func rolloutsIn(events []snapshot.Event) (rollouts []Rollout) {
 	var order []string
 	steps := map[string][]scaling{}
-	for _, step := range scalingsIn(c.Facts.Events) {
+	for _, step := range scalingsIn(events) {
 		name := step.replicaSet[:max(0, strings.LastIndex(step.replicaSet, "-"))]
 		if steps[name] == nil {
 			order = append(order, name)
@@ -70,14 +70,4 @@ func replacesPods(steps []scaling) bool {
 		severalSets = severalSets || step.replicaSet != steps[0].replicaSet
 	}
 	return bothWays && severalSets
-}
-
-// LastRescale is the newest event in which any HPA changed a count, or nil.
-func (c *Cluster) LastRescale() (last *snapshot.Event) {
-	for i, event := range c.Facts.Events {
-		if event.Reason == rescaleReason && (last == nil || event.Last.After(last.Last)) {
-			last = &c.Facts.Events[i]
-		}
-	}
-	return last
 }

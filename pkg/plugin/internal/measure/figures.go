@@ -58,7 +58,7 @@ func throttlingOf(cgroup *snapshot.Cgroup) *report.Throttling {
 	}
 	return &report.Throttling{
 		PercentOfPeriods:   *percent,
-		Periods:            *span.Periods,
+		Periods:            span.Periods,
 		ThrottledSeconds:   span.ThrottledSeconds,
 		WindowSeconds:      positive(span.Window.Seconds()),
 		SinceStart:         span.SinceStart,

@@ -38,6 +38,8 @@ type HPA struct {
 	Events []snapshot.Event
 	// Past is set once its workload's timeline has been measured.
 	Past *HPAPast
+	// Course is set for a paste.
+	Course *Course
 
 	CurrentKnown bool
 	// PodsAssumedWhole says that the pods come from a file, which may lack some.
@@ -73,6 +75,9 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 	h.Own, h.Foreign = snapshot.SplitByOwner(h.Selected, hpa.Target)
 	model := newest(h.Own)
 	h.Spec, h.VPAs = typicalSpec(model, h.Workload), c.vpasOf(hpa.Namespace, hpa.Target, model).All
+	if c.Facts.Terminal != nil {
+		h.Course = c.courseOf(h)
+	}
 	h.observeCount()
 	h.observePods(c.Facts)
 	h.decide(c.Facts.CapturedAt)
@@ -82,6 +87,7 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 
 func (h *HPA) decide(now time.Time) {
 	memory := autoscale.Recall(h.HPA, h.Current, h.Events, now)
+	memory.Proposals = append(memory.Proposals, h.earlierProposals(now)...)
 	h.Controller = &autoscale.Controller{HPA: h.HPA, Settings: h.Settings, Now: now, Memory: memory}
 	h.Decision = h.Controller.Reconcile(h.Observation)
 	for i := range h.Decision.Metrics {

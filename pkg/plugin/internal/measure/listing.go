@@ -68,11 +68,14 @@ func (c *Cluster) Listings(given Given) (listings []*Listing) {
 	}
 	for i, pasted := range c.Facts.Terminal.Listings {
 		l := &Listing{Listing: pasted, View: report.Listing{
-			Tool:         string(pasted.Tool),
-			Mode:         report.Irix,
-			Threads:      pasted.Threads,
-			IdlePercent:  pasted.Idle,
-			StealPercent: pasted.Steal,
+			Tool:          string(pasted.Tool),
+			Mode:          report.Irix,
+			Threads:       pasted.Threads,
+			IdlePercent:   pasted.Idle,
+			StealPercent:  pasted.Steal,
+			IOWaitPercent: pasted.IOWait,
+			KernelPercent: pasted.Kernel,
+			SinceBoot:     pasted.SinceBoot,
 		}}
 		for _, row := range l.Rows {
 			l.RowsPercent += row.Percent
@@ -87,6 +90,14 @@ func (c *Cluster) Listings(given Given) (listings []*Listing) {
 		listings = append(listings, l)
 	}
 	return listings
+}
+
+// Busy is the share of the machine's time that no process could have had, or nil. A CPU that waits for a disk is free.
+func (l *Listing) Busy() *float64 {
+	if l.Idle == nil {
+		return nil
+	}
+	return new(max(0, 100-*l.Idle-ptr.Deref(l.IOWait, 0)))
 }
 
 func (l *Listing) tellCPUs(cpus int64, by Clue) {
@@ -106,12 +117,14 @@ func (l *Listing) findCPUs(known int64) {
 	case known > 0:
 		l.View.CPUs = &known
 		l.View.Basis = l.View.Basis.With("cpus", report.Assumed)
+	case l.CPUs > 0 && l.Tool != snapshot.Top:
+		l.View.CPUs = new(int64(l.CPUs))
 	case l.CPUs > 0:
 		l.tellCPUs(int64(l.CPUs), CPUsByLines)
 	case l.Tool == snapshot.Top && !l.Threads && l.Idle != nil && len(l.Rows) > 0:
 		// The rows are all of the use if they are the head of the full list, and run out near zero.
 		allOfTheUse := l.Tasks > len(l.Rows) && l.Rows[len(l.Rows)-1].Percent <= 1
-		l.BusyPercent = 100 - *l.Idle - ptr.Deref(l.Steal, 0)
+		l.BusyPercent = *l.Busy() - ptr.Deref(l.Steal, 0)
 		cpus := math.Round(l.RowsPercent / max(l.BusyPercent, 1))
 		if allOfTheUse && l.BusyPercent >= 10 && cpus >= 2 && math.Abs(l.RowsPercent/l.BusyPercent/cpus-1) < 0.12 {
 			l.tellCPUs(int64(cpus), CPUsByRows)

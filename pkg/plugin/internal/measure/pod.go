@@ -32,6 +32,8 @@ type Pod struct {
 	CountedBy []*HPA
 	// Startup is a spike that its counters show, and PastStartup the last that a timeline does. Either may be nil.
 	Startup, PastStartup *Startup
+	// Likely is a start-up that only the tables of a paste point to, or nil.
+	Likely *LikelyStartup
 	// Events are those about its probes.
 	Events []snapshot.Event
 	// Template is its workload's, or nil.
@@ -79,6 +81,10 @@ func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
 	p.measureWhole(machine)
 	p.measureContainers(machine, c.Facts.EventsOf(snapshot.PodKind.Kind, pod.Key))
 	p.measureHPATarget()
+	if pasted := c.Facts.Terminal; pasted != nil {
+		p.addAlerted(c.throttlingAlerts()[pod.Key])
+		p.Likely = p.likelyStartup(pasted.Appeared[pod.Key])
+	}
 	if request := p.View.SchedulerRequest; request != nil && pod.LacksCPU() && !pod.Finished() {
 		p.View.BestNode = c.bestNode(pod, *request)
 	}

@@ -44,7 +44,8 @@ func (p *Pod) Limited() []Limited {
 		by = BySandboxQuota
 	}
 	for _, k := range p.View.Containers {
-		if k.Limit != nil && !k.Unenforced {
+		onlyAlerted := p.View.SpecUnknown && k.Throttling != nil
+		if k.Limit != nil && !k.Unenforced || onlyAlerted {
 			parts = append(parts, Limited{k.Figures, k.Name, by})
 		}
 	}
@@ -54,7 +55,9 @@ func (p *Pod) Limited() []Limited {
 	whole := Limited{Figures: p.View.Figures, By: by}
 	whole.Throttling = p.ownThrottling()
 	for _, k := range p.View.Containers {
-		if k.Limit == nil {
+		if k.Limit == nil && p.View.SpecUnknown && k.Throttling != nil {
+			return parts
+		} else if k.Limit == nil {
 			whole.Throttling = worseThrottling(whole.Throttling, k.Throttling)
 		}
 	}

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -88,10 +89,13 @@ func isSpike(use, steady, margin float64) bool {
 	return use >= spikeFactor*steady && use-steady >= margin
 }
 
+// A Job's work is all start-up, and the control plane's start is no workload's fault.
+func (p *Pod) mayBeStarting() bool {
+	return !p.Deleting && p.Component() == "" && (p.Owner == nil || p.Owner.Kind != "Job")
+}
+
 func (c *Cluster) startup(p *Pod) *Startup {
-	// A Job's work is all start-up, and the control plane's start is no workload's fault.
-	exempt := p.Owner != nil && p.Owner.Kind == "Job" || p.Component() != ""
-	if p.Phase != snapshot.Running || p.Deleting || exempt {
+	if p.Phase != snapshot.Running || !p.mayBeStarting() {
 		return nil
 	}
 	for _, container := range p.LongRunning() {
@@ -211,5 +215,6 @@ func (p *Pod) StartupAccountsFor(part Limited) bool {
 	t := part.Throttling
 	sinceItEnded := p.Now.Sub(s.Started.Add(s.Lasted)).Seconds()
 	reachesBack := t.SinceStart || sinceItEnded < ptr.Deref(t.WindowSeconds, 0)+time.Minute.Seconds()
-	return reachesBack && t.PercentOfPeriods*t.Periods/100 <= 1.5*s.periodsAtLimit(container.Cgroup)
+	return reachesBack && t.PercentOfPeriods*ptr.Deref(t.Periods,
+		math.MaxInt32)/100 <= 1.5*s.periodsAtLimit(container.Cgroup)
 }

@@ -21,6 +21,8 @@ type Supply struct {
 	Hypothetical bool
 	// AtMax says that Wanted is the maximum of a manifest's HPA, and that its present count would pass.
 	AtMax bool
+	// Uncounted says that a paste gives neither Wanted nor Possible.
+	Uncounted bool
 	// Own are its pods.
 	Own []*snapshot.Pod
 }
@@ -58,6 +60,12 @@ func (c *Cluster) supplyOf(w *snapshot.Workload, bare *snapshot.Pod) *Supply {
 	serving := where(s.Own, func(p *snapshot.Pod) bool { return p.Phase != "" && !p.Finished() && !p.Deleting })
 	if s.Hypothetical = manifest; manifest && (len(serving) > 0 || c.Facts.Terminal != nil) {
 		return nil
+	}
+	if s.Uncounted = c.Facts.Terminal != nil && w.StatusReplicas == nil; s.Uncounted {
+		if s.Refusal = admit.Reported(w.Rollout.Refused.Message); s.Refusal == nil {
+			return nil
+		}
+		return s
 	}
 	s.Possible = max(int32(len(serving)), ptr.Deref(w.StatusReplicas, 0))
 	existing := s.Possible

@@ -69,7 +69,7 @@ func (c *Cluster) revisionBefore(s *Startup, namespace string) *snapshot.Revisio
 // followsHPA reports whether the HPA grew just before the start, and after any rollout began.
 func (s *Startup) followsHPA(revision *snapshot.Revision) bool {
 	return s.HPA != nil && slices.ContainsFunc(s.HPA.Events, func(e snapshot.Event) bool {
-		grew := e.Reason == rescaleReason && !strings.Contains(e.Message, "below target")
+		grew := e.Reason == snapshot.Rescaled && !strings.Contains(e.Message, "below target")
 		return grew && s.shortlyAfter(e.Last, startDelay) && (revision == nil || e.Last.After(revision.CreatedAt))
 	})
 }

@@ -1,16 +1,11 @@
 package narrate
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -20,36 +15,48 @@ type part struct {
 	findings check.Findings
 }
 
-// Explain is the report on a paste, but for its findings. The most alarming family answers first.
+// Explain is the report on a paste, but for its findings. The most alarming family answers first, and among the
+// calm ones that which is most likely to have surprised.
 func Explain(s *check.Survey) *report.Report {
-	facts := s.Cluster.Facts
+	facts, pasted := s.Cluster.Facts, s.Cluster.Facts.Terminal
 	r := report.New(facts.CapturedAt)
-	r.Recognised = facts.Terminal.Formats
+	r.Recognised = pasted.Formats
 	r.HPAs, r.Nodes, r.Pods = hpaViews(s), nodeViews(s.Nodes), podViews(s.Pods)
 	addListings(r, s.Listings)
 	for _, cgroup := range s.Cgroups {
 		r.Cgroups = append(r.Cgroups, cgroup.Cgroup)
 	}
-	markGuesses(r, facts.Terminal.Guesses)
+	if s.Compared != nil {
+		r.Workloads = []report.Workload{s.Compared.View}
+	}
+	markGuesses(r, pasted.Guesses)
 
-	g := gapsOf(s)
-	g.paste(s)
-	listings, cgroups := check.Leading(s.Listings), check.Leading(s.Cgroups)
+	listings := check.Leading(s.Listings)
+	refusals := s.Findings.Where(func(f *check.Finding) bool { return f.Supply != nil && f.HPA == nil })
 	parts := []part{
-		{hpasAnswer(s.HPAs), check.All(s.HPAs)},
+		{comparison(s), nil},
+		{pasted.Legends, nil},
+		{each(refusals[:min(len(refusals), 1)], lead), refusals},
+		{pastedHPAsAnswer(s), check.All(s.HPAs)},
 		{each(listings, listingSentence), check.All(listings)},
-		{each(cgroups, cgroupSentence), check.All(cgroups)},
-		{nodesAnswer(s.Nodes, facts.CapturedAt), check.All(s.Nodes)},
+		{cgroupsAnswer(s.Cgroups), check.All(check.Leading(s.Cgroups))},
 		{pastedPodsAnswer(s), check.All(s.Pods)},
-		{eventsAnswer(s.Cluster), nil},
+		{pastedNodesAnswer(s), check.All(s.Nodes)},
+		{alertsAnswer(s), nil},
+		{rolloutsAnswer(s), nil},
 	}
 	slices.SortStableFunc(parts, func(x, y part) int { return check.ByAlarm(x.findings, y.findings) })
 	for _, p := range parts {
-		r.Answer = append(r.Answer, p.answer...)
+		r.Answer = append(r.Answer, paragraphs(slices.Clone(p.answer)...)...)
 	}
-	if len(r.Answer) == 0 {
-		r.Answer = []string{"The text has no CPU figures."}
-		g.add("CPU use", "the text has none", `Paste "kubectl top pod --containers" and "kubectl describe hpa".`)
+	g := gapsOf(s)
+	g.paste(s)
+	if len(r.Answer) == 0 || len(r.HPAs)+len(r.Pods)+len(r.Nodes)+len(r.Listings)+len(r.Cgroups)+len(refusals) == 0 {
+		r.Answer, r.Primer = append(r.Answer, primerSentence), primer
+		g.add("your own figures", "the text has none to go by", "Paste the output of the commands above.")
+	}
+	if pasted.Unread != "" {
+		r.Answer = append(r.Answer, "This leaves out "+pasted.Unread+", which could not be read.")
 	}
 	r.Gaps = g.list
 	return r
@@ -62,70 +69,41 @@ func each[T, U any](items []T, tell func(T) U) (told []U) {
 	return told
 }
 
-// podsTell reports whether the pasted pods have something to say that the other parts do not.
-func podsTell(s *check.Survey) bool {
-	hasUse := slices.ContainsFunc(s.Pods, func(p check.Pod) bool { return p.View.Usage != nil })
-	alone := len(s.HPAs)+len(s.Nodes)+len(s.Listings)+len(s.Cgroups) == 0
-	return len(s.Pods) > 0 && (hasUse || alone || troubled(s.Pods) > 0)
+// titled is "HPA shop/api", or "The HPA" for one that the text does not name.
+func titled(kind string, key snapshot.Key) string {
+	if key.Name == snapshot.Unnamed {
+		return "The " + kind
+	}
+	return words.Capitalized(kind) + " " + key.String()
 }
 
-func pastedPodsAnswer(s *check.Survey) []string {
-	if !podsTell(s) {
-		return nil
-	} else if len(s.Pods) > 1 {
-		verdict := cmp.Or(needyPods(s.Pods, nil), coverageOf(s).allClear("their"))
-		return []string{words.Sentences(totalUse(s.Pods), verdict)}
-	}
-	p := s.Pods[0]
-	verdict := podProblems(p.Findings, nil, 1)
-	if !alarmed(p.Findings) && p.View.Usage != nil {
-		verdict = calmPod(p)
-		if p.ThrottlingUnknown() && len(s.Cgroups) == 0 {
-			verdict += " Whether it is throttled is unknown."
-		}
-	}
-	return []string{words.Sentences(podUse(p, p.String()), verdict)}
-}
-
-func cgroupSentence(g check.Cgroup) string {
-	subject, t := words.Sentences("The cgroup", g.Path), g.Throttling
+// lead is the sentence with which a finding opens an answer, or is empty.
+func lead(f *check.Finding) string {
+	predicate := f.Figures.Describe().Lead
+	subject := titled(f.Object.Kind, snapshot.Key{Namespace: f.Object.Namespace, Name: f.Object.Name})
 	switch {
-	case t == nil && g.Limit != nil:
-		return subject + " has a limit of " + cpu.Format(*g.Limit) + ". Whether that throttles it is in its cpu.stat."
-	case t == nil, t.Periods == 0 && t.SinceStart:
-		return subject + " shows no quota at work, and so no throttling."
+	case predicate == "" && f.Supply != nil:
+		predicate = headline(f)
+	case predicate == "":
+		return ""
+	case f.Pod != nil && f.Container != "" && f.Container != snapshot.Unnamed:
+		subject = "Container " + f.Container + " of " + lowered(podTitle(f.Pod))
+	case f.Pod != nil:
+		subject = podTitle(f.Pod)
+	case f.Supply == nil:
+		subject = titled("HPA", f.HPA.Key)
 	}
-	sentence := fmt.Sprintf("%s was throttled in %s of its %.0f active periods %s",
-		subject, words.Percent(t.PercentOfPeriods), t.Periods, phrase.ThrottlingWindow(t))
-	if seconds := t.ThrottledSeconds; seconds != nil && *seconds < 1 {
-		sentence += ", for " + words.Number(1000**seconds) + "ms in all"
-	} else if seconds != nil {
-		sentence += ", for " + words.Number(*seconds) + "s in all"
-	}
-	if !g.Has(check.Throttled) {
-		return sentence + ". That is negligible."
-	}
-	return sentence + "."
+	return subject + " " + predicate + "."
 }
 
-// eventsAnswer names rollouts, which explain an alert that no pasted figure shows.
-func eventsAnswer(cluster *measure.Cluster) (answer []string) {
-	ago := func(t time.Time) string { return words.Duration(cluster.Facts.CapturedAt.Sub(t)) }
-	rollouts := each(cluster.Rollouts(), func(r measure.Rollout) string {
-		when := ago(r.Last)
-		if began := ago(r.First); began != when {
-			when += " to " + began
-		}
-		return r.Deployment + " (" + when + " ago)"
-	})
-	if len(rollouts) > 0 {
-		answer = append(answer, "The events show a rollout of "+words.List(rollouts)+". "+
-			"If an alert on the limit fired then, start-up is the likely cause: it sees each new pod alone, "+
-			"while an HPA averages the Ready pods against their request. "+
-			`"kubectl cpuwhy pod" with --watch or --since would confirm it.`)
+// leading is the finding that opens the answer about a subject: the cause of its worst alarm, or with no alarm the
+// first that has something to open with. It may be nil.
+func leading(findings check.Findings) *check.Finding {
+	if causes := findings.Causes(); len(causes) > 0 {
+		findings = causes[:1]
 	}
-	if e := cluster.LastRescale(); e != nil && len(cluster.Facts.HPAs) == 0 {
-		answer = append(answer, fmt.Sprintf("HPA %s last scaled %s ago: %s.", e.Object.Name, ago(e.Last), e.Message))
+	if i := slices.IndexFunc(findings, func(f *check.Finding) bool { return lead(f) != "" }); i >= 0 {
+		return findings[i]
 	}
-	return answer
+	return nil
 }

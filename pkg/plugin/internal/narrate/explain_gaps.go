@@ -38,7 +38,7 @@ func (g *gaps) pastedHPA(h check.HPA) {
 	})
 	switch {
 	case unread && h.Worst() == report.Critical:
-	case unread && h.Status != nil && !h.Metrics[0].TargetUnknown:
+	case showsUnknown(h.HPA):
 		g.add("why the HPA has no reading", "the text does not say",
 			`Paste "kubectl describe hpa": its conditions give the cause.`)
 	case h.RangeUnknown, !h.CurrentKnown, unread:
@@ -89,7 +89,10 @@ func (g *gaps) pastedNodes(nodes []check.Node) {
 func (g *gaps) pastedPods(s *check.Survey) {
 	pods := measuredOf(s.Pods)
 	withUse := where(pods, func(p *measure.Pod) bool { return p.View.Usage != nil })
-	unset := factsWhere(withUse, func(p *measure.Pod) bool {
+	unset := factsWhere(pods, func(p *measure.Pod) bool {
+		if p.View.Usage == nil && p.View.Throttling == nil {
+			return false
+		}
 		return p.View.SpecUnknown && p.View.Request == nil && p.View.Limit == nil
 	})
 	if len(unset) > 0 {
@@ -102,7 +105,8 @@ func (g *gaps) pastedPods(s *check.Survey) {
 	if len(pods) == 1 && lacksNodeSize(pods[0]) {
 		g.noNodeInInput()
 	}
-	if len(withUse) == 0 && podsTell(s) && slices.ContainsFunc(pods, shouldHaveUse) {
+	if len(withUse) == 0 && podsTell(s) && slices.ContainsFunc(pods, shouldHaveUse) &&
+		!s.Findings.Has(check.Unschedulable) {
 		g.add("CPU use", "the text has none", `Paste "kubectl top pod --containers".`)
 	}
 }

@@ -16,9 +16,9 @@ import (
 
 // metricSteps go from the pods to one metric's proposal.
 func metricSteps(h *measure.HPA, m *autoscale.MetricResult) (s steps) {
-	s.addAs(unless(m.FromStatus || m.Tally.Ready.Count != len(m.Members), report.Routine), "Pods", podsStep(m))
+	s.addAs(unless(m.FromStatus || m.Tally.Ready.Count != len(m.Members), report.Routine), "Pods", podsStep(h, m))
 	s.add("Use", useStep(h, m))
-	s.addAs(report.Routine, "Target", targetStep(h, m))
+	s.addAs(unless(autoscale.IsUndivided(m.Metric), report.Routine), "Target", targetStep(h, m))
 	if m.Proposal != nil && h.CurrentKnown && h.Current == 0 {
 		s.add("Replicas", fmt.Sprintf("At 0 replicas there is no tolerance: %s / %s, rounded up, is %d.",
 			phrase.Measured(m), phrase.Target(m), m.Proposal.Replicas))
@@ -31,10 +31,10 @@ func metricSteps(h *measure.HPA, m *autoscale.MetricResult) (s steps) {
 	return s
 }
 
-func podsStep(m *autoscale.MetricResult) string {
+func podsStep(h *measure.HPA, m *autoscale.MetricResult) string {
 	t := m.Tally
 	if m.FromStatus {
-		if m.Proposal == nil || !m.Metric.IsResource() {
+		if m.Proposal == nil || !m.Metric.IsResource() || !h.CurrentKnown {
 			return ""
 		}
 		return fmt.Sprintf("Assumed: %s with equal requests, and %d not ready.",
@@ -108,6 +108,9 @@ func useStep(h *measure.HPA, m *autoscale.MetricResult) string {
 
 func targetStep(h *measure.HPA, m *autoscale.MetricResult) string {
 	metric, target := m.Metric, phrase.Target(m)
+	if autoscale.IsUndivided(metric) && m.Tally.Target > 0 {
+		return target + " in all: a Value target is not divided among the pods, as an AverageValue is."
+	}
 	if !metric.IsResource() || m.Tally.Target <= 0 {
 		return ""
 	}
@@ -173,7 +176,14 @@ func replicasStep(m *autoscale.MetricResult) string {
 		return "The second count is on the other side of the target, so " + stays
 	case p.Hold == autoscale.WrongWay:
 		return product + ", which would move the wrong way, so " + stays
-	case exact == float64(p.Replicas) || m.Tally.Shared && math.Round(exact) == float64(p.Replicas):
+	case m.Tally.Shared:
+		total, exact := phrase.Amount(m.Metric, float64(last.Usage)), float64(last.Usage)/float64(m.Tally.Target)
+		product = fmt.Sprintf("It goes by the total, which its status shows divided among %s: %s / %s = %s",
+			words.Count(last.Pods, "pod"), total, phrase.Target(m), words.Number(exact))
+		if exact == float64(p.Replicas) {
+			return product + "."
+		}
+	case exact == float64(p.Replicas):
 		return product + "."
 	case words.Number(exact) == words.Number(math.Floor(exact)):
 		product += " and a hair in the controller's floating point"

@@ -62,11 +62,14 @@ func clueSentence(l *measure.Listing, clue measure.Clue) string {
 }
 
 func listingSentence(l check.Listing) string {
-	var machine string
-	if len(l.Findings) > 0 && l.Findings[0].Object.Kind == snapshot.NodeKind.Kind {
-		machine = headline(l.Findings[0])
-	} else if l.Idle != nil {
-		machine = "The machine is " + words.Percent(*l.Idle) + " idle, so it is not full."
+	ofMachine := l.Where(func(f *check.Finding) bool { return f.Object.Kind == snapshot.NodeKind.Kind })
+	machine := words.Sentences(each(ofMachine, headline)...)
+	if machine == "" && l.Idle != nil {
+		machine = idleSentence(l.Listing)
+	}
+	if l.SinceBoot {
+		machine += fmt.Sprintf(` A first report of %s is a mean over the whole uptime: "%[1]s 5 2" shows the present.`,
+			l.Tool)
 	}
 	switch {
 	case len(l.Processes) == 0:
@@ -75,6 +78,17 @@ func listingSentence(l check.Listing) string {
 		return words.Sentences(machine, busiestProcess(l.Listing))
 	}
 	return words.Sentences(busiestProcess(l.Listing), machine)
+}
+
+func idleSentence(l *measure.Listing) string {
+	machine, idle := "The machine", words.Percent(*l.Idle)
+	if l.View.CPUs != nil && len(l.Processes) == 0 {
+		machine += ", with " + words.Count(*l.View.CPUs, "CPU") + ","
+	}
+	if l.SinceBoot {
+		return machine + " has been " + idle + " idle since it booted."
+	}
+	return machine + " is " + idle + " idle, so it is not full."
 }
 
 func busiestProcess(l *measure.Listing) string {

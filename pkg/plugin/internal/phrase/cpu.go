@@ -1,6 +1,9 @@
 package phrase
 
 import (
+	"math"
+	"strings"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -28,15 +31,28 @@ func ThrottlingWindow(t *report.Throttling) string {
 	return "over " + words.Seconds(*t.WindowSeconds)
 }
 
+// Cgroup opens a sentence about a pasted one. The path of a file says too little to be repeated.
+func Cgroup(g report.Cgroup) string {
+	if g.Path == "" || strings.ContainsAny(g.Path[:1], "/.") {
+		return "The cgroup"
+	}
+	return "The cgroup of " + g.Path
+}
+
+// About marks an amount of CPU that is only inferred.
+func About(millicores float64, source report.Source) string {
+	if source == report.Inferred {
+		return "about " + cpu.Format(math.Round(millicores))
+	}
+	return cpu.Format(math.Round(millicores))
+}
+
 // NodeFigure writes one of a node's amounts, no more exactly than its basis allows.
 func NodeFigure(n *report.Node, field string, millicores *int64) string {
-	switch {
-	case millicores == nil:
+	if millicores == nil {
 		return "unknown"
-	case n.Basis[field] == report.Inferred:
-		return "about " + cpu.Format(*millicores)
 	}
-	return cpu.Format(*millicores)
+	return About(float64(*millicores), n.Basis[field])
 }
 
 // NodeBusy is "32% of its 2 CPUs", for a node whose share is known.

@@ -2,6 +2,9 @@ package phrase
 
 import (
 	"fmt"
+	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
@@ -18,6 +21,9 @@ func Failure(h *measure.HPA, m *autoscale.MetricResult) string {
 	case autoscale.NothingToCompare:
 		return "the requests of the counted pods add up to zero"
 	case autoscale.NoReadyMetrics:
+		if m.FromStatus {
+			return "no pod is both ready and sampled"
+		}
 		return "no pod is ready to be counted"
 	case autoscale.NoPods:
 		return "its selector matches no pods"
@@ -40,12 +46,16 @@ func Failure(h *measure.HPA, m *autoscale.MetricResult) string {
 		return "the controller cannot fetch " + Metric(m.Metric)
 	case h.MetricsOnlyV1:
 		return "its controller reads only metrics.k8s.io/v1beta1, and the cluster serves only v1"
-	case h.MetricsAPIDown:
+	case h.MetricsAPIDown, m.FromStatus && strings.Contains(complaint(h), "unable to fetch metrics"):
 		return "the metrics API does not answer"
 	case !m.FromStatus && len(h.Pods) == 0:
 		return "its selector matches no pods"
 	}
 	return "the metrics API has no sample for its pods"
+}
+
+func complaint(h *measure.HPA) string {
+	return ptr.Deref(h.Reported().ScalingActive, snapshot.Condition{}).Message
 }
 
 // lackContainer names the first of the pods, which may be unknown.
@@ -78,8 +88,13 @@ func RateLimit(h *measure.HPA) string {
 	if h.Behavior == nil {
 		return "one step may at most double the count, or reach 4"
 	}
+	return Policies(h, h.Decision.Normalized.Limit == autoscale.ScaleDownLimit)
+}
+
+// Policies is what an HPA's behavior allows in one direction.
+func Policies(h *measure.HPA, down bool) string {
 	rules, field := h.Up, "behavior.scaleUp"
-	if h.Decision.Normalized.Limit == autoscale.ScaleDownLimit {
+	if down {
 		rules, field = h.Down, "behavior.scaleDown"
 	}
 	choice := "the larger of "

@@ -73,6 +73,8 @@ func AgainstTarget(m *autoscale.MetricResult) string {
 	switch {
 	case m.Metric.IsUtilization():
 		unit = " of the request"
+	case m.Tally.Shared && m.Proposal.First.Pods > 1 && m.Proposal.First.Usage > 0:
+		unit = " a pod (" + Amount(m.Metric, float64(m.Proposal.First.Usage)) + " in all)"
 	case m.Metric.Target.AverageMilli != nil:
 		unit = " a pod"
 	}

@@ -3,6 +3,7 @@ package phrase
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
@@ -51,7 +52,7 @@ func Refusal(r *admit.Refusal) string {
 
 // Rule is what the wall allows.
 func Rule(r *admit.Refusal) string {
-	setting, bound := resourceName(r.Resource)+" "+string(r.Field), WallAmount(r.Resource, r.Bound)
+	setting, bound := ResourceName(r.Resource)+" "+string(r.Field), WallAmount(r.Resource, r.Bound)
 	switch r.Rule {
 	case admit.RequestAboveLimit:
 		return fmt.Sprintf("a %s may not be above its limit of %s", setting, bound)
@@ -107,7 +108,49 @@ func WallAmount(resource string, amount int64) string {
 	return fmt.Sprint(amount)
 }
 
-func resourceName(resource string) string {
+// Obstacles is "of 5 nodes, 4 have too little CPU unrequested and 1 is cordoned".
+func Obstacles(obstacles []admit.Obstacle, nodes int) string {
+	if len(obstacles) == 1 && obstacles[0].Nodes == nodes && nodes > 0 {
+		return words.Pick(nodes, "the only node ", fmt.Sprintf("all %d nodes ", nodes)) + obstacle(obstacles[0])
+	}
+	var clauses []string
+	for i, o := range obstacles {
+		who := strconv.Itoa(o.Nodes)
+		if o.Nodes == 0 {
+			who = "nodes"
+		} else if nodes == 0 && i == 0 {
+			who = words.Count(o.Nodes, "node")
+		}
+		clauses = append(clauses, who+" "+obstacle(o))
+	}
+	if nodes == 0 || len(clauses) == 0 {
+		return words.List(clauses)
+	}
+	return "of " + words.Count(nodes, "node") + ", " + words.List(clauses)
+}
+
+func obstacle(o admit.Obstacle) string {
+	has := words.Pick(o.Nodes, "has", "have")
+	switch o.Kind {
+	case admit.LacksResource:
+		return has + " too little " + ResourceName(o.Name) + " unrequested"
+	case admit.TooManyPods:
+		return has + " no room for one more pod"
+	case admit.Tainted:
+		if o.Name != "" {
+			return has + " the taint " + o.Name
+		}
+		return has + " a taint that it does not tolerate"
+	case admit.NotSelected:
+		return words.Pick(o.Nodes, "is", "are") + " outside its node selector or affinity"
+	case admit.Cordoned:
+		return words.Pick(o.Nodes, "is", "are") + " cordoned"
+	}
+	return fmt.Sprintf("%s ruled out by %q", words.Pick(o.Nodes, "is", "are"), o.Name)
+}
+
+// ResourceName is how a resource reads in a sentence.
+func ResourceName(resource string) string {
 	if resource == snapshot.CPU {
 		return "CPU"
 	}

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -19,6 +20,8 @@ type against struct {
 	unset string
 	// several says that the figures are of more than one pod.
 	several bool
+	// inferred says that the request, and so the HPA's target, is worked out from a percentage.
+	inferred bool
 }
 
 func (p *page) denominators(pod *report.Pod) {
@@ -41,12 +44,16 @@ func (p *page) denominators(pod *report.Pod) {
 		add(report.OfNodeCapacity, pod.NodeCapacity, f.PercentOf.NodeCapacity)
 		add(report.OfNodeAllocatable, pod.NodeAllocatable, f.PercentOf.NodeAllocatable)
 	}
-	p.against(against{shares: shares, hpa: pod.HPA, unset: absentSetting(pod, "none")})
+	inferred := pod.Basis["requestMillicores"] == report.Inferred && pod.SpecUnknown
+	p.against(against{shares: shares, hpa: pod.HPA, unset: absentSetting(pod, "none"), inferred: inferred})
 	p.settingNotes(pod, f)
 }
 
 func (p *page) workloadDenominators(w *report.Workload) {
-	p.against(against{shares: w.Against, hpa: w.HPA, unset: "none", several: w.Replicas > 1})
+	p.against(against{
+		shares: w.Against, hpa: w.HPA, unset: cmp.Or(onlyIf(w.SpecUnknown, unknown), "none"), several: w.Replicas > 1,
+		inferred: w.Basis["requestMillicores"] == report.Inferred,
+	})
 }
 
 func (p *page) against(a against) {
@@ -55,13 +62,16 @@ func (p *page) against(a against) {
 		return
 	}
 	measured := slices.ContainsFunc(shares, func(s report.Share) bool { return s.MeanPercent != nil })
-	const barColumn = 5
+	busiest := slices.ContainsFunc(shares, func(s report.Share) bool { return s.BusiestPercent != nil })
+	alerted := slices.ContainsFunc(shares, func(s report.Share) bool { return s.AlertPercent != nil })
+	const barColumn = 6
 	t := newTable(
 		left("AGAINST"),
 		left("PODS").when(mixed),
 		right("WHICH IS"),
 		right(cmp.Or(onlyIf(a.several, "MEAN"), "USE")).when(measured),
-		right("BUSIEST").when(measured && a.several),
+		right("BUSIEST").when(busiest && a.several),
+		right("ALERT").when(alerted),
 		left("").when(measured),
 		left("WHERE YOU SEE IT"),
 	)
@@ -70,9 +80,12 @@ func (p *page) against(a against) {
 		if i > 0 && shares[i-1].Of == share.Of {
 			where = ""
 		}
+		if a.inferred && share.Millicores != nil && (share.Of == report.OfRequest || share.Of == report.OfHPATarget) {
+			size = text("~" + cpu.Format(math.Round(*share.Millicores)))
+		}
 		pods := words.Sentences(strconv.Itoa(share.Pods), string(share.Age))
 		t.add(text(name), text(pods), size, percent(share.MeanPercent, ""), percent(share.BusiestPercent, ""),
-			cell{}, cell{where, faint})
+			percent(share.AlertPercent, ""), cell{}, cell{where, faint})
 	}
 	// The bars take the room that is left, less one cell for an arrow.
 	const fewestCells = 5

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -16,35 +17,84 @@ const maxProcesses = 8
 
 // Explain writes each thing that a paste showed, in the form that its own command would.
 func Explain(w io.Writer, r *report.Report, options Options) error {
-	p := newPage(w, options)
-	if !p.NoHeaders {
-		p.opening(r.Answer)
-		p.findings(r.Findings, len(r.Pods) > 1 && len(r.HPAs) != 1 || len(r.HPAs) > 1 || len(r.Nodes) > 1)
-	}
-	p.listings(r)
-	if len(r.HPAs) == 1 && !p.NoHeaders {
-		p.steps("HOW IT DECIDES", p.weighty(r.HPAs[0].Steps, shortest))
-		p.steps("", p.weighty(r.HPAs[0].Notes, shortest))
-	} else if len(r.HPAs) > 0 {
-		p.hpaList(r.HPAs)
-	}
-	p.nodes(r.Nodes)
-	if len(r.Pods) == 1 && !p.NoHeaders {
-		p.denominators(&r.Pods[0])
-		p.containers(&r.Pods[0])
-	} else if len(r.Pods) > 0 {
-		p.podList(r.Pods)
-	}
-	if p.NoHeaders {
+	if options.NoHeaders {
+		p := newPage(w, options)
+		p.pastedRows(r)
 		return p.flush()
 	}
-	p.block()
-	p.paragraph(cell{"read", faint}, labelWidth, text(strings.Join(r.Recognised, "; ")))
+	return fit(w, options, viewLines, func(p *page) { p.explanation(r) })
+}
+
+func (p *page) explanation(r *report.Report) {
+	p.opening(r.Answer)
+	p.primer(r.Primer)
+	if len(r.Workloads) == 1 {
+		p.workloadDenominators(&r.Workloads[0])
+	}
+	p.findings(r.Findings, len(r.Pods) > 1 && len(r.HPAs) != 1 || len(r.HPAs) > 1 || len(r.Nodes) > 1)
+	hasTarget := func(m report.Metric) bool { return m.TargetUtilization != nil || m.TargetValue != nil }
+	if len(r.HPAs) == 1 && slices.ContainsFunc(r.HPAs[0].Metrics, hasTarget) {
+		p.steps("HOW IT DECIDES", p.weighty(r.HPAs[0].Steps, short))
+		p.steps("", p.weighty(r.HPAs[0].Notes, shorter))
+	}
+	p.aside(func() { p.pastedRows(r) })
+	if p.block(); len(r.Recognised) > 0 {
+		p.paragraph(cell{"read", faint}, labelWidth, text(strings.Join(r.Recognised, "; ")))
+	}
 	for _, guess := range r.Guesses {
 		p.paragraph(cell{string(guess.Basis), faint}, labelWidth, text(guess.Text))
 	}
 	p.closing(r)
-	return p.flush()
+}
+
+func (p *page) pastedRows(r *report.Report) {
+	p.listings(r)
+	p.cgroups(r.Cgroups)
+	if len(r.HPAs) > 1 || len(r.HPAs) == 1 && p.NoHeaders {
+		p.hpaList(r.HPAs)
+	}
+	p.nodes(r.Nodes)
+	switch {
+	case len(r.Pods) > 1, len(r.Pods) == 1 && p.NoHeaders:
+		p.podList(r.Pods)
+	case len(r.Pods) == 1:
+		pod := &r.Pods[0]
+		unset := pod.SpecUnknown && pod.Request == nil && pod.Limit == nil && pod.Usage == nil
+		if len(r.Workloads) == 0 && !unset {
+			p.denominators(pod)
+		} else if p.block(); !unset {
+			p.settingNotes(pod, pod.Figures)
+		}
+		p.containers(pod)
+	}
+}
+
+func (p *page) primer(meanings []report.Meaning) {
+	if len(meanings) == 0 {
+		return
+	}
+	t := newTable(left("IN"), left("100% IS"), left("PASTE THIS"))
+	for _, m := range meanings {
+		t.add(text(m.Where), text(m.Of), text(m.Command))
+	}
+	p.table(t)
+}
+
+// cgroups needs no table for one, which the answer tells in full.
+func (p *page) cgroups(cgroups []report.Cgroup) {
+	if len(cgroups) < 2 {
+		return
+	}
+	used := slices.ContainsFunc(cgroups, func(g report.Cgroup) bool { return g.Usage != nil })
+	t := newTable(right("THROTTLED"), right("USE").when(used), right("LIMIT"), left("CGROUP"))
+	for _, g := range first(p, cgroups, p.room([...]int{maxProcesses, maxProcesses, 5, 3}), "cgroup") {
+		throttled := text(unknown)
+		if g.Throttling != nil {
+			throttled = text(words.Percent(g.Throttling.PercentOfPeriods))
+		}
+		t.add(throttled, amount(g.Usage, unknown), amount(g.Limit, unknown), text(cmp.Or(g.Path, unknown)))
+	}
+	p.table(t)
 }
 
 func (p *page) listings(r *report.Report) {

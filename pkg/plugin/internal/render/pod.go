@@ -109,7 +109,7 @@ func (p *page) containers(pod *report.Pod) {
 	if len(pod.Containers) == 0 {
 		return
 	}
-	running := pod.Phase == "Running" || pod.Usage != nil
+	running := pod.Phase == "Running" || pod.Usage != nil || pod.Throttling != nil
 	t := newTable(
 		left("CONTAINER"),
 		right("USE").when(running),

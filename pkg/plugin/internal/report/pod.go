@@ -31,8 +31,9 @@ type Throttling struct {
 	ThrottledSeconds *float64 `json:"throttledSeconds,omitempty"`
 	WindowSeconds    *float64 `json:"windowSeconds,omitempty"`
 	// SinceStart says that the window is the container's whole life.
-	SinceStart         bool     `json:"sinceStart,omitempty"`
-	Periods            float64  `json:"periods"`
+	SinceStart bool `json:"sinceStart,omitempty"`
+	// Periods is absent where only an alert gives the percentage.
+	Periods            *float64 `json:"periods,omitempty"`
 	QuotaMilliseconds  *float64 `json:"quotaMilliseconds,omitempty"`
 	PeriodMilliseconds *float64 `json:"periodMilliseconds,omitempty"`
 }

@@ -8,6 +8,15 @@ type Terminal struct {
 	Listings   []Listing `json:"listings,omitempty"`
 	Processes  []Process `json:"processes,omitempty"`
 	Cgroups    []Cgroup  `json:"cgroups,omitempty"`
+	// Primer is for a text without figures to go by.
+	Primer []Meaning `json:"primer,omitempty"`
+}
+
+// Meaning is what the percentages of one place are of, and the command whose output would show that.
+type Meaning struct {
+	Where   string `json:"where"`
+	Of      string `json:"of"`
+	Command string `json:"command"`
 }
 
 // Guess is something inferred or assumed.
@@ -33,6 +42,11 @@ type Listing struct {
 	CPUs         *int64   `json:"cpus,omitempty"`
 	IdlePercent  *float64 `json:"idlePercent,omitempty"`
 	StealPercent *float64 `json:"stealPercent,omitempty"`
+	// IOWaitPercent is not part of IdlePercent. KernelPercent includes interrupts.
+	IOWaitPercent *float64 `json:"iowaitPercent,omitempty"`
+	KernelPercent *float64 `json:"kernelPercent,omitempty"`
+	// SinceBoot says that these are a mean over the machine's whole uptime.
+	SinceBoot bool `json:"sinceBoot,omitempty"`
 	// Note says how to read its figures.
 	Note  string `json:"note,omitempty"`
 	Basis Basis  `json:"basis,omitempty"`
@@ -49,7 +63,8 @@ type Process struct {
 	Basis Basis `json:"basis,omitempty"`
 }
 
-// Cgroup is cpu.stat with its quota. Its throttling is between the readings if there are two.
+// Cgroup is cpu.stat with its quota, or a container's counters from cAdvisor. Its throttling is between the readings
+// if there are two.
 type Cgroup struct {
 	Path string `json:"path,omitempty"`
 	Figures

@@ -22,6 +22,11 @@ type Workload struct {
 	Busiest       *Busiest  `json:"busiest,omitempty"`
 	HPA           *PodHPA   `json:"hpa,omitempty"`
 	Against       []Share   `json:"against,omitempty"`
+	// Alert is the use at which an alert on the limit fired, where a paste tells of one.
+	Alert *Figures `json:"alert,omitempty"`
+	// SpecUnknown says that an absent request or limit does not mean none.
+	SpecUnknown bool  `json:"specUnknown,omitempty"`
+	Basis       Basis `json:"basis,omitempty"`
 	// Revisions are set while its pods come from more than one, the newest first.
 	Revisions []Revision `json:"revisions,omitempty"`
 
@@ -62,6 +67,7 @@ type Share struct {
 	Age            Age      `json:"age,omitempty"`
 	MeanPercent    *float64 `json:"meanPercent,omitempty"`
 	BusiestPercent *float64 `json:"busiestPercent,omitempty"`
+	AlertPercent   *float64 `json:"alertPercent,omitempty"`
 }
 
 // Age tells the two sides of a rollout apart.

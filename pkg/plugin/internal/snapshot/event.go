@@ -23,6 +23,8 @@ type Event struct {
 	Probe *ProbeFailure `json:"probe,omitempty"`
 	Count int32         `json:"count,omitempty"`
 	Last  time.Time     `json:"last,omitzero"`
+	// First is the first of the repeats, which only a paste tells.
+	First time.Time `json:"-"`
 }
 
 // The reasons of the kubelet's events about probes.
@@ -35,6 +37,13 @@ const (
 const (
 	FailedCreate    = "FailedCreate"
 	ResizeCompleted = "ResizeCompleted"
+)
+
+// The reasons of the events about a pod that got no node, and about an HPA's change.
+const (
+	FailedScheduling = "FailedScheduling"
+	OutOfCPU         = "OutOfcpu"
+	Rescaled         = "SuccessfulRescale"
 )
 
 // ProbeFailure is a probe that failed or, with the reason Killing, that got its container restarted.

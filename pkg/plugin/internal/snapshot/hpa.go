@@ -70,6 +70,9 @@ func (m *Metric) IsResource() bool {
 	return m.Type == ResourceMetric || m.Type == ContainerResourceMetric
 }
 
+// IsAnonymous is true of a metric in a paste that gives only its place, or nothing, for a name.
+func (m *Metric) IsAnonymous() bool { return m.Name == "" || m.Name[0] == '#' }
+
 // IsCPU reports whether the metric is the CPU use of pods or of one container.
 func (m *Metric) IsCPU() bool { return m.IsResource() && m.Name == CPU }
 

@@ -56,6 +56,8 @@ type Pod struct {
 	Ready     *Condition `json:"ready,omitempty"`
 	// Unschedulable is the scheduler's refusal.
 	Unschedulable *Condition `json:"unschedulable,omitempty"`
+	// Rejection is the kubelet's, which only a paste tells.
+	Rejection *Rejection `json:"-"`
 	// Placement is set while the pod has no node.
 	Placement *Placement `json:"placement,omitempty"`
 	// Resize is a pending in-place resize; its reason is Deferred, Infeasible or InProgress.

@@ -1,18 +1,71 @@
 package snapshot
 
+import "time"
+
+// Unnamed stands for a name that pasted text does not give. No object can have it.
+const Unnamed = "(unnamed)"
+
 // Terminal is what only pasted terminal output tells. It is never saved.
 type Terminal struct {
 	// Formats are those that were recognised, in order.
 	Formats  []string
 	Listings []Listing
 	Cgroups  []PastedCgroup
+	Alerts   []Alert
 	Guesses  []Guess
+	// Legends say how to read figures that are not what they seem.
+	Legends []string
+	// Unread names the lines with figures that were not understood, or is empty.
+	Unread string
+	// Readings are those of each HPA that the text shows more than once, oldest first.
+	Readings map[Key][]HPARow
+	// Shown are the HPAs whose present readings the text has, even if as <unknown>.
+	Shown map[Key]bool
+	// Appeared are the pods that an earlier table of their workload lacks.
+	Appeared map[Key]bool
 }
+
+// HPARow is one row of an HPA. Its times count back from the last row.
+type HPARow struct {
+	// Until is when it ceased to hold, as far as is known.
+	Ago, Until time.Duration
+	Replicas   int32
+	// Ratio is the highest of its metrics against their targets.
+	Ratio float64
+}
+
+// Alert is a monitor's message.
+type Alert struct {
+	Rule AlertRule
+	// The rest is what the text gives of it.
+	Percent   *float64
+	Pod       Key
+	Container string
+	Limit     *int64
+}
+
+// AlertRule is what an alert fires on.
+type AlertRule string
+
+// The rules of the usual Prometheus stacks, and any that sets use against the limit.
+const (
+	ThrottlingAlert AlertRule = "CPUThrottlingHigh"
+	MaxedOutAlert   AlertRule = "KubeHpaMaxedOut"
+	MismatchAlert   AlertRule = "KubeHpaReplicasMismatch"
+	OvercommitAlert AlertRule = "KubeCPUOvercommit"
+	QuotasAlert     AlertRule = "KubeCPUQuotaOvercommit"
+	NodeUseAlert    AlertRule = "NodeCPUHighUsage"
+	NodeLoadAlert   AlertRule = "NodeSystemSaturation"
+	OfTheLimitAlert AlertRule = "of the limit"
+)
+
+// Rejection is a kubelet's OutOfcpu. Its figures are requests in millicores, and zero if the text lacks them.
+type Rejection struct{ Requested, Taken, Allocatable int64 }
 
 // TopicPaste is something in pasted text that could not be used.
 const TopicPaste Topic = "paste"
 
-// Tool is a program that lists processes or containers with a percentage.
+// Tool is a program that lists processes, containers or CPUs with a percentage.
 type Tool string
 
 // The tools. Each has its own meaning of 100%.
@@ -22,6 +75,9 @@ const (
 	PS         Tool = "ps"
 	Docker     Tool = "docker stats"
 	Crictl     Tool = "crictl stats"
+	Mpstat     Tool = "mpstat"
+	Iostat     Tool = "iostat"
+	Sar        Tool = "sar"
 )
 
 // Listing is the last frame of one run of a tool.
@@ -31,11 +87,15 @@ type Listing struct {
 	Rows    []Row
 	// Interval is the time since the frame before, or zero.
 	Interval Seconds
-	// Tasks is how many there are, listed or not, and CPUs how many have a line of their own. Each is zero if unknown.
+	// Tasks is how many there are, listed or not, and CPUs how many the tool shows. Each is zero if unknown.
 	Tasks, CPUs int
-	// Idle, which includes waiting for I/O, and Steal are percentages of the whole machine.
-	Idle, Steal *float64
+	States
+	// SinceBoot says that the states are a mean over the machine's whole uptime.
+	SinceBoot bool
 }
+
+// States are percentages of the whole machine's time. User includes niced processes, and Kernel interrupts.
+type States struct{ User, Kernel, Idle, IOWait, Steal *float64 }
 
 // Row is one process, thread or container.
 type Row struct {
@@ -47,7 +107,7 @@ type Row struct {
 	Grown *float64
 }
 
-// PastedCgroup is cpu.stat and its quota. Two readings have no times.
+// PastedCgroup is cpu.stat and its quota, whose readings have no times, or a container's counters from cAdvisor.
 type PastedCgroup struct {
 	Path string
 	Cgroup

@@ -1,0 +1,109 @@
+package paste
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// placeFragments gives unnamed settings to the object whose command showed them, or else to the only one that
+// lacks them.
+func (j *joiner) placeFragments() {
+	hasTemplate := func(w *snapshot.Workload) bool { return w.Template != nil }
+	lacking := slices.DeleteFunc(slices.Clone(j.facts.Workloads), hasTemplate)
+	accountedFor := func(p *found.Pod) bool { return p.Owner != nil || len(p.Containers) > 0 }
+	bare := slices.DeleteFunc(slices.Clone(j.Pods.All), accountedFor)
+	for i, f := range j.Fragments {
+		var w *snapshot.Workload
+		var pod *found.Pod
+		by := f.ShownBy
+		switch kind, isWorkload := snapshot.BuiltInNamed(by.Kind); {
+		case by.Name != "" && snapshot.PodKind.Named(by.Kind):
+			pod = j.Pods.Get(snapshot.Key{Namespace: by.Namespace, Name: by.Name})
+		case by.Name != "" && isWorkload:
+			w = j.workload(by.Namespace, snapshot.Ref{Group: kind.Group, Kind: kind.Kind, Name: by.Name})
+		case len(j.Fragments) > 1 || len(lacking)+len(bare) > 1:
+		case len(lacking) == 1:
+			w = lacking[0]
+			j.inferOwner(w.String(), j.podsOf[w])
+		case len(bare) == 1:
+			pod = bare[0]
+			j.inferOwner(strings.Replace("pod "+pod.Name, "pod "+snapshot.Unnamed, "the unnamed pod", 1), bare)
+		case len(j.hpas) == 1 && j.hpas[0].workload == nil:
+			h := j.hpas[0]
+			h.Target = unnamedWorkload
+			w = j.workload(h.Namespace, h.Target)
+			h.workload = w
+			j.inferOwner("the HPA's pods", nil)
+		}
+		switch {
+		case w != nil:
+			w.Template = &snapshot.Template{PodSpec: f.PodSpec}
+			j.facts.Pods = append(j.facts.Pods, &snapshot.Pod{
+				Key:     snapshot.Key{Namespace: w.Namespace, Name: strings.ToLower(w.Kind) + "/" + w.Name},
+				Origin:  snapshot.FromTemplate,
+				Owner:   &w.Ref,
+				PodSpec: f.PodSpec,
+			})
+		case pod != nil:
+			pod.PodSpec = f.PodSpec
+		default:
+			name := snapshot.Unnamed
+			if len(j.Fragments) > 1 {
+				name = fmt.Sprintf("(unnamed-%d)", i+1)
+			}
+			j.Pods.Get(snapshot.Key{Name: name}).PodSpec = f.PodSpec
+			if len(lacking)+len(bare) > 0 {
+				const next = "Paste them with their metadata.name, or pass --cpu-request and --cpu-limit."
+				j.Gap("whose the unnamed resources are", "more than one thing in the text could have them", next)
+			}
+		}
+	}
+}
+
+// placeNamelessUse gives a sample without a name to the only pod that lacks one.
+func (j *joiner) placeNamelessUse() {
+	var nameless, lacking []*found.Pod
+	for _, pod := range j.Pods.All {
+		if pod.Name == "" {
+			nameless = append(nameless, pod)
+		} else if len(pod.Reading()) == 0 && pod.Latest() == nil {
+			lacking = append(lacking, pod)
+		}
+	}
+	for i, sample := range nameless {
+		var pod *found.Pod
+		switch {
+		case len(nameless) > 1:
+			pod = j.Pods.Get(snapshot.Key{Name: fmt.Sprintf("(sample-%d)", i+1)})
+		case len(lacking) == 1:
+			pod = lacking[0]
+			j.Guess(snapshot.Guess{Text: "The unnamed sample is of pod " + pod.Name + ", the only candidate."})
+		default:
+			pod = j.Pods.Get(snapshot.Key{Name: snapshot.Unnamed})
+			if len(j.facts.Workloads) == 1 {
+				pod.Owner = &j.facts.Workloads[0].Ref
+				j.Guess(snapshot.Guess{Text: "The unnamed sample is of a pod of " + pod.Owner.String() + ", the " +
+					"only candidate."})
+			}
+		}
+		pod.Total, pod.ByContainer, pod.Window, pod.Before = sample.Total, sample.ByContainer, sample.Window,
+			sample.Before
+	}
+	j.Pods.All = slices.DeleteFunc(j.Pods.All, func(pod *found.Pod) bool { return pod.Name == "" })
+}
+
+func (j *joiner) inferOwner(owner string, pods []*found.Pod) {
+	g := snapshot.Guess{
+		Text:   "The unnamed resources are those of " + owner + ", the only candidate.",
+		Kind:   snapshot.PodKind.Kind,
+		Fields: []string{"requestMillicores", "limitMillicores"},
+	}
+	for _, pod := range pods {
+		g.Objects = append(g.Objects, pod.Name)
+	}
+	j.Guess(g)
+}

@@ -1,0 +1,132 @@
+package read
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+const (
+	capacityTable = "kube-capacity"
+	// capacityTotal stands in a column of names on a row that adds them up.
+	capacityTotal = "*"
+)
+
+var capacityNames = []string{"NODE", "NAMESPACE", "POD", "CONTAINER"}
+
+// readCapacity reads kube-capacity. A row starts at its first amount, and needs the header.
+func (s *scanner) readCapacity() int {
+	if s.at(0) == "CPU" && (s.at(1) == "REQUESTS" || s.at(1) == "LIMITS" || s.at(1) == "UTIL") {
+		return s.readCapacityHeader()
+	} else if s.table.format != capacityTable || !s.isAllotment(0) {
+		return 0
+	}
+	names := map[string]string{}
+	amounts := slices.DeleteFunc(slices.Clone(s.table.columns), func(c string) bool {
+		return slices.Contains(capacityNames, c)
+	})
+	for i, column := range s.table.columns[:len(s.table.columns)-len(amounts)] {
+		offset := i - len(s.table.columns) + len(amounts)
+		name := s.at(offset)
+		if s.cursor+offset < s.claimed || s.startsLine(offset+1) || !isName(name) && !isMasked(name) {
+			return 0
+		} else if name != capacityTotal {
+			names[column] = name
+		}
+	}
+	var row snapshot.NodeTotals
+	taken := 0
+	for _, column := range amounts {
+		if !s.isAllotment(taken) {
+			break
+		}
+		amount, share := thousandths(s.at(taken)), percentage(s.at(taken+1))
+		switch taken += 2; column {
+		case "CPU REQUESTS":
+			row.Requested, row.RequestedPercent = amount, share
+		case "CPU LIMITS":
+			row.Limits, row.LimitsPercent = amount, share
+		case "CPU UTIL":
+			row.Usage, row.UsagePercent = amount, share
+		}
+	}
+	s.addCapacityRow(names, row)
+	s.Recognise(capacityTable)
+	s.rowRead(capacityTable)
+	return taken
+}
+
+func (s *scanner) readCapacityHeader() int {
+	var columns []string
+	for i := -1; slices.Contains(capacityNames, restored(s.at(i), "NODE")) && i > -5; i-- {
+		columns = slices.Insert(columns, 0, restored(s.at(i), "NODE"))
+	}
+	if len(columns) == 0 {
+		return 0
+	}
+	taken := 0
+	for ; (s.at(taken) == "CPU" || s.at(taken) == "MEMORY") && taken < 12; taken += 2 {
+		columns = append(columns, s.phrase(taken, 2))
+	}
+	s.beginTable(capacityTable)
+	s.table.columns = columns
+	return taken
+}
+
+func (s *scanner) addCapacityRow(names map[string]string, row snapshot.NodeTotals) {
+	// A filter leaves a node with the sums of only some of its pods.
+	filtered := s.command.selects || slices.Contains(s.table.columns, "POD") &&
+		!slices.Contains(s.table.columns, "NAMESPACE")
+	switch {
+	case names["POD"] != "":
+		s.addCapacityPod(names, row)
+	case filtered:
+		s.Gap("the nodes' totals", "with a namespace or labels, kube-capacity adds up only those pods",
+			`Paste "kubectl describe node".`)
+		s.Legend(capacityLegend)
+	case names["NODE"] != "":
+		node := s.Nodes.Get(snapshot.Key{Name: s.distinct(names["NODE"])})
+		r := &node.Reported
+		r.Requested, r.RequestedPercent, r.Limits, r.LimitsPercent =
+			row.Requested, row.RequestedPercent, row.Limits, row.LimitsPercent
+		if row.Usage != nil {
+			node.PodsUse = &row
+		}
+	case row.Usage != nil && row.RequestedPercent != nil:
+		s.Legend(fmt.Sprintf("All nodes together use %s, which is %d%% of allocatable, and requests take %d%%.",
+			cpu.Format(*row.Usage), *row.UsagePercent, *row.RequestedPercent))
+	case row.RequestedPercent != nil:
+		s.Legend(fmt.Sprintf("On all nodes together, requests take %d%% of allocatable.", *row.RequestedPercent))
+	}
+}
+
+const capacityLegend = "Each percentage in kube-capacity is of the node's allocatable, not of a pod's request or " +
+	"limit, " +
+	"and a setting of 0 means none."
+
+func (s *scanner) addCapacityPod(names map[string]string, row snapshot.NodeTotals) {
+	s.Legend(capacityLegend)
+	container := names["CONTAINER"]
+	key := snapshot.Key{Namespace: cmp.Or(names["NAMESPACE"], s.command.Namespace), Name: names["POD"]}
+	if !slices.Contains(s.table.columns, "CONTAINER") {
+		key.Name = s.distinct(key.Name)
+	}
+	pod := s.Pods.Get(key)
+	pod.Node = cmp.Or(names["NODE"], pod.Node)
+	if row.Usage != nil {
+		pod.AddUse(snapshot.ContainerUsage{Name: container, Nanocores: new(min(*row.Usage, 1e9) * 1e6)})
+	}
+	settings := snapshot.Resources{Request: aboveZero(row.Requested), Limit: aboveZero(row.Limits)}
+	switch {
+	case row.Requested == nil || row.Limits == nil:
+	case container == "":
+		pod.Summed = &found.Summed{Resources: settings, By: capacityTable}
+	case pod.Container(container) == nil && len(pod.Containers) < found.MaxContainers:
+		pod.Containers = append(pod.Containers,
+			snapshot.Container{Name: container, Role: snapshot.App, Resources: settings})
+	}
+}

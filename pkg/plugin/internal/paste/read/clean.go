@@ -1,0 +1,75 @@
+package read
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// typography undoes what editors, chats and web pages do to text, and drops the arrows of k9s.
+var typography = strings.NewReplacer(
+	"\t", "    ", "***", "***", "**", "", `\_`, "_", "<br>", "\n", "↑", "", "↓", "", "Δ", "", "█", "*",
+	"&lt;", "<", "&gt;", ">", "&quot;", `"`, "&#39;", "'", "&nbsp;", " ", "&amp;", "&",
+	"“", `"`, "”", `"`, "„", `"`, "‘", "'", "’", "'", "…", "...", "–", "-", "—", "--", "％", "%", "：", ": ",
+)
+
+// escapeCodes are a terminal's colours and cursor moves, its title, and its choice of character set.
+var escapeCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*\a?|[()][0-B]|[=>\\])`)
+
+// bracketed is a mask whose brackets would part it from the rest of its word.
+var bracketed = pattern(`(?i)\[(redacted|hidden|masked|removed)\]`)
+
+var markup = pattern(`</?(td|th|tr|table|p|b|i|li|ul|em|strong|span|div|code|pre)>`)
+
+// cleaned is text without its noise. starts has the offset of each line that it had before.
+type cleaned struct {
+	text   string
+	starts []int32
+}
+
+// clean keeps lines and their indentation, and takes out colour, frames, quote marks and odd spaces.
+func clean(raw string) (c cleaned) {
+	var text strings.Builder
+	text.Grow(len(raw))
+	for line := range strings.Lines(lineEnds.Replace(escapeCodes.ReplaceAllString(raw, ""))) {
+		c.starts = append(c.starts, int32(text.Len()))
+		if strings.Contains(line, "<") {
+			line = markup().ReplaceAllString(line, "")
+		}
+		if strings.Contains(line, "[") {
+			line = bracketed().ReplaceAllString(line, "<$1>")
+		}
+		for part := range strings.Lines(strings.Map(plainRune, typography.Replace(line))) {
+			text.WriteString(unquoted(part))
+		}
+	}
+	c.text = text.String()
+	return c
+}
+
+func plainRune(r rune) rune {
+	const firstBoxDrawing, lastBoxDrawing = '\u2500', '\u257f'
+	switch {
+	case r == '\n' || r >= ' ' && r <= '~':
+		return r
+	case r == '\u2028' || r == '\u0085':
+		return '\n'
+	case unicode.IsSpace(r), r >= firstBoxDrawing && r <= lastBoxDrawing:
+		return ' '
+	case unicode.In(r, unicode.Cc, unicode.Cf):
+		return -1
+	}
+	return r
+}
+
+func unquoted(line string) string {
+	for {
+		rest, quoted := strings.CutPrefix(strings.TrimLeft(line, " "), ">")
+		if !quoted {
+			return line
+		}
+		line = strings.TrimPrefix(rest, " ")
+	}
+}
