@@ -31,7 +31,7 @@ func (p *page) explanation(r *report.Report) {
 	if len(r.Workloads) == 1 {
 		p.workloadDenominators(&r.Workloads[0])
 	}
-	p.findings(r.Findings, len(r.Pods) > 1 && len(r.HPAs) != 1 || len(r.HPAs) > 1 || len(r.Nodes) > 1)
+	p.findings(r.Findings, isList(r))
 	hasTarget := func(m report.Metric) bool { return m.TargetUtilization != nil || m.TargetValue != nil }
 	if len(r.HPAs) == 1 && slices.ContainsFunc(r.HPAs[0].Metrics, hasTarget) {
 		p.steps("HOW IT DECIDES", p.weighty(r.HPAs[0].Steps, short))
@@ -45,6 +45,13 @@ func (p *page) explanation(r *report.Report) {
 		p.paragraph(cell{string(guess.Basis), faint}, labelWidth, text(guess.Text))
 	}
 	p.closing(r)
+}
+
+// isList reports whether a finding has to name its object.
+func isList(r *report.Report) bool {
+	ofAnother := func(f report.Finding) bool { return f.ID == r.Findings[0].ID && f.Object != r.Findings[0].Object }
+	return len(r.Pods) > 1 && len(r.HPAs) != 1 || len(r.HPAs) > 1 || len(r.Nodes) > 1 ||
+		len(r.Listings) == 0 && slices.ContainsFunc(r.Findings, ofAnother)
 }
 
 func (p *page) pastedRows(r *report.Report) {

@@ -27,7 +27,7 @@ func (s *scanner) message(from int, mayBeFolded bool) (text string, taken int) {
 	var told strings.Builder
 	end, taken := from, from
 	for ; s.exists(end) && end-from < longestMessage; end++ {
-		if s.startsLine(end) {
+		if end > 0 && s.startsLine(end) {
 			if taken == from {
 				taken = end
 			}

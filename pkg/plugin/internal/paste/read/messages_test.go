@@ -6,6 +6,7 @@ func TestQuotedMessages(t *testing.T) {
 	run(t,
 		is("the scheduler's", "It says: 0/3 nodes are available: 3 Insufficient cpu.\nweb-0 0/1 Pending 0 4m\n",
 			"^Pod web-0 cannot be scheduled: all 3 nodes have too little CPU"),
+		is("in a paragraph of its own", "It waits.\n\n0/3 nodes are available: 3 Insufficient cpu.\n", "all 3 nodes"),
 		is("a few words of it", `I get "Insufficient cpu" on idle nodes.`, "nodes have too little CPU", "however idle"),
 		is("an HPA's", "api Deployment/api <unknown>/80% 2 9 3 4d\nand I get: missing request for cpu",
 			"stuck at 3 replicas, because a container has no CPU request"),
