@@ -25,10 +25,9 @@ var pastChecks = []*Check{HPAFlapping}
 var HPAFlapping = &Check{
 	ID: "hpa-flapping",
 	Doc: "Warning, with `--since` or in a paste, if three times within three hours the HPA took away a fifth of its " +
-		"pods or more, " +
-		"and brought as many back within 20 minutes. A changed setting, or a count set by others, does not " +
-		"count. In a paste it goes by an HPA's rows or events; of merged events, by a fall and a rise of that size " +
-		"that each came three times or more, at least hourly.",
+		"pods or more, and brought as many back within 20 minutes. A changed setting, or a count set by others, " +
+		"does not count. In a paste it goes by an HPA's rows or events; of merged events, by a fall and a rise of " +
+		"that size that each came three times or more, at least hourly.",
 	Passing: true,
 	HPA: func(h *measure.HPA) Findings {
 		if h.Course != nil {

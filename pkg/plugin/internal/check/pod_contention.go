@@ -90,13 +90,12 @@ var hotReplica = &Check{
 		if !sharesLoad || p.Startup != nil && p.Startup.Ongoing || p.Likely != nil {
 			return nil
 		}
-		peers := p.Peers.Usage
-		use, typical := *v.Usage, peers[(len(peers)-1)/2]
+		use, typical := *v.Usage, p.Peers.Typical()
 		ofRequest := ptr.Deref(v.PercentOf.Request, hotRequestPercent)
 		if use < hotFactor*typical || use-typical < hotMargin || ofRequest < hotRequestPercent {
 			return nil
 		}
-		uneven := unevenLoad{p.Name, use, typical, len(peers), v.HPA != nil && v.HPA.ScalesOnCPU}
+		uneven := unevenLoad{p.Name, use, typical, len(p.Peers.Usage), v.HPA != nil && v.HPA.ScalesOnCPU}
 		return Findings{{Severity: report.Warning, Weight: float64(use), Figures: uneven}}
 	},
 }

@@ -93,7 +93,6 @@ func (l Throttling) finding() *Finding {
 // Describe implements Figures.
 func (l Throttling) Describe() Text {
 	t := l.Throttling
-
 	text := Text{
 		Headline: "is held back by its CPU limit",
 		Summary: fmt.Sprintf("%s was throttled in %s of the periods in which it ran, %s.",
@@ -106,8 +105,7 @@ func (l Throttling) Describe() Text {
 	} else {
 		text.Evidence = []string{"an alert reports it"}
 		text.Lead = "ran out of its CPU limit in " + words.Percent(t.PercentOfPeriods) + " of the periods in " +
-			"which it " +
-			"ran. That is all that the alert's figure means: it is no share of the limit in use"
+			"which it ran. That is all that the alert's figure means: it is no share of the limit in use"
 	}
 	if t.ThrottledSeconds != nil {
 		text.Evidence = append(text.Evidence, "its threads waited "+words.Number(*t.ThrottledSeconds)+"s in all")

@@ -53,6 +53,7 @@ func (r refusal) Describe() Text {
 		Lead:     strings.TrimSuffix("cannot be scheduled: "+counted, ": "),
 		Symptom:  "So no node can take the pod.",
 		Evidence: []string{"the scheduler says: " + cmp.Or(reason, "Unschedulable")},
+		Remedy:   remedyFor(lacks),
 	}
 	told := 0
 	for _, o := range obstacles {
@@ -63,11 +64,9 @@ func (r refusal) Describe() Text {
 		t.Summary = fmt.Sprintf("No node can take the pod. The scheduler's message accounts for only %d of %d nodes, "+
 			"so the others may lack CPU or something else.", told, nodes)
 		t.Remedy = "Read the whole message with kubectl describe pod."
-		return t
 	case !blamesCPU:
 		t.Summary = words.Sentences("No node can take the pod, and the scheduler does not blame CPU:",
 			strings.TrimSuffix(cmp.Or(counted, reason), ".")+".")
-		t.Remedy = "Read the pod's events with kubectl describe pod."
 	case len(lacks) > 1:
 		t.Summary = words.Sentences("No node can take the pod:", counted+".", byRequests)
 	case r.request == nil:
@@ -76,15 +75,20 @@ func (r refusal) Describe() Text {
 		noRoom := "No node that could take the pod has " + cpu.Format(*r.request) + " of CPU unrequested."
 		t.Summary = words.Sentences(noRoom, shortfall(r.best), byRequests)
 		t.Remedy = "Check that the request is what you meant; if so, add a node or free up requests."
-		return t
-	}
-	if len(lacks) > 0 && lacks[0].Kind == admit.TooManyPods {
-		t.Remedy = "Add a node, or raise the kubelets' maxPods. A smaller request would not help."
-	} else if len(lacks) > 0 {
-		t.Remedy = "Compare the pod's " + phrase.ResourceName(lacks[0].Name) +
-			" request with what kubectl describe node shows as allocated."
 	}
 	return t
+}
+
+// remedyFor goes by the first thing that the nodes lack.
+func remedyFor(lacks []admit.Obstacle) string {
+	switch {
+	case len(lacks) == 0:
+		return "Read the pod's events with kubectl describe pod."
+	case lacks[0].Kind == admit.TooManyPods:
+		return "Add a node, or raise the kubelets' maxPods. A smaller request would not help."
+	}
+	return "Compare the pod's " + phrase.ResourceName(lacks[0].Name) +
+		" request with what kubectl describe node shows as allocated."
 }
 
 type rejection snapshot.Rejection

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -13,12 +14,11 @@ import (
 type likelySpike struct{ *measure.LikelyStartup }
 
 func (s likelySpike) Describe() Text {
-	const confirm = `"kubectl cpuwhy pod" with --watch or --since would confirm it.`
 	high, steady := cpu.Format(math.Round(s.High)), cpu.Format(math.Round(s.Steady))
 	t := Text{
 		Headline: "likely spikes at start-up",
 		Evidence: []string{high + " against " + steady},
-		Remedy:   confirm,
+		Remedy:   phrase.ConfirmStartup,
 	}
 	switch s.Sign {
 	case measure.NewPodFell:

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -79,8 +77,8 @@ func (p *Pod) likelyStartup(appeared bool) *LikelyStartup {
 			return &LikelyStartup{Sign: NewPodFell, High: first, Steady: use}
 		}
 	}
-	if peers := ptr.Deref(p.Peers, Peers{}).Usage; len(peers) > 0 && younger(startupAge) {
-		if typical := float64(peers[(len(peers)-1)/2]); isSpike(use, typical, margin) {
+	if p.Peers != nil && len(p.Peers.Usage) > 0 && younger(startupAge) {
+		if typical := float64(p.Peers.Typical()); isSpike(use, typical, margin) {
 			return &LikelyStartup{Sign: NewPodAbovePeers, High: use, Steady: typical}
 		}
 	}

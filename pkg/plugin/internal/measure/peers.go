@@ -20,6 +20,9 @@ type Peers struct {
 	settled map[string]*int64
 }
 
+// Typical is the lower median of their use, which one hot pod of two cannot raise. Usage must not be empty.
+func (w *Peers) Typical() int64 { return w.Usage[(len(w.Usage)-1)/2] }
+
 // WorkloadOf names the object that a person would edit to change the pod, or is nil.
 func WorkloadOf(pod *snapshot.Pod) *report.Object {
 	if ref := pod.Workload(); ref != nil {

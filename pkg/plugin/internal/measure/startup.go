@@ -215,6 +215,6 @@ func (p *Pod) StartupAccountsFor(part Limited) bool {
 	t := part.Throttling
 	sinceItEnded := p.Now.Sub(s.Started.Add(s.Lasted)).Seconds()
 	reachesBack := t.SinceStart || sinceItEnded < ptr.Deref(t.WindowSeconds, 0)+time.Minute.Seconds()
-	return reachesBack && t.PercentOfPeriods*ptr.Deref(t.Periods,
-		math.MaxInt32)/100 <= 1.5*s.periodsAtLimit(container.Cgroup)
+	throttledPeriods := t.PercentOfPeriods * ptr.Deref(t.Periods, math.MaxInt32) / 100
+	return reachesBack && throttledPeriods <= 1.5*s.periodsAtLimit(container.Cgroup)
 }

@@ -63,9 +63,8 @@ func whatItDoes(subject string, h check.HPA) string {
 	case d.Outcome != autoscale.Undetermined || h.Worst() == report.Critical:
 		return decision(subject, h)
 	case showsUnknown(h.HPA):
-		return subject + " has no reading of " + phrase.Metric(firstFailure(d).Metric) + ", so it cannot scale on " +
-			"it. " +
-			unknownCauses(firstFailure(d).Metric)
+		m := firstFailure(d).Metric
+		return subject + " has no reading of " + phrase.Metric(m) + ", so it cannot scale on it. " + unknownCauses(m)
 	case d.Deciding != nil:
 		return words.Sentences(subject+" reports that "+phrase.AgainstTarget(d.Deciding)+".", aboveAll(d.Deciding))
 	case h.Metrics[0].Reported.Utilization != nil:
@@ -172,6 +171,5 @@ func rolloutsAnswer(s *check.Survey) []string {
 		return []string{told}
 	}
 	return []string{told + " If an alert on the limit fired then, start-up is the likely cause: it sees each new " +
-		"pod alone, while an HPA averages the Ready pods against their request. " +
-		`"kubectl cpuwhy pod" with --watch or --since would confirm it.`}
+		"pod alone, while an HPA averages the Ready pods against their request. " + phrase.ConfirmStartup}
 }

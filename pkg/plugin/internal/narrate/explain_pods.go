@@ -47,10 +47,10 @@ func pastedPodsAnswer(s *check.Survey) []string {
 	if !podsTell(s) {
 		return nil
 	}
-	first := s.Pods[max(0, slices.IndexFunc(s.Pods, func(p check.Pod) bool {
+	notable := slices.IndexFunc(s.Pods, func(p check.Pod) bool {
 		return alarmed(p.Findings) || leading(p.Findings) != nil || p.Phase == snapshot.Pending
-	}))]
-	calm := !alarmed(first.Findings) && leading(first.Findings) == nil && first.Phase != snapshot.Pending
+	})
+	first, calm := s.Pods[max(0, notable)], notable < 0
 	switch {
 	case calm && s.Compared != nil:
 		return nil
@@ -114,12 +114,12 @@ func podSettings(p check.Pod) string {
 	} else if !v.SpecUnknown {
 		clauses = append(clauses, "has no limit")
 	}
-	told := podTitle(p.Pod) + " " + strings.Join(clauses, ", and ") + "."
+	subject, settings := podTitle(p.Pod), strings.Join(clauses, ", and ")
 	if reserved := v.SchedulerRequest; reserved != nil && v.Request != nil && *reserved != *v.Request {
 		return fmt.Sprintf("%s reserves %s on its node, with its init containers and overhead. It %s.",
-			podTitle(p.Pod), cpu.Format(*reserved), strings.Join(clauses, ", and "))
+			subject, cpu.Format(*reserved), settings)
 	}
-	return told
+	return subject + " " + settings + "."
 }
 
 // cgroupsAnswer tells of the most throttled. A table has the rest.

@@ -16,8 +16,7 @@ type joiner struct {
 	given Given
 	facts *snapshot.Snapshot
 	// hpas are one for each HPA. nameless is the one that takes what names none, or nil.
-	hpas     []*joinedHPA
-	byName   found.Register[joinedHPA]
+	hpas     found.Register[joinedHPA]
 	nameless *joinedHPA
 	// workloads are by name, because a paste seldom gives kinds and namespaces throughout.
 	workloads map[string]*snapshot.Workload
@@ -35,7 +34,7 @@ func join(blocks *found.Blocks, given Given) (*snapshot.Snapshot, error) {
 		Blocks:    blocks,
 		given:     given,
 		facts:     facts,
-		byName:    found.NewRegister(func(h *joinedHPA) *snapshot.Key { return &h.Key }),
+		hpas:      found.NewRegister(func(h *joinedHPA) *snapshot.Key { return &h.Key }),
 		workloads: map[string]*snapshot.Workload{},
 		podsOf:    map[*snapshot.Workload][]*found.Pod{},
 		firstList: map[*snapshot.Workload]int{},
@@ -55,6 +54,11 @@ func join(blocks *found.Blocks, given Given) (*snapshot.Snapshot, error) {
 	j.keepHistory()
 	facts.Gaps, facts.Terminal = slices.Concat(facts.Gaps, blocks.Objects.Gaps(), blocks.Gaps), &blocks.Terminal
 	return facts, facts.Validate()
+}
+
+// byElimination is the guess that two things belong together because nothing else in the text could.
+func byElimination(claim string) snapshot.Guess {
+	return snapshot.Guess{Text: claim + ", the only candidate."}
 }
 
 // mergeObjects lets a whole object stand in place of what tables said of it, apart from what it lacks.
@@ -102,7 +106,7 @@ func (j *joiner) workload(namespace string, ref snapshot.Ref) *snapshot.Workload
 
 // findWorkloads gives each pod the workload that its name points to.
 func (j *joiner) findWorkloads() {
-	for _, h := range j.hpas {
+	for _, h := range j.hpas.All {
 		if h.Target.Name != "" {
 			h.workload = j.workload(h.Namespace, h.Target)
 		}
@@ -149,7 +153,7 @@ func (j *joiner) fillNamespaces() {
 		}
 	}
 	namespaces := map[snapshot.Ref]string{}
-	for _, h := range j.hpas {
+	for _, h := range j.hpas.All {
 		if h.workload != nil {
 			h.Namespace, h.Target = h.workload.Namespace, h.workload.Ref
 		}

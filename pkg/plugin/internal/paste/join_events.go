@@ -27,12 +27,10 @@ func (j *joiner) applyEvents() {
 		case e.Object.Kind == snapshot.HPAKind.Kind:
 			j.applyHPAEvent(key, e)
 		case e.Object.Kind != snapshot.PodKind.Kind:
-		case key.Name == "" && e.Reason == snapshot.FailedScheduling:
+		case key.Name == "" && (e.Reason == snapshot.FailedScheduling || e.Reason == "Scheduled"):
 			j.applyPodEvent(waiting, e)
 		case key.Name == "" && e.Reason == snapshot.OutOfCPU:
 			j.applyPodEvent(rejected, e)
-		case key.Name == "" && e.Reason == "Scheduled":
-			j.applyPodEvent(waiting, e)
 		case key.Name != "":
 			j.applyPodEvent(key, e)
 		}
@@ -52,7 +50,7 @@ func (j *joiner) dropNeedlessQuotes() {
 		}
 	}
 	hasCondition := func(h *joinedHPA) bool { return h.Status != nil && h.Status.ScalingActive != nil }
-	if len(j.hpas) > 1 || slices.ContainsFunc(j.hpas, hasCondition) {
+	if len(j.hpas.All) > 1 || slices.ContainsFunc(j.hpas.All, hasCondition) {
 		known["FailedGetResourceMetric"] = true
 	}
 	if slices.ContainsFunc(j.Pods.All, func(p *found.Pod) bool { return p.Unschedulable != nil }) {
@@ -109,7 +107,7 @@ func (j *joiner) applyHPAEvent(key snapshot.Key, e found.Event) {
 	failed := strings.HasPrefix(e.Reason, "FailedGet") && strings.HasSuffix(e.Reason, "Metric")
 	h := j.nameless
 	if key.Name != "" {
-		h = j.byName.Find(key)
+		h = j.hpas.Find(key)
 	}
 	// Every rollout logs most failures, so in a list of events they alone show nothing.
 	if h == nil && (e.Reason == snapshot.Rescaled || failed &&

@@ -32,8 +32,8 @@ func (j *joiner) placeFragments() {
 		case len(bare) == 1:
 			pod = bare[0]
 			j.inferOwner(strings.Replace("pod "+pod.Name, "pod "+snapshot.Unnamed, "the unnamed pod", 1), bare)
-		case len(j.hpas) == 1 && j.hpas[0].workload == nil:
-			h := j.hpas[0]
+		case len(j.hpas.All) == 1 && j.hpas.All[0].workload == nil:
+			h := j.hpas.All[0]
 			h.Target = unnamedWorkload
 			w = j.workload(h.Namespace, h.Target)
 			h.workload = w
@@ -81,13 +81,12 @@ func (j *joiner) placeNamelessUse() {
 			pod = j.Pods.Get(snapshot.Key{Name: fmt.Sprintf("(sample-%d)", i+1)})
 		case len(lacking) == 1:
 			pod = lacking[0]
-			j.Guess(snapshot.Guess{Text: "The unnamed sample is of pod " + pod.Name + ", the only candidate."})
+			j.Guess(byElimination("The unnamed sample is of pod " + pod.Name))
 		default:
 			pod = j.Pods.Get(snapshot.Key{Name: snapshot.Unnamed})
 			if len(j.facts.Workloads) == 1 {
 				pod.Owner = &j.facts.Workloads[0].Ref
-				j.Guess(snapshot.Guess{Text: "The unnamed sample is of a pod of " + pod.Owner.String() + ", the " +
-					"only candidate."})
+				j.Guess(byElimination("The unnamed sample is of a pod of " + pod.Owner.String()))
 			}
 		}
 		pod.Total, pod.ByContainer, pod.Window, pod.Before = sample.Total, sample.ByContainer, sample.Window,
@@ -97,11 +96,8 @@ func (j *joiner) placeNamelessUse() {
 }
 
 func (j *joiner) inferOwner(owner string, pods []*found.Pod) {
-	g := snapshot.Guess{
-		Text:   "The unnamed resources are those of " + owner + ", the only candidate.",
-		Kind:   snapshot.PodKind.Kind,
-		Fields: []string{"requestMillicores", "limitMillicores"},
-	}
+	g := byElimination("The unnamed resources are those of " + owner)
+	g.Kind, g.Fields = snapshot.PodKind.Kind, []string{"requestMillicores", "limitMillicores"}
 	for _, pod := range pods {
 		g.Objects = append(g.Objects, pod.Name)
 	}

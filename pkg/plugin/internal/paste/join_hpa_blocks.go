@@ -3,7 +3,6 @@ package paste
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -24,8 +23,8 @@ type joinedHPA struct {
 }
 
 func (j *joiner) addHPA(key snapshot.Key) *joinedHPA {
-	h := j.byName.Get(key)
-	if j.hpas = j.byName.All; key.Name == "" {
+	h := j.hpas.Get(key)
+	if key.Name == "" {
 		j.nameless = cmp.Or(j.nameless, h)
 	}
 	return h
@@ -44,7 +43,7 @@ func (j *joiner) gatherHPAs() {
 			h.blocks = append(h.blocks, b)
 		}
 	}
-	named := j.hpas
+	named := j.hpas.All
 	if len(named) == 1 {
 		j.nameless = named[0]
 	}
@@ -57,15 +56,15 @@ func (j *joiner) gatherHPAs() {
 			h.blocks = append(h.blocks, b)
 		}
 	}
-	if len(quoted) > 0 && len(j.hpas) < 2 {
+	if len(quoted) > 0 && len(j.hpas.All) < 2 {
 		// Of "from 5%/50% to 300%/50%", the high one is the question.
 		cell := slices.MaxFunc(quoted, func(a, b *found.HPA) int { return cmp.Compare(ratioOf(a), ratioOf(b)) })
 		if h := j.hostOf(cell, named); !slices.ContainsFunc(h.blocks, showsReadings) {
 			h.blocks = append(h.blocks, cell)
 		}
 	}
-	for i, h := range j.hpas {
-		if h.Name == "" && len(j.hpas)-len(named) > 1 {
+	for i, h := range j.hpas.All {
+		if h.Name == "" && len(j.hpas.All)-len(named) > 1 {
 			h.Name = fmt.Sprintf("(unnamed-%d)", i+1-len(named))
 		}
 		j.fold(h)
@@ -86,13 +85,12 @@ func (j *joiner) hostOf(b *found.HPA, named []*joinedHPA) *joinedHPA {
 	}
 	if len(candidates) == 1 {
 		if b.Standing != found.Quoted {
-			j.Guess(snapshot.Guess{Text: "The unnamed part of an HPA is of " + candidates[0].Name + ", the only " +
-				"candidate."})
+			j.Guess(byElimination("The unnamed part of an HPA is of " + candidates[0].Name))
 		}
 		return candidates[0]
 	}
-	if last := len(j.hpas) - 1; last >= len(named) && (agrees(j.hpas[last]) || b.Standing == found.Quoted) {
-		return j.hpas[last]
+	if last := len(j.hpas.All) - 1; last >= len(named) && (agrees(j.hpas.All[last]) || b.Standing == found.Quoted) {
+		return j.hpas.All[last]
 	}
 	if len(named) > 1 {
 		j.Gap("whose the unnamed part of an HPA is", "more than one HPA in the text could have it",
@@ -116,13 +114,10 @@ func differs(a, b *found.HPA) bool {
 func (j *joiner) fold(h *joinedHPA) {
 	slices.SortStableFunc(h.blocks, func(a, b *found.HPA) int { return cmp.Compare(a.Standing, b.Standing) })
 	key := h.Key
-	for i, b := range h.blocks {
-		switch {
-		case i == 0:
-			h.HPA = *b
-			h.Metrics = slices.Clone(b.Metrics)
-			continue
-		case h.Standing == found.Written && b.Standing == found.Shown && differs(&h.HPA, b):
+	h.HPA = *h.blocks[0]
+	h.Metrics = slices.Clone(h.Metrics)
+	for _, b := range h.blocks[1:] {
+		if h.Standing == found.Written && b.Standing == found.Shown && differs(&h.HPA, b) {
 			j.Gap("which settings HPA "+cmp.Or(key.Name, snapshot.Unnamed)+" has",
 				"its manifest differs from what kubectl shows, which counts here",
 				"Check that the manifest was applied.")
@@ -132,7 +127,7 @@ func (j *joiner) fold(h *joinedHPA) {
 	if h.Key = key; h.Max > 0 && !h.HasMin && h.blocks[0].Standing <= found.Written {
 		h.Min, h.HasMin = 1, true // a manifest's default
 	}
-	if h.Status == nil && len(h.blocks) > 0 && h.blocks[0].Standing == found.Quoted {
+	if h.blocks[0].Standing == found.Quoted {
 		h.EnsureStatus()
 	}
 }
@@ -217,8 +212,7 @@ func merged(earlier, m snapshot.Metric, shown bool) snapshot.Metric {
 			m.Reported = snapshot.MetricValue{TotalMilli: m.Reported.AverageMilli}
 		}
 	}
-	sameReading := m.Reported.Utilization != nil &&
-		reflect.DeepEqual(m.Reported.Utilization, earlier.Reported.Utilization)
+	sameReading := m.Reported.Utilization != nil && ptr.Equal(m.Reported.Utilization, earlier.Reported.Utilization)
 	if m.TargetUnknown {
 		m.Target, m.TargetUnknown = earlier.Target, earlier.TargetUnknown
 	}

@@ -19,13 +19,13 @@ const cpuOrMemory = "cpu-or-memory"
 func (j *joiner) finishHPAs() {
 	given := j.given
 	j.facts.HPAs = nil
-	for _, h := range j.hpas {
+	for _, h := range j.hpas.All {
 		h.Name = cmp.Or(h.Name, snapshot.Unnamed)
 		if h.workload == nil {
 			h.Target = unnamedWorkload
-			if len(j.hpas) == 1 && len(j.facts.Workloads) == 1 {
+			if len(j.hpas.All) == 1 && len(j.facts.Workloads) == 1 {
 				h.Target = j.facts.Workloads[0].Ref
-				j.Guess(snapshot.Guess{Text: "The HPA scales " + h.Target.String() + ", the only candidate."})
+				j.Guess(byElimination("The HPA scales " + h.Target.String()))
 			}
 			h.workload = j.workload(h.Namespace, h.Target)
 		}
@@ -197,7 +197,7 @@ func (j *joiner) useSamples(h *joinedHPA, pods []*found.Pod) {
 	byContainer := !slices.ContainsFunc(pods, func(p *found.Pod) bool { return len(p.ByContainer) < 2 })
 	described := !slices.ContainsFunc(j.podsOf[h.workload], func(p *found.Pod) bool { return len(p.Containers) == 0 })
 	statusSaysMore := h.Status != nil && (!byContainer || h.Status.ScalingActive.IsFalse())
-	if len(j.hpas) > 1 || !described || percent < 0 || statusSaysMore {
+	if len(j.hpas.All) > 1 || !described || percent < 0 || statusSaysMore {
 		return
 	}
 	for _, pod := range pods {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste/found"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // areOneNode reports whether only one of the two has a name, and their totals do not compete.
@@ -23,7 +22,7 @@ func (j *joiner) finishNodes() {
 		nodes[0].Absorb(&nodes[1].Node)
 		nodes[0].Key.Name = name
 		nodes = nodes[:1]
-		j.Guess(snapshot.Guess{Text: "The unnamed figures are those of node " + name + ", the only candidate."})
+		j.Guess(byElimination("The unnamed figures are those of node " + name))
 	}
 	j.facts.Nodes = nil
 	for i, node := range nodes {
@@ -31,7 +30,7 @@ func (j *joiner) finishNodes() {
 			node.Name = fmt.Sprintf("(unnamed-%d)", i+1)
 		}
 		j.takePodsUse(node)
-		if node.Reported.Requested != nil && slices.Contains(j.Terminal.Formats, "describe node") {
+		if node.Reported.Requested != nil && slices.Contains(j.Terminal.Formats, found.DescribeNode) {
 			j.Assume("No pod has pod-level requests, which describe node leaves out up to kubectl 1.34.")
 		}
 		if r := node.Reported; r.UsagePercent != nil && !r.UsageOfCapacity && node.Allocatable == nil &&
@@ -50,8 +49,7 @@ func (j *joiner) takePodsUse(node *found.Node) {
 		r.Usage, r.UsagePercent = other.Usage, other.UsagePercent
 	case 10**other.Usage < 9**r.Usage:
 		j.Legend(fmt.Sprintf("kubectl top shows %s for the node, and kube-capacity %s. The first is the whole "+
-			"machine. "+
-			"The second is only its pods in old releases, or else is of another moment.",
+			"machine. The second is only its pods in old releases, or else is of another moment.",
 			cpu.Format(*r.Usage), cpu.Format(*other.Usage)))
 	}
 }

@@ -21,7 +21,6 @@ func (j *joiner) dropEarlierPods() {
 		}
 		j.podsOf[w] = slices.DeleteFunc(pods, func(pod *found.Pod) bool {
 			if gone[pod] = pod.LastList > 0 && pod.LastList < last; gone[pod] {
-
 				j.Assume("A pod that a later table of its workload lacks has gone.")
 			}
 			return gone[pod]
@@ -40,7 +39,7 @@ func (j *joiner) keepHistory() {
 			t.Appeared[pod.Key] = pod.FirstList > j.firstList[w]
 		}
 	}
-	for _, h := range j.hpas {
+	for _, h := range j.hpas.All {
 		t.Shown[h.Key] = slices.ContainsFunc(h.blocks, func(b *found.HPA) bool {
 			return showsReadings(b) || b.Standing == found.Quoted
 		})
@@ -52,7 +51,8 @@ func (j *joiner) keepHistory() {
 func (j *joiner) rowsOf(h *joinedHPA) (rows []snapshot.HPARow) {
 	var last, next *found.HPA
 	for _, b := range slices.Backward(h.blocks) {
-		if b.Table == 0 || b.Status.Current == nil || ratioOf(b) < 0 {
+		ratio := ratioOf(b)
+		if b.Table == 0 || b.Status.Current == nil || ratio < 0 {
 			if last == nil && showsReadings(b) {
 				return nil
 			}
@@ -63,8 +63,8 @@ func (j *joiner) rowsOf(h *joinedHPA) (rows []snapshot.HPARow) {
 		} else if b.Age > next.Age {
 			break // it has been made anew since
 		}
-		row := snapshot.HPARow{Ago: last.Age - b.Age, Until: last.Age - b.Age, Replicas: *b.Status.Current,
-			Ratio: ratioOf(b)}
+		ago := last.Age - b.Age
+		row := snapshot.HPARow{Ago: ago, Until: ago, Replicas: *b.Status.Current, Ratio: ratio}
 		if next != nil && next.Table == b.Table { // a watch prints each change
 			row.Until = last.Age - next.Age
 		}

@@ -39,6 +39,9 @@ func Cgroup(g report.Cgroup) string {
 	return "The cgroup of " + g.Path
 }
 
+// ConfirmStartup follows a start-up that a paste only points to.
+const ConfirmStartup = `"kubectl cpuwhy pod" with --watch or --since would confirm it.`
+
 // About marks an amount of CPU that is only inferred.
 func About(millicores float64, source report.Source) string {
 	if source == report.Inferred {

@@ -74,8 +74,13 @@ func Select(page io.Reader, wanted func(family, labels []byte) bool) ([]Series, 
 	case limited.N == 0:
 		return nil, fmt.Errorf("its metrics page is larger than the limit of %d MiB", maxPageBytes>>20)
 	}
+	return Parse(&kept)
+}
+
+// Parse returns all the series of a text whose size is already bounded.
+func Parse(text io.Reader) ([]Series, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(&kept)
+	families, err := parser.TextToMetricFamilies(text)
 	if err != nil {
 		return nil, errors.New("its metrics page is malformed")
 	}

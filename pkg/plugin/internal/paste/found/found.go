@@ -64,7 +64,10 @@ type Pod struct {
 	Summed *Summed
 }
 
-// Summed is a pod's settings as a table adds them up, where zero stands for none.
+// DescribeNode is the format whose totals of requests come from kubectl's own sums.
+const DescribeNode = "describe node"
+
+// Summed is a pod's settings as a table adds them up.
 type Summed struct {
 	snapshot.Resources
 	// By is the format. Inferred says that it only gives the use as a percentage of each.

@@ -48,7 +48,7 @@ func (s *scanner) readAlert() int {
 	phrase := s.phrase(1, 12)
 	if match := throttlingOf().FindStringSubmatch(phrase); match != nil && percent <= 100 {
 		name := func(text string) string {
-			if text = strings.Trim(text, `"'*.,`); isName(text) || isMasked(text) {
+			if text = strings.Trim(text, `"'*.,`); mayBeName(text) {
 				return text
 			}
 			return ""
@@ -62,9 +62,12 @@ func (s *scanner) readAlert() int {
 		return 1 + wordsIn(match[0])
 	}
 	match := ofTheLimit().FindStringSubmatch(phrase)
+	if match == nil {
+		return 0
+	}
 	around, before := s.phrase(-min(s.cursor, 20), 40), strings.ToLower(s.phrase(-min(s.cursor, 8), min(s.cursor, 8)))
 	ofMemory := strings.LastIndex(before, "mem") > strings.LastIndex(before, "cpu")
-	if match == nil || !aboutAlerts().MatchString(around) || ofMemory && match[2] == "" {
+	if !aboutAlerts().MatchString(around) || ofMemory && match[2] == "" {
 		return 0
 	}
 	s.addAlert(snapshot.Alert{Rule: snapshot.OfTheLimitAlert, Percent: &percent, Limit: sizeIn(match[1] + match[3])})
@@ -77,8 +80,9 @@ func (s *scanner) addAlert(a snapshot.Alert) {
 	}
 }
 
+var inDigits = strings.NewReplacer("-", " ", "one", "1", "two", "2")
+
 func sizeIn(text string) *int64 {
-	number, _, _ := strings.Cut(strings.NewReplacer("-", " ", "one", "1", "two", "2").Replace(strings.ToLower(text)),
-		" ")
+	number, _, _ := strings.Cut(inDigits.Replace(strings.ToLower(text)), " ")
 	return aboveZero(cpu.Parse(number))
 }

@@ -28,7 +28,7 @@ func (s *scanner) readCAdvisor() int {
 		return 0
 	}
 	line := strings.Join(strings.Fields(match[1]+" "+strings.Replace(match[2], ",", ".", 1)+match[3]), " ") + "\n"
-	parsed, err := scrape.Select(strings.NewReader(line), func(_, _ []byte) bool { return true })
+	parsed, err := scrape.Parse(strings.NewReader(line))
 	if err != nil || len(parsed) != 1 {
 		return 0
 	}

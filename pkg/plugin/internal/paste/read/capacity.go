@@ -18,6 +18,12 @@ const (
 
 var capacityNames = []string{"NODE", "NAMESPACE", "POD", "CONTAINER"}
 
+// capacityRow has no name where its table lacks the column, or where it adds that column up.
+type capacityRow struct {
+	node, namespace, pod, container string
+	snapshot.NodeTotals
+}
+
 // readCapacity reads kube-capacity. A row starts at its first amount, and needs the header.
 func (s *scanner) readCapacity() int {
 	if s.at(0) == "CPU" && (s.at(1) == "REQUESTS" || s.at(1) == "LIMITS" || s.at(1) == "UTIL") {
@@ -25,22 +31,26 @@ func (s *scanner) readCapacity() int {
 	} else if s.table.format != capacityTable || !s.isAllotment(0) {
 		return 0
 	}
-	names := map[string]string{}
-	amounts := slices.DeleteFunc(slices.Clone(s.table.columns), func(c string) bool {
-		return slices.Contains(capacityNames, c)
-	})
-	for i, column := range s.table.columns[:len(s.table.columns)-len(amounts)] {
-		offset := i - len(s.table.columns) + len(amounts)
-		name := s.at(offset)
-		if s.cursor+offset < s.claimed || s.startsLine(offset+1) || !isName(name) && !isMasked(name) {
+	named := slices.IndexFunc(s.table.columns, func(c string) bool { return !slices.Contains(capacityNames, c) })
+	var row capacityRow
+	for i, column := range s.table.columns[:named] {
+		offset := i - named
+		switch name := s.at(offset); {
+		case s.cursor+offset < s.claimed || s.startsLine(offset+1) || !mayBeName(name):
 			return 0
-		} else if name != capacityTotal {
-			names[column] = name
+		case name == capacityTotal:
+		case column == "NODE":
+			row.node = name
+		case column == "NAMESPACE":
+			row.namespace = name
+		case column == "POD":
+			row.pod = name
+		default:
+			row.container = name
 		}
 	}
-	var row snapshot.NodeTotals
 	taken := 0
-	for _, column := range amounts {
+	for _, column := range s.table.columns[named:] {
 		if !s.isAllotment(taken) {
 			break
 		}
@@ -54,7 +64,7 @@ func (s *scanner) readCapacity() int {
 			row.Usage, row.UsagePercent = amount, share
 		}
 	}
-	s.addCapacityRow(names, row)
+	s.addCapacityRow(row)
 	s.Recognise(capacityTable)
 	s.rowRead(capacityTable)
 	return taken
@@ -77,24 +87,24 @@ func (s *scanner) readCapacityHeader() int {
 	return taken
 }
 
-func (s *scanner) addCapacityRow(names map[string]string, row snapshot.NodeTotals) {
+func (s *scanner) addCapacityRow(row capacityRow) {
 	// A filter leaves a node with the sums of only some of its pods.
 	filtered := s.command.selects || slices.Contains(s.table.columns, "POD") &&
 		!slices.Contains(s.table.columns, "NAMESPACE")
 	switch {
-	case names["POD"] != "":
-		s.addCapacityPod(names, row)
+	case row.pod != "":
+		s.addCapacityPod(row)
 	case filtered:
 		s.Gap("the nodes' totals", "with a namespace or labels, kube-capacity adds up only those pods",
 			`Paste "kubectl describe node".`)
 		s.Legend(capacityLegend)
-	case names["NODE"] != "":
-		node := s.Nodes.Get(snapshot.Key{Name: s.distinct(names["NODE"])})
+	case row.node != "":
+		node := s.Nodes.Get(snapshot.Key{Name: s.distinct(row.node)})
 		r := &node.Reported
 		r.Requested, r.RequestedPercent, r.Limits, r.LimitsPercent =
 			row.Requested, row.RequestedPercent, row.Limits, row.LimitsPercent
 		if row.Usage != nil {
-			node.PodsUse = &row
+			node.PodsUse = &row.NodeTotals
 		}
 	case row.Usage != nil && row.RequestedPercent != nil:
 		s.Legend(fmt.Sprintf("All nodes together use %s, which is %d%% of allocatable, and requests take %d%%.",
@@ -105,28 +115,26 @@ func (s *scanner) addCapacityRow(names map[string]string, row snapshot.NodeTotal
 }
 
 const capacityLegend = "Each percentage in kube-capacity is of the node's allocatable, not of a pod's request or " +
-	"limit, " +
-	"and a setting of 0 means none."
+	"limit, and a setting of 0 means none."
 
-func (s *scanner) addCapacityPod(names map[string]string, row snapshot.NodeTotals) {
+func (s *scanner) addCapacityPod(row capacityRow) {
 	s.Legend(capacityLegend)
-	container := names["CONTAINER"]
-	key := snapshot.Key{Namespace: cmp.Or(names["NAMESPACE"], s.command.Namespace), Name: names["POD"]}
+	key := snapshot.Key{Namespace: cmp.Or(row.namespace, s.command.Namespace), Name: row.pod}
 	if !slices.Contains(s.table.columns, "CONTAINER") {
 		key.Name = s.distinct(key.Name)
 	}
 	pod := s.Pods.Get(key)
-	pod.Node = cmp.Or(names["NODE"], pod.Node)
+	pod.Node = cmp.Or(row.node, pod.Node)
 	if row.Usage != nil {
-		pod.AddUse(snapshot.ContainerUsage{Name: container, Nanocores: new(min(*row.Usage, 1e9) * 1e6)})
+		pod.AddUse(snapshot.ContainerUsage{Name: row.container, Nanocores: new(min(*row.Usage, 1e9) * 1e6)})
 	}
 	settings := snapshot.Resources{Request: aboveZero(row.Requested), Limit: aboveZero(row.Limits)}
 	switch {
 	case row.Requested == nil || row.Limits == nil:
-	case container == "":
+	case row.container == "":
 		pod.Summed = &found.Summed{Resources: settings, By: capacityTable}
-	case pod.Container(container) == nil && len(pod.Containers) < found.MaxContainers:
+	case pod.Container(row.container) == nil && len(pod.Containers) < found.MaxContainers:
 		pod.Containers = append(pod.Containers,
-			snapshot.Container{Name: container, Role: snapshot.App, Resources: settings})
+			snapshot.Container{Name: row.container, Role: snapshot.App, Resources: settings})
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-const describeNode = "describe node"
-
 func (s *scanner) describedNode() *found.Node {
 	d := &s.described
 	if d.node == nil {
@@ -16,7 +14,7 @@ func (s *scanner) describedNode() *found.Node {
 			s.endDescription()
 		}
 		d.node = s.Nodes.Get(snapshot.Key{Name: s.describedKey(snapshot.NodeKind).Name})
-		s.Recognise(describeNode)
+		s.Recognise(found.DescribeNode)
 	}
 	return d.node
 }
@@ -64,7 +62,7 @@ func (s *scanner) readAllocation() int {
 	case isPodRow:
 		key := snapshot.Key{Namespace: names[len(names)-2], Name: s.distinct(names[len(names)-1])}
 		node, pod := s.describedNode(), s.Pods.Get(key)
-		pod.Node, pod.Summed = node.Key.Name, &found.Summed{By: describeNode}
+		pod.Node, pod.Summed = node.Key.Name, &found.Summed{By: found.DescribeNode}
 		pod.Summed.Request, pod.Summed.Limit = aboveZero(totals.Requested), aboveZero(totals.Limits)
 		return 8
 	}

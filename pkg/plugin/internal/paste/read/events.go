@@ -35,9 +35,8 @@ func (s *scanner) message(from int, mayBeFolded bool) (text string, taken int) {
 				break
 			}
 		}
-		_, isAge := age(s.at(end))
 		isHeading := end > from && s.keyAt(end) != "" && s.at(end)[0] >= 'A' && s.at(end)[0] <= 'Z'
-		if slices.Contains(blockStarts, s.at(end)) || isHeading || isAge && isEventType(s.at(end+1)) {
+		if slices.Contains(blockStarts, s.at(end)) || isHeading || s.startsEvent(end) {
 			break
 		}
 		if end > from && (!s.startsLine(end) || !isFoldedWord(s.at(end-1), s.at(end))) {
@@ -53,6 +52,15 @@ func (s *scanner) message(from int, mayBeFolded bool) (text string, taken int) {
 var spaceRun = pattern("[\\s`|>]+")
 
 func isEventType(word string) bool { return word == "Normal" || word == "Warning" }
+
+// startsEvent is true of an age before a type, as in a row of get events.
+func (s *scanner) startsEvent(offset int) bool {
+	if !isEventType(s.at(offset + 1)) {
+		return false
+	}
+	_, isAge := age(s.at(offset))
+	return isAge
+}
 
 // goesOn reports whether the line that starts at an offset is more of the message before it.
 func (s *scanner) goesOn(offset int) bool {
@@ -102,7 +110,7 @@ func (s *scanner) readEvent() int {
 		return 1
 	}
 	from := 3
-	if kind, name, isObject := strings.Cut(s.at(2), "/"); isObject && (isName(name) || isMasked(name)) {
+	if kind, name, isObject := strings.Cut(s.at(2), "/"); isObject && mayBeName(name) {
 		if readAge(-1) == 0 {
 			readAge(-4)
 		}

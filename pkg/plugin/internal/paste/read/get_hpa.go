@@ -24,7 +24,7 @@ func reference(word string) (snapshot.Ref, bool) {
 		return snapshot.Ref{}, false
 	}
 	match := referenceCell().FindStringSubmatch(word)
-	if match == nil || !isName(match[2]) && !isMasked(match[2]) {
+	if match == nil || !mayBeName(match[2]) {
 		return snapshot.Ref{}, false
 	}
 	return snapshot.Ref{Kind: match[1], Name: match[2]}, true

@@ -45,7 +45,7 @@ func (s *scanner) readK9s() int {
 		}
 		return strings.ReplaceAll(s.at(i), ",", "")
 	}
-	if anchor < 0 || !isName(cell("NAME")) && !isMasked(cell("NAME")) {
+	if anchor < 0 || !mayBeName(cell("NAME")) {
 		return 0
 	}
 	use, measured := integer(cell("CPU"))

@@ -31,6 +31,9 @@ func isMasked(word string) bool {
 	return maskPattern().MatchString(word) && word != "<none>" && word != "<unknown>" && !isFigure(word)
 }
 
+// mayBeName is true of a name, and of what hides one.
+func mayBeName(word string) bool { return isName(word) || isMasked(word) }
+
 // isShare is true of (42%).
 func isShare(word string) bool { return strings.HasPrefix(word, "(") && percentage(word) != nil }
 
