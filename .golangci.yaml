@@ -16,14 +16,14 @@ linters:
       rules:
         pure:
           list-mode: lax
-          files: ["**/internal/{snapshot,report,words,cpu,autoscale,simulate,admit,owners,measure,phrase,check,whatif,advise,narrate,diagnose,render}/*.go", "!$test"]
+          files: ["**/internal/{snapshot,report,words,quantity,plausible,cpu,autoscale,simulate,admit,owners,measure,phrase,check,whatif,advise,narrate,diagnose,render}/*.go", "!$test"]
           deny:
             - {pkg: os, desc: only the sources and the commands touch the outside}
             - {pkg: net, desc: only the sources and the commands touch the outside}
             - {pkg: k8s.io/client-go, desc: only the sources and the commands touch the outside}
         leaves:
           list-mode: lax
-          files: ["**/internal/{snapshot,report,words}/*.go", "!$test"]
+          files: ["**/internal/{snapshot,report,words,quantity}/*.go", "!$test"]
           deny: &ours
             - {pkg: github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal, desc: data flows one way}
         cpu:
@@ -33,9 +33,10 @@ linters:
           allow: [&snapshot github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot]
         rules:
           list-mode: lax
-          files: ["**/internal/{autoscale,admit,owners}/*.go", "!$test"]
+          files: ["**/internal/{autoscale,admit,owners,plausible}/*.go", "!$test"]
           deny: *ours
           allow: [*snapshot,
+                  &quantity github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/quantity,
                   &cpu github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu]
         measure:
           list-mode: lax
@@ -81,12 +82,13 @@ linters:
           files: ["**/internal/narrate/*.go", "!$test"]
           deny: *ours
           allow: [*snapshot, *cpu, *autoscale, *admit, *report, *measure, *words, *phrase, *check, *whatif,
-                  *owners, &advise github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise]
+                  *owners, &advise github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise,
+                  &plausible github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/plausible]
         diagnose:
           list-mode: lax
           files: ["**/internal/diagnose/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *report, *measure, *check, *whatif, *advise,
+          allow: [*snapshot, *report, *measure, *check, *whatif, *advise, *plausible,
                   &narrate github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/narrate]
         render:
           list-mode: lax
@@ -102,13 +104,13 @@ linters:
           list-mode: lax
           files: ["**/internal/{convert,scrape,cadvisor,component}/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu, *owners,
+          allow: [*snapshot, *cpu, *owners, *quantity,
                   &scrape github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scrape]
         sources:
           list-mode: lax
           files: ["**/internal/{cluster,history,files,paste,paste/read,paste/found}/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu, *autoscale, *admit, *words, *scrape,
+          allow: [*snapshot, *cpu, *autoscale, *admit, *words, *scrape, *quantity, *plausible,
                   github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste/read,
                   github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste/found,
                   &convert github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert,

@@ -2,12 +2,12 @@ package plugin
 
 import (
 	"errors"
-	"net/url"
 	"slices"
 
 	"github.com/spf13/pflag"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
@@ -38,21 +38,15 @@ func (s *source) connection() (given advise.Connection) {
 			values = repeated.GetSlice()
 		}
 		for _, value := range values {
+			if name == "server" || name == "proxy-url" {
+				value, _ = cluster.SplitLogin(value)
+			}
 			if value != "" {
-				given = append(given, advise.Flag{Name: name, Value: withoutPassword(value)})
+				given = append(given, advise.Flag{Name: name, Value: value})
 			}
 		}
 	}
 	return given
-}
-
-func withoutPassword(value string) string {
-	address, err := url.Parse(value)
-	if err != nil || address.User == nil {
-		return value
-	}
-	address.User = nil
-	return address.String()
 }
 
 // addressHints points the commands that a report's sentences suggest at the user's cluster. It comes last, because

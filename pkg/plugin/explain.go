@@ -53,7 +53,7 @@ and with prose around them. It names each line with figures that it cannot read.
 			if err != nil {
 				return err
 			}
-			return o.finish(r, view{draw: render.Explain, notice: rulesNotice(o.rules)})
+			return o.finish(cmd.Context(), r, view{draw: render.Explain, notice: rulesNotice(o.rules)})
 		},
 	}
 	o.addFlags(cmd)

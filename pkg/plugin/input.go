@@ -75,6 +75,7 @@ func (s *source) readFiles(ctx context.Context) (*snapshot.Snapshot, error) {
 	default:
 		in := s.input
 		in.Stdin, in.Namespace, in.Given = s.In, cmp.Or(*s.kube.Namespace, metav1.NamespaceDefault), s.given
+		in.SavePath = s.savePath
 		s.loaded, s.loadErr = interruptible(ctx, func() (*snapshot.Snapshot, error) { return files.Read(in) })
 		if s.loadErr == nil {
 			s.loadErr = checkAnnotations(s.loaded)

@@ -40,6 +40,7 @@ func (g *globals) readPluginPolicy() (policy clientcmdapi.PluginPolicy, err erro
 // adaptConfig is applied to each client's configuration, that of discovery included.
 func (g *globals) adaptConfig(config *rest.Config) *rest.Config {
 	config.UserAgent = userAgent()
+	cluster.Guard(config)
 	if config.ExecProvider != nil {
 		config.ExecProvider.PluginPolicy, _ = g.pluginPolicy() // logIn reports the error, before any request
 	}

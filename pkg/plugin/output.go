@@ -3,6 +3,7 @@ package plugin
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -81,8 +82,8 @@ func (o *output) complete() (err error) {
 }
 
 // finish writes the report and applies --fail-on.
-func (o *output) finish(r *report.Report, v view) error {
-	if err := o.write(o.Out, r, v); err != nil {
+func (o *output) finish(ctx context.Context, r *report.Report, v view) error {
+	if _, err := interruptible(ctx, func() (struct{}, error) { return struct{}{}, o.write(o.Out, r, v) }); err != nil {
 		return err
 	}
 	return o.verdict(r, v)
@@ -104,7 +105,8 @@ func (o *output) write(w io.Writer, r *report.Report, v view) error {
 	case v.empty != "":
 		_, _ = fmt.Fprintln(o.ErrOut, report.Printable(v.empty))
 	case v.notice != "" && !o.noHeaders:
-		if _, err := fmt.Fprintf(w, "%s\n\n", v.notice); err != nil {
+		notice := render.Wrap(v.notice, o.renderOptions(v.options).Width)
+		if _, err := fmt.Fprintf(w, "%s\n\n", strings.Join(notice, "\n")); err != nil {
 			return err
 		}
 	}
@@ -137,7 +139,7 @@ func (o *output) print(w io.Writer, r *report.Report) error {
 
 func (o *output) renderOptions(options render.Options) render.Options {
 	columns, isTerminal := terminalWidth(o.Out)
-	options.Terminal = isTerminal
+	options.Terminal, options.Columns = isTerminal, columns
 	options.Width = min(cmp.Or(columns, render.DefaultWidth), render.DefaultWidth)
 	options.Wide, options.NoHeaders = o.format == "wide", o.noHeaders
 	options.Color = o.color == "always" || o.color == "auto" && printers.AllowsColorOutput(o.Out)

@@ -50,15 +50,13 @@ func (r *runner) run(ctx context.Context, read func(context.Context) (reading, e
 	if err != nil {
 		return err
 	}
-	if err := r.source.save(current.facts); err != nil {
-		return err
-	}
+	saveErr := r.source.save(current.facts) // first, because a closed pipe ends the process
 	v.notice = words.Sentences(r.source.notice(current.facts, answer), rulesNotice(r.source.given))
-	return r.output.finish(answer, v)
+	return cmp.Or(saveErr, r.output.finish(ctx, answer, v))
 }
 
 func (r *runner) take(ctx context.Context, read func(context.Context) (reading, error)) (reading, error) {
-	current, err := read(ctx)
+	current, err := interruptible(ctx, func() (reading, error) { return read(ctx) })
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		r.source.progress.stop()
 		return reading{}, addressError(err, r.source.connection())

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,7 +49,10 @@ func (s *source) validate() error {
 	if s.savePath == files.Stdin {
 		return errors.New("--save needs a file name")
 	}
-	return s.validateInput()
+	if err := s.validateInput(); err != nil || s.savePath == "" {
+		return err
+	}
+	return files.CheckSave(s.savePath)
 }
 
 // namespace is where to look when -A is not given. Files are read whole unless -n narrows them.
@@ -74,6 +79,7 @@ func (s *source) read(ctx context.Context, fromCluster clusterRead) (*snapshot.S
 	return fromCluster(client)
 }
 
+// interruptible returns on an interrupt, and leaves the work to end with the process. Not all work takes a context.
 func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	var result, zero T
 	done := make(chan error, 1)
@@ -93,12 +99,18 @@ func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error
 var errNoCluster = errors.New(
 	"no cluster is configured; set KUBECONFIG or --kubeconfig, read files with -f, or try --demo")
 
+// quotedLogin finds an address with a password in an error. That is one that does not parse.
+var quotedLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(url|host|parse).*".*:.*@`) })
+
 func configError(err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case clientcmd.IsEmptyConfig(err), errors.Is(err, clientcmd.ErrEmptyConfig):
 		return errNoCluster
+	case quotedLogin().MatchString(err.Error()):
+		return errors.New("the address of the server or its proxy is no URL; " +
+			"in a password, write special characters like %2F")
 	}
 	return fmt.Errorf("cannot use the kubeconfig: %w", err)
 }

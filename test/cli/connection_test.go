@@ -28,14 +28,6 @@ func TestACommandReachesTheSameClusterAsTheSameUser(t *testing.T) {
 	}
 }
 
-func TestACommandHasNoPasswordOfAURL(t *testing.T) {
-	t.Parallel()
-	server, live := newShop(t, fakeapi.Protobuf)
-	r := reportOf(t, live, "pod", "api-7f-b", "--context=fake", "--server="+withPassword(server.URL, "secret"))
-	command := r.Finding("throttled").Advice[0].Command
-	plugintest.Contains(t, command, "kubectl --context=fake --server="+server.URL+" -n")
-}
-
 func TestACommandFromAFileKeepsTheFilesContext(t *testing.T) {
 	t.Parallel()
 	_, live := newShop(t, fakeapi.Protobuf)

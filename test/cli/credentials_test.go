@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"runtime"
 	"strings"
 	"testing"
@@ -81,4 +82,60 @@ func checkCredentials(t *testing.T, server *fakeapi.Server, wantAuthorization, o
 			t.Errorf("%s came with %s", r.URL.Path, othersSecret)
 		}
 	}
+}
+
+func TestNoRedirectToAnotherHostIsFollowed(t *testing.T) {
+	t.Parallel()
+	for path, args := range map[string]string{
+		cadvisorPath:                "pod deploy/api",
+		"/pods$":                    "pod deploy/api",
+		"/apis/metrics.k8s.io/":     "hpa api",
+		"/api$":                     "pod widget/x", // discovery has a client of its own
+		"/metrics$":                 "control-plane",
+		"/services/thanos:9090/pro": "pod deploy/api --since=1h --prometheus=monitoring/thanos:9090",
+	} {
+		server := fakeapi.Config{TLS: true, Token: clusterToken}.Start(t, readFile(t, shopFile))
+		elsewhere := fakeapi.New(t)
+
+		server.Handle(path, http.RedirectHandler(elsewhere.URL+"/x", http.StatusTemporaryRedirect).ServeHTTP)
+		result := pluginFor(t, server).Run(t, strings.Fields(args)...)
+		plugintest.Contains(t, result.Stdout+result.Stderr, "redirects to "+elsewhere.URL+", which is not followed")
+		if requests := elsewhere.Requests(); len(requests) > 0 {
+			t.Errorf("%s: the other host got %v", path, requests)
+		}
+	}
+}
+
+func TestARedirectWithinTheServerIsFollowed(t *testing.T) {
+	t.Parallel()
+	server, live := newShop(t, fakeapi.Protobuf)
+	server.Handle(cadvisorPath, http.RedirectHandler("/moved", http.StatusFound).ServeHTTP)
+	server.Handle("/moved", fakeapi.Body(shopCounters()))
+	plugintest.Contains(t, live.Text(t, "pod", "api-7f-b"), "throttled in 40%")
+}
+
+func TestThePasswordOfAServerIsSentAndNeverShown(t *testing.T) {
+	t.Parallel()
+	server, live := newShop(t, fakeapi.Protobuf)
+	address := withPassword(server.URL, ownSecret)
+	bare := strings.TrimPrefix(address, "http://")
+	closed := fakeapi.New(t)
+	closed.Close()
+	for args, want := range map[string]string{
+		"pod api-7f-b --server=" + address:                         "--server=" + server.URL,
+		"pod api-7f-b --server=" + bare:                            "--server=" + server.Listener.Addr().String(),
+		"pod api-7f-b -v=9 --server=" + address:                    server.URL + "/version",
+		"pod widget/x --server=" + address:                         "error:",
+		"pod --server=" + withPassword(closed.URL, ownSecret):      "cannot reach the API server at " + closed.URL,
+		"pod --server=http://me:" + ownSecret + "%zz@127.0.0.1:1":  "is no URL",
+		"pod --server=http://me:" + ownSecret + "/x@127.0.0.1:1":   "is no URL",
+		"pod --proxy-url=ftp://me:" + ownSecret + "@127.0.0.1:1":   "is no URL",
+		"pod --proxy-url=http://me:" + ownSecret + "#@127.0.0.1:1": "is no URL",
+	} {
+		result := live.Run(t, strings.Fields(args)...)
+		if plugintest.Contains(t, result.Stdout+result.Stderr, want); strings.Contains(fmt.Sprint(result), ownSecret) {
+			t.Errorf("%s shows the password:\n%+v", args, result)
+		}
+	}
+	checkCredentials(t, server, "Basic "+base64.StdEncoding.EncodeToString([]byte("me:"+ownSecret)), clusterToken)
 }

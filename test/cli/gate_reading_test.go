@@ -146,11 +146,11 @@ spec: {template: {spec: {containers: [{name: app, resources: {limits: {cpu: 900m
 			says: list("kubectl kustomize --enable-helm helm |"),
 		},
 		{
-			name: "an alias within itself", args: "-k .", fails: true, says: list("its aliases add more"),
+			name: "an alias within itself", args: "-k .", fails: true, says: list("aliases add more"),
 			files: tree{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": deployment("a", "&a [*a]")},
 		},
 		{
-			name: "and in a patch", args: "-k .", fails: true, says: list("its aliases add more"),
+			name: "and in a patch", args: "-k .", fails: true, says: list("aliases add more"),
 			files: tree{"kustomization.yaml": "patches: [{patch: 'a: &a [*a]'}]"},
 		},
 		{

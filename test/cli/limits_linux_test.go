@@ -11,15 +11,16 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// capped runs the plugin with 400 MiB of memory, far less than any of these inputs would take.
+// capped runs the plugin with 400 MiB of memory and 60 seconds of CPU, far less than any of these inputs would take.
 func capped(p plugintest.Program, args ...string) (plugintest.Program, []string) {
-	args = append([]string{"-c", `ulimit -d 409600 && exec "$0" "$@"`, p.Path}, args...)
+	args = append([]string{"-c", `ulimit -d 409600 && ulimit -t 60 && exec "$0" "$@"`, p.Path}, args...)
 	p.Path = "sh"
 	return p, args
 }
@@ -40,7 +41,18 @@ func TestOversizedFilesAreRefusedUnderAMemoryCap(t *testing.T) {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	}
 	copies := "a: &a " + strings.Repeat("x", 4<<20) + "\nb:\n" + strings.Repeat("- *a\n", 500)
+	keys := "a: &a " + strings.Repeat("x", 1<<20) + "\nb:\n" + strings.Repeat("- {*a : 1}\n", 4000)
+	under := "---\nkind: List\na: &a " + strings.Repeat("x", 16<<10) + "\nb:\n" + strings.Repeat("- *a\n", 900)
+	inManyFiles := t.TempDir()
+	for i := range 300 {
+		if err := os.WriteFile(fmt.Sprintf("%s/%d.yaml", inManyFiles, i), []byte(under), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
 	for _, c := range []struct{ path, want string }{
+		{tempFile(t, "keys.yaml", keys), "aliases add more"},
+		{tempFile(t, "documents.yaml", strings.Repeat(under, 300)), "aliases add more"},
+		{inManyFiles, "aliases add more"},
 		{huge, "limit of 1024 MiB"},
 		{tempFile(t, "bomb.gz", strings.Repeat(member.String(), 4096)), "expands it more than 200 times"},
 		{tempFile(t, "laughs.yaml", laughs), "aliases add more"},
@@ -61,13 +73,66 @@ func TestAnEndlessScrapeIsRefusedUnderAMemoryCap(t *testing.T) {
 		"x":            "limit of 1 MiB",
 	} {
 		server, live := newShop(t, fakeapi.Protobuf)
-		server.Handle("/proxy/", func(w http.ResponseWriter, _ *http.Request) {
-			chunk := []byte(strings.Repeat(line, 1000))
-			for err := error(nil); err == nil; {
-				_, err = w.Write(chunk)
-			}
-		})
+		server.Handle("/proxy/", endless(http.StatusOK, line))
 		p, args := capped(live, "pod", "api-7f-a")
 		plugintest.Contains(t, p.Text(t, args...), want, "uses 300m")
 	}
+}
+
+func endless(status int, text string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(status)
+		chunk := []byte(strings.Repeat(text, 1000))
+		for err := error(nil); err == nil; {
+			_, err = w.Write(chunk)
+		}
+	}
+}
+
+func TestAnEndlessErrorIsRefusedUnderACap(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ path, args, want string }{
+		{"/", "pod", "limit of 1 MiB"},
+		{"/", "pod widget/api", "limit of 1 MiB"},
+		{"/proxy/", "api", "limit of 1 MiB"},
+		{"/query_range", "api --since=1h --prometheus=monitoring/thanos:9090", "500 Internal Server Error"},
+	} {
+		server, live := newShop(t, fakeapi.Protobuf)
+		server.Handle(c.path, endless(http.StatusInternalServerError, "error "))
+		p, args := capped(live, strings.Fields(c.args)...)
+		result := p.Run(t, args...)
+		plugintest.Contains(t, result.Stdout+result.Stderr, c.want)
+	}
+}
+
+func TestAListThatNeverEndsIsRefusedUnderACap(t *testing.T) {
+	t.Parallel()
+	for tokens, want := range map[int64]string{1: "repeats a page", 3: "repeats a page", 1e9: "limit of 2000 pages"} {
+		server, live := newShop(t, fakeapi.Protobuf)
+		var pages atomic.Int64
+		server.Handle("/api/v1/namespaces/shop/pods", func(w http.ResponseWriter, r *http.Request) {
+			fakeapi.Body(fmt.Sprintf(`{"kind": "PodList", "metadata": {"continue": "t%d"}}`, pages.Add(1)%tokens))(w, r)
+		})
+		p, args := capped(live, "pod")
+		p.Fails(t, args, want)
+	}
+}
+
+func TestAnAbsurdQuantityIsRefusedUnderACap(t *testing.T) {
+	t.Parallel()
+	deployment, _ := shopManifests(t)
+	for _, absurd := range []string{"1e99999999", "1e-99999999", "1234567890123456789012E+99999999",
+		strings.Repeat("9", 1<<20)} {
+		manifest := strings.Replace(deployment, "cpu: 400m", `cpu: "`+absurd+`"`, 1)
+		p, args := capped(plugin, "pod", "-f", tempFile(t, "api.yaml", manifest))
+		p.Fails(t, args, `Deployment "api"`, "a quantity is not valid")
+
+		server, live := newShop(t, fakeapi.Protobuf)
+		server.Handle("/verticalpodautoscalers", fakeapi.Body(`{"kind": "VerticalPodAutoscalerList", "items": `+
+			`[{"spec": {"startupBoost": {"cpu": {"quantity": "`+absurd+`"}}}}]}`))
+		p, args = capped(live, "hpa", "api")
+		plugintest.Contains(t, p.Text(t, args...), "Whether a VPA changes these requests")
+	}
+	hash := strings.Replace(deployment, "not-for-sharing", `"58e97654"`, 1)
+	plugintest.Contains(t, plugin.Reading(hash).Text(t, "pod", "-f", "-"), "400m")
 }

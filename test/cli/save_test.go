@@ -38,7 +38,20 @@ func TestAFailedReadLeavesTheOldFile(t *testing.T) {
 	path := tempFile(t, "saved.json", "old")
 	live.Fails(t, []string{"pod", "absent", "--save", path}, "not found")
 	checkAloneAndUnchanged(t, path, "old")
-	live.Fails(t, []string{"pod", "--save", filepath.Join(path, "below")}, "cannot save")
+}
+
+func TestThePathIsCheckedBeforeAnythingIsRead(t *testing.T) {
+	t.Parallel()
+	server, live := newShop(t, fakeapi.Protobuf)
+	dir := t.TempDir()
+	for _, path := range []string{dir, filepath.Join(dir, "absent", "x"), filepath.Join(tempFile(t, "file", ""), "x")} {
+		for _, args := range []string{"api --sample=10m", "pod api --sample=10m", "hpa", "node", "control-plane"} {
+			live.Fails(t, append(strings.Fields(args), "--save", path), "cannot save "+path)
+		}
+	}
+	if requests := server.Requests(); len(requests) > 0 {
+		t.Errorf("it read %v", requests)
+	}
 }
 
 func checkAloneAndUnchanged(t *testing.T, path, want string) {

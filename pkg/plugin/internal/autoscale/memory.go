@@ -17,6 +17,8 @@ type Memory struct {
 	Rescales  []Rescale
 	// Exhausted is the direction, +1 or -1, whose policies are known to allow no change now.
 	Exhausted int32
+	// SinceScaled is the time since the change that used them up.
+	SinceScaled time.Duration
 }
 
 // PastProposal is an earlier proposal, before windows and limits.
@@ -47,6 +49,7 @@ func (m *Memory) record(proposal, change int32) {
 }
 
 func (m *Memory) age(by, window time.Duration) {
+	m.SinceScaled += by
 	for i := range m.Proposals {
 		m.Proposals[i].Ago += by
 	}
@@ -58,7 +61,9 @@ func (m *Memory) age(by, window time.Duration) {
 }
 
 func (m *Memory) clone() Memory {
-	return Memory{Proposals: slices.Clone(m.Proposals), Rescales: slices.Clone(m.Rescales), Exhausted: m.Exhausted}
+	clone := *m
+	clone.Proposals, clone.Rescales = slices.Clone(m.Proposals), slices.Clone(m.Rescales)
+	return clone
 }
 
 // Resize is a SuccessfulRescale event.
@@ -115,11 +120,12 @@ func Recall(hpa *snapshot.HPA, current int32, events []snapshot.Event, now time.
 	if justScaled && len(resizes) < 2 {
 		m.Rescales = []Rescale{{desired - before, now.Sub(status.LastScaled)}}
 	}
+	sinceScaled := min(now.Sub(status.LastScaled), LongestPolicy)
 	switch limited := status.ScalingLimited; {
 	case limited.Because(string(ScaleUpLimit)) && desired == current:
-		m.Exhausted = +1
+		m.Exhausted, m.SinceScaled = +1, sinceScaled
 	case limited.Because(string(ScaleDownLimit)) && desired == current:
-		m.Exhausted = -1
+		m.Exhausted, m.SinceScaled = -1, sinceScaled
 	case limited.Because(string(TooFew)):
 	default:
 		// The last reconcile's result was a proposal that is still inside any window.

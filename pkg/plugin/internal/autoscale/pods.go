@@ -95,8 +95,8 @@ func podUsage(sample *snapshot.Sample, metric *snapshot.Metric) *int64 {
 	for _, container := range sample.Containers {
 		switch {
 		case metric.Container != "" && container.Name != metric.Container:
-		case metric.Name == snapshot.CPU && container.Nanocores != nil:
-			sum = cpu.Add(sum, new(cpu.Millicores(*container.Nanocores)))
+		case metric.Name == snapshot.CPU && cpu.AsReported(container) != nil:
+			sum = cpu.Add(sum, cpu.AsReported(container))
 		case metric.Name == snapshot.Memory && container.MemoryBytes != nil:
 			sum = cpu.Add(sum, new(*container.MemoryBytes*1000))
 		default:

@@ -1,9 +1,9 @@
 package autoscale
 
-import "math"
-
-// maxReading bounds searches, far above any real use and below overflow when multiplied by 100.
-const maxReading = math.MaxInt64 / 1000
+import (
+	"cmp"
+	"math"
+)
 
 // Group sums the pods of one class, in thousandths.
 type Group struct {
@@ -82,7 +82,8 @@ func (t Tally) pass(g Group) Pass {
 		p.Reading, p.Ratio = (g.Usage+pods-1)/pods, float64(g.Usage)/(float64(t.Target)*float64(pods))
 		return p
 	case t.Utilization:
-		p.Reading = g.Usage * 100 / g.Request
+		// The controller keeps 32 bits of it, which a sample that cannot be true overflows.
+		p.Reading = int64(int32(g.Usage * 100 / cmp.Or(g.Request, 1)))
 	default:
 		p.Usage += t.Stray.Usage
 		p.Reading = p.Usage / int64(g.Count+t.Stray.Count)
@@ -160,6 +161,14 @@ func toReplicas(count float64) int32 {
 	return int32(max(0, min(count, math.MaxInt32)))
 }
 
+// mostUsage bounds searches, below where the controller's arithmetic would overflow.
+func (t Tally) mostUsage() int64 {
+	if !t.Utilization {
+		return math.MaxInt64 / 2
+	}
+	return int64(min(float64(t.Ready.Request)*(math.MaxInt32/100), math.MaxInt64/200))
+}
+
 // usageAbove finds the least use of the ready pods, above the target, that proposes more than replicas.
 func (c calculator) usageAbove(t Tally, replicas int32) *Pass {
 	grows := func(usage int64) bool {
@@ -167,7 +176,7 @@ func (c calculator) usageAbove(t Tally, replicas int32) *Pass {
 		p := c.propose(t)
 		return p.First.Ratio > 1 && p.Replicas > replicas
 	}
-	usage := firstTrue(0, maxReading, grows)
+	usage := firstTrue(0, t.mostUsage(), grows)
 	if !grows(usage) {
 		return nil
 	}
@@ -181,7 +190,7 @@ func (c calculator) usageBelow(t Tally) *Pass {
 		p := c.propose(t)
 		return p.First.Ratio < 1 && p.Replicas < c.current
 	}
-	usage := firstTrue(0, maxReading, func(usage int64) bool { return !shrinks(usage) }) - 1
+	usage := firstTrue(0, t.mostUsage(), func(usage int64) bool { return !shrinks(usage) }) - 1
 	if t.Shared { // or its average would be rounded up to one that does not shrink
 		usage -= max(usage, 0) % int64(t.Ready.Count)
 	}

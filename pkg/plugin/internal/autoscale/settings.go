@@ -90,7 +90,7 @@ func (t Tolerance) Holds(ratio float64) bool {
 func (t Tolerance) Band(target int64) (low, high int64) {
 	holds := func(reading int64) bool { return t.Holds(float64(reading) / float64(target)) }
 	low = firstTrue(0, target, holds)
-	high = firstTrue(target, maxReading, func(reading int64) bool { return !holds(reading) }) - 1
+	high = firstTrue(target, math.MaxInt64, func(reading int64) bool { return !holds(reading) }) - 1
 	return low, high
 }
 

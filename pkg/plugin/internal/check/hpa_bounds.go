@@ -50,6 +50,9 @@ var hpaAtMax = &Check{
 		case d.Outcome == autoscale.AboveMax:
 			return warning(aboveMax{h.Current, h.Max})
 		case d.Proposed() > h.Max && d.Outcome == autoscale.Computed && d.Desired == h.Max:
+			if h.Misled() {
+				return warning(pinnedInError{Pinned{d.Deciding, h.Max}})
+			}
 			return warning(Pinned{d.Deciding, h.Max})
 		}
 		return nil
@@ -65,6 +68,19 @@ func (a aboveMax) Describe() Text {
 			"The controller takes the extra ones away, whatever the load.", words.Count(a.current, "replica"), a.max),
 		Evidence: []string{fmt.Sprintf("replicas %d, maxReplicas %d", a.current, a.max)},
 		Remedy:   "If the extra replicas are needed, raise maxReplicas.",
+	}
+}
+
+// pinnedInError has a type of its own, so that no fix is sized from it.
+type pinnedInError struct{ Pinned }
+
+func (p pinnedInError) Describe() Text {
+	return Text{
+		Headline: "at its maximum, on a false reading",
+		Summary:  fmt.Sprintf("A reading that cannot be true takes the HPA to its maximum of %d.", p.Max),
+		Evidence: []string{phrase.AgainstTarget(p.MetricResult)},
+		Remedy: "Leave its settings alone. It scales back once the samples are right, " +
+			"and its scale-down window has passed.",
 	}
 }
 

@@ -22,7 +22,7 @@ var hpaDiluted = &Check{
 		"the pod's reading or more, while the pod is not above the band.",
 	HPA: func(h *measure.HPA) Findings {
 		// Under a pod-level request, the containers' own requests are not what the pod was sized by.
-		if h.Spec != nil && h.Spec.PodLevel != nil && h.Spec.PodLevel.Request != nil {
+		if h.Spec != nil && h.Spec.PodLevel != nil && h.Spec.PodLevel.Request != nil || h.Misled() {
 			return nil
 		}
 		for i := range h.Decision.Metrics {

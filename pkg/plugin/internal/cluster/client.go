@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"sync"
 	"time"
@@ -15,8 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/quantity"
 )
 
 const (
@@ -25,14 +27,15 @@ const (
 	// patience is how long a kubelet or the metrics API may hold up the answer.
 	patience = 4 * time.Second
 	pageSize = "500"
-	// maxAnswerBytes is well above the samples of the largest cluster, which the metrics API sends in one page.
-	maxAnswerBytes = 256 << 20
+	// maxPages ends a list that never does. They hold several times the pods of the largest cluster.
+	maxPages = 2000
 	// parallelReads bounds the requests in flight for a list of objects.
 	parallelReads = 20
 )
 
 // Config says how to reach a cluster.
 type Config struct {
+	// REST has been through Guard.
 	REST *rest.Config
 	// Context is the kubeconfig context's name.
 	Context string
@@ -52,6 +55,7 @@ type Client struct {
 	mapper   func() (meta.RESTMapper, error)
 	timeout  time.Duration
 	patience time.Duration
+	clock
 }
 
 // New makes a client without contacting the cluster.
@@ -73,6 +77,7 @@ func New(config Config) (*Client, error) {
 	restConfig.QPS = -1 // parallelReads is the bound; the default of 5 a second would only add waiting
 	restConfig.Timeout = 0
 	restConfig.WarningHandler = rest.NoWarnings{} // old servers warn about the only HPA version that they have
+	restConfig.Wrap(c.setBy)
 	restConfig.Wrap(newConnectOnce)
 	var err error
 	c.rest, err = rest.UnversionedRESTClientFor(restConfig)
@@ -114,9 +119,7 @@ func (c *Client) fetchInto(
 	}
 	defer stream.Close()
 	body.Reset()
-	if _, err = body.ReadFrom(io.LimitReader(stream, maxAnswerBytes+1)); body.Len() > maxAnswerBytes {
-		return fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswerBytes>>20)
-	}
+	_, err = body.ReadFrom(stream)
 	return err
 }
 
@@ -158,7 +161,7 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values, k
 		return nil, errGarbage
 	}
 	otherKind := kind != "" && header.Kind != kind
-	if otherKind || json.Unmarshal(body, object) != nil {
+	if otherKind || quantity.Decode(body, object, json.Unmarshal) != nil {
 		return nil, errGarbage
 	}
 	return object, nil
@@ -185,16 +188,18 @@ func list[T any, Page interface {
 
 func eachPage(in scope, read func(url.Values) (next string, err error)) error {
 	query := url.Values{"labelSelector": {in.labels}, "fieldSelector": {in.fields}, "limit": {pageSize}}
-	for {
+	for seen := sets.New[string](); len(seen) < maxPages; {
 		next, err := read(query)
 		if err != nil || next == "" {
 			return err
 		}
-		if next == query.Get("continue") {
+		if seen.Has(next) {
 			return fmt.Errorf("%w: the list repeats a page", errGarbage)
 		}
+		seen.Insert(next)
 		query.Set("continue", next)
 	}
+	return fmt.Errorf("the list goes on beyond the limit of %d pages", maxPages)
 }
 
 // jsonList is a page of a kind that has no Go type here.

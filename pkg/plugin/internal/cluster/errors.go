@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -30,6 +31,9 @@ func reason(err error) string {
 		return "the server is shedding load (429)"
 	case apierrors.IsResourceExpired(err), apierrors.IsGone(err):
 		return "the list expired before its last page (410)"
+	}
+	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge(large.Limit)
 	}
 	if transport, ok := errors.AsType[*url.Error](err); ok {
 		err = transport.Err

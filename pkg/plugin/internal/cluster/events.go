@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -29,7 +28,7 @@ func (r *reading) readProbeFailures(ctx context.Context, namespace string, pods 
 	for _, pod := range pods {
 		if pod.Phase == snapshot.Running {
 			asked[pod.Key] = true
-			restarted = restarted || pod.RestartedSince(time.Now().Add(-snapshot.RecentPast))
+			restarted = restarted || pod.RestartedSince(r.now().Add(-snapshot.RecentPast))
 		}
 	}
 	var reasons []string

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/quantity"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -98,7 +99,7 @@ func (c *Client) listHPAs(ctx context.Context, in scope) (hpas []*snapshot.HPA, 
 		hpas = nil
 		err = list(ctx, c, api, in, func(page *jsonList[json.RawMessage]) error {
 			for _, item := range page.Items {
-				decode := func(into metav1.Object) error { return json.Unmarshal(item, into) }
+				decode := func(into metav1.Object) error { return quantity.Decode(item, into, json.Unmarshal) }
 				hpa, err := convert.HPA(api.group+"/"+api.version, decode)
 				if err != nil {
 					return fmt.Errorf("%w: %w", errGarbage, err)

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/quantity"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -170,7 +171,7 @@ func listItems[T any, Item interface {
 		for p := range pages {
 			for _, encoded := range p.items {
 				if *item = *new(T); !p.isProtobuf {
-					err = json.Unmarshal(encoded, item)
+					err = quantity.Decode(encoded, item, json.Unmarshal)
 				} else if pruned, err = appendWithout(pruned[:0], encoded, skip); err == nil {
 					err = item.Unmarshal(pruned)
 				}

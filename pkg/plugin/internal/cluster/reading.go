@@ -65,7 +65,7 @@ func (r *reading) finish(ctx context.Context) (*snapshot.Snapshot, error) {
 	timer.Stop()
 	s := r.facts.Snapshot()
 	s.Context = r.context
-	s.CapturedAt = time.Now().UTC().Truncate(time.Second)
+	s.CapturedAt = r.now().UTC().Truncate(time.Second)
 	return s, ctx.Err()
 }
 

@@ -20,12 +20,13 @@ const (
 func (c *Client) SamplePods(
 	ctx context.Context, q snapshot.Query, options Options, window time.Duration,
 ) (*snapshot.Snapshot, snapshot.Found, error) {
-	start := time.Now()
+	began := time.Now()
 	options.Troubled = nil // only the window will tell
 	facts, found, err := c.ReadPods(ctx, q, options)
 	if err != nil {
 		return nil, found, err
 	}
+	start := c.now().Add(-time.Since(began))
 	unread := func(pod *snapshot.Pod) bool { return len(pod.Cgroups()) == 0 }
 	watched := slices.DeleteFunc(slices.Clone(found.Pods), unread)
 	facts.Sampled = true

@@ -14,8 +14,8 @@ import (
 // recentStart is how long after a pod's start its cause is worth reading.
 const recentStart = 30 * time.Minute
 
-func startedRecently(pod *snapshot.Pod) bool {
-	return pod.Phase == snapshot.Running && time.Since(pod.StartedAt) < recentStart
+func (r *reading) startedRecently(pod *snapshot.Pod) bool {
+	return pod.Phase == snapshot.Running && r.now().Sub(pod.StartedAt) < recentStart
 }
 
 // readTriggers reads what tells a rollout from a scale-up: for a few Deployments with new pods, or with past for
@@ -24,7 +24,7 @@ func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past b
 	index := snapshot.NewIndex(r.facts.WithoutPods())
 	selectors := map[snapshot.Key]string{}
 	for _, pod := range pods {
-		if w := pod.Workload(); w != nil && w.Kind == "Deployment" && (past || startedRecently(pod)) {
+		if w := pod.Workload(); w != nil && w.Kind == "Deployment" && (past || r.startedRecently(pod)) {
 			selector := "pod-template-hash=" + pod.Labels["pod-template-hash"]
 			if known := index.Workload(pod.Namespace, *w); known != nil && past {
 				selector = known.Selector
@@ -66,12 +66,12 @@ func (r *reading) readRevisions(ctx context.Context, in scope) error {
 // readStartUps serves an HPA that has just scaled: only the kubelet's counters show a start-up that is over.
 func (r *reading) readStartUps(ctx context.Context, hpa *snapshot.HPA, past bool) {
 	pods := r.facts.Snapshot().Pods
-	justScaled := hpa.Status != nil && time.Since(hpa.Status.LastScaled) < recentStart
+	justScaled := hpa.Status != nil && r.now().Sub(hpa.Status.LastScaled) < recentStart
 	if justScaled || past {
 		r.readTriggers(ctx, pods, past)
 	}
 	if justScaled {
-		recent := slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !startedRecently(pod) })
+		recent := slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !r.startedRecently(pod) })
 		r.readKubelets(ctx, recent, KubeletAuto)
 	}
 }

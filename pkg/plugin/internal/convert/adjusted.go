@@ -13,6 +13,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/owners"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/quantity"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -60,7 +61,8 @@ func markVPA(pod *snapshot.Pod, p *corev1.Pod) {
 		container := pod.Container(p.Spec.Containers[i].Name)
 		container.Adjusted = &snapshot.Adjustment{VPA: name, SetLimit: strings.Contains(match[2], "cpu limit")}
 		var unboosted corev1.ResourceRequirements
-		if json.Unmarshal([]byte(p.Annotations["vpaCpuStartupBoost/"+container.Name]), &unboosted) == nil {
+		boost := p.Annotations["vpaCpuStartupBoost/"+container.Name]
+		if quantity.Decode([]byte(boost), &unboosted, json.Unmarshal) == nil {
 			container.Adjusted.Was = cpuAsWritten(unboosted)
 		}
 	}
@@ -84,7 +86,7 @@ func markAutopilot(spec *snapshot.PodSpec, meta *metav1.ObjectMeta) {
 		return
 	}
 	var adjustment struct{ Input, Output side }
-	_ = json.Unmarshal([]byte(text), &adjustment) // what cannot be read explains nothing
+	_ = quantity.Decode([]byte(text), &adjustment, json.Unmarshal) // what cannot be read explains nothing
 	asked := map[string]corev1.ResourceRequirements{}
 	for _, c := range adjustment.Input.Containers {
 		asked[c.Name] = c.ResourceRequirements

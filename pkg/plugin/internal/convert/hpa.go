@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -147,7 +148,7 @@ func metricStatus(s autoscalingv2.MetricStatus) snapshot.Metric {
 }
 
 func metricValue(v autoscalingv2.MetricValueStatus) snapshot.MetricValue {
-	value := snapshot.MetricValue{AverageMilli: milli(v.AverageValue), TotalMilli: milli(v.Value)}
+	value := snapshot.MetricValue{AverageMilli: thousandths(v.AverageValue), TotalMilli: thousandths(v.Value)}
 	if v.AverageUtilization != nil {
 		value.Utilization = new(int64(*v.AverageUtilization))
 	}
@@ -166,7 +167,7 @@ func scalingRules(r *autoscalingv2.HPAScalingRules) snapshot.ScalingRules {
 		rules.Select = string(*r.SelectPolicy)
 	}
 	if r.Tolerance != nil {
-		rules.Tolerance = new(r.Tolerance.AsApproximateFloat64())
+		rules.Tolerance = new(float64(scaled(*r.Tolerance, resource.Nano)) / 1e9)
 	}
 	for _, p := range r.Policies {
 		rules.Policies = append(rules.Policies, snapshot.Policy{

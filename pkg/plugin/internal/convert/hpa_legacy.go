@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/quantity"
 )
 
 // legacyHPA is the union of autoscaling/v1 and v2beta1. What v2beta1 has as fields, v1 keeps in annotations.
@@ -75,7 +77,7 @@ func decodeLegacyHPA(decode func(metav1.Object) error, h *autoscalingv2.Horizont
 func fromAnnotation[T any](old *legacyHPA, name string, into *T) error {
 	name = "autoscaling.alpha.kubernetes.io/" + name
 	if text, ok := old.Annotations[name]; ok {
-		if err := json.Unmarshal([]byte(text), into); err != nil {
+		if err := quantity.Decode([]byte(text), into, json.Unmarshal); err != nil {
 			return fmt.Errorf("annotation %s: %w", name, err)
 		}
 	}

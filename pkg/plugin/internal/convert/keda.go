@@ -5,12 +5,13 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/quantity"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -111,9 +112,8 @@ func MadeHPA(o *KEDAObject) *snapshot.HPA {
 
 func (t trigger) metric() snapshot.Metric {
 	m := snapshot.Metric{Type: snapshot.ExternalMetric, Name: t.Type}
-	var target resource.Quantity
-	if t.Type != snapshot.CPU && t.Type != snapshot.Memory ||
-		target.UnmarshalJSON(t.Metadata.Value) != nil || target.Sign() <= 0 {
+	target, err := quantity.Parse(strings.Trim(string(t.Metadata.Value), `" `))
+	if t.Type != snapshot.CPU && t.Type != snapshot.Memory || err != nil || target.Sign() <= 0 {
 		m.TargetUnknown = true
 		return m
 	}
@@ -121,7 +121,7 @@ func (t trigger) metric() snapshot.Metric {
 		m.Type = snapshot.ContainerResourceMetric
 	}
 	if t.MetricType == "AverageValue" || string(t.Metadata.Type) == `"AverageValue"` {
-		m.Target.AverageMilli = milli(&target)
+		m.Target.AverageMilli = thousandths(&target)
 	} else {
 		m.Target.Utilization = new(scaled(target, 0))
 	}

@@ -7,15 +7,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/quantity"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// scaled rounds up like the API server, and saturates where int64 would wrap around.
 func scaled(q resource.Quantity, scale resource.Scale) int64 {
-	if q.Cmp(*resource.NewScaledQuantity(snapshot.MaxFigure, scale)) > 0 {
-		return snapshot.MaxFigure
-	}
-	return q.ScaledValue(scale)
+	return quantity.Scaled(q, scale, snapshot.MaxFigure)
 }
 
 func amount(list corev1.ResourceList, name corev1.ResourceName, scale resource.Scale) *int64 {
@@ -36,6 +33,14 @@ func milli(q *resource.Quantity) *int64 {
 	return new(scaled(*q, resource.Milli))
 }
 
+// thousandths is for what an HPA compares, which may be terabytes, or any count at all.
+func thousandths(q *resource.Quantity) *int64 {
+	if q == nil {
+		return nil
+	}
+	return new(quantity.Scaled(*q, resource.Milli, snapshot.MaxThousandths))
+}
+
 // Resources reads a resources block. A limit with no request sets the request, as the API server does for a pod.
 func Resources(r corev1.ResourceRequirements) snapshot.Resources {
 	resources, limits := requests(r.Requests), requests(r.Limits)
@@ -51,8 +56,8 @@ func Resources(r corev1.ResourceRequirements) snapshot.Resources {
 
 func requests(list corev1.ResourceList) snapshot.Resources {
 	resources := snapshot.Resources{Request: millicores(list)}
-	if memory := amount(list, corev1.ResourceMemory, resource.Milli); memory != nil {
-		resources.MemoryRequest = new(float64(*memory) / 1000)
+	if memory, ok := list[corev1.ResourceMemory]; ok {
+		resources.MemoryRequest = new(float64(*thousandths(&memory)) / 1000)
 	}
 	return resources
 }

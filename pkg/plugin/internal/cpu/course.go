@@ -35,6 +35,8 @@ type Sampling struct {
 	Spacing, Longest float64
 	// Lag is how much older than its time a reading may be.
 	Lag float64
+	// MostCores, unless zero, is the fastest that it can grow. A faster step is a hole too.
+	MostCores float64
 }
 
 // Course turns a counter into rates, with a hole at each reset. The counter was zero at start, unless that is zero.
@@ -58,7 +60,13 @@ func (s Sampling) Course(readings []snapshot.Reading, start float64) Course {
 }
 
 func (s Sampling) follows(before, r snapshot.Reading) bool {
-	return r.Seconds() >= before.Seconds() && r.At()-before.At() <= s.Longest
+	return s.CanGrow(before, r) && r.At()-before.At() <= s.Longest
+}
+
+// CanGrow reports whether one run of a counter can have both readings. Their times may be rounded to a second.
+func (s Sampling) CanGrow(before, r snapshot.Reading) bool {
+	grown := r.Seconds() - before.Seconds()
+	return grown >= 0 && (s.MostCores == 0 || grown <= s.MostCores*(r.At()-before.At()+s.Lag+1))
 }
 
 // appendRates cuts the long legs of a calmed path into intervals of the usual length.

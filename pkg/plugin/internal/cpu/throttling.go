@@ -16,9 +16,9 @@ type Span struct {
 }
 
 // Growth measures from the first reading to the last, or from the cgroup's start if there is only one.
-// Readings before a counter reset are left out. It is nil without readings.
+// Readings before a counter reset are left out. It is nil without readings that can be true.
 func Growth(cgroup *snapshot.Cgroup) *Span {
-	if cgroup == nil || len(cgroup.Counters) == 0 {
+	if cgroup == nil || len(cgroup.Counters) == 0 || cgroup.ImpossibleGrowth {
 		return nil
 	}
 	readings := cgroup.Counters

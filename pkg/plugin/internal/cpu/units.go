@@ -16,8 +16,11 @@ const Core = 1000
 
 const nanosPerMilli = 1_000_000
 
-// Millicores rounds up, as Kubernetes does: one nanocore is 1m.
+// Millicores rounds away from zero, as Kubernetes does: one nanocore is 1m.
 func Millicores(nanocores int64) int64 {
+	if nanocores < 0 {
+		return (nanocores - nanosPerMilli + 1) / nanosPerMilli
+	}
 	return (nanocores + nanosPerMilli - 1) / nanosPerMilli
 }
 
@@ -34,6 +37,14 @@ func PodUsage(sample *snapshot.Sample) *int64 {
 		nanocores += *container.Nanocores
 	}
 	return new(Millicores(nanocores))
+}
+
+// AsReported is a container's use in millicores as an HPA reads it, whether or not that can be true. It may be nil.
+func AsReported(usage snapshot.ContainerUsage) *int64 {
+	if usage.Nanocores != nil {
+		return new(Millicores(*usage.Nanocores))
+	}
+	return usage.Millicores
 }
 
 // ContainerUsage is one container's use in millicores, or nil.
@@ -54,11 +65,13 @@ func Percent[Whole int64 | float64](part *int64, whole *Whole) *float64 {
 
 // Format writes millicores as people read them: 250m, 37.5m, 1500m, 64 cores.
 func Format[N int64 | float64](millicores N) string {
-	m := float64(millicores)
-	if m >= 10*Core && math.Mod(m, Core) == 0 {
+	switch m := float64(millicores); {
+	case m >= snapshot.MaxFigure:
+		return "a trillion cores or more"
+	case m >= 10*Core && math.Mod(m, Core) == 0, math.Abs(m) >= 100_000*Core:
 		return strconv.FormatFloat(m/Core, 'f', 0, 64) + " cores"
 	}
-	return strconv.FormatFloat(math.Round(m*10)/10, 'f', -1, 64) + "m"
+	return strconv.FormatFloat(math.Round(float64(millicores)*10)/10, 'f', -1, 64) + "m"
 }
 
 // ImpliedRequest is the middle of the requests that an HPA's "5% (17m)" allows, both figures being truncated.

@@ -11,6 +11,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/narrate"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/plausible"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
@@ -34,6 +35,11 @@ type Options struct {
 	Progress func(string)
 }
 
+func (o Options) measure(index *snapshot.Index) *measure.Cluster {
+	plausible.Judge{Facts: index, NodeCPUs: o.NodeCPUs}.Mark()
+	return measure.New(index, o.NodeCPUs)
+}
+
 func (o Options) past() measure.Past {
 	return measure.Past{Since: o.Since, AlertPercent: o.AlertPercent, Container: o.Container}
 }
@@ -46,7 +52,7 @@ type Pasted struct {
 
 // Pods explains the given pods of the snapshot, and the HPAs that count them.
 func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *report.Report, err error) {
-	cluster, pods := measure.New(index, options.NodeCPUs), found.Pods
+	cluster, pods := options.measure(index), found.Pods
 	survey := check.SurveyPods(cluster, found, options.Container, cluster.Timelines(pods, options.past()))
 	a := analyse(survey, options)
 	r = a.report(func() *report.Report { return narrate.Pods(survey, options.Since) })
@@ -61,7 +67,7 @@ func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *repo
 
 // HPAs replays the given HPAs of the snapshot.
 func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) (r *report.Report, err error) {
-	cluster := measure.New(index, options.NodeCPUs)
+	cluster := options.measure(index)
 	pods := cluster.CountedBy(hpas)
 	onlySampled := func(pod *snapshot.Pod) bool { return pod.Origin == snapshot.FromUsage }
 	described := slices.DeleteFunc(slices.Clone(pods), onlySampled)
@@ -77,7 +83,7 @@ func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) (r *repo
 
 // Nodes explains the given nodes of the snapshot. budget is the most that one's requests may add up to, or nil.
 func Nodes(index *snapshot.Index, nodes []*snapshot.Node, options Options, budget *int64) *report.Report {
-	cluster := measure.New(index, options.NodeCPUs)
+	cluster := options.measure(index)
 	survey := check.SurveyNodes(cluster, cluster.Nodes(nodes, budget))
 	r := analyse(survey, options).report(func() *report.Report { return narrate.Nodes(survey) })
 	r.Trends = cluster.NodeTrends(survey.NodesWorstFirst())
@@ -86,13 +92,13 @@ func Nodes(index *snapshot.Index, nodes []*snapshot.Node, options Options, budge
 
 // ControlPlane explains the control plane, or only one component of it.
 func ControlPlane(index *snapshot.Index, only snapshot.Component, options Options) *report.Report {
-	survey := check.SurveyControlPlane(measure.New(index, options.NodeCPUs), only)
+	survey := check.SurveyControlPlane(options.measure(index), only)
 	return analyse(survey, options).report(func() *report.Report { return narrate.ControlPlane(survey, only) })
 }
 
 // Explain gives each thing in a paste the analysis that its own command would.
 func Explain(index *snapshot.Index, options Options, given Pasted) *report.Report {
-	survey := check.SurveyPaste(measure.New(index, options.NodeCPUs), given.Given, given.Budget)
+	survey := check.SurveyPaste(options.measure(index), given.Given, given.Budget)
 	return analyse(survey, options).report(func() *report.Report { return narrate.Explain(survey) })
 }
 
@@ -129,7 +135,7 @@ func (a analysis) report(tell func() *report.Report) *report.Report {
 
 // Troubled reports whether the pods or the HPAs have an alarm or lack pods, so that their surroundings matter.
 func Troubled(facts *snapshot.Snapshot, found snapshot.Found, hpas []*snapshot.HPA) bool {
-	cluster := measure.New(snapshot.NewIndex(facts), 0)
+	cluster := Options{}.measure(snapshot.NewIndex(facts))
 	findings := check.Merge(
 		check.SurveyPods(cluster, found, "", nil).Findings, check.SurveyHPAs(cluster, hpas, "", nil).Findings)
 	return findings.Worst().Alarming() || slices.ContainsFunc(facts.Workloads, (*snapshot.Workload).LacksPods)

@@ -3,6 +3,7 @@ package diagnose_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
@@ -10,6 +11,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scenetest"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
 
@@ -42,4 +44,24 @@ func TestAWhatIfThatChangesNothingGivesTheBaseline(t *testing.T) {
 			t.Fatal(diff)
 		}
 	})
+}
+
+func TestASlowPolicyComesToRest(t *testing.T) {
+	for _, limitedNow := range []bool{false, true} {
+		s := scenetest.New().Reports(50, 60).Scale(60)
+		s.HPA.Max, s.HPA.Status.Current = 100, new(int32(60))
+		s.HPA.Behavior = &snapshot.Behavior{Down: snapshot.ScalingRules{
+			Window: new(snapshot.Seconds(0)), Policies: []snapshot.Policy{{Value: 1, Period: 1800}},
+		}}
+		first := 0.0
+		if limitedNow {
+			s.HPA.Status.ScalingLimited = &snapshot.Condition{Status: "True", Reason: "ScaleDownLimit"}
+			s.HPA.Status.LastScaled, first = s.Ago(10*time.Minute), 20*60
+		}
+		outcome := whatIf(t, s, "load=0.1").WhatIf.Outcomes[0]
+		if outcome.Settled == nil || outcome.Settled.Replicas != 2 || len(outcome.Moves) != 58 ||
+			outcome.Moves[0].AfterSeconds > first+15 || outcome.Moves[0].AfterSeconds < first {
+			t.Errorf("limited now: %t, got %+v", limitedNow, outcome)
+		}
+	}
 }

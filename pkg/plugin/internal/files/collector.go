@@ -29,6 +29,7 @@ type Collector struct {
 	// countLeftOut has the manifests that set no replicas.
 	countLeftOut []*snapshot.Workload
 	hasLivePods  bool
+	aliases      aliasBudget
 }
 
 // NewCollector puts objects that name no namespace in the given one.

@@ -11,6 +11,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/quantity"
 )
 
 // decode fills in an object as the API server would, and gives it a namespace and a name.
@@ -35,7 +37,11 @@ var decidingFields = strings.Fields(`metadata name namespace labels annotations 
 
 // unmarshal matches names by case. It refuses a deciding field in another case, as "kubectl apply" does.
 func unmarshal[T any](data []byte, into T) error {
-	unknown, err := kjson.UnmarshalStrict(data, into, kjson.DisallowUnknownFields)
+	var unknown []error
+	err := quantity.Decode(data, into, func(data []byte, into any) (err error) {
+		unknown, err = kjson.UnmarshalStrict(data, into, kjson.DisallowUnknownFields)
+		return err
+	})
 	if err != nil {
 		return plainly(err)
 	}

@@ -22,7 +22,7 @@ func (c *Collector) AddDocuments(text []byte) error { return c.addText("", text)
 // addText returns errNotObjects if there are documents, and none is an object.
 func (c *Collector) addText(file string, text []byte) error {
 	objects, documents := c.objects, 0
-	for d, err := range split(file, text) {
+	for d, err := range split(file, text, &c.aliases) {
 		if err == nil {
 			err = c.addDocument(d)
 		}

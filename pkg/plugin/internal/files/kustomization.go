@@ -84,7 +84,7 @@ func patchesOf(path string) (patches []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	for d, err := range splitYAML(path, text) {
+	for d, err := range splitYAML(path, text, new(aliasBudget)) {
 		if err != nil {
 			return nil, err
 		}

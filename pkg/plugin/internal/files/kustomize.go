@@ -23,7 +23,7 @@ func (r *reader) build(dir string) error {
 	if root == "" {
 		return fmt.Errorf("-k needs a directory with a kustomization.yaml, and %s is none; -f reads manifests", dir)
 	}
-	resources, err := runKustomize(root)
+	resources, err := r.runKustomize(root)
 	if err != nil && strings.Contains(err.Error(), "--enable-helm") {
 		return fmt.Errorf("cannot build %s: it has a chart, for which the plugin runs no helm; use: "+
 			"kubectl kustomize --enable-helm %s | kubectl cpuwhy pod -f -", dir, shellquote.Join(dir))
@@ -45,13 +45,13 @@ func (r *reader) build(dir string) error {
 	return nil
 }
 
-func runKustomize(root string) (_ []*resource.Resource, err error) {
+func (r *reader) runKustomize(root string) (_ []*resource.Resource, err error) {
 	defer func() {
 		if failure := recover(); failure != nil { // it trusts the shape of what it patches
 			err = fmt.Errorf("kustomize failed: %v", failure)
 		}
 	}()
-	disk := &tracingDisk{FileSystem: filesys.MakeFsOnDisk(), root: root}
+	disk := &tracingDisk{FileSystem: filesys.MakeFsOnDisk(), root: root, input: r.Input}
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, filepath.Dir(root))
 	if err != nil {
 		return nil, cmp.Or(disk.refusal, err)
@@ -106,7 +106,7 @@ func (o origins) in(path string) []document {
 	if _, known := o.documents[path]; !known {
 		o.documents[path] = nil
 		text, _ := readText(path, nil, maxYAMLBytes) // without it the root stands in
-		for d, err := range splitYAML(path, text) {
+		for d, err := range splitYAML(path, text, new(aliasBudget)) {
 			if err == nil {
 				o.documents[path] = append(o.documents[path], d)
 			}

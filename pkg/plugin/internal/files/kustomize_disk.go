@@ -15,7 +15,9 @@ import (
 // origin, which no option does.
 type tracingDisk struct {
 	filesys.FileSystem
-	root string
+	root    string
+	input   Input
+	aliases aliasBudget
 	// refusal is kept, because kustomize reports a kustomization that cannot be read as absent.
 	refusal error
 }
@@ -30,13 +32,13 @@ func (d *tracingDisk) ReadFile(path string) ([]byte, error) {
 
 func (d *tracingDisk) read(path string) ([]byte, error) {
 	text, err := readText(path, nil, maxYAMLBytes)
-	if err != nil {
+	if err = cmp.Or(err, d.input.spare(path)); err != nil {
 		return nil, err
 	}
 	if HasManifestName(path) {
 		text = []byte(plainSpaces.Replace(string(text)))
 	}
-	if err := checkAllAliases(string(text), isKustomization(path)); err != nil {
+	if err := d.checkAllAliases(string(text), isKustomization(path)); err != nil {
 		return nil, err
 	}
 	asked, _ := os.Stat(path)
@@ -53,14 +55,14 @@ func (d *tracingDisk) read(path string) ([]byte, error) {
 
 // checkAllAliases guards kustomize, which would follow them until its stack overflows. A kustomization has YAML in its
 // strings too. What does not parse is left for kustomize to report.
-func checkAllAliases(text string, inStrings bool) error {
+func (d *tracingDisk) checkAllAliases(text string, inStrings bool) error {
 	if !strings.Contains(text, "&") {
 		return nil
 	}
 	var below func(*goyaml.Node) error
 	below = func(node *goyaml.Node) (err error) {
 		for _, inner := range node.Content {
-			err = cmp.Or(err, checkAllAliases(inner.Value, false), below(inner))
+			err = cmp.Or(err, d.checkAllAliases(inner.Value, false), below(inner))
 		}
 		return err
 	}
@@ -69,7 +71,7 @@ func checkAllAliases(text string, inStrings bool) error {
 		if decoder.Decode(&root) != nil {
 			return nil
 		}
-		err := checkAliases(&root, len(text))
+		err := d.aliases.charge(&root)
 		if err == nil && inStrings {
 			err = below(&root)
 		}

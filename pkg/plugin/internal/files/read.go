@@ -31,6 +31,8 @@ type Input struct {
 	// Namespace is for the objects that name none.
 	Namespace string
 	Given     snapshot.Given
+	// SavePath, unless empty, is a file that must not be among those read.
+	SavePath string
 }
 
 // reader is one pass over an Input.
@@ -106,6 +108,9 @@ func onFirstUse(pattern string) func() *regexp.Regexp {
 // addFile passes over a file that holds no objects, such as a chart's values, unless the user named it.
 func (r *reader) addFile(path string, named bool) error {
 	r.account.Files++
+	if err := r.spare(path); err != nil {
+		return inFile(path, err)
+	}
 	if setAside, err := r.setAsideForKustomize(path); setAside || err != nil {
 		return err
 	}
@@ -120,6 +125,7 @@ func (r *reader) addFile(path string, named bool) error {
 	}
 	switch err = r.addText(path, text); {
 	case err == nil:
+	case errors.Is(err, errAliases):
 	case errors.Is(err, errNotObjects) && !named:
 		err = nil
 	case !named && !objectHeader().Match(text):

@@ -19,8 +19,18 @@ import (
 
 // Save writes a snapshot that only its owner can read, gzipped if the name ends in .gz.
 // An older file is replaced only once the new one is whole.
-func Save(path string, s *snapshot.Snapshot) error {
-	err := save(path, s)
+func Save(path string, s *snapshot.Snapshot) error { return cannotSave(path, save(path, s)) }
+
+// CheckSave finds what would make Save fail, as far as that shows beforehand.
+func CheckSave(path string) error {
+	temporary, _, err := createBeside(path)
+	if err == nil {
+		err = errors.Join(temporary.Close(), os.Remove(temporary.Name()))
+	}
+	return cannotSave(path, err)
+}
+
+func cannotSave(path string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -30,16 +40,41 @@ func Save(path string, s *snapshot.Snapshot) error {
 	return fmt.Errorf("cannot save %s: %w", path, err)
 }
 
-func save(path string, s *snapshot.Snapshot) error {
-	compress := strings.HasSuffix(path, ".gz")
+// createBeside makes a temporary file beside the one that the path leads to.
+func createBeside(path string) (temporary *os.File, target string, err error) {
 	// Renaming onto a device, a pipe or a link would replace it.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is not a regular file")
+		return nil, "", errors.New("it is not a regular file")
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, "", err
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	if target, err = filepath.EvalSymlinks(path); err != nil {
+		target = path
 	}
-	temporary, err := os.CreateTemp(filepath.Dir(path), ".cpuwhy-*")
+	temporary, err = os.CreateTemp(filepath.Dir(target), ".cpuwhy-*")
+	return temporary, target, err
+}
+
+var errSavedOver = errors.New("--save would overwrite it; give that another name")
+
+// spare refuses an input that --save is to replace, under whichever name or link.
+func (in Input) spare(path string) error {
+	if in.SavePath == "" {
+		return nil
+	}
+	read, _ := os.Stat(path) // what is absent is the same as nothing
+	if file, is := in.Stdin.(*os.File); is && path == Stdin {
+		read, _ = file.Stat()
+	}
+	if saved, _ := os.Stat(in.SavePath); os.SameFile(read, saved) {
+		return errSavedOver
+	}
+	return nil
+}
+
+func save(path string, s *snapshot.Snapshot) error {
+	compress := strings.HasSuffix(path, ".gz")
+	temporary, path, err := createBeside(path)
 	if err != nil {
 		return err
 	}

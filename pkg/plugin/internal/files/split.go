@@ -13,16 +13,16 @@ import (
 )
 
 // split returns the documents of a stream of JSON values or of YAML, and ends with the first error.
-func split(file string, text []byte) iter.Seq2[document, error] {
+func split(file string, text []byte, aliases *aliasBudget) iter.Seq2[document, error] {
 	text = withoutLogs(unfenced(text))
 	trimmed := bytes.TrimSpace(text)
 	if len(trimmed) == 0 || trimmed[0] != '{' && trimmed[0] != '[' {
-		return splitYAML(file, text)
+		return splitYAML(file, text, aliases)
 	}
 	documents, err := splitJSON(file, text)
 	opensWithKey := bytes.HasPrefix(bytes.TrimSpace(trimmed[1:]), []byte(`"`))
 	if err != nil && (!opensWithKey || bytes.Contains(text, []byte("\n---"))) {
-		return splitYAML(file, text) // YAML's flow style also opens with a brace
+		return splitYAML(file, text, aliases) // YAML's flow style also opens with a brace
 	}
 	return func(yield func(document, error) bool) {
 		for _, d := range documents {

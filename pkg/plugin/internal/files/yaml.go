@@ -17,20 +17,15 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const (
-	// maxYAMLBytes is lower than a file's limit, because parsing YAML takes many times its size in memory.
-	maxYAMLBytes = 256 << 20
-	// maxAliasBytes is what aliases may add to a document. The parser bounds their number and the nesting, but
-	// not their size.
-	maxAliasBytes = 16 << 20
-)
+// maxYAMLBytes is lower than a file's limit, because parsing YAML takes many times its size in memory.
+const maxYAMLBytes = 256 << 20
 
 // plainSpaces mends line ends. A no-break space from a web page is not white space to YAML, which would read the key
 // after it as another key.
 var plainSpaces = strings.NewReplacer("\u00a0", " ", "\r\n", "\n", "\r", "\n", "\ufeff", "")
 
 // splitYAML leaves out the empty documents, and ends with the first error.
-func splitYAML(file string, text []byte) iter.Seq2[document, error] {
+func splitYAML(file string, text []byte, aliases *aliasBudget) iter.Seq2[document, error] {
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(plainSpaces.Replace(string(text)))))
 	return func(yield func(document, error) bool) {
 		for linesBefore := 0; ; {
@@ -40,7 +35,7 @@ func splitYAML(file string, text []byte) iter.Seq2[document, error] {
 			}
 			d := document{linesBefore: linesBefore}
 			if d.File = file; err == nil {
-				err = d.parse(part)
+				err = d.parse(part, aliases)
 			}
 			if err != nil {
 				yield(d, yamlError(err, linesBefore))
@@ -56,7 +51,7 @@ func splitYAML(file string, text []byte) iter.Seq2[document, error] {
 
 // parse takes the value from kubectl's parser, so that merge keys and scalars mean what they do there. That one
 // keeps no lines, and lets a repeated key or a second value pass, so the tree of another is looked at first.
-func (d *document) parse(text []byte) (err error) {
+func (d *document) parse(text []byte, aliases *aliasBudget) (err error) {
 	if len(text) > maxYAMLBytes {
 		return fmt.Errorf("a document is larger than the limit of %d MiB; JSON may be larger", maxYAMLBytes>>20)
 	}
@@ -73,33 +68,11 @@ func (d *document) parse(text []byte) (err error) {
 	}
 	d.node = root.Content[0]
 	d.Line = d.linesBefore + d.node.Line
-	if err := cmp.Or(checkAliases(d.node, len(text)), repeatedKey(d.node)); err != nil {
+	if err := cmp.Or(aliases.charge(d.node), repeatedKey(d.node)); err != nil {
 		return err
 	}
 	d.data, err = yaml.YAMLToJSON(text)
 	return err
-}
-
-func checkAliases(node *goyaml.Node, written int) error {
-	if most := written + maxAliasBytes; expandedSize(node, most, map[*goyaml.Node]int{}) > most {
-		return fmt.Errorf("line %d: its aliases add more than the limit of %d MiB", node.Line, maxAliasBytes>>20)
-	}
-	return nil
-}
-
-// expandedSize is the text of a tree with its aliases written out. It stops just above most.
-func expandedSize(node *goyaml.Node, most int, anchors map[*goyaml.Node]int) int {
-	if node.Kind == goyaml.AliasNode {
-		return cmp.Or(anchors[node.Alias], most+1) // within its own anchor it never ends
-	}
-	size := max(len(node.Value), 1)
-	for _, inner := range node.Content {
-		size = min(size+expandedSize(inner, most, anchors), most+1)
-	}
-	if node.Anchor != "" {
-		anchors[node] = size
-	}
-	return size
 }
 
 // repeatedKey finds one whose last value would silently win. The same word twice loses nothing.
@@ -135,9 +108,12 @@ func yamlError(err error, linesBefore int) error {
 		line, _ = strconv.Atoi(match[1])
 		message = message[len(match[0]):]
 	}
-	if strings.HasPrefix(message, "invalid map key") {
+	switch {
+	case errors.Is(err, errAliases):
+		return fmt.Errorf("YAML line %d: %w", linesBefore+line, errAliases)
+	case strings.HasPrefix(message, "invalid map key"):
 		message = `a map stands as a key, as "{{ name }}" does in a template that was not rendered`
-	} else if strings.Contains(message, "cannot start any token") {
+	case strings.Contains(message, "cannot start any token"):
 		message += "; YAML does not allow a tab in indentation"
 	}
 	return fmt.Errorf("YAML line %d: %s", linesBefore+line, message)

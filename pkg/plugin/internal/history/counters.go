@@ -39,10 +39,13 @@ func (p *past) readRuns(ctx context.Context) (warnings []string, err error) {
 		}
 	})
 	counters := map[counterKey][]snapshot.Reading{}
+	p.Strays = 0
 	for key, newestFirst := range pieces {
 		slices.Reverse(newestFirst)
 		if readings := advancing(slices.Concat(newestFirst...)); len(readings) > 0 {
-			counters[key] = readings
+			// Before the runs are told apart, or the fall after a stray reading would pass for a restart.
+			counters[key] = p.judge.OnCourse(snapshot.Key{Namespace: p.Namespace, Name: key.pod}, readings)
+			p.Strays += len(readings) - len(counters[key])
 		}
 		delete(pieces, key)
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/plausible"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -26,12 +27,13 @@ type past struct {
 	namespace, pods selector
 	present         []*snapshot.Pod
 	// hpa may be nil.
-	hpa *snapshot.HPA
+	hpa   *snapshot.HPA
+	judge plausible.Judge
 }
 
 func (s *Server) pastOf(subject snapshot.Subject, facts *snapshot.Snapshot, over span) *past {
 	p := &past{Server: s, Subject: &subject, span: over, hpa: subject.ScaledBy(facts.HPAs)}
-	p.present = p.Among(facts.Pods)
+	p.present, p.judge = p.Among(facts.Pods), plausible.Judge{Facts: snapshot.NewIndex(facts)}
 	p.namespace = selector(s.Matchers).and(equals("namespace", subject.Namespace))
 	p.pods = p.namespace.and(matches("pod", podPatterns(&subject, p.present)))
 	return p

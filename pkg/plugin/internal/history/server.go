@@ -19,8 +19,12 @@ import (
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 )
 
-// maxAnswerBytes is several times the largest answer that a query here is sized for.
-const maxAnswerBytes = 256 << 20
+const (
+	// maxAnswerBytes is several times the largest answer that a query here is sized for.
+	maxAnswerBytes = 256 << 20
+	// maxRefusalBytes is as much of an error's text as is read.
+	maxRefusalBytes = 64 << 10
+)
 
 // Server is where to send queries.
 type Server struct {
@@ -71,12 +75,13 @@ func (e *exchange) Do(ctx context.Context, request *http.Request) (*http.Respons
 		return nil, nil, err
 	}
 	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		text, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusalBytes)) // the status says enough
+		return nil, nil, &refusal{response.StatusCode, reasonIn(text)}
+	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
-	switch {
-	case len(body) > maxAnswerBytes:
+	if len(body) > maxAnswerBytes {
 		return nil, nil, fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswerBytes>>20)
-	case response.StatusCode != http.StatusOK:
-		return nil, nil, &refusal{response.StatusCode, reasonIn(body)}
 	}
 	e.partial = bytes.Contains(body, []byte(`"isPartial":true`))
 	return response, body, err

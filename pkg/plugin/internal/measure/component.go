@@ -86,7 +86,7 @@ func (k *Component) measure(c *Cluster) {
 func (k *Component) measureProcess(window float64) {
 	p, v := k.Process, &k.View
 	v.SampleSeconds = &window
-	if p.CPUSeconds != nil {
+	if p.CPUSeconds != nil && !p.Impossible {
 		v.Usage = new(int64(min(math.Ceil(cpu.Core**p.CPUSeconds/window), snapshot.MaxFigure)))
 		v.WindowSeconds = &window
 	}

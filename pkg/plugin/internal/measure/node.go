@@ -86,9 +86,11 @@ func (n *Node) measureSize(givenCPUs int64) {
 		{Amount: r.Requested, Percent: r.RequestedPercent},
 		{Amount: r.Limits, Percent: r.LimitsPercent},
 	}
-	if use := (cpu.Printed{Amount: r.Usage, Percent: r.UsagePercent}); r.UsageOfCapacity {
+	switch use := (cpu.Printed{Amount: r.Usage, Percent: r.UsagePercent}); {
+	case r.UsageImpossible:
+	case r.UsageOfCapacity:
 		n.set(&v.Capacity, report.NodeCapacityField, cpu.ImpliedWhole(use), report.Inferred)
-	} else {
+	default:
 		ofAllocatable = append(ofAllocatable, use)
 	}
 	n.set(&v.Allocatable, report.NodeAllocatableField, cpu.ImpliedWhole(ofAllocatable...), report.Inferred)
@@ -97,9 +99,15 @@ func (n *Node) measureSize(givenCPUs int64) {
 func (n *Node) measureUse() {
 	v := &n.View
 	for _, sample := range n.Usage {
-		usage := cpu.Millicores(sample.Nanocores)
-		v.Usage, v.Timestamp, v.WindowSeconds = &usage, sample.Time, positive(float64(sample.Window))
-		v.Series = append(v.Series, report.Point{Timestamp: sample.Time, Usage: usage})
+		if !sample.Impossible {
+			v.Series = append(v.Series, report.Point{Timestamp: sample.Time, Usage: cpu.Millicores(sample.Nanocores)})
+		}
+	}
+	if n.Misreported() {
+		return
+	} else if sample := n.Latest(); sample != nil {
+		v.Usage = new(cpu.Millicores(sample.Nanocores))
+		v.Timestamp, v.WindowSeconds = sample.Time, positive(float64(sample.Window))
 	}
 	n.set(&v.Usage, report.NodeUsageField, n.Reported.Usage, report.Reported)
 	printed := n.Reported.UsagePercent

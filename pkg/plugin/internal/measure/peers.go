@@ -73,7 +73,7 @@ func (w *Peers) settledUsage(container string) *int64 {
 	}
 	var usage []int64
 	for _, pod := range w.Pods {
-		k, use := pod.Container(container), cpu.ContainerUsage(pod.Latest(), container)
+		k, use := pod.Container(container), cpu.ContainerUsage(pod.Believed(), container)
 		if k == nil || use == nil || pod.Deleting || !pod.Ready.IsTrue() {
 			continue
 		}

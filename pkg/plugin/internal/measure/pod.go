@@ -67,7 +67,7 @@ func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
 	if c.Facts.Sampled {
 		p.Sampled = cpu.Sampled(pod)
 	}
-	if sample := c.Facts.Node(pod.Node).Latest(); sample != nil {
+	if sample := c.Facts.Node(pod.Node).Latest(); sample != nil && !sample.Impossible {
 		p.NodeUsage = new(cpu.Millicores(sample.Nanocores))
 	}
 	p.CountedBy, p.Events = c.HPAs(c.selection.hpas[pod]), c.probeEvents(pod)

@@ -62,7 +62,7 @@ func record(subject *snapshot.Subject, step float64, spec *snapshot.PodSpec) *re
 		if l.start = unix(l.StartedAt); l.start == 0 {
 			l.start = r.earliestStart(l, before.to, spec)
 		}
-		if l.course = r.Course(l.Readings, l.start); l.start > 0 {
+		if l.course = r.of(l).Course(l.Readings, l.start); l.start > 0 {
 			l.from = min(l.from, l.start)
 		}
 		// Uncertain times can make two runs of a container overlap, and they would be added up.
@@ -71,6 +71,12 @@ func record(subject *snapshot.Subject, step float64, spec *snapshot.PodSpec) *re
 		}
 	}
 	return r
+}
+
+func (r *recording) of(l *life) cpu.Sampling {
+	sampling := r.Sampling
+	sampling.MostCores = l.MostCores
+	return sampling
 }
 
 func (r *recording) unbroken(run *snapshot.Run) (parts []span) {
@@ -100,7 +106,7 @@ func (r *recording) earliestStart(l *life, runBefore float64, spec *snapshot.Pod
 	// A store that begins late, or a node that is scraped late, shows old containers as new. Their counters are more
 	// than they could have used while unseen: at their next rate or, if the store was watching, at their limit.
 	const firstReadings = 4
-	possible := r.Course(l.Readings[:min(len(l.Readings), firstReadings)], 0).Peak()
+	possible := r.of(l).Course(l.Readings[:min(len(l.Readings), firstReadings)], 0).Peak()
 	if r.recorded.contain(unseenFrom) {
 		possible = max(possible, l.Limit.Setting(l.from, cmp.Or(sizingOf(spec, l.Container).today.Limit, cpu.Core)))
 	}

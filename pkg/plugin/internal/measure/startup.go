@@ -126,7 +126,7 @@ func (c *Cluster) startup(p *Pod) *Startup {
 }
 
 func lifetimeOf(container *snapshot.Container) *Lifetime {
-	if container.Cgroup == nil || len(container.Cgroup.Counters) == 0 {
+	if container.Cgroup == nil || len(container.Cgroup.Counters) == 0 || container.Cgroup.ImpossibleLife {
 		return nil
 	}
 	last := container.Cgroup.Counters[len(container.Cgroup.Counters)-1]

@@ -59,7 +59,7 @@ func podTrend(pod *snapshot.Pod) report.Trend {
 
 func usageSeries(samples []snapshot.Sample) (series []report.Point) {
 	for i := range samples {
-		if usage := cpu.PodUsage(&samples[i]); usage != nil {
+		if usage := cpu.PodUsage(&samples[i]); usage != nil && !samples[i].Impossible {
 			series = append(series, report.Point{Timestamp: samples[i].Time, Usage: *usage})
 		}
 	}

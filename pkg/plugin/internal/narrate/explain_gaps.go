@@ -74,10 +74,11 @@ func (g *gaps) cpuCount(l check.Listing) {
 func (g *gaps) pastedNodes(nodes []check.Node) {
 	var used, requested, sized bool
 	for _, n := range nodes {
-		used = used || n.View.Usage != nil
+		used = used || n.View.Usage != nil || n.Misreported()
 		requested = requested || n.View.Requested != nil
 		sized = sized || n.View.Capacity != nil
 	}
+	g.misreportedNodes(nodes)
 	switch {
 	case !used:
 		g.add("the node's CPU use", "requests and limits are promises, not use", `Paste "kubectl top node".`)
@@ -88,6 +89,8 @@ func (g *gaps) pastedNodes(nodes []check.Node) {
 
 func (g *gaps) pastedPods(s *check.Survey) {
 	pods := measuredOf(s.Pods)
+	pods = where(pods, func(p *measure.Pod) bool { return !p.Misreported() })
+	g.misreported(factsWhere(measuredOf(s.Pods), (*measure.Pod).Misreported))
 	withUse := where(pods, func(p *measure.Pod) bool { return p.View.Usage != nil })
 	unset := factsWhere(pods, func(p *measure.Pod) bool {
 		if p.View.Usage == nil && p.View.Throttling == nil {

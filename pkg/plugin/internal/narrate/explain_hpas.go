@@ -34,7 +34,7 @@ func pastedHPAsAnswer(s *check.Survey) []string {
 
 func pastedDecision(h check.HPA) string {
 	f := leading(h.Findings)
-	if f == nil {
+	if f == nil || h.Misled() {
 		return whatItDoes(titled("HPA", h.Key), h)
 	}
 	if deciding := h.Decision.Deciding; deciding != nil && f.Supply == nil && f.Check != check.HPAFlapping {

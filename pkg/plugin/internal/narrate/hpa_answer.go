@@ -78,6 +78,10 @@ func replayed(subject string, h check.HPA) string {
 	case autoscale.Undetermined:
 		return undetermined(subject, h)
 	}
+	if h.Misled() {
+		return fmt.Sprintf("%s %s, on %s that cannot be true. The controller counts it all the same, so %s.",
+			subject, move(h.HPA), falseFigure(h), phrase.AgainstTarget(d.Deciding))
+	}
 	if cause := causeOfDecision(h); cause != nil {
 		because := cause.Figures.Describe().Caveat
 		if cause.HPA == nil {
@@ -106,16 +110,19 @@ func causeOfDecision(h check.HPA) *check.Finding {
 	return nil
 }
 
-func action(h *measure.HPA) string {
-	d := &h.Decision
-	desired := words.Count(d.Desired, "replica")
-	move := "stays at " + desired
+func move(h *measure.HPA) string {
+	desired := words.Count(h.Decision.Desired, "replica")
 	switch {
-	case d.Desired > h.Current:
-		move = fmt.Sprintf("scales up from %d to %s", h.Current, desired)
-	case d.Desired < h.Current:
-		move = fmt.Sprintf("scales down from %d to %s", h.Current, desired)
+	case h.Decision.Desired > h.Current:
+		return fmt.Sprintf("scales up from %d to %s", h.Current, desired)
+	case h.Decision.Desired < h.Current:
+		return fmt.Sprintf("scales down from %d to %s", h.Current, desired)
 	}
+	return "stays at " + desired
+}
+
+func action(h *measure.HPA) string {
+	d, move := &h.Decision, move(h)
 	switch {
 	case d.Normalized.Limit == autoscale.TooMany:
 		return fmt.Sprintf("%s, its maximum, but wants %d", move, d.Normalized.Stabilized)

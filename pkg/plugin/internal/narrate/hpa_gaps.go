@@ -22,10 +22,12 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 	}
 	explained := g.addAll(snapshot.TopicHPAInput)
 	var strays []check.HPA
+	var misreported []*snapshot.Pod
 	for _, h := range hpas {
 		if h.TargetMissing || h.Unscalable() || h.Decision.Outcome == autoscale.Disabled {
 			continue
 		}
+		misreported = append(misreported, h.Misreported()...)
 		for i := range h.Decision.Metrics {
 			g.metricInput(h, &h.Decision.Metrics[i], explained)
 		}
@@ -40,6 +42,7 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 				"the input has fewer than its status counts, so the replay may be off", "Save all of its pods.")
 		}
 	}
+	g.misreported(misreported)
 	g.strayHPAs(strays)
 }
 

@@ -33,7 +33,10 @@ func metricSteps(h *measure.HPA, m *autoscale.MetricResult) (s steps) {
 
 func podsStep(h *measure.HPA, m *autoscale.MetricResult) string {
 	t := m.Tally
-	if m.FromStatus {
+	if m.Failure == autoscale.InvalidTarget || m.Failure == autoscale.NoMetrics && h.MetricsOnlyV1 ||
+		m.Failure == autoscale.Asleep && len(h.Pods) > 0 {
+		return "" // it fails before it looks at any
+	} else if m.FromStatus {
 		if m.Proposal == nil || !m.Metric.IsResource() || !h.CurrentKnown {
 			return ""
 		}
@@ -94,7 +97,9 @@ func useStep(h *measure.HPA, m *autoscale.MetricResult) string {
 	divisor, unit := words.Count(first.Pods+m.Tally.Stray.Count, "pod"), " a pod"
 	if metric.IsUtilization() {
 		divisor, unit = phrase.Amount(metric, float64(first.Request))+" requested", ""
-		if first.Usage*100%first.Request != 0 {
+		if first.Usage*100/first.Request != first.Reading {
+			unit = ", after it overflows 32 bits"
+		} else if first.Usage*100%first.Request != 0 {
 			unit = ", rounded down"
 		}
 	}

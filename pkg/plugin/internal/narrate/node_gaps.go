@@ -22,7 +22,8 @@ func (g *gaps) nodes(nodes []check.Node) {
 		}
 		return on, len(names) > 0
 	}
-	if on, some := lacking(func(n check.Node) bool { return n.View.Usage == nil }); some {
+	g.misreportedNodes(nodes)
+	if on, some := lacking(func(n check.Node) bool { return n.View.Usage == nil && !n.Misreported() }); some {
 		g.nodeUse("CPU use" + on)
 	}
 	if on, some := lacking(func(n check.Node) bool { return n.View.Capacity == nil }); some {

@@ -16,7 +16,7 @@ func (g *gaps) pods(checked []check.Pod) {
 	pods := measuredOf(checked)
 	g.usage(pods)
 	unknown := where(pods, func(p *measure.Pod) bool { return p.Phase == snapshot.Running && p.ThrottlingUnknown() })
-	g.throttling(g.uncountable(unknown))
+	g.throttling(g.uncountable(g.miscounted(unknown)))
 	g.sampleWindow(factsWhere(pods, func(p *measure.Pod) bool {
 		return g.facts.Sampled && p.Phase == snapshot.Running && p.Sampled == nil
 	}))
@@ -100,7 +100,7 @@ func (g *gaps) throttling(lacking []*snapshot.Pod) {
 func (g *gaps) sampleWindow(missed []*snapshot.Pod) {
 	what := "the use of " + podNames(missed) + " over the --sample window"
 	if len(missed) > 0 && !g.addWithCause(what, snapshot.TopicThrottling) {
-		g.add(what, "the kubelet gave no two readings, so the metrics API's sample stands in", "")
+		g.add(what, "the kubelet gave no two usable readings, so the metrics API's sample stands in", "")
 	}
 }
 
@@ -112,6 +112,7 @@ func (g *gaps) nodeSize(lacking []*snapshot.Pod) {
 
 func (g *gaps) usage(pods []*measure.Pod) {
 	unknown := where(pods, func(p *measure.Pod) bool { return p.View.Usage == nil && shouldHaveUse(p) })
+
 	if sandboxed := factsWhere(unknown, g.hiddenBySandbox); len(sandboxed) > 0 {
 		g.sandboxUse(sandboxed)
 	}
@@ -127,7 +128,7 @@ func (g *gaps) usage(pods []*measure.Pod) {
 
 func (g *gaps) hiddenBySandbox(p *measure.Pod) bool {
 	dropped := p.Sandboxed() && g.facts.GapAbout(snapshot.TopicUsage) == nil && !measure.TooNewForSample(p.Pod, p.Now)
-	return p.Pod.Latest() != nil && p.Believed() == nil || dropped
+	return !p.Misreported() && (p.Pod.Latest() != nil && p.Believed() == nil || dropped)
 }
 
 func (g *gaps) sandboxUse(pods []*snapshot.Pod) {
@@ -153,7 +154,7 @@ func partlySampled(p *measure.Pod) bool {
 
 func (g *gaps) unsampled(pods []*snapshot.Pod) {
 	var young, stopped, overdue []*snapshot.Pod
-	for _, pod := range pods {
+	for _, pod := range g.misreported(pods) {
 		samples := snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: pod.Namespace}
 		switch {
 		case pod.Phase == "" || g.facts.ServerVersion == "" && g.facts.Covering(samples) == nil:

@@ -110,6 +110,10 @@ func (g *gaps) history(timelines []check.Timeline, since time.Duration) {
 			g.add(what, fmt.Sprintf("Prometheus has only the last %s of the %s",
 				words.Duration(v.To.Sub(v.DataFrom)), words.Duration(v.To.Sub(v.From))), "")
 		}
+		if t.Strays > 0 {
+			g.add(what, fmt.Sprintf("%s of its counters cannot be true, and %s left out",
+				words.Count(t.Strays, "reading"), words.Pick(t.Strays, "is", "are")), "")
+		}
 		if v.MissingSeconds > 0 {
 			g.add(what, "Prometheus lacks some or all of its pods for "+words.Seconds(v.MissingSeconds), "")
 		}

@@ -62,7 +62,13 @@ func Reading(m *snapshot.Metric, reading int64) string {
 }
 
 // Measured is the reading of a metric that has one, before any second count.
-func Measured(m *autoscale.MetricResult) string { return Reading(m.Metric, m.Proposal.First.Reading) }
+func Measured(m *autoscale.MetricResult) string {
+	reading := m.Proposal.First.Reading
+	if reading < 0 {
+		return "-" + Reading(m.Metric, -reading)
+	}
+	return Reading(m.Metric, reading)
+}
 
 // Target is the metric's target.
 func Target(m *autoscale.MetricResult) string { return Reading(m.Metric, m.Tally.Target) }

@@ -82,7 +82,7 @@ func (p *page) chart(c *chart) {
 		wall = "│"
 	}
 	if c.title != "" {
-		p.line(spaces(chartIndent) + p.paint(faint, c.title))
+		p.paragraph(cell{}, chartIndent, cell{c.title, faint})
 	}
 	for row := c.rows - 1; row >= 0; row-- {
 		var names []string

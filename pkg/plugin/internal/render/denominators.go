@@ -72,7 +72,7 @@ func (p *page) against(a against) {
 		right(cmp.Or(onlyIf(a.several, "MEAN"), "USE")).when(measured),
 		right("BUSIEST").when(busiest && a.several),
 		right("ALERT").when(alerted),
-		left("").when(measured),
+		drawn("").when(measured),
 		left("WHERE YOU SEE IT"),
 	)
 	for i, share := range shares {
@@ -89,7 +89,8 @@ func (p *page) against(a against) {
 	}
 	// The bars take the room that is left, less one cell for an arrow.
 	const fewestCells = 5
-	cells := min(barCells, p.Width-t.width()-1)
+
+	cells := min(barCells, cmp.Or(p.Columns, p.Width)-t.width()-1)
 	if t.columns[barColumn].hidden = !measured || cells < fewestCells; !t.columns[barColumn].hidden {
 		for i, share := range shares {
 			t.rows[i][barColumn] = p.barOf(cells, share.MeanPercent)
@@ -149,6 +150,8 @@ func (p *page) hpaTarget(hpa *report.PodHPA, target *float64) (size cell, where 
 		return text("none"), "none for this container alone"
 	case hpa.TargetUtilization == nil:
 		return amount(target, unknown), whose + " averageValue"
+	case *hpa.TargetUtilization == 0:
+		return text("none"), "0% is not a valid target"
 	case target == nil:
 		return text("none"), fmt.Sprintf("%d%% of an incomplete request", *hpa.TargetUtilization)
 	}

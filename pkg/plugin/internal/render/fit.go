@@ -54,7 +54,7 @@ func fit(w io.Writer, options Options, lines int, draw func(*page)) error {
 
 // list writes several things: fitted for a person, and with every row for a script.
 func list(w io.Writer, options Options, draw func(*page)) error {
-	if !options.everyRow() {
+	if options.isList = true; !options.everyRow() {
 		return fit(w, options, listLines, draw)
 	}
 	p := newPage(w, options)

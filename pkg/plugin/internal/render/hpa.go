@@ -72,7 +72,7 @@ func weightAtMost(steps []report.Step, weight report.Weight) []report.Step {
 func (p *page) steps(heading string, steps []report.Step) {
 	p.block()
 	if heading != "" && len(steps) > 0 {
-		p.line(p.paint(faint, heading))
+		p.note(heading)
 	}
 	for _, step := range steps {
 		p.paragraph(cell{step.Title, bold}, stepWidth, text(step.Text))

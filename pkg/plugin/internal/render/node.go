@@ -47,7 +47,7 @@ func nodeAmount(n *report.Node, millicores *int64, field string) cell {
 
 func (p *page) nodeTotals(n *report.Node) {
 	ofCapacity := right("OF CAPACITY").when(n.Capacity != nil)
-	t := newTable(left(""), right("CPU"), ofCapacity, right("OF ALLOCATABLE"), left(""))
+	t := newTable(left(""), right("CPU"), ofCapacity, right("OF ALLOCATABLE"), drawn(""))
 	t.add(text("capacity"), nodeAmount(n, n.Capacity, report.NodeCapacityField))
 	t.add(text("allocatable"), nodeAmount(n, n.Allocatable, report.NodeAllocatableField))
 	row := func(name string, millicores *int64, field string, shares report.PercentOf) {

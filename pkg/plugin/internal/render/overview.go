@@ -25,11 +25,11 @@ func (p *page) overview(workloads []report.Workload) {
 	}
 	shown := min(max(needy, calmRows), len(workloads), p.room([...]int{20, 15, 10, 6}))
 	t := p.overviewTable(workloads, shown, func(w report.Workload) string { return w.Reason })
-	if t.narrow(p.Width, "%REQ"); t.width() > p.Width {
+	if t.narrow(p.tableWidth(), "%REQ"); t.width() > p.tableWidth() {
 		t = p.overviewTable(workloads, shown, func(w report.Workload) string {
 			return cmp.Or(string(w.Cause), w.Reason)
 		})
-		t.narrow(p.Width, "%REQ", "PODS")
+		t.narrow(p.tableWidth(), "%REQ", "PODS")
 	}
 	p.table(t)
 

@@ -16,9 +16,10 @@ const DefaultWidth = 80
 
 // Options say how to draw.
 type Options struct {
-	Width   int
-	Color   bool
-	Unicode bool
+	// Width is that of prose. Columns is the terminal's, which a table may fill, or zero.
+	Width, Columns int
+	Color          bool
+	Unicode        bool
 	// Wide adds evidence, alternatives and more columns.
 	Wide      bool
 	NoHeaders bool
@@ -35,7 +36,7 @@ type Options struct {
 	// Container is the one container that the view is about.
 	Container string
 
-	aboutHPAs bool
+	aboutHPAs, isList bool
 }
 
 // style is an ANSI attribute. Only the basic ones are used, which follow the terminal's own theme.
@@ -100,6 +101,12 @@ func (p *page) line(text string) {
 func (p *page) paragraph(label cell, indent int, text cell) {
 	margin := p.paint(label.style, label.text) + spaces(indent-width(label.text))
 	for _, line := range Wrap(text.text, max(p.Width-indent, 20)) {
+		if over := indent + width(line) - max(p.Width, p.Columns); over > 0 { // a long name goes into the margin
+			if strings.TrimSpace(margin) != "" {
+				p.line(margin)
+			}
+			margin = spaces(indent - over)
+		}
 		p.line(margin + p.paint(text.style, line))
 		margin = spaces(indent)
 	}

@@ -26,10 +26,14 @@ type column struct {
 	header string
 	right  bool
 	hidden bool
+	drawn  bool
 }
 
 func left(header string) column  { return column{header: header} }
 func right(header string) column { return column{header: header, right: true} }
+
+// drawn is a column of bars or sparklines. One without a header only repeats a figure, and goes from a narrow table.
+func drawn(header string) column { return column{header: header, drawn: true} }
 
 // when shows the column only on a condition. Rows always have a cell for it.
 func (c column) when(shown bool) column {
@@ -73,7 +77,6 @@ func (t *table) widths(withHeaders bool) []int {
 }
 
 func (t *table) width() int {
-	const gutter = 2
 	total := -gutter
 	for i, w := range t.widths(true) {
 		if !t.columns[i].hidden {
@@ -93,36 +96,6 @@ func (t *table) narrow(to int, headers ...string) {
 		if t.width() > to {
 			t.column(header).hidden = true
 		}
-	}
-}
-
-func (p *page) table(t *table) {
-	rows := t.rows
-	if !p.NoHeaders {
-		headers := make([]cell, len(t.columns))
-		for i, c := range t.columns {
-			headers[i] = cell{c.header, faint}
-		}
-		rows = append([][]cell{headers}, rows...)
-	}
-	widths := t.widths(!p.NoHeaders)
-	p.block()
-	for _, row := range rows {
-		var line strings.Builder
-		line.Grow(2 * DefaultWidth)
-		for i, c := range row {
-			if t.columns[i].hidden {
-				continue
-			}
-			painted, padding := p.paint(c.style, c.text), spaces(widths[i]-width(c.text))
-			if t.columns[i].right {
-				painted, padding = padding, painted
-			}
-			line.WriteString(painted)
-			line.WriteString(padding)
-			line.WriteString("  ")
-		}
-		p.line(line.String())
 	}
 }
 

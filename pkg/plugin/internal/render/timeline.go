@@ -23,7 +23,7 @@ func (p *page) past(r *report.Report) {
 	for i := range r.Timelines {
 		t := &r.Timelines[i]
 		if p.block(); len(r.Timelines) > 1 {
-			p.line(p.paint(bold, t.Object.Kind+" "+t.Object.Name))
+			p.paragraph(cell{}, 0, cell{t.Object.Kind + " " + t.Object.Name, bold})
 		}
 		hpa := slices.IndexFunc(r.Backtests, func(b report.Backtest) bool { return b.Workload == t.Object })
 		if hpa >= 0 && p.aboutHPAs {

@@ -55,7 +55,8 @@ func (p *page) trends(r *report.Report) {
 		}
 	}
 	slots := min(trendSlots, max(p.Width-longest-len("  12345m  "), 8))
-	t := newTable(left(""), right("NOW"), left("LAST "+strings.ToUpper(words.Duration(time.Duration(slots)*trendSlot))))
+	span := strings.ToUpper(words.Duration(time.Duration(slots) * trendSlot))
+	t := newTable(left(""), right("NOW"), drawn("LAST "+span))
 	for _, trend := range shown {
 		name, now := trend.Object.Name, text(unknown)
 		line := []rune(spaces(slots))

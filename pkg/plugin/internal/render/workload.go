@@ -19,7 +19,7 @@ func (p *page) workload(w *report.Workload, pods []report.Pod) {
 	t := p.podTable(pods)
 	t.column("STATE").hidden = !slices.ContainsFunc(pods, func(pod report.Pod) bool { return stateOf(pod) != "" })
 	if !p.Wide {
-		t.narrow(p.Width, "NAMESPACE", "FINDINGS", "%HPA", "%LIM")
+		t.narrow(p.tableWidth(), "NAMESPACE", "FINDINGS", "%HPA", "%LIM")
 	}
 	p.table(t)
 	p.lines -= max(len(t.rows)-room, 0) // rows that are there for a script take no room from the rest

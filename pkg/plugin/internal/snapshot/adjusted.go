@@ -58,9 +58,12 @@ func (g *Cgroup) charged() bool {
 	return last.UsageSeconds != nil && *last.UsageSeconds > 0 || last.Periods != nil && *last.Periods > 0
 }
 
-// Believed is Latest, unless that is the zero that a sandbox's empty cgroups give.
+// Believed is Latest, unless that cannot be true, or is the zero that a sandbox's empty cgroups give.
 func (p *Pod) Believed() *Sample {
 	sample := p.Latest()
+	if p.Misreported() {
+		return nil
+	}
 	if sample == nil || p.RuntimeClass == "" || p.containersCharged() {
 		return sample
 	}
@@ -71,6 +74,9 @@ func (p *Pod) Believed() *Sample {
 	}
 	return nil
 }
+
+// Misreported reports whether its latest sample cannot be true.
+func (p *Pod) Misreported() bool { return p.Latest() != nil && p.Latest().Impossible }
 
 // VPA names the one that has left its note on the pod, if any.
 func (p *Pod) VPA() string {

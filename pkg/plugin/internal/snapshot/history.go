@@ -30,6 +30,8 @@ type Subject struct {
 	Lag        Seconds          `json:"lagSeconds,omitempty"`
 	Throttling []PastThrottling `json:"throttling,omitempty"`
 	HPA        *PastHPA         `json:"hpa,omitempty"`
+	// Strays counts the readings that were left out, because they cannot be true.
+	Strays int `json:"strayReadings,omitempty"`
 	// Simulated is true only of the demo's.
 	Simulated bool `json:"simulated,omitempty"`
 }
@@ -109,6 +111,8 @@ type Run struct {
 	Limit   Levels `json:"limit,omitempty"`
 	// Readings are oldest first.
 	Readings []Reading `json:"readings"`
+	// MostCores, unless zero, is the fastest that the counter can have grown. Package plausible sets it.
+	MostCores float64 `json:"-"`
 }
 
 // Reading is a time in Unix seconds, and the CPU seconds used until then. It is a pair to keep a file small.

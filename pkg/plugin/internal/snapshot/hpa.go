@@ -54,6 +54,8 @@ type Metric struct {
 	Container string      `json:"container,omitempty"`
 	Target    MetricValue `json:"target"`
 	Reported  MetricValue `json:"reported,omitzero"`
+	// ReportedImpossible is set by package plausible.
+	ReportedImpossible bool `json:"-"`
 	// TargetUnknown says that a paste lacks the target, or that KEDA has yet to work it out.
 	TargetUnknown bool `json:"targetUnknown,omitempty"`
 }

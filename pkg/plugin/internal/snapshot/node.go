@@ -40,6 +40,8 @@ type NodeSample struct {
 	Time      time.Time `json:"time,omitzero"`
 	Window    Seconds   `json:"windowSeconds,omitempty"`
 	Nanocores int64     `json:"nanocores"`
+	// Impossible is set by package plausible.
+	Impossible bool `json:"-"`
 }
 
 // NodeAdmission is what decides, apart from CPU, whether a node takes a new pod.
@@ -68,6 +70,8 @@ type NodeTotals struct {
 	UsagePercent     *int64 `json:"usagePercent,omitempty"`
 	// UsageOfCapacity says that UsagePercent is of capacity, as with --show-capacity.
 	UsageOfCapacity bool `json:"usageOfCapacity,omitempty"`
+	// UsageImpossible is set by package plausible.
+	UsageImpossible bool `json:"-"`
 }
 
 // Latest returns the newest usage sample, or nil. The node may be nil.
@@ -76,6 +80,14 @@ func (n *Node) Latest() *NodeSample {
 		return nil
 	}
 	return &n.Usage[len(n.Usage)-1]
+}
+
+// Misreported reports whether its latest use cannot be true.
+func (n *Node) Misreported() bool {
+	if sample := n.Latest(); sample != nil {
+		return sample.Impossible
+	}
+	return n != nil && n.Reported.UsageImpossible
 }
 
 // Absorb fills in what n lacks from an earlier account of the same node.
@@ -104,10 +116,11 @@ func (n *Node) Validate() error {
 	r := n.Reported
 	switch {
 	case !inRange(n.Capacity, n.Allocatable),
-		!inRange(r.Requested, r.RequestedPercent, r.Limits, r.LimitsPercent, r.Usage, r.UsagePercent),
+		!inRange(r.Requested, r.RequestedPercent, r.Limits, r.LimitsPercent),
+		!within(MaxFigure, r.Usage, r.UsagePercent),
 		n.Booked != nil && !inRange(&n.Booked.Requested, &n.Booked.Pods),
 		n.Admission != nil && !inRange(n.Admission.MaxPods),
-		slices.ContainsFunc(n.Usage, func(s NodeSample) bool { return !inRange(&s.Nanocores) }):
+		slices.ContainsFunc(n.Usage, func(s NodeSample) bool { return !within(MaxThousandths, &s.Nanocores) }):
 		return errAmount
 	}
 	return nil

@@ -7,12 +7,16 @@ type Sample struct {
 	Time       time.Time        `json:"time,omitzero"`
 	Window     Seconds          `json:"windowSeconds,omitempty"`
 	Containers []ContainerUsage `json:"containers,omitempty"`
+	// Impossible is set by package plausible. An HPA's controller reads such a sample all the same.
+	Impossible bool `json:"-"`
 }
 
 // ContainerUsage is one container's part of a sample.
 type ContainerUsage struct {
-	Name        string `json:"name"`
-	Nanocores   *int64 `json:"nanocores,omitempty"`
+	Name      string `json:"name"`
+	Nanocores *int64 `json:"nanocores,omitempty"`
+	// Millicores stands in for a use beyond MaxFigure nanocores, as a wrapped counter gives.
+	Millicores  *int64 `json:"millicores,omitempty"`
 	MemoryBytes *int64 `json:"memoryBytes,omitempty"`
 }
 
@@ -39,6 +43,9 @@ type Cgroup struct {
 	Threads *int64 `json:"threads,omitempty"`
 	// Counters are oldest first.
 	Counters []Counters `json:"counters,omitempty"`
+	// ImpossibleLife is about the last reading against its start, and ImpossibleGrowth about the readings' window.
+	// Package plausible sets them.
+	ImpossibleLife, ImpossibleGrowth bool `json:"-"`
 }
 
 // Counters are a cgroup's totals since it started.

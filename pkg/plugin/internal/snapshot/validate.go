@@ -10,8 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// MaxFigure bounds every amount, so that sums and percentages cannot overflow. It is a million cores in nanocores.
-const MaxFigure = 1_000_000_000_000_000
+const (
+	// MaxFigure bounds an amount, so that sums and percentages cannot overflow. It is a million cores in nanocores.
+	MaxFigure = 1_000_000_000_000_000
+	// MaxThousandths bounds memory and an HPA's metrics instead. It is about as much as its controller can hold.
+	MaxThousandths = 9_223_372_036_854_000_000
+)
 
 // Validate rejects what no API server would have accepted. Only files can hold such facts.
 func (s *Snapshot) Validate() error {
@@ -60,6 +64,12 @@ func inRange(amounts ...*int64) bool {
 	return !slices.ContainsFunc(amounts, outOfRange)
 }
 
+// within is for what was measured, which may be negative.
+func within(most int64, figures ...*int64) bool {
+	beyond := func(figure *int64) bool { return figure != nil && (*figure < -most || *figure > most) }
+	return !slices.ContainsFunc(figures, beyond)
+}
+
 // figuresInRange checks every number inside a value that holds only amounts.
 func figuresInRange(v reflect.Value) bool {
 	switch v.Kind() {
@@ -88,7 +98,7 @@ func figuresInRange(v reflect.Value) bool {
 
 // valid is true of absent resources.
 func (r *Resources) valid() bool {
-	memoryInRange := func(bytes *float64) bool { return bytes == nil || *bytes >= 0 && *bytes <= MaxFigure/1000 }
+	memoryInRange := func(bytes *float64) bool { return bytes == nil || *bytes >= 0 && *bytes <= MaxThousandths/1000 }
 	return r == nil || inRange(r.Request, r.Limit) && memoryInRange(r.MemoryRequest) && memoryInRange(r.MemoryLimit)
 }
 
@@ -111,7 +121,8 @@ func (s *PodSpec) validate() error {
 func (p *Pod) Validate() error {
 	for _, sample := range slices.Concat(p.Earlier, p.Usage) {
 		for _, c := range sample.Containers {
-			if !inRange(c.Nanocores, c.MemoryBytes) {
+			if !within(MaxThousandths, c.Nanocores) || !within(MaxFigure, c.Millicores) ||
+				!within(MaxThousandths/1000, c.MemoryBytes) {
 				return fmt.Errorf("usage of container %q: %w", c.Name, errAmount)
 			}
 		}
@@ -150,7 +161,8 @@ func (h *HPA) Validate() error {
 		return errors.New("it has no metrics")
 	}
 	for _, m := range h.Metrics {
-		if !inRange(m.Target.Utilization, m.Target.AverageMilli, m.Target.TotalMilli) {
+		negative := func(target *int64) bool { return target != nil && *target < 0 }
+		if !inRange(m.Target.Utilization) || negative(m.Target.AverageMilli) || negative(m.Target.TotalMilli) {
 			return fmt.Errorf("target of %s: %w", m.Name, errAmount)
 		}
 	}

@@ -61,7 +61,7 @@ func rescaleStatus(hpa *snapshot.HPA, was, now *snapshot.PodSpec, load, spread f
 	}
 	scale := func(figure **int64, factor float64) {
 		if *figure != nil && factor != 1 {
-			*figure = new(int64(min(float64(**figure)*factor, snapshot.MaxFigure/MaxReplicas)))
+			*figure = new(int64(min(float64(**figure)*factor, snapshot.MaxThousandths/2)))
 		}
 	}
 	for i := range hpa.Metrics {

@@ -63,7 +63,11 @@ func (l loadModel) tally(index int, replicas int32) *autoscale.Tally {
 		usage *= pods / ownPods // more pods do not lower these readings
 	}
 	request := pods * float64(now.Ready.Request-foreign.Request) / ownPods
-	bounded := func(figure float64) int64 { return int64(min(figure, snapshot.MaxFigure*50)) }
+	most := float64(snapshot.MaxThousandths / 2)
+	if now.Utilization {
+		most /= 100
+	}
+	bounded := func(figure float64) int64 { return int64(min(figure, most)) }
 	return &autoscale.Tally{
 		Utilization: now.Utilization,
 		Target:      now.Target,

@@ -31,18 +31,30 @@ type Scene struct {
 // SceneOfHPA is the workload that the HPA scales.
 func SceneOfHPA(cluster *measure.Cluster, h *measure.HPA) Scene {
 	s := SceneOf(cluster, snapshot.Object{Namespace: h.Namespace, Ref: h.Target}, h.Own)
-	s.Others, s.HPA, s.Rivals = h.Foreign, h.HPA, h.Rivals
+	s.Others, s.HPA, s.Rivals = withoutImpossible(h.Foreign), h.HPA, h.Rivals
 	return s
 }
 
 // SceneOf is a workload that no HPA scales, or a bare pod.
 func SceneOf(cluster *measure.Cluster, o snapshot.Object, own []*snapshot.Pod) Scene {
-	s := Scene{Object: o, Own: own, Workload: cluster.Facts.Workload(o.Namespace, o.Ref)}
+	s := Scene{Object: o, Own: withoutImpossible(own), Workload: cluster.Facts.Workload(o.Namespace, o.Ref)}
 	if s.Holder = cluster.Facts.TemplateHolder(s.Workload); s.Workload == nil && len(own) > 0 && o.Kind == "Job" {
 		s.Holder = cluster.HolderOf(own[0])
 	}
 	s.Around, s.Node, s.Supply = cluster.Surroundings(o, own), s.nodeFor(cluster), cluster.Supply(o)
 	return s
+}
+
+// withoutImpossible takes a sample that cannot be true from its pod, so that no change is sized or judged by it.
+func withoutImpossible(pods []*snapshot.Pod) []*snapshot.Pod {
+	pods = slices.Clone(pods)
+	for i, pod := range pods {
+		if pod.Misreported() {
+			pods[i] = new(*pod)
+			pods[i].Usage = nil
+		}
+	}
+	return pods
 }
 
 // SceneOfPod is the pod's workload, or the pod alone if it has none.

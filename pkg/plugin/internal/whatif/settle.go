@@ -7,8 +7,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 )
 
-// longestSettling ends the replay of an HPA that never comes to rest.
-const longestSettling = 6 * time.Hour
+// longestStall is how long an HPA may go without reaching a new count. One that is merely slow does within a window
+// and a policy's period.
+const longestStall = 2 * (autoscale.LongestWindow + autoscale.LongestPolicy)
 
 // Move is one change of the count.
 type Move struct {
@@ -20,10 +21,14 @@ type Move struct {
 // at once, so the times are the shortest possible.
 func (l loadModel) settle() (moves []Move, rests bool) {
 	controller, current, decision := l.hpa.Controller.Fork(), l.hpa.Current, l.hpa.Decision
-	for after := time.Duration(0); after < longestSettling; {
+	reached := map[int32]bool{current: true}
+	for after, giveUp := time.Duration(0), longestStall; after < giveUp && len(moves) <= MaxReplicas; {
 		if decision.Desired != current {
 			current = decision.Desired
 			moves = append(moves, Move{after, current})
+		}
+		if !reached[current] {
+			reached[current], giveUp = true, after+longestStall
 		}
 		after += controller.Tick()
 		decision = controller.Reconcile(l.observe(current))

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste/found"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-var millicoresCell = pattern(`^\d{1,7}m$`)
+var millicoresCell = pattern(`^-?\d{1,20}m$`)
+
+var nodeShareCell = pattern(`^-?\d{1,20}%$`)
 
 // readUsageRow reads kubectl top, starting at the use.
 func (s *scanner) readUsageRow() int {
@@ -20,19 +23,20 @@ func (s *scanner) readUsageRow() int {
 		s.rowRead(topTable)
 		return 4
 	}
-	if !isDigit(s.at(0)) || s.table.isForeign() || !millicoresCell().MatchString(s.at(0)) {
+	if !isSigned(s.at(0)) || s.table.isForeign() || !millicoresCell().MatchString(s.at(0)) {
 		return 0
 	}
 	header := s.header(topTable)
 	cutOff := func(offset int) bool { return header.format != "" && !s.exists(offset+1) }
-	share := percentage(s.at(1))
-	if share != nil && !isShare(s.at(1)) && !header.containers && (bytesCell.MatchString(s.at(2)) || cutOff(2)) {
+	use, _ := useOf(s.at(0))
+
+	if nodeShareCell().MatchString(s.at(1)) && !header.containers && (bytesCell.MatchString(s.at(2)) || cutOff(2)) {
 		names := s.namesBefore(1, header.format != "")
 		if len(names) == 0 {
 			return 0
 		}
 		r := &s.Nodes.Get(snapshot.Key{Name: s.distinct(names[0])}).Reported
-		r.Usage, r.UsagePercent, r.UsageOfCapacity = thousandths(s.at(0)), share, s.command.ofCapacity
+		r.Usage, r.UsagePercent, r.UsageOfCapacity = cpu.AsReported(use), percentage(s.at(1)), s.command.ofCapacity
 		s.Recognise("kubectl top node")
 		s.rowRead(topTable)
 		return 4
@@ -47,8 +51,8 @@ func (s *scanner) readUsageRow() int {
 		return 0
 	}
 	if pod := s.listed(key, header); container != "POD" { // the sandbox
-		pod.AddUse(snapshot.ContainerUsage{Name: container, Nanocores: nanocores(s.at(0)),
-			MemoryBytes: bytesOf(s.at(1))})
+		use.Name, use.MemoryBytes = container, bytesOf(s.at(1))
+		pod.AddUse(use)
 	}
 	s.Recognise("kubectl top pod")
 	s.rowRead(topTable)

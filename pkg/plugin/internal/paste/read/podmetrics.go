@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste/found"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -14,12 +16,13 @@ import (
 // readMetricsRow reads get podmetrics and get nodemetrics, starting at the use. Only the command tells them apart.
 func (s *scanner) readMetricsRow() int {
 	word := s.at(0)
-	if !isDigit(word) || s.table.format != metricsTable && (!strings.HasSuffix(word, "n") || s.table.isForeign()) {
+	if !isSigned(word) || s.table.format != metricsTable && (!strings.HasSuffix(word, "n") || s.table.isForeign()) {
 		return 0
 	}
-	usage := snapshot.ContainerUsage{Nanocores: nanocores(word), MemoryBytes: bytesOf(s.at(1))}
+	usage, isUse := useOf(word)
+	usage.MemoryBytes = bytesOf(s.at(1))
 	window, err := time.ParseDuration(s.at(2))
-	if usage.Nanocores == nil || quantity(s.at(1)) == nil || err != nil || window <= 0 {
+	if !isUse || quantity(s.at(1)) == nil || err != nil || window <= 0 {
 		return 0
 	}
 	key, ok := s.rowKey(metricsTable)
@@ -29,7 +32,7 @@ func (s *scanner) readMetricsRow() int {
 	s.rowRead(metricsTable)
 	s.explainNanocores(word)
 	if strings.HasPrefix(s.command.resource, "node") {
-		s.addNodeUse(key.Name, *usage.Nanocores, snapshot.Seconds(window.Seconds()))
+		s.addNodeUse(key.Name, usage, snapshot.Seconds(window.Seconds()))
 		s.Recognise("get nodemetrics")
 		return 3
 	}
@@ -43,7 +46,8 @@ func (s *scanner) readMetricsRow() int {
 	return 3
 }
 
-func (s *scanner) addNodeUse(name string, nanocores int64, window snapshot.Seconds) {
+func (s *scanner) addNodeUse(name string, use snapshot.ContainerUsage, window snapshot.Seconds) {
+	nanocores := ptr.Deref(use.Nanocores, snapshot.MaxFigure)
 	s.Nodes.Get(snapshot.Key{Name: name}).Usage = []snapshot.NodeSample{{Nanocores: nanocores, Window: window}}
 }
 
@@ -51,7 +55,8 @@ func (s *scanner) addNodeUse(name string, nanocores int64, window snapshot.Secon
 func (s *scanner) explainNanocores(word string) {
 	const unit = " is in billionths of a core"
 	isTold := func(legend string) bool { return strings.Contains(legend, unit) }
-	if use := nanocores(word); use != nil && strings.HasSuffix(word, "n") &&
+	read, _ := useOf(word)
+	if use := read.Nanocores; ptr.Deref(use, -1) >= 0 && strings.HasSuffix(word, "n") &&
 		!slices.ContainsFunc(s.Terminal.Legends, isTold) {
 		s.Legend(fmt.Sprintf("%s%s: %.1fm, which kubectl top rounds up to %s.",
 			word, unit, float64(*use)/1e6, cpu.Format(cpu.Millicores(*use))))
@@ -81,8 +86,10 @@ func (s *scanner) readLooseUsageKey(key, value string) bool {
 		o.section, u.uses = key, append(u.uses, use)
 	case o.section != "usage":
 		return false
-	case key == "cpu" && nanocores(value) != nil:
-		u.uses[len(u.uses)-1].Nanocores, s.line.used = nanocores(value), true
+	case key == "cpu" && usePattern().MatchString(value):
+		last := &u.uses[len(u.uses)-1]
+		read, _ := useOf(value)
+		last.Nanocores, last.Millicores, s.line.used = read.Nanocores, read.Millicores, true
 		s.explainNanocores(value)
 	case key == "memory":
 		u.uses[len(u.uses)-1].MemoryBytes = bytesOf(value)
@@ -92,12 +99,12 @@ func (s *scanner) readLooseUsageKey(key, value string) bool {
 	return true
 }
 
-func (u *looseUsage) measured() bool { return len(u.uses) > 0 && u.uses[0].Nanocores != nil }
+func (u *looseUsage) measured() bool { return len(u.uses) > 0 && cpu.AsReported(u.uses[0]) != nil }
 
 // addLooseUsage takes the uses for a pod's, unless the object says that it is a node's.
 func (s *scanner) addLooseUsage(o *looseObject) {
 	if strings.HasPrefix(o.kind, "NodeMetrics") || strings.HasPrefix(s.command.resource, "nodemetrics") {
-		s.addNodeUse(o.key.Name, *o.usage.uses[0].Nanocores, o.usage.window)
+		s.addNodeUse(o.key.Name, o.usage.uses[0], o.usage.window)
 		return
 	}
 	if o.key.Name == "" && strings.HasPrefix(s.command.Kind, "podmetrics") {
@@ -105,7 +112,7 @@ func (s *scanner) addLooseUsage(o *looseObject) {
 	}
 	pod := s.Pods.Get(o.key)
 	for _, use := range o.usage.uses {
-		if use.Nanocores != nil && use.Name != "POD" {
+		if cpu.AsReported(use) != nil && use.Name != "POD" {
 			pod.AddUse(use)
 		}
 	}

@@ -7,8 +7,10 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -28,7 +30,7 @@ var maskPattern = pattern(`^[\w.*<>$#-]*([<*]|\.\.\.|[A-Z_]|xxx)[\w.*<>$#-]*$`)
 
 // isMasked is true of what people put in place of a name that they hide.
 func isMasked(word string) bool {
-	return maskPattern().MatchString(word) && word != "<none>" && word != "<unknown>" && !isFigure(word)
+	return maskPattern().MatchString(word) && word != "<none>" && word != "<unknown>" && !isSigned(word)
 }
 
 // mayBeName is true of a name, and of what hides one.
@@ -102,21 +104,27 @@ func quantity(word string) *resource.Quantity {
 	return &q
 }
 
-// nanocores is nil for anything that is not plainly an amount of CPU.
-func nanocores(word string) *int64 {
-	q := quantity(word)
-	if q == nil || strings.ContainsAny(word, "kKMGT") || q.CmpInt64(snapshot.MaxFigure/1e9) > 0 {
-		return nil
+// usePattern takes a sign, and a wrapped counter's digits. Whether such a use can be true is judged later.
+var usePattern = pattern(`^-?(\d{1,20}([.,]\d{1,9})?|[.,]\d{1,9})[num]?$`)
+
+// useOf reads a measured amount of CPU. It reports false for anything that is not plainly one.
+func useOf(word string) (snapshot.ContainerUsage, bool) {
+	if !usePattern().MatchString(word) {
+		return snapshot.ContainerUsage{}, false
 	}
-	return new(q.ScaledValue(resource.Nano))
+	q, err := resource.ParseQuantity(strings.Replace(word, ",", ".", 1))
+	return convert.ContainerUsage("", corev1.ResourceList{corev1.ResourceCPU: q}), err == nil
 }
+
+// isSigned is true of a word that starts with a digit, or with a minus and a digit.
+func isSigned(word string) bool { return isDigit(strings.TrimPrefix(word, "-")) }
 
 // bytesOf is nil for anything but an amount with a binary unit.
 func bytesOf(word string) *int64 {
 	if !bytesCell.MatchString(word) {
 		return nil
 	}
-	return new(min(quantity(word).Value(), snapshot.MaxFigure/1000))
+	return new(min(quantity(word).Value(), snapshot.MaxThousandths/1000))
 }
 
 var bytesCell = regexp.MustCompile(`^\d{1,9}[KMG]i$`)

@@ -1,0 +1,72 @@
+//go:build unix
+
+package cli
+
+import (
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
+)
+
+// endsOn sends one signal, and checks that the run ends by it, with its output still unread.
+func (s running) endsOn(t *testing.T, signal syscall.Signal) {
+	t.Helper()
+	if err := s.Process.Signal(signal); err != nil {
+		t.Fatal(err)
+	}
+	if _ = s.Wait(); s.ProcessState.ExitCode() != 130 {
+		t.Errorf("%q ended with %s", s.Args[1:], s.ProcessState)
+	}
+}
+
+func TestOneSignalEndsASearch(t *testing.T) {
+	t.Parallel()
+	// Its answer is more than a terminal holds unread, so it cannot end before the signal comes.
+	s, _ := start(t, plugin, true, "hpa", "--demo", "steady", "--tune", "-o", "json")
+	s.until(t, "\r")
+	s.endsOn(t, syscall.SIGINT)
+}
+
+func TestOneSignalEndsOutputThatNobodyReads(t *testing.T) {
+	t.Parallel()
+	s, _ := start(t, plugin, false, "pod", "-o", "json", "-f", crowd(t, 10, 100))
+	s.until(t, "{")
+	s.endsOn(t, syscall.SIGINT)
+}
+
+func TestOneSignalEndsALoginOrADiscovery(t *testing.T) {
+	t.Parallel()
+	server := fakeapi.Config{TLS: true}.Start(t)
+	asked := make(chan struct{}, 100)
+	server.Handle("/api", func(w http.ResponseWriter, r *http.Request) {
+		asked <- struct{}{}
+		fakeapi.Hang(w, r)
+	})
+	s, _ := start(t, pluginFor(t, server), false, "pod", "widget/api")
+	<-asked
+	s.endsOn(t, syscall.SIGTERM)
+
+	path := server.Kubeconfig(t)
+	config, err := clientcmd.LoadFromFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	config.AuthInfos["fake"] = &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
+		APIVersion: "client.authentication.k8s.io/v1", InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+		Command: "sh", Args: []string{"-c", "while echo waiting >&2; do sleep 1; done"}, // until the test ends
+	}}
+	if err := clientcmd.WriteToFile(*config, path); err != nil {
+		t.Fatal(err)
+	}
+	for _, args := range []string{"api", "hpa api", "widget api", "control-plane", "node -w"} {
+		s, _ := start(t, plugin.With("KUBECONFIG="+path, "KUBERC=off"), false, strings.Fields(args)...)
+		s.until(t, "waiting")
+		s.endsOn(t, syscall.SIGTERM)
+	}
+}
