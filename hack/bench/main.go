@@ -23,7 +23,7 @@ const (
 )
 
 func main() {
-	pods := flag.Int("pods", largeFrom, "simulated pods")
+	pods := flag.Int("pods", largeFrom, "simulated pods; with none, it times files of growing size")
 	flag.Parse()
 	if err := bench(*pods); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -37,6 +37,9 @@ func bench(pods int) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	if pods == 0 {
+		return growth(dir)
+	}
 	saved, cluster := filepath.Join(dir, "saved.json"), fmt.Sprint(pods, " pods")
 	err = withCrowd(pods, pods/podsPerNode, func() error {
 		fmt.Println("| Cluster | Command | Wall | CPU | Memory | Wall / peer | CPU / peer |")
@@ -86,10 +89,11 @@ func exactPods() (exact int, err error) {
 
 func singleViews(cluster string) error {
 	const (
-		runs = 21
-		hpa  = " hpa -n team-00 app-0000"
-		pod  = " -n team-00 app-0000-7d4b9c8f6-00000"
-		node = " node crowd-001"
+		runs     = 21
+		hpa      = " hpa -n team-00 app-0000"
+		pod      = " -n team-00 app-0000-7d4b9c8f6-00000"
+		node     = " node crowd-001"
+		workload = " -n team-00 deployment/app-0000"
 	)
 	podCommands := []string{
 		"kubectl describe pod" + pod,
@@ -99,6 +103,8 @@ func singleViews(cluster string) error {
 	}
 	return errors.Join(
 		compare(cluster, runs, "kubectl describe"+hpa, plugin+hpa, "kubectl cpuwhy"+hpa),
+		compare(cluster, runs, "kubectl describe"+workload,
+			plugin+" --kubelet=never"+workload, plugin+workload, "kubectl cpuwhy"+workload),
 		compare(cluster, runs, podCommands...),
 		compare(cluster, runs, "kubectl describe"+node, plugin+node, "kubectl cpuwhy"+node),
 	)

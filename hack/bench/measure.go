@@ -37,24 +37,38 @@ func median[T cmp.Ordered](costs []cost, of func(cost) T) T {
 	return of(sorted[len(sorted)/2])
 }
 
-// compare prints a row for each command, against the first. They take turns, so that a busy moment falls on all alike.
-func compare(cluster string, runs int, commands ...string) error {
+func cpuSeconds(c cost) float64 { return c.cpu.Seconds() }
+
+// inTurns runs the commands in turn, so that a busy moment falls on all alike.
+func inTurns(runs int, commands []string) ([][]cost, error) {
 	costs := make([][]cost, len(commands))
 	for round := range runs + 1 {
 		for i, command := range commands {
 			c, err := run(command)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			if round > 0 { // the first warms the caches
 				costs[i] = append(costs[i], c)
 			}
 		}
 	}
+	return costs, nil
+}
+
+// compare prints a row for each command, against the first.
+func compare(cluster string, runs int, commands ...string) error {
+	costs, err := inTurns(runs, commands)
+	if err != nil {
+		return err
+	}
 	wall := func(i int) float64 { return median(costs[i], func(c cost) float64 { return c.wall.Seconds() }) }
-	cpu := func(i int) float64 { return median(costs[i], func(c cost) float64 { return c.cpu.Seconds() }) }
+	cpu := func(i int) float64 { return median(costs[i], cpuSeconds) }
 	for i, command := range commands {
-		name, _, _ := strings.Cut(command, " -n ")
+		name, object, _ := strings.Cut(command, " -n ")
+		if strings.Contains(object, "deployment/") {
+			name += " deployment/NAME"
+		}
 		name, _, _ = strings.Cut(name, " /")
 		ratios := " | "
 		if i > 0 {

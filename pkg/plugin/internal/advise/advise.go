@@ -15,12 +15,14 @@ type Advisor struct {
 	cluster   *measure.Cluster
 	kubectl   kubectl
 	backtests map[*measure.HPAPast]*whatif.Backtest
+	// untried are the findings that come after mostTried of their kind in one workload.
+	untried map[*check.Finding]bool
 }
 
 // New returns an advisor whose commands use the connection.
 func New(cluster *measure.Cluster, connection Connection) *Advisor {
 	commands := kubectl{connection.inContext(cluster.Facts.Context), cluster.Settings.Minor}
-	return &Advisor{cluster, commands, map[*measure.HPAPast]*whatif.Backtest{}}
+	return &Advisor{cluster, commands, map[*measure.HPAPast]*whatif.Backtest{}, map[*check.Finding]bool{}}
 }
 
 // Advice is a fix that was tried, and the way to make it.
@@ -61,8 +63,11 @@ type Annotation struct{ Key, Value string }
 
 // For returns the fixes of an alarm that is no symptom, the recommended one first. Each costs a trial.
 func (a *Advisor) For(f *check.Finding) (advice []Advice) {
+	if f.Cause != nil || a.untried[f] || !f.Severity.Alarming() {
+		return nil
+	}
 	scene, has := a.sceneOf(f)
-	if !has || f.Cause != nil {
+	if !has {
 		return nil
 	}
 	for _, fix := range a.admitted(a.ideasFor(f, scene), scene) {

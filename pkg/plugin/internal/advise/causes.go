@@ -1,12 +1,18 @@
 package advise
 
 import (
+	"slices"
+
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
+
+// mostTried is how many findings of one check get a fix in one workload. Each trial takes a pass over all of its
+// containers, so a fix for each would grow with the square of their number.
+const mostTried = 10
 
 // TieSymptoms gives each finding that another's fix would end that other as its cause. The findings are worst first.
 func (a *Advisor) TieSymptoms(findings check.Findings) {
@@ -21,6 +27,12 @@ func (a *Advisor) TieSymptoms(findings check.Findings) {
 		}
 	}
 	for _, subject := range order {
+		counts := map[*check.Check]int{}
+		for _, f := range together[subject] {
+			if counts[f.Check]++; counts[f.Check] > mostTried {
+				a.untried[f] = true
+			}
+		}
 		if related := together[subject]; len(related) > 1 && related.Worst().Alarming() {
 			a.tie(related)
 		}
@@ -46,25 +58,29 @@ func (a *Advisor) subjectOf(f *check.Finding) (snapshot.Object, bool) {
 
 // tie takes the first of two findings that end each other as the cause, and a cause is never a symptom itself.
 func (a *Advisor) tie(findings check.Findings) {
-	ends := make([][]bool, len(findings))
+	type pair struct{ cause, symptom int }
+	var pairs []pair
+	ends := map[pair]bool{}
 	for i, f := range findings {
-		ends[i] = make([]bool, len(findings))
+		if a.untried[f] {
+			continue
+		}
 		cure := a.cure(f)
 		for j, other := range findings {
 			// No replay can show what pods that were never made would do.
-			ends[i][j] = i != j && (f.Supply != nil && other.ForWantOfPods || cure != nil && cure.Ends(other))
+			if i != j && (f.Supply != nil && other.ForWantOfPods || cure != nil && cure.Ends(other)) {
+				pairs, ends[pair{i, j}] = append(pairs, pair{i, j}), true
+			}
 		}
 	}
-	leadsTo := func(i, j int) bool { return ends[i][j] && (!ends[j][i] || i < j) }
-	for i, cause := range findings {
-		isSymptom := false
-		for j := range findings {
-			isSymptom = isSymptom || leadsTo(j, i)
-		}
-		for j, symptom := range findings {
-			if !isSymptom && leadsTo(i, j) && symptom.Cause == nil {
-				symptom.Cause = cause
-			}
+	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return ends[pair{p.symptom, p.cause}] && p.cause > p.symptom })
+	isSymptom := map[int]bool{}
+	for _, p := range pairs {
+		isSymptom[p.symptom] = true
+	}
+	for _, p := range pairs {
+		if symptom := findings[p.symptom]; !isSymptom[p.cause] && symptom.Cause == nil {
+			symptom.Cause = findings[p.cause]
 		}
 	}
 }

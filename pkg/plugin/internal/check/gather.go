@@ -72,20 +72,26 @@ func (fs Findings) withPast(timelines []Timeline) Findings {
 func (fs Findings) byWorkload(measured []*measure.Workload) []Workload {
 	workloads := make([]Workload, len(measured))
 	ofPod, ofHPA, named := map[*measure.Pod]*Workload{}, map[*measure.HPA]*Workload{}, map[report.Object]*Workload{}
+	seen := map[**measure.HPA]bool{} // pods share the list of those that count them
 	for i, m := range measured {
 		w := &workloads[i]
 		w.Workload, named[m.View.Object] = m, w
 		for _, p := range m.Members {
 			ofPod[p] = w
+			if len(p.CountedBy) == 0 || seen[&p.CountedBy[0]] {
+				continue
+			}
+			seen[&p.CountedBy[0]] = true
 			for _, h := range p.CountedBy {
-				if ofHPA[h] == nil || m.Is(h.Namespace, h.Target) {
-					ofHPA[h] = w
-				}
+				ofHPA[h] = cmp.Or(ofHPA[h], w)
 			}
 		}
 		if len(m.Members) == 0 && m.HPA != nil {
 			ofHPA[m.HPA] = w
 		}
+	}
+	for h, w := range ofHPA {
+		ofHPA[h] = cmp.Or(named[report.Object{Kind: h.Target.Kind, Namespace: h.Namespace, Name: h.Target.Name}], w)
 	}
 	firstAlarm := map[*measure.Workload]int{}
 	for i, f := range fs {

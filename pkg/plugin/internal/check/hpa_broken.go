@@ -76,13 +76,14 @@ var hpaAmbiguous = &Check{
 		if !h.Ambiguous {
 			return nil
 		}
-		return critical(rivalry{h.Rivals, h.Settings.StopsWhenAmbiguous()})
+		return critical(rivalry{h.Rivals, h.RivalCount, h.Settings.StopsWhenAmbiguous()})
 	},
 }
 
 type rivalry struct {
 	// rivals is empty where only the status tells of one.
 	rivals []*snapshot.HPA
+	count  int
 	stops  bool
 }
 
@@ -91,9 +92,9 @@ func (r rivalry) Describe() Text {
 	for _, rival := range r.rivals {
 		names = append(names, rival.Name)
 	}
-	count, subject := max(len(names), 1), "Another HPA"
+	count, subject := max(r.count, 1), "Another HPA"
 	if len(names) > 0 {
-		subject = words.Pick(count, "HPA ", "HPAs ") + words.List(names)
+		subject = words.Pick(count, "HPA ", "HPAs ") + words.ListOf(names, count)
 	}
 	consequence := "On this version each acts on the other's load, and they may fight."
 	if r.stops {

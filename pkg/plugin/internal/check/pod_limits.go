@@ -204,14 +204,20 @@ func judgeLimitUse(l LimitUse) Findings {
 // Describe implements Figures.
 func (l LimitUse) Describe() Text {
 	subject, limit := cmp.Or(l.name, containerOrPod(l.Container)), cpu.Format(*l.Limit)
+	held := "it"
+	if l.Container != "" {
+		held = "container " + l.Container
+	}
 	t := Text{
 		Headline: "is close to its CPU limit",
 		Summary: fmt.Sprintf("%s uses %s of its %s limit. It cannot go above the limit, "+
 			"so it may want more than it gets.", subject, words.Percent(*l.PercentOf.Limit), limit),
-		Symptom:  fmt.Sprintf("The same cause has it at %s of its %s limit.", words.Percent(*l.PercentOf.Limit), limit),
+		Symptom: fmt.Sprintf("The same cause has %s at %s of its %s limit.",
+			held, words.Percent(*l.PercentOf.Limit), limit),
 		Evidence: []string{"use " + cpu.Format(*l.Usage) + ", limit " + limit},
 		Remedy:   "Raise the limit, or spread the load over more replicas.",
 	}
+
 	switch uses := subject + " uses " + words.Percent(*l.PercentOf.Limit) + " of "; l.By {
 	case measure.ByOwnCores:
 		t.Summary = uses + "its " + limit + ". It has no quota, so those are likely cores of its own: " +

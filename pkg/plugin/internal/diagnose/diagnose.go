@@ -44,6 +44,14 @@ func (o Options) past() measure.Past {
 	return measure.Past{Since: o.Since, AlertPercent: o.AlertPercent, Container: o.Container}
 }
 
+// ifFew is their number, or zero if they are too many to look at each in full.
+func ifFew[T any](subjects []T) int {
+	if len(subjects) > measure.MostRivals {
+		return 0
+	}
+	return len(subjects)
+}
+
 // Pasted is what the user adds to pasted text.
 type Pasted struct {
 	measure.Given
@@ -53,6 +61,9 @@ type Pasted struct {
 // Pods explains the given pods of the snapshot, and the HPAs that count them.
 func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *report.Report, err error) {
 	cluster, pods := options.measure(index), found.Pods
+	for _, group := range found.Groups[:ifFew(found.Groups)] {
+		cluster.Asked = append(cluster.Asked, group.Object)
+	}
 	survey := check.SurveyPods(cluster, found, options.Container, cluster.Timelines(pods, options.past()))
 	a := analyse(survey, options)
 	r = a.report(func() *report.Report { return narrate.Pods(survey, options.Since) })
@@ -68,6 +79,9 @@ func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *repo
 // HPAs replays the given HPAs of the snapshot.
 func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) (r *report.Report, err error) {
 	cluster := options.measure(index)
+	for _, hpa := range hpas[:ifFew(hpas)] {
+		cluster.Asked = append(cluster.Asked, snapshot.Object{Namespace: hpa.Namespace, Ref: hpa.Target})
+	}
 	pods := cluster.CountedBy(hpas)
 	onlySampled := func(pod *snapshot.Pod) bool { return pod.Origin == snapshot.FromUsage }
 	described := slices.DeleteFunc(slices.Clone(pods), onlySampled)

@@ -75,7 +75,7 @@ func (c *Collector) addTemplatePods(index *snapshot.Index) {
 		}
 	}
 	for _, w := range index.Workloads {
-		own, _ := snapshot.SplitByOwner(index.Selected(w.Namespace, w.Ref), w.Ref)
+		own := index.OwnPods(w.Namespace, w.Ref)
 		hasPods := slices.ContainsFunc(own, func(p *snapshot.Pod) bool { return p.Phase != "" })
 		ownedByAnother := w.Manager != nil && snapshot.IsBuiltIn(w.Ref) && (w.Kind == "ReplicaSet" || w.Kind == "Job")
 		switch holder := index.TemplateHolder(w); {

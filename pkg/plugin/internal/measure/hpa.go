@@ -29,9 +29,13 @@ type HPA struct {
 	Selected, Own, Foreign []*snapshot.Pod
 	// Spec is that of its newest own pod, with what admission added, or else the template's, or nil.
 	Spec *snapshot.PodSpec
-	// Rivals are the other HPAs that select some of its pods, and VPAs those of its workload.
-	Rivals []*snapshot.HPA
-	VPAs   []*snapshot.VPA
+	// Rivals are the first MostRivals of the RivalCount other HPAs that select some of its pods.
+	Rivals     []*snapshot.HPA
+	RivalCount int
+	// Crowded says that it has more rivals than that, and so that only its own pods were looked at.
+	Crowded bool
+	// VPAs are those of its workload.
+	VPAs []*snapshot.VPA
 	// Scaler is the ScaledObject that makes it, and Supply is set if its workload's pods are refused.
 	Scaler *snapshot.ScaledObject
 	Supply *Supply
@@ -65,14 +69,21 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 		Settings:  c.Settings,
 		Tolerance: c.Settings.ToleranceFor(hpa),
 		Workload:  c.Facts.Workload(hpa.Namespace, hpa.Target),
-		Selected:  c.selection.pods[hpa],
-		Rivals:    c.selection.rivalsOf(hpa),
-		Scaler:    scalerOf(hpa, c.Facts.ScaledObjects),
-		Supply:    c.Supply(snapshot.Object{Namespace: hpa.Namespace, Ref: hpa.Target}),
-		Events:    c.Facts.EventsOf(snapshot.HPAKind.Kind, hpa.Key),
+
+		Scaler: scalerOf(hpa, c.Facts.ScaledObjects),
+		Supply: c.Supply(snapshot.Object{Namespace: hpa.Namespace, Ref: hpa.Target}),
+		Events: c.Facts.EventsOf(snapshot.HPAKind.Kind, hpa.Key),
 	}
 	h.Up, h.Down = c.Settings.RulesFor(hpa)
-	h.Own, h.Foreign = snapshot.SplitByOwner(h.Selected, hpa.Target)
+	h.Rivals, h.RivalCount = c.selection.rivalsOf(hpa)
+	isAsked := func(o snapshot.Object) bool { return o.Is(hpa.Namespace, hpa.Target) }
+	if h.Crowded = h.RivalCount > MostRivals && !slices.ContainsFunc(c.Asked, isAsked); h.Crowded {
+		h.Own = c.Facts.OwnPods(hpa.Namespace, hpa.Target)
+		h.Selected = h.Own
+	} else if selected := c.selection.ofHPA[hpa]; selected != nil {
+		h.Selected = selected.Pods
+		h.Own, h.Foreign = snapshot.SplitByOwner(h.Selected, hpa.Target)
+	}
 	model := newest(h.Own)
 	h.Spec, h.VPAs = typicalSpec(model, h.Workload), c.vpasOf(hpa.Namespace, hpa.Target, model).All
 	if c.Facts.Terminal != nil {
@@ -139,14 +150,14 @@ func (h *HPA) observePods(facts *snapshot.Index) {
 	podList := facts.Covering(snapshot.List{Of: snapshot.ListedPods, Namespace: h.Namespace, Selector: selector})
 	samples := facts.Covering(snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: h.Namespace, Selector: selector})
 	switch {
-	case podList == nil || samples == nil:
+	case podList == nil || samples == nil || h.Crowded:
 	case podList.Assumed:
 		h.PodsAssumedWhole = fileMayBeWhole(h.HPA, h.Pods)
 		h.SamplesKnown = h.PodsAssumedWhole
 	default:
 		h.SamplesKnown = selector != ""
 	}
-	h.PodsPartial = facts.Terminal != nil || podList == nil
+	h.PodsPartial = facts.Terminal != nil || podList == nil || h.Crowded
 	h.Ambiguous = len(h.Rivals) > 0 || h.Reported().ScalingActive.Because("AmbiguousSelector") && !h.SamplesKnown
 	// A controller that is newer than the known rules may read v1, and then its status does not complain.
 	h.MetricsOnlyV1 = facts.MetricsOnlyV1 &&
@@ -166,17 +177,6 @@ func fileMayBeWhole(hpa *snapshot.HPA, pods []*snapshot.Pod) bool {
 		return has
 	})
 	return exist && (sampled || !reported)
-}
-
-func (s selection) rivalsOf(hpa *snapshot.HPA) (rivals []*snapshot.HPA) {
-	for _, pod := range s.pods[hpa] {
-		for _, other := range s.hpas[pod] {
-			if other != hpa && pod.Origin != snapshot.FromUsage && !slices.Contains(rivals, other) {
-				rivals = append(rivals, other)
-			}
-		}
-	}
-	return rivals
 }
 
 func scalerOf(hpa *snapshot.HPA, all []*snapshot.ScaledObject) *snapshot.ScaledObject {

@@ -70,7 +70,7 @@ func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
 	if sample := c.Facts.Node(pod.Node).Latest(); sample != nil && !sample.Impossible {
 		p.NodeUsage = new(cpu.Millicores(sample.Nanocores))
 	}
-	p.CountedBy, p.Events = c.HPAs(c.selection.hpas[pod]), c.probeEvents(pod)
+	p.CountedBy, p.Events = c.countersOf(pod), c.probeEvents(pod)
 	if holder := c.HolderOf(pod); holder != nil {
 		p.Template = holder.Template
 	}

@@ -54,7 +54,7 @@ func (c *Cluster) supplyOf(w *snapshot.Workload, bare *snapshot.Pod) *Supply {
 		return nil
 	}
 	s := &Supply{Object: snapshot.Object{Namespace: w.Namespace, Ref: w.Ref}, Wanted: ptr.Deref(w.Wanted(), 1)}
-	if s.Own, _ = snapshot.SplitByOwner(c.Facts.Selected(w.Namespace, w.Ref), w.Ref); bare != nil {
+	if s.Own = c.Facts.OwnPods(w.Namespace, w.Ref); bare != nil {
 		s.Own = []*snapshot.Pod{bare}
 	}
 	serving := where(s.Own, func(p *snapshot.Pod) bool { return p.Phase != "" && !p.Finished() && !p.Deleting })
@@ -98,7 +98,7 @@ func (c *Cluster) supplyOf(w *snapshot.Workload, bare *snapshot.Pod) *Supply {
 // mostReplicas is the maximum of the HPA that scales the pods, or zero.
 func (c *Cluster) mostReplicas(own []*snapshot.Pod) (most int32) {
 	for _, pod := range own {
-		for _, hpa := range c.selection.hpas[pod] {
+		for _, hpa := range c.selection.counters[pod].all() {
 			if pod.OwnedBy(hpa.Target) && !hpa.Target.LacksScale() {
 				most = max(most, hpa.Max)
 			}

@@ -77,12 +77,9 @@ func (c *Cluster) ScaledBy(h *HPA, measured []*Pod) *Workload {
 }
 
 func (c *Cluster) hpaOf(w *Workload) *HPA {
-	hpas := c.Facts.HPAs
-	if len(w.Members) > 0 {
-		hpas = c.selection.hpas[w.Members[0].Pod]
-	}
-	if i := slices.IndexFunc(hpas, func(h *snapshot.HPA) bool { return w.Is(h.Namespace, h.Target) }); i >= 0 {
-		return c.HPA(hpas[i])
+	hpa := c.selection.byTarget[w.Ungrouped()]
+	if hpa != nil && (len(w.Members) == 0 || slices.Contains(c.selection.counters[w.Members[0].Pod].all(), hpa)) {
+		return c.HPA(hpa)
 	} else if len(w.Members) > 0 {
 		return w.Members[0].HPA
 	}

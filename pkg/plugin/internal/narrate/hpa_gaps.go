@@ -7,6 +7,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -25,6 +26,11 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 	var misreported []*snapshot.Pod
 	for _, h := range hpas {
 		if h.TargetMissing || h.Unscalable() || h.Decision.Outcome == autoscale.Disabled {
+			continue
+		}
+		if h.Crowded {
+			g.add("each pod's part in the HPAs' readings",
+				fmt.Sprintf("more than %d HPAs select the same pods", measure.MostRivals), "Name one HPA.")
 			continue
 		}
 		misreported = append(misreported, h.Misreported()...)

@@ -15,6 +15,9 @@ type Builder struct {
 	nodes     map[string]*Node
 	workloads map[objectKey]*Workload
 	hpas      map[Key]*HPA
+	// unsortedPods and unsortedNodes have had samples added since the last snapshot.
+	unsortedPods  map[Key]bool
+	unsortedNodes map[string]bool
 }
 
 // NewBuilder starts an empty snapshot.
@@ -25,6 +28,9 @@ func NewBuilder() *Builder {
 		nodes:     map[string]*Node{},
 		workloads: map[objectKey]*Workload{},
 		hpas:      map[Key]*HPA{},
+
+		unsortedPods:  map[Key]bool{},
+		unsortedNodes: map[string]bool{},
 	}
 }
 
@@ -46,7 +52,9 @@ func (b *Builder) AddPod(pod *Pod) *Pod {
 		b.pods[kept.Key] = kept
 	}
 	if pod != nil && pod != kept && len(pod.Usage) > 0 {
-		kept.Usage = mergeSeries(kept.Usage, pod.Usage, func(a, b Sample) int { return a.Time.Compare(b.Time) })
+		if kept.Usage = append(kept.Usage, pod.Usage...); len(kept.Usage) > 1 {
+			b.unsortedPods[kept.Key] = true
+		}
 	}
 	return kept
 }
@@ -56,7 +64,8 @@ func (b *Builder) AddNode(node *Node) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if known := b.nodes[node.Name]; known != nil {
-		node.Absorb(known)
+		node.absorbSize(known)
+		node.Usage, b.unsortedNodes[node.Name] = append(known.Usage, node.Usage...), true
 	}
 	b.nodes[node.Name] = node
 }
@@ -116,6 +125,10 @@ func (b *Builder) AddGap(gap Gap) {
 func (b *Builder) Snapshot() *Snapshot {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	for key := range b.unsortedPods {
+		b.pods[key].Usage = mergeSeries(b.pods[key].Usage, nil, byTime)
+	}
+	clear(b.unsortedPods)
 	s := b.withoutPods()
 	s.Pods = slices.SortedFunc(maps.Values(b.pods), func(a, b *Pod) int { return a.Compare(b.Key) })
 	return s
@@ -129,6 +142,10 @@ func (b *Builder) WithoutPods() *Snapshot {
 }
 
 func (b *Builder) withoutPods() *Snapshot {
+	for name := range b.unsortedNodes {
+		b.nodes[name].Usage = mergeSeries(b.nodes[name].Usage, nil, NodeSample.compare)
+	}
+	clear(b.unsortedNodes)
 	s := *b.snapshot
 	s.HPAs = slices.SortedFunc(maps.Values(b.hpas), func(a, b *HPA) int { return a.Compare(b.Key) })
 	s.Nodes = slices.SortedFunc(maps.Values(b.nodes), func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })

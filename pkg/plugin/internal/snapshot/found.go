@@ -178,6 +178,5 @@ func (x *Index) podsOf(o Object, pods []*Pod) ([]*Pod, error) {
 		behind := func(p *Pod) bool { return p.Namespace == o.Namespace && selector.Matches(labels.Set(p.Labels)) }
 		return keep(pods, behind), err
 	}
-	own, _ := SplitByOwner(x.Selected(o.Namespace, o.Ref), o.Ref)
-	return slices.DeleteFunc(own, x.isGone), nil
+	return slices.DeleteFunc(x.OwnPods(o.Namespace, o.Ref), x.isGone), nil
 }

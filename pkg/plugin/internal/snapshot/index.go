@@ -1,13 +1,5 @@
 package snapshot
 
-import (
-	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
-)
-
 // Index answers look-ups in a snapshot that no longer changes. It is not safe for concurrent use.
 type Index struct {
 	*Snapshot
@@ -20,6 +12,7 @@ type Index struct {
 	byOwner     map[objectKey][]*Pod           // built on first use
 	byLabel     map[labelKey]map[string][]*Pod // built for the label keys that selectors use
 	ignores     map[Object]Ignores             // built on first use
+	selections  map[labelKey]*Selection        // by selector
 }
 
 // objectKey leaves out the group, so that "extensions" and "apps" Deployments are the same.
@@ -37,6 +30,7 @@ func NewIndex(s *Snapshot) *Index {
 		vpas:        map[objectKey][]*VPA{},
 		inNamespace: map[string][]*Pod{},
 		byLabel:     map[labelKey]map[string][]*Pod{},
+		selections:  map[labelKey]*Selection{},
 	}
 	for _, node := range s.Nodes {
 		x.nodes[node.Name] = node
@@ -90,96 +84,4 @@ func (x *Index) VPAsOf(namespace string, ref Ref) []*VPA {
 // EventsOf returns the events about one object.
 func (x *Index) EventsOf(kind string, key Key) []Event {
 	return x.events[objectKey{key.Namespace, kind, key.Name}]
-}
-
-// Selected returns the pods that a workload's selector matches, whoever owns them: an HPA counts these.
-// Where the selector is unknown, ownership stands in for it.
-func (x *Index) Selected(namespace string, ref Ref) []*Pod {
-	var candidates []*Pod
-	matches := func(pod *Pod) bool { return pod.OwnedBy(ref) }
-	if w := x.Workload(namespace, ref); w != nil && w.Selector != "" {
-		selector, err := labels.Parse(w.Selector)
-		if err != nil {
-			return nil
-		}
-		candidates = x.mayMatch(namespace, selector)
-		matches = func(pod *Pod) bool { return selector.Matches(labels.Set(pod.Labels)) }
-	} else {
-		candidates = x.mayBeOwnedBy(namespace, ref)
-	}
-	var pods []*Pod
-	for _, pod := range candidates {
-		if matches(pod) {
-			pods = append(pods, pod)
-		}
-	}
-	return pods
-}
-
-func (x *Index) mayBeOwnedBy(namespace string, ref Ref) []*Pod {
-	if ref.Kind == "CronJob" {
-		return x.inNamespace[namespace]
-	}
-	if x.byOwner == nil {
-		x.byOwner = map[objectKey][]*Pod{}
-		for _, pod := range x.Pods {
-			for _, owner := range slices.Compact([]*Ref{pod.Owner, pod.Workload()}) {
-				if owner != nil {
-					key := objectKey{pod.Namespace, owner.Kind, owner.Name}
-					x.byOwner[key] = append(x.byOwner[key], pod)
-				}
-			}
-		}
-	}
-	return x.byOwner[objectKey{namespace, ref.Kind, ref.Name}]
-}
-
-var equalityOperators = []selection.Operator{selection.Equals, selection.DoubleEquals, selection.In}
-
-// mayMatch narrows a namespace by the selector's rarest label, which keeps a whole cluster linear.
-func (x *Index) mayMatch(namespace string, selector labels.Selector) []*Pod {
-	fewest := x.inNamespace[namespace]
-	requirements, _ := selector.Requirements()
-	for _, r := range requirements {
-		values := r.ValuesUnsorted()
-		if len(values) != 1 || !slices.Contains(equalityOperators, r.Operator()) {
-			continue
-		}
-		key := labelKey{namespace, r.Key()}
-		if x.byLabel[key] == nil {
-			byValue := map[string][]*Pod{}
-			for _, pod := range x.inNamespace[namespace] {
-				if value, ok := pod.Labels[r.Key()]; ok {
-					byValue[value] = append(byValue[value], pod)
-				}
-			}
-			x.byLabel[key] = byValue
-		}
-		if pods := x.byLabel[key][values[0]]; len(pods) < len(fewest) {
-			fewest = pods
-		}
-	}
-	return fewest
-}
-
-// SplitByOwner separates the selected pods that belong to the workload from those that only share its labels.
-// A custom kind may own its pods through other objects, and a file may lack owners: then none is foreign.
-func SplitByOwner(selected []*Pod, workload Ref) (own, foreign []*Pod) {
-	ownsSome := slices.ContainsFunc(selected, func(pod *Pod) bool { return pod.OwnedBy(workload) })
-	for _, pod := range selected {
-		knowable := pod.Origin != FromUsage && (ownsSome || pod.Owner != nil && IsBuiltIn(workload))
-		if knowable && !pod.OwnedBy(workload) && !ownerUnclear(pod, workload) {
-			foreign = append(foreign, pod)
-		} else {
-			own = append(own, pod)
-		}
-	}
-	return own, foreign
-}
-
-// ownerUnclear is true of a ReplicaSet's pod that lacks the label that leads to the ReplicaSet's owner.
-func ownerUnclear(pod *Pod, workload Ref) bool {
-	owner := pod.Workload()
-	return owner != nil && owner.Kind == "ReplicaSet" && workload.Kind != "ReplicaSet" &&
-		strings.HasPrefix(owner.Name, workload.Name+"-")
 }

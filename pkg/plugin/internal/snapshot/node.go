@@ -44,6 +44,8 @@ type NodeSample struct {
 	Impossible bool `json:"-"`
 }
 
+func (s NodeSample) compare(other NodeSample) int { return s.Time.Compare(other.Time) }
+
 // NodeAdmission is what decides, apart from CPU, whether a node takes a new pod.
 type NodeAdmission struct {
 	Cordoned bool   `json:"cordoned,omitempty"`
@@ -92,9 +94,15 @@ func (n *Node) Misreported() bool {
 
 // Absorb fills in what n lacks from an earlier account of the same node.
 func (n *Node) Absorb(known *Node) {
+	n.absorbSize(known)
+	n.Usage = mergeSeries(known.Usage, n.Usage, NodeSample.compare)
+}
+
+// absorbSize is Absorb but for the samples.
+func (n *Node) absorbSize(known *Node) {
 	n.Capacity, n.Allocatable = cmp.Or(n.Capacity, known.Capacity), cmp.Or(n.Allocatable, known.Allocatable)
 	n.Admission, n.Booked = cmp.Or(n.Admission, known.Admission), cmp.Or(n.Booked, known.Booked)
-	n.Usage = mergeSeries(known.Usage, n.Usage, func(a, b NodeSample) int { return a.Time.Compare(b.Time) })
+
 	if n.Labels == nil {
 		n.Labels = known.Labels
 	}

@@ -33,6 +33,8 @@ func (s *Sample) Container(name string) *ContainerUsage {
 	return nil
 }
 
+func byTime(a, b Sample) int { return a.Time.Compare(b.Time) }
+
 // Cgroup is the kernel's account of one run of a container, or of a whole pod.
 type Cgroup struct {
 	StartedAt time.Time `json:"startedAt,omitzero"`

@@ -48,8 +48,7 @@ func (s *Snapshot) Follow(before *Snapshot) {
 	old := NewIndex(before)
 	for _, node := range s.Nodes {
 		if known := old.Node(node.Name); known != nil && len(node.Usage) > 0 {
-			byTime := func(a, b NodeSample) int { return a.Time.Compare(b.Time) }
-			node.Usage = newest(mergeSeries(known.Usage, node.Usage, byTime), keptSamples)
+			node.Usage = newest(mergeSeries(known.Usage, node.Usage, NodeSample.compare), keptSamples)
 		}
 	}
 	scales := before.Watch.Scales
@@ -76,7 +75,7 @@ func (s *Snapshot) followPods(before *Snapshot) {
 	gone := slices.DeleteFunc(slices.Clone(before.Watch.Gone), isBack)
 	// A list that failed shows no pods, which is not the same as their having gone.
 	listed := slices.ContainsFunc(s.Complete, func(l List) bool { return l.Of == ListedPods })
-	byTime := func(a, b Sample) int { return a.Time.Compare(b.Time) }
+
 	for _, known := range before.Pods {
 		pod := present[identity{known.Key, known.UID}]
 		switch {

@@ -2,8 +2,8 @@ package whatif
 
 import (
 	"math"
-	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/autoscale"
@@ -23,9 +23,10 @@ type loadModel struct {
 
 func modelOf(h *measure.HPA, total demand) loadModel {
 	model := loadModel{h, total, make([]autoscale.Group, len(h.Decision.Metrics)), math.MaxInt32}
+	foreign := sets.New(h.Foreign...)
 	for i, m := range h.Decision.Metrics {
 		for _, member := range m.Members {
-			if member.Class == autoscale.Ready && slices.Contains(h.Foreign, member.Pod) {
+			if member.Class == autoscale.Ready && foreign.Has(member.Pod) {
 				model.foreign[i].Count++
 				model.foreign[i].Usage += *member.Usage
 				model.foreign[i].Request += ptr.Deref(member.Request, 0)

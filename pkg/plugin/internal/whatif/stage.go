@@ -17,6 +17,25 @@ type Stage struct {
 	// Pods are the scene's own, and HPA the one that scales them, or nil.
 	Pods []check.Pod
 	HPA  *check.HPA
+
+	// found is lasting by check and container, once it has been asked for.
+	found map[findingKey]bool
+}
+
+type findingKey struct {
+	check     *check.Check
+	container string
+}
+
+// has reports whether a lasting finding is of the same check and container.
+func (s *Stage) has(f *check.Finding) bool {
+	if s.found == nil {
+		s.found = map[findingKey]bool{}
+		for _, own := range s.lasting() {
+			s.found[findingKey{own.Check, own.Container}] = true
+		}
+	}
+	return s.found[findingKey{f.Check, f.Container}]
 }
 
 func stageOf(scene Scene, whole *measure.Cluster) *Stage {

@@ -87,18 +87,13 @@ func (t *Trial) OwnAlarms() check.Findings {
 // Ends reports whether the change itself makes a finding go. Once the count moves, the model's pods are all alike
 // and Ready, which proves nothing except about load.
 func (t *Trial) Ends(f *check.Finding) bool {
-	has := func(s *Stage) bool {
-		return slices.ContainsFunc(s.lasting(), func(found *check.Finding) bool {
-			return found.Check == f.Check && found.Container == f.Container
-		})
-	}
-	if f.Check.AsWritten || !has(t.Now) || has(t.Last()) || t.cannotTell(f.Check.ID, t.Then) {
+	if f.Check.AsWritten || !t.Now.has(f) || t.Last().has(f) || t.cannotTell(f.Check.ID, t.Then) {
 		return false
 	}
 	if recounted := len(t.Then.Scene.Own) != len(t.Now.Scene.Own); recounted && !f.Check.FollowsLoad {
 		return false
 	}
-	return !has(t.Then) || f.Check.FollowsLoad && has(t.Unchanged().Last())
+	return !t.Then.has(f) || f.Check.FollowsLoad && t.Unchanged().Last().has(f)
 }
 
 // cannotTell is true of a finding that would go only because the model has nothing to find it by.

@@ -79,10 +79,13 @@ func Pick[N int | int32 | int64](n N, one, many string) string {
 }
 
 // List writes "a, b and c", and counts what comes after the third.
-func List(items []string) string {
+func List(items []string) string { return ListOf(items, len(items)) }
+
+// ListOf is List of so many, given all of them or the first four.
+func ListOf(items []string, count int) string {
 	const most = 3
-	if len(items) > most+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	if count > most+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), count-most)
 	}
 	return All(items, "and")
 }

@@ -1,0 +1,108 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// shape is an input that can be made in any size.
+type shape struct {
+	name    string
+	from    int
+	command string
+	objects func(size int) []string
+}
+
+var shapes = []shape{
+	{"HPAs with overlapping selectors", 30, "hpa -A", overlappingHPAs},
+	{"The same, by pod", 30, "pod -A", overlappingHPAs},
+	{"The same, as JSON", 30, "hpa -A -o json", overlappingHPAs},
+	{"Busy containers in a pod, as JSON", 20, "pod -o json", busyContainers},
+	{"Samples of one pod in a file", 1000, "pod", samplesOfOnePod},
+	{"Replicas of one workload", 100, "pod -o json", func(size int) []string { return workload("web", size, 1) }},
+}
+
+// growth times each shape at one, ten and a hundred times its size. The first step alone would flatter, because much
+// of the smallest run is start-up.
+func growth(dir string) error {
+	fmt.Println("| Input | Command | Size | CPU | At ten times | Factor | At a hundred times | Factor |")
+	fmt.Println("|---|---|---|---|---|---|---|---|")
+	for _, s := range shapes {
+		var commands []string
+		for _, size := range []int{s.from, 10 * s.from, 100 * s.from} {
+			path := filepath.Join(dir, fmt.Sprint(size, ".json"))
+			if err := os.WriteFile(path, []byte(strings.Join(s.objects(size), "\n")), 0o600); err != nil {
+				return err
+			}
+			commands = append(commands, plugin+" "+s.command+" -f "+path)
+		}
+		costs, err := inTurns(5, commands)
+		if err != nil {
+			return err
+		}
+		small, medium, large := median(costs[0], cpuSeconds), median(costs[1], cpuSeconds), median(costs[2], cpuSeconds)
+		fmt.Printf("| %s | `%s` | %d | %.3f s | %.3f s | %.1f | %.2f s | %.1f |\n",
+			s.name, s.command, s.from, small, medium, medium/small, large, large/medium)
+	}
+	return nil
+}
+
+func overlappingHPAs(size int) (objects []string) {
+	for i := range size {
+		objects = append(objects, workload(fmt.Sprint("web", i), 3, 1)...)
+	}
+	return objects
+}
+
+func busyContainers(size int) []string { return workload("web", 1, size) }
+
+func samplesOfOnePod(size int) []string {
+	objects := workload("web", 1, 1)
+	for i := range size {
+		objects = append(objects, sample("web-7f-0", i+1, 1))
+	}
+	return objects
+}
+
+// workload is a Deployment with its HPA, whose containers are near their limits. All have the same selector.
+func workload(name string, replicas, containers int) []string {
+	spec := each(containers, `{"name": "c%d", "resources": {"requests": {"cpu": "10m"}, "limits": {"cpu": "20m"}}}`)
+	objects := []string{
+		fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": %q, "uid": "u"},
+			"spec": {"replicas": %d, "selector": {"matchLabels": {"app": "web"}},
+			"template": {"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [%s]}}},
+			"status": {"replicas": %[2]d}}`, name, replicas, spec),
+		fmt.Sprintf(`{"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": %q},
+			"spec": {"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": %[1]q},
+			"maxReplicas": %d}}`, name, replicas),
+	}
+	for i := range replicas {
+		pod := fmt.Sprint(name, "-7f-", i)
+		objects = append(objects, sample(pod, 0, containers), fmt.Sprintf(`{"apiVersion": "v1", "kind": "Pod",
+			"metadata": {"name": %q, "labels": {"app": "web", "pod-template-hash": "7f"}, "ownerReferences":
+			[{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "%s-7f", "controller": true}]},
+			"spec": {"containers": [%s]}, "status": {"phase": "Running", "startTime": "2026-01-01T00:00:00Z",
+			"conditions": [{"type": "Ready", "status": "True"}]}}`, pod, name, spec))
+	}
+	return objects
+}
+
+func sample(pod string, number, containers int) string {
+	at := time.Date(2026, time.March, 1, 0, 0, 15*number, 0, time.UTC)
+	return fmt.Sprintf(`{"apiVersion": "metrics.k8s.io/v1beta1", "kind": "PodMetrics",
+		"metadata": {"name": %q, "labels": {"app": "web"}}, "timestamp": %q, "window": "15s", "containers": [%s]}`,
+		pod, at.Format(time.RFC3339), each(containers, `{"name": "c%d", "usage": {"cpu": "19m"}}`))
+}
+
+func each(count int, format string) string {
+	items := make([]string, count)
+	for i := range items {
+		items[i] = fmt.Sprintf(format, i)
+	}
+	return strings.Join(items, ", ")
+}
