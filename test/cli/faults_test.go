@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -58,8 +59,13 @@ func TestAWorkloadOnManyNodesDoesNotListThemAll(t *testing.T) {
 	const replicaOnItsOwnNode = `
 apiVersion: v1
 kind: Node
-metadata: {name: far-%d}
+metadata: {name: far-%d, labels: {kubernetes.io/hostname: far-%[1]d}}
 status: {capacity: {cpu: "64"}}
+---
+apiVersion: metrics.k8s.io/v1beta1
+kind: NodeMetrics
+metadata: {name: far-%[1]d, labels: {kubernetes.io/hostname: far-%[1]d}}
+usage: {cpu: "1"}
 ---
 apiVersion: v1
 kind: Pod
@@ -74,17 +80,29 @@ status: {phase: Running}`
 	for i := range 20 {
 		replicas = append(replicas, fmt.Sprintf(replicaOnItsOwnNode, i))
 	}
-	for _, command := range []string{"hpa api", "pod deploy/api"} {
+	// Node worker-1 lacks the label, so it takes a read of its own, as each does if the list is refused.
+	for _, c := range []struct {
+		command   string
+		mayList   bool
+		wantReads int
+	}{{"hpa api", true, 2}, {"pod deploy/api", true, 4}, {"hpa api", false, 22}} {
 		server, live := newShop(t, fakeapi.Protobuf, replicas...)
-		live.Text(t, strings.Fields(command)...)
-		var nodes []string
+		if !c.mayList {
+			server.Handle("/api/v1/nodes$", fakeapi.Status(http.StatusForbidden))
+		}
+		text := live.Text(t, strings.Fields(c.command)...)
+		var reads []string
 		for _, request := range server.Requests() {
-			if path.Dir(request.URL.Path) == "/api/v1/nodes" || request.URL.Path == "/api/v1/nodes" {
-				nodes = append(nodes, path.Base(request.URL.Path))
+			isList := path.Base(request.URL.Path) == "nodes" && !request.URL.Query().Has("continue")
+			if isList || path.Dir(request.URL.Path) == "/api/v1/nodes" {
+				reads = append(reads, request.String())
+				if isList && !strings.Contains(request.URL.RawQuery, "Selector=") {
+					t.Errorf("%s lists all nodes: %s", c.command, request)
+				}
 			}
 		}
-		if len(nodes) != 21 || slices.Contains(nodes, "nodes") {
-			t.Errorf("%s: want a read of each of 21 nodes and no list, got %q", command, nodes)
+		if plugintest.Contains(t, text, "node, 4 CPUs"); len(reads) != c.wantReads {
+			t.Errorf("%+v: got %q", c, reads)
 		}
 	}
 }

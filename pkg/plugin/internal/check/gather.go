@@ -112,7 +112,7 @@ func (fs Findings) byWorkload(measured []*measure.Workload) []Workload {
 
 // worstPodsFirst orders by alarms, and then by use.
 func worstPodsFirst(pods []Pod) []Pod {
-	return slices.SortedStableFunc(slices.Values(pods), func(x, y Pod) int {
+	return slices.SortedFunc(slices.Values(pods), func(x, y Pod) int {
 		return cmp.Or(
 			ByAlarm(x.Findings, y.Findings),
 			cmp.Compare(ptr.Deref(y.View.Usage, -1), ptr.Deref(x.View.Usage, -1)),

@@ -27,6 +27,8 @@ const (
 	// patience is how long a kubelet or the metrics API may hold up the answer.
 	patience = 4 * time.Second
 	pageSize = "500"
+	// usualAnswerBytes holds most single objects.
+	usualAnswerBytes = 16 << 10
 	// maxPages ends a list that never does. They hold several times the pods of the largest cluster.
 	maxPages = 2000
 	// parallelReads bounds the requests in flight for a list of objects.
@@ -98,6 +100,7 @@ func (c *Client) request(path string, query url.Values) *rest.Request {
 
 func (c *Client) fetch(ctx context.Context, path string, query url.Values, accept string) ([]byte, error) {
 	var body bytes.Buffer
+	body.Grow(usualAnswerBytes)
 	err := c.fetchInto(ctx, &body, path, query, accept)
 	return body.Bytes(), err
 }
@@ -170,6 +173,8 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values, k
 // scope narrows a list.
 type scope struct {
 	namespace, labels, fields string
+	// cached takes the API server's own copy, which may be moments old, and spares etcd a pass over all of the kind.
+	cached bool
 }
 
 // list hands over one page at a time, so that only the facts taken from it stay in memory.
@@ -188,6 +193,10 @@ func list[T any, Page interface {
 
 func eachPage(in scope, read func(url.Values) (next string, err error)) error {
 	query := url.Values{"labelSelector": {in.labels}, "fieldSelector": {in.fields}, "limit": {pageSize}}
+	if in.cached {
+		query.Set("resourceVersion", "0")
+		query.Del("limit")
+	}
 	for seen := sets.New[string](); len(seen) < maxPages; {
 		next, err := read(query)
 		if err != nil || next == "" {

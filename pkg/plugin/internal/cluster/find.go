@@ -18,7 +18,9 @@ import (
 // findPods takes a query whose targets each have a namespace.
 func (r *reading) findPods(ctx context.Context, q snapshot.Query) (snapshot.Found, error) {
 	if len(q.Targets) == 0 {
-		pods, err := r.listEssentialPods(ctx, scope{q.Namespace, q.Labels.String(), q.Fields.String()})
+		pods, err := r.listEssentialPods(ctx, scope{
+			namespace: q.Namespace, labels: q.Labels.String(), fields: q.Fields.String(),
+		})
 		return snapshot.Gather(nil, pods), err
 	}
 	groups := make([]snapshot.Group, len(q.Targets))

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/encoding/protowire"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -136,6 +137,25 @@ func splitPage(body *bytes.Buffer, kind string) (page, error) {
 	return p, nil
 }
 
+// reset empties an item for the next. A pod keeps the room of its largest lists, of which no fact holds a part.
+func reset[T any](item *T) {
+	pod, isPod := any(item).(*corev1.Pod)
+	if !isPod {
+		*item = *new(T)
+		return
+	}
+	spec, status := pod.Spec, pod.Status
+	*pod = corev1.Pod{}
+	pod.Spec.Containers, pod.Spec.Tolerations = emptied(spec.Containers), emptied(spec.Tolerations)
+	pod.Status.Conditions, pod.Status.ContainerStatuses = emptied(status.Conditions), emptied(status.ContainerStatuses)
+}
+
+// emptied clears the elements too, because JSON is decoded over what is there.
+func emptied[T any](list []T) []T {
+	clear(list)
+	return list[:0]
+}
+
 // listItems is list for the kinds that come in thousands. It holds one decoded item at a time, and fetches
 // the next page while it decodes this one.
 func listItems[T any, Item interface {
@@ -170,7 +190,7 @@ func listItems[T any, Item interface {
 		item := Item(new(T))
 		for p := range pages {
 			for _, encoded := range p.items {
-				if *item = *new(T); !p.isProtobuf {
+				if reset[T](item); !p.isProtobuf {
 					err = quantity.Decode(encoded, item, json.Unmarshal)
 				} else if pruned, err = appendWithout(pruned[:0], encoded, skip); err == nil {
 					err = item.Unmarshal(pruned)

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
@@ -37,14 +38,37 @@ func (r *reading) readNodesOf(ctx context.Context, pods []*snapshot.Pod) {
 	r.readSizesOfNodes(ctx, names)
 }
 
+// byHostname selects several nodes in one list. Nearly every node has its name in that label; one that has not is
+// missed, and so is one whose name is too long for a label.
+func byHostname(names []string) scope {
+	valid := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return len(validation.IsValidLabelValue(name)) > 0
+	})
+	return scope{labels: corev1.LabelHostname + " in (" + strings.Join(valid, ",") + ")"}
+}
+
 func (r *reading) readSizesOfNodes(ctx context.Context, names []string) {
-	if len(names) > maxSingleNodes {
-		r.background.Go(func() { r.noteNodeSizeGap("list", r.listNodes(ctx, scope{})) })
-		return
-	}
-	for _, name := range names {
-		r.background.Go(func() { r.noteNodeSizeGap("get", r.getNode(ctx, name)) })
-	}
+	r.background.Go(func() {
+		if len(names) > maxSingleNodes {
+			r.noteNodeSizeGap("list", r.listNodes(ctx, scope{}))
+			return
+		} else if len(names) > maxSingleReads {
+			in := byHostname(names)
+			in.cached = true
+			_ = r.listNodes(ctx, in) // what it lacks is read singly
+			names = r.nodesLacking(names, func(n *snapshot.Node) bool { return n.Admission != nil })
+		}
+		for _, name := range names {
+			r.background.Go(func() { r.noteNodeSizeGap("get", r.getNode(ctx, name)) })
+		}
+	})
+}
+
+func (r *reading) nodesLacking(names []string, has func(*snapshot.Node) bool) []string {
+	known := snapshot.NewIndex(r.facts.WithoutPods())
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return known.Node(name) != nil && has(known.Node(name))
+	})
 }
 
 func (r *reading) getNode(ctx context.Context, name string) error {
@@ -56,13 +80,21 @@ func (r *reading) getNode(ctx context.Context, name string) error {
 }
 
 func (r *reading) readMetricsOfNodes(names []string) {
-	if len(names) > maxSingleReads {
-		r.readNodeMetrics(scope{})
-		return
-	}
-	for _, name := range names {
-		r.readNodeMetrics(scope{fields: "metadata.name=" + name})
-	}
+	r.startMetrics(func(ctx context.Context) {
+		if len(names) > maxSingleReads && len(names) <= maxSingleNodes {
+			if r.listNodeMetrics(ctx, byHostname(names)) != nil {
+				return
+			}
+			names = r.nodesLacking(names, func(n *snapshot.Node) bool { return n.Latest() != nil })
+		}
+		if len(names) > maxSingleReads {
+			r.readNodeMetrics(scope{})
+			return
+		}
+		for _, name := range names {
+			r.readNodeMetrics(scope{fields: "metadata.name=" + name})
+		}
+	})
 }
 
 func (r *reading) listNodes(ctx context.Context, in scope) error {
@@ -87,21 +119,25 @@ func (r *reading) noteNodeSizeGap(verb string, err error) {
 }
 
 func (r *reading) readNodeMetrics(in scope) {
-	r.startMetrics(func(ctx context.Context) {
-		err := r.inServedVersion(nodeMetricsAPI, func(api resource) error {
-			return list(ctx, r.Client, api, in, func(page *metricsv1beta1.NodeMetricsList) error {
-				for i := range page.Items {
-					r.facts.AddNode(convert.NodeMetrics(&page.Items[i]))
-				}
-				return nil
-			})
+	r.startMetrics(func(ctx context.Context) { _ = r.listNodeMetrics(ctx, in) })
+}
+
+// listNodeMetrics leaves a gap if it fails.
+func (r *reading) listNodeMetrics(ctx context.Context, in scope) error {
+	err := r.inServedVersion(nodeMetricsAPI, func(api resource) error {
+		return list(ctx, r.Client, api, in, func(page *metricsv1beta1.NodeMetricsList) error {
+			for i := range page.Items {
+				r.facts.AddNode(convert.NodeMetrics(&page.Items[i]))
+			}
+			return nil
 		})
-		if err != nil {
-			permission := "list " + nodeMetricsAPI.String()
-			r.facts.AddGap(metricsGap(snapshot.TopicNodeUsage, "whether the node is full", permission, err))
-			return
-		}
-		node := strings.TrimPrefix(in.fields, "metadata.name=")
-		r.facts.AddComplete(snapshot.List{Of: snapshot.ListedNodeMetrics, Selector: in.labels, Node: node})
 	})
+	if err != nil {
+		permission := "list " + nodeMetricsAPI.String()
+		r.facts.AddGap(metricsGap(snapshot.TopicNodeUsage, "whether the node is full", permission, err))
+		return err
+	}
+	node := strings.TrimPrefix(in.fields, "metadata.name=")
+	r.facts.AddComplete(snapshot.List{Of: snapshot.ListedNodeMetrics, Selector: in.labels, Node: node})
+	return nil
 }

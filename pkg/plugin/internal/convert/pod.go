@@ -44,9 +44,11 @@ func Pod(p *corev1.Pod) *snapshot.Pod {
 		pod.Ignores = ignores(&p.ObjectMeta)
 	}
 	addConditions(pod, &p.Status)
-	for _, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
-		if container := pod.Container(status.Name); container != nil {
-			addContainerStatus(container, &status)
+	for _, statuses := range [][]corev1.ContainerStatus{p.Status.InitContainerStatuses, p.Status.ContainerStatuses} {
+		for i := range statuses {
+			if container := pod.Container(statuses[i].Name); container != nil {
+				addContainerStatus(container, &statuses[i])
+			}
 		}
 	}
 	if pod.PodLevel != nil {

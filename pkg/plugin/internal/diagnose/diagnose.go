@@ -66,8 +66,10 @@ func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *repo
 	}
 	survey := check.SurveyPods(cluster, found, options.Container, cluster.Timelines(pods, options.past()))
 	a := analyse(survey, options)
-	r = a.report(func() *report.Report { return narrate.Pods(survey, options.Since) })
-	r.Trends = cluster.PodTrends(survey.PodsWorstFirst())
+	r = a.report(func() *report.Report { return narrate.Pods(survey, options.Since, options.ShownFindings == 0) })
+	if index.Watch != nil {
+		r.Trends = cluster.PodTrends(survey.PodsWorstFirst())
+	}
 	if options.WhatIf != nil {
 		subjects := append(whatif.SubjectsOfPods(cluster, pods, options.Container),
 			whatif.SubjectsWithoutPods(cluster, survey.Workloads, options.Container)...)

@@ -33,8 +33,8 @@ func WorkloadOf(pod *snapshot.Pod) *report.Object {
 
 // Peers returns those of the pod's workload, or nil for a bare or static pod.
 func (c *Cluster) Peers(pod *snapshot.Pod) *Peers {
-	if object := WorkloadOf(pod); object != nil {
-		return c.peers()[*object]
+	if ref := pod.Workload(); ref != nil {
+		return c.peers()[report.Object{Kind: ref.Kind, Namespace: pod.Namespace, Name: ref.Name}]
 	}
 	return nil
 }

@@ -178,6 +178,7 @@ func (p *Pod) measureContainers(machine Machine, events []snapshot.Event) {
 		}
 	}
 	v := &p.View
+	v.Containers = slices.Grow(v.Containers, len(containers))
 	for _, container := range containers {
 		k := containerFigures(container, p.Latest(), machine)
 		switch {

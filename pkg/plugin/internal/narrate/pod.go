@@ -15,10 +15,16 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Pods is the pod command's report, but for its findings.
-func Pods(s *check.Survey, since time.Duration) *report.Report {
+// Pods is the pod command's report, but for its findings. Unless whole, a list lacks the HPAs' replays, which its
+// text does not show.
+func Pods(s *check.Survey, since time.Duration, whole bool) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
-	r.Pods, r.HPAs = append([]report.Pod{}, podViews(s.Pods)...), hpaViews(s)
+	if r.Pods = podViews(s.Pods); r.Pods == nil {
+		r.Pods = []report.Pod{}
+	}
+	if whole || len(s.Workloads) <= 1 {
+		r.HPAs = hpaViews(s)
+	}
 	// A pod that was picked from among its replicas is no workload.
 	namedPod := func(w check.Workload) bool { return w.Named && w.Kind == snapshot.PodKind.Kind }
 	if !slices.ContainsFunc(s.Workloads, namedPod) {

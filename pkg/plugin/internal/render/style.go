@@ -145,6 +145,15 @@ func Wrap(text string, limit int) []string {
 var ruler = &runewidth.Condition{EastAsianWidth: false, StrictEmojiNeutral: true}
 
 // width is how many of a terminal's columns the text takes.
-func width(text string) int { return ruler.StringWidth(text) }
+// The library first builds a table of 2 MB, which ASCII and our own bars and charts do without.
+func width(text string) (columns int) {
+	for _, r := range text {
+		if (r < ' ' || r > '~') && (r < '─' || r > '▟') {
+			return ruler.StringWidth(text)
+		}
+		columns++
+	}
+	return columns
+}
 
 func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }

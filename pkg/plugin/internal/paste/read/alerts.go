@@ -2,6 +2,7 @@ package read
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -77,6 +78,8 @@ func (s *scanner) readAlert() int {
 func (s *scanner) addAlert(a snapshot.Alert) {
 	if s.Recognise("an alert"); len(s.Terminal.Alerts) < maxAlerts {
 		s.Terminal.Alerts = append(s.Terminal.Alerts, a)
+	} else {
+		s.Gap("the later alerts", fmt.Sprintf("only the first %d are read", maxAlerts), "Paste fewer at a time.")
 	}
 }
 

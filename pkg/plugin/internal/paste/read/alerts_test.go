@@ -1,6 +1,9 @@
 package read_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestAlerts(t *testing.T) {
 	throttled := func(percent string) string {
@@ -10,6 +13,7 @@ func TestAlerts(t *testing.T) {
 		is("throttling", sample(t, "alert"), "^Container app of pod shop/web-0 ran out of its CPU limit in 62%",
 			"[throttled]"),
 		is("in HTML", "<td>"+throttled("30.25")+"</td>", "in 30% of the periods"),
+		is("too many", strings.Repeat(throttled("30"), 1001), "only the first 1000 are read"),
 		is("negligible", throttled("2"), "That is negligible", "!warning"),
 		is("beside the pod's settings and use",
 			throttled("40")+"web-0 50m 9Mi\n\nresources:\n  limits:\n    cpu: 500m\n",

@@ -1,7 +1,6 @@
 package read
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 )
@@ -16,7 +15,7 @@ var typography = strings.NewReplacer(
 )
 
 // escapeCodes are a terminal's colours and cursor moves, its title, and its choice of character set.
-var escapeCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*\a?|[()][0-B]|[=>\\])`)
+var escapeCodes = pattern(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*\a?|[()][0-B]|[=>\\])`)
 
 // bracketed is a mask whose brackets would part it from the rest of its word.
 var bracketed = pattern(`(?i)\[(redacted|hidden|masked|removed)\]`)
@@ -33,7 +32,7 @@ type cleaned struct {
 func clean(raw string) (c cleaned) {
 	var text strings.Builder
 	text.Grow(len(raw))
-	for line := range strings.Lines(lineEnds.Replace(escapeCodes.ReplaceAllString(raw, ""))) {
+	for line := range strings.Lines(lineEnds.Replace(escapeCodes().ReplaceAllString(raw, ""))) {
 		c.starts = append(c.starts, int32(text.Len()))
 		if strings.Contains(line, "<") {
 			line = markup().ReplaceAllString(line, "")

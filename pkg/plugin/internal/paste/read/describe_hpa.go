@@ -2,7 +2,6 @@ package read
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,9 +18,9 @@ const (
 )
 
 var (
-	describedLine = regexp.MustCompile(
+	describedLine = pattern(
 		`^(?:` + describedResource + `|` + describedCustom + `)` + describedUnit + `: ` + describedFigures)
-	scalingPolicy = regexp.MustCompile(`^Type: (Pods|Percent) Value: (\d+) Period: (\d+) seconds`)
+	scalingPolicy = pattern(`^Type: (Pods|Percent) Value: (\d+) Period: (\d+) seconds`)
 )
 
 func (s *scanner) describedHPA() *found.HPA {
@@ -81,7 +80,7 @@ func (s *scanner) readDescribedMetric() int {
 	if s.at(1) != "on" && s.at(1) != "(target" && s.at(1) != snapshot.CPU && s.at(1) != snapshot.Memory {
 		return 0
 	}
-	match := describedLine.FindStringSubmatch(s.phrase(0, 18))
+	match := describedLine().FindStringSubmatch(s.phrase(0, 18))
 	if match == nil {
 		return 0
 	}
@@ -163,7 +162,7 @@ func (s *scanner) readBehavior() int {
 }
 
 func policyIn(phrase string) (_ snapshot.Policy, ok bool) {
-	match := scalingPolicy.FindStringSubmatch(phrase)
+	match := scalingPolicy().FindStringSubmatch(phrase)
 	if match == nil {
 		return snapshot.Policy{}, false
 	}

@@ -1,7 +1,6 @@
 package read
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,9 +9,9 @@ import (
 )
 
 var (
-	reasonCell = regexp.MustCompile(`^[A-Z][a-zA-Z]{3,}$`)
+	reasonCell = pattern(`^[A-Z][a-zA-Z]{3,}$`)
 	// repeats follows an age: "4m (x253 over 2h)".
-	repeats = regexp.MustCompile(`^\(x(\d{1,9}) over (\S+)\)`)
+	repeats = pattern(`^\(x(\d{1,9}) over (\S+)\)`)
 	// blockStarts end a message where lines have been joined.
 	blockStarts = slices.Concat(hpaConditions, []string{
 		"kubectl", "Normal", "Warning", "Events:", "Name:", "NAME", "NAMESPACE", "$", "apiVersion:",
@@ -93,7 +92,7 @@ func isFoldedWord(end, start string) bool {
 
 // readEvent starts at the type. In describe the age follows the reason; in get events it comes first.
 func (s *scanner) readEvent() int {
-	if !isEventType(s.at(0)) || !reasonCell.MatchString(s.at(1)) {
+	if !isEventType(s.at(0)) || !reasonCell().MatchString(s.at(1)) {
 		return 0
 	}
 	e := found.Event{Event: snapshot.Event{Reason: s.at(1), Count: 1}}
@@ -102,7 +101,7 @@ func (s *scanner) readEvent() int {
 		if e.Ago, ok = age(s.at(offset)); !ok && s.at(offset) != "<unknown>" {
 			return 0
 		}
-		if match := repeats.FindStringSubmatch(s.phrase(offset+1, 3)); match != nil {
+		if match := repeats().FindStringSubmatch(s.phrase(offset+1, 3)); match != nil {
 			e.Count = *count(match[1])
 			e.FirstAgo, _ = age(match[2])
 			return 4

@@ -30,7 +30,7 @@ func (s *scanner) readUsageRow() int {
 	cutOff := func(offset int) bool { return header.format != "" && !s.exists(offset+1) }
 	use, _ := useOf(s.at(0))
 
-	if nodeShareCell().MatchString(s.at(1)) && !header.containers && (bytesCell.MatchString(s.at(2)) || cutOff(2)) {
+	if nodeShareCell().MatchString(s.at(1)) && !header.containers && (bytesCell().MatchString(s.at(2)) || cutOff(2)) {
 		names := s.namesBefore(1, header.format != "")
 		if len(names) == 0 {
 			return 0
@@ -43,7 +43,7 @@ func (s *scanner) readUsageRow() int {
 	}
 	// More amounts after these two show a table of something else, such as requests and limits.
 	hasMore := header.format == "" && !s.startsLine(2) && isAmount(s.at(2))
-	if !bytesCell.MatchString(s.at(1)) && !cutOff(1) || hasMore {
+	if !bytesCell().MatchString(s.at(1)) && !cutOff(1) || hasMore {
 		return 0
 	}
 	key, container, ok := s.usageNames(header)

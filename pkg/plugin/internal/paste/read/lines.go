@@ -57,7 +57,7 @@ func (s *scanner) noteStray() {
 	word := s.at(0)
 	_, isReference := reference(word)
 	isUse := (isDigit(word) || word[0] == '-') && useWord().MatchString(word) &&
-		(bytesCell.MatchString(s.at(1)) || isShare(s.at(1)) && s.at(-1) != "memory")
+		(bytesCell().MatchString(s.at(1)) || isShare(s.at(1)) && s.at(-1) != "memory")
 	if isUse || isReference && (isAmount(s.at(1)) || s.at(1) == "cpu:") {
 		s.line.strays = append(s.line.strays, s.cursor)
 	}

@@ -103,7 +103,7 @@ func (s *scanner) readLooseKey() int {
 		if !ofSample && (o.kind != "" && (o.section != "scaleTargetRef" || key == "kind") || !o.spec.empty()) {
 			s.endLoose()
 		}
-		if key == "kind" && reasonCell.MatchString(value+"x") && value != "List" {
+		if key == "kind" && reasonCell().MatchString(value+"x") && value != "List" {
 			o.kind = value
 		}
 	case "metadata", "ownerReferences", "spec", "labels", "annotations":

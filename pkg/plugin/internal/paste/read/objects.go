@@ -3,7 +3,6 @@ package read
 import (
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -103,8 +102,8 @@ func jsonAt(text string, start int) (string, int) {
 }
 
 var (
-	yamlLine = regexp.MustCompile(`^(-( |$)|["']?[\w./-]+["']?:( |$))`)
-	elision  = regexp.MustCompile(`^(- )?(\.{2,}|[<\[(].*(\.\.\.|snip|omitted|redacted).*[>\])])$`)
+	yamlLine = pattern(`^(-( |$)|["']?[\w./-]+["']?:( |$))`)
+	elision  = pattern(`^(- )?(\.{2,}|[<\[(].*(\.\.\.|snip|omitted|redacted).*[>\])])$`)
 	// headings always have keys below them. One that is no deeper parses, but means something else.
 	headings = []string{
 		"metadata:", "spec:", "template:", "resources:", "requests:", "limits:",
@@ -141,12 +140,12 @@ func yamlAt(text string, start int) (document string, end int) {
 		switch {
 		case content == "":
 			blank = true
-		case content[0] == '#' && !strings.Contains(head, "kubectl"), elision.MatchString(head):
-		case indent < margin, indent == margin && startsOther(content), !yamlLine.MatchString(head) && !continues:
+		case content[0] == '#' && !strings.Contains(head, "kubectl"), elision().MatchString(head):
+		case indent < margin, indent == margin && startsOther(content), !yamlLine().MatchString(head) && !continues:
 			return unlessFlattened(out.String(), flattened), end
 		default:
 			out.WriteString(line[margin:])
-			if yamlLine.MatchString(head) {
+			if yamlLine().MatchString(head) {
 				flattened = flattened || slices.Contains(headings, last) && indent <= lastIndent
 				hasKind = hasKind || indent == margin && strings.HasPrefix(content, "kind:")
 				lastIndent, last = indent, content

@@ -20,14 +20,14 @@ var (
 		strings.Fields("PID PPID USER STAT VSZ %VSZ %CPU COMMAND"),
 	}
 
-	integerCell = regexp.MustCompile(`^-?\d{1,9}$`)
-	percentCell = regexp.MustCompile(`^\d{1,5}([.,]\d{1,2})?%?$`)
-	sizeCell    = regexp.MustCompile(`^\d[\d.,]*[kmgtpKMGT+]?$`)
-	timeCell    = regexp.MustCompile(`^\d[\d:.,dhw-]*$`)
-	stateCell   = regexp.MustCompile(`^[DIRSTtWXZ][<NLWsl+]*$`)
-	anyCell     = regexp.MustCompile(`.`)
+	integerCell = pattern(`^-?\d{1,9}$`)
+	percentCell = pattern(`^\d{1,5}([.,]\d{1,2})?%?$`)
+	sizeCell    = pattern(`^\d[\d.,]*[kmgtpKMGT+]?$`)
+	timeCell    = pattern(`^\d[\d:.,dhw-]*$`)
+	stateCell   = pattern(`^[DIRSTtWXZ][<NLWsl+]*$`)
+	anyCell     = pattern(`.`)
 
-	cells = map[string]*regexp.Regexp{
+	cells = map[string]func() *regexp.Regexp{
 		"PID": integerCell, "PPID": integerCell, "TID": integerCell, "TGID": integerCell,
 		"NI": integerCell, "CPU": integerCell, "P": integerCell, "PSR": integerCell,
 		"nTH": integerCell, "NLWP": integerCell,
@@ -110,9 +110,9 @@ func isSplitCell(column, word, next string) bool {
 }
 
 var (
-	hundredths = regexp.MustCompile(`^(\d{1,6}):(\d\d[.,]\d\d)$`)
+	hundredths = pattern(`^(\d{1,6}):(\d\d[.,]\d\d)$`)
 	// BusyBox runs a large size into the next column: 1198m105%.
-	runTogether = regexp.MustCompile(`^\d+[mg]\d[\d.]*%?$`)
+	runTogether = pattern(`^\d+[mg]\d[\d.]*%?$`)
 )
 
 func (s *scanner) matchProcess(columns []string) (row snapshot.Row, seconds *float64, taken int) {
@@ -126,9 +126,9 @@ func (s *scanner) matchProcess(columns []string) (row snapshot.Row, seconds *flo
 			return row, seconds, taken
 		case !measured && taken > 0 && s.startsLine(taken):
 			return row, nil, 0
-		case column == "VSZ" && runTogether.MatchString(word):
+		case column == "VSZ" && runTogether().MatchString(word):
 			i++
-		case !cells[column].MatchString(word):
+		case !cells[column]().MatchString(word):
 			return row, nil, 0
 		case column == "PID":
 			row.PID, _ = integer(word)
@@ -137,7 +137,7 @@ func (s *scanner) matchProcess(columns []string) (row snapshot.Row, seconds *flo
 		case isSplitCell(column, word, s.at(taken+1)):
 			taken++
 		case column == "TIME+":
-			if match := hundredths.FindStringSubmatch(word); match != nil {
+			if match := hundredths().FindStringSubmatch(word); match != nil {
 				minutes, _ := decimal(match[1])
 				rest, _ := decimal(match[2])
 				seconds = new(60*minutes + rest)

@@ -24,7 +24,7 @@ func (s *scanner) readContainerStats() int {
 		s.addRow(snapshot.Docker, snapshot.Row{Command: s.at(-1), Percent: percent})
 		return 1
 	}
-	startsFigures := isDigit(s.at(0)) && isDigit(s.at(1)) && percentCell.MatchString(s.at(0))
+	startsFigures := isDigit(s.at(0)) && isDigit(s.at(1)) && percentCell().MatchString(s.at(0))
 	if !startsFigures || s.startsLine(0) || s.cursor == s.claimed {
 		return 0
 	}

@@ -91,7 +91,7 @@ func (s *scanner) readSysstatHeader() int {
 // clockBefore is the time that opens the line, or empty.
 func (s *scanner) clockBefore() string {
 	for _, offset := range []int{-2, -3} { // AM or PM may follow it
-		if clockPattern.MatchString(s.at(offset)) {
+		if clockPattern().MatchString(s.at(offset)) {
 			return s.at(offset)
 		}
 	}

@@ -3,7 +3,6 @@ package read
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -54,15 +53,15 @@ func (s *scanner) summaryFrame() *frame {
 const cpuStates = `usr|sys|nic|idle|io|irq|sirq|us|sy|ni|id|wa|hi|si|st`
 
 var (
-	clockPattern = regexp.MustCompile(`^(\d\d):(\d\d):(\d\d)$`)
-	cpuHeading   = regexp.MustCompile(`^%?C[Pp][Uu](\(s\)|\d{0,4}) ?:`)
-	cpuShare     = regexp.MustCompile(`^[ ,]*(\d{1,3}(?:[.,]\d)?) ?%? ?(` + cpuStates + `)\b`)
+	clockPattern = pattern(`^(\d\d):(\d\d):(\d\d)$`)
+	cpuHeading   = pattern(`^%?C[Pp][Uu](\(s\)|\d{0,4}) ?:`)
+	cpuShare     = pattern(`^[ ,]*(\d{1,3}(?:[.,]\d)?) ?%? ?(` + cpuStates + `)\b`)
 )
 
 func (s *scanner) readTopSummary() int {
 	word := s.at(0)
 	switch {
-	case s.is(0, "top") && s.at(1) == "-" && clockPattern.MatchString(s.at(2)):
+	case s.is(0, "top") && s.at(1) == "-" && clockPattern().MatchString(s.at(2)):
 		at, _ := time.Parse(time.TimeOnly, s.at(2)) // midnight if it is no time
 		s.endFrame()
 		s.frame().clock = float64(at.Hour()*3600 + at.Minute()*60 + at.Second())
@@ -76,12 +75,12 @@ func (s *scanner) readTopSummary() int {
 		return 0
 	}
 	phrase := s.phrase(0, 20)
-	heading := cpuHeading.FindStringSubmatch(phrase)
+	heading := cpuHeading().FindStringSubmatch(phrase)
 	if heading == nil {
 		return 0
 	}
 	rest, shares := phrase[len(heading[0]):], map[string]*float64{}
-	for share := cpuShare.FindStringSubmatch(rest); share != nil; share = cpuShare.FindStringSubmatch(rest) {
+	for share := cpuShare().FindStringSubmatch(rest); share != nil; share = cpuShare().FindStringSubmatch(rest) {
 		if value, _ := decimal(share[1]); value <= 100 {
 			shares[share[2]] = &value
 		}

@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	namePattern = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`)
-	agePattern  = regexp.MustCompile(`^(?:(\d{1,2})y)?(?:(\d{1,4})d)?(?:(\d{1,3})h)?(?:(\d{1,3})m)?(?:(\d{1,3})s)?$`)
+	namePattern = pattern(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`)
+	agePattern  = pattern(`^(?:(\d{1,2})y)?(?:(\d{1,4})d)?(?:(\d{1,3})h)?(?:(\d{1,3})m)?(?:(\d{1,3})s)?$`)
 )
 
 // pattern is compiled only if a text needs it.
@@ -24,7 +24,7 @@ func pattern(source string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
 }
 
-func isName(word string) bool { return namePattern.MatchString(word) }
+func isName(word string) bool { return namePattern().MatchString(word) }
 
 var maskPattern = pattern(`^[\w.*<>$#-]*([<*]|\.\.\.|[A-Z_]|xxx)[\w.*<>$#-]*$`)
 
@@ -77,7 +77,7 @@ func percentage(word string) *int64 {
 
 // age reads 5m27s or 2d3h. A paste has no clock, so its times count back from the snapshot's.
 func age(word string) (time.Duration, bool) {
-	match := agePattern.FindStringSubmatch(word)
+	match := agePattern().FindStringSubmatch(word)
 	if match == nil || word == "" {
 		return 0, false
 	}
@@ -89,12 +89,12 @@ func age(word string) (time.Duration, bool) {
 	return max(total, time.Second), true
 }
 
-var quantityPattern = regexp.MustCompile(`^(\d{1,18}(\.\d{1,9})?|\.\d{1,9})([numkMGT]|[KMGT]i)?$`)
+var quantityPattern = pattern(`^(\d{1,18}(\.\d{1,9})?|\.\d{1,9})([numkMGT]|[KMGT]i)?$`)
 
 // quantity is nil for anything that is not plainly one.
 func quantity(word string) *resource.Quantity {
 	word = strings.Replace(word, ",", ".", 1)
-	if !quantityPattern.MatchString(word) {
+	if !quantityPattern().MatchString(word) {
 		return nil
 	}
 	q, err := resource.ParseQuantity(word)
@@ -121,13 +121,13 @@ func isSigned(word string) bool { return isDigit(strings.TrimPrefix(word, "-")) 
 
 // bytesOf is nil for anything but an amount with a binary unit.
 func bytesOf(word string) *int64 {
-	if !bytesCell.MatchString(word) {
+	if !bytesCell().MatchString(word) {
 		return nil
 	}
 	return new(min(quantity(word).Value(), snapshot.MaxThousandths/1000))
 }
 
-var bytesCell = regexp.MustCompile(`^\d{1,9}[KMG]i$`)
+var bytesCell = pattern(`^\d{1,9}[KMG]i$`)
 
 // thousandths is nil too for a figure beyond what a snapshot may hold.
 func thousandths(word string) *int64 {
