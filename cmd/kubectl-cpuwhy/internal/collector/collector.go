@@ -9,15 +9,16 @@ import (
 	"runtime/metrics"
 )
 
-const (
-	// freeHeapBytes is the heap that needs no collection. Most runs end before that, and a long list is spared a
-	// dozen small ones.
-	freeHeapBytes = 48 << 20
-	// firstHeapBytes is what Go's pace is a percentage of, until the first collection.
-	firstHeapBytes = 4 << 20
-	// tightPercent is the pace beyond that. It trades time for memory, mostly that of a core which would be idle.
-	tightPercent = 25
-)
+const mib = 1 << 20
+
+// room is how far a heap may grow before it is collected.
+func room(live int64) int64 {
+	// Most runs end before a first collection, and a list of 10,000 pods stays small by being collected often.
+	small := max(48*mib-live, 12*mib)
+	// A large input gets more room, to save time, until memory comes to matter more.
+	large := min(live-32*mib, max(128*mib, live/4))
+	return max(small, large)
+}
 
 func init() {
 	if os.Getenv("GOGC") == "" {
@@ -26,13 +27,14 @@ func init() {
 }
 
 // setPace holds until the next collection, which frees the unreachable object and so sets the pace again.
-func setPace(liveBytes uint64) {
-	debug.SetGCPercent(max(int(100*freeHeapBytes/max(liveBytes, firstHeapBytes))-100, tightPercent))
+func setPace(live int64) {
+	live = max(live, 4*mib) // what Go's pace is a percentage of, until the first collection
+	debug.SetGCPercent(int(100 * room(live) / live))
 	runtime.AddCleanup(new([64]byte), func(struct{}) { setPace(liveHeapBytes()) }, struct{}{})
 }
 
-func liveHeapBytes() uint64 {
+func liveHeapBytes() int64 {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(samples)
-	return samples[0].Value.Uint64()
+	return int64(samples[0].Value.Uint64())
 }
