@@ -2,7 +2,6 @@ package autoscale
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -71,12 +70,11 @@ func (c *Controller) Wait(d time.Duration) {
 	up, down := c.Settings.RulesFor(c.HPA)
 	c.Now = c.Now.Add(d)
 	c.Memory.age(d, max(up.Window, down.Window))
-	if c.Memory.Exhausted < 0 {
-		up = down
-	}
-	periodOver := func(p snapshot.Policy) bool { return p.Period.Duration() <= c.Memory.SinceScaled }
-	if c.Memory.Exhausted != 0 && (len(up.Policies) == 0 || slices.ContainsFunc(up.Policies, periodOver)) {
-		c.Memory.Exhausted = 0
+	switch {
+	case c.Memory.Exhausted > 0:
+		c.Memory.replenish(up.Policies)
+	case c.Memory.Exhausted < 0:
+		c.Memory.replenish(down.Policies)
 	}
 }
 

@@ -60,6 +60,14 @@ func (m *Memory) age(by, window time.Duration) {
 	m.Rescales = slices.DeleteFunc(m.Rescales, func(r Rescale) bool { return r.Ago > LongestPolicy })
 }
 
+// replenish ends Exhausted once the period of one of that direction's policies is over.
+func (m *Memory) replenish(policies []snapshot.Policy) {
+	periodOver := func(p snapshot.Policy) bool { return p.Period.Duration() <= m.SinceScaled }
+	if len(policies) == 0 || slices.ContainsFunc(policies, periodOver) {
+		m.Exhausted = 0
+	}
+}
+
 func (m *Memory) clone() Memory {
 	clone := *m
 	clone.Proposals, clone.Rescales = slices.Clone(m.Proposals), slices.Clone(m.Rescales)

@@ -93,10 +93,10 @@ func podUsage(sample *snapshot.Sample, metric *snapshot.Metric) *int64 {
 	}
 	var sum *int64
 	for _, container := range sample.Containers {
-		switch {
+		switch millicores := cpu.AsReported(container); {
 		case metric.Container != "" && container.Name != metric.Container:
-		case metric.Name == snapshot.CPU && cpu.AsReported(container) != nil:
-			sum = cpu.Add(sum, cpu.AsReported(container))
+		case metric.Name == snapshot.CPU && millicores != nil:
+			sum = cpu.Add(sum, millicores)
 		case metric.Name == snapshot.Memory && container.MemoryBytes != nil:
 			sum = cpu.Add(sum, new(*container.MemoryBytes*1000))
 		default:

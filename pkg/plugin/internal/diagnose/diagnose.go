@@ -67,9 +67,7 @@ func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *repo
 	survey := check.SurveyPods(cluster, found, options.Container, cluster.Timelines(pods, options.past()))
 	a := analyse(survey, options)
 	r = a.report(func() *report.Report { return narrate.Pods(survey, options.Since, options.ShownFindings == 0) })
-	if index.Watch != nil {
-		r.Trends = cluster.PodTrends(survey.PodsWorstFirst())
-	}
+	r.Trends = a.podTrends()
 	if options.WhatIf != nil {
 		subjects := append(whatif.SubjectsOfPods(cluster, pods, options.Container),
 			whatif.SubjectsWithoutPods(cluster, survey.Workloads, options.Container)...)
@@ -90,7 +88,7 @@ func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) (r *repo
 	survey := check.SurveyHPAs(cluster, hpas, options.Container, cluster.Timelines(described, options.past()))
 	a := analyse(survey, options)
 	r = a.report(func() *report.Report { return narrate.HPAs(survey, options.Since) })
-	r.Trends = cluster.PodTrends(survey.PodsWorstFirst())
+	r.Trends = a.podTrends()
 	if options.WhatIf != nil {
 		r.WhatIf, err = tryEach(cluster, whatif.SubjectsOfHPAs(cluster, survey.HPAs), options)
 	}
@@ -127,6 +125,14 @@ type analysis struct {
 
 func analyse(survey *check.Survey, options Options) analysis {
 	return analysis{survey, options, advise.New(survey.Cluster, options.Connection)}
+}
+
+// podTrends spares ordering the pods outside a watch.
+func (a analysis) podTrends() []report.Trend {
+	if a.Cluster.Facts.Watch == nil {
+		return nil
+	}
+	return a.Cluster.PodTrends(a.PodsWorstFirst())
 }
 
 // report finds the causes before anything is told, because the answer names them. It words each finding as soon

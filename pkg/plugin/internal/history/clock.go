@@ -8,8 +8,6 @@ import (
 )
 
 const (
-	// cacheLife is how long cAdvisor serves one reading of a container that is at work: 10 to 20 seconds.
-	cacheLife snapshot.Seconds = 20
 	// scrapeJitter is the seconds by which a scrape may miss its beat.
 	scrapeJitter = 0.5
 	// longestBeat is in minutes, or in steps where those are longer. Each usual scrape interval divides one up to it.

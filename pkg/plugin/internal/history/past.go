@@ -90,7 +90,7 @@ func (p *past) read(ctx context.Context) []snapshot.Gap {
 		return []snapshot.Gap{gap(what, why, "It may be another cluster's: check --prometheus and --prometheus-match.")}
 	case len(p.Runs) > 0:
 		if onScraperClock(p.Runs, p.span.Step) {
-			p.Lag = cacheLife
+			p.Lag = plausible.CacheLife
 		}
 		warnings = append(warnings, p.readDetails(ctx)...)
 	}

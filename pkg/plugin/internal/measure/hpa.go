@@ -69,10 +69,9 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 		Settings:  c.Settings,
 		Tolerance: c.Settings.ToleranceFor(hpa),
 		Workload:  c.Facts.Workload(hpa.Namespace, hpa.Target),
-
-		Scaler: scalerOf(hpa, c.Facts.ScaledObjects),
-		Supply: c.Supply(snapshot.Object{Namespace: hpa.Namespace, Ref: hpa.Target}),
-		Events: c.Facts.EventsOf(snapshot.HPAKind.Kind, hpa.Key),
+		Scaler:    scalerOf(hpa, c.Facts.ScaledObjects),
+		Supply:    c.Supply(snapshot.Object{Namespace: hpa.Namespace, Ref: hpa.Target}),
+		Events:    c.Facts.EventsOf(snapshot.HPAKind.Kind, hpa.Key),
 	}
 	h.Up, h.Down = c.Settings.RulesFor(hpa)
 	h.Rivals, h.RivalCount = c.selection.rivalsOf(hpa)

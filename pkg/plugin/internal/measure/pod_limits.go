@@ -38,7 +38,6 @@ const (
 
 // Limited leaves out a container that only inherits the pod's limit: the pod speaks for it.
 func (p *Pod) Limited() []Limited {
-
 	parts, by := make([]Limited, 0, len(p.View.Containers)), ByQuota
 	if p.Sandboxed() {
 		by = BySandboxQuota

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -51,7 +53,7 @@ func selectionOf(facts *snapshot.Index) selection {
 			s.counters[pod] = after[before]
 		}
 	}
-	for c := range distinct(slices.Collect(maps.Values(s.counters))) {
+	for c := range sets.New(slices.Collect(maps.Values(s.counters))...) {
 		slices.SortStableFunc(c.hpas, byName)
 	}
 	return s
@@ -65,24 +67,16 @@ func (c *counters) all() []*snapshot.HPA {
 	return c.hpas
 }
 
-func distinct[T comparable](all []T) map[T]bool {
-	set := map[T]bool{}
-	for _, item := range all {
-		set[item] = true
-	}
-	return set
-}
-
 // counting returns the HPAs that count any of the pods, by name. The result is only read.
 func (s selection) counting(pods []*snapshot.Pod) (hpas []*snapshot.HPA) {
-	sets := map[*counters]bool{}
+	distinct := sets.New[*counters]()
 	for _, pod := range pods {
-		sets[s.counters[pod]] = true
+		distinct.Insert(s.counters[pod])
 	}
-	for c := range sets {
-		if len(sets) == 1 {
-			return c.all()
-		}
+	if len(distinct) == 1 {
+		return s.counters[pods[0]].all()
+	}
+	for c := range distinct {
 		hpas = append(hpas, c.all()...)
 	}
 	slices.SortFunc(hpas, byName)
@@ -122,7 +116,7 @@ func (c *Cluster) CountedBy(hpas []*snapshot.HPA) (pods []*snapshot.Pod) {
 			seen[selected], pods = true, append(pods, selected.Pods...)
 		}
 	}
-	slices.SortFunc(pods, func(x, y *snapshot.Pod) int { return x.Compare(y.Key) })
+	slices.SortFunc(pods, snapshot.ComparePods)
 	return slices.Compact(pods)
 }
 

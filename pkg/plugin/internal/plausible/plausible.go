@@ -18,8 +18,8 @@ const (
 	largestMachine = 2048
 	// margin allows for readings whose times are a little off.
 	margin = 1.25
-	// cacheLife is the seconds for which cAdvisor may serve one reading.
-	cacheLife = 20
+	// CacheLife is the seconds for which cAdvisor may serve one reading of a container that is at work: 10 to 20.
+	CacheLife = 20
 	// shortestPeriod is the kernel's, in seconds.
 	shortestPeriod = 0.001
 )
@@ -141,7 +141,7 @@ func markCgroup(g *snapshot.Cgroup, podStarted time.Time, mostCores float64) {
 func canCount(c snapshot.Counters, seconds, mostCores float64) bool {
 	const fewPeriods = 100 // by which two counters that are not read at once may differ
 	periods := ptr.Deref(c.Periods, 0)
-	return ptr.Deref(c.UsageSeconds, 0) <= mostCores*(seconds+1) && periods <= (seconds+cacheLife)/shortestPeriod &&
+	return ptr.Deref(c.UsageSeconds, 0) <= mostCores*(seconds+1) && periods <= (seconds+CacheLife)/shortestPeriod &&
 		(c.Periods == nil || ptr.Deref(c.ThrottledPeriods, 0) <= margin*periods+fewPeriods)
 }
 

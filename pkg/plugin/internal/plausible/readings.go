@@ -20,7 +20,7 @@ func (j Judge) cleanSubject(subject *snapshot.Subject) {
 
 // OnCourse leaves the stray readings out of a pod's counter, before the store's clock is known. It reuses the slice.
 func (j Judge) OnCourse(pod snapshot.Key, readings []snapshot.Reading) []snapshot.Reading {
-	return onCourse(readings, cpu.Sampling{Lag: cacheLife, MostCores: j.mostCores(j.nodeOf(pod))})
+	return onCourse(readings, cpu.Sampling{Lag: CacheLife, MostCores: j.mostCores(j.nodeOf(pod))})
 }
 
 // onCourse looks at each step that is neither growth nor a restart. It drops the fewest readings around that step

@@ -89,8 +89,7 @@ func (p *page) against(a against) {
 	}
 	// The bars take the room that is left, less one cell for an arrow.
 	const fewestCells = 5
-
-	cells := min(barCells, cmp.Or(p.Columns, p.Width)-t.width()-1)
+	cells := min(barCells, p.screenWidth()-t.width()-1)
 	if t.columns[barColumn].hidden = !measured || cells < fewestCells; !t.columns[barColumn].hidden {
 		for i, share := range shares {
 			t.rows[i][barColumn] = p.barOf(cells, share.MeanPercent)

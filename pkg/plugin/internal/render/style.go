@@ -101,7 +101,7 @@ func (p *page) line(text string) {
 func (p *page) paragraph(label cell, indent int, text cell) {
 	margin := p.paint(label.style, label.text) + spaces(indent-width(label.text))
 	for _, line := range Wrap(text.text, max(p.Width-indent, 20)) {
-		if over := indent + width(line) - max(p.Width, p.Columns); over > 0 { // a long name goes into the margin
+		if over := indent + width(line) - p.screenWidth(); over > 0 { // a long name goes into the margin
 			if strings.TrimSpace(margin) != "" {
 				p.line(margin)
 			}

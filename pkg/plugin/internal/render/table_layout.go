@@ -18,8 +18,11 @@ func (p *page) tableWidth() int {
 	if !p.Terminal && (p.isList || p.Wide || p.NoHeaders) {
 		return math.MaxInt32
 	}
-	return cmp.Or(p.Columns, p.Width)
+	return p.screenWidth()
 }
+
+// screenWidth is the terminal's, or else that of prose.
+func (p *page) screenWidth() int { return cmp.Or(p.Columns, p.Width) }
 
 // slot is where a column stands. One that starts to the left of the last is on a further line of each row.
 type slot struct{ from, width int }
@@ -27,9 +30,9 @@ type slot struct{ from, width int }
 // slots takes what the table is too wide from its widest columns of text, and then from its bars. If that is not
 // enough, the last columns go on a further line.
 func (t *table) slots(limit int, withHeaders bool) []slot {
-	t.hideBlank(limit)
+	excess := t.hideBlank(limit) - limit
 	widths := t.widths(withHeaders)
-	for excess := t.width() - limit; excess > 0; excess-- {
+	for ; excess > 0; excess-- {
 		widest := -1
 		for i, c := range t.columns {
 			gives := !c.hidden && !c.right && !c.drawn && widths[i] > max(narrowestText, width(c.header))
@@ -59,12 +62,18 @@ func (t *table) slots(limit int, withHeaders bool) []slot {
 	return slots
 }
 
-// hideBlank takes columns that say nothing from a table that is too wide, the last first.
-func (t *table) hideBlank(limit int) {
-	for i := len(t.columns) - 1; i >= 0 && t.width() > limit; i-- {
+// hideBlank takes columns that say nothing from a table that is too wide, the last first. It returns the width
+// that is left.
+func (t *table) hideBlank(limit int) int {
+	total := t.width()
+	for i := len(t.columns) - 1; i >= 0 && total > limit; i-- {
 		says := func(row []cell) bool { return i < len(row) && row[i].text != none && row[i].text != "" }
-		t.columns[i].hidden = t.columns[i].hidden || !slices.ContainsFunc(t.rows, says)
+		if !t.columns[i].hidden && !slices.ContainsFunc(t.rows, says) {
+			t.columns[i].hidden = true
+			total = t.width()
+		}
 	}
+	return total
 }
 
 // barColumn is one that is still shown, or nil.

@@ -126,11 +126,11 @@ func (b *Builder) Snapshot() *Snapshot {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for key := range b.unsortedPods {
-		b.pods[key].Usage = mergeSeries(b.pods[key].Usage, nil, byTime)
+		b.pods[key].Usage = mergeSeries(b.pods[key].Usage, nil, Sample.compare)
 	}
 	clear(b.unsortedPods)
 	s := b.withoutPods()
-	s.Pods = slices.SortedFunc(maps.Values(b.pods), func(a, b *Pod) int { return a.Compare(b.Key) })
+	s.Pods = slices.SortedFunc(maps.Values(b.pods), ComparePods)
 	return s
 }
 
@@ -170,6 +170,9 @@ func (b *Builder) withoutPods() *Snapshot {
 func (k Key) Compare(other Key) int {
 	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name))
 }
+
+// ComparePods orders pods by their keys.
+func ComparePods(a, b *Pod) int { return a.Compare(b.Key) }
 
 func mergeSeries[T any](a, b []T, compare func(T, T) int) []T {
 	merged := slices.Concat(a, b)

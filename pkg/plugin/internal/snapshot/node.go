@@ -102,7 +102,6 @@ func (n *Node) Absorb(known *Node) {
 func (n *Node) absorbSize(known *Node) {
 	n.Capacity, n.Allocatable = cmp.Or(n.Capacity, known.Capacity), cmp.Or(n.Allocatable, known.Allocatable)
 	n.Admission, n.Booked = cmp.Or(n.Admission, known.Admission), cmp.Or(n.Booked, known.Booked)
-
 	if n.Labels == nil {
 		n.Labels = known.Labels
 	}

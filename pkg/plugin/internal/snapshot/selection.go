@@ -49,7 +49,7 @@ func (x *Index) OwnPods(namespace string, ref Ref) []*Pod {
 	candidates := s.Pods
 	if s.selector != nil && len(candidates) > few {
 		if owned := keep(x.ownedBy(namespace, ref), s.matches); len(owned) > 0 {
-			candidates = mergeSeries(owned, s.unclear, func(a, b *Pod) int { return a.Compare(b.Key) })
+			candidates = mergeSeries(owned, s.unclear, ComparePods)
 		}
 	}
 	own, _ := SplitByOwner(candidates, ref)
@@ -92,7 +92,7 @@ func (x *Index) mayMatch(namespace string, selector labels.Selector) []*Pod {
 		values, byValue := r.ValuesUnsorted(), x.podsByLabel(labelKey{namespace, r.Key()})
 		pods := byValue[values[0]]
 		for _, value := range values[1:] {
-			pods = mergeSeries(pods, byValue[value], func(a, b *Pod) int { return a.Compare(b.Key) })
+			pods = mergeSeries(pods, byValue[value], ComparePods)
 		}
 		if len(pods) < len(fewest) {
 			fewest = pods

@@ -33,7 +33,7 @@ func (s *Sample) Container(name string) *ContainerUsage {
 	return nil
 }
 
-func byTime(a, b Sample) int { return a.Time.Compare(b.Time) }
+func (s Sample) compare(other Sample) int { return s.Time.Compare(other.Time) }
 
 // Cgroup is the kernel's account of one run of a container, or of a whole pod.
 type Cgroup struct {

@@ -75,13 +75,13 @@ func (s *Snapshot) followPods(before *Snapshot) {
 	gone := slices.DeleteFunc(slices.Clone(before.Watch.Gone), isBack)
 	// A list that failed shows no pods, which is not the same as their having gone.
 	listed := slices.ContainsFunc(s.Complete, func(l List) bool { return l.Of == ListedPods })
-
 	for _, known := range before.Pods {
 		pod := present[identity{known.Key, known.UID}]
 		switch {
 		case pod != nil:
 			// An old sample must not pass for the present one, so it waits aside while there is none.
-			series := newest(mergeSeries(slices.Concat(known.Earlier, known.Usage), pod.Usage, byTime), keptSamples)
+			earlier := slices.Concat(known.Earlier, known.Usage)
+			series := newest(mergeSeries(earlier, pod.Usage, Sample.compare), keptSamples)
 			if len(pod.Usage) > 0 {
 				pod.Usage = series
 			} else {
