@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -19,6 +18,7 @@ type hpaOptions struct {
 	selection selection
 	analysis  diagnose.Options
 	past      past
+	present   present
 	sortBy    string
 
 	query snapshot.Query
@@ -63,6 +63,7 @@ Several HPAs get a row each, with the reason.`,
 	addWhatIfFlag(cmd, &o.analysis)
 	addNodeCPUsFlag(cmd, &o.analysis)
 	o.watch.addFlags(cmd)
+	o.present.addFlags(cmd)
 	o.past.addFlags(cmd, &o.analysis)
 	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "The container for --what-if or --tune")
 	orders := []string{"name", "cpu", "replicas"}
@@ -88,7 +89,7 @@ func (o *hpaOptions) read(ctx context.Context) (reading, error) {
 	if errors.Is(err, snapshot.ErrNotFound) && o.analysis.Tune {
 		// A workload with no HPA has a request to tune all the same.
 		workload := &podOptions{
-			runner: o.runner, analysis: o.analysis, past: o.past, query: o.query, kubelets: cluster.KubeletAuto,
+			runner: o.runner, analysis: o.analysis, past: o.past, query: o.query, present: o.present,
 		}
 		if found, err := workload.read(ctx); !errors.Is(err, snapshot.ErrNotFound) {
 			return found, err
@@ -132,13 +133,24 @@ func (o *hpaOptions) readHPAs(ctx context.Context) (*snapshot.Snapshot, []*snaps
 	if err != nil {
 		return nil, nil, err
 	}
-	facts, hpas, err := client.ReadHPAs(ctx, o.query, o.source.readOptions(o.analysis, o.past))
+	prometheus := o.past.visit(client)
+	defer prometheus.close()
+	options := o.source.readOptions(o.analysis, o.past)
+	options.Present = o.present.options(&o.watch, prometheus)
+	options.Wanted, options.Preview = o.analysis.WantedForHPA, o.previewer(o.past, o.answerSoFar)
+	facts, hpas, err := client.ReadHPAs(ctx, o.query, options)
 	if err == nil {
 		var subjects []snapshot.Subject
 		for _, hpa := range hpas {
 			subjects = append(subjects, snapshot.Subject{Namespace: hpa.Namespace, Ref: hpa.Target})
 		}
-		o.past.add(ctx, client, facts, subjects, nil)
+		prometheus.addPast(ctx, facts, subjects)
 	}
 	return facts, hpas, err
+}
+
+func (o *hpaOptions) answerSoFar(
+	facts *snapshot.Snapshot, _ snapshot.Found, hpas []*snapshot.HPA,
+) (*report.Report, view, error) {
+	return o.answer(facts, hpas)
 }

@@ -57,7 +57,8 @@ func (o *nameOptions) command(kind snapshot.BuiltIn) asker {
 	switch kind {
 	case snapshot.HPAKind:
 		return &hpaOptions{
-			runner: o.runner, selection: o.selection, analysis: o.analysis, past: o.past, sortBy: o.sortBy,
+			runner: o.runner, selection: o.selection, analysis: o.analysis, past: o.past, present: o.present,
+			sortBy: o.sortBy,
 		}
 	case snapshot.NodeKind:
 		return &nodeOptions{runner: o.runner, analysis: o.analysis, budget: o.budget, sortBy: o.sortBy}

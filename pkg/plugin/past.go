@@ -6,17 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/history"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -71,43 +67,4 @@ func (p *past) readFiles(ctx context.Context, from *source) (*snapshot.Snapshot,
 		files.LengthenDemo(facts, p.lookBack)
 	}
 	return facts, err
-}
-
-// add reads Prometheus into the facts: the subjects' past, and the pods' throttling where it is still unknown.
-func (p *past) add(
-	ctx context.Context, client *cluster.Client, facts *snapshot.Snapshot,
-	subjects []snapshot.Subject, pods []*snapshot.Pod,
-) {
-	standsIn := facts.KubeletsDenied() != nil && slices.ContainsFunc(pods, canBeThrottled)
-	if len(subjects) == 0 || !p.wanted() && !standsIn {
-		return
-	}
-	if !p.wanted() {
-		// It was not asked for, so it gets time for one proxy that hangs, and one port-forward.
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, 2*client.Patience())
-		defer cancel()
-	}
-	store, failure := p.prometheus.open(ctx, client, func(ctx context.Context, s *history.Server) (int, error) {
-		return s.Coverage(ctx, facts, subjects, cmp.Or(p.lookBack, history.ThrottlingWindow))
-	})
-	if failure != nil {
-		if p.lookBack > 0 {
-			failure.explain(facts, snapshot.TopicHistory, history.PastUse)
-		}
-		if p.lookBack == 0 || p.address != "" {
-			failure.explain(facts, snapshot.TopicThrottling, "throttling")
-		}
-		return
-	}
-	defer store.close()
-	if p.lookBack > 0 {
-		store.AddPast(ctx, facts, subjects, p.lookBack)
-	}
-	store.AddThrottling(ctx, facts, pods)
-}
-
-func canBeThrottled(pod *snapshot.Pod) bool {
-	limited := func(c *snapshot.Container) bool { return cpu.ContainerLimit(c) != nil }
-	return cpu.Limit(&pod.PodSpec) != nil || slices.ContainsFunc(pod.LongRunning(), limited)
 }

@@ -23,7 +23,7 @@ type podOptions struct {
 	runner
 	selection  selection
 	analysis   diagnose.Options
-	kubelets   cluster.KubeletMode
+	present    present
 	containers bool
 	sample     time.Duration
 	past       past
@@ -33,7 +33,7 @@ type podOptions struct {
 }
 
 func newPodOptions(g *globals) *podOptions {
-	return &podOptions{runner: newRunner(g), kubelets: cluster.KubeletAuto}
+	return &podOptions{runner: newRunner(g)}
 }
 
 func newPodCommand(g *globals) *cobra.Command {
@@ -44,7 +44,8 @@ func newPodCommand(g *globals) *cobra.Command {
 		Short:   "Show CPU use against the HPA target, request, limit, core and node",
 		Long: `Shows the CPU use of a workload or a pod against its HPA's target, its request,
 its limit, one core (top's Irix mode) and the node (Solaris mode), and whether it
-is throttled. A namespace opens with the workloads that need attention.`,
+is throttled or waits for a CPU now. A namespace opens with the workloads that
+need attention.`,
 		Example: `  # One pod, in full
   kubectl cpuwhy pod api-5ddc98fb69-x2k4p
 
@@ -85,8 +86,7 @@ func (o *podOptions) addFlags(cmd *cobra.Command) {
 	cmd.Flags().DurationVar(&o.sample, "sample", 0, "Measure use and throttling over this long from now, like 30s")
 	cmd.Flags().StringVarP(&o.analysis.Container, "container", "c", "", "Show only this container")
 	cmd.Flags().BoolVar(&o.containers, "containers", false, "Give a list a row for each container")
-	modes := []cluster.KubeletMode{cluster.KubeletAuto, cluster.KubeletAlways, cluster.KubeletNever}
-	choiceFlag(cmd, &o.kubelets, "kubelet", "Read throttling from the kubelets (auto: up to 20 nodes)", modes...)
+	o.present.addFlags(cmd)
 }
 
 func addNodeCPUsFlag(cmd *cobra.Command, options *diagnose.Options) {
@@ -123,7 +123,7 @@ func (o *podOptions) validateTime() error {
 		return nil
 	case !o.source.live():
 		return errors.New("--sample needs a cluster; a file keeps what --save wrote")
-	case o.kubelets == cluster.KubeletNever:
+	case o.present.kubelets == cluster.KubeletNever:
 		return errors.New("--sample reads the kubelets, so it cannot go with --kubelet=never")
 	}
 	return validateSample(o.sample)
@@ -145,28 +145,32 @@ func (o *podOptions) readPods(ctx context.Context) (facts *snapshot.Snapshot, fo
 	if err != nil {
 		return nil, found, err
 	}
-	if facts, found, err = o.readPresent(ctx, client); err == nil {
-		var subjects []snapshot.Subject
-		for _, group := range found.Groups {
-			subjects = append(subjects, snapshot.Subject{Namespace: group.Namespace, Ref: group.Ref})
-		}
-		o.past.add(ctx, client, facts, subjects, found.Pods)
+	prometheus := o.past.visit(client)
+	defer prometheus.close()
+	if facts, found, err = o.readPresent(ctx, client, prometheus); err == nil {
+		prometheus.addPast(ctx, facts, subjectsOf(found.Groups))
 	}
 	return facts, found, err
 }
 
 func (o *podOptions) readPresent(
-	ctx context.Context, client *cluster.Client,
+	ctx context.Context, client *cluster.Client, prometheus *visit,
 ) (*snapshot.Snapshot, snapshot.Found, error) {
 	options := o.source.readOptions(o.analysis, o.past)
-	options.Kubelets = o.kubelets
+	options.Present = o.present.options(&o.watch, prometheus)
+	options.Wanted = o.analysis.WantedForPods
 	if o.sample > 0 {
+		options.Kubelets = o.present.kubelets
 		return client.SamplePods(ctx, o.query, options, o.sample)
 	}
-	if o.past.address != "" && o.kubelets != cluster.KubeletAlways {
-		options.Kubelets = cluster.KubeletReplaced
-	}
+	options.Preview = o.previewer(o.past, o.answerSoFar)
 	return client.ReadPods(ctx, o.query, options)
+}
+
+func (o *podOptions) answerSoFar(
+	facts *snapshot.Snapshot, found snapshot.Found, _ []*snapshot.HPA,
+) (*report.Report, view, error) {
+	return o.answer(facts, found.WithRefused(o.query, facts))
 }
 
 func (o *podOptions) answer(facts *snapshot.Snapshot, found snapshot.Found) (*report.Report, view, error) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/history"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // prometheus is the way to a store: a URL, a service that was named, or the best of those that are found.
@@ -110,13 +109,4 @@ func (p *prometheus) reach(ctx context.Context, client *cluster.Client, at clust
 		s.Label += " (by port-forward)"
 	}
 	return s, nil
-}
-
-// explain adds the gap of a topic, or else adds to that of the kubelets, which it was to stand in for.
-func (u *unreached) explain(facts *snapshot.Snapshot, topic snapshot.Topic, what string) {
-	if denied := facts.KubeletsDenied(); denied == nil || topic != snapshot.TopicThrottling {
-		facts.Gaps = append(facts.Gaps, snapshot.Gap{Topic: topic, What: what, Why: u.why, Next: u.next})
-	} else if u.exists {
-		denied.Why, denied.Next = denied.Why+", and "+u.why, u.next
-	}
 }

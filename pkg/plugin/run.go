@@ -16,6 +16,8 @@ type runner struct {
 	source source
 	output output
 	watch  watch
+	// preview is nil unless a terminal shows the view while it is being completed.
+	preview *preview
 }
 
 func newRunner(g *globals) runner {
@@ -39,6 +41,8 @@ func (r *runner) complete() error {
 
 // run reads, answers, saves and writes.
 func (r *runner) run(ctx context.Context, read func(context.Context) (reading, error)) error {
+	r.preview = newPreview(&r.output)
+	defer r.preview.close(false) // After an interrupt, what was shown is all the answer that there is.
 	if r.watch.on {
 		return r.keepWatching(ctx, read)
 	}
@@ -50,10 +54,29 @@ func (r *runner) run(ctx context.Context, read func(context.Context) (reading, e
 	if err != nil {
 		return err
 	}
+	r.preview.close(true)
 	saveErr := r.source.save(current.facts) // first, because a closed pipe ends the process
 	v.notice = words.Sentences(r.source.notice(current.facts, answer), rulesNotice(r.source.given))
 	return cmp.Or(saveErr, r.output.finish(ctx, answer, v))
 }
+
+// previewer returns the function that shows a snapshot which is not complete yet. It is nil if there is no preview.
+// The history is read last, and no view of it is worth showing without that.
+func (r *runner) previewer(p past, answer answerFunc) func(*snapshot.Snapshot, snapshot.Found, []*snapshot.HPA) {
+	if r.preview == nil || r.watch.begun || p.since != "" {
+		return nil
+	}
+	return func(facts *snapshot.Snapshot, found snapshot.Found, hpas []*snapshot.HPA) {
+		facts.Given = r.source.given
+		if partial, v, err := answer(facts, found, hpas); err == nil && v.empty == "" {
+			addressHints(partial, r.source.connection())
+			r.preview.show(partial, v)
+		}
+	}
+}
+
+// answerFunc answers about the pods or the HPAs, whichever were asked for.
+type answerFunc func(*snapshot.Snapshot, snapshot.Found, []*snapshot.HPA) (*report.Report, view, error)
 
 func (r *runner) take(ctx context.Context, read func(context.Context) (reading, error)) (reading, error) {
 	current, err := interruptible(ctx, func() (reading, error) { return read(ctx) })

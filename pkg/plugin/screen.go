@@ -23,6 +23,7 @@ const (
 	enterScreen = "\x1b[?1049h\x1b[?25l"
 	leaveScreen = "\x1b[?25h\x1b[?1049l"
 	cursorHome  = "\x1b[H"
+	cursorUp    = "\x1b[%dA"
 	eraseBelow  = "\x1b[J"
 )
 
@@ -69,12 +70,12 @@ func newScreen(o *output) *screen {
 }
 
 func (s *screen) resized() bool {
-	columns, rows := s.size()
+	columns, rows := screenSize(s.Out)
 	return columns != s.columns || rows != s.rows
 }
 
-func (s *screen) size() (columns, rows int) {
-	if file, ok := s.Out.(*os.File); ok {
+func screenSize(w io.Writer) (columns, rows int) {
+	if file, ok := w.(*os.File); ok {
 		columns, rows, _ = term.GetSize(int(file.Fd())) // zero if the size is unknown
 	}
 	return cmp.Or(columns, render.DefaultWidth), cmp.Or(rows, 24)
@@ -102,7 +103,7 @@ func (s *screen) update(change func() bool) error {
 	if !change() || s.report == nil {
 		return nil
 	}
-	s.columns, s.rows = s.size()
+	s.columns, s.rows = screenSize(s.Out)
 	v := s.view
 	v.notice, v.empty = v.empty, ""
 	var frame strings.Builder
@@ -112,7 +113,7 @@ func (s *screen) update(change func() bool) error {
 	if err := s.write(&frame, s.report, v); err != nil {
 		return err
 	}
-	lines := render.Cut(frame.String(), s.columns, s.rows)
+	lines := render.Cut(frame.String(), s.columns, s.rows, "Ctrl-C prints them")
 	_, err := io.WriteString(s.Out, cursorHome+eraseBelow+strings.Join(lines, "\r\n"))
 	return err
 }

@@ -147,7 +147,7 @@ func (g *globals) connect(ctx context.Context) (*cluster.Client, error) {
 // readOptions has the surroundings read anyway for a what-if, and for a file, on which one may be tried later.
 func (s *source) readOptions(analysis diagnose.Options, p past) cluster.Options {
 	options := cluster.Options{NodeRoom: analysis.WhatIf != nil || analysis.Tune, Past: p.since != ""}
-	// Prometheus is read last, and may show trouble that the cluster does not.
+	// The history is read last, and may show trouble that the cluster does not.
 	if analysis.WhatIf == nil && s.savePath == "" && !p.wanted() {
 		options.Troubled = diagnose.Troubled
 	}

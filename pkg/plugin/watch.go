@@ -18,6 +18,8 @@ import (
 type watch struct {
 	on       bool
 	interval time.Duration
+	// begun says that the first frame has been shown.
+	begun bool
 }
 
 func (w *watch) addFlags(cmd *cobra.Command) {
@@ -66,6 +68,10 @@ func (r *runner) keepWatching(ctx context.Context, read func(context.Context) (r
 			out.trouble(fmt.Sprintf("%s %s. Still trying.", now, report.Printable(err.Error())))
 		default:
 			if out == nil {
+				r.preview.close(true)
+				r.watch.begun = true
+				// The first frame may have waited, and the next needs a whole interval to be worth reading.
+				pace.Reset(r.watch.interval)
 				out = newDisplay(&r.output)
 				defer out.close()
 			}

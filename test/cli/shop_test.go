@@ -2,7 +2,9 @@ package cli
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -41,7 +43,7 @@ func pluginFor(t *testing.T, server *fakeapi.Server) plugintest.Program {
 func newShop(t *testing.T, encoding fakeapi.Encoding, more ...string) (*fakeapi.Server, plugintest.Program) {
 	t.Helper()
 	server := fakeapi.Config{Encoding: encoding}.Start(t, append([]string{readFile(t, shopFile)}, more...)...)
-	server.Handle(cadvisorPath, fakeapi.Body(shopCounters()))
+	server.Handle(cadvisorPath, shopKubelet(""))
 	return server, pluginFor(t, server)
 }
 
@@ -52,13 +54,25 @@ func newShopInRollout(t *testing.T, encoding fakeapi.Encoding, more ...string) (
 	times := strings.NewReplacer("NOW", now.Format(time.RFC3339), "STARTED", now.Add(-time.Minute).Format(time.RFC3339))
 	server, live := newShop(t, encoding, append(more, times.Replace(readFile(t, "testdata/rollout.yaml")))...)
 	starting := counters{pod: "api-9c-n", unixTime: now.Unix(), seconds: 54, periods: 600}
-	server.Handle(cadvisorPath, fakeapi.Body(shopCounters()+starting.rows()))
+	server.Handle(cadvisorPath, shopKubelet(starting.rows()))
 	return server, live
 }
 
-func shopCounters() string {
-	return counters{pod: "api-7f-a", unixTime: shopSampledAt, seconds: 500, periods: 1000}.rows() +
-		counters{pod: "api-7f-b", unixTime: shopSampledAt, seconds: 500, periods: 1000, throttled: 400}.rows()
+// kubeletPage serves a page that is made for each reading. Every request is one, ten seconds after the last.
+func kubeletPage(page func(reading int64) string) http.HandlerFunc {
+	var requests atomic.Int64
+	return func(w http.ResponseWriter, r *http.Request) { fakeapi.Body(page(requests.Add(1)-1))(w, r) }
+}
+
+// shopKubelet adds rows that never change to the counters of shopFile's pods.
+func shopKubelet(more string) http.HandlerFunc {
+	return kubeletPage(func(reading int64) string { return shopCounters(reading) + more })
+}
+
+func shopCounters(reading int64) string {
+	at, periods := shopSampledAt+10*reading, float64(1000+100*reading)
+	return counters{pod: "api-7f-a", unixTime: at, seconds: 500, periods: periods}.rows() +
+		counters{pod: "api-7f-b", unixTime: at, seconds: 500, periods: periods, throttled: 0.4 * periods}.rows()
 }
 
 // counters are a kubelet's reading of container app. The last letter of the pod's name makes its ids.

@@ -68,7 +68,7 @@ func (a *Advisor) tie(findings check.Findings) {
 		cure := a.cure(f)
 		for j, other := range findings {
 			// No replay can show what pods that were never made would do.
-			if i != j && (f.Supply != nil && other.ForWantOfPods || cure != nil && cure.Ends(other)) {
+			if i != j && (f.Supply != nil && other.ForWantOfPods || cure != nil && mayCause(f, other) && cure.Ends(other)) {
 				pairs, ends[pair{i, j}] = append(pairs, pair{i, j}), true
 			}
 		}
@@ -83,6 +83,12 @@ func (a *Advisor) tie(findings check.Findings) {
 			symptom.Cause = findings[p.cause]
 		}
 	}
+}
+
+// mayCause is false for most of what the higher request of a starved pod ends: the wait did not bring that about.
+func mayCause(cause, symptom *check.Finding) bool {
+	_, unrequested := symptom.Figures.(check.Unrequested)
+	return cause.Check != check.Starved || unrequested
 }
 
 // cure replays the first idea, whether or not a wall allows it, or for a start-up or a resize its end. It is nil if

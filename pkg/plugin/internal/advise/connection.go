@@ -29,7 +29,7 @@ func (c Connection) inContext(context string) Connection {
 
 // A plugin's flags go after its name.
 var suggestedCall = regexp.MustCompile(
-	`\bkubectl (cpuwhy )?(get|describe|top|cluster-info|pod|hpa|node|control-plane)\b`)
+	`\bkubectl (cpuwhy )?(get|describe|logs|top|cluster-info|pod|hpa|node|control-plane)\b`)
 
 // Address adds the flags to each kubectl call that a sentence suggests.
 func (c Connection) Address(sentence string) string {

@@ -7,6 +7,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
 
@@ -14,7 +15,7 @@ import (
 type Fix struct {
 	Kind   Kind
 	Change whatif.Change
-	// Was is the request before a RaiseRequest, or the template's limit before a RaiseLimit if the pod's is lower.
+	// Was is the request before a RaiseRequest or a RaiseShare, or the template's limit before a RaiseLimit if the pod's is lower.
 	Was int64
 	// Wall is what kept the figure from being the one wanted or, for MoveWall and Blocked, what refuses the pods.
 	Wall *admit.Refusal
@@ -24,6 +25,8 @@ type Fix struct {
 	Wanted *Fix
 	// Tie is why a request is written with its limit.
 	Tie Tie
+	// Inspected is the workload or the node that Inspect looks at.
+	Inspected snapshot.Object
 	// Also says that it goes with the fix before it, and is no alternative.
 	Also bool
 }
@@ -38,6 +41,9 @@ const (
 	AddRequests
 	AddMissingM
 	RaiseRequest
+	// RaiseShare raises the request of a pod that waits for a CPU. Inspect looks at what takes that CPU.
+	RaiseShare
+	Inspect
 	RaiseMax
 	LowerTarget
 	ScaleOnContainer
@@ -109,6 +115,10 @@ func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Scene) (fixes []idea) 
 		}
 	case check.LimitUse:
 		fixes = a.loosenLimit(f.Pod, figures.Limited, scene)
+	case check.KillLoop:
+		fixes = a.loosenLimit(f.Pod, *figures.Suspect, scene)
+	case check.Starvation:
+		fixes = a.endStarvation(f.Pod, figures, scene)
 	case check.Refused:
 		if wall := figures.Refusal; wall.Movable() {
 			fixes = just(Fix{Kind: MoveWall, Change: whatif.Change{Wall: wall}, Wall: wall})

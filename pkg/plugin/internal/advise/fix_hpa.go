@@ -90,9 +90,7 @@ func raiseRequest(h *measure.HPA, m *autoscale.MetricResult, scene whatif.Scene)
 	was = max(was, ptr.Deref(next.Request, 0))
 	return sized(Fix{Kind: RaiseRequest, Was: was}, span{
 		least: leastRaise(was), wanted: min(roundCPU(needed-others), limitOrMax(next)),
-		change: func(request int64) whatif.Change {
-			return whatif.Change{Resources: whatif.Resources{Container: container.Name, Request: &request}}
-		},
+		change: func(request int64) whatif.Change { return requestOf(container.Name, request) },
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // kubectl writes commands that are safe to paste into a POSIX shell. It writes none where it cannot be sure of that.
@@ -34,6 +35,18 @@ func validNames(names ...string) bool {
 
 func (k kubectl) line(namespace string, args ...string) string {
 	return shellLine(slices.Concat([]string{"kubectl"}, k.connection.words(), []string{"-n", namespace}, args))
+}
+
+// inspect asks this plugin about a workload or a node. A plugin's flags go after its name.
+func (k kubectl) inspect(o snapshot.Object) string {
+	if !validNames(o.Name, strings.ToLower(o.Kind)) {
+		return ""
+	}
+	words := slices.Concat([]string{"kubectl", "cpuwhy"}, k.connection.words())
+	if o.Namespace != "" {
+		words = append(words, "-n", o.Namespace)
+	}
+	return shellLine(append(words, strings.ToLower(o.Kind)+"/"+o.Name))
 }
 
 // shellLine is empty if some word cannot be printed as it is.

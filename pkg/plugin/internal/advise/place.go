@@ -39,7 +39,7 @@ func RollsOut(w *snapshot.Workload) bool {
 
 func (a *Advisor) placeOf(fix Fix, scene whatif.Scene) Place {
 	switch own, change := scene.Own, fix.Change; {
-	case fix.Kind == Blocked, fix.Kind.Waits():
+	case fix.Kind == Blocked, fix.Kind == Inspect, fix.Kind.Waits():
 		return Nowhere
 	case change.OwnPodsOnly:
 		return InOtherPods
@@ -66,6 +66,8 @@ func (a *Advisor) locate(step *Advice, scene whatif.Scene) {
 	namespace := scene.Object.Namespace
 	step.Place = a.placeOf(step.Fix, scene)
 	switch change := step.Change; {
+	case step.Kind == Inspect:
+		step.Command = a.kubectl.inspect(step.Inspected)
 	case step.Place == InOwner:
 		manager, step.Injected = ownerOf(scene), injected(scene, change)
 	case step.Place != InCluster:

@@ -38,7 +38,7 @@ func sized(fix Fix, s span) []idea {
 // admitted cuts each idea down to what the cluster would take. If that leaves no lasting fix, the wall comes first.
 func (a *Advisor) admitted(ideas []idea, scene whatif.Scene) (fixes []Fix) {
 	var blocked *Fix
-	lasts := func(fix Fix) bool { return fix.Kind != Resize }
+	lasts := func(fix Fix) bool { return fix.Kind != Resize && fix.Kind != Inspect }
 	for _, i := range ideas {
 		if i.lastResort && slices.ContainsFunc(fixes, lasts) {
 			continue

@@ -20,6 +20,27 @@ func (p *Page) Attach(pods []*snapshot.Pod) {
 	}
 }
 
+// Extend adds the page's reading to each cgroup that has an older one.
+func (p *Page) Extend(pods []*snapshot.Pod) {
+	for _, pod := range pods {
+		cgroups := p.byPod[pod.Key]
+		extend(pod.Cgroup, newest(cgroups, func(g *cgroup) bool { return g.isPod(pod.UID) }))
+		for i := range pod.Containers {
+			container := &pod.Containers[i]
+			extend(container.Cgroup, newest(cgroups, func(g *cgroup) bool { return g.isContainer(container) }))
+		}
+	}
+}
+
+func extend(known, fresh *snapshot.Cgroup) {
+	if known == nil || fresh == nil || !known.StartedAt.Equal(fresh.StartedAt) {
+		return
+	}
+	if fresh.Counters[0].Time.After(known.Counters[len(known.Counters)-1].Time) {
+		known.Counters = append(known.Counters, fresh.Counters[0])
+	}
+}
+
 // isPod tells the pod's own cgroup from its sandbox's, and from that of an earlier pod with the same name.
 // The systemd driver writes a UID's dashes as underscores.
 func (g *cgroup) isPod(uid string) bool {

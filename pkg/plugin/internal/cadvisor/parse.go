@@ -1,4 +1,5 @@
-// Package cadvisor reads the CPU counters of pods from a kubelet's /metrics/cadvisor page.
+// Package cadvisor reads what a kubelet's cAdvisor measures of pods: the CPU counters on /metrics/cadvisor, and the
+// pressure on /stats/summary.
 package cadvisor
 
 import (

@@ -19,7 +19,6 @@ import (
 var nodeLoadChecks = []*Check{nodeSteal, nodeIOWait, nodeKernelTime, nodeSaturated, nodeOutsidePods}
 
 const (
-	fullNodePercent    = 90
 	worthNamingPercent = 5
 
 	// The kubelet and the runtime always use some CPU, and a large machine hardly misses half a core.
@@ -39,14 +38,14 @@ var nodeSaturated = &Check{
 		return warning(saturatedNode{n})
 	},
 	Listing: func(l *measure.Listing) Findings {
-		if ptr.Deref(l.Busy(), 0) < fullNodePercent {
+		if ptr.Deref(l.Busy(), 0) < measure.FullNodePercent {
 			return nil
 		}
 		return warning(saturatedMachine{l})
 	},
 }
 
-func isSaturated(n *measure.Node) bool { return ptr.Deref(n.Busy(), 0) >= fullNodePercent }
+func isSaturated(n *measure.Node) bool { return ptr.Deref(n.Busy(), 0) >= measure.FullNodePercent }
 
 // mostAboveRequest is the pod that takes the most beyond what it is due, and how much that is.
 func mostAboveRequest(n *measure.Node) (*snapshot.Pod, int64) {

@@ -12,112 +12,248 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These are about a pod and its neighbours: those on its node, and its replicas.
-var contentionChecks = []*Check{Starved, hotReplica}
+// These are about a pod and the others on its node.
+var contentionChecks = []*Check{NoisyNeighbor, Starved}
 
-const (
-	starvedWaitingPercent = 20
-
-	hotFactor         = 2
-	hotMargin         = 50
-	hotRequestPercent = 80
-)
-
-// Starved finds a wait for a full node, which no limit causes and no throttling counter shows.
-var Starved = &Check{
-	ID: "starved",
-	Doc: "The node uses 90% of its capacity or more. It is a warning if the kernel's pressure figures show the pod " +
-		"waiting 20% of the time apart from throttling, over its life or a sample window. Without a recent figure " +
-		`it is a "may be", and info, for a pod at or above its request.`,
-	HoldsBack: true,
+// NoisyNeighbor finds the workload that fills a node.
+var NoisyNeighbor = &Check{
+	ID: "noisy-neighbor",
+	Doc: "Warning. The node uses 90% of its capacity, or the pod waits for a CPU 20% of the time, and the pods of its " +
+		"workload fill that node: they have a quarter of its usage or more, and two thirds of what its largest " +
+		"consumer has. They are more than a quarter above their requests, and by a tenth of the node unless they " +
+		"have half of its usage.",
+	ExplainsHPA: true,
 	Pod: func(p *measure.Pod) Findings {
-		v := &p.View
-		if v.Usage == nil || ptr.Deref(cpu.Percent(p.NodeUsage, v.NodeCapacity), 0) < fullNodePercent {
+		if !isNoisy(p) {
 			return nil
 		}
-		wait := fullNodeWait{p.Node, *p.NodeUsage, *v.NodeCapacity, p.Pressure()}
-		if wait.pressure != nil && wait.pressure.Percent >= starvedWaitingPercent {
-			return Findings{{Severity: report.Warning, Weight: wait.pressure.Percent, Figures: wait}}
-		}
-		// Little pressure over a long life does not show that there is little now.
-		calmNow := wait.pressure != nil && !wait.pressure.SinceStart
-		switch wait.pressure = nil; {
-		case calmNow, *v.Usage <= 1, *v.Usage < ptr.Deref(v.Request, 0):
-			return nil // a pod below its request gets what it asks for
-		}
-		return info(wait)
+		noisy := noisyWorkload{p.Load, p.Load.Consumer(p.Pod), p.View.Waiting}
+		return Findings{{Severity: report.Warning, Weight: float64(*p.View.Usage), Figures: noisy}}
 	},
 }
 
-type fullNodeWait struct {
-	node            string
-	usage, capacity int64
-	// pressure is nil without figures that tell.
-	pressure *measure.Pressure
+func isNoisy(p *measure.Pod) bool {
+	aboveRequest := ptr.Deref(p.View.Usage, 0) > ptr.Deref(p.View.Request, 0)
+	return p.Load != nil && aboveRequest && p.Load.Noisy(p.Load.Consumer(p.Pod))
 }
 
-func (w fullNodeWait) Describe() Text {
-	busy := fmt.Sprintf("node %s is %s busy", w.node, words.Percent(*cpu.Percent(&w.usage, &w.capacity)))
-	t := Text{
-		Headline: "may be waiting for CPU on a full node",
-		Summary: "The pod may be waiting for CPU: " + busy + ", and a full node guarantees only the request. " +
-			"Its use may be below its demand.",
-		Evidence: []string{fmt.Sprintf("node %s uses %s of %s", w.node, cpu.Format(w.usage), cpu.Format(w.capacity))},
-		Remedy:   "Raise its request, which sets its share of a full node, or move other work off the node.",
+type noisyWorkload struct {
+	load *measure.NodeLoad
+	measure.Consumer
+	waiting *report.Waiting
+}
+
+func (n noisyWorkload) Describe() Text {
+	uses := "The pod uses "
+	if n.Pods > 1 {
+		uses = fmt.Sprintf("Its %d pods on one node use ", n.Pods)
 	}
-	if p := w.pressure; p != nil {
-		window := &report.Throttling{WindowSeconds: new(p.Window.Seconds()), SinceStart: p.SinceStart}
-		share := words.Percent(p.Percent) + " of the time " + phrase.ThrottlingWindow(window)
-		t.Headline = "waits for CPU on a full node"
-		t.Summary = "The pod has waited for a CPU " + share + ", and " + busy + ". " +
-			"Its use, and so its HPA's reading, is below its demand."
-		t.Evidence = append(t.Evidence, "waiting "+share+", apart from throttling")
+	share := words.Percent(min(*cpu.Percent(&n.Usage, n.load.Usage), 100))
+	consequence := "Other pods there get little more than their requests."
+	if !n.load.Full() {
+		consequence = "It waited for a CPU " + shareOfTime(n.waiting) + ", so the CPUs that it shares with other " +
+			"pods are full, though the node is not."
 	}
+	return Text{
+		Headline: "fills its node with CPU that it did not request",
+		Summary: words.Sentences(
+			fmt.Sprintf("%s%s, which is %s of all the CPU in use on node %s.",
+				uses, phrase.UsageOnRequest(n.Consumer), share, n.load.Node),
+			consequence, goesTo("More of it", phrase.Takers(n.load, n.Object))),
+		Evidence: nodeEvidence(n.load),
+		Remedy: "If that is not meant, stop the work, or give it a limit, which would throttle it. If it is, move it to " +
+			"a node with room: a higher request on this one would only take more from the others.",
+	}
+}
+
+// Starved finds a wait for a CPU, which no limit causes and no throttling counter shows.
+var Starved = &Check{
+	ID: "starved",
+	Doc: "Warning. The kernel's pressure figures show a container waiting for a CPU 20% of the time, apart from " +
+		"throttling, however busy the node is on average. It is info if the wait has just ended, or if only a figure " +
+		"for its whole life is known and the node has room. Without pressure figures it is info, and a \"may be\", " +
+		"for a pod on a node that uses 90% of its capacity. A `noisy-neighbor` is exempt.",
+	ExplainsHPA: true,
+	HoldsBack:   true,
+	Pod: func(p *measure.Pod) Findings {
+		s := Starvation{Load: p.Load, waiting: p.Focused().Waiting, pod: p}
+		if s.waiting != nil && s.waiting.SinceStart && s.waiting.PercentOfTime < measure.StarvedPercent {
+			s.waiting = nil // A calm life does not show that the present is calm.
+		}
+		switch {
+		case isNoisy(p):
+			return nil
+		case s.waiting != nil && s.waiting.PercentOfTime >= measure.StarvedPercent:
+			return s.findings()
+		case s.waiting != nil, !p.Load.Full(), ptr.Deref(p.View.Usage, 0) <= 1, p.Pending:
+			return nil
+		}
+		return info(s)
+	},
+	Cgroup: func(g report.Cgroup) Findings {
+		switch {
+		case g.Waiting == nil, g.Waiting.PercentOfTime < measure.StarvedPercent:
+			return nil
+		case g.Waiting.Eased, g.Waiting.SinceStart:
+			return info(pastedWait(g))
+		}
+		return warning(pastedWait(g))
+	},
+}
+
+// Starvation is a pod that waits for a CPU, or may.
+type Starvation struct {
+	// Load is nil if the node has room, and only a figure for the pod's whole life is known.
+	Load *measure.NodeLoad
+	// waiting is nil without figures that tell.
+	waiting *report.Waiting
+	pod     *measure.Pod
+}
+
+func (s Starvation) findings() Findings {
+	f := &Finding{Severity: report.Warning, Weight: s.waiting.PercentOfTime, Figures: s}
+	if s.waiting.Eased || s.Load == nil {
+		f.Severity = report.Info
+	}
+	return Findings{f}
+}
+
+// nearRequestPercent is the share of its request from which a pod may want more than that guarantees.
+const nearRequestPercent = 80
+
+// BelowRequest reports whether the pod uses clearly less than its request guarantees it. It then gets all that it asks
+// for, only later.
+func (s Starvation) BelowRequest() bool {
+	return ptr.Deref(s.pod.View.PercentOf.Request, 100) < nearRequestPercent
+}
+
+// SelfInflicted reports whether the pod's own workload is what mainly keeps the node busy.
+func (s Starvation) SelfInflicted() bool {
+	return s.Load != nil && s.Load.FilledBy(s.Load.Consumer(s.pod.Pod)) && len(s.Takers()) == 0
+}
+
+// Takers are what else takes the node's CPU.
+func (s Starvation) Takers() []phrase.Taker {
+	if s.Load == nil {
+		return nil
+	}
+	return phrase.Takers(s.Load, s.Load.Consumer(s.pod.Pod).Object)
+}
+
+// Describe implements Figures.
+func (s Starvation) Describe() Text {
+	t := Text{Headline: "waits for CPU on its node", Evidence: nodeEvidence(s.Load)}
+	var seen string
+	switch w := s.waiting; {
+	case w == nil:
+		t.Headline = "may be waiting for CPU"
+		seen = "The pod may be waiting for CPU: " + phrase.NodeState(s.Load) + ", and the wait was not measured."
+	case w.SinceStart:
+		t.Headline = "has waited for CPU since it started"
+		seen = "The pod has waited for a CPU " + shareOfTime(w) + ". Whether it does now is unknown."
+	case w.Eased:
+		t.Headline = "waited for CPU a moment ago"
+		seen = "The pod waited for a CPU " + shareOfTime(w) + ", but hardly in the last 10s."
+	default:
+		seen = "The pod waited for a CPU " + shareOfTime(w) + ", apart from any throttling."
+	}
+	if s.waiting != nil {
+		t.Evidence = append(t.Evidence, "waiting "+shareOfTime(s.waiting)+", apart from throttling")
+		seen = words.Sentences(seen, s.whyNotFull())
+	}
+	t.Summary, t.Remedy = words.Sentences(seen, s.who(), s.consequence()), s.remedy()
 	return t
 }
 
-var hotReplica = &Check{
-	ID: "hot-replica",
-	Doc: "Warning. A pod uses twice the median of its workload, 50m more than it, and 80% of its own request. " +
-		"Pods of DaemonSets and Jobs are exempt.",
-	ExplainsHPA: true,
-	Pod: func(p *measure.Pod) Findings {
-		v := &p.View
-		if v.Usage == nil || p.Peers == nil || len(p.Peers.Usage) < 2 || p.Deleting {
-			return nil
-		}
-		sharesLoad := v.Workload.Kind != "DaemonSet" && v.Workload.Kind != "Job"
-		if !sharesLoad || p.Startup != nil && p.Startup.Ongoing || p.Likely != nil {
-			return nil
-		}
-		use, typical := *v.Usage, p.Peers.Typical()
-		ofRequest := ptr.Deref(v.PercentOf.Request, hotRequestPercent)
-		if use < hotFactor*typical || use-typical < hotMargin || ofRequest < hotRequestPercent {
-			return nil
-		}
-		uneven := unevenLoad{p.Name, use, typical, len(p.Peers.Usage), v.HPA != nil && v.HPA.ScalesOnCPU}
-		return Findings{{Severity: report.Warning, Weight: float64(use), Figures: uneven}}
-	},
+// whyNotFull explains a wait on a node that looks idle.
+func (s Starvation) whyNotFull() string {
+	if s.Load.Busy() == nil || s.Load.Full() || s.waiting.Eased {
+		return ""
+	}
+	var exclusive int64
+	for _, c := range s.Load.Consumers {
+		exclusive += c.Exclusive
+	}
+	state := words.Capitalized(phrase.NodeState(s.Load))
+	if exclusive > 0 {
+		return fmt.Sprintf("%s, but Guaranteed pods may have %s of its CPUs to themselves.",
+			state, words.Number(float64(exclusive)/cpu.Core))
+	}
+	return state + ", which can hide bursts that fill it."
 }
 
-type unevenLoad struct {
-	pod          string
-	use, typical int64
-	replicas     int
-	scaledOnCPU  bool
+func (s Starvation) who() string {
+	if s.SelfInflicted() {
+		return "Its own workload uses the most there, so its threads mostly wait for each other."
+	}
+	return goesTo("The CPU", s.Takers())
 }
 
-func (u unevenLoad) Describe() Text {
-	typical, sum := cpu.Format(u.typical), ""
-	if u.scaledOnCPU {
-		sum = "The HPA goes by the sum of all pods, so one hot pod does not make it scale."
+// goesTo is empty without takers.
+func goesTo(subject string, takers []phrase.Taker) string {
+	if len(takers) == 0 {
+		return ""
 	}
-	uses := fmt.Sprintf("Pod %s uses %s, while a typical replica uses %s.", u.pod, cpu.Format(u.use), typical)
-	return Text{
-		Headline: "works much harder than the other replicas",
-		Summary:  words.Sentences(uses, sum),
-		Evidence: []string{"the median of " + words.Count(u.replicas, "replica") + " is " + typical},
-		Remedy: "Look for long-lived connections, sticky sessions, a hot key or a leader's work. " +
-			"More replicas do not spread those.",
+	names := make([]string, len(takers))
+	for i, taker := range takers {
+		names[i] = taker.String()
 	}
+	return subject + " goes to " + words.All(names, "and") + "."
+}
+
+func (s Starvation) consequence() string {
+	usage := "Its usage"
+	if s.pod.View.HPA != nil && s.pod.View.HPA.ScalesOnCPU {
+		usage = "Its usage, and so its HPA's reading,"
+	}
+	switch {
+	case s.waiting != nil && s.waiting.Eased, s.Load == nil:
+		return ""
+	case s.BelowRequest():
+		return "It is below its request, so it likely gets the CPU that it asks for, only late."
+	case s.waiting == nil:
+		return "A full node guarantees only the request. " + usage + " may understate its demand."
+	}
+	return usage + " understates its demand."
+}
+
+func (s Starvation) remedy() string {
+	switch {
+	case s.waiting != nil && s.waiting.Eased, s.Load == nil:
+		return "Look again in a minute, before you change anything."
+	case s.SelfInflicted():
+		return "Run fewer threads at once, or spread the load over more nodes or larger ones."
+	case s.BelowRequest():
+		return "Move work off the node. The pod's own request already covers what it uses."
+	}
+	return "Raise its request, which sets its share of a busy node, or move other work off the node."
+}
+
+func shareOfTime(w *report.Waiting) string {
+	return words.Percent(w.PercentOfTime) + " of the time " + phrase.WaitingWindow(w)
+}
+
+func nodeEvidence(l *measure.NodeLoad) []string {
+	if l.Busy() == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("node %s uses %s of %s", l.Node, cpu.Format(*l.Usage), cpu.Format(*l.Capacity))}
+}
+
+type pastedWait report.Cgroup
+
+func (g pastedWait) Describe() Text {
+	t := Text{
+		Headline: "waits for CPU",
+		Summary: "Its threads are ready to run and get no CPU, because other work on the machine takes it. " +
+			"Its usage understates its demand.",
+		Evidence: []string{"waiting " + shareOfTime(g.Waiting)},
+		Remedy: `See who takes the CPU with "kubectl cpuwhy pod". A higher request gives it a larger share of a busy ` +
+			"node.",
+	}
+	if g.Throttling == nil {
+		t.Summary = "Its threads are ready to run and get no CPU, so its usage understates its demand. Without a " +
+			"limit, other work on the machine takes the CPU. With one it may be throttled, which cpu.stat would show."
+	}
+	return t
 }

@@ -41,8 +41,7 @@ var RuntimeThreads = &Check{
 }
 
 func judgeThreads(p *measure.Pod, c *snapshot.Container, part measure.Limited) Findings {
-	throttling := Throttling{Limited: part, byStartup: p.StartupAccountsFor(part), Kill: slowKill(p, part)}
-	inBursts := throttling.severe() && ptr.Deref(part.PercentOf.Limit, 0) < measure.NearLimitPercent
+	inBursts := throttlingOf(p, part).severe() && ptr.Deref(part.PercentOf.Limit, 0) < measure.NearLimitPercent
 	t := Threads{Limited: part, Runtime: c.Runtime, Cores: (*part.Limit + cpu.Core - 1) / cpu.Core}
 	f := &Finding{Severity: report.Info, Container: c.Name, Weight: part.Throttling.PercentOfPeriods}
 	if c.Runtime == nil {

@@ -63,22 +63,25 @@ func (c *Client) ReadHPAs(
 		return slices.ContainsFunc(wanted, sameTarget)
 	})
 	r.readAroundHPAs(ctx, q.Namespace, a, wanted)
+	asked := question{hpas: wanted, surround: func() { r.readSurroundings(ctx, q.Namespace, nil, false) }}
+	pods := r.facts.Snapshot().Pods
 	if len(wanted) == 1 {
-		r.readStartUps(ctx, wanted[0], options.Past)
-		r.readProbeFailures(ctx, q.Namespace, r.facts.Snapshot().Pods, true)
+		asked.pods = slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return pod.Node == "" })
+		r.readProbeFailures(ctx, q.Namespace, pods, true)
+		if r.justScaled(wanted[0]) || options.Past {
+			r.readTriggers(ctx, pods, options.Past)
+		}
+	}
+	if len(wanted) == 1 || options.NodeRoom {
+		r.readNodesOf(ctx, pods)
 	}
 	if options.NodeRoom {
-		pods := r.facts.Snapshot().Pods
-		r.readNodesOf(ctx, pods)
 		r.readNodeRoom(ctx, pods, true)
-	} else if len(wanted) == 1 {
-		r.readSizesOfNodes(ctx, nodeNames(r.facts.Snapshot().Pods))
 	}
-	var troubled func(*snapshot.Snapshot) bool
 	if len(wanted) <= 1 && options.Troubled != nil {
-		troubled = func(s *snapshot.Snapshot) bool { return options.Troubled(s, snapshot.Found{}, wanted) }
+		asked.troubled = func(s *snapshot.Snapshot) bool { return options.Troubled(s, snapshot.Found{}, wanted) }
 	}
-	s, err := r.finishWith(ctx, troubled, func() { r.readSurroundings(ctx, q.Namespace, nil, false) })
+	s, err := r.finishWith(ctx, asked, options.Present)
 	return s, wanted, err
 }
 

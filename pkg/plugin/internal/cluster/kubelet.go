@@ -1,14 +1,19 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cadvisor"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -20,7 +25,7 @@ const (
 	KubeletAuto   KubeletMode = "auto"
 	KubeletAlways KubeletMode = "always"
 	KubeletNever  KubeletMode = "never"
-	// KubeletReplaced leaves throttling, and its gap, to another source.
+	// KubeletReplaced leaves throttling to Prometheus.
 	KubeletReplaced KubeletMode = "replaced"
 )
 
@@ -29,68 +34,141 @@ const maxAutoKubelets = 20
 
 const throttling = "throttling"
 
-func (r *reading) readKubelets(ctx context.Context, pods []*snapshot.Pod, mode KubeletMode) {
-	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return pod.Windows }) // no counters
-	names := nodeNames(pods)
-	switch {
-	case len(names) == 0, mode == KubeletReplaced:
-		return
-	case mode == KubeletNever:
-		r.facts.AddGap(snapshot.Gap{
-			Topic: snapshot.TopicThrottling,
-			What:  throttling,
-			Why:   "--kubelet=never was given",
-			Next:  "Leave that flag out.",
-		})
-		return
-	case mode == KubeletAuto && len(names) > maxAutoKubelets:
-		r.facts.AddGap(snapshot.Gap{
-			Topic: snapshot.TopicThrottling, Nodes: slices.Clone(names[maxAutoKubelets:]), What: throttling,
-			Why:  fmt.Sprintf("only %d of the %d nodes were read, to keep the load low", maxAutoKubelets, len(names)),
-			Next: "Pass --prometheus or --kubelet=always, or ask about fewer pods.",
-		})
-		names = names[:maxAutoKubelets]
-	}
+// kubelet is one node, with those of its pods that were asked about.
+type kubelet struct {
+	node string
+	pods []*snapshot.Pod
+	// summarized says that its summary was read.
+	summarized bool
+	// failure is why it is not asked again.
+	failure error
+}
+
+// kubeletsOf groups the pods that have counters by node, in the order of the nodes' names.
+func kubeletsOf(pods []*snapshot.Pod) (kubelets []*kubelet) {
 	onNode := map[string][]*snapshot.Pod{}
+	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return pod.Windows || pod.Finished() })
 	for _, pod := range pods {
 		onNode[pod.Node] = append(onNode[pod.Node], pod)
 	}
-	r.background.Go(func() {
-		var group errgroup.Group
-		group.SetLimit(parallelReads)
-		for _, name := range names {
-			group.Go(func() error {
-				if err := r.readKubelet(ctx, name, onNode[name]); err != nil {
-					r.facts.AddGap(kubeletGap(name, err))
-				}
-				return nil
-			})
+	for _, name := range nodeNames(pods) {
+		kubelets = append(kubelets, &kubelet{node: name, pods: onNode[name]})
+	}
+	return kubelets
+}
+
+func podsOf(kubelets []*kubelet) (pods []*snapshot.Pod) {
+	for _, k := range kubelets {
+		pods = append(pods, k.pods...)
+	}
+	return pods
+}
+
+// sortByNeed puts the nodes with limited pods first, by how near those are to their limits. The busier machine breaks
+// a tie, and orders the rest.
+func sortByNeed(kubelets []*kubelet, facts *snapshot.Index) {
+	nearest, busy := map[*kubelet]float64{}, map[*kubelet]float64{}
+	for _, k := range kubelets {
+		nearest[k] = -1
+		for _, pod := range k.pods {
+			nearest[k] = max(nearest[k], percentOfLimit(pod))
 		}
-		_ = group.Wait() // each failure is a gap
+		if node := facts.Node(k.node); node.Latest() != nil {
+			busy[k] = ptr.Deref(cpu.Percent(new(cpu.Millicores(node.Latest().Nanocores)), node.Capacity), 0)
+		}
+	}
+	slices.SortStableFunc(kubelets, func(x, y *kubelet) int {
+		return cmp.Or(cmp.Compare(nearest[y], nearest[x]), cmp.Compare(busy[y], busy[x]))
 	})
 }
 
-func (r *reading) readKubelet(ctx context.Context, node string, pods []*snapshot.Pod) error {
+// percentOfLimit is that of the part of a pod that is nearest to its limit. It is negative if no limit applies.
+func percentOfLimit(pod *snapshot.Pod) float64 {
+	nearest := -1.0
+	consider := func(usage, limit *int64) {
+		if limit != nil {
+			nearest = max(nearest, ptr.Deref(cpu.Percent(usage, limit), 0), 0)
+		}
+	}
+	consider(cpu.PodUsage(pod.Latest()), cpu.Limit(&pod.PodSpec))
+	for _, c := range pod.LongRunning() {
+		consider(cpu.ContainerUsage(pod.Latest(), c.Name), cpu.ContainerLimit(c))
+	}
+	return nearest
+}
+
+func canBeThrottled(pod *snapshot.Pod) bool { return percentOfLimit(pod) >= 0 }
+
+// eachKubelet calls read for those that have not failed, several at a time, and waits for all.
+func eachKubelet(kubelets []*kubelet, read func(*kubelet)) {
+	var group errgroup.Group
+	group.SetLimit(parallelReads)
+	for _, k := range kubelets {
+		if k.failure == nil {
+			group.Go(func() error {
+				read(k)
+				return nil
+			})
+		}
+	}
+	_ = group.Wait() // Each kubelet keeps its own failure.
+}
+
+// readSummary attaches the pods' pressure. Only a refusal or silence counts as a failure, because cAdvisor's page may
+// be served where the summary is not.
+func (r *reading) readSummary(ctx context.Context, k *kubelet) {
 	ctx, cancel := context.WithTimeout(ctx, r.patience)
 	defer cancel()
-	path := nodesAPI.path("", node, "proxy", "metrics", "cadvisor")
-	body, err := r.request(path, nil).SetHeader("Accept", "text/plain").Stream(ctx)
+	path, query := nodesAPI.path("", k.node, "proxy", "stats", "summary"), url.Values{"only_cpu_and_memory": {"true"}}
+	page, err := r.fetch(ctx, path, query, runtime.ContentTypeJSON)
+	if apierrors.IsForbidden(err) || err != nil && timedOut(err) {
+		k.failure = err
+	}
 	if err != nil {
-		return err
+		return
+	}
+	summary, err := cadvisor.ParseSummary(page)
+	if err != nil {
+		return
+	}
+	k.summarized = true
+	summary.Attach(k.pods)
+	if system := summary.System(); system != (snapshot.SystemUsage{}) {
+		r.facts.AddNode(&snapshot.Node{Name: k.node, System: system})
+	}
+}
+
+func (c *Client) readPage(ctx context.Context, node string, pods []*snapshot.Pod) (*cadvisor.Page, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.patience)
+	defer cancel()
+	path := nodesAPI.path("", node, "proxy", "metrics", "cadvisor")
+	body, err := c.request(path, nil).SetHeader("Accept", "text/plain").Stream(ctx)
+	if err != nil {
+		return nil, err
 	}
 	defer body.Close()
-	page, err := cadvisor.Parse(body, pods)
-	if err != nil {
-		return err
+	return cadvisor.Parse(body, pods)
+}
+
+// readCounters attaches a first reading of the pods' counters.
+func (c *Client) readCounters(ctx context.Context, k *kubelet) {
+	var page *cadvisor.Page
+	if page, k.failure = c.readPage(ctx, k.node, k.pods); k.failure == nil {
+		page.Attach(k.pods)
 	}
-	r.facts.Update(func(*snapshot.Snapshot) { page.Attach(pods) })
-	return nil
+}
+
+// addReading adds the counters that cAdvisor has read since. A failure only costs that reading.
+func (c *Client) addReading(ctx context.Context, k *kubelet) {
+	if page, err := c.readPage(ctx, k.node, k.pods); err == nil {
+		page.Extend(k.pods)
+	}
 }
 
 func kubeletGap(node string, err error) snapshot.Gap {
 	gap := gapFor(snapshot.TopicThrottling, throttling, "get nodes/proxy", err)
 	gap.Nodes = []string{node}
-	if gap.Denied = apierrors.IsForbidden(err); gap.Denied {
+	if apierrors.IsForbidden(err) {
 		gap.Next = "Ask for that permission, knowing that it also allows exec in every container on the node; " +
 			"or pass --prometheus."
 	} else {
@@ -98,4 +176,15 @@ func kubeletGap(node string, err error) snapshot.Gap {
 		gap.Next = "Check the node with \"kubectl describe node\"; --kubelet=never skips the wait."
 	}
 	return gap
+}
+
+func tooManyKubeletsGap(unread []*kubelet) snapshot.Gap {
+	return snapshot.Gap{
+		Topic: snapshot.TopicThrottling,
+		Nodes: nodeNames(podsOf(unread)),
+		What:  throttling,
+		Why: fmt.Sprintf("only %d of the %d nodes were read, to keep the load low",
+			maxAutoKubelets, maxAutoKubelets+len(unread)),
+		Next: "Pass --prometheus or --kubelet=always, or ask about fewer pods.",
+	}
 }

@@ -73,16 +73,25 @@ func (r *reading) readPodsOn(ctx context.Context, nodes []string) {
 	r.readUsageOf(all)
 }
 
+// unfinishedOn selects the pods that hold CPU on a node.
+func unfinishedOn(node string) scope {
+	const format = "spec.nodeName=%s,status.phase!=%s,status.phase!=%s"
+	return scope{fields: fmt.Sprintf(format, node, corev1.PodSucceeded, corev1.PodFailed)}
+}
+
+func bookingOf(pods []*snapshot.Pod) *snapshot.NodeBooking {
+	return &snapshot.NodeBooking{Requested: cpu.Total(pods, cpu.SchedulerRequest), Pods: int64(len(pods))}
+}
+
 // listPodsOn has an entry for each node whose pods were all read.
 func (r *reading) listPodsOn(ctx context.Context, nodes []string) map[string][]*snapshot.Pod {
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(parallelReads)
-	unfinished := fmt.Sprintf("status.phase!=%s,status.phase!=%s", corev1.PodSucceeded, corev1.PodFailed)
 	byNode := map[string][]*snapshot.Pod{}
 	for _, node := range nodes {
 		group.Go(func() error {
-			pods, err := r.listPodsOnly(ctx, scope{fields: "spec.nodeName=" + node + "," + unfinished})
+			pods, err := r.listPodsOnly(ctx, unfinishedOn(node))
 			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()
@@ -132,8 +141,7 @@ func (r *reading) readNodeRoom(ctx context.Context, pods []*snapshot.Pod, ownNod
 		first := names[:min(len(names), maxBookedNodes)]
 		distinct := slices.Compact(slices.Sorted(slices.Values(first)))
 		for node, held := range r.listPodsOn(ctx, distinct) {
-			booked := &snapshot.NodeBooking{Requested: cpu.Total(held, cpu.SchedulerRequest), Pods: int64(len(held))}
-			r.facts.AddNode(&snapshot.Node{Name: node, Booked: booked})
+			r.facts.AddNode(&snapshot.Node{Name: node, Booked: bookingOf(held)})
 		}
 	})
 }

@@ -38,7 +38,6 @@ func (c *Client) ReadPods(
 	}
 	pods, oneWorkload := found.Pods, len(found.Groups) == 1
 	r.readNodesOf(ctx, pods)
-	r.readKubelets(ctx, pods, options.Kubelets)
 	r.readNodeRoom(ctx, pods, options.NodeRoom)
 	r.readProbeFailures(ctx, q.Namespace, pods, oneWorkload)
 
@@ -63,20 +62,20 @@ func (c *Client) ReadPods(
 	if len(scaling) == 0 && slices.ContainsFunc(r.facts.WithoutPods().Workloads, wasAutoscaled) {
 		addPaused()
 	}
-	var troubled func(*snapshot.Snapshot) bool
-	if oneWorkload && !q.IsWhole() && options.Troubled != nil {
-		// Where the kubelets are denied, Prometheus may yet show throttling.
-		troubled = func(s *snapshot.Snapshot) bool {
-			return s.KubeletsDenied() != nil || options.Troubled(s, found, nil)
-		}
-	}
-	s, err := r.finishWith(ctx, troubled, func() {
+	asked := question{found: found, pods: pods, surround: func() {
 		r.readSurroundings(ctx, q.Namespace, pods, q.IsWhole())
 		if len(scaling) < len(found.Groups) {
 			addPaused()
 		}
-	})
-	return s, found.WithRefused(q, s), err
+	}}
+	if oneWorkload && !q.IsWhole() && options.Troubled != nil {
+		asked.troubled = func(s *snapshot.Snapshot) bool { return options.Troubled(s, found, nil) }
+	}
+	s, err := r.finishWith(ctx, asked, options.Present)
+	if err != nil {
+		return nil, found, err
+	}
+	return s, found.WithRefused(q, s), nil
 }
 
 // listPods lists pods, and their usage in the background.

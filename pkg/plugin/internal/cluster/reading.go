@@ -12,7 +12,7 @@ import (
 
 // Options say what to read beyond the essentials.
 type Options struct {
-	Kubelets KubeletMode
+	Present
 	// NodeRoom asks for the pods' nodes with all that runs on them, to tell what else would fit.
 	NodeRoom bool
 	// Past asks for the rollouts of old pods too.
@@ -55,18 +55,22 @@ func (c *Client) begin(ctx context.Context) (context.Context, *reading) {
 	return ctx, r
 }
 
-// finish waits for the background reads. The metrics API's patience runs meanwhile,
-// so that a dead kubelet and a dead metrics API do not add up.
+// finish waits for the background reads. The metrics API's patience runs meanwhile, so that the waits do not add up.
 func (r *reading) finish(ctx context.Context) (*snapshot.Snapshot, error) {
 	deadline := time.Now().Add(r.patience)
 	r.background.Wait()
 	timer := time.AfterFunc(time.Until(deadline), r.giveUpMetrics)
 	r.metrics.Wait()
 	timer.Stop()
+	return r.snapshot(), ctx.Err()
+}
+
+// snapshot is what has been read so far.
+func (r *reading) snapshot() *snapshot.Snapshot {
 	s := r.facts.Snapshot()
 	s.Context = r.context
 	s.CapturedAt = r.now().UTC().Truncate(time.Second)
-	return s, ctx.Err()
+	return s
 }
 
 // briefly runs a read that only adds detail in the background, and does not let it hold up the answer for long.

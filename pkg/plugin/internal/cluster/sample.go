@@ -22,23 +22,25 @@ func (c *Client) SamplePods(
 ) (*snapshot.Snapshot, snapshot.Found, error) {
 	began := time.Now()
 	options.Troubled = nil // only the window will tell
+	options.Wait, options.EveryPage, options.Preview = false, true, nil
+	options.NoWaitRemedy = "Measure for longer with --sample."
 	facts, found, err := c.ReadPods(ctx, q, options)
 	if err != nil {
 		return nil, found, err
 	}
 	start := c.now().Add(-time.Since(began))
-	unread := func(pod *snapshot.Pod) bool { return len(pod.Cgroups()) == 0 }
+	unread := func(pod *snapshot.Pod) bool { return len(pod.Cgroups()) == 0 || pod.Cgroups()[0].Increase }
 	watched := slices.DeleteFunc(slices.Clone(found.Pods), unread)
 	facts.Sampled = true
 	if len(watched) == 0 {
 		return facts, found, nil
 	}
-	end, stop := c.countDown(ctx, window)
+	end, stop := c.countWindow(ctx, window)
 	for time.Now().Before(end) || !allRefreshed(watched) && time.Since(end) < kubeletRefresh {
 		if !sleep(ctx, min(max(kubeletPoll, window/12), max(time.Until(end), kubeletPoll/2))) {
 			break
 		}
-		c.pollKubelets(ctx, watched)
+		eachKubelet(kubeletsOf(watched), func(k *kubelet) { c.addReading(ctx, k) })
 	}
 	stop()
 
@@ -60,29 +62,6 @@ func (c *Client) SamplePods(
 	}
 	facts.Sampled = true
 	return facts, found, nil
-}
-
-func (c *Client) pollKubelets(ctx context.Context, pods []*snapshot.Pod) {
-	fresh := make([]*snapshot.Pod, len(pods))
-	for i, pod := range pods {
-		fresh[i] = new(*pod)
-		fresh[i].Containers = slices.Clone(pod.Containers)
-	}
-	r := &reading{Client: c, facts: snapshot.NewBuilder()}
-	r.readKubelets(ctx, fresh, KubeletAlways) // a failed poll only costs a reading
-	r.background.Wait()
-	for i, pod := range fresh {
-		if len(pod.Cgroups()) == len(pods[i].Cgroups()) {
-			pod.KeepCounters(pods[i], keptReadings)
-			pods[i] = pod
-		}
-	}
-}
-
-func allRefreshed(pods []*snapshot.Pod) bool {
-	return !slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool {
-		return slices.ContainsFunc(pod.Cgroups(), func(g *snapshot.Cgroup) bool { return len(g.Counters) < 2 })
-	})
 }
 
 // dropStale leaves out the cached reading from before the window, if the rest cover half of it.

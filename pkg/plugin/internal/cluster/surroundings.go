@@ -16,20 +16,6 @@ var (
 	quotasAPI      = resource{"", "v1", "resourcequotas", "ResourceQuota"}
 )
 
-// finishWith also reads the surroundings: beside the rest if they are needed anyway, and else only for a snapshot
-// that shows trouble.
-func (r *reading) finishWith(
-	ctx context.Context, troubled func(*snapshot.Snapshot) bool, readSurroundings func(),
-) (*snapshot.Snapshot, error) {
-	if troubled != nil {
-		if s, err := r.finish(ctx); err != nil || !troubled(s) {
-			return s, err
-		}
-	}
-	readSurroundings()
-	return r.finish(ctx)
-}
-
 // readSurroundings starts the reads that only advice needs, or a pod that is not made.
 func (r *reading) readSurroundings(ctx context.Context, namespace string, pods []*snapshot.Pod, whole bool) {
 	r.briefly(ctx, func(ctx context.Context) { r.readLimitRanges(ctx, namespace) })

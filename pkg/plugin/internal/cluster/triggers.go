@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -63,15 +62,6 @@ func (r *reading) readRevisions(ctx context.Context, in scope) error {
 	})
 }
 
-// readStartUps serves an HPA that has just scaled: only the kubelet's counters show a start-up that is over.
-func (r *reading) readStartUps(ctx context.Context, hpa *snapshot.HPA, past bool) {
-	pods := r.facts.Snapshot().Pods
-	justScaled := hpa.Status != nil && r.now().Sub(hpa.Status.LastScaled) < recentStart
-	if justScaled || past {
-		r.readTriggers(ctx, pods, past)
-	}
-	if justScaled {
-		recent := slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !r.startedRecently(pod) })
-		r.readKubelets(ctx, recent, KubeletAuto)
-	}
+func (r *reading) justScaled(hpa *snapshot.HPA) bool {
+	return hpa.Status != nil && r.now().Sub(hpa.Status.LastScaled) < recentStart
 }

@@ -58,13 +58,21 @@ func (s *Span) ThrottledPercent() *float64 {
 	return new(min(100, 100**s.ThrottledPeriods / *s.Periods))
 }
 
-// WaitingPercent is the share of the window in which some task waited for a CPU.
-// A kernel without pressure figures reports zeros, so zero counts as unknown.
-func (s *Span) WaitingPercent() *float64 {
-	if s == nil || s.WaitingSeconds == nil || *s.WaitingSeconds <= 0 || s.Window <= 0 {
+// Lifetime measures from the cgroup's start to its last reading. It is nil where that cannot be told.
+func Lifetime(cgroup *snapshot.Cgroup) *Span {
+	if cgroup == nil || len(cgroup.Counters) == 0 || cgroup.Increase || cgroup.ImpossibleLife {
 		return nil
 	}
-	return new(min(100, 100**s.WaitingSeconds/s.Window.Seconds()))
+	return Growth(&snapshot.Cgroup{StartedAt: cgroup.StartedAt, Counters: cgroup.Counters[len(cgroup.Counters)-1:]})
+}
+
+// HasPressure reports whether the kernel measures the cgroup's pressure. One that does not reports a total of zero.
+func HasPressure(cgroup *snapshot.Cgroup) bool {
+	if cgroup == nil || len(cgroup.Counters) == 0 {
+		return false
+	}
+	total := cgroup.Counters[len(cgroup.Counters)-1].WaitingSeconds
+	return total != nil && *total > 0
 }
 
 func wasReset(before, after snapshot.Counters) bool {

@@ -162,3 +162,13 @@ func Troubled(facts *snapshot.Snapshot, found snapshot.Found, hpas []*snapshot.H
 		check.SurveyPods(cluster, found, "", nil).Findings, check.SurveyHPAs(cluster, hpas, "", nil).Findings)
 	return findings.Worst().Alarming() || slices.ContainsFunc(facts.Workloads, (*snapshot.Workload).LacksPods)
 }
+
+// WantedForPods returns the further reads that could change the answer about the pods.
+func (o Options) WantedForPods(facts *snapshot.Snapshot, pods []*snapshot.Pod) snapshot.Wanted {
+	return o.measure(snapshot.NewIndex(facts)).Wanted(pods, true)
+}
+
+// WantedForHPA is WantedForPods for the view of their HPA, which does not show throttling.
+func (o Options) WantedForHPA(facts *snapshot.Snapshot, pods []*snapshot.Pod) snapshot.Wanted {
+	return o.measure(snapshot.NewIndex(facts)).Wanted(pods, false)
+}

@@ -17,6 +17,12 @@ const (
 	throttledMetric = "container_cpu_cfs_throttled_periods_total"
 )
 
+// These two tell how long a container waits for a CPU apart from throttling.
+const (
+	throttledSecondsMetric = "container_cpu_cfs_throttled_seconds_total"
+	pressureMetric         = "container_pressure_cpu_waiting_seconds_total"
+)
+
 var matcherSyntax = regexp.MustCompile(`^([a-zA-Z_]\w*)\s*(=~|!~|!=|=)\s*(.*)$`)
 
 // ParseMatcher turns cluster=prod or cluster="prod" into PromQL.

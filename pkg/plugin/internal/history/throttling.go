@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -41,39 +43,44 @@ func (p *past) readPastThrottling(ctx context.Context) (warnings []string, err e
 	return warnings, err
 }
 
-// AddThrottling gives each container that has no counters its recent throttling, with one query for any number of pods.
-func (s *Server) AddThrottling(ctx context.Context, facts *snapshot.Snapshot, pods []*snapshot.Pod) {
-	containers := map[[3]string]*snapshot.Container{}
+// cgroupKey names a container or, with no container, the cgroup of a whole pod.
+type cgroupKey struct {
+	pod       snapshot.Key
+	container string
+}
+
+// AddCounters gives the running pods the recent increase of their counters, with one query for any number of pods.
+// It reports whether there were any, and why a pod may still have none.
+func (s *Server) AddCounters(ctx context.Context, now time.Time, pods []*snapshot.Pod) (given bool, why string) {
+	cgroups, podLevel := map[cgroupKey]**snapshot.Cgroup{}, false
 	namespaces, names := map[string]bool{}, map[string]bool{}
 	for _, pod := range pods {
+		if pod.Phase != snapshot.Running {
+			continue
+		}
+		namespaces[regexp.QuoteMeta(pod.Namespace)], names[regexp.QuoteMeta(pod.Name)] = true, true
 		for _, c := range pod.LongRunning() {
-			if c.Cgroup == nil && pod.Phase == snapshot.Running {
-				containers[[3]string{pod.Namespace, pod.Name, c.Name}] = c
-				namespaces[regexp.QuoteMeta(pod.Namespace)], names[regexp.QuoteMeta(pod.Name)] = true, true
-			}
+			cgroups[cgroupKey{pod.Key, c.Name}] = &c.Cgroup
+		}
+		if pod.PodLevel != nil || pod.RuntimeClass != "" {
+			cgroups[cgroupKey{pod: pod.Key}], podLevel = &pod.Cgroup, true
 		}
 	}
-	if len(containers) == 0 {
-		return
+	why = fmt.Sprintf("Prometheus at %s has no %s for it", s.Label, periodsMetric)
+	if len(cgroups) == 0 {
+		return false, why
 	}
-	these := slices.Concat(s.Matchers, few("namespace", namespaces), few("pod", names))
-	why := fmt.Sprintf("Prometheus at %s has no %s for it", s.Label, periodsMetric)
-	if given, err := s.readThrottling(ctx, facts.CapturedAt, containers, these); err != nil {
-		why = s.unreadable(err)
-	} else if given {
-		facts.Prometheus = s.Label
+	these := selector(slices.Concat(s.Matchers, few("namespace", namespaces), few("pod", names)))
+	increases, err := s.readIncreases(ctx, now, these, podLevel, func(key cgroupKey) bool { return cgroups[key] != nil })
+	if err != nil {
+		return false, s.unreadable(err)
 	}
-	// A gap is shown only where throttling is still unknown.
-	if denied := facts.KubeletsDenied(); denied != nil {
-		denied.Why += ", and " + why
-		return
+	for key, increase := range increases {
+		if cgroup := fromIncrease(increase, now); cgroup != nil {
+			*cgroups[key], given = cgroup, true
+		}
 	}
-	facts.Gaps = append(facts.Gaps, snapshot.Gap{
-		Topic: snapshot.TopicThrottling,
-		What:  "throttling",
-		Why:   why,
-		Next:  "Check --prometheus, or pass --kubelet=always.",
-	})
+	return given, why
 }
 
 // few narrows a query by a label, unless that would make its URL too long.
@@ -84,44 +91,61 @@ func few(label string, values map[string]bool) []string {
 	return []string{matches(label, slices.Sorted(maps.Keys(values)))}
 }
 
-func (s *Server) readThrottling(
-	ctx context.Context, now time.Time, containers map[[3]string]*snapshot.Container, these selector,
-) (given bool, err error) {
-	growth := func(metric string) part {
-		increase := fmt.Sprintf("increase(%s[%s])", these.ofContainers(metric), model.Duration(ThrottlingWindow))
+// readIncreases asks for the series of whole pods only with podLevel, since most pods have no limit of their own.
+func (s *Server) readIncreases(
+	ctx context.Context, now time.Time, these selector, podLevel bool, wanted func(cgroupKey) bool,
+) (map[cgroupKey]*snapshot.Counters, error) {
+	var parts []part
+	for _, metric := range []string{periodsMetric, throttledMetric, throttledSecondsMetric, pressureMetric} {
+		series := these.ofContainers(metric)
+		if podLevel && metric != pressureMetric {
+			series = these.and(`container!="POD"`).of(metric)
+		}
+		increase := fmt.Sprintf("increase(%s[%s])", series, model.Duration(ThrottlingWindow))
 		ofEachRun := "max by (cluster, namespace, pod, container, id) (" + increase + ")"
-		return part{metric, "sum by (cluster, namespace, pod, container) (" + ofEachRun + ")"}
+		parts = append(parts, part{metric, "sum by (cluster, namespace, pod, container) (" + ofEachRun + ")"})
 	}
-	query := joined(growth(periodsMetric), growth(throttledMetric))
-	answer, _, err := promv1.NewAPI(&exchange{Server: s}).Query(ctx, query, now)
+	answer, _, err := promv1.NewAPI(&exchange{Server: s}).Query(ctx, joined(parts...), now)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	vector, _ := answer.(model.Vector)
-	grown := map[*snapshot.Container]snapshot.Counters{}
+	increases := map[cgroupKey]*snapshot.Counters{}
 	var cluster oneCluster
 	for _, sample := range vector {
 		m, value := sample.Metric, float64(sample.Value)
-		c := containers[[3]string{string(m["namespace"]), string(m["pod"]), string(m["container"])}]
-		if c == nil || !isFigure(value) {
+		key := cgroupKey{snapshot.Key{Namespace: string(m["namespace"]), Name: string(m["pod"])}, string(m["container"])}
+		if !wanted(key) || !isFigure(value) {
 			continue
 		}
 		if err := cluster.check(m); err != nil {
-			return false, err
+			return nil, err
 		}
-		counters := grown[c]
-		if counters.Time = now; partOf(m) == periodsMetric {
-			counters.Periods = &value
-		} else {
-			counters.ThrottledPeriods = &value
+		increase := cmp.Or(increases[key], &snapshot.Counters{Time: now})
+		increases[key] = increase
+		switch partOf(m) {
+		case periodsMetric:
+			increase.Periods = &value
+		case throttledMetric:
+			increase.ThrottledPeriods = &value
+		case throttledSecondsMetric:
+			increase.ThrottledSeconds = &value
+		case pressureMetric:
+			increase.WaitingSeconds = &value
 		}
-		grown[c] = counters
 	}
-	for c, counters := range grown {
-		if counters.Periods != nil && counters.ThrottledPeriods != nil {
-			before := snapshot.Counters{Time: now.Add(-ThrottlingWindow), Periods: new(0.0), ThrottledPeriods: new(0.0)}
-			c.Cgroup, given = &snapshot.Cgroup{Counters: []snapshot.Counters{before, counters}}, true
-		}
+	return increases, nil
+}
+
+// fromIncrease gives two readings, of which the first is zero. It is nil if they would tell nothing.
+func fromIncrease(increase *snapshot.Counters, now time.Time) *snapshot.Cgroup {
+	before := snapshot.Counters{
+		Time: now.Add(-ThrottlingWindow), Periods: new(0.0), ThrottledPeriods: new(0.0),
+		ThrottledSeconds: new(0.0), WaitingSeconds: new(0.0),
 	}
-	return given, nil
+	cgroup := &snapshot.Cgroup{Increase: true, Counters: []snapshot.Counters{before, *increase}}
+	if cpu.Growth(cgroup).ThrottledPercent() == nil && !cpu.HasPressure(cgroup) {
+		return nil
+	}
+	return cgroup
 }

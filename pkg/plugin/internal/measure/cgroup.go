@@ -28,17 +28,41 @@ func (c *Cluster) Cgroups(given Given) (cgroups []report.Cgroup) {
 				group.Counters[i].Time = time.Unix(int64(i), 0)
 			}
 		}
-		if v.Throttling = throttlingOf(&group); v.Throttling != nil && !timed {
+		if v.Throttling = countedThrottling(&group, cpu.Growth(&group)); v.Throttling != nil && !timed {
 			v.Throttling.WindowSeconds = nil
 		}
 		if span := cpu.Growth(&group); timed && span != nil && !span.SinceStart && span.UsageSeconds != nil {
 			v.Usage = new(RoundedUp(min(cpu.Core**span.UsageSeconds/span.Window.Seconds(), snapshot.MaxFigure)))
 			v.PercentOf = c.Machine("").Shares(v.Figures)
 		}
+		v.Waiting = pastedWaiting(pasted, timed)
 		cgroups = append(cgroups, v)
 	}
+	busiestFirst(cgroups, func(g report.Cgroup) float64 { return ptr.Deref(g.Waiting, report.Waiting{}).PercentOfTime })
 	busiestFirst(cgroups, func(g report.Cgroup) float64 {
 		return ptr.Deref(g.Throttling, report.Throttling{}).PercentOfPeriods
 	})
 	return cgroups
+}
+
+// pastedWaiting goes by cpu.pressure, or else by cAdvisor's counters, which need their times. It is nil if the text has
+// neither, or shows throttling and not how much of the pressure that is.
+func pastedWaiting(pasted snapshot.PastedCgroup, timed bool) *report.Waiting {
+	g := cgroup{counters: &pasted.Cgroup, growth: cpu.Growth(&pasted.Cgroup)}
+	if pasted.Pressure == nil && !timed {
+		return nil
+	} else if pasted.Pressure == nil {
+		return g.countedWaiting([]cgroup{g})
+	}
+	w := recentPressure(pasted.Pressure)
+	if ptr.Deref(g.growth.ThrottledPercent(), 0) == 0 {
+		return w
+	}
+	// The totals say what part of the pressure has been throttling, which is taken to hold for the present too.
+	throttled := pasted.Counters[len(pasted.Counters)-1].ThrottledSeconds
+	if throttled == nil || g.readTwice() && *g.growth.ThrottledPercent() >= ThrottledWarningPercent {
+		return nil
+	}
+	w.PercentOfTime *= max(1-*throttled/pasted.PressureSeconds, 0)
+	return w
 }

@@ -29,6 +29,7 @@ type Cluster struct {
 	throttlingAlerts func() podAlerts
 	hpas             map[*snapshot.HPA]*HPA
 	nodes            map[*snapshot.Node]*Node
+	loads            map[string]*NodeLoad
 	rules            map[string]admit.Rules
 	manifests        map[string]*manifests
 	supplies         map[snapshot.Object]*Supply
@@ -47,6 +48,7 @@ func New(facts *snapshot.Index, nodeCPUs int64) *Cluster {
 		throttlingAlerts: sync.OnceValue(func() podAlerts { return byPod(facts.Terminal.Alerts) }),
 		hpas:             map[*snapshot.HPA]*HPA{},
 		nodes:            map[*snapshot.Node]*Node{},
+		loads:            map[string]*NodeLoad{},
 		rules:            map[string]admit.Rules{},
 		manifests:        map[string]*manifests{},
 		supplies:         map[snapshot.Object]*Supply{},

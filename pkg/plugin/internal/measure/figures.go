@@ -50,30 +50,6 @@ func Usage(pod *snapshot.Pod) *int64 { return cpu.PodUsage(pod.Believed()) }
 // RoundedUp gives whole millicores, and does not let a rounding error add one.
 func RoundedUp(millicores float64) int64 { return int64(math.Ceil(millicores - 1e-6)) }
 
-func throttlingOf(cgroup *snapshot.Cgroup) *report.Throttling {
-	span := cpu.Growth(cgroup)
-	percent := span.ThrottledPercent()
-	if percent == nil {
-		return nil
-	}
-	return &report.Throttling{
-		PercentOfPeriods:   *percent,
-		Periods:            span.Periods,
-		ThrottledSeconds:   span.ThrottledSeconds,
-		WindowSeconds:      positive(span.Window.Seconds()),
-		SinceStart:         span.SinceStart,
-		QuotaMilliseconds:  positive(float64(ptr.Deref(cgroup.QuotaMicros, 0)) / 1000),
-		PeriodMilliseconds: positive(float64(ptr.Deref(cgroup.PeriodMicros, 0)) / 1000),
-	}
-}
-
-func worseThrottling(x, y *report.Throttling) *report.Throttling {
-	if x == nil || y != nil && y.PercentOfPeriods > x.PercentOfPeriods {
-		return y
-	}
-	return x
-}
-
 func positive(value float64) *float64 {
 	if value <= 0 {
 		return nil

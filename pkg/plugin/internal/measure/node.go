@@ -164,7 +164,7 @@ func (n *Node) measureOutsidePods(samplesUnread bool) {
 	for _, pod := range n.Pods {
 		if Usage(pod) != nil {
 			sampled++
-		} else if mayUseCPU(pod) {
+		} else if cpu.MayBeInUse(pod) {
 			n.Unsampled = append(n.Unsampled, pod)
 		}
 	}
@@ -179,13 +179,6 @@ func (n *Node) measureOutsidePods(samplesUnread bool) {
 	} else if v.UnsampledPods > 0 {
 		v.Basis = v.Basis.With(report.NodeOutsidePodsField, report.Inferred)
 	}
-}
-
-// mayUseCPU includes a Pending pod whose init container runs, which the metrics API leaves out.
-func mayUseCPU(pod *snapshot.Pod) bool {
-	return slices.ContainsFunc(pod.Containers, func(k snapshot.Container) bool {
-		return !k.StartedAt.IsZero() || pod.Phase == snapshot.Running && k.Role != snapshot.Init && k.Waiting == ""
-	})
 }
 
 func (n *Node) measureAdmission() {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -12,12 +14,13 @@ import (
 // Peers are the pods that one object owns, as a measure for each other.
 type Peers struct {
 	Pods []*snapshot.Pod
-	// Usage is that of the pods that get traffic, lowest first.
+	// Usage is that of the pods that get traffic and do not wait for a CPU, lowest first.
 	Usage []int64
 
 	now time.Time
 	// settled is asked for by each new pod, and each answer takes a pass over all of them.
-	settled map[string]*int64
+	settled   map[string]*int64
+	atOneCore map[string]int
 }
 
 // Typical is the lower median of their use, which one hot pod of two cannot raise. Usage must not be empty.
@@ -48,11 +51,11 @@ func peersOf(facts *snapshot.Snapshot) map[report.Object]*Peers {
 		}
 		w := workloads[*object]
 		if w == nil {
-			w = &Peers{now: facts.CapturedAt, settled: map[string]*int64{}}
+			w = &Peers{now: facts.CapturedAt, settled: map[string]*int64{}, atOneCore: map[string]int{}}
 			workloads[*object] = w
 		}
 		w.Pods = append(w.Pods, pod)
-		if usage := Usage(pod); usage != nil && !pod.Deleting && !pod.Ready.IsFalse() {
+		if usage := Usage(pod); usage != nil && serves(pod) && !podWaits(pod, w.now) {
 			w.Usage = append(w.Usage, *usage)
 		}
 	}
@@ -60,6 +63,45 @@ func peersOf(facts *snapshot.Snapshot) map[report.Object]*Peers {
 		slices.Sort(w.Usage)
 	}
 	return workloads
+}
+
+func serves(pod *snapshot.Pod) bool { return !pod.Deleting && !pod.Ready.IsFalse() }
+
+// A pod that works harder than its replicas matters only from this usage, and this percentage of its request.
+const (
+	HotMargin         = 50
+	hotRequestPercent = 80
+)
+
+// MayBeHot reports whether the pod shares a load with replicas, and is busy enough for an uneven share to matter.
+func (p *Pod) MayBeHot() bool {
+	v := &p.View
+	if p.Peers == nil || p.Deleting || v.Workload.Kind == "DaemonSet" || v.Workload.Kind == "Job" {
+		return false
+	}
+	return ptr.Deref(v.Usage, 0) >= HotMargin && ptr.Deref(v.PercentOf.Request, hotRequestPercent) >= hotRequestPercent
+}
+
+// AtOneCore reports whether a usage is within 3% of one core.
+func AtOneCore(usage int64) bool { return usage >= 970 && usage <= 1030 }
+
+// AllAtOneCore returns the number of pods that get traffic if the container uses one core in each, and otherwise zero.
+func (w *Peers) AllAtOneCore(container string) int {
+	if count, known := w.atOneCore[container]; known {
+		return count
+	}
+	count := 0
+	for _, pod := range where(w.Pods, serves) {
+		usage := cpu.ContainerUsage(pod.Believed(), container)
+		if usage != nil && !AtOneCore(*usage) {
+			count = 0
+			break
+		} else if usage != nil {
+			count++
+		}
+	}
+	w.atOneCore[container] = count
+	return count
 }
 
 // settledUsage is a container's median use in the Ready pods that are past their start-up, or nil.

@@ -25,6 +25,10 @@ type Pod struct {
 	Sampled *snapshot.Sample
 	// NodeUsage is that of its whole machine, or nil.
 	NodeUsage *int64
+	// Load is who uses its node. It is nil unless that is full, or the pod waits for a CPU.
+	Load *NodeLoad
+	// Pending says that its kubelet is still being read.
+	Pending bool
 	// Peers is nil for a bare or static pod.
 	Peers *Peers
 	// HPA is the first of those that count it, or nil.
@@ -43,6 +47,9 @@ type Pod struct {
 	// Outgrown names the containers whose throttling is left out, because it began under another limit.
 	// An empty name is the pod's own.
 	Outgrown []string
+
+	// ownThrottling is that by a pod-level limit, or nil.
+	ownThrottling *report.Throttling
 }
 
 // Pods measures the pods. With a focus it leaves out those that lack that container.
@@ -67,9 +74,7 @@ func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
 	if c.Facts.Sampled {
 		p.Sampled = cpu.Sampled(pod)
 	}
-	if sample := c.Facts.Node(pod.Node).Latest(); sample != nil && !sample.Impossible {
-		p.NodeUsage = new(cpu.Millicores(sample.Nanocores))
-	}
+	p.NodeUsage, p.Pending = c.nodeUsage(pod.Node), c.Facts.Pending
 	p.CountedBy, p.Events = c.countersOf(pod), c.probeEvents(pod)
 	if holder := c.HolderOf(pod); holder != nil {
 		p.Template = holder.Template
@@ -81,6 +86,10 @@ func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
 	p.measureWhole(machine)
 	p.measureContainers(machine, c.Facts.EventsOf(snapshot.PodKind.Kind, pod.Key))
 	p.measureHPATarget()
+	full := ptr.Deref(cpu.Percent(p.NodeUsage, machine.Capacity), 0) >= FullNodePercent
+	if !pod.Finished() && (full || Waits(p.View.Waiting)) {
+		p.Load = c.nodeLoad(pod.Node)
+	}
 	if pasted := c.Facts.Terminal; pasted != nil {
 		p.addAlerted(c.throttlingAlerts()[pod.Key])
 		p.Likely = p.likelyStartup(pasted.Appeared[pod.Key])
@@ -181,30 +190,39 @@ func (p *Pod) measureContainers(machine Machine, events []snapshot.Event) {
 	v.Containers = slices.Grow(v.Containers, len(containers))
 	for _, container := range containers {
 		k := containerFigures(container, p.Latest(), machine)
-		switch {
-		case p.Sandboxed():
-			k.Throttling, k.Unenforced = nil, false
-			if container == p.Busiest() { // whose limit is the one to raise
-				k.Throttling = throttlingOf(p.Cgroup)
-			}
-		case p.countsAnOlderLimit(container, events):
-			k.Throttling, p.Outgrown = nil, append(p.Outgrown, k.Name)
-		}
+		p.measureCgroup(&k, container, events)
 		v.Containers = append(v.Containers, k)
-		v.Throttling = worseThrottling(v.Throttling, k.Throttling)
+		v.Throttling, v.Waiting = worseThrottling(v.Throttling, k.Throttling), worseWaiting(v.Waiting, k.Waiting)
 	}
-	if v.PodLevelLimit && p.countsAnOlderLimit(nil, events) {
-		p.Outgrown = append(p.Outgrown, "")
+	if v.PodLevelLimit {
+		p.ownThrottling = p.underPresentLimit(cgroupOf(p.Pod, nil, p.Now).throttling(true), nil, events)
+		v.Throttling = worseThrottling(v.Throttling, p.ownThrottling)
 	}
-	v.Throttling = worseThrottling(v.Throttling, p.ownThrottling())
 }
 
-// ownThrottling is that by a pod-level limit, or nil.
-func (p *Pod) ownThrottling() *report.Throttling {
-	if !p.View.PodLevelLimit || slices.Contains(p.Outgrown, "") {
-		return nil
+// measureCgroup adds what the kernel says of a container: whether its limit is enforced, its throttling and its wait.
+func (p *Pod) measureCgroup(k *report.Container, c *snapshot.Container, events []snapshot.Event) {
+	k.Waiting = waitingOf(p.Pod, c, p.Now)
+	if p.Sandboxed() {
+		if c == p.Busiest() { // Its limit is the one to raise.
+			k.Throttling = cgroupOf(p.Pod, nil, p.Now).throttling(p.View.Limit != nil)
+		}
+		return
 	}
-	return throttlingOf(p.Cgroup)
+	g := cgroupOf(p.Pod, c, p.Now)
+	k.Unenforced = k.Limit != nil && (g.lacksQuota() || g.counters == nil && FarAboveLimit(k.Figures))
+	if !k.Unenforced {
+		k.Throttling = p.underPresentLimit(g.throttling(k.Limit != nil || p.View.PodLevelLimit), c, events)
+	}
+}
+
+// underPresentLimit drops throttling that was counted under an older limit of the container, or with nil of the pod.
+func (p *Pod) underPresentLimit(t *report.Throttling, c *snapshot.Container, events []snapshot.Event) *report.Throttling {
+	if t == nil || t.Periods == nil || !p.countsAnOlderLimit(c, events) {
+		return t
+	}
+	p.Outgrown = append(p.Outgrown, ptr.Deref(c, snapshot.Container{}).Name)
+	return nil
 }
 
 func containerFigures(c *snapshot.Container, sample *snapshot.Sample, machine Machine) report.Container {
@@ -213,10 +231,8 @@ func containerFigures(c *snapshot.Container, sample *snapshot.Sample, machine Ma
 		Request:        c.Request,
 		RequestInForce: ifDifferent(cpu.InForce(c).Request, c.Request),
 		Limit:          cpu.ContainerLimit(c),
-		Throttling:     throttlingOf(c.Cgroup),
 	}}
 	k.PercentOf = machine.Shares(k.Figures)
-	k.Unenforced = k.Limit != nil && c.Cgroup != nil && k.Throttling == nil && c.Cgroup.QuotaMicros == nil
 	return k
 }
 

@@ -2,7 +2,6 @@ package measure
 
 import (
 	"slices"
-	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -14,8 +13,17 @@ import (
 // NearLimitPercent is the share of a limit from which it starts to hold a container back.
 const NearLimitPercent = 80
 
-// ThrottledWarningPercent is the share of periods from which throttling is a warning.
-const ThrottledWarningPercent = 25
+// These are the shares of periods from which throttling is told, and from which it is a warning.
+const (
+	ThrottledInfoPercent    = 5
+	ThrottledWarningPercent = 25
+)
+
+// FarAboveLimit reports whether the usage is more than an enforced limit could let through, for all a sample's noise.
+func FarAboveLimit(f report.Figures) bool {
+	const percent, leastExcess = 125, 10
+	return ptr.Deref(f.PercentOf.Limit, 0) > percent && *f.Usage-*f.Limit > leastExcess
+}
 
 // Limited is a container with a limit, or with no name a pod with a limit of its own.
 type Limited struct {
@@ -52,11 +60,14 @@ func (p *Pod) Limited() []Limited {
 		return parts
 	}
 	whole := Limited{Figures: p.View.Figures, By: by}
-	whole.Throttling = p.ownThrottling()
+	whole.Throttling = p.ownThrottling
 	for _, k := range p.View.Containers {
 		if k.Limit == nil && p.View.SpecUnknown && k.Throttling != nil {
 			return parts
-		} else if k.Limit == nil {
+		}
+		// The pod's own counters are the ones that its limit moves. Without them, a container's can only raise the alarm.
+		throttled := k.Throttling != nil && k.Throttling.PercentOfPeriods >= ThrottledInfoPercent
+		if k.Limit == nil && (p.ownThrottling != nil || throttled) {
 			whole.Throttling = worseThrottling(whole.Throttling, k.Throttling)
 		}
 	}
@@ -85,35 +96,12 @@ func (p *Pod) Unlimited() bool {
 	return p.Focused().Limit == nil && !slices.ContainsFunc(p.Capped(), inFocus)
 }
 
-// ThrottlingUnknown reports whether something in focus runs under a limit, with no counters to show for it.
+// ThrottlingUnknown reports whether something in focus runs under a limit, with no figure of the present.
 func (p *Pod) ThrottlingUnknown() bool {
 	return slices.ContainsFunc(p.Limited(), func(part Limited) bool {
 		container := p.Container(part.Container)
 		running := container == nil || container.Role != snapshot.Init && container.Waiting == ""
-		shared := part.By == BySandboxQuota && p.View.Throttling != nil
-		return running && part.Throttling == nil && !shared && p.InFocus(part.Container)
+		shared := part.By == BySandboxQuota && isPresent(p.View.Throttling)
+		return running && !isPresent(part.Throttling) && !shared && p.InFocus(part.Container)
 	})
-}
-
-// Pressure is the share of a window in which a container waited for a CPU, less what its quota accounts for.
-type Pressure struct {
-	Percent    float64
-	Window     time.Duration
-	SinceStart bool
-}
-
-// Pressure is the worst container's, or nil if unknown.
-func (p *Pod) Pressure() (worst *Pressure) {
-	for _, container := range p.LongRunning() {
-		span := cpu.Growth(container.Cgroup)
-		waiting := span.WaitingPercent()
-		if waiting == nil || span.ThrottledSeconds == nil && ptr.Deref(span.ThrottledPeriods, 0) > 0 {
-			continue
-		}
-		percent := max(*waiting-100*ptr.Deref(span.ThrottledSeconds, 0)/span.Window.Seconds(), 0)
-		if worst == nil || percent > worst.Percent {
-			worst = &Pressure{percent, span.Window, span.SinceStart}
-		}
-	}
-	return worst
 }

@@ -16,9 +16,7 @@ const ownCoresPercent = 105
 
 // MayHaveOwnCores reports whether the static CPU manager would give the container CPUs to itself.
 func (p *Pod) MayHaveOwnCores(c *snapshot.Container) bool {
-	request := ptr.Deref(c.Request, 0)
-	return p.QOS == snapshot.Guaranteed && p.PodLevel == nil && p.Provisioned == nil && !p.OnWindows &&
-		request > 0 && request%cpu.Core == 0
+	return !p.OnWindows && cpu.MayBeExclusive(p.Pod, c)
 }
 
 // hasOwnCores infers the policy, which no object shows. A kubelet that enforces no quota at all would spare

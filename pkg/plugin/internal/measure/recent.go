@@ -145,7 +145,7 @@ func (r *Recent) addRestarts(c *Cluster, p *Pod) {
 		all.Pods, all.Total = all.Pods+1, all.Total+int64(k.Restarts)
 		if at.After(all.At) {
 			all.At, all.Exit, all.Kill, all.Unread = at, k.LastExit, p.ProbeKill(k.Name), nil
-			if view := p.containerView(k.Name); view.Throttling == nil && !view.Unenforced {
+			if view := p.containerView(k.Name); !isPresent(view.Throttling) && !view.Unenforced {
 				all.Unread = view.Limit
 			}
 		}

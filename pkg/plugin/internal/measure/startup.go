@@ -116,7 +116,10 @@ func (c *Cluster) startup(p *Pod) *Startup {
 			margin:    marginFor(container.Request, container.Limit),
 		}
 		use := cpu.ContainerUsage(p.Latest(), container.Name)
-		if s.measureIfOver(use, container.Cgroup) || age < startupAge && s.measureIfOngoing(use, p.Peers) {
+		// Starvation lowers the usage too, and a starved pod that is above its request is not above its demand.
+		over := !p.MayBeStarved() && s.measureIfOver(use, container.Cgroup)
+		ongoing := !over && age < startupAge && s.measureIfOngoing(use, p.Peers)
+		if over || ongoing && (s.Settled != nil || !Waits(p.View.Waiting)) {
 			s.Counted = s.countedOn(p.Pod)
 			s.Trigger = c.trigger(s, p.Namespace, p.Workload())
 			return s
@@ -176,7 +179,7 @@ func (s *Startup) measureIfOngoing(use *int64, peers *Peers) (found bool) {
 }
 
 func (s *Startup) periodsAtLimit(cgroup *snapshot.Cgroup) float64 {
-	return float64(s.Lasted.Microseconds()) / float64(max(1, ptr.Deref(cgroup.PeriodMicros, 100_000)))
+	return float64(s.Lasted.Microseconds()) / float64(max(1, ptr.Deref(cgroup.PeriodMicros, usualPeriodMicros)))
 }
 
 func (s *Startup) countedOn(pod *snapshot.Pod) Counted {

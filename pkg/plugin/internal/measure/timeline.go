@@ -122,7 +122,7 @@ func (c *Cluster) timeline(subject *snapshot.Subject, asked Past) *Timeline {
 	t.steps = gridOf(t.View.Start(), t.View.To, int(min(max(1, math.Round(length/float64(history.Step))), mostSteps)))
 	t.sliceUse()
 	t.sliceThrottling()
-	t.measureStartUps()
+	t.measureStartUps(c.Facts.CapturedAt)
 	t.findStretches()
 	if t.Startup != nil {
 		t.Startup.Trigger = c.trigger(t.Startup, t.Namespace, &t.Ref)

@@ -77,10 +77,15 @@ func startUp(course cpu.Course, start float64, raised func(cpu.Interval) bool) c
 	return course[:end]
 }
 
-func (t *Timeline) measureStartUps() {
+func (t *Timeline) measureStartUps(now time.Time) {
 	t.usual = baselineOf(t.pods, t.steps)
 	v, settled := &t.View, roomFor(t.pods)
 	for i := range t.pods {
+		// The usage of a starved pod has fallen, which makes what came before look like a spike.
+		if pod := t.pods[i].present; pod != nil && podWaits(pod, now) {
+			settled = append(settled, t.pods[i].course...)
+			continue
+		}
 		var spikes []courseSpike
 		spikes, settled = splitCourse(&t.pods[i], t.usual, marginFor(v.Request, v.Limit), settled)
 		t.spikes = append(t.spikes, spikes...)

@@ -100,6 +100,7 @@ func (w *Workload) measure(c *Cluster) {
 			v.RunningReplicas++
 		}
 		v.HPA, v.Throttling = cmp.Or(v.HPA, p.View.HPA), worseThrottling(v.Throttling, p.Focused().Throttling)
+		v.Waiting = worseWaiting(v.Waiting, p.Focused().Waiting)
 	}
 	w.measureUse()
 	w.measureRevisions(c.Facts.Revisions)

@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -72,6 +73,10 @@ func fixText(fix advise.Fix) string {
 		return fmt.Sprintf("Raise the request of %s from %s to %s%s.",
 			c.Container, cpu.Format(fix.Was), cpu.Format(*c.Request),
 			cmp.Or(capClause(fix), ", which fits what it uses"))
+	case advise.RaiseShare:
+		return fmt.Sprintf("Raise %s%s, which sets its share of a busy node.", raised(c), capClause(fix))
+	case advise.Inspect:
+		return inspectText(fix.Inspected)
 	case advise.RaiseMax:
 		return fmt.Sprintf("Raise maxReplicas to %d%s.", *c.Max, capClause(fix))
 	case advise.LowerTarget:
@@ -91,6 +96,14 @@ func fixText(fix advise.Fix) string {
 		return fmt.Sprintf("Set %s to %d, the limit in whole cores.", c.Runtime.Setting, c.Runtime.Count)
 	}
 	return ""
+}
+
+func inspectText(o snapshot.Object) string {
+	if o.Kind == snapshot.NodeKind.Kind {
+		return "See what runs on the node, and move work off it."
+	}
+	key := snapshot.Key{Namespace: o.Namespace, Name: o.Name}
+	return fmt.Sprintf("See why %s %s takes so much, and have it stopped, limited or moved.", o.Kind, key)
 }
 
 // raised is "the limit of app to 600m". A request that only stays as it is goes untold.

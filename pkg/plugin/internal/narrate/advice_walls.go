@@ -83,5 +83,5 @@ func unchecked(scene whatif.Scene, c whatif.Change, makesPods bool) string {
 		ptr.Deref(cpu.Request(next), 0) > ptr.Deref(cpu.Request(now), 0) {
 		things = append(things, "whether it fits a node")
 	}
-	return notChecked(things)
+	return coverage{unchecked: things}.notChecked()
 }

@@ -30,7 +30,8 @@ func controlPlaneAnswer(components []check.Component, gaps []report.Gap) []strin
 	use := "The control plane's CPU use is unknown."
 	if len(measured) > 0 {
 		byUse := func(x, y check.Component) int { return cmp.Compare(*x.View.Usage, *y.View.Usage) }
-		use = componentUse(&slices.MaxFunc(measured, byUse).View, len(measured) > 1)
+		busiest := slices.MaxFunc(measured, byUse)
+		use = componentUse(&busiest.View, instanceName(busiest, components), len(measured) > 1)
 	}
 	var findings check.Findings
 	for _, k := range components {
@@ -48,10 +49,23 @@ func controlPlaneAnswer(components []check.Component, gaps []report.Gap) []strin
 	return []string{use, "Nothing is wrong with it."}
 }
 
-func componentUse(v *report.Component, amongOthers bool) string {
-	sentence := v.Name + " uses "
+// instanceName tells a component from the others of its kind, by its node or else by its pod.
+func instanceName(k check.Component, all []check.Component) string {
+	v := &k.View
+	switch alike := where(all, func(other check.Component) bool { return other.Kind == k.Kind }); {
+	case len(alike) == 1:
+	case v.Node != "":
+		return v.Name + " on node " + v.Node
+	case v.Pod != nil:
+		return v.Name + " in pod " + v.Pod.Name
+	}
+	return v.Name
+}
+
+func componentUse(v *report.Component, name string, amongOthers bool) string {
+	sentence := name + " uses "
 	if amongOthers {
-		sentence = "The busiest component is " + v.Name + ", at "
+		sentence = "The busiest component is " + name + ", at "
 	}
 	sentence += cpu.Format(*v.Usage) + ": " + words.Percent(*v.PercentOf.Core) + " of one core"
 	if share := v.PercentOf.NodeCapacity; share != nil {

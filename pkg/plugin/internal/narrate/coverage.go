@@ -10,10 +10,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
+const cpuWait = "the wait for a CPU"
+
 // coverage is what an answer rests on, so that "nothing was found" never passes for "nothing is wrong".
 type coverage struct {
 	checked, unchecked []string
 	someIgnored        bool
+	// pending is what the kubelets have yet to tell.
+	pending []string
 }
 
 // part files one thing by how many of the pods that have it could be read.
@@ -40,9 +44,19 @@ func coverageOf(s *check.Survey) (c coverage) {
 	}
 	c.part("settings", len(pods), count(pods, func(p *measure.Pod) bool { return p.View.SpecUnknown }))
 	c.part("use", len(running), count(running, func(p *measure.Pod) bool { return p.Focused().Usage == nil }))
-	c.part("throttling", len(limited), count(limited, func(p *measure.Pod) bool {
+	unknown := count(limited, func(p *measure.Pod) bool {
 		return p.ThrottlingUnknown() || p.Focused().Throttling == nil && p.View.Throttling == nil && isDown(p)
-	}))
+	})
+	switch {
+	case facts.Pending && unknown > 0:
+		c.pending = []string{"throttling", cpuWait}
+	case facts.Pending:
+		c.pending = []string{cpuWait}
+	case count(limited, knownForLifeOnly) > 0:
+		c.part("present throttling", len(limited), unknown)
+	default:
+		c.part("throttling", len(limited), unknown)
+	}
 	undecided := where(s.HPAs, func(h check.HPA) bool {
 		return (h.Decision.Outcome == autoscale.Undetermined || h.Reported().Outdated != nil) && !alarmed(h.Findings)
 	})
@@ -67,28 +81,37 @@ func coverageOf(s *check.Survey) (c coverage) {
 	return c
 }
 
+func knownForLifeOnly(p *measure.Pod) bool {
+	return slices.ContainsFunc(p.Limited(), func(part measure.Limited) bool {
+		return part.Throttling != nil && part.Throttling.SinceStart && p.InFocus(part.Container)
+	})
+}
+
 func isDown(p *measure.Pod) bool {
 	return slices.ContainsFunc(p.LongRunning(), func(c *snapshot.Container) bool { return c.Waiting != "" })
 }
 
 // notChecked is empty if all was.
-func notChecked(things []string) string {
-	if len(things) == 0 {
-		return ""
+func (c coverage) notChecked() string {
+	listed := func(heading string, things []string) string {
+		if len(things) == 0 {
+			return ""
+		}
+		return heading + ": " + words.All(things, "and") + "."
 	}
-	return "Not checked: " + words.All(things, "and") + "."
+	return words.Sentences(listed("Still measuring", c.pending), listed("Not checked", c.unchecked))
 }
 
 // allClear is for an answer with no alarm. whose is "its" or "their".
 func (c coverage) allClear(whose string) string {
 	switch checked := whose + " " + words.All(c.checked, "or"); {
 	case len(c.checked) == 0:
-		return notChecked(c.unchecked)
+		return c.notChecked()
 	case c.someIgnored:
-		return words.Sentences(notChecked(c.unchecked), "Only ignored findings show in "+checked+".")
-	case len(c.unchecked) == 0 && slices.Contains(c.checked, "use"):
+		return words.Sentences(c.notChecked(), "Only ignored findings show in "+checked+".")
+	case len(c.unchecked)+len(c.pending) == 0 && slices.Contains(c.checked, "use"):
 		return "Nothing is wrong with " + checked + "."
 	default:
-		return words.Sentences(notChecked(c.unchecked), "No fault shows in "+checked+".")
+		return words.Sentences(c.notChecked(), "No fault shows in "+checked+".")
 	}
 }

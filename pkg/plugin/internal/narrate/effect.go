@@ -124,6 +124,8 @@ func caveat(fix advise.Advice) string {
 		return "Its true demand is unknown, so look again afterwards."
 	case fix.Kind == advise.RaiseLimit:
 		return lookAgain
+	case fix.Kind == advise.RaiseShare:
+		return "Waiting hides true demand, so its usage may rise. Look again afterwards."
 	case fix.Kind == advise.Resize:
 		const brief = "It lasts as long as the pod, and needs patch on pods/resize, which the edit role lacks."
 		if fix.Change.Request != nil {

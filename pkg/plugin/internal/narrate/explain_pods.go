@@ -129,6 +129,14 @@ func cgroupsAnswer(cgroups []check.Cgroup) []string {
 	}
 	g := cgroups[0]
 	told := []string{cgroupSentence(g)}
+	if w := g.Waiting; w != nil {
+		waited := fmt.Sprintf("waited for a CPU %s of the time %s", words.Percent(w.PercentOfTime), phrase.WaitingWindow(w))
+		if g.Throttling == nil {
+			told = []string{cgroupTitle(g) + " " + waited + "."}
+		} else {
+			told = append(told, "Apart from that, it "+waited+".")
+		}
+	}
 	if g.Usage != nil {
 		told = append(told, "It uses "+cpu.Format(*g.Usage)+" between the readings, "+sharesClause(g.PercentOf)+".")
 	}
@@ -138,11 +146,16 @@ func cgroupsAnswer(cgroups []check.Cgroup) []string {
 	return []string{words.Sentences(told...)}
 }
 
-func cgroupSentence(g check.Cgroup) string {
-	subject, t := phrase.Cgroup(g.Cgroup), g.Throttling
-	if subject == phrase.Cgroup(report.Cgroup{}) {
-		subject = words.Sentences(subject, g.Path)
+func cgroupTitle(g check.Cgroup) string {
+	title := phrase.Cgroup(g.Cgroup)
+	if title == phrase.Cgroup(report.Cgroup{}) {
+		return words.Sentences(title, g.Path)
 	}
+	return title
+}
+
+func cgroupSentence(g check.Cgroup) string {
+	subject, t := cgroupTitle(g), g.Throttling
 	switch {
 	case t == nil && g.Limit != nil:
 		return subject + " has a limit of " + cpu.Format(*g.Limit) + ". Whether that throttles it is in its cpu.stat."

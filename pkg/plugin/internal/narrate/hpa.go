@@ -25,7 +25,15 @@ func HPAs(s *check.Survey, since time.Duration) *report.Report {
 		r.Workloads, r.Recent = workloadViews(s.Workloads), recentEvents(w.Recent, w.View.Replicas)
 		pods := podProblems(s.Findings, causeOfDecision(s.HPAs[0]), 0)
 		trouble := troubleOf(w.Recent).beside(s.Findings)
-		r.Answer = paragraphs(r.Answer[0], words.Sentences(ownUse(w, r.CapturedAt), pods, trouble))
+		r.Pending = s.Cluster.Facts.Pending
+		var progress coverage
+		if r.Pending {
+			progress.pending = []string{cpuWait}
+		}
+		node := words.Sentences(stalled(w.Serving), fullNodes(w.Serving, w.Owner()), understated(s.Findings))
+		state := words.Sentences(ownUse(w, r.CapturedAt), pods, node, trouble, progress.notChecked())
+		r.Answer = paragraphs(r.Answer[0], state)
+		g.neighbors(w.Serving)
 		g.nodeSize(factsWhere(w.Serving, lacksNodeSize))
 		g.addAll(snapshot.TopicEvents)
 	}
@@ -33,6 +41,14 @@ func HPAs(s *check.Survey, since time.Duration) *report.Report {
 	r.Gaps = g.list
 	addPast(r, s, true)
 	return r
+}
+
+// understated is empty unless some pod waits for a CPU.
+func understated(findings check.Findings) string {
+	if !findings.Alarms().Has(check.Starved) {
+		return ""
+	}
+	return "So the HPA's reading understates the demand."
 }
 
 // ownUse gives the table of an HPA's workload its figure and its window.

@@ -3,11 +3,13 @@ package narrate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -36,17 +38,30 @@ func nodesUse(nodes []check.Node) string {
 }
 
 func nodesVerdict(nodes []check.Node) string {
-	if count := troubled(nodes); count > 0 {
-		return words.Count(count, "node") + words.Pick(count, " needs", " need") + " attention."
+	judged := where(nodes, func(n check.Node) bool { return n.Busy() != nil })
+	var verdict string
+	switch count := troubled(nodes); {
+	case count > 0:
+		verdict = words.Count(count, "node") + words.Pick(count, " needs", " need") + " attention."
+	case len(judged) == len(nodes):
+		verdict = "None is full."
+	case len(judged) > 0:
+		verdict = "Not checked: the use of " + words.Count(len(nodes)-len(judged), "node") + ". None of the rest is full."
 	}
-	judged := len(where(nodes, func(n check.Node) bool { return n.Busy() != nil }))
-	switch judged {
-	case 0:
+	return words.Sentences(busiestNode(judged), verdict)
+}
+
+// busiestNode names the one that a mean would hide. It is empty unless there are several to compare.
+func busiestNode(judged []check.Node) string {
+	if len(judged) < 2 {
 		return ""
-	case len(nodes):
-		return "All have CPU to spare."
 	}
-	return "Not checked: the use of " + words.Count(len(nodes)-judged, "node") + ". The rest have CPU to spare."
+	busiest := slices.MaxFunc(judged, func(x, y check.Node) int { return cmp.Compare(*x.Busy(), *y.Busy()) })
+	share, of := phrase.NodeBusy(busiest.Node), busiest.View.PercentOf
+	if of.NodeCapacity != nil && of.NodeAllocatable != nil {
+		share = words.Percent(*of.NodeAllocatable) + " of allocatable and " + share
+	}
+	return "The busiest is " + cmp.Or(busiest.Name, nodeName(busiest)) + ", at " + share + "."
 }
 
 func nodesRoom(nodes []check.Node) string {

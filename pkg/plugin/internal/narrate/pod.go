@@ -19,6 +19,7 @@ import (
 // text does not show.
 func Pods(s *check.Survey, since time.Duration, whole bool) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
+	r.Pending = s.Cluster.Facts.Pending
 	if r.Pods = podViews(s.Pods); r.Pods == nil {
 		r.Pods = []report.Pod{}
 	}
@@ -61,12 +62,17 @@ func listAnswer(s *check.Survey, workloads []report.Workload) []string {
 	if len(s.HPAs) == 1 {
 		onlyHPA = decision("HPA "+s.HPAs[0].Name, s.HPAs[0])
 	}
+	pods := measuredOf(s.Pods)
+	nodes := fullNodes(pods, snapshot.Object{})
 	if needy == "" {
-		return paragraphs(words.Sentences(use, coverage.allClear("their")), onlyHPA)
+		needy = words.Sentences(mildProblems(s.Pods), stalled(pods))
+	}
+	if needy == "" {
+		return paragraphs(words.Sentences(use, nodes, coverage.allClear("their")), onlyHPA)
 	} else if onlyManifests(s.Pods) {
 		use = ""
 	}
-	return paragraphs(words.Sentences(use, needy), notChecked(coverage.unchecked), onlyHPA)
+	return paragraphs(words.Sentences(use, needy, nodes), coverage.notChecked(), onlyHPA)
 }
 
 func podViews(pods []check.Pod) (views []report.Pod) {
@@ -178,13 +184,10 @@ func podUse(p check.Pod, subject string) string {
 func calmPod(p check.Pod) string {
 	verdict := "That is " + sharesClause(p.Focused().PercentOf)
 	holdsBack := func(f *check.Finding) bool { return f.Check.HoldsBack }
-	switch {
-	case p.View.SpecUnknown || slices.ContainsFunc(p.Findings, holdsBack) || p.ThrottlingUnknown():
-		return verdict + "."
-	case p.Unlimited():
+	if !p.View.SpecUnknown && p.Focused().Limit == nil && p.Unlimited() && !slices.ContainsFunc(p.Findings, holdsBack) {
 		return verdict + ", and it has no limit to hold it back."
 	}
-	return verdict + ", and it is not held back."
+	return verdict + "."
 }
 
 func sharesClause(of report.PercentOf) string {

@@ -15,8 +15,11 @@ import (
 func (g *gaps) pods(checked []check.Pod) {
 	pods := measuredOf(checked)
 	g.usage(pods)
-	unknown := where(pods, func(p *measure.Pod) bool { return p.Phase == snapshot.Running && p.ThrottlingUnknown() })
+	unknown := where(pods, func(p *measure.Pod) bool {
+		return p.Phase == snapshot.Running && !p.Pending && p.ThrottlingUnknown()
+	})
 	g.throttling(g.uncountable(g.miscounted(unknown)))
+	g.neighbors(pods)
 	g.sampleWindow(factsWhere(pods, func(p *measure.Pod) bool {
 		return g.facts.Sampled && p.Phase == snapshot.Running && p.Sampled == nil
 	}))
@@ -62,13 +65,15 @@ func (g *gaps) explain(topic snapshot.Topic, lacking []*snapshot.Pod) (unexplain
 
 // uncountable adds the gaps of the pods whose counters could not tell, and returns the rest.
 func (g *gaps) uncountable(unknown []*measure.Pod) (rest []*snapshot.Pod) {
-	var windows, resized []*snapshot.Pod
+	var windows, resized, readOnce []*snapshot.Pod
 	for _, p := range unknown {
 		switch {
 		case p.OnWindows:
 			windows = append(windows, p.Pod)
 		case len(p.Outgrown) > 0:
 			resized = append(resized, p.Pod)
+		case knownForLifeOnly(p):
+			readOnce = append(readOnce, p.Pod)
 		default:
 			rest = append(rest, p.Pod)
 		}
@@ -80,6 +85,10 @@ func (g *gaps) uncountable(unknown []*measure.Pod) (rest []*snapshot.Pod) {
 	if len(resized) > 0 {
 		g.add("throttling of "+podNames(resized), "the counters include the time before an in-place resize, "+
 			"under another limit", "Measure the present with --sample=30s.")
+	}
+	if readOnce = g.explain(snapshot.TopicSecondReading, readOnce); len(readOnce) > 0 {
+		g.add("present throttling", "the input has only one reading of the counters",
+			`Run "kubectl cpuwhy pod" on the cluster, which reads them twice.`)
 	}
 	return rest
 }

@@ -168,8 +168,9 @@ func troubleOf(r measure.Recent) trouble {
 // beside is the sentence, unless a finding already tells it, or matters more.
 func (t trouble) beside(findings check.Findings) string {
 	tellsOfKill := func(f *check.Finding) bool {
-		throttling, is := f.Figures.(check.Throttling)
-		return is && throttling.Kill != nil
+		_, inLoop := f.Figures.(check.KillLoop)
+		throttling, throttled := f.Figures.(check.Throttling)
+		return inLoop && f.Severity.Alarming() || throttled && throttling.Kill != nil
 	}
 	if t.kind == report.ProbeEvent && slices.ContainsFunc(findings, tellsOfKill) ||
 		t.kind == report.UnreadyEvent && alarmed(findings) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -68,7 +69,7 @@ func pastAlerts(v *report.Timeline) string {
 }
 
 func pastThrottling(t *report.PastThrottling) string {
-	if t == nil || t.PeakPercent < check.ThrottledInfoPercent {
+	if t == nil || t.PeakPercent < measure.ThrottledInfoPercent {
 		return ""
 	}
 	return fmt.Sprintf("At worst, a pod was throttled in %s of its periods over %s.",

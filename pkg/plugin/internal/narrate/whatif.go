@@ -7,6 +7,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -199,6 +200,12 @@ func assumptions(t *whatif.Trial) []string {
 	limited := func(p check.Pod) bool { return p.Has(check.Throttled) || p.Has(check.NearLimit) }
 	if t.Now.ThrottlingUnknown() || slices.ContainsFunc(t.Now.Pods, limited) {
 		all = append(all, "A throttled pod's true demand is unknown, and may be above its use.")
+	}
+	if slices.ContainsFunc(t.Now.Pods, check.Pod.MayBeStarved) {
+		all = append(all, "The usage of a pod that waits for a CPU understates its demand, so the figures may be too low.")
+	}
+	if slices.ContainsFunc(t.Now.Pods, func(p check.Pod) bool { return measure.FarAboveLimit(p.View.Figures) }) {
+		all = append(all, "Limits are enforced, though the present usage is far above one.")
 	}
 	return all
 }

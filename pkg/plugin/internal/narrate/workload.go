@@ -108,7 +108,10 @@ func verdict(s *check.Survey, w check.Workload) []string {
 	}
 	pods := podProblems(s.Findings, told, len(w.Serving))
 	trouble, coverage := troubleOf(w.Recent).beside(s.Findings), coverageOf(s)
-	closing := notChecked(coverage.unchecked)
+	closing, node := coverage.notChecked(), fullNodes(w.Serving, w.Owner())
+	if !alarmed(s.Findings.Where(func(f *check.Finding) bool { return f.Check.HoldsBack })) {
+		node = words.Sentences(stalled(w.Serving), node)
+	}
 	switch {
 	case alarmed(s.Findings) || trouble != "":
 	case len(s.Pods) == 1 && s.Pods[0].Focused().Usage != nil && len(s.Ignored()) == 0:
@@ -118,10 +121,14 @@ func verdict(s *check.Survey, w check.Workload) []string {
 	case pods == "":
 		closing = coverage.allClear("its")
 	}
-	if hpaFirst {
-		return paragraphs(hpa, words.Sentences(pods, trouble, closing))
+	state := words.Sentences(pods, node, trouble, closing)
+	if !alarmed(s.Findings) && !alarmed(s.Ignored()) {
+		state = words.Sentences(state, calmNow(s.Pods))
 	}
-	return paragraphs(words.Sentences(pods, trouble, closing), hpa)
+	if hpaFirst {
+		return paragraphs(hpa, state)
+	}
+	return paragraphs(state, hpa)
 }
 
 // podProblems names the first two causes in the pods, or else what may still explain an alert or a delay.
@@ -129,7 +136,7 @@ func verdict(s *check.Survey, w check.Workload) []string {
 func podProblems(findings check.Findings, told *check.Finding, pods int) string {
 	causes := findings.Causes()
 	if len(causes) == 0 {
-		causes = findings.Where(func(f *check.Finding) bool { return f.Check.ExplainsHPA || f.Check.HoldsBack })
+		causes = findings.Where(isMildProblem)
 	}
 	causes = causes.Where(func(f *check.Finding) bool { return f.HPA == nil && f != told })
 	var refused string

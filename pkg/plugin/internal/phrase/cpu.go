@@ -21,14 +21,22 @@ func CPUOrNone(amount *int64) string {
 // ThrottlingWindow is the time that a share of periods is about.
 func ThrottlingWindow(t *report.Throttling) string {
 	switch {
-	case t.WindowSeconds == nil && !t.SinceStart:
-		return "between the readings"
-	case t.WindowSeconds == nil:
-		return "since it started"
+	case t.WindowSeconds != nil:
+		return window(*t.WindowSeconds, t.SinceStart)
 	case t.SinceStart:
-		return "since it started " + words.Seconds(*t.WindowSeconds) + " ago"
+		return "since it started"
 	}
-	return "over " + words.Seconds(*t.WindowSeconds)
+	return "between the readings"
+}
+
+// WaitingWindow is the time that a wait for a CPU is about.
+func WaitingWindow(w *report.Waiting) string { return window(w.WindowSeconds, w.SinceStart) }
+
+func window(seconds float64, sinceStart bool) string {
+	if sinceStart {
+		return "since it started " + words.Seconds(seconds) + " ago"
+	}
+	return "over the last " + words.Seconds(seconds)
 }
 
 // Cgroup opens a sentence about a pasted one. The path of a file says too little to be repeated.

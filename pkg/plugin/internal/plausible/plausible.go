@@ -55,6 +55,9 @@ func (j Judge) Mark() {
 		for i, sample := range node.Usage {
 			node.Usage[i].Impossible = outside(float64(sample.Nanocores)/1e9, most)
 		}
+		for i, neighbor := range node.Neighbors {
+			node.Neighbors[i].Impossible = outside(float64(ptr.Deref(neighbor.Usage, 0))/cpu.Core, most)
+		}
 		node.Reported.UsageImpossible = outside(float64(ptr.Deref(node.Reported.Usage, 0))/cpu.Core, most)
 	}
 	for _, hpa := range j.Facts.HPAs {

@@ -93,13 +93,20 @@ func (p *page) cgroups(cgroups []report.Cgroup) {
 		return
 	}
 	used := slices.ContainsFunc(cgroups, func(g report.Cgroup) bool { return g.Usage != nil })
-	t := newTable(right("THROTTLED"), right("USE").when(used), right("LIMIT"), left("CGROUP"))
+	waited := slices.ContainsFunc(cgroups, func(g report.Cgroup) bool { return g.Waiting != nil })
+	t := newTable(
+		right("THROTTLED"), right("WAITING").when(waited), right("USE").when(used), right("LIMIT"), left("CGROUP"),
+	)
 	for _, g := range first(p, cgroups, p.room([...]int{maxProcesses, maxProcesses, 5, 3}), "cgroup") {
 		throttled := text(unknown)
 		if g.Throttling != nil {
 			throttled = text(words.Percent(g.Throttling.PercentOfPeriods))
 		}
-		t.add(throttled, amount(g.Usage, unknown), amount(g.Limit, unknown), text(cmp.Or(g.Path, unknown)))
+		waiting := text(unknown)
+		if g.Waiting != nil {
+			waiting = text(words.Percent(g.Waiting.PercentOfTime))
+		}
+		t.add(throttled, waiting, amount(g.Usage, unknown), amount(g.Limit, unknown), text(cmp.Or(g.Path, unknown)))
 	}
 	p.table(t)
 }

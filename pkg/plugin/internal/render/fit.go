@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -119,25 +120,29 @@ func (p *page) closing(r *report.Report) {
 
 var paintCode = regexp.MustCompile(`\x1b\[[\d;]*m`)
 
-// Cut keeps the lines of a frame that fit a screen, and says how many do not. A long line, such as a command,
-// takes several rows and is kept whole or not at all.
-func Cut(frame string, columns, rows int) []string {
-	lines := strings.Split(strings.TrimRight(frame, "\n"), "\n")
-	height := func(line string) int { return max(width(paintCode.ReplaceAllString(line, ""))-1, 0)/columns + 1 }
-	taken := 0
+// Rows is how many rows of a screen the lines take.
+func Rows(lines []string, columns int) (rows int) {
 	for _, line := range lines {
-		taken += height(line)
+		rows += max(width(paintCode.ReplaceAllString(line, ""))-1, 0)/columns + 1
 	}
+	return rows
+}
+
+// Cut keeps the lines of a frame that fit a screen. A last line counts the others, and says how they will be shown.
+// A long line, such as a command, takes several rows and is kept whole or not at all.
+func Cut(frame string, columns, rows int, rest string) []string {
+	lines := strings.Split(strings.TrimRight(frame, "\n"), "\n")
+	taken := Rows(lines, columns)
 	if taken <= rows {
 		return lines
 	}
-	notice := func(kept int) string {
-		return "(" + words.Count(len(lines)-kept, "more line") + "; Ctrl-C prints them)"
+	notice := func(kept int) []string {
+		return []string{"(" + words.Count(len(lines)-kept, "more line") + "; " + rest + ")"}
 	}
 	kept := len(lines)
-	for kept > 0 && taken+height(notice(kept)) > rows {
+	for kept > 0 && taken+Rows(notice(kept), columns) > rows {
 		kept--
-		taken -= height(lines[kept])
+		taken -= Rows(lines[kept:kept+1], columns)
 	}
-	return append(lines[:kept:kept], notice(kept))
+	return slices.Concat(lines[:kept], notice(kept))
 }

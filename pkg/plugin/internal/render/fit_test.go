@@ -14,7 +14,7 @@ func TestCutNeverSplitsALine(t *testing.T) {
 		5: {command, "(2 more lines; Ctrl-C prints them)"},
 		4: {"(3 more lines; Ctrl-C prints them)"},
 	} {
-		if got := Cut(frame, 40, rows); !slices.Equal(got[1:], want) {
+		if got := Cut(frame, 40, rows, "Ctrl-C prints them"); !slices.Equal(got[1:], want) {
 			t.Errorf("%d rows: got %q", rows, got)
 		}
 	}

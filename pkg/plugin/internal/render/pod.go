@@ -2,6 +2,7 @@ package render
 
 import (
 	"io"
+	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -10,6 +11,7 @@ import (
 
 // Pods writes the full view of one workload or pod, or else a list. With NoHeaders it writes only rows.
 func Pods(w io.Writer, r *report.Report, options Options) error {
+	options.pending = r.Pending
 	switch p := newPage(w, options); {
 	case p.NoHeaders:
 		p.podList(asChanged(r).Pods)
@@ -116,6 +118,7 @@ func (p *page) containers(pod *report.Pod) {
 		right("REQUEST"),
 		right("LIMIT"),
 		left("THROTTLED").when(running),
+		left("WAITING").when(slices.ContainsFunc(pod.Containers, func(c report.Container) bool { return c.Waiting != nil })),
 	)
 	for _, c := range pod.Containers {
 		name, unmeasured := c.Name, unknown
@@ -131,25 +134,44 @@ func (p *page) containers(pod *report.Pod) {
 			amount(c.Usage, unmeasured),
 			amount(c.Request, unset),
 			amount(c.Limit, unset),
-			throttlingInFull(pod, c),
+			p.throttlingInFull(pod, c),
+			waitingInFull(c),
 		)
 	}
 	p.table(t)
 }
 
-func throttlingInFull(pod *report.Pod, c report.Container) cell {
+func (p *page) throttlingInFull(pod *report.Pod, c report.Container) cell {
 	t := c.Throttling
 	switch {
 	case t == nil && c.Unenforced:
-		return text("no: the kernel has no quota for it")
+		return text("no: the limit is not enforced")
 	case t == nil && (c.Role == "init" || c.Limit == nil && !pod.PodLevelLimit && !pod.SpecUnknown):
 		return text(none)
+	case p.pending && (t == nil || t.SinceStart):
+		return text(measuring)
 	case t == nil:
 		return text(unknown)
+	case t.RuledOutBy != "":
+		return text(aboutZero + " " + windowOf(t.WindowSeconds, false))
 	}
-	window := "since it started"
-	if !t.SinceStart && t.WindowSeconds != nil {
-		window = "over " + words.Seconds(*t.WindowSeconds)
+	return text(words.Percent(t.PercentOfPeriods) + " of periods " + windowOf(t.WindowSeconds, t.SinceStart))
+}
+
+func waitingInFull(c report.Container) cell {
+	w := c.Waiting
+	switch {
+	case w == nil && c.Role == "init":
+		return text(none)
+	case w == nil:
+		return text(unknown)
 	}
-	return text(words.Percent(t.PercentOfPeriods) + " of periods " + window)
+	return text(words.Percent(w.PercentOfTime) + " " + windowOf(&w.WindowSeconds, w.SinceStart))
+}
+
+func windowOf(seconds *float64, sinceStart bool) string {
+	if sinceStart || seconds == nil {
+		return "since it started"
+	}
+	return "over " + words.Seconds(*seconds)
 }

@@ -36,7 +36,7 @@ type Options struct {
 	// Container is the one container that the view is about.
 	Container string
 
-	aboutHPAs, isList bool
+	aboutHPAs, isList, pending bool
 }
 
 // style is an ANSI attribute. Only the basic ones are used, which follow the terminal's own theme.

@@ -19,11 +19,15 @@ func (p *page) workload(w *report.Workload, pods []report.Pod) {
 	t := p.podTable(pods)
 	t.column("STATE").hidden = !slices.ContainsFunc(pods, func(pod report.Pod) bool { return stateOf(pod) != "" })
 	if !p.Wide {
-		t.narrow(p.tableWidth(), "NAMESPACE", "FINDINGS", "%HPA", "%LIM")
+		t.narrow(p.tableWidth(), "NAMESPACE")
+		if w.HPA == nil {
+			t.narrow(p.tableWidth(), "%HPA")
+		}
+		t.narrow(p.tableWidth(), "FINDINGS", "%HPA", "%LIM")
 	}
 	p.table(t)
 	p.lines -= max(len(t.rows)-room, 0) // rows that are there for a script take no room from the rest
-	if legend := throttlingLegend(pods); legend != "" {
+	if legend := p.heldBackLegend(pods); legend != "" {
 		p.note(legend)
 	}
 }

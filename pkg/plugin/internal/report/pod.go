@@ -12,6 +12,7 @@ type Figures struct {
 	HPATarget      *float64    `json:"hpaTargetMillicores,omitempty"`
 	PercentOf      PercentOf   `json:"percentOf"`
 	Throttling     *Throttling `json:"throttling,omitempty"`
+	Waiting        *Waiting    `json:"waiting,omitempty"`
 }
 
 // PercentOf is a use as an unrounded percentage of each denominator.
@@ -30,15 +31,38 @@ type Throttling struct {
 	PercentOfPeriods float64  `json:"percentOfPeriods"`
 	ThrottledSeconds *float64 `json:"throttledSeconds,omitempty"`
 	WindowSeconds    *float64 `json:"windowSeconds,omitempty"`
-	// SinceStart says that the window is the container's whole life.
+	// SinceStart says that only a figure for the container's whole life could be had, so the present is unknown.
 	SinceStart bool `json:"sinceStart,omitempty"`
-	// Periods is absent where only an alert gives the percentage.
+	// RuledOutBy is set where the periods of the window were not counted, because hardly any can have been throttled.
+	RuledOutBy Evidence `json:"ruledOutBy,omitempty"`
+	// LifetimePercentOfPeriods is for the container's whole life, where the window is shorter.
+	LifetimePercentOfPeriods *float64 `json:"lifetimePercentOfPeriods,omitempty"`
+	// Periods is absent where those of the window were not counted, or only an alert gives the percentage.
 	Periods            *float64 `json:"periods,omitempty"`
 	QuotaMilliseconds  *float64 `json:"quotaMilliseconds,omitempty"`
 	PeriodMilliseconds *float64 `json:"periodMilliseconds,omitempty"`
 }
 
-// Pod is one pod's figures. Its throttling is that of its worst container.
+// Evidence is what rules throttling out without a second reading.
+type Evidence string
+
+// The kinds of evidence.
+const (
+	NoPressure     Evidence = "pressure"
+	LifetimeTotals Evidence = "lifetime"
+)
+
+// Waiting is the share of a window in which some thread was ready to run and had no CPU, apart from throttling.
+type Waiting struct {
+	PercentOfTime float64 `json:"percentOfTime"`
+	WindowSeconds float64 `json:"windowSeconds"`
+	// SinceStart says that only a figure for the container's whole life could be had, so the present is unknown.
+	SinceStart bool `json:"sinceStart,omitempty"`
+	// Eased says that the wait has ended within the window.
+	Eased bool `json:"-"`
+}
+
+// Pod is one pod's figures. Its throttling and its waiting are those of its worst containers.
 type Pod struct {
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`

@@ -39,6 +39,8 @@ type Report struct {
 	Ignored []Finding `json:"ignored,omitempty"`
 	Gaps    []Gap     `json:"gaps"`
 	Input   *Input    `json:"input,omitempty"`
+	// Pending says that a later report will have the figures of the kubelets.
+	Pending bool `json:"-"`
 }
 
 // New returns an empty report.

@@ -58,8 +58,17 @@ func Count(c *snapshot.Container, readings ...snapshot.Counters) {
 	}
 }
 
-// Throttle gives each app container its lifetime counters.
+// Throttle gives each app container two readings, between which it ran in that many periods of two minutes.
 func (s *Scene) Throttle(throttled, periods float64) *Scene {
+	return s.EachApp(func(c *snapshot.Container) {
+		Count(c,
+			snapshot.Counters{Time: s.Ago(2 * time.Minute), Periods: new(0.0), ThrottledPeriods: new(0.0)},
+			snapshot.Counters{Time: s.CapturedAt, Periods: &periods, ThrottledPeriods: &throttled})
+	})
+}
+
+// ThrottledSinceStart gives each app container one reading, with the totals of its whole life.
+func (s *Scene) ThrottledSinceStart(throttled, periods float64) *Scene {
 	return s.EachApp(func(c *snapshot.Container) {
 		Count(c, snapshot.Counters{Time: s.CapturedAt, Periods: &periods, ThrottledPeriods: &throttled})
 	})

@@ -1,7 +1,5 @@
 package snapshot
 
-import "slices"
-
 // Listed is a kind of object that a source can list.
 type Listed string
 
@@ -57,8 +55,6 @@ type Gap struct {
 	Next  string   `json:"next,omitempty"`
 	// Outage says that the service is down for everyone, the cluster's controllers included.
 	Outage bool `json:"outage,omitempty"`
-	// Denied says that the user lacks the permission.
-	Denied bool `json:"-"`
 }
 
 // GapAbout returns the first gap on a topic, or nil.
@@ -67,14 +63,6 @@ func (s *Snapshot) GapAbout(topic Topic) *Gap {
 		if s.Gaps[i].Topic == topic {
 			return &s.Gaps[i]
 		}
-	}
-	return nil
-}
-
-// KubeletsDenied returns the gap that says so, or nil.
-func (s *Snapshot) KubeletsDenied() *Gap {
-	if i := slices.IndexFunc(s.Gaps, func(g Gap) bool { return g.Topic == TopicThrottling && g.Denied }); i >= 0 {
-		return &s.Gaps[i]
 	}
 	return nil
 }

@@ -33,6 +33,9 @@ type Node struct {
 	Admission *NodeAdmission `json:"admission,omitempty"`
 	Booked    *NodeBooking   `json:"booked,omitempty"`
 	Reported  NodeTotals     `json:"reported,omitzero"`
+	// Neighbors are all of its pods. They are read only where it is full, or a pod waits for a CPU.
+	Neighbors []Neighbor  `json:"neighbors,omitempty"`
+	System    SystemUsage `json:"system,omitzero"`
 }
 
 // NodeSample is a machine's mean use over the window that ends at Time.
@@ -102,6 +105,10 @@ func (n *Node) Absorb(known *Node) {
 func (n *Node) absorbSize(known *Node) {
 	n.Capacity, n.Allocatable = cmp.Or(n.Capacity, known.Capacity), cmp.Or(n.Allocatable, known.Allocatable)
 	n.Admission, n.Booked = cmp.Or(n.Admission, known.Admission), cmp.Or(n.Booked, known.Booked)
+	n.System = cmp.Or(n.System, known.System)
+	if n.Neighbors == nil {
+		n.Neighbors = known.Neighbors
+	}
 	if n.Labels == nil {
 		n.Labels = known.Labels
 	}
@@ -126,6 +133,8 @@ func (n *Node) Validate() error {
 		!inRange(r.Requested, r.RequestedPercent, r.Limits, r.LimitsPercent),
 		!within(MaxFigure, r.Usage, r.UsagePercent),
 		n.Booked != nil && !inRange(&n.Booked.Requested, &n.Booked.Pods),
+		!inRange(n.System.Kubelet, n.System.Runtime),
+		slices.ContainsFunc(n.Neighbors, func(pod Neighbor) bool { return !pod.valid() }),
 		n.Admission != nil && !inRange(n.Admission.MaxPods),
 		slices.ContainsFunc(n.Usage, func(s NodeSample) bool { return !within(MaxThousandths, &s.Nanocores) }):
 		return errAmount

@@ -72,8 +72,9 @@ type Pod struct {
 	// Usage is oldest first.
 	Usage []Sample `json:"usage,omitempty"`
 	// Earlier is a watch's series, while the pod has no present sample.
-	Earlier []Sample `json:"earlier,omitempty"`
-	Cgroup  *Cgroup  `json:"cgroup,omitempty"`
+	Earlier  []Sample  `json:"earlier,omitempty"`
+	Cgroup   *Cgroup   `json:"cgroup,omitempty"`
+	Pressure *Pressure `json:"pressure,omitempty"`
 }
 
 // PodSpec is the part that a pod shares with its template.
@@ -143,8 +144,9 @@ type Container struct {
 	// LastExit is how its previous run ended.
 	LastExit *Exit `json:"lastExit,omitempty"`
 	// Runtime is set where the spec tells the program how many CPUs it has.
-	Runtime *RuntimeCPUs `json:"runtime,omitempty"`
-	Cgroup  *Cgroup      `json:"cgroup,omitempty"`
+	Runtime  *RuntimeCPUs `json:"runtime,omitempty"`
+	Cgroup   *Cgroup      `json:"cgroup,omitempty"`
+	Pressure *Pressure    `json:"pressure,omitempty"`
 }
 
 // Exit is the end of one run of a container.
@@ -322,11 +324,30 @@ func (p *Pod) CronJob() *Ref {
 // TopOwner is its CronJob, or else its workload, or else the pod itself.
 func (p *Pod) TopOwner() Ref { return *cmp.Or(p.CronJob(), p.Workload(), new(p.Object().Ref)) }
 
+// revisionLabels hold the hash of a pod's template, for a Deployment, a Rollout and a StatefulSet or DaemonSet.
+var revisionLabels = []string{"pod-template-hash", "rollouts-pod-template-hash", "controller-revision-hash"}
+
+func (p *Pod) revisionLabel() (key, value string) {
+	for _, key := range revisionLabels {
+		if value := p.Labels[key]; value != "" {
+			return key, value
+		}
+	}
+	return "", ""
+}
+
 // Revision is the hash of the template that the pod was made from, or empty.
 func (p *Pod) Revision() string {
-	hash := cmp.Or(
-		p.Labels["pod-template-hash"], p.Labels["rollouts-pod-template-hash"], p.Labels["controller-revision-hash"])
+	_, hash := p.revisionLabel()
 	return hash[strings.LastIndex(hash, "-")+1:] // a StatefulSet puts its name before it
+}
+
+// RevisionSelector selects the pods that were made from the same template. It is empty if no label tells.
+func (p *Pod) RevisionSelector() string {
+	if key, hash := p.revisionLabel(); key != "" {
+		return key + "=" + hash
+	}
+	return ""
 }
 
 // OwnedBy reports whether the workload created this pod.

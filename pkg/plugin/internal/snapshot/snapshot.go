@@ -52,6 +52,8 @@ type Snapshot struct {
 	// Input is nil unless the facts come from objects in files.
 	Input *Input `json:"-"`
 	Given Given  `json:"-"`
+	// Pending says that the kubelets are still being read.
+	Pending bool `json:"-"`
 }
 
 // Given is what the user's flags say of the facts, in this run only.

@@ -111,6 +111,9 @@ type Row struct {
 type PastedCgroup struct {
 	Path string
 	Cgroup
+	// Pressure is from cpu.pressure, and PressureSeconds its total.
+	Pressure        *Pressure
+	PressureSeconds float64
 }
 
 // Guess is something that the text does not say outright.

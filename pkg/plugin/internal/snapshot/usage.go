@@ -45,6 +45,8 @@ type Cgroup struct {
 	Threads *int64 `json:"threads,omitempty"`
 	// Counters are oldest first.
 	Counters []Counters `json:"counters,omitempty"`
+	// Increase says that the counters start from zero at the first reading, as Prometheus gives them.
+	Increase bool `json:"increase,omitempty"`
 	// ImpossibleLife is about the last reading against its start, and ImpossibleGrowth about the readings' window.
 	// Package plausible sets them.
 	ImpossibleLife, ImpossibleGrowth bool `json:"-"`
@@ -59,4 +61,17 @@ type Counters struct {
 	ThrottledSeconds *float64  `json:"throttledSeconds,omitempty"`
 	// WaitingSeconds is pressure: the time in which some task waited for a CPU.
 	WaitingSeconds *float64 `json:"waitingSeconds,omitempty"`
+}
+
+// Pressure is the kernel's running averages of the time in which some task of a cgroup could not run, in percent.
+// It includes the time in which a quota throttled the cgroup.
+type Pressure struct {
+	Time  time.Time `json:"time,omitzero"`
+	Avg10 float64   `json:"avg10"`
+	Avg60 float64   `json:"avg60"`
+}
+
+// Valid reports whether both averages are percentages. Absent pressure is valid.
+func (p *Pressure) Valid() bool {
+	return p == nil || min(p.Avg10, p.Avg60) >= 0 && max(p.Avg10, p.Avg60) <= 100
 }

@@ -107,6 +107,9 @@ func (s *PodSpec) validate() error {
 		if !c.valid() || !inRange(c.Allocated) || !c.InForce.valid() || c.Adjusted != nil && !c.Adjusted.Was.valid() {
 			return fmt.Errorf("container %q: %w", c.Name, errAmount)
 		}
+		if !c.Pressure.Valid() {
+			return fmt.Errorf("pressure of container %q: %w", c.Name, errAmount)
+		}
 		if c.Runtime != nil && !inRange(&c.Runtime.Count) {
 			return fmt.Errorf("%s of container %q: %w", c.Runtime.Setting, c.Name, errAmount)
 		}
@@ -132,7 +135,7 @@ func (p *Pod) Validate() error {
 			return fmt.Errorf("kubelet counters: %w", errAmount)
 		}
 	}
-	if !inRange(p.Provisioned) {
+	if !inRange(p.Provisioned) || !p.Pressure.Valid() {
 		return errAmount
 	}
 	return p.validate()

@@ -88,6 +88,9 @@ func (s *Snapshot) followPods(before *Snapshot) {
 				pod.Earlier = series
 			}
 			pod.KeepCounters(known, keptCounters)
+			for _, cgroup := range pod.Cgroups() {
+				cgroup.dropOldCounters()
+			}
 		case listed && known.Origin == FromPod:
 			gone = append(gone, GonePod{*known, s.CapturedAt})
 		}
@@ -95,11 +98,17 @@ func (s *Snapshot) followPods(before *Snapshot) {
 	s.Watch.Gone = newest(gone, keptGone)
 }
 
+// dropOldCounters keeps a long interval, or an outage, from stretching the window beyond the present.
+func (g *Cgroup) dropOldCounters() {
+	last := g.Counters[len(g.Counters)-1].Time
+	g.Counters = slices.DeleteFunc(g.Counters, func(c Counters) bool { return last.Sub(c.Time) > PresentWindow })
+}
+
 // KeepCounters puts an earlier account's readings before the pod's own, for each container that has not restarted.
 func (p *Pod) KeepCounters(earlier *Pod, most int) {
 	byTime := func(a, b Counters) int { return a.Time.Compare(b.Time) }
 	join := func(before, now *Cgroup) {
-		if before != nil && now != nil && before.StartedAt.Equal(now.StartedAt) {
+		if before != nil && now != nil && !before.Increase && !now.Increase && before.StartedAt.Equal(now.StartedAt) {
 			now.Counters = newest(mergeSeries(before.Counters, now.Counters, byTime), most)
 		}
 	}

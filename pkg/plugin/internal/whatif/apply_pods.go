@@ -40,6 +40,7 @@ func putInForce(pod *snapshot.Pod) {
 
 func withoutCounters(counted *snapshot.Pod) *snapshot.Pod {
 	pod := clonePod(counted)
+	forgetPressure(pod)
 	pod.Cgroup = nil
 	for i := range pod.Containers {
 		pod.Containers[i].Cgroup = nil

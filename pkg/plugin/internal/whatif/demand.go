@@ -73,6 +73,9 @@ func (d demand) millicores(container string) (sum float64) {
 // setUse scales a pod's use and cuts it off at its limits. was is the same pod before, or nil for a made-up one.
 func setUse(pod, was *snapshot.Pod, load float64) {
 	sameLimits := was != nil && slices.Equal(limitsOf(&pod.PodSpec), limitsOf(&was.PodSpec))
+	if !sameLimits || load != 1 || !ptr.Equal(cpu.Request(&pod.PodSpec), cpu.Request(&was.PodSpec)) {
+		forgetPressure(pod)
+	}
 	if sameLimits && load == 1 {
 		return
 	}
@@ -100,6 +103,27 @@ func setUse(pod, was *snapshot.Pod, load float64) {
 			c.Nanocores = new(int64(used[c.Name]))
 		}
 	}
+}
+
+// forgetPressure is for a pod with another request, limit or load. How long that would wait for a CPU cannot be told.
+func forgetPressure(pod *snapshot.Pod) {
+	pod.Pressure, pod.Cgroup = nil, withoutPressure(pod.Cgroup)
+	for i := range pod.Containers {
+		c := &pod.Containers[i]
+		c.Pressure, c.Cgroup = nil, withoutPressure(c.Cgroup)
+	}
+}
+
+func withoutPressure(cgroup *snapshot.Cgroup) *snapshot.Cgroup {
+	if !cpu.HasPressure(cgroup) {
+		return cgroup
+	}
+	clone := *cgroup
+	clone.Counters = slices.Clone(cgroup.Counters)
+	for i := range clone.Counters {
+		clone.Counters[i].WaitingSeconds = nil
+	}
+	return &clone
 }
 
 func orMax(limit *int64) int64 { return ptr.Deref(limit, math.MaxInt64) }

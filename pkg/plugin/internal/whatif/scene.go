@@ -1,6 +1,7 @@
 package whatif
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
@@ -122,12 +123,14 @@ func (s Scene) measured() []*snapshot.Pod {
 }
 
 // facts is a snapshot of the scene alone, with what it needs of the whole one.
-func (s Scene) facts(whole *snapshot.Index) *snapshot.Index {
+func (s Scene) facts(cluster *measure.Cluster) *snapshot.Index {
+	whole := cluster.Facts
 	part := *whole.Snapshot
 	part.Pods = slices.Concat(s.Own, s.Others)
 	part.HPAs, part.Workloads, part.Nodes, part.Events = nil, nil, nil, nil
 	part.History, part.Watch = nil, nil
 	part.VPAs, part.LimitRanges, part.Quotas = s.Around.VPAs.All, nil, nil // admission has had its say
+	part.Complete = withinNamespace(part.Complete, s.Object.Namespace)
 	// A change acts on the pods' samples, and not on their counters.
 	part.Sampled = false
 	if s.Workload != nil {
@@ -145,7 +148,7 @@ func (s Scene) facts(whole *snapshot.Index) *snapshot.Index {
 		}
 		if node := whole.Node(pod.Node); node != nil && !seen[pod.Node] {
 			seen[pod.Node] = true
-			part.Nodes = append(part.Nodes, node)
+			part.Nodes = append(part.Nodes, withNeighbors(node, cluster))
 		}
 	}
 	if s.HPA != nil {
@@ -158,4 +161,22 @@ func (s Scene) facts(whole *snapshot.Index) *snapshot.Index {
 		}
 	}
 	return snapshot.NewIndex(&part)
+}
+
+// withNeighbors keeps who else uses a node, since their pods are not part of the scene.
+func withNeighbors(node *snapshot.Node, cluster *measure.Cluster) *snapshot.Node {
+	clone := *node
+	clone.Neighbors = cluster.Neighbors(node.Name)
+	return &clone
+}
+
+// withinNamespace narrows the complete lists of pods, since a scene does not have all the pods of a node.
+func withinNamespace(lists []snapshot.List, namespace string) []snapshot.List {
+	lists = slices.Clone(lists)
+	for i := range lists {
+		if lists[i].Of == snapshot.ListedPods {
+			lists[i].Namespace = cmp.Or(lists[i].Namespace, namespace)
+		}
+	}
+	return lists
 }

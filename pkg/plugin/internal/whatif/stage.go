@@ -39,7 +39,7 @@ func (s *Stage) has(f *check.Finding) bool {
 }
 
 func stageOf(scene Scene, whole *measure.Cluster) *Stage {
-	s := &Stage{Scene: scene, Cluster: measure.New(scene.facts(whole.Facts), whole.NodeCPUs)}
+	s := &Stage{Scene: scene, Cluster: measure.New(scene.facts(whole), whole.NodeCPUs)}
 	s.Cluster.Suppose(scene.Object, scene.Supply)
 	s.Pods = check.Pods(s.Cluster.Pods(scene.Own, "", nil))
 	if scene.HPA != nil {

@@ -104,7 +104,7 @@ func (t *Trial) cannotTell(id report.FindingID, at *Stage) bool {
 	case check.Unschedulable.ID:
 		return !ptr.Deref(t.Fit().Fits(), false)
 	}
-	return id == check.Starved.ID
+	return id == check.Starved.ID || id == check.NoisyNeighbor.ID
 }
 
 func without(all, others check.Findings) check.Findings {

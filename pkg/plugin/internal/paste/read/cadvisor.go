@@ -60,6 +60,8 @@ func (s *scanner) addSeries(series scrape.Series) {
 		set(func(c *snapshot.Counters) **float64 { return &c.ThrottledPeriods })
 	case "container_cpu_cfs_throttled_seconds_total":
 		set(func(c *snapshot.Counters) **float64 { return &c.ThrottledSeconds })
+	case "container_pressure_cpu_waiting_seconds_total":
+		set(func(c *snapshot.Counters) **float64 { return &c.WaitingSeconds })
 	case "container_spec_cpu_quota":
 		g.QuotaMicros = aboveZero(new(int64(min(series.Value, 1e12))))
 	case "container_spec_cpu_period":

@@ -18,6 +18,9 @@ type cgroupFiles struct {
 	// lastFile is the file that a command named last, whose content has not come yet.
 	lastFile string
 	hasQuota bool
+	// pressure is from the last cpu.pressure, and pressureSeconds its total.
+	pressure        *snapshot.Pressure
+	pressureSeconds float64
 }
 
 const usualPeriod = "100000"
@@ -116,10 +119,10 @@ func (s *scanner) endCgroup() {
 	c := s.cgroup
 	s.cgroup = cgroupFiles{path: c.path, lastFile: c.lastFile}
 	hasCounters := c.counters != snapshot.Counters{}
-	if !hasCounters && !c.hasQuota {
+	if !hasCounters && !c.hasQuota && c.pressure == nil {
 		return
 	}
-	group := snapshot.PastedCgroup{Path: c.path, Cgroup: c.quota}
+	group := snapshot.PastedCgroup{Path: c.path, Cgroup: c.quota, Pressure: c.pressure, PressureSeconds: c.pressureSeconds}
 	if c.hasQuota {
 		s.Recognise("cpu.max or cpu.cfs_quota_us")
 	}
@@ -131,6 +134,9 @@ func (s *scanner) endCgroup() {
 		last.Counters = []snapshot.Counters{last.Counters[0], c.counters}
 		last.QuotaMicros = cmp.Or(group.QuotaMicros, last.QuotaMicros)
 		last.PeriodMicros = cmp.Or(group.PeriodMicros, last.PeriodMicros)
+		if group.Pressure != nil {
+			last.Pressure, last.PressureSeconds = group.Pressure, group.PressureSeconds
+		}
 		s.Guess(snapshot.Guess{Text: "The readings of cpu.stat are of one cgroup, because each counter grows."})
 		return
 	}

@@ -23,6 +23,7 @@ type scanner struct {
 	top       topRun
 	sysstat   sysstatRun
 	cgroup    cgroupFiles
+	pressure  pressureFile
 	counters  map[string]*snapshot.PastedCgroup
 	loose     looseObject
 	// inK9s says that its banner has been seen.
@@ -44,6 +45,7 @@ var readers = []func(*scanner) int{
 	(*scanner).readProcessHeader,
 	(*scanner).readProcess,
 	(*scanner).readContainerStats,
+	(*scanner).readPressure,
 	(*scanner).readCgroup,
 	(*scanner).readCAdvisor,
 	(*scanner).readTableHeader,

@@ -1,0 +1,202 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Present says how to measure what the pods go through now: their throttling, and their wait for a CPU.
+type Present struct {
+	Kubelets KubeletMode
+	// Wait allows the wait for a second reading of the counters.
+	Wait bool
+	// NoWaitRemedy says how to get that reading where there is no wait.
+	NoWaitRemedy string
+	// EveryPage asks for the counters of all pods, because later readings will be set against them.
+	EveryPage bool
+	// Wanted says which further reads could change the answer about the pods.
+	Wanted func(*snapshot.Snapshot, []*snapshot.Pod) snapshot.Wanted
+	// Prometheus, unless nil, gives the pods their counters where the kubelets are forbidden or too many.
+	Prometheus func(context.Context, *snapshot.Snapshot, []*snapshot.Pod) FromPrometheus
+	// Preview, unless nil, is shown what is known before each part that takes time.
+	Preview func(*snapshot.Snapshot, snapshot.Found, []*snapshot.HPA)
+}
+
+// FromPrometheus is how a query for counters went.
+type FromPrometheus struct {
+	// Store names the one that gave some counters, or is empty.
+	Store string
+	// Why is the reason that a pod may still have none, and Next the way to change that, if one is known.
+	Why, Next string
+	// Absent says that the cluster seems to have no Prometheus.
+	Absent bool
+}
+
+// question is what a reading is about.
+type question struct {
+	found snapshot.Found
+	hpas  []*snapshot.HPA
+	// pods are those whose present is measured.
+	pods []*snapshot.Pod
+	// surround starts the reads that only advice needs. It is nil once they have been started.
+	surround func()
+	// troubled, unless nil, says whether those reads are needed.
+	troubled func(*snapshot.Snapshot) bool
+}
+
+// presentReading is the last part of a reading. It takes the quickest way that can decide: the kubelets' summaries,
+// then their counters, then a second reading of those.
+type presentReading struct {
+	*reading
+	Present
+	question
+	kubelets []*kubelet
+	// neighborsAsked are the nodes whose pods have been asked for.
+	neighborsAsked sets.Set[string]
+}
+
+// finishWith waits for the reads that are under way, and then measures the present.
+func (r *reading) finishWith(ctx context.Context, q question, present Present) (*snapshot.Snapshot, error) {
+	p := &presentReading{reading: r, Present: present, question: q, neighborsAsked: sets.New[string]()}
+	if p.troubled == nil {
+		p.startSurroundings()
+	}
+	s, err := p.finish(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.readReplicas(ctx, s)
+	if p.Kubelets != KubeletNever && len(kubeletsOf(p.pods)) > 0 {
+		p.preview(ctx)
+		p.progress("Reading throttling and pressure")
+	}
+	p.readFirst(ctx, s)
+	if s, err = p.withSurroundings(ctx); err != nil {
+		return nil, err
+	}
+	wanted := p.Wanted(s, p.pods)
+	p.readNeighbors(ctx, wanted.Neighbors)
+	if undecided := p.onKubeletsRead(wanted.SecondReading); len(undecided) > 0 && p.readSecond(ctx, undecided) {
+		p.readNeighbors(ctx, p.Wanted(p.snapshot(), p.pods).Neighbors)
+	}
+	return p.withSurroundings(ctx)
+}
+
+func (p *presentReading) startSurroundings() {
+	p.surround()
+	p.surround = nil
+}
+
+// withSurroundings returns the snapshot so far. If that shows trouble, it has the surroundings too.
+func (p *presentReading) withSurroundings(ctx context.Context) (*snapshot.Snapshot, error) {
+	s, err := p.finish(ctx)
+	if err != nil || p.surround == nil || !p.troubled(s) {
+		return s, err
+	}
+	p.startSurroundings()
+	return p.finish(ctx)
+}
+
+func (p *presentReading) preview(ctx context.Context) {
+	if p.Preview == nil {
+		return
+	}
+	if s, err := p.withSurroundings(ctx); err == nil {
+		s.Pending = true
+		p.Preview(s, p.found, p.hpas)
+	}
+}
+
+// readFirst takes all that needs no wait, and leaves a gap for the pods that it cannot reach.
+func (p *presentReading) readFirst(ctx context.Context, s *snapshot.Snapshot) {
+	p.kubelets = kubeletsOf(p.pods)
+	switch {
+	case len(p.kubelets) == 0:
+		return
+	case p.Kubelets == KubeletNever:
+		p.kubelets = nil
+		p.facts.AddGap(snapshot.Gap{
+			Topic: snapshot.TopicThrottling, What: throttling, Why: "--kubelet=never was given", Next: "Leave that flag out.",
+		})
+		return
+	case p.Kubelets == KubeletReplaced:
+		from := p.askPrometheus(ctx, s, podsOf(p.kubelets))
+		p.kubelets = nil
+		next := cmp.Or(from.Next, "Check --prometheus, or pass --kubelet=always.")
+		p.facts.AddGap(snapshot.Gap{Topic: snapshot.TopicThrottling, What: throttling, Why: from.Why, Next: next})
+		return
+	}
+	var from *FromPrometheus
+	if p.Kubelets == KubeletAuto && len(p.kubelets) > maxAutoKubelets {
+		from = p.narrowKubelets(ctx, s)
+	}
+	p.readKubelets(ctx)
+
+	denied := slices.DeleteFunc(slices.Clone(p.kubelets), func(k *kubelet) bool { return !apierrors.IsForbidden(k.failure) })
+	if from == nil && p.Prometheus != nil && slices.ContainsFunc(podsOf(denied), canBeThrottled) {
+		from = new(p.askPrometheus(ctx, s, podsOf(denied)))
+	}
+	for _, k := range p.kubelets {
+		if apierrors.IsForbidden(k.failure) {
+			p.facts.AddGap(from.addTo(kubeletGap(k.node, k.failure)))
+		} else if k.failure != nil {
+			p.facts.AddGap(kubeletGap(k.node, k.failure))
+		}
+	}
+}
+
+// narrowKubelets lets Prometheus answer for all pods, and keeps the kubelets that matter most for the rest. It returns
+// nil if Prometheus may not be asked.
+func (p *presentReading) narrowKubelets(ctx context.Context, s *snapshot.Snapshot) (from *FromPrometheus) {
+	if p.Prometheus != nil {
+		from = new(p.askPrometheus(ctx, s, podsOf(p.kubelets)))
+	}
+	if from != nil && from.Store != "" {
+		unknown := p.Wanted(s, p.pods).Counters
+		p.kubelets = kubeletsOf(slices.DeleteFunc(unknown, func(pod *snapshot.Pod) bool { return !canBeThrottled(pod) }))
+	}
+	if len(p.kubelets) > maxAutoKubelets {
+		sortByNeed(p.kubelets, snapshot.NewIndex(s))
+		p.facts.AddGap(from.addTo(tooManyKubeletsGap(p.kubelets[maxAutoKubelets:])))
+		p.kubelets = p.kubelets[:maxAutoKubelets]
+	}
+	return from
+}
+
+func (p *presentReading) askPrometheus(ctx context.Context, s *snapshot.Snapshot, pods []*snapshot.Pod) FromPrometheus {
+	from := p.Prometheus(ctx, s, pods)
+	p.facts.Update(func(s *snapshot.Snapshot) { s.Prometheus = from.Store })
+	return from
+}
+
+// addTo adds to a kubelet's gap why Prometheus did not close it. The receiver may be nil.
+func (from *FromPrometheus) addTo(gap snapshot.Gap) snapshot.Gap {
+	if from != nil && !from.Absent {
+		gap.Why += ", and " + from.Why
+		gap.Next = cmp.Or(from.Next, gap.Next)
+	}
+	return gap
+}
+
+// readKubelets reads each summary, and then cAdvisor's page only where the summary leaves something open.
+func (p *presentReading) readKubelets(ctx context.Context) {
+	eachKubelet(p.kubelets, func(k *kubelet) { p.readSummary(ctx, k) })
+	open := sets.New(nodeNames(p.Wanted(p.snapshot(), podsOf(p.kubelets)).Counters)...)
+	eachKubelet(p.kubelets, func(k *kubelet) {
+		if p.EveryPage || !k.summarized || open.Has(k.node) {
+			p.readCounters(ctx, k)
+		}
+	})
+}
+
+// onKubeletsRead leaves out the pods whose counters are from Prometheus.
+func (p *presentReading) onKubeletsRead(pods []*snapshot.Pod) []*snapshot.Pod {
+	read := sets.New(podsOf(p.kubelets)...)
+	return slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !read.Has(pod) })
+}

@@ -1,0 +1,70 @@
+package plugin
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+)
+
+// preview is a view that a terminal shows while the rest is being read. The next view takes its place.
+type preview struct {
+	*output
+
+	mu sync.Mutex
+	// lines are on the screen, above the cursor.
+	lines  []string
+	closed bool
+}
+
+// newPreview is nil where the output cannot be taken back.
+func newPreview(o *output) *preview {
+	if !o.isText() || o.noHeaders || !canRedraw(o.Out) {
+		return nil
+	}
+	return &preview{output: o}
+}
+
+// show draws no more than fits the screen, since the cursor cannot go back to what has scrolled off. A failure only
+// costs the preview, and the final view reports it.
+func (p *preview) show(answer *report.Report, v view) {
+	var frame strings.Builder
+	if p.write(&frame, answer, v) != nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return
+	}
+	p.progress.show("")
+	columns, rows := screenSize(p.Out)
+	lines := render.Cut(frame.String(), columns, max(rows-1, 1), "they follow in a moment")
+	_, _ = io.WriteString(p.Out, p.erasing()+strings.Join(lines, "\n")+"\n")
+	p.lines = lines
+}
+
+// erasing is the codes that take the lines off the screen.
+func (p *preview) erasing() string {
+	if len(p.lines) == 0 {
+		return ""
+	}
+	columns, _ := screenSize(p.Out)
+	return fmt.Sprintf("\r"+cursorUp+eraseBelow, render.Rows(p.lines, columns))
+}
+
+// close ends the previews. With erase it also makes room for the final view. The preview may be nil.
+func (p *preview) close(erase bool) {
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if erase {
+		_, _ = io.WriteString(p.Out, p.erasing())
+	}
+	p.lines, p.closed = nil, true
+}

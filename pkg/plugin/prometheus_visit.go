@@ -1,0 +1,72 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/history"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// visit is the use of Prometheus in one reading. It opens the store when that is first needed, and only once.
+type visit struct {
+	*past
+	client  *cluster.Client
+	store   *store
+	failure *unreached
+}
+
+func (p *past) visit(client *cluster.Client) *visit { return &visit{past: p, client: client} }
+
+func (v *visit) open(ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject) {
+	if v.store == nil && v.failure == nil {
+		v.store, v.failure = v.prometheus.open(ctx, v.client, func(ctx context.Context, s *history.Server) (int, error) {
+			return s.Coverage(ctx, facts, subjects, cmp.Or(v.lookBack, history.ThrottlingWindow))
+		})
+	}
+}
+
+func (v *visit) close() {
+	if v.store != nil {
+		v.store.close()
+	}
+}
+
+// addPast reads the subjects' past into the facts, if that was asked for.
+func (v *visit) addPast(ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject) {
+	if len(subjects) == 0 || v.lookBack == 0 {
+		return
+	}
+	if v.open(ctx, facts, subjects); v.failure == nil {
+		v.store.AddPast(ctx, facts, subjects, v.lookBack)
+		return
+	}
+	gap := snapshot.Gap{Topic: snapshot.TopicHistory, What: history.PastUse, Why: v.failure.why, Next: v.failure.next}
+	facts.Gaps = append(facts.Gaps, gap)
+}
+
+// addCounters gives the pods their recent counters, in place of the kubelets.
+func (v *visit) addCounters(ctx context.Context, facts *snapshot.Snapshot, pods []*snapshot.Pod) cluster.FromPrometheus {
+	if !v.wanted() {
+		// It was not asked for, so it gets time for one proxy that hangs, and one port-forward.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, 2*v.client.Patience())
+		defer cancel()
+	}
+	if v.open(ctx, facts, subjectsOf(snapshot.Gather(nil, pods).Groups)); v.failure != nil {
+		return cluster.FromPrometheus{Why: v.failure.why, Next: v.failure.next, Absent: !v.failure.exists}
+	}
+	given, why := v.store.AddCounters(ctx, facts.CapturedAt, pods)
+	if !given {
+		return cluster.FromPrometheus{Why: why}
+	}
+	return cluster.FromPrometheus{Store: v.store.Label, Why: why}
+}
+
+func subjectsOf(groups []snapshot.Group) (subjects []snapshot.Subject) {
+	for _, group := range groups {
+		subjects = append(subjects, snapshot.Subject{Namespace: group.Namespace, Ref: group.Ref})
+	}
+	return subjects
+}
