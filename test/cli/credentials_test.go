@@ -110,7 +110,7 @@ func TestARedirectWithinTheServerIsFollowed(t *testing.T) {
 	t.Parallel()
 	server, live := newShop(t, fakeapi.Protobuf)
 	server.Handle(cadvisorPath, http.RedirectHandler("/moved", http.StatusFound).ServeHTTP)
-	server.Handle("/moved", fakeapi.Body(shopCounters(0)))
+	server.Handle("/moved", shopKubelet(""))
 	plugintest.Contains(t, live.Text(t, "pod", "api-7f-b"), "throttled in 40%")
 }
 

@@ -27,15 +27,17 @@ func TestADeadKubeletAndMetricsAPIAreGaps(t *testing.T) {
 func TestTheRequestsOfEachView(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]int{
-		"pod api-7f-a":                 15,
+		"pod api-7f-a":                 16,
 		"pod api-7f-a --kubelet=never": 14,
-		"pod deploy/api":               16,
-		"deploy/api":                   16,
+		"pod deploy/api":               18,
+		"deploy/api":                   18,
+		"deploy/api --wait=false":      15,
 		"deploy/api --kubelet=never":   13,
-		"api":                          27,
-		"pod -A":                       16,
-		"hpa api":                      11,
-		"hpa -A":                       12,
+		"api":                          29,
+		"pod -A":                       18,
+		"hpa api":                      14,
+		"hpa api --kubelet=never":      12,
+		"hpa -A":                       15,
 		"node worker-1":                6,
 	} {
 		server, live := newShop(t, fakeapi.Protobuf)
@@ -85,7 +87,7 @@ status: {phase: Running}`
 		command   string
 		mayList   bool
 		wantReads int
-	}{{"hpa api", true, 2}, {"pod deploy/api", true, 4}, {"hpa api", false, 22}} {
+	}{{"hpa api", true, 4}, {"pod deploy/api", true, 4}, {"hpa api", false, 24}} {
 		server, live := newShop(t, fakeapi.Protobuf, replicas...)
 		if !c.mayList {
 			server.Handle("/api/v1/nodes$", fakeapi.Status(http.StatusForbidden))

@@ -68,9 +68,9 @@ func TestOversizedFilesAreRefusedUnderAMemoryCap(t *testing.T) {
 func TestAnEndlessScrapeIsRefusedUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
-		"# padding\n":  "limit of 256 MiB",
-		shopCounters(): "limit of 32 MiB",
-		"x":            "limit of 1 MiB",
+		"# padding\n":   "limit of 256 MiB",
+		shopCounters(0): "limit of 32 MiB",
+		"x":             "limit of 1 MiB",
 	} {
 		server, live := newShop(t, fakeapi.Protobuf)
 		server.Handle("/proxy/", endless(http.StatusOK, line))

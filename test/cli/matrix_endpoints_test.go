@@ -27,6 +27,7 @@ const (
 	allNodes = "/api/v1/nodes"
 	oneNode  = allNodes + "/worker-1"
 	kubelet  = oneNode + cadvisorPath
+	summary  = oneNode + summaryPath
 
 	shopSamples     = "/apis/metrics.k8s.io/v1beta1/namespaces/shop/pods"
 	apiSamples      = shopSamples + " app=api"

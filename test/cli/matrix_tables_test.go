@@ -20,6 +20,7 @@ var faultTables = tryingMetricsV1([]faults.Command{
 		newReplicaSet:        causeUnnamed,
 		oneNode:              nodeSizeLost,
 		kubelet:              kubeletLost,
+		summary:              summaryLost,
 	})},
 
 	{Args: "pod", Reads: aroundAnHPA.And(aroundPods).And(faults.Reads{
@@ -36,6 +37,7 @@ var faultTables = tryingMetricsV1([]faults.Command{
 			But(faults.Forbidden, kedaLost.ThenReads(kedaGroup)),
 		podsOnNode: nodeRoomLost,
 		kubelet:    kubeletLost,
+		summary:    summaryLost,
 	})},
 
 	{Args: "pod deploy/api --since=1h " + viaService, Reads: aroundAnHPA.And(aroundPods).And(thePast).And(faults.Reads{
@@ -58,7 +60,8 @@ var faultTables = tryingMetricsV1([]faults.Command{
 		apiPods:         faults.Gap("the pods that the HPA counts"),
 		apiSamples:      samplesLost,
 		apiReplicaSets:  causeUnnamed,
-		kubelet:         faults.NoGap("it only shows a start-up that is over; the replay does not use it"),
+		kubelet:         replayedAnyway,
+		summary:         replayedAnyway,
 		probeEvents:     probesLost,
 		oneNode:         nodeSizeLost,
 		podsOnNode:      fitUnknown,
@@ -176,6 +179,13 @@ var (
 	// Prometheus stands in for a kubelet that is denied, and has only one of the pods.
 	kubeletLost = faults.Gap("throttling").
 			But(faults.Forbidden, faults.Gap("throttling").ThenReads(allServices, proxyProbe, recentThrottles))
+
+	// cAdvisor's page tells all that the summary does, but a kubelet that refuses or is silent is not asked again.
+	summaryLost = faults.NoGap("cAdvisor's counters tell the same").
+			But(faults.Forbidden, faults.Gap("throttling").ThenReads(allServices, proxyProbe, recentThrottles)).
+			But(faults.Hang, faults.Gap("throttling"))
+	replayedAnyway = faults.NoGap("it only shows a start-up or a wait for a CPU; the replay does not use it").
+			After(faults.Forbidden, recentThrottles)
 
 	// These two faults blind the HPA's controller as well.
 	samplesLost = faults.Gap("CPU use").

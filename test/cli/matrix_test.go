@@ -34,6 +34,7 @@ func newFullShop(t *testing.T, encoding fakeapi.Encoding) *fakeapi.Server {
 	more := append(monitoringServices("prometheus"), idleVPA, idleScaledObject)
 	more = append(more, readFile(t, unschedulableFile), readFile(t, schedulerFile))
 	server, _ := newShopInRollout(t, encoding, more...)
+	server.Handle(summaryPath, fakeapi.Body(`{"node": {"nodeName": "worker-1"}}`))
 	server.Handle("/proxy/api/v1/query", fakePrometheus)
 	server.Handle("/proxy/api/v1/query$", recentlyThrottled("api-7f-b", 40)) // as the kubelet says
 	for _, group := range []string{vpaGroup, kedaGroup} {

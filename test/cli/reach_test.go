@@ -128,7 +128,7 @@ func TestPrometheusGivesThrottlingWhereTheKubeletIsDenied(t *testing.T) {
 	}
 	server.Handle(cadvisorPath, fakeapi.Status(http.StatusForbidden))
 	plugintest.Contains(t, live.Text(t, "pod", "api-7f-a"),
-		"throttled in 70% of the periods in which it ran, over 5 min",
+		"throttled in 70% of the periods in which it ran, over the last 5 min",
 		"Read from Prometheus at monitoring/prometheus:9090")
 	if r := reportOf(t, live, "pod", "api-7f-a"); len(r.Gaps) > 0 {
 		t.Errorf("got %+v", r.Gaps)

@@ -18,6 +18,7 @@ const (
 	schedulerFile     = "testdata/scheduler.yaml"
 
 	cadvisorPath = "/proxy/metrics/cadvisor"
+	summaryPath  = "/proxy/stats/summary"
 	// shopSampledAt is the Unix time of the samples in shopFile.
 	shopSampledAt = 1772366400
 )

@@ -41,7 +41,7 @@ func TestQueriesToAPrometheusURL(t *testing.T) {
 	prometheus.Handle("/prefix/api/v1/query", fakePrometheus)
 	text := live.Text(t, "pod", "deploy/api", "--since=30d", "--prometheus", prometheus.URL+"/prefix",
 		"--prometheus-header", "X-Scope-OrgID: shop", "--prometheus-match", `cluster=a"b`)
-	plugintest.Contains(t, text, "throttled in 70% of the periods in which it ran, over 5 min")
+	plugintest.Contains(t, text, "throttled in 70% of the periods in which it ran, over the last 5 min")
 	for _, r := range prometheus.Requests() {
 		query := r.URL.Query()
 		plugintest.Contains(t, query.Get("query"), `cluster="a\"b"`)
@@ -151,5 +151,5 @@ func TestPrometheusStandsInForAKubeletThatCannotBeSampled(t *testing.T) {
 	prometheus := fakeapi.New(t)
 	prometheus.Handle("/api/v1/query", fakePrometheus)
 	plugintest.Contains(t, live.Text(t, "pod", "api-7f-a", "--sample=1s", "--prometheus", prometheus.URL),
-		"throttled in 70% of the periods in which it ran, over 5 min", "over the --sample window")
+		"throttled in 70% of the periods in which it ran, over the last 5 min", "over the --sample window")
 }

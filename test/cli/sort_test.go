@@ -56,7 +56,8 @@ status: {phase: Pending}`
 
 func TestSortingPodsAndHPAs(t *testing.T) {
 	t.Parallel()
-	documents, kubeletPage := []string{barePod}, ""
+	documents := []string{barePod}
+	var throttledPercent []counters
 	for _, app := range []struct {
 		name                                  string
 		use, request, limit, target, replicas int
@@ -69,10 +70,17 @@ func TestSortingPodsAndHPAs(t *testing.T) {
 	} {
 		documents = append(documents,
 			fmt.Sprintf(scaledAppFormat, app.name, app.use, app.request, app.limit, app.target, app.replicas))
-		kubeletPage += counters{pod: app.name, unixTime: shopSampledAt, periods: 1000, throttled: app.throttled}.rows()
+		throttledPercent = append(throttledPercent, counters{pod: app.name, throttled: app.throttled})
 	}
 	server := fakeapi.New(t, documents...)
-	server.Handle(cadvisorPath, fakeapi.Body(kubeletPage))
+	server.Handle(cadvisorPath, kubeletPage(func(reading int64) (page string) {
+		for _, c := range throttledPercent {
+			c.unixTime, c.periods = shopSampledAt+10*reading, float64(1000+100*reading)
+			c.throttled *= c.periods / 100
+			page += c.rows()
+		}
+		return page
+	}))
 	live := pluginFor(t, server)
 
 	checkOrders(t, live, "pod", map[string]string{
@@ -81,7 +89,7 @@ func TestSortingPodsAndHPAs(t *testing.T) {
 		"request":    "d b e c a", // 100% 80% 60% 40%
 		"limit":      "e d c b a", // 50% 40% 20% 10%
 		"target":     "e b d c a", // 300% 200% 100% 50%
-		"throttling": "e b c d a", // 2% 1% 0% 0%
+		"throttling": "e b c d a", // 20% 10% 0% 0%
 	})
 	checkOrders(t, live, "hpa", map[string]string{
 		"name":     "b c d e",

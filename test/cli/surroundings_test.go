@@ -76,15 +76,19 @@ func TestThrottlingFromBeforeAResizeIsLeftOut(t *testing.T) {
 	resized := edited(t, pod, "  uid: ub\n", `  uid: ub
   generation: 2
   managedFields:
-    - {manager: kubectl-patch, operation: Update, subresource: resize, time: "2026-03-01T11:00:00Z", fieldsV1:
+    - {manager: kubectl-patch, operation: Update, subresource: resize, time: "2026-03-01T11:58:00Z", fieldsV1:
        {"f:spec": {"f:containers": {'k:{"name":"app"}': {"f:resources": {"f:limits": {"f:cpu": {}}}}}}}}
 `)
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
 		_, live := newShop(t, encoding, resized)
 		for _, args := range []string{"pod api-7f-b", "deploy/api"} {
-			r := reportOf(t, live, strings.Fields(args)...)
-			if slices.Contains(r.Alarms(), "throttled") || !strings.Contains(fmt.Sprint(r.Gaps), "in-place resize") {
-				t.Errorf("%s: got %+v", args, r.Verdict)
+			r := reportOf(t, live, strings.Fields(args+" --wait=false --what-if=load=1")...)
+			if r.Finding("throttled") != nil || !strings.Contains(fmt.Sprint(r.Gaps), "in-place resize") {
+				t.Errorf("%s, from one reading: got %+v", args, r.Verdict)
+			}
+			// Both readings are from after the resize.
+			if r := reportOf(t, live, strings.Fields(args)...); !slices.Contains(r.Alarms(), "throttled") {
+				t.Errorf("%s, from two readings: got %+v", args, r.Verdict)
 			}
 		}
 	})

@@ -67,8 +67,7 @@ func (a *Advisor) tie(findings check.Findings) {
 		}
 		cure := a.cure(f)
 		for j, other := range findings {
-			// No replay can show what pods that were never made would do.
-			if i != j && (f.Supply != nil && other.ForWantOfPods || cure != nil && mayCause(f, other) && cure.Ends(other)) {
+			if i != j && (causesUnseen(f, other) || cure != nil && mayCause(f, other) && cure.Ends(other)) {
 				pairs, ends[pair{i, j}] = append(pairs, pair{i, j}), true
 			}
 		}
@@ -83,6 +82,14 @@ func (a *Advisor) tie(findings check.Findings) {
 			symptom.Cause = findings[p.cause]
 		}
 	}
+}
+
+// causesUnseen is for what no replay can show: pods that were never created, and containers that are down.
+func causesUnseen(cause, symptom *check.Finding) bool {
+	throttling, throttled := cause.Figures.(check.Throttling)
+	_, down := symptom.Figures.(check.KillLoop)
+	killsAlike := throttled && down && throttling.Kill != nil && cause.Container == symptom.Container
+	return killsAlike || cause.Supply != nil && symptom.ForWantOfPods
 }
 
 // mayCause is false for most of what the higher request of a starved pod ends: the wait did not bring that about.

@@ -3,6 +3,7 @@ package cadvisor
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
@@ -37,11 +38,17 @@ type cpuStats struct {
 	}
 }
 
+// maxSummaryBytes is some twenty times the summary of a node with 250 pods.
+const maxSummaryBytes = 16 << 20
+
 // ParseSummary reads a summary.
-func ParseSummary(page []byte) (*Summary, error) {
+func ParseSummary(r io.Reader) (*Summary, error) {
 	var s Summary
-	if json.Unmarshal(page, &s) != nil || s.Node.NodeName == "" {
-		return nil, errors.New("its summary is malformed")
+	if err := json.NewDecoder(io.LimitReader(r, maxSummaryBytes)).Decode(&s); err != nil {
+		return nil, err
+	}
+	if s.Node.NodeName == "" {
+		return nil, errors.New("the answer is no summary")
 	}
 	return &s, nil
 }

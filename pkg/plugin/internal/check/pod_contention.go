@@ -18,10 +18,10 @@ var contentionChecks = []*Check{NoisyNeighbor, Starved}
 // NoisyNeighbor finds the workload that fills a node.
 var NoisyNeighbor = &Check{
 	ID: "noisy-neighbor",
-	Doc: "Warning. The node uses 90% of its capacity, or the pod waits for a CPU 20% of the time, and the pods of its " +
-		"workload fill that node: they have a quarter of its usage or more, and two thirds of what its largest " +
-		"consumer has. They are more than a quarter above their requests, and by a tenth of the node unless they " +
-		"have half of its usage.",
+	Doc: "Warning. The pods of a workload on one node are more than a quarter above their requests, and use a quarter " +
+		"of its CPUs or more. Either the node uses 90% of its capacity, and they have at least two thirds of what its " +
+		"largest consumer has; or they wait for a CPU 20% of the time, and have half of the usage of the CPUs that " +
+		"are not exclusive.",
 	ExplainsHPA: true,
 	Pod: func(p *measure.Pod) Findings {
 		if !isNoisy(p) {
@@ -70,9 +70,10 @@ func (n noisyWorkload) Describe() Text {
 var Starved = &Check{
 	ID: "starved",
 	Doc: "Warning. The kernel's pressure figures show a container waiting for a CPU 20% of the time, apart from " +
-		"throttling, however busy the node is on average. It is info if the wait has just ended, or if only a figure " +
-		"for its whole life is known and the node has room. Without pressure figures it is info, and a \"may be\", " +
-		"for a pod on a node that uses 90% of its capacity. A `noisy-neighbor` is exempt.",
+		"throttling, however busy the node is on average. It is info if the wait has just ended, if it is under 40% " +
+		"beside throttling of 25%, or if only a figure for its whole life is known and the node has room. Without " +
+		"pressure figures it is info, and a \"may be\", for a pod on a node that uses 90% of its capacity. A " +
+		"`noisy-neighbor` is exempt, and so is a throttled pod that gets 95% of its limit.",
 	ExplainsHPA: true,
 	HoldsBack:   true,
 	Pod: func(p *measure.Pod) Findings {
@@ -81,7 +82,7 @@ var Starved = &Check{
 			s.waiting = nil // A calm life does not show that the present is calm.
 		}
 		switch {
-		case isNoisy(p):
+		case isNoisy(p), getsItsLimit(p):
 			return nil
 		case s.waiting != nil && s.waiting.PercentOfTime >= measure.StarvedPercent:
 			return s.findings()
@@ -112,10 +113,23 @@ type Starvation struct {
 
 func (s Starvation) findings() Findings {
 	f := &Finding{Severity: report.Warning, Weight: s.waiting.PercentOfTime, Figures: s}
-	if s.waiting.Eased || s.Load == nil {
+	// Pressure less throttling is only rough, so beside much throttling it takes twice as much to be sure.
+	rough := oftenThrottled(s.pod.Focused()) && s.waiting.PercentOfTime < 2*measure.StarvedPercent
+	if s.waiting.Eased || s.Load == nil || rough {
 		f.Severity = report.Info
 	}
 	return Findings{f}
+}
+
+// getsItsLimit reports whether the pod is throttled at all that it may use, so that no wait can have cost it CPU.
+func getsItsLimit(p *measure.Pod) bool {
+	const percent = 95
+	f := p.Focused()
+	return ptr.Deref(f.PercentOf.Limit, 0) >= percent && oftenThrottled(f)
+}
+
+func oftenThrottled(f report.Figures) bool {
+	return f.Throttling != nil && f.Throttling.PercentOfPeriods >= measure.ThrottledWarningPercent
 }
 
 // nearRequestPercent is the share of its request from which a pod may want more than that guarantees.
@@ -149,7 +163,7 @@ func (s Starvation) Describe() Text {
 		t.Headline = "may be waiting for CPU"
 		seen = "The pod may be waiting for CPU: " + phrase.NodeState(s.Load) + ", and the wait was not measured."
 	case w.SinceStart:
-		t.Headline = "has waited for CPU since it started"
+		t.Headline = "waited for CPU for part of its life"
 		seen = "The pod has waited for a CPU " + shareOfTime(w) + ". Whether it does now is unknown."
 	case w.Eased:
 		t.Headline = "waited for CPU a moment ago"
@@ -170,12 +184,8 @@ func (s Starvation) whyNotFull() string {
 	if s.Load.Busy() == nil || s.Load.Full() || s.waiting.Eased {
 		return ""
 	}
-	var exclusive int64
-	for _, c := range s.Load.Consumers {
-		exclusive += c.Exclusive
-	}
 	state := words.Capitalized(phrase.NodeState(s.Load))
-	if exclusive > 0 {
+	if exclusive := s.Load.Exclusive(); exclusive > 0 {
 		return fmt.Sprintf("%s, but Guaranteed pods may have %s of its CPUs to themselves.",
 			state, words.Number(float64(exclusive)/cpu.Core))
 	}
@@ -186,7 +196,11 @@ func (s Starvation) who() string {
 	if s.SelfInflicted() {
 		return "Its own workload uses the most there, so its threads mostly wait for each other."
 	}
-	return goesTo("The CPU", s.Takers())
+	takers := s.Takers()
+	if len(takers) == 0 && s.Load != nil && s.Load.Complete {
+		return "No other pod there is far above its request."
+	}
+	return goesTo("The CPU", takers)
 }
 
 // goesTo is empty without takers.
@@ -210,7 +224,7 @@ func (s Starvation) consequence() string {
 	case s.waiting != nil && s.waiting.Eased, s.Load == nil:
 		return ""
 	case s.BelowRequest():
-		return "It is below its request, so it likely gets the CPU that it asks for, only late."
+		return usage + " may understate its demand, though below its request its work is more likely just late."
 	case s.waiting == nil:
 		return "A full node guarantees only the request. " + usage + " may understate its demand."
 	}

@@ -57,6 +57,7 @@ func (k KillLoop) Describe() Text {
 		Headline: "is killed by its " + k.Probe + " probe",
 		Summary: fmt.Sprintf("The %s probe keeps killing container %s (%s so far).",
 			k.Probe, k.container, words.Count(k.Restarts, "restart")),
+		Symptom:  "So it is in back-off in some pods.",
 		Evidence: []string{"the container is in back-off, and the kernel keeps no counters of its last run"},
 	}
 	switch {

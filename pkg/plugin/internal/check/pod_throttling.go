@@ -28,8 +28,8 @@ var Throttled = &Check{
 	Doc: "A container, or a pod with a limit of its own, used up its quota in 25% of its active periods or more " +
 		"(warning), or 5% (info), in [the present](present.md). A warning needs 100 active periods, or two for each " +
 		"second of the window. It is info if a start-up that is over accounts for it. Where only a figure for its " +
-		"whole life is known it is info too, unless that life is under an hour or the pressure is high now. " +
-		"From 5% it is a warning if the container's liveness or startup probe kills it for being slow.",
+		"whole life is known it is info too, unless that life is under an hour, or the pressure or the " +
+		"usage is high now. From 5% it is a warning if the container's liveness or startup probe kills it for being slow.",
 	HoldsBack: true,
 	Pod: func(p *measure.Pod) (found Findings) {
 		for _, part := range p.Limited() {
@@ -59,7 +59,8 @@ func throttlingOf(p *measure.Pod, part measure.Limited) Throttling {
 	}
 	if figure := part.Throttling; figure.SinceStart {
 		window := ptr.Deref(figure.WindowSeconds, math.Inf(1))
-		t.mayBePast = (p.Pending || window >= snapshot.RecentPast.Seconds()) && p.Stalled() == nil
+		heldBackNow := p.Stalled() != nil || ptr.Deref(part.PercentOf.Limit, 0) >= measure.NearLimitPercent
+		t.mayBePast = (p.Pending || window >= snapshot.RecentPast.Seconds()) && !heldBackNow
 	}
 	return t
 }
@@ -124,7 +125,7 @@ func (l Throttling) Describe() Text {
 	}
 	switch {
 	case t.SinceStart:
-		text.Headline = "has been throttled since it started"
+		text.Headline = "was throttled for part of its life"
 	case !l.severe():
 		text.Headline = "is throttled now and then"
 	}

@@ -117,18 +117,11 @@ func eachKubelet(kubelets []*kubelet, read func(*kubelet)) {
 // readSummary attaches the pods' pressure. Only a refusal or silence counts as a failure, because cAdvisor's page may
 // be served where the summary is not.
 func (r *reading) readSummary(ctx context.Context, k *kubelet) {
-	ctx, cancel := context.WithTimeout(ctx, r.patience)
-	defer cancel()
-	path, query := nodesAPI.path("", k.node, "proxy", "stats", "summary"), url.Values{"only_cpu_and_memory": {"true"}}
-	page, err := r.fetch(ctx, path, query, runtime.ContentTypeJSON)
-	if apierrors.IsForbidden(err) || err != nil && timedOut(err) {
-		k.failure = err
-	}
+	summary, err := r.getSummary(ctx, k.node)
 	if err != nil {
-		return
-	}
-	summary, err := cadvisor.ParseSummary(page)
-	if err != nil {
+		if apierrors.IsForbidden(err) || timedOut(err) {
+			k.failure = err
+		}
 		return
 	}
 	k.summarized = true
@@ -136,6 +129,18 @@ func (r *reading) readSummary(ctx context.Context, k *kubelet) {
 	if system := summary.System(); system != (snapshot.SystemUsage{}) {
 		r.facts.AddNode(&snapshot.Node{Name: k.node, System: system})
 	}
+}
+
+func (c *Client) getSummary(ctx context.Context, node string) (*cadvisor.Summary, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.patience)
+	defer cancel()
+	path, query := nodesAPI.path("", node, "proxy", "stats", "summary"), url.Values{"only_cpu_and_memory": {"true"}}
+	body, err := c.request(path, query).SetHeader("Accept", runtime.ContentTypeJSON).Stream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return cadvisor.ParseSummary(body)
 }
 
 func (c *Client) readPage(ctx context.Context, node string, pods []*snapshot.Pod) (*cadvisor.Page, error) {

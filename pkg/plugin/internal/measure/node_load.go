@@ -14,10 +14,10 @@ const (
 	// FullNodePercent is the share of its capacity from which a node counts as full.
 	FullNodePercent = 90
 
-	// A workload fills a node from this share of the node's usage, unless something else uses half as much again.
+	// fillsNodePercent is the least share of a node's CPUs with which a workload can be what fills it.
 	fillsNodePercent = 25
-	// A noisy workload is above its request by more than these shares of that request, and of the node's capacity.
-	excessOfRequestPercent, excessOfNodePercent = 25, 10
+	// A noisy workload is above its request by more than this share of it.
+	excessOfRequestPercent = 25
 )
 
 // NodeLoad is who uses the CPU of one node.
@@ -70,10 +70,38 @@ func (l *NodeLoad) Consumer(pod *snapshot.Pod) Consumer {
 	return Consumer{}
 }
 
+// Exclusive is the CPU that Guaranteed pods may have to themselves.
+func (l *NodeLoad) Exclusive() (total int64) {
+	for _, c := range l.Consumers {
+		total = min(total+c.Exclusive, snapshot.MaxFigure)
+	}
+	return total
+}
+
+// shared returns the capacity and the usage that the pods compete for. A node that is not full can only make a pod wait
+// for long in bursts, or because exclusive CPUs are idle, so those are left out there.
+func (l *NodeLoad) shared() (capacity, usage int64) {
+	capacity, usage = *l.Capacity, *l.Usage
+	if l.Full() {
+		return capacity, usage
+	}
+	for _, c := range l.Consumers {
+		capacity, usage = capacity-c.Exclusive, usage-min(c.Usage, c.Exclusive)
+	}
+	return capacity, usage
+}
+
 // FilledBy reports whether the consumer is what mainly keeps the node busy.
 func (l *NodeLoad) FilledBy(c Consumer) bool {
-	if c.Usage == 0 || l.Usage == nil || 100*c.Usage < fillsNodePercent**l.Usage {
+	if c.Usage == 0 || l.Busy() == nil {
 		return false
+	}
+	capacity, usage := l.shared()
+	switch {
+	case 100*c.Usage < fillsNodePercent*capacity:
+		return false
+	case !l.Full():
+		return 2*c.Usage >= usage
 	}
 	largest := max(l.Kubelet, l.Runtime, l.Rest)
 	for _, other := range l.Consumers {
@@ -84,10 +112,7 @@ func (l *NodeLoad) FilledBy(c Consumer) bool {
 
 // Noisy reports whether the consumer fills the node with CPU that it did not request.
 func (l *NodeLoad) Noisy(c Consumer) bool {
-	if !l.FilledBy(c) || 100*c.Excess() <= excessOfRequestPercent*c.Request {
-		return false
-	}
-	return 2*c.Usage >= *l.Usage || 100*c.Excess() >= excessOfNodePercent*ptr.Deref(l.Capacity, *l.Usage)
+	return l.FilledBy(c) && 100*c.Excess() > excessOfRequestPercent*c.Request
 }
 
 // Neighbors returns all the pods of a node. It is nil unless they are known.

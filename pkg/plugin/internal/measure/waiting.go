@@ -53,6 +53,9 @@ func (g cgroup) waiting(quotas []cgroup) *report.Waiting {
 		return counted
 	case g.calm(), g.pressure != nil && unthrottled:
 		return recentPressure(g.pressure)
+	case g.young() && !unthrottled && Waits(counted):
+		// A start is so uneven that what the throttling leaves of its pressure proves nothing.
+		return nil
 	}
 	return counted
 }

@@ -87,12 +87,14 @@ func (p *Pod) waitingUndecided() bool {
 	return slices.ContainsFunc(p.LongRunning(), func(c *snapshot.Container) bool {
 		g, w := cgroupOf(p.Pod, c, p.Now), p.containerView(c.Name).Waiting
 		switch {
-		case w == nil || g.readTwice():
+		case g.growth == nil, g.readTwice(), !cpu.HasPressure(g.counters):
 			return false
+		case w == nil:
+			return true
 		case w.SinceStart:
 			return g.pressure != nil && Waits(recentPressure(g.pressure)) ||
 				g.pressure == nil && (p.Load.Full() || w.PercentOfTime >= notableWaitPercent)
-		case g.young() && g.pressure != nil && cpu.HasPressure(g.counters) && !Waits(w):
+		case g.young() && g.pressure != nil && !Waits(w):
 			// The pressure has risen since the start, and the counters do not yet say why.
 			lifetime := 100 * *g.growth.WaitingSeconds / g.growth.Window.Seconds()
 			return g.pressure.Avg10-lifetime >= StarvedPercent

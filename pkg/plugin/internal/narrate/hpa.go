@@ -48,7 +48,7 @@ func understated(findings check.Findings) string {
 	if !findings.Alarms().Has(check.Starved) {
 		return ""
 	}
-	return "So the HPA's reading understates the demand."
+	return "The HPA counts only the CPU that a pod gets, which can be far below its demand."
 }
 
 // ownUse gives the table of an HPA's workload its figure and its window.

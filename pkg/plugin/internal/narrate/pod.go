@@ -92,6 +92,10 @@ func podNotes(p *measure.Pod) (notes []string) {
 	if p.Sandboxed() && p.View.Throttling != nil {
 		notes = append(notes, "Runtime class "+p.RuntimeClass+" is a sandbox, so throttling is that of the whole pod.")
 	}
+	if t := p.View.Throttling; p.View.PodLevelLimit && !p.Sandboxed() && throttledAsAWhole(&p.View) {
+		notes = append(notes, fmt.Sprintf("The pod-level limit throttles it in %s of its periods, "+
+			"which its containers' own counters do not show.", words.Percent(t.PercentOfPeriods)))
+	}
 	for i := range p.Containers {
 		c := &p.Containers[i]
 		if noted := c.Adjusted; noted != nil && noted.VPA != "" && noted.Was != nil && p.InFocus(c.Name) {
@@ -103,6 +107,13 @@ func podNotes(p *measure.Pod) (notes []string) {
 		}
 	}
 	return notes
+}
+
+func throttledAsAWhole(v *report.Pod) bool {
+	isContainers := func(k report.Container) bool { return k.Throttling == v.Throttling }
+	t := v.Throttling
+	return t != nil && !t.SinceStart && t.PercentOfPeriods >= measure.ThrottledInfoPercent &&
+		!slices.ContainsFunc(v.Containers, isContainers)
 }
 
 func onlyManifests(pods []check.Pod) bool {

@@ -59,7 +59,7 @@ func stalled(pods []*measure.Pod) string {
 	if worst == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s could not run %s of the time %s, for its limit or for its node.",
+	return fmt.Sprintf("%s could not run %s of the time %s, because of its limit or its node.",
 		words.Pick(len(pods), "It", "Pod "+name), words.Percent(worst.PercentOfTime), phrase.WaitingWindow(worst))
 }
 
@@ -67,6 +67,9 @@ func stalled(pods []*measure.Pod) string {
 // is empty if neither is known of each pod.
 func calmNow(checked []check.Pod) string {
 	pods := where(measuredOf(checked), shouldHaveUse)
+	if slices.ContainsFunc(pods, isDown) {
+		return ""
+	}
 	throttling, waiting := worstThrottling(pods), worstWaiting(pods)
 	var clauses []string
 	var window float64

@@ -202,7 +202,7 @@ func assumptions(t *whatif.Trial) []string {
 		all = append(all, "A throttled pod's true demand is unknown, and may be above its use.")
 	}
 	if slices.ContainsFunc(t.Now.Pods, check.Pod.MayBeStarved) {
-		all = append(all, "The usage of a pod that waits for a CPU understates its demand, so the figures may be too low.")
+		all = append(all, "A starved pod's usage can understate its demand, so these figures may be too low.")
 	}
 	if slices.ContainsFunc(t.Now.Pods, func(p check.Pod) bool { return measure.FarAboveLimit(p.View.Figures) }) {
 		all = append(all, "Limits are enforced, though the present usage is far above one.")

@@ -13,10 +13,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These are the shares of a node's usage from which a workload's excess, and work outside pods, is worth naming.
+// These are the shares of a node's usage from which a workload's excess, and any usage, is worth naming.
 const (
-	namedExcessPercent  = 5
-	namedOutsidePercent = 15
+	namedExcessPercent = 5
+	namedUsagePercent  = 15
 )
 
 // Taker is something that takes much of a node's CPU.
@@ -33,7 +33,7 @@ type Taker struct {
 func (t Taker) String() string { return t.Name + " (" + t.Detail + ")" }
 
 // Takers returns up to three, those that take the most beyond their requests first. If nothing does, it returns the
-// workload that uses the most. It leaves out one workload, which may be empty.
+// workload that uses the most, if that is much. It leaves out one workload, which may be empty.
 func Takers(l *measure.NodeLoad, apartFrom snapshot.Object) (takers []Taker) {
 	usage := ptr.Deref(l.Usage, 0)
 	var largest measure.Consumer
@@ -49,7 +49,7 @@ func Takers(l *measure.NodeLoad, apartFrom snapshot.Object) (takers []Taker) {
 		}
 	}
 	outside := func(name string, amount int64) {
-		if amount > 0 && 100*amount >= namedOutsidePercent*usage {
+		if amount > 0 && 100*amount >= namedUsagePercent*usage {
 			takers = append(takers, Taker{Name: name, Detail: cpu.Format(amount), Usage: amount, unrequested: amount})
 		}
 	}
@@ -65,7 +65,7 @@ func Takers(l *measure.NodeLoad, apartFrom snapshot.Object) (takers []Taker) {
 	}
 	slices.SortStableFunc(takers, func(x, y Taker) int { return cmp.Compare(y.unrequested, x.unrequested) })
 	named := slices.ContainsFunc(takers, func(t Taker) bool { return t.Workload == largest.Object })
-	if largest.Usage > 0 && !named && (l.FilledBy(largest) || len(takers) == 0 && l.Complete) {
+	if largest.Usage > 0 && !named && (l.FilledBy(largest) || len(takers) == 0 && 100*largest.Usage >= namedUsagePercent*usage) {
 		takers = slices.Insert(takers, min(len(takers), 2), consumer(largest))
 	}
 	return takers[:min(len(takers), 3)]

@@ -119,7 +119,7 @@ func (p *page) story(s *story, named bool) {
 		label = cell{}
 	}
 	p.finding(label, s.cause.Summary, s.cause)
-	for _, symptom := range first(p, s.symptoms, p.room([...]int{6, 5, 4, 3}), "symptom") {
+	for _, symptom := range first(p, s.symptoms, p.room([...]int{6, 5, 4, 1}), "symptom") {
 		p.finding(cell{}, symptom.Symptom, symptom)
 	}
 	p.advice(s.cause, named)

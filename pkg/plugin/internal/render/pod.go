@@ -165,8 +165,10 @@ func waitingInFull(c report.Container) cell {
 		return text(none)
 	case w == nil:
 		return text(unknown)
+	case w.SinceStart:
+		return text(words.Percent(w.PercentOfTime) + " since start")
 	}
-	return text(words.Percent(w.PercentOfTime) + " " + windowOf(&w.WindowSeconds, w.SinceStart))
+	return text(words.Percent(w.PercentOfTime) + " over " + words.Seconds(w.WindowSeconds))
 }
 
 func windowOf(seconds *float64, sinceStart bool) string {

@@ -186,6 +186,7 @@ func (p *page) heldBackLegend(pods []report.Pod) string {
 	return words.Sentences(
 		explain("THROTTLED is the share of active periods", throttling),
 		explain("WAITING is the share of time spent waiting for a CPU", waiting),
-		onlyIf(throttling.someSinceStart || waiting.someSinceStart, lifetimeMark+" Since the container started, not now."),
+		onlyIf(throttling.someSinceStart || waiting.someSinceStart,
+			"A "+lifetimeMark+" marks a figure for a container's whole life, and not for now."),
 	)
 }

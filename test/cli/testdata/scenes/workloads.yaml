@@ -14,7 +14,9 @@ shorthand:
   - &up {phase: Running, startedAt: *old, ready: {status: "True", changed: *old}}
   - &quota {quotaMicros: 100000, periodMicros: 100000}
   - &calm {<<: *quota, startedAt: *old, counters: [{time: *now, periods: 9000, throttledPeriods: 9}]}
-  - &bursts {<<: *quota, startedAt: *old, counters: [{time: *now, periods: 9000, throttledPeriods: 4000}]}
+  - &bursts {<<: *quota, startedAt: *old, counters: [
+      {time: 2026-03-01T11:59:42Z, periods: 8820, throttledPeriods: 3920},
+      {time: *now, periods: 9000, throttledPeriods: 4000}]}
   - &sized {name: app, role: app, requestMillicores: 200, limitMillicores: 1000}
   - &app {<<: *sized, startedAt: *old, cgroup: *calm}
   - &template {containers: [{name: app, role: app, requestMillicores: 200, limitMillicores: 1000}]}
