@@ -15,6 +15,7 @@ const (
 
 	shopPods   = "/api/v1/namespaces/shop/pods"
 	apiPods    = shopPods + " app=api"
+	newPods    = shopPods + " pod-template-hash=9c"
 	newPod     = shopPods + "/api-9c-n"
 	podsOnNode = "/api/v1/pods spec.nodeName=worker-1,status.phase!=Succeeded,status.phase!=Failed"
 
@@ -31,6 +32,7 @@ const (
 
 	shopSamples     = "/apis/metrics.k8s.io/v1beta1/namespaces/shop/pods"
 	apiSamples      = shopSamples + " app=api"
+	newSamples      = shopSamples + " pod-template-hash=9c"
 	nodeSample      = "/apis/metrics.k8s.io/v1beta1/nodes metadata.name=worker-1"
 	schedulerSample = "/apis/metrics.k8s.io/v1beta1/namespaces/kube-system/pods metadata.name=kube-scheduler-worker-1"
 

@@ -16,7 +16,7 @@ var faultTables = tryingMetricsV1([]faults.Command{
 		sampleOf("api-9c-n"): faults.NoGap("the samples of the HPA's pods include it"),
 		apiPods:              faults.Gap("the pods that the HPA counts"),
 		apiSamples:           samplesLost,
-		apiDeployment:        targetLost,
+		apiDeployment:        targetLost.AlwaysThenReads(newPods, newSamples),
 		newReplicaSet:        causeUnnamed,
 		oneNode:              nodeSizeLost,
 		kubelet:              kubeletLost,

@@ -72,6 +72,16 @@ func (l Loss) ThenReads(fallbacks ...Endpoint) Loss {
 	return l
 }
 
+// AlwaysThenReads is like ThenReads, but also adds to the faults that have a result of their own.
+func (l Loss) AlwaysThenReads(fallbacks ...Endpoint) Loss {
+	exceptions := map[Fault]Loss{}
+	for fault, exception := range l.exceptions {
+		exceptions[fault] = exception.AlwaysThenReads(fallbacks...)
+	}
+	l.exceptions, l.fallbacks = exceptions, slices.Concat(l.fallbacks, fallbacks)
+	return l
+}
+
 // Saying adds words that the output must have. They stand in for the usual words for the fault.
 func (l Loss) Saying(words string) Loss {
 	l.words = words

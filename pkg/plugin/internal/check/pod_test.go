@@ -3,7 +3,6 @@ package check_test
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
@@ -20,19 +19,17 @@ func TestPodFindingThresholds(t *testing.T) {
 		{"throttled", "info", "50%", func(s *scene) { s.Throttle(10, 20) }},
 		{"near-limit", "", "", func(s *scene) { s.Use(799) }},
 		{"near-limit", "warning", "80% of its 1000m limit", func(s *scene) { s.Use(800) }},
+		{"near-limit", "warning", "125% of its 1000m limit", func(s *scene) { s.Use(1250) }},
+		{"near-limit", "", "", func(s *scene) { s.Use(1251) }},
+		{"limit-not-enforced", "", "", func(s *scene) { s.Use(1250) }},
+		{"limit-not-enforced", "info", "the limit is not enforced", func(s *scene) { s.Use(1251) }},
+		{"limit-not-enforced", "", "", func(s *scene) { s.Request(5).Limit(10).Use(20) }},
+		{"limit-not-enforced", "info", "does hold a quota", func(s *scene) { s.Use(3000).Throttle(0, 1000) }},
 		{"above-request", "", "", func(s *scene) { s.Use(400) }},
 		{"above-request", "info", "150% of its 400m request", func(s *scene) { s.Use(600) }},
 		{"no-request", "warning", "Container logs", func(s *scene) { s.AddContainer("logs", 1, snapshot.Resources{}) }},
 		{"over-requested", "", "", func(s *scene) { s.Use(80) }},
 		{"over-requested", "info", "other 321m", func(s *scene) { s.Use(79) }},
-		{"starved", "", "", func(s *scene) { s.Use(500).NodeUses(3599) }},
-		{"starved", "", "", func(s *scene) { s.NodeUses(4000) }},
-		{"starved", "info", "may be", func(s *scene) { s.Use(500).NodeUses(3600) }},
-		{"starved", "info", "may be", waitsOnAFullNode(0)}, // a kernel without pressure figures reports zeros
-		{"starved", "", "", waitsOnAFullNode(2)},
-		{"starved", "warning", "33%", waitsOnAFullNode(10)},
-		{"hot-replica", "", "", func(s *scene) { s.Use(399, 200) }},
-		{"hot-replica", "warning", "one hot pod does not make it scale", func(s *scene) { s.Use(400, 200) }},
 		{"resize-pending", "warning", "asks for a request of 400m and has 100m", func(s *scene) {
 			s.Pods[0].Resize = &snapshot.Condition{Status: "True", Reason: "Deferred"}
 			s.Pods[0].Containers[0].InForce = &snapshot.Resources{Request: new(int64(100)), Limit: new(int64(1000))}
@@ -52,18 +49,6 @@ func TestPodFindingThresholds(t *testing.T) {
 		{"above-one-core", "", "", func(s *scene) { s.Use(1000) }},
 		{"above-one-core", "info", "top shows 115%", func(s *scene) { s.Use(1150) }},
 	})
-}
-
-// waitsOnAFullNode has each pod wait for a CPU for so many of 30 seconds.
-func waitsOnAFullNode(seconds float64) func(*scene) {
-	return func(s *scene) {
-		s.Use(400).NodeUses(4000).EachApp(func(c *snapshot.Container) {
-			c.Cgroup = &snapshot.Cgroup{Counters: []snapshot.Counters{
-				{Time: s.Ago(30 * time.Second), WaitingSeconds: new(0.0)},
-				{Time: s.CapturedAt, WaitingSeconds: &seconds},
-			}}
-		})
-	}
 }
 
 func TestAWorkloadsFindingIsSaidOnceWithItsWorstPodFirst(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 )
 
 // fewPeriods is too few to warn about: an idle container's only busy periods are its start, or its probes. A short
-// window needs only periodsPerSecond for each of its seconds.
+// window that leaves out the start needs only periodsPerSecond for each of its seconds.
 const (
 	fewPeriods       = 100
 	periodsPerSecond = 2
@@ -27,7 +27,7 @@ var Throttled = &Check{
 	ID: "throttled",
 	Doc: "A container, or a pod with a limit of its own, used up its quota in 25% of its active periods or more " +
 		"(warning), or 5% (info), in [the present](present.md). A warning needs 100 active periods, or two for each " +
-		"second of the window. It is info if a start-up that is over accounts for it. Where only a figure for its " +
+		"second between two readings. It is info if a start-up that is over accounts for it. Where only a figure for its " +
 		"whole life is known it is info too, unless that life is under an hour, or the pressure or the " +
 		"usage is high now. From 5% it is a warning if the container's liveness or startup probe kills it for being slow.",
 	HoldsBack: true,
@@ -87,7 +87,10 @@ type Throttling struct {
 
 func (l Throttling) severe() bool {
 	t := l.Throttling
-	enough := min(fewPeriods, periodsPerSecond*ptr.Deref(t.WindowSeconds, fewPeriods))
+	enough := float64(fewPeriods)
+	if t.LifetimePercentOfPeriods != nil {
+		enough = min(enough, periodsPerSecond*ptr.Deref(t.WindowSeconds, fewPeriods))
+	}
 	often := t.PercentOfPeriods >= measure.ThrottledWarningPercent && ptr.Deref(t.Periods, enough) >= enough
 	return l.Kill != nil || often && !l.byStartup && !l.mayBePast
 }

@@ -16,17 +16,18 @@ func TestTheOpeningLinesSayWhatWasChecked(t *testing.T) {
 			pod.Usage = nil
 		}
 	}
+	const calm = " Over the last 2 min, no pod was throttled."
 	for want, bend := range map[string]func(*scene){
-		"Nothing is wrong with its settings, use, throttling or HPA.":          func(s *scene) { s.Throttle(0, 1000) },
+		"Nothing is wrong with its settings, use, throttling or HPA." + calm:   func(s *scene) { s.Throttle(0, 1000) },
 		"Not checked: throttling. No fault shows in its settings, use or HPA.": func(*scene) {},
 		"Not checked: use and throttling. No fault shows in its settings.": func(s *scene) {
 			unsampled(s.Pods)
 			s.HPAs = nil
 		},
-		"Not checked: the use of 1 pod. No fault shows in its settings, use, throttling or HPA.": func(s *scene) {
+		"Not checked: the use of 1 pod. No fault shows in its settings, use, throttling or HPA." + calm: func(s *scene) {
 			unsampled(s.Throttle(0, 1000).Pods[:1])
 		},
-		"Not checked: HPAs. No fault shows in its settings, use or throttling.": func(s *scene) {
+		"Not checked: HPAs. No fault shows in its settings, use or throttling." + calm: func(s *scene) {
 			s.Throttle(0, 1000).HPAs, s.Gaps = nil, []snapshot.Gap{{Topic: snapshot.TopicHPAs}}
 		},
 		"Not checked: settings, use and throttling.": func(s *scene) {
@@ -36,6 +37,11 @@ func TestTheOpeningLinesSayWhatWasChecked(t *testing.T) {
 		},
 		"Each pod is close to its CPU limit. Not checked: throttling.": func(s *scene) { s.Use(900).HPAs = nil },
 		"Each pod is throttled now and then.":                          func(s *scene) { s.Throttle(100, 1000) },
+		"Nothing is wrong with its settings, use, throttling or HPA." + calm +
+			" Earlier one was throttled, in 30% of the periods since it started.": func(s *scene) {
+			s.Between(snapshot.Counters{Periods: new(9000.0), ThrottledPeriods: new(3000.0)},
+				snapshot.Counters{Periods: new(10000.0), ThrottledPeriods: new(3000.0)})
+		},
 		"Container app is in CrashLoopBackOff.": func(s *scene) {
 			s.Throttle(0, 1000).Pods[0].Containers[0].Waiting = "CrashLoopBackOff"
 		},

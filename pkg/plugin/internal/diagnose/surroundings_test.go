@@ -190,6 +190,7 @@ func TestThrottlingThatCannotBeKnown(t *testing.T) {
 		gap  string
 	}{
 		"resized since its start":   {resized(time.Hour, "app"), "before an in-place resize"},
+		"read twice since":          {func(s *scene) { resized(time.Hour, "app")(s.Throttle(500, 1000)) }, ""},
 		"restarted since":           {resized(48*time.Hour, "app"), ""},
 		"another container resized": {resized(time.Hour, "logs"), ""},
 		"Windows": {
@@ -200,7 +201,7 @@ func TestThrottlingThatCannotBeKnown(t *testing.T) {
 			"Windows has no counters",
 		},
 	} {
-		s := throttled()
+		s := scenetest.New().Use(900).ThrottledSinceStart(500, 1000)
 		c.bend(s)
 		r := diagnosed(t, s, diagnose.Options{})
 		if has(r.Findings, "throttled") != (c.gap == "") || !strings.Contains(fmt.Sprint(r.Gaps), c.gap) {

@@ -58,13 +58,29 @@ func Count(c *snapshot.Container, readings ...snapshot.Counters) {
 	}
 }
 
-// Throttle gives each app container two readings, between which it ran in that many periods of two minutes.
+// Between gives each app container two readings, two minutes apart.
+func (s *Scene) Between(earlier, latest snapshot.Counters) *Scene {
+	earlier.Time, latest.Time = s.Ago(2*time.Minute), s.CapturedAt
+	return s.EachApp(func(c *snapshot.Container) { Count(c, earlier, latest) })
+}
+
+// Throttle has each app container run in that many periods of the last two minutes.
 func (s *Scene) Throttle(throttled, periods float64) *Scene {
+	return s.Between(
+		snapshot.Counters{Periods: new(0.0), ThrottledPeriods: new(0.0)},
+		snapshot.Counters{Periods: &periods, ThrottledPeriods: &throttled})
+}
+
+// Pressure gives each app container the kernel's averages over the last 10 and 60 seconds.
+func (s *Scene) Pressure(avg10, avg60 float64) *Scene {
 	return s.EachApp(func(c *snapshot.Container) {
-		Count(c,
-			snapshot.Counters{Time: s.Ago(2 * time.Minute), Periods: new(0.0), ThrottledPeriods: new(0.0)},
-			snapshot.Counters{Time: s.CapturedAt, Periods: &periods, ThrottledPeriods: &throttled})
+		c.Pressure = &snapshot.Pressure{Time: s.CapturedAt, Avg10: avg10, Avg60: avg60}
 	})
+}
+
+// Unlimited takes the limit off each app container.
+func (s *Scene) Unlimited() *Scene {
+	return s.EachApp(func(c *snapshot.Container) { c.Limit = nil })
 }
 
 // ThrottledSinceStart gives each app container one reading, with the totals of its whole life.

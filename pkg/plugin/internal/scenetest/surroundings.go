@@ -27,3 +27,14 @@ func (s *Scene) LimitRange(cpu snapshot.Bounds) *Scene {
 	})
 	return s
 }
+
+// Neighbor adds the pod of another Deployment to the node.
+func (s *Scene) Neighbor(name string, usage, request int64) *Scene {
+	s.Node.Neighbors = append(s.Node.Neighbors, snapshot.Neighbor{
+		Key:     snapshot.Key{Namespace: "batch", Name: name + "-0"},
+		Owner:   snapshot.Ref{Group: "apps", Kind: "Deployment", Name: name},
+		Usage:   &usage,
+		Request: request,
+	})
+	return s
+}
