@@ -1,4 +1,4 @@
-.PHONY: build krew-install test test-stores race bench bench-history lint lint-release test-install e2e e2e-versions e2e-kind demo docs picture golden
+.PHONY: build krew-install test test-stores race bench bench-history lint lint-release test-install e2e e2e-cgroup-v2 e2e-versions e2e-kind demo docs picture golden
 
 build:
 	go build -o bin/kubectl-cpuwhy ./cmd/kubectl-cpuwhy
@@ -32,7 +32,8 @@ lint:
 # These two need the programs of hack/install-tools.
 lint-release:
 	actionlint .github/workflows/*.yaml
-	shellcheck .ci/run hack/install-tools hack/install-stores hack/e2e hack/save-demo hack/run-bench test/lab/prometheus
+	shellcheck .ci/run hack/install-tools hack/install-stores hack/e2e hack/save-demo hack/run-bench \
+		test/lab/prometheus test/lab/worker
 
 # Builds a release for all six platforms, and installs it in each way with real krew and kubectl.
 test-install:
@@ -42,7 +43,11 @@ test-install:
 e2e:
 	KIND_CLUSTER= hack/e2e
 
-# The same on each older version that the plugin supports. The lab must be down, or its own version is used.
+# The tests of pressure and of waiting for a CPU, on an emulated second node.
+e2e-cgroup-v2:
+	KIND_CLUSTER= CPUWHY_E2E_WORKER=1 hack/e2e -test.run TestOnCgroupV2
+
+# "make e2e" on each older version that the plugin supports. The lab must be down, or its own version is used.
 e2e-versions:
 	for version in 1.21.2 1.25.3 1.30.3; do LAB_K8S=$$version $(MAKE) e2e || exit; done
 

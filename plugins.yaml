@@ -2,6 +2,8 @@
 #
 # Names reach the shell only as arguments, never as part of its script. $KUBECONFIG goes through the
 # environment because it may be a list, which --kubeconfig does not take; an empty one is dropped.
+# The pager starts only with the whole answer, so that progress and errors show on the terminal until then.
+# The script names no variable, because k9s would take it for one of its own.
 plugins:
   cpuwhy-pod:
     shortCut: Shift-Y
@@ -11,7 +13,13 @@ plugins:
     background: false
     args:
       - -c
-      - &page 'case "$*" in "KUBECONFIG= "*) shift;; esac; env "$@" --color=always 2>&1 | LESS= less -R'
+      - &page >-
+        case "$*" in "KUBECONFIG= "*) shift;; esac;
+        set -- "$(env "$@" --color=always)";
+        if [ -n "$*" ];
+        then printf '%s\n' "$*" | LESS= less -R;
+        else printf 'Press Enter to go back.'; read -r _ || true;
+        fi
       - sh
       - KUBECONFIG=$KUBECONFIG
       - kubectl

@@ -89,11 +89,12 @@ func exactPods() (exact int, err error) {
 
 func singleViews(cluster string) error {
 	const (
-		runs     = 21
-		hpa      = " hpa -n team-00 app-0000"
-		pod      = " -n team-00 app-0000-7d4b9c8f6-00000"
-		node     = " node crowd-001"
-		workload = " -n team-00 deployment/app-0000"
+		runs      = 21
+		hpa       = " hpa -n team-00 app-0000"
+		pod       = " -n team-00 app-0000-7d4b9c8f6-00000"
+		node      = " node crowd-001"
+		workload  = " -n team-00 deployment/app-0000"
+		throttled = " -n team-00 deployment/app-0001"
 	)
 	podCommands := []string{
 		"kubectl describe pod" + pod,
@@ -104,14 +105,15 @@ func singleViews(cluster string) error {
 	return errors.Join(
 		compare(cluster, runs, "kubectl describe"+hpa, plugin+hpa, "kubectl cpuwhy"+hpa),
 		compare(cluster, runs, "kubectl describe"+workload,
-			plugin+" --kubelet=never"+workload, plugin+workload, "kubectl cpuwhy"+workload),
+			firstView+plugin+workload, plugin+" --kubelet=never"+workload, plugin+workload, "kubectl cpuwhy"+workload),
+		compare(cluster, 3, "kubectl describe"+throttled, firstView+plugin+throttled, plugin+throttled),
 		compare(cluster, runs, podCommands...),
 		compare(cluster, runs, "kubectl describe"+node, plugin+node, "kubectl cpuwhy"+node),
 	)
 }
 
 func wholeCluster(cluster string) error {
-	commands := []string{plugin + " pod -A --kubelet=never", plugin + " pod -A", "kubectl cpuwhy pod -A"}
+	commands := []string{plugin + " pod -A --kubelet=never", plugin + " pod -A --wait=false", plugin + " pod -A"}
 	if _, err := exec.LookPath("kube-capacity"); err == nil {
 		commands = slices.Insert(commands, 0, "kube-capacity --pods --util")
 	}

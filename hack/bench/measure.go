@@ -3,13 +3,18 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/creack/pty"
 )
 
 type cost struct {
@@ -17,19 +22,52 @@ type cost struct {
 	kib       int64
 }
 
+// firstView before a command runs it on a terminal, and takes the time until it shows a view.
+const firstView = "first view: "
+
 func run(command string) (cost, error) {
-	words := strings.Fields(command)
-	cmd := exec.Command(words[0], words[1:]...)
-	start := time.Now()
-	if err := cmd.Run(); err != nil {
+	line, onTerminal := strings.CutPrefix(command, firstView)
+	words := strings.Fields(line)
+	cmd, timed := exec.Command(words[0], words[1:]...), untilEnd
+	if onTerminal {
+		timed = untilView
+	}
+	wall, err := timed(cmd)
+	if err != nil {
 		return cost{}, fmt.Errorf("%s: %w", command, err)
 	}
 	state := cmd.ProcessState
 	return cost{
-		wall: time.Since(start),
+		wall: wall,
 		cpu:  state.UserTime() + state.SystemTime(),
 		kib:  state.SysUsage().(*syscall.Rusage).Maxrss,
 	}, nil
+}
+
+func untilEnd(cmd *exec.Cmd) (time.Duration, error) {
+	start := time.Now()
+	err := cmd.Run()
+	return time.Since(start), err
+}
+
+// untilView lets the command end, so that its reads do not run beside the next one.
+func untilView(cmd *exec.Cmd) (wall time.Duration, err error) {
+	cmd.Env = append(os.Environ(), "TERM=xterm")
+	start := time.Now()
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: 120})
+	if err != nil {
+		return 0, err
+	}
+	defer terminal.Close()
+	for lines := bufio.NewScanner(terminal); lines.Scan(); {
+		if wall == 0 && strings.Contains(lines.Text(), "Solaris") {
+			wall = time.Since(start)
+		}
+	}
+	if wall == 0 {
+		err = errors.New("it showed no view")
+	}
+	return wall, errors.Join(err, cmd.Wait())
 }
 
 func median[T cmp.Ordered](costs []cost, of func(cost) T) T {
@@ -66,8 +104,8 @@ func compare(cluster string, runs int, commands ...string) error {
 	cpu := func(i int) float64 { return median(costs[i], cpuSeconds) }
 	for i, command := range commands {
 		name, object, _ := strings.Cut(command, " -n ")
-		if strings.Contains(object, "deployment/") {
-			name += " deployment/NAME"
+		if _, workload, is := strings.Cut(object, " deployment/"); is {
+			name += " deployment/" + workload
 		}
 		name, _, _ = strings.Cut(name, " /")
 		ratios := " | "

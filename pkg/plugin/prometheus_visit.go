@@ -20,10 +20,11 @@ type visit struct {
 func (p *past) visit(client *cluster.Client) *visit { return &visit{past: p, client: client} }
 
 func (v *visit) open(ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject) {
+	coverage := func(ctx context.Context, s *history.Server) (int, error) {
+		return s.Coverage(ctx, facts, subjects, cmp.Or(v.lookBack, history.ThrottlingWindow))
+	}
 	if v.store == nil && v.failure == nil {
-		v.store, v.failure = v.prometheus.open(ctx, v.client, func(ctx context.Context, s *history.Server) (int, error) {
-			return s.Coverage(ctx, facts, subjects, cmp.Or(v.lookBack, history.ThrottlingWindow))
-		})
+		v.store, v.failure = v.prometheus.open(ctx, v.client, coverage)
 	}
 }
 
@@ -47,7 +48,9 @@ func (v *visit) addPast(ctx context.Context, facts *snapshot.Snapshot, subjects 
 }
 
 // addCounters gives the pods their recent counters, in place of the kubelets.
-func (v *visit) addCounters(ctx context.Context, facts *snapshot.Snapshot, pods []*snapshot.Pod) cluster.FromPrometheus {
+func (v *visit) addCounters(
+	ctx context.Context, facts *snapshot.Snapshot, pods []*snapshot.Pod,
+) cluster.FromPrometheus {
 	if !v.wanted() {
 		// It was not asked for, so it gets time for one proxy that hangs, and one port-forward.
 		var cancel context.CancelFunc

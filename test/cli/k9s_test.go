@@ -19,9 +19,9 @@ import (
 // k9sRow is the variables that k9s sets for the selected row.
 type k9sRow map[string]string
 
-// pressShiftY runs the one entry of plugins.yaml for a k9s view as k9s does, and returns what reaches the pager.
-// kubectl is the body of a script that stands in for kubectl.
-func pressShiftY(t *testing.T, view string, row k9sRow, kubectl string, env ...string) string {
+// shiftY returns the one entry of plugins.yaml for a k9s view, as k9s would run it. kubectl is the body of a script that
+// stands in for kubectl.
+func shiftY(t *testing.T, view string, row k9sRow, kubectl string) (shell plugintest.Program, args []string) {
 	t.Helper()
 	var file struct {
 		Plugins map[string]struct {
@@ -39,22 +39,33 @@ func pressShiftY(t *testing.T, view string, row k9sRow, kubectl string, env ...s
 		}
 	}
 	variable := regexp.MustCompile(`\$[\w-]+`)
-	var pages []string
 	for _, entry := range file.Plugins {
 		if entry.ShortCut != "Shift-Y" || !slices.Contains(entry.Scopes, view) {
 			continue
 		}
-		for i, arg := range entry.Args {
-			entry.Args[i] = variable.ReplaceAllStringFunc(arg, func(name string) string { return row[name[1:]] })
+		if args != nil {
+			t.Fatalf("%s has several entries", view)
 		}
-		shell := plugintest.Program{Path: entry.Command, Env: env}.With("PATH=" + bin + ":" + os.Getenv("PATH"))
-		pages = append(pages, shell.Text(t, entry.Args...))
+		for _, arg := range entry.Args {
+			args = append(args, variable.ReplaceAllStringFunc(arg, func(name string) string { return row[name[1:]] }))
+		}
+		shell = plugintest.Program{Path: entry.Command}.With("PATH=" + bin + ":" + os.Getenv("PATH"))
 	}
-	if len(pages) != 1 || !strings.HasPrefix(pages[0], "paged\n") {
-		t.Fatalf("want one page for %s, got %q", view, pages)
-	}
-	return strings.TrimPrefix(pages[0], "paged\n")
+	return shell, args
 }
+
+// pressShiftY returns what reaches the pager.
+func pressShiftY(t *testing.T, view string, row k9sRow, kubectl string, env ...string) string {
+	t.Helper()
+	shell, args := shiftY(t, view, row, kubectl)
+	page, paged := strings.CutPrefix(shell.With(env...).Text(t, args...), "paged\n")
+	if !paged {
+		t.Fatalf("want a page for %s, got %q", view, page)
+	}
+	return strings.TrimSuffix(page, "\n")
+}
+
+const runsThePlugin = `shift; exec "$PLUGIN" "$@" --request-timeout=3m`
 
 // These tests are not parallel: a script cannot be run while a process forked during its writing holds it open.
 func TestK9sOpensTheMatchingView(t *testing.T) {
@@ -65,14 +76,13 @@ func TestK9sOpensTheMatchingView(t *testing.T) {
 		{"containers", "proxy", "proxy"},
 		{"deployments", "api", "api-1"},
 		{"horizontalpodautoscalers", "api-scaler", "shop/api-scaler"},
-		{"pods", "gone", "error:"},
 	} {
 		row := k9sRow{
 			"KUBECONFIG": list, "CONTEXT": "fake", "NAMESPACE": "shop",
 			"RESOURCE_NAME": c.view, "POD": "api-1", "NAME": c.name,
 		}
-		page := pressShiftY(t, c.view, row, `shift; exec "$PLUGIN" "$@"`, env...)
-		if !strings.Contains(page, c.want) || c.want != "error:" && strings.Contains(page, "error:") {
+		page := pressShiftY(t, c.view, row, runsThePlugin, env...)
+		if !strings.Contains(page, c.want) {
 			t.Errorf("%s %s: want %q in:\n%s", c.view, c.name, c.want, page)
 		}
 	}
@@ -87,4 +97,24 @@ func TestK9sPassesValuesAsArguments(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+}
+
+func TestK9sShowsProgressBeforeThePager(t *testing.T) {
+	server, _ := newShop(t, fakeapi.Protobuf)
+	release := holdSecondReading(server)
+	shell, args := shiftY(t, "pods", k9sRow{"CONTEXT": "fake", "NAMESPACE": "shop", "NAME": "api-7f-b"}, runsThePlugin)
+	s, _ := start(t, shell.With(server.Env(t)...).With("PLUGIN="+plugin.Path), true, args...)
+	if shown := s.until(t, "Waiting for the kubelet's next reading"); strings.Contains(shown, "paged") {
+		t.Errorf("the pager covers the progress: %q", shown)
+	}
+	release()
+	s.until(t, "paged")
+	s.until(t, "throttled")
+}
+
+func TestK9sKeepsAnErrorOnTheScreen(t *testing.T) {
+	server, _ := newShop(t, fakeapi.Protobuf)
+	shell, args := shiftY(t, "pods", k9sRow{"CONTEXT": "fake", "NAMESPACE": "shop", "NAME": "gone"}, runsThePlugin)
+	s, _ := start(t, shell.With(server.Env(t)...).With("PLUGIN="+plugin.Path), true, args...)
+	plugintest.Contains(t, s.until(t, "Press Enter to go back."), "error:", "gone")
 }

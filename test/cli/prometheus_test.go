@@ -66,10 +66,14 @@ func series(pod, part string, points ...string) string {
 }
 
 func recentlyThrottled(pod string, percent float64) http.HandlerFunc {
+	return queryResult("vector", throttledSeries(pod, percent)...)
+}
+
+func throttledSeries(pod string, percent float64) []string {
 	grown := func(counter string, by float64) string {
 		return fmt.Sprintf(`{%s, "value": %s}`, labelsOf(pod, "container_cpu_cfs_"+counter), point(0, by))
 	}
-	return queryResult("vector", grown("periods_total", 3000), grown("throttled_periods_total", 30*percent))
+	return []string{grown("periods_total", 3000), grown("throttled_periods_total", 30*percent)}
 }
 
 func queryResult(resultType string, series ...string) http.HandlerFunc {

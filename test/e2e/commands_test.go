@@ -64,7 +64,7 @@ func awaitCure(t *testing.T, args, id string, pods int) {
 	await(t, args, func(r report) bool {
 		unmeasured := func(p plugintest.Pod) bool {
 			return p.UsageMillicores == nil ||
-				id == "throttled" && p.LimitMillicores != nil && p.Throttling.Periods < 10
+				id == "throttled" && p.LimitMillicores != nil && p.Throttling.WindowSeconds < 10
 		}
 		return len(r.Pods) >= pods && !slices.ContainsFunc(r.Pods, unmeasured) && !slices.Contains(r.Alarms(), id)
 	})
@@ -169,10 +169,7 @@ func resizeEndsThrottlingWithoutARestart(t *testing.T) {
 	args := "pod deploy/web -n " + namespace
 	run(t, awaitAdvice(t, args, "throttled", "--subresource=resize"))
 	await(t, args, func(r report) bool {
-		return len(r.Alarms()) == 0 && strings.Contains(fmt.Sprint(r.Gaps), "before an in-place resize")
-	})
-	await(t, args+" --sample=15s", func(r report) bool {
-		return r.Pods[0].Throttling.Periods > 0 && !slices.Contains(r.Alarms(), "throttled")
+		return len(r.Alarms())+len(r.Gaps) == 0 && r.Pods[0].Throttling.LifetimePercentOfPeriods > 0
 	})
 	const restarts = "-o=jsonpath={.items[*].status.containerStatuses[*].restartCount}"
 	if got := kubectl.Text(t, "-n", namespace, "get", "pods", restarts); got != "0" {

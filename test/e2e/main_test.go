@@ -25,6 +25,8 @@ var (
 	kubeconfig = os.Getenv("CPUWHY_E2E_KUBECONFIG")
 	// onLab says that the tests share the lab's network, and so can reach its node.
 	onLab = os.Getenv("CPUWHY_E2E_LAB") != ""
+	// hasWorker says that the lab has its second node, with cgroup v2.
+	hasWorker = os.Getenv("CPUWHY_E2E_WORKER") != ""
 	// serverMinor is the N of the cluster's Kubernetes 1.N.
 	serverMinor int
 )

@@ -48,10 +48,21 @@ type edit struct{ from, to string }
 // scenario returns the objects of this name in the lab's scenarios, without their namespace.
 func scenario(t *testing.T, name string, edits ...edit) string {
 	t.Helper()
-	documents := strings.Split(projectFile(t, "test/lab/scenarios.yaml"), "\n---\n")
+	return objectsNamed(t, "test/lab/scenarios.yaml", name, slices.Concat(edits, []edit{{", namespace: shop", ""}}))
+}
+
+// workerScenario is like scenario, for the node with cgroup v2.
+func workerScenario(t *testing.T, name string) string {
+	t.Helper()
+	return objectsNamed(t, "test/lab/worker-scenarios.yaml", name, []edit{{", namespace: v2", ""}})
+}
+
+func objectsNamed(t *testing.T, file, name string, edits []edit) string {
+	t.Helper()
+	documents := strings.Split(projectFile(t, file), "\n---\n")
 	isOther := func(document string) bool { return !strings.Contains(document, "metadata: {name: "+name+", ") }
 	manifest := strings.Join(slices.DeleteFunc(documents, isOther), "\n---\n")
-	for _, e := range slices.Concat(edits, []edit{{", namespace: shop", ""}}) {
+	for _, e := range edits {
 		if !strings.Contains(manifest, e.from) {
 			t.Fatalf("scenario %s has no %q", name, e.from)
 		}

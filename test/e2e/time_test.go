@@ -92,7 +92,7 @@ func TestStartUpSpikesFromTheKubeletAndPrometheus(t *testing.T) {
 	pod := awaitRecordedSpike(t, pastByURL)
 	await(t, present, func(r report) bool { return spikeSays(r, "is likely starting up") })
 	// 400 periods at the limit are six CPU-seconds, which the counters still show minutes after the spike.
-	await(t, present, func(r report) bool {
+	await(t, present+" --wait=false", func(r report) bool {
 		throttling := r.Pods[0].Throttling
 		return throttling.Periods*throttling.PercentOfPeriods/100 >= 400
 	})

@@ -67,6 +67,7 @@ type Figures struct {
 	UsageMillicores, RequestMillicores, LimitMillicores *int64
 	PercentOf                                           Percentages
 	Throttling                                          *Throttling
+	Waiting                                             *Waiting
 }
 
 // Percentages are a use against each denominator.
@@ -75,7 +76,18 @@ type Percentages struct {
 }
 
 // Throttling is how much a limit holds back.
-type Throttling struct{ PercentOfPeriods, Periods, WindowSeconds, QuotaMilliseconds float64 }
+type Throttling struct {
+	PercentOfPeriods, LifetimePercentOfPeriods float64
+	Periods, WindowSeconds, QuotaMilliseconds  float64
+	SinceStart                                 bool
+	RuledOutBy                                 string
+}
+
+// Waiting is how long a pod waits for a CPU.
+type Waiting struct {
+	PercentOfTime, WindowSeconds float64
+	SinceStart                   bool
+}
 
 // Pod is one entry of pods.
 type Pod struct {

@@ -36,6 +36,7 @@ func TestEachStackTellsTheTruth(t *testing.T) {
 	surge := during(-2*hour, -2*hour+10*minute, 920, constant(60))
 	workloads := []*workload{
 		pair("level", constant(617)), restarting(), pair("surges", surge), rolling(), flapping(), retargeted(),
+		pair("held", constant(920)),
 	}
 	for name, stack := range stacks {
 		t.Run(name, func(t *testing.T) {
@@ -43,6 +44,7 @@ func TestEachStackTellsTheTruth(t *testing.T) {
 			a.aConstantLoad("level", 0)
 			a.aConstantLoad("restarts", 1)
 			a.aSurge()
+			a.thePresent()
 			a.aRollout()
 			a.flapping()
 			a.aBacktest()
@@ -72,6 +74,19 @@ func (a asker) aSurge() {
 	if len(past.Stretches) != 2 || r.Finding("startup-spike") != nil {
 		a.Errorf("the surge: got %+v and %+v", past.Stretches, r.Findings)
 	}
+}
+
+func (a asker) thePresent() {
+	pods := plugintest.JSON[plugintest.Report](a, a.plugin, "pod", "deploy/held", "deploy/surges").Pods
+	for _, pod := range pods {
+		if !strings.HasPrefix(pod.Name, "held") {
+			a.between("the throttling after a surge", pod.Throttling.PercentOfPeriods, 0, 0)
+			continue
+		}
+		a.between("the present throttling", pod.Throttling.PercentOfPeriods, 58, 62)
+		a.between("the wait for a CPU", pod.Waiting.PercentOfTime, 19, 28)
+	}
+	a.between("the number of pods", float64(len(pods)), 4, 4)
 }
 
 func (a asker) scalings(name string, run plugintest.Run, want string) {

@@ -123,6 +123,10 @@ func (s *scraper) container(p pod, labels string, housekeeping *rand.Rand) {
 		s.write("container_cpu_usage_seconds_total{"+series+`,cpu="total"}`, at, c.used)
 		s.write("container_cpu_cfs_periods_total{"+series+"}", at, math.Floor(c.periods))
 		s.write("container_cpu_cfs_throttled_periods_total{"+series+"}", at, math.Floor(c.throttled))
+		if c.throttled > 0 {
+			s.write("container_cpu_cfs_throttled_seconds_total{"+series+"}", at, c.throttled/60)
+			s.write("container_pressure_cpu_waiting_seconds_total{"+series+"}", at, 3.5*c.throttled/60)
+		}
 		if s.startTimes {
 			s.write("container_start_time_seconds{"+series+"}", at, s.unix(c.started))
 		}

@@ -78,7 +78,9 @@ func (h history) serve(t testing.TB) plugintest.Program {
 	for _, w := range h.workloads {
 		objects = append(objects, w.objects(now))
 	}
-	env := append(fakeapi.New(t, objects...).Env(t), "CPUWHY_PROMETHEUS=http://"+address)
+	server := fakeapi.New(t, objects...)
+	server.Handle("/proxy/", fakeapi.Status(http.StatusForbidden)) // The store then stands in for the kubelet.
+	env := append(server.Env(t), "CPUWHY_PROMETHEUS=http://"+address)
 	return plugintest.Program{Path: binary, Env: env}.Patient()
 }
 

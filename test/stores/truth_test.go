@@ -31,7 +31,8 @@ type pod struct {
 	start, end int
 	// restart is zero if there is none.
 	restart int
-	// use is in millicores. It is throttled in 60% of periods while that is above 900m.
+	// use is in millicores. It is throttled in 60% of periods while that is above 900m. That takes 10% of the
+	// time, and it waits for a CPU for another 25%.
 	use course
 }
 
@@ -160,7 +161,8 @@ func (w *workload) objects(now time.Time) string {
 				fmt.Sprintf(podYAML, p.name, hash, date(p.start), date(p.start+10), date(0), p.use(0)))
 		}
 	}
-	spec := fmt.Sprintf("{containers: [{name: app, resources: {requests: {cpu: %dm}, limits: {cpu: %dm}}}]}",
+	spec := fmt.Sprintf(
+		"{nodeName: worker, containers: [{name: app, resources: {requests: {cpu: %dm}, limits: {cpu: %dm}}}]}",
 		requestMillicores, limitMillicores)
 	return strings.NewReplacer("NAME", w.name, "SPEC", spec).Replace(strings.Join(documents, "\n---\n"))
 }

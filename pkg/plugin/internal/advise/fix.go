@@ -15,7 +15,8 @@ import (
 type Fix struct {
 	Kind   Kind
 	Change whatif.Change
-	// Was is the request before a RaiseRequest or a RaiseShare, or the template's limit before a RaiseLimit if the pod's is lower.
+	// Was is the request before a RaiseRequest or a RaiseShare, or the template's limit before a RaiseLimit
+	// if the pod's is lower.
 	Was int64
 	// Wall is what kept the figure from being the one wanted or, for MoveWall and Blocked, what refuses the pods.
 	Wall *admit.Refusal

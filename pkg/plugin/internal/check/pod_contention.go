@@ -18,10 +18,10 @@ var contentionChecks = []*Check{NoisyNeighbor, Starved}
 // NoisyNeighbor finds the workload that fills a node.
 var NoisyNeighbor = &Check{
 	ID: "noisy-neighbor",
-	Doc: "Warning. The pods of a workload on one node are more than a quarter above their requests, and use a quarter " +
-		"of its CPUs or more. Either the node uses 90% of its capacity, and they have at least two thirds of what its " +
-		"largest consumer has; or they wait for a CPU 20% of the time, and have half of the usage of the CPUs that " +
-		"are not exclusive.",
+	Doc: "Warning. The pods of a workload on one node are more than a quarter above their requests, and use a " +
+		"quarter of its CPUs or more. Either the node uses 90% of its capacity, and they have at least two thirds " +
+		"of what its largest consumer has; or they wait for a CPU 20% of the time, and have half of the usage of " +
+		"the CPUs that are not exclusive.",
 	ExplainsHPA: true,
 	Pod: func(p *measure.Pod) Findings {
 		if !isNoisy(p) {
@@ -61,8 +61,8 @@ func (n noisyWorkload) Describe() Text {
 				uses, phrase.UsageOnRequest(n.Consumer), share, n.load.Node),
 			consequence, goesTo("More of it", phrase.Takers(n.load, n.Object))),
 		Evidence: nodeEvidence(n.load),
-		Remedy: "If that is not meant, stop the work, or give it a limit, which would throttle it. If it is, move it to " +
-			"a node with room: a higher request on this one would only take more from the others.",
+		Remedy: "If that is not meant, stop the work, or give it a limit, which would throttle it. If it is, move " +
+			"it to a node with room: a higher request on this one would only take more from the others.",
 	}
 }
 

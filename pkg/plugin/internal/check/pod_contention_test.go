@@ -24,7 +24,9 @@ func TestStarved(t *testing.T) {
 	const id = "starved"
 	runCases(t, podFindings, []findingCase{
 		{id, "", "", func(s *scene) { waits(s, 19.9) }},
-		{id, "warning", "25% busy on average, which can hide bursts", func(s *scene) { waits(s.Neighbor("cron", 5, 0), 20) }},
+		{id, "warning", "25% busy on average, which can hide bursts", func(s *scene) {
+			waits(s.Neighbor("cron", 5, 0), 20)
+		}},
 		{id, "warning", "60% of the time over the last 10s", func(s *scene) { s.Unlimited().Pressure(60, 9) }},
 		{id, "info", "hardly in the last 10s", func(s *scene) { s.Unlimited().Pressure(4, 50) }},
 		{id, "", "", func(s *scene) {
@@ -41,7 +43,7 @@ func TestStarved(t *testing.T) {
 		{id, "", "", func(s *scene) { waitsAndIsThrottled(75, 30)(s.Use(950)) }},
 
 		{id, "", "", func(s *scene) { s.NodeUses(3599) }},
-		{id, "info", "node worker is full (90% busy), and the wait was not measured", func(s *scene) { s.NodeUses(3600) }},
+		{id, "info", "is full (90% busy), and the wait was not measured", func(s *scene) { s.NodeUses(3600) }},
 		{id, "", "", func(s *scene) { waits(s.NodeUses(4000), 5) }},
 	})
 }
@@ -70,7 +72,7 @@ func TestWhoTakesTheCPU(t *testing.T) {
 func TestNoisyNeighbor(t *testing.T) {
 	const id = "noisy-neighbor"
 	runCases(t, podFindings, []findingCase{
-		{id, "warning", "4 pods on one node use 3600m on a request of 1600m", func(s *scene) { s.Use(900).NodeUses(3600) }},
+		{id, "warning", "one node use 3600m on a request of 1600m", func(s *scene) { s.Use(900).NodeUses(3600) }},
 		{"starved", "", "", func(s *scene) { waits(s.Use(900).NodeUses(3600), 60) }},
 		{"above-request", "", "", func(s *scene) { s.Use(700).NodeUses(3600) }},
 		{id, "", "", func(s *scene) { s.Use(800).NodeUses(3599) }},

@@ -88,7 +88,8 @@ var limitNotEnforced = &Check{
 	Passing:     true,
 	Pod: func(p *measure.Pod) (found Findings) {
 		for _, k := range p.View.Containers {
-			found = append(found, judgeExcess(LimitUse{Limited: measure.Limited{Figures: k.Figures, Container: k.Name}})...)
+			part := measure.Limited{Figures: k.Figures, Container: k.Name}
+			found = append(found, judgeExcess(LimitUse{Limited: part})...)
 		}
 		if p.View.PodLevelLimit {
 			found = append(found, judgeExcess(LimitUse{Limited: measure.Limited{Figures: p.View.Figures}})...)
@@ -114,7 +115,7 @@ type aboveLimit LimitUse
 
 func (l aboveLimit) Describe() Text {
 	usage, limit := cpu.Format(*l.Usage), cpu.Format(*l.Limit)
-	uses := fmt.Sprintf("%s uses %s, far above its %s limit.", cmp.Or(l.name, containerOrPod(l.Container)), usage, limit)
+	uses := cmp.Or(l.name, containerOrPod(l.Container)) + " uses " + usage + ", far above its " + limit + " limit."
 	t := Text{
 		Headline: "is far above a limit that seems not to be enforced",
 		Summary:  uses + " So the limit is not enforced, or the sample is wrong or older than the limit.",

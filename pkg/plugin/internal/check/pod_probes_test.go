@@ -58,9 +58,13 @@ func TestAContainerThatItsProbeHasPutInBackOff(t *testing.T) {
 		return s
 	}
 	runCases(t, podFindings, []findingCase{
-		{id, report.Warning, "the 1000m limit slows a start", func(s *scene) { killsFirstPod(down(s), "liveness", "timeout") }},
-		{id, report.Warning, "The startup probe keeps", func(s *scene) { killsFirstPod(down(s), "startup", "refused") }},
-		{id, report.Info, "no CPU limit slows", func(s *scene) { killsFirstPod(down(s).Unlimited(), "liveness", "timeout") }},
+		{id, report.Warning, "the 1000m limit slows a start", func(s *scene) {
+			killsFirstPod(down(s), "liveness", "timeout")
+		}},
+		{id, report.Warning, "startup probe keeps", func(s *scene) { killsFirstPod(down(s), "startup", "refused") }},
+		{id, report.Info, "no CPU limit slows", func(s *scene) {
+			killsFirstPod(down(s).Unlimited(), "liveness", "timeout")
+		}},
 		{id, report.Info, "CPU is not the likely cause", func(s *scene) { killsFirstPod(down(s), "liveness", "") }},
 		{id, "", "", func(s *scene) { killsFirstPod(s, "liveness", "timeout") }},
 		{id, "", "", func(s *scene) { down(s) }},

@@ -27,9 +27,10 @@ var Throttled = &Check{
 	ID: "throttled",
 	Doc: "A container, or a pod with a limit of its own, used up its quota in 25% of its active periods or more " +
 		"(warning), or 5% (info), in [the present](present.md). A warning needs 100 active periods, or two for each " +
-		"second between two readings. It is info if a start-up that is over accounts for it. Where only a figure for its " +
-		"whole life is known it is info too, unless that life is under an hour, or the pressure or the " +
-		"usage is high now. From 5% it is a warning if the container's liveness or startup probe kills it for being slow.",
+		"second between two readings. It is info if a start-up that is over accounts for it. Where only a figure " +
+		"for its whole life is known it is info too, unless that life is under an hour, or the pressure or the " +
+		"usage is high now. From 5% it is a warning if the container's liveness or startup probe kills it for being " +
+		"slow.",
 	HoldsBack: true,
 	Pod: func(p *measure.Pod) (found Findings) {
 		for _, part := range p.Limited() {

@@ -70,8 +70,9 @@ func (p multicoreProcess) Describe() Text {
 }
 
 var aboveRequest = &Check{
-	ID:          "above-request",
-	Doc:         "Info. Use is above the request, which is allowed. It is not told where the node is full or the pod waits.",
+	ID: "above-request",
+	Doc: "Info. Use is above the request, which is allowed. It is not told where the " +
+		"node is full or the pod waits.",
 	FollowsLoad: true,
 	Pod: func(p *measure.Pod) Findings {
 		share := ptr.Deref(p.View.PercentOf.Request, 0)

@@ -122,7 +122,8 @@ func (p *presentReading) readFirst(ctx context.Context, s *snapshot.Snapshot) {
 	case p.Kubelets == KubeletNever:
 		p.kubelets = nil
 		p.facts.AddGap(snapshot.Gap{
-			Topic: snapshot.TopicThrottling, What: throttling, Why: "--kubelet=never was given", Next: "Leave that flag out.",
+			Topic: snapshot.TopicThrottling, What: throttling,
+			Why: "--kubelet=never was given", Next: "Leave that flag out.",
 		})
 		return
 	case p.Kubelets == KubeletReplaced:
@@ -138,7 +139,8 @@ func (p *presentReading) readFirst(ctx context.Context, s *snapshot.Snapshot) {
 	}
 	p.readKubelets(ctx)
 
-	denied := slices.DeleteFunc(slices.Clone(p.kubelets), func(k *kubelet) bool { return !apierrors.IsForbidden(k.failure) })
+	allowed := func(k *kubelet) bool { return !apierrors.IsForbidden(k.failure) }
+	denied := slices.DeleteFunc(slices.Clone(p.kubelets), allowed)
 	if from == nil && p.Prometheus != nil && slices.ContainsFunc(podsOf(denied), canBeThrottled) {
 		from = new(p.askPrometheus(ctx, s, podsOf(denied)))
 	}

@@ -74,5 +74,6 @@ func (c *Client) untilRefresh(pods []*snapshot.Pod) time.Duration {
 // allRefreshed passes over a reading without a time, which cannot be told from a later one.
 func allRefreshed(pods []*snapshot.Pod) bool {
 	readOnce := func(g *snapshot.Cgroup) bool { return len(g.Counters) < 2 && !g.Counters[0].Time.IsZero() }
-	return !slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return slices.ContainsFunc(pod.Cgroups(), readOnce) })
+	stale := func(pod *snapshot.Pod) bool { return slices.ContainsFunc(pod.Cgroups(), readOnce) }
+	return !slices.ContainsFunc(pods, stale)
 }

@@ -71,7 +71,8 @@ func (s *Server) AddCounters(ctx context.Context, now time.Time, pods []*snapsho
 		return false, why
 	}
 	these := selector(slices.Concat(s.Matchers, few("namespace", namespaces), few("pod", names)))
-	increases, err := s.readIncreases(ctx, now, these, podLevel, func(key cgroupKey) bool { return cgroups[key] != nil })
+	wanted := func(key cgroupKey) bool { return cgroups[key] != nil }
+	increases, err := s.readIncreases(ctx, now, these, podLevel, wanted)
 	if err != nil {
 		return false, s.unreadable(err)
 	}
@@ -114,7 +115,8 @@ func (s *Server) readIncreases(
 	var cluster oneCluster
 	for _, sample := range vector {
 		m, value := sample.Metric, float64(sample.Value)
-		key := cgroupKey{snapshot.Key{Namespace: string(m["namespace"]), Name: string(m["pod"])}, string(m["container"])}
+		pod := snapshot.Key{Namespace: string(m["namespace"]), Name: string(m["pod"])}
+		key := cgroupKey{pod, string(m["container"])}
 		if !wanted(key) || !isFigure(value) {
 			continue
 		}

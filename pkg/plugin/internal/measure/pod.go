@@ -217,7 +217,9 @@ func (p *Pod) measureCgroup(k *report.Container, c *snapshot.Container, events [
 }
 
 // underPresentLimit drops throttling that was counted under an older limit of the container, or with nil of the pod.
-func (p *Pod) underPresentLimit(t *report.Throttling, c *snapshot.Container, events []snapshot.Event) *report.Throttling {
+func (p *Pod) underPresentLimit(
+	t *report.Throttling, c *snapshot.Container, events []snapshot.Event,
+) *report.Throttling {
 	if t == nil || t.Periods == nil || !p.countsAnOlderLimit(c, events) {
 		return t
 	}

@@ -65,7 +65,8 @@ func (p *Pod) Limited() []Limited {
 		if k.Limit == nil && p.View.SpecUnknown && k.Throttling != nil {
 			return parts
 		}
-		// The pod's own counters are the ones that its limit moves. Without them, a container's can only raise the alarm.
+		// The pod's own counters are the ones that its limit moves. Without them, a container's can only raise
+		// the alarm.
 		throttled := k.Throttling != nil && k.Throttling.PercentOfPeriods >= ThrottledInfoPercent
 		if k.Limit == nil && (p.ownThrottling != nil || throttled) {
 			whole.Throttling = worseThrottling(whole.Throttling, k.Throttling)

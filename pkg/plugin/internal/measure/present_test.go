@@ -47,7 +47,8 @@ func present(s *scenetest.Scene) string {
 	if t := pod.Throttling; t != nil && t.RuledOutBy != "" {
 		parts = append(parts, "unthrottled by "+string(t.RuledOutBy))
 	} else if t != nil {
-		parts = append(parts, fmt.Sprintf("throttled %.0f%% %s", t.PercentOfPeriods, window(*t.WindowSeconds, t.SinceStart)))
+		when := window(*t.WindowSeconds, t.SinceStart)
+		parts = append(parts, fmt.Sprintf("throttled %.0f%% %s", t.PercentOfPeriods, when))
 	}
 	if w := pod.Waiting; w != nil {
 		parts = append(parts, fmt.Sprintf("waits %.0f%% %s", w.PercentOfTime, window(w.WindowSeconds, w.SinceStart)))
@@ -145,8 +146,10 @@ func TestThePastDoesNotChangeThePresent(t *testing.T) {
 				totals(earlier+throttled, 8e5+1200, earlier/20+seconds, 1+earlier/16+pressure)))
 		}
 		calm, troubled := after(0), after(80*upTo(1e4, "earlier"))
-		if calm.Throttling.PercentOfPeriods != troubled.Throttling.PercentOfPeriods || *calm.Waiting != *troubled.Waiting {
-			t.Errorf("got %+v and %+v, want %+v and %+v", troubled.Throttling, troubled.Waiting, calm.Throttling, calm.Waiting)
+		if calm.Throttling.PercentOfPeriods != troubled.Throttling.PercentOfPeriods ||
+			*calm.Waiting != *troubled.Waiting {
+			t.Errorf("got %+v and %+v, want %+v and %+v",
+				troubled.Throttling, troubled.Waiting, calm.Throttling, calm.Waiting)
 		}
 		if waiting := calm.Waiting.PercentOfTime; waiting < 0 || waiting > 100*pressure/120 {
 			t.Errorf("it waits %v%% of the time, under a pressure of %vs in 120s", waiting, pressure)

@@ -130,7 +130,7 @@ func cgroupsAnswer(cgroups []check.Cgroup) []string {
 	g := cgroups[0]
 	told := []string{cgroupSentence(g)}
 	if w := g.Waiting; w != nil {
-		waited := fmt.Sprintf("waited for a CPU %s of the time %s", words.Percent(w.PercentOfTime), phrase.WaitingWindow(w))
+		waited := "waited for a CPU " + words.Percent(w.PercentOfTime) + " of the time " + phrase.WaitingWindow(w)
 		if g.Throttling == nil {
 			told = []string{cgroupTitle(g) + " " + waited + "."}
 		} else {

@@ -46,7 +46,8 @@ func nodesVerdict(nodes []check.Node) string {
 	case len(judged) == len(nodes):
 		verdict = "None is full."
 	case len(judged) > 0:
-		verdict = "Not checked: the use of " + words.Count(len(nodes)-len(judged), "node") + ". None of the rest is full."
+		unjudged := words.Count(len(nodes)-len(judged), "node")
+		verdict = "Not checked: the use of " + unjudged + ". None of the rest is full."
 	}
 	return words.Sentences(busiestNode(judged), verdict)
 }

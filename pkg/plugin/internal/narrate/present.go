@@ -114,7 +114,8 @@ func worstThrottling(pods []*measure.Pod) *report.Throttling {
 	return &report.Throttling{PercentOfPeriods: percent, LifetimePercentOfPeriods: &lifetime, WindowSeconds: &window}
 }
 
-// worstWaiting has the highest figure and the shortest window of the pods. It is nil unless each has one of the present.
+// worstWaiting has the highest figure and the shortest window of the pods. It is nil unless each has one of the
+// present.
 func worstWaiting(pods []*measure.Pod) (worst *report.Waiting) {
 	for _, p := range pods {
 		w := p.Focused().Waiting

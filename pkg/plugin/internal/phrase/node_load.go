@@ -65,7 +65,8 @@ func Takers(l *measure.NodeLoad, apartFrom snapshot.Object) (takers []Taker) {
 	}
 	slices.SortStableFunc(takers, func(x, y Taker) int { return cmp.Compare(y.unrequested, x.unrequested) })
 	named := slices.ContainsFunc(takers, func(t Taker) bool { return t.Workload == largest.Object })
-	if largest.Usage > 0 && !named && (l.FilledBy(largest) || len(takers) == 0 && 100*largest.Usage >= namedUsagePercent*usage) {
+	notable := l.FilledBy(largest) || len(takers) == 0 && 100*largest.Usage >= namedUsagePercent*usage
+	if largest.Usage > 0 && notable && !named {
 		takers = slices.Insert(takers, min(len(takers), 2), consumer(largest))
 	}
 	return takers[:min(len(takers), 3)]

@@ -118,7 +118,7 @@ func (p *page) containers(pod *report.Pod) {
 		right("REQUEST"),
 		right("LIMIT"),
 		left("THROTTLED").when(running),
-		left("WAITING").when(slices.ContainsFunc(pod.Containers, func(c report.Container) bool { return c.Waiting != nil })),
+		left("WAITING").when(slices.ContainsFunc(pod.Containers, containerHasWaiting)),
 	)
 	for _, c := range pod.Containers {
 		name, unmeasured := c.Name, unknown
@@ -177,3 +177,5 @@ func windowOf(seconds *float64, sinceStart bool) string {
 	}
 	return "over " + words.Seconds(*seconds)
 }
+
+func containerHasWaiting(c report.Container) bool { return c.Waiting != nil }

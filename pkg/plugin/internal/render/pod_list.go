@@ -173,7 +173,7 @@ func useLegend(pods []report.Pod) string {
 func (p *page) heldBackLegend(pods []report.Pod) string {
 	var throttling, waiting windows
 	for _, pod := range pods {
-		if t := pod.Throttling; t != nil && !(t.SinceStart && p.pending) {
+		if t := pod.Throttling; t != nil && (!t.SinceStart || !p.pending) {
 			throttling.add(t.WindowSeconds, t.SinceStart)
 		}
 		if w := pod.Waiting; w != nil {

@@ -122,7 +122,9 @@ func (s *scanner) endCgroup() {
 	if !hasCounters && !c.hasQuota && c.pressure == nil {
 		return
 	}
-	group := snapshot.PastedCgroup{Path: c.path, Cgroup: c.quota, Pressure: c.pressure, PressureSeconds: c.pressureSeconds}
+	group := snapshot.PastedCgroup{
+		Path: c.path, Cgroup: c.quota, Pressure: c.pressure, PressureSeconds: c.pressureSeconds,
+	}
 	if c.hasQuota {
 		s.Recognise("cpu.max or cpu.cfs_quota_us")
 	}

@@ -7,7 +7,8 @@ import (
 
 func TestPressure(t *testing.T) {
 	const (
-		high = "some avg10=62.10 avg60=48.00 avg300=20.00 total=80000000\nfull avg10=9.00 avg60=9.00 avg300=9.00 total=7\n"
+		high = "some avg10=62.10 avg60=48.00 avg300=20.00 total=80000000\n" +
+			"full avg10=9.00 avg60=9.00 avg300=9.00 total=7\n"
 		calm = "some avg10=0.10 avg60=0.20 avg300=0.00 total=81000\n"
 		cat  = "$ cat /sys/fs/cgroup/cpu.pressure\n"
 		stat = "$ cat /sys/fs/cgroup/cpu.stat\nnr_periods 9000\n"
@@ -22,6 +23,6 @@ func TestPressure(t *testing.T) {
 		is("beside that of memory", "cpu.pressure:"+calm+"memory.pressure:"+high, "0.2%", "!starved"),
 		is("after that of disks", "==> io.pressure <==\n"+high+"==> cpu.pressure <==\n"+calm, "0.2%", "!starved"),
 		is("never throttled", stat+"nr_throttled 0\nthrottled_usec 0\n"+cat+high, "starved", "!cpu.stat would show"),
-		is("all of it throttling", stat+"nr_throttled 4000\nthrottled_usec 79000000\n"+cat+high, "throttled", "!starved"),
+		is("throttling", stat+"nr_throttled 4000\nthrottled_usec 79000000\n"+cat+high, "throttled", "!starved"),
 	)
 }

@@ -1,0 +1,71 @@
+//go:build unix
+
+package cli
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
+	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
+)
+
+// holdSecondReading serves api-7f-b as newly throttled, but its second reading only after the release.
+func holdSecondReading(server *fakeapi.Server) (release func()) {
+	kubelet, released := changingKubelet(0.01, 0.3), make(chan struct{})
+	var requests atomic.Int64
+	server.Handle(cadvisorPath, func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1) > 1 {
+			select {
+			case <-released:
+			case <-r.Context().Done():
+			}
+		}
+		kubelet(w, r)
+	})
+	return func() { close(released) }
+}
+
+var erasesRows = regexp.MustCompile(`\r\x1b\[(\d+)A\x1b\[J`)
+
+func TestATerminalShowsTheViewAtOnceAndCompletesItInPlace(t *testing.T) {
+	t.Parallel()
+	server, live := newShop(t, fakeapi.Protobuf)
+	release := holdSecondReading(server)
+	s, _ := start(t, live.With("NO_COLOR=1"), true, "pod", "api-7f-b")
+	shown := s.until(t, "--wait=false skips this")
+	plugintest.Contains(t, shown, "uses 340m", "85%")
+	if strings.Contains(shown, "Nothing is wrong") {
+		t.Errorf("an all-clear came before the reading:\n%s", shown)
+	}
+	release()
+	rest, _ := io.ReadAll(s.output) // A terminal ends with an error.
+
+	shown += string(rest)
+	views, erased := erasesRows.Split(shown, -1), erasesRows.FindAllStringSubmatch(shown, -1)
+	for i, rows := range erased {
+		if drawn := strconv.Itoa(strings.Count(views[i], "\n")); drawn != rows[1] {
+			t.Errorf("it erased %s rows of the %s in:\n%s", rows[1], drawn, views[i])
+		}
+	}
+	if plugintest.Contains(t, views[len(views)-1], "uses 340m", "held back by its CPU limit"); len(erased) == 0 {
+		t.Errorf("no view was erased in %q", shown)
+	}
+}
+
+func TestTheFirstFrameOfAWatchIsOfThePresent(t *testing.T) {
+	t.Parallel()
+	server, live := newShop(t, fakeapi.Protobuf)
+	server.Handle(cadvisorPath, changingKubelet(0.01, 0.3))
+	s, _ := start(t, live, false, "pod", "api-7f-b", "-w", "-o", "json")
+	var r plugintest.Report
+	if err := json.NewDecoder(s.output).Decode(&r); err != nil || r.Finding("throttled") == nil {
+		t.Errorf("got %+v and %v", r.Findings, err)
+	}
+}
