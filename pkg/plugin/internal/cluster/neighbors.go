@@ -96,8 +96,8 @@ func (p *presentReading) readReplicas(ctx context.Context, s *snapshot.Snapshot)
 		if w := index.Workload(pod.Namespace, *pod.Workload()); w != nil && w.Selector != "" {
 			selector = w.Selector
 		}
-		unread := s.Covering(snapshot.List{Of: snapshot.ListedPods, Namespace: pod.Namespace, Selector: selector}) == nil
-		if selector != "" && unread {
+		replicas := snapshot.List{Of: snapshot.ListedPods, Namespace: pod.Namespace, Selector: selector}
+		if selector != "" && s.Covering(replicas) == nil {
 			p.briefly(ctx, func(ctx context.Context) {
 				_, _ = p.listPods(ctx, scope{namespace: pod.Namespace, labels: selector})
 			})

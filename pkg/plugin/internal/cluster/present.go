@@ -160,8 +160,8 @@ func (p *presentReading) narrowKubelets(ctx context.Context, s *snapshot.Snapsho
 		from = new(p.askPrometheus(ctx, s, podsOf(p.kubelets)))
 	}
 	if from != nil && from.Store != "" {
-		unknown := p.Wanted(s, p.pods).Counters
-		p.kubelets = kubeletsOf(slices.DeleteFunc(unknown, func(pod *snapshot.Pod) bool { return !canBeThrottled(pod) }))
+		unlimited := func(pod *snapshot.Pod) bool { return !canBeThrottled(pod) }
+		p.kubelets = kubeletsOf(slices.DeleteFunc(p.Wanted(s, p.pods).Counters, unlimited))
 	}
 	if len(p.kubelets) > maxAutoKubelets {
 		sortByNeed(p.kubelets, snapshot.NewIndex(s))

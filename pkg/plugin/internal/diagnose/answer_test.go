@@ -24,7 +24,8 @@ func TestTheOpeningLinesSayWhatWasChecked(t *testing.T) {
 			unsampled(s.Pods)
 			s.HPAs = nil
 		},
-		"Not checked: the use of 1 pod. No fault shows in its settings, use, throttling or HPA." + calm: func(s *scene) {
+		"Not checked: the use of 1 pod. No fault shows in its settings, use, throttling or HPA." +
+			calm: func(s *scene) {
 			unsampled(s.Throttle(0, 1000).Pods[:1])
 		},
 		"Not checked: HPAs. No fault shows in its settings, use or throttling." + calm: func(s *scene) {
