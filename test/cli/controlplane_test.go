@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -138,4 +139,15 @@ workqueue_retries_total{name="deployment"} %[1]d
 	plugintest.Contains(t, live.Text(t, "control-plane", "controller-manager", "--sample=1s"),
 		"Queue deployment is in a hot loop",
 		"shares one process with the controllers")
+}
+
+func TestTheBusiestOfSeveralEtcdsIsNamedByItsNode(t *testing.T) {
+	t.Parallel()
+	var etcds []string
+	for node, usage := range map[string]string{"cp-1": "40m", "cp-2": "900m", "cp-3": "45m"} {
+		asEtcd := strings.NewReplacer("kube-scheduler", "etcd", "worker-1", node, "cpu: 20m", "cpu: "+usage)
+		etcds = append(etcds, asEtcd.Replace(readFile(t, schedulerFile)))
+	}
+	text := plugin.Reading(strings.Join(etcds, "\n---\n")).Text(t, "control-plane", "-f-")
+	plugintest.Contains(t, text, "The busiest component is etcd on node cp-2, at 900m")
 }

@@ -28,7 +28,7 @@ func glob(t *testing.T, pattern string) []string {
 }
 
 func docPages(t *testing.T) []string {
-	return append(glob(t, "docs/*.md"), glob(t, "README.md")...)
+	return append(glob(t, "docs/*.md"), glob(t, "*.md")...)
 }
 
 func TestDocsShowRealOutput(t *testing.T) {

@@ -92,7 +92,7 @@ func (s saturatedNode) advice() (steps []string) {
 			request = "a request of " + cpu.Format(*amount)
 		}
 		steps = append(steps, fmt.Sprintf("Start with %s, which uses %s with %s. "+
-			"A request near its use makes the scheduler spread the load.",
+			"Stop or limit that work, or move it to a node with room for a request near its use.",
 			pod.Key, cpu.Format(*measure.Usage(pod)), request))
 	}
 	if share := cpu.Percent(v.OutsidePods, v.Usage); ptr.Deref(share, 0) >= outsidePodsOfUsePercent {
