@@ -19,8 +19,8 @@ import (
 // k9sRow is the variables that k9s sets for the selected row.
 type k9sRow map[string]string
 
-// shiftY returns the one entry of plugins.yaml for a k9s view, as k9s would run it. kubectl is the body of a script that
-// stands in for kubectl.
+// shiftY returns the one entry of plugins.yaml for a k9s view, as k9s would run it. kubectl is the body of a script
+// that stands in for kubectl.
 func shiftY(t *testing.T, view string, row k9sRow, kubectl string) (shell plugintest.Program, args []string) {
 	t.Helper()
 	var file struct {

@@ -92,7 +92,8 @@ func TestACalmSummarySparesTheLargePageAndTheNeighbors(t *testing.T) {
 	server, live := newShop(t, fakeapi.Protobuf)
 	server.Handle(summaryPath, summaryWith(0.2))
 	r := reportOf(t, live, "deploy/api")
-	if got := r.Pods[0]; got.Throttling.RuledOutBy != "pressure" || got.Waiting.PercentOfTime != 0.2 || len(r.Gaps) > 0 {
+	got := r.Pods[0]
+	if got.Throttling.RuledOutBy != "pressure" || got.Waiting.PercentOfTime != 0.2 || len(r.Gaps) > 0 {
 		t.Errorf("got %+v, %+v and %+v", got.Throttling, got.Waiting, r.Gaps)
 	}
 	spared := slices.Concat(requestsFor(server, cadvisorPath), requestsFor(server, "spec.nodeName"))

@@ -20,7 +20,9 @@ func sleep(ctx context.Context, d time.Duration) bool {
 }
 
 // countDown shows the progress of a wait that starts now, until stop is called.
-func (c *Client) countDown(ctx context.Context, wait time.Duration, tell func(left time.Duration) string) (stop func()) {
+func (c *Client) countDown(
+	ctx context.Context, wait time.Duration, tell func(left time.Duration) string,
+) (stop func()) {
 	end := time.Now().Add(wait)
 	ctx, cancel := context.WithCancel(ctx)
 	var ticking sync.WaitGroup
