@@ -20,9 +20,11 @@ type preview struct {
 	closed bool
 }
 
-// newPreview is nil where the output cannot be taken back.
+// newPreview is nil where the output cannot be taken back. That includes a terminal of unknown size, which is most
+// often a log, and whose rows cannot be counted.
 func newPreview(o *output) *preview {
-	if !o.isText() || o.noHeaders || !canRedraw(o.Out) {
+	columns, _ := terminalWidth(o.Out)
+	if !o.isText() || o.noHeaders || !canRedraw(o.Out) || columns == 0 {
 		return nil
 	}
 	return &preview{output: o}

@@ -104,7 +104,7 @@ func TestK9sShowsProgressBeforeThePager(t *testing.T) {
 	release := holdSecondReading(server)
 	shell, args := shiftY(t, "pods", k9sRow{"CONTEXT": "fake", "NAMESPACE": "shop", "NAME": "api-7f-b"}, runsThePlugin)
 	s, _ := start(t, shell.With(server.Env(t)...).With("PLUGIN="+plugin.Path), true, args...)
-	if shown := s.until(t, "Waiting for the kubelet's next reading"); strings.Contains(shown, "paged") {
+	if shown := s.until(t, "for the kubelet's next reading"); strings.Contains(shown, "paged") {
 		t.Errorf("the pager covers the progress: %q", shown)
 	}
 	release()

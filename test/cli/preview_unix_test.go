@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"bufio"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/creack/pty"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
@@ -32,13 +35,26 @@ func holdSecondReading(server *fakeapi.Server) (release func()) {
 	return func() { close(released) }
 }
 
+// startOnScreen is like start, on a terminal whose size is known from the beginning.
+func startOnScreen(t *testing.T, p plugintest.Program, args ...string) running {
+	t.Helper()
+	cmd := p.Command(t.Context(), args...)
+	cmd.Stdin = nil
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = cmd.Wait(), terminal.Close() })
+	return running{cmd, bufio.NewReader(terminal)}
+}
+
 var erasesRows = regexp.MustCompile(`\r\x1b\[(\d+)A\x1b\[J`)
 
 func TestATerminalShowsTheViewAtOnceAndCompletesItInPlace(t *testing.T) {
 	t.Parallel()
 	server, live := newShop(t, fakeapi.Protobuf)
 	release := holdSecondReading(server)
-	s, _ := start(t, live.With("NO_COLOR=1"), true, "pod", "api-7f-b")
+	s := startOnScreen(t, live.With("NO_COLOR=1"), "pod", "api-7f-b")
 	shown := s.until(t, "--wait=false skips this")
 	plugintest.Contains(t, shown, "uses 340m", "85%")
 	if strings.Contains(shown, "Nothing is wrong") {
@@ -56,6 +72,17 @@ func TestATerminalShowsTheViewAtOnceAndCompletesItInPlace(t *testing.T) {
 	}
 	if plugintest.Contains(t, views[len(views)-1], "uses 340m", "held back by its CPU limit"); len(erased) == 0 {
 		t.Errorf("no view was erased in %q", shown)
+	}
+}
+
+func TestATerminalOfUnknownSizeGetsTheAnswerOnce(t *testing.T) {
+	t.Parallel()
+	server, live := newShop(t, fakeapi.Protobuf)
+	server.Handle(cadvisorPath, changingKubelet(0.01, 0.3))
+	s, _ := start(t, live, true, "pod", "api-7f-b")
+	shown, _ := io.ReadAll(s.output) // A terminal ends with an error.
+	if strings.Count(string(shown), "uses 340m") != 1 || erasesRows.Match(shown) {
+		t.Errorf("got %q", shown)
 	}
 }
 

@@ -50,7 +50,7 @@ func (r *reading) sampleProcesses(
 	}
 	opened.Wait()
 
-	end, stop := r.countWindow(ctx, options.Sample)
+	end, stop := r.countDown(ctx, options.Sample)
 	var api *snapshot.Process
 	// Without pods, the API server's page is all that there is, and in k3s it has the controllers' metrics too.
 	if options.wants(snapshot.APIServer) || len(pods) == 0 {

@@ -35,7 +35,7 @@ func (c *Client) SamplePods(
 	if len(watched) == 0 {
 		return facts, found, nil
 	}
-	end, stop := c.countWindow(ctx, window)
+	end, stop := c.countDown(ctx, window)
 	for time.Now().Before(end) || !allRefreshed(watched) && time.Since(end) < kubeletRefresh {
 		if !sleep(ctx, min(max(kubeletPoll, window/12), max(time.Until(end), kubeletPoll/2))) {
 			break

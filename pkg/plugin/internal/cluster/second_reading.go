@@ -32,10 +32,8 @@ func (p *presentReading) readSecond(ctx context.Context, pods []*snapshot.Pod) (
 	if len(kubelets) > maxSingleReads {
 		pause = longestPause
 	}
-	stop := p.countDown(ctx, secondReadingTimeout, func(left time.Duration) string {
-		return "Waiting for the kubelet's next reading: at most " + words.Duration(left) + " (--wait=false skips this)"
-	})
-	defer stop()
+	p.progress("Waiting up to " + words.Duration(secondReadingTimeout) +
+		" for the kubelet's next reading (--wait=false skips this)")
 	ctx, cancel := context.WithTimeout(ctx, secondReadingTimeout)
 	defer cancel()
 	var polls sync.WaitGroup

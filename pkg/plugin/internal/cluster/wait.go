@@ -19,31 +19,22 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// countDown shows the progress of a wait that starts now, until stop is called.
-func (c *Client) countDown(
-	ctx context.Context, wait time.Duration, tell func(left time.Duration) string,
-) (stop func()) {
-	end := time.Now().Add(wait)
+// countDown shows the progress of a window that starts now, until stop is called.
+func (c *Client) countDown(ctx context.Context, window time.Duration) (end time.Time, stop func()) {
+	end = time.Now().Add(window)
 	ctx, cancel := context.WithCancel(ctx)
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
 		for more := true; more; more = sleep(ctx, time.Second) {
-			c.progress(tell(time.Until(end)))
+			state := "waiting for the last reading"
+			if left := time.Until(end); left > time.Second/2 {
+				state = words.Duration(left) + " left"
+			}
+			c.progress(fmt.Sprintf("Measuring for %s: %s", words.Duration(window), state))
 		}
 	})
-	return func() {
+	return end, func() {
 		cancel()
 		ticking.Wait()
 	}
-}
-
-// countWindow is countDown for a window that the user asked for.
-func (c *Client) countWindow(ctx context.Context, window time.Duration) (end time.Time, stop func()) {
-	return time.Now().Add(window), c.countDown(ctx, window, func(left time.Duration) string {
-		state := "waiting for the last reading"
-		if left > time.Second/2 {
-			state = words.Duration(left) + " left"
-		}
-		return fmt.Sprintf("Measuring for %s: %s", words.Duration(window), state)
-	})
 }
