@@ -47,7 +47,9 @@ func bench(pods int) error {
 		if err := singleViews(cluster); err != nil || pods < largeFrom {
 			return err
 		}
-		return errors.Join(wholeCluster(cluster), exec.Command(plugin, "pod", "-A", "--save", saved).Run())
+		return errors.Join(
+			throttledView(cluster), wholeCluster(cluster), exec.Command(plugin, "pod", "-A", "--save", saved).Run(),
+		)
 	})
 	if err != nil || pods < largeFrom {
 		return err
@@ -89,12 +91,11 @@ func exactPods() (exact int, err error) {
 
 func singleViews(cluster string) error {
 	const (
-		runs      = 21
-		hpa       = " hpa -n team-00 app-0000"
-		pod       = " -n team-00 app-0000-7d4b9c8f6-00000"
-		node      = " node crowd-001"
-		workload  = " -n team-00 deployment/app-0000"
-		throttled = " -n team-00 deployment/app-0001"
+		runs     = 21
+		hpa      = " hpa -n team-00 app-0000"
+		pod      = " -n team-00 app-0000-7d4b9c8f6-00000"
+		node     = " node crowd-001"
+		workload = " -n team-00 deployment/app-0000"
 	)
 	podCommands := []string{
 		"kubectl describe pod" + pod,
@@ -106,10 +107,15 @@ func singleViews(cluster string) error {
 		compare(cluster, runs, "kubectl describe"+hpa, plugin+hpa, "kubectl cpuwhy"+hpa),
 		compare(cluster, runs, "kubectl describe"+workload,
 			firstView+plugin+workload, plugin+" --kubelet=never"+workload, plugin+workload, "kubectl cpuwhy"+workload),
-		compare(cluster, 3, "kubectl describe"+throttled, firstView+plugin+throttled, plugin+throttled),
 		compare(cluster, runs, podCommands...),
 		compare(cluster, runs, "kubectl describe"+node, plugin+node, "kubectl cpuwhy"+node),
 	)
+}
+
+// throttledView has few runs, because each waits for a second reading.
+func throttledView(cluster string) error {
+	const workload = " -n team-00 deployment/app-0001"
+	return compare(cluster, 5, "kubectl describe"+workload, firstView+plugin+workload, plugin+workload)
 }
 
 func wholeCluster(cluster string) error {
