@@ -17,7 +17,7 @@ func (p *present) addFlags(cmd *cobra.Command) {
 	p.kubelets = cluster.KubeletAuto
 	modes := []cluster.KubeletMode{cluster.KubeletAuto, cluster.KubeletAlways, cluster.KubeletNever}
 	choiceFlag(cmd, &p.kubelets, "kubelet", "Read throttling and pressure from the kubelets (auto: up to 20)", modes...)
-	cmd.Flags().BoolVar(&p.wait, "wait", true, "Wait up to 25s for a second reading, where only that tells the present")
+	cmd.Flags().BoolVar(&p.wait, "wait", true, "Wait up to 25s for a second kubelet reading, if throttling needs one")
 }
 
 // options leaves it to the command to say what is wanted, and how a preview is answered.

@@ -100,7 +100,10 @@ func highestUse(pods []*snapshot.Pod, container string) (highest *int64) {
 	return highest
 }
 
-func limitOrMax(c *snapshot.Container) int64 { return ptr.Deref(cpu.ContainerLimit(c), math.MaxInt64) }
+func limitOrMax(c *snapshot.Container) int64 { return orMax(cpu.ContainerLimit(c)) }
+
+// orMax takes a limit of zero for no limit, as the kubelet does.
+func orMax(limit *int64) int64 { return cmp.Or(ptr.Deref(limit, 0), math.MaxInt64) }
 
 // addMissingM mends the request and the limit together, because a limit below the request is refused.
 func addMissingM(scene whatif.Scene, slip check.WholeCores) []idea {

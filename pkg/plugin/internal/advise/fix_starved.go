@@ -61,8 +61,6 @@ func requestOf(container string, request int64) whatif.Change {
 	return whatif.Change{Resources: whatif.Resources{Container: container, Request: &request}}
 }
 
-func orMax(limit *int64) int64 { return cmp.Or(ptr.Deref(limit, 0), math.MaxInt64) }
-
 func furthestAboveRequest(pod *measure.Pod) string {
 	excess := func(c *snapshot.Container) int64 {
 		return ptr.Deref(cpu.ContainerUsage(pod.Latest(), c.Name), 0) - ptr.Deref(c.Request, 0)
@@ -75,7 +73,7 @@ func furthestAboveRequest(pod *measure.Pod) string {
 }
 
 // roomFor is the largest request with which the workload's pods on this node would still fit there, so that none is
-// left Pending. The other containers of a pod request others.
+// left Pending. was is the present request, and others is what the rest of the pod requests.
 func (a *Advisor) roomFor(pod *measure.Pod, was, others int64) int64 {
 	room := a.cluster.Room(pod.Node)
 	if !room.Known {

@@ -10,35 +10,32 @@ import (
 
 // Attach gives each pod and running container its cgroup.
 func (p *Page) Attach(pods []*snapshot.Pod) {
-	for _, pod := range pods {
-		cgroups := p.byPod[pod.Key]
-		pod.Cgroup = newest(cgroups, func(g *cgroup) bool { return g.isPod(pod.UID) })
-		for i := range pod.Containers {
-			container := &pod.Containers[i]
-			container.Cgroup = newest(cgroups, func(g *cgroup) bool { return g.isContainer(container) })
-		}
-	}
+	p.update(pods, func(_, fresh *snapshot.Cgroup) *snapshot.Cgroup { return fresh })
 }
 
 // Extend adds the page's reading to each cgroup that has an older one.
-func (p *Page) Extend(pods []*snapshot.Pod) {
+func (p *Page) Extend(pods []*snapshot.Pod) { p.update(pods, extended) }
+
+// update sets the cgroup of each pod and container from the one that it has and the page's. Either may be nil.
+func (p *Page) update(pods []*snapshot.Pod, merge func(known, fresh *snapshot.Cgroup) *snapshot.Cgroup) {
 	for _, pod := range pods {
 		cgroups := p.byPod[pod.Key]
-		extend(pod.Cgroup, newest(cgroups, func(g *cgroup) bool { return g.isPod(pod.UID) }))
+		pod.Cgroup = merge(pod.Cgroup, newest(cgroups, func(g *cgroup) bool { return g.isPod(pod.UID) }))
 		for i := range pod.Containers {
-			container := &pod.Containers[i]
-			extend(container.Cgroup, newest(cgroups, func(g *cgroup) bool { return g.isContainer(container) }))
+			c := &pod.Containers[i]
+			c.Cgroup = merge(c.Cgroup, newest(cgroups, func(g *cgroup) bool { return g.isContainer(c) }))
 		}
 	}
 }
 
-func extend(known, fresh *snapshot.Cgroup) {
+func extended(known, fresh *snapshot.Cgroup) *snapshot.Cgroup {
 	if known == nil || fresh == nil || !known.StartedAt.Equal(fresh.StartedAt) {
-		return
+		return known
 	}
 	if fresh.Counters[0].Time.After(known.Counters[len(known.Counters)-1].Time) {
 		known.Counters = append(known.Counters, fresh.Counters[0])
 	}
+	return known
 }
 
 // isPod tells the pod's own cgroup from its sandbox's, and from that of an earlier pod with the same name.

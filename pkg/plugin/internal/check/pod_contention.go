@@ -51,8 +51,8 @@ func (n noisyWorkload) Describe() Text {
 	share := words.Percent(min(*cpu.Percent(&n.Usage, n.load.Usage), 100))
 	consequence := "Other pods there get little more than their requests."
 	if !n.load.Full() {
-		consequence = "It waited for a CPU " + shareOfTime(n.waiting) + ", so the CPUs that it shares with other " +
-			"pods are full, though the node is not."
+		consequence = "It waited for a CPU " + phrase.ShareOfTime(n.waiting) + ", so the CPUs that it shares with " +
+			"other pods are full, though the node is not."
 	}
 	return Text{
 		Headline: "fills its node with CPU that it did not request",
@@ -121,7 +121,7 @@ func (s Starvation) findings() Findings {
 	return Findings{f}
 }
 
-// getsItsLimit reports whether the pod is throttled at all that it may use, so that no wait can have cost it CPU.
+// getsItsLimit reports whether the pod is throttled and uses nearly its whole limit. A wait then costs it no CPU.
 func getsItsLimit(p *measure.Pod) bool {
 	const percent = 95
 	f := p.Focused()
@@ -164,15 +164,15 @@ func (s Starvation) Describe() Text {
 		seen = "The pod may be waiting for CPU: " + phrase.NodeState(s.Load) + ", and the wait was not measured."
 	case w.SinceStart:
 		t.Headline = "waited for CPU for part of its life"
-		seen = "The pod has waited for a CPU " + shareOfTime(w) + ". Whether it does now is unknown."
+		seen = "The pod has waited for a CPU " + phrase.ShareOfTime(w) + ". Whether it does now is unknown."
 	case w.Eased:
 		t.Headline = "waited for CPU a moment ago"
-		seen = "The pod waited for a CPU " + shareOfTime(w) + ", but hardly in the last 10s."
+		seen = "The pod waited for a CPU " + phrase.ShareOfTime(w) + ", but hardly in the last 10s."
 	default:
-		seen = "The pod waited for a CPU " + shareOfTime(w) + ", apart from any throttling."
+		seen = "The pod waited for a CPU " + phrase.ShareOfTime(w) + ", apart from any throttling."
 	}
 	if s.waiting != nil {
-		t.Evidence = append(t.Evidence, "waiting "+shareOfTime(s.waiting)+", apart from throttling")
+		t.Evidence = append(t.Evidence, "waiting "+phrase.ShareOfTime(s.waiting)+", apart from throttling")
 		seen = words.Sentences(seen, s.whyNotFull())
 	}
 	t.Summary, t.Remedy = words.Sentences(seen, s.who(), s.consequence()), s.remedy()
@@ -224,7 +224,7 @@ func (s Starvation) consequence() string {
 	case s.waiting != nil && s.waiting.Eased, s.Load == nil:
 		return ""
 	case s.BelowRequest():
-		return usage + " may understate its demand, though below its request its work is more likely just late."
+		return usage + " may understate its demand. But it is below its request, so it likely gets its CPU, only late."
 	case s.waiting == nil:
 		return "A full node guarantees only the request. " + usage + " may understate its demand."
 	}
@@ -243,10 +243,6 @@ func (s Starvation) remedy() string {
 	return "Raise its request, which sets its share of a busy node, or move other work off the node."
 }
 
-func shareOfTime(w *report.Waiting) string {
-	return words.Percent(w.PercentOfTime) + " of the time " + phrase.WaitingWindow(w)
-}
-
 func nodeEvidence(l *measure.NodeLoad) []string {
 	if l.Busy() == nil {
 		return nil
@@ -261,7 +257,7 @@ func (g pastedWait) Describe() Text {
 		Headline: "waits for CPU",
 		Summary: "Its threads are ready to run and get no CPU, because other work on the machine takes it. " +
 			"Its usage understates its demand.",
-		Evidence: []string{"waiting " + shareOfTime(g.Waiting)},
+		Evidence: []string{"waiting " + phrase.ShareOfTime(g.Waiting)},
 		Remedy: `See who takes the CPU with "kubectl cpuwhy pod". A higher request gives it a larger share of a busy ` +
 			"node.",
 	}

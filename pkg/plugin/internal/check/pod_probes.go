@@ -11,6 +11,8 @@ import (
 
 var probeChecks = []*Check{probeKills}
 
+const giveProbeMoreTime = "Give the probe more time: a longer timeoutSeconds, or a startupProbe that covers the start."
+
 var probeKills = &Check{
 	ID: "probe-kills",
 	Doc: "A container is in back-off because its liveness or startup probe keeps killing it. It is a warning if the " +
@@ -52,7 +54,6 @@ type KillLoop struct {
 
 // Describe implements Figures.
 func (k KillLoop) Describe() Text {
-	const moreTime = "Give the probe more time: a longer timeoutSeconds, or a startupProbe that covers the start."
 	t := Text{
 		Headline: "is killed by its " + k.Probe + " probe",
 		Summary: fmt.Sprintf("The %s probe keeps killing container %s (%s so far).",
@@ -66,10 +67,10 @@ func (k KillLoop) Describe() Text {
 		t.Headline += ", which its " + limit + " limit may cause"
 		t.Summary += " It gets no answer in time, as when the " + limit + " limit slows a start. That cannot be " +
 			"measured while the container is down."
-		t.Remedy, t.Also = "Raise the limit, so that it starts faster.", moreTime
+		t.Remedy, t.Also = "Raise the limit, so that it starts faster.", giveProbeMoreTime
 	case k.Slow:
 		t.Summary += " It gets no answer in time, and no CPU limit slows the container."
-		t.Remedy = moreTime + " Check its port too."
+		t.Remedy = giveProbeMoreTime + " Check its port too."
 	default:
 		t.Summary += " It does not fail for being slow, so CPU is not the likely cause."
 		t.Remedy = `See why the probe fails with "kubectl logs --previous".`

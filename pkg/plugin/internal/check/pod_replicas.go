@@ -87,7 +87,7 @@ func couldUseMore(p *measure.Pod, k report.Container) bool {
 			return false
 		}
 	}
-	return !throttles(k.Figures) && !measure.Waits(k.Waiting) && !p.CappedByFargate()
+	return !measure.Throttled(k.Figures) && !measure.Waits(k.Waiting) && !p.CappedByFargate()
 }
 
 // unreachableTarget is the HPA's target in millicores if the pod stays below it at one core, and otherwise nil.

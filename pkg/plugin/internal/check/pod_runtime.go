@@ -32,7 +32,7 @@ var RuntimeThreads = &Check{
 	AsWritten: true,
 	Pod: func(p *measure.Pod) (found Findings) {
 		for _, part := range p.Limited() {
-			if container := p.Container(part.Container); container != nil && throttles(part.Figures) {
+			if container := p.Container(part.Container); container != nil && measure.Throttled(part.Figures) {
 				found = append(found, judgeThreads(p, container, part)...)
 			}
 		}

@@ -34,22 +34,18 @@ var Throttled = &Check{
 	HoldsBack: true,
 	Pod: func(p *measure.Pod) (found Findings) {
 		for _, part := range p.Limited() {
-			if throttles(part.Figures) {
+			if measure.Throttled(part.Figures) {
 				found = append(found, throttlingOf(p, part).finding())
 			}
 		}
 		return found
 	},
 	Cgroup: func(g report.Cgroup) Findings {
-		if !throttles(g.Figures) {
+		if !measure.Throttled(g.Figures) {
 			return nil
 		}
 		return Findings{Throttling{Limited: measure.Limited{Figures: g.Figures}, name: phrase.Cgroup(g)}.finding()}
 	},
-}
-
-func throttles(f report.Figures) bool {
-	return f.Throttling != nil && f.Throttling.PercentOfPeriods >= measure.ThrottledInfoPercent
 }
 
 // throttlingOf is for a part that throttles.
@@ -68,7 +64,7 @@ func throttlingOf(p *measure.Pod, part measure.Limited) Throttling {
 
 // slowKill is nil unless the container is throttled, and a probe kills it for not answering in time.
 func slowKill(p *measure.Pod, part measure.Limited) *measure.ProbeKill {
-	if kill := p.ProbeKill(part.Container); kill != nil && kill.Slow && throttles(part.Figures) {
+	if kill := p.ProbeKill(part.Container); kill != nil && kill.Slow && measure.Throttled(part.Figures) {
 		return kill
 	}
 	return nil
@@ -140,7 +136,7 @@ func (l Throttling) Describe() Text {
 		text.Summary = words.Sentences(text.Summary, l.quotaSentence(), fmt.Sprintf(
 			"That is likely why it answers its %s probe too late and is killed (%s so far).",
 			kill.Probe, words.Count(kill.Restarts, "restart")))
-		text.Also = "Give the probe more time: a longer timeoutSeconds, or a startupProbe that covers the start."
+		text.Also = giveProbeMoreTime
 	case l.byStartup:
 		text.Headline = "was throttled as it started"
 		text.Summary += " Its start-up accounts for that."

@@ -44,7 +44,8 @@ type kubelet struct {
 	failure error
 }
 
-// kubeletsOf groups the pods that have counters by node, in the order of the nodes' names.
+// kubeletsOf groups pods by node, in the order of the nodes' names. It leaves out finished pods and those on Windows,
+// which have no counters.
 func kubeletsOf(pods []*snapshot.Pod) (kubelets []*kubelet) {
 	onNode := map[string][]*snapshot.Pod{}
 	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return pod.Windows || pod.Finished() })

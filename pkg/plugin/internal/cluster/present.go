@@ -22,7 +22,7 @@ type Present struct {
 	EveryPage bool
 	// Wanted says which further reads could change the answer about the pods.
 	Wanted func(*snapshot.Snapshot, []*snapshot.Pod) snapshot.Wanted
-	// Prometheus, unless nil, gives the pods their counters where the kubelets are forbidden or too many.
+	// Prometheus gives the pods their counters where the kubelets are forbidden or too many.
 	Prometheus func(context.Context, *snapshot.Snapshot, []*snapshot.Pod) FromPrometheus
 	// Preview, unless nil, is shown what is known before each part that takes time.
 	Preview func(*snapshot.Snapshot, snapshot.Found, []*snapshot.HPA)
@@ -72,7 +72,8 @@ func (r *reading) finishWith(ctx context.Context, q question, present Present) (
 		return nil, err
 	}
 	p.readReplicas(ctx, s)
-	if p.Kubelets != KubeletNever && len(kubeletsOf(p.pods)) > 0 {
+	p.kubelets = kubeletsOf(p.pods)
+	if p.Kubelets != KubeletNever && len(p.kubelets) > 0 {
 		p.preview(ctx)
 		p.progress("Reading throttling and pressure")
 	}
@@ -81,8 +82,12 @@ func (r *reading) finishWith(ctx context.Context, q question, present Present) (
 		return nil, err
 	}
 	wanted := p.Wanted(s, p.pods)
+	undecided := p.onKubeletsRead(wanted.SecondReading)
+	if len(undecided) == 0 && len(wanted.Neighbors) == 0 {
+		return s, nil
+	}
 	p.readNeighbors(ctx, wanted.Neighbors)
-	if undecided := p.onKubeletsRead(wanted.SecondReading); len(undecided) > 0 && p.readSecond(ctx, undecided) {
+	if len(undecided) > 0 && p.readSecond(ctx, undecided) {
 		p.readNeighbors(ctx, p.Wanted(p.snapshot(), p.pods).Neighbors)
 	}
 	return p.withSurroundings(ctx)
@@ -115,7 +120,6 @@ func (p *presentReading) preview(ctx context.Context) {
 
 // readFirst takes all that needs no wait, and leaves a gap for the pods that it cannot reach.
 func (p *presentReading) readFirst(ctx context.Context, s *snapshot.Snapshot) {
-	p.kubelets = kubeletsOf(p.pods)
 	switch {
 	case len(p.kubelets) == 0:
 		return
@@ -141,7 +145,7 @@ func (p *presentReading) readFirst(ctx context.Context, s *snapshot.Snapshot) {
 
 	allowed := func(k *kubelet) bool { return !apierrors.IsForbidden(k.failure) }
 	denied := slices.DeleteFunc(slices.Clone(p.kubelets), allowed)
-	if from == nil && p.Prometheus != nil && slices.ContainsFunc(podsOf(denied), canBeThrottled) {
+	if from == nil && slices.ContainsFunc(podsOf(denied), canBeThrottled) {
 		from = new(p.askPrometheus(ctx, s, podsOf(denied)))
 	}
 	for _, k := range p.kubelets {
@@ -153,13 +157,10 @@ func (p *presentReading) readFirst(ctx context.Context, s *snapshot.Snapshot) {
 	}
 }
 
-// narrowKubelets lets Prometheus answer for all pods, and keeps the kubelets that matter most for the rest. It returns
-// nil if Prometheus may not be asked.
-func (p *presentReading) narrowKubelets(ctx context.Context, s *snapshot.Snapshot) (from *FromPrometheus) {
-	if p.Prometheus != nil {
-		from = new(p.askPrometheus(ctx, s, podsOf(p.kubelets)))
-	}
-	if from != nil && from.Store != "" {
+// narrowKubelets lets Prometheus answer for all pods, and keeps the kubelets that matter most for the rest.
+func (p *presentReading) narrowKubelets(ctx context.Context, s *snapshot.Snapshot) *FromPrometheus {
+	from := new(p.askPrometheus(ctx, s, podsOf(p.kubelets)))
+	if from.Store != "" {
 		unlimited := func(pod *snapshot.Pod) bool { return !canBeThrottled(pod) }
 		p.kubelets = kubeletsOf(slices.DeleteFunc(p.Wanted(s, p.pods).Counters, unlimited))
 	}

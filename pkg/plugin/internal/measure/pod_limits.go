@@ -19,7 +19,12 @@ const (
 	ThrottledWarningPercent = 25
 )
 
-// FarAboveLimit reports whether the usage is more than an enforced limit could let through, for all a sample's noise.
+// Throttled reports whether there is enough throttling to tell of.
+func Throttled(f report.Figures) bool {
+	return f.Throttling != nil && f.Throttling.PercentOfPeriods >= ThrottledInfoPercent
+}
+
+// FarAboveLimit reports whether the usage is more than an enforced limit could let through, even in a noisy sample.
 func FarAboveLimit(f report.Figures) bool {
 	const percent, leastExcess = 125, 10
 	return ptr.Deref(f.PercentOf.Limit, 0) > percent && *f.Usage-*f.Limit > leastExcess
@@ -67,8 +72,7 @@ func (p *Pod) Limited() []Limited {
 		}
 		// The pod's own counters are the ones that its limit moves. Without them, a container's can only raise
 		// the alarm.
-		throttled := k.Throttling != nil && k.Throttling.PercentOfPeriods >= ThrottledInfoPercent
-		if k.Limit == nil && (p.ownThrottling != nil || throttled) {
+		if k.Limit == nil && (p.ownThrottling != nil || Throttled(k.Figures)) {
 			whole.Throttling = worseThrottling(whole.Throttling, k.Throttling)
 		}
 	}

@@ -71,12 +71,13 @@ func (g cgroup) lacksQuota() bool {
 }
 
 // throttling describes the present by the best figure that there is, or else the whole life. It is nil if there is
-// no figure. Only for a cgroup with a limit does it take a lack of pressure as one.
+// no figure. Low pressure counts as a figure of zero only if the cgroup is limited.
 func (g cgroup) throttling(limited bool) *report.Throttling {
 	t := countedThrottling(g.counters, g.growth)
 	switch {
 	case t != nil && g.readTwice():
 	case t != nil && t.PercentOfPeriods == 0 && !g.young():
+		// The counters themselves show this, so it needs no other evidence.
 		t = ruledOut(g.counters, "", snapshot.PresentWindow)
 	case g.calm() && limited && !g.lacksQuota():
 		t = ruledOut(g.counters, report.NoPressure, time.Minute)

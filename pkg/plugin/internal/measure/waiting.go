@@ -115,7 +115,7 @@ func worseWaiting(x, y *report.Waiting) *report.Waiting {
 	return y
 }
 
-// podWaits reports whether some container of a pod that was not measured as a whole waits long for a CPU.
+// podWaits reports whether some container waits long for a CPU. It is for callers that have only the facts of a pod.
 func podWaits(pod *snapshot.Pod, now time.Time) bool {
 	for i := range pod.Containers {
 		c := &pod.Containers[i]

@@ -18,8 +18,8 @@ const (
 	notableWaitPercent = 5
 )
 
-// Wanted returns the further reads that could change what is said of the pods. Without throttling, only their wait for
-// a CPU is of interest.
+// Wanted returns the further reads that could change what is said of the pods. A view that does not show
+// throttling passes false, and then only their wait for a CPU counts.
 func (c *Cluster) Wanted(pods []*snapshot.Pod, throttling bool) (wanted snapshot.Wanted) {
 	var contended []*Pod
 	for _, p := range c.Pods(pods, "", nil) {

@@ -130,7 +130,7 @@ func cgroupsAnswer(cgroups []check.Cgroup) []string {
 	g := cgroups[0]
 	told := []string{cgroupSentence(g)}
 	if w := g.Waiting; w != nil {
-		waited := "waited for a CPU " + words.Percent(w.PercentOfTime) + " of the time " + phrase.WaitingWindow(w)
+		waited := "waited for a CPU " + phrase.ShareOfTime(w)
 		if g.Throttling == nil {
 			told = []string{cgroupTitle(g) + " " + waited + "."}
 		} else {

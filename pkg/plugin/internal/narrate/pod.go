@@ -111,9 +111,7 @@ func podNotes(p *measure.Pod) (notes []string) {
 
 func throttledAsAWhole(v *report.Pod) bool {
 	isContainers := func(k report.Container) bool { return k.Throttling == v.Throttling }
-	t := v.Throttling
-	return t != nil && !t.SinceStart && t.PercentOfPeriods >= measure.ThrottledInfoPercent &&
-		!slices.ContainsFunc(v.Containers, isContainers)
+	return measure.Throttled(v.Figures) && !v.Throttling.SinceStart && !slices.ContainsFunc(v.Containers, isContainers)
 }
 
 func onlyManifests(pods []check.Pod) bool {

@@ -59,8 +59,8 @@ func stalled(pods []*measure.Pod) string {
 	if worst == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s could not run %s of the time %s, because of its limit or its node.",
-		words.Pick(len(pods), "It", "Pod "+name), words.Percent(worst.PercentOfTime), phrase.WaitingWindow(worst))
+	return fmt.Sprintf("%s could not run %s, because of its limit or its node.",
+		words.Pick(len(pods), "It", "Pod "+name), phrase.ShareOfTime(worst))
 }
 
 // calmNow confirms what was measured of the present: that no pod is throttled, that none waits for a CPU, or both. It

@@ -29,8 +29,10 @@ func ThrottlingWindow(t *report.Throttling) string {
 	return "between the readings"
 }
 
-// WaitingWindow is the time that a wait for a CPU is about.
-func WaitingWindow(w *report.Waiting) string { return window(w.WindowSeconds, w.SinceStart) }
+// ShareOfTime is "94% of the time over the last 10s".
+func ShareOfTime(w *report.Waiting) string {
+	return words.Percent(w.PercentOfTime) + " of the time " + window(w.WindowSeconds, w.SinceStart)
+}
 
 func window(seconds float64, sinceStart bool) string {
 	if sinceStart {
