@@ -22,7 +22,7 @@ type prometheus struct {
 
 // store is a Prometheus that is ready for queries.
 type store struct {
-	history.Server
+	*history.Store
 	close func()
 }
 
@@ -34,12 +34,12 @@ type unreached struct {
 }
 
 // coverage is how much a store has of what is wanted.
-type coverage func(context.Context, *history.Server) (int, error)
+type coverage func(context.Context, *history.Store) (int, error)
 
 func (p *prometheus) open(ctx context.Context, client *cluster.Client, has coverage) (*store, *unreached) {
 	p.server.Timeout = client.Timeout()
 	if p.server.Address != nil {
-		return &store{p.server, func() {}}, nil
+		return &store{history.Open(p.server), func() {}}, nil
 	}
 	if len(p.services) == 0 && p.notFound == nil {
 		p.services, p.notFound = findServices(ctx, client)
@@ -75,7 +75,7 @@ func (p *prometheus) open(ctx context.Context, client *cluster.Client, has cover
 
 // score puts a store that answers, even with nothing, before one that fails.
 func (s *store) score(ctx context.Context, has coverage) int {
-	if moments, err := has(ctx, &s.Server); err == nil {
+	if moments, err := has(ctx, s.Store); err == nil {
 		return moments
 	}
 	return -1
@@ -103,7 +103,7 @@ func (p *prometheus) reach(ctx context.Context, client *cluster.Client, at clust
 	if err != nil {
 		return nil, err
 	}
-	s := &store{p.server, route.Close}
+	s := &store{history.Open(p.server), route.Close}
 	s.Label, s.Address, s.Transport = at.String(), route.URL, route.Transport
 	if route.Forwarded {
 		s.Label += " (by port-forward)"

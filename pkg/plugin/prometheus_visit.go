@@ -20,11 +20,14 @@ type visit struct {
 func (p *past) visit(client *cluster.Client) *visit { return &visit{past: p, client: client} }
 
 func (v *visit) open(ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject) {
-	coverage := func(ctx context.Context, s *history.Server) (int, error) {
+	coverage := func(ctx context.Context, s *history.Store) (int, error) {
 		return s.Coverage(ctx, facts, subjects, cmp.Or(v.lookBack, history.ThrottlingWindow))
 	}
-	if v.store == nil && v.failure == nil {
-		v.store, v.failure = v.prometheus.open(ctx, v.client, coverage)
+	if v.store != nil || v.failure != nil {
+		return
+	}
+	if v.store, v.failure = v.prometheus.open(ctx, v.client, coverage); v.failure == nil {
+		v.store.Identify(ctx, facts, subjects)
 	}
 }
 
@@ -60,11 +63,11 @@ func (v *visit) addCounters(
 	if v.open(ctx, facts, subjectsOf(snapshot.Gather(nil, pods).Groups)); v.failure != nil {
 		return cluster.FromPrometheus{Why: v.failure.why, Next: v.failure.next, Absent: !v.failure.exists}
 	}
-	given, why := v.store.AddCounters(ctx, facts.CapturedAt, pods)
-	if !given {
-		return cluster.FromPrometheus{Why: why}
+	added := v.store.AddCounters(ctx, facts.CapturedAt, pods)
+	if !added.Any {
+		return cluster.FromPrometheus{Why: added.Why}
 	}
-	return cluster.FromPrometheus{Store: v.store.Label, Why: why}
+	return cluster.FromPrometheus{Store: v.store.Label, Why: added.Why, Gap: added.Gap}
 }
 
 func subjectsOf(groups []snapshot.Group) (subjects []snapshot.Subject) {

@@ -36,7 +36,7 @@ func (a *Advisor) prove(fix *Fix, scene whatif.Scene) *Proof {
 		return nil
 	}
 	proof := &Proof{b.Today(), b.Must(fix.Change)}
-	calms := func(r *whatif.Rerun) bool { return 2*r.Whole.Undone <= proof.Today.Whole.Undone }
+	calms := func(r *whatif.Rerun) bool { return 2*r.Figures.Undone <= proof.Today.Figures.Undone }
 	for _, window := range downWindows {
 		if fix.Kind == OutwaitDips && !calms(proof.Fixed) && window > proof.Fixed.Down {
 			if longer := b.Must(whatif.Change{DownWindow: secondsOf(window)}); calms(longer) {

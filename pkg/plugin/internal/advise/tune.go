@@ -2,6 +2,7 @@ package advise
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -25,9 +26,11 @@ type Tuning struct {
 	Container string
 	Held      Hold
 	// Wall, unless nil, refused settings that were better than those offered.
-	Wall  *admit.Refusal
-	Tried int
-	// Short says that today's settings leave the pods short of CPU or of room, and that no candidate mends it.
+	Wall *admit.Refusal
+	// Searched is false if the history is too short for that. Tried counts the backtests.
+	Searched bool
+	Tried    int
+	// Short says that today's settings leave the pods short of CPU or of headroom.
 	Short bool
 }
 
@@ -35,8 +38,12 @@ type Tuning struct {
 type Candidate struct {
 	*whatif.Rerun
 	Goal report.Goal
+	// Short says that the pods are still short with these settings.
+	Short bool
 	// Steps are in a safe order.
 	Steps []Advice
+
+	score float64
 }
 
 // Hold is why a request is left as it is.
@@ -60,10 +67,12 @@ func (a *Advisor) Tune(b *whatif.Backtest, container string, progress func(tried
 	}
 	t.Container = cmp.Or(b.Past.Container, container, b.Past.Timeline.Busiest())
 	t.Held = a.holdOn(b.Scene, t.Container)
-	switch {
-	case b.Scene.HPA == nil && t.Held != NotHeld:
+	if b.Scene.HPA == nil && t.Held != NotHeld {
 		return t
-	case b.Past.Load.KnownSeconds < enoughToSearch.Seconds():
+	}
+	t.Searched = b.Past.Load.KnownSeconds >= enoughToSearch.Seconds()
+	switch {
+	case !t.Searched:
 	case b.Scene.HPA != nil:
 		t.search(progress)
 	default:
@@ -81,6 +90,19 @@ func (a *Advisor) Tune(b *whatif.Backtest, container string, progress func(tried
 		}
 	}
 	return t
+}
+
+func (t *Tuning) todaysRisks() risks { return risks{&t.Today().Figures} }
+
+// Unmended reports whether today's settings are short, and no candidate is meant to help with that.
+func (t *Tuning) Unmended() bool {
+	helps := func(c Candidate) bool { return c.Goal == report.Safer || c.Goal == report.Sized }
+	return t.Short && !slices.ContainsFunc(t.Candidates, helps)
+}
+
+// Throttled reports whether a limit may have hidden demand for more than a moment.
+func (t *Tuning) Throttled() bool {
+	return t.Past.Load.CappedSeconds >= troubling*t.Past.Load.KnownSeconds
 }
 
 // holdOn lets a workload with no HPA leave the Guaranteed class, as its advice then says, since nothing else is tuned.
@@ -108,12 +130,12 @@ func (a *Advisor) holdOn(scene whatif.Scene, container string) Hold {
 	return NotHeld
 }
 
-// refusal judges settings at the most pods that they had. A maximum that is raised has to be within reach, and so has
-// one that was within reach before.
+// refusal judges settings at the most pods that they had. If today's maximum is within reach, so must theirs be.
 func (t *Tuning) refusal(r *whatif.Rerun) *admit.Refusal {
-	change, replicas := r.Change, max(r.MostWanted, t.Scene.Replicas())
-	if change.Max != nil || r.Request > t.Today().Request && r.Max > 0 &&
-		t.Scene.Refusal(whatif.Change{Replicas: &r.Max}) == nil {
+	change, today := r.Change, t.Today()
+	replicas := max(r.MostWanted, t.Scene.Replicas())
+	grows := r.Max > today.Max || r.Max > 0 && r.Request > today.Request
+	if grows && t.Scene.Refusal(whatif.Change{Replicas: &today.Max}) == nil {
 		replicas = r.Max
 	}
 	change.Replicas = &replicas

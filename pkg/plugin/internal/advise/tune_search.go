@@ -2,131 +2,113 @@ package advise
 
 import (
 	"cmp"
-	"math"
-	"runtime"
 	"slices"
-	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
-
-// mostClimbs bounds the time that one goal takes.
-const mostClimbs = 8
 
 // attempt is one point, backtested.
 type attempt struct {
 	*whatif.Rerun
-	point   point
-	refusal *admit.Refusal
+	// score includes the surcharge for the distance from today's settings.
+	score float64
 }
 
 type search struct {
 	*space
-	// attempts are in the order of their making, so that the outcome does not depend on which ended first.
-	attempts []attempt
-	seen     map[string]bool
+	// attempts has nil for settings that cannot be applied.
+	attempts map[point]*attempt
 	progress func(tried int)
 }
 
-// search tries a grid, and climbs from the best of it for each goal. Only the earlier part of the history steers
-// that. The later part, and the whole, can then strike settings out.
+// search offers settings for each goal that today's leave open. What ends a shortage comes first, and the rest by
+// their score.
 func (t *Tuning) search(progress func(int)) {
-	today := &t.Today().Whole
-	t.Short = isShort(today)
-	s := &search{space: spaceOf(t), seen: map[string]bool{"": true}, progress: progress}
-	s.try(s.seeds())
-
-	if t.Short {
-		t.Short = !s.offer(safe) && (!inTrouble(today) || !s.offer(safer))
+	s := &search{space: spaceOf(t), attempts: map[point]*attempt{}, progress: progress}
+	today := t.todaysRisks()
+	t.Short = today.short()
+	if t.Short && !s.offer(s.mended()) && today.inTrouble() {
+		s.offer(s.eased())
 	}
-	if s.offer(cheaper); !inTrouble(today) {
-		slices.Reverse(t.Candidates)
+	safer := len(t.Candidates)
+	s.offer(s.cheaper())
+	if today.flaps() {
+		s.offer(s.calmer())
 	}
-	if restless(today) {
-		s.offer(calmer)
-	}
+	slices.SortStableFunc(t.Candidates[safer:], func(x, y Candidate) int { return cmp.Compare(x.score, y.score) })
 	t.Tried = len(s.attempts)
 }
 
-func (s *search) try(points []point) {
-	var fresh []attempt
-	for _, p := range points {
-		if settings := s.change(p).Settings(); !s.seen[settings] && s.plausible(p) {
-			s.seen[settings], fresh = true, append(fresh, attempt{point: p})
-		}
+func (s *search) try(p estimate) *attempt {
+	if a, tried := s.attempts[p.point]; tried {
+		return a
 	}
-	var running errgroup.Group
-	running.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range fresh {
-		running.Go(func() (err error) {
-			a := &fresh[i]
-			if a.Rerun, err = s.TryAnyCount(s.change(a.point)); err == nil {
-				a.refusal = s.refusal(a.Rerun)
-				a.Forget()
-			}
-			return nil
-		})
-		s.progress(len(s.attempts) + i + 1)
+	s.attempts[p.point] = nil
+	s.progress(len(s.attempts))
+	if r, err := s.TryAnyCount(s.change(p.point)); err == nil {
+		r.Forget()
+		s.attempts[p.point] = &attempt{r, s.score(r) * s.surcharge(p.point)}
 	}
-	_ = running.Wait()
-	s.attempts = append(s.attempts, slices.DeleteFunc(fresh, func(a attempt) bool { return a.Rerun == nil })...)
+	return s.attempts[p.point]
 }
 
 // offer reports whether some settings reach the goal. They may have been offered for another already.
 func (s *search) offer(g goal) bool {
-	admitted := func(a attempt) bool { return a.refusal == nil }
-	for climbs, tried := 0, 0; climbs < mostClimbs && tried < len(s.attempts); climbs++ {
-		tried = len(s.attempts)
-		ranked := s.ranked(g)
-		if best := slices.IndexFunc(ranked, admitted); best >= 0 {
-			s.try(s.around(ranked[best].point))
-		}
+	best, refusal := s.best(g)
+	s.Wall = cmp.Or(s.Wall, refusal)
+	if best == nil {
+		return false
 	}
-	for _, a := range s.ranked(g) {
-		later, whole := s.compare(&a.Later, &s.Today().Later), s.compare(&a.Whole, &s.Today().Whole)
-		if !later.noRiskier() || !g.holds(later) || !whole.noRiskier() || !g.reached(whole) {
-			continue
-		}
-		if !admitted(a) {
-			s.Wall = cmp.Or(s.Wall, a.refusal)
-			continue
-		}
-		if !slices.ContainsFunc(s.Candidates, func(c Candidate) bool { return c.Rerun == a.Rerun }) {
-			s.Candidates = append(s.Candidates, Candidate{Rerun: a.Rerun, Goal: g.name})
-		}
-		return true
+	// A candidate that comes before it and reaches the same goal leaves nothing to choose.
+	covers := func(c Candidate) bool { return c.Rerun == best.Rerun || s.reaches(&attempt{c.Rerun, c.score}, g) }
+	if !slices.ContainsFunc(s.Candidates, covers) {
+		short := risks{&best.Figures}.short()
+		s.Candidates = append(s.Candidates, Candidate{Rerun: best.Rerun, Goal: g.name, Short: short, score: best.score})
 	}
-	return false
+	return true
 }
 
-func (s *search) compare(run, today *measure.RunFigures) comparison {
-	return comparison{run, today, s.Past.Load.CappedSeconds >= troubling*s.Past.Load.KnownSeconds}
-}
-
-// ranked are those that reach the goal in the earlier part, cheapest first.
-func (s *search) ranked(g goal) []attempt {
-	reaching := slices.DeleteFunc(slices.Clone(s.attempts), func(a attempt) bool {
-		c := s.compare(&a.Earlier, &s.Today().Earlier)
-		// Where today's pods are short already, almost anything is no riskier.
-		presses := isShort(&a.Earlier) && (a.Request < s.Today().Request || a.Target > s.Today().Target)
-		return presses || !c.noRiskier() || !g.reached(c) || !s.fewEnough(a.point, a.Earlier.MeanReplicas)
-	})
-	slices.SortStableFunc(reaching, func(x, y attempt) int { return cmp.Compare(s.price(x), s.price(y)) })
-	return reaching
-}
-
-// price adds to the cost for each setting that changes, so that each has to earn its place; for a restart; and for
-// more pods, which take memory.
-func (s *search) price(a attempt) float64 {
-	const perSetting, forRestart, perDoubling = 0.02, 0.04, 0.15
-	surcharge := perSetting*float64(strings.Count(a.Change.Settings(), "=")) +
-		perDoubling*max(0, math.Log2(a.Earlier.MeanReplicas/s.Today().Earlier.MeanReplicas))
-	if a.Change.EditsPods() {
-		surcharge += forRestart
+// best goes through the whole space, but backtests only the points whose estimate could beat the best so far. Along a
+// ladder it stops at the first target that is not safe enough, since a higher one is less so. The refusal, unless nil,
+// is that of better settings.
+func (s *search) best(g goal) (best *attempt, refusal *admit.Refusal) {
+	var refused *attempt
+	for _, ladder := range s.ladders {
+		for _, p := range ladder {
+			if p.leastScore >= g.mostScore || p.leastRequested > g.mostRequested {
+				continue
+			}
+			a := s.try(p)
+			if a == nil || !s.noRiskier(a) || g.name == report.Safer && !g.reached(risks{&a.Figures}) {
+				break
+			}
+			if !s.reaches(a, g) {
+				continue
+			}
+			if r := s.refusal(a.Rerun); r == nil {
+				best, g.mostScore = a, a.score
+			} else if refused == nil || a.score < refused.score {
+				refused, refusal = a, r
+			}
+		}
 	}
-	return costOf(&a.Earlier) * (1 + surcharge)
+	if refused != nil && refused.score >= g.mostScore {
+		refusal = nil
+	}
+	return best, refusal
+}
+
+func (s *search) noRiskier(a *attempt) bool {
+	return risks{&a.Figures}.noRiskier(s.todaysRisks(), s.Throttled())
+}
+
+func (s *search) reaches(a *attempt, g goal) bool {
+	r, today := risks{&a.Figures}, s.Today()
+	// Where today's pods have little headroom, almost anything is no riskier. Only ample headroom may be spent.
+	ample := !r.short() && r.headroom() >= ampleWithHPA
+	presses := !ample && (a.Request < today.Request || a.Target > today.Target)
+	return a.score < g.mostScore && s.requestedBy(a.Rerun) <= g.mostRequested && g.reached(r) &&
+		r.asCalm(s.todaysRisks()) && !presses
 }

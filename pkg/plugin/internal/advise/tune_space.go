@@ -1,6 +1,8 @@
 package advise
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -9,80 +11,108 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
 
-// The settings that are searched. The maximum follows from the rest, and is either kept or made ample.
+// These are the settings that are searched. The maximum follows from them.
 const (
 	requestAxis = iota
-	targetAxis
 	minAxis
 	upAxis
 	downAxis
-	ampleAxis
+	targetAxis
 	axes
 )
 
 const (
 	// leastMin keeps a second pod for when one is lost.
 	leastMin = 2
-	// requestRange is how many times smaller or larger a request may get.
+	// leastScaledRequest is in millicores. Under a smaller request, a pod's idle work alone moves its HPA.
+	leastScaledRequest = 50
+	// requestRange is how many times larger a request may get.
 	requestRange = 10
 )
 
-// point is a value for each axis: millicores, a target, replicas, seconds, and 1 for an ample maximum.
+var (
+	// tunedTargets are far apart, so that noise seldom decides between two of them.
+	tunedTargets = []int64{40, 50, 60, 70, 80}
+	// tunedDownWindows are in seconds.
+	tunedDownWindows = []int64{300, 900, 1800}
+)
+
+// point has a value for each axis: millicores, replicas, seconds and a target.
 type point [axes]int64
 
 // space is the settings that may be tried.
 type space struct {
 	*Tuning
+	prices
 	today point
-	// ladders have each axis's values in order, today's among them.
-	ladders [axes][]int64
-	// demands are some of those in the earlier part, and peak the highest of all there.
-	demands []float64
-	peak    float64
+	// values has each axis's values in order, today's among them.
+	values [axes][]int64
+	// ladders have points that differ only in their target, lowest first. The most promising ladder is first.
+	ladders [][]estimate
+	// peak is the highest demand, past or present.
+	peak float64
+	// demands has what heldDemands gave for each pair of windows.
+	demands map[windows][]float64
 }
 
 func spaceOf(t *Tuning) *space {
-	s, today := &space{Tuning: t}, t.Today()
+	s := &space{Tuning: t, prices: pricesOf(t.Backtest), demands: map[windows][]float64{}}
+	s.peak = t.Past.Load.Present.Total
+	for _, step := range t.Past.Load.Steps {
+		s.peak = max(s.peak, step.Demand)
+	}
+	s.chooseValues()
+	s.buildLadders()
+	return s
+}
+
+func (s *space) chooseValues() {
+	today := s.Today()
 	s.today = point{
 		targetAxis: int64(today.Target), minAxis: int64(today.Min),
 		upAxis: int64(today.Up.Seconds()), downAxis: int64(today.Down.Seconds()),
 	}
-	if c := t.Scene.Next(whatif.Change{}).Container(t.Container); t.Held == NotHeld && ptr.Deref(c.Request, 0) > 0 {
-		// One thread cannot use more than a core, so a pod is not counted on for more than it has shown.
-		shown := roundUp(float64(ptr.Deref(t.Past.Timeline.View.P95, 0)))
-		most := min(max(*c.Request, cpu.Core, shown), requestRange**c.Request, limitOrMax(c))
+	if c := s.Scene.Next(whatif.Change{}).Container(s.Container); s.Held == NotHeld && ptr.Deref(c.Request, 0) > 0 {
 		s.today[requestAxis] = *c.Request
-		s.ladders[requestAxis] = roundFigures(roundCPU(float64(*c.Request)/requestRange), most)
+		s.values[requestAxis] = s.requestsFor(c)
 	}
-	for target := int64(20); target <= 90 && t.TakesTarget(t.Container); target += 5 {
-		s.ladders[targetAxis] = append(s.ladders[targetAxis], target)
+	if s.TakesTarget(s.Container) {
+		s.values[targetAxis] = tunedTargets
 	}
-	s.ladders[minAxis] = roundFigures(leastMin, int64(today.Whole.PeakReplicas))
-	if start := t.Past.Load.Start; start.Spike > 0 {
+	s.values[minAxis] = roundFigures(leastMin, whatif.MaxReplicas)
+	s.values[upAxis] = []int64{0}
+	if start := s.Past.Load.Start; start.Spike > 0 {
 		window := check.WindowToOutwait(snapshot.Seconds(start.SpikeSeconds).Duration())
-		s.ladders[upAxis] = []int64{int64(window / time.Second)}
+		s.values[upAxis] = append(s.values[upAxis], int64(window/time.Second))
 	}
-	s.ladders[upAxis] = append(s.ladders[upAxis], 0)
-	for _, window := range downWindows {
-		s.ladders[downAxis] = append(s.ladders[downAxis], int64(window/time.Second))
+	s.values[downAxis] = tunedDownWindows
+	for axis, values := range s.values {
+		withToday := slices.Concat(values, []int64{s.today[axis]})
+		slices.Sort(withToday)
+		s.values[axis] = slices.Compact(withToday)
 	}
-	s.ladders[ampleAxis] = []int64{1}
-	for axis, ladder := range s.ladders {
-		s.ladders[axis] = slices.Compact(slices.Sorted(slices.Values(append(ladder, s.today[axis]))))
+}
+
+func (s *space) requestsFor(c *snapshot.Container) []int64 {
+	// One thread cannot use more than a core, so a pod is not counted on for more than it has shown.
+	shown := roundUp(float64(ptr.Deref(s.Past.Timeline.View.P95, 0)))
+	most := min(max(*c.Request, cpu.Core, shown), requestRange**c.Request, limitOrMax(c))
+	// A smaller request still has to cover the pod that is busiest now, which more pods may not relieve.
+	least := max(leastScaledRequest, roundUp(s.presentSurplus()))
+	return roundFigures(min(least, roundUp(float64(*c.Request))), most)
+}
+
+// presentSurplus is the usage of the busiest pod, if that is over twice the mean now. Otherwise it is zero.
+func (s *space) presentSurplus() float64 {
+	present := s.Past.Load.Present
+	if present.Busiest > 2*present.Total/float64(max(1, s.Scene.Replicas())) {
+		return present.Busiest
 	}
-	const enoughDemands = 200
-	steps := t.SearchedSteps()
-	for i, step := range steps {
-		if s.peak = max(s.peak, step.Demand); i%(len(steps)/enoughDemands+1) == 0 {
-			s.demands = append(s.demands, step.Demand)
-		}
-	}
-	return s
+	return 0
 }
 
 func roundFigures(from, to int64) (figures []int64) {
@@ -92,46 +122,106 @@ func roundFigures(from, to int64) (figures []int64) {
 	return figures
 }
 
-// settings lack the maximum.
+func (s *space) buildLadders() {
+	bases := []point{s.today}
+	for axis := range targetAxis {
+		var wider []point
+		for _, p := range bases {
+			for _, value := range s.values[axis] {
+				p[axis] = value
+				wider = append(wider, p)
+			}
+		}
+		bases = wider
+	}
+	for _, p := range bases {
+		var ladder []estimate
+		for _, target := range s.values[targetAxis] {
+			if p[targetAxis] = target; s.plausible(p) {
+				ladder = append(ladder, s.estimate(p))
+			}
+		}
+		if len(ladder) > 0 {
+			s.ladders = append(s.ladders, ladder)
+		}
+	}
+	slices.SortStableFunc(s.ladders, func(x, y []estimate) int {
+		return cmp.Compare(x[len(x)-1].leastScore, y[len(y)-1].leastScore)
+	})
+}
+
+// plausible rules out today's settings, a minimum that is not below the maximum, and a target that the pods' idle cost
+// alone might keep them above.
+func (s *space) plausible(p point) bool {
+	const aboveIdle = 1.25
+	settings := s.settings(p)
+	leastOnTarget := min(s.Past.UseOnTarget(s.Today().Settings), aboveIdle*s.Past.Load.Idle.AtMost)
+	changes := p != s.today || settings.Max != s.Today().Max
+	return changes && settings.Min < settings.Max && s.Past.UseOnTarget(settings) >= leastOnTarget
+}
+
+// surcharge multiplies a score, so that each change has to earn its place. It grows with each step along an axis, so
+// of many settings that do about as well, the nearest to today's is taken, whichever of them noise favors.
+func (s *space) surcharge(p point) float64 {
+	const perSetting, perStep = 0.03, 0.01
+	factor := 1.0
+	for axis, values := range s.values {
+		steps := slices.Index(values, p[axis]) - slices.Index(values, s.today[axis])
+		if steps != 0 {
+			factor += perSetting + perStep*math.Abs(float64(steps))
+		}
+	}
+	return factor
+}
+
 func (s *space) settings(p point) measure.Settings {
 	settings := s.Today().Settings
 	settings.Request += float64(p[requestAxis] - s.today[requestAxis])
-	settings.Target, settings.Min = float64(p[targetAxis]), int32(p[minAxis])
+	settings.Target = float64(p[targetAxis])
+	settings.Min = int32(p[minAxis])
+	settings.Max = s.maxFor(settings)
 	return settings
 }
 
 // work is the load that one pod takes on target.
-func (s *space) work(p point) float64 {
-	return max(1, s.Past.UseOnTarget(s.settings(p))-s.Past.Load.Idle.Millicores)
+func (s *space) work(settings measure.Settings) float64 {
+	return max(1, s.Past.UseOnTarget(settings)-s.Past.Load.Idle.Millicores)
 }
 
-// most never falls, which would save nothing. It rises where smaller pods could together do much less than today's,
-// and less than twice the peak.
-func (s *space) most(p point) int32 {
+// maxFor never lets the maximum fall, nor the CPU that the pods request at it. It also leaves a margin above the
+// highest demand, as far as today's maximum does or as a shortage at that calls for.
+func (s *space) maxFor(settings measure.Settings) int32 {
 	const margin = 1.25
-	today, atPeak := float64(s.Today().Max), s.peak/s.work(p)
-	wanted := min(today*s.work(s.today)/s.work(p), 2*atPeak) / margin
-	if p[ampleAxis] == 1 {
-		wanted = max(wanted, margin*atPeak+1)
+	today := s.Today()
+	wanted := margin*s.peak/s.work(settings) + 1
+	if !s.limitedByMax() {
+		wanted = min(wanted, float64(today.Max)*s.work(today.Settings)/s.work(settings))
 	}
-	if wanted <= today {
-		return s.Today().Max
+	if settings.Request > 0 {
+		wanted = max(wanted, float64(today.Max)*today.Request/settings.Request)
+	}
+	if wanted <= float64(today.Max) {
+		return today.Max
 	}
 	return int32(roundUp(min(wanted, whatif.MaxReplicas)))
 }
 
+// limitedByMax reports whether today's settings reach their maximum.
+func (s *space) limitedByMax() bool { return s.Today().Figures.SecondsAtMax > 0 }
+
 func (s *space) change(p point) (c whatif.Change) {
 	differs := func(axis int) bool { return p[axis] != s.today[axis] }
+	c.Container = s.Container
 	if differs(requestAxis) {
 		c.Request = &p[requestAxis]
 	}
-	if c.Container = s.Container; differs(targetAxis) {
+	if differs(targetAxis) {
 		c.Target = &p[targetAxis]
 	}
 	if differs(minAxis) {
 		c.Min = new(int32(p[minAxis]))
 	}
-	if most := s.most(p); most != s.Today().Max {
+	if most := s.settings(p).Max; most != s.Today().Max {
 		c.Max = &most
 	}
 	if differs(upAxis) {
@@ -141,75 +231,4 @@ func (s *space) change(p point) (c whatif.Change) {
 		c.DownWindow = new(snapshot.Seconds(p[downAxis]))
 	}
 	return c
-}
-
-// plausible spares a backtest where the count that each demand takes rules the settings out. It also rules out a
-// target that the pods' idle cost alone might keep above.
-func (s *space) plausible(p point) bool {
-	const aboveIdle = 1.25
-	settings, most := s.settings(p), s.most(p)
-	onTarget, today := s.Past.UseOnTarget(settings), &s.Today().Earlier
-	if onTarget < min(s.Past.UseOnTarget(s.Today().Settings), aboveIdle*s.Past.Load.Idle.AtMost) {
-		return false
-	}
-	estimate := *today
-	estimate.MeanReplicas = 0
-	for _, demand := range s.demands {
-		count := max(demand/s.work(p), float64(settings.Min))
-		estimate.MeanReplicas += min(count, float64(most)) / float64(len(s.demands))
-	}
-	if today.RequestedCoreHours != nil {
-		pods := estimate.MeanReplicas / today.MeanReplicas
-		estimate.RequestedCoreHours = new(costOf(today) * pods * min(1, settings.Request/s.Today().Request))
-	}
-	return settings.Min < most && s.fewEnough(p, estimate.MeanReplicas) &&
-		comparison{run: &estimate, today: today}.affordable()
-}
-
-func (s *space) fewEnough(p point, meanReplicas float64) bool {
-	return p[requestAxis] >= s.today[requestAxis] || meanReplicas <= morePods*s.Today().Earlier.MeanReplicas
-}
-
-// seeds are a coarse grid over the pods' size and number, and another over what calms today's pods.
-func (s *space) seeds() []point {
-	sizes := s.across([]point{s.today}, requestAxis, 7)
-	// It takes each target, because what is cheaper and no riskier can be a narrow band.
-	sizes = s.across(sizes, targetAxis, len(s.ladders[targetAxis]))
-	sizes = s.across(s.across(sizes, minAxis, 2), ampleAxis, 2)
-	windows := s.across(s.across([]point{s.today}, downAxis, 5), upAxis, 3)
-	return append(sizes, s.across(s.across(windows, minAxis, 3), ampleAxis, 2)...)
-}
-
-// across gives each point today's value on an axis, and up to so many more that are spread over it.
-func (s *space) across(points []point, axis, values int) []point {
-	ladder, all := s.ladders[axis], slices.Clone(points)
-	for _, p := range points {
-		for i := range values {
-			if p[axis] = ladder[i*len(ladder)/values]; !slices.Contains(all, p) {
-				all = append(all, p)
-			}
-		}
-	}
-	return all
-}
-
-// around has each setting a step either way, and back at today's. Request and target also move together, because
-// their product decides the count.
-func (s *space) around(p point) (near []point) {
-	step := func(p point, axis, by int) point {
-		ladder := s.ladders[axis]
-		p[axis] = ladder[min(max(slices.Index(ladder, p[axis])+by, 0), len(ladder)-1)]
-		return p
-	}
-	for axis := range axes {
-		back := p
-		back[axis] = s.today[axis]
-		near = append(near, back, step(p, axis, -1), step(p, axis, +1))
-	}
-	for _, by := range []int{-1, +1} {
-		for targets := 1; targets <= 4 && s.Past.View.Unit == report.PercentOfRequest; targets++ {
-			near = append(near, step(step(p, requestAxis, by), targetAxis, -by*targets))
-		}
-	}
-	return near
 }

@@ -52,8 +52,8 @@ type Family struct {
 
 // Families are all of the checks. Each list is declared in the file that has its checks.
 var Families = []Family{
-	{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, limitChecks, runtimeChecks, probeChecks,
-		contentionChecks, replicaChecks, specChecks, usageChecks, defaultChecks)},
+	{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, stepChecks, limitChecks, runtimeChecks,
+		probeChecks, contentionChecks, replicaChecks, specChecks, usageChecks, defaultChecks)},
 	{"Surroundings", slices.Concat(supplyChecks, adjustedChecks)},
 	{"HPAs", slices.Concat(kedaChecks, brokenChecks, readingChecks, foreignChecks, boundChecks, misledChecks,
 		holdChecks, fightChecks, pastChecks)},

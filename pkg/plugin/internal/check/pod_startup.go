@@ -23,7 +23,8 @@ var StartupSpike = &Check{
 		"or more by the margin if it is at 80% of its limit or five times its request. Afterwards, up to an age of " +
 		"30 minutes: its lifetime CPU is 2.5 times what its present rate explains, and 1 to 3 seconds more, by " +
 		"the margin. With `--since`: use after a start is twice the steady use and twice that of the older " +
-		"pods at the time, and more by the margin. It is a " +
+		"pods at the time or just before, and more by the margin; and it comes down again, within 30 minutes. " +
+		"It is a " +
 		"warning while it lasts, or with `--since` if the HPA took the last one for load. It is info once the HPA " +
 		"no longer counts it: it is over, the pod is not Ready through it, or a scale-up window outlasts it. Jobs " +
 		"and the control plane are exempt. In a paste it is info, and only likely: a new pod uses twice what it " +

@@ -34,6 +34,8 @@ type FromPrometheus struct {
 	Store string
 	// Why is the reason that a pod may still have none, and Next the way to change that, if one is known.
 	Why, Next string
+	// Gap, unless nil, is a doubt about the counters that it gave.
+	Gap *snapshot.Gap
 	// Absent says that the cluster seems to have no Prometheus.
 	Absent bool
 }
@@ -175,6 +177,9 @@ func (p *presentReading) narrowKubelets(ctx context.Context, s *snapshot.Snapsho
 func (p *presentReading) askPrometheus(ctx context.Context, s *snapshot.Snapshot, pods []*snapshot.Pod) FromPrometheus {
 	from := p.Prometheus(ctx, s, pods)
 	p.facts.Update(func(s *snapshot.Snapshot) { s.Prometheus = from.Store })
+	if from.Gap != nil {
+		p.facts.AddGap(*from.Gap)
+	}
 	return from
 }
 

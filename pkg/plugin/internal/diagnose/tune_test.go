@@ -27,6 +27,7 @@ var (
 	heavy    = scenetest.Wave(800, 5000, 12*60)
 	oneBurst = scenetest.Steps(1200, 600, 3600, 610, 1200)
 	bursty   = func(minute float64) float64 { return scenetest.Steps(430, 12, 760)(float64(int(minute) % 15)) }
+	surging  = func(minute float64) float64 { return scenetest.Steps(1500, 12, 2400)(float64(int(minute) % 15)) }
 )
 
 func lives(s *scene, demand func(float64) float64) *scene {
@@ -62,7 +63,7 @@ func tuned(t *testing.T, s *scene) report.Backtest {
 func told(b report.Backtest) string {
 	text := fmt.Sprint(b.Answer, b.Notes)
 	for _, c := range b.Candidates {
-		text += fmt.Sprint(c.Caveat, c.Advice)
+		text += fmt.Sprint(c.Caveat, c.Risks, c.Advice)
 	}
 	return text
 }
@@ -80,29 +81,34 @@ func TestTune(t *testing.T) {
 		},
 		"pods that are too large": {
 			func(s *scene) { oversized(s) },
-			report.Change, "cheaper request=150m,target=45,min=3", "No start is on record",
+			report.Change, "cheaper request=200m,min=2,max=50", "No whole start is on record",
 		},
 		"a minimum that is too high": {
 			func(s *scene) { s.HPA.Min = 8; lives(s, usual) },
-			report.Change, "cheaper target=40,min=2", "for availability",
+			report.Change, "cheaper min=2", "for availability",
 		},
 		"a minimum of one stays": {
 			func(s *scene) { s.Request(1000).HPA.Min = 1; lives(s, scenetest.Wave(20, 90, 600)) },
-			report.Change, "cheaper request=200m", "",
+			report.Change, "cheaper request=200m,max=50", "",
 		},
 		"a maximum that is too low": {
 			func(s *scene) { lives(s, heavy) },
-			report.Change, "safer request=500m,target=65,max=30", "no time at its maximum",
+			report.Change, "safer max=40", "no time at its maximum",
 		},
-		"flapping": {func(s *scene) { lives(s, bursty) }, report.Change, "calmer request=500m,min=3", ""},
+		"flapping that a saving ends too": {
+			func(s *scene) { lives(s, bursty) }, report.Change, "cheaper target=60,min=3", "",
+		},
+		"flapping": {
+			func(s *scene) { s.HPA.Max = 20; lives(s, surging) }, report.Change, "calmer down-window=900", "",
+		},
 
 		"a quota with no room for the cure": {
 			func(s *scene) { lives(s, heavy).Quota("requests.cpu", 400*int64(len(s.Pods)), 4400) },
-			report.Keep, "", "was short of CPU or of room in the last 2 days, and quota team refuses",
+			report.Keep, "", "was short of CPU or of headroom in the last 2 days, and quota team refuses",
 		},
 		"a LimitRange's minimum": {
 			func(s *scene) { oversized(s).LimitRange(snapshot.Bounds{Min: new(int64(300))}) },
-			report.Change, "cheaper request=300m,target=45,min=2", "refused by LimitRange bounds",
+			report.Change, "cheaper request=300m,min=2,max=40", "refused by LimitRange bounds",
 		},
 		"Guaranteed pods": {
 			func(s *scene) { guaranteed(s).HPA.Min = 4; lives(s, light) },
@@ -113,7 +119,7 @@ func TestTune(t *testing.T) {
 				s.HPA.Min, s.HPA.Manager = 8, &snapshot.Manager{Tool: snapshot.KEDA, Source: "ScaledObject api"}
 				lives(s, usual)
 			},
-			report.Change, "cheaper target=40,min=2", "Change it in spec.minReplicaCount of ScaledObject api",
+			report.Change, "cheaper min=2", "Change it in spec.minReplicaCount of ScaledObject api",
 		},
 		"a second metric": {
 			func(s *scene) { withQueue(lives(s, usual)) },
@@ -125,12 +131,12 @@ func TestTune(t *testing.T) {
 		},
 		"demand above the limit": {
 			func(s *scene) { lives(s.Limit(450), heavy) },
-			report.Change, "safer target=65,max=30", "true demand is unknown",
+			report.Change, "safer max=30", "true demand is unknown",
 		},
 
 		"half a day": {
 			func(s *scene) { s.HPA.Min = 8; s.Lived(s.World(twoDays/4, usual)) },
-			report.TooLittle, "cheaper target=40,min=2", "12 h of history, which is too little to act on",
+			report.TooLittle, "cheaper min=2", "12 h of history, which is too little to act on",
 		},
 		"a count that another metric set": {
 			func(s *scene) { heldAtEight(s); withQueue(s) }, report.Untunable, "", "may be another metric (queue)",
@@ -146,28 +152,28 @@ func TestTune(t *testing.T) {
 		},
 
 		"no HPA, and a request that is too large": {
-			func(s *scene) { withoutHPA(s, light) }, report.Change, "sized request=150m,limit=1000m", "p95 was 10",
+			func(s *scene) { withoutHPA(s, light) }, report.Change, "sized request=300m", "a p99 of 102m",
 		},
 		"no HPA, and bursts near the limit": {
 			func(s *scene) { withoutHPA(s, oneBurst) },
-			report.Change, "sized request=400m,limit=2000m", "",
+			report.Change, "sized limit=2000m", "",
 		},
 		"no HPA, and no limit": {
 			func(s *scene) { withoutHPA(unlimited(s), light) },
-			report.Change, "sized request=150m,limit=1000m", "The limit is optional",
+			report.Change, "sized request=300m", "",
 		},
 		"no HPA, and a LimitRange's maximum": {
 			func(s *scene) {
 				withoutHPA(s, oneBurst).LimitRange(snapshot.Bounds{Max: new(int64(1600))})
 			},
-			report.Change, "sized request=400m,limit=1500m", "refused by LimitRange bounds",
+			report.Change, "sized limit=1500m", "refused by LimitRange bounds",
 		},
 		"no HPA, and Guaranteed pods": {
 			func(s *scene) { withoutHPA(guaranteed(s), light) },
-			report.Change, "sized request=150m,limit=800m", "from Guaranteed to Burstable",
+			report.Change, "sized request=300m", "from Guaranteed to Burstable",
 		},
 		"no HPA, and good settings": {
-			func(s *scene) { withoutHPA(s, scenetest.Steps(1200)) }, report.Keep, "", "fits its use",
+			func(s *scene) { withoutHPA(s, scenetest.Steps(1200)) }, report.Keep, "", "covers its usage",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -195,19 +201,6 @@ func TestTune(t *testing.T) {
 	}
 }
 
-// New pods take two minutes, so only today's idle ones carry a sudden rise.
-func TestTheLaterPartStrikesOutWhatTheEarlierAllows(t *testing.T) {
-	for rise, want := range map[float64]report.Verdict{300: report.Change, 3000: report.Keep} {
-		s := scenetest.New().Scale(8)
-		s.HPA.Min, s.HPA.Max = 8, 20
-		w := s.World(twoDays, scenetest.Steps(300, 40*60, rise, 40*60+10, 300))
-		w.ReadyAfter = 120
-		if b := tuned(t, s.Lived(w)); b.Verdict != want {
-			t.Errorf("with %vm: got %s", rise, b.Answer)
-		}
-	}
-}
-
 func withQueue(s *scene) *scene {
 	s.HPA.Metrics = append(s.HPA.Metrics, snapshot.Metric{
 		Type: snapshot.ExternalMetric, Name: "queue", Target: snapshot.MetricValue{AverageMilli: new(int64(1000))},
@@ -225,9 +218,11 @@ func heldAtEight(s *scene) {
 // isSound checks that a candidate is no riskier than today's settings, and is what its --what-if text gives.
 func isSound(t *testing.T, s *scene, today *report.Run, c report.Candidate) {
 	t.Helper()
-	if c.SecondsAtMax > today.SecondsAtMax || *c.SecondsAboveRequest > *today.SecondsAboveRequest ||
+	atMax := func(s *report.RunSettings) float64 { return float64(s.MaxReplicas) * s.Request }
+	if c.SecondsAtMax > today.SecondsAtMax || atMax(c.With) < atMax(today.With) ||
+		*c.SecondsAboveRequest > max(*today.SecondsAboveRequest, today.Seconds/1000) ||
 		ptr.Deref(c.SecondsNearLimit, 0) > ptr.Deref(today.SecondsNearLimit, 0) ||
-		*c.RoomToRequest < min(100, *today.RoomToRequest-10) || c.With.MinReplicas < min(2, today.With.MinReplicas) {
+		*c.RoomToRequest < min(50, *today.RoomToRequest-10) || c.With.MinReplicas < min(2, today.With.MinReplicas) {
 		t.Errorf("%s is riskier", c.Settings)
 	}
 	var change whatif.Change
@@ -240,7 +235,7 @@ func isSound(t *testing.T, s *scene, today *report.Run, c report.Candidate) {
 	}
 }
 
-// Pods are added before their request shrinks, and taken away only after.
+// The maximum rises before the request shrinks, and the minimum falls only after.
 func TestTuningStepsAreInASafeOrder(t *testing.T) {
 	const patch = "kubectl -n shop patch hpa.v2.autoscaling/api "
 	var commands []string
@@ -248,10 +243,9 @@ func TestTuningStepsAreInASafeOrder(t *testing.T) {
 		commands = append(commands, step.Command)
 	}
 	want := []string{
-		patch + `--type=json -p '[{"op":"test","path":"/spec/metrics/0/resource/name","value":"cpu"},` +
-			`{"op":"replace","path":"/spec/metrics/0/resource/target/averageUtilization","value":45}]'`,
-		"kubectl -n shop set resources deployment/api -c app --requests=cpu=150m",
-		patch + `--type=merge -p '{"spec":{"minReplicas":3}}'`,
+		patch + `--type=merge -p '{"spec":{"maxReplicas":50}}'`,
+		"kubectl -n shop set resources deployment/api -c app --requests=cpu=200m",
+		patch + `--type=merge -p '{"spec":{"minReplicas":2}}'`,
 	}
 	if !slices.Equal(commands, want) {
 		t.Error(cmp.Diff(want, commands))

@@ -14,10 +14,11 @@ import (
 const probeSteps = 12
 
 // Coverage is at how many moments, from since ago until now, the store has the subjects' pods.
-func (s *Server) Coverage(
+func (s *Store) Coverage(
 	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, since time.Duration,
 ) (moments int, err error) {
 	over := spanOf(facts.CapturedAt, since, 1).coarser(probeSteps)
+	s.learnSyntax(ctx, facts.CapturedAt)
 	var parts []part
 	for i, subject := range subjects[:min(len(subjects), maxSubjects)] {
 		series := s.pastOf(subject, facts, over).pods.ofContainers(usageMetric)

@@ -49,6 +49,9 @@ func (p *past) readRuns(ctx context.Context) (warnings []string, err error) {
 		}
 		delete(pieces, key)
 	}
+	if p.Rebased = p.rebases || looksRebased(counters, p.present); p.Rebased {
+		carryOverFalls(counters)
+	}
 	p.Runs = runsOf(counters)
 	return warnings, err
 }

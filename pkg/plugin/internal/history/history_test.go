@@ -63,6 +63,7 @@ func TestTheStepSuitsEveryStore(t *testing.T) {
 	}{
 		{time.Hour, 3, 15 * time.Second}, {day, 3, 15 * time.Second}, {2 * day, 3, 30 * time.Second},
 		{7 * day, 101, time.Minute}, {7 * day, 201, 2 * time.Minute}, {30 * day, 3, 5 * time.Minute},
+		{7 * day, 601, 5 * time.Minute}, {7 * day, 2200, 5 * time.Minute}, {7 * day, 2300, 21 * time.Minute},
 	} {
 		if got := spanOf(now, c.since, c.series).Step; got != c.want {
 			t.Errorf("%s of %d series: the step is %s, want %s", c.since, c.series, got, c.want)
@@ -93,13 +94,14 @@ func TestCopiesCountOnceAndAFallIsANewRun(t *testing.T) {
 }
 
 // serverOfOnes has the value 1 at each step, unless refuse gives an error.
-func serverOfOnes(t *testing.T, refuse func(start, end float64) (code int, text string)) *Server {
+func serverOfOnes(t *testing.T, refuse func(start, end float64) (code int, text string)) *Store {
 	store := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		number := func(name string) float64 {
 			value, _ := strconv.ParseFloat(r.FormValue(name), 64)
 			return value
 		}
 		if code, text := refuse(number("start"), number("end")); code != 0 {
+			w.Header().Set("Retry-After", "0")
 			http.Error(w, text, code)
 			return
 		}
@@ -112,7 +114,7 @@ func serverOfOnes(t *testing.T, refuse func(start, end float64) (code int, text 
 	}))
 	t.Cleanup(store.Close)
 	address, _ := url.Parse(store.URL)
-	return &Server{Address: address, Timeout: time.Hour}
+	return Open(Server{Address: address, Timeout: time.Hour})
 }
 
 func TestARangeIsSplitUntilTheStoreTakesIt(t *testing.T) {
@@ -125,10 +127,10 @@ func TestARangeIsSplitUntilTheStoreTakesIt(t *testing.T) {
 		mostRequests       int64
 	}{
 		"too long":      {400, day / 2, 9 * day, tooLong, "7.0 days [] <nil>", 30},
-		"too old":       {503, 9 * day, 3 * day, "outside the retention", "2.8 days [only the last 2.8 days", 2},
+		"too old":       {503, 9 * day, 3 * day, "outside the retention", "2.8 days [only the last 2.8 days", 4},
 		"never enough":  {422, 0, 0, tooLong, "0.0 days [] it answered 422", 7},
 		"another fault": {400, 0, 0, "parse error", "0.0 days [] it answered 400 Bad Request: parse error", 1},
-		"shedding load": {429, 0, 0, "too many outstanding requests", "0.0 days [] it answered 429", 1},
+		"shedding load": {429, 0, 0, "too many outstanding requests", "0.0 days [] it answered 429", 3},
 	} {
 		var requests atomic.Int64
 		server := serverOfOnes(t, func(from, to float64) (int, string) {
@@ -167,5 +169,52 @@ func TestAStoreOfAnotherClusterIsTold(t *testing.T) {
 		if p.ofAnotherCluster() != c.want {
 			t.Errorf("%v: want %t", c.runs, c.want)
 		}
+	}
+}
+
+func TestTheStepsDoNotMoveWithTheQuestion(t *testing.T) {
+	first, later := spanOf(now, 7*24*time.Hour, 3), spanOf(now.Add(37*time.Second), 7*24*time.Hour, 3)
+	if !first.Start.Equal(later.Start) || !first.End.Equal(later.End) {
+		t.Errorf("got %v, and then %v", first, later)
+	}
+}
+
+func TestAStoreThatShedsLoadIsAskedAgain(t *testing.T) {
+	var requests atomic.Int64
+	server := serverOfOnes(t, func(float64, float64) (int, string) {
+		if requests.Add(1) <= maxRetries {
+			return http.StatusTooManyRequests, "slow down"
+		}
+		return 0, ""
+	})
+	gauges, warnings, err := server.readGauges(t.Context(), "1", spanOf(now, time.Hour, 1), times(1))
+	if len(gauges) != 1 || len(warnings) > 0 || err != nil {
+		t.Errorf("got %v, %v and %v", gauges, warnings, err)
+	}
+}
+
+// silence is a transport that never answers.
+type silence struct{ requests atomic.Int64 }
+
+func (s *silence) RoundTrip(r *http.Request) (*http.Response, error) {
+	s.requests.Add(1)
+	<-r.Context().Done()
+	return nil, r.Context().Err()
+}
+
+func TestAStoreThatHangsIsAskedOnce(t *testing.T) {
+	var transport silence
+	store := Open(Server{Address: &url.URL{Scheme: "http", Host: "store"}, Transport: &transport, Timeout: time.Millisecond})
+	facts := snapshot.New()
+	facts.CapturedAt = now
+	pod := &snapshot.Pod{Phase: snapshot.Running}
+	pod.Containers = []snapshot.Container{{Role: snapshot.App}}
+	added := store.AddCounters(t.Context(), now, []*snapshot.Pod{pod})
+	store.AddPast(t.Context(), facts, []snapshot.Subject{{}, {}}, time.Hour)
+	if told := fmt.Sprint(added.Why, facts.Gaps); strings.Count(told, "no answer came in time") != 3 {
+		t.Errorf("got %s", told)
+	}
+	if requests := transport.requests.Load(); requests > 1 {
+		t.Errorf("it got %d requests", requests)
 	}
 }

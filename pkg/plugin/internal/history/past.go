@@ -20,10 +20,11 @@ const (
 
 // past is the history of one subject, as it is read.
 type past struct {
-	*Server
+	*Store
 	*snapshot.Subject
-	span span
-	// namespace selects the subject's, and pods all that have had the names of its pods.
+	span  span
+	facts *snapshot.Snapshot
+	// namespace selects the subject's, and pods all that are or were its pods.
 	namespace, pods selector
 	present         []*snapshot.Pod
 	// hpa may be nil.
@@ -31,16 +32,16 @@ type past struct {
 	judge plausible.Judge
 }
 
-func (s *Server) pastOf(subject snapshot.Subject, facts *snapshot.Snapshot, over span) *past {
-	p := &past{Server: s, Subject: &subject, span: over, hpa: subject.ScaledBy(facts.HPAs)}
+func (s *Store) pastOf(subject snapshot.Subject, facts *snapshot.Snapshot, over span) *past {
+	p := &past{Store: s, Subject: &subject, span: over, facts: facts, hpa: subject.ScaledBy(facts.HPAs)}
 	p.present, p.judge = p.Among(facts.Pods), plausible.Judge{Facts: snapshot.NewIndex(facts)}
-	p.namespace = selector(s.Matchers).and(equals("namespace", subject.Namespace))
-	p.pods = p.namespace.and(matches("pod", podPatterns(&subject, p.present)))
+	p.namespace = s.matchers().and(equals("namespace", subject.Namespace))
+	p.pods = p.namespace.and(matches("pod", namePatterns(&subject, p.present)))
 	return p
 }
 
 // AddPast reads the history of the subjects, from since ago until the snapshot's time.
-func (s *Server) AddPast(
+func (s *Store) AddPast(
 	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, since time.Duration,
 ) {
 	if len(subjects) > maxSubjects {
@@ -49,8 +50,10 @@ func (s *Server) AddPast(
 		return
 	}
 	containers := 1
-	for _, pod := range facts.Pods {
-		containers += len(pod.LongRunning())
+	for _, subject := range subjects {
+		for _, pod := range subject.Among(facts.Pods) {
+			containers += len(pod.LongRunning())
+		}
 	}
 	h := &snapshot.History{From: facts.CapturedAt.Add(-since), To: facts.CapturedAt}
 	for _, subject := range subjects {
@@ -71,6 +74,7 @@ func gap(what, why, next string) snapshot.Gap {
 // read leaves the subject without runs if there is nothing to draw.
 func (p *past) read(ctx context.Context) []snapshot.Gap {
 	what := PastUse + " of " + p.TypeName()
+	gaps, ownerWarnings := p.selectPods(ctx)
 	warnings, err := p.readRuns(ctx)
 	if err == nil && len(warnings) == 0 && p.narrowToRuns() {
 		warnings, err = p.readRuns(ctx)
@@ -82,8 +86,8 @@ func (p *past) read(ctx context.Context) []snapshot.Gap {
 			"Check --prometheus and its credentials; --request-timeout allows more time.")}
 	case len(p.Runs) == 0 && len(warnings) == 0:
 		why := fmt.Sprintf("Prometheus at %s has no %s for its pods", p.Label, usageMetric)
-		return []snapshot.Gap{gap(what, why,
-			"Check that it scrapes the kubelets' /metrics/cadvisor, and any --prometheus-match.")}
+		return append(gaps, gap(what, why,
+			"Check that it scrapes the kubelets' /metrics/cadvisor, and any --prometheus-match."))
 	case p.ofAnotherCluster():
 		p.Runs = nil
 		why := fmt.Sprintf("Prometheus at %s has other pods running under that name, and none of these", p.Label)
@@ -94,14 +98,15 @@ func (p *past) read(ctx context.Context) []snapshot.Gap {
 		}
 		warnings = append(warnings, p.readDetails(ctx)...)
 	}
-	if len(warnings) == 0 {
-		return nil
+	if warnings = append(warnings, ownerWarnings...); len(warnings) > 0 {
+		gaps = append(gaps, gap("part of the "+what, partial(warnings), "The timeline may lack pods, stretches or starts."))
 	}
-	return []snapshot.Gap{gap("part of the "+what, "the answer is partial: "+shortened(warnings[0]),
-		"The timeline may lack pods, stretches or starts.")}
+	return gaps
 }
 
-func (s *Server) unreadable(err error) string {
+func partial(warnings []string) string { return "the answer is partial: " + shortened(warnings[0]) }
+
+func (s *Store) unreadable(err error) string {
 	return fmt.Sprintf("Prometheus at %s could not be read: %s", s.Label, failure(err))
 }
 
@@ -113,7 +118,7 @@ func (p *past) narrowToRuns() bool {
 			earliest = first
 		}
 	}
-	narrow := spanOf(p.span.End, p.span.End.Sub(earliest)+2*p.span.Step, p.span.series)
+	narrow := spanOf(p.facts.CapturedAt, p.facts.CapturedAt.Sub(earliest)+2*p.span.Step, p.span.series)
 	if len(p.Runs) == 0 || narrow.Step >= p.span.Step {
 		return false
 	}
@@ -123,14 +128,14 @@ func (p *past) narrowToRuns() bool {
 
 // ofAnotherCluster reports whether the store has pods running now, and has never seen one that has long run here.
 func (p *past) ofAnotherCluster() bool {
-	const settled, lately = 10 * time.Minute, 2 * time.Minute
+	const lately = 2 * time.Minute
 	seen, running := map[string]bool{}, false
 	for _, run := range p.Runs {
 		seen[run.Pod] = true
 		running = running || run.Readings[len(run.Readings)-1].At() > float64(p.span.End.Add(-lately).Unix())
 	}
 	longRunning := func(pod *snapshot.Pod) bool {
-		return pod.Phase == snapshot.Running && p.span.End.Sub(pod.StartedAt) > settled
+		return pod.Phase == snapshot.Running && p.span.End.Sub(pod.StartedAt) > settledAge
 	}
 	return running && slices.ContainsFunc(p.present, longRunning) &&
 		!slices.ContainsFunc(p.present, func(pod *snapshot.Pod) bool { return seen[pod.Name] })

@@ -1,8 +1,8 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,21 +23,6 @@ const (
 	pressureMetric         = "container_pressure_cpu_waiting_seconds_total"
 )
 
-var matcherSyntax = regexp.MustCompile(`^([a-zA-Z_]\w*)\s*(=~|!~|!=|=)\s*(.*)$`)
-
-// ParseMatcher turns cluster=prod or cluster="prod" into PromQL.
-func ParseMatcher(text string) (string, error) {
-	match := matcherSyntax.FindStringSubmatch(strings.TrimSpace(text))
-	if match == nil {
-		return "", fmt.Errorf("%q is not a label matcher, like cluster=prod", text)
-	}
-	value, err := strconv.Unquote(match[3])
-	if err != nil {
-		value = match[3]
-	}
-	return match[1] + match[2] + strconv.Quote(value), nil
-}
-
 // selector is a list of label matchers.
 type selector []string
 
@@ -54,6 +39,10 @@ func equals(label, value string) string { return label + "=" + strconv.Quote(val
 
 func matches(label string, patterns []string) string {
 	return label + "=~" + strconv.Quote(strings.Join(patterns, "|"))
+}
+
+func matchesNone(label string, patterns []string) string {
+	return label + "!~" + strconv.Quote(strings.Join(patterns, "|"))
 }
 
 // part is one expression of a query that has several. They travel together so that all see the same data.
@@ -73,7 +62,7 @@ func joined(parts ...part) string {
 
 func partOf(metric model.Metric) string { return string(metric[partLabel]) }
 
-// oneCluster keeps the pods of other clusters, which may have the same names, out of the figures.
+// oneCluster keeps the pods of other clusters out of the figures, where no running pod has shown which is ours.
 type oneCluster struct{ name model.LabelValue }
 
 func (c *oneCluster) check(metric model.Metric) error {
@@ -81,8 +70,13 @@ func (c *oneCluster) check(metric model.Metric) error {
 	case c.name == "":
 		c.name = name
 	case name != "" && name != c.name:
-		return fmt.Errorf("it has these pods in several clusters, such as %s and %s; "+
-			"choose one with --prometheus-match cluster=NAME", min(name, c.name), max(name, c.name))
+		return severalClusters("cluster", name, c.name)
 	}
 	return nil
+}
+
+func severalClusters(label model.LabelName, one, other model.LabelValue) error {
+	one, other = cmp.Or(one, `""`), cmp.Or(other, `""`)
+	return fmt.Errorf("it has these pods in several clusters, such as %s and %s; "+
+		"choose one with --prometheus-match %s=NAME", min(one, other), max(one, other), label)
 }

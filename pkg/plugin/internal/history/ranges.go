@@ -19,6 +19,8 @@ const (
 	// maxSteps is a week of minutes, and maxPoints that of about a hundred containers.
 	maxSteps  = 7 * 24 * 60
 	maxPoints = 110 * maxSteps
+	// backtestStep is the longest that a backtest takes. To keep to it, so many times maxPoints are read.
+	backtestStep, backtestPoints = 5 * time.Minute, 4
 	// A piece is what one request asks for. Its steps stay under Prometheus's 11,000 and, where they are under a
 	// minute, under Azure's 48 hours. Its points bound our memory.
 	pieceSteps  = 4000
@@ -34,14 +36,22 @@ type span struct {
 }
 
 // spanOf takes the finest step that the limits allow. It divides a minute or is whole minutes, as scrape intervals
-// are, which lets onScraperClock tell.
+// are, which lets onScraperClock tell. The steps are whole multiples of it, so that a later question gets the same ones.
 func spanOf(end time.Time, length time.Duration, series int) span {
-	steps := time.Duration(max(1, min(maxSteps, maxPoints/series)))
+	step := finestStep(length, maxPoints/series)
+	if step > backtestStep && finestStep(length, backtestPoints*maxPoints/series) <= backtestStep {
+		step = backtestStep
+	}
+	end = time.Unix(end.Unix()-end.Unix()%int64(step.Seconds()), 0)
+	return span{promv1.Range{Start: end.Add(-length.Truncate(step)), End: end, Step: step}, series}
+}
+
+func finestStep(length time.Duration, steps int) time.Duration {
 	step := 15 * time.Second
-	for step*steps < length {
+	for step*time.Duration(max(1, min(maxSteps, steps))) < length {
 		step += min(step, time.Minute)
 	}
-	return span{promv1.Range{Start: end.Add(-length.Truncate(step)), End: end, Step: step}, series}
+	return step
 }
 
 func (s span) steps() int { return int(s.End.Sub(s.Start)/s.Step) + 1 }
@@ -55,14 +65,14 @@ func (s span) coarser(steps int) span {
 
 // eachPiece runs a query over a span, newest piece first, and halves the pieces while the store refuses them as too
 // large. Once something has been read, a failure is only a warning.
-func (s *Server) eachPiece(
+func (s *Store) eachPiece(
 	ctx context.Context, query string, over span, take func(model.Matrix),
 ) (warnings []string, err error) {
 	var cluster oneCluster
 	steps := max(1, min(over.steps(), pieceSteps, piecePoints/over.series))
 	for piece := over.Range; !piece.End.Before(over.Start); {
 		piece.Start = piece.End.Add(-min(time.Duration(steps-1)*over.Step, piece.End.Sub(over.Start)))
-		e := &exchange{Server: s}
+		e := &exchange{Store: s}
 		answer, given, err := promv1.NewAPI(e).QueryRange(ctx, query, piece)
 		switch read := over.End.Sub(piece.End); {
 		case askedTooMuch(err) && steps > max(1, over.steps()/mostPieces):
@@ -93,7 +103,7 @@ type gauge struct {
 }
 
 // readGauges takes each value to hold for the step that ends with it, and multiplies it by its scale.
-func (s *Server) readGauges(
+func (s *Store) readGauges(
 	ctx context.Context, query string, over span, scale func(model.Metric) float64,
 ) (gauges []gauge, warnings []string, err error) {
 	pieces, labels := map[string][]snapshot.Levels{}, map[string]model.Metric{}

@@ -13,10 +13,14 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/go-retryablehttp"
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
 )
 
 const (
@@ -24,6 +28,8 @@ const (
 	maxAnswerBytes = 256 << 20
 	// maxRefusalBytes is as much of an error's text as is read.
 	maxRefusalBytes = 64 << 10
+	// maxRetries is as many as the API server gets. firstRetryAfter is the wait where the store names none.
+	maxRetries, firstRetryAfter = 2, 500 * time.Millisecond
 )
 
 // Server is where to send queries.
@@ -33,14 +39,41 @@ type Server struct {
 	Address   *url.URL
 	Transport http.RoundTripper
 	Header    http.Header
-	// Matchers, in PromQL, narrow every query to one cluster.
-	Matchers []string
+	// Matchers narrow every query to one cluster.
+	Matchers []Matcher
 	Timeout  time.Duration
+}
+
+// Store is a server during one reading, with what its answers have shown about it.
+type Store struct {
+	Server
+	// timedOut is set once a query has had no answer, so that no later one waits as long again.
+	timedOut atomic.Bool
+	// unusable, unless nil, is why none of its series can be taken for this cluster's.
+	unusable error
+	// bareNames says that it wants a label such as k8s.cluster.name without quotes, and syntaxKnown that it was asked.
+	bareNames, syntaxKnown bool
+	// rebases says that its counters start at a series' first scrape.
+	rebases bool
+}
+
+// Open makes no request.
+func Open(server Server) *Store {
+	server.Matchers = slices.Clone(server.Matchers)
+	return &Store{Server: server}
+}
+
+// query asks about one moment.
+func (s *Store) query(ctx context.Context, query string, at time.Time) (model.Vector, []string, error) {
+	e := &exchange{Store: s}
+	answer, given, err := promv1.NewAPI(e).Query(ctx, query, at)
+	vector, _ := answer.(model.Vector)
+	return vector, e.warnings(given), err
 }
 
 // exchange carries one query of the Prometheus client.
 type exchange struct {
-	*Server
+	*Store
 	// partial is VictoriaMetrics' way to warn, which the client does not know.
 	partial bool
 }
@@ -49,11 +82,52 @@ func (e *exchange) URL(endpoint string, _ map[string]string) *url.URL {
 	return e.Address.JoinPath(endpoint)
 }
 
-// Do turns the client's POST into a GET, which needs only read access to a proxy, and follows no redirect, which
-// could carry the headers elsewhere.
+// Do implements the client's interface.
 func (e *exchange) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
+	if e.unusable != nil {
+		return nil, nil, e.unusable
+	} else if e.timedOut.Load() {
+		return nil, nil, context.DeadlineExceeded
+	}
 	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
 	defer cancel()
+	response, body, err := e.get(ctx, request)
+	if errors.Is(err, context.DeadlineExceeded) {
+		e.timedOut.Store(true)
+	}
+	return response, body, err
+}
+
+// client follows no redirect, which could carry the headers elsewhere.
+func (s *Store) client() *retryablehttp.Client {
+	return &retryablehttp.Client{
+		HTTPClient: &http.Client{
+			Transport:     s.Transport,
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+		RetryMax:     maxRetries,
+		RetryWaitMin: firstRetryAfter,
+		RetryWaitMax: 2 * firstRetryAfter,
+		CheckRetry:   worthRetrying,
+		Backoff:      retryablehttp.DefaultBackoff,
+		ErrorHandler: retryablehttp.PassthroughErrorHandler,
+	}
+}
+
+// worthRetrying is true of a store that sheds load, unless it asks for a longer wait than the deadline leaves.
+func worthRetrying(ctx context.Context, response *http.Response, _ error) (bool, error) {
+	if response == nil {
+		return false, nil
+	}
+	unavailable := response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != ""
+	shedsLoad := unavailable || response.StatusCode == http.StatusTooManyRequests
+	deadline, _ := ctx.Deadline()
+	wait := retryablehttp.DefaultBackoff(firstRetryAfter, 2*firstRetryAfter, 1, response)
+	return shedsLoad && wait < time.Until(deadline), nil
+}
+
+// get turns the client's POST into a GET, which needs only read access to a proxy.
+func (e *exchange) get(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
 	form, err := io.ReadAll(request.Body)
 	if err != nil {
 		return nil, nil, err
@@ -61,16 +135,12 @@ func (e *exchange) Do(ctx context.Context, request *http.Request) (*http.Respons
 	address := *e.Address
 	address.Path, address.RawPath = request.URL.Path, ""
 	address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+string(form), "&")
-	get, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	get, err := retryablehttp.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, nil, err
 	}
 	maps.Copy(get.Header, e.Header)
-	client := http.Client{
-		Transport:     e.Transport,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	response, err := client.Do(get)
+	response, err := e.client().Do(get)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -87,8 +157,9 @@ func (e *exchange) Do(ctx context.Context, request *http.Request) (*http.Respons
 	return response, body, err
 }
 
-// warnings adds the one that the client missed.
+// warnings adds the one that the client missed. It leaves out remarks on the query, which say nothing of the data.
 func (e *exchange) warnings(given promv1.Warnings) []string {
+	given = slices.DeleteFunc(given, func(warning string) bool { return strings.HasPrefix(warning, "PromQL info:") })
 	if e.partial {
 		return append(given, "some of its storage nodes did not answer")
 	}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
@@ -49,9 +48,17 @@ type cgroupKey struct {
 	container string
 }
 
+// Added is how a query for the recent counters went.
+type Added struct {
+	// Any says that some pod has got counters, and Why is the reason that one may still have none.
+	Any bool
+	Why string
+	// Gap is set if the store has warned that even those may be incomplete.
+	Gap *snapshot.Gap
+}
+
 // AddCounters gives the running pods the recent increase of their counters, with one query for any number of pods.
-// It reports whether there were any, and why a pod may still have none.
-func (s *Server) AddCounters(ctx context.Context, now time.Time, pods []*snapshot.Pod) (given bool, why string) {
+func (s *Store) AddCounters(ctx context.Context, now time.Time, pods []*snapshot.Pod) (added Added) {
 	cgroups, podLevel := map[cgroupKey]**snapshot.Cgroup{}, false
 	namespaces, names := map[string]bool{}, map[string]bool{}
 	for _, pod := range pods {
@@ -66,22 +73,28 @@ func (s *Server) AddCounters(ctx context.Context, now time.Time, pods []*snapsho
 			cgroups[cgroupKey{pod: pod.Key}], podLevel = &pod.Cgroup, true
 		}
 	}
-	why = fmt.Sprintf("Prometheus at %s has no %s for it", s.Label, periodsMetric)
+	added.Why = fmt.Sprintf("Prometheus at %s has no %s for it", s.Label, periodsMetric)
 	if len(cgroups) == 0 {
-		return false, why
+		return added
 	}
-	these := selector(slices.Concat(s.Matchers, few("namespace", namespaces), few("pod", names)))
+	these := slices.Concat(s.matchers(), few("namespace", namespaces), few("pod", names))
 	wanted := func(key cgroupKey) bool { return cgroups[key] != nil }
-	increases, err := s.readIncreases(ctx, now, these, podLevel, wanted)
+	increases, warnings, err := s.readIncreases(ctx, now, these, podLevel, wanted)
 	if err != nil {
-		return false, s.unreadable(err)
+		return Added{Why: s.unreadable(err)}
 	}
 	for key, increase := range increases {
 		if cgroup := fromIncrease(increase, now); cgroup != nil {
-			*cgroups[key], given = cgroup, true
+			*cgroups[key], added.Any = cgroup, true
 		}
 	}
-	return given, why
+	if len(warnings) > 0 && added.Any {
+		added.Gap = new(gap("part of the recent throttling", "from Prometheus at "+s.Label+", "+partial(warnings),
+			"It may read low, or be absent for some pods."))
+	} else if len(warnings) > 0 {
+		added.Why = "from Prometheus at " + s.Label + ", " + partial(warnings)
+	}
+	return added
 }
 
 // few narrows a query by a label, unless that would make its URL too long.
@@ -93,9 +106,9 @@ func few(label string, values map[string]bool) []string {
 }
 
 // readIncreases asks for the series of whole pods only with podLevel, since most pods have no limit of their own.
-func (s *Server) readIncreases(
+func (s *Store) readIncreases(
 	ctx context.Context, now time.Time, these selector, podLevel bool, wanted func(cgroupKey) bool,
-) (map[cgroupKey]*snapshot.Counters, error) {
+) (map[cgroupKey]*snapshot.Counters, []string, error) {
 	var parts []part
 	for _, metric := range []string{periodsMetric, throttledMetric, throttledSecondsMetric, pressureMetric} {
 		series := these.ofContainers(metric)
@@ -106,11 +119,10 @@ func (s *Server) readIncreases(
 		ofEachRun := "max by (cluster, namespace, pod, container, id) (" + increase + ")"
 		parts = append(parts, part{metric, "sum by (cluster, namespace, pod, container) (" + ofEachRun + ")"})
 	}
-	answer, _, err := promv1.NewAPI(&exchange{Server: s}).Query(ctx, joined(parts...), now)
+	vector, warnings, err := s.query(ctx, joined(parts...), now)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	vector, _ := answer.(model.Vector)
 	increases := map[cgroupKey]*snapshot.Counters{}
 	var cluster oneCluster
 	for _, sample := range vector {
@@ -121,7 +133,7 @@ func (s *Server) readIncreases(
 			continue
 		}
 		if err := cluster.check(m); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		increase := cmp.Or(increases[key], &snapshot.Counters{Time: now})
 		increases[key] = increase
@@ -136,7 +148,7 @@ func (s *Server) readIncreases(
 			increase.WaitingSeconds = &value
 		}
 	}
-	return increases, nil
+	return increases, warnings, nil
 }
 
 // fromIncrease gives two readings, of which the first is zero. It is nil if they would tell nothing.

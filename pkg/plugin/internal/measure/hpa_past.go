@@ -45,8 +45,9 @@ type Moment struct {
 	// Pods are those whose use the HPA counts, as far as that is known. Use is their total in millicores, and
 	// StartUp the part of it that start-ups added.
 	Pods, Use, StartUp float64
-	// Peak is the mean pod's highest use between two decisions. Only a simulation has it.
-	Peak float64
+	// Excess is the part of Use that was above the requests in each of the HPA's periods, with the bursts that it
+	// read. Only a simulation has it.
+	Excess float64
 	// Reading is in the metric's unit. It is negative if it is not known.
 	Reading float64
 }

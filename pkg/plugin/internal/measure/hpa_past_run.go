@@ -14,6 +14,9 @@ import (
 // UndoneWithin is how soon a rise shows that a scale-down was for nothing.
 const UndoneWithin = 20 * time.Minute
 
+// roundingError is the millicores by which a rate that equals a setting may be computed as above it.
+const roundingError = 0.5
+
 // PastRun is a course of the replicas, real or simulated.
 type PastRun struct {
 	// View lacks the scalings, which are added with their words.
@@ -27,9 +30,8 @@ type RunFigures struct {
 	report.Run
 	// Moves are the scalings, and Undone the scale-downs among them that a rise soon followed.
 	Moves, Undone int
-	UsedCoreHours float64
-	// PeakOfRequest is the highest Peak, as a share of the request.
-	PeakOfRequest float64
+	// MeanUsage is that of all pods together, in millicores, and ExcessShare the share of it that was Excess.
+	MeanUsage, ExcessShare float64
 }
 
 func (p *HPAPast) tell() PastRun {
@@ -79,7 +81,7 @@ func scalings(moments []Moment) iter.Seq2[int, int32] {
 	}
 }
 
-// Figures are those of the moments that have a count.
+// Figures are those of the moments that have a count. There is a moment for each step of the history.
 func (p *HPAPast) Figures(moments []Moment) RunFigures {
 	f, step := RunFigures{Run: report.Run{LowReplicas: math.MaxInt32}}, p.grid.step
 	add := func(total **float64, amount float64, when bool) {
@@ -91,8 +93,9 @@ func (p *HPAPast) Figures(moments []Moment) RunFigures {
 		}
 	}
 	coreHours := step / 3600 / cpu.Core
-	otherContainers := sizingOf(p.sizing.spec, "").today.Request - p.sizing.today.Request
+	otherContainers := p.OtherRequests()
 	var ofRequest, ofLimit shares
+	var used, excess float64
 	for i := range moments {
 		m := &moments[i]
 		if !m.Counted {
@@ -100,23 +103,31 @@ func (p *HPAPast) Figures(moments []Moment) RunFigures {
 		}
 		f.Seconds, f.MeanReplicas = f.Seconds+step, f.MeanReplicas+step*float64(m.Replicas)
 		f.LowReplicas, f.PeakReplicas = min(f.LowReplicas, m.Replicas), max(f.PeakReplicas, m.Replicas)
-		f.UsedCoreHours += m.Use * coreHours
+		used += m.Use
+		excess += m.Excess
 		if m.Replicas >= m.Max && m.Max > 0 {
 			f.SecondsAtMax += step
 		}
+		var busiest float64
+		if m.Pods > 0 {
+			busiest = p.busiest(i, m)
+			ofRequest.add(busiest, m.Request)
+			ofLimit.add(busiest, m.Limit)
+		}
 		if m.Request > 0 {
 			add(&f.RequestedCoreHours, float64(m.Replicas)*(m.Request+otherContainers)*coreHours, true)
-			add(&f.SecondsAboveRequest, step, m.Use > m.Pods*m.Request)
-			ofRequest.add(p.Load.Skew*m.Use, m.Pods*m.Request)
-			f.PeakOfRequest = max(f.PeakOfRequest, m.Peak/m.Request)
+			add(&f.SecondsAboveRequest, step, busiest > m.Request+roundingError)
 		}
 		if m.Limit > 0 {
-			add(&f.SecondsNearLimit, step, m.Pods > 0 && 100*m.Use >= NearLimitPercent*m.Pods*m.Limit)
-			ofLimit.add(p.Load.Skew*m.Use, m.Pods*m.Limit)
+			add(&f.SecondsNearLimit, step, 100*busiest >= NearLimitPercent*m.Limit)
 		}
 	}
 	if f.LowReplicas = min(f.LowReplicas, f.PeakReplicas); f.Seconds > 0 {
 		f.MeanReplicas /= f.Seconds
+		f.MeanUsage = used * step / f.Seconds
+	}
+	if used > 0 {
+		f.ExcessShare = excess / used
 	}
 	fell := -1
 	for cell, from := range scalings(moments) {
@@ -128,6 +139,11 @@ func (p *HPAPast) Figures(moments []Moment) RunFigures {
 	}
 	f.RoomToRequest, f.RoomToLimit = ofRequest.room(), ofLimit.room()
 	return f
+}
+
+// OtherRequests are the millicores that a pod requests today for the containers which are not measured.
+func (p *HPAPast) OtherRequests() float64 {
+	return sizingOf(p.sizing.spec, "").today.Request - p.sizing.today.Request
 }
 
 // shares counts use as a share of a size, in thousandths. A search sums up too many runs to sort each.

@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -19,8 +18,10 @@ type Load struct {
 	Seconds float64
 	Start   Start
 	Idle    Idle
-	// Skew is the busiest pod's use over the mean.
-	Skew float64
+	// HotPod names a pod that used far more than the others for much of the time. It is empty if there is none.
+	HotPod string
+	// Present is the usage by the metrics API, which may be newer than the last step.
+	Present PresentUsage
 	// KnownSeconds is the time with both a count and a demand. In CappedSeconds a limit may have hidden some.
 	KnownSeconds, CappedSeconds float64
 }
@@ -32,10 +33,26 @@ type LoadStep struct {
 	Known  bool
 	// Replaced is the share of the pods whose replacement became Ready, in a rollout or a restart.
 	Replaced float64
+	// Busiest is the usage of the busiest pod, apart from start-ups. Surplus is how far that stayed above the mean.
+	Busiest, Surplus float64
+	// Burst is the millicores that the HPA read in all pods together, beyond what the counters show.
+	Burst float64
 }
 
 // served is the work of the pods that took load in one cell. unread are the pods that did so without a reading.
-type served struct{ pods, unread, use, busiest float64 }
+type served struct {
+	pods, unread, use float64
+	// busiest is the highest reading that covers the middle of the cell, and busiestPod the pod that had it.
+	busiest    float64
+	busiestPod *podCourse
+}
+
+// servingInterval is one reading of a pod since it was Ready.
+type servingInterval struct {
+	cpu.Interval
+	pod      *podCourse
+	starting bool
+}
 
 // share is each pod's part of the load.
 func (w served) share() float64 { return 1 / max(w.pods+w.unread, 1) }
@@ -54,12 +71,11 @@ func (p *HPAPast) measureLoad() *Load {
 	l.Idle = p.measureIdle(work)
 	p.addDemand(l, work)
 	p.addTurnover(l, starts)
+	p.addImbalance(l, work)
+	p.addBursts(l)
+	l.Present = p.Timeline.presentUsage(p.Container)
 
-	var busiest, mean float64
 	for cell, w := range work {
-		if w.pods > 0 {
-			busiest, mean = busiest+w.busiest, mean+w.use/w.pods
-		}
 		if l.Steps[cell].Known && p.Moments[cell].Counted {
 			l.KnownSeconds += l.Seconds
 		}
@@ -67,15 +83,14 @@ func (p *HPAPast) measureLoad() *Load {
 			l.CappedSeconds += l.Seconds
 		}
 	}
-	l.Skew = max(1, busiest/cmp.Or(mean, 1))
 	return l
 }
 
-// serving yields the use of each pod since it was Ready, and whether it was still starting.
-func (p *HPAPast) serving(start Start) iter.Seq2[cpu.Interval, bool] {
+// serving yields the use of each pod since it was Ready.
+func (p *HPAPast) serving(start Start) iter.Seq[servingInterval] {
 	// The margin allows for a start-up that is longer than the usual one.
 	startUp := 1.25*start.SpikeSeconds + p.Timeline.recording.Lag
-	return func(yield func(cpu.Interval, bool) bool) {
+	return func(yield func(servingInterval) bool) {
 		for n := range p.pods {
 			pod := &p.pods[n]
 			for _, i := range pod.course {
@@ -87,7 +102,7 @@ func (p *HPAPast) serving(start Start) iter.Seq2[cpu.Interval, bool] {
 				if i.From < ready {
 					i.From, i.Millicores = ready, i.Millicores*i.Seconds()/(i.To-ready)
 				}
-				if i.From < i.To && !yield(i, starting) {
+				if i.From < i.To && !yield(servingInterval{i, pod, starting}) {
 					return
 				}
 			}
@@ -117,16 +132,38 @@ func (p *HPAPast) addWork(work []served, start Start, peers []float64) {
 	for cell, w := range work {
 		shares[cell] = w.share()
 	}
-	for i, starting := range p.serving(start) {
-		if starting {
+	startUpsAreWork := p.startUpsAreWork(start)
+	for i := range p.serving(start) {
+		if i.starting && !startUpsAreWork {
 			i.Millicores = min(i.Millicores, p.grid.mean(peers, span{i.From, i.To}))
 		}
 		total := i.Millicores / p.grid.mean(shares, span{i.From, i.To})
 		for cell, part := range p.grid.over(i.From, i.To) {
 			w := &work[cell]
-			w.use, w.busiest = w.use+part*shares[cell]*total, max(w.busiest, i.Millicores)
+			w.use += part * shares[cell] * total
+			middle := p.grid.middle(cell)
+			if i.From <= middle && middle < i.To && i.Millicores > w.busiest {
+				w.busiest, w.busiestPod = i.Millicores, i.pod
+			}
 		}
 	}
+}
+
+// startUpsAreWork reports whether pods that no HPA scales spend so much of their lives starting that a request has to
+// cover that too. A Job's work is all start-up.
+func (p *HPAPast) startUpsAreWork(start Start) bool {
+	const muchOfTheirLives = 0.1
+	if p.HPA != nil {
+		return false
+	}
+	var starting, all float64
+	for i := range p.serving(start) {
+		all += i.Seconds()
+		if i.starting {
+			starting += i.Seconds()
+		}
+	}
+	return p.Timeline.runsJobs() || starting >= muchOfTheirLives*all
 }
 
 // unread are the holes, and the short times that lack a reading at either end of the range.

@@ -50,6 +50,9 @@ func (p *HPAPast) addSpike(s *Start, starts []podStart, peers []float64) {
 	const enoughStarts = 200
 	var samples []excess
 	for _, start := range starts[max(0, len(starts)-enoughStarts):] {
+		if p.Timeline.stayedRaised(start) {
+			continue
+		}
 		ready := s.readyAt(start.pod, start.at)
 		for _, i := range start.pod.course.After(start.at) {
 			if i.From > ready+startupAge.Seconds() {

@@ -62,6 +62,10 @@ func (c *Cluster) Pods(pods []*snapshot.Pod, focus string, past []*Timeline) []*
 	for _, pod := range pods {
 		p := c.pod(pod)
 		p.Focus, p.PastStartup = focus, pastStartups[pod.Key]
+		usual := func(t *Timeline) bool { return t.usesTheUsual(pod) }
+		if p.Startup != nil && p.Startup.Ongoing && p.Startup.Settled == nil && slices.ContainsFunc(past, usual) {
+			p.Startup = nil // The pods that it replaced used as much, which only the history shows.
+		}
 		if focus == "" || p.containerView(focus) != nil {
 			measured = append(measured, p)
 		}

@@ -33,6 +33,10 @@ type Timeline struct {
 	View report.Timeline
 	// Startup is the newest spike, and by choice one whose pod still says when it became Ready. It may be nil.
 	Startup *Startup
+	// Contradiction is nil unless the metrics API casts doubt on the history.
+	Contradiction *Contradiction
+	// Step is the last abrupt and lasting change of the pods' total usage, or nil.
+	Step *UsageStep
 
 	// HPA is the past of the one that scales the subject, or nil.
 	HPA *HPAPast
@@ -47,6 +51,8 @@ type Timeline struct {
 	holes   []span
 	usual   baseline
 	spikes  []courseSpike
+	// lastingRises are the starts after which the usage rose and has not come down.
+	lastingRises map[namedStart]bool
 	// lastStartups has the newest spike of each pod that still exists.
 	lastStartups map[snapshot.Key]*Startup
 }
@@ -81,6 +87,8 @@ func (t *Timeline) Covers(o report.Object) bool {
 	isIt := func(p podCourse) bool { return p.name == o.Name }
 	return o.Namespace == t.Namespace && (o == t.View.Object || slices.ContainsFunc(t.pods, isIt))
 }
+
+func (t *Timeline) runsJobs() bool { return t.Kind == "Job" || t.Kind == "CronJob" }
 
 // Busiest is the one of today's containers that used the most. It is empty if they are not known.
 func (t *Timeline) Busiest() string {
@@ -118,8 +126,8 @@ func (c *Cluster) timeline(subject *snapshot.Subject, asked Past) *Timeline {
 		return nil
 	}
 	t.describeData()
-	length := t.View.To.Sub(t.View.Start()).Seconds()
-	t.steps = gridOf(t.View.Start(), t.View.To, int(min(max(1, math.Round(length/float64(history.Step))), mostSteps)))
+	t.Contradiction = t.contradiction()
+	t.steps = stepsOf(t.View.Start(), t.View.To, float64(history.Step))
 	t.sliceUse()
 	t.sliceThrottling()
 	t.measureStartUps(c.Facts.CapturedAt)
@@ -132,7 +140,19 @@ func (c *Cluster) timeline(subject *snapshot.Subject, asked Past) *Timeline {
 		t.HPA = pastOf(h, t)
 		h.Past = t.HPA
 	}
+	t.measureStep(c.Facts.Revisions)
 	return t
+}
+
+// stepsOf ends on a whole multiple of the step, as the queries do. So a question that is asked a little later cuts the
+// same past into the same steps.
+func stepsOf(from, to time.Time, step float64) grid {
+	cells := max(1, math.Round(to.Sub(from).Seconds()/step))
+	if cells > mostSteps {
+		return gridOf(from, to, mostSteps)
+	}
+	end := math.Floor(unix(to)/step) * step
+	return grid{end - cells*step, step, int(cells)}
 }
 
 func (t *Timeline) gatherPods(existing []*snapshot.Pod) {

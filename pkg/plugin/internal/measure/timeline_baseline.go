@@ -10,6 +10,8 @@ import (
 type baseline struct {
 	// steady is the use of pods past their first minutes or, while all are new, the low end of what they do.
 	steady float64
+	// known says that some pods were past their first minutes.
+	known bool
 	// use and pods are the totals of those older pods, in each cell of the grid.
 	grid      grid
 	use, pods []float64
@@ -32,7 +34,7 @@ func baselineOf(pods []podCourse, over grid) baseline {
 			}
 		}
 	}
-	if len(settled) >= 4 {
+	if b.known = len(settled) >= 4; b.known {
 		b.steady = cpu.Quantile(settled, 0.5)
 	} else {
 		b.steady = cpu.Quantile(append(young, settled...), 0.1)
@@ -47,9 +49,28 @@ func (b baseline) during(from, to float64) float64 {
 		use, pods = use+share*b.use[cell], pods+share*b.pods[cell]
 	}
 	if pods == 0 {
-		return b.steady
+		return max(b.steady, b.lastBefore(from))
 	}
 	return max(b.steady, use/pods)
+}
+
+// lastBefore is what the older pods used as the last of them went, if that was while their successors are young.
+// Otherwise it is zero. It takes their last minutes, since a pod's very last reading may be that of its shutdown.
+func (b baseline) lastBefore(t float64) float64 {
+	const lastSeconds = 120
+	for last := b.grid.cell(t); last >= 0 && t-b.grid.start(last+1) < startupAge.Seconds(); last-- {
+		if b.pods[last] == 0 {
+			continue
+		}
+		var usages []float64
+		for cell := range b.grid.over(b.grid.middle(last)-lastSeconds, b.grid.middle(last)) {
+			if b.pods[cell] > 0 {
+				usages = append(usages, b.use[cell]/b.pods[cell])
+			}
+		}
+		return median(usages)
+	}
+	return 0
 }
 
 // peers is what an older pod used in each cell. Once the last has gone, as in a rollout, the total is taken to hold for

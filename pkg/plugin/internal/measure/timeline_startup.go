@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -10,93 +9,19 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-const (
-	// spikeBeginsWithin allows for a program that waits for something before it works.
-	spikeBeginsWithin = 120
-	// readyCoversPercent is the share of a start-up's cost that may come after Ready, since readings are coarse.
-	readyCoversPercent = 15
-)
-
-// courseSpike is a start-up as the past shows it.
-type courseSpike struct {
-	pod    *podCourse
-	start  float64
-	course cpu.Course
-	steady float64
-}
-
-func (s courseSpike) cost() float64 { return s.course.SecondsAbove(s.steady, 0) }
-
-func (s courseSpike) lasted() time.Duration {
-	return time.Duration(s.cost() * cpu.Core / (s.course.Peak() - s.steady) * float64(time.Second))
-}
-
-func (s courseSpike) isRestart() bool {
-	pod := s.pod.present
-	longAfterItsPod := pod != nil && restarted(pod) && unixTime(s.start).Sub(pod.StartedAt) > startupAge
-	return s.start != s.pod.starts[0] || longAfterItsPod
-}
-
-// splitCourse finds a pod's start-ups, and appends the rest of its use to settled.
-func splitCourse(pod *podCourse, usual baseline, margin float64, settled cpu.Course) ([]courseSpike, cpu.Course) {
-	var spikes []courseSpike
-	var starting spans
-	raised := func(i cpu.Interval) bool { return isSpike(i.Millicores, usual.during(i.From, i.To), margin) }
-	for _, start := range pod.starts {
-		course := startUp(pod.course, start, raised)
-		if len(course) == 0 || starting.contain(course[0].Middle()) {
-			continue
-		}
-		steady := min(usual.during(course[0].From, course[len(course)-1].To), course.Peak()/spikeFactor)
-		spikes = append(spikes, courseSpike{pod, start, course, steady})
-		starting = union(append(starting, span{course[0].From, course[len(course)-1].To}))
-	}
-	for _, i := range pod.course {
-		if !starting.contain(i.Middle()) {
-			settled = append(settled, i)
-		}
-	}
-	return spikes, settled
-}
-
-// startUp is the part of a course that a start raised: from the start, through the spike, to the reading that
-// mixes it with steady use.
-func startUp(course cpu.Course, start float64, raised func(cpu.Interval) bool) cpu.Course {
-	course = course.After(start + 1)
-	end := slices.IndexFunc(course, func(i cpu.Interval) bool { return raised(i) || i.From-start > spikeBeginsWithin })
-	if end < 0 || course[end].From-start > spikeBeginsWithin {
-		return nil
-	}
-	young := func(index int) bool { return index < len(course) && course[index].From-start < startupAge.Seconds() }
-	for young(end) && raised(course[end]) {
-		end++
-	}
-	if young(end) {
-		end++
-	}
-	return course[:end]
-}
+// readyCoversPercent is the share of a start-up's cost that may come after Ready, since readings are coarse.
+const readyCoversPercent = 15
 
 func (t *Timeline) measureStartUps(now time.Time) {
 	t.usual = baselineOf(t.pods, t.steps)
-	v, settled := &t.View, roomFor(t.pods)
-	for i := range t.pods {
-		// The usage of a starved pod has fallen, which makes what came before look like a spike.
-		if pod := t.pods[i].present; pod != nil && podWaits(pod, now) {
-			settled = append(settled, t.pods[i].course...)
-			continue
-		}
-		var spikes []courseSpike
-		spikes, settled = splitCourse(&t.pods[i], t.usual, marginFor(v.Request, v.Limit), settled)
-		t.spikes = append(t.spikes, spikes...)
-	}
+	t.findSpikes(now)
+	v, settled := &t.View, t.settled()
 	if len(settled) > 0 {
 		v.Steady = new(RoundedUp(cpu.Quantile(settled, 0.5)))
 		v.P95 = new(RoundedUp(cpu.Quantile(settled, 0.95)))
 		v.SettledPeak = new(RoundedUp(settled.Peak()))
 	}
 
-	slices.SortStableFunc(t.spikes, func(x, y courseSpike) int { return cmp.Compare(x.start, y.start) })
 	t.lastStartups = map[snapshot.Key]*Startup{}
 	for _, s := range t.spikes {
 		startup := t.startupOf(s)
@@ -120,7 +45,7 @@ func (t *Timeline) measureStartUps(now time.Time) {
 
 func (t *Timeline) inStartup(pod string, at float64) bool {
 	return slices.ContainsFunc(t.spikes, func(s courseSpike) bool {
-		return s.pod.name == pod && s.course[0].From <= at && at < s.course[len(s.course)-1].To
+		return s.pod.name == pod && s.contains(at)
 	})
 }
 

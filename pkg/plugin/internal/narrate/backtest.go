@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -27,7 +25,7 @@ func AddChanged(v *report.Backtest, b *whatif.Backtest, changed *whatif.Rerun, a
 		return
 	}
 	v.Changed, v.Notes = new(rerunView(b, changed)), backtestNotes(b, changed)
-	was, is := &b.Replayed.Whole, &changed.Whole
+	was, is := &b.Replayed.Figures, &changed.Figures
 	course := fmt.Sprintf("With %s, %s would have had %.1f replicas on average over %s, and %d at most.",
 		changeClause(asked), backtested(b), is.MeanReplicas, lastSpan(v), is.PeakReplicas)
 	if b.Trusted() {
@@ -65,61 +63,10 @@ func backtested(b *whatif.Backtest) string {
 
 // provenEffect says what the fix is for, where the history has nothing that it would have changed.
 func provenEffect(a advise.Advice) string {
-	is, was := &a.Past.Fixed.Whole, &a.Past.Today.Whole
+	is, was := &a.Past.Fixed.Figures, &a.Past.Today.Figures
 	backtest := "In a backtest of the last " + words.Seconds(was.Seconds) + ", "
-	if len(changesBesideCost(is, was)) == 0 {
+	if len(changesBesideCost(is, was, differsClearly)) == 0 {
 		return words.Sentences(caveat(a), backtest+"that changes little.")
 	}
 	return backtest + differences(is, was) + "."
-}
-
-func differences(is, was *measure.RunFigures) string {
-	others := changesBesideCost(is, was)
-	if len(others) == 0 {
-		others = []string{"otherwise differs little"}
-	}
-	return "it " + words.All(append([]string{costClause(is, was)}, others...), "and")
-}
-
-// changesBesideCost are the figures that differ by more than a tenth.
-func changesBesideCost(is, was *measure.RunFigures) (parts []string) {
-	differs := func(is, was float64) bool { return math.Abs(is-was) > 0.1*max(is, was) }
-	if differs(float64(is.Moves), float64(was.Moves)) {
-		parts = append(parts, fmt.Sprintf("scales %s (not %d)", words.Times(is.Moves), was.Moves))
-	}
-	verb := "spends "
-	for _, trouble := range []struct {
-		where   string
-		is, was *float64
-	}{
-		{"at its maximum", &is.SecondsAtMax, &was.SecondsAtMax},
-		{"above the request", is.SecondsAboveRequest, was.SecondsAboveRequest},
-		{"near the limit", is.SecondsNearLimit, was.SecondsNearLimit},
-	} {
-		if is, was := ptr.Deref(trouble.is, 0), ptr.Deref(trouble.was, 0); differs(is, was) {
-			long := words.Seconds(is)
-			if is == 0 {
-				long = "no time"
-			}
-			parts = append(parts, fmt.Sprintf("%s%s %s (not %s)", verb, long, trouble.where, words.Seconds(was)))
-			verb = ""
-		}
-	}
-	return parts
-}
-
-func costClause(is, was *measure.RunFigures) string {
-	more, less, same := "has %.0f%% more pods", "has %.0f%% fewer pods", "has as many pods"
-	ratio := is.MeanReplicas / was.MeanReplicas
-	if is.RequestedCoreHours != nil && ptr.Deref(was.RequestedCoreHours, 0) > 0 {
-		more, less, same = "requests %.0f%% more CPU", "requests %.0f%% less CPU", "requests as much CPU"
-		ratio = *is.RequestedCoreHours / *was.RequestedCoreHours
-	}
-	switch percent := math.Round(100 * (ratio - 1)); {
-	case percent > 0:
-		return fmt.Sprintf(more, percent)
-	case percent < 0:
-		return fmt.Sprintf(less, -percent)
-	}
-	return same
 }

@@ -34,7 +34,9 @@ func fidelityText(b *whatif.Backtest) string {
 
 // distrustText is for a backtest that ran, and is not to be trusted.
 func distrustText(b *whatif.Backtest) string {
-	if f := b.Voided; f != nil {
+	if b.Contradicted() {
+		return contradictionText(b.Past.Timeline.Contradiction)
+	} else if f := b.Voided; f != nil {
 		return "It leaves out a fault that has to be mended first. " + f.Figures.Describe().Summary +
 			" [" + string(f.Check.ID) + "]"
 	}
@@ -73,7 +75,7 @@ func backtestNotes(b *whatif.Backtest, run *whatif.Rerun) (notes []report.Step) 
 		}
 	}
 	load, view := b.Past.Load, &b.Past.Timeline.View
-	var others, throttled, quota string
+	var others, throttled, starts, quota string
 	if b.Replayed != nil {
 		note("Measured", startText(load.Start), idleText(load.Idle))
 		if labels := metricLabels(b.Unreplayed()); len(labels) > 0 {
@@ -88,10 +90,13 @@ func backtestNotes(b *whatif.Backtest, run *whatif.Rerun) (notes []report.Step) 
 	}
 	if run.Quota != nil {
 		quota = fmt.Sprintf("The HPA wants up to %d pods, and %s has room for only %d.",
-			run.MostWanted, phrase.Wall(run.Quota), run.Whole.PeakReplicas)
+			run.MostWanted, phrase.Wall(run.Quota), run.Figures.PeakReplicas)
 	}
 	note("Bounded", quota)
-	note("Not seen", others, throttled,
+	if b.Past.Timeline.Rebased && load.Start.Seen > 0 {
+		starts = "The store drops what a container used before its first scrape, so start-ups read low."
+	}
+	note("Not seen", others, throttled, starts,
 		"A burst under "+words.Seconds(max(view.ResolutionSeconds, load.Seconds))+" reads low.")
 	return notes
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -107,7 +108,7 @@ func scalingText(s measure.PastScaling, unit report.Unit, ownReadings bool) stri
 	}
 	switch s.Why {
 	case report.ForSetting:
-		return changeText(*s.Change, unit)
+		return phrase.SettingChange(*s.Change, unit)
 	case report.NotByHPA:
 		return "not the HPA, which wanted another count"
 	case report.ForLoad:

@@ -2,12 +2,12 @@ package narrate
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -20,21 +20,32 @@ func addPast(r *report.Report, s *check.Survey, aboutHPAs bool) {
 	for _, t := range s.Timelines {
 		v := t.View
 		v.Changes = worded(v.Changes, "")
-		v.Summary = paragraphs(pastUse(t), pastAlerts(&v), pastThrottling(v.Throttling))
+		v.Summary = paragraphs(pastStep(t), pastUse(t), pastAlerts(&v), pastThrottling(v.Throttling))
 		r.Timelines = append(r.Timelines, v)
 		told := v.Summary
 		if t.HPA != nil {
 			hpa := backtestView(t.HPA)
 			r.Backtests = append(r.Backtests, hpa)
+			if aboutHPAs {
+				told = append([]string{pastStep(t)}, hpa.Summary...)
+			}
 			if aboutHPAs && len(v.Stretches) > 0 {
-				told = append(slices.Clone(hpa.Summary), pastAlerts(&v))
-			} else if aboutHPAs {
-				told = hpa.Summary
+				told = append(told, pastAlerts(&v))
 			}
 		}
-		answer = append(answer, words.Sentences(told...))
+		answer = append(answer, words.Sentences(contradictionText(t.Contradiction), words.Sentences(told...)))
 	}
 	r.Answer, r.Prometheus = append(answer, r.Answer...), s.Cluster.Facts.Prometheus
+}
+
+// pastStep comes first, since what changed is the likeliest question.
+func pastStep(t check.Timeline) string {
+	for _, f := range t.Findings {
+		if f.Check == check.UsageStep {
+			return f.Figures.Describe().Summary
+		}
+	}
+	return ""
 }
 
 func pastUse(t check.Timeline) string {
@@ -52,6 +63,16 @@ func pastUse(t check.Timeline) string {
 	}
 	return fmt.Sprintf("%s Apart from start-ups, a pod's steady use is %s, its p95 %s and its peak %s.",
 		use, cpu.Format(*v.Steady), cpu.Format(*v.P95), cpu.Format(*v.SettledPeak))
+}
+
+// contradictionText is empty for nil.
+func contradictionText(c *measure.Contradiction) string {
+	if c == nil {
+		return ""
+	}
+	return fmt.Sprintf("The history may be another cluster's, unless the usage has only just changed: "+
+		"it ends at %s a pod, while the same pods use %s now.",
+		cpu.Format(measure.RoundedUp(c.Stored)), cpu.Format(measure.RoundedUp(c.Present)))
 }
 
 func pastAlerts(v *report.Timeline) string {
@@ -79,25 +100,9 @@ func pastThrottling(t *report.PastThrottling) string {
 // worded gives each change its text. The unit is that of a target.
 func worded(changes []report.SettingChange, unit report.Unit) []report.SettingChange {
 	return each(changes, func(c report.SettingChange) report.SettingChange {
-		c.Text = changeText(c, unit)
+		c.Text = phrase.SettingChange(c, unit)
 		return c
 	})
-}
-
-func changeText(c report.SettingChange, unit report.Unit) string {
-	name, format := "the "+string(c.Setting), func(amount float64) string {
-		if amount == 0 {
-			return "none"
-		}
-		return cpu.Format(amount)
-	}
-	switch c.Setting {
-	case report.MinSetting, report.MaxSetting:
-		name, format = string(c.Setting)+"Replicas", words.Number
-	case report.TargetSetting:
-		format = unit.Format
-	}
-	return fmt.Sprintf("%s went from %s to %s", name, format(c.From), format(c.To))
 }
 
 func (g *gaps) history(timelines []check.Timeline, since time.Duration) {
@@ -110,6 +115,15 @@ func (g *gaps) history(timelines []check.Timeline, since time.Duration) {
 		if v.Truncated {
 			g.add(what, fmt.Sprintf("Prometheus has only the last %s of the %s",
 				words.Duration(v.To.Sub(v.DataFrom)), words.Duration(v.To.Sub(v.From))), "")
+		}
+		if t.Contradiction != nil {
+			g.add("whose past use this is", "the last readings of "+t.TypeName()+" contradict the metrics API",
+				"Run it again in two minutes. If they still do, check --prometheus and --prometheus-match.")
+		}
+		if t.Rebased && len(v.Starts) > 0 {
+			g.add("the first seconds of each start of "+t.TypeName(),
+				"the store drops what a container used before its first scrape, as Google's does",
+				"A start-up reads low, and a short one does not show. Without --since, a new pod's own counters tell.")
 		}
 		if t.Strays > 0 {
 			g.add(what, fmt.Sprintf("%s of its counters cannot be true, and %s left out",

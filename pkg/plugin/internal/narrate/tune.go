@@ -30,6 +30,9 @@ func AddTuning(v *report.Backtest, t *advise.Tuning, hpasUnread bool) {
 	case t.Obstacle != whatif.NoObstacle:
 		v.Answer = []string{refusal + ": " + obstacleText(t.Backtest)}
 		return
+	case t.Contradicted():
+		v.Answer = []string{refusal + ". " + distrustText(t.Backtest)}
+		return
 	case !t.Trusted():
 		v.Answer = []string{refusal + ", because its backtest cannot be relied on. " + distrustText(t.Backtest)}
 		return
@@ -37,9 +40,12 @@ func AddTuning(v *report.Backtest, t *advise.Tuning, hpasUnread bool) {
 		v.Answer = []string{refusal + ": no HPA scales it, and " + holds[t.Held] + "."}
 		return
 	}
+	if t.Searched {
+		v.Short = &t.Short
+	}
 	v.Today = new(rerunView(t.Backtest, t.Today()))
 	v.Candidates = each(t.Candidates, func(c advise.Candidate) report.Candidate { return candidateView(t, c) })
-	if v.Notes = backtestNotes(t.Backtest, t.Today()); t.Tried > 0 {
+	if v.Notes = backtestNotes(t.Backtest, t.Today()); t.Searched {
 		v.Notes = append(v.Notes, report.Step{Title: "Searched", Text: searchText(t)})
 	}
 	basis := "No HPA scales it."
@@ -48,19 +54,28 @@ func AddTuning(v *report.Backtest, t *advise.Tuning, hpasUnread bool) {
 	} else if hpasUnread {
 		basis = "The HPAs could not be read. If one scales it, a new request changes its count, so check first."
 	}
-	v.Answer = paragraphs(unmendedText(v, t), verdictText(v, t), basis)
+	v.Answer = paragraphs(unmendedText(v, t), verdictText(v, t), hotPodText(t), basis)
 }
 
 // unmendedText comes before any lesser gain.
 func unmendedText(v *report.Backtest, t *advise.Tuning) string {
-	if !t.Short || t.Verdict == report.TooLittle {
+	if !t.Unmended() || t.Verdict == report.TooLittle {
 		return ""
 	}
-	short := backtested(t.Backtest) + " was short of CPU or of room in " + lastSpan(v)
+	short := backtested(t.Backtest) + " was short of CPU or of headroom in " + lastSpan(v)
 	if t.Wall != nil {
 		return short + ", and " + phrase.Wall(t.Wall) + " refuses better settings."
 	}
 	return short + ", and no settings that were tried mend that at a fair cost."
+}
+
+// hotPodText names the pod that decides the request.
+func hotPodText(t *advise.Tuning) string {
+	if t.Past.Load.HotPod == "" {
+		return ""
+	}
+	return "Pod " + t.Past.Load.HotPod + " used far more than the others, and the one request has to cover it. " +
+		"A more even load would need less."
 }
 
 var holds = map[advise.Hold]string{
@@ -82,20 +97,41 @@ func verdictText(v *report.Backtest, t *advise.Tuning) string {
 	case t.Verdict == report.Keep && t.Wall != nil:
 		return fmt.Sprintf("Keep what you have: %s refuses the better settings for %s.", phrase.Wall(t.Wall), subject)
 	case t.Verdict == report.Keep && t.Scene.HPA == nil:
-		return fmt.Sprintf("Keep what you have: the request of %s fits its use in %s, and no limit is in its way.",
-			subject, span)
+		return fmt.Sprintf("Keep what you have: the request of %s covers its usage in %s, and %s. %s",
+			subject, span, noSmallerRequestText(t), busiestPodText(t))
 	case t.Verdict == report.Keep:
 		return fmt.Sprintf("Keep what you have: over %s, no other settings for %s were clearly better and no riskier.",
 			span, subject)
 	}
-	best := t.Candidates[0]
-	if best.Goal != report.Sized {
-		return fmt.Sprintf("%s would have been %s over %s with %s. %s",
-			subject, best.Goal, span, changeClause(named(t, best.Change)), v.Candidates[0].Summary)
+	best, view := t.Candidates[0], v.Candidates[0]
+	change := changeClause(named(t, best.Change))
+	var still string
+	if best.Short && !t.Unmended() {
+		still = "That eases its shortage of CPU, and does not end it."
 	}
-	use := &t.Past.Timeline.View
-	return fmt.Sprintf("Give %s %s. In %s, a pod's p95 was %s and its peak %s.", subject,
-		changeClause(named(t, best.Change)), span, phrase.CPUOrNone(use.P95), cpu.Format(use.Peak))
+	if best.Goal == report.Sized {
+		advice := fmt.Sprintf("Give %s %s, going by %s.", subject, change, span)
+		return words.Sentences(advice, busiestPodText(t), view.Summary, view.Risks, still)
+	}
+	advice := fmt.Sprintf("%s would have been %s over %s with %s.", subject, best.Goal, span, change)
+	return words.Sentences(advice, view.Summary, view.Risks, still)
+}
+
+func noSmallerRequestText(t *advise.Tuning) string {
+	if t.Throttled() {
+		return "its limit may have hidden a higher demand"
+	}
+	return "a smaller one would leave too little headroom"
+}
+
+func busiestPodText(t *advise.Tuning) string {
+	load := t.Past.Load
+	past := fmt.Sprintf("Its busiest pod had a p99 of %s and a peak of %s",
+		cpu.Format(measure.RoundedUp(load.BusiestQuantile(0.99))), cpu.Format(t.Past.Timeline.View.Peak))
+	if load.Present.Busiest == 0 {
+		return past + "."
+	}
+	return past + ", and uses " + cpu.Format(load.Present.Busiest) + " now."
 }
 
 // named keeps the container's name only where --what-if would need it.
@@ -112,7 +148,9 @@ func candidateView(t *advise.Tuning, c advise.Candidate) report.Candidate {
 	v := report.Candidate{
 		Run: rerunView(t.Backtest, c.Rerun), Goal: c.Goal, Settings: c.Change.Settings(),
 		Container: named(t, c.Change).Container,
-		Summary:   "Against today's settings, " + differences(&c.Whole, &t.Today().Whole) + ".",
+		Summary:   "Against today's settings, " + gains(&c.Figures, &t.Today().Figures) + ".",
+		Short:     c.Short,
+		Risks:     risingRisks(&c.Figures, &t.Today().Figures),
 		Caveat:    candidateCaveat(t, c),
 	}
 	var told string
@@ -136,11 +174,11 @@ func candidateCaveat(t *advise.Tuning, c advise.Candidate) string {
 		all = append(all, "Keep the minimum if it is there for availability.")
 	}
 	touchier := t.Past.UseOnTarget(c.Settings) < t.Past.UseOnTarget(t.Today().Settings) || c.Min < t.Today().Min
-	if touchier && t.Past.Load.Start.Seen == 0 {
-		all = append(all, "No start is on record: if a new pod spikes once it is Ready, this overshoots.")
+	if touchier && (t.Past.Load.Start.Seen == 0 || t.Past.Timeline.Rebased) {
+		all = append(all, "No whole start is on record: if a new pod spikes once it is Ready, this overshoots.")
 	}
-	if t.Today().Limit == 0 && c.Limit > 0 {
-		all = append(all, "The limit is optional: without one, nothing is throttled.")
+	if c.Max > t.Today().Max && c.Request < t.Today().Request && t.Today().Figures.SecondsAtMax == 0 {
+		all = append(all, "The higher maximum lets the smaller pods together request as much CPU as today's can.")
 	}
 	return words.Sentences(all...)
 }
@@ -168,13 +206,12 @@ func searchText(t *advise.Tuning) string {
 	} else if severalContainers(t) && (t.Scene.HPA == nil || t.Past.Container == "") {
 		held = "The request is that of " + t.Container + "; -c picks another container."
 	}
-	if t.Wall != nil && t.Verdict != report.Keep && !t.Short {
+	if t.Wall != nil && t.Verdict != report.Keep && !t.Unmended() {
 		wall = "Better settings are refused by " + phrase.Wall(t.Wall) + "."
 	}
-	earlier, later := words.Seconds(t.Today().Earlier.Seconds), words.Seconds(t.Today().Later.Seconds)
 	if t.Scene.HPA == nil {
-		return words.Sentences("A request has to cover both the first "+earlier+" and the last "+later+".", held, wall)
+		return words.Sentences("A request has to cover the busiest pod, in the past and at present.", held, wall)
 	}
-	return words.Sentences(fmt.Sprintf("%s on the first %s; what is offered also holds in the last %s.",
-		words.Count(t.Tried, "setting"), earlier, later), held, wall)
+	tried := words.Count(t.Tried, "setting") + ", each on all of the " + words.Seconds(t.Today().Figures.Seconds) + "."
+	return words.Sentences(tried, held, wall)
 }

@@ -62,7 +62,7 @@ func (p *page) tuning(r *report.Report) {
 		p.runs(b, []namedRun{{"ACTUAL", &b.Actual}, {"REPLAYED", b.Replayed}}, false)
 	}
 	for i := range b.Candidates {
-		p.candidate(&b.Candidates[i])
+		p.candidate(&b.Candidates[i], i == 0)
 	}
 	p.steps("", b.Notes)
 	if p.Wide {
@@ -74,12 +74,13 @@ func (p *page) tuning(r *report.Report) {
 	p.closing(r)
 }
 
-func (p *page) candidate(c *report.Candidate) {
+// candidate leaves out the risks of one that the answer has told.
+func (p *page) candidate(c *report.Candidate, inAnswer bool) {
 	p.block()
 	flags := "--what-if " + c.Settings + onlyIf(c.Container != "", " -c "+c.Container)
 	p.paragraph(cell{string(c.Goal), bold}, labelWidth, cell{flags, bold})
-	if c.Caveat != "" {
-		p.paragraph(cell{}, labelWidth, text(c.Caveat))
+	if caveat := words.Sentences(onlyIf(!inAnswer, c.Summary+" "+c.Risks), c.Caveat); caveat != "" {
+		p.paragraph(cell{}, labelWidth, text(caveat))
 	}
 	for i, step := range c.Advice {
 		p.step(onlyIf(len(c.Advice) > 1, fmt.Sprintf("%d. ", i+1)), step)
@@ -121,10 +122,10 @@ func (p *page) runs(b *report.Backtest, runs []namedRun, withSettings bool) {
 	row("at the maximum", func(r *report.Run) string { return onlyIf(scales, words.Seconds(r.SecondsAtMax)) })
 	row("above the request", func(r *report.Run) string { return optional(r.SecondsAboveRequest, words.Seconds) })
 	row("near the limit", func(r *report.Run) string { return optional(r.SecondsNearLimit, words.Seconds) })
-	row("least room to the request", func(r *report.Run) string { return optional(r.RoomToRequest, room) })
-	row("least room to the limit", func(r *report.Run) string { return optional(r.RoomToLimit, room) })
+	row("headroom to the request", func(r *report.Run) string { return optional(r.RoomToRequest, words.Headroom) })
+	row("headroom to the limit", func(r *report.Run) string { return optional(r.RoomToLimit, words.Headroom) })
 	p.table(t)
-	p.note("Room is how far the load could jump, in all but the tightest 1% of the time.")
+	p.note("Headroom is how far the busiest pod's usage could rise, 99% of the time.")
 }
 
 func optional(figure *float64, format func(float64) string) string {
@@ -139,11 +140,4 @@ func coreHours(hours float64) string {
 		return strconv.FormatFloat(hours, 'g', 3, 64)
 	}
 	return fmt.Sprintf("%.0f", hours)
-}
-
-func room(percent float64) string {
-	if percent <= 0 {
-		return "none"
-	}
-	return fmt.Sprintf("+%.0f%%", percent)
 }

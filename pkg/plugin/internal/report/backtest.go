@@ -36,6 +36,9 @@ type Backtest struct {
 	Today      *Run        `json:"today,omitempty"`
 	Candidates []Candidate `json:"candidates,omitempty"`
 	Verdict    Verdict     `json:"verdict,omitempty"`
+	// Short says whether today's settings left the pods short of CPU or of headroom. With the verdict Keep, true means
+	// that nothing was found to mend that. It is absent where nothing was judged.
+	Short *bool `json:"short,omitempty"`
 	// Answer opens the view of --what-if or --tune, and Notes say what it rests on.
 	Answer []string `json:"answer,omitempty"`
 	Notes  []Step   `json:"notes,omitempty"`
@@ -102,6 +105,10 @@ type Candidate struct {
 	Settings  string `json:"settings"`
 	Container string `json:"container,omitempty"`
 	Summary   string `json:"summary"`
+	// Short says that the pods are still short of CPU or of headroom with these settings.
+	Short bool `json:"short"`
+	// Risks names each risk that is higher than with today's settings.
+	Risks string `json:"risks,omitempty"`
 	// Caveat is what its backtest cannot show.
 	Caveat string `json:"caveat,omitempty"`
 	// Advice is to be followed whole, in its order.
@@ -143,7 +150,7 @@ type Run struct {
 	LowReplicas  int32   `json:"lowReplicas"`
 	PeakReplicas int32   `json:"peakReplicas"`
 	SecondsAtMax float64 `json:"secondsAtMax"`
-	// These are absent without a request, or without a limit. The last two go by the pods' mean use.
+	// These are absent without a request, or without a limit. The last two go by the busiest pod.
 	RequestedCoreHours  *float64 `json:"requestedCoreHours,omitempty"`
 	SecondsAboveRequest *float64 `json:"secondsAboveRequest,omitempty"`
 	SecondsNearLimit    *float64 `json:"secondsNearLimit,omitempty"`

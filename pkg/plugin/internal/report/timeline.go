@@ -46,6 +46,9 @@ type Timeline struct {
 	P95         *int64 `json:"p95Millicores,omitempty"`
 	Steady      *int64 `json:"steadyMillicores,omitempty"`
 
+	// Step is the last abrupt change of the pods' total usage that has lasted.
+	Step *UsageStep `json:"usageStep,omitempty"`
+
 	Starts    []time.Time `json:"starts,omitempty"`
 	Spikes    []Stretch   `json:"spikes,omitempty"`
 	Stretches []Stretch   `json:"stretches,omitempty"`
@@ -58,6 +61,13 @@ func (t *Timeline) Start() time.Time {
 		return t.DataFrom
 	}
 	return t.From
+}
+
+// UsageStep has the usage of all pods together, before and after a time.
+type UsageStep struct {
+	Timestamp time.Time `json:"timestamp"`
+	From      int64     `json:"fromMillicores"`
+	To        int64     `json:"toMillicores"`
 }
 
 // PastThrottling is the share of periods in which a container was throttled, over time.

@@ -69,7 +69,7 @@ func (s *Scene) World(length time.Duration, demand func(minute float64) float64)
 	}
 }
 
-// Lived makes a world's run the scene's history, and gives the pods the names of the last ones in that.
+// Lived makes a world's run the scene's history, and gives the pods the names and the usage of its last ones.
 func (s *Scene) Lived(w simulate.World) *Scene {
 	subject := w.Run()
 	s.History = &snapshot.History{
@@ -83,10 +83,23 @@ func (s *Scene) Lived(w simulate.World) *Scene {
 			pod.Name, pod.StartedAt = run.Pod, run.StartedAt
 			pod.Ready = &snapshot.Condition{Status: "True", Changed: run.ReadyAt}
 			pod.PodSpec = *model.Clone()
+			pod.Usage = lastUsage(model, run)
 			s.Pods = append(s.Pods, &pod)
 		}
 	}
 	return s.Scale(int32(len(s.Pods)))
+}
+
+// lastUsage is the model's sample, with the usage of a run's last two readings.
+func lastUsage(model *snapshot.Pod, run snapshot.Run) []snapshot.Sample {
+	sample, n := *model.Latest(), len(run.Readings)
+	if n < 2 {
+		return nil
+	}
+	before, last := run.Readings[n-2], run.Readings[n-1]
+	nanocores := 1e9 * (last.Seconds() - before.Seconds()) / (last.At() - before.At())
+	sample.Containers = []snapshot.ContainerUsage{{Name: run.Container, Nanocores: new(int64(nanocores))}}
+	return []snapshot.Sample{sample}
 }
 
 // Wave is a load that goes from low to high and back in so many minutes.

@@ -30,6 +30,8 @@ type Subject struct {
 	Lag        Seconds          `json:"lagSeconds,omitempty"`
 	Throttling []PastThrottling `json:"throttling,omitempty"`
 	HPA        *PastHPA         `json:"hpa,omitempty"`
+	// Rebased says that the store counts from a series' first scrape, and not from its container's start.
+	Rebased bool `json:"rebased,omitempty"`
 	// Strays counts the readings that were left out, because they cannot be true.
 	Strays int `json:"strayReadings,omitempty"`
 	// Simulated is true only of the demo's.

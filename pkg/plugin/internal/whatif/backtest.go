@@ -18,8 +18,6 @@ const (
 	coarsestStep = 5 * time.Minute
 	// A replay is near if it is off by half a replica on average, or by this share of them.
 	nearReplicas, nearShare = 0.5, 0.15
-	// searchedShare is the part of the time that Earlier covers.
-	searchedShare = 0.7
 )
 
 // Obstacle is why a past cannot be run again.
@@ -48,19 +46,14 @@ type Backtest struct {
 	Today func() *Rerun
 
 	rules autoscale.Settings
-	// metric is the place of the HPA's metric for CPU, and later that of the first moment which is not searched.
-	metric, later int
+	// metric is the place of the HPA's metric for CPU.
+	metric int
 }
 
 // BacktestOf replays the past of the scene's workload.
 func BacktestOf(cluster *measure.Cluster, scene Scene, past *measure.HPAPast) *Backtest {
 	b := &Backtest{Scene: scene, Past: past, rules: cluster.Settings, Fidelity: report.Fidelity{Near: true}}
 	b.Today = sync.OnceValue(func() *Rerun { return b.Must(Change{}) })
-	for counted := 0.0; counted < searchedShare*past.Actual.View.Seconds; b.later++ {
-		if past.Moments[b.later].Counted {
-			counted += past.Load.Seconds
-		}
-	}
 	switch {
 	case past.Load.KnownSeconds == 0:
 		b.Obstacle = NoLoad
@@ -91,7 +84,13 @@ func (b *Backtest) replay() {
 
 // Trusted reports whether advice may rest on it.
 func (b *Backtest) Trusted() bool {
-	return b.Obstacle == NoObstacle && b.Fidelity.Near && b.Voided == nil
+	return b.Obstacle == NoObstacle && b.Fidelity.Near && b.Voided == nil && !b.Contradicted()
+}
+
+// Contradicted reports whether the pods' present usage is so unlike their history that it may be that of others.
+func (b *Backtest) Contradicted() bool {
+	c := b.Past.Timeline.Contradiction
+	return c != nil && c.Unprecedented
 }
 
 // TakesTarget reports whether a change's Target is that of the metric which is replayed.
@@ -103,6 +102,3 @@ func (b *Backtest) TakesTarget(container string) bool {
 func (b *Backtest) Unreplayed() []snapshot.Metric {
 	return slices.Delete(slices.Clone(b.Scene.HPA.Metrics), b.metric, b.metric+1)
 }
-
-// SearchedSteps are those of the earlier part.
-func (b *Backtest) SearchedSteps() []measure.LoadStep { return b.Past.Load.Steps[:b.later] }

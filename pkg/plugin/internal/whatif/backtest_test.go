@@ -89,7 +89,7 @@ func TestABacktestPredictsItsTwin(t *testing.T) {
 				"down-window=30", "down-window=15m", "load=1.5",
 			} {
 				want := backtestOf(twin(parse(t, settings), world.demand, world.bend)).Past.Actual.View
-				got := rerun(t, b, settings).Whole
+				got := rerun(t, b, settings).Figures
 				off := math.Abs(got.MeanReplicas/want.MeanReplicas - 1)
 				errors = append(errors, off)
 				if off > 0.2 || math.Abs(float64(got.PeakReplicas-want.PeakReplicas)) > 2 {
@@ -120,7 +120,7 @@ func TestARolloutsSpikeOvershootsUnlessItIsOutwaited(t *testing.T) {
 	if most := slices.MaxFunc(b.Past.Load.Steps, byDemand).Demand; most > 1000 {
 		t.Errorf("a demand of 700m reads as up to %.0fm", most)
 	}
-	if waiting := rerun(t, b, "up-window=5m").Whole; waiting.PeakReplicas != 4 {
+	if waiting := rerun(t, b, "up-window=5m").Figures; waiting.PeakReplicas != 4 {
 		t.Errorf("with a window it peaks at %d", waiting.PeakReplicas)
 	}
 }
@@ -129,7 +129,7 @@ func TestTheReplayFollowsTheSettingsOfTheTime(t *testing.T) {
 	s := twin(parse(t, "target=25"), scenetest.Steps(710), func(*simulate.World) {})
 	*s.HPA.Metrics[0].Target.Utilization = 100
 	b := backtestOf(s)
-	if replayed, today := b.Replayed.Whole, b.Today().Whole; replayed.MeanReplicas < 7.9 || today.MeanReplicas > 2.1 {
+	if replayed, today := b.Replayed.Figures, b.Today().Figures; replayed.MeanReplicas < 7.9 || today.MeanReplicas > 2.1 {
 		t.Errorf("replayed has %.2f, and today's %.2f", replayed.MeanReplicas, today.MeanReplicas)
 	}
 }
@@ -137,7 +137,7 @@ func TestTheReplayFollowsTheSettingsOfTheTime(t *testing.T) {
 func TestALimitCapsWhatTheHPASees(t *testing.T) {
 	b := backtestOf(twin(whatif.Change{}, scenetest.Steps(700, 60, 3000), func(*simulate.World) {}))
 	// 400m is 100% of the request, which never passes a target of 100%.
-	if r := rerun(t, b, "limit=400m,target=100").Whole; r.PeakReplicas != 4 || *r.SecondsNearLimit < 5*3600 {
+	if r := rerun(t, b, "limit=400m,target=100").Figures; r.PeakReplicas != 4 || *r.SecondsNearLimit < 5*3600 {
 		t.Errorf("got a peak of %d, and %.0fs near the limit", r.PeakReplicas, *r.SecondsNearLimit)
 	}
 }
@@ -145,11 +145,11 @@ func TestALimitCapsWhatTheHPASees(t *testing.T) {
 func TestAQuotaBoundsABacktest(t *testing.T) {
 	s := twin(whatif.Change{}, scenetest.Steps(700), func(*simulate.World) {}).Quota("requests.cpu", 1600, 2400)
 	b := backtestOf(s)
-	if r := rerun(t, b, "load=3"); r.Whole.PeakReplicas != 6 || r.Quota == nil || r.MostWanted <= 6 {
-		t.Errorf("got %d of %d pods, and %+v", r.Whole.PeakReplicas, r.MostWanted, r.Quota)
+	if r := rerun(t, b, "load=3"); r.Figures.PeakReplicas != 6 || r.Quota == nil || r.MostWanted <= 6 {
+		t.Errorf("got %d of %d pods, and %+v", r.Figures.PeakReplicas, r.MostWanted, r.Quota)
 	}
-	if r := rerun(t, b, "load=1.3"); r.Whole.PeakReplicas != 5 || r.Quota != nil {
-		t.Errorf("within it: got %d pods, and %+v", r.Whole.PeakReplicas, r.Quota)
+	if r := rerun(t, b, "load=1.3"); r.Figures.PeakReplicas != 5 || r.Quota != nil {
+		t.Errorf("within it: got %d pods, and %+v", r.Figures.PeakReplicas, r.Quota)
 	}
 }
 
@@ -157,7 +157,7 @@ func TestATargetInMillicoresIgnoresTheRequest(t *testing.T) {
 	s := scenetest.New()
 	s.HPA.Metrics[0].Target = snapshot.MetricValue{AverageMilli: new(int64(200))}
 	b := backtestOf(s.Lived(s.World(6*time.Hour, scenetest.Wave(500, 1900, 120))))
-	today, smaller := b.Today().Whole, rerun(t, b, "request=100m").Whole
+	today, smaller := b.Today().Figures, rerun(t, b, "request=100m").Figures
 	if !b.Trusted() || smaller.MeanReplicas != today.MeanReplicas || *smaller.SecondsAboveRequest != smaller.Seconds {
 		t.Errorf("got %+v and %+v", b.Fidelity, smaller)
 	}

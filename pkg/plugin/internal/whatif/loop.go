@@ -149,7 +149,8 @@ func (l *loop) record(s *sample, from, to float64) {
 		m, begins := &l.moments[step], float64(step)*l.Seconds
 		share := (min(to, begins+l.Seconds) - max(from, begins)) / l.Seconds
 		m.Pods, m.Use, m.StartUp = m.Pods+share*s.pods, m.Use+share*s.use, m.StartUp+share*s.startUp
-		if m.Peak = max(m.Peak, s.use/s.pods); from <= begins+l.Seconds/2 {
+		m.Excess += share * max(0, s.use+l.load*l.Steps[step].Burst-s.pods*m.Request)
+		if from <= begins+l.Seconds/2 {
 			m.Replicas = l.pods.size()
 		}
 		if s.tally.Ready.Count > 0 {

@@ -18,8 +18,7 @@ type Rerun struct {
 	// Settings, Up and Down are those after the change.
 	measure.Settings
 	Up, Down time.Duration
-	// Earlier and Later are the two parts of the Whole.
-	Whole, Earlier, Later measure.RunFigures
+	Figures  measure.RunFigures
 	// MostWanted is the highest count that the HPA set. Quota, unless nil, is what kept some of those from being made.
 	MostWanted int32
 	Quota      *admit.Refusal
@@ -124,6 +123,5 @@ func (b *Backtest) run(r *Rerun) {
 	if r.MostWanted <= r.setup.mostPods {
 		r.Quota = nil
 	}
-	r.Whole = b.Past.Figures(r.moments)
-	r.Earlier, r.Later = b.Past.Figures(r.moments[:b.later]), b.Past.Figures(r.moments[b.later:])
+	r.Figures = b.Past.Figures(r.moments)
 }

@@ -22,6 +22,14 @@ func Percent(percent float64) string {
 	return Number(math.Floor(percent+slack)) + "%"
 }
 
+// Headroom writes the percent by which a load could grow.
+func Headroom(percent float64) string {
+	if percent <= 0 {
+		return "none"
+	}
+	return fmt.Sprintf("+%.0f%%", percent)
+}
+
 // Number writes up to two decimals, and none that are zero.
 func Number(n float64) string {
 	return strconv.FormatFloat(math.Round(n*100)/100, 'f', -1, 64)
