@@ -95,7 +95,7 @@ func TestAnEndlessErrorIsRefusedUnderACap(t *testing.T) {
 		{"/", "pod", "limit of 1 MiB"},
 		{"/", "pod widget/api", "limit of 1 MiB"},
 		{"/proxy/", "api", "limit of 1 MiB"},
-		{"/query_range", "api --since=1h --prometheus=monitoring/thanos:9090", "500 Internal Server Error"},
+		{"/api/v1/query", "api --since=1h --prometheus=monitoring/thanos:9090", "500 Internal Server Error"},
 	} {
 		server, live := newShop(t, fakeapi.Protobuf)
 		server.Handle(c.path, endless(http.StatusInternalServerError, "error "))

@@ -63,6 +63,8 @@ const (
 	allServices     = "/api/v1/services"
 	prometheusAPI   = "/api/v1/namespaces/monitoring/services/prometheus:9090/proxy/api/v1/"
 	pastUse         = prometheusAPI + "query_range container_cpu_usage_seconds_total"
+	pastOwners      = prometheusAPI + "query_range kube_pod_owner"
+	whichCluster    = prometheusAPI + "query container_cpu_usage_seconds_total"
 	pastStarts      = prometheusAPI + "query_range container_start_time_seconds"
 	pastResources   = prometheusAPI + "query_range kube_pod_container_resource_requests"
 	pastCounts      = prometheusAPI + "query_range kube_horizontalpodautoscaler_spec_max_replicas"

@@ -50,7 +50,8 @@ var faultTables = tryingMetricsV1([]faults.Command{
 		probeEvents:     probesLost,
 		oneNode:         nodeSizeLost,
 		proxyProbe:      probeLost(faults.Gap("past use", "throttling")),
-		recentThrottles: faults.Gap("throttling"),
+		whichCluster:    faults.Gap("past use of deployment/api", "throttling"),
+		recentThrottles: faults.Gap("throttling").But(faults.Hang, faults.Gap("past use of deployment/api", "throttling")),
 	})},
 
 	{Args: "hpa api --what-if=load=2 --since=1h", Reads: aroundAnHPA.And(thePast).And(faults.Reads{
@@ -70,6 +71,7 @@ var faultTables = tryingMetricsV1([]faults.Command{
 		nodeSample:      faults.NoGap("whether pods fit goes by requests, not by use"),
 		allServices:     faults.Gap("past use").ThenReads(openShiftGroup),
 		proxyProbe:      probeLost(faults.Gap("past use")),
+		whichCluster:    faults.Gap("past use of deployment/api"),
 	})},
 
 	{Args: "node worker-1", Reads: onANode.And(faults.Reads{
@@ -124,6 +126,7 @@ func probeLost(unreached faults.Loss) faults.Loss {
 var (
 	thePast = faults.Reads{
 		pastUse:       faults.Gap("past use of deployment/api"),
+		pastOwners:    pastDetailLost.But(faults.Hang, faults.Gap("past use of deployment/api")),
 		pastStarts:    pastDetailLost,
 		pastResources: pastDetailLost,
 		pastCounts:    pastDetailLost,
@@ -178,11 +181,11 @@ var (
 
 	// Prometheus stands in for a kubelet that is denied, and has only one of the pods.
 	kubeletLost = faults.Gap("throttling").
-			But(faults.Forbidden, faults.Gap("throttling").ThenReads(allServices, proxyProbe, recentThrottles))
+			But(faults.Forbidden, faults.Gap("throttling").ThenReads(allServices, proxyProbe, whichCluster, recentThrottles))
 
 	// cAdvisor's page tells all that the summary does, but a kubelet that refuses or is silent is not asked again.
 	summaryLost = faults.NoGap("cAdvisor's counters tell the same").
-			But(faults.Forbidden, faults.Gap("throttling").ThenReads(allServices, proxyProbe, recentThrottles)).
+			But(faults.Forbidden, faults.Gap("throttling").ThenReads(allServices, proxyProbe, whichCluster, recentThrottles)).
 			But(faults.Hang, faults.Gap("throttling"))
 	replayedAnyway = faults.NoGap("it only shows a start-up or a wait for a CPU; the replay does not use it").
 			After(faults.Forbidden, recentThrottles)

@@ -99,7 +99,7 @@ func TestTune(t *testing.T) {
 			func(s *scene) { lives(s, bursty) }, report.Change, "cheaper target=60,min=3", "",
 		},
 		"flapping": {
-			func(s *scene) { s.HPA.Max = 20; lives(s, surging) }, report.Change, "calmer down-window=900", "",
+			func(s *scene) { s.HPA.Max = 20; lives(s, surging) }, report.Change, "calmer target=60,down-window=900", "",
 		},
 
 		"a quota with no room for the cure": {

@@ -97,7 +97,8 @@ func (t *Timeline) contradiction() *Contradiction {
 		if pod.present == nil || !t.pastStartUp(pod.present) || now-last.To > t.recording.Longest {
 			continue
 		}
-		if usage := sampledUsage(pod.present, t.View.Container); usage != nil {
+		usage := sampledUsage(pod.present, t.View.Container)
+		if usage != nil && last.To-unix(pod.present.Believed().Time) < recentHistory.Seconds() {
 			pods++
 			present += float64(*usage)
 			stored += last.Millicores
