@@ -44,14 +44,15 @@ var faultTables = tryingMetricsV1([]faults.Command{
 		apiDeployment: faults.Essential("deploy/api").
 			But(faults.Forbidden, faults.Essential("deploy/api").ThenReads(apiScale)).
 			But(faults.NotFound, faults.Essential("deploy/api").ThenReads(shopDeployments).Saying("not a workload")),
-		apiPods:         faults.Essential("pods"),
-		apiSamples:      samplesLost,
-		apiReplicaSets:  causeUnnamed,
-		probeEvents:     probesLost,
-		oneNode:         nodeSizeLost,
-		proxyProbe:      probeLost(faults.Gap("past use", "throttling")),
-		whichCluster:    faults.Gap("past use of deployment/api", "throttling"),
-		recentThrottles: faults.Gap("throttling").But(faults.Hang, faults.Gap("past use of deployment/api", "throttling")),
+		apiPods:        faults.Essential("pods"),
+		apiSamples:     samplesLost,
+		apiReplicaSets: causeUnnamed,
+		probeEvents:    probesLost,
+		oneNode:        nodeSizeLost,
+		proxyProbe:     probeLost(faults.Gap("past use", "throttling")),
+		whichCluster:   faults.Gap("past use of deployment/api", "throttling"),
+		recentThrottles: faults.Gap("throttling").
+			But(faults.Hang, faults.Gap("past use of deployment/api", "throttling")),
 	})},
 
 	{Args: "hpa api --what-if=load=2 --since=1h", Reads: aroundAnHPA.And(thePast).And(faults.Reads{
@@ -180,12 +181,12 @@ var (
 			But(faults.NotFound, faults.NoGap("that it is gone is an answer").Finds("hpa-no-target"))
 
 	// Prometheus stands in for a kubelet that is denied, and has only one of the pods.
-	kubeletLost = faults.Gap("throttling").
-			But(faults.Forbidden, faults.Gap("throttling").ThenReads(allServices, proxyProbe, whichCluster, recentThrottles))
+	kubeletDenied = faults.Gap("throttling").ThenReads(allServices, proxyProbe, whichCluster, recentThrottles)
+	kubeletLost   = faults.Gap("throttling").But(faults.Forbidden, kubeletDenied)
 
 	// cAdvisor's page tells all that the summary does, but a kubelet that refuses or is silent is not asked again.
 	summaryLost = faults.NoGap("cAdvisor's counters tell the same").
-			But(faults.Forbidden, faults.Gap("throttling").ThenReads(allServices, proxyProbe, whichCluster, recentThrottles)).
+			But(faults.Forbidden, kubeletDenied).
 			But(faults.Hang, faults.Gap("throttling"))
 	replayedAnyway = faults.NoGap("it only shows a start-up or a wait for a CPU; the replay does not use it").
 			After(faults.Forbidden, recentThrottles)

@@ -96,7 +96,7 @@ func TestAPartialAnswerSaysSo(t *testing.T) {
 		text := live.Text(t, "pod", "--since=1h", "--prometheus=monitoring/thanos:9090")
 		plugintest.Contains(t, text, "peaked at 900m", "the answer is partial: "+want)
 		text = live.Text(t, "pod", "--prometheus=monitoring/thanos:9090")
-		plugintest.Contains(t, text, "throttled in 70%", "Part of the recent throttling", "the answer is partial: "+want)
+		plugintest.Contains(t, text, "throttled in 70%", "Part of the recent throttling", "partial: "+want)
 	}
 }
 

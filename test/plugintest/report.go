@@ -21,6 +21,7 @@ func JSON[T any](t testing.TB, p Program, args ...string) T {
 
 // Report is the output of any command.
 type Report struct {
+	Prometheus string
 	Verdict
 	Answer     []string
 	Workloads  []Workload

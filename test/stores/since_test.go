@@ -38,8 +38,8 @@ func TestEachStackTellsTheTruth(t *testing.T) {
 		pair("level", constant(617)), restarting(), pair("surges", surge), rolling(), flapping(), retargeted(),
 		pair("held", constant(920)),
 	}
-	for name, stack := range stacks {
-		t.Run(name, func(t *testing.T) {
+	for name := range stacks {
+		inEachStore(t, name, func(t *testing.T, stack stack) {
 			a := asker{t, stack, history{stack: stack, workloads: workloads, from: -5 * hour}.serve(t)}
 			a.aConstantLoad("level", 0)
 			a.aConstantLoad("restarts", 1)
@@ -102,6 +102,9 @@ func (a asker) scalings(name string, run plugintest.Run, want string) {
 func (a asker) aRollout() {
 	r := a.ask("hpa", "rolls")
 	past := r.Timelines[0]
+	if a.rebases != strings.Contains(fmt.Sprint(r.Gaps), "A start-up reads low") {
+		a.Errorf("the rollout's gaps are %v", r.Gaps)
+	}
 	a.between("the start-up's peak", float64(past.PeakMillicores), 750, 960)
 	a.between("the steady use", float64(*past.SteadyMillicores), 66, 74)
 	if len(past.Spikes) != 4 || r.Finding("startup-spike") == nil || r.Finding("hpa-flapping") != nil {
@@ -128,7 +131,11 @@ func (a asker) flapping() {
 func (a asker) aBacktest() {
 	past := a.ask("hpa", "flaps", "--what-if=down-window=15m").Backtests[0]
 	a.between("the replay's mean, of the real one", past.Replayed.MeanReplicas/past.Actual.MeanReplicas, 0.85, 1.15)
-	a.between("the time at the maximum with the change", past.Changed.SecondsAtMax, 115*minute, 126*minute)
+	least := 115.0 * minute
+	if a.rebases {
+		least -= 15 * minute // New pods lack their first readings, so the first wave may read a pod short.
+	}
+	a.between("the time at the maximum with the change", past.Changed.SecondsAtMax, least, 126*minute)
 	if !past.Fidelity.Near {
 		a.Errorf("the replay is far off: %+v", past.Replayed)
 	}
@@ -147,9 +154,9 @@ func TestWhatAStoreLacksOrRefuses(t *testing.T) {
 	for name, limit := range map[string]string{
 		"kube-prometheus": "--query.max-samples=6000", "victoria": "-search.maxPointsPerTimeseries=300",
 	} {
-		t.Run(name, func(t *testing.T) {
+		inEachStore(t, name, func(t *testing.T, stack stack) {
 			h := history{
-				stack: stacks[name], workloads: []*workload{pair("level", constant(617))}, flags: []string{limit},
+				stack: stack, workloads: []*workload{pair("level", constant(617))}, flags: []string{limit},
 				from: -6 * hour, outage: [2]int{-3 * hour, -3*hour + 30*minute},
 			}
 			a := asker{t, h.stack, h.serve(t)}

@@ -6,19 +6,23 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"testing"
 	"time"
 )
 
 // stack is what a way of monitoring keeps.
 type stack struct {
-	victoria bool
+	// store is the program that keeps it.
+	store string
 	// every is the seconds between scrapes, by each of so many replicas.
 	every, replicas int
 	// ownTimes keeps the kubelet's timestamps.
 	ownTimes, dropsID, startTimes bool
 	// resourceCopy is a second series of use, from /metrics/resource.
 	resourceCopy bool
-	state        stateMetrics
+	// rebases takes a series' first sample from all later ones, and adds Google's labels.
+	rebases bool
+	state   stateMetrics
 }
 
 // stateMetrics is how much of kube-state-metrics is kept.
@@ -37,10 +41,25 @@ var stacks = map[string]stack{
 	"kube-prometheus":  {every: 30, replicas: 2, state: allState},
 	"prometheus chart": {every: 60, replicas: 1, ownTimes: true, startTimes: true, state: allState},
 	"grafana":          {every: 60, replicas: 1, ownTimes: true, state: countsAndResources},
-	"google":           {every: 30, replicas: 1},
+	"google":           {every: 30, replicas: 1, rebases: true},
 	"victoria": {
-		victoria: true, every: 30, replicas: 1, dropsID: true, startTimes: true, resourceCopy: true, state: allState,
+		store: victoriaMetrics, every: 30, replicas: 1,
+		dropsID: true, startTimes: true, resourceCopy: true, state: allState,
 	},
+}
+
+// These are the stores' programs.
+const prometheus2, prometheus3, victoriaMetrics = "prometheus", "prometheus3", "victoria-metrics"
+
+// inEachStore runs a test once for each program that the stack may come with.
+func inEachStore(t *testing.T, name string, test func(*testing.T, stack)) {
+	s, stores := stacks[name], []string{prometheus2, prometheus3}
+	if s.store != "" {
+		stores = []string{s.store}
+	}
+	for _, s.store = range stores {
+		t.Run(name+" in "+s.store, func(t *testing.T) { test(t, s) })
+	}
 }
 
 // scraper writes what a stack would have stored of workloads.
@@ -56,7 +75,10 @@ type scraper struct {
 
 func (s *scraper) scrape(w *workload) {
 	for replica := range s.replicas {
-		common := fmt.Sprintf(`namespace="shop",prometheus_replica="%d"`, replica)
+		common := fmt.Sprintf(`namespace="shop",prometheus_replica="%d"%s`, replica, w.labels)
+		if s.rebases {
+			common += `,project_id="shop",location="europe-west1"`
+		}
 		for i, p := range w.pods {
 			// Each replica sees the same readings, at scrapes of its own.
 			s.container(p, fmt.Sprintf(`%s,pod=%q`, common, p.name), rand.New(rand.NewPCG(uint64(i), 1)))
@@ -102,7 +124,7 @@ func (c *cgroup) advance(p pod, to float64) {
 func (s *scraper) container(p pod, labels string, housekeeping *rand.Rand) {
 	c := cgroup{started: p.start, at: float64(max(p.start, s.from-minute))}
 	c.used = (c.at - float64(p.start)) * p.use(int(c.at)) / 1000
-	next, stored := c.at+1, math.Inf(-1)
+	next, stored, base := c.at+1, math.Inf(-1), cgroup{started: math.MinInt}
 	for _, at := range s.times(p.start+1, p.end) {
 		for ; next <= at; next += 10 + 10*housekeeping.Float64() {
 			c.advance(p, next)
@@ -120,7 +142,11 @@ func (s *scraper) container(p pod, labels string, housekeeping *rand.Rand) {
 		if stored, series = at, series+`,image="app:1"`; !s.dropsID {
 			series += fmt.Sprintf(`,id="/kubepods/%s/%d"`, p.name, c.started)
 		}
-		s.write("container_cpu_usage_seconds_total{"+series+`,cpu="total"}`, at, c.used)
+		if s.rebases && base.started != c.started {
+			base = c
+			continue
+		}
+		s.write("container_cpu_usage_seconds_total{"+series+`,cpu="total"}`, at, c.used-base.used)
 		s.write("container_cpu_cfs_periods_total{"+series+"}", at, math.Floor(c.periods))
 		s.write("container_cpu_cfs_throttled_periods_total{"+series+"}", at, math.Floor(c.throttled))
 		if c.throttled > 0 {
@@ -142,6 +168,7 @@ func (s *scraper) podState(p pod, labels string) {
 		s.write("kube_pod_container_resource_requests"+ofCPU, at, requestMillicores/1000.0)
 		s.write("kube_pod_container_resource_limits"+ofCPU, at, limitMillicores/1000.0)
 		s.write("kube_pod_start_time{"+labels+"}", at, s.unix(p.start))
+		s.write("kube_pod_owner{"+labels+`,owner_kind="ReplicaSet",owner_name="`+p.replicaSet+`"}`, at, 1)
 		if s.state == allState && at >= float64(p.start+10) {
 			s.write("kube_pod_status_ready_time{"+labels+"}", at, s.unix(p.start+10))
 		}

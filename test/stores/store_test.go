@@ -56,27 +56,30 @@ type history struct {
 
 // serve returns the plugin, with an API server and a store that have the workloads.
 func (h history) serve(t testing.TB) plugintest.Program {
-	now, dir := time.Now().Truncate(time.Second), t.TempDir()
+	// The steps of a query are on whole minutes too, and so fall on the same samples in each run.
+	now, dir := time.Now().Truncate(time.Minute), t.TempDir()
 	samples, data := filepath.Join(dir, "samples"), filepath.Join(dir, "data")
 	h.writeSamples(t, samples, now)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	must(t, listener.Close())
 	address := listener.Addr().String()
-	if h.victoria {
-		h.start(t, address, "victoria-metrics", "-storageDataPath="+data, "-httpListenAddr="+address)
+	if h.store == victoriaMetrics {
+		h.start(t, address, h.store, "-storageDataPath="+data, "-httpListenAddr="+address)
 		fillVictoria(t, address, samples)
 	} else {
 		fill := exec.Command("promtool", "tsdb", "create-blocks-from", "openmetrics", "-q", samples, data)
 		if output, err := fill.CombinedOutput(); err != nil {
 			t.Fatalf("promtool: %v: %s", err, output)
 		}
-		h.start(t, address, "prometheus",
+		h.start(t, address, h.store,
 			"--config.file="+os.DevNull, "--storage.tsdb.path="+data, "--web.listen-address="+address)
 	}
 	var objects []string
 	for _, w := range h.workloads {
-		objects = append(objects, w.objects(now))
+		if !w.elsewhere {
+			objects = append(objects, w.objects(now))
+		}
 	}
 	server := fakeapi.New(t, objects...)
 	server.Handle("/proxy/", fakeapi.Status(http.StatusForbidden)) // The store then stands in for the kubelet.
@@ -94,7 +97,7 @@ func (h history) writeSamples(t testing.TB, path string, now time.Time) {
 	s := scraper{stack: h.stack, now: now, from: h.from, outage: h.outage, dice: rand.New(rand.NewPCG(1, 1))}
 	s.write = func(series string, at, value float64) {
 		stamp := strconv.FormatFloat(float64(now.Unix())+at, 'f', 3, 64)
-		if h.victoria {
+		if h.store == victoriaMetrics {
 			stamp = strings.Replace(stamp, ".", "", 1)
 		}
 		_, _ = fmt.Fprintf(out, "%s %.4f %s\n", series, value, stamp) // Flush reports it

@@ -3,6 +3,7 @@
 package stores
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -19,7 +20,11 @@ const (
 // workload is a Deployment with an HPA, and all that truly happened to it.
 type workload struct {
 	name string
-	pods []pod
+	// labels, unless empty, are added to each series. They begin with a comma.
+	labels string
+	// elsewhere says that it runs in another cluster.
+	elsewhere bool
+	pods      []pod
 	// replicas and target are the HPA's, at a time. It has a minimum of 2, and a maximum of most.
 	replicas, target course
 	most             int
@@ -27,14 +32,16 @@ type workload struct {
 
 // pod has one container, with a limit of one core. It becomes Ready in ten seconds.
 type pod struct {
-	name       string
-	start, end int
+	name, replicaSet string
+	start, end       int
 	// restart is zero if there is none.
 	restart int
 	// use is in millicores. It is throttled in 60% of periods while that is above 900m. That takes 10% of the
 	// time, and it waits for a CPU for another 25%.
 	use course
 }
+
+func (p pod) lastStart() int { return cmp.Or(p.restart, p.start) }
 
 const requestMillicores, limitMillicores = 500, 1000
 
@@ -59,8 +66,9 @@ func (w *workload) add(revision, start, end int, use course) {
 	const letters = "bcdfghjklmnpqrstvwxz"
 	n := len(w.pods)
 	suffix := []byte{'x', 'x', letters[n/400%20], letters[n/20%20], letters[n%20]}
-	name := fmt.Sprintf("%s-7d4b9c8f%c-%s", w.name, letters[revision], suffix)
-	w.pods = append(w.pods, pod{name: name, start: start, end: end, use: use})
+	replicaSet := fmt.Sprintf("%s-7d4b9c8f%c", w.name, letters[revision])
+	name := (replicaSet + "-")[:min(len(replicaSet)+1, 58)] + string(suffix)
+	w.pods = append(w.pods, pod{name: name, replicaSet: replicaSet, start: start, end: end, use: use})
 }
 
 func pair(name string, use course) *workload {
@@ -140,7 +148,11 @@ metadata:
   labels: {app: NAME, pod-template-hash: %[2]s}
   ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: NAME-%[2]s, uid: a, controller: true}]
 spec: SPEC
-status: {phase: Running, startTime: %[3]q, conditions: [{type: Ready, status: "True", lastTransitionTime: %[4]q}]}
+status:
+  phase: Running
+  startTime: %[3]q
+  conditions: [{type: Ready, status: "True", lastTransitionTime: %[4]q}]
+  containerStatuses: [{name: app, state: {running: {startedAt: %[7]q}}}]
 ---
 apiVersion: metrics.k8s.io/v1beta1
 kind: PodMetrics
@@ -156,9 +168,9 @@ func (w *workload) objects(now time.Time) string {
 	documents := []string{fmt.Sprintf(ownersYAML, int(w.replicas(0)), w.most, w.target(0))}
 	for _, p := range w.pods {
 		if p.start <= 0 && p.end > 0 {
-			hash := strings.Split(p.name, "-")[1]
-			documents = append(documents,
-				fmt.Sprintf(podYAML, p.name, hash, date(p.start), date(p.start+10), date(0), p.use(0)))
+			hash := strings.TrimPrefix(p.replicaSet, w.name+"-")
+			documents = append(documents, fmt.Sprintf(podYAML,
+				p.name, hash, date(p.start), date(p.start+10), date(0), p.use(0), date(p.lastStart())))
 		}
 	}
 	spec := fmt.Sprintf(

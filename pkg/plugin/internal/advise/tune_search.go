@@ -28,7 +28,7 @@ type search struct {
 func (t *Tuning) search(progress func(int)) {
 	s := &search{space: spaceOf(t), attempts: map[point]*attempt{}, progress: progress}
 	today := t.todaysRisks()
-	t.Short = today.short()
+	t.Short = today.short() || s.outgrownNow()
 	if t.Short && !s.offer(s.mended()) && today.inTrouble() {
 		s.offer(s.eased())
 	}

@@ -206,8 +206,15 @@ func (s *space) maxFor(settings measure.Settings) int32 {
 	return int32(roundUp(min(wanted, whatif.MaxReplicas)))
 }
 
-// limitedByMax reports whether today's settings reach their maximum.
-func (s *space) limitedByMax() bool { return s.Today().Figures.SecondsAtMax > 0 }
+// limitedByMax reports whether today's settings reach their maximum, in the past or at present.
+func (s *space) limitedByMax() bool { return s.Today().Figures.SecondsAtMax > 0 || s.outgrownNow() }
+
+// outgrownNow reports whether the present usage calls for more pods than today's maximum, for however short a time.
+func (s *space) outgrownNow() bool {
+	today := s.Today()
+	onTarget := float64(today.Max) * s.Past.UseOnTarget(today.Settings)
+	return s.Past.Load.Present.Total > (1+s.Past.HPA.Tolerance.Up)*onTarget
+}
 
 func (s *space) change(p point) (c whatif.Change) {
 	differs := func(axis int) bool { return p[axis] != s.today[axis] }

@@ -86,14 +86,17 @@ func TestAStepInUsageIsToldWithWhatHappenedThen(t *testing.T) {
 			"Usage doubled on Feb 27 at 12:00 UTC",
 		},
 
-		"a rise that has ended":      {func(s *scene) { unreplaced(s, fourHours, scenetest.Steps(60, 200, 180, 210, 60)) }, ""},
+		"a rise that has ended": {
+			func(s *scene) { unreplaced(s, fourHours, scenetest.Steps(60, 200, 180, 210, 60)) }, "",
+		},
 		"a rise three minutes ago":   {func(s *scene) { unreplaced(s, fourHours, scenetest.Steps(60, 237, 180)) }, ""},
 		"a rise by half":             {func(s *scene) { unreplaced(s, fourHours, scenetest.Steps(120, 200, 180)) }, ""},
 		"a rise of a few millicores": {func(s *scene) { unreplaced(s, fourHours, scenetest.Steps(2, 200, 8)) }, ""},
 		"a slow wave":                {func(s *scene) { unreplaced(s, fourHours, scenetest.Wave(20, 200, 480)) }, ""},
 		"the latest of many waves": {
 			func(s *scene) {
-				unreplaced(s, fourHours, func(m float64) float64 { return scenetest.Steps(60, 20, 180)(math.Mod(m, 30.1)) })
+				wave := scenetest.Steps(60, 20, 180)
+				unreplaced(s, fourHours, func(minute float64) float64 { return wave(math.Mod(minute, 30.1)) })
 			},
 			"",
 		},
@@ -139,7 +142,8 @@ func TestAHistoryThatContradictsTheMetricsAPIIsDoubted(t *testing.T) {
 		unreplaced(s, fourHours, scenetest.Steps(100))
 		r := diagnosed(t, s.Use(usage), diagnose.Options{})
 		inAnswer := strings.HasPrefix(r.Answer[0], "The history may be another cluster's")
-		if inGaps := strings.Contains(fmt.Sprint(r.Gaps), "contradict the metrics API"); inAnswer != want || inGaps != want {
+		inGaps := strings.Contains(fmt.Sprint(r.Gaps), "contradict the metrics API")
+		if inAnswer != want || inGaps != want {
 			t.Errorf("at %dm: got %s and %v", usage, r.Answer, r.Gaps)
 		}
 	}

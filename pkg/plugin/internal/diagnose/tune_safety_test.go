@@ -150,6 +150,13 @@ func TestAnIncidentLastNightIsMended(t *testing.T) {
 	}
 }
 
+func TestAnHPAThatHasJustReachedItsMaximumIsShort(t *testing.T) {
+	b := tuned(t, lives(scenetest.New(), scenetest.Steps(600, lastMinute-8, 3000)))
+	if !*b.Short || firstOffer(b) != "max=20" {
+		t.Errorf("got %s", b.Answer)
+	}
+}
+
 // New pods take two minutes, so only today's idle ones carry a sudden rise.
 func TestIdlePodsAreKeptForASuddenRise(t *testing.T) {
 	for rise, want := range map[float64]int32{300: 2, 3000: 6} {

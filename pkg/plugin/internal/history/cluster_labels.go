@@ -9,10 +9,27 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// notOfACluster matches the labels that belong to a container, a pod, a node or a scrape. They may be the same for
-// all pods that run now, and another for those of the past.
-var notOfACluster = regexp.MustCompile(`(?i)^(__name__|` + partLabel + `|id|name|job|cpu|endpoint|service|metrics_path)$|` +
-	`namespace|container|image|pod|uid|replica|revision|shard|version|node|instance|host|zone|address|kubernetes.io`)
+// notOfACluster matches the labels that belong to a container, a pod, a workload, a node or a scrape. They may be the
+// same for all pods that run now, and another for those of the past.
+var notOfACluster = regexp.MustCompile(`(?i)^(__name__|id|name|job|cpu|endpoint|metrics_path)$|` + partLabel +
+	`|container|image|pod|uid|replica|revision|version|namespace|deployment|statefulset|daemonset|job.name|workload` +
+	`|owner|service|component|^app|node|instance|host|zone|address|shard|kubernetes.io`)
+
+// clusterLabel is a label that tells this cluster's series from those of others.
+type clusterLabel struct {
+	name, value string
+	// mayLack says that some of this cluster's series may not have it.
+	mayLack bool
+}
+
+func (l clusterLabel) String() string { return Matcher{l.name, "=", l.value}.String() }
+
+func (l clusterLabel) matcher() Matcher {
+	if l.mayLack {
+		return Matcher{l.name, "=~", regexp.QuoteMeta(l.value) + "|"}
+	}
+	return Matcher{l.name, "=", l.value}
+}
 
 // labels are those that could tell clusters apart, in order.
 func (w witnesses) labels() (labels []model.LabelName) {
@@ -41,9 +58,9 @@ func valuesOf(vector model.Vector, label model.LabelName) (values []model.LabelV
 	return slices.Compact(values)
 }
 
-// clusterMatchers has each label on which our pods' series agree, and which is known to be the cluster's: by its name,
+// clusterLabels has each label on which our pods' series agree, and which is known to be the cluster's: by its name,
 // because kube-state-metrics has it too, or because other pods under the workload's name have another value.
-func (w witnesses) clusterMatchers() (matchers []Matcher) {
+func (w witnesses) clusterLabels() (found []clusterLabel) {
 	// A scraper that copies a node's labels to its series copies this one too. Any label may then be the node's.
 	hasNodeLabels := w.usage[0].Metric["kubernetes_io_hostname"] != ""
 	for _, label := range w.labels() {
@@ -57,16 +74,15 @@ func (w witnesses) clusterMatchers() (matchers []Matcher) {
 		othersDiffer := slices.ContainsFunc(valuesOf(w.strangers, label), func(v model.LabelValue) bool {
 			return v != value
 		})
-		known := namesACluster(label) || stateAgrees && value != "" || othersDiffer && !hasNodeLabels
-		switch {
-		case !known:
-		case stateAgrees || len(ofState) == 0:
-			matchers = append(matchers, Matcher{string(label), "=", string(value)})
-		case stateLacksIt:
-			matchers = append(matchers, Matcher{string(label), "=~", regexp.QuoteMeta(string(value)) + "|"})
+		certain := namesACluster(label) || othersDiffer && !hasNodeLabels
+		likely := stateAgrees && value != ""
+		stateDiffers := len(ofState) > 0 && !stateAgrees && !stateLacksIt
+		if (certain || likely) && !stateDiffers {
+			mayLack := value != "" && (!certain || stateLacksIt)
+			found = append(found, clusterLabel{string(label), string(value), mayLack})
 		}
 	}
-	return matchers
+	return found
 }
 
 // ambiguity is an error if two clusters have a pod of one of our names, and nothing shows which is ours.

@@ -204,7 +204,8 @@ func (s *silence) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func TestAStoreThatHangsIsAskedOnce(t *testing.T) {
 	var transport silence
-	store := Open(Server{Address: &url.URL{Scheme: "http", Host: "store"}, Transport: &transport, Timeout: time.Millisecond})
+	address := &url.URL{Scheme: "http", Host: "127.0.0.1"}
+	store := Open(Server{Address: address, Transport: &transport, Timeout: time.Millisecond})
 	facts := snapshot.New()
 	facts.CapturedAt = now
 	pod := &snapshot.Pod{Phase: snapshot.Running}

@@ -57,10 +57,10 @@ func (s *Store) Identify(ctx context.Context, facts *snapshot.Snapshot, subjects
 	// Google's store puts these two labels on every series.
 	s.rebases = w.usage[0].Metric["project_id"] != "" && w.usage[0].Metric["location"] != ""
 	var found []string
-	for _, m := range w.clusterMatchers() {
-		if !slices.Contains(s.Matchers, m) {
-			s.Matchers = append(s.Matchers, m)
-			found = append(found, m.String())
+	for _, label := range w.clusterLabels() {
+		if !slices.Contains(s.Matchers, Matcher{label.name, "=", label.value}) {
+			s.Matchers = append(s.Matchers, label.matcher())
+			found = append(found, label.String())
 		}
 	}
 	if len(found) > 0 {

@@ -35,10 +35,11 @@ func TestTheClustersLabelsAreFoundFromItsPods(t *testing.T) {
 		series []string
 		want   string
 	}{
-		"a store of one cluster": {[]string{"usage 9 pod=db-0 job=kubelet node=n1", "state 1 pod=db-0 node=n1"}, "[]"},
-		"a name that says so":    {[]string{"usage 9 pod=db-0 k8s.cluster.name=a"}, `[k8s.cluster.name="a"]`},
+		"a store of one cluster":  {[]string{"usage 9 pod=db-0 job=kubelet node=n1", "state 1 pod=db-0 node=n1"}, "[]"},
+		"a label of the workload": {[]string{"usage 9 pod=db-0 workload=db", "state 1 pod=db-0 workload=db"}, "[]"},
+		"a name that says so":     {[]string{"usage 9 pod=db-0 k8s.cluster.name=a"}, `[k8s.cluster.name="a"]`},
 		"a label that kube-state-metrics has too": {
-			[]string{"usage 9 pod=db-0 site=a source=cadvisor", "state 1 pod=db-0 site=a source=ksm"}, `[site="a"]`,
+			[]string{"usage 9 pod=db-0 site=a source=cadvisor", "state 1 pod=db-0 site=a source=ksm"}, `[site=~"a|"]`,
 		},
 		"a label that kube-state-metrics lacks": {
 			[]string{"usage 9 pod=db-0 cluster=a.b", "state 1 pod=db-0"}, `[cluster=~"a\\.b|"]`,
@@ -73,7 +74,11 @@ func TestTheClustersLabelsAreFoundFromItsPods(t *testing.T) {
 		w, err := sortWitnesses(vector, []*snapshot.Pod{pod}, now)
 		got := fmt.Sprint(err)
 		if err == nil {
-			got = fmt.Sprint(w.clusterMatchers())
+			var matchers []Matcher
+			for _, label := range w.clusterLabels() {
+				matchers = append(matchers, label.matcher())
+			}
+			got = fmt.Sprint(matchers)
 		}
 		if !strings.HasSuffix(got, c.want) {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)

@@ -96,7 +96,8 @@ func TestWhichPastPodsAreAWorkloads(t *testing.T) {
 		subject, facts := snapshot.Subject{Ref: snapshot.Ref{Kind: c.kind, Name: c.name}}, snapshot.New()
 		for _, revision := range c.revisions {
 			facts.Revisions = append(facts.Revisions, snapshot.Revision{Key: snapshot.Key{Name: revision}})
-			old := &snapshot.Pod{Key: snapshot.Key{Name: "old"}, Owner: &subject.Ref, StartedAt: now.Add(-2 * time.Hour)}
+			old := &snapshot.Pod{Key: snapshot.Key{Name: "old"}, Owner: &subject.Ref}
+			old.StartedAt = now.Add(-2 * time.Hour)
 			facts.Pods = []*snapshot.Pod{old}
 		}
 		p := storeOfOwners(t, c.owners).pastOf(subject, facts, spanOf(now, time.Hour, 1))

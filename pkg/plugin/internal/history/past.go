@@ -99,7 +99,8 @@ func (p *past) read(ctx context.Context) []snapshot.Gap {
 		warnings = append(warnings, p.readDetails(ctx)...)
 	}
 	if warnings = append(warnings, ownerWarnings...); len(warnings) > 0 {
-		gaps = append(gaps, gap("part of the "+what, partial(warnings), "The timeline may lack pods, stretches or starts."))
+		const next = "The timeline may lack pods, stretches or starts."
+		gaps = append(gaps, gap("part of the "+what, partial(warnings), next))
 	}
 	return gaps
 }

@@ -36,7 +36,8 @@ type span struct {
 }
 
 // spanOf takes the finest step that the limits allow. It divides a minute or is whole minutes, as scrape intervals
-// are, which lets onScraperClock tell. The steps are whole multiples of it, so that a later question gets the same ones.
+// are, which lets onScraperClock tell. Each step is at a whole multiple of it, so that a later question gets the same
+// steps.
 func spanOf(end time.Time, length time.Duration, series int) span {
 	step := finestStep(length, maxPoints/series)
 	if step > backtestStep && finestStep(length, backtestPoints*maxPoints/series) <= backtestStep {

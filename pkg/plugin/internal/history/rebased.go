@@ -7,10 +7,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// looksRebased reports whether a container that had run for hours shows no more than some minutes' worth of CPU time.
-// Google's collector takes a series' first sample from all later ones, and begins again whenever it restarts.
+// looksRebased reports whether a container that had run for hours has far less CPU time than even its quietest minutes
+// would add up to. Google's collector takes a series' first sample from all later ones, and begins again whenever it
+// restarts.
 func looksRebased(counters map[counterKey][]snapshot.Reading, present []*snapshot.Pod) bool {
-	const longBefore, minutesWorth, leastCores = 2 * time.Hour, 15 * 60, 0.005
+	const longBefore, share, leastCores = 2 * time.Hour, 0.1, 0.002
 	started := map[containerKey]time.Time{}
 	for _, pod := range present {
 		for _, c := range pod.LongRunning() {
@@ -19,17 +20,30 @@ func looksRebased(counters map[counterKey][]snapshot.Reading, present []*snapsho
 	}
 	for key, readings := range counters {
 		start := started[key.containerKey]
-		if start.IsZero() || len(readings) < 2 || readings[0].At()-float64(start.Unix()) < longBefore.Seconds() {
+		if start.IsZero() || len(readings) < 2 {
 			continue
 		}
-		// The first readings give its rate, since it may have been far busier later.
-		first, later := readings[0], readings[min(len(readings)-1, 10)]
-		cores := (later.Seconds() - first.Seconds()) / (later.At() - first.At())
-		if cores > leastCores && first.Seconds() < minutesWorth*cores {
+		age, cores := readings[0].At()-float64(start.Unix()), lowestRate(readings)
+		if age > longBefore.Seconds() && cores > leastCores && readings[0].Seconds() < share*age*cores {
 			return true
 		}
 	}
 	return false
+}
+
+// lowestRate is in cores, over ten readings at a time. It passes over the falls, and is zero if there is nothing else.
+func lowestRate(readings []snapshot.Reading) float64 {
+	var rates []float64
+	for chunk := range slices.Chunk(readings, 10) {
+		first, last := chunk[0], chunk[len(chunk)-1]
+		if len(chunk) > 1 && last.Seconds() >= first.Seconds() {
+			rates = append(rates, (last.Seconds()-first.Seconds())/(last.At()-first.At()))
+		}
+	}
+	if len(rates) == 0 {
+		return 0
+	}
+	return slices.Min(rates)
 }
 
 // carryOverFalls makes one run of a counter that fell although its container, by its cgroup's id, kept running. The

@@ -74,8 +74,8 @@ func (p *HPAPast) aliveSpans(pod *podCourse) spans {
 		alive := span{l.from, l.to + r.Spacing/2}
 		if !l.StartedAt.IsZero() || l.start == 0 {
 			alive.from = min(alive.from, cmp.Or(unix(l.PodStartedAt), alive.from))
-		} else if l.PodStartedAt.IsZero() {
-			alive.from = (l.start + l.Readings[0].At()) / 2 // its start is only the earliest that can be
+		} else {
+			alive.from = r.likelyStart(l)
 		}
 		if pod.present != nil && !pod.present.Finished() && l == pod.lives[len(pod.lives)-1] && now-l.to <= r.Longest {
 			alive.to = now

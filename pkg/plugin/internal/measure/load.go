@@ -117,7 +117,7 @@ func (p *HPAPast) countServing(start Start) []served {
 			work[cell].pods += part
 		}
 	}
-	for _, hole := range p.unread() {
+	for _, hole := range p.unread(start) {
 		for cell, part := range p.grid.over(hole.from, hole.to) {
 			work[cell].unread += part
 		}
@@ -166,13 +166,19 @@ func (p *HPAPast) startUpsAreWork(start Start) bool {
 	return p.Timeline.runsJobs() || starting >= muchOfTheirLives*all
 }
 
-// unread are the holes, and the short times that lack a reading at either end of the range.
-func (p *HPAPast) unread() []span {
+// unread are the holes, and the short times that lack a reading at either end of the range or, in a rebased store,
+// after a start.
+func (p *HPAPast) unread(start Start) []span {
 	all, r := slices.Clone(p.Timeline.holes), p.Timeline.recording
 	from, to := p.grid.start(0), p.grid.start(p.grid.cells)
 	for _, pod := range p.pods {
 		if first := pod.course[0].From; pod.lives[0].start == 0 && first-from <= r.Longest {
 			all = append(all, span{from, first})
+		}
+		for _, l := range pod.lives {
+			if p.Timeline.Rebased && l.start > from && l.Container == pod.lives[0].Container {
+				all = append(all, span{start.readyAt(&pod, r.likelyStart(l)), l.course[0].From})
+			}
 		}
 		if last := pod.course[len(pod.course)-1].To; pod.present != nil && to-last <= r.Longest {
 			all = append(all, span{last, to})

@@ -27,6 +27,8 @@ type recording struct {
 	lives []life
 	// recorded is when the store had some pod of the subject.
 	recorded spans
+	// dropped is the seconds by which a series begins late, because the store drops its first sample.
+	dropped float64
 }
 
 // life is a run with its course.
@@ -45,6 +47,9 @@ type life struct {
 func record(subject *snapshot.Subject, step float64, spec *snapshot.PodSpec) *recording {
 	r := &recording{Sampling: cpu.Sampling{Spacing: max(subject.Spacing(), step), Lag: float64(subject.Lag)}}
 	r.Longest = max(3*step, 2.5*r.Spacing, shortestHole)
+	if subject.Rebased {
+		r.dropped = r.Spacing
+	}
 	var unbroken []span
 	for i := range subject.Runs {
 		if run := &subject.Runs[i]; len(run.Readings) > 0 {
@@ -62,7 +67,11 @@ func record(subject *snapshot.Subject, step float64, spec *snapshot.PodSpec) *re
 		if l.start = unix(l.StartedAt); l.start == 0 {
 			l.start = r.earliestStart(l, before.to, spec)
 		}
-		if l.course = r.of(l).Course(l.Readings, l.start); l.start > 0 {
+		zeroAt := l.start
+		if subject.Rebased {
+			zeroAt = 0 // The counter lacks what was used until some scrape, so only its growth tells.
+		}
+		if l.course = r.of(l).Course(l.Readings, zeroAt); l.start > 0 {
 			l.from = min(l.from, l.start)
 		}
 		// Uncertain times can make two runs of a container overlap, and they would be added up.
@@ -91,7 +100,15 @@ func (r *recording) unbroken(run *snapshot.Run) (parts []span) {
 }
 
 // unseen is the longest that a running container can go without a reading.
-func (r *recording) unseen() float64 { return r.Spacing + firstReadingWithin }
+func (r *recording) unseen() float64 { return r.Spacing + firstReadingWithin + r.dropped }
+
+// likelyStart is halfway to the first reading, where a life's start is only the earliest that can be.
+func (r *recording) likelyStart(l *life) float64 {
+	if !l.StartedAt.IsZero() || !l.PodStartedAt.IsZero() {
+		return l.start
+	}
+	return max(l.start, (l.start+l.Readings[0].At()-r.dropped)/2)
+}
 
 // earliestStart goes by the pod's start, by the end of the run before, or by a series' appearing while the store
 // was watching. An early start spreads the first reading's CPU thin, and so makes up no spike.

@@ -9,10 +9,15 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// These are in seconds, apart from the first two.
 const (
-	// StepFactor is the least ratio of the two levels of a step. StepMargin is the least millicores between them.
-	StepFactor, StepMargin = 1.8, 50
+	// StepFactor is the least ratio of the two levels of a step.
+	StepFactor = 1.8
+	// StepMargin is the least millicores between them.
+	StepMargin = 50
+)
+
+// These are in seconds.
+const (
 	// StepLasts is how long the new level has to have held.
 	StepLasts = 5 * 60
 	// stepTakes is the longest that the way from one level to the other may take.
@@ -39,6 +44,8 @@ type totals struct {
 	// at has the times at which the steps begin, and step their length.
 	at, usage []float64
 	step      float64
+	// blurred is how many steps may read wrong as pods come and go, since each is read at other times.
+	blurred int
 }
 
 func (t *Timeline) totals() totals {
@@ -63,6 +70,7 @@ func (t *Timeline) totals() totals {
 		}
 	}
 	all, holes := totals{step: t.steps.step}, union(slices.Clone(t.holes))
+	all.blurred = all.cells(t.recording.unseen())
 	for cell := range usage {
 		from, to := t.steps.start(cell), t.steps.start(cell+1)
 		if pods[cell] > 0 && known.from <= from && to <= known.to && !holes.contain(from) && !holes.contain(to) {
@@ -98,12 +106,11 @@ func (l levels) isNew(usage float64) bool {
 	return (usage > between) == (l.after > l.before)
 }
 
-// holds reports whether all but a share of the usages are on one side.
-func (l levels) holds(usages []float64, onNewSide bool, strays float64) bool {
-	left := int(strays * float64(len(usages)))
+// holds reports whether all but so many of the usages are on one side.
+func (l levels) holds(usages []float64, onNewSide bool, strays int) bool {
 	for _, usage := range usages {
 		if l.isNew(usage) != onNewSide {
-			if left--; left < 0 {
+			if strays--; strays < 0 {
 				return false
 			}
 		}
@@ -122,10 +129,7 @@ func (s totals) lastStep(now float64) *report.UsageStep {
 		if !l.apart() || !l.holds(before, false, 0) || acrossAHole {
 			continue
 		}
-		at := end
-		for at > begin && l.isNew(s.usage[at-1]) {
-			at--
-		}
+		at := begin + max(0, slices.IndexFunc(s.usage[begin:end+glance], l.isNew))
 		if step := s.stepAt(at, l, now); step != nil {
 			return step
 		}
@@ -138,8 +142,12 @@ func (s totals) stepAt(at int, l levels, now float64) *report.UsageStep {
 	before := s.usage[min(s.index(s.at[at]-stepBaseline), max(0, at-s.cells(leastStepBaseline))):at]
 	after := s.usage[at:]
 	latest := mean(s.usage[len(s.usage)-s.cells(stepGlance):])
-	if now-s.at[at] < StepLasts || len(before) < s.cells(leastStepBaseline) || !l.isNew(latest) ||
-		!l.holds(before, false, straysBefore) || !l.holds(after, true, straysAfter) || s.isDaily(at, l) {
+	if now-s.at[at] < StepLasts || len(before) < s.cells(leastStepBaseline) || !l.isNew(latest) {
+		return nil
+	}
+	strays := func(usages []float64, share float64) int { return max(s.blurred, int(share*float64(len(usages)))) }
+	wasOld := l.holds(before, false, strays(before, straysBefore))
+	if !wasOld || !l.holds(after, true, strays(after, straysAfter)) || s.isDaily(at, l) {
 		return nil
 	}
 	// Both levels are those next to the step, since a daily cycle may have moved either one further off.

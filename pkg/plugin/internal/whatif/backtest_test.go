@@ -129,7 +129,8 @@ func TestTheReplayFollowsTheSettingsOfTheTime(t *testing.T) {
 	s := twin(parse(t, "target=25"), scenetest.Steps(710), func(*simulate.World) {})
 	*s.HPA.Metrics[0].Target.Utilization = 100
 	b := backtestOf(s)
-	if replayed, today := b.Replayed.Figures, b.Today().Figures; replayed.MeanReplicas < 7.9 || today.MeanReplicas > 2.1 {
+	replayed, today := b.Replayed.Figures, b.Today().Figures
+	if replayed.MeanReplicas < 7.9 || today.MeanReplicas > 2.1 {
 		t.Errorf("replayed has %.2f, and today's %.2f", replayed.MeanReplicas, today.MeanReplicas)
 	}
 }
