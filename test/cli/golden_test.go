@@ -120,6 +120,7 @@ var goldenCases = map[string][]goldenCase{
 		{"since", "-f scenes/history.yaml sts/api --since 20m", also(wideView)},
 		{"since-alert-percent", "-f scenes/history.yaml sts/api --since 8m --alert-percent 10", textOnly},
 		{"since-bare-pods", "-f scenes/history.yaml loner level --since 1h", textOnly},
+		{"since-usage-step", "-f scenes/usage-step.yaml deploy/api --since 30m", also(wideView)},
 		{"since-unrecorded", "-f scenes/history.yaml unrecorded --since 1h", textAndJSON},
 		{"what-if-request", "--demo deploy/diluted -c app --what-if request=50m", textAndJSON},
 		{"what-if-limit", "--demo deploy/bursty --what-if limit=500m", textAndJSON},

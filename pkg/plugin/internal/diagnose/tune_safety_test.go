@@ -152,8 +152,15 @@ func TestAnIncidentLastNightIsMended(t *testing.T) {
 
 func TestAnHPAThatHasJustReachedItsMaximumIsShort(t *testing.T) {
 	b := tuned(t, lives(scenetest.New(), scenetest.Steps(600, lastMinute-8, 3000)))
-	if !*b.Short || firstOffer(b) != "max=20" {
-		t.Errorf("got %s", b.Answer)
+	if !*b.Short || b.Verdict != report.Change {
+		t.Fatalf("got %s", b.Answer)
+	}
+	with := b.Candidates[0].With
+	if onTarget := float64(with.MaxReplicas) * with.Request * with.Target / 100; onTarget < 1.25*3000 {
+		t.Errorf("the maximum serves %.0fm on target: %s", onTarget, b.Answer)
+	}
+	if first := b.Candidates[0].Advice[0].Command; !strings.Contains(first, "maxReplicas") {
+		t.Errorf("the first step is %s", first)
 	}
 }
 
