@@ -21,7 +21,7 @@ func TestSinceFindsPrometheusAndSavesItsSeries(t *testing.T) {
 		path := tempFile(t, "saved.json", "")
 		text := live.Text(t, "pod", "deploy/api", "--since=1h", "--save", path)
 		plugintest.Contains(t, text,
-			"peaked at 900m", "steady use is 100m", "alert 800m",
+			"peaked at 900m", "median usage is 100m", "alert 800m",
 			"1 of those began within its start-up", "x2k4p (gone)", "about 48 CPU-seconds")
 		if saved := plugin.Text(t, "pod", "deploy/api", "-f", path); !strings.HasSuffix(saved, text) {
 			t.Errorf("-f draws:\n%s", saved)

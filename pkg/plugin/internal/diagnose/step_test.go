@@ -156,3 +156,13 @@ func TestARebasedStoreSaysWhatItCannotShow(t *testing.T) {
 		t.Errorf("got %s", gaps)
 	}
 }
+
+// Most of the range is before the step, so the median is a level that the pods have left.
+func TestTheUsageBeforeAStepIsNotCalledSteady(t *testing.T) {
+	s := scenetest.New()
+	unreplaced(s, fourHours, scenetest.Steps(60, 200, 180))
+	answer := fmt.Sprint(diagnosed(t, s, diagnose.Options{}).Answer)
+	if !strings.Contains(answer, "median usage is 60m") || strings.Contains(answer, "steady") {
+		t.Errorf("got %s", answer)
+	}
+}

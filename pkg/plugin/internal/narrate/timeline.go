@@ -61,7 +61,7 @@ func pastUse(t check.Timeline) string {
 	if v.Steady == nil {
 		return use
 	}
-	return fmt.Sprintf("%s Apart from start-ups, a pod's steady use is %s, its p95 %s and its peak %s.",
+	return fmt.Sprintf("%s Apart from start-ups, a pod's median usage is %s, its p95 %s and its peak %s.",
 		use, cpu.Format(*v.Steady), cpu.Format(*v.P95), cpu.Format(*v.SettledPeak))
 }
 
