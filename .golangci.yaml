@@ -16,16 +16,21 @@ linters:
       rules:
         pure:
           list-mode: lax
-          files: ["**/internal/{snapshot,report,words,quantity,plausible,cpu,autoscale,simulate,admit,owners,measure,phrase,check,whatif,advise,narrate,diagnose,render}/*.go", "!$test"]
+          files: ["**/internal/{snapshot,report,words,quantity,redact,plausible,cpu,autoscale,simulate,admit,owners,measure,phrase,check,whatif,advise,narrate,diagnose,render}/*.go", "!$test"]
           deny:
             - {pkg: os, desc: only the sources and the commands touch the outside}
             - {pkg: net, desc: only the sources and the commands touch the outside}
             - {pkg: k8s.io/client-go, desc: only the sources and the commands touch the outside}
         leaves:
           list-mode: lax
-          files: ["**/internal/{snapshot,report,words,quantity}/*.go", "!$test"]
+          files: ["**/internal/{report,words,quantity,redact}/*.go", "!$test"]
           deny: &ours
             - {pkg: github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal, desc: data flows one way}
+        snapshot:
+          list-mode: lax
+          files: ["**/internal/snapshot/*.go", "!$test"]
+          deny: *ours
+          allow: [&redact github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/redact]
         cpu:
           list-mode: lax
           files: ["**/internal/cpu/*.go", "!$test"]
@@ -104,13 +109,14 @@ linters:
           list-mode: lax
           files: ["**/internal/{convert,scrape,cadvisor,component}/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu, *owners, *quantity,
+          allow: [*snapshot, *cpu, *owners, *quantity, *redact,
                   &scrape github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/scrape]
         sources:
           list-mode: lax
           files: ["**/internal/{cluster,history,files,paste,paste/read,paste/found}/*.go", "!$test"]
           deny: *ours
-          allow: [*snapshot, *cpu, *autoscale, *admit, *words, *scrape, *quantity, *plausible,
+          allow: [*snapshot, *cpu, *autoscale, *admit, *words, *scrape, *quantity, *plausible, *redact,
+                  github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/bounded,
                   github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste/read,
                   github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste/found,
                   &convert github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert,

@@ -54,14 +54,14 @@ func addCompletions(root *cobra.Command, g *globals) {
 	}
 
 	// Help hides most flags of the root, and cobra does not complete what is hidden.
-	prepare := root.PersistentPreRun
-	root.PersistentPreRun = func(cmd *cobra.Command, args []string) {
-		prepare(cmd, args)
+	prepare := root.PersistentPreRunE
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Name() == cobra.ShellCompRequestCmd {
 			for _, flags := range []*pflag.FlagSet{root.PersistentFlags(), root.Flags()} {
 				flags.VisitAll(func(f *pflag.Flag) { f.Hidden = false })
 			}
 		}
+		return prepare(cmd, args)
 	}
 }
 

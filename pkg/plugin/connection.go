@@ -1,14 +1,19 @@
 package plugin
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
 	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // The flags that a suggested command repeats. --token is not among them, because it is a secret.
@@ -22,12 +27,13 @@ var (
 	}
 )
 
-// connection is what the user gave of those flags. A file names its own context, which no flag may turn elsewhere.
+// connection is what the user gave of those flags. A file that names its own context lets no flag turn it elsewhere.
 func (s *source) connection() (given advise.Connection) {
 	names := identityFlags
-	if s.live() {
+	if s.loaded == nil || s.loaded.Context == "" {
 		names = slices.Concat(clusterFlags, identityFlags)
 	}
+	given.Unsafe = s.loaded != nil && !s.demo && !s.reaches(s.loaded)
 	for _, name := range names {
 		f := s.kubeFlags.Lookup(name)
 		if !f.Changed {
@@ -42,11 +48,44 @@ func (s *source) connection() (given advise.Connection) {
 				value, _ = cluster.SplitLogin(value)
 			}
 			if value != "" {
-				given = append(given, advise.Flag{Name: name, Value: value})
+				given.Flags = append(given.Flags, advise.Flag{Name: name, Value: value})
 			}
 		}
 	}
 	return given
+}
+
+// reaches reports whether a command for a file's facts can only go to the cluster that they are of. Where the file
+// does not tell which that is, as a dump does not, the user's word counts.
+func (s *source) reaches(facts *snapshot.Snapshot) bool {
+	if facts.ServerDigest == "" {
+		return true
+	}
+	overrides := clientcmd.ConfigOverrides{CurrentContext: facts.Context}
+	if facts.Context == "" {
+		if *s.kube.Context == "" && !s.overridesCluster() {
+			return false
+		}
+		overrides.CurrentContext, overrides.Context.Cluster = *s.kube.Context, *s.kube.ClusterName
+		overrides.ClusterInfo.Server = *s.kube.APIServer
+	}
+	// With a kubeconfig that does not load, a command goes nowhere.
+	raw, _ := s.kube.ToRawKubeConfigLoader().RawConfig()
+	server, _ := cluster.SplitLogin(serverOf(raw, overrides))
+	return server == "" || snapshot.DigestOf(server) == facts.ServerDigest
+}
+
+// serverOf is empty if the kubeconfig lacks the context or the cluster. kubectl then refuses to run.
+func serverOf(config clientcmdapi.Config, overrides clientcmd.ConfigOverrides) string {
+	name := cmp.Or(overrides.CurrentContext, config.CurrentContext)
+	context := ptr.Deref(config.Contexts[name], clientcmdapi.Context{})
+	named := ptr.Deref(config.Clusters[cmp.Or(overrides.Context.Cluster, context.Cluster)], clientcmdapi.Cluster{})
+	return cmp.Or(overrides.ClusterInfo.Server, named.Server)
+}
+
+// overridesCluster reports whether a flag leads to another cluster than the context's.
+func (g *globals) overridesCluster() bool {
+	return *g.kube.APIServer != "" || *g.kube.ClusterName != ""
 }
 
 // addressHints points the commands that a report's sentences suggest at the user's cluster. It comes last, because

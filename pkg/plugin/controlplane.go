@@ -85,6 +85,6 @@ func (o *controlPlaneOptions) read(ctx context.Context) (reading, error) {
 	})
 	return reading{facts, func() (*report.Report, view, error) {
 		r := diagnose.ControlPlane(snapshot.NewIndex(facts), o.reading.Only, o.analysis)
-		return r, view{draw: render.ControlPlane}, nil
+		return r, view{draw: render.ControlPlane, unchecked: componentsUnchecked(r.Components)}, nil
 	}}, err
 }

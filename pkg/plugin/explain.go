@@ -34,8 +34,9 @@ func newExplainCommand(g *globals) *cobra.Command {
 		Long: `Reads text as people paste it into a ticket or a chat, and gives the same views
 and findings as a live run. It knows top, ps, mpstat, iostat, docker stats,
 crictl stats, k9s, kube-capacity, kubectl top, get and describe of pods, HPAs and
-nodes, events, alerts, cpu.stat, cAdvisor's counters, YAML and JSON, in any mix
-and with prose around them. It names each line with figures that it cannot read.`,
+nodes, describe quota, events, alerts, Grafana's CPU table, cpu.stat, cAdvisor's
+counters, YAML and JSON, in any mix and with prose around them. It names each
+line with figures that it cannot read.`,
 		Example: `  # From the clipboard, or from a file
   pbpaste | kubectl cpuwhy explain
   kubectl cpuwhy explain ticket.txt
@@ -53,7 +54,8 @@ and with prose around them. It names each line with figures that it cannot read.
 			if err != nil {
 				return err
 			}
-			return o.finish(cmd.Context(), r, view{draw: render.Explain, notice: rulesNotice(o.rules)})
+			v := view{draw: render.Explain, notice: rulesNotice(o.rules), unchecked: pasteUnchecked(r)}
+			return o.finish(cmd.Context(), r, v)
 		},
 	}
 	o.addFlags(cmd)

@@ -12,11 +12,11 @@ import (
 // verdict applies --fail-on to the findings of today, and to those that a what-if has at once or in the end.
 func (o *output) verdict(r *report.Report, v view) error {
 	if o.failOn == "" {
-		return v.failure
+		return nil
 	}
 	today, changed := o.failing(r.Findings), o.failing(withChange(r.WhatIf))
 	if len(today)+len(changed) == 0 {
-		return v.failure
+		return v.unchecked
 	}
 	if r.WhatIf != nil { // its view lists no findings, so the exit code would be a riddle
 		_, _ = fmt.Fprintf(o.ErrOut, "--fail-on=%s: %s today; %s with the change.\n",

@@ -79,7 +79,7 @@ func (o *hpaOptions) ask(ctx context.Context, q snapshot.Query) error {
 	if err != nil {
 		return err
 	}
-	o.analysis.Connection, o.analysis.ShownFindings = o.source.connection(), o.output.shownFindings()
+	o.analysis.ShownFindings = o.output.shownFindings()
 	o.query = q
 	return o.run(ctx, o.read)
 }
@@ -101,18 +101,19 @@ func (o *hpaOptions) read(ctx context.Context) (reading, error) {
 func (o *hpaOptions) answer(facts *snapshot.Snapshot, hpas []*snapshot.HPA) (*report.Report, view, error) {
 	v := view{draw: render.HPAs, options: render.Options{
 		AllNamespaces: o.selection.allNamespaces, Sorted: o.sortBy != "",
-	}, failure: o.nothingChecked(facts, o.query.Namespace)}
+	}}
 	index := snapshot.NewIndex(facts)
 	if err := findContainer(o.analysis.Container, index, hpas); err != nil {
 		return nil, v, err
 	}
-	r, err := diagnose.HPAs(index, hpas, o.analysis)
+	r, err := diagnose.HPAs(index, hpas, o.analysis.Reaching(o.source.connection()))
 	if err != nil {
 		return nil, v, err
 	}
 	if len(hpas) == 0 {
 		v.empty = nothingFound("HPAs", o.query)
 	}
+	v.unchecked = workloadsUnchecked(r, facts, o.query, "HPAs")
 	sortHPAs(r.HPAs, o.sortBy)
 	if r.WhatIf != nil {
 		sortHPAs(r.WhatIf.HPAs, o.sortBy)

@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 func addInputFlags(flags *pflag.FlagSet, in *files.Input) {
@@ -75,34 +74,15 @@ func (s *source) readFiles(ctx context.Context) (*snapshot.Snapshot, error) {
 	default:
 		in := s.input
 		in.Stdin, in.Namespace, in.Given = s.In, cmp.Or(*s.kube.Namespace, metav1.NamespaceDefault), s.given
-		in.SavePath = s.savePath
+		timeout, err := clientcmd.ParseTimeout(*s.kube.Timeout)
+		if err != nil {
+			return nil, err
+		}
+		in.SavePath, in.Timeout = s.savePath, cmp.Or(timeout, cluster.DefaultTimeout)
 		s.loaded, s.loadErr = interruptible(ctx, func() (*snapshot.Snapshot, error) { return files.Read(in) })
 		if s.loadErr == nil {
 			s.loadErr = checkAnnotations(s.loaded)
 		}
 	}
 	return s.loaded, s.loadErr
-}
-
-// nothingChecked keeps a gate on files from passing because it saw nothing. It is nil if it saw something.
-func (r *runner) nothingChecked(facts *snapshot.Snapshot, namespace string) error {
-	if r.output.failOn == "" || !r.source.fromFiles() {
-		return nil
-	}
-	withPods, withAny := sets.New[string](), sets.New[string]()
-	for _, pod := range facts.Pods {
-		withPods.Insert(pod.Namespace)
-	}
-	for _, hpa := range facts.HPAs {
-		withAny.Insert(hpa.Namespace)
-	}
-	withAny = withAny.Union(withPods)
-	switch unchecked := files.Unchecked(facts); {
-	case namespace != "" && !withAny.Has(namespace) && len(withAny) > 0:
-		return fmt.Errorf("--fail-on checked nothing, because -n %s selects none of the input; that is in %s",
-			namespace, words.List(sets.List(withAny)))
-	case unchecked != "" && !withPods.Has(namespace) && (namespace != "" || len(withPods) == 0):
-		return errors.New("--fail-on could check nothing that makes pods. " + unchecked)
-	}
-	return nil
 }

@@ -48,9 +48,12 @@ func acceptNames(root *cobra.Command, g *globals) {
 
 var everydayFlags = []string{"all-namespaces", "demo", "output", "since", "watch", "what-if"}
 
-func selectsPods(cmd *cobra.Command) bool {
-	selecting := []string{"namespace", "all-namespaces", "selector", "field-selector", "filename", "kustomize", "demo"}
-	return slices.ContainsFunc(selecting, cmd.Flags().Changed)
+// selectsPods reports whether any flag asks a question. Those that only say how to connect do not.
+func selectsPods(cmd *cobra.Command) (selects bool) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		selects = selects || f.Name == "namespace" || cmd.PersistentFlags().Lookup(f.Name) == nil
+	})
+	return selects
 }
 
 func (o *nameOptions) command(kind snapshot.BuiltIn) asker {

@@ -3,9 +3,7 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -67,9 +65,6 @@ func (o *nodeOptions) ask(ctx context.Context, q snapshot.Query) error {
 	return o.run(ctx, o.read)
 }
 
-var errBudgetUnchecked = errors.New(
-	"--node-budget could not be checked: no node was selected, or one's requests are unknown")
-
 func (o *nodeOptions) read(ctx context.Context) (reading, error) {
 	facts, err := o.source.read(ctx, func(client *cluster.Client) (*snapshot.Snapshot, error) {
 		return client.ReadNodes(ctx, o.query)
@@ -89,11 +84,7 @@ func (o *nodeOptions) answer(facts *snapshot.Snapshot) (*report.Report, view, er
 	if len(nodes) == 0 {
 		v.empty = "No nodes found."
 	}
-	// A gate must not pass because it saw nothing.
-	unchecked := len(nodes) == 0 || slices.ContainsFunc(r.Nodes, func(n report.Node) bool { return n.Requested == nil })
-	if o.budget != nil && o.output.failOn != "" && unchecked {
-		v.failure = errBudgetUnchecked
-	}
+	v.unchecked = nodesUnchecked(r.Nodes, o.budget != nil)
 	sortRows(r.Nodes, o.sortBy, func(n *report.Node) (snapshot.Key, *float64) {
 		if o.sortBy == "request" {
 			return snapshot.Key{Name: n.Name}, n.RequestedPercentOf.NodeAllocatable

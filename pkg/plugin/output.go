@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -38,8 +39,8 @@ type view struct {
 	options render.Options
 	// notice goes above the view, and empty to stderr in place of one.
 	notice, empty string
-	// failure ends the run after the view is written.
-	failure error
+	// unchecked, unless nil, says why the answer must not pass --fail-on.
+	unchecked error
 }
 
 var outputFormats = []string{"wide", "json", "yaml", "sarif", "jsonpath=", "go-template="}
@@ -113,6 +114,9 @@ func (o *output) write(w io.Writer, r *report.Report, v view) error {
 	if o.noHeaders {
 		for _, gap := range r.Gaps {
 			_, _ = fmt.Fprintf(o.ErrOut, "unknown: %s: %s\n", gap.What, gap.Why)
+		}
+		for _, skipped := range ptr.Deref(r.WhatIf, report.WhatIf{}).Skipped {
+			_, _ = fmt.Fprintf(o.ErrOut, "skipped: %s: %s\n", skipped.Object.Title(), skipped.Why)
 		}
 	}
 	return v.draw(w, r, o.renderOptions(v.options))

@@ -54,8 +54,6 @@ func (p *past) complete(analysis *diagnose.Options, from *source) (err error) {
 	}
 	if analysis.Progress = from.progress.show; from.live() {
 		p.prometheus, err = p.resolve()
-	} else if p.address != "" {
-		err = errors.New("--prometheus needs a cluster; a file keeps the series that --save wrote")
 	}
 	return err
 }

@@ -110,7 +110,7 @@ func (o *podOptions) ask(ctx context.Context, q snapshot.Query) error {
 	if err != nil {
 		return err
 	}
-	o.analysis.Connection, o.analysis.ShownFindings = o.source.connection(), o.output.shownFindings()
+	o.analysis.ShownFindings = o.output.shownFindings()
 	o.query = q
 	return o.run(ctx, o.read)
 }
@@ -121,8 +121,6 @@ func (o *podOptions) validateTime() error {
 		return errors.New("use one of -w, --sample and --since")
 	case o.sample == 0:
 		return nil
-	case !o.source.live():
-		return errors.New("--sample needs a cluster; a file keeps what --save wrote")
 	case o.present.kubelets == cluster.KubeletNever:
 		return errors.New("--sample reads the kubelets, so it cannot go with --kubelet=never")
 	}
@@ -177,8 +175,8 @@ func (o *podOptions) answer(facts *snapshot.Snapshot, found snapshot.Found) (*re
 	v := view{draw: render.Pods, options: render.Options{
 		Containers: o.containers, Container: o.analysis.Container, AllNamespaces: o.selection.allNamespaces,
 		Sorted: o.sortBy != "",
-	}, failure: o.nothingChecked(facts, o.query.Namespace)}
-	r, err := diagnose.Pods(snapshot.NewIndex(facts), found, o.analysis)
+	}}
+	r, err := diagnose.Pods(snapshot.NewIndex(facts), found, o.analysis.Reaching(o.source.connection()))
 	switch pods := found.Pods; {
 	case err != nil:
 		return nil, v, err
@@ -187,6 +185,7 @@ func (o *podOptions) answer(facts *snapshot.Snapshot, found snapshot.Found) (*re
 	case len(r.Pods) == 0 && len(pods) > 0:
 		return nil, v, noSuchContainer(o.analysis.Container, pods[0].Name, &pods[0].PodSpec)
 	}
+	v.unchecked = workloadsUnchecked(r, facts, o.query, "pods")
 	sortPods(r.Pods, o.sortBy)
 	if r.WhatIf != nil {
 		sortPods(r.WhatIf.Pods, o.sortBy)

@@ -48,7 +48,11 @@ every flag of the matching command: pod, hpa or node.`,
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
-		PersistentPreRun:  func(cmd *cobra.Command, _ []string) { quietLogs(cmd) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			quietLogs(cmd)
+			g.prometheusFiles = []string{valueOf(cmd, "prometheus-config"), valueOf(cmd, "prometheus-token-file")}
+			return refuseIdleFlags(cmd)
+		},
 	}
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
@@ -91,6 +95,8 @@ type globals struct {
 	// kuberc is the flag, and pluginPolicy what that file says of credential plugins.
 	kuberc       string
 	pluginPolicy func() (clientcmdapi.PluginPolicy, error)
+	// prometheusFiles are those that its flags name.
+	prometheusFiles []string
 }
 
 // connectionFlags are kubectl's own, with all but the everyday ones hidden from help.

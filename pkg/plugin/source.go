@@ -52,7 +52,7 @@ func (s *source) validate() error {
 	if err := s.validateInput(); err != nil || s.savePath == "" {
 		return err
 	}
-	return files.CheckSave(s.savePath)
+	return s.checkSave()
 }
 
 // namespace is where to look when -A is not given. Files are read whole unless -n narrows them.
@@ -152,13 +152,6 @@ func (s *source) readOptions(analysis diagnose.Options, p past) cluster.Options 
 		options.Troubled = diagnose.Troubled
 	}
 	return options
-}
-
-func (s *source) save(facts *snapshot.Snapshot) error {
-	if s.savePath == "" {
-		return nil
-	}
-	return files.Save(s.savePath, facts)
 }
 
 // notice says that the figures are not live, so that nobody acts on old ones.

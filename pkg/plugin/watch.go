@@ -67,7 +67,9 @@ func (r *runner) keepWatching(ctx context.Context, read func(context.Context) (r
 			now := time.Now().Format(time.TimeOnly)
 			out.trouble(fmt.Sprintf("%s %s. Still trying.", now, report.Printable(err.Error())))
 		default:
-			if out == nil {
+			if out != nil {
+				v.unchecked = nil // Pods come and go, and the first frame has shown that the gate sees them.
+			} else {
 				r.preview.close(true)
 				r.watch.begun = true
 				// The first frame may have waited, and the next needs a whole interval to be worth reading.

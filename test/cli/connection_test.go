@@ -2,6 +2,7 @@ package cli
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,4 +57,42 @@ func TestHintsReachTheSameClusterAsTheSameUser(t *testing.T) {
 
 	server.Close()
 	live.Fails(t, []string{"pod"}, "kubectl "+flags+" cluster-info")
+}
+
+func TestACommandFromADumpRepeatsTheGivenContext(t *testing.T) {
+	t.Parallel()
+	atMax := plugin.Reading(edited(t, readFile(t, shopFile), "maxReplicas: 10", "maxReplicas: 2"))
+	r := reportOf(t, atMax, "hpa", "-f", "-", "--context=staging")
+	plugintest.Contains(t, r.Finding("hpa-at-max").Advice[0].Command, "kubectl --context=staging -n shop")
+}
+
+func TestACommandFromASnapshotReachesOnlyTheClusterThatWasRead(t *testing.T) {
+	t.Parallel()
+	read, onRead := newShop(t, fakeapi.Protobuf)
+	_, onOther := newShop(t, fakeapi.Protobuf) // Its context has the same name.
+	byContext, byServer, server := tempFile(t, "a.json", ""), tempFile(t, "b.json", ""), "--server="+read.URL
+	onRead.Text(t, "deploy/api", "--save", byContext)
+	onOther.Text(t, "deploy/api", "--save", byServer, server)
+	for name, c := range map[string]struct {
+		plugin plugintest.Program
+		args   []string
+		want   string
+	}{
+		"the same kubeconfig":            {onRead, list(byContext), "kubectl --context=fake -n"},
+		"a namesake of the context":      {onOther, list(byContext), ""},
+		"saved with --server":            {onOther, list(byServer), ""},
+		"and opened with it":             {onOther, list(byServer, server), "kubectl " + server + " -n"},
+		"and opened with its context":    {onRead, list(byServer, "--context=fake"), "kubectl --context=fake -n"},
+		"and opened with another's name": {onOther, list(byServer, "--context=fake"), ""},
+	} {
+		r := reportOf(t, c.plugin, append(list("-f"), c.args...)...)
+		command := r.Finding("throttled").Advice[0].Command
+		told := slices.ContainsFunc(r.Gaps, func(g plugintest.Gap) bool { return strings.Contains(g.What, "commands") })
+		if !strings.HasPrefix(command, c.want) || (command == "") != (c.want == "") || told != (c.want == "") {
+			t.Errorf("%s: got %q and the gaps %v", name, command, r.Gaps)
+		}
+	}
+	if strings.Contains(readFile(t, byServer), read.URL) {
+		t.Error("the server's address was saved")
+	}
 }

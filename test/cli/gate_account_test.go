@@ -65,7 +65,10 @@ func TestNothingPassesUnseen(t *testing.T) {
 			name: "an HPA whose pods are in a wrapper", files: oneFile(helmRelease, autoscaler("Deployment/store")),
 			args: "hpa -f .", fails: true, says: list("could check nothing that makes pods", "HelmRelease store"),
 		},
-		{name: "no HPA to check", files: oneFile(web, helmRelease), args: "hpa -f .", says: list("HelmRelease store")},
+		{
+			name: "no HPA to check", files: oneFile(web, helmRelease), args: "hpa -f .", fails: true,
+			says: list("HelmRelease store", "there are no HPAs"),
+		},
 		{
 			name: "-n selects nothing", files: oneFile(strings.Replace(web, "{name:", "{namespace: shop, name:", 1)),
 			args: "pod -f . -n shpo", fails: true, says: list("-n shpo selects none of the input; that is in shop"),

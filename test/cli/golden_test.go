@@ -142,6 +142,7 @@ var goldenCases = map[string][]goldenCase{
 	"hpa": {
 		{"quota", "-f scenes/surroundings.yaml -n full orders", textOnly},
 		{"starved", "-f scenes/present.yaml web", textOnly},
+		{"rightsized", "-f scenes/rightsized.yaml", textAndJSON},
 		{"keda", "-f scenes/surroundings.yaml -n events", textAndJSON},
 		{"demo", "--demo -A", also(wideView, rowsView, colorView)},
 		{"demo-at-max", "--demo capped", textWith(wideView, colorView, asciiView)},

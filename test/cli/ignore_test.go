@@ -112,7 +112,7 @@ func TestTheAnnotationWorksOnACluster(t *testing.T) {
 				t.Errorf("the unknown id is in no gap: %+v", r.Gaps)
 			}
 		}
-		plugintest.Contains(t, live.Text(t, "quiet-a", "--fail-on=warning"), "Ignored: 1 finding")
+		plugintest.Contains(t, live.Text(t, "quiet-a"), "Ignored: 1 finding")
 
 		server.Intercept(func(w http.ResponseWriter, r *http.Request, answer http.HandlerFunc) {
 			if r.URL.Path == shopDeployments {

@@ -20,7 +20,12 @@ import (
 
 // capped runs the plugin with 400 MiB of memory and 60 seconds of CPU, far less than any of these inputs would take.
 func capped(p plugintest.Program, args ...string) (plugintest.Program, []string) {
-	args = append([]string{"-c", `ulimit -d 409600 && ulimit -t 60 && exec "$0" "$@"`, p.Path}, args...)
+	return cappedAt(400, p, args...)
+}
+
+func cappedAt(mebibytes int, p plugintest.Program, args ...string) (plugintest.Program, []string) {
+	script := fmt.Sprintf(`ulimit -d %d && ulimit -t 60 && exec "$0" "$@"`, mebibytes<<10)
+	args = append([]string{"-c", script, p.Path}, args...)
 	p.Path = "sh"
 	return p, args
 }
@@ -102,6 +107,19 @@ func TestAnEndlessErrorIsRefusedUnderACap(t *testing.T) {
 		p, args := capped(live, strings.Fields(c.args)...)
 		result := p.Run(t, args...)
 		plugintest.Contains(t, result.Stdout+result.Stderr, c.want)
+	}
+}
+
+func TestEndlessAnswersAreRefusedUnderACap(t *testing.T) {
+	t.Parallel()
+	for path, args := range map[string]string{
+		"/": "pod", "/api/v1/query": "api --since=1h --prometheus=monitoring/thanos:9090",
+	} {
+		server, live := newShop(t, fakeapi.Protobuf)
+		server.Handle(path, endless(http.StatusOK, "padding "))
+		p, args := cappedAt(600, live, strings.Fields(args)...)
+		result := p.Run(t, args...)
+		plugintest.Contains(t, result.Stdout+result.Stderr, "limit of 256 MiB")
 	}
 }
 

@@ -75,6 +75,11 @@ const (
 	recentThrottles = prometheusAPI + "query container_cpu_cfs_periods_total"
 )
 
+// eventsOf are those of one reason about one pod.
+func eventsOf(pod, reason faults.Endpoint) faults.Endpoint {
+	return eventsOfKind + "Pod,reason=" + reason + ",involvedObject.name=" + pod
+}
+
 func sampleOf(pod faults.Endpoint) faults.Endpoint { return shopSamples + " metadata.name=" + pod }
 
 // otherKindsNamed is where a name is looked for, apart from the pods and the Deployments.

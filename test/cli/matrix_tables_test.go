@@ -12,7 +12,7 @@ var faultTables = tryingMetricsV1([]faults.Command{
 		newPod: faults.Essential(`pod "api-9c-n"`).
 			But(faults.NotFound, faults.Essential(`pod "api-9c-n"`).
 				ThenReads(append(otherKindsNamed("api-9c-n"), shopDeployments+"/api-9c-n", shopPods)...)),
-		newPodProbes:         probesLost,
+		newPodProbes:         podProbesLost,
 		sampleOf("api-9c-n"): faults.NoGap("the samples of the HPA's pods include it"),
 		apiPods:              faults.Gap("the pods that the HPA counts"),
 		apiSamples:           samplesLost,
@@ -30,6 +30,13 @@ var faultTables = tryingMetricsV1([]faults.Command{
 		newReplicaSet: causeUnnamed,
 		oneNode:       faults.NoGap("the list of nodes, read for the pod that fits nowhere, includes it"),
 		allNodes:      faults.Gap("how far short the best node falls"),
+
+		eventsOf("big", "Nominated"):         scaleUpLost,
+		eventsOf("big", "FailedScheduling"):  scaleUpLost,
+		eventsOf("big", "TriggeredScaleUp"):  scaleUpLost,
+		eventsOf("big", "NotTriggerScaleUp"): scaleUpLost,
+		eventsOf("big", "FailedScaleUp"):     scaleUpLost,
+
 		refusalEvents: faults.Gap("whether pods are being refused").
 			But(faults.NotFound, faults.NoGap("the server keeps no events")),
 		shopScaledObjects: kedaLost.
@@ -163,11 +170,15 @@ var (
 
 // Losses that several rows share.
 var (
-	fitUnknown     = faults.NoGap("the what-if says so in place").Saying("Whether the pods would fit is unknown")
-	flagsAssumed   = faults.NoGap("most clusters hide this pod").Saying("the defaults are assumed")
-	causeUnnamed   = faults.NoGap("a finding names the cause of a start-up only if it knows one")
-	nodeSizeLost   = faults.Gap("the node's size, for top's Solaris mode")
-	probesLost     = faults.Gap("whether probes have failed")
+	fitUnknown    = faults.NoGap("the what-if says so in place").Saying("Whether the pods would fit is unknown")
+	flagsAssumed  = faults.NoGap("most clusters hide this pod").Saying("the defaults are assumed")
+	causeUnnamed  = faults.NoGap("a finding names the cause of a start-up only if it knows one")
+	nodeSizeLost  = faults.Gap("the node's size, for top's Solaris mode")
+	scaleUpLost   = faults.Gap("whether a node autoscaler is adding a node")
+	podProbesLost = faults.Gap("whether probes have failed")
+	// A list with a second page is given up for those of each pod.
+	probesLost = podProbesLost.But(faults.ExpiredToken, faults.NoGap("each pod's events are read instead").
+			ThenReads(eventsOf("api-7f-a", "Unhealthy"), eventsOf("api-7f-b", "Unhealthy"), newPodProbes))
 	nodeRoomLost   = faults.Gap("what is requested on the nodes")
 	hpasLost       = faults.Gap("whether an HPA scales these pods")
 	vpasLost       = faults.Gap("whether a VPA changes these requests")

@@ -84,3 +84,20 @@ func TestHowFarShortTheBestNodeFalls(t *testing.T) {
 		plugintest.Contains(t, live.Text(t, "pod", "big"), "The best, worker-1, has 3100m free: 400m short")
 	})
 }
+
+func TestAListSaysWhetherTheRequestsOutlastTheLargestNode(t *testing.T) {
+	t.Parallel()
+	node := func(name, allocatable, request string) string {
+		return stream(
+			object("v1 Node "+name, "{}")+"status: {allocatable: {cpu: "+allocatable+"}}",
+			object("v1 Pod on-"+name, "{nodeName: "+name+", containers: [{name: app, resources: {requests: {cpu: "+
+				request+"}}}]}")+"status: {phase: Running}")
+	}
+	for request, want := range map[string]string{
+		"3000m": "add up to 4000m, and without the largest node 4000m is allocatable, which in total is enough",
+		"3001m": "1m would not fit if it failed",
+	} {
+		p := plugin.Reading(stream(node("small", "4", "1"), node("large", "8", request)))
+		plugintest.Contains(t, p.Text(t, "node", "-f", "-"), want)
+	}
+}

@@ -45,7 +45,7 @@ func TestSARIFPlacesEachFinding(t *testing.T) {
 				*at.ArtifactLocation.URI, ":", *at.Region.StartLine))
 		}
 		slices.Sort(got)
-		want := list("hpa-missing-request error my%20apps/a%231.yaml:13", "no-request warning my%20apps/a%231.yaml:11",
+		want := list("hpa-missing-request error my%20apps/a%231.yaml:11", "no-request warning my%20apps/a%231.yaml:11",
 			"unit-slip warning my%20apps/a%231.yaml:28")
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", path, got, want)
@@ -72,7 +72,37 @@ func TestANameIsNoLinkInSARIF(t *testing.T) {
 	pod := object("v1 Pod '[a](b)'", "{containers: [{name: app}]}")
 	result := sarifOf(t, plugin.Reading(pod), "-f", "-").Results[0]
 	plugintest.Contains(t, *result.Message.Text, `Pod default/\[a\](b):`)
-	if result.Locations[0].PhysicalLocation != nil {
-		t.Error("standard input is given as a file")
+}
+
+func TestEachSARIFResultHasAFile(t *testing.T) {
+	t.Parallel()
+	at := sarifOf(t, plugin.Reading(deployment("web", unrequested)), "-f", "-").Results[0].Locations[0].PhysicalLocation
+	if at == nil || *at.ArtifactLocation.URI != "default/Deployment/web" {
+		t.Errorf("got %+v", at)
+	}
+}
+
+func TestASARIFRegionIsTheLineAtFault(t *testing.T) {
+	t.Parallel()
+	// The request is on line 14, and the limit on line 16.
+	const resources = "\n            requests:\n              memory: 1Gi\n              cpu: %s\n" +
+		"            limits:\n              cpu: %s"
+	quota := func(key string) string { return object("v1 ResourceQuota team", "{hard: {"+key+": 50m}}") }
+	for _, c := range []struct {
+		request, limit, beside string
+		line                   int
+	}{
+		{"2", "1", "", 14},
+		{"250", "250", "", 14},
+		{"100m", "500", "", 16},
+		{"100m", "2", object("v1 LimitRange bounds", "{limits: [{type: Container, max: {cpu: 1}}]}"), 16},
+		{"100m", "2", quota("requests.cpu"), 14},
+		{"100m", "2", quota("limits.cpu"), 16},
+	} {
+		p := oneFile(deployment("web", fmt.Sprintf(resources, c.request, c.limit)), c.beside).plugin(t)
+		result := sarifOf(t, p, "-f", ".").Results[0]
+		if line := *result.Locations[0].PhysicalLocation.Region.StartLine; line != c.line {
+			t.Errorf("%+v: %s is on line %d", c, *result.RuleID, line)
+		}
 	}
 }

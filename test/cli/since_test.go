@@ -109,7 +109,7 @@ func TestTimeFlagMistakes(t *testing.T) {
 		"-w --since=1h":               "use one of",
 		"--prometheus=localhost:9090": "http or https URL",
 		"--prometheus-match=prod":     "like cluster=prod",
-		"--alert-percent=0":           "like 80",
+		"--alert-percent=0 --tune":    "like 80",
 
 		"--prometheus=a/b:1 --prometheus-config=login.yaml":      "does not pass credentials on",
 		"--prometheus=a/b:1 --prometheus-header=authorization:x": "does not pass credentials on",

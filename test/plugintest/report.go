@@ -34,6 +34,7 @@ type Report struct {
 	HPAs       []HPA
 	WhatIf     *Report
 	Outcomes   []Outcome
+	Skipped    []struct{ Why string }
 }
 
 // Verdict is the part that every command's output has.
@@ -181,6 +182,7 @@ type Stretch struct {
 
 // Outcome is one entry of whatIf.outcomes.
 type Outcome struct {
+	Then                    Figures
 	Settled                 *struct{ Replicas, TotalRequestedMillicores int }
 	Gained, Lost, Undecided []string
 	Fits                    *bool

@@ -29,7 +29,14 @@ const (
 	Tainted
 	NotSelected
 	Cordoned
+	VolumeElsewhere
+	AntiAffinity
+	PodAffinity
+	TopologySpread
 )
+
+// IsConstraint reports whether it is a rule that a node's own size, labels and taints do not decide.
+func (o Obstacle) IsConstraint() bool { return o.Kind == OtherObstacle || o.Kind >= VolumeElsewhere }
 
 var schedulerPatterns = sync.OnceValue(func() (p struct{ total, counted, trailing, each *regexp.Regexp }) {
 	p.total = regexp.MustCompile(`\b0/(\d{1,6}) nodes are available`)
@@ -94,6 +101,14 @@ func obstacleIn(text string) Obstacle {
 	case has("taint"), has("Taints"):
 		_, taint, _ := strings.Cut(text, "{")
 		return Obstacle{Kind: Tainted, Name: strings.Trim(taint, ": }")}
+	case has("volume node affinity"), has("PersistentVolume's node affinity"), has("volume zone"):
+		return Obstacle{Kind: VolumeElsewhere}
+	case has("anti-affinity"):
+		return Obstacle{Kind: AntiAffinity}
+	case has("pod affinity"):
+		return Obstacle{Kind: PodAffinity}
+	case has("topology spread"):
+		return Obstacle{Kind: TopologySpread}
 	case has("node selector"), has("match Pod's node affinity"), has("MatchNodeSelector"):
 		return Obstacle{Kind: NotSelected}
 	case has("were unschedulable"), has("NodeUnschedulable"):

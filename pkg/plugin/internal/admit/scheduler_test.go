@@ -28,7 +28,7 @@ func TestObstacles(t *testing.T) {
 		{
 			"0/3 nodes are available: 1 node(s) were unschedulable, 2 node(s) had volume node affinity conflict.",
 			3,
-			[]admit.Obstacle{{Name: "had volume node affinity conflict", Nodes: 2}, {Kind: admit.Cordoned, Nodes: 1}},
+			[]admit.Obstacle{{Kind: admit.VolumeElsewhere, Nodes: 2}, {Kind: admit.Cordoned, Nodes: 1}},
 		},
 		{
 			"No nodes are available that match all of the predicates: Insufficient cpu (2), MatchNodeSelector (4).",

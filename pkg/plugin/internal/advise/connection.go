@@ -6,14 +6,18 @@ import (
 	"strings"
 )
 
-// Connection is the flags with which a command reaches the user's cluster as the user.
-type Connection []Flag
+// Connection is how a command reaches the user's cluster as the user.
+type Connection struct {
+	Flags []Flag
+	// Unsafe says that a command might reach another cluster than the one that was read, so that none is given.
+	Unsafe bool
+}
 
 // Flag is one of kubectl's.
 type Flag struct{ Name, Value string }
 
 func (c Connection) words() (words []string) {
-	for _, flag := range c {
+	for _, flag := range c.Flags {
 		words = append(words, "--"+flag.Name+"="+flag.Value)
 	}
 	return words
@@ -21,10 +25,10 @@ func (c Connection) words() (words []string) {
 
 // inContext names the context, which may be another by the time that a command is pasted.
 func (c Connection) inContext(context string) Connection {
-	if context == "" || slices.ContainsFunc(c, func(flag Flag) bool { return flag.Name == "context" }) {
-		return c
+	if context != "" && !slices.ContainsFunc(c.Flags, func(flag Flag) bool { return flag.Name == "context" }) {
+		c.Flags = append([]Flag{{"context", context}}, c.Flags...)
 	}
-	return append(Connection{{"context", context}}, c...)
+	return c
 }
 
 // A plugin's flags go after its name.

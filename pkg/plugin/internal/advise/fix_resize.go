@@ -42,7 +42,7 @@ func (a *Advisor) canResize(h heldBack) bool {
 	pod, c := h.pod, h.pod.Container(h.name)
 	minor, _ := a.cluster.Facts.ServerMinor()
 	switch {
-	case minor < sinceResize, pod.PodLevel != nil && minor < sincePodLevelResize:
+	case minor < sinceResize, pod.PodLevel != nil && minor < sincePodLevelResize, pod.ResizeUnsupported:
 		return false
 	case pod.Phase != snapshot.Running, pod.Deleting, pod.Static, pod.OnWindows, pod.Sandboxed(), pod.Resize != nil:
 		return false

@@ -43,7 +43,7 @@ func (a *Advisor) placeOf(fix Fix, scene whatif.Scene) Place {
 		return Nowhere
 	case change.OwnPodsOnly:
 		return InOtherPods
-	case len(own) > 0 && own[0].Origin == snapshot.FromTemplate, a.cluster.Facts.Terminal != nil:
+	case len(own) > 0 && own[0].From == snapshot.FromTemplate, a.cluster.Facts.Source == snapshot.PasteSource:
 		return InInput
 	case change.EditsHPA(), change.Wall != nil, change.InPlace != "",
 		scene.Template() != nil && snapshot.IsBuiltIn(scene.Holder.Ref):

@@ -111,5 +111,9 @@ func (a *Advisor) refusal(scene whatif.Scene, change whatif.Change) *admit.Refus
 	case scene.HPA != nil && change.InPlace == "":
 		change.Replicas = new(max(scene.Replicas(), a.cluster.HPA(scene.HPA).Decision.Desired))
 	}
+	// A VPA would fit a higher limit into a LimitRange by lowering the request, which helps nothing.
+	if change.EditsPods() {
+		scene.Around.VPAs.LimitRanges = nil
+	}
 	return scene.Refusal(change)
 }

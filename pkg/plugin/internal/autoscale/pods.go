@@ -49,7 +49,7 @@ type Member struct {
 
 func (in *reconcile) member(pod *snapshot.Pod, metric *snapshot.Metric) Member {
 	m := Member{Pod: pod, Usage: podUsage(pod.Latest(), metric)}
-	if pod.Origin == snapshot.FromUsage {
+	if pod.From == snapshot.FromUsage {
 		m.Class = Stray
 		return m
 	}
@@ -140,7 +140,7 @@ func (s Settings) PodsLackingContainer(pods []*snapshot.Pod, metric *snapshot.Me
 		return nil
 	}
 	for _, pod := range pods {
-		if pod.Origin != snapshot.FromUsage && !pod.Runs(metric.Container) {
+		if pod.From != snapshot.FromUsage && !pod.Runs(metric.Container) {
 			lacking = append(lacking, pod)
 		}
 	}

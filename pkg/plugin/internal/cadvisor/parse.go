@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"path"
 	"strings"
 	"time"
 
@@ -59,7 +60,13 @@ func positive(v float64) *int64 {
 func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
 	// A pod's own series matter only under a pod-level limit, or in a sandbox.
 	names, podLevel := map[string]bool{}, map[string]bool{}
+	byID := map[string]owner{}
 	for _, pod := range pods {
+		for i := range pod.Containers {
+			if c := &pod.Containers[i]; c.ID != "" {
+				byID[c.ID] = owner{pod.Key, c.Name}
+			}
+		}
 		names[pod.Name] = true
 		podLevel[pod.Name] = podLevel[pod.Name] || pod.PodLevel != nil || pod.RuntimeClass != ""
 	}
@@ -73,7 +80,15 @@ func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
 		if bytes.HasPrefix(labels, []byte(`container="",`)) {
 			wanted = podLevel
 		}
-		return wanted[string(labelValue(labels, "pod"))] || wanted[string(labelValue(labels, "pod_name"))]
+		pod := labelValue(labels, "pod")
+		if len(pod) == 0 {
+			pod = labelValue(labels, "pod_name")
+		}
+		if len(pod) == 0 {
+			_, isKnown := byID[containerID(string(labelValue(labels, "id")))]
+			return isKnown
+		}
+		return wanted[string(pod)]
 	})
 	if err != nil {
 		return nil, err
@@ -83,7 +98,7 @@ func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
 	page := &Page{byPod: map[snapshot.Key][]*cgroup{}}
 	for _, series := range all {
 		if set := families[series.Family]; set != nil {
-			g := page.cgroupOf(series)
+			g := page.cgroupOf(series, byID)
 			set(g, series.Value)
 			if !series.Time.IsZero() && strings.HasSuffix(series.Family, "_total") {
 				g.counters.Time = series.Time
@@ -103,7 +118,19 @@ func labelValue(labels []byte, name string) []byte {
 	return value
 }
 
-func (p *Page) cgroupOf(s scrape.Series) *cgroup {
+// owner is the container that a runtime's id stands for.
+type owner struct {
+	pod       snapshot.Key
+	container string
+}
+
+// containerID is the end of a cgroup's path, without the "docker-" and ".scope" that the systemd driver adds.
+// With Docker as the runtime, that is all that tells whose a container's series is.
+func containerID(cgroupPath string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(path.Base(cgroupPath), "docker-"), ".scope")
+}
+
+func (p *Page) cgroupOf(s scrape.Series, byID map[string]owner) *cgroup {
 	// Kubelets before 1.16 use the longer names.
 	pod := snapshot.Key{Namespace: s.Label("namespace"), Name: s.Label("pod", "pod_name")}
 	found := &cgroup{
@@ -111,6 +138,10 @@ func (p *Page) cgroupOf(s scrape.Series) *cgroup {
 		name:      s.Label("name"),
 		image:     s.Label("image"),
 		container: s.Label("container", "container_name"),
+	}
+	if pod.Name == "" {
+		own := byID[containerID(found.id)]
+		pod, found.container = own.pod, own.container
 	}
 	for _, known := range p.byPod[pod] {
 		if known.id == found.id && known.container == found.container {

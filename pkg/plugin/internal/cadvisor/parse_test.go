@@ -61,6 +61,9 @@ func TestContainerGetsItsOwnCounters(t *testing.T) {
 		"old label names":         oldNames.Replace(own),
 		"use for each CPU": strings.Replace(strings.Replace(own, "12.5", "10", 1), "total\"", "cpu00\"", 1) +
 			`container_cpu_usage_seconds_total{cpu="cpu01",` + ownLabels + "} 2.5 1772366400000\n",
+		"Docker": series(`container="",id="/kubepods/pod12-34/`+presentRun+`",namespace="",pod=""`, 300),
+		"Docker under systemd": series(`container="",id="/kubepods.slice/docker-`+earlierRun+`.scope",pod=""`, 900) +
+			series(`container="",id="/kubepods.slice/docker-`+presentRun+`.scope",pod=""`, 300),
 		"a run before a restart": series(labels("app", "/kubepods/burstable/pod12-34/"+earlierRun), 900) + own,
 		"a namesake elsewhere":   strings.ReplaceAll(series(labels("app", "/other"), 900), "shop", "lab") + own,
 		"a sandbox":              series(labels("POD", "/kubepods/burstable/pod12-34/"+earlierRun), 900) + own,

@@ -53,6 +53,9 @@ var hpaAtMax = &Check{
 			if h.Misled() {
 				return warning(pinnedInError{Pinned{d.Deciding, h.Max}})
 			}
+			if h.Stranded > 0 {
+				return warning(atMaxWithoutNodes{Pinned{d.Deciding, h.Max}, h.Stranded})
+			}
 			return warning(Pinned{d.Deciding, h.Max})
 		}
 		return nil
@@ -82,6 +85,21 @@ func (p pinnedInError) Describe() Text {
 		Remedy: "Leave its settings alone. It scales back once the samples are right, " +
 			"and its scale-down window has passed.",
 	}
+}
+
+// atMaxWithoutNodes has a type of its own, so that it gets no command: a higher maximum would only add Pending pods.
+type atMaxWithoutNodes struct {
+	Pinned
+	stranded int
+}
+
+func (a atMaxWithoutNodes) Describe() Text {
+	t := a.Pinned.Describe()
+	t.Caveat = words.Count(a.stranded, "pod") + words.Pick(a.stranded, " finds", " find") + " no node"
+	t.Summary = fmt.Sprintf("The HPA wants %d replicas and maxReplicas allows %d, but %s as it is.",
+		a.Proposal.Replicas, a.Max, t.Caveat)
+	t.Remedy = "Get nodes for the Pending pods first. Until then, a higher maxReplicas only adds more of them."
+	return t
 }
 
 // Pinned is a deciding metric that asks for more than the maximum.

@@ -35,7 +35,7 @@ var hpaReplicasFought = &Check{
 		if resizes := autoscale.Resizes(h.Events); len(resizes) == 1 && resizes[0].Count > 2 && !mayBeOneOfMany {
 			return warning(repeatedResize(resizes[0]))
 		}
-		notYetApplied := h.Status == nil && !h.SamplesKnown
+		notYetApplied := h.Origin == snapshot.Manifest && !h.SamplesKnown
 		if pinned := w.ManifestReplicas; pinned != nil && (*pinned != h.Current || notYetApplied) && h.Min != h.Max {
 			return info(manifestCount{h.Target, *pinned, h.Current})
 		}

@@ -23,6 +23,9 @@ var hpaDisabled = &Check{
 		if h.Decision.Outcome != autoscale.Disabled {
 			return nil
 		}
+		if h.Primary != nil {
+			return info(parked{h.Target, h.Primary.Ref})
+		}
 		if h.Scaler != nil && h.Scaler.Ready.IsFalse() {
 			return nil // that is not normal
 		}

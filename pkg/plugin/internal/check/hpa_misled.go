@@ -14,7 +14,7 @@ import (
 )
 
 // These are about an HPA that works, but not on what its owner thinks.
-var misledChecks = []*Check{hpaDiluted, hpaTargetUnreachable, hpaVPAConflict}
+var misledChecks = []*Check{hpaDiluted, hpaTargetUnreachable, hpaVPAConflict, hpaRightsized}
 
 var hpaDiluted = &Check{
 	ID: "hpa-diluted",
@@ -113,13 +113,41 @@ var hpaVPAConflict = &Check{
 	VoidsBacktest: true,
 	HPA: func(h *measure.HPA) (found Findings) {
 		for _, vpa := range h.VPAs {
-			moved := func(m snapshot.Metric) bool { return m.IsUtilization() && moves(vpa, h.Spec, m) }
+			moved := func(m snapshot.Metric) bool {
+				return m.IsUtilization() && moves(vpa, h.Spec, m) && (!vpa.RightsizesWithHPA || !m.IsCPU())
+			}
 			if i := slices.IndexFunc(h.Metrics, moved); i >= 0 {
 				found = append(found, warning(vpaConflict{vpa, &h.Metrics[i]})...)
 			}
 		}
 		return found
 	},
+}
+
+var hpaRightsized = &Check{
+	ID:  "hpa-rightsized",
+	Doc: "Info. GKE's HPA rightsizing has a VPA set the CPU request together with the HPA, by design.",
+
+	VoidsBacktest: true,
+	HPA: func(h *measure.HPA) Findings {
+		for _, vpa := range h.VPAs {
+			moved := func(m snapshot.Metric) bool { return m.IsCPU() && moves(vpa, h.Spec, m) }
+			if vpa.RightsizesWithHPA && slices.ContainsFunc(h.Metrics, moved) {
+				return info(rightsized{vpa.Name})
+			}
+		}
+		return nil
+	},
+}
+
+type rightsized struct{ vpa string }
+
+func (r rightsized) Describe() Text {
+	return Text{
+		Headline: "GKE sizes its request",
+		Summary:  "GKE sets the CPU request through VPA " + r.vpa + ", with regard to this HPA. That is no conflict.",
+		Evidence: []string{"the VPA has the annotation gke.io/autoscaling-hpa-rightsizing-mode"},
+	}
 }
 
 // moves goes by the VPA's policy for any container, if the pods are unknown.

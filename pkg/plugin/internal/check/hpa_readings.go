@@ -147,7 +147,9 @@ type noReading struct {
 
 // anotherMayWork gives the benefit of the doubt to the other metrics of a manifest.
 func (n noReading) anotherMayWork() bool {
-	untried := func(m autoscale.MetricResult) bool { return m.Failure == autoscale.NotKnown && n.hpa.Status == nil }
+	untried := func(m autoscale.MetricResult) bool {
+		return m.Failure == autoscale.NotKnown && n.hpa.Origin == snapshot.Manifest
+	}
 	return n.hpa.Decision.Deciding != nil || slices.ContainsFunc(n.hpa.Decision.Metrics, untried)
 }
 

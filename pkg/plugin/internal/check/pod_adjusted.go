@@ -26,7 +26,11 @@ var vpaManaged = &Check{
 		}
 		for _, c := range p.LongRunning() {
 			if hold := p.VPAs.Of(c); hold != nil {
-				found = append(found, &Finding{Severity: report.Info, Container: c.Name, Figures: heldByVPA{hold, c}})
+				figures := heldByVPA{VPAHold: hold, container: c}
+				if hold.Unboosted != nil {
+					figures.afterBoost = p.VPAs.AfterBoost(p.Pod, c.Name)
+				}
+				found = append(found, &Finding{Severity: report.Info, Container: c.Name, Figures: figures})
 			}
 		}
 		return found
@@ -36,6 +40,8 @@ var vpaManaged = &Check{
 type heldByVPA struct {
 	*measure.VPAHold
 	container *snapshot.Container
+	// afterBoost is nil unless it is boosted, and the VPA was read.
+	afterBoost *snapshot.Resources
 }
 
 func settingsOf(r snapshot.Resources) string {
@@ -46,9 +52,12 @@ func (h heldByVPA) Describe() Text {
 	c := h.container
 	t := Text{Headline: "is sized by a VPA", Evidence: []string{settingsOf(c.Resources)}}
 	switch sets := fmt.Sprintf("VPA %s sets the CPU request of %s, whatever the template says.", h.Name, c.Name); {
+	case h.afterBoost != nil:
+		t.Summary = fmt.Sprintf("VPA %s boosts %s while it starts. Afterwards it gets: %s.",
+			h.Name, c.Name, settingsOf(*h.afterBoost))
 	case h.Unboosted != nil:
-		t.Summary = fmt.Sprintf("VPA %s boosts %s while it starts. Afterwards it goes back to: %s.",
-			h.Name, c.Name, settingsOf(*h.Unboosted))
+		t.Summary = fmt.Sprintf("VPA %s boosts %s while it starts. Afterwards it gets the VPA's recommendation or, "+
+			"in mode Off, goes back to: %s.", h.Name, c.Name, settingsOf(*h.Unboosted))
 	case c.Limit == nil:
 		t.Summary = sets
 	case h.SetsLimit:

@@ -21,25 +21,62 @@ var placementChecks = []*Check{Unschedulable}
 var Unschedulable = &Check{
 	ID: "unschedulable",
 	Doc: "Critical. The scheduler finds no node for the pod, a paste shows that its kubelet turned it away " +
-		"(`OutOfcpu`) or, in a what-if, it requests more than any of the workload's nodes can allocate.",
-	Supply: refusedBy(admit.Node),
+		"(`OutOfcpu`) or, in a what-if, it requests more than any of the workload's nodes can allocate. " +
+		"Info for the first 5 minutes, if Karpenter or the cluster autoscaler is bringing a node.",
+	ExplainsHPA: true,
+	Supply:      refusedBy(admit.Node),
 	Pod: func(p *measure.Pod) Findings {
 		if p.Rejection != nil {
 			return critical(rejection(*p.Rejection)).preempting()
-		} else if p.Unschedulable == nil || p.Node != "" {
+		} else if !p.FindsNoNode() {
 			return nil
+		} else if p.NodeAutoscaling.OnTime() {
+			return info(nodeComing{p.NodeAutoscaling, p.Unschedulable.Message})
 		}
-		return critical(refusal{p.Unschedulable.Message, p.View.SchedulerRequest, p.View.BestNode})
+		return critical(refusal{p.Unschedulable.Message, p.View.SchedulerRequest, p.View.BestNode, p.NodeAutoscaling})
 	},
 }
 
-type refusal struct {
+type nodeComing struct {
+	*measure.NodeAutoscaling
 	message string
-	request *int64
-	best    *report.BestNode
 }
 
+func (n nodeComing) Describe() Text {
+	return Text{
+		Headline: "waits for a node from " + n.By,
+		Lead:     "waits for a node from " + n.By,
+		Summary: fmt.Sprintf("The pod has had no node for %s, and %s is bringing one: %s.",
+			words.Duration(n.Waited), n.By, n.Detail),
+		Evidence: []string{"the scheduler says: " + admit.SchedulerReason(n.message)},
+		Remedy:   "Wait: a new node takes some minutes.",
+	}
+}
+
+type refusal struct {
+	message     string
+	request     *int64
+	best        *report.BestNode
+	autoscaling *measure.NodeAutoscaling
+}
+
+// Describe adds what a node autoscaler has said, which then decides the remedy: nobody adds nodes by hand beside one.
 func (r refusal) Describe() Text {
+	t, a := r.byScheduler(), r.autoscaling
+	switch {
+	case a == nil:
+	case a.Coming:
+		t.Summary += fmt.Sprintf(" %s has chosen a node for it (%s), but after %s the pod still has none.",
+			words.Capitalized(a.By), a.Detail, words.Duration(a.Waited))
+		t.Remedy = "Look in the events and the log of " + a.By + " for why that node does not become Ready."
+	default:
+		t.Summary += fmt.Sprintf(" %s adds no node: %s.", words.Capitalized(a.By), a.Detail)
+		t.Remedy = "Remove what stops " + a.By + ", or free up requests on the nodes that the pod may go to."
+	}
+	return t
+}
+
+func (r refusal) byScheduler() Text {
 	const byRequests = "The scheduler goes by requests, however idle the nodes are."
 	reason := admit.SchedulerReason(r.message)
 	obstacles, nodes := admit.Obstacles(r.message)
@@ -53,7 +90,7 @@ func (r refusal) Describe() Text {
 		Lead:     strings.TrimSuffix("cannot be scheduled: "+counted, ": "),
 		Symptom:  "So no node can take the pod.",
 		Evidence: []string{"the scheduler says: " + cmp.Or(reason, "Unschedulable")},
-		Remedy:   remedyFor(lacks),
+		Remedy:   cmp.Or(remedyForConstraints(obstacles), remedyFor(lacks)),
 	}
 	told := 0
 	for _, o := range obstacles {
@@ -67,7 +104,7 @@ func (r refusal) Describe() Text {
 	case !blamesCPU:
 		t.Summary = words.Sentences("No node can take the pod, and the scheduler does not blame CPU:",
 			strings.TrimSuffix(cmp.Or(counted, reason), ".")+".")
-	case len(lacks) > 1:
+	case len(lacks) > 1, slices.ContainsFunc(obstacles, admit.Obstacle.IsConstraint):
 		t.Summary = words.Sentences("No node can take the pod:", counted+".", byRequests)
 	case r.request == nil:
 		t.Summary = "No node that could take the pod has enough CPU unrequested. " + byRequests
@@ -77,6 +114,24 @@ func (r refusal) Describe() Text {
 		t.Remedy = "Check that the request is what you meant; if so, add a node or free up requests."
 	}
 	return t
+}
+
+// constraintRemedies are for the obstacles that a node added just anywhere does not remove.
+var constraintRemedies = map[admit.ObstacleKind]string{
+	admit.VolumeElsewhere: "Make room where its volume is, by zone or by node. A node anywhere else does not help.",
+	admit.AntiAffinity:    "Make room on a node that the anti-affinity allows, or make that rule a preference.",
+	admit.PodAffinity:     "Make room beside the pods that it must run with, or make that rule a preference.",
+	admit.TopologySpread:  "Make room where it has the fewest pods, by zone or by node, or allow a larger skew.",
+}
+
+// remedyForConstraints is empty unless the nodes have one of those obstacles.
+func remedyForConstraints(obstacles []admit.Obstacle) string {
+	for _, o := range obstacles {
+		if remedy := constraintRemedies[o.Kind]; remedy != "" {
+			return remedy
+		}
+	}
+	return ""
 }
 
 // remedyFor goes by the first thing that the nodes lack.

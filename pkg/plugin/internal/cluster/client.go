@@ -18,12 +18,13 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/bounded"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/quantity"
 )
 
 const (
-	// defaultTimeout bounds each request to the API server when --request-timeout is not given.
-	defaultTimeout = 20 * time.Second
+	// DefaultTimeout bounds each request when --request-timeout is not given.
+	DefaultTimeout = 20 * time.Second
 	// patience is how long a kubelet or the metrics API may hold up the answer.
 	patience = 4 * time.Second
 	pageSize = "500"
@@ -52,6 +53,7 @@ type Client struct {
 	rest     *rest.RESTClient
 	config   *rest.Config
 	progress func(string)
+	answers  bounded.Reader
 	host     string
 	context  string
 	mapper   func() (meta.RESTMapper, error)
@@ -65,10 +67,11 @@ func New(config Config) (*Client, error) {
 	c := &Client{
 		config:   config.REST,
 		progress: config.Progress,
+		answers:  bounded.NewReader(),
 		host:     config.REST.Host,
 		context:  config.Context,
 		mapper:   sync.OnceValues(config.Mapper),
-		timeout:  defaultTimeout,
+		timeout:  DefaultTimeout,
 		patience: patience,
 	}
 	if timeout := config.REST.Timeout; timeout > 0 {
@@ -122,8 +125,7 @@ func (c *Client) fetchInto(
 	}
 	defer stream.Close()
 	body.Reset()
-	_, err = body.ReadFrom(stream)
-	return err
+	return c.answers.ReadInto(ctx, body, stream)
 }
 
 const acceptProtobuf = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON

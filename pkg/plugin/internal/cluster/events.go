@@ -1,9 +1,16 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -24,48 +31,149 @@ func (r *reading) readRescales(ctx context.Context, namespace string, hpas []*sn
 // readProbeFailures reads those of one workload's pods, or of a longer list if some pod has just restarted.
 // Which probe caused a restart is read only then.
 func (r *reading) readProbeFailures(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
-	asked, restarted := map[snapshot.Key]bool{}, false
+	var running []*snapshot.Pod
+	restarted := false
 	for _, pod := range pods {
 		if pod.Phase == snapshot.Running {
-			asked[pod.Key] = true
+			running = append(running, pod)
 			restarted = restarted || pod.RestartedSince(r.now().Add(-snapshot.RecentPast))
 		}
 	}
 	var reasons []string
 	if restarted {
 		reasons = []string{snapshot.ProbeFailed, snapshot.Killing}
-	} else if oneWorkload && len(asked) > 0 {
+	} else if oneWorkload {
 		reasons = []string{snapshot.ProbeFailed}
 	}
 	for _, reason := range reasons {
-		in := scope{namespace: namespace, fields: "involvedObject.kind=Pod,reason=" + reason}
-		if oneWorkload {
-			in.namespace = pods[0].Namespace
-		}
-		if len(pods) == 1 {
-			in.fields += ",involvedObject.name=" + pods[0].Name
-		}
-		r.briefly(ctx, func(ctx context.Context) {
-			err := r.readEvents(ctx, in, func(e snapshot.Event) bool {
-				return e.Probe != nil && asked[snapshot.Key{Namespace: e.Namespace, Name: e.Object.Name}]
-			})
-			if err != nil {
-				r.facts.AddGap(gapFor(snapshot.TopicEvents, "whether probes have failed", "list events", err))
-			}
+		r.readPodEvents(ctx, podEvents{
+			namespace: namespace, reason: reason, pods: running, oneWorkload: oneWorkload,
+			wanted: func(e snapshot.Event) bool { return e.Probe != nil },
+			topic:  snapshot.TopicEvents, what: "whether probes have failed",
 		})
 	}
+}
+
+// readNodeAutoscaling reads what a node autoscaler has said of the pods that find no node.
+func (r *reading) readNodeAutoscaling(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
+	waiting := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return !pod.FindsNoNode() })
+	for _, reason := range snapshot.NodeAutoscalerReasons {
+		r.readPodEvents(ctx, podEvents{
+			namespace: namespace, reason: reason, pods: waiting, oneWorkload: oneWorkload,
+			wanted: func(e snapshot.Event) bool { return e.NodeAutoscaler() != "" },
+			topic:  snapshot.TopicSurroundings, what: "whether a node autoscaler is adding a node",
+		})
+	}
+}
+
+// podEvents asks for the events of one reason about some pods.
+type podEvents struct {
+	namespace, reason string
+	pods              []*snapshot.Pod
+	oneWorkload       bool
+	// wanted, unless nil, picks among them.
+	wanted func(snapshot.Event) bool
+	// topic and what are those of the gap, if they cannot be read.
+	topic snapshot.Topic
+	what  string
+}
+
+// maxPodsAskedSingly bounds the lists of events for one workload. Each costs the server a pass over the namespace's.
+const maxPodsAskedSingly = 10
+
+// errMorePages ends a list after its first page.
+var errMorePages = errors.New("the list has more pages")
+
+// readPodEvents does so in the background. No selector takes several names, so one workload's events come from the
+// namespace's list while that fits one page, and are otherwise asked for pod by pod.
+func (r *reading) readPodEvents(ctx context.Context, q podEvents) {
+	if len(q.pods) == 0 {
+		return
+	}
+	in := scope{namespace: q.namespace, fields: "involvedObject.kind=Pod,reason=" + q.reason}
+	if q.oneWorkload {
+		in.namespace = q.pods[0].Namespace
+	}
+	r.briefly(ctx, func(ctx context.Context) {
+		err := errMorePages
+		if len(q.pods) > 1 {
+			err = r.readEventsOf(ctx, in, q)
+		}
+		if errors.Is(err, errMorePages) {
+			err = r.readEventsOfEach(ctx, in, q)
+		}
+		if err != nil {
+			r.facts.AddGap(gapFor(q.topic, q.what, "list events", err))
+		}
+	})
+}
+
+// readEventsOf keeps those of a list that are about the pods. For one workload it reads only a list of one page.
+func (r *reading) readEventsOf(ctx context.Context, in scope, q podEvents) error {
+	asked := sets.New[snapshot.Key]()
+	for _, pod := range q.pods {
+		asked.Insert(pod.Key)
+	}
+	return list(ctx, r.Client, eventsAPI, in, func(page *corev1.EventList) error {
+		if page.Continue != "" && q.oneWorkload && len(q.pods) > 1 {
+			return errMorePages
+		}
+		r.addEvents(page, func(e snapshot.Event) bool {
+			pod := snapshot.Key{Namespace: e.Namespace, Name: e.Object.Name}
+			return asked.Has(pod) && (q.wanted == nil || q.wanted(e))
+		})
+		return nil
+	})
+}
+
+// readEventsOfEach begins with the pods that are not Ready or have restarted most, and leaves a gap for the rest.
+func (r *reading) readEventsOfEach(ctx context.Context, in scope, q podEvents) error {
+	pods := slices.SortedStableFunc(slices.Values(q.pods), func(x, y *snapshot.Pod) int {
+		return cmp.Compare(trouble(y), trouble(x))
+	})
+	if len(pods) > maxPodsAskedSingly {
+		pods = pods[:maxPodsAskedSingly]
+		r.facts.AddGap(snapshot.Gap{
+			Topic: q.topic, What: q.what,
+			Why:  fmt.Sprintf("the namespace has so many events that only those of %d pods were read", len(pods)),
+			Next: "Name a pod to read its own.",
+		})
+	}
+	var reads errgroup.Group
+	for _, pod := range pods {
+		own := scope{namespace: pod.Namespace, fields: in.fields + ",involvedObject.name=" + pod.Name}
+		ofOne := q
+		ofOne.pods = []*snapshot.Pod{pod}
+		reads.Go(func() error { return r.readEventsOf(ctx, own, ofOne) })
+	}
+	return reads.Wait()
+}
+
+// trouble ranks a pod by its restarts, and above all by not being Ready.
+func trouble(pod *snapshot.Pod) (rank int64) {
+	for i := range pod.Containers { // A copy would race with a kubelet's counters, which may be arriving.
+		rank += int64(pod.Containers[i].Restarts)
+	}
+	if pod.Ready.IsFalse() {
+		rank += math.MaxInt32
+	}
+	return rank
 }
 
 // readEvents keeps them all if wanted is nil.
 func (r *reading) readEvents(ctx context.Context, in scope, wanted func(snapshot.Event) bool) error {
 	return list(ctx, r.Client, eventsAPI, in, func(page *corev1.EventList) error {
-		r.facts.Update(func(s *snapshot.Snapshot) {
-			for i := range page.Items {
-				if event := convert.Event(&page.Items[i]); wanted == nil || wanted(event) {
-					s.Events = append(s.Events, event)
-				}
-			}
-		})
+		r.addEvents(page, wanted)
 		return nil
+	})
+}
+
+func (r *reading) addEvents(page *corev1.EventList, wanted func(snapshot.Event) bool) {
+	r.facts.Update(func(s *snapshot.Snapshot) {
+		for i := range page.Items {
+			if event := convert.Event(&page.Items[i]); wanted == nil || wanted(event) {
+				s.Events = append(s.Events, event)
+			}
+		}
 	})
 }

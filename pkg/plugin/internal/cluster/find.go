@@ -105,6 +105,7 @@ func (r *reading) listWorkloadPods(ctx context.Context, api resource, target sna
 	w, readErr := r.getWorkload(ctx, api, target.Namespace, target.Name)
 	if readErr == nil {
 		r.facts.AddWorkload(w)
+		r.addPrimary(ctx, r.facts, w)
 		if w.Selector != "" {
 			pods, err := r.listEssentialPods(ctx, scope{namespace: target.Namespace, labels: w.Selector})
 			own, _ := snapshot.SplitByOwner(pods, ref)

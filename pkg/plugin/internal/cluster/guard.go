@@ -10,14 +10,12 @@ import (
 	"strings"
 
 	"k8s.io/client-go/rest"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/bounded"
 )
 
-const (
-	// maxAnswerBytes is well above the samples of the largest cluster, which the metrics API sends in one page.
-	maxAnswerBytes = 256 << 20
-	// maxRefusalBytes is for an answer that is no success, of which client-go reads all.
-	maxRefusalBytes = 1 << 20
-)
+// maxRefusalBytes is for an answer that is no success, of which client-go reads all.
+const maxRefusalBytes = 1 << 20
 
 // Guard holds every client of a configuration, that of discovery included, to one host and to answers of a bounded
 // size. It moves a password out of the address, which errors, logs and the cache's file names would repeat.
@@ -64,7 +62,7 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	case err != nil, response.StatusCode == http.StatusSwitchingProtocols:
 		return response, err
 	case response.StatusCode < http.StatusMultipleChoices:
-		response.Body = http.MaxBytesReader(nil, response.Body, maxAnswerBytes)
+		response.Body = http.MaxBytesReader(nil, response.Body, bounded.MaxBytes)
 		return response, nil
 	}
 	defer response.Body.Close()

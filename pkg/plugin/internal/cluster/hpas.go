@@ -74,10 +74,9 @@ func (c *Client) ReadHPAs(
 	}
 	if len(wanted) == 1 || options.NodeRoom {
 		r.readNodesOf(ctx, pods)
+		r.readNodeRoom(ctx, pods, options.NodeRoom)
 	}
-	if options.NodeRoom {
-		r.readNodeRoom(ctx, pods, true)
-	}
+	r.readNodeAutoscaling(ctx, q.Namespace, pods, len(wanted) == 1)
 	if len(wanted) <= 1 && options.Troubled != nil {
 		asked.troubled = func(s *snapshot.Snapshot) bool { return options.Troubled(s, snapshot.Found{}, wanted) }
 	}
@@ -139,10 +138,11 @@ func (r *reading) readAroundHPAs(ctx context.Context, namespace string, a *autos
 
 	var listed []*snapshot.Pod
 	for _, pod := range r.facts.Snapshot().Pods {
-		if pod.Origin == snapshot.FromPod {
+		if pod.From == snapshot.FromPod {
 			listed = append(listed, pod)
 		}
 	}
+	r.addPrimaries(a, hpas)
 	for _, hpa := range slices.Concat(hpas, a.concerning(snapshot.Found{Pods: listed})) {
 		r.facts.AddHPA(hpa)
 		if w := a.targets[hpa]; w != nil {

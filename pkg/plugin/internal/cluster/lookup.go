@@ -21,8 +21,10 @@ import (
 // Lookup returns what a bare name means. It asks each kind for that name, and only if none has it lists the pods,
 // whose owners are the way to a custom kind. An empty namespace is all of them.
 func (c *Client) Lookup(ctx context.Context, namespace, name string, among snapshot.Among) ([]snapshot.Object, error) {
-	l := &lookup{Client: c, facts: snapshot.NewBuilder(), Key: snapshot.Key{Namespace: namespace, Name: name}}
+	facts := snapshot.NewBuilder(snapshot.ClusterSource)
+	l := &lookup{Client: c, facts: facts, Key: snapshot.Key{Namespace: namespace, Name: name}}
 	l.askEachKind(ctx, among)
+	l.askForSuccessors(ctx)
 	found, err := snapshot.NewIndex(l.facts.Snapshot()).Lookup(namespace, name, among)
 	missed := errors.Is(err, snapshot.ErrNotFound)
 	// A Service or an HPA is often only the namesake of the workload that could not be read.
@@ -80,6 +82,21 @@ func (l *lookup) askEachKind(ctx context.Context, among snapshot.Among) {
 			l.facts.AddHPA(hpa)
 		}
 	})
+}
+
+// askForSuccessors reads what may run in place of a Deployment that rests at 0.
+func (l *lookup) askForSuccessors(ctx context.Context) {
+	for _, w := range l.facts.WithoutPods().Workloads {
+		if !w.AtZero() || w.Kind != "Deployment" || w.Selector == "" {
+			continue
+		}
+		l.addPrimary(ctx, l.facts, w)
+		pods, err := l.listPodsOnly(ctx, scope{namespace: w.Namespace, labels: w.Selector})
+		l.note(podsAPI, err)
+		for _, pod := range pods {
+			l.facts.AddPod(pod)
+		}
+	}
 }
 
 // mayBeCustom reports whether all that was found is the HPA of a custom workload of the same name.

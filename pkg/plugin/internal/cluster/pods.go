@@ -41,6 +41,7 @@ func (c *Client) ReadPods(
 	r.readNodeRoom(ctx, pods, options.NodeRoom)
 	r.readProbeFailures(ctx, q.Namespace, pods, oneWorkload)
 
+	r.readNodeAutoscaling(ctx, q.Namespace, pods, oneWorkload)
 	<-autoscalersRead
 	r.readCustomTargets(ctx, autoscalers, func(hpa *snapshot.HPA) bool {
 		return mayScale(hpa, pods) || found.Scales(hpa)

@@ -44,7 +44,7 @@ type reading struct {
 }
 
 func (c *Client) begin(ctx context.Context) (context.Context, *reading) {
-	r := &reading{Client: c, facts: snapshot.NewBuilder()}
+	r := &reading{Client: c, facts: snapshot.NewBuilder(snapshot.ClusterSource)}
 	ctx, r.cancel = context.WithCancel(ctx)
 	metricsCtx, giveUp := context.WithCancel(ctx)
 	r.giveUpMetrics = giveUp
@@ -68,7 +68,7 @@ func (r *reading) finish(ctx context.Context) (*snapshot.Snapshot, error) {
 // snapshot is what has been read so far.
 func (r *reading) snapshot() *snapshot.Snapshot {
 	s := r.facts.Snapshot()
-	s.Context = r.context
+	s.Context, s.ServerDigest = r.context, snapshot.DigestOf(r.host)
 	s.CapturedAt = r.now().UTC().Truncate(time.Second)
 	return s
 }

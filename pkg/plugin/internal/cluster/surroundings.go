@@ -21,7 +21,7 @@ func (r *reading) readSurroundings(ctx context.Context, namespace string, pods [
 	r.briefly(ctx, func(ctx context.Context) { r.readLimitRanges(ctx, namespace) })
 	r.briefly(ctx, func(ctx context.Context) { r.readQuotas(ctx, namespace) })
 	r.readVPAs(ctx, namespace, snapshot.TopicSurroundings)
-	r.readResizes(ctx, namespace, pods)
+	r.readResizes(ctx, namespace, pods, len(snapshot.Gather(nil, pods).Groups) == 1)
 	r.background.Go(func() {
 		r.workloadReads.Wait() // before the deadline starts
 		r.briefly(ctx, func(ctx context.Context) {
@@ -64,24 +64,12 @@ func (r *reading) readQuotas(ctx context.Context, namespace string) {
 }
 
 // readResizes is for a pod whose spec has changed, and that does not itself say how.
-func (r *reading) readResizes(ctx context.Context, namespace string, pods []*snapshot.Pod) {
-	asked := map[snapshot.Key]bool{}
-	for _, pod := range pods {
-		if pod.Generation > 1 && pod.Resized == nil {
-			asked[pod.Key] = true
-		}
-	}
-	if len(asked) == 0 {
-		return
-	}
-	r.briefly(ctx, func(ctx context.Context) {
-		in := scope{namespace: namespace, fields: "involvedObject.kind=Pod,reason=" + snapshot.ResizeCompleted}
-		err := r.readEvents(ctx, in, func(e snapshot.Event) bool {
-			return asked[snapshot.Key{Namespace: e.Namespace, Name: e.Object.Name}]
-		})
-		if err != nil {
-			r.facts.AddGap(gapFor(snapshot.TopicSurroundings, "whether a pod was resized", "list events", err))
-		}
+func (r *reading) readResizes(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
+	isPlain := func(pod *snapshot.Pod) bool { return pod.Generation <= 1 || pod.Resized != nil }
+	r.readPodEvents(ctx, podEvents{
+		namespace: namespace, reason: snapshot.ResizeCompleted,
+		pods: slices.DeleteFunc(slices.Clone(pods), isPlain), oneWorkload: oneWorkload,
+		topic: snapshot.TopicSurroundings, what: "whether a pod was resized",
 	})
 }
 
@@ -91,11 +79,18 @@ func (r *reading) readFailuresToCreate(ctx context.Context, namespace string, wh
 	leavesOnlyEvents := func(w *snapshot.Workload) bool {
 		return w.LacksPods() && w.Rollout.Refused == nil && w.Kind != "Deployment"
 	}
-	if !whole && !slices.ContainsFunc(r.facts.WithoutPods().Workloads, leavesOnlyEvents) {
+	lacking := slices.DeleteFunc(r.facts.WithoutPods().Workloads, func(w *snapshot.Workload) bool {
+		return !leavesOnlyEvents(w)
+	})
+	if !whole && len(lacking) == 0 {
 		return
 	}
+	in := scope{namespace: namespace, fields: "reason=" + snapshot.FailedCreate}
+	if !whole && len(lacking) == 1 && lacking[0].CreatesItsPods() {
+		in.fields += ",involvedObject.name=" + lacking[0].Name
+	}
 	var refused []snapshot.Object
-	err := r.readEvents(ctx, scope{namespace: namespace, fields: "reason=" + snapshot.FailedCreate},
+	err := r.readEvents(ctx, in,
 		func(e snapshot.Event) bool {
 			refused = append(refused, snapshot.Object{Namespace: e.Namespace, Ref: e.Workload()})
 			return true

@@ -113,16 +113,31 @@ func mayScale(hpa *snapshot.HPA, pods []*snapshot.Pod) bool {
 	})
 }
 
-// concerning returns the HPAs that count any of the pods, or that scale a named workload, which may have none.
-func (a *autoscalers) concerning(found snapshot.Found) []*snapshot.HPA {
-	among := &snapshot.Snapshot{Pods: found.Pods}
+// index has the workloads that were read, and the pods.
+func (a *autoscalers) index(pods []*snapshot.Pod) *snapshot.Index {
+	among := &snapshot.Snapshot{Pods: pods}
 	for _, w := range a.targets {
 		if w != nil {
 			among.Workloads = append(among.Workloads, w)
 		}
 	}
-	index := snapshot.NewIndex(among)
+	return snapshot.NewIndex(among)
+}
+
+// concerning returns the HPAs that count any of the pods, or that scale a named workload, which may have none.
+func (a *autoscalers) concerning(found snapshot.Found) []*snapshot.HPA {
+	index := a.index(found.Pods)
 	return slices.DeleteFunc(slices.Clone(a.hpas), func(hpa *snapshot.HPA) bool {
 		return len(index.Selected(hpa.Namespace, hpa.Target)) == 0 && !found.Scales(hpa)
 	})
+}
+
+// addPrimaries adds Flagger's copies of the HPAs' workloads that rest at 0. Each has an HPA too, so it has been read.
+func (r *reading) addPrimaries(a *autoscalers, hpas []*snapshot.HPA) {
+	index := a.index(nil)
+	for _, hpa := range hpas {
+		if primary := index.FlaggerPrimary(a.targets[hpa]); primary != nil {
+			r.facts.AddWorkload(primary)
+		}
+	}
 }

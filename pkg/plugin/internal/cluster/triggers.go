@@ -44,7 +44,8 @@ func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past b
 }
 
 func (r *reading) readScalings(ctx context.Context, deployment snapshot.Key) {
-	const scalingEventsOf = "involvedObject.kind=Deployment,reason=ScalingReplicaSet,involvedObject.name="
+	const scalingEventsOf = "involvedObject.kind=Deployment,reason=" + snapshot.ScalingReplicaSet +
+		",involvedObject.name="
 	r.briefly(ctx, func(ctx context.Context) {
 		_ = r.readEvents(ctx, scope{namespace: deployment.Namespace, fields: scalingEventsOf + deployment.Name}, nil)
 	})

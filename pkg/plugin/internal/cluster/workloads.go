@@ -199,3 +199,14 @@ func (r *reading) readCustomWhole(ctx context.Context, api resource, o snapshot.
 		r.facts.AddWorkload(w)
 	}
 }
+
+// addPrimary adds the copy that Flagger may have made of a workload at 0. Without it, the answer only lacks a pointer.
+func (c *Client) addPrimary(ctx context.Context, facts *snapshot.Builder, w *snapshot.Workload) {
+	kind, isBuiltIn := snapshot.BuiltInOf(w.Ref)
+	if !w.AtZero() || !isBuiltIn {
+		return
+	}
+	if primary, err := c.getWorkload(ctx, builtIn(kind), w.Namespace, w.Name+snapshot.PrimarySuffix); err == nil {
+		facts.AddWorkload(primary)
+	}
+}

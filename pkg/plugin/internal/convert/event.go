@@ -19,18 +19,15 @@ func Event(e *corev1.Event) snapshot.Event {
 		Object:    ref(about.APIVersion, about.Kind, about.Name),
 		Container: container,
 		Reason:    e.Reason,
-		Message:   e.Message,
+		Message:   snapshot.KeptMessage(e.Reason, e.Message),
 		Count:     e.Count,
 		Last:      cmp.Or(e.LastTimestamp.UTC(), e.EventTime.UTC(), e.CreationTimestamp.UTC()),
 	}
 	if e.Series != nil {
 		event.Count, event.Last = e.Series.Count, e.Series.LastObservedTime.UTC()
 	}
-	if e.Reason == snapshot.ResizeCompleted {
-		event.Message = "" // only its time is used
-	}
 	if e.Reason == snapshot.ProbeFailed || e.Reason == snapshot.Killing {
-		event.Probe, event.Message = probeFailure(e.Message), ""
+		event.Probe = probeFailure(e.Message)
 	}
 	return event
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/redact"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -190,7 +191,7 @@ func hpaStatus(meta *metav1.ObjectMeta, s *autoscalingv2.HorizontalPodAutoscaler
 				return &snapshot.Condition{
 					Status:  string(c.Status),
 					Reason:  c.Reason,
-					Message: c.Message,
+					Message: redact.Text(c.Message),
 					Changed: c.LastTransitionTime.UTC(),
 				}
 			}

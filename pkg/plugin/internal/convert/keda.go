@@ -59,6 +59,7 @@ func ScaledObject(o *KEDAObject) *snapshot.ScaledObject {
 		s.Triggers = append(s.Triggers, t.Type)
 	}
 	for _, c := range o.Status.Conditions {
+		s.Fallback = s.Fallback || c.Type == "Fallback" && c.Status == metav1.ConditionTrue
 		if c.Type == "Ready" { // its message can quote a connection string
 			s.Ready = &snapshot.Condition{Status: string(c.Status), Reason: c.Reason}
 		}

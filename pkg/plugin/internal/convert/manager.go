@@ -24,6 +24,9 @@ func manager(kind string, meta *metav1.ObjectMeta) *snapshot.Manager {
 	}
 	for _, entry := range meta.ManagedFields {
 		marks.Writers = append(marks.Writers, entry.Manager)
+		if entry.Operation == metav1.ManagedFieldsOperationApply {
+			marks.Appliers = append(marks.Appliers, entry.Manager)
+		}
 	}
 	return owners.Find(marks)
 }

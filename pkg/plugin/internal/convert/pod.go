@@ -12,6 +12,7 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/redact"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -54,6 +55,7 @@ func Pod(p *corev1.Pod) *snapshot.Pod {
 	if pod.PodLevel != nil {
 		pod.PodLevel.InForce = podLevelInForce(pod, &p.Status)
 	}
+	pod.ResizeUnsupported = lacksResourceStatus(p.Status.ContainerStatuses)
 	pod.Resized = resized(pod, p.ManagedFields)
 	addAdjustments(pod, p)
 	return pod
@@ -110,18 +112,19 @@ func addConditions(pod *snapshot.Pod, status *corev1.PodStatus) {
 		condition := snapshot.Condition{
 			Status:  string(c.Status),
 			Reason:  c.Reason,
-			Message: c.Message,
 			Changed: c.LastTransitionTime.UTC(),
 		}
 		switch {
 		case c.Type == corev1.PodReady:
 			pod.Ready = &snapshot.Condition{Status: condition.Status, Changed: condition.Changed}
 		case c.Type == corev1.PodScheduled && condition.IsFalse() && c.Reason == corev1.PodReasonUnschedulable:
+			condition.Message = redact.Text(c.Message)
 			pod.Unschedulable = new(condition)
 		case c.Type == corev1.PodResizePending && condition.IsTrue():
+			condition.Message = redact.Text(c.Message)
 			pod.Resize = new(condition)
 		case c.Type == corev1.PodResizeInProgress && condition.IsTrue() && pod.Resize == nil:
-			condition.Reason = "InProgress"
+			condition.Reason, condition.Message = "InProgress", redact.Text(c.Message)
 			pod.Resize = new(condition)
 		}
 	}

@@ -100,3 +100,13 @@ func resized(pod *snapshot.Pod, entries []metav1.ManagedFieldsEntry) (r *snapsho
 	}
 	return r
 }
+
+// lacksResourceStatus goes by the first running container, as the API server does.
+func lacksResourceStatus(statuses []corev1.ContainerStatus) bool {
+	for i := range statuses {
+		if status := &statuses[i]; status.State.Running != nil {
+			return status.Resources == nil && status.AllocatedResources == nil
+		}
+	}
+	return false
+}

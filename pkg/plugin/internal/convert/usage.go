@@ -21,7 +21,7 @@ func PodMetrics(m *metricsv1beta1.PodMetrics) *snapshot.Pod {
 	slices.SortFunc(sample.Containers, func(a, b snapshot.ContainerUsage) int { return cmp.Compare(a.Name, b.Name) })
 	return &snapshot.Pod{
 		Key:    key(&m.ObjectMeta),
-		Origin: snapshot.FromUsage,
+		From:   snapshot.FromUsage,
 		Labels: m.Labels,
 		Usage:  []snapshot.Sample{sample},
 	}

@@ -37,11 +37,13 @@ type VPAObject struct {
 }
 
 type containerPolicy struct {
-	ContainerName       string        `json:"containerName"`
-	Mode                string        `json:"mode"`
-	ControlledValues    string        `json:"controlledValues"`
-	ControlledResources *[]string     `json:"controlledResources"`
-	StartupBoost        *startupBoost `json:"startupBoost"`
+	ContainerName       string              `json:"containerName"`
+	Mode                string              `json:"mode"`
+	ControlledValues    string              `json:"controlledValues"`
+	ControlledResources *[]string           `json:"controlledResources"`
+	StartupBoost        *startupBoost       `json:"startupBoost"`
+	MinAllowed          corev1.ResourceList `json:"minAllowed"`
+	MaxAllowed          corev1.ResourceList `json:"maxAllowed"`
 }
 
 type startupBoost struct {
@@ -51,6 +53,8 @@ type startupBoost struct {
 	} `json:"cpu"`
 }
 
+const rightsizingAnnotation = "gke.io/autoscaling-hpa-rightsizing-mode"
+
 // VPA converts a VerticalPodAutoscaler.
 func VPA(o *VPAObject) *snapshot.VPA {
 	target := o.Spec.TargetRef
@@ -58,6 +62,8 @@ func VPA(o *VPAObject) *snapshot.VPA {
 		Key:       key(&o.ObjectMeta),
 		Target:    ref(target.APIVersion, target.Kind, target.Name),
 		VPAPolicy: o.policy(containerPolicy{}),
+
+		RightsizesWithHPA: o.Annotations[rightsizingAnnotation] == "gke-hpa-rightsizing-mode-policy",
 	}
 	for _, p := range o.Spec.ResourcePolicy.ContainerPolicies {
 		if p.ContainerName == "*" {
@@ -79,10 +85,15 @@ func VPA(o *VPAObject) *snapshot.VPA {
 	return vpa
 }
 
-// policy takes nothing from another container's, not even from that of "*". A boost works in mode Off too.
+// policy takes nothing from another container's, not even from that of "*". A boost works where the VPA's mode is Off,
+// but not where the container's own is.
 func (o *VPAObject) policy(p containerPolicy) snapshot.VPAPolicy {
-	policy := snapshot.VPAPolicy{RequestsOnly: p.ControlledValues == "RequestsOnly"}
-	if boost := cmp.Or(p.StartupBoost, o.Spec.StartupBoost); boost != nil {
+	policy := snapshot.VPAPolicy{
+		RequestsOnly: p.ControlledValues == "RequestsOnly",
+		MinAllowed:   millicores(p.MinAllowed),
+		MaxAllowed:   millicores(p.MaxAllowed),
+	}
+	if boost := cmp.Or(p.StartupBoost, o.Spec.StartupBoost); boost != nil && p.Mode != "Off" {
 		policy.Boost = snapshot.Boost{Factor: boost.CPU.Factor, Millicores: ptr.Deref(milli(boost.CPU.Quantity), 0)}
 	}
 	if o.Spec.UpdatePolicy.UpdateMode != "Off" && p.Mode != "Off" {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/redact"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -145,13 +146,13 @@ func rollout(paused bool, conditions []appsv1.DeploymentCondition) snapshot.Roll
 	r := snapshot.Rollout{Paused: paused}
 	for _, c := range conditions {
 		condition := &snapshot.Condition{
-			Status: string(c.Status), Reason: c.Reason, Message: c.Message, Changed: c.LastTransitionTime.UTC(),
+			Status: string(c.Status), Reason: c.Reason, Changed: c.LastTransitionTime.UTC(),
 		}
 		switch {
 		case c.Type == appsv1.DeploymentProgressing && condition.Because("ProgressDeadlineExceeded"):
-			r.Overdue = condition
+			r.Overdue, condition.Message = condition, redact.Text(c.Message)
 		case c.Type == appsv1.DeploymentReplicaFailure && condition.IsTrue() && condition.Because("FailedCreate"):
-			r.Refused = condition
+			r.Refused, condition.Message = condition, redact.Text(c.Message)
 		}
 	}
 	return r

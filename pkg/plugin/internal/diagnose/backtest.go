@@ -20,7 +20,9 @@ func (a analysis) addBacktests(r *report.Report) error {
 		}
 		b, view := a.advisor.Backtest(t.HPA), &r.Backtests[len(backtests)]
 		narrate.AddReplay(view, b)
-		if backtests = append(backtests, b); a.WhatIf != nil {
+		backtests = append(backtests, b)
+		isThis := func(s report.Skipped) bool { return s.Object == view.Workload }
+		if r.WhatIf != nil && !slices.ContainsFunc(r.WhatIf.Skipped, isThis) {
 			if err := a.addChanged(view, b); err != nil {
 				return err
 			}

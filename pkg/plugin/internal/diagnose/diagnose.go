@@ -35,6 +35,12 @@ type Options struct {
 	Progress func(string)
 }
 
+// Reaching returns the options with the connection that their commands use.
+func (o Options) Reaching(connection advise.Connection) Options {
+	o.Connection = connection
+	return o
+}
+
 func (o Options) measure(index *snapshot.Index) *measure.Cluster {
 	plausible.Judge{Facts: index, NodeCPUs: o.NodeCPUs}.Mark()
 	return measure.New(index, o.NodeCPUs)
@@ -68,6 +74,7 @@ func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *repo
 	a := analyse(survey, options)
 	r = a.report(func() *report.Report { return narrate.Pods(survey, options.Since, options.ShownFindings == 0) })
 	r.Trends = a.podTrends()
+	a.addManifests(r, options.allPods)
 	if options.WhatIf != nil {
 		subjects := append(whatif.SubjectsOfPods(cluster, pods, options.Container),
 			whatif.SubjectsWithoutPods(cluster, survey.Workloads, options.Container)...)
@@ -83,12 +90,13 @@ func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) (r *repo
 		cluster.Asked = append(cluster.Asked, snapshot.Object{Namespace: hpa.Namespace, Ref: hpa.Target})
 	}
 	pods := cluster.CountedBy(hpas)
-	onlySampled := func(pod *snapshot.Pod) bool { return pod.Origin == snapshot.FromUsage }
+	onlySampled := func(pod *snapshot.Pod) bool { return pod.From == snapshot.FromUsage }
 	described := slices.DeleteFunc(slices.Clone(pods), onlySampled)
 	survey := check.SurveyHPAs(cluster, hpas, options.Container, cluster.Timelines(described, options.past()))
 	a := analyse(survey, options)
 	r = a.report(func() *report.Report { return narrate.HPAs(survey, options.Since) })
 	r.Trends = a.podTrends()
+	a.addManifests(r, options.allHPAs)
 	if options.WhatIf != nil {
 		r.WhatIf, err = tryEach(cluster, whatif.SubjectsOfHPAs(cluster, survey.HPAs), options)
 	}
@@ -113,7 +121,10 @@ func ControlPlane(index *snapshot.Index, only snapshot.Component, options Option
 // Explain gives each thing in a paste the analysis that its own command would.
 func Explain(index *snapshot.Index, options Options, given Pasted) *report.Report {
 	survey := check.SurveyPaste(options.measure(index), given.Given, given.Budget)
-	return analyse(survey, options).report(func() *report.Report { return narrate.Explain(survey) })
+	a := analyse(survey, options)
+	r := a.report(func() *report.Report { return narrate.Explain(survey) })
+	a.addManifests(r, options.allPods)
+	return r
 }
 
 // analysis is one question, surveyed.
@@ -135,24 +146,31 @@ func (a analysis) podTrends() []report.Trend {
 	return a.Cluster.PodTrends(a.PodsWorstFirst())
 }
 
-// report finds the causes before anything is told, because the answer names them. It words each finding as soon
-// as its fixes are tried, so that only one finding's trials are held at a time.
+// report finds the causes before anything is told, because the answer names them.
 func (a analysis) report(tell func() *report.Report) *report.Report {
 	a.advisor.TieSymptoms(a.Findings)
+	r := tell()
+	r.Findings = a.findings()
+	if a.Connection.Unsafe && (a.Findings.Worst().Alarming() || a.Tune) {
+		r.Gaps = append(r.Gaps, narrate.NoCommands)
+	}
+	narrate.AddIgnored(r, a.Survey)
+	narrate.AddInput(r, a.Cluster.Facts, a.ShownFindings == 0)
+	return r
+}
+
+// findings words each finding as soon as its fixes are tried, so that only one finding's trials are held at a time.
+func (a analysis) findings() []report.Finding {
 	shown := map[*check.Finding]bool{}
 	for i, cause := range a.Findings.Causes() {
 		shown[cause] = a.ShownFindings == 0 || i < a.ShownFindings
 	}
-	r := tell()
-	r.Findings = narrate.Findings(a.Cluster.Facts, a.Findings, func(f *check.Finding) []advise.Advice {
+	return narrate.Findings(a.Cluster.Facts, a.Findings, func(f *check.Finding) []advise.Advice {
 		if !shown[f] {
 			return nil
 		}
 		return a.advisor.For(f)
 	})
-	narrate.AddIgnored(r, a.Survey)
-	narrate.AddInput(r, a.Cluster.Facts, a.ShownFindings == 0)
-	return r
 }
 
 // Troubled reports whether the pods or the HPAs have an alarm or lack pods, so that their surroundings matter.

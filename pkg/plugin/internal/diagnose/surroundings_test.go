@@ -124,6 +124,15 @@ func TestAdviceWorksFromTheTemplate(t *testing.T) {
 		},
 		"stuck":    {func(s *scene) { ahead(s).Rollout.Overdue = &snapshot.Condition{} }, "", "Its rollout is stuck"},
 		"OnDelete": {func(s *scene) { ahead(s).Strategy.Type = snapshot.OnDelete }, "", "only once it is deleted"},
+		"a VPA that a LimitRange holds": {
+			func(s *scene) {
+				underVPA(s.LimitRange(snapshot.Bounds{Max: m(1000)}), snapshot.VPAPolicy{})
+				s.VPAs[0].Containers = []snapshot.VPAContainer{
+					{Name: "app", VPAPolicy: s.VPAs[0].VPAPolicy, Recommended: m(400)},
+				}
+			},
+			`/max/cpu","value":"4000m"}]'`, "There is no room for",
+		},
 		"a VPA that scales the limit": {
 			func(s *scene) { underVPA(s, snapshot.VPAPolicy{}) },
 			"--limits=cpu=1000m", "which gives a pod 4000m",

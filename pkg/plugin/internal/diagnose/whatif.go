@@ -11,7 +11,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/whatif"
 )
 
-// tryEach tries the user's change on each workload. It returns nil if there is none.
+// tryEach tries the user's change on each workload. It returns nil if there is none, and an error if the change
+// suits none.
 func tryEach(cluster *measure.Cluster, subjects []whatif.Subject, options Options) (*report.WhatIf, error) {
 	if len(subjects) == 0 {
 		return nil, nil
@@ -23,12 +24,17 @@ func tryEach(cluster *measure.Cluster, subjects []whatif.Subject, options Option
 	for _, subject := range subjects {
 		trial, err := whatif.Try(cluster, subject.Scene, change)
 		if err != nil {
-			return nil, fmt.Errorf("--what-if on %s %s: %w", subject.Object.Kind, subject.Object.Name, err)
+			w.Skipped = append(w.Skipped, report.Skipped{Object: subject.Object, Why: err.Error()})
+			continue
 		}
 		then := subject.SurveyAfter(trial)
-		advise.New(then.Cluster, nil).TieSymptoms(then.Findings)
+		advise.New(then.Cluster, advise.Connection{}).TieSymptoms(then.Findings)
 		narrate.AddTrial(w, subject.Object, trial, then)
 		findings = append(findings, then.Findings...)
+	}
+	if len(w.Outcomes) == 0 {
+		first := w.Skipped[0]
+		return nil, fmt.Errorf("--what-if on %s %s: %s", first.Object.Kind, first.Object.Name, first.Why)
 	}
 	w.Findings = narrate.Untried(cluster.Facts, check.Merge(findings))
 	return w, nil

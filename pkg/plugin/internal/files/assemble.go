@@ -23,50 +23,122 @@ func (c *Collector) Snapshot() (*snapshot.Snapshot, error) {
 		c.saved.Given = c.given
 		return c.saved, nil
 	}
-	for _, e := range c.entries {
-		e.add()
-	}
 	for _, step := range c.lastSteps {
 		step()
 	}
-	index := snapshot.NewIndex(c.builder.Snapshot())
-	c.followHPAs(index)
-	c.addTemplatePods(index)
+	whole := c.assemble(c.unnamed, func(e *entry) bool { return !c.isDumpedToo(e) })
+	for _, unseen := range whole.unseen {
+		c.account.Used--
+		c.notChecked(unseen.String(), whole.written[unseen.Ungrouped()].Place, unseen.because, unseen.next)
+	}
+	c.account.Written = whole.written
+	s := whole.snapshot(c.given)
+	if whole.manifestRuns || slices.ContainsFunc(c.entries, c.isDumpedToo) {
+		s.Manifests = c.Manifests()
+	}
+	return s, nil
+}
 
-	s := c.builder.Snapshot()
-	s.CapturedAt, s.Given = newestTime(s), c.given
+// Manifests returns a snapshot of the manifests alone, as if the input had nothing else.
+func (c *Collector) Manifests() *snapshot.Snapshot {
+	isManifest := func(e *entry) bool { return e.origin == snapshot.Manifest }
+	alone := c.assemble(snapshot.NewBuilder(snapshot.FileSource), isManifest)
+	s := alone.snapshot(c.given)
+	s.Input = &snapshot.Input{Written: alone.written}
+	return s
+}
+
+// assembly is one snapshot in the making. It changes only its own copies of the objects.
+type assembly struct {
+	*snapshot.Builder
+	written map[snapshot.Object]snapshot.Written
+	// lastSteps depend on what else it has.
+	lastSteps []func(*assembly)
+	// countLeftOut has the manifests that set no replicas.
+	countLeftOut sets.Set[*snapshot.Workload]
+	unseen       []unseenWorkload
+	// manifestRuns says that it has the pods of a workload that it knows by its manifest.
+	manifestRuns bool
+}
+
+// unseenWorkload is one whose pods cannot be seen.
+type unseenWorkload struct {
+	snapshot.Object
+	maker
+}
+
+func (c *Collector) assemble(into *snapshot.Builder, wanted func(*entry) bool) *assembly {
+	a := &assembly{
+		Builder: into, written: map[snapshot.Object]snapshot.Written{}, countLeftOut: sets.New[*snapshot.Workload](),
+	}
+	for _, e := range c.entries {
+		if wanted(e) {
+			a.written[e.Object] = e.written
+			e.add(a)
+		}
+	}
+	for _, step := range a.lastSteps {
+		step(a)
+	}
+	index := snapshot.NewIndex(a.Snapshot())
+	a.followHPAs(index)
+	a.addStandIns(index)
+	return a
+}
+
+func (a *assembly) addPod(pod *snapshot.Pod) {
+	if pod.Origin == snapshot.Manifest {
+		pod = new(*pod)
+	}
+	a.AddPod(pod)
+}
+
+func (a *assembly) addWorkload(w *snapshot.Workload, leavesCountOut bool) {
+	own := new(*w)
+	a.AddWorkload(own)
+	if leavesCountOut {
+		a.countLeftOut.Insert(own)
+	}
+}
+
+func (a *assembly) snapshot(given snapshot.Given) *snapshot.Snapshot {
+	s := a.Snapshot()
+	s.CapturedAt, s.Given = newestTime(s), given
 	assume := func(of snapshot.Listed, shownBy func(*snapshot.Pod) bool) {
 		if slices.ContainsFunc(s.Pods, shownBy) {
 			s.Complete = append(s.Complete, snapshot.List{Of: of, Assumed: true})
 		}
 	}
 	assume(snapshot.ListedPodMetrics, func(p *snapshot.Pod) bool { return p.Latest() != nil })
-	assume(snapshot.ListedPods, func(p *snapshot.Pod) bool { return p.Phase != "" })
+	assume(snapshot.ListedPods, (*snapshot.Pod).Observed)
 	for _, pod := range s.Pods {
-		if admitted := pod.Phase != ""; !admitted && len(s.LimitRanges) > 0 {
+		if pod.Origin == snapshot.Manifest && pod.Latest() != nil {
+			pod.Origin = snapshot.Live // Only a pod that exists has a sample.
+		}
+		if pod.Origin == snapshot.Manifest && len(s.LimitRanges) > 0 {
 			pod.PodSpec = *admit.RulesOf(s, pod.Namespace).WithDefaults(&pod.PodSpec)
 		}
 	}
-	return s, nil
+	return s
 }
 
 // followHPAs links an HPA to a custom kind that it names in lower case. It gives a manifest that leaves its count
 // to an HPA the one that it has within seconds: the minimum.
-func (c *Collector) followHPAs(index *snapshot.Index) {
-	leftOut, kinds := sets.New(c.countLeftOut...), map[string]string{}
+func (a *assembly) followHPAs(index *snapshot.Index) {
+	kinds := map[string]string{}
 	for _, w := range index.Workloads {
 		kinds[strings.ToLower(w.Kind)] = w.Kind
 	}
 	for _, hpa := range index.HPAs {
 		hpa.Target.Kind = cmp.Or(kinds[hpa.Target.Kind], hpa.Target.Kind)
-		if w := index.Workload(hpa.Namespace, hpa.Target); leftOut.Has(w) && w.StatusReplicas == nil {
+		if w := index.Workload(hpa.Namespace, hpa.Target); a.countLeftOut.Has(w) {
 			w.Replicas = new(max(hpa.Min, 1))
 		}
 	}
 }
 
-// addTemplatePods gives each workload without pods one that stands for those it would create.
-func (c *Collector) addTemplatePods(index *snapshot.Index) {
+// addStandIns gives each workload without pods one that stands for those it would create.
+func (a *assembly) addStandIns(index *snapshot.Index) {
 	lent := sets.New[*snapshot.Workload]()
 	for _, w := range index.Workloads {
 		if holder := index.TemplateHolder(w); w.Kind == "Rollout" && holder != nil && holder != w {
@@ -75,34 +147,27 @@ func (c *Collector) addTemplatePods(index *snapshot.Index) {
 		}
 	}
 	for _, w := range index.Workloads {
-		own := index.OwnPods(w.Namespace, w.Ref)
-		hasPods := slices.ContainsFunc(own, func(p *snapshot.Pod) bool { return p.Phase != "" })
+		unseen := func(why maker) {
+			a.unseen = append(a.unseen, unseenWorkload{snapshot.Object{Namespace: w.Namespace, Ref: w.Ref}, why})
+		}
+		hasPods := slices.ContainsFunc(index.OwnPods(w.Namespace, w.Ref), (*snapshot.Pod).Observed)
 		ownedByAnother := w.Manager != nil && snapshot.IsBuiltIn(w.Ref) && (w.Kind == "ReplicaSet" || w.Kind == "Job")
 		switch holder := index.TemplateHolder(w); {
-		case hasPods, ownedByAnother, lent.Has(w):
+		case hasPods:
+			a.manifestRuns = a.manifestRuns || w.Origin == snapshot.Manifest
+		case ownedByAnother, lent.Has(w):
 		case holder == nil:
-			c.takeBack(w, "the input lacks "+w.TemplateFrom.String()+", which has its template",
-				"Add that with another -f.")
+			unseen(maker{"the input lacks " + w.TemplateFrom.String() + ", which has its template",
+				"Add that with another -f."})
 		case holder.Template == nil && ptr.Deref(w.Replicas, 1) == 0:
 		case holder.Template == nil && snapshot.IsBuiltIn(holder.Ref):
-			c.takeBack(w, "it has no containers", "If it is a patch, check what it is applied to.")
+			unseen(maker{"it has no containers", "If it is a patch, check what it is applied to."})
 		case holder.Template == nil:
-			c.takeBack(w, byOperator.because, byOperator.next)
+			unseen(byOperator)
 		default:
-			c.builder.AddPod(&snapshot.Pod{
-				Key:    snapshot.Key{Namespace: w.Namespace, Name: strings.ToLower(w.Kind) + "/" + w.Name},
-				Origin: snapshot.FromTemplate, Labels: holder.Template.Labels, Owner: &w.Ref,
-				PodSpec: *holder.Template.Clone(),
-			})
+			a.AddPod(w.StandIn(holder.Template))
 		}
 	}
-}
-
-// takeBack is for a workload whose pods cannot be seen.
-func (c *Collector) takeBack(w *snapshot.Workload, because, next string) {
-	c.account.Used--
-	written := c.account.Written[snapshot.Object{Namespace: w.Namespace, Ref: w.Ref}.Ungrouped()]
-	c.notChecked(w.String(), written.Place, because, next)
 }
 
 // newestTime is "now" for objects that carry no capture time: the newest sample, or else the newest change.

@@ -17,36 +17,42 @@ func (c *Collector) addHPA(o object) error {
 		return err
 	}
 	c.subjects++
-	c.use(o, meta, nil, func() { c.builder.AddHPA(hpa) })
+	hpa.Origin = originOf(hpa.Status != nil)
+	c.use(o, meta, hpa.Origin, nil, func(a *assembly) { a.AddHPA(new(*hpa)) })
 	return hpa.Validate()
 }
 
 func (c *Collector) addVPA(o object, v *convert.VPAObject) error {
 	vpa := convert.VPA(v)
-	c.use(o, v, nil, func() { c.builder.Update(func(s *snapshot.Snapshot) { s.VPAs = append(s.VPAs, vpa) }) })
+	origin := originOf(len(v.Status.Recommendation.ContainerRecommendations) > 0)
+	c.use(o, v, origin, nil, func(a *assembly) {
+		a.Update(func(s *snapshot.Snapshot) { s.VPAs = append(s.VPAs, vpa) })
+	})
 	return vpa.Validate()
 }
 
 // addScaledObject stands in for KEDA where there is no HPA to read: for a manifest, and during a pause.
 func (c *Collector) addScaledObject(o object, k *convert.KEDAObject) error {
 	scaler, hpa := convert.ScaledObject(k), convert.MadeHPA(k)
-	standsIn := hpa != nil && (hpa.Deleted || convert.IsManifest(&k.ObjectMeta))
+	origin := originOf(len(k.Status.Conditions) > 0 || !convert.IsManifest(&k.ObjectMeta))
+	standsIn := hpa != nil && (hpa.Deleted || origin == snapshot.Manifest)
 	made := (&snapshot.HPA{Key: snapshot.Key{Namespace: scaler.Namespace, Name: scaler.HPA}}).Object()
 	written := o.writtenAt(nil)
-	addHPA := func() {
-		if _, known := c.account.Written[made]; known {
+	addHPA := func(a *assembly) {
+		if _, known := a.written[made]; known {
 			return
 		} else if !standsIn {
 			c.leaveOut(at("ScaledObject "+scaler.Name, written.Place), "not checked, because the input lacks its HPA",
 				`Add the output of "kubectl get hpa -o yaml".`)
 			return
 		}
-		c.account.Written[made] = written
-		c.builder.AddHPA(hpa)
+		hpa.Origin = origin
+		a.written[made] = written
+		a.AddHPA(new(*hpa))
 	}
-	c.use(o, k, nil, func() {
-		c.builder.Update(func(s *snapshot.Snapshot) { s.ScaledObjects = append(s.ScaledObjects, scaler) })
-		c.lastSteps = append(c.lastSteps, addHPA)
+	c.use(o, k, origin, nil, func(a *assembly) {
+		a.Update(func(s *snapshot.Snapshot) { s.ScaledObjects = append(s.ScaledObjects, scaler) })
+		a.lastSteps = append(a.lastSteps, addHPA)
 	})
 	if !standsIn {
 		return nil

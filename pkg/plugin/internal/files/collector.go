@@ -20,37 +20,48 @@ type Collector struct {
 	ledger
 	namespace string
 	given     snapshot.Given
-	builder   *snapshot.Builder
-	saved     *snapshot.Snapshot
+	// unnamed holds the samples, events and Services, which need no slot.
+	unnamed *snapshot.Builder
+	saved   *snapshot.Snapshot
 	// objects counts all that have a kind, and subjects those that a question can be about.
 	objects, subjects int
 	// lastSteps depend on what else the input has.
-	lastSteps []func()
-	// countLeftOut has the manifests that set no replicas.
-	countLeftOut []*snapshot.Workload
-	hasLivePods  bool
-	aliases      aliasBudget
+	lastSteps   []func()
+	hasLivePods bool
+	aliases     aliasBudget
 }
 
 // NewCollector puts objects that name no namespace in the given one.
 func NewCollector(namespace string, given snapshot.Given) *Collector {
-	return &Collector{ledger: newLedger(), namespace: namespace, given: given, builder: snapshot.NewBuilder()}
+	unnamed := snapshot.NewBuilder(snapshot.FileSource)
+	return &Collector{ledger: newLedger(), namespace: namespace, given: given, unnamed: unnamed}
 }
 
 // Gaps are the documents that may hold pods, and were not checked. They are complete once Snapshot has run.
 func (c *Collector) Gaps() []snapshot.Gap { return c.gaps }
 
-// Empty reports whether nothing of use has been read.
+// UsedAny reports whether anything that was read says something about CPU.
+func (c *Collector) UsedAny() bool { return c.saved != nil || c.account.Used > 0 }
+
+// Empty reports whether nothing has been read that a question can be about.
 func (c *Collector) Empty() bool { return c.saved == nil && c.subjects == 0 }
 
 func (c *Collector) addObject(o object) error {
 	err := c.convert(o)
-	if err == nil {
-		return nil
+	if err != nil && placeholderField().Match(o.data) {
+		err = c.addDespitePlaceholders(o, err)
 	}
+	if err != nil {
+		return o.failure(fmt.Sprintf("%s %q", o.Kind, o.name()), err)
+	}
+	return nil
+}
+
+// name is for a message about an object that could not be decoded. It may be empty.
+func (o object) name() string {
 	var named struct{ Metadata struct{ Name string } }
-	_ = json.Unmarshal(o.data, &named) // only to name the object in the error
-	return o.failure(fmt.Sprintf("%s %q", o.Kind, named.Metadata.Name), err)
+	_ = json.Unmarshal(o.data, &named)
+	return named.Metadata.Name
 }
 
 // kindReader reads a kind that is no workload. Other groups may have a kind of the same name.
@@ -102,17 +113,31 @@ func typed[T any, Object interface {
 	}
 }
 
+// originOf goes by the status, which only a cluster writes. A uid proves nothing, because an object that was exported
+// and is kept as a manifest often still has one.
+func originOf(hasStatus bool) snapshot.Origin {
+	if hasStatus {
+		return snapshot.Live
+	}
+	return snapshot.Manifest
+}
+
 func (c *Collector) addPod(o object, p *corev1.Pod) error {
 	if flags := convert.ControllerFlags(p); flags != nil {
-		c.builder.Update(func(s *snapshot.Snapshot) { s.Controller = flags })
+		c.unnamed.Update(func(s *snapshot.Snapshot) { s.Controller = flags })
 	}
 	if len(p.Spec.Containers) == 0 {
 		return errors.New("it has no containers")
 	}
 	pod := convert.Pod(p)
+	pod.Origin = originOf(pod.Phase != "")
+	if pod.Origin == snapshot.Manifest && isHelmTest(p) {
+		c.unrelated(helmTest)
+		return nil
+	}
 	c.subjects++
-	c.hasLivePods = c.hasLivePods || pod.Phase != ""
-	c.use(o, p, nil, func() { c.builder.AddPod(pod) })
+	c.hasLivePods = c.hasLivePods || pod.Origin == snapshot.Live
+	c.use(o, p, pod.Origin, nil, func(a *assembly) { a.addPod(pod) })
 	return pod.Validate()
 }
 
@@ -120,7 +145,7 @@ func (c *Collector) addPodMetrics(_ object, m *metricsv1beta1.PodMetrics) error 
 	pod := convert.PodMetrics(m)
 	c.subjects++
 	c.account.Used++
-	c.builder.AddPod(pod)
+	c.unnamed.AddPod(pod)
 	return pod.Validate()
 }
 
@@ -128,7 +153,7 @@ func (c *Collector) addNode(o object, n *corev1.Node) error {
 	node := convert.Node(n)
 	c.subjects++
 	n.Namespace = ""
-	c.use(o, n, nil, func() { c.builder.AddNode(node) })
+	c.use(o, n, snapshot.Live, nil, func(a *assembly) { a.AddNode(node) })
 	return node.Validate()
 }
 
@@ -136,13 +161,13 @@ func (c *Collector) addNodeMetrics(_ object, m *metricsv1beta1.NodeMetrics) erro
 	node := convert.NodeMetrics(m)
 	c.subjects++
 	c.account.Used++
-	c.builder.AddNode(node)
+	c.unnamed.AddNode(node)
 	return node.Validate()
 }
 
 func (c *Collector) addEvent(_ object, e *corev1.Event) error {
 	c.account.Used++
-	c.builder.Update(func(s *snapshot.Snapshot) { s.Events = append(s.Events, convert.Event(e)) })
+	c.unnamed.Update(func(s *snapshot.Snapshot) { s.Events = append(s.Events, convert.Event(e)) })
 	return nil
 }
 
@@ -150,7 +175,7 @@ func (c *Collector) addEvent(_ object, e *corev1.Event) error {
 func (c *Collector) addService(o object) error {
 	var service corev1.Service
 	if c.decode(o, &service) == nil {
-		c.builder.AddService(convert.Service(&service))
+		c.unnamed.AddService(convert.Service(&service))
 	}
 	c.unrelated(o.Kind)
 	return nil
@@ -158,18 +183,19 @@ func (c *Collector) addService(o object) error {
 
 func (c *Collector) addQuota(o object, q *corev1.ResourceQuota) error {
 	quota := convert.Quota(q)
-	c.use(o, q, nil, func() {
-		c.builder.Update(func(s *snapshot.Snapshot) { s.Quotas = append(s.Quotas, quota) })
-		c.builder.AddComplete(snapshot.List{Of: snapshot.ListedQuotas, Namespace: quota.Namespace, Assumed: true})
+	c.use(o, q, originOf(len(q.Status.Used) > 0), nil, func(a *assembly) {
+		a.Update(func(s *snapshot.Snapshot) { s.Quotas = append(s.Quotas, quota) })
+		a.AddComplete(snapshot.List{Of: snapshot.ListedQuotas, Namespace: quota.Namespace, Assumed: true})
 	})
 	return quota.Validate()
 }
 
 func (c *Collector) addLimitRange(o object, l *corev1.LimitRange) error {
 	limits := convert.LimitRange(l)
-	c.use(o, l, nil, func() {
-		c.builder.Update(func(s *snapshot.Snapshot) { s.LimitRanges = append(s.LimitRanges, limits) })
-		c.builder.AddComplete(snapshot.List{Of: snapshot.ListedLimitRanges, Namespace: limits.Namespace, Assumed: true})
+	// A LimitRange has no status, and applies to the manifests wherever it comes from.
+	c.use(o, l, snapshot.Manifest, nil, func(a *assembly) {
+		a.Update(func(s *snapshot.Snapshot) { s.LimitRanges = append(s.LimitRanges, limits) })
+		a.AddComplete(snapshot.List{Of: snapshot.ListedLimitRanges, Namespace: limits.Namespace, Assumed: true})
 	})
 	return limits.Validate()
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
@@ -48,7 +49,9 @@ func TestEachFormatVersionOpensWhole(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(want, got); diff != "" {
+		byMigration := func(key string, _ any) bool { return key == "source" || key == "objectOrigin" }
+		added := cmpopts.IgnoreMapEntries(byMigration)
+		if diff := cmp.Diff(want, got, added); diff != "" {
 			t.Errorf("%s lost or changed (-saved +read):\n%s", path, diff)
 		}
 	}

@@ -8,9 +8,23 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const chartFile = "Chart.yaml"
+
+// helmTest is how the account of the input names such an object.
+const helmTest = "Helm test"
+
+// isHelmTest reports whether only "helm test" creates the object. "helm template" prints it all the same.
+func isHelmTest(meta metav1.Object) bool {
+	for hook := range strings.SplitSeq(meta.GetAnnotations()["helm.sh/hook"], ",") {
+		if !strings.HasPrefix(strings.TrimSpace(hook), "test") { // Helm 2 has test-success and test-failure.
+			return false
+		}
+	}
+	return true
+}
 
 // chartDirectories hold templates.
 var chartDirectories = []string{"templates", "charts"}

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 	goyaml "go.yaml.in/yaml/v3"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/redact"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -28,7 +30,7 @@ func (r *reader) build(dir string) error {
 		return fmt.Errorf("cannot build %s: it has a chart, for which the plugin runs no helm; use: "+
 			"kubectl kustomize --enable-helm %s | kubectl cpuwhy pod -f -", dir, shellquote.Join(dir))
 	} else if err != nil {
-		return fmt.Errorf("cannot build %s: %w", dir, err)
+		return fmt.Errorf("cannot build %s: %s", dir, withoutQuotedInput(err.Error()))
 	}
 	bases := origins{snapshot.Place{File: root, Line: 1}, map[string][]document{}}
 	for _, built := range resources {
@@ -45,14 +47,47 @@ func (r *reader) build(dir string) error {
 	return nil
 }
 
-func (r *reader) runKustomize(root string) (_ []*resource.Resource, err error) {
+// quotedInput is where an error of kustomize begins to repeat a file's content, which may be a Secret's.
+var quotedInput = onFirstUse(`(?s)(literal sources|line \[\d| with config:|node contents:|\[patch:|map\[\w|\n).*`)
+
+func withoutQuotedInput(message string) string {
+	kept := strings.TrimRight(quotedInput().ReplaceAllString(message, ""), ": ")
+	switch {
+	case strings.Contains(message, "invalid literal source"):
+		kept += ": a generator has a literal that is not of the form key=value"
+	case len(kept) < len(strings.TrimSpace(message)):
+		kept += `; "kubectl kustomize" prints the rest, which quotes the files`
+	}
+	return redact.Text(kept)
+}
+
+// runKustomize gives up on a remote base that does not answer. Kustomize takes no deadline, so it is left running.
+func (r *reader) runKustomize(root string) ([]*resource.Resource, error) {
+	deadline := time.NewTimer(r.Timeout)
+	deadline.Stop()
+	disk := &tracingDisk{FileSystem: filesys.MakeFsOnDisk(), root: root, input: r.Input, deadline: deadline}
+	var resources []*resource.Resource
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		resources, err = kustomize(disk)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return resources, err
+	case <-deadline.C:
+		return nil, fmt.Errorf("a remote base gave no answer within %s; --request-timeout sets that", r.Timeout)
+	}
+}
+
+func kustomize(disk *tracingDisk) (_ []*resource.Resource, err error) {
 	defer func() {
 		if failure := recover(); failure != nil { // it trusts the shape of what it patches
 			err = fmt.Errorf("kustomize failed: %v", failure)
 		}
 	}()
-	disk := &tracingDisk{FileSystem: filesys.MakeFsOnDisk(), root: root, input: r.Input}
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, filepath.Dir(root))
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, filepath.Dir(disk.root))
 	if err != nil {
 		return nil, cmp.Or(disk.refusal, err)
 	}
@@ -71,7 +106,7 @@ func (o origins) of(built *resource.Resource) *snapshot.Written {
 	written, before := base.writtenAt(nil), containersIn(base.node)
 	for name, container := range containersIn(built.YNode()) {
 		if was := before[name]; was == nil || !reflect.DeepEqual(resourcesOf(was), resourcesOf(container)) {
-			written.Containers[name] = o.root
+			written.Containers[name] = snapshot.WrittenResources{Place: o.root}
 		}
 	}
 	return &written

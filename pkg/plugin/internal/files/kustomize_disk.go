@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"strings"
+	"time"
 
 	goyaml "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
@@ -20,6 +21,9 @@ type tracingDisk struct {
 	aliases aliasBudget
 	// refusal is kept, because kustomize reports a kustomization that cannot be read as absent.
 	refusal error
+	// deadline starts anew with each file that is read, once a kustomization has named something remote.
+	deadline  *time.Timer
+	hasRemote bool
 }
 
 func (d *tracingDisk) ReadFile(path string) ([]byte, error) {
@@ -27,8 +31,15 @@ func (d *tracingDisk) ReadFile(path string) ([]byte, error) {
 	if err != nil && d.Exists(path) && !d.IsDir(path) {
 		d.refusal = inFile(path, err)
 	}
+	d.hasRemote = d.hasRemote || isKustomization(path) && remoteEntry().Match(text)
+	if d.hasRemote {
+		d.deadline.Reset(d.input.Timeout)
+	}
 	return text, err
 }
+
+// remoteEntry is a URL, or one of git's shorter addresses, outside a comment.
+var remoteEntry = onFirstUse(`(?m)^[^#\n]*(://|git@|github\.com[/:])`)
 
 func (d *tracingDisk) read(path string) ([]byte, error) {
 	text, err := readText(path, nil, maxYAMLBytes)

@@ -18,48 +18,56 @@ type ledger struct {
 	gaps    []snapshot.Gap
 	// entries are the objects that will be used, in the order of the input.
 	entries []*entry
-	named   map[snapshot.Object]*entry
+	named   map[slot]*entry
 	seed    maphash.Seed
 }
 
+// slot holds one object. A manifest and a dump of the same name each have their own.
+type slot struct {
+	snapshot.Object
+	origin snapshot.Origin
+}
+
 type entry struct {
+	slot
 	uid     types.UID
 	content uint64
-	add     func()
+	written snapshot.Written
+	add     func(*assembly)
 }
 
 func newLedger() ledger {
-	return ledger{
-		account: snapshot.Input{Written: map[snapshot.Object]snapshot.Written{}},
-		named:   map[snapshot.Object]*entry{},
-		seed:    maphash.MakeSeed(),
-	}
+	return ledger{named: map[slot]*entry{}, seed: maphash.MakeSeed()}
 }
 
-// use has an object added in the end, unless a later one of its name takes its place, as it would in a cluster.
+// use has an object added in the end, unless a later one in its slot takes its place, as it would in a cluster.
 // Its containers are below the path.
-func (l *ledger) use(o object, meta metav1.Object, path []string, add func()) {
+func (l *ledger) use(o object, meta metav1.Object, origin snapshot.Origin, path []string, add func(*assembly)) {
 	key := snapshot.Object{Namespace: meta.GetNamespace(), Ref: snapshot.Ref{Kind: o.Kind, Name: meta.GetName()}}
-	next := entry{meta.GetUID(), maphash.Bytes(l.seed, o.data), add}
-	switch earlier := l.named[key]; {
+	next := entry{slot{key, origin}, meta.GetUID(), maphash.Bytes(l.seed, o.data), o.writtenAt(path), add}
+	switch earlier := l.named[next.slot]; {
 	case earlier == nil:
-		l.named[key] = &next
+		l.named[next.slot] = &next
 		l.entries = append(l.entries, &next)
 		l.account.Used++
 	case earlier.content == next.content, earlier.uid != "" && earlier.uid == next.uid:
 		*earlier = next
 		l.account.Used++
 	default:
-		*earlier = next
-		l.notChecked(key.String(), l.account.Written[key].Place, "a later object has the same name",
+		l.notChecked(key.String(), earlier.written.Place, "a later object has the same name",
 			"Give each environment a run of its own.")
+		*earlier = next
 	}
-	l.account.Written[key] = o.writtenAt(path)
 	if meta.GetUID() == "" && len(validation.NameIsDNSSubdomain(key.Name, meta.GetGenerateName() != "")) > 0 {
 		l.leaveOut(at(fmt.Sprintf("%s %q", key.Kind, key.Name), o.Place),
 			"the API server takes no such name, so what refers to it may not have been linked",
 			"Correct it, or fill in the placeholder.")
 	}
+}
+
+// isDumpedToo reports whether the entry is a manifest of an object that the input also has as a cluster has it.
+func (l *ledger) isDumpedToo(e *entry) bool {
+	return e.origin == snapshot.Manifest && l.named[slot{e.Object, snapshot.Live}] != nil
 }
 
 func (l *ledger) unrelated(kind string) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // maker is how a kind with no pod template comes to make pods or HPAs, and how to see them.
@@ -14,9 +16,11 @@ type maker struct{ because, next string }
 var (
 	fromChart = maker{"the pods come from a chart",
 		"Render it: helm template CHART -f VALUES | kubectl cpuwhy pod -f -"}
-	fromSource = maker{"the pods come from other files", "Check those, with -f or -k."}
-	byOperator = maker{"an operator may make pods or HPAs from it", "Run the plugin on the cluster."}
-	byTemplate = maker{"its parameters are not filled in",
+	fromSource   = maker{"the pods come from other files", "Check those, with -f or -k."}
+	byOperator   = maker{"an operator may make pods or HPAs from it", "Run the plugin on the cluster."}
+	byOverride   = maker{"its operator may add requests to its pod template", "Run the plugin on the cluster."}
+	byDefinition = maker{"its templates are filled in for each instance", "Run the plugin on the cluster."}
+	byTemplate   = maker{"its parameters are not filled in",
 		"Render it: oc process --local -f FILE -o yaml | kubectl cpuwhy pod -f -"}
 )
 
@@ -29,6 +33,7 @@ var makers = map[string]maker{
 	"Application.argoproj.io":                   fromSource,
 	"ApplicationSet.argoproj.io":                fromSource,
 	"Template.template.openshift.io":            byTemplate,
+	"ResourceGraphDefinition.kro.run":           byDefinition,
 	"Template":                                  byTemplate,
 	"Prometheus.monitoring.coreos.com":          byOperator,
 	"Alertmanager.monitoring.coreos.com":        byOperator,
@@ -58,6 +63,25 @@ var describingGroups = []string{
 	"source.toolkit.fluxcd.io", "image.openshift.io",
 }
 
-func onlyDescribesPods(group string) bool {
-	return slices.ContainsFunc(describingGroups, func(g string) bool { return strings.HasSuffix("."+group, "."+g) })
+func onlyDescribesPods(group string) bool { return isAmong(describingGroups, group) }
+
+// copyingGroups have controllers that create pods from a template as it is written.
+var copyingGroups = []string{
+	"argoproj.io", "apps.openshift.io", "serving.knative.dev", "keda.sh", "ray.io", "kubeflow.org", "x-k8s.io",
+	"kruise.io", "volcano.sh",
+}
+
+// isWhole reports whether a custom kind's template tells its pods' requests. Many operators lay the template over one
+// of their own, so a request that it lacks proves nothing. A kind with a selector of its own is a plain workload.
+func isWhole(group string, w *snapshot.Workload) bool {
+	if w.Template == nil || group == "" || w.Selector != "" || isAmong(copyingGroups, group) {
+		return true
+	}
+	lacksRequest := func(c *snapshot.Container) bool { return c.Request == nil }
+	return w.Template.PodLevel != nil || !slices.ContainsFunc(w.Template.LongRunning(), lacksRequest)
+}
+
+// isAmong takes a subdomain of a group for that group.
+func isAmong(groups []string, group string) bool {
+	return slices.ContainsFunc(groups, func(g string) bool { return strings.HasSuffix("."+group, "."+g) })
 }

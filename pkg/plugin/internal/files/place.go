@@ -51,13 +51,23 @@ func (d document) writtenAt(path []string) snapshot.Written {
 	if d.written != nil {
 		return *d.written
 	}
-	written := snapshot.Written{Place: d.Place, Containers: map[string]snapshot.Place{}}
+	written := snapshot.Written{Place: d.Place, Containers: map[string]snapshot.WrittenResources{}}
 	for name, container := range containersIn(d.below(path...).node) {
 		line := container.Line
 		if i := keyIndex(container, "resources"); i >= 0 {
 			line = container.Content[i].Line
 		}
-		written.Containers[name] = snapshot.Place{File: d.File, Line: d.linesBefore + line}
+		cpuLine := func(list string) int {
+			if amount := child(child(child(container, "resources"), list), snapshot.CPU); amount != nil {
+				return d.linesBefore + amount.Line
+			}
+			return 0
+		}
+		written.Containers[name] = snapshot.WrittenResources{
+			Place:       snapshot.Place{File: d.File, Line: d.linesBefore + line},
+			RequestLine: cpuLine("requests"),
+			LimitLine:   cpuLine("limits"),
+		}
 	}
 	return written
 }

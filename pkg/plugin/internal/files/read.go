@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -27,7 +28,9 @@ type Input struct {
 	Recursive      bool
 	// Kustomization is a directory to build, in place of the paths.
 	Kustomization string
-	Stdin         io.Reader
+	// Timeout bounds the wait for each of its remote bases.
+	Timeout time.Duration
+	Stdin   io.Reader
 	// Namespace is for the objects that name none.
 	Namespace string
 	Given     snapshot.Given

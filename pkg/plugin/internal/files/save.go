@@ -111,6 +111,10 @@ func (c *Collector) addSaved(header metav1.TypeMeta, document json.RawMessage) e
 	if err := c.saved.Validate(); err != nil {
 		return err
 	}
+	c.saved.Redact()
+	if c.saved.Source == "" {
+		addOrigins(c.saved)
+	}
 	for i := 1; i < len(c.saved.Pods); i++ {
 		c.saved.Pods[i].ShareWith(c.saved.Pods[i-1])
 	}

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/convert"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -33,7 +35,7 @@ func (c *Collector) addWorkload(o object) error {
 		return errors.New("the API server knows no such kind in the group " + group)
 	case builtIn && err != nil:
 		return err
-	case builtIn, err == nil && (w.Template != nil || w.TemplateFrom != nil),
+	case builtIn, err == nil && (w.Template != nil && isWhole(group, w) || w.TemplateFrom != nil),
 		err == nil && w.Replicas != nil && w.Selector != "" && len(podTemplatesIn(o.data)) == 0:
 		return c.useWorkload(o, decoded, w, nil)
 	}
@@ -41,23 +43,43 @@ func (c *Collector) addWorkload(o object) error {
 }
 
 func (c *Collector) useWorkload(o object, decoded *convert.WorkloadObject, w *snapshot.Workload, path []string) error {
+	if err := w.Validate(); err != nil {
+		return err
+	}
 	if o.Kind == "ReplicaSet" {
 		revision := convert.Revision(&decoded.ObjectMeta)
-		c.builder.Update(func(s *snapshot.Snapshot) { s.Revisions = append(s.Revisions, revision) })
+		c.unnamed.Update(func(s *snapshot.Snapshot) { s.Revisions = append(s.Revisions, revision) })
 	}
-	manifest, status := convert.IsManifest(&decoded.ObjectMeta), decoded.Status
-	if manifest && ptr.Deref(status.Replicas, 0) == 0 && status.Conditions == nil && status.ObservedGeneration == nil {
-		w.StatusReplicas = nil // a generator writes a zero
+	// The API server stores no template that is invalid, so one with a status has been edited since its export.
+	w.Origin = originOf(hasStatus(o, decoded) && !isInvalid(w.Template))
+	if w.Origin == snapshot.Manifest {
+		if isHelmTest(decoded) {
+			c.unrelated(helmTest)
+			return nil
+		}
+		w.StatusReplicas, w.Needed = nil, nil
 	}
-	if manifest && decoded.Spec.Replicas == nil && w.Replicas != nil {
-		c.countLeftOut = append(c.countLeftOut, w)
-	}
+	leavesCountOut := w.Origin == snapshot.Manifest && decoded.Spec.Replicas == nil && w.Replicas != nil
 	for i := 0; w.Template != nil && i < len(w.Template.Containers); i++ {
 		w.Template.Containers[i].Name = cmp.Or(w.Template.Containers[i].Name, "(unnamed)") // Knative needs none
 	}
 	c.subjects++
-	c.use(o, decoded, path, func() { c.builder.AddWorkload(w) })
-	return w.Validate()
+	c.use(o, decoded, w.Origin, path, func(a *assembly) { a.addWorkload(w, leavesCountOut) })
+	return nil
+}
+
+// hasStatus is false of the zeros that a generator writes into a manifest.
+func hasStatus(o object, decoded *convert.WorkloadObject) bool {
+	status := decoded.Status
+	if ptr.Deref(status.Replicas, 0) > 0 || status.Conditions != nil || status.ObservedGeneration != nil {
+		return true
+	}
+	var fields struct{ Status present }
+	return !convert.IsManifest(&decoded.ObjectMeta) && json.Unmarshal(o.data, &fields) == nil && bool(fields.Status)
+}
+
+func isInvalid(template *snapshot.Template) bool {
+	return template != nil && admit.Rules{}.Admit(admit.Plan{Next: &template.PodSpec, Count: 1}) != nil
 }
 
 // addCustom makes a workload of each pod template in a manifest. An object that makes pods some other way is a gap,
@@ -69,25 +91,34 @@ func (c *Collector) addCustom(o object) error {
 	}
 	_ = json.Unmarshal(o.data, &custom) // a tool's own settings have a kind too, and any shape
 	manifest, name, place := convert.IsManifest(&custom.ObjectMeta), cmp.Or(custom.Name, custom.GenerateName), o.Place
+	maker, makes := makerOf(o.GroupVersionKind().GroupKind(), custom.Spec)
 	var templates []podTemplate
-	if manifest && name != "" {
+	if manifest && name != "" && maker != byDefinition {
 		templates = podTemplatesIn(o.data)
 	}
-	for _, t := range templates {
+	parts := make([]*convert.WorkloadObject, len(templates))
+	workloads := make([]*snapshot.Workload, len(templates))
+	for i, t := range templates {
 		part := &convert.WorkloadObject{TypeMeta: o.TypeMeta, ObjectMeta: custom.ObjectMeta}
 		part.Namespace, part.Name, part.Spec.Replicas = cmp.Or(part.Namespace, c.namespace), name+t.suffix, t.replicas
 		if err := unmarshal(t.data, &part.Spec.Template); err != nil {
 			return fmt.Errorf("its pod template: %w", err)
 		}
 		w, err := convert.Workload(part)
-		if err == nil {
-			err = c.useWorkload(o, part, w, t.path)
-		}
 		if err != nil {
 			return err
 		}
+		parts[i], workloads[i] = part, w
 	}
-	maker, makes := makerOf(o.GroupVersionKind().GroupKind(), custom.Spec)
+	isPartial := func(w *snapshot.Workload) bool { return !isWhole(o.GroupVersionKind().Group, w) }
+	if slices.ContainsFunc(workloads, isPartial) {
+		templates, maker, makes = nil, byOverride, true
+	}
+	for i, t := range templates {
+		if err := c.useWorkload(o, parts[i], workloads[i], t.path); err != nil {
+			return err
+		}
+	}
 	switch kind := o.Kind; {
 	case len(templates) > 0:
 		c.account.Used -= len(templates) - 1

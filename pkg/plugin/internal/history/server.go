@@ -21,11 +21,11 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/bounded"
 )
 
 const (
-	// maxAnswerBytes is several times the largest answer that a query here is sized for.
-	maxAnswerBytes = 256 << 20
 	// maxRefusalBytes is as much of an error's text as is read.
 	maxRefusalBytes = 64 << 10
 	// maxRetries is as many as the API server gets. firstRetryAfter is the wait where the store names none.
@@ -149,13 +149,15 @@ func (e *exchange) get(ctx context.Context, request *http.Request) (*http.Respon
 		text, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusalBytes)) // the status says enough
 		return nil, nil, &refusal{response.StatusCode, reasonIn(text)}
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
-	if len(body) > maxAnswerBytes {
-		return nil, nil, fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswerBytes>>20)
+	var body bytes.Buffer
+	if err := answers.ReadInto(ctx, &body, response.Body); err != nil {
+		return nil, nil, err
 	}
-	e.partial = bytes.Contains(body, []byte(`"isPartial":true`))
-	return response, body, err
+	e.partial = bytes.Contains(body.Bytes(), []byte(`"isPartial":true`))
+	return response, body.Bytes(), nil
 }
+
+var answers = bounded.NewReader()
 
 // warnings adds the one that the client missed. It leaves out remarks on the query, which say nothing of the data.
 func (e *exchange) warnings(given promv1.Warnings) []string {

@@ -44,7 +44,7 @@ func (c *Cluster) Components(only snapshot.Component) []*Component {
 
 func (c *Cluster) findComponents() (found []*Component) {
 	for _, pod := range c.Facts.Pods {
-		if kind := pod.Component(); kind != "" && !pod.Finished() && pod.Origin == snapshot.FromPod {
+		if kind := pod.Component(); kind != "" && !pod.Finished() && pod.From == snapshot.FromPod {
 			found = append(found, &Component{Kind: kind, Pod: c.pod(pod)})
 		}
 	}

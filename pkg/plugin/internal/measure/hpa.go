@@ -32,6 +32,10 @@ type HPA struct {
 	// Rivals are the first MostRivals of the RivalCount other HPAs that select some of its pods.
 	Rivals     []*snapshot.HPA
 	RivalCount int
+	// Stranded counts its own pods that find no node, with none on its way.
+	Stranded int
+	// Primary is set while Flagger keeps its workload at 0, and serves from this copy of it.
+	Primary *snapshot.Workload
 	// Crowded says that it has more rivals than that, and so that only its own pods were looked at.
 	Crowded bool
 	// VPAs are those of its workload.
@@ -69,7 +73,7 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 		Settings:  c.Settings,
 		Tolerance: c.Settings.ToleranceFor(hpa),
 		Workload:  c.Facts.Workload(hpa.Namespace, hpa.Target),
-		Scaler:    scalerOf(hpa, c.Facts.ScaledObjects),
+		Scaler:    c.Facts.ScalerOf(hpa),
 		Supply:    c.Supply(snapshot.Object{Namespace: hpa.Namespace, Ref: hpa.Target}),
 		Events:    c.Facts.EventsOf(snapshot.HPAKind.Kind, hpa.Key),
 	}
@@ -83,6 +87,7 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 		h.Selected = selected.Pods
 		h.Own, h.Foreign = snapshot.SplitByOwner(h.Selected, hpa.Target)
 	}
+	h.Stranded, h.Primary = c.stranded(h.Own), c.Facts.FlaggerPrimary(h.Workload)
 	model := newest(h.Own)
 	h.Spec, h.VPAs = typicalSpec(model, h.Workload), c.vpasOf(hpa.Namespace, hpa.Target, model).All
 	if c.Facts.Terminal != nil {
@@ -113,7 +118,7 @@ func (h *HPA) decide(now time.Time) {
 
 // manifestLacks reports whether its workload is only a manifest, in whose pods no container of that name will run.
 func (h *HPA) manifestLacks(container string) bool {
-	manifest := len(h.Own) == 1 && h.Own[0].Origin == snapshot.FromTemplate
+	manifest := len(h.Own) == 1 && h.Own[0].From == snapshot.FromTemplate
 	return manifest && container != "" && !h.Own[0].Runs(container) && !owners.Injects(container)
 }
 
@@ -125,7 +130,7 @@ func (h *HPA) observeCount() {
 	var stored, manifest, reported *int32
 	if w := h.Workload; w != nil {
 		h.StatusReplicas = w.StatusReplicas
-		if w.StatusReplicas == nil && ptr.Deref(w.Replicas, 0) > 0 {
+		if w.Origin == snapshot.Manifest && ptr.Deref(w.Replicas, 0) > 0 {
 			manifest = w.Replicas
 		} else {
 			stored = w.Replicas
@@ -141,7 +146,7 @@ func (h *HPA) observeCount() {
 
 func (h *HPA) observePods(facts *snapshot.Index) {
 	for _, pod := range h.Selected {
-		if pod.Phase != "" || pod.Origin == snapshot.FromUsage {
+		if pod.Phase != "" || pod.From == snapshot.FromUsage {
 			h.Pods = append(h.Pods, pod)
 		}
 	}
@@ -156,7 +161,7 @@ func (h *HPA) observePods(facts *snapshot.Index) {
 	default:
 		h.SamplesKnown = selector != ""
 	}
-	h.PodsPartial = facts.Terminal != nil || podList == nil || h.Crowded
+	h.PodsPartial = facts.Source == snapshot.PasteSource || podList == nil || h.Crowded
 	h.Ambiguous = len(h.Rivals) > 0 || h.Reported().ScalingActive.Because("AmbiguousSelector") && !h.SamplesKnown
 	// A controller that is newer than the known rules may read v1, and then its status does not complain.
 	h.MetricsOnlyV1 = facts.MetricsOnlyV1 &&
@@ -169,25 +174,13 @@ func (h *HPA) observePods(facts *snapshot.Index) {
 // fileMayBeWhole trusts a file to have what the controller read only if it holds some of the pods,
 // and their samples too if the status has a reading to fall back on.
 func fileMayBeWhole(hpa *snapshot.HPA, pods []*snapshot.Pod) bool {
-	exist := slices.ContainsFunc(pods, func(p *snapshot.Pod) bool { return p.Phase != "" })
+	exist := slices.ContainsFunc(pods, (*snapshot.Pod).Observed)
 	sampled := slices.ContainsFunc(pods, func(p *snapshot.Pod) bool { return p.Latest() != nil })
 	reported := slices.ContainsFunc(hpa.Metrics, func(m snapshot.Metric) bool {
 		_, has := autoscale.ReportedReading(&m)
 		return has
 	})
 	return exist && (sampled || !reported)
-}
-
-func scalerOf(hpa *snapshot.HPA, all []*snapshot.ScaledObject) *snapshot.ScaledObject {
-	if !hpa.ByKEDA() {
-		return nil
-	}
-	for _, s := range all {
-		if s.Namespace == hpa.Namespace && s.HPA == hpa.Name {
-			return s
-		}
-	}
-	return nil
 }
 
 func typicalSpec(model *snapshot.Pod, workload *snapshot.Workload) *snapshot.PodSpec {

@@ -100,7 +100,7 @@ var containerInMessage = regexp.MustCompile(`missing request for \w+ (?:in|on) c
 func (h *HPA) LackingRequests(metric *snapshot.Metric) (containers []string, pods []*snapshot.Pod) {
 	for _, pod := range h.Selected {
 		_, lacking := h.Settings.PodRequest(&pod.PodSpec, metric)
-		if len(lacking) > 0 && pod.Origin != snapshot.FromUsage {
+		if len(lacking) > 0 && pod.From != snapshot.FromUsage {
 			containers = append(containers, lacking...)
 			pods = append(pods, pod)
 		}

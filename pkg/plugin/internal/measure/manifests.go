@@ -19,11 +19,7 @@ type manifests struct {
 	admitted map[snapshot.Object]admit.Batch
 }
 
-// isUnapplied is true of a manifest's stand-in, and of a bare pod's manifest.
-func (c *Cluster) isUnapplied(pod *snapshot.Pod) bool {
-	return pod.Origin == snapshot.FromTemplate ||
-		pod.Origin == snapshot.FromPod && pod.Phase == "" && pod.Owner == nil && c.Facts.ServerVersion == ""
-}
+func isManifest(pod *snapshot.Pod) bool { return pod.Origin == snapshot.Manifest }
 
 // manifestsIn admits the smallest first, so that what does not fit is blamed on the largest.
 func (c *Cluster) manifestsIn(namespace string) *manifests {
@@ -44,7 +40,7 @@ func (c *Cluster) manifestsIn(namespace string) *manifests {
 		admit.Plan
 	}
 	var claims []claim
-	for _, pod := range where(c.Facts.PodsIn(namespace), c.isUnapplied) {
+	for _, pod := range where(c.Facts.PodsIn(namespace), isManifest) {
 		o := snapshot.Object{Namespace: namespace, Ref: ptr.Deref(pod.Owner, pod.Object().Ref)}.Ungrouped()
 		if pod.Owner == nil {
 			m.barePods[o] = pod

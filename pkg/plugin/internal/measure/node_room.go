@@ -2,9 +2,11 @@ package measure
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -67,8 +69,13 @@ func (c *Cluster) Room(name string) Room {
 	}
 }
 
-// bestNode is nil unless the room on some node that the pod may go to is known.
+// bestNode is nil unless the room on some node that the pod may go to is known. Where a volume, other pods or the
+// like keep it off some nodes, the scheduler does not say which, so none is the best.
 func (c *Cluster) bestNode(pod *snapshot.Pod, request int64) *report.BestNode {
+	obstacles, _ := admit.Obstacles(pod.Unschedulable.Message)
+	if slices.ContainsFunc(obstacles, admit.Obstacle.IsConstraint) {
+		return nil
+	}
 	var best *report.BestNode
 	allowed, compared := pod.Placement.Allowed(c.Facts.Nodes), 0
 	for _, node := range allowed {

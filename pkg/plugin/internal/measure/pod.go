@@ -50,6 +50,8 @@ type Pod struct {
 
 	// ownThrottling is that by a pod-level limit, or nil.
 	ownThrottling *report.Throttling
+	// NodeAutoscaling is set for a pod that finds no node, if an autoscaler has said something of it.
+	NodeAutoscaling *NodeAutoscaling
 }
 
 // Pods measures the pods. With a focus it leaves out those that lack that container.
@@ -98,6 +100,7 @@ func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
 		p.addAlerted(c.throttlingAlerts()[pod.Key])
 		p.Likely = p.likelyStartup(pasted.Appeared[pod.Key])
 	}
+	p.NodeAutoscaling = c.nodeAutoscaling(pod)
 	if request := p.View.SchedulerRequest; request != nil && pod.LacksCPU() && !pod.Finished() {
 		p.View.BestNode = c.bestNode(pod, *request)
 	}
@@ -149,8 +152,8 @@ func (p *Pod) measureWhole(machine Machine) {
 		Name:        p.Name,
 		Node:        p.Node,
 		Phase:       string(p.Phase),
-		Template:    p.Origin == snapshot.FromTemplate,
-		SpecUnknown: p.Origin == snapshot.FromUsage,
+		Template:    p.From == snapshot.FromTemplate,
+		SpecUnknown: p.From == snapshot.FromUsage,
 		Workload:    WorkloadOf(p.Pod),
 		Figures: report.Figures{
 			Usage:   cpu.PodUsage(p.Latest()),

@@ -91,7 +91,7 @@ func (s selection) rivalsOf(hpa *snapshot.HPA) (first []*snapshot.HPA, count int
 	}
 	sharing, known := s.sharing[selected]
 	if !known {
-		exists := func(pod *snapshot.Pod) bool { return pod.Origin != snapshot.FromUsage }
+		exists := func(pod *snapshot.Pod) bool { return pod.From != snapshot.FromUsage }
 		sharing = s.counting(where(selected.Pods, exists))
 		s.sharing[selected] = sharing
 	}

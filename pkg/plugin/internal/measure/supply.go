@@ -39,7 +39,7 @@ func (c *Cluster) Supply(o snapshot.Object) *Supply {
 	if w := c.Facts.Workload(o.Namespace, o.Ref); w != nil {
 		supply = c.supplyOf(w, nil)
 	} else if pod := c.manifestsIn(o.Namespace).barePods[o]; pod != nil {
-		ofOne := &snapshot.Workload{Namespace: o.Namespace, Ref: o.Ref,
+		ofOne := &snapshot.Workload{Namespace: o.Namespace, Ref: o.Ref, Origin: snapshot.Manifest,
 			Template: &snapshot.Template{PodSpec: pod.PodSpec}}
 		supply = c.supplyOf(ofOne, pod)
 	}
@@ -49,7 +49,7 @@ func (c *Cluster) Supply(o snapshot.Object) *Supply {
 
 // supplyOf takes a bare pod as the only one of a workload.
 func (c *Cluster) supplyOf(w *snapshot.Workload, bare *snapshot.Pod) *Supply {
-	manifest := w.StatusReplicas == nil && w.Rollout.Refused == nil && c.Facts.ServerVersion == ""
+	manifest := w.Origin == snapshot.Manifest && w.Rollout.Refused == nil
 	if !manifest && !w.LacksPods() {
 		return nil
 	}
@@ -57,11 +57,13 @@ func (c *Cluster) supplyOf(w *snapshot.Workload, bare *snapshot.Pod) *Supply {
 	if s.Own = c.Facts.OwnPods(w.Namespace, w.Ref); bare != nil {
 		s.Own = []*snapshot.Pod{bare}
 	}
-	serving := where(s.Own, func(p *snapshot.Pod) bool { return p.Phase != "" && !p.Finished() && !p.Deleting })
-	if s.Hypothetical = manifest; manifest && (len(serving) > 0 || c.Facts.Terminal != nil) {
-		return nil
+	serving := where(s.Own, func(p *snapshot.Pod) bool { return p.Observed() && !p.Finished() && !p.Deleting })
+	if manifest && len(serving) > 0 {
+		return nil // It is judged among the snapshot's manifests.
 	}
-	if s.Uncounted = c.Facts.Terminal != nil && w.StatusReplicas == nil; s.Uncounted {
+	s.Hypothetical = manifest
+	s.Uncounted = !manifest && w.StatusReplicas == nil
+	if s.Uncounted {
 		if s.Refusal = admit.Reported(w.Rollout.Refused.Message); s.Refusal == nil {
 			return nil
 		}

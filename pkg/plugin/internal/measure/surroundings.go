@@ -19,7 +19,7 @@ type Surroundings struct {
 // Surroundings are those of a workload or a bare pod, with the given pods of its own.
 func (c *Cluster) Surroundings(o snapshot.Object, own []*snapshot.Pod) Surroundings {
 	s := Surroundings{Rules: c.rulesOf(o.Namespace), Model: newest(own)}
-	if s.Model != nil && c.isUnapplied(s.Model) {
+	if s.Model != nil && isManifest(s.Model) {
 		s.Rules = c.manifestsIn(o.Namespace).rulesFor(o)
 	}
 	if s.Model != nil && o.Kind == "Job" {
@@ -38,7 +38,7 @@ func (c *Cluster) rulesOf(namespace string) admit.Rules {
 
 func newest(pods []*snapshot.Pod) (found *snapshot.Pod) {
 	for _, pod := range pods {
-		described := pod.Origin != snapshot.FromUsage && !pod.Finished()
+		described := pod.From != snapshot.FromUsage && !pod.Finished()
 		if described && (found == nil || pod.StartedAt.After(found.StartedAt)) {
 			found = pod
 		}
@@ -117,11 +117,7 @@ func (s Surroundings) Defaulted(draft *snapshot.PodSpec) *snapshot.PodSpec {
 // Next is the pod that a draft becomes, once any boost is over.
 func (s Surroundings) Next(draft *snapshot.PodSpec) *snapshot.PodSpec {
 	next := s.Defaulted(draft)
-	for _, c := range next.LongRunning() {
-		if hold := s.VPAOf(c); hold != nil && hold.SetsRequest && hold.Request != nil {
-			withRequest(c, *hold.Request, hold.SetsLimit)
-		}
-	}
+	s.VPAs.admit(next, s.VPAOf)
 	return next
 }
 

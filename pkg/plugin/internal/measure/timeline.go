@@ -158,7 +158,7 @@ func stepsOf(from, to time.Time, step float64) grid {
 func (t *Timeline) gatherPods(existing []*snapshot.Pod) {
 	t.present = map[string]*snapshot.Pod{}
 	for _, pod := range existing {
-		if pod.Namespace == t.Namespace && pod.Origin == snapshot.FromPod {
+		if pod.Namespace == t.Namespace && pod.From == snapshot.FromPod {
 			t.present[pod.Name] = pod
 		}
 	}

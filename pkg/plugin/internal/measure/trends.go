@@ -17,7 +17,7 @@ func (c *Cluster) PodTrends(pods []*snapshot.Pod) (trends []report.Trend) {
 		return nil
 	}
 	for _, pod := range pods {
-		if pod.Origin == snapshot.FromPod && !pod.Finished() {
+		if pod.From == snapshot.FromPod && !pod.Finished() {
 			trends = append(trends, podTrend(pod))
 		}
 	}

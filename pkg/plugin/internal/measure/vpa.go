@@ -14,6 +14,8 @@ type VPAs struct {
 	All []*snapshot.VPA
 	// Read says that there are no others. Without it, a pod's own note of a VPA is believed.
 	Read bool
+	// LimitRanges are those that it fits its recommendations to.
+	LimitRanges []*snapshot.LimitRange
 }
 
 // VPAHold is a VPA's part in one container's CPU.
@@ -23,13 +25,16 @@ type VPAHold struct {
 	SetsRequest, SetsLimit bool
 	// Request is what a new pod gets, if that is known.
 	Request *int64
-	// Unboosted is set while the container's start is boosted.
+	// Recommended says that Request is the VPA's recommendation, which admission has yet to fit to its bounds.
+	Recommended bool
+	policy      snapshot.VPAPolicy
+	// Unboosted is set while the container's start is boosted. It has the figures from before the VPA's admission.
 	Unboosted *snapshot.Resources
 }
 
 // vpasOf also takes one that the pod names, which may target the workload's own owner. The pod may be nil.
 func (c *Cluster) vpasOf(namespace string, workload snapshot.Ref, pod *snapshot.Pod) VPAs {
-	v := VPAs{All: c.Facts.VPAsOf(namespace, workload)}
+	v := VPAs{All: c.Facts.VPAsOf(namespace, workload), LimitRanges: c.rulesOf(namespace).LimitRanges}
 	if name := vpaNamedBy(pod); name != "" && len(v.All) == 0 {
 		v.All = c.Facts.VPAsOf(namespace, snapshot.Ref{Kind: snapshot.VPAKind, Name: name})
 		v.Read = c.Facts.Covering(snapshot.List{Of: snapshot.ListedVPAs, Namespace: namespace}) != nil
@@ -56,7 +61,8 @@ func (v VPAs) Of(c *snapshot.Container) *VPAHold {
 	case i >= 0:
 		policy := v.All[i].For(c)
 		hold.Name, hold.SetsRequest, hold.SetsLimit = v.All[i].Name, true, !policy.RequestsOnly
-		hold.Request = cmp.Or(policy.Recommended, hold.Request)
+		hold.Request, hold.Recommended = cmp.Or(policy.Recommended, hold.Request), policy.Recommended != nil
+		hold.policy = policy.VPAPolicy
 	case hold.Unboosted != nil:
 	case noted.VPA != "" && len(v.All) == 0 && !v.Read:
 		hold.SetsRequest, hold.SetsLimit = true, noted.SetLimit
@@ -75,7 +81,7 @@ func withRequest(c *snapshot.Container, request int64, movesLimit bool) {
 	case was == 0:
 		c.Limit = &request
 	default:
-		c.Limit = new(int64(min(float64(request)*float64(*c.Limit)/float64(was), snapshot.MaxFigure)))
+		c.Limit = new(scaled(request, *c.Limit, was))
 	}
 	c.Request, c.RequestFollows = &request, false
 }
@@ -85,11 +91,31 @@ func (v VPAs) AtStart(next *snapshot.PodSpec) *snapshot.PodSpec {
 	boosted := next.Clone()
 	for _, vpa := range v.All {
 		for _, c := range boosted.LongRunning() {
-			if policy := vpa.For(c); policy.Boost != (snapshot.Boost{}) && c.Request != nil {
-				request := float64(*c.Request)*float64(max(policy.Boost.Factor, 1)) + float64(policy.Boost.Millicores)
-				withRequest(c, int64(min(request, snapshot.MaxFigure)), !policy.RequestsOnly)
+			policy := vpa.For(c)
+			if policy.Boost == (snapshot.Boost{}) {
+				continue
 			}
+			request := scaled(ptr.Deref(c.Request, 0), max(policy.Boost.Factor, 1), 1) + policy.Boost.Millicores
+			if policy.RequestsOnly && c.Limit != nil && request > *c.Limit {
+				request = max(*c.Limit-1, 1) // The VPA stays just below the limit, which keeps the QoS class.
+			}
+			withRequest(c, request, !policy.RequestsOnly)
 		}
 	}
 	return boosted
+}
+
+// AfterBoost returns the settings that a boosted container of the pod will have. It is nil if the VPA was not read.
+func (v VPAs) AfterBoost(pod *snapshot.Pod, name string) *snapshot.Resources {
+	if len(v.All) == 0 {
+		return nil
+	}
+	spec := pod.Clone()
+	for _, c := range spec.LongRunning() {
+		if hold := v.Of(c); hold != nil && hold.Unboosted != nil {
+			c.Request, c.Limit = hold.Unboosted.Request, hold.Unboosted.Limit
+		}
+	}
+	v.admit(spec, v.Of)
+	return &spec.Container(name).Resources
 }

@@ -21,6 +21,8 @@ type Workload struct {
 	Facts *snapshot.Workload
 	// HPA is the one that scales it, or else the first that counts its pods, or nil.
 	HPA *HPA
+	// Successor is set if it rests at 0, and only lends its template to this other workload.
+	Successor *snapshot.Ref
 	// Supply is set if its pods are refused.
 	Supply *Supply
 	Recent Recent
@@ -44,6 +46,7 @@ func (c *Cluster) Workloads(groups []snapshot.Group, measured []*Pod) (workloads
 		}
 		w.Serving = where(w.Members, func(p *Pod) bool { return !p.Finished() && !p.Deleting })
 		w.HPA, w.Supply = c.hpaOf(w), c.Supply(w.Owner())
+		w.Successor = c.Facts.Successor(w.Facts)
 		w.measure(c)
 		w.Recent = c.recent(w)
 		workloads = append(workloads, w)
@@ -63,7 +66,7 @@ func (w *Workload) Owner() snapshot.Object {
 // ScaledBy measures what an HPA scales, or is nil if its pods are unknown. It leaves out throttling, which an
 // HPA's view reads only for new pods.
 func (c *Cluster) ScaledBy(h *HPA, measured []*Pod) *Workload {
-	own := where(h.Own, func(pod *snapshot.Pod) bool { return pod.Origin != snapshot.FromUsage })
+	own := where(h.Own, func(pod *snapshot.Pod) bool { return pod.From != snapshot.FromUsage })
 	group := snapshot.Group{Object: snapshot.Object{Namespace: h.Namespace, Ref: h.Target}, Pods: own}
 	workloads := c.Workloads([]snapshot.Group{group}, measured)
 	if len(workloads) == 0 || len(own) == 0 && !h.SamplesKnown {

@@ -43,8 +43,13 @@ func injectedText(i advise.Injected) string {
 }
 
 func sourceText(s *advise.Source) string {
+	if s.Owner.Closed {
+		return s.Owner.Note
+	}
 	text := "Change it in " + sourceName(s.Manager, words.All(s.Fields, "and"))
-	if s.Tool != "" {
+	if s.Owner.Conflicts {
+		text += ", because a direct change would make the next helm upgrade fail on a conflict"
+	} else if s.Tool != "" {
 		text += ", because " + s.Tool + " would undo a direct change"
 	}
 	var above string

@@ -115,3 +115,15 @@ func (c coverage) allClear(whose string) string {
 		return words.Sentences(c.notChecked(), "No fault shows in "+checked+".")
 	}
 }
+
+// onlySettings reports whether a cluster told nothing of what its running pods or its HPAs do.
+func onlySettings(s *check.Survey) bool {
+	measured := func(p check.Pod) bool {
+		return p.Focused().Usage != nil || p.Focused().Throttling != nil || p.View.Throttling != nil
+	}
+	decided := func(h check.HPA) bool { return h.Decision.Outcome != autoscale.Undetermined }
+	runs := func(p check.Pod) bool { return shouldHaveUse(p.Pod) }
+	return s.Cluster.Facts.Source == snapshot.ClusterSource &&
+		(len(s.HPAs) > 0 || slices.ContainsFunc(s.Pods, runs)) &&
+		!slices.ContainsFunc(s.Pods, measured) && !slices.ContainsFunc(s.HPAs, decided)
+}

@@ -33,9 +33,14 @@ func Explain(s *check.Survey) *report.Report {
 
 	listings := check.Leading(s.Listings)
 	refusals := s.Findings.Where(func(f *check.Finding) bool { return f.Supply != nil && f.HPA == nil })
+	var quotas []string
+	if !slices.ContainsFunc(s.Findings, func(f *check.Finding) bool { return f.Supply != nil }) {
+		quotas = quotasAnswer(facts.Quotas)
+	}
 	parts := []part{
 		{comparison(s), nil},
 		{pasted.Legends, nil},
+		{quotas, nil},
 		{each(refusals[:min(len(refusals), 1)], lead), refusals},
 		{pastedHPAsAnswer(s), check.All(s.HPAs)},
 		{each(listings, listingSentence), check.All(listings)},
@@ -51,7 +56,8 @@ func Explain(s *check.Survey) *report.Report {
 	}
 	g := gapsOf(s)
 	g.paste(s)
-	if len(r.Answer) == 0 || len(r.HPAs)+len(r.Pods)+len(r.Nodes)+len(r.Listings)+len(r.Cgroups)+len(refusals) == 0 {
+	subjects := len(r.HPAs) + len(r.Pods) + len(r.Nodes) + len(r.Listings) + len(r.Cgroups)
+	if len(r.Answer) == 0 || subjects+len(refusals)+len(quotas) == 0 {
 		r.Answer, r.Primer = append(r.Answer, primerSentence), primer
 		g.add("your own figures", "the text has none to go by", "Paste the output of the commands above.")
 	}

@@ -41,6 +41,9 @@ func (g *gaps) pastedHPA(h check.HPA) {
 	case showsUnknown(h.HPA):
 		g.add("why the HPA has no reading", "the text does not say",
 			`Paste "kubectl describe hpa": its conditions give the cause.`)
+	case h.RangeUnknown && h.Decision.Deciding != nil && !unread:
+		g.add("whether the HPA's range lets it do that", "the text lacks its minimum and maximum",
+			`Paste all of "kubectl describe hpa".`)
 	case h.RangeUnknown, !h.CurrentKnown, unread:
 		g.add("the HPA's next decision", "the text lacks its reading, target, range or replica count",
 			`Paste all of "kubectl describe hpa".`)

@@ -2,6 +2,7 @@ package narrate
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -66,7 +67,8 @@ func whatItDoes(subject string, h check.HPA) string {
 		m := firstFailure(d).Metric
 		return subject + " has no reading of " + phrase.Metric(m) + ", so it cannot scale on it. " + unknownCauses(m)
 	case d.Deciding != nil:
-		return words.Sentences(subject+" reports that "+phrase.AgainstTarget(d.Deciding)+".", aboveAll(d.Deciding))
+		return words.Sentences(subject+" reports that "+phrase.AgainstTarget(d.Deciding)+".", aboveAll(d.Deciding),
+			direction(h.HPA))
 	case h.Metrics[0].Reported.Utilization != nil:
 		return words.Sentences(fmt.Sprintf("%s reports that %s is at %d%% of the request.",
 			subject, phrase.Metric(&h.Metrics[0]), *h.Metrics[0].Reported.Utilization), heldAtMax(h.HPA))
@@ -105,6 +107,28 @@ func heldAtMax(h *measure.HPA) string {
 	}
 	return "It is held at its maximum. If that reading is below its target, there are several causes: " +
 		"its stabilization window, another metric, or pods without a sample, such as others that its selector matches."
+}
+
+// direction is what a reading and a target say of an HPA's next step, where its range or its count is unknown.
+func direction(h *measure.HPA) string {
+	proposal := h.Decision.Deciding.Proposal
+	ratio, count := proposal.First.Ratio, h.Reported().Current
+	switch {
+	case h.Tolerance.Holds(ratio):
+		return "It is within its tolerance, so it keeps the count."
+	case count != nil && proposal.Replicas > *count:
+		return fmt.Sprintf("It wants %d replicas in place of %d, as far as its maximum allows.",
+			proposal.Replicas, *count)
+	case count != nil && proposal.Replicas < *count:
+		return fmt.Sprintf("It wants %s in place of %d, as far as its minimum allows, after its stabilization window.",
+			words.Count(proposal.Replicas, "replica"), *count)
+	case count != nil:
+		return "Rounded up, that still takes " + words.Count(*count, "replica") + "."
+	case ratio > 1:
+		factor := words.Number(math.Round(10*ratio) / 10)
+		return "It wants " + factor + " times as many replicas, as far as its maximum allows."
+	}
+	return "It wants fewer replicas, as far as its minimum allows, after its stabilization window."
 }
 
 func aboveAll(m *autoscale.MetricResult) string {

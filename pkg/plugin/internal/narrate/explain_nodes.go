@@ -30,7 +30,7 @@ func pastedNodesAnswer(s *check.Survey) []string {
 		sentences = append(sentences, nodesUse(s.Nodes), nodesVerdict(s.Nodes))
 		fallthrough
 	case len(s.Nodes) > 1:
-		sentences = append(sentences, nodesRoom(s.Nodes), nodesBudget(s.Nodes))
+		sentences = append(sentences, nodesRoom(s.Nodes), withoutLargestNode(s.Nodes), nodesBudget(s.Nodes))
 	case used && alarmed(worst.Findings):
 		use := strings.Replace(nodeUse(worst, now), words.Capitalized(nodeName(worst)), "It", 1)
 		sentences = append(sentences, use, nodeRoom(worst), nodeBudget(worst))

@@ -27,7 +27,7 @@ func Findings(
 	}
 	for i, f := range findings {
 		told[i] = finding(f, tried(f))
-		told[i].Source = sourceOf(f, facts)
+		told[i].Source, told[i].Setting = sourceOf(f, facts), settingOf(f, facts)
 		if f.Cause != nil {
 			told[i].CausedBy, told[i].Cause, told[i].Advice = f.Cause.Check.ID, new(place[f.Cause]), nil
 		}

@@ -17,6 +17,7 @@ import (
 func HPAs(s *check.Survey, since time.Duration) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
 	r.HPAs, r.Answer = append([]report.HPA{}, hpaViews(s)...), hpasAnswer(s.HPAs)
+	r.OnlySettings = onlySettings(s)
 	g := gapsOf(s)
 	g.hpaInputs(s.HPAs)
 	g.surroundings(s)

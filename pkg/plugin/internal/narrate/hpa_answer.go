@@ -60,6 +60,10 @@ func replayed(subject string, h check.HPA) string {
 	d, now := &h.Decision, words.Count(h.Current, "replica")
 	switch d.Outcome {
 	case autoscale.Disabled:
+		if h.Primary != nil {
+			return fmt.Sprintf("%s rests, because Flagger keeps %s at 0 between releases. %s serves.",
+				subject, h.Target, h.Primary.Ref)
+		}
 		if h.Deleted {
 			return fmt.Sprintf("%s is gone, because KEDA deletes it while %s is paused. So %s does not scale.",
 				subject, h.Manager.Source, h.Target)
@@ -147,8 +151,8 @@ func undetermined(subject string, h check.HPA) string {
 	case critical:
 		return fmt.Sprintf("%s cannot work: %s.", subject, headline(own[0]))
 	case h.RangeUnknown && h.Decision.Deciding != nil:
-		return fmt.Sprintf("%s reports that %s. Its decision cannot be told from this input.",
-			subject, phrase.AgainstTarget(h.Decision.Deciding))
+		return fmt.Sprintf("%s reports that %s. %s",
+			subject, phrase.AgainstTarget(h.Decision.Deciding), direction(h.HPA))
 	case h.RangeUnknown:
 		return fmt.Sprintf("The decision of %s cannot be told from this input: %s.", subject, statusClause(h.HPA))
 	}

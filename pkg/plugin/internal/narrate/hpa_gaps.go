@@ -52,6 +52,9 @@ func (g *gaps) hpaInputs(hpas []check.HPA) {
 	g.strayHPAs(strays)
 }
 
+// mostLookalikes is how many stray HPAs get a search for a typo, each of which takes a pass over the workloads.
+const mostLookalikes = 20
+
 // strayHPAs are no findings, because their workloads may come from elsewhere.
 func (g *gaps) strayHPAs(strays []check.HPA) {
 	if len(strays) == 0 {
@@ -59,7 +62,11 @@ func (g *gaps) strayHPAs(strays []check.HPA) {
 	}
 	var elsewhere []string
 	free := g.facts.Unscaled()
-	for _, h := range strays {
+	for i, h := range strays {
+		if i >= mostLookalikes {
+			elsewhere = append(elsewhere, h.Target.String())
+			continue
+		}
 		what := h.Target.String() + ", which HPA " + h.Name + " scales"
 		switch like := snapshot.Lookalike(snapshot.Object{Namespace: h.Namespace, Ref: h.Target}, free); {
 		case like == nil:
@@ -80,9 +87,9 @@ func (g *gaps) strayHPAs(strays []check.HPA) {
 func (g *gaps) metricInput(h check.HPA, m *autoscale.MetricResult, explained bool) {
 	lacksSamples, unread := m.FromStatus && m.Metric.IsResource(), m.Failure == autoscale.NotKnown
 	switch {
-	case m.Failure == autoscale.ContainerNotInPod && h.Status == nil:
+	case m.Failure == autoscale.ContainerNotInPod && h.Origin == snapshot.Manifest:
 	case lacksSamples && (g.addAll(snapshot.TopicUsage) || explained):
-	case unread && (lacksSamples || h.Status == nil && g.facts.Input != nil):
+	case unread && (lacksSamples || h.Origin == snapshot.Manifest && g.facts.Source == snapshot.FileSource):
 		g.noUsageInInput()
 	case lacksSamples:
 		g.add("each pod's part in the HPA's reading", "the input lacks the pods or their samples", addSamples)

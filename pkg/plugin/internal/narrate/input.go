@@ -60,3 +60,10 @@ func sourceOf(f *check.Finding, facts *snapshot.Index) *report.Place {
 	}
 	return nil
 }
+
+// NoCommands is the gap of a snapshot whose cluster a command cannot be sure to reach.
+var NoCommands = report.Gap{
+	What: "the commands for this advice",
+	Why:  "the file names no context that leads to the API server which it was read from",
+	Next: "Pass the --kubeconfig, --context or --server with which it was saved.",
+}

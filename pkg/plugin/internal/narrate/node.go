@@ -45,7 +45,7 @@ func nodesAnswer(nodes []check.Node, now time.Time) []string {
 	}
 	return paragraphs(
 		words.Sentences(nodesUse(nodes), nodesVerdict(nodes)),
-		words.Sentences(nodesRoom(nodes), nodesBudget(nodes)),
+		words.Sentences(nodesRoom(nodes), withoutLargestNode(nodes), nodesBudget(nodes)),
 	)
 }
 

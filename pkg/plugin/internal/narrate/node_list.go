@@ -104,3 +104,24 @@ func nodesBudget(nodes []check.Node) string {
 	}
 	return cmp.Or(words.Sentences(over, unchecked), "Each is within "+budget+".")
 }
+
+// withoutLargestNode answers what the alert KubeCPUOvercommit asks. It is empty unless all of the figures are known.
+func withoutLargestNode(nodes []check.Node) string {
+	var requested, allocatable, largest int64
+	for _, n := range nodes {
+		if n.View.Requested == nil || n.View.Allocatable == nil {
+			return ""
+		}
+		requested = min(requested+*n.View.Requested, snapshot.MaxFigure)
+		allocatable = min(allocatable+*n.View.Allocatable, snapshot.MaxFigure)
+		largest = max(largest, *n.View.Allocatable)
+	}
+	left := allocatable - largest
+	sums := fmt.Sprintf("Requests add up to %s, and without the largest node %s is allocatable",
+		cpu.Format(requested), cpu.Format(left))
+	if requested <= left {
+		return sums + ", which in total is enough."
+	}
+	return fmt.Sprintf("%s: %s would not fit if it failed. That is what the alert KubeCPUOvercommit means.",
+		sums, cpu.Format(requested-left))
+}

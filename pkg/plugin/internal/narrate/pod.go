@@ -19,7 +19,7 @@ import (
 // text does not show.
 func Pods(s *check.Survey, since time.Duration, whole bool) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
-	r.Pending = s.Cluster.Facts.Pending
+	r.Pending, r.OnlySettings = s.Cluster.Facts.Pending, onlySettings(s)
 	if r.Pods = podViews(s.Pods); r.Pods == nil {
 		r.Pods = []report.Pod{}
 	}
@@ -115,7 +115,7 @@ func throttledAsAWhole(v *report.Pod) bool {
 }
 
 func onlyManifests(pods []check.Pod) bool {
-	exists := func(p check.Pod) bool { return p.Phase != "" || p.Pod.Pod.Latest() != nil }
+	exists := func(p check.Pod) bool { return p.Origin != snapshot.Manifest }
 	return len(pods) > 0 && !slices.ContainsFunc(pods, exists)
 }
 
@@ -183,7 +183,7 @@ func podUse(p check.Pod, subject string) string {
 		return fmt.Sprintf("%s has ended (%s): it uses no CPU, and its request is released.", opening, p.Phase)
 	case p.Phase == snapshot.Pending:
 		return opening + " is Pending, so it has no CPU use to show."
-	case p.Phase == "" && !p.View.SpecUnknown:
+	case p.Origin == snapshot.Manifest:
 		return opening + " is only a manifest here, so its CPU use is unknown."
 	}
 	return "The CPU use of " + subject + " is unknown."

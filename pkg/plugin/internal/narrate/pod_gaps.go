@@ -166,7 +166,8 @@ func (g *gaps) unsampled(pods []*snapshot.Pod) {
 	for _, pod := range g.misreported(pods) {
 		samples := snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: pod.Namespace}
 		switch {
-		case pod.Phase == "" || g.facts.ServerVersion == "" && g.facts.Covering(samples) == nil:
+		case pod.Origin != snapshot.Live,
+			g.facts.Source != snapshot.ClusterSource && g.facts.Covering(samples) == nil:
 			g.noUsageInInput()
 		case slices.ContainsFunc(pod.LongRunning(), func(k *snapshot.Container) bool { return k.Waiting != "" }):
 			stopped = append(stopped, pod)

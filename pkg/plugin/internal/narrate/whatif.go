@@ -194,7 +194,7 @@ func assumptions(t *whatif.Trial) []string {
 		}
 	}
 	// Nobody expects a manifest to know the cluster that it is meant for.
-	if len(scene.Own) > 0 && scene.Own[0].Origin != snapshot.FromTemplate {
+	if len(scene.Own) > 0 && scene.Own[0].From != snapshot.FromTemplate {
 		all = append(all, paragraphs(unchecked(scene, t.Change, t.Last().Scene.Replicas() > scene.Replicas()))...)
 	}
 	limited := func(p check.Pod) bool { return p.Has(check.Throttled) || p.Has(check.NearLimit) }

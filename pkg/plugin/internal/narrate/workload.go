@@ -40,6 +40,9 @@ func needsAttention(w report.Workload) bool { return w.Reason != "" }
 func workloadUse(w check.Workload, pods []check.Pod, now time.Time) string {
 	name := w.Kind + " " + snapshot.Key{Namespace: w.Namespace, Name: w.Name}.String()
 	switch {
+	case w.Successor != nil && w.View.Replicas == 0:
+		return fmt.Sprintf("%s rests at 0 and only lends its template. %s runs the pods: ask for %s.",
+			name, w.Successor, w.Successor.TypeName())
 	case len(pods) == 1 && (w.Kind == snapshot.PodKind.Kind || pods[0].View.Template):
 		return podUse(pods[0], pods[0].String())
 	case len(w.Serving) == 0 && len(pods) > 0:

@@ -13,8 +13,8 @@ type Marks struct {
 	Labels, Annotations snapshot.Labels
 	// Owners have the controller first. OLM and Strimzi mark none as that.
 	Owners []snapshot.Ref
-	// Writers are its field managers.
-	Writers []string
+	// Writers are its field managers, and Appliers those of them that apply it server-side.
+	Writers, Appliers []string
 }
 
 // source is the object that a finder found. Any part may be unknown.
@@ -95,4 +95,19 @@ func helmRelease(m Marks) (source, bool) {
 	}
 	_, labelled := managedBy("Helm")(m)
 	return s, labelled || s.name != ""
+}
+
+func appliedBy(fieldManager string) finder {
+	return func(m Marks) (source, bool) { return source{}, slices.Contains(m.Appliers, fieldManager) }
+}
+
+// flaggerOriginal is the object that Flagger copies a primary from.
+func flaggerOriginal(m Marks) (source, bool) {
+	name, isPrimary := strings.CutSuffix(m.Name, snapshot.PrimarySuffix)
+	return source{kind: m.Kind, name: name}, isPrimary
+}
+
+// reconciledAddon leaves out the mode EnsureExists, in which a change lasts.
+func reconciledAddon(m Marks) (source, bool) {
+	return source{}, m.Labels["addonmanager.kubernetes.io/mode"] == "Reconcile"
 }

@@ -23,6 +23,10 @@ type Owner struct {
 	Note string
 	// Waits says that a direct change lasts until the tool is run again.
 	Waits bool
+	// Conflicts says that a direct change takes a field from the tool, whose next server-side apply then fails.
+	Conflicts bool
+	// Closed says that its source is out of the user's reach, so that the note is all there is to say.
+	Closed bool
 	// ReplacesPods says that any change does so, even one to the autoscaling.
 	ReplacesPods bool
 	// WantsEqual says that a request which equals its limit should stay so.
@@ -98,6 +102,14 @@ var table = []Owner{
 		Fields: map[Setting]string{Any: "the template"},
 		Note:   `"oc set resources" can do that.`,
 	},
+	{
+		Tool: snapshot.Flagger, find: when(ownedBy("Canary"), flaggerOriginal),
+		Note: "It gets here when Flagger next promotes a release.",
+	},
+	{
+		Tool: "the add-on manager", find: reconciledAddon, Closed: true,
+		Note: "The platform's add-on manager would undo a direct change, so ask your provider how to make it.",
+	},
 	operator,
 	{Tool: "Argo CD", Kind: "Application", find: argoApplication, Fields: map[Setting]string{Any: "the source"}},
 	{
@@ -107,6 +119,10 @@ var table = []Owner{
 	{
 		Tool: "Flux", Kind: "Kustomization",
 		find: flux("kustomize.toolkit.fluxcd.io"), Fields: map[Setting]string{Any: "the source"},
+	},
+	{
+		Tool: "Helm 4", Kind: "release", find: when(appliedBy("helm"), helmRelease),
+		Fields: map[Setting]string{Any: "the values"}, Conflicts: true,
 	},
 	{Tool: "Helm", Kind: "release", find: helmRelease, Fields: map[Setting]string{Any: "the values"}, Waits: true},
 }

@@ -30,6 +30,7 @@ func join(blocks *found.Blocks, given Given) (*snapshot.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	facts.Source, facts.Quotas = snapshot.PasteSource, append(facts.Quotas, blocks.Quotas...)
 	j := &joiner{
 		Blocks:    blocks,
 		given:     given,
@@ -53,6 +54,7 @@ func join(blocks *found.Blocks, given Given) (*snapshot.Snapshot, error) {
 	j.fillNamespaces()
 	j.keepHistory()
 	facts.Gaps, facts.Terminal = slices.Concat(facts.Gaps, blocks.Objects.Gaps(), blocks.Gaps), &blocks.Terminal
+	facts.Redact()
 	return facts, facts.Validate()
 }
 
@@ -65,7 +67,7 @@ func byElimination(claim string) snapshot.Guess {
 func (j *joiner) mergeObjects() {
 	var standIns []*snapshot.Pod
 	for _, whole := range j.facts.Pods {
-		if whole.Origin == snapshot.FromTemplate {
+		if whole.From == snapshot.FromTemplate {
 			standIns = append(standIns, whole)
 			continue
 		}
@@ -94,7 +96,7 @@ var deploymentPod = regexp.MustCompile(`^(.+)-[bcdfghjklmnpqrstvwxz2456789]{6,10
 func (j *joiner) workload(namespace string, ref snapshot.Ref) *snapshot.Workload {
 	w := j.workloads[ref.Name]
 	if w == nil || w.Namespace != "" && namespace != "" && w.Namespace != namespace {
-		w = cmp.Or(j.workloads[namespace+"/"+ref.Name], &snapshot.Workload{Ref: ref})
+		w = cmp.Or(j.workloads[namespace+"/"+ref.Name], &snapshot.Workload{Ref: ref, Origin: snapshot.Pasted})
 		if j.workloads[namespace+"/"+ref.Name] == nil {
 			j.facts.Workloads, j.workloads[namespace+"/"+ref.Name] = append(j.facts.Workloads, w), w
 			j.workloads[ref.Name] = cmp.Or(j.workloads[ref.Name], w)
@@ -166,7 +168,7 @@ func (j *joiner) fillNamespaces() {
 		namespaces[snapshot.Ref{Kind: w.Kind, Name: w.Name}] = w.Namespace
 	}
 	for _, pod := range j.facts.Pods {
-		if pod.Origin == snapshot.FromTemplate {
+		if pod.From == snapshot.FromTemplate {
 			pod.Namespace = cmp.Or(pod.Namespace, namespaces[snapshot.Ref{Kind: pod.Owner.Kind, Name: pod.Owner.Name}])
 		}
 	}

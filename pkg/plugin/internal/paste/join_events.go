@@ -27,7 +27,8 @@ func (j *joiner) applyEvents() {
 		case e.Object.Kind == snapshot.HPAKind.Kind:
 			j.applyHPAEvent(key, e)
 		case e.Object.Kind != snapshot.PodKind.Kind:
-		case key.Name == "" && (e.Reason == snapshot.FailedScheduling || e.Reason == "Scheduled"):
+		case key.Name == "" && (slices.Contains(snapshot.NodeAutoscalerReasons, e.Reason) || e.Reason == "Scheduled"):
+			e.Namespace, e.Object.Name = waiting.Namespace, waiting.Name
 			j.applyPodEvent(waiting, e)
 		case key.Name == "" && e.Reason == snapshot.OutOfCPU:
 			j.applyPodEvent(rejected, e)
@@ -81,6 +82,7 @@ var messagePatterns = sync.OnceValue(func() (p struct{ rejection, refusedPod *re
 
 func (j *joiner) applyPodEvent(key snapshot.Key, e found.Event) {
 	switch pod := j.Pods.Find(key); {
+	case e.NodeAutoscaler() != "" && pod != nil && pod.Unschedulable != nil:
 	case e.Reason == snapshot.FailedScheduling && (pod == nil || pod.Node == "" && pod.Phase != snapshot.Running):
 		pod = j.Pods.Get(key)
 		pod.Phase = snapshot.Pending

@@ -2,7 +2,9 @@ package paste
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste/found"
@@ -16,6 +18,7 @@ func (j *joiner) placeFragments() {
 	lacking := slices.DeleteFunc(slices.Clone(j.facts.Workloads), hasTemplate)
 	accountedFor := func(p *found.Pod) bool { return p.Owner != nil || len(p.Containers) > 0 }
 	bare := slices.DeleteFunc(slices.Clone(j.Pods.All), accountedFor)
+	j.dropQuotedFragments()
 	for i, f := range j.Fragments {
 		var w *snapshot.Workload
 		var pod *found.Pod
@@ -25,6 +28,12 @@ func (j *joiner) placeFragments() {
 			pod = j.Pods.Get(snapshot.Key{Namespace: by.Namespace, Name: by.Name})
 		case by.Name != "" && isWorkload:
 			w = j.workload(by.Namespace, snapshot.Ref{Group: kind.Group, Kind: kind.Kind, Name: by.Name})
+		case len(j.Fragments) == 1 && len(lacking) == 0 && len(bare) > 1 && j.areReplicas(bare):
+			for _, replica := range bare {
+				replica.PodSpec = *f.Clone()
+			}
+			j.inferOwner("the "+strconv.Itoa(len(bare))+" pods of "+j.stemOf(bare[0].Name), bare)
+			continue
 		case len(j.Fragments) > 1 || len(lacking)+len(bare) > 1:
 		case len(lacking) == 1:
 			w = lacking[0]
@@ -42,12 +51,7 @@ func (j *joiner) placeFragments() {
 		switch {
 		case w != nil:
 			w.Template = &snapshot.Template{PodSpec: f.PodSpec}
-			j.facts.Pods = append(j.facts.Pods, &snapshot.Pod{
-				Key:     snapshot.Key{Namespace: w.Namespace, Name: strings.ToLower(w.Kind) + "/" + w.Name},
-				Origin:  snapshot.FromTemplate,
-				Owner:   &w.Ref,
-				PodSpec: f.PodSpec,
-			})
+			j.facts.Pods = append(j.facts.Pods, w.StandIn(w.Template))
 		case pod != nil:
 			pod.PodSpec = f.PodSpec
 		default:
@@ -55,13 +59,50 @@ func (j *joiner) placeFragments() {
 			if len(j.Fragments) > 1 {
 				name = fmt.Sprintf("(unnamed-%d)", i+1)
 			}
-			j.Pods.Get(snapshot.Key{Name: name}).PodSpec = f.PodSpec
+			pod = j.Pods.Get(snapshot.Key{Name: name})
+			pod.Origin, pod.PodSpec = snapshot.Manifest, f.PodSpec
 			if len(lacking)+len(bare) > 0 {
 				const next = "Paste them with their metadata.name, or pass --cpu-request and --cpu-limit."
 				j.Gap("whose the unnamed resources are", "more than one thing in the text could have them", next)
 			}
 		}
 	}
+}
+
+// dropQuotedFragments keeps the settings in a sentence only if no block gives any.
+func (j *joiner) dropQuotedFragments() {
+	inBlocks := slices.ContainsFunc(j.Fragments, func(f found.Fragment) bool { return !f.Quoted }) ||
+		slices.ContainsFunc(j.facts.Workloads, func(w *snapshot.Workload) bool { return w.Template != nil }) ||
+		slices.ContainsFunc(j.Pods.All, func(p *found.Pod) bool { return len(p.Containers) > 0 })
+	j.Fragments = slices.DeleteFunc(j.Fragments, func(f found.Fragment) bool {
+		if f.Quoted && inBlocks {
+			j.Assume("The settings that a sentence quotes are not the present ones.")
+		}
+		return f.Quoted && inBlocks
+	})
+}
+
+// areReplicas reports whether the pods' names show them to be of one workload.
+func (j *joiner) areReplicas(pods []*found.Pod) bool {
+	return !slices.ContainsFunc(pods, func(pod *found.Pod) bool {
+		return pod.Namespace != pods[0].Namespace || j.stemOf(pod.Name) != j.stemOf(pods[0].Name)
+	})
+}
+
+// staticPod is the name of a usual static pod, which goes on with that of its node.
+var staticPod = regexp.MustCompile(`^(kube-(apiserver|controller-manager|scheduler|proxy|vip)|etcd)-`)
+
+// stemOf is a pod's name without what tells it from its replicas: a generated suffix, a number or its node's name.
+func (j *joiner) stemOf(name string) string {
+	if component := staticPod.FindStringSubmatch(name); component != nil {
+		return component[1]
+	}
+	for i, r := range name {
+		if r == '-' && j.Nodes.Find(snapshot.Key{Name: name[i+1:]}) != nil {
+			return name[:i]
+		}
+	}
+	return strings.TrimRight(found.GeneratedName.ReplaceAllString(name, ""), "-0123456789")
 }
 
 // placeNamelessUse gives a sample without a name to the only pod that lacks one.

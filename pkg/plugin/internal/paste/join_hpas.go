@@ -39,6 +39,9 @@ func (j *joiner) finishHPAs() {
 			w.Template = &snapshot.Template{PodSpec: snapshot.PodSpec{PodLevel: level}}
 			j.Guess(given.guess(snapshot.HPAKind.Kind, h.Name))
 		}
+		if slices.ContainsFunc(h.blocks, func(b *found.HPA) bool { return b.Cut }) {
+			j.Gap("some metrics of an HPA", fmt.Sprintf("only its first %d are read", found.MaxMetrics), "")
+		}
 		j.completeHPA(h)
 		j.labelMetrics(h, pods)
 		j.useSamples(h, pods)
@@ -54,8 +57,9 @@ func (j *joiner) completeHPA(h *joinedHPA) {
 	for i := range h.Metrics {
 		h.Metrics[i].TargetUnknown = h.Metrics[i].Target == snapshot.MetricValue{}
 	}
+	h.Origin = snapshot.Pasted
 	if h.Status == nil {
-		h.Status = &snapshot.HPAStatus{}
+		h.Origin, h.Status = snapshot.Manifest, &snapshot.HPAStatus{}
 		defer func() { h.Status = nil }()
 	}
 	status := h.Status
@@ -207,7 +211,7 @@ func (j *joiner) useSamples(h *joinedHPA, pods []*found.Pod) {
 	}
 	if current == nil {
 		h.workload.Replicas = new(int32(len(j.podsOf[h.workload])))
-		h.workload.StatusReplicas = h.workload.Replicas
+		h.workload.Origin, h.workload.StatusReplicas = snapshot.Pasted, h.workload.Replicas
 	}
 	for _, of := range []snapshot.Listed{snapshot.ListedPods, snapshot.ListedPodMetrics} {
 		j.facts.Complete = append(j.facts.Complete, snapshot.List{Of: of, Assumed: true})

@@ -24,6 +24,9 @@ func (j *joiner) finishPods() {
 		}
 	}
 	needless := func(standIn *snapshot.Pod) bool { return hasPods[standIn.Owner.String()] }
+	if slices.ContainsFunc(j.facts.Pods, needless) {
+		j.facts.Manifests = j.Objects.Manifests()
+	}
 	j.facts.Pods = slices.DeleteFunc(j.facts.Pods, needless)
 	for _, alert := range j.Terminal.Alerts {
 		if pod := j.Pods.Find(alert.Pod); pod != nil && alert.Container != "" && len(pod.Containers) == 1 &&
@@ -32,15 +35,21 @@ func (j *joiner) finishPods() {
 		}
 	}
 	for _, pod := range j.Pods.All {
+		if pod.Cut {
+			j.TooManyContainers()
+		}
 		j.nameLoneContainer(pod)
 		addSamples(pod)
-		pod.Origin = snapshot.FromPod
+		pod.From = snapshot.FromPod
 		if len(pod.Containers) == 0 {
-			pod.Origin = snapshot.FromUsage
+			pod.From = snapshot.FromUsage
 			j.giveResources(pod)
 		}
-		if pod.Latest() != nil && pod.Origin == snapshot.FromPod {
+		if pod.Latest() != nil && pod.From == snapshot.FromPod {
 			pod.Phase = cmp.Or(pod.Phase, snapshot.Running) // only a running pod has a sample
+		}
+		if pod.Origin != snapshot.Manifest || pod.Phase != "" {
+			pod.Origin = snapshot.Pasted
 		}
 		if pod.Age > 0 && pod.StartedAt.IsZero() {
 			pod.StartedAt = j.facts.CapturedAt.Add(-pod.Age)

@@ -131,3 +131,65 @@ func TestAQuestionWithoutOutput(t *testing.T) {
 		is("about something else", "Why is the sky blue?", "^nothing in the text was recognised"),
 	)
 }
+
+func TestProseAddsNoFacts(t *testing.T) {
+	const block = "```\nresources:\n  requests:\n    cpu: 50m\n  limits:\n    cpu: 800m\n```\n"
+	calm := hpaHeader + hpaRow("cpu: 5%/60%", 2, "3d") + topHeader + "api-7c9d5b6f88-x2k4p 9m 20Mi\n"
+	run(t,
+		is("a span after a block", block+"It was slow with `cpu: 200m` before.", "^The pod requests 50m", "!200m"),
+		is("a span that opens a line", block+"`cpu: 200m` was too slow.", "^The pod requests 50m", "!200m"),
+		is("a span before a block", "We had `limits: cpu: 200m` once.\n"+block, "limit of 800m", "!200m"),
+		is("no backticks", block+"It was slow with only cpu: 200m before.", "^The pod requests 50m", "!200m"),
+		is("only a span", "We set `requests: cpu: 200m` on it.", "requests 200m"),
+		is("an alert on a disk", "The disk alert fires at 90% of the limit.\n"+calm, "!alert's 90%"),
+		is("an alert on a pool", "An alert fires at 90% of the limit on connections.\n"+calm, "!alert's 90%"),
+		is("an alert on CPU", "Disks are fine, but the CPU alert fires at 90% of the limit.\n"+calm, "alert's 90%"),
+	)
+}
+
+func TestNamelessResourcesGoToTheReplicasOfOneWorkload(t *testing.T) {
+	const block = "resources:\n  requests:\n    cpu: 250m\n\n" + topHeader
+	rows := func(first, second string) string { return block + first + " 500m 1Gi\n" + second + " 125m 1Gi\n" }
+	run(t,
+		is("static pods", rows("kube-apiserver-north", "kube-apiserver-south"), "200%", "50%", "!unnamed)"),
+		is("a StatefulSet", rows("db-0", "db-1"), "200%", "the 2 pods of db"),
+		is("a DaemonSet", rows("agent-x2k4p", "agent-w8zln"), "200%", "!unnamed)"),
+		is("two workloads", rows("kube-apiserver-north", "etcd-north"), "Whose the unnamed resources", "!200%"),
+	)
+}
+
+func TestAnHPAWithoutItsRangeStillHasADirection(t *testing.T) {
+	noRange := strings.NewReplacer("Min replicas: 2\nMax replicas: 20\n", "").Replace
+	run(t,
+		is("up", noRange(described("150%", 4)), "It wants 10 replicas in place of 4", "!cannot be told"),
+		is("down", noRange(described("20%", 6)), "It wants 2 replicas in place of 6"),
+		is("on target", noRange(described("62%", 6)), "within its tolerance"),
+		is("no count either", "My HPA shows cpu: 150%/60% now.", "2.5 times as many replicas"),
+	)
+}
+
+func TestContainersBeyondTheLimitLeaveAGap(t *testing.T) {
+	repeated := func(count int, format string) (text string) {
+		for i := range count {
+			text += fmt.Sprintf(format, i)
+		}
+		return text
+	}
+	const header, row, gap = "POD NAME CPU(cores) MEMORY(bytes)\n", "api-0 c%d 1m 1Mi\n", "only its first 200 are read"
+	run(t,
+		is("at the limit", header+repeated(200, row), "!"+gap),
+		is("kubectl top", header+repeated(201, row), gap),
+		is("a fragment", "containers:\n"+repeated(201, "- name: c%d\n  image: app\n"), gap),
+	)
+}
+
+func TestAPastedAutoscalerEventBelongsToThePod(t *testing.T) {
+	const refused = "Warning FailedScheduling 2m default-scheduler 0/3 nodes are available: 3 Insufficient cpu.\n"
+	run(t,
+		is("gives up",
+			refused+"Normal NotTriggerScaleUp 1m cluster-autoscaler pod didn't trigger scale-up: 1 in backoff",
+			"adds no node: 1 in backoff"),
+		is("brings one", refused+"Normal Nominated 1m karpenter Pod should schedule on: nodeclaim/a",
+			"waits for a node from Karpenter"),
+	)
+}

@@ -16,7 +16,8 @@ const MaxBytes = 64 << 20
 
 // Formats are what Read recognises, for a message.
 const Formats = "top, ps, mpstat, iostat, docker stats, crictl stats, k9s, kube-capacity, kubectl top, " +
-	"get and describe of pods, HPAs and nodes, events, alerts, cpu.stat, cAdvisor's counters, YAML and JSON"
+	"get and describe of pods, HPAs and nodes, describe quota, events, alerts, Grafana's CPU table, cpu.stat, " +
+	"cAdvisor's counters, YAML and JSON"
 
 // Given is what the user adds to the text.
 type Given struct {

@@ -145,6 +145,14 @@ func obstacle(o admit.Obstacle) string {
 		return words.Pick(o.Nodes, "is", "are") + " outside its node selector or affinity"
 	case admit.Cordoned:
 		return words.Pick(o.Nodes, "is", "are") + " cordoned"
+	case admit.VolumeElsewhere:
+		return "cannot reach its volume"
+	case admit.AntiAffinity:
+		return words.Pick(o.Nodes, "is", "are") + " ruled out by pod anti-affinity"
+	case admit.PodAffinity:
+		return words.Pick(o.Nodes, "is", "are") + " ruled out by pod affinity"
+	case admit.TopologySpread:
+		return "would break its topology spread constraints"
 	}
 	return fmt.Sprintf("%s ruled out by %q", words.Pick(o.Nodes, "is", "are"), o.Name)
 }

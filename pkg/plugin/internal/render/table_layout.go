@@ -32,7 +32,7 @@ type slot struct{ from, width int }
 func (t *table) slots(limit int, withHeaders bool) []slot {
 	excess := t.hideBlank(limit) - limit
 	widths := t.widths(withHeaders)
-	for ; excess > 0; excess-- {
+	for excess > 0 {
 		widest := -1
 		for i, c := range t.columns {
 			gives := !c.hidden && !c.right && !c.drawn && widths[i] > max(narrowestText, width(c.header))
@@ -41,7 +41,9 @@ func (t *table) slots(limit int, withHeaders bool) []slot {
 			}
 		}
 		if widest >= 0 {
-			widths[widest]--
+			narrower := max(t.nextWidth(widest, widths[widest]), widths[widest]-excess)
+			excess -= widths[widest] - narrower
+			widths[widest] = narrower
 		} else if bar := t.barColumn(); bar != nil {
 			bar.hidden = true
 			return t.slots(limit, withHeaders)
@@ -77,6 +79,17 @@ func (t *table) hideBlank(limit int) int {
 }
 
 // barColumn is one that is still shown, or nil.
+// nextWidth is that of the column's widest cell below the given width. Any width in between would fit no more cells.
+func (t *table) nextWidth(column, below int) int {
+	next := max(narrowestText, width(t.columns[column].header))
+	for _, row := range t.rows {
+		if column < len(row) && width(row[column].text) < below {
+			next = max(next, width(row[column].text))
+		}
+	}
+	return next
+}
+
 func (t *table) barColumn() *column {
 	for i := range t.columns {
 		if c := &t.columns[i]; c.drawn && c.header == "" && !c.hidden {
@@ -105,20 +118,15 @@ func (p *page) table(t *table) {
 func (p *page) row(t *table, slots []slot, cells []cell) {
 	line := rowLine{page: p, limit: p.tableWidth()}
 	line.text.Grow(2 * DefaultWidth)
-	afterText := false
 	for i, c := range cells {
 		column, at, w := t.columns[i], slots[i].from, width(c.text)
 		if column.hidden || w == 0 {
 			continue
 		}
-		isText := !column.right && !column.drawn
-		switch {
-		case column.right:
+		if column.right {
 			at += slots[i].width - w
-		case isText && afterText && line.free() > at && line.free()+w <= line.limit:
-			at = line.free() // a name follows its namespace
 		}
-		if afterText = isText; at+w <= line.limit || column.drawn {
+		if at+w <= line.limit || column.drawn {
 			line.put(at, w, c)
 			continue
 		}

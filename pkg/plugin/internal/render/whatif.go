@@ -40,6 +40,13 @@ func (p *page) whatIf(r *report.Report) {
 			assumes = true
 		}
 	}
+	skipped := newTable(left("SKIPPED"), left("WHY"))
+	for _, s := range w.Skipped {
+		skipped.add(text(s.Object.Title()), text(s.Why))
+	}
+	if len(w.Skipped) > 0 {
+		p.table(skipped)
+	}
 	if assumes {
 		p.steps("", []report.Step{{Title: "Assumes", Text: words.Sentences(w.Assumptions...)}})
 	}

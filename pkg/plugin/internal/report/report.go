@@ -39,6 +39,8 @@ type Report struct {
 	Ignored []Finding `json:"ignored,omitempty"`
 	Gaps    []Gap     `json:"gaps"`
 	Input   *Input    `json:"input,omitempty"`
+	// OnlySettings says that pods run, and that neither their usage, their throttling nor an HPA could be judged.
+	OnlySettings bool `json:"-"`
 	// Pending says that a later report will have the figures of the kubelets.
 	Pending bool `json:"-"`
 }
@@ -94,6 +96,8 @@ type Finding struct {
 	Object    Object    `json:"object"`
 	Container string    `json:"container,omitempty"`
 	Source    *Place    `json:"source,omitempty"`
+	// Setting is the line that a change would mend, where that is known more closely than by Source.
+	Setting *Place `json:"-"`
 	// Pods are the workload's pods that have this finding, worst first. The figures are the first one's.
 	Pods     []string `json:"pods,omitempty"`
 	Summary  string   `json:"summary"`

@@ -6,9 +6,17 @@ type WhatIf struct {
 	HPAs     []HPA     `json:"hpas,omitzero"`
 	Findings []Finding `json:"findings"`
 	Outcomes []Outcome `json:"outcomes"`
+	// Skipped are the workloads of a list that the change cannot be made to.
+	Skipped []Skipped `json:"skipped,omitempty"`
 	// Answer opens the view.
 	Answer      []string `json:"answer"`
 	Assumptions []string `json:"assumptions"`
+}
+
+// Skipped is a workload that has no outcome.
+type Skipped struct {
+	Object Object `json:"object"`
+	Why    string `json:"why"`
 }
 
 // Outcome is one workload before and after a change.

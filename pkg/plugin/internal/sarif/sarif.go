@@ -2,8 +2,10 @@
 package sarif
 
 import (
+	"cmp"
 	"io"
 	"net/url"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,11 +66,14 @@ func result(f report.Finding, lead, workingDir string) *sarif.Result {
 		advice = "Try: " + f.Advice[0].Text
 	}
 	location := sarif.NewLocation().AddLogicalLocation(sarif.NewLogicalLocation().WithName(name).WithKind("resource"))
-	if f.Source.InFile() {
-		location.WithPhysicalLocation(sarif.NewPhysicalLocation().
-			WithArtifactLocation(sarif.NewArtifactLocation().WithURI(uri(f.Source.File, workingDir))).
-			WithRegion(sarif.NewRegion().WithStartLine(f.Source.Line)))
+	// GitHub refuses a whole log for one result with no file, so an object that is in none gets a path of its own.
+	place := report.Place{File: path.Join(f.Object.Namespace, f.Object.Kind, f.Object.Name), Line: 1}
+	if written := cmp.Or(f.Setting, f.Source); written.InFile() {
+		place = *written
 	}
+	location.WithPhysicalLocation(sarif.NewPhysicalLocation().
+		WithArtifactLocation(sarif.NewArtifactLocation().WithURI(uri(place.File, workingDir))).
+		WithRegion(sarif.NewRegion().WithStartLine(place.Line)))
 	return sarif.NewResult().WithRuleID(string(f.ID)).WithLevel(levels[f.Severity]).AddLocation(location).
 		WithMessage(message(lead, name+":", f.Summary, advice))
 }
@@ -80,12 +85,12 @@ func message(sentences ...string) *sarif.Message {
 	return sarif.NewMessage().WithText(linkSyntax.Replace(words.Sentences(sentences...)))
 }
 
-func uri(path, workingDir string) string {
-	if relative, err := filepath.Rel(workingDir, path); err == nil && filepath.IsLocal(relative) {
-		path = relative
+func uri(file, workingDir string) string {
+	if relative, err := filepath.Rel(workingDir, file); err == nil && filepath.IsLocal(relative) {
+		file = relative
 	}
-	address := url.URL{Path: filepath.ToSlash(filepath.Clean(path))}
-	if filepath.IsAbs(path) {
+	address := url.URL{Path: filepath.ToSlash(filepath.Clean(file))}
+	if filepath.IsAbs(file) {
 		address.Scheme, address.Path = "file", "/"+strings.TrimPrefix(address.Path, "/")
 	}
 	return address.String()

@@ -20,6 +20,7 @@ type Scene struct {
 // New returns the healthy scene.
 func New() *Scene {
 	s := &Scene{Snapshot: snapshot.New()}
+	s.Source = snapshot.ClusterSource
 	s.CapturedAt, s.ServerVersion = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), "v1.34.3"
 	s.Complete = []snapshot.List{
 		{Of: snapshot.ListedPods}, {Of: snapshot.ListedPodMetrics},

@@ -10,7 +10,9 @@ type VPA struct {
 	Key
 	Target Ref `json:"target"`
 	VPAPolicy
-	Containers []VPAContainer `json:"containers,omitempty"`
+	// RightsizesWithHPA says that GKE sets the request with regard to the workload's CPU HPA.
+	RightsizesWithHPA bool           `json:"rightsizesWithHPA,omitempty"`
+	Containers        []VPAContainer `json:"containers,omitempty"`
 }
 
 // VPAPolicy is what a VPA does to a container.
@@ -20,6 +22,9 @@ type VPAPolicy struct {
 	// RequestsOnly says that the template's limit stands. Otherwise it keeps its ratio to the request.
 	RequestsOnly bool  `json:"requestsOnly,omitempty"`
 	Boost        Boost `json:"boost,omitzero"`
+	// MinAllowed and MaxAllowed bound the CPU request, even against a LimitRange.
+	MinAllowed *int64 `json:"minAllowedMillicores,omitempty"`
+	MaxAllowed *int64 `json:"maxAllowedMillicores,omitempty"`
 }
 
 // Boost multiplies a starting container's CPU request, or adds to it.
@@ -62,7 +67,9 @@ type ScaledObject struct {
 	// Triggers are their types.
 	Triggers []string   `json:"triggers,omitempty"`
 	Ready    *Condition `json:"ready,omitempty"`
-	Manager  *Manager   `json:"manager,omitempty"`
+	// Fallback says that a trigger fails, and that KEDA makes up a reading for the HPA in its place.
+	Fallback bool     `json:"fallback,omitempty"`
+	Manager  *Manager `json:"manager,omitempty"`
 }
 
 // Pause is an annotation of KEDA's that is in force.

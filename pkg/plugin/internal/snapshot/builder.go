@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/redact"
 )
 
 // Builder gathers facts that arrive in any order, and more than once. It is safe for concurrent use.
@@ -21,9 +23,11 @@ type Builder struct {
 }
 
 // NewBuilder starts an empty snapshot.
-func NewBuilder() *Builder {
+func NewBuilder(source Source) *Builder {
+	s := New()
+	s.Source = source
 	return &Builder{
-		snapshot:  New(),
+		snapshot:  s,
 		pods:      map[Key]*Pod{},
 		nodes:     map[string]*Node{},
 		workloads: map[objectKey]*Workload{},
@@ -47,7 +51,7 @@ func (b *Builder) AddPod(pod *Pod) *Pod {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	kept := b.pods[pod.Key]
-	if kept == nil || kept.Origin == FromUsage && pod.Origin != FromUsage {
+	if kept == nil || kept.From == FromUsage && pod.From != FromUsage {
 		kept, pod = pod, kept
 		b.pods[kept.Key] = kept
 	}
@@ -110,6 +114,7 @@ func (b *Builder) AddComplete(list List) {
 
 // AddGap records a gap. The same gap on more nodes stays one gap.
 func (b *Builder) AddGap(gap Gap) {
+	gap.Why = redact.Text(gap.Why)
 	same := func(g Gap) bool { return g.Topic == gap.Topic && g.What == gap.What && g.Why == gap.Why }
 	b.Update(func(s *Snapshot) {
 		i := slices.IndexFunc(s.Gaps, same)

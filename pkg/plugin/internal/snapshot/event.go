@@ -46,6 +46,35 @@ const (
 	Rescaled         = "SuccessfulRescale"
 )
 
+// ScalingReplicaSet is the reason of a Deployment's event about its count.
+const ScalingReplicaSet = "ScalingReplicaSet"
+
+// The reasons of a node autoscaler's events about a pod with no node. The first is Karpenter's, which gives up with
+// a FailedScheduling of its own.
+const (
+	Nominated         = "Nominated"
+	TriggeredScaleUp  = "TriggeredScaleUp"
+	NotTriggerScaleUp = "NotTriggerScaleUp"
+	FailedScaleUp     = "FailedScaleUp"
+)
+
+// NodeAutoscalerReasons are all those that a node autoscaler gives.
+var NodeAutoscalerReasons = []string{Nominated, FailedScheduling, TriggeredScaleUp, NotTriggerScaleUp, FailedScaleUp}
+
+// KarpenterRefusal opens the message of Karpenter's FailedScheduling.
+const KarpenterRefusal = "Failed to schedule pod"
+
+// NodeAutoscaler names the one that wrote the event, for a sentence. It is empty for any other event.
+func (e Event) NodeAutoscaler() string {
+	switch {
+	case e.Reason == Nominated, e.Reason == FailedScheduling && strings.HasPrefix(e.Message, KarpenterRefusal):
+		return "Karpenter"
+	case e.Reason == TriggeredScaleUp, e.Reason == NotTriggerScaleUp, e.Reason == FailedScaleUp:
+		return "the cluster autoscaler"
+	}
+	return ""
+}
+
 // ProbeFailure is a probe that failed or, with the reason Killing, that got its container restarted.
 type ProbeFailure struct {
 	// Kind is liveness, readiness or startup.
@@ -84,6 +113,9 @@ func (s *Snapshot) FailureToCreate(w *Workload) string {
 var madeThrough = map[string]string{
 	"CronJob": "Job", "Rollout": "ReplicaSet", "DeploymentConfig": "ReplicationController",
 }
+
+// CreatesItsPods reports whether the events about its refused pods are about the workload itself.
+func (w *Workload) CreatesItsPods() bool { return madeThrough[w.Kind] == "" }
 
 func makesPodsFor(maker Ref, w *Workload) bool {
 	if maker.Kind == madeThrough[w.Kind] {

@@ -129,16 +129,16 @@ func (x *Index) FindPods(q Query) (Found, error) {
 
 // IsStray is true of an HPA's manifest whose workload the files lack.
 func (x *Index) IsStray(h *HPA) bool {
-	return x.Input != nil && h.Status == nil && x.Workload(h.Namespace, h.Target) == nil
+	return x.Source == FileSource && h.Origin == Manifest && x.Workload(h.Namespace, h.Target) == nil
 }
 
 // isGone is true of a sample that outlived its pod.
 func (x *Index) isGone(pod *Pod) bool {
-	if pod.Origin != FromUsage {
+	if pod.From != FromUsage {
 		return false
 	}
 	list := x.Covering(List{Of: ListedPods, Namespace: pod.Namespace})
-	return x.ServerVersion != "" || list != nil && !list.Assumed
+	return x.Source == ClusterSource || list != nil && !list.Assumed
 }
 
 // podOwners returns the pods, workloads or Services that a target means.

@@ -5,6 +5,7 @@ import "time"
 // HPA is a HorizontalPodAutoscaler of any API version.
 type HPA struct {
 	Key
+	Origin    Origin    `json:"objectOrigin,omitempty"`
 	Labels    Labels    `json:"labels,omitempty"`
 	CreatedAt time.Time `json:"createdAt,omitzero"`
 	Target    Ref       `json:"target"`

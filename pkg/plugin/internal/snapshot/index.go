@@ -8,6 +8,7 @@ type Index struct {
 	events    map[objectKey][]Event
 	// vpas are under their targets, and under their own names.
 	vpas        map[objectKey][]*VPA
+	scalers     map[Key]*ScaledObject // by their HPAs
 	inNamespace map[string][]*Pod
 	byOwner     map[objectKey][]*Pod           // built on first use
 	byLabel     map[labelKey]map[string][]*Pod // built for the label keys that selectors use
@@ -28,6 +29,7 @@ func NewIndex(s *Snapshot) *Index {
 		workloads:   map[objectKey]*Workload{},
 		events:      map[objectKey][]Event{},
 		vpas:        map[objectKey][]*VPA{},
+		scalers:     map[Key]*ScaledObject{},
 		inNamespace: map[string][]*Pod{},
 		byLabel:     map[labelKey]map[string][]*Pod{},
 		selections:  map[labelKey]*Selection{},
@@ -43,6 +45,9 @@ func NewIndex(s *Snapshot) *Index {
 			key := objectKey{vpa.Namespace, ref.Kind, ref.Name}
 			x.vpas[key] = append(x.vpas[key], vpa)
 		}
+	}
+	for _, scaler := range s.ScaledObjects {
+		x.scalers[Key{scaler.Namespace, scaler.HPA}] = scaler
 	}
 	for _, event := range s.Events {
 		key := objectKey{event.Namespace, event.Object.Kind, event.Object.Name}
@@ -84,4 +89,12 @@ func (x *Index) VPAsOf(namespace string, ref Ref) []*VPA {
 // EventsOf returns the events about one object.
 func (x *Index) EventsOf(kind string, key Key) []Event {
 	return x.events[objectKey{key.Namespace, kind, key.Name}]
+}
+
+// ScalerOf returns the ScaledObject that makes the HPA, or nil.
+func (x *Index) ScalerOf(hpa *HPA) *ScaledObject {
+	if !hpa.ByKEDA() {
+		return nil
+	}
+	return x.scalers[hpa.Key]
 }

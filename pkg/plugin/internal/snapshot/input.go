@@ -35,7 +35,14 @@ func (p Place) String() string {
 // Written is where an object begins, and where the resources of its containers are set.
 type Written struct {
 	Place
-	Containers map[string]Place
+	Containers map[string]WrittenResources
+}
+
+// WrittenResources is where the resources of a container are set.
+type WrittenResources struct {
+	Place
+	// RequestLine and LimitLine are those of its CPU, or zero.
+	RequestLine, LimitLine int
 }
 
 // Ungrouped is the object as a key: "extensions" and "apps" Deployments are the same.
@@ -49,15 +56,23 @@ func (x *Index) PlaceOf(o Object, container string) (Place, bool) {
 	if x.Input == nil {
 		return Place{}, false
 	}
+	if resources, known := x.ResourcesOf(o, container); known {
+		return resources.Place, true
+	}
 	written, known := x.Input.Written[o.Ungrouped()]
-	containers := written.Containers
-	if holder := x.TemplateHolder(x.Workload(o.Namespace, o.Ref)); holder != nil {
-		containers = x.Input.Written[Object{o.Namespace, holder.Ref}.Ungrouped()].Containers
-	}
-	if place, has := containers[container]; has && container != "" {
-		return place, true
-	}
 	return written.Place, known
+}
+
+// ResourcesOf returns where the resources of a workload's or a pod's container are written.
+func (x *Index) ResourcesOf(o Object, container string) (resources WrittenResources, known bool) {
+	if x.Input == nil || container == "" {
+		return resources, false
+	}
+	if holder := x.TemplateHolder(x.Workload(o.Namespace, o.Ref)); holder != nil {
+		o.Ref = holder.Ref
+	}
+	resources, known = x.Input.Written[o.Ungrouped()].Containers[container]
+	return resources, known
 }
 
 // Unchecked has one gap for each cause that kept part of the input from being checked. list words its things.

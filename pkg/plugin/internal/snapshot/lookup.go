@@ -22,6 +22,12 @@ func (x *Index) Lookup(namespace, name string, among Among) ([]Object, error) {
 	candidates := x.candidates(among)
 	found := keep(candidates, named)
 	found = keep(found, func(o Object) bool { return !x.leadsToOneOf(o, found) })
+	for i, o := range found {
+		if successor := x.Successor(x.Workload(o.Namespace, o.Ref)); successor != nil {
+			found[i].Ref = *successor
+		}
+	}
+	found = unique(found)
 	if len(found) == 0 {
 		found = keep(x.services(), named)
 	}
@@ -39,7 +45,7 @@ func (x *Index) Lookup(namespace, name string, among Among) ([]Object, error) {
 func (x *Index) candidates(among Among) []Object {
 	objects := x.knownWorkloads()
 	for _, pod := range x.Pods {
-		if pod.Origin != FromTemplate && !x.isGone(pod) {
+		if pod.From != FromTemplate && !x.isGone(pod) {
 			objects = append(objects, pod.Object())
 		}
 	}
@@ -90,8 +96,13 @@ func (x *Index) leadsToOneOf(o Object, namesakes []Object) bool {
 					(other.Is(h.Namespace, h.Target) || x.manages(h.Target, other))
 			})
 		}
-		return x.manages(o.Ref, other)
+		return x.manages(o.Ref, other) || x.lendsTemplate(o, other)
 	})
+}
+
+func (x *Index) lendsTemplate(lender, rollout Object) bool {
+	w := x.Workload(rollout.Namespace, rollout.Ref)
+	return w != nil && w.Kind == "Rollout" && w.TemplateFrom != nil && lender.Is(w.Namespace, *w.TemplateFrom)
 }
 
 func (x *Index) manages(owner Ref, workload Object) bool {

@@ -11,16 +11,16 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// Origin says what a pod's facts came from, when that was not a Pod object.
-type Origin string
+// KnownFrom says what a pod's facts came from, when that was not a Pod object.
+type KnownFrom string
 
-// The origins of a pod.
+// The objects that tell of a pod.
 const (
-	FromPod Origin = ""
+	FromPod KnownFrom = ""
 	// FromTemplate stands in for the pods that a workload's manifest would create.
-	FromTemplate Origin = "template"
+	FromTemplate KnownFrom = "template"
 	// FromUsage is a pod known only by its usage; its spec is unknown.
-	FromUsage Origin = "usage"
+	FromUsage KnownFrom = "usage"
 )
 
 // Phase is a pod's status.phase.
@@ -37,7 +37,8 @@ const (
 // Pod is what matters about a pod's CPU.
 type Pod struct {
 	Key
-	Origin Origin `json:"origin,omitempty"`
+	Origin Origin    `json:"objectOrigin,omitempty"`
+	From   KnownFrom `json:"origin,omitempty"`
 	// UID is the kubelet's id for the pod, which differs from metadata.uid for a static pod.
 	UID    string `json:"uid,omitempty"`
 	Labels Labels `json:"labels,omitempty"`
@@ -62,6 +63,9 @@ type Pod struct {
 	Placement *Placement `json:"placement,omitempty"`
 	// Resize is a pending in-place resize; its reason is Deferred, Infeasible or InProgress.
 	Resize *Condition `json:"resize,omitempty"`
+
+	// ResizeUnsupported says that its kubelet reports no resources, by which the API server knows to refuse a resize.
+	ResizeUnsupported bool `json:"resizeUnsupported,omitempty"`
 
 	Resized *Resized `json:"resized,omitempty"`
 	// Generation grows with each change of its spec, from Kubernetes 1.33.
@@ -211,6 +215,9 @@ func (p *Pod) ShareWith(neighbour *Pod) {
 	}
 }
 
+// Observed reports whether the pod exists, and more than its usage is known.
+func (p *Pod) Observed() bool { return p.Origin != Manifest && p.From == FromPod }
+
 // Finished reports whether the pod has ended and holds no CPU.
 func (p *Pod) Finished() bool { return p.Phase == Succeeded || p.Phase == Failed }
 
@@ -235,9 +242,12 @@ func (c *Container) RestartedAt() time.Time {
 	return time.Time{}
 }
 
+// FindsNoNode reports whether the scheduler refuses the pod.
+func (p *Pod) FindsNoNode() bool { return p.Node == "" && p.Unschedulable != nil }
+
 // LacksCPU reports whether the scheduler refuses the pod for want of CPU.
 func (p *Pod) LacksCPU() bool {
-	return p.Node == "" && p.Unschedulable != nil && strings.Contains(p.Unschedulable.Message, "Insufficient cpu")
+	return p.FindsNoNode() && strings.Contains(p.Unschedulable.Message, "Insufficient cpu")
 }
 
 // Container returns the named container, or nil. The spec may be nil.

@@ -30,7 +30,7 @@ func (x *Index) Selection(namespace string, ref Ref) *Selection {
 		if selector, err := labels.Parse(w.Selector); err == nil {
 			s.selector = selector
 			s.Pods = keep(x.mayMatch(namespace, selector), s.matches)
-			s.unclear = keep(s.Pods, func(pod *Pod) bool { return pod.Origin == FromUsage || lacksTemplateHash(pod) })
+			s.unclear = keep(s.Pods, func(pod *Pod) bool { return pod.From == FromUsage || lacksTemplateHash(pod) })
 		}
 		x.selections[key] = s
 	}
@@ -119,7 +119,7 @@ func (x *Index) podsByLabel(key labelKey) map[string][]*Pod {
 func SplitByOwner(selected []*Pod, workload Ref) (own, foreign []*Pod) {
 	ownsSome := slices.ContainsFunc(selected, func(pod *Pod) bool { return pod.OwnedBy(workload) })
 	for _, pod := range selected {
-		knowable := pod.Origin != FromUsage && (ownsSome || pod.Owner != nil && IsBuiltIn(workload))
+		knowable := pod.From != FromUsage && (ownsSome || pod.Owner != nil && IsBuiltIn(workload))
 		if knowable && !pod.OwnedBy(workload) && !ownerUnclear(pod, workload) {
 			foreign = append(foreign, pod)
 		} else {

@@ -20,13 +20,16 @@ const (
 type Snapshot struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
+	Source     Source `json:"source,omitempty"`
 	// CapturedAt is "now" for the analysis.
 	CapturedAt    time.Time `json:"capturedAt,omitzero"`
 	ServerVersion string    `json:"serverVersion,omitempty"`
 	// MetricsOnlyV1 says that the cluster serves metrics.k8s.io/v1, and not v1beta1.
 	MetricsOnlyV1 bool `json:"metricsOnlyV1,omitempty"`
 	// Context is the kubeconfig context that was read.
-	Context       string           `json:"context,omitempty"`
+	Context string `json:"context,omitempty"`
+	// ServerDigest tells whether a context leads to the API server that was read, without giving its address away.
+	ServerDigest  string           `json:"serverDigest,omitempty"`
 	Complete      []List           `json:"complete,omitempty"`
 	Gaps          []Gap            `json:"gaps,omitempty"`
 	Controller    *ControllerFlags `json:"hpaController,omitempty"`
@@ -49,6 +52,9 @@ type Snapshot struct {
 	// Prometheus names the store that gave the history or any throttling, without its credentials.
 	Prometheus string    `json:"prometheus,omitempty"`
 	Terminal   *Terminal `json:"-"`
+	// Manifests are the manifests alone. They are set where the input also has what runs under the same names, which
+	// the rest of the snapshot then describes.
+	Manifests *Snapshot `json:"manifests,omitempty"`
 	// Input is nil unless the facts come from objects in files.
 	Input *Input `json:"-"`
 	Given Given  `json:"-"`

@@ -44,6 +44,11 @@ func (s *Snapshot) Validate() error {
 			return fmt.Errorf("node %q: %w", node.Name, err)
 		}
 	}
+	if s.Manifests != nil {
+		if err := s.Manifests.Validate(); err != nil {
+			return fmt.Errorf("manifests: %w", err)
+		}
+	}
 	return cmp.Or(validateEach(s.VPAs), validateEach(s.LimitRanges), validateEach(s.Quotas),
 		s.ControlPlane.validate(), s.History.validate(), s.Watch.validate())
 }

@@ -91,7 +91,7 @@ func (s *Snapshot) followPods(before *Snapshot) {
 			for _, cgroup := range pod.Cgroups() {
 				cgroup.dropOldCounters()
 			}
-		case listed && known.Origin == FromPod:
+		case listed && known.From == FromPod:
 			gone = append(gone, GonePod{*known, s.CapturedAt})
 		}
 	}

@@ -6,6 +6,7 @@ import "cmp"
 type Workload struct {
 	Namespace string `json:"namespace,omitempty"`
 	Ref
+	Origin Origin `json:"objectOrigin,omitempty"`
 	// Replicas is spec.replicas, which is what the HPA calls current.
 	Replicas       *int32 `json:"replicas,omitempty"`
 	StatusReplicas *int32 `json:"statusReplicas,omitempty"`

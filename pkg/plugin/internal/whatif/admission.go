@@ -25,7 +25,7 @@ func (s Scene) Refusal(c Change) *admit.Refusal {
 // supplyAfter is nil if all of the pods could be made, for a manifest up to its HPA's maximum. next is nil if nothing
 // says what a new pod is like.
 func (s Scene) supplyAfter(c Change, next *snapshot.PodSpec) *measure.Supply {
-	manifest := next != nil && len(s.Own) > 0 && s.Own[0].Origin == snapshot.FromTemplate
+	manifest := next != nil && len(s.Own) > 0 && s.Own[0].From == snapshot.FromTemplate
 	if !manifest || s.HPA == nil || s.HPA.Target.LacksScale() {
 		return s.supplyAt(c, next)
 	}
@@ -102,7 +102,7 @@ func (s Scene) pod(name string) *snapshot.Pod {
 
 // existing leaves out a manifest's stand-in.
 func (s Scene) existing() []*snapshot.Pod {
-	return slices.DeleteFunc(s.serving(), func(p *snapshot.Pod) bool { return p.Origin == snapshot.FromTemplate })
+	return slices.DeleteFunc(s.serving(), func(p *snapshot.Pod) bool { return p.From == snapshot.FromTemplate })
 }
 
 // Made is how many pods there are, whether or not all were read.

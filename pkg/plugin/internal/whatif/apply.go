@@ -95,7 +95,7 @@ func (s *Scene) setReplicas(replicas, pods int32) {
 		}
 	}
 	serving := s.serving()
-	if len(serving) == 0 || serving[0].Origin == snapshot.FromTemplate {
+	if len(serving) == 0 || serving[0].From == snapshot.FromTemplate {
 		return
 	}
 	totals := demandOf(serving)

@@ -36,8 +36,10 @@ func (c *Change) set(key, value string) error {
 	case "request":
 		return setOnce(&c.Request, cpu.Parse(value), key, "an amount of CPU, like request=200m")
 	case "limit":
-		limit := cpu.Parse(strings.Replace(value, "none", "0", 1))
-		return setOnce(&c.Limit, limit, key, "an amount of CPU, like limit=1 or limit=none")
+		if value == "none" {
+			value = "0"
+		}
+		return setOnce(&c.Limit, cpu.Parse(value), key, "an amount of CPU, like limit=1 or limit=none")
 	case "target":
 		target := number[int64](strings.TrimSuffix(value, "%"), 1, maxTarget)
 		return setOnce(&c.Target, target, key, "a whole percentage of the request, like target=60")

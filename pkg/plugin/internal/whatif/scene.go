@@ -79,7 +79,7 @@ func around(cluster *measure.Cluster, pod *snapshot.Pod) Scene {
 // serving are the pods that hold CPU and share the load.
 func (s Scene) serving() []*snapshot.Pod {
 	return slices.DeleteFunc(slices.Clone(s.Own), func(p *snapshot.Pod) bool {
-		return p.Finished() || p.Deleting || p.Origin == snapshot.FromUsage
+		return p.Finished() || p.Deleting || p.From == snapshot.FromUsage
 	})
 }
 
@@ -90,7 +90,7 @@ func (s Scene) Replicas() int32 {
 		status = s.HPA.Status
 	}
 	switch w := s.Workload; {
-	case w != nil && w.Replicas != nil && (w.StatusReplicas != nil || status == nil):
+	case w != nil && w.Replicas != nil && (w.Origin != snapshot.Manifest || status == nil):
 		return *w.Replicas
 	case status != nil && status.Current != nil:
 		return *status.Current
@@ -106,11 +106,11 @@ func (s Scene) Template() *snapshot.Template {
 	return s.Holder.Template
 }
 
-// Spec is that of the newest pod, or else the template's, or nil.
+// Spec is that of the newest pod, or else what admission would make of the template, or nil.
 func (s Scene) Spec() *snapshot.PodSpec {
 	pods := s.serving()
 	if len(pods) == 0 && s.Template() != nil {
-		return &s.Template().PodSpec
+		return s.Around.Next(s.Draft())
 	} else if len(pods) == 0 {
 		return nil
 	}
@@ -142,7 +142,7 @@ func (s Scene) facts(cluster *measure.Cluster) *snapshot.Index {
 	seen := map[string]bool{}
 	for _, pod := range part.Pods {
 		for _, event := range whole.EventsOf(snapshot.PodKind.Kind, pod.Key) {
-			if event.Reason == snapshot.ResizeCompleted {
+			if event.Reason == snapshot.ResizeCompleted || event.NodeAutoscaler() != "" {
 				part.Events = append(part.Events, event)
 			}
 		}

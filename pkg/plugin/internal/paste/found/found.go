@@ -34,6 +34,7 @@ type Blocks struct {
 	HPAs      []*HPA
 	Events    []Event
 	Fragments []Fragment
+	Quotas    []*snapshot.Quota
 	// Objects are those that were whole.
 	Objects  *files.Collector
 	Terminal snapshot.Terminal
@@ -62,6 +63,8 @@ type Pod struct {
 	// Age is that of its last start, or zero.
 	Age    time.Duration
 	Summed *Summed
+	// Cut says that it has more containers than were kept.
+	Cut bool
 }
 
 // DescribeNode is the format whose totals of requests come from kubectl's own sums.
@@ -91,10 +94,24 @@ func (p *Pod) AddUse(usage snapshot.ContainerUsage) {
 		p.Before = append(p.Before[:min(len(p.Before), mostReadings)], snapshot.Sample{Containers: p.Reading()})
 		p.Total, p.ByContainer = nil, nil
 	}
-	if usage.Name == "" {
+	switch {
+	case usage.Name == "":
 		p.Total = &usage
-	} else {
-		p.ByContainer = append(p.ByContainer[:min(len(p.ByContainer), MaxContainers)], usage)
+	case len(p.ByContainer) < MaxContainers:
+		p.ByContainer = append(p.ByContainer, usage)
+	default:
+		p.Cut = true
+	}
+}
+
+// AddContainer takes the settings of a container that it does not have yet.
+func (p *Pod) AddContainer(name string, settings snapshot.Resources) {
+	switch {
+	case p.Container(name) != nil:
+	case len(p.Containers) == MaxContainers:
+		p.Cut = true
+	default:
+		p.Containers = append(p.Containers, snapshot.Container{Name: name, Role: snapshot.App, Resources: settings})
 	}
 }
 
@@ -105,6 +122,8 @@ type HPA struct {
 	HasMin   bool
 	// AllMetrics says that it has no metric but these.
 	AllMetrics bool
+	// Cut says that it has more metrics than were kept.
+	Cut bool
 	// Table numbers the table that it is a row of, from 1. Age is that row's, or zero.
 	Table int
 	Age   time.Duration
@@ -133,6 +152,8 @@ func (h *HPA) EnsureStatus() *snapshot.HPAStatus {
 func (h *HPA) AddMetric(m snapshot.Metric) {
 	if len(h.Metrics) < MaxMetrics {
 		h.Metrics = append(h.Metrics, m)
+	} else {
+		h.Cut = true
 	}
 }
 
@@ -156,6 +177,8 @@ type Event struct {
 type Fragment struct {
 	snapshot.PodSpec
 	ShownBy Asked
+	// Quoted says that it is a code span in a sentence, which is as often an earlier setting as the present one.
+	Quoted bool
 }
 
 // Asked is the one object that a command asks for, as far as it names one.

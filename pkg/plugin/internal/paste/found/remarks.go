@@ -1,6 +1,7 @@
 package found
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -44,4 +45,10 @@ func (b *Blocks) Guess(g snapshot.Guess) {
 		return
 	}
 	b.Terminal.Guesses = append(b.Terminal.Guesses, g)
+}
+
+// TooManyContainers notes that some were left out.
+func (b *Blocks) TooManyContainers() {
+	why := fmt.Sprintf("only its first %d are read, so its totals are too low", MaxContainers)
+	b.Gap("some containers of a pod", why, "Read its YAML with -f, or run the plugin on the cluster.")
 }

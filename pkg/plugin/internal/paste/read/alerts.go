@@ -13,6 +13,9 @@ import (
 const (
 	// limitSize is "500m", "one-core" or "2 cores".
 	limitSize = `(\d{1,6}m|(?:one|two|\d{1,3}(?:\.\d+)?)[- ](?:cores?|CPUs?|vCPUs?))`
+	// otherResources are what else has a limit that people alert on.
+	otherResources = `(mem|\bram\b|heap|disk|storage|volume|\bpvcs?\b|inode|file|\bfds?\b|connection|\bpool|` +
+		`\brate\b|quota|network|bandwidth|iops|gpu|\bpids?\b|thread|queue|budget|spend|内存|磁盘)`
 	maxAlerts = 1000
 )
 
@@ -21,8 +24,10 @@ var (
 	throttlingOf = pattern(`^throttling of CPU(?: in namespace (\S+))?(?: for container (\S+))?(?: in pod (\S+))?`)
 	ofTheLimit   = pattern(`(?i)^of (?:(?:the|its|their|an?|our|my) )?(?:(?:pod|container)(?:'s)? )?` +
 		`(?:` + limitSize + ` )?(cpu )?limits?\b(?: (?:of |\()` + limitSize + `)?`)
-	aboutAlerts   = pattern(`(?i)alert|alarm|\bpage[sd]?\b|paging|\bfir(es?|ed|ing)\b|monitor|告警`)
-	namedAlertSet = []snapshot.AlertRule{
+	otherResource   = pattern(otherResources)
+	onOtherResource = pattern(`^(on|for|of) (\w+ ){0,2}` + otherResources)
+	aboutAlerts     = pattern(`(?i)alert|alarm|\bpage[sd]?\b|paging|\bfir(es?|ed|ing)\b|monitor|告警`)
+	namedAlertSet   = []snapshot.AlertRule{
 		snapshot.ThrottlingAlert, snapshot.MaxedOutAlert, snapshot.MismatchAlert, snapshot.OvercommitAlert,
 		snapshot.QuotasAlert, snapshot.NodeUseAlert, snapshot.NodeLoadAlert,
 	}
@@ -67,8 +72,10 @@ func (s *scanner) readAlert() int {
 		return 0
 	}
 	around, before := s.phrase(-min(s.cursor, 20), 40), strings.ToLower(s.phrase(-min(s.cursor, 8), min(s.cursor, 8)))
-	ofMemory := strings.LastIndex(before, "mem") > strings.LastIndex(before, "cpu")
-	if !aboutAlerts().MatchString(around) || ofMemory && match[2] == "" {
+	sinceCPU := before[strings.LastIndex(before, "cpu")+1:]
+	after := strings.ToLower(s.phrase(1+wordsIn(match[0]), 4))
+	ofAnother := otherResource().MatchString(sinceCPU) || onOtherResource().MatchString(after)
+	if !aboutAlerts().MatchString(around) || ofAnother && match[2] == "" {
 		return 0
 	}
 	s.addAlert(snapshot.Alert{Rule: snapshot.OfTheLimitAlert, Percent: &percent, Limit: sizeIn(match[1] + match[3])})

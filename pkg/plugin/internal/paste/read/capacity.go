@@ -133,8 +133,7 @@ func (s *scanner) addCapacityPod(row capacityRow) {
 	case row.Requested == nil || row.Limits == nil:
 	case row.container == "":
 		pod.Summed = &found.Summed{Resources: settings, By: capacityTable}
-	case pod.Container(row.container) == nil && len(pod.Containers) < found.MaxContainers:
-		pod.Containers = append(pod.Containers,
-			snapshot.Container{Name: row.container, Role: snapshot.App, Resources: settings})
+	default:
+		pod.AddContainer(row.container, settings)
 	}
 }

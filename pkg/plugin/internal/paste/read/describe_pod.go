@@ -138,6 +138,9 @@ func (s *scanner) readPodDescription() int {
 func (s *scanner) endDescription() {
 	d, key := s.described, s.describedKey(snapshot.PodKind)
 	s.described = description{}
+	if d.spec.cut {
+		s.TooManyContainers()
+	}
 	switch {
 	case !d.isPod():
 		if d.key.Name != "" && d.hpa == nil && d.node == nil && d.key.Namespace != "" {
@@ -148,7 +151,7 @@ func (s *scanner) endDescription() {
 		s.addWorkload(d.workload, key, d.replicas, &d.spec)
 	case key.Name == "":
 		s.Recognise("describe pod")
-		s.addFragment(&d.spec)
+		s.addFragment(&d.spec, false)
 	default:
 		s.Recognise("describe pod")
 		pod := s.Pods.Get(key)

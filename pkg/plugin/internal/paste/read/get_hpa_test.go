@@ -14,7 +14,7 @@ func TestGetHPA(t *testing.T) {
 		is("an outside average", "api Deployment/api 14286m/10 (avg) 1 20 7 4d\n", "from 7 to 10 replicas",
 			"100 / 10 = 10."),
 		is("unknown", row("cpu: <unknown>/80%"), "^HPA api has no reading of CPU", "several causes"),
-		is("cut off", "api Deployment/api cpu: 300%/80%", "^HPA api reports that CPU is at 300%", "next decision"),
+		is("cut off", "api Deployment/api cpu: 300%/80%", "^HPA api reports that CPU is at 300%", "3.8 times"),
 		is("masked alike", header+"xxx Deployment/xxx cpu: 190%/70% 2 6 6 9d\n"+
 			"xxx Deployment/xxx cpu: 9%/70% 2 6 2 9d\n"+
 			"<app> Deployment/*** cpu: 9%/70% 2 6 2 9d\n", "Of 3 HPAs", "[hpa-at-max]"),

@@ -24,6 +24,8 @@ type looseObject struct {
 	pod           snapshot.Pod
 
 	spec specDraft
+	// quoted says that its settings come from code spans in a sentence.
+	quoted bool
 	// listColumn is where "containers:" stands, and given the keys that the present container has had.
 	listColumn int
 	// indented says that the text has kept its indentation, so that columns mean something.
@@ -144,6 +146,11 @@ func (s *scanner) readLooseKey() int {
 func (s *scanner) readLooseContainerKey(key, value string) {
 	o := &s.loose
 	key = restored(key, "containers", "resources", "requests", "limits")
+	isSetting := slices.Contains([]string{"resources", "requests", "limits", "cpu", "memory"}, key)
+	if isSetting && s.inCodeSpan() != o.quoted { // A sentence and a block do not continue each other.
+		s.endLoose()
+		o.quoted = s.inCodeSpan()
+	}
 	switch key {
 	case "containers", "initContainers":
 		o.spec.list, o.spec.current, o.given, o.section = appContainers, nil, nil, key
@@ -186,7 +193,8 @@ func (s *scanner) readLooseContainerKey(key, value string) {
 		o.section = key
 	case "cpu", "memory":
 		isLimit := hasSuffixFold(o.section, "limits")
-		if !isLimit && !hasSuffixFold(o.section, "requests") {
+		inSentence := !s.startsLine(0) && isLetters(s.at(-1)) && s.keyAt(-2) == ""
+		if !isLimit && !hasSuffixFold(o.section, "requests") || inSentence {
 			return
 		}
 		if amount := quantity(value); amount != nil {
@@ -218,6 +226,9 @@ func (o *looseObject) container(key string) *corev1.Container {
 func (s *scanner) endLoose() {
 	o := s.loose
 	s.loose = looseObject{}
+	if o.spec.cut || len(o.usage.uses) > found.MaxContainers {
+		s.TooManyContainers()
+	}
 	o.endCondition()
 	o.key.Namespace = cmp.Or(o.key.Namespace, s.command.Namespace)
 	if o.usage.measured() {
@@ -243,8 +254,9 @@ func (s *scanner) endLoose() {
 	case o.key.Name != "" && o.kind == "Pod":
 		pod := s.Pods.Get(o.key)
 		pod.PodSpec, pod.Phase, pod.Node = o.spec.facts(), cmp.Or(o.pod.Phase, pod.Phase), cmp.Or(o.pod.Node, pod.Node)
+		pod.Origin = snapshot.Manifest // A phase or a sample may yet show that it exists.
 		pod.Ready, pod.Unschedulable = cmp.Or(o.pod.Ready, pod.Ready), cmp.Or(o.pod.Unschedulable, pod.Unschedulable)
 	default:
-		s.addFragment(&o.spec)
+		s.addFragment(&o.spec, o.quoted)
 	}
 }

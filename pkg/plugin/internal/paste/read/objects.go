@@ -48,7 +48,7 @@ func (s *scanner) readWholeObject() int {
 	if unchecked := uncheckedIn(trial); len(unchecked) > 0 {
 		s.Gap(unchecked[0].What, unchecked[0].Why, unchecked[0].Next)
 		return 0 // its values may still have settings
-	} else if trial.Empty() && !strings.Contains(document, "Event") && !strings.Contains(document, "LimitRange") {
+	} else if !trial.UsedAny() {
 		s.Gap("an object in "+objectsFormat, "it is of a kind that says nothing about CPU", "")
 	} else if err := s.Objects.AddDocuments([]byte(document)); err != nil {
 		s.Gap("an object in "+objectsFormat, err.Error(), "")

@@ -76,7 +76,7 @@ func (s *scanner) readLooseUsageKey(key, value string) bool {
 	case key == "window":
 		window, _ := time.ParseDuration(value)
 		u.window = snapshot.Seconds(max(window, 0).Seconds())
-	case key == "usage" && len(u.uses) < found.MaxContainers:
+	case key == "usage" && len(u.uses) <= found.MaxContainers:
 		var use snapshot.ContainerUsage
 		if c := o.spec.current; c != nil && c.Name != snapshot.Unnamed {
 			use.Name = c.Name

@@ -42,6 +42,8 @@ var readers = []func(*scanner) int{
 	(*scanner).readSysstat,
 	(*scanner).readK9s,
 	(*scanner).readCapacity,
+	(*scanner).readResourceQuota,
+	(*scanner).readDashboard,
 	(*scanner).readProcessHeader,
 	(*scanner).readProcess,
 	(*scanner).readContainerStats,

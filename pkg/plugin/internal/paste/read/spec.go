@@ -31,6 +31,8 @@ type specDraft struct {
 	// current is the container that settings go to, unless podLevel.
 	current  *corev1.Container
 	podLevel bool
+	// cut says that it has more containers than were kept.
+	cut bool
 }
 
 func (d *specDraft) empty() bool {
@@ -43,6 +45,7 @@ func (d *specDraft) begin() *corev1.Container {
 	if d.list == initContainers {
 		list = &d.spec.InitContainers
 	}
+	d.cut = d.cut || d.list != otherList && len(*list) == found.MaxContainers
 	if d.list != otherList && len(*list) < found.MaxContainers {
 		*list = append(*list, corev1.Container{Name: snapshot.Unnamed})
 		d.current = &(*list)[len(*list)-1]
@@ -85,16 +88,16 @@ func (d *specDraft) set(isLimit bool, name corev1.ResourceName, amount resource.
 func (d *specDraft) facts() snapshot.PodSpec { return convert.Pod(&corev1.Pod{Spec: d.spec}).PodSpec }
 
 // addFragment takes several blocks of resources outside any list of containers as separate things.
-func (s *scanner) addFragment(d *specDraft) {
+func (s *scanner) addFragment(d *specDraft, quoted bool) {
 	spec := d.facts()
 	isNamed := func(c snapshot.Container) bool { return c.Name != snapshot.Unnamed }
 	if len(spec.Containers) < 2 || slices.ContainsFunc(spec.Containers, isNamed) {
-		s.Fragments = append(s.Fragments, found.Fragment{PodSpec: spec, ShownBy: s.command.Asked})
+		s.Fragments = append(s.Fragments, found.Fragment{PodSpec: spec, ShownBy: s.command.Asked, Quoted: quoted})
 		return
 	}
 	for _, container := range spec.Containers {
 		alone := snapshot.PodSpec{Containers: []snapshot.Container{container}}
-		s.Fragments = append(s.Fragments, found.Fragment{PodSpec: alone, ShownBy: s.command.Asked})
+		s.Fragments = append(s.Fragments, found.Fragment{PodSpec: alone, ShownBy: s.command.Asked, Quoted: quoted})
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -35,6 +36,10 @@ func isMasked(word string) bool {
 
 // mayBeName is true of a name, and of what hides one.
 func mayBeName(word string) bool { return isName(word) || isMasked(word) }
+
+func isLetters(word string) bool {
+	return word != "" && !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) })
+}
 
 // isShare is true of (42%).
 func isShare(word string) bool { return strings.HasPrefix(word, "(") && percentage(word) != nil }

@@ -3,6 +3,7 @@ package read
 import (
 	"sort"
 	"strings"
+	"unicode"
 )
 
 // longestWord is above any name. More of a word is never looked at, which keeps the work linear.
@@ -72,6 +73,20 @@ func (w *words) gapBefore(offset int) string {
 
 // startsLine is also true beyond the last word.
 func (w *words) startsLine(offset int) bool { return strings.Contains(w.gapBefore(offset), "\n") }
+
+// inCodeSpan reports whether the word stands between single backticks, in a line that has prose too.
+func (w *words) inCodeSpan() bool {
+	at := int(w.bounds[w.cursor][0])
+	before, after := w.text[max(at-longestWord, 0):at], w.text[at:min(at+longestWord, len(w.text))]
+	before = before[strings.LastIndex(before, "\n")+1:]
+	after, _, _ = strings.Cut(after, "\n")
+	if strings.Count(strings.ReplaceAll(before, "```", ""), "`")%2 == 0 {
+		return false
+	}
+	opening, _, _ := strings.Cut(before, "`")
+	_, rest, closed := strings.Cut(after, "`")
+	return closed && strings.ContainsFunc(opening+rest, unicode.IsLetter)
+}
 
 func (w *words) are(phrase ...string) bool {
 	for i, word := range phrase {

@@ -1,0 +1,56 @@
+package narrate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/admit"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// settingOf is the line of the CPU request or limit that a finding faults or, where that is not written, of the
+// container's resources. It is nil if the finding is about no container, or the input is no file.
+func settingOf(f *check.Finding, facts *snapshot.Index) *report.Place {
+	var owner snapshot.Object
+	container, ofLimit := f.Container, f.Check.HoldsBack
+	switch {
+	case f.Supply != nil && f.Supply.Refusal.Resource != snapshot.Memory:
+		owner, container = f.Supply.Object, cmp.Or(f.Supply.Refusal.Container, firstContainer(f.Supply.Plan.Next))
+		ofLimit = isAboutLimits(f.Supply.Refusal)
+	case f.Supply != nil:
+		return nil
+	case f.HPA != nil:
+		owner = snapshot.Object{Namespace: f.HPA.Namespace, Ref: f.HPA.Target}
+	case f.Pod != nil:
+		owner = snapshot.Object{Namespace: f.Pod.Namespace, Ref: f.Pod.TopOwner()}
+	}
+	if typo, is := f.Figures.(check.WholeCores); is {
+		ofLimit = typo.Request == nil
+	}
+	resources, known := facts.ResourcesOf(owner, container)
+	if !known {
+		return nil
+	}
+	line := resources.RequestLine
+	if ofLimit {
+		line = resources.LimitLine
+	}
+	return &report.Place{File: resources.File, Line: cmp.Or(line, resources.Line)}
+}
+
+// firstContainer is the first app container's name. The spec may be nil.
+func firstContainer(spec *snapshot.PodSpec) string {
+	if spec == nil || len(spec.LongRunning()) == 0 {
+		return ""
+	}
+	return spec.LongRunning()[0].Name
+}
+
+func isAboutLimits(r *admit.Refusal) bool {
+	return r.Field == admit.Limit || slices.ContainsFunc(r.Shortfalls, func(s admit.Shortfall) bool {
+		_, ofLimits := s.Key.Charges()
+		return ofLimits
+	})
+}

@@ -1,0 +1,81 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// The functions in this file say why an answer would pass --fail-on only because it judged nothing.
+// Each returns nil for an answer that judged something.
+
+func checkedNothing(because string) error {
+	return errors.New("--fail-on checked nothing, because " + because)
+}
+
+// workloadsUnchecked is for an answer about pods or HPAs. what names the kind that was asked for.
+func workloadsUnchecked(r *report.Report, facts *snapshot.Snapshot, q snapshot.Query, what string) error {
+	withPods, withAny := sets.New[string](), sets.New[string]()
+	for _, pod := range facts.Pods {
+		withPods.Insert(pod.Namespace)
+	}
+	for _, hpa := range facts.HPAs {
+		withAny.Insert(hpa.Namespace)
+	}
+	withAny = withAny.Union(withPods)
+	hasPods := withPods.Has(q.Namespace) || q.Namespace == "" && len(withPods) > 0
+	switch unchecked := files.Unchecked(facts); {
+	case q.Namespace != "" && !withAny.Has(q.Namespace) && len(withAny) > 0:
+		return checkedNothing(fmt.Sprintf("-n %s selects none of the input; that is in %s",
+			q.Namespace, words.List(sets.List(withAny))))
+	case unchecked != "" && !hasPods:
+		return errors.New("--fail-on could check nothing that makes pods. " + unchecked)
+	case r.OnlySettings:
+		return errors.New("--fail-on could check no CPU usage, throttling or HPA decision; the gaps say why")
+	case len(r.Pods)+len(r.HPAs) > 0:
+		return nil
+	case !q.Labels.Empty() || !q.Fields.Empty():
+		return checkedNothing("the selector matches no " + what)
+	case len(q.Targets) > 0:
+		return checkedNothing("what was named has no " + what)
+	case q.Namespace != "":
+		return checkedNothing("namespace " + q.Namespace + " has no " + what)
+	}
+	return checkedNothing("there are no " + what)
+}
+
+func nodesUnchecked(nodes []report.Node, hasBudget bool) error {
+	lacksRequests := func(n report.Node) bool { return n.Requested == nil }
+	hasFigures := func(n report.Node) bool { return n.Requested != nil || n.Usage != nil }
+	switch {
+	case hasBudget && (len(nodes) == 0 || slices.ContainsFunc(nodes, lacksRequests)):
+		return errors.New("--node-budget could not be checked: no node was selected, or one's requests are unknown")
+	case len(nodes) == 0:
+		return checkedNothing("no node was selected")
+	case !slices.ContainsFunc(nodes, hasFigures):
+		return checkedNothing("neither the usage nor the requests of any node are known")
+	}
+	return nil
+}
+
+func componentsUnchecked(components []report.Component) error {
+	measured := func(c report.Component) bool { return c.Usage != nil || len(c.Queues) > 0 }
+	if slices.ContainsFunc(components, measured) {
+		return nil
+	}
+	return checkedNothing("no component could be measured")
+}
+
+func pasteUnchecked(r *report.Report) error {
+	if len(r.Pods)+len(r.HPAs)+len(r.Nodes)+len(r.Listings)+len(r.Cgroups) > 0 {
+		return nil
+	}
+	return checkedNothing("the text shows no pod, HPA, node, process or cgroup")
+}
