@@ -16,15 +16,18 @@ type shape struct {
 	from    int
 	command string
 	objects func(size int) []string
+	// apart puts each object in a file of its own.
+	apart bool
 }
 
 var shapes = []shape{
-	{"HPAs with overlapping selectors", 30, "hpa -A", overlappingHPAs},
-	{"The same, by pod", 30, "pod -A", overlappingHPAs},
-	{"The same, as JSON", 30, "hpa -A -o json", overlappingHPAs},
-	{"Busy containers in a pod, as JSON", 20, "pod -o json", busyContainers},
-	{"Samples of one pod in a file", 1000, "pod", samplesOfOnePod},
-	{"Replicas of one workload", 100, "pod -o json", func(size int) []string { return workload("web", size, 1) }},
+	{"HPAs with overlapping selectors", 30, "hpa -A", overlappingHPAs, false},
+	{"The same, by pod", 30, "pod -A", overlappingHPAs, false},
+	{"The same, as JSON", 30, "hpa -A -o json", overlappingHPAs, false},
+	{"Busy containers in a pod, as JSON", 20, "pod -o json", busyContainers, false},
+	{"Samples of one pod in a file", 1000, "pod", samplesOfOnePod, false},
+	{"Replicas of one workload", 100, "pod -o json", replicasOfOne, false},
+	{"Files, with HPAs whose targets they lack", 200, "pod", strayHPAs, true},
 }
 
 // growth times each shape at one, ten and a hundred times its size. The first step alone would flatter, because much
@@ -35,8 +38,8 @@ func growth(dir string) error {
 	for _, s := range shapes {
 		var commands []string
 		for _, size := range []int{s.from, 10 * s.from, 100 * s.from} {
-			path := filepath.Join(dir, fmt.Sprint(size, ".json"))
-			if err := os.WriteFile(path, []byte(strings.Join(s.objects(size), "\n")), 0o600); err != nil {
+			path, err := s.write(dir, size)
+			if err != nil {
 				return err
 			}
 			commands = append(commands, plugin+" "+s.command+" -f "+path)
@@ -50,6 +53,35 @@ func growth(dir string) error {
 			s.name, s.command, s.from, small, medium, medium/small, large, large/medium)
 	}
 	return nil
+}
+
+// write returns the path of a file, or of a directory of files.
+func (s shape) write(dir string, size int) (string, error) {
+	path, objects := filepath.Join(dir, fmt.Sprint(size)), s.objects(size)
+	if !s.apart {
+		return path + ".json", os.WriteFile(path+".json", []byte(strings.Join(objects, "\n")), 0o600)
+	}
+	err := os.Mkdir(path, 0o700)
+	for i := 0; err == nil && i < len(objects); i++ {
+		err = os.WriteFile(filepath.Join(path, fmt.Sprint(i, ".json")), []byte(objects[i]), 0o600)
+	}
+	return path, err
+}
+
+func replicasOfOne(size int) []string { return workload("web", size, 1) }
+
+// strayHPAs are half Deployments, and half HPAs for others.
+func strayHPAs(size int) (objects []string) {
+	for i := range size / 2 {
+		objects = append(objects, fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "Deployment",
+			"metadata": {"name": "web-%d"}, "spec": {"selector": {"matchLabels": {"app": "web-%[1]d"}},
+			"template": {"metadata": {"labels": {"app": "web-%[1]d"}},
+			"spec": {"containers": [{"name": "app", "resources": {"requests": {"cpu": "10m"}}}]}}}}`, i),
+			fmt.Sprintf(`{"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler",
+			"metadata": {"name": "elsewhere-%d"}, "spec": {"maxReplicas": 5,
+			"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "elsewhere-%[1]d"}}}`, i))
+	}
+	return objects
 }
 
 func overlappingHPAs(size int) (objects []string) {
