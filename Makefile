@@ -1,4 +1,4 @@
-.PHONY: build krew-install test test-stores race bench bench-history lint lint-release test-install e2e e2e-cgroup-v2 e2e-versions e2e-kind demo docs picture golden
+.PHONY: build krew-install test test-stores race bench bench-history lint lint-release test-install e2e e2e-cgroup-v2 e2e-vpa e2e-versions e2e-kind demo docs picture golden
 
 build:
 	go build -o bin/kubectl-cpuwhy ./cmd/kubectl-cpuwhy
@@ -32,7 +32,7 @@ lint:
 # These two need the programs of hack/install-tools.
 lint-release:
 	actionlint .github/workflows/*.yaml
-	shellcheck .ci/run hack/install-tools hack/install-stores hack/e2e hack/save-demo hack/run-bench \
+	shellcheck .ci/run hack/install-tools hack/install-stores hack/build-vpa hack/e2e hack/save-demo hack/run-bench \
 		test/lab/prometheus test/lab/worker
 
 # Builds a release for all six platforms, and installs it in each way with real krew and kubectl.
@@ -46,6 +46,12 @@ e2e:
 # The tests of pressure and of waiting for a CPU, on an emulated second node.
 e2e-cgroup-v2:
 	KIND_CLUSTER= CPUWHY_E2E_WORKER=1 hack/e2e -test.run TestOnCgroupV2
+
+# The VPA's real admission controller, against what the plugin predicts of it.
+VPA_DIR ?= $(HOME)/.cache/cpuwhy-vpa
+e2e-vpa:
+	hack/build-vpa $(VPA_DIR)
+	KIND_CLUSTER= CPUWHY_E2E_VPA=$(VPA_DIR) hack/e2e -test.run TestVPA
 
 # "make e2e" on each older version that the plugin supports. The lab must be down, or its own version is used.
 e2e-versions:
