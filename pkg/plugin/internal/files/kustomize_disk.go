@@ -38,8 +38,8 @@ func (d *tracingDisk) ReadFile(path string) ([]byte, error) {
 	return text, err
 }
 
-// remoteEntry is a URL, or one of git's shorter addresses, outside a comment.
-var remoteEntry = onFirstUse(`(?m)^[^#\n]*(://|git@|github\.com[/:])`)
+// remoteEntry is an item of a list, or a path, that is a URL or one of git's shorter addresses.
+var remoteEntry = onFirstUse(`(?m)(^\s*-|[\[,]|\bpath:)\s*["']?([\w:]+://|git@|github\.com[/:])`)
 
 func (d *tracingDisk) read(path string) ([]byte, error) {
 	text, err := readText(path, nil, maxYAMLBytes)
