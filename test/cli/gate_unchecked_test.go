@@ -125,6 +125,17 @@ func TestOrdinaryFilesDoNotFailAGate(t *testing.T) {
 		{name: "another hook", files: oneFile(web, hook("test,pre-install")), alarms: list("no-request probe")},
 		{name: "a placeholder in a port", files: oneFile(withPort(sound)), neverSays: "placeholder"},
 		{name: "and no request", files: oneFile(withPort(unrequested)), alarms: list("no-request feed")},
+		{
+			name: "and one in an annotation",
+			files: oneFile(edited(t, withPort(unrequested),
+				"{name: feed}", "{name: feed, annotations: {example.com/replicate-to: '${NS}'}}")),
+			alarms: list("no-request feed"), neverSays: "placeholder",
+		},
+		{
+			name:  "a placeholder in a quota's count",
+			files: oneFile(web, object("v1 ResourceQuota team", "{hard: {count/pods: '${PODS}'}}")),
+			says:  list("ResourceQuota team", "its count/pods is a placeholder"),
+		},
 		{name: "and a typo", files: oneFile(web, withPort("{requests: {cpu: 5mm}}")), fails: true},
 		{
 			name: "a placeholder in a request", files: oneFile(web, deployment("feed", "{requests: {cpu: $(CPU)}}")),

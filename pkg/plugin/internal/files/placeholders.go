@@ -8,9 +8,9 @@ const placeholder = `"(?:[^"\\]|\\.)*?(?:\$[{(A-Za-z_]|\{\{|#\{|\(\()(?:[^"\\]|\
 var (
 	// placeholderField has the key as its first group.
 	placeholderField = onFirstUse(`"([\w./-]+)"\s*:\s*(?:` + placeholder + `)`)
-	// decidingKey is one whose value an answer rests on.
-	decidingKey = onFirstUse(`(?i)(^|\.)(cpu|memory|pods)$|replica|utilization|^averageValue$|` +
-		`^(resources|requests|limits|containers|template|spec|metrics)$`)
+	// decidingKey is a field or a quota's key whose value an answer rests on.
+	decidingKey = onFirstUse(`(?i)^((\w+\.)?(cpu|memory|pods)|count/pods|\w*(replica|utilization)\w*|averageValue|` +
+		`resources|requests|limits|containers|template|spec|metrics)$`)
 	nameKey = onFirstUse(`(?i)(name|namespace|kind|container|image)$`)
 )
 

@@ -44,5 +44,6 @@ func quotaSentence(quota *snapshot.Quota) string {
 	case len(full) == 0:
 		return ""
 	}
-	return words.Sentences(subject+" is used up on "+words.List(full)+", so new pods are refused.", rest, counts)
+	const refused = ", so new pods that count against it are refused."
+	return words.Sentences(subject+" is used up on "+words.List(full)+refused, rest, counts)
 }
