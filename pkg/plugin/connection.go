@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/spf13/pflag"
-	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/utils/ptr"
 
@@ -33,7 +32,7 @@ func (s *source) connection() (given advise.Connection) {
 	if s.loaded == nil || s.loaded.Context == "" {
 		names = slices.Concat(clusterFlags, identityFlags)
 	}
-	given.Unsafe = s.loaded != nil && !s.demo && !s.reaches(s.loaded)
+	given.MayLeadElsewhere = s.loaded != nil && !s.demo && !s.reaches(s.loaded)
 	for _, name := range names {
 		f := s.kubeFlags.Lookup(name)
 		if !f.Changed {
@@ -61,26 +60,24 @@ func (s *source) reaches(facts *snapshot.Snapshot) bool {
 	if facts.ServerDigest == "" {
 		return true
 	}
-	overrides := clientcmd.ConfigOverrides{CurrentContext: facts.Context}
-	if facts.Context == "" {
-		if *s.kube.Context == "" && !s.overridesCluster() {
-			return false
-		}
-		overrides.CurrentContext, overrides.Context.Cluster = *s.kube.Context, *s.kube.ClusterName
-		overrides.ClusterInfo.Server = *s.kube.APIServer
+	if facts.Context == "" && *s.kube.Context == "" && !s.overridesCluster() {
+		return false
 	}
 	// With a kubeconfig that does not load, a command goes nowhere.
 	raw, _ := s.kube.ToRawKubeConfigLoader().RawConfig()
-	server, _ := cluster.SplitLogin(serverOf(raw, overrides))
+	server := serverOf(raw, facts.Context, "")
+	if facts.Context == "" {
+		server = cmp.Or(*s.kube.APIServer, serverOf(raw, *s.kube.Context, *s.kube.ClusterName))
+	}
+	server, _ = cluster.SplitLogin(server)
 	return server == "" || snapshot.DigestOf(server) == facts.ServerDigest
 }
 
 // serverOf is empty if the kubeconfig lacks the context or the cluster. kubectl then refuses to run.
-func serverOf(config clientcmdapi.Config, overrides clientcmd.ConfigOverrides) string {
-	name := cmp.Or(overrides.CurrentContext, config.CurrentContext)
-	context := ptr.Deref(config.Contexts[name], clientcmdapi.Context{})
-	named := ptr.Deref(config.Clusters[cmp.Or(overrides.Context.Cluster, context.Cluster)], clientcmdapi.Cluster{})
-	return cmp.Or(overrides.ClusterInfo.Server, named.Server)
+// An empty name means the current context, or the context's own cluster.
+func serverOf(config clientcmdapi.Config, contextName, clusterName string) string {
+	context := ptr.Deref(config.Contexts[cmp.Or(contextName, config.CurrentContext)], clientcmdapi.Context{})
+	return ptr.Deref(config.Clusters[cmp.Or(clusterName, context.Cluster)], clientcmdapi.Cluster{}).Server
 }
 
 // overridesCluster reports whether a flag leads to another cluster than the context's.

@@ -50,8 +50,8 @@ every flag of the matching command: pod, hpa or node.`,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			quietLogs(cmd)
-			g.prometheusFiles = []string{valueOf(cmd, "prometheus-config"), valueOf(cmd, "prometheus-token-file")}
-			return refuseIdleFlags(cmd)
+			g.prometheusFiles = []string{givenValue(cmd, "prometheus-config"), givenValue(cmd, "prometheus-token-file")}
+			return refuseIneffectiveFlags(cmd)
 		},
 	}
 	root.SetIn(streams.In)

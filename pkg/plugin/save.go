@@ -38,12 +38,11 @@ func (s *source) checkSave() error {
 
 // configurationFiles are the kubeconfigs, the files that they name, and those that a flag or a variable names.
 func (g *globals) configurationFiles() []string {
-	loader := g.kube.ToRawKubeConfigLoader()
 	paths := filepath.SplitList(os.Getenv(clientcmd.RecommendedConfigPathEnvVar))
 	paths = append(paths, clientcmd.RecommendedHomeFile, kuberc.RecommendedKubeRCFile, os.Getenv("KUBERC"), g.kuberc,
 		*g.kube.KubeConfig, *g.kube.CAFile, *g.kube.CertFile, *g.kube.KeyFile, os.Getenv(configVariable))
 	paths = append(paths, g.prometheusFiles...)
-	config, _ := loader.RawConfig() // One that does not load names no files.
+	config, _ := g.kube.ToRawKubeConfigLoader().RawConfig() // One that does not load names no files.
 	for _, named := range clientcmd.GetConfigFileReferences(&config) {
 		paths = append(paths, *named)
 	}

@@ -36,7 +36,10 @@ const (
 )
 
 // IsConstraint reports whether it is a rule that a node's own size, labels and taints do not decide.
-func (o Obstacle) IsConstraint() bool { return o.Kind == OtherObstacle || o.Kind >= VolumeElsewhere }
+func (o Obstacle) IsConstraint() bool {
+	return slices.Contains([]ObstacleKind{OtherObstacle, VolumeElsewhere, AntiAffinity, PodAffinity, TopologySpread},
+		o.Kind)
+}
 
 var schedulerPatterns = sync.OnceValue(func() (p struct{ total, counted, trailing, each *regexp.Regexp }) {
 	p.total = regexp.MustCompile(`\b0/(\d{1,6}) nodes are available`)

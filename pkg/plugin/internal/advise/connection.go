@@ -9,8 +9,8 @@ import (
 // Connection is how a command reaches the user's cluster as the user.
 type Connection struct {
 	Flags []Flag
-	// Unsafe says that a command might reach another cluster than the one that was read, so that none is given.
-	Unsafe bool
+	// MayLeadElsewhere says that a command might reach another cluster than the one that was read, so none is given.
+	MayLeadElsewhere bool
 }
 
 // Flag is one of kubectl's.

@@ -34,7 +34,7 @@ func validNames(names ...string) bool {
 }
 
 func (k kubectl) line(namespace string, args ...string) string {
-	if k.connection.Unsafe {
+	if k.connection.MayLeadElsewhere {
 		return ""
 	}
 	return shellLine(slices.Concat([]string{"kubectl"}, k.connection.words(), []string{"-n", namespace}, args))
@@ -42,7 +42,7 @@ func (k kubectl) line(namespace string, args ...string) string {
 
 // inspect asks this plugin about a workload or a node. A plugin's flags go after its name.
 func (k kubectl) inspect(o snapshot.Object) string {
-	if k.connection.Unsafe || !validNames(o.Name, strings.ToLower(o.Kind)) {
+	if k.connection.MayLeadElsewhere || !validNames(o.Name, strings.ToLower(o.Kind)) {
 		return ""
 	}
 	words := slices.Concat([]string{"kubectl", "cpuwhy"}, k.connection.words())

@@ -125,7 +125,7 @@ type owner struct {
 }
 
 // containerID is the end of a cgroup's path, without the "docker-" and ".scope" that the systemd driver adds.
-// With Docker as the runtime, that is all that tells whose a container's series is.
+// With Docker as the runtime, only that tells which container a series belongs to.
 func containerID(cgroupPath string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(path.Base(cgroupPath), "docker-"), ".scope")
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // Finding is a check's verdict on one subject.
@@ -34,6 +35,19 @@ type Finding struct {
 	Supply *measure.Supply
 	// Cause is the finding whose fix ends this one too, or nil. Only a replay can tell, so advise sets it.
 	Cause *Finding
+}
+
+// Workload is the one that the subject belongs to, or a bare pod. It is zero for another subject, such as a node.
+func (f *Finding) Workload() snapshot.Object {
+	switch {
+	case f.Supply != nil:
+		return f.Supply.Object
+	case f.HPA != nil:
+		return snapshot.Object{Namespace: f.HPA.Namespace, Ref: f.HPA.Target}
+	case f.Pod != nil:
+		return snapshot.Object{Namespace: f.Pod.Namespace, Ref: f.Pod.TopOwner()}
+	}
+	return snapshot.Object{}
 }
 
 // Figures are what a check found.

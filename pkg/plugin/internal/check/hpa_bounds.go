@@ -96,7 +96,7 @@ type atMaxWithoutNodes struct {
 func (a atMaxWithoutNodes) Describe() Text {
 	t := a.Pinned.Describe()
 	t.Caveat = words.Count(a.stranded, "pod") + words.Pick(a.stranded, " finds", " find") + " no node"
-	t.Summary = fmt.Sprintf("The HPA wants %d replicas and maxReplicas allows %d, but %s as it is.",
+	t.Summary = fmt.Sprintf("The HPA wants %d replicas and maxReplicas allows %d, but even now %s.",
 		a.Proposal.Replicas, a.Max, t.Caveat)
 	t.Remedy = "Get nodes for the Pending pods first. Until then, a higher maxReplicas only adds more of them."
 	return t

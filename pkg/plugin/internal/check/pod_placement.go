@@ -60,7 +60,7 @@ type refusal struct {
 	autoscaling *measure.NodeAutoscaling
 }
 
-// Describe adds what a node autoscaler has said, which then decides the remedy: nobody adds nodes by hand beside one.
+// Describe adds what a node autoscaler has said. The remedy follows from that, since it is the one that adds nodes.
 func (r refusal) Describe() Text {
 	t, a := r.byScheduler(), r.autoscaling
 	switch {

@@ -95,11 +95,11 @@ func (r *reading) readPodEvents(ctx context.Context, q podEvents) {
 		in.namespace = q.pods[0].Namespace
 	}
 	r.briefly(ctx, func(ctx context.Context) {
-		err := errMorePages
+		var err error
 		if len(q.pods) > 1 {
-			err = r.readEventsOf(ctx, in, q)
+			err = r.readEventsOfAll(ctx, in, q)
 		}
-		if errors.Is(err, errMorePages) {
+		if len(q.pods) == 1 || errors.Is(err, errMorePages) {
 			err = r.readEventsOfEach(ctx, in, q)
 		}
 		if err != nil {
@@ -108,20 +108,25 @@ func (r *reading) readPodEvents(ctx context.Context, q podEvents) {
 	})
 }
 
-// readEventsOf keeps those of a list that are about the pods. For one workload it reads only a list of one page.
-func (r *reading) readEventsOf(ctx context.Context, in scope, q podEvents) error {
+// about keeps the wanted events of those pods.
+func (q podEvents) about(pods ...*snapshot.Pod) func(snapshot.Event) bool {
 	asked := sets.New[snapshot.Key]()
-	for _, pod := range q.pods {
+	for _, pod := range pods {
 		asked.Insert(pod.Key)
 	}
+	return func(e snapshot.Event) bool {
+		return asked.Has(snapshot.Key{Namespace: e.Namespace, Name: e.Object.Name}) && (q.wanted == nil || q.wanted(e))
+	}
+}
+
+// readEventsOfAll takes them from one list. For one workload it gives up on a list of more than one page.
+func (r *reading) readEventsOfAll(ctx context.Context, in scope, q podEvents) error {
+	wanted := q.about(q.pods...)
 	return list(ctx, r.Client, eventsAPI, in, func(page *corev1.EventList) error {
-		if page.Continue != "" && q.oneWorkload && len(q.pods) > 1 {
+		if page.Continue != "" && q.oneWorkload {
 			return errMorePages
 		}
-		r.addEvents(page, func(e snapshot.Event) bool {
-			pod := snapshot.Key{Namespace: e.Namespace, Name: e.Object.Name}
-			return asked.Has(pod) && (q.wanted == nil || q.wanted(e))
-		})
+		r.addEvents(page, wanted)
 		return nil
 	})
 }
@@ -129,7 +134,7 @@ func (r *reading) readEventsOf(ctx context.Context, in scope, q podEvents) error
 // readEventsOfEach begins with the pods that are not Ready or have restarted most, and leaves a gap for the rest.
 func (r *reading) readEventsOfEach(ctx context.Context, in scope, q podEvents) error {
 	pods := slices.SortedStableFunc(slices.Values(q.pods), func(x, y *snapshot.Pod) int {
-		return cmp.Compare(trouble(y), trouble(x))
+		return cmp.Compare(urgency(y), urgency(x))
 	})
 	if len(pods) > maxPodsAskedSingly {
 		pods = pods[:maxPodsAskedSingly]
@@ -142,15 +147,13 @@ func (r *reading) readEventsOfEach(ctx context.Context, in scope, q podEvents) e
 	var reads errgroup.Group
 	for _, pod := range pods {
 		own := scope{namespace: pod.Namespace, fields: in.fields + ",involvedObject.name=" + pod.Name}
-		ofOne := q
-		ofOne.pods = []*snapshot.Pod{pod}
-		reads.Go(func() error { return r.readEventsOf(ctx, own, ofOne) })
+		reads.Go(func() error { return r.readEvents(ctx, own, q.about(pod)) })
 	}
 	return reads.Wait()
 }
 
-// trouble ranks a pod by its restarts, and above all by not being Ready.
-func trouble(pod *snapshot.Pod) (rank int64) {
+// urgency ranks a pod by its restarts, and above all by not being Ready.
+func urgency(pod *snapshot.Pod) (rank int64) {
 	for i := range pod.Containers { // A copy would race with a kubelet's counters, which may be arriving.
 		rank += int64(pod.Containers[i].Restarts)
 	}

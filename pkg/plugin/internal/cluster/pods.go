@@ -40,8 +40,8 @@ func (c *Client) ReadPods(
 	r.readNodesOf(ctx, pods)
 	r.readNodeRoom(ctx, pods, options.NodeRoom)
 	r.readProbeFailures(ctx, q.Namespace, pods, oneWorkload)
-
 	r.readNodeAutoscaling(ctx, q.Namespace, pods, oneWorkload)
+
 	<-autoscalersRead
 	r.readCustomTargets(ctx, autoscalers, func(hpa *snapshot.HPA) bool {
 		return mayScale(hpa, pods) || found.Scales(hpa)

@@ -151,7 +151,7 @@ func (a analysis) report(tell func() *report.Report) *report.Report {
 	a.advisor.TieSymptoms(a.Findings)
 	r := tell()
 	r.Findings = a.findings()
-	if a.Connection.Unsafe && (a.Findings.Worst().Alarming() || a.Tune) {
+	if a.Connection.MayLeadElsewhere && (a.Findings.Worst().Alarming() || a.Tune) {
 		r.Gaps = append(r.Gaps, narrate.NoCommands)
 	}
 	narrate.AddIgnored(r, a.Survey)

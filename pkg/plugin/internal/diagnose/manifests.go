@@ -60,18 +60,7 @@ type fault struct {
 	container string
 }
 
-func faultOf(f *check.Finding) fault {
-	var workload snapshot.Object
-	switch {
-	case f.Supply != nil:
-		workload = f.Supply.Object
-	case f.HPA != nil:
-		workload = snapshot.Object{Namespace: f.HPA.Namespace, Ref: f.HPA.Target}
-	case f.Pod != nil:
-		workload = snapshot.Object{Namespace: f.Pod.Namespace, Ref: f.Pod.TopOwner()}
-	}
-	return fault{workload.Ungrouped(), f.Check, f.Container}
-}
+func faultOf(f *check.Finding) fault { return fault{f.Workload().Ungrouped(), f.Check, f.Container} }
 
 // allPods surveys each pod and each HPA.
 func (o Options) allPods(cluster *measure.Cluster) *check.Survey {

@@ -26,7 +26,7 @@ func (c *Collector) Snapshot() (*snapshot.Snapshot, error) {
 	for _, step := range c.lastSteps {
 		step()
 	}
-	whole := c.assemble(c.unnamed, func(e *entry) bool { return !c.isDumpedToo(e) })
+	whole := c.assemble(c.direct, func(e *entry) bool { return !c.isDumpedToo(e) })
 	for _, unseen := range whole.unseen {
 		c.account.Used--
 		c.notChecked(unseen.String(), whole.written[unseen.Ungrouped()].Place, unseen.because, unseen.next)

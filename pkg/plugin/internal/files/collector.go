@@ -20,9 +20,9 @@ type Collector struct {
 	ledger
 	namespace string
 	given     snapshot.Given
-	// unnamed holds the samples, events and Services, which need no slot.
-	unnamed *snapshot.Builder
-	saved   *snapshot.Snapshot
+	// direct holds what goes straight into the snapshot with no entry in the ledger, such as samples and events.
+	direct *snapshot.Builder
+	saved  *snapshot.Snapshot
 	// objects counts all that have a kind, and subjects those that a question can be about.
 	objects, subjects int
 	// lastSteps depend on what else the input has.
@@ -33,8 +33,8 @@ type Collector struct {
 
 // NewCollector puts objects that name no namespace in the given one.
 func NewCollector(namespace string, given snapshot.Given) *Collector {
-	unnamed := snapshot.NewBuilder(snapshot.FileSource)
-	return &Collector{ledger: newLedger(), namespace: namespace, given: given, unnamed: unnamed}
+	direct := snapshot.NewBuilder(snapshot.FileSource)
+	return &Collector{ledger: newLedger(), namespace: namespace, given: given, direct: direct}
 }
 
 // Gaps are the documents that may hold pods, and were not checked. They are complete once Snapshot has run.
@@ -124,7 +124,7 @@ func originOf(hasStatus bool) snapshot.Origin {
 
 func (c *Collector) addPod(o object, p *corev1.Pod) error {
 	if flags := convert.ControllerFlags(p); flags != nil {
-		c.unnamed.Update(func(s *snapshot.Snapshot) { s.Controller = flags })
+		c.direct.Update(func(s *snapshot.Snapshot) { s.Controller = flags })
 	}
 	if len(p.Spec.Containers) == 0 {
 		return errors.New("it has no containers")
@@ -145,7 +145,7 @@ func (c *Collector) addPodMetrics(_ object, m *metricsv1beta1.PodMetrics) error 
 	pod := convert.PodMetrics(m)
 	c.subjects++
 	c.account.Used++
-	c.unnamed.AddPod(pod)
+	c.direct.AddPod(pod)
 	return pod.Validate()
 }
 
@@ -161,13 +161,13 @@ func (c *Collector) addNodeMetrics(_ object, m *metricsv1beta1.NodeMetrics) erro
 	node := convert.NodeMetrics(m)
 	c.subjects++
 	c.account.Used++
-	c.unnamed.AddNode(node)
+	c.direct.AddNode(node)
 	return node.Validate()
 }
 
 func (c *Collector) addEvent(_ object, e *corev1.Event) error {
 	c.account.Used++
-	c.unnamed.Update(func(s *snapshot.Snapshot) { s.Events = append(s.Events, convert.Event(e)) })
+	c.direct.Update(func(s *snapshot.Snapshot) { s.Events = append(s.Events, convert.Event(e)) })
 	return nil
 }
 
@@ -175,7 +175,7 @@ func (c *Collector) addEvent(_ object, e *corev1.Event) error {
 func (c *Collector) addService(o object) error {
 	var service corev1.Service
 	if c.decode(o, &service) == nil {
-		c.unnamed.AddService(convert.Service(&service))
+		c.direct.AddService(convert.Service(&service))
 	}
 	c.unrelated(o.Kind)
 	return nil

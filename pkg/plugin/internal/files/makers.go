@@ -71,9 +71,9 @@ var copyingGroups = []string{
 	"kruise.io", "volcano.sh",
 }
 
-// isWhole reports whether a custom kind's template tells its pods' requests. Many operators lay the template over one
+// tellsRequests reports whether a custom kind's pods get the requests of its template. Many operators lay it over one
 // of their own, so a request that it lacks proves nothing. A kind with a selector of its own is a plain workload.
-func isWhole(group string, w *snapshot.Workload) bool {
+func tellsRequests(group string, w *snapshot.Workload) bool {
 	if w.Template == nil || group == "" || w.Selector != "" || isAmong(copyingGroups, group) {
 		return true
 	}

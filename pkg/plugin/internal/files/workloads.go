@@ -35,7 +35,7 @@ func (c *Collector) addWorkload(o object) error {
 		return errors.New("the API server knows no such kind in the group " + group)
 	case builtIn && err != nil:
 		return err
-	case builtIn, err == nil && (w.Template != nil && isWhole(group, w) || w.TemplateFrom != nil),
+	case builtIn, err == nil && (w.Template != nil && tellsRequests(group, w) || w.TemplateFrom != nil),
 		err == nil && w.Replicas != nil && w.Selector != "" && len(podTemplatesIn(o.data)) == 0:
 		return c.useWorkload(o, decoded, w, nil)
 	}
@@ -48,9 +48,9 @@ func (c *Collector) useWorkload(o object, decoded *convert.WorkloadObject, w *sn
 	}
 	if o.Kind == "ReplicaSet" {
 		revision := convert.Revision(&decoded.ObjectMeta)
-		c.unnamed.Update(func(s *snapshot.Snapshot) { s.Revisions = append(s.Revisions, revision) })
+		c.direct.Update(func(s *snapshot.Snapshot) { s.Revisions = append(s.Revisions, revision) })
 	}
-	// The API server stores no template that is invalid, so one with a status has been edited since its export.
+	// An invalid template can have made no pod, so it is judged as a manifest even if its export has a status.
 	w.Origin = originOf(hasStatus(o, decoded) && !isInvalid(w.Template))
 	if w.Origin == snapshot.Manifest {
 		if isHelmTest(decoded) {
@@ -60,8 +60,9 @@ func (c *Collector) useWorkload(o object, decoded *convert.WorkloadObject, w *sn
 		w.StatusReplicas, w.Needed = nil, nil
 	}
 	leavesCountOut := w.Origin == snapshot.Manifest && decoded.Spec.Replicas == nil && w.Replicas != nil
+	// Knative needs no name for a container.
 	for i := 0; w.Template != nil && i < len(w.Template.Containers); i++ {
-		w.Template.Containers[i].Name = cmp.Or(w.Template.Containers[i].Name, "(unnamed)") // Knative needs none
+		w.Template.Containers[i].Name = cmp.Or(w.Template.Containers[i].Name, snapshot.Unnamed)
 	}
 	c.subjects++
 	c.use(o, decoded, w.Origin, path, func(a *assembly) { a.addWorkload(w, leavesCountOut) })
@@ -110,7 +111,7 @@ func (c *Collector) addCustom(o object) error {
 		}
 		parts[i], workloads[i] = part, w
 	}
-	isPartial := func(w *snapshot.Workload) bool { return !isWhole(o.GroupVersionKind().Group, w) }
+	isPartial := func(w *snapshot.Workload) bool { return !tellsRequests(o.GroupVersionKind().Group, w) }
 	if slices.ContainsFunc(workloads, isPartial) {
 		templates, maker, makes = nil, byOverride, true
 	}

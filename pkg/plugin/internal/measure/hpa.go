@@ -32,12 +32,12 @@ type HPA struct {
 	// Rivals are the first MostRivals of the RivalCount other HPAs that select some of its pods.
 	Rivals     []*snapshot.HPA
 	RivalCount int
+	// Crowded says that it has more rivals than that, and so that only its own pods were looked at.
+	Crowded bool
 	// Stranded counts its own pods that find no node, with none on its way.
 	Stranded int
 	// Primary is set while Flagger keeps its workload at 0, and serves from this copy of it.
 	Primary *snapshot.Workload
-	// Crowded says that it has more rivals than that, and so that only its own pods were looked at.
-	Crowded bool
 	// VPAs are those of its workload.
 	VPAs []*snapshot.VPA
 	// Scaler is the ScaledObject that makes it, and Supply is set if its workload's pods are refused.

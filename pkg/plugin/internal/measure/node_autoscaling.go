@@ -19,11 +19,11 @@ type NodeAutoscaling struct {
 	Waited time.Duration
 }
 
-// NodeStartup is about the longest that a new node takes to become Ready.
-const NodeStartup = 5 * time.Minute
+// nodeStartup is about the longest that a new node takes to become Ready.
+const nodeStartup = 5 * time.Minute
 
 // OnTime reports whether a node is coming, and is not late. The receiver may be nil.
-func (a *NodeAutoscaling) OnTime() bool { return a != nil && a.Coming && a.Waited <= NodeStartup }
+func (a *NodeAutoscaling) OnTime() bool { return a != nil && a.Coming && a.Waited <= nodeStartup }
 
 // nodeAutoscaling is nil unless the pod finds no node, and an autoscaler has said something of it.
 func (c *Cluster) nodeAutoscaling(pod *snapshot.Pod) *NodeAutoscaling {
@@ -32,19 +32,19 @@ func (c *Cluster) nodeAutoscaling(pod *snapshot.Pod) *NodeAutoscaling {
 	}
 	// A StatefulSet's pod shares its name, and so its events, with the one before it.
 	const skew = 10 * time.Second
-	since := pod.Unschedulable.Changed
+	events, since := c.Facts.EventsOf(snapshot.PodKind.Kind, pod.Key), pod.Unschedulable.Changed
 	var last *snapshot.Event
-	for _, e := range c.Facts.EventsOf(snapshot.PodKind.Kind, pod.Key) {
-		isCurrent := pod.Unschedulable.Changed.IsZero() || !e.Last.Before(pod.Unschedulable.Changed.Add(-skew))
+	for _, e := range events {
+		isCurrent := since.IsZero() || !e.Last.Before(since.Add(-skew))
 		if e.NodeAutoscaler() != "" && isCurrent && (last == nil || !e.Last.Before(last.Last)) {
 			last = &e
-		}
-		if pod.Unschedulable.Changed.IsZero() && (since.IsZero() || e.Last.Before(since)) {
-			since = e.Last
 		}
 	}
 	if last == nil {
 		return nil
+	}
+	if since.IsZero() {
+		since = earliest(events)
 	}
 	return &NodeAutoscaling{
 		By:     last.NodeAutoscaler(),
@@ -52,6 +52,16 @@ func (c *Cluster) nodeAutoscaling(pod *snapshot.Pod) *NodeAutoscaling {
 		Detail: detailOf(last.Message),
 		Waited: max(c.Facts.CapturedAt.Sub(since), 0),
 	}
+}
+
+// earliest is the time of the oldest event.
+func earliest(events []snapshot.Event) (first time.Time) {
+	for _, e := range events {
+		if first.IsZero() || e.Last.Before(first) {
+			first = e.Last
+		}
+	}
+	return first
 }
 
 // detailOf leaves out the words that each message of an autoscaler opens with.

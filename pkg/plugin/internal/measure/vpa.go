@@ -74,16 +74,26 @@ func (v VPAs) Of(c *snapshot.Container) *VPAHold {
 
 // withRequest gives a container another request as a VPA does.
 func withRequest(c *snapshot.Container, request int64, movesLimit bool) {
-	switch was := ptr.Deref(c.Request, 0); {
+	switch {
 	case c.Limit == nil:
-	case !movesLimit:
-		request = min(request, *c.Limit)
-	case was == 0:
-		c.Limit = &request
+	case movesLimit:
+		c.Limit = new(limitFor(c, request))
 	default:
-		c.Limit = new(scaled(request, *c.Limit, was))
+		request = min(request, *c.Limit)
 	}
 	c.Request, c.RequestFollows = &request, false
+}
+
+// limitFor is the limit that keeps its ratio to the container's request. It is zero if the container has none.
+func limitFor(c *snapshot.Container, request int64) int64 {
+	switch was := ptr.Deref(c.Request, 0); {
+	case c.Limit == nil:
+		return 0
+	case was == 0:
+		return request
+	default:
+		return scaled(request, *c.Limit, was)
+	}
 }
 
 // AtStart is the pod with any boost, which is what admission sees.

@@ -24,13 +24,15 @@ func (v VPAs) admit(spec *snapshot.PodSpec, holdOf func(*snapshot.Container) *VP
 		}
 		all = append(all, s)
 	}
+	var ofPod, ofContainer snapshot.Bounds
 	if recommends {
-		fitToPod(all, v.bounds(true))
+		ofPod, ofContainer = v.bounds()
+		fitToPod(all, ofPod)
 	}
 	for _, s := range all {
 		switch {
 		case s.hold != nil && s.hold.Recommended:
-			s.fitToContainer(v.bounds(false))
+			s.fitToContainer(ofContainer)
 			s.request = within(s.request, s.hold.policy.MinAllowed, s.hold.policy.MaxAllowed)
 			withRequest(s.Container, s.request, s.hold.SetsLimit)
 		case s.hold != nil:
@@ -46,24 +48,13 @@ type vpaSizing struct {
 	request int64
 }
 
-// limit is the one that keeps its ratio to the request. It is zero if there is none.
-func (s *vpaSizing) limit() int64 {
-	switch was := ptr.Deref(s.Request, 0); {
-	case s.Limit == nil:
-		return 0
-	case was == 0:
-		return s.request
-	default:
-		return scaled(s.request, *s.Limit, was)
-	}
-}
-
-// bounds are the tightest of all LimitRanges, for a pod or for a container.
-func (v VPAs) bounds(ofPod bool) (tightest snapshot.Bounds) {
+// bounds are the tightest of all LimitRanges, for a pod and for a container.
+func (v VPAs) bounds() (ofPod, ofContainer snapshot.Bounds) {
 	for _, limitRange := range v.LimitRanges {
 		for _, item := range limitRange.Items {
-			if item.OfPod != ofPod {
-				continue
+			tightest := &ofContainer
+			if item.OfPod {
+				tightest = &ofPod
 			}
 			if least := item.CPU.Min; least != nil {
 				tightest.Min = new(max(*least, ptr.Deref(tightest.Min, 0)))
@@ -73,14 +64,14 @@ func (v VPAs) bounds(ofPod bool) (tightest snapshot.Bounds) {
 			}
 		}
 	}
-	return tightest
+	return ofPod, ofContainer
 }
 
 // fitToPod scales all requests alike, until their sum reaches the minimum or that of their limits fits the maximum.
 func fitToPod(all []*vpaSizing, bounds snapshot.Bounds) {
 	var requests, limits int64
 	for _, s := range all {
-		requests, limits = requests+s.request, limits+s.limit()
+		requests, limits = requests+s.request, limits+limitFor(s.Container, s.request)
 	}
 	for _, s := range all {
 		switch least, most := ptr.Deref(bounds.Min, 0), ptr.Deref(bounds.Max, 0); {

@@ -43,7 +43,7 @@ func injectedText(i advise.Injected) string {
 }
 
 func sourceText(s *advise.Source) string {
-	if s.Owner.Closed {
+	if s.Owner.OutOfReach {
 		return s.Owner.Note
 	}
 	text := "Change it in " + sourceName(s.Manager, words.All(s.Fields, "and"))

@@ -34,16 +34,16 @@ func quotaSentence(quota *snapshot.Quota) string {
 		}
 	}
 	const counts = "A quota counts settings, not usage, so idle pods fill it too."
-	subject, rest := titled("quota", quota.Key), ""
+	subject := titled("quota", quota.Key)
+	usedUp := subject + " is used up on " + words.List(full) + ", so new pods that count against it are refused."
 	switch {
 	case len(full) > 0 && len(left) > 0:
-		rest = "It has " + words.List(left) + " left."
-	case len(full) == 0 && len(left) > 0:
+		return words.Sentences(usedUp, "It has "+words.List(left)+" left.", counts)
+	case len(full) > 0:
+		return words.Sentences(usedUp, counts)
+	case len(left) > 0:
 		return fmt.Sprintf("%s has %s left. A new pod is refused if it needs more. %s",
 			subject, words.List(left), counts)
-	case len(full) == 0:
-		return ""
 	}
-	const refused = ", so new pods that count against it are refused."
-	return words.Sentences(subject+" is used up on "+words.List(full)+refused, rest, counts)
+	return ""
 }

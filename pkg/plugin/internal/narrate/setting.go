@@ -13,23 +13,18 @@ import (
 // settingOf is the line of the CPU request or limit that a finding faults or, where that is not written, of the
 // container's resources. It is nil if the finding is about no container, or the input is no file.
 func settingOf(f *check.Finding, facts *snapshot.Index) *report.Place {
-	var owner snapshot.Object
 	container, ofLimit := f.Container, f.Check.HoldsBack
-	switch {
-	case f.Supply != nil && f.Supply.Refusal.Resource != snapshot.Memory:
-		owner, container = f.Supply.Object, cmp.Or(f.Supply.Refusal.Container, firstContainer(f.Supply.Plan.Next))
-		ofLimit = isAboutLimits(f.Supply.Refusal)
-	case f.Supply != nil:
-		return nil
-	case f.HPA != nil:
-		owner = snapshot.Object{Namespace: f.HPA.Namespace, Ref: f.HPA.Target}
-	case f.Pod != nil:
-		owner = snapshot.Object{Namespace: f.Pod.Namespace, Ref: f.Pod.TopOwner()}
+	if f.Supply != nil {
+		refusal := f.Supply.Refusal
+		if refusal.Resource == snapshot.Memory {
+			return nil
+		}
+		container, ofLimit = cmp.Or(refusal.Container, firstContainer(f.Supply.Plan.Next)), isAboutLimits(refusal)
 	}
 	if typo, is := f.Figures.(check.WholeCores); is {
 		ofLimit = typo.Request == nil
 	}
-	resources, known := facts.ResourcesOf(owner, container)
+	resources, known := facts.ResourcesOf(f.Workload(), container)
 	if !known {
 		return nil
 	}

@@ -25,8 +25,8 @@ type Owner struct {
 	Waits bool
 	// Conflicts says that a direct change takes a field from the tool, whose next server-side apply then fails.
 	Conflicts bool
-	// Closed says that its source is out of the user's reach, so that the note is all there is to say.
-	Closed bool
+	// OutOfReach says that the user cannot change its source, so that the note is all there is to say.
+	OutOfReach bool
 	// ReplacesPods says that any change does so, even one to the autoscaling.
 	ReplacesPods bool
 	// WantsEqual says that a request which equals its limit should stay so.
@@ -104,10 +104,10 @@ var table = []Owner{
 	},
 	{
 		Tool: snapshot.Flagger, find: when(ownedBy("Canary"), flaggerOriginal),
-		Note: "It gets here when Flagger next promotes a release.",
+		Note: "Flagger copies the change here when it next promotes a release.",
 	},
 	{
-		Tool: "the add-on manager", find: reconciledAddon, Closed: true,
+		Tool: "the add-on manager", find: reconciledAddon, OutOfReach: true,
 		Note: "The platform's add-on manager would undo a direct change, so ask your provider how to make it.",
 	},
 	operator,

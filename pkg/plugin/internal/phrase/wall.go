@@ -130,7 +130,7 @@ func Obstacles(obstacles []admit.Obstacle, nodes int) string {
 }
 
 func obstacle(o admit.Obstacle) string {
-	has := words.Pick(o.Nodes, "has", "have")
+	is, has := words.Pick(o.Nodes, "is", "are"), words.Pick(o.Nodes, "has", "have")
 	switch o.Kind {
 	case admit.LacksResource:
 		return has + " too little " + ResourceName(o.Name) + " unrequested"
@@ -142,19 +142,19 @@ func obstacle(o admit.Obstacle) string {
 		}
 		return has + " a taint that it does not tolerate"
 	case admit.NotSelected:
-		return words.Pick(o.Nodes, "is", "are") + " outside its node selector or affinity"
+		return is + " outside its node selector or affinity"
 	case admit.Cordoned:
-		return words.Pick(o.Nodes, "is", "are") + " cordoned"
+		return is + " cordoned"
 	case admit.VolumeElsewhere:
 		return "cannot reach its volume"
 	case admit.AntiAffinity:
-		return words.Pick(o.Nodes, "is", "are") + " ruled out by pod anti-affinity"
+		return is + " ruled out by pod anti-affinity"
 	case admit.PodAffinity:
-		return words.Pick(o.Nodes, "is", "are") + " ruled out by pod affinity"
+		return is + " ruled out by pod affinity"
 	case admit.TopologySpread:
 		return "would break its topology spread constraints"
 	}
-	return fmt.Sprintf("%s ruled out by %q", words.Pick(o.Nodes, "is", "are"), o.Name)
+	return fmt.Sprintf("%s ruled out by %q", is, o.Name)
 }
 
 // ResourceName is how a resource reads in a sentence.

@@ -78,7 +78,6 @@ func (t *table) hideBlank(limit int) int {
 	return total
 }
 
-// barColumn is one that is still shown, or nil.
 // nextWidth is that of the column's widest cell below the given width. Any width in between would fit no more cells.
 func (t *table) nextWidth(column, below int) int {
 	next := max(narrowestText, width(t.columns[column].header))
@@ -90,6 +89,7 @@ func (t *table) nextWidth(column, below int) int {
 	return next
 }
 
+// barColumn is one that is still shown, or nil.
 func (t *table) barColumn() *column {
 	for i := range t.columns {
 		if c := &t.columns[i]; c.drawn && c.header == "" && !c.hidden {

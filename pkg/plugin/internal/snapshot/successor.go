@@ -21,7 +21,7 @@ func (x *Index) FlaggerPrimary(w *Workload) *Workload {
 	return primary
 }
 
-// Successor returns the workload that runs in place of one which rests at 0 and only lends its template: Flagger's
+// Successor returns the workload that runs in place of one which is kept at 0 just for its template: Flagger's
 // primary, or an Argo Rollout. It is nil if there is none.
 func (x *Index) Successor(w *Workload) *Ref {
 	if primary := x.FlaggerPrimary(w); primary != nil {

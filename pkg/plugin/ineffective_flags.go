@@ -7,25 +7,25 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// valueOf is empty for a flag that was not given, that was set to false, or that the command lacks.
-func valueOf(cmd *cobra.Command, name string) string {
+// givenValue is empty for a flag that was not given, that was set to false, or that the command lacks.
+func givenValue(cmd *cobra.Command, name string) string {
 	if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() != "false" {
 		return f.Value.String()
 	}
 	return ""
 }
 
-// refuseIdleFlags returns an error for a flag that would have no effect beside the others.
-func refuseIdleFlags(cmd *cobra.Command) error {
-	given := func(name string) bool { return valueOf(cmd, name) != "" }
-	format, whatIf := valueOf(cmd, "output"), cmd.Flags().Changed("what-if")
+// refuseIneffectiveFlags returns an error for a flag that would have no effect beside the others.
+func refuseIneffectiveFlags(cmd *cobra.Command) error {
+	given := func(name string) bool { return givenValue(cmd, name) != "" }
+	format, whatIf := givenValue(cmd, "output"), cmd.Flags().Changed("what-if")
 	offline := slices.ContainsFunc([]string{"filename", "kustomize", "demo"}, given)
 	isView := (format == "" || format == "wide") && !given("no-headers")
 	const needsCluster = "needs a cluster; a file keeps what --save wrote"
 	for _, rule := range []struct {
-		flag    string
-		idle    bool
-		because string
+		flag        string
+		ineffective bool
+		because     string
 	}{
 		{"interval", !given("watch"), "needs -w"},
 		{"tune", given("no-headers"), "has no rows for --no-headers; use -o json"},
@@ -34,7 +34,7 @@ func refuseIdleFlags(cmd *cobra.Command) error {
 		{"sort-by", given("tune"), "has no list to order with --tune"},
 		{"alert-percent", !offline && !given("since") && !given("tune"), "needs --since"},
 		{"sample", offline, needsCluster},
-		{"kubelet", offline && valueOf(cmd, "kubelet") == "always", needsCluster},
+		{"kubelet", offline && givenValue(cmd, "kubelet") == "always", needsCluster},
 		{"insecure-forward-token", offline, needsCluster},
 		{"prometheus", offline, needsCluster},
 		{"prometheus-config", offline, needsCluster},
@@ -42,7 +42,7 @@ func refuseIdleFlags(cmd *cobra.Command) error {
 		{"prometheus-match", offline, needsCluster},
 		{"prometheus-token-file", offline, needsCluster},
 	} {
-		if rule.idle && given(rule.flag) {
+		if rule.ineffective && given(rule.flag) {
 			return fmt.Errorf("--%s %s", rule.flag, rule.because)
 		}
 	}
