@@ -9,16 +9,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
 )
 
 type controlPlaneOptions struct {
 	runner
-	analysis diagnose.Options
+	analysis analysis.Options
 	reading  cluster.ControlPlaneOptions
 }
 
@@ -84,7 +84,7 @@ func (o *controlPlaneOptions) read(ctx context.Context) (reading, error) {
 		return client.ReadControlPlane(ctx, o.reading)
 	})
 	return reading{facts, func() (*report.Report, view, error) {
-		r := diagnose.ControlPlane(snapshot.NewIndex(facts), o.reading.Only, o.analysis)
-		return r, view{draw: render.ControlPlane, unchecked: componentsUnchecked(r.Components)}, nil
+		r := analysis.ControlPlane(snapshot.NewIndex(facts), o.reading.Only, o.analysis)
+		return r, view{draw: text.ControlPlane, unchecked: componentsUnchecked(r.Components)}, nil
 	}}, err
 }

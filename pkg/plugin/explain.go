@@ -11,18 +11,18 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/paste"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
 
 type explainOptions struct {
 	output
-	analysis diagnose.Options
-	given    diagnose.Pasted
+	analysis analysis.Options
+	given    analysis.Pasted
 	rules    snapshot.Given
 }
 
@@ -54,7 +54,7 @@ line with figures that it cannot read.`,
 			if err != nil {
 				return err
 			}
-			v := view{draw: render.Explain, notice: rulesNotice(o.rules), unchecked: pasteUnchecked(r)}
+			v := view{draw: text.Explain, notice: rulesNotice(o.rules), unchecked: pasteUnchecked(r)}
 			return o.finish(cmd.Context(), r, v)
 		},
 	}
@@ -94,5 +94,5 @@ func (o *explainOptions) explain(paths []string) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return diagnose.Explain(snapshot.NewIndex(facts), o.analysis, o.given), nil
+	return analysis.Explain(snapshot.NewIndex(facts), o.analysis, o.given), nil
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -16,7 +16,7 @@ import (
 type hpaOptions struct {
 	runner
 	selection selection
-	analysis  diagnose.Options
+	analysis  analysis.Options
 	past      past
 	present   present
 	sortBy    string
@@ -99,14 +99,14 @@ func (o *hpaOptions) read(ctx context.Context) (reading, error) {
 }
 
 func (o *hpaOptions) answer(facts *snapshot.Snapshot, hpas []*snapshot.HPA) (*report.Report, view, error) {
-	v := view{draw: render.HPAs, options: render.Options{
+	v := view{draw: text.HPAs, options: text.Options{
 		AllNamespaces: o.selection.allNamespaces, Sorted: o.sortBy != "",
 	}}
 	index := snapshot.NewIndex(facts)
 	if err := findContainer(o.analysis.Container, index, hpas); err != nil {
 		return nil, v, err
 	}
-	r, err := diagnose.HPAs(index, hpas, o.analysis.Reaching(o.source.connection()))
+	r, err := analysis.HPAs(index, hpas, o.analysis.Reaching(o.source.connection()))
 	if err != nil {
 		return nil, v, err
 	}

@@ -7,17 +7,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
 )
 
 type nodeOptions struct {
 	runner
 	selection selection
-	analysis  diagnose.Options
+	analysis  analysis.Options
 	budget    *int64
 	sortBy    string
 
@@ -73,14 +73,14 @@ func (o *nodeOptions) read(ctx context.Context) (reading, error) {
 }
 
 func (o *nodeOptions) answer(facts *snapshot.Snapshot) (*report.Report, view, error) {
-	v, nodes := view{draw: render.Nodes, options: render.Options{Sorted: o.sortBy != ""}}, facts.Nodes
+	v, nodes := view{draw: text.Nodes, options: text.Options{Sorted: o.sortBy != ""}}, facts.Nodes
 	if !o.source.live() {
 		var err error
 		if nodes, err = snapshot.FindNodes(nodes, o.query); err != nil {
 			return nil, v, err
 		}
 	}
-	r := diagnose.Nodes(snapshot.NewIndex(facts), nodes, o.analysis, o.budget)
+	r := analysis.Nodes(snapshot.NewIndex(facts), nodes, o.analysis, o.budget)
 	if len(nodes) == 0 {
 		v.empty = "No nodes found."
 	}

@@ -17,9 +17,9 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/utils/ptr"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/sarif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/sarif"
 )
 
 // output is how the report is written, and what it means for the exit code.
@@ -35,8 +35,8 @@ type output struct {
 
 // view is one command's way to draw a report.
 type view struct {
-	draw    func(io.Writer, *report.Report, render.Options) error
-	options render.Options
+	draw    func(io.Writer, *report.Report, text.Options) error
+	options text.Options
 	// notice goes above the view, and empty to stderr in place of one.
 	notice, empty string
 	// unchecked, unless nil, says why the answer must not pass --fail-on.
@@ -62,7 +62,7 @@ func (o *output) isText() bool { return o.format == "" || o.format == "wide" }
 // shownFindings is zero for all.
 func (o *output) shownFindings() int {
 	if o.format == "" {
-		return render.MaxFindings
+		return text.MaxFindings
 	}
 	return 0
 }
@@ -106,7 +106,7 @@ func (o *output) write(w io.Writer, r *report.Report, v view) error {
 	case v.empty != "":
 		_, _ = fmt.Fprintln(o.ErrOut, report.Printable(v.empty))
 	case v.notice != "" && !o.noHeaders:
-		notice := render.Wrap(v.notice, o.renderOptions(v.options).Width)
+		notice := text.Wrap(v.notice, o.renderOptions(v.options).Width)
 		if _, err := fmt.Fprintf(w, "%s\n\n", strings.Join(notice, "\n")); err != nil {
 			return err
 		}
@@ -141,10 +141,10 @@ func (o *output) print(w io.Writer, r *report.Report) error {
 	return err
 }
 
-func (o *output) renderOptions(options render.Options) render.Options {
+func (o *output) renderOptions(options text.Options) text.Options {
 	columns, isTerminal := terminalWidth(o.Out)
 	options.Terminal, options.Columns = isTerminal, columns
-	options.Width = min(cmp.Or(columns, render.DefaultWidth), render.DefaultWidth)
+	options.Width = min(cmp.Or(columns, text.DefaultWidth), text.DefaultWidth)
 	options.Wide, options.NoHeaders = o.format == "wide", o.noHeaders
 	options.Color = o.color == "always" || o.color == "auto" && printers.AllowsColorOutput(o.Out)
 	options.Unicode = understandsUTF8()

@@ -11,9 +11,9 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
 
 // past is --since, and all else that is read from Prometheus.
@@ -22,10 +22,10 @@ type past struct {
 	since string
 
 	lookBack   time.Duration
-	prometheus *prometheus
+	prometheus *locator
 }
 
-func (p *past) addFlags(cmd *cobra.Command, analysis *diagnose.Options) {
+func (p *past) addFlags(cmd *cobra.Command, analysis *analysis.Options) {
 	flags := cmd.Flags()
 	flags.StringVar(&p.since, "since", "", "Draw a timeline of this `duration` from Prometheus, like 24h or 7d")
 	flags.Float64Var(&analysis.AlertPercent, "alert-percent", 80, "The share of the limit that the timeline marks")
@@ -36,7 +36,7 @@ func (p *past) addFlags(cmd *cobra.Command, analysis *diagnose.Options) {
 // wanted is false for the environment's address, which is only where to go when there is a need.
 func (p *past) wanted() bool { return p.since != "" || p.address != "" }
 
-func (p *past) complete(analysis *diagnose.Options, from *source) (err error) {
+func (p *past) complete(analysis *analysis.Options, from *source) (err error) {
 	if percent := analysis.AlertPercent; percent <= 0 || percent > 1000 || math.IsNaN(percent) {
 		return errors.New("--alert-percent is a share of the limit, like 80")
 	}

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
 )
 
 // maxNodeCPUs is far above any machine, and far below overflow.
@@ -22,7 +22,7 @@ const maxNodeCPUs = 100_000
 type podOptions struct {
 	runner
 	selection  selection
-	analysis   diagnose.Options
+	analysis   analysis.Options
 	present    present
 	containers bool
 	sample     time.Duration
@@ -89,11 +89,11 @@ func (o *podOptions) addFlags(cmd *cobra.Command) {
 	o.present.addFlags(cmd)
 }
 
-func addNodeCPUsFlag(cmd *cobra.Command, options *diagnose.Options) {
+func addNodeCPUsFlag(cmd *cobra.Command, options *analysis.Options) {
 	cmd.Flags().Int64Var(&options.NodeCPUs, "node-cpus", 0, "The node's number of CPUs, where it cannot be read")
 }
 
-func validateNodeCPUs(options diagnose.Options) error {
+func validateNodeCPUs(options analysis.Options) error {
 	if options.NodeCPUs < 0 || options.NodeCPUs > maxNodeCPUs {
 		return fmt.Errorf("--node-cpus=%d is not a number of CPUs; nproc on the node prints it", options.NodeCPUs)
 	}
@@ -172,11 +172,11 @@ func (o *podOptions) answerSoFar(
 }
 
 func (o *podOptions) answer(facts *snapshot.Snapshot, found snapshot.Found) (*report.Report, view, error) {
-	v := view{draw: render.Pods, options: render.Options{
+	v := view{draw: text.Pods, options: text.Options{
 		Containers: o.containers, Container: o.analysis.Container, AllNamespaces: o.selection.allNamespaces,
 		Sorted: o.sortBy != "",
 	}}
-	r, err := diagnose.Pods(snapshot.NewIndex(facts), found, o.analysis.Reaching(o.source.connection()))
+	r, err := analysis.Pods(snapshot.NewIndex(facts), found, o.analysis.Reaching(o.source.connection()))
 	switch pods := found.Pods; {
 	case err != nil:
 		return nil, v, err

@@ -3,8 +3,8 @@ package plugin
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
 )
 
 // present is --kubelet and --wait, which say how throttling and the wait for a CPU are measured.

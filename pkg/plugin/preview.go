@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
@@ -44,7 +44,7 @@ func (p *preview) show(answer *report.Report, v view) {
 	}
 	p.progress.show("")
 	columns, rows := screenSize(p.Out)
-	lines := render.Cut(frame.String(), columns, max(rows-1, 1), "they follow in a moment")
+	lines := text.Cut(frame.String(), columns, max(rows-1, 1), "they follow in a moment")
 	_, _ = io.WriteString(p.Out, p.erasing()+strings.Join(lines, "\n")+"\n")
 	p.lines = lines
 }
@@ -55,7 +55,7 @@ func (p *preview) erasing() string {
 		return ""
 	}
 	columns, _ := screenSize(p.Out)
-	return fmt.Sprintf("\r"+cursorUp+eraseBelow, render.Rows(p.lines, columns))
+	return fmt.Sprintf("\r"+cursorUp+eraseBelow, text.Rows(p.lines, columns))
 }
 
 // close ends the previews. With erase it also makes room for the final view. The preview may be nil.

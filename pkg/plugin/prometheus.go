@@ -7,14 +7,14 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/history"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/prometheus"
 )
 
 // prometheus is the way to a store: a URL, a service that was named, or the best of those that are found.
-type prometheus struct {
+type locator struct {
 	// server has an address only if a URL was given.
-	server   history.Server
+	server   prometheus.Server
 	services []cluster.ServiceAddress
 	// notFound is remembered, so that a watch lists the cluster's services once.
 	notFound *unreached
@@ -22,7 +22,7 @@ type prometheus struct {
 
 // store is a Prometheus that is ready for queries.
 type store struct {
-	*history.Store
+	*prometheus.Store
 	close func()
 }
 
@@ -34,12 +34,12 @@ type unreached struct {
 }
 
 // coverage is how much a store has of what is wanted.
-type coverage func(context.Context, *history.Store) (int, error)
+type coverage func(context.Context, *prometheus.Store) (int, error)
 
-func (p *prometheus) open(ctx context.Context, client *cluster.Client, has coverage) (*store, *unreached) {
+func (p *locator) open(ctx context.Context, client *cluster.Client, has coverage) (*store, *unreached) {
 	p.server.Timeout = client.Timeout()
 	if p.server.Address != nil {
-		return &store{history.Open(p.server), func() {}}, nil
+		return &store{prometheus.Open(p.server), func() {}}, nil
 	}
 	if len(p.services) == 0 && p.notFound == nil {
 		p.services, p.notFound = findServices(ctx, client)
@@ -98,12 +98,12 @@ func findServices(ctx context.Context, client *cluster.Client) ([]cluster.Servic
 	}
 }
 
-func (p *prometheus) reach(ctx context.Context, client *cluster.Client, at cluster.ServiceAddress) (*store, error) {
+func (p *locator) reach(ctx context.Context, client *cluster.Client, at cluster.ServiceAddress) (*store, error) {
 	route, err := client.Reach(ctx, at, &url.URL{Path: "api/v1/query", RawQuery: "query=1"})
 	if err != nil {
 		return nil, err
 	}
-	s := &store{history.Open(p.server), route.Close}
+	s := &store{prometheus.Open(p.server), route.Close}
 	s.Label, s.Address, s.Transport = at.String(), route.URL, route.Transport
 	if route.Forwarded {
 		s.Label += " (by port-forward)"

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/history"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/prometheus"
 )
 
 // The environment's defaults for --prometheus and --prometheus-config.
@@ -46,9 +46,9 @@ func (f *prometheusFlags) register(flags *pflag.FlagSet) {
 var errNoURL = errors.New("the API server's proxy does not pass credentials on; give --prometheus a URL")
 
 // resolve adds the environment's defaults. Its credentials go only with its address, if it has one.
-func (f *prometheusFlags) resolve() (*prometheus, error) {
+func (f *prometheusFlags) resolve() (*locator, error) {
 	usual := strings.TrimSpace(os.Getenv(addressVariable))
-	p := &prometheus{server: history.Server{Header: http.Header{"User-Agent": {userAgent()}}}}
+	p := &locator{server: prometheus.Server{Header: http.Header{"User-Agent": {userAgent()}}}}
 	address, origin := f.address, "--prometheus"
 	if address == "" {
 		address, origin = usual, addressVariable
@@ -75,7 +75,7 @@ func (f *prometheusFlags) resolve() (*prometheus, error) {
 		}
 	}
 	for _, text := range f.matchers {
-		matcher, err := history.ParseMatcher(text)
+		matcher, err := prometheus.ParseMatcher(text)
 		if err != nil {
 			return nil, fmt.Errorf("--prometheus-match: %w", err)
 		}
@@ -113,7 +113,7 @@ func readSmallFile(path string) (string, error) {
 var errHeaderForm = errors.New(
 	`a header for Prometheus is not of the form "Name: value", or its token has several lines`)
 
-func (f *prometheusFlags) addHeaders(server *history.Server) error {
+func (f *prometheusFlags) addHeaders(server *prometheus.Server) error {
 	headers := f.headers
 	if f.tokenFile != "" {
 		token, err := readSmallFile(f.tokenFile)

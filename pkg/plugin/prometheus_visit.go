@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/history"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/prometheus"
 )
 
 // visit is the use of Prometheus in one reading. It opens the store when that is first needed, and only once.
@@ -20,8 +20,8 @@ type visit struct {
 func (p *past) visit(client *cluster.Client) *visit { return &visit{past: p, client: client} }
 
 func (v *visit) open(ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject) {
-	coverage := func(ctx context.Context, s *history.Store) (int, error) {
-		return s.Coverage(ctx, facts, subjects, cmp.Or(v.lookBack, history.ThrottlingWindow))
+	coverage := func(ctx context.Context, s *prometheus.Store) (int, error) {
+		return s.Coverage(ctx, facts, subjects, cmp.Or(v.lookBack, prometheus.ThrottlingWindow))
 	}
 	if v.store != nil || v.failure != nil {
 		return
@@ -46,7 +46,7 @@ func (v *visit) addPast(ctx context.Context, facts *snapshot.Snapshot, subjects 
 		v.store.AddPast(ctx, facts, subjects, v.lookBack)
 		return
 	}
-	gap := snapshot.Gap{Topic: snapshot.TopicHistory, What: history.PastUse, Why: v.failure.why, Next: v.failure.next}
+	gap := snapshot.Gap{Topic: snapshot.TopicHistory, What: prometheus.PastUse, Why: v.failure.why, Next: v.failure.next}
 	facts.Gaps = append(facts.Gaps, gap)
 }
 

@@ -8,8 +8,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/kubectl/pkg/kuberc"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
 
 func (s *source) save(facts *snapshot.Snapshot) error {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 	"k8s.io/cli-runtime/pkg/printers"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
@@ -78,7 +78,7 @@ func screenSize(w io.Writer) (columns, rows int) {
 	if file, ok := w.(*os.File); ok {
 		columns, rows, _ = term.GetSize(int(file.Fd())) // zero if the size is unknown
 	}
-	return cmp.Or(columns, render.DefaultWidth), cmp.Or(rows, 24)
+	return cmp.Or(columns, text.DefaultWidth), cmp.Or(rows, 24)
 }
 
 func (s *screen) show(r *report.Report, v view) error {
@@ -107,13 +107,13 @@ func (s *screen) update(change func() bool) error {
 	v := s.view
 	v.notice, v.empty = v.empty, ""
 	var frame strings.Builder
-	status := render.Wrap(s.status, s.columns)
+	status := text.Wrap(s.status, s.columns)
 	frame.WriteString(strings.Join(status, "\n") + "\n")
 	v.options.Height = max(s.rows-len(status), 1)
 	if err := s.write(&frame, s.report, v); err != nil {
 		return err
 	}
-	lines := render.Cut(frame.String(), s.columns, s.rows, "Ctrl-C prints them")
+	lines := text.Cut(frame.String(), s.columns, s.rows, "Ctrl-C prints them")
 	_, err := io.WriteString(s.Out, cursorHome+eraseBelow+strings.Join(lines, "\r\n"))
 	return err
 }

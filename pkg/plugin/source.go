@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/cluster"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/diagnose"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/files"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
 
 // source is where the facts come from: a cluster, files or the demo.
@@ -145,11 +145,11 @@ func (g *globals) connect(ctx context.Context) (*cluster.Client, error) {
 }
 
 // readOptions has the surroundings read anyway for a what-if, and for a file, on which one may be tried later.
-func (s *source) readOptions(analysis diagnose.Options, p past) cluster.Options {
-	options := cluster.Options{NodeRoom: analysis.WhatIf != nil || analysis.Tune, Past: p.since != ""}
+func (s *source) readOptions(o analysis.Options, p past) cluster.Options {
+	options := cluster.Options{NodeRoom: o.WhatIf != nil || o.Tune, Past: p.since != ""}
 	// The history is read last, and may show trouble that the cluster does not.
-	if analysis.WhatIf == nil && s.savePath == "" && !p.wanted() {
-		options.Troubled = diagnose.Troubled
+	if o.WhatIf == nil && s.savePath == "" && !p.wanted() {
+		options.Troubled = analysis.Troubled
 	}
 	return options
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/render"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -111,7 +111,7 @@ func (s *stream) show(r *report.Report, v view) error {
 		return s.write(s.Out, r, v)
 	}
 	r.Sanitize()
-	err := render.Lines(s.Out, r, s.told, v.draw, s.renderOptions(v.options))
+	err := text.Lines(s.Out, r, s.told, v.draw, s.renderOptions(v.options))
 	s.told = r.CapturedAt
 	return err
 }

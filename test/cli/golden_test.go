@@ -45,8 +45,8 @@ func textWith(views ...goldenView) []goldenView { return slices.Concat(textOnly,
 // inputDirs keeps the paths in the cases short.
 var inputDirs = strings.NewReplacer(
 	"scenes/", scenesDir+"/",
-	"saved/", "../../pkg/plugin/internal/files/testdata/",
-	"pastes/", "../../pkg/plugin/internal/paste/testdata/",
+	"saved/", "../../pkg/plugin/internal/source/files/testdata/",
+	"pastes/", "../../pkg/plugin/internal/feature/explain/paste/testdata/",
 )
 
 // goldenCase is one question. Its arguments are split at spaces, with no quoting.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/redact"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot/redact"
 )
 
 // Builder gathers facts that arrive in any order, and more than once. It is safe for concurrent use.

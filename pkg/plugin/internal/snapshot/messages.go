@@ -3,7 +3,7 @@ package snapshot
 import (
 	"strings"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/redact"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot/redact"
 )
 
 // KeptMessage returns what a snapshot may hold of an event's message. That is nothing unless an answer reads it,

@@ -1,0 +1,82 @@
+// Package advise turns a finding into changes that would mend it, cuts them down to what the cluster would take,
+// tries each with whatif, and works out where the change is made and with which command.
+package advise
+
+import (
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/managedby"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Advisor gives advice for one cluster.
+type Advisor struct {
+	cluster   *measure.Cluster
+	kubectl   kubectl
+	backtests map[*measure.HPAPast]*whatif.Backtest
+	// untried are the findings that come after mostTried of their kind in one workload.
+	untried map[*check.Finding]bool
+}
+
+// New returns an advisor whose commands use the connection.
+func New(cluster *measure.Cluster, connection Connection) *Advisor {
+	commands := kubectl{connection.inContext(cluster.Facts.Context), cluster.Settings.Minor}
+	return &Advisor{cluster, commands, map[*measure.HPAPast]*whatif.Backtest{}, map[*check.Finding]bool{}}
+}
+
+// Advice is a fix that was tried, and the way to make it.
+type Advice struct {
+	Fix
+	Trial *whatif.Trial
+	// Past is set for a fix that was backtested.
+	Past  *Proof
+	Place Place
+	// Command is empty where none is safe to paste, or the manager would undo it at once.
+	Command string
+	// Source, unless nil, is where the change is made in place of the object itself.
+	Source *Source
+	// Injected are the changed containers that the template lacks.
+	Injected []Injected
+}
+
+// Source is a setting in the object that another is made from.
+type Source struct {
+	snapshot.Manager
+	Owner managedby.Owner
+	// Fields are those that are known.
+	Fields []string
+	// Above is what manages the source in turn, or nil.
+	Above *snapshot.Manager
+}
+
+// Injected is a container that something adds to each pod.
+type Injected struct {
+	Container string
+	// Mesh is nil if the injector is not known. Annotations are what it takes the change from.
+	Mesh        *managedby.Injector
+	Annotations []Annotation
+}
+
+// Annotation is one of a template's.
+type Annotation struct{ Key, Value string }
+
+// For returns the fixes of an alarm that is no symptom, the recommended one first. Each costs a trial.
+func (a *Advisor) For(f *check.Finding) (advice []Advice) {
+	if f.Cause != nil || a.untried[f] || !f.Severity.Alarming() {
+		return nil
+	}
+	scene, has := a.sceneOf(f)
+	if !has {
+		return nil
+	}
+	for _, fix := range a.admitted(a.ideasFor(f, scene), scene) {
+		past := a.prove(&fix, scene)
+		if trial, err := whatif.Try(a.cluster, scene, fix.Change); err == nil {
+			step := Advice{Fix: fix, Trial: trial, Past: past}
+			a.locate(&step, scene)
+			advice = append(advice, step)
+		}
+	}
+	return advice
+}

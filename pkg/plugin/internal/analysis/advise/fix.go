@@ -1,0 +1,164 @@
+package advise
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Fix is a change that should mend a finding.
+type Fix struct {
+	Kind   Kind
+	Change whatif.Change
+	// Was is the request before a RaiseRequest or a RaiseShare, or the template's limit before a RaiseLimit
+	// if the pod's is lower.
+	Was int64
+	// Wall is what kept the figure from being the one wanted or, for MoveWall and Blocked, what refuses the pods.
+	Wall *admission.Refusal
+	// AtNodeSize says that a larger limit would cap nothing.
+	AtNodeSize bool
+	// Wanted is the fix that a wall stands in the way of, or nil.
+	Wanted *Fix
+	// Tie is why a request is written with its limit.
+	Tie Tie
+	// Inspected is the workload or the node that Inspect looks at.
+	Inspected snapshot.Object
+	// Also says that it goes with the fix before it, and is no alternative.
+	Also bool
+}
+
+// Kind is the idea behind a fix.
+type Kind int
+
+// The kinds of fix.
+const (
+	RaiseLimit Kind = iota
+	RemoveLimit
+	AddRequests
+	AddMissingM
+	RaiseRequest
+	// RaiseShare raises the request of a pod that waits for a CPU. Inspect looks at what takes that CPU.
+	RaiseShare
+	Inspect
+	RaiseMax
+	LowerTarget
+	ScaleOnContainer
+	OutwaitSpike
+	OutwaitDips
+	Relabel
+	MatchThreads
+	Resize
+	// Tuned is one step to the settings that a search found.
+	Tuned
+	// MoveWall changes a quota or a LimitRange. Blocked is for a wall that no command of ours moves.
+	MoveWall
+	Blocked
+	// These three need no change: a new template, a resize or the end of a boost is on its way.
+	AwaitNewPods
+	AwaitResize
+	AwaitBoostEnd
+)
+
+// Waits reports whether the fix is made already, and has only not arrived.
+func (k Kind) Waits() bool { return k == AwaitNewPods || k == AwaitResize || k == AwaitBoostEnd }
+
+// Tie is a reason to write a request with its limit.
+type Tie int
+
+// The reasons.
+const (
+	Untied Tie = iota
+	// Pinned keeps it as it is. The rest raise it.
+	Pinned
+	ForOwner
+	ForOwnCores
+	ForQOSClass
+	ForAutopilot
+	ForFargate
+	ForRatio
+)
+
+// hpaOf is the HPA that a finding is about, or that counts its start-up. It may be nil.
+func hpaOf(f *check.Finding) *measure.HPA {
+	if spike, is := f.Figures.(check.Spike); is {
+		return spike.HPA
+	}
+	return f.HPA
+}
+
+// sceneOf is what a fix for the finding would change.
+func (a *Advisor) sceneOf(f *check.Finding) (_ whatif.Scene, has bool) {
+	switch h := hpaOf(f); {
+	case h != nil:
+		return whatif.SceneOfHPA(a.cluster, h), true
+	case f.Supply != nil:
+		return whatif.SceneOf(a.cluster, f.Supply.Object, f.Supply.Own), true
+	case f.Pod != nil:
+		return whatif.SceneOfPod(a.cluster, f.Pod.Pod), true
+	}
+	return whatif.Scene{}, false
+}
+
+// ideasFor goes by the type of an alarm's figures.
+func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Scene) (fixes []idea) {
+	if !f.Severity.Alarming() {
+		return nil
+	}
+	switch figures := f.Figures.(type) {
+	case check.Throttling:
+		if figures.Limit != nil { // an alert does not give it
+			fixes = a.loosenLimit(f.Pod, figures.Limited, scene)
+		}
+	case check.LimitUse:
+		fixes = a.loosenLimit(f.Pod, figures.Limited, scene)
+	case check.KillLoop:
+		fixes = a.loosenLimit(f.Pod, *figures.Suspect, scene)
+	case check.Starvation:
+		fixes = a.endStarvation(f.Pod, figures, scene)
+	case check.Refused:
+		if wall := figures.Refusal; wall.Movable() {
+			fixes = just(Fix{Kind: MoveWall, Change: whatif.Change{Wall: wall}, Wall: wall})
+		}
+	case check.Unrequested:
+		fixes = addRequests(scene, []string{figures.Container})
+	case check.WholeCores:
+		fixes = addMissingM(scene, figures)
+	case check.MissingRequest:
+		if figures.Metric.IsCPU() {
+			fixes = addRequests(scene, figures.Containers)
+		}
+	case check.Pinned:
+		fixes = unpin(f.HPA, figures, scene)
+	case check.Diluted:
+		fixes = scaleOnContainer(f.HPA, figures)
+	case check.Unreachable:
+		fixes = lowerTarget(figures)
+	case check.Spike:
+		fixes = outwaitSpike(figures)
+	case check.Flapping:
+		fixes = outwaitDips(figures)
+	case check.ForeignPods:
+		fixes = just(Fix{Kind: Relabel, Change: whatif.Change{OwnPodsOnly: true}})
+	case check.Threads:
+		fixes = matchThreads(scene, figures)
+	}
+	return fixes
+}
+
+// rungs are the leading digits of a round figure. They are far enough apart that noise seldom moves advice.
+var rungs = []float64{1, 1.5, 2, 3, 4, 5, 6, 8, 10}
+
+// roundUp gives a figure that a person would write: 6, 15, 80, 600, 3000.
+func roundUp(figure float64) int64 {
+	scale := math.Pow(10, math.Floor(math.Log10(max(figure, 1))))
+	i := slices.IndexFunc(rungs, func(rung float64) bool { return rung*scale >= figure-1e-9 })
+	return int64(math.Ceil(rungs[i] * scale))
+}
+
+// roundCPU is never below the smallest quota.
+func roundCPU(millicores float64) int64 { return roundUp(max(millicores, 10)) }

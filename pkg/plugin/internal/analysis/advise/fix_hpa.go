@@ -1,0 +1,109 @@
+package advise
+
+import (
+	"cmp"
+	"math"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+const (
+	// requestOverTarget puts the reading a little below the target.
+	requestOverTarget = 1.15
+	// tinyRequest is so few millicores that a pod's idle work alone can pass the target.
+	tinyRequest = 50
+	// sinceContainerMetrics is the first Kubernetes 1.N that takes a ContainerResource metric by default.
+	sinceContainerMetrics = 27
+)
+
+func replaceMetric(kind Kind, index int, with snapshot.Metric) []idea {
+	return just(Fix{Kind: kind, Change: whatif.Change{Metric: &whatif.MetricChange{Index: index, With: with}}})
+}
+
+func scaleOnContainer(h *measure.HPA, d check.Diluted) []idea {
+	if h.Settings.Minor < sinceContainerMetrics {
+		return nil
+	}
+	with := h.Metrics[d.Index]
+	with.Type, with.Container = snapshot.ContainerResourceMetric, d.Busiest.Name
+	with.Reported = snapshot.MetricValue{}
+	return replaceMetric(ScaleOnContainer, d.Index, with)
+}
+
+// lowerTarget lets the HPA act before the pods are near their limit.
+func lowerTarget(u check.Unreachable) []idea {
+	factor := float64(u.Limit) * measure.NearLimitPercent / 100 / (1 + u.Tolerance) / u.Target
+	with := *u.Metric
+	if with.IsUtilization() {
+		percent := int64(float64(*with.Target.Utilization) * factor)
+		with.Target = snapshot.MetricValue{Utilization: new(max(1, percent/5*5))}
+	} else {
+		with.Target = snapshot.MetricValue{AverageMilli: new(max(1, int64(u.Target*factor)))}
+	}
+	return replaceMetric(LowerTarget, u.Index, with)
+}
+
+// unpin prefers more replicas, which restarts nothing, unless the request is tiny. It goes by the settings alone,
+// because a rule on the reading would flip with its noise.
+func unpin(h *measure.HPA, p check.Pinned, scene whatif.Scene) []idea {
+	if p.Metric.Name == snapshot.Memory || autoscale.IsUndivided(p.Metric) {
+		return nil // more replicas seldom lower it
+	}
+	moreReplicas := sized(Fix{Kind: RaiseMax}, span{
+		least: int64(h.Max) + 1, wanted: min(roundUp(float64(p.Proposal.Replicas)), math.MaxInt32),
+		change: func(most int64) whatif.Change { return whatif.Change{Max: new(int32(most))} },
+	})
+	largerRequest := raiseRequest(h, p.MetricResult, scene)
+	if request, _ := h.RequestPerPod(p.MetricResult); ptr.Deref(request, tinyRequest) < tinyRequest {
+		return append(largerRequest, moreReplicas...)
+	}
+	return append(moreReplicas, largerRequest...)
+}
+
+// raiseRequest sizes the busiest container so that the load is on target at the maximum.
+func raiseRequest(h *measure.HPA, m *autoscale.MetricResult, scene whatif.Scene) []idea {
+	ofRequest := m.Metric.IsCPU() && m.Metric.IsUtilization() && !m.FromStatus
+	if !ofRequest || h.Spec == nil || h.Spec.PodLevel != nil || len(h.Foreign) > 0 {
+		return nil
+	}
+	busiest, _ := measure.BusiestContainer(m)
+	container := h.Spec.Container(cmp.Or(m.Metric.Container, busiest.Name))
+	if container == nil || container.Request == nil {
+		return nil
+	}
+	// Pods that the HPA sets aside for now have their share of the load too.
+	counted, was := m.Proposal.First, *container.Request
+	total := float64(counted.Usage) / float64(counted.Pods) * float64(max(counted.Pods, int(h.Current)))
+	needed := requestOverTarget * total * 100 / float64(m.Tally.Target) / float64(h.Max)
+	others := float64(counted.Request)/float64(counted.Pods) - float64(was)
+	next := scene.Next(whatif.Change{}).Container(container.Name)
+	if next == nil || scene.Around.VPAOf(next) != nil {
+		return nil
+	}
+	// The template may be ahead of the pods, and is never lowered.
+	was = max(was, ptr.Deref(next.Request, 0))
+	return sized(Fix{Kind: RaiseRequest, Was: was}, span{
+		least: leastRaise(was), wanted: min(roundCPU(needed-others), limitOrMax(next)),
+		change: func(request int64) whatif.Change { return requestOf(container.Name, request) },
+	})
+}
+
+func outwaitSpike(s check.Spike) []idea {
+	if !s.ReachesHPA() {
+		return nil
+	}
+	return just(Fix{Kind: OutwaitSpike, Change: whatif.Change{UpWindow: secondsOf(s.Window())}})
+}
+
+func outwaitDips(f check.Flapping) []idea {
+	if f.Window() == 0 {
+		return nil
+	}
+	return just(Fix{Kind: OutwaitDips, Change: whatif.Change{DownWindow: secondsOf(f.Window())}})
+}

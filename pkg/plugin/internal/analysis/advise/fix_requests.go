@@ -1,0 +1,133 @@
+package advise
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// requestOverUse leaves a new request a margin above one sample.
+const requestOverUse = 1.25
+
+func changeOf(all []whatif.Resources) whatif.Change {
+	return whatif.Change{Resources: all[0], More: all[1:]}
+}
+
+// addRequests goes by the busiest pod, and gives up without a sample.
+func addRequests(scene whatif.Scene, containers []string) []idea {
+	draft, next := scene.Draft(), scene.Next(whatif.Change{})
+	if draft == nil || len(containers) == 0 {
+		return nil
+	}
+	var changes, coming []whatif.Resources
+	s := span{least: 1}
+	for _, name := range containers {
+		written, use := draft.Container(name), highestUse(scene.Own, name)
+		switch {
+		case written == nil || !slices.ContainsFunc(scene.Own, lacksRequest(name)):
+			return nil // it is another's pod that lacks it
+		case ptr.Deref(written.Request, 0) > 0:
+			coming = append(coming, whatif.Resources{Container: name, Request: written.Request})
+			continue
+		case use == nil:
+			return nil
+		}
+		request := min(roundCPU(requestOverUse*float64(*use)), limitOrMax(next.Container(name)))
+		changes = append(changes, whatif.Resources{Container: name, Request: &request})
+		s.least = max(s.least, min(*use, request))
+	}
+	if len(changes) == 0 {
+		return just(Fix{Kind: AwaitNewPods, Change: changeOf(coming)})
+	}
+	floor := liftToMinimums(scene, changes)
+	for _, r := range changes {
+		s.wanted = max(s.wanted, *r.Request)
+	}
+	s.change = func(most int64) whatif.Change {
+		capped := slices.Clone(changes)
+		for i := range capped {
+			capped[i].Request = new(min(*capped[i].Request, most))
+		}
+		return changeOf(capped)
+	}
+	return sized(Fix{Kind: AddRequests, Wall: floor}, s)
+}
+
+func lacksRequest(container string) func(*snapshot.Pod) bool {
+	return func(pod *snapshot.Pod) bool {
+		c := pod.Container(container)
+		return c != nil && ptr.Deref(c.Request, 0) == 0
+	}
+}
+
+// liftToMinimums raises the requests that a LimitRange finds too small, and returns the last that did, or nil.
+func liftToMinimums(scene whatif.Scene, changes []whatif.Resources) (floor *admission.Refusal) {
+	const passes = 4 // a container's minimum and ratio, and the pod's
+	for range passes * len(changes) {
+		r := scene.Refusal(changeOf(changes))
+		if r == nil || !r.WantsMore() || r.Resource != snapshot.CPU {
+			break
+		}
+		i := slices.IndexFunc(changes, func(c whatif.Resources) bool {
+			return c.Container == cmp.Or(r.Container, c.Container)
+		})
+		if i < 0 {
+			break
+		}
+		request := *changes[i].Request + r.Bound - r.Amount
+		if r.Rule == admission.AboveRatio {
+			request = int64(math.Ceil(float64(*changes[i].Request) * float64(r.Amount) / float64(max(r.Bound, 1))))
+		}
+		changes[i].Request, floor = &request, r
+	}
+	return floor
+}
+
+func highestUse(pods []*snapshot.Pod, container string) (highest *int64) {
+	for _, pod := range pods {
+		if use := cpu.ContainerUsage(pod.Believed(), container); use != nil && *use >= ptr.Deref(highest, 0) {
+			highest = use
+		}
+	}
+	return highest
+}
+
+func limitOrMax(c *snapshot.Container) int64 { return orMax(cpu.ContainerLimit(c)) }
+
+// orMax takes a limit of zero for no limit, as the kubelet does.
+func orMax(limit *int64) int64 { return cmp.Or(ptr.Deref(limit, 0), math.MaxInt64) }
+
+// addMissingM mends the request and the limit together, because a limit below the request is refused.
+func addMissingM(scene whatif.Scene, slip check.WholeCores) []idea {
+	written := settingsIn(scene.Draft(), slip.Container)
+	if !slip.LacksM() || written == nil {
+		return nil
+	}
+	still := func(cores, millicores *int64) bool {
+		return cores != nil && ptr.Deref(millicores, *cores*cpu.Core) == *cores*cpu.Core
+	}
+	if !still(slip.Request, written.Request) && !still(slip.Limit, written.Limit) {
+		mended := whatif.Resources{Container: slip.Container, Request: written.Request, Limit: written.Limit}
+		return just(Fix{Kind: AwaitNewPods, Change: whatif.Change{Resources: mended}})
+	}
+	sameNumbers := whatif.Resources{Container: slip.Container, Request: slip.Request, Limit: slip.Limit}
+	return just(Fix{Kind: AddMissingM, Change: whatif.Change{Resources: sameNumbers}})
+}
+
+// matchThreads goes by the limit that a new pod gets.
+func matchThreads(scene whatif.Scene, t check.Threads) []idea {
+	runtime := &snapshot.RuntimeCPUs{Setting: t.Runtime.Setting, Count: t.Cores}
+	if next := scene.Next(whatif.Change{}).Container(t.Container); next != nil && next.Limit != nil {
+		runtime.Count = max((*next.Limit+cpu.Core-1)/cpu.Core, 1)
+	}
+	change := whatif.Change{Resources: whatif.Resources{Container: t.Container}, Runtime: runtime}
+	return just(Fix{Kind: MatchThreads, Change: change})
+}

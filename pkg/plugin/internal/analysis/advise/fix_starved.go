@@ -1,0 +1,88 @@
+package advise
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// The demand of a pod that waits is taken to be between these multiples of its usage.
+const leastDemandFactor, mostDemandFactor = 2, 6
+
+// endStarvation raises the request of a pod that may want more than that guarantees. A pod that is below its request
+// gets its demand and may wait all the same, so there it only points to what takes the CPU.
+func (a *Advisor) endStarvation(pod *measure.Pod, s check.Starvation, scene whatif.Scene) (ideas []idea) {
+	if s.SelfInflicted() || !measure.Waits(pod.View.Waiting) {
+		return nil
+	}
+	if !s.BelowRequest() && pod.View.Usage != nil {
+		ideas = a.raiseShare(pod, scene)
+	}
+	inspected := snapshot.Object{Ref: snapshot.Ref{Kind: snapshot.NodeKind.Kind, Name: pod.Node}}
+	if takers := s.Takers(); len(takers) > 0 {
+		inspected = cmp.Or(takers[0].Workload, inspected)
+	}
+	return append(ideas, just(Fix{Kind: Inspect, Inspected: inspected})...)
+}
+
+// raiseShare adds to the request of the container that is furthest above its own, or to that of the pod as a whole.
+func (a *Advisor) raiseShare(pod *measure.Pod, scene whatif.Scene) []idea {
+	next, name := scene.Next(whatif.Change{}), ""
+	if !pod.View.PodLevelRequest {
+		name = furthestAboveRequest(pod)
+	}
+	settings := settingsIn(next, name)
+	if c := next.Container(name); settings == nil || c != nil && scene.Around.VPAOf(c) != nil {
+		return nil
+	}
+	was, total := ptr.Deref(settings.Request, 0), ptr.Deref(cpu.Request(next), 0)
+	if total >= leastRaise(max(ptr.Deref(pod.View.Request, 0), *pod.View.Usage)) {
+		return just(Fix{Kind: AwaitNewPods, Change: requestOf(name, was)})
+	}
+	// A thread that waits for a share w of the time would do about 1/(1-w) times the work if it never did.
+	factor := min(max(100/max(100-pod.View.Waiting.PercentOfTime, 1), leastDemandFactor), mostDemandFactor)
+	others := total - was
+	s := span{least: leastRaise(max(was, *pod.View.Usage-others))}
+	s.wanted = roundCPU(factor*float64(*pod.View.Usage) - float64(others))
+	s.wanted = min(s.wanted, orMax(settings.Limit), a.roomFor(pod, was, others))
+	s.change = func(request int64) whatif.Change { return requestOf(name, request) }
+	return sized(Fix{Kind: RaiseShare, Was: was}, s)
+}
+
+func requestOf(container string, request int64) whatif.Change {
+	return whatif.Change{Resources: whatif.Resources{Container: container, Request: &request}}
+}
+
+func furthestAboveRequest(pod *measure.Pod) string {
+	excess := func(c *snapshot.Container) int64 {
+		return ptr.Deref(cpu.ContainerUsage(pod.Latest(), c.Name), 0) - ptr.Deref(c.Request, 0)
+	}
+	running := slices.DeleteFunc(pod.LongRunning(), func(c *snapshot.Container) bool { return !pod.InFocus(c.Name) })
+	if len(running) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(running, func(x, y *snapshot.Container) int { return cmp.Compare(excess(x), excess(y)) }).Name
+}
+
+// roomFor is the largest request with which the workload's pods on this node would still fit there, so that none is
+// left Pending. was is the present request, and others is what the rest of the pod requests.
+func (a *Advisor) roomFor(pod *measure.Pod, was, others int64) int64 {
+	room := a.cluster.Room(pod.Node)
+	if !room.Known {
+		return math.MaxInt64
+	}
+	most := was + room.Free/int64(max(pod.Load.Consumer(pod.Pod).Pods, 1))
+	// A rollout starts a new pod beside an old one, so it is best if there is room for both.
+	if beside := room.Free - others; beside >= leastDemandFactor*(*pod.View.Usage-others) {
+		most = min(most, beside)
+	}
+	return twoDigits(max(most, 1))
+}

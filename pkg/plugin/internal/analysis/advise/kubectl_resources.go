@@ -1,0 +1,140 @@
+package advise
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// podPatch is a strategic merge patch of a pod or a template, which finds a container by its name.
+type podPatch struct {
+	Metadata struct {
+		Annotations map[string]string `json:"annotations"`
+	} `json:"metadata,omitzero"`
+	Spec struct {
+		Containers     []containerPatch `json:"containers,omitempty"`
+		InitContainers []containerPatch `json:"initContainers,omitempty"`
+		Resources      resourcesPatch   `json:"resources,omitzero"`
+	} `json:"spec,omitzero"`
+}
+
+// workloadPatch has a template or, for a CronJob, the patch of a Job.
+type workloadPatch struct {
+	Spec struct {
+		Template    *podPatch      `json:"template,omitempty"`
+		JobTemplate *workloadPatch `json:"jobTemplate,omitempty"`
+	} `json:"spec"`
+}
+
+type containerPatch struct {
+	Name      string         `json:"name"`
+	Resources resourcesPatch `json:"resources"`
+}
+
+type resourcesPatch struct {
+	Requests *cpuPatch `json:"requests,omitempty"`
+	Limits   *cpuPatch `json:"limits,omitempty"`
+}
+
+// cpuPatch removes the value if it has none.
+type cpuPatch struct {
+	CPU *string `json:"cpu"`
+}
+
+func cpuPatchOf(amount *int64) *cpuPatch {
+	switch {
+	case amount == nil:
+		return nil
+	case *amount == 0:
+		return &cpuPatch{}
+	}
+	return &cpuPatch{new(quantity(*amount))}
+}
+
+// add fails for a container that the spec lacks.
+func (p *podPatch) add(change whatif.Resources, spec *snapshot.PodSpec) bool {
+	c := containerPatch{change.Container, resourcesPatch{cpuPatchOf(change.Request), cpuPatchOf(change.Limit)}}
+	switch container := spec.Container(c.Name); {
+	case c.Name == "":
+		p.Spec.Resources = c.Resources
+	case container == nil || !validNames(c.Name):
+		return false
+	case container.Role == snapshot.App:
+		p.Spec.Containers = append(p.Spec.Containers, c)
+	default:
+		p.Spec.InitContainers = append(p.Spec.InitContainers, c)
+	}
+	return true
+}
+
+func takesCommands(w *snapshot.Workload) bool {
+	return (slices.Contains(rollingKinds, w.Kind) || w.Kind == "CronJob") && validNames(w.Namespace, w.Name)
+}
+
+// setRuntime has no command for the JVM, whose option shares a variable with others that we do not keep.
+func (k kubectl) setRuntime(w *snapshot.Workload, name string, runtime *snapshot.RuntimeCPUs) string {
+	c := w.Template.Container(name)
+	if runtime.Setting != snapshot.GoMaxProcs || !takesCommands(w) ||
+		c == nil || c.Role != snapshot.App || !validNames(name) {
+		return ""
+	}
+	assignment := fmt.Sprintf("%s=%d", runtime.Setting, runtime.Count)
+	return k.line(w.Namespace, "set", "env", w.TypeName(), "-c", name, assignment)
+}
+
+// setResources changes containers in a workload's template, and those of a mesh through its annotations.
+func (k kubectl) setResources(w *snapshot.Workload, changes []whatif.Resources, injected []Injected) string {
+	var template podPatch
+	for _, change := range changes {
+		i := slices.IndexFunc(injected, func(c Injected) bool { return c.Container == change.Container })
+		if byMesh := i >= 0 && injected[i].Mesh != nil; !byMesh && !template.add(change, &w.Template.PodSpec) {
+			return ""
+		}
+	}
+	for _, container := range injected {
+		for _, annotation := range container.Annotations {
+			if template.Metadata.Annotations == nil {
+				template.Metadata.Annotations = map[string]string{}
+			}
+			template.Metadata.Annotations[annotation.Key] = annotation.Value
+		}
+	}
+	// "set resources" is easier to read, but cannot remove a value, and in older kubectl misses sidecars.
+	first := changes[0]
+	removes := ptr.Deref(first.Request, 1) == 0 || ptr.Deref(first.Limit, 1) == 0
+	switch {
+	case !takesCommands(w):
+		return ""
+	case len(changes) > 1 || len(template.Spec.Containers) == 0 || removes:
+		return patchLine(k, w.Namespace, patchOf(w.Kind, &template), w.TypeName())
+	}
+	args := []string{"set", "resources", w.TypeName(), "-c", first.Container}
+	if first.Request != nil {
+		args = append(args, "--requests=cpu="+quantity(*first.Request))
+	}
+	if first.Limit != nil {
+		args = append(args, "--limits=cpu="+quantity(*first.Limit))
+	}
+	return k.line(w.Namespace, args...)
+}
+
+func patchOf(kind string, template *podPatch) (patch workloadPatch) {
+	if kind == "CronJob" {
+		patch.Spec.JobTemplate = new(patchOf("Job", template))
+	} else {
+		patch.Spec.Template = template
+	}
+	return patch
+}
+
+func (k kubectl) resize(namespace string, change whatif.Change, spec *snapshot.PodSpec) string {
+	var patch podPatch
+	if !validNames(namespace, change.InPlace) || !patch.add(change.Resources, spec) {
+		return ""
+	}
+	return patchLine(k, namespace, patch, "pod/"+change.InPlace, "--subresource=resize")
+}

@@ -1,0 +1,128 @@
+package analysis_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// addStranger adds a bare pod with the workload's label.
+func addStranger(s *scene, millicores int64) {
+	stranger := fixture.New().Use(millicores).Pods[0]
+	stranger.Name, stranger.Owner, stranger.Labels = "report", nil, snapshot.Labels{"app": "api"}
+	stranger.Containers[0].Request, stranger.Containers[0].Limit = s.Pods[0].Containers[0].Request, nil
+	s.Pods = append(s.Pods, stranger)
+}
+
+func pinned(s *scene) *scene {
+	s.HPA.Max = 4
+	return s
+}
+
+// alarms writes each warning or critical finding as "id" or "id<cause".
+func alarms(r *report.Report) string {
+	var all []string
+	for _, f := range r.Findings {
+		if f.Severity.Alarming() {
+			all = append(all, strings.TrimSuffix(string(f.ID+"<"+f.CausedBy), "<"))
+		}
+	}
+	slices.Sort(all)
+	return strings.Join(all, " ")
+}
+
+func TestASymptomIsWhatAnothersFixEnds(t *testing.T) {
+	allNew := func(s *scene) {
+		for _, pod := range s.Pods {
+			at := s.Ago(time.Minute)
+			pod.StartedAt, pod.Containers[0].StartedAt, pod.Ready.Changed = at, at, at
+		}
+	}
+	for name, c := range map[string]struct {
+		bend         func(*scene)
+		want, answer string
+	}{
+		"a busy stranger": {
+			func(s *scene) { addStranger(pinned(s).Use(100), 1500) },
+			"hpa-at-max<hpa-foreign-pods hpa-foreign-pods", "only because it also counts report",
+		},
+		"an idle stranger beside real load": {
+			func(s *scene) { addStranger(pinned(s).Use(600), 1) },
+			"hpa-at-max hpa-foreign-pods", "its maximum, but wants",
+		},
+		"one pod starts": {
+			func(s *scene) { pinned(s).Use(950, 150).Restart(time.Minute) },
+			"hpa-at-max<startup-spike near-limit<startup-spike startup-spike",
+			"only because pod api-7f-0 is likely starting up",
+		},
+		"one pod starts beside real load": {
+			func(s *scene) { pinned(s).Use(790, 350).Restart(time.Minute) },
+			"hpa-at-max startup-spike", "Pod api-7f-0 is likely starting up",
+		},
+		"all pods start": {
+			func(s *scene) { allNew(pinned(s).Use(950).Throttle(500, 600)) },
+			"hpa-at-max<startup-spike near-limit<startup-spike startup-spike throttled<startup-spike",
+			"only because each of 4 pods is likely starting up",
+		},
+		"its older replicas are throttled too": {
+			func(s *scene) { s.Use(700, 200).Throttle(500, 1000).Restart(time.Minute) },
+			"startup-spike throttled", "held back by its CPU limit",
+		},
+		"two findings with one fix": {
+			func(s *scene) { s.AddContainer("logs", 5, snapshot.Resources{}) },
+			"hpa-missing-request no-request<hpa-missing-request", "because container logs has no CPU request",
+		},
+		"a limit that is too small": {
+			func(s *scene) { s.Request(1000).Use(900).Throttle(500, 1000).HPAs = nil },
+			"near-limit<throttled throttled", "Each pod is held back by its CPU limit.",
+		},
+		"too few replicas": {
+			func(s *scene) { pinned(s).Use(900).Limit(1100).EachApp(func(c *snapshot.Container) { c.Cgroup = nil }) },
+			"hpa-at-max near-limit<hpa-at-max", "its maximum, but wants 18",
+		},
+		"more replicas do not spread a hot key": {
+			func(s *scene) { pinned(s).Use(750, 250) },
+			"hot-replica hpa-at-max", "works much harder",
+		},
+		"a slip is not caused by what it causes": {
+			func(s *scene) { s.Request(5).Limit(5).Use(2).Throttle(500, 1000).HPAs = nil },
+			"throttled unit-slip", "wrong unit",
+		},
+	} {
+		s := fixture.New()
+		c.bend(s)
+		r := diagnosed(t, s, analysis.Options{})
+		if got := alarms(r); got != c.want || !strings.Contains(strings.Join(r.Answer, " "), c.answer) {
+			t.Errorf("%s: got %q and %q", name, got, r.Answer)
+		}
+	}
+}
+
+func TestACauseIsListedAndNoSymptomAndOnlyItHasAdvice(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := fixture.New().Use(rapid.SliceOfN(rapid.Int64Range(0, 1000), 4, 4).Draw(t, "use")...)
+		s.Request(rapid.SampledFrom([]int64{0, 20, 400}).Draw(t, "request"))
+		s.Throttle(float64(rapid.IntRange(0, 1000).Draw(t, "throttled")), 1000)
+		s.Restart(time.Duration(rapid.IntRange(30, 600).Draw(t, "age")) * time.Second)
+		if s.HPA.Max = rapid.Int32Range(4, 8).Draw(t, "max"); rapid.Bool().Draw(t, "stranger") {
+			addStranger(s, 900)
+		}
+		findings := diagnosed(t, s, analysis.Options{}).Findings
+		for _, f := range findings {
+			if f.CausedBy == "" {
+				continue
+			}
+			if cause := findings[*f.Cause]; cause.ID != f.CausedBy || cause.CausedBy != "" || len(f.Advice) > 0 {
+				t.Fatalf("%+v has the cause %+v", f, cause)
+			}
+		}
+	})
+}

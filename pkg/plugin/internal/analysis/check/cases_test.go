@@ -1,0 +1,60 @@
+package check_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+type scene = fixture.Scene
+
+// findingCase expects a finding with words in its summary, or with no severity its absence.
+type findingCase struct {
+	id       report.FindingID
+	severity report.Severity
+	says     string
+	bend     func(*scene)
+}
+
+func podFindings(s *scene) check.Findings {
+	return check.SurveyPods(measure.New(s.Index(), 0), snapshot.Gather(nil, s.Pods), "", nil).Findings
+}
+
+func hpaFindings(s *scene) check.Findings {
+	return check.SurveyHPAs(measure.New(s.Index(), 0), s.HPAs[:1], "", nil).Findings
+}
+
+func withID(findings check.Findings, id report.FindingID) check.Findings {
+	return findings.Where(func(f *check.Finding) bool { return f.Check.ID == id })
+}
+
+func idsOf(findings check.Findings) string { return strings.Trim(fmt.Sprint(findings.IDs()), "[]") }
+
+func runCases(t *testing.T, survey func(*scene) check.Findings, cases []findingCase) {
+	for _, c := range cases {
+		t.Run(string(c.id), func(t *testing.T) {
+			s := fixture.New()
+			c.bend(s)
+			found := withID(survey(s), c.id)
+			if c.severity == "" && len(found) == 0 {
+				return
+			}
+			if len(found) != 1 || found.Worst() != c.severity {
+				t.Fatalf("got %d findings, the worst %q; want %q", len(found), found.Worst(), c.severity)
+			}
+			text := found[0].Figures.Describe()
+			if !strings.Contains(text.Summary, c.says) || len(text.Evidence) == 0 {
+				t.Errorf("want %q and evidence, got %+v", c.says, text)
+			}
+			if c.severity.Alarming() && text.Remedy == "" && len(text.Advice) == 0 {
+				t.Errorf("no advice in %+v", text)
+			}
+		})
+	}
+}

@@ -1,0 +1,177 @@
+package check
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// These are about an HPA that is kept from the count that the load asks for.
+var boundChecks = []*Check{hpaBelowMin, hpaAtMax, hpaDamped}
+
+var hpaBelowMin = &Check{
+	ID:  "hpa-below-min",
+	Doc: "Warning. The count is below `minReplicas`.",
+	HPA: func(h *measure.HPA) Findings {
+		if h.Decision.Outcome != autoscale.BelowMin {
+			return nil
+		}
+		return warning(belowMin{h.Current, h.Min, h.Settings.SyncPeriod})
+	},
+}
+
+type belowMin struct {
+	current, min int32
+	syncPeriod   time.Duration
+}
+
+func (b belowMin) Describe() Text {
+	return Text{
+		Headline: "below its minimum",
+		Summary: fmt.Sprintf("The workload has %s, below the minimum of %d. "+
+			"The controller corrects that within %s, so if it lasts, something else sets the count.",
+			words.Count(b.current, "replica"), b.min, words.Duration(b.syncPeriod)),
+		Evidence: []string{fmt.Sprintf("replicas %d, minReplicas %d", b.current, b.min)},
+		Remedy:   "Look for a manifest or a script that sets spec.replicas.",
+	}
+}
+
+var hpaAtMax = &Check{
+	ID:  "hpa-at-max",
+	Doc: "Warning. The proposal, or the count, is above `maxReplicas`.",
+	HPA: func(h *measure.HPA) Findings {
+		switch d := &h.Decision; {
+		case d.Outcome == autoscale.AboveMax:
+			return warning(aboveMax{h.Current, h.Max})
+		case d.Proposed() > h.Max && d.Outcome == autoscale.Computed && d.Desired == h.Max:
+			if h.Misled() {
+				return warning(pinnedInError{Pinned{d.Deciding, h.Max}})
+			}
+			if h.Stranded > 0 {
+				return warning(atMaxWithoutNodes{Pinned{d.Deciding, h.Max}, h.Stranded})
+			}
+			return warning(Pinned{d.Deciding, h.Max})
+		}
+		return nil
+	},
+}
+
+type aboveMax struct{ current, max int32 }
+
+func (a aboveMax) Describe() Text {
+	return Text{
+		Headline: "above its maximum",
+		Summary: fmt.Sprintf("The workload has %s, above the maximum of %d. "+
+			"The controller takes the extra ones away, whatever the load.", words.Count(a.current, "replica"), a.max),
+		Evidence: []string{fmt.Sprintf("replicas %d, maxReplicas %d", a.current, a.max)},
+		Remedy:   "If the extra replicas are needed, raise maxReplicas.",
+	}
+}
+
+// pinnedInError has a type of its own, so that no fix is sized from it.
+type pinnedInError struct{ Pinned }
+
+func (p pinnedInError) Describe() Text {
+	return Text{
+		Headline: "at its maximum, on a false reading",
+		Summary:  fmt.Sprintf("A reading that cannot be true takes the HPA to its maximum of %d.", p.Max),
+		Evidence: []string{phrase.AgainstTarget(p.MetricResult)},
+		Remedy: "Leave its settings alone. It scales back once the samples are right, " +
+			"and its scale-down window has passed.",
+	}
+}
+
+// atMaxWithoutNodes has a type of its own, so that it gets no command: a higher maximum would only add Pending pods.
+type atMaxWithoutNodes struct {
+	Pinned
+	stranded int
+}
+
+func (a atMaxWithoutNodes) Describe() Text {
+	t := a.Pinned.Describe()
+	t.Caveat = words.Count(a.stranded, "pod") + words.Pick(a.stranded, " finds", " find") + " no node"
+	t.Summary = fmt.Sprintf("The HPA wants %d replicas and maxReplicas allows %d, but even now %s.",
+		a.Proposal.Replicas, a.Max, t.Caveat)
+	t.Remedy = "Get nodes for the Pending pods first. Until then, a higher maxReplicas only adds more of them."
+	return t
+}
+
+// Pinned is a deciding metric that asks for more than the maximum.
+type Pinned struct {
+	*autoscale.MetricResult
+	Max int32
+}
+
+// Describe implements Figures.
+func (p Pinned) Describe() Text {
+	t := Text{
+		Headline: fmt.Sprintf("at its maximum, wants %d", p.Proposal.Replicas),
+		Summary: fmt.Sprintf("The HPA wants %d replicas and maxReplicas allows %d, "+
+			"so more load falls on the same pods.", p.Proposal.Replicas, p.Max),
+		Symptom:  fmt.Sprintf("So the HPA wants %d replicas, above its maximum of %d.", p.Proposal.Replicas, p.Max),
+		Evidence: []string{phrase.AgainstTarget(p.MetricResult)},
+		Remedy:   "Raise maxReplicas, or the request if it is far below what a pod normally uses.",
+	}
+	if autoscale.IsUndivided(p.Metric) && p.Proposal.First.Ratio > 1 {
+		value, target := phrase.Measured(p.MetricResult), phrase.Target(p.MetricResult)
+		t.Lead = fmt.Sprintf("runs to its maximum of %d, because a Value target is not divided among the pods", p.Max)
+		t.Summary = fmt.Sprintf("Each round multiplies the count by %s / %s, for as long as more pods do not lower "+
+			"the metric. So it wants %d now, and may reach any maximum.", value, target, p.Proposal.Replicas)
+		t.Remedy = fmt.Sprintf("If the metric is a total that the pods share, such as a queue's length, use an "+
+			"AverageValue target: one of %s would give %s. If not, raise maxReplicas.",
+			target, words.Count(int64(math.Ceil(p.Proposal.First.Ratio)), "replica"))
+	} else if p.Metric.Name == snapshot.Memory {
+		t.Remedy = "Compare the memory request with what an idle pod holds: more replicas seldom lower memory use."
+	}
+	return t
+}
+
+var hpaDamped = &Check{
+	ID:  "hpa-damped",
+	Doc: "Warning. Unready or unsampled pods cancel a change that the ready ones ask for.",
+	HPA: func(h *measure.HPA) Findings {
+		if !isDamped(h) {
+			return nil
+		}
+		return warning(damped{h.Decision.Deciding})
+	},
+}
+
+// isDamped reports whether the second pass cancels a change that the ready pods alone ask for.
+func isDamped(h *measure.HPA) bool {
+	p := h.Decision.Proposal()
+	if p == nil || p.Second == nil || p.Replicas != h.Current || h.Tolerance.Holds(p.First.Ratio) {
+		return false
+	}
+	if p.First.Ratio > 1 {
+		return h.Current < h.Max
+	}
+	return h.Current > h.Min && int32(math.Ceil(p.First.Ratio*float64(h.Current))) < h.Current
+}
+
+type damped struct{ metric *autoscale.MetricResult }
+
+func (d damped) Describe() Text {
+	m, pods := d.metric, d.metric.Tally
+	assumed, direction := "idle", "grow"
+	if m.Proposal.First.Ratio < 1 {
+		assumed, direction = "busy", "shrink"
+	}
+	return Text{
+		Headline: "held by unready or unsampled pods",
+		Caveat:   "pods that are unready or have no sample hold it there",
+		Summary: fmt.Sprintf("The ready pods read %s against a target of %s, yet the HPA does not %s. "+
+			"It counts the unready or unsampled ones as %s, which gives %s: a figure that kubectl never shows.",
+			phrase.Measured(m), phrase.Target(m), direction,
+			assumed, phrase.Reading(m.Metric, m.Proposal.Second.Reading)),
+		Evidence: []string{fmt.Sprintf("%d ready, %d unready, %d without a sample",
+			pods.Ready.Count, pods.Unready.Count, pods.Missing.Count)},
+		Remedy: "During a rollout or a scale-up this passes. If it lasts, fix or remove the pods that do not count.",
+	}
+}

@@ -1,0 +1,136 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+const (
+	// undoneShare keeps the small steps of a large workload from counting.
+	undoneShare = 0.2
+	flapsWithin = 3 * time.Hour
+	fewestFlaps = 3
+)
+
+var pastChecks = []*Check{HPAFlapping}
+
+// HPAFlapping finds an HPA that keeps undoing its own scale-downs.
+var HPAFlapping = &Check{
+	ID: "hpa-flapping",
+	Doc: "Warning, with `--since` or in a paste, if three times within three hours the HPA took away a fifth of its " +
+		"pods or more, and brought as many back within 20 minutes. A changed setting, or a count set by others, " +
+		"does not count. In a paste it goes by an HPA's rows or events; of merged events, by a fall and a rise of " +
+		"that size that each came three times or more, at least hourly.",
+	Passing: true,
+	HPA: func(h *measure.HPA) Findings {
+		if h.Course != nil {
+			return pastedSwings(h)
+		} else if h.Past == nil {
+			return nil
+		}
+		if dips := dipsIn(h.Past.Actual.Scalings, h.Past.View.Basis["replicas"] == report.Reported); flaps(dips) {
+			return warning(Flapping{dips, h.Down.Window, h.Past.View.To})
+		}
+		return nil
+	},
+}
+
+func flaps(dips []dip) bool {
+	for i := fewestFlaps - 1; i < len(dips); i++ {
+		if dips[i].began.Sub(dips[i-fewestFlaps+1].began) <= flapsWithin {
+			return true
+		}
+	}
+	return false
+}
+
+// dip is a scale-down that was soon undone.
+type dip struct {
+	began  time.Time
+	lasted time.Duration
+	// endedBy is the reason for the rise.
+	endedBy report.Why
+}
+
+// dipsIn trusts a scaling without a reason only if the count was recorded: pods also come and go by themselves.
+func dipsIn(scalings []measure.PastScaling, recorded bool) (dips []dip) {
+	own := func(s measure.PastScaling) bool {
+		return s.Why != report.ForSetting && s.Why != report.NotByHPA && (recorded || s.Why != report.WhyUnknown)
+	}
+	for rise := 1; rise < len(scalings); rise++ {
+		if !scalings[rise].Up() || scalings[rise-1].Up() {
+			continue
+		}
+		turn, first, last := scalings[rise], rise-1, rise
+		soon := func(from, to int) bool {
+			return scalings[to].Timestamp.Sub(scalings[from].Timestamp) <= measure.UndoneWithin
+		}
+		for first > 0 && !scalings[first-1].Up() && soon(first-1, rise) {
+			first--
+		}
+		for last+1 < len(scalings) && scalings[last+1].Up() && soon(rise-1, last+1) {
+			last++
+		}
+		level := min(scalings[first].From, scalings[last].To)
+		if soon(rise-1, rise) && own(turn) && own(scalings[rise-1]) &&
+			float64(level-turn.From) >= undoneShare*float64(level) {
+			began := scalings[first].Timestamp
+			dips = append(dips, dip{began, turn.Timestamp.Sub(began), turn.Why})
+		}
+	}
+	return dips
+}
+
+// Flapping is an HPA that keeps undoing its own scale-downs.
+type Flapping struct {
+	dips   []dip
+	window time.Duration
+	now    time.Time
+}
+
+// usualDip is as long as three quarters of them, or longer.
+func (f Flapping) usualDip() time.Duration {
+	byLength := slices.SortedFunc(slices.Values(f.dips), func(a, b dip) int { return cmp.Compare(a.lasted, b.lasted) })
+	return byLength[len(byLength)*3/4].lasted
+}
+
+func (f Flapping) byStartUps() bool {
+	others := slices.DeleteFunc(slices.Clone(f.dips), func(d dip) bool { return d.endedBy == report.ForStartUp })
+	return 2*len(others) < len(f.dips)
+}
+
+// Window is a scale-down window that would outlast the usual dip. It is zero if that is not the cure.
+func (f Flapping) Window() time.Duration {
+	const round = 5 * time.Minute
+	window := min((f.window + f.usualDip() + time.Minute + round - 1).Truncate(round), autoscale.LongestWindow)
+	if f.byStartUps() || window <= f.window {
+		return 0
+	}
+	return window
+}
+
+// Describe implements Figures.
+func (f Flapping) Describe() Text {
+	usual, last := words.Duration(f.usualDip()), f.dips[len(f.dips)-1]
+	t := Text{
+		Headline: "flaps",
+		Summary: fmt.Sprintf("The HPA took pods away %d times only to bring them back, mostly within %s, "+
+			"and last %s ago. Each time the load waits for new pods to start.",
+			len(f.dips), usual, words.Duration(f.now.Sub(last.began.Add(last.lasted)))),
+		Evidence: []string{fmt.Sprintf("%d scale-downs undone within %s; the scale-down window is %s",
+			len(f.dips), words.Duration(measure.UndoneWithin), words.Duration(f.window))},
+		Remedy: "Raise minReplicas to the count that it keeps coming back to.",
+	}
+	if f.byStartUps() {
+		t.Summary += " Most of the rises were for start-up spikes."
+		t.Remedy = "Give the pods a startupProbe that covers the start-up, so that the HPA sets it aside."
+	}
+	return t
+}

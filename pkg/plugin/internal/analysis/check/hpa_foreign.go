@@ -1,0 +1,69 @@
+package check
+
+import (
+	"fmt"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+var foreignChecks = []*Check{hpaForeignPods}
+
+var hpaForeignPods = &Check{
+	ID:  "hpa-foreign-pods",
+	Doc: "Warning. The selector matches pods that the workload does not own.",
+
+	VoidsBacktest: true,
+	HPA: func(h *measure.HPA) Findings {
+		f := ForeignPods{target: h.Target, workload: h.Workload, selected: len(h.Selected)}
+		for _, pod := range h.Foreign {
+			if !pod.Deleting && pod.Phase != snapshot.Failed {
+				f.names = append(f.names, pod.Name)
+				f.usage += ptr.Deref(measure.Usage(pod), 0)
+			}
+		}
+		if len(f.names) == 0 {
+			return nil
+		}
+		return warning(f)
+	},
+}
+
+// ForeignPods are those that an HPA counts and its workload does not own.
+type ForeignPods struct {
+	target snapshot.Ref
+	// workload is nil if it could not be read.
+	workload *snapshot.Workload
+	selected int
+	names    []string
+	usage    int64
+}
+
+// Describe implements Figures.
+func (f ForeignPods) Describe() Text {
+	count, use := len(f.names), ""
+	if f.usage > 0 {
+		use = words.Pick(count, " and uses ", " and use ") + cpu.Format(f.usage)
+	}
+	t := Text{
+		Headline: "counts pods of others",
+		Caveat: "it also counts " + words.List(f.names) +
+			words.Pick(count, ", which is", ", which are") + " not its own",
+		Summary: fmt.Sprintf("The HPA also counts %s, which %s not belong to %s%s. "+
+			"It picks pods by their labels alone.",
+			words.List(f.names), words.Pick(count, "does", "do"), f.target, use),
+		Evidence: []string{
+			fmt.Sprintf("%d of %s selected, using %s", count, words.Count(f.selected, "pod"), cpu.Format(f.usage)),
+		},
+		Remedy: "Change their labels so that the workload's selector no longer matches.",
+	}
+	if f.workload != nil {
+		t.Remedy = fmt.Sprintf("Change the labels of %s so that they no longer match %s.",
+			words.Pick(count, "that pod", "those pods"), f.workload.Selector)
+	}
+	return t
+}

@@ -1,0 +1,249 @@
+package check
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// These say why a sound HPA's count is not what the bare formula gives.
+var holdChecks = []*Check{
+	hpaDisabled, hpaStabilizing, hpaRateLimited, hpaAtMin, hpaWithinTolerance, hpaRounding, hpaOtherMetric,
+}
+
+var hpaDisabled = &Check{
+	ID:  "hpa-disabled",
+	Doc: "Info. The workload is at 0 replicas.",
+	HPA: func(h *measure.HPA) Findings {
+		if h.Decision.Outcome != autoscale.Disabled {
+			return nil
+		}
+		if h.Primary != nil {
+			return info(parked{h.Target, h.Primary.Ref})
+		}
+		if h.Scaler != nil && h.Scaler.Ready.IsFalse() {
+			return nil // that is not normal
+		}
+		return info(atZero{h.Min, h.ByKEDA()})
+	},
+}
+
+type atZero struct {
+	min    int32
+	byKEDA bool
+}
+
+func (z atZero) Describe() Text {
+	t := Text{
+		Headline: "off at 0 replicas",
+		Summary:  "The workload is at 0 replicas, which switches the HPA off until someone scales it up again.",
+		Evidence: []string{fmt.Sprintf("spec.replicas is 0 and minReplicas is %d", z.min)},
+	}
+	if z.byKEDA {
+		t.Summary = "The workload is at 0 replicas, where the HPA rests. " +
+			"That is normal: KEDA itself scales to and from zero."
+	}
+	return t
+}
+
+var hpaStabilizing = &Check{
+	ID:      "hpa-stabilizing",
+	Doc:     "Info. A stabilization window holds the count.",
+	Passing: true,
+	HPA: func(h *measure.HPA) Findings {
+		if !h.Stabilizing() {
+			return nil
+		}
+		w := windowHold{h.Decision.Proposed(), h.Decision.Normalized.Stabilized, h.Down.Window}
+		if w.stabilized < w.proposed {
+			w.window = h.Up.Window
+		}
+		return info(w)
+	},
+}
+
+type windowHold struct {
+	proposed, stabilized int32
+	window               time.Duration
+}
+
+func (w windowHold) Describe() Text {
+	earlier, wanted := "higher", "fewer"
+	if w.stabilized < w.proposed {
+		earlier, wanted = "lower", "more"
+	}
+	return Text{
+		Headline: "waiting out its window",
+		Lead: fmt.Sprintf("wants %s replicas, but its %s stabilization window holds it at %d for now",
+			wanted, words.Duration(w.window), w.stabilized),
+		Summary: fmt.Sprintf("The load now asks for %s. The HPA follows once it has made no %s proposal for %s.",
+			words.Count(w.proposed, "replica"), earlier, words.Duration(w.window)),
+		Evidence: []string{fmt.Sprintf("proposal %d, after the window %d", w.proposed, w.stabilized)},
+	}
+}
+
+var hpaRateLimited = &Check{
+	ID:      "hpa-rate-limited",
+	Doc:     "Info. A scaling policy, or the doubling rule, holds the count.",
+	Passing: true,
+	HPA: func(h *measure.HPA) Findings {
+		n := h.Decision.Normalized
+		if n == nil || n.Limit != autoscale.ScaleUpLimit && n.Limit != autoscale.ScaleDownLimit {
+			return nil
+		}
+		return info(rateHold{h, n.Stabilized, n.Replicas})
+	},
+}
+
+type rateHold struct {
+	hpa             *measure.HPA
+	wanted, allowed int32
+}
+
+func (r rateHold) Describe() Text {
+	return Text{
+		Headline: "held by its rate limit",
+		Lead: fmt.Sprintf("wants %s, but its rate limit lets it go only from %d to %d for now",
+			words.Count(r.wanted, "replica"), r.hpa.Current, r.allowed),
+		Summary: fmt.Sprintf("The HPA wants %s and may set only %d now: %s.",
+			words.Count(r.wanted, "replica"), r.allowed, phrase.RateLimit(r.hpa)),
+		Evidence: []string{fmt.Sprintf("from %d towards %d, allowed %d", r.hpa.Current, r.wanted, r.allowed)},
+	}
+}
+
+// belowTarget reports whether the deciding metric is low enough to ask for fewer replicas.
+func belowTarget(h *measure.HPA) bool {
+	p := h.Decision.Proposal()
+	return p != nil && p.Hold == autoscale.NoHold && p.First.Ratio < 1
+}
+
+var hpaAtMin = &Check{
+	ID:       "hpa-at-min",
+	Doc:      "Info. The HPA rests at `minReplicas`, below its target.",
+	InAnswer: true,
+	HPA: func(h *measure.HPA) Findings {
+		if !belowTarget(h) || h.Decision.Desired != h.Min || h.Current != h.Min {
+			return nil
+		}
+		return info(atMin{h.Decision.Deciding, h.Min})
+	},
+}
+
+type atMin struct {
+	metric *autoscale.MetricResult
+	min    int32
+}
+
+func (a atMin) Describe() Text {
+	reading := phrase.AgainstTarget(a.metric)
+	return Text{
+		Headline: "at its minimum",
+		Summary:  fmt.Sprintf("The HPA rests at its minimum of %d, with the load below its target.", a.min),
+		Evidence: []string{fmt.Sprintf("%s, which proposes %d", reading, a.metric.Proposal.Replicas)},
+	}
+}
+
+var hpaWithinTolerance = &Check{
+	ID:  "hpa-within-tolerance",
+	Doc: "Info. The reading is off target by no more than the tolerance, 10% by default.",
+	HPA: func(h *measure.HPA) Findings {
+		p := h.Decision.Proposal()
+		if p == nil || p.Hold != autoscale.WithinTolerance || p.First.Ratio == 1 || !h.Tolerance.Holds(p.First.Ratio) {
+			return nil
+		}
+		return info(tolerated{h.Decision.Deciding, h.Tolerance})
+	},
+}
+
+type tolerated struct {
+	metric    *autoscale.MetricResult
+	tolerance autoscale.Tolerance
+}
+
+func (t tolerated) Describe() Text {
+	return Text{
+		Headline: "within tolerance",
+		Lead: "stays at " + words.Count(t.metric.Proposal.Replicas, "replica") +
+			", because its reading is within the tolerance of its target",
+		Summary: fmt.Sprintf("%s is close enough to the target of %s: from %s the HPA changes nothing.",
+			phrase.Measured(t.metric), phrase.Target(t.metric), phrase.Band(t.metric, t.tolerance)),
+		Evidence: []string{phrase.AgainstTarget(t.metric)},
+	}
+}
+
+var hpaRounding = &Check{
+	ID:  "hpa-rounding",
+	Doc: "Info. The reading is below the target, but rounding up gives the present count.",
+	HPA: func(h *measure.HPA) Findings {
+		if !belowTarget(h) || h.Decision.Proposed() != h.Current || h.Current <= h.Min || isDamped(h) {
+			return nil
+		}
+		return info(roundedUp{h.Decision.Deciding})
+	},
+}
+
+type roundedUp struct{ metric *autoscale.MetricResult }
+
+func (r roundedUp) Describe() Text {
+	m, last := r.metric, r.metric.Proposal.Last()
+	t := Text{
+		Headline: "rounds up to the same count",
+		Lead: "stays at " + words.Count(m.Proposal.Replicas, "replica") +
+			" though it is below its target, because it rounds up",
+		Summary: fmt.Sprintf("Being below the target is not enough: %s replicas round up to the present %d.",
+			words.Number(last.Ratio*float64(last.Pods)), m.Proposal.Replicas),
+		Evidence: []string{phrase.AgainstTarget(m)},
+	}
+	if m.Down != nil {
+		t.Summary += " It drops a replica only at " + phrase.Reading(m.Metric, m.Down.Reading) + " or less."
+	}
+	return t
+}
+
+var hpaOtherMetric = &Check{
+	ID:  "hpa-other-metric",
+	Doc: "Info. A metric other than CPU decides.",
+	HPA: func(h *measure.HPA) Findings {
+		d := &h.Decision
+		if d.Proposal() == nil || d.Deciding.Metric.IsCPU() {
+			return nil
+		}
+		if m := d.Deciding.Metric; m.Type == snapshot.PodsMetric && m.IsAnonymous() {
+			return nil // an old kubectl prints an average of CPU in the same way
+		}
+		switch m := h.PodMetric(); {
+		case m == nil || !m.Metric.IsCPU():
+			return info(otherMetric{deciding: d.Deciding})
+		case m.Proposal == nil || m.Proposal.Replicas != d.Proposed():
+			return info(otherMetric{deciding: d.Deciding, onCPU: m})
+		}
+		return nil
+	},
+}
+
+// otherMetric has no onCPU if the HPA has no such metric.
+type otherMetric struct{ deciding, onCPU *autoscale.MetricResult }
+
+func (o otherMetric) Describe() Text {
+	name := words.Capitalized(phrase.Metric(o.deciding.Metric))
+	t := Text{
+		Headline: phrase.MetricLabel(o.deciding.Metric) + " decides",
+		Evidence: []string{phrase.AgainstTarget(o.deciding)},
+	}
+	switch {
+	case o.onCPU == nil:
+		t.Summary = name + " decides. This HPA does not look at CPU at all."
+	case o.onCPU.Proposal == nil:
+		t.Summary = name + " decides, while CPU has no reading."
+	default:
+		t.Summary = fmt.Sprintf("%s decides, not CPU: it proposes %s, and CPU only %d.",
+			name, words.Count(o.deciding.Proposal.Replicas, "replica"), o.onCPU.Proposal.Replicas)
+		t.Evidence = append(t.Evidence, phrase.AgainstTarget(o.onCPU))
+	}
+	return t
+}

@@ -1,0 +1,129 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// These are about what only an HPA's ScaledObject tells.
+var kedaChecks = []*Check{hpaPaused, TriggerFailed}
+
+var hpaPaused = &Check{
+	ID: "hpa-paused",
+	Doc: "Warning. An annotation pauses KEDA's ScaledObject, in one direction or both. " +
+		"For both, KEDA deletes the HPA. Info where Flagger has paused it between releases.",
+
+	VoidsBacktest: true,
+	HPA: func(h *measure.HPA) Findings {
+		pauses := h.Pauses
+		if h.Scaler != nil {
+			pauses = h.Scaler.Pauses
+		}
+		if len(pauses) == 0 || !h.ByKEDA() {
+			return nil
+		}
+		if h.Primary != nil {
+			return info(parked{h.Target, h.Primary.Ref}).preempting()
+		}
+		return Findings{{Severity: report.Warning, Figures: paused{scalerName(h), pauses}, Preempts: h.Deleted}}
+	},
+}
+
+// parked is an HPA whose workload Flagger keeps at 0.
+type parked struct{ target, primary snapshot.Ref }
+
+func (p parked) Describe() Text {
+	return Text{
+		Headline: "rests between Flagger's releases",
+		Summary: fmt.Sprintf("Flagger keeps %s at 0 between releases, and %s serves. Leave it as it is.",
+			p.target, p.primary),
+		Evidence: []string{p.primary.String() + " belongs to a Canary"},
+	}
+}
+
+func scalerName(h *measure.HPA) string { return cmp.Or(h.Manager.Source, "its ScaledObject") }
+
+type paused struct {
+	scaler string
+	pauses []snapshot.Pause
+}
+
+func (p paused) Describe() Text {
+	var names []string
+	for _, pause := range p.pauses {
+		names = append(names, string(pause))
+	}
+	annotations, stopped := words.Pick(len(names), "annotation ", "annotations ")+words.List(names), "scale"
+	switch {
+	case len(names) > 1:
+	case p.pauses[0] == snapshot.PausedScaleOut:
+		stopped = "grow"
+	case p.pauses[0] == snapshot.PausedScaleIn:
+		stopped = "shrink"
+	}
+	return Text{
+		Headline: "paused by KEDA",
+		Caveat:   p.scaler + " is paused, so it cannot " + stopped,
+		Summary: fmt.Sprintf("%s is paused by its %s, so the workload does not %s, whatever the load.",
+			words.Capitalized(p.scaler), annotations, stopped),
+		Evidence: names,
+		Remedy:   "If the pause has served its purpose, remove the annotation from " + p.scaler + ".",
+	}
+}
+
+// TriggerFailed finds a ScaledObject that cannot do its work.
+var TriggerFailed = &Check{
+	ID: "hpa-trigger-failed",
+	Doc: "Warning. KEDA's ScaledObject is not Ready, or is in fallback. At 0 replicas its HPA then looks " +
+		"like that of an idle workload, but nothing will start it. " +
+		"In fallback its HPA looks on target, whatever the load.",
+	HPA: func(h *measure.HPA) Findings {
+		if h.Scaler != nil && h.Scaler.Fallback {
+			return warning(inFallback{h.Scaler})
+		}
+		if h.Scaler == nil || !h.Scaler.Ready.IsFalse() && !h.Scaler.Ready.Because("PartialTriggerError") {
+			return nil
+		}
+		return warning(failedTrigger{h.Scaler, h.Current == 0})
+	},
+}
+
+type inFallback struct{ *snapshot.ScaledObject }
+
+func (f inFallback) Describe() Text {
+	return Text{
+		Headline: "held by KEDA's fallback",
+		Caveat:   "KEDA makes that reading up, because a trigger of ScaledObject " + f.Name + " fails",
+		Summary: "A trigger of ScaledObject " + f.Name + " fails, so KEDA feeds the HPA a reading that holds it at " +
+			"spec.fallback.replicas, whatever that trigger's load.",
+		Evidence: []string{"its condition Fallback is True"},
+		Remedy: "Read why in its events, with kubectl describe scaledobject. Until it is mended, set the fallback's " +
+			"replicas for the present load.",
+	}
+}
+
+type failedTrigger struct {
+	*snapshot.ScaledObject
+	atZero bool
+}
+
+func (f failedTrigger) Describe() Text {
+	consequence := "The HPA may lack a reading."
+	if f.atZero {
+		consequence = "While its trigger fails, nothing starts the workload."
+	}
+	triggers := slices.Compact(slices.Sorted(slices.Values(f.Triggers)))
+	return Text{
+		Headline: "its KEDA trigger fails",
+		Caveat:   "a trigger of ScaledObject " + f.Name + " fails",
+		Summary:  fmt.Sprintf("ScaledObject %s is not Ready (%s). %s", f.Name, f.Ready.Reason, consequence),
+		Evidence: []string{"its triggers: " + words.List(triggers)},
+		Remedy:   "Read why in its conditions and events, with kubectl describe scaledobject.",
+	}
+}

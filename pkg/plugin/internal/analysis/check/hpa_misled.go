@@ -1,0 +1,179 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// These are about an HPA that works, but not on what its owner thinks.
+var misledChecks = []*Check{hpaDiluted, hpaTargetUnreachable, hpaVPAConflict, hpaRightsized}
+
+var hpaDiluted = &Check{
+	ID: "hpa-diluted",
+	Doc: "Warning. The busiest container is above the tolerance band against its own request, and at 1.5 times " +
+		"the pod's reading or more, while the pod is not above the band.",
+	HPA: func(h *measure.HPA) Findings {
+		// Under a pod-level request, the containers' own requests are not what the pod was sized by.
+		if h.Spec != nil && h.Spec.PodLevel != nil && h.Spec.PodLevel.Request != nil || h.Misled() {
+			return nil
+		}
+		for i := range h.Decision.Metrics {
+			m := &h.Decision.Metrics[i]
+			if !m.Metric.IsCPU() || !m.Metric.IsUtilization() || m.Metric.Container != "" || m.Proposal == nil {
+				continue
+			}
+			busiest, containers := measure.BusiestContainer(m)
+			watched := slices.ContainsFunc(h.Metrics, func(other snapshot.Metric) bool {
+				return other.IsCPU() && other.Container == busiest.Name
+			})
+			if containers < 2 || busiest.Request == 0 || watched {
+				continue
+			}
+			d := Diluted{Index: i, Busiest: busiest, pods: m.Proposal.First}
+			_, high := h.Tolerance.Band(m.Tally.Target)
+			if own, whole := d.ownPercent(), d.pods.Reading; own > high && whole <= high && own*2 >= whole*3 {
+				return Findings{{Severity: report.Warning, Container: busiest.Name, Figures: d}}
+			}
+		}
+		return nil
+	},
+}
+
+// Diluted is a busy container that a metric of whole pods hides.
+type Diluted struct {
+	// Index is the metric's place in the spec.
+	Index   int
+	Busiest measure.ContainerLoad
+	pods    autoscale.Pass
+}
+
+func (d Diluted) ownPercent() int64 { return d.Busiest.Usage * 100 / d.Busiest.Request }
+
+// Describe implements Figures.
+func (d Diluted) Describe() Text {
+	name, own := d.Busiest.Name, d.ownPercent()
+	of := func(usage, request int64) string { return cpu.Format(usage) + " of " + cpu.Format(request) }
+	return Text{
+		Headline: "blind to busy container " + name,
+		Lead:     fmt.Sprintf("does not see that container %s is at %d%% of its own request", name, own),
+		Caveat:   fmt.Sprintf("that hides container %s, which is at %d%% of its own request", name, own),
+		Summary: fmt.Sprintf("Container %s is at %d%% of its own request, but the HPA sees %d%%, "+
+			"because it adds in the idle requests of the other containers. So it does not scale up.",
+			name, own, d.pods.Reading),
+		Evidence: []string{fmt.Sprintf("%s: %s; whole pods: %s",
+			name, of(d.Busiest.Usage, d.Busiest.Request), of(d.pods.Usage, d.pods.Request))},
+		Remedy: "Scale on container " + name + " alone, with a ContainerResource metric (Kubernetes 1.27 and later).",
+	}
+}
+
+var hpaTargetUnreachable = &Check{
+	ID:  "hpa-target-unreachable",
+	Doc: "Warning. The target plus its tolerance is at or above the limit.",
+	HPA: func(h *measure.HPA) (found Findings) {
+		for _, reach := range h.OutOfReach() {
+			u := Unreachable{reach, h.Tolerance.Up}
+			found = append(found, &Finding{Severity: report.Warning, Container: reach.Metric.Container, Figures: u})
+		}
+		return found
+	},
+}
+
+// Unreachable is a target that the limit keeps the pods from passing.
+type Unreachable struct {
+	measure.Reach
+	Tolerance float64
+}
+
+// Describe implements Figures.
+func (u Unreachable) Describe() Text {
+	return Text{
+		Headline: "its target is out of reach",
+		Lead:     "can never scale up on CPU, because the pods' limit is too low for its target",
+		Caveat:   "the limit keeps the pods from ever making it scale up",
+		Summary: fmt.Sprintf("The HPA scales up only above %s a pod, but the limit stops a pod at %s. "+
+			"Under load the pods are throttled and no replica is added.", cpu.Format(u.Threshold), cpu.Format(u.Limit)),
+		Evidence: []string{fmt.Sprintf("target %s plus %s%% tolerance, limit %s",
+			cpu.Format(u.Target), words.Number(100*u.Tolerance), cpu.Format(u.Limit))},
+		Remedy: "Lower the target, or raise the limit.",
+	}
+}
+
+var hpaVPAConflict = &Check{
+	ID:  "hpa-vpa-conflict",
+	Doc: "Warning. A VPA rewrites a request that the HPA divides by: that resource, in a container that it counts.",
+
+	VoidsBacktest: true,
+	HPA: func(h *measure.HPA) (found Findings) {
+		for _, vpa := range h.VPAs {
+			moved := func(m snapshot.Metric) bool {
+				return m.IsUtilization() && moves(vpa, h.Spec, m) && (!vpa.RightsizesWithHPA || !m.IsCPU())
+			}
+			if i := slices.IndexFunc(h.Metrics, moved); i >= 0 {
+				found = append(found, warning(vpaConflict{vpa, &h.Metrics[i]})...)
+			}
+		}
+		return found
+	},
+}
+
+var hpaRightsized = &Check{
+	ID:  "hpa-rightsized",
+	Doc: "Info. GKE's HPA rightsizing has a VPA set the CPU request together with the HPA, by design.",
+
+	VoidsBacktest: true,
+	HPA: func(h *measure.HPA) Findings {
+		for _, vpa := range h.VPAs {
+			moved := func(m snapshot.Metric) bool { return m.IsCPU() && moves(vpa, h.Spec, m) }
+			if vpa.RightsizesWithHPA && slices.ContainsFunc(h.Metrics, moved) {
+				return info(rightsized{vpa.Name})
+			}
+		}
+		return nil
+	},
+}
+
+type rightsized struct{ vpa string }
+
+func (r rightsized) Describe() Text {
+	return Text{
+		Headline: "GKE sizes its request",
+		Summary:  "GKE sets the CPU request through VPA " + r.vpa + ", with regard to this HPA. That is no conflict.",
+		Evidence: []string{"the VPA has the annotation gke.io/autoscaling-hpa-rightsizing-mode"},
+	}
+}
+
+// moves goes by the VPA's policy for any container, if the pods are unknown.
+func moves(vpa *snapshot.VPA, spec *snapshot.PodSpec, m snapshot.Metric) bool {
+	if spec == nil {
+		return vpa.For(&snapshot.Container{Name: m.Container, Role: snapshot.App}).Sets(m.Name)
+	}
+	return slices.ContainsFunc(spec.LongRunning(), func(c *snapshot.Container) bool {
+		return (m.Container == "" || m.Container == c.Name) && vpa.For(c).Sets(m.Name)
+	})
+}
+
+type vpaConflict struct {
+	vpa    *snapshot.VPA
+	metric *snapshot.Metric
+}
+
+func (c vpaConflict) Describe() Text {
+	resource := phrase.Resource(c.metric)
+	return Text{
+		Headline: "a VPA moves its request",
+		Caveat:   "a VPA keeps changing that request",
+		Summary: fmt.Sprintf("VPA %s changes the %s request that this HPA divides by, so each reacts to the other.",
+			c.vpa.Name, resource),
+		Evidence: []string{fmt.Sprintf("the HPA's target is %d%% of the %s request",
+			*c.metric.Target.Utilization, resource)},
+		Remedy: "Leave " + resource + " out of the VPA's controlledResources, or give the HPA an AverageValue target.",
+	}
+}

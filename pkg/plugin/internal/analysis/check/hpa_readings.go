@@ -1,0 +1,210 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// These are about an HPA that gets no reading. Each cause is reported once, however many metrics it stops.
+var readingChecks = []*Check{hpaNoReadyPods, hpaNoMetrics}
+
+// failing returns the metrics that have no reading, split by whether that is for want of pods.
+func failing(h *measure.HPA) (noPods, noMetrics []*autoscale.MetricResult) {
+	if h.Decision.Outcome == autoscale.Disabled {
+		return nil, nil
+	}
+	running, _ := h.Running()
+	for i := range h.Decision.Metrics {
+		switch m := &h.Decision.Metrics[i]; {
+		case m.Failure == autoscale.NoReadyMetrics, m.Failure == autoscale.NoPods, unsampled(h, m) && running == 0:
+			noPods = append(noPods, m)
+		case slices.Contains(readingFailures, m.Failure):
+			noMetrics = append(noMetrics, m)
+		}
+	}
+	return noPods, noMetrics
+}
+
+var readingFailures = []autoscale.Failure{
+	autoscale.NoMetrics, autoscale.ContainerAbsent, autoscale.ContainerNotInPod, autoscale.InvalidTarget,
+}
+
+func unsampled(h *measure.HPA, m *autoscale.MetricResult) bool {
+	return m.Failure == autoscale.NoMetrics && !m.FromStatus && !h.MetricsOnlyV1
+}
+
+var hpaNoReadyPods = &Check{
+	ID: "hpa-no-ready-pods",
+	Doc: "Warning. No pod may be counted, or a Value target has no Ready pod to multiply and so proposes 0. " +
+		"Info while the HPA only waits for a sample taken after they became Ready.",
+	HPA: func(h *measure.HPA) (found Findings) {
+		for i := range h.Decision.Metrics {
+			if m := &h.Decision.Metrics[i]; m.Tally.NoneReady && m.Proposal != nil && m.Proposal.Replicas == 0 {
+				return warning(timesNone{m})
+			}
+		}
+		metrics, _ := failing(h)
+		for _, m := range metrics {
+			n := noneCount{target: h.Target, pods: max(len(h.Pods), int(h.Current))}
+			n.justReady = slices.ContainsFunc(m.Members, func(member autoscale.Member) bool {
+				return member.Cause == autoscale.SampledBeforeReady
+			})
+			n.noneExist = !m.FromStatus && len(h.Pods) == 0
+			n.onlyReported = m.FromStatus && m.Failure == autoscale.NoReadyMetrics
+			switch {
+			case slices.ContainsFunc(found, func(f *Finding) bool { return f.Figures == n }):
+			case n.justReady:
+				found = append(found, info(n)...)
+			default:
+				found = append(found, &Finding{Severity: report.Warning, Figures: n, ForWantOfPods: n.noneExist})
+			}
+		}
+		return found
+	},
+}
+
+const findWhyUnready = "Find out why the pods are not Ready: " +
+	"kubectl describe pod shows the failing probe or what they wait for."
+
+type timesNone struct{ metric *autoscale.MetricResult }
+
+func (n timesNone) Describe() Text {
+	return Text{
+		Headline: "no ready pods",
+		Caveat:   "no pod is Ready, so that metric proposes 0",
+		Summary: "A Value target multiplies its ratio by the Ready pods, and there are none. So " +
+			phrase.Metric(n.metric.Metric) + " proposes 0 replicas, however high it is.",
+		Evidence: []string{phrase.AgainstTarget(n.metric)},
+		Remedy:   findWhyUnready,
+		Advice:   []string{"Use an AverageValue target, which does not depend on the Ready pods."},
+	}
+}
+
+type noneCount struct {
+	target               snapshot.Ref
+	pods                 int
+	justReady, noneExist bool
+	// onlyReported says that the controller's message is all there is, which does not tell its causes apart.
+	onlyReported bool
+}
+
+func (n noneCount) Describe() Text {
+	t := Text{Headline: "no ready pods", Evidence: []string{"0 of " + words.Count(n.pods, "pod") + " count"}}
+	switch {
+	case n.justReady:
+		t.Headline = "waiting for a sample"
+		t.Summary = "The HPA waits for a sample taken wholly after its pods became Ready. " +
+			"That is normal for a minute after they start."
+	case n.onlyReported:
+		t.Summary = "The HPA has no pod that is both ready and sampled, so it cannot scale. Its message has several " +
+			"causes: the pods are not Ready, they have only just started, or metrics-server cannot read their nodes."
+		t.Remedy = `Tell them apart with "kubectl get pods" and "kubectl top pods".`
+	case n.noneExist:
+		t.Summary = "The HPA's workload has no pods, so there is nothing to measure."
+		t.Remedy = "See why in the events of " + n.target.TypeName() + "."
+	default:
+		t.Summary = "The HPA has no pod that it may count, so it cannot scale, however busy they are. " +
+			"It sets aside pods that are pending or have not become Ready."
+		t.Remedy = findWhyUnready
+	}
+	return t
+}
+
+var hpaNoMetrics = &Check{
+	ID: "hpa-no-metrics",
+	Doc: "Critical if no metric has a reading, a warning if another works, " +
+		"and info while the pods are under two minutes old.",
+	HPA: func(h *measure.HPA) (found Findings) {
+		_, metrics := failing(h)
+		running, tooNew := h.Running()
+		for i, m := range metrics {
+			n := noReading{m, h, unsampled(h, m) && tooNew == running}
+			switch {
+			case slices.ContainsFunc(metrics[:i], n.hasSameCause):
+			case n.podsTooNew:
+				found = append(found, info(n)...)
+			case n.anotherMayWork():
+				found = append(found, warning(n)...)
+			default:
+				found = append(found, critical(n)...)
+			}
+		}
+		return found
+	},
+}
+
+type noReading struct {
+	*autoscale.MetricResult
+	hpa        *measure.HPA
+	podsTooNew bool
+}
+
+// anotherMayWork gives the benefit of the doubt to the other metrics of a manifest.
+func (n noReading) anotherMayWork() bool {
+	untried := func(m autoscale.MetricResult) bool {
+		return m.Failure == autoscale.NotKnown && n.hpa.Origin == snapshot.Manifest
+	}
+	return n.hpa.Decision.Deciding != nil || slices.ContainsFunc(n.hpa.Decision.Metrics, untried)
+}
+
+func (n noReading) hasSameCause(other *autoscale.MetricResult) bool {
+	a, b := n.Metric, other.Metric
+	switch {
+	case n.Failure != other.Failure || a.IsResource() != b.IsResource():
+		return false
+	case n.Failure == autoscale.ContainerAbsent:
+		return a.Container == b.Container
+	case n.Failure == autoscale.NoMetrics && a.IsResource():
+		return true // one sample serves them all
+	}
+	return a.Name == b.Name && a.Container == b.Container
+}
+
+func (n noReading) Describe() Text {
+	t := Text{Evidence: []string{
+		"no reading of " + phrase.Metric(n.Metric) + " against its target of " + phrase.Target(n.MetricResult),
+	}}
+	if active := n.hpa.Reported().ScalingActive; active.IsFalse() {
+		t.Evidence = append(t.Evidence, "the controller reports: "+active.Message)
+	}
+	switch cause := phrase.Failure(n.hpa, n.MetricResult); {
+	case n.podsTooNew:
+		t.Headline = "waiting for a first sample"
+		t.Summary = "The HPA's pods are too new to have a sample. That is normal for a minute after they start."
+	case n.anotherMayWork():
+		t.Headline, t.Remedy = "a metric fails", n.remedy()
+		t.Caveat = cause
+		t.Summary = "The HPA can grow but not shrink, because " + cause + "."
+	default:
+		t.Headline, t.Remedy = "no metrics", n.remedy()
+		t.Summary = "The HPA cannot scale, because " + cause + "."
+		if n.FromStatus && n.Failure == autoscale.NoMetrics && n.Metric.IsResource() && !n.hpa.MetricsAPIDown {
+			t.Summary += " That has several causes: metrics-server is missing, down or cannot reach the kubelets, " +
+				"or the pods are new or not running."
+		}
+	}
+	return t
+}
+
+func (n noReading) remedy() string {
+	switch {
+	case n.Failure == autoscale.ContainerNotInPod && n.hpa.NewPodsHave(n.Metric.Container):
+		return "Each pod without it has to go: let the rollout finish, or delete the pod."
+	case n.Metric.IsResource() && n.hpa.MetricsOnlyV1:
+		return "Have the metrics server serve v1beta1 too, under the APIService v1beta1.metrics.k8s.io."
+	case n.Failure == autoscale.ContainerAbsent, n.Failure == autoscale.ContainerNotInPod:
+		return "Check that the metric's container name, " + n.Metric.Container +
+			", is that of a container in every pod."
+	case n.Failure == autoscale.InvalidTarget:
+		return "Give the metric a target above zero."
+	case n.Metric.IsResource():
+		return "Check that metrics-server is installed and healthy, and that the pods' containers are running."
+	}
+	return "Check the adapter that serves this metric, and the HPA's events."
+}

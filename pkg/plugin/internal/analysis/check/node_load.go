@@ -1,0 +1,173 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// These are about what a machine's CPUs are doing.
+var nodeLoadChecks = []*Check{nodeSteal, nodeIOWait, nodeKernelTime, nodeSaturated, nodeOutsidePods}
+
+const (
+	worthNamingPercent = 5
+
+	// The kubelet and the runtime always use some CPU, and a large machine hardly misses half a core.
+	outsidePodsMillicores       = 500
+	outsidePodsOfUsePercent     = 25
+	outsidePodsOfMachinePercent = 5
+)
+
+var nodeSaturated = &Check{
+	ID: "node-saturated",
+	Doc: "Warning. The node uses 90% of its capacity or more (of allocatable, if the capacity is unknown), " +
+		"or a pasted `top`, `mpstat` or `iostat` shows 10% or less that is idle or waits for disks.",
+	Node: func(n *measure.Node) Findings {
+		if !isSaturated(n) {
+			return nil
+		}
+		return warning(saturatedNode{n})
+	},
+	Listing: func(l *measure.Listing) Findings {
+		if ptr.Deref(l.Busy(), 0) < measure.FullNodePercent {
+			return nil
+		}
+		return warning(saturatedMachine{l})
+	},
+}
+
+func isSaturated(n *measure.Node) bool { return ptr.Deref(n.Busy(), 0) >= measure.FullNodePercent }
+
+// mostAboveRequest is the pod that takes the most beyond what it is due, and how much that is.
+func mostAboveRequest(n *measure.Node) (*snapshot.Pod, int64) {
+	if n.PodList == nil || len(n.Pods) == 0 {
+		return nil, 0
+	}
+	excess := func(pod *snapshot.Pod) int64 {
+		return ptr.Deref(measure.Usage(pod), 0) - ptr.Deref(cpu.SchedulerRequest(pod), 0)
+	}
+	pod := slices.MaxFunc(n.Pods, func(x, y *snapshot.Pod) int { return cmp.Compare(excess(x), excess(y)) })
+	return pod, excess(pod)
+}
+
+// worthNaming reports whether freeing this much of a whole would make a difference.
+func worthNaming(part, whole int64) bool { return part > 0 && 100*part >= worthNamingPercent*whole }
+
+type saturatedNode struct{ node *measure.Node }
+
+func (s saturatedNode) Describe() Text {
+	v := &s.node.View
+	consequence := "Pods get little more than their requests, and wait for the rest without being throttled. " +
+		"An HPA reads that as low demand."
+	if v.Capacity == nil {
+		consequence = "Unless much of the machine is reserved, pods wait for whatever they need above their requests."
+	}
+	return Text{
+		Headline: "is out of CPU",
+		Summary:  "The node uses " + phrase.NodeBusy(s.node) + ". " + consequence,
+		Evidence: []string{fmt.Sprintf("use %s, capacity %s, allocatable %s",
+			phrase.NodeFigure(v, report.NodeUsageField, v.Usage),
+			phrase.NodeFigure(v, report.NodeCapacityField, v.Capacity),
+			phrase.NodeFigure(v, report.NodeAllocatableField, v.Allocatable))},
+		Advice: s.advice(),
+	}
+}
+
+// advice starts with whatever would free the most.
+func (s saturatedNode) advice() (steps []string) {
+	v := &s.node.View
+	pod, excess := mostAboveRequest(s.node)
+	if worthNaming(excess, ptr.Deref(v.Usage, 0)) {
+		request := "no request"
+		if amount := cpu.SchedulerRequest(pod); amount != nil {
+			request = "a request of " + cpu.Format(*amount)
+		}
+		steps = append(steps, fmt.Sprintf("Start with %s, which uses %s with %s. "+
+			"Stop or limit that work, or move it to a node with room for a request near its use.",
+			pod.Key, cpu.Format(*measure.Usage(pod)), request))
+	}
+	if share := cpu.Percent(v.OutsidePods, v.Usage); ptr.Deref(share, 0) >= outsidePodsOfUsePercent {
+		outside := cpu.Format(*v.OutsidePods)
+		if v.Basis[report.NodeOutsidePodsField] != "" {
+			outside = "up to " + outside
+		}
+		place := len(steps)
+		if *v.OutsidePods > excess {
+			place = 0
+		}
+		steps = slices.Insert(steps, place, "Run top on the node: "+outside+" of the use is in no pod.")
+	}
+	return append(steps,
+		`See who uses it with "kubectl top pod -A --sort-by=cpu", then move work off the node or add one.`)
+}
+
+type saturatedMachine struct{ listing *measure.Listing }
+
+func (s saturatedMachine) Describe() Text {
+	t := Text{
+		Headline: "The machine is out of CPU.",
+		Summary: "The machine is " + words.Percent(*s.listing.Busy()) + " busy. " +
+			"Processes wait for a CPU without being throttled, so their use is below their demand.",
+		Evidence: []string{fmt.Sprintf("%s idle in %s", words.Percent(*s.listing.Idle), s.listing.Tool)},
+	}
+	if !mostlyKernel(s.listing) { // more machines would only hide that
+		t.Remedy = "Look again over some seconds, since a first frame is unreliable. " +
+			"If it lasts, move work off the machine or add one."
+	}
+	return t
+}
+
+var nodeOutsidePods = &Check{
+	ID:  "node-outside-pods",
+	Doc: "Info. Use outside pods is at least 500m, a quarter of the node's use and 5% of its capacity.",
+	Node: func(n *measure.Node) Findings {
+		v := &n.View
+		share := cpu.Percent(v.OutsidePods, v.Usage)
+		// A pod without a sample would pass for a process on the host.
+		if share == nil || v.UnsampledPods > 0 {
+			return nil
+		}
+		if *v.OutsidePods < outsidePodsMillicores || *share < outsidePodsOfUsePercent ||
+			ptr.Deref(v.OutsidePodsPercentOf.NodeCapacity, 100) < outsidePodsOfMachinePercent {
+			return nil
+		}
+		return info(outsidePods{*v.OutsidePods, *v.Usage, *share, n.PodList.Assumed, isSaturated(n)})
+	},
+}
+
+type outsidePods struct {
+	outside, usage int64
+	percent        float64
+	podsFromFile   bool
+	// saturated says that the finding about that already sends the user to the node.
+	saturated bool
+}
+
+func (o outsidePods) Describe() Text {
+	where := "no pod"
+	if o.podsFromFile {
+		where = "none of the input's pods"
+	}
+	remedy := "If the work belongs there, cover it with the kubelet's systemReserved or kubeReserved."
+	if !o.saturated {
+		remedy = "Run top on the node. " + remedy
+	}
+	return Text{
+		Headline: "uses much CPU outside pods",
+		Summary: fmt.Sprintf("%s, or %s of the node's use, is in %s: "+
+			"the kubelet, the runtime, the kernel or another process. The scheduler does not see it.",
+			cpu.Format(o.outside), words.Percent(o.percent), where),
+		Evidence: []string{fmt.Sprintf("the node uses %s and its pods %s, over slightly different windows",
+			cpu.Format(o.usage), cpu.Format(o.usage-o.outside))},
+		Remedy: remedy,
+	}
+}

@@ -1,0 +1,119 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// These are about what has been promised on a node.
+var nodeRequestChecks = []*Check{OverBudget, nodeFullButIdle}
+
+const (
+	bookedOutPercent      = 90
+	idleOfRequestsPercent = 50
+	largestNamed          = 3
+)
+
+// OverBudget also holds where some of the pods are enough to pass the budget.
+var OverBudget = &Check{
+	ID:  "over-budget",
+	Doc: "Warning. Requests add up to more than `--node-budget`.",
+	Node: func(n *measure.Node) Findings {
+		v := &n.View
+		requested := ptr.Deref(v.Requested, cpu.Total(n.Pods, cpu.SchedulerRequest))
+		if v.Budget == nil || requested <= *v.Budget {
+			return nil
+		}
+		o := overspent{requested: requested, budget: *v.Budget}
+		o.partial = v.Requested == nil || v.Basis[report.NodeRequestedField] == report.Assumed
+		if n.PodList != nil {
+			o.pods = n.Pods
+		}
+		return warning(o)
+	},
+}
+
+type overspent struct {
+	requested, budget int64
+	partial           bool
+	// pods is empty unless all of them are known.
+	pods []*snapshot.Pod
+}
+
+func (o overspent) Describe() Text {
+	requested, budget := cpu.Format(o.requested), cpu.Format(o.budget)
+	if o.partial {
+		requested = "at least " + requested
+	}
+	t := Text{
+		Headline: "is over its budget",
+		Summary: fmt.Sprintf("Requests add up to %s, which is %s over the budget of %s.",
+			requested, cpu.Format(o.requested-o.budget), budget),
+		Evidence: []string{"requested " + requested + ", budget " + budget},
+		Remedy:   `Look for the largest requests in the node's list of pods, in "kubectl describe node".`,
+	}
+	if len(o.pods) > 0 {
+		t.Remedy = "Move a pod off the node, or review the largest requests: " + largestRequests(o.pods) + "."
+	}
+	return t
+}
+
+func largestRequests(pods []*snapshot.Pod) string {
+	request := func(pod *snapshot.Pod) int64 { return ptr.Deref(cpu.SchedulerRequest(pod), 0) }
+	largestFirst := func(x, y *snapshot.Pod) int { return cmp.Compare(request(y), request(x)) }
+	var largest []string
+	for _, pod := range slices.SortedStableFunc(slices.Values(pods), largestFirst) {
+		if len(largest) < largestNamed && request(pod) > 0 {
+			largest = append(largest, pod.String()+" ("+cpu.Format(request(pod))+")")
+		}
+	}
+	return words.List(largest)
+}
+
+var nodeFullButIdle = &Check{
+	ID:  "node-full-but-idle",
+	Doc: "Warning. Requests take 90% of allocatable or more, and use is under half of them.",
+	Node: func(n *measure.Node) Findings {
+		v := &n.View
+		booked, used := ptr.Deref(v.RequestedPercentOf.NodeAllocatable, 0), cpu.Percent(v.Usage, v.Requested)
+		if booked < bookedOutPercent || used == nil || *used >= idleOfRequestsPercent {
+			return nil
+		}
+		return warning(bookedOut{v, booked, *used})
+	},
+}
+
+type bookedOut struct {
+	node                       *report.Node
+	bookedPercent, usedPercent float64
+}
+
+func (b bookedOut) Describe() Text {
+	v := b.node
+	start := "Find the pods that leave most of their request unused."
+	if len(v.BiggestUnused) > 0 && worthNaming(*v.BiggestUnused[0].Unused, *v.Requested) {
+		pod := v.BiggestUnused[0]
+		start = fmt.Sprintf("Start with %s, which leaves %s of its request unused.",
+			snapshot.Key{Namespace: pod.Namespace, Name: pod.Name}, cpu.Format(*pod.Unused))
+	}
+	allocatable := phrase.NodeFigure(v, report.NodeAllocatableField, v.Allocatable)
+	return Text{
+		Headline: "is booked out, though mostly idle",
+		Summary: fmt.Sprintf("Requests take %s of allocatable, but the node uses only %s of what is requested. "+
+			"The scheduler goes by requests, so new pods will not fit.",
+			words.Percent(b.bookedPercent), words.Percent(b.usedPercent)),
+		Evidence: []string{fmt.Sprintf("requested %s, use %s, allocatable %s",
+			cpu.Format(*v.Requested), cpu.Format(*v.Usage), allocatable)},
+		Remedy: start + " Look at the peak over some days before lowering a request; one sample is not enough.",
+	}
+}

@@ -1,0 +1,188 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+var placementChecks = []*Check{Unschedulable}
+
+// Unschedulable finds a pod that has no node.
+var Unschedulable = &Check{
+	ID: "unschedulable",
+	Doc: "Critical. The scheduler finds no node for the pod, a paste shows that its kubelet turned it away " +
+		"(`OutOfcpu`) or, in a what-if, it requests more than any of the workload's nodes can allocate. " +
+		"Info for the first 5 minutes, if Karpenter or the cluster autoscaler is bringing a node.",
+	ExplainsHPA: true,
+	Supply:      refusedBy(admission.Node),
+	Pod: func(p *measure.Pod) Findings {
+		if p.Rejection != nil {
+			return critical(rejection(*p.Rejection)).preempting()
+		} else if !p.FindsNoNode() {
+			return nil
+		} else if p.NodeAutoscaling.OnTime() {
+			return info(nodeComing{p.NodeAutoscaling, p.Unschedulable.Message})
+		}
+		return critical(refusal{p.Unschedulable.Message, p.View.SchedulerRequest, p.View.BestNode, p.NodeAutoscaling})
+	},
+}
+
+type nodeComing struct {
+	*measure.NodeAutoscaling
+	message string
+}
+
+func (n nodeComing) Describe() Text {
+	return Text{
+		Headline: "waits for a node from " + n.By,
+		Lead:     "waits for a node from " + n.By,
+		Summary: fmt.Sprintf("The pod has had no node for %s, and %s is bringing one: %s.",
+			words.Duration(n.Waited), n.By, n.Detail),
+		Evidence: []string{"the scheduler says: " + admission.SchedulerReason(n.message)},
+		Remedy:   "Wait: a new node takes some minutes.",
+	}
+}
+
+type refusal struct {
+	message     string
+	request     *int64
+	best        *report.BestNode
+	autoscaling *measure.NodeAutoscaling
+}
+
+// Describe adds what a node autoscaler has said. The remedy follows from that, since it is the one that adds nodes.
+func (r refusal) Describe() Text {
+	t, a := r.byScheduler(), r.autoscaling
+	switch {
+	case a == nil:
+	case a.Coming:
+		t.Summary += fmt.Sprintf(" %s has chosen a node for it (%s), but after %s the pod still has none.",
+			words.Capitalized(a.By), a.Detail, words.Duration(a.Waited))
+		t.Remedy = "Look in the events and the log of " + a.By + " for why that node does not become Ready."
+	default:
+		t.Summary += fmt.Sprintf(" %s adds no node: %s.", words.Capitalized(a.By), a.Detail)
+		t.Remedy = "Remove what stops " + a.By + ", or free up requests on the nodes that the pod may go to."
+	}
+	return t
+}
+
+func (r refusal) byScheduler() Text {
+	const byRequests = "The scheduler goes by requests, however idle the nodes are."
+	reason := admission.SchedulerReason(r.message)
+	obstacles, nodes := admission.Obstacles(r.message)
+	lacks := slices.DeleteFunc(slices.Clone(obstacles), func(o admission.Obstacle) bool {
+		return o.Kind != admission.LacksResource && o.Kind != admission.TooManyPods
+	})
+	isCPU := func(o admission.Obstacle) bool { return o.Name == snapshot.CPU }
+	counted := phrase.Obstacles(obstacles, nodes)
+	t := Text{
+		Headline: "cannot be scheduled",
+		Lead:     strings.TrimSuffix("cannot be scheduled: "+counted, ": "),
+		Symptom:  "So no node can take the pod.",
+		Evidence: []string{"the scheduler says: " + cmp.Or(reason, "Unschedulable")},
+		Remedy:   cmp.Or(remedyForConstraints(obstacles), remedyFor(lacks)),
+	}
+	told := 0
+	for _, o := range obstacles {
+		told += o.Nodes
+	}
+	switch blamesCPU := slices.ContainsFunc(lacks, isCPU); {
+	case !blamesCPU && told > 0 && told < nodes:
+		t.Summary = fmt.Sprintf("No node can take the pod. The scheduler's message accounts for only %d of %d nodes, "+
+			"so the others may lack CPU or something else.", told, nodes)
+		t.Remedy = "Read the whole message with kubectl describe pod."
+	case !blamesCPU:
+		t.Summary = words.Sentences("No node can take the pod, and the scheduler does not blame CPU:",
+			strings.TrimSuffix(cmp.Or(counted, reason), ".")+".")
+	case len(lacks) > 1, slices.ContainsFunc(obstacles, admission.Obstacle.IsConstraint):
+		t.Summary = words.Sentences("No node can take the pod:", counted+".", byRequests)
+	case r.request == nil:
+		t.Summary = "No node that could take the pod has enough CPU unrequested. " + byRequests
+	default:
+		noRoom := "No node that could take the pod has " + cpu.Format(*r.request) + " of CPU unrequested."
+		t.Summary = words.Sentences(noRoom, shortfall(r.best), byRequests)
+		t.Remedy = "Check that the request is what you meant; if so, add a node or free up requests."
+	}
+	return t
+}
+
+// constraintRemedies are for the obstacles that a node added just anywhere does not remove.
+var constraintRemedies = map[admission.ObstacleKind]string{
+	admission.VolumeElsewhere: "Make room where its volume is, by zone or by node. A node anywhere else does not help.",
+	admission.AntiAffinity:    "Make room on a node that the anti-affinity allows, or make that rule a preference.",
+	admission.PodAffinity:     "Make room beside the pods that it must run with, or make that rule a preference.",
+	admission.TopologySpread:  "Make room where it has the fewest pods, by zone or by node, or allow a larger skew.",
+}
+
+// remedyForConstraints is empty unless the nodes have one of those obstacles.
+func remedyForConstraints(obstacles []admission.Obstacle) string {
+	for _, o := range obstacles {
+		if remedy := constraintRemedies[o.Kind]; remedy != "" {
+			return remedy
+		}
+	}
+	return ""
+}
+
+// remedyFor goes by the first thing that the nodes lack.
+func remedyFor(lacks []admission.Obstacle) string {
+	switch {
+	case len(lacks) == 0:
+		return "Read the pod's events with kubectl describe pod."
+	case lacks[0].Kind == admission.TooManyPods:
+		return "Add a node, or raise the kubelets' maxPods. A smaller request would not help."
+	}
+	return "Compare the pod's " + phrase.ResourceName(lacks[0].Name) +
+		" request with what kubectl describe node shows as allocated."
+}
+
+type rejection snapshot.Rejection
+
+func (r rejection) Describe() Text {
+	const causes = "A pod gets to a node without room in several ways: it names the node itself, a static pod or a " +
+		"second scheduler took the room first, the allocatable shrank, or the kubelet still counted a pod that " +
+		"had ended."
+	t := Text{
+		Headline: "was turned away by its node",
+		Lead:     "was turned away by its node (OutOfcpu), whose CPU was all requested, however little was in use",
+		Summary:  "The kubelet found no room for the pod's request. " + causes,
+		Evidence: []string{"the pod's reason is OutOfcpu"},
+		Remedy: "Delete the pod, which will not be tried again. If it recurs, look for spec.nodeName in its " +
+			"template.",
+	}
+	if r.Allocatable > 0 {
+		t.Lead = fmt.Sprintf("was turned away by its node (OutOfcpu): requests, not use, took %s of its %s, "+
+			"which left %s for a request of %s", cpu.Format(r.Taken), cpu.Format(r.Allocatable),
+			cpu.Format(max(0, r.Allocatable-r.Taken)), cpu.Format(r.Requested))
+		t.Summary = fmt.Sprintf("The kubelet was %s short of the pod's request. %s",
+			cpu.Format(max(0, r.Taken+r.Requested-r.Allocatable)), causes)
+		t.Evidence = []string{fmt.Sprintf("requested %s, other requests %s, allocatable %s",
+			cpu.Format(r.Requested), cpu.Format(r.Taken), cpu.Format(r.Allocatable))}
+	}
+	return t
+}
+
+func shortfall(best *report.BestNode) string {
+	if best == nil {
+		return ""
+	}
+	which := "The best"
+	if best.Compared < best.Allowed {
+		which = fmt.Sprintf("Of the %d that were added up, out of %d, the best", best.Compared, best.Allowed)
+	}
+	room := fmt.Sprintf("%s, %s, has %s free", which, best.Name, cpu.Format(best.Free))
+	if best.Short == 0 {
+		return room + " now, so either that is new or something else keeps the pod off it."
+	}
+	return room + ": " + cpu.Format(best.Short) + " short."
+}

@@ -1,0 +1,79 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+var probeChecks = []*Check{probeKills}
+
+const giveProbeMoreTime = "Give the probe more time: a longer timeoutSeconds, or a startupProbe that covers the start."
+
+var probeKills = &Check{
+	ID: "probe-kills",
+	Doc: "A container is in back-off because its liveness or startup probe keeps killing it. It is a warning if the " +
+		"probe times out or finds nothing listening and a CPU limit applies, and otherwise info. The kernel keeps no " +
+		"counters of a container that is down; once it runs, `throttled` tells whether the limit is the cause.",
+	Passing: true,
+	Pod: func(p *measure.Pod) (found Findings) {
+		for _, c := range p.LongRunning() {
+			kill := p.ProbeKill(c.Name)
+			if c.Waiting == "" || kill == nil {
+				continue
+			}
+			loop, told := KillLoop{ProbeKill: kill, container: c.Name}, false
+			for _, part := range p.Limited() {
+				if part.Container == c.Name || part.Container == "" && loop.Suspect == nil {
+					loop.Suspect, told = &part, slowKill(p, part) != nil
+				}
+			}
+			f := &Finding{Severity: report.Warning, Container: c.Name, Weight: float64(kill.Restarts)}
+			if !kill.Slow || loop.Suspect == nil {
+				f.Severity, loop.Suspect = report.Info, nil
+			}
+			f.Figures = loop
+			if !told {
+				found = append(found, f)
+			}
+		}
+		return found
+	},
+}
+
+// KillLoop is a container that is down because its probe keeps killing it.
+type KillLoop struct {
+	*measure.ProbeKill
+	// Suspect has the limit that may make it too slow. It is nil if none can be the cause.
+	Suspect   *measure.Limited
+	container string
+}
+
+// Describe implements Figures.
+func (k KillLoop) Describe() Text {
+	t := Text{
+		Headline: "is killed by its " + k.Probe + " probe",
+		Summary: fmt.Sprintf("The %s probe keeps killing container %s (%s so far).",
+			k.Probe, k.container, words.Count(k.Restarts, "restart")),
+		Symptom:  "So it is in back-off in some pods.",
+		Evidence: []string{"the container is in back-off, and the kernel keeps no counters of its last run"},
+	}
+	switch {
+	case k.Suspect != nil:
+		limit := cpu.Format(*k.Suspect.Limit)
+		t.Headline += ", which its " + limit + " limit may cause"
+		t.Summary += " It gets no answer in time, as when the " + limit + " limit slows a start. That cannot be " +
+			"measured while the container is down."
+		t.Remedy, t.Also = "Raise the limit, so that it starts faster.", giveProbeMoreTime
+	case k.Slow:
+		t.Summary += " It gets no answer in time, and no CPU limit slows the container."
+		t.Remedy = giveProbeMoreTime + " Check its port too."
+	default:
+		t.Summary += " It does not fail for being slow, so CPU is not the likely cause."
+		t.Remedy = `See why the probe fails with "kubectl logs --previous".`
+	}
+	return t
+}

@@ -1,0 +1,129 @@
+package check
+
+import (
+	"fmt"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// These set a pod against the other replicas of its workload.
+var replicaChecks = []*Check{hotReplica, singleCore}
+
+const hotFactor = 2
+
+var hotReplica = &Check{
+	ID: "hot-replica",
+	Doc: "Warning. A pod uses twice the median of its workload, 50m more than it, and 80% of its own request. " +
+		"The median leaves out pods that wait for a CPU. Pods of DaemonSets and Jobs are exempt.",
+	ExplainsHPA: true,
+	Pod: func(p *measure.Pod) Findings {
+		if !p.MayBeHot() || len(p.Peers.Usage) < 2 || p.Startup != nil && p.Startup.Ongoing || p.Likely != nil {
+			return nil
+		}
+		v := &p.View
+		use, typical := *v.Usage, p.Peers.Typical()
+		if use < hotFactor*typical || use-typical < measure.HotMargin {
+			return nil
+		}
+		uneven := unevenLoad{p.Name, use, typical, len(p.Peers.Usage), v.HPA != nil && v.HPA.ScalesOnCPU}
+		return Findings{{Severity: report.Warning, Weight: float64(use), Figures: uneven}}
+	},
+}
+
+type unevenLoad struct {
+	pod          string
+	use, typical int64
+	replicas     int
+	scaledOnCPU  bool
+}
+
+func (u unevenLoad) Describe() Text {
+	typical, sum := cpu.Format(u.typical), ""
+	if u.scaledOnCPU {
+		sum = "The HPA goes by the sum of all pods, so one hot pod does not make it scale."
+	}
+	uses := fmt.Sprintf("Pod %s uses %s, while a typical replica uses %s.", u.pod, cpu.Format(u.use), typical)
+	return Text{
+		Headline: "works much harder than the other replicas",
+		Summary:  words.Sentences(uses, sum),
+		Evidence: []string{"the median of " + words.Count(u.replicas, "replica") + " is " + typical},
+		Remedy: "Look for long-lived connections, sticky sessions, a hot key or a leader's work. " +
+			"More replicas do not spread those.",
+	}
+}
+
+var singleCore = &Check{
+	ID: "single-core",
+	Doc: "Info. A container uses 970m to 1030m in each replica, and neither a limit, throttling, a wait for a CPU " +
+		"nor the size of its node explains that.",
+	ExplainsHPA: true,
+	HoldsBack:   true,
+	Passing:     true,
+	Pod: func(p *measure.Pod) (found Findings) {
+		for _, k := range p.View.Containers {
+			if !measure.AtOneCore(ptr.Deref(k.Usage, 0)) || !couldUseMore(p, k) {
+				continue
+			}
+			one := oneCore{k.Name, *k.Usage, 1, unreachableTarget(p, k)}
+			if p.Peers != nil {
+				one.replicas = p.Peers.AllAtOneCore(k.Name)
+			}
+			if one.replicas > 0 {
+				found = append(found, &Finding{Severity: report.Info, Container: k.Name, Figures: one})
+			}
+		}
+		return found
+	},
+}
+
+func couldUseMore(p *measure.Pod, k report.Container) bool {
+	for _, share := range []*float64{k.PercentOf.Limit, p.View.PercentOf.Limit, k.PercentOf.NodeCapacity} {
+		if ptr.Deref(share, 0) >= measure.NearLimitPercent {
+			return false
+		}
+	}
+	return !measure.Throttled(k.Figures) && !measure.Waits(k.Waiting) && !p.CappedByFargate()
+}
+
+// unreachableTarget is the HPA's target in millicores if the pod stays below it at one core, and otherwise nil.
+func unreachableTarget(p *measure.Pod, k report.Container) *float64 {
+	f := k.Figures
+	if f.HPATarget == nil && p.View.HPA != nil && p.View.HPA.Container == "" {
+		f = p.View.Figures
+	}
+	if ptr.Deref(f.PercentOf.HPATarget, 100) >= 100 {
+		return nil
+	}
+	return f.HPATarget
+}
+
+type oneCore struct {
+	container string
+	usage     int64
+	replicas  int
+	target    *float64
+}
+
+func (o oneCore) Describe() Text {
+	where, hpa := "", ""
+	if o.replicas > 1 {
+		where = fmt.Sprintf(" in each of %d pods", o.replicas)
+	}
+	remedy := "Look with top -H for a thread at 100%. A higher limit would not help it; more workers or replicas would."
+	if o.target != nil {
+		hpa = "The HPA's target of " + cpu.Format(*o.target) + " a pod would then never be reached."
+		remedy += " For the HPA to add them, its target must be below one core."
+	}
+	return Text{
+		Headline: "uses almost exactly one core, as one busy thread would",
+		Summary: words.Sentences("Container "+o.container+" uses almost exactly one core"+where+", though it may use "+
+			"more. That suggests one busy thread, or a program that is held to one CPU.", hpa),
+		Evidence: []string{"use " + cpu.Format(o.usage) + ", one core 1000m"},
+		Remedy:   remedy,
+	}
+}

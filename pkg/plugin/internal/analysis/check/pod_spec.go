@@ -1,0 +1,129 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+var specChecks = []*Check{resizePending, noRequest}
+
+var resizePending = &Check{
+	ID:        "resize-pending",
+	Doc:       "Warning. An in-place resize is not in force. The HPA already divides by the new request.",
+	AsWritten: true,
+	Pod: func(p *measure.Pod) Findings {
+		r := PendingResize{condition: p.Resize, misleadsHPA: p.View.HPA != nil && p.View.RequestInForce != nil}
+		compare := func(who string, want, has snapshot.Resources) {
+			both := []setting{{who, "request", want.Request, has.Request}, {who, "limit", want.Limit, has.Limit}}
+			for _, s := range both {
+				if s.want != nil && !ptr.Equal(s.want, s.has) {
+					r.pending = append(r.pending, s)
+				}
+			}
+		}
+		if p.PodLevel != nil {
+			compare("the pod", p.PodLevel.Resources, cpu.PodLevelInForce(&p.PodSpec))
+		}
+		for i := range p.Containers {
+			c := &p.Containers[i]
+			inForce := cpu.InForce(c)
+			if p.Floored(c) {
+				inForce.Limit = c.Limit
+			}
+			compare(c.Name, c.Resources, inForce)
+		}
+		if len(r.pending) == 0 && (p.Resize == nil || p.Resize.Because("InProgress")) {
+			return nil
+		}
+		return warning(r)
+	},
+}
+
+// PendingResize is a spec that the kubelet has not put in force.
+type PendingResize struct {
+	pending     []setting
+	condition   *snapshot.Condition
+	misleadsHPA bool
+}
+
+type setting struct {
+	container, field string
+	want, has        *int64
+}
+
+// Describe implements Figures.
+func (r PendingResize) Describe() Text {
+	t := Text{Headline: "has a resize that is not in force", Remedy: "Look again in a few seconds."}
+	state := "is not in force yet"
+	switch {
+	case r.condition.Because("Infeasible"):
+		state = "cannot fit this node"
+		t.Remedy = "Set the spec back, or replace the pod so that it is scheduled afresh."
+	case r.condition.Because("Deferred"):
+		state = "waits for room on the node"
+		t.Remedy = "Free up requests on the node, or replace the pod so that it is scheduled afresh."
+	}
+	for _, s := range r.pending {
+		t.Evidence = append(t.Evidence, fmt.Sprintf("%s asks for a %s of %s and has %s",
+			s.container, s.field, cpu.Format(*s.want), phrase.CPUOrNone(s.has)))
+	}
+	if len(r.pending) > 0 {
+		state += ": " + strings.Join(t.Evidence[:min(len(t.Evidence), 4)], "; ")
+	}
+	if c := r.condition; c != nil {
+		t.Evidence = append(t.Evidence, "the kubelet says: "+cmp.Or(c.Message, c.Reason))
+	}
+	hpa := ""
+	if r.misleadsHPA {
+		hpa = "The HPA already divides by the new request."
+	}
+	t.Summary = words.Sentences("An in-place resize "+state+".", hpa)
+	return t
+}
+
+var noRequest = &Check{
+	ID:  "no-request",
+	Doc: "Warning. An app container or sidecar has no CPU request, and the pod has none of its own.",
+	Pod: func(p *measure.Pod) (found Findings) {
+		if p.View.PodLevelRequest {
+			return nil
+		}
+		for _, c := range p.LongRunning() {
+			if ptr.Deref(c.Request, 0) == 0 {
+				figures := Unrequested{c.Name}
+				found = append(found, &Finding{Severity: report.Warning, Container: c.Name, Figures: figures})
+			}
+		}
+		return found
+	},
+}
+
+// Unrequested is a container with no CPU request.
+type Unrequested struct{ Container string }
+
+// Describe implements Figures.
+func (u Unrequested) Describe() Text {
+	return Text{
+		Headline: "has a container with no CPU request",
+		Summary: "Container " + u.Container + " has no CPU request. " +
+			"The scheduler reserves nothing for it, and on a busy node it gets CPU last.",
+		Symptom:  "The scheduler also reserves nothing for " + u.Container + ".",
+		Evidence: []string{"resources.requests.cpu of " + u.Container + " is absent or 0"},
+		Remedy:   "Give it a request near its usual use.",
+		Together: &report.Together{
+			Summary: "containers have no CPU request. " +
+				"The scheduler reserves nothing for them, and on a busy node they get CPU last.",
+			Remedy: "Give each a request near its usual use.",
+		},
+	}
+}

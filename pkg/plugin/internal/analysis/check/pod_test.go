@@ -1,0 +1,66 @@
+package check_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+func TestPodFindingThresholds(t *testing.T) {
+	runCases(t, podFindings, []findingCase{
+		{"throttled", "", "", func(s *scene) { s.Throttle(49, 1000) }},
+		{"throttled", "info", "5% of the periods", func(s *scene) { s.Throttle(50, 1000) }},
+		{"throttled", "info", "24%", func(s *scene) { s.Throttle(249, 1000) }},
+		{"throttled", "warning", "100ms of CPU in each 100ms", func(s *scene) { s.Throttle(250, 1000) }},
+		{"throttled", "info", "50%", func(s *scene) { s.Throttle(10, 20) }},
+		{"near-limit", "", "", func(s *scene) { s.Use(799) }},
+		{"near-limit", "warning", "80% of its 1000m limit", func(s *scene) { s.Use(800) }},
+		{"near-limit", "warning", "125% of its 1000m limit", func(s *scene) { s.Use(1250) }},
+		{"near-limit", "", "", func(s *scene) { s.Use(1251) }},
+		{"limit-not-enforced", "", "", func(s *scene) { s.Use(1250) }},
+		{"limit-not-enforced", "info", "the limit is not enforced", func(s *scene) { s.Use(1251) }},
+		{"limit-not-enforced", "", "", func(s *scene) { s.Request(5).Limit(10).Use(20) }},
+		{"limit-not-enforced", "info", "does hold a quota", func(s *scene) { s.Use(3000).Throttle(0, 1000) }},
+		{"above-request", "", "", func(s *scene) { s.Use(400) }},
+		{"above-request", "info", "150% of its 400m request", func(s *scene) { s.Use(600) }},
+		{"no-request", "warning", "Container logs", func(s *scene) { s.AddContainer("logs", 1, snapshot.Resources{}) }},
+		{"over-requested", "", "", func(s *scene) { s.Use(80) }},
+		{"over-requested", "info", "other 321m", func(s *scene) { s.Use(79) }},
+		{"resize-pending", "warning", "asks for a request of 400m and has 100m", func(s *scene) {
+			s.Pods[0].Resize = &snapshot.Condition{Status: "True", Reason: "Deferred"}
+			s.Pods[0].Containers[0].InForce = &snapshot.Resources{Request: new(int64(100)), Limit: new(int64(1000))}
+		}},
+		{"limitrange-default", "info", "limit of 1000m", func(s *scene) {
+			s.EachApp(func(c *snapshot.Container) { c.LimitDefaulted = true })
+		}},
+		{"unit-slip", "", "", func(s *scene) { s.Limit(49_000) }},
+		{"unit-slip", "warning", "500m was probably meant", func(s *scene) { s.Limit(500_000) }},
+		{"unit-slip", "warning", "2/1000 of a core", func(s *scene) { s.Request(1).Limit(2) }},
+		{"unschedulable", "critical", "400m", func(s *scene) {
+			const message = "0/1 nodes are available: 1 Insufficient cpu."
+			pod := s.Pods[0]
+			pod.Node, pod.Phase, pod.Usage = "", snapshot.Pending, nil
+			pod.Unschedulable = &snapshot.Condition{Status: "False", Message: message}
+		}},
+		{"above-one-core", "", "", func(s *scene) { s.Use(1000) }},
+		{"above-one-core", "info", "top shows 115%", func(s *scene) { s.Use(1150) }},
+	})
+}
+
+func TestAWorkloadsFindingIsSaidOnceWithItsWorstPodFirst(t *testing.T) {
+	s := fixture.New().Use(100, 850, 950, 100)
+	survey := check.SurveyPods(measure.New(s.Index(), 0), snapshot.Gather(nil, s.Pods), "", nil)
+	found := withID(survey.Findings, "near-limit")
+	if len(found) != 1 {
+		t.Fatalf("got %d findings", len(found))
+	}
+	f := found[0]
+	got := fmt.Sprintln(f.Object.Kind, f.Pods, f.Pod.Name, survey.Pods[0].Name)
+	if want := "Deployment [api-7f-2 api-7f-1] api-7f-2 api-7f-2\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

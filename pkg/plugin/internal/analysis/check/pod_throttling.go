@@ -1,0 +1,185 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// fewPeriods is too few to warn about: an idle container's only busy periods are its start, or its probes. A short
+// window that leaves out the start needs only periodsPerSecond for each of its seconds.
+const (
+	fewPeriods       = 100
+	periodsPerSecond = 2
+)
+
+// Throttled finds a quota that runs out.
+var Throttled = &Check{
+	ID: "throttled",
+	Doc: "A container, or a pod with a limit of its own, used up its quota in 25% of its active periods or more " +
+		"(warning), or 5% (info), in [the present](present.md). A warning needs 100 active periods, or two for each " +
+		"second between two readings. It is info if a start-up that is over accounts for it. Where only a figure " +
+		"for its whole life is known it is info too, unless that life is under an hour, or the pressure or the " +
+		"usage is high now. From 5% it is a warning if the container's liveness or startup probe kills it for being " +
+		"slow.",
+	HoldsBack: true,
+	Pod: func(p *measure.Pod) (found Findings) {
+		for _, part := range p.Limited() {
+			if measure.Throttled(part.Figures) {
+				found = append(found, throttlingOf(p, part).finding())
+			}
+		}
+		return found
+	},
+	Cgroup: func(g report.Cgroup) Findings {
+		if !measure.Throttled(g.Figures) {
+			return nil
+		}
+		return Findings{Throttling{Limited: measure.Limited{Figures: g.Figures}, name: phrase.Cgroup(g)}.finding()}
+	},
+}
+
+// throttlingOf is for a part that throttles.
+func throttlingOf(p *measure.Pod, part measure.Limited) Throttling {
+	t := Throttling{Limited: part, byStartup: p.StartupAccountsFor(part), Kill: slowKill(p, part)}
+	if part.By == measure.BySandboxQuota {
+		t.name = "The pod's sandbox (runtime class " + p.RuntimeClass + ")"
+	}
+	if figure := part.Throttling; figure.SinceStart {
+		window := ptr.Deref(figure.WindowSeconds, math.Inf(1))
+		heldBackNow := p.Stalled() != nil || ptr.Deref(part.PercentOf.Limit, 0) >= measure.NearLimitPercent
+		t.mayBePast = (p.Pending || window >= snapshot.RecentPast.Seconds()) && !heldBackNow
+	}
+	return t
+}
+
+// slowKill is nil unless the container is throttled, and a probe kills it for not answering in time.
+func slowKill(p *measure.Pod, part measure.Limited) *measure.ProbeKill {
+	if kill := p.ProbeKill(part.Container); kill != nil && kill.Slow && measure.Throttled(part.Figures) {
+		return kill
+	}
+	return nil
+}
+
+// Throttling is something whose quota runs out.
+type Throttling struct {
+	measure.Limited
+	// name is for what is neither a pod nor a container.
+	name      string
+	byStartup bool
+	// mayBePast says that the figure is for a whole life, and that nothing suggests that it still holds.
+	mayBePast bool
+	// Kill is set where a probe kills it for being slow.
+	Kill *measure.ProbeKill
+}
+
+func (l Throttling) severe() bool {
+	t := l.Throttling
+	enough := float64(fewPeriods)
+	if t.LifetimePercentOfPeriods != nil {
+		enough = min(enough, periodsPerSecond*ptr.Deref(t.WindowSeconds, fewPeriods))
+	}
+	often := t.PercentOfPeriods >= measure.ThrottledWarningPercent && ptr.Deref(t.Periods, enough) >= enough
+	return l.Kill != nil || often && !l.byStartup && !l.mayBePast
+}
+
+func (l Throttling) finding() *Finding {
+	f := &Finding{Severity: report.Info, Container: l.Container, Weight: l.Throttling.PercentOfPeriods, Figures: l}
+	if l.severe() {
+		f.Severity = report.Warning
+	}
+	if l.Kill != nil {
+		f.Weight += 100 // so that this pod speaks for its workload
+	}
+	return f
+}
+
+// Describe implements Figures.
+func (l Throttling) Describe() Text {
+	t := l.Throttling
+	text := Text{
+		Headline: "is held back by its CPU limit",
+		Summary: fmt.Sprintf("%s was throttled in %s of the periods in which it ran, %s.",
+			cmp.Or(l.name, containerOrPod(l.Container)), words.Percent(t.PercentOfPeriods), phrase.ThrottlingWindow(t)),
+	}
+	if periods := t.Periods; periods != nil {
+		text.Evidence = []string{
+			fmt.Sprintf("%.0f of %.0f active periods were throttled", t.PercentOfPeriods**periods/100, *periods),
+		}
+	} else {
+		text.Evidence = []string{"an alert reports it"}
+		text.Lead = "ran out of its CPU limit in " + words.Percent(t.PercentOfPeriods) + " of the periods in " +
+			"which it ran. That is all that the alert's figure means: it is no share of the limit in use"
+	}
+	if t.ThrottledSeconds != nil {
+		text.Evidence = append(text.Evidence, "its threads waited "+words.Number(*t.ThrottledSeconds)+"s in all")
+	}
+	switch {
+	case t.SinceStart:
+		text.Headline = "was throttled for part of its life"
+	case !l.severe():
+		text.Headline = "is throttled now and then"
+	}
+	text.Symptom = fmt.Sprintf("So it is throttled in %s of its periods.", words.Percent(t.PercentOfPeriods))
+	switch kill := l.Kill; {
+	case kill != nil:
+		text.Headline = "is throttled, and its " + kill.Probe + " probe keeps killing it"
+		text.Summary = words.Sentences(text.Summary, l.quotaSentence(), fmt.Sprintf(
+			"That is likely why it answers its %s probe too late and is killed (%s so far).",
+			kill.Probe, words.Count(kill.Restarts, "restart")))
+		text.Also = giveProbeMoreTime
+	case l.byStartup:
+		text.Headline = "was throttled as it started"
+		text.Summary += " Its start-up accounts for that."
+	case l.mayBePast:
+		text.Summary += " That may be long past: whether it is throttled now is unknown."
+	default:
+		text.Summary = words.Sentences(text.Summary, l.quotaSentence(), l.burstSentence())
+	}
+	if l.severe() {
+		text.Remedy = "Raise or remove the limit if latency matters. The request still guarantees its share."
+	}
+	return text
+}
+
+func (l Throttling) quotaSentence() string {
+	quota, period := l.Throttling.QuotaMilliseconds, l.Throttling.PeriodMilliseconds
+	switch {
+	case l.Limit == nil:
+		return ""
+	case quota == nil || period == nil:
+		return "Its limit is " + cpu.Format(*l.Limit) + "."
+	}
+	allows := "Its " + cpu.Format(*l.Limit) + " limit allows"
+	if l.By == measure.BySandboxQuota {
+		allows = "Its limits and overhead allow"
+	}
+	return fmt.Sprintf("%s %sms of CPU in each %sms period, and then it must wait.",
+		allows, words.Number(*quota), words.Number(*period))
+}
+
+func (l Throttling) burstSentence() string {
+	sinceStart := l.Throttling.SinceStart
+	if share := l.PercentOf.Limit; share != nil && *share < measure.NearLimitPercent && l.severe() {
+		bursts := "It averages only " + words.Percent(*share) + " of the limit now, so it works in bursts"
+		if sinceStart {
+			return bursts + " or was busier earlier."
+		}
+		return bursts + "."
+	}
+	if l.Usage == nil && l.Throttling.Periods == nil {
+		return "A container that works in short bursts is throttled even at a low mean use."
+	} else if l.Usage == nil && sinceStart {
+		return "That may be long past: two readings some seconds apart show the present."
+	}
+	return ""
+}

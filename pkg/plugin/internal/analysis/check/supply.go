@@ -1,0 +1,114 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// These are about pods that are never made, and so leave nothing to look at.
+var supplyChecks = []*Check{quotaBlocked, limitRangeRefused, invalidResources}
+
+var quotaBlocked = &Check{
+	ID: "quota-blocked",
+	Doc: "Critical. A ResourceQuota keeps a workload from the pods that it should have, or from its rollout: it is " +
+		"full, or needs a request or a limit that a container lacks. A manifest is judged at its HPA's " +
+		"`maxReplicas`, beside the other manifests of its namespace.",
+	Supply: refusedBy(admission.Quota),
+}
+
+var limitRangeRefused = &Check{
+	ID:     "limitrange-refused",
+	Doc:    "Critical. A workload's new pods are outside the `min`, `max` or ratio of a LimitRange.",
+	Supply: refusedBy(admission.LimitRange),
+}
+
+var invalidResources = &Check{
+	ID: "invalid-resources",
+	Doc: "Critical. The API server would not take the pod: after defaults, a request is above its limit, or a " +
+		"container's figures are above the pod-level ones.",
+	Supply: refusedBy(admission.Validation),
+}
+
+func refusedBy(wall admission.Wall) func(*measure.Supply) Findings {
+	return func(s *measure.Supply) Findings {
+		if s.Refusal.By != wall {
+			return nil
+		}
+		return critical(Refused{s})
+	}
+}
+
+// Refused is a workload whose pods are not made.
+type Refused struct{ *measure.Supply }
+
+// Describe implements Figures.
+func (r Refused) Describe() Text {
+	wall, loss := phrase.Wall(r.Refusal), r.loss()
+	t := Text{
+		Headline: "has pods refused by " + wall,
+		Caveat:   loss + ", because of " + wall,
+		Summary:  words.Capitalized(phrase.Refusal(r.Refusal)) + ". So " + loss + ".",
+		Symptom:  "So " + loss + ": " + phrase.Refusal(r.Refusal) + ".",
+		Evidence: []string{fmt.Sprintf("%s wanted, %d possible", words.Count(r.Wanted, "pod"), r.Possible)},
+		Remedy:   r.remedy(),
+	}
+	if r.Uncounted {
+		t.Lead = "gets no new pods, because " + phrase.Refusal(r.Refusal)
+		t.Summary = "The API server refuses its new pods, so they do not even show as Pending."
+		t.Evidence = []string{phrase.Refusal(r.Refusal)}
+		if short := r.Refusal.Shortfalls; len(short) == 1 {
+			resource, _ := short[0].Key.Charges()
+			t.Summary = fmt.Sprintf("%s has %s left, and counts settings, not use. %s", words.Capitalized(wall),
+				phrase.WallAmount(resource, max(0, short[0].Hard-short[0].Used)), t.Summary)
+		}
+	}
+	if r.Refusal.By == admission.Node {
+		t.Headline = "would have pods that fit no node"
+	}
+	return t
+}
+
+func (r Refused) loss() string {
+	verb, missing := "cannot", r.Wanted-r.Possible
+	if r.Hypothetical {
+		verb = "could not"
+	}
+	switch refusal := r.Refusal; {
+	case refusal.By == admission.Node:
+		return "the new pods would stay Pending, unless there is a larger node"
+	case r.Uncounted:
+		return "new pods cannot be made"
+	case r.AtMax:
+		return fmt.Sprintf("the HPA could reach only %d of its maximum of %d pods", r.Possible, r.Wanted)
+	case r.Replacing() && refusal.Rule == admission.Exceeded && refusal.Admitted >= r.Wanted:
+		return "the rollout " + verb + " finish: a new pod must fit beside the old one"
+	case r.Replacing() && refusal.Rule == admission.Exceeded:
+		return "the rollout " + verb + " finish"
+	case r.Replacing() || missing <= 0:
+		return "new pods " + verb + " be made"
+	case r.Possible == 0:
+		return words.Pick(r.Wanted, "its pod ", fmt.Sprintf("its %d pods ", r.Wanted)) + verb + " be made"
+	}
+	return fmt.Sprintf("%d of the %d pods %s be made", missing, r.Wanted, verb)
+}
+
+func (r Refused) remedy() string {
+	switch refusal := r.Refusal; {
+	case refusal.Rule == admission.Exceeded:
+		return "Have the quota raised, or free some of it."
+	case refusal.Rule == admission.Unspecified:
+		return fmt.Sprintf("Give every container a %s, init containers too, or have a LimitRange give a default.",
+			refusal.Field)
+	case refusal.By == admission.LimitRange:
+		return "Bring the template within the LimitRange, or have that changed."
+	case refusal.By == admission.Node:
+		return "Use more replicas with a smaller request."
+	case refusal.Rule == admission.RequestAboveLimit:
+		return "Set the request and the limit together. A limit that is left out may come from a LimitRange."
+	}
+	return "Change the pod-level resources too, in spec.resources."
+}

@@ -1,0 +1,101 @@
+package check
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+var stepChecks = []*Check{UsageStep}
+
+// UsageStep finds the time at which a workload's usage changed for good.
+var UsageStep = &Check{
+	ID: "usage-step",
+	Doc: fmt.Sprintf("Info, with `--since`. The total usage of the pods, apart from start-ups, rose or fell by a "+
+		"factor of %v and by %dm within five minutes. It had been at the old level for the hour before, and has "+
+		"stayed at the new one, for %s or more. A step that was also there a day earlier is left out, as are Jobs. "+
+		"It names any rollout, scaling or changed setting within %s, and which came first.",
+		measure.StepFactor, measure.StepMargin, words.Seconds(measure.StepLasts),
+		words.Duration(measure.StepNeighborhood)),
+	Passing:  true,
+	InAnswer: true,
+	Timeline: func(t *measure.Timeline) Findings {
+		if t.Step == nil {
+			return nil
+		}
+		return info(usageStep{t.Step})
+	},
+}
+
+type usageStep struct{ *measure.UsageStep }
+
+func (s usageStep) Describe() Text {
+	summary := []string{fmt.Sprintf("Usage %s %s, and has stayed there: from %s to %s in all pods together.",
+		s.movement(), s.when(), cpu.Format(s.From), cpu.Format(s.To))}
+	for _, event := range s.Events {
+		summary = append(summary, words.Capitalized(s.distanceTo(event.Time))+", "+eventClause(event)+".")
+	}
+	if len(s.Events) == 0 {
+		summary = append(summary, "No rollout, scaling or changed setting is on record near that time.")
+	}
+	headline := "uses more than it did"
+	if s.To < s.From {
+		headline = "uses less than it did"
+	}
+	return Text{Headline: headline, Summary: words.Sentences(summary...)}
+}
+
+func (s usageStep) movement() string {
+	switch ratio := float64(s.To) / float64(max(s.From, 1)); {
+	case ratio < 0.4:
+		return fmt.Sprintf("fell by %s", words.Percent(100-100*ratio))
+	case ratio < 1:
+		return "halved"
+	case ratio < 2.5:
+		return "doubled"
+	case ratio < 3.5:
+		return "tripled"
+	case ratio < 20:
+		return fmt.Sprintf("rose %.0f-fold", ratio)
+	}
+	return "jumped"
+}
+
+// when has the date only where the time alone could be taken for another day's.
+func (s usageStep) when() string {
+	if s.Now.Sub(s.Timestamp) < 20*time.Hour {
+		return s.Timestamp.Format("at 15:04 MST")
+	}
+	return s.Timestamp.Format("on Jan 2 at 15:04 MST")
+}
+
+// distanceTo does not say which came first where the readings are too coarse for that.
+func (s usageStep) distanceTo(t time.Time) string {
+	distance := t.Sub(s.Timestamp)
+	length := words.Duration(distance.Abs().Round(time.Minute))
+	switch {
+	case distance.Abs() < 2*time.Minute:
+		return "at about that time"
+	case distance < 0:
+		return length + " before"
+	}
+	return length + " later"
+}
+
+func eventClause(e measure.StepEvent) string {
+	switch {
+	case e.Kind == measure.RolledOut && e.Revision > 0:
+		return fmt.Sprintf("the rollout of revision %d began", e.Revision)
+	case e.Kind == measure.RolledOut:
+		return "a rollout began"
+	case e.Kind == measure.Scaled:
+		return fmt.Sprintf("it scaled from %d to %s", e.From, words.Count(e.To, "replica"))
+	case e.Kind == measure.PodsStarted:
+		return words.Count(e.Starts, "pod") + " started or restarted"
+	}
+	return phrase.SettingChange(e.Change, e.Unit)
+}

@@ -1,0 +1,38 @@
+package analysis_test
+
+import (
+	"flag"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+type scene = fixture.Scene
+
+func diagnosed(t rapid.TB, s *scene, options analysis.Options) *report.Report {
+	t.Helper()
+	r, err := analysis.Pods(s.Index(), snapshot.Gather(nil, s.Pods), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestAHealthySceneHasNoFindingAndNoGap(t *testing.T) {
+	r := diagnosed(t, fixture.New().Throttle(0, 1000), analysis.Options{})
+	if len(r.Findings)+len(r.Gaps) > 0 {
+		t.Errorf("got %+v and %+v", r.Findings, r.Gaps)
+	}
+}

@@ -1,0 +1,71 @@
+package measure
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// manifests are the workloads and bare pods of one namespace that have not been applied. They share its quotas.
+type manifests struct {
+	// rules have them all charged.
+	rules    admission.Rules
+	barePods map[snapshot.Object]*snapshot.Pod
+	admitted map[snapshot.Object]admission.Batch
+}
+
+func isManifest(pod *snapshot.Pod) bool { return pod.Origin == snapshot.Manifest }
+
+// manifestsIn admits the smallest first, so that what does not fit is blamed on the largest.
+func (c *Cluster) manifestsIn(namespace string) *manifests {
+	if m := c.manifests[namespace]; m != nil {
+		return m
+	}
+	all := c.rulesOf(namespace)
+	m := &manifests{all, map[snapshot.Object]*snapshot.Pod{}, map[snapshot.Object]admission.Batch{}}
+	c.manifests[namespace] = m
+	// A quota from a cluster may count the manifest's pods already, or not.
+	m.rules.Quotas = where(all.Quotas, func(q *snapshot.Quota) bool {
+		return !slices.ContainsFunc(q.Budgets, func(b snapshot.Budget) bool { return b.Used != nil })
+	})
+	m.rules.QuotasRead = all.QuotasRead && len(m.rules.Quotas) == len(all.Quotas)
+
+	type claim struct {
+		snapshot.Object
+		admission.Plan
+	}
+	var claims []claim
+	for _, pod := range where(c.Facts.PodsIn(namespace), isManifest) {
+		o := snapshot.Object{Namespace: namespace, Ref: ptr.Deref(pod.Owner, pod.Object().Ref)}.Ungrouped()
+		if pod.Owner == nil {
+			m.barePods[o] = pod
+		}
+		w := ptr.Deref(c.Facts.Workload(namespace, o.Ref), snapshot.Workload{})
+		if o.Kind != "Job" && o.Kind != "CronJob" { // theirs end, and give the room back
+			claims = append(claims, claim{o, admission.Plan{Next: &pod.PodSpec, Count: ptr.Deref(w.Replicas, 1)}})
+		}
+	}
+	size := func(c claim) float64 { return float64(c.Count) * float64(ptr.Deref(cpu.Request(c.Next), 0)) }
+	slices.SortStableFunc(claims, func(x, y claim) int { return cmp.Compare(size(x), size(y)) })
+	for _, claim := range claims {
+		if refusal := m.rules.Admit(claim.Plan); refusal != nil {
+			claim.Count = refusal.Admitted
+		}
+		m.rules = m.rules.Charged(claim.Next, claim.Count)
+		m.admitted[claim.Object] = admission.Batch{Spec: claim.Next, Count: claim.Count}
+	}
+	return m
+}
+
+// rulesFor has all the others charged.
+func (m *manifests) rulesFor(o snapshot.Object) admission.Rules {
+	if own, charged := m.admitted[o.Ungrouped()]; charged {
+		return m.rules.Charged(own.Spec, -own.Count)
+	}
+	return m.rules
+}

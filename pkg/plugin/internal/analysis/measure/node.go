@@ -1,0 +1,230 @@
+package measure
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// rankedPods is how many of a node's pods are named, for use and for unused requests.
+const rankedPods = 5
+
+// Node is one node with its figures.
+type Node struct {
+	*snapshot.Node
+	View report.Node
+	// Pods are those that hold CPU on it. They are all of them only where PodList is set.
+	Pods    []*snapshot.Pod
+	PodList *snapshot.List
+	// Unsampled are the running pods whose use is unknown.
+	Unsampled []*snapshot.Pod
+}
+
+// Nodes measures the nodes in full. budget is the most that one's requests may add up to, or nil.
+func (c *Cluster) Nodes(nodes []*snapshot.Node, budget *int64) []*Node {
+	measured := make([]*Node, len(nodes))
+	for i, node := range nodes {
+		n := c.node(node)
+		n.View.Budget = budget
+		n.rankPods()
+		measured[i] = n
+	}
+	return measured
+}
+
+func (c *Cluster) node(node *snapshot.Node) *Node {
+	n := &Node{Node: node, View: report.Node{Name: node.Name}}
+	n.Pods, n.PodList = c.residents().of(node.Name)
+	if n.PodList != nil && n.PodList.Assumed && node.Reported.Requested != nil {
+		n.PodList = nil // kubectl saw all of the pods
+	}
+	n.measureSize(c.NodeCPUs)
+	n.measureUse()
+	n.measureRequests()
+	n.measureOutsidePods(c.Facts.GapAbout(snapshot.TopicUsage) != nil)
+	n.measureAdmission()
+	return n
+}
+
+// Busy is the use as a share of the machine or, where its size is unknown, of allocatable. It may be nil.
+func (n *Node) Busy() *float64 {
+	return cmp.Or(n.View.PercentOf.NodeCapacity, n.View.PercentOf.NodeAllocatable)
+}
+
+// set gives a field of the view a figure that was not measured, unless it has one already.
+func (n *Node) set(field **int64, name string, figure *int64, source report.Source) {
+	if *field == nil && figure != nil {
+		*field = figure
+		n.View.Basis = n.View.Basis.With(name, source)
+	}
+}
+
+// shares divides by the node's size, and falls back on the percentage of allocatable that kubectl printed.
+func (n *Node) shares(amount, printed *int64) report.PercentOf {
+	shares := report.PercentOf{
+		NodeAllocatable: cpu.Percent(amount, n.View.Allocatable),
+		NodeCapacity:    cpu.Percent(amount, n.View.Capacity),
+	}
+	if shares.NodeAllocatable == nil && printed != nil {
+		shares.NodeAllocatable = new(float64(*printed))
+	}
+	return shares
+}
+
+func (n *Node) measureSize(givenCPUs int64) {
+	v, r := &n.View, n.Reported
+	v.Capacity, v.Allocatable = n.Capacity, n.Allocatable
+	if givenCPUs > 0 {
+		n.set(&v.Capacity, report.NodeCapacityField, new(givenCPUs*cpu.Core), report.Assumed)
+	}
+	ofAllocatable := []cpu.Printed{
+		{Amount: r.Requested, Percent: r.RequestedPercent},
+		{Amount: r.Limits, Percent: r.LimitsPercent},
+	}
+	switch use := (cpu.Printed{Amount: r.Usage, Percent: r.UsagePercent}); {
+	case r.UsageImpossible:
+	case r.UsageOfCapacity:
+		n.set(&v.Capacity, report.NodeCapacityField, cpu.ImpliedWhole(use), report.Inferred)
+	default:
+		ofAllocatable = append(ofAllocatable, use)
+	}
+	n.set(&v.Allocatable, report.NodeAllocatableField, cpu.ImpliedWhole(ofAllocatable...), report.Inferred)
+}
+
+func (n *Node) measureUse() {
+	v := &n.View
+	for _, sample := range n.Usage {
+		if !sample.Impossible {
+			v.Series = append(v.Series, report.Point{Timestamp: sample.Time, Usage: cpu.Millicores(sample.Nanocores)})
+		}
+	}
+	if n.Misreported() {
+		return
+	} else if sample := n.Latest(); sample != nil {
+		v.Usage = new(cpu.Millicores(sample.Nanocores))
+		v.Timestamp, v.WindowSeconds = sample.Time, positive(float64(sample.Window))
+	}
+	n.set(&v.Usage, report.NodeUsageField, n.Reported.Usage, report.Reported)
+	printed := n.Reported.UsagePercent
+	if n.Reported.UsageOfCapacity {
+		printed = nil
+	}
+	v.PercentOf = n.shares(v.Usage, printed)
+	v.PercentOf.Core = ofOneCore(v.Usage)
+}
+
+func (n *Node) measureRequests() {
+	v := &n.View
+	switch {
+	case n.PodList != nil:
+		n.addUpPods()
+	case n.Booked != nil:
+		v.PodCount, v.Requested = &n.Booked.Pods, &n.Booked.Requested
+	}
+	n.set(&v.Requested, report.NodeRequestedField, n.Reported.Requested, report.Reported)
+	n.set(&v.Limit, report.NodeLimitField, n.Reported.Limits, report.Reported)
+	if v.Allocatable != nil && v.Requested != nil {
+		v.Free = new(max(*v.Allocatable-*v.Requested, 0))
+		if source := cmp.Or(v.Basis[report.NodeAllocatableField], v.Basis[report.NodeRequestedField]); source != "" {
+			v.Basis = v.Basis.With(report.NodeFreeField, source)
+		}
+	}
+	v.RequestedPercentOf = n.shares(v.Requested, n.Reported.RequestedPercent)
+	v.LimitPercentOf = n.shares(v.Limit, n.Reported.LimitsPercent)
+	v.FreePercentOf = n.shares(v.Free, nil)
+}
+
+func (n *Node) addUpPods() {
+	v := &n.View
+	v.PodCount = new(int64(len(n.Pods)))
+	v.Requested = new(cpu.Total(n.Pods, cpu.SchedulerRequest))
+	v.DescribedRequested = ifDifferent(new(cpu.Total(n.Pods, cpu.DescribedRequest)), v.Requested)
+	v.Limit = new(cpu.Total(n.Pods, func(pod *snapshot.Pod) *int64 { return new(cpu.SummedLimit(pod)) }))
+	for _, pod := range n.Pods {
+		if cpu.Limit(&pod.PodSpec) == nil {
+			v.UnlimitedPods++
+		}
+	}
+	if n.PodList.Assumed {
+		v.Basis = v.Basis.With(report.NodeRequestedField, report.Assumed).With(report.NodeLimitField, report.Assumed)
+	}
+}
+
+// measureOutsidePods subtracts the pods from the machine. Their windows differ, so the difference can be negative.
+func (n *Node) measureOutsidePods(samplesUnread bool) {
+	if n.PodList == nil {
+		return
+	}
+	v, sampled := &n.View, 0
+	for _, pod := range n.Pods {
+		if Usage(pod) != nil {
+			sampled++
+		} else if cpu.MayBeInUse(pod) {
+			n.Unsampled = append(n.Unsampled, pod)
+		}
+	}
+	v.UnsampledPods = len(n.Unsampled)
+	if v.Usage == nil || v.UnsampledPods > 0 && (v.UnsampledPods >= sampled || samplesUnread) {
+		return
+	}
+	v.OutsidePods = new(max(*v.Usage-cpu.Total(n.Pods, Usage), 0))
+	v.OutsidePodsPercentOf = n.shares(v.OutsidePods, nil)
+	if n.PodList.Assumed {
+		v.Basis = v.Basis.With(report.NodeOutsidePodsField, report.Assumed)
+	} else if v.UnsampledPods > 0 {
+		v.Basis = v.Basis.With(report.NodeOutsidePodsField, report.Inferred)
+	}
+}
+
+func (n *Node) measureAdmission() {
+	v, admission := &n.View, n.Admission
+	switch {
+	case admission == nil:
+		return
+	case admission.NotReady:
+		v.Closed = report.NodeNotReady
+	case admission.Cordoned:
+		v.Closed = report.NodeCordoned
+	case admission.MaxPods != nil && v.PodCount != nil && *v.PodCount >= *admission.MaxPods:
+		v.Closed = report.NodeAtMaxPods
+	}
+	for _, taint := range admission.Taints {
+		if !slices.Contains(v.Taints, taint.Key) {
+			v.Taints = append(v.Taints, taint.Key)
+		}
+	}
+}
+
+// rankPods names nobody unless all pods are known: the biggest of a few would mislead.
+func (n *Node) rankPods() {
+	if n.PodList == nil {
+		return
+	}
+	var pods []report.NodePod
+	for _, pod := range n.Pods {
+		usage := Usage(pod)
+		if usage == nil {
+			continue
+		}
+		p := report.NodePod{Namespace: pod.Namespace, Name: pod.Name, Usage: *usage, Request: cpu.SchedulerRequest(pod)}
+		p.PercentOf = n.shares(usage, nil)
+		p.PercentOf.Core = ofOneCore(usage)
+		if p.Request != nil {
+			p.Unused = new(max(*p.Request-p.Usage, 0))
+		}
+		pods = append(pods, p)
+	}
+	n.View.BiggestUsers = biggest(pods, func(p report.NodePod) int64 { return p.Usage })
+	n.View.BiggestUnused = biggest(pods, func(p report.NodePod) int64 { return ptr.Deref(p.Unused, 0) })
+}
+
+func biggest(pods []report.NodePod, by func(report.NodePod) int64) []report.NodePod {
+	pods = slices.DeleteFunc(slices.Clone(pods), func(p report.NodePod) bool { return by(p) == 0 })
+	busiestFirst(pods, by)
+	return slices.Clone(pods[:min(len(pods), rankedPods)])
+}

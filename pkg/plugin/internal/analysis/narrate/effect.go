@@ -1,0 +1,143 @@
+package narrate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// effect is the difference that a change makes. It leaves out what would happen anyway.
+func effect(a advise.Advice) string {
+	t := a.Trial
+	switch {
+	case a.Place == advise.Nowhere:
+		return ""
+	case a.Wanted != nil:
+		return "No pod restarts. Ask again for the command that uses the room."
+	case a.Past != nil:
+		return words.Sentences(restarts(a), provenEffect(a))
+	case a.Kind == advise.OutwaitSpike, a.Kind == advise.OutwaitDips: // the model's load never changes
+		return words.Sentences(restarts(a), caveat(a))
+	}
+	var use, requests string
+	if share := cpu.Percent(t.Then.MeanUse(a.Change.Container), newLimit(a)); share != nil {
+		use = "Today's use is " + words.Percent(*share) + " of the new limit."
+	}
+	anyway, last := t.Unchanged().Last().View().TotalRequested, t.Last().View().TotalRequested
+	switch now := t.Now.View().TotalRequested; {
+	case last == nil || ptr.Deref(anyway, 0) == *last:
+	case ptr.Equal(now, anyway):
+		requests = fmt.Sprintf("Total requests go from %s to %s.", phrase.CPUOrNone(now), cpu.Format(*last))
+	default:
+		requests = fmt.Sprintf("Total requests end at %s, not %s.", cpu.Format(*last), phrase.CPUOrNone(anyway))
+	}
+	var untried string
+	if a.Place != advise.InInput && a.Place != advise.InStaticPod {
+		untried = unchecked(t.Now.Scene, a.Change, a.Change.Max != nil)
+	}
+	return words.Sentences(restarts(a), use, hpaEffect(t), requests, alarmsBrought(t.OwnAlarms()), caveat(a), untried)
+}
+
+// newLimit is the one that a pod gets, which under a VPA is not the one written. It is nil if none is set.
+func newLimit(a advise.Advice) *int64 {
+	if c := a.Trial.Now.Scene.Next(a.Change).Container(a.Change.Container); c != nil && a.Change.Limit != nil {
+		return c.Limit
+	}
+	return a.Change.Limit
+}
+
+func restarts(a advise.Advice) string {
+	switch scene := a.Trial.Now.Scene; {
+	case a.Place == advise.InOtherPods, a.Place == advise.InBarePod:
+		return ""
+	case a.Kind == advise.MoveWall:
+		return wallEffect(a.Trial)
+	case a.Source != nil && a.Source.Owner.ReplacesPods:
+		return "That makes a new Revision, with new pods."
+	case a.Change.EditsHPA():
+		return "No pod restarts."
+	case a.Kind == advise.Resize:
+		if c := scene.Next(a.Change).Container(a.Change.Container); c != nil && c.ResizeRestarts {
+			return "The container restarts, by its resizePolicy."
+		}
+		return "Nothing restarts."
+	default:
+		return cmp.Or(whyNoRollout(scene), "The pods restart.")
+	}
+}
+
+func wallEffect(t *whatif.Trial) string {
+	if still := t.Then.Scene.Supply; still != nil {
+		return "New pods are still refused, by " + phrase.Wall(still.Refusal) + "."
+	} else if before := t.Now.Scene.Supply; before != nil && before.Hypothetical {
+		return "All of its pods could be made."
+	}
+	return "The pods are made at their controller's next try, which can take some minutes."
+}
+
+// hpaEffect is empty where the HPA reads the same, and ends at the same count, as it would anyway.
+func hpaEffect(t *whatif.Trial) string {
+	if t.Then.HPA == nil {
+		return ""
+	}
+	const would = "At the same total load, the HPA would "
+	anyway, reading := t.Unchanged(), readingClause(t.Then.HPA)
+	end, endAnyway := t.Last().Scene.Replicas(), anyway.Last().Scene.Replicas()
+	switch {
+	case end == endAnyway && reading == readingClause(anyway.Then.HPA):
+		return ""
+	case len(anyway.Moves) == 0 || t.Settled == nil:
+		return would + hpaCourse(t) + "."
+	case end == endAnyway:
+		return would + reading + "still end at " + countInRange(t.Then.HPA, end) + "."
+	}
+	return fmt.Sprintf("%s%send at %s, not %d.", would, reading, words.Count(end, "replica"), endAnyway)
+}
+
+const toBurstable = "The pods go from Guaranteed to Burstable."
+
+func losesClass(t *whatif.Trial) bool {
+	guaranteed := func(s *whatif.Stage) bool {
+		return slices.ContainsFunc(s.Scene.Own, func(p *snapshot.Pod) bool { return p.QOS == snapshot.Guaranteed })
+	}
+	return guaranteed(t.Now) && !guaranteed(t.Then)
+}
+
+// caveat is what a fix's trial cannot show.
+func caveat(fix advise.Advice) string {
+	const lookAgain = "Throttling hides true demand, so look again afterwards."
+	switch loosens := fix.Kind == advise.RaiseLimit || fix.Kind == advise.RemoveLimit; {
+	case loosens && losesClass(fix.Trial):
+		return lookAgain + " " + toBurstable
+	case fix.Tie == advise.ForAutopilot:
+		return "Autopilot may raise the memory with it, to 1Gi a core."
+	case fix.Tie == advise.ForOwnCores, fix.Tie == advise.ForFargate:
+		return "Its true demand is unknown, so look again afterwards."
+	case fix.Kind == advise.RaiseLimit:
+		return lookAgain
+	case fix.Kind == advise.RaiseShare:
+		return "Waiting hides true demand, so its usage may rise. Look again afterwards."
+	case fix.Kind == advise.Resize:
+		const brief = "It lasts as long as the pod, and needs patch on pods/resize, which the edit role lacks."
+		if fix.Change.Request != nil {
+			return brief + " The kubelet defers it until the node has room."
+		}
+		return brief
+	case fix.Kind == advise.MatchThreads:
+		return "Its bursts are spread over the period. If you raise the limit, set it to match."
+	case fix.Kind == advise.OutwaitDips:
+		return "The pods stay through a shorter dip, and keep their requests as long after each peak."
+	case fix.Kind == advise.OutwaitSpike:
+		return "A shorter spike no longer adds replicas, and real load waits as long for them."
+	}
+	return ""
+}

@@ -1,0 +1,197 @@
+package narrate
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// metricSteps go from the pods to one metric's proposal.
+func metricSteps(h *measure.HPA, m *autoscale.MetricResult) (s steps) {
+	s.addAs(unless(m.FromStatus || m.Tally.Ready.Count != len(m.Members), report.Routine), "Pods", podsStep(h, m))
+	s.add("Use", useStep(h, m))
+	s.addAs(unless(autoscale.IsUndivided(m.Metric), report.Routine), "Target", targetStep(h, m))
+	if m.Proposal != nil && h.CurrentKnown && h.Current == 0 {
+		s.add("Replicas", fmt.Sprintf("At 0 replicas there is no tolerance: %s / %s, rounded up, is %d.",
+			phrase.Measured(m), phrase.Target(m), m.Proposal.Replicas))
+	} else if m.Proposal != nil && h.CurrentKnown {
+		s.add("Recount", recountStep(m))
+		tolerated := m.Proposal.Hold == autoscale.WithinTolerance
+		s.addAs(unless(tolerated, report.Routine), "Tolerance", toleranceStep(m, h.Tolerance))
+		s.add("Replicas", replicasStep(m))
+	}
+	return s
+}
+
+func podsStep(h *measure.HPA, m *autoscale.MetricResult) string {
+	t := m.Tally
+	if m.Failure == autoscale.InvalidTarget || m.Failure == autoscale.NoMetrics && h.MetricsOnlyV1 ||
+		m.Failure == autoscale.Asleep && len(h.Pods) > 0 {
+		return "" // it fails before it looks at any
+	} else if m.FromStatus {
+		if m.Proposal == nil || !m.Metric.IsResource() || !h.CurrentKnown {
+			return ""
+		}
+		return fmt.Sprintf("Assumed: %s with equal requests, and %d not ready.",
+			words.Count(t.Ready.Count, "ready pod"), t.Unready.Count)
+	}
+	listed := where(m.Members, func(member autoscale.Member) bool { return member.Class != autoscale.Stray })
+	aside := setAside(listed)
+	var matches, stray string
+	switch {
+	case len(listed) == 0:
+		matches = "Its selector matches no pods."
+	case len(listed) == 1 && aside == "":
+		matches = "Its selector matches 1 pod, which is ready and counts."
+	case len(listed) == 1:
+		matches = "Its selector matches 1 pod, which does not count."
+	case aside == "":
+		matches = fmt.Sprintf("Its selector matches %d pods. They are ready and count.", len(listed))
+	default:
+		matches = fmt.Sprintf("%d of the %d that its selector matches %s.",
+			t.Ready.Count, len(listed), words.Pick(t.Ready.Count, "counts", "count"))
+	}
+	if t.Stray.Count > 0 {
+		stray = "The metrics API also has " + words.Count(t.Stray.Count, "sample") + " of pods that are gone."
+	}
+	return words.Sentences(matches, aside, stray)
+}
+
+func setAside(members []autoscale.Member) string {
+	counts := map[autoscale.Cause]int{}
+	for _, member := range members {
+		if member.Cause != autoscale.Counted {
+			counts[member.Cause]++
+		}
+	}
+	var groups []string
+	for _, cause := range slices.Sorted(maps.Keys(counts)) {
+		groups = append(groups, fmt.Sprintf("%d (%s)", counts[cause], causes[cause]))
+	}
+	if len(groups) == 0 {
+		return ""
+	}
+	return "Set aside: " + strings.Join(groups, ", ") + "."
+}
+
+func useStep(h *measure.HPA, m *autoscale.MetricResult) string {
+	metric := m.Metric
+	switch {
+	case m.Failure == autoscale.NotKnown:
+		return words.Capitalized(phrase.Failure(h, m)) + "."
+	case m.Failure != "":
+		return fmt.Sprintf("There is no figure for %s, because %s. kubectl shows <unknown>.",
+			phrase.Metric(metric), phrase.Failure(h, m))
+	case m.FromStatus:
+		return "The controller reports that " + phrase.AgainstTarget(m) + "."
+	}
+	first := m.Proposal.First
+	divisor, unit := words.Count(first.Pods+m.Tally.Stray.Count, "pod"), " a pod"
+	if metric.IsUtilization() {
+		divisor, unit = phrase.Amount(metric, float64(first.Request))+" requested", ""
+		if first.Usage*100/first.Request != first.Reading {
+			unit = ", after it overflows 32 bits"
+		} else if first.Usage*100%first.Request != 0 {
+			unit = ", rounded down"
+		}
+	}
+	sum := "With more pods their sum decides, never one hot pod."
+	if first.Pods > 1 {
+		sum = "The sum over the pods decides, so one hot pod does not."
+	}
+	return fmt.Sprintf("%s: %s used / %s = %s%s. %s", words.Capitalized(phrase.Metric(metric)),
+		phrase.Amount(metric, float64(first.Usage)), divisor, phrase.Measured(m), unit, sum)
+}
+
+func targetStep(h *measure.HPA, m *autoscale.MetricResult) string {
+	metric, target := m.Metric, phrase.Target(m)
+	if autoscale.IsUndivided(metric) && m.Tally.Target > 0 {
+		return target + " in all: a Value target is not divided among the pods, as an AverageValue is."
+	}
+	if !metric.IsResource() || m.Tally.Target <= 0 {
+		return ""
+	}
+	if !metric.IsUtilization() {
+		return target + " a pod. Requests and limits play no part."
+	}
+	request, source := h.RequestPerPod(m)
+	if request == nil {
+		return target + " of the request. The limit plays no part."
+	}
+	var about, implied string
+	if source == report.Inferred {
+		about, implied = "about ", "The request is inferred from the HPA's figures."
+	}
+	perPod := *request * float64(m.Tally.Target) / 100
+	return fmt.Sprintf("%s of the request (%s) is %s a pod. The limit plays no part. %s",
+		target, about+phrase.Amount(metric, *request), about+phrase.Amount(metric, perPod), implied)
+}
+
+func recountStep(m *autoscale.MetricResult) string {
+	p, t := m.Proposal, m.Tally
+	switch {
+	case p.Second == nil && t.Unready.Count > 0:
+		return "Below the target, unready pods are simply left out."
+	case p.Second == nil || p.First.Ratio == 1:
+		return ""
+	}
+	second := phrase.Reading(m.Metric, p.Second.Reading)
+	if p.First.Ratio > 1 {
+		return fmt.Sprintf("Before growing, it counts again with %s as idle, which gives %s.",
+			words.Count(t.Missing.Count+t.Unready.Count, "unready or unsampled pod"), second)
+	}
+	standIn := "the target"
+	if t.Utilization && t.Missing.Request > 0 {
+		standIn = fmt.Sprintf("%.0f%% of the request", 100*float64(t.MissingStandIn)/float64(t.Missing.Request))
+	}
+	return fmt.Sprintf("Before shrinking, it counts again with %s at %s, which gives %s.",
+		words.Count(t.Missing.Count, "unsampled pod"), standIn, second)
+}
+
+func toleranceStep(m *autoscale.MetricResult, tolerance autoscale.Tolerance) string {
+	last, side := m.Proposal.Last(), "below"
+	switch {
+	case m.Proposal.Hold == autoscale.WithinTolerance:
+		side = "inside"
+	case last.Ratio > 1:
+		side = "above"
+	}
+	return fmt.Sprintf("From %s it changes nothing. %s is %s that.",
+		phrase.Band(m, tolerance), phrase.Reading(m.Metric, last.Reading), side)
+}
+
+func replicasStep(m *autoscale.MetricResult) string {
+	p, last := m.Proposal, m.Proposal.Last()
+	exact := last.Ratio * float64(last.Pods)
+	product := fmt.Sprintf("%s x %s / %s = %s",
+		words.Count(last.Pods, "pod"), phrase.Reading(m.Metric, last.Reading), phrase.Target(m), words.Number(exact))
+	stays := fmt.Sprintf("it proposes the present %d.", p.Replicas)
+	switch {
+	case p.Hold == autoscale.WithinTolerance:
+		return "So " + stays
+	case p.Hold == autoscale.Reversed:
+		return "The second count is on the other side of the target, so " + stays
+	case p.Hold == autoscale.WrongWay:
+		return product + ", which would move the wrong way, so " + stays
+	case m.Tally.Shared:
+		total, exact := phrase.Amount(m.Metric, float64(last.Usage)), float64(last.Usage)/float64(m.Tally.Target)
+		product = fmt.Sprintf("It goes by the total, which its status shows divided among %s: %s / %s = %s",
+			words.Count(last.Pods, "pod"), total, phrase.Target(m), words.Number(exact))
+		if exact == float64(p.Replicas) {
+			return product + "."
+		}
+	case exact == float64(p.Replicas):
+		return product + "."
+	case words.Number(exact) == words.Number(math.Floor(exact)):
+		product += " and a hair in the controller's floating point"
+	}
+	return fmt.Sprintf("%s, rounded up to %d.", product, p.Replicas)
+}

@@ -1,0 +1,210 @@
+package narrate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// notesOf says what comes next, how the controller's status compares, and what is assumed.
+// comparison is nil where the status is about other facts.
+func notesOf(
+	h *measure.HPA, headroom *report.Headroom, comparison *measure.Comparison, facts *snapshot.Index,
+) []report.Step {
+	if h.Deleted {
+		return nil
+	}
+	var s steps
+	atBound := func(is bool) report.Weight {
+		if is {
+			return report.Standing
+		}
+		return report.Routine
+	}
+	computed := h.Decision.Outcome == autoscale.Computed
+	if computed {
+		s.addAs(atBound(h.Current >= h.Max), "Goes up", upNote(h))
+		s.addAs(atBound(h.Current <= h.Min), "Goes down", downNote(h))
+		noRoom := h.Current >= h.Max && (headroom == nil || headroom.Limit == nil)
+		s.addAs(atBound(noRoom), "Headroom", headroomNote(h, headroom))
+	}
+	differs := comparison != nil && *comparison == measure.Differs
+	if comparison != nil {
+		agrees := *comparison == measure.Matches || *comparison == measure.SampleBehind
+		s.addAs(unless(!agrees, report.Routine), "Controller", controllerNote(h, *comparison))
+	}
+	if !h.TargetMissing {
+		s.addAs(unless(differs || settingsMatter(h, facts), report.Standing), "Settings",
+			settingsNote(h.Settings, facts))
+	}
+	if computed {
+		s.addAs(unless(differs, report.Standing), "Not visible",
+			"Its earlier proposals, and which samples it last read.")
+	}
+	return s
+}
+
+// settingsMatter reports whether the decision rests on a setting that is unusual, or that is only assumed.
+func settingsMatter(h *measure.HPA, facts *snapshot.Index) bool {
+	if facts.Controller != nil {
+		usual := autoscale.SettingsOf(&snapshot.Snapshot{Given: snapshot.Given{Minor: facts.Minor()}})
+		return h.Settings != usual
+	}
+	p := h.Decision.Proposal()
+	return h.Stabilizing() || p != nil && p.Hold == autoscale.WithinTolerance && p.First.Ratio != 1
+}
+
+func thresholdClause(m *autoscale.MetricResult, pass *autoscale.Pass, beyond string) string {
+	clause := fmt.Sprintf("%s at %s or %s", phrase.Metric(m.Metric), phrase.Reading(m.Metric, pass.Reading), beyond)
+	if m.Metric.IsUtilization() && !m.FromStatus {
+		clause += fmt.Sprintf(" (%s a pod)", phrase.Amount(m.Metric, float64(pass.Usage)/float64(pass.Pods)))
+	}
+	return clause
+}
+
+func upNote(h *measure.HPA) string {
+	switch {
+	case h.Current >= h.Max:
+		return fmt.Sprintf("Never: %d is its maximum.", h.Max)
+	case h.Up.Select == autoscale.SelectDisabled:
+		return "Never: behavior.scaleUp is disabled."
+	}
+	var clauses []string
+	for i := range h.Decision.Metrics {
+		if m := &h.Decision.Metrics[i]; m.Up != nil {
+			clauses = append(clauses, thresholdClause(m, m.Up, "more"))
+		}
+	}
+	if len(clauses) == 0 {
+		return ""
+	}
+	return "With " + strings.Join(clauses, ", or ") + heldFor(h.Up) + "."
+}
+
+func downNote(h *measure.HPA) string {
+	switch {
+	case h.Current <= h.Min:
+		return fmt.Sprintf("Never: %d is its minimum.", h.Min)
+	case h.Down.Select == autoscale.SelectDisabled:
+		return "Never: behavior.scaleDown is disabled."
+	}
+	var clauses []string
+	for i := range h.Decision.Metrics {
+		switch m := &h.Decision.Metrics[i]; {
+		case m.Failure == autoscale.Asleep:
+		case m.Proposal == nil:
+			return "Not while " + phrase.Failure(h, m) + "."
+		case m.Down == nil:
+			return "At no reading of " + phrase.Metric(m.Metric) + ", with the pods as they are."
+		default:
+			clauses = append(clauses, thresholdClause(m, m.Down, "less"))
+		}
+	}
+	return "With " + words.List(clauses) + heldFor(h.Down) + "."
+}
+
+func heldFor(rules autoscale.Rules) string {
+	if rules.Window <= 0 {
+		return ""
+	}
+	return " for " + words.Duration(rules.Window)
+}
+
+func headroomNote(h *measure.HPA, room *report.Headroom) string {
+	if room == nil {
+		return ""
+	}
+	toMax := room.MaxReplicas
+	if h.Current >= h.Max {
+		toMax = new(0.0)
+	}
+	clauses := paragraphs(
+		growthClause(room.NextReplica, "the next replica"),
+		growthClause(toMax, "maxReplicas"),
+		growthClause(room.Limit, "pods reach their limit"),
+	)
+	var growth, unlimited string
+	if len(clauses) > 0 {
+		growth = "In total CPU load: " + words.List(clauses) + "."
+	}
+	hasLimit := func(c *snapshot.Container) bool { return c.Limit != nil }
+	if h.Spec != nil && cpu.Limit(h.Spec) == nil && !slices.ContainsFunc(h.Spec.LongRunning(), hasLimit) {
+		unlimited = "The pods have no limit to reach."
+	}
+	return words.Sentences(growth, unlimited)
+}
+
+func growthClause(percent *float64, event string) string {
+	switch {
+	case percent == nil:
+		return ""
+	case *percent == 0:
+		return "none before " + event
+	}
+	return "+" + words.Percent(*percent) + " before " + event
+}
+
+func settingsNote(s autoscale.Settings, facts *snapshot.Index) string {
+	version := fmt.Sprintf("Rules of Kubernetes 1.%d", min(s.Minor, snapshot.NewestMinor))
+	if _, known := facts.ServerMinor(); !known {
+		version += " (assumed)"
+	}
+	source := "The controller's flags are not visible, so the defaults are assumed"
+	if facts.Controller != nil {
+		source = "Read from the controller's pod"
+	}
+	return fmt.Sprintf("%s. %s: %s%% tolerance, %s scale-down window, %s start-up period, a decision every %s.",
+		version, source, words.Number(100*s.Tolerance),
+		words.Duration(s.DownscaleWindow), words.Duration(s.CPUInit), words.Duration(s.SyncPeriod))
+}
+
+var comparisons = map[measure.Comparison]string{
+	measure.NotCompared:  ".",
+	measure.Matches:      ", which matches this replay.",
+	measure.SampleBehind: ". It is probably one sample behind this replay, which is usual.",
+	measure.CountChanged: ". The count has changed since it wrote that.",
+	measure.Differs: ", which this replay does not match. " +
+		"Look again in a minute; if they still differ, it has other flags or is not running.",
+}
+
+func controllerNote(h *measure.HPA, comparison measure.Comparison) string {
+	switch comparison {
+	case measure.NoStatus:
+		return "It has written no status for this HPA."
+	case measure.OutdatedStatus:
+		return "Its status is left out, because it is about older settings."
+	case measure.UnableToScale:
+		return "It reports: " + h.Status.AbleToScale.Message
+	}
+	return words.Capitalized(statusClause(h)) + comparisons[comparison]
+}
+
+func statusClause(h *measure.HPA) string {
+	status := h.Reported()
+	if active := status.ScalingActive; active.IsFalse() {
+		return "it reports " + active.Reason
+	}
+	var parts []string
+	for i := range h.Metrics {
+		metric := &h.Metrics[i]
+		if reading, has := autoscale.ReportedReading(metric); has {
+			parts = append(parts, phrase.Metric(metric)+" at "+phrase.Reading(metric, reading))
+		}
+	}
+	if status.Desired != nil {
+		parts = append(parts, words.Count(*status.Desired, "desired replica"))
+	}
+	if limited := status.ScalingLimited; limited.IsTrue() && h.Decision.Outcome == autoscale.Undetermined {
+		parts = append(parts, "that it is limited by "+limited.Reason)
+	}
+	return "it reports " + cmp.Or(words.List(parts), "no reading")
+}

@@ -1,0 +1,228 @@
+package narrate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// AddTrial adds one workload's trial to a what-if, but for its findings. then is the survey just after the change.
+func AddTrial(w *report.WhatIf, object report.Object, t *whatif.Trial, then *check.Survey) {
+	w.Pods = append(w.Pods, podViews(then.Pods)...)
+	w.HPAs = append(w.HPAs, hpaViews(then)...)
+
+	o := t.Outcome()
+	o.Object, o.Fit = object, fitSentence(t.Fit())
+	o.Now.Reading, o.Then.Reading = stageReading(t.Now), stageReading(t.Then)
+	if o.Settled != nil {
+		o.Settled.Reading = stageReading(t.Settled)
+	}
+	if t.Then.HPA != nil && !refusedAtOnce(t) {
+		o.Brief = trialAnswer(t, o, "At the present load it would "+hpaCourse(t)+".")
+	}
+	w.Outcomes = append(w.Outcomes, o)
+	w.Answer = append(w.Answer, trialAnswer(t, o, trialSentence(t, o)))
+	for _, assumption := range assumptions(t) {
+		if !slices.Contains(w.Assumptions, assumption) {
+			w.Assumptions = append(w.Assumptions, assumption)
+		}
+	}
+}
+
+func stageReading(s *whatif.Stage) string {
+	if s.HPA == nil || s.HPA.PodMetric() == nil {
+		return ""
+	}
+	return metricDisplay(s.HPA.PodMetric())
+}
+
+func refusedAtOnce(t *whatif.Trial) bool { return t.Then.Scene.Supply != nil && t.Change.EditsPods() }
+
+// trialAnswer opens with a refusal of the change itself, because its figures would then never come about.
+func trialAnswer(t *whatif.Trial, o report.Outcome, course string) string {
+	refusals := check.Refusals(t.Refused())
+	if len(refusals) == 0 {
+		return words.Sentences(course, alarmsBrought(t.NewAlarms()))
+	}
+	refused := refusals[0]
+	why := refused.Figures.Describe().Summary + " [" + string(refused.Check.ID) + "]"
+	if !refusedAtOnce(t) {
+		others := t.NewAlarms().Where(func(f *check.Finding) bool { return f.Supply == nil })
+		return words.Sentences(course, alarmsBrought(others), "But "+lowerOpening(why))
+	}
+	return fmt.Sprintf("%s would not work for %s. %s The figures are as if it did.",
+		words.Capitalized(changeClause(t.Change)), o.Object.Title(), why)
+}
+
+// lowerOpening keeps the capitals of a kind's name.
+func lowerOpening(sentence string) string {
+	if strings.HasPrefix(sentence, "LimitRange") {
+		return sentence
+	}
+	return strings.ToLower(sentence[:1]) + sentence[1:]
+}
+
+func trialSentence(t *whatif.Trial, o report.Outcome) string {
+	with := "With " + changeClause(t.Change) + ", "
+	subject := o.Object.Title()
+	switch {
+	case t.Then.HPA != nil:
+		return with + "the HPA of " + subject + " would " + hpaCourse(t) + "."
+	case o.Then.PercentOf.Request != nil:
+		return with + fmt.Sprintf("%s would use %s a pod, %s of its request. No HPA scales it.",
+			subject, cpu.Format(*o.Then.Usage), words.Percent(*o.Then.PercentOf.Request))
+	case o.Then.TotalRequested == nil:
+		return with + subject + " would request no CPU."
+	}
+	return with + subject + " would request " + cpu.Format(*o.Then.TotalRequested) + " in all."
+}
+
+func changeClause(c whatif.Change) string {
+	var parts []string
+	if c.Request != nil {
+		parts = append(parts, "a request of "+cpu.Format(*c.Request))
+	}
+	if c.Limit != nil && *c.Limit == 0 {
+		parts = append(parts, "no limit")
+	} else if c.Limit != nil {
+		parts = append(parts, "a limit of "+cpu.Format(*c.Limit))
+	}
+	if len(parts) > 0 && c.Container != "" {
+		parts[len(parts)-1] += " for " + c.Container
+	}
+	if c.Target != nil {
+		parts = append(parts, fmt.Sprintf("a target of %d%%", *c.Target))
+	}
+	if c.Min != nil {
+		parts = append(parts, fmt.Sprintf("a minimum of %d", *c.Min))
+	}
+	if c.Max != nil {
+		parts = append(parts, fmt.Sprintf("a maximum of %d", *c.Max))
+	}
+	if c.UpWindow != nil {
+		parts = append(parts, "a scale-up window of "+words.Duration(c.UpWindow.Duration()))
+	}
+	if c.DownWindow != nil {
+		parts = append(parts, "a scale-down window of "+words.Duration(c.DownWindow.Duration()))
+	}
+	if c.Replicas != nil {
+		parts = append(parts, words.Count(*c.Replicas, "replica"))
+	}
+	if c.Load != nil {
+		parts = append(parts, words.Number(*c.Load)+" times the load")
+	}
+	return words.All(parts, "and")
+}
+
+// hpaCourse is what the HPA would do, as a verb phrase.
+func hpaCourse(t *whatif.Trial) string {
+	h, reading := t.Then.HPA, readingClause(t.Then.HPA)
+	switch {
+	case t.Restless:
+		return reading + "not come to rest"
+	case len(t.Moves) > 0:
+		return fmt.Sprintf("%sgo from %d to %s", reading, h.Current, countInRange(h, t.Moves[len(t.Moves)-1].Replicas))
+	case t.Settled != nil:
+		return reading + "stay at " + countInRange(h, h.Current)
+	case alarmed(h.Findings):
+		return "not scale (" + headline(h.Findings[0]) + ")"
+	}
+	return "decide once it has a reading, which it lacks now"
+}
+
+func readingClause(h *check.HPA) string {
+	m := h.PodMetric()
+	if m == nil || m.Proposal == nil {
+		return ""
+	}
+	return fmt.Sprintf("read %s at %s against %s, and ", phrase.Metric(m.Metric), phrase.Measured(m), phrase.Target(m))
+}
+
+func countInRange(h *check.HPA, replicas int32) string {
+	count := words.Count(replicas, "replica")
+	switch replicas {
+	case h.Min:
+		return count + ", its minimum"
+	case h.Max:
+		return count + ", its maximum"
+	}
+	return count
+}
+
+func alarmsBrought(alarms check.Findings) string {
+	var ids []string
+	for _, id := range alarms.IDs() {
+		ids = append(ids, string(id))
+	}
+	if len(ids) == 0 {
+		return ""
+	}
+	return "That would bring " + words.Pick(len(ids), "the warning ", "the warnings ") + words.List(ids) + "."
+}
+
+func assumptions(t *whatif.Trial) []string {
+	all := []string{
+		"Total demand is the present use, times any load, and spreads evenly over the replicas up to their limits.",
+	}
+	if t.Now.Scene.Sampled {
+		all = append(all, "Use is what --sample measured, for the pods that it covers, and the HPA reads the same.")
+	}
+	if len(t.Moves) > 0 {
+		all = append(all, "New pods start at once and without a spike, so the times are the shortest possible.")
+		if slices.ContainsFunc(t.Then.HPA.Metrics, func(m snapshot.Metric) bool { return !m.IsCPU() }) {
+			all = append(all, "Memory stays the same for each pod, and other metrics in total.")
+		}
+	}
+	scene := t.Now.Scene
+	if next := scene.Next(t.Change); next != nil && t.Change.EditsPods() {
+		for _, c := range next.LongRunning() {
+			if hold := scene.Around.VPAOf(c); hold != nil && hold.SetsRequest {
+				all = append(all, "The change is to the template, and VPA "+hold.Name+" goes on setting the request.")
+			}
+		}
+		if why := whyNoRollout(scene); why != "" {
+			all = append(all, why)
+		}
+	}
+	// Nobody expects a manifest to know the cluster that it is meant for.
+	if len(scene.Own) > 0 && scene.Own[0].From != snapshot.FromTemplate {
+		all = append(all, paragraphs(unchecked(scene, t.Change, t.Last().Scene.Replicas() > scene.Replicas()))...)
+	}
+	limited := func(p check.Pod) bool { return p.Has(check.Throttled) || p.Has(check.NearLimit) }
+	if t.Now.ThrottlingUnknown() || slices.ContainsFunc(t.Now.Pods, limited) {
+		all = append(all, "A throttled pod's true demand is unknown, and may be above its use.")
+	}
+	if slices.ContainsFunc(t.Now.Pods, check.Pod.MayBeStarved) {
+		all = append(all, "A starved pod's usage can understate its demand, so these figures may be too low.")
+	}
+	if slices.ContainsFunc(t.Now.Pods, func(p check.Pod) bool { return measure.FarAboveLimit(p.View.Figures) }) {
+		all = append(all, "Limits are enforced, though the present usage is far above one.")
+	}
+	return all
+}
+
+func fitSentence(fit *whatif.Fit) string {
+	switch {
+	case fit == nil:
+		return ""
+	case fit.Nodes == 0:
+		return "Whether the pods would fit is unknown: none of them is on a node."
+	case !fit.Known:
+		return "Whether the pods would fit is unknown: the requests on their nodes were not read."
+	}
+	nodes := words.Pick(fit.Nodes, "Its node has", "Its nodes have")
+	pods := words.Count(fit.Replicas, "pod") + " of " + cpu.Format(fit.Request)
+	if *fit.Fits() {
+		return nodes + " room for " + pods + "."
+	}
+	return fmt.Sprintf("%s room for only %d of %s; the rest need another node.", nodes, fit.Room, pods)
+}

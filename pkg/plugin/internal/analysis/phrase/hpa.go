@@ -1,0 +1,118 @@
+package phrase
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// Failure is why a metric has no reading, to follow "because".
+func Failure(h *measure.HPA, m *autoscale.MetricResult) string {
+	switch m.Failure {
+	case autoscale.MissingRequest:
+		containers, _ := h.LackingRequests(m.Metric)
+		return NoRequest(containers, m.Metric)
+	case autoscale.NothingToCompare:
+		return "the requests of the counted pods add up to zero"
+	case autoscale.NoReadyMetrics:
+		if m.FromStatus {
+			return "no pod is both ready and sampled"
+		}
+		return "no pod is ready to be counted"
+	case autoscale.NoPods:
+		return "its selector matches no pods"
+	case autoscale.ContainerAbsent:
+		return "a pod's sample has no container " + m.Metric.Container
+	case autoscale.ContainerNotInPod:
+		if len(h.Pods) == 0 && h.Spec != nil {
+			return fmt.Sprintf("%s runs no container %s", h.Target, m.Metric.Container)
+		}
+		return lackContainer(h.Settings.PodsLackingContainer(h.Pods, m.Metric), m.Metric.Container)
+	case autoscale.Asleep:
+		return "there are no pods at 0 replicas"
+	case autoscale.InvalidTarget:
+		return Metric(m.Metric) + " has no valid target"
+	case autoscale.NotKnown:
+		return "there is no reading of " + Metric(m.Metric) + " to go by"
+	}
+	switch {
+	case !m.Metric.IsResource():
+		return "the controller cannot fetch " + Metric(m.Metric)
+	case h.MetricsOnlyV1:
+		return "its controller reads only metrics.k8s.io/v1beta1, and the cluster serves only v1"
+	case h.MetricsAPIDown, m.FromStatus && strings.Contains(complaint(h), "unable to fetch metrics"):
+		return "the metrics API does not answer"
+	case !m.FromStatus && len(h.Pods) == 0:
+		return "its selector matches no pods"
+	}
+	return "the metrics API has no sample for its pods"
+}
+
+func complaint(h *measure.HPA) string {
+	return ptr.Deref(h.Reported().ScalingActive, snapshot.Condition{}).Message
+}
+
+// lackContainer names the first of the pods, which may be unknown.
+func lackContainer(pods []*snapshot.Pod, container string) string {
+	switch len(pods) {
+	case 0:
+		return "a pod has no container " + container
+	case 1:
+		return "pod " + pods[0].Name + " has no container " + container
+	}
+	return fmt.Sprintf("%d pods, such as %s, have no container %s", len(pods), pods[0].Name, container)
+}
+
+// NoRequest is "container logs has no CPU request". The containers may be unknown.
+func NoRequest(containers []string, m *snapshot.Metric) string {
+	subject := "a container has"
+	if len(containers) > 0 {
+		subject = Containers(containers) + words.Pick(len(containers), " has", " have")
+	}
+	return subject + " no " + Resource(m) + " request"
+}
+
+// Containers is "container app" or "containers app and logs".
+func Containers(names []string) string {
+	return words.Pick(len(names), "container ", "containers ") + words.List(names)
+}
+
+// RateLimit is the rule that held back a decision that was rate-limited.
+func RateLimit(h *measure.HPA) string {
+	if h.Behavior == nil {
+		return "one step may at most double the count, or reach 4"
+	}
+	return Policies(h, h.Decision.Normalized.Limit == autoscale.ScaleDownLimit)
+}
+
+// Policies is what an HPA's behavior allows in one direction.
+func Policies(h *measure.HPA, down bool) string {
+	rules, field := h.Up, "behavior.scaleUp"
+	if down {
+		rules, field = h.Down, "behavior.scaleDown"
+	}
+	choice := "the larger of "
+	switch {
+	case rules.Select == autoscale.SelectDisabled:
+		return field + " is disabled"
+	case len(rules.Policies) < 2:
+		choice = ""
+	case rules.Select == autoscale.SelectMin:
+		choice = "the smaller of "
+	}
+	var policies []string
+	for _, policy := range rules.Policies {
+		amount := words.Count(policy.Value, "pod")
+		if policy.Percent {
+			amount = fmt.Sprintf("%d%%", policy.Value)
+		}
+		policies = append(policies, amount+" per "+words.Duration(policy.Period.Duration()))
+	}
+	return field + " allows " + choice + words.List(policies)
+}

@@ -1,0 +1,166 @@
+package phrase
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// Wall names what refuses a pod: "quota team-a".
+func Wall(r *admission.Refusal) string {
+	switch {
+	case r.By == admission.Quota:
+		return "quota " + r.Name
+	case r.By == admission.LimitRange && r.Name != "":
+		return "LimitRange " + r.Name
+	case r.By == admission.LimitRange:
+		return "a LimitRange"
+	case r.By == admission.Node:
+		return "the size of its nodes"
+	case r.Rule == admission.AbovePodLimit:
+		return "the pod-level limit"
+	case r.Rule == admission.AbovePodRequest:
+		return "the pod-level request"
+	}
+	return "the API server"
+}
+
+// Refusal is why a pod is refused, with the figures, to follow "because".
+func Refusal(r *admission.Refusal) string {
+	whose, amount := "the pod", WallAmount(r.Resource, r.Amount)
+	if r.Container != "" {
+		whose = "container " + r.Container
+	}
+	switch r.Rule {
+	case admission.Exceeded, admission.PodLevelOnWindows:
+		return Rule(r)
+	case admission.AbovePodRequest:
+		return Rule(r) + ", and they add up to " + amount
+	case admission.AboveRatio:
+		amount = words.Number(float64(r.Amount)/1000) + " times"
+	case admission.Unspecified:
+		amount = "none"
+	}
+	return Rule(r) + ", and " + whose + " has " + amount
+}
+
+// Rule is what the wall allows.
+func Rule(r *admission.Refusal) string {
+	setting, bound := ResourceName(r.Resource)+" "+string(r.Field), WallAmount(r.Resource, r.Bound)
+	switch r.Rule {
+	case admission.RequestAboveLimit:
+		return fmt.Sprintf("a %s may not be above its limit of %s", setting, bound)
+	case admission.AbovePodLimit:
+		return fmt.Sprintf("a %s may not be above the pod-level limit of %s", setting, bound)
+	case admission.AbovePodRequest:
+		return fmt.Sprintf("the containers' %ss may not pass the pod-level request of %s", setting, bound)
+	case admission.PodLevelOnWindows:
+		return "a Windows pod may not have pod-level resources"
+	case admission.BelowMin:
+		return fmt.Sprintf("%s allows a %s of no less than %s", Wall(r), setting, bound)
+	case admission.AboveRatio:
+		return fmt.Sprintf("%s allows a %s of %s times the request", Wall(r), setting,
+			words.Number(float64(r.Bound)/1000))
+	case admission.Unspecified:
+		return fmt.Sprintf("%s needs a %s", Wall(r), setting)
+	case admission.Exceeded:
+		return Wall(r) + " " + shortfalls(r.Shortfalls)
+	}
+	return fmt.Sprintf("%s allows a %s of at most %s", Wall(r), setting, bound)
+}
+
+func shortfalls(all []admission.Shortfall) string {
+	var clauses []string
+	for _, s := range all {
+		resource, _ := s.Key.Charges()
+		clause := fmt.Sprintf("allows %s, with %s taken", Budget(s.Key, s.Hard), WallAmount(resource, s.Used))
+		if resource != snapshot.Pods {
+			clause += ", and a new pod needs " + WallAmount(resource, s.Each)
+		}
+		clauses = append(clauses, clause)
+	}
+	return strings.Join(clauses, "; it ")
+}
+
+// Budget is "2000m of requests.cpu", or "10 pods".
+func Budget(key snapshot.QuotaKey, amount int64) string {
+	resource, _ := key.Charges()
+	if resource == snapshot.Pods {
+		return words.Count(amount, "pod")
+	}
+	return WallAmount(resource, amount) + " of " + string(key)
+}
+
+// WallAmount writes millicores, bytes or a count.
+func WallAmount(resource string, amount int64) string {
+	switch resource {
+	case snapshot.CPU:
+		return cpu.Format(amount)
+	case snapshot.Memory:
+		return words.Bytes(float64(amount))
+	}
+	return fmt.Sprint(amount)
+}
+
+// Obstacles is "of 5 nodes, 4 have too little CPU unrequested and 1 is cordoned".
+func Obstacles(obstacles []admission.Obstacle, nodes int) string {
+	if len(obstacles) == 1 && obstacles[0].Nodes == nodes && nodes > 0 {
+		return words.Pick(nodes, "the only node ", fmt.Sprintf("all %d nodes ", nodes)) + obstacle(obstacles[0])
+	}
+	var clauses []string
+	for i, o := range obstacles {
+		who := strconv.Itoa(o.Nodes)
+		if o.Nodes == 0 {
+			who = "nodes"
+		} else if nodes == 0 && i == 0 {
+			who = words.Count(o.Nodes, "node")
+		}
+		clauses = append(clauses, who+" "+obstacle(o))
+	}
+	if nodes == 0 || len(clauses) == 0 {
+		return words.List(clauses)
+	}
+	return "of " + words.Count(nodes, "node") + ", " + words.List(clauses)
+}
+
+func obstacle(o admission.Obstacle) string {
+	is, has := words.Pick(o.Nodes, "is", "are"), words.Pick(o.Nodes, "has", "have")
+	switch o.Kind {
+	case admission.LacksResource:
+		return has + " too little " + ResourceName(o.Name) + " unrequested"
+	case admission.TooManyPods:
+		return has + " no room for one more pod"
+	case admission.Tainted:
+		if o.Name != "" {
+			return has + " the taint " + o.Name
+		}
+		return has + " a taint that it does not tolerate"
+	case admission.NotSelected:
+		return is + " outside its node selector or affinity"
+	case admission.Cordoned:
+		return is + " cordoned"
+	case admission.VolumeElsewhere:
+		return "cannot reach its volume"
+	case admission.AntiAffinity:
+		return is + " ruled out by pod anti-affinity"
+	case admission.PodAffinity:
+		return is + " ruled out by pod affinity"
+	case admission.TopologySpread:
+		return "would break its topology spread constraints"
+	}
+	return fmt.Sprintf("%s ruled out by %q", is, o.Name)
+}
+
+// ResourceName is how a resource reads in a sentence.
+func ResourceName(resource string) string {
+	if resource == snapshot.CPU {
+		return "CPU"
+	}
+	return cmp.Or(resource, "resource")
+}

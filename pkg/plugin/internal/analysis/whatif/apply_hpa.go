@@ -1,0 +1,93 @@
+package whatif
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// changeHPA returns a copy. It is nil if the HPA is.
+func changeHPA(was *snapshot.HPA, c Change) (*snapshot.HPA, error) {
+	if was == nil && c.EditsHPA() {
+		return nil, errors.New("a target, a bound or a window needs an HPA, and none scales these pods")
+	} else if was == nil {
+		return nil, nil
+	}
+	hpa := new(*was)
+	hpa.Metrics = slices.Clone(was.Metrics)
+	hpa.Min, hpa.Max = ptr.Deref(c.Min, hpa.Min), ptr.Deref(c.Max, hpa.Max)
+	if hpa.Min > hpa.Max && (c.Min != nil || c.Max != nil) {
+		return nil, fmt.Errorf("a minimum of %d is above a maximum of %d; give both min and max", hpa.Min, hpa.Max)
+	}
+	if c.UpWindow != nil || c.DownWindow != nil {
+		b := ptr.Deref(hpa.Behavior, snapshot.Behavior{})
+		b.Up.Window, b.Down.Window = cmp.Or(c.UpWindow, b.Up.Window), cmp.Or(c.DownWindow, b.Down.Window)
+		hpa.Behavior = &b
+	}
+	if c.Metric != nil {
+		hpa.Metrics[c.Metric.Index] = c.Metric.With
+	}
+	if c.Target == nil {
+		return hpa, nil
+	}
+	i := c.TargetIn(hpa)
+	if i < 0 {
+		return nil, fmt.Errorf("target is a percentage of the CPU request, and HPA %s has no such metric", hpa.Name)
+	}
+	hpa.Metrics[i].Target.Utilization = c.Target
+	return hpa, nil
+}
+
+// TargetIn is the place of the metric that Target is for, or -1.
+func (c Change) TargetIn(hpa *snapshot.HPA) int {
+	percentOfCPU := func(m snapshot.Metric) bool { return m.IsCPU() && m.IsUtilization() }
+	ofContainer := func(m snapshot.Metric) bool { return percentOfCPU(m) && m.Container == c.Container }
+	if i := slices.IndexFunc(hpa.Metrics, ofContainer); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(hpa.Metrics, percentOfCPU)
+}
+
+// rescaleStatus moves the controller's own readings with the change, because they stand in where there are no samples.
+func rescaleStatus(hpa *snapshot.HPA, was, now *snapshot.PodSpec, load, spread float64) {
+	if hpa.Status == nil {
+		return
+	}
+	scale := func(figure **int64, factor float64) {
+		if *figure != nil && factor != 1 {
+			*figure = new(int64(min(float64(**figure)*factor, snapshot.MaxThousandths/2)))
+		}
+	}
+	for i := range hpa.Metrics {
+		switch m := &hpa.Metrics[i]; {
+		case m.IsCPU():
+			scale(&m.Reported.AverageMilli, load*spread)
+			scale(&m.Reported.Utilization, load*spread*requestRatio(was, now, m.Container))
+		case !m.IsResource():
+			scale(&m.Reported.AverageMilli, spread)
+		}
+	}
+}
+
+func requestRatio(was, now *snapshot.PodSpec, container string) float64 {
+	request := func(spec *snapshot.PodSpec) float64 {
+		if spec == nil {
+			return 0
+		}
+		amount := cpu.Request(spec)
+		if c := spec.Container(container); c != nil {
+			amount = c.Request
+		}
+		return float64(ptr.Deref(amount, 0))
+	}
+	if request(was) == 0 || request(now) == 0 {
+		return 1
+	}
+	return request(was) / request(now)
+}

@@ -1,0 +1,114 @@
+package whatif
+
+import (
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Stage is a scene at one moment, measured and checked on its own.
+type Stage struct {
+	Scene   Scene
+	Cluster *measure.Cluster
+	// Pods are the scene's own, and HPA the one that scales them, or nil.
+	Pods []check.Pod
+	HPA  *check.HPA
+
+	// found is lasting by check and container, once it has been asked for.
+	found map[findingKey]bool
+}
+
+type findingKey struct {
+	check     *check.Check
+	container string
+}
+
+// has reports whether a lasting finding is of the same check and container.
+func (s *Stage) has(f *check.Finding) bool {
+	if s.found == nil {
+		s.found = map[findingKey]bool{}
+		for _, own := range s.lasting() {
+			s.found[findingKey{own.Check, own.Container}] = true
+		}
+	}
+	return s.found[findingKey{f.Check, f.Container}]
+}
+
+func stageOf(scene Scene, whole *measure.Cluster) *Stage {
+	s := &Stage{Scene: scene, Cluster: measure.New(scene.facts(whole), whole.NodeCPUs)}
+	s.Cluster.Suppose(scene.Object, scene.Supply)
+	s.Pods = check.Pods(s.Cluster.Pods(scene.Own, "", nil))
+	if scene.HPA != nil {
+		s.HPA = &check.HPAs([]*measure.HPA{s.Cluster.HPA(scene.HPA)})[0]
+	}
+	return s
+}
+
+// lasting are the findings that a change can gain or lose, worst first.
+func (s *Stage) lasting() (all check.Findings) {
+	for _, pod := range s.Pods {
+		all = append(all, pod.Findings...)
+	}
+	if s.HPA != nil {
+		all = append(all, s.HPA.Findings...)
+	} else {
+		all = append(all, check.Refusals(s.Scene.Supply)...)
+	}
+	return check.Merge(all).Where(func(f *check.Finding) bool {
+		return !f.Check.Passing && !f.IsIgnored(s.Cluster.Facts)
+	})
+}
+
+// ThrottlingUnknown reports whether some pod runs under a limit with no counters to show for it.
+func (s *Stage) ThrottlingUnknown() bool {
+	return slices.ContainsFunc(s.Pods, func(p check.Pod) bool { return p.ThrottlingUnknown() })
+}
+
+// View is the figures of the mean pod.
+func (s *Stage) View() report.Stage {
+	v := report.Stage{Replicas: s.Scene.Replicas()}
+	pods := s.Scene.podsFor(v.Replicas)
+	if pods < v.Replicas {
+		v.Admitted = &pods
+	}
+	if spec := s.Scene.Spec(); spec != nil {
+		v.Request, v.Limit = cpu.Request(spec), cpu.Limit(spec)
+		if reserved := reservedBy(spec); reserved != nil {
+			v.TotalRequested = new(int64(min(float64(*reserved)*float64(pods), snapshot.MaxFigure)))
+		}
+	}
+	if pods := s.Scene.measured(); len(pods) > 0 {
+		v.Usage = new(measure.RoundedUp(float64(cpu.Total(pods, measure.Usage)) / float64(len(pods))))
+		v.PercentOf = s.Cluster.Machine(pods[0].Node).Shares(v.Figures)
+	}
+	if s.HPA == nil || s.HPA.PodMetric() == nil {
+		return v
+	}
+	metric := s.HPA.MetricView(s.HPA.PodMetric())
+	v.HPATarget = metric.Target
+	if metric.Usage != nil {
+		v.PercentOf.HPATarget = cpu.Percent(new(measure.RoundedUp(*metric.Usage)), metric.Target)
+	}
+	return v
+}
+
+// MeanUse is one container's or, with no name, a whole pod's, over the pods that have a sample. It is nil if none has.
+func (s *Stage) MeanUse(container string) *int64 {
+	pods := s.Scene.measured()
+	if len(pods) == 0 {
+		return nil
+	}
+	use := measure.Usage
+	if container != "" {
+		use = func(pod *snapshot.Pod) *int64 { return cpu.ContainerUsage(pod.Latest(), container) }
+	}
+	return new(cpu.Total(pods, use) / int64(len(pods)))
+}
+
+func reservedBy(spec *snapshot.PodSpec) *int64 {
+	return cpu.SchedulerRequest(&snapshot.Pod{PodSpec: *spec})
+}

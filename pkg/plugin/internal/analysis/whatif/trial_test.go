@@ -1,0 +1,93 @@
+package whatif_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+func try(t *testing.T, s *fixture.Scene, settings string) *whatif.Trial {
+	t.Helper()
+	cluster := measure.New(s.Index(), 0)
+	trial, err := whatif.Try(cluster, whatif.SceneOfPod(cluster, s.Pods[0]), parse(t, settings))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return trial
+}
+
+func TestATrialLeavesTheFactsAlone(t *testing.T) {
+	s := fixture.New()
+	try(t, s, "request=100m,limit=150m,target=90,replicas=7,load=3,min=3,max=8,up-window=9,down-window=9")
+	if diff := cmp.Diff(fixture.New().Snapshot, s.Snapshot); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// Four pods use 200m each of a 400m request and a 1000m limit, under an HPA for 2 to 10 at 50%.
+func TestWhereTheHPASettles(t *testing.T) {
+	for settings, want := range map[string]string{
+		"load=1.1":              "55% [] 1600m",
+		"load=2":                "100% [{0 8}] 3200m",
+		"load=10":               "250% [{0 8} {15 10}] 4000m", // the limit caps the first reading
+		"load=0":                "0% [{300 2}] 800m",
+		"request=200m":          "100% [{0 8}] 1600m",
+		"target=100":            "50% [{300 2}] 800m",
+		"replicas=8":            "25% [{300 4}] 1600m",
+		"replicas=20":           "10% [{0 10} {315 4}] 1600m",
+		"min=6":                 "50% [{0 6}] 2400m",
+		"max=3":                 "50% [{0 3}] 1200m",
+		"load=0,down-window=60": "0% [{60 2}] 800m",
+		"load=2,up-window=120":  "100% [{120 8}] 3200m",
+		"limit=400m,load=2.25":  "100% [{0 8} {15 9}] 3600m",
+	} {
+		trial := try(t, fixture.New().Reports(50, 4), settings)
+		o, hpa := trial.Outcome(), trial.Then.HPA
+		reading := hpa.MetricView(hpa.PodMetric()).Utilization
+		if got := fmt.Sprintf("%d%% %v %dm", *reading, o.Moves, *o.Settled.TotalRequested); got != want {
+			t.Errorf("%s: got %s, want %s", settings, got, want)
+		}
+	}
+}
+
+func TestStepsUnderARateLimit(t *testing.T) {
+	s := fixture.New()
+	s.HPA.Behavior = &snapshot.Behavior{Up: snapshot.ScalingRules{Policies: []snapshot.Policy{{Value: 2, Period: 60}}}}
+	o := try(t, s, "load=2.5").Outcome()
+	if got := fmt.Sprint(o.Moves); got != "[{0 6} {60 8} {120 10}]" || *o.Fits {
+		t.Errorf("got %s, and fits is %t", got, *o.Fits)
+	}
+}
+
+func TestHeadroom(t *testing.T) {
+	// 56% of four requests, 56% of nine, and ten limits, each over 800m.
+	s := fixture.New()
+	h := whatif.Headroom(measure.New(s.Index(), 0).HPA(s.HPA))
+	if got := fmt.Sprintf("%.0f %.0f %.0f", *h.NextReplica, *h.MaxReplicas, *h.Limit); got != "12 152 1150" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestASampledTrialKeepsTheMemoryOfTheMetricsAPI(t *testing.T) {
+	s := fixture.New()
+	s.Sampled = true
+	for _, pod := range s.Pods {
+		pod.Latest().Containers[0].MemoryBytes = new(int64(64))
+		fixture.Count(&pod.Containers[0],
+			snapshot.Counters{Time: s.Ago(30 * time.Second), UsageSeconds: new(100.0)},
+			snapshot.Counters{Time: s.CapturedAt, UsageSeconds: new(109.0)})
+	}
+	then := try(t, s, "load=2").Then
+	app := then.Scene.Own[0].Latest().Containers[0]
+	if use := *then.View().Usage; use != 600 || !ptr.Equal(app.MemoryBytes, new(int64(64))) {
+		t.Errorf("got %dm and %v bytes, want twice the sampled 300m and 64", use, app.MemoryBytes)
+	}
+}

@@ -1,0 +1,220 @@
+package paste
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// cpuOrMemory names a percentage that nothing in the text tells apart.
+const cpuOrMemory = "cpu-or-memory"
+
+func (j *joiner) finishHPAs() {
+	given := j.given
+	j.facts.HPAs = nil
+	for _, h := range j.hpas.All {
+		h.Name = cmp.Or(h.Name, snapshot.Unnamed)
+		if h.workload == nil {
+			h.Target = unnamedWorkload
+			if len(j.hpas.All) == 1 && len(j.facts.Workloads) == 1 {
+				h.Target = j.facts.Workloads[0].Ref
+				j.Guess(byElimination("The HPA scales " + h.Target.String()))
+			}
+			h.workload = j.workload(h.Namespace, h.Target)
+		}
+		unsampled := func(p *found.Pod) bool { return p.Latest() == nil }
+		pods := slices.DeleteFunc(slices.Clone(j.podsOf[h.workload]), unsampled)
+		if w := h.workload; w.Template == nil && given.hasSettings() {
+			level := &snapshot.PodLevel{
+				Resources:   snapshot.Resources{Request: given.Request, Limit: given.Limit},
+				HasRequests: given.Request != nil,
+			}
+			w.Template = &snapshot.Template{PodSpec: snapshot.PodSpec{PodLevel: level}}
+			j.Guess(given.guess(snapshot.HPAKind.Kind, h.Name))
+		}
+		if slices.ContainsFunc(h.blocks, func(b *found.HPA) bool { return b.Cut }) {
+			j.Gap("some metrics of an HPA", fmt.Sprintf("only its first %d are read", found.MaxMetrics), "")
+		}
+		j.completeHPA(h)
+		j.labelMetrics(h, pods)
+		j.useSamples(h, pods)
+		j.facts.HPAs = append(j.facts.HPAs, &h.HPA.HPA)
+	}
+}
+
+// completeHPA marks what the text lacks, so that nothing is replayed from it.
+func (j *joiner) completeHPA(h *joinedHPA) {
+	if !h.HasMin || h.Max < max(h.Min, 1) {
+		h.Min, h.Max, h.RangeUnknown = 1, math.MaxInt32, true
+	}
+	for i := range h.Metrics {
+		h.Metrics[i].TargetUnknown = h.Metrics[i].Target == snapshot.MetricValue{}
+	}
+	h.Origin = snapshot.Pasted
+	if h.Status == nil {
+		h.Origin, h.Status = snapshot.Manifest, &snapshot.HPAStatus{}
+		defer func() { h.Status = nil }()
+	}
+	status := h.Status
+	if len(h.Metrics) == 0 {
+		metric := snapshot.Metric{Type: snapshot.ResourceMetric, Name: snapshot.CPU, TargetUnknown: true}
+		active := cmp.Or(status.ScalingActive, &snapshot.Condition{})
+		blames := func(source string) bool { return strings.Contains(active.Reason, source) }
+		switch {
+		case blames("External"), blames("Object"), blames("Pods"):
+			source := strings.TrimSuffix(strings.TrimPrefix(active.Reason, "FailedGet"), "Metric")
+			metric.Type, metric.Name = snapshot.MetricType(source), "#1"
+		case strings.Contains(active.Message, snapshot.Memory):
+			metric.Name = snapshot.Memory
+		}
+		h.Metrics = []snapshot.Metric{metric}
+	}
+	// Numbers outrank conditions, which can be left over from earlier.
+	unread := func(m snapshot.Metric) bool { return m.Reported == snapshot.MetricValue{} }
+	allRead := !slices.ContainsFunc(h.Metrics, unread)
+	if active := status.ScalingActive; allRead && active.IsFalse() && strings.HasPrefix(active.Reason, "FailedGet") {
+		status.ScalingActive = nil
+		if !h.failureFromEvent {
+			j.Assume("The condition " + active.Reason + " is stale, because each metric has a reading. " +
+				"Before Kubernetes 1.29 the reading may be the stale one.")
+		}
+	}
+	if current := status.Current; current != nil && *current == 0 && !status.ScalingActive.Because("ScalingDisabled") {
+		status.Current = nil // it has not run yet
+	}
+}
+
+// meanOf is the pods' mean use of a resource in thousandths, and its percentage of their request.
+// Each is negative if unknown.
+func (j *joiner) meanOf(pods []*found.Pod, name string) (mean, percent float64) {
+	settings := autoscale.Settings{Minor: j.facts.Minor()}
+	var use, request float64
+	requested := true
+	for _, pod := range pods {
+		for _, c := range pod.Latest().Containers {
+			switch {
+			case name == snapshot.CPU && c.Nanocores != nil:
+				use += float64(*c.Nanocores) / 1e6
+			case name == snapshot.Memory && c.MemoryBytes != nil:
+				use += float64(*c.MemoryBytes) * 1000
+			default:
+				return -1, -1
+			}
+		}
+		amount, _ := settings.PodRequest(&pod.PodSpec, &snapshot.Metric{Name: name})
+		requested = requested && amount != nil && *amount > 0
+		if requested {
+			request += float64(*amount)
+		}
+	}
+	switch {
+	case len(pods) == 0:
+		return -1, -1
+	case !requested:
+		return use / float64(len(pods)), -1
+	}
+	return use / float64(len(pods)), 100 * use / request
+}
+
+// labelMetrics names the percentages that kubectl before 1.30 prints without a label.
+func (j *joiner) labelMetrics(h *joinedHPA, pods []*found.Pod) {
+	var open []*snapshot.Metric
+	for i := range h.Metrics {
+		if h.Metrics[i].Name == "" {
+			open = append(open, &h.Metrics[i])
+		} else if h.Metrics[i].IsAnonymous() && !h.Metrics[i].TargetUnknown {
+			j.Gap("what metric "+h.Metrics[i].Name+" is",
+				"get hpa does not name it. An m in its figures means thousandths",
+				found.PasteDescribeHPA)
+		}
+	}
+	fits := func(m *snapshot.Metric, name string) bool {
+		_, percent := j.meanOf(pods, name)
+		if percent < 0 || m.Reported.Utilization == nil {
+			return false
+		}
+		return math.Abs(percent-float64(*m.Reported.Utilization)) <= max(3, 0.15*percent)
+	}
+	other := map[string]string{snapshot.CPU: snapshot.Memory, snapshot.Memory: snapshot.CPU}
+	say := func(assumed bool, text string) {
+		j.Guess(snapshot.Guess{
+			Assumed: assumed,
+			Text:    text,
+			Kind:    snapshot.HPAKind.Kind,
+			Objects: []string{h.Name},
+			Fields:  []string{"name"},
+		})
+	}
+	for i, m := range open {
+		for _, name := range []string{snapshot.Memory, snapshot.CPU} {
+			if len(open) <= 2 && fits(m, name) && !fits(m, other[name]) && (len(open) == 1 || !fits(open[1-i], name)) {
+				m.Name = name
+				if len(open) == 2 {
+					open[1-i].Name = other[name]
+				}
+				const matched = "The unlabelled %d%% is %s, because it matches the pods' use of their request."
+				say(false, fmt.Sprintf(matched, *m.Reported.Utilization, strings.Replace(name, "cpu", "CPU", 1)))
+				return
+			}
+		}
+	}
+	if len(open) == 1 && !slices.ContainsFunc(h.Metrics, func(m snapshot.Metric) bool { return m.IsCPU() }) {
+		open[0].Name = snapshot.CPU
+		say(true, "The HPA's unlabelled percentage is CPU.")
+		return
+	}
+	for _, m := range open {
+		m.Name = cpuOrMemory
+		j.Gap("which of the HPA's percentages is CPU", "this kubectl does not label them", found.PasteDescribeHPA)
+	}
+}
+
+// useSamples replays from kubectl top where that shows more than the HPA's own reading does, and else learns
+// the request from both.
+func (j *joiner) useSamples(h *joinedHPA, pods []*found.Pod) {
+	var current *int32
+	if h.Status != nil {
+		current = h.Status.Current
+	}
+	if len(pods) == 0 || current != nil && int(*current) != len(pods) || !j.facts.CapturedAt.IsZero() {
+		return
+	}
+	mean, percent := j.meanOf(pods, snapshot.CPU)
+	for i := range h.Metrics {
+		m := &h.Metrics[i]
+		onlyPercentage := m.Reported.Utilization != nil && m.Reported.AverageMilli == nil
+		if m.IsCPU() && m.Container == "" && onlyPercentage && percent < 0 && current != nil {
+			m.Reported.AverageMilli = new(int64(mean))
+			j.Guess(snapshot.Guess{
+				Text: "The HPA's reading and kubectl top are of the same moment, which gives the request.",
+				Kind: snapshot.HPAKind.Kind, Objects: []string{h.Name}, Fields: []string{"usageMillicores"},
+			})
+		}
+	}
+	byContainer := !slices.ContainsFunc(pods, func(p *found.Pod) bool { return len(p.ByContainer) < 2 })
+	described := !slices.ContainsFunc(j.podsOf[h.workload], func(p *found.Pod) bool { return len(p.Containers) == 0 })
+	statusSaysMore := h.Status != nil && (!byContainer || h.Status.ScalingActive.IsFalse())
+	if len(j.hpas.All) > 1 || !described || percent < 0 || statusSaysMore {
+		return
+	}
+	for _, pod := range pods {
+		pod.Ready = cmp.Or(pod.Ready, &snapshot.Condition{Status: "True"})
+		// Long enough ago that readiness alone decides.
+		pod.StartedAt = cmp.Or(pod.StartedAt, j.facts.CapturedAt.Add(-time.Hour))
+	}
+	if current == nil {
+		h.workload.Replicas = new(int32(len(j.podsOf[h.workload])))
+		h.workload.Origin, h.workload.StatusReplicas = snapshot.Pasted, h.workload.Replicas
+	}
+	for _, of := range []snapshot.Listed{snapshot.ListedPods, snapshot.ListedPodMetrics} {
+		j.facts.Complete = append(j.facts.Complete, snapshot.List{Of: of, Assumed: true})
+	}
+	j.Assume("The text shows all of the HPA's pods, and they are Ready unless it says otherwise.")
+}

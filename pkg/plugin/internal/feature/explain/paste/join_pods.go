@@ -1,0 +1,134 @@
+package paste
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// finishPods turns each pasted pod into facts, with its workload's template or the flags where it has no
+// settings of its own.
+func (j *joiner) finishPods() {
+	hasPods := map[string]bool{}
+	for _, w := range j.facts.Workloads {
+		for _, pod := range j.podsOf[w] {
+			hasPods[w.String()] = true
+			if len(pod.Containers) == 0 && w.Template != nil {
+				pod.PodSpec = w.Template.PodSpec
+				pod.Containers = slices.Clone(pod.Containers)
+			}
+		}
+	}
+	needless := func(standIn *snapshot.Pod) bool { return hasPods[standIn.Owner.String()] }
+	if slices.ContainsFunc(j.facts.Pods, needless) {
+		j.facts.Manifests = j.Objects.Manifests()
+	}
+	j.facts.Pods = slices.DeleteFunc(j.facts.Pods, needless)
+	for _, alert := range j.Terminal.Alerts {
+		if pod := j.Pods.Find(alert.Pod); pod != nil && alert.Container != "" && len(pod.Containers) == 1 &&
+			pod.Containers[0].Name == snapshot.Unnamed {
+			pod.Containers[0].Name = alert.Container
+		}
+	}
+	for _, pod := range j.Pods.All {
+		if pod.Cut {
+			j.TooManyContainers()
+		}
+		j.nameLoneContainer(pod)
+		addSamples(pod)
+		pod.From = snapshot.FromPod
+		if len(pod.Containers) == 0 {
+			pod.From = snapshot.FromUsage
+			j.giveResources(pod)
+		}
+		if pod.Latest() != nil && pod.From == snapshot.FromPod {
+			pod.Phase = cmp.Or(pod.Phase, snapshot.Running) // only a running pod has a sample
+		}
+		if pod.Origin != snapshot.Manifest || pod.Phase != "" {
+			pod.Origin = snapshot.Pasted
+		}
+		if pod.Age > 0 && pod.StartedAt.IsZero() {
+			pod.StartedAt = j.facts.CapturedAt.Add(-pod.Age)
+			for _, c := range pod.LongRunning() {
+				c.StartedAt = pod.StartedAt
+			}
+		}
+		j.facts.Pods = append(j.facts.Pods, &pod.Pod)
+	}
+}
+
+// nameLoneContainer matches a block of resources with the container that kubectl top names.
+func (j *joiner) nameLoneContainer(pod *found.Pod) {
+	undescribed := func(c snapshot.ContainerUsage) bool { return pod.Container(c.Name) == nil }
+	switch {
+	case len(pod.ByContainer) == 0 || len(pod.Containers) == 0:
+	case len(pod.Containers) == 1 && pod.Containers[0].Name == snapshot.Unnamed && len(pod.ByContainer) == 1:
+		pod.Containers[0].Name = pod.ByContainer[0].Name
+	case pod.Containers[0].Name == snapshot.Unnamed:
+		pod.PodSpec = snapshot.PodSpec{}
+		const why = "the pod has several, and the block names none"
+		j.Gap("which container the resources belong to", why, found.PasteDescribePod)
+	case slices.ContainsFunc(pod.ByContainer, undescribed):
+		const why = "kubectl top shows more than the text describes, so the pod's request may be too low"
+		j.Gap("the settings of some containers", why, found.PasteDescribePod)
+	}
+}
+
+// addSamples gives the pod's total to its only container.
+func addSamples(p *found.Pod) {
+	usage := p.Reading()
+	if running := p.LongRunning(); len(running) == 1 && len(p.ByContainer) == 0 && len(usage) > 0 {
+		usage[0].Name = running[0].Name
+	}
+	if len(usage) > 0 && p.Latest() == nil {
+		p.Usage = slices.Concat(p.Before, []snapshot.Sample{{Containers: usage, Window: p.Window}})
+	}
+}
+
+// giveResources sets figures for the pod as a whole, since its containers are unknown.
+func (j *joiner) giveResources(pod *found.Pod) {
+	var r snapshot.Resources
+	about := func(assumed bool, text string, fields ...string) {
+		j.Guess(snapshot.Guess{
+			Assumed: assumed, Text: text, Kind: snapshot.PodKind.Kind, Objects: []string{pod.Name}, Fields: fields,
+		})
+	}
+	if summed := pod.Summed; summed != nil && (!summed.Inferred || !j.given.hasSettings()) {
+		if r = summed.Resources; r.Limit != nil && pod.Latest() != nil {
+			about(true, "A limit in "+summed.By+" covers all of the pod's containers.", "limitMillicores")
+		}
+		if summed.Inferred && r != (snapshot.Resources{}) {
+			about(false, "The request and the limit are worked out from the truncated percentages of "+summed.By+".",
+				"requestMillicores", "limitMillicores")
+		}
+	} else if j.given.hasSettings() {
+		r = snapshot.Resources{Request: j.given.Request, Limit: j.given.Limit}
+		j.Guess(j.given.guess(snapshot.PodKind.Kind, pod.Name))
+	}
+	if r != (snapshot.Resources{}) {
+		pod.PodLevel = &snapshot.PodLevel{Resources: r, HasRequests: r.Request != nil}
+	}
+}
+
+func (g Given) guess(kind, name string) snapshot.Guess {
+	guess := snapshot.Guess{Assumed: true, Kind: kind, Objects: []string{name}}
+	var parts []string
+	if g.Request != nil {
+		parts = append(parts, "a request of "+cpu.Format(*g.Request))
+		guess.Fields = append(guess.Fields, "requestMillicores")
+	}
+	if g.Limit != nil {
+		parts = append(parts, "a limit of "+cpu.Format(*g.Limit))
+		guess.Fields = append(guess.Fields, "limitMillicores")
+	}
+	whose := "Each pod"
+	if kind == snapshot.HPAKind.Kind {
+		whose = "Each of the HPA's pods"
+	}
+	guess.Text = whose + " has " + strings.Join(parts, " and ") + ", as the flags say."
+	return guess
+}

@@ -1,0 +1,117 @@
+package read
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+const k9sTable = "k9s"
+
+// readK9s reads its views of pods and of nodes. Their columns move between releases, so a row needs its header.
+func (s *scanner) readK9s() int {
+	switch word := s.at(0); {
+	case word == "NAME":
+		return s.readK9sHeader()
+	case word == "K8s" && s.at(1) == "Rev:":
+		s.inK9s = true
+		return 2
+	case word == "CPU:" && s.inK9s: // the whole cluster's
+		return 2
+	case (strings.HasPrefix(strings.ToLower(word), "pods(") || strings.HasPrefix(strings.ToLower(word), "nodes(")) &&
+		count(s.at(1)) != nil:
+		if _, namespace, _ := strings.Cut(strings.TrimSuffix(word, ")"), "("); isName(namespace) && namespace != "all" {
+			s.command = commandLine{Asked: found.Asked{Namespace: namespace}}
+		}
+		return 2
+	case s.table.format != k9sTable:
+		return 0
+	}
+	columns := s.table.columns
+	ofPods := slices.Contains(columns, "%CPU/R")
+	anchor := slices.Index(columns, "READY")
+	if !ofPods {
+		anchor = slices.Index(columns, "STATUS")
+	}
+	cell := func(column string) string {
+		i := slices.Index(columns, column) - anchor
+		if i+anchor < 0 || i > 0 && s.restOfLine(0, i+1) <= i {
+			return ""
+		}
+		return strings.ReplaceAll(s.at(i), ",", "")
+	}
+	if anchor < 0 || !mayBeName(cell("NAME")) {
+		return 0
+	}
+	use, measured := integer(cell("CPU"))
+	switch {
+	case !measured || use > 1e7:
+		return 0
+	case ofPods && readyCell().MatchString(s.at(0)) && statusCell().MatchString(cell("STATUS")):
+		s.addK9sPod(cell, int64(use))
+	case !ofPods && strings.Contains(s.at(0), "Ready") && count(cell("CPU/A")) != nil:
+		node := s.Nodes.Get(snapshot.Key{Name: s.distinct(cell("NAME"))})
+		node.Reported.Usage, node.Allocatable = new(int64(use)), new(int64(*count(cell("CPU/A"))))
+	default:
+		return 0
+	}
+	s.Recognise(k9sTable)
+	s.rowRead(k9sTable)
+	return s.restOfLine(0, len(columns)-anchor)
+}
+
+func (s *scanner) readK9sHeader() int {
+	var columns []string
+	if s.is(-1, "NAMESPACE") {
+		columns = []string{"NAMESPACE"}
+	}
+	taken := 0
+	for n := s.restOfLine(0, 30); taken < n && columnName().MatchString(s.at(taken)); taken++ {
+		if s.at(taken-1) != "LAST" { // LAST RESTART is one column
+			columns = append(columns, s.at(taken))
+		}
+	}
+	ofPods := slices.Contains(columns, "%CPU/R") && !slices.Contains(columns, "IMAGE")
+	if !ofPods && !slices.Contains(columns, "CPU/A") {
+		return 0
+	}
+	s.beginTable(k9sTable)
+	s.table.columns = columns
+	return taken
+}
+
+func (s *scanner) addK9sPod(cell func(string) string, use int64) {
+	pod := s.listed(snapshot.Key{Namespace: cmp.Or(cell("NAMESPACE"), s.command.Namespace),
+		Name: s.distinct(cell("NAME"))}, s.table)
+	setState(pod, cell("READY"), cell("STATUS"))
+	if cell("RESTARTS") == "0" {
+		pod.Age, _ = age(cell("AGE"))
+	}
+	if pod.Phase != snapshot.Running {
+		return
+	}
+	pod.AddUse(snapshot.ContainerUsage{Nanocores: new(use * 1e6)})
+	ofRequest, ofLimit := percentage(cell("%CPU/R")+"%"), percentage(cell("%CPU/L")+"%")
+	size := func(percent *int64) *int64 {
+		if implied := cpu.ImpliedRequest(&use, percent); implied != nil {
+			return new(int64(*implied))
+		}
+		return nil
+	}
+	summed := &found.Summed{By: k9sTable, Inferred: true}
+	summed.Request, summed.Limit = size(ofRequest), size(ofLimit)
+	// One container can read a little above its limit, by the error of a sample.
+	if ofLimit != nil && *ofLimit > 100 && !strings.HasSuffix(cell("READY"), "/1") {
+		summed.Limit = nil
+		s.Legend(fmt.Sprintf("The %%CPU/L of %s is %d because k9s adds up only the limits that exist: "+
+			"one of its containers has none.", pod.Name, *ofLimit))
+	}
+	if pod.Summed == nil || pod.Summed.Inferred {
+		pod.Summed = summed
+	}
+}

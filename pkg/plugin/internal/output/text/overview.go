@@ -1,0 +1,103 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// calmRows is how far a list with little trouble is filled up with its busiest workloads.
+const calmRows = 8
+
+// overview gives a row to each workload that needs attention, as far as there is room, and counts the rest.
+func (p *page) overview(workloads []report.Workload) {
+	needy := len(workloads)
+	if i := slices.IndexFunc(workloads, func(w report.Workload) bool { return w.Reason == "" }); i >= 0 {
+		needy = i
+	}
+	shown := min(max(needy, calmRows), len(workloads), p.room([...]int{20, 15, 10, 6}))
+	t := p.overviewTable(workloads, shown, func(w report.Workload) string { return w.Reason })
+	if t.narrow(p.tableWidth(), "%REQ"); t.width() > p.tableWidth() {
+		t = p.overviewTable(workloads, shown, func(w report.Workload) string {
+			return cmp.Or(string(w.Cause), w.Reason)
+		})
+		t.narrow(p.tableWidth(), "%REQ", "PODS")
+	}
+	p.table(t)
+
+	var window float64
+	for _, w := range workloads[:shown] {
+		window = max(window, ptr.Deref(w.WindowSeconds, 0))
+	}
+	var rest []string
+	if needy > shown {
+		causes := causeCounts(workloads[shown:needy])
+		rest = append(rest, fmt.Sprintf("%d more that need attention (%s)", needy-shown, causes))
+	}
+	if calm := len(workloads) - max(shown, needy); calm > 0 {
+		rest = append(rest, words.Count(calm, "workload")+" with no warning")
+	}
+	p.note(words.Sentences(
+		onlyIf(len(rest) > 0, "Not shown: "+strings.Join(rest, ", and ")+"."),
+		onlyIf(window > 0, "USE is a pod's mean over up to "+words.Seconds(window)+"."),
+		"Name a workload for its view; -o wide lists every pod."))
+}
+
+func (p *page) overviewTable(workloads []report.Workload, shown int, cause func(report.Workload) string) *table {
+	elsewhere := func(w report.Workload) bool { return w.Namespace != workloads[0].Namespace }
+	anyNeedy := workloads[0].Reason != ""
+	t := newTable(
+		left("").when(workloads[0].Severity.Alarming()),
+		left("NAMESPACE").when(p.AllNamespaces || slices.ContainsFunc(workloads, elsewhere)),
+		left("WORKLOAD"),
+		right("PODS"),
+		right("USE"),
+		right("%REQ"),
+		left("CAUSE").when(anyNeedy),
+	)
+	for _, w := range workloads[:shown] {
+		unsampled := cmp.Or(onlyIf(w.RunningReplicas == 0, none), unknown)
+		t.add(
+			cell{onlyIf(w.Severity.Alarming(), string(w.Severity)), severityStyle(w.Severity)},
+			text(w.Namespace),
+			text(cmp.Or(shortTypes[w.Kind], strings.ToLower(w.Kind))+"/"+w.Name),
+			text(strconv.Itoa(w.Replicas)),
+			amount(w.Usage, unsampled),
+			percent(w.PercentOf.Request, none),
+			text(cmp.Or(cause(w), none)),
+		)
+	}
+	return t
+}
+
+var shortTypes = map[string]string{
+	"Deployment": "deploy", "StatefulSet": "sts", "DaemonSet": "ds", "ReplicaSet": "rs", "ReplicationController": "rc",
+}
+
+// causeCounts is "8 throttled and 4 no-request", the commonest first.
+func causeCounts(workloads []report.Workload) string {
+	counts := map[report.FindingID]int{}
+	for _, w := range workloads {
+		counts[cmp.Or(w.Cause, "other")]++
+	}
+	var parts []string
+	commonestFirst := func(x, y report.FindingID) int {
+		return cmp.Or(cmp.Compare(counts[y], counts[x]), cmp.Compare(x, y))
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(counts), commonestFirst) {
+		parts = append(parts, fmt.Sprint(counts[id], " ", id))
+	}
+	const most = 3
+	if len(parts) > most {
+		parts = append(parts[:most], "others")
+	}
+	return words.All(parts, "and")
+}

@@ -1,0 +1,153 @@
+// Package cadvisor reads what a kubelet's cAdvisor measures of pods: the CPU counters on /metrics/cadvisor, and the
+// pressure on /stats/summary.
+package cadvisor
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"math"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/exposition"
+)
+
+// cgroup is the series that share one id.
+type cgroup struct {
+	id, name, image, container string
+	facts                      snapshot.Cgroup
+	counters                   snapshot.Counters
+}
+
+// Page is the cgroups of the pods that were asked for.
+type Page struct {
+	byPod map[snapshot.Key][]*cgroup
+}
+
+// families says where each wanted series goes. Usage is added up, because some kubelets give it for each CPU.
+var families = map[string]func(*cgroup, float64){
+	"container_cpu_usage_seconds_total": func(g *cgroup, v float64) {
+		if g.counters.UsageSeconds != nil {
+			v += *g.counters.UsageSeconds
+		}
+		g.counters.UsageSeconds = &v
+	},
+	"container_cpu_cfs_periods_total":              func(g *cgroup, v float64) { g.counters.Periods = &v },
+	"container_cpu_cfs_throttled_periods_total":    func(g *cgroup, v float64) { g.counters.ThrottledPeriods = &v },
+	"container_cpu_cfs_throttled_seconds_total":    func(g *cgroup, v float64) { g.counters.ThrottledSeconds = &v },
+	"container_pressure_cpu_waiting_seconds_total": func(g *cgroup, v float64) { g.counters.WaitingSeconds = &v },
+	"container_spec_cpu_quota":                     func(g *cgroup, v float64) { g.facts.QuotaMicros = positive(v) },
+	"container_spec_cpu_period":                    func(g *cgroup, v float64) { g.facts.PeriodMicros = positive(v) },
+	"container_threads":                            func(g *cgroup, v float64) { g.facts.Threads = positive(v) },
+	"container_start_time_seconds": func(g *cgroup, v float64) {
+		if v > 0 && v < math.MaxUint32 {
+			g.facts.StartedAt = time.Unix(int64(v), 0).UTC()
+		}
+	},
+}
+
+func positive(v float64) *int64 {
+	if v <= 0 {
+		return nil
+	}
+	return new(int64(v))
+}
+
+// Parse reads a page, keeping only the series of the given pods.
+func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
+	// A pod's own series matter only under a pod-level limit, or in a sandbox.
+	names, podLevel := map[string]bool{}, map[string]bool{}
+	byID := map[string]owner{}
+	for _, pod := range pods {
+		for i := range pod.Containers {
+			if c := &pod.Containers[i]; c.ID != "" {
+				byID[c.ID] = owner{pod.Key, c.Name}
+			}
+		}
+		names[pod.Name] = true
+		podLevel[pod.Name] = podLevel[pod.Name] || pod.PodLevel != nil || pod.RuntimeClass != ""
+	}
+	sawCPU := false
+	all, err := exposition.Select(r, func(family, labels []byte) bool {
+		known := families[string(family)] != nil
+		if sawCPU = sawCPU || known && string(family) != "container_threads"; !known {
+			return false
+		}
+		wanted := names
+		if bytes.HasPrefix(labels, []byte(`container="",`)) {
+			wanted = podLevel
+		}
+		pod := labelValue(labels, "pod")
+		if len(pod) == 0 {
+			pod = labelValue(labels, "pod_name")
+		}
+		if len(pod) == 0 {
+			_, isKnown := byID[containerID(string(labelValue(labels, "id")))]
+			return isKnown
+		}
+		return wanted[string(pod)]
+	})
+	if err != nil {
+		return nil, err
+	} else if !sawCPU {
+		return nil, errors.New("its metrics page has no CPU series")
+	}
+	page := &Page{byPod: map[snapshot.Key][]*cgroup{}}
+	for _, series := range all {
+		if set := families[series.Family]; set != nil {
+			g := page.cgroupOf(series, byID)
+			set(g, series.Value)
+			if !series.Time.IsZero() && strings.HasSuffix(series.Family, "_total") {
+				g.counters.Time = series.Time
+			}
+		}
+	}
+	return page, nil
+}
+
+// labelValue is enough for a pod's name, which needs no escaping.
+func labelValue(labels []byte, name string) []byte {
+	value, found := bytes.CutPrefix(labels, []byte(name+`="`))
+	if !found {
+		_, value, _ = bytes.Cut(labels, []byte(","+name+`="`))
+	}
+	value, _, _ = bytes.Cut(value, []byte(`"`))
+	return value
+}
+
+// owner is the container that a runtime's id stands for.
+type owner struct {
+	pod       snapshot.Key
+	container string
+}
+
+// containerID is the end of a cgroup's path, without the "docker-" and ".scope" that the systemd driver adds.
+// With Docker as the runtime, only that tells which container a series belongs to.
+func containerID(cgroupPath string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(path.Base(cgroupPath), "docker-"), ".scope")
+}
+
+func (p *Page) cgroupOf(s exposition.Series, byID map[string]owner) *cgroup {
+	// Kubelets before 1.16 use the longer names.
+	pod := snapshot.Key{Namespace: s.Label("namespace"), Name: s.Label("pod", "pod_name")}
+	found := &cgroup{
+		id:        s.Label("id"),
+		name:      s.Label("name"),
+		image:     s.Label("image"),
+		container: s.Label("container", "container_name"),
+	}
+	if pod.Name == "" {
+		own := byID[containerID(found.id)]
+		pod, found.container = own.pod, own.container
+	}
+	for _, known := range p.byPod[pod] {
+		if known.id == found.id && known.container == found.container {
+			return known
+		}
+	}
+	p.byPod[pod] = append(p.byPod[pod], found)
+	return found
+}

@@ -1,0 +1,107 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
+)
+
+var (
+	vpasAPI          = resource{"autoscaling.k8s.io", "v1", "verticalpodautoscalers", "VerticalPodAutoscaler"}
+	scaledObjectsAPI = resource{"keda.sh", "v1alpha1", "scaledobjects", "ScaledObject"}
+)
+
+// listIfServed takes a kind that the cluster lacks for an empty list.
+func listIfServed[T any](ctx context.Context, c *Client, api resource, namespace string) (all []T, err error) {
+	err = list(ctx, c, api, scope{namespace: namespace}, func(page *jsonList[T]) error {
+		all = append(all, page.Items...)
+		return nil
+	})
+	if apierrors.IsForbidden(err) {
+		// RBAC refuses before it looks whether the kind exists; discovery is open to all.
+		if apierrors.IsNotFound(c.discover(ctx, api)) {
+			return nil, nil
+		}
+	}
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return all, err
+}
+
+// readVPAs does so once, in the background.
+func (r *reading) readVPAs(ctx context.Context, namespace string, lostTopic snapshot.Topic) {
+	r.vpasRead.Do(func() {
+		r.briefly(ctx, func(ctx context.Context) {
+			objects, err := listIfServed[convert.VPAObject](ctx, r.Client, vpasAPI, namespace)
+			if err != nil {
+				r.facts.AddGap(gapFor(lostTopic, "whether a VPA changes these requests", "list "+vpasAPI.plural, err))
+				return
+			}
+			r.facts.Update(func(s *snapshot.Snapshot) {
+				for i := range objects {
+					s.VPAs = append(s.VPAs, convert.VPA(&objects[i]))
+				}
+			})
+			r.facts.AddComplete(snapshot.List{Of: snapshot.ListedVPAs, Namespace: namespace})
+		})
+	})
+}
+
+// readScaledObjects does so once. It returns the HPAs that KEDA has deleted for a pause.
+func (r *reading) readScaledObjects(ctx context.Context, namespace string) (deleted []*snapshot.HPA) {
+	r.scaledObjectsRead.Do(func() {
+		ctx, cancel := context.WithTimeout(ctx, r.patience)
+		defer cancel()
+		objects, err := listIfServed[convert.KEDAObject](ctx, r.Client, scaledObjectsAPI, namespace)
+		if err != nil {
+			const what = "whether KEDA has paused scaling, or a trigger fails"
+			r.facts.AddGap(gapFor(snapshot.TopicHPAInput, what, "list "+scaledObjectsAPI.plural, err))
+			return
+		}
+		for i := range objects {
+			r.facts.Update(func(s *snapshot.Snapshot) {
+				s.ScaledObjects = append(s.ScaledObjects, convert.ScaledObject(&objects[i]))
+			})
+			if hpa := convert.DeletedHPA(&objects[i]); hpa != nil {
+				r.deletedHPAs = append(r.deletedHPAs, hpa)
+			}
+		}
+	})
+	return r.deletedHPAs
+}
+
+// withDeleted leaves out a deleted HPA that KEDA has not got round to yet.
+func withDeleted(hpas, deleted []*snapshot.HPA) []*snapshot.HPA {
+	for _, gone := range deleted {
+		if !slices.ContainsFunc(hpas, func(hpa *snapshot.HPA) bool { return hpa.Key == gone.Key }) {
+			hpas = append(hpas, gone)
+		}
+	}
+	return hpas
+}
+
+// addPaused gives the groups that no HPA scales the one that KEDA has deleted, if any.
+func (r *reading) addPaused(ctx context.Context, namespace string, found snapshot.Found) {
+	for _, hpa := range r.readScaledObjects(ctx, namespace) {
+		scaled := func(g snapshot.Group) bool {
+			return g.Is(hpa.Namespace, hpa.Target) ||
+				g.Namespace == hpa.Namespace && len(g.Pods) > 0 && g.Pods[0].OwnedBy(hpa.Target)
+		}
+		if slices.ContainsFunc(found.Groups, scaled) {
+			r.facts.AddHPAUnlessKnown(hpa)
+		}
+	}
+}
+
+// wasAutoscaled reports whether an autoscaler wrote the count last.
+func wasAutoscaled(w *snapshot.Workload) bool {
+	return slices.ContainsFunc(w.ReplicasWriters, func(writer string) bool {
+		return strings.Contains(writer, "keda") || strings.Contains(writer, "controller-manager")
+	})
+}

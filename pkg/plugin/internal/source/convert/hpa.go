@@ -1,0 +1,217 @@
+package convert
+
+import (
+	"fmt"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot/redact"
+)
+
+// HPA converts a HorizontalPodAutoscaler in any version of the autoscaling API. decode fills in its Go type.
+func HPA(apiVersion string, decode func(into metav1.Object) error) (*snapshot.HPA, error) {
+	var h autoscalingv2.HorizontalPodAutoscaler
+	var err error
+	switch apiVersion {
+	case "autoscaling/v2", "autoscaling/v2beta2": // the same JSON
+		err = decode(&h)
+	case "autoscaling/v1", "autoscaling/v2beta1":
+		err = decodeLegacyHPA(decode, &h)
+	default:
+		err = fmt.Errorf("apiVersion %q is not a version of the autoscaling API", apiVersion)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return HPAV2(&h), nil
+}
+
+// HPAV2 converts an HPA of the current version.
+func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
+	target, readings := h.Spec.ScaleTargetRef, h.Status.CurrentMetrics
+	outdated := outdatedBy(&h.ObjectMeta, ptr.Deref(h.Status.ObservedGeneration, 0))
+	if outdated != nil {
+		readings = nil
+	}
+	hpa := &snapshot.HPA{
+		Key:       key(&h.ObjectMeta),
+		Labels:    h.Labels,
+		CreatedAt: h.CreationTimestamp.UTC(),
+		Target:    ref(target.APIVersion, target.Kind, target.Name),
+		Min:       1,
+		Max:       h.Spec.MaxReplicas,
+		Metrics:   metrics(h.Spec.Metrics, readings),
+		Status:    hpaStatus(&h.ObjectMeta, &h.Status),
+		Manager:   manager(snapshot.HPAKind.Kind, &h.ObjectMeta),
+		Ignores:   ignores(&h.ObjectMeta),
+	}
+	if s := hpa.Status; s != nil && outdated != nil {
+		hpa.Status = &snapshot.HPAStatus{LastScaled: s.LastScaled, ScaledToZero: s.ScaledToZero, Outdated: outdated}
+	}
+	if hpa.ByKEDA() {
+		hpa.Pauses = pauses(&h.ObjectMeta)
+	}
+	if h.Spec.MinReplicas != nil {
+		hpa.Min = *h.Spec.MinReplicas
+	}
+	if b := h.Spec.Behavior; b != nil {
+		hpa.Behavior = &snapshot.Behavior{Up: scalingRules(b.ScaleUp), Down: scalingRules(b.ScaleDown)}
+	}
+	return hpa
+}
+
+// outdatedBy is nil if the status is of the present spec, or its controller does not say.
+func outdatedBy(meta *metav1.ObjectMeta, observed int64) *snapshot.Generations {
+	if observed <= 0 || observed >= meta.Generation {
+		return nil
+	}
+	return &snapshot.Generations{Spec: meta.Generation, Observed: observed}
+}
+
+func metrics(specs []autoscalingv2.MetricSpec, statuses []autoscalingv2.MetricStatus) []snapshot.Metric {
+	var all []snapshot.Metric
+	for _, spec := range specs {
+		all = append(all, metricSpec(spec))
+	}
+	if len(all) == 0 {
+		byDefault := snapshot.MetricValue{Utilization: new(int64(80))}
+		all = []snapshot.Metric{{Type: snapshot.ResourceMetric, Name: snapshot.CPU, Target: byDefault}}
+	}
+	// The status is in spec order, except just after an edit and through the v1 API: so match by identity.
+	matched := make([]bool, len(all))
+	for _, status := range statuses {
+		reported := metricStatus(status)
+		for i := range all {
+			m := &all[i]
+			sameMetric := m.Type == reported.Type && m.Name == reported.Name && m.Container == reported.Container
+			if sameMetric && !matched[i] {
+				m.Reported = reported.Reported
+				matched[i] = true
+				break
+			}
+		}
+	}
+	return all
+}
+
+func metricSpec(s autoscalingv2.MetricSpec) snapshot.Metric {
+	m := snapshot.Metric{Type: snapshot.MetricType(s.Type)}
+	var target autoscalingv2.MetricTarget
+	switch {
+	case s.Resource != nil:
+		m.Name, target = string(s.Resource.Name), s.Resource.Target
+	case s.ContainerResource != nil:
+		m.Name, target = string(s.ContainerResource.Name), s.ContainerResource.Target
+		m.Container = s.ContainerResource.Container
+	case s.Pods != nil:
+		m.Name, target = s.Pods.Metric.Name, s.Pods.Target
+	case s.Object != nil:
+		m.Name, target = s.Object.Metric.Name, s.Object.Target
+	case s.External != nil:
+		m.Name, target = s.External.Metric.Name, s.External.Target
+	}
+	if s.Object != nil && target.Type == autoscalingv2.ValueMetricType {
+		target.AverageValue = nil // for this one source the controller goes by the type
+	}
+	m.Target = metricValue(autoscalingv2.MetricValueStatus{
+		Value:              target.Value,
+		AverageValue:       target.AverageValue,
+		AverageUtilization: target.AverageUtilization,
+	})
+	return m
+}
+
+func metricStatus(s autoscalingv2.MetricStatus) snapshot.Metric {
+	m := snapshot.Metric{Type: snapshot.MetricType(s.Type)}
+	var current autoscalingv2.MetricValueStatus
+	switch {
+	case s.Resource != nil:
+		m.Name, current = string(s.Resource.Name), s.Resource.Current
+	case s.ContainerResource != nil:
+		m.Name, current = string(s.ContainerResource.Name), s.ContainerResource.Current
+		m.Container = s.ContainerResource.Container
+	case s.Pods != nil:
+		m.Name, current = s.Pods.Metric.Name, s.Pods.Current
+	case s.Object != nil:
+		m.Name, current = s.Object.Metric.Name, s.Object.Current
+	case s.External != nil:
+		m.Name, current = s.External.Metric.Name, s.External.Current
+	}
+	if average := current.AverageValue; average != nil && average.Sign() < 0 {
+		current.AverageValue = nil // at zero replicas the controller divides by zero
+	}
+	m.Reported = metricValue(current)
+	return m
+}
+
+func metricValue(v autoscalingv2.MetricValueStatus) snapshot.MetricValue {
+	value := snapshot.MetricValue{AverageMilli: thousandths(v.AverageValue), TotalMilli: thousandths(v.Value)}
+	if v.AverageUtilization != nil {
+		value.Utilization = new(int64(*v.AverageUtilization))
+	}
+	return value
+}
+
+func scalingRules(r *autoscalingv2.HPAScalingRules) snapshot.ScalingRules {
+	var rules snapshot.ScalingRules
+	if r == nil {
+		return rules
+	}
+	if r.StabilizationWindowSeconds != nil {
+		rules.Window = new(snapshot.Seconds(*r.StabilizationWindowSeconds))
+	}
+	if r.SelectPolicy != nil {
+		rules.Select = string(*r.SelectPolicy)
+	}
+	if r.Tolerance != nil {
+		rules.Tolerance = new(float64(scaled(*r.Tolerance, resource.Nano)) / 1e9)
+	}
+	for _, p := range r.Policies {
+		rules.Policies = append(rules.Policies, snapshot.Policy{
+			Percent: p.Type == autoscalingv2.PercentScalingPolicy,
+			Value:   p.Value,
+			Period:  snapshot.Seconds(p.PeriodSeconds),
+		})
+	}
+	return rules
+}
+
+// hpaStatus is nil for an HPA that no controller has seen.
+func hpaStatus(meta *metav1.ObjectMeta, s *autoscalingv2.HorizontalPodAutoscalerStatus) *snapshot.HPAStatus {
+	if s.CurrentReplicas == 0 && s.DesiredReplicas == 0 && len(s.Conditions) == 0 && len(s.CurrentMetrics) == 0 {
+		return nil
+	}
+	condition := func(kind autoscalingv2.HorizontalPodAutoscalerConditionType) *snapshot.Condition {
+		for _, c := range s.Conditions {
+			if c.Type == kind {
+				return &snapshot.Condition{
+					Status:  string(c.Status),
+					Reason:  c.Reason,
+					Message: redact.Text(c.Message),
+					Changed: c.LastTransitionTime.UTC(),
+				}
+			}
+		}
+		return nil
+	}
+	status := &snapshot.HPAStatus{
+		Current:        new(s.CurrentReplicas),
+		Desired:        new(s.DesiredReplicas),
+		LastScaled:     optionalTime(s.LastScaleTime),
+		AbleToScale:    condition(autoscalingv2.AbleToScale),
+		ScalingActive:  condition(autoscalingv2.ScalingActive),
+		ScalingLimited: condition(autoscalingv2.ScalingLimited),
+		ScaledToZero:   condition("ScaledToZero"),
+	}
+	for _, entry := range meta.ManagedFields {
+		byController := entry.Subresource == "status" || entry.Manager == "kube-controller-manager"
+		if written := optionalTime(entry.Time); byController && written.After(status.Changed) {
+			status.Changed = written
+		}
+	}
+	return status
+}

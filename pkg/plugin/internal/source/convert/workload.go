@@ -1,0 +1,249 @@
+package convert
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot/redact"
+)
+
+// WorkloadObject is the shape that built-in workloads, and most custom ones, have in common.
+type WorkloadObject struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Replicas *int32          `json:"replicas"`
+		Paused   json.RawMessage `json:"paused"`
+		// These are of one kind or another, and a custom kind may give the same names any shape.
+		Strategy       json.RawMessage `json:"strategy"`
+		UpdateStrategy json.RawMessage `json:"updateStrategy"`
+		Triggers       json.RawMessage `json:"triggers"`
+		WorkloadRef    json.RawMessage `json:"workloadRef"`
+		Suspend        json.RawMessage `json:"suspend"`
+		Parallelism    json.RawMessage `json:"parallelism"`
+		Completions    json.RawMessage `json:"completions"`
+		// Selector is a LabelSelector, or plain labels in a ReplicationController.
+		Selector    json.RawMessage          `json:"selector"`
+		Template    *corev1.PodTemplateSpec  `json:"template"`
+		JobTemplate *batchv1.JobTemplateSpec `json:"jobTemplate"`
+	} `json:"spec"`
+	Status struct {
+		Replicas               *int32          `json:"replicas"`
+		Conditions             json.RawMessage `json:"conditions"`
+		ObservedGeneration     json.RawMessage `json:"observedGeneration"`
+		Active                 json.RawMessage `json:"active"`
+		Succeeded              json.RawMessage `json:"succeeded"`
+		DesiredNumberScheduled json.RawMessage `json:"desiredNumberScheduled"`
+		CurrentNumberScheduled json.RawMessage `json:"currentNumberScheduled"`
+		// Selector is what a custom kind's /scale serves, which can be narrower than the spec's.
+		Selector json.RawMessage `json:"selector"`
+	} `json:"status"`
+}
+
+// Workload converts a workload of any kind.
+func Workload(o *WorkloadObject) (*snapshot.Workload, error) {
+	template := o.Spec.Template
+	if o.Spec.JobTemplate != nil {
+		template = &o.Spec.JobTemplate.Spec.Template
+	}
+	w := workload(ref(o.APIVersion, o.Kind, o.Name), &o.ObjectMeta, o.Spec.Replicas, template)
+	w.StatusReplicas = o.Status.Replicas
+	var conditions []appsv1.DeploymentCondition
+	_ = json.Unmarshal(o.Status.Conditions, &conditions) // a custom kind may give them any shape
+	if outdatedBy(&o.ObjectMeta, int64(countIn(o.Status.ObservedGeneration, 0))) != nil {
+		conditions = nil
+	}
+	w.Rollout, w.Strategy = rollout(string(o.Spec.Paused) == "true", conditions), o.strategy()
+	w.TemplateFrom = o.templateFrom()
+	o.countPods(w, conditions)
+	if json.Unmarshal(o.Status.Selector, &w.Selector) == nil && w.Selector != "" {
+		return w, nil
+	}
+	var plain labels.Set
+	var selector metav1.LabelSelector
+	switch {
+	case len(o.Spec.Selector) == 0:
+	case json.Unmarshal(o.Spec.Selector, &plain) == nil:
+		w.Selector = plain.String()
+	default:
+		if err := json.Unmarshal(o.Spec.Selector, &selector); err != nil {
+			return nil, fmt.Errorf("spec.selector: %w", err)
+		}
+		return w, setSelector(w, &selector)
+	}
+	return w, nil
+}
+
+func countIn(field json.RawMessage, otherwise int32) int32 {
+	count := otherwise
+	if json.Unmarshal(field, &count) != nil || count < 0 {
+		return otherwise
+	}
+	return count
+}
+
+func (o *WorkloadObject) templateFrom() *snapshot.Ref {
+	for _, owner := range o.OwnerReferences {
+		if owner.Kind == "CronJob" { // an older "kubectl create job --from" does not mark it as the controller
+			return new(ref(owner.APIVersion, owner.Kind, owner.Name))
+		}
+	}
+	var other autoscalingv1.CrossVersionObjectReference
+	if o.Kind == "Rollout" && json.Unmarshal(o.Spec.WorkloadRef, &other) == nil && other.Name != "" {
+		return new(ref(other.APIVersion, other.Kind, other.Name))
+	}
+	return nil
+}
+
+// countPods fills in the counts that a status leaves out at zero, or that a kind keeps under other names.
+func (o *WorkloadObject) countPods(w *snapshot.Workload, conditions []appsv1.DeploymentCondition) {
+	ended := slices.ContainsFunc(conditions, func(c appsv1.DeploymentCondition) bool { return c.Status == "True" })
+	var jobs []struct{}
+	switch {
+	case IsManifest(&o.ObjectMeta) || !snapshot.IsBuiltIn(w.Ref):
+	case w.Replicas != nil && w.StatusReplicas == nil && len(o.Status.ObservedGeneration) > 0:
+		w.StatusReplicas = new(int32(0))
+	case o.Kind == "DaemonSet":
+		w.Needed = new(countIn(o.Status.DesiredNumberScheduled, 0))
+		w.StatusReplicas = new(countIn(o.Status.CurrentNumberScheduled, 0))
+	case o.Kind == "Job" && !ended && string(o.Spec.Suspend) != "true":
+		left := countIn(o.Spec.Completions, math.MaxInt32) - countIn(o.Status.Succeeded, 0)
+		w.Needed = new(max(min(countIn(o.Spec.Parallelism, 1), left), 0))
+		w.StatusReplicas = new(countIn(o.Status.Active, 0))
+	case o.Kind == "CronJob" && json.Unmarshal(o.Status.Active, &jobs) == nil && len(jobs) > 0:
+		w.Needed, w.StatusReplicas = new(int32(len(jobs))), new(int32(0)) // it does not count its pods
+	}
+}
+
+// Deployment converts the commonest workload from its typed form, which can be read as protobuf.
+func Deployment(d *appsv1.Deployment) (*snapshot.Workload, error) {
+	ref := snapshot.Ref{Group: "apps", Kind: "Deployment", Name: d.Name}
+	w := workload(ref, &d.ObjectMeta, d.Spec.Replicas, &d.Spec.Template)
+	conditions := d.Status.Conditions
+	if outdatedBy(&d.ObjectMeta, d.Status.ObservedGeneration) != nil {
+		conditions = nil
+	}
+	w.StatusReplicas, w.Rollout = new(d.Status.Replicas), rollout(d.Spec.Paused, conditions)
+	given := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
+	parameters := &rolling{MaxSurge: given.MaxSurge, MaxUnavailable: given.MaxUnavailable}
+	w.Strategy = strategy(string(d.Spec.Strategy.Type), parameters)
+	return w, setSelector(w, d.Spec.Selector)
+}
+
+func rollout(paused bool, conditions []appsv1.DeploymentCondition) snapshot.Rollout {
+	r := snapshot.Rollout{Paused: paused}
+	for _, c := range conditions {
+		condition := &snapshot.Condition{
+			Status: string(c.Status), Reason: c.Reason, Changed: c.LastTransitionTime.UTC(),
+		}
+		switch {
+		case c.Type == appsv1.DeploymentProgressing && condition.Because("ProgressDeadlineExceeded"):
+			r.Overdue, condition.Message = condition, redact.Text(c.Message)
+		case c.Type == appsv1.DeploymentReplicaFailure && condition.IsTrue() && condition.Because("FailedCreate"):
+			r.Refused, condition.Message = condition, redact.Text(c.Message)
+		}
+	}
+	return r
+}
+
+// Service converts a Service.
+func Service(s *corev1.Service) snapshot.Service {
+	return snapshot.Service{Key: key(&s.ObjectMeta), Selector: labels.Set(s.Spec.Selector).String()}
+}
+
+// Scale converts the /scale of a workload, which is all that the HPA controller reads of it.
+func Scale(target snapshot.Ref, s *autoscalingv1.Scale) *snapshot.Workload {
+	return &snapshot.Workload{
+		Namespace: s.Namespace, Ref: target,
+		Replicas: new(s.Spec.Replicas), StatusReplicas: new(s.Status.Replicas), Selector: s.Status.Selector,
+	}
+}
+
+// oneReplicaByDefault are the kinds that run one pod when their spec gives no number.
+var oneReplicaByDefault = []string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "Rollout"}
+
+func workload(
+	r snapshot.Ref, meta *metav1.ObjectMeta, replicas *int32, template *corev1.PodTemplateSpec,
+) *snapshot.Workload {
+	w := &snapshot.Workload{
+		Namespace:        meta.Namespace,
+		Ref:              r,
+		Replicas:         replicas,
+		ManifestReplicas: manifestReplicas(meta, replicas),
+		ReplicasWriters:  replicasWriters(meta),
+		Manager:          manager(r.Kind, meta),
+		Ignores:          ignores(meta),
+	}
+	if replicas == nil && slices.Contains(oneReplicaByDefault, r.Kind) {
+		w.Replicas = new(int32(1))
+	}
+	if template != nil && len(template.Spec.Containers) > 0 {
+		w.Template = &snapshot.Template{Labels: template.Labels, PodSpec: podSpec(&template.Spec)}
+		markAutopilot(&w.Template.PodSpec, meta)
+	}
+	return w
+}
+
+func setSelector(w *snapshot.Workload, from *metav1.LabelSelector) error {
+	selector, err := metav1.LabelSelectorAsSelector(from)
+	if err != nil {
+		return fmt.Errorf("spec.selector: %w", err)
+	}
+	w.Selector = selector.String()
+	return nil
+}
+
+// IsManifest is true of an object that was never stored.
+func IsManifest(meta *metav1.ObjectMeta) bool {
+	return meta.UID == "" && meta.CreationTimestamp.IsZero()
+}
+
+func manifestReplicas(meta *metav1.ObjectMeta, replicas *int32) *int32 {
+	if IsManifest(meta) {
+		return replicas
+	}
+	var applied struct {
+		Spec struct{ Replicas *int32 }
+	}
+	if json.Unmarshal([]byte(meta.Annotations[corev1.LastAppliedConfigAnnotation]), &applied) != nil {
+		return nil
+	}
+	return applied.Spec.Replicas
+}
+
+func replicasWriters(meta *metav1.ObjectMeta) []string {
+	var writers []string
+	for _, entry := range meta.ManagedFields {
+		if entry.FieldsV1 == nil {
+			continue
+		}
+		var owned struct {
+			Spec struct {
+				Replicas *struct{} `json:"f:replicas"`
+			} `json:"f:spec"`
+		}
+		err := json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned)
+		if err == nil && owned.Spec.Replicas != nil {
+			writers = append(writers, entry.Manager)
+		}
+	}
+	return writers
+}
+
+// Revision converts a ReplicaSet's metadata.
+func Revision(meta *metav1.ObjectMeta) snapshot.Revision {
+	number, _ := strconv.Atoi(meta.Annotations["deployment.kubernetes.io/revision"]) // zero if unknown
+	return snapshot.Revision{Key: key(meta), Number: number, CreatedAt: meta.CreationTimestamp.UTC()}
+}

@@ -1,0 +1,201 @@
+package files
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
+)
+
+// Collector turns Kubernetes objects, or one saved snapshot, into a snapshot.
+type Collector struct {
+	ledger
+	namespace string
+	given     snapshot.Given
+	// direct holds what goes straight into the snapshot with no entry in the ledger, such as samples and events.
+	direct *snapshot.Builder
+	saved  *snapshot.Snapshot
+	// objects counts all that have a kind, and subjects those that a question can be about.
+	objects, subjects int
+	// lastSteps depend on what else the input has.
+	lastSteps   []func()
+	hasLivePods bool
+	aliases     aliasBudget
+}
+
+// NewCollector puts objects that name no namespace in the given one.
+func NewCollector(namespace string, given snapshot.Given) *Collector {
+	direct := snapshot.NewBuilder(snapshot.FileSource)
+	return &Collector{ledger: newLedger(), namespace: namespace, given: given, direct: direct}
+}
+
+// Gaps are the documents that may hold pods, and were not checked. They are complete once Snapshot has run.
+func (c *Collector) Gaps() []snapshot.Gap { return c.gaps }
+
+// UsedAny reports whether anything that was read says something about CPU.
+func (c *Collector) UsedAny() bool { return c.saved != nil || c.account.Used > 0 }
+
+// Empty reports whether nothing has been read that a question can be about.
+func (c *Collector) Empty() bool { return c.saved == nil && c.subjects == 0 }
+
+func (c *Collector) addObject(o object) error {
+	err := c.convert(o)
+	if err != nil && placeholderField().Match(o.data) {
+		err = c.addDespitePlaceholders(o, err)
+	}
+	if err != nil {
+		return o.failure(fmt.Sprintf("%s %q", o.Kind, o.name()), err)
+	}
+	return nil
+}
+
+// name is for a message about an object that could not be decoded. It may be empty.
+func (o object) name() string {
+	var named struct{ Metadata struct{ Name string } }
+	_ = json.Unmarshal(o.data, &named)
+	return named.Metadata.Name
+}
+
+// kindReader reads a kind that is no workload. Other groups may have a kind of the same name.
+type kindReader struct {
+	group, kind string
+	read        func(*Collector, object) error
+}
+
+var kindReaders = []kindReader{
+	{"", "Pod", typed((*Collector).addPod)},
+	{"", "Node", typed((*Collector).addNode)},
+	{"", "ResourceQuota", typed((*Collector).addQuota)},
+	{"", "LimitRange", typed((*Collector).addLimitRange)},
+	{"", "Service", (*Collector).addService},
+	{"events.k8s.io", "Event", typed((*Collector).addEvent)},
+	{"metrics.k8s.io", "PodMetrics", typed((*Collector).addPodMetrics)},
+	{"metrics.k8s.io", "NodeMetrics", typed((*Collector).addNodeMetrics)},
+	{"autoscaling", "HorizontalPodAutoscaler", (*Collector).addHPA},
+	{"autoscaling.k8s.io", "VerticalPodAutoscaler", typed((*Collector).addVPA)},
+	{"keda.sh", "ScaledObject", typed((*Collector).addScaledObject)},
+}
+
+func (c *Collector) convert(o object) error {
+	group, kind, read := o.GroupVersionKind().Group, o.Kind, (*Collector).addWorkload
+	if known, is := snapshot.KindSpelt(kind); is && snapshot.IsBuiltIn(snapshot.Ref{Group: group, Kind: known.Kind}) {
+		kind = known.Kind
+	}
+	if i := slices.IndexFunc(kindReaders, func(r kindReader) bool {
+		return strings.EqualFold(r.kind, o.Kind) && (r.group == group || group == "")
+	}); i >= 0 {
+		kind, read = kindReaders[i].kind, kindReaders[i].read
+	}
+	if kind != o.Kind {
+		return fmt.Errorf("the API server knows no such kind; write %q", kind)
+	}
+	return read(c, o)
+}
+
+func typed[T any, Object interface {
+	*T
+	metav1.Object
+}](add func(*Collector, object, Object) error) func(*Collector, object) error {
+	return func(c *Collector, o object) error {
+		decoded := Object(new(T))
+		if err := c.decode(o, decoded); err != nil {
+			return err
+		}
+		return add(c, o, decoded)
+	}
+}
+
+// originOf goes by the status, which only a cluster writes. A uid proves nothing, because an object that was exported
+// and is kept as a manifest often still has one.
+func originOf(hasStatus bool) snapshot.Origin {
+	if hasStatus {
+		return snapshot.Live
+	}
+	return snapshot.Manifest
+}
+
+func (c *Collector) addPod(o object, p *corev1.Pod) error {
+	if flags := convert.ControllerFlags(p); flags != nil {
+		c.direct.Update(func(s *snapshot.Snapshot) { s.Controller = flags })
+	}
+	if len(p.Spec.Containers) == 0 {
+		return errors.New("it has no containers")
+	}
+	pod := convert.Pod(p)
+	pod.Origin = originOf(pod.Phase != "")
+	if pod.Origin == snapshot.Manifest && isHelmTest(p) {
+		c.unrelated(helmTest)
+		return nil
+	}
+	c.subjects++
+	c.hasLivePods = c.hasLivePods || pod.Origin == snapshot.Live
+	c.use(o, p, pod.Origin, nil, func(a *assembly) { a.addPod(pod) })
+	return pod.Validate()
+}
+
+func (c *Collector) addPodMetrics(_ object, m *metricsv1beta1.PodMetrics) error {
+	pod := convert.PodMetrics(m)
+	c.subjects++
+	c.account.Used++
+	c.direct.AddPod(pod)
+	return pod.Validate()
+}
+
+func (c *Collector) addNode(o object, n *corev1.Node) error {
+	node := convert.Node(n)
+	c.subjects++
+	n.Namespace = ""
+	c.use(o, n, snapshot.Live, nil, func(a *assembly) { a.AddNode(node) })
+	return node.Validate()
+}
+
+func (c *Collector) addNodeMetrics(_ object, m *metricsv1beta1.NodeMetrics) error {
+	node := convert.NodeMetrics(m)
+	c.subjects++
+	c.account.Used++
+	c.direct.AddNode(node)
+	return node.Validate()
+}
+
+func (c *Collector) addEvent(_ object, e *corev1.Event) error {
+	c.account.Used++
+	c.direct.Update(func(s *snapshot.Snapshot) { s.Events = append(s.Events, convert.Event(e)) })
+	return nil
+}
+
+// addService keeps only a name for pods, so a broken one does not stop the run.
+func (c *Collector) addService(o object) error {
+	var service corev1.Service
+	if c.decode(o, &service) == nil {
+		c.direct.AddService(convert.Service(&service))
+	}
+	c.unrelated(o.Kind)
+	return nil
+}
+
+func (c *Collector) addQuota(o object, q *corev1.ResourceQuota) error {
+	quota := convert.Quota(q)
+	c.use(o, q, originOf(len(q.Status.Used) > 0), nil, func(a *assembly) {
+		a.Update(func(s *snapshot.Snapshot) { s.Quotas = append(s.Quotas, quota) })
+		a.AddComplete(snapshot.List{Of: snapshot.ListedQuotas, Namespace: quota.Namespace, Assumed: true})
+	})
+	return quota.Validate()
+}
+
+func (c *Collector) addLimitRange(o object, l *corev1.LimitRange) error {
+	limits := convert.LimitRange(l)
+	// A LimitRange has no status, and applies to the manifests wherever it comes from.
+	c.use(o, l, snapshot.Manifest, nil, func(a *assembly) {
+		a.Update(func(s *snapshot.Snapshot) { s.LimitRanges = append(s.LimitRanges, limits) })
+		a.AddComplete(snapshot.List{Of: snapshot.ListedLimitRanges, Namespace: limits.Namespace, Assumed: true})
+	})
+	return limits.Validate()
+}

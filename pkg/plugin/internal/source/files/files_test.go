@@ -1,0 +1,92 @@
+package files_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
+)
+
+func sample(t testing.TB, path string) []byte {
+	t.Helper()
+	texts, err := files.ReadTexts([]string{path}, nil, 1<<30)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return []byte(texts[0])
+}
+
+// The samples were written by --save, and must never be edited. Each format version keeps its own.
+func TestEachFormatVersionOpensWhole(t *testing.T) {
+	paths, err := filepath.Glob("testdata/v*.json.gz")
+	if err != nil || len(paths) == 0 {
+		t.Fatal("no samples: ", err)
+	}
+	for _, path := range paths {
+		facts, err := files.Read(files.Input{Paths: []string{path}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		again := filepath.Join(t.TempDir(), "again.json")
+		if err := files.Save(again, facts); err != nil {
+			t.Fatal(err)
+		}
+		var want, got any
+		err = errors.Join(json.Unmarshal(sample(t, path), &want), json.Unmarshal(sample(t, again), &got))
+		if err != nil {
+			t.Fatal(err)
+		}
+		byMigration := func(key string, _ any) bool { return key == "source" || key == "objectOrigin" }
+		added := cmpopts.IgnoreMapEntries(byMigration)
+		if diff := cmp.Diff(want, got, added); diff != "" {
+			t.Errorf("%s lost or changed (-saved +read):\n%s", path, diff)
+		}
+	}
+}
+
+// FuzzRead takes whatever opens through each analysis and view, which trust what they are given.
+func FuzzRead(f *testing.F) {
+	f.Add(sample(f, "testdata/v1-since.json.gz"))
+	f.Add(sample(f, "testdata/v1-hpa-past.json.gz"))
+	f.Add(sample(f, "testdata/v1-watch.json.gz"))
+	f.Add(sample(f, "testdata/v1-control-plane.json.gz"))
+	f.Add(sample(f, "../../../../../test/cli/testdata/shop.yaml"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		in := files.Input{Paths: []string{files.Stdin}, Stdin: bytes.NewReader(data), Namespace: "default"}
+		facts, err := files.Read(in)
+		if err != nil {
+			return
+		}
+		index := snapshot.NewIndex(facts)
+		show := func(draw func(io.Writer, *report.Report, text.Options) error, r *report.Report) {
+			_, err := json.Marshal(r)
+			if err := errors.Join(err, draw(io.Discard, r, text.Options{Wide: true})); err != nil {
+				t.Fatal(err)
+			}
+		}
+		change := &whatif.Change{Load: new(3.0), Replicas: new(int32(3))}
+		for _, options := range []analysis.Options{{Since: time.Hour}, {WhatIf: change}} {
+			if r, err := analysis.Pods(index, snapshot.Gather(nil, facts.Pods), options); err == nil {
+				show(text.Pods, r)
+			}
+			if r, err := analysis.HPAs(index, facts.HPAs, options); err == nil {
+				show(text.HPAs, r)
+			}
+		}
+		show(text.Nodes, analysis.Nodes(index, facts.Nodes, analysis.Options{}, new(int64(1))))
+		show(text.ControlPlane, analysis.ControlPlane(index, "", analysis.Options{}))
+	})
+}
