@@ -30,7 +30,7 @@ func findContainer(name string, index *snapshot.Index, hpas []*snapshot.HPA) (er
 		for _, pod := range index.Selected(hpa.Namespace, hpa.Target) {
 			specs = append(specs, &pod.PodSpec)
 		}
-		if w := index.Workload(hpa.Namespace, hpa.Target); w != nil && w.Template != nil {
+		if w := index.Workload(hpa.TargetID()); w != nil && w.Template != nil {
 			specs = append(specs, &w.Template.PodSpec)
 		}
 		for _, spec := range specs {

@@ -50,7 +50,7 @@ func checkAnnotations(facts *snapshot.Snapshot) error {
 	}
 	for _, i := range facts.Ignoring() {
 		if err := knownIDs(i.Ignores); err != nil {
-			place := facts.Input.Written[i.Ungrouped()].Place
+			place := facts.Input.Written[i.ID()].Place
 			return fmt.Errorf("%s: %s on %s: %s", place, snapshot.IgnoreAnnotation, i.Ref, err.Error())
 		}
 	}

@@ -143,7 +143,7 @@ func (o *hpaOptions) readHPAs(ctx context.Context) (*snapshot.Snapshot, []*snaps
 	if err == nil {
 		var subjects []snapshot.Subject
 		for _, hpa := range hpas {
-			subjects = append(subjects, snapshot.Subject{Namespace: hpa.Namespace, Ref: hpa.Target})
+			subjects = append(subjects, snapshot.Subject{Object: hpa.TargetObject()})
 		}
 		prometheus.addPast(ctx, facts, subjects)
 	}

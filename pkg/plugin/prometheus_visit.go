@@ -72,7 +72,7 @@ func (v *visit) addCounters(
 
 func subjectsOf(groups []snapshot.Group) (subjects []snapshot.Subject) {
 	for _, group := range groups {
-		subjects = append(subjects, snapshot.Subject{Namespace: group.Namespace, Ref: group.Ref})
+		subjects = append(subjects, snapshot.Subject{Object: group.Object})
 	}
 	return subjects
 }

@@ -61,7 +61,7 @@ func (a analysis) addTuning(r *report.Report, backtests []*whatif.Backtest) erro
 			return fmt.Errorf("--tune needs all of the workload's pods; name %s", own[0].Workload().TypeName())
 		}
 		if past := a.Cluster.Unscaled(t.Timeline, a.past()); past != nil {
-			scene := whatif.SceneOf(a.Cluster, snapshot.Object{Namespace: t.Namespace, Ref: t.Ref}, own)
+			scene := whatif.SceneOf(a.Cluster, t.Object, own)
 			backtests = append(backtests, whatif.BacktestOf(a.Cluster, scene, past))
 			r.Backtests = append(r.Backtests, narrate.Unscaled(past))
 		}

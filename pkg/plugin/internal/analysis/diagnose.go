@@ -68,7 +68,7 @@ type Pasted struct {
 func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *report.Report, err error) {
 	cluster, pods := options.measure(index), found.Pods
 	for _, group := range found.Groups[:ifFew(found.Groups)] {
-		cluster.Asked = append(cluster.Asked, group.Object)
+		cluster.Asked = append(cluster.Asked, group.ID())
 	}
 	survey := check.SurveyPods(cluster, found, options.Container, cluster.Timelines(pods, options.past()))
 	a := analyse(survey, options)
@@ -87,7 +87,7 @@ func Pods(index *snapshot.Index, found snapshot.Found, options Options) (r *repo
 func HPAs(index *snapshot.Index, hpas []*snapshot.HPA, options Options) (r *report.Report, err error) {
 	cluster := options.measure(index)
 	for _, hpa := range hpas[:ifFew(hpas)] {
-		cluster.Asked = append(cluster.Asked, snapshot.Object{Namespace: hpa.Namespace, Ref: hpa.Target})
+		cluster.Asked = append(cluster.Asked, hpa.TargetID())
 	}
 	pods := cluster.CountedBy(hpas)
 	onlySampled := func(pod *snapshot.Pod) bool { return pod.From == snapshot.FromUsage }

@@ -8,6 +8,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -36,10 +37,10 @@ func (a analysis) addManifests(r *report.Report, surveyAll func(*measure.Cluster
 }
 
 // asked has the workloads that the question is about, each also without its namespace.
-func (a analysis) asked() sets.Set[snapshot.Object] {
-	asked := sets.New[snapshot.Object]()
+func (a analysis) asked() sets.Set[kube.ObjectRef] {
+	asked := sets.New[kube.ObjectRef]()
 	add := func(namespace string, ref snapshot.Ref) {
-		asked.Insert(snapshot.Object{Namespace: namespace, Ref: ref}.Ungrouped(), snapshot.Object{Ref: ref}.Ungrouped())
+		asked.Insert(ref.In(namespace), ref.In(""))
 	}
 	for _, pod := range a.Pods {
 		add(pod.Namespace, pod.TopOwner())
@@ -55,12 +56,12 @@ func (a analysis) asked() sets.Set[snapshot.Object] {
 
 // fault is what two findings share if they say the same of a manifest and of its pods.
 type fault struct {
-	workload  snapshot.Object
+	workload  kube.ObjectRef
 	check     *check.Check
 	container string
 }
 
-func faultOf(f *check.Finding) fault { return fault{f.Workload().Ungrouped(), f.Check, f.Container} }
+func faultOf(f *check.Finding) fault { return fault{f.Workload(), f.Check, f.Container} }
 
 // allPods surveys each pod and each HPA.
 func (o Options) allPods(cluster *measure.Cluster) *check.Survey {

@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
 // Backtest is an HPA over a stretch of the past. With --tune, a workload that has none gets one under its own name.
@@ -12,8 +14,8 @@ type Backtest struct {
 	From      time.Time `json:"from"`
 	To        time.Time `json:"to"`
 	// Workload names its timeline.
-	Workload     Object  `json:"workload"`
-	SliceSeconds float64 `json:"sliceSeconds"`
+	Workload     kube.ObjectRef `json:"workload"`
+	SliceSeconds float64        `json:"sliceSeconds"`
 	// Unit is that of the readings and targets. It is absent if the HPA has no CPU metric.
 	Unit Unit `json:"unit,omitempty"`
 	// Target and MaxReplicas are today's.

@@ -1,11 +1,13 @@
 package report
 
+import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+
 // Component is one instance of a control plane component. Its lists are busiest first.
 type Component struct {
 	Name string `json:"name"`
 	// Pod and Node are absent where it runs outside the cluster's view.
-	Pod  *Object `json:"pod,omitempty"`
-	Node string  `json:"node,omitempty"`
+	Pod  *kube.ObjectRef `json:"pod,omitempty"`
+	Node string          `json:"node,omitempty"`
 	Figures
 	// WindowSeconds is that of the use, and SampleSeconds that of the rates.
 	WindowSeconds *float64 `json:"windowSeconds,omitempty"`

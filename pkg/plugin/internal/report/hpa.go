@@ -1,6 +1,10 @@
 package report
 
-import "time"
+import (
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+)
 
 // Agreement compares the replay with the controller's status.
 type Agreement string
@@ -14,13 +18,13 @@ const (
 
 // HPA is one replayed decision.
 type HPA struct {
-	Namespace       string   `json:"namespace,omitempty"`
-	Name            string   `json:"name"`
-	Target          Object   `json:"target"`
-	MinReplicas     *int32   `json:"minReplicas,omitempty"`
-	MaxReplicas     *int32   `json:"maxReplicas,omitempty"`
-	CurrentReplicas *int32   `json:"currentReplicas,omitempty"`
-	Metrics         []Metric `json:"metrics"`
+	Namespace       string         `json:"namespace,omitempty"`
+	Name            string         `json:"name"`
+	Target          kube.ObjectRef `json:"target"`
+	MinReplicas     *int32         `json:"minReplicas,omitempty"`
+	MaxReplicas     *int32         `json:"maxReplicas,omitempty"`
+	CurrentReplicas *int32         `json:"currentReplicas,omitempty"`
+	Metrics         []Metric       `json:"metrics"`
 	// Deleted says that KEDA has deleted it for a pause. Its settings are those that it would have.
 	Deleted bool `json:"deleted,omitempty"`
 	// ProposedReplicas is before min, max, windows and rate limits, and DesiredReplicas after them.

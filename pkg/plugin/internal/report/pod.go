@@ -1,6 +1,10 @@
 package report
 
-import "time"
+import (
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+)
 
 // Figures are one use against each thing that people divide it by.
 type Figures struct {
@@ -71,8 +75,8 @@ type Pod struct {
 	// Template says that this is a workload's manifest, not a pod that exists.
 	Template bool `json:"template,omitempty"`
 	// SpecUnknown says that only the use is known: an absent request or limit does not mean none.
-	SpecUnknown bool    `json:"specUnknown,omitempty"`
-	Workload    *Object `json:"workload,omitempty"`
+	SpecUnknown bool            `json:"specUnknown,omitempty"`
+	Workload    *kube.ObjectRef `json:"workload,omitempty"`
 	// Age is set while its workload's pods come from more than one revision.
 	Age Age `json:"revisionAge,omitempty"`
 	Figures

@@ -3,8 +3,9 @@
 package report
 
 import (
-	"strings"
 	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
 // The header of a report.
@@ -76,26 +77,16 @@ func (s Severity) Rank() int {
 // Alarming is true of a warning and of what is worse.
 func (s Severity) Alarming() bool { return s.Rank() >= Warning.Rank() }
 
-// Object is what a finding is about.
-type Object struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
-}
-
-// Title is "Deployment shop/api".
-func (o Object) Title() string { return o.Kind + " " + strings.TrimPrefix(o.Namespace+"/"+o.Name, "/") }
-
 // FindingID names a kind of finding. Each is declared by its check, and has a section in docs/findings.md.
 type FindingID string
 
 // Finding is one thing worth knowing.
 type Finding struct {
-	ID        FindingID `json:"id"`
-	Severity  Severity  `json:"severity"`
-	Object    Object    `json:"object"`
-	Container string    `json:"container,omitempty"`
-	Source    *Place    `json:"source,omitempty"`
+	ID        FindingID      `json:"id"`
+	Severity  Severity       `json:"severity"`
+	Object    kube.ObjectRef `json:"object"`
+	Container string         `json:"container,omitempty"`
+	Source    *Place         `json:"source,omitempty"`
 	// Setting is the line that a change would mend, where that is known more closely than by Source.
 	Setting *Place `json:"-"`
 	// Pods are the workload's pods that have this finding, worst first. The figures are the first one's.

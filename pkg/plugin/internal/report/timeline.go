@@ -1,10 +1,14 @@
 package report
 
-import "time"
+import (
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+)
 
 // Timeline is the past use of a workload or a pod. Its figures are for one pod, not for their sum.
 type Timeline struct {
-	Object Object `json:"object"`
+	Object kube.ObjectRef `json:"object"`
 	// Container is set where the figures are of one container.
 	Container string    `json:"container,omitempty"`
 	From      time.Time `json:"from"`
@@ -118,9 +122,9 @@ type Stretch struct {
 
 // Trend is the course of one object during a watch.
 type Trend struct {
-	Object Object  `json:"object"`
-	Series []Point `json:"series,omitempty"`
-	Marks  []Mark  `json:"marks,omitempty"`
+	Object kube.ObjectRef `json:"object"`
+	Series []Point        `json:"series,omitempty"`
+	Marks  []Mark         `json:"marks,omitempty"`
 }
 
 // MarkKind is what happened.

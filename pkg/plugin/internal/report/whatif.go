@@ -1,5 +1,7 @@
 package report
 
+import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+
 // WhatIf is the report as it would be just after a change, before any HPA acts, and where each workload would end up.
 type WhatIf struct {
 	Pods     []Pod     `json:"pods,omitzero"`
@@ -15,15 +17,15 @@ type WhatIf struct {
 
 // Skipped is a workload that has no outcome.
 type Skipped struct {
-	Object Object `json:"object"`
-	Why    string `json:"why"`
+	Object kube.ObjectRef `json:"object"`
+	Why    string         `json:"why"`
 }
 
 // Outcome is one workload before and after a change.
 type Outcome struct {
-	Object Object `json:"object"`
-	Now    Stage  `json:"now"`
-	Then   Stage  `json:"then"`
+	Object kube.ObjectRef `json:"object"`
+	Now    Stage          `json:"now"`
+	Then   Stage          `json:"then"`
 	// Settled is where its HPA comes to rest, and Moves the way there. They are absent where that cannot be told.
 	Settled *Stage `json:"settled,omitempty"`
 	Moves   []Move `json:"moves,omitempty"`

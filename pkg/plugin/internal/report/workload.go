@@ -2,12 +2,14 @@ package report
 
 import (
 	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
 // Workload is the figures of one object's pods, for a mean pod. A pod with no owner is its own workload.
 // A setting, and the percentage of it, is absent where the pods differ in it; Against then has each size.
 type Workload struct {
-	Object
+	kube.ObjectRef
 	// Replicas is its pods that were selected, apart from those that have ended or are being deleted.
 	Replicas        int    `json:"replicas"`
 	DesiredReplicas *int32 `json:"desiredReplicas,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot/redact"
 )
 
@@ -15,7 +16,7 @@ type Builder struct {
 	snapshot  *Snapshot
 	pods      map[Key]*Pod
 	nodes     map[string]*Node
-	workloads map[objectKey]*Workload
+	workloads map[kube.ObjectRef]*Workload
 	hpas      map[Key]*HPA
 	// unsortedPods and unsortedNodes have had samples added since the last snapshot.
 	unsortedPods  map[Key]bool
@@ -30,7 +31,7 @@ func NewBuilder(source Source) *Builder {
 		snapshot:  s,
 		pods:      map[Key]*Pod{},
 		nodes:     map[string]*Node{},
-		workloads: map[objectKey]*Workload{},
+		workloads: map[kube.ObjectRef]*Workload{},
 		hpas:      map[Key]*HPA{},
 
 		unsortedPods:  map[Key]bool{},
@@ -78,7 +79,7 @@ func (b *Builder) AddNode(node *Node) {
 func (b *Builder) AddWorkload(w *Workload) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.workloads[objectKey{w.Namespace, w.Kind, w.Name}] = w
+	b.workloads[w.ID()] = w
 }
 
 // AddHPA replaces any HPA of the same name.

@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
 // Found is the pods that a query asks for, and the same pods by workload.
@@ -23,26 +25,14 @@ type Group struct {
 	Named bool
 }
 
-// Object names anything in the cluster.
-type Object struct {
-	Namespace string
-	Ref
-}
-
-// Object names the pod.
-func (p *Pod) Object() Object { return Object{p.Namespace, Ref{Kind: PodKind.Kind, Name: p.Name}} }
-
-// Object names the HPA.
-func (h *HPA) Object() Object { return Object{h.Namespace, Ref{Kind: HPAKind.Kind, Name: h.Name}} }
-
 // Gather joins the groups that were named with the pods that were selected, which it groups by their owners.
 func Gather(named []Group, selected []*Pod) (found Found) {
-	taken, place := map[*Pod]bool{}, map[Object]int{}
+	taken, place := map[*Pod]bool{}, map[kube.ObjectRef]int{}
 	for _, group := range named {
-		if _, repeated := place[group.Object]; repeated {
+		if _, repeated := place[group.ID()]; repeated {
 			continue
 		}
-		place[group.Object], group.Named = len(found.Groups), true
+		place[group.ID()], group.Named = len(found.Groups), true
 		found.Groups = append(found.Groups, group)
 		for _, pod := range group.Pods {
 			taken[pod] = true
@@ -54,11 +44,11 @@ func Gather(named []Group, selected []*Pod) (found Found) {
 			continue
 		}
 		object := Object{pod.Namespace, pod.TopOwner()}
-		if _, begun := place[object]; !begun {
-			place[object] = len(found.Groups)
+		if _, begun := place[object.ID()]; !begun {
+			place[object.ID()] = len(found.Groups)
 			found.Groups = append(found.Groups, Group{Object: object})
 		}
-		group := &found.Groups[place[object]]
+		group := &found.Groups[place[object.ID()]]
 		group.Pods, found.Pods = append(group.Pods, pod), append(found.Pods, pod)
 	}
 	if len(named) > 0 {
@@ -76,9 +66,9 @@ func (f Found) WithRefused(q Query, s *Snapshot) Found {
 		if !q.covers(w.Namespace) || !w.LacksPods() || w.TemplateFrom != nil && w.Kind == "Job" {
 			continue
 		}
-		listed := slices.ContainsFunc(f.Groups, func(g Group) bool { return g.Is(w.Namespace, w.Ref) })
+		listed := slices.ContainsFunc(f.Groups, func(g Group) bool { return g.ID() == w.ID() })
 		if !listed && w.Kind != "ReplicaSet" && s.FailureToCreate(w) != "" {
-			f.Groups = append(f.Groups, Group{Object: Object{w.Namespace, w.Ref}, Named: true})
+			f.Groups = append(f.Groups, Group{Object: w.Object, Named: true})
 		}
 	}
 	return f
@@ -86,12 +76,7 @@ func (f Found) WithRefused(q Query, s *Snapshot) Found {
 
 // Scales reports whether the HPA's workload is one of the groups.
 func (f Found) Scales(hpa *HPA) bool {
-	return slices.ContainsFunc(f.Groups, func(g Group) bool { return g.Named && g.Is(hpa.Namespace, hpa.Target) })
-}
-
-// Is leaves out the group, as the index does.
-func (o Object) Is(namespace string, ref Ref) bool {
-	return o.Namespace == namespace && o.Kind == ref.Kind && o.Name == ref.Name
+	return slices.ContainsFunc(f.Groups, func(g Group) bool { return g.Named && g.ID() == hpa.TargetID() })
 }
 
 // FindPods returns the pods that the query asks for. A NAME that no pod has may be a workload's or a Service's.
@@ -129,7 +114,7 @@ func (x *Index) FindPods(q Query) (Found, error) {
 
 // IsStray is true of an HPA's manifest whose workload the files lack.
 func (x *Index) IsStray(h *HPA) bool {
-	return x.Source == FileSource && h.Origin == Manifest && x.Workload(h.Namespace, h.Target) == nil
+	return x.Source == FileSource && h.Origin == Manifest && x.Workload(h.TargetID()) == nil
 }
 
 // isGone is true of a sample that outlived its pod.

@@ -22,8 +22,7 @@ type History struct {
 
 // Subject is a workload, or a single pod, with all that ran for it.
 type Subject struct {
-	Namespace string `json:"namespace,omitempty"`
-	Ref
+	Object
 	// Runs are in the order of pod, container and time.
 	Runs []Run `json:"runs,omitempty"`
 	// Lag is how much older than its time a reading may be. It is zero if the store keeps the kubelet's own times.

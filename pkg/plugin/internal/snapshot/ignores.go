@@ -3,6 +3,8 @@ package snapshot
 import (
 	"slices"
 	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
 // IgnoreAnnotation lists the ids of findings that are accepted for an object.
@@ -30,7 +32,7 @@ func (s *Snapshot) Ignoring() (all []Ignoring) {
 		}
 	}
 	for _, w := range s.Workloads {
-		add(Object{w.Namespace, w.Ref}, w.Ignores)
+		add(w.Object, w.Ignores)
 	}
 	for _, hpa := range s.HPAs {
 		add(hpa.Object(), hpa.Ignores)
@@ -43,20 +45,20 @@ func (s *Snapshot) Ignoring() (all []Ignoring) {
 
 // IsIgnored reports whether a finding is accepted for a workload or a bare pod: by the user's flag, by its own
 // annotation, or by that of its HPA or of what holds its template.
-func (x *Index) IsIgnored(id string, o Object) bool {
+func (x *Index) IsIgnored(id string, object kube.ObjectRef) bool {
 	if x.ignores == nil {
-		x.ignores = map[Object]Ignores{}
+		x.ignores = map[kube.ObjectRef]Ignores{}
 		for _, i := range x.Ignoring() {
-			x.ignores[i.Ungrouped()] = i.Ignores
+			x.ignores[i.ID()] = i.Ignores
 		}
 		for _, hpa := range keep(x.HPAs, func(h *HPA) bool { return len(h.Ignores) > 0 }) {
-			target := Object{hpa.Namespace, hpa.Target}.Ungrouped()
+			target := hpa.TargetID()
 			x.ignores[target] = slices.Concat(x.ignores[target], hpa.Ignores)
 		}
 	}
-	if holder := x.TemplateHolder(x.Workload(o.Namespace, o.Ref)); holder != nil &&
+	if holder := x.TemplateHolder(x.Workload(object)); holder != nil &&
 		slices.Contains(holder.Ignores, id) {
 		return true
 	}
-	return slices.Contains(x.Given.Ignores, id) || slices.Contains(x.ignores[o.Ungrouped()], id)
+	return slices.Contains(x.Given.Ignores, id) || slices.Contains(x.ignores[object], id)
 }

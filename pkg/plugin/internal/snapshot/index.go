@@ -1,23 +1,22 @@
 package snapshot
 
+import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+
 // Index answers look-ups in a snapshot that no longer changes. It is not safe for concurrent use.
 type Index struct {
 	*Snapshot
 	nodes     map[string]*Node
-	workloads map[objectKey]*Workload
-	events    map[objectKey][]Event
+	workloads map[kube.ObjectRef]*Workload
+	events    map[kube.ObjectRef][]Event
 	// vpas are under their targets, and under their own names.
-	vpas        map[objectKey][]*VPA
+	vpas        map[kube.ObjectRef][]*VPA
 	scalers     map[Key]*ScaledObject // by their HPAs
 	inNamespace map[string][]*Pod
-	byOwner     map[objectKey][]*Pod           // built on first use
+	byOwner     map[kube.ObjectRef][]*Pod      // built on first use
 	byLabel     map[labelKey]map[string][]*Pod // built for the label keys that selectors use
-	ignores     map[Object]Ignores             // built on first use
+	ignores     map[kube.ObjectRef]Ignores     // built on first use
 	selections  map[labelKey]*Selection        // by selector
 }
-
-// objectKey leaves out the group, so that "extensions" and "apps" Deployments are the same.
-type objectKey struct{ namespace, kind, name string }
 
 type labelKey struct{ namespace, key string }
 
@@ -26,9 +25,9 @@ func NewIndex(s *Snapshot) *Index {
 	x := &Index{
 		Snapshot:    s,
 		nodes:       map[string]*Node{},
-		workloads:   map[objectKey]*Workload{},
-		events:      map[objectKey][]Event{},
-		vpas:        map[objectKey][]*VPA{},
+		workloads:   map[kube.ObjectRef]*Workload{},
+		events:      map[kube.ObjectRef][]Event{},
+		vpas:        map[kube.ObjectRef][]*VPA{},
 		scalers:     map[Key]*ScaledObject{},
 		inNamespace: map[string][]*Pod{},
 		byLabel:     map[labelKey]map[string][]*Pod{},
@@ -38,11 +37,11 @@ func NewIndex(s *Snapshot) *Index {
 		x.nodes[node.Name] = node
 	}
 	for _, w := range s.Workloads {
-		x.workloads[objectKey{w.Namespace, w.Kind, w.Name}] = w
+		x.workloads[w.ID()] = w
 	}
 	for _, vpa := range s.VPAs {
 		for _, ref := range []Ref{vpa.Target, {Kind: VPAKind, Name: vpa.Name}} {
-			key := objectKey{vpa.Namespace, ref.Kind, ref.Name}
+			key := ref.In(vpa.Namespace)
 			x.vpas[key] = append(x.vpas[key], vpa)
 		}
 	}
@@ -50,7 +49,7 @@ func NewIndex(s *Snapshot) *Index {
 		x.scalers[Key{scaler.Namespace, scaler.HPA}] = scaler
 	}
 	for _, event := range s.Events {
-		key := objectKey{event.Namespace, event.Object.Kind, event.Object.Name}
+		key := event.Object.In(event.Namespace)
 		x.events[key] = append(x.events[key], event)
 	}
 	for _, pod := range s.Pods {
@@ -66,14 +65,12 @@ func (x *Index) Node(name string) *Node { return x.nodes[name] }
 func (x *Index) PodsIn(namespace string) []*Pod { return x.inNamespace[namespace] }
 
 // Workload returns the workload, or nil.
-func (x *Index) Workload(namespace string, ref Ref) *Workload {
-	return x.workloads[objectKey{namespace, ref.Kind, ref.Name}]
-}
+func (x *Index) Workload(id kube.ObjectRef) *Workload { return x.workloads[id] }
 
 // TemplateHolder returns the workload in which the template of this one's pods is written, or nil.
 func (x *Index) TemplateHolder(w *Workload) *Workload {
 	if w != nil && w.TemplateFrom != nil {
-		return x.Workload(w.Namespace, *w.TemplateFrom)
+		return x.Workload(w.TemplateFrom.In(w.Namespace))
 	}
 	return w
 }
@@ -82,14 +79,10 @@ func (x *Index) TemplateHolder(w *Workload) *Workload {
 const VPAKind = "VerticalPodAutoscaler"
 
 // VPAsOf returns the VPAs that target a workload.
-func (x *Index) VPAsOf(namespace string, ref Ref) []*VPA {
-	return x.vpas[objectKey{namespace, ref.Kind, ref.Name}]
-}
+func (x *Index) VPAsOf(id kube.ObjectRef) []*VPA { return x.vpas[id] }
 
 // EventsOf returns the events about one object.
-func (x *Index) EventsOf(kind string, key Key) []Event {
-	return x.events[objectKey{key.Namespace, kind, key.Name}]
-}
+func (x *Index) EventsOf(id kube.ObjectRef) []Event { return x.events[id] }
 
 // ScalerOf returns the ScaledObject that makes the HPA, or nil.
 func (x *Index) ScalerOf(hpa *HPA) *ScaledObject {

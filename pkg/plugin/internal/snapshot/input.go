@@ -1,6 +1,10 @@
 package snapshot
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+)
 
 // TopicInput is a part of the files that may hold pods, and was not checked.
 const TopicInput Topic = "input"
@@ -15,8 +19,7 @@ type Input struct {
 	Used, Unrelated, NotChecked int
 	// UnrelatedKinds are in order.
 	UnrelatedKinds []string
-	// Written is keyed without the group.
-	Written map[Object]Written
+	Written        map[kube.ObjectRef]Written
 }
 
 // Place is a line of a file.
@@ -45,33 +48,27 @@ type WrittenResources struct {
 	RequestLine, LimitLine int
 }
 
-// Ungrouped is the object as a key: "extensions" and "apps" Deployments are the same.
-func (o Object) Ungrouped() Object {
-	o.Group = ""
-	return o
-}
-
 // PlaceOf is that of an object or, if it has a name and is known, of its container.
-func (x *Index) PlaceOf(o Object, container string) (Place, bool) {
+func (x *Index) PlaceOf(id kube.ObjectRef, container string) (Place, bool) {
 	if x.Input == nil {
 		return Place{}, false
 	}
-	if resources, known := x.ResourcesOf(o, container); known {
+	if resources, known := x.ResourcesOf(id, container); known {
 		return resources.Place, true
 	}
-	written, known := x.Input.Written[o.Ungrouped()]
+	written, known := x.Input.Written[id]
 	return written.Place, known
 }
 
 // ResourcesOf returns where the resources of a workload's or a pod's container are written.
-func (x *Index) ResourcesOf(o Object, container string) (resources WrittenResources, known bool) {
+func (x *Index) ResourcesOf(id kube.ObjectRef, container string) (resources WrittenResources, known bool) {
 	if x.Input == nil || container == "" {
 		return resources, false
 	}
-	if holder := x.TemplateHolder(x.Workload(o.Namespace, o.Ref)); holder != nil {
-		o.Ref = holder.Ref
+	if holder := x.TemplateHolder(x.Workload(id)); holder != nil {
+		id = holder.ID()
 	}
-	resources, known = x.Input.Written[o.Ungrouped()].Containers[container]
+	resources, known = x.Input.Written[id].Containers[container]
 	return resources, known
 }
 

@@ -3,6 +3,8 @@ package snapshot
 import (
 	"slices"
 	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
 // Among is the kinds in which a bare name is looked for.
@@ -23,7 +25,7 @@ func (x *Index) Lookup(namespace, name string, among Among) ([]Object, error) {
 	found := keep(candidates, named)
 	found = keep(found, func(o Object) bool { return !x.leadsToOneOf(o, found) })
 	for i, o := range found {
-		if successor := x.Successor(x.Workload(o.Namespace, o.Ref)); successor != nil {
+		if successor := x.Successor(x.Workload(o.ID())); successor != nil {
 			found[i].Ref = *successor
 		}
 	}
@@ -63,10 +65,10 @@ func (x *Index) candidates(among Among) []Object {
 
 // knownWorkloads adds the workloads that only their pods tell of.
 func (x *Index) knownWorkloads() (known []Object) {
-	seen := map[objectKey]bool{}
+	seen := map[kube.ObjectRef]bool{}
 	add := func(namespace string, ref *Ref) {
-		if ref != nil && !seen[objectKey{namespace, ref.Kind, ref.Name}] {
-			seen[objectKey{namespace, ref.Kind, ref.Name}] = true
+		if ref != nil && !seen[ref.In(namespace)] {
+			seen[ref.In(namespace)] = true
 			known = append(known, Object{namespace, *ref})
 		}
 	}
@@ -93,7 +95,7 @@ func (x *Index) leadsToOneOf(o Object, namesakes []Object) bool {
 		case HPAKind.Kind:
 			return slices.ContainsFunc(x.HPAs, func(h *HPA) bool {
 				return h.Key == Key{o.Namespace, o.Name} &&
-					(other.Is(h.Namespace, h.Target) || x.manages(h.Target, other))
+					(other.ID() == h.TargetID() || x.manages(h.Target, other))
 			})
 		}
 		return x.manages(o.Ref, other) || x.lendsTemplate(o, other)
@@ -101,12 +103,12 @@ func (x *Index) leadsToOneOf(o Object, namesakes []Object) bool {
 }
 
 func (x *Index) lendsTemplate(lender, rollout Object) bool {
-	w := x.Workload(rollout.Namespace, rollout.Ref)
-	return w != nil && w.Kind == "Rollout" && w.TemplateFrom != nil && lender.Is(w.Namespace, *w.TemplateFrom)
+	w := x.Workload(rollout.ID())
+	return w != nil && w.Kind == "Rollout" && w.TemplateFrom != nil && lender.ID() == w.TemplateFrom.In(w.Namespace)
 }
 
 func (x *Index) manages(owner Ref, workload Object) bool {
-	w := x.Workload(workload.Namespace, workload.Ref)
+	w := x.Workload(workload.ID())
 	return w != nil && w.Manager != nil && w.Manager.Source == owner.String()
 }
 

@@ -80,7 +80,7 @@ func notFound(problem, namespace, suggestion string) error {
 func (x *Index) Unscaled() []*Workload {
 	scaled := map[*Workload]bool{}
 	for _, hpa := range x.HPAs {
-		scaled[x.Workload(hpa.Namespace, hpa.Target)] = true
+		scaled[x.Workload(hpa.TargetID())] = true
 	}
 	return keep(x.Workloads, func(w *Workload) bool { return !scaled[w] })
 }

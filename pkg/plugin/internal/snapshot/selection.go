@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
 // Selection is the pods that a selector matches. Workloads with the same selector share one, so it is only read.
@@ -20,7 +22,7 @@ type Selection struct {
 // Selection is the pods that a workload's selector matches, whoever owns them: an HPA counts these.
 // Where the selector is unknown, ownership stands in for it.
 func (x *Index) Selection(namespace string, ref Ref) *Selection {
-	w := x.Workload(namespace, ref)
+	w := x.Workload(ref.In(namespace))
 	if w == nil || w.Selector == "" {
 		return &Selection{Pods: x.ownedBy(namespace, ref)}
 	}
@@ -59,18 +61,18 @@ func (x *Index) OwnPods(namespace string, ref Ref) []*Pod {
 func (x *Index) ownedBy(namespace string, ref Ref) []*Pod {
 	candidates := x.inNamespace[namespace]
 	if ref.Kind != "CronJob" {
-		candidates = x.podsByOwner()[objectKey{namespace, ref.Kind, ref.Name}]
+		candidates = x.podsByOwner()[ref.In(namespace)]
 	}
 	return keep(candidates, func(pod *Pod) bool { return pod.OwnedBy(ref) })
 }
 
-func (x *Index) podsByOwner() map[objectKey][]*Pod {
+func (x *Index) podsByOwner() map[kube.ObjectRef][]*Pod {
 	if x.byOwner == nil {
-		x.byOwner = map[objectKey][]*Pod{}
+		x.byOwner = map[kube.ObjectRef][]*Pod{}
 		for _, pod := range x.Pods {
 			for _, owner := range slices.Compact([]*Ref{pod.Owner, pod.Workload()}) {
 				if owner != nil {
-					key := objectKey{pod.Namespace, owner.Kind, owner.Name}
+					key := owner.In(pod.Namespace)
 					x.byOwner[key] = append(x.byOwner[key], pod)
 				}
 			}

@@ -105,28 +105,6 @@ func (s *Snapshot) Minor() int {
 	return NewestMinor
 }
 
-// Key names an object within its kind.
-type Key struct {
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
-}
-
-func (k Key) String() string {
-	if k.Namespace == "" {
-		return k.Name
-	}
-	return k.Namespace + "/" + k.Name
-}
-
-// Ref names another object in the same namespace.
-type Ref struct {
-	Group string `json:"group,omitempty"`
-	Kind  string `json:"kind"`
-	Name  string `json:"name"`
-}
-
-func (r Ref) String() string { return r.Kind + " " + r.Name }
-
 // Labels are an object's labels, kept because selectors need them.
 type Labels map[string]string
 

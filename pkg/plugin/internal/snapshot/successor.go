@@ -14,7 +14,7 @@ func (x *Index) FlaggerPrimary(w *Workload) *Workload {
 	if !w.AtZero() {
 		return nil
 	}
-	primary := x.Workload(w.Namespace, Ref{Kind: w.Kind, Name: w.Name + PrimarySuffix})
+	primary := x.Workload(Ref{Kind: w.Kind, Name: w.Name + PrimarySuffix}.In(w.Namespace))
 	if primary == nil || primary.Manager == nil || primary.Manager.Tool != Flagger {
 		return nil
 	}
@@ -35,7 +35,7 @@ func (x *Index) Successor(w *Workload) *Ref {
 			return owner
 		}
 	}
-	if namesake := x.Workload(w.Namespace, Ref{Kind: "Rollout", Name: w.Name}); namesake != nil {
+	if namesake := x.Workload(Ref{Kind: "Rollout", Name: w.Name}.In(w.Namespace)); namesake != nil {
 		return &namesake.Ref
 	}
 	return nil

@@ -53,7 +53,7 @@ func (s *Snapshot) Follow(before *Snapshot) {
 	}
 	scales := before.Watch.Scales
 	for _, w := range s.Workloads {
-		known := old.Workload(w.Namespace, w.Ref)
+		known := old.Workload(w.ID())
 		bothCounted := known != nil && known.Replicas != nil && w.Replicas != nil
 		if bothCounted && *known.Replicas != *w.Replicas {
 			scales = append(scales, Scale{w.Namespace, w.Ref, s.CapturedAt, *known.Replicas, *w.Replicas})

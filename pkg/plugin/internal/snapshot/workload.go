@@ -4,8 +4,7 @@ import "cmp"
 
 // Workload is anything that owns pods or that an HPA scales.
 type Workload struct {
-	Namespace string `json:"namespace,omitempty"`
-	Ref
+	Object
 	Origin Origin `json:"objectOrigin,omitempty"`
 	// Replicas is spec.replicas, which is what the HPA calls current.
 	Replicas       *int32 `json:"replicas,omitempty"`

@@ -7,7 +7,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
 // mostTried is how many findings of one check get a fix in one workload. Each trial takes a pass over all of its
@@ -16,8 +16,8 @@ const mostTried = 10
 
 // TieSymptoms gives each finding that another's fix would end that other as its cause. The findings are worst first.
 func (a *Advisor) TieSymptoms(findings check.Findings) {
-	var order []snapshot.Object
-	together := map[snapshot.Object]check.Findings{}
+	var order []kube.ObjectRef
+	together := map[kube.ObjectRef]check.Findings{}
 	for _, f := range findings {
 		if subject, has := a.subjectOf(f); has {
 			if together[subject] == nil {
@@ -40,20 +40,20 @@ func (a *Advisor) TieSymptoms(findings check.Findings) {
 }
 
 // subjectOf names the workload whose scene holds the finding.
-func (a *Advisor) subjectOf(f *check.Finding) (snapshot.Object, bool) {
+func (a *Advisor) subjectOf(f *check.Finding) (kube.ObjectRef, bool) {
 	h := hpaOf(f)
 	if f.Pod != nil {
 		h = a.cluster.Scaling(f.Pod.Pod)
 	}
 	switch {
 	case h != nil:
-		return snapshot.Object{Namespace: h.Namespace, Ref: h.Target}, true
+		return h.TargetID(), true
 	case f.Supply != nil:
-		return f.Supply.Object, true
+		return f.Supply.ID(), true
 	case f.Pod == nil:
-		return snapshot.Object{}, false
+		return kube.ObjectRef{}, false
 	}
-	return snapshot.Object{Namespace: f.Pod.Namespace, Ref: ptr.Deref(f.Pod.Workload(), f.Pod.Object().Ref)}, true
+	return ptr.Deref(f.Pod.Workload(), f.Pod.Object().Ref).In(f.Pod.Namespace), true
 }
 
 // tie takes the first of two findings that end each other as the cause, and a cause is never a symptom itself.

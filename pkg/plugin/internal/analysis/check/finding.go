@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // Finding is a check's verdict on one subject.
@@ -25,7 +25,7 @@ type Finding struct {
 
 	// The drivers fill in the rest.
 	Check  *Check
-	Object report.Object
+	Object kube.ObjectRef
 	// Pod is the subject, if that is a pod. Pods names all of a workload's that have the finding, worst first.
 	Pod  *measure.Pod
 	Pods []string
@@ -37,17 +37,18 @@ type Finding struct {
 	Cause *Finding
 }
 
-// Workload is the one that the subject belongs to, or a bare pod. It is zero for another subject, such as a node.
-func (f *Finding) Workload() snapshot.Object {
+// Workload returns the workload or the bare pod that the finding is about. It is zero for any other subject, such as
+// a node.
+func (f *Finding) Workload() kube.ObjectRef {
 	switch {
 	case f.Supply != nil:
-		return f.Supply.Object
+		return f.Supply.ID()
 	case f.HPA != nil:
-		return snapshot.Object{Namespace: f.HPA.Namespace, Ref: f.HPA.Target}
+		return f.HPA.TargetID()
 	case f.Pod != nil:
-		return snapshot.Object{Namespace: f.Pod.Namespace, Ref: f.Pod.TopOwner()}
+		return f.Pod.TopOwner().In(f.Pod.Namespace)
 	}
-	return snapshot.Object{}
+	return kube.ObjectRef{}
 }
 
 // Figures are what a check found.

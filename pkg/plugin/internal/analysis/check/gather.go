@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
@@ -26,7 +27,7 @@ func ofPods(pods []Pod) Findings { return oncePerWorkload(inOrder(pods), len(pod
 // with the figures of the worst. Unless several pods were asked about, the finding stays the pod's.
 func oncePerWorkload(findings Findings, several bool) Findings {
 	type key struct {
-		object    report.Object
+		object    kube.ObjectRef
 		check     *Check
 		container string
 	}
@@ -71,11 +72,11 @@ func (fs Findings) withPast(timelines []Timeline) Findings {
 // Those of an HPA go to what it scales, or else to a workload whose pods it only counts.
 func (fs Findings) byWorkload(measured []*measure.Workload) []Workload {
 	workloads := make([]Workload, len(measured))
-	ofPod, ofHPA, named := map[*measure.Pod]*Workload{}, map[*measure.HPA]*Workload{}, map[report.Object]*Workload{}
+	ofPod, ofHPA, named := map[*measure.Pod]*Workload{}, map[*measure.HPA]*Workload{}, map[kube.ObjectRef]*Workload{}
 	seen := map[**measure.HPA]bool{} // pods share the list of those that count them
 	for i, m := range measured {
 		w := &workloads[i]
-		w.Workload, named[m.View.Object] = m, w
+		w.Workload, named[m.View.ObjectRef] = m, w
 		for _, p := range m.Members {
 			ofPod[p] = w
 			if len(p.CountedBy) == 0 || seen[&p.CountedBy[0]] {
@@ -91,7 +92,7 @@ func (fs Findings) byWorkload(measured []*measure.Workload) []Workload {
 		}
 	}
 	for h, w := range ofHPA {
-		ofHPA[h] = cmp.Or(named[report.Object{Kind: h.Target.Kind, Namespace: h.Namespace, Name: h.Target.Name}], w)
+		ofHPA[h] = cmp.Or(named[h.TargetID()], w)
 	}
 	firstAlarm := map[*measure.Workload]int{}
 	for i, f := range fs {

@@ -3,8 +3,7 @@ package check
 import (
 	"slices"
 
-	"k8s.io/utils/ptr"
-
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -30,16 +29,14 @@ func IDs() (ids []string) {
 
 // IsIgnored reports whether the user has accepted the finding, everywhere or for its workload.
 func (f *Finding) IsIgnored(facts *snapshot.Index) bool {
-	refs := []snapshot.Ref{{Kind: f.Object.Kind, Name: f.Object.Name}}
+	objects := []kube.ObjectRef{f.Object, f.Workload()}
 	if f.HPA != nil {
-		refs = append(refs, f.HPA.Target)
+		objects = append(objects, f.HPA.TargetID())
 	}
-	if f.Pod != nil {
-		refs = append(refs, f.Pod.TopOwner(), ptr.Deref(f.Pod.Workload(), refs[0]))
+	if f.Pod != nil && f.Pod.Workload() != nil {
+		objects = append(objects, f.Pod.Workload().In(f.Pod.Namespace))
 	}
-	return slices.ContainsFunc(refs, func(ref snapshot.Ref) bool {
-		return facts.IsIgnored(string(f.Check.ID), snapshot.Object{Namespace: f.Object.Namespace, Ref: ref})
-	})
+	return slices.ContainsFunc(objects, func(o kube.ObjectRef) bool { return facts.IsIgnored(string(f.Check.ID), o) })
 }
 
 // Heeded returns the findings that are not ignored, and keeps the rest with the survey.

@@ -59,7 +59,7 @@ func (n noisyWorkload) Describe() Text {
 		Summary: words.Sentences(
 			fmt.Sprintf("%s%s, which is %s of all the CPU in use on node %s.",
 				uses, phrase.UsageOnRequest(n.Consumer), share, n.load.Node),
-			consequence, goesTo("Some of the rest", phrase.Takers(n.load, n.Object))),
+			consequence, goesTo("Some of the rest", phrase.Takers(n.load, n.ID()))),
 		Evidence: nodeEvidence(n.load),
 		Remedy: "If that is not meant, stop the work, or give it a limit, which would throttle it. If it is, move " +
 			"it to a node with room: a higher request on this one would only take more from the others.",
@@ -151,7 +151,7 @@ func (s Starvation) Takers() []phrase.Taker {
 	if s.Load == nil {
 		return nil
 	}
-	return phrase.Takers(s.Load, s.Load.Consumer(s.pod.Pod).Object)
+	return phrase.Takers(s.Load, s.Load.Consumer(s.pod.Pod).ID())
 }
 
 // Describe implements Figures.

@@ -4,12 +4,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // run puts one subject before each check that has a function for its kind.
-func run[Subject any](subject Subject, object report.Object, pick func(*Check) func(Subject) Findings) Findings {
+func run[Subject any](subject Subject, object kube.ObjectRef, pick func(*Check) func(Subject) Findings) Findings {
 	var all Findings
 	for _, family := range Families {
 		for _, check := range family.Checks {
@@ -38,7 +39,7 @@ func Pods(pods []*measure.Pod) []Pod {
 		if p.Finished() && p.Rejection == nil {
 			continue
 		}
-		object := report.Object{Kind: snapshot.PodKind.Kind, Namespace: p.Namespace, Name: p.Name}
+		object := p.ID()
 		if p.View.Template && p.View.Workload != nil {
 			object = *p.View.Workload
 		}
@@ -64,7 +65,7 @@ func timelines(measured []*measure.Timeline) (checked []Timeline) {
 // HPAs checks each HPA.
 func HPAs(hpas []*measure.HPA) (checked []HPA) {
 	for _, h := range hpas {
-		object := report.Object{Kind: snapshot.HPAKind.Kind, Namespace: h.Namespace, Name: h.Name}
+		object := h.ID()
 		findings := run(h, object, func(c *Check) func(*measure.HPA) Findings { return c.HPA })
 		findings = Merge(Refusals(h.Supply), findings)
 		for _, f := range findings {
@@ -81,7 +82,7 @@ func Refusals(s *measure.Supply) Findings {
 	if s == nil {
 		return nil
 	}
-	object := report.Object{Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}
+	object := s.ID()
 	findings := run(s, object, func(c *Check) func(*measure.Supply) Findings { return c.Supply })
 	for _, f := range findings {
 		f.Supply = s
@@ -92,7 +93,7 @@ func Refusals(s *measure.Supply) Findings {
 // nodes checks each node.
 func nodes(measured []*measure.Node) (checked []Node) {
 	for _, n := range measured {
-		object := report.Object{Kind: snapshot.NodeKind.Kind, Name: n.Name}
+		object := n.ID()
 		findings := run(n, object, func(c *Check) func(*measure.Node) Findings { return c.Node })
 		checked = append(checked, Node{n, findings})
 	}
@@ -102,7 +103,7 @@ func nodes(measured []*measure.Node) (checked []Node) {
 // components checks each component and each of its queues.
 func components(measured []*measure.Component) (checked []Component) {
 	for _, k := range measured {
-		object := ptr.Deref(k.View.Pod, report.Object{Kind: "Component", Name: k.View.Name})
+		object := ptr.Deref(k.View.Pod, kube.ObjectRef{Kind: "Component", Name: k.View.Name})
 		findings := run(k, object, func(c *Check) func(*measure.Component) Findings { return c.Component })
 		for _, q := range k.Queues {
 			ofQueue := run(q, object, func(c *Check) func(measure.Queue) Findings { return c.Queue })
@@ -119,10 +120,10 @@ const checkedProcesses = 3
 // listings checks each listing's machine and its busiest processes.
 func listings(measured []*measure.Listing) (checked []Listing) {
 	for _, l := range measured {
-		machine := report.Object{Kind: snapshot.NodeKind.Kind}
+		machine := kube.ObjectRef{Kind: snapshot.NodeKind.Kind}
 		findings := run(l, machine, func(c *Check) func(*measure.Listing) Findings { return c.Listing })
 		for _, p := range l.Processes[:min(len(l.Processes), checkedProcesses)] {
-			object := report.Object{Kind: "Process", Name: p.Command}
+			object := kube.ObjectRef{Kind: "Process", Name: p.Command}
 			ofProcess := run(p, object, func(c *Check) func(report.Process) Findings { return c.Process })
 			findings = append(findings, ofProcess...)
 		}
@@ -134,7 +135,7 @@ func listings(measured []*measure.Listing) (checked []Listing) {
 // cgroups checks each pasted cgroup.
 func cgroups(measured []report.Cgroup) (checked []Cgroup) {
 	for _, g := range measured {
-		object := report.Object{Kind: "Cgroup", Name: g.Path}
+		object := kube.ObjectRef{Kind: "Cgroup", Name: g.Path}
 		findings := run(g, object, func(c *Check) func(report.Cgroup) Findings { return c.Cgroup })
 		checked = append(checked, Cgroup{g, findings})
 	}

@@ -111,7 +111,7 @@ func SurveyPaste(cluster *measure.Cluster, given measure.Given, budget *int64) *
 	s.Pods = worstPodsFirst(sifted(s, Pods(pods)))
 	var supplies []*measure.Supply
 	for _, w := range facts.Workloads {
-		supplies = append(supplies, cluster.Supply(snapshot.Object{Namespace: w.Namespace, Ref: w.Ref}))
+		supplies = append(supplies, cluster.Supply(w.Object))
 	}
 	s.Findings = Merge(s.Heeded(refusalsApartFrom(hpas, supplies)),
 		All(s.HPAs), All(Leading(s.Listings)), All(Leading(s.Cgroups)), All(s.Nodes), ofPods(s.Pods))

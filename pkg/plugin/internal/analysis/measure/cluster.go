@@ -6,9 +6,9 @@ package measure
 import (
 	"sync"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -20,11 +20,11 @@ type Cluster struct {
 	NodeCPUs int64
 
 	// Asked are the workloads that the user asked about, if they are few.
-	Asked []snapshot.Object
+	Asked []kube.ObjectRef
 
 	selection        selection
 	residents        func() residents
-	peers            func() map[report.Object]*Peers
+	peers            func() map[kube.ObjectRef]*Peers
 	rollouts         func() []Rollout
 	throttlingAlerts func() podAlerts
 	hpas             map[*snapshot.HPA]*HPA
@@ -32,7 +32,7 @@ type Cluster struct {
 	loads            map[string]*NodeLoad
 	rules            map[string]admission.Rules
 	manifests        map[string]*manifests
-	supplies         map[snapshot.Object]*Supply
+	supplies         map[kube.ObjectRef]*Supply
 }
 
 // New starts on a snapshot that no longer changes.
@@ -43,7 +43,7 @@ func New(facts *snapshot.Index, nodeCPUs int64) *Cluster {
 		NodeCPUs:         nodeCPUs,
 		selection:        selectionOf(facts),
 		residents:        sync.OnceValue(func() residents { return residentsOf(facts.Snapshot) }),
-		peers:            sync.OnceValue(func() map[report.Object]*Peers { return peersOf(facts.Snapshot) }),
+		peers:            sync.OnceValue(func() map[kube.ObjectRef]*Peers { return peersOf(facts.Snapshot) }),
 		rollouts:         sync.OnceValue(func() []Rollout { return rolloutsIn(facts.Events) }),
 		throttlingAlerts: sync.OnceValue(func() podAlerts { return byPod(facts.Terminal.Alerts) }),
 		hpas:             map[*snapshot.HPA]*HPA{},
@@ -51,6 +51,6 @@ func New(facts *snapshot.Index, nodeCPUs int64) *Cluster {
 		loads:            map[string]*NodeLoad{},
 		rules:            map[string]admission.Rules{},
 		manifests:        map[string]*manifests{},
-		supplies:         map[snapshot.Object]*Supply{},
+		supplies:         map[kube.ObjectRef]*Supply{},
 	}
 }

@@ -66,7 +66,7 @@ func (k *Component) measure(c *Cluster) {
 	v := &k.View
 	v.Name = string(k.Kind)
 	if pod := k.Pod; pod != nil {
-		v.Pod = &report.Object{Kind: snapshot.PodKind.Kind, Namespace: pod.Namespace, Name: pod.Name}
+		v.Pod = new(pod.ID())
 		v.Node, v.Figures, v.WindowSeconds = pod.Node, pod.View.Figures, pod.View.WindowSeconds
 		if main := pod.Container(v.Name); main != nil {
 			v.ContainerRequest = ifDifferent(main.Request, v.Request)

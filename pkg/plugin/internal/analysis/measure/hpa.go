@@ -72,15 +72,14 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 		HPA:       hpa,
 		Settings:  c.Settings,
 		Tolerance: c.Settings.ToleranceFor(hpa),
-		Workload:  c.Facts.Workload(hpa.Namespace, hpa.Target),
+		Workload:  c.Facts.Workload(hpa.TargetID()),
 		Scaler:    c.Facts.ScalerOf(hpa),
-		Supply:    c.Supply(snapshot.Object{Namespace: hpa.Namespace, Ref: hpa.Target}),
-		Events:    c.Facts.EventsOf(snapshot.HPAKind.Kind, hpa.Key),
+		Supply:    c.Supply(hpa.TargetObject()),
+		Events:    c.Facts.EventsOf(hpa.ID()),
 	}
 	h.Up, h.Down = c.Settings.RulesFor(hpa)
 	h.Rivals, h.RivalCount = c.selection.rivalsOf(hpa)
-	isAsked := func(o snapshot.Object) bool { return o.Is(hpa.Namespace, hpa.Target) }
-	if h.Crowded = h.RivalCount > MostRivals && !slices.ContainsFunc(c.Asked, isAsked); h.Crowded {
+	if h.Crowded = h.RivalCount > MostRivals && !slices.Contains(c.Asked, hpa.TargetID()); h.Crowded {
 		h.Own = c.Facts.OwnPods(hpa.Namespace, hpa.Target)
 		h.Selected = h.Own
 	} else if selected := c.selection.ofHPA[hpa]; selected != nil {

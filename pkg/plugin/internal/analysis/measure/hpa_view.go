@@ -15,7 +15,7 @@ func (h *HPA) View() report.HPA {
 	v := report.HPA{
 		Namespace: h.Namespace,
 		Name:      h.Name,
-		Target:    report.Object{Kind: h.Target.Kind, Namespace: h.Namespace, Name: h.Target.Name},
+		Target:    h.TargetID(),
 		Reported:  statusView(h.HPA),
 		Deleted:   h.Deleted,
 	}

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -15,8 +16,8 @@ import (
 type manifests struct {
 	// rules have them all charged.
 	rules    admission.Rules
-	barePods map[snapshot.Object]*snapshot.Pod
-	admitted map[snapshot.Object]admission.Batch
+	barePods map[kube.ObjectRef]*snapshot.Pod
+	admitted map[kube.ObjectRef]admission.Batch
 }
 
 func isManifest(pod *snapshot.Pod) bool { return pod.Origin == snapshot.Manifest }
@@ -27,7 +28,7 @@ func (c *Cluster) manifestsIn(namespace string) *manifests {
 		return m
 	}
 	all := c.rulesOf(namespace)
-	m := &manifests{all, map[snapshot.Object]*snapshot.Pod{}, map[snapshot.Object]admission.Batch{}}
+	m := &manifests{all, map[kube.ObjectRef]*snapshot.Pod{}, map[kube.ObjectRef]admission.Batch{}}
 	c.manifests[namespace] = m
 	// A quota from a cluster may count the manifest's pods already, or not.
 	m.rules.Quotas = where(all.Quotas, func(q *snapshot.Quota) bool {
@@ -36,16 +37,16 @@ func (c *Cluster) manifestsIn(namespace string) *manifests {
 	m.rules.QuotasRead = all.QuotasRead && len(m.rules.Quotas) == len(all.Quotas)
 
 	type claim struct {
-		snapshot.Object
+		kube.ObjectRef
 		admission.Plan
 	}
 	var claims []claim
 	for _, pod := range where(c.Facts.PodsIn(namespace), isManifest) {
-		o := snapshot.Object{Namespace: namespace, Ref: ptr.Deref(pod.Owner, pod.Object().Ref)}.Ungrouped()
+		o := ptr.Deref(pod.Owner, pod.Object().Ref).In(namespace)
 		if pod.Owner == nil {
 			m.barePods[o] = pod
 		}
-		w := ptr.Deref(c.Facts.Workload(namespace, o.Ref), snapshot.Workload{})
+		w := ptr.Deref(c.Facts.Workload(o), snapshot.Workload{})
 		if o.Kind != "Job" && o.Kind != "CronJob" { // theirs end, and give the room back
 			claims = append(claims, claim{o, admission.Plan{Next: &pod.PodSpec, Count: ptr.Deref(w.Replicas, 1)}})
 		}
@@ -57,14 +58,14 @@ func (c *Cluster) manifestsIn(namespace string) *manifests {
 			claim.Count = refusal.Admitted
 		}
 		m.rules = m.rules.Charged(claim.Next, claim.Count)
-		m.admitted[claim.Object] = admission.Batch{Spec: claim.Next, Count: claim.Count}
+		m.admitted[claim.ObjectRef] = admission.Batch{Spec: claim.Next, Count: claim.Count}
 	}
 	return m
 }
 
 // rulesFor has all the others charged.
 func (m *manifests) rulesFor(o snapshot.Object) admission.Rules {
-	if own, charged := m.admitted[o.Ungrouped()]; charged {
+	if own, charged := m.admitted[o.ID()]; charged {
 		return m.rules.Charged(own.Spec, -own.Count)
 	}
 	return m.rules

@@ -32,7 +32,7 @@ func (c *Cluster) nodeAutoscaling(pod *snapshot.Pod) *NodeAutoscaling {
 	}
 	// A StatefulSet's pod shares its name, and so its events, with the one before it.
 	const skew = 10 * time.Second
-	events, since := c.Facts.EventsOf(snapshot.PodKind.Kind, pod.Key), pod.Unschedulable.Changed
+	events, since := c.Facts.EventsOf(pod.ID()), pod.Unschedulable.Changed
 	var last *snapshot.Event
 	for _, e := range events {
 		isCurrent := since.IsZero() || !e.Last.Before(since.Add(-skew))

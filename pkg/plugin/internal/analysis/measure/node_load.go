@@ -63,8 +63,8 @@ func (l *NodeLoad) Full() bool { return ptr.Deref(l.Busy(), 0) >= FullNodePercen
 
 // Consumer returns the pod's workload, which is empty if its usage is unknown.
 func (l *NodeLoad) Consumer(pod *snapshot.Pod) Consumer {
-	own := snapshot.Object{Namespace: pod.Namespace, Ref: pod.TopOwner()}
-	if i := slices.IndexFunc(l.Consumers, func(c Consumer) bool { return c.Object == own }); i >= 0 {
+	own := pod.TopOwner().In(pod.Namespace)
+	if i := slices.IndexFunc(l.Consumers, func(c Consumer) bool { return c.ID() == own }); i >= 0 {
 		return l.Consumers[i]
 	}
 	return Consumer{}

@@ -84,7 +84,7 @@ func (w *Compared) addPods(pods []*Pod) {
 	}
 	v, first := &w.View, pods[0]
 	owner := first.TopOwner()
-	v.Object, v.HPA = report.Object{Kind: owner.Kind, Namespace: first.Namespace, Name: owner.Name}, first.View.HPA
+	v.ObjectRef, v.HPA = owner.In(first.Namespace), first.View.HPA
 	w.Request, w.Limit, v.SpecUnknown = asFloat(first.View.Request), asFloat(first.View.Limit), first.View.SpecUnknown
 	var total float64
 	for _, p := range pods {
@@ -99,7 +99,7 @@ func (w *Compared) addPods(pods []*Pod) {
 
 func (w *Compared) addHPA(h *HPA) {
 	v, m := &w.View, h.PodMetric()
-	v.Object = report.Object{Kind: h.Target.Kind, Namespace: h.Namespace, Name: h.Target.Name}
+	v.ObjectRef = h.TargetID()
 	if h.CurrentKnown {
 		v.Replicas = int(h.Current)
 	}

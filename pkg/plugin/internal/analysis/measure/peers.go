@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -27,9 +27,9 @@ type Peers struct {
 func (w *Peers) Typical() int64 { return w.Usage[(len(w.Usage)-1)/2] }
 
 // WorkloadOf names the object that a person would edit to change the pod, or is nil.
-func WorkloadOf(pod *snapshot.Pod) *report.Object {
+func WorkloadOf(pod *snapshot.Pod) *kube.ObjectRef {
 	if ref := pod.Workload(); ref != nil {
-		return &report.Object{Kind: ref.Kind, Namespace: pod.Namespace, Name: ref.Name}
+		return new(ref.In(pod.Namespace))
 	}
 	return nil
 }
@@ -37,13 +37,13 @@ func WorkloadOf(pod *snapshot.Pod) *report.Object {
 // Peers returns those of the pod's workload, or nil for a bare or static pod.
 func (c *Cluster) Peers(pod *snapshot.Pod) *Peers {
 	if ref := pod.Workload(); ref != nil {
-		return c.peers()[report.Object{Kind: ref.Kind, Namespace: pod.Namespace, Name: ref.Name}]
+		return c.peers()[ref.In(pod.Namespace)]
 	}
 	return nil
 }
 
-func peersOf(facts *snapshot.Snapshot) map[report.Object]*Peers {
-	workloads := map[report.Object]*Peers{}
+func peersOf(facts *snapshot.Snapshot) map[kube.ObjectRef]*Peers {
+	workloads := map[kube.ObjectRef]*Peers{}
 	for _, pod := range facts.Pods {
 		object := WorkloadOf(pod)
 		if object == nil {

@@ -90,7 +90,7 @@ func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
 	p.OnWindows = pod.Windows || node != nil && node.Labels["kubernetes.io/os"] == "windows"
 	machine := c.Machine(pod.Node)
 	p.measureWhole(machine)
-	p.measureContainers(machine, c.Facts.EventsOf(snapshot.PodKind.Kind, pod.Key))
+	p.measureContainers(machine, c.Facts.EventsOf(pod.ID()))
 	p.measureHPATarget()
 	full := ptr.Deref(cpu.Percent(p.NodeUsage, machine.Capacity), 0) >= FullNodePercent
 	if !pod.Finished() && (full || Waits(p.View.Waiting)) {
@@ -114,9 +114,9 @@ func (c *Cluster) HolderOf(pod *snapshot.Pod) *snapshot.Workload {
 	if ref == nil {
 		return nil
 	}
-	w := c.Facts.Workload(pod.Namespace, *ref)
+	w := c.Facts.Workload(ref.In(pod.Namespace))
 	if cron := pod.CronJob(); w == nil && cron != nil {
-		w = c.Facts.Workload(pod.Namespace, *cron)
+		w = c.Facts.Workload(cron.In(pod.Namespace))
 	}
 	return c.Facts.TemplateHolder(w)
 }

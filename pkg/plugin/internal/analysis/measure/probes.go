@@ -10,7 +10,7 @@ import (
 
 // probeEvents leaves out old ones, and those of an earlier pod of the same name.
 func (c *Cluster) probeEvents(pod *snapshot.Pod) []snapshot.Event {
-	return where(c.Facts.EventsOf(snapshot.PodKind.Kind, pod.Key), func(e snapshot.Event) bool {
+	return where(c.Facts.EventsOf(pod.ID()), func(e snapshot.Event) bool {
 		return e.Probe != nil && c.isRecent(e.Last) && !e.Last.Before(pod.StartedAt)
 	})
 }

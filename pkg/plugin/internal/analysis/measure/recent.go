@@ -77,7 +77,7 @@ func (c *Cluster) isRecent(t time.Time) bool {
 
 func (c *Cluster) recent(w *Workload) (r Recent) {
 	owner := w.Owner().Ref
-	if facts := c.Facts.Workload(w.Namespace, owner); facts != nil {
+	if facts := c.Facts.Workload(owner.In(w.Namespace)); facts != nil {
 		r.Rollout = facts.Rollout
 		if message := c.Facts.FailureToCreate(facts); message != "" && w.Supply == nil {
 			r.Rollout.Refused = &snapshot.Condition{Message: message}
@@ -91,7 +91,7 @@ func (c *Cluster) recent(w *Workload) (r Recent) {
 		r.addRestarts(c, p)
 	}
 	r.addProbes(w.Serving)
-	steps := scalingsIn(c.Facts.EventsOf(owner.Kind, snapshot.Key{Namespace: w.Namespace, Name: owner.Name}))
+	steps := scalingsIn(c.Facts.EventsOf(owner.In(w.Namespace)))
 	steps = where(steps, func(step scaling) bool { return c.isRecent(step.at) })
 	r.addRollout(c, w, steps)
 	if w.HPA != nil {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -20,7 +21,7 @@ type selection struct {
 	counters map[*snapshot.Pod]*counters
 	// sharing is, for a selection, the HPAs that count any of its pods.
 	sharing  map[*snapshot.Selection][]*snapshot.HPA
-	byTarget map[snapshot.Object]*snapshot.HPA
+	byTarget map[kube.ObjectRef]*snapshot.HPA
 }
 
 // counters are the HPAs that count a pod, by name.
@@ -36,11 +37,11 @@ func byName(x, y *snapshot.HPA) int { return x.Compare(y.Key) }
 func selectionOf(facts *snapshot.Index) selection {
 	s := selection{
 		ofHPA: map[*snapshot.HPA]*snapshot.Selection{}, counters: map[*snapshot.Pod]*counters{},
-		sharing: map[*snapshot.Selection][]*snapshot.HPA{}, byTarget: map[snapshot.Object]*snapshot.HPA{},
+		sharing: map[*snapshot.Selection][]*snapshot.HPA{}, byTarget: map[kube.ObjectRef]*snapshot.HPA{},
 	}
 	for _, hpa := range slices.Backward(facts.HPAs) {
 		s.ofHPA[hpa] = facts.Selection(hpa.Namespace, hpa.Target)
-		s.byTarget[snapshot.Object{Namespace: hpa.Namespace, Ref: hpa.Target}.Ungrouped()] = hpa
+		s.byTarget[hpa.TargetID()] = hpa
 	}
 	// Each selector's HPAs join the counters of its pods. Pods that had the same before have the same after.
 	for _, alike := range groupBy(facts.HPAs, func(hpa *snapshot.HPA) *snapshot.Selection { return s.ofHPA[hpa] }) {

@@ -28,18 +28,18 @@ type Supply struct {
 }
 
 // Suppose takes the place of what the facts would say of a workload's supply, which may be nil.
-func (c *Cluster) Suppose(o snapshot.Object, supply *Supply) { c.supplies[o.Ungrouped()] = supply }
+func (c *Cluster) Suppose(o snapshot.Object, supply *Supply) { c.supplies[o.ID()] = supply }
 
 // Supply is nil unless pods of the workload, or the manifest of a bare pod, are refused.
 func (c *Cluster) Supply(o snapshot.Object) *Supply {
-	supply, known := c.supplies[o.Ungrouped()]
+	supply, known := c.supplies[o.ID()]
 	if known {
 		return supply
 	}
-	if w := c.Facts.Workload(o.Namespace, o.Ref); w != nil {
+	if w := c.Facts.Workload(o.ID()); w != nil {
 		supply = c.supplyOf(w, nil)
-	} else if pod := c.manifestsIn(o.Namespace).barePods[o]; pod != nil {
-		ofOne := &snapshot.Workload{Namespace: o.Namespace, Ref: o.Ref, Origin: snapshot.Manifest,
+	} else if pod := c.manifestsIn(o.Namespace).barePods[o.ID()]; pod != nil {
+		ofOne := &snapshot.Workload{Object: o, Origin: snapshot.Manifest,
 			Template: &snapshot.Template{PodSpec: pod.PodSpec}}
 		supply = c.supplyOf(ofOne, pod)
 	}
@@ -53,7 +53,7 @@ func (c *Cluster) supplyOf(w *snapshot.Workload, bare *snapshot.Pod) *Supply {
 	if !manifest && !w.LacksPods() {
 		return nil
 	}
-	s := &Supply{Object: snapshot.Object{Namespace: w.Namespace, Ref: w.Ref}, Wanted: ptr.Deref(w.Wanted(), 1)}
+	s := &Supply{Object: w.Object, Wanted: ptr.Deref(w.Wanted(), 1)}
 	if s.Own = c.Facts.OwnPods(w.Namespace, w.Ref); bare != nil {
 		s.Own = []*snapshot.Pod{bare}
 	}

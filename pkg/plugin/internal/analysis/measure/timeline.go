@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -83,7 +84,7 @@ func (c *Cluster) Timelines(pods []*snapshot.Pod, asked Past) (timelines []*Time
 }
 
 // Covers reports whether the object is the timeline's subject, or one of its pods.
-func (t *Timeline) Covers(o report.Object) bool {
+func (t *Timeline) Covers(o kube.ObjectRef) bool {
 	isIt := func(p podCourse) bool { return p.name == o.Name }
 	return o.Namespace == t.Namespace && (o == t.View.Object || slices.ContainsFunc(t.pods, isIt))
 }
@@ -106,7 +107,7 @@ func (t *Timeline) Busiest() string {
 func (c *Cluster) timeline(subject *snapshot.Subject, asked Past) *Timeline {
 	history := c.Facts.History
 	t := &Timeline{Subject: subject, View: report.Timeline{
-		Object:       report.Object{Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name},
+		Object:       subject.ID(),
 		Container:    asked.Container,
 		Simulated:    subject.Simulated,
 		From:         history.From,

@@ -131,7 +131,7 @@ func withChange(all []report.SettingChange, setting report.Setting, at, from, to
 
 // presentSettings are those of the subject's newest pod, or else of its template. Either may be nil.
 func (c *Cluster) presentSettings(subject *snapshot.Subject) (spec *snapshot.PodSpec, hpa *HPA) {
-	if w := c.Facts.Workload(subject.Namespace, subject.Ref); w != nil && w.Template != nil {
+	if w := c.Facts.Workload(subject.ID()); w != nil && w.Template != nil {
 		spec = &w.Template.PodSpec
 	}
 	var newest time.Time

@@ -28,7 +28,7 @@ func (c *Cluster) PodTrends(pods []*snapshot.Pod) (trends []report.Trend) {
 		trends = append(trends, trend)
 	}
 	for _, scale := range watch.Scales {
-		object := report.Object{Kind: scale.Workload.Kind, Namespace: scale.Namespace, Name: scale.Workload.Name}
+		object := scale.Workload.In(scale.Namespace)
 		i := slices.IndexFunc(trends, func(t report.Trend) bool { return t.Object == object })
 		if i < 0 {
 			i = len(trends)
@@ -45,7 +45,7 @@ func (c *Cluster) PodTrends(pods []*snapshot.Pod) (trends []report.Trend) {
 
 func podTrend(pod *snapshot.Pod) report.Trend {
 	trend := report.Trend{
-		Object: report.Object{Kind: snapshot.PodKind.Kind, Namespace: pod.Namespace, Name: pod.Name},
+		Object: pod.ID(),
 		Series: usageSeries(slices.Concat(pod.Earlier, pod.Usage)),
 	}
 	if started := lastContainerStart(pod); !started.IsZero() {
@@ -72,7 +72,7 @@ func (c *Cluster) NodeTrends(nodes []*Node) (trends []report.Trend) {
 		return nil
 	}
 	for _, n := range nodes {
-		object := report.Object{Kind: snapshot.NodeKind.Kind, Name: n.Name}
+		object := n.ID()
 		trends = append(trends, report.Trend{Object: object, Series: n.View.Series})
 	}
 	if len(nodes) != 1 {

@@ -53,7 +53,7 @@ func (c *Cluster) trigger(s *Startup, namespace string, workload *snapshot.Ref) 
 	case workload == nil:
 		return Trigger{}
 	}
-	events := c.Facts.EventsOf(workload.Kind, snapshot.Key{Namespace: namespace, Name: workload.Name})
+	events := c.Facts.EventsOf(workload.In(namespace))
 	return Trigger{Kind: s.triggerIn(events)}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -34,9 +35,9 @@ type VPAHold struct {
 
 // vpasOf also takes one that the pod names, which may target the workload's own owner. The pod may be nil.
 func (c *Cluster) vpasOf(namespace string, workload snapshot.Ref, pod *snapshot.Pod) VPAs {
-	v := VPAs{All: c.Facts.VPAsOf(namespace, workload), LimitRanges: c.rulesOf(namespace).LimitRanges}
+	v := VPAs{All: c.Facts.VPAsOf(workload.In(namespace)), LimitRanges: c.rulesOf(namespace).LimitRanges}
 	if name := vpaNamedBy(pod); name != "" && len(v.All) == 0 {
-		v.All = c.Facts.VPAsOf(namespace, snapshot.Ref{Kind: snapshot.VPAKind, Name: name})
+		v.All = c.Facts.VPAsOf(kube.ObjectRef{Kind: snapshot.VPAKind, Namespace: namespace, Name: name})
 		v.Read = c.Facts.Covering(snapshot.List{Of: snapshot.ListedVPAs, Namespace: namespace}) != nil
 	}
 	return v

@@ -35,7 +35,7 @@ func (c *Cluster) Workloads(groups []snapshot.Group, measured []*Pod) (workloads
 		byFacts[p.Pod] = p
 	}
 	for _, group := range groups {
-		w := &Workload{Group: group, Facts: c.Facts.Workload(group.Namespace, group.Ref)}
+		w := &Workload{Group: group, Facts: c.Facts.Workload(group.ID())}
 		for _, pod := range group.Pods {
 			if p := byFacts[pod]; p != nil {
 				w.Members = append(w.Members, p)
@@ -67,7 +67,7 @@ func (w *Workload) Owner() snapshot.Object {
 // HPA's view reads only for new pods.
 func (c *Cluster) ScaledBy(h *HPA, measured []*Pod) *Workload {
 	own := where(h.Own, func(pod *snapshot.Pod) bool { return pod.From != snapshot.FromUsage })
-	group := snapshot.Group{Object: snapshot.Object{Namespace: h.Namespace, Ref: h.Target}, Pods: own}
+	group := snapshot.Group{Object: h.TargetObject(), Pods: own}
 	workloads := c.Workloads([]snapshot.Group{group}, measured)
 	if len(workloads) == 0 || len(own) == 0 && !h.SamplesKnown {
 		return nil
@@ -80,7 +80,7 @@ func (c *Cluster) ScaledBy(h *HPA, measured []*Pod) *Workload {
 }
 
 func (c *Cluster) hpaOf(w *Workload) *HPA {
-	hpa := c.selection.byTarget[w.Ungrouped()]
+	hpa := c.selection.byTarget[w.ID()]
 	if hpa != nil && (len(w.Members) == 0 || slices.Contains(c.selection.counters[w.Members[0].Pod].all(), hpa)) {
 		return c.HPA(hpa)
 	} else if len(w.Members) > 0 {
@@ -91,7 +91,7 @@ func (c *Cluster) hpaOf(w *Workload) *HPA {
 
 func (w *Workload) measure(c *Cluster) {
 	v := &w.View
-	v.Object = report.Object{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}
+	v.ObjectRef = w.ID()
 	if w.Facts != nil {
 		v.DesiredReplicas = w.Facts.Replicas
 	}

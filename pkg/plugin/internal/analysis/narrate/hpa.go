@@ -31,7 +31,7 @@ func HPAs(s *check.Survey, since time.Duration) *report.Report {
 		if r.Pending {
 			progress.pending = []string{cpuWait}
 		}
-		node := words.Sentences(stalled(w.Serving), fullNodes(w.Serving, w.Owner()), understated(s.Findings))
+		node := words.Sentences(stalled(w.Serving), fullNodes(w.Serving, w.Owner().ID()), understated(s.Findings))
 		state := words.Sentences(ownUse(w, r.CapturedAt), pods, node, trouble, progress.notChecked())
 		r.Answer = paragraphs(r.Answer[0], state)
 		g.neighbors(w.Serving)

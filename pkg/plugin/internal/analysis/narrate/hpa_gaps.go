@@ -68,7 +68,7 @@ func (g *gaps) strayHPAs(strays []check.HPA) {
 			continue
 		}
 		what := h.Target.String() + ", which HPA " + h.Name + " scales"
-		switch like := snapshot.Lookalike(snapshot.Object{Namespace: h.Namespace, Ref: h.Target}, free); {
+		switch like := snapshot.Lookalike(h.TargetObject(), free); {
 		case like == nil:
 			elsewhere = append(elsewhere, h.Target.String())
 		case like.Namespace != h.Namespace:

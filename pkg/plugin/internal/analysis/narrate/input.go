@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -47,11 +48,9 @@ func sourceOf(f *check.Finding, facts *snapshot.Index) *report.Place {
 	if f.Supply != nil {
 		container = f.Supply.Refusal.Container
 	}
-	objects := []snapshot.Object{{
-		Namespace: f.Object.Namespace, Ref: snapshot.Ref{Kind: f.Object.Kind, Name: f.Object.Name},
-	}}
+	objects := []kube.ObjectRef{f.Object}
 	if f.Pod != nil {
-		objects = append(objects, f.Pod.Object())
+		objects = append(objects, f.Pod.ID())
 	}
 	for _, o := range objects {
 		if place, known := facts.PlaceOf(o, container); known {

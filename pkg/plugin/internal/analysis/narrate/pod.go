@@ -8,6 +8,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -63,7 +64,7 @@ func listAnswer(s *check.Survey, workloads []report.Workload) []string {
 		onlyHPA = decision("HPA "+s.HPAs[0].Name, s.HPAs[0])
 	}
 	pods := measuredOf(s.Pods)
-	nodes := fullNodes(pods, snapshot.Object{})
+	nodes := fullNodes(pods, kube.ObjectRef{})
 	if needy == "" {
 		needy = words.Sentences(mildProblems(s.Pods), stalled(pods))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -18,7 +19,7 @@ import (
 
 // fullNodes names those of the pods' nodes that are full, the busiest first. Of a single one it also says what takes
 // its CPU, unless that is the workload asked about, which may be empty.
-func fullNodes(pods []*measure.Pod, asked snapshot.Object) string {
+func fullNodes(pods []*measure.Pod, asked kube.ObjectRef) string {
 	var loads []*measure.NodeLoad
 	seen := map[*measure.NodeLoad]bool{}
 	for _, p := range pods {
@@ -34,7 +35,7 @@ func fullNodes(pods []*measure.Pod, asked snapshot.Object) string {
 		return ""
 	case 1:
 		state := words.Capitalized(phrase.NodeState(loads[0]))
-		if takers := phrase.Takers(loads[0], snapshot.Object{}); len(takers) > 0 && !isAsked(takers[0], asked) {
+		if takers := phrase.Takers(loads[0], kube.ObjectRef{}); len(takers) > 0 && !isAsked(takers[0], asked) {
 			return state + ", with " + cpu.Format(takers[0].Usage) + " going to " + takers[0].Name + "."
 		}
 		return state + "."
@@ -43,8 +44,8 @@ func fullNodes(pods []*measure.Pod, asked snapshot.Object) string {
 	return fmt.Sprintf("%d nodes are full: %s.", len(loads), words.List(names))
 }
 
-func isAsked(taker phrase.Taker, asked snapshot.Object) bool {
-	return asked.Name != "" && taker.Workload.Is(asked.Namespace, asked.Ref)
+func isAsked(taker phrase.Taker, asked kube.ObjectRef) bool {
+	return asked.Name != "" && taker.Workload.ID() == asked
 }
 
 // stalled tells of high pressure that may be throttling or a wait for a CPU. It is empty if no pod has such.

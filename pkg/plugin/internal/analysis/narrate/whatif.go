@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -16,7 +17,7 @@ import (
 )
 
 // AddTrial adds one workload's trial to a what-if, but for its findings. then is the survey just after the change.
-func AddTrial(w *report.WhatIf, object report.Object, t *whatif.Trial, then *check.Survey) {
+func AddTrial(w *report.WhatIf, object kube.ObjectRef, t *whatif.Trial, then *check.Survey) {
 	w.Pods = append(w.Pods, podViews(then.Pods)...)
 	w.HPAs = append(w.HPAs, hpaViews(then)...)
 

@@ -111,7 +111,7 @@ func verdict(s *check.Survey, w check.Workload) []string {
 	}
 	pods := podProblems(s.Findings, told, len(w.Serving))
 	trouble, coverage := troubleOf(w.Recent).beside(s.Findings), coverageOf(s)
-	closing, node := coverage.notChecked(), fullNodes(w.Serving, w.Owner())
+	closing, node := coverage.notChecked(), fullNodes(w.Serving, w.Owner().ID())
 	if !alarmed(s.Findings.Where(func(f *check.Finding) bool { return f.Check.HoldsBack })) {
 		node = words.Sentences(stalled(w.Serving), node)
 	}

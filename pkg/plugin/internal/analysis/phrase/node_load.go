@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -34,11 +35,11 @@ func (t Taker) String() string { return t.Name + " (" + t.Detail + ")" }
 
 // Takers returns up to three, those that take the most beyond their requests first. If nothing does, it returns the
 // workload that uses the most, if that is much. It leaves out one workload, which may be empty.
-func Takers(l *measure.NodeLoad, apartFrom snapshot.Object) (takers []Taker) {
+func Takers(l *measure.NodeLoad, apartFrom kube.ObjectRef) (takers []Taker) {
 	usage := ptr.Deref(l.Usage, 0)
 	var largest measure.Consumer
 	for _, c := range l.Consumers {
-		if c.Object == apartFrom {
+		if c.ID() == apartFrom {
 			continue
 		}
 		if c.Excess() > 0 && 100*c.Excess() >= namedExcessPercent*usage {
@@ -64,7 +65,7 @@ func Takers(l *measure.NodeLoad, apartFrom snapshot.Object) (takers []Taker) {
 		outside("pods without a sample or work outside pods", l.Rest)
 	}
 	slices.SortStableFunc(takers, func(x, y Taker) int { return cmp.Compare(y.unrequested, x.unrequested) })
-	named := slices.ContainsFunc(takers, func(t Taker) bool { return t.Workload == largest.Object })
+	named := slices.ContainsFunc(takers, func(t Taker) bool { return t.Workload.ID() == largest.ID() })
 	notable := l.FilledBy(largest) || len(takers) == 0 && 100*largest.Usage >= namedUsagePercent*usage
 	if largest.Usage > 0 && notable && !named {
 		takers = slices.Insert(takers, min(len(takers), 2), consumer(largest))

@@ -31,14 +31,14 @@ type Scene struct {
 
 // SceneOfHPA is the workload that the HPA scales.
 func SceneOfHPA(cluster *measure.Cluster, h *measure.HPA) Scene {
-	s := SceneOf(cluster, snapshot.Object{Namespace: h.Namespace, Ref: h.Target}, h.Own)
+	s := SceneOf(cluster, h.TargetObject(), h.Own)
 	s.Others, s.HPA, s.Rivals = withoutImpossible(h.Foreign), h.HPA, h.Rivals
 	return s
 }
 
 // SceneOf is a workload that no HPA scales, or a bare pod.
 func SceneOf(cluster *measure.Cluster, o snapshot.Object, own []*snapshot.Pod) Scene {
-	s := Scene{Object: o, Own: withoutImpossible(own), Workload: cluster.Facts.Workload(o.Namespace, o.Ref)}
+	s := Scene{Object: o, Own: withoutImpossible(own), Workload: cluster.Facts.Workload(o.ID())}
 	if s.Holder = cluster.Facts.TemplateHolder(s.Workload); s.Workload == nil && len(own) > 0 && o.Kind == "Job" {
 		s.Holder = cluster.HolderOf(own[0])
 	}
@@ -141,7 +141,7 @@ func (s Scene) facts(cluster *measure.Cluster) *snapshot.Index {
 	}
 	seen := map[string]bool{}
 	for _, pod := range part.Pods {
-		for _, event := range whole.EventsOf(snapshot.PodKind.Kind, pod.Key) {
+		for _, event := range whole.EventsOf(pod.ID()) {
 			if event.Reason == snapshot.ResizeCompleted || event.NodeAutoscaler() != "" {
 				part.Events = append(part.Events, event)
 			}
@@ -153,10 +153,10 @@ func (s Scene) facts(cluster *measure.Cluster) *snapshot.Index {
 	}
 	if s.HPA != nil {
 		part.HPAs = append([]*snapshot.HPA{s.HPA}, s.Rivals...)
-		part.Events = append(part.Events, whole.EventsOf(snapshot.HPAKind.Kind, s.HPA.Key)...)
+		part.Events = append(part.Events, whole.EventsOf(s.HPA.ID())...)
 	}
 	for _, rival := range s.Rivals {
-		if w := whole.Workload(rival.Namespace, rival.Target); w != nil && rival.Target != s.HPA.Target {
+		if w := whole.Workload(rival.TargetID()); w != nil && rival.Target != s.HPA.Target {
 			part.Workloads = append(part.Workloads, w)
 		}
 	}

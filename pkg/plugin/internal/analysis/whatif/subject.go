@@ -8,13 +8,13 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // Subject is a workload that the user asks a what-if about.
 type Subject struct {
-	Object report.Object
+	Object kube.ObjectRef
 	Scene  Scene
 	// asked has the names of the pods that the user picked. It is nil if they picked the HPA.
 	asked map[string]bool
@@ -23,7 +23,7 @@ type Subject struct {
 // SubjectsOfHPAs has one for each HPA.
 func SubjectsOfHPAs(cluster *measure.Cluster, hpas []check.HPA) (subjects []Subject) {
 	for _, h := range hpas {
-		object := report.Object{Kind: h.Target.Kind, Namespace: h.Namespace, Name: h.Target.Name}
+		object := h.TargetID()
 		subjects = append(subjects, Subject{Object: object, Scene: SceneOfHPA(cluster, h.HPA)})
 	}
 	return subjects
@@ -31,12 +31,12 @@ func SubjectsOfHPAs(cluster *measure.Cluster, hpas []check.HPA) (subjects []Subj
 
 // SubjectsOfPods has one for each workload or bare pod. With a container, it leaves out the pods that lack it.
 func SubjectsOfPods(cluster *measure.Cluster, pods []*snapshot.Pod, container string) (subjects []Subject) {
-	asked := map[report.Object]map[string]bool{}
+	asked := map[kube.ObjectRef]map[string]bool{}
 	for _, pod := range pods {
 		if container != "" && pod.Container(container) == nil {
 			continue
 		}
-		bare := report.Object{Kind: snapshot.PodKind.Kind, Namespace: pod.Namespace, Name: pod.Name}
+		bare := pod.ID()
 		object := ptr.Deref(measure.WorkloadOf(pod), bare)
 		if asked[object] == nil {
 			asked[object] = map[string]bool{}
@@ -60,7 +60,7 @@ func SubjectsWithoutPods(cluster *measure.Cluster, workloads []check.Workload, c
 			scene = SceneOf(cluster, w.Object, nil)
 		}
 		if t := scene.Template(); t != nil && (container == "" || t.Container(container) != nil) {
-			object := report.Object{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}
+			object := w.ID()
 			subjects = append(subjects, Subject{object, scene, map[string]bool{}})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -17,57 +18,56 @@ type Marks struct {
 	Writers, Appliers []string
 }
 
-// source is the object that a finder found. Any part may be unknown.
-type source struct{ kind, namespace, name string }
-
-type finder func(Marks) (source, bool)
+type finder func(Marks) (kube.ObjectRef, bool)
 
 func first(finders ...finder) finder {
-	return func(m Marks) (source, bool) {
+	return func(m Marks) (kube.ObjectRef, bool) {
 		for _, find := range finders {
 			if s, found := find(m); found {
 				return s, true
 			}
 		}
-		return source{}, false
+		return kube.ObjectRef{}, false
 	}
 }
 
 func when(condition, find finder) finder {
-	return func(m Marks) (source, bool) {
+	return func(m Marks) (kube.ObjectRef, bool) {
 		if _, holds := condition(m); !holds {
-			return source{}, false
+			return kube.ObjectRef{}, false
 		}
 		return find(m)
 	}
 }
 
 func ownedBy(kind string) finder {
-	return func(m Marks) (source, bool) {
+	return func(m Marks) (kube.ObjectRef, bool) {
 		i := slices.IndexFunc(m.Owners, func(owner snapshot.Ref) bool { return owner.Kind == kind })
 		if i < 0 {
-			return source{}, false
+			return kube.ObjectRef{}, false
 		}
-		return source{kind: kind, name: m.Owners[i].Name}, true
+		return kube.ObjectRef{Kind: kind, Name: m.Owners[i].Name}, true
 	}
 }
 
-func anyOwner(m Marks) (source, bool) {
+func anyOwner(m Marks) (kube.ObjectRef, bool) {
 	if len(m.Owners) == 0 {
-		return source{}, false
+		return kube.ObjectRef{}, false
 	}
 	return ownedBy(m.Owners[0].Kind)(m)
 }
 
 func label(key string) finder {
-	return func(m Marks) (source, bool) { return source{name: m.Labels[key]}, m.Labels[key] != "" }
+	return func(m Marks) (kube.ObjectRef, bool) { return kube.ObjectRef{Name: m.Labels[key]}, m.Labels[key] != "" }
 }
 
 func managedBy(tool string) finder {
-	return func(m Marks) (source, bool) { return source{}, m.Labels["app.kubernetes.io/managed-by"] == tool }
+	return func(m Marks) (kube.ObjectRef, bool) {
+		return kube.ObjectRef{}, m.Labels["app.kubernetes.io/managed-by"] == tool
+	}
 }
 
-func argoApplication(m Marks) (source, bool) {
+func argoApplication(m Marks) (kube.ObjectRef, bool) {
 	name := m.Labels["argocd.argoproj.io/instance"]
 	// APP:GROUP/KIND:NAMESPACE/NAME. One that names another object was only copied.
 	tracking := strings.Split(m.Annotations["argocd.argoproj.io/tracking-id"], ":")
@@ -77,37 +77,39 @@ func argoApplication(m Marks) (source, bool) {
 		name = m.Labels["app.kubernetes.io/instance"] // alone it is only a convention
 	}
 	if namespace, application, elsewhere := strings.Cut(name, "_"); elsewhere {
-		return source{namespace: namespace, name: application}, true
+		return kube.ObjectRef{Namespace: namespace, Name: application}, true
 	}
-	return source{name: name}, name != ""
+	return kube.ObjectRef{Name: name}, name != ""
 }
 
 func flux(group string) finder {
-	return func(m Marks) (source, bool) {
-		s := source{namespace: m.Labels[group+"/namespace"], name: m.Labels[group+"/name"]}
-		return s, s.name != "" && m.Annotations[group+"/reconcile"] != "disabled"
+	return func(m Marks) (kube.ObjectRef, bool) {
+		s := kube.ObjectRef{Namespace: m.Labels[group+"/namespace"], Name: m.Labels[group+"/name"]}
+		return s, s.Name != "" && m.Annotations[group+"/reconcile"] != "disabled"
 	}
 }
 
-func helmRelease(m Marks) (source, bool) {
-	s := source{
-		namespace: m.Annotations["meta.helm.sh/release-namespace"], name: m.Annotations["meta.helm.sh/release-name"],
+func helmRelease(m Marks) (kube.ObjectRef, bool) {
+	s := kube.ObjectRef{
+		Namespace: m.Annotations["meta.helm.sh/release-namespace"], Name: m.Annotations["meta.helm.sh/release-name"],
 	}
 	_, labelled := managedBy("Helm")(m)
-	return s, labelled || s.name != ""
+	return s, labelled || s.Name != ""
 }
 
 func appliedBy(fieldManager string) finder {
-	return func(m Marks) (source, bool) { return source{}, slices.Contains(m.Appliers, fieldManager) }
+	return func(m Marks) (kube.ObjectRef, bool) {
+		return kube.ObjectRef{}, slices.Contains(m.Appliers, fieldManager)
+	}
 }
 
 // flaggerOriginal is the object that Flagger copies a primary from.
-func flaggerOriginal(m Marks) (source, bool) {
+func flaggerOriginal(m Marks) (kube.ObjectRef, bool) {
 	name, isPrimary := strings.CutSuffix(m.Name, snapshot.PrimarySuffix)
-	return source{kind: m.Kind, name: name}, isPrimary
+	return kube.ObjectRef{Kind: m.Kind, Name: name}, isPrimary
 }
 
 // reconciledAddon leaves out the mode EnsureExists, in which a change lasts.
-func reconciledAddon(m Marks) (source, bool) {
-	return source{}, m.Labels["addonmanager.kubernetes.io/mode"] == "Reconcile"
+func reconciledAddon(m Marks) (kube.ObjectRef, bool) {
+	return kube.ObjectRef{}, m.Labels["addonmanager.kubernetes.io/mode"] == "Reconcile"
 }

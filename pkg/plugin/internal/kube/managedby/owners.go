@@ -138,11 +138,11 @@ func Find(m Marks) *snapshot.Manager {
 			continue
 		}
 		manager := &snapshot.Manager{Tool: row.Tool}
-		if s.name != "" {
-			manager.Source = cmp.Or(row.Kind, s.kind) + " " + s.name
+		if s.Name != "" {
+			manager.Source = cmp.Or(row.Kind, s.Kind) + " " + s.Name
 		}
-		if s.namespace != m.Namespace {
-			manager.Namespace = s.namespace
+		if s.Namespace != m.Namespace {
+			manager.Namespace = s.Namespace
 		}
 		return manager
 	}

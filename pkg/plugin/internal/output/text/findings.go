@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -203,7 +204,7 @@ func (p *page) step(lead string, step report.Advice) {
 	}
 }
 
-func objectName(o report.Object) string {
+func objectName(o kube.ObjectRef) string {
 	o.Kind = strings.Replace(o.Kind, "HorizontalPodAutoscaler", "HPA", 1)
 	return o.Title()
 }

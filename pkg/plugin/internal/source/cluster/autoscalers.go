@@ -90,7 +90,7 @@ func withDeleted(hpas, deleted []*snapshot.HPA) []*snapshot.HPA {
 func (r *reading) addPaused(ctx context.Context, namespace string, found snapshot.Found) {
 	for _, hpa := range r.readScaledObjects(ctx, namespace) {
 		scaled := func(g snapshot.Group) bool {
-			return g.Is(hpa.Namespace, hpa.Target) ||
+			return g.ID() == hpa.TargetID() ||
 				g.Namespace == hpa.Namespace && len(g.Pods) > 0 && g.Pods[0].OwnedBy(hpa.Target)
 		}
 		if slices.ContainsFunc(found.Groups, scaled) {

@@ -21,7 +21,7 @@ func (p *presentReading) readReplicas(ctx context.Context, s *snapshot.Snapshot)
 	index := snapshot.NewIndex(s)
 	for _, pod := range p.Wanted(s, named).Replicas {
 		selector := pod.RevisionSelector()
-		if w := index.Workload(pod.Namespace, *pod.Workload()); w != nil && w.Selector != "" {
+		if w := index.Workload(pod.Workload().In(pod.Namespace)); w != nil && w.Selector != "" {
 			selector = w.Selector
 		}
 		replicas := snapshot.List{Of: snapshot.ListedPods, Namespace: pod.Namespace, Selector: selector}

@@ -25,7 +25,7 @@ func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past b
 	for _, pod := range pods {
 		if w := pod.Workload(); w != nil && w.Kind == "Deployment" && (past || r.startedRecently(pod)) {
 			selector := "pod-template-hash=" + pod.Labels["pod-template-hash"]
-			if known := index.Workload(pod.Namespace, *w); known != nil && past {
+			if known := index.Workload(w.In(pod.Namespace)); known != nil && past {
 				selector = known.Selector
 			}
 			selectors[snapshot.Key{Namespace: pod.Namespace, Name: w.Name}] = selector

@@ -128,7 +128,7 @@ func (r *reading) readIgnoring(ctx context.Context, namespace string, pods []*sn
 func (r *reading) readEach(ctx context.Context, objects []snapshot.Object, most int) (few bool) {
 	known, unread := snapshot.NewIndex(r.facts.WithoutPods()), map[snapshot.Object]snapshot.BuiltIn{}
 	for _, o := range objects {
-		if kind, is := snapshot.BuiltInOf(o.Ref); is && known.Workload(o.Namespace, o.Ref) == nil {
+		if kind, is := snapshot.BuiltInOf(o.Ref); is && known.Workload(o.ID()) == nil {
 			unread[o] = kind
 		}
 	}
@@ -193,7 +193,7 @@ func (r *reading) readCustomWhole(ctx context.Context, api resource, o snapshot.
 	}
 	if w, err := convert.Workload(object); err == nil {
 		// The HPA goes by /scale.
-		if scale := snapshot.NewIndex(r.facts.WithoutPods()).Workload(o.Namespace, o.Ref); scale != nil {
+		if scale := snapshot.NewIndex(r.facts.WithoutPods()).Workload(o.ID()); scale != nil {
 			w.Replicas, w.StatusReplicas, w.Selector = scale.Replicas, scale.StatusReplicas, scale.Selector
 		}
 		r.facts.AddWorkload(w)

@@ -166,7 +166,7 @@ func Service(s *corev1.Service) snapshot.Service {
 // Scale converts the /scale of a workload, which is all that the HPA controller reads of it.
 func Scale(target snapshot.Ref, s *autoscalingv1.Scale) *snapshot.Workload {
 	return &snapshot.Workload{
-		Namespace: s.Namespace, Ref: target,
+		Object:   snapshot.Object{Namespace: s.Namespace, Ref: target},
 		Replicas: new(s.Spec.Replicas), StatusReplicas: new(s.Status.Replicas), Selector: s.Status.Selector,
 	}
 }
@@ -178,8 +178,7 @@ func workload(
 	r snapshot.Ref, meta *metav1.ObjectMeta, replicas *int32, template *corev1.PodTemplateSpec,
 ) *snapshot.Workload {
 	w := &snapshot.Workload{
-		Namespace:        meta.Namespace,
-		Ref:              r,
+		Object:           snapshot.Object{Namespace: meta.Namespace, Ref: r},
 		Replicas:         replicas,
 		ManifestReplicas: manifestReplicas(meta, replicas),
 		ReplicasWriters:  replicasWriters(meta),

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -29,7 +30,7 @@ func (c *Collector) Snapshot() (*snapshot.Snapshot, error) {
 	whole := c.assemble(c.direct, func(e *entry) bool { return !c.isDumpedToo(e) })
 	for _, unseen := range whole.unseen {
 		c.account.Used--
-		c.notChecked(unseen.String(), whole.written[unseen.Ungrouped()].Place, unseen.because, unseen.next)
+		c.notChecked(unseen.String(), whole.written[unseen.ID()].Place, unseen.because, unseen.next)
 	}
 	c.account.Written = whole.written
 	s := whole.snapshot(c.given)
@@ -51,7 +52,7 @@ func (c *Collector) Manifests() *snapshot.Snapshot {
 // assembly is one snapshot in the making. It changes only its own copies of the objects.
 type assembly struct {
 	*snapshot.Builder
-	written map[snapshot.Object]snapshot.Written
+	written map[kube.ObjectRef]snapshot.Written
 	// lastSteps depend on what else it has.
 	lastSteps []func(*assembly)
 	// countLeftOut has the manifests that set no replicas.
@@ -69,11 +70,11 @@ type unseenWorkload struct {
 
 func (c *Collector) assemble(into *snapshot.Builder, wanted func(*entry) bool) *assembly {
 	a := &assembly{
-		Builder: into, written: map[snapshot.Object]snapshot.Written{}, countLeftOut: sets.New[*snapshot.Workload](),
+		Builder: into, written: map[kube.ObjectRef]snapshot.Written{}, countLeftOut: sets.New[*snapshot.Workload](),
 	}
 	for _, e := range c.entries {
 		if wanted(e) {
-			a.written[e.Object] = e.written
+			a.written[e.ObjectRef] = e.written
 			e.add(a)
 		}
 	}
@@ -131,7 +132,7 @@ func (a *assembly) followHPAs(index *snapshot.Index) {
 	}
 	for _, hpa := range index.HPAs {
 		hpa.Target.Kind = cmp.Or(kinds[hpa.Target.Kind], hpa.Target.Kind)
-		if w := index.Workload(hpa.Namespace, hpa.Target); a.countLeftOut.Has(w) {
+		if w := index.Workload(hpa.TargetID()); a.countLeftOut.Has(w) {
 			w.Replicas = new(max(hpa.Min, 1))
 		}
 	}
@@ -148,7 +149,7 @@ func (a *assembly) addStandIns(index *snapshot.Index) {
 	}
 	for _, w := range index.Workloads {
 		unseen := func(why maker) {
-			a.unseen = append(a.unseen, unseenWorkload{snapshot.Object{Namespace: w.Namespace, Ref: w.Ref}, why})
+			a.unseen = append(a.unseen, unseenWorkload{w.Object, why})
 		}
 		hasPods := slices.ContainsFunc(index.OwnPods(w.Namespace, w.Ref), (*snapshot.Pod).Observed)
 		ownedByAnother := w.Manager != nil && snapshot.IsBuiltIn(w.Ref) && (w.Kind == "ReplicaSet" || w.Kind == "Job")

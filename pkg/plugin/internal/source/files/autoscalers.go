@@ -3,6 +3,7 @@ package files
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
@@ -36,7 +37,7 @@ func (c *Collector) addScaledObject(o object, k *convert.KEDAObject) error {
 	scaler, hpa := convert.ScaledObject(k), convert.MadeHPA(k)
 	origin := originOf(len(k.Status.Conditions) > 0 || !convert.IsManifest(&k.ObjectMeta))
 	standsIn := hpa != nil && (hpa.Deleted || origin == snapshot.Manifest)
-	made := (&snapshot.HPA{Key: snapshot.Key{Namespace: scaler.Namespace, Name: scaler.HPA}}).Object()
+	made := kube.ObjectRef{Kind: snapshot.HPAKind.Kind, Namespace: scaler.Namespace, Name: scaler.HPA}
 	written := o.writtenAt(nil)
 	addHPA := func(a *assembly) {
 		if _, known := a.written[made]; known {

@@ -28,7 +28,7 @@ func LengthenDemo(facts *snapshot.Snapshot, since time.Duration) {
 	}
 	history.From = history.To.Add(-min(since, demoWeek))
 	hpa := facts.HPAs[i]
-	pods := (&snapshot.Subject{Namespace: hpa.Namespace, Ref: hpa.Target}).Among(facts.Pods)
+	pods := (&snapshot.Subject{Object: hpa.TargetObject()}).Among(facts.Pods)
 	seconds := int(pods[0].StartedAt.Sub(history.From).Seconds())
 	subject := simulate.World{
 		From: history.From, Seconds: seconds, Scrape: minute,

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -24,7 +25,7 @@ type ledger struct {
 
 // slot holds one object. A manifest and a dump of the same name each have their own.
 type slot struct {
-	snapshot.Object
+	kube.ObjectRef
 	origin snapshot.Origin
 }
 
@@ -43,7 +44,7 @@ func newLedger() ledger {
 // use has an object added in the end, unless a later one in its slot takes its place, as it would in a cluster.
 // Its containers are below the path.
 func (l *ledger) use(o object, meta metav1.Object, origin snapshot.Origin, path []string, add func(*assembly)) {
-	key := snapshot.Object{Namespace: meta.GetNamespace(), Ref: snapshot.Ref{Kind: o.Kind, Name: meta.GetName()}}
+	key := kube.ObjectRef{Kind: o.Kind, Namespace: meta.GetNamespace(), Name: meta.GetName()}
 	next := entry{slot{key, origin}, meta.GetUID(), maphash.Bytes(l.seed, o.data), o.writtenAt(path), add}
 	switch earlier := l.named[next.slot]; {
 	case earlier == nil:
@@ -54,7 +55,7 @@ func (l *ledger) use(o object, meta metav1.Object, origin snapshot.Origin, path 
 		*earlier = next
 		l.account.Used++
 	default:
-		l.notChecked(key.String(), earlier.written.Place, "a later object has the same name",
+		l.notChecked(key.Kind+" "+key.Name, earlier.written.Place, "a later object has the same name",
 			"Give each environment a run of its own.")
 		*earlier = next
 	}
@@ -67,7 +68,7 @@ func (l *ledger) use(o object, meta metav1.Object, origin snapshot.Origin, path 
 
 // isDumpedToo reports whether the entry is a manifest of an object that the input also has as a cluster has it.
 func (l *ledger) isDumpedToo(e *entry) bool {
-	return e.origin == snapshot.Manifest && l.named[slot{e.Object, snapshot.Live}] != nil
+	return e.origin == snapshot.Manifest && l.named[slot{e.ObjectRef, snapshot.Live}] != nil
 }
 
 func (l *ledger) unrelated(kind string) {

@@ -93,7 +93,8 @@ func TestWhichPastPodsAreAWorkloads(t *testing.T) {
 			ours: []string{"primary-1"}, others: []string{"primary-2"},
 		},
 	} {
-		subject, facts := snapshot.Subject{Ref: snapshot.Ref{Kind: c.kind, Name: c.name}}, snapshot.New()
+		subject := snapshot.Subject{Object: snapshot.Object{Ref: snapshot.Ref{Kind: c.kind, Name: c.name}}}
+		facts := snapshot.New()
 		for _, revision := range c.revisions {
 			facts.Revisions = append(facts.Revisions, snapshot.Revision{Key: snapshot.Key{Name: revision}})
 			old := &snapshot.Pod{Key: snapshot.Key{Name: "old"}, Owner: &subject.Ref}

@@ -96,7 +96,8 @@ var deploymentPod = regexp.MustCompile(`^(.+)-[bcdfghjklmnpqrstvwxz2456789]{6,10
 func (j *joiner) workload(namespace string, ref snapshot.Ref) *snapshot.Workload {
 	w := j.workloads[ref.Name]
 	if w == nil || w.Namespace != "" && namespace != "" && w.Namespace != namespace {
-		w = cmp.Or(j.workloads[namespace+"/"+ref.Name], &snapshot.Workload{Ref: ref, Origin: snapshot.Pasted})
+		unseen := &snapshot.Workload{Object: snapshot.Object{Ref: ref}, Origin: snapshot.Pasted}
+		w = cmp.Or(j.workloads[namespace+"/"+ref.Name], unseen)
 		if j.workloads[namespace+"/"+ref.Name] == nil {
 			j.facts.Workloads, j.workloads[namespace+"/"+ref.Name] = append(j.facts.Workloads, w), w
 			j.workloads[ref.Name] = cmp.Or(j.workloads[ref.Name], w)

@@ -76,7 +76,7 @@ func (w World) Run() snapshot.Subject {
 		}
 		r.reconcilePods(now)
 	}
-	subject := snapshot.Subject{Namespace: w.HPA.Namespace, Ref: w.HPA.Target, HPA: &snapshot.PastHPA{
+	subject := snapshot.Subject{Object: snapshot.Object{Namespace: w.HPA.Namespace, Ref: w.HPA.Target}, HPA: &snapshot.PastHPA{
 		Current: counts, Desired: counts, Min: r.always(float64(w.HPA.Min)), Max: r.always(float64(w.HPA.Max)),
 	}}
 	if target := w.HPA.Metrics[0].Target.Utilization; target != nil {

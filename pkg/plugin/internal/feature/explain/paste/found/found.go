@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
@@ -176,10 +177,7 @@ type Event struct {
 // Fragment is containers' settings without the object that they belong to.
 type Fragment struct {
 	snapshot.PodSpec
-	ShownBy Asked
+	ShownBy kube.ObjectRef
 	// Quoted says that it is a code span in a sentence, which is as often an earlier setting as the present one.
 	Quoted bool
 }
-
-// Asked is the one object that a command asks for, as far as it names one.
-type Asked struct{ Namespace, Kind, Name string }

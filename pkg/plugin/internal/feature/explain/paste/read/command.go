@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
 // commandLine is what the last command says about its output.
 type commandLine struct {
-	found.Asked
+	kube.ObjectRef
 	// resource is what it lists, also where it names no object.
 	resource                              string
 	containers, allNamespaces, ofCapacity bool

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -26,7 +27,7 @@ func (s *scanner) readK9s() int {
 	case (strings.HasPrefix(strings.ToLower(word), "pods(") || strings.HasPrefix(strings.ToLower(word), "nodes(")) &&
 		count(s.at(1)) != nil:
 		if _, namespace, _ := strings.Cut(strings.TrimSuffix(word, ")"), "("); isName(namespace) && namespace != "all" {
-			s.command = commandLine{Asked: found.Asked{Namespace: namespace}}
+			s.command = commandLine{ObjectRef: kube.ObjectRef{Namespace: namespace}}
 		}
 		return 2
 	case s.table.format != k9sTable:

@@ -92,12 +92,12 @@ func (s *scanner) addFragment(d *specDraft, quoted bool) {
 	spec := d.facts()
 	isNamed := func(c snapshot.Container) bool { return c.Name != snapshot.Unnamed }
 	if len(spec.Containers) < 2 || slices.ContainsFunc(spec.Containers, isNamed) {
-		s.Fragments = append(s.Fragments, found.Fragment{PodSpec: spec, ShownBy: s.command.Asked, Quoted: quoted})
+		s.Fragments = append(s.Fragments, found.Fragment{PodSpec: spec, ShownBy: s.command.ObjectRef, Quoted: quoted})
 		return
 	}
 	for _, container := range spec.Containers {
 		alone := snapshot.PodSpec{Containers: []snapshot.Container{container}}
-		s.Fragments = append(s.Fragments, found.Fragment{PodSpec: alone, ShownBy: s.command.Asked, Quoted: quoted})
+		s.Fragments = append(s.Fragments, found.Fragment{PodSpec: alone, ShownBy: s.command.ObjectRef, Quoted: quoted})
 	}
 }
 
