@@ -15,7 +15,7 @@ test-stores:
 	go test -tags stores -count=1 ./test/stores
 
 bench-history:
-	go test -run '^$$' -bench AWeek -benchtime 10x ./pkg/plugin/internal/analysis
+	go test -run '^$$' -bench AWeek -benchtime 10x ./pkg/plugin/internal/feature/backtest
 	go test -tags stores -run '^$$' -bench . -benchtime 5x ./test/stores
 
 race:
@@ -68,7 +68,7 @@ demo:
 
 # Rewrites docs/findings.md, and the output shown in the README and docs/.
 docs: picture
-	go test ./pkg/plugin/internal/analysis/check -run TestFindingsDoc -count=1 -update
+	go test ./pkg/plugin -run TestFindingsDoc -count=1 -update
 	go test ./test/cli -run TestDocsShowRealOutput -count=1 -update
 
 # Draws docs/view.svg from the plugin's output on a terminal.

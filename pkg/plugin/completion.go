@@ -11,15 +11,17 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/interrupt"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 )
 
 // completionPatience is how long the shell may wait, credential helpers included.
 const completionPatience = 2 * time.Second
 
 // suggester lists candidates for the word being typed, whether or not they match it.
-type suggester func(ctx context.Context, from *source, args []string, word string) ([]string, error)
+type suggester func(ctx context.Context, from *completer, args []string, word string) ([]string, error)
 
 // addCompletions goes by the names of commands and flags, so it is called once they all exist.
 func addCompletions(root *cobra.Command, g *globals) {
@@ -29,7 +31,7 @@ func addCompletions(root *cobra.Command, g *globals) {
 		"node": suggestNames(snapshot.NodeKind),
 	}
 	flags := map[string]suggester{
-		"namespace": suggestNames(namespaceKind),
+		"namespace": suggestNames(source.NamespaceKind),
 		"container": suggestContainers,
 		"context":   suggestFromKubeconfig(func(c api.Config) map[string]*api.Context { return c.Contexts }),
 		"cluster":   suggestFromKubeconfig(func(c api.Config) map[string]*api.Cluster { return c.Clusters }),
@@ -84,8 +86,8 @@ func (g *globals) completion(suggest suggester, skipGiven bool) cobra.Completion
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
 		defer cancel()
-		from := g.sourceBeingTyped(cmd)
-		names, _ := interruptible(ctx, func() ([]string, error) { return suggest(ctx, from, args, word) })
+		from := g.newCompleter(cmd)
+		names, _ := interrupt.Run(ctx, func() ([]string, error) { return suggest(ctx, from, args, word) })
 		names = slices.DeleteFunc(names, func(name string) bool {
 			return !strings.HasPrefix(name, word) || !isOneWord(name) || skipGiven && slices.Contains(args, name)
 		})
@@ -105,8 +107,8 @@ func isOneWord(name string) bool {
 }
 
 func suggestFromKubeconfig[T any](section func(api.Config) map[string]T) suggester {
-	return func(_ context.Context, from *source, _ []string, _ string) ([]string, error) {
-		config, err := from.kube.ToRawKubeConfigLoader().RawConfig()
+	return func(_ context.Context, from *completer, _ []string, _ string) ([]string, error) {
+		config, err := from.kubeconfig.Raw()
 		return slices.Collect(maps.Keys(section(config))), err
 	}
 }

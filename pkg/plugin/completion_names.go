@@ -9,32 +9,54 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
 
-var namespaceKind = snapshot.BuiltIn{Version: "v1", Kind: "Namespace", Plural: "namespaces"}
+// completer finds the names to offer in the source that the flags typed so far select.
+type completer struct {
+	*options
+	source.Finder
+}
 
-// sourceBeingTyped is the source that the flags so far select, so that names come from where the command will look.
-func (g *globals) sourceBeingTyped(cmd *cobra.Command) *source {
-	from := &source{globals: g}
-	from.demo, _ = cmd.Flags().GetBool("demo") // a command without these flags reads the cluster
-	from.everywhere, _ = cmd.Flags().GetBool("all-namespaces")
-	from.input.Recursive, _ = cmd.Flags().GetBool("recursive")
-	from.input.Kustomization, _ = cmd.Flags().GetString("kustomize")
-	from.input.Paths, _ = cmd.Flags().GetStringArray("filename")
-	from.input.Paths = slices.Compact(from.input.Paths) // cobra parses the flags twice
-	return from
+func (g *globals) newCompleter(cmd *cobra.Command) *completer {
+	o := newOptions(g)
+	flags := cmd.Flags()
+	o.demo, _ = flags.GetBool("demo") // A command without these flags reads the cluster.
+	o.selection.allNamespaces, _ = flags.GetBool("all-namespaces")
+	o.input.Recursive, _ = flags.GetBool("recursive")
+	o.input.Kustomization, _ = flags.GetString("kustomize")
+	paths, _ := flags.GetStringArray("filename")
+	o.input.Paths = slices.Compact(paths) // cobra parses the flags twice.
+	return &completer{o, o.source()}
+}
+
+// readsStdin reports whether the source is standard input, which during completion is the user's terminal.
+func (c *completer) readsStdin() bool { return slices.Contains(c.input.Paths, files.Stdin) }
+
+func (c *completer) names(ctx context.Context, kind snapshot.BuiltIn) ([]string, error) {
+	if c.readsStdin() {
+		return nil, nil
+	}
+	if kind == snapshot.NodeKind || kind == source.NamespaceKind || c.selection.allNamespaces {
+		return c.Names(ctx, kind, "")
+	}
+	namespace, err := c.Namespace()
+	if err != nil {
+		return nil, err
+	}
+	return c.Names(ctx, kind, namespace)
 }
 
 func suggestNames(kind snapshot.BuiltIn) suggester {
-	return func(ctx context.Context, from *source, _ []string, _ string) ([]string, error) {
+	return func(ctx context.Context, from *completer, _ []string, _ string) ([]string, error) {
 		return from.names(ctx, kind)
 	}
 }
 
 // suggestTargets completes NAME and TYPE/NAME.
 func suggestTargets(kind snapshot.BuiltIn) suggester {
-	return func(ctx context.Context, from *source, _ []string, word string) ([]string, error) {
+	return func(ctx context.Context, from *completer, _ []string, word string) ([]string, error) {
 		if typed, _, hasType := strings.Cut(word, "/"); hasType {
 			return from.namesOfType(ctx, typed, typed+"/")
 		}
@@ -45,7 +67,7 @@ func suggestTargets(kind snapshot.BuiltIn) suggester {
 
 // suggestAnything completes the root's NAME, TYPE/NAME and TYPE NAME. Pods and nodes, which can be thousands,
 // are offered only where no workload or HPA matches.
-func suggestAnything(ctx context.Context, from *source, args []string, word string) ([]string, error) {
+func suggestAnything(ctx context.Context, from *completer, args []string, word string) ([]string, error) {
 	if typed, _, hasType := strings.Cut(word, "/"); hasType {
 		return from.namesOfType(ctx, typed, typed+"/")
 	} else if len(args) > 0 && isBuiltInType(args[0]) {
@@ -77,12 +99,12 @@ func orTypes(names []string, word string) []string {
 	return types
 }
 
-func (s *source) namesOfType(ctx context.Context, typed, prefix string) ([]string, error) {
+func (c *completer) namesOfType(ctx context.Context, typed, prefix string) ([]string, error) {
 	kind, known := builtInType(typed)
 	if !known {
 		return nil, nil
 	}
-	names, err := s.names(ctx, kind)
+	names, err := c.names(ctx, kind)
 	for i := range names {
 		names[i] = prefix + names[i]
 	}
@@ -90,87 +112,26 @@ func (s *source) namesOfType(ctx context.Context, typed, prefix string) ([]strin
 }
 
 // namesOfEach leaves out a kind that cannot be listed.
-func (s *source) namesOfEach(ctx context.Context, kinds ...snapshot.BuiltIn) []string {
-	if !s.live() {
-		_, _ = s.readNamedFiles(ctx) // once, before the lists share it; each of them gets any error
-	}
+func (c *completer) namesOfEach(ctx context.Context, kinds ...snapshot.BuiltIn) []string {
 	names := make([][]string, len(kinds))
 	var lists sync.WaitGroup
 	for i, kind := range kinds {
-		lists.Go(func() { names[i], _ = s.names(ctx, kind) })
+		lists.Go(func() { names[i], _ = c.names(ctx, kind) })
 	}
 	lists.Wait()
 	return slices.Concat(names...)
 }
 
-func (s *source) names(ctx context.Context, kind snapshot.BuiltIn) ([]string, error) {
-	var namespace string
-	if kind != snapshot.NodeKind && kind != namespaceKind && !s.everywhere {
-		var err error
-		if namespace, err = s.namespace(); err != nil {
-			return nil, err
-		}
-	}
-	if s.live() {
-		client, err := s.connect(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return client.ListNames(ctx, kind, namespace)
-	}
-	facts, err := s.readNamedFiles(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return namesIn(facts, kind, namespace), nil
-}
-
-// readNamedFiles leaves standard input alone: during completion it is the user's terminal.
-func (s *source) readNamedFiles(ctx context.Context) (*snapshot.Snapshot, error) {
-	if slices.Contains(s.input.Paths, files.Stdin) {
-		return &snapshot.Snapshot{}, nil
-	}
-	return s.readFiles(ctx)
-}
-
-func namesIn(facts *snapshot.Snapshot, kind snapshot.BuiltIn, namespace string) []string {
-	var names []string
-	add := func(ofKind, inNamespace, name string) {
-		switch {
-		case kind == namespaceKind:
-			names = append(names, inNamespace)
-		case kind.Kind == ofKind && (namespace == "" || namespace == inNamespace):
-			names = append(names, name)
-		}
-	}
-	for _, pod := range facts.Pods {
-		add(snapshot.PodKind.Kind, pod.Namespace, pod.Name)
-	}
-	for _, hpa := range facts.HPAs {
-		add(snapshot.HPAKind.Kind, hpa.Namespace, hpa.Name)
-	}
-	for _, workload := range facts.Workloads {
-		add(workload.Kind, workload.Namespace, workload.Name)
-	}
-	for _, service := range facts.Services {
-		add(snapshot.ServiceKind.Kind, service.Namespace, service.Name)
-	}
-	for _, node := range facts.Nodes {
-		add(snapshot.NodeKind.Kind, "", node.Name)
-	}
-	return names
-}
-
 // suggestContainers completes -c from the pods or workloads named so far.
-func suggestContainers(ctx context.Context, from *source, args []string, _ string) ([]string, error) {
-	if len(args) == 0 {
+func suggestContainers(ctx context.Context, from *completer, args []string, _ string) ([]string, error) {
+	if len(args) == 0 || from.readsStdin() {
 		return nil, nil
 	}
 	q, err := new(selection).query(snapshot.PodKind, joinType(args, isBuiltInType), from)
 	if err != nil {
 		return nil, err
 	}
-	found, err := from.podSpecs(ctx, q)
+	found, err := from.PodSpecs(ctx, q)
 	var names []string
 	for _, pod := range found.Pods {
 		for _, container := range pod.Containers {
@@ -178,19 +139,4 @@ func suggestContainers(ctx context.Context, from *source, args []string, _ strin
 		}
 	}
 	return names, err
-}
-
-func (s *source) podSpecs(ctx context.Context, q snapshot.Query) (snapshot.Found, error) {
-	if s.live() {
-		client, err := s.connect(ctx)
-		if err != nil {
-			return snapshot.Found{}, err
-		}
-		return client.FindPodSpecs(ctx, q)
-	}
-	facts, err := s.readNamedFiles(ctx)
-	if err != nil {
-		return snapshot.Found{}, err
-	}
-	return snapshot.NewIndex(facts).FindPods(q)
 }

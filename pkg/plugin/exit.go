@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
@@ -18,15 +19,12 @@ const (
 	exitInterrupted = 130
 )
 
-// errFailOn ends a run that answered, with a finding at or above --fail-on.
-var errFailOn = errors.New("a finding is at or above --fail-on")
-
 // ExitCode turns the command's result into the process's, and writes any error as one line.
 func ExitCode(err error, stderr io.Writer) int {
 	switch {
 	case err == nil, errors.Is(err, syscall.EPIPE):
 		return exitAnswered
-	case errors.Is(err, errFailOn):
+	case errors.Is(err, output.ErrFailOn):
 		return exitFinding
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted

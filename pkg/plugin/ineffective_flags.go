@@ -7,44 +7,64 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// givenValue is empty for a flag that was not given, that was set to false, or that the command lacks.
-func givenValue(cmd *cobra.Command, name string) string {
-	if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() != "false" {
+const needsCluster = "needs a cluster; a file keeps what --save wrote"
+
+// flagRule refuses a flag that would have no effect beside the others.
+type flagRule struct {
+	flag        string
+	ineffective bool
+	because     string
+}
+
+// givenFlags tells which flags the user gave to a command.
+type givenFlags struct{ cmd *cobra.Command }
+
+// value is empty for a flag that was not given, that was set to false, or that the command lacks.
+func (g givenFlags) value(name string) string {
+	if f := g.cmd.Flag(name); f != nil && f.Changed && f.Value.String() != "false" {
 		return f.Value.String()
 	}
 	return ""
 }
 
-// refuseIneffectiveFlags returns an error for a flag that would have no effect beside the others.
-func refuseIneffectiveFlags(cmd *cobra.Command) error {
-	given := func(name string) bool { return givenValue(cmd, name) != "" }
-	format, whatIf := givenValue(cmd, "output"), cmd.Flags().Changed("what-if")
-	offline := slices.ContainsFunc([]string{"filename", "kustomize", "demo"}, given)
-	isView := (format == "" || format == "wide") && !given("no-headers")
-	const needsCluster = "needs a cluster; a file keeps what --save wrote"
-	for _, rule := range []struct {
-		flag        string
-		ineffective bool
-		because     string
-	}{
-		{"interval", !given("watch"), "needs -w"},
-		{"tune", given("no-headers"), "has no rows for --no-headers; use -o json"},
-		{"tune", format == "sarif", "has no place in -o sarif, which holds only findings; use -o json"},
-		{"sort-by", whatIf && isView, "has no list to order in the view of --what-if; add --no-headers or -o json"},
-		{"sort-by", given("tune"), "has no list to order with --tune"},
-		{"alert-percent", !offline && !given("since") && !given("tune"), "needs --since"},
+func (g givenFlags) has(name string) bool { return g.value(name) != "" }
+
+// offline reports whether files or the demo take the place of a cluster.
+func (g givenFlags) offline() bool { return g.has("filename") || g.has("kustomize") || g.has("demo") }
+
+// refuseIneffectiveFlags returns an error for the first rule that a flag breaks.
+func refuseIneffectiveFlags(cmd *cobra.Command, features []feature) error {
+	given := givenFlags{cmd}
+	var rules []flagRule
+	readsHistory := given.has("since")
+	for _, f := range features {
+		if f.flagRules != nil {
+			rules = append(rules, f.flagRules(given)...)
+		}
+		readsHistory = readsHistory || slices.ContainsFunc(f.historyFlags, given.has)
+	}
+	for _, rule := range append(coreFlagRules(given, readsHistory), rules...) {
+		if rule.ineffective && given.has(rule.flag) {
+			return fmt.Errorf("--%s %s", rule.flag, rule.because)
+		}
+	}
+	return nil
+}
+
+func coreFlagRules(given givenFlags, readsHistory bool) []flagRule {
+	format, offline := given.value("output"), given.offline()
+	isView := (format == "" || format == "wide") && !given.has("no-headers")
+	isWhatIfView := isView && given.cmd.Flags().Changed("what-if")
+	return []flagRule{
+		{"interval", !given.has("watch"), "needs -w"},
+		{"sort-by", isWhatIfView, "has no list to order in the view of --what-if; add --no-headers or -o json"},
+		{"alert-percent", !offline && !readsHistory, "needs --since"},
 		{"sample", offline, needsCluster},
-		{"kubelet", offline && givenValue(cmd, "kubelet") == "always", needsCluster},
-		{"insecure-forward-token", offline, needsCluster},
+		{"kubelet", offline && given.value("kubelet") == "always", needsCluster},
 		{"prometheus", offline, needsCluster},
 		{"prometheus-config", offline, needsCluster},
 		{"prometheus-header", offline, needsCluster},
 		{"prometheus-match", offline, needsCluster},
 		{"prometheus-token-file", offline, needsCluster},
-	} {
-		if rule.ineffective && given(rule.flag) {
-			return fmt.Errorf("--%s %s", rule.flag, rule.because)
-		}
 	}
-	return nil
 }

@@ -14,19 +14,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// nameOptions answer a name that comes with no command. They take the flags of every command that it may lead to.
-type nameOptions struct {
-	*podOptions
-	budget *int64
-}
-
-// acceptNames makes the root find what its arguments name, and run the matching command on it.
+// acceptNames makes the root find what its arguments name, and run the matching command on it. The root takes the flags of every command that a name may lead to.
 func acceptNames(root *cobra.Command, g *globals) {
-	o := &nameOptions{podOptions: newPodOptions(g)}
-	o.addFlags(root)
-	addBudgetFlag(root, &o.budget)
+	o := newOptions(g)
+	o.addPodFlags(root)
+	o.addBudgetFlag(root)
 	orders := []string{"name", "cpu", "request", "limit", "target", "throttling", "replicas"}
-	choiceFlag(root, &o.sortBy, "sort-by", "Order a list", orders...)
+	choiceFlag(root, &o.request.SortBy, "sort-by", "Order a list", orders...)
 	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = !slices.Contains(everydayFlags, f.Name) })
 
 	root.Args = cobra.ArbitraryArgs
@@ -34,15 +28,16 @@ func acceptNames(root *cobra.Command, g *globals) {
 		if len(args) == 0 && !selectsPods(cmd) {
 			return cmd.Help()
 		}
-		args = o.source.takeGlobbed(args)
+		args = o.takeGlobbed(args)
 		kind, q, err := o.resolve(cmd.Context(), args)
 		if err != nil {
-			return withCommandHint(cmd, args, addressError(cmp.Or(cmd.Context().Err(), err), o.source.connection()))
+			err = o.source().Connection().AddressError(cmp.Or(cmd.Context().Err(), err))
+			return withCommandHint(cmd, args, err)
 		}
 		if err := checkFlags(cmd, kind); err != nil {
 			return err
 		}
-		return o.command(kind).ask(cmd.Context(), q)
+		return o.run(cmd.Context(), kind, q)
 	}
 }
 
@@ -54,19 +49,6 @@ func selectsPods(cmd *cobra.Command) (selects bool) {
 		selects = selects || f.Name == "namespace" || cmd.PersistentFlags().Lookup(f.Name) == nil
 	})
 	return selects
-}
-
-func (o *nameOptions) command(kind snapshot.BuiltIn) asker {
-	switch kind {
-	case snapshot.HPAKind:
-		return &hpaOptions{
-			runner: o.runner, selection: o.selection, analysis: o.analysis, past: o.past, present: o.present,
-			sortBy: o.sortBy,
-		}
-	case snapshot.NodeKind:
-		return &nodeOptions{runner: o.runner, analysis: o.analysis, budget: o.budget, sortBy: o.sortBy}
-	}
-	return o.podOptions
 }
 
 // checkFlags refuses a flag that the matching command lacks, which would otherwise do nothing unseen.
@@ -101,12 +83,12 @@ func commandFor(typed string) (kind snapshot.BuiltIn, isOwn bool) {
 }
 
 // resolve turns NAME, TYPE/NAME and TYPE NAME into a command's kind and its query.
-func (o *nameOptions) resolve(ctx context.Context, args []string) (kind snapshot.BuiltIn, q snapshot.Query, err error) {
-	if err := cmp.Or(o.source.validate(), o.output.complete()); err != nil {
+func (o *options) resolve(ctx context.Context, args []string) (kind snapshot.BuiltIn, q snapshot.Query, err error) {
+	if err := cmp.Or(o.validateSource(), o.printer.Validate()); err != nil {
 		return kind, q, err
 	}
-	args = joinType(args, func(typed string) bool { return isBuiltInType(typed) || o.source.serves(ctx, typed) })
-	if q, err = o.selection.query(snapshot.PodKind, args, &o.source); err != nil {
+	args = joinType(args, func(typed string) bool { return isBuiltInType(typed) || o.source().Serves(ctx, typed) })
+	if q, err = o.selection.query(snapshot.PodKind, args, o.source()); err != nil {
 		return kind, q, err
 	}
 	var targets []snapshot.Target
@@ -119,7 +101,7 @@ func (o *nameOptions) resolve(ctx context.Context, args []string) (kind snapshot
 		}
 		located := []snapshot.Target{target}
 		if !strings.Contains(args[i], "/") {
-			objects, err := o.source.lookup(ctx, q.Namespace, target.Name)
+			objects, err := o.source().Lookup(ctx, q.Namespace, target.Name)
 			if err != nil {
 				return kind, q, err
 			}
@@ -158,32 +140,4 @@ func joinType(args []string, isType func(string) bool) []string {
 		joined = append(joined, args[0]+"/"+name)
 	}
 	return joined
-}
-
-func (s *source) lookup(ctx context.Context, namespace, name string) ([]snapshot.Object, error) {
-	if !s.live() {
-		facts, err := s.readFiles(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return snapshot.NewIndex(facts).Lookup(namespace, name, snapshot.AnyKind)
-	}
-	client, err := s.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return client.Lookup(ctx, namespace, name, snapshot.AnyKind)
-}
-
-// serves is false on any failure, which the look-up that follows will report.
-func (s *source) serves(ctx context.Context, typed string) bool {
-	if !s.live() {
-		facts, err := s.readFiles(ctx)
-		return err == nil && snapshot.NewIndex(facts).Serves(typed)
-	}
-	served, _ := interruptible(ctx, func() (bool, error) {
-		client, err := s.connect(ctx)
-		return err == nil && client.Serves(typed), nil
-	})
-	return served
 }

@@ -6,24 +6,27 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/klog/v2"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/kubeconfig"
 )
 
 // NewCommand returns the root command. It does not print the error that it returns; ExitCode does.
 func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	g := &globals{
-		IOStreams: streams,
-		kube:      genericclioptions.NewConfigFlags(true),
-		progress:  &progress{out: streams.ErrOut},
+		IOStreams:  streams,
+		kubeconfig: kubeconfig.New(userAgent(), streams.ErrOut),
+		progress:   &output.Progress{Out: streams.ErrOut},
+		features:   features,
+		checks:     allChecks(features),
 	}
-	g.kube.WrapConfigFn, g.pluginPolicy = g.adaptConfig, sync.OnceValues(g.readPluginPolicy)
+
 	root := &cobra.Command{
 		Use:   "kubectl-cpuwhy [NAME | TYPE/NAME | TYPE NAME]",
 		Short: "Explain what a CPU percentage is a percentage of",
@@ -50,8 +53,7 @@ every flag of the matching command: pod, hpa or node.`,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			quietLogs(cmd)
-			g.prometheusFiles = []string{givenValue(cmd, "prometheus-config"), givenValue(cmd, "prometheus-token-file")}
-			return refuseIneffectiveFlags(cmd)
+			return refuseIneffectiveFlags(cmd, g.features)
 		},
 	}
 	root.SetIn(streams.In)
@@ -71,16 +73,14 @@ every flag of the matching command: pod, hpa or node.`,
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), helpTopics, optionsHint+helpTopics, 1))
 
 	acceptNames(root, g)
-	g.kubeFlags = g.connectionFlags()
-	root.PersistentFlags().AddFlagSet(g.kubeFlags)
-	root.AddCommand(
-		newPodCommand(g),
-		newHPACommand(g),
-		newNodeCommand(g),
-		newControlPlaneCommand(g),
-		newExplainCommand(g),
-		newOptionsCommand(g.kubeFlags),
-	)
+	connection := connectionFlags(g.kubeconfig)
+	root.PersistentFlags().AddFlagSet(connection)
+	root.AddCommand(newPodCommand(g), newHPACommand(g), newNodeCommand(g), newOptionsCommand(connection))
+	for _, f := range g.features {
+		if f.command != nil {
+			root.AddCommand(f.command(g))
+		}
+	}
 	addVersionCommand(root)
 	addCompletions(root, g)
 	return root
@@ -89,21 +89,16 @@ every flag of the matching command: pod, hpa or node.`,
 // globals are what all commands share.
 type globals struct {
 	genericiooptions.IOStreams
-	kube      *genericclioptions.ConfigFlags
-	kubeFlags *pflag.FlagSet
-	progress  *progress
-	// kuberc is the flag, and pluginPolicy what that file says of credential plugins.
-	kuberc       string
-	pluginPolicy func() (clientcmdapi.PluginPolicy, error)
-	// prometheusFiles are those that its flags name.
-	prometheusFiles []string
+	kubeconfig *kubeconfig.Config
+	progress   *output.Progress
+	features   []feature
+	// checks are those of the core and of all features.
+	checks *check.Registry
 }
 
 // connectionFlags are kubectl's own, with all but the everyday ones hidden from help.
-func (g *globals) connectionFlags() *pflag.FlagSet {
-	flags := pflag.NewFlagSet("connection", pflag.ContinueOnError)
-	g.kube.AddFlags(flags)
-	flags.StringVar(&g.kuberc, "kuberc", "", "Path to the kuberc file, for its policy on credential plugins")
+func connectionFlags(config *kubeconfig.Config) *pflag.FlagSet {
+	flags := config.Flags
 	logging := flag.NewFlagSet("klog", flag.ContinueOnError)
 	klog.InitFlags(logging)
 	flags.AddGoFlag(logging.Lookup("v"))

@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 )
 
 // selection is which objects a command is about.
@@ -32,21 +32,8 @@ func (s *selection) addSelectorFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.fields, "field-selector", "", "Select by field, like metadata.name=api")
 }
 
-// asker is a command that answers a query.
-type asker interface {
-	ask(context.Context, snapshot.Query) error
-}
-
-func (s *selection) run(ctx context.Context, command asker, kind snapshot.BuiltIn, args []string, from *source) error {
-	q, err := s.query(kind, from.takeGlobbed(args), from)
-	if err != nil {
-		return err
-	}
-	return command.ask(ctx, q)
-}
-
 // query reads the arguments of a command about objects of one kind.
-func (s *selection) query(kind snapshot.BuiltIn, args []string, from *source) (q snapshot.Query, err error) {
+func (s *selection) query(kind snapshot.BuiltIn, args []string, from source.Finder) (q snapshot.Query, err error) {
 	if len(args) > 0 && (s.labels != "" || s.fields != "") {
 		return q, errors.New("give names or a selector, not both")
 	}
@@ -64,7 +51,7 @@ func (s *selection) query(kind snapshot.BuiltIn, args []string, from *source) (q
 		q.Targets = append(q.Targets, target)
 	}
 	if !s.allNamespaces && !s.clusterWide {
-		q.Namespace, err = from.namespace()
+		q.Namespace, err = from.Namespace()
 	}
 	return q, err
 }
@@ -81,15 +68,4 @@ func parseTarget(kind snapshot.BuiltIn, arg string) (snapshot.Target, error) {
 		typed = ""
 	}
 	return snapshot.Target{Type: typed, Name: name}, nil
-}
-
-// nothingFound words an empty list as kubectl does.
-func nothingFound(what string, q snapshot.Query) string {
-	switch {
-	case len(q.Targets) == 1:
-		return fmt.Sprintf("%s has no %s.", q.Targets[0], what)
-	case q.Namespace == "":
-		return "No " + what + " found."
-	}
-	return fmt.Sprintf("No %s found in namespace %s.", what, q.Namespace)
 }

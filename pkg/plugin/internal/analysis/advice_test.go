@@ -8,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -110,7 +110,7 @@ func TestAdvice(t *testing.T) {
 		s.Context = "my prod"
 		c.bend(s)
 		s.Template().Containers = s.Deployment.Template.Containers[:1]
-		findings := diagnosed(t, s, analysis.Options{}).Findings
+		findings := diagnosed(t, s, request.Request{}).Findings
 		i := slices.IndexFunc(findings, func(f report.Finding) bool { return f.ID == c.id })
 		if i < 0 {
 			t.Fatalf("%s: got %+v", name, findings)
@@ -132,18 +132,18 @@ func findingIn(t rapid.TB, r *report.Report, id report.FindingID) report.Finding
 }
 
 func TestTheKindOfAdviceAtTheMaximumDoesNotFollowTheReading(t *testing.T) {
-	for request, want := range map[int64]string{20: "Raise the request", 100: "Raise maxReplicas"} {
+	for millicores, want := range map[int64]string{20: "Raise the request", 100: "Raise maxReplicas"} {
 		figures := map[string]bool{}
-		for use := request * 7 / 10; use <= min(request*9, 700); use += request / 10 {
-			s := fixture.New().Request(request).Use(use)
+		for use := millicores * 7 / 10; use <= min(millicores*9, 700); use += millicores / 10 {
+			s := fixture.New().Request(millicores).Use(use)
 			s.HPA.Max = 4
-			text := findingIn(t, diagnosed(t, s, analysis.Options{}), "hpa-at-max").Advice[0].Text
+			text := findingIn(t, diagnosed(t, s, request.Request{}), "hpa-at-max").Advice[0].Text
 			if figures[text] = true; !strings.HasPrefix(text, want) {
-				t.Errorf("%dm of %dm: got %q", use, request, text)
+				t.Errorf("%dm of %dm: got %q", use, millicores, text)
 			}
 		}
 		if len(figures) > 11 {
-			t.Errorf("a request of %dm: the figure takes %d values", request, len(figures))
+			t.Errorf("a request of %dm: the figure takes %d values", millicores, len(figures))
 		}
 	}
 }
@@ -174,7 +174,7 @@ func TestAnEffectLeavesOutWhatWouldHappenAnyway(t *testing.T) {
 	} {
 		s := fixture.New()
 		c.bend(s)
-		if got := findingIn(t, diagnosed(t, s, analysis.Options{}), c.id).Advice[0].Effect; got != c.effect {
+		if got := findingIn(t, diagnosed(t, s, request.Request{}), c.id).Advice[0].Effect; got != c.effect {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -49,7 +49,7 @@ func TestTheOpeningLinesSayWhatWasChecked(t *testing.T) {
 	} {
 		s := fixture.New()
 		bend(s)
-		if answer := diagnosed(t, s, analysis.Options{}).Answer; answer[1] != want {
+		if answer := diagnosed(t, s, request.Request{}).Answer; answer[1] != want {
 			t.Errorf("want %q, got %q", want, answer)
 		}
 	}
@@ -134,7 +134,7 @@ func TestRecentEvents(t *testing.T) {
 		s := fixture.New()
 		c.bend(s)
 		var got []string
-		for _, e := range diagnosed(t, s, analysis.Options{}).Recent {
+		for _, e := range diagnosed(t, s, request.Request{}).Recent {
 			got = append(got, e.Text)
 		}
 		if !slices.Equal(got, c.want) {

@@ -8,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -99,7 +99,7 @@ func TestASymptomIsWhatAnothersFixEnds(t *testing.T) {
 	} {
 		s := fixture.New()
 		c.bend(s)
-		r := diagnosed(t, s, analysis.Options{})
+		r := diagnosed(t, s, request.Request{})
 		if got := alarms(r); got != c.want || !strings.Contains(strings.Join(r.Answer, " "), c.answer) {
 			t.Errorf("%s: got %q and %q", name, got, r.Answer)
 		}
@@ -115,7 +115,7 @@ func TestACauseIsListedAndNoSymptomAndOnlyItHasAdvice(t *testing.T) {
 		if s.HPA.Max = rapid.Int32Range(4, 8).Draw(t, "max"); rapid.Bool().Draw(t, "stranger") {
 			addStranger(s, 900)
 		}
-		findings := diagnosed(t, s, analysis.Options{}).Findings
+		findings := diagnosed(t, s, request.Request{}).Findings
 		for _, f := range findings {
 			if f.CausedBy == "" {
 				continue

@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -21,9 +22,9 @@ func TestMain(m *testing.M) {
 
 type scene = fixture.Scene
 
-func diagnosed(t rapid.TB, s *scene, options analysis.Options) *report.Report {
+func diagnosed(t rapid.TB, s *scene, req request.Request) *report.Report {
 	t.Helper()
-	r, err := analysis.Pods(s.Index(), snapshot.Gather(nil, s.Pods), options)
+	r, err := analysis.Analyzer{Request: req}.Pods(s.Index(), snapshot.Gather(nil, s.Pods))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +32,7 @@ func diagnosed(t rapid.TB, s *scene, options analysis.Options) *report.Report {
 }
 
 func TestAHealthySceneHasNoFindingAndNoGap(t *testing.T) {
-	r := diagnosed(t, fixture.New().Throttle(0, 1000), analysis.Options{})
+	r := diagnosed(t, fixture.New().Throttle(0, 1000), request.Request{})
 	if len(r.Findings)+len(r.Gaps) > 0 {
 		t.Errorf("got %+v and %+v", r.Findings, r.Gaps)
 	}

@@ -34,7 +34,7 @@ func TestWhatCountsAsFlapping(t *testing.T) {
 		if past.HPA = (&snapshot.PastHPA{Current: past.Gauge(c.high, changes...)}); c.bySchedule {
 			past.HPA.Min = past.HPA.Current
 		}
-		r, err := analysis.HPAs(s.Index(), s.HPAs, analysis.Options{})
+		r, err := analysis.Analyzer{}.HPAs(s.Index(), s.HPAs)
 		if err != nil {
 			t.Fatal(err)
 		}

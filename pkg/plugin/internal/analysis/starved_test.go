@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 )
 
 // starved has each pod wait for 75% of the time, beside a neighbor that fills the node.
@@ -27,7 +27,7 @@ func TestAdviceForAStarvedPod(t *testing.T) {
 func TestAStarvedPodsUsageUnderstatesItsDemand(t *testing.T) {
 	s := starved().Request(200)
 	s.HPAs = append(s.HPAs, s.HPA)
-	r := diagnosed(t, s, analysis.Options{})
+	r := diagnosed(t, s, request.Request{})
 	answer := strings.Join(r.Answer, " ")
 	if !strings.Contains(answer, "waits for CPU") || !strings.Contains(answer, "batch/etl-0") {
 		t.Errorf("the opening names no cause: %s", answer)

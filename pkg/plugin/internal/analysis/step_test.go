@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -100,11 +100,11 @@ func TestAStepInUsageIsToldWithWhatHappenedThen(t *testing.T) {
 			},
 			"",
 		},
-		"a daily step": {func(s *scene) { unreplaced(s, 28*60, nightly(60, 180, 300)) }, ""},
+		"a daily step": {func(s *scene) { unreplaced(s, 28*60, fixture.Nightly(60, 180, 300)) }, ""},
 	} {
 		s := fixture.New()
 		c.bend(s)
-		r := diagnosed(t, s, analysis.Options{})
+		r := diagnosed(t, s, request.Request{})
 		got := summaryOf(r, "usage-step")
 		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") || !strings.HasPrefix(r.Answer[0], got) {
 			t.Errorf("%s: got %q in %s", name, got, r.Answer)
@@ -130,7 +130,7 @@ func TestAStartUpSpikeHasToEnd(t *testing.T) {
 	} {
 		s := fixture.New()
 		replacedAt(s, c.rollout, c.usage)
-		if got := summaryOf(diagnosed(t, s, analysis.Options{}), "startup-spike"); (got != "") != c.want {
+		if got := summaryOf(diagnosed(t, s, request.Request{}), "startup-spike"); (got != "") != c.want {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}
@@ -140,7 +140,7 @@ func TestAHistoryThatContradictsTheMetricsAPIIsDoubted(t *testing.T) {
 	for usage, want := range map[int64]bool{100: false, 190: false, 60: false, 900: true, 10: true} {
 		s := fixture.New()
 		unreplaced(s, fourHours, fixture.Steps(100))
-		r := diagnosed(t, s.Use(usage), analysis.Options{})
+		r := diagnosed(t, s.Use(usage), request.Request{})
 		inAnswer := strings.HasPrefix(r.Answer[0], "The history may be another cluster's")
 		inGaps := strings.Contains(fmt.Sprint(r.Gaps), "contradict the metrics API")
 		if inAnswer != want || inGaps != want {
@@ -152,7 +152,7 @@ func TestAHistoryThatContradictsTheMetricsAPIIsDoubted(t *testing.T) {
 func TestARebasedStoreSaysWhatItCannotShow(t *testing.T) {
 	s := fixture.New()
 	replacedAt(s, 200, fixture.Steps(60)).Rebased = true
-	if gaps := fmt.Sprint(diagnosed(t, s, analysis.Options{}).Gaps); !strings.Contains(gaps, "A start-up reads low") {
+	if gaps := fmt.Sprint(diagnosed(t, s, request.Request{}).Gaps); !strings.Contains(gaps, "A start-up reads low") {
 		t.Errorf("got %s", gaps)
 	}
 }
@@ -161,7 +161,7 @@ func TestARebasedStoreSaysWhatItCannotShow(t *testing.T) {
 func TestTheUsageBeforeAStepIsNotCalledSteady(t *testing.T) {
 	s := fixture.New()
 	unreplaced(s, fourHours, fixture.Steps(60, 200, 180))
-	answer := fmt.Sprint(diagnosed(t, s, analysis.Options{}).Answer)
+	answer := fmt.Sprint(diagnosed(t, s, request.Request{}).Answer)
 	if !strings.Contains(answer, "median usage is 60m") || strings.Contains(answer, "steady") {
 		t.Errorf("got %s", answer)
 	}

@@ -11,10 +11,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -33,7 +33,7 @@ func checkAdvice(t *testing.T, id report.FindingID, start func() *scene, cases m
 			s := start()
 			c.bend(s)
 			s.Template()
-			advice := findingIn(t, diagnosed(t, s, analysis.Options{}), id).Advice[0]
+			advice := findingIn(t, diagnosed(t, s, request.Request{}), id).Advice[0]
 			if !strings.HasSuffix(advice.Command, c.command) || c.command == "" && advice.Command != "" ||
 				!strings.Contains(advice.Text+" "+advice.Effect, c.says) {
 				t.Errorf("got %+v", advice)
@@ -212,7 +212,7 @@ func TestThrottlingThatCannotBeKnown(t *testing.T) {
 	} {
 		s := fixture.New().Use(900).ThrottledSinceStart(500, 1000)
 		c.bend(s)
-		r := diagnosed(t, s, analysis.Options{})
+		r := diagnosed(t, s, request.Request{})
 		if has(r.Findings, "throttled") != (c.gap == "") || !strings.Contains(fmt.Sprint(r.Gaps), c.gap) {
 			t.Errorf("%s: got %+v and %+v", name, r.Findings, r.Gaps)
 		}
@@ -230,7 +230,7 @@ func TestASandboxsZeroIsNoUse(t *testing.T) {
 		fixture.Count(&whole, snapshot.Counters{Time: s.CapturedAt, Periods: new(1e3), ThrottledPeriods: new(600.0)})
 		p.RuntimeClass, p.Cgroup = "isolated", whole.Cgroup
 	})
-	r := diagnosed(t, s, analysis.Options{})
+	r := diagnosed(t, s, request.Request{})
 	if r.Pods[0].Usage != nil || !strings.Contains(fmt.Sprint(r.Gaps), "cgroups are empty") {
 		t.Errorf("got %+v and %+v", r.Pods[0].Figures, r.Gaps)
 	}
@@ -266,7 +266,7 @@ func TestPodsThatAreNotMade(t *testing.T) {
 	})
 	s := wantsSix().Quota("requests.cpu", 1600, 2400)
 	s.Template()
-	if r := diagnosed(t, s, analysis.Options{}); has(r.Findings, "quota-blocked") {
+	if r := diagnosed(t, s, request.Request{}); has(r.Findings, "quota-blocked") {
 		t.Errorf("with room, got %+v", r.Findings)
 	}
 }
@@ -286,7 +286,7 @@ func TestAWhatIfThatWouldBeRefused(t *testing.T) {
 		if err := parsed.Parse(change); err != nil {
 			t.Fatal(err)
 		}
-		findings := diagnosed(t, s, analysis.Options{WhatIf: &parsed}).WhatIf.Findings
+		findings := diagnosed(t, s, request.Request{WhatIf: &parsed}).WhatIf.Findings
 		refused := slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Severity == report.Critical })
 		if want == "" && refused || want != "" && !has(findings, want) {
 			t.Errorf("%s: got %+v", change, findings)
@@ -303,7 +303,7 @@ func TestAnAdvisedLimitRisesAndPassesEveryWall(t *testing.T) {
 		most, hard := amount("max", max(written, 1000), 6000), amount("quota", 4000, 20_000)
 		s := throttled().LimitRange(snapshot.Bounds{Max: &most}).Quota("limits.cpu", 4000, hard)
 		s.Template().Containers[0].Limit, s.Deployment.Strategy.MaxUnavailable = &written, "0"
-		for _, advice := range findingIn(t, diagnosed(t, s, analysis.Options{}), "throttled").Advice {
+		for _, advice := range findingIn(t, diagnosed(t, s, request.Request{}), "throttled").Advice {
 			if match := advisedLimit.FindStringSubmatch(advice.Command); match != nil {
 				limit, _ := strconv.ParseInt(match[1], 10, 64)
 				if limit <= max(written, 1000) || limit > min(most, 4000) || 4*limit+1000 > hard {

@@ -5,37 +5,40 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 )
 
-// tryEach tries the user's change on each workload. It returns nil if there is none, and an error if the change
-// suits none.
-func tryEach(cluster *measure.Cluster, subjects []whatif.Subject, options Options) (*report.WhatIf, error) {
-	if len(subjects) == 0 {
-		return nil, nil
+// addWhatIf tries the user's change on one workload at a time. A workload that the change does not suit gets a row with
+// the reason. It is an error only if the change suits none.
+func (a *Analysis) addWhatIf(r *report.Report, workloads []whatif.Subject) error {
+	if len(workloads) == 0 {
+		return nil
 	}
-	change := *options.WhatIf
-	change.Container = options.Container
+	cluster := a.Survey.Cluster
+	change := *a.WhatIf
+	change.Container = a.Container
+
 	w := &report.WhatIf{}
 	var findings check.Findings
-	for _, subject := range subjects {
-		trial, err := whatif.Try(cluster, subject.Scene, change)
+	for _, workload := range workloads {
+		trial, err := whatif.Try(cluster, workload.Scene, change)
 		if err != nil {
-			w.Skipped = append(w.Skipped, report.Skipped{Object: subject.Object, Why: err.Error()})
+			w.Skipped = append(w.Skipped, report.Skipped{Object: workload.Object, Why: err.Error()})
 			continue
 		}
-		then := subject.SurveyAfter(trial)
-		advise.New(then.Cluster, advise.Connection{}).TieSymptoms(then.Findings)
-		narrate.AddTrial(w, subject.Object, trial, then)
+		then := workload.SurveyAfter(trial)
+		advise.New(then.Cluster, request.Connection{}).TieSymptoms(then.Findings)
+		narrate.AddTrial(w, workload.Object, trial, then)
 		findings = append(findings, then.Findings...)
 	}
 	if len(w.Outcomes) == 0 {
 		first := w.Skipped[0]
-		return nil, fmt.Errorf("--what-if on %s %s: %s", first.Object.Kind, first.Object.Name, first.Why)
+		return fmt.Errorf("--what-if on %s %s: %s", first.Object.Kind, first.Object.Name, first.Why)
 	}
 	w.Findings = narrate.Untried(cluster.Facts, check.Merge(findings))
-	return w, nil
+	r.WhatIf = w
+	return nil
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -21,7 +21,7 @@ func whatIf(t rapid.TB, s *scene, settings ...string) *report.Report {
 	if err := change.Parse(strings.Join(settings, ",")); err != nil {
 		t.Fatal(err)
 	}
-	return diagnosed(t, s, analysis.Options{WhatIf: change})
+	return diagnosed(t, s, request.Request{WhatIf: change})
 }
 
 func TestAWhatIfThatChangesNothingGivesTheBaseline(t *testing.T) {

@@ -79,9 +79,7 @@ type ControlPlane struct {
 
 // Process is one component's own metrics. Counts are their growth over Window; gauges are from its end.
 type Process struct {
-	// Impossible is about its CPU seconds. Package plausible sets it.
-	Impossible bool      `json:"-"`
-	Component  Component `json:"component"`
+	Component Component `json:"component"`
 	// Pod is absent where the process has none, or cannot be matched to one.
 	Pod    Key     `json:"pod,omitzero"`
 	Window Seconds `json:"windowSeconds"`

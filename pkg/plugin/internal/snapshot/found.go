@@ -7,14 +7,18 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// Found is the pods that a query asks for, and the same pods by workload.
+// Found is the objects that a query selects. Groups has the same pods as Pods, by workload.
 type Found struct {
 	Pods   []*Pod
 	Groups []Group
 	// Strays are the HPAs of a whole input whose workloads it lacks.
 	Strays []*HPA
+	// HPAs and Nodes are set in place of the rest by a query for those kinds.
+	HPAs  []*HPA
+	Nodes []*Node
 }
 
 // Group is a workload with those of its pods that were asked for, which may be none, or a pod on its own.
@@ -87,7 +91,7 @@ func (x *Index) FindPods(q Query) (Found, error) {
 	pods = slices.DeleteFunc(pods, x.isGone)
 	if err != nil || len(q.Targets) == 0 {
 		found := Gather(nil, pods).WithRefused(q, x.Snapshot)
-		found.Strays = keep(x.HPAs, func(h *HPA) bool { return q.IsWhole() && q.covers(h.Namespace) && x.IsStray(h) })
+		found.Strays = slicex.Filter(x.HPAs, func(h *HPA) bool { return q.IsWhole() && q.covers(h.Namespace) && x.IsStray(h) })
 		return found, err
 	}
 	var named []Group
@@ -129,7 +133,7 @@ func (x *Index) isGone(pod *Pod) bool {
 // podOwners returns the pods, workloads or Services that a target means.
 func (x *Index) podOwners(q Query, target Target, pods []*Pod) (objects []Object, err error) {
 	if target.Type == "" {
-		for _, pod := range keep(pods, func(p *Pod) bool { return p.Name == target.Name && q.covers(p.Namespace) }) {
+		for _, pod := range slicex.Filter(pods, func(p *Pod) bool { return p.Name == target.Name && q.covers(p.Namespace) }) {
 			objects = append(objects, pod.Object())
 		}
 		if len(objects) > 0 {
@@ -156,12 +160,20 @@ func (x *Index) podOwners(q Query, target Target, pods []*Pod) (objects []Object
 func (x *Index) podsOf(o Object, pods []*Pod) ([]*Pod, error) {
 	switch {
 	case o.Kind == PodKind.Kind:
-		return keep(pods, func(p *Pod) bool { return p.Object() == o }), nil
+		return slicex.Filter(pods, func(p *Pod) bool { return p.Object() == o }), nil
 	case o.IsService():
 		i := slices.IndexFunc(x.Services, func(s Service) bool { return s.Key == Key{o.Namespace, o.Name} })
 		selector, err := x.Services[i].Selects()
 		behind := func(p *Pod) bool { return p.Namespace == o.Namespace && selector.Matches(labels.Set(p.Labels)) }
-		return keep(pods, behind), err
+		return slicex.Filter(pods, behind), err
 	}
 	return slices.DeleteFunc(x.OwnPods(o.Namespace, o.Ref), x.isGone), nil
+}
+
+// Workloads returns those that the pods belong to, or that the HPAs scale.
+func (f Found) Workloads() []Object {
+	return slices.Concat(
+		slicex.Map(f.Groups, func(g Group) Object { return g.Object }),
+		slicex.Map(f.HPAs, (*HPA).TargetObject),
+	)
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
 // TopicHistory is the past, as Prometheus has it.
@@ -96,7 +98,7 @@ func (s *Subject) Includes(pod *Pod) bool {
 }
 
 // Among picks out the pods that it includes.
-func (s *Subject) Among(pods []*Pod) []*Pod { return keep(pods, s.Includes) }
+func (s *Subject) Among(pods []*Pod) []*Pod { return slicex.Filter(pods, s.Includes) }
 
 // Run is one life of a container. Its pod may no longer exist.
 type Run struct {

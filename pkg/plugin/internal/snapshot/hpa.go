@@ -14,8 +14,10 @@ type HPA struct {
 	Min           int32 `json:"minReplicas"`
 	Max           int32 `json:"maxReplicas"`
 	// RangeUnknown says that Min and Max only stand in, because a paste lacks them.
-	RangeUnknown bool     `json:"-"`
-	Metrics      []Metric `json:"metrics,omitempty"`
+	RangeUnknown bool `json:"-"`
+	// Recommendations are the counts that it is known to have wanted earlier. Its status does not keep them.
+	Recommendations []Recommendation `json:"-"`
+	Metrics         []Metric         `json:"metrics,omitempty"`
 	// Behavior changes the arithmetic by being present, even when empty.
 	Behavior *Behavior  `json:"behavior,omitempty"`
 	Status   *HPAStatus `json:"status,omitempty"`
@@ -134,4 +136,10 @@ type ControllerFlags struct {
 	CPUInit         *Seconds `json:"cpuInitializationSeconds,omitempty"`
 	ReadinessDelay  *Seconds `json:"readinessDelaySeconds,omitempty"`
 	DownscaleWindow *Seconds `json:"downscaleWindowSeconds,omitempty"`
+}
+
+// Recommendation is a replica count that an HPA wanted some time before the snapshot.
+type Recommendation struct {
+	Replicas int32
+	Ago      time.Duration
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
 // IgnoreAnnotation lists the ids of findings that are accepted for an object.
@@ -51,7 +52,7 @@ func (x *Index) IsIgnored(id string, object kube.ObjectRef) bool {
 		for _, i := range x.Ignoring() {
 			x.ignores[i.ID()] = i.Ignores
 		}
-		for _, hpa := range keep(x.HPAs, func(h *HPA) bool { return len(h.Ignores) > 0 }) {
+		for _, hpa := range slicex.Filter(x.HPAs, func(h *HPA) bool { return len(h.Ignores) > 0 }) {
 			target := hpa.TargetID()
 			x.ignores[target] = slices.Concat(x.ignores[target], hpa.Ignores)
 		}

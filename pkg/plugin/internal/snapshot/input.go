@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
 // TopicInput is a part of the files that may hold pods, and was not checked.
@@ -76,7 +77,7 @@ func (x *Index) ResourcesOf(id kube.ObjectRef, container string) (resources Writ
 func (s *Snapshot) Unchecked(list func([]string) string) (gaps []Gap) {
 	type cause struct{ why, next string }
 	things := map[cause][]string{}
-	for _, gap := range keep(s.Gaps, func(g Gap) bool { return g.Topic == TopicInput }) {
+	for _, gap := range slicex.Filter(s.Gaps, func(g Gap) bool { return g.Topic == TopicInput }) {
 		c := cause{gap.Why, gap.Next}
 		if things[c] == nil {
 			gaps = append(gaps, gap)

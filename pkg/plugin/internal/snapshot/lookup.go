@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
 // Among is the kinds in which a bare name is looked for.
@@ -22,8 +23,8 @@ func (x *Index) Lookup(namespace, name string, among Among) ([]Object, error) {
 	in := Query{Namespace: namespace}
 	named := func(o Object) bool { return o.Name == name && (in.covers(o.Namespace) || o.Kind == NodeKind.Kind) }
 	candidates := x.candidates(among)
-	found := keep(candidates, named)
-	found = keep(found, func(o Object) bool { return !x.leadsToOneOf(o, found) })
+	found := slicex.Filter(candidates, named)
+	found = slicex.Filter(found, func(o Object) bool { return !x.leadsToOneOf(o, found) })
 	for i, o := range found {
 		if successor := x.Successor(x.Workload(o.ID())); successor != nil {
 			found[i].Ref = *successor
@@ -31,11 +32,11 @@ func (x *Index) Lookup(namespace, name string, among Among) ([]Object, error) {
 	}
 	found = unique(found)
 	if len(found) == 0 {
-		found = keep(x.services(), named)
+		found = slicex.Filter(x.services(), named)
 	}
 	switch {
 	case len(found) == 0:
-		return nil, nothingNamed(Key{namespace, name}, among, keep(candidates, func(o Object) bool {
+		return nil, nothingNamed(Key{namespace, name}, among, slicex.Filter(candidates, func(o Object) bool {
 			return in.covers(o.Namespace) || o.Kind == NodeKind.Kind
 		}))
 	case slices.ContainsFunc(found, func(o Object) bool { return o.Kind != found[0].Kind }):
@@ -75,7 +76,7 @@ func (x *Index) knownWorkloads() (known []Object) {
 	for _, w := range x.Workloads {
 		add(w.Namespace, &w.Ref)
 	}
-	for _, pod := range keep(x.Pods, func(p *Pod) bool { return !p.Static }) {
+	for _, pod := range slicex.Filter(x.Pods, func(p *Pod) bool { return !p.Static }) {
 		for _, ref := range []*Ref{pod.Owner, pod.Workload(), pod.CronJob()} {
 			add(pod.Namespace, ref)
 		}

@@ -61,3 +61,6 @@ func (h *HPA) TargetID() kube.ObjectRef { return h.Target.In(h.Namespace) }
 
 // ID identifies the node.
 func (n *Node) ID() kube.ObjectRef { return kube.ObjectRef{Kind: NodeKind.Kind, Name: n.Name} }
+
+// Unnamed stands for a name that pasted text does not give. No object can have it.
+const Unnamed = "(unnamed)"

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
 // NotFound is the error for a wrong name. It suggests the nearest of the names that exist.
@@ -82,12 +84,12 @@ func (x *Index) Unscaled() []*Workload {
 	for _, hpa := range x.HPAs {
 		scaled[x.Workload(hpa.TargetID())] = true
 	}
-	return keep(x.Workloads, func(w *Workload) bool { return !scaled[w] })
+	return slicex.Filter(x.Workloads, func(w *Workload) bool { return !scaled[w] })
 }
 
 // Lookalike is the one of the free workloads that a reference to none was probably meant for, or nil.
 func Lookalike(o Object, free []*Workload) *Workload {
-	beside := keep(free, func(w *Workload) bool { return w.Namespace == o.Namespace })
+	beside := slicex.Filter(free, func(w *Workload) bool { return w.Namespace == o.Namespace })
 	var names []string
 	for _, w := range beside {
 		names = append(names, w.Name)

@@ -71,3 +71,6 @@ func (p *Placement) repelledBy(taint Taint) bool {
 		return keyFits && effectFits && valueFits
 	})
 }
+
+// Rejection is a kubelet's OutOfcpu. Its figures are requests in millicores, and zero if the text lacks them.
+type Rejection struct{ Requested, Taken, Allocatable int64 }

@@ -59,6 +59,8 @@ type Pod struct {
 	Unschedulable *Condition `json:"unschedulable,omitempty"`
 	// Rejection is the kubelet's, which only a paste tells.
 	Rejection *Rejection `json:"-"`
+	// ReportedThrottling is what alerts say of its containers, oldest first.
+	ReportedThrottling []ReportedThrottling `json:"-"`
 	// Placement is set while the pod has no node.
 	Placement *Placement `json:"placement,omitempty"`
 	// Resize is a pending in-place resize; its reason is Deferred, Infeasible or InProgress.

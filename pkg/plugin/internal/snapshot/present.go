@@ -44,3 +44,11 @@ type Wanted struct {
 	// Neighbors are the nodes that are full, or on which a pod waits, the worst first.
 	Neighbors []string
 }
+
+// ReportedThrottling is the percentage of throttled periods that a monitor gives for a container, without the counters
+// behind it.
+type ReportedThrottling struct {
+	Container string
+	Percent   float64
+	Window    time.Duration
+}

@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
 // Query is what the user asked about.
@@ -77,7 +79,7 @@ func FindHPAs(all []*HPA, q Query) ([]*HPA, error) {
 	var found []*HPA
 	for _, target := range q.Targets {
 		matching := func(matches func(*HPA) bool) []*HPA {
-			return keep(hpas, func(h *HPA) bool { return q.For(target).covers(h.Namespace) && matches(h) })
+			return slicex.Filter(hpas, func(h *HPA) bool { return q.For(target).covers(h.Namespace) && matches(h) })
 		}
 		matched := matching(func(h *HPA) bool { return target.Type == "" && h.Name == target.Name })
 		if len(matched) == 0 {
@@ -93,15 +95,6 @@ func FindHPAs(all []*HPA, q Query) ([]*HPA, error) {
 		found = append(found, matched...)
 	}
 	return unique(found), nil
-}
-
-func keep[T any](all []T, wanted func(T) bool) (kept []T) {
-	for _, item := range all {
-		if wanted(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
 }
 
 func unique[T comparable](items []T) []T {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
 // Selection is the pods that a selector matches. Workloads with the same selector share one, so it is only read.
@@ -31,8 +32,8 @@ func (x *Index) Selection(namespace string, ref Ref) *Selection {
 		s := &Selection{}
 		if selector, err := labels.Parse(w.Selector); err == nil {
 			s.selector = selector
-			s.Pods = keep(x.mayMatch(namespace, selector), s.matches)
-			s.unclear = keep(s.Pods, func(pod *Pod) bool { return pod.From == FromUsage || lacksTemplateHash(pod) })
+			s.Pods = slicex.Filter(x.mayMatch(namespace, selector), s.matches)
+			s.unclear = slicex.Filter(s.Pods, func(pod *Pod) bool { return pod.From == FromUsage || lacksTemplateHash(pod) })
 		}
 		x.selections[key] = s
 	}
@@ -50,7 +51,7 @@ func (x *Index) OwnPods(namespace string, ref Ref) []*Pod {
 	s := x.Selection(namespace, ref)
 	candidates := s.Pods
 	if s.selector != nil && len(candidates) > few {
-		if owned := keep(x.ownedBy(namespace, ref), s.matches); len(owned) > 0 {
+		if owned := slicex.Filter(x.ownedBy(namespace, ref), s.matches); len(owned) > 0 {
 			candidates = mergeSeries(owned, s.unclear, ComparePods)
 		}
 	}
@@ -63,7 +64,7 @@ func (x *Index) ownedBy(namespace string, ref Ref) []*Pod {
 	if ref.Kind != "CronJob" {
 		candidates = x.podsByOwner()[ref.In(namespace)]
 	}
-	return keep(candidates, func(pod *Pod) bool { return pod.OwnedBy(ref) })
+	return slicex.Filter(candidates, func(pod *Pod) bool { return pod.OwnedBy(ref) })
 }
 
 func (x *Index) podsByOwner() map[kube.ObjectRef][]*Pod {

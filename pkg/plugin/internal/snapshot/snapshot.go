@@ -50,8 +50,7 @@ type Snapshot struct {
 	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
 	History      *History      `json:"history,omitempty"`
 	// Prometheus names the store that gave the history or any throttling, without its credentials.
-	Prometheus string    `json:"prometheus,omitempty"`
-	Terminal   *Terminal `json:"-"`
+	Prometheus string `json:"prometheus,omitempty"`
 	// Manifests are the manifests alone. They are set where the input also has what runs under the same names, which
 	// the rest of the snapshot then describes.
 	Manifests *Snapshot `json:"manifests,omitempty"`

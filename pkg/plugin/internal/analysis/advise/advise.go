@@ -7,30 +7,32 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/managedby"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // Advisor gives advice for one cluster.
 type Advisor struct {
-	cluster   *measure.Cluster
-	kubectl   kubectl
-	backtests map[*measure.HPAPast]*whatif.Backtest
+	Cluster *measure.Cluster
+	kubectl kubectl
+	// Provers try a fix in ways that a what-if cannot. Features add them.
+	Provers []Prover
 	// untried are the findings that come after mostTried of their kind in one workload.
 	untried map[*check.Finding]bool
 }
 
 // New returns an advisor whose commands use the connection.
-func New(cluster *measure.Cluster, connection Connection) *Advisor {
-	commands := kubectl{connection.inContext(cluster.Facts.Context), cluster.Settings.Minor}
-	return &Advisor{cluster, commands, map[*measure.HPAPast]*whatif.Backtest{}, map[*check.Finding]bool{}}
+func New(cluster *measure.Cluster, connection request.Connection) *Advisor {
+	commands := kubectl{connection.InContext(cluster.Facts.Context), cluster.Settings.Minor}
+	return &Advisor{Cluster: cluster, kubectl: commands, untried: map[*check.Finding]bool{}}
 }
 
 // Advice is a fix that was tried, and the way to make it.
 type Advice struct {
 	Fix
 	Trial *whatif.Trial
-	// Past is set for a fix that was backtested.
-	Past  *Proof
+	// Proof is nil unless a prover has tried the fix.
+	Proof Proof
 	Place Place
 	// Command is empty where none is safe to paste, or the manager would undo it at once.
 	Command string
@@ -71,12 +73,32 @@ func (a *Advisor) For(f *check.Finding) (advice []Advice) {
 		return nil
 	}
 	for _, fix := range a.admitted(a.ideasFor(f, scene), scene) {
-		past := a.prove(&fix, scene)
-		if trial, err := whatif.Try(a.cluster, scene, fix.Change); err == nil {
-			step := Advice{Fix: fix, Trial: trial, Past: past}
-			a.locate(&step, scene)
+		proof := a.prove(&fix, scene)
+		if trial, err := whatif.Try(a.Cluster, scene, fix.Change); err == nil {
+			step := Advice{Fix: fix, Trial: trial, Proof: proof}
+			a.Locate(&step, scene)
 			advice = append(advice, step)
 		}
 	}
 	return advice
+}
+
+// Prover tries a fix on more than the present load. It may adjust the fix. It returns nil if it has nothing to say.
+type Prover func(*Fix, whatif.Scene) Proof
+
+// Proof is what a Prover found.
+type Proof interface {
+	// Effect is a sentence on the difference that the fix makes.
+	Effect() string
+	// ChangesLittle reports whether that difference is too small to show what the fix is for.
+	ChangesLittle() bool
+}
+
+func (a *Advisor) prove(fix *Fix, scene whatif.Scene) Proof {
+	for _, prove := range a.Provers {
+		if proof := prove(fix, scene); proof != nil {
+			return proof
+		}
+	}
+	return nil
 }

@@ -43,7 +43,7 @@ func (a *Advisor) TieSymptoms(findings check.Findings) {
 func (a *Advisor) subjectOf(f *check.Finding) (kube.ObjectRef, bool) {
 	h := hpaOf(f)
 	if f.Pod != nil {
-		h = a.cluster.Scaling(f.Pod.Pod)
+		h = a.Cluster.Scaling(f.Pod.Pod)
 	}
 	switch {
 	case h != nil:
@@ -118,6 +118,6 @@ func (a *Advisor) cure(f *check.Finding) *whatif.Trial {
 		}
 		change = ideas[0].Change
 	}
-	trial, _ := whatif.Try(a.cluster, scene, change) // a fix that cannot be made ends nothing
+	trial, _ := whatif.Try(a.Cluster, scene, change) // a fix that cannot be made ends nothing
 	return trial
 }

@@ -95,11 +95,11 @@ func hpaOf(f *check.Finding) *measure.HPA {
 func (a *Advisor) sceneOf(f *check.Finding) (_ whatif.Scene, has bool) {
 	switch h := hpaOf(f); {
 	case h != nil:
-		return whatif.SceneOfHPA(a.cluster, h), true
+		return whatif.SceneOfHPA(a.Cluster, h), true
 	case f.Supply != nil:
-		return whatif.SceneOf(a.cluster, f.Supply.Object, f.Supply.Own), true
+		return whatif.SceneOf(a.Cluster, f.Supply.Object, f.Supply.Own), true
 	case f.Pod != nil:
-		return whatif.SceneOfPod(a.cluster, f.Pod.Pod), true
+		return whatif.SceneOfPod(a.Cluster, f.Pod.Pod), true
 	}
 	return whatif.Scene{}, false
 }
@@ -153,12 +153,12 @@ func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Scene) (fixes []idea) 
 // rungs are the leading digits of a round figure. They are far enough apart that noise seldom moves advice.
 var rungs = []float64{1, 1.5, 2, 3, 4, 5, 6, 8, 10}
 
-// roundUp gives a figure that a person would write: 6, 15, 80, 600, 3000.
-func roundUp(figure float64) int64 {
+// RoundUp gives a figure that a person would write: 6, 15, 80, 600, 3000.
+func RoundUp(figure float64) int64 {
 	scale := math.Pow(10, math.Floor(math.Log10(max(figure, 1))))
 	i := slices.IndexFunc(rungs, func(rung float64) bool { return rung*scale >= figure-1e-9 })
 	return int64(math.Ceil(rungs[i] * scale))
 }
 
-// roundCPU is never below the smallest quota.
-func roundCPU(millicores float64) int64 { return roundUp(max(millicores, 10)) }
+// RoundCPU is never below the smallest quota.
+func RoundCPU(millicores float64) int64 { return RoundUp(max(millicores, 10)) }

@@ -3,6 +3,7 @@ package advise
 import (
 	"cmp"
 	"math"
+	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -56,7 +57,7 @@ func unpin(h *measure.HPA, p check.Pinned, scene whatif.Scene) []idea {
 		return nil // more replicas seldom lower it
 	}
 	moreReplicas := sized(Fix{Kind: RaiseMax}, span{
-		least: int64(h.Max) + 1, wanted: min(roundUp(float64(p.Proposal.Replicas)), math.MaxInt32),
+		least: int64(h.Max) + 1, wanted: min(RoundUp(float64(p.Proposal.Replicas)), math.MaxInt32),
 		change: func(most int64) whatif.Change { return whatif.Change{Max: new(int32(most))} },
 	})
 	largerRequest := raiseRequest(h, p.MetricResult, scene)
@@ -89,7 +90,7 @@ func raiseRequest(h *measure.HPA, m *autoscale.MetricResult, scene whatif.Scene)
 	// The template may be ahead of the pods, and is never lowered.
 	was = max(was, ptr.Deref(next.Request, 0))
 	return sized(Fix{Kind: RaiseRequest, Was: was}, span{
-		least: leastRaise(was), wanted: min(roundCPU(needed-others), limitOrMax(next)),
+		least: LeastRaise(was), wanted: min(RoundCPU(needed-others), LimitOrMax(next)),
 		change: func(request int64) whatif.Change { return requestOf(container.Name, request) },
 	})
 }
@@ -98,12 +99,14 @@ func outwaitSpike(s check.Spike) []idea {
 	if !s.ReachesHPA() {
 		return nil
 	}
-	return just(Fix{Kind: OutwaitSpike, Change: whatif.Change{UpWindow: secondsOf(s.Window())}})
+	return just(Fix{Kind: OutwaitSpike, Change: whatif.Change{UpWindow: SecondsOf(s.Window())}})
 }
 
 func outwaitDips(f check.Flapping) []idea {
 	if f.Window() == 0 {
 		return nil
 	}
-	return just(Fix{Kind: OutwaitDips, Change: whatif.Change{DownWindow: secondsOf(f.Window())}})
+	return just(Fix{Kind: OutwaitDips, Change: whatif.Change{DownWindow: SecondsOf(f.Window())}})
 }
+
+func SecondsOf(d time.Duration) *snapshot.Seconds { return new(snapshot.Seconds(d.Seconds())) }

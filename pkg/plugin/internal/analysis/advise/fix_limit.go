@@ -19,8 +19,8 @@ const (
 	sinceOwnCoresLackQuota = 33
 )
 
-// leastRaise is a tenth more: anything less is not worth a restart.
-func leastRaise(from int64) int64 { return from + max((from+9)/10, 1) }
+// LeastRaise is a tenth more: anything less is not worth a restart.
+func LeastRaise(from int64) int64 { return from + max((from+9)/10, 1) }
 
 // heldBack is a container, or with no name a pod as a whole, that needs more than it may use.
 type heldBack struct {
@@ -64,7 +64,7 @@ func (a *Advisor) loosenLimit(pod *measure.Pod, part measure.Limited, scene what
 		return nil
 	}
 	h.written, h.next = *settingsIn(scene.Around.Defaulted(scene.Draft()), h.name), *settingsIn(next, h.name)
-	h.wanted = roundCPU(burstFactor(part) * float64(h.limit))
+	h.wanted = RoundCPU(burstFactor(part) * float64(h.limit))
 	if size := scene.Node.Capacity; size != nil && h.wanted > *size {
 		h.wanted, h.atNodeSize = *size, true
 	}
@@ -75,13 +75,13 @@ func (a *Advisor) loosenLimit(pod *measure.Pod, part measure.Limited, scene what
 		return append(waiting, a.resize(h, true)...)
 	}
 	if c := pod.Container(h.name); c != nil && h.hold() == nil {
-		hasQuota := c.Cgroup != nil && c.Cgroup.QuotaMicros != nil && a.cluster.Settings.Minor >= sinceOwnCoresLackQuota
+		hasQuota := c.Cgroup != nil && c.Cgroup.QuotaMicros != nil && a.Cluster.Settings.Minor >= sinceOwnCoresLackQuota
 		switch {
-		case pod.LimitFollowsRequest(c, a.cluster.Settings.Minor):
+		case pod.LimitFollowsRequest(c, a.Cluster.Settings.Minor):
 			return h.raiseBoth(ForAutopilot, autopilotStep)
 		case pod.MayHaveOwnCores(c) && !hasQuota && ptr.Equal(h.next.Request, h.next.Limit):
 			return h.raiseBoth(ForOwnCores, cpu.Core)
-		case ptr.Equal(h.next.Request, h.next.Limit) && ownerWantsEqual(scene):
+		case ptr.Equal(h.next.Request, h.next.Limit) && OwnerWantsEqual(scene):
 			return h.raiseBoth(ForOwner, 1)
 		}
 	}
@@ -93,7 +93,7 @@ func (a *Advisor) loosenLimit(pod *measure.Pod, part measure.Limited, scene what
 	return append(lasting, a.resize(h, scene.Holder != nil && !RollsOut(scene.Workload))...)
 }
 
-func ownerWantsEqual(scene whatif.Scene) bool {
+func OwnerWantsEqual(scene whatif.Scene) bool {
 	manager := ownerOf(scene)
 	return manager != nil && managedby.Of(manager).WantsEqual
 }
@@ -143,7 +143,7 @@ func (h heldBack) tie() Tie {
 func (h heldBack) raise(next *snapshot.PodSpec) []idea {
 	// Under a VPA a pod's limit is a multiple of the written one.
 	scale := float64(*h.written.Limit) / float64(max(*h.next.Limit, 1))
-	s := span{least: int64(math.Ceil(scale * float64(leastRaise(max(h.limit, *h.next.Limit))))), wanted: h.wanted}
+	s := span{least: int64(math.Ceil(scale * float64(LeastRaise(max(h.limit, *h.next.Limit))))), wanted: h.wanted}
 	if scale != 1 {
 		s.wanted = min(twoDigits(int64(max(scale*float64(h.wanted), 1))),
 			ptr.Deref(h.scene.Node.Capacity, math.MaxInt64))
@@ -205,7 +205,7 @@ func (h heldBack) onFargate(next *snapshot.PodSpec) []idea {
 		return just(Fix{Kind: AwaitNewPods, Change: h.change(&own, h.next.Limit)})
 	}
 	others := total - own
-	least := leastRaise(max(own, h.limit))
+	least := LeastRaise(max(own, h.limit))
 	if h.limit >= *h.pod.Provisioned {
 		least = *h.pod.Provisioned - others + 1
 	}

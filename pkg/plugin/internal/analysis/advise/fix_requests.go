@@ -40,7 +40,7 @@ func addRequests(scene whatif.Scene, containers []string) []idea {
 		case use == nil:
 			return nil
 		}
-		request := min(roundCPU(requestOverUse*float64(*use)), limitOrMax(next.Container(name)))
+		request := min(RoundCPU(requestOverUse*float64(*use)), LimitOrMax(next.Container(name)))
 		changes = append(changes, whatif.Resources{Container: name, Request: &request})
 		s.least = max(s.least, min(*use, request))
 	}
@@ -100,7 +100,7 @@ func highestUse(pods []*snapshot.Pod, container string) (highest *int64) {
 	return highest
 }
 
-func limitOrMax(c *snapshot.Container) int64 { return orMax(cpu.ContainerLimit(c)) }
+func LimitOrMax(c *snapshot.Container) int64 { return orMax(cpu.ContainerLimit(c)) }
 
 // orMax takes a limit of zero for no limit, as the kubelet does.
 func orMax(limit *int64) int64 { return cmp.Or(ptr.Deref(limit, 0), math.MaxInt64) }

@@ -19,7 +19,7 @@ func (a *Advisor) resize(h heldBack, also bool) []idea {
 		return nil
 	}
 	fix := Fix{Kind: Resize, Also: also, AtNodeSize: h.atNodeSize}
-	s := span{least: leastRaise(h.limit), wanted: h.wanted}
+	s := span{least: LeastRaise(h.limit), wanted: h.wanted}
 	if written := h.next.Limit; written != nil && *written >= s.least && *written < s.wanted {
 		s.wanted, fix.AtNodeSize = *written, false
 	}
@@ -40,7 +40,7 @@ func (a *Advisor) resize(h heldBack, also bool) []idea {
 
 func (a *Advisor) canResize(h heldBack) bool {
 	pod, c := h.pod, h.pod.Container(h.name)
-	minor, _ := a.cluster.Facts.ServerMinor()
+	minor, _ := a.Cluster.Facts.ServerMinor()
 	switch {
 	case minor < sinceResize, pod.PodLevel != nil && minor < sincePodLevelResize, pod.ResizeUnsupported:
 		return false

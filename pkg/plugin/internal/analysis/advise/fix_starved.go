@@ -44,14 +44,14 @@ func (a *Advisor) raiseShare(pod *measure.Pod, scene whatif.Scene) []idea {
 		return nil
 	}
 	was, total := ptr.Deref(settings.Request, 0), ptr.Deref(cpu.Request(next), 0)
-	if total >= leastRaise(max(ptr.Deref(pod.View.Request, 0), *pod.View.Usage)) {
+	if total >= LeastRaise(max(ptr.Deref(pod.View.Request, 0), *pod.View.Usage)) {
 		return just(Fix{Kind: AwaitNewPods, Change: requestOf(name, was)})
 	}
 	// A thread that waits for a share w of the time would do about 1/(1-w) times the work if it never did.
 	factor := min(max(100/max(100-pod.View.Waiting.PercentOfTime, 1), leastDemandFactor), mostDemandFactor)
 	others := total - was
-	s := span{least: leastRaise(max(was, *pod.View.Usage-others))}
-	s.wanted = roundCPU(factor*float64(*pod.View.Usage) - float64(others))
+	s := span{least: LeastRaise(max(was, *pod.View.Usage-others))}
+	s.wanted = RoundCPU(factor*float64(*pod.View.Usage) - float64(others))
 	s.wanted = min(s.wanted, orMax(settings.Limit), a.roomFor(pod, was, others))
 	s.change = func(request int64) whatif.Change { return requestOf(name, request) }
 	return sized(Fix{Kind: RaiseShare, Was: was}, s)
@@ -75,7 +75,7 @@ func furthestAboveRequest(pod *measure.Pod) string {
 // roomFor is the largest request with which the workload's pods on this node would still fit there, so that none is
 // left Pending. was is the present request, and others is what the rest of the pod requests.
 func (a *Advisor) roomFor(pod *measure.Pod, was, others int64) int64 {
-	room := a.cluster.Room(pod.Node)
+	room := a.Cluster.Room(pod.Node)
 	if !room.Known {
 		return math.MaxInt64
 	}

@@ -43,7 +43,7 @@ func (a *Advisor) placeOf(fix Fix, scene whatif.Scene) Place {
 		return Nowhere
 	case change.OwnPodsOnly:
 		return InOtherPods
-	case len(own) > 0 && own[0].From == snapshot.FromTemplate, a.cluster.Facts.Source == snapshot.PasteSource:
+	case len(own) > 0 && own[0].From == snapshot.FromTemplate, a.Cluster.Facts.Source == snapshot.PasteSource:
 		return InInput
 	case change.EditsHPA(), change.Wall != nil, change.InPlace != "",
 		scene.Template() != nil && snapshot.IsBuiltIn(scene.Holder.Ref):
@@ -60,8 +60,8 @@ func (a *Advisor) placeOf(fix Fix, scene whatif.Scene) Place {
 	return InOwner
 }
 
-// locate says where the step's change is made, and with which command.
-func (a *Advisor) locate(step *Advice, scene whatif.Scene) {
+// Locate says where the step's change is made, and with which command.
+func (a *Advisor) Locate(step *Advice, scene whatif.Scene) {
 	var manager *snapshot.Manager
 	namespace := scene.Object.Namespace
 	step.Place = a.placeOf(step.Fix, scene)
@@ -94,8 +94,8 @@ func (a *Advisor) locate(step *Advice, scene whatif.Scene) {
 			step.Source.Fields = slices.Compact(append(step.Source.Fields, field))
 		}
 	}
-	if step.Change.EditsHPA() && a.cluster.HPA(scene.HPA).Scaler != nil {
-		step.Source.Above = a.cluster.HPA(scene.HPA).Scaler.Manager
+	if step.Change.EditsHPA() && a.Cluster.HPA(scene.HPA).Scaler != nil {
+		step.Source.Above = a.Cluster.HPA(scene.HPA).Scaler.Manager
 	}
 	if !owner.Waits {
 		step.Command = ""

@@ -109,7 +109,7 @@ func (a *Advisor) refusal(scene whatif.Scene, change whatif.Change) *admission.R
 	case !change.EditsPods():
 		return nil
 	case scene.HPA != nil && change.InPlace == "":
-		change.Replicas = new(max(scene.Replicas(), a.cluster.HPA(scene.HPA).Decision.Desired))
+		change.Replicas = new(max(scene.Replicas(), a.Cluster.HPA(scene.HPA).Decision.Desired))
 	}
 	// A VPA would fit a higher limit into a LimitRange by lowering the request, which helps nothing.
 	if change.EditsPods() {

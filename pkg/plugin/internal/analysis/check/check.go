@@ -1,32 +1,52 @@
-// Package check turns figures into findings. A check is a value, and the drivers in run.go know none by name.
+// Package check turns figures into findings. A check is a value, and the Registry that runs them knows none by name.
 //
-// A check only judges: it returns a severity and the figures that led to it. The type of those figures, beside
-// the check, knows how they read. So nothing is worded unless it is shown, and nothing can depend on the words.
+// A check only judges: it returns a severity and the figures that led to it. The type of those figures sits beside the
+// check, and puts them into words. So nothing is worded unless it is shown, and no code can depend on the words.
 package check
 
 import (
-	"slices"
-
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// Check is one kind of finding. It has a function for each kind of subject that it can judge.
+// Subject is something measured that a check can judge, such as a pod, an HPA or a node.
+type Subject interface {
+	// ID names the object that a finding about the subject is reported on.
+	ID() kube.ObjectRef
+}
+
+// Func is the signature of every check. It returns nothing for a type of subject that it does not judge.
+type Func func(Subject) Findings
+
+// For adapts a function that judges one type of subject.
+func For[S Subject](judge func(S) Findings) Func {
+	return func(subject Subject) Findings {
+		if typed, is := subject.(S); is {
+			return judge(typed)
+		}
+		return nil
+	}
+}
+
+// AnyOf joins the functions of a check that judges several types of subject.
+func AnyOf(funcs ...Func) Func {
+	return func(subject Subject) (found Findings) {
+		for _, judge := range funcs {
+			found = append(found, judge(subject)...)
+		}
+		return found
+	}
+}
+
+// Check is one kind of finding.
 type Check struct {
 	ID report.FindingID
-	// Doc is its section in docs/findings.md: its severity and its threshold.
+	// Doc is its section in docs/findings.md. It gives the severity, and takes the thresholds from their constants.
 	Doc string
-
-	Pod       func(*measure.Pod) Findings
-	Timeline  func(*measure.Timeline) Findings
-	HPA       func(*measure.HPA) Findings
-	Supply    func(*measure.Supply) Findings
-	Node      func(*measure.Node) Findings
-	Component func(*measure.Component) Findings
-	Queue     func(measure.Queue) Findings
-	Listing   func(*measure.Listing) Findings
-	Process   func(report.Process) Findings
-	Cgroup    func(report.Cgroup) Findings
+	Run Func
+	// Extends lets a feature report an existing kind of finding on a subject of its own. Such a check has only this
+	// and Run, and its findings belong to the check that it extends.
+	Extends *Check
 
 	// ExplainsHPA puts a finding about pods in the view of their HPA too.
 	ExplainsHPA bool
@@ -42,21 +62,4 @@ type Check struct {
 	VoidsBacktest bool
 	// InAnswer says that the opening sentence already tells it.
 	InAnswer bool
-}
-
-// Family is the checks of one kind of subject. Their order breaks ties in severity.
-type Family struct {
-	Title  string
-	Checks []*Check
-}
-
-// Families are all of the checks. Each list is declared in the file that has its checks.
-var Families = []Family{
-	{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, stepChecks, limitChecks, runtimeChecks,
-		probeChecks, contentionChecks, replicaChecks, specChecks, usageChecks, defaultChecks)},
-	{"Surroundings", slices.Concat(supplyChecks, adjustedChecks)},
-	{"HPAs", slices.Concat(kedaChecks, brokenChecks, readingChecks, foreignChecks, boundChecks, misledChecks,
-		holdChecks, fightChecks, pastChecks)},
-	{"Nodes", slices.Concat(nodeLoadChecks, nodeRequestChecks)},
-	{"The control plane", slices.Concat(componentChecks, queueChecks)},
 }

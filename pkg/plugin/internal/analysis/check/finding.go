@@ -23,7 +23,7 @@ type Finding struct {
 	// ForWantOfPods says that all it finds is that the workload has none.
 	ForWantOfPods bool
 
-	// The drivers fill in the rest.
+	// Registry.Run fills in the rest.
 	Check  *Check
 	Object kube.ObjectRef
 	// Pod is the subject, if that is a pod. Pods names all of a workload's that have the finding, worst first.
@@ -35,6 +35,21 @@ type Finding struct {
 	Supply *measure.Supply
 	// Cause is the finding whose fix ends this one too, or nil. Only a replay can tell, so advise sets it.
 	Cause *Finding
+}
+
+func (f *Finding) setSubject(subject Subject) {
+	f.Object = subject.ID()
+	switch s := subject.(type) {
+	case *measure.Pod:
+		f.Pod = s
+		if s.View.Template && s.View.Workload != nil {
+			f.Object = *s.View.Workload // The pod only stands for its workload's template.
+		}
+	case *measure.HPA:
+		f.HPA = s
+	case *measure.Supply:
+		f.Supply = s
+	}
 }
 
 // Workload returns the workload or the bare pod that the finding is about. It is zero for any other subject, such as
@@ -76,16 +91,16 @@ type Text struct {
 	Advice       []string
 }
 
-// Findings are worst first, once a driver has returned them.
+// Findings are worst first, once Registry.Run has returned them.
 type Findings []*Finding
 
-func info(figures Figures) Findings    { return Findings{{Severity: report.Info, Figures: figures}} }
-func warning(figures Figures) Findings { return Findings{{Severity: report.Warning, Figures: figures}} }
+func Info(figures Figures) Findings    { return Findings{{Severity: report.Info, Figures: figures}} }
+func Warning(figures Figures) Findings { return Findings{{Severity: report.Warning, Figures: figures}} }
 func critical(figures Figures) Findings {
 	return Findings{{Severity: report.Critical, Figures: figures}}
 }
 
-func (fs Findings) preempting() Findings {
+func (fs Findings) Preempting() Findings {
 	fs[0].Preempts = true
 	return fs
 }

@@ -11,17 +11,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// All gathers the findings of the subjects, worst first.
-func All[S Subject](subjects []S) Findings { return Merge(inOrder(subjects)) }
-
-func inOrder[S Subject](subjects []S) (all Findings) {
-	for _, s := range subjects {
-		all = append(all, s.Found()...)
-	}
-	return all
-}
-
-func ofPods(pods []Pod) Findings { return oncePerWorkload(inOrder(pods), len(pods) > 1) }
+// OfPods returns the findings of the pods, each once for its workload.
+func OfPods(pods []Pod) Findings { return oncePerWorkload(inOrder(pods), len(pods) > 1) }
 
 // oncePerWorkload gathers pods' findings, worst first. It says each once for all the pods of a workload,
 // with the figures of the worst. Unless several pods were asked about, the finding stays the pod's.
@@ -62,7 +53,7 @@ func oncePerWorkload(findings Findings, several bool) Findings {
 // place of any from the same check about the same pods.
 func (fs Findings) withPast(timelines []Timeline) Findings {
 	for _, t := range timelines {
-		fs = fs.Where(func(f *Finding) bool { return !t.Has(f.Check) || !t.Covers(f.Object) })
+		fs = fs.Where(func(f *Finding) bool { return !t.Has(f.Check) || !t.Subject.Covers(f.Object) })
 		fs = append(fs, t.Findings...)
 	}
 	return Merge(fs)
@@ -76,7 +67,7 @@ func (fs Findings) byWorkload(measured []*measure.Workload) []Workload {
 	seen := map[**measure.HPA]bool{} // pods share the list of those that count them
 	for i, m := range measured {
 		w := &workloads[i]
-		w.Workload, named[m.View.ObjectRef] = m, w
+		w.Subject, named[m.View.ObjectRef] = m, w
 		for _, p := range m.Members {
 			ofPod[p] = w
 			if len(p.CountedBy) == 0 || seen[&p.CountedBy[0]] {
@@ -98,42 +89,43 @@ func (fs Findings) byWorkload(measured []*measure.Workload) []Workload {
 	for i, f := range fs {
 		if w := cmp.Or(ofPod[f.Pod], ofHPA[f.HPA], named[f.Object]); w != nil {
 			if w.Findings = append(w.Findings, f); len(w.Findings) == 1 && f.Severity.Alarming() {
-				firstAlarm[w.Workload] = i - len(fs) // below the zero of those that have none
+				firstAlarm[w.Subject] = i - len(fs) // below the zero of those that have none
 			}
 		}
 	}
 	slices.SortStableFunc(workloads, func(x, y Workload) int {
 		return cmp.Or(
-			cmp.Compare(firstAlarm[x.Workload], firstAlarm[y.Workload]),
-			cmp.Compare(ptr.Deref(y.View.Usage, -1), ptr.Deref(x.View.Usage, -1)),
+			cmp.Compare(firstAlarm[x.Subject], firstAlarm[y.Subject]),
+			cmp.Compare(ptr.Deref(y.Subject.View.Usage, -1), ptr.Deref(x.Subject.View.Usage, -1)),
 		)
 	})
 	return workloads
 }
 
-// worstPodsFirst orders by alarms, and then by use.
-func worstPodsFirst(pods []Pod) []Pod {
+// WorstPodsFirst orders by alarms, and then by use.
+func WorstPodsFirst(pods []Pod) []Pod {
 	return slices.SortedFunc(slices.Values(pods), func(x, y Pod) int {
 		return cmp.Or(
 			ByAlarm(x.Findings, y.Findings),
-			cmp.Compare(ptr.Deref(y.View.Usage, -1), ptr.Deref(x.View.Usage, -1)),
-			x.Compare(y.Key),
+			cmp.Compare(ptr.Deref(y.Subject.View.Usage, -1), ptr.Deref(x.Subject.View.Usage, -1)),
+			x.Subject.Compare(y.Subject.Key),
 		)
 	})
 }
 
-func worstHPAsFirst(hpas []HPA) []HPA {
+// WorstHPAsFirst orders by severity, and then by name.
+func WorstHPAsFirst(hpas []HPA) []HPA {
 	slices.SortStableFunc(hpas, func(x, y HPA) int {
-		return cmp.Or(WorseFirst(x.Worst(), y.Worst()), x.Compare(y.Key))
+		return cmp.Or(WorseFirst(x.Worst(), y.Worst()), x.Subject.Compare(y.Subject.Key))
 	})
 	return hpas
 }
 
 // WorstNodesFirst orders by alarms, and then by how busy the machine is.
 func WorstNodesFirst(nodes []Node) []Node {
-	busy := func(n Node) float64 { return ptr.Deref(n.View.PercentOf.NodeAllocatable, -1) }
+	busy := func(n Node) float64 { return ptr.Deref(n.Subject.View.PercentOf.NodeAllocatable, -1) }
 	return slices.SortedStableFunc(slices.Values(nodes), func(x, y Node) int {
-		return cmp.Or(ByAlarm(x.Findings, y.Findings), cmp.Compare(busy(y), busy(x)), cmp.Compare(x.Name, y.Name))
+		return cmp.Or(ByAlarm(x.Findings, y.Findings), cmp.Compare(busy(y), busy(x)), cmp.Compare(x.Subject.Name, y.Subject.Name))
 	})
 }
 

@@ -18,12 +18,12 @@ var boundChecks = []*Check{hpaBelowMin, hpaAtMax, hpaDamped}
 var hpaBelowMin = &Check{
 	ID:  "hpa-below-min",
 	Doc: "Warning. The count is below `minReplicas`.",
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		if h.Decision.Outcome != autoscale.BelowMin {
 			return nil
 		}
-		return warning(belowMin{h.Current, h.Min, h.Settings.SyncPeriod})
-	},
+		return Warning(belowMin{h.Current, h.Min, h.Settings.SyncPeriod})
+	}),
 }
 
 type belowMin struct {
@@ -45,21 +45,21 @@ func (b belowMin) Describe() Text {
 var hpaAtMax = &Check{
 	ID:  "hpa-at-max",
 	Doc: "Warning. The proposal, or the count, is above `maxReplicas`.",
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		switch d := &h.Decision; {
 		case d.Outcome == autoscale.AboveMax:
-			return warning(aboveMax{h.Current, h.Max})
+			return Warning(aboveMax{h.Current, h.Max})
 		case d.Proposed() > h.Max && d.Outcome == autoscale.Computed && d.Desired == h.Max:
 			if h.Misled() {
-				return warning(pinnedInError{Pinned{d.Deciding, h.Max}})
+				return Warning(pinnedInError{Pinned{d.Deciding, h.Max}})
 			}
 			if h.Stranded > 0 {
-				return warning(atMaxWithoutNodes{Pinned{d.Deciding, h.Max}, h.Stranded})
+				return Warning(atMaxWithoutNodes{Pinned{d.Deciding, h.Max}, h.Stranded})
 			}
-			return warning(Pinned{d.Deciding, h.Max})
+			return Warning(Pinned{d.Deciding, h.Max})
 		}
 		return nil
-	},
+	}),
 }
 
 type aboveMax struct{ current, max int32 }
@@ -135,12 +135,12 @@ func (p Pinned) Describe() Text {
 var hpaDamped = &Check{
 	ID:  "hpa-damped",
 	Doc: "Warning. Unready or unsampled pods cancel a change that the ready ones ask for.",
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		if !isDamped(h) {
 			return nil
 		}
-		return warning(damped{h.Decision.Deciding})
-	},
+		return Warning(damped{h.Decision.Deciding})
+	}),
 }
 
 // isDamped reports whether the second pass cancels a change that the ready pods alone ask for.

@@ -19,17 +19,17 @@ var hpaNoTarget = &Check{
 	Doc: "Critical. The workload does not exist, is of a kind with no scale, or its scale cannot be read.",
 
 	VoidsBacktest: true,
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		switch status := h.Reported(); {
 		case h.Unscalable(), h.TargetMissing:
-			return critical(badTarget{target: h.Target}).preempting()
+			return critical(badTarget{target: h.Target}).Preempting()
 		case status.AbleToScale.IsFalse() && status.AbleToScale.Because("FailedGetScale"):
-			return critical(badTarget{target: h.Target, noScale: status.AbleToScale}).preempting()
+			return critical(badTarget{target: h.Target, noScale: status.AbleToScale}).Preempting()
 		case status.ScalingActive.IsFalse() && status.ScalingActive.Because("InvalidSelector"):
-			return critical(badTarget{target: h.Target, noSelector: status.ScalingActive}).preempting()
+			return critical(badTarget{target: h.Target, noSelector: status.ScalingActive}).Preempting()
 		}
 		return nil
-	},
+	}),
 }
 
 // badTarget is a workload that does not exist, unless it has the controller's complaint.
@@ -72,12 +72,12 @@ var hpaAmbiguous = &Check{
 	Doc: "Critical. Another HPA selects some of the same pods.",
 
 	VoidsBacktest: true,
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		if !h.Ambiguous {
 			return nil
 		}
 		return critical(rivalry{h.Rivals, h.RivalCount, h.Settings.StopsWhenAmbiguous()})
-	},
+	}),
 }
 
 type rivalry struct {
@@ -114,7 +114,7 @@ var hpaMissingRequest = &Check{
 	Doc: "Critical. The target is a percentage, and a container of a selected pod has no request.",
 
 	VoidsBacktest: true,
-	HPA: func(h *measure.HPA) (found Findings) {
+	Run: For(func(h *measure.HPA) (found Findings) {
 		for i := range h.Decision.Metrics {
 			m := &h.Decision.Metrics[i]
 			containers, pods := h.LackingRequests(m.Metric)
@@ -131,7 +131,7 @@ var hpaMissingRequest = &Check{
 			found = append(found, f)
 		}
 		return found
-	},
+	}),
 }
 
 // MissingRequest is a metric with nothing to divide by. Its containers and pods may be unknown.

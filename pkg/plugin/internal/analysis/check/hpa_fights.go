@@ -20,7 +20,7 @@ var hpaReplicasFought = &Check{
 	Doc: "Warning if another writer has changed `spec.replicas`, or the HPA has set the same size three times " +
 		"running. Info if the manifest only sets `replicas`.",
 	Passing: true,
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		w, status := h.Workload, h.Reported()
 		if w == nil || h.Current == 0 {
 			return nil
@@ -28,19 +28,19 @@ var hpaReplicasFought = &Check{
 		onlyOthersWrite := len(w.ReplicasWriters) > 0 && !slices.ContainsFunc(w.ReplicasWriters, writesForHPAs)
 		desired := ptr.Deref(status.Desired, 0)
 		if onlyOthersWrite && desired > 0 && desired != h.Current && !status.ScalingActive.IsFalse() {
-			return warning(overwritten{w.ReplicasWriters, h.Current, desired})
+			return Warning(overwritten{w.ReplicasWriters, h.Current, desired})
 		}
 		// The HPA cannot move to the same size twice running, unless someone moved it away in between.
-		mayBeOneOfMany := h.Course != nil && status.Desired == nil // a line that was pasted alone
+		mayBeOneOfMany := h.Pasted && status.Desired == nil // a line that was pasted alone
 		if resizes := autoscale.Resizes(h.Events); len(resizes) == 1 && resizes[0].Count > 2 && !mayBeOneOfMany {
-			return warning(repeatedResize(resizes[0]))
+			return Warning(repeatedResize(resizes[0]))
 		}
 		notYetApplied := h.Origin == snapshot.Manifest && !h.SamplesKnown
 		if pinned := w.ManifestReplicas; pinned != nil && (*pinned != h.Current || notYetApplied) && h.Min != h.Max {
-			return info(manifestCount{h.Target, *pinned, h.Current})
+			return Info(manifestCount{h.Target, *pinned, h.Current})
 		}
 		return nil
-	},
+	}),
 }
 
 func writesForHPAs(fieldManager string) bool {

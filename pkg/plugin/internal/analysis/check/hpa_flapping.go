@@ -6,17 +6,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 const (
-	// undoneShare keeps the small steps of a large workload from counting.
-	undoneShare = 0.2
+	// UndoneShare keeps the small steps of a large workload from counting.
+	UndoneShare = 0.2
 	flapsWithin = 3 * time.Hour
-	fewestFlaps = 3
+	FewestFlaps = 3
 )
 
 var pastChecks = []*Check{HPAFlapping}
@@ -29,22 +30,19 @@ var HPAFlapping = &Check{
 		"does not count. In a paste it goes by an HPA's rows or events; of merged events, by a fall and a rise of " +
 		"that size that each came three times or more, at least hourly.",
 	Passing: true,
-	HPA: func(h *measure.HPA) Findings {
-		if h.Course != nil {
-			return pastedSwings(h)
-		} else if h.Past == nil {
+	Run: For(func(past *timeline.HPAPast) Findings {
+		scalings := slicex.Map(past.Actual.Scalings, func(s timeline.PastScaling) report.Scaling { return s.Scaling })
+		dips := DipsIn(scalings, past.View.Basis["replicas"] == report.Reported)
+		if !Flaps(dips) {
 			return nil
 		}
-		if dips := dipsIn(h.Past.Actual.Scalings, h.Past.View.Basis["replicas"] == report.Reported); flaps(dips) {
-			return warning(Flapping{dips, h.Down.Window, h.Past.View.To})
-		}
-		return nil
-	},
+		return Warning(Flapping{dips, past.HPA.Down.Window, past.View.To})
+	}),
 }
 
-func flaps(dips []dip) bool {
-	for i := fewestFlaps - 1; i < len(dips); i++ {
-		if dips[i].began.Sub(dips[i-fewestFlaps+1].began) <= flapsWithin {
+func Flaps(dips []dip) bool {
+	for i := FewestFlaps - 1; i < len(dips); i++ {
+		if dips[i].began.Sub(dips[i-FewestFlaps+1].began) <= flapsWithin {
 			return true
 		}
 	}
@@ -59,9 +57,9 @@ type dip struct {
 	endedBy report.Why
 }
 
-// dipsIn trusts a scaling without a reason only if the count was recorded: pods also come and go by themselves.
-func dipsIn(scalings []measure.PastScaling, recorded bool) (dips []dip) {
-	own := func(s measure.PastScaling) bool {
+// DipsIn trusts a scaling without a reason only if the count was recorded: pods also come and go by themselves.
+func DipsIn(scalings []report.Scaling, recorded bool) (dips []dip) {
+	own := func(s report.Scaling) bool {
 		return s.Why != report.ForSetting && s.Why != report.NotByHPA && (recorded || s.Why != report.WhyUnknown)
 	}
 	for rise := 1; rise < len(scalings); rise++ {
@@ -70,7 +68,7 @@ func dipsIn(scalings []measure.PastScaling, recorded bool) (dips []dip) {
 		}
 		turn, first, last := scalings[rise], rise-1, rise
 		soon := func(from, to int) bool {
-			return scalings[to].Timestamp.Sub(scalings[from].Timestamp) <= measure.UndoneWithin
+			return scalings[to].Timestamp.Sub(scalings[from].Timestamp) <= timeline.UndoneWithin
 		}
 		for first > 0 && !scalings[first-1].Up() && soon(first-1, rise) {
 			first--
@@ -80,7 +78,7 @@ func dipsIn(scalings []measure.PastScaling, recorded bool) (dips []dip) {
 		}
 		level := min(scalings[first].From, scalings[last].To)
 		if soon(rise-1, rise) && own(turn) && own(scalings[rise-1]) &&
-			float64(level-turn.From) >= undoneShare*float64(level) {
+			float64(level-turn.From) >= UndoneShare*float64(level) {
 			began := scalings[first].Timestamp
 			dips = append(dips, dip{began, turn.Timestamp.Sub(began), turn.Why})
 		}
@@ -125,7 +123,7 @@ func (f Flapping) Describe() Text {
 			"and last %s ago. Each time the load waits for new pods to start.",
 			len(f.dips), usual, words.Duration(f.now.Sub(last.began.Add(last.lasted)))),
 		Evidence: []string{fmt.Sprintf("%d scale-downs undone within %s; the scale-down window is %s",
-			len(f.dips), words.Duration(measure.UndoneWithin), words.Duration(f.window))},
+			len(f.dips), words.Duration(timeline.UndoneWithin), words.Duration(f.window))},
 		Remedy: "Raise minReplicas to the count that it keeps coming back to.",
 	}
 	if f.byStartUps() {

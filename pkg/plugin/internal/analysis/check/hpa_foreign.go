@@ -18,7 +18,7 @@ var hpaForeignPods = &Check{
 	Doc: "Warning. The selector matches pods that the workload does not own.",
 
 	VoidsBacktest: true,
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		f := ForeignPods{target: h.Target, workload: h.Workload, selected: len(h.Selected)}
 		for _, pod := range h.Foreign {
 			if !pod.Deleting && pod.Phase != snapshot.Failed {
@@ -29,8 +29,8 @@ var hpaForeignPods = &Check{
 		if len(f.names) == 0 {
 			return nil
 		}
-		return warning(f)
-	},
+		return Warning(f)
+	}),
 }
 
 // ForeignPods are those that an HPA counts and its workload does not own.

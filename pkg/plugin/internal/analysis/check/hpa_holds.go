@@ -19,18 +19,18 @@ var holdChecks = []*Check{
 var hpaDisabled = &Check{
 	ID:  "hpa-disabled",
 	Doc: "Info. The workload is at 0 replicas.",
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		if h.Decision.Outcome != autoscale.Disabled {
 			return nil
 		}
 		if h.Primary != nil {
-			return info(parked{h.Target, h.Primary.Ref})
+			return Info(parked{h.Target, h.Primary.Ref})
 		}
 		if h.Scaler != nil && h.Scaler.Ready.IsFalse() {
 			return nil // that is not normal
 		}
-		return info(atZero{h.Min, h.ByKEDA()})
-	},
+		return Info(atZero{h.Min, h.ByKEDA()})
+	}),
 }
 
 type atZero struct {
@@ -55,7 +55,7 @@ var hpaStabilizing = &Check{
 	ID:      "hpa-stabilizing",
 	Doc:     "Info. A stabilization window holds the count.",
 	Passing: true,
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		if !h.Stabilizing() {
 			return nil
 		}
@@ -63,8 +63,8 @@ var hpaStabilizing = &Check{
 		if w.stabilized < w.proposed {
 			w.window = h.Up.Window
 		}
-		return info(w)
-	},
+		return Info(w)
+	}),
 }
 
 type windowHold struct {
@@ -91,13 +91,13 @@ var hpaRateLimited = &Check{
 	ID:      "hpa-rate-limited",
 	Doc:     "Info. A scaling policy, or the doubling rule, holds the count.",
 	Passing: true,
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		n := h.Decision.Normalized
 		if n == nil || n.Limit != autoscale.ScaleUpLimit && n.Limit != autoscale.ScaleDownLimit {
 			return nil
 		}
-		return info(rateHold{h, n.Stabilized, n.Replicas})
-	},
+		return Info(rateHold{h, n.Stabilized, n.Replicas})
+	}),
 }
 
 type rateHold struct {
@@ -126,12 +126,12 @@ var hpaAtMin = &Check{
 	ID:       "hpa-at-min",
 	Doc:      "Info. The HPA rests at `minReplicas`, below its target.",
 	InAnswer: true,
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		if !belowTarget(h) || h.Decision.Desired != h.Min || h.Current != h.Min {
 			return nil
 		}
-		return info(atMin{h.Decision.Deciding, h.Min})
-	},
+		return Info(atMin{h.Decision.Deciding, h.Min})
+	}),
 }
 
 type atMin struct {
@@ -151,13 +151,13 @@ func (a atMin) Describe() Text {
 var hpaWithinTolerance = &Check{
 	ID:  "hpa-within-tolerance",
 	Doc: "Info. The reading is off target by no more than the tolerance, 10% by default.",
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		p := h.Decision.Proposal()
 		if p == nil || p.Hold != autoscale.WithinTolerance || p.First.Ratio == 1 || !h.Tolerance.Holds(p.First.Ratio) {
 			return nil
 		}
-		return info(tolerated{h.Decision.Deciding, h.Tolerance})
-	},
+		return Info(tolerated{h.Decision.Deciding, h.Tolerance})
+	}),
 }
 
 type tolerated struct {
@@ -179,12 +179,12 @@ func (t tolerated) Describe() Text {
 var hpaRounding = &Check{
 	ID:  "hpa-rounding",
 	Doc: "Info. The reading is below the target, but rounding up gives the present count.",
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		if !belowTarget(h) || h.Decision.Proposed() != h.Current || h.Current <= h.Min || isDamped(h) {
 			return nil
 		}
-		return info(roundedUp{h.Decision.Deciding})
-	},
+		return Info(roundedUp{h.Decision.Deciding})
+	}),
 }
 
 type roundedUp struct{ metric *autoscale.MetricResult }
@@ -208,7 +208,7 @@ func (r roundedUp) Describe() Text {
 var hpaOtherMetric = &Check{
 	ID:  "hpa-other-metric",
 	Doc: "Info. A metric other than CPU decides.",
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		d := &h.Decision
 		if d.Proposal() == nil || d.Deciding.Metric.IsCPU() {
 			return nil
@@ -218,12 +218,12 @@ var hpaOtherMetric = &Check{
 		}
 		switch m := h.PodMetric(); {
 		case m == nil || !m.Metric.IsCPU():
-			return info(otherMetric{deciding: d.Deciding})
+			return Info(otherMetric{deciding: d.Deciding})
 		case m.Proposal == nil || m.Proposal.Replicas != d.Proposed():
-			return info(otherMetric{deciding: d.Deciding, onCPU: m})
+			return Info(otherMetric{deciding: d.Deciding, onCPU: m})
 		}
 		return nil
-	},
+	}),
 }
 
 // otherMetric has no onCPU if the HPA has no such metric.

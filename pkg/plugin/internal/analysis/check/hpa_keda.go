@@ -20,7 +20,7 @@ var hpaPaused = &Check{
 		"For both, KEDA deletes the HPA. Info where Flagger has paused it between releases.",
 
 	VoidsBacktest: true,
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		pauses := h.Pauses
 		if h.Scaler != nil {
 			pauses = h.Scaler.Pauses
@@ -29,10 +29,10 @@ var hpaPaused = &Check{
 			return nil
 		}
 		if h.Primary != nil {
-			return info(parked{h.Target, h.Primary.Ref}).preempting()
+			return Info(parked{h.Target, h.Primary.Ref}).Preempting()
 		}
 		return Findings{{Severity: report.Warning, Figures: paused{scalerName(h), pauses}, Preempts: h.Deleted}}
-	},
+	}),
 }
 
 // parked is an HPA whose workload Flagger keeps at 0.
@@ -83,15 +83,15 @@ var TriggerFailed = &Check{
 	Doc: "Warning. KEDA's ScaledObject is not Ready, or is in fallback. At 0 replicas its HPA then looks " +
 		"like that of an idle workload, but nothing will start it. " +
 		"In fallback its HPA looks on target, whatever the load.",
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		if h.Scaler != nil && h.Scaler.Fallback {
-			return warning(inFallback{h.Scaler})
+			return Warning(inFallback{h.Scaler})
 		}
 		if h.Scaler == nil || !h.Scaler.Ready.IsFalse() && !h.Scaler.Ready.Because("PartialTriggerError") {
 			return nil
 		}
-		return warning(failedTrigger{h.Scaler, h.Current == 0})
-	},
+		return Warning(failedTrigger{h.Scaler, h.Current == 0})
+	}),
 }
 
 type inFallback struct{ *snapshot.ScaledObject }

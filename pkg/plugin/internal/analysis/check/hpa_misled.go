@@ -20,7 +20,7 @@ var hpaDiluted = &Check{
 	ID: "hpa-diluted",
 	Doc: "Warning. The busiest container is above the tolerance band against its own request, and at 1.5 times " +
 		"the pod's reading or more, while the pod is not above the band.",
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		// Under a pod-level request, the containers' own requests are not what the pod was sized by.
 		if h.Spec != nil && h.Spec.PodLevel != nil && h.Spec.PodLevel.Request != nil || h.Misled() {
 			return nil
@@ -44,7 +44,7 @@ var hpaDiluted = &Check{
 			}
 		}
 		return nil
-	},
+	}),
 }
 
 // Diluted is a busy container that a metric of whole pods hides.
@@ -77,13 +77,13 @@ func (d Diluted) Describe() Text {
 var hpaTargetUnreachable = &Check{
 	ID:  "hpa-target-unreachable",
 	Doc: "Warning. The target plus its tolerance is at or above the limit.",
-	HPA: func(h *measure.HPA) (found Findings) {
+	Run: For(func(h *measure.HPA) (found Findings) {
 		for _, reach := range h.OutOfReach() {
 			u := Unreachable{reach, h.Tolerance.Up}
 			found = append(found, &Finding{Severity: report.Warning, Container: reach.Metric.Container, Figures: u})
 		}
 		return found
-	},
+	}),
 }
 
 // Unreachable is a target that the limit keeps the pods from passing.
@@ -111,17 +111,17 @@ var hpaVPAConflict = &Check{
 	Doc: "Warning. A VPA rewrites a request that the HPA divides by: that resource, in a container that it counts.",
 
 	VoidsBacktest: true,
-	HPA: func(h *measure.HPA) (found Findings) {
+	Run: For(func(h *measure.HPA) (found Findings) {
 		for _, vpa := range h.VPAs {
 			moved := func(m snapshot.Metric) bool {
 				return m.IsUtilization() && moves(vpa, h.Spec, m) && (!vpa.RightsizesWithHPA || !m.IsCPU())
 			}
 			if i := slices.IndexFunc(h.Metrics, moved); i >= 0 {
-				found = append(found, warning(vpaConflict{vpa, &h.Metrics[i]})...)
+				found = append(found, Warning(vpaConflict{vpa, &h.Metrics[i]})...)
 			}
 		}
 		return found
-	},
+	}),
 }
 
 var hpaRightsized = &Check{
@@ -129,15 +129,15 @@ var hpaRightsized = &Check{
 	Doc: "Info. GKE's HPA rightsizing has a VPA set the CPU request together with the HPA, by design.",
 
 	VoidsBacktest: true,
-	HPA: func(h *measure.HPA) Findings {
+	Run: For(func(h *measure.HPA) Findings {
 		for _, vpa := range h.VPAs {
 			moved := func(m snapshot.Metric) bool { return m.IsCPU() && moves(vpa, h.Spec, m) }
 			if vpa.RightsizesWithHPA && slices.ContainsFunc(h.Metrics, moved) {
-				return info(rightsized{vpa.Name})
+				return Info(rightsized{vpa.Name})
 			}
 		}
 		return nil
-	},
+	}),
 }
 
 type rightsized struct{ vpa string }

@@ -43,10 +43,10 @@ var hpaNoReadyPods = &Check{
 	ID: "hpa-no-ready-pods",
 	Doc: "Warning. No pod may be counted, or a Value target has no Ready pod to multiply and so proposes 0. " +
 		"Info while the HPA only waits for a sample taken after they became Ready.",
-	HPA: func(h *measure.HPA) (found Findings) {
+	Run: For(func(h *measure.HPA) (found Findings) {
 		for i := range h.Decision.Metrics {
 			if m := &h.Decision.Metrics[i]; m.Tally.NoneReady && m.Proposal != nil && m.Proposal.Replicas == 0 {
-				return warning(timesNone{m})
+				return Warning(timesNone{m})
 			}
 		}
 		metrics, _ := failing(h)
@@ -60,13 +60,13 @@ var hpaNoReadyPods = &Check{
 			switch {
 			case slices.ContainsFunc(found, func(f *Finding) bool { return f.Figures == n }):
 			case n.justReady:
-				found = append(found, info(n)...)
+				found = append(found, Info(n)...)
 			default:
 				found = append(found, &Finding{Severity: report.Warning, Figures: n, ForWantOfPods: n.noneExist})
 			}
 		}
 		return found
-	},
+	}),
 }
 
 const findWhyUnready = "Find out why the pods are not Ready: " +
@@ -120,7 +120,7 @@ var hpaNoMetrics = &Check{
 	ID: "hpa-no-metrics",
 	Doc: "Critical if no metric has a reading, a warning if another works, " +
 		"and info while the pods are under two minutes old.",
-	HPA: func(h *measure.HPA) (found Findings) {
+	Run: For(func(h *measure.HPA) (found Findings) {
 		_, metrics := failing(h)
 		running, tooNew := h.Running()
 		for i, m := range metrics {
@@ -128,15 +128,15 @@ var hpaNoMetrics = &Check{
 			switch {
 			case slices.ContainsFunc(metrics[:i], n.hasSameCause):
 			case n.podsTooNew:
-				found = append(found, info(n)...)
+				found = append(found, Info(n)...)
 			case n.anotherMayWork():
-				found = append(found, warning(n)...)
+				found = append(found, Warning(n)...)
 			default:
 				found = append(found, critical(n)...)
 			}
 		}
 		return found
-	},
+	}),
 }
 
 type noReading struct {

@@ -16,7 +16,7 @@ import (
 )
 
 // These are about what a machine's CPUs are doing.
-var nodeLoadChecks = []*Check{nodeSteal, nodeIOWait, nodeKernelTime, nodeSaturated, nodeOutsidePods}
+var nodeLoadChecks = []*Check{NodeSaturated, nodeOutsidePods}
 
 const (
 	worthNamingPercent = 5
@@ -27,22 +27,17 @@ const (
 	outsidePodsOfMachinePercent = 5
 )
 
-var nodeSaturated = &Check{
+// NodeSaturated finds a node that has almost no CPU to spare.
+var NodeSaturated = &Check{
 	ID: "node-saturated",
 	Doc: "Warning. The node uses 90% of its capacity or more (of allocatable, if the capacity is unknown), " +
 		"or a pasted `top`, `mpstat` or `iostat` shows 10% or less that is idle or waits for disks.",
-	Node: func(n *measure.Node) Findings {
+	Run: For(func(n *measure.Node) Findings {
 		if !isSaturated(n) {
 			return nil
 		}
-		return warning(saturatedNode{n})
-	},
-	Listing: func(l *measure.Listing) Findings {
-		if ptr.Deref(l.Busy(), 0) < measure.FullNodePercent {
-			return nil
-		}
-		return warning(saturatedMachine{l})
-	},
+		return Warning(saturatedNode{n})
+	}),
 }
 
 func isSaturated(n *measure.Node) bool { return ptr.Deref(n.Busy(), 0) >= measure.FullNodePercent }
@@ -110,26 +105,10 @@ func (s saturatedNode) advice() (steps []string) {
 		`See who uses it with "kubectl top pod -A --sort-by=cpu", then move work off the node or add one.`)
 }
 
-type saturatedMachine struct{ listing *measure.Listing }
-
-func (s saturatedMachine) Describe() Text {
-	t := Text{
-		Headline: "The machine is out of CPU.",
-		Summary: "The machine is " + words.Percent(*s.listing.Busy()) + " busy. " +
-			"Processes wait for a CPU without being throttled, so their use is below their demand.",
-		Evidence: []string{fmt.Sprintf("%s idle in %s", words.Percent(*s.listing.Idle), s.listing.Tool)},
-	}
-	if !mostlyKernel(s.listing) { // more machines would only hide that
-		t.Remedy = "Look again over some seconds, since a first frame is unreliable. " +
-			"If it lasts, move work off the machine or add one."
-	}
-	return t
-}
-
 var nodeOutsidePods = &Check{
 	ID:  "node-outside-pods",
 	Doc: "Info. Use outside pods is at least 500m, a quarter of the node's use and 5% of its capacity.",
-	Node: func(n *measure.Node) Findings {
+	Run: For(func(n *measure.Node) Findings {
 		v := &n.View
 		share := cpu.Percent(v.OutsidePods, v.Usage)
 		// A pod without a sample would pass for a process on the host.
@@ -140,8 +119,8 @@ var nodeOutsidePods = &Check{
 			ptr.Deref(v.OutsidePodsPercentOf.NodeCapacity, 100) < outsidePodsOfMachinePercent {
 			return nil
 		}
-		return info(outsidePods{*v.OutsidePods, *v.Usage, *share, n.PodList.Assumed, isSaturated(n)})
-	},
+		return Info(outsidePods{*v.OutsidePods, *v.Usage, *share, n.PodList.Assumed, isSaturated(n)})
+	}),
 }
 
 type outsidePods struct {

@@ -28,7 +28,7 @@ const (
 var OverBudget = &Check{
 	ID:  "over-budget",
 	Doc: "Warning. Requests add up to more than `--node-budget`.",
-	Node: func(n *measure.Node) Findings {
+	Run: For(func(n *measure.Node) Findings {
 		v := &n.View
 		requested := ptr.Deref(v.Requested, cpu.Total(n.Pods, cpu.SchedulerRequest))
 		if v.Budget == nil || requested <= *v.Budget {
@@ -39,8 +39,8 @@ var OverBudget = &Check{
 		if n.PodList != nil {
 			o.pods = n.Pods
 		}
-		return warning(o)
-	},
+		return Warning(o)
+	}),
 }
 
 type overspent struct {
@@ -83,14 +83,14 @@ func largestRequests(pods []*snapshot.Pod) string {
 var nodeFullButIdle = &Check{
 	ID:  "node-full-but-idle",
 	Doc: "Warning. Requests take 90% of allocatable or more, and use is under half of them.",
-	Node: func(n *measure.Node) Findings {
+	Run: For(func(n *measure.Node) Findings {
 		v := &n.View
 		booked, used := ptr.Deref(v.RequestedPercentOf.NodeAllocatable, 0), cpu.Percent(v.Usage, v.Requested)
 		if booked < bookedOutPercent || used == nil || *used >= idleOfRequestsPercent {
 			return nil
 		}
-		return warning(bookedOut{v, booked, *used})
-	},
+		return Warning(bookedOut{v, booked, *used})
+	}),
 }
 
 type bookedOut struct {

@@ -23,7 +23,7 @@ func TestNodeThresholds(t *testing.T) {
 		s := fixture.New().Use(c.eachUse).Request(c.eachRequest).NodeUses(c.node)
 		cluster := measure.New(s.Index(), 0)
 		survey := check.SurveyNodes(cluster, cluster.Nodes(s.Nodes, nil))
-		got, outside := idsOf(survey.Findings), *survey.Nodes[0].View.OutsidePods
+		got, outside := idsOf(survey.Findings), *survey.Nodes[0].Subject.View.OutsidePods
 		if got != c.want || outside != max(0, c.node-4*c.eachUse) {
 			t.Errorf("%+v: got %q, %dm outside", c, got, outside)
 		}

@@ -20,7 +20,7 @@ var vpaManaged = &Check{
 	ID:        "vpa-managed",
 	Doc:       "Info. A VPA sets a container's CPU request, in any mode but `Off`, or boosts it while it starts.",
 	AsWritten: true,
-	Pod: func(p *measure.Pod) (found Findings) {
+	Run: For(func(p *measure.Pod) (found Findings) {
 		if len(p.VPAs.All) == 0 && p.VPA() == "" {
 			return nil
 		}
@@ -34,7 +34,7 @@ var vpaManaged = &Check{
 			}
 		}
 		return found
-	},
+	}),
 }
 
 type heldByVPA struct {
@@ -73,9 +73,9 @@ var platformAdjusted = &Check{
 	Doc: "Info. GKE Autopilot changed a container's CPU request or limit, or EKS Fargate gives the pod less than " +
 		"its limit.",
 	AsWritten: true,
-	Pod: func(p *measure.Pod) (found Findings) {
+	Run: For(func(p *measure.Pod) (found Findings) {
 		if p.CappedByFargate() {
-			return info(fargateSize(*p.Provisioned))
+			return Info(fargateSize(*p.Provisioned))
 		}
 		for i := range p.Containers {
 			if c := &p.Containers[i]; p.ByAutopilot(c) != nil {
@@ -84,7 +84,7 @@ var platformAdjusted = &Check{
 			}
 		}
 		return found
-	},
+	}),
 }
 
 type fargateSize int64

@@ -23,13 +23,13 @@ var NoisyNeighbor = &Check{
 		"of what its largest consumer has; or they wait for a CPU 20% of the time, and have half of the usage of " +
 		"the CPUs that are not exclusive.",
 	ExplainsHPA: true,
-	Pod: func(p *measure.Pod) Findings {
+	Run: For(func(p *measure.Pod) Findings {
 		if !isNoisy(p) {
 			return nil
 		}
 		noisy := noisyWorkload{p.Load, p.Load.Consumer(p.Pod), p.View.Waiting}
 		return Findings{{Severity: report.Warning, Weight: float64(*p.View.Usage), Figures: noisy}}
-	},
+	}),
 }
 
 func isNoisy(p *measure.Pod) bool {
@@ -76,7 +76,7 @@ var Starved = &Check{
 		"`noisy-neighbor` is exempt, and so is a throttled pod that gets 95% of its limit.",
 	ExplainsHPA: true,
 	HoldsBack:   true,
-	Pod: func(p *measure.Pod) Findings {
+	Run: For(func(p *measure.Pod) Findings {
 		s := Starvation{Load: p.Load, waiting: p.Focused().Waiting, pod: p}
 		if s.waiting != nil && s.waiting.SinceStart && s.waiting.PercentOfTime < measure.StarvedPercent {
 			s.waiting = nil // A calm life does not show that the present is calm.
@@ -89,17 +89,8 @@ var Starved = &Check{
 		case s.waiting != nil, !p.Load.Full(), ptr.Deref(p.View.Usage, 0) <= 1, p.Pending:
 			return nil
 		}
-		return info(s)
-	},
-	Cgroup: func(g report.Cgroup) Findings {
-		switch {
-		case g.Waiting == nil, g.Waiting.PercentOfTime < measure.StarvedPercent:
-			return nil
-		case g.Waiting.Eased, g.Waiting.SinceStart:
-			return info(pastedWait(g))
-		}
-		return warning(pastedWait(g))
-	},
+		return Info(s)
+	}),
 }
 
 // Starvation is a pod that waits for a CPU, or may.
@@ -248,22 +239,4 @@ func nodeEvidence(l *measure.NodeLoad) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("node %s uses %s of %s", l.Node, cpu.Format(*l.Usage), cpu.Format(*l.Capacity))}
-}
-
-type pastedWait report.Cgroup
-
-func (g pastedWait) Describe() Text {
-	t := Text{
-		Headline: "waits for CPU",
-		Summary: "Its threads are ready to run and get no CPU, because other work on the machine takes it. " +
-			"Its usage understates its demand.",
-		Evidence: []string{"waiting " + phrase.ShareOfTime(g.Waiting)},
-		Remedy: `See who takes the CPU with "kubectl cpuwhy pod". A higher request gives it a larger share of a busy ` +
-			"node.",
-	}
-	if g.Throttling == nil {
-		t.Summary = "Its threads are ready to run and get no CPU, so its usage understates its demand. Without a " +
-			"limit, other work on the machine takes the CPU. With one it may be throttled, which cpu.stat would show."
-	}
-	return t
 }

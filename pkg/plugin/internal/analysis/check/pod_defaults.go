@@ -16,14 +16,14 @@ var limitRangeDefault = &Check{
 	ID:        "limitrange-default",
 	Doc:       "Info. A LimitRange supplied the request or the limit.",
 	AsWritten: true,
-	Pod: func(p *measure.Pod) (found Findings) {
+	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, c := range p.LongRunning() {
 			if c.RequestDefaulted || c.LimitDefaulted {
 				found = append(found, &Finding{Severity: report.Info, Container: c.Name, Figures: defaulted{c}})
 			}
 		}
 		return found
-	},
+	}),
 }
 
 type defaulted struct{ *snapshot.Container }

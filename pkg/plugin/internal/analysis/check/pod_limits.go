@@ -7,7 +7,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -21,18 +20,17 @@ var NearLimit = &Check{
 	Doc: "Warning. Use is 80% or more of a limit, of the cores that a container has to itself, or of what " +
 		"Fargate gives the pod.",
 	FollowsLoad: true,
-	Pod: func(p *measure.Pod) (found Findings) {
-		for _, part := range p.Capped() {
-			found = append(found, judgeLimitUse(LimitUse{Limited: part})...)
-		}
-		return found
-	},
-	Cgroup: func(g report.Cgroup) Findings {
-		return judgeLimitUse(LimitUse{measure.Limited{Figures: g.Figures}, phrase.Cgroup(g)})
-	},
-	Process: func(p report.Process) Findings {
-		return judgeLimitUse(LimitUse{measure.Limited{Figures: p.Figures}, p.Command})
-	},
+	Run: AnyOf(
+		For(func(p *measure.Pod) (found Findings) {
+			for _, part := range p.Capped() {
+				found = append(found, judgeLimitUse(LimitUse{Limited: part})...)
+			}
+			return found
+		}),
+		For(func(s Standalone) Findings {
+			return judgeLimitUse(LimitUse{measure.Limited{Figures: s.Figures}, s.Name})
+		}),
+	),
 }
 
 // LimitUse is something that uses most of its limit.
@@ -86,22 +84,21 @@ var limitNotEnforced = &Check{
 		"`near-limit` does not apply then.",
 	ExplainsHPA: true,
 	Passing:     true,
-	Pod: func(p *measure.Pod) (found Findings) {
-		for _, k := range p.View.Containers {
-			part := measure.Limited{Figures: k.Figures, Container: k.Name}
-			found = append(found, judgeExcess(LimitUse{Limited: part})...)
-		}
-		if p.View.PodLevelLimit {
-			found = append(found, judgeExcess(LimitUse{Limited: measure.Limited{Figures: p.View.Figures}})...)
-		}
-		return found
-	},
-	Cgroup: func(g report.Cgroup) Findings {
-		return judgeExcess(LimitUse{measure.Limited{Figures: g.Figures}, phrase.Cgroup(g)})
-	},
-	Process: func(p report.Process) Findings {
-		return judgeExcess(LimitUse{measure.Limited{Figures: p.Figures}, p.Command})
-	},
+	Run: AnyOf(
+		For(func(p *measure.Pod) (found Findings) {
+			for _, k := range p.View.Containers {
+				part := measure.Limited{Figures: k.Figures, Container: k.Name}
+				found = append(found, judgeExcess(LimitUse{Limited: part})...)
+			}
+			if p.View.PodLevelLimit {
+				found = append(found, judgeExcess(LimitUse{Limited: measure.Limited{Figures: p.View.Figures}})...)
+			}
+			return found
+		}),
+		For(func(s Standalone) Findings {
+			return judgeExcess(LimitUse{measure.Limited{Figures: s.Figures}, s.Name})
+		}),
+	),
 }
 
 func judgeExcess(l LimitUse) Findings {

@@ -24,17 +24,19 @@ var Unschedulable = &Check{
 		"(`OutOfcpu`) or, in a what-if, it requests more than any of the workload's nodes can allocate. " +
 		"Info for the first 5 minutes, if Karpenter or the cluster autoscaler is bringing a node.",
 	ExplainsHPA: true,
-	Supply:      refusedBy(admission.Node),
-	Pod: func(p *measure.Pod) Findings {
-		if p.Rejection != nil {
-			return critical(rejection(*p.Rejection)).preempting()
-		} else if !p.FindsNoNode() {
-			return nil
-		} else if p.NodeAutoscaling.OnTime() {
-			return info(nodeComing{p.NodeAutoscaling, p.Unschedulable.Message})
-		}
-		return critical(refusal{p.Unschedulable.Message, p.View.SchedulerRequest, p.View.BestNode, p.NodeAutoscaling})
-	},
+	Run: AnyOf(
+		For(refusedBy(admission.Node)),
+		For(func(p *measure.Pod) Findings {
+			if p.Rejection != nil {
+				return critical(rejection(*p.Rejection)).Preempting()
+			} else if !p.FindsNoNode() {
+				return nil
+			} else if p.NodeAutoscaling.OnTime() {
+				return Info(nodeComing{p.NodeAutoscaling, p.Unschedulable.Message})
+			}
+			return critical(refusal{p.Unschedulable.Message, p.View.SchedulerRequest, p.View.BestNode, p.NodeAutoscaling})
+		}),
+	),
 }
 
 type nodeComing struct {

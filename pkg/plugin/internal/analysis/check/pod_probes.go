@@ -19,7 +19,7 @@ var probeKills = &Check{
 		"probe times out or finds nothing listening and a CPU limit applies, and otherwise info. The kernel keeps no " +
 		"counters of a container that is down; once it runs, `throttled` tells whether the limit is the cause.",
 	Passing: true,
-	Pod: func(p *measure.Pod) (found Findings) {
+	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, c := range p.LongRunning() {
 			kill := p.ProbeKill(c.Name)
 			if c.Waiting == "" || kill == nil {
@@ -41,7 +41,7 @@ var probeKills = &Check{
 			}
 		}
 		return found
-	},
+	}),
 }
 
 // KillLoop is a container that is down because its probe keeps killing it.

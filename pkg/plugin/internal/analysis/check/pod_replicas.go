@@ -12,17 +12,18 @@ import (
 )
 
 // These set a pod against the other replicas of its workload.
-var replicaChecks = []*Check{hotReplica, singleCore}
+var replicaChecks = []*Check{HotReplica, singleCore}
 
 const hotFactor = 2
 
-var hotReplica = &Check{
+// HotReplica finds a pod that uses far more than the other replicas.
+var HotReplica = &Check{
 	ID: "hot-replica",
 	Doc: "Warning. A pod uses twice the median of its workload, 50m more than it, and 80% of its own request. " +
 		"The median leaves out pods that wait for a CPU. Pods of DaemonSets and Jobs are exempt.",
 	ExplainsHPA: true,
-	Pod: func(p *measure.Pod) Findings {
-		if !p.MayBeHot() || len(p.Peers.Usage) < 2 || p.Startup != nil && p.Startup.Ongoing || p.Likely != nil {
+	Run: For(func(p *measure.Pod) Findings {
+		if !p.MayBeHot() || len(p.Peers.Usage) < 2 || p.Startup != nil && p.Startup.Ongoing {
 			return nil
 		}
 		v := &p.View
@@ -32,7 +33,7 @@ var hotReplica = &Check{
 		}
 		uneven := unevenLoad{p.Name, use, typical, len(p.Peers.Usage), v.HPA != nil && v.HPA.ScalesOnCPU}
 		return Findings{{Severity: report.Warning, Weight: float64(use), Figures: uneven}}
-	},
+	}),
 }
 
 type unevenLoad struct {
@@ -64,7 +65,7 @@ var singleCore = &Check{
 	ExplainsHPA: true,
 	HoldsBack:   true,
 	Passing:     true,
-	Pod: func(p *measure.Pod) (found Findings) {
+	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, k := range p.View.Containers {
 			if !measure.AtOneCore(ptr.Deref(k.Usage, 0)) || !couldUseMore(p, k) {
 				continue
@@ -78,7 +79,7 @@ var singleCore = &Check{
 			}
 		}
 		return found
-	},
+	}),
 }
 
 func couldUseMore(p *measure.Pod, k report.Container) bool {

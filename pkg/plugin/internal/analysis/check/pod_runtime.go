@@ -30,14 +30,14 @@ var RuntimeThreads = &Check{
 		"otherwise info. Where the spec shows neither setting it is a hint, and info: such a container has 16 " +
 		"threads or more, and 8 for each core of its limit.",
 	AsWritten: true,
-	Pod: func(p *measure.Pod) (found Findings) {
+	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, part := range p.Limited() {
 			if container := p.Container(part.Container); container != nil && measure.Throttled(part.Figures) {
 				found = append(found, judgeThreads(p, container, part)...)
 			}
 		}
 		return found
-	},
+	}),
 }
 
 func judgeThreads(p *measure.Pod, c *snapshot.Container, part measure.Limited) Findings {

@@ -21,7 +21,7 @@ var resizePending = &Check{
 	ID:        "resize-pending",
 	Doc:       "Warning. An in-place resize is not in force. The HPA already divides by the new request.",
 	AsWritten: true,
-	Pod: func(p *measure.Pod) Findings {
+	Run: For(func(p *measure.Pod) Findings {
 		r := PendingResize{condition: p.Resize, misleadsHPA: p.View.HPA != nil && p.View.RequestInForce != nil}
 		compare := func(who string, want, has snapshot.Resources) {
 			both := []setting{{who, "request", want.Request, has.Request}, {who, "limit", want.Limit, has.Limit}}
@@ -45,8 +45,8 @@ var resizePending = &Check{
 		if len(r.pending) == 0 && (p.Resize == nil || p.Resize.Because("InProgress")) {
 			return nil
 		}
-		return warning(r)
-	},
+		return Warning(r)
+	}),
 }
 
 // PendingResize is a spec that the kubelet has not put in force.
@@ -94,7 +94,7 @@ func (r PendingResize) Describe() Text {
 var noRequest = &Check{
 	ID:  "no-request",
 	Doc: "Warning. An app container or sidecar has no CPU request, and the pod has none of its own.",
-	Pod: func(p *measure.Pod) (found Findings) {
+	Run: For(func(p *measure.Pod) (found Findings) {
 		if p.View.PodLevelRequest {
 			return nil
 		}
@@ -105,7 +105,7 @@ var noRequest = &Check{
 			}
 		}
 		return found
-	},
+	}),
 }
 
 // Unrequested is a container with no CPU request.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -32,23 +33,17 @@ var StartupSpike = &Check{
 		"limit is twice the HPA's mean and comes with a rollout or is above what all pods use together.",
 	ExplainsHPA: true,
 	Passing:     true,
-	Pod: func(p *measure.Pod) Findings {
-		// A start that throttling keeps from ever ending is told by that finding.
-		killed := func(part measure.Limited) bool { return slowKill(p, part) != nil }
-		if p.Startup == nil && p.Likely != nil {
-			return Findings{{Severity: report.Info, Weight: p.Likely.High, Figures: likelySpike{p.Likely}}}
-		} else if p.Startup == nil || slices.ContainsFunc(p.Limited(), killed) {
-			return nil
-		}
-		return judgeSpike(Spike{Startup: p.Startup, kill: p.ProbeKill(p.Startup.Container)})
-	},
-	HPA: func(h *measure.HPA) Findings {
-		if h.Course == nil || h.Course.Likely == nil {
-			return nil
-		}
-		return info(likelySpike{h.Course.Likely})
-	},
-	Timeline: func(t *measure.Timeline) Findings { return judgeSpike(Spike{Startup: t.Startup, past: &t.View}) },
+	Run: AnyOf(
+		For(func(p *measure.Pod) Findings {
+			// A start that throttling keeps from ever ending is told by that finding.
+			killed := func(part measure.Limited) bool { return slowKill(p, part) != nil }
+			if p.Startup == nil || slices.ContainsFunc(p.Limited(), killed) {
+				return nil
+			}
+			return judgeSpike(Spike{Startup: p.Startup, kill: p.ProbeKill(p.Startup.Container)})
+		}),
+		For(func(t *timeline.Timeline) Findings { return judgeSpike(Spike{Startup: t.Startup, past: &t.View}) }),
+	),
 }
 
 // Spike is a start-up, with the timeline that shows it if one does.

@@ -59,7 +59,7 @@ func TestAWorkloadsFindingIsSaidOnceWithItsWorstPodFirst(t *testing.T) {
 		t.Fatalf("got %d findings", len(found))
 	}
 	f := found[0]
-	got := fmt.Sprintln(f.Object.Kind, f.Pods, f.Pod.Name, survey.Pods[0].Name)
+	got := fmt.Sprintln(f.Object.Kind, f.Pods, f.Pod.Name, survey.Pods[0].Subject.Name)
 	if want := "Deployment [api-7f-2 api-7f-1] api-7f-2 api-7f-2\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

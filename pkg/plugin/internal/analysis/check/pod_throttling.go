@@ -32,20 +32,22 @@ var Throttled = &Check{
 		"usage is high now. From 5% it is a warning if the container's liveness or startup probe kills it for being " +
 		"slow.",
 	HoldsBack: true,
-	Pod: func(p *measure.Pod) (found Findings) {
-		for _, part := range p.Limited() {
-			if measure.Throttled(part.Figures) {
-				found = append(found, throttlingOf(p, part).finding())
+	Run: AnyOf(
+		For(func(p *measure.Pod) (found Findings) {
+			for _, part := range p.Limited() {
+				if measure.Throttled(part.Figures) {
+					found = append(found, throttlingOf(p, part).finding())
+				}
 			}
-		}
-		return found
-	},
-	Cgroup: func(g report.Cgroup) Findings {
-		if !measure.Throttled(g.Figures) {
-			return nil
-		}
-		return Findings{Throttling{Limited: measure.Limited{Figures: g.Figures}, name: phrase.Cgroup(g)}.finding()}
-	},
+			return found
+		}),
+		For(func(s Standalone) Findings {
+			if !measure.Throttled(s.Figures) {
+				return nil
+			}
+			return Findings{Throttling{Limited: measure.Limited{Figures: s.Figures}, name: s.Name}.finding()}
+		}),
+	),
 }
 
 // throttlingOf is for a part that throttles.

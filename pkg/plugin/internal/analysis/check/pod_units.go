@@ -28,7 +28,7 @@ var unitSlip = &Check{
 	Doc: "Warning. A request or limit is 50 whole cores or more, and more than its node has; " +
 		"or a limit is under 10m.",
 	AsWritten: true,
-	Pod: func(p *measure.Pod) (found Findings) {
+	Run: For(func(p *measure.Pod) (found Findings) {
 		judge := func(container string, r snapshot.Resources) {
 			if slip := slipIn(p, container, r); slip != nil {
 				found = append(found, &Finding{Severity: report.Warning, Container: container, Figures: slip})
@@ -41,7 +41,7 @@ var unitSlip = &Check{
 			judge(container.Name, container.Resources)
 		}
 		return found
-	},
+	}),
 }
 
 func slipIn(p *measure.Pod, container string, r snapshot.Resources) Figures {

@@ -12,7 +12,7 @@ import (
 )
 
 // These explain a figure that surprises people, and is no fault.
-var usageChecks = []*Check{aboveOneCore, aboveRequest, overRequested}
+var usageChecks = []*Check{AboveOneCore, aboveRequest, overRequested}
 
 const (
 	overRequestedPercent = 20
@@ -20,23 +20,18 @@ const (
 	overRequestedUnused = 250
 )
 
-var aboveOneCore = &Check{
+// AboveOneCore explains a figure above 100% in top.
+var AboveOneCore = &Check{
 	ID:          "above-one-core",
 	Doc:         "Info. Use is above 1000m, so `top` shows more than 100%.",
 	FollowsLoad: true,
-	Pod: func(p *measure.Pod) Findings {
+	Run: For(func(p *measure.Pod) Findings {
 		use := ptr.Deref(p.View.Usage, 0)
 		if use <= cpu.Core {
 			return nil
 		}
 		return Findings{{Severity: report.Info, Weight: float64(use), Figures: multicorePod(p.View.Figures)}}
-	},
-	Process: func(p report.Process) Findings {
-		if ptr.Deref(p.Usage, 0) <= cpu.Core {
-			return nil
-		}
-		return info(multicoreProcess{p.Command, *p.Usage})
-	},
+	}),
 }
 
 type multicorePod report.Figures
@@ -55,32 +50,18 @@ func (f multicorePod) Describe() Text {
 	return t
 }
 
-type multicoreProcess struct {
-	command string
-	usage   int64
-}
-
-func (p multicoreProcess) Describe() Text {
-	return Text{
-		Headline: "uses more than one core",
-		Summary: p.command + " is above 100% because 100% is one core, not the machine: it keeps " +
-			words.Number(float64(p.usage)/cpu.Core) + " cores busy. That alone is no fault.",
-		Evidence: []string{"use " + cpu.Format(p.usage) + ", one core 1000m"},
-	}
-}
-
 var aboveRequest = &Check{
 	ID: "above-request",
 	Doc: "Info. Use is above the request, which is allowed. It is not told where the " +
 		"node is full or the pod waits.",
 	FollowsLoad: true,
-	Pod: func(p *measure.Pod) Findings {
+	Run: For(func(p *measure.Pod) Findings {
 		share := ptr.Deref(p.View.PercentOf.Request, 0)
 		if share <= 100 || p.Load != nil {
 			return nil
 		}
 		return Findings{{Severity: report.Info, Weight: share, Figures: borrowing{requestUseOf(p)}}}
-	},
+	}),
 }
 
 type requestUse struct {
@@ -112,7 +93,7 @@ func (b borrowing) Describe() Text {
 var overRequested = &Check{
 	ID:  "over-requested",
 	Doc: "Info. Use is under 20% of the request, and 250m or more is unused.",
-	Pod: func(p *measure.Pod) Findings {
+	Run: For(func(p *measure.Pod) Findings {
 		if p.View.PercentOf.Request == nil || p.Resize != nil {
 			return nil
 		}
@@ -121,7 +102,7 @@ var overRequested = &Check{
 			return nil
 		}
 		return Findings{{Severity: report.Info, Weight: -r.percent, Figures: idleRequest{r}}}
-	},
+	}),
 }
 
 type idleRequest struct{ requestUse }

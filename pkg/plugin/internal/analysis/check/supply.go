@@ -17,20 +17,20 @@ var quotaBlocked = &Check{
 	Doc: "Critical. A ResourceQuota keeps a workload from the pods that it should have, or from its rollout: it is " +
 		"full, or needs a request or a limit that a container lacks. A manifest is judged at its HPA's " +
 		"`maxReplicas`, beside the other manifests of its namespace.",
-	Supply: refusedBy(admission.Quota),
+	Run: For(refusedBy(admission.Quota)),
 }
 
 var limitRangeRefused = &Check{
-	ID:     "limitrange-refused",
-	Doc:    "Critical. A workload's new pods are outside the `min`, `max` or ratio of a LimitRange.",
-	Supply: refusedBy(admission.LimitRange),
+	ID:  "limitrange-refused",
+	Doc: "Critical. A workload's new pods are outside the `min`, `max` or ratio of a LimitRange.",
+	Run: For(refusedBy(admission.LimitRange)),
 }
 
 var invalidResources = &Check{
 	ID: "invalid-resources",
 	Doc: "Critical. The API server would not take the pod: after defaults, a request is above its limit, or a " +
 		"container's figures are above the pod-level ones.",
-	Supply: refusedBy(admission.Validation),
+	Run: For(refusedBy(admission.Validation)),
 }
 
 func refusedBy(wall admission.Wall) func(*measure.Supply) Findings {

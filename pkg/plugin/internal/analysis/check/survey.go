@@ -5,35 +5,33 @@ import (
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Survey is the subjects that one question is about, each with its findings.
+// Survey is the subjects that one request is about, each with its findings.
 type Survey struct {
 	Cluster *measure.Cluster
-	// Workloads are worst first. Pods that were picked by name each stand for themselves.
-	Workloads  []Workload
-	Pods       []Pod
-	HPAs       []HPA
-	Timelines  []Timeline
-	Nodes      []Node
-	Components []Component
-	Listings   []Listing
-	Cgroups    []Cgroup
-	// Compared is the one workload of a paste that has several percentages of it, or nil.
-	Compared *measure.Compared
+	// Workloads are worst first. A pod that was picked by name stands for itself.
+	Workloads []Workload
+	Pods      []Pod
+	HPAs      []HPA
+	Timelines []Timeline
+	Nodes     []Node
 	// Findings are those that the answer lists, worst first.
 	Findings Findings
-	// Hypothetical says that the facts were changed, so that the controllers' status is about others.
+	// Hypothetical is true if the facts were changed for a what-if. The controllers' status then describes other facts.
 	Hypothetical bool
 
 	ignored Findings
 }
 
-// SurveyPods has the pods, worst first, their workloads, and the HPAs that count them. focus may name a container.
-func SurveyPods(cluster *measure.Cluster, found snapshot.Found, focus string, past []*measure.Timeline) *Survey {
+// SurveyPods checks the pods, their workloads, and the HPAs that select them. The focus may name a container.
+func SurveyPods(cluster *measure.Cluster, found snapshot.Found, focus string, past timeline.List) *Survey {
 	measured := cluster.Pods(found.Pods, focus, past)
-	workloads, hpas := cluster.Workloads(found.Groups, measured), cluster.Counting(measured...)
+	workloads := cluster.Workloads(found.Groups, measured)
+	hpas := cluster.Counting(measured...)
 	for _, w := range workloads {
 		if len(w.Members) == 0 && w.HPA != nil && !slices.Contains(hpas, w.HPA) {
 			hpas = append(hpas, w.HPA)
@@ -41,27 +39,38 @@ func SurveyPods(cluster *measure.Cluster, found snapshot.Found, focus string, pa
 	}
 	countsPods := func(h *measure.HPA) bool { return len(h.Selected) > 0 }
 	hpas = append(hpas, slices.DeleteFunc(cluster.HPAs(found.Strays), countsPods)...)
+
 	s := &Survey{Cluster: cluster}
-	s.Pods, s.HPAs = worstPodsFirst(sifted(s, Pods(measured))), worstHPAsFirst(sifted(s, HPAs(hpas)))
-	s.Timelines = sifted(s, timelines(past))
-	supplies := make([]*measure.Supply, len(workloads))
-	for i, w := range workloads {
-		supplies[i] = w.Supply
-	}
-	s.Findings = Merge(s.Heeded(refusalsApartFrom(hpas, supplies)), ofPods(s.Pods), All(s.HPAs)).withPast(s.Timelines)
+	s.Pods = WorstPodsFirst(Each(s, measured, checkPod))
+	s.checkHPAs(hpas, past)
+	supplies := slicex.Map(workloads, func(w *measure.Workload) *measure.Supply { return w.Supply })
+	s.Findings = Merge(s.Heeded(RefusalsApartFrom(hpas, supplies)), OfPods(s.Pods), All(s.HPAs)).withPast(s.Timelines)
 	s.Workloads = s.Findings.byWorkload(workloads)
 	return s
 }
 
-// refusalsApartFrom leaves out the workloads whose HPA has that finding already.
-func refusalsApartFrom(hpas []*measure.HPA, supplies []*measure.Supply) (findings Findings) {
+func checkPod(p *measure.Pod) Findings { return Core.Pod(p) }
+
+// checkHPAs adds the HPAs, worst first, and the timelines.
+func (s *Survey) checkHPAs(hpas []*measure.HPA, past timeline.List) {
+	s.HPAs = WorstHPAsFirst(Each(s, hpas, func(h *measure.HPA) Findings {
+		if own := past.OfHPA(h.HPA); own != nil {
+			return Core.HPA(h, own)
+		}
+		return Core.HPA(h)
+	}))
+	s.Timelines = Each(s, past, func(t *timeline.Timeline) Findings { return Core.Run(t) })
+}
+
+// RefusalsApartFrom leaves out the workloads whose HPA has that finding already.
+func RefusalsApartFrom(hpas []*measure.HPA, supplies []*measure.Supply) (findings Findings) {
 	told := map[*measure.Supply]bool{}
 	for _, h := range hpas {
 		told[h.Supply] = true
 	}
 	for _, supply := range supplies {
 		if !told[supply] {
-			told[supply], findings = true, append(findings, Refusals(supply)...)
+			told[supply], findings = true, append(findings, Core.Refusals(supply)...)
 		}
 	}
 	return findings
@@ -69,14 +78,17 @@ func refusalsApartFrom(hpas []*measure.HPA, supplies []*measure.Supply) (finding
 
 // SurveyHPAs has the HPAs, worst first, and those findings about their pods that explain a reading.
 // A single HPA has its workload too.
-func SurveyHPAs(cluster *measure.Cluster, hpas []*snapshot.HPA, focus string, past []*measure.Timeline) *Survey {
+func SurveyHPAs(cluster *measure.Cluster, hpas []*snapshot.HPA, focus string, past timeline.List) *Survey {
 	s := &Survey{Cluster: cluster}
-	s.HPAs, s.Timelines = worstHPAsFirst(sifted(s, HPAs(cluster.HPAs(hpas)))), sifted(s, timelines(past))
+	s.checkHPAs(cluster.HPAs(hpas), past)
 	measured := cluster.Pods(cluster.CountedBy(hpas), focus, past)
-	explaining := s.Heeded(inOrder(Pods(measured)).Where(func(f *Finding) bool { return f.Check.ExplainsHPA }))
+	var explaining Findings
+	for _, p := range measured {
+		explaining = append(explaining, s.Heeded(Core.Pod(p).Where(func(f *Finding) bool { return f.Check.ExplainsHPA }))...)
+	}
 	s.Findings = Merge(All(s.HPAs), oncePerWorkload(explaining, len(measured) > 1)).withPast(s.Timelines)
 	if len(hpas) == 1 {
-		if w := cluster.ScaledBy(s.HPAs[0].HPA, measured); w != nil {
+		if w := cluster.ScaledBy(s.HPAs[0].Subject, measured); w != nil {
 			s.Workloads = []Workload{{w, s.Findings}}
 		}
 	}
@@ -86,62 +98,29 @@ func SurveyHPAs(cluster *measure.Cluster, hpas []*snapshot.HPA, focus string, pa
 // SurveyNodes keeps the order of the nodes.
 func SurveyNodes(cluster *measure.Cluster, measured []*measure.Node) *Survey {
 	s := &Survey{Cluster: cluster}
-	s.Nodes = sifted(s, nodes(measured))
+	s.Nodes = Each(s, measured, func(n *measure.Node) Findings { return Core.Run(n) })
 	s.Findings = All(s.Nodes)
 	return s
-}
-
-// SurveyControlPlane has one component, or with no name all.
-func SurveyControlPlane(cluster *measure.Cluster, only snapshot.Component) *Survey {
-	s := &Survey{Cluster: cluster}
-	s.Components = sifted(s, components(cluster.Components(only)))
-	s.Findings = All(s.Components)
-	return s
-}
-
-// SurveyPaste has all that a paste holds. budget is for its nodes, or nil.
-func SurveyPaste(cluster *measure.Cluster, given measure.Given, budget *int64) *Survey {
-	facts, s := cluster.Facts, &Survey{Cluster: cluster}
-	hpas, pods, tables := cluster.HPAs(facts.HPAs), cluster.Pods(facts.Pods, "", nil), cluster.Listings(given)
-	s.Compared = cluster.Compare(hpas, pods, tables)
-	s.HPAs = worstHPAsFirst(sifted(s, HPAs(hpas)))
-	s.Listings = sifted(s, listings(tables))
-	s.Cgroups = sifted(s, cgroups(cluster.Cgroups(given)))
-	s.Nodes = sifted(s, nodes(cluster.Nodes(facts.Nodes, budget)))
-	s.Pods = worstPodsFirst(sifted(s, Pods(pods)))
-	var supplies []*measure.Supply
-	for _, w := range facts.Workloads {
-		supplies = append(supplies, cluster.Supply(w.Object))
-	}
-	s.Findings = Merge(s.Heeded(refusalsApartFrom(hpas, supplies)),
-		All(s.HPAs), All(Leading(s.Listings)), All(Leading(s.Cgroups)), All(s.Nodes), ofPods(s.Pods))
-	return s
-}
-
-// Leading are the listings or cgroups of a paste that get a sentence and findings. The rest only get figures.
-func Leading[S Listing | Cgroup](subjects []S) []S {
-	const most = 20
-	return subjects[:min(len(subjects), most)]
 }
 
 // PodsWorstFirst are the pods of the workloads or else of the HPAs, in their order.
 func (s *Survey) PodsWorstFirst() (pods []*snapshot.Pod) {
 	place := map[*measure.Pod]int{}
 	for i, w := range s.Workloads {
-		for _, p := range w.Members {
+		for _, p := range w.Subject.Members {
 			place[p] = i
 		}
 	}
-	byWorkload := func(x, y Pod) int { return cmp.Compare(place[x.Pod], place[y.Pod]) }
+	byWorkload := func(x, y Pod) int { return cmp.Compare(place[x.Subject], place[y.Subject]) }
 	for _, p := range slices.SortedStableFunc(slices.Values(s.Pods), byWorkload) {
-		pods = append(pods, p.Pod.Pod)
+		pods = append(pods, p.Subject.Pod)
 	}
 	if len(pods) > 0 {
 		return pods
 	}
 	seen := map[*snapshot.Pod]bool{}
 	for _, h := range s.HPAs {
-		for _, pod := range h.Selected {
+		for _, pod := range h.Subject.Selected {
 			if !seen[pod] {
 				seen[pod], pods = true, append(pods, pod)
 			}
@@ -153,7 +132,7 @@ func (s *Survey) PodsWorstFirst() (pods []*snapshot.Pod) {
 // NodesWorstFirst are in the order of the view.
 func (s *Survey) NodesWorstFirst() (nodes []*measure.Node) {
 	for _, n := range WorstNodesFirst(s.Nodes) {
-		nodes = append(nodes, n.Node)
+		nodes = append(nodes, n.Subject)
 	}
 	return nodes
 }

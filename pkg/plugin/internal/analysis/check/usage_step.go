@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -19,19 +19,19 @@ var UsageStep = &Check{
 		"factor of %v and by %dm within five minutes. It had been at the old level for the hour before, and has "+
 		"stayed at the new one, for %s or more. A step that was also there a day earlier is left out, as are Jobs. "+
 		"It names any rollout, scaling or changed setting within %s, and which came first.",
-		measure.StepFactor, measure.StepMargin, words.Seconds(measure.StepLasts),
-		words.Duration(measure.StepNeighborhood)),
+		timeline.StepFactor, timeline.StepMargin, words.Seconds(timeline.StepLasts),
+		words.Duration(timeline.StepNeighborhood)),
 	Passing:  true,
 	InAnswer: true,
-	Timeline: func(t *measure.Timeline) Findings {
+	Run: For(func(t *timeline.Timeline) Findings {
 		if t.Step == nil {
 			return nil
 		}
-		return info(usageStep{t.Step})
-	},
+		return Info(usageStep{t.Step})
+	}),
 }
 
-type usageStep struct{ *measure.UsageStep }
+type usageStep struct{ *timeline.UsageStep }
 
 func (s usageStep) Describe() Text {
 	summary := []string{fmt.Sprintf("Usage %s %s, and has stayed there: from %s to %s in all pods together.",
@@ -86,15 +86,15 @@ func (s usageStep) distanceTo(t time.Time) string {
 	return length + " later"
 }
 
-func eventClause(e measure.StepEvent) string {
+func eventClause(e timeline.StepEvent) string {
 	switch {
-	case e.Kind == measure.RolledOut && e.Revision > 0:
+	case e.Kind == timeline.RolledOut && e.Revision > 0:
 		return fmt.Sprintf("the rollout of revision %d began", e.Revision)
-	case e.Kind == measure.RolledOut:
+	case e.Kind == timeline.RolledOut:
 		return "a rollout began"
-	case e.Kind == measure.Scaled:
+	case e.Kind == timeline.Scaled:
 		return fmt.Sprintf("it scaled from %d to %s", e.From, words.Count(e.To, "replica"))
-	case e.Kind == measure.PodsStarted:
+	case e.Kind == timeline.PodsStarted:
 		return words.Count(e.Starts, "pod") + " started or restarted"
 	}
 	return phrase.SettingChange(e.Change, e.Unit)

@@ -40,10 +40,8 @@ type Rollout struct {
 	First, Last time.Time
 }
 
-// Rollouts are those that the snapshot's events show.
-func (c *Cluster) Rollouts() []Rollout { return c.rollouts() }
-
-func rolloutsIn(events []snapshot.Event) (rollouts []Rollout) {
+// RolloutsIn returns the rollouts that the events show.
+func RolloutsIn(events []snapshot.Event) (rollouts []Rollout) {
 	var order []string
 	steps := map[string][]scaling{}
 	for _, step := range scalingsIn(events) {

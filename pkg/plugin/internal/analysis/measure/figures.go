@@ -50,20 +50,20 @@ func Usage(pod *snapshot.Pod) *int64 { return cpu.PodUsage(pod.Believed()) }
 // RoundedUp gives whole millicores, and does not let a rounding error add one.
 func RoundedUp(millicores float64) int64 { return int64(math.Ceil(millicores - 1e-6)) }
 
-func positive(value float64) *float64 {
+func Positive(value float64) *float64 {
 	if value <= 0 {
 		return nil
 	}
 	return &value
 }
 
-func ifDifferent(value, other *int64) *int64 {
+func IfDifferent(value, other *int64) *int64 {
 	if ptr.Equal(value, other) {
 		return nil
 	}
 	return value
 }
 
-func busiestFirst[T any, N int | int64 | float64](items []T, by func(T) N) {
+func BusiestFirst[T any, N int | int64 | float64](items []T, by func(T) N) {
 	slices.SortStableFunc(items, func(x, y T) int { return cmp.Compare(by(y), by(x)) })
 }

@@ -44,10 +44,8 @@ type HPA struct {
 	Scaler *snapshot.ScaledObject
 	Supply *Supply
 	Events []snapshot.Event
-	// Past is set once its workload's timeline has been measured.
-	Past *HPAPast
-	// Course is set for a paste.
-	Course *Course
+	// Pasted is true if its facts come from pasted text, which may show only some of its events.
+	Pasted bool
 
 	CurrentKnown bool
 	// PodsAssumedWhole says that the pods come from a file, which may lack some.
@@ -89,9 +87,7 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 	h.Stranded, h.Primary = c.stranded(h.Own), c.Facts.FlaggerPrimary(h.Workload)
 	model := newest(h.Own)
 	h.Spec, h.VPAs = typicalSpec(model, h.Workload), c.vpasOf(hpa.Namespace, hpa.Target, model).All
-	if c.Facts.Terminal != nil {
-		h.Course = c.courseOf(h)
-	}
+	h.Pasted = c.Facts.Source == snapshot.PasteSource
 	h.observeCount()
 	h.observePods(c.Facts)
 	h.decide(c.Facts.CapturedAt)
@@ -101,7 +97,11 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 
 func (h *HPA) decide(now time.Time) {
 	memory := autoscale.Recall(h.HPA, h.Current, h.Events, now)
-	memory.Proposals = append(memory.Proposals, h.earlierProposals(now)...)
+	for _, earlier := range h.Recommendations {
+		// None can be above the present count, because the controller would have scaled up to it.
+		proposal := autoscale.PastProposal{Replicas: min(earlier.Replicas, h.Current), Ago: earlier.Ago}
+		memory.Proposals = append(memory.Proposals, proposal)
+	}
 	h.Controller = &autoscale.Controller{HPA: h.HPA, Settings: h.Settings, Now: now, Memory: memory}
 	h.Decision = h.Controller.Reconcile(h.Observation)
 	for i := range h.Decision.Metrics {
@@ -160,7 +160,7 @@ func (h *HPA) observePods(facts *snapshot.Index) {
 	default:
 		h.SamplesKnown = selector != ""
 	}
-	h.PodsPartial = facts.Source == snapshot.PasteSource || podList == nil || h.Crowded
+	h.PodsPartial = h.Pasted || podList == nil || h.Crowded
 	h.Ambiguous = len(h.Rivals) > 0 || h.Reported().ScalingActive.Because("AmbiguousSelector") && !h.SamplesKnown
 	// A controller that is newer than the known rules may read v1, and then its status does not complain.
 	h.MetricsOnlyV1 = facts.MetricsOnlyV1 &&

@@ -69,13 +69,13 @@ func (h *HPA) Stabilizing() bool {
 	return p != nil && bounded(h.Decision.Normalized.Stabilized) != bounded(p.Replicas)
 }
 
-// targetMillicores is the use of one pod at which a CPU metric is on target, or nil if that has no meaning.
-func (h *HPA) targetMillicores(spec *snapshot.PodSpec, metric *snapshot.Metric) *float64 {
+// TargetMillicores is the use of one pod at which a CPU metric is on target, or nil if that has no meaning.
+func (h *HPA) TargetMillicores(spec *snapshot.PodSpec, metric *snapshot.Metric) *float64 {
 	if !metric.IsUtilization() {
-		return positive(float64(ptr.Deref(metric.Target.AverageMilli, 0)))
+		return Positive(float64(ptr.Deref(metric.Target.AverageMilli, 0)))
 	}
 	request, _ := h.Settings.PodRequest(spec, metric)
-	return positive(float64(ptr.Deref(request, 0)) * float64(*metric.Target.Utilization) / 100)
+	return Positive(float64(ptr.Deref(request, 0)) * float64(*metric.Target.Utilization) / 100)
 }
 
 // RequestPerPod is the mean request of the counted pods, or else a typical pod's, or else what the status implies.
@@ -129,7 +129,7 @@ func (h *HPA) Running() (running, tooNew int) {
 			continue
 		}
 		running++
-		if TooNewForSample(pod, h.Controller.Now) && !restarted(pod) {
+		if TooNewForSample(pod, h.Controller.Now) && !Restarted(pod) {
 			tooNew++
 		}
 	}
@@ -153,7 +153,7 @@ func (h *HPA) OutOfReach() (metrics []Reach) {
 		if h.Spec == nil || !metric.IsCPU() {
 			continue
 		}
-		limit, target := limitOn(h.Spec, metric.Container), h.targetMillicores(h.Spec, metric)
+		limit, target := limitOn(h.Spec, metric.Container), h.TargetMillicores(h.Spec, metric)
 		if limit == nil || target == nil {
 			continue
 		}

@@ -94,9 +94,9 @@ func addMillicores(v *report.Metric, m *autoscale.MetricResult, request *float64
 	}
 	switch {
 	case !m.Metric.IsUtilization():
-		v.Target = positive(float64(m.Tally.Target))
+		v.Target = Positive(float64(m.Tally.Target))
 	case request != nil:
-		v.Target = positive(*request * float64(m.Tally.Target) / 100)
+		v.Target = Positive(*request * float64(m.Tally.Target) / 100)
 	}
 	switch ready := m.Tally.Ready; {
 	case m.Proposal == nil:
@@ -146,7 +146,7 @@ func (h *HPA) Members() []Member {
 		}
 	}
 	usage := func(m Member) int64 { return ptr.Deref(m.View.Usage, -1) }
-	busiestFirst(odd, usage)
-	busiestFirst(ordinary, usage)
+	BusiestFirst(odd, usage)
+	BusiestFirst(ordinary, usage)
 	return append(odd, ordinary...)
 }

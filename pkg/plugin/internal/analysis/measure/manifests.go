@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -31,7 +32,7 @@ func (c *Cluster) manifestsIn(namespace string) *manifests {
 	m := &manifests{all, map[kube.ObjectRef]*snapshot.Pod{}, map[kube.ObjectRef]admission.Batch{}}
 	c.manifests[namespace] = m
 	// A quota from a cluster may count the manifest's pods already, or not.
-	m.rules.Quotas = where(all.Quotas, func(q *snapshot.Quota) bool {
+	m.rules.Quotas = slicex.Filter(all.Quotas, func(q *snapshot.Quota) bool {
 		return !slices.ContainsFunc(q.Budgets, func(b snapshot.Budget) bool { return b.Used != nil })
 	})
 	m.rules.QuotasRead = all.QuotasRead && len(m.rules.Quotas) == len(all.Quotas)
@@ -41,7 +42,7 @@ func (c *Cluster) manifestsIn(namespace string) *manifests {
 		admission.Plan
 	}
 	var claims []claim
-	for _, pod := range where(c.Facts.PodsIn(namespace), isManifest) {
+	for _, pod := range slicex.Filter(c.Facts.PodsIn(namespace), isManifest) {
 		o := ptr.Deref(pod.Owner, pod.Object().Ref).In(namespace)
 		if pod.Owner == nil {
 			m.barePods[o] = pod

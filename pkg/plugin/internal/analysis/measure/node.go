@@ -107,7 +107,7 @@ func (n *Node) measureUse() {
 		return
 	} else if sample := n.Latest(); sample != nil {
 		v.Usage = new(cpu.Millicores(sample.Nanocores))
-		v.Timestamp, v.WindowSeconds = sample.Time, positive(float64(sample.Window))
+		v.Timestamp, v.WindowSeconds = sample.Time, Positive(float64(sample.Window))
 	}
 	n.set(&v.Usage, report.NodeUsageField, n.Reported.Usage, report.Reported)
 	printed := n.Reported.UsagePercent
@@ -143,7 +143,7 @@ func (n *Node) addUpPods() {
 	v := &n.View
 	v.PodCount = new(int64(len(n.Pods)))
 	v.Requested = new(cpu.Total(n.Pods, cpu.SchedulerRequest))
-	v.DescribedRequested = ifDifferent(new(cpu.Total(n.Pods, cpu.DescribedRequest)), v.Requested)
+	v.DescribedRequested = IfDifferent(new(cpu.Total(n.Pods, cpu.DescribedRequest)), v.Requested)
 	v.Limit = new(cpu.Total(n.Pods, func(pod *snapshot.Pod) *int64 { return new(cpu.SummedLimit(pod)) }))
 	for _, pod := range n.Pods {
 		if cpu.Limit(&pod.PodSpec) == nil {
@@ -225,6 +225,6 @@ func (n *Node) rankPods() {
 
 func biggest(pods []report.NodePod, by func(report.NodePod) int64) []report.NodePod {
 	pods = slices.DeleteFunc(slices.Clone(pods), func(p report.NodePod) bool { return by(p) == 0 })
-	busiestFirst(pods, by)
+	BusiestFirst(pods, by)
 	return slices.Clone(pods[:min(len(pods), rankedPods)])
 }

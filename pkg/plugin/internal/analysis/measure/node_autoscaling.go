@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -83,7 +84,7 @@ func detailOf(message string) string {
 
 // stranded counts the pods that find no node, with none on its way in time.
 func (c *Cluster) stranded(pods []*snapshot.Pod) int {
-	return len(where(pods, func(pod *snapshot.Pod) bool {
+	return len(slicex.Filter(pods, func(pod *snapshot.Pod) bool {
 		return pod.FindsNoNode() && !pod.Deleting && !c.nodeAutoscaling(pod).OnTime()
 	}))
 }

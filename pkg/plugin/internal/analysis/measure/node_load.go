@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -154,7 +155,7 @@ func (c *Cluster) nodeLoad(name string) *NodeLoad {
 	neighbors, complete := c.knownNeighbors(name)
 	l := &NodeLoad{Node: name, Usage: c.nodeUsage(name), Capacity: c.Machine(name).Capacity, Complete: complete}
 	l.neighbors, c.loads[name] = neighbors, l
-	sampled := where(neighbors, func(n snapshot.Neighbor) bool { return n.Usage != nil })
+	sampled := slicex.Filter(neighbors, func(n snapshot.Neighbor) bool { return n.Usage != nil })
 	l.Consumers, l.AllSampled = consumersOf(sampled), complete && len(sampled) == len(neighbors)
 
 	l.Rest = ptr.Deref(l.Usage, 0)
@@ -182,7 +183,7 @@ func consumersOf(sampled []snapshot.Neighbor) (consumers []Consumer) {
 	ownerOf := func(n snapshot.Neighbor) snapshot.Object {
 		return snapshot.Object{Namespace: n.Namespace, Ref: n.Owner}
 	}
-	busiestFirst(sampled, func(n snapshot.Neighbor) int64 { return *n.Usage })
+	BusiestFirst(sampled, func(n snapshot.Neighbor) int64 { return *n.Usage })
 	for _, pods := range groupBy(sampled, ownerOf) {
 		consumer := Consumer{Object: ownerOf(pods[0]), Pod: pods[0].Name, Pods: len(pods)}
 		for _, pod := range pods {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -55,7 +56,7 @@ func peersOf(facts *snapshot.Snapshot) map[kube.ObjectRef]*Peers {
 			workloads[*object] = w
 		}
 		w.Pods = append(w.Pods, pod)
-		if usage := Usage(pod); usage != nil && serves(pod) && !podWaits(pod, w.now) {
+		if usage := Usage(pod); usage != nil && serves(pod) && !PodWaits(pod, w.now) {
 			w.Usage = append(w.Usage, *usage)
 		}
 	}
@@ -91,7 +92,7 @@ func (w *Peers) AllAtOneCore(container string) int {
 		return count
 	}
 	count := 0
-	for _, pod := range where(w.Pods, serves) {
+	for _, pod := range slicex.Filter(w.Pods, serves) {
 		usage := cpu.ContainerUsage(pod.Believed(), container)
 		if usage != nil && !AtOneCore(*usage) {
 			count = 0
@@ -119,7 +120,7 @@ func (w *Peers) settledUsage(container string) *int64 {
 		if k == nil || use == nil || pod.Deleting || !pod.Ready.IsTrue() {
 			continue
 		}
-		if !k.StartedAt.IsZero() && w.now.Sub(k.StartedAt) >= startupAge {
+		if !k.StartedAt.IsZero() && w.now.Sub(k.StartedAt) >= StartupAge {
 			usage = append(usage, *use)
 		}
 	}

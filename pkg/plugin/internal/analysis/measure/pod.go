@@ -2,7 +2,6 @@ package measure
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -36,8 +35,6 @@ type Pod struct {
 	CountedBy []*HPA
 	// Startup is a spike that its counters show, and PastStartup the last that a timeline does. Either may be nil.
 	Startup, PastStartup *Startup
-	// Likely is a start-up that only the tables of a paste point to, or nil.
-	Likely *LikelyStartup
 	// Events are those about its probes.
 	Events []snapshot.Event
 	// Template is its workload's, or nil.
@@ -54,19 +51,22 @@ type Pod struct {
 	NodeAutoscaling *NodeAutoscaling
 }
 
-// Pods measures the pods. With a focus it leaves out those that lack that container.
-func (c *Cluster) Pods(pods []*snapshot.Pod, focus string, past []*Timeline) []*Pod {
-	pastStartups := map[snapshot.Key]*Startup{}
-	for _, t := range past {
-		maps.Copy(pastStartups, t.lastStartups)
-	}
+// History is what the timelines know of the pods' earlier usage.
+type History interface {
+	// LastStartup returns the pod's newest start-up spike, or nil.
+	LastStartup(*snapshot.Pod) *Startup
+	// HasUsualUsage reports whether the pod uses about as much as the pods before it did.
+	HasUsualUsage(*snapshot.Pod) bool
+}
+
+// Pods measures the pods. With a focus it leaves out those that lack that container. The history may be nil.
+func (c *Cluster) Pods(pods []*snapshot.Pod, focus string, history History) []*Pod {
 	measured := make([]*Pod, 0, len(pods))
 	for _, pod := range pods {
-		p := c.pod(pod)
-		p.Focus, p.PastStartup = focus, pastStartups[pod.Key]
-		usual := func(t *Timeline) bool { return t.usesTheUsual(pod) }
-		if p.Startup != nil && p.Startup.Ongoing && p.Startup.Settled == nil && slices.ContainsFunc(past, usual) {
-			p.Startup = nil // The pods that it replaced used as much, which only the history shows.
+		p := c.Pod(pod)
+		p.Focus = focus
+		if history != nil {
+			p.addHistory(history)
 		}
 		if focus == "" || p.containerView(focus) != nil {
 			measured = append(measured, p)
@@ -75,8 +75,15 @@ func (c *Cluster) Pods(pods []*snapshot.Pod, focus string, past []*Timeline) []*
 	return measured
 }
 
-func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
-	p := &Pod{Pod: pod, Now: c.Facts.CapturedAt, Peers: c.Peers(pod), HPA: c.firstCounting(pod)}
+func (p *Pod) addHistory(history History) {
+	p.PastStartup = history.LastStartup(p.Pod)
+	if s := p.Startup; s != nil && s.Ongoing && s.Settled == nil && history.HasUsualUsage(p.Pod) {
+		p.Startup = nil // The pods that it replaced used as much, so this is load.
+	}
+}
+
+func (c *Cluster) Pod(pod *snapshot.Pod) *Pod {
+	p := &Pod{Pod: pod, Now: c.Facts.CapturedAt, Peers: c.Peers(pod), HPA: c.FirstCounting(pod)}
 	if c.Facts.Sampled {
 		p.Sampled = cpu.Sampled(pod)
 	}
@@ -96,10 +103,7 @@ func (c *Cluster) pod(pod *snapshot.Pod) *Pod {
 	if !pod.Finished() && (full || Waits(p.View.Waiting)) {
 		p.Load = c.nodeLoad(pod.Node)
 	}
-	if pasted := c.Facts.Terminal; pasted != nil {
-		p.addAlerted(c.throttlingAlerts()[pod.Key])
-		p.Likely = p.likelyStartup(pasted.Appeared[pod.Key])
-	}
+	p.addReportedThrottling()
 	p.NodeAutoscaling = c.nodeAutoscaling(pod)
 	if request := p.View.SchedulerRequest; request != nil && pod.LacksCPU() && !pod.Finished() {
 		p.View.BestNode = c.bestNode(pod, *request)
@@ -167,13 +171,13 @@ func (p *Pod) measureWhole(machine Machine) {
 	}
 	v := &p.View
 	v.PercentOf = machine.Shares(v.Figures)
-	v.RequestInForce = ifDifferent(cpu.RequestInForce(&p.PodSpec), v.Request)
+	v.RequestInForce = IfDifferent(cpu.RequestInForce(&p.PodSpec), v.Request)
 	if level := p.PodLevel; level != nil {
 		v.PodLevelRequest = level.Request != nil
 		v.PodLevelLimit = v.Limit != nil && v.Limit == cpu.PodLevelInForce(&p.PodSpec).Limit
 	}
 	if sample := p.Latest(); sample != nil {
-		v.Timestamp, v.WindowSeconds = sample.Time, positive(float64(sample.Window))
+		v.Timestamp, v.WindowSeconds = sample.Time, Positive(float64(sample.Window))
 	}
 	if machine.Assumed {
 		v.Basis = v.Basis.With("nodeCapacityMillicores", report.Assumed)
@@ -238,7 +242,7 @@ func containerFigures(c *snapshot.Container, sample *snapshot.Sample, machine Ma
 	k := report.Container{Name: c.Name, Role: string(c.Role), Restarts: c.Restarts, Figures: report.Figures{
 		Usage:          cpu.ContainerUsage(sample, c.Name),
 		Request:        c.Request,
-		RequestInForce: ifDifferent(cpu.InForce(c).Request, c.Request),
+		RequestInForce: IfDifferent(cpu.InForce(c).Request, c.Request),
 		Limit:          cpu.ContainerLimit(c),
 	}}
 	k.PercentOf = machine.Shares(k.Figures)
@@ -266,7 +270,7 @@ func (p *Pod) measureHPATarget() {
 			}
 			figures = &k.Figures
 		}
-		figures.HPATarget = p.HPA.targetMillicores(&p.PodSpec, metric)
+		figures.HPATarget = p.HPA.TargetMillicores(&p.PodSpec, metric)
 		figures.PercentOf.HPATarget = cpu.Percent(figures.Usage, figures.HPATarget)
 		if !v.HPA.ScalesOnCPU || v.HPA.Container != "" && metric.Container == "" {
 			v.HPA = &report.PodHPA{Name: p.HPA.Name, Container: metric.Container, ScalesOnCPU: true}
@@ -299,6 +303,6 @@ func lastContainerStart(pod *snapshot.Pod) (started time.Time) {
 	return started
 }
 
-func restarted(pod *snapshot.Pod) bool {
+func Restarted(pod *snapshot.Pod) bool {
 	return slices.ContainsFunc(pod.Containers, func(c snapshot.Container) bool { return c.Restarts > 0 })
 }

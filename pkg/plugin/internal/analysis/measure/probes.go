@@ -5,12 +5,13 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // probeEvents leaves out old ones, and those of an earlier pod of the same name.
 func (c *Cluster) probeEvents(pod *snapshot.Pod) []snapshot.Event {
-	return where(c.Facts.EventsOf(pod.ID()), func(e snapshot.Event) bool {
+	return slicex.Filter(c.Facts.EventsOf(pod.ID()), func(e snapshot.Event) bool {
 		return e.Probe != nil && c.isRecent(e.Last) && !e.Last.Before(pod.StartedAt)
 	})
 }

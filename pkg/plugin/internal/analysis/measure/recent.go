@@ -6,6 +6,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -92,7 +93,7 @@ func (c *Cluster) recent(w *Workload) (r Recent) {
 	}
 	r.addProbes(w.Serving)
 	steps := scalingsIn(c.Facts.EventsOf(owner.In(w.Namespace)))
-	steps = where(steps, func(step scaling) bool { return c.isRecent(step.at) })
+	steps = slicex.Filter(steps, func(step scaling) bool { return c.isRecent(step.at) })
 	r.addRollout(c, w, steps)
 	if w.HPA != nil {
 		r.addRescales(c, w.HPA)
@@ -156,7 +157,7 @@ func (r *Recent) addProbes(pods []*Pod) {
 	var events []snapshot.Event
 	for _, p := range pods {
 		failed := func(e snapshot.Event) bool { return e.Reason == snapshot.ProbeFailed && p.InFocus(e.Container) }
-		events = append(events, where(p.Events, failed)...)
+		events = append(events, slicex.Filter(p.Events, failed)...)
 	}
 	probe := func(e snapshot.Event) [2]string { return [2]string{e.Container, e.Probe.Kind} }
 	for _, alike := range groupBy(events, probe) {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -93,10 +94,10 @@ func (s selection) rivalsOf(hpa *snapshot.HPA) (first []*snapshot.HPA, count int
 	sharing, known := s.sharing[selected]
 	if !known {
 		exists := func(pod *snapshot.Pod) bool { return pod.From != snapshot.FromUsage }
-		sharing = s.counting(where(selected.Pods, exists))
+		sharing = s.counting(slicex.Filter(selected.Pods, exists))
 		s.sharing[selected] = sharing
 	}
-	first = where(sharing[:min(len(sharing), MostRivals+1)], func(other *snapshot.HPA) bool { return other != hpa })
+	first = slicex.Filter(sharing[:min(len(sharing), MostRivals+1)], func(other *snapshot.HPA) bool { return other != hpa })
 	return first[:min(len(first), MostRivals)], max(len(sharing)-1, 0)
 }
 
@@ -148,7 +149,7 @@ func (c *Cluster) Scaling(pod *snapshot.Pod) *HPA {
 	return set.scaling[pod]
 }
 
-func (c *Cluster) firstCounting(pod *snapshot.Pod) *HPA {
+func (c *Cluster) FirstCounting(pod *snapshot.Pod) *HPA {
 	if hpas := c.countersOf(pod); len(hpas) > 0 {
 		return hpas[0]
 	}

@@ -12,16 +12,16 @@ import (
 )
 
 const (
-	startupAge = 5 * time.Minute
-	// recoverableAge is how long lifetime CPU still shows a start-up: the error of rate x age grows with the age.
-	recoverableAge = 30 * time.Minute
+	StartupAge = 5 * time.Minute
+	// RecoverableAge is how long lifetime CPU still shows a start-up: the error of rate x age grows with the age.
+	RecoverableAge = 30 * time.Minute
 
-	spikeFactor    = 2
+	SpikeFactor    = 2
 	spikeOfRequest = 1.5
 	// farAboveRequest is too much for a request that is merely too small.
 	farAboveRequest = 5
 	// A spike is at least this many millicores above what it is set against: half the request, within these.
-	leastSpikeMargin, spikeMargin = 10, 50
+	leastSpikeMargin, SpikeMargin = 10, 50
 	pastSpikeFactor               = 2.5
 	// pastSpikeSeconds is the least cost at the full margin.
 	pastSpikeSeconds = 3
@@ -79,28 +79,28 @@ const (
 	NotCountedYet
 )
 
-// marginFor scales with the service, so that a small one's spike shows and a large one's noise does not.
-func marginFor(request, limit *int64) float64 {
-	size := ptr.Deref(cmp.Or(request, limit), 2*spikeMargin)
-	return min(max(float64(size)/2, leastSpikeMargin), spikeMargin)
+// MarginFor scales with the service, so that a small one's spike shows and a large one's noise does not.
+func MarginFor(request, limit *int64) float64 {
+	size := ptr.Deref(cmp.Or(request, limit), 2*SpikeMargin)
+	return min(max(float64(size)/2, leastSpikeMargin), SpikeMargin)
 }
 
-func isSpike(use, steady, margin float64) bool {
-	return use >= spikeFactor*steady && use-steady >= margin
+func IsSpike(use, steady, margin float64) bool {
+	return use >= SpikeFactor*steady && use-steady >= margin
 }
 
 // A Job's work is all start-up, and the control plane's start is no workload's fault.
-func (p *Pod) mayBeStarting() bool {
+func (p *Pod) MayBeStarting() bool {
 	return !p.Deleting && p.Component() == "" && (p.Owner == nil || p.Owner.Kind != "Job")
 }
 
 func (c *Cluster) startup(p *Pod) *Startup {
-	if p.Phase != snapshot.Running || !p.mayBeStarting() {
+	if p.Phase != snapshot.Running || !p.MayBeStarting() {
 		return nil
 	}
 	for _, container := range p.LongRunning() {
 		age := c.Facts.CapturedAt.Sub(container.StartedAt)
-		if container.StartedAt.IsZero() || age < 0 || age > recoverableAge {
+		if container.StartedAt.IsZero() || age < 0 || age > RecoverableAge {
 			continue
 		}
 		s := &Startup{
@@ -113,15 +113,15 @@ func (c *Cluster) startup(p *Pod) *Startup {
 			Age:       age,
 			Request:   ptr.Deref(container.Request, 0),
 			Lifetime:  lifetimeOf(container),
-			margin:    marginFor(container.Request, container.Limit),
+			margin:    MarginFor(container.Request, container.Limit),
 		}
 		use := cpu.ContainerUsage(p.Latest(), container.Name)
 		// Starvation lowers the usage too, and a starved pod that is above its request is not above its demand.
 		over := !p.MayBeStarved() && s.measureIfOver(use, container.Cgroup)
-		ongoing := !over && age < startupAge && s.measureIfOngoing(use, p.Peers)
+		ongoing := !over && age < StartupAge && s.measureIfOngoing(use, p.Peers)
 		if over || ongoing && (s.Settled != nil || !Waits(p.View.Waiting)) {
 			s.Counted = s.countedOn(p.Pod)
-			s.Trigger = c.trigger(s, p.Namespace, p.Workload())
+			s.Trigger = c.Trigger(s, p.Namespace, p.Workload())
 			return s
 		}
 	}
@@ -146,7 +146,7 @@ func (s *Startup) measureIfOver(use *int64, cgroup *snapshot.Cgroup) (found bool
 		return false
 	}
 	used, expected := s.Lifetime.CPUSeconds, s.Lifetime.At(*use)
-	if used-expected < max(pastSpikeSeconds*s.margin/spikeMargin, 1) || used < pastSpikeFactor*expected {
+	if used-expected < max(pastSpikeSeconds*s.margin/SpikeMargin, 1) || used < pastSpikeFactor*expected {
 		return false
 	}
 	s.Use, s.Cost = *use, used-expected
@@ -170,12 +170,12 @@ func (s *Startup) measureIfOngoing(use *int64, peers *Peers) (found bool) {
 	s.Ongoing, s.Lasted = true, s.Age
 	s.Stretched = ptr.Deref(cpu.Percent(use, s.Limit), 0) >= NearLimitPercent
 	if s.Settled != nil {
-		return isSpike(float64(s.Use), float64(*s.Settled), s.margin)
+		return IsSpike(float64(s.Use), float64(*s.Settled), s.margin)
 	}
 	// A small request is often exceeded for good, so there the use must also be at the limit, or far above it.
 	excess, plain := float64(s.Use-s.Request), s.Stretched || s.Use >= farAboveRequest*s.Request
 	return s.Request > 0 && float64(s.Use) >= spikeOfRequest*float64(s.Request) &&
-		(excess >= spikeMargin || excess >= s.margin && plain)
+		(excess >= SpikeMargin || excess >= s.margin && plain)
 }
 
 func (s *Startup) periodsAtLimit(cgroup *snapshot.Cgroup) float64 {

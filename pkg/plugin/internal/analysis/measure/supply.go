@@ -6,6 +6,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -57,7 +58,7 @@ func (c *Cluster) supplyOf(w *snapshot.Workload, bare *snapshot.Pod) *Supply {
 	if s.Own = c.Facts.OwnPods(w.Namespace, w.Ref); bare != nil {
 		s.Own = []*snapshot.Pod{bare}
 	}
-	serving := where(s.Own, func(p *snapshot.Pod) bool { return p.Observed() && !p.Finished() && !p.Deleting })
+	serving := slicex.Filter(s.Own, func(p *snapshot.Pod) bool { return p.Observed() && !p.Finished() && !p.Deleting })
 	if manifest && len(serving) > 0 {
 		return nil // It is judged among the snapshot's manifests.
 	}
@@ -115,7 +116,7 @@ func (s *Supply) compute(w, holder *snapshot.Workload, around Surroundings, serv
 		return nil
 	}
 	next := around.Next(around.Draft(holder.Template))
-	outdated := where(serving, func(p *snapshot.Pod) bool { return !sizedAlike(&p.PodSpec, next) })
+	outdated := slicex.Filter(serving, func(p *snapshot.Pod) bool { return !sizedAlike(&p.PodSpec, next) })
 	if len(around.VPAs.All) > 0 || w.Strategy.Type == snapshot.OnDelete {
 		outdated = nil
 	}

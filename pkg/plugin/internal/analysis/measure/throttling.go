@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -73,7 +74,7 @@ func (g cgroup) lacksQuota() bool {
 // throttling describes the present by the best figure that there is, or else the whole life. It is nil if there is
 // no figure. Low pressure counts as a figure of zero only if the cgroup is limited.
 func (g cgroup) throttling(limited bool) *report.Throttling {
-	t := countedThrottling(g.counters, g.growth)
+	t := CountedThrottling(g.counters, g.growth)
 	switch {
 	case t != nil && g.readTwice():
 	case t != nil && t.PercentOfPeriods == 0 && !g.young():
@@ -93,8 +94,8 @@ func (g cgroup) throttling(limited bool) *report.Throttling {
 	return t
 }
 
-// countedThrottling is nil unless the span has periods.
-func countedThrottling(counters *snapshot.Cgroup, span *cpu.Span) *report.Throttling {
+// CountedThrottling is nil unless the span has periods.
+func CountedThrottling(counters *snapshot.Cgroup, span *cpu.Span) *report.Throttling {
 	percent := span.ThrottledPercent()
 	if percent == nil {
 		return nil
@@ -113,10 +114,10 @@ func ruledOut(counters *snapshot.Cgroup, by report.Evidence, window time.Duratio
 
 // underQuota starts a figure with its window and its quota. The counters may be nil.
 func underQuota(counters *snapshot.Cgroup, window time.Duration) *report.Throttling {
-	t := &report.Throttling{WindowSeconds: positive(window.Seconds())}
+	t := &report.Throttling{WindowSeconds: Positive(window.Seconds())}
 	if counters != nil {
-		t.QuotaMilliseconds = positive(float64(ptr.Deref(counters.QuotaMicros, 0)) / 1000)
-		t.PeriodMilliseconds = positive(float64(ptr.Deref(counters.PeriodMicros, 0)) / 1000)
+		t.QuotaMilliseconds = Positive(float64(ptr.Deref(counters.QuotaMicros, 0)) / 1000)
+		t.PeriodMilliseconds = Positive(float64(ptr.Deref(counters.PeriodMicros, 0)) / 1000)
 	}
 	return t
 }
@@ -137,3 +138,21 @@ func worseThrottling(x, y *report.Throttling) *report.Throttling {
 
 // isPresent reports whether there is a figure, and it describes the present.
 func isPresent(t *report.Throttling) bool { return t != nil && !t.SinceStart }
+
+// addReportedThrottling gives each container that has no counters the throttling from its last alert.
+func (p *Pod) addReportedThrottling() {
+	v := &p.View
+	for _, reported := range slices.Backward(p.ReportedThrottling) {
+		k := p.containerView(reported.Container)
+		if k == nil {
+			v.Containers = append(v.Containers, report.Container{Name: reported.Container})
+			k = &v.Containers[len(v.Containers)-1]
+		}
+		if k.Throttling == nil {
+			window := reported.Window.Seconds()
+			k.Throttling = &report.Throttling{PercentOfPeriods: reported.Percent, WindowSeconds: &window}
+			k.Basis = k.Basis.With("throttling", report.Reported)
+			v.Throttling = worseThrottling(v.Throttling, k.Throttling)
+		}
+	}
+}

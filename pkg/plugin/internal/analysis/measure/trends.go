@@ -79,6 +79,6 @@ func (c *Cluster) NodeTrends(nodes []*Node) (trends []report.Trend) {
 		return trends
 	}
 	pods := slices.Clone(nodes[0].Pods)
-	busiestFirst(pods, func(pod *snapshot.Pod) int64 { return ptr.Deref(Usage(pod), 0) })
+	BusiestFirst(pods, func(pod *snapshot.Pod) int64 { return ptr.Deref(Usage(pod), 0) })
 	return append(trends, c.PodTrends(pods)...)
 }

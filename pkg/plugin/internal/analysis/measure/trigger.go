@@ -12,8 +12,8 @@ const (
 	// A container starts within this time of its cause, which allows for scheduling and pulling an image.
 	startDelay = 90 * time.Second
 	clockSlack = 5 * time.Second
-	// rolloutLength is how long after its ReplicaSet a pod is still taken as part of the rollout.
-	rolloutLength = 10 * time.Minute
+	// RolloutLength is how long after its ReplicaSet a pod is still taken as part of the rollout.
+	RolloutLength = 10 * time.Minute
 )
 
 // Trigger is why a container started.
@@ -41,7 +41,7 @@ func (s *Startup) shortlyAfter(t time.Time, within time.Duration) bool {
 
 func (s *Startup) isOf(replicaSet string) bool { return strings.HasPrefix(s.Pod, replicaSet+"-") }
 
-func (c *Cluster) trigger(s *Startup, namespace string, workload *snapshot.Ref) Trigger {
+func (c *Cluster) Trigger(s *Startup, namespace string, workload *snapshot.Ref) Trigger {
 	revision := c.revisionBefore(s, namespace)
 	switch {
 	case s.Restarted:
@@ -59,7 +59,7 @@ func (c *Cluster) trigger(s *Startup, namespace string, workload *snapshot.Ref) 
 
 func (c *Cluster) revisionBefore(s *Startup, namespace string) *snapshot.Revision {
 	for i, r := range c.Facts.Revisions {
-		if r.Namespace == namespace && s.isOf(r.Name) && s.shortlyAfter(r.CreatedAt, rolloutLength) {
+		if r.Namespace == namespace && s.isOf(r.Name) && s.shortlyAfter(r.CreatedAt, RolloutLength) {
 			return &c.Facts.Revisions[i]
 		}
 	}
@@ -80,7 +80,7 @@ func (s *Startup) triggerIn(events []snapshot.Event) TriggerKind {
 		if step.up {
 			ownGrew = ownGrew || s.isOf(step.replicaSet) && s.shortlyAfter(step.at, startDelay)
 		} else {
-			otherShrank = otherShrank || !s.isOf(step.replicaSet) && step.at.Sub(s.Started).Abs() < rolloutLength
+			otherShrank = otherShrank || !s.isOf(step.replicaSet) && step.at.Sub(s.Started).Abs() < RolloutLength
 		}
 	}
 	switch {

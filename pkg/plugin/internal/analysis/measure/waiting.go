@@ -115,8 +115,8 @@ func worseWaiting(x, y *report.Waiting) *report.Waiting {
 	return y
 }
 
-// podWaits reports whether some container waits long for a CPU. It is for callers that have only the facts of a pod.
-func podWaits(pod *snapshot.Pod, now time.Time) bool {
+// PodWaits reports whether some container waits long for a CPU. It is for callers that have only the facts of a pod.
+func PodWaits(pod *snapshot.Pod, now time.Time) bool {
 	for i := range pod.Containers {
 		c := &pod.Containers[i]
 		if (c.Pressure != nil || c.Cgroup != nil) && Waits(waitingOf(pod, c, now)) {
@@ -140,4 +140,25 @@ func (p *Pod) Stalled() (worst *report.Waiting) {
 		}
 	}
 	return worst
+}
+
+// CgroupWaiting measures the wait for a CPU of a cgroup that belongs to no known pod. It uses the contents of
+// cpu.pressure, whose total is pressureSeconds, or else the counters, which then need their times. It returns nil
+// without either, or if the cgroup is throttled and the figures do not show how much of the pressure that causes.
+func CgroupWaiting(counters *snapshot.Cgroup, pressure *snapshot.Pressure, pressureSeconds float64) *report.Waiting {
+	g := cgroup{counters: counters, growth: cpu.Growth(counters)}
+	if pressure == nil {
+		return g.countedWaiting([]cgroup{g})
+	}
+	w := recentPressure(pressure)
+	if ptr.Deref(g.growth.ThrottledPercent(), 0) == 0 {
+		return w
+	}
+	// The totals say what part of the pressure has been throttling, which is taken to hold for the present too.
+	throttled := counters.Counters[len(counters.Counters)-1].ThrottledSeconds
+	if throttled == nil || g.readTwice() && *g.growth.ThrottledPercent() >= ThrottledWarningPercent {
+		return nil
+	}
+	w.PercentOfTime *= max(1-*throttled/pressureSeconds, 0)
+	return w
 }

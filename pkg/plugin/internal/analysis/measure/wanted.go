@@ -40,8 +40,8 @@ func (c *Cluster) Wanted(pods []*snapshot.Pod, throttling bool) (wanted snapshot
 			contended = append(contended, p)
 		}
 	}
-	busiestFirst(contended, func(p *Pod) float64 { return ptr.Deref(p.Load.Busy(), 0) })
-	busiestFirst(contended, func(p *Pod) float64 {
+	BusiestFirst(contended, func(p *Pod) float64 { return ptr.Deref(p.Load.Busy(), 0) })
+	BusiestFirst(contended, func(p *Pod) float64 {
 		if w := p.View.Waiting; Waits(w) {
 			return w.PercentOfTime
 		}
@@ -64,7 +64,7 @@ func (p *Pod) needsCounters() bool {
 
 // mayShowStartup reports whether the pod's counters could still show a start-up that is over.
 func (p *Pod) mayShowStartup() bool {
-	return p.mayBeStarting() && p.Now.Sub(lastContainerStart(p.Pod)) <= recoverableAge
+	return p.MayBeStarting() && p.Now.Sub(lastContainerStart(p.Pod)) <= RecoverableAge
 }
 
 // throttlingUndecided reports whether a second reading would tell more of the pod's throttling than the first.

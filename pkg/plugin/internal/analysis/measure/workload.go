@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -44,7 +45,7 @@ func (c *Cluster) Workloads(groups []snapshot.Group, measured []*Pod) (workloads
 		if len(w.Members) == 0 && len(group.Pods) > 0 {
 			continue
 		}
-		w.Serving = where(w.Members, func(p *Pod) bool { return !p.Finished() && !p.Deleting })
+		w.Serving = slicex.Filter(w.Members, func(p *Pod) bool { return !p.Finished() && !p.Deleting })
 		w.HPA, w.Supply = c.hpaOf(w), c.Supply(w.Owner())
 		w.Successor = c.Facts.Successor(w.Facts)
 		w.measure(c)
@@ -66,7 +67,7 @@ func (w *Workload) Owner() snapshot.Object {
 // ScaledBy measures what an HPA scales, or is nil if its pods are unknown. It leaves out throttling, which an
 // HPA's view reads only for new pods.
 func (c *Cluster) ScaledBy(h *HPA, measured []*Pod) *Workload {
-	own := where(h.Own, func(pod *snapshot.Pod) bool { return pod.From != snapshot.FromUsage })
+	own := slicex.Filter(h.Own, func(pod *snapshot.Pod) bool { return pod.From != snapshot.FromUsage })
 	group := snapshot.Group{Object: h.TargetObject(), Pods: own}
 	workloads := c.Workloads([]snapshot.Group{group}, measured)
 	if len(workloads) == 0 || len(own) == 0 && !h.SamplesKnown {
@@ -127,7 +128,7 @@ func (w *Workload) measureUse() {
 }
 
 func sampledAmong(pods []*Pod) []*Pod {
-	return where(pods, func(p *Pod) bool { return p.Focused().Usage != nil })
+	return slicex.Filter(pods, func(p *Pod) bool { return p.Focused().Usage != nil })
 }
 
 // meanUse is rounded down, like the HPA's. It is nil if no pod has a sample.
@@ -187,15 +188,6 @@ func firstStart(pods []*Pod) time.Time {
 		}
 	}
 	return first
-}
-
-func where[T any](all []T, keep func(T) bool) (kept []T) {
-	for _, item := range all {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
 }
 
 // groupBy keeps the order of first appearance.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
 // denominator says where a pod has its size, and where figures have the percentage of it.
@@ -86,14 +87,14 @@ func (d denominator) shares(pods []*Pod) (shares []report.Share) {
 	if d.ofUse {
 		pods = sampledAmong(pods)
 	} else {
-		pods = where(pods, func(p *Pod) bool {
+		pods = slicex.Filter(pods, func(p *Pod) bool {
 			return !p.View.SpecUnknown && (d.name != report.OfHPATarget || p.HPA != nil)
 		})
 	}
 	for _, alike := range groupBy(pods, func(p *Pod) float64 { return ptr.Deref(d.size(p), -1) }) {
 		share := report.Share{Of: d.name, Millicores: d.size(alike[0]), Pods: len(alike)}
 		ofAge := func(p *Pod) bool { return p.View.Age == alike[0].View.Age }
-		if len(where(alike, ofAge)) == len(alike) && len(where(pods, ofAge)) == len(alike) {
+		if len(slicex.Filter(alike, ofAge)) == len(alike) && len(slicex.Filter(pods, ofAge)) == len(alike) {
 			share.Age = alike[0].View.Age
 		}
 		var total, sampled float64
@@ -106,6 +107,6 @@ func (d denominator) shares(pods []*Pod) (shares []report.Share) {
 		}
 		shares = append(shares, share)
 	}
-	busiestFirst(shares, func(s report.Share) float64 { return ptr.Deref(s.BusiestPercent, -1) })
+	BusiestFirst(shares, func(s report.Share) float64 { return ptr.Deref(s.BusiestPercent, -1) })
 	return shares
 }

@@ -19,14 +19,14 @@ func triedAdvice(tried []advise.Advice, remedy string) []report.Advice {
 	var first, others []report.Advice
 	var told string
 	for _, a := range tried {
-		text := words.Sentences(cmp.Or(adviceText(a), remedy), placeText(a))
+		text := words.Sentences(cmp.Or(adviceText(a), remedy), PlaceText(a))
 		direct := report.Advice{Text: text, Command: a.Command, Effect: effect(a), Also: a.Also && len(first) > 0}
 		if a.Source == nil {
 			first = append(first, direct)
 			continue
 		}
 		atSource := report.Advice{Text: text, Effect: direct.Effect}
-		if where := sourceText(a.Source); where != told {
+		if where := SourceText(a.Source); where != told {
 			told, atSource.Text = where, words.Sentences(text, where)
 			if a.Command != "" {
 				direct.Text = "Until the next helm upgrade, change it directly."
@@ -46,14 +46,14 @@ func adviceText(a advise.Advice) string {
 	case a.Kind == advise.MoveWall, a.Kind == advise.Blocked:
 		return wallText(a.Fix, scene)
 	case a.Kind == advise.RaiseLimit:
-		return words.Sentences(fixText(a.Fix), cmp.Or(vpaText(a), aheadText(a)))
+		return words.Sentences(FixText(a.Fix), cmp.Or(vpaText(a), aheadText(a)))
 	case a.Kind == advise.Resize && scene.Holder == nil && scene.Own[0].Workload() == nil:
-		return fixText(a.Fix) + " Change its manifest too."
+		return FixText(a.Fix) + " Change its manifest too."
 	}
-	return fixText(a.Fix)
+	return FixText(a.Fix)
 }
 
-func fixText(fix advise.Fix) string {
+func FixText(fix advise.Fix) string {
 	switch c := fix.Change; fix.Kind {
 	case advise.RaiseLimit:
 		return words.Sentences("Raise "+raised(c)+capClause(fix)+".", ties[fix.Tie])
@@ -68,7 +68,7 @@ func fixText(fix advise.Fix) string {
 		}
 		return "Give " + words.List(settings) + cmp.Or(capClause(fix), ", a little above the present use") + "."
 	case advise.AddMissingM:
-		return "Write " + words.List(paragraphs(amountAs("request", c.Request), amountAs("limit", c.Limit))) + "."
+		return "Write " + words.List(Paragraphs(amountAs("request", c.Request), amountAs("limit", c.Limit))) + "."
 	case advise.RaiseRequest:
 		return fmt.Sprintf("Raise the request of %s from %s to %s%s.",
 			c.Container, cpu.Format(fix.Was), cpu.Format(*c.Request),
@@ -91,7 +91,7 @@ func fixText(fix advise.Fix) string {
 	case advise.OutwaitDips:
 		return "Have the HPA wait " + words.Duration(c.DownWindow.Duration()) + " before it shrinks."
 	case advise.Tuned:
-		return "Set " + changeClause(c) + "."
+		return "Set " + ChangeClause(c) + "."
 	case advise.MatchThreads:
 		return fmt.Sprintf("Set %s to %d, the limit in whole cores.", c.Runtime.Setting, c.Runtime.Count)
 	}

@@ -5,11 +5,12 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/managedby"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-func placeText(a advise.Advice) string {
+func PlaceText(a advise.Advice) string {
 	scene := a.Trial.Now.Scene
 	var sentences []string
 	switch w := scene.Workload; {
@@ -25,7 +26,7 @@ func placeText(a advise.Advice) string {
 	case a.Place == advise.InOwner && a.Source == nil:
 		sentences = append(sentences, "Change it in the template of "+scene.Object.String()+".")
 	}
-	return words.Sentences(append(sentences, each(a.Injected, injectedText)...)...)
+	return words.Sentences(append(sentences, slicex.Map(a.Injected, injectedText)...)...)
 }
 
 func injectedText(i advise.Injected) string {
@@ -33,7 +34,7 @@ func injectedText(i advise.Injected) string {
 		return "Container " + i.Container + " is injected, so the template is the wrong place: " +
 			"set it in the injector's settings or annotations."
 	}
-	settings := each(i.Annotations, func(a advise.Annotation) string { return a.Key + "=" + a.Value })
+	settings := slicex.Map(i.Annotations, func(a advise.Annotation) string { return a.Key + "=" + a.Value })
 	text := i.Mesh.Name + " injects it, so that is the template's " +
 		words.Pick(len(settings), "annotation ", "annotations ") + words.All(settings, "and")
 	if i.Mesh.MemoryRequest != "" && len(settings) > 1 {
@@ -42,7 +43,7 @@ func injectedText(i advise.Injected) string {
 	return text + "."
 }
 
-func sourceText(s *advise.Source) string {
+func SourceText(s *advise.Source) string {
 	if s.Owner.OutOfReach {
 		return s.Owner.Note
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -32,8 +33,8 @@ func waitText(a advise.Advice) string {
 	if scene.Template() == nil {
 		source = "Its newest pod"
 	}
-	has := each(a.Change.Containers(), func(r whatif.Resources) string {
-		return changeClause(whatif.Change{Resources: r})
+	has := slicex.Map(a.Change.Containers(), func(r whatif.Resources) string {
+		return ChangeClause(whatif.Change{Resources: r})
 	})
 	return words.Sentences(source+" already has "+words.List(has)+".", cmp.Or(whyNoRollout(scene), whyOutdated(scene)))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -45,9 +46,9 @@ func wantedText(fix advise.Fix) string {
 		return "a rollout"
 	case (fix.Tie == advise.Untied || fix.Tie == advise.Pinned) && c.Limit != nil:
 		c.Request = nil // it only stays as it is
-		return changeClause(c)
+		return ChangeClause(c)
 	default:
-		return changeClause(c)
+		return ChangeClause(c)
 	}
 }
 
@@ -59,12 +60,12 @@ func moveText(r *admission.Refusal) string {
 	case admission.BelowMin:
 		return "Have the min of " + phrase.Wall(r) + " lowered to " + amount + "."
 	}
-	needs := each(r.Shortfalls, func(s admission.Shortfall) string { return phrase.Budget(s.Key, s.Needed) })
+	needs := slicex.Map(r.Shortfalls, func(s admission.Shortfall) string { return phrase.Budget(s.Key, s.Needed) })
 	return "Have " + phrase.Wall(r) + " raised to " + words.All(needs, "and") + "."
 }
 
-// unchecked is what a change has to pass, and could not be tried against. It is empty if all was read.
-func unchecked(scene whatif.Scene, c whatif.Change, makesPods bool) string {
+// Unchecked is what a change has to pass, and could not be tried against. It is empty if all was read.
+func Unchecked(scene whatif.Scene, c whatif.Change, makesPods bool) string {
 	rules, next := scene.Around.Rules, scene.Next(c)
 	if next == nil || !makesPods && !c.EditsPods() {
 		return ""

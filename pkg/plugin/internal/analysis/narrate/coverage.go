@@ -6,6 +6,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -32,12 +33,12 @@ func (c *coverage) part(name string, pods, unread int) {
 	}
 }
 
-func coverageOf(s *check.Survey) (c coverage) {
+func CoverageOf(s *check.Survey) (c coverage) {
 	facts := s.Cluster.Facts
-	count := func(pods []*measure.Pod, has func(*measure.Pod) bool) int { return len(where(pods, has)) }
-	pods := where(measuredOf(s.Pods), func(p *measure.Pod) bool { return !p.Finished() })
-	running := where(pods, shouldHaveUse)
-	limited := where(running, func(p *measure.Pod) bool { return !p.Unlimited() })
+	count := func(pods []*measure.Pod, has func(*measure.Pod) bool) int { return len(slicex.Filter(pods, has)) }
+	pods := slicex.Filter(MeasuredOf(s.Pods), func(p *measure.Pod) bool { return !p.Finished() })
+	running := slicex.Filter(pods, ShouldHaveUse)
+	limited := slicex.Filter(running, func(p *measure.Pod) bool { return !p.Unlimited() })
 
 	if len(pods) == 0 {
 		c.unchecked = []string{"settings", "use", "throttling"}
@@ -57,8 +58,8 @@ func coverageOf(s *check.Survey) (c coverage) {
 	default:
 		c.part("throttling", len(limited), unknown)
 	}
-	undecided := where(s.HPAs, func(h check.HPA) bool {
-		return (h.Decision.Outcome == autoscale.Undetermined || h.Reported().Outdated != nil) && !alarmed(h.Findings)
+	undecided := slicex.Filter(s.HPAs, func(h check.HPA) bool {
+		return (h.Subject.Decision.Outcome == autoscale.Undetermined || h.Subject.Reported().Outdated != nil) && !Alarmed(h.Findings)
 	})
 	switch {
 	case facts.GapAbout(snapshot.TopicHPAs) != nil:
@@ -77,7 +78,7 @@ func coverageOf(s *check.Survey) (c coverage) {
 	if facts.GapAbout(snapshot.TopicInput) != nil {
 		c.unchecked = append(c.unchecked, "part of the input")
 	}
-	c.someIgnored = alarmed(s.Ignored())
+	c.someIgnored = Alarmed(s.Ignored())
 	return c
 }
 
@@ -102,8 +103,8 @@ func (c coverage) notChecked() string {
 	return words.Sentences(listed("Still measuring", c.pending), listed("Not checked", c.unchecked))
 }
 
-// allClear is for an answer with no alarm. whose is "its" or "their".
-func (c coverage) allClear(whose string) string {
+// AllClear is for an answer with no alarm. whose is "its" or "their".
+func (c coverage) AllClear(whose string) string {
 	switch checked := whose + " " + words.All(c.checked, "or"); {
 	case len(c.checked) == 0:
 		return c.notChecked()
@@ -119,10 +120,10 @@ func (c coverage) allClear(whose string) string {
 // onlySettings reports whether a cluster told nothing of what its running pods or its HPAs do.
 func onlySettings(s *check.Survey) bool {
 	measured := func(p check.Pod) bool {
-		return p.Focused().Usage != nil || p.Focused().Throttling != nil || p.View.Throttling != nil
+		return p.Subject.Focused().Usage != nil || p.Subject.Focused().Throttling != nil || p.Subject.View.Throttling != nil
 	}
-	decided := func(h check.HPA) bool { return h.Decision.Outcome != autoscale.Undetermined }
-	runs := func(p check.Pod) bool { return shouldHaveUse(p.Pod) }
+	decided := func(h check.HPA) bool { return h.Subject.Decision.Outcome != autoscale.Undetermined }
+	runs := func(p check.Pod) bool { return ShouldHaveUse(p.Subject) }
 	return s.Cluster.Facts.Source == snapshot.ClusterSource &&
 		(len(s.HPAs) > 0 || slices.ContainsFunc(s.Pods, runs)) &&
 		!slices.ContainsFunc(s.Pods, measured) && !slices.ContainsFunc(s.HPAs, decided)

@@ -23,10 +23,12 @@ func effect(a advise.Advice) string {
 		return ""
 	case a.Wanted != nil:
 		return "No pod restarts. Ask again for the command that uses the room."
-	case a.Past != nil:
-		return words.Sentences(restarts(a), provenEffect(a))
+	case a.Proof != nil && a.Proof.ChangesLittle():
+		return words.Sentences(Restarts(a), Caveat(a), a.Proof.Effect())
+	case a.Proof != nil:
+		return words.Sentences(Restarts(a), a.Proof.Effect())
 	case a.Kind == advise.OutwaitSpike, a.Kind == advise.OutwaitDips: // the model's load never changes
-		return words.Sentences(restarts(a), caveat(a))
+		return words.Sentences(Restarts(a), Caveat(a))
 	}
 	var use, requests string
 	if share := cpu.Percent(t.Then.MeanUse(a.Change.Container), newLimit(a)); share != nil {
@@ -42,9 +44,9 @@ func effect(a advise.Advice) string {
 	}
 	var untried string
 	if a.Place != advise.InInput && a.Place != advise.InStaticPod {
-		untried = unchecked(t.Now.Scene, a.Change, a.Change.Max != nil)
+		untried = Unchecked(t.Now.Scene, a.Change, a.Change.Max != nil)
 	}
-	return words.Sentences(restarts(a), use, hpaEffect(t), requests, alarmsBrought(t.OwnAlarms()), caveat(a), untried)
+	return words.Sentences(Restarts(a), use, hpaEffect(t), requests, alarmsBrought(t.OwnAlarms()), Caveat(a), untried)
 }
 
 // newLimit is the one that a pod gets, which under a VPA is not the one written. It is nil if none is set.
@@ -55,7 +57,7 @@ func newLimit(a advise.Advice) *int64 {
 	return a.Change.Limit
 }
 
-func restarts(a advise.Advice) string {
+func Restarts(a advise.Advice) string {
 	switch scene := a.Trial.Now.Scene; {
 	case a.Place == advise.InOtherPods, a.Place == advise.InBarePod:
 		return ""
@@ -103,21 +105,21 @@ func hpaEffect(t *whatif.Trial) string {
 	return fmt.Sprintf("%s%send at %s, not %d.", would, reading, words.Count(end, "replica"), endAnyway)
 }
 
-const toBurstable = "The pods go from Guaranteed to Burstable."
+const ToBurstable = "The pods go from Guaranteed to Burstable."
 
-func losesClass(t *whatif.Trial) bool {
+func LosesClass(t *whatif.Trial) bool {
 	guaranteed := func(s *whatif.Stage) bool {
 		return slices.ContainsFunc(s.Scene.Own, func(p *snapshot.Pod) bool { return p.QOS == snapshot.Guaranteed })
 	}
 	return guaranteed(t.Now) && !guaranteed(t.Then)
 }
 
-// caveat is what a fix's trial cannot show.
-func caveat(fix advise.Advice) string {
+// Caveat is what a fix's trial cannot show.
+func Caveat(fix advise.Advice) string {
 	const lookAgain = "Throttling hides true demand, so look again afterwards."
 	switch loosens := fix.Kind == advise.RaiseLimit || fix.Kind == advise.RemoveLimit; {
-	case loosens && losesClass(fix.Trial):
-		return lookAgain + " " + toBurstable
+	case loosens && LosesClass(fix.Trial):
+		return lookAgain + " " + ToBurstable
 	case fix.Tie == advise.ForAutopilot:
 		return "Autopilot may raise the memory with it, to 1Gi a core."
 	case fix.Tie == advise.ForOwnCores, fix.Tie == advise.ForFargate:

@@ -71,32 +71,23 @@ func finding(f *check.Finding, tried []advise.Advice) report.Finding {
 	return told
 }
 
-func headline(f *check.Finding) string { return f.Figures.Describe().Headline }
+func Headline(f *check.Finding) string { return f.Figures.Describe().Headline }
 
-// problems are the headlines of the causes of alarms, each once.
-func problems(findings check.Findings) (headlines []string) {
+// Problems are the headlines of the causes of alarms, each once.
+func Problems(findings check.Findings) (headlines []string) {
 	for _, f := range findings.Causes() {
-		if h := headline(f); !slices.Contains(headlines, h) {
+		if h := Headline(f); !slices.Contains(headlines, h) {
 			headlines = append(headlines, h)
 		}
 	}
 	return headlines
 }
 
-func alarmed(findings check.Findings) bool { return findings.Worst().Alarming() }
+func Alarmed(findings check.Findings) bool { return findings.Worst().Alarming() }
 
-// paragraphs leaves out the empty ones.
-func paragraphs(texts ...string) []string {
+// Paragraphs leaves out the empty ones.
+func Paragraphs(texts ...string) []string {
 	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
-}
-
-func where[T any](all []T, keep func(T) bool) (kept []T) {
-	for _, item := range all {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
 }
 
 // sampleClause is " (mean of 15s, read 20s ago)", as far as that is known.

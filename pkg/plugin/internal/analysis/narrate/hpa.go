@@ -16,30 +16,30 @@ import (
 // HPAs is the hpa command's report, but for its findings.
 func HPAs(s *check.Survey, since time.Duration) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
-	r.HPAs, r.Answer = append([]report.HPA{}, hpaViews(s)...), hpasAnswer(s.HPAs)
+	r.HPAs, r.Answer = append([]report.HPA{}, HPAViews(s)...), HPAsAnswer(s.HPAs)
 	r.OnlySettings = onlySettings(s)
-	g := gapsOf(s)
+	g := GapsOf(s)
 	g.hpaInputs(s.HPAs)
 	g.surroundings(s)
 	if len(s.Workloads) == 1 {
 		w := s.Workloads[0]
-		r.Workloads, r.Recent = workloadViews(s.Workloads), recentEvents(w.Recent, w.View.Replicas)
+		r.Workloads, r.Recent = workloadViews(s.Workloads), recentEvents(w.Subject.Recent, w.Subject.View.Replicas)
 		pods := podProblems(s.Findings, causeOfDecision(s.HPAs[0]), 0)
-		trouble := troubleOf(w.Recent).beside(s.Findings)
+		trouble := troubleOf(w.Subject.Recent).beside(s.Findings)
 		r.Pending = s.Cluster.Facts.Pending
 		var progress coverage
 		if r.Pending {
 			progress.pending = []string{cpuWait}
 		}
-		node := words.Sentences(stalled(w.Serving), fullNodes(w.Serving, w.Owner().ID()), understated(s.Findings))
+		node := words.Sentences(stalled(w.Subject.Serving), fullNodes(w.Subject.Serving, w.Subject.Owner().ID()), understated(s.Findings))
 		state := words.Sentences(ownUse(w, r.CapturedAt), pods, node, trouble, progress.notChecked())
-		r.Answer = paragraphs(r.Answer[0], state)
-		g.neighbors(w.Serving)
-		g.nodeSize(factsWhere(w.Serving, lacksNodeSize))
-		g.addAll(snapshot.TopicEvents)
+		r.Answer = Paragraphs(r.Answer[0], state)
+		g.neighbors(w.Subject.Serving)
+		g.NodeSize(FactsWhere(w.Subject.Serving, LacksNodeSize))
+		g.AddAll(snapshot.TopicEvents)
 	}
 	g.history(s.Timelines, since)
-	r.Gaps = g.list
+	r.Gaps = g.List
 	addPast(r, s, true)
 	return r
 }
@@ -54,21 +54,21 @@ func understated(findings check.Findings) string {
 
 // ownUse gives the table of an HPA's workload its figure and its window.
 func ownUse(w check.Workload, now time.Time) string {
-	if w.View.Usage == nil {
+	if w.Subject.View.Usage == nil {
 		return ""
 	}
-	return "In " + w.String() + ", " + podsUse(w, now)
+	return "In " + w.Subject.String() + ", " + podsUse(w, now)
 }
 
-func hpaViews(s *check.Survey) (views []report.HPA) {
+func HPAViews(s *check.Survey) (views []report.HPA) {
 	for _, h := range s.HPAs {
-		v := h.View()
+		v := h.Subject.View()
 		v.Reason, v.Severity = reason(h), h.Worst()
-		v.Steps, v.Headroom = stepsOf(h.HPA), whatif.Headroom(h.HPA)
-		for i := range h.Decision.Metrics {
-			v.Metrics = append(v.Metrics, metricView(h.HPA, &h.Decision.Metrics[i]))
+		v.Steps, v.Headroom = stepsOf(h.Subject), whatif.Headroom(h.Subject)
+		for i := range h.Subject.Decision.Metrics {
+			v.Metrics = append(v.Metrics, metricView(h.Subject, &h.Subject.Decision.Metrics[i]))
 		}
-		for _, member := range h.Members() {
+		for _, member := range h.Subject.Members() {
 			member.View.Why = causes[member.Cause]
 			if member.LacksRequest {
 				member.View.Why = "a request is missing"
@@ -79,10 +79,10 @@ func hpaViews(s *check.Survey) (views []report.HPA) {
 		if s.Hypothetical {
 			v.Reported = nil
 		} else {
-			comparison = new(h.CompareWithStatus())
+			comparison = new(h.Subject.CompareWithStatus())
 			v.Agreement = comparison.Agreement()
 		}
-		v.Notes = notesOf(h.HPA, v.Headroom, comparison, s.Cluster.Facts)
+		v.Notes = notesOf(h.Subject, v.Headroom, comparison, s.Cluster.Facts)
 		views = append(views, v)
 	}
 	return views
@@ -119,17 +119,17 @@ func metricDisplay(m *autoscale.MetricResult) string {
 
 // reason is the few words of a table's row: the worst finding, or else what the HPA is doing.
 func reason(h check.HPA) string {
-	switch d := &h.Decision; {
-	case alarmed(h.Findings):
-		return headline(h.Causes()[0])
-	case h.Reported().Outdated != nil:
+	switch d := &h.Subject.Decision; {
+	case Alarmed(h.Findings):
+		return Headline(h.Causes()[0])
+	case h.Subject.Reported().Outdated != nil:
 		return "its controller is behind"
-	case d.Desired > h.Current:
+	case d.Desired > h.Subject.Current:
 		return "scaling up"
-	case d.Desired < h.Current:
+	case d.Desired < h.Subject.Current:
 		return "scaling down"
 	case len(h.Findings) > 0 && d.Outcome != autoscale.Undetermined:
-		return headline(h.Findings[0])
+		return Headline(h.Findings[0])
 	case d.Outcome != autoscale.Computed:
 		return "not known"
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -43,7 +44,7 @@ func podsStep(h *measure.HPA, m *autoscale.MetricResult) string {
 		return fmt.Sprintf("Assumed: %s with equal requests, and %d not ready.",
 			words.Count(t.Ready.Count, "ready pod"), t.Unready.Count)
 	}
-	listed := where(m.Members, func(member autoscale.Member) bool { return member.Class != autoscale.Stray })
+	listed := slicex.Filter(m.Members, func(member autoscale.Member) bool { return member.Class != autoscale.Stray })
 	aside := setAside(listed)
 	var matches, stray string
 	switch {

@@ -127,7 +127,7 @@ func headroomNote(h *measure.HPA, room *report.Headroom) string {
 	if h.Current >= h.Max {
 		toMax = new(0.0)
 	}
-	clauses := paragraphs(
+	clauses := Paragraphs(
 		growthClause(room.NextReplica, "the next replica"),
 		growthClause(toMax, "maxReplicas"),
 		growthClause(room.Limit, "pods reach their limit"),

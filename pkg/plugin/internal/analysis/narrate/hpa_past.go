@@ -6,32 +6,33 @@ import (
 	"math"
 	"slices"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-func backtestView(past *measure.HPAPast) report.Backtest {
+func backtestView(past *timeline.HPAPast) report.Backtest {
 	v := past.View
 	v.Changes = worded(v.Changes, v.Unit)
-	v.Actual = runView(past.Actual, v.Unit, v.Basis["reading"] == report.Reported)
-	v.Summary = paragraphs(pastCounts(&v), pastAtMax(&v))
+	v.Actual = RunView(past.Actual, v.Unit, v.Basis["reading"] == report.Reported)
+	v.Summary = Paragraphs(pastCounts(&v), pastAtMax(&v))
 	return v
 }
 
-// runView is told whether the readings are the controller's own.
-func runView(run measure.PastRun, unit report.Unit, ownReadings bool) report.Run {
-	run.View.Scalings = each(run.Scalings, func(s measure.PastScaling) report.Scaling {
+// RunView is told whether the readings are the controller's own.
+func RunView(run timeline.PastRun, unit report.Unit, ownReadings bool) report.Run {
+	run.View.Scalings = slicex.Map(run.Scalings, func(s timeline.PastScaling) report.Scaling {
 		s.Text = scalingText(s, unit, ownReadings)
 		return s.Scaling
 	})
 	return run.View
 }
 
-// lastSpan is "the last 7 days", as far as that is on record.
-func lastSpan(v *report.Backtest) string {
+// LastSpan is "the last 7 days", as far as that is on record.
+func LastSpan(v *report.Backtest) string {
 	span := "the last " + words.Duration(v.To.Sub(v.From))
 	if known := v.Actual.Seconds; known > 0 && known < 0.9*v.To.Sub(v.From).Seconds() {
 		return "the " + words.Seconds(known) + " on record of " + span
@@ -40,7 +41,7 @@ func lastSpan(v *report.Backtest) string {
 }
 
 func pastCounts(v *report.Backtest) string {
-	run, opening := &v.Actual, "In "+lastSpan(v)+", HPA "+v.Name
+	run, opening := &v.Actual, "In "+LastSpan(v)+", HPA "+v.Name
 	switch {
 	case run.Seconds == 0:
 		return opening + " has no count on record."
@@ -66,7 +67,7 @@ var grewFor = map[report.Why]string{
 func reasonsToGrow(scalings []report.Scaling) string {
 	var reasons []report.Why
 	times := map[report.Why]int{}
-	for _, s := range where(scalings, report.Scaling.Up) {
+	for _, s := range slicex.Filter(scalings, report.Scaling.Up) {
 		if times[s.Why]++; times[s.Why] == 1 {
 			reasons = append(reasons, s.Why)
 		}
@@ -75,7 +76,7 @@ func reasonsToGrow(scalings []report.Scaling) string {
 		return ""
 	}
 	slices.SortStableFunc(reasons, func(a, b report.Why) int { return cmp.Compare(times[b], times[a]) })
-	return "It grew " + words.All(each(reasons, func(why report.Why) string {
+	return "It grew " + words.All(slicex.Map(reasons, func(why report.Why) string {
 		return words.Times(times[why]) + " " + grewFor[why]
 	}), "and") + "."
 }
@@ -95,7 +96,7 @@ func pastAtMax(v *report.Backtest) string {
 
 // scalingText gives the controller's own reading if that was recorded. One from the counters would mislead, since
 // new pods share the load before a scrape shows its peak; their total does not.
-func scalingText(s measure.PastScaling, unit report.Unit, ownReadings bool) string {
+func scalingText(s timeline.PastScaling, unit report.Unit, ownReadings bool) string {
 	reading := "CPU at " + unit.Format(s.Reading) + ", target " + unit.Format(s.Target)
 	if !ownReadings {
 		reading = fmt.Sprintf("%s in all, which takes %.1f pods", cpu.Format(math.Round(s.Use)), s.Needed)

@@ -7,6 +7,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot/plausible"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -14,44 +15,45 @@ import (
 
 const retrySample = "Try again in a minute. If it stays, look at metrics-server's log and the node's kubelet."
 
-// misreported adds a gap for the pods whose samples cannot be true, and returns the rest.
-func (g *gaps) misreported(pods []*snapshot.Pod) (rest []*snapshot.Pod) {
-	if wrong := where(pods, (*snapshot.Pod).Misreported); len(wrong) > 0 {
+// Misreported adds a gap for the pods whose samples cannot be true, and returns the rest.
+func (g *Gaps) Misreported(pods []*snapshot.Pod) (rest []*snapshot.Pod) {
+	if wrong := slicex.Filter(pods, (*snapshot.Pod).Misreported); len(wrong) > 0 {
 		reads := plausible.Worst(wrong[0].Latest())
 		why := fmt.Sprintf("%s reads %s, which cannot be true",
 			words.Pick(len(wrong), "its sample", "that of "+wrong[0].Name), cpu.Format(reads))
-		if node := g.facts.Node(wrong[0].Node); node != nil && node.Capacity != nil && reads > 0 {
+		if node := g.Facts.Node(wrong[0].Node); node != nil && node.Capacity != nil && reads > 0 {
 			why += " on a node of " + words.Number(float64(*node.Capacity)/cpu.Core) + " CPUs"
 		}
-		g.add("CPU use of "+podNames(wrong), why+", so nothing is sized from it", retrySample)
+		g.Add("CPU use of "+PodNames(wrong), why+", so nothing is sized from it", retrySample)
 	}
-	return where(pods, func(pod *snapshot.Pod) bool { return !pod.Misreported() })
+	return slicex.Filter(pods, func(pod *snapshot.Pod) bool { return !pod.Misreported() })
 }
 
 // miscounted is misreported for the kubelets' counters.
-func (g *gaps) miscounted(pods []*measure.Pod) (rest []*measure.Pod) {
+func (g *Gaps) miscounted(pods []*measure.Pod) (rest []*measure.Pod) {
 	isWrong := func(p *measure.Pod) bool {
 		return slices.ContainsFunc(p.Cgroups(), func(c *snapshot.Cgroup) bool { return c.ImpossibleGrowth })
 	}
-	if wrong := factsWhere(pods, isWrong); len(wrong) > 0 {
-		g.add("throttling of "+podNames(wrong), "the kubelet's counters cannot be true",
+	if wrong := FactsWhere(pods, isWrong); len(wrong) > 0 {
+		g.Add("throttling of "+PodNames(wrong), "the kubelet's counters cannot be true",
 			"Measure the present with --sample=30s.")
 	}
-	return where(pods, func(p *measure.Pod) bool { return !isWrong(p) })
+	return slicex.Filter(pods, func(p *measure.Pod) bool { return !isWrong(p) })
 }
 
-func (g *gaps) misreportedNodes(nodes []check.Node) {
-	if wrong := where(nodes, check.Node.Misreported); len(wrong) > 0 {
-		names := each(wrong, func(n check.Node) string { return n.Name })
-		g.add("CPU use of "+words.Pick(len(names), "node ", "nodes ")+words.List(names),
+func (g *Gaps) MisreportedNodes(nodes []check.Node) {
+	wrong := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.Misreported() })
+	if len(wrong) > 0 {
+		names := slicex.Map(wrong, func(n check.Node) string { return n.Subject.Name })
+		g.Add("CPU use of "+words.Pick(len(names), "node ", "nodes ")+words.List(names),
 			"the sample is negative or above the machine's size, which cannot be true", retrySample)
 	}
 }
 
 // falseFigure is what a misled HPA goes by.
 func falseFigure(h check.HPA) string {
-	if pods := h.Misreported(); len(pods) > 0 {
-		return "a sample of " + podNames(pods)
+	if pods := h.Subject.Misreported(); len(pods) > 0 {
+		return "a sample of " + PodNames(pods)
 	}
 	return "a reading"
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -29,10 +30,11 @@ func AddInput(r *report.Report, facts *snapshot.Index, inFull bool) {
 }
 
 // AddIgnored adds the findings that were set aside, and a gap for each id in an annotation that no finding has.
-func AddIgnored(r *report.Report, s *check.Survey) {
+func AddIgnored(r *report.Report, s *check.Survey, checks *check.Registry) {
 	r.Ignored = Untried(s.Cluster.Facts, s.Ignored())
 	for _, i := range s.Cluster.Facts.Ignoring() {
-		if unknown := where(i.Ignores, func(id string) bool { return check.Named(id) == nil }); len(unknown) > 0 {
+		unknown := slicex.Filter(i.Ignores, func(id string) bool { return checks.Named(id) == nil })
+		if len(unknown) > 0 {
 			r.Gaps = append(r.Gaps, report.Gap{
 				What: "what " + snapshot.IgnoreAnnotation + " on " + i.String() + " is meant to ignore",
 				Why:  "no finding has the id " + words.List(unknown),

@@ -14,17 +14,17 @@ import (
 // Nodes is the node command's report, but for its findings.
 func Nodes(s *check.Survey) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
-	r.Nodes = append([]report.Node{}, nodeViews(check.WorstNodesFirst(s.Nodes))...)
+	r.Nodes = append([]report.Node{}, NodeViews(check.WorstNodesFirst(s.Nodes))...)
 	r.Answer = nodesAnswer(s.Nodes, r.CapturedAt)
-	g := gapsOf(s)
+	g := GapsOf(s)
 	g.nodes(s.Nodes)
-	r.Gaps = g.list
+	r.Gaps = g.List
 	return r
 }
 
-func nodeViews(nodes []check.Node) (views []report.Node) {
+func NodeViews(nodes []check.Node) (views []report.Node) {
 	for _, n := range nodes {
-		v := n.View
+		v := n.Subject.View
 		v.Findings, v.Severity = n.IDs(), n.Worst()
 		views = append(views, v)
 	}
@@ -37,42 +37,42 @@ func nodesAnswer(nodes []check.Node, now time.Time) []string {
 		return nil
 	case 1:
 		n := nodes[0]
-		use, state := nodeUse(n, now), words.Sentences(nodeVerdict(n), nodeRoom(n), nodeBudget(n))
-		if n.View.Usage == nil && n.View.Requested != nil {
-			return paragraphs(state, use)
+		use, state := NodeUse(n, now), words.Sentences(NodeVerdict(n), NodeRoom(n), NodeBudget(n))
+		if n.Subject.View.Usage == nil && n.Subject.View.Requested != nil {
+			return Paragraphs(state, use)
 		}
-		return paragraphs(use, state)
+		return Paragraphs(use, state)
 	}
-	return paragraphs(
-		words.Sentences(nodesUse(nodes), nodesVerdict(nodes)),
-		words.Sentences(nodesRoom(nodes), withoutLargestNode(nodes), nodesBudget(nodes)),
+	return Paragraphs(
+		words.Sentences(NodesUse(nodes), NodesVerdict(nodes)),
+		words.Sentences(NodesRoom(nodes), WithoutLargestNode(nodes), NodesBudget(nodes)),
 	)
 }
 
-func nodeName(n check.Node) string {
-	if n.Name == "" {
+func NodeName(n check.Node) string {
+	if n.Subject.Name == "" {
 		return "the node"
 	}
-	return "node " + n.Name
+	return "node " + n.Subject.Name
 }
 
-func nodeUse(n check.Node, now time.Time) string {
-	v := &n.View
+func NodeUse(n check.Node, now time.Time) string {
+	v := &n.Subject.View
 	if v.Usage == nil {
-		return "The CPU use of " + nodeName(n) + " is unknown."
+		return "The CPU use of " + NodeName(n) + " is unknown."
 	}
-	sentence := words.Capitalized(nodeName(n)) + " uses " + cpu.Format(*v.Usage)
-	if n.Busy() != nil {
-		sentence += ", " + phrase.NodeBusy(n.Node)
+	sentence := words.Capitalized(NodeName(n)) + " uses " + cpu.Format(*v.Usage)
+	if n.Subject.Busy() != nil {
+		sentence += ", " + phrase.NodeBusy(n.Subject)
 	}
 	return sentence + sampleClause(v.WindowSeconds, v.Timestamp, now) + "."
 }
 
-func nodeVerdict(n check.Node) string {
+func NodeVerdict(n check.Node) string {
 	switch {
-	case alarmed(n.Findings):
-		return "It " + words.List(problems(n.Findings)) + "."
-	case n.Busy() != nil:
+	case Alarmed(n.Findings):
+		return "It " + words.List(Problems(n.Findings)) + "."
+	case n.Subject.Busy() != nil:
 		return "It has CPU to spare."
 	}
 	return ""
@@ -84,8 +84,8 @@ var closures = map[report.NodeClosure]string{
 	report.NodeAtMaxPods: "It takes no new pod, because it has as many pods as it allows.",
 }
 
-func nodeRoom(n check.Node) string {
-	v := &n.View
+func NodeRoom(n check.Node) string {
+	v := &n.Subject.View
 	closed, requests := closures[v.Closed], "Requests"
 	switch {
 	case v.Requested == nil:
@@ -93,7 +93,7 @@ func nodeRoom(n check.Node) string {
 	case v.Basis[report.NodeRequestedField] == report.Assumed:
 		requests = "The requests of the input's pods"
 	case v.Usage == nil:
-		requests = "Requests on " + nodeName(n)
+		requests = "Requests on " + NodeName(n)
 	}
 	share := v.RequestedPercentOf.NodeAllocatable
 	if share == nil || v.Free == nil {
@@ -113,8 +113,8 @@ func freeOn(v *report.Node) string { return phrase.NodeFigure(v, report.NodeFree
 
 func overBudget(n check.Node) bool { return n.Has(check.OverBudget) }
 
-func nodeBudget(n check.Node) string {
-	v := &n.View
+func NodeBudget(n check.Node) string {
+	v := &n.Subject.View
 	switch {
 	case v.Budget == nil || overBudget(n):
 		return ""

@@ -11,21 +11,22 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-func nodesUse(nodes []check.Node) string {
-	measured := where(nodes, func(n check.Node) bool { return n.View.Usage != nil })
+func NodesUse(nodes []check.Node) string {
+	measured := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.View.Usage != nil })
 	if len(measured) == 0 {
 		return fmt.Sprintf("The CPU use of these %d nodes is unknown.", len(nodes))
 	}
 	var use, allocatable int64
 	sized := true
 	for _, n := range measured {
-		use = min(use+*n.View.Usage, snapshot.MaxFigure)
-		allocatable = min(allocatable+ptr.Deref(n.View.Allocatable, 0), snapshot.MaxFigure)
-		sized = sized && n.View.Allocatable != nil
+		use = min(use+*n.Subject.View.Usage, snapshot.MaxFigure)
+		allocatable = min(allocatable+ptr.Deref(n.Subject.View.Allocatable, 0), snapshot.MaxFigure)
+		sized = sized && n.Subject.View.Allocatable != nil
 	}
 	sentence := fmt.Sprintf("%d nodes use %s", len(nodes), cpu.Format(use))
 	if len(measured) < len(nodes) {
@@ -37,10 +38,10 @@ func nodesUse(nodes []check.Node) string {
 	return sentence + "."
 }
 
-func nodesVerdict(nodes []check.Node) string {
-	judged := where(nodes, func(n check.Node) bool { return n.Busy() != nil })
+func NodesVerdict(nodes []check.Node) string {
+	judged := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.Busy() != nil })
 	var verdict string
-	switch count := troubled(nodes); {
+	switch count := Troubled(nodes); {
 	case count > 0:
 		verdict = words.Count(count, "node") + words.Pick(count, " needs", " need") + " attention."
 	case len(judged) == len(nodes):
@@ -57,18 +58,18 @@ func busiestNode(judged []check.Node) string {
 	if len(judged) < 2 {
 		return ""
 	}
-	busiest := slices.MaxFunc(judged, func(x, y check.Node) int { return cmp.Compare(*x.Busy(), *y.Busy()) })
-	share, of := phrase.NodeBusy(busiest.Node), busiest.View.PercentOf
+	busiest := slices.MaxFunc(judged, func(x, y check.Node) int { return cmp.Compare(*x.Subject.Busy(), *y.Subject.Busy()) })
+	share, of := phrase.NodeBusy(busiest.Subject), busiest.Subject.View.PercentOf
 	if of.NodeCapacity != nil && of.NodeAllocatable != nil {
 		share = words.Percent(*of.NodeAllocatable) + " of allocatable and " + share
 	}
-	return "The busiest is " + cmp.Or(busiest.Name, nodeName(busiest)) + ", at " + share + "."
+	return "The busiest is " + cmp.Or(busiest.Subject.Name, NodeName(busiest)) + ", at " + share + "."
 }
 
-func nodesRoom(nodes []check.Node) string {
+func NodesRoom(nodes []check.Node) string {
 	var best *report.Node
 	for _, n := range nodes {
-		switch v := &n.View; {
+		switch v := &n.Subject.View; {
 		case v.Closed != "":
 		case v.Free == nil:
 			return "" // the best of some nodes would pass for the best of all
@@ -89,32 +90,32 @@ func nodesRoom(nodes []check.Node) string {
 	return sentence + "."
 }
 
-func nodesBudget(nodes []check.Node) string {
-	if nodes[0].View.Budget == nil {
+func NodesBudget(nodes []check.Node) string {
+	if nodes[0].Subject.View.Budget == nil {
 		return ""
 	}
-	budget := "the budget of " + cpu.Format(*nodes[0].View.Budget)
+	budget := "the budget of " + cpu.Format(*nodes[0].Subject.View.Budget)
 	var over, unchecked string
-	if count := len(where(nodes, overBudget)); count > 0 {
+	if count := len(slicex.Filter(nodes, overBudget)); count > 0 {
 		over = words.Count(count, "node") + words.Pick(count, " is", " are") + " over " + budget + "."
 	}
-	unknown := where(nodes, func(n check.Node) bool { return n.View.Requested == nil && !overBudget(n) })
+	unknown := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.View.Requested == nil && !overBudget(n) })
 	if len(unknown) > 0 {
 		unchecked = "The budget could not be checked on " + words.Count(len(unknown), "node") + "."
 	}
 	return cmp.Or(words.Sentences(over, unchecked), "Each is within "+budget+".")
 }
 
-// withoutLargestNode answers what the alert KubeCPUOvercommit asks. It is empty unless all of the figures are known.
-func withoutLargestNode(nodes []check.Node) string {
+// WithoutLargestNode answers what the alert KubeCPUOvercommit asks. It is empty unless all of the figures are known.
+func WithoutLargestNode(nodes []check.Node) string {
 	var requested, allocatable, largest int64
 	for _, n := range nodes {
-		if n.View.Requested == nil || n.View.Allocatable == nil {
+		if n.Subject.View.Requested == nil || n.Subject.View.Allocatable == nil {
 			return ""
 		}
-		requested = min(requested+*n.View.Requested, snapshot.MaxFigure)
-		allocatable = min(allocatable+*n.View.Allocatable, snapshot.MaxFigure)
-		largest = max(largest, *n.View.Allocatable)
+		requested = min(requested+*n.Subject.View.Requested, snapshot.MaxFigure)
+		allocatable = min(allocatable+*n.Subject.View.Allocatable, snapshot.MaxFigure)
+		largest = max(largest, *n.Subject.View.Allocatable)
 	}
 	left := allocatable - largest
 	sums := fmt.Sprintf("Requests add up to %s, and without the largest node %s is allocatable",

@@ -12,6 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -21,14 +22,14 @@ import (
 func Pods(s *check.Survey, since time.Duration, whole bool) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
 	r.Pending, r.OnlySettings = s.Cluster.Facts.Pending, onlySettings(s)
-	if r.Pods = podViews(s.Pods); r.Pods == nil {
+	if r.Pods = PodViews(s.Pods); r.Pods == nil {
 		r.Pods = []report.Pod{}
 	}
 	if whole || len(s.Workloads) <= 1 {
-		r.HPAs = hpaViews(s)
+		r.HPAs = HPAViews(s)
 	}
 	// A pod that was picked from among its replicas is no workload.
-	namedPod := func(w check.Workload) bool { return w.Named && w.Kind == snapshot.PodKind.Kind }
+	namedPod := func(w check.Workload) bool { return w.Subject.Named && w.Subject.Kind == snapshot.PodKind.Kind }
 	if !slices.ContainsFunc(s.Workloads, namedPod) {
 		r.Workloads = workloadViews(s.Workloads)
 	}
@@ -37,52 +38,52 @@ func Pods(s *check.Survey, since time.Duration, whole bool) *report.Report {
 	case 1:
 		w := s.Workloads[0]
 		r.Answer = append([]string{workloadUse(w, s.Pods, r.CapturedAt)}, verdict(s, w)...)
-		r.Recent = recentEvents(w.Recent, w.View.Replicas)
+		r.Recent = recentEvents(w.Subject.Recent, w.Subject.View.Replicas)
 	default:
 		r.Answer = listAnswer(s, r.Workloads)
 	}
-	r.Answer = append(r.Answer, paragraphs(controlPlaneHint(s.Pods))...)
-	g := gapsOf(s)
+	r.Answer = append(r.Answer, Paragraphs(controlPlaneHint(s.Pods))...)
+	g := GapsOf(s)
 	g.pods(s.Pods)
 	g.hpaInputs(s.HPAs)
 	g.surroundings(s)
 	g.history(s.Timelines, since)
-	r.Gaps = g.list
+	r.Gaps = g.List
 	addPast(r, s, false)
 	return r
 }
 
 // listAnswer counts workloads or, where pods were picked by name, pods and HPAs.
 func listAnswer(s *check.Survey, workloads []report.Workload) []string {
-	needy := needyPods(s.Pods, s.HPAs)
-	if count := len(where(workloads, needsAttention)); count > 0 {
+	needy := NeedyPods(s.Pods, s.HPAs)
+	if count := len(slicex.Filter(workloads, needsAttention)); count > 0 {
 		needy = fmt.Sprintf("%d of %d workloads %s attention.",
 			count, len(workloads), words.Pick(count, "needs", "need"))
 	}
-	coverage, use, onlyHPA := coverageOf(s), totalUse(s.Pods), ""
+	coverage, use, onlyHPA := CoverageOf(s), TotalUse(s.Pods), ""
 	if len(s.HPAs) == 1 {
-		onlyHPA = decision("HPA "+s.HPAs[0].Name, s.HPAs[0])
+		onlyHPA = Decision("HPA "+s.HPAs[0].Subject.Name, s.HPAs[0])
 	}
-	pods := measuredOf(s.Pods)
+	pods := MeasuredOf(s.Pods)
 	nodes := fullNodes(pods, kube.ObjectRef{})
 	if needy == "" {
 		needy = words.Sentences(mildProblems(s.Pods), stalled(pods))
 	}
 	if needy == "" {
-		return paragraphs(words.Sentences(use, nodes, coverage.allClear("their")), onlyHPA)
+		return Paragraphs(words.Sentences(use, nodes, coverage.AllClear("their")), onlyHPA)
 	} else if onlyManifests(s.Pods) {
 		use = ""
 	}
-	return paragraphs(words.Sentences(use, needy, nodes), coverage.notChecked(), onlyHPA)
+	return Paragraphs(words.Sentences(use, needy, nodes), coverage.notChecked(), onlyHPA)
 }
 
-func podViews(pods []check.Pod) (views []report.Pod) {
+func PodViews(pods []check.Pod) (views []report.Pod) {
 	views = slices.Grow(views, len(pods))
 	for _, p := range pods {
-		v := p.View
-		v.Findings, v.Severity, v.Notes = p.IDs(), p.Worst(), podNotes(p.Pod)
-		if p.Focus != "" {
-			v.Containers = where(v.Containers, func(k report.Container) bool { return k.Name == p.Focus })
+		v := p.Subject.View
+		v.Findings, v.Severity, v.Notes = p.IDs(), p.Worst(), podNotes(p.Subject)
+		if p.Subject.Focus != "" {
+			v.Containers = slicex.Filter(v.Containers, func(k report.Container) bool { return k.Name == p.Subject.Focus })
 		}
 		views = append(views, v)
 	}
@@ -116,18 +117,18 @@ func throttledAsAWhole(v *report.Pod) bool {
 }
 
 func onlyManifests(pods []check.Pod) bool {
-	exists := func(p check.Pod) bool { return p.Origin != snapshot.Manifest }
+	exists := func(p check.Pod) bool { return p.Subject.Origin != snapshot.Manifest }
 	return len(pods) > 0 && !slices.ContainsFunc(pods, exists)
 }
 
-func totalUse(pods []check.Pod) string {
+func TotalUse(pods []check.Pod) string {
 	if onlyManifests(pods) {
 		return fmt.Sprintf("These %d workloads are only manifests here.", len(pods))
 	}
 	var total int64
-	measured := where(pods, func(p check.Pod) bool { return p.Focused().Usage != nil })
+	measured := slicex.Filter(pods, func(p check.Pod) bool { return p.Subject.Focused().Usage != nil })
 	for _, p := range measured {
-		total += *p.Focused().Usage
+		total += *p.Subject.Focused().Usage
 	}
 	switch len(measured) {
 	case 0:
@@ -142,10 +143,10 @@ func totalUse(pods []check.Pod) string {
 	return someUse("pods", len(pods), len(measured), total) + "."
 }
 
-// needyPods is empty if none has an alarm.
-func needyPods(pods []check.Pod, hpas []check.HPA) string {
+// NeedyPods is empty if none has an alarm.
+func NeedyPods(pods []check.Pod, hpas []check.HPA) string {
 	var needy []string
-	troubledPods, troubledHPAs := troubled(pods), troubled(hpas)
+	troubledPods, troubledHPAs := Troubled(pods), Troubled(hpas)
 	if troubledPods > 0 {
 		needy = append(needy, words.Count(troubledPods, "pod"))
 	}
@@ -158,49 +159,49 @@ func needyPods(pods []check.Pod, hpas []check.HPA) string {
 	return words.List(needy) + words.Pick(troubledPods+troubledHPAs, " needs", " need") + " attention."
 }
 
-func troubled[S check.Subject](subjects []S) (count int) {
+func Troubled[S check.Subject](subjects []check.Result[S]) (count int) {
 	for _, s := range subjects {
-		if alarmed(s.Found()) {
+		if Alarmed(s.Findings) {
 			count++
 		}
 	}
 	return count
 }
 
-func podUse(p check.Pod, subject string) string {
-	if p.View.Template && p.Owner != nil {
-		subject = p.Owner.Kind + " " + snapshot.Key{Namespace: p.Namespace, Name: p.Owner.Name}.String()
+func PodUse(p check.Pod, subject string) string {
+	if p.Subject.View.Template && p.Subject.Owner != nil {
+		subject = p.Subject.Owner.Kind + " " + snapshot.Key{Namespace: p.Subject.Namespace, Name: p.Subject.Owner.Name}.String()
 	}
 	opening := subject
-	if p.Focus != "" {
-		subject = "container " + p.Focus + " of " + subject
+	if p.Subject.Focus != "" {
+		subject = "container " + p.Subject.Focus + " of " + subject
 		opening = words.Capitalized(subject)
 	}
-	switch usage := p.Focused().Usage; {
+	switch usage := p.Subject.Focused().Usage; {
 	case usage != nil:
-		when := sampleClause(p.View.WindowSeconds, p.View.Timestamp, p.Now)
+		when := sampleClause(p.Subject.View.WindowSeconds, p.Subject.View.Timestamp, p.Subject.Now)
 		return opening + " uses " + cpu.Format(*usage) + when + "."
-	case p.Finished():
-		return fmt.Sprintf("%s has ended (%s): it uses no CPU, and its request is released.", opening, p.Phase)
-	case p.Phase == snapshot.Pending:
+	case p.Subject.Finished():
+		return fmt.Sprintf("%s has ended (%s): it uses no CPU, and its request is released.", opening, p.Subject.Phase)
+	case p.Subject.Phase == snapshot.Pending:
 		return opening + " is Pending, so it has no CPU use to show."
-	case p.Origin == snapshot.Manifest:
+	case p.Subject.Origin == snapshot.Manifest:
 		return opening + " is only a manifest here, so its CPU use is unknown."
 	}
 	return "The CPU use of " + subject + " is unknown."
 }
 
-// calmPod is for a pod with a sample and no alarm.
-func calmPod(p check.Pod) string {
-	verdict := "That is " + sharesClause(p.Focused().PercentOf)
+// CalmPod is for a pod with a sample and no alarm.
+func CalmPod(p check.Pod) string {
+	verdict := "That is " + SharesClause(p.Subject.Focused().PercentOf)
 	holdsBack := func(f *check.Finding) bool { return f.Check.HoldsBack }
-	if !p.View.SpecUnknown && p.Focused().Limit == nil && p.Unlimited() && !slices.ContainsFunc(p.Findings, holdsBack) {
+	if !p.Subject.View.SpecUnknown && p.Subject.Focused().Limit == nil && p.Subject.Unlimited() && !slices.ContainsFunc(p.Findings, holdsBack) {
 		return verdict + ", and it has no limit to hold it back."
 	}
 	return verdict + "."
 }
 
-func sharesClause(of report.PercentOf) string {
+func SharesClause(of report.PercentOf) string {
 	var shares []string
 	if of.Request != nil {
 		shares = append(shares, words.Percent(*of.Request)+" of its request")
@@ -212,10 +213,10 @@ func sharesClause(of report.PercentOf) string {
 }
 
 func notCounted(p check.Pod) string {
-	if p.HPA == nil || p.HPA.Decision.Outcome != autoscale.Computed {
+	if p.Subject.HPA == nil || p.Subject.HPA.Decision.Outcome != autoscale.Computed {
 		return ""
 	}
-	if member := p.HPA.SetsAside(p.Pod.Pod); member != nil {
+	if member := p.Subject.HPA.SetsAside(p.Subject.Pod); member != nil {
 		return "It does not count this pod's use: " + causes[member.Cause] + "."
 	}
 	return ""
@@ -226,9 +227,9 @@ func controlPlaneHint(pods []check.Pod) string {
 	if len(pods) == 0 {
 		return ""
 	}
-	only := pods[0].Component()
+	only := pods[0].Subject.Component()
 	for _, p := range pods {
-		switch kind := p.Component(); {
+		switch kind := p.Subject.Component(); {
 		case kind == "":
 			return ""
 		case kind != only:

@@ -8,41 +8,42 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-func (g *gaps) pods(checked []check.Pod) {
-	pods := measuredOf(checked)
-	g.usage(pods)
-	unknown := where(pods, func(p *measure.Pod) bool {
+func (g *Gaps) pods(checked []check.Pod) {
+	pods := MeasuredOf(checked)
+	g.Usage(pods)
+	unknown := slicex.Filter(pods, func(p *measure.Pod) bool {
 		return p.Phase == snapshot.Running && !p.Pending && p.ThrottlingUnknown()
 	})
 	g.throttling(g.uncountable(g.miscounted(unknown)))
 	g.neighbors(pods)
-	g.sampleWindow(factsWhere(pods, func(p *measure.Pod) bool {
-		return g.facts.Sampled && p.Phase == snapshot.Running && p.Sampled == nil
+	g.sampleWindow(FactsWhere(pods, func(p *measure.Pod) bool {
+		return g.Facts.Sampled && p.Phase == snapshot.Running && p.Sampled == nil
 	}))
-	g.nodeSize(factsWhere(pods, lacksNodeSize))
+	g.NodeSize(FactsWhere(pods, LacksNodeSize))
 	// Without the node's size, its use would not help; one gap is enough.
-	g.explain(snapshot.TopicNodeUsage, factsWhere(pods, func(p *measure.Pod) bool {
+	g.explain(snapshot.TopicNodeUsage, FactsWhere(pods, func(p *measure.Pod) bool {
 		return p.View.Usage != nil && p.View.NodeCapacity != nil && p.NodeUsage == nil
 	}))
 	if len(pods) > 0 {
-		g.addAll(snapshot.TopicHPAs)
-		g.addAll(snapshot.TopicEvents)
+		g.AddAll(snapshot.TopicHPAs)
+		g.AddAll(snapshot.TopicEvents)
 	}
 	if slices.ContainsFunc(pods, (*measure.Pod).LacksCPU) {
-		g.addAll(snapshot.TopicNodeRoom)
+		g.AddAll(snapshot.TopicNodeRoom)
 	}
 }
 
-func lacksNodeSize(p *measure.Pod) bool { return p.View.Usage != nil && p.View.NodeCapacity == nil }
+func LacksNodeSize(p *measure.Pod) bool { return p.View.Usage != nil && p.View.NodeCapacity == nil }
 
 // explain adds the sources' gaps that cover some of the pods, and returns the pods that they leave.
-func (g *gaps) explain(topic snapshot.Topic, lacking []*snapshot.Pod) (unexplained []*snapshot.Pod) {
+func (g *Gaps) explain(topic snapshot.Topic, lacking []*snapshot.Pod) (unexplained []*snapshot.Pod) {
 	nodesLacking := len(nodesOf(lacking))
-	for _, gap := range g.facts.Gaps {
+	for _, gap := range g.Facts.Gaps {
 		if gap.Topic != topic {
 			continue
 		}
@@ -50,21 +51,21 @@ func (g *gaps) explain(topic snapshot.Topic, lacking []*snapshot.Pod) (unexplain
 			_, onNode := slices.BinarySearch(gap.Nodes, pod.Node)
 			return onNode || len(gap.Nodes) == 0
 		}
-		nodes := nodesOf(where(lacking, covers))
+		nodes := nodesOf(slicex.Filter(lacking, covers))
 		if len(nodes) == 0 {
 			continue
 		}
-		if len(gap.Nodes) > 0 && len(nodes) < max(nodesLacking, len(g.facts.Nodes)) {
+		if len(gap.Nodes) > 0 && len(nodes) < max(nodesLacking, len(g.Facts.Nodes)) {
 			gap.What += " on " + words.Pick(len(nodes), "node ", "nodes ") + words.List(nodes)
 		}
-		g.add(gap.What, gap.Why, gap.Next)
+		g.Add(gap.What, gap.Why, gap.Next)
 		lacking = slices.DeleteFunc(lacking, covers)
 	}
 	return lacking
 }
 
 // uncountable adds the gaps of the pods whose counters could not tell, and returns the rest.
-func (g *gaps) uncountable(unknown []*measure.Pod) (rest []*snapshot.Pod) {
+func (g *Gaps) uncountable(unknown []*measure.Pod) (rest []*snapshot.Pod) {
 	var windows, resized, readOnce []*snapshot.Pod
 	for _, p := range unknown {
 		switch {
@@ -79,68 +80,68 @@ func (g *gaps) uncountable(unknown []*measure.Pod) (rest []*snapshot.Pod) {
 		}
 	}
 	if len(windows) > 0 {
-		g.add("throttling of "+podNames(windows), "Windows has no counters for it",
+		g.Add("throttling of "+PodNames(windows), "Windows has no counters for it",
 			"Go by use against the limit, and by the program's own latency.")
 	}
 	if len(resized) > 0 {
-		g.add("throttling of "+podNames(resized), "the counters include the time before an in-place resize, "+
+		g.Add("throttling of "+PodNames(resized), "the counters include the time before an in-place resize, "+
 			"under another limit", "Measure the present with --sample=30s.")
 	}
 	if readOnce = g.explain(snapshot.TopicSecondReading, readOnce); len(readOnce) > 0 {
-		g.add("present throttling", "the input has only one reading of the counters",
+		g.Add("present throttling", "the input has only one reading of the counters",
 			`Run "kubectl cpuwhy pod" on the cluster, which reads them twice.`)
 	}
 	return rest
 }
 
-func (g *gaps) throttling(lacking []*snapshot.Pod) {
+func (g *Gaps) throttling(lacking []*snapshot.Pod) {
 	hasCounters := func(pod *snapshot.Pod) bool { return len(pod.Cgroups()) > 0 }
 	switch lacking = g.explain(snapshot.TopicThrottling, lacking); {
 	case len(lacking) == 0:
-	case slices.ContainsFunc(g.facts.Pods, hasCounters):
-		g.add("throttling of "+podNames(lacking), "no counters were read for the running containers",
+	case slices.ContainsFunc(g.Facts.Pods, hasCounters):
+		g.Add("throttling of "+PodNames(lacking), "no counters were read for the running containers",
 			"If they have just started, try again in a few seconds.")
 	default:
-		g.add("throttling", "the input has no kubelet counters",
+		g.Add("throttling", "the input has no kubelet counters",
 			`Run "kubectl cpuwhy pod" on the cluster; --save keeps them.`)
 	}
 }
 
-func (g *gaps) sampleWindow(missed []*snapshot.Pod) {
-	what := "the use of " + podNames(missed) + " over the --sample window"
+func (g *Gaps) sampleWindow(missed []*snapshot.Pod) {
+	what := "the use of " + PodNames(missed) + " over the --sample window"
 	if len(missed) > 0 && !g.addWithCause(what, snapshot.TopicThrottling) {
-		g.add(what, "the kubelet gave no two usable readings, so the metrics API's sample stands in", "")
+		g.Add(what, "the kubelet gave no two usable readings, so the metrics API's sample stands in", "")
 	}
 }
 
-func (g *gaps) nodeSize(lacking []*snapshot.Pod) {
+func (g *Gaps) NodeSize(lacking []*snapshot.Pod) {
 	if len(g.explain(snapshot.TopicNodeSize, lacking)) > 0 {
-		g.noNodeInInput()
+		g.NoNodeInInput()
 	}
 }
 
-func (g *gaps) usage(pods []*measure.Pod) {
-	unknown := where(pods, func(p *measure.Pod) bool { return p.View.Usage == nil && shouldHaveUse(p) })
+func (g *Gaps) Usage(pods []*measure.Pod) {
+	unknown := slicex.Filter(pods, func(p *measure.Pod) bool { return p.View.Usage == nil && ShouldHaveUse(p) })
 
-	if sandboxed := factsWhere(unknown, g.hiddenBySandbox); len(sandboxed) > 0 {
+	if sandboxed := FactsWhere(unknown, g.hiddenBySandbox); len(sandboxed) > 0 {
 		g.sandboxUse(sandboxed)
 	}
-	unsampled := factsWhere(unknown, func(p *measure.Pod) bool { return !g.hiddenBySandbox(p) })
-	if len(unsampled) > 0 && !g.addAll(snapshot.TopicUsage) {
+	unsampled := FactsWhere(unknown, func(p *measure.Pod) bool { return !g.hiddenBySandbox(p) })
+	if len(unsampled) > 0 && !g.AddAll(snapshot.TopicUsage) {
 		g.unsampled(unsampled)
 	}
-	if partial := factsWhere(pods, partlySampled); len(partial) > 0 {
-		g.add("part of the CPU use of "+podNames(partial),
+	if partial := FactsWhere(pods, partlySampled); len(partial) > 0 {
+		g.Add("part of the CPU use of "+PodNames(partial),
 			"the sample leaves out a container, so the total may be too low", "Try again in a minute.")
 	}
 }
 
-func (g *gaps) hiddenBySandbox(p *measure.Pod) bool {
-	dropped := p.Sandboxed() && g.facts.GapAbout(snapshot.TopicUsage) == nil && !measure.TooNewForSample(p.Pod, p.Now)
+func (g *Gaps) hiddenBySandbox(p *measure.Pod) bool {
+	dropped := p.Sandboxed() && g.Facts.GapAbout(snapshot.TopicUsage) == nil && !measure.TooNewForSample(p.Pod, p.Now)
 	return !p.Misreported() && (p.Pod.Latest() != nil && p.Believed() == nil || dropped)
 }
 
-func (g *gaps) sandboxUse(pods []*snapshot.Pod) {
+func (g *Gaps) sandboxUse(pods []*snapshot.Pod) {
 	pod := pods[0]
 	why := "the metrics API reads 0, as it may for a busy pod if runtime class " + pod.RuntimeClass + " is a sandbox"
 	if pod.Sandboxed() {
@@ -151,27 +152,27 @@ func (g *gaps) sandboxUse(pods []*snapshot.Pod) {
 		mean := math.Round(cpu.Core * *life.UsageSeconds / life.Window.Seconds())
 		why += fmt.Sprintf(". The pod's own shows a mean of %s over %s", cpu.Format(mean), words.Duration(life.Window))
 	}
-	g.add("CPU use of "+podNames(pods), why, "Pass --sample=30s, which reads the pod's own cgroup.")
+	g.Add("CPU use of "+PodNames(pods), why, "Pass --sample=30s, which reads the pod's own cgroup.")
 }
 
-func shouldHaveUse(p *measure.Pod) bool { return !p.Finished() && p.Phase != snapshot.Pending }
+func ShouldHaveUse(p *measure.Pod) bool { return !p.Finished() && p.Phase != snapshot.Pending }
 
 func partlySampled(p *measure.Pod) bool {
 	leftOut := func(k *snapshot.Container) bool { return k.Waiting == "" && p.Latest().Container(k.Name) == nil }
 	return p.View.Usage != nil && p.Latest().Container("") == nil && slices.ContainsFunc(p.LongRunning(), leftOut)
 }
 
-func (g *gaps) unsampled(pods []*snapshot.Pod) {
+func (g *Gaps) unsampled(pods []*snapshot.Pod) {
 	var young, stopped, overdue []*snapshot.Pod
-	for _, pod := range g.misreported(pods) {
+	for _, pod := range g.Misreported(pods) {
 		samples := snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: pod.Namespace}
 		switch {
 		case pod.Origin != snapshot.Live,
-			g.facts.Source != snapshot.ClusterSource && g.facts.Covering(samples) == nil:
+			g.Facts.Source != snapshot.ClusterSource && g.Facts.Covering(samples) == nil:
 			g.noUsageInInput()
 		case slices.ContainsFunc(pod.LongRunning(), func(k *snapshot.Container) bool { return k.Waiting != "" }):
 			stopped = append(stopped, pod)
-		case measure.TooNewForSample(pod, g.facts.CapturedAt):
+		case measure.TooNewForSample(pod, g.Facts.CapturedAt):
 			young = append(young, pod)
 		default:
 			overdue = append(overdue, pod)
@@ -179,7 +180,7 @@ func (g *gaps) unsampled(pods []*snapshot.Pod) {
 	}
 	addFor := func(pods []*snapshot.Pod, why, next string) {
 		if len(pods) > 0 {
-			g.add("CPU use of "+podNames(pods), why, next)
+			g.Add("CPU use of "+PodNames(pods), why, next)
 		}
 	}
 	addFor(young, "too new for a sample, which takes two readings", "Try again in a minute.")
@@ -187,22 +188,22 @@ func (g *gaps) unsampled(pods []*snapshot.Pod) {
 	addFor(overdue, "the metrics API has no sample", "Look in metrics-server's log for failed scrapes of the node.")
 }
 
-func measuredOf(checked []check.Pod) []*measure.Pod {
+func MeasuredOf(checked []check.Pod) []*measure.Pod {
 	pods := make([]*measure.Pod, len(checked))
 	for i, p := range checked {
-		pods[i] = p.Pod
+		pods[i] = p.Subject
 	}
 	return pods
 }
 
-func factsWhere(pods []*measure.Pod, keep func(*measure.Pod) bool) (kept []*snapshot.Pod) {
-	for _, p := range where(pods, keep) {
+func FactsWhere(pods []*measure.Pod, keep func(*measure.Pod) bool) (kept []*snapshot.Pod) {
+	for _, p := range slicex.Filter(pods, keep) {
 		kept = append(kept, p.Pod)
 	}
 	return kept
 }
 
-func podNames(pods []*snapshot.Pod) string {
+func PodNames(pods []*snapshot.Pod) string {
 	if len(pods) > 2 {
 		return words.Count(len(pods), "pod")
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -40,7 +41,7 @@ func fullNodes(pods []*measure.Pod, asked kube.ObjectRef) string {
 		}
 		return state + "."
 	}
-	names := each(loads, func(l *measure.NodeLoad) string { return l.Node + " (" + words.Percent(*l.Busy()) + ")" })
+	names := slicex.Map(loads, func(l *measure.NodeLoad) string { return l.Node + " (" + words.Percent(*l.Busy()) + ")" })
 	return fmt.Sprintf("%d nodes are full: %s.", len(loads), words.List(names))
 }
 
@@ -67,7 +68,7 @@ func stalled(pods []*measure.Pod) string {
 // calmNow confirms what was measured of the present: that no pod is throttled, that none waits for a CPU, or both. It
 // is empty if neither is known of each pod.
 func calmNow(checked []check.Pod) string {
-	pods := where(measuredOf(checked), shouldHaveUse)
+	pods := slicex.Filter(MeasuredOf(checked), ShouldHaveUse)
 	if slices.ContainsFunc(pods, isDown) {
 		return ""
 	}
@@ -101,7 +102,7 @@ func calmNow(checked []check.Pod) string {
 // or the present of one is unknown.
 func worstThrottling(pods []*measure.Pod) *report.Throttling {
 	var percent, lifetime, window float64
-	for _, p := range where(pods, func(p *measure.Pod) bool { return len(p.Limited()) > 0 && !p.Unlimited() }) {
+	for _, p := range slicex.Filter(pods, func(p *measure.Pod) bool { return len(p.Limited()) > 0 && !p.Unlimited() }) {
 		t := p.Focused().Throttling
 		if t == nil || t.WindowSeconds == nil || p.ThrottlingUnknown() {
 			return nil
@@ -157,11 +158,11 @@ func mildProblems(pods []check.Pod) string {
 func isMildProblem(f *check.Finding) bool { return f.Check.ExplainsHPA || f.Check.HoldsBack }
 
 // neighbors adds a gap where a node is full or a pod waits, and who else runs there is unknown.
-func (g *gaps) neighbors(pods []*measure.Pod) {
-	lacking := factsWhere(pods, func(p *measure.Pod) bool { return p.Load != nil && !p.Load.Complete && !p.Pending })
+func (g *Gaps) neighbors(pods []*measure.Pod) {
+	lacking := FactsWhere(pods, func(p *measure.Pod) bool { return p.Load != nil && !p.Load.Complete && !p.Pending })
 	if lacking = g.explain(snapshot.TopicNeighbors, lacking); len(lacking) > 0 {
 		nodes := nodesOf(lacking)
-		g.add("who else uses the CPU of "+words.Pick(len(nodes), "node ", "nodes ")+words.List(nodes),
+		g.Add("who else uses the CPU of "+words.Pick(len(nodes), "node ", "nodes ")+words.List(nodes),
 			"not all of the pods there are known", `Run "kubectl cpuwhy node" with its name.`)
 	}
 }

@@ -7,8 +7,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -18,13 +20,13 @@ import (
 func addPast(r *report.Report, s *check.Survey, aboutHPAs bool) {
 	var answer []string
 	for _, t := range s.Timelines {
-		v := t.View
+		v := t.Subject.View
 		v.Changes = worded(v.Changes, "")
-		v.Summary = paragraphs(pastStep(t), pastUse(t), pastAlerts(&v), pastThrottling(v.Throttling))
+		v.Summary = Paragraphs(pastStep(t), pastUse(t), pastAlerts(&v), pastThrottling(v.Throttling))
 		r.Timelines = append(r.Timelines, v)
 		told := v.Summary
-		if t.HPA != nil {
-			hpa := backtestView(t.HPA)
+		if t.Subject.HPA != nil {
+			hpa := backtestView(t.Subject.HPA)
 			r.Backtests = append(r.Backtests, hpa)
 			if aboutHPAs {
 				told = append([]string{pastStep(t)}, hpa.Summary...)
@@ -33,7 +35,7 @@ func addPast(r *report.Report, s *check.Survey, aboutHPAs bool) {
 				told = append(told, pastAlerts(&v))
 			}
 		}
-		answer = append(answer, words.Sentences(contradictionText(t.Contradiction), words.Sentences(told...)))
+		answer = append(answer, words.Sentences(ContradictionText(t.Subject.Contradiction), words.Sentences(told...)))
 	}
 	r.Answer, r.Prometheus = append(answer, r.Answer...), s.Cluster.Facts.Prometheus
 }
@@ -49,9 +51,9 @@ func pastStep(t check.Timeline) string {
 }
 
 func pastUse(t check.Timeline) string {
-	v, subject := &t.View, "the busiest pod of "+t.TypeName()
-	if t.Kind == snapshot.PodKind.Kind {
-		subject = t.Name
+	v, subject := &t.Subject.View, "the busiest pod of "+t.Subject.TypeName()
+	if t.Subject.Kind == snapshot.PodKind.Kind {
+		subject = t.Subject.Name
 	}
 	if v.Container != "" {
 		subject = "container " + v.Container + " in " + subject
@@ -65,8 +67,8 @@ func pastUse(t check.Timeline) string {
 		use, cpu.Format(*v.Steady), cpu.Format(*v.P95), cpu.Format(*v.SettledPeak))
 }
 
-// contradictionText is empty for nil.
-func contradictionText(c *measure.Contradiction) string {
+// ContradictionText is empty for nil.
+func ContradictionText(c *timeline.Contradiction) string {
 	if c == nil {
 		return ""
 	}
@@ -79,7 +81,7 @@ func pastAlerts(v *report.Timeline) string {
 	line := words.Number(v.AlertPercent) + "% of the limit"
 	switch {
 	case len(v.Stretches) > 0:
-		inStartup := where(v.Stretches, func(s report.Stretch) bool { return s.InStartup })
+		inStartup := slicex.Filter(v.Stretches, func(s report.Stretch) bool { return s.InStartup })
 		return fmt.Sprintf("A pod was above %s %s, and %d of those began within its start-up.",
 			line, words.Count(len(v.Stretches), "time"), len(inStartup))
 	case v.Alert == nil:
@@ -99,38 +101,38 @@ func pastThrottling(t *report.PastThrottling) string {
 
 // worded gives each change its text. The unit is that of a target.
 func worded(changes []report.SettingChange, unit report.Unit) []report.SettingChange {
-	return each(changes, func(c report.SettingChange) report.SettingChange {
+	return slicex.Map(changes, func(c report.SettingChange) report.SettingChange {
 		c.Text = phrase.SettingChange(c, unit)
 		return c
 	})
 }
 
-func (g *gaps) history(timelines []check.Timeline, since time.Duration) {
-	if explained := g.addAll(snapshot.TopicHistory); !explained && len(timelines) == 0 && since > 0 {
-		g.add("past use", "there are too few readings of these pods in that range",
+func (g *Gaps) history(timelines []check.Timeline, since time.Duration) {
+	if explained := g.AddAll(snapshot.TopicHistory); !explained && len(timelines) == 0 && since > 0 {
+		g.Add("past use", "there are too few readings of these pods in that range",
 			"Run it with --since on the cluster, once they have been scraped twice; --save keeps the series.")
 	}
 	for _, t := range timelines {
-		v, what := &t.View, "part of the past use of "+t.TypeName()
+		v, what := &t.Subject.View, "part of the past use of "+t.Subject.TypeName()
 		if v.Truncated {
-			g.add(what, fmt.Sprintf("Prometheus has only the last %s of the %s",
+			g.Add(what, fmt.Sprintf("Prometheus has only the last %s of the %s",
 				words.Duration(v.To.Sub(v.DataFrom)), words.Duration(v.To.Sub(v.From))), "")
 		}
-		if t.Contradiction != nil {
-			g.add("whose past use this is", "the last readings of "+t.TypeName()+" contradict the metrics API",
+		if t.Subject.Contradiction != nil {
+			g.Add("whose past use this is", "the last readings of "+t.Subject.TypeName()+" contradict the metrics API",
 				"Run it again in two minutes. If they still do, check --prometheus and --prometheus-match.")
 		}
-		if t.Rebased && len(v.Starts) > 0 {
-			g.add("the first seconds of each start of "+t.TypeName(),
+		if t.Subject.Rebased && len(v.Starts) > 0 {
+			g.Add("the first seconds of each start of "+t.Subject.TypeName(),
 				"the store drops what a container used before its first scrape, as Google's does",
 				"A start-up reads low, and a short one does not show. Without --since, a new pod's own counters tell.")
 		}
-		if t.Strays > 0 {
-			g.add(what, fmt.Sprintf("%s of its counters cannot be true, and %s left out",
-				words.Count(t.Strays, "reading"), words.Pick(t.Strays, "is", "are")), "")
+		if t.Subject.Strays > 0 {
+			g.Add(what, fmt.Sprintf("%s of its counters cannot be true, and %s left out",
+				words.Count(t.Subject.Strays, "reading"), words.Pick(t.Subject.Strays, "is", "are")), "")
 		}
 		if v.MissingSeconds > 0 {
-			g.add(what, "Prometheus lacks some or all of its pods for "+words.Seconds(v.MissingSeconds), "")
+			g.Add(what, "Prometheus lacks some or all of its pods for "+words.Seconds(v.MissingSeconds), "")
 		}
 	}
 }

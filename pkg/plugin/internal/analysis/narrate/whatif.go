@@ -18,8 +18,8 @@ import (
 
 // AddTrial adds one workload's trial to a what-if, but for its findings. then is the survey just after the change.
 func AddTrial(w *report.WhatIf, object kube.ObjectRef, t *whatif.Trial, then *check.Survey) {
-	w.Pods = append(w.Pods, podViews(then.Pods)...)
-	w.HPAs = append(w.HPAs, hpaViews(then)...)
+	w.Pods = append(w.Pods, PodViews(then.Pods)...)
+	w.HPAs = append(w.HPAs, HPAViews(then)...)
 
 	o := t.Outcome()
 	o.Object, o.Fit = object, fitSentence(t.Fit())
@@ -40,17 +40,17 @@ func AddTrial(w *report.WhatIf, object kube.ObjectRef, t *whatif.Trial, then *ch
 }
 
 func stageReading(s *whatif.Stage) string {
-	if s.HPA == nil || s.HPA.PodMetric() == nil {
+	if s.HPA == nil || s.HPA.Subject.PodMetric() == nil {
 		return ""
 	}
-	return metricDisplay(s.HPA.PodMetric())
+	return metricDisplay(s.HPA.Subject.PodMetric())
 }
 
 func refusedAtOnce(t *whatif.Trial) bool { return t.Then.Scene.Supply != nil && t.Change.EditsPods() }
 
 // trialAnswer opens with a refusal of the change itself, because its figures would then never come about.
 func trialAnswer(t *whatif.Trial, o report.Outcome, course string) string {
-	refusals := check.Refusals(t.Refused())
+	refusals := check.Core.Refusals(t.Refused())
 	if len(refusals) == 0 {
 		return words.Sentences(course, alarmsBrought(t.NewAlarms()))
 	}
@@ -61,7 +61,7 @@ func trialAnswer(t *whatif.Trial, o report.Outcome, course string) string {
 		return words.Sentences(course, alarmsBrought(others), "But "+lowerOpening(why))
 	}
 	return fmt.Sprintf("%s would not work for %s. %s The figures are as if it did.",
-		words.Capitalized(changeClause(t.Change)), o.Object.Title(), why)
+		words.Capitalized(ChangeClause(t.Change)), o.Object.Title(), why)
 }
 
 // lowerOpening keeps the capitals of a kind's name.
@@ -73,7 +73,7 @@ func lowerOpening(sentence string) string {
 }
 
 func trialSentence(t *whatif.Trial, o report.Outcome) string {
-	with := "With " + changeClause(t.Change) + ", "
+	with := "With " + ChangeClause(t.Change) + ", "
 	subject := o.Object.Title()
 	switch {
 	case t.Then.HPA != nil:
@@ -87,7 +87,7 @@ func trialSentence(t *whatif.Trial, o report.Outcome) string {
 	return with + subject + " would request " + cpu.Format(*o.Then.TotalRequested) + " in all."
 }
 
-func changeClause(c whatif.Change) string {
+func ChangeClause(c whatif.Change) string {
 	var parts []string
 	if c.Request != nil {
 		parts = append(parts, "a request of "+cpu.Format(*c.Request))
@@ -131,17 +131,17 @@ func hpaCourse(t *whatif.Trial) string {
 	case t.Restless:
 		return reading + "not come to rest"
 	case len(t.Moves) > 0:
-		return fmt.Sprintf("%sgo from %d to %s", reading, h.Current, countInRange(h, t.Moves[len(t.Moves)-1].Replicas))
+		return fmt.Sprintf("%sgo from %d to %s", reading, h.Subject.Current, countInRange(h, t.Moves[len(t.Moves)-1].Replicas))
 	case t.Settled != nil:
-		return reading + "stay at " + countInRange(h, h.Current)
-	case alarmed(h.Findings):
-		return "not scale (" + headline(h.Findings[0]) + ")"
+		return reading + "stay at " + countInRange(h, h.Subject.Current)
+	case Alarmed(h.Findings):
+		return "not scale (" + Headline(h.Findings[0]) + ")"
 	}
 	return "decide once it has a reading, which it lacks now"
 }
 
 func readingClause(h *check.HPA) string {
-	m := h.PodMetric()
+	m := h.Subject.PodMetric()
 	if m == nil || m.Proposal == nil {
 		return ""
 	}
@@ -151,9 +151,9 @@ func readingClause(h *check.HPA) string {
 func countInRange(h *check.HPA, replicas int32) string {
 	count := words.Count(replicas, "replica")
 	switch replicas {
-	case h.Min:
+	case h.Subject.Min:
 		return count + ", its minimum"
-	case h.Max:
+	case h.Subject.Max:
 		return count + ", its maximum"
 	}
 	return count
@@ -179,7 +179,7 @@ func assumptions(t *whatif.Trial) []string {
 	}
 	if len(t.Moves) > 0 {
 		all = append(all, "New pods start at once and without a spike, so the times are the shortest possible.")
-		if slices.ContainsFunc(t.Then.HPA.Metrics, func(m snapshot.Metric) bool { return !m.IsCPU() }) {
+		if slices.ContainsFunc(t.Then.HPA.Subject.Metrics, func(m snapshot.Metric) bool { return !m.IsCPU() }) {
 			all = append(all, "Memory stays the same for each pod, and other metrics in total.")
 		}
 	}
@@ -196,16 +196,16 @@ func assumptions(t *whatif.Trial) []string {
 	}
 	// Nobody expects a manifest to know the cluster that it is meant for.
 	if len(scene.Own) > 0 && scene.Own[0].From != snapshot.FromTemplate {
-		all = append(all, paragraphs(unchecked(scene, t.Change, t.Last().Scene.Replicas() > scene.Replicas()))...)
+		all = append(all, Paragraphs(Unchecked(scene, t.Change, t.Last().Scene.Replicas() > scene.Replicas()))...)
 	}
 	limited := func(p check.Pod) bool { return p.Has(check.Throttled) || p.Has(check.NearLimit) }
 	if t.Now.ThrottlingUnknown() || slices.ContainsFunc(t.Now.Pods, limited) {
 		all = append(all, "A throttled pod's true demand is unknown, and may be above its use.")
 	}
-	if slices.ContainsFunc(t.Now.Pods, check.Pod.MayBeStarved) {
+	if slices.ContainsFunc(t.Now.Pods, func(p check.Pod) bool { return p.Subject.MayBeStarved() }) {
 		all = append(all, "A starved pod's usage can understate its demand, so these figures may be too low.")
 	}
-	if slices.ContainsFunc(t.Now.Pods, func(p check.Pod) bool { return measure.FarAboveLimit(p.View.Figures) }) {
+	if slices.ContainsFunc(t.Now.Pods, func(p check.Pod) bool { return measure.FarAboveLimit(p.Subject.View.Figures) }) {
 		all = append(all, "Limits are enforced, though the present usage is far above one.")
 	}
 	return all

@@ -2,7 +2,6 @@ package phrase
 
 import (
 	"math"
-	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
@@ -40,17 +39,6 @@ func window(seconds float64, sinceStart bool) string {
 	}
 	return "over the last " + words.Seconds(seconds)
 }
-
-// Cgroup opens a sentence about a pasted one. The path of a file says too little to be repeated.
-func Cgroup(g report.Cgroup) string {
-	if g.Path == "" || strings.ContainsAny(g.Path[:1], "/.") {
-		return "The cgroup"
-	}
-	return "The cgroup of " + g.Path
-}
-
-// ConfirmStartup follows a start-up that a paste only points to.
-const ConfirmStartup = `"kubectl cpuwhy pod" with --watch or --since would confirm it.`
 
 // About marks an amount of CPU that is only inferred.
 func About(millicores float64, source report.Source) string {

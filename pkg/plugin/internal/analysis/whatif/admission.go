@@ -15,16 +15,16 @@ import (
 // Refusal is what would keep the change's pods from being made, or from fitting a node. It is nil if nothing known
 // would. It costs no trial.
 func (s Scene) Refusal(c Change) *admission.Refusal {
-	next, err := s.next(&c)
-	if supply := s.supplyAfter(c, next); err == nil && supply != nil {
+	next, err := s.NextOrError(&c)
+	if supply := s.SupplyAfter(c, next); err == nil && supply != nil {
 		return supply.Refusal
 	}
 	return nil
 }
 
-// supplyAfter is nil if all of the pods could be made, for a manifest up to its HPA's maximum. next is nil if nothing
+// SupplyAfter is nil if all of the pods could be made, for a manifest up to its HPA's maximum. next is nil if nothing
 // says what a new pod is like.
-func (s Scene) supplyAfter(c Change, next *snapshot.PodSpec) *measure.Supply {
+func (s Scene) SupplyAfter(c Change, next *snapshot.PodSpec) *measure.Supply {
 	manifest := next != nil && len(s.Own) > 0 && s.Own[0].From == snapshot.FromTemplate
 	if !manifest || s.HPA == nil || s.HPA.Target.LacksScale() {
 		return s.supplyAt(c, next)

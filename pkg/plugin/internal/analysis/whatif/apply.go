@@ -12,12 +12,12 @@ import (
 // apply returns the scene just after the change, before any HPA acts. It leaves its receiver as it was.
 // Total demand is taken to stay the same, apart from Load, and to spread evenly over a new number of pods.
 func (s Scene) apply(c Change) (Scene, error) {
-	next, err := s.next(&c)
+	next, err := s.NextOrError(&c)
 	if err != nil {
 		return Scene{}, err
 	}
 	then := s.clone()
-	then.Around.Rules, then.Supply = s.rulesAfter(c), s.supplyAfter(c, next)
+	then.Around.Rules, then.Supply = s.rulesAfter(c), s.SupplyAfter(c, next)
 	if len(c.Containers()) > 0 {
 		then.setResources(c, next)
 	}
@@ -32,9 +32,9 @@ func (s Scene) apply(c Change) (Scene, error) {
 		if !recounted {
 			was = s.Own[i]
 		}
-		setUse(pod, was, c.load())
+		setUse(pod, was, c.LoadFactor())
 	}
-	if then.HPA, err = changeHPA(s.HPA, c); then.HPA == nil {
+	if then.HPA, err = ChangeHPA(s.HPA, c); then.HPA == nil {
 		return then, err
 	}
 	spread := 1.0
@@ -44,7 +44,7 @@ func (s Scene) apply(c Change) (Scene, error) {
 			Current: &replicas, Desired: &replicas, ScalingActive: then.HPA.Status.ScalingActive,
 		}
 	}
-	rescaleStatus(then.HPA, s.Spec(), then.Spec(), c.load(), spread)
+	rescaleStatus(then.HPA, s.Spec(), then.Spec(), c.LoadFactor(), spread)
 	return then, nil
 }
 

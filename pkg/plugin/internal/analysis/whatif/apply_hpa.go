@@ -12,8 +12,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// changeHPA returns a copy. It is nil if the HPA is.
-func changeHPA(was *snapshot.HPA, c Change) (*snapshot.HPA, error) {
+// ChangeHPA returns a copy. It is nil if the HPA is.
+func ChangeHPA(was *snapshot.HPA, c Change) (*snapshot.HPA, error) {
 	if was == nil && c.EditsHPA() {
 		return nil, errors.New("a target, a bound or a window needs an HPA, and none scales these pods")
 	} else if was == nil {

@@ -16,10 +16,10 @@ func (s Scene) withPods(c Change, now *Stage) Scene {
 	}
 	s.Own = slices.Clone(s.Own)
 	for i, pod := range now.Pods {
-		if startup := pod.Startup; c.StartedUp && startup != nil && startup.Ongoing {
+		if startup := pod.Subject.Startup; c.StartedUp && startup != nil && startup.Ongoing {
 			s.Own[i] = startedUp(s.Own[i], startup)
 		}
-		if len(pod.Outgrown) > 0 && c.EditsPods() || c.Resized {
+		if len(pod.Subject.Outgrown) > 0 && c.EditsPods() || c.Resized {
 			s.Own[i] = withoutCounters(s.Own[i])
 		}
 		if c.Resized {

@@ -18,12 +18,12 @@ func (s Scene) Draft() *snapshot.PodSpec { return s.Around.Draft(s.Template()) }
 
 // Next is the pod that the workload would make after a change. It is nil if nothing says what that is like.
 func (s Scene) Next(c Change) *snapshot.PodSpec {
-	next, _ := s.next(&c) // Try reports the error
+	next, _ := s.NextOrError(&c) // Try reports the error
 	return next
 }
 
-// next also settles which container the change is for.
-func (s Scene) next(c *Change) (_ *snapshot.PodSpec, err error) {
+// NextOrError also settles which container the change is for.
+func (s Scene) NextOrError(c *Change) (_ *snapshot.PodSpec, err error) {
 	draft, resized := s.Draft(), s.pod(c.InPlace)
 	if resized != nil {
 		draft = resized.Clone()

@@ -68,4 +68,4 @@ func (c Change) EditsHPA() bool {
 		c.Metric != nil
 }
 
-func (c Change) load() float64 { return ptr.Deref(c.Load, 1) }
+func (c Change) LoadFactor() float64 { return ptr.Deref(c.Load, 1) }

@@ -41,9 +41,12 @@ func (s *Stage) has(f *check.Finding) bool {
 func stageOf(scene Scene, whole *measure.Cluster) *Stage {
 	s := &Stage{Scene: scene, Cluster: measure.New(scene.facts(whole), whole.NodeCPUs)}
 	s.Cluster.Suppose(scene.Object, scene.Supply)
-	s.Pods = check.Pods(s.Cluster.Pods(scene.Own, "", nil))
+	for _, p := range s.Cluster.Pods(scene.Own, "", nil) {
+		s.Pods = append(s.Pods, check.Pod{Subject: p, Findings: check.Core.Pod(p)})
+	}
 	if scene.HPA != nil {
-		s.HPA = &check.HPAs([]*measure.HPA{s.Cluster.HPA(scene.HPA)})[0]
+		h := s.Cluster.HPA(scene.HPA)
+		s.HPA = &check.HPA{Subject: h, Findings: check.Core.HPA(h)}
 	}
 	return s
 }
@@ -56,7 +59,7 @@ func (s *Stage) lasting() (all check.Findings) {
 	if s.HPA != nil {
 		all = append(all, s.HPA.Findings...)
 	} else {
-		all = append(all, check.Refusals(s.Scene.Supply)...)
+		all = append(all, check.Core.Refusals(s.Scene.Supply)...)
 	}
 	return check.Merge(all).Where(func(f *check.Finding) bool {
 		return !f.Check.Passing && !f.IsIgnored(s.Cluster.Facts)
@@ -65,7 +68,7 @@ func (s *Stage) lasting() (all check.Findings) {
 
 // ThrottlingUnknown reports whether some pod runs under a limit with no counters to show for it.
 func (s *Stage) ThrottlingUnknown() bool {
-	return slices.ContainsFunc(s.Pods, func(p check.Pod) bool { return p.ThrottlingUnknown() })
+	return slices.ContainsFunc(s.Pods, func(p check.Pod) bool { return p.Subject.ThrottlingUnknown() })
 }
 
 // View is the figures of the mean pod.
@@ -85,10 +88,10 @@ func (s *Stage) View() report.Stage {
 		v.Usage = new(measure.RoundedUp(float64(cpu.Total(pods, measure.Usage)) / float64(len(pods))))
 		v.PercentOf = s.Cluster.Machine(pods[0].Node).Shares(v.Figures)
 	}
-	if s.HPA == nil || s.HPA.PodMetric() == nil {
+	if s.HPA == nil || s.HPA.Subject.PodMetric() == nil {
 		return v
 	}
-	metric := s.HPA.MetricView(s.HPA.PodMetric())
+	metric := s.HPA.Subject.MetricView(s.HPA.Subject.PodMetric())
 	v.HPATarget = metric.Target
 	if metric.Usage != nil {
 		v.PercentOf.HPATarget = cpu.Percent(new(measure.RoundedUp(*metric.Usage)), metric.Target)

@@ -23,8 +23,8 @@ type Subject struct {
 // SubjectsOfHPAs has one for each HPA.
 func SubjectsOfHPAs(cluster *measure.Cluster, hpas []check.HPA) (subjects []Subject) {
 	for _, h := range hpas {
-		object := h.TargetID()
-		subjects = append(subjects, Subject{Object: object, Scene: SceneOfHPA(cluster, h.HPA)})
+		object := h.Subject.TargetID()
+		subjects = append(subjects, Subject{Object: object, Scene: SceneOfHPA(cluster, h.Subject)})
 	}
 	return subjects
 }
@@ -50,17 +50,17 @@ func SubjectsOfPods(cluster *measure.Cluster, pods []*snapshot.Pod, container st
 // SubjectsWithoutPods has one for each workload of which there is only a template, as when all its pods are refused.
 func SubjectsWithoutPods(cluster *measure.Cluster, workloads []check.Workload, container string) (subjects []Subject) {
 	for _, w := range workloads {
-		if len(w.Pods) > 0 {
+		if len(w.Subject.Pods) > 0 {
 			continue
 		}
 		var scene Scene
-		if w.HPA != nil {
-			scene = SceneOfHPA(cluster, w.HPA)
+		if w.Subject.HPA != nil {
+			scene = SceneOfHPA(cluster, w.Subject.HPA)
 		} else {
-			scene = SceneOf(cluster, w.Object, nil)
+			scene = SceneOf(cluster, w.Subject.Object, nil)
 		}
 		if t := scene.Template(); t != nil && (container == "" || t.Container(container) != nil) {
-			object := w.ID()
+			object := w.Subject.ID()
 			subjects = append(subjects, Subject{object, scene, map[string]bool{}})
 		}
 	}
@@ -76,7 +76,7 @@ func (s Subject) SurveyAfter(t *Trial) (survey *check.Survey) {
 		survey = check.SurveyPods(t.Then.Cluster, asked, t.Change.Container, nil)
 	}
 	if !slices.ContainsFunc(survey.Findings, func(f *check.Finding) bool { return f.Supply != nil }) {
-		survey.Findings = check.Merge(survey.Heeded(check.Refusals(t.Refused())), survey.Findings)
+		survey.Findings = check.Merge(survey.Heeded(check.Core.Refusals(t.Refused())), survey.Findings)
 	}
 	survey.Hypothetical = !reflect.DeepEqual(t.Now.Scene, t.Then.Scene)
 	return survey

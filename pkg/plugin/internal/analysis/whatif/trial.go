@@ -33,10 +33,10 @@ func Try(cluster *measure.Cluster, scene Scene, change Change) (*Trial, error) {
 		return nil, err
 	}
 	t.Then = stageOf(then, cluster)
-	if t.Then.HPA == nil || !canSettle(t.Then.HPA.HPA) {
+	if t.Then.HPA == nil || !canSettle(t.Then.HPA.Subject) {
 		return t, nil
 	}
-	model := modelOf(t.Then.HPA.HPA, demandOf(scene.serving()).times(change.load()))
+	model := modelOf(t.Then.HPA.Subject, demandOf(scene.serving()).times(change.LoadFactor()))
 	model.mostPods = scene.podsAt(then.HPA.Max, change)
 	moves, rests := model.settle()
 	t.Moves, t.Restless = moves, !rests
@@ -56,7 +56,7 @@ func Try(cluster *measure.Cluster, scene Scene, change Change) (*Trial, error) {
 // podsAt is how many pods there would be with the change, at that count.
 func (s Scene) podsAt(replicas int32, c Change) int32 {
 	c.Replicas = &replicas
-	s.Supply = s.supplyAfter(c, s.Next(c))
+	s.Supply = s.SupplyAfter(c, s.Next(c))
 	return s.podsFor(replicas)
 }
 

@@ -51,7 +51,7 @@ func TestWhereTheHPASettles(t *testing.T) {
 	} {
 		trial := try(t, fixture.New().Reports(50, 4), settings)
 		o, hpa := trial.Outcome(), trial.Then.HPA
-		reading := hpa.MetricView(hpa.PodMetric()).Utilization
+		reading := hpa.Subject.MetricView(hpa.Subject.PodMetric()).Utilization
 		if got := fmt.Sprintf("%d%% %v %dm", *reading, o.Moves, *o.Settled.TotalRequested); got != want {
 			t.Errorf("%s: got %s, want %s", settings, got, want)
 		}
@@ -90,4 +90,25 @@ func TestASampledTrialKeepsTheMemoryOfTheMetricsAPI(t *testing.T) {
 	if use := *then.View().Usage; use != 600 || !ptr.Equal(app.MemoryBytes, new(int64(64))) {
 		t.Errorf("got %dm and %v bytes, want twice the sampled 300m and 64", use, app.MemoryBytes)
 	}
+}
+
+func TestSettingsAreWhatParseReads(t *testing.T) {
+	for typed, want := range map[string]string{
+		"down-window=10m,up-window=0,max=9,min=3":            "min=3,max=9,up-window=0,down-window=600",
+		"load=1.5,replicas=4,target=60%,limit=1,request=0.2": "request=200m,limit=1000m,target=60,replicas=4,load=1.5",
+		"limit=none,up-window=1m30s":                         "limit=0m,up-window=90",
+	} {
+		got := parse(t, typed).Settings()
+		if again := parse(t, got).Settings(); got != want || again != want {
+			t.Errorf("%s: got %s, and then %s", typed, got, again)
+		}
+	}
+}
+
+func parse(t *testing.T, settings string) (change whatif.Change) {
+	t.Helper()
+	if err := change.Parse(settings); err != nil {
+		t.Fatal(err)
+	}
+	return change
 }

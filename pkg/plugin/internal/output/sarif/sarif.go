@@ -23,12 +23,12 @@ var levels = map[report.Severity]string{report.Info: "note", report.Warning: "wa
 
 // Write has a result for each finding, those of a what-if too, and a notification for each gap. A file below the
 // working directory gets a relative path, which is what a code host matches.
-func Write(w io.Writer, r *report.Report, version, workingDir string) error {
+func Write(w io.Writer, r *report.Report, checks *check.Registry, version, workingDir string) error {
 	run := sarif.NewRunWithInformationURI("kubectl-cpuwhy", home)
 	run.Tool.Driver.Version = &version
 	add := func(lead string, findings []report.Finding) {
 		for _, f := range findings {
-			run.AddResult(result(f, lead, workingDir).WithRuleIndex(ruleIndex(run.Tool.Driver, f.ID)))
+			run.AddResult(result(f, lead, workingDir).WithRuleIndex(ruleIndex(run.Tool.Driver, checks.Named(string(f.ID)))))
 		}
 	}
 	if add("", r.Findings); r.WhatIf != nil {
@@ -47,13 +47,14 @@ func Write(w io.Writer, r *report.Report, version, workingDir string) error {
 }
 
 // ruleIndex adds the rule if it is new.
-func ruleIndex(tool *sarif.ToolComponent, id report.FindingID) int {
+func ruleIndex(tool *sarif.ToolComponent, c *check.Check) int {
+	id := c.ID
 	i := slices.IndexFunc(tool.Rules, func(rule *sarif.ReportingDescriptor) bool { return *rule.ID == string(id) })
 	if i >= 0 {
 		return i
 	}
 	text := func(s string) *sarif.MultiformatMessageString { return sarif.NewMultiformatMessageString().WithText(s) }
-	doc, manual := check.Named(string(id)).Doc, home+"/blob/main/docs/findings.md#"+string(id)
+	doc, manual := c.Doc, home+"/blob/main/docs/findings.md#"+string(id)
 	tool.AddRule(sarif.NewReportingDescriptor().WithID(string(id)).WithShortDescription(text(string(id))).
 		WithFullDescription(text(doc)).WithHelp(text(doc)).WithHelpURI(manual))
 	return len(tool.Rules) - 1

@@ -19,7 +19,7 @@ type axis struct {
 	columns int
 }
 
-func (p *page) axis(from, to time.Time, sliceSeconds float64) axis {
+func (p *Page) Axis(from, to time.Time, sliceSeconds float64) axis {
 	return axis{from, to, time.Duration(sliceSeconds * float64(time.Second)), max(p.Width-chartMargins, 16)}
 }
 
@@ -41,8 +41,8 @@ type chart struct {
 	// heights are negative where there is no data.
 	heights []float64
 	lines   []chartLine
-	// top, if it is above all that is drawn, lets two charts share a scale.
-	top float64
+	// Top, if it is above all that is drawn, lets two charts share a scale.
+	Top float64
 
 	title string
 	scale func(float64) string
@@ -54,7 +54,7 @@ type chartLine struct {
 	height float64
 }
 
-func (a axis) chart(rows int, title string, scale func(float64) string) *chart {
+func (a axis) NewChart(rows int, title string, scale func(float64) string) *chart {
 	return &chart{axis: a, rows: rows, heights: slices.Repeat([]float64{-1}, a.columns), title: title, scale: scale}
 }
 
@@ -68,21 +68,21 @@ func (c *chart) rule(name string, height float64) {
 	c.lines = append(c.lines, chartLine{name + " " + c.scale(height), height})
 }
 
-func (c *chart) height() float64 {
-	top := max(slices.Max(c.heights), c.top, 1)
+func (c *chart) Height() float64 {
+	top := max(slices.Max(c.heights), c.Top, 1)
 	for _, line := range c.lines {
 		top = max(top, line.height)
 	}
 	return top
 }
 
-func (p *page) chart(c *chart) {
-	top, wall, rows := c.height(), "|", float64(c.rows)
+func (p *Page) Chart(c *chart) {
+	top, wall, rows := c.Height(), "|", float64(c.rows)
 	if p.Unicode {
 		wall = "│"
 	}
 	if c.title != "" {
-		p.paragraph(cell{}, chartIndent, cell{c.title, faint})
+		p.Paragraph(Cell{}, chartIndent, Cell{c.title, Faint})
 	}
 	for row := c.rows - 1; row >= 0; row-- {
 		var names []string
@@ -102,12 +102,12 @@ func (p *page) chart(c *chart) {
 
 const chartIndent = len("1000m  |")
 
-func (p *page) chartRow(heights []float64, rowHeight float64, row int, ruled bool) string {
+func (p *Page) chartRow(heights []float64, rowHeight float64, row int, ruled bool) string {
 	empty := " "
 	if ruled && p.Unicode {
-		empty = p.paint(faint, "┄")
+		empty = p.paint(Faint, "┄")
 	} else if ruled {
-		empty = p.paint(faint, "-")
+		empty = p.paint(Faint, "-")
 	}
 	var cells strings.Builder
 	for _, height := range heights {
@@ -121,13 +121,13 @@ func (p *page) chartRow(heights []float64, rowHeight float64, row int, ruled boo
 }
 
 // marks draws a row of letters below a chart, if there are any.
-func (p *page) marks(letters []byte) {
+func (p *Page) marks(letters []byte) {
 	if strings.TrimSpace(string(letters)) != "" {
 		p.line(spaces(chartIndent) + string(letters))
 	}
 }
 
-func (p *page) times(a axis) {
+func (p *Page) Times(a axis) {
 	from, to := a.clock(a.from), a.clock(a.to)
 	p.line(spaces(chartIndent) + from + spaces(max(1, a.columns-len(from)-len(to))) + to)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	labelWidth = len("critical  ")
+	LabelWidth = len("critical  ")
 	// MaxFindings keeps the findings of a long list from burying its table.
 	MaxFindings = 20
 )
@@ -70,11 +70,11 @@ func listed(all []*story) (joined []*story) {
 	return joined
 }
 
-// findings writes each cause in full. A list names their objects and, unless wide, leaves out info.
-func (p *page) findings(findings []report.Finding, inList bool) {
+// Findings writes each cause in full. A list names their objects and, unless wide, leaves out info.
+func (p *Page) Findings(findings []report.Finding, inList bool) {
 	room := MaxFindings
 	if p.Wide || inList && !p.everyRow() {
-		room = p.room([...]int{4, 3, 2, 1})
+		room = p.Room([...]int{4, 3, 2, 1})
 	}
 	alarms := len(findings) > 0 && findings[0].Severity.Alarming()
 	showsInfo := p.Wide || !inList && (p.brevity == inFull || !alarms && p.brevity < shortest)
@@ -101,13 +101,13 @@ func (p *page) findings(findings []report.Finding, inList bool) {
 			room--
 		}
 	}
-	p.omit(more, "more finding")
-	p.omit(info, "info finding")
+	p.Omit(more, "more finding")
+	p.Omit(info, "info finding")
 }
 
-func (p *page) story(s *story, named bool) {
-	p.block()
-	label := cell{string(s.severity), severityStyle(s.severity)}
+func (p *Page) story(s *story, named bool) {
+	p.Block()
+	label := Cell{string(s.severity), severityStyle(s.severity)}
 	heading := sourceOf(s.cause)
 	if named {
 		heading = strings.TrimPrefix(heading+": "+objectName(s.cause.Object), ": ")
@@ -116,21 +116,21 @@ func (p *page) story(s *story, named bool) {
 		}
 	}
 	if heading != "" {
-		p.paragraph(label, labelWidth, cell{heading, bold})
-		label = cell{}
+		p.Paragraph(label, LabelWidth, Cell{heading, Bold})
+		label = Cell{}
 	}
 	p.finding(label, s.cause.Summary, s.cause)
-	for _, symptom := range first(p, s.symptoms, p.room([...]int{6, 5, 4, 1}), "symptom") {
-		p.finding(cell{}, symptom.Symptom, symptom)
+	for _, symptom := range First(p, s.symptoms, p.Room([...]int{6, 5, 4, 1}), "symptom") {
+		p.finding(Cell{}, symptom.Symptom, symptom)
 	}
 	p.advice(s.cause, named)
 }
 
 // together gives a line to each object, with its containers.
-func (p *page) together(s *story) {
-	p.block()
+func (p *Page) together(s *story) {
+	p.Block()
 	summary := fmt.Sprintf("%d %s [%s]", len(s.alike), s.cause.Together.Summary, s.cause.ID)
-	p.paragraph(cell{string(s.severity), severityStyle(s.severity)}, labelWidth, text(summary))
+	p.Paragraph(Cell{string(s.severity), severityStyle(s.severity)}, LabelWidth, Plain(summary))
 	var lines, containers []string
 	for i, f := range s.alike {
 		if containers = append(containers, f.Container); i+1 < len(s.alike) && s.alike[i+1].Object == f.Object {
@@ -142,14 +142,14 @@ func (p *page) together(s *story) {
 		}
 		lines, containers = append(lines, line), nil
 	}
-	room := p.room([...]int{10, 6, 4, 3})
+	room := p.Room([...]int{10, 6, 4, 3})
 	if !p.Wide && p.everyRow() {
 		room = MaxFindings
 	}
-	for _, line := range first(p, lines, room, "such workload") {
-		p.paragraph(cell{spaces(labelWidth) + "-", faint}, labelWidth+2, text(line))
+	for _, line := range First(p, lines, room, "such workload") {
+		p.Paragraph(Cell{spaces(LabelWidth) + "-", Faint}, LabelWidth+2, Plain(line))
 	}
-	p.paragraph(cell{}, labelWidth, text("Try: "+s.cause.Together.Remedy))
+	p.Paragraph(Cell{}, LabelWidth, Plain("Try: "+s.cause.Together.Remedy))
 }
 
 func sourceOf(f *report.Finding) string {
@@ -159,17 +159,17 @@ func sourceOf(f *report.Finding) string {
 	return fmt.Sprintf("%s:%d", f.Source.File, f.Source.Line)
 }
 
-func (p *page) finding(label cell, sentence string, f *report.Finding) {
-	p.paragraph(label, labelWidth, text(fmt.Sprintf("%s [%s]", sentence, f.ID)))
+func (p *Page) finding(label Cell, sentence string, f *report.Finding) {
+	p.Paragraph(label, LabelWidth, Plain(fmt.Sprintf("%s [%s]", sentence, f.ID)))
 	if p.Wide {
 		for _, evidence := range f.Evidence {
-			p.paragraph(cell{spaces(labelWidth) + "-", faint}, labelWidth+2, cell{evidence, faint})
+			p.Paragraph(Cell{spaces(LabelWidth) + "-", Faint}, LabelWidth+2, Cell{evidence, Faint})
 		}
 	}
 }
 
 // advice writes the recommended step and what goes with it, and if wide the alternatives.
-func (p *page) advice(f *report.Finding, named bool) {
+func (p *Page) advice(f *report.Finding, named bool) {
 	if p.advised == nil {
 		p.advised = map[report.Advice]*report.Finding{}
 	}
@@ -178,8 +178,8 @@ func (p *page) advice(f *report.Finding, named bool) {
 		switch earlier := p.advised[step]; {
 		case earlier != nil:
 			if i == 0 {
-				which := cmp.Or(onlyIf(named, objectName(earlier.Object)), string(earlier.ID))
-				p.paragraph(cell{}, labelWidth, text("Try: As for "+which+"."))
+				which := cmp.Or(OnlyIf(named, objectName(earlier.Object)), string(earlier.ID))
+				p.Paragraph(Cell{}, LabelWidth, Plain("Try: As for "+which+"."))
 			}
 			continue
 		case step.Also:
@@ -190,17 +190,17 @@ func (p *page) advice(f *report.Finding, named bool) {
 			lead = "Or: "
 		}
 		p.advised[step] = f
-		p.step(lead, step)
+		p.Step(lead, step)
 	}
 }
 
-func (p *page) step(lead string, step report.Advice) {
-	p.paragraph(cell{}, labelWidth, text(lead+step.Text))
+func (p *Page) Step(lead string, step report.Advice) {
+	p.Paragraph(Cell{}, LabelWidth, Plain(lead+step.Text))
 	if step.Command != "" {
-		p.line(spaces(labelWidth+2) + p.paint(cyan, step.Command)) // never wrapped, so that it can be pasted
+		p.line(spaces(LabelWidth+2) + p.paint(cyan, step.Command)) // never wrapped, so that it can be pasted
 	}
 	if step.Effect != "" {
-		p.paragraph(cell{}, labelWidth, text("Then: "+step.Effect))
+		p.Paragraph(Cell{}, LabelWidth, Plain("Then: "+step.Effect))
 	}
 }
 

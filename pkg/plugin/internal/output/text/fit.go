@@ -15,7 +15,7 @@ import (
 
 // A view leaves two of its lines to the notice that a file or the demo puts above it.
 const (
-	viewLines = 40 - 2
+	ViewLines = 40 - 2
 	listLines = 60 - 2
 )
 
@@ -24,8 +24,8 @@ type brevity int
 
 const (
 	inFull brevity = iota
-	shorter
-	short
+	Shorter
+	Short
 	shortest
 )
 
@@ -38,15 +38,15 @@ type budget struct {
 	advised map[report.Advice]*report.Finding
 }
 
-// fit writes the fullest form of a view that has room, or else the shortest.
-func fit(w io.Writer, options Options, lines int, draw func(*page)) error {
+// Fit writes the fullest form of a view that has room, or else the shortest.
+func Fit(w io.Writer, options Options, lines int, draw func(*Page)) error {
 	for level := inFull; ; level++ {
 		var drawn bytes.Buffer
-		p := newPage(&drawn, options)
+		p := NewPage(&drawn, options)
 		p.brevity = level
 		draw(p)
 		if p.lines <= cmp.Or(options.Height, lines) || level == shortest || options.Wide {
-			_ = p.flush() // a buffer cannot fail
+			_ = p.Flush() // a buffer cannot fail
 			_, err := drawn.WriteTo(w)
 			return err
 		}
@@ -54,67 +54,67 @@ func fit(w io.Writer, options Options, lines int, draw func(*page)) error {
 }
 
 // list writes several things: fitted for a person, and with every row for a script.
-func list(w io.Writer, options Options, draw func(*page)) error {
+func list(w io.Writer, options Options, draw func(*Page)) error {
 	if options.isList = true; !options.everyRow() {
-		return fit(w, options, listLines, draw)
+		return Fit(w, options, listLines, draw)
 	}
-	p := newPage(w, options)
+	p := NewPage(w, options)
 	draw(p)
-	return p.flush()
+	return p.Flush()
 }
 
 func (o Options) everyRow() bool {
 	return !o.Terminal || o.Wide || o.Containers || o.Sorted || o.NoHeaders
 }
 
-// room is how many items of a kind the page has room for, given one figure for each brevity.
-func (p *page) room(by [shortest + 1]int) int {
+// Room is how many items of a kind the page has room for, given one figure for each brevity.
+func (p *Page) Room(by [shortest + 1]int) int {
 	if p.Wide {
 		return math.MaxInt
 	}
 	return by[p.brevity]
 }
 
-// first keeps as many items as there is room for, and counts the rest.
-func first[T any](p *page, items []T, room int, noun string) []T {
+// First keeps as many items as there is room for, and counts the rest.
+func First[T any](p *Page, items []T, room int, noun string) []T {
 	if len(items) <= room {
 		return items
 	}
-	p.omit(len(items)-room, "more "+noun)
+	p.Omit(len(items)-room, "more "+noun)
 	return items[:room]
 }
 
-func (p *page) omit(count int, noun string) {
+func (p *Page) Omit(count int, noun string) {
 	if count > 0 {
 		p.omitted = append(p.omitted, words.Count(count, noun))
 	}
 }
 
-// aside draws what was asked for in full, such as a timeline, and takes no room from the rest for it.
-func (p *page) aside(draw func()) {
+// Aside draws what was asked for in full, such as a timeline, and takes no room from the rest for it.
+func (p *Page) Aside(draw func()) {
 	lines := p.lines
 	if draw(); p.Height == 0 {
 		p.lines = lines
 	}
 }
 
-// closing says what could not be read, and what was left out.
-func (p *page) closing(r *report.Report) {
+// Closing says what could not be read, and what was left out.
+func (p *Page) Closing(r *report.Report) {
 	gaps := r.Gaps
 	if !p.everyRow() {
-		gaps = first(p, gaps, p.room([...]int{math.MaxInt, 6, 4, 3}), "unknown")
+		gaps = First(p, gaps, p.Room([...]int{math.MaxInt, 6, 4, 3}), "unknown")
 	}
-	if p.block(); r.Prometheus != "" {
-		p.note("Read from Prometheus at " + r.Prometheus + ".")
+	if p.Block(); r.Prometheus != "" {
+		p.Note("Read from Prometheus at " + r.Prometheus + ".")
 	}
 	p.input(r)
 	p.ignored(r.Ignored)
 	if len(p.omitted) > 0 {
-		p.note("-o wide also shows " + words.All(p.omitted, "and") + ".")
+		p.Note("-o wide also shows " + words.All(p.omitted, "and") + ".")
 	}
-	p.block()
+	p.Block()
 	for _, gap := range gaps {
-		p.paragraph(cell{"unknown", faint}, labelWidth, text(words.Unknown(gap.What, gap.Why, gap.Next)))
+		p.Paragraph(Cell{"unknown", Faint}, LabelWidth, Plain(words.Unknown(gap.What, gap.Why, gap.Next)))
 	}
 }
 

@@ -15,31 +15,31 @@ const (
 	replicaRows = 4
 )
 
-func (p *page) hpaPast(b *report.Backtest, t *report.Timeline) {
-	a := p.axis(b.From, b.To, b.SliceSeconds)
+func (p *Page) hpaPast(b *report.Backtest, t *report.Timeline) {
+	a := p.Axis(b.From, b.To, b.SliceSeconds)
 	if b.Target != nil {
-		title := "CPU OF THE MEAN POD" + onlyIf(b.Unit == report.PercentOfRequest, ", of its request")
-		c := a.chart(readingRows, title, b.Unit.Format)
+		title := "CPU OF THE MEAN POD" + OnlyIf(b.Unit == report.PercentOfRequest, ", of its request")
+		c := a.NewChart(readingRows, title, b.Unit.Format)
 		for _, point := range b.Actual.Series {
 			if point.Reading != nil {
 				c.raise(point.Timestamp, *point.Reading)
 			}
 		}
 		c.rule("target", *b.Target)
-		p.chart(c)
+		p.Chart(c)
 	}
-	p.chart(replicasChart(a, "REPLICAS", &b.Actual, b.MaxReplicas))
+	p.Chart(ReplicasChart(a, "REPLICAS", &b.Actual, b.MaxReplicas))
 	p.scalingMarks(&b.Actual, a)
-	p.times(a)
-	p.note(words.Sentences(
+	p.Times(a)
+	p.Note(words.Sentences(
 		"Each column has the highest figure of its time, in UTC.",
-		onlyIf(len(b.Actual.Scalings) > 0, "^ up, v down, x both."),
-		basisNote(b.Basis), onlyIf(b.Basis["reading"] == report.Inferred, lagNote(t)), p.changesNote(b.Changes, a)))
-	p.scalings(b.Actual.Scalings, a)
+		OnlyIf(len(b.Actual.Scalings) > 0, "^ up, v down, x both."),
+		basisNote(b.Basis), OnlyIf(b.Basis["reading"] == report.Inferred, lagNote(t)), p.changesNote(b.Changes, a)))
+	p.Scalings(b.Actual.Scalings, a)
 }
 
-func replicasChart(a axis, title string, run *report.Run, most int32) *chart {
-	c := a.chart(replicaRows, title, words.Number)
+func ReplicasChart(a axis, title string, run *report.Run, most int32) *chart {
+	c := a.NewChart(replicaRows, title, words.Number)
 	for _, point := range run.Series {
 		c.raise(point.Timestamp, float64(point.Replicas))
 	}
@@ -49,7 +49,7 @@ func replicasChart(a axis, title string, run *report.Run, most int32) *chart {
 	return c
 }
 
-func (p *page) scalingMarks(run *report.Run, a axis) {
+func (p *Page) scalingMarks(run *report.Run, a axis) {
 	marks := []byte(spaces(a.columns))
 	for _, s := range run.Scalings {
 		mark, at := byte('v'), &marks[a.column(s.Timestamp)]
@@ -67,9 +67,9 @@ func (p *page) scalingMarks(run *report.Run, a axis) {
 func basisNote(basis report.Basis) string {
 	assumed := basis.AssumedSettings()
 	return words.Sentences(
-		onlyIf(basis["replicas"] == report.Inferred, "Replicas are counted from the pods' series."),
-		onlyIf(basis["reading"] == report.Inferred, "The reading is worked out from the pods' counters."),
-		onlyIf(len(assumed) > 0, fmt.Sprintf("Today's %s %s assumed throughout.",
+		OnlyIf(basis["replicas"] == report.Inferred, "Replicas are counted from the pods' series."),
+		OnlyIf(basis["reading"] == report.Inferred, "The reading is worked out from the pods' counters."),
+		OnlyIf(len(assumed) > 0, fmt.Sprintf("Today's %s %s assumed throughout.",
 			words.All(assumed, "and"), words.Pick(len(assumed), "is", "are"))))
 }
 
@@ -86,8 +86,8 @@ func joinSteps(all []report.Scaling) (joined []report.Scaling) {
 	return joined
 }
 
-// scalings lists all that there is room for: the largest, and among equals the newest.
-func (p *page) scalings(all []report.Scaling, a axis) {
+// Scalings lists all that there is room for: the largest, and among equals the newest.
+func (p *Page) Scalings(all []report.Scaling, a axis) {
 	if len(all) == 0 {
 		return
 	}
@@ -99,12 +99,12 @@ func (p *page) scalings(all []report.Scaling, a axis) {
 		shown = shown[max(0, len(shown)-pastRows):]
 		slices.SortFunc(shown, func(x, y report.Scaling) int { return x.Timestamp.Compare(y.Timestamp) })
 	}
-	rows := newTable(left("SCALED AT"), right("FROM"), right("TO"), left("WHY"))
+	rows := NewTable(Left("SCALED AT"), Right("FROM"), Right("TO"), Left("WHY"))
 	for _, s := range shown {
-		rows.add(text(a.clock(s.Timestamp)), text(fmt.Sprint(s.From)), text(fmt.Sprint(s.To)), text(s.Text))
+		rows.Add(Plain(a.clock(s.Timestamp)), Plain(fmt.Sprint(s.From)), Plain(fmt.Sprint(s.To)), Plain(s.Text))
 	}
-	p.table(rows)
+	p.Table(rows)
 	if len(shown) < len(all) {
-		p.note(fmt.Sprintf("These are the largest moves, with their steps joined. -o wide lists all %d.", len(all)))
+		p.Note(fmt.Sprintf("These are the largest moves, with their steps joined. -o wide lists all %d.", len(all)))
 	}
 }

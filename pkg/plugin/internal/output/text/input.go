@@ -9,24 +9,24 @@ import (
 )
 
 // input accounts for the documents, unless all were used, or they are a cluster's and none was missed.
-func (p *page) input(r *report.Report) {
+func (p *Page) input(r *report.Report) {
 	in := r.Input
 	if in == nil || in.NotChecked == 0 && (in.Unrelated == 0 || !r.CapturedAt.IsZero() && !p.Wide) {
 		return
 	}
 	parts := []string{fmt.Sprint(in.Used, " used")}
 	if in.Unrelated > 0 {
-		kinds := onlyIf(p.Wide && len(in.UnrelatedKinds) > 0, " ("+words.All(in.UnrelatedKinds, "and")+")")
+		kinds := OnlyIf(p.Wide && len(in.UnrelatedKinds) > 0, " ("+words.All(in.UnrelatedKinds, "and")+")")
 		parts = append(parts, fmt.Sprint(in.Unrelated, " unrelated", kinds))
 	}
 	if in.NotChecked > 0 {
 		parts = append(parts, fmt.Sprint(in.NotChecked, " not checked"))
 	}
-	p.note(fmt.Sprintf("Read %s in %s: %s.", words.Count(in.Used+in.Unrelated+in.NotChecked, "document"),
+	p.Note(fmt.Sprintf("Read %s in %s: %s.", words.Count(in.Used+in.Unrelated+in.NotChecked, "document"),
 		words.Count(in.Files, "file"), words.All(parts, "and")))
 }
 
-func (p *page) ignored(findings []report.Finding) {
+func (p *Page) ignored(findings []report.Finding) {
 	var ids []string
 	for _, f := range findings {
 		if !slices.Contains(ids, string(f.ID)) {
@@ -34,6 +34,6 @@ func (p *page) ignored(findings []report.Finding) {
 		}
 	}
 	if len(ids) > 0 {
-		p.note("Ignored: " + words.Count(len(findings), "finding") + " (" + words.All(ids, "and") + ").")
+		p.Note("Ignored: " + words.Count(len(findings), "finding") + " (" + words.All(ids, "and") + ").")
 	}
 }

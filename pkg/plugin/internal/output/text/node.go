@@ -11,18 +11,18 @@ import (
 
 // Nodes writes the full view of one node, or a row for each of several. With NoHeaders it writes only rows.
 func Nodes(w io.Writer, r *report.Report, options Options) error {
-	switch p := newPage(w, options); {
+	switch p := NewPage(w, options); {
 	case p.NoHeaders:
 		p.nodeList(r.Nodes)
-		return p.flush()
+		return p.Flush()
 	case len(r.Nodes) <= 1:
-		p.oneOf(r, func() { p.nodes(r.Nodes) }, func() {})
-		return p.flush()
+		p.oneOf(r, func() { p.Nodes(r.Nodes) }, func() {})
+		return p.Flush()
 	}
-	return list(w, options, func(p *page) { p.listOf(r, func() { p.nodeList(worstRows(p, r.Nodes, "node")) }) })
+	return list(w, options, func(p *Page) { p.listOf(r, func() { p.nodeList(worstRows(p, r.Nodes, "node")) }) })
 }
 
-func (p *page) nodes(nodes []report.Node) {
+func (p *Page) Nodes(nodes []report.Node) {
 	if len(nodes) == 1 {
 		p.nodeTotals(&nodes[0])
 		p.nodeNotes(&nodes[0])
@@ -33,8 +33,8 @@ func (p *page) nodes(nodes []report.Node) {
 }
 
 // nodeAmount marks a figure that was worked out from a truncated percentage, or that is an upper bound.
-func nodeAmount(n *report.Node, millicores *int64, field string) cell {
-	c := amount(millicores, unknown)
+func nodeAmount(n *report.Node, millicores *int64, field string) Cell {
+	c := Amount(millicores, Unknown)
 	switch {
 	case n.Basis[field] != report.Inferred:
 	case field == report.NodeOutsidePodsField:
@@ -45,14 +45,14 @@ func nodeAmount(n *report.Node, millicores *int64, field string) cell {
 	return c
 }
 
-func (p *page) nodeTotals(n *report.Node) {
-	ofCapacity := right("OF CAPACITY").when(n.Capacity != nil)
-	t := newTable(left(""), right("CPU"), ofCapacity, right("OF ALLOCATABLE"), drawn(""))
-	t.add(text("capacity"), nodeAmount(n, n.Capacity, report.NodeCapacityField))
-	t.add(text("allocatable"), nodeAmount(n, n.Allocatable, report.NodeAllocatableField))
+func (p *Page) nodeTotals(n *report.Node) {
+	ofCapacity := Right("OF CAPACITY").When(n.Capacity != nil)
+	t := NewTable(Left(""), Right("CPU"), ofCapacity, Right("OF ALLOCATABLE"), drawn(""))
+	t.Add(Plain("capacity"), nodeAmount(n, n.Capacity, report.NodeCapacityField))
+	t.Add(Plain("allocatable"), nodeAmount(n, n.Allocatable, report.NodeAllocatableField))
 	row := func(name string, millicores *int64, field string, shares report.PercentOf) {
-		t.add(text(name), nodeAmount(n, millicores, field), percent(shares.NodeCapacity, unknown),
-			percent(shares.NodeAllocatable, unknown), p.bar(shares.NodeAllocatable))
+		t.Add(Plain(name), nodeAmount(n, millicores, field), Percent(shares.NodeCapacity, Unknown),
+			Percent(shares.NodeAllocatable, Unknown), p.bar(shares.NodeAllocatable))
 	}
 	row("used", n.Usage, report.NodeUsageField, n.PercentOf)
 	if n.OutsidePods != nil {
@@ -63,14 +63,14 @@ func (p *page) nodeTotals(n *report.Node) {
 		row("free to request", n.Free, report.NodeFreeField, n.FreePercentOf)
 	}
 	row("limits", n.Limit, report.NodeLimitField, n.LimitPercentOf)
-	p.table(t)
+	p.Table(t)
 }
 
 // nodeNotes say which of the figures other tools show.
-func (p *page) nodeNotes(n *report.Node) {
-	p.block()
+func (p *Page) nodeNotes(n *report.Node) {
+	p.Block()
 	note := func(label, format string, args ...any) {
-		p.paragraph(cell{label, faint}, len("kubectl top node  "), text(fmt.Sprintf(format, args...)))
+		p.Paragraph(Cell{label, Faint}, len("kubectl top node  "), Plain(fmt.Sprintf(format, args...)))
 	}
 	if share := n.PercentOf.NodeAllocatable; share != nil {
 		const format = "%s: the whole machine's use over allocatable, which is only the part left for pods. " +
@@ -91,8 +91,8 @@ func (p *page) nodeNotes(n *report.Node) {
 	if overcommitted || n.UnlimitedPods > 0 {
 		podsHave := words.Count(n.UnlimitedPods, "pod") + words.Pick(n.UnlimitedPods, " has", " have")
 		note("limits", "%s", words.Sentences(
-			onlyIf(overcommitted, "They are caps, not use, and may add up to more than 100%."),
-			onlyIf(n.UnlimitedPods > 0, podsHave+" no cap, and can use more.")))
+			OnlyIf(overcommitted, "They are caps, not use, and may add up to more than 100%."),
+			OnlyIf(n.UnlimitedPods > 0, podsHave+" no cap, and can use more.")))
 	}
 	if len(n.Taints) > 0 && n.Closed == "" {
 		note("taints", "A new pod must tolerate %s.", words.List(n.Taints))
@@ -103,32 +103,32 @@ func (p *page) nodeNotes(n *report.Node) {
 }
 
 // nodePods puts the names last, where a long one shifts no figure.
-func (p *page) nodePods(n *report.Node) {
-	name := func(pod report.NodePod) cell { return text(pod.Namespace + "/" + pod.Name) }
+func (p *Page) nodePods(n *report.Node) {
+	name := func(pod report.NodePod) Cell { return Plain(pod.Namespace + "/" + pod.Name) }
 	if len(n.BiggestUsers) > 0 {
-		t := newTable(
-			right("USE"),
-			right("REQUEST"),
-			right("%CORE").when(p.Wide),
-			right("%NODE").when(p.Wide),
-			left("BIGGEST USERS"),
+		t := NewTable(
+			Right("USE"),
+			Right("REQUEST"),
+			Right("%CORE").When(p.Wide),
+			Right("%NODE").When(p.Wide),
+			Left("BIGGEST USERS"),
 		)
 		for _, pod := range n.BiggestUsers {
-			t.add(
-				amount(&pod.Usage, ""),
-				amount(pod.Request, "none"),
-				percent(pod.PercentOf.Core, unknown),
-				percent(pod.PercentOf.NodeCapacity, unknown),
+			t.Add(
+				Amount(&pod.Usage, ""),
+				Amount(pod.Request, "none"),
+				Percent(pod.PercentOf.Core, Unknown),
+				Percent(pod.PercentOf.NodeCapacity, Unknown),
 				name(pod),
 			)
 		}
-		p.table(t)
+		p.Table(t)
 	}
 	if len(n.BiggestUnused) > 0 {
-		t := newTable(right("UNUSED"), right("REQUEST"), left("BIGGEST UNUSED REQUESTS"))
+		t := NewTable(Right("UNUSED"), Right("REQUEST"), Left("BIGGEST UNUSED REQUESTS"))
 		for _, pod := range n.BiggestUnused {
-			t.add(amount(pod.Unused, ""), amount(pod.Request, ""), name(pod))
+			t.Add(Amount(pod.Unused, ""), Amount(pod.Request, ""), name(pod))
 		}
-		p.table(t)
+		p.Table(t)
 	}
 }

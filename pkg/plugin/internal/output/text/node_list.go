@@ -10,65 +10,65 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-func (p *page) nodeList(nodes []report.Node) {
+func (p *Page) nodeList(nodes []report.Node) {
 	// A column of nothing but question marks is left out, unless a script counts the columns.
 	some := func(known func(report.Node) bool) bool { return p.NoHeaders || slices.ContainsFunc(nodes, known) }
 	used := some(func(n report.Node) bool { return n.Usage != nil })
 	requested := some(func(n report.Node) bool { return n.Requested != nil })
-	t := newTable(
-		left("NODE"),
-		right("CAPACITY").when(p.Wide),
-		right("ALLOC"),
-		right("USE").when(used),
-		right("%USE").when(used),
-		right("%CAP").when(used && p.Wide),
-		right("%CORE").when(used && p.Wide),
-		right("OUTSIDE").when(used && p.Wide),
-		right("REQUESTED").when(requested),
-		right("%REQ").when(requested),
-		right("FREE").when(requested),
-		right("LIMITS").when(p.Wide),
-		right("%LIM").when(p.Wide),
-		right("PODS").when(p.Wide),
-		left("FINDINGS"),
+	t := NewTable(
+		Left("NODE"),
+		Right("CAPACITY").When(p.Wide),
+		Right("ALLOC"),
+		Right("USE").When(used),
+		Right("%USE").When(used),
+		Right("%CAP").When(used && p.Wide),
+		Right("%CORE").When(used && p.Wide),
+		Right("OUTSIDE").When(used && p.Wide),
+		Right("REQUESTED").When(requested),
+		Right("%REQ").When(requested),
+		Right("FREE").When(requested),
+		Right("LIMITS").When(p.Wide),
+		Right("%LIM").When(p.Wide),
+		Right("PODS").When(p.Wide),
+		Left("FINDINGS"),
 	)
 	for i := range nodes {
 		n := &nodes[i]
-		figure := func(millicores *int64, field string) cell {
-			return text(strings.Replace(nodeAmount(n, millicores, field).text, " cores", "", 1)) // one word, for awk
+		figure := func(millicores *int64, field string) Cell {
+			return Plain(strings.Replace(nodeAmount(n, millicores, field).text, " cores", "", 1)) // one word, for awk
 		}
-		free, pods := figure(n.Free, report.NodeFreeField), unknown
+		free, pods := figure(n.Free, report.NodeFreeField), Unknown
 		if n.Closed != "" {
-			free = text(string(n.Closed))
+			free = Plain(string(n.Closed))
 		}
 		if n.PodCount != nil {
 			pods = strconv.FormatInt(*n.PodCount, 10)
 		}
-		t.add(
-			text(cmp.Or(n.Name, unknown)),
+		t.Add(
+			Plain(cmp.Or(n.Name, Unknown)),
 			figure(n.Capacity, report.NodeCapacityField),
 			figure(n.Allocatable, report.NodeAllocatableField),
 			figure(n.Usage, report.NodeUsageField),
-			percent(n.PercentOf.NodeAllocatable, unknown),
-			percent(n.PercentOf.NodeCapacity, unknown),
-			percent(n.PercentOf.Core, unknown),
+			Percent(n.PercentOf.NodeAllocatable, Unknown),
+			Percent(n.PercentOf.NodeCapacity, Unknown),
+			Percent(n.PercentOf.Core, Unknown),
 			figure(n.OutsidePods, report.NodeOutsidePodsField),
 			figure(n.Requested, report.NodeRequestedField),
-			percent(n.RequestedPercentOf.NodeAllocatable, unknown),
+			Percent(n.RequestedPercentOf.NodeAllocatable, Unknown),
 			free,
 			figure(n.Limit, report.NodeLimitField),
-			percent(n.LimitPercentOf.NodeAllocatable, unknown),
-			text(pods),
+			Percent(n.LimitPercentOf.NodeAllocatable, Unknown),
+			Plain(pods),
 			p.findingIDs(&report.Pod{Findings: n.Findings, Severity: n.Severity}),
 		)
 	}
-	p.table(t)
+	p.Table(t)
 	if !p.NoHeaders {
-		p.note(p.nodeListLegend(nodes, used, requested))
+		p.Note(p.nodeListLegend(nodes, used, requested))
 	}
 }
 
-func (p *page) nodeListLegend(nodes []report.Node, used, requested bool) string {
+func (p *Page) nodeListLegend(nodes []report.Node, used, requested bool) string {
 	var longest float64
 	var differing []string
 	inferred := false
@@ -91,10 +91,10 @@ func (p *page) nodeListLegend(nodes []report.Node, used, requested bool) string 
 		sharesAre = "%REQ and %LIM are"
 	}
 	return words.Sentences(
-		onlyIf(used, "USE is the whole machine's"+onlyIf(longest > 0, ", a mean of up to "+words.Seconds(longest))+
+		OnlyIf(used, "USE is the whole machine's"+OnlyIf(longest > 0, ", a mean of up to "+words.Seconds(longest))+
 			". %USE is of allocatable (ALLOC), as in kubectl top node, and so can pass 100%."),
-		onlyIf(used && p.Wide, wideUse),
-		onlyIf(requested, sharesAre+" of allocatable, and FREE is the largest request that still fits."),
-		onlyIf(inferred, "~ is worked out from a truncated percentage."),
-		onlyIf(len(differing) > 0, describeDiffers+words.List(differing)+"."))
+		OnlyIf(used && p.Wide, wideUse),
+		OnlyIf(requested, sharesAre+" of allocatable, and FREE is the largest request that still fits."),
+		OnlyIf(inferred, "~ is worked out from a truncated percentage."),
+		OnlyIf(len(differing) > 0, describeDiffers+words.List(differing)+"."))
 }

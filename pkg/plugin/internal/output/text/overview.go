@@ -18,12 +18,12 @@ import (
 const calmRows = 8
 
 // overview gives a row to each workload that needs attention, as far as there is room, and counts the rest.
-func (p *page) overview(workloads []report.Workload) {
+func (p *Page) overview(workloads []report.Workload) {
 	needy := len(workloads)
 	if i := slices.IndexFunc(workloads, func(w report.Workload) bool { return w.Reason == "" }); i >= 0 {
 		needy = i
 	}
-	shown := min(max(needy, calmRows), len(workloads), p.room([...]int{20, 15, 10, 6}))
+	shown := min(max(needy, calmRows), len(workloads), p.Room([...]int{20, 15, 10, 6}))
 	t := p.overviewTable(workloads, shown, func(w report.Workload) string { return w.Reason })
 	if t.narrow(p.tableWidth(), "%REQ"); t.width() > p.tableWidth() {
 		t = p.overviewTable(workloads, shown, func(w report.Workload) string {
@@ -31,7 +31,7 @@ func (p *page) overview(workloads []report.Workload) {
 		})
 		t.narrow(p.tableWidth(), "%REQ", "PODS")
 	}
-	p.table(t)
+	p.Table(t)
 
 	var window float64
 	for _, w := range workloads[:shown] {
@@ -45,34 +45,34 @@ func (p *page) overview(workloads []report.Workload) {
 	if calm := len(workloads) - max(shown, needy); calm > 0 {
 		rest = append(rest, words.Count(calm, "workload")+" with no warning")
 	}
-	p.note(words.Sentences(
-		onlyIf(len(rest) > 0, "Not shown: "+strings.Join(rest, ", and ")+"."),
-		onlyIf(window > 0, "USE is a pod's mean over up to "+words.Seconds(window)+"."),
+	p.Note(words.Sentences(
+		OnlyIf(len(rest) > 0, "Not shown: "+strings.Join(rest, ", and ")+"."),
+		OnlyIf(window > 0, "USE is a pod's mean over up to "+words.Seconds(window)+"."),
 		"Name a workload for its view; -o wide lists every pod."))
 }
 
-func (p *page) overviewTable(workloads []report.Workload, shown int, cause func(report.Workload) string) *table {
+func (p *Page) overviewTable(workloads []report.Workload, shown int, cause func(report.Workload) string) *table {
 	elsewhere := func(w report.Workload) bool { return w.Namespace != workloads[0].Namespace }
 	anyNeedy := workloads[0].Reason != ""
-	t := newTable(
-		left("").when(workloads[0].Severity.Alarming()),
-		left("NAMESPACE").when(p.AllNamespaces || slices.ContainsFunc(workloads, elsewhere)),
-		left("WORKLOAD"),
-		right("PODS"),
-		right("USE"),
-		right("%REQ"),
-		left("CAUSE").when(anyNeedy),
+	t := NewTable(
+		Left("").When(workloads[0].Severity.Alarming()),
+		Left("NAMESPACE").When(p.AllNamespaces || slices.ContainsFunc(workloads, elsewhere)),
+		Left("WORKLOAD"),
+		Right("PODS"),
+		Right("USE"),
+		Right("%REQ"),
+		Left("CAUSE").When(anyNeedy),
 	)
 	for _, w := range workloads[:shown] {
-		unsampled := cmp.Or(onlyIf(w.RunningReplicas == 0, none), unknown)
-		t.add(
-			cell{onlyIf(w.Severity.Alarming(), string(w.Severity)), severityStyle(w.Severity)},
-			text(w.Namespace),
-			text(cmp.Or(shortTypes[w.Kind], strings.ToLower(w.Kind))+"/"+w.Name),
-			text(strconv.Itoa(w.Replicas)),
-			amount(w.Usage, unsampled),
-			percent(w.PercentOf.Request, none),
-			text(cmp.Or(cause(w), none)),
+		unsampled := cmp.Or(OnlyIf(w.RunningReplicas == 0, None), Unknown)
+		t.Add(
+			Cell{OnlyIf(w.Severity.Alarming(), string(w.Severity)), severityStyle(w.Severity)},
+			Plain(w.Namespace),
+			Plain(cmp.Or(shortTypes[w.Kind], strings.ToLower(w.Kind))+"/"+w.Name),
+			Plain(strconv.Itoa(w.Replicas)),
+			Amount(w.Usage, unsampled),
+			Percent(w.PercentOf.Request, None),
+			Plain(cmp.Or(cause(w), None)),
 		)
 	}
 	return t

@@ -12,21 +12,20 @@ import (
 // Pods writes the full view of one workload or pod, or else a list. With NoHeaders it writes only rows.
 func Pods(w io.Writer, r *report.Report, options Options) error {
 	options.pending = r.Pending
-	switch p := newPage(w, options); {
+	switch p := NewPage(w, options); {
 	case p.NoHeaders:
-		p.podList(asChanged(r).Pods)
-		return p.flush()
-	case tuned(r) != nil:
-		p.tuning(r)
-		return p.flush()
+		p.PodList(asChanged(r).Pods)
+		return p.Flush()
+	case p.drawCustom(r):
+		return p.Flush()
 	case r.WhatIf != nil:
-		p.whatIf(r)
-		return p.flush()
+		p.WhatIf(r, p.Outcome)
+		return p.Flush()
 	case len(r.Workloads) == 1 || len(r.Workloads) == 0 && len(r.Pods) == 1:
-		return fit(w, options, viewLines, func(p *page) { p.oneSubject(r) })
+		return Fit(w, options, ViewLines, func(p *Page) { p.oneSubject(r) })
 	}
-	return list(w, options, func(p *page) {
-		rows := func() { p.podList(r.Pods) }
+	return list(w, options, func(p *Page) {
+		rows := func() { p.PodList(r.Pods) }
 		if len(r.Workloads) > 0 && !p.everyRow() {
 			rows = func() { p.overview(r.Workloads) }
 		}
@@ -34,11 +33,11 @@ func Pods(w io.Writer, r *report.Report, options Options) error {
 	})
 }
 
-func (p *page) oneSubject(r *report.Report) {
+func (p *Page) oneSubject(r *report.Report) {
 	p.oneOf(r, func() {
 		if len(r.Pods) == 1 {
-			p.denominators(&r.Pods[0])
-			p.containers(&r.Pods[0])
+			p.Denominators(&r.Pods[0])
+			p.ContainerTable(&r.Pods[0])
 		} else if len(r.Pods) > 1 {
 			p.workload(&r.Workloads[0], r.Pods)
 		}
@@ -46,7 +45,7 @@ func (p *page) oneSubject(r *report.Report) {
 }
 
 // subject returns the figures that the view is about: the pod's, or with -c the container's.
-func (p *page) subject(pod *report.Pod) report.Figures {
+func (p *Page) subject(pod *report.Pod) report.Figures {
 	if p.Container != "" && len(pod.Containers) == 1 {
 		return pod.Containers[0].Figures
 	}
@@ -55,20 +54,20 @@ func (p *page) subject(pod *report.Pod) report.Figures {
 
 func absentSetting(pod *report.Pod, absent string) string {
 	if pod.SpecUnknown {
-		return unknown
+		return Unknown
 	}
 	return absent
 }
 
-func onlyIf(condition bool, text string) string {
+func OnlyIf(condition bool, text string) string {
 	if condition {
 		return text
 	}
 	return ""
 }
 
-// settingNotes say where the request or the limit is not the plain sum of the containers'.
-func (p *page) settingNotes(pod *report.Pod, f report.Figures) {
+// SettingNotes say where the request or the limit is not the plain sum of the containers'.
+func (p *Page) SettingNotes(pod *report.Pod, f report.Figures) {
 	var notes, podLevel, unlimited []string
 	if f.RequestInForce != nil {
 		notes = append(notes, "The request in force is still "+cpu.Format(*f.RequestInForce)+".")
@@ -85,7 +84,7 @@ func (p *page) settingNotes(pod *report.Pod, f report.Figures) {
 			notes = append(notes, "The "+words.List(podLevel)+verb+" set for the pod as a whole.")
 		}
 		if reserved := pod.SchedulerRequest; reserved != nil && (f.Request == nil || *reserved != *f.Request) {
-			why := onlyIf(f.RequestInForce == nil, ", which covers init containers and overhead too")
+			why := OnlyIf(f.RequestInForce == nil, ", which covers init containers and overhead too")
 			notes = append(notes, "The scheduler reserves "+cpu.Format(*reserved)+why+".")
 		}
 		someLimited := false
@@ -103,72 +102,72 @@ func (p *page) settingNotes(pod *report.Pod, f report.Figures) {
 		}
 	}
 	if notes = append(notes, pod.Notes...); len(notes) > 0 {
-		p.paragraph(cell{}, 0, text(words.Sentences(notes...)))
+		p.Paragraph(Cell{}, 0, Plain(words.Sentences(notes...)))
 	}
 }
 
-func (p *page) containers(pod *report.Pod) {
+func (p *Page) ContainerTable(pod *report.Pod) {
 	if len(pod.Containers) == 0 {
 		return
 	}
 	running := pod.Phase == "Running" || pod.Usage != nil || pod.Throttling != nil
-	t := newTable(
-		left("CONTAINER"),
-		right("USE").when(running),
-		right("REQUEST"),
-		right("LIMIT"),
-		left("THROTTLED").when(running),
-		left("WAITING").when(slices.ContainsFunc(pod.Containers, containerHasWaiting)),
+	t := NewTable(
+		Left("CONTAINER"),
+		Right("USE").When(running),
+		Right("REQUEST"),
+		Right("LIMIT"),
+		Left("THROTTLED").When(running),
+		Left("WAITING").When(slices.ContainsFunc(pod.Containers, containerHasWaiting)),
 	)
 	for _, c := range pod.Containers {
-		name, unmeasured := c.Name, unknown
+		name, unmeasured := c.Name, Unknown
 		if c.Role != "app" && c.Role != "" {
 			name += " (" + c.Role + ")"
 		}
 		if c.Role == "init" {
-			unmeasured = none
+			unmeasured = None
 		}
 		unset := absentSetting(pod, "none")
-		t.add(
-			text(name),
-			amount(c.Usage, unmeasured),
-			amount(c.Request, unset),
-			amount(c.Limit, unset),
+		t.Add(
+			Plain(name),
+			Amount(c.Usage, unmeasured),
+			Amount(c.Request, unset),
+			Amount(c.Limit, unset),
 			p.throttlingInFull(pod, c),
 			waitingInFull(c),
 		)
 	}
-	p.table(t)
+	p.Table(t)
 }
 
-func (p *page) throttlingInFull(pod *report.Pod, c report.Container) cell {
+func (p *Page) throttlingInFull(pod *report.Pod, c report.Container) Cell {
 	t := c.Throttling
 	switch {
 	case t == nil && c.Unenforced:
-		return text("no: the limit is not enforced")
+		return Plain("no: the limit is not enforced")
 	case t == nil && (c.Role == "init" || c.Limit == nil && !pod.PodLevelLimit && !pod.SpecUnknown):
-		return text(none)
+		return Plain(None)
 	case p.pending && (t == nil || t.SinceStart):
-		return text(measuring)
+		return Plain(measuring)
 	case t == nil:
-		return text(unknown)
+		return Plain(Unknown)
 	case t.RuledOutBy != "":
-		return text(aboutZero + " " + windowOf(t.WindowSeconds, false))
+		return Plain(aboutZero + " " + windowOf(t.WindowSeconds, false))
 	}
-	return text(words.Percent(t.PercentOfPeriods) + " of periods " + windowOf(t.WindowSeconds, t.SinceStart))
+	return Plain(words.Percent(t.PercentOfPeriods) + " of periods " + windowOf(t.WindowSeconds, t.SinceStart))
 }
 
-func waitingInFull(c report.Container) cell {
+func waitingInFull(c report.Container) Cell {
 	w := c.Waiting
 	switch {
 	case w == nil && c.Role == "init":
-		return text(none)
+		return Plain(None)
 	case w == nil:
-		return text(unknown)
+		return Plain(Unknown)
 	case w.SinceStart:
-		return text(words.Percent(w.PercentOfTime) + " since start")
+		return Plain(words.Percent(w.PercentOfTime) + " since start")
 	}
-	return text(words.Percent(w.PercentOfTime) + " over " + words.Seconds(w.WindowSeconds))
+	return Plain(words.Percent(w.PercentOfTime) + " over " + words.Seconds(w.WindowSeconds))
 }
 
 func windowOf(seconds *float64, sinceStart bool) string {

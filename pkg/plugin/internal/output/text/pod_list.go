@@ -9,13 +9,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-func (p *page) podList(pods []report.Pod) {
+func (p *Page) PodList(pods []report.Pod) {
 	if len(pods) == 0 && !p.NoHeaders {
 		return
 	}
-	p.table(p.podTable(pods))
+	p.Table(p.podTable(pods))
 	if !p.NoHeaders && slices.ContainsFunc(pods, hasUse) {
-		p.note(words.Sentences(useLegend(pods),
+		p.Note(words.Sentences(useLegend(pods),
 			"%REQ, %LIM and %HPA are of the request, the limit and the HPA's target.", p.heldBackLegend(pods)))
 	}
 }
@@ -33,105 +33,105 @@ func hasUse(pod report.Pod) bool { return pod.Usage != nil }
 func hasWaiting(pod report.Pod) bool { return pod.Waiting != nil }
 
 // marked leaves the cells of --no-headers plain, since no legend would explain a mark.
-func (p *page) marked(figure string, sinceStart bool) string {
-	return figure + onlyIf(sinceStart && !p.NoHeaders, lifetimeMark)
+func (p *Page) marked(figure string, sinceStart bool) string {
+	return figure + OnlyIf(sinceStart && !p.NoHeaders, lifetimeMark)
 }
 
-func (p *page) podTable(pods []report.Pod) *table {
+func (p *Page) podTable(pods []report.Pod) *table {
 	elsewhere := func(pod report.Pod) bool { return pod.Namespace != pods[0].Namespace }
 	severalNamespaces := slices.ContainsFunc(pods, elsewhere)
 	// Without usage, the settings are all that there is to show.
 	measured := slices.ContainsFunc(pods, hasUse) || p.NoHeaders
 	settings := p.Wide || !measured
-	t := newTable(
-		left("NAMESPACE").when(severalNamespaces || p.AllNamespaces),
-		left("POD"),
-		left("CONTAINER").when(p.Containers),
-		right("USE").when(measured),
-		right("REQUEST").when(settings),
-		right("LIMIT").when(settings),
-		right("TARGET").when(settings),
-		right("%REQ").when(measured),
-		right("%LIM").when(measured),
-		right("%HPA").when(measured),
-		right("%CORE").when(measured && p.Wide),
-		right("%NODE").when(measured && p.Wide),
-		right("THROTTLED").when(measured),
+	t := NewTable(
+		Left("NAMESPACE").When(severalNamespaces || p.AllNamespaces),
+		Left("POD"),
+		Left("CONTAINER").When(p.Containers),
+		Right("USE").When(measured),
+		Right("REQUEST").When(settings),
+		Right("LIMIT").When(settings),
+		Right("TARGET").When(settings),
+		Right("%REQ").When(measured),
+		Right("%LIM").When(measured),
+		Right("%HPA").When(measured),
+		Right("%CORE").When(measured && p.Wide),
+		Right("%NODE").When(measured && p.Wide),
+		Right("THROTTLED").When(measured),
 		// A script finds the columns of --no-headers by their places, so those do not depend on the kernel.
-		right("WAITING").when(slices.ContainsFunc(pods, hasWaiting) && !p.NoHeaders),
-		left("NODE").when(p.Wide),
-		left("FINDINGS"),
-		left("STATE").when(false),
+		Right("WAITING").When(slices.ContainsFunc(pods, hasWaiting) && !p.NoHeaders),
+		Left("NODE").When(p.Wide),
+		Left("FINDINGS"),
+		Left("STATE").When(false),
 	)
 	for i := range pods {
 		pod := &pods[i]
 		if !p.Containers {
-			t.add(p.podRow(pod, "", p.subject(pod))...)
+			t.Add(p.podRow(pod, "", p.subject(pod))...)
 			continue
 		}
 		for _, c := range pod.Containers {
 			if c.Role != "init" || c.Usage != nil {
-				t.add(p.podRow(pod, c.Name, c.Figures)...)
+				t.Add(p.podRow(pod, c.Name, c.Figures)...)
 			}
 		}
 	}
 	return t
 }
 
-func (p *page) podRow(pod *report.Pod, container string, f report.Figures) []cell {
+func (p *Page) podRow(pod *report.Pod, container string, f report.Figures) []Cell {
 	idle := pod.Phase != "Running" && pod.Phase != "" && pod.Phase != "Unknown"
 	unread := func(expected bool) string {
 		if (expected || pod.SpecUnknown) && !idle {
-			return unknown
+			return Unknown
 		}
-		return none
+		return None
 	}
 	runsLimited := func(c report.Container) bool { return c.Limit != nil && c.Role != "init" }
 	limited := f.Limit != nil || container == "" && slices.ContainsFunc(pod.Containers, runsLimited)
 	unenforced := slices.ContainsFunc(pod.Containers, func(c report.Container) bool { return c.Unenforced })
-	throttled, waiting := text(unread(limited && !unenforced)), text(unread(true))
+	throttled, waiting := Plain(unread(limited && !unenforced)), Plain(unread(true))
 	switch t := f.Throttling; {
-	case p.pending && throttled.text == unknown && (t == nil || t.SinceStart):
-		throttled = text(measuring)
+	case p.pending && throttled.text == Unknown && (t == nil || t.SinceStart):
+		throttled = Plain(measuring)
 	case t != nil:
-		throttled = text(p.marked(words.Percent(t.PercentOfPeriods), t.SinceStart))
+		throttled = Plain(p.marked(words.Percent(t.PercentOfPeriods), t.SinceStart))
 		if t.RuledOutBy != "" && !p.NoHeaders {
-			throttled = text(aboutZero)
+			throttled = Plain(aboutZero)
 		}
 	}
 	if w := f.Waiting; w != nil {
-		waiting = text(p.marked(words.Percent(w.PercentOfTime), w.SinceStart))
+		waiting = Plain(p.marked(words.Percent(w.PercentOfTime), w.SinceStart))
 	}
-	compact := func(c cell) cell { return text(strings.Replace(c.text, " cores", "", 1)) } // one word, for awk
-	unset := absentSetting(pod, none)
-	return []cell{
-		text(pod.Namespace),
-		text(pod.Name),
-		text(container),
-		compact(amount(f.Usage, unread(true))),
-		compact(amount(f.Request, unset)),
-		compact(amount(f.Limit, unset)),
-		compact(amount(f.HPATarget, none)),
-		percent(f.PercentOf.Request, unread(f.Request != nil && f.Usage == nil)),
-		percent(f.PercentOf.Limit, unread(f.Limit != nil)),
-		percent(f.PercentOf.HPATarget, unread(f.HPATarget != nil)),
-		percent(f.PercentOf.Core, unread(true)),
-		percent(f.PercentOf.NodeCapacity, unread(true)),
+	compact := func(c Cell) Cell { return Plain(strings.Replace(c.text, " cores", "", 1)) } // one word, for awk
+	unset := absentSetting(pod, None)
+	return []Cell{
+		Plain(pod.Namespace),
+		Plain(pod.Name),
+		Plain(container),
+		compact(Amount(f.Usage, unread(true))),
+		compact(Amount(f.Request, unset)),
+		compact(Amount(f.Limit, unset)),
+		compact(Amount(f.HPATarget, None)),
+		Percent(f.PercentOf.Request, unread(f.Request != nil && f.Usage == nil)),
+		Percent(f.PercentOf.Limit, unread(f.Limit != nil)),
+		Percent(f.PercentOf.HPATarget, unread(f.HPATarget != nil)),
+		Percent(f.PercentOf.Core, unread(true)),
+		Percent(f.PercentOf.NodeCapacity, unread(true)),
 		throttled,
 		waiting,
-		text(cmp.Or(pod.Node, none)),
+		Plain(cmp.Or(pod.Node, None)),
 		p.findingIDs(pod),
-		text(cmp.Or(stateOf(*pod), none)),
+		Plain(cmp.Or(stateOf(*pod), None)),
 	}
 }
 
 // stateOf is empty for a running pod outside a rollout.
 func stateOf(pod report.Pod) string {
-	return words.Sentences(string(pod.Age), onlyIf(pod.Phase != "Running", pod.Phase))
+	return words.Sentences(string(pod.Age), OnlyIf(pod.Phase != "Running", pod.Phase))
 }
 
 // findingIDs names the worst finding, or in a wide table all of them.
-func (p *page) findingIDs(pod *report.Pod) cell {
+func (p *Page) findingIDs(pod *report.Pod) Cell {
 	var ids []string
 	for _, id := range pod.Findings {
 		ids = append(ids, string(id))
@@ -139,7 +139,7 @@ func (p *page) findingIDs(pod *report.Pod) cell {
 	if !p.Wide {
 		ids = ids[:min(len(ids), 1)]
 	}
-	return cell{cmp.Or(strings.Join(ids, ","), none), severityStyle(pod.Severity)}
+	return Cell{cmp.Or(strings.Join(ids, ","), None), severityStyle(pod.Severity)}
 }
 
 // windows gathers those of a column.
@@ -158,7 +158,7 @@ func (w *windows) add(seconds *float64, sinceStart bool) {
 // String is "15s" or "15s to 20s". It is empty without a window.
 func (w *windows) String() string {
 	from, to := words.Seconds(w.shortest), words.Seconds(w.longest)
-	return onlyIf(w.longest > 0, onlyIf(from != to, from+" to ")+to)
+	return OnlyIf(w.longest > 0, OnlyIf(from != to, from+" to ")+to)
 }
 
 func useLegend(pods []report.Pod) string {
@@ -166,11 +166,11 @@ func useLegend(pods []report.Pod) string {
 	for _, pod := range pods {
 		use.add(pod.WindowSeconds, false)
 	}
-	return onlyIf(use.longest > 0, "USE is a mean of "+use.String()+".")
+	return OnlyIf(use.longest > 0, "USE is a mean of "+use.String()+".")
 }
 
 // heldBackLegend explains the columns THROTTLED and WAITING.
-func (p *page) heldBackLegend(pods []report.Pod) string {
+func (p *Page) heldBackLegend(pods []report.Pod) string {
 	var throttling, waiting windows
 	for _, pod := range pods {
 		if t := pod.Throttling; t != nil && (!t.SinceStart || !p.pending) {
@@ -181,12 +181,12 @@ func (p *page) heldBackLegend(pods []report.Pod) string {
 		}
 	}
 	explain := func(meaning string, w windows) string {
-		return onlyIf(w.longest > 0 || w.someSinceStart, meaning+onlyIf(w.longest > 0, " in the last "+w.String())+".")
+		return OnlyIf(w.longest > 0 || w.someSinceStart, meaning+OnlyIf(w.longest > 0, " in the last "+w.String())+".")
 	}
 	return words.Sentences(
 		explain("THROTTLED is the share of active periods", throttling),
 		explain("WAITING is the share of time spent waiting for a CPU", waiting),
-		onlyIf(throttling.someSinceStart || waiting.someSinceStart,
+		OnlyIf(throttling.someSinceStart || waiting.someSinceStart,
 			"A "+lifetimeMark+" marks a figure for a container's whole life, and not for now."),
 	)
 }

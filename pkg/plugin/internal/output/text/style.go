@@ -36,6 +36,9 @@ type Options struct {
 	// Container is the one container that the view is about.
 	Container string
 
+	// Custom are the views that features add to the pod and hpa commands.
+	Custom []CustomView
+
 	aboutHPAs, isList, pending bool
 }
 
@@ -43,12 +46,12 @@ type Options struct {
 type style string
 
 const (
-	plain  style = ""
-	bold   style = "1"
-	faint  style = "2"
-	red    style = "1;31"
-	yellow style = "33"
-	cyan   style = "36"
+	unstyled style = ""
+	Bold     style = "1"
+	Faint    style = "2"
+	red      style = "1;31"
+	yellow   style = "33"
+	cyan     style = "36"
 )
 
 func severityStyle(severity report.Severity) style {
@@ -58,36 +61,36 @@ func severityStyle(severity report.Severity) style {
 	case report.Warning:
 		return yellow
 	}
-	return plain
+	return unstyled
 }
 
-// page writes blocks with one empty line between them. Write errors surface in flush.
-type page struct {
+// Page writes blocks with one empty line between them. Write errors surface in flush.
+type Page struct {
 	Options
 	out              *bufio.Writer
 	started, wantGap bool
 	budget
 }
 
-func newPage(w io.Writer, options Options) *page {
+func NewPage(w io.Writer, options Options) *Page {
 	if options.Width <= 0 {
 		options.Width = DefaultWidth
 	}
-	return &page{Options: options, out: bufio.NewWriter(w)}
+	return &Page{Options: options, out: bufio.NewWriter(w)}
 }
 
-func (p *page) flush() error { return p.out.Flush() }
+func (p *Page) Flush() error { return p.out.Flush() }
 
-func (p *page) paint(s style, text string) string {
-	if !p.Color || s == plain || text == "" {
+func (p *Page) paint(s style, text string) string {
+	if !p.Color || s == unstyled || text == "" {
 		return text
 	}
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 }
 
-func (p *page) block() { p.wantGap = p.started }
+func (p *Page) Block() { p.wantGap = p.started }
 
-func (p *page) line(text string) {
+func (p *Page) line(text string) {
 	if p.wantGap {
 		_ = p.out.WriteByte('\n')
 		p.lines++
@@ -97,8 +100,8 @@ func (p *page) line(text string) {
 	_, _ = p.out.WriteString(strings.TrimRight(text, " ") + "\n")
 }
 
-// paragraph wraps text beside a label, which is indent columns wide.
-func (p *page) paragraph(label cell, indent int, text cell) {
+// Paragraph wraps text beside a label, which is indent columns wide.
+func (p *Page) Paragraph(label Cell, indent int, text Cell) {
 	margin := p.paint(label.style, label.text) + spaces(indent-width(label.text))
 	for _, line := range Wrap(text.text, max(p.Width-indent, 20)) {
 		if over := indent + width(line) - p.screenWidth(); over > 0 { // a long name goes into the margin
@@ -112,15 +115,15 @@ func (p *page) paragraph(label cell, indent int, text cell) {
 	}
 }
 
-func (p *page) note(text string) { p.paragraph(cell{}, 0, cell{text, faint}) }
+func (p *Page) Note(text string) { p.Paragraph(Cell{}, 0, Cell{text, Faint}) }
 
-func (p *page) opening(answer []string) {
+func (p *Page) Opening(answer []string) {
 	for i, sentence := range answer {
-		s := plain
+		s := unstyled
 		if i == 0 {
-			s = bold
+			s = Bold
 		}
-		p.paragraph(cell{}, 0, cell{sentence, s})
+		p.Paragraph(Cell{}, 0, Cell{sentence, s})
 	}
 }
 

@@ -11,16 +11,16 @@ import (
 
 // In a table, a figure that does not exist differs from one that could not be read.
 const (
-	none    = "-"
-	unknown = "?"
+	None    = "-"
+	Unknown = "?"
 )
 
-type cell struct {
+type Cell struct {
 	text  string
 	style style
 }
 
-func text(s string) cell { return cell{text: s} }
+func Plain(s string) Cell { return Cell{text: s} }
 
 type column struct {
 	header string
@@ -29,41 +29,41 @@ type column struct {
 	drawn  bool
 }
 
-func left(header string) column  { return column{header: header} }
-func right(header string) column { return column{header: header, right: true} }
+func Left(header string) column  { return column{header: header} }
+func Right(header string) column { return column{header: header, right: true} }
 
 // drawn is a column of bars or sparklines. One without a header only repeats a figure, and goes from a narrow table.
 func drawn(header string) column { return column{header: header, drawn: true} }
 
-// when shows the column only on a condition. Rows always have a cell for it.
-func (c column) when(shown bool) column {
+// When shows the column only on a condition. Rows always have a cell for it.
+func (c column) When(shown bool) column {
 	c.hidden = !shown
 	return c
 }
 
 type table struct {
-	columns []column
-	rows    [][]cell
+	Columns []column
+	rows    [][]Cell
 }
 
-func newTable(columns ...column) *table { return &table{columns: columns} }
+func NewTable(columns ...column) *table { return &table{Columns: columns} }
 
-func (t *table) add(cells ...cell) { t.rows = append(t.rows, cells) }
+func (t *table) Add(cells ...Cell) { t.rows = append(t.rows, cells) }
 
-// compare adds a row with a figure of each thing, unless none has one.
-func compare[T any](t *table, name string, things []T, figure func(T) cell) {
-	cells := []cell{text(name)}
+// Compare adds a row with a figure of each thing, unless none has one.
+func Compare[T any](t *table, name string, things []T, figure func(T) Cell) {
+	cells := []Cell{Plain(name)}
 	for _, thing := range things {
 		cells = append(cells, figure(thing))
 	}
-	if slices.ContainsFunc(cells[1:], func(c cell) bool { return c.text != none && c.text != "" }) {
-		t.add(cells...)
+	if slices.ContainsFunc(cells[1:], func(c Cell) bool { return c.text != None && c.text != "" }) {
+		t.Add(cells...)
 	}
 }
 
 func (t *table) widths(withHeaders bool) []int {
-	widths := make([]int, len(t.columns))
-	for i, c := range t.columns {
+	widths := make([]int, len(t.Columns))
+	for i, c := range t.Columns {
 		if withHeaders {
 			widths[i] = width(c.header)
 		}
@@ -79,7 +79,7 @@ func (t *table) widths(withHeaders bool) []int {
 func (t *table) width() int {
 	total := -gutter
 	for i, w := range t.widths(true) {
-		if !t.columns[i].hidden {
+		if !t.Columns[i].hidden {
 			total += w + gutter
 		}
 	}
@@ -87,7 +87,7 @@ func (t *table) width() int {
 }
 
 func (t *table) column(header string) *column {
-	return &t.columns[slices.IndexFunc(t.columns, func(c column) bool { return c.header == header })]
+	return &t.Columns[slices.IndexFunc(t.Columns, func(c column) bool { return c.header == header })]
 }
 
 // narrow hides the named columns, one after another, until the table fits.
@@ -99,28 +99,28 @@ func (t *table) narrow(to int, headers ...string) {
 	}
 }
 
-func amount[N int64 | float64](millicores *N, absent string) cell {
+func Amount[N int64 | float64](millicores *N, absent string) Cell {
 	if millicores == nil {
-		return text(absent)
+		return Plain(absent)
 	}
-	return text(cpu.Format(*millicores))
+	return Plain(cpu.Format(*millicores))
 }
 
-func percent(value *float64, absent string) cell {
+func Percent(value *float64, absent string) Cell {
 	if value == nil {
-		return text(absent)
+		return Plain(absent)
 	}
-	return text(words.Percent(*value))
+	return Plain(words.Percent(*value))
 }
 
 const barCells = 12
 
-func (p *page) bar(percent *float64) cell { return p.barOf(barCells, percent) }
+func (p *Page) bar(percent *float64) Cell { return p.barOf(barCells, percent) }
 
 // barOf is full at 100%, and ends in an arrow beyond it.
-func (p *page) barOf(cells int, percent *float64) cell {
+func (p *Page) barOf(cells int, percent *float64) Cell {
 	if percent == nil {
-		return cell{}
+		return Cell{}
 	}
 	full, empty := "#", "."
 	if p.Unicode {
@@ -131,5 +131,8 @@ func (p *page) barOf(cells int, percent *float64) cell {
 	if *percent > 100 {
 		bar += ">"
 	}
-	return cell{bar, cyan}
+	return Cell{bar, cyan}
 }
+
+// Styled returns a cell in a style.
+func Styled(text string, s style) Cell { return Cell{text, s} }

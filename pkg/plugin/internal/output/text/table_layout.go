@@ -14,7 +14,7 @@ const (
 )
 
 // tableWidth is the terminal's. The rows of a list in a pipe have no bound, so that grep and awk find each on one line.
-func (p *page) tableWidth() int {
+func (p *Page) tableWidth() int {
 	if !p.Terminal && (p.isList || p.Wide || p.NoHeaders) {
 		return math.MaxInt32
 	}
@@ -22,7 +22,7 @@ func (p *page) tableWidth() int {
 }
 
 // screenWidth is the terminal's, or else that of prose.
-func (p *page) screenWidth() int { return cmp.Or(p.Columns, p.Width) }
+func (p *Page) screenWidth() int { return cmp.Or(p.Columns, p.Width) }
 
 // slot is where a column stands. One that starts to the left of the last is on a further line of each row.
 type slot struct{ from, width int }
@@ -34,7 +34,7 @@ func (t *table) slots(limit int, withHeaders bool) []slot {
 	widths := t.widths(withHeaders)
 	for excess > 0 {
 		widest := -1
-		for i, c := range t.columns {
+		for i, c := range t.Columns {
 			gives := !c.hidden && !c.right && !c.drawn && widths[i] > max(narrowestText, width(c.header))
 			if gives && (widest < 0 || widths[i] >= widths[widest]) {
 				widest = i
@@ -54,7 +54,7 @@ func (t *table) slots(limit int, withHeaders bool) []slot {
 	}
 	slots, from := make([]slot, len(widths)), 0
 	for i, w := range widths {
-		if t.columns[i].hidden {
+		if t.Columns[i].hidden {
 			continue
 		} else if w = min(w, limit-gutter); from+w > limit && from > 0 {
 			from = gutter
@@ -68,10 +68,10 @@ func (t *table) slots(limit int, withHeaders bool) []slot {
 // that is left.
 func (t *table) hideBlank(limit int) int {
 	total := t.width()
-	for i := len(t.columns) - 1; i >= 0 && total > limit; i-- {
-		says := func(row []cell) bool { return i < len(row) && row[i].text != none && row[i].text != "" }
-		if !t.columns[i].hidden && !slices.ContainsFunc(t.rows, says) {
-			t.columns[i].hidden = true
+	for i := len(t.Columns) - 1; i >= 0 && total > limit; i-- {
+		says := func(row []Cell) bool { return i < len(row) && row[i].text != None && row[i].text != "" }
+		if !t.Columns[i].hidden && !slices.ContainsFunc(t.rows, says) {
+			t.Columns[i].hidden = true
 			total = t.width()
 		}
 	}
@@ -80,7 +80,7 @@ func (t *table) hideBlank(limit int) int {
 
 // nextWidth is that of the column's widest cell below the given width. Any width in between would fit no more cells.
 func (t *table) nextWidth(column, below int) int {
-	next := max(narrowestText, width(t.columns[column].header))
+	next := max(narrowestText, width(t.Columns[column].header))
 	for _, row := range t.rows {
 		if column < len(row) && width(row[column].text) < below {
 			next = max(next, width(row[column].text))
@@ -91,22 +91,22 @@ func (t *table) nextWidth(column, below int) int {
 
 // barColumn is one that is still shown, or nil.
 func (t *table) barColumn() *column {
-	for i := range t.columns {
-		if c := &t.columns[i]; c.drawn && c.header == "" && !c.hidden {
+	for i := range t.Columns {
+		if c := &t.Columns[i]; c.drawn && c.header == "" && !c.hidden {
 			return c
 		}
 	}
 	return nil
 }
 
-// table cuts nothing off, since a name is there to be copied. What is too long for its column takes a further line.
-func (p *page) table(t *table) {
+// Table cuts nothing off, since a name is there to be copied. What is too long for its column takes a further line.
+func (p *Page) Table(t *table) {
 	slots := t.slots(p.tableWidth(), !p.NoHeaders)
-	p.block()
+	p.Block()
 	if !p.NoHeaders {
-		headers := make([]cell, len(t.columns))
-		for i, c := range t.columns {
-			headers[i] = cell{c.header, faint}
+		headers := make([]Cell, len(t.Columns))
+		for i, c := range t.Columns {
+			headers[i] = Cell{c.header, Faint}
 		}
 		p.row(t, slots, headers)
 	}
@@ -115,11 +115,11 @@ func (p *page) table(t *table) {
 	}
 }
 
-func (p *page) row(t *table, slots []slot, cells []cell) {
-	line := rowLine{page: p, limit: p.tableWidth()}
+func (p *Page) row(t *table, slots []slot, cells []Cell) {
+	line := rowLine{Page: p, limit: p.tableWidth()}
 	line.text.Grow(2 * DefaultWidth)
 	for i, c := range cells {
-		column, at, w := t.columns[i], slots[i].from, width(c.text)
+		column, at, w := t.Columns[i], slots[i].from, width(c.text)
 		if column.hidden || w == 0 {
 			continue
 		}
@@ -131,7 +131,7 @@ func (p *page) row(t *table, slots []slot, cells []cell) {
 			continue
 		}
 		for _, part := range Wrap(c.text, line.limit-at) {
-			line.put(max(min(at, line.limit-width(part)), 0), width(part), cell{part, c.style})
+			line.put(max(min(at, line.limit-width(part)), 0), width(part), Cell{part, c.style})
 		}
 	}
 	line.end()
@@ -139,7 +139,7 @@ func (p *page) row(t *table, slots []slot, cells []cell) {
 
 // rowLine is the line that a row has reached.
 type rowLine struct {
-	*page
+	*Page
 	text        strings.Builder
 	used, limit int
 }
@@ -152,7 +152,7 @@ func (l *rowLine) free() int {
 	return l.used + gutter
 }
 
-func (l *rowLine) put(at, width int, c cell) {
+func (l *rowLine) put(at, width int, c Cell) {
 	if at < l.free() {
 		l.end()
 	}

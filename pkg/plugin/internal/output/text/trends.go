@@ -27,7 +27,7 @@ var markLetters = map[report.MarkKind]rune{
 	report.ScaledDown:  'v',
 }
 
-func (p *page) levels() []rune {
+func (p *Page) levels() []rune {
 	if p.Unicode {
 		return []rune("▁▂▃▄▅▆▇█")
 	}
@@ -35,7 +35,7 @@ func (p *page) levels() []rune {
 }
 
 // trends draws pods on one scale, so that they can be compared. A node has its own.
-func (p *page) trends(r *report.Report) {
+func (p *Page) trends(r *report.Report) {
 	if len(r.Trends) == 0 {
 		return
 	}
@@ -45,7 +45,7 @@ func (p *page) trends(r *report.Report) {
 	}
 	// A long list keeps its first rows, and as many of those in which something happened.
 	var shown []report.Trend
-	longest, highest, room := 0, map[string]int64{}, p.room([...]int{10, 8, 5, 3})
+	longest, highest, room := 0, map[string]int64{}, p.Room([...]int{10, 8, 5, 3})
 	for i, t := range r.Trends {
 		if i < room || eventful(t) && len(shown)-room < room {
 			shown, longest = append(shown, t), max(longest, width(t.Object.Name))
@@ -56,9 +56,9 @@ func (p *page) trends(r *report.Report) {
 	}
 	slots := min(trendSlots, max(p.Width-longest-len("  12345m  "), 8))
 	span := strings.ToUpper(words.Duration(time.Duration(slots) * trendSlot))
-	t := newTable(left(""), right("NOW"), drawn("LAST "+span))
+	t := NewTable(Left(""), Right("NOW"), drawn("LAST "+span))
 	for _, trend := range shown {
-		name, now := trend.Object.Name, text(unknown)
+		name, now := trend.Object.Name, Plain(Unknown)
 		line := []rune(spaces(slots))
 		for i, point := range trend.Series {
 			// A sample is a mean since the one before, so it fills that time too.
@@ -70,7 +70,7 @@ func (p *page) trends(r *report.Report) {
 				line[slots-1-ago] = p.levels()[point.Usage*7/max(highest[trend.Object.Kind], 1)]
 			}
 			if slotsAgo(point.Timestamp) < 8 {
-				now = amount(&point.Usage, "")
+				now = Amount(&point.Usage, "")
 			}
 		}
 		previous := -1
@@ -80,27 +80,24 @@ func (p *page) trends(r *report.Report) {
 				line[previous] = markLetters[mark.Kind]
 			}
 			if mark.Kind == report.Gone {
-				now = text("gone")
+				now = Plain("gone")
 			} else if mark.Replicas != nil {
-				now = text(fmt.Sprintf("x%d", *mark.Replicas))
+				now = Plain(fmt.Sprintf("x%d", *mark.Replicas))
 			}
 		}
-		t.add(text(name), now, cell{string(line), cyan})
+		t.Add(Plain(name), now, Cell{string(line), cyan})
 	}
-	p.table(t)
-	p.note(words.Sentences(
-		onlyIf(highest["Pod"] > 0, "A pod's full cell is "+cpu.Format(highest["Pod"])+"."),
+	p.Table(t)
+	p.Note(words.Sentences(
+		OnlyIf(highest["Pod"] > 0, "A pod's full cell is "+cpu.Format(highest["Pod"])+"."),
 		"S started, R Ready, x gone, ^ v scaled.",
-		onlyIf(len(shown) < len(r.Trends), fmt.Sprintf("-o wide adds %d more.", len(r.Trends)-len(shown)))))
+		OnlyIf(len(shown) < len(r.Trends), fmt.Sprintf("-o wide adds %d more.", len(r.Trends)-len(shown)))))
 }
-
-// drawing is a view, like Pods or Nodes.
-type drawing func(io.Writer, *report.Report, Options) error
 
 // Lines writes one frame of a watch as lines that each start with the time: what happened after told, the
 // answer, and for a list its rows.
-func Lines(w io.Writer, r *report.Report, told time.Time, draw drawing, options Options) error {
-	p := newPage(w, options)
+func Lines(w io.Writer, r *report.Report, told time.Time, draw View, options Options) error {
+	p := NewPage(w, options)
 	at := func(t time.Time, line string) { p.line(t.UTC().Format(time.RFC3339) + " " + line) }
 	for _, trend := range r.Trends {
 		for _, mark := range trend.Marks {
@@ -129,5 +126,5 @@ func Lines(w io.Writer, r *report.Report, told time.Time, draw drawing, options 
 	for row := range strings.Lines(rows.String()) {
 		at(r.CapturedAt, "  "+strings.TrimSuffix(row, "\n"))
 	}
-	return p.flush()
+	return p.Flush()
 }

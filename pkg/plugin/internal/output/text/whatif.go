@@ -3,7 +3,6 @@ package text
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -21,67 +20,70 @@ func asChanged(r *report.Report) *report.Report {
 	return r
 }
 
-func (p *page) whatIf(r *report.Report) {
+// OutcomeView draws one workload of a what-if with its answer. It reports whether what it drew rests on the what-if's
+// assumptions.
+type OutcomeView func(o *report.Outcome, answer ...string) (assumes bool)
+
+// WhatIf draws the outcome for each workload, and then the workloads that were skipped.
+func (p *Page) WhatIf(r *report.Report, drawOutcome OutcomeView) {
 	w := r.WhatIf
 	var assumes bool
-	for i, o := range w.Outcomes {
-		p.block()
-		past := &report.Backtest{}
-		if j := slices.IndexFunc(r.Backtests, func(b report.Backtest) bool { return b.Workload == o.Object }); j >= 0 {
-			past = &r.Backtests[j]
-		}
-		if past.Changed != nil {
-			p.backtest(past, &o, w.Answer[i])
-		} else {
-			p.opening(append([]string{w.Answer[i]}, past.Answer...))
-		}
-		if past.Changed == nil || p.Wide {
-			p.outcome(&o)
+	for i := range w.Outcomes {
+		p.Block()
+		if drawOutcome(&w.Outcomes[i], w.Answer[i]) {
 			assumes = true
 		}
 	}
-	skipped := newTable(left("SKIPPED"), left("WHY"))
+	skipped := NewTable(Left("SKIPPED"), Left("WHY"))
 	for _, s := range w.Skipped {
-		skipped.add(text(s.Object.Title()), text(s.Why))
+		skipped.Add(Plain(s.Object.Title()), Plain(s.Why))
 	}
 	if len(w.Skipped) > 0 {
-		p.table(skipped)
+		p.Table(skipped)
 	}
 	if assumes {
-		p.steps("", []report.Step{{Title: "Assumes", Text: words.Sentences(w.Assumptions...)}})
+		p.Steps("", []report.Step{{Title: "Assumes", Text: words.Sentences(w.Assumptions...)}})
 	}
 	if p.Wide {
-		p.findings(w.Findings, len(w.Outcomes) > 1)
+		p.Findings(w.Findings, len(w.Outcomes) > 1)
 	}
-	p.closing(r)
+	p.Closing(r)
 }
 
-func (p *page) outcome(o *report.Outcome) {
+// Outcome is the usual OutcomeView.
+func (p *Page) Outcome(o *report.Outcome, answer ...string) (assumes bool) {
+	p.Opening(answer)
+	p.Stages(o)
+	return true
+}
+
+// Stages draws the table of a workload before a change, just after it, and once its HPA has converged.
+func (p *Page) Stages(o *report.Outcome) {
 	stages := []report.Stage{o.Now, o.Then}
 	if o.Settled != nil && len(o.Moves) > 0 {
 		stages = append(stages, *o.Settled)
 	}
-	t := newTable(left(""), right("NOW"), right("THEN"), right("SETTLED").when(len(stages) == 3))
-	row := func(name string, figure func(report.Stage) cell) { compare(t, name, stages, figure) }
-	row("replicas", func(s report.Stage) cell { return text(fmt.Sprint(s.Replicas)) })
-	row("  that can be made", func(s report.Stage) cell {
+	t := NewTable(Left(""), Right("NOW"), Right("THEN"), Right("SETTLED").When(len(stages) == 3))
+	row := func(name string, figure func(report.Stage) Cell) { Compare(t, name, stages, figure) }
+	row("replicas", func(s report.Stage) Cell { return Plain(fmt.Sprint(s.Replicas)) })
+	row("  that can be made", func(s report.Stage) Cell {
 		if s.Admitted == nil {
-			return text(none)
+			return Plain(None)
 		}
-		return text(fmt.Sprint(*s.Admitted))
+		return Plain(fmt.Sprint(*s.Admitted))
 	})
-	row("request", func(s report.Stage) cell { return amount(s.Request, none) })
-	row("limit", func(s report.Stage) cell { return amount(s.Limit, none) })
-	row("HPA target", func(s report.Stage) cell { return amount(s.HPATarget, none) })
-	row("use of a pod", func(s report.Stage) cell { return amount(s.Usage, none) })
-	row("  of the HPA target", func(s report.Stage) cell { return percent(s.PercentOf.HPATarget, none) })
-	row("  of the request", func(s report.Stage) cell { return percent(s.PercentOf.Request, none) })
-	row("  of the limit", func(s report.Stage) cell { return percent(s.PercentOf.Limit, none) })
-	row("  of one core", func(s report.Stage) cell { return percent(s.PercentOf.Core, none) })
-	row("  of the node", func(s report.Stage) cell { return percent(s.PercentOf.NodeCapacity, none) })
-	row("HPA reading/target", func(s report.Stage) cell { return text(cmp.Or(s.Reading, none)) })
-	row("requested in all", func(s report.Stage) cell { return amount(s.TotalRequested, none) })
-	p.table(t)
+	row("request", func(s report.Stage) Cell { return Amount(s.Request, None) })
+	row("limit", func(s report.Stage) Cell { return Amount(s.Limit, None) })
+	row("HPA target", func(s report.Stage) Cell { return Amount(s.HPATarget, None) })
+	row("use of a pod", func(s report.Stage) Cell { return Amount(s.Usage, None) })
+	row("  of the HPA target", func(s report.Stage) Cell { return Percent(s.PercentOf.HPATarget, None) })
+	row("  of the request", func(s report.Stage) Cell { return Percent(s.PercentOf.Request, None) })
+	row("  of the limit", func(s report.Stage) Cell { return Percent(s.PercentOf.Limit, None) })
+	row("  of one core", func(s report.Stage) Cell { return Percent(s.PercentOf.Core, None) })
+	row("  of the node", func(s report.Stage) Cell { return Percent(s.PercentOf.NodeCapacity, None) })
+	row("HPA reading/target", func(s report.Stage) Cell { return Plain(cmp.Or(s.Reading, None)) })
+	row("requested in all", func(s report.Stage) Cell { return Amount(s.TotalRequested, None) })
+	p.Table(t)
 
 	var notes []report.Step
 	note := func(title, text string) {
@@ -97,7 +99,7 @@ func (p *page) outcome(o *report.Outcome) {
 	note("Loses", ids(o.Lost))
 	note("Cannot tell", ids(o.Undecided))
 	note("Fit", o.Fit)
-	p.steps("", notes)
+	p.Steps("", notes)
 }
 
 func moves(all []report.Move) string {

@@ -9,13 +9,13 @@ import (
 )
 
 func TestWideCharactersAlignInATable(t *testing.T) {
-	rows := newTable(left("COMMAND"), right("USER"), right("USE"))
-	rows.add(text("数据库服务"), text("管理"), text("5m"))
-	rows.add(text("cafe\u0301"), text("🚀"), text("250m"))
+	rows := NewTable(Left("COMMAND"), Right("USER"), Right("USE"))
+	rows.Add(Plain("数据库服务"), Plain("管理"), Plain("5m"))
+	rows.Add(Plain("cafe\u0301"), Plain("🚀"), Plain("250m"))
 	var out strings.Builder
-	p := newPage(&out, Options{})
-	p.table(rows)
-	if err := p.flush(); err != nil {
+	p := NewPage(&out, Options{})
+	p.Table(rows)
+	if err := p.Flush(); err != nil {
 		t.Fatal(err)
 	}
 	want := "COMMAND     USER   USE\n" +
@@ -39,7 +39,7 @@ func TestDrawingCharactersTakeOneColumnInAnEastAsianLocale(t *testing.T) {
 	runewidth.DefaultCondition.EastAsianWidth = true
 	t.Cleanup(func() { runewidth.DefaultCondition.EastAsianWidth = usual })
 
-	p := &page{Options: Options{Unicode: true}}
+	p := &Page{Options: Options{Unicode: true}}
 	for _, r := range p.bar(new(50.0)).text + string(p.levels()) {
 		if got := width(string(r)); got != 1 {
 			t.Errorf("%c takes %d columns", r, got)

@@ -7,14 +7,14 @@ import (
 )
 
 // workload writes the figures of one that has several pods.
-func (p *page) workload(w *report.Workload, pods []report.Pod) {
-	p.workloadDenominators(w)
+func (p *Page) workload(w *report.Workload, pods []report.Pod) {
+	p.WorkloadDenominators(w)
 	if i := slices.IndexFunc(pods, hasUse); i >= 0 && len(w.Revisions) == 0 {
-		p.settingNotes(&pods[i], p.subject(&pods[i]))
+		p.SettingNotes(&pods[i], p.subject(&pods[i]))
 	}
-	room := p.room([...]int{6, 4, 3, 2})
+	room := p.Room([...]int{6, 4, 3, 2})
 	if !p.everyRow() {
-		pods = first(p, worstAndBusiest(pods, room, w.Busiest), room, "pod")
+		pods = First(p, worstAndBusiest(pods, room, w.Busiest), room, "pod")
 	}
 	t := p.podTable(pods)
 	t.column("STATE").hidden = !slices.ContainsFunc(pods, func(pod report.Pod) bool { return stateOf(pod) != "" })
@@ -25,10 +25,10 @@ func (p *page) workload(w *report.Workload, pods []report.Pod) {
 		}
 		t.narrow(p.tableWidth(), "FINDINGS", "%HPA", "%LIM")
 	}
-	p.table(t)
+	p.Table(t)
 	p.lines -= max(len(t.rows)-room, 0) // rows that are there for a script take no room from the rest
 	if legend := p.heldBackLegend(pods); legend != "" {
-		p.note(legend)
+		p.Note(legend)
 	}
 }
 

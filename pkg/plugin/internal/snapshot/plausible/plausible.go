@@ -31,8 +31,8 @@ type Judge struct {
 	NodeCPUs int64
 }
 
-// mostCores is what a node, or anything on it, can be measured to use.
-func (j Judge) mostCores(node string) float64 {
+// MostCores is what a node, or anything on it, can be measured to use.
+func (j Judge) MostCores(node string) float64 {
 	if n := j.Facts.Node(node); n != nil && ptr.Deref(n.Capacity, 0) > 0 {
 		return margin * float64(*n.Capacity) / cpu.Core
 	}
@@ -51,7 +51,7 @@ func (j Judge) Mark() {
 		}
 	}
 	for _, node := range j.Facts.Nodes {
-		most := j.mostCores(node.Name)
+		most := j.MostCores(node.Name)
 		for i, sample := range node.Usage {
 			node.Usage[i].Impossible = outside(float64(sample.Nanocores)/1e9, most)
 		}
@@ -63,12 +63,6 @@ func (j Judge) Mark() {
 	for _, hpa := range j.Facts.HPAs {
 		for i := range hpa.Metrics {
 			hpa.Metrics[i].ReportedImpossible = hpa.Metrics[i].IsCPU() && isImpossible(hpa.Metrics[i].Reported)
-		}
-	}
-	j.markProcesses()
-	if pasted := j.Facts.Terminal; pasted != nil {
-		for i := range pasted.Cgroups {
-			markCgroup(&pasted.Cgroups[i].Cgroup, time.Time{}, j.mostCores(""))
 		}
 	}
 	if history := j.Facts.History; history != nil {
@@ -89,7 +83,7 @@ func isImpossible(reported snapshot.MetricValue) bool {
 
 func (j Judge) markPod(pod *snapshot.Pod) {
 	// On Fargate a pod gets what was provisioned, whatever size its node claims.
-	most := max(j.mostCores(pod.Node), margin*float64(ptr.Deref(pod.Provisioned, 0))/cpu.Core)
+	most := max(j.MostCores(pod.Node), margin*float64(ptr.Deref(pod.Provisioned, 0))/cpu.Core)
 	for _, samples := range [][]snapshot.Sample{pod.Earlier, pod.Usage} {
 		for i := range samples {
 			samples[i].Impossible = outside(float64(Worst(&samples[i]))/cpu.Core, most)
@@ -148,22 +142,5 @@ func canCount(c snapshot.Counters, seconds, mostCores float64) bool {
 		(c.Periods == nil || ptr.Deref(c.ThrottledPeriods, 0) <= margin*periods+fewPeriods)
 }
 
-func (j Judge) markProcesses() {
-	if j.Facts.ControlPlane == nil {
-		return
-	}
-	for i := range j.Facts.ControlPlane.Processes {
-		p := &j.Facts.ControlPlane.Processes[i]
-		p.Impossible = ptr.Deref(p.CPUSeconds, 0) > j.mostCores(j.nodeOf(p.Pod))*(float64(p.Window)+1)
-	}
-}
-
-// nodeOf is empty for a pod that is gone.
-func (j Judge) nodeOf(key snapshot.Key) string {
-	for _, pod := range j.Facts.PodsIn(key.Namespace) {
-		if pod.Name == key.Name {
-			return pod.Node
-		}
-	}
-	return ""
-}
+// MarkCgroup marks the impossible counters of a cgroup that belongs to no known pod or node.
+func (j Judge) MarkCgroup(g *snapshot.Cgroup) { markCgroup(g, time.Time{}, j.MostCores("")) }

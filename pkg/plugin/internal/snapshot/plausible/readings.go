@@ -11,7 +11,7 @@ const mostStrays = 4
 func (j Judge) cleanSubject(subject *snapshot.Subject) {
 	for i := range subject.Runs {
 		run := &subject.Runs[i]
-		run.MostCores = j.mostCores(j.nodeOf(snapshot.Key{Namespace: subject.Namespace, Name: run.Pod}))
+		run.MostCores = j.MostCores(j.nodeOf(snapshot.Key{Namespace: subject.Namespace, Name: run.Pod}))
 		read := len(run.Readings)
 		run.Readings = onCourse(run.Readings, cpu.Sampling{Lag: float64(subject.Lag), MostCores: run.MostCores})
 		subject.Strays += read - len(run.Readings)
@@ -20,7 +20,7 @@ func (j Judge) cleanSubject(subject *snapshot.Subject) {
 
 // OnCourse leaves the stray readings out of a pod's counter, before the store's clock is known. It reuses the slice.
 func (j Judge) OnCourse(pod snapshot.Key, readings []snapshot.Reading) []snapshot.Reading {
-	return onCourse(readings, cpu.Sampling{Lag: CacheLife, MostCores: j.mostCores(j.nodeOf(pod))})
+	return onCourse(readings, cpu.Sampling{Lag: CacheLife, MostCores: j.MostCores(j.nodeOf(pod))})
 }
 
 // onCourse looks at each step that is neither growth nor a restart. It drops the fewest readings around that step
@@ -61,4 +61,14 @@ func fewestStrays(past, rest []snapshot.Reading, counter cpu.Sampling) (behind, 
 		return len(past), 0
 	}
 	return 0, 0
+}
+
+// nodeOf returns the name of a pod's node. It is empty for a pod that is gone.
+func (j Judge) nodeOf(key snapshot.Key) string {
+	for _, pod := range j.Facts.PodsIn(key.Namespace) {
+		if pod.Name == key.Name {
+			return pod.Node
+		}
+	}
+	return ""
 }

@@ -18,7 +18,7 @@ var (
 
 // listIfServed takes a kind that the cluster lacks for an empty list.
 func listIfServed[T any](ctx context.Context, c *Client, api resource, namespace string) (all []T, err error) {
-	err = list(ctx, c, api, scope{namespace: namespace}, func(page *jsonList[T]) error {
+	err = List(ctx, c, api, Scope{Namespace: namespace}, func(page *jsonList[T]) error {
 		all = append(all, page.Items...)
 		return nil
 	})
@@ -35,37 +35,37 @@ func listIfServed[T any](ctx context.Context, c *Client, api resource, namespace
 }
 
 // readVPAs does so once, in the background.
-func (r *reading) readVPAs(ctx context.Context, namespace string, lostTopic snapshot.Topic) {
+func (r *Reading) readVPAs(ctx context.Context, namespace string, lostTopic snapshot.Topic) {
 	r.vpasRead.Do(func() {
 		r.briefly(ctx, func(ctx context.Context) {
 			objects, err := listIfServed[convert.VPAObject](ctx, r.Client, vpasAPI, namespace)
 			if err != nil {
-				r.facts.AddGap(gapFor(lostTopic, "whether a VPA changes these requests", "list "+vpasAPI.plural, err))
+				r.Facts.AddGap(GapFor(lostTopic, "whether a VPA changes these requests", "list "+vpasAPI.plural, err))
 				return
 			}
-			r.facts.Update(func(s *snapshot.Snapshot) {
+			r.Facts.Update(func(s *snapshot.Snapshot) {
 				for i := range objects {
 					s.VPAs = append(s.VPAs, convert.VPA(&objects[i]))
 				}
 			})
-			r.facts.AddComplete(snapshot.List{Of: snapshot.ListedVPAs, Namespace: namespace})
+			r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedVPAs, Namespace: namespace})
 		})
 	})
 }
 
 // readScaledObjects does so once. It returns the HPAs that KEDA has deleted for a pause.
-func (r *reading) readScaledObjects(ctx context.Context, namespace string) (deleted []*snapshot.HPA) {
+func (r *Reading) readScaledObjects(ctx context.Context, namespace string) (deleted []*snapshot.HPA) {
 	r.scaledObjectsRead.Do(func() {
-		ctx, cancel := context.WithTimeout(ctx, r.patience)
+		ctx, cancel := context.WithTimeout(ctx, r.ShortTimeout)
 		defer cancel()
 		objects, err := listIfServed[convert.KEDAObject](ctx, r.Client, scaledObjectsAPI, namespace)
 		if err != nil {
 			const what = "whether KEDA has paused scaling, or a trigger fails"
-			r.facts.AddGap(gapFor(snapshot.TopicHPAInput, what, "list "+scaledObjectsAPI.plural, err))
+			r.Facts.AddGap(GapFor(snapshot.TopicHPAInput, what, "list "+scaledObjectsAPI.plural, err))
 			return
 		}
 		for i := range objects {
-			r.facts.Update(func(s *snapshot.Snapshot) {
+			r.Facts.Update(func(s *snapshot.Snapshot) {
 				s.ScaledObjects = append(s.ScaledObjects, convert.ScaledObject(&objects[i]))
 			})
 			if hpa := convert.DeletedHPA(&objects[i]); hpa != nil {
@@ -87,14 +87,14 @@ func withDeleted(hpas, deleted []*snapshot.HPA) []*snapshot.HPA {
 }
 
 // addPaused gives the groups that no HPA scales the one that KEDA has deleted, if any.
-func (r *reading) addPaused(ctx context.Context, namespace string, found snapshot.Found) {
+func (r *Reading) addPaused(ctx context.Context, namespace string, found snapshot.Found) {
 	for _, hpa := range r.readScaledObjects(ctx, namespace) {
 		scaled := func(g snapshot.Group) bool {
 			return g.ID() == hpa.TargetID() ||
 				g.Namespace == hpa.Namespace && len(g.Pods) > 0 && g.Pods[0].OwnedBy(hpa.Target)
 		}
 		if slices.ContainsFunc(found.Groups, scaled) {
-			r.facts.AddHPAUnlessKnown(hpa)
+			r.Facts.AddHPAUnlessKnown(hpa)
 		}
 	}
 }

@@ -50,32 +50,32 @@ type Config struct {
 
 // Client reads one cluster.
 type Client struct {
-	rest     *rest.RESTClient
-	config   *rest.Config
-	progress func(string)
-	answers  bounded.Reader
-	host     string
-	context  string
-	mapper   func() (meta.RESTMapper, error)
-	timeout  time.Duration
-	patience time.Duration
+	rest           *rest.RESTClient
+	REST           *rest.Config
+	progress       func(string)
+	answers        bounded.Reader
+	host           string
+	context        string
+	mapper         func() (meta.RESTMapper, error)
+	RequestTimeout time.Duration
+	ShortTimeout   time.Duration
 	clock
 }
 
 // New makes a client without contacting the cluster.
 func New(config Config) (*Client, error) {
 	c := &Client{
-		config:   config.REST,
-		progress: config.Progress,
-		answers:  bounded.NewReader(),
-		host:     config.REST.Host,
-		context:  config.Context,
-		mapper:   sync.OnceValues(config.Mapper),
-		timeout:  DefaultTimeout,
-		patience: patience,
+		REST:           config.REST,
+		progress:       config.Progress,
+		answers:        bounded.NewReader(),
+		host:           config.REST.Host,
+		context:        config.Context,
+		mapper:         sync.OnceValues(config.Mapper),
+		RequestTimeout: DefaultTimeout,
+		ShortTimeout:   patience,
 	}
 	if timeout := config.REST.Timeout; timeout > 0 {
-		c.timeout, c.patience = timeout, timeout
+		c.RequestTimeout, c.ShortTimeout = timeout, timeout
 	}
 	restConfig := rest.CopyConfig(config.REST)
 	restConfig.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
@@ -89,7 +89,7 @@ func New(config Config) (*Client, error) {
 	return c, err
 }
 
-func (c *Client) request(path string, query url.Values) *rest.Request {
+func (c *Client) Request(path string, query url.Values) *rest.Request {
 	request := c.rest.Get().AbsPath(path).MaxRetries(2)
 	for name, values := range query {
 		for _, value := range values {
@@ -101,7 +101,7 @@ func (c *Client) request(path string, query url.Values) *rest.Request {
 	return request
 }
 
-func (c *Client) fetch(ctx context.Context, path string, query url.Values, accept string) ([]byte, error) {
+func (c *Client) Fetch(ctx context.Context, path string, query url.Values, accept string) ([]byte, error) {
 	var body bytes.Buffer
 	body.Grow(usualAnswerBytes)
 	err := c.fetchInto(ctx, &body, path, query, accept)
@@ -110,16 +110,16 @@ func (c *Client) fetch(ctx context.Context, path string, query url.Values, accep
 
 // discover fails with "not found" if the cluster does not serve the resource's group.
 func (c *Client) discover(ctx context.Context, api resource) error {
-	_, err := c.fetch(ctx, "/apis/"+api.group+"/"+api.version, nil, runtime.ContentTypeJSON)
+	_, err := c.Fetch(ctx, "/apis/"+api.group+"/"+api.version, nil, runtime.ContentTypeJSON)
 	return err
 }
 
 func (c *Client) fetchInto(
 	ctx context.Context, body *bytes.Buffer, path string, query url.Values, accept string,
 ) error {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.RequestTimeout)
 	defer cancel()
-	stream, err := c.request(path, query).SetHeader("Accept", accept).Stream(ctx)
+	stream, err := c.Request(path, query).SetHeader("Accept", accept).Stream(ctx)
 	if err != nil {
 		return err
 	}
@@ -134,12 +134,12 @@ const acceptProtobuf = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJS
 type protobufMessage interface{ Unmarshal([]byte) error }
 
 var (
-	protobufPrefix = []byte("k8s\x00")
-	errGarbage     = errors.New("the server's answer is not what was asked for")
+	protobufPrefix      = []byte("k8s\x00")
+	ErrUnexpectedAnswer = errors.New("the server's answer is not what was asked for")
 )
 
-// get reads one object of the given kind. An empty kind accepts any JSON object.
-func get[T any](ctx context.Context, c *Client, path string, query url.Values, kind string) (*T, error) {
+// Get reads one object of the given kind. An empty kind accepts any JSON object.
+func Get[T any](ctx context.Context, c *Client, path string, query url.Values, kind string) (*T, error) {
 	object := new(T)
 	message, hasProtobuf := any(object).(protobufMessage)
 	// A type that embeds ObjectMeta inherits an Unmarshal that is not its own.
@@ -150,42 +150,42 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values, k
 	if hasProtobuf {
 		accept = acceptProtobuf
 	}
-	body, err := c.fetch(ctx, path, query, accept)
+	body, err := c.Fetch(ctx, path, query, accept)
 	if err != nil {
 		return nil, err
 	}
 	if payload, isProtobuf := bytes.CutPrefix(body, protobufPrefix); isProtobuf && hasProtobuf {
 		var envelope runtime.Unknown
 		if envelope.Unmarshal(payload) != nil || envelope.Kind != kind || message.Unmarshal(envelope.Raw) != nil {
-			return nil, errGarbage
+			return nil, ErrUnexpectedAnswer
 		}
 		return object, nil
 	}
 	var header metav1.TypeMeta
 	if json.Unmarshal(body, &header) != nil {
-		return nil, errGarbage
+		return nil, ErrUnexpectedAnswer
 	}
 	otherKind := kind != "" && header.Kind != kind
 	if otherKind || quantity.Decode(body, object, json.Unmarshal) != nil {
-		return nil, errGarbage
+		return nil, ErrUnexpectedAnswer
 	}
 	return object, nil
 }
 
-// scope narrows a list.
-type scope struct {
-	namespace, labels, fields string
+// Scope narrows a list.
+type Scope struct {
+	Namespace, LabelSelector, FieldSelector string
 	// cached takes the API server's own copy, which may be moments old, and spares etcd a pass over all of the kind.
 	cached bool
 }
 
-// list hands over one page at a time, so that only the facts taken from it stay in memory.
-func list[T any, Page interface {
+// List hands over one page at a time, so that only the facts taken from it stay in memory.
+func List[T any, Page interface {
 	*T
 	GetContinue() string
-}](ctx context.Context, c *Client, r resource, in scope, each func(Page) error) error {
+}](ctx context.Context, c *Client, r resource, in Scope, each func(Page) error) error {
 	return eachPage(in, func(query url.Values) (string, error) {
-		page, err := get[T](ctx, c, r.path(in.namespace), query, r.kind+"List")
+		page, err := Get[T](ctx, c, r.path(in.Namespace), query, r.kind+"List")
 		if err != nil {
 			return "", err
 		}
@@ -193,8 +193,8 @@ func list[T any, Page interface {
 	})
 }
 
-func eachPage(in scope, read func(url.Values) (next string, err error)) error {
-	query := url.Values{"labelSelector": {in.labels}, "fieldSelector": {in.fields}, "limit": {pageSize}}
+func eachPage(in Scope, read func(url.Values) (next string, err error)) error {
+	query := url.Values{"labelSelector": {in.LabelSelector}, "fieldSelector": {in.FieldSelector}, "limit": {pageSize}}
 	if in.cached {
 		query.Set("resourceVersion", "0")
 		query.Del("limit")
@@ -205,7 +205,7 @@ func eachPage(in scope, read func(url.Values) (next string, err error)) error {
 			return err
 		}
 		if seen.Has(next) {
-			return fmt.Errorf("%w: the list repeats a page", errGarbage)
+			return fmt.Errorf("%w: the list repeats a page", ErrUnexpectedAnswer)
 		}
 		seen.Insert(next)
 		query.Set("continue", next)

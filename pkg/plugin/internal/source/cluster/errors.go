@@ -52,14 +52,14 @@ func timedOut(err error) bool {
 
 func isUnknownKind(err error) bool { return err != nil && meta.IsNoMatchError(err) }
 
-// essential words the failure of a read without which there is no answer.
-func (c *Client) essential(what string, err error) error {
+// Essential words the failure of a read without which there is no answer.
+func (c *Client) Essential(what string, err error) error {
 	if _, unreachable := errors.AsType[*url.Error](err); unreachable && !timedOut(err) {
 		const remedy = `check with "kubectl cluster-info"`
 		return fmt.Errorf("cannot reach the API server at %s: %s; %s", c.host, reason(err), remedy)
 	}
 	if timedOut(err) {
-		return fmt.Errorf("cannot read %s: the API server at %s did not answer within %s", what, c.host, c.timeout)
+		return fmt.Errorf("cannot read %s: the API server at %s did not answer within %s", what, c.host, c.RequestTimeout)
 	}
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("cannot read %s: %s", what, strings.Join(strings.Fields(err.Error()), " "))
@@ -75,8 +75,8 @@ func whyFailed(permission string, err error) string {
 	return reason(err)
 }
 
-// gapFor words a failed read that the answer can do without.
-func gapFor(topic snapshot.Topic, what, permission string, err error) snapshot.Gap {
+// GapFor words a failed read that the answer can do without.
+func GapFor(topic snapshot.Topic, what, permission string, err error) snapshot.Gap {
 	next := "Try again; -v=6 shows each request."
 	if apierrors.IsForbidden(err) {
 		next = "Ask for the permission to " + permission + "."

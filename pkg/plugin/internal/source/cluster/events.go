@@ -16,21 +16,21 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
-func (r *reading) readRescales(ctx context.Context, namespace string, hpas []*snapshot.HPA) {
-	in := scope{namespace: namespace, fields: "involvedObject.kind=HorizontalPodAutoscaler,reason=SuccessfulRescale"}
+func (r *Reading) readRescales(ctx context.Context, namespace string, hpas []*snapshot.HPA) {
+	in := Scope{Namespace: namespace, FieldSelector: "involvedObject.kind=HorizontalPodAutoscaler,reason=SuccessfulRescale"}
 	if len(hpas) == 1 {
-		in.namespace = hpas[0].Namespace
-		in.fields += ",involvedObject.name=" + hpas[0].Name
+		in.Namespace = hpas[0].Namespace
+		in.FieldSelector += ",involvedObject.name=" + hpas[0].Name
 	}
 	if err := r.readEvents(ctx, in, nil); err != nil {
 		const what = "the HPA's recent changes, which count against its rate limits"
-		r.facts.AddGap(gapFor(snapshot.TopicHPAInput, what, "list events", err))
+		r.Facts.AddGap(GapFor(snapshot.TopicHPAInput, what, "list events", err))
 	}
 }
 
 // readProbeFailures reads those of one workload's pods, or of a longer list if some pod has just restarted.
 // Which probe caused a restart is read only then.
-func (r *reading) readProbeFailures(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
+func (r *Reading) readProbeFailures(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
 	var running []*snapshot.Pod
 	restarted := false
 	for _, pod := range pods {
@@ -55,7 +55,7 @@ func (r *reading) readProbeFailures(ctx context.Context, namespace string, pods 
 }
 
 // readNodeAutoscaling reads what a node autoscaler has said of the pods that find no node.
-func (r *reading) readNodeAutoscaling(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
+func (r *Reading) readNodeAutoscaling(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
 	waiting := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return !pod.FindsNoNode() })
 	for _, reason := range snapshot.NodeAutoscalerReasons {
 		r.readPodEvents(ctx, podEvents{
@@ -86,13 +86,13 @@ var errMorePages = errors.New("the list has more pages")
 
 // readPodEvents does so in the background. No selector takes several names, so one workload's events come from the
 // namespace's list while that fits one page, and are otherwise asked for pod by pod.
-func (r *reading) readPodEvents(ctx context.Context, q podEvents) {
+func (r *Reading) readPodEvents(ctx context.Context, q podEvents) {
 	if len(q.pods) == 0 {
 		return
 	}
-	in := scope{namespace: q.namespace, fields: "involvedObject.kind=Pod,reason=" + q.reason}
+	in := Scope{Namespace: q.namespace, FieldSelector: "involvedObject.kind=Pod,reason=" + q.reason}
 	if q.oneWorkload {
-		in.namespace = q.pods[0].Namespace
+		in.Namespace = q.pods[0].Namespace
 	}
 	r.briefly(ctx, func(ctx context.Context) {
 		var err error
@@ -103,7 +103,7 @@ func (r *reading) readPodEvents(ctx context.Context, q podEvents) {
 			err = r.readEventsOfEach(ctx, in, q)
 		}
 		if err != nil {
-			r.facts.AddGap(gapFor(q.topic, q.what, "list events", err))
+			r.Facts.AddGap(GapFor(q.topic, q.what, "list events", err))
 		}
 	})
 }
@@ -120,9 +120,9 @@ func (q podEvents) about(pods ...*snapshot.Pod) func(snapshot.Event) bool {
 }
 
 // readEventsOfAll takes them from one list. For one workload it gives up on a list of more than one page.
-func (r *reading) readEventsOfAll(ctx context.Context, in scope, q podEvents) error {
+func (r *Reading) readEventsOfAll(ctx context.Context, in Scope, q podEvents) error {
 	wanted := q.about(q.pods...)
-	return list(ctx, r.Client, eventsAPI, in, func(page *corev1.EventList) error {
+	return List(ctx, r.Client, eventsAPI, in, func(page *corev1.EventList) error {
 		if page.Continue != "" && q.oneWorkload {
 			return errMorePages
 		}
@@ -132,13 +132,13 @@ func (r *reading) readEventsOfAll(ctx context.Context, in scope, q podEvents) er
 }
 
 // readEventsOfEach begins with the pods that are not Ready or have restarted most, and leaves a gap for the rest.
-func (r *reading) readEventsOfEach(ctx context.Context, in scope, q podEvents) error {
+func (r *Reading) readEventsOfEach(ctx context.Context, in Scope, q podEvents) error {
 	pods := slices.SortedStableFunc(slices.Values(q.pods), func(x, y *snapshot.Pod) int {
 		return cmp.Compare(urgency(y), urgency(x))
 	})
 	if len(pods) > maxPodsAskedSingly {
 		pods = pods[:maxPodsAskedSingly]
-		r.facts.AddGap(snapshot.Gap{
+		r.Facts.AddGap(snapshot.Gap{
 			Topic: q.topic, What: q.what,
 			Why:  fmt.Sprintf("the namespace has so many events that only those of %d pods were read", len(pods)),
 			Next: "Name a pod to read its own.",
@@ -146,7 +146,7 @@ func (r *reading) readEventsOfEach(ctx context.Context, in scope, q podEvents) e
 	}
 	var reads errgroup.Group
 	for _, pod := range pods {
-		own := scope{namespace: pod.Namespace, fields: in.fields + ",involvedObject.name=" + pod.Name}
+		own := Scope{Namespace: pod.Namespace, FieldSelector: in.FieldSelector + ",involvedObject.name=" + pod.Name}
 		reads.Go(func() error { return r.readEvents(ctx, own, q.about(pod)) })
 	}
 	return reads.Wait()
@@ -164,15 +164,15 @@ func urgency(pod *snapshot.Pod) (rank int64) {
 }
 
 // readEvents keeps them all if wanted is nil.
-func (r *reading) readEvents(ctx context.Context, in scope, wanted func(snapshot.Event) bool) error {
-	return list(ctx, r.Client, eventsAPI, in, func(page *corev1.EventList) error {
+func (r *Reading) readEvents(ctx context.Context, in Scope, wanted func(snapshot.Event) bool) error {
+	return List(ctx, r.Client, eventsAPI, in, func(page *corev1.EventList) error {
 		r.addEvents(page, wanted)
 		return nil
 	})
 }
 
-func (r *reading) addEvents(page *corev1.EventList, wanted func(snapshot.Event) bool) {
-	r.facts.Update(func(s *snapshot.Snapshot) {
+func (r *Reading) addEvents(page *corev1.EventList, wanted func(snapshot.Event) bool) {
+	r.Facts.Update(func(s *snapshot.Snapshot) {
 		for i := range page.Items {
 			if event := convert.Event(&page.Items[i]); wanted == nil || wanted(event) {
 				s.Events = append(s.Events, event)

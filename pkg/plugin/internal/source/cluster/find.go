@@ -16,10 +16,10 @@ import (
 )
 
 // findPods takes a query whose targets each have a namespace.
-func (r *reading) findPods(ctx context.Context, q snapshot.Query) (snapshot.Found, error) {
+func (r *Reading) findPods(ctx context.Context, q snapshot.Query) (snapshot.Found, error) {
 	if len(q.Targets) == 0 {
-		pods, err := r.listEssentialPods(ctx, scope{
-			namespace: q.Namespace, labels: q.Labels.String(), fields: q.Fields.String(),
+		pods, err := r.listEssentialPods(ctx, Scope{
+			Namespace: q.Namespace, LabelSelector: q.Labels.String(), FieldSelector: q.Fields.String(),
 		})
 		return snapshot.Gather(nil, pods), err
 	}
@@ -46,7 +46,7 @@ func (r *reading) findPods(ctx context.Context, q snapshot.Query) (snapshot.Foun
 	return snapshot.Gather(named, selected), cmp.Or(failures...)
 }
 
-func (r *reading) findTarget(ctx context.Context, target snapshot.Target) (group snapshot.Group, err error) {
+func (r *Reading) findTarget(ctx context.Context, target snapshot.Target) (group snapshot.Group, err error) {
 	if target.Type == "" {
 		return r.findPod(ctx, target)
 	}
@@ -64,11 +64,11 @@ func (r *reading) findTarget(ctx context.Context, target snapshot.Target) (group
 }
 
 // findPod goes on to a workload or a Service if no pod has the name.
-func (r *reading) findPod(ctx context.Context, target snapshot.Target) (snapshot.Group, error) {
-	r.readPodMetrics(scope{namespace: target.Namespace, fields: nameIs(target.Name)})
-	object, err := get[corev1.Pod](ctx, r.Client, podsAPI.path(target.Namespace, target.Name), nil, podsAPI.kind)
+func (r *Reading) findPod(ctx context.Context, target snapshot.Target) (snapshot.Group, error) {
+	r.readPodMetrics(Scope{Namespace: target.Namespace, FieldSelector: nameIs(target.Name)})
+	object, err := Get[corev1.Pod](ctx, r.Client, PodsAPI.path(target.Namespace, target.Name), nil, PodsAPI.kind)
 	if err == nil {
-		pod := r.facts.AddPod(convert.Pod(object))
+		pod := r.Facts.AddPod(convert.Pod(object))
 		return snapshot.Group{Object: pod.Object(), Pods: []*snapshot.Pod{pod}}, nil
 	}
 	if apierrors.IsNotFound(err) {
@@ -80,41 +80,41 @@ func (r *reading) findPod(ctx context.Context, target snapshot.Target) (snapshot
 			return r.findTarget(ctx, other)
 		}
 	}
-	return snapshot.Group{}, r.essential(fmt.Sprintf("pod %q", target.Name), err)
+	return snapshot.Group{}, r.Essential(fmt.Sprintf("pod %q", target.Name), err)
 }
 
-func (r *reading) listServicePods(ctx context.Context, target snapshot.Target) ([]*snapshot.Pod, error) {
+func (r *Reading) listServicePods(ctx context.Context, target snapshot.Target) ([]*snapshot.Pod, error) {
 	path := servicesAPI.path(target.Namespace, target.Name)
-	object, err := get[corev1.Service](ctx, r.Client, path, nil, servicesAPI.kind)
+	object, err := Get[corev1.Service](ctx, r.Client, path, nil, servicesAPI.kind)
 	if apierrors.IsNotFound(err) {
 		return nil, r.notFound(ctx, servicesAPI, target)
 	} else if err != nil {
-		return nil, r.essential(target.String(), err)
+		return nil, r.Essential(target.String(), err)
 	}
 	service := convert.Service(object)
 	if _, err := service.Selects(); err != nil {
 		return nil, err
 	}
-	r.facts.AddService(service)
-	return r.listEssentialPods(ctx, scope{namespace: target.Namespace, labels: service.Selector})
+	r.Facts.AddService(service)
+	return r.listEssentialPods(ctx, Scope{Namespace: target.Namespace, LabelSelector: service.Selector})
 }
 
 // listWorkloadPods goes by ownership where no selector can be read: for a CronJob, and for many custom kinds.
-func (r *reading) listWorkloadPods(ctx context.Context, api resource, target snapshot.Target) ([]*snapshot.Pod, error) {
+func (r *Reading) listWorkloadPods(ctx context.Context, api resource, target snapshot.Target) ([]*snapshot.Pod, error) {
 	ref := api.ref(target.Name)
 	w, readErr := r.getWorkload(ctx, api, target.Namespace, target.Name)
 	if readErr == nil {
-		r.facts.AddWorkload(w)
-		r.addPrimary(ctx, r.facts, w)
+		r.Facts.AddWorkload(w)
+		r.addPrimary(ctx, r.Facts, w)
 		if w.Selector != "" {
-			pods, err := r.listEssentialPods(ctx, scope{namespace: target.Namespace, labels: w.Selector})
+			pods, err := r.listEssentialPods(ctx, Scope{Namespace: target.Namespace, LabelSelector: w.Selector})
 			own, _ := snapshot.SplitByOwner(pods, ref)
 			return own, err
 		}
 	}
 	lacksScale := !snapshot.IsBuiltIn(ref) && (apierrors.IsNotFound(readErr) || apierrors.IsForbidden(readErr))
 	if readErr == nil || lacksScale {
-		pods, err := r.listEssentialPods(ctx, scope{namespace: target.Namespace})
+		pods, err := r.listEssentialPods(ctx, Scope{Namespace: target.Namespace})
 		pods = slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !pod.OwnedBy(ref) })
 		if err != nil || len(pods) > 0 || ref.Kind == "CronJob" {
 			return pods, err
@@ -126,13 +126,13 @@ func (r *reading) listWorkloadPods(ctx context.Context, api resource, target sna
 	case apierrors.IsNotFound(readErr):
 		return nil, r.notFound(ctx, api, target)
 	}
-	return nil, r.essential(target.String(), readErr)
+	return nil, r.Essential(target.String(), readErr)
 }
 
-func (r *reading) listEssentialPods(ctx context.Context, in scope) ([]*snapshot.Pod, error) {
+func (r *Reading) listEssentialPods(ctx context.Context, in Scope) ([]*snapshot.Pod, error) {
 	pods, err := r.listPods(ctx, in)
 	if err != nil {
-		return nil, r.essential("pods", err)
+		return nil, r.Essential("pods", err)
 	}
 	return pods, nil
 }
@@ -140,7 +140,7 @@ func (r *reading) listEssentialPods(ctx context.Context, in scope) ([]*snapshot.
 func (c *Client) notFound(ctx context.Context, api resource, target snapshot.Target) error {
 	var names []string
 	// A failure here only costs the suggestion.
-	_ = list(ctx, c, api, scope{namespace: target.Namespace}, func(page *jsonList[metav1.PartialObjectMetadata]) error {
+	_ = List(ctx, c, api, Scope{Namespace: target.Namespace}, func(page *jsonList[metav1.PartialObjectMetadata]) error {
 		for _, item := range page.Items {
 			names = append(names, item.Name)
 		}

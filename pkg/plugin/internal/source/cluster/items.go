@@ -43,7 +43,7 @@ func eachField(message []byte, visit func(number protowire.Number, field, conten
 	for len(message) > 0 {
 		number, kind, length := protowire.ConsumeField(message)
 		if length < 0 {
-			return errGarbage
+			return ErrUnexpectedAnswer
 		}
 		var content []byte
 		if kind == protowire.BytesType {
@@ -132,7 +132,7 @@ func splitPage(body *bytes.Buffer, kind string) (page, error) {
 		}
 	}
 	if p.next = meta.Continue; err != nil || header.Kind != kind {
-		return p, errGarbage
+		return p, ErrUnexpectedAnswer
 	}
 	return p, nil
 }
@@ -161,7 +161,7 @@ func emptied[T any](list []T) []T {
 func listItems[T any, Item interface {
 	*T
 	protobufMessage
-}](ctx context.Context, c *Client, r resource, in scope, skip unread, each func(Item)) error {
+}](ctx context.Context, c *Client, r resource, in Scope, skip unread, each func(Item)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	pages, spare := make(chan page), make(chan *bytes.Buffer, 2)
 	spare <- &bytes.Buffer{}
@@ -170,7 +170,7 @@ func listItems[T any, Item interface {
 		defer close(pages)
 		return eachPage(in, func(query url.Values) (string, error) {
 			body := <-spare
-			if err := c.fetchInto(ctx, body, r.path(in.namespace), query, acceptProtobuf); err != nil {
+			if err := c.fetchInto(ctx, body, r.path(in.Namespace), query, acceptProtobuf); err != nil {
 				return "", err
 			}
 			p, err := splitPage(body, r.kind+"List")
@@ -197,7 +197,7 @@ func listItems[T any, Item interface {
 				}
 				if err != nil {
 					spare <- p.body
-					return errGarbage
+					return ErrUnexpectedAnswer
 				}
 				each(item)
 			}

@@ -17,18 +17,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cadvisor"
 )
 
-// KubeletMode says which nodes' kubelets to read.
-type KubeletMode string
-
-// The values of --kubelet.
-const (
-	KubeletAuto   KubeletMode = "auto"
-	KubeletAlways KubeletMode = "always"
-	KubeletNever  KubeletMode = "never"
-	// KubeletReplaced leaves throttling to Prometheus.
-	KubeletReplaced KubeletMode = "replaced"
-)
-
 // maxAutoKubelets bounds the load of a long list: each page is the whole node, a megabyte or more.
 const maxAutoKubelets = 20
 
@@ -117,7 +105,7 @@ func eachKubelet(kubelets []*kubelet, read func(*kubelet)) {
 
 // readSummary attaches the pods' pressure. Only a refusal or silence counts as a failure, because cAdvisor's page may
 // be served where the summary is not.
-func (r *reading) readSummary(ctx context.Context, k *kubelet) {
+func (r *Reading) readSummary(ctx context.Context, k *kubelet) {
 	summary, err := r.getSummary(ctx, k.node)
 	if err != nil {
 		if apierrors.IsForbidden(err) || timedOut(err) {
@@ -128,15 +116,15 @@ func (r *reading) readSummary(ctx context.Context, k *kubelet) {
 	k.summarized = true
 	summary.Attach(k.pods)
 	if system := summary.System(); system != (snapshot.SystemUsage{}) {
-		r.facts.AddNode(&snapshot.Node{Name: k.node, System: system})
+		r.Facts.AddNode(&snapshot.Node{Name: k.node, System: system})
 	}
 }
 
 func (c *Client) getSummary(ctx context.Context, node string) (*cadvisor.Summary, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.patience)
+	ctx, cancel := context.WithTimeout(ctx, c.ShortTimeout)
 	defer cancel()
 	path, query := nodesAPI.path("", node, "proxy", "stats", "summary"), url.Values{"only_cpu_and_memory": {"true"}}
-	body, err := c.request(path, query).SetHeader("Accept", runtime.ContentTypeJSON).Stream(ctx)
+	body, err := c.Request(path, query).SetHeader("Accept", runtime.ContentTypeJSON).Stream(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -145,10 +133,10 @@ func (c *Client) getSummary(ctx context.Context, node string) (*cadvisor.Summary
 }
 
 func (c *Client) readPage(ctx context.Context, node string, pods []*snapshot.Pod) (*cadvisor.Page, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.patience)
+	ctx, cancel := context.WithTimeout(ctx, c.ShortTimeout)
 	defer cancel()
 	path := nodesAPI.path("", node, "proxy", "metrics", "cadvisor")
-	body, err := c.request(path, nil).SetHeader("Accept", "text/plain").Stream(ctx)
+	body, err := c.Request(path, nil).SetHeader("Accept", "text/plain").Stream(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -172,7 +160,7 @@ func (c *Client) addReading(ctx context.Context, k *kubelet) {
 }
 
 func kubeletGap(node string, err error) snapshot.Gap {
-	gap := gapFor(snapshot.TopicThrottling, throttling, "get nodes/proxy", err)
+	gap := GapFor(snapshot.TopicThrottling, throttling, "get nodes/proxy", err)
 	gap.Nodes = []string{node}
 	if apierrors.IsForbidden(err) {
 		gap.Next = "Ask for that permission, knowing that it also allows exec in every container on the node; " +

@@ -30,12 +30,12 @@ func (c *Client) Lookup(ctx context.Context, namespace, name string, among snaps
 	// A Service or an HPA is often only the namesake of the workload that could not be read.
 	secondBest := len(found) > 0 && (found[0].IsService() || found[0].Kind == snapshot.HPAKind.Kind)
 	if failure := l.failure(); failure != nil && (missed || secondBest) {
-		return nil, c.essential(fmt.Sprintf("%q", name), failure)
+		return nil, c.Essential(fmt.Sprintf("%q", name), failure)
 	} else if !missed && !l.mayBeCustom(found) {
 		return found, err
 	}
-	pods, listErr := c.listPodsOnly(ctx, scope{namespace: namespace})
-	l.note(podsAPI, listErr)
+	pods, listErr := c.listPodsOnly(ctx, Scope{Namespace: namespace})
+	l.note(PodsAPI, listErr)
 	for _, pod := range pods {
 		l.facts.AddPod(pod)
 	}
@@ -69,14 +69,14 @@ func (l *lookup) askEachKind(ctx context.Context, among snapshot.Among) {
 			})
 		})
 	}
-	reads.Go(func() { ask(ctx, l, podsAPI, func(p *corev1.Pod) { l.facts.AddPod(convert.Pod(p)) }) })
+	reads.Go(func() { ask(ctx, l, PodsAPI, func(p *corev1.Pod) { l.facts.AddPod(convert.Pod(p)) }) })
 	reads.Go(func() { ask(ctx, l, servicesAPI, func(s *corev1.Service) { l.facts.AddService(convert.Service(s)) }) })
 	if among == snapshot.PodOwners {
 		return
 	}
 	reads.Go(func() { ask(ctx, l, nodesAPI, func(n *corev1.Node) { l.facts.AddNode(convert.Node(n)) }) })
 	reads.Go(func() {
-		hpas, err := l.listHPAs(ctx, scope{namespace: l.Namespace, fields: nameIs(l.Name)})
+		hpas, err := l.listHPAs(ctx, Scope{Namespace: l.Namespace, FieldSelector: nameIs(l.Name)})
 		l.note(builtIn(snapshot.HPAKind), err)
 		for _, hpa := range hpas {
 			l.facts.AddHPA(hpa)
@@ -91,8 +91,8 @@ func (l *lookup) askForSuccessors(ctx context.Context) {
 			continue
 		}
 		l.addPrimary(ctx, l.facts, w)
-		pods, err := l.listPodsOnly(ctx, scope{namespace: w.Namespace, labels: w.Selector})
-		l.note(podsAPI, err)
+		pods, err := l.listPodsOnly(ctx, Scope{Namespace: w.Namespace, LabelSelector: w.Selector})
+		l.note(PodsAPI, err)
 		for _, pod := range pods {
 			l.facts.AddPod(pod)
 		}
@@ -118,14 +118,14 @@ func withName[T any](ctx context.Context, c *Client, api resource, key snapshot.
 	if api == nodesAPI {
 		key.Namespace = ""
 	} else if key.Namespace == "" {
-		return list(ctx, c, api, scope{fields: nameIs(key.Name)}, func(page *jsonList[T]) error {
+		return List(ctx, c, api, Scope{FieldSelector: nameIs(key.Name)}, func(page *jsonList[T]) error {
 			for i := range page.Items {
 				each(&page.Items[i])
 			}
 			return nil
 		})
 	}
-	object, err := get[T](ctx, c, api.path(key.Namespace, key.Name), nil, api.kind)
+	object, err := Get[T](ctx, c, api.path(key.Namespace, key.Name), nil, api.kind)
 	if err == nil {
 		each(object)
 	}
@@ -176,7 +176,7 @@ func (c *Client) locateTarget(
 		target.Namespace = namespace
 		return []snapshot.Target{target}, nil
 	}
-	api := podsAPI
+	api := PodsAPI
 	if target.Type != "" {
 		if api, err = c.resourceNamed(target.Type); err != nil {
 			return nil, err
@@ -187,7 +187,7 @@ func (c *Client) locateTarget(
 	})
 	switch {
 	case err != nil:
-		return nil, c.essential(api.plural+" in all namespaces", err)
+		return nil, c.Essential(api.plural+" in all namespaces", err)
 	case len(located) > 0:
 		return located, nil
 	case target.Type != "":

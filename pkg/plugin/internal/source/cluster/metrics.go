@@ -13,13 +13,13 @@ import (
 )
 
 // readPodMetrics always lists, even for one pod: a 404 from a get could mean no sample or no API.
-func (r *reading) readPodMetrics(in scope) {
+func (r *Reading) readPodMetrics(in Scope) {
 	r.startMetrics(func(ctx context.Context) {
 		err := r.listPodMetrics(ctx, in)
 		r.noteUsageGap(err)
-		if err == nil && in.fields == "" {
-			listed := snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: in.namespace, Selector: in.labels}
-			r.facts.AddComplete(listed)
+		if err == nil && in.FieldSelector == "" {
+			listed := snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: in.Namespace, Selector: in.LabelSelector}
+			r.Facts.AddComplete(listed)
 		}
 	})
 }
@@ -27,11 +27,11 @@ func (r *reading) readPodMetrics(in scope) {
 // maxSingleSamples is about twice the pods of a full node.
 const maxSingleSamples = 250
 
-// readUsageOf reads the samples of pods that no selector describes, such as a node's: the metrics API cannot
+// ReadUsageOf reads the samples of pods that no selector describes, such as a node's: the metrics API cannot
 // select by node. A call for each pod is bounded by the node's size, where a list would grow with the cluster.
-func (r *reading) readUsageOf(pods []*snapshot.Pod) {
+func (r *Reading) ReadUsageOf(pods []*snapshot.Pod) {
 	if len(pods) > maxSingleSamples {
-		r.readPodMetrics(scope{})
+		r.readPodMetrics(Scope{})
 		return
 	}
 	var group errgroup.Group
@@ -39,46 +39,46 @@ func (r *reading) readUsageOf(pods []*snapshot.Pod) {
 	r.startMetrics(func(ctx context.Context) {
 		for _, pod := range pods {
 			group.Go(func() error {
-				return r.listPodMetrics(ctx, scope{namespace: pod.Namespace, fields: "metadata.name=" + pod.Name})
+				return r.listPodMetrics(ctx, Scope{Namespace: pod.Namespace, FieldSelector: "metadata.name=" + pod.Name})
 			})
 		}
 		r.noteUsageGap(group.Wait())
 	})
 }
 
-func (r *reading) listPodMetrics(ctx context.Context, in scope) error {
+func (r *Reading) listPodMetrics(ctx context.Context, in Scope) error {
 	previous := &snapshot.Pod{}
 	return r.inServedVersion(podMetricsAPI, func(api resource) error {
 		return listItems(ctx, r.Client, api, in, nil, func(m *metricsv1beta1.PodMetrics) {
 			pod := convert.PodMetrics(m)
 			pod.ShareWith(previous)
 			previous = pod
-			r.facts.AddPod(pod)
+			r.Facts.AddPod(pod)
 		})
 	})
 }
 
 // inServedVersion asks for v1beta1 first, as the HPA controller does. v1 has the same fields.
-func (r *reading) inServedVersion(api resource, read func(resource) error) error {
+func (r *Reading) inServedVersion(api resource, read func(resource) error) error {
 	err := read(api)
 	if !apierrors.IsNotFound(err) {
 		return err
 	}
 	api.version = "v1"
 	if err = read(api); err == nil && api.plural == podMetricsAPI.plural {
-		r.facts.Update(func(s *snapshot.Snapshot) { s.MetricsOnlyV1 = true })
+		r.Facts.Update(func(s *snapshot.Snapshot) { s.MetricsOnlyV1 = true })
 	}
 	return err
 }
 
-func (r *reading) noteUsageGap(err error) {
+func (r *Reading) noteUsageGap(err error) {
 	if err != nil {
-		r.facts.AddGap(metricsGap(snapshot.TopicUsage, "CPU use", "list "+podMetricsAPI.String(), err))
+		r.Facts.AddGap(metricsGap(snapshot.TopicUsage, "CPU use", "list "+podMetricsAPI.String(), err))
 	}
 }
 
 func metricsGap(topic snapshot.Topic, what, permission string, err error) snapshot.Gap {
-	gap := gapFor(topic, what, permission, err)
+	gap := GapFor(topic, what, permission, err)
 	switch {
 	case apierrors.IsNotFound(err):
 		gap.Why, gap.Outage = "the cluster has no metrics API", true

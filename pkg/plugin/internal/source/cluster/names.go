@@ -17,19 +17,19 @@ const acceptMetadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s
 func (c *Client) ListNames(ctx context.Context, kind snapshot.BuiltIn, namespace string) ([]string, error) {
 	var names []string
 	if kind == snapshot.HPAKind { // its version depends on the server's
-		hpas, err := c.listHPAs(ctx, scope{namespace: namespace})
+		hpas, err := c.listHPAs(ctx, Scope{Namespace: namespace})
 		for _, hpa := range hpas {
 			names = append(names, hpa.Name)
 		}
 		return names, err
 	}
-	body, err := c.fetch(ctx, builtIn(kind).path(namespace), url.Values{"resourceVersion": {"0"}}, acceptMetadata)
+	body, err := c.Fetch(ctx, builtIn(kind).path(namespace), url.Values{"resourceVersion": {"0"}}, acceptMetadata)
 	if err != nil {
 		return nil, err
 	}
 	var objects metav1.PartialObjectMetadataList
 	if json.Unmarshal(body, &objects) != nil {
-		return nil, errGarbage
+		return nil, ErrUnexpectedAnswer
 	}
 	for i := range objects.Items {
 		names = append(names, objects.Items[i].Name)
@@ -43,8 +43,8 @@ func (c *Client) FindPodSpecs(ctx context.Context, q snapshot.Query) (snapshot.F
 	if err != nil {
 		return snapshot.Found{}, err
 	}
-	ctx, r := c.begin(ctx)
-	defer r.cancel()
+	ctx, r := c.Begin(ctx)
+	defer r.Cancel()
 	r.giveUpMetrics()
 	return r.findPods(ctx, q)
 }

@@ -30,7 +30,7 @@ func (p *presentReading) readNeighbors(ctx context.Context, nodes []string) {
 		case p.neighborsAsked.Has(node):
 		case len(p.neighborsAsked) == maxNeighborNodes:
 			why := fmt.Sprintf("only the pods of the %d worst nodes were read, to keep the load low", maxNeighborNodes)
-			p.facts.AddGap(neighborsGap(node, why, `Run "kubectl cpuwhy node" with its name.`))
+			p.Facts.AddGap(neighborsGap(node, why, `Run "kubectl cpuwhy node" with its name.`))
 		default:
 			p.neighborsAsked.Insert(node)
 			reads.Go(func() { p.readNeighborsOn(ctx, node) })
@@ -38,16 +38,16 @@ func (p *presentReading) readNeighbors(ctx context.Context, nodes []string) {
 	}
 }
 
-func (r *reading) readNeighborsOn(ctx context.Context, node string) {
-	ctx, cancel := context.WithTimeout(ctx, r.patience)
+func (r *Reading) readNeighborsOn(ctx context.Context, node string) {
+	ctx, cancel := context.WithTimeout(ctx, r.ShortTimeout)
 	defer cancel()
 	pods, err := r.listPodsOnly(ctx, unfinishedOn(node))
 	if err != nil {
-		gap := gapFor(snapshot.TopicNeighbors, "", "list pods in all namespaces", err)
-		r.facts.AddGap(neighborsGap(node, gap.Why, gap.Next))
+		gap := GapFor(snapshot.TopicNeighbors, "", "list pods in all namespaces", err)
+		r.Facts.AddGap(neighborsGap(node, gap.Why, gap.Next))
 		return
 	}
-	r.facts.AddNode(&snapshot.Node{Name: node, Booked: bookingOf(pods)})
+	r.Facts.AddNode(&snapshot.Node{Name: node, Booked: bookingOf(pods)})
 
 	neighbors := make([]snapshot.Neighbor, len(pods))
 	var samples errgroup.Group
@@ -61,16 +61,16 @@ func (r *reading) readNeighborsOn(ctx context.Context, node string) {
 	}
 	if err := samples.Wait(); err != nil {
 		gap := metricsGap(snapshot.TopicNeighbors, "", "list "+podMetricsAPI.String()+" in all namespaces", err)
-		r.facts.AddGap(neighborsGap(node, gap.Why, gap.Next))
+		r.Facts.AddGap(neighborsGap(node, gap.Why, gap.Next))
 		return
 	}
-	r.facts.AddNode(&snapshot.Node{Name: node, Neighbors: neighbors})
+	r.Facts.AddNode(&snapshot.Node{Name: node, Neighbors: neighbors})
 }
 
 // getSample returns nil if the metrics API has no sample of the pod.
-func (r *reading) getSample(ctx context.Context, pod snapshot.Key) (sample *snapshot.Sample, err error) {
+func (r *Reading) getSample(ctx context.Context, pod snapshot.Key) (sample *snapshot.Sample, err error) {
 	err = r.inServedVersion(podMetricsAPI, func(api resource) error {
-		in := scope{namespace: pod.Namespace, fields: nameIs(pod.Name)}
+		in := Scope{Namespace: pod.Namespace, FieldSelector: nameIs(pod.Name)}
 		return listItems(ctx, r.Client, api, in, nil, func(m *metricsv1beta1.PodMetrics) {
 			sample = convert.PodMetrics(m).Latest()
 		})

@@ -18,24 +18,24 @@ import (
 // maxBookedNodes bounds the lists that one question about fitting may cost.
 const maxBookedNodes = 20
 
-// ReadNodes reads the nodes that the query asks for, and no others, with their pods.
-func (c *Client) ReadNodes(ctx context.Context, q snapshot.Query) (*snapshot.Snapshot, error) {
-	ctx, r := c.begin(ctx)
-	defer r.cancel()
-	r.noteHPAsUnread()
+// readNodeView reads the nodes that the query asks for, and no others, with their pods.
+func (c *Client) readNodeView(ctx context.Context, q snapshot.Query) (*snapshot.Snapshot, error) {
+	ctx, r := c.Begin(ctx)
+	defer r.Cancel()
+	r.NoteHPAsUnread()
 
 	names, err := r.findNodes(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	if len(names) > maxBookedNodes {
-		r.readNodeMetrics(scope{labels: q.Labels.String()})
-		_, err := r.listPods(ctx, scope{})
+		r.readNodeMetrics(Scope{LabelSelector: q.Labels.String()})
+		_, err := r.listPods(ctx, Scope{})
 		r.noteNodeRoomGap(err)
 	} else {
 		r.readPodsOn(ctx, names)
 	}
-	s, err := r.finish(ctx)
+	s, err := r.Finish(ctx)
 	// The metrics API cannot select by every field, so it may have added nodes.
 	s.Nodes = slices.DeleteFunc(s.Nodes, func(node *snapshot.Node) bool {
 		_, asked := slices.BinarySearch(names, node.Name)
@@ -44,10 +44,10 @@ func (c *Client) ReadNodes(ctx context.Context, q snapshot.Query) (*snapshot.Sna
 	return s, err
 }
 
-func (r *reading) findNodes(ctx context.Context, q snapshot.Query) ([]string, error) {
+func (r *Reading) findNodes(ctx context.Context, q snapshot.Query) ([]string, error) {
 	if len(q.Targets) == 0 {
-		if err := r.listNodes(ctx, scope{labels: q.Labels.String(), fields: q.Fields.String()}); err != nil {
-			return nil, r.essential("nodes", err)
+		if err := r.listNodes(ctx, Scope{LabelSelector: q.Labels.String(), FieldSelector: q.Fields.String()}); err != nil {
+			return nil, r.Essential("nodes", err)
 		}
 	}
 	for _, target := range q.Targets {
@@ -55,28 +55,28 @@ func (r *reading) findNodes(ctx context.Context, q snapshot.Query) ([]string, er
 			others, _ := r.ListNames(ctx, snapshot.NodeKind, "") // only for a suggestion
 			return nil, snapshot.NotFound("node", snapshot.Key{Name: target.Name}, others)
 		} else if err != nil {
-			return nil, r.essential(fmt.Sprintf("node %q", target.Name), err)
+			return nil, r.Essential(fmt.Sprintf("node %q", target.Name), err)
 		}
 	}
-	return snapshot.NodeNames(r.facts.WithoutPods().Nodes), nil
+	return snapshot.NodeNames(r.Facts.WithoutPods().Nodes), nil
 }
 
-func (r *reading) readPodsOn(ctx context.Context, nodes []string) {
+func (r *Reading) readPodsOn(ctx context.Context, nodes []string) {
 	r.readMetricsOfNodes(nodes)
 	var all []*snapshot.Pod
 	for node, pods := range r.listPodsOn(ctx, nodes) {
 		for _, pod := range pods {
-			all = append(all, r.facts.AddPod(pod))
+			all = append(all, r.Facts.AddPod(pod))
 		}
-		r.facts.AddComplete(snapshot.List{Of: snapshot.ListedPods, Node: node})
+		r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedPods, Node: node})
 	}
-	r.readUsageOf(all)
+	r.ReadUsageOf(all)
 }
 
 // unfinishedOn selects the pods that hold CPU on a node.
-func unfinishedOn(node string) scope {
+func unfinishedOn(node string) Scope {
 	const format = "spec.nodeName=%s,status.phase!=%s,status.phase!=%s"
-	return scope{fields: fmt.Sprintf(format, node, corev1.PodSucceeded, corev1.PodFailed)}
+	return Scope{FieldSelector: fmt.Sprintf(format, node, corev1.PodSucceeded, corev1.PodFailed)}
 }
 
 func bookingOf(pods []*snapshot.Pod) *snapshot.NodeBooking {
@@ -84,7 +84,7 @@ func bookingOf(pods []*snapshot.Pod) *snapshot.NodeBooking {
 }
 
 // listPodsOn has an entry for each node whose pods were all read.
-func (r *reading) listPodsOn(ctx context.Context, nodes []string) map[string][]*snapshot.Pod {
+func (r *Reading) listPodsOn(ctx context.Context, nodes []string) map[string][]*snapshot.Pod {
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(parallelReads)
@@ -104,16 +104,16 @@ func (r *reading) listPodsOn(ctx context.Context, nodes []string) map[string][]*
 	return byNode
 }
 
-func (r *reading) noteNodeRoomGap(err error) {
+func (r *Reading) noteNodeRoomGap(err error) {
 	if err != nil {
 		const what = "what is requested on the nodes"
-		r.facts.AddGap(gapFor(snapshot.TopicNodeRoom, what, "list pods in all namespaces", err))
+		r.Facts.AddGap(GapFor(snapshot.TopicNodeRoom, what, "list pods in all namespaces", err))
 	}
 }
 
-// noteHPAsUnread keeps "pod -f" on the saved file from showing these pods as having no HPA.
-func (r *reading) noteHPAsUnread() {
-	r.facts.AddGap(snapshot.Gap{
+// NoteHPAsUnread keeps "pod -f" on the saved file from showing these pods as having no HPA.
+func (r *Reading) NoteHPAsUnread() {
+	r.Facts.AddGap(snapshot.Gap{
 		Topic: snapshot.TopicHPAs,
 		What:  "whether an HPA scales these pods",
 		Why:   "the command that saved this file does not read HPAs",
@@ -122,7 +122,7 @@ func (r *reading) noteHPAsUnread() {
 }
 
 // readNodeRoom adds up the requests on the nodes that a refused pod may go to, and with ownNodes on the pods' own.
-func (r *reading) readNodeRoom(ctx context.Context, pods []*snapshot.Pod, ownNodes bool) {
+func (r *Reading) readNodeRoom(ctx context.Context, pods []*snapshot.Pod, ownNodes bool) {
 	refused := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return !pod.LacksCPU() })
 	var names []string
 	if ownNodes {
@@ -135,26 +135,26 @@ func (r *reading) readNodeRoom(ctx context.Context, pods []*snapshot.Pod, ownNod
 		if len(refused) > 0 {
 			names = slices.Concat(r.candidateNodes(ctx, refused), names)
 		}
-		if r.facts.WithoutPods().Covering(snapshot.List{Of: snapshot.ListedPods}) != nil {
+		if r.Facts.WithoutPods().Covering(snapshot.List{Of: snapshot.ListedPods}) != nil {
 			return
 		}
 		first := names[:min(len(names), maxBookedNodes)]
 		distinct := slices.Compact(slices.Sorted(slices.Values(first)))
 		for node, held := range r.listPodsOn(ctx, distinct) {
-			r.facts.AddNode(&snapshot.Node{Name: node, Booked: bookingOf(held)})
+			r.Facts.AddNode(&snapshot.Node{Name: node, Booked: bookingOf(held)})
 		}
 	})
 }
 
 // candidateNodes returns the nodes that any of the pods may go to, largest first.
-func (r *reading) candidateNodes(ctx context.Context, pods []*snapshot.Pod) []string {
-	if err := r.listNodes(ctx, scope{}); err != nil {
-		r.facts.AddGap(gapFor(snapshot.TopicNodeRoom, "how far short the best node falls", "list nodes", err))
+func (r *Reading) candidateNodes(ctx context.Context, pods []*snapshot.Pod) []string {
+	if err := r.listNodes(ctx, Scope{}); err != nil {
+		r.Facts.AddGap(GapFor(snapshot.TopicNodeRoom, "how far short the best node falls", "list nodes", err))
 		return nil
 	}
-	r.facts.AddComplete(snapshot.List{Of: snapshot.ListedNodes})
+	r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedNodes})
 	sizeUnknown := func(node *snapshot.Node) bool { return node.Allocatable == nil }
-	nodes := slices.DeleteFunc(r.facts.WithoutPods().Nodes, sizeUnknown)
+	nodes := slices.DeleteFunc(r.Facts.WithoutPods().Nodes, sizeUnknown)
 	allowed := map[*snapshot.Node]bool{}
 	for _, pod := range pods[:min(len(pods), maxBookedNodes)] {
 		for _, node := range pod.Placement.Allowed(nodes) {

@@ -32,7 +32,7 @@ func nodeNames(pods []*snapshot.Pod) []string {
 	return slices.Compact(names)
 }
 
-func (r *reading) readNodesOf(ctx context.Context, pods []*snapshot.Pod) {
+func (r *Reading) ReadNodesOf(ctx context.Context, pods []*snapshot.Pod) {
 	names := nodeNames(pods)
 	r.readMetricsOfNodes(names)
 	r.readSizesOfNodes(ctx, names)
@@ -40,17 +40,17 @@ func (r *reading) readNodesOf(ctx context.Context, pods []*snapshot.Pod) {
 
 // byHostname selects several nodes in one list. Nearly every node has its name in that label; one that has not is
 // missed, and so is one whose name is too long for a label.
-func byHostname(names []string) scope {
+func byHostname(names []string) Scope {
 	valid := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		return len(validation.IsValidLabelValue(name)) > 0
 	})
-	return scope{labels: corev1.LabelHostname + " in (" + strings.Join(valid, ",") + ")"}
+	return Scope{LabelSelector: corev1.LabelHostname + " in (" + strings.Join(valid, ",") + ")"}
 }
 
-func (r *reading) readSizesOfNodes(ctx context.Context, names []string) {
+func (r *Reading) readSizesOfNodes(ctx context.Context, names []string) {
 	r.background.Go(func() {
 		if len(names) > maxSingleNodes {
-			r.noteNodeSizeGap("list", r.listNodes(ctx, scope{}))
+			r.noteNodeSizeGap("list", r.listNodes(ctx, Scope{}))
 			return
 		} else if len(names) > maxSingleReads {
 			in := byHostname(names)
@@ -64,22 +64,22 @@ func (r *reading) readSizesOfNodes(ctx context.Context, names []string) {
 	})
 }
 
-func (r *reading) nodesLacking(names []string, has func(*snapshot.Node) bool) []string {
-	known := snapshot.NewIndex(r.facts.WithoutPods())
+func (r *Reading) nodesLacking(names []string, has func(*snapshot.Node) bool) []string {
+	known := snapshot.NewIndex(r.Facts.WithoutPods())
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		return known.Node(name) != nil && has(known.Node(name))
 	})
 }
 
-func (r *reading) getNode(ctx context.Context, name string) error {
-	node, err := get[corev1.Node](ctx, r.Client, nodesAPI.path("", name), nil, nodesAPI.kind)
+func (r *Reading) getNode(ctx context.Context, name string) error {
+	node, err := Get[corev1.Node](ctx, r.Client, nodesAPI.path("", name), nil, nodesAPI.kind)
 	if err == nil {
-		r.facts.AddNode(convert.Node(node))
+		r.Facts.AddNode(convert.Node(node))
 	}
 	return err
 }
 
-func (r *reading) readMetricsOfNodes(names []string) {
+func (r *Reading) readMetricsOfNodes(names []string) {
 	r.startMetrics(func(ctx context.Context) {
 		if len(names) > maxSingleReads && len(names) <= maxSingleNodes {
 			if r.listNodeMetrics(ctx, byHostname(names)) != nil {
@@ -88,56 +88,56 @@ func (r *reading) readMetricsOfNodes(names []string) {
 			names = r.nodesLacking(names, func(n *snapshot.Node) bool { return n.Latest() != nil })
 		}
 		if len(names) > maxSingleReads {
-			r.readNodeMetrics(scope{})
+			r.readNodeMetrics(Scope{})
 			return
 		}
 		for _, name := range names {
-			r.readNodeMetrics(scope{fields: "metadata.name=" + name})
+			r.readNodeMetrics(Scope{FieldSelector: "metadata.name=" + name})
 		}
 	})
 }
 
-func (r *reading) listNodes(ctx context.Context, in scope) error {
-	return list(ctx, r.Client, nodesAPI, in, func(page *corev1.NodeList) error {
+func (r *Reading) listNodes(ctx context.Context, in Scope) error {
+	return List(ctx, r.Client, nodesAPI, in, func(page *corev1.NodeList) error {
 		for i := range page.Items {
-			r.facts.AddNode(convert.Node(&page.Items[i]))
+			r.Facts.AddNode(convert.Node(&page.Items[i]))
 		}
 		return nil
 	})
 }
 
-func (r *reading) noteNodeSizeGap(verb string, err error) {
+func (r *Reading) noteNodeSizeGap(verb string, err error) {
 	if err == nil {
 		return
 	}
-	gap := gapFor(snapshot.TopicNodeSize, "the node's size, for top's Solaris mode", verb+" nodes", err)
+	gap := GapFor(snapshot.TopicNodeSize, "the node's size, for top's Solaris mode", verb+" nodes", err)
 	gap.Next = "Pass --node-cpus N."
 	if apierrors.IsForbidden(err) {
 		gap.Next = "Pass --node-cpus N, or ask for that permission."
 	}
-	r.facts.AddGap(gap)
+	r.Facts.AddGap(gap)
 }
 
-func (r *reading) readNodeMetrics(in scope) {
+func (r *Reading) readNodeMetrics(in Scope) {
 	r.startMetrics(func(ctx context.Context) { _ = r.listNodeMetrics(ctx, in) })
 }
 
 // listNodeMetrics leaves a gap if it fails.
-func (r *reading) listNodeMetrics(ctx context.Context, in scope) error {
+func (r *Reading) listNodeMetrics(ctx context.Context, in Scope) error {
 	err := r.inServedVersion(nodeMetricsAPI, func(api resource) error {
-		return list(ctx, r.Client, api, in, func(page *metricsv1beta1.NodeMetricsList) error {
+		return List(ctx, r.Client, api, in, func(page *metricsv1beta1.NodeMetricsList) error {
 			for i := range page.Items {
-				r.facts.AddNode(convert.NodeMetrics(&page.Items[i]))
+				r.Facts.AddNode(convert.NodeMetrics(&page.Items[i]))
 			}
 			return nil
 		})
 	})
 	if err != nil {
 		permission := "list " + nodeMetricsAPI.String()
-		r.facts.AddGap(metricsGap(snapshot.TopicNodeUsage, "whether the node is full", permission, err))
+		r.Facts.AddGap(metricsGap(snapshot.TopicNodeUsage, "whether the node is full", permission, err))
 		return err
 	}
-	node := strings.TrimPrefix(in.fields, "metadata.name=")
-	r.facts.AddComplete(snapshot.List{Of: snapshot.ListedNodeMetrics, Selector: in.labels, Node: node})
+	node := strings.TrimPrefix(in.FieldSelector, "metadata.name=")
+	r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedNodeMetrics, Selector: in.LabelSelector, Node: node})
 	return nil
 }

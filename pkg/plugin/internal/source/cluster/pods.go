@@ -7,28 +7,30 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
-// ReadPods reads the pods that the query asks for, which it also returns, and all that explains their CPU.
-func (c *Client) ReadPods(
-	ctx context.Context, q snapshot.Query, options Options,
+// readPodView reads the pods that the query asks for, which it also returns, and all that explains their CPU.
+func (c *Client) readPodView(
+	ctx context.Context, req request.Request, hooks Hooks,
 ) (_ *snapshot.Snapshot, found snapshot.Found, err error) {
-	if q, err = c.locate(ctx, q); err != nil {
+	q, err := c.locate(ctx, req.Query)
+	if err != nil {
 		return nil, found, err
 	}
-	ctx, r := c.begin(ctx)
-	defer r.cancel()
+	ctx, r := c.Begin(ctx)
+	defer r.Cancel()
 
 	var autoscalers *autoscalers
 	autoscalersRead := make(chan struct{})
 	go func() {
 		defer close(autoscalersRead)
-		hpas, err := r.listHPAs(ctx, scope{namespace: q.Namespace})
+		hpas, err := r.listHPAs(ctx, Scope{Namespace: q.Namespace})
 		if err != nil {
 			const what = "whether an HPA scales these pods"
-			r.facts.AddGap(gapFor(snapshot.TopicHPAs, what, "list horizontalpodautoscalers", err))
+			r.Facts.AddGap(GapFor(snapshot.TopicHPAs, what, "list horizontalpodautoscalers", err))
 		}
 		autoscalers = r.readTargets(ctx, q.Namespace, hpas, nil)
 	}()
@@ -37,8 +39,8 @@ func (c *Client) ReadPods(
 		return nil, found, err
 	}
 	pods, oneWorkload := found.Pods, len(found.Groups) == 1
-	r.readNodesOf(ctx, pods)
-	r.readNodeRoom(ctx, pods, options.NodeRoom)
+	r.ReadNodesOf(ctx, pods)
+	r.readNodeRoom(ctx, pods, req.ChangesSettings())
 	r.readProbeFailures(ctx, q.Namespace, pods, oneWorkload)
 	r.readNodeAutoscaling(ctx, q.Namespace, pods, oneWorkload)
 
@@ -51,7 +53,7 @@ func (c *Client) ReadPods(
 	r.readAroundHPAs(ctx, q.Namespace, autoscalers, scaling)
 	r.readWorkloadsOf(ctx, q.Namespace, pods)
 	// Without an HPA, only a Deployment's own events tell of a change in its count.
-	if read := r.readTriggers(ctx, pods, options.Past); !read && oneWorkload && len(scaling) == 0 {
+	if read := r.readTriggers(ctx, pods, req.Since > 0); !read && oneWorkload && len(scaling) == 0 {
 		if only := found.Groups[0]; only.Kind == "Deployment" {
 			r.readScalings(ctx, snapshot.Key{Namespace: only.Namespace, Name: only.Name})
 		}
@@ -60,7 +62,7 @@ func (c *Client) ReadPods(
 		r.readVPAs(ctx, q.Namespace, snapshot.TopicSurroundings)
 	}
 	addPaused := func() { r.background.Go(func() { r.addPaused(ctx, q.Namespace, found) }) }
-	if len(scaling) == 0 && slices.ContainsFunc(r.facts.WithoutPods().Workloads, wasAutoscaled) {
+	if len(scaling) == 0 && slices.ContainsFunc(r.Facts.WithoutPods().Workloads, wasAutoscaled) {
 		addPaused()
 	}
 	asked := question{found: found, pods: pods, surround: func() {
@@ -69,10 +71,10 @@ func (c *Client) ReadPods(
 			addPaused()
 		}
 	}}
-	if oneWorkload && !q.IsWhole() && options.Troubled != nil {
-		asked.troubled = func(s *snapshot.Snapshot) bool { return options.Troubled(s, found, nil) }
+	if oneWorkload && !q.IsWhole() && !alwaysNeedsAdmissionData(req) {
+		asked.troubled = func(s *snapshot.Snapshot) bool { return hooks.NeedsAdmissionData(s, found) }
 	}
-	s, err := r.finishWith(ctx, asked, options.Present)
+	s, err := r.finishWith(ctx, asked, req, hooks)
 	if err != nil {
 		return nil, found, err
 	}
@@ -80,25 +82,25 @@ func (c *Client) ReadPods(
 }
 
 // listPods lists pods, and their usage in the background.
-func (r *reading) listPods(ctx context.Context, in scope) ([]*snapshot.Pod, error) {
+func (r *Reading) listPods(ctx context.Context, in Scope) ([]*snapshot.Pod, error) {
 	// The metrics API has no other fields to select by.
-	r.readPodMetrics(scope{namespace: in.namespace, labels: in.labels})
+	r.readPodMetrics(Scope{Namespace: in.Namespace, LabelSelector: in.LabelSelector})
 	pods, err := r.listPodsOnly(ctx, in)
 	if err != nil {
 		return nil, err
 	}
 	for i, pod := range pods {
-		pods[i] = r.facts.AddPod(pod)
+		pods[i] = r.Facts.AddPod(pod)
 	}
-	if in.fields == "" {
-		r.facts.AddComplete(snapshot.List{Of: snapshot.ListedPods, Namespace: in.namespace, Selector: in.labels})
+	if in.FieldSelector == "" {
+		r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedPods, Namespace: in.Namespace, Selector: in.LabelSelector})
 	}
 	return pods, nil
 }
 
-func (c *Client) listPodsOnly(ctx context.Context, in scope) ([]*snapshot.Pod, error) {
+func (c *Client) listPodsOnly(ctx context.Context, in Scope) ([]*snapshot.Pod, error) {
 	var pods []*snapshot.Pod
-	err := listItems(ctx, c, podsAPI, in, unreadOfPod, func(pod *corev1.Pod) {
+	err := listItems(ctx, c, PodsAPI, in, unreadOfPod, func(pod *corev1.Pod) {
 		if pods = append(pods, convert.Pod(pod)); len(pods) > 1 {
 			pods[len(pods)-1].ShareWith(pods[len(pods)-2])
 		}

@@ -8,25 +8,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
-
-// Present says how to measure what the pods go through now: their throttling, and their wait for a CPU.
-type Present struct {
-	Kubelets KubeletMode
-	// Wait allows the wait for a second reading of the counters.
-	Wait bool
-	// NoWaitRemedy says how to get that reading where there is no wait.
-	NoWaitRemedy string
-	// EveryPage asks for the counters of all pods, because later readings will be set against them.
-	EveryPage bool
-	// Wanted says which further reads could change the answer about the pods.
-	Wanted func(*snapshot.Snapshot, []*snapshot.Pod) snapshot.Wanted
-	// Prometheus gives the pods their counters where the kubelets are forbidden or too many.
-	Prometheus func(context.Context, *snapshot.Snapshot, []*snapshot.Pod) FromPrometheus
-	// Preview, unless nil, is shown what is known before each part that takes time.
-	Preview func(*snapshot.Snapshot, snapshot.Found, []*snapshot.HPA)
-}
 
 // FromPrometheus is how a query for counters went.
 type FromPrometheus struct {
@@ -43,7 +27,6 @@ type FromPrometheus struct {
 // question is what a reading is about.
 type question struct {
 	found snapshot.Found
-	hpas  []*snapshot.HPA
 	// pods are those whose present is measured.
 	pods []*snapshot.Pod
 	// surround starts the reads that only advice needs. It is nil once they have been started.
@@ -55,27 +38,28 @@ type question struct {
 // presentReading is the last part of a reading. It takes the quickest way that can decide: the kubelets' summaries,
 // then their counters, then a second reading of those.
 type presentReading struct {
-	*reading
-	Present
+	*Reading
+	Hooks
 	question
+	req      request.Request
 	kubelets []*kubelet
 	// neighborsAsked are the nodes whose pods have been asked for.
 	neighborsAsked sets.Set[string]
 }
 
 // finishWith waits for the reads that are under way, and then measures the present.
-func (r *reading) finishWith(ctx context.Context, q question, present Present) (*snapshot.Snapshot, error) {
-	p := &presentReading{reading: r, Present: present, question: q, neighborsAsked: sets.New[string]()}
+func (r *Reading) finishWith(ctx context.Context, q question, req request.Request, hooks Hooks) (*snapshot.Snapshot, error) {
+	p := &presentReading{Reading: r, Hooks: hooks, req: req, question: q, neighborsAsked: sets.New[string]()}
 	if p.troubled == nil {
 		p.startSurroundings()
 	}
-	s, err := p.finish(ctx)
+	s, err := p.Finish(ctx)
 	if err != nil {
 		return nil, err
 	}
 	p.readReplicas(ctx, s)
 	p.kubelets = kubeletsOf(p.pods)
-	if p.Kubelets != KubeletNever && len(p.kubelets) > 0 {
+	if (p.req.Kubelets != request.KubeletNever || p.prefersPrometheus()) && len(p.kubelets) > 0 {
 		p.preview(ctx)
 		p.progress("Reading throttling and pressure")
 	}
@@ -102,21 +86,21 @@ func (p *presentReading) startSurroundings() {
 
 // withSurroundings returns the snapshot so far. If that shows trouble, it has the surroundings too.
 func (p *presentReading) withSurroundings(ctx context.Context) (*snapshot.Snapshot, error) {
-	s, err := p.finish(ctx)
+	s, err := p.Finish(ctx)
 	if err != nil || p.surround == nil || !p.troubled(s) {
 		return s, err
 	}
 	p.startSurroundings()
-	return p.finish(ctx)
+	return p.Finish(ctx)
 }
 
 func (p *presentReading) preview(ctx context.Context) {
-	if p.Preview == nil {
+	if p.Preview == nil || p.req.Sample > 0 {
 		return
 	}
 	if s, err := p.withSurroundings(ctx); err == nil {
 		s.Pending = true
-		p.Preview(s, p.found, p.hpas)
+		p.Preview(s, p.found)
 	}
 }
 
@@ -125,22 +109,22 @@ func (p *presentReading) readFirst(ctx context.Context, s *snapshot.Snapshot) {
 	switch {
 	case len(p.kubelets) == 0:
 		return
-	case p.Kubelets == KubeletNever:
+	case p.prefersPrometheus():
+		from := p.askPrometheus(ctx, s, podsOf(p.kubelets))
 		p.kubelets = nil
-		p.facts.AddGap(snapshot.Gap{
+		next := cmp.Or(from.Next, "Check --prometheus, or pass --kubelet=always.")
+		p.Facts.AddGap(snapshot.Gap{Topic: snapshot.TopicThrottling, What: throttling, Why: from.Why, Next: next})
+		return
+	case p.req.Kubelets == request.KubeletNever:
+		p.kubelets = nil
+		p.Facts.AddGap(snapshot.Gap{
 			Topic: snapshot.TopicThrottling, What: throttling,
 			Why: "--kubelet=never was given", Next: "Leave that flag out.",
 		})
 		return
-	case p.Kubelets == KubeletReplaced:
-		from := p.askPrometheus(ctx, s, podsOf(p.kubelets))
-		p.kubelets = nil
-		next := cmp.Or(from.Next, "Check --prometheus, or pass --kubelet=always.")
-		p.facts.AddGap(snapshot.Gap{Topic: snapshot.TopicThrottling, What: throttling, Why: from.Why, Next: next})
-		return
 	}
 	var from *FromPrometheus
-	if p.Kubelets == KubeletAuto && len(p.kubelets) > maxAutoKubelets {
+	if p.req.Kubelets == request.KubeletAuto && len(p.kubelets) > maxAutoKubelets {
 		from = p.narrowKubelets(ctx, s)
 	}
 	p.readKubelets(ctx)
@@ -152,9 +136,9 @@ func (p *presentReading) readFirst(ctx context.Context, s *snapshot.Snapshot) {
 	}
 	for _, k := range p.kubelets {
 		if apierrors.IsForbidden(k.failure) {
-			p.facts.AddGap(from.addTo(kubeletGap(k.node, k.failure)))
+			p.Facts.AddGap(from.addTo(kubeletGap(k.node, k.failure)))
 		} else if k.failure != nil {
-			p.facts.AddGap(kubeletGap(k.node, k.failure))
+			p.Facts.AddGap(kubeletGap(k.node, k.failure))
 		}
 	}
 }
@@ -168,7 +152,7 @@ func (p *presentReading) narrowKubelets(ctx context.Context, s *snapshot.Snapsho
 	}
 	if len(p.kubelets) > maxAutoKubelets {
 		sortByNeed(p.kubelets, snapshot.NewIndex(s))
-		p.facts.AddGap(from.addTo(tooManyKubeletsGap(p.kubelets[maxAutoKubelets:])))
+		p.Facts.AddGap(from.addTo(tooManyKubeletsGap(p.kubelets[maxAutoKubelets:])))
 		p.kubelets = p.kubelets[:maxAutoKubelets]
 	}
 	return from
@@ -176,9 +160,9 @@ func (p *presentReading) narrowKubelets(ctx context.Context, s *snapshot.Snapsho
 
 func (p *presentReading) askPrometheus(ctx context.Context, s *snapshot.Snapshot, pods []*snapshot.Pod) FromPrometheus {
 	from := p.Prometheus(ctx, s, pods)
-	p.facts.Update(func(s *snapshot.Snapshot) { s.Prometheus = from.Store })
+	p.Facts.Update(func(s *snapshot.Snapshot) { s.Prometheus = from.Store })
 	if from.Gap != nil {
-		p.facts.AddGap(*from.Gap)
+		p.Facts.AddGap(*from.Gap)
 	}
 	return from
 }
@@ -197,7 +181,7 @@ func (p *presentReading) readKubelets(ctx context.Context) {
 	eachKubelet(p.kubelets, func(k *kubelet) { p.readSummary(ctx, k) })
 	open := sets.New(nodeNames(p.Wanted(p.snapshot(), podsOf(p.kubelets)).Counters)...)
 	eachKubelet(p.kubelets, func(k *kubelet) {
-		if p.EveryPage || !k.summarized || open.Has(k.node) {
+		if p.needsAllCounters() || !k.summarized || open.Has(k.node) {
 			p.readCounters(ctx, k)
 		}
 	})
@@ -208,3 +192,11 @@ func (p *presentReading) onKubeletsRead(pods []*snapshot.Pod) []*snapshot.Pod {
 	read := sets.New(podsOf(p.kubelets)...)
 	return slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !read.Has(pod) })
 }
+
+// prefersPrometheus reports whether Prometheus takes the place of the kubelets. A sample needs the kubelets themselves.
+func (p *presentReading) prefersPrometheus() bool {
+	return p.req.PrometheusNamed && p.req.Kubelets != request.KubeletAlways && p.req.Sample == 0
+}
+
+// needsAllCounters reports whether later readings will be compared with this one's counters.
+func (p *presentReading) needsAllCounters() bool { return p.req.Watch > 0 || p.req.Sample > 0 }

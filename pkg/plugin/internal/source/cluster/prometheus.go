@@ -71,7 +71,7 @@ func queryPort(s *corev1.Service) corev1.ServicePort {
 // FindPrometheus returns the cluster's services that look as if they answer PromQL, the likeliest first.
 func (c *Client) FindPrometheus(ctx context.Context) (found []ServiceAddress, err error) {
 	ranks := map[ServiceAddress]int{}
-	err = list(ctx, c, servicesAPI, scope{}, func(page *corev1.ServiceList) error {
+	err = List(ctx, c, servicesAPI, Scope{}, func(page *corev1.ServiceList) error {
 		for i := range page.Items {
 			// OpenShift's own want a token, which only its route passes on.
 			s := &page.Items[i]
@@ -105,13 +105,13 @@ var openShiftRoutes = resource{"route.openshift.io", "v1", "routes", "Route"}
 // OpenShiftQuerier returns the host of OpenShift's thanos-querier or, if its route may not be read, a command that
 // prints it. It is empty on any other cluster.
 func (c *Client) OpenShiftQuerier(ctx context.Context) (host string) {
-	ctx, cancel := context.WithTimeout(ctx, c.patience)
+	ctx, cancel := context.WithTimeout(ctx, c.ShortTimeout)
 	defer cancel()
 	if c.discover(ctx, openShiftRoutes) != nil {
 		return ""
 	}
 	type route struct{ Spec struct{ Host string } }
-	querier, err := get[route](ctx, c, openShiftRoutes.path("openshift-monitoring", "thanos-querier"), nil, "Route")
+	querier, err := Get[route](ctx, c, openShiftRoutes.path("openshift-monitoring", "thanos-querier"), nil, "Route")
 	if err != nil || len(validation.IsDNS1123Subdomain(querier.Spec.Host)) > 0 {
 		return "$(oc get route thanos-querier -n openshift-monitoring -o jsonpath={.spec.host})"
 	}

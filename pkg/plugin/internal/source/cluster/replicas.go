@@ -27,7 +27,7 @@ func (p *presentReading) readReplicas(ctx context.Context, s *snapshot.Snapshot)
 		replicas := snapshot.List{Of: snapshot.ListedPods, Namespace: pod.Namespace, Selector: selector}
 		if selector != "" && s.Covering(replicas) == nil {
 			p.briefly(ctx, func(ctx context.Context) {
-				_, _ = p.listPods(ctx, scope{namespace: pod.Namespace, labels: selector})
+				_, _ = p.listPods(ctx, Scope{Namespace: pod.Namespace, LabelSelector: selector})
 			})
 		}
 	}

@@ -17,7 +17,7 @@ type resource struct {
 }
 
 var (
-	podsAPI        = resource{"", "v1", "pods", "Pod"}
+	PodsAPI        = resource{"", "v1", "pods", "Pod"}
 	nodesAPI       = resource{"", "v1", "nodes", "Node"}
 	eventsAPI      = resource{"", "v1", "events", "Event"}
 	podMetricsAPI  = resource{"metrics.k8s.io", "v1beta1", "pods", "PodMetrics"}
@@ -90,7 +90,7 @@ func (c *Client) resourceNamed(typed string) (resource, error) {
 	}
 	mapper, err := c.mapper()
 	if err != nil {
-		return resource{}, c.essential("the API's resource types", err)
+		return resource{}, c.Essential("the API's resource types", err)
 	}
 	versioned, plain := schema.ParseResourceArg(strings.ToLower(typed))
 	kind, err := mapper.KindFor(plain.WithVersion(""))
@@ -100,7 +100,7 @@ func (c *Client) resourceNamed(typed string) (resource, error) {
 	if isUnknownKind(err) {
 		return resource{}, fmt.Errorf("the server has no resource type %q", typed)
 	} else if err != nil {
-		return resource{}, c.essential("the API's resource types", err)
+		return resource{}, c.Essential("the API's resource types", err)
 	}
 	return c.resourceOf(snapshot.Ref{Group: kind.Group, Kind: kind.Kind})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -16,15 +17,12 @@ const (
 	keptReadings = 64
 )
 
-// SamplePods is ReadPods with use and throttling measured over a window from now, from the kubelets' counters.
-func (c *Client) SamplePods(
-	ctx context.Context, q snapshot.Query, options Options, window time.Duration,
+// samplePods is readPodView with use and throttling measured over a window from now, from the kubelets' counters.
+func (c *Client) samplePods(
+	ctx context.Context, req request.Request, hooks Hooks,
 ) (*snapshot.Snapshot, snapshot.Found, error) {
-	began := time.Now()
-	options.Troubled = nil // only the window will tell
-	options.Wait, options.EveryPage, options.Preview = false, true, nil
-	options.NoWaitRemedy = "Measure for longer with --sample."
-	facts, found, err := c.ReadPods(ctx, q, options)
+	began, window := time.Now(), req.Sample
+	facts, found, err := c.readPodView(ctx, req, hooks)
 	if err != nil {
 		return nil, found, err
 	}
@@ -35,9 +33,9 @@ func (c *Client) SamplePods(
 	if len(watched) == 0 {
 		return facts, found, nil
 	}
-	end, stop := c.countDown(ctx, window)
+	end, stop := c.CountDown(ctx, window)
 	for time.Now().Before(end) || !allRefreshed(watched) && time.Since(end) < kubeletRefresh {
-		if !sleep(ctx, min(max(kubeletPoll, window/12), max(time.Until(end), kubeletPoll/2))) {
+		if !Sleep(ctx, min(max(kubeletPoll, window/12), max(time.Until(end), kubeletPoll/2))) {
 			break
 		}
 		eachKubelet(kubeletsOf(watched), func(k *kubelet) { c.addReading(ctx, k) })
@@ -45,7 +43,7 @@ func (c *Client) SamplePods(
 	stop()
 
 	// Read again, because pods come, go and restart meanwhile.
-	if facts, found, err = c.ReadPods(ctx, q, options); err != nil {
+	if facts, found, err = c.readPodView(ctx, req, hooks); err != nil {
 		return nil, found, err
 	}
 	earlier := map[snapshot.Key]*snapshot.Pod{}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -22,9 +23,9 @@ const (
 // reports whether it waited.
 func (p *presentReading) readSecond(ctx context.Context, pods []*snapshot.Pod) (waited bool) {
 	gap := snapshot.Gap{Topic: snapshot.TopicSecondReading, What: "present throttling"}
-	if !p.Wait {
-		gap.Why, gap.Next = "that takes a second reading of the counters", p.NoWaitRemedy
-		p.facts.AddGap(gap)
+	if remedy := remedyInPlaceOfWaiting(p.req); remedy != "" {
+		gap.Why, gap.Next = "that takes a second reading of the counters", remedy
+		p.Facts.AddGap(gap)
 		return false
 	}
 	p.preview(ctx)
@@ -40,7 +41,7 @@ func (p *presentReading) readSecond(ctx context.Context, pods []*snapshot.Pod) (
 	slots := make(chan struct{}, parallelReads)
 	for _, k := range kubelets {
 		polls.Go(func() {
-			for next := p.untilRefresh(k.pods); !allRefreshed(k.pods) && sleep(ctx, next); next = pause {
+			for next := p.untilRefresh(k.pods); !allRefreshed(k.pods) && Sleep(ctx, next); next = pause {
 				slots <- struct{}{}
 				p.addReading(ctx, k)
 				<-slots
@@ -52,7 +53,7 @@ func (p *presentReading) readSecond(ctx context.Context, pods []*snapshot.Pod) (
 		gap.Nodes = nodeNames(podsOf(stale))
 		gap.Why = "the kubelet gave no second reading of its counters within " + words.Duration(secondReadingTimeout)
 		gap.Next = "Try again, or measure for longer with --sample=1m."
-		p.facts.AddGap(gap)
+		p.Facts.AddGap(gap)
 	}
 	return true
 }
@@ -74,4 +75,20 @@ func allRefreshed(pods []*snapshot.Pod) bool {
 	readOnce := func(g *snapshot.Cgroup) bool { return len(g.Counters) < 2 && !g.Counters[0].Time.IsZero() }
 	stale := func(pod *snapshot.Pod) bool { return slices.ContainsFunc(pod.Cgroups(), readOnce) }
 	return !slices.ContainsFunc(pods, stale)
+}
+
+// remedyInPlaceOfWaiting says how the user gets a second reading if this run does not wait for one. It is empty if the
+// run waits.
+func remedyInPlaceOfWaiting(req request.Request) string {
+	// A watch compares each frame's counters with those of the frames before, unless these are too old for that.
+	hasEarlierFrame := req.Repeated && req.Watch <= snapshot.PresentWindow/2
+	switch {
+	case req.Sample > 0:
+		return "Measure for longer with --sample."
+	case hasEarlierFrame, req.Watch > 0 && !req.Wait:
+		return "A later frame will have it."
+	case !req.Wait:
+		return "Leave out --wait=false."
+	}
+	return ""
 }

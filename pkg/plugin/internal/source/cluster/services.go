@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -57,7 +56,7 @@ type Route struct {
 // NetworkPolicy or a firewall often stops only the first, and so does RBAC.
 func (c *Client) Reach(ctx context.Context, service ServiceAddress, probe *url.URL) (*Route, error) {
 	proxy := &Route{
-		URL:       c.request(servicesAPI.path(service.Namespace, service.proxyName(), "proxy"), nil).URL(),
+		URL:       c.Request(servicesAPI.path(service.Namespace, service.proxyName(), "proxy"), nil).URL(),
 		Transport: http.DefaultTransport,
 		Close:     func() {},
 	}
@@ -79,7 +78,7 @@ func (c *Client) Reach(ctx context.Context, service ServiceAddress, probe *url.U
 
 // probe leaves any answer that may be the service's own to the caller's first real request.
 func (c *Client) probe(ctx context.Context, route *Route, probe *url.URL) error {
-	ctx, cancel := context.WithTimeout(ctx, c.patience)
+	ctx, cancel := context.WithTimeout(ctx, c.ShortTimeout)
 	defer cancel()
 	address := route.URL.JoinPath(probe.Path)
 	address.RawQuery = probe.RawQuery
@@ -94,7 +93,7 @@ func (c *Client) probe(ctx context.Context, route *Route, probe *url.URL) error 
 	_ = response.Body.Close()
 	switch code := response.StatusCode; {
 	case code == http.StatusForbidden:
-		return statusError(code)
+		return StatusError(code)
 	case code >= http.StatusInternalServerError:
 		return fmt.Errorf("it answered %d %s", code, http.StatusText(code))
 	}
@@ -106,16 +105,16 @@ func (c *Client) forwardTo(ctx context.Context, address ServiceAddress) (*Route,
 	if err != nil {
 		return nil, err
 	}
-	f, err := c.openForward(ctx, pod, port)
+	f, err := c.OpenPortForward(ctx, pod, port)
 	if err != nil {
 		return nil, lacking("create pods/portforward", err)
 	}
 	root := url.URL{Scheme: cmp.Or(address.Scheme, "http"), Host: "localhost:" + port, Path: "/"}
 	return &Route{
 		URL:       root.JoinPath(address.Path),
-		Transport: f.unverifiedTransport(),
+		Transport: f.UnverifiedTransport(),
 		Forwarded: true,
-		Close:     f.close,
+		Close:     f.Close,
 	}, nil
 }
 
@@ -123,7 +122,7 @@ func lacking(permission string, err error) error { return errors.New(whyFailed(p
 
 // podBehind returns a Ready pod of a service, and the pod's own number for the service's port.
 func (c *Client) podBehind(ctx context.Context, address ServiceAddress) (pod snapshot.Key, port string, err error) {
-	service, err := get[corev1.Service](ctx, c, servicesAPI.path(address.Namespace, address.Name), nil, "Service")
+	service, err := Get[corev1.Service](ctx, c, servicesAPI.path(address.Namespace, address.Name), nil, "Service")
 	if err != nil {
 		return pod, "", lacking("get services", err)
 	}
@@ -133,8 +132,8 @@ func (c *Client) podBehind(ctx context.Context, address ServiceAddress) (pod sna
 	if i < 0 || len(service.Spec.Selector) == 0 {
 		return pod, "", errors.New("the service has no such port, or no selector")
 	}
-	in := scope{namespace: address.Namespace, labels: labels.Set(service.Spec.Selector).String()}
-	err = list(ctx, c, podsAPI, in, func(page *corev1.PodList) error {
+	in := Scope{Namespace: address.Namespace, LabelSelector: labels.Set(service.Spec.Selector).String()}
+	err = List(ctx, c, PodsAPI, in, func(page *corev1.PodList) error {
 		for _, p := range page.Items {
 			if number := servedAt(&p, service.Spec.Ports[i]); number > 0 && port == "" {
 				pod, port = snapshot.Key{Namespace: p.Namespace, Name: p.Name}, strconv.Itoa(int(number))
@@ -167,9 +166,3 @@ func servedAt(pod *corev1.Pod, port corev1.ServicePort) int32 {
 	}
 	return 0
 }
-
-// Timeout is how long one request may take.
-func (c *Client) Timeout() time.Duration { return c.timeout }
-
-// Patience is how long a read that only adds detail may hold up the answer.
-func (c *Client) Patience() time.Duration { return c.patience }

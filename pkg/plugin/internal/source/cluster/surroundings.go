@@ -17,7 +17,7 @@ var (
 )
 
 // readSurroundings starts the reads that only advice needs, or a pod that is not made.
-func (r *reading) readSurroundings(ctx context.Context, namespace string, pods []*snapshot.Pod, whole bool) {
+func (r *Reading) readSurroundings(ctx context.Context, namespace string, pods []*snapshot.Pod, whole bool) {
 	r.briefly(ctx, func(ctx context.Context) { r.readLimitRanges(ctx, namespace) })
 	r.briefly(ctx, func(ctx context.Context) { r.readQuotas(ctx, namespace) })
 	r.readVPAs(ctx, namespace, snapshot.TopicSurroundings)
@@ -31,40 +31,40 @@ func (r *reading) readSurroundings(ctx context.Context, namespace string, pods [
 	})
 }
 
-func (r *reading) readLimitRanges(ctx context.Context, namespace string) {
+func (r *Reading) readLimitRanges(ctx context.Context, namespace string) {
 	var all []*snapshot.LimitRange
-	err := list(ctx, r.Client, limitRangesAPI, scope{namespace: namespace}, func(page *corev1.LimitRangeList) error {
+	err := List(ctx, r.Client, limitRangesAPI, Scope{Namespace: namespace}, func(page *corev1.LimitRangeList) error {
 		for i := range page.Items {
 			all = append(all, convert.LimitRange(&page.Items[i]))
 		}
 		return nil
 	})
 	if err != nil {
-		r.facts.AddGap(gapFor(snapshot.TopicSurroundings, "what LimitRanges allow", "list limitranges", err))
+		r.Facts.AddGap(GapFor(snapshot.TopicSurroundings, "what LimitRanges allow", "list limitranges", err))
 		return
 	}
-	r.facts.Update(func(s *snapshot.Snapshot) { s.LimitRanges = all })
-	r.facts.AddComplete(snapshot.List{Of: snapshot.ListedLimitRanges, Namespace: namespace})
+	r.Facts.Update(func(s *snapshot.Snapshot) { s.LimitRanges = all })
+	r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedLimitRanges, Namespace: namespace})
 }
 
-func (r *reading) readQuotas(ctx context.Context, namespace string) {
+func (r *Reading) readQuotas(ctx context.Context, namespace string) {
 	var all []*snapshot.Quota
-	err := list(ctx, r.Client, quotasAPI, scope{namespace: namespace}, func(page *corev1.ResourceQuotaList) error {
+	err := List(ctx, r.Client, quotasAPI, Scope{Namespace: namespace}, func(page *corev1.ResourceQuotaList) error {
 		for i := range page.Items {
 			all = append(all, convert.Quota(&page.Items[i]))
 		}
 		return nil
 	})
 	if err != nil {
-		r.facts.AddGap(gapFor(snapshot.TopicSurroundings, "what quotas allow", "list resourcequotas", err))
+		r.Facts.AddGap(GapFor(snapshot.TopicSurroundings, "what quotas allow", "list resourcequotas", err))
 		return
 	}
-	r.facts.Update(func(s *snapshot.Snapshot) { s.Quotas = all })
-	r.facts.AddComplete(snapshot.List{Of: snapshot.ListedQuotas, Namespace: namespace})
+	r.Facts.Update(func(s *snapshot.Snapshot) { s.Quotas = all })
+	r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedQuotas, Namespace: namespace})
 }
 
 // readResizes is for a pod whose spec has changed, and that does not itself say how.
-func (r *reading) readResizes(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
+func (r *Reading) readResizes(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
 	isPlain := func(pod *snapshot.Pod) bool { return pod.Generation <= 1 || pod.Resized != nil }
 	r.readPodEvents(ctx, podEvents{
 		namespace: namespace, reason: snapshot.ResizeCompleted,
@@ -75,19 +75,19 @@ func (r *reading) readResizes(ctx context.Context, namespace string, pods []*sna
 
 // readFailuresToCreate is for the kinds that keep no condition. For a whole namespace it is also the only way to
 // the workloads that have no pod at all.
-func (r *reading) readFailuresToCreate(ctx context.Context, namespace string, whole bool) {
+func (r *Reading) readFailuresToCreate(ctx context.Context, namespace string, whole bool) {
 	leavesOnlyEvents := func(w *snapshot.Workload) bool {
 		return w.LacksPods() && w.Rollout.Refused == nil && w.Kind != "Deployment"
 	}
-	lacking := slices.DeleteFunc(r.facts.WithoutPods().Workloads, func(w *snapshot.Workload) bool {
+	lacking := slices.DeleteFunc(r.Facts.WithoutPods().Workloads, func(w *snapshot.Workload) bool {
 		return !leavesOnlyEvents(w)
 	})
 	if !whole && len(lacking) == 0 {
 		return
 	}
-	in := scope{namespace: namespace, fields: "reason=" + snapshot.FailedCreate}
+	in := Scope{Namespace: namespace, FieldSelector: "reason=" + snapshot.FailedCreate}
 	if !whole && len(lacking) == 1 && lacking[0].CreatesItsPods() {
-		in.fields += ",involvedObject.name=" + lacking[0].Name
+		in.FieldSelector += ",involvedObject.name=" + lacking[0].Name
 	}
 	var refused []snapshot.Object
 	err := r.readEvents(ctx, in,
@@ -96,7 +96,7 @@ func (r *reading) readFailuresToCreate(ctx context.Context, namespace string, wh
 			return true
 		})
 	if err != nil && !apierrors.IsNotFound(err) {
-		r.facts.AddGap(gapFor(snapshot.TopicSurroundings, "whether pods are being refused", "list events", err))
+		r.Facts.AddGap(GapFor(snapshot.TopicSurroundings, "whether pods are being refused", "list events", err))
 	}
 	if whole {
 		r.readEach(ctx, refused, parallelReads)

@@ -34,7 +34,7 @@ func (a *autoscalers) record(hpa *snapshot.HPA, w *snapshot.Workload, err error)
 
 // readTargets reads the built-in targets, with one list for each kind that has several.
 // If listing is refused it reads those of the wanted HPAs, or all if wanted is nil.
-func (r *reading) readTargets(ctx context.Context, namespace string, hpas, wanted []*snapshot.HPA) *autoscalers {
+func (r *Reading) readTargets(ctx context.Context, namespace string, hpas, wanted []*snapshot.HPA) *autoscalers {
 	a := &autoscalers{hpas: hpas, targets: map[*snapshot.HPA]*snapshot.Workload{}, failures: map[*snapshot.HPA]error{}}
 	byKind := map[resource][]*snapshot.HPA{}
 	for _, hpa := range hpas {
@@ -60,7 +60,7 @@ func (r *reading) readTargets(ctx context.Context, namespace string, hpas, wante
 }
 
 // listTargets reports false if the list is forbidden, where single reads may still be allowed.
-func (r *reading) listTargets(
+func (r *Reading) listTargets(
 	ctx context.Context, a *autoscalers, api resource, namespace string, hpas []*snapshot.HPA,
 ) bool {
 	workloads, err := r.workloadsOf(ctx, api, namespace)
@@ -80,7 +80,7 @@ func (r *reading) listTargets(
 }
 
 // readCustomTargets costs a call for each, so where there are many it reads only those that matter.
-func (r *reading) readCustomTargets(ctx context.Context, a *autoscalers, matters func(*snapshot.HPA) bool) {
+func (r *Reading) readCustomTargets(ctx context.Context, a *autoscalers, matters func(*snapshot.HPA) bool) {
 	scalesBuiltIn := func(hpa *snapshot.HPA) bool { return snapshot.IsBuiltIn(hpa.Target) }
 	custom := slices.DeleteFunc(slices.Clone(a.hpas), scalesBuiltIn)
 	if len(custom) > maxCustomTargets {
@@ -89,7 +89,7 @@ func (r *reading) readCustomTargets(ctx context.Context, a *autoscalers, matters
 	r.getTargets(ctx, a, custom)
 }
 
-func (r *reading) getTargets(ctx context.Context, a *autoscalers, hpas []*snapshot.HPA) {
+func (r *Reading) getTargets(ctx context.Context, a *autoscalers, hpas []*snapshot.HPA) {
 	var group errgroup.Group
 	group.SetLimit(parallelReads)
 	for _, hpa := range hpas {
@@ -133,11 +133,11 @@ func (a *autoscalers) concerning(found snapshot.Found) []*snapshot.HPA {
 }
 
 // addPrimaries adds Flagger's copies of the HPAs' workloads that rest at 0. Each has an HPA too, so it has been read.
-func (r *reading) addPrimaries(a *autoscalers, hpas []*snapshot.HPA) {
+func (r *Reading) addPrimaries(a *autoscalers, hpas []*snapshot.HPA) {
 	index := a.index(nil)
 	for _, hpa := range hpas {
 		if primary := index.FlaggerPrimary(a.targets[hpa]); primary != nil {
-			r.facts.AddWorkload(primary)
+			r.Facts.AddWorkload(primary)
 		}
 	}
 }

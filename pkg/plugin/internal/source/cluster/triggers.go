@@ -13,14 +13,14 @@ import (
 // recentStart is how long after a pod's start its cause is worth reading.
 const recentStart = 30 * time.Minute
 
-func (r *reading) startedRecently(pod *snapshot.Pod) bool {
+func (r *Reading) startedRecently(pod *snapshot.Pod) bool {
 	return pod.Phase == snapshot.Running && r.now().Sub(pod.StartedAt) < recentStart
 }
 
 // readTriggers reads what tells a rollout from a scale-up: for a few Deployments with new pods, or with past for
 // any few. It leaves no gap, because a finding names only a cause that it knows.
-func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past bool) (read bool) {
-	index := snapshot.NewIndex(r.facts.WithoutPods())
+func (r *Reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past bool) (read bool) {
+	index := snapshot.NewIndex(r.Facts.WithoutPods())
 	selectors := map[snapshot.Key]string{}
 	for _, pod := range pods {
 		if w := pod.Workload(); w != nil && w.Kind == "Deployment" && (past || r.startedRecently(pod)) {
@@ -36,25 +36,25 @@ func (r *reading) readTriggers(ctx context.Context, pods []*snapshot.Pod, past b
 	}
 	for deployment, selector := range selectors {
 		r.briefly(ctx, func(ctx context.Context) {
-			_ = r.readRevisions(ctx, scope{namespace: deployment.Namespace, labels: selector})
+			_ = r.readRevisions(ctx, Scope{Namespace: deployment.Namespace, LabelSelector: selector})
 		})
 		r.readScalings(ctx, deployment)
 	}
 	return len(selectors) > 0
 }
 
-func (r *reading) readScalings(ctx context.Context, deployment snapshot.Key) {
+func (r *Reading) readScalings(ctx context.Context, deployment snapshot.Key) {
 	const scalingEventsOf = "involvedObject.kind=Deployment,reason=" + snapshot.ScalingReplicaSet +
 		",involvedObject.name="
 	r.briefly(ctx, func(ctx context.Context) {
-		_ = r.readEvents(ctx, scope{namespace: deployment.Namespace, fields: scalingEventsOf + deployment.Name}, nil)
+		_ = r.readEvents(ctx, Scope{Namespace: deployment.Namespace, FieldSelector: scalingEventsOf + deployment.Name}, nil)
 	})
 }
 
-func (r *reading) readRevisions(ctx context.Context, in scope) error {
+func (r *Reading) readRevisions(ctx context.Context, in Scope) error {
 	replicaSets := resource{"apps", "v1", "replicasets", "ReplicaSet"}
-	return list(ctx, r.Client, replicaSets, in, func(page *appsv1.ReplicaSetList) error {
-		r.facts.Update(func(s *snapshot.Snapshot) {
+	return List(ctx, r.Client, replicaSets, in, func(page *appsv1.ReplicaSetList) error {
+		r.Facts.Update(func(s *snapshot.Snapshot) {
 			for i := range page.Items {
 				s.Revisions = append(s.Revisions, convert.Revision(&page.Items[i].ObjectMeta))
 			}
@@ -63,6 +63,6 @@ func (r *reading) readRevisions(ctx context.Context, in scope) error {
 	})
 }
 
-func (r *reading) justScaled(hpa *snapshot.HPA) bool {
+func (r *Reading) justScaled(hpa *snapshot.HPA) bool {
 	return hpa.Status != nil && r.now().Sub(hpa.Status.LastScaled) < recentStart
 }

@@ -18,7 +18,7 @@ import (
 func (c *Client) getWorkload(ctx context.Context, api resource, namespace, name string) (*snapshot.Workload, error) {
 	var refused error
 	if snapshot.IsBuiltIn(api.ref(name)) {
-		object, err := get[convert.WorkloadObject](ctx, c, api.path(namespace, name), nil, api.kind)
+		object, err := Get[convert.WorkloadObject](ctx, c, api.path(namespace, name), nil, api.kind)
 		if err == nil {
 			return convert.Workload(object)
 		}
@@ -26,7 +26,7 @@ func (c *Client) getWorkload(ctx context.Context, api resource, namespace, name 
 			return nil, err
 		}
 	}
-	scale, err := get[autoscalingv1.Scale](ctx, c, api.path(namespace, name, "scale"), nil, "Scale")
+	scale, err := Get[autoscalingv1.Scale](ctx, c, api.path(namespace, name, "scale"), nil, "Scale")
 	if err != nil {
 		if refused != nil {
 			return nil, refused
@@ -39,7 +39,7 @@ func (c *Client) getWorkload(ctx context.Context, api resource, namespace, name 
 type workloadsByName map[snapshot.Key]*snapshot.Workload
 
 // workloadsOf is listWorkloads, once in a reading.
-func (r *reading) workloadsOf(ctx context.Context, api resource, namespace string) (workloadsByName, error) {
+func (r *Reading) workloadsOf(ctx context.Context, api resource, namespace string) (workloadsByName, error) {
 	once, _ := r.workloadLists.LoadOrStore(api, sync.OnceValues(func() (workloadsByName, error) {
 		return r.listWorkloads(ctx, api, namespace)
 	}))
@@ -48,7 +48,7 @@ func (r *reading) workloadsOf(ctx context.Context, api resource, namespace strin
 
 // listWorkloads lists a built-in kind. With an error it has those that came before it.
 func (c *Client) listWorkloads(ctx context.Context, api resource, namespace string) (workloadsByName, error) {
-	workloads, in := workloadsByName{}, scope{namespace: namespace}
+	workloads, in := workloadsByName{}, Scope{Namespace: namespace}
 	emit := func(w *snapshot.Workload, err error) error {
 		if err == nil {
 			workloads[snapshot.Key{Namespace: w.Namespace, Name: w.Name}] = w
@@ -56,7 +56,7 @@ func (c *Client) listWorkloads(ctx context.Context, api resource, namespace stri
 		return err
 	}
 	if api.kind == "Deployment" {
-		return workloads, list(ctx, c, api, in, func(page *appsv1.DeploymentList) error {
+		return workloads, List(ctx, c, api, in, func(page *appsv1.DeploymentList) error {
 			for i := range page.Items {
 				if err := emit(convert.Deployment(&page.Items[i])); err != nil {
 					return err
@@ -65,7 +65,7 @@ func (c *Client) listWorkloads(ctx context.Context, api resource, namespace stri
 			return nil
 		})
 	}
-	return workloads, list(ctx, c, api, in, func(page *jsonList[convert.WorkloadObject]) error {
+	return workloads, List(ctx, c, api, in, func(page *jsonList[convert.WorkloadObject]) error {
 		for i := range page.Items {
 			page.Items[i].TypeMeta = api.typeMeta()
 			if err := emit(convert.Workload(&page.Items[i])); err != nil {
@@ -78,7 +78,7 @@ func (c *Client) listWorkloads(ctx context.Context, api resource, namespace stri
 
 // readWorkloadsOf reads the templates that advice would change, for a few workloads.
 // Without one there is only no command.
-func (r *reading) readWorkloadsOf(ctx context.Context, namespace string, pods []*snapshot.Pod) {
+func (r *Reading) readWorkloadsOf(ctx context.Context, namespace string, pods []*snapshot.Pod) {
 	var owners []snapshot.Object
 	for _, pod := range pods {
 		if ref := pod.Workload(); ref != nil && !pod.Finished() {
@@ -95,7 +95,7 @@ func (r *reading) readWorkloadsOf(ctx context.Context, namespace string, pods []
 }
 
 // readIgnoring finds, with a list for each kind, those of many workloads whose annotation ignores a finding.
-func (r *reading) readIgnoring(ctx context.Context, namespace string, pods []*snapshot.Pod) {
+func (r *Reading) readIgnoring(ctx context.Context, namespace string, pods []*snapshot.Pod) {
 	owners := map[snapshot.BuiltIn]sets.Set[snapshot.Key]{}
 	for _, pod := range pods {
 		owner := pod.TopOwner()
@@ -113,11 +113,11 @@ func (r *reading) readIgnoring(ctx context.Context, namespace string, pods []*sn
 			all, err := r.workloadsOf(ctx, builtIn(kind), namespace)
 			if err != nil {
 				what := "whether a " + kind.Kind + " has the annotation " + snapshot.IgnoreAnnotation
-				r.facts.AddGap(gapFor(snapshot.TopicSurroundings, what, "list "+kind.Plural, err))
+				r.Facts.AddGap(GapFor(snapshot.TopicSurroundings, what, "list "+kind.Plural, err))
 			}
 			for key, w := range all {
 				if len(w.Ignores) > 0 && names.Has(key) {
-					r.facts.AddWorkload(w)
+					r.Facts.AddWorkload(w)
 				}
 			}
 		})
@@ -125,8 +125,8 @@ func (r *reading) readIgnoring(ctx context.Context, namespace string, pods []*sn
 }
 
 // readEach reads the built-in workloads that are not known yet, unless there are more than most.
-func (r *reading) readEach(ctx context.Context, objects []snapshot.Object, most int) (few bool) {
-	known, unread := snapshot.NewIndex(r.facts.WithoutPods()), map[snapshot.Object]snapshot.BuiltIn{}
+func (r *Reading) readEach(ctx context.Context, objects []snapshot.Object, most int) (few bool) {
+	known, unread := snapshot.NewIndex(r.Facts.WithoutPods()), map[snapshot.Object]snapshot.BuiltIn{}
 	for _, o := range objects {
 		if kind, is := snapshot.BuiltInOf(o.Ref); is && known.Workload(o.ID()) == nil {
 			unread[o] = kind
@@ -140,7 +140,7 @@ func (r *reading) readEach(ctx context.Context, objects []snapshot.Object, most 
 	for o, kind := range unread {
 		reads.Go(func() {
 			if w, err := r.getWorkload(ctx, builtIn(kind), o.Namespace, o.Name); err == nil {
-				r.facts.AddWorkload(w)
+				r.Facts.AddWorkload(w)
 			}
 		})
 	}
@@ -155,7 +155,7 @@ var templatedAPIs = []resource{
 
 // readTemplatesElsewhere reads those that the pods' own workloads do not give: a custom kind's, a workloadRef's or
 // a CronJob's. Without one, advice goes by the newest pod.
-func (r *reading) readTemplatesElsewhere(ctx context.Context, pods []*snapshot.Pod) {
+func (r *Reading) readTemplatesElsewhere(ctx context.Context, pods []*snapshot.Pod) {
 	custom := map[snapshot.Object]resource{}
 	consider := func(namespace string, ref *snapshot.Ref) {
 		for _, api := range templatedAPIs {
@@ -167,7 +167,7 @@ func (r *reading) readTemplatesElsewhere(ctx context.Context, pods []*snapshot.P
 	for _, pod := range pods {
 		consider(pod.Namespace, pod.Workload())
 	}
-	for _, w := range r.facts.WithoutPods().Workloads {
+	for _, w := range r.Facts.WithoutPods().Workloads {
 		consider(w.Namespace, &w.Ref)
 	}
 	if len(custom) <= maxSingleReads {
@@ -178,7 +178,7 @@ func (r *reading) readTemplatesElsewhere(ctx context.Context, pods []*snapshot.P
 		reads.Wait()
 	}
 	var holders []snapshot.Object
-	for _, w := range r.facts.WithoutPods().Workloads {
+	for _, w := range r.Facts.WithoutPods().Workloads {
 		if w.TemplateFrom != nil {
 			holders = append(holders, snapshot.Object{Namespace: w.Namespace, Ref: *w.TemplateFrom})
 		}
@@ -186,17 +186,17 @@ func (r *reading) readTemplatesElsewhere(ctx context.Context, pods []*snapshot.P
 	r.readEach(ctx, holders, maxSingleReads)
 }
 
-func (r *reading) readCustomWhole(ctx context.Context, api resource, o snapshot.Object) {
-	object, err := get[convert.WorkloadObject](ctx, r.Client, api.path(o.Namespace, o.Name), nil, api.kind)
+func (r *Reading) readCustomWhole(ctx context.Context, api resource, o snapshot.Object) {
+	object, err := Get[convert.WorkloadObject](ctx, r.Client, api.path(o.Namespace, o.Name), nil, api.kind)
 	if err != nil {
 		return
 	}
 	if w, err := convert.Workload(object); err == nil {
 		// The HPA goes by /scale.
-		if scale := snapshot.NewIndex(r.facts.WithoutPods()).Workload(o.ID()); scale != nil {
+		if scale := snapshot.NewIndex(r.Facts.WithoutPods()).Workload(o.ID()); scale != nil {
 			w.Replicas, w.StatusReplicas, w.Selector = scale.Replicas, scale.StatusReplicas, scale.Selector
 		}
-		r.facts.AddWorkload(w)
+		r.Facts.AddWorkload(w)
 	}
 }
 

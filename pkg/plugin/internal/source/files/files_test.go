@@ -16,6 +16,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
@@ -78,15 +79,14 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 		change := &whatif.Change{Load: new(3.0), Replicas: new(int32(3))}
-		for _, options := range []analysis.Options{{Since: time.Hour}, {WhatIf: change}} {
-			if r, err := analysis.Pods(index, snapshot.Gather(nil, facts.Pods), options); err == nil {
+		for _, req := range []request.Request{{Since: time.Hour}, {WhatIf: change}} {
+			if r, err := (analysis.Analyzer{Request: req}).Pods(index, snapshot.Gather(nil, facts.Pods)); err == nil {
 				show(text.Pods, r)
 			}
-			if r, err := analysis.HPAs(index, facts.HPAs, options); err == nil {
+			if r, err := (analysis.Analyzer{Request: req}).HPAs(index, facts.HPAs); err == nil {
 				show(text.HPAs, r)
 			}
 		}
-		show(text.Nodes, analysis.Nodes(index, facts.Nodes, analysis.Options{}, new(int64(1))))
-		show(text.ControlPlane, analysis.ControlPlane(index, "", analysis.Options{}))
+		show(text.Nodes, analysis.Analyzer{Request: request.Request{NodeBudget: new(int64(1))}}.Nodes(index, facts.Nodes))
 	})
 }

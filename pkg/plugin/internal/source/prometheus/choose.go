@@ -13,6 +13,9 @@ import (
 // probeSteps is how many moments of the range a store is asked about.
 const probeSteps = 12
 
+// maxSubjects is how many workloads a store is judged by.
+const maxSubjects = 5
+
 // Coverage is at how many moments, from since ago until now, the store has the subjects' pods.
 func (s *Store) Coverage(
 	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, since time.Duration,

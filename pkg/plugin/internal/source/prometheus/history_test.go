@@ -211,7 +211,9 @@ func TestAStoreThatHangsIsAskedOnce(t *testing.T) {
 	pod := &snapshot.Pod{Phase: snapshot.Running}
 	pod.Containers = []snapshot.Container{{Role: snapshot.App}}
 	added := store.AddCounters(t.Context(), now, []*snapshot.Pod{pod})
-	store.AddPast(t.Context(), facts, []snapshot.Subject{{}, {}}, time.Hour)
+	for history := range store.Histories(t.Context(), facts, []snapshot.Subject{{}, {}}, time.Hour) {
+		facts.Gaps = append(facts.Gaps, history.Gaps...)
+	}
 	if told := fmt.Sprint(added.Why, facts.Gaps); strings.Count(told, "no answer came in time") != 3 {
 		t.Errorf("got %s", told)
 	}

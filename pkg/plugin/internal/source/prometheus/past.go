@@ -3,6 +3,7 @@ package prometheus
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -12,8 +13,6 @@ import (
 )
 
 const (
-	// maxSubjects is how many timelines one view can hold.
-	maxSubjects = 5
 	// PastUse is what a gap lacks if no timeline can be drawn.
 	PastUse = "past use"
 )
@@ -40,30 +39,34 @@ func (s *Store) pastOf(subject snapshot.Subject, facts *snapshot.Snapshot, over 
 	return p
 }
 
-// AddPast reads the history of the subjects, from since ago until the snapshot's time.
-func (s *Store) AddPast(
+// WorkloadHistory is what was read of one workload's past. A failure is among its gaps, and leaves it with no runs.
+type WorkloadHistory struct {
+	snapshot.Subject
+	Step time.Duration
+	Gaps []snapshot.Gap
+	// Store names the Prometheus that it came from.
+	Store string
+}
+
+// Histories reads one workload's history at a time, from since ago until the snapshot's time. The caller may drop each
+// before it asks for the next.
+func (s *Store) Histories(
 	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, since time.Duration,
-) {
-	if len(subjects) > maxSubjects {
-		why := fmt.Sprintf("a timeline is drawn for up to %d workloads, and there are %d", maxSubjects, len(subjects))
-		facts.Gaps = append(facts.Gaps, gap(PastUse, why, "Name one, like deploy/api."))
-		return
-	}
+) iter.Seq[WorkloadHistory] {
 	containers := 1
 	for _, subject := range subjects {
 		for _, pod := range subject.Among(facts.Pods) {
 			containers += len(pod.LongRunning())
 		}
 	}
-	h := &snapshot.History{From: facts.CapturedAt.Add(-since), To: facts.CapturedAt}
-	for _, subject := range subjects {
-		p := s.pastOf(subject, facts, spanOf(h.To, since, containers))
-		if facts.Gaps = append(facts.Gaps, p.read(ctx)...); len(p.Runs) > 0 {
-			h.Subjects, h.Step = append(h.Subjects, *p.Subject), max(h.Step, snapshot.Seconds(p.span.Step.Seconds()))
+	return func(yield func(WorkloadHistory) bool) {
+		for _, subject := range subjects {
+			p := s.pastOf(subject, facts, spanOf(facts.CapturedAt, since, containers))
+			gaps := p.read(ctx)
+			if !yield(WorkloadHistory{*p.Subject, p.span.Step, gaps, s.Label}) {
+				return
+			}
 		}
-	}
-	if len(h.Subjects) > 0 {
-		facts.History, facts.Prometheus = h, s.Label
 	}
 }
 

@@ -53,14 +53,14 @@ func join(blocks *found.Blocks, given Given) (*snapshot.Snapshot, error) {
 	j.finishNodes()
 	j.fillNamespaces()
 	j.keepHistory()
-	facts.Gaps, facts.Terminal = slices.Concat(facts.Gaps, blocks.Objects.Gaps(), blocks.Gaps), &blocks.Terminal
+	facts.Gaps = slices.Concat(facts.Gaps, blocks.Objects.Gaps(), blocks.Gaps)
 	facts.Redact()
 	return facts, facts.Validate()
 }
 
 // byElimination is the guess that two things belong together because nothing else in the text could.
-func byElimination(claim string) snapshot.Guess {
-	return snapshot.Guess{Text: claim + ", the only candidate."}
+func byElimination(claim string) found.Guess {
+	return found.Guess{Text: claim + ", the only candidate."}
 }
 
 // mergeObjects lets a whole object stand in place of what tables said of it, apart from what it lacks.

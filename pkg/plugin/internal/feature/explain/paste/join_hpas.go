@@ -144,7 +144,7 @@ func (j *joiner) labelMetrics(h *joinedHPA, pods []*found.Pod) {
 	}
 	other := map[string]string{snapshot.CPU: snapshot.Memory, snapshot.Memory: snapshot.CPU}
 	say := func(assumed bool, text string) {
-		j.Guess(snapshot.Guess{
+		j.Guess(found.Guess{
 			Assumed: assumed,
 			Text:    text,
 			Kind:    snapshot.HPAKind.Kind,
@@ -192,7 +192,7 @@ func (j *joiner) useSamples(h *joinedHPA, pods []*found.Pod) {
 		onlyPercentage := m.Reported.Utilization != nil && m.Reported.AverageMilli == nil
 		if m.IsCPU() && m.Container == "" && onlyPercentage && percent < 0 && current != nil {
 			m.Reported.AverageMilli = new(int64(mean))
-			j.Guess(snapshot.Guess{
+			j.Guess(found.Guess{
 				Text: "The HPA's reading and kubectl top are of the same moment, which gives the request.",
 				Kind: snapshot.HPAKind.Kind, Objects: []string{h.Name}, Fields: []string{"usageMillicores"},
 			})

@@ -93,7 +93,7 @@ func addSamples(p *found.Pod) {
 func (j *joiner) giveResources(pod *found.Pod) {
 	var r snapshot.Resources
 	about := func(assumed bool, text string, fields ...string) {
-		j.Guess(snapshot.Guess{
+		j.Guess(found.Guess{
 			Assumed: assumed, Text: text, Kind: snapshot.PodKind.Kind, Objects: []string{pod.Name}, Fields: fields,
 		})
 	}
@@ -114,8 +114,8 @@ func (j *joiner) giveResources(pod *found.Pod) {
 	}
 }
 
-func (g Given) guess(kind, name string) snapshot.Guess {
-	guess := snapshot.Guess{Assumed: true, Kind: kind, Objects: []string{name}}
+func (g Given) guess(kind, name string) found.Guess {
+	guess := found.Guess{Assumed: true, Kind: kind, Objects: []string{name}}
 	var parts []string
 	if g.Request != nil {
 		parts = append(parts, "a request of "+cpu.Format(*g.Request))

@@ -33,7 +33,7 @@ func (j *joiner) dropEarlierPods() {
 func (j *joiner) keepHistory() {
 	t := &j.Terminal
 	t.Appeared, t.Shown, t.Readings = map[snapshot.Key]bool{}, map[snapshot.Key]bool{},
-		map[snapshot.Key][]snapshot.HPARow{}
+		map[snapshot.Key][]found.HPARow{}
 	for w, pods := range j.podsOf {
 		for _, pod := range pods {
 			t.Appeared[pod.Key] = pod.FirstList > j.firstList[w]
@@ -48,7 +48,7 @@ func (j *joiner) keepHistory() {
 }
 
 // rowsOf needs its last reading to be a row, which gives the others their times.
-func (j *joiner) rowsOf(h *joinedHPA) (rows []snapshot.HPARow) {
+func (j *joiner) rowsOf(h *joinedHPA) (rows []found.HPARow) {
 	var last, next *found.HPA
 	for _, b := range slices.Backward(h.blocks) {
 		ratio := ratioOf(b)
@@ -64,7 +64,7 @@ func (j *joiner) rowsOf(h *joinedHPA) (rows []snapshot.HPARow) {
 			break // it has been made anew since
 		}
 		ago := last.Age - b.Age
-		row := snapshot.HPARow{Ago: ago, Until: ago, Replicas: *b.Status.Current, Ratio: ratio}
+		row := found.HPARow{Ago: ago, Until: ago, Replicas: *b.Status.Current, Ratio: ratio}
 		if next != nil && next.Table == b.Table { // a watch prints each change
 			row.Until = last.Age - next.Age
 		}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/read"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -34,16 +35,17 @@ type Text = read.Text
 
 // Read reads texts that are about the same cluster. A question about CPU with no output in it gives an empty
 // snapshot.
-func Read(texts []Text, given Given) (*snapshot.Snapshot, error) {
+func Read(texts []Text, given Given) (*snapshot.Snapshot, *found.Pasted, error) {
 	blocks := read.All(texts, given.Given)
 	if len(blocks.Terminal.Formats) == 0 && (given.NeedsOutput || !isQuestion(texts)) {
 		problem := "nothing in the text was recognised"
 		if len(blocks.Gaps) > 0 {
 			problem = blocks.Gaps[0].What + " could not be read: " + blocks.Gaps[0].Why
 		}
-		return nil, fmt.Errorf("%s; explain reads %s", problem, Formats)
+		return nil, nil, fmt.Errorf("%s; explain reads %s", problem, Formats)
 	}
-	return join(blocks, given)
+	facts, err := join(blocks, given)
+	return facts, &blocks.Terminal, err
 }
 
 // isQuestion reports whether a text is about CPU, and has a sentence.

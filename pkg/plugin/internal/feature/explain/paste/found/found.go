@@ -38,7 +38,7 @@ type Blocks struct {
 	Quotas    []*snapshot.Quota
 	// Objects are those that were whole.
 	Objects  *files.Collector
-	Terminal snapshot.Terminal
+	Terminal Pasted
 	Gaps     []snapshot.Gap
 }
 

@@ -21,7 +21,7 @@ func (b *Blocks) Recognise(format string) {
 func (b *Blocks) Gap(what, why, next string) {
 	known := slices.ContainsFunc(b.Gaps, func(g snapshot.Gap) bool { return g.What == what && g.Why == why })
 	if !known && len(b.Gaps) < maxRemarks {
-		b.Gaps = append(b.Gaps, snapshot.Gap{Topic: snapshot.TopicPaste, What: what, Why: why, Next: next})
+		b.Gaps = append(b.Gaps, snapshot.Gap{Topic: TopicPaste, What: what, Why: why, Next: next})
 	}
 }
 
@@ -34,12 +34,12 @@ func (b *Blocks) Legend(text string) {
 }
 
 // Assume notes a guess that nothing in the text bears out.
-func (b *Blocks) Assume(text string) { b.Guess(snapshot.Guess{Assumed: true, Text: text}) }
+func (b *Blocks) Assume(text string) { b.Guess(Guess{Assumed: true, Text: text}) }
 
 // Guess notes something that the text does not say outright.
-func (b *Blocks) Guess(g snapshot.Guess) {
+func (b *Blocks) Guess(g Guess) {
 	guesses := b.Terminal.Guesses
-	sameText := func(known snapshot.Guess) bool { return known.Text == g.Text }
+	sameText := func(known Guess) bool { return known.Text == g.Text }
 	if i := slices.IndexFunc(guesses[:min(len(guesses), maxRemarks)], sameText); i >= 0 {
 		guesses[i].Objects = append(guesses[i].Objects, g.Objects...)
 		return

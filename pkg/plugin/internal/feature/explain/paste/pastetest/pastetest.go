@@ -6,19 +6,16 @@ import (
 	"testing"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // Explain is the report on a text.
 func Explain(text string) (*report.Report, error) {
-	facts, err := paste.Read([]paste.Text{{Content: text}}, paste.Given{})
-	if err != nil {
-		return nil, err
-	}
-	return analysis.Explain(snapshot.NewIndex(facts), analysis.Options{}, analysis.Pasted{}), nil
+	answer, err := explain.Answer(analysis.Analyzer{}, []paste.Text{{Content: text}}, explain.Given{})
+	return answer.Report, err
 }
 
 // Shown is the wide view of a text, or its error, on one line and with single spaces.
@@ -29,7 +26,7 @@ func Shown(t *testing.T, pasted string) string {
 		return err.Error()
 	}
 	var out strings.Builder
-	if err := text.Explain(&out, r, text.Options{Wide: true}); err != nil {
+	if err := explain.Draw(&out, r, text.Options{Wide: true}); err != nil {
 		t.Fatal(err)
 	}
 	return strings.Join(strings.Fields(out.String()), " ")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -27,9 +28,9 @@ var (
 	otherResource   = pattern(otherResources)
 	onOtherResource = pattern(`^(on|for|of) (\w+ ){0,2}` + otherResources)
 	aboutAlerts     = pattern(`(?i)alert|alarm|\bpage[sd]?\b|paging|\bfir(es?|ed|ing)\b|monitor|告警`)
-	namedAlertSet   = []snapshot.AlertRule{
-		snapshot.ThrottlingAlert, snapshot.MaxedOutAlert, snapshot.MismatchAlert, snapshot.OvercommitAlert,
-		snapshot.QuotasAlert, snapshot.NodeUseAlert, snapshot.NodeLoadAlert,
+	namedAlertSet   = []found.AlertRule{
+		found.ThrottlingAlert, found.MaxedOutAlert, found.MismatchAlert, found.OvercommitAlert,
+		found.QuotasAlert, found.NodeUseAlert, found.NodeLoadAlert,
 	}
 )
 
@@ -37,9 +38,9 @@ var (
 func (s *scanner) readAlert() int {
 	word := s.at(0)
 	if strings.Contains(word, "CPU") || strings.Contains(word, "KubeHpa") || strings.Contains(word, "NodeSystem") {
-		isNamed := func(rule snapshot.AlertRule) bool { return strings.Contains(word, string(rule)) }
+		isNamed := func(rule found.AlertRule) bool { return strings.Contains(word, string(rule)) }
 		if i := slices.IndexFunc(namedAlertSet, isNamed); i >= 0 {
-			s.addAlert(snapshot.Alert{Rule: namedAlertSet[i]})
+			s.addAlert(found.Alert{Rule: namedAlertSet[i]})
 		}
 		return 0
 	}
@@ -60,8 +61,8 @@ func (s *scanner) readAlert() int {
 			return ""
 		}
 		pod := s.Pods.Get(snapshot.Key{Namespace: name(match[1]), Name: cmp.Or(name(match[3]), snapshot.Unnamed)})
-		s.addAlert(snapshot.Alert{
-			Rule: snapshot.ThrottlingAlert, Percent: &percent, Pod: pod.Key,
+		s.addAlert(found.Alert{
+			Rule: found.ThrottlingAlert, Percent: &percent, Pod: pod.Key,
 			Container: cmp.Or(name(match[2]), snapshot.Unnamed),
 		})
 		s.Assume("The alert's figure is over 5 min, as in the usual Prometheus stacks.")
@@ -78,11 +79,11 @@ func (s *scanner) readAlert() int {
 	if !aboutAlerts().MatchString(around) || ofAnother && match[2] == "" {
 		return 0
 	}
-	s.addAlert(snapshot.Alert{Rule: snapshot.OfTheLimitAlert, Percent: &percent, Limit: sizeIn(match[1] + match[3])})
+	s.addAlert(found.Alert{Rule: found.OfTheLimitAlert, Percent: &percent, Limit: sizeIn(match[1] + match[3])})
 	return 1 + wordsIn(match[0])
 }
 
-func (s *scanner) addAlert(a snapshot.Alert) {
+func (s *scanner) addAlert(a found.Alert) {
 	if s.Recognise("an alert"); len(s.Terminal.Alerts) < maxAlerts {
 		s.Terminal.Alerts = append(s.Terminal.Alerts, a)
 	} else {

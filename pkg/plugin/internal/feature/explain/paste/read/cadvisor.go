@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/exposition"
 )
@@ -43,7 +44,7 @@ func (s *scanner) addSeries(series exposition.Series) {
 		return // the sandbox, or one CPU's share
 	}
 	name = cmp.Or(name, series.Label("name", "id"), snapshot.Unnamed)
-	g := cmp.Or(s.counters[name], &snapshot.PastedCgroup{Path: name})
+	g := cmp.Or(s.counters[name], &found.Cgroup{Path: name})
 	// A counter that the last reading already has starts the next.
 	set := func(field func(*snapshot.Counters) **float64) {
 		if n := len(g.Counters); n == 0 || *field(&g.Counters[n-1]) != nil {

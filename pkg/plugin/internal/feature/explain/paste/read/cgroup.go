@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -122,7 +123,7 @@ func (s *scanner) endCgroup() {
 	if !hasCounters && !c.hasQuota && c.pressure == nil {
 		return
 	}
-	group := snapshot.PastedCgroup{
+	group := found.Cgroup{
 		Path: c.path, Cgroup: c.quota, Pressure: c.pressure, PressureSeconds: c.pressureSeconds,
 	}
 	if c.hasQuota {
@@ -139,13 +140,13 @@ func (s *scanner) endCgroup() {
 		if group.Pressure != nil {
 			last.Pressure, last.PressureSeconds = group.Pressure, group.PressureSeconds
 		}
-		s.Guess(snapshot.Guess{Text: "The readings of cpu.stat are of one cgroup, because each counter grows."})
+		s.Guess(found.Guess{Text: "The readings of cpu.stat are of one cgroup, because each counter grows."})
 		return
 	}
 	s.addCgroup(group)
 }
 
-func (s *scanner) addCgroup(group snapshot.PastedCgroup) {
+func (s *scanner) addCgroup(group found.Cgroup) {
 	impossible := func(c snapshot.Counters) bool {
 		return c.Periods != nil && c.ThrottledPeriods != nil && *c.ThrottledPeriods > *c.Periods
 	}
@@ -162,7 +163,7 @@ func (s *scanner) addCgroup(group snapshot.PastedCgroup) {
 }
 
 // lastReadCgroup is the cgroup before this one, if it is in the same directory and has counters.
-func (s *scanner) lastReadCgroup(directory string) *snapshot.PastedCgroup {
+func (s *scanner) lastReadCgroup(directory string) *found.Cgroup {
 	groups := s.Terminal.Cgroups
 	if len(groups) == 0 {
 		return nil

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 )
 
 var (
@@ -90,15 +90,15 @@ func (s *scanner) readProcess() int {
 	return 0
 }
 
-func toolWith(columns []string) snapshot.Tool {
+func toolWith(columns []string) found.Tool {
 	has := func(column string) bool { return slices.Contains(columns, column) }
 	switch {
 	case has("%VSZ"), has("PPID") && has("STAT") && !has("TIME") && !has("RSS"):
-		return snapshot.BusyBoxTop
+		return found.BusyBoxTop
 	case has("TIME+"), has("VIRT"), has("RES"):
-		return snapshot.Top
+		return found.Top
 	}
-	return snapshot.PS
+	return found.PS
 }
 
 // isSplitCell reports whether two words are one cell, like "S <" and "Dec 24".
@@ -115,7 +115,7 @@ var (
 	runTogether = pattern(`^\d+[mg]\d[\d.]*%?$`)
 )
 
-func (s *scanner) matchProcess(columns []string) (row snapshot.Row, seconds *float64, taken int) {
+func (s *scanner) matchProcess(columns []string) (row found.Row, seconds *float64, taken int) {
 	measured := false
 	for i := 0; i < len(columns); i++ {
 		column, word := columns[i], s.at(taken)

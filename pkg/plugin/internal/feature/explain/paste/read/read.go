@@ -24,7 +24,7 @@ type scanner struct {
 	sysstat   sysstatRun
 	cgroup    cgroupFiles
 	pressure  pressureFile
-	counters  map[string]*snapshot.PastedCgroup
+	counters  map[string]*found.Cgroup
 	loose     looseObject
 	// inK9s says that its banner has been seen.
 	inK9s bool
@@ -67,7 +67,7 @@ var readers = []func(*scanner) int{
 
 // All reads each text. The lines with figures that no reader understood become a gap.
 func All(texts []Text, given snapshot.Given) *found.Blocks {
-	s := &scanner{Blocks: found.New(given), counters: map[string]*snapshot.PastedCgroup{}}
+	s := &scanner{Blocks: found.New(given), counters: map[string]*found.Cgroup{}}
 	for _, text := range texts {
 		s.words, s.wholeFrom, s.skippedTo, s.line = splitWords(clean(text.Content)), 0, 0, line{}
 		for s.exists(0) {

@@ -3,7 +3,7 @@ package read
 import (
 	"strings"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 )
 
 var (
@@ -21,7 +21,7 @@ func (s *scanner) readContainerStats() int {
 	// docker's --format can leave only a name and the percentage.
 	followsName := s.top.twoColumns && s.cursor == s.claimed+1
 	if percent, ok := decimal(s.at(0)); ok && followsName && strings.HasSuffix(s.at(0), "%") {
-		s.addRow(snapshot.Docker, snapshot.Row{Command: s.at(-1), Percent: percent})
+		s.addRow(found.Docker, found.Row{Command: s.at(-1), Percent: percent})
 		return 1
 	}
 	startsFigures := isDigit(s.at(0)) && isDigit(s.at(1)) && percentCell().MatchString(s.at(0))
@@ -37,13 +37,13 @@ func (s *scanner) readContainerStats() int {
 			return 0
 		}
 	}
-	tool := snapshot.Docker
+	tool := found.Docker
 	if !strings.HasSuffix(s.at(0), "%") || s.at(memory+1) != "/" {
-		if tool = snapshot.Crictl; !containerID().MatchString(s.at(-1)) && !containerID().MatchString(s.at(-2)) {
+		if tool = found.Crictl; !containerID().MatchString(s.at(-1)) && !containerID().MatchString(s.at(-2)) {
 			return 0
 		}
 	}
 	percent, _ := decimal(s.at(0))
-	s.addRow(tool, snapshot.Row{Command: s.at(-1), Percent: percent})
+	s.addRow(tool, found.Row{Command: s.at(-1), Percent: percent})
 	return memory + 1
 }

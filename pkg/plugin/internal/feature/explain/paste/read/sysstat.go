@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 )
 
 // sysstatRun is the output of mpstat, iostat or sar that is being read. Its last report counts.
 type sysstatRun struct {
-	snapshot.Listing
+	found.Listing
 	columns []string
 	// began is the time on the first header. A report of the same time is the mean since the machine booted.
 	began   string
@@ -47,14 +47,14 @@ func (s *scanner) readSysstat() int {
 	if math.Abs(sum-100) > 5 {
 		return 0
 	}
-	if r.Tool == snapshot.Iostat || s.at(-1) == "all" {
+	if r.Tool == found.Iostat || s.at(-1) == "all" {
 		r.reports++
-		r.States = snapshot.States{
+		r.States = found.States{
 			User:   sumOf(shares["%usr"], shares["%user"], shares["%nice"], shares["%guest"], shares["%gnice"]),
 			Kernel: sumOf(shares["%sys"], shares["%system"], shares["%irq"], shares["%soft"]),
 			Idle:   shares["%idle"], IOWait: shares["%iowait"], Steal: shares["%steal"],
 		}
-		r.SinceBoot = r.Tool == snapshot.Iostat && r.reports == 1 && r.CPUs > 0 || r.began != "" &&
+		r.SinceBoot = r.Tool == found.Iostat && r.reports == 1 && r.CPUs > 0 || r.began != "" &&
 			r.began == s.clockBefore()
 	} else if r.reports == 0 {
 		return 0 // one CPU says little of the machine
@@ -67,20 +67,20 @@ func (s *scanner) readSysstatHeader() int {
 	for slices.Contains(sysstatColumns, s.at(len(columns))) && len(columns) < len(sysstatColumns) {
 		columns = append(columns, s.at(len(columns)))
 	}
-	tool := snapshot.Iostat
+	tool := found.Iostat
 	switch {
 	case !slices.Contains(columns, "%idle"):
 		return 0
 	case s.at(-1) == "CPU" && slices.Contains(columns, "%sys"):
-		tool = snapshot.Mpstat
+		tool = found.Mpstat
 	case s.at(-1) == "CPU":
-		tool = snapshot.Sar
+		tool = found.Sar
 	}
 	r := &s.sysstat
 	if r.Tool != "" && r.Tool != tool {
 		s.endSysstat()
 	}
-	if r.Tool == "" && tool == snapshot.Mpstat {
+	if r.Tool == "" && tool == found.Mpstat {
 		r.began = s.clockBefore()
 	}
 	s.endTable()

@@ -7,18 +7,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // frame is one screen of top, or one table of another tool.
 type frame struct {
-	snapshot.Listing
+	found.Listing
 	// clock is the time of day, or negative.
 	clock float64
 	// seconds is each process's TIME+.
 	seconds map[int]float64
-	seen    map[snapshot.Row]bool
-	perCPU  map[int]snapshot.States
+	seen    map[found.Row]bool
+	perCPU  map[int]found.States
 }
 
 // topRun is the frame being read, the one before it, and the columns that the last header gave.
@@ -34,8 +35,8 @@ func (s *scanner) frame() *frame {
 		s.top.frame = &frame{
 			clock:   -1,
 			seconds: map[int]float64{},
-			seen:    map[snapshot.Row]bool{},
-			perCPU:  map[int]snapshot.States{},
+			seen:    map[found.Row]bool{},
+			perCPU:  map[int]found.States{},
 		}
 	}
 	return s.top.frame
@@ -89,7 +90,7 @@ func (s *scanner) readTopSummary() int {
 	if len(shares) == 0 {
 		return 0
 	}
-	line := snapshot.States{
+	line := found.States{
 		User:   sumOf(shares["us"], shares["usr"], shares["ni"], shares["nic"]),
 		Kernel: sumOf(shares["sy"], shares["sys"], shares["hi"], shares["irq"], shares["si"], shares["sirq"]),
 		Idle:   sumOf(shares["id"], shares["idle"]),
@@ -103,7 +104,7 @@ func (s *scanner) readTopSummary() int {
 		f.States = line
 	}
 	if shares["usr"] != nil {
-		f.Tool = snapshot.BusyBoxTop
+		f.Tool = found.BusyBoxTop
 	}
 	return wordsIn(phrase[:len(phrase)-len(rest)])
 }
@@ -116,13 +117,13 @@ func (s *scanner) endFrame() {
 		return
 	}
 	f.addUpCPUs()
-	f.Tool = cmp.Or(f.Tool, snapshot.Top)
+	f.Tool = cmp.Or(f.Tool, found.Top)
 	sameTool := before != nil && before.Tool == f.Tool
 	if len(f.Rows) == 0 && (f.Idle == nil || sameTool && len(before.Rows) > 0) {
 		return // cut off before its rows
 	}
 	s.Recognise(string(f.Tool))
-	seenBefore := func(row snapshot.Row) bool { return before.seen[identity(row)] }
+	seenBefore := func(row found.Row) bool { return before.seen[identity(row)] }
 	if sameTool && (len(before.Rows) == 0 || slices.ContainsFunc(f.Rows, seenBefore)) {
 		s.Terminal.Listings = s.Terminal.Listings[:len(s.Terminal.Listings)-1]
 		f.measureGrowth(before)
@@ -130,7 +131,7 @@ func (s *scanner) endFrame() {
 	s.Terminal.Listings, s.top.before = append(s.Terminal.Listings, f.Listing), f
 }
 
-func identity(row snapshot.Row) snapshot.Row { return snapshot.Row{PID: row.PID, Command: row.Command} }
+func identity(row found.Row) found.Row { return found.Row{PID: row.PID, Command: row.Command} }
 
 // addUpCPUs gives a mean only if no line was cut off by the terminal's width.
 func (f *frame) addUpCPUs() {
@@ -139,7 +140,7 @@ func (f *frame) addUpCPUs() {
 			return
 		}
 	}
-	mean := func(state func(snapshot.States) *float64) *float64 {
+	mean := func(state func(found.States) *float64) *float64 {
 		var sum float64
 		for number := range len(f.perCPU) {
 			line := f.perCPU[number]
@@ -151,12 +152,12 @@ func (f *frame) addUpCPUs() {
 		return new(sum / float64(len(f.perCPU)))
 	}
 	if f.CPUs = len(f.perCPU); f.CPUs > 0 && f.Idle == nil {
-		f.States = snapshot.States{
-			User:   mean(func(s snapshot.States) *float64 { return s.User }),
-			Kernel: mean(func(s snapshot.States) *float64 { return s.Kernel }),
-			Idle:   mean(func(s snapshot.States) *float64 { return s.Idle }),
-			IOWait: mean(func(s snapshot.States) *float64 { return s.IOWait }),
-			Steal:  mean(func(s snapshot.States) *float64 { return s.Steal }),
+		f.States = found.States{
+			User:   mean(func(s found.States) *float64 { return s.User }),
+			Kernel: mean(func(s found.States) *float64 { return s.Kernel }),
+			Idle:   mean(func(s found.States) *float64 { return s.Idle }),
+			IOWait: mean(func(s found.States) *float64 { return s.IOWait }),
+			Steal:  mean(func(s found.States) *float64 { return s.Steal }),
 		}
 	}
 }
@@ -175,7 +176,7 @@ func (f *frame) measureGrowth(before *frame) {
 	}
 }
 
-func (s *scanner) addRow(tool snapshot.Tool, row snapshot.Row) *frame {
+func (s *scanner) addRow(tool found.Tool, row found.Row) *frame {
 	if f := s.frame(); len(f.Rows) > 0 && (f.Tool != tool || f.seen[identity(row)]) {
 		s.endFrame()
 	}

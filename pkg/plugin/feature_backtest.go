@@ -1,0 +1,44 @@
+package plugin
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/backtest"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/runner"
+)
+
+var backtestFeature = feature{
+	extendWorkloads: addTuneFlag,
+	historyFlags:    []string{"tune"},
+	flagRules: func(given givenFlags) []flagRule {
+		return []flagRule{
+			{"tune", given.has("no-headers"), "has no rows for --no-headers; use -o json"},
+			{"tune", given.value("output") == "sarif", "has no place in -o sarif, which holds only findings; use -o json"},
+			{"sort-by", given.has("tune"), "has no list to order with --tune"},
+		}
+	},
+}
+
+// tuneHistory is how much history --tune reads without --since. A file has what it has.
+const tuneHistory = 7 * 24 * time.Hour
+
+func addTuneFlag(cmd *cobra.Command) extension {
+	tune := cmd.Flags().Bool("tune", false, "Search the history, by default 7 days of it, for better settings")
+	return func(o *options, r *runner.Runner) error {
+		analyzer := &r.Analyzer
+		if *tune && analyzer.WhatIf != nil {
+			return errors.New("use one of --tune and --what-if")
+		}
+		analyzer.Recommend = *tune
+		if *tune && !o.fromFiles() {
+			analyzer.Since = cmp.Or(analyzer.Since, tuneHistory)
+		}
+		analyzer.Extensions = append(analyzer.Extensions, backtest.Extension(o.progress.Show))
+		r.View.Custom = append(r.View.Custom, backtest.View)
+		return nil
+	}
+}

@@ -1,0 +1,95 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
+)
+
+// addSourceFlags adds the flags that choose between a cluster, files and the demo, and --save.
+func (o *options) addSourceFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&o.input.Paths, "filename", "f", nil,
+		`Read a snapshot, manifests or "kubectl get -o yaml" output in place of a cluster: a file, a directory or -`)
+	flags.BoolVarP(&o.input.Recursive, "recursive", "R", false, "Also read the subdirectories of -f")
+	flags.StringVarP(&o.input.Kustomization, "kustomize", "k", "",
+		"Build the kustomization in this `directory`, and read that")
+	flags.BoolVar(&o.demo, "demo", false, "Read the built-in snapshot in place of a cluster")
+	flags.StringVar(&o.request.SavePath, "save", "", "Also write the snapshot to this `file`, for -f")
+}
+
+func (o *options) validateSource() error {
+	switch in := o.input; {
+	case o.request.SavePath == files.Stdin:
+		return errors.New("--save needs a file name")
+	case o.demo && o.fromFiles():
+		return errors.New("--demo and files cannot be used together")
+	case in.Kustomization != "" && (len(in.Paths)+len(in.Globbed) > 0 || in.Recursive):
+		return errors.New("-k cannot go with -f or -R; the kustomization says what is read")
+	case in.Recursive && !o.fromFiles():
+		return errors.New("-R needs -f DIRECTORY")
+	case o.request.Given.Minor != 0 && o.live():
+		return errors.New("--kubernetes-version is for files and pastes; a cluster tells its own")
+	case o.request.SavePath != "":
+		return o.validateSavePath()
+	}
+	return nil
+}
+
+// validateSavePath refuses a path that cannot be written, and one that holds the user's configuration or credentials.
+func (o *options) validateSavePath() error {
+	target, err := os.Stat(o.request.SavePath)
+	if err != nil {
+		return files.CheckSave(o.request.SavePath)
+	}
+	protected := append(o.kubeconfig.Files(),
+		os.Getenv(source.PrometheusConfigVariable), o.prometheus.ConfigFile, o.prometheus.TokenFile)
+	for _, path := range protected {
+		if used, err := os.Stat(path); err == nil && os.SameFile(used, target) {
+			return fmt.Errorf("--save would overwrite %s, which has settings or credentials; use another name", path)
+		}
+	}
+	return files.CheckSave(o.request.SavePath)
+}
+
+// takeGlobbed returns the arguments that are names. A shell turns "-f *.yaml" into one -f, and files as arguments.
+func (o *options) takeGlobbed(args []string) (names []string) {
+	isManifest := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && !info.IsDir() && files.HasManifestName(path)
+	}
+	in, last := &o.input, len(o.input.Paths)-1
+	if last < 0 || !slices.ContainsFunc(args, isManifest) {
+		return args
+	}
+	if _, err := os.Stat(in.Paths[last]); err == nil {
+		in.Paths, in.Globbed = in.Paths[:last], []string{in.Paths[last]}
+	}
+	for _, arg := range args {
+		if _, err := os.Stat(arg); err == nil {
+			in.Globbed = append(in.Globbed, arg)
+		} else {
+			names = append(names, arg)
+		}
+	}
+	return names
+}
+
+func addPrometheusFlags(flags *pflag.FlagSet, f *source.PrometheusSettings) {
+	flags.StringVar(&f.Address, "prometheus", "",
+		"Its `URL`, or NAMESPACE/SERVICE:PORT; else $"+source.PrometheusAddressVariable+", or it is found by itself")
+	flags.StringVar(&f.ConfigFile, "prometheus-config", "",
+		"A `file` with TLS and credentials for that URL, as in a scrape config; else $"+source.PrometheusConfigVariable)
+	flags.StringVar(&f.TokenFile, "prometheus-token-file", "", "A `file` with a bearer token for a --prometheus URL")
+	flags.StringArrayVar(&f.Headers, "prometheus-header", nil,
+		"An extra `header` for Prometheus, like \"X-Scope-OrgID: shop\"")
+	flags.StringArrayVar(&f.Matchers, "prometheus-match", nil,
+		"A label `matcher` that picks this cluster, like cluster=prod")
+}

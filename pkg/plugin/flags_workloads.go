@@ -1,0 +1,100 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"github.com/spf13/cobra"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/runner"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
+)
+
+const (
+	shortestSince = time.Minute
+	longestSince  = 400 * 24 * time.Hour
+)
+
+// addWorkloadFlags adds the flags that the pod and hpa commands share, those of the features among them.
+func (o *options) addWorkloadFlags(cmd *cobra.Command) {
+	o.addSourceFlags(cmd)
+	o.addCommonFlags(cmd)
+	o.addWatchFlags(cmd)
+	o.selection.addFlags(cmd)
+
+	flags := cmd.Flags()
+	flags.Var(whatIfFlag{&o.request.WhatIf}, "what-if", "Replay with a change, like request=200m,target=60; also limit, "+
+		"replicas, load, min, max, up-window and down-window. With --since, a backtest")
+	flags.StringVar(&o.since, "since", "", "Draw a timeline of this `duration` from Prometheus, like 24h or 7d")
+	flags.Float64Var(&o.request.AlertPercent, "alert-percent", 80, "The share of the limit that the timeline marks")
+	addPrometheusFlags(flags, &o.prometheus)
+
+	o.request.Kubelets = request.KubeletAuto
+	choiceFlag(cmd, &o.request.Kubelets, "kubelet", "Read throttling and pressure from the kubelets (auto: up to 20)",
+		request.KubeletAuto, request.KubeletAlways, request.KubeletNever)
+	flags.BoolVar(&o.request.Wait, "wait", true, "Wait up to 25s for a second kubelet reading, if throttling needs one")
+
+	for _, f := range o.features {
+		if f.extendWorkloads != nil {
+			o.extensions = append(o.extensions, f.extendWorkloads(cmd))
+		}
+	}
+}
+
+// completeForWorkloads validates the flags of addWorkloadFlags, and adds what follows from them to the runner.
+func (o *options) completeForWorkloads(r *runner.Runner) (err error) {
+	req := &r.Analyzer.Request
+	if percent := req.AlertPercent; percent <= 0 || percent > 1000 || math.IsNaN(percent) {
+		return errors.New("--alert-percent is a share of the limit, like 80")
+	}
+	if req.Since, err = parseSince(o.since); err != nil {
+		return err
+	}
+	req.PrometheusNamed = o.prometheus.Address != ""
+	req.ShownFindings = o.printer.ShownFindings()
+	for _, extend := range o.extensions {
+		if err := extend(o, r); err != nil {
+			return err
+		}
+	}
+	if live, is := r.Source.(*source.Live); is {
+		if live.Prometheus, err = o.prometheus.Resolve(userAgent()); err != nil {
+			return err
+		}
+	}
+	return validateTime(*req)
+}
+
+// parseSince returns zero for an empty text.
+func parseSince(given string) (time.Duration, error) {
+	if given == "" {
+		return 0, nil
+	}
+	parsed, err := model.ParseDuration(given)
+	since := time.Duration(parsed)
+	if err != nil || since < shortestSince || since > longestSince {
+		return 0, fmt.Errorf("--since=%s is not a duration between 1m and 400d, like 24h", given)
+	}
+	return since, nil
+}
+
+// validateTime allows only one of a watch, a sample and the history.
+func validateTime(req request.Request) error {
+	watches, samples, looksBack := req.Watch > 0, req.Sample != 0, req.Since > 0
+	switch {
+	case req.Kind == snapshot.HPAKind && watches && looksBack:
+		return errors.New("use one of -w and --since")
+	case watches && samples, watches && looksBack, samples && looksBack:
+		return errors.New("use one of -w, --sample and --since")
+	case !samples:
+		return nil
+	case req.Kubelets == request.KubeletNever:
+		return errors.New("--sample reads the kubelets, so it cannot go with --kubelet=never")
+	}
+	return validateSample(req.Sample)
+}

@@ -1,0 +1,133 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// Family is a section of docs/findings.md. The order of its checks breaks ties in severity.
+type Family struct {
+	Title  string
+	Checks []*Check
+}
+
+// Registry is a set of checks, in the order in which they run.
+type Registry struct {
+	families []Family
+	checks   []*Check
+}
+
+// Core has the checks that belong to no feature. Each list is declared in the file that has its checks.
+var Core = NewRegistry(
+	Family{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, stepChecks, limitChecks, runtimeChecks,
+		probeChecks, contentionChecks, replicaChecks, specChecks, usageChecks, defaultChecks)},
+	Family{"Surroundings", slices.Concat(supplyChecks, adjustedChecks)},
+	Family{"HPAs", slices.Concat(kedaChecks, brokenChecks, readingChecks, foreignChecks, boundChecks, misledChecks,
+		holdChecks, fightChecks, pastChecks)},
+	Family{"Nodes", slices.Concat(nodeLoadChecks, nodeRequestChecks)},
+)
+
+// NewRegistry returns a registry that runs the families' checks in their order.
+func NewRegistry(families ...Family) *Registry {
+	r := &Registry{families: families}
+	for _, family := range families {
+		r.checks = append(r.checks, family.Checks...)
+	}
+	return r
+}
+
+// With returns a registry that also has the families of some features. A feature's own checks are more specific than
+// the others, so they come first. A check that extends another comes just after that one.
+func (r *Registry) With(families ...Family) *Registry {
+	added := NewRegistry(families...).checks
+	checks := slicex.Filter(added, func(c *Check) bool { return c.Extends == nil })
+	for _, check := range r.checks {
+		checks = append(checks, check)
+		checks = append(checks, slicex.Filter(added, func(c *Check) bool { return c.Extends == check })...)
+	}
+	return &Registry{slices.Concat(r.families, families), checks}
+}
+
+// Families returns the checks by their sections in the docs.
+func (r *Registry) Families() []Family { return r.families }
+
+// Named returns the check with that id, or nil.
+func (r *Registry) Named(id string) *Check {
+	for _, check := range r.checks {
+		if check.Extends == nil && string(check.ID) == id {
+			return check
+		}
+	}
+	return nil
+}
+
+// IDs returns the id of each kind of finding.
+func (r *Registry) IDs() (ids []string) {
+	for _, check := range r.checks {
+		if check.Extends == nil {
+			ids = append(ids, string(check.ID))
+		}
+	}
+	return ids
+}
+
+// ValidateIDs returns an error for the first id that no check has.
+func (r *Registry) ValidateIDs(ids []string) error {
+	for _, id := range ids {
+		if r.Named(id) == nil {
+			return snapshot.NotFound("finding", snapshot.Key{Name: id}, r.IDs())
+		}
+	}
+	return nil
+}
+
+// Run runs every check on a subject, and returns the findings with the worst first. A related subject tells more about
+// the same object, such as an HPA's past, and its findings are reported on the subject.
+func (r *Registry) Run(subject Subject, related ...Subject) Findings {
+	var all Findings
+	for _, check := range r.checks {
+		found := check.Run(subject)
+		for _, other := range related {
+			found = append(found, check.Run(other)...)
+		}
+		for _, f := range found {
+			f.Check = cmp.Or(check.Extends, check)
+			f.setSubject(subject)
+		}
+		if len(found) > 0 && found[0].Preempts {
+			return Merge(found)
+		}
+		all = append(all, found...)
+	}
+	return Merge(all)
+}
+
+// Pod runs the checks on a pod, and keeps the findings about the container in focus. A pod that has finished has none,
+// unless its kubelet rejected it.
+func (r *Registry) Pod(p *measure.Pod, related ...Subject) Findings {
+	if p.Finished() && p.Rejection == nil {
+		return nil
+	}
+	return r.Run(p, related...).Where(func(f *Finding) bool { return p.InFocus(f.Container) })
+}
+
+// HPA runs the checks on an HPA. It adds any admission failure of the workload, which keeps the HPA from scaling it.
+func (r *Registry) HPA(h *measure.HPA, related ...Subject) Findings {
+	refusals := r.Refusals(h.Supply)
+	for _, f := range refusals {
+		f.HPA = h
+	}
+	return Merge(refusals, r.Run(h, related...))
+}
+
+// Refusals runs the checks on a workload whose pods are refused. The argument may be nil.
+func (r *Registry) Refusals(s *measure.Supply) Findings {
+	if s == nil {
+		return nil
+	}
+	return r.Run(s)
+}

@@ -1,0 +1,87 @@
+package timeline
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// readyCoversPercent is the share of a start-up's cost that may come after Ready, since readings are coarse.
+const readyCoversPercent = 15
+
+func (t *Timeline) measureStartUps(now time.Time) {
+	t.usual = baselineOf(t.pods, t.steps)
+	t.findSpikes(now)
+	v, settled := &t.View, t.settled()
+	if len(settled) > 0 {
+		v.Steady = new(measure.RoundedUp(cpu.Quantile(settled, 0.5)))
+		v.P95 = new(measure.RoundedUp(cpu.Quantile(settled, 0.95)))
+		v.SettledPeak = new(measure.RoundedUp(settled.Peak()))
+	}
+
+	t.lastStartups = map[snapshot.Key]*measure.Startup{}
+	for _, s := range t.spikes {
+		startup := t.startupOf(s)
+		v.Spikes = append(v.Spikes, report.Stretch{
+			Pod:        s.pod.name,
+			Gone:       s.pod.present == nil,
+			From:       startup.Started,
+			Seconds:    startup.Lasted.Seconds(),
+			Peak:       measure.RoundedUp(startup.Peak),
+			InStartup:  true,
+			CPUSeconds: startup.Cost,
+		})
+		if s.pod.present != nil {
+			t.lastStartups[s.pod.present.Key] = startup
+		}
+		if s.pod.present != nil || len(t.lastStartups) == 0 {
+			t.Startup = startup
+		}
+	}
+}
+
+func (t *Timeline) inStartup(pod string, at float64) bool {
+	return slices.ContainsFunc(t.spikes, func(s courseSpike) bool {
+		return s.pod.name == pod && s.contains(at)
+	})
+}
+
+func (t *Timeline) startupOf(s courseSpike) *measure.Startup {
+	var limit *int64
+	if then := t.sizing.at(s.pod, s.start).Limit; then > 0 {
+		limit = new(int64(then))
+	}
+	peak := s.course.Peak()
+	return &measure.Startup{
+		Pod:       s.pod.name,
+		Container: t.View.Container,
+		Started:   unixTime(s.start),
+		Restarted: s.isRestart(),
+		Cost:      s.cost(),
+		Lasted:    s.lasted(),
+		Limit:     limit,
+		Stretched: limit != nil && 100*peak >= measure.NearLimitPercent*float64(*limit),
+		HPA:       t.hpa,
+		Counted:   t.counted(s),
+		Peak:      peak,
+		Steady:    s.steady,
+	}
+}
+
+func (t *Timeline) counted(s courseSpike) measure.Counted {
+	pod, ready := s.pod.present, s.pod.readyAfter(s.start)
+	watched := t.hpa != nil && (t.View.HPATarget != nil || t.View.Container != "")
+	switch {
+	case watched && ready == 0 && pod != nil && pod.Ready != nil && !pod.Ready.IsTrue():
+		return measure.SetAside
+	case !watched || ready == 0:
+		return measure.MayHaveCounted
+	case 100*s.course.SecondsAbove(s.steady, ready) <= readyCoversPercent*s.cost():
+		return measure.SetAside
+	}
+	return measure.CountedAsLoad
+}

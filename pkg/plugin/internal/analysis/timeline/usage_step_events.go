@@ -1,0 +1,113 @@
+package timeline
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// StepNeighborhood is how near to a step an event has to be to be told with it.
+const StepNeighborhood = 10 * time.Minute
+
+// StepEventKind is what happened near a step.
+type StepEventKind int
+
+// These are the kinds of event.
+const (
+	RolledOut StepEventKind = iota
+	Scaled
+	SettingChanged
+	PodsStarted
+)
+
+// StepEvent is something that happened near a step. Only the fields of its kind are set.
+type StepEvent struct {
+	Kind StepEventKind
+	Time time.Time
+	// Revision is a rollout's number, or zero. Starts counts the pods that started.
+	Revision, Starts int
+	// From and To are a scaling's replicas.
+	From, To int32
+	// Change is a changed setting, and Unit that of a target.
+	Change report.SettingChange
+	Unit   report.Unit
+}
+
+func (t *Timeline) measureStep(revisions []snapshot.Revision) {
+	if t.runsJobs() {
+		return
+	}
+	now := unix(t.View.To)
+	if t.View.Step = t.totals().lastStep(now); t.View.Step == nil {
+		return
+	}
+	t.Step = &UsageStep{UsageStep: *t.View.Step, Now: t.View.To}
+	past := t.HPA
+	if past == nil {
+		past = newPast(t)
+		past.Container = t.View.Container
+		past.measure()
+	}
+	events := slices.Concat(t.rolloutsNearStep(revisions), t.scalingNearStep(past))
+	if starts := slicex.Filter(t.View.Starts, t.Step.isNear); len(events) == 0 && len(starts) > 0 {
+		events = append(events, StepEvent{Kind: PodsStarted, Time: starts[0], Starts: len(starts)})
+	}
+	ofHPA := slicex.Filter(past.View.Changes, func(c report.SettingChange) bool { return c.Setting != report.RequestSetting })
+	for _, change := range slices.Concat(t.View.Changes, ofHPA) {
+		if t.Step.isNear(change.Timestamp) {
+			event := StepEvent{Kind: SettingChanged, Time: change.Timestamp, Change: change, Unit: past.View.Unit}
+			events = append(events, event)
+		}
+	}
+	slices.SortStableFunc(events, func(x, y StepEvent) int { return x.Time.Compare(y.Time) })
+	t.Step.Events = events
+}
+
+func (s *UsageStep) isNear(t time.Time) bool { return t.Sub(s.Timestamp).Abs() <= StepNeighborhood }
+
+// rolloutsNearStep goes by the first pod of a ReplicaSet that had none running, which also shows a rollback.
+func (t *Timeline) rolloutsNearStep(revisions []snapshot.Revision) (events []StepEvent) {
+	if t.Kind != "Deployment" && t.Kind != "Rollout" {
+		return nil
+	}
+	const suffixLength = 5
+	var prefixes []string
+	first, from := map[string]float64{}, unix(t.Step.Timestamp.Add(-StepNeighborhood))
+	for _, pod := range t.pods {
+		if pod.course[len(pod.course)-1].To < from {
+			continue
+		}
+		prefix := pod.name[:max(0, strings.LastIndex(pod.name, "-"), len(pod.name)-suffixLength-1)]
+		if _, seen := first[prefix]; !seen {
+			prefixes, first[prefix] = append(prefixes, prefix), math.Inf(1)
+		}
+		first[prefix] = min(first[prefix], pod.lives[0].from)
+	}
+	for _, prefix := range prefixes {
+		event := StepEvent{Kind: RolledOut, Time: unixTime(first[prefix])}
+		if len(prefixes) == 1 || !t.Step.isNear(event.Time) {
+			continue
+		}
+		for _, r := range revisions {
+			if r.Namespace == t.Namespace && strings.HasPrefix(r.Name, prefix) && t.Step.isNear(r.CreatedAt) {
+				event.Revision, event.Time = r.Number, r.CreatedAt
+			}
+		}
+		events = append(events, event)
+	}
+	return events
+}
+
+// scalingNearStep joins the scalings into one, at the time of the first.
+func (t *Timeline) scalingNearStep(past *HPAPast) []StepEvent {
+	near := slicex.Filter(past.Actual.Scalings, func(s PastScaling) bool { return t.Step.isNear(s.Timestamp) })
+	if len(near) == 0 || near[0].From == near[len(near)-1].To {
+		return nil
+	}
+	return []StepEvent{{Kind: Scaled, Time: near[0].Timestamp, From: near[0].From, To: near[len(near)-1].To}}
+}

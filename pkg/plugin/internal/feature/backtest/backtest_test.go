@@ -1,0 +1,167 @@
+package backtest_test
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/backtest"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/demo/simulate"
+)
+
+func parse(t *testing.T, settings string) (change whatif.Change) {
+	t.Helper()
+	if err := change.Parse(settings); err != nil {
+		t.Fatal(err)
+	}
+	return change
+}
+
+func backtestOf(s *fixture.Scene) *backtest.Backtest {
+	cluster := measure.New(s.Index(), 0)
+	past := timeline.Measure(cluster, s.Pods, timeline.Past{})[0].HPA
+	return backtest.BacktestOf(cluster, whatif.SceneOfHPA(cluster, past.HPA), past)
+}
+
+func rerun(t *testing.T, b *backtest.Backtest, settings string) *backtest.Rerun {
+	t.Helper()
+	r, err := b.Try(parse(t, settings))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// twin lives six hours with the settings of a change, pod by pod.
+func twin(c whatif.Change, demand func(float64) float64, bend func(*simulate.World)) *fixture.Scene {
+	s := fixture.New().Request(ptr.Deref(c.Request, 400))
+	s.HPA.Min, s.HPA.Max = ptr.Deref(c.Min, 2), ptr.Deref(c.Max, 20)
+	s.HPA.Metrics[0].Target.Utilization = new(ptr.Deref(c.Target, 50))
+	if c.UpWindow != nil || c.DownWindow != nil {
+		s.HPA.Behavior = &snapshot.Behavior{
+			Up: snapshot.ScalingRules{Window: c.UpWindow}, Down: snapshot.ScalingRules{Window: c.DownWindow},
+		}
+	}
+	w := s.World(6*time.Hour, func(minute float64) float64 { return ptr.Deref(c.Load, 1) * demand(minute) })
+	w.Scrape, w.Idle = 15, 10
+	bend(&w)
+	return s.Lived(w)
+}
+
+func bursts(minute float64) float64 {
+	if int(minute)%12 >= 9 {
+		return 1730
+	}
+	return 530
+}
+
+// The HPA's tolerance lets two counts hold at one load, so a prediction is now and then off by a pod or two.
+func TestABacktestPredictsItsTwin(t *testing.T) {
+	for name, world := range map[string]struct {
+		demand func(float64) float64
+		bend   func(*simulate.World)
+	}{
+		"a wave": {fixture.Wave(500, 1900, 50), func(*simulate.World) {}},
+		"a step": {fixture.Steps(700, 100, 1650, 200, 700), func(*simulate.World) {}},
+		"bursts": {bursts, func(*simulate.World) {}},
+		"slow starts": {
+			fixture.Wave(500, 1900, 50), func(w *simulate.World) { w.ReadyAfter, w.Burn, w.BurnFor = 95, 700, 90 },
+		},
+		"a high idle cost": {fixture.Wave(300, 1100, 120), func(w *simulate.World) { w.Idle = 70 }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := backtestOf(twin(whatif.Change{}, world.demand, world.bend))
+			if !b.Trusted() {
+				t.Errorf("the replay is off by %.2f", b.Fidelity.MeanError)
+			}
+			var errors []float64
+			for _, settings := range []string{
+				"target=35", "request=640m,target=85", "request=280m", "min=6,max=7", "up-window=120,target=45",
+				"down-window=30", "down-window=15m", "load=1.5",
+			} {
+				want := backtestOf(twin(parse(t, settings), world.demand, world.bend)).Past.Actual.View
+				got := rerun(t, b, settings).Figures
+				off := math.Abs(got.MeanReplicas/want.MeanReplicas - 1)
+				errors = append(errors, off)
+				if off > 0.2 || math.Abs(float64(got.PeakReplicas-want.PeakReplicas)) > 2 {
+					t.Errorf("%s: got a mean of %.2f and a peak of %d, want %.2f and %d",
+						settings, got.MeanReplicas, got.PeakReplicas, want.MeanReplicas, want.PeakReplicas)
+				}
+			}
+			if slices.Sort(errors); errors[len(errors)/2] > 0.05 {
+				t.Errorf("the means are off by %.3f", errors)
+			}
+		})
+	}
+}
+
+// The load never changes, so all that scales the HPA is the spike of a rollout's pods, and then of its own.
+func TestARolloutsSpikeOvershootsUnlessItIsOutwaited(t *testing.T) {
+	b := backtestOf(twin(whatif.Change{}, fixture.Steps(700), func(w *simulate.World) {
+		w.Burn, w.BurnFor, w.Rollouts = 500, 60, []int{3600, 14400}
+	}))
+	replayed := b.Tell(b.Replayed)
+	if actual := b.Past.Actual.View; actual.PeakReplicas < 12 || replayed.View.PeakReplicas < 12 || !b.Trusted() {
+		t.Fatalf("it peaked at %d, and its replay at %d", actual.PeakReplicas, replayed.View.PeakReplicas)
+	}
+	if why := replayed.Scalings[0].Why; why != report.ForStartUp {
+		t.Errorf("the first scaling is for %s", why)
+	}
+	byDemand := func(x, y timeline.LoadStep) int { return cmp.Compare(x.Demand, y.Demand) }
+	if most := slices.MaxFunc(b.Past.Load.Steps, byDemand).Demand; most > 1000 {
+		t.Errorf("a demand of 700m reads as up to %.0fm", most)
+	}
+	if waiting := rerun(t, b, "up-window=5m").Figures; waiting.PeakReplicas != 4 {
+		t.Errorf("with a window it peaks at %d", waiting.PeakReplicas)
+	}
+}
+
+func TestTheReplayFollowsTheSettingsOfTheTime(t *testing.T) {
+	s := twin(parse(t, "target=25"), fixture.Steps(710), func(*simulate.World) {})
+	*s.HPA.Metrics[0].Target.Utilization = 100
+	b := backtestOf(s)
+	replayed, today := b.Replayed.Figures, b.Today().Figures
+	if replayed.MeanReplicas < 7.9 || today.MeanReplicas > 2.1 {
+		t.Errorf("replayed has %.2f, and today's %.2f", replayed.MeanReplicas, today.MeanReplicas)
+	}
+}
+
+func TestALimitCapsWhatTheHPASees(t *testing.T) {
+	b := backtestOf(twin(whatif.Change{}, fixture.Steps(700, 60, 3000), func(*simulate.World) {}))
+	// 400m is 100% of the request, which never passes a target of 100%.
+	if r := rerun(t, b, "limit=400m,target=100").Figures; r.PeakReplicas != 4 || *r.SecondsNearLimit < 5*3600 {
+		t.Errorf("got a peak of %d, and %.0fs near the limit", r.PeakReplicas, *r.SecondsNearLimit)
+	}
+}
+
+func TestAQuotaBoundsABacktest(t *testing.T) {
+	s := twin(whatif.Change{}, fixture.Steps(700), func(*simulate.World) {}).Quota("requests.cpu", 1600, 2400)
+	b := backtestOf(s)
+	if r := rerun(t, b, "load=3"); r.Figures.PeakReplicas != 6 || r.Quota == nil || r.MostWanted <= 6 {
+		t.Errorf("got %d of %d pods, and %+v", r.Figures.PeakReplicas, r.MostWanted, r.Quota)
+	}
+	if r := rerun(t, b, "load=1.3"); r.Figures.PeakReplicas != 5 || r.Quota != nil {
+		t.Errorf("within it: got %d pods, and %+v", r.Figures.PeakReplicas, r.Quota)
+	}
+}
+
+func TestATargetInMillicoresIgnoresTheRequest(t *testing.T) {
+	s := fixture.New()
+	s.HPA.Metrics[0].Target = snapshot.MetricValue{AverageMilli: new(int64(200))}
+	b := backtestOf(s.Lived(s.World(6*time.Hour, fixture.Wave(500, 1900, 120))))
+	today, smaller := b.Today().Figures, rerun(t, b, "request=100m").Figures
+	if !b.Trusted() || smaller.MeanReplicas != today.MeanReplicas || *smaller.SecondsAboveRequest != smaller.Seconds {
+		t.Errorf("got %+v and %+v", b.Fidelity, smaller)
+	}
+}

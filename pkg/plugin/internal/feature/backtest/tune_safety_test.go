@@ -1,0 +1,302 @@
+package backtest_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+const lastMinute = 48 * 60
+
+// noisy varies a load by up to a tenth from minute to minute.
+func noisy(seed uint64, demand func(float64) float64) func(float64) float64 {
+	return func(minute float64) float64 {
+		return demand(minute) * (0.9 + 0.2*rand.New(rand.NewPCG(seed, uint64(minute))).Float64())
+	}
+}
+
+// eachPodUses gives the scene so many pods of a fixed count, each with a usage of its own.
+func eachPodUses(s *scene, pods int, usage func(pod int, minute float64) float64) *scene {
+	s.HPA.Min, s.HPA.Max = int32(pods), int32(pods)
+	lives(s.Scale(int32(pods)), fixture.Steps(0))
+	past := s.Remembers(lastMinute)
+	s.HPAs = nil
+	for i, pod := range s.Pods {
+		past.Ran(pod.Name, -600, lastMinute, func(minute float64) float64 { return usage(i, minute) })
+		*pod.Usage[0].Containers[0].Nanocores = int64(1e6 * usage(i, lastMinute))
+	}
+	return s
+}
+
+func allUse(s *scene, usage func(minute float64) float64) *scene {
+	return eachPodUses(s, 2, func(_ int, minute float64) float64 { return usage(minute) })
+}
+
+func oneHot(pod int, _ float64) float64 {
+	if pod == 0 {
+		return 900
+	}
+	return 40
+}
+
+func firstOffer(b report.Backtest) string {
+	if len(b.Candidates) == 0 {
+		return string(b.Verdict)
+	}
+	return b.Candidates[0].Settings
+}
+
+func TestARequestCoversPeaksHotPodsAndThePresent(t *testing.T) {
+	large := func(s *scene) *scene { return s.Request(2000).Limit(4000) }
+	for name, c := range map[string]struct {
+		bend        func(*scene)
+		offer, says string
+		short       bool
+	}{
+		"a calm load": {
+			func(s *scene) { allUse(large(s), fixture.Steps(40)) }, "request=80m", "headroom of +", false,
+		},
+		"a nightly job": {func(s *scene) { allUse(large(s), fixture.Nightly(40, 1800, 40)) }, "keep", "p99 of 1800m", false},
+		"a nightly job that the p99 misses": {
+			func(s *scene) { allUse(large(s), fixture.Nightly(40, 1700, 5)) }, "keep", "peak of 1700m", false,
+		},
+		"a single spike": {
+			func(s *scene) { allUse(large(s), fixture.Steps(40, 600, 1000, 602, 40)) },
+			"request=80m", "spends 2 min above the request (not 0s)", false,
+		},
+		"a rise half an hour ago": {
+			func(s *scene) { allUse(large(s), fixture.Steps(40, lastMinute-30, 900)) }, "keep", "900m now", false,
+		},
+		"a rise two minutes ago": {
+			func(s *scene) { allUse(large(s), fixture.Steps(40, lastMinute-2, 450)) }, "request=1000m", "", false,
+		},
+		"a rise above the request": {
+			func(s *scene) { allUse(s.Request(100).Limit(4000), fixture.Steps(40, lastMinute-12, 900)) },
+			"request=1500m", "", true,
+		},
+		"a rise that the store has not seen": {
+			func(s *scene) { allUse(large(s), fixture.Nightly(40, 700, 1)).Use(700) },
+			"request=1500m", "uses 700m now", false,
+		},
+		"a history that is unlike the present": {
+			func(s *scene) { allUse(large(s), fixture.Steps(10)).Use(900) },
+			"cannot-tell", "it ends at 10m a pod, while the same pods use 900m now", false,
+		},
+		"a history that is far above the present": {
+			func(s *scene) { allUse(s, fixture.Steps(900)).Use(10) }, "cannot-tell", "another cluster's", false,
+		},
+		"one hot replica": {
+			func(s *scene) { eachPodUses(large(s), 24, oneHot) }, "keep", "Pod api-r0-00000 used far more", false,
+		},
+		"one hot replica above the request": {
+			func(s *scene) { eachPodUses(s.Request(80).Limit(4000), 24, oneHot) },
+			"keep", "no settings that were tried mend that", true,
+		},
+		"a nightly job above a small request": {
+			func(s *scene) { allUse(s.Request(100).Limit(4000), fixture.Nightly(40, 1800, 40)) }, "keep", "was short", true,
+		},
+		"no request": {
+			func(s *scene) {
+				s.EachApp(func(c *snapshot.Container) { c.Request, c.Limit = nil, nil })
+				allUse(s, fixture.Steps(200))
+			},
+			"request=300m", "", true,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := fixture.New()
+			c.bend(s)
+			b := tuned(t, s)
+			if got := firstOffer(b); got != c.offer || !strings.Contains(fmt.Sprint(b.Answer), c.says) {
+				t.Errorf("got %s: %s", got, b.Answer)
+			}
+			if judged := b.Verdict != report.Untunable; judged != (b.Short != nil) || judged && *b.Short != c.short {
+				t.Errorf("short is %v", b.Short)
+			}
+		})
+	}
+}
+
+func TestTheTimeAboveTheRequestIsTheBusiestPods(t *testing.T) {
+	b := tuned(t, eachPodUses(fixture.New().Request(80).Limit(4000), 24, oneHot))
+	if above := *b.Today.SecondsAboveRequest; above < 0.99*b.Today.Seconds {
+		t.Errorf("got %.0f of %.0f seconds", above, b.Today.Seconds)
+	}
+}
+
+func TestAnIncidentLastNightIsMended(t *testing.T) {
+	for _, minutes := range []float64{35, 75} {
+		s := fixture.New()
+		s.Template()
+		const night = (7*24 - 8) * 60
+		b := tuned(t, s.Lived(s.World(7*24*time.Hour, fixture.Steps(600, night, 3000, night+minutes, 600))))
+		if b.Verdict != report.Change || !*b.Short || b.Candidates[0].Short || b.Candidates[0].SecondsAtMax > 0 {
+			t.Errorf("after %v min at the maximum: %s", minutes, b.Answer)
+		}
+	}
+}
+
+func TestAnHPAThatHasJustReachedItsMaximumIsShort(t *testing.T) {
+	b := tuned(t, lives(fixture.New(), fixture.Steps(600, lastMinute-8, 3000)))
+	if !*b.Short || b.Verdict != report.Change {
+		t.Fatalf("got %s", b.Answer)
+	}
+	with := b.Candidates[0].With
+	if onTarget := float64(with.MaxReplicas) * with.Request * with.Target / 100; onTarget < 1.25*3000 {
+		t.Errorf("the maximum serves %.0fm on target: %s", onTarget, b.Answer)
+	}
+	if first := b.Candidates[0].Advice[0].Command; !strings.Contains(first, "maxReplicas") {
+		t.Errorf("the first step is %s", first)
+	}
+}
+
+// New pods take two minutes, so only today's idle ones carry a sudden rise.
+func TestIdlePodsAreKeptForASuddenRise(t *testing.T) {
+	for rise, want := range map[float64]int32{300: 2, 3000: 6} {
+		s := fixture.New().Scale(8)
+		s.HPA.Min, s.HPA.Max = 8, 20
+		w := s.World(twoDays, fixture.Steps(300, 40*60, rise, 40*60+10, 300))
+		w.ReadyAfter = 120
+		with := tuned(t, s.Lived(w)).Candidates[0].With
+		if kept := int32(float64(with.MinReplicas) * with.Request / 400); kept > want || kept < want-1 {
+			t.Errorf("with %vm: got %+v", rise, with)
+		}
+	}
+}
+
+// The counters are means over a minute, and the HPA's own readings are over 15 seconds.
+func TestBurstsThatOnlyTheHPAReadKeepTheRequest(t *testing.T) {
+	requestAfter := func(burst float64) float64 {
+		s := fixture.New().Request(1000)
+		s.HPA.Min = 4
+		lives(s, fixture.Steps(400))
+		metric := &s.History.Subjects[0].HPA.Metrics[0]
+		for minute := range lastMinute {
+			reading, from := 10.0, float64(s.History.From.Unix())+60*float64(minute)
+			if minute%10 == 0 {
+				reading = burst
+			}
+			metric.Reading = append(metric.Reading, snapshot.Level{from, from + 60, reading})
+		}
+		with := tuned(t, s).Candidates[0].With
+		return with.Request * float64(with.MinReplicas)
+	}
+	if calm, bursty := requestAfter(10), requestAfter(40); calm > 1000 || bursty < 1600 {
+		t.Errorf("the pods request %.0fm without bursts, and %.0fm with bursts of 1600m", calm, bursty)
+	}
+}
+
+func TestAHotPodUnderAnHPAKeepsItsRequest(t *testing.T) {
+	s := fixture.New().Request(1500).Limit(3000)
+	hpa := s.HPA
+	eachPodUses(s, 12, oneHot)
+	hpa.Max, s.HPAs = 20, []*snapshot.HPA{hpa}
+	for _, c := range tuned(t, s).Candidates {
+		if c.With.Request < 1350 {
+			t.Errorf("got %s", c.Settings)
+		}
+	}
+}
+
+// apply puts a candidate's settings in force.
+func apply(s *scene, with *report.RunSettings) {
+	s.Request(int64(with.Request))
+	if with.Limit > 0 {
+		s.Limit(int64(with.Limit))
+	}
+	s.Deployment.Template = nil
+	s.Template()
+	if with.MaxReplicas == 0 {
+		return
+	}
+	s.HPA.Min, s.HPA.Max = with.MinReplicas, with.MaxReplicas
+	s.HPA.Metrics[0].Target.Utilization = new(int64(with.Target))
+	if with.UpWindow != 0 || with.DownWindow != 300 {
+		s.HPA.Behavior = &snapshot.Behavior{
+			Up:   snapshot.ScalingRules{Window: new(snapshot.Seconds(with.UpWindow))},
+			Down: snapshot.ScalingRules{Window: new(snapshot.Seconds(with.DownWindow))},
+		}
+	}
+}
+
+func TestTuningAgainAfterTheChangeSaysKeep(t *testing.T) {
+	for name, c := range map[string]struct {
+		request int64
+		min     int32
+		live    func(*scene, func(float64) float64) *scene
+		demand  func(float64) float64
+	}{
+		"pods that are too large":          {1000, 4, lives, noisy(1, light)},
+		"pods that are far too large":      {1000, 4, lives, fixture.Steps(20)},
+		"a minimum that is too high":       {400, 8, lives, noisy(2, usual)},
+		"a maximum that is too low":        {400, 2, lives, noisy(3, heavy)},
+		"flapping":                         {400, 2, lives, bursty},
+		"no HPA, and a large request":      {1000, 4, withoutHPA, noisy(4, light)},
+		"no HPA, and a small request":      {100, 4, withoutHPA, noisy(5, usual)},
+		"no HPA, and a burst to the limit": {400, 4, withoutHPA, oneBurst},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := fixture.New().Request(c.request)
+			s.HPA.Min = c.min
+			first := tuned(t, c.live(s, c.demand))
+			if first.Verdict != report.Change {
+				t.Fatalf("got %s", first.Answer)
+			}
+			apply(s, first.Candidates[0].With)
+			if again := tuned(t, s); again.Verdict != report.Keep {
+				t.Errorf("at once after %s: %s", firstOffer(first), again.Answer)
+			}
+			later := fixture.New()
+			apply(later, first.Candidates[0].With)
+			if again := tuned(t, c.live(later, c.demand)); again.Verdict != report.Keep {
+				t.Errorf("two days after %s: %s", firstOffer(first), again.Answer)
+			}
+		})
+	}
+}
+
+func TestAskingALittleLaterGivesTheSameAdvice(t *testing.T) {
+	s := fixture.New().Request(1000)
+	s.HPA.Min = 6
+	want := tuned(t, lives(s, noisy(6, heavy))).Candidates[0]
+	for range 2 {
+		s.History.From, s.History.To = s.History.From.Add(23*time.Second), s.History.To.Add(23*time.Second)
+		s.CapturedAt = s.History.To
+		got := tuned(t, s).Candidates[0]
+		if got.Settings != want.Settings || math.Abs(got.MeanReplicas-want.MeanReplicas) > 0.01 {
+			t.Errorf("got %s, want %s", got.Settings, want.Settings)
+		}
+	}
+}
+
+func TestALimitIsSetOnlyWhereItChanges(t *testing.T) {
+	for name, s := range map[string]*scene{"a limit": fixture.New(), "none": fixture.New().Unlimited()} {
+		command := tuned(t, withoutHPA(s, light)).Candidates[0].Advice[0].Command
+		if !strings.HasSuffix(command, "-c app --requests=cpu=300m") {
+			t.Errorf("with %s: %s", name, command)
+		}
+	}
+}
+
+func TestThrottlingUnderAnEarlierLimitRaisesNoLimit(t *testing.T) {
+	for limit, want := range map[int64]string{1000: "limit=2000m", 2000: "keep"} {
+		s := withoutHPA(fixture.New(), fixture.Steps(1200))
+		from := float64(s.History.From.Unix())
+		s.History.Subjects[0].Throttling = []snapshot.PastThrottling{
+			{Container: "app", Window: 180, Percent: snapshot.Levels{{from + 3600, from + 7200, 60}}},
+		}
+		apply(s, &report.RunSettings{Request: 400, Limit: float64(limit)})
+		if got := firstOffer(tuned(t, s)); got != want {
+			t.Errorf("with a limit of %dm: got %s", limit, got)
+		}
+	}
+}

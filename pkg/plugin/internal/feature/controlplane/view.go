@@ -1,0 +1,260 @@
+package controlplane
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// busiestRows is how much of each ranking is shown without -o wide.
+const busiestRows = 5
+
+// Draw writes a row for each component, and then what each is busy with. With NoHeaders it writes only rows.
+func Draw(w io.Writer, r *report.Report, options text.Options) error {
+	p := text.NewPage(w, options)
+	if p.NoHeaders {
+		drawComponents(p, r.Components)
+		return p.Flush()
+	}
+	p.Opening(r.Answer)
+	p.Findings(r.Findings, false)
+	if len(r.Components) > 0 {
+		drawComponents(p, r.Components)
+	}
+	for i := range r.Components {
+		if c := &r.Components[i]; c.SampleSeconds != nil {
+			drawProcess(p, c, r.Components)
+		}
+	}
+	p.Closing(r)
+	return p.Flush()
+}
+
+func drawComponents(p *text.Page, components []report.Component) {
+	some := func(has func(report.Component) bool) bool { return p.NoHeaders || slices.ContainsFunc(components, has) }
+	pods := some(func(c report.Component) bool { return c.Pod != nil })
+	t := text.NewTable(
+		text.Left("COMPONENT"),
+		text.Right("USE"),
+		text.Right("IRIX"),
+		text.Right("SOLARIS"),
+		text.Right("REQUEST").When(pods),
+		text.Right("LIMIT").When(pods && p.Wide),
+		text.Right("%USE").When(pods),
+		text.Right("%REQS").When(pods),
+		text.Left("NODE").When(pods),
+	)
+	var notes []string
+	for _, c := range components {
+		unset := text.None
+		if c.Pod == nil {
+			unset = text.Unknown
+		}
+		t.Add(
+			text.Plain(c.Name),
+			text.Amount(c.Usage, text.Unknown),
+			text.Percent(c.PercentOf.Core, text.Unknown),
+			text.Percent(c.PercentOf.NodeCapacity, text.Unknown),
+			text.Amount(c.Request, unset),
+			text.Amount(c.Limit, unset),
+			text.Percent(c.ShareOfUse, text.Unknown),
+			text.Percent(c.ShareOfRequests, unset),
+			text.Plain(cmp.Or(c.Node, text.Unknown)),
+		)
+		if c.ContainerRequest != nil {
+			notes = append(notes, c.Name+" ("+cpu.Format(*c.ContainerRequest)+")")
+		}
+	}
+	p.Table(t)
+	if !p.NoHeaders {
+		const shares = "%USE and %REQS are shares of the whole control plane's use and requests. " +
+			"Above the request is normal here: it only sets who wins on a full node."
+		askingLess := words.List(slices.Compact(notes))
+		p.Note(words.Sentences("IRIX is of one core, as in top, and SOLARIS of the node.",
+			text.OnlyIf(pods, shares),
+			text.OnlyIf(len(notes) > 0, "REQUEST is the pod's; the main container asks for less in "+askingLess+".")))
+	}
+}
+
+func drawProcess(p *text.Page, c *report.Component, all []report.Component) {
+	title, alike := c.Name, 0
+	for _, other := range all {
+		if other.Name == c.Name {
+			alike++
+		}
+	}
+	if c.Node != "" {
+		title += " on " + c.Node
+	}
+	p.Block()
+	p.Paragraph(text.Cell{}, 0, text.Styled(title+", over "+words.Seconds(*c.SampleSeconds), text.Bold))
+	isAPIServer := len(c.APICalls) > 0
+	standby := c.Leader != nil && !*c.Leader && !isAPIServer
+	hasControllers := isAPIServer && len(c.Queues) > 0
+	p.Paragraph(text.Cell{}, 0, text.Plain(words.Sentences(
+		text.OnlyIf(standby, "It stands by: only the leader works."),
+		text.OnlyIf(isAPIServer && (alike > 1 || c.Pod == nil), "These figures are of the one server that answered."),
+		text.OnlyIf(hasControllers, "It shares one process with the controllers, so the CPU is that of all."),
+		processFigures(c))))
+	drawAPICalls(p, c)
+	if !standby {
+		drawQueues(p, c.Queues)
+	}
+	if len(c.Zones) > 0 {
+		t := text.NewTable(text.Left("ZONE"), text.Right("NODES"), text.Right("UNHEALTHY"), text.Right("EVICTIONS SINCE START"))
+		for _, zone := range c.Zones {
+			evictions := text.Plain(text.Unknown)
+			if zone.Evictions != nil {
+				evictions = number(*zone.Evictions)
+			}
+			t.Add(text.Plain(cmp.Or(zone.Name, "(none)")), number(zone.Nodes), number(zone.Unhealthy), evictions)
+		}
+		p.Table(t)
+	}
+}
+
+func processFigures(c *report.Component) string {
+	var parts []string
+	add := func(figure *float64, format string) {
+		if figure != nil {
+			parts = append(parts, fmt.Sprintf(format, words.Number(*figure)))
+		}
+	}
+	add(c.Goroutines, "%s goroutines")
+	add(c.Threads, "%s threads")
+	if c.MaxFiles != nil {
+		add(c.OpenFiles, "%s of "+words.Number(*c.MaxFiles)+" file descriptors")
+	}
+	add(c.RateLimiterUse, "rate limiter use %s")
+	if c.RateLimited != nil && *c.RateLimited >= 0.01 {
+		add(c.RateLimited, "%ss a second in its API client's rate limiter")
+	}
+	figures := text.OnlyIf(len(parts) > 0, strings.Join(parts, ", ")+".")
+	if c.OwnScrape != nil && *c.OwnScrape >= 1 {
+		figures += fmt.Sprintf(" Reading these cost it about %.0fm, which is left out of its use.", *c.OwnScrape)
+	}
+	return figures
+}
+
+func number(n float64) text.Cell { return text.Plain(words.Number(n)) }
+
+func busiest[T any](p *text.Page, rows []T) []T {
+	if p.Wide {
+		return rows
+	}
+	return rows[:min(len(rows), busiestRows)]
+}
+
+func drawAPICalls(p *text.Page, c *report.Component) {
+	if len(c.APICalls) > 0 {
+		t := text.NewTable(text.Right("CALLS/S"), text.Right("SENT/S"), text.Right("TIME/S"), text.Right("ERRORS/S"), text.Left("BUSIEST CALLS"))
+		for _, call := range busiest(p, c.APICalls) {
+			sent := strings.Replace(words.Bytes(math.Round(call.BytesPerSecond)), " bytes", "", 1)
+			t.Add(
+				number(call.PerSecond),
+				text.Plain(sent),
+				seconds(&call.SecondsPerSecond),
+				number(call.ErrorsPerSecond),
+				text.Plain(call.Verb+" "+call.Resource),
+			)
+		}
+		p.Table(t)
+		p.Note("This is circumstantial: no metric gives CPU per request. TIME is wall time, and watches are left out.")
+	}
+	if len(c.FlowSchemas) > 0 {
+		t := text.NewTable(text.Right("CALLS/S"), text.Right("TIME/S"), text.Right("REJECTED/S"), text.Left("FLOW SCHEMA"))
+		for _, flow := range busiest(p, c.FlowSchemas) {
+			busy := seconds(&flow.SecondsPerSecond)
+			t.Add(number(flow.PerSecond), busy, number(flow.RejectedPerSecond), text.Plain(flow.Name))
+		}
+		p.Table(t)
+	}
+	switch {
+	case len(c.Clients) > 0:
+		t := text.NewTable(text.Right("SEEN"), text.Left("MOSTLY"), text.Left("CLIENT"))
+		for _, client := range busiest(p, c.Clients) {
+			t.Add(text.Plain(fmt.Sprintf("%d/%d", client.Hits, c.Dumps)), text.Plain(client.Call), text.Plain(client.User))
+		}
+		p.Table(t)
+		p.Note(words.Sentences("SEEN is how many looks at the requests in flight found the client.", topCallerNote(c)))
+	case c.UnnamedClients > 0:
+		p.Block()
+		p.Note(fmt.Sprintf("No client was seen often enough in %s to be named; the audit log has the callers.",
+			words.Count(c.Dumps, "look")))
+	case c.Dumps > 0:
+		p.Block()
+		p.Note(fmt.Sprintf("No client had a request in flight in %s.", words.Count(c.Dumps, "look")))
+	}
+}
+
+// topCallerNote keeps the clients that were seen from passing for the cause of the busiest call.
+func topCallerNote(c *report.Component) string {
+	if len(c.APICalls) == 0 {
+		return ""
+	}
+	top := c.APICalls[0].Verb + " " + c.APICalls[0].Resource
+	madeIt := slices.ContainsFunc(c.Clients, func(client report.Client) bool { return client.Call == top })
+	return text.OnlyIf(!madeIt, "Who makes the busiest call, "+top+", is unknown: a look misses short requests.")
+}
+
+func drawQueues(p *text.Page, queues []report.Queue) {
+	if !p.Wide {
+		queues = slices.DeleteFunc(slices.Clone(queues), func(q report.Queue) bool {
+			return q.Depth+q.AddsPerSecond+q.RetriesPerSecond+q.UnfinishedSeconds == 0
+		})
+	}
+	if len(queues) == 0 {
+		return
+	}
+	t := text.NewTable(
+		text.Right("DEPTH"),
+		text.Right("ADDS/S"),
+		text.Right("RETRY/S"),
+		text.Right("WORK"),
+		text.Right("WAIT"),
+		text.Right("UNDONE"),
+		text.Right("LONGEST"),
+		text.Left("QUEUE"),
+	)
+	shown := busiest(p, queues)
+	for _, q := range shown {
+		t.Add(
+			number(q.Depth),
+			number(q.AddsPerSecond),
+			number(q.RetriesPerSecond),
+			seconds(q.MeanWorkSeconds),
+			seconds(q.MeanWaitSeconds),
+			seconds(&q.UnfinishedSeconds),
+			seconds(&q.LongestSeconds),
+			text.Plain(q.Name),
+		)
+	}
+	p.Table(t)
+	showsHPA := slices.ContainsFunc(shown, func(q report.Queue) bool { return q.Name == "horizontalpodautoscaler" })
+	p.Note(words.Sentences(
+		"WORK and WAIT are means for one item, in wall time. UNDONE and LONGEST are the work now in hand.",
+		text.OnlyIf(showsHPA, "The HPA's queue retries at every sync, which is normal."),
+		text.OnlyIf(!p.Wide, "-o wide shows all queues.")))
+}
+
+func seconds(s *float64) text.Cell {
+	switch {
+	case s == nil:
+		return text.Plain(text.None)
+	case *s == 0:
+		return text.Plain("0")
+	case *s < 0.001:
+		return text.Plain("<1ms")
+	case *s < 1:
+		return text.Plain(fmt.Sprintf("%.0fms", *s*1000))
+	}
+	return text.Plain(fmt.Sprintf("%.1fs", *s))
+}

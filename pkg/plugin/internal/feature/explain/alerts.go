@@ -1,0 +1,61 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+var alertMeanings = map[found.AlertRule]string{
+	found.ThrottlingAlert: "is about how often a container runs out of its CPU limit, not how much of it it uses",
+	found.MaxedOutAlert: "says that an HPA has been at maxReplicas, whether for load, for a request that is too " +
+		"small, or for a minimum that equals the maximum",
+	found.MismatchAlert: "says that an HPA has not got the replicas that it asks for, as when a quota or the " +
+		"nodes have no room",
+	found.OvercommitAlert: "is about requests, not use: they would not all fit if the largest node failed",
+	found.QuotasAlert:     "is about quotas, not use: together they allow more requests than the nodes can allocate",
+	found.NodeUseAlert:    "is a percentage of all of a machine's CPUs, processes outside pods included",
+	found.NodeLoadAlert:   "is about the load average per core, which counts tasks that wait for a disk as well",
+}
+
+// alertsAnswer explains the alerts whose figures no other part has.
+func alertsAnswer(s *survey) (answer []string) {
+	alerts := s.pasted.Alerts
+	measured := slices.ContainsFunc(alerts, func(a found.Alert) bool {
+		return a.Rule == found.ThrottlingAlert && a.Percent != nil
+	})
+	for _, a := range alerts {
+		told := fmt.Sprintf("The alert %s %s.", a.Rule, alertMeanings[a.Rule])
+		if a.Rule == found.OfTheLimitAlert {
+			told = "The alert's " + words.Percent(*a.Percent) + " is of one container's CPU limit. An HPA divides by " +
+				"the request, and averages its Ready pods, so it can read far lower or higher."
+		}
+		elsewhere := a.Rule == found.ThrottlingAlert && measured || a.Rule == found.OfTheLimitAlert &&
+			s.Compared != nil
+		if !elsewhere && !slices.Contains(answer, told) && len(answer) < 3 {
+			answer = append(answer, told)
+		}
+	}
+	return answer
+}
+
+// alertWindow is that of the throttling alert in the usual Prometheus stacks.
+const alertWindow = 5 * time.Minute
+
+// addReportedThrottling gives each pod the figures of the throttling alerts that name it.
+func addReportedThrottling(pods []*snapshot.Pod, alerts []found.Alert) {
+	byPod := map[snapshot.Key][]snapshot.ReportedThrottling{}
+	for _, a := range alerts {
+		if a.Rule == found.ThrottlingAlert && a.Percent != nil {
+			reported := snapshot.ReportedThrottling{Container: a.Container, Percent: *a.Percent, Window: alertWindow}
+			byPod[a.Pod] = append(byPod[a.Pod], reported)
+		}
+	}
+	for _, pod := range pods {
+		pod.ReportedThrottling = byPod[pod.Key]
+	}
+}

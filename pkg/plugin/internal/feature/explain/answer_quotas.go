@@ -1,0 +1,49 @@
+package explain
+
+import (
+	"fmt"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// quotasAnswer tells how much is taken of the first few quotas that say so.
+func quotasAnswer(quotas []*snapshot.Quota) (answer []string) {
+	const most = 3
+	for _, quota := range quotas {
+		if sentence := quotaSentence(quota); sentence != "" && len(answer) < most {
+			answer = append(answer, sentence)
+		}
+	}
+	return answer
+}
+
+// quotaSentence names each key that is used up, and what is left of those for CPU. It is empty for a manifest.
+func quotaSentence(quota *snapshot.Quota) string {
+	var full, left []string
+	for _, b := range quota.Budgets {
+		switch resource, _ := b.Key.Charges(); {
+		case b.Used == nil:
+		case *b.Used >= b.Hard:
+			full = append(full, fmt.Sprintf("%s (%s of %s)",
+				b.Key, phrase.WallAmount(resource, *b.Used), phrase.WallAmount(resource, b.Hard)))
+		case resource == snapshot.CPU:
+			left = append(left, fmt.Sprintf("%s of %s", phrase.WallAmount(resource, b.Hard-*b.Used),
+				phrase.Budget(b.Key, b.Hard)))
+		}
+	}
+	const counts = "A quota counts settings, not usage, so idle pods fill it too."
+	subject := titled("quota", quota.Key)
+	usedUp := subject + " is used up on " + words.List(full) + ", so new pods that count against it are refused."
+	switch {
+	case len(full) > 0 && len(left) > 0:
+		return words.Sentences(usedUp, "It has "+words.List(left)+" left.", counts)
+	case len(full) > 0:
+		return words.Sentences(usedUp, counts)
+	case len(left) > 0:
+		return fmt.Sprintf("%s has %s left. A new pod is refused if it needs more. %s",
+			subject, words.List(left), counts)
+	}
+	return ""
+}

@@ -1,0 +1,53 @@
+package explain
+
+import (
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+)
+
+// cgroupName opens a sentence about a pasted one. The path of a file says too little to be repeated.
+func cgroupName(g report.Cgroup) string {
+	if g.Path == "" || strings.ContainsAny(g.Path[:1], "/.") {
+		return "The cgroup"
+	}
+	return "The cgroup of " + g.Path
+}
+
+type pastedWait report.Cgroup
+
+func (g pastedWait) Describe() check.Text {
+	t := check.Text{
+		Headline: "waits for CPU",
+		Summary: "Its threads are ready to run and get no CPU, because other work on the machine takes it. " +
+			"Its usage understates its demand.",
+		Evidence: []string{"waiting " + phrase.ShareOfTime(g.Waiting)},
+		Remedy: `See who takes the CPU with "kubectl cpuwhy pod". A higher request gives it a larger share of a busy ` +
+			"node.",
+	}
+	if g.Throttling == nil {
+		t.Summary = "Its threads are ready to run and get no CPU, so its usage understates its demand. Without a " +
+			"limit, other work on the machine takes the CPU. With one it may be throttled, which cpu.stat would show."
+	}
+	return t
+}
+
+var starvedCgroup = &check.Check{
+	Extends: check.Starved,
+	Run: check.For(func(g cgroup) check.Findings {
+		switch {
+		case g.Waiting == nil, g.Waiting.PercentOfTime < measure.StarvedPercent:
+			return nil
+		case g.Waiting.Eased, g.Waiting.SinceStart:
+			return check.Info(pastedWait(g.Cgroup))
+		}
+		return check.Warning(pastedWait(g.Cgroup))
+	}),
+}
+
+func checkCgroup(g cgroup) check.Findings {
+	return registry.Run(check.Standalone{Object: g.ID(), Name: cgroupName(g.Cgroup), Figures: g.Figures}, g)
+}

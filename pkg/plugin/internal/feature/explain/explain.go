@@ -1,0 +1,58 @@
+// Package explain is the explain command. It answers from pasted terminal output, with no cluster. Package paste reads
+// the text. This package measures and checks what only a paste shows, and leaves pods, HPAs and nodes to the core.
+package explain
+
+import (
+	"io"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
+)
+
+// Given is what the user adds to the pasted text.
+type Given struct {
+	Request, Limit *int64
+	TopMode        report.TopMode
+	// NeedsOutput makes it an error if the text is a mere question. A gate must not pass on that.
+	NeedsOutput bool
+}
+
+// ReadTexts reads the files, of which one may be standard input.
+func ReadTexts(paths []string, stdin io.Reader) ([]paste.Text, error) {
+	contents, err := files.ReadTexts(paths, stdin, paste.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	texts := make([]paste.Text, len(paths))
+	for i, path := range paths {
+		texts[i] = paste.Text{Name: files.DisplayName(path), Content: contents[i]}
+	}
+	return texts, nil
+}
+
+// Answer explains texts that are about the same cluster.
+func Answer(analyzer analysis.Analyzer, texts []paste.Text, given Given) (output.Answer, error) {
+	facts, pasted, err := paste.Read(texts, paste.Given{
+		Request: given.Request, Limit: given.Limit, Given: analyzer.Given, NeedsOutput: given.NeedsOutput,
+	})
+	if err != nil {
+		return output.Answer{}, err
+	}
+	s := newSurvey(analyzer, snapshot.NewIndex(facts), pasted, given)
+	a := analyzer.Analyze(s.Survey)
+	r := a.Report(func() *report.Report { return tell(s) })
+	a.AddManifests(r, analyzer.SurveyAllPods)
+	return output.Answer{Report: r, View: Draw, Notice: analyzer.RulesNotice(), Unchecked: unchecked(r)}, nil
+}
+
+// unchecked returns an error if the text showed nothing to check, so that --fail-on does not pass.
+func unchecked(r *report.Report) error {
+	if len(r.Pods)+len(r.HPAs)+len(r.Nodes)+len(r.Listings)+len(r.Cgroups) > 0 {
+		return nil
+	}
+	return output.CheckedNothing("the text shows no pod, HPA, node, process or cgroup")
+}

@@ -1,0 +1,170 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// These checks are about the time of a machine that goes to no program, which only a paste shows.
+const (
+	stealPercent  = 10
+	ioWaitPercent = 20
+	kernelPercent = 30
+	// fullCoreMillicores is a thread that can hardly do more.
+	fullCoreMillicores = 900
+)
+
+var nodeSteal = &check.Check{
+	ID:  "node-steal",
+	Doc: "Warning. A pasted `top`, `mpstat` or `iostat` shows 10% steal time or more.",
+
+	Run: check.For(func(l *Listing) check.Findings {
+		if ptr.Deref(l.Steal, 0) < stealPercent {
+			return nil
+		}
+		return check.Warning(stolen{l}).Preempting()
+	}),
+}
+
+type stolen struct{ listing *Listing }
+
+func (s stolen) Describe() check.Text {
+	share := words.Percent(*s.listing.Steal)
+	return check.Text{
+		Headline: "The hypervisor takes " + share + " of the machine's CPU.",
+		Summary: share + " of the machine's CPU time is stolen: the hypervisor gives it to others. " +
+			"Load rises though no process uses more, as when a burstable VM runs out of credits.",
+		Evidence: []string{fmt.Sprintf("%s%% steal in %s", words.Number(*s.listing.Steal), s.listing.Tool)},
+		Remedy:   "Check the VM's CPU credits, and move to an instance type that is not burstable or shared.",
+	}
+}
+
+var nodeIOWait = &check.Check{
+	ID:  "node-iowait",
+	Doc: "Warning. A pasted `top`, `mpstat` or `iostat` shows 20% or more of waiting for disks.",
+
+	Run: check.For(func(l *Listing) check.Findings {
+		if ptr.Deref(l.IOWait, 0) < ioWaitPercent {
+			return nil
+		}
+		return check.Warning(waiting{l})
+	}),
+}
+
+type waiting struct{ listing *Listing }
+
+func (w waiting) Describe() check.Text {
+	t := check.Text{
+		Headline: "The machine waits for its disks " + words.Percent(*w.listing.IOWait) + " of the time, not for CPU.",
+		Summary: "Tasks that wait for a disk lift the load average while the CPUs stand idle. More CPU would not " +
+			"help.",
+		Evidence: []string{fmt.Sprintf("%s%% iowait in %s", words.Number(*w.listing.IOWait), w.listing.Tool)},
+		Remedy:   `Find the disk with "iostat -x 5", and the process with "pidstat -d 5".`,
+	}
+	if p := busyKernelThread(w.listing, 0); p != nil && strings.HasPrefix(p.Command, "kswapd") {
+		t.Summary += " " + p.Command + " is at work, so the cause may be a lack of memory."
+	}
+	return t
+}
+
+var nodeKernelTime = &check.Check{
+	ID: "node-kernel-time",
+	Doc: "Warning. A pasted `top`, `mpstat` or `iostat` shows 30% or more in the kernel and its interrupts, and more " +
+		"than in programs or in waiting; or `ksoftirqd` or `kswapd` takes 90% of a core.",
+
+	Run: check.For(func(l *Listing) check.Findings {
+		if thread := busyKernelThread(l, fullCoreMillicores); thread != nil || mostlyKernel(l) {
+			return check.Warning(inKernel{l, thread})
+		}
+		return nil
+	}),
+}
+
+func mostlyKernel(l *Listing) bool {
+	kernel := ptr.Deref(l.Kernel, 0)
+	return kernel >= kernelPercent && kernel > ptr.Deref(l.User, 100) && kernel > ptr.Deref(l.IOWait, 0)
+}
+
+// kernelWork is what the kernel's own threads do, by the start of their names.
+var kernelWork = []struct{ thread, work string }{
+	{"ksoftirqd", "handles interrupts, mostly of network packets"},
+	{"kswapd", "reclaims memory, which the machine is short of"},
+}
+
+func workOf(command string) string {
+	for _, k := range kernelWork {
+		if strings.HasPrefix(command, k.thread) {
+			return k.work
+		}
+	}
+	return ""
+}
+
+// busyKernelThread is the busiest that uses more than so many millicores, or nil.
+func busyKernelThread(l *Listing, above int64) *report.Process {
+	for i, p := range l.Processes {
+		if ptr.Deref(p.Usage, 0) > above && workOf(p.Command) != "" {
+			return &l.Processes[i]
+		}
+	}
+	return nil
+}
+
+type inKernel struct {
+	listing *Listing
+	// thread is one of the kernel's that fills a core, or nil.
+	thread *report.Process
+}
+
+func (k inKernel) Describe() check.Text {
+	l := k.listing
+	t := check.Text{Remedy: `See what the kernel is doing with "perf top" on the node, before you add CPU.`}
+	if !mostlyKernel(l) {
+		t.Headline = "The kernel's own " + k.thread.Command + " fills a core."
+		t.Summary = fmt.Sprintf("%s is no program: it %s. It cannot use a second core, however idle the others are.",
+			k.thread.Command, workOf(k.thread.Command))
+		t.Evidence = []string{fmt.Sprintf("%s at %s%% in %s", k.thread.Command, words.Number(k.thread.ShownPercent),
+			l.Tool)}
+		return t
+	}
+	t.Headline = fmt.Sprintf("The machine spends %s of its time in the kernel, and %s in programs.",
+		words.Percent(*l.Kernel), words.Percent(*l.User))
+	t.Summary = "The time goes to work that the kernel does for processes or devices. That has several causes: many " +
+		"system calls or short-lived processes, many mounts or cgroups, network packets, or a lack of memory."
+	t.Evidence = []string{fmt.Sprintf("%s%% system and interrupts, %s%% user in %s",
+		words.Number(*l.Kernel), words.Number(*l.User), l.Tool)}
+	return t
+}
+
+type saturatedMachine struct{ listing *Listing }
+
+func (s saturatedMachine) Describe() check.Text {
+	t := check.Text{
+		Headline: "The machine is out of CPU.",
+		Summary: "The machine is " + words.Percent(*s.listing.Busy()) + " busy. " +
+			"Processes wait for a CPU without being throttled, so their use is below their demand.",
+		Evidence: []string{fmt.Sprintf("%s idle in %s", words.Percent(*s.listing.Idle), s.listing.Tool)},
+	}
+	if !mostlyKernel(s.listing) { // more machines would only hide that
+		t.Remedy = "Look again over some seconds, since a first frame is unreliable. " +
+			"If it lasts, move work off the machine or add one."
+	}
+	return t
+}
+
+var machineSaturated = &check.Check{
+	Extends: check.NodeSaturated,
+	Run: check.For(func(l *Listing) check.Findings {
+		if ptr.Deref(l.Busy(), 0) < measure.FullNodePercent {
+			return nil
+		}
+		return check.Warning(saturatedMachine{l})
+	}),
+}

@@ -1,0 +1,95 @@
+package runner
+
+import (
+	"fmt"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+)
+
+// readingOf pairs a snapshot with the answer for the kind that was asked about.
+func (r *Runner) readingOf(kind snapshot.BuiltIn, facts *snapshot.Snapshot, found snapshot.Found) Reading {
+	answerKind := answerPods
+	switch kind {
+	case snapshot.HPAKind:
+		answerKind = answerHPAs
+	case snapshot.NodeKind:
+		answerKind = answerNodes
+	}
+	return Reading{facts, func(a analysis.Analyzer) (output.Answer, error) {
+		options := r.View
+		options.Sorted = a.SortBy != ""
+		return answerKind(a, snapshot.NewIndex(facts), found, options)
+	}}
+}
+
+func answerPods(
+	a analysis.Analyzer, facts *snapshot.Index, found snapshot.Found, options text.Options,
+) (output.Answer, error) {
+	r, err := a.Pods(facts, found)
+	if err != nil {
+		return output.Answer{}, err
+	}
+	if len(r.Pods) == 0 && len(found.Pods) > 0 {
+		return output.Answer{}, noSuchContainer(a.Container, found.Pods[0].Name, &found.Pods[0].PodSpec)
+	}
+	options.Container = a.Container
+	answer := output.Answer{Report: r, View: text.Pods, Options: options}
+	answer.Unchecked = workloadsUnchecked(r, facts.Snapshot, a.Query, "pods")
+	if len(found.Groups) == 0 {
+		answer.Empty = nothingFound("pods", a.Query)
+	}
+	sortPods(r.Pods, a.SortBy)
+	if r.WhatIf != nil {
+		sortPods(r.WhatIf.Pods, a.SortBy)
+	}
+	return answer, nil
+}
+
+func answerHPAs(
+	a analysis.Analyzer, facts *snapshot.Index, found snapshot.Found, options text.Options,
+) (output.Answer, error) {
+	if err := findContainer(a.Container, facts, found.HPAs); err != nil {
+		return output.Answer{}, err
+	}
+	r, err := a.HPAs(facts, found.HPAs)
+	if err != nil {
+		return output.Answer{}, err
+	}
+	answer := output.Answer{Report: r, View: text.HPAs, Options: options}
+	answer.Unchecked = workloadsUnchecked(r, facts.Snapshot, a.Query, "HPAs")
+	if len(found.HPAs) == 0 {
+		answer.Empty = nothingFound("HPAs", a.Query)
+	}
+	sortHPAs(r.HPAs, a.SortBy)
+	if r.WhatIf != nil {
+		sortHPAs(r.WhatIf.HPAs, a.SortBy)
+	}
+	return answer, nil
+}
+
+func answerNodes(
+	a analysis.Analyzer, facts *snapshot.Index, found snapshot.Found, options text.Options,
+) (output.Answer, error) {
+	r := a.Nodes(facts, found.Nodes)
+	answer := output.Answer{Report: r, View: text.Nodes, Options: text.Options{Sorted: options.Sorted}}
+	answer.Unchecked = nodesUnchecked(r.Nodes, a.NodeBudget != nil)
+	if len(found.Nodes) == 0 {
+		answer.Empty = "No nodes found."
+	}
+	sortNodes(r.Nodes, a.SortBy)
+	return answer, nil
+}
+
+// nothingFound words an empty list as kubectl does.
+func nothingFound(what string, q snapshot.Query) string {
+	switch {
+	case len(q.Targets) == 1:
+		return fmt.Sprintf("%s has no %s.", q.Targets[0], what)
+	case q.Namespace == "":
+		return "No " + what + " found."
+	}
+	return fmt.Sprintf("No %s found in namespace %s.", what, q.Namespace)
+}

@@ -1,0 +1,78 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
+)
+
+// maxTimelines is how many timelines one view can hold.
+const maxTimelines = 5
+
+// readSelection reads the pods, HPAs or nodes that the request selects.
+func (r *Runner) readSelection(ctx context.Context) (Reading, error) {
+	req := r.Analyzer.Request
+	reading, err := r.readKind(ctx, req)
+	if req.Kind == snapshot.HPAKind && req.Recommend && errors.Is(err, snapshot.ErrNotFound) {
+		// A workload that has no HPA still has a request to recommend.
+		req.Kind = snapshot.PodKind
+		if pods, podsErr := r.readKind(ctx, req); !errors.Is(podsErr, snapshot.ErrNotFound) {
+			return pods, podsErr
+		}
+	}
+	return reading, err
+}
+
+func (r *Runner) readKind(ctx context.Context, req request.Request) (Reading, error) {
+	defer r.Source.Close()
+	guide := r.Analyzer
+	guide.Request = req
+	facts, found, err := r.Source.Read(ctx, req, source.Hooks{Guide: guide, Preview: r.previewer(req)})
+	if err != nil {
+		return Reading{}, err
+	}
+	if workloads := found.Workloads(); req.Since > 0 && len(workloads) > 0 {
+		req.MaxHistories = maxTimelines
+		addHistories(facts, req.Since, r.Source.Histories(ctx, req, facts, workloads))
+	}
+	return r.readingOf(req.Kind, facts, found), nil
+}
+
+// addHistories keeps each workload's history in the snapshot. One that could not be read leaves only its gaps.
+func addHistories(facts *snapshot.Snapshot, since time.Duration, histories iter.Seq[source.WorkloadHistory]) {
+	all := &snapshot.History{From: facts.CapturedAt.Add(-since), To: facts.CapturedAt}
+	for history := range histories {
+		facts.Gaps = append(facts.Gaps, history.Gaps...)
+		if len(history.Runs) == 0 {
+			continue
+		}
+		all.Subjects = append(all.Subjects, history.Subject)
+		all.Step = max(all.Step, snapshot.Seconds(history.Step.Seconds()))
+		facts.Prometheus = history.Store
+	}
+	if len(all.Subjects) > 0 {
+		facts.History = all
+	}
+}
+
+// previewer returns the function that shows a snapshot which is not complete yet, or nil if there is no preview. The
+// history is read last, and no view of it is worth showing without that.
+func (r *Runner) previewer(req request.Request) func(*snapshot.Snapshot, snapshot.Found) {
+	if r.preview == nil || req.Repeated || req.Since > 0 {
+		return nil
+	}
+	return func(facts *snapshot.Snapshot, found snapshot.Found) {
+		if req.Kind == snapshot.PodKind {
+			found = found.WithRefused(req.Query, facts)
+		}
+		answer, err := r.analyze(r.readingOf(req.Kind, facts, found))
+		if err == nil && answer.Empty == "" {
+			r.preview.Show(answer)
+		}
+	}
+}

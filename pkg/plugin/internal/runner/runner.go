@@ -1,0 +1,103 @@
+// Package runner carries out a request: it reads the source, has the facts analysed, saves them and prints the answer.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/interrupt"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// Runner has all that one command needs.
+type Runner struct {
+	// Analyzer holds the request.
+	Analyzer analysis.Analyzer
+	Source   source.Source
+	Printer  *output.Printer
+	// View has the options of the text view that come from flags and features.
+	View text.Options
+
+	// preview is nil unless a terminal shows the view while it is being completed.
+	preview *output.Preview
+}
+
+// Reading is a snapshot, with the way to answer the request from it.
+type Reading struct {
+	Facts  *snapshot.Snapshot
+	Answer func(analysis.Analyzer) (output.Answer, error)
+}
+
+// ReadFunc reads the source once.
+type ReadFunc func(context.Context) (Reading, error)
+
+// Run answers a request about pods, HPAs or nodes.
+func (r *Runner) Run(ctx context.Context) error { return r.RunWith(ctx, r.readSelection) }
+
+// RunWith is Run for a command that reads and answers in its own way.
+func (r *Runner) RunWith(ctx context.Context, read ReadFunc) error {
+	r.preview = r.Printer.NewPreview()
+	defer r.preview.Close(false) // After an interrupt, what was shown is all the answer that there is.
+	if r.Analyzer.Watch > 0 {
+		return r.watch(ctx, read)
+	}
+	reading, err := r.read(ctx, read)
+	if err != nil {
+		return err
+	}
+	answer, err := r.answer(ctx, reading)
+	if err != nil {
+		return err
+	}
+	r.preview.Close(true)
+	saveErr := r.save(reading.Facts) // This comes first, because a closed pipe ends the process.
+	answer.Notice = words.Sentences(r.notice(reading.Facts, answer.Report), r.Analyzer.RulesNotice())
+	return cmp.Or(saveErr, r.Printer.Finish(ctx, answer))
+}
+
+func (r *Runner) read(ctx context.Context, read ReadFunc) (Reading, error) {
+	reading, err := interrupt.Run(ctx, func() (Reading, error) { return read(ctx) })
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		r.Printer.Progress.Stop()
+		return Reading{}, r.Source.Connection().AddressError(err)
+	}
+	return reading, nil
+}
+
+// answer gives up on an interrupt, because a search takes seconds.
+func (r *Runner) answer(ctx context.Context, reading Reading) (output.Answer, error) {
+	defer r.Printer.Progress.Stop()
+	return interrupt.Run(ctx, func() (output.Answer, error) { return r.analyze(reading) })
+}
+
+func (r *Runner) analyze(reading Reading) (output.Answer, error) {
+	analyzer := r.Analyzer
+	analyzer.Connection = r.Source.Connection()
+	reading.Facts.Given = analyzer.Given
+	answer, err := reading.Answer(analyzer)
+	if err == nil {
+		analyzer.Connection.AddressHints(answer.Report)
+	}
+	return answer, err
+}
+
+func (r *Runner) save(facts *snapshot.Snapshot) error {
+	if r.Analyzer.SavePath == "" {
+		return nil
+	}
+	return r.Source.Save(r.Analyzer.SavePath, facts)
+}
+
+func (r *Runner) notice(facts *snapshot.Snapshot, answer *report.Report) string {
+	if slices.ContainsFunc(answer.Timelines, func(t report.Timeline) bool { return t.Simulated }) {
+		return "Demo: pods from a real test cluster, not yours, with a simulated history."
+	}
+	return r.Source.Notice(facts)
+}

@@ -1,0 +1,63 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// The functions in this file say why an answer would pass --fail-on only because it judged nothing.
+// Each returns nil for an answer that judged something.
+
+// workloadsUnchecked is for an answer about pods or HPAs. what names the kind that was asked for.
+func workloadsUnchecked(r *report.Report, facts *snapshot.Snapshot, q snapshot.Query, what string) error {
+	withPods, withAny := sets.New[string](), sets.New[string]()
+	for _, pod := range facts.Pods {
+		withPods.Insert(pod.Namespace)
+	}
+	for _, hpa := range facts.HPAs {
+		withAny.Insert(hpa.Namespace)
+	}
+	withAny = withAny.Union(withPods)
+	hasPods := withPods.Has(q.Namespace) || q.Namespace == "" && len(withPods) > 0
+	switch unchecked := files.Unchecked(facts); {
+	case q.Namespace != "" && !withAny.Has(q.Namespace) && len(withAny) > 0:
+		return output.CheckedNothing(fmt.Sprintf("-n %s selects none of the input; that is in %s",
+			q.Namespace, words.List(sets.List(withAny))))
+	case unchecked != "" && !hasPods:
+		return errors.New("--fail-on could check nothing that makes pods. " + unchecked)
+	case r.OnlySettings:
+		return errors.New("--fail-on could check no CPU usage, throttling or HPA decision; the gaps say why")
+	case len(r.Pods)+len(r.HPAs) > 0:
+		return nil
+	case !q.Labels.Empty() || !q.Fields.Empty():
+		return output.CheckedNothing("the selector matches no " + what)
+	case len(q.Targets) > 0:
+		return output.CheckedNothing("what was named has no " + what)
+	case q.Namespace != "":
+		return output.CheckedNothing("namespace " + q.Namespace + " has no " + what)
+	}
+	return output.CheckedNothing("there are no " + what)
+}
+
+func nodesUnchecked(nodes []report.Node, hasBudget bool) error {
+	lacksRequests := func(n report.Node) bool { return n.Requested == nil }
+	hasFigures := func(n report.Node) bool { return n.Requested != nil || n.Usage != nil }
+	switch {
+	case hasBudget && (len(nodes) == 0 || slices.ContainsFunc(nodes, lacksRequests)):
+		return errors.New("--node-budget could not be checked: no node was selected, or one's requests are unknown")
+	case len(nodes) == 0:
+		return output.CheckedNothing("no node was selected")
+	case !slices.ContainsFunc(nodes, hasFigures):
+		return output.CheckedNothing("neither the usage nor the requests of any node are known")
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+// Package kubeconfig turns kubectl's connection flags and the user's kubeconfig into a client, and into the flags that a
+// suggested command repeats.
+package kubeconfig
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/kubectl/pkg/kuberc"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
+)
+
+// Config is the user's way to reach a cluster.
+type Config struct {
+	// Flags are kubectl's connection flags, for the command to take.
+	Flags *pflag.FlagSet
+
+	kube      *genericclioptions.ConfigFlags
+	userAgent string
+	warnings  io.Writer
+	// kuberc is the path from the flag, and pluginPolicy what that file says of credential plugins.
+	kuberc       string
+	pluginPolicy func() (clientcmdapi.PluginPolicy, error)
+}
+
+// New returns a configuration whose flags have not been parsed yet.
+func New(userAgent string, warnings io.Writer) *Config {
+	c := &Config{
+		Flags:     pflag.NewFlagSet("connection", pflag.ContinueOnError),
+		kube:      genericclioptions.NewConfigFlags(true),
+		userAgent: userAgent,
+		warnings:  warnings,
+	}
+	c.kube.WrapConfigFn = c.adaptConfig
+	c.pluginPolicy = sync.OnceValues(c.readPluginPolicy)
+	c.kube.AddFlags(c.Flags)
+	c.Flags.StringVar(&c.kuberc, "kuberc", "", "Path to the kuberc file, for its policy on credential plugins")
+	return c
+}
+
+// Raw returns the merged kubeconfig files, without the overrides of the flags.
+func (c *Config) Raw() (clientcmdapi.Config, error) {
+	return c.kube.ToRawKubeConfigLoader().RawConfig()
+}
+
+// Namespace returns the one from -n, or else the context's.
+func (c *Config) Namespace() (string, error) {
+	namespace, _, err := c.kube.ToRawKubeConfigLoader().Namespace()
+	return namespace, configError(err)
+}
+
+// NamespaceFlag returns the value of -n, which may be empty.
+func (c *Config) NamespaceFlag() string { return *c.kube.Namespace }
+
+// RequestTimeout returns the value of --request-timeout, or else the default.
+func (c *Config) RequestTimeout() (time.Duration, error) {
+	timeout, err := clientcmd.ParseTimeout(*c.kube.Timeout)
+	return cmp.Or(timeout, cluster.DefaultTimeout), err
+}
+
+var errNoCluster = errors.New(
+	"no cluster is configured; set KUBECONFIG or --kubeconfig, read files with -f, or try --demo")
+
+// quotedLogin finds an address with a password in an error. That is one that does not parse.
+var quotedLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(url|host|parse).*".*:.*@`) })
+
+func configError(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case clientcmd.IsEmptyConfig(err), errors.Is(err, clientcmd.ErrEmptyConfig):
+		return errNoCluster
+	case quotedLogin().MatchString(err.Error()):
+		return errors.New("the address of the server or its proxy is no URL; " +
+			"in a password, write special characters like %2F")
+	}
+	return fmt.Errorf("cannot use the kubeconfig: %w", err)
+}
+
+// Connect logs in and returns a client. progress is told what a long read is doing.
+func (c *Config) Connect(ctx context.Context, progress func(string)) (*cluster.Client, error) {
+	raw, err := c.Raw()
+	if err != nil {
+		return nil, configError(err)
+	}
+	config, err := c.kube.ToRESTConfig()
+	if err != nil {
+		return nil, configError(err)
+	}
+	contextName := cmp.Or(*c.kube.Context, raw.CurrentContext)
+	// With nothing configured, client-go falls back to localhost:8080.
+	if config.Host == clientcmd.ClusterDefaults.Server && *c.kube.APIServer == "" && raw.Contexts[contextName] == nil {
+		if len(raw.Contexts) > 0 {
+			return nil, errors.New("the kubeconfig has no current context; choose one with --context")
+		}
+		return nil, errNoCluster
+	}
+	if err := c.logIn(ctx, config); err != nil {
+		return nil, err
+	}
+	client, err := cluster.New(cluster.Config{
+		REST:     config,
+		Context:  contextName,
+		Mapper:   c.kube.ToRESTMapper,
+		Progress: progress,
+	})
+	return client, configError(err)
+}
+
+// Files returns the paths of the kubeconfigs, and of the files that they or the flags name.
+func (c *Config) Files() []string {
+	paths := filepath.SplitList(os.Getenv(clientcmd.RecommendedConfigPathEnvVar))
+	paths = append(paths, clientcmd.RecommendedHomeFile, kuberc.RecommendedKubeRCFile, os.Getenv("KUBERC"), c.kuberc,
+		*c.kube.KubeConfig, *c.kube.CAFile, *c.kube.CertFile, *c.kube.KeyFile)
+	config, _ := c.Raw() // A kubeconfig that does not load names no files.
+	for _, named := range clientcmd.GetConfigFileReferences(&config) {
+		paths = append(paths, *named)
+	}
+	return paths
+}

@@ -1,0 +1,113 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/runner"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
+)
+
+// options are the values of one command's flags. Each command adds only the flags that it takes.
+type options struct {
+	*globals
+	request   request.Request
+	printer   output.Printer
+	selection selection
+
+	input      files.Input
+	demo       bool
+	prometheus source.PrometheusSettings
+
+	since      string
+	watch      bool
+	interval   time.Duration
+	containers bool
+	extensions []extension
+
+	// opened is the source, once something has asked for it.
+	opened source.Source
+}
+
+func newOptions(g *globals) *options {
+	return &options{globals: g, printer: output.Printer{
+		Out: g.Out, ErrOut: g.ErrOut, Version: pluginVersion(), Checks: g.checks, Progress: g.progress,
+	}}
+}
+
+func (o *options) fromFiles() bool {
+	return len(o.input.Paths)+len(o.input.Globbed) > 0 || o.input.Kustomization != ""
+}
+
+func (o *options) live() bool { return !o.demo && !o.fromFiles() }
+
+// source returns the source that the flags select.
+func (o *options) source() source.Source {
+	switch {
+	case o.opened != nil:
+	case o.live():
+		o.opened = &source.Live{Kubeconfig: o.kubeconfig, Progress: o.progress.Show}
+	default:
+		input := o.input
+		input.Stdin, input.Given, input.SavePath = o.In, o.request.Given, o.request.SavePath
+		o.opened = &source.Files{
+			Input: input, Demo: o.demo, Kubeconfig: o.kubeconfig, ValidateIgnores: o.checks.ValidateIDs,
+		}
+	}
+	return o.opened
+}
+
+func (o *options) analyzer() analysis.Analyzer {
+	return analysis.Analyzer{Request: o.request, Checks: o.checks}
+}
+
+// newRunner validates the flags that all commands with a source have, and returns the runner for them.
+func (o *options) newRunner() (*runner.Runner, error) {
+	if err := cmp.Or(o.validateSource(), o.printer.Validate(), o.validateWatch(), o.validateNodeCPUs()); err != nil {
+		return nil, err
+	}
+	if o.watch {
+		o.request.Watch = o.interval
+	}
+	view := text.Options{Containers: o.containers, AllNamespaces: o.selection.allNamespaces}
+	return &runner.Runner{Analyzer: o.analyzer(), Source: o.source(), Printer: &o.printer, View: view}, nil
+}
+
+// runE returns the function of a command that answers about objects of one kind.
+func (o *options) runE(kind snapshot.BuiltIn) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		args = o.takeGlobbed(args)
+		q, err := o.selection.query(kind, args, o.source())
+		if err != nil {
+			return err
+		}
+		return o.run(cmd.Context(), kind, q)
+	}
+}
+
+// run answers a query for pods, HPAs or nodes.
+func (o *options) run(ctx context.Context, kind snapshot.BuiltIn, q snapshot.Query) error {
+	o.request.Kind, o.request.Query = kind, q
+	r, err := o.newRunner()
+	if err != nil {
+		return err
+	}
+	if kind == snapshot.NodeKind {
+		err = validateNodeQuery(q)
+	} else {
+		err = o.completeForWorkloads(r)
+	}
+	if err != nil {
+		return err
+	}
+	return r.Run(ctx)
+}
