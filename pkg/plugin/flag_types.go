@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -62,7 +62,7 @@ func (a cpuAmount) Set(text string) error {
 }
 
 // whatIfFlag may be given more than once.
-type whatIfFlag struct{ change **whatif.Change }
+type whatIfFlag struct{ change **setting.Change }
 
 func (whatIfFlag) Type() string { return "settings" }
 
@@ -70,7 +70,7 @@ func (whatIfFlag) String() string { return "" }
 
 func (f whatIfFlag) Set(text string) error {
 	if *f.change == nil {
-		*f.change = &whatif.Change{}
+		*f.change = &setting.Change{}
 	}
 	return (*f.change).Parse(text)
 }

@@ -11,8 +11,11 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/runner"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 const (
@@ -28,8 +31,9 @@ func (o *options) addWorkloadFlags(cmd *cobra.Command) {
 	o.selection.addFlags(cmd)
 
 	flags := cmd.Flags()
-	flags.Var(whatIfFlag{&o.request.WhatIf}, "what-if", "Replay with a change, like request=200m,target=60; also limit, "+
-		"replicas, load, min, max, up-window and down-window. With --since, a backtest")
+	otherKeys := slicex.Filter(setting.Keys(), func(key string) bool { return key != "request" && key != "target" })
+	flags.Var(whatIfFlag{&o.request.WhatIf}, "what-if", "Replay with a change, like request=200m,target=60; also "+
+		words.All(otherKeys, "and")+". With --since, a backtest")
 	flags.StringVar(&o.since, "since", "", "Draw a timeline of this `duration` from Prometheus, like 24h or 7d")
 	flags.Float64Var(&o.request.AlertPercent, "alert-percent", 80, "The share of the limit that the timeline marks")
 	addPrometheusFlags(flags, &o.prometheus)

@@ -12,9 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -282,7 +282,7 @@ func TestAWhatIfThatWouldBeRefused(t *testing.T) {
 		s := fixture.New().LimitRange(snapshot.Bounds{Max: m(2000)}).Quota("requests.cpu", 1600, 3200)
 		s.Template()
 		s.HPAs = nil
-		var parsed whatif.Change
+		var parsed setting.Change
 		if err := parsed.Parse(change); err != nil {
 			t.Fatal(err)
 		}

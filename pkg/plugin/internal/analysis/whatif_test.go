@@ -9,15 +9,15 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 func whatIf(t rapid.TB, s *scene, settings ...string) *report.Report {
 	t.Helper()
-	change := &whatif.Change{}
+	change := &setting.Change{}
 	if err := change.Parse(strings.Join(settings, ",")); err != nil {
 		t.Fatal(err)
 	}

@@ -47,19 +47,6 @@ type Busiest struct {
 	Figures
 }
 
-// Denominator is a field of PercentOf.
-type Denominator string
-
-// The denominators, in the order of the view.
-const (
-	OfHPATarget       Denominator = "hpaTarget"
-	OfRequest         Denominator = "request"
-	OfLimit           Denominator = "limit"
-	OfCore            Denominator = "core"
-	OfNodeCapacity    Denominator = "nodeCapacity"
-	OfNodeAllocatable Denominator = "nodeAllocatable"
-)
-
 // Share is the pods for which a denominator has one size, which is absent if they have none or it is unknown.
 type Share struct {
 	Of         Denominator `json:"of"`

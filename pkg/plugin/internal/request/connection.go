@@ -2,10 +2,10 @@ package request
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
@@ -36,7 +36,7 @@ func (c Connection) InContext(context string) Connection {
 }
 
 // A plugin's flags go after its name.
-var suggestedCall = regexp.MustCompile(
+var suggestedCall = lazyregexp.New(
 	`\bkubectl (cpuwhy )?(get|describe|logs|top|cluster-info|pod|hpa|node|control-plane)\b`)
 
 // Address adds the flags to each kubectl call that a sentence suggests.
@@ -45,13 +45,13 @@ func (c Connection) Address(sentence string) string {
 	if flags == "" {
 		return sentence
 	}
-	return suggestedCall.ReplaceAllString(sentence, "kubectl ${1}"+strings.ReplaceAll(flags, "$", "$$")+" ${2}")
+	return suggestedCall().ReplaceAllString(sentence, "kubectl ${1}"+strings.ReplaceAll(flags, "$", "$$")+" ${2}")
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var plainWord = lazyregexp.New(`^[\w@%+=:,./-]+$`)
 
 func quote(word string) string {
-	if plainWord.MatchString(word) {
+	if plainWord().MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

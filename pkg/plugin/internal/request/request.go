@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -23,7 +23,7 @@ type Request struct {
 	// NodeBudget is the most that the requests on a node may add up to, or nil.
 	NodeBudget *int64
 
-	WhatIf *whatif.Change
+	WhatIf *setting.Change
 	// Recommend asks for better settings, whether or not anything is wrong. A feature provides them.
 	Recommend bool
 

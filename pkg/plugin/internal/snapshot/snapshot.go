@@ -5,9 +5,10 @@
 package snapshot
 
 import (
-	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
 // The header of a saved snapshot.
@@ -73,7 +74,7 @@ func New() *Snapshot {
 	return &Snapshot{APIVersion: APIVersion, Kind: Kind}
 }
 
-var minorVersion = regexp.MustCompile(`^v?1\.(\d{1,3})\b`)
+var minorVersion = lazyregexp.New(`^v?1\.(\d{1,3})\b`)
 
 // ServerMinor is the N of the Kubernetes 1.N whose rules apply.
 func (s *Snapshot) ServerMinor() (minor int, known bool) {
@@ -85,7 +86,7 @@ func (s *Snapshot) ServerMinor() (minor int, known bool) {
 
 // MinorOf reads the N of a version like 1.N or v1.N.2-eks.
 func MinorOf(version string) (minor int, known bool) {
-	match := minorVersion.FindStringSubmatch(version)
+	match := minorVersion().FindStringSubmatch(version)
 	if match == nil {
 		return 0, false
 	}

@@ -7,12 +7,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/prometheus/common/config"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/prometheus"
@@ -72,7 +72,7 @@ func (f *PrometheusSettings) Resolve(userAgent string) (*PrometheusFinder, error
 }
 
 // quotedValue is how the YAML library repeats a value in an error. That may be a password.
-var quotedValue = regexp.MustCompile("(?s) `.*`")
+var quotedValue = lazyregexp.New("(?s) `.*`")
 
 func configuredTransport(path string) (http.RoundTripper, error) {
 	text, err := readSmallFile(path)
@@ -81,7 +81,7 @@ func configuredTransport(path string) (http.RoundTripper, error) {
 	}
 	settings, err := config.LoadHTTPConfig(text)
 	if err != nil {
-		return nil, errors.New(strings.Join(strings.Fields(quotedValue.ReplaceAllString(err.Error(), "")), " "))
+		return nil, errors.New(strings.Join(strings.Fields(quotedValue().ReplaceAllString(err.Error(), "")), " "))
 	}
 	settings.SetDirectory(filepath.Dir(path))
 	return config.NewRoundTripperFromConfig(*settings, "prometheus")

@@ -123,3 +123,11 @@ func Capitalized(text string) string {
 func Unknown(what, why, next string) string {
 	return Sentences(Capitalized(what)+": "+strings.TrimSuffix(why, ".")+".", next)
 }
+
+// If returns the text if the condition holds, and otherwise the empty string.
+func If(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
 // mostTried is how many findings of one check get a fix in one workload. Each trial takes a pass over all of its
@@ -105,7 +106,7 @@ func (a *Advisor) cure(f *check.Finding) *whatif.Trial {
 	if !has {
 		return nil
 	}
-	var change whatif.Change
+	var change setting.Change
 	switch f.Figures.(type) {
 	case check.Spike:
 		change.StartedUp = true

@@ -8,13 +8,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // Fix is a change that should mend a finding.
 type Fix struct {
 	Kind   Kind
-	Change whatif.Change
+	Change setting.Change
 	// Was is the request before a RaiseRequest or a RaiseShare, or the template's limit before a RaiseLimit
 	// if the pod's is lower.
 	Was int64
@@ -32,40 +33,21 @@ type Fix struct {
 	Also bool
 }
 
-// Kind is the idea behind a fix.
-type Kind int
+// Kind is the idea behind a fix, and knows how that reads. Each kind is declared beside the code that sizes it.
+type Kind interface {
+	Describe(Advice) Text
+}
 
-// The kinds of fix.
-const (
-	RaiseLimit Kind = iota
-	RemoveLimit
-	AddRequests
-	AddMissingM
-	RaiseRequest
-	// RaiseShare raises the request of a pod that waits for a CPU. Inspect looks at what takes that CPU.
-	RaiseShare
-	Inspect
-	RaiseMax
-	LowerTarget
-	ScaleOnContainer
-	OutwaitSpike
-	OutwaitDips
-	Relabel
-	MatchThreads
-	Resize
-	// Tuned is one step to the settings that a search found.
-	Tuned
-	// MoveWall changes a quota or a LimitRange. Blocked is for a wall that no command of ours moves.
-	MoveWall
-	Blocked
-	// These three need no change: a new template, a resize or the end of a boost is on its way.
-	AwaitNewPods
-	AwaitResize
-	AwaitBoostEnd
-)
+// Text is how a fix reads.
+type Text struct {
+	// Step says what to do. If it is empty, the finding's general remedy says that.
+	Step string
+	// Caveat is what the fix's trial cannot show.
+	Caveat string
+}
 
-// Waits reports whether the fix is made already, and has only not arrived.
-func (k Kind) Waits() bool { return k == AwaitNewPods || k == AwaitResize || k == AwaitBoostEnd }
+// Text returns the words of the advice.
+func (a Advice) Text() Text { return a.Kind.Describe(a) }
 
 // Tie is a reason to write a request with its limit.
 type Tie int
@@ -122,7 +104,7 @@ func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Scene) (fixes []idea) 
 		fixes = a.endStarvation(f.Pod, figures, scene)
 	case check.Refused:
 		if wall := figures.Refusal; wall.Movable() {
-			fixes = just(Fix{Kind: MoveWall, Change: whatif.Change{Wall: wall}, Wall: wall})
+			fixes = just(Fix{Kind: MoveWall, Change: setting.Change{Wall: wall}, Wall: wall})
 		}
 	case check.Unrequested:
 		fixes = addRequests(scene, []string{figures.Container})
@@ -143,7 +125,7 @@ func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Scene) (fixes []idea) 
 	case check.Flapping:
 		fixes = outwaitDips(figures)
 	case check.ForeignPods:
-		fixes = just(Fix{Kind: Relabel, Change: whatif.Change{OwnPodsOnly: true}})
+		fixes = just(Fix{Kind: Relabel, Change: setting.Change{OwnPodsOnly: true}})
 	case check.Threads:
 		fixes = matchThreads(scene, figures)
 	}

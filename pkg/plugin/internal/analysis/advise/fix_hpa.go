@@ -2,6 +2,7 @@ package advise
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"time"
 
@@ -9,9 +10,13 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 const (
@@ -24,7 +29,7 @@ const (
 )
 
 func replaceMetric(kind Kind, index int, with snapshot.Metric) []idea {
-	return just(Fix{Kind: kind, Change: whatif.Change{Metric: &whatif.MetricChange{Index: index, With: with}}})
+	return just(Fix{Kind: kind, Change: setting.Change{Metric: &setting.MetricChange{Index: index, With: with}}})
 }
 
 func scaleOnContainer(h *measure.HPA, d check.Diluted) []idea {
@@ -58,7 +63,7 @@ func unpin(h *measure.HPA, p check.Pinned, scene whatif.Scene) []idea {
 	}
 	moreReplicas := sized(Fix{Kind: RaiseMax}, span{
 		least: int64(h.Max) + 1, wanted: min(RoundUp(float64(p.Proposal.Replicas)), math.MaxInt32),
-		change: func(most int64) whatif.Change { return whatif.Change{Max: new(int32(most))} },
+		change: func(most int64) setting.Change { return setting.Change{Max: new(int32(most))} },
 	})
 	largerRequest := raiseRequest(h, p.MetricResult, scene)
 	if request, _ := h.RequestPerPod(p.MetricResult); ptr.Deref(request, tinyRequest) < tinyRequest {
@@ -83,7 +88,7 @@ func raiseRequest(h *measure.HPA, m *autoscale.MetricResult, scene whatif.Scene)
 	total := float64(counted.Usage) / float64(counted.Pods) * float64(max(counted.Pods, int(h.Current)))
 	needed := requestOverTarget * total * 100 / float64(m.Tally.Target) / float64(h.Max)
 	others := float64(counted.Request)/float64(counted.Pods) - float64(was)
-	next := scene.Next(whatif.Change{}).Container(container.Name)
+	next := scene.Next(setting.Change{}).Container(container.Name)
 	if next == nil || scene.Around.VPAOf(next) != nil {
 		return nil
 	}
@@ -91,7 +96,7 @@ func raiseRequest(h *measure.HPA, m *autoscale.MetricResult, scene whatif.Scene)
 	was = max(was, ptr.Deref(next.Request, 0))
 	return sized(Fix{Kind: RaiseRequest, Was: was}, span{
 		least: LeastRaise(was), wanted: min(RoundCPU(needed-others), LimitOrMax(next)),
-		change: func(request int64) whatif.Change { return requestOf(container.Name, request) },
+		change: func(request int64) setting.Change { return requestOf(container.Name, request) },
 	})
 }
 
@@ -99,14 +104,87 @@ func outwaitSpike(s check.Spike) []idea {
 	if !s.ReachesHPA() {
 		return nil
 	}
-	return just(Fix{Kind: OutwaitSpike, Change: whatif.Change{UpWindow: SecondsOf(s.Window())}})
+	return just(Fix{Kind: OutwaitSpike, Change: setting.Change{UpWindow: SecondsOf(s.Window())}})
 }
 
 func outwaitDips(f check.Flapping) []idea {
 	if f.Window() == 0 {
 		return nil
 	}
-	return just(Fix{Kind: OutwaitDips, Change: whatif.Change{DownWindow: SecondsOf(f.Window())}})
+	return just(Fix{Kind: OutwaitDips, Change: setting.Change{DownWindow: SecondsOf(f.Window())}})
 }
 
 func SecondsOf(d time.Duration) *snapshot.Seconds { return new(snapshot.Seconds(d.Seconds())) }
+
+// ScaleOnContainer has the HPA read one container in place of the whole pod.
+var ScaleOnContainer Kind = scaleOnContainerFix{}
+
+type scaleOnContainerFix struct{}
+
+func (scaleOnContainerFix) Describe(a Advice) Text {
+	return Text{Step: "Scale on container " + a.Change.Metric.With.Container + " alone, with a ContainerResource metric."}
+}
+
+// LowerTarget lowers a target that the pods cannot reach under their limit.
+var LowerTarget Kind = lowerTargetFix{}
+
+type lowerTargetFix struct{}
+
+func (lowerTargetFix) Describe(a Advice) Text {
+	metric := &a.Change.Metric.With
+	target := phrase.Reading(metric, *cmp.Or(metric.Target.Utilization, metric.Target.AverageMilli))
+	return Text{Step: "Lower the target to " + target + ", which the pods reach before their limit."}
+}
+
+// RaiseMax raises maxReplicas.
+var RaiseMax Kind = raiseMaxFix{}
+
+type raiseMaxFix struct{}
+
+func (raiseMaxFix) Describe(a Advice) Text {
+	return Text{Step: fmt.Sprintf("Raise maxReplicas to %d%s.", *a.Change.Max, capClause(a.Fix))}
+}
+
+// RaiseRequest raises the request that an HPA divides by.
+var RaiseRequest Kind = raiseRequestFix{}
+
+type raiseRequestFix struct{}
+
+func (raiseRequestFix) Describe(a Advice) Text {
+	return Text{Step: fmt.Sprintf("Raise the request of %s from %s to %s%s.", a.Change.Container,
+		cpu.Format(a.Was), cpu.Format(*a.Change.Request), cmp.Or(capClause(a.Fix), ", which fits what it uses"))}
+}
+
+// OutwaitSpike sets a scale-up stabilization window that outlasts a start-up spike.
+var OutwaitSpike Kind = outwaitSpikeFix{}
+
+type outwaitSpikeFix struct{}
+
+func (outwaitSpikeFix) Describe(a Advice) Text {
+	return Text{
+		Step: "Have the HPA wait " + words.Duration(a.Change.UpWindow.Duration()) + " before it grows. " +
+			"The lasting fix is a startupProbe that covers the start-up.",
+		Caveat: "A shorter spike no longer adds replicas, and real load waits as long for them.",
+	}
+}
+
+// OutwaitDips sets a scale-down stabilization window that outlasts the dips in the load.
+var OutwaitDips Kind = outwaitDipsFix{}
+
+type outwaitDipsFix struct{}
+
+func (outwaitDipsFix) Describe(a Advice) Text {
+	return Text{
+		Step:   "Have the HPA wait " + words.Duration(a.Change.DownWindow.Duration()) + " before it shrinks.",
+		Caveat: "The pods stay through a shorter dip, and keep their requests as long after each peak.",
+	}
+}
+
+// Relabel takes other workloads' pods out of an HPA's selector. The finding's remedy says how.
+var Relabel Kind = relabelFix{}
+
+type relabelFix struct{}
+
+func (relabelFix) Describe(Advice) Text {
+	return Text{}
+}

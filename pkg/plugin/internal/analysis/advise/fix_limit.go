@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/managedby"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -59,7 +60,7 @@ func (a *Advisor) loosenLimit(pod *measure.Pod, part measure.Limited, scene what
 	if busiest := pod.Busiest(); part.By == measure.ByFargate && busiest != nil {
 		h.name = busiest.Name
 	}
-	next := scene.Next(whatif.Change{})
+	next := scene.Next(setting.Change{})
 	if settingsIn(next, h.name) == nil || settingsIn(&pod.PodSpec, h.name) == nil {
 		return nil
 	}
@@ -106,8 +107,8 @@ func (h heldBack) hold() *measure.VPAHold {
 	return nil
 }
 
-func (h heldBack) change(request, limit *int64) whatif.Change {
-	return whatif.Change{Resources: whatif.Resources{Container: h.name, Request: request, Limit: limit}}
+func (h heldBack) change(request, limit *int64) setting.Change {
+	return setting.Change{Resources: setting.Resources{Container: h.name, Request: request, Limit: limit}}
 }
 
 // await is nil unless more is on its way. A change worked out from the pod could then lower the template.
@@ -152,7 +153,7 @@ func (h heldBack) raise(next *snapshot.PodSpec) []idea {
 	if *h.written.Limit > h.limit && h.scene.Template() != nil {
 		fix.Was = *h.written.Limit
 	}
-	s.change = func(limit int64) whatif.Change { return h.change(h.pinned(), &limit) }
+	s.change = func(limit int64) setting.Change { return h.change(h.pinned(), &limit) }
 	ideas := sized(fix, s)
 	lastResort := func(fix Fix, s span) {
 		for _, i := range sized(fix, s) {
@@ -161,16 +162,16 @@ func (h heldBack) raise(next *snapshot.PodSpec) []idea {
 		}
 	}
 	if level := next.PodLevel; h.name != "" && level != nil && level.Limit != nil {
-		s.change = func(limit int64) whatif.Change {
+		s.change = func(limit int64) setting.Change {
 			both := h.change(h.pinned(), &limit)
-			both.More = []whatif.Resources{{Limit: new(max(*level.Limit+limit-*h.written.Limit, limit))}}
+			both.More = []setting.Resources{{Limit: new(max(*level.Limit+limit-*h.written.Limit, limit))}}
 			return both
 		}
 		lastResort(fix, s)
 	}
 	if len(h.scene.Around.Rules.LimitRanges) > 0 && h.written.Request != nil && h.hold() == nil {
 		share := float64(*h.written.Request) / float64(*h.written.Limit)
-		s.change = func(limit int64) whatif.Change {
+		s.change = func(limit int64) setting.Change {
 			return h.change(new(int64(math.Ceil(share*float64(limit)))), &limit)
 		}
 		s.wanted = min(s.wanted, 2**h.written.Limit) // a request costs room on a node
@@ -193,7 +194,7 @@ func (h heldBack) raiseBoth(tie Tie, step int64) []idea {
 	from := max(h.limit, *h.next.Limit)
 	return sized(Fix{Kind: RaiseLimit, Tie: tie}, span{
 		least: from + 1, wanted: (max(2*h.limit, from+1) + step - 1) / step * step, step: step,
-		change: func(both int64) whatif.Change { return h.change(&both, &both) },
+		change: func(both int64) setting.Change { return h.change(&both, &both) },
 	})
 }
 
@@ -211,7 +212,7 @@ func (h heldBack) onFargate(next *snapshot.PodSpec) []idea {
 	}
 	return sized(Fix{Kind: RaiseLimit, Tie: ForFargate}, span{
 		least: least, wanted: cpu.FargateSize(max(others+least, 2*h.limit)) - others,
-		change: func(request int64) whatif.Change {
+		change: func(request int64) setting.Change {
 			if h.next.Limit == nil {
 				return h.change(&request, nil)
 			}

@@ -1,10 +1,13 @@
 package advise
 
 import (
+	"cmp"
+
 	"k8s.io/utils/ptr"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // The first Kubernetes 1.N that resizes a pod by default, and one that has pod-level resources.
@@ -28,7 +31,7 @@ func (a *Advisor) resize(h heldBack, also bool) []idea {
 	if keepsClass {
 		fix.Tie, fix.AtNodeSize, s.wanted = ForQOSClass, false, min(s.wanted, 2*h.limit)
 	}
-	s.change = func(limit int64) whatif.Change {
+	s.change = func(limit int64) setting.Change {
 		change := h.change(nil, &limit)
 		if change.InPlace = h.pod.Name; keepsClass {
 			change.Request = &limit
@@ -55,4 +58,22 @@ func (a *Advisor) canResize(h heldBack) bool {
 	classKnown := pod.QOS != "" || !ptr.Equal(c.Request, c.Limit)
 	sharesCores := !pod.MayHaveOwnCores(c) || c.Cgroup != nil && c.Cgroup.QuotaMicros != nil
 	return c.Role != snapshot.Init && classKnown && sharesCores
+}
+
+// Resize raises the resources of one pod in place.
+var Resize Kind = resizeFix{}
+
+type resizeFix struct{}
+
+func (resizeFix) Describe(a Advice) Text {
+	step := words.Sentences("Resize pod "+a.Change.InPlace+" in place: raise "+raised(a.Change)+capClause(a.Fix)+".",
+		ties[a.Tie])
+	if scene := a.Trial.Now.Scene; scene.Holder == nil && scene.Own[0].Workload() == nil {
+		step += " Change its manifest too."
+	}
+	caveat := "It lasts as long as the pod, and needs patch on pods/resize, which the edit role lacks."
+	if a.Change.Request != nil {
+		caveat += " The kubelet defers it until the node has room."
+	}
+	return Text{Step: step, Caveat: cmp.Or(tieCaveat(a.Tie), caveat)}
 }

@@ -2,6 +2,7 @@ package advise
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -35,7 +37,7 @@ func (a *Advisor) endStarvation(pod *measure.Pod, s check.Starvation, scene what
 
 // raiseShare adds to the request of the container that is furthest above its own, or to that of the pod as a whole.
 func (a *Advisor) raiseShare(pod *measure.Pod, scene whatif.Scene) []idea {
-	next, name := scene.Next(whatif.Change{}), ""
+	next, name := scene.Next(setting.Change{}), ""
 	if !pod.View.PodLevelRequest {
 		name = furthestAboveRequest(pod)
 	}
@@ -53,12 +55,12 @@ func (a *Advisor) raiseShare(pod *measure.Pod, scene whatif.Scene) []idea {
 	s := span{least: LeastRaise(max(was, *pod.View.Usage-others))}
 	s.wanted = RoundCPU(factor*float64(*pod.View.Usage) - float64(others))
 	s.wanted = min(s.wanted, orMax(settings.Limit), a.roomFor(pod, was, others))
-	s.change = func(request int64) whatif.Change { return requestOf(name, request) }
+	s.change = func(request int64) setting.Change { return requestOf(name, request) }
 	return sized(Fix{Kind: RaiseShare, Was: was}, s)
 }
 
-func requestOf(container string, request int64) whatif.Change {
-	return whatif.Change{Resources: whatif.Resources{Container: container, Request: &request}}
+func requestOf(container string, request int64) setting.Change {
+	return setting.Change{Resources: setting.Resources{Container: container, Request: &request}}
 }
 
 func furthestAboveRequest(pod *measure.Pod) string {
@@ -85,4 +87,33 @@ func (a *Advisor) roomFor(pod *measure.Pod, was, others int64) int64 {
 		most = min(most, beside)
 	}
 	return twoDigits(max(most, 1))
+}
+
+func inspectText(o snapshot.Object) string {
+	if o.Kind == snapshot.NodeKind.Kind {
+		return "See what runs on the node, and move work off it."
+	}
+	key := snapshot.Key{Namespace: o.Namespace, Name: o.Name}
+	return fmt.Sprintf("See why %s %s takes so much, and have it stopped, limited or moved.", o.Kind, key)
+}
+
+// RaiseShare raises the request of a pod that waits for a CPU.
+var RaiseShare Kind = raiseShareFix{}
+
+type raiseShareFix struct{}
+
+func (raiseShareFix) Describe(a Advice) Text {
+	return Text{
+		Step:   fmt.Sprintf("Raise %s%s, which sets its share of a busy node.", raised(a.Change), capClause(a.Fix)),
+		Caveat: "Waiting hides true demand, so its usage may rise. Look again afterwards.",
+	}
+}
+
+// Inspect changes nothing, and looks at what takes the CPU that a pod waits for.
+var Inspect Kind = inspectFix{}
+
+type inspectFix struct{}
+
+func (inspectFix) Describe(a Advice) Text {
+	return Text{Step: inspectText(a.Inspected)}
 }

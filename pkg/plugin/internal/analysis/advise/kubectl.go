@@ -43,7 +43,7 @@ func (k kubectl) inspect(o snapshot.Object) string {
 }
 
 type anyPatch interface {
-	podPatch | workloadPatch | hpaPatch | quotaPatch | []operation
+	podPatch | workloadPatch | json.RawMessage | quotaPatch | []operation
 }
 
 // patchLine is a kubectl patch command, with the patch as its last argument.

@@ -4,28 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // sinceHPAv2 is the first Kubernetes 1.N that serves autoscaling/v2.
 const sinceHPAv2 = 23
-
-// hpaPatch is a merge patch.
-type hpaPatch struct {
-	Spec struct {
-		MinReplicas *int32 `json:"minReplicas,omitempty"`
-		MaxReplicas *int32 `json:"maxReplicas,omitempty"`
-		Behavior    struct {
-			ScaleUp   windowPatch `json:"scaleUp,omitzero"`
-			ScaleDown windowPatch `json:"scaleDown,omitzero"`
-		} `json:"behavior,omitzero"`
-	} `json:"spec"`
-}
-
-type windowPatch struct {
-	Window *snapshot.Seconds `json:"stabilizationWindowSeconds"`
-}
 
 // operation is one step of a JSON patch.
 type operation struct {
@@ -66,7 +50,7 @@ func metricSpecOf(m snapshot.Metric) metricSpec {
 
 // editHPA names the API version, because a patch is read in kubectl's preferred one, which may be v1. It changes a
 // metric or else the rest, since those take different kinds of patch.
-func (k kubectl) editHPA(hpa *snapshot.HPA, change whatif.Change) string {
+func (k kubectl) editHPA(hpa *snapshot.HPA, change setting.Change) string {
 	if !validNames(hpa.Namespace, hpa.Name) {
 		return ""
 	}
@@ -82,14 +66,11 @@ func (k kubectl) editHPA(hpa *snapshot.HPA, change whatif.Change) string {
 		patch := []operation{isCPU(path + source), {"replace", path + source + "/target/averageUtilization", percent}}
 		return patchLine(k, hpa.Namespace, patch, object, "--type=json")
 	}
-	var patch hpaPatch
-	patch.Spec.MinReplicas, patch.Spec.MaxReplicas = change.Min, change.Max
-	patch.Spec.Behavior.ScaleUp.Window, patch.Spec.Behavior.ScaleDown.Window = change.UpWindow, change.DownWindow
-	return patchLine(k, hpa.Namespace, patch, object, "--type=merge")
+	return patchLine(k, hpa.Namespace, change.HPAPatch(), object, "--type=merge")
 }
 
 // replaceMetric changes one entry of spec.metrics, where a merge patch would drop the others.
-func (k kubectl) replaceMetric(hpa *snapshot.HPA, object string, change *whatif.MetricChange) string {
+func (k kubectl) replaceMetric(hpa *snapshot.HPA, object string, change *setting.MetricChange) string {
 	entry, err := json.Marshal(metricSpecOf(change.With))
 	if container := change.With.Container; err != nil || container != "" && !validNames(container) {
 		return ""

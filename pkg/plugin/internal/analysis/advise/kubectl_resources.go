@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -56,7 +56,7 @@ func cpuPatchOf(amount *int64) *cpuPatch {
 }
 
 // add fails for a container that the spec lacks.
-func (p *podPatch) add(change whatif.Resources, spec *snapshot.PodSpec) bool {
+func (p *podPatch) add(change setting.Resources, spec *snapshot.PodSpec) bool {
 	c := containerPatch{change.Container, resourcesPatch{cpuPatchOf(change.Request), cpuPatchOf(change.Limit)}}
 	switch container := spec.Container(c.Name); {
 	case c.Name == "":
@@ -87,7 +87,7 @@ func (k kubectl) setRuntime(w *snapshot.Workload, name string, runtime *snapshot
 }
 
 // setResources changes containers in a workload's template, and those of a mesh through its annotations.
-func (k kubectl) setResources(w *snapshot.Workload, changes []whatif.Resources, injected []Injected) string {
+func (k kubectl) setResources(w *snapshot.Workload, changes []setting.Resources, injected []Injected) string {
 	var template podPatch
 	for _, change := range changes {
 		i := slices.IndexFunc(injected, func(c Injected) bool { return c.Container == change.Container })
@@ -131,7 +131,7 @@ func patchOf(kind string, template *podPatch) (patch workloadPatch) {
 	return patch
 }
 
-func (k kubectl) resize(namespace string, change whatif.Change, spec *snapshot.PodSpec) string {
+func (k kubectl) resize(namespace string, change setting.Change, spec *snapshot.PodSpec) string {
 	var patch podPatch
 	if !validNames(namespace, change.InPlace) || !patch.add(change.Resources, spec) {
 		return ""

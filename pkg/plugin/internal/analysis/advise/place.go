@@ -6,6 +6,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/managedby"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -39,7 +40,7 @@ func RollsOut(w *snapshot.Workload) bool {
 
 func (a *Advisor) placeOf(fix Fix, scene whatif.Scene) Place {
 	switch own, change := scene.Own, fix.Change; {
-	case fix.Kind == Blocked, fix.Kind == Inspect, fix.Kind.Waits():
+	case fix.Kind == Blocked, fix.Kind == Inspect, isAwaiting(fix.Kind):
 		return Nowhere
 	case change.OwnPodsOnly:
 		return InOtherPods
@@ -89,8 +90,8 @@ func (a *Advisor) Locate(step *Advice, scene whatif.Scene) {
 	}
 	owner := managedby.Of(manager)
 	step.Source = &Source{Manager: *manager, Owner: owner}
-	for _, setting := range settingsOf(step.Fix) {
-		if field := owner.Field(setting, step.Change.Container); field != "" {
+	for _, changed := range settingsOf(step.Fix) {
+		if field := owner.Field(changed, step.Change.Container); field != "" {
 			step.Source.Fields = slices.Compact(append(step.Source.Fields, field))
 		}
 	}
@@ -113,24 +114,21 @@ func ownerOf(scene whatif.Scene) *snapshot.Manager {
 	return managedby.Find(managedby.Marks{Labels: scene.Own[0].Labels, Owners: []snapshot.Ref{scene.Object.Ref}})
 }
 
-func settingsOf(fix Fix) (settings []managedby.Setting) {
-	add := func(setting managedby.Setting, changed bool) {
-		if changed {
-			settings = append(settings, setting)
-		}
+// settingsOf returns the settings that a fix changes, as package managedby knows them.
+func settingsOf(fix Fix) []managedby.Setting {
+	settings := fix.Change.ManagedSettings()
+	switch {
+	case fix.Kind == LowerTarget:
+		return append(settings, managedby.Target)
+	case fix.Kind == ScaleOnContainer:
+		return append(settings, managedby.MetricContainer)
+	case len(settings) == 0:
+		return []managedby.Setting{managedby.Any}
 	}
-	c := fix.Change
-	add(managedby.MinReplicas, c.Min != nil)
-	add(managedby.MaxReplicas, c.Max != nil)
-	add(managedby.Target, c.Target != nil || fix.Kind == LowerTarget)
-	add(managedby.MetricContainer, fix.Kind == ScaleOnContainer)
-	add(managedby.Behavior, c.UpWindow != nil || c.DownWindow != nil)
-	add(managedby.Resources, len(c.Containers()) > 0)
-	add(managedby.Any, len(settings) == 0)
 	return settings
 }
 
-func injected(scene whatif.Scene, change whatif.Change) (all []Injected) {
+func injected(scene whatif.Scene, change setting.Change) (all []Injected) {
 	next, template := scene.Next(change), scene.Template()
 	for _, r := range change.Containers() {
 		c := next.Container(r.Container)
@@ -148,7 +146,7 @@ func injected(scene whatif.Scene, change whatif.Change) (all []Injected) {
 }
 
 // annotationsFor repeats what does not change, where the mesh would otherwise drop it.
-func annotationsFor(mesh *managedby.Injector, r whatif.Resources, next snapshot.Resources) (all []Annotation) {
+func annotationsFor(mesh *managedby.Injector, r setting.Resources, next snapshot.Resources) (all []Annotation) {
 	var memoryRequest, memoryLimit *float64
 	if mesh.MemoryRequest != "" {
 		r.Request, r.Limit = cmp.Or(r.Request, next.Request), cmp.Or(r.Limit, next.Limit)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
 // idea is a fix as it would be with no wall in its way.
@@ -21,7 +22,7 @@ type idea struct {
 // span is the figures that would still help, in steps, and the change that each gives.
 type span struct {
 	least, wanted, step int64
-	change              func(figure int64) whatif.Change
+	change              func(figure int64) setting.Change
 }
 
 func just(fix Fix) []idea { return []idea{{Fix: fix}} }
@@ -66,7 +67,7 @@ func (a *Advisor) admitted(ideas []idea, scene whatif.Scene) (fixes []Fix) {
 // fit finds the largest figure that passes. If none does, the fix is the wanted one with its refusal.
 func (a *Advisor) fit(i idea, scene whatif.Scene) (_ Fix, passes bool) {
 	wall := a.refusal(scene, i.Change)
-	if wall == nil || i.Kind.Waits() {
+	if wall == nil || isAwaiting(i.Kind) {
 		return i.Fix, true
 	}
 	if i.Wall = wall; i.span == nil {
@@ -102,7 +103,7 @@ func twoDigits(figure int64) int64 {
 }
 
 // refusal judges a change at the most pods that it has to work for.
-func (a *Advisor) refusal(scene whatif.Scene, change whatif.Change) *admission.Refusal {
+func (a *Advisor) refusal(scene whatif.Scene, change setting.Change) *admission.Refusal {
 	switch {
 	case change.Max != nil:
 		change.Replicas = change.Max

@@ -1,12 +1,12 @@
 package measure
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -19,11 +19,11 @@ type scaling struct {
 	to *int32
 }
 
-var scalingMessage = regexp.MustCompile(`Scaled (up|down) replica set (\S+)(?:.*? to (\d{1,9}))?`)
+var scalingMessage = lazyregexp.New(`Scaled (up|down) replica set (\S+)(?:.*? to (\d{1,9}))?`)
 
 func scalingsIn(events []snapshot.Event) (steps []scaling) {
 	for _, event := range events {
-		if match := scalingMessage.FindStringSubmatch(event.Message); match != nil {
+		if match := scalingMessage().FindStringSubmatch(event.Message); match != nil {
 			step := scaling{replicaSet: match[2], up: match[1] == "up", at: event.Last}
 			if to, err := strconv.Atoi(match[3]); err == nil {
 				step.to = new(int32(to))

@@ -2,13 +2,13 @@ package measure
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -94,7 +94,7 @@ func (h *HPA) RequestPerPod(m *autoscale.MetricResult) (*float64, report.Source)
 	return nil, ""
 }
 
-var containerInMessage = regexp.MustCompile(`missing request for \w+ (?:in|on) container ([a-z0-9-]+)`)
+var containerInMessage = lazyregexp.New(`missing request for \w+ (?:in|on) container ([a-z0-9-]+)`)
 
 // LackingRequests looks at every selected pod, as the controller does, even those that it then ignores.
 func (h *HPA) LackingRequests(metric *snapshot.Metric) (containers []string, pods []*snapshot.Pod) {
@@ -106,7 +106,7 @@ func (h *HPA) LackingRequests(metric *snapshot.Metric) (containers []string, pod
 		}
 	}
 	if active := h.Reported().ScalingActive; len(containers) == 0 && !h.SamplesKnown && active.IsFalse() {
-		if match := containerInMessage.FindStringSubmatch(active.Message); match != nil {
+		if match := containerInMessage().FindStringSubmatch(active.Message); match != nil {
 			containers = match[1:]
 		}
 	}

@@ -3,7 +3,6 @@ package narrate
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"k8s.io/utils/ptr"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -24,11 +22,11 @@ func effect(a advise.Advice) string {
 	case a.Wanted != nil:
 		return "No pod restarts. Ask again for the command that uses the room."
 	case a.Proof != nil && a.Proof.ChangesLittle():
-		return words.Sentences(Restarts(a), Caveat(a), a.Proof.Effect())
+		return words.Sentences(Restarts(a), a.Text().Caveat, a.Proof.Effect())
 	case a.Proof != nil:
 		return words.Sentences(Restarts(a), a.Proof.Effect())
 	case a.Kind == advise.OutwaitSpike, a.Kind == advise.OutwaitDips: // the model's load never changes
-		return words.Sentences(Restarts(a), Caveat(a))
+		return words.Sentences(Restarts(a), a.Text().Caveat)
 	}
 	var use, requests string
 	if share := cpu.Percent(t.Then.MeanUse(a.Change.Container), newLimit(a)); share != nil {
@@ -46,7 +44,7 @@ func effect(a advise.Advice) string {
 	if a.Place != advise.InInput && a.Place != advise.InStaticPod {
 		untried = Unchecked(t.Now.Scene, a.Change, a.Change.Max != nil)
 	}
-	return words.Sentences(Restarts(a), use, hpaEffect(t), requests, alarmsBrought(t.OwnAlarms()), Caveat(a), untried)
+	return words.Sentences(Restarts(a), use, hpaEffect(t), requests, alarmsBrought(t.OwnAlarms()), a.Text().Caveat, untried)
 }
 
 // newLimit is the one that a pod gets, which under a VPA is not the one written. It is nil if none is set.
@@ -73,7 +71,7 @@ func Restarts(a advise.Advice) string {
 		}
 		return "Nothing restarts."
 	default:
-		return cmp.Or(whyNoRollout(scene), "The pods restart.")
+		return cmp.Or(advise.WhyNoRollout(scene), "The pods restart.")
 	}
 }
 
@@ -103,43 +101,4 @@ func hpaEffect(t *whatif.Trial) string {
 		return would + reading + "still end at " + countInRange(t.Then.HPA, end) + "."
 	}
 	return fmt.Sprintf("%s%send at %s, not %d.", would, reading, words.Count(end, "replica"), endAnyway)
-}
-
-const ToBurstable = "The pods go from Guaranteed to Burstable."
-
-func LosesClass(t *whatif.Trial) bool {
-	guaranteed := func(s *whatif.Stage) bool {
-		return slices.ContainsFunc(s.Scene.Own, func(p *snapshot.Pod) bool { return p.QOS == snapshot.Guaranteed })
-	}
-	return guaranteed(t.Now) && !guaranteed(t.Then)
-}
-
-// Caveat is what a fix's trial cannot show.
-func Caveat(fix advise.Advice) string {
-	const lookAgain = "Throttling hides true demand, so look again afterwards."
-	switch loosens := fix.Kind == advise.RaiseLimit || fix.Kind == advise.RemoveLimit; {
-	case loosens && LosesClass(fix.Trial):
-		return lookAgain + " " + ToBurstable
-	case fix.Tie == advise.ForAutopilot:
-		return "Autopilot may raise the memory with it, to 1Gi a core."
-	case fix.Tie == advise.ForOwnCores, fix.Tie == advise.ForFargate:
-		return "Its true demand is unknown, so look again afterwards."
-	case fix.Kind == advise.RaiseLimit:
-		return lookAgain
-	case fix.Kind == advise.RaiseShare:
-		return "Waiting hides true demand, so its usage may rise. Look again afterwards."
-	case fix.Kind == advise.Resize:
-		const brief = "It lasts as long as the pod, and needs patch on pods/resize, which the edit role lacks."
-		if fix.Change.Request != nil {
-			return brief + " The kubelet defers it until the node has room."
-		}
-		return brief
-	case fix.Kind == advise.MatchThreads:
-		return "Its bursts are spread over the period. If you raise the limit, set it to match."
-	case fix.Kind == advise.OutwaitDips:
-		return "The pods stay through a shorter dip, and keep their requests as long after each peak."
-	case fix.Kind == advise.OutwaitSpike:
-		return "A shorter spike no longer adds replicas, and real load waits as long for them."
-	}
-	return ""
 }

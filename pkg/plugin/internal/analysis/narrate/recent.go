@@ -3,7 +3,6 @@ package narrate
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -111,7 +111,7 @@ var rescaleReasons = strings.NewReplacer(
 )
 
 // labelSelector is Go's printing of an external metric's selector.
-var labelSelector = regexp.MustCompile(`\((&LabelSelector|nil).*\)`)
+var labelSelector = lazyregexp.New(`\((&LabelSelector|nil).*\)`)
 
 func scalingSentence(s measure.Scaling) string {
 	switch {
@@ -124,7 +124,7 @@ func scalingSentence(s measure.Scaling) string {
 	}
 	sentence := "The HPA scaled to " + words.Count(*s.To, "replica")
 	if s.Why != "" {
-		sentence += ": " + rescaleReasons.Replace(labelSelector.ReplaceAllString(s.Why, ""))
+		sentence += ": " + rescaleReasons.Replace(labelSelector().ReplaceAllString(s.Why, ""))
 	}
 	return sentence + words.Pick(s.Times, "", fmt.Sprintf(" (%d times)", s.Times)) + "."
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
@@ -61,7 +62,7 @@ func trialAnswer(t *whatif.Trial, o report.Outcome, course string) string {
 		return words.Sentences(course, alarmsBrought(others), "But "+lowerOpening(why))
 	}
 	return fmt.Sprintf("%s would not work for %s. %s The figures are as if it did.",
-		words.Capitalized(ChangeClause(t.Change)), o.Object.Title(), why)
+		words.Capitalized(t.Change.Describe()), o.Object.Title(), why)
 }
 
 // lowerOpening keeps the capitals of a kind's name.
@@ -73,7 +74,7 @@ func lowerOpening(sentence string) string {
 }
 
 func trialSentence(t *whatif.Trial, o report.Outcome) string {
-	with := "With " + ChangeClause(t.Change) + ", "
+	with := "With " + t.Change.Describe() + ", "
 	subject := o.Object.Title()
 	switch {
 	case t.Then.HPA != nil:
@@ -85,43 +86,6 @@ func trialSentence(t *whatif.Trial, o report.Outcome) string {
 		return with + subject + " would request no CPU."
 	}
 	return with + subject + " would request " + cpu.Format(*o.Then.TotalRequested) + " in all."
-}
-
-func ChangeClause(c whatif.Change) string {
-	var parts []string
-	if c.Request != nil {
-		parts = append(parts, "a request of "+cpu.Format(*c.Request))
-	}
-	if c.Limit != nil && *c.Limit == 0 {
-		parts = append(parts, "no limit")
-	} else if c.Limit != nil {
-		parts = append(parts, "a limit of "+cpu.Format(*c.Limit))
-	}
-	if len(parts) > 0 && c.Container != "" {
-		parts[len(parts)-1] += " for " + c.Container
-	}
-	if c.Target != nil {
-		parts = append(parts, fmt.Sprintf("a target of %d%%", *c.Target))
-	}
-	if c.Min != nil {
-		parts = append(parts, fmt.Sprintf("a minimum of %d", *c.Min))
-	}
-	if c.Max != nil {
-		parts = append(parts, fmt.Sprintf("a maximum of %d", *c.Max))
-	}
-	if c.UpWindow != nil {
-		parts = append(parts, "a scale-up window of "+words.Duration(c.UpWindow.Duration()))
-	}
-	if c.DownWindow != nil {
-		parts = append(parts, "a scale-down window of "+words.Duration(c.DownWindow.Duration()))
-	}
-	if c.Replicas != nil {
-		parts = append(parts, words.Count(*c.Replicas, "replica"))
-	}
-	if c.Load != nil {
-		parts = append(parts, words.Number(*c.Load)+" times the load")
-	}
-	return words.All(parts, "and")
 }
 
 // hpaCourse is what the HPA would do, as a verb phrase.
@@ -190,7 +154,7 @@ func assumptions(t *whatif.Trial) []string {
 				all = append(all, "The change is to the template, and VPA "+hold.Name+" goes on setting the request.")
 			}
 		}
-		if why := whyNoRollout(scene); why != "" {
+		if why := advise.WhyNoRollout(scene); why != "" {
 			all = append(all, why)
 		}
 	}

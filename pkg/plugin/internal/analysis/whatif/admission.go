@@ -9,12 +9,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // Refusal is what would keep the change's pods from being made, or from fitting a node. It is nil if nothing known
 // would. It costs no trial.
-func (s Scene) Refusal(c Change) *admission.Refusal {
+func (s Scene) Refusal(c setting.Change) *admission.Refusal {
 	next, err := s.NextOrError(&c)
 	if supply := s.SupplyAfter(c, next); err == nil && supply != nil {
 		return supply.Refusal
@@ -24,7 +25,7 @@ func (s Scene) Refusal(c Change) *admission.Refusal {
 
 // SupplyAfter is nil if all of the pods could be made, for a manifest up to its HPA's maximum. next is nil if nothing
 // says what a new pod is like.
-func (s Scene) SupplyAfter(c Change, next *snapshot.PodSpec) *measure.Supply {
+func (s Scene) SupplyAfter(c setting.Change, next *snapshot.PodSpec) *measure.Supply {
 	manifest := next != nil && len(s.Own) > 0 && s.Own[0].From == snapshot.FromTemplate
 	if !manifest || s.HPA == nil || s.HPA.Target.LacksScale() {
 		return s.supplyAt(c, next)
@@ -41,7 +42,7 @@ func (s Scene) SupplyAfter(c Change, next *snapshot.PodSpec) *measure.Supply {
 	return cmp.Or(admitted(ptr.Deref(c.Replicas, s.Replicas()), false), admitted(ptr.Deref(c.Max, s.HPA.Max), true))
 }
 
-func (s Scene) supplyAt(c Change, next *snapshot.PodSpec) *measure.Supply {
+func (s Scene) supplyAt(c setting.Change, next *snapshot.PodSpec) *measure.Supply {
 	wanted, rules := ptr.Deref(c.Replicas, s.Replicas()), s.rulesAfter(c)
 	samePlan := !c.EditsPods() && wanted == s.Replicas()
 	switch {
@@ -72,14 +73,14 @@ func (s Scene) supplyAt(c Change, next *snapshot.PodSpec) *measure.Supply {
 	return after
 }
 
-func (s Scene) rulesAfter(c Change) admission.Rules {
+func (s Scene) rulesAfter(c setting.Change) admission.Rules {
 	if c.Wall != nil {
 		return s.Around.Rules.Moved(c.Wall)
 	}
 	return s.Around.Rules
 }
 
-func (s Scene) plan(c Change, next *snapshot.PodSpec, wanted int32) admission.Plan {
+func (s Scene) plan(c setting.Change, next *snapshot.PodSpec, wanted int32) admission.Plan {
 	if pod := s.pod(c.InPlace); pod != nil {
 		return admission.Plan{
 			Next: next, Count: 1, Replaced: []admission.Batch{{Spec: &pod.PodSpec, Count: 1}}, Overlap: admission.InPlace,

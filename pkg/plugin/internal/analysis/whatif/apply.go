@@ -6,12 +6,13 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // apply returns the scene just after the change, before any HPA acts. It leaves its receiver as it was.
 // Total demand is taken to stay the same, apart from Load, and to spread evenly over a new number of pods.
-func (s Scene) apply(c Change) (Scene, error) {
+func (s Scene) apply(c setting.Change) (Scene, error) {
 	next, err := s.NextOrError(&c)
 	if err != nil {
 		return Scene{}, err
@@ -101,7 +102,7 @@ func (s *Scene) setReplicas(replicas, pods int32) {
 	totals := demandOf(serving)
 	counts := func(p *snapshot.Pod) bool { return p.Ready.IsTrue() && p.Latest() != nil }
 	model := serving[max(0, slices.IndexFunc(serving, counts))]
-	s.Own = make([]*snapshot.Pod, min(pods, MaxReplicas))
+	s.Own = make([]*snapshot.Pod, min(pods, setting.MaxReplicas))
 	for i := range s.Own {
 		pod := clonePod(model)
 		if i < len(serving) {

@@ -1,7 +1,6 @@
 package whatif
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,11 +8,12 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // ChangeHPA returns a copy. It is nil if the HPA is.
-func ChangeHPA(was *snapshot.HPA, c Change) (*snapshot.HPA, error) {
+func ChangeHPA(was *snapshot.HPA, c setting.Change) (*snapshot.HPA, error) {
 	if was == nil && c.EditsHPA() {
 		return nil, errors.New("a target, a bound or a window needs an HPA, and none scales these pods")
 	} else if was == nil {
@@ -21,14 +21,9 @@ func ChangeHPA(was *snapshot.HPA, c Change) (*snapshot.HPA, error) {
 	}
 	hpa := new(*was)
 	hpa.Metrics = slices.Clone(was.Metrics)
-	hpa.Min, hpa.Max = ptr.Deref(c.Min, hpa.Min), ptr.Deref(c.Max, hpa.Max)
+	c.ApplyToSpec(hpa)
 	if hpa.Min > hpa.Max && (c.Min != nil || c.Max != nil) {
 		return nil, fmt.Errorf("a minimum of %d is above a maximum of %d; give both min and max", hpa.Min, hpa.Max)
-	}
-	if c.UpWindow != nil || c.DownWindow != nil {
-		b := ptr.Deref(hpa.Behavior, snapshot.Behavior{})
-		b.Up.Window, b.Down.Window = cmp.Or(c.UpWindow, b.Up.Window), cmp.Or(c.DownWindow, b.Down.Window)
-		hpa.Behavior = &b
 	}
 	if c.Metric != nil {
 		hpa.Metrics[c.Metric.Index] = c.Metric.With
@@ -42,16 +37,6 @@ func ChangeHPA(was *snapshot.HPA, c Change) (*snapshot.HPA, error) {
 	}
 	hpa.Metrics[i].Target.Utilization = c.Target
 	return hpa, nil
-}
-
-// TargetIn is the place of the metric that Target is for, or -1.
-func (c Change) TargetIn(hpa *snapshot.HPA) int {
-	percentOfCPU := func(m snapshot.Metric) bool { return m.IsCPU() && m.IsUtilization() }
-	ofContainer := func(m snapshot.Metric) bool { return percentOfCPU(m) && m.Container == c.Container }
-	if i := slices.IndexFunc(hpa.Metrics, ofContainer); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(hpa.Metrics, percentOfCPU)
 }
 
 // rescaleStatus moves the controller's own readings with the change, because they stand in where there are no samples.

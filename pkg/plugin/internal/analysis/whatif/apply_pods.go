@@ -6,11 +6,12 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // withPods changes which pods there are and what they demand. The rest of a change works from that.
-func (s Scene) withPods(c Change, now *Stage) Scene {
+func (s Scene) withPods(c setting.Change, now *Stage) Scene {
 	if c.OwnPodsOnly {
 		s.Others = nil
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -17,13 +18,13 @@ import (
 func (s Scene) Draft() *snapshot.PodSpec { return s.Around.Draft(s.Template()) }
 
 // Next is the pod that the workload would make after a change. It is nil if nothing says what that is like.
-func (s Scene) Next(c Change) *snapshot.PodSpec {
+func (s Scene) Next(c setting.Change) *snapshot.PodSpec {
 	next, _ := s.NextOrError(&c) // Try reports the error
 	return next
 }
 
 // NextOrError also settles which container the change is for.
-func (s Scene) NextOrError(c *Change) (_ *snapshot.PodSpec, err error) {
+func (s Scene) NextOrError(c *setting.Change) (_ *snapshot.PodSpec, err error) {
 	draft, resized := s.Draft(), s.pod(c.InPlace)
 	if resized != nil {
 		draft = resized.Clone()
@@ -37,7 +38,7 @@ func (s Scene) NextOrError(c *Change) (_ *snapshot.PodSpec, err error) {
 		return nil, nil
 	}
 	for _, r := range c.Containers() {
-		r.applyTo(draft)
+		applyResources(r, draft)
 	}
 	if resized != nil {
 		return draft, nil
@@ -65,15 +66,15 @@ func containerIn(spec *snapshot.PodSpec, asked string) (string, error) {
 	return "", fmt.Errorf("request and limit need -c, because there are several containers: %s", words.List(names))
 }
 
-func (r Resources) applyTo(spec *snapshot.PodSpec) {
+func applyResources(r setting.Resources, spec *snapshot.PodSpec) {
 	if r.Container == "" && spec.PodLevel != nil {
-		r.over(&spec.PodLevel.Resources)
+		overwrite(r, &spec.PodLevel.Resources)
 	} else if c := spec.Container(r.Container); c != nil {
-		r.over(&c.Resources)
+		overwrite(r, &c.Resources)
 	}
 }
 
-func (r Resources) over(settings *snapshot.Resources) {
+func overwrite(r setting.Resources, settings *snapshot.Resources) {
 	if settings.Limit = cmp.Or(r.Limit, settings.Limit); ptr.Equal(r.Limit, new(int64(0))) {
 		settings.Limit = nil
 	}
@@ -85,10 +86,10 @@ func (r Resources) over(settings *snapshot.Resources) {
 }
 
 // setResources makes the pods like the next one. A new template brings all that is waiting in it.
-func (s Scene) setResources(c Change, next *snapshot.PodSpec) {
+func (s Scene) setResources(c setting.Change, next *snapshot.PodSpec) {
 	rollsOut := s.Template() != nil && c.InPlace == ""
 	changed := func(container string) bool {
-		return rollsOut || slices.ContainsFunc(c.Containers(), func(r Resources) bool {
+		return rollsOut || slices.ContainsFunc(c.Containers(), func(r setting.Resources) bool {
 			return r.Container == container
 		})
 	}
@@ -99,7 +100,7 @@ func (s Scene) setResources(c Change, next *snapshot.PodSpec) {
 	}
 	for _, r := range c.Containers() {
 		if rollsOut {
-			r.applyTo(&s.Template().PodSpec)
+			applyResources(r, &s.Template().PodSpec)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
 // longestStall is how long an HPA may go without reaching a new count. One that is merely slow does within a window
@@ -22,7 +23,7 @@ type Move struct {
 func (l loadModel) settle() (moves []Move, rests bool) {
 	controller, current, decision := l.hpa.Controller.Fork(), l.hpa.Current, l.hpa.Decision
 	reached := map[int32]bool{current: true}
-	for after, giveUp := time.Duration(0), longestStall; after < giveUp && len(moves) <= MaxReplicas; {
+	for after, giveUp := time.Duration(0), longestStall; after < giveUp && len(moves) <= setting.MaxReplicas; {
 		if decision.Desired != current {
 			current = decision.Desired
 			moves = append(moves, Move{after, current})

@@ -1,3 +1,5 @@
+// Package whatif tries a change on a workload. It changes a copy of the facts, measures and checks that again, and runs
+// the HPA's controller until the replica count converges.
 package whatif
 
 import (
@@ -9,11 +11,12 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
 // Trial is one workload before a change, just after it, and once its HPA rests.
 type Trial struct {
-	Change    Change
+	Change    setting.Change
 	Now, Then *Stage
 	// Settled is nil if there is no HPA, or its course cannot be told.
 	Settled  *Stage
@@ -25,7 +28,7 @@ type Trial struct {
 }
 
 // Try makes the change to a scene of the cluster. An error says why the change makes no sense there.
-func Try(cluster *measure.Cluster, scene Scene, change Change) (*Trial, error) {
+func Try(cluster *measure.Cluster, scene Scene, change setting.Change) (*Trial, error) {
 	t := &Trial{Change: change, Now: stageOf(scene, cluster), whole: cluster}
 	scene = scene.withPods(change, t.Now)
 	then, err := scene.apply(change)
@@ -42,7 +45,7 @@ func Try(cluster *measure.Cluster, scene Scene, change Change) (*Trial, error) {
 	t.Moves, t.Restless = moves, !rests
 	if len(moves) == 0 {
 		t.Settled = t.Then
-	} else if final := moves[len(moves)-1].Replicas; rests && final >= 1 && final <= MaxReplicas {
+	} else if final := moves[len(moves)-1].Replicas; rests && final >= 1 && final <= setting.MaxReplicas {
 		change.Replicas = &final
 		settled, err := scene.apply(change)
 		if err != nil {
@@ -54,7 +57,7 @@ func Try(cluster *measure.Cluster, scene Scene, change Change) (*Trial, error) {
 }
 
 // podsAt is how many pods there would be with the change, at that count.
-func (s Scene) podsAt(replicas int32, c Change) int32 {
+func (s Scene) podsAt(replicas int32, c setting.Change) int32 {
 	c.Replicas = &replicas
 	s.Supply = s.SupplyAfter(c, s.Next(c))
 	return s.podsFor(replicas)
@@ -69,7 +72,7 @@ func (t *Trial) Refused() *measure.Supply { return cmp.Or(t.Then.Scene.Supply, t
 // Unchanged is what would happen anyway.
 func (t *Trial) Unchanged() *Trial {
 	if t.unchanged == nil {
-		t.unchanged, _ = Try(t.whole, t.Now.Scene, Change{}) // only a change can fail
+		t.unchanged, _ = Try(t.whole, t.Now.Scene, setting.Change{}) // only a change can fail
 	}
 	return t.unchanged
 }

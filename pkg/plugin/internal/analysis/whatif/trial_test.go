@@ -11,6 +11,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -92,20 +93,7 @@ func TestASampledTrialKeepsTheMemoryOfTheMetricsAPI(t *testing.T) {
 	}
 }
 
-func TestSettingsAreWhatParseReads(t *testing.T) {
-	for typed, want := range map[string]string{
-		"down-window=10m,up-window=0,max=9,min=3":            "min=3,max=9,up-window=0,down-window=600",
-		"load=1.5,replicas=4,target=60%,limit=1,request=0.2": "request=200m,limit=1000m,target=60,replicas=4,load=1.5",
-		"limit=none,up-window=1m30s":                         "limit=0m,up-window=90",
-	} {
-		got := parse(t, typed).Settings()
-		if again := parse(t, got).Settings(); got != want || again != want {
-			t.Errorf("%s: got %s, and then %s", typed, got, again)
-		}
-	}
-}
-
-func parse(t *testing.T, settings string) (change whatif.Change) {
+func parse(t *testing.T, settings string) (change setting.Change) {
 	t.Helper()
 	if err := change.Parse(settings); err != nil {
 		t.Fatal(err)

@@ -6,8 +6,8 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -19,7 +19,7 @@ func AddReplay(v *report.Backtest, b *Backtest) {
 }
 
 // AddChanged adds the run of --what-if, which is nil if the backtest has an obstacle.
-func AddChanged(v *report.Backtest, b *Backtest, changed *Rerun, asked whatif.Change) {
+func AddChanged(v *report.Backtest, b *Backtest, changed *Rerun, asked setting.Change) {
 	if changed == nil {
 		v.Answer = []string{"The past of " + backtested(b) + " cannot be run again: " + obstacleText(b)}
 		return
@@ -27,7 +27,7 @@ func AddChanged(v *report.Backtest, b *Backtest, changed *Rerun, asked whatif.Ch
 	v.Changed, v.Notes = new(rerunView(b, changed)), backtestNotes(b, changed)
 	was, is := &b.Replayed.Figures, &changed.Figures
 	course := fmt.Sprintf("With %s, %s would have had %.1f replicas on average over %s, and %d at most.",
-		narrate.ChangeClause(asked), backtested(b), is.MeanReplicas, narrate.LastSpan(v), is.PeakReplicas)
+		asked.Describe(), backtested(b), is.MeanReplicas, narrate.LastSpan(v), is.PeakReplicas)
 	if b.Trusted() {
 		v.Answer = []string{words.Sentences(course, "Against the replay, "+differences(is, was)+"."), fidelityText(b)}
 	} else {

@@ -14,6 +14,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -117,7 +118,7 @@ func settingsText(v *report.Backtest) string {
 
 // templateText is for pods that a webhook has changed, or that a rollout has not reached.
 func templateText(scene whatif.Scene) string {
-	next, now := scene.Next(whatif.Change{}), scene.Spec()
+	next, now := scene.Next(setting.Change{}), scene.Spec()
 	if next == nil || ptr.Equal(cpu.Request(next), cpu.Request(now)) {
 		return ""
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -107,7 +107,7 @@ func verdictText(v *report.Backtest, t *Tuning) string {
 			span, subject)
 	}
 	best, view := t.Candidates[0], v.Candidates[0]
-	change := narrate.ChangeClause(named(t, best.Change))
+	change := named(t, best.Change).Describe()
 	var still string
 	if best.Short && !t.Unmended() {
 		still = "That eases its shortage of CPU, and does not end it."
@@ -138,7 +138,7 @@ func busiestPodText(t *Tuning) string {
 }
 
 // named keeps the container's name only where --what-if would need it.
-func named(t *Tuning, c whatif.Change) whatif.Change {
+func named(t *Tuning, c setting.Change) setting.Change {
 	if !c.EditsPods() || !severalContainers(t) {
 		c.Container = ""
 	}
@@ -159,7 +159,7 @@ func candidateView(t *Tuning, c Candidate) report.Candidate {
 	var told string
 	for i, step := range c.Steps {
 		advice := report.Advice{
-			Text: words.Sentences(narrate.FixText(step.Fix), narrate.PlaceText(step)), Command: step.Command, Also: i > 0,
+			Text: words.Sentences(step.Text().Step, narrate.PlaceText(step)), Command: step.Command, Also: i > 0,
 			Effect: stepEffect(step, i == len(c.Steps)-1),
 		}
 		if step.Source != nil && narrate.SourceText(step.Source) != told {
@@ -196,8 +196,8 @@ func stepEffect(step advise.Advice, last bool) string {
 	if !last {
 		wait = "Go on once all are new."
 	}
-	if narrate.LosesClass(step.Trial) {
-		class = narrate.ToBurstable
+	if advise.LosesClass(step.Trial) {
+		class = advise.ToBurstable
 	}
 	return words.Sentences(narrate.Restarts(step), wait, class, untried)
 }

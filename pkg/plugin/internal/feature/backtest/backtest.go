@@ -12,6 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -55,7 +56,7 @@ type Backtest struct {
 // BacktestOf replays the past of the scene's workload.
 func BacktestOf(cluster *measure.Cluster, scene whatif.Scene, past *timeline.HPAPast) *Backtest {
 	b := &Backtest{Scene: scene, Past: past, rules: cluster.Settings, Fidelity: report.Fidelity{Near: true}}
-	b.Today = sync.OnceValue(func() *Rerun { return b.Must(whatif.Change{}) })
+	b.Today = sync.OnceValue(func() *Rerun { return b.Must(setting.Change{}) })
 	switch {
 	case past.Load.KnownSeconds == 0:
 		b.Obstacle = NoLoad
@@ -77,7 +78,7 @@ func BacktestOf(cluster *measure.Cluster, scene whatif.Scene, past *timeline.HPA
 }
 
 func (b *Backtest) replay() {
-	b.Replayed, _ = b.prepare(whatif.Change{}) // only a change can fail
+	b.Replayed, _ = b.prepare(setting.Change{}) // only a change can fail
 	b.Replayed.setup.settings = nil
 	b.run(b.Replayed)
 	b.Fidelity.MeanError = b.Past.Distance(b.Replayed.moments)
@@ -97,7 +98,7 @@ func (b *Backtest) Contradicted() bool {
 
 // TakesTarget reports whether a change's Target is that of the metric which is replayed.
 func (b *Backtest) TakesTarget(container string) bool {
-	return whatif.Change{Resources: whatif.Resources{Container: container}}.TargetIn(b.Scene.HPA) == b.metric
+	return setting.Change{Resources: setting.Resources{Container: container}}.TargetIn(b.Scene.HPA) == b.metric
 }
 
 // Unreplayed are the HPA's metrics that the closed loop leaves out.

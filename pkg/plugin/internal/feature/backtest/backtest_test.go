@@ -15,11 +15,12 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/backtest"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/demo/simulate"
 )
 
-func parse(t *testing.T, settings string) (change whatif.Change) {
+func parse(t *testing.T, settings string) (change setting.Change) {
 	t.Helper()
 	if err := change.Parse(settings); err != nil {
 		t.Fatal(err)
@@ -43,7 +44,7 @@ func rerun(t *testing.T, b *backtest.Backtest, settings string) *backtest.Rerun 
 }
 
 // twin lives six hours with the settings of a change, pod by pod.
-func twin(c whatif.Change, demand func(float64) float64, bend func(*simulate.World)) *fixture.Scene {
+func twin(c setting.Change, demand func(float64) float64, bend func(*simulate.World)) *fixture.Scene {
 	s := fixture.New().Request(ptr.Deref(c.Request, 400))
 	s.HPA.Min, s.HPA.Max = ptr.Deref(c.Min, 2), ptr.Deref(c.Max, 20)
 	s.HPA.Metrics[0].Target.Utilization = new(ptr.Deref(c.Target, 50))
@@ -81,7 +82,7 @@ func TestABacktestPredictsItsTwin(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			b := backtestOf(twin(whatif.Change{}, world.demand, world.bend))
+			b := backtestOf(twin(setting.Change{}, world.demand, world.bend))
 			if !b.Trusted() {
 				t.Errorf("the replay is off by %.2f", b.Fidelity.MeanError)
 			}
@@ -108,7 +109,7 @@ func TestABacktestPredictsItsTwin(t *testing.T) {
 
 // The load never changes, so all that scales the HPA is the spike of a rollout's pods, and then of its own.
 func TestARolloutsSpikeOvershootsUnlessItIsOutwaited(t *testing.T) {
-	b := backtestOf(twin(whatif.Change{}, fixture.Steps(700), func(w *simulate.World) {
+	b := backtestOf(twin(setting.Change{}, fixture.Steps(700), func(w *simulate.World) {
 		w.Burn, w.BurnFor, w.Rollouts = 500, 60, []int{3600, 14400}
 	}))
 	replayed := b.Tell(b.Replayed)
@@ -138,7 +139,7 @@ func TestTheReplayFollowsTheSettingsOfTheTime(t *testing.T) {
 }
 
 func TestALimitCapsWhatTheHPASees(t *testing.T) {
-	b := backtestOf(twin(whatif.Change{}, fixture.Steps(700, 60, 3000), func(*simulate.World) {}))
+	b := backtestOf(twin(setting.Change{}, fixture.Steps(700, 60, 3000), func(*simulate.World) {}))
 	// 400m is 100% of the request, which never passes a target of 100%.
 	if r := rerun(t, b, "limit=400m,target=100").Figures; r.PeakReplicas != 4 || *r.SecondsNearLimit < 5*3600 {
 		t.Errorf("got a peak of %d, and %.0fs near the limit", r.PeakReplicas, *r.SecondsNearLimit)
@@ -146,7 +147,7 @@ func TestALimitCapsWhatTheHPASees(t *testing.T) {
 }
 
 func TestAQuotaBoundsABacktest(t *testing.T) {
-	s := twin(whatif.Change{}, fixture.Steps(700), func(*simulate.World) {}).Quota("requests.cpu", 1600, 2400)
+	s := twin(setting.Change{}, fixture.Steps(700), func(*simulate.World) {}).Quota("requests.cpu", 1600, 2400)
 	b := backtestOf(s)
 	if r := rerun(t, b, "load=3"); r.Figures.PeakReplicas != 6 || r.Quota == nil || r.MostWanted <= 6 {
 		t.Errorf("got %d of %d pods, and %+v", r.Figures.PeakReplicas, r.MostWanted, r.Quota)

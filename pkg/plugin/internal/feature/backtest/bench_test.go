@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
 // aWeekOfTwentyPods flaps, overshoots and reaches its maximum, so that a search has all of its goals to try.
@@ -32,7 +32,7 @@ func benchmarkAWeek(b *testing.B, req request.Request) {
 }
 
 func BenchmarkBacktestAWeek(b *testing.B) {
-	benchmarkAWeek(b, request.Request{WhatIf: &whatif.Change{Target: new(int64(60))}})
+	benchmarkAWeek(b, request.Request{WhatIf: &setting.Change{Target: new(int64(60))}})
 }
 
 func BenchmarkTuneAWeek(b *testing.B) { benchmarkAWeek(b, request.Request{Recommend: true}) }

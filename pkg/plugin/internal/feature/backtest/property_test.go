@@ -8,8 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -57,7 +57,7 @@ func anyPast(t *rapid.T) *scene {
 func TestAnyPastGivesFiguresThatAreNumbers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := anyPast(t)
-		for _, req := range []request.Request{{Recommend: true}, {WhatIf: &whatif.Change{Load: new(1000.0)}}} {
+		for _, req := range []request.Request{{Recommend: true}, {WhatIf: &setting.Change{Load: new(1000.0)}}} {
 			if _, err := json.Marshal(diagnosed(t, s, req)); err != nil {
 				t.Fatal(err)
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -37,7 +38,7 @@ func (e *extension) prove(fix *advise.Fix, scene whatif.Scene) advise.Proof {
 	calms := func(r *Rerun) bool { return 2*r.Figures.Undone <= proof.Today.Figures.Undone }
 	for _, window := range downWindows {
 		if fix.Kind == advise.OutwaitDips && !calms(proof.Fixed) && window > proof.Fixed.Down {
-			if longer := b.Must(whatif.Change{DownWindow: advise.SecondsOf(window)}); calms(longer) {
+			if longer := b.Must(setting.Change{DownWindow: advise.SecondsOf(window)}); calms(longer) {
 				fix.Change, proof.Fixed = longer.Change, longer
 			}
 		}

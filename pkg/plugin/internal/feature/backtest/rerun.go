@@ -11,11 +11,12 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
 // Rerun is the past under one set of settings.
 type Rerun struct {
-	Change whatif.Change
+	Change setting.Change
 	// Settings, Up and Down are those after the change.
 	timeline.Settings
 	Up, Down time.Duration
@@ -33,7 +34,7 @@ type Rerun struct {
 func (r *Rerun) Forget() { r.moments = nil }
 
 // Try runs the past with today's settings and the change. There must be no obstacle.
-func (b *Backtest) Try(change whatif.Change) (*Rerun, error) {
+func (b *Backtest) Try(change setting.Change) (*Rerun, error) {
 	r, err := b.prepare(change)
 	if err == nil {
 		b.run(r)
@@ -42,7 +43,7 @@ func (b *Backtest) Try(change whatif.Change) (*Rerun, error) {
 }
 
 // TryAnyCount is Try as if no quota held the pods back, so that settings can be judged first and then admitted.
-func (b *Backtest) TryAnyCount(change whatif.Change) (*Rerun, error) {
+func (b *Backtest) TryAnyCount(change setting.Change) (*Rerun, error) {
 	r, err := b.prepare(change)
 	if err == nil {
 		r.setup.mostPods = math.MaxInt32
@@ -52,7 +53,7 @@ func (b *Backtest) TryAnyCount(change whatif.Change) (*Rerun, error) {
 }
 
 // Must is Try for a change that cannot be refused: none, or one of the windows alone.
-func (b *Backtest) Must(change whatif.Change) *Rerun {
+func (b *Backtest) Must(change setting.Change) *Rerun {
 	r, _ := b.Try(change)
 	return r
 }
@@ -73,7 +74,7 @@ func (b *Backtest) Tell(r *Rerun) timeline.PastRun {
 	return told
 }
 
-func (b *Backtest) prepare(c whatif.Change) (*Rerun, error) {
+func (b *Backtest) prepare(c setting.Change) (*Rerun, error) {
 	next, err := b.Scene.NextOrError(&c)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -108,7 +109,7 @@ func (t *Tuning) Throttled() bool {
 
 // holdOn lets a workload with no HPA leave the Guaranteed class, as its advice then says, since nothing else is tuned.
 func holdOn(a *advise.Advisor, scene whatif.Scene, container string) Hold {
-	next, model := scene.Next(whatif.Change{}), scene.Around.Model
+	next, model := scene.Next(setting.Change{}), scene.Around.Model
 	c := next.Container(container)
 	switch {
 	case c == nil:
@@ -136,7 +137,7 @@ func (t *Tuning) refusal(r *Rerun) *admission.Refusal {
 	change, today := r.Change, t.Today()
 	replicas := max(r.MostWanted, t.Scene.Replicas())
 	grows := r.Max > today.Max || r.Max > 0 && r.Request > today.Request
-	if grows && t.Scene.Refusal(whatif.Change{Replicas: &today.Max}) == nil {
+	if grows && t.Scene.Refusal(setting.Change{Replicas: &today.Max}) == nil {
 		replicas = r.Max
 	}
 	change.Replicas = &replicas
@@ -146,9 +147,9 @@ func (t *Tuning) refusal(r *Rerun) *admission.Refusal {
 // stepsTo puts what adds pods before the request, and what takes them away after it. So at no step are there fewer
 // pods, or less CPU, than both before and after.
 func stepsTo(a *advise.Advisor, r *Rerun, t *Tuning) (steps []advise.Advice) {
-	var first, firstTarget, lastTarget, last whatif.Change
+	var first, firstTarget, lastTarget, last setting.Change
 	c, was := r.Change, t.Today()
-	early := func(addsPods bool) *whatif.Change {
+	early := func(addsPods bool) *setting.Change {
 		if addsPods || !c.EditsPods() {
 			return &first
 		}
@@ -164,12 +165,19 @@ func stepsTo(a *advise.Advisor, r *Rerun, t *Tuning) (steps []advise.Advice) {
 		lastTarget.Target = c.Target
 	}
 	trial, _ := whatif.Try(a.Cluster, t.Scene, c) // its backtest has shown that the change makes sense
-	for _, change := range []whatif.Change{first, firstTarget, {Resources: c.Resources}, lastTarget, last} {
+	for _, change := range []setting.Change{first, firstTarget, {Resources: c.Resources}, lastTarget, last} {
 		if change.EditsHPA() || change.EditsPods() {
-			step := advise.Advice{Fix: advise.Fix{Kind: advise.Tuned, Change: change}, Trial: trial}
+			step := advise.Advice{Fix: advise.Fix{Kind: tunedFix{}, Change: change}, Trial: trial}
 			a.Locate(&step, t.Scene)
 			steps = append(steps, step)
 		}
 	}
 	return steps
+}
+
+// tunedFix is one step to the settings that a search found.
+type tunedFix struct{}
+
+func (tunedFix) Describe(a advise.Advice) advise.Text {
+	return advise.Text{Step: "Set " + a.Change.Describe() + "."}
 }

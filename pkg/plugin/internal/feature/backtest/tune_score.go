@@ -6,8 +6,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
 const (
@@ -36,7 +36,7 @@ type prices struct {
 
 func pricesOf(b *Backtest) prices {
 	var bytes float64
-	if spec := b.Scene.Next(whatif.Change{}); spec != nil {
+	if spec := b.Scene.Next(setting.Change{}); spec != nil {
 		for _, c := range spec.LongRunning() {
 			bytes += ptr.Deref(cmp.Or(c.MemoryRequest, c.MemoryLimit), 0)
 		}

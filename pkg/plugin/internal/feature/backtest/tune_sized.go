@@ -10,8 +10,8 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
 const (
@@ -49,7 +49,7 @@ func (t *Tuning) size() {
 }
 
 // admitted is the backtest of a change, or nil if it changes nothing or the cluster would refuse it.
-func (t *Tuning) admitted(change whatif.Change) *Rerun {
+func (t *Tuning) admitted(change setting.Change) *Rerun {
 	if !change.EditsPods() {
 		return nil
 	}
@@ -65,9 +65,9 @@ func (t *Tuning) admitted(change whatif.Change) *Rerun {
 }
 
 // resized has only what differs from today's. A container with no limit gets none, since that could only throttle it.
-func (t *Tuning) resized(request, limit int64) whatif.Change {
+func (t *Tuning) resized(request, limit int64) setting.Change {
 	today := t.Today()
-	change := whatif.Change{Resources: whatif.Resources{Container: t.Container}}
+	change := setting.Change{Resources: setting.Resources{Container: t.Container}}
 	if limit = max(limit, request); today.Limit > 0 && limit != int64(today.Limit) {
 		change.Limit = &limit
 	}
@@ -79,7 +79,7 @@ func (t *Tuning) resized(request, limit int64) whatif.Change {
 }
 
 // tryResized is nil if the change cannot be applied.
-func (t *Tuning) tryResized(change whatif.Change) *Rerun {
+func (t *Tuning) tryResized(change setting.Change) *Rerun {
 	t.Tried++
 	r, _ := t.Try(change)
 	return r

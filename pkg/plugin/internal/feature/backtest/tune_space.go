@@ -11,8 +11,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -77,14 +77,14 @@ func (s *space) chooseValues() {
 		targetAxis: int64(today.Target), minAxis: int64(today.Min),
 		upAxis: int64(today.Up.Seconds()), downAxis: int64(today.Down.Seconds()),
 	}
-	if c := s.Scene.Next(whatif.Change{}).Container(s.Container); s.Held == NotHeld && ptr.Deref(c.Request, 0) > 0 {
+	if c := s.Scene.Next(setting.Change{}).Container(s.Container); s.Held == NotHeld && ptr.Deref(c.Request, 0) > 0 {
 		s.today[requestAxis] = *c.Request
 		s.values[requestAxis] = s.requestsFor(c)
 	}
 	if s.TakesTarget(s.Container) {
 		s.values[targetAxis] = tunedTargets
 	}
-	s.values[minAxis] = roundFigures(leastMin, whatif.MaxReplicas)
+	s.values[minAxis] = roundFigures(leastMin, setting.MaxReplicas)
 	s.values[upAxis] = []int64{0}
 	if start := s.Past.Load.Start; start.Spike > 0 {
 		window := check.WindowToOutwait(snapshot.Seconds(start.SpikeSeconds).Duration())
@@ -204,7 +204,7 @@ func (s *space) maxFor(settings timeline.Settings) int32 {
 	if wanted <= float64(today.Max) {
 		return today.Max
 	}
-	return int32(advise.RoundUp(min(wanted, whatif.MaxReplicas)))
+	return int32(advise.RoundUp(min(wanted, setting.MaxReplicas)))
 }
 
 // limitedByMax reports whether today's settings reach their maximum, in the past or at present.
@@ -217,7 +217,7 @@ func (s *space) outgrownNow() bool {
 	return s.Past.Load.Present.Total > (1+s.Past.HPA.Tolerance.Up)*onTarget
 }
 
-func (s *space) change(p point) (c whatif.Change) {
+func (s *space) change(p point) (c setting.Change) {
 	differs := func(axis int) bool { return p[axis] != s.today[axis] }
 	c.Container = s.Container
 	if differs(requestAxis) {

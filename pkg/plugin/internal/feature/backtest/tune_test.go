@@ -12,9 +12,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -225,7 +225,7 @@ func isSound(t *testing.T, s *scene, today *report.Run, c report.Candidate) {
 		*c.RoomToRequest < min(50, *today.RoomToRequest-10) || c.With.MinReplicas < min(2, today.With.MinReplicas) {
 		t.Errorf("%s is riskier", c.Settings)
 	}
-	var change whatif.Change
+	var change setting.Change
 	if err := change.Parse(c.Settings); err != nil {
 		t.Fatal(err)
 	}

@@ -78,13 +78,13 @@ func drawTuning(p *text.Page, r *report.Report) {
 // drawCandidate leaves out the risks of one that the answer has told.
 func drawCandidate(p *text.Page, c *report.Candidate, inAnswer bool) {
 	p.Block()
-	flags := "--what-if " + c.Settings + text.OnlyIf(c.Container != "", " -c "+c.Container)
+	flags := "--what-if " + c.Settings + words.If(c.Container != "", " -c "+c.Container)
 	p.Paragraph(text.Styled(string(c.Goal), text.Bold), text.LabelWidth, text.Styled(flags, text.Bold))
-	if caveat := words.Sentences(text.OnlyIf(!inAnswer, c.Summary+" "+c.Risks), c.Caveat); caveat != "" {
+	if caveat := words.Sentences(words.If(!inAnswer, c.Summary+" "+c.Risks), c.Caveat); caveat != "" {
 		p.Paragraph(text.Cell{}, text.LabelWidth, text.Plain(caveat))
 	}
 	for i, step := range c.Advice {
-		p.Step(text.OnlyIf(len(c.Advice) > 1, fmt.Sprintf("%d. ", i+1)), step)
+		p.Step(words.If(len(c.Advice) > 1, fmt.Sprintf("%d. ", i+1)), step)
 	}
 }
 
@@ -107,7 +107,7 @@ func drawRuns(p *text.Page, b *report.Backtest, runs []namedRun, withSettings bo
 		})
 	}
 	size := func(millicores float64) string {
-		return cmp.Or(text.OnlyIf(millicores > 0, cpu.Format(millicores)), text.None)
+		return cmp.Or(words.If(millicores > 0, cpu.Format(millicores)), text.None)
 	}
 	setting("request", true, func(s *report.RunSettings) string { return size(s.Request) })
 	setting("limit", !scales, func(s *report.RunSettings) string { return size(s.Limit) })
@@ -119,10 +119,10 @@ func drawRuns(p *text.Page, b *report.Backtest, runs []namedRun, withSettings bo
 		return words.Number(s.UpWindow) + "/" + words.Number(s.DownWindow)
 	})
 	row("mean replicas", func(r *report.Run) string { return fmt.Sprintf("%.1f", r.MeanReplicas) })
-	row("peak replicas", func(r *report.Run) string { return text.OnlyIf(scales, fmt.Sprint(r.PeakReplicas)) })
+	row("peak replicas", func(r *report.Run) string { return words.If(scales, fmt.Sprint(r.PeakReplicas)) })
 	row("requested core-hours", func(r *report.Run) string { return optional(r.RequestedCoreHours, coreHours) })
-	row("scalings", func(r *report.Run) string { return text.OnlyIf(scales, fmt.Sprint(len(r.Scalings))) })
-	row("at the maximum", func(r *report.Run) string { return text.OnlyIf(scales, words.Seconds(r.SecondsAtMax)) })
+	row("scalings", func(r *report.Run) string { return words.If(scales, fmt.Sprint(len(r.Scalings))) })
+	row("at the maximum", func(r *report.Run) string { return words.If(scales, words.Seconds(r.SecondsAtMax)) })
 	row("above the request", func(r *report.Run) string { return optional(r.SecondsAboveRequest, words.Seconds) })
 	row("near the limit", func(r *report.Run) string { return optional(r.SecondsNearLimit, words.Seconds) })
 	row("headroom to the request", func(r *report.Run) string { return optional(r.RoomToRequest, words.Headroom) })

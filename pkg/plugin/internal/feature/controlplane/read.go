@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
@@ -103,12 +103,12 @@ func findComponentPods(ctx context.Context, r *cluster.Reading) (found []compone
 	return found
 }
 
-var securePortFlag = regexp.MustCompile(`--secure-port[= ]["']?([1-9]\d{0,4})\b`)
+var securePortFlag = lazyregexp.New(`--secure-port[= ]["']?([1-9]\d{0,4})\b`)
 
 func securePort(component snapshot.Component, pod *corev1.Pod) string {
 	usual := map[snapshot.Component]string{snapshot.ControllerManager: "10257", snapshot.Scheduler: "10259"}[component]
 	for _, c := range pod.Spec.Containers {
-		match := securePortFlag.FindStringSubmatch(strings.Join(slices.Concat(c.Command, c.Args), " "))
+		match := securePortFlag().FindStringSubmatch(strings.Join(slices.Concat(c.Command, c.Args), " "))
 		if match != nil && usual != "" && c.Name == string(component) {
 			return match[1]
 		}

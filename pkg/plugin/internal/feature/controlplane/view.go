@@ -79,8 +79,8 @@ func drawComponents(p *text.Page, components []report.Component) {
 			"Above the request is normal here: it only sets who wins on a full node."
 		askingLess := words.List(slices.Compact(notes))
 		p.Note(words.Sentences("IRIX is of one core, as in top, and SOLARIS of the node.",
-			text.OnlyIf(pods, shares),
-			text.OnlyIf(len(notes) > 0, "REQUEST is the pod's; the main container asks for less in "+askingLess+".")))
+			words.If(pods, shares),
+			words.If(len(notes) > 0, "REQUEST is the pod's; the main container asks for less in "+askingLess+".")))
 	}
 }
 
@@ -100,9 +100,9 @@ func drawProcess(p *text.Page, c *report.Component, all []report.Component) {
 	standby := c.Leader != nil && !*c.Leader && !isAPIServer
 	hasControllers := isAPIServer && len(c.Queues) > 0
 	p.Paragraph(text.Cell{}, 0, text.Plain(words.Sentences(
-		text.OnlyIf(standby, "It stands by: only the leader works."),
-		text.OnlyIf(isAPIServer && (alike > 1 || c.Pod == nil), "These figures are of the one server that answered."),
-		text.OnlyIf(hasControllers, "It shares one process with the controllers, so the CPU is that of all."),
+		words.If(standby, "It stands by: only the leader works."),
+		words.If(isAPIServer && (alike > 1 || c.Pod == nil), "These figures are of the one server that answered."),
+		words.If(hasControllers, "It shares one process with the controllers, so the CPU is that of all."),
 		processFigures(c))))
 	drawAPICalls(p, c)
 	if !standby {
@@ -137,7 +137,7 @@ func processFigures(c *report.Component) string {
 	if c.RateLimited != nil && *c.RateLimited >= 0.01 {
 		add(c.RateLimited, "%ss a second in its API client's rate limiter")
 	}
-	figures := text.OnlyIf(len(parts) > 0, strings.Join(parts, ", ")+".")
+	figures := words.If(len(parts) > 0, strings.Join(parts, ", ")+".")
 	if c.OwnScrape != nil && *c.OwnScrape >= 1 {
 		figures += fmt.Sprintf(" Reading these cost it about %.0fm, which is left out of its use.", *c.OwnScrape)
 	}
@@ -202,7 +202,7 @@ func topCallerNote(c *report.Component) string {
 	}
 	top := c.APICalls[0].Verb + " " + c.APICalls[0].Resource
 	madeIt := slices.ContainsFunc(c.Clients, func(client report.Client) bool { return client.Call == top })
-	return text.OnlyIf(!madeIt, "Who makes the busiest call, "+top+", is unknown: a look misses short requests.")
+	return words.If(!madeIt, "Who makes the busiest call, "+top+", is unknown: a look misses short requests.")
 }
 
 func drawQueues(p *text.Page, queues []report.Queue) {
@@ -241,8 +241,8 @@ func drawQueues(p *text.Page, queues []report.Queue) {
 	showsHPA := slices.ContainsFunc(shown, func(q report.Queue) bool { return q.Name == "horizontalpodautoscaler" })
 	p.Note(words.Sentences(
 		"WORK and WAIT are means for one item, in wall time. UNDONE and LONGEST are the work now in hand.",
-		text.OnlyIf(showsHPA, "The HPA's queue retries at every sync, which is normal."),
-		text.OnlyIf(!p.Wide, "-o wide shows all queues.")))
+		words.If(showsHPA, "The HPA's queue retries at every sync, which is normal."),
+		words.If(!p.Wide, "-o wide shows all queues.")))
 }
 
 func seconds(s *float64) text.Cell {

@@ -180,17 +180,16 @@ func (w *Compared) measure(machine measure.Machine) {
 		v.Alert = new(figures(use))
 		alerted = v.Alert.PercentOf
 	}
-	add := func(of report.Denominator, size, mean, alert *float64) {
-		v.Against = append(v.Against,
-			report.Share{Of: of, Millicores: size, Pods: v.Replicas, MeanPercent: mean, AlertPercent: alert})
+	sizes := report.Sizes{
+		HPATarget: v.HPATarget, Request: w.Request, Limit: w.Limit, NodeCapacity: asFloat(machine.Capacity),
 	}
-	if v.HPATarget != nil {
-		add(report.OfHPATarget, v.HPATarget, v.PercentOf.HPATarget, alerted.HPATarget)
-	}
-	add(report.OfRequest, w.Request, v.PercentOf.Request, alerted.Request)
-	add(report.OfLimit, w.Limit, v.PercentOf.Limit, alerted.Limit)
-	add(report.OfCore, new(float64(cpu.Core)), v.PercentOf.Core, alerted.Core)
-	if machine.Capacity != nil {
-		add(report.OfNodeCapacity, asFloat(machine.Capacity), v.PercentOf.NodeCapacity, alerted.NodeCapacity)
+	for _, d := range report.Denominators {
+		// An unknown request or limit keeps its row, since the text may simply lack it.
+		if size := d.Size(sizes); size != nil || d.Of == report.OfRequest || d.Of == report.OfLimit {
+			v.Against = append(v.Against, report.Share{
+				Of: d.Of, Millicores: size, Pods: v.Replicas,
+				MeanPercent: *d.Percent(&v.PercentOf), AlertPercent: *d.Percent(&alerted),
+			})
+		}
 	}
 }

@@ -152,6 +152,6 @@ func drawListing(p *text.Page, listing report.Listing, processes []report.Proces
 	p.Table(t)
 	if !p.NoHeaders {
 		p.Note(words.Sentences("IRIX is of one core, and SOLARIS of the machine.", listing.Note,
-			text.OnlyIf(len(shown) < len(processes), fmt.Sprintf("-o wide adds %d more.", len(processes)-len(shown)))))
+			words.If(len(shown) < len(processes), fmt.Sprintf("-o wide adds %d more.", len(processes)-len(shown)))))
 	}
 }

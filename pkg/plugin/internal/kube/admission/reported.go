@@ -1,20 +1,20 @@
 package admission
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/quantity"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 var (
-	exceededMessage    = regexp.MustCompile(`exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: (\S*\d\w*)`)
-	unspecifiedMessage = regexp.MustCompile(`failed quota: (\S+): must specify ([\w.]+)(?: for: ([\w-]+))?`)
-	rangeMessage       = regexp.MustCompile(
+	exceededMessage    = lazyregexp.New(`exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: (\S*\d\w*)`)
+	unspecifiedMessage = lazyregexp.New(`failed quota: (\S+): must specify ([\w.]+)(?: for: ([\w-]+))?`)
+	rangeMessage       = lazyregexp.New(
 		`(minimum|maximum|max limit to request ratio) ?(cpu|memory)?(?: usage)? ` +
 			`per (?:Container|Pod) is ([\d.]*\d\w*)` +
 			`(?:, but (?:provided )?(request|limit|ratio) is ([\d.]*\d\w*)|.*?[Nn]o (request|limit) is specified)`)
@@ -23,17 +23,17 @@ var (
 // Reported reads the server's own refusal of a pod. It is nil for one that is not a quota's or a LimitRange's, such
 // as a webhook's.
 func Reported(message string) *Refusal {
-	if m := exceededMessage.FindStringSubmatch(message); m != nil {
+	if m := exceededMessage().FindStringSubmatch(message); m != nil {
 		return &Refusal{
 			By: Quota, Rule: Exceeded, Name: m[1], Shortfalls: shortfallsIn(m[2], m[3], m[4]), Reported: true,
 		}
 	}
-	if m := unspecifiedMessage.FindStringSubmatch(message); m != nil {
+	if m := unspecifiedMessage().FindStringSubmatch(message); m != nil {
 		r := &Refusal{By: Quota, Rule: Unspecified, Name: m[1], Container: m[3], Reported: true}
 		r.Resource, r.Field = chargedBy(snapshot.QuotaKey(m[2]))
 		return r
 	}
-	m := rangeMessage.FindStringSubmatch(message)
+	m := rangeMessage().FindStringSubmatch(message)
 	if m == nil {
 		return nil
 	}

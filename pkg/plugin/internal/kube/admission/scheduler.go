@@ -2,11 +2,11 @@ package admission
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
 // Obstacle is one reason for which the scheduler passes over some nodes. A node may have several.
@@ -41,13 +41,12 @@ func (o Obstacle) IsConstraint() bool {
 		o.Kind)
 }
 
-var schedulerPatterns = sync.OnceValue(func() (p struct{ total, counted, trailing, each *regexp.Regexp }) {
-	p.total = regexp.MustCompile(`\b0/(\d{1,6}) nodes are available`)
-	p.counted = regexp.MustCompile(`(?:^|[:,] *)(\d{1,6}) (Insufficient \S*[^\s.,'"]|[A-Za-z][^,.{]*(?:\{[^}]*\})?)`)
-	p.trailing = regexp.MustCompile(`(Insufficient \S+|\w+) \((\d{1,6})\)`) // up to Kubernetes 1.7
-	p.each = regexp.MustCompile(`Insufficient \S*[^\s.,'"]`)                // up to 1.5, or quoted alone
-	return p
-})
+var (
+	totalPattern    = lazyregexp.New(`\b0/(\d{1,6}) nodes are available`)
+	countedPattern  = lazyregexp.New(`(?:^|[:,] *)(\d{1,6}) (Insufficient \S*[^\s.,'"]|[A-Za-z][^,.{]*(?:\{[^}]*\})?)`)
+	trailingPattern = lazyregexp.New(`(Insufficient \S+|\w+) \((\d{1,6})\)`) // up to Kubernetes 1.7
+	eachPattern     = lazyregexp.New(`Insufficient \S*[^\s.,'"]`)            // up to 1.5, or quoted alone
+)
 
 // SchedulerReason is the scheduler's refusal without what follows "preemption:", which only repeats it.
 func SchedulerReason(message string) string {
@@ -58,7 +57,7 @@ func SchedulerReason(message string) string {
 
 // Obstacles reads the scheduler's refusal, the commonest reason first. nodes is zero if it does not count them.
 func Obstacles(message string) (obstacles []Obstacle, nodes int) {
-	p, reason := schedulerPatterns(), SchedulerReason(message)
+	reason := SchedulerReason(message)
 	number := func(digits string) int {
 		n, _ := strconv.Atoi(digits)
 		return n
@@ -72,19 +71,19 @@ func Obstacles(message string) (obstacles []Obstacle, nodes int) {
 		}
 	}
 	const most = 50
-	if total := p.total.FindStringSubmatch(reason); total != nil {
+	if total := totalPattern().FindStringSubmatch(reason); total != nil {
 		nodes = number(total[1])
 	}
-	for _, match := range p.counted.FindAllStringSubmatch(reason, most) {
+	for _, match := range countedPattern().FindAllStringSubmatch(reason, most) {
 		add(match[2], number(match[1]))
 	}
 	if len(obstacles) == 0 {
-		for _, match := range p.trailing.FindAllStringSubmatch(reason, most) {
+		for _, match := range trailingPattern().FindAllStringSubmatch(reason, most) {
 			add(match[1], number(match[2]))
 		}
 	}
 	if len(obstacles) == 0 {
-		for _, lack := range p.each.FindAllString(reason, most) {
+		for _, lack := range eachPattern().FindAllString(reason, most) {
 			add(lack, min(1, strings.Count(reason, "fit failure on node")))
 		}
 	}

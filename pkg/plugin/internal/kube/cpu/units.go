@@ -3,11 +3,11 @@ package cpu
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -86,11 +86,11 @@ func ImpliedRequest(averageMillicores, utilization *int64) *float64 {
 }
 
 // quantitySyntax is narrower than a quantity, where 3M and 3Gi are valid amounts of CPU.
-var quantitySyntax = regexp.MustCompile(`^(\d{1,9}(\.\d{0,9})?|\.\d{1,9})m?$`)
+var quantitySyntax = lazyregexp.New(`^(\d{1,9}(\.\d{0,9})?|\.\d{1,9})m?$`)
 
 // Parse reads an amount of CPU as people write it: 250m, 0.25, 2. It is nil for anything else.
 func Parse(text string) *int64 {
-	if !quantitySyntax.MatchString(text) {
+	if !quantitySyntax().MatchString(text) {
 		return nil
 	}
 	q, err := resource.ParseQuantity(text)

@@ -26,23 +26,13 @@ type against struct {
 
 func (p *Page) Denominators(pod *report.Pod) {
 	f := p.subject(pod)
+	sizes := report.SizesOf(f, pod.NodeCapacity, pod.NodeAllocatable)
 	var shares []report.Share
-	add := func(of report.Denominator, size *int64, percent *float64) {
-		share := report.Share{Of: of, MeanPercent: percent}
-		if size != nil {
-			share.Millicores = new(float64(*size))
+	for _, d := range report.Denominators {
+		if d.Of == report.OfHPATarget && pod.HPA == nil || !d.IsSetting && f.Usage == nil {
+			continue
 		}
-		shares = append(shares, share)
-	}
-	if pod.HPA != nil {
-		shares = []report.Share{{Of: report.OfHPATarget, Millicores: f.HPATarget, MeanPercent: f.PercentOf.HPATarget}}
-	}
-	add(report.OfRequest, f.Request, f.PercentOf.Request)
-	add(report.OfLimit, f.Limit, f.PercentOf.Limit)
-	if f.Usage != nil {
-		add(report.OfCore, new(int64(cpu.Core)), f.PercentOf.Core)
-		add(report.OfNodeCapacity, pod.NodeCapacity, f.PercentOf.NodeCapacity)
-		add(report.OfNodeAllocatable, pod.NodeAllocatable, f.PercentOf.NodeAllocatable)
+		shares = append(shares, report.Share{Of: d.Of, Millicores: d.Size(sizes), MeanPercent: *d.Percent(&f.PercentOf)})
 	}
 	inferred := pod.Basis["requestMillicores"] == report.Inferred && pod.SpecUnknown
 	p.against(against{shares: shares, hpa: pod.HPA, unset: absentSetting(pod, "none"), inferred: inferred})
@@ -51,7 +41,7 @@ func (p *Page) Denominators(pod *report.Pod) {
 
 func (p *Page) WorkloadDenominators(w *report.Workload) {
 	p.against(against{
-		shares: w.Against, hpa: w.HPA, unset: cmp.Or(OnlyIf(w.SpecUnknown, Unknown), "none"), several: w.Replicas > 1,
+		shares: w.Against, hpa: w.HPA, unset: cmp.Or(words.If(w.SpecUnknown, Unknown), "none"), several: w.Replicas > 1,
 		inferred: w.Basis["requestMillicores"] == report.Inferred,
 	})
 }
@@ -69,7 +59,7 @@ func (p *Page) against(a against) {
 		Left("AGAINST"),
 		Left("PODS").When(mixed),
 		Right("WHICH IS"),
-		Right(cmp.Or(OnlyIf(a.several, "MEAN"), "USE")).When(measured),
+		Right(cmp.Or(words.If(a.several, "MEAN"), "USE")).When(measured),
 		Right("BUSIEST").When(busiest && a.several),
 		Right("ALERT").When(alerted),
 		drawn("").When(measured),
@@ -115,26 +105,19 @@ func (p *Page) shownShares(all []report.Share) (shown []report.Share, mixed bool
 }
 
 func (p *Page) denominator(a against, share report.Share) (name string, size Cell, where string) {
-	isSet := share.Millicores != nil
-	switch share.Of {
-	case report.OfHPATarget:
+	row, isSet := share.Of.Row(), share.Millicores != nil
+	name = row.Label
+	switch {
+	case share.Of == report.OfHPATarget:
 		size, where = p.hpaTarget(a.hpa, share.Millicores)
-		return "HPA target", size, where
-	case report.OfRequest:
-		return "request", Amount(share.Millicores, a.unset), OnlyIf(isSet, "kubectl get hpa, k9s %CPU/R")
-	case report.OfLimit:
-		return "limit", Amount(share.Millicores, a.unset), OnlyIf(isSet, "limit alerts, k9s %CPU/L")
-	case report.OfCore:
-		return "one core", Plain("1000m"), "top (Irix mode), docker stats"
-	case report.OfNodeAllocatable:
-		return "allocatable", Amount(share.Millicores, Unknown), "kubectl top node"
-	}
-	name = "node"
-	if isSet {
+		return name, size, where
+	case row.IsSetting:
+		return name, Amount(share.Millicores, a.unset), words.If(isSet, row.SeenIn)
+	case share.Of == report.OfNodeCapacity && isSet:
 		cpus := *share.Millicores / cpu.Core
 		name += ", " + words.Number(cpus) + words.Pick(int64(cpus), " CPU", " CPUs")
 	}
-	return name, Amount(share.Millicores, Unknown), "top (Solaris mode, Shift+I)"
+	return name, Amount(share.Millicores, Unknown), row.SeenIn
 }
 
 func (p *Page) hpaTarget(hpa *report.PodHPA, target *float64) (size Cell, where string) {

@@ -178,7 +178,7 @@ func (p *Page) advice(f *report.Finding, named bool) {
 		switch earlier := p.advised[step]; {
 		case earlier != nil:
 			if i == 0 {
-				which := cmp.Or(OnlyIf(named, objectName(earlier.Object)), string(earlier.ID))
+				which := cmp.Or(words.If(named, objectName(earlier.Object)), string(earlier.ID))
 				p.Paragraph(Cell{}, LabelWidth, Plain("Try: As for "+which+"."))
 			}
 			continue

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -118,12 +118,12 @@ func (p *Page) Closing(r *report.Report) {
 	}
 }
 
-var paintCode = regexp.MustCompile(`\x1b\[[\d;]*m`)
+var paintCode = lazyregexp.New(`\x1b\[[\d;]*m`)
 
 // Rows is how many rows of a screen the lines take.
 func Rows(lines []string, columns int) (rows int) {
 	for _, line := range lines {
-		rows += max(width(paintCode.ReplaceAllString(line, ""))-1, 0)/columns + 1
+		rows += max(width(paintCode().ReplaceAllString(line, ""))-1, 0)/columns + 1
 	}
 	return rows
 }

@@ -18,7 +18,7 @@ const (
 func (p *Page) hpaPast(b *report.Backtest, t *report.Timeline) {
 	a := p.Axis(b.From, b.To, b.SliceSeconds)
 	if b.Target != nil {
-		title := "CPU OF THE MEAN POD" + OnlyIf(b.Unit == report.PercentOfRequest, ", of its request")
+		title := "CPU OF THE MEAN POD" + words.If(b.Unit == report.PercentOfRequest, ", of its request")
 		c := a.NewChart(readingRows, title, b.Unit.Format)
 		for _, point := range b.Actual.Series {
 			if point.Reading != nil {
@@ -33,8 +33,8 @@ func (p *Page) hpaPast(b *report.Backtest, t *report.Timeline) {
 	p.Times(a)
 	p.Note(words.Sentences(
 		"Each column has the highest figure of its time, in UTC.",
-		OnlyIf(len(b.Actual.Scalings) > 0, "^ up, v down, x both."),
-		basisNote(b.Basis), OnlyIf(b.Basis["reading"] == report.Inferred, lagNote(t)), p.changesNote(b.Changes, a)))
+		words.If(len(b.Actual.Scalings) > 0, "^ up, v down, x both."),
+		basisNote(b.Basis), words.If(b.Basis["reading"] == report.Inferred, lagNote(t)), p.changesNote(b.Changes, a)))
 	p.Scalings(b.Actual.Scalings, a)
 }
 
@@ -67,9 +67,9 @@ func (p *Page) scalingMarks(run *report.Run, a axis) {
 func basisNote(basis report.Basis) string {
 	assumed := basis.AssumedSettings()
 	return words.Sentences(
-		OnlyIf(basis["replicas"] == report.Inferred, "Replicas are counted from the pods' series."),
-		OnlyIf(basis["reading"] == report.Inferred, "The reading is worked out from the pods' counters."),
-		OnlyIf(len(assumed) > 0, fmt.Sprintf("Today's %s %s assumed throughout.",
+		words.If(basis["replicas"] == report.Inferred, "Replicas are counted from the pods' series."),
+		words.If(basis["reading"] == report.Inferred, "The reading is worked out from the pods' counters."),
+		words.If(len(assumed) > 0, fmt.Sprintf("Today's %s %s assumed throughout.",
 			words.All(assumed, "and"), words.Pick(len(assumed), "is", "are"))))
 }
 

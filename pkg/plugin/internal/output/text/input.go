@@ -16,7 +16,7 @@ func (p *Page) input(r *report.Report) {
 	}
 	parts := []string{fmt.Sprint(in.Used, " used")}
 	if in.Unrelated > 0 {
-		kinds := OnlyIf(p.Wide && len(in.UnrelatedKinds) > 0, " ("+words.All(in.UnrelatedKinds, "and")+")")
+		kinds := words.If(p.Wide && len(in.UnrelatedKinds) > 0, " ("+words.All(in.UnrelatedKinds, "and")+")")
 		parts = append(parts, fmt.Sprint(in.Unrelated, " unrelated", kinds))
 	}
 	if in.NotChecked > 0 {

@@ -91,8 +91,8 @@ func (p *Page) nodeNotes(n *report.Node) {
 	if overcommitted || n.UnlimitedPods > 0 {
 		podsHave := words.Count(n.UnlimitedPods, "pod") + words.Pick(n.UnlimitedPods, " has", " have")
 		note("limits", "%s", words.Sentences(
-			OnlyIf(overcommitted, "They are caps, not use, and may add up to more than 100%."),
-			OnlyIf(n.UnlimitedPods > 0, podsHave+" no cap, and can use more.")))
+			words.If(overcommitted, "They are caps, not use, and may add up to more than 100%."),
+			words.If(n.UnlimitedPods > 0, podsHave+" no cap, and can use more.")))
 	}
 	if len(n.Taints) > 0 && n.Closed == "" {
 		note("taints", "A new pod must tolerate %s.", words.List(n.Taints))

@@ -91,10 +91,10 @@ func (p *Page) nodeListLegend(nodes []report.Node, used, requested bool) string 
 		sharesAre = "%REQ and %LIM are"
 	}
 	return words.Sentences(
-		OnlyIf(used, "USE is the whole machine's"+OnlyIf(longest > 0, ", a mean of up to "+words.Seconds(longest))+
+		words.If(used, "USE is the whole machine's"+words.If(longest > 0, ", a mean of up to "+words.Seconds(longest))+
 			". %USE is of allocatable (ALLOC), as in kubectl top node, and so can pass 100%."),
-		OnlyIf(used && p.Wide, wideUse),
-		OnlyIf(requested, sharesAre+" of allocatable, and FREE is the largest request that still fits."),
-		OnlyIf(inferred, "~ is worked out from a truncated percentage."),
-		OnlyIf(len(differing) > 0, describeDiffers+words.List(differing)+"."))
+		words.If(used && p.Wide, wideUse),
+		words.If(requested, sharesAre+" of allocatable, and FREE is the largest request that still fits."),
+		words.If(inferred, "~ is worked out from a truncated percentage."),
+		words.If(len(differing) > 0, describeDiffers+words.List(differing)+"."))
 }

@@ -46,8 +46,8 @@ func (p *Page) overview(workloads []report.Workload) {
 		rest = append(rest, words.Count(calm, "workload")+" with no warning")
 	}
 	p.Note(words.Sentences(
-		OnlyIf(len(rest) > 0, "Not shown: "+strings.Join(rest, ", and ")+"."),
-		OnlyIf(window > 0, "USE is a pod's mean over up to "+words.Seconds(window)+"."),
+		words.If(len(rest) > 0, "Not shown: "+strings.Join(rest, ", and ")+"."),
+		words.If(window > 0, "USE is a pod's mean over up to "+words.Seconds(window)+"."),
 		"Name a workload for its view; -o wide lists every pod."))
 }
 
@@ -64,9 +64,9 @@ func (p *Page) overviewTable(workloads []report.Workload, shown int, cause func(
 		Left("CAUSE").When(anyNeedy),
 	)
 	for _, w := range workloads[:shown] {
-		unsampled := cmp.Or(OnlyIf(w.RunningReplicas == 0, None), Unknown)
+		unsampled := cmp.Or(words.If(w.RunningReplicas == 0, None), Unknown)
 		t.Add(
-			Cell{OnlyIf(w.Severity.Alarming(), string(w.Severity)), severityStyle(w.Severity)},
+			Cell{words.If(w.Severity.Alarming(), string(w.Severity)), severityStyle(w.Severity)},
 			Plain(w.Namespace),
 			Plain(cmp.Or(shortTypes[w.Kind], strings.ToLower(w.Kind))+"/"+w.Name),
 			Plain(strconv.Itoa(w.Replicas)),

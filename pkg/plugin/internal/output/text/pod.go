@@ -59,13 +59,6 @@ func absentSetting(pod *report.Pod, absent string) string {
 	return absent
 }
 
-func OnlyIf(condition bool, text string) string {
-	if condition {
-		return text
-	}
-	return ""
-}
-
 // SettingNotes say where the request or the limit is not the plain sum of the containers'.
 func (p *Page) SettingNotes(pod *report.Pod, f report.Figures) {
 	var notes, podLevel, unlimited []string
@@ -84,7 +77,7 @@ func (p *Page) SettingNotes(pod *report.Pod, f report.Figures) {
 			notes = append(notes, "The "+words.List(podLevel)+verb+" set for the pod as a whole.")
 		}
 		if reserved := pod.SchedulerRequest; reserved != nil && (f.Request == nil || *reserved != *f.Request) {
-			why := OnlyIf(f.RequestInForce == nil, ", which covers init containers and overhead too")
+			why := words.If(f.RequestInForce == nil, ", which covers init containers and overhead too")
 			notes = append(notes, "The scheduler reserves "+cpu.Format(*reserved)+why+".")
 		}
 		someLimited := false

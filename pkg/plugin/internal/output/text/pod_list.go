@@ -34,7 +34,7 @@ func hasWaiting(pod report.Pod) bool { return pod.Waiting != nil }
 
 // marked leaves the cells of --no-headers plain, since no legend would explain a mark.
 func (p *Page) marked(figure string, sinceStart bool) string {
-	return figure + OnlyIf(sinceStart && !p.NoHeaders, lifetimeMark)
+	return figure + words.If(sinceStart && !p.NoHeaders, lifetimeMark)
 }
 
 func (p *Page) podTable(pods []report.Pod) *table {
@@ -127,7 +127,7 @@ func (p *Page) podRow(pod *report.Pod, container string, f report.Figures) []Cel
 
 // stateOf is empty for a running pod outside a rollout.
 func stateOf(pod report.Pod) string {
-	return words.Sentences(string(pod.Age), OnlyIf(pod.Phase != "Running", pod.Phase))
+	return words.Sentences(string(pod.Age), words.If(pod.Phase != "Running", pod.Phase))
 }
 
 // findingIDs names the worst finding, or in a wide table all of them.
@@ -158,7 +158,7 @@ func (w *windows) add(seconds *float64, sinceStart bool) {
 // String is "15s" or "15s to 20s". It is empty without a window.
 func (w *windows) String() string {
 	from, to := words.Seconds(w.shortest), words.Seconds(w.longest)
-	return OnlyIf(w.longest > 0, OnlyIf(from != to, from+" to ")+to)
+	return words.If(w.longest > 0, words.If(from != to, from+" to ")+to)
 }
 
 func useLegend(pods []report.Pod) string {
@@ -166,7 +166,7 @@ func useLegend(pods []report.Pod) string {
 	for _, pod := range pods {
 		use.add(pod.WindowSeconds, false)
 	}
-	return OnlyIf(use.longest > 0, "USE is a mean of "+use.String()+".")
+	return words.If(use.longest > 0, "USE is a mean of "+use.String()+".")
 }
 
 // heldBackLegend explains the columns THROTTLED and WAITING.
@@ -181,12 +181,12 @@ func (p *Page) heldBackLegend(pods []report.Pod) string {
 		}
 	}
 	explain := func(meaning string, w windows) string {
-		return OnlyIf(w.longest > 0 || w.someSinceStart, meaning+OnlyIf(w.longest > 0, " in the last "+w.String())+".")
+		return words.If(w.longest > 0 || w.someSinceStart, meaning+words.If(w.longest > 0, " in the last "+w.String())+".")
 	}
 	return words.Sentences(
 		explain("THROTTLED is the share of active periods", throttling),
 		explain("WAITING is the share of time spent waiting for a CPU", waiting),
-		OnlyIf(throttling.someSinceStart || waiting.someSinceStart,
+		words.If(throttling.someSinceStart || waiting.someSinceStart,
 			"A "+lifetimeMark+" marks a figure for a container's whole life, and not for now."),
 	)
 }

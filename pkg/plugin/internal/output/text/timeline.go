@@ -57,12 +57,12 @@ func (p *Page) timeline(t *report.Timeline) {
 	gone := fmt.Sprintf(", of which %d no longer %s", t.GonePods, words.Pick(t.GonePods, "exists", "exist"))
 	p.Note(words.Sentences(
 		fmt.Sprintf("Each column is the highest mean over about %s among %s%s.",
-			words.Seconds(t.ResolutionSeconds), words.Count(t.Pods, "pod"), OnlyIf(t.GonePods > 0, gone)),
+			words.Seconds(t.ResolutionSeconds), words.Count(t.Pods, "pod"), words.If(t.GonePods > 0, gone)),
 		lagNote(t),
-		OnlyIf(t.Throttling != nil && !throttled, "None was throttled."),
-		OnlyIf(len(t.Starts) > 0, "S is a start."),
-		"The lines are today's settings"+OnlyIf(len(t.Basis) > 0, ", assumed for the past too")+", and times are UTC.",
-		OnlyIf(slices.Min(use.heights) < 0, "A blank column has no data."),
+		words.If(t.Throttling != nil && !throttled, "None was throttled."),
+		words.If(len(t.Starts) > 0, "S is a start."),
+		"The lines are today's settings"+words.If(len(t.Basis) > 0, ", assumed for the past too")+", and times are UTC.",
+		words.If(slices.Min(use.heights) < 0, "A blank column has no data."),
 		p.changesNote(t.Changes, a)))
 	p.stretches(t, a)
 }
@@ -86,7 +86,7 @@ func useChart(t *report.Timeline, a axis) *chart {
 }
 
 func lagNote(t *report.Timeline) string {
-	return OnlyIf(t.LagSeconds > 0, fmt.Sprintf("This store's times can be %s off, so a spike under %s reads low.",
+	return words.If(t.LagSeconds > 0, fmt.Sprintf("This store's times can be %s off, so a spike under %s reads low.",
 		words.Seconds(t.LagSeconds), words.Seconds(t.ResolutionSeconds)))
 }
 
@@ -99,7 +99,7 @@ func (p *Page) changesNote(changes []report.SettingChange, a axis) string {
 	for _, c := range changes[earlier:] {
 		sentences = append(sentences, "At "+a.clock(c.Timestamp)+", "+c.Text+".")
 	}
-	more := OnlyIf(earlier > 0, "-o wide adds "+words.Count(earlier, "earlier change")+".")
+	more := words.If(earlier > 0, "-o wide adds "+words.Count(earlier, "earlier change")+".")
 	return words.Sentences(append(sentences, more)...)
 }
 
@@ -118,8 +118,8 @@ func (p *Page) stretches(t *report.Timeline, a axis) {
 			Plain(a.clock(s.From)),
 			Plain(words.Seconds(s.Seconds)),
 			Amount(&s.Peak, ""),
-			Plain(cmp.Or(OnlyIf(s.InStartup, "yes"), "no")),
-			Plain(s.Pod+OnlyIf(s.Gone, " (gone)")),
+			Plain(cmp.Or(words.If(s.InStartup, "yes"), "no")),
+			Plain(s.Pod+words.If(s.Gone, " (gone)")),
 		)
 	}
 	p.Table(rows)

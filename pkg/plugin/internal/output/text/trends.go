@@ -89,9 +89,9 @@ func (p *Page) trends(r *report.Report) {
 	}
 	p.Table(t)
 	p.Note(words.Sentences(
-		OnlyIf(highest["Pod"] > 0, "A pod's full cell is "+cpu.Format(highest["Pod"])+"."),
+		words.If(highest["Pod"] > 0, "A pod's full cell is "+cpu.Format(highest["Pod"])+"."),
 		"S started, R Ready, x gone, ^ v scaled.",
-		OnlyIf(len(shown) < len(r.Trends), fmt.Sprintf("-o wide adds %d more.", len(r.Trends)-len(shown)))))
+		words.If(len(shown) < len(r.Trends), fmt.Sprintf("-o wide adds %d more.", len(r.Trends)-len(shown)))))
 }
 
 // Lines writes one frame of a watch as lines that each start with the time: what happened after told, the

@@ -2,30 +2,29 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
+const secretKey = `[\w.-]*(?:password|passwd|pwd|secret|token|credential|signature|sig|` +
+	`(?:access|api|account)[_-]?key)`
+
 // rules each keep their first group before the mask, and their second after it.
-var rules = sync.OnceValue(func() []*regexp.Regexp {
-	const secretKey = `[\w.-]*(?:password|passwd|pwd|secret|token|credential|signature|sig|` +
-		`(?:access|api|account)[_-]?key)`
-	return []*regexp.Regexp{
-		// A password that makes a URL invalid may hold any character, so the login ends at the last "@".
-		regexp.MustCompile(`(://)[^\s"/:@]*:[^\s"]*(@)`),
-		regexp.MustCompile(`("\w+://)[^\s"/:@]*:[^"]*(@)`), // Within quotes it may hold spaces too.
-		// A token may stand in place of the user.
-		regexp.MustCompile(`(://)[^\s"/:@]+(@)`),
-		// The address of a database, as in app:password@tcp(db:3306), has no scheme.
-		regexp.MustCompile(`((?:^|[\s"'(=])[\w.-]+:)[^\s"/]\S*(@(?:tcp\(|unix\(|[\w.-]+:\d+\b))`),
-		// Go's URL parser quotes the start of a password that has a slash in it.
-		regexp.MustCompile(`(invalid port \\?":)[^"\\]*()`),
-		regexp.MustCompile(`(?i)(\b` + secretKey + `=)(?:'[^']*'|[^\s"&;]+)()`),
-		regexp.MustCompile(`(?i)(\b` + secretKey + `\\?":\s*\\?")[^"\\]+()`),
-		regexp.MustCompile(`(\b(?:Bearer|Basic) )[\w.~+/=-]{12,}()`),
-	}
-})
+var rules = []lazyregexp.Regexp{
+	// A password that makes a URL invalid may hold any character, so the login ends at the last "@".
+	lazyregexp.New(`(://)[^\s"/:@]*:[^\s"]*(@)`),
+	lazyregexp.New(`("\w+://)[^\s"/:@]*:[^"]*(@)`), // Within quotes it may hold spaces too.
+	// A token may stand in place of the user.
+	lazyregexp.New(`(://)[^\s"/:@]+(@)`),
+	// The address of a database, as in app:password@tcp(db:3306), has no scheme.
+	lazyregexp.New(`((?:^|[\s"'(=])[\w.-]+:)[^\s"/]\S*(@(?:tcp\(|unix\(|[\w.-]+:\d+\b))`),
+	// Go's URL parser quotes the start of a password that has a slash in it.
+	lazyregexp.New(`(invalid port \\?":)[^"\\]*()`),
+	lazyregexp.New(`(?i)(\b` + secretKey + `=)(?:'[^']*'|[^\s"&;]+)()`),
+	lazyregexp.New(`(?i)(\b` + secretKey + `\\?":\s*\\?")[^"\\]+()`),
+	lazyregexp.New(`(\b(?:Bearer|Basic) )[\w.~+/=-]{12,}()`),
+}
 
 // Text returns the message with "***" in place of each login, password and token that it quotes.
 func Text(message string) string {
@@ -34,8 +33,8 @@ func Text(message string) string {
 		!strings.Contains(message, "Basic") {
 		return message
 	}
-	for _, r := range rules() {
-		message = r.ReplaceAllString(message, "${1}***${2}")
+	for _, r := range rules {
+		message = r().ReplaceAllString(message, "${1}***${2}")
 	}
 	return message
 }

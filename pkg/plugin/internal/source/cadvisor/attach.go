@@ -2,9 +2,9 @@ package cadvisor
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -45,12 +45,12 @@ func (g *cgroup) isPod(uid string) bool {
 		strings.Contains(strings.ReplaceAll(path.Base(g.id), "_", "-"), "pod"+uid)
 }
 
-var runtimeID = regexp.MustCompile(`[0-9a-f]{64}`)
+var runtimeID = lazyregexp.New(`[0-9a-f]{64}`)
 
 // isContainer tells the present run from an earlier one, which the page keeps for a while after a restart.
 func (g *cgroup) isContainer(c *snapshot.Container) bool {
 	names := g.id + " " + g.name
-	return g.container == c.Name && (strings.Contains(names, c.ID) || !runtimeID.MatchString(names))
+	return g.container == c.Name && (strings.Contains(names, c.ID) || !runtimeID().MatchString(names))
 }
 
 func newest(cgroups []*cgroup, matches func(*cgroup) bool) *snapshot.Cgroup {

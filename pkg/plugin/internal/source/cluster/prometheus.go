@@ -5,19 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
 // queryService is a kind of service that answers PromQL.
 type queryService struct {
-	name *regexp.Regexp
+	name lazyregexp.Regexp
 	// app, unless empty, is a label that marks it under any name.
 	app  string
 	path string
@@ -25,16 +25,14 @@ type queryService struct {
 
 // queryServices are those of the usual charts and operators, and not their exporters. Between two that have as much
 // of a workload's past, the earlier is taken: a Prometheus has every sample, and what stands behind it may not.
-var queryServices = sync.OnceValue(func() []queryService {
-	return []queryService{
-		{name: regexp.MustCompile(`(^|-)prometheus(-server|-k8s)?$`), app: "kube-prometheus-stack-prometheus"},
-		{name: regexp.MustCompile(`^vmsingle-|victoria-metrics-single-server$`), app: "vmsingle"},
-		{name: regexp.MustCompile(`^vmselect-|-vmselect$`), app: "vmselect", path: "/select/0/prometheus"},
-		{name: regexp.MustCompile(`(^|-)thanos-quer(y|ier)(-frontend)?$`), app: "thanos-query"},
-		{name: regexp.MustCompile(`(^|-)mimir(-distributed)?(-query-frontend|-nginx|-gateway)?$`), path: "/prometheus"},
-		{name: regexp.MustCompile(`^` + operated + `$`)},
-	}
-})
+var queryServices = []queryService{
+	{name: lazyregexp.New(`(^|-)prometheus(-server|-k8s)?$`), app: "kube-prometheus-stack-prometheus"},
+	{name: lazyregexp.New(`^vmsingle-|victoria-metrics-single-server$`), app: "vmsingle"},
+	{name: lazyregexp.New(`^vmselect-|-vmselect$`), app: "vmselect", path: "/select/0/prometheus"},
+	{name: lazyregexp.New(`(^|-)thanos-quer(y|ier)(-frontend)?$`), app: "thanos-query"},
+	{name: lazyregexp.New(`(^|-)mimir(-distributed)?(-query-frontend|-nginx|-gateway)?$`), path: "/prometheus"},
+	{name: lazyregexp.New(`^` + operated + `$`)},
+}
 
 const (
 	// operated is the Prometheus Operator's second name for the pods of a namespace.
@@ -44,10 +42,10 @@ const (
 )
 
 func kindOfQueryService(s *corev1.Service) (rank int, path string) {
-	kinds := queryServices()
+	kinds := queryServices
 	apps := []string{s.Labels["app"], s.Labels["app.kubernetes.io/name"]}
 	rank = slices.IndexFunc(kinds, func(q queryService) bool {
-		return q.name.MatchString(s.Name) || q.app != "" && slices.Contains(apps, q.app)
+		return q.name().MatchString(s.Name) || q.app != "" && slices.Contains(apps, q.app)
 	})
 	switch port := queryPort(s); {
 	case rank >= 0:

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -23,11 +23,11 @@ var servicesAPI = builtIn(snapshot.ServiceKind)
 // ServiceAddress is NAMESPACE/[SCHEME:]SERVICE:PORT[/PATH]. The port is a number or a name.
 type ServiceAddress struct{ Namespace, Scheme, Name, Port, Path string }
 
-var serviceSyntax = regexp.MustCompile(`^([a-z0-9-]+)/(?:(https?):)?([a-z0-9-]+):([a-z0-9-]+)(/[\w/:-]*)?$`)
+var serviceSyntax = lazyregexp.New(`^([a-z0-9-]+)/(?:(https?):)?([a-z0-9-]+):([a-z0-9-]+)(/[\w/:-]*)?$`)
 
 // ParseServiceAddress reports false for any other text, such as a URL.
 func ParseServiceAddress(text string) (ServiceAddress, bool) {
-	match := serviceSyntax.FindStringSubmatch(text)
+	match := serviceSyntax().FindStringSubmatch(text)
 	if match == nil {
 		return ServiceAddress{}, false
 	}

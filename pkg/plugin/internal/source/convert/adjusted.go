@@ -2,7 +2,6 @@ package convert
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/managedby"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/quantity"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -45,7 +45,7 @@ func markDefaulted(pod *snapshot.Pod, annotation string) {
 	}
 }
 
-var vpaUpdate = regexp.MustCompile(`container (\d+): ([^;]*)`)
+var vpaUpdate = lazyregexp.New(`container (\d+): ([^;]*)`)
 
 // markVPA reads "Pod resources updated by NAME: container 0: cpu request, cpu limit; container 1: memory request".
 func markVPA(pod *snapshot.Pod, p *corev1.Pod) {
@@ -53,7 +53,7 @@ func markVPA(pod *snapshot.Pod, p *corev1.Pod) {
 	if name == "" {
 		return
 	}
-	for _, match := range vpaUpdate.FindAllStringSubmatch(updates, -1) {
+	for _, match := range vpaUpdate().FindAllStringSubmatch(updates, -1) {
 		i, err := strconv.Atoi(match[1])
 		if err != nil || i >= len(p.Spec.Containers) || !strings.Contains(match[2], "cpu request") {
 			continue

@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,10 +8,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-var autoscalerFlag = regexp.MustCompile(`--horizontal-pod-autoscaler-([a-z-]+)[= ]["']?([0-9a-zµ.]+)`)
+var autoscalerFlag = lazyregexp.New(`--horizontal-pod-autoscaler-([a-z-]+)[= ]["']?([0-9a-zµ.]+)`)
 
 // ControllerFlags reads the HPA's flags from a kube-controller-manager pod. It is nil for any other pod.
 func ControllerFlags(p *corev1.Pod) *snapshot.ControllerFlags {
@@ -24,7 +24,7 @@ func ControllerFlags(p *corev1.Pod) *snapshot.ControllerFlags {
 	flags := &snapshot.ControllerFlags{Pod: key(&p.ObjectMeta)}
 	// Joined, because some installers put the whole command in one shell string.
 	commandLine := strings.Join(slices.Concat(p.Spec.Containers[i].Command, p.Spec.Containers[i].Args), " ")
-	for _, match := range autoscalerFlag.FindAllStringSubmatch(commandLine, -1) {
+	for _, match := range autoscalerFlag().FindAllStringSubmatch(commandLine, -1) {
 		switch value := match[2]; match[1] {
 		case "tolerance":
 			if tolerance, err := strconv.ParseFloat(value, 64); err == nil && tolerance < 1000 {

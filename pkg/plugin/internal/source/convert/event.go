@@ -2,11 +2,11 @@ package convert
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -33,20 +33,20 @@ func Event(e *corev1.Event) snapshot.Event {
 }
 
 var (
-	probeKind    = regexp.MustCompile(`(?i)\b(liveness|readiness|startup) probe`)
-	probeTimeout = regexp.MustCompile(`(?i)timeout|timed out|deadline ?exceeded|within \d+m?s`)
+	probeKind    = lazyregexp.New(`(?i)\b(liveness|readiness|startup) probe`)
+	probeTimeout = lazyregexp.New(`(?i)timeout|timed out|deadline ?exceeded|within \d+m?s`)
 )
 
 // probeFailure is nil for a container that is stopped for another reason.
 func probeFailure(message string) *snapshot.ProbeFailure {
-	kind := probeKind.FindStringSubmatch(message)
+	kind := probeKind().FindStringSubmatch(message)
 	if kind == nil {
 		return nil
 	}
 	failure := &snapshot.ProbeFailure{Kind: strings.ToLower(kind[1])}
 	if strings.Contains(message, "connection refused") {
 		failure.Fault = snapshot.NotListening
-	} else if probeTimeout.MatchString(message) {
+	} else if probeTimeout().MatchString(message) {
 		failure.Fault = snapshot.TimedOut
 	}
 	return failure

@@ -2,7 +2,6 @@ package convert
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -10,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -51,14 +51,14 @@ func goMaxProcs(c *corev1.Container) *snapshot.RuntimeCPUs {
 	return &snapshot.RuntimeCPUs{Setting: snapshot.GoMaxProcs, Count: count, InMillicores: divisor < cpu.Core}
 }
 
-var processorCountOption = regexp.MustCompile(`-XX:ActiveProcessorCount=(-?\d*)`)
+var processorCountOption = lazyregexp.New(`-XX:ActiveProcessorCount=(-?\d*)`)
 
 // processorCount looks where the JVM does, in its order. A later option overrides an earlier one.
 func processorCount(c *corev1.Container) (found *snapshot.RuntimeCPUs) {
 	value := func(name string) string { return variable(c, name).Value }
 	first := []string{value("JAVA_TOOL_OPTIONS"), value("JDK_JAVA_OPTIONS"), value("JAVA_OPTS")}
 	for _, options := range slices.Concat(first, c.Command, c.Args, []string{value("_JAVA_OPTIONS")}) {
-		for _, match := range processorCountOption.FindAllStringSubmatch(options, -1) {
+		for _, match := range processorCountOption().FindAllStringSubmatch(options, -1) {
 			found = runtimeCount(snapshot.ProcessorCount, match[1])
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/quantity"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
 // decode fills in an object as the API server would, and gives it a namespace and a name.
@@ -60,7 +61,7 @@ func unmarshal[T any](data []byte, into T) error {
 	return nil
 }
 
-var embeddedType = onFirstUse(`\b[A-Z]\w*\.`)
+var embeddedType = lazyregexp.New(`\b[A-Z]\w*\.`)
 
 // plainly rewords a decoding error without Go's type names.
 func plainly(err error) error {

@@ -13,10 +13,10 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
@@ -78,7 +78,7 @@ func FuzzRead(f *testing.F) {
 				t.Fatal(err)
 			}
 		}
-		change := &whatif.Change{Load: new(3.0), Replicas: new(int32(3))}
+		change := &setting.Change{Load: new(3.0), Replicas: new(int32(3))}
 		for _, req := range []request.Request{{Since: time.Hour}, {WhatIf: change}} {
 			if r, err := (analysis.Analyzer{Request: req}).Pods(index, snapshot.Gather(nil, facts.Pods)); err == nil {
 				show(text.Pods, r)

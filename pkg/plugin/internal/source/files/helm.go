@@ -9,6 +9,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
 const chartFile = "Chart.yaml"
@@ -30,7 +32,7 @@ func isHelmTest(meta metav1.Object) bool {
 var chartDirectories = []string{"templates", "charts"}
 
 // templateAction leaves out "{{ $labels.pod }}", which an alert rule has as plain text.
-var templateAction = onFirstUse(
+var templateAction = lazyregexp.New(
 	`\{\{-?\s*(\$?\.(Values|Release|Chart)\b|(if|with|range|include|template|toYaml|tpl|default|required)\s)`)
 
 func isChart(dir string) bool {

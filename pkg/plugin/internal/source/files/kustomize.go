@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot/redact"
 )
@@ -48,7 +49,7 @@ func (r *reader) build(dir string) error {
 }
 
 // quotedInput is where an error of kustomize begins to repeat a file's content, which may be a Secret's.
-var quotedInput = onFirstUse(`(?s)(literal sources|line \[\d| with config:|node contents:|\[patch:|map\[\w|\n).*`)
+var quotedInput = lazyregexp.New(`(?s)(literal sources|line \[\d| with config:|node contents:|\[patch:|map\[\w|\n).*`)
 
 func withoutQuotedInput(message string) string {
 	kept := strings.TrimRight(quotedInput().ReplaceAllString(message, ""), ": ")

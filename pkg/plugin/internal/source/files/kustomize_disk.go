@@ -10,6 +10,8 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
 // tracingDisk gives kustomize manifests however they were saved. It has the root kustomization ask for each object's
@@ -39,7 +41,7 @@ func (d *tracingDisk) ReadFile(path string) ([]byte, error) {
 }
 
 // remoteEntry is an item of a list, or a path, that is a URL or one of git's shorter addresses.
-var remoteEntry = onFirstUse(`(?m)(^\s*-|[\[,]|\bpath:)\s*["']?([\w:]+://|git@|github\.com[/:])`)
+var remoteEntry = lazyregexp.New(`(?m)(^\s*-|[\[,]|\bpath:)\s*["']?([\w:]+://|git@|github\.com[/:])`)
 
 func (d *tracingDisk) read(path string) ([]byte, error) {
 	text, err := readText(path, nil, maxYAMLBytes)

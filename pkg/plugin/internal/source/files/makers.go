@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -52,7 +53,7 @@ func makerOf(kind schema.GroupKind, spec json.RawMessage) (maker, bool) {
 }
 
 // podKey is a key of JSON that, at any depth of a spec, is about pods or their number.
-var podKey = onFirstUse(`(?i)[{,]\s*"(cpu|containers?|image|imageName|podTemplate|chart|` +
+var podKey = lazyregexp.New(`(?i)[{,]\s*"(cpu|containers?|image|imageName|podTemplate|chart|` +
 	`(min|max)?replicas|instances|nodeSets|scaleTargetRef|workloadRef)"\s*:`)
 
 func mayMakePods(spec json.RawMessage) bool { return podKey().Match(spec) }

@@ -1,17 +1,21 @@
 package files
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
+)
 
 // placeholder is a JSON string that a tool such as Flux, envsubst or a pipeline has yet to fill in.
 const placeholder = `"(?:[^"\\]|\\.)*?(?:\$[{(A-Za-z_]|\{\{|#\{|\(\()(?:[^"\\]|\\.)*"|"(?:__\w+__|<[\w .-]+>)"`
 
 var (
 	// placeholderField has the key as its first group.
-	placeholderField = onFirstUse(`"([\w./-]+)"\s*:\s*(?:` + placeholder + `)`)
+	placeholderField = lazyregexp.New(`"([\w./-]+)"\s*:\s*(?:` + placeholder + `)`)
 	// decidingKey is a field or a quota's key whose value an answer rests on.
-	decidingKey = onFirstUse(`(?i)^((\w+\.)?(cpu|memory|pods)|count/pods|\w*(replica|utilization)\w*|averageValue|` +
+	decidingKey = lazyregexp.New(`(?i)^((\w+\.)?(cpu|memory|pods)|count/pods|\w*(replica|utilization)\w*|averageValue|` +
 		`resources|requests|limits|containers|template|spec|metrics)$`)
-	nameKey = onFirstUse(`(?i)(name|namespace|kind|container|image)$`)
+	nameKey = lazyregexp.New(`(?i)(name|namespace|kind|container|image)$`)
 )
 
 // addDespitePlaceholders is for an object that has failed to be read. If an answer would rest on a field that is not

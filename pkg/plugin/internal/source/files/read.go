@@ -8,12 +8,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -101,12 +100,7 @@ func isDirectory(path string) bool {
 }
 
 // objectHeader tells a manifest that does not parse from any other file that does not.
-var objectHeader = onFirstUse(`\b(apiVersion["']?\s*:|kind["']?\s*:\s*["']?[A-Z])`)
-
-// onFirstUse keeps a pattern out of the start-up of the runs that read no file.
-func onFirstUse(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+var objectHeader = lazyregexp.New(`\b(apiVersion["']?\s*:|kind["']?\s*:\s*["']?[A-Z])`)
 
 // addFile passes over a file that holds no objects, such as a chart's values, unless the user named it.
 func (r *reader) addFile(path string, named bool) error {

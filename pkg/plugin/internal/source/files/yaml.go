@@ -15,6 +15,8 @@ import (
 	goyaml "go.yaml.in/yaml/v3"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
 // maxYAMLBytes is lower than a file's limit, because parsing YAML takes many times its size in memory.
@@ -99,7 +101,7 @@ func repeatedKey(node *goyaml.Node) error {
 	return nil
 }
 
-var lineInError = onFirstUse(`^line (\d+): `)
+var lineInError = lazyregexp.New(`^line (\d+): `)
 
 // yamlError counts the line from the top of the file.
 func yamlError(err error, linesBefore int) error {

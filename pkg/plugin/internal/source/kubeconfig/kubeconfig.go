@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"sync"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/kubectl/pkg/kuberc"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
 )
 
@@ -75,7 +75,7 @@ var errNoCluster = errors.New(
 	"no cluster is configured; set KUBECONFIG or --kubeconfig, read files with -f, or try --demo")
 
 // quotedLogin finds an address with a password in an error. That is one that does not parse.
-var quotedLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(url|host|parse).*".*:.*@`) })
+var quotedLogin = lazyregexp.New(`(?i)(url|host|parse).*".*:.*@`)
 
 func configError(err error) error {
 	switch {

@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/prometheus/common/model"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
 // notOfACluster matches the labels that belong to a container, a pod, a workload, a node or a scrape. They may be the
 // same for all pods that run now, and another for those of the past.
-var notOfACluster = regexp.MustCompile(`(?i)^(__name__|id|name|job|cpu|endpoint|metrics_path)$|` + partLabel +
+var notOfACluster = lazyregexp.New(`(?i)^(__name__|id|name|job|cpu|endpoint|metrics_path)$|` + partLabel +
 	`|container|image|pod|uid|replica|revision|version|namespace|deployment|statefulset|daemonset|job.name|workload` +
 	`|owner|service|component|^app|node|instance|host|zone|address|shard|kubernetes.io`)
 
@@ -35,7 +37,7 @@ func (l clusterLabel) matcher() Matcher {
 func (w witnesses) labels() (labels []model.LabelName) {
 	for _, series := range slices.Concat(w.usage, w.strangers) {
 		for label := range series.Metric {
-			if namesACluster(label) || !notOfACluster.MatchString(string(label)) {
+			if namesACluster(label) || !notOfACluster().MatchString(string(label)) {
 				labels = append(labels, label)
 			}
 		}

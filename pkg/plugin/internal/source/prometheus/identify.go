@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -30,7 +31,7 @@ const settledAge = 10 * time.Minute
 
 var (
 	// podUID finds a pod's UID in a cgroup's path. The systemd driver writes its dashes as underscores.
-	podUID = regexp.MustCompile(`pod([0-9a-f][0-9a-f_-]{31,35})`)
+	podUID = lazyregexp.New(`pod([0-9a-f][0-9a-f_-]{31,35})`)
 
 	errOtherPods = errors.New("its pods of these names are another cluster's, since their UIDs differ")
 )
@@ -115,7 +116,7 @@ const (
 )
 
 func evidenceFor(series model.Metric, pod *snapshot.Pod) evidence {
-	uid := podUID.FindStringSubmatch(string(series["id"]))
+	uid := podUID().FindStringSubmatch(string(series["id"]))
 	switch {
 	case uid != nil && pod.UID != "" && strings.ReplaceAll(uid[1], "_", "-") == pod.UID:
 		return sameUID

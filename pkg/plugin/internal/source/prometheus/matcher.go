@@ -5,23 +5,24 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
 // Matcher selects series by one label.
 type Matcher struct{ Label, Operator, Value string }
 
-var matcherSyntax = regexp.MustCompile(`^("[^"\\]+"|[a-zA-Z_][\w./-]*)\s*(=~|!~|!=|=)\s*(.*)$`)
+var matcherSyntax = lazyregexp.New(`^("[^"\\]+"|[a-zA-Z_][\w./-]*)\s*(=~|!~|!=|=)\s*(.*)$`)
 
 // ParseMatcher reads cluster=prod or k8s.cluster.name="prod". Either side may be in quotes.
 func ParseMatcher(text string) (Matcher, error) {
-	match := matcherSyntax.FindStringSubmatch(strings.TrimSpace(text))
+	match := matcherSyntax().FindStringSubmatch(strings.TrimSpace(text))
 	if match == nil {
 		return Matcher{}, fmt.Errorf("%q is not a label matcher, like cluster=prod", text)
 	}
@@ -41,7 +42,7 @@ func (m Matcher) String() string { return m.Label + m.Operator + strconv.Quote(m
 // hasPlainLabel reports whether every store takes the label's name as it is.
 func (m Matcher) hasPlainLabel() bool { return model.LegacyValidation.IsValidLabelName(m.Label) }
 
-var notInABareName = regexp.MustCompile(`[^\w.]`)
+var notInABareName = lazyregexp.New(`[^\w.]`)
 
 // matchers are the store's in its own syntax. Prometheus 3 and Mimir want a name with a dot in quotes, and older
 // releases of VictoriaMetrics want it without.
@@ -50,7 +51,7 @@ func (s *Store) matchers() (all selector) {
 		switch {
 		case m.hasPlainLabel():
 		case s.bareNames:
-			m.Label = notInABareName.ReplaceAllString(m.Label, `\$0`)
+			m.Label = notInABareName().ReplaceAllString(m.Label, `\$0`)
 		default:
 			m.Label = strconv.Quote(m.Label)
 		}

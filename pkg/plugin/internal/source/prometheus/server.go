@@ -12,7 +12,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -22,6 +21,7 @@ import (
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/bounded"
 )
 
@@ -194,12 +194,12 @@ func reasonIn(body []byte) string {
 }
 
 // tooMuch matches how the stores say that a query spans too long a time, or loads too many samples.
-var tooMuch = regexp.MustCompile(`(?i)too (many|much|long|large|wide|big)|exceed|limit|maximum|more than|memory`)
+var tooMuch = lazyregexp.New(`(?i)too (many|much|long|large|wide|big)|exceed|limit|maximum|more than|memory`)
 
 // askedTooMuch reports whether a shorter range may be answered.
 func askedTooMuch(err error) bool {
 	r, refused := errors.AsType[*refusal](err)
-	return refused && r.code != http.StatusTooManyRequests && tooMuch.MatchString(r.reason) &&
+	return refused && r.code != http.StatusTooManyRequests && tooMuch().MatchString(r.reason) &&
 		!strings.Contains(r.reason, "deadline exceeded")
 }
 

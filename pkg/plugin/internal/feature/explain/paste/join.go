@@ -2,11 +2,11 @@ package paste
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -91,7 +91,7 @@ func (j *joiner) mergeObjects() {
 	}
 }
 
-var deploymentPod = regexp.MustCompile(`^(.+)-[bcdfghjklmnpqrstvwxz2456789]{6,10}-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
+var deploymentPod = lazyregexp.New(`^(.+)-[bcdfghjklmnpqrstvwxz2456789]{6,10}-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
 
 func (j *joiner) workload(namespace string, ref snapshot.Ref) *snapshot.Workload {
 	w := j.workloads[ref.Name]
@@ -131,12 +131,12 @@ func (j *joiner) findWorkloads() {
 }
 
 func (j *joiner) ownerByName(name string) *snapshot.Ref {
-	suffix := found.GeneratedName.FindString(name)
+	suffix := found.GeneratedName().FindString(name)
 	parent := strings.TrimSuffix(name, suffix)
 	if w := j.workloads[parent]; w != nil && suffix != "" && w.Kind != "Deployment" {
 		return &w.Ref
 	}
-	if match := deploymentPod.FindStringSubmatch(name); match != nil {
+	if match := deploymentPod().FindStringSubmatch(name); match != nil {
 		return &snapshot.Ref{Group: "apps", Kind: "Deployment", Name: match[1]}
 	}
 	// Older releases, and people who hide names, use other letters.

@@ -2,14 +2,13 @@ package paste
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -74,11 +73,10 @@ func (j *joiner) onlyPod(could func(*found.Pod) bool) snapshot.Key {
 	return snapshot.Key{Name: snapshot.Unnamed}
 }
 
-var messagePatterns = sync.OnceValue(func() (p struct{ rejection, refusedPod *regexp.Regexp }) {
-	p.rejection = regexp.MustCompile(`requested: (\d{1,9}), used: (\d{1,9}), capacity: (\d{1,9})`)
-	p.refusedPod = regexp.MustCompile(`pods \\?"([^" \\]+)\\?" is forbidden`)
-	return p
-})
+var (
+	rejectionPattern  = lazyregexp.New(`requested: (\d{1,9}), used: (\d{1,9}), capacity: (\d{1,9})`)
+	refusedPodPattern = lazyregexp.New(`pods \\?"([^" \\]+)\\?" is forbidden`)
+)
 
 func (j *joiner) applyPodEvent(key snapshot.Key, e found.Event) {
 	switch pod := j.Pods.Find(key); {
@@ -90,7 +88,7 @@ func (j *joiner) applyPodEvent(key snapshot.Key, e found.Event) {
 	case e.Reason == snapshot.OutOfCPU:
 		pod = j.Pods.Get(key)
 		pod.Phase, pod.Rejection = snapshot.Failed, cmp.Or(pod.Rejection, &snapshot.Rejection{})
-		if match := messagePatterns().rejection.FindStringSubmatch(e.Message); match != nil {
+		if match := rejectionPattern().FindStringSubmatch(e.Message); match != nil {
 			for i, figure := range []*int64{&pod.Rejection.Requested, &pod.Rejection.Taken,
 				&pod.Rejection.Allocatable} {
 				*figure, _ = strconv.ParseInt(match[i+1], 10, 64)
@@ -151,7 +149,7 @@ func (j *joiner) applyRefusals() {
 
 func (j *joiner) refusedBy(e found.Event) *snapshot.Workload {
 	var pod string
-	if match := messagePatterns().refusedPod.FindStringSubmatch(e.Message); match != nil {
+	if match := refusedPodPattern().FindStringSubmatch(e.Message); match != nil {
 		if pod = match[1]; strings.HasSuffix(pod, "-") { // old releases refuse it before it has a name
 			pod += "xxxxx"
 		}
@@ -162,7 +160,7 @@ func (j *joiner) refusedBy(e found.Event) *snapshot.Workload {
 		return j.workload(e.Namespace, e.Workload())
 	} else if pod != "" {
 		return j.workload(e.Namespace, snapshot.Ref{Kind: "workload",
-			Name: found.GeneratedName.ReplaceAllString(pod, "")})
+			Name: found.GeneratedName().ReplaceAllString(pod, "")})
 	}
 	if len(j.facts.Workloads) == 1 {
 		return j.facts.Workloads[0]

@@ -2,12 +2,12 @@ package paste
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -90,11 +90,11 @@ func (j *joiner) areReplicas(pods []*found.Pod) bool {
 }
 
 // staticPod is the name of a usual static pod, which goes on with that of its node.
-var staticPod = regexp.MustCompile(`^(kube-(apiserver|controller-manager|scheduler|proxy|vip)|etcd)-`)
+var staticPod = lazyregexp.New(`^(kube-(apiserver|controller-manager|scheduler|proxy|vip)|etcd)-`)
 
 // stemOf is a pod's name without what tells it from its replicas: a generated suffix, a number or its node's name.
 func (j *joiner) stemOf(name string) string {
-	if component := staticPod.FindStringSubmatch(name); component != nil {
+	if component := staticPod().FindStringSubmatch(name); component != nil {
 		return component[1]
 	}
 	for i, r := range name {
@@ -102,7 +102,7 @@ func (j *joiner) stemOf(name string) string {
 			return name[:i]
 		}
 	}
-	return strings.TrimRight(found.GeneratedName.ReplaceAllString(name, ""), "-0123456789")
+	return strings.TrimRight(found.GeneratedName().ReplaceAllString(name, ""), "-0123456789")
 }
 
 // placeNamelessUse gives a sample without a name to the only pod that lacks one.

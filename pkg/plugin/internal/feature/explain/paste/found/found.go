@@ -3,11 +3,11 @@ package found
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
@@ -25,7 +25,7 @@ const (
 )
 
 // GeneratedName is the end of a name that a controller has made.
-var GeneratedName = regexp.MustCompile(`-([bcdfghjklmnpqrstvwxz2456789]{5}|\d+)$`)
+var GeneratedName = lazyregexp.New(`-([bcdfghjklmnpqrstvwxz2456789]{5}|\d+)$`)
 
 // Blocks is all that was found.
 type Blocks struct {

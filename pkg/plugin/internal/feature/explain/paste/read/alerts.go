@@ -8,6 +8,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -21,13 +22,13 @@ const (
 )
 
 var (
-	percentWord  = pattern(`(\d{1,3}(?:[.,]\d+)?)%\**$`)
-	throttlingOf = pattern(`^throttling of CPU(?: in namespace (\S+))?(?: for container (\S+))?(?: in pod (\S+))?`)
-	ofTheLimit   = pattern(`(?i)^of (?:(?:the|its|their|an?|our|my) )?(?:(?:pod|container)(?:'s)? )?` +
+	percentWord  = lazyregexp.New(`(\d{1,3}(?:[.,]\d+)?)%\**$`)
+	throttlingOf = lazyregexp.New(`^throttling of CPU(?: in namespace (\S+))?(?: for container (\S+))?(?: in pod (\S+))?`)
+	ofTheLimit   = lazyregexp.New(`(?i)^of (?:(?:the|its|their|an?|our|my) )?(?:(?:pod|container)(?:'s)? )?` +
 		`(?:` + limitSize + ` )?(cpu )?limits?\b(?: (?:of |\()` + limitSize + `)?`)
-	otherResource   = pattern(otherResources)
-	onOtherResource = pattern(`^(on|for|of) (\w+ ){0,2}` + otherResources)
-	aboutAlerts     = pattern(`(?i)alert|alarm|\bpage[sd]?\b|paging|\bfir(es?|ed|ing)\b|monitor|告警`)
+	otherResource   = lazyregexp.New(otherResources)
+	onOtherResource = lazyregexp.New(`^(on|for|of) (\w+ ){0,2}` + otherResources)
+	aboutAlerts     = lazyregexp.New(`(?i)alert|alarm|\bpage[sd]?\b|paging|\bfir(es?|ed|ing)\b|monitor|告警`)
 	namedAlertSet   = []found.AlertRule{
 		found.ThrottlingAlert, found.MaxedOutAlert, found.MismatchAlert, found.OvercommitAlert,
 		found.QuotasAlert, found.NodeUseAlert, found.NodeLoadAlert,

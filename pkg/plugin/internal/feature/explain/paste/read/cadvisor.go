@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/exposition"
 )
 
 // seriesLine is a series with its value and time. A line that has been joined to the next goes on after it.
-var seriesLine = pattern(`^(container_\w+(?:\{[^\n}]*\})?)\s+` +
+var seriesLine = lazyregexp.New(`^(container_\w+(?:\{[^\n}]*\})?)\s+` +
 	`(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)( +\d{13})?(?:[\s\x60]|$)`)
 
 const longestSeries = 4096

@@ -3,6 +3,8 @@ package read
 import (
 	"strings"
 	"unicode"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -15,12 +17,12 @@ var typography = strings.NewReplacer(
 )
 
 // escapeCodes are a terminal's colours and cursor moves, its title, and its choice of character set.
-var escapeCodes = pattern(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*\a?|[()][0-B]|[=>\\])`)
+var escapeCodes = lazyregexp.New(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*\a?|[()][0-B]|[=>\\])`)
 
 // bracketed is a mask whose brackets would part it from the rest of its word.
-var bracketed = pattern(`(?i)\[(redacted|hidden|masked|removed)\]`)
+var bracketed = lazyregexp.New(`(?i)\[(redacted|hidden|masked|removed)\]`)
 
-var markup = pattern(`</?(td|th|tr|table|p|b|i|li|ul|em|strong|span|div|code|pre)>`)
+var markup = lazyregexp.New(`</?(td|th|tr|table|p|b|i|li|ul|em|strong|span|div|code|pre)>`)
 
 // cleaned is text without its noise. starts has the offset of each line that it had before.
 type cleaned struct {

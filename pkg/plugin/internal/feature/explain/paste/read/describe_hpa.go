@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -18,9 +19,9 @@ const (
 )
 
 var (
-	describedLine = pattern(
+	describedLine = lazyregexp.New(
 		`^(?:` + describedResource + `|` + describedCustom + `)` + describedUnit + `: ` + describedFigures)
-	scalingPolicy = pattern(`^Type: (Pods|Percent) Value: (\d+) Period: (\d+) seconds`)
+	scalingPolicy = lazyregexp.New(`^Type: (Pods|Percent) Value: (\d+) Period: (\d+) seconds`)
 )
 
 func (s *scanner) describedHPA() *found.HPA {

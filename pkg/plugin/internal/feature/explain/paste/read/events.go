@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 var (
-	reasonCell = pattern(`^[A-Z][a-zA-Z]{3,}$`)
+	reasonCell = lazyregexp.New(`^[A-Z][a-zA-Z]{3,}$`)
 	// repeats follows an age: "4m (x253 over 2h)".
-	repeats = pattern(`^\(x(\d{1,9}) over (\S+)\)`)
+	repeats = lazyregexp.New(`^\(x(\d{1,9}) over (\S+)\)`)
 	// blockStarts end a message where lines have been joined.
 	blockStarts = slices.Concat(hpaConditions, []string{
 		"kubectl", "Normal", "Warning", "Events:", "Name:", "NAME", "NAMESPACE", "$", "apiVersion:",
@@ -48,7 +49,7 @@ func (s *scanner) message(from int, mayBeFolded bool) (text string, taken int) {
 	return told.String(), taken
 }
 
-var spaceRun = pattern("[\\s`|>]+")
+var spaceRun = lazyregexp.New("[\\s`|>]+")
 
 func isEventType(word string) bool { return word == "Normal" || word == "Warning" }
 

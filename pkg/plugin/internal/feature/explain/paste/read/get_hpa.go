@@ -5,18 +5,19 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 const amount = `(<\w+>|\d[\d.]*[a-zA-Z]{0,2}%?)`
 
 var (
-	referenceCell = pattern(`^([A-Z][a-zA-Z]+)(?:\.[a-z0-9.]+)?/([^/]+)(?:/scale)?$`)
-	targetsCell   = pattern(`^(?:(cpu|memory): ?)?` + amount + ` ?/ ?` + amount + `( \(avg\))?(?:[,.?!;:"')]+| |$) ?`)
+	referenceCell = lazyregexp.New(`^([A-Z][a-zA-Z]+)(?:\.[a-z0-9.]+)?/([^/]+)(?:/scale)?$`)
+	targetsCell   = lazyregexp.New(`^(?:(cpu|memory): ?)?` + amount + ` ?/ ?` + amount + `( \(avg\))?(?:[,.?!;:"')]+| |$) ?`)
 	// The oldest layout has the columns TARGET and CURRENT.
-	oldTargetCells = pattern(`^(\d+%) (<\w+>|\d+%)(?: |$)`)
-	moreTargets    = pattern(`^\+ \d+ more\.* ?`)
-	aboutHPAs      = pattern(`(?i)\bhpas?\b|autoscal|\btargets?\b`)
+	oldTargetCells = lazyregexp.New(`^(\d+%) (<\w+>|\d+%)(?: |$)`)
+	moreTargets    = lazyregexp.New(`^\+ \d+ more\.* ?`)
+	aboutHPAs      = lazyregexp.New(`(?i)\bhpas?\b|autoscal|\btargets?\b`)
 )
 
 func reference(word string) (snapshot.Ref, bool) {

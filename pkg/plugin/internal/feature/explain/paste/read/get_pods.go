@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 var (
-	readyCell  = pattern(`^(\d{1,3})/(\d{1,3})$`)
-	statusCell = pattern(`^[A-Z][a-zA-Z]+(:[\w/]+)?$`)
+	readyCell  = lazyregexp.New(`^(\d{1,3})/(\d{1,3})$`)
+	statusCell = lazyregexp.New(`^[A-Z][a-zA-Z]+(:[\w/]+)?$`)
 )
 
 // readPodRow reads get pods, starting at READY.

@@ -6,12 +6,13 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-var millicoresCell = pattern(`^-?\d{1,20}m$`)
+var millicoresCell = lazyregexp.New(`^-?\d{1,20}m$`)
 
-var nodeShareCell = pattern(`^-?\d{1,20}%$`)
+var nodeShareCell = lazyregexp.New(`^-?\d{1,20}%$`)
 
 // readUsageRow reads kubectl top, starting at the use.
 func (s *scanner) readUsageRow() int {
@@ -113,7 +114,7 @@ func (s *scanner) usageNames(header tableHeader) (key snapshot.Key, container st
 }
 
 func looksLikePodAndContainer(first, second string) bool {
-	return found.GeneratedName.MatchString(first) && !found.GeneratedName.MatchString(second)
+	return found.GeneratedName().MatchString(first) && !found.GeneratedName().MatchString(second)
 }
 
 func looksLikeNamespaceAndPod(first, second string) bool {

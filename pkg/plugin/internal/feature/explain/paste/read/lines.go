@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	english "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -28,17 +29,17 @@ type line struct {
 }
 
 var (
-	amountWord = pattern(`^[-+(~"']*\d[\d.,]*(%|[mnu]|[kKMGT]i?B?)[)"',.]*$|^-?\d+[.,]\d+,?$`)
-	ratioWord  = pattern(`^(<\w+>|\d[\d.]*[a-zA-Z%]{0,2})/\d[\d.]*[a-zA-Z%]{0,2},?$`)
-	numberWord = pattern(`^"?-?\d+"?,?$`)
-	useWord    = pattern(`^-?\d{1,12}[mn]$`)
-	aboutCPU   = pattern(`(?i)cpu|throttl|utilization|\b(requests?|limits?)\b|^(min|max) (pods|replicas)`)
-	aboutOther = pattern(`(?i)^(\S+ )?(mem|memory|swap|load average|ephemeral-storage|hugepages|attachable)\b`)
-	columnName = pattern(`^[A-Z%][A-Z0-9%_/.:+#-]*(\(\w*%?\))?$`)
+	amountWord = lazyregexp.New(`^[-+(~"']*\d[\d.,]*(%|[mnu]|[kKMGT]i?B?)[)"',.]*$|^-?\d+[.,]\d+,?$`)
+	ratioWord  = lazyregexp.New(`^(<\w+>|\d[\d.]*[a-zA-Z%]{0,2})/\d[\d.]*[a-zA-Z%]{0,2},?$`)
+	numberWord = lazyregexp.New(`^"?-?\d+"?,?$`)
+	useWord    = lazyregexp.New(`^-?\d{1,12}[mn]$`)
+	aboutCPU   = lazyregexp.New(`(?i)cpu|throttl|utilization|\b(requests?|limits?)\b|^(min|max) (pods|replicas)`)
+	aboutOther = lazyregexp.New(`(?i)^(\S+ )?(mem|memory|swap|load average|ephemeral-storage|hugepages|attachable)\b`)
+	columnName = lazyregexp.New(`^[A-Z%][A-Z0-9%_/.:+#-]*(\(\w*%?\))?$`)
 	// typedCommand starts with a prompt, or with a tool that takes an interval.
-	typedCommand = pattern(`^((\S+ ){0,2}\S*[$#❯➜] )?(sudo )?(mpstat|iostat|vmstat|pidstat|sar|sleep)\b|` +
+	typedCommand = lazyregexp.New(`^((\S+ ){0,2}\S*[$#❯➜] )?(sudo )?(mpstat|iostat|vmstat|pidstat|sar|sleep)\b|` +
 		`^\S*[$❯➜] [a-z]`)
-	namesCPU = pattern(`NAME|POD|NODE|CONTAINER|PID|CPU`)
+	namesCPU = lazyregexp.New(`NAME|POD|NODE|CONTAINER|PID|CPU`)
 )
 
 func isAmount(word string) bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
@@ -102,8 +103,8 @@ func jsonAt(text string, start int) (string, int) {
 }
 
 var (
-	yamlLine = pattern(`^(-( |$)|["']?[\w./-]+["']?:( |$))`)
-	elision  = pattern(`^(- )?(\.{2,}|[<\[(].*(\.\.\.|snip|omitted|redacted).*[>\])])$`)
+	yamlLine = lazyregexp.New(`^(-( |$)|["']?[\w./-]+["']?:( |$))`)
+	elision  = lazyregexp.New(`^(- )?(\.{2,}|[<\[(].*(\.\.\.|snip|omitted|redacted).*[>\])])$`)
 	// headings always have keys below them. One that is no deeper parses, but means something else.
 	headings = []string{
 		"metadata:", "spec:", "template:", "resources:", "requests:", "limits:",

@@ -36,7 +36,7 @@ func (s *scanner) readMetricsRow() int {
 		s.Recognise("get nodemetrics")
 		return 3
 	}
-	if s.command.resource == "" && key.Namespace == "" && !found.GeneratedName.MatchString(key.Name) {
+	if s.command.resource == "" && key.Namespace == "" && !found.GeneratedName().MatchString(key.Name) {
 		s.Assume("The rows with a WINDOW are of pods. Those of nodes look the same.")
 	}
 	pod := s.listed(key, s.header(metricsTable))

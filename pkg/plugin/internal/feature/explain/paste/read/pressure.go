@@ -5,10 +5,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-var pressureLine = pattern(`^avg10=(\d+[.,]\d+) avg60=(\d+[.,]\d+) avg300=\d+[.,]\d+ total=(\d{1,19})\W*$`)
+var pressureLine = lazyregexp.New(`^avg10=(\d+[.,]\d+) avg60=(\d+[.,]\d+) avg300=\d+[.,]\d+ total=(\d{1,19})\W*$`)
 
 // pressureFile is the file of pressure figures that the text named last. Those of CPU, memory and disks look alike.
 type pressureFile struct {
@@ -16,7 +17,7 @@ type pressureFile struct {
 	resource, directory string
 }
 
-var pressureName = pattern(`^(.*?)(?:(cpu|memory|io|irq)\.pressure|pressure/(cpu|memory|io|irq))\W*$`)
+var pressureName = lazyregexp.New(`^(.*?)(?:(cpu|memory|io|irq)\.pressure|pressure/(cpu|memory|io|irq))\W*$`)
 
 // readPressure reads the lines of cpu.pressure, or of /proc/pressure/cpu.
 func (s *scanner) readPressure() int {

@@ -3,11 +3,11 @@ package read
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
 var (
@@ -20,14 +20,14 @@ var (
 		strings.Fields("PID PPID USER STAT VSZ %VSZ %CPU COMMAND"),
 	}
 
-	integerCell = pattern(`^-?\d{1,9}$`)
-	percentCell = pattern(`^\d{1,5}([.,]\d{1,2})?%?$`)
-	sizeCell    = pattern(`^\d[\d.,]*[kmgtpKMGT+]?$`)
-	timeCell    = pattern(`^\d[\d:.,dhw-]*$`)
-	stateCell   = pattern(`^[DIRSTtWXZ][<NLWsl+]*$`)
-	anyCell     = pattern(`.`)
+	integerCell = lazyregexp.New(`^-?\d{1,9}$`)
+	percentCell = lazyregexp.New(`^\d{1,5}([.,]\d{1,2})?%?$`)
+	sizeCell    = lazyregexp.New(`^\d[\d.,]*[kmgtpKMGT+]?$`)
+	timeCell    = lazyregexp.New(`^\d[\d:.,dhw-]*$`)
+	stateCell   = lazyregexp.New(`^[DIRSTtWXZ][<NLWsl+]*$`)
+	anyCell     = lazyregexp.New(`.`)
 
-	cells = map[string]func() *regexp.Regexp{
+	cells = map[string]lazyregexp.Regexp{
 		"PID": integerCell, "PPID": integerCell, "TID": integerCell, "TGID": integerCell,
 		"NI": integerCell, "CPU": integerCell, "P": integerCell, "PSR": integerCell,
 		"nTH": integerCell, "NLWP": integerCell,
@@ -110,9 +110,9 @@ func isSplitCell(column, word, next string) bool {
 }
 
 var (
-	hundredths = pattern(`^(\d{1,6}):(\d\d[.,]\d\d)$`)
+	hundredths = lazyregexp.New(`^(\d{1,6}):(\d\d[.,]\d\d)$`)
 	// BusyBox runs a large size into the next column: 1198m105%.
-	runTogether = pattern(`^\d+[mg]\d[\d.]*%?$`)
+	runTogether = lazyregexp.New(`^\d+[mg]\d[\d.]*%?$`)
 )
 
 func (s *scanner) matchProcess(columns []string) (row found.Row, seconds *float64, taken int) {

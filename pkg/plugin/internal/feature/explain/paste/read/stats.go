@@ -4,11 +4,12 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
 var (
-	containerID = pattern(`^[0-9a-f]{12,}$`)
-	memoryCell  = pattern(`^\d[\d.,]*([kKMGT]i?)?B$`)
+	containerID = lazyregexp.New(`^[0-9a-f]{12,}$`)
+	memoryCell  = lazyregexp.New(`^\d[\d.,]*([kKMGT]i?)?B$`)
 )
 
 // readContainerStats starts at the percentage of docker stats or crictl stats, and looks back for the name.

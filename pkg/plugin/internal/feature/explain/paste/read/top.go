@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -54,9 +55,9 @@ func (s *scanner) summaryFrame() *frame {
 const cpuStates = `usr|sys|nic|idle|io|irq|sirq|us|sy|ni|id|wa|hi|si|st`
 
 var (
-	clockPattern = pattern(`^(\d\d):(\d\d):(\d\d)$`)
-	cpuHeading   = pattern(`^%?C[Pp][Uu](\(s\)|\d{0,4}) ?:`)
-	cpuShare     = pattern(`^[ ,]*(\d{1,3}(?:[.,]\d)?) ?%? ?(` + cpuStates + `)\b`)
+	clockPattern = lazyregexp.New(`^(\d\d):(\d\d):(\d\d)$`)
+	cpuHeading   = lazyregexp.New(`^%?C[Pp][Uu](\(s\)|\d{0,4}) ?:`)
+	cpuShare     = lazyregexp.New(`^[ ,]*(\d{1,3}(?:[.,]\d)?) ?%? ?(` + cpuStates + `)\b`)
 )
 
 func (s *scanner) readTopSummary() int {

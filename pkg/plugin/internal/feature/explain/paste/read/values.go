@@ -1,33 +1,27 @@
 package read
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
 var (
-	namePattern = pattern(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`)
-	agePattern  = pattern(`^(?:(\d{1,2})y)?(?:(\d{1,4})d)?(?:(\d{1,3})h)?(?:(\d{1,3})m)?(?:(\d{1,3})s)?$`)
+	namePattern = lazyregexp.New(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`)
+	agePattern  = lazyregexp.New(`^(?:(\d{1,2})y)?(?:(\d{1,4})d)?(?:(\d{1,3})h)?(?:(\d{1,3})m)?(?:(\d{1,3})s)?$`)
 )
-
-// pattern is compiled only if a text needs it.
-func pattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
 
 func isName(word string) bool { return namePattern().MatchString(word) }
 
-var maskPattern = pattern(`^[\w.*<>$#-]*([<*]|\.\.\.|[A-Z_]|xxx)[\w.*<>$#-]*$`)
+var maskPattern = lazyregexp.New(`^[\w.*<>$#-]*([<*]|\.\.\.|[A-Z_]|xxx)[\w.*<>$#-]*$`)
 
 // isMasked is true of what people put in place of a name that they hide.
 func isMasked(word string) bool {
@@ -94,7 +88,7 @@ func age(word string) (time.Duration, bool) {
 	return max(total, time.Second), true
 }
 
-var quantityPattern = pattern(`^(\d{1,18}(\.\d{1,9})?|\.\d{1,9})([numkMGT]|[KMGT]i)?$`)
+var quantityPattern = lazyregexp.New(`^(\d{1,18}(\.\d{1,9})?|\.\d{1,9})([numkMGT]|[KMGT]i)?$`)
 
 // quantity is nil for anything that is not plainly one.
 func quantity(word string) *resource.Quantity {
@@ -110,7 +104,7 @@ func quantity(word string) *resource.Quantity {
 }
 
 // usePattern takes a sign, and a wrapped counter's digits. Whether such a use can be true is judged later.
-var usePattern = pattern(`^-?(\d{1,20}([.,]\d{1,9})?|[.,]\d{1,9})[num]?$`)
+var usePattern = lazyregexp.New(`^-?(\d{1,20}([.,]\d{1,9})?|[.,]\d{1,9})[num]?$`)
 
 // useOf reads a measured amount of CPU. It reports false for anything that is not plainly one.
 func useOf(word string) (snapshot.ContainerUsage, bool) {
@@ -132,7 +126,7 @@ func bytesOf(word string) *int64 {
 	return new(min(quantity(word).Value(), snapshot.MaxThousandths/1000))
 }
 
-var bytesCell = pattern(`^\d{1,9}[KMG]i$`)
+var bytesCell = lazyregexp.New(`^\d{1,9}[KMG]i$`)
 
 // thousandths is nil too for a figure beyond what a snapshot may hold.
 func thousandths(word string) *int64 {

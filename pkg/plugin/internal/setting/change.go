@@ -1,6 +1,5 @@
-// Package whatif tries a change on a workload: it changes the facts, measures and checks them again, and runs the
-// HPA's controller on until the count rests.
-package whatif
+// Package setting has the settings that a what-if or a fix can change, and one table of all that differs between them.
+package setting
 
 import (
 	"slices"
@@ -64,8 +63,17 @@ func (c Change) EditsPods() bool { return len(c.Containers()) > 0 || c.Runtime !
 
 // EditsHPA reports whether the change is to the HPA's spec.
 func (c Change) EditsHPA() bool {
-	return c.Target != nil || c.Min != nil || c.Max != nil || c.UpWindow != nil || c.DownWindow != nil ||
-		c.Metric != nil
+	return c.Metric != nil || slices.ContainsFunc(c.changed(), func(s Setting) bool { return s.of == ofHPA })
 }
 
 func (c Change) LoadFactor() float64 { return ptr.Deref(c.Load, 1) }
+
+// TargetIn is the place of the metric that Target is for, or -1.
+func (c Change) TargetIn(hpa *snapshot.HPA) int {
+	percentOfCPU := func(m snapshot.Metric) bool { return m.IsCPU() && m.IsUtilization() }
+	ofContainer := func(m snapshot.Metric) bool { return percentOfCPU(m) && m.Container == c.Container }
+	if i := slices.IndexFunc(hpa.Metrics, ofContainer); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(hpa.Metrics, percentOfCPU)
+}
