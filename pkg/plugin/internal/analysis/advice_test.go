@@ -20,7 +20,7 @@ func TestAdvice(t *testing.T) {
 		setApp   = inShop + "set resources deployment/api -c app "
 		patchHPA = inShop + "patch hpa.v2.autoscaling/api "
 	)
-	atMax := func(s *scene) { s.Use(300).HPA.Max = 4 }
+	atMax := func(s *scene) { s.Usage(300).HPA.Max = 4 }
 	tell := func(s *scene, setting snapshot.RuntimeSetting) {
 		s.Throttle(500, 1000).EachApp(func(c *snapshot.Container) {
 			c.Runtime = &snapshot.RuntimeCPUs{Setting: setting, Count: 32}
@@ -70,7 +70,7 @@ func TestAdvice(t *testing.T) {
 			says:    "The pods restart",
 		},
 		"a spike": {
-			bend: func(s *scene) { s.Use(950, 200).Restart(time.Minute) },
+			bend: func(s *scene) { s.Usage(950, 200).Restart(time.Minute) },
 			id:   "startup-spike",
 			command: patchHPA +
 				`--type=merge -p '{"spec":{"behavior":{"scaleUp":{"stabilizationWindowSeconds":120}}}}'`,
@@ -95,7 +95,7 @@ func TestAdvice(t *testing.T) {
 		"Argo CD": {
 			bend: func(s *scene) {
 				s.Throttle(500, 1000)
-				s.Deployment.Manager = &snapshot.Manager{Tool: "Argo CD", Source: "Application shop"}
+				s.Deployment.ManagedBy = &snapshot.ManagedBy{Tool: "Argo CD", Source: "Application shop"}
 			},
 			id:   "throttled",
 			says: "Change it in the source of Application shop",
@@ -135,7 +135,7 @@ func TestTheKindOfAdviceAtTheMaximumDoesNotFollowTheReading(t *testing.T) {
 	for millicores, want := range map[int64]string{20: "Raise the request", 100: "Raise maxReplicas"} {
 		figures := map[string]bool{}
 		for use := millicores * 7 / 10; use <= min(millicores*9, 700); use += millicores / 10 {
-			s := fixture.New().Request(millicores).Use(use)
+			s := fixture.New().Request(millicores).Usage(use)
 			s.HPA.Max = 4
 			text := findingIn(t, diagnosed(t, s, request.Request{}), "hpa-at-max").Advice[0].Text
 			if figures[text] = true; !strings.HasPrefix(text, want) {
@@ -155,13 +155,13 @@ func TestAnEffectLeavesOutWhatWouldHappenAnyway(t *testing.T) {
 		effect string
 	}{
 		"a limit, while the HPA shrinks": {
-			func(s *scene) { s.Use(50).Throttle(500, 1000) },
+			func(s *scene) { s.Usage(50).Throttle(500, 1000) },
 			"throttled",
 			"The pods restart. Today's use is 1.2% of the new limit. " +
 				"Throttling hides true demand, so look again afterwards.",
 		},
 		"a window, while the HPA grows": {
-			func(s *scene) { s.Use(950, 200).Restart(time.Minute) },
+			func(s *scene) { s.Usage(950, 200).Restart(time.Minute) },
 			"startup-spike",
 			"No pod restarts. A shorter spike no longer adds replicas, and real load waits as long for them.",
 		},

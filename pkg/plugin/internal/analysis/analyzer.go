@@ -47,15 +47,15 @@ func (a Analyzer) Measure(index *snapshot.Index) *measure.Cluster {
 	return measure.New(index, a.NodeCPUs)
 }
 
-// Past returns the part of the request that timelines need.
-func (a Analyzer) Past() timeline.Past {
-	return timeline.Past{Since: a.Since, AlertPercent: a.AlertPercent, Container: a.Container}
+// Window returns the part of the request that timelines need.
+func (a Analyzer) Window() timeline.Window {
+	return timeline.Window{Since: a.Since, AlertPercent: a.AlertPercent, Container: a.Container}
 }
 
 // Pods explains the pods that were found, and the HPAs that select them.
 func (a Analyzer) Pods(index *snapshot.Index, found snapshot.Found) (*report.Report, error) {
 	cluster := a.measureFor(index, found)
-	survey := check.SurveyPods(cluster, found, a.Container, timeline.Measure(cluster, found.Pods, a.Past()))
+	survey := check.SurveyPods(cluster, found, a.Container, timeline.Measure(cluster, found.Pods, a.Window()))
 	return a.answerWorkloads(survey, workloadSteps{
 		narrate:   func() *report.Report { return narrate.Pods(survey, a.Since, a.ShownFindings == 0) },
 		surveyAll: a.SurveyAllPods,
@@ -69,8 +69,8 @@ func (a Analyzer) Pods(index *snapshot.Index, found snapshot.Found) (*report.Rep
 // HPAs replays the decisions of the given HPAs.
 func (a Analyzer) HPAs(index *snapshot.Index, hpas []*snapshot.HPA) (*report.Report, error) {
 	cluster := a.measureFor(index, snapshot.Found{HPAs: hpas})
-	described := slicex.Filter(cluster.CountedBy(hpas), func(p *snapshot.Pod) bool { return p.From != snapshot.FromUsage })
-	survey := check.SurveyHPAs(cluster, hpas, a.Container, timeline.Measure(cluster, described, a.Past()))
+	described := slicex.Filter(cluster.PodsSelectedBy(hpas), func(p *snapshot.Pod) bool { return p.From != snapshot.FromUsage })
+	survey := check.SurveyHPAs(cluster, hpas, a.Container, timeline.Measure(cluster, described, a.Window()))
 	return a.answerWorkloads(survey, workloadSteps{
 		narrate:   func() *report.Report { return narrate.HPAs(survey, a.Since) },
 		surveyAll: a.surveyAllHPAs,
@@ -91,7 +91,7 @@ func (a Analyzer) Nodes(index *snapshot.Index, nodes []*snapshot.Node) *report.R
 // overlap.
 func (a Analyzer) measureFor(index *snapshot.Index, found snapshot.Found) *measure.Cluster {
 	cluster := a.Measure(index)
-	if workloads := found.Workloads(); len(workloads) <= measure.MostRivals {
+	if workloads := found.Workloads(); len(workloads) <= measure.MaxOverlappingHPAs {
 		cluster.Asked = slicex.Map(workloads, snapshot.Object.ID)
 	}
 	return cluster

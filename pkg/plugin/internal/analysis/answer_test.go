@@ -36,7 +36,7 @@ func TestTheOpeningLinesSayWhatWasChecked(t *testing.T) {
 				pod.Phase, pod.Usage, s.HPAs = snapshot.Succeeded, nil, nil
 			}
 		},
-		"Each pod is close to its CPU limit. Not checked: throttling.": func(s *scene) { s.Use(900).HPAs = nil },
+		"Each pod is close to its CPU limit. Not checked: throttling.": func(s *scene) { s.Usage(900).HPAs = nil },
 		"Each pod is throttled now and then.":                          func(s *scene) { s.Throttle(100, 1000) },
 		"Nothing is wrong with its settings, use, throttling or HPA." + calm +
 			" Earlier one was throttled, in 30% of the periods since it started.": func(s *scene) {

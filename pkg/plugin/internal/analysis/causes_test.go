@@ -16,7 +16,7 @@ import (
 
 // addStranger adds a bare pod with the workload's label.
 func addStranger(s *scene, millicores int64) {
-	stranger := fixture.New().Use(millicores).Pods[0]
+	stranger := fixture.New().Usage(millicores).Pods[0]
 	stranger.Name, stranger.Owner, stranger.Labels = "report", nil, snapshot.Labels{"app": "api"}
 	stranger.Containers[0].Request, stranger.Containers[0].Limit = s.Pods[0].Containers[0].Request, nil
 	s.Pods = append(s.Pods, stranger)
@@ -51,29 +51,29 @@ func TestASymptomIsWhatAnothersFixEnds(t *testing.T) {
 		want, answer string
 	}{
 		"a busy stranger": {
-			func(s *scene) { addStranger(pinned(s).Use(100), 1500) },
+			func(s *scene) { addStranger(pinned(s).Usage(100), 1500) },
 			"hpa-at-max<hpa-foreign-pods hpa-foreign-pods", "only because it also counts report",
 		},
 		"an idle stranger beside real load": {
-			func(s *scene) { addStranger(pinned(s).Use(600), 1) },
+			func(s *scene) { addStranger(pinned(s).Usage(600), 1) },
 			"hpa-at-max hpa-foreign-pods", "its maximum, but wants",
 		},
 		"one pod starts": {
-			func(s *scene) { pinned(s).Use(950, 150).Restart(time.Minute) },
+			func(s *scene) { pinned(s).Usage(950, 150).Restart(time.Minute) },
 			"hpa-at-max<startup-spike near-limit<startup-spike startup-spike",
 			"only because pod api-7f-0 is likely starting up",
 		},
 		"one pod starts beside real load": {
-			func(s *scene) { pinned(s).Use(790, 350).Restart(time.Minute) },
+			func(s *scene) { pinned(s).Usage(790, 350).Restart(time.Minute) },
 			"hpa-at-max startup-spike", "Pod api-7f-0 is likely starting up",
 		},
 		"all pods start": {
-			func(s *scene) { allNew(pinned(s).Use(950).Throttle(500, 600)) },
+			func(s *scene) { allNew(pinned(s).Usage(950).Throttle(500, 600)) },
 			"hpa-at-max<startup-spike near-limit<startup-spike startup-spike throttled<startup-spike",
 			"only because each of 4 pods is likely starting up",
 		},
 		"its older replicas are throttled too": {
-			func(s *scene) { s.Use(700, 200).Throttle(500, 1000).Restart(time.Minute) },
+			func(s *scene) { s.Usage(700, 200).Throttle(500, 1000).Restart(time.Minute) },
 			"startup-spike throttled", "held back by its CPU limit",
 		},
 		"two findings with one fix": {
@@ -81,19 +81,21 @@ func TestASymptomIsWhatAnothersFixEnds(t *testing.T) {
 			"hpa-missing-request no-request<hpa-missing-request", "because container logs has no CPU request",
 		},
 		"a limit that is too small": {
-			func(s *scene) { s.Request(1000).Use(900).Throttle(500, 1000).HPAs = nil },
+			func(s *scene) { s.Request(1000).Usage(900).Throttle(500, 1000).HPAs = nil },
 			"near-limit<throttled throttled", "Each pod is held back by its CPU limit.",
 		},
 		"too few replicas": {
-			func(s *scene) { pinned(s).Use(900).Limit(1100).EachApp(func(c *snapshot.Container) { c.Cgroup = nil }) },
+			func(s *scene) {
+				pinned(s).Usage(900).Limit(1100).EachApp(func(c *snapshot.Container) { c.Cgroup = nil })
+			},
 			"hpa-at-max near-limit<hpa-at-max", "its maximum, but wants 18",
 		},
 		"more replicas do not spread a hot key": {
-			func(s *scene) { pinned(s).Use(750, 250) },
+			func(s *scene) { pinned(s).Usage(750, 250) },
 			"hot-replica hpa-at-max", "works much harder",
 		},
 		"a slip is not caused by what it causes": {
-			func(s *scene) { s.Request(5).Limit(5).Use(2).Throttle(500, 1000).HPAs = nil },
+			func(s *scene) { s.Request(5).Limit(5).Usage(2).Throttle(500, 1000).HPAs = nil },
 			"throttled unit-slip", "wrong unit",
 		},
 	} {
@@ -108,7 +110,7 @@ func TestASymptomIsWhatAnothersFixEnds(t *testing.T) {
 
 func TestACauseIsListedAndNoSymptomAndOnlyItHasAdvice(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := fixture.New().Use(rapid.SliceOfN(rapid.Int64Range(0, 1000), 4, 4).Draw(t, "use")...)
+		s := fixture.New().Usage(rapid.SliceOfN(rapid.Int64Range(0, 1000), 4, 4).Draw(t, "use")...)
 		s.Request(rapid.SampledFrom([]int64{0, 20, 400}).Draw(t, "request"))
 		s.Throttle(float64(rapid.IntRange(0, 1000).Draw(t, "throttled")), 1000)
 		s.Restart(time.Duration(rapid.IntRange(30, 600).Draw(t, "age")) * time.Second)

@@ -25,7 +25,7 @@ func TestWhatCountsAsFlapping(t *testing.T) {
 		"a scheduled minimum":   {high: 6, low: 2, every: 15, dip: 7, dips: 9, bySchedule: true},
 	} {
 		s := fixture.New()
-		past := s.Remembers(480)
+		past := s.AddHistory(480)
 		past.Ran("api-7f-0", -60, 480, fixture.Steps(100))
 		var changes []float64
 		for i := range c.dips {

@@ -10,7 +10,7 @@ import (
 
 // starved has each pod wait for 75% of the time, beside a neighbor that fills the node.
 func starved() *scene {
-	s := fixture.New().Unlimited().Request(50).Use(60).Pressure(75, 75)
+	s := fixture.New().Unlimited().Request(50).Usage(60).Pressure(75, 75)
 	s.HPAs = nil
 	return s.Neighbor("etl", 3700, 500).NodeUses(4000)
 }
@@ -19,7 +19,7 @@ func TestAdviceForAStarvedPod(t *testing.T) {
 	checkAdvice(t, "starved", starved, map[string]adviceCase{
 		"its demand":           {func(*scene) {}, "--requests=cpu=300m", "share of a busy node"},
 		"no more than fits":    {func(s *scene) { s.Node.Allocatable = m(800) }, "--requests=cpu=200m", ""},
-		"it gets its demand":   {func(s *scene) { s.Request(250).Use(190) }, "-n batch deployment/etl", ""},
+		"it gets its demand":   {func(s *scene) { s.Request(250).Usage(190) }, "-n batch deployment/etl", ""},
 		"the raise is awaited": {func(s *scene) { s.Template().Containers[0].Request = m(250) }, "", "already has"},
 	})
 }

@@ -19,23 +19,23 @@ const fourHours = 240
 // replacedAt has the scene's pods take over from others at a minute, under one usage for each pod.
 // Minute 200 is 11:20.
 func replacedAt(s *scene, minute float64, usage func(minute float64) float64) fixture.Past {
-	past := s.Remembers(fourHours)
+	past := s.AddHistory(fourHours)
 	for i, pod := range s.Pods {
 		past.Ran(fmt.Sprint("api-6d-", i), -600, minute, usage)
 		past.Ran(pod.Name, minute, fourHours, usage)
 		pod.StartedAt, pod.Containers[0].StartedAt = past.At(minute), past.At(minute)
 		pod.Ready.Changed = past.At(minute + 0.1)
 	}
-	s.Use(int64(usage(fourHours)))
+	s.Usage(int64(usage(fourHours)))
 	return past
 }
 
 func unreplaced(s *scene, minutes float64, usage func(minute float64) float64) fixture.Past {
-	past := s.Remembers(minutes)
+	past := s.AddHistory(minutes)
 	for _, pod := range s.Pods {
 		past.Ran(pod.Name, -600, minutes, usage)
 	}
-	s.Use(int64(usage(minutes)))
+	s.Usage(int64(usage(minutes)))
 	return past
 }
 
@@ -75,7 +75,7 @@ func TestAStepInUsageIsToldWithWhatHappenedThen(t *testing.T) {
 			tripled + "At about that time, the limit went from 60m to 1000m.",
 		},
 		"a rise that the HPA follows": {
-			func(s *scene) { s.Scale(2).Lived(s.World(4*time.Hour, fixture.Steps(380, 200, 1140))) },
+			func(s *scene) { s.Scale(2).WithHistory(s.World(4*time.Hour, fixture.Steps(380, 200, 1140))) },
 			"At about that time, it scaled from 2 to 6 replicas.",
 		},
 		"a fall": {
@@ -140,7 +140,7 @@ func TestAHistoryThatContradictsTheMetricsAPIIsDoubted(t *testing.T) {
 	for usage, want := range map[int64]bool{100: false, 190: false, 60: false, 900: true, 10: true} {
 		s := fixture.New()
 		unreplaced(s, fourHours, fixture.Steps(100))
-		r := diagnosed(t, s.Use(usage), request.Request{})
+		r := diagnosed(t, s.Usage(usage), request.Request{})
 		inAnswer := strings.HasPrefix(r.Answer[0], "The history may be another cluster's")
 		inGaps := strings.Contains(fmt.Sprint(r.Gaps), "contradict the metrics API")
 		if inAnswer != want || inGaps != want {

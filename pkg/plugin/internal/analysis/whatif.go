@@ -24,14 +24,14 @@ func (a *Analysis) addWhatIf(r *report.Report, workloads []whatif.Subject) error
 	w := &report.WhatIf{}
 	var findings check.Findings
 	for _, workload := range workloads {
-		trial, err := whatif.Try(cluster, workload.Scene, change)
+		trial, err := whatif.Simulate(cluster, workload.Workload, change)
 		if err != nil {
 			w.Skipped = append(w.Skipped, report.Skipped{Object: workload.Object, Why: err.Error()})
 			continue
 		}
 		then := workload.SurveyAfter(trial)
 		advise.New(then.Cluster, request.Connection{}).TieSymptoms(then.Findings)
-		narrate.AddTrial(w, workload.Object, trial, then)
+		narrate.AddSimulation(w, workload.Object, trial, then)
 		findings = append(findings, then.Findings...)
 	}
 	if len(w.Outcomes) == 0 {

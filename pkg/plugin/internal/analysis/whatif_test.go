@@ -27,7 +27,7 @@ func whatIf(t rapid.TB, s *scene, settings ...string) *report.Report {
 func TestAWhatIfThatChangesNothingGivesTheBaseline(t *testing.T) {
 	same := rapid.SampledFrom([]string{"request=400m", "limit=1", "target=50", "replicas=4", "load=1"})
 	rapid.Check(t, func(t *rapid.T) {
-		s := fixture.New().Use(rapid.SliceOfN(rapid.Int64Range(0, 1100), 4, 4).Draw(t, "use")...)
+		s := fixture.New().Usage(rapid.SliceOfN(rapid.Int64Range(0, 1100), 4, 4).Draw(t, "use")...)
 		s.NeverReady(rapid.IntRange(0, 4).Draw(t, "unready"))
 		s.Throttle(float64(rapid.IntRange(0, 1000).Draw(t, "throttled")), 1000)
 		s.Reports(rapid.Int64Range(0, 300).Draw(t, "reported"), rapid.Int32Range(2, 10).Draw(t, "desired"))
@@ -40,7 +40,7 @@ func TestAWhatIfThatChangesNothingGivesTheBaseline(t *testing.T) {
 			}
 		}
 		diff := cmp.Diff(r.Pods, w.Pods) + cmp.Diff(r.HPAs, w.HPAs) + cmp.Diff(r.Findings, w.Findings)
-		if diff += cmp.Diff(w.Outcomes[0].Now, w.Outcomes[0].Then); diff != "" {
+		if diff += cmp.Diff(w.Outcomes[0].Before, w.Outcomes[0].After); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -59,7 +59,7 @@ func TestASlowPolicyComesToRest(t *testing.T) {
 			s.HPA.Status.LastScaled, first = s.Ago(10*time.Minute), 20*60
 		}
 		outcome := whatIf(t, s, "load=0.1").WhatIf.Outcomes[0]
-		if outcome.Settled == nil || outcome.Settled.Replicas != 2 || len(outcome.Moves) != 58 ||
+		if outcome.Converged == nil || outcome.Converged.Replicas != 2 || len(outcome.Moves) != 58 ||
 			outcome.Moves[0].AfterSeconds > first+15 || outcome.Moves[0].AfterSeconds < first {
 			t.Errorf("limited now: %t, got %+v", limitedNow, outcome)
 		}

@@ -158,8 +158,8 @@ type Run struct {
 	SecondsNearLimit    *float64 `json:"secondsNearLimit,omitempty"`
 	// These are how far the load could have jumped in the tightest 1% of the time, before the busiest pod passed its
 	// request or its limit. They are negative if it had passed it.
-	RoomToRequest *float64 `json:"roomToRequestPercent,omitempty"`
-	RoomToLimit   *float64 `json:"roomToLimitPercent,omitempty"`
+	HeadroomToRequest *float64 `json:"roomToRequestPercent,omitempty"`
+	HeadroomToLimit   *float64 `json:"roomToLimitPercent,omitempty"`
 
 	With *RunSettings `json:"with,omitempty"`
 

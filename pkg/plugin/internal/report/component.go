@@ -15,8 +15,8 @@ type Component struct {
 	// ContainerRequest is the main container's, where the pod has others.
 	ContainerRequest *int64 `json:"containerRequestMillicores,omitempty"`
 	// The shares are percentages of the total over all instances of all components.
-	ShareOfUse      *float64 `json:"shareOfUse,omitempty"`
-	ShareOfRequests *float64 `json:"shareOfRequests,omitempty"`
+	PercentOfUsage    *float64 `json:"shareOfUse,omitempty"`
+	PercentOfRequests *float64 `json:"shareOfRequests,omitempty"`
 	// OwnScrape is the cost of reading its metrics, which is already left out of the use.
 	OwnScrape *float64 `json:"ownScrapeMillicores,omitempty"`
 	Leader    *bool    `json:"leader,omitempty"`

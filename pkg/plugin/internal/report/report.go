@@ -26,7 +26,7 @@ type Report struct {
 	HPAs       []HPA       `json:"hpas,omitzero"`
 	Nodes      []Node      `json:"nodes,omitzero"`
 	Components []Component `json:"components,omitzero"`
-	Terminal
+	Pasted
 	// Recent is for the view of one workload, pod or HPA: what is so now, and then the newest first.
 	Recent    []Event    `json:"recent,omitempty"`
 	Timelines []Timeline `json:"timelines,omitempty"`

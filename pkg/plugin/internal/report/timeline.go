@@ -53,10 +53,10 @@ type Timeline struct {
 	// Step is the last abrupt change of the pods' total usage that has lasted.
 	Step *UsageStep `json:"usageStep,omitempty"`
 
-	Starts    []time.Time `json:"starts,omitempty"`
-	Spikes    []Stretch   `json:"spikes,omitempty"`
-	Stretches []Stretch   `json:"stretches,omitempty"`
-	Summary   []string    `json:"summary"`
+	Starts         []time.Time `json:"starts,omitempty"`
+	Spikes         []Interval  `json:"spikes,omitempty"`
+	AlertIntervals []Interval  `json:"stretches,omitempty"`
+	Summary        []string    `json:"summary"`
 }
 
 // Start is where the slices begin.
@@ -108,8 +108,8 @@ type SettingChange struct {
 	Text      string    `json:"text"`
 }
 
-// Stretch is a time in which one pod was starting up, or above the alert line.
-type Stretch struct {
+// Interval is a time in which one pod was starting up, or above the alert line.
+type Interval struct {
 	Pod       string    `json:"pod"`
 	Gone      bool      `json:"gone,omitempty"`
 	From      time.Time `json:"from"`

@@ -24,11 +24,11 @@ type Skipped struct {
 // Outcome is one workload before and after a change.
 type Outcome struct {
 	Object kube.ObjectRef `json:"object"`
-	Now    Stage          `json:"now"`
-	Then   Stage          `json:"then"`
-	// Settled is where its HPA comes to rest, and Moves the way there. They are absent where that cannot be told.
-	Settled *Stage `json:"settled,omitempty"`
-	Moves   []Move `json:"moves,omitempty"`
+	Before State          `json:"now"`
+	After  State          `json:"then"`
+	// Converged is where its HPA comes to rest, and Moves the way there. They are absent where that cannot be told.
+	Converged *State `json:"settled,omitempty"`
+	Moves     []Move `json:"moves,omitempty"`
 	// These compare now with the last stage. Whether an undecided finding would remain cannot be told.
 	Gained    []FindingID `json:"gained,omitempty"`
 	Lost      []FindingID `json:"lost,omitempty"`
@@ -42,8 +42,8 @@ type Outcome struct {
 	Fit  string `json:"fit,omitempty"`
 }
 
-// Stage is a workload's mean pod at one moment.
-type Stage struct {
+// State is a workload's mean pod at one moment.
+type State struct {
 	Replicas int32 `json:"replicas"`
 	// Admitted is set where only that many of the replicas can be made. The figures are of those.
 	Admitted *int32 `json:"admittedReplicas,omitempty"`

@@ -23,7 +23,7 @@ type Workload struct {
 	WindowSeconds *float64  `json:"windowSeconds,omitempty"`
 	Busiest       *Busiest  `json:"busiest,omitempty"`
 	HPA           *PodHPA   `json:"hpa,omitempty"`
-	Against       []Share   `json:"against,omitempty"`
+	Against       []Ratio   `json:"against,omitempty"`
 	// Alert is the use at which an alert on the limit fired, where a paste tells of one.
 	Alert *Figures `json:"alert,omitempty"`
 	// SpecUnknown says that an absent request or limit does not mean none.
@@ -47,8 +47,8 @@ type Busiest struct {
 	Figures
 }
 
-// Share is the pods for which a denominator has one size, which is absent if they have none or it is unknown.
-type Share struct {
+// Ratio is the pods for which a denominator has one size, which is absent if they have none or it is unknown.
+type Ratio struct {
 	Of         Denominator `json:"of"`
 	Millicores *float64    `json:"millicores,omitempty"`
 	Pods       int         `json:"pods"`

@@ -28,8 +28,8 @@ type Change struct {
 	Runtime *snapshot.RuntimeCPUs
 	// InPlace names the one pod that gets the resources, by a resize.
 	InPlace string
-	// Wall is a refusal that ends, because its quota or LimitRange is changed.
-	Wall *admission.Refusal
+	// EndsRefusal is a refusal that ends, because its quota or LimitRange is changed.
+	EndsRefusal *admission.Refusal
 	// OwnPodsOnly takes the pods of others out of the HPA's selector.
 	OwnPodsOnly bool
 	// StartedUp ends each start-up that is going on.

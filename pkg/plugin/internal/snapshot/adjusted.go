@@ -58,10 +58,10 @@ func (g *Cgroup) charged() bool {
 	return last.UsageSeconds != nil && *last.UsageSeconds > 0 || last.Periods != nil && *last.Periods > 0
 }
 
-// Believed is Latest, unless that cannot be true, or is the zero that a sandbox's empty cgroups give.
-func (p *Pod) Believed() *Sample {
+// ValidSample is Latest, unless that cannot be true, or is the zero that a sandbox's empty cgroups give.
+func (p *Pod) ValidSample() *Sample {
 	sample := p.Latest()
-	if p.Misreported() {
+	if p.HasInvalidSample() {
 		return nil
 	}
 	if sample == nil || p.RuntimeClass == "" || p.containersCharged() {
@@ -75,8 +75,8 @@ func (p *Pod) Believed() *Sample {
 	return nil
 }
 
-// Misreported reports whether its latest sample cannot be true.
-func (p *Pod) Misreported() bool { return p.Latest() != nil && p.Latest().Impossible }
+// HasInvalidSample reports whether its latest sample cannot be true.
+func (p *Pod) HasInvalidSample() bool { return p.Latest() != nil && p.Latest().Impossible }
 
 // VPA names the one that has left its note on the pod, if any.
 func (p *Pod) VPA() string {

@@ -12,14 +12,14 @@ const (
 	ListedVPAs        Listed = "vpas"
 )
 
-// TopicSurroundings is what advice, or a pod that is not made, needs beyond the pods and their HPA.
-const TopicSurroundings Topic = "surroundings"
+// TopicNamespacePolicy is what advice, or a pod that is not made, needs beyond the pods and their HPA.
+const TopicNamespacePolicy Topic = "surroundings"
 
 // LimitRange has defaults and bounds for each new pod of its namespace.
 type LimitRange struct {
 	Key
-	Items   []LimitItem `json:"items,omitempty"`
-	Manager *Manager    `json:"manager,omitempty"`
+	Items     []LimitItem `json:"items,omitempty"`
+	ManagedBy *ManagedBy  `json:"manager,omitempty"`
 }
 
 // LimitItem is an entry of spec.limits for each container, or for a pod's totals.
@@ -48,8 +48,8 @@ type Quota struct {
 	Scopes  []QuotaScope `json:"scopes,omitempty"`
 	Budgets []Budget     `json:"budgets,omitempty"`
 	// OtherKeys are those that pods are charged too, but whose amounts are not read, such as GPUs.
-	OtherKeys []string `json:"otherKeys,omitempty"`
-	Manager   *Manager `json:"manager,omitempty"`
+	OtherKeys []string   `json:"otherKeys,omitempty"`
+	ManagedBy *ManagedBy `json:"manager,omitempty"`
 }
 
 // QuotaScope is an entry of scopeSelector. One of spec.scopes has the operator Exists.

@@ -68,8 +68,8 @@ type ScaledObject struct {
 	Triggers []string   `json:"triggers,omitempty"`
 	Ready    *Condition `json:"ready,omitempty"`
 	// Fallback says that a trigger fails, and that KEDA makes up a reading for the HPA in its place.
-	Fallback bool     `json:"fallback,omitempty"`
-	Manager  *Manager `json:"manager,omitempty"`
+	Fallback  bool       `json:"fallback,omitempty"`
+	ManagedBy *ManagedBy `json:"manager,omitempty"`
 }
 
 // Pause is an annotation of KEDA's that is in force.
@@ -90,4 +90,4 @@ func (p Pause) IsWhole() bool { return p == Paused || p == PausedReplicas }
 const KEDA = "KEDA"
 
 // ByKEDA reports whether a ScaledObject makes the HPA.
-func (h *HPA) ByKEDA() bool { return h.Manager != nil && h.Manager.Tool == KEDA }
+func (h *HPA) ByKEDA() bool { return h.ManagedBy != nil && h.ManagedBy.Tool == KEDA }

@@ -68,17 +68,17 @@ func (s *Subject) Spacing() float64 {
 
 // PastThrottling is the percentage of periods in which a container was throttled, in the pod that had it worst.
 type PastThrottling struct {
-	Container string  `json:"container"`
-	Window    Seconds `json:"windowSeconds"`
-	Percent   Levels  `json:"percent"`
+	Container string      `json:"container"`
+	Window    Seconds     `json:"windowSeconds"`
+	Percent   GaugeSeries `json:"percent"`
 }
 
 // PastHPA is what kube-state-metrics recorded of an HPA.
 type PastHPA struct {
-	Current Levels       `json:"currentReplicas,omitempty"`
-	Desired Levels       `json:"desiredReplicas,omitempty"`
-	Min     Levels       `json:"minReplicas,omitempty"`
-	Max     Levels       `json:"maxReplicas,omitempty"`
+	Current GaugeSeries  `json:"currentReplicas,omitempty"`
+	Desired GaugeSeries  `json:"desiredReplicas,omitempty"`
+	Min     GaugeSeries  `json:"minReplicas,omitempty"`
+	Max     GaugeSeries  `json:"maxReplicas,omitempty"`
 	Metrics []PastMetric `json:"metrics,omitempty"`
 }
 
@@ -86,10 +86,10 @@ type PastHPA struct {
 type PastMetric struct {
 	Name string `json:"name"`
 	// Container is empty in older releases of kube-state-metrics, even for a metric of one container.
-	Container   string `json:"container,omitempty"`
-	Utilization bool   `json:"utilization,omitempty"`
-	Target      Levels `json:"target,omitempty"`
-	Reading     Levels `json:"reading,omitempty"`
+	Container   string      `json:"container,omitempty"`
+	Utilization bool        `json:"utilization,omitempty"`
+	Target      GaugeSeries `json:"target,omitempty"`
+	Reading     GaugeSeries `json:"reading,omitempty"`
 }
 
 // Includes reports whether a pod is the subject, or belongs to it.
@@ -110,8 +110,8 @@ type Run struct {
 	// ReadyAt is when the pod first became Ready after this start.
 	ReadyAt time.Time `json:"readyAt,omitzero"`
 	// Request and Limit are the container's, in millicores.
-	Request Levels `json:"request,omitempty"`
-	Limit   Levels `json:"limit,omitempty"`
+	Request GaugeSeries `json:"request,omitempty"`
+	Limit   GaugeSeries `json:"limit,omitempty"`
 	// Readings are oldest first.
 	Readings []Reading `json:"readings"`
 	// MostCores, unless zero, is the fastest that the counter can have grown. Package plausible sets it.
@@ -136,7 +136,7 @@ type Revision struct {
 
 const longestLag = 3600
 
-func (s *Subject) gauges() (gauges []Levels) {
+func (s *Subject) gauges() (gauges []GaugeSeries) {
 	for _, run := range s.Runs {
 		gauges = append(gauges, run.Request, run.Limit)
 	}
@@ -160,7 +160,7 @@ func (h *History) validate() error {
 		return errors.New("history: its range or step is not valid")
 	}
 	for _, subject := range h.Subjects {
-		if subject.Lag < 0 || subject.Lag > longestLag || slices.ContainsFunc(subject.gauges(), Levels.malformed) {
+		if subject.Lag < 0 || subject.Lag > longestLag || slices.ContainsFunc(subject.gauges(), GaugeSeries.malformed) {
 			return fmt.Errorf("history of %q: a figure is out of order or out of range", subject.Name)
 		}
 		for _, run := range subject.Runs {

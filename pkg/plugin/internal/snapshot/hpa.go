@@ -19,9 +19,9 @@ type HPA struct {
 	Recommendations []Recommendation `json:"-"`
 	Metrics         []Metric         `json:"metrics,omitempty"`
 	// Behavior changes the arithmetic by being present, even when empty.
-	Behavior *Behavior  `json:"behavior,omitempty"`
-	Status   *HPAStatus `json:"status,omitempty"`
-	Manager  *Manager   `json:"manager,omitempty"`
+	Behavior  *Behavior  `json:"behavior,omitempty"`
+	Status    *HPAStatus `json:"status,omitempty"`
+	ManagedBy *ManagedBy `json:"manager,omitempty"`
 	// Pauses are those that KEDA has copied from its ScaledObject.
 	Pauses []Pause `json:"pauses,omitempty"`
 	// Deleted says that it does not exist while its ScaledObject is paused. The rest is how KEDA would make it.

@@ -57,7 +57,7 @@ func (x *Index) IsIgnored(id string, object kube.ObjectRef) bool {
 			x.ignores[target] = slices.Concat(x.ignores[target], hpa.Ignores)
 		}
 	}
-	if holder := x.TemplateHolder(x.Workload(object)); holder != nil &&
+	if holder := x.TemplateOwner(x.Workload(object)); holder != nil &&
 		slices.Contains(holder.Ignores, id) {
 		return true
 	}

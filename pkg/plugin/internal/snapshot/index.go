@@ -67,8 +67,8 @@ func (x *Index) PodsIn(namespace string) []*Pod { return x.inNamespace[namespace
 // Workload returns the workload, or nil.
 func (x *Index) Workload(id kube.ObjectRef) *Workload { return x.workloads[id] }
 
-// TemplateHolder returns the workload in which the template of this one's pods is written, or nil.
-func (x *Index) TemplateHolder(w *Workload) *Workload {
+// TemplateOwner returns the workload in which the template of this one's pods is written, or nil.
+func (x *Index) TemplateOwner(w *Workload) *Workload {
 	if w != nil && w.TemplateFrom != nil {
 		return x.Workload(w.TemplateFrom.In(w.Namespace))
 	}
@@ -84,8 +84,8 @@ func (x *Index) VPAsOf(id kube.ObjectRef) []*VPA { return x.vpas[id] }
 // EventsOf returns the events about one object.
 func (x *Index) EventsOf(id kube.ObjectRef) []Event { return x.events[id] }
 
-// ScalerOf returns the ScaledObject that makes the HPA, or nil.
-func (x *Index) ScalerOf(hpa *HPA) *ScaledObject {
+// ScaledObjectOf returns the ScaledObject that makes the HPA, or nil.
+func (x *Index) ScaledObjectOf(hpa *HPA) *ScaledObject {
 	if !hpa.ByKEDA() {
 		return nil
 	}

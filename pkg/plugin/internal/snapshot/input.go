@@ -66,7 +66,7 @@ func (x *Index) ResourcesOf(id kube.ObjectRef, container string) (resources Writ
 	if x.Input == nil || container == "" {
 		return resources, false
 	}
-	if holder := x.TemplateHolder(x.Workload(id)); holder != nil {
+	if holder := x.TemplateOwner(x.Workload(id)); holder != nil {
 		id = holder.ID()
 	}
 	resources, known = x.Input.Written[id].Containers[container]

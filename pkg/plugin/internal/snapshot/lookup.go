@@ -110,7 +110,7 @@ func (x *Index) lendsTemplate(lender, rollout Object) bool {
 
 func (x *Index) manages(owner Ref, workload Object) bool {
 	w := x.Workload(workload.ID())
-	return w != nil && w.Manager != nil && w.Manager.Source == owner.String()
+	return w != nil && w.ManagedBy != nil && w.ManagedBy.Source == owner.String()
 }
 
 // Targets are the way to ask a command for just these objects.

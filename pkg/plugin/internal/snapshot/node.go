@@ -18,8 +18,8 @@ const (
 	ListedNodeMetrics Listed = "nodeMetrics"
 )
 
-// TopicNodeRoom is what it takes to add up a node's requests.
-const TopicNodeRoom Topic = "nodeRoom"
+// TopicNodeHeadroom is what it takes to add up a node's requests.
+const TopicNodeHeadroom Topic = "nodeRoom"
 
 // Node is a machine's size and use.
 type Node struct {
@@ -87,8 +87,8 @@ func (n *Node) Latest() *NodeSample {
 	return &n.Usage[len(n.Usage)-1]
 }
 
-// Misreported reports whether its latest use cannot be true.
-func (n *Node) Misreported() bool {
+// HasInvalidSample reports whether its latest use cannot be true.
+func (n *Node) HasInvalidSample() bool {
 	if sample := n.Latest(); sample != nil {
 		return sample.Impossible
 	}

@@ -84,7 +84,7 @@ func FindHPAs(all []*HPA, q Query) ([]*HPA, error) {
 		matched := matching(func(h *HPA) bool { return target.Type == "" && h.Name == target.Name })
 		if len(matched) == 0 {
 			matched = matching(func(h *HPA) bool {
-				itsScaledObject := h.ByKEDA() && target.Type == "" && h.Manager.Source == "ScaledObject "+target.Name
+				itsScaledObject := h.ByKEDA() && target.Type == "" && h.ManagedBy.Source == "ScaledObject "+target.Name
 				return itsScaledObject ||
 					h.Target.Name == target.Name && (target.Type == "" || h.Target.Named(target.Type))
 			})

@@ -15,7 +15,7 @@ func (x *Index) FlaggerPrimary(w *Workload) *Workload {
 		return nil
 	}
 	primary := x.Workload(Ref{Kind: w.Kind, Name: w.Name + PrimarySuffix}.In(w.Namespace))
-	if primary == nil || primary.Manager == nil || primary.Manager.Tool != Flagger {
+	if primary == nil || primary.ManagedBy == nil || primary.ManagedBy.Tool != Flagger {
 		return nil
 	}
 	return primary

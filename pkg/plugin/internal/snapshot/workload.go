@@ -20,10 +20,10 @@ type Workload struct {
 	// ManifestReplicas is the count that applying the workload's manifest again would set.
 	ManifestReplicas *int32 `json:"manifestReplicas,omitempty"`
 	// ReplicasWriters are the field managers that own spec.replicas.
-	ReplicasWriters []string `json:"replicasWriters,omitempty"`
-	Manager         *Manager `json:"manager,omitempty"`
-	Rollout         Rollout  `json:"rollout,omitzero"`
-	Ignores         Ignores  `json:"ignores,omitempty"`
+	ReplicasWriters []string   `json:"replicasWriters,omitempty"`
+	ManagedBy       *ManagedBy `json:"manager,omitempty"`
+	Rollout         Rollout    `json:"rollout,omitzero"`
+	Ignores         Ignores    `json:"ignores,omitempty"`
 }
 
 // Wanted is how many pods it should have now, or nil.
@@ -71,8 +71,8 @@ type Template struct {
 	PodSpec
 }
 
-// Manager is a tool that would undo a direct change to an object.
-type Manager struct {
+// ManagedBy is a tool that would undo a direct change to an object.
+type ManagedBy struct {
 	// Tool is such as Helm, Argo CD or "an operator".
 	Tool string `json:"tool"`
 	// Source is where to make the change, such as "release shop".

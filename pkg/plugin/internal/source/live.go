@@ -60,7 +60,7 @@ func (l *Live) Histories(
 
 // noHistory yields one gap for all workloads.
 func noHistory(why, next string) iter.Seq[WorkloadHistory] {
-	gap := snapshot.Gap{Topic: snapshot.TopicHistory, What: prometheus.PastUse, Why: why, Next: next}
+	gap := snapshot.Gap{Topic: snapshot.TopicHistory, What: prometheus.PastUsage, Why: why, Next: next}
 	return slices.Values([]WorkloadHistory{{Gaps: []snapshot.Gap{gap}}})
 }
 

@@ -1,6 +1,7 @@
 package words_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -29,5 +30,16 @@ func TestWording(t *testing.T) {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)
 		}
+	}
+}
+
+func TestThresholdsAsProse(t *testing.T) {
+	got := []string{
+		words.Spell(3), words.Spell(30), words.Spell(2.5), words.Factor(2), words.Factor(5), words.Factor(1.5),
+		words.Fraction(0.25), words.Fraction(0.3),
+	}
+	want := []string{"three", "30", "2.5", "twice", "five times", "1.5 times", "a quarter", "30%"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -30,7 +30,7 @@ func New(cluster *measure.Cluster, connection request.Connection) *Advisor {
 // Advice is a fix that was tried, and the way to make it.
 type Advice struct {
 	Fix
-	Trial *whatif.Trial
+	Simulation *whatif.Simulation
 	// Proof is nil unless a prover has tried the fix.
 	Proof Proof
 	Place Place
@@ -44,12 +44,12 @@ type Advice struct {
 
 // Source is a setting in the object that another is made from.
 type Source struct {
-	snapshot.Manager
+	snapshot.ManagedBy
 	Owner managedby.Owner
 	// Fields are those that are known.
 	Fields []string
 	// Above is what manages the source in turn, or nil.
-	Above *snapshot.Manager
+	Above *snapshot.ManagedBy
 }
 
 // Injected is a container that something adds to each pod.
@@ -68,14 +68,14 @@ func (a *Advisor) For(f *check.Finding) (advice []Advice) {
 	if f.Cause != nil || a.untried[f] || !f.Severity.Alarming() {
 		return nil
 	}
-	scene, has := a.sceneOf(f)
+	scene, has := a.workloadOf(f)
 	if !has {
 		return nil
 	}
 	for _, fix := range a.admitted(a.ideasFor(f, scene), scene) {
 		proof := a.prove(&fix, scene)
-		if trial, err := whatif.Try(a.Cluster, scene, fix.Change); err == nil {
-			step := Advice{Fix: fix, Trial: trial, Proof: proof}
+		if trial, err := whatif.Simulate(a.Cluster, scene, fix.Change); err == nil {
+			step := Advice{Fix: fix, Simulation: trial, Proof: proof}
 			a.Locate(&step, scene)
 			advice = append(advice, step)
 		}
@@ -84,7 +84,7 @@ func (a *Advisor) For(f *check.Finding) (advice []Advice) {
 }
 
 // Prover tries a fix on more than the present load. It may adjust the fix. It returns nil if it has nothing to say.
-type Prover func(*Fix, whatif.Scene) Proof
+type Prover func(*Fix, whatif.Workload) Proof
 
 // Proof is what a Prover found.
 type Proof interface {
@@ -94,7 +94,7 @@ type Proof interface {
 	ChangesLittle() bool
 }
 
-func (a *Advisor) prove(fix *Fix, scene whatif.Scene) Proof {
+func (a *Advisor) prove(fix *Fix, scene whatif.Workload) Proof {
 	for _, prove := range a.Provers {
 		if proof := prove(fix, scene); proof != nil {
 			return proof

@@ -44,13 +44,13 @@ func (a *Advisor) TieSymptoms(findings check.Findings) {
 func (a *Advisor) subjectOf(f *check.Finding) (kube.ObjectRef, bool) {
 	h := hpaOf(f)
 	if f.Pod != nil {
-		h = a.Cluster.Scaling(f.Pod.Pod)
+		h = a.Cluster.HPAScaling(f.Pod.Pod)
 	}
 	switch {
 	case h != nil:
 		return h.TargetID(), true
-	case f.Supply != nil:
-		return f.Supply.ID(), true
+	case f.AdmissionFailure != nil:
+		return f.AdmissionFailure.ID(), true
 	case f.Pod == nil:
 		return kube.ObjectRef{}, false
 	}
@@ -90,7 +90,7 @@ func causesUnseen(cause, symptom *check.Finding) bool {
 	throttling, throttled := cause.Figures.(check.Throttling)
 	_, down := symptom.Figures.(check.KillLoop)
 	killsAlike := throttled && down && throttling.Kill != nil && cause.Container == symptom.Container
-	return killsAlike || cause.Supply != nil && symptom.ForWantOfPods
+	return killsAlike || cause.AdmissionFailure != nil && symptom.OnlyLacksPods
 }
 
 // mayCause is false for most of what the higher request of a starved pod ends: the wait did not bring that about.
@@ -101,8 +101,8 @@ func mayCause(cause, symptom *check.Finding) bool {
 
 // cure replays the first idea, whether or not a wall allows it, or for a start-up or a resize its end. It is nil if
 // there is nothing to replay.
-func (a *Advisor) cure(f *check.Finding) *whatif.Trial {
-	scene, has := a.sceneOf(f)
+func (a *Advisor) cure(f *check.Finding) *whatif.Simulation {
+	scene, has := a.workloadOf(f)
 	if !has {
 		return nil
 	}
@@ -119,6 +119,6 @@ func (a *Advisor) cure(f *check.Finding) *whatif.Trial {
 		}
 		change = ideas[0].Change
 	}
-	trial, _ := whatif.Try(a.Cluster, scene, change) // a fix that cannot be made ends nothing
+	trial, _ := whatif.Simulate(a.Cluster, scene, change) // a fix that cannot be made ends nothing
 	return trial
 }

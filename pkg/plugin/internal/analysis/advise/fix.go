@@ -19,8 +19,8 @@ type Fix struct {
 	// Was is the request before a RaiseRequest or a RaiseShare, or the template's limit before a RaiseLimit
 	// if the pod's is lower.
 	Was int64
-	// Wall is what kept the figure from being the one wanted or, for MoveWall and Blocked, what refuses the pods.
-	Wall *admission.Refusal
+	// Refusal is what kept the figure from being the one wanted or, for MoveWall and Blocked, what refuses the pods.
+	Refusal *admission.Refusal
 	// AtNodeSize says that a larger limit would cap nothing.
 	AtNodeSize bool
 	// Wanted is the fix that a wall stands in the way of, or nil.
@@ -55,10 +55,10 @@ type Tie int
 // The reasons.
 const (
 	Untied Tie = iota
-	// Pinned keeps it as it is. The rest raise it.
-	Pinned
+	// KeptAsIs keeps it as it is. The rest raise it.
+	KeptAsIs
 	ForOwner
-	ForOwnCores
+	ForExclusiveCPUs
 	ForQOSClass
 	ForAutopilot
 	ForFargate
@@ -73,21 +73,21 @@ func hpaOf(f *check.Finding) *measure.HPA {
 	return f.HPA
 }
 
-// sceneOf is what a fix for the finding would change.
-func (a *Advisor) sceneOf(f *check.Finding) (_ whatif.Scene, has bool) {
+// workloadOf is what a fix for the finding would change.
+func (a *Advisor) workloadOf(f *check.Finding) (_ whatif.Workload, has bool) {
 	switch h := hpaOf(f); {
 	case h != nil:
-		return whatif.SceneOfHPA(a.Cluster, h), true
-	case f.Supply != nil:
-		return whatif.SceneOf(a.Cluster, f.Supply.Object, f.Supply.Own), true
+		return whatif.WorkloadOfHPA(a.Cluster, h), true
+	case f.AdmissionFailure != nil:
+		return whatif.WorkloadOf(a.Cluster, f.AdmissionFailure.Object, f.AdmissionFailure.Pods), true
 	case f.Pod != nil:
-		return whatif.SceneOfPod(a.Cluster, f.Pod.Pod), true
+		return whatif.WorkloadOfPod(a.Cluster, f.Pod.Pod), true
 	}
-	return whatif.Scene{}, false
+	return whatif.Workload{}, false
 }
 
 // ideasFor goes by the type of an alarm's figures.
-func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Scene) (fixes []idea) {
+func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Workload) (fixes []idea) {
 	if !f.Severity.Alarming() {
 		return nil
 	}
@@ -96,15 +96,15 @@ func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Scene) (fixes []idea) 
 		if figures.Limit != nil { // an alert does not give it
 			fixes = a.loosenLimit(f.Pod, figures.Limited, scene)
 		}
-	case check.LimitUse:
+	case check.LimitUsage:
 		fixes = a.loosenLimit(f.Pod, figures.Limited, scene)
 	case check.KillLoop:
 		fixes = a.loosenLimit(f.Pod, *figures.Suspect, scene)
 	case check.Starvation:
 		fixes = a.endStarvation(f.Pod, figures, scene)
 	case check.Refused:
-		if wall := figures.Refusal; wall.Movable() {
-			fixes = just(Fix{Kind: MoveWall, Change: setting.Change{Wall: wall}, Wall: wall})
+		if wall := figures.Refusal; wall.PolicyCanChange() {
+			fixes = just(Fix{Kind: ChangePolicy, Change: setting.Change{EndsRefusal: wall}, Refusal: wall})
 		}
 	case check.Unrequested:
 		fixes = addRequests(scene, []string{figures.Container})
@@ -114,16 +114,16 @@ func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Scene) (fixes []idea) 
 		if figures.Metric.IsCPU() {
 			fixes = addRequests(scene, figures.Containers)
 		}
-	case check.Pinned:
-		fixes = unpin(f.HPA, figures, scene)
+	case check.AtMaxReplicas:
+		fixes = fixAtMax(f.HPA, figures, scene)
 	case check.Diluted:
 		fixes = scaleOnContainer(f.HPA, figures)
 	case check.Unreachable:
 		fixes = lowerTarget(figures)
 	case check.Spike:
-		fixes = outwaitSpike(figures)
+		fixes = scaleUpWindowFor(figures)
 	case check.Flapping:
-		fixes = outwaitDips(figures)
+		fixes = scaleDownWindowFor(figures)
 	case check.ForeignPods:
 		fixes = just(Fix{Kind: Relabel, Change: setting.Change{OwnPodsOnly: true}})
 	case check.Threads:

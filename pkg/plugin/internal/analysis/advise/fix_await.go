@@ -18,8 +18,8 @@ import (
 func isAwaiting(k Kind) bool { return k == AwaitNewPods || k == AwaitResize || k == AwaitBoostEnd }
 
 // WhyNoRollout is what keeps a new template from the pods by design. It is empty if nothing does.
-func WhyNoRollout(scene whatif.Scene) string {
-	w := cmp.Or(scene.Workload, scene.Holder)
+func WhyNoRollout(scene whatif.Workload) string {
+	w := cmp.Or(scene.Facts, scene.TemplateOwner)
 	switch {
 	case scene.Object.Kind == "Job" || scene.Object.Kind == "CronJob":
 		return "Only a new Job gets it."
@@ -37,10 +37,10 @@ func WhyNoRollout(scene whatif.Scene) string {
 	return "Only new pods get it."
 }
 
-func whyOutdated(scene whatif.Scene) string {
-	switch w := scene.Workload; {
-	case scene.Supply != nil:
-		return "Its new pods are refused by " + phrase.Wall(scene.Supply.Refusal) + "."
+func whyOutdated(scene whatif.Workload) string {
+	switch w := scene.Facts; {
+	case scene.AdmissionFailure != nil:
+		return "Its new pods are refused by " + phrase.Refuser(scene.AdmissionFailure.Refusal) + "."
 	case w != nil && w.Rollout.Overdue != nil:
 		return "Its rollout is stuck: find out why the new pods do not become Ready."
 	case slices.ContainsFunc(scene.Own, func(p *snapshot.Pod) bool { return p.Revision() != scene.Own[0].Revision() }):
@@ -74,9 +74,9 @@ var AwaitNewPods Kind = awaitNewPodsFix{}
 type awaitNewPodsFix struct{}
 
 func (awaitNewPodsFix) Describe(a Advice) Text {
-	scene := a.Trial.Now.Scene
+	scene := a.Simulation.Before.Workload
 	if c := scene.Next(setting.Change{}).Container(a.Change.Container); c != nil && c.Limit != nil {
-		if vpa := scene.Around.VPAOf(c); vpa != nil && vpa.SetsLimit {
+		if vpa := scene.Policy.VPAOf(c); vpa != nil && vpa.SetsLimit {
 			return Text{Step: fmt.Sprintf("VPA %s gives a new pod a limit of %s already. "+
 				"Wait for it to update this one, or replace it.", vpa.Name, cpu.Format(*c.Limit))}
 		}

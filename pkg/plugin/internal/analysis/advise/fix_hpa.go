@@ -55,9 +55,9 @@ func lowerTarget(u check.Unreachable) []idea {
 	return replaceMetric(LowerTarget, u.Index, with)
 }
 
-// unpin prefers more replicas, which restarts nothing, unless the request is tiny. It goes by the settings alone,
+// fixAtMax prefers more replicas, which restarts nothing, unless the request is tiny. It goes by the settings alone,
 // because a rule on the reading would flip with its noise.
-func unpin(h *measure.HPA, p check.Pinned, scene whatif.Scene) []idea {
+func fixAtMax(h *measure.HPA, p check.AtMaxReplicas, scene whatif.Workload) []idea {
 	if p.Metric.Name == snapshot.Memory || autoscale.IsUndivided(p.Metric) {
 		return nil // more replicas seldom lower it
 	}
@@ -73,7 +73,7 @@ func unpin(h *measure.HPA, p check.Pinned, scene whatif.Scene) []idea {
 }
 
 // raiseRequest sizes the busiest container so that the load is on target at the maximum.
-func raiseRequest(h *measure.HPA, m *autoscale.MetricResult, scene whatif.Scene) []idea {
+func raiseRequest(h *measure.HPA, m *autoscale.MetricResult, scene whatif.Workload) []idea {
 	ofRequest := m.Metric.IsCPU() && m.Metric.IsUtilization() && !m.FromStatus
 	if !ofRequest || h.Spec == nil || h.Spec.PodLevel != nil || len(h.Foreign) > 0 {
 		return nil
@@ -89,7 +89,7 @@ func raiseRequest(h *measure.HPA, m *autoscale.MetricResult, scene whatif.Scene)
 	needed := requestOverTarget * total * 100 / float64(m.Tally.Target) / float64(h.Max)
 	others := float64(counted.Request)/float64(counted.Pods) - float64(was)
 	next := scene.Next(setting.Change{}).Container(container.Name)
-	if next == nil || scene.Around.VPAOf(next) != nil {
+	if next == nil || scene.Policy.VPAOf(next) != nil {
 		return nil
 	}
 	// The template may be ahead of the pods, and is never lowered.
@@ -100,18 +100,18 @@ func raiseRequest(h *measure.HPA, m *autoscale.MetricResult, scene whatif.Scene)
 	})
 }
 
-func outwaitSpike(s check.Spike) []idea {
+func scaleUpWindowFor(s check.Spike) []idea {
 	if !s.ReachesHPA() {
 		return nil
 	}
-	return just(Fix{Kind: OutwaitSpike, Change: setting.Change{UpWindow: SecondsOf(s.Window())}})
+	return just(Fix{Kind: SetScaleUpWindow, Change: setting.Change{UpWindow: SecondsOf(s.Window())}})
 }
 
-func outwaitDips(f check.Flapping) []idea {
+func scaleDownWindowFor(f check.Flapping) []idea {
 	if f.Window() == 0 {
 		return nil
 	}
-	return just(Fix{Kind: OutwaitDips, Change: setting.Change{DownWindow: SecondsOf(f.Window())}})
+	return just(Fix{Kind: SetScaleDownWindow, Change: setting.Change{DownWindow: SecondsOf(f.Window())}})
 }
 
 func SecondsOf(d time.Duration) *snapshot.Seconds { return new(snapshot.Seconds(d.Seconds())) }
@@ -155,12 +155,12 @@ func (raiseRequestFix) Describe(a Advice) Text {
 		cpu.Format(a.Was), cpu.Format(*a.Change.Request), cmp.Or(capClause(a.Fix), ", which fits what it uses"))}
 }
 
-// OutwaitSpike sets a scale-up stabilization window that outlasts a start-up spike.
-var OutwaitSpike Kind = outwaitSpikeFix{}
+// SetScaleUpWindow sets a scale-up stabilization window that outlasts a start-up spike.
+var SetScaleUpWindow Kind = setScaleUpWindowFix{}
 
-type outwaitSpikeFix struct{}
+type setScaleUpWindowFix struct{}
 
-func (outwaitSpikeFix) Describe(a Advice) Text {
+func (setScaleUpWindowFix) Describe(a Advice) Text {
 	return Text{
 		Step: "Have the HPA wait " + words.Duration(a.Change.UpWindow.Duration()) + " before it grows. " +
 			"The lasting fix is a startupProbe that covers the start-up.",
@@ -168,12 +168,12 @@ func (outwaitSpikeFix) Describe(a Advice) Text {
 	}
 }
 
-// OutwaitDips sets a scale-down stabilization window that outlasts the dips in the load.
-var OutwaitDips Kind = outwaitDipsFix{}
+// SetScaleDownWindow sets a scale-down stabilization window that outlasts the dips in the load.
+var SetScaleDownWindow Kind = setScaleDownWindowFix{}
 
-type outwaitDipsFix struct{}
+type setScaleDownWindowFix struct{}
 
-func (outwaitDipsFix) Describe(a Advice) Text {
+func (setScaleDownWindowFix) Describe(a Advice) Text {
 	return Text{
 		Step:   "Have the HPA wait " + words.Duration(a.Change.DownWindow.Duration()) + " before it shrinks.",
 		Caveat: "The pods stay through a shorter dip, and keep their requests as long after each peak.",

@@ -26,7 +26,7 @@ func LeastRaise(from int64) int64 { return from + max((from+9)/10, 1) }
 // heldBack is a container, or with no name a pod as a whole, that needs more than it may use.
 type heldBack struct {
 	pod   *measure.Pod
-	scene whatif.Scene
+	scene whatif.Workload
 	name  string
 	// limit is in force now, and wanted would be enough.
 	limit, wanted int64
@@ -55,7 +55,7 @@ func burstFactor(part measure.Limited) float64 {
 }
 
 // loosenLimit works from the template, which is what a change is written to.
-func (a *Advisor) loosenLimit(pod *measure.Pod, part measure.Limited, scene whatif.Scene) []idea {
+func (a *Advisor) loosenLimit(pod *measure.Pod, part measure.Limited, scene whatif.Workload) []idea {
 	h := heldBack{pod: pod, scene: scene, name: part.Container, limit: *part.Limit}
 	if busiest := pod.Busiest(); part.By == measure.ByFargate && busiest != nil {
 		h.name = busiest.Name
@@ -64,7 +64,7 @@ func (a *Advisor) loosenLimit(pod *measure.Pod, part measure.Limited, scene what
 	if settingsIn(next, h.name) == nil || settingsIn(&pod.PodSpec, h.name) == nil {
 		return nil
 	}
-	h.written, h.next = *settingsIn(scene.Around.Defaulted(scene.Draft()), h.name), *settingsIn(next, h.name)
+	h.written, h.next = *settingsIn(scene.Policy.Defaulted(scene.Draft()), h.name), *settingsIn(next, h.name)
 	h.wanted = RoundCPU(burstFactor(part) * float64(h.limit))
 	if size := scene.Node.Capacity; size != nil && h.wanted > *size {
 		h.wanted, h.atNodeSize = *size, true
@@ -80,21 +80,21 @@ func (a *Advisor) loosenLimit(pod *measure.Pod, part measure.Limited, scene what
 		switch {
 		case pod.LimitFollowsRequest(c, a.Cluster.Settings.Minor):
 			return h.raiseBoth(ForAutopilot, autopilotStep)
-		case pod.MayHaveOwnCores(c) && !hasQuota && ptr.Equal(h.next.Request, h.next.Limit):
-			return h.raiseBoth(ForOwnCores, cpu.Core)
+		case pod.MayHaveExclusiveCPUs(c) && !hasQuota && ptr.Equal(h.next.Request, h.next.Limit):
+			return h.raiseBoth(ForExclusiveCPUs, cpu.Core)
 		case ptr.Equal(h.next.Request, h.next.Limit) && OwnerWantsEqual(scene):
 			return h.raiseBoth(ForOwner, 1)
 		}
 	}
 	lasting := append(h.raise(next), h.remove()...)
-	if scene.Holder == nil && scene.Object.Kind == snapshot.PodKind.Kind ||
-		scene.Holder != nil && scene.Holder.Kind == "Job" {
+	if scene.TemplateOwner == nil && scene.Object.Kind == snapshot.PodKind.Kind ||
+		scene.TemplateOwner != nil && scene.TemplateOwner.Kind == "Job" {
 		return append(a.resize(h, false), lasting...)
 	}
-	return append(lasting, a.resize(h, scene.Holder != nil && !RollsOut(scene.Workload))...)
+	return append(lasting, a.resize(h, scene.TemplateOwner != nil && !RollsOut(scene.Facts))...)
 }
 
-func OwnerWantsEqual(scene whatif.Scene) bool {
+func OwnerWantsEqual(scene whatif.Workload) bool {
 	manager := ownerOf(scene)
 	return manager != nil && managedby.Of(manager).WantsEqual
 }
@@ -135,7 +135,7 @@ func (h heldBack) pinned() *int64 {
 
 func (h heldBack) tie() Tie {
 	if h.written.RequestFollows && h.name != "" {
-		return Pinned
+		return KeptAsIs
 	}
 	return Untied
 }
@@ -169,7 +169,7 @@ func (h heldBack) raise(next *snapshot.PodSpec) []idea {
 		}
 		lastResort(fix, s)
 	}
-	if len(h.scene.Around.Rules.LimitRanges) > 0 && h.written.Request != nil && h.hold() == nil {
+	if len(h.scene.Policy.Rules.LimitRanges) > 0 && h.written.Request != nil && h.hold() == nil {
 		share := float64(*h.written.Request) / float64(*h.written.Limit)
 		s.change = func(limit int64) setting.Change {
 			return h.change(new(int64(math.Ceil(share*float64(limit)))), &limit)

@@ -27,21 +27,21 @@ func raised(c setting.Change) string {
 }
 
 var ties = map[Tie]string{
-	Pinned:       "Write the request too, as it is: left out, it follows the limit.",
-	ForOwnCores:  "They stay equal and whole, or it would lose any cores of its own.",
-	ForQOSClass:  "A resize may not change the QoS class, so they stay equal.",
-	ForAutopilot: "Autopilot would cut a higher limit back to the request.",
-	ForFargate:   "Fargate sizes the pod by its request, so a limit alone gives no more.",
+	KeptAsIs:         "Write the request too, as it is: left out, it follows the limit.",
+	ForExclusiveCPUs: "They stay equal and whole, or it would lose any cores of its own.",
+	ForQOSClass:      "A resize may not change the QoS class, so they stay equal.",
+	ForAutopilot:     "Autopilot would cut a higher limit back to the request.",
+	ForFargate:       "Fargate sizes the pod by its request, so a limit alone gives no more.",
 }
 
 // vpaText says what a limit in the template comes to, where a VPA scales it.
 func vpaText(a Advice) string {
-	scene := a.Trial.Now.Scene
+	scene := a.Simulation.Before.Workload
 	next := scene.Next(a.Change).Container(a.Change.Container)
 	if next == nil || next.Limit == nil {
 		return ""
 	}
-	if hold := scene.Around.VPAOf(next); hold != nil && hold.SetsLimit {
+	if hold := scene.Policy.VPAOf(next); hold != nil && hold.SetsLimit {
 		return fmt.Sprintf("That is in the template: VPA %s keeps its ratio to the request, which gives a pod %s.",
 			hold.Name, cpu.Format(*next.Limit))
 	}
@@ -53,18 +53,18 @@ func aheadText(a Advice) string {
 	if a.Was == 0 {
 		return ""
 	}
-	scene := a.Trial.Now.Scene
+	scene := a.Simulation.Before.Workload
 	return words.Sentences("The template has "+cpu.Format(a.Was)+" so far, which this pod did not get.",
 		WhyNoRollout(scene))
 }
 
 const ToBurstable = "The pods go from Guaranteed to Burstable."
 
-func LosesClass(t *whatif.Trial) bool {
-	guaranteed := func(s *whatif.Stage) bool {
-		return slices.ContainsFunc(s.Scene.Own, func(p *snapshot.Pod) bool { return p.QOS == snapshot.Guaranteed })
+func LosesClass(t *whatif.Simulation) bool {
+	guaranteed := func(s *whatif.State) bool {
+		return slices.ContainsFunc(s.Workload.Own, func(p *snapshot.Pod) bool { return p.QOS == snapshot.Guaranteed })
 	}
-	return guaranteed(t.Now) && !guaranteed(t.Then)
+	return guaranteed(t.Before) && !guaranteed(t.After)
 }
 
 // RaiseLimit raises a limit, and the request with it where they are tied.
@@ -91,14 +91,14 @@ const lookAgain = "Throttling hides true demand, so look again afterwards."
 
 // qosCaveat is empty unless the pods lose their QoS class.
 func qosCaveat(a Advice) string {
-	return words.If(LosesClass(a.Trial), lookAgain+" "+ToBurstable)
+	return words.If(LosesClass(a.Simulation), lookAgain+" "+ToBurstable)
 }
 
 func tieCaveat(tie Tie) string {
 	switch tie {
 	case ForAutopilot:
 		return "Autopilot may raise the memory with it, to 1Gi a core."
-	case ForOwnCores, ForFargate:
+	case ForExclusiveCPUs, ForFargate:
 		return "Its true demand is unknown, so look again afterwards."
 	}
 	return ""

@@ -26,7 +26,7 @@ func changeOf(all []setting.Resources) setting.Change {
 }
 
 // addRequests goes by the busiest pod, and gives up without a sample.
-func addRequests(scene whatif.Scene, containers []string) []idea {
+func addRequests(scene whatif.Workload, containers []string) []idea {
 	draft, next := scene.Draft(), scene.Next(setting.Change{})
 	if draft == nil || len(containers) == 0 {
 		return nil
@@ -62,7 +62,7 @@ func addRequests(scene whatif.Scene, containers []string) []idea {
 		}
 		return changeOf(capped)
 	}
-	return sized(Fix{Kind: AddRequests, Wall: floor}, s)
+	return sized(Fix{Kind: AddRequests, Refusal: floor}, s)
 }
 
 func lacksRequest(container string) func(*snapshot.Pod) bool {
@@ -73,7 +73,7 @@ func lacksRequest(container string) func(*snapshot.Pod) bool {
 }
 
 // liftToMinimums raises the requests that a LimitRange finds too small, and returns the last that did, or nil.
-func liftToMinimums(scene whatif.Scene, changes []setting.Resources) (floor *admission.Refusal) {
+func liftToMinimums(scene whatif.Workload, changes []setting.Resources) (floor *admission.Refusal) {
 	const passes = 4 // a container's minimum and ratio, and the pod's
 	for range passes * len(changes) {
 		r := scene.Refusal(changeOf(changes))
@@ -97,7 +97,7 @@ func liftToMinimums(scene whatif.Scene, changes []setting.Resources) (floor *adm
 
 func highestUse(pods []*snapshot.Pod, container string) (highest *int64) {
 	for _, pod := range pods {
-		if use := cpu.ContainerUsage(pod.Believed(), container); use != nil && *use >= ptr.Deref(highest, 0) {
+		if use := cpu.ContainerUsage(pod.ValidSample(), container); use != nil && *use >= ptr.Deref(highest, 0) {
 			highest = use
 		}
 	}
@@ -110,7 +110,7 @@ func LimitOrMax(c *snapshot.Container) int64 { return orMax(cpu.ContainerLimit(c
 func orMax(limit *int64) int64 { return cmp.Or(ptr.Deref(limit, 0), math.MaxInt64) }
 
 // addMissingM mends the request and the limit together, because a limit below the request is refused.
-func addMissingM(scene whatif.Scene, slip check.WholeCores) []idea {
+func addMissingM(scene whatif.Workload, slip check.WholeCores) []idea {
 	written := settingsIn(scene.Draft(), slip.Container)
 	if !slip.LacksM() || written == nil {
 		return nil
@@ -127,7 +127,7 @@ func addMissingM(scene whatif.Scene, slip check.WholeCores) []idea {
 }
 
 // matchThreads goes by the limit that a new pod gets.
-func matchThreads(scene whatif.Scene, t check.Threads) []idea {
+func matchThreads(scene whatif.Workload, t check.Threads) []idea {
 	runtime := &snapshot.RuntimeCPUs{Setting: t.Runtime.Setting, Count: t.Cores}
 	if next := scene.Next(setting.Change{}).Container(t.Container); next != nil && next.Limit != nil {
 		runtime.Count = max((*next.Limit+cpu.Core-1)/cpu.Core, 1)

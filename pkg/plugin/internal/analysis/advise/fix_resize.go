@@ -56,7 +56,7 @@ func (a *Advisor) canResize(h heldBack) bool {
 	}
 	// Without its class, a pod whose request is its limit may be Guaranteed.
 	classKnown := pod.QOS != "" || !ptr.Equal(c.Request, c.Limit)
-	sharesCores := !pod.MayHaveOwnCores(c) || c.Cgroup != nil && c.Cgroup.QuotaMicros != nil
+	sharesCores := !pod.MayHaveExclusiveCPUs(c) || c.Cgroup != nil && c.Cgroup.QuotaMicros != nil
 	return c.Role != snapshot.Init && classKnown && sharesCores
 }
 
@@ -68,7 +68,7 @@ type resizeFix struct{}
 func (resizeFix) Describe(a Advice) Text {
 	step := words.Sentences("Resize pod "+a.Change.InPlace+" in place: raise "+raised(a.Change)+capClause(a.Fix)+".",
 		ties[a.Tie])
-	if scene := a.Trial.Now.Scene; scene.Holder == nil && scene.Own[0].Workload() == nil {
+	if scene := a.Simulation.Before.Workload; scene.TemplateOwner == nil && scene.Own[0].Workload() == nil {
 		step += " Change its manifest too."
 	}
 	caveat := "It lasts as long as the pod, and needs patch on pods/resize, which the edit role lacks."

@@ -21,7 +21,7 @@ const leastDemandFactor, mostDemandFactor = 2, 6
 
 // endStarvation raises the request of a pod that may want more than that guarantees. A pod that is below its request
 // gets its demand and may wait all the same, so there it only points to what takes the CPU.
-func (a *Advisor) endStarvation(pod *measure.Pod, s check.Starvation, scene whatif.Scene) (ideas []idea) {
+func (a *Advisor) endStarvation(pod *measure.Pod, s check.Starvation, scene whatif.Workload) (ideas []idea) {
 	if s.SelfInflicted() || !measure.Waits(pod.View.Waiting) {
 		return nil
 	}
@@ -36,13 +36,13 @@ func (a *Advisor) endStarvation(pod *measure.Pod, s check.Starvation, scene what
 }
 
 // raiseShare adds to the request of the container that is furthest above its own, or to that of the pod as a whole.
-func (a *Advisor) raiseShare(pod *measure.Pod, scene whatif.Scene) []idea {
+func (a *Advisor) raiseShare(pod *measure.Pod, scene whatif.Workload) []idea {
 	next, name := scene.Next(setting.Change{}), ""
 	if !pod.View.PodLevelRequest {
 		name = furthestAboveRequest(pod)
 	}
 	settings := settingsIn(next, name)
-	if c := next.Container(name); settings == nil || c != nil && scene.Around.VPAOf(c) != nil {
+	if c := next.Container(name); settings == nil || c != nil && scene.Policy.VPAOf(c) != nil {
 		return nil
 	}
 	was, total := ptr.Deref(settings.Request, 0), ptr.Deref(cpu.Request(next), 0)
@@ -56,7 +56,7 @@ func (a *Advisor) raiseShare(pod *measure.Pod, scene whatif.Scene) []idea {
 	s.wanted = RoundCPU(factor*float64(*pod.View.Usage) - float64(others))
 	s.wanted = min(s.wanted, orMax(settings.Limit), a.roomFor(pod, was, others))
 	s.change = func(request int64) setting.Change { return requestOf(name, request) }
-	return sized(Fix{Kind: RaiseShare, Was: was}, s)
+	return sized(Fix{Kind: RaiseStarvedRequest, Was: was}, s)
 }
 
 func requestOf(container string, request int64) setting.Change {
@@ -77,7 +77,7 @@ func furthestAboveRequest(pod *measure.Pod) string {
 // roomFor is the largest request with which the workload's pods on this node would still fit there, so that none is
 // left Pending. was is the present request, and others is what the rest of the pod requests.
 func (a *Advisor) roomFor(pod *measure.Pod, was, others int64) int64 {
-	room := a.Cluster.Room(pod.Node)
+	room := a.Cluster.NodeHeadroom(pod.Node)
 	if !room.Known {
 		return math.MaxInt64
 	}
@@ -97,12 +97,12 @@ func inspectText(o snapshot.Object) string {
 	return fmt.Sprintf("See why %s %s takes so much, and have it stopped, limited or moved.", o.Kind, key)
 }
 
-// RaiseShare raises the request of a pod that waits for a CPU.
-var RaiseShare Kind = raiseShareFix{}
+// RaiseStarvedRequest raises the request of a pod that waits for a CPU.
+var RaiseStarvedRequest Kind = raiseStarvedRequestFix{}
 
-type raiseShareFix struct{}
+type raiseStarvedRequestFix struct{}
 
-func (raiseShareFix) Describe(a Advice) Text {
+func (raiseStarvedRequestFix) Describe(a Advice) Text {
 	return Text{
 		Step:   fmt.Sprintf("Raise %s%s, which sets its share of a busy node.", raised(a.Change), capClause(a.Fix)),
 		Caveat: "Waiting hides true demand, so its usage may rise. Look again afterwards.",

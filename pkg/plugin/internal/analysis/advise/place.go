@@ -38,7 +38,7 @@ func RollsOut(w *snapshot.Workload) bool {
 		w.Strategy.Type != snapshot.OnDelete && w.Strategy.Partition == 0 && !w.Strategy.Manual
 }
 
-func (a *Advisor) placeOf(fix Fix, scene whatif.Scene) Place {
+func (a *Advisor) placeOf(fix Fix, scene whatif.Workload) Place {
 	switch own, change := scene.Own, fix.Change; {
 	case fix.Kind == Blocked, fix.Kind == Inspect, isAwaiting(fix.Kind):
 		return Nowhere
@@ -46,8 +46,8 @@ func (a *Advisor) placeOf(fix Fix, scene whatif.Scene) Place {
 		return InOtherPods
 	case len(own) > 0 && own[0].From == snapshot.FromTemplate, a.Cluster.Facts.Source == snapshot.PasteSource:
 		return InInput
-	case change.EditsHPA(), change.Wall != nil, change.InPlace != "",
-		scene.Template() != nil && snapshot.IsBuiltIn(scene.Holder.Ref):
+	case change.EditsHPA(), change.EndsRefusal != nil, change.InPlace != "",
+		scene.Template() != nil && snapshot.IsBuiltIn(scene.TemplateOwner.Ref):
 		return InCluster
 	case len(own) == 0:
 		return InInput
@@ -55,15 +55,15 @@ func (a *Advisor) placeOf(fix Fix, scene whatif.Scene) Place {
 		return InStaticPod
 	case own[0].Workload() == nil:
 		return InBarePod
-	case scene.Workload == nil && snapshot.IsBuiltIn(scene.Object.Ref):
+	case scene.Facts == nil && snapshot.IsBuiltIn(scene.Object.Ref):
 		return InUnreadWorkload
 	}
 	return InOwner
 }
 
 // Locate says where the step's change is made, and with which command.
-func (a *Advisor) Locate(step *Advice, scene whatif.Scene) {
-	var manager *snapshot.Manager
+func (a *Advisor) Locate(step *Advice, scene whatif.Workload) {
+	var manager *snapshot.ManagedBy
 	namespace := scene.Object.Namespace
 	step.Place = a.placeOf(step.Fix, scene)
 	switch change := step.Change; {
@@ -72,31 +72,31 @@ func (a *Advisor) Locate(step *Advice, scene whatif.Scene) {
 	case step.Place == InOwner:
 		manager, step.Injected = ownerOf(scene), injected(scene, change)
 	case step.Place != InCluster:
-	case change.Wall != nil:
-		step.Command, manager = a.kubectl.moveWall(namespace, change.Wall), scene.Around.Rules.ManagerOf(change.Wall)
+	case change.EndsRefusal != nil:
+		step.Command, manager = a.kubectl.changePolicy(namespace, change.EndsRefusal), scene.Policy.Rules.ManagedByOf(change.EndsRefusal)
 	case change.InPlace != "":
 		step.Command = a.kubectl.resize(namespace, change, scene.Draft())
 	case change.EditsHPA():
-		step.Command, manager = a.kubectl.editHPA(scene.HPA, change), scene.HPA.Manager
+		step.Command, manager = a.kubectl.editHPA(scene.HPA, change), scene.HPA.ManagedBy
 	case change.Runtime != nil:
-		manager = scene.Holder.Manager
-		step.Command = a.kubectl.setRuntime(scene.Holder, change.Container, change.Runtime)
+		manager = scene.TemplateOwner.ManagedBy
+		step.Command = a.kubectl.setRuntime(scene.TemplateOwner, change.Container, change.Runtime)
 	default:
-		step.Injected, manager = injected(scene, change), scene.Holder.Manager
-		step.Command = a.kubectl.setResources(scene.Holder, change.Containers(), step.Injected)
+		step.Injected, manager = injected(scene, change), scene.TemplateOwner.ManagedBy
+		step.Command = a.kubectl.setResources(scene.TemplateOwner, change.Containers(), step.Injected)
 	}
 	if manager == nil {
 		return
 	}
 	owner := managedby.Of(manager)
-	step.Source = &Source{Manager: *manager, Owner: owner}
+	step.Source = &Source{ManagedBy: *manager, Owner: owner}
 	for _, changed := range settingsOf(step.Fix) {
 		if field := owner.Field(changed, step.Change.Container); field != "" {
 			step.Source.Fields = slices.Compact(append(step.Source.Fields, field))
 		}
 	}
-	if step.Change.EditsHPA() && a.Cluster.HPA(scene.HPA).Scaler != nil {
-		step.Source.Above = a.Cluster.HPA(scene.HPA).Scaler.Manager
+	if step.Change.EditsHPA() && a.Cluster.HPA(scene.HPA).ScaledObject != nil {
+		step.Source.Above = a.Cluster.HPA(scene.HPA).ScaledObject.ManagedBy
 	}
 	if !owner.Waits {
 		step.Command = ""
@@ -104,10 +104,10 @@ func (a *Advisor) Locate(step *Advice, scene whatif.Scene) {
 }
 
 // ownerOf goes by what manages a custom workload or, failing that, takes the workload itself as the source.
-func ownerOf(scene whatif.Scene) *snapshot.Manager {
-	switch w := scene.Workload; {
-	case w != nil && w.Manager != nil && (w.TemplateFrom == nil || w.Kind == "Job"):
-		return w.Manager
+func ownerOf(scene whatif.Workload) *snapshot.ManagedBy {
+	switch w := scene.Facts; {
+	case w != nil && w.ManagedBy != nil && (w.TemplateFrom == nil || w.Kind == "Job"):
+		return w.ManagedBy
 	case w != nil && w.TemplateFrom != nil, snapshot.IsBuiltIn(scene.Object.Ref):
 		return nil
 	}
@@ -128,7 +128,7 @@ func settingsOf(fix Fix) []managedby.Setting {
 	return settings
 }
 
-func injected(scene whatif.Scene, change setting.Change) (all []Injected) {
+func injected(scene whatif.Workload, change setting.Change) (all []Injected) {
 	next, template := scene.Next(change), scene.Template()
 	for _, r := range change.Containers() {
 		c := next.Container(r.Container)

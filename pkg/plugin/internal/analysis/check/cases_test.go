@@ -12,7 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-type scene = fixture.Scene
+type scene = fixture.Cluster
 
 // findingCase expects a finding with words in its summary, or with no severity its absence.
 type findingCase struct {

@@ -52,8 +52,8 @@ type Check struct {
 	ExplainsHPA bool
 	// HoldsBack says that a pod with this finding may want more CPU than it uses.
 	HoldsBack bool
-	// Passing is for what describes the past, the way to a new count, or who sets it: no change gains or loses it.
-	Passing bool
+	// Transient is for what describes the past, the way to a new count, or who sets it: no change gains or loses it.
+	Transient bool
 	// AsWritten is for what only states a setting. A fix may overwrite that, but is not its cause.
 	AsWritten bool
 	// FollowsLoad says that it goes as the same load is spread over more replicas.

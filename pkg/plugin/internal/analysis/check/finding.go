@@ -20,8 +20,8 @@ type Finding struct {
 
 	// Preempts says that no other check of the subject has any meaning.
 	Preempts bool
-	// ForWantOfPods says that all it finds is that the workload has none.
-	ForWantOfPods bool
+	// OnlyLacksPods says that all it finds is that the workload has none.
+	OnlyLacksPods bool
 
 	// Registry.Run fills in the rest.
 	Check  *Check
@@ -31,8 +31,8 @@ type Finding struct {
 	Pods []string
 	// HPA is the subject, if that is an HPA.
 	HPA *measure.HPA
-	// Supply is the subject, if that is a workload's refused pods. HPA is then the one that scales it, or nil.
-	Supply *measure.Supply
+	// AdmissionFailure is the subject, if that is a workload's refused pods. HPA is then the one that scales it, or nil.
+	AdmissionFailure *measure.AdmissionFailure
 	// Cause is the finding whose fix ends this one too, or nil. Only a replay can tell, so advise sets it.
 	Cause *Finding
 }
@@ -47,8 +47,8 @@ func (f *Finding) setSubject(subject Subject) {
 		}
 	case *measure.HPA:
 		f.HPA = s
-	case *measure.Supply:
-		f.Supply = s
+	case *measure.AdmissionFailure:
+		f.AdmissionFailure = s
 	}
 }
 
@@ -56,8 +56,8 @@ func (f *Finding) setSubject(subject Subject) {
 // a node.
 func (f *Finding) Workload() kube.ObjectRef {
 	switch {
-	case f.Supply != nil:
-		return f.Supply.ID()
+	case f.AdmissionFailure != nil:
+		return f.AdmissionFailure.ID()
 	case f.HPA != nil:
 		return f.HPA.TargetID()
 	case f.Pod != nil:

@@ -70,11 +70,11 @@ func (fs Findings) byWorkload(measured []*measure.Workload) []Workload {
 		w.Subject, named[m.View.ObjectRef] = m, w
 		for _, p := range m.Members {
 			ofPod[p] = w
-			if len(p.CountedBy) == 0 || seen[&p.CountedBy[0]] {
+			if len(p.SelectingHPAs) == 0 || seen[&p.SelectingHPAs[0]] {
 				continue
 			}
-			seen[&p.CountedBy[0]] = true
-			for _, h := range p.CountedBy {
+			seen[&p.SelectingHPAs[0]] = true
+			for _, h := range p.SelectingHPAs {
 				ofHPA[h] = cmp.Or(ofHPA[h], w)
 			}
 		}

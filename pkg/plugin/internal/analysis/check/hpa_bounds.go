@@ -50,13 +50,13 @@ var hpaAtMax = &Check{
 		case d.Outcome == autoscale.AboveMax:
 			return Warning(aboveMax{h.Current, h.Max})
 		case d.Proposed() > h.Max && d.Outcome == autoscale.Computed && d.Desired == h.Max:
-			if h.Misled() {
-				return Warning(pinnedInError{Pinned{d.Deciding, h.Max}})
+			if h.HasInvalidSample() {
+				return Warning(pinnedInError{AtMaxReplicas{d.Deciding, h.Max}})
 			}
 			if h.Stranded > 0 {
-				return Warning(atMaxWithoutNodes{Pinned{d.Deciding, h.Max}, h.Stranded})
+				return Warning(atMaxWithoutNodes{AtMaxReplicas{d.Deciding, h.Max}, h.Stranded})
 			}
-			return Warning(Pinned{d.Deciding, h.Max})
+			return Warning(AtMaxReplicas{d.Deciding, h.Max})
 		}
 		return nil
 	}),
@@ -75,7 +75,7 @@ func (a aboveMax) Describe() Text {
 }
 
 // pinnedInError has a type of its own, so that no fix is sized from it.
-type pinnedInError struct{ Pinned }
+type pinnedInError struct{ AtMaxReplicas }
 
 func (p pinnedInError) Describe() Text {
 	return Text{
@@ -89,12 +89,12 @@ func (p pinnedInError) Describe() Text {
 
 // atMaxWithoutNodes has a type of its own, so that it gets no command: a higher maximum would only add Pending pods.
 type atMaxWithoutNodes struct {
-	Pinned
+	AtMaxReplicas
 	stranded int
 }
 
 func (a atMaxWithoutNodes) Describe() Text {
-	t := a.Pinned.Describe()
+	t := a.AtMaxReplicas.Describe()
 	t.Caveat = words.Count(a.stranded, "pod") + words.Pick(a.stranded, " finds", " find") + " no node"
 	t.Summary = fmt.Sprintf("The HPA wants %d replicas and maxReplicas allows %d, but even now %s.",
 		a.Proposal.Replicas, a.Max, t.Caveat)
@@ -102,14 +102,14 @@ func (a atMaxWithoutNodes) Describe() Text {
 	return t
 }
 
-// Pinned is a deciding metric that asks for more than the maximum.
-type Pinned struct {
+// AtMaxReplicas is a deciding metric that asks for more than the maximum.
+type AtMaxReplicas struct {
 	*autoscale.MetricResult
 	Max int32
 }
 
 // Describe implements Figures.
-func (p Pinned) Describe() Text {
+func (p AtMaxReplicas) Describe() Text {
 	t := Text{
 		Headline: fmt.Sprintf("at its maximum, wants %d", p.Proposal.Replicas),
 		Summary: fmt.Sprintf("The HPA wants %d replicas and maxReplicas allows %d, "+

@@ -76,7 +76,7 @@ var hpaAmbiguous = &Check{
 		if !h.Ambiguous {
 			return nil
 		}
-		return critical(rivalry{h.Rivals, h.RivalCount, h.Settings.StopsWhenAmbiguous()})
+		return critical(rivalry{h.Overlapping, h.OverlapCount, h.Settings.StopsWhenAmbiguous()})
 	}),
 }
 

@@ -19,7 +19,7 @@ var hpaReplicasFought = &Check{
 	ID: "hpa-replicas-fought",
 	Doc: "Warning if another writer has changed `spec.replicas`, or the HPA has set the same size three times " +
 		"running. Info if the manifest only sets `replicas`.",
-	Passing: true,
+	Transient: true,
 	Run: For(func(h *measure.HPA) Findings {
 		w, status := h.Workload, h.Reported()
 		if w == nil || h.Current == 0 {

@@ -29,7 +29,7 @@ var HPAFlapping = &Check{
 		"pods or more, and brought as many back within 20 minutes. A changed setting, or a count set by others, " +
 		"does not count. In a paste it goes by an HPA's rows or events; of merged events, by a fall and a rise of " +
 		"that size that each came three times or more, at least hourly.",
-	Passing: true,
+	Transient: true,
 	Run: For(func(past *timeline.HPAPast) Findings {
 		scalings := slicex.Map(past.Actual.Scalings, func(s timeline.PastScaling) report.Scaling { return s.Scaling })
 		dips := DipsIn(scalings, past.View.Basis["replicas"] == report.Reported)

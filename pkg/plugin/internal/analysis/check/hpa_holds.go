@@ -26,7 +26,7 @@ var hpaDisabled = &Check{
 		if h.Primary != nil {
 			return Info(parked{h.Target, h.Primary.Ref})
 		}
-		if h.Scaler != nil && h.Scaler.Ready.IsFalse() {
+		if h.ScaledObject != nil && h.ScaledObject.Ready.IsFalse() {
 			return nil // that is not normal
 		}
 		return Info(atZero{h.Min, h.ByKEDA()})
@@ -52,9 +52,9 @@ func (z atZero) Describe() Text {
 }
 
 var hpaStabilizing = &Check{
-	ID:      "hpa-stabilizing",
-	Doc:     "Info. A stabilization window holds the count.",
-	Passing: true,
+	ID:        "hpa-stabilizing",
+	Doc:       "Info. A stabilization window holds the count.",
+	Transient: true,
 	Run: For(func(h *measure.HPA) Findings {
 		if !h.Stabilizing() {
 			return nil
@@ -88,9 +88,9 @@ func (w windowHold) Describe() Text {
 }
 
 var hpaRateLimited = &Check{
-	ID:      "hpa-rate-limited",
-	Doc:     "Info. A scaling policy, or the doubling rule, holds the count.",
-	Passing: true,
+	ID:        "hpa-rate-limited",
+	Doc:       "Info. A scaling policy, or the doubling rule, holds the count.",
+	Transient: true,
 	Run: For(func(h *measure.HPA) Findings {
 		n := h.Decision.Normalized
 		if n == nil || n.Limit != autoscale.ScaleUpLimit && n.Limit != autoscale.ScaleDownLimit {

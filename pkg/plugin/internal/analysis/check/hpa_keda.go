@@ -22,8 +22,8 @@ var hpaPaused = &Check{
 	VoidsBacktest: true,
 	Run: For(func(h *measure.HPA) Findings {
 		pauses := h.Pauses
-		if h.Scaler != nil {
-			pauses = h.Scaler.Pauses
+		if h.ScaledObject != nil {
+			pauses = h.ScaledObject.Pauses
 		}
 		if len(pauses) == 0 || !h.ByKEDA() {
 			return nil
@@ -47,7 +47,7 @@ func (p parked) Describe() Text {
 	}
 }
 
-func scalerName(h *measure.HPA) string { return cmp.Or(h.Manager.Source, "its ScaledObject") }
+func scalerName(h *measure.HPA) string { return cmp.Or(h.ManagedBy.Source, "its ScaledObject") }
 
 type paused struct {
 	scaler string
@@ -84,13 +84,13 @@ var TriggerFailed = &Check{
 		"like that of an idle workload, but nothing will start it. " +
 		"In fallback its HPA looks on target, whatever the load.",
 	Run: For(func(h *measure.HPA) Findings {
-		if h.Scaler != nil && h.Scaler.Fallback {
-			return Warning(inFallback{h.Scaler})
+		if h.ScaledObject != nil && h.ScaledObject.Fallback {
+			return Warning(inFallback{h.ScaledObject})
 		}
-		if h.Scaler == nil || !h.Scaler.Ready.IsFalse() && !h.Scaler.Ready.Because("PartialTriggerError") {
+		if h.ScaledObject == nil || !h.ScaledObject.Ready.IsFalse() && !h.ScaledObject.Ready.Because("PartialTriggerError") {
 			return nil
 		}
-		return Warning(failedTrigger{h.Scaler, h.Current == 0})
+		return Warning(failedTrigger{h.ScaledObject, h.Current == 0})
 	}),
 }
 

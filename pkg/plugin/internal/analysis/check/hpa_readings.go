@@ -62,7 +62,7 @@ var hpaNoReadyPods = &Check{
 			case n.justReady:
 				found = append(found, Info(n)...)
 			default:
-				found = append(found, &Finding{Severity: report.Warning, Figures: n, ForWantOfPods: n.noneExist})
+				found = append(found, &Finding{Severity: report.Warning, Figures: n, OnlyLacksPods: n.noneExist})
 			}
 		}
 		return found

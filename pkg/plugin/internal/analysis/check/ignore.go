@@ -19,8 +19,8 @@ func (f *Finding) IsIgnored(facts *snapshot.Index) bool {
 	return slices.ContainsFunc(objects, func(o kube.ObjectRef) bool { return facts.IsIgnored(string(f.Check.ID), o) })
 }
 
-// Heeded returns the findings that are not ignored, and keeps the rest with the survey.
-func (s *Survey) Heeded(findings Findings) (heeded Findings) {
+// DropIgnored returns the findings that are not ignored, and keeps the rest with the survey.
+func (s *Survey) DropIgnored(findings Findings) (heeded Findings) {
 	for _, f := range findings {
 		if f.IsIgnored(s.Cluster.Facts) {
 			s.ignored = append(s.ignored, f)

@@ -20,7 +20,7 @@ func TestNodeThresholds(t *testing.T) {
 		{1299, 200, 400, ""}, {1300, 200, 400, "node-outside-pods"},
 		{700, 200, 400, ""}, // the windows differ, so the pods can exceed the node
 	} {
-		s := fixture.New().Use(c.eachUse).Request(c.eachRequest).NodeUses(c.node)
+		s := fixture.New().Usage(c.eachUse).Request(c.eachRequest).NodeUses(c.node)
 		cluster := measure.New(s.Index(), 0)
 		survey := check.SurveyNodes(cluster, cluster.Nodes(s.Nodes, nil))
 		got, outside := idsOf(survey.Findings), *survey.Nodes[0].Subject.View.OutsidePods
@@ -41,7 +41,7 @@ func TestAFullNodeIsToldToStartWithWhatWouldFreeTheMost(t *testing.T) {
 		{400, []int64{2200, 100}, "Start with shop/api-7f-0, which uses 2200m"},
 		{900, []int64{950, 900}, "See who uses it"},
 	} {
-		s := fixture.New().Request(c.request).Use(c.use...).NodeUses(3800)
+		s := fixture.New().Request(c.request).Usage(c.use...).NodeUses(3800)
 		cluster := measure.New(s.Index(), 0)
 		found := withID(check.SurveyNodes(cluster, cluster.Nodes(s.Nodes, nil)).Findings, "node-saturated")
 		if advice := found[0].Figures.Describe().Advice; !strings.HasPrefix(advice[0], c.want) {

@@ -51,7 +51,7 @@ func (n noisyWorkload) Describe() Text {
 	share := words.Percent(min(*cpu.Percent(&n.Usage, n.load.Usage), 100))
 	consequence := "Other pods there get little more than their requests."
 	if !n.load.Full() {
-		consequence = "It waited for a CPU " + phrase.ShareOfTime(n.waiting) + ", so the CPUs that it shares with " +
+		consequence = "It waited for a CPU " + phrase.PercentOfTime(n.waiting) + ", so the CPUs that it shares with " +
 			"other pods are full, though the node is not."
 	}
 	return Text{
@@ -155,15 +155,15 @@ func (s Starvation) Describe() Text {
 		seen = "The pod may be waiting for CPU: " + phrase.NodeState(s.Load) + ", and the wait was not measured."
 	case w.SinceStart:
 		t.Headline = "waited for CPU for part of its life"
-		seen = "The pod has waited for a CPU " + phrase.ShareOfTime(w) + ". Whether it does now is unknown."
+		seen = "The pod has waited for a CPU " + phrase.PercentOfTime(w) + ". Whether it does now is unknown."
 	case w.Eased:
 		t.Headline = "waited for CPU a moment ago"
-		seen = "The pod waited for a CPU " + phrase.ShareOfTime(w) + ", but hardly in the last 10s."
+		seen = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", but hardly in the last 10s."
 	default:
-		seen = "The pod waited for a CPU " + phrase.ShareOfTime(w) + ", apart from any throttling."
+		seen = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", apart from any throttling."
 	}
 	if s.waiting != nil {
-		t.Evidence = append(t.Evidence, "waiting "+phrase.ShareOfTime(s.waiting)+", apart from throttling")
+		t.Evidence = append(t.Evidence, "waiting "+phrase.PercentOfTime(s.waiting)+", apart from throttling")
 		seen = words.Sentences(seen, s.whyNotFull())
 	}
 	t.Summary, t.Remedy = words.Sentences(seen, s.who(), s.consequence()), s.remedy()

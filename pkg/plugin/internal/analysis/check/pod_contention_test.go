@@ -33,14 +33,14 @@ func TestStarved(t *testing.T) {
 			waits(s, 60).EachApp(func(c *snapshot.Container) { c.Pressure.Time = s.Ago(6 * time.Minute) })
 		}},
 		{id, "warning", "Guaranteed pods may have 3 of its CPUs to themselves", func(s *scene) {
-			waits(s.Neighbor("db", 10, 3000), 60).Use(100).Node.Neighbors[0].Exclusive = 3000
+			waits(s.Neighbor("db", 10, 3000), 60).Usage(100).Node.Neighbors[0].Exclusive = 3000
 		}},
 
 		{id, "", "", waitsAndIsThrottled(60, 55)},
 		{id, "info", "30% of the time", waitsAndIsThrottled(60, 30)},
 		{id, "warning", "45% of the time", waitsAndIsThrottled(75, 30)},
 		{id, "warning", "25% of the time", waitsAndIsThrottled(35, 10)},
-		{id, "", "", func(s *scene) { waitsAndIsThrottled(75, 30)(s.Use(950)) }},
+		{id, "", "", func(s *scene) { waitsAndIsThrottled(75, 30)(s.Usage(950)) }},
 
 		{id, "", "", func(s *scene) { s.NodeUses(3599) }},
 		{id, "info", "is full (90% busy), and the wait was not measured", func(s *scene) { s.NodeUses(3600) }},
@@ -65,20 +65,20 @@ func TestWhoTakesTheCPU(t *testing.T) {
 		{id, "warning", "pods without a sample or work outside pods (3200m)", func(s *scene) {
 			full(s).Neighbor("new", 0, 100).Node.Neighbors[0].Usage = nil
 		}},
-		{id, "warning", "mostly wait for each other", func(s *scene) { full(s).Request(950).Use(1000) }},
+		{id, "warning", "mostly wait for each other", func(s *scene) { full(s).Request(950).Usage(1000) }},
 	})
 }
 
 func TestNoisyNeighbor(t *testing.T) {
 	const id = "noisy-neighbor"
 	runCases(t, podFindings, []findingCase{
-		{id, "warning", "one node use 3600m on a request of 1600m", func(s *scene) { s.Use(900).NodeUses(3600) }},
-		{"starved", "", "", func(s *scene) { waits(s.Use(900).NodeUses(3600), 60) }},
-		{"above-request", "", "", func(s *scene) { s.Use(700).NodeUses(3600) }},
-		{id, "", "", func(s *scene) { s.Use(800).NodeUses(3599) }},
-		{id, "", "", func(s *scene) { s.Request(720).Use(900).NodeUses(3600) }},
-		{id, "warning", "", func(s *scene) { s.Request(719).Use(900).NodeUses(3600) }},
-		{id, "", "", func(s *scene) { s.Request(100).Use(300).Neighbor("big", 2800, 100).NodeUses(4000) }},
-		{id, "warning", "full, though the node is not", func(s *scene) { waits(s.Request(50).Use(250), 60) }},
+		{id, "warning", "one node use 3600m on a request of 1600m", func(s *scene) { s.Usage(900).NodeUses(3600) }},
+		{"starved", "", "", func(s *scene) { waits(s.Usage(900).NodeUses(3600), 60) }},
+		{"above-request", "", "", func(s *scene) { s.Usage(700).NodeUses(3600) }},
+		{id, "", "", func(s *scene) { s.Usage(800).NodeUses(3599) }},
+		{id, "", "", func(s *scene) { s.Request(720).Usage(900).NodeUses(3600) }},
+		{id, "warning", "", func(s *scene) { s.Request(719).Usage(900).NodeUses(3600) }},
+		{id, "", "", func(s *scene) { s.Request(100).Usage(300).Neighbor("big", 2800, 100).NodeUses(4000) }},
+		{id, "warning", "full, though the node is not", func(s *scene) { waits(s.Request(50).Usage(250), 60) }},
 	})
 }

@@ -23,24 +23,24 @@ var NearLimit = &Check{
 	Run: AnyOf(
 		For(func(p *measure.Pod) (found Findings) {
 			for _, part := range p.Capped() {
-				found = append(found, judgeLimitUse(LimitUse{Limited: part})...)
+				found = append(found, judgeLimitUse(LimitUsage{Limited: part})...)
 			}
 			return found
 		}),
 		For(func(s Standalone) Findings {
-			return judgeLimitUse(LimitUse{measure.Limited{Figures: s.Figures}, s.Name})
+			return judgeLimitUse(LimitUsage{measure.Limited{Figures: s.Figures}, s.Name})
 		}),
 	),
 }
 
-// LimitUse is something that uses most of its limit.
-type LimitUse struct {
+// LimitUsage is something that uses most of its limit.
+type LimitUsage struct {
 	measure.Limited
 	// name is for what is neither a pod nor a container.
 	name string
 }
 
-func judgeLimitUse(l LimitUse) Findings {
+func judgeLimitUse(l LimitUsage) Findings {
 	share := ptr.Deref(l.PercentOf.Limit, 0)
 	if share < measure.NearLimitPercent || l.By != measure.ByFargate && measure.FarAboveLimit(l.Figures) {
 		return nil
@@ -49,7 +49,7 @@ func judgeLimitUse(l LimitUse) Findings {
 }
 
 // Describe implements Figures.
-func (l LimitUse) Describe() Text {
+func (l LimitUsage) Describe() Text {
 	subject, limit := cmp.Or(l.name, containerOrPod(l.Container)), cpu.Format(*l.Limit)
 	held := "it"
 	if l.Container != "" {
@@ -66,7 +66,7 @@ func (l LimitUse) Describe() Text {
 	}
 
 	switch uses := subject + " uses " + words.Percent(*l.PercentOf.Limit) + " of "; l.By {
-	case measure.ByOwnCores:
+	case measure.ByExclusiveCPUs:
 		t.Summary = uses + "its " + limit + ". It has no quota, so those are likely cores of its own: " +
 			"it is never throttled, but cannot use more."
 		t.Remedy = "Raise the request and the limit together, in whole cores."
@@ -83,32 +83,32 @@ var limitNotEnforced = &Check{
 	Doc: "Info. Usage is above 125% of a limit and more than 10m above it, which a quota would not let through. " +
 		"`near-limit` does not apply then.",
 	ExplainsHPA: true,
-	Passing:     true,
+	Transient:   true,
 	Run: AnyOf(
 		For(func(p *measure.Pod) (found Findings) {
 			for _, k := range p.View.Containers {
 				part := measure.Limited{Figures: k.Figures, Container: k.Name}
-				found = append(found, judgeExcess(LimitUse{Limited: part})...)
+				found = append(found, judgeExcess(LimitUsage{Limited: part})...)
 			}
 			if p.View.PodLevelLimit {
-				found = append(found, judgeExcess(LimitUse{Limited: measure.Limited{Figures: p.View.Figures}})...)
+				found = append(found, judgeExcess(LimitUsage{Limited: measure.Limited{Figures: p.View.Figures}})...)
 			}
 			return found
 		}),
 		For(func(s Standalone) Findings {
-			return judgeExcess(LimitUse{measure.Limited{Figures: s.Figures}, s.Name})
+			return judgeExcess(LimitUsage{measure.Limited{Figures: s.Figures}, s.Name})
 		}),
 	),
 }
 
-func judgeExcess(l LimitUse) Findings {
+func judgeExcess(l LimitUsage) Findings {
 	if !measure.FarAboveLimit(l.Figures) {
 		return nil
 	}
 	return Findings{{Severity: report.Info, Container: l.Container, Weight: *l.PercentOf.Limit, Figures: aboveLimit(l)}}
 }
 
-type aboveLimit LimitUse
+type aboveLimit LimitUsage
 
 func (l aboveLimit) Describe() Text {
 	usage, limit := cpu.Format(*l.Usage), cpu.Format(*l.Limit)

@@ -18,7 +18,7 @@ var probeKills = &Check{
 	Doc: "A container is in back-off because its liveness or startup probe keeps killing it. It is a warning if the " +
 		"probe times out or finds nothing listening and a CPU limit applies, and otherwise info. The kernel keeps no " +
 		"counters of a container that is down; once it runs, `throttled` tells whether the limit is the cause.",
-	Passing: true,
+	Transient: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, c := range p.LongRunning() {
 			kill := p.ProbeKill(c.Name)

@@ -23,7 +23,7 @@ func killsFirstPod(s *scene, probe string, fault snapshot.ProbeFault) {
 func TestAThrottledContainerThatItsProbeKills(t *testing.T) {
 	killed := func(probe string, fault snapshot.ProbeFault, throttled float64) func(*scene) {
 		return func(s *scene) {
-			pod := s.Use(900, 200).Throttle(0, 1000).Pods[0]
+			pod := s.Usage(900, 200).Throttle(0, 1000).Pods[0]
 			c := &pod.Containers[0]
 			c.StartedAt = s.Ago(8 * time.Second)
 			fixture.Count(c, snapshot.Counters{Time: s.CapturedAt, Periods: new(80.0), ThrottledPeriods: &throttled})

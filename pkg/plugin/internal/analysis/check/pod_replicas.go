@@ -64,7 +64,7 @@ var singleCore = &Check{
 		"nor the size of its node explains that.",
 	ExplainsHPA: true,
 	HoldsBack:   true,
-	Passing:     true,
+	Transient:   true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, k := range p.View.Containers {
 			if !measure.AtOneCore(ptr.Deref(k.Usage, 0)) || !couldUseMore(p, k) {

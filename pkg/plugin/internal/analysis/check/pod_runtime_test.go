@@ -28,12 +28,12 @@ func TestRuntimeThreads(t *testing.T) {
 		{id, "", "", told(2)},
 		{id, "", "", func(s *scene) { told(3)(s.Limit(2500)) }},
 		{id, "", "", func(s *scene) { told(32)(s.Limit(4000)) }}, // the node has no more CPUs than that
-		{id, report.Info, "GOMAXPROCS=4", func(s *scene) { told(4)(s.Use(900)) }},
+		{id, report.Info, "GOMAXPROCS=4", func(s *scene) { told(4)(s.Usage(900)) }},
 		{id, "", "", func(s *scene) { told(4)(s); s.Throttle(0, 1000) }},
 
 		{id, report.Info, "has 16 threads, which may be why", counted(16)},
 		{id, "", "", counted(15)},
-		{id, "", "", func(s *scene) { counted(200)(s.Use(900)) }},
+		{id, "", "", func(s *scene) { counted(200)(s.Usage(900)) }},
 		{id, "", "", func(s *scene) { told(1)(s); counted(200)(s) }},
 	})
 }

@@ -32,7 +32,7 @@ var StartupSpike = &Check{
 		"later does or its replicas do, an HPA's load doubles and falls back around a rollout, or an alert on the " +
 		"limit is twice the HPA's mean and comes with a rollout or is above what all pods use together.",
 	ExplainsHPA: true,
-	Passing:     true,
+	Transient:   true,
 	Run: AnyOf(
 		For(func(p *measure.Pod) Findings {
 			// A start that throttling keeps from ever ending is told by that finding.
@@ -60,7 +60,7 @@ func judgeSpike(s Spike) Findings {
 	}
 	f := &Finding{Severity: report.Info, Container: s.Container, Weight: s.Cost, Figures: s}
 	if s.Ongoing {
-		f.Weight = float64(s.Use)
+		f.Weight = float64(s.Usage)
 	}
 	unwatched := s.HPA == nil || s.Counted == measure.MayHaveCounted
 	if s.Ongoing && unwatched || (s.Ongoing || s.past != nil) && s.ReachesHPA() {
@@ -138,7 +138,7 @@ func (s Spike) Describe() (t Text) {
 }
 
 func describeOngoingSpike(s *measure.Startup) Text {
-	use, age, against := cpu.Format(s.Use), words.Duration(s.Age), "its request is "+cpu.Format(s.Request)
+	use, age, against := cpu.Format(s.Usage), words.Duration(s.Age), "its request is "+cpu.Format(s.Request)
 	if s.Settled != nil {
 		against = "its older replicas use " + cpu.Format(*s.Settled)
 	}
@@ -159,13 +159,13 @@ func describeOngoingSpike(s *measure.Startup) Text {
 }
 
 func describeEndedSpike(s *measure.Startup) Text {
-	use, life := cpu.Format(s.Use), s.Lifetime
+	use, life := cpu.Format(s.Usage), s.Lifetime
 	return Text{
 		Headline: "had a start-up spike",
 		Summary: fmt.Sprintf("Container %s uses %s now, but has used about %.0f CPU-seconds more than that explains "+
 			"since it started %s ago, most likely on starting up.", s.Container, use, s.Cost, words.Duration(s.Age)),
 		Evidence: []string{fmt.Sprintf("%.1f CPU-seconds in %s; %s would give %.1f",
-			life.CPUSeconds, words.Seconds(life.Seconds), use, life.At(s.Use))},
+			life.CPUSeconds, words.Seconds(life.Seconds), use, life.At(s.Usage))},
 	}
 }
 

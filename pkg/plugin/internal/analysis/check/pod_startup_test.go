@@ -25,11 +25,11 @@ func alone(s *scene) { s.Pods = []*snapshot.Pod{s.Restart(time.Minute)} }
 
 func TestWhatIsNoStartupSpike(t *testing.T) {
 	for name, bend := range map[string]func(*scene){
-		"as busy as its peers":               func(s *scene) { s.Use(700).Restart(time.Minute) },
-		"no longer young":                    func(s *scene) { s.Use(900, 200).Restart(5 * time.Minute) },
+		"as busy as its peers":               func(s *scene) { s.Usage(700).Restart(time.Minute) },
+		"no longer young":                    func(s *scene) { s.Usage(900, 200).Restart(5 * time.Minute) },
 		"steady from birth":                  func(s *scene) { used(s, s.Restart(200*time.Second), 44, 0) },
-		"a small request, exceeded for good": func(s *scene) { alone(s.Request(10).Use(35)) },
-		"a large service's noise":            func(s *scene) { s.Use(60, 20).Restart(time.Minute) },
+		"a small request, exceeded for good": func(s *scene) { alone(s.Request(10).Usage(35)) },
+		"a large service's noise":            func(s *scene) { s.Usage(60, 20).Restart(time.Minute) },
 		"too old to tell":                    func(s *scene) { used(s, s.Restart(time.Hour), 9000, 0) },
 	} {
 		s := fixture.New()
@@ -47,7 +47,7 @@ func TestStartupSpike(t *testing.T) {
 	}{
 		"during a rollout": {
 			func(s *scene) {
-				started := s.Use(900, 200).Restart(time.Minute).StartedAt
+				started := s.Usage(900, 200).Restart(time.Minute).StartedAt
 				replicaSet := snapshot.Key{Namespace: "shop", Name: "api-7f"}
 				s.Revisions = []snapshot.Revision{{Key: replicaSet, Number: 7, CreatedAt: started}}
 			},
@@ -57,7 +57,7 @@ func TestStartupSpike(t *testing.T) {
 			},
 		},
 		"not Ready yet": {
-			func(s *scene) { s.Use(900, 200).Restart(time.Minute).Ready.Status = "False" },
+			func(s *scene) { s.Usage(900, 200).Restart(time.Minute).Ready.Status = "False" },
 			[]string{"set the spike aside", "startup-spike info"},
 		},
 		"after a scale-up": {
@@ -78,25 +78,25 @@ func TestStartupSpike(t *testing.T) {
 		},
 		"behind a window": {
 			func(s *scene) {
-				s.Use(900, 200).Restart(time.Minute)
+				s.Usage(900, 200).Restart(time.Minute)
 				s.HPA.Behavior = &snapshot.Behavior{Up: snapshot.ScalingRules{Window: new(snapshot.Seconds(120))}}
 			},
 			[]string{"window of 2 min outlasts it", "startup-spike info"},
 		},
 		"small, beside older replicas": {
-			func(s *scene) { s.Request(20).Use(30, 4).Restart(time.Minute) },
+			func(s *scene) { s.Request(20).Usage(30, 4).Restart(time.Minute) },
 			[]string{"uses 30m, while its older replicas use 4m"},
 		},
 		"small, alone and at its limit": {
-			func(s *scene) { alone(s.Request(20).Limit(50).Use(48)) },
+			func(s *scene) { alone(s.Request(20).Limit(50).Usage(48)) },
 			[]string{"uses 48m, while its request is 20m", "it is load"},
 		},
 		"small, alone and far above its request": {
-			func(s *scene) { alone(s.Request(10).Use(50)) },
+			func(s *scene) { alone(s.Request(10).Usage(50)) },
 			[]string{"uses 50m, while its request is 10m"},
 		},
 		"small, and over": {
-			func(s *scene) { used(s, s.Request(20).Use(3).Restart(200*time.Second), 2.4, 0) },
+			func(s *scene) { used(s, s.Request(20).Usage(3).Restart(200*time.Second), 2.4, 0) },
 			[]string{"about 2 CPU-seconds"},
 		},
 		"behind a probe": {

@@ -17,19 +17,19 @@ func TestPodFindingThresholds(t *testing.T) {
 		{"throttled", "info", "24%", func(s *scene) { s.Throttle(249, 1000) }},
 		{"throttled", "warning", "100ms of CPU in each 100ms", func(s *scene) { s.Throttle(250, 1000) }},
 		{"throttled", "info", "50%", func(s *scene) { s.Throttle(10, 20) }},
-		{"near-limit", "", "", func(s *scene) { s.Use(799) }},
-		{"near-limit", "warning", "80% of its 1000m limit", func(s *scene) { s.Use(800) }},
-		{"near-limit", "warning", "125% of its 1000m limit", func(s *scene) { s.Use(1250) }},
-		{"near-limit", "", "", func(s *scene) { s.Use(1251) }},
-		{"limit-not-enforced", "", "", func(s *scene) { s.Use(1250) }},
-		{"limit-not-enforced", "info", "the limit is not enforced", func(s *scene) { s.Use(1251) }},
-		{"limit-not-enforced", "", "", func(s *scene) { s.Request(5).Limit(10).Use(20) }},
-		{"limit-not-enforced", "info", "does hold a quota", func(s *scene) { s.Use(3000).Throttle(0, 1000) }},
-		{"above-request", "", "", func(s *scene) { s.Use(400) }},
-		{"above-request", "info", "150% of its 400m request", func(s *scene) { s.Use(600) }},
+		{"near-limit", "", "", func(s *scene) { s.Usage(799) }},
+		{"near-limit", "warning", "80% of its 1000m limit", func(s *scene) { s.Usage(800) }},
+		{"near-limit", "warning", "125% of its 1000m limit", func(s *scene) { s.Usage(1250) }},
+		{"near-limit", "", "", func(s *scene) { s.Usage(1251) }},
+		{"limit-not-enforced", "", "", func(s *scene) { s.Usage(1250) }},
+		{"limit-not-enforced", "info", "the limit is not enforced", func(s *scene) { s.Usage(1251) }},
+		{"limit-not-enforced", "", "", func(s *scene) { s.Request(5).Limit(10).Usage(20) }},
+		{"limit-not-enforced", "info", "does hold a quota", func(s *scene) { s.Usage(3000).Throttle(0, 1000) }},
+		{"above-request", "", "", func(s *scene) { s.Usage(400) }},
+		{"above-request", "info", "150% of its 400m request", func(s *scene) { s.Usage(600) }},
 		{"no-request", "warning", "Container logs", func(s *scene) { s.AddContainer("logs", 1, snapshot.Resources{}) }},
-		{"over-requested", "", "", func(s *scene) { s.Use(80) }},
-		{"over-requested", "info", "other 321m", func(s *scene) { s.Use(79) }},
+		{"over-requested", "", "", func(s *scene) { s.Usage(80) }},
+		{"over-requested", "info", "other 321m", func(s *scene) { s.Usage(79) }},
 		{"resize-pending", "warning", "asks for a request of 400m and has 100m", func(s *scene) {
 			s.Pods[0].Resize = &snapshot.Condition{Status: "True", Reason: "Deferred"}
 			s.Pods[0].Containers[0].InForce = &snapshot.Resources{Request: new(int64(100)), Limit: new(int64(1000))}
@@ -46,13 +46,13 @@ func TestPodFindingThresholds(t *testing.T) {
 			pod.Node, pod.Phase, pod.Usage = "", snapshot.Pending, nil
 			pod.Unschedulable = &snapshot.Condition{Status: "False", Message: message}
 		}},
-		{"above-one-core", "", "", func(s *scene) { s.Use(1000) }},
-		{"above-one-core", "info", "top shows 115%", func(s *scene) { s.Use(1150) }},
+		{"above-one-core", "", "", func(s *scene) { s.Usage(1000) }},
+		{"above-one-core", "info", "top shows 115%", func(s *scene) { s.Usage(1150) }},
 	})
 }
 
 func TestAWorkloadsFindingIsSaidOnceWithItsWorstPodFirst(t *testing.T) {
-	s := fixture.New().Use(100, 850, 950, 100)
+	s := fixture.New().Usage(100, 850, 950, 100)
 	survey := check.SurveyPods(measure.New(s.Index(), 0), snapshot.Gather(nil, s.Pods), "", nil)
 	found := withID(survey.Findings, "near-limit")
 	if len(found) != 1 {

@@ -36,7 +36,7 @@ func TestThrottledIsOfThePresent(t *testing.T) {
 
 		{id, "info", "whether it is throttled now is unknown", func(s *scene) { s.ThrottledSinceStart(500, 1000) }},
 		{id, "warning", "since it started", func(s *scene) { aged(s, 59*time.Minute).ThrottledSinceStart(500, 1000) }},
-		{id, "warning", "since it started", func(s *scene) { s.Use(800).ThrottledSinceStart(500, 1000) }},
+		{id, "warning", "since it started", func(s *scene) { s.Usage(800).ThrottledSinceStart(500, 1000) }},
 		{id, "warning", "since it started", func(s *scene) { s.ThrottledSinceStart(500, 1000).Pressure(40, 40) }},
 		{id, "", "", func(s *scene) { s.ThrottledSinceStart(500, 1000).Pressure(0.2, 0.9) }},
 	})

@@ -25,8 +25,8 @@ type Registry struct {
 var Core = NewRegistry(
 	Family{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, stepChecks, limitChecks, runtimeChecks,
 		probeChecks, contentionChecks, replicaChecks, specChecks, usageChecks, defaultChecks)},
-	Family{"Surroundings", slices.Concat(supplyChecks, adjustedChecks)},
-	Family{"HPAs", slices.Concat(kedaChecks, brokenChecks, readingChecks, foreignChecks, boundChecks, misledChecks,
+	Family{"Surroundings", slices.Concat(admissionChecks, adjustedChecks)},
+	Family{"HPAs", slices.Concat(kedaChecks, brokenChecks, readingChecks, foreignChecks, boundChecks, invalidReadingChecks,
 		holdChecks, fightChecks, pastChecks)},
 	Family{"Nodes", slices.Concat(nodeLoadChecks, nodeRequestChecks)},
 )
@@ -117,15 +117,15 @@ func (r *Registry) Pod(p *measure.Pod, related ...Subject) Findings {
 
 // HPA runs the checks on an HPA. It adds any admission failure of the workload, which keeps the HPA from scaling it.
 func (r *Registry) HPA(h *measure.HPA, related ...Subject) Findings {
-	refusals := r.Refusals(h.Supply)
+	refusals := r.AdmissionFailures(h.AdmissionFailure)
 	for _, f := range refusals {
 		f.HPA = h
 	}
 	return Merge(refusals, r.Run(h, related...))
 }
 
-// Refusals runs the checks on a workload whose pods are refused. The argument may be nil.
-func (r *Registry) Refusals(s *measure.Supply) Findings {
+// AdmissionFailures runs the checks on a workload whose pods are refused. The argument may be nil.
+func (r *Registry) AdmissionFailures(s *measure.AdmissionFailure) Findings {
 	if s == nil {
 		return nil
 	}

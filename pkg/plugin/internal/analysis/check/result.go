@@ -27,7 +27,7 @@ type (
 func Each[S Subject](s *Survey, subjects []S, run func(S) Findings) []Result[S] {
 	results := make([]Result[S], len(subjects))
 	for i, subject := range subjects {
-		results[i] = Result[S]{subject, s.Heeded(run(subject))}
+		results[i] = Result[S]{subject, s.DropIgnored(run(subject))}
 	}
 	return results
 }

@@ -31,7 +31,7 @@ type Survey struct {
 func SurveyPods(cluster *measure.Cluster, found snapshot.Found, focus string, past timeline.List) *Survey {
 	measured := cluster.Pods(found.Pods, focus, past)
 	workloads := cluster.Workloads(found.Groups, measured)
-	hpas := cluster.Counting(measured...)
+	hpas := cluster.SelectingHPAs(measured...)
 	for _, w := range workloads {
 		if len(w.Members) == 0 && w.HPA != nil && !slices.Contains(hpas, w.HPA) {
 			hpas = append(hpas, w.HPA)
@@ -43,8 +43,8 @@ func SurveyPods(cluster *measure.Cluster, found snapshot.Found, focus string, pa
 	s := &Survey{Cluster: cluster}
 	s.Pods = WorstPodsFirst(Each(s, measured, checkPod))
 	s.checkHPAs(hpas, past)
-	supplies := slicex.Map(workloads, func(w *measure.Workload) *measure.Supply { return w.Supply })
-	s.Findings = Merge(s.Heeded(RefusalsApartFrom(hpas, supplies)), OfPods(s.Pods), All(s.HPAs)).withPast(s.Timelines)
+	supplies := slicex.Map(workloads, func(w *measure.Workload) *measure.AdmissionFailure { return w.AdmissionFailure })
+	s.Findings = Merge(s.DropIgnored(AdmissionFailuresApartFrom(hpas, supplies)), OfPods(s.Pods), All(s.HPAs)).withPast(s.Timelines)
 	s.Workloads = s.Findings.byWorkload(workloads)
 	return s
 }
@@ -62,15 +62,15 @@ func (s *Survey) checkHPAs(hpas []*measure.HPA, past timeline.List) {
 	s.Timelines = Each(s, past, func(t *timeline.Timeline) Findings { return Core.Run(t) })
 }
 
-// RefusalsApartFrom leaves out the workloads whose HPA has that finding already.
-func RefusalsApartFrom(hpas []*measure.HPA, supplies []*measure.Supply) (findings Findings) {
-	told := map[*measure.Supply]bool{}
+// AdmissionFailuresApartFrom leaves out the workloads whose HPA has that finding already.
+func AdmissionFailuresApartFrom(hpas []*measure.HPA, supplies []*measure.AdmissionFailure) (findings Findings) {
+	told := map[*measure.AdmissionFailure]bool{}
 	for _, h := range hpas {
-		told[h.Supply] = true
+		told[h.AdmissionFailure] = true
 	}
 	for _, supply := range supplies {
 		if !told[supply] {
-			told[supply], findings = true, append(findings, Core.Refusals(supply)...)
+			told[supply], findings = true, append(findings, Core.AdmissionFailures(supply)...)
 		}
 	}
 	return findings
@@ -81,10 +81,10 @@ func RefusalsApartFrom(hpas []*measure.HPA, supplies []*measure.Supply) (finding
 func SurveyHPAs(cluster *measure.Cluster, hpas []*snapshot.HPA, focus string, past timeline.List) *Survey {
 	s := &Survey{Cluster: cluster}
 	s.checkHPAs(cluster.HPAs(hpas), past)
-	measured := cluster.Pods(cluster.CountedBy(hpas), focus, past)
+	measured := cluster.Pods(cluster.PodsSelectedBy(hpas), focus, past)
 	var explaining Findings
 	for _, p := range measured {
-		explaining = append(explaining, s.Heeded(Core.Pod(p).Where(func(f *Finding) bool { return f.Check.ExplainsHPA }))...)
+		explaining = append(explaining, s.DropIgnored(Core.Pod(p).Where(func(f *Finding) bool { return f.Check.ExplainsHPA }))...)
 	}
 	s.Findings = Merge(All(s.HPAs), oncePerWorkload(explaining, len(measured) > 1)).withPast(s.Timelines)
 	if len(hpas) == 1 {

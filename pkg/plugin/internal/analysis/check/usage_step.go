@@ -21,13 +21,13 @@ var UsageStep = &Check{
 		"It names any rollout, scaling or changed setting within %s, and which came first.",
 		timeline.StepFactor, timeline.StepMargin, words.Seconds(timeline.StepLasts),
 		words.Duration(timeline.StepNeighborhood)),
-	Passing:  true,
-	InAnswer: true,
+	Transient: true,
+	InAnswer:  true,
 	Run: For(func(t *timeline.Timeline) Findings {
-		if t.Step == nil {
+		if t.UsageStep == nil {
 			return nil
 		}
-		return Info(usageStep{t.Step})
+		return Info(usageStep{t.UsageStep})
 	}),
 }
 

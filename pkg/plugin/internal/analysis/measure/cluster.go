@@ -22,31 +22,31 @@ type Cluster struct {
 	// Asked are the workloads that the user asked about, if they are few.
 	Asked []kube.ObjectRef
 
-	selection selection
-	residents func() residents
-	peers     func() map[kube.ObjectRef]*Peers
-	hpas      map[*snapshot.HPA]*HPA
-	nodes     map[*snapshot.Node]*Node
-	loads     map[string]*NodeLoad
-	rules     map[string]admission.Rules
-	manifests map[string]*manifests
-	supplies  map[kube.ObjectRef]*Supply
+	selection         selection
+	residents         func() residents
+	peers             func() map[kube.ObjectRef]*Peers
+	hpas              map[*snapshot.HPA]*HPA
+	nodes             map[*snapshot.Node]*Node
+	loads             map[string]*NodeLoad
+	rules             map[string]admission.Rules
+	manifests         map[string]*manifests
+	admissionFailures map[kube.ObjectRef]*AdmissionFailure
 }
 
 // New starts on a snapshot that no longer changes.
 func New(facts *snapshot.Index, nodeCPUs int64) *Cluster {
 	return &Cluster{
-		Facts:     facts,
-		Settings:  autoscale.SettingsOf(facts.Snapshot),
-		NodeCPUs:  nodeCPUs,
-		selection: selectionOf(facts),
-		residents: sync.OnceValue(func() residents { return residentsOf(facts.Snapshot) }),
-		peers:     sync.OnceValue(func() map[kube.ObjectRef]*Peers { return peersOf(facts.Snapshot) }),
-		hpas:      map[*snapshot.HPA]*HPA{},
-		nodes:     map[*snapshot.Node]*Node{},
-		loads:     map[string]*NodeLoad{},
-		rules:     map[string]admission.Rules{},
-		manifests: map[string]*manifests{},
-		supplies:  map[kube.ObjectRef]*Supply{},
+		Facts:             facts,
+		Settings:          autoscale.SettingsOf(facts.Snapshot),
+		NodeCPUs:          nodeCPUs,
+		selection:         selectionOf(facts),
+		residents:         sync.OnceValue(func() residents { return residentsOf(facts.Snapshot) }),
+		peers:             sync.OnceValue(func() map[kube.ObjectRef]*Peers { return peersOf(facts.Snapshot) }),
+		hpas:              map[*snapshot.HPA]*HPA{},
+		nodes:             map[*snapshot.Node]*Node{},
+		loads:             map[string]*NodeLoad{},
+		rules:             map[string]admission.Rules{},
+		manifests:         map[string]*manifests{},
+		admissionFailures: map[kube.ObjectRef]*AdmissionFailure{},
 	}
 }

@@ -31,8 +31,8 @@ func (c *Cluster) Machine(name string) Machine {
 	return m
 }
 
-// Shares sets a use against each denominator but the HPA's target.
-func (m Machine) Shares(f report.Figures) report.PercentOf {
+// PercentOf sets a use against each denominator but the HPA's target.
+func (m Machine) PercentOf(f report.Figures) report.PercentOf {
 	return report.PercentOf{
 		Request:         cpu.Percent(f.Usage, f.Request),
 		Limit:           cpu.Percent(f.Usage, f.Limit),
@@ -45,7 +45,7 @@ func (m Machine) Shares(f report.Figures) report.PercentOf {
 func ofOneCore(usage *int64) *float64 { return cpu.Percent(usage, new(int64(cpu.Core))) }
 
 // Usage is a pod's latest use by the metrics API, or nil.
-func Usage(pod *snapshot.Pod) *int64 { return cpu.PodUsage(pod.Believed()) }
+func Usage(pod *snapshot.Pod) *int64 { return cpu.PodUsage(pod.ValidSample()) }
 
 // RoundedUp gives whole millicores, and does not let a rounding error add one.
 func RoundedUp(millicores float64) int64 { return int64(math.Ceil(millicores - 1e-6)) }

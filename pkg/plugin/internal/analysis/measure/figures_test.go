@@ -31,7 +31,7 @@ func TestAPodHasALimitOnlyIfEveryContainerHas(t *testing.T) {
 }
 
 func TestAWatchHoldsABoundedPast(t *testing.T) {
-	var last *fixture.Scene
+	var last *fixture.Cluster
 	for i := range 500 {
 		s := fixture.New()
 		s.CapturedAt = s.CapturedAt.Add(time.Duration(i) * 15 * time.Second)

@@ -29,21 +29,21 @@ type HPA struct {
 	Selected, Own, Foreign []*snapshot.Pod
 	// Spec is that of its newest own pod, with what admission added, or else the template's, or nil.
 	Spec *snapshot.PodSpec
-	// Rivals are the first MostRivals of the RivalCount other HPAs that select some of its pods.
-	Rivals     []*snapshot.HPA
-	RivalCount int
-	// Crowded says that it has more rivals than that, and so that only its own pods were looked at.
-	Crowded bool
+	// Overlapping are the first MostRivals of the RivalCount other HPAs that select some of its pods.
+	Overlapping  []*snapshot.HPA
+	OverlapCount int
+	// TooManyOverlap says that it has more rivals than that, and so that only its own pods were looked at.
+	TooManyOverlap bool
 	// Stranded counts its own pods that find no node, with none on its way.
 	Stranded int
 	// Primary is set while Flagger keeps its workload at 0, and serves from this copy of it.
 	Primary *snapshot.Workload
 	// VPAs are those of its workload.
 	VPAs []*snapshot.VPA
-	// Scaler is the ScaledObject that makes it, and Supply is set if its workload's pods are refused.
-	Scaler *snapshot.ScaledObject
-	Supply *Supply
-	Events []snapshot.Event
+	// ScaledObject is the ScaledObject that makes it, and Supply is set if its workload's pods are refused.
+	ScaledObject     *snapshot.ScaledObject
+	AdmissionFailure *AdmissionFailure
+	Events           []snapshot.Event
 	// Pasted is true if its facts come from pasted text, which may show only some of its events.
 	Pasted bool
 
@@ -67,17 +67,17 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 		return h
 	}
 	h := &HPA{
-		HPA:       hpa,
-		Settings:  c.Settings,
-		Tolerance: c.Settings.ToleranceFor(hpa),
-		Workload:  c.Facts.Workload(hpa.TargetID()),
-		Scaler:    c.Facts.ScalerOf(hpa),
-		Supply:    c.Supply(hpa.TargetObject()),
-		Events:    c.Facts.EventsOf(hpa.ID()),
+		HPA:              hpa,
+		Settings:         c.Settings,
+		Tolerance:        c.Settings.ToleranceFor(hpa),
+		Workload:         c.Facts.Workload(hpa.TargetID()),
+		ScaledObject:     c.Facts.ScaledObjectOf(hpa),
+		AdmissionFailure: c.AdmissionFailure(hpa.TargetObject()),
+		Events:           c.Facts.EventsOf(hpa.ID()),
 	}
 	h.Up, h.Down = c.Settings.RulesFor(hpa)
-	h.Rivals, h.RivalCount = c.selection.rivalsOf(hpa)
-	if h.Crowded = h.RivalCount > MostRivals && !slices.Contains(c.Asked, hpa.TargetID()); h.Crowded {
+	h.Overlapping, h.OverlapCount = c.selection.rivalsOf(hpa)
+	if h.TooManyOverlap = h.OverlapCount > MaxOverlappingHPAs && !slices.Contains(c.Asked, hpa.TargetID()); h.TooManyOverlap {
 		h.Own = c.Facts.OwnPods(hpa.Namespace, hpa.Target)
 		h.Selected = h.Own
 	} else if selected := c.selection.ofHPA[hpa]; selected != nil {
@@ -153,15 +153,15 @@ func (h *HPA) observePods(facts *snapshot.Index) {
 	podList := facts.Covering(snapshot.List{Of: snapshot.ListedPods, Namespace: h.Namespace, Selector: selector})
 	samples := facts.Covering(snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: h.Namespace, Selector: selector})
 	switch {
-	case podList == nil || samples == nil || h.Crowded:
+	case podList == nil || samples == nil || h.TooManyOverlap:
 	case podList.Assumed:
 		h.PodsAssumedWhole = fileMayBeWhole(h.HPA, h.Pods)
 		h.SamplesKnown = h.PodsAssumedWhole
 	default:
 		h.SamplesKnown = selector != ""
 	}
-	h.PodsPartial = h.Pasted || podList == nil || h.Crowded
-	h.Ambiguous = len(h.Rivals) > 0 || h.Reported().ScalingActive.Because("AmbiguousSelector") && !h.SamplesKnown
+	h.PodsPartial = h.Pasted || podList == nil || h.TooManyOverlap
+	h.Ambiguous = len(h.Overlapping) > 0 || h.Reported().ScalingActive.Because("AmbiguousSelector") && !h.SamplesKnown
 	// A controller that is newer than the known rules may read v1, and then its status does not complain.
 	h.MetricsOnlyV1 = facts.MetricsOnlyV1 &&
 		(h.Settings.Minor <= snapshot.NewestMinor || h.Reported().ScalingActive.Because("FailedGetResourceMetric"))

@@ -41,11 +41,11 @@ func (h *HPA) SetsAside(pod *snapshot.Pod) *autoscale.Member {
 	return nil
 }
 
-// Misreported are the pods whose samples the controller counts, although they cannot be true.
-func (h *HPA) Misreported() (pods []*snapshot.Pod) {
+// InvalidSamples are the pods whose samples the controller counts, although they cannot be true.
+func (h *HPA) InvalidSamples() (pods []*snapshot.Pod) {
 	for _, m := range h.Decision.Metrics {
 		for _, member := range m.Members {
-			if m.Metric.IsCPU() && member.Class == autoscale.Ready && member.Pod.Misreported() {
+			if m.Metric.IsCPU() && member.Class == autoscale.Ready && member.Pod.HasInvalidSample() {
 				pods = append(pods, member.Pod)
 			}
 		}
@@ -56,10 +56,10 @@ func (h *HPA) Misreported() (pods []*snapshot.Pod) {
 	return pods
 }
 
-// Misled reports whether its decision rests on a figure that cannot be true.
-func (h *HPA) Misled() bool {
+// HasInvalidSample reports whether its decision rests on a figure that cannot be true.
+func (h *HPA) HasInvalidSample() bool {
 	byStatus := func(m autoscale.MetricResult) bool { return m.FromStatus && m.Metric.ReportedImpossible }
-	return len(h.Misreported()) > 0 || slices.ContainsFunc(h.Decision.Metrics, byStatus)
+	return len(h.InvalidSamples()) > 0 || slices.ContainsFunc(h.Decision.Metrics, byStatus)
 }
 
 // Stabilizing reports whether a window, and not min or max, keeps the count from the proposal.
@@ -192,7 +192,7 @@ func BusiestContainer(m *autoscale.MetricResult) (busiest ContainerLoad, contain
 				i = len(loads)
 				loads = append(loads, ContainerLoad{Name: c.Name})
 			}
-			loads[i].Usage += ptr.Deref(cpu.ContainerUsage(member.Pod.Believed(), c.Name), 0)
+			loads[i].Usage += ptr.Deref(cpu.ContainerUsage(member.Pod.ValidSample(), c.Name), 0)
 			loads[i].Request += ptr.Deref(c.Request, 0)
 		}
 	}

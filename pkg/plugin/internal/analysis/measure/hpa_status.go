@@ -64,7 +64,7 @@ func (h *HPA) CompareWithStatus() Comparison {
 	}
 	// After a shortcut the status holds no readings, and after a failure no fresh count.
 	same, near := true, true
-	if d.Outcome == autoscale.Computed || d.Outcome == autoscale.Blind || d.Outcome == autoscale.ShrinkBlocked {
+	if d.Outcome == autoscale.Computed || d.Outcome == autoscale.AllMetricsFailed || d.Outcome == autoscale.ShrinkBlocked {
 		same, near = compareReadings(d.Metrics, status)
 	}
 	sameResult := ptr.Deref(status.Desired, d.Desired) == d.Desired && !status.ScalingActive.IsFalse()

@@ -103,7 +103,7 @@ func (n *Node) measureUse() {
 			v.Series = append(v.Series, report.Point{Timestamp: sample.Time, Usage: cpu.Millicores(sample.Nanocores)})
 		}
 	}
-	if n.Misreported() {
+	if n.HasInvalidSample() {
 		return
 	} else if sample := n.Latest(); sample != nil {
 		v.Usage = new(cpu.Millicores(sample.Nanocores))

@@ -130,7 +130,7 @@ func (c *Cluster) knownNeighbors(name string) (neighbors []snapshot.Neighbor, co
 	described := map[snapshot.Key]bool{}
 	for _, pod := range pods {
 		described[pod.Key] = true
-		neighbors = append(neighbors, cpu.AsNeighbor(pod, pod.Believed()))
+		neighbors = append(neighbors, cpu.AsNeighbor(pod, pod.ValidSample()))
 	}
 	node := c.Facts.Node(name)
 	if node == nil || len(node.Neighbors) == 0 {

@@ -93,7 +93,7 @@ func (w *Peers) AllAtOneCore(container string) int {
 	}
 	count := 0
 	for _, pod := range slicex.Filter(w.Pods, serves) {
-		usage := cpu.ContainerUsage(pod.Believed(), container)
+		usage := cpu.ContainerUsage(pod.ValidSample(), container)
 		if usage != nil && !AtOneCore(*usage) {
 			count = 0
 			break
@@ -116,7 +116,7 @@ func (w *Peers) settledUsage(container string) *int64 {
 	}
 	var usage []int64
 	for _, pod := range w.Pods {
-		k, use := pod.Container(container), cpu.ContainerUsage(pod.Believed(), container)
+		k, use := pod.Container(container), cpu.ContainerUsage(pod.ValidSample(), container)
 		if k == nil || use == nil || pod.Deleting || !pod.Ready.IsTrue() {
 			continue
 		}

@@ -31,8 +31,8 @@ type Pod struct {
 	// Peers is nil for a bare or static pod.
 	Peers *Peers
 	// HPA is the first of those that count it, or nil.
-	HPA       *HPA
-	CountedBy []*HPA
+	HPA           *HPA
+	SelectingHPAs []*HPA
 	// Startup is a spike that its counters show, and PastStartup the last that a timeline does. Either may be nil.
 	Startup, PastStartup *Startup
 	// Events are those about its probes.
@@ -83,13 +83,13 @@ func (p *Pod) addHistory(history History) {
 }
 
 func (c *Cluster) Pod(pod *snapshot.Pod) *Pod {
-	p := &Pod{Pod: pod, Now: c.Facts.CapturedAt, Peers: c.Peers(pod), HPA: c.FirstCounting(pod)}
+	p := &Pod{Pod: pod, Now: c.Facts.CapturedAt, Peers: c.Peers(pod), HPA: c.FirstSelectingHPA(pod)}
 	if c.Facts.Sampled {
 		p.Sampled = cpu.Sampled(pod)
 	}
 	p.NodeUsage, p.Pending = c.nodeUsage(pod.Node), c.Facts.Pending
-	p.CountedBy, p.Events = c.countersOf(pod), c.probeEvents(pod)
-	if holder := c.HolderOf(pod); holder != nil {
+	p.SelectingHPAs, p.Events = c.selectingHPAsOf(pod), c.probeEvents(pod)
+	if holder := c.TemplateOwnerOf(pod); holder != nil {
 		p.Template = holder.Template
 	}
 	p.VPAs = c.vpasOf(pod.Namespace, pod.TopOwner(), pod)
@@ -112,8 +112,8 @@ func (c *Cluster) Pod(pod *snapshot.Pod) *Pod {
 	return p
 }
 
-// HolderOf is the workload in which the pod's template is written, or nil.
-func (c *Cluster) HolderOf(pod *snapshot.Pod) *snapshot.Workload {
+// TemplateOwnerOf is the workload in which the pod's template is written, or nil.
+func (c *Cluster) TemplateOwnerOf(pod *snapshot.Pod) *snapshot.Workload {
 	ref := pod.Workload()
 	if ref == nil {
 		return nil
@@ -122,11 +122,11 @@ func (c *Cluster) HolderOf(pod *snapshot.Pod) *snapshot.Workload {
 	if cron := pod.CronJob(); w == nil && cron != nil {
 		w = c.Facts.Workload(cron.In(pod.Namespace))
 	}
-	return c.Facts.TemplateHolder(w)
+	return c.Facts.TemplateOwner(w)
 }
 
 // Latest is what --sample measured, or else the metrics API's sample, which is always what the HPA reads.
-func (p *Pod) Latest() *snapshot.Sample { return cmp.Or(p.Sampled, p.Believed()) }
+func (p *Pod) Latest() *snapshot.Sample { return cmp.Or(p.Sampled, p.ValidSample()) }
 
 // Focused is the pod's figures, or those of the container in focus.
 func (p *Pod) Focused() report.Figures {
@@ -170,7 +170,7 @@ func (p *Pod) measureWhole(machine Machine) {
 		Series:           usageSeries(p.Usage),
 	}
 	v := &p.View
-	v.PercentOf = machine.Shares(v.Figures)
+	v.PercentOf = machine.PercentOf(v.Figures)
 	v.RequestInForce = IfDifferent(cpu.RequestInForce(&p.PodSpec), v.Request)
 	if level := p.PodLevel; level != nil {
 		v.PodLevelRequest = level.Request != nil
@@ -245,7 +245,7 @@ func containerFigures(c *snapshot.Container, sample *snapshot.Sample, machine Ma
 		RequestInForce: IfDifferent(cpu.InForce(c).Request, c.Request),
 		Limit:          cpu.ContainerLimit(c),
 	}}
-	k.PercentOf = machine.Shares(k.Figures)
+	k.PercentOf = machine.PercentOf(k.Figures)
 	return k
 }
 

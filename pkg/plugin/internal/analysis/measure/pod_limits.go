@@ -45,7 +45,7 @@ const (
 	ByQuota Cap = iota
 	// BySandboxQuota is one quota for all of a pod's containers and its overhead.
 	BySandboxQuota
-	ByOwnCores
+	ByExclusiveCPUs
 	ByFargate
 )
 
@@ -84,7 +84,7 @@ func (p *Pod) Capped() []Limited {
 	parts := p.Limited()
 	for _, k := range p.View.Containers {
 		if p.hasOwnCores(k) {
-			parts = append(parts, Limited{k.Figures, k.Name, ByOwnCores})
+			parts = append(parts, Limited{k.Figures, k.Name, ByExclusiveCPUs})
 		}
 	}
 	if p.CappedByFargate() {

@@ -14,8 +14,8 @@ import (
 // ownCoresPercent is the most that a sample reads of cores that cannot be exceeded.
 const ownCoresPercent = 105
 
-// MayHaveOwnCores reports whether the static CPU manager would give the container CPUs to itself.
-func (p *Pod) MayHaveOwnCores(c *snapshot.Container) bool {
+// MayHaveExclusiveCPUs reports whether the static CPU manager would give the container CPUs to itself.
+func (p *Pod) MayHaveExclusiveCPUs(c *snapshot.Container) bool {
 	return !p.OnWindows && cpu.MayBeExclusive(p.Pod, c)
 }
 
@@ -23,9 +23,9 @@ func (p *Pod) MayHaveOwnCores(c *snapshot.Container) bool {
 // the other containers too, and let use pass the limit.
 func (p *Pod) hasOwnCores(k report.Container) bool {
 	sparedToo := func(other report.Container) bool {
-		return other.Unenforced && !p.MayHaveOwnCores(p.Container(other.Name))
+		return other.Unenforced && !p.MayHaveExclusiveCPUs(p.Container(other.Name))
 	}
-	return k.Unenforced && p.MayHaveOwnCores(p.Container(k.Name)) &&
+	return k.Unenforced && p.MayHaveExclusiveCPUs(p.Container(k.Name)) &&
 		ptr.Deref(k.PercentOf.Limit, 0) <= ownCoresPercent && !slices.ContainsFunc(p.View.Containers, sparedToo)
 }
 

@@ -31,7 +31,7 @@ func (p *Pod) countsAnOlderLimit(c *snapshot.Container, events []snapshot.Event)
 	if p.Generation <= 1 && p.Resized == nil && len(events) == 0 || !ptr.Equal(wanted, inForce) {
 		return false
 	}
-	span := cpu.Growth(cgroup)
+	span := cpu.Increase(cgroup)
 	if span.ThrottledPercent() == nil {
 		return false
 	}

@@ -22,7 +22,7 @@ func totals(throttled, periods, throttledSeconds, waitingSeconds float64) snapsh
 	}
 }
 
-func readOnce(s *fixture.Scene, age time.Duration, reading snapshot.Counters) *fixture.Scene {
+func readOnce(s *fixture.Cluster, age time.Duration, reading snapshot.Counters) *fixture.Cluster {
 	reading.Time = s.CapturedAt
 	return s.EachApp(func(c *snapshot.Container) {
 		c.StartedAt = s.Ago(age)
@@ -30,12 +30,12 @@ func readOnce(s *fixture.Scene, age time.Duration, reading snapshot.Counters) *f
 	})
 }
 
-func firstPod(s *fixture.Scene) report.Pod {
+func firstPod(s *fixture.Cluster) report.Pod {
 	return measure.New(s.Index(), 0).Pods(s.Pods, "", nil)[0].View
 }
 
 // present is the first pod's throttling, its wait for a CPU, and what else would be read about it.
-func present(s *fixture.Scene) string {
+func present(s *fixture.Cluster) string {
 	var parts []string
 	window := func(seconds float64, sinceStart bool) string {
 		if sinceStart {
@@ -64,7 +64,7 @@ func present(s *fixture.Scene) string {
 }
 
 func TestTheQuickestWayThatCanDecide(t *testing.T) {
-	type scene = fixture.Scene
+	type scene = fixture.Cluster
 	const day = 24 * time.Hour
 	for name, c := range map[string]struct {
 		bend func(*scene)
@@ -81,7 +81,7 @@ func TestTheQuickestWayThatCanDecide(t *testing.T) {
 			"wants counters",
 		},
 		"no pressure near the limit": {
-			func(s *scene) { s.Use(900).Pressure(0, 0) }, "unthrottled by pressure, waits 0% in 60s, wants counters",
+			func(s *scene) { s.Usage(900).Pressure(0, 0) }, "unthrottled by pressure, waits 0% in 60s, wants counters",
 		},
 		"pressure without a limit": {func(s *scene) { s.Unlimited().Pressure(40, 55) }, "waits 55% in 60s"},
 		"never throttled": {
@@ -159,7 +159,7 @@ func TestThePastDoesNotChangeThePresent(t *testing.T) {
 
 func TestNeighborsAreWantedOnlyWhereANodeIsFullOrAPodWaits(t *testing.T) {
 	for name, c := range map[string]struct {
-		scene  *fixture.Scene
+		scene  *fixture.Cluster
 		wanted int
 	}{
 		"calm":    {fixture.New().NodeUses(3599).Unlimited().Pressure(19, 19), 0},

@@ -80,7 +80,7 @@ func (c *Cluster) recent(w *Workload) (r Recent) {
 	owner := w.Owner().Ref
 	if facts := c.Facts.Workload(owner.In(w.Namespace)); facts != nil {
 		r.Rollout = facts.Rollout
-		if message := c.Facts.FailureToCreate(facts); message != "" && w.Supply == nil {
+		if message := c.Facts.FailureToCreate(facts); message != "" && w.AdmissionFailure == nil {
 			r.Rollout.Refused = &snapshot.Condition{Message: message}
 		} else {
 			r.Rollout.Refused = nil // a finding tells it, with figures

@@ -11,9 +11,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// MostRivals is how many of an HPA's rivals are looked at. With more, it is replayed pod by pod only if asked about:
+// MaxOverlappingHPAs is how many of an HPA's rivals are looked at. With more, it is replayed pod by pod only if asked about:
 // each would take a pass over the pods of all, to the end that its controller stops.
-const MostRivals = 10
+const MaxOverlappingHPAs = 10
 
 // selection is the pods that each HPA counts, and the reverse. What is the same for several is held once, so that
 // HPAs which all select each other's pods cost no more than those that do not.
@@ -97,12 +97,12 @@ func (s selection) rivalsOf(hpa *snapshot.HPA) (first []*snapshot.HPA, count int
 		sharing = s.counting(slicex.Filter(selected.Pods, exists))
 		s.sharing[selected] = sharing
 	}
-	first = slicex.Filter(sharing[:min(len(sharing), MostRivals+1)], func(other *snapshot.HPA) bool { return other != hpa })
-	return first[:min(len(first), MostRivals)], max(len(sharing)-1, 0)
+	first = slicex.Filter(sharing[:min(len(sharing), MaxOverlappingHPAs+1)], func(other *snapshot.HPA) bool { return other != hpa })
+	return first[:min(len(first), MaxOverlappingHPAs)], max(len(sharing)-1, 0)
 }
 
-// Counting returns the HPAs that count any of the pods, by name.
-func (c *Cluster) Counting(pods ...*Pod) []*HPA {
+// SelectingHPAs returns the HPAs that count any of the pods, by name.
+func (c *Cluster) SelectingHPAs(pods ...*Pod) []*HPA {
 	facts := make([]*snapshot.Pod, len(pods))
 	for i, pod := range pods {
 		facts[i] = pod.Pod
@@ -110,8 +110,8 @@ func (c *Cluster) Counting(pods ...*Pod) []*HPA {
 	return c.HPAs(c.selection.counting(facts))
 }
 
-// CountedBy returns the pods that any of the HPAs counts, by name.
-func (c *Cluster) CountedBy(hpas []*snapshot.HPA) (pods []*snapshot.Pod) {
+// PodsSelectedBy returns the pods that any of the HPAs counts, by name.
+func (c *Cluster) PodsSelectedBy(hpas []*snapshot.HPA) (pods []*snapshot.Pod) {
 	seen := map[*snapshot.Selection]bool{nil: true}
 	for _, hpa := range hpas {
 		if selected := c.selection.ofHPA[hpa]; !seen[selected] {
@@ -122,8 +122,8 @@ func (c *Cluster) CountedBy(hpas []*snapshot.HPA) (pods []*snapshot.Pod) {
 	return slices.Compact(pods)
 }
 
-// countersOf returns the HPAs that count the pod. Pods with the same ones share the slice.
-func (c *Cluster) countersOf(pod *snapshot.Pod) []*HPA {
+// selectingHPAsOf returns the HPAs that count the pod. Pods with the same ones share the slice.
+func (c *Cluster) selectingHPAsOf(pod *snapshot.Pod) []*HPA {
 	set := c.selection.counters[pod]
 	if set == nil {
 		return nil
@@ -133,14 +133,14 @@ func (c *Cluster) countersOf(pod *snapshot.Pod) []*HPA {
 	return set.measured
 }
 
-// Scaling returns the HPA that scales the pod's own workload, or nil.
-func (c *Cluster) Scaling(pod *snapshot.Pod) *HPA {
+// HPAScaling returns the HPA that scales the pod's own workload, or nil.
+func (c *Cluster) HPAScaling(pod *snapshot.Pod) *HPA {
 	set := c.selection.counters[pod]
 	if set == nil {
 		return nil
 	} else if set.scaling == nil {
 		set.scaling = map[*snapshot.Pod]*HPA{}
-		for _, h := range slices.Backward(c.countersOf(pod)) {
+		for _, h := range slices.Backward(c.selectingHPAsOf(pod)) {
 			for _, own := range h.Own {
 				set.scaling[own] = h
 			}
@@ -149,8 +149,8 @@ func (c *Cluster) Scaling(pod *snapshot.Pod) *HPA {
 	return set.scaling[pod]
 }
 
-func (c *Cluster) FirstCounting(pod *snapshot.Pod) *HPA {
-	if hpas := c.countersOf(pod); len(hpas) > 0 {
+func (c *Cluster) FirstSelectingHPA(pod *snapshot.Pod) *HPA {
+	if hpas := c.selectingHPAsOf(pod); len(hpas) > 0 {
 		return hpas[0]
 	}
 	return nil

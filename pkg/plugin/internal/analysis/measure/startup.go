@@ -49,7 +49,7 @@ type Startup struct {
 
 	// These are from the running container. Settled is the use of older replicas, if there are any.
 	Age      time.Duration
-	Use      int64
+	Usage    int64
 	Settled  *int64
 	Request  int64
 	Lifetime *Lifetime
@@ -149,7 +149,7 @@ func (s *Startup) measureIfOver(use *int64, cgroup *snapshot.Cgroup) (found bool
 	if used-expected < max(pastSpikeSeconds*s.margin/SpikeMargin, 1) || used < pastSpikeFactor*expected {
 		return false
 	}
-	s.Use, s.Cost = *use, used-expected
+	s.Usage, s.Cost = *use, used-expected
 	if s.Limit != nil {
 		seconds := min(s.Lifetime.Seconds, s.Cost*cpu.Core/float64(*s.Limit))
 		s.Lasted = time.Duration(seconds * float64(time.Second))
@@ -166,15 +166,15 @@ func (s *Startup) measureIfOngoing(use *int64, peers *Peers) (found bool) {
 	if use == nil {
 		return false
 	}
-	s.Use, s.Settled = *use, peers.settledUsage(s.Container)
+	s.Usage, s.Settled = *use, peers.settledUsage(s.Container)
 	s.Ongoing, s.Lasted = true, s.Age
 	s.Stretched = ptr.Deref(cpu.Percent(use, s.Limit), 0) >= NearLimitPercent
 	if s.Settled != nil {
-		return IsSpike(float64(s.Use), float64(*s.Settled), s.margin)
+		return IsSpike(float64(s.Usage), float64(*s.Settled), s.margin)
 	}
 	// A small request is often exceeded for good, so there the use must also be at the limit, or far above it.
-	excess, plain := float64(s.Use-s.Request), s.Stretched || s.Use >= farAboveRequest*s.Request
-	return s.Request > 0 && float64(s.Use) >= spikeOfRequest*float64(s.Request) &&
+	excess, plain := float64(s.Usage-s.Request), s.Stretched || s.Usage >= farAboveRequest*s.Request
+	return s.Request > 0 && float64(s.Usage) >= spikeOfRequest*float64(s.Request) &&
 		(excess >= SpikeMargin || excess >= s.margin && plain)
 }
 

@@ -22,7 +22,7 @@ const (
 type cgroup struct {
 	counters *snapshot.Cgroup
 	// growth is between the readings, or since the start if there is only one. It is nil without counters.
-	growth *cpu.Span
+	growth *cpu.Delta
 	// pressure is nil unless it is of the present.
 	pressure *snapshot.Pressure
 }
@@ -40,7 +40,7 @@ func cgroupOf(pod *snapshot.Pod, c *snapshot.Container, now time.Time) cgroup {
 	if g.pressure != nil && now.Sub(g.pressure.Time) > snapshot.PresentWindow {
 		g.pressure = nil
 	}
-	g.growth = cpu.Growth(g.counters)
+	g.growth = cpu.Increase(g.counters)
 	// A restart of the kubelet renews the start of a cgroup, and does not reset its counters.
 	if span := g.growth; span != nil && span.SinceStart && !started.IsZero() && span.Time.After(started) {
 		span.Window = max(span.Window, span.Time.Sub(started))
@@ -95,7 +95,7 @@ func (g cgroup) throttling(limited bool) *report.Throttling {
 }
 
 // CountedThrottling is nil unless the span has periods.
-func CountedThrottling(counters *snapshot.Cgroup, span *cpu.Span) *report.Throttling {
+func CountedThrottling(counters *snapshot.Cgroup, span *cpu.Delta) *report.Throttling {
 	percent := span.ThrottledPercent()
 	if percent == nil {
 		return nil

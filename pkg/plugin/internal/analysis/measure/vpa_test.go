@@ -9,7 +9,7 @@ import (
 )
 
 // underVPA has a template with a request of 400m and a limit of 1000m, and a VPA that recommends 820m.
-func underVPA(policy snapshot.VPAPolicy) *fixture.Scene {
+func underVPA(policy snapshot.VPAPolicy) *fixture.Cluster {
 	s := fixture.New()
 	s.Template()
 	app := snapshot.VPAContainer{Name: "app", VPAPolicy: policy, Recommended: new(int64(820))}
@@ -42,7 +42,7 @@ func TestWhatAVPAGivesANewPod(t *testing.T) {
 	} {
 		s := underVPA(c.policy)
 		s.LimitRange(snapshot.Bounds{}).LimitRanges[0].Items[0] = c.bounds
-		around := measure.New(s.Index(), 0).Surroundings(snapshot.Object{Namespace: "shop", Ref: s.HPA.Target}, s.Pods)
+		around := measure.New(s.Index(), 0).NamespacePolicy(snapshot.Object{Namespace: "shop", Ref: s.HPA.Target}, s.Pods)
 		got := around.VPAs.AtStart(around.Next(around.Draft(s.Template()))).Containers[0]
 		if *got.Request != c.request || *got.Limit != c.limit {
 			t.Errorf("%s: got %d and %d", name, *got.Request, *got.Limit)

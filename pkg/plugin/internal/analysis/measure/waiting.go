@@ -146,7 +146,7 @@ func (p *Pod) Stalled() (worst *report.Waiting) {
 // cpu.pressure, whose total is pressureSeconds, or else the counters, which then need their times. It returns nil
 // without either, or if the cgroup is throttled and the figures do not show how much of the pressure that causes.
 func CgroupWaiting(counters *snapshot.Cgroup, pressure *snapshot.Pressure, pressureSeconds float64) *report.Waiting {
-	g := cgroup{counters: counters, growth: cpu.Growth(counters)}
+	g := cgroup{counters: counters, growth: cpu.Increase(counters)}
 	if pressure == nil {
 		return g.countedWaiting([]cgroup{g})
 	}

@@ -24,9 +24,9 @@ type Workload struct {
 	HPA *HPA
 	// Successor is set if it rests at 0, and only lends its template to this other workload.
 	Successor *snapshot.Ref
-	// Supply is set if its pods are refused.
-	Supply *Supply
-	Recent Recent
+	// AdmissionFailure is set if its pods are refused.
+	AdmissionFailure *AdmissionFailure
+	Recent           Recent
 }
 
 // Workloads measures the groups by their measured pods. It leaves out one whose pods were all passed over.
@@ -46,7 +46,7 @@ func (c *Cluster) Workloads(groups []snapshot.Group, measured []*Pod) (workloads
 			continue
 		}
 		w.Serving = slicex.Filter(w.Members, func(p *Pod) bool { return !p.Finished() && !p.Deleting })
-		w.HPA, w.Supply = c.hpaOf(w), c.Supply(w.Owner())
+		w.HPA, w.AdmissionFailure = c.hpaOf(w), c.AdmissionFailure(w.Owner())
 		w.Successor = c.Facts.Successor(w.Facts)
 		w.measure(c)
 		w.Recent = c.recent(w)
@@ -108,7 +108,7 @@ func (w *Workload) measure(c *Cluster) {
 	}
 	w.measureUse()
 	w.measureRevisions(c.Facts.Revisions)
-	w.measureShares()
+	w.measureRatios()
 }
 
 func (w *Workload) measureUse() {

@@ -12,7 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-func workloadOf(s *fixture.Scene) report.Workload {
+func workloadOf(s *fixture.Cluster) report.Workload {
 	cluster := measure.New(s.Index(), 0)
 	return cluster.Workloads(snapshot.Gather(nil, s.Pods).Groups, cluster.Pods(s.Pods, "", nil))[0].View
 }
@@ -29,7 +29,7 @@ func sharesOf(w report.Workload, of report.Denominator) (shares []string) {
 }
 
 func TestAWorkloadIsItsMeanAndItsBusiestPod(t *testing.T) {
-	s := fixture.New().Use(100, 300, 200, 900)
+	s := fixture.New().Usage(100, 300, 200, 900)
 	s.Pods[3].Deleting = true
 	w := workloadOf(s)
 	if w.Replicas != 3 || *w.Usage != 200 || *w.Request != 400 ||
@@ -50,7 +50,7 @@ func TestAPodWithoutASampleDoesNotLowerTheMean(t *testing.T) {
 }
 
 func TestRevisionsOfDifferentSizesAreNeverAveraged(t *testing.T) {
-	s := fixture.New().Use(400, 100, 200, 300)
+	s := fixture.New().Usage(400, 100, 200, 300)
 	pod := s.Restart(time.Hour)
 	pod.Labels = snapshot.Labels{"app": "api", "pod-template-hash": "9c"}
 	pod.Owner = &snapshot.Ref{Group: "apps", Kind: "ReplicaSet", Name: "api-9c"}

@@ -11,9 +11,9 @@ import (
 )
 
 func PlaceText(a advise.Advice) string {
-	scene := a.Trial.Now.Scene
+	scene := a.Simulation.Before.Workload
 	var sentences []string
-	switch w := scene.Workload; {
+	switch w := scene.Facts; {
 	case a.Place == advise.InStaticPod:
 		return "It is a static pod: edit its manifest on the node."
 	case a.Place == advise.InBarePod:
@@ -47,7 +47,7 @@ func SourceText(s *advise.Source) string {
 	if s.Owner.OutOfReach {
 		return s.Owner.Note
 	}
-	text := "Change it in " + sourceName(s.Manager, words.All(s.Fields, "and"))
+	text := "Change it in " + sourceName(s.ManagedBy, words.All(s.Fields, "and"))
 	if s.Owner.Conflicts {
 		text += ", because a direct change would make the next helm upgrade fail on a conflict"
 	} else if s.Tool != "" {
@@ -61,7 +61,7 @@ func SourceText(s *advise.Source) string {
 }
 
 // sourceName is "the values of HelmRelease flux-system/shop".
-func sourceName(m snapshot.Manager, field string) string {
+func sourceName(m snapshot.ManagedBy, field string) string {
 	if m.Source == "" {
 		return "its source"
 	}

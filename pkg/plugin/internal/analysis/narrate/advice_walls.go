@@ -10,8 +10,8 @@ import (
 )
 
 // Unchecked is what a change has to pass, and could not be tried against. It is empty if all was read.
-func Unchecked(scene whatif.Scene, c setting.Change, makesPods bool) string {
-	rules, next := scene.Around.Rules, scene.Next(c)
+func Unchecked(scene whatif.Workload, c setting.Change, makesPods bool) string {
+	rules, next := scene.Policy.Rules, scene.Next(c)
 	if next == nil || !makesPods && !c.EditsPods() {
 		return ""
 	}

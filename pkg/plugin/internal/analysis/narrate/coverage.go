@@ -37,7 +37,7 @@ func CoverageOf(s *check.Survey) (c coverage) {
 	facts := s.Cluster.Facts
 	count := func(pods []*measure.Pod, has func(*measure.Pod) bool) int { return len(slicex.Filter(pods, has)) }
 	pods := slicex.Filter(MeasuredOf(s.Pods), func(p *measure.Pod) bool { return !p.Finished() })
-	running := slicex.Filter(pods, ShouldHaveUse)
+	running := slicex.Filter(pods, ShouldHaveUsage)
 	limited := slicex.Filter(running, func(p *measure.Pod) bool { return !p.Unlimited() })
 
 	if len(pods) == 0 {
@@ -59,7 +59,7 @@ func CoverageOf(s *check.Survey) (c coverage) {
 		c.part("throttling", len(limited), unknown)
 	}
 	undecided := slicex.Filter(s.HPAs, func(h check.HPA) bool {
-		return (h.Subject.Decision.Outcome == autoscale.Undetermined || h.Subject.Reported().Outdated != nil) && !Alarmed(h.Findings)
+		return (h.Subject.Decision.Outcome == autoscale.Undetermined || h.Subject.Reported().Outdated != nil) && !HasAlarm(h.Findings)
 	})
 	switch {
 	case facts.GapAbout(snapshot.TopicHPAs) != nil:
@@ -78,7 +78,7 @@ func CoverageOf(s *check.Survey) (c coverage) {
 	if facts.GapAbout(snapshot.TopicInput) != nil {
 		c.unchecked = append(c.unchecked, "part of the input")
 	}
-	c.someIgnored = Alarmed(s.Ignored())
+	c.someIgnored = HasAlarm(s.Ignored())
 	return c
 }
 
@@ -123,7 +123,7 @@ func onlySettings(s *check.Survey) bool {
 		return p.Subject.Focused().Usage != nil || p.Subject.Focused().Throttling != nil || p.Subject.View.Throttling != nil
 	}
 	decided := func(h check.HPA) bool { return h.Subject.Decision.Outcome != autoscale.Undetermined }
-	runs := func(p check.Pod) bool { return ShouldHaveUse(p.Subject) }
+	runs := func(p check.Pod) bool { return ShouldHaveUsage(p.Subject) }
 	return s.Cluster.Facts.Source == snapshot.ClusterSource &&
 		(len(s.HPAs) > 0 || slices.ContainsFunc(s.Pods, runs)) &&
 		!slices.ContainsFunc(s.Pods, measured) && !slices.ContainsFunc(s.HPAs, decided)

@@ -15,7 +15,7 @@ import (
 
 // effect is the difference that a change makes. It leaves out what would happen anyway.
 func effect(a advise.Advice) string {
-	t := a.Trial
+	t := a.Simulation
 	switch {
 	case a.Place == advise.Nowhere:
 		return ""
@@ -25,15 +25,15 @@ func effect(a advise.Advice) string {
 		return words.Sentences(Restarts(a), a.Text().Caveat, a.Proof.Effect())
 	case a.Proof != nil:
 		return words.Sentences(Restarts(a), a.Proof.Effect())
-	case a.Kind == advise.OutwaitSpike, a.Kind == advise.OutwaitDips: // the model's load never changes
+	case a.Kind == advise.SetScaleUpWindow, a.Kind == advise.SetScaleDownWindow: // the model's load never changes
 		return words.Sentences(Restarts(a), a.Text().Caveat)
 	}
 	var use, requests string
-	if share := cpu.Percent(t.Then.MeanUse(a.Change.Container), newLimit(a)); share != nil {
+	if share := cpu.Percent(t.After.MeanUsage(a.Change.Container), newLimit(a)); share != nil {
 		use = "Today's use is " + words.Percent(*share) + " of the new limit."
 	}
 	anyway, last := t.Unchanged().Last().View().TotalRequested, t.Last().View().TotalRequested
-	switch now := t.Now.View().TotalRequested; {
+	switch now := t.Before.View().TotalRequested; {
 	case last == nil || ptr.Deref(anyway, 0) == *last:
 	case ptr.Equal(now, anyway):
 		requests = fmt.Sprintf("Total requests go from %s to %s.", phrase.CPUOrNone(now), cpu.Format(*last))
@@ -42,25 +42,25 @@ func effect(a advise.Advice) string {
 	}
 	var untried string
 	if a.Place != advise.InInput && a.Place != advise.InStaticPod {
-		untried = Unchecked(t.Now.Scene, a.Change, a.Change.Max != nil)
+		untried = Unchecked(t.Before.Workload, a.Change, a.Change.Max != nil)
 	}
 	return words.Sentences(Restarts(a), use, hpaEffect(t), requests, alarmsBrought(t.OwnAlarms()), a.Text().Caveat, untried)
 }
 
 // newLimit is the one that a pod gets, which under a VPA is not the one written. It is nil if none is set.
 func newLimit(a advise.Advice) *int64 {
-	if c := a.Trial.Now.Scene.Next(a.Change).Container(a.Change.Container); c != nil && a.Change.Limit != nil {
+	if c := a.Simulation.Before.Workload.Next(a.Change).Container(a.Change.Container); c != nil && a.Change.Limit != nil {
 		return c.Limit
 	}
 	return a.Change.Limit
 }
 
 func Restarts(a advise.Advice) string {
-	switch scene := a.Trial.Now.Scene; {
+	switch scene := a.Simulation.Before.Workload; {
 	case a.Place == advise.InOtherPods, a.Place == advise.InBarePod:
 		return ""
-	case a.Kind == advise.MoveWall:
-		return wallEffect(a.Trial)
+	case a.Kind == advise.ChangePolicy:
+		return wallEffect(a.Simulation)
 	case a.Source != nil && a.Source.Owner.ReplacesPods:
 		return "That makes a new Revision, with new pods."
 	case a.Change.EditsHPA():
@@ -75,30 +75,30 @@ func Restarts(a advise.Advice) string {
 	}
 }
 
-func wallEffect(t *whatif.Trial) string {
-	if still := t.Then.Scene.Supply; still != nil {
-		return "New pods are still refused, by " + phrase.Wall(still.Refusal) + "."
-	} else if before := t.Now.Scene.Supply; before != nil && before.Hypothetical {
+func wallEffect(t *whatif.Simulation) string {
+	if still := t.After.Workload.AdmissionFailure; still != nil {
+		return "New pods are still refused, by " + phrase.Refuser(still.Refusal) + "."
+	} else if before := t.Before.Workload.AdmissionFailure; before != nil && before.Hypothetical {
 		return "All of its pods could be made."
 	}
 	return "The pods are made at their controller's next try, which can take some minutes."
 }
 
 // hpaEffect is empty where the HPA reads the same, and ends at the same count, as it would anyway.
-func hpaEffect(t *whatif.Trial) string {
-	if t.Then.HPA == nil {
+func hpaEffect(t *whatif.Simulation) string {
+	if t.After.HPA == nil {
 		return ""
 	}
 	const would = "At the same total load, the HPA would "
-	anyway, reading := t.Unchanged(), readingClause(t.Then.HPA)
-	end, endAnyway := t.Last().Scene.Replicas(), anyway.Last().Scene.Replicas()
+	anyway, reading := t.Unchanged(), readingClause(t.After.HPA)
+	end, endAnyway := t.Last().Workload.Replicas(), anyway.Last().Workload.Replicas()
 	switch {
-	case end == endAnyway && reading == readingClause(anyway.Then.HPA):
+	case end == endAnyway && reading == readingClause(anyway.After.HPA):
 		return ""
-	case len(anyway.Moves) == 0 || t.Settled == nil:
+	case len(anyway.Moves) == 0 || t.Converged == nil:
 		return would + hpaCourse(t) + "."
 	case end == endAnyway:
-		return would + reading + "still end at " + countInRange(t.Then.HPA, end) + "."
+		return would + reading + "still end at " + countInRange(t.After.HPA, end) + "."
 	}
 	return fmt.Sprintf("%s%send at %s, not %d.", would, reading, words.Count(end, "replica"), endAnyway)
 }

@@ -83,7 +83,7 @@ func Problems(findings check.Findings) (headlines []string) {
 	return headlines
 }
 
-func Alarmed(findings check.Findings) bool { return findings.Worst().Alarming() }
+func HasAlarm(findings check.Findings) bool { return findings.Worst().Alarming() }
 
 // Paragraphs leaves out the empty ones.
 func Paragraphs(texts ...string) []string {

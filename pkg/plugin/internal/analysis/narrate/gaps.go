@@ -46,8 +46,8 @@ func (g *Gaps) addWithCause(what string, topic snapshot.Topic) bool {
 // surroundings matter only where there is something to mend.
 func (g *Gaps) surroundings(s *check.Survey) {
 	lacksPods := func(w check.Workload) bool { return w.Subject.Facts != nil && w.Subject.Facts.LacksPods() }
-	if Alarmed(s.Findings) || slices.ContainsFunc(s.Workloads, lacksPods) {
-		g.AddAll(snapshot.TopicSurroundings)
+	if HasAlarm(s.Findings) || slices.ContainsFunc(s.Workloads, lacksPods) {
+		g.AddAll(snapshot.TopicNamespacePolicy)
 	}
 }
 
@@ -55,6 +55,6 @@ const addSamples = `Run it on the cluster, or add the output of "kubectl get pod
 
 func (g *Gaps) noUsageInInput() { g.Add("CPU use", "the input has no samples", addSamples) }
 
-func (g *Gaps) NoNodeInInput() {
+func (g *Gaps) AddNoNodeInInput() {
 	g.Add("the node's size, for top's Solaris mode", "the input does not have the node", "Pass --node-cpus N.")
 }

@@ -35,7 +35,7 @@ func HPAs(s *check.Survey, since time.Duration) *report.Report {
 		state := words.Sentences(ownUse(w, r.CapturedAt), pods, node, trouble, progress.notChecked())
 		r.Answer = Paragraphs(r.Answer[0], state)
 		g.neighbors(w.Subject.Serving)
-		g.NodeSize(FactsWhere(w.Subject.Serving, LacksNodeSize))
+		g.AddNodeSize(FactsWhere(w.Subject.Serving, LacksNodeSize))
 		g.AddAll(snapshot.TopicEvents)
 	}
 	g.history(s.Timelines, since)
@@ -120,7 +120,7 @@ func metricDisplay(m *autoscale.MetricResult) string {
 // reason is the few words of a table's row: the worst finding, or else what the HPA is doing.
 func reason(h check.HPA) string {
 	switch d := &h.Subject.Decision; {
-	case Alarmed(h.Findings):
+	case HasAlarm(h.Findings):
 		return Headline(h.Causes()[0])
 	case h.Subject.Reported().Outdated != nil:
 		return "its controller is behind"

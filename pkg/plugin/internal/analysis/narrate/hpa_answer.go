@@ -32,7 +32,7 @@ func HPAsAnswer(hpas []check.HPA) []string {
 	if len(unknown) > 0 {
 		second = fmt.Sprintf("%d cannot be replayed", len(unknown))
 	}
-	first := count(Troubled(hpas), "needs attention", "need attention")
+	first := count(CountAlarmed(hpas), "needs attention", "need attention")
 	return []string{fmt.Sprintf("Of %d HPAs, %s and %s.", len(hpas), first, second)}
 }
 
@@ -51,7 +51,7 @@ func Decision(subject string, h check.HPA) string {
 func stoppedAnyway(h check.HPA) string {
 	for _, f := range h.Alarms() {
 		if h.Subject.Decision.Outcome != autoscale.Computed && !h.Subject.Deleted &&
-			(f.Supply != nil || f.Check == check.TriggerFailed) {
+			(f.AdmissionFailure != nil || f.Check == check.TriggerFailed) {
 			return words.Capitalized(f.Figures.Describe().Caveat) + "."
 		}
 	}
@@ -68,7 +68,7 @@ func replayed(subject string, h check.HPA) string {
 		}
 		if h.Subject.Deleted {
 			return fmt.Sprintf("%s is gone, because KEDA deletes it while %s is paused. So %s does not scale.",
-				subject, h.Subject.Manager.Source, h.Subject.Target)
+				subject, h.Subject.ManagedBy.Source, h.Subject.Target)
 		}
 		return subject + " is switched off, because its workload is scaled to 0."
 	case autoscale.AboveMax:
@@ -77,14 +77,14 @@ func replayed(subject string, h check.HPA) string {
 		return fmt.Sprintf("%s goes from %s to its minimum of %d, whatever the load.", subject, now, d.Desired)
 	case autoscale.Ambiguous:
 		return fmt.Sprintf("%s is stuck at %s, because another HPA selects the same pods.", subject, now)
-	case autoscale.Blind:
+	case autoscale.AllMetricsFailed:
 		return fmt.Sprintf("%s is stuck at %s, because %s.", subject, now, phrase.Failure(h.Subject, FirstFailure(d)))
 	case autoscale.ShrinkBlocked:
 		return fmt.Sprintf("%s cannot go below %s, because %s.", subject, now, phrase.Failure(h.Subject, FirstFailure(d)))
 	case autoscale.Undetermined:
 		return undetermined(subject, h)
 	}
-	if h.Subject.Misled() {
+	if h.Subject.HasInvalidSample() {
 		return fmt.Sprintf("%s %s, on %s that cannot be true. The controller counts it all the same, so %s.",
 			subject, move(h.Subject), falseFigure(h), phrase.AgainstTarget(d.Deciding))
 	}
@@ -108,7 +108,7 @@ func replayed(subject string, h check.HPA) string {
 // causeOfDecision is the finding without which the HPA would not be pinned at its maximum, or nil.
 func causeOfDecision(h check.HPA) *check.Finding {
 	for _, f := range h.Findings {
-		_, pinned := f.Figures.(check.Pinned)
+		_, pinned := f.Figures.(check.AtMaxReplicas)
 		if cause := f.Cause; pinned && cause != nil && (cause.HPA == nil || cause.Figures.Describe().Caveat != "") {
 			return cause
 		}
@@ -141,7 +141,7 @@ func action(h *measure.HPA) string {
 }
 
 func undetermined(subject string, h check.HPA) string {
-	own := h.Where(func(f *check.Finding) bool { return f.Supply == nil })
+	own := h.Where(func(f *check.Finding) bool { return f.AdmissionFailure == nil })
 	failure, critical := FirstFailure(&h.Subject.Decision), own.Worst() == report.Critical
 	switch {
 	case h.Subject.TargetMissing && !h.Subject.Unscalable():

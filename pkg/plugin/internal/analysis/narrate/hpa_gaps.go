@@ -28,12 +28,12 @@ func (g *Gaps) hpaInputs(hpas []check.HPA) {
 		if h.Subject.TargetMissing || h.Subject.Unscalable() || h.Subject.Decision.Outcome == autoscale.Disabled {
 			continue
 		}
-		if h.Subject.Crowded {
+		if h.Subject.TooManyOverlap {
 			g.Add("each pod's part in the HPAs' readings",
-				fmt.Sprintf("more than %d HPAs select the same pods", measure.MostRivals), "Name one HPA.")
+				fmt.Sprintf("more than %d HPAs select the same pods", measure.MaxOverlappingHPAs), "Name one HPA.")
 			continue
 		}
-		misreported = append(misreported, h.Subject.Misreported()...)
+		misreported = append(misreported, h.Subject.InvalidSamples()...)
 		for i := range h.Subject.Decision.Metrics {
 			g.metricInput(h, &h.Subject.Decision.Metrics[i], explained)
 		}
@@ -48,7 +48,7 @@ func (g *Gaps) hpaInputs(hpas []check.HPA) {
 				"the input has fewer than its status counts, so the replay may be off", "Save all of its pods.")
 		}
 	}
-	g.Misreported(misreported)
+	g.AddInvalidPodSamples(misreported)
 	g.strayHPAs(strays)
 }
 

@@ -99,7 +99,7 @@ func pastAtMax(v *report.Backtest) string {
 func scalingText(s timeline.PastScaling, unit report.Unit, ownReadings bool) string {
 	reading := "CPU at " + unit.Format(s.Reading) + ", target " + unit.Format(s.Target)
 	if !ownReadings {
-		reading = fmt.Sprintf("%s in all, which takes %.1f pods", cpu.Format(math.Round(s.Use)), s.Needed)
+		reading = fmt.Sprintf("%s in all, which takes %.1f pods", cpu.Format(math.Round(s.Usage)), s.Needed)
 	}
 	either := func(up, down string) string {
 		if s.Up() {

@@ -95,7 +95,7 @@ func resultStep(h *measure.HPA) string {
 	switch d.Outcome {
 	case autoscale.Ambiguous:
 		return "None of this is used: the controller stops as soon as it sees that another HPA selects these pods."
-	case autoscale.Blind:
+	case autoscale.AllMetricsFailed:
 		return fmt.Sprintf("With no working metric it stays at %d, however the load changes.", h.Current)
 	case autoscale.ShrinkBlocked:
 		return fmt.Sprintf("While a metric fails it may grow but not shrink, so it stays at %d.", h.Current)

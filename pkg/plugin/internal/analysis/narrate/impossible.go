@@ -15,9 +15,9 @@ import (
 
 const retrySample = "Try again in a minute. If it stays, look at metrics-server's log and the node's kubelet."
 
-// Misreported adds a gap for the pods whose samples cannot be true, and returns the rest.
-func (g *Gaps) Misreported(pods []*snapshot.Pod) (rest []*snapshot.Pod) {
-	if wrong := slicex.Filter(pods, (*snapshot.Pod).Misreported); len(wrong) > 0 {
+// AddInvalidPodSamples adds a gap for the pods whose samples cannot be true, and returns the rest.
+func (g *Gaps) AddInvalidPodSamples(pods []*snapshot.Pod) (rest []*snapshot.Pod) {
+	if wrong := slicex.Filter(pods, (*snapshot.Pod).HasInvalidSample); len(wrong) > 0 {
 		reads := plausible.Worst(wrong[0].Latest())
 		why := fmt.Sprintf("%s reads %s, which cannot be true",
 			words.Pick(len(wrong), "its sample", "that of "+wrong[0].Name), cpu.Format(reads))
@@ -26,7 +26,7 @@ func (g *Gaps) Misreported(pods []*snapshot.Pod) (rest []*snapshot.Pod) {
 		}
 		g.Add("CPU use of "+PodNames(wrong), why+", so nothing is sized from it", retrySample)
 	}
-	return slicex.Filter(pods, func(pod *snapshot.Pod) bool { return !pod.Misreported() })
+	return slicex.Filter(pods, func(pod *snapshot.Pod) bool { return !pod.HasInvalidSample() })
 }
 
 // miscounted is misreported for the kubelets' counters.
@@ -41,8 +41,8 @@ func (g *Gaps) miscounted(pods []*measure.Pod) (rest []*measure.Pod) {
 	return slicex.Filter(pods, func(p *measure.Pod) bool { return !isWrong(p) })
 }
 
-func (g *Gaps) MisreportedNodes(nodes []check.Node) {
-	wrong := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.Misreported() })
+func (g *Gaps) AddInvalidNodeSamples(nodes []check.Node) {
+	wrong := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.HasInvalidSample() })
 	if len(wrong) > 0 {
 		names := slicex.Map(wrong, func(n check.Node) string { return n.Subject.Name })
 		g.Add("CPU use of "+words.Pick(len(names), "node ", "nodes ")+words.List(names),
@@ -52,7 +52,7 @@ func (g *Gaps) MisreportedNodes(nodes []check.Node) {
 
 // falseFigure is what a misled HPA goes by.
 func falseFigure(h check.HPA) string {
-	if pods := h.Subject.Misreported(); len(pods) > 0 {
+	if pods := h.Subject.InvalidSamples(); len(pods) > 0 {
 		return "a sample of " + PodNames(pods)
 	}
 	return "a reading"

@@ -47,8 +47,8 @@ func AddIgnored(r *report.Report, s *check.Survey, checks *check.Registry) {
 // sourceOf is where the finding's object is written or, without that, the pod that has its figures. It may be nil.
 func sourceOf(f *check.Finding, facts *snapshot.Index) *report.Place {
 	container := f.Container
-	if f.Supply != nil {
-		container = f.Supply.Refusal.Container
+	if f.AdmissionFailure != nil {
+		container = f.AdmissionFailure.Refusal.Container
 	}
 	objects := []kube.ObjectRef{f.Object}
 	if f.Pod != nil {

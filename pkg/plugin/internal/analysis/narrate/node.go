@@ -37,15 +37,15 @@ func nodesAnswer(nodes []check.Node, now time.Time) []string {
 		return nil
 	case 1:
 		n := nodes[0]
-		use, state := NodeUse(n, now), words.Sentences(NodeVerdict(n), NodeRoom(n), NodeBudget(n))
+		use, state := NodeUsage(n, now), words.Sentences(NodeVerdict(n), NodeHeadroom(n), NodeBudget(n))
 		if n.Subject.View.Usage == nil && n.Subject.View.Requested != nil {
 			return Paragraphs(state, use)
 		}
 		return Paragraphs(use, state)
 	}
 	return Paragraphs(
-		words.Sentences(NodesUse(nodes), NodesVerdict(nodes)),
-		words.Sentences(NodesRoom(nodes), WithoutLargestNode(nodes), NodesBudget(nodes)),
+		words.Sentences(NodesUsage(nodes), NodesVerdict(nodes)),
+		words.Sentences(NodesHeadroom(nodes), WithoutLargestNode(nodes), NodesBudget(nodes)),
 	)
 }
 
@@ -56,7 +56,7 @@ func NodeName(n check.Node) string {
 	return "node " + n.Subject.Name
 }
 
-func NodeUse(n check.Node, now time.Time) string {
+func NodeUsage(n check.Node, now time.Time) string {
 	v := &n.Subject.View
 	if v.Usage == nil {
 		return "The CPU use of " + NodeName(n) + " is unknown."
@@ -70,7 +70,7 @@ func NodeUse(n check.Node, now time.Time) string {
 
 func NodeVerdict(n check.Node) string {
 	switch {
-	case Alarmed(n.Findings):
+	case HasAlarm(n.Findings):
 		return "It " + words.List(Problems(n.Findings)) + "."
 	case n.Subject.Busy() != nil:
 		return "It has CPU to spare."
@@ -84,7 +84,7 @@ var closures = map[report.NodeClosure]string{
 	report.NodeAtMaxPods: "It takes no new pod, because it has as many pods as it allows.",
 }
 
-func NodeRoom(n check.Node) string {
+func NodeHeadroom(n check.Node) string {
 	v := &n.Subject.View
 	closed, requests := closures[v.Closed], "Requests"
 	switch {

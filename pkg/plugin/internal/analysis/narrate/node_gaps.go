@@ -23,15 +23,15 @@ func (g *Gaps) nodes(nodes []check.Node) {
 		}
 		return on, len(names) > 0
 	}
-	g.MisreportedNodes(nodes)
-	if on, some := lacking(func(n check.Node) bool { return n.Subject.View.Usage == nil && !n.Subject.Misreported() }); some {
+	g.AddInvalidNodeSamples(nodes)
+	if on, some := lacking(func(n check.Node) bool { return n.Subject.View.Usage == nil && !n.Subject.HasInvalidSample() }); some {
 		g.nodeUse("CPU use" + on)
 	}
 	if on, some := lacking(func(n check.Node) bool { return n.Subject.View.Capacity == nil }); some {
 		g.Add("the number of CPUs"+on, "the input does not give the node's capacity", "Pass --node-cpus N.")
 	}
 	on, some := lacking(func(n check.Node) bool { return n.Subject.View.Requested == nil })
-	if some && !g.AddAll(snapshot.TopicNodeRoom) {
+	if some && !g.AddAll(snapshot.TopicNodeHeadroom) {
 		g.Add("requests, and who uses the CPU"+on, "the input does not have all of the node's pods", runNodeOnCluster)
 	}
 	if on, some := lacking(func(n check.Node) bool { return n.Subject.View.Requested != nil && n.Subject.PodList == nil }); some {

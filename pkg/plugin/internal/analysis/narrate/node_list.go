@@ -16,7 +16,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-func NodesUse(nodes []check.Node) string {
+func NodesUsage(nodes []check.Node) string {
 	measured := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.View.Usage != nil })
 	if len(measured) == 0 {
 		return fmt.Sprintf("The CPU use of these %d nodes is unknown.", len(nodes))
@@ -41,7 +41,7 @@ func NodesUse(nodes []check.Node) string {
 func NodesVerdict(nodes []check.Node) string {
 	judged := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.Busy() != nil })
 	var verdict string
-	switch count := Troubled(nodes); {
+	switch count := CountAlarmed(nodes); {
 	case count > 0:
 		verdict = words.Count(count, "node") + words.Pick(count, " needs", " need") + " attention."
 	case len(judged) == len(nodes):
@@ -66,7 +66,7 @@ func busiestNode(judged []check.Node) string {
 	return "The busiest is " + cmp.Or(busiest.Subject.Name, NodeName(busiest)) + ", at " + share + "."
 }
 
-func NodesRoom(nodes []check.Node) string {
+func NodesHeadroom(nodes []check.Node) string {
 	var best *report.Node
 	for _, n := range nodes {
 		switch v := &n.Subject.View; {

@@ -55,12 +55,12 @@ func Pods(s *check.Survey, since time.Duration, whole bool) *report.Report {
 
 // listAnswer counts workloads or, where pods were picked by name, pods and HPAs.
 func listAnswer(s *check.Survey, workloads []report.Workload) []string {
-	needy := NeedyPods(s.Pods, s.HPAs)
+	needy := PodsNeedingAttention(s.Pods, s.HPAs)
 	if count := len(slicex.Filter(workloads, needsAttention)); count > 0 {
 		needy = fmt.Sprintf("%d of %d workloads %s attention.",
 			count, len(workloads), words.Pick(count, "needs", "need"))
 	}
-	coverage, use, onlyHPA := CoverageOf(s), TotalUse(s.Pods), ""
+	coverage, use, onlyHPA := CoverageOf(s), TotalUsage(s.Pods), ""
 	if len(s.HPAs) == 1 {
 		onlyHPA = Decision("HPA "+s.HPAs[0].Subject.Name, s.HPAs[0])
 	}
@@ -121,7 +121,7 @@ func onlyManifests(pods []check.Pod) bool {
 	return len(pods) > 0 && !slices.ContainsFunc(pods, exists)
 }
 
-func TotalUse(pods []check.Pod) string {
+func TotalUsage(pods []check.Pod) string {
 	if onlyManifests(pods) {
 		return fmt.Sprintf("These %d workloads are only manifests here.", len(pods))
 	}
@@ -143,10 +143,10 @@ func TotalUse(pods []check.Pod) string {
 	return someUse("pods", len(pods), len(measured), total) + "."
 }
 
-// NeedyPods is empty if none has an alarm.
-func NeedyPods(pods []check.Pod, hpas []check.HPA) string {
+// PodsNeedingAttention is empty if none has an alarm.
+func PodsNeedingAttention(pods []check.Pod, hpas []check.HPA) string {
 	var needy []string
-	troubledPods, troubledHPAs := Troubled(pods), Troubled(hpas)
+	troubledPods, troubledHPAs := CountAlarmed(pods), CountAlarmed(hpas)
 	if troubledPods > 0 {
 		needy = append(needy, words.Count(troubledPods, "pod"))
 	}
@@ -159,16 +159,16 @@ func NeedyPods(pods []check.Pod, hpas []check.HPA) string {
 	return words.List(needy) + words.Pick(troubledPods+troubledHPAs, " needs", " need") + " attention."
 }
 
-func Troubled[S check.Subject](subjects []check.Result[S]) (count int) {
+func CountAlarmed[S check.Subject](subjects []check.Result[S]) (count int) {
 	for _, s := range subjects {
-		if Alarmed(s.Findings) {
+		if HasAlarm(s.Findings) {
 			count++
 		}
 	}
 	return count
 }
 
-func PodUse(p check.Pod, subject string) string {
+func PodUsage(p check.Pod, subject string) string {
 	if p.Subject.View.Template && p.Subject.Owner != nil {
 		subject = p.Subject.Owner.Kind + " " + snapshot.Key{Namespace: p.Subject.Namespace, Name: p.Subject.Owner.Name}.String()
 	}
@@ -193,7 +193,7 @@ func PodUse(p check.Pod, subject string) string {
 
 // CalmPod is for a pod with a sample and no alarm.
 func CalmPod(p check.Pod) string {
-	verdict := "That is " + SharesClause(p.Subject.Focused().PercentOf)
+	verdict := "That is " + PercentClause(p.Subject.Focused().PercentOf)
 	holdsBack := func(f *check.Finding) bool { return f.Check.HoldsBack }
 	if !p.Subject.View.SpecUnknown && p.Subject.Focused().Limit == nil && p.Subject.Unlimited() && !slices.ContainsFunc(p.Findings, holdsBack) {
 		return verdict + ", and it has no limit to hold it back."
@@ -201,7 +201,7 @@ func CalmPod(p check.Pod) string {
 	return verdict + "."
 }
 
-func SharesClause(of report.PercentOf) string {
+func PercentClause(of report.PercentOf) string {
 	var shares []string
 	if of.Request != nil {
 		shares = append(shares, words.Percent(*of.Request)+" of its request")

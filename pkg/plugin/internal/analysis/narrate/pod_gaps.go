@@ -15,7 +15,7 @@ import (
 
 func (g *Gaps) pods(checked []check.Pod) {
 	pods := MeasuredOf(checked)
-	g.Usage(pods)
+	g.AddUsage(pods)
 	unknown := slicex.Filter(pods, func(p *measure.Pod) bool {
 		return p.Phase == snapshot.Running && !p.Pending && p.ThrottlingUnknown()
 	})
@@ -24,7 +24,7 @@ func (g *Gaps) pods(checked []check.Pod) {
 	g.sampleWindow(FactsWhere(pods, func(p *measure.Pod) bool {
 		return g.Facts.Sampled && p.Phase == snapshot.Running && p.Sampled == nil
 	}))
-	g.NodeSize(FactsWhere(pods, LacksNodeSize))
+	g.AddNodeSize(FactsWhere(pods, LacksNodeSize))
 	// Without the node's size, its use would not help; one gap is enough.
 	g.explain(snapshot.TopicNodeUsage, FactsWhere(pods, func(p *measure.Pod) bool {
 		return p.View.Usage != nil && p.View.NodeCapacity != nil && p.NodeUsage == nil
@@ -34,7 +34,7 @@ func (g *Gaps) pods(checked []check.Pod) {
 		g.AddAll(snapshot.TopicEvents)
 	}
 	if slices.ContainsFunc(pods, (*measure.Pod).LacksCPU) {
-		g.AddAll(snapshot.TopicNodeRoom)
+		g.AddAll(snapshot.TopicNodeHeadroom)
 	}
 }
 
@@ -114,14 +114,14 @@ func (g *Gaps) sampleWindow(missed []*snapshot.Pod) {
 	}
 }
 
-func (g *Gaps) NodeSize(lacking []*snapshot.Pod) {
+func (g *Gaps) AddNodeSize(lacking []*snapshot.Pod) {
 	if len(g.explain(snapshot.TopicNodeSize, lacking)) > 0 {
-		g.NoNodeInInput()
+		g.AddNoNodeInInput()
 	}
 }
 
-func (g *Gaps) Usage(pods []*measure.Pod) {
-	unknown := slicex.Filter(pods, func(p *measure.Pod) bool { return p.View.Usage == nil && ShouldHaveUse(p) })
+func (g *Gaps) AddUsage(pods []*measure.Pod) {
+	unknown := slicex.Filter(pods, func(p *measure.Pod) bool { return p.View.Usage == nil && ShouldHaveUsage(p) })
 
 	if sandboxed := FactsWhere(unknown, g.hiddenBySandbox); len(sandboxed) > 0 {
 		g.sandboxUse(sandboxed)
@@ -138,7 +138,7 @@ func (g *Gaps) Usage(pods []*measure.Pod) {
 
 func (g *Gaps) hiddenBySandbox(p *measure.Pod) bool {
 	dropped := p.Sandboxed() && g.Facts.GapAbout(snapshot.TopicUsage) == nil && !measure.TooNewForSample(p.Pod, p.Now)
-	return !p.Misreported() && (p.Pod.Latest() != nil && p.Believed() == nil || dropped)
+	return !p.HasInvalidSample() && (p.Pod.Latest() != nil && p.ValidSample() == nil || dropped)
 }
 
 func (g *Gaps) sandboxUse(pods []*snapshot.Pod) {
@@ -148,14 +148,14 @@ func (g *Gaps) sandboxUse(pods []*snapshot.Pod) {
 		why = "under runtime class " + pod.RuntimeClass + " the containers' cgroups are empty, " +
 			"so the metrics API and any HPA see no use"
 	}
-	if life := cpu.Growth(pod.Cgroup); len(pods) == 1 && life != nil && life.UsageSeconds != nil && life.Window > 0 {
+	if life := cpu.Increase(pod.Cgroup); len(pods) == 1 && life != nil && life.UsageSeconds != nil && life.Window > 0 {
 		mean := math.Round(cpu.Core * *life.UsageSeconds / life.Window.Seconds())
 		why += fmt.Sprintf(". The pod's own shows a mean of %s over %s", cpu.Format(mean), words.Duration(life.Window))
 	}
 	g.Add("CPU use of "+PodNames(pods), why, "Pass --sample=30s, which reads the pod's own cgroup.")
 }
 
-func ShouldHaveUse(p *measure.Pod) bool { return !p.Finished() && p.Phase != snapshot.Pending }
+func ShouldHaveUsage(p *measure.Pod) bool { return !p.Finished() && p.Phase != snapshot.Pending }
 
 func partlySampled(p *measure.Pod) bool {
 	leftOut := func(k *snapshot.Container) bool { return k.Waiting == "" && p.Latest().Container(k.Name) == nil }
@@ -164,7 +164,7 @@ func partlySampled(p *measure.Pod) bool {
 
 func (g *Gaps) unsampled(pods []*snapshot.Pod) {
 	var young, stopped, overdue []*snapshot.Pod
-	for _, pod := range g.Misreported(pods) {
+	for _, pod := range g.AddInvalidPodSamples(pods) {
 		samples := snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: pod.Namespace}
 		switch {
 		case pod.Origin != snapshot.Live,

@@ -62,13 +62,13 @@ func stalled(pods []*measure.Pod) string {
 		return ""
 	}
 	return fmt.Sprintf("%s could not run %s, because of its limit or its node.",
-		words.Pick(len(pods), "It", "Pod "+name), phrase.ShareOfTime(worst))
+		words.Pick(len(pods), "It", "Pod "+name), phrase.PercentOfTime(worst))
 }
 
 // calmNow confirms what was measured of the present: that no pod is throttled, that none waits for a CPU, or both. It
 // is empty if neither is known of each pod.
 func calmNow(checked []check.Pod) string {
-	pods := slicex.Filter(MeasuredOf(checked), ShouldHaveUse)
+	pods := slicex.Filter(MeasuredOf(checked), ShouldHaveUsage)
 	if slices.ContainsFunc(pods, isDown) {
 		return ""
 	}

@@ -173,7 +173,7 @@ func (t trouble) beside(findings check.Findings) string {
 		return inLoop && f.Severity.Alarming() || throttled && throttling.Kill != nil
 	}
 	if t.kind == report.ProbeEvent && slices.ContainsFunc(findings, tellsOfKill) ||
-		t.kind == report.UnreadyEvent && Alarmed(findings) {
+		t.kind == report.UnreadyEvent && HasAlarm(findings) {
 		return ""
 	}
 	return t.sentence

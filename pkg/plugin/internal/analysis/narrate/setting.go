@@ -14,12 +14,12 @@ import (
 // container's resources. It is nil if the finding is about no container, or the input is no file.
 func settingOf(f *check.Finding, facts *snapshot.Index) *report.Place {
 	container, ofLimit := f.Container, f.Check.HoldsBack
-	if f.Supply != nil {
-		refusal := f.Supply.Refusal
+	if f.AdmissionFailure != nil {
+		refusal := f.AdmissionFailure.Refusal
 		if refusal.Resource == snapshot.Memory {
 			return nil
 		}
-		container, ofLimit = cmp.Or(refusal.Container, firstContainer(f.Supply.Plan.Next)), isAboutLimits(refusal)
+		container, ofLimit = cmp.Or(refusal.Container, firstContainer(f.AdmissionFailure.Plan.Next)), isAboutLimits(refusal)
 	}
 	if typo, is := f.Figures.(check.WholeCores); is {
 		ofLimit = typo.Request == nil

@@ -31,7 +31,7 @@ func addPast(r *report.Report, s *check.Survey, aboutHPAs bool) {
 			if aboutHPAs {
 				told = append([]string{pastStep(t)}, hpa.Summary...)
 			}
-			if aboutHPAs && len(v.Stretches) > 0 {
+			if aboutHPAs && len(v.AlertIntervals) > 0 {
 				told = append(told, pastAlerts(&v))
 			}
 		}
@@ -80,10 +80,10 @@ func ContradictionText(c *timeline.Contradiction) string {
 func pastAlerts(v *report.Timeline) string {
 	line := words.Number(v.AlertPercent) + "% of the limit"
 	switch {
-	case len(v.Stretches) > 0:
-		inStartup := slicex.Filter(v.Stretches, func(s report.Stretch) bool { return s.InStartup })
+	case len(v.AlertIntervals) > 0:
+		inStartup := slicex.Filter(v.AlertIntervals, func(s report.Interval) bool { return s.InStartup })
 		return fmt.Sprintf("A pod was above %s %s, and %d of those began within its start-up.",
-			line, words.Count(len(v.Stretches), "time"), len(inStartup))
+			line, words.Count(len(v.AlertIntervals), "time"), len(inStartup))
 	case v.Alert == nil:
 		return "There is no limit, and so no alert line."
 	}

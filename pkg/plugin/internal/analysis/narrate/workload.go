@@ -23,7 +23,7 @@ func workloadViews(workloads []check.Workload) (views []report.Workload) {
 		v.Findings, v.Severity = w.IDs(), w.Worst()
 		if causes := w.Causes(); len(causes) > 0 {
 			v.Cause, v.Reason = causes[0].Check.ID, Headline(causes[0])
-			if causes[0].HPA != nil && causes[0].Supply == nil {
+			if causes[0].HPA != nil && causes[0].AdmissionFailure == nil {
 				v.Reason = "HPA: " + v.Reason
 			}
 		} else {
@@ -45,14 +45,14 @@ func workloadUse(w check.Workload, pods []check.Pod, now time.Time) string {
 		return fmt.Sprintf("%s rests at 0 and only lends its template. %s runs the pods: ask for %s.",
 			name, w.Subject.Successor, w.Subject.Successor.TypeName())
 	case len(pods) == 1 && (w.Subject.Kind == snapshot.PodKind.Kind || pods[0].Subject.View.Template):
-		return PodUse(pods[0], pods[0].Subject.String())
+		return PodUsage(pods[0], pods[0].Subject.String())
 	case len(w.Subject.Serving) == 0 && len(pods) > 0:
 		return fmt.Sprintf("%s has no running pod, so it uses no CPU now: its %s ended.",
 			name, words.Count(len(pods), "pod")+words.Pick(len(pods), " has", " have"))
 	case len(pods) == 0:
 		return name + " has no pods, so there is no CPU use to show."
 	case len(pods) == 1:
-		use := PodUse(pods[0], "pod "+pods[0].Subject.Name)
+		use := PodUsage(pods[0], "pod "+pods[0].Subject.Name)
 		return name + ": " + strings.ToLower(use[:1]) + use[1:]
 	}
 	return name + ": " + podsUse(w, now)
@@ -105,7 +105,7 @@ func verdict(s *check.Survey, w check.Workload) []string {
 	if i := slices.IndexFunc(s.HPAs, func(h check.HPA) bool { return h.Subject == w.Subject.HPA }); i >= 0 {
 		h := s.HPAs[i]
 		hpa, told = Decision("Its HPA", h), causeOfDecision(h)
-		hpaFirst = Alarmed(h.Findings) && s.Findings.Causes()[0] == cmp.Or(h.Findings[0].Cause, h.Findings[0])
+		hpaFirst = HasAlarm(h.Findings) && s.Findings.Causes()[0] == cmp.Or(h.Findings[0].Cause, h.Findings[0])
 		if len(s.Pods) == 1 {
 			hpa = words.Sentences(hpa, notCounted(s.Pods[0]))
 		}
@@ -113,11 +113,11 @@ func verdict(s *check.Survey, w check.Workload) []string {
 	pods := podProblems(s.Findings, told, len(w.Subject.Serving))
 	trouble, coverage := troubleOf(w.Subject.Recent).beside(s.Findings), CoverageOf(s)
 	closing, node := coverage.notChecked(), fullNodes(w.Subject.Serving, w.Subject.Owner().ID())
-	if !Alarmed(s.Findings.Where(func(f *check.Finding) bool { return f.Check.HoldsBack })) {
+	if !HasAlarm(s.Findings.Where(func(f *check.Finding) bool { return f.Check.HoldsBack })) {
 		node = words.Sentences(stalled(w.Subject.Serving), node)
 	}
 	switch {
-	case Alarmed(s.Findings) || trouble != "":
+	case HasAlarm(s.Findings) || trouble != "":
 	case len(s.Pods) == 1 && s.Pods[0].Subject.Focused().Usage != nil && len(s.Ignored()) == 0:
 		pods = words.Sentences(CalmPod(s.Pods[0]), pods)
 	case len(w.Subject.Serving) == 0 && w.Subject.Kind == snapshot.PodKind.Kind:
@@ -126,7 +126,7 @@ func verdict(s *check.Survey, w check.Workload) []string {
 		closing = coverage.AllClear("its")
 	}
 	state := words.Sentences(pods, node, trouble, closing)
-	if !Alarmed(s.Findings) && !Alarmed(s.Ignored()) {
+	if !HasAlarm(s.Findings) && !HasAlarm(s.Ignored()) {
 		state = words.Sentences(state, calmNow(s.Pods))
 	}
 	if hpaFirst {
@@ -144,7 +144,7 @@ func podProblems(findings check.Findings, told *check.Finding, pods int) string 
 	}
 	causes = causes.Where(func(f *check.Finding) bool { return f.HPA == nil && f != told })
 	var refused string
-	if len(causes) > 0 && causes[0].Supply != nil {
+	if len(causes) > 0 && causes[0].AdmissionFailure != nil {
 		refused, causes = words.Capitalized(causes[0].Figures.Describe().Caveat)+".", causes[1:]
 	}
 	return words.Sentences(refused, headlines(causes, pods))

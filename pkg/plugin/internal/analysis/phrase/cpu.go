@@ -28,8 +28,8 @@ func ThrottlingWindow(t *report.Throttling) string {
 	return "between the readings"
 }
 
-// ShareOfTime is "94% of the time over the last 10s".
-func ShareOfTime(w *report.Waiting) string {
+// PercentOfTime is "94% of the time over the last 10s".
+func PercentOfTime(w *report.Waiting) string {
 	return words.Percent(w.PercentOfTime) + " of the time " + window(w.WindowSeconds, w.SinceStart)
 }
 

@@ -18,12 +18,12 @@ type baseline struct {
 	use, pods []float64
 }
 
-func baselineOf(pods []podCourse, over grid) baseline {
+func baselineOf(pods []podSeries, over grid) baseline {
 	b := baseline{grid: over, use: make([]float64, over.cells), pods: make([]float64, over.cells)}
-	var young cpu.Course
+	var young cpu.UsageSeries
 	settled := roomFor(pods)
 	for _, pod := range pods {
-		for _, i := range pod.course {
+		for _, i := range pod.usage {
 			soonAfter := func(start float64) bool { return i.To > start && i.From-start < measure.StartupAge.Seconds() }
 			if slices.ContainsFunc(pod.starts, soonAfter) {
 				young = append(young, i)
@@ -91,10 +91,10 @@ func (b baseline) peers(work []served) []float64 {
 	return each
 }
 
-func roomFor(pods []podCourse) cpu.Course {
+func roomFor(pods []podSeries) cpu.UsageSeries {
 	intervals := 0
 	for _, pod := range pods {
-		intervals += len(pod.course)
+		intervals += len(pod.usage)
 	}
-	return make(cpu.Course, 0, intervals)
+	return make(cpu.UsageSeries, 0, intervals)
 }

@@ -17,10 +17,10 @@ import (
 // HPAPast is what an HPA did and saw, moment by moment.
 type HPAPast struct {
 	// View lacks the runs.
-	View    report.Backtest
-	Actual  PastRun
-	Moments []Moment
-	Load    *Load
+	View   report.Backtest
+	Actual PastRun
+	Steps  []Step
+	Load   *Load
 	// Metric is the one for CPU, or nil. Container is set if the figures are of only one.
 	Metric    *snapshot.Metric
 	Container string
@@ -33,20 +33,20 @@ type HPAPast struct {
 	recorded snapshot.PastHPA
 	sizing   sizing
 	// pods have only the metric's container, if it names one.
-	pods []podCourse
+	pods []podSeries
 }
 
-// Moment is one step of the past.
-type Moment struct {
+// Step is one step of the past.
+type Step struct {
 	// Replicas means nothing unless Counted.
 	Replicas int32
 	Counted  bool
 	// RollingOut says that pods of one revision are replacing those of another.
 	RollingOut bool
 	Settings
-	// Pods are those whose use the HPA counts, as far as that is known. Use is their total in millicores, and
+	// Pods are those whose use the HPA counts, as far as that is known. Usage is their total in millicores, and
 	// StartUp the part of it that start-ups added.
-	Pods, Use, StartUp float64
+	Pods, Usage, StartUp float64
 	// Excess is the part of Use that was above the requests in each of the HPA's periods, with the bursts that it
 	// read. Only a simulation has it.
 	Excess float64
@@ -74,7 +74,7 @@ func pastOf(h *measure.HPA, t *Timeline) *HPAPast {
 }
 
 // Unscaled is the past of one container in a workload that has no HPA. It is nil if there are no readings of it.
-func Unscaled(c *measure.Cluster, t *Timeline, asked Past) *HPAPast {
+func Unscaled(c *measure.Cluster, t *Timeline, asked Window) *HPAPast {
 	if asked.Container = cmp.Or(asked.Container, t.Busiest()); asked.Container != t.View.Container {
 		if t = measureOne(c, t.Subject, asked); t == nil {
 			return nil
@@ -102,7 +102,7 @@ func newPast(t *Timeline) *HPAPast {
 			Namespace: t.Namespace, Name: t.Name, From: t.View.Start(), To: t.View.To, Workload: t.View.Object,
 			SliceSeconds: t.View.SliceSeconds,
 		},
-		Moments:  slices.Repeat([]Moment{{Reading: -1}}, t.steps.cells),
+		Steps:    slices.Repeat([]Step{{Reading: -1}}, t.steps.cells),
 		Timeline: t,
 		grid:     t.steps,
 		recorded: ptr.Deref(t.Subject.HPA, snapshot.PastHPA{}),
@@ -134,31 +134,31 @@ func (p *HPAPast) addUse() {
 			p.assume("requestMillicores")
 		}
 		sizeAt := p.sizing.over(pod)
-		for _, interval := range pod.course {
+		for _, interval := range pod.usage {
 			size := sizeAt(interval.To)
 			for cell, share := range p.grid.over(interval.From, interval.To) {
-				if m := &p.Moments[cell]; !pod.unready.contain(p.grid.middle(cell)) {
-					m.Pods, m.Use = m.Pods+share, m.Use+share*interval.Millicores
+				if m := &p.Steps[cell]; !pod.unready.contain(p.grid.middle(cell)) {
+					m.Pods, m.Usage = m.Pods+share, m.Usage+share*interval.Millicores
 					m.Request, m.Limit = m.Request+share*size.Request, m.Limit+share*size.Limit
 				}
 			}
 		}
 	}
 	for _, s := range p.Timeline.spikes {
-		for _, interval := range s.course {
+		for _, interval := range s.usage {
 			for cell, share := range p.grid.over(interval.From, interval.To) {
 				if !s.pod.unready.contain(p.grid.middle(cell)) {
-					p.Moments[cell].StartUp += share * max(0, interval.Millicores-s.steady)
+					p.Steps[cell].StartUp += share * max(0, interval.Millicores-s.steady)
 				}
 			}
 		}
 	}
 	size := p.sizing.today
-	for i := range slices.Backward(p.Moments) {
-		if m := p.Moments[i]; m.Pods > 0 {
+	for i := range slices.Backward(p.Steps) {
+		if m := p.Steps[i]; m.Pods > 0 {
 			size = Size{m.Request / m.Pods, m.Limit / m.Pods}
 		}
-		p.Moments[i].Size = size
+		p.Steps[i].Size = size
 	}
 }
 
@@ -185,15 +185,15 @@ func (p *HPAPast) addSettings() {
 	if len(p.recorded.Max) == 0 {
 		p.assume("maxReplicas")
 	}
-	for i := range p.Moments {
-		m, at := &p.Moments[i], p.grid.middle(i)
+	for i := range p.Steps {
+		m, at := &p.Steps[i], p.grid.middle(i)
 		m.Min = toCount(p.recorded.Min.Setting(at, float64(p.HPA.Min)))
 		m.Max = toCount(p.recorded.Max.Setting(at, float64(p.HPA.Max)))
 		m.Target = past.Target.Setting(at, target)
 		if reading, known := past.Reading.At(at); known {
 			m.Reading = reading
-		} else if perPod := p.UseOnTarget(m.Settings); perPod > 0 && m.Pods > 0 {
-			m.Reading = m.Target * m.Use / m.Pods / perPod
+		} else if perPod := p.UsageOnTarget(m.Settings); perPod > 0 && m.Pods > 0 {
+			m.Reading = m.Target * m.Usage / m.Pods / perPod
 		}
 	}
 
@@ -201,7 +201,7 @@ func (p *HPAPast) addSettings() {
 	changes := slices.DeleteFunc(p.sizing.changes(p.pods, from), func(c report.SettingChange) bool {
 		return c.Setting != report.RequestSetting || p.View.Unit != report.PercentOfRequest
 	})
-	addChanges := func(setting report.Setting, levels snapshot.Levels) {
+	addChanges := func(setting report.Setting, levels snapshot.GaugeSeries) {
 		for i := 1; i < len(levels); i++ {
 			if at := levels[i].From(); at > from {
 				changes = withChange(changes, setting, at, levels[i-1].Value(), levels[i].Value())
@@ -223,8 +223,8 @@ func (p *HPAPast) isOwn(past snapshot.PastMetric) bool {
 
 func toCount(value float64) int32 { return int32(min(value, math.MaxInt32)) }
 
-// UseOnTarget is the millicores of one pod at which the CPU metric is on target, or zero.
-func (p *HPAPast) UseOnTarget(s Settings) float64 {
+// UsageOnTarget is the millicores of one pod at which the CPU metric is on target, or zero.
+func (p *HPAPast) UsageOnTarget(s Settings) float64 {
 	if p.View.Unit == report.PercentOfRequest {
 		return s.Request * s.Target / 100
 	}

@@ -15,8 +15,8 @@ const longestRollout = 30 * 60
 func (p *HPAPast) addCounts() {
 	p.countPods()
 	source := report.Inferred
-	for i := range p.Moments {
-		m := &p.Moments[i]
+	for i := range p.Steps {
+		m := &p.Steps[i]
 		// The status reads zero until the controller has first written it.
 		if count, known := p.recorded.Current.At(p.grid.middle(i)); known && (count > 0 || m.Replicas == 0) {
 			m.Replicas, m.Counted, source = toCount(count), true, report.Reported
@@ -36,14 +36,14 @@ func (p *HPAPast) nearRecordedCount(cell int) bool {
 
 // countPods keeps the count through a rollout, whose surge is no scaling.
 func (p *HPAPast) countPods() {
-	r, revisions := p.Timeline.recording, make([]string, len(p.Moments))
-	mixed := make([]bool, len(p.Moments))
+	r, revisions := p.Timeline.recording, make([]string, len(p.Steps))
+	mixed := make([]bool, len(p.Steps))
 	for _, pod := range p.pods {
 		revision := pod.name[:max(0, strings.LastIndex(pod.name, "-"))]
 		for _, alive := range p.aliveSpans(&pod) {
 			for cell, share := range p.grid.over(alive.from, alive.to) {
 				if share >= 0.5 {
-					p.Moments[cell].Replicas++
+					p.Steps[cell].Replicas++
 					mixed[cell] = mixed[cell] || revisions[cell] != "" && revisions[cell] != revision
 					revisions[cell] = revision
 				}
@@ -51,8 +51,8 @@ func (p *HPAPast) countPods() {
 		}
 	}
 	rolloutFrom, revision := 0, ""
-	for i := range p.Moments {
-		m, at := &p.Moments[i], p.grid.middle(i)
+	for i := range p.Steps {
+		m, at := &p.Steps[i], p.grid.middle(i)
 		m.Counted = m.Replicas > 0 && (r.recorded.contain(at) || r.recorded.contain(at-r.Longest))
 		if !mixed[i] {
 			rolloutFrom = i
@@ -60,14 +60,14 @@ func (p *HPAPast) countPods() {
 		replaced := revision != "" && revisions[i] != "" && revisions[i] != revision
 		m.RollingOut = replaced && !mixed[i] || mixed[i] && float64(i-rolloutFrom)*p.grid.step < longestRollout
 		if revision = cmp.Or(revisions[i], revision); mixed[i] && m.RollingOut && i > 0 {
-			m.Replicas = p.Moments[i-1].Replicas
+			m.Replicas = p.Steps[i-1].Replicas
 		}
 	}
 	p.smoothCounts(int(math.Ceil((r.unseen() + 2*firstReadingWithin) / p.grid.step)))
 }
 
 // aliveSpans allow for the time between a pod's last reading and its end.
-func (p *HPAPast) aliveSpans(pod *podCourse) spans {
+func (p *HPAPast) aliveSpans(pod *podSeries) spans {
 	r, now := p.Timeline.recording, unix(p.View.To)
 	var all []span
 	for _, l := range pod.lives {
@@ -88,7 +88,7 @@ func (p *HPAPast) aliveSpans(pod *podCourse) spans {
 // smoothCounts gives a count that lasts fewer than so many moments the next one's value. The pods of one scaling are
 // first seen by different scrapes, and a pod that is replaced leaves a brief dip.
 func (p *HPAPast) smoothCounts(shortest int) {
-	moments, next := p.Moments, int32(0)
+	moments, next := p.Steps, int32(0)
 	for end := len(moments); end > 0; {
 		start := end - 1
 		for start > 0 && moments[start-1].Replicas == moments[end-1].Replicas {

@@ -17,8 +17,8 @@ type PastScaling struct {
 	report.Scaling
 	// Reading is the highest before a rise, or the lowest before a fall. It is negative if it is not known.
 	Reading, Target float64
-	// Use is the pods' total at its highest or lowest likewise, and Needed the replicas that put it on target.
-	Use, Needed float64
+	// Usage is the pods' total at its highest or lowest likewise, and Needed the replicas that put it on target.
+	Usage, Needed float64
 	// InRollout says that a rollout was going on, or had just ended.
 	InRollout bool
 	// Change is set for a changed setting, and Metric for another metric if that can be named.
@@ -27,9 +27,9 @@ type PastScaling struct {
 }
 
 func (p *HPAPast) explainScalings() (all []PastScaling) {
-	for cell, from := range scalings(p.Moments) {
+	for cell, from := range scalings(p.Steps) {
 		s := PastScaling{Scaling: report.Scaling{
-			Timestamp: unixTime(p.grid.start(cell)), From: from, To: p.Moments[cell].Replicas, Why: report.NotByHPA,
+			Timestamp: unixTime(p.grid.start(cell)), From: from, To: p.Steps[cell].Replicas, Why: report.NotByHPA,
 		}}
 		if p.HPA != nil {
 			s = p.explain(s.Scaling, all)
@@ -52,9 +52,9 @@ func (p *HPAPast) explain(change report.Scaling, earlier []PastScaling) PastScal
 	}
 	held := p.survey(deciding)
 	s.Target, s.InRollout = held.target, held.rollingOut
-	if s.Reading, s.Use, s.Needed = held.reading.high, held.use.high, held.needed.high; !s.Up() {
+	if s.Reading, s.Usage, s.Needed = held.reading.high, held.use.high, held.needed.high; !s.Up() {
 		last := p.survey(just)
-		s.Reading, s.Use, s.Needed = last.reading.low, last.use.low, last.needed.low
+		s.Reading, s.Usage, s.Needed = last.reading.low, last.use.low, last.needed.low
 	}
 	s.Change, s.Metric = p.changeBehind(s, just, deciding), p.otherMetricBehind(s, deciding)
 	s.Why = p.why(s, held, p.wantedOtherwise(s, just))
@@ -122,13 +122,13 @@ func (p *HPAPast) survey(over span) pressure {
 	none := extremes{-1, -1}
 	s := pressure{reading: none, use: none, needed: none}
 	for cell := range p.grid.over(over.from, over.to) {
-		m := p.Moments[cell]
+		m := p.Steps[cell]
 		s.target, s.startUp, s.rollingOut = m.Target, s.startUp || m.StartUp > 0, s.rollingOut || m.RollingOut
-		if perPod := p.UseOnTarget(m.Settings); m.Reading >= 0 && perPod > 0 {
+		if perPod := p.UsageOnTarget(m.Settings); m.Reading >= 0 && perPod > 0 {
 			s.reading.add(m.Reading)
-			s.use.add(m.Use)
-			s.needed.add(m.Use / perPod)
-			s.settled = max(s.settled, (m.Use-m.StartUp)/perPod)
+			s.use.add(m.Usage)
+			s.needed.add(m.Usage / perPod)
+			s.settled = max(s.settled, (m.Usage-m.StartUp)/perPod)
 			s.asked = max(s.asked, s.needed.high, m.Reading/m.Target*min(m.Pods, float64(m.Replicas)))
 		}
 	}
@@ -172,7 +172,7 @@ func (p *HPAPast) wantedOtherwise(s PastScaling, just span) bool {
 func (p *HPAPast) otherMetricBehind(s PastScaling, deciding span) string {
 	for _, past := range p.recorded.Metrics {
 		for cell := range p.grid.over(deciding.from, deciding.to) {
-			at, replicas := p.grid.middle(cell), float64(p.Moments[cell].Replicas)
+			at, replicas := p.grid.middle(cell), float64(p.Steps[cell].Replicas)
 			reading, known := past.Reading.At(at)
 			target := past.Target.Setting(at, 0)
 			if known && target > 0 && !p.isOwn(past) && reading/target*replicas > float64(min(s.From, s.To)) {

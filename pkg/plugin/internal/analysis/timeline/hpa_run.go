@@ -31,32 +31,32 @@ type RunFigures struct {
 	report.Run
 	// Moves are the scalings, and Undone the scale-downs among them that a rise soon followed.
 	Moves, Undone int
-	// MeanUsage is that of all pods together, in millicores, and ExcessShare the share of it that was Excess.
-	MeanUsage, ExcessShare float64
+	// MeanUsage is that of all pods together, in millicores, and ExcessRatio the share of it that was Excess.
+	MeanUsage, ExcessRatio float64
 }
 
 func (p *HPAPast) tell() PastRun {
-	run := PastRun{p.Figures(p.Moments).Run, p.explainScalings()}
+	run := PastRun{p.Figures(p.Steps).Run, p.explainScalings()}
 	run.View.Series = p.sliced()
 	return run
 }
 
-// Retell describes the same time as it would have gone otherwise, under an HPA with these windows.
-func (p *HPAPast) Retell(moments []Moment, up, down time.Duration, changes []report.SettingChange) PastRun {
+// DescribeRun describes the same time as it would have gone otherwise, under an HPA with these windows.
+func (p *HPAPast) DescribeRun(moments []Step, up, down time.Duration, changes []report.SettingChange) PastRun {
 	other := *p
-	other.Moments, other.up, other.down = moments, up, down
+	other.Steps, other.up, other.down = moments, up, down
 	other.recorded, other.View.Changes = snapshot.PastHPA{}, changes
 	return other.tell()
 }
 
 // Distance is the mean by which other moments' counts differ from those that were. A count is on record a while
 // after the load that led to it, so it takes the delay that fits best. Some demand must be known.
-func (p *HPAPast) Distance(moments []Moment) float64 {
+func (p *HPAPast) Distance(moments []Step) float64 {
 	least := math.Inf(1)
 	for delay := 0; float64(delay)*p.grid.step <= controllerLag; delay++ {
 		var off, steps float64
 		for i := range moments {
-			if was := &p.Moments[min(i+delay, len(moments)-1)]; was.Counted && p.Load.Steps[i].Known {
+			if was := &p.Steps[min(i+delay, len(moments)-1)]; was.Counted && p.Load.Steps[i].Known {
 				off, steps = off+math.Abs(float64(moments[i].Replicas-was.Replicas)), steps+1
 			}
 		}
@@ -68,7 +68,7 @@ func (p *HPAPast) Distance(moments []Moment) float64 {
 }
 
 // scalings yields each moment whose count differs from the last one known, with that one.
-func scalings(moments []Moment) iter.Seq2[int, int32] {
+func scalings(moments []Step) iter.Seq2[int, int32] {
 	return func(yield func(int, int32) bool) {
 		last := int32(-1)
 		for i := range moments {
@@ -83,7 +83,7 @@ func scalings(moments []Moment) iter.Seq2[int, int32] {
 }
 
 // Figures are those of the moments that have a count. There is a moment for each step of the history.
-func (p *HPAPast) Figures(moments []Moment) RunFigures {
+func (p *HPAPast) Figures(moments []Step) RunFigures {
 	f, step := RunFigures{Run: report.Run{LowReplicas: math.MaxInt32}}, p.grid.step
 	add := func(total **float64, amount float64, when bool) {
 		if *total == nil {
@@ -104,7 +104,7 @@ func (p *HPAPast) Figures(moments []Moment) RunFigures {
 		}
 		f.Seconds, f.MeanReplicas = f.Seconds+step, f.MeanReplicas+step*float64(m.Replicas)
 		f.LowReplicas, f.PeakReplicas = min(f.LowReplicas, m.Replicas), max(f.PeakReplicas, m.Replicas)
-		used += m.Use
+		used += m.Usage
 		excess += m.Excess
 		if m.Replicas >= m.Max && m.Max > 0 {
 			f.SecondsAtMax += step
@@ -128,7 +128,7 @@ func (p *HPAPast) Figures(moments []Moment) RunFigures {
 		f.MeanUsage = used * step / f.Seconds
 	}
 	if used > 0 {
-		f.ExcessShare = excess / used
+		f.ExcessRatio = excess / used
 	}
 	fell := -1
 	for cell, from := range scalings(moments) {
@@ -138,7 +138,7 @@ func (p *HPAPast) Figures(moments []Moment) RunFigures {
 			f.Undone, fell = f.Undone+1, -1
 		}
 	}
-	f.RoomToRequest, f.RoomToLimit = ofRequest.room(), ofLimit.room()
+	f.HeadroomToRequest, f.HeadroomToLimit = ofRequest.room(), ofLimit.room()
 	return f
 }
 
@@ -174,7 +174,7 @@ func (s *shares) room() *float64 {
 func (p *HPAPast) sliced() []report.RunPoint {
 	cut := p.Timeline.slices()
 	points := make([]report.RunPoint, cut.cells)
-	for i, m := range p.Moments {
+	for i, m := range p.Steps {
 		// The margin keeps a moment that ends where a slice begins out of it.
 		for slice := range cut.over(p.grid.start(i)+0.001, p.grid.start(i+1)-0.001) {
 			if point := &points[slice]; m.Counted {

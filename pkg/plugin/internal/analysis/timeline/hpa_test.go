@@ -28,66 +28,66 @@ func rollOut(p fixture.Past, use func(float64) float64) {
 func TestEachScalingHasItsReason(t *testing.T) {
 	calm, steps := fixture.Steps(90), fixture.Steps
 	for name, c := range map[string]struct {
-		build func(*fixture.Scene, fixture.Past)
+		build func(*fixture.Cluster, fixture.Past)
 		want  string
 	}{
-		"load": {func(_ *fixture.Scene, p fixture.Past) {
+		"load": {func(_ *fixture.Cluster, p fixture.Past) {
 			twoThenFour(p, steps(180, 20, 390, 21, 195, 35, 90, 40, 180))
 		}, "2>4 load, 4>2 load"},
-		"a surge is no scaling": {func(_ *fixture.Scene, p fixture.Past) { rollOut(p, calm) }, ""},
-		"a replaced pod is no scaling": {func(_ *fixture.Scene, p fixture.Past) {
+		"a surge is no scaling": {func(_ *fixture.Cluster, p fixture.Past) { rollOut(p, calm) }, ""},
+		"a replaced pod is no scaling": {func(_ *fixture.Cluster, p fixture.Past) {
 			p.Ran("api-7f-0", -60, 60, calm)
 			p.Ran("api-7f-x", -60, 20, calm)
 			p.Ran("api-7f-1", 20.75, 60, calm)
 		}, ""},
-		"start-up spike": {func(_ *fixture.Scene, p fixture.Past) {
+		"start-up spike": {func(_ *fixture.Cluster, p fixture.Past) {
 			rollOut(p, steps(600, 23, 100))
 			p.HPA = &snapshot.PastHPA{Current: p.Gauge(2, 21.5, 6, 28, 2)}
 		}, "2>6 startup-spike, 6>2 startup-spike"},
-		"a spike before Ready is not counted": {func(_ *fixture.Scene, p fixture.Past) {
+		"a spike before Ready is not counted": {func(_ *fixture.Cluster, p fixture.Past) {
 			rollOut(p, steps(600, 23, 100))
 			p.Runs[2].ReadyAt, p.Runs[3].ReadyAt = p.At(23.5), p.At(23.5)
 			p.HPA = &snapshot.PastHPA{Current: p.Gauge(2, 21.5, 3)}
 		}, "2>3 rollout"},
-		"minimum": {func(_ *fixture.Scene, p fixture.Past) {
+		"minimum": {func(_ *fixture.Cluster, p fixture.Past) {
 			twoThenFour(p, calm)
 			p.HPA = &snapshot.PastHPA{Current: p.Gauge(2, 21, 4, 40, 2), Min: p.Gauge(2, 20.75, 4, 39.5, 2)}
 		}, "2>4 setting, 4>2 setting"},
-		"target": {func(_ *fixture.Scene, p fixture.Past) {
+		"target": {func(_ *fixture.Cluster, p fixture.Past) {
 			twoThenFour(p, steps(180, 21, 90, 40, 180))
 			p.HPA = &snapshot.PastHPA{Metrics: []snapshot.PastMetric{
 				{Name: "cpu", Utilization: true, Target: p.Gauge(50, 20.5, 25, 35, 50)},
 			}}
 		}, "2>4 setting, 4>2 setting"},
-		"request": {func(_ *fixture.Scene, p fixture.Past) {
+		"request": {func(_ *fixture.Cluster, p fixture.Past) {
 			rollOut(p, steps(100))
 			for i, request := range []float64{400, 400, 100, 100} {
 				p.Runs[i].Request = p.Gauge(request)
 			}
 			p.HPA = &snapshot.PastHPA{Current: p.Gauge(2, 23, 4)}
 		}, "2>4 setting"},
-		"another metric": {func(s *fixture.Scene, p fixture.Past) {
+		"another metric": {func(s *fixture.Cluster, p fixture.Past) {
 			s.HPA.Metrics = append(s.HPA.Metrics, snapshot.Metric{Type: snapshot.ExternalMetric, Name: "queue"})
 			twoThenFour(p, calm)
 			p.HPA = &snapshot.PastHPA{Metrics: []snapshot.PastMetric{
 				{Name: "queue", Target: p.Gauge(100), Reading: p.Gauge(50, 20, 200, 21, 100, 35, 20)},
 			}}
 		}, "2>4 other-metric, 4>2 other-metric"},
-		"another hand": {func(_ *fixture.Scene, p fixture.Past) {
+		"another hand": {func(_ *fixture.Cluster, p fixture.Past) {
 			twoThenFour(p, calm)
 			p.HPA = &snapshot.PastHPA{Current: p.Gauge(2, 21, 4), Desired: p.Gauge(2)}
 		}, "2>4 not-the-hpa"},
-		"a wish between two scrapes": {func(_ *fixture.Scene, p fixture.Past) {
+		"a wish between two scrapes": {func(_ *fixture.Cluster, p fixture.Past) {
 			twoThenFour(p, calm)
 			p.HPA = &snapshot.PastHPA{Current: p.Gauge(4, 40, 3, 40.5, 2), Desired: p.Gauge(4, 40, 2)}
 		}, "4>3 load, 3>2 load"},
-		"nothing on record": {func(_ *fixture.Scene, p fixture.Past) {
+		"nothing on record": {func(_ *fixture.Cluster, p fixture.Past) {
 			twoThenFour(p, steps(50))
 			p.HPA = &snapshot.PastHPA{Current: p.Gauge(0, 1, 2, 21, 4)}
 		}, "2>4 unknown"},
 	} {
 		s := fixture.New()
-		c.build(s, s.Remembers(60))
+		c.build(s, s.AddHistory(60))
 		var got []string
 		for _, scaling := range timelineOf(s).HPA.Actual.Scalings {
 			got = append(got, fmt.Sprintf("%d>%d %s", scaling.From, scaling.To, scaling.Why))
@@ -100,7 +100,7 @@ func TestEachScalingHasItsReason(t *testing.T) {
 
 func TestTheFiguresOfAnHPAsPast(t *testing.T) {
 	s := fixture.New()
-	p := s.Remembers(60)
+	p := s.AddHistory(60)
 	twoThenFour(p, fixture.Steps(100, 10, 500, 15, 850, 18, 100))
 	p.HPA = &snapshot.PastHPA{Current: p.Gauge(2, 21, 4, 39, 2), Max: p.Gauge(4, 30, 10)}
 	run := timelineOf(s).HPA.Actual.View

@@ -45,13 +45,13 @@ type served struct {
 	pods, unread, use float64
 	// busiest is the highest reading that covers the middle of the cell, and busiestPod the pod that had it.
 	busiest    float64
-	busiestPod *podCourse
+	busiestPod *podSeries
 }
 
 // servingInterval is one reading of a pod since it was Ready.
 type servingInterval struct {
 	cpu.Interval
-	pod      *podCourse
+	pod      *podSeries
 	starting bool
 }
 
@@ -77,7 +77,7 @@ func (p *HPAPast) measureLoad() *Load {
 	l.Present = p.Timeline.presentUsage(p.Container)
 
 	for cell, w := range work {
-		if l.Steps[cell].Known && p.Moments[cell].Counted {
+		if l.Steps[cell].Known && p.Steps[cell].Counted {
 			l.KnownSeconds += l.Seconds
 		}
 		if p.capped(cell, w) {
@@ -94,7 +94,7 @@ func (p *HPAPast) serving(start Start) iter.Seq[servingInterval] {
 	return func(yield func(servingInterval) bool) {
 		for n := range p.pods {
 			pod := &p.pods[n]
-			for _, i := range pod.course {
+			for _, i := range pod.usage {
 				ready := math.Inf(-1)
 				if begun, _ := slices.BinarySearch(pod.starts, i.To); begun > 0 {
 					ready = start.readyAt(pod, pod.starts[begun-1])
@@ -173,15 +173,15 @@ func (p *HPAPast) unread(start Start) []span {
 	all, r := slices.Clone(p.Timeline.holes), p.Timeline.recording
 	from, to := p.grid.start(0), p.grid.start(p.grid.cells)
 	for _, pod := range p.pods {
-		if first := pod.course[0].From; pod.lives[0].start == 0 && first-from <= r.Longest {
+		if first := pod.usage[0].From; pod.lives[0].start == 0 && first-from <= r.Longest {
 			all = append(all, span{from, first})
 		}
 		for _, l := range pod.lives {
 			if p.Timeline.Rebased && l.start > from && l.Container == pod.lives[0].Container {
-				all = append(all, span{start.readyAt(&pod, r.likelyStart(l)), l.course[0].From})
+				all = append(all, span{start.readyAt(&pod, r.likelyStart(l)), l.usage[0].From})
 			}
 		}
-		if last := pod.course[len(pod.course)-1].To; pod.present != nil && to-last <= r.Longest {
+		if last := pod.usage[len(pod.usage)-1].To; pod.present != nil && to-last <= r.Longest {
 			all = append(all, span{last, to})
 		}
 	}
@@ -192,7 +192,7 @@ func (p *HPAPast) unread(start Start) []span {
 func (p *HPAPast) addDemand(l *Load, work []served) {
 	first := -1
 	for cell, w := range work {
-		switch m, step := &p.Moments[cell], &l.Steps[cell]; {
+		switch m, step := &p.Steps[cell], &l.Steps[cell]; {
 		case w.pods > 0:
 			step.Demand, step.Known = max(0, w.use/w.pods-l.Idle.Millicores)*(w.pods+w.unread), true
 		case m.Counted && m.Replicas == 0:
@@ -216,7 +216,7 @@ func (p *HPAPast) capped(cell int, w served) bool {
 			return true
 		}
 	}
-	limit := p.Moments[cell].Limit
+	limit := p.Steps[cell].Limit
 	return limit > 0 && 100*w.busiest >= cappedPercent*limit
 }
 

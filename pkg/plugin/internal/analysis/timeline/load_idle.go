@@ -21,8 +21,8 @@ func (p *HPAPast) measureIdle(work []served) Idle {
 		}
 	}
 	var drops []float64
-	for cell, from := range scalings(p.Moments) {
-		if gone := from - p.Moments[cell].Replicas; gone > 0 {
+	for cell, from := range scalings(p.Steps) {
+		if gone := from - p.Steps[cell].Replicas; gone > 0 {
 			if drop, known := p.dropAt(cell, from, work); known {
 				drops = append(drops, drop/float64(gone))
 			}
@@ -48,7 +48,7 @@ func (p *HPAPast) dropAt(cell int, from int32, work []served) (drop float64, kno
 	r := p.Timeline.recording
 	blurred := int(math.Ceil((r.unseen() + r.Lag) / p.grid.step))
 	side := func(first, direction int, replicas int32) (s line) {
-		level := func(c int) bool { return c >= 0 && c < len(work) && p.Moments[c].Replicas == replicas }
+		level := func(c int) bool { return c >= 0 && c < len(work) && p.Steps[c].Replicas == replicas }
 		for i := 0; float64(i+1)*p.grid.step <= reach && level(first+(i+blurred)*direction); i++ {
 			c := first + i*direction
 			if !level(c) {
@@ -60,7 +60,7 @@ func (p *HPAPast) dropAt(cell int, from int32, work []served) (drop float64, kno
 		}
 		return s
 	}
-	b, a := side(cell-1, -1, from), side(cell, +1, p.Moments[cell].Replicas)
+	b, a := side(cell-1, -1, from), side(cell, +1, p.Steps[cell].Replicas)
 	if b.n < 2 || a.n < 2 {
 		return 0, false
 	}

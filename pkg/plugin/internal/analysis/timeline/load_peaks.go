@@ -37,7 +37,7 @@ func (p *HPAPast) addImbalance(l *Load, work []served) {
 			l.Steps[cell].Surplus = max(l.Steps[cell].Surplus, lasting)
 		}
 	}
-	surplusOf := map[*podCourse]float64{}
+	surplusOf := map[*podSeries]float64{}
 	for cell, w := range work {
 		surplusOf[w.busiestPod] += l.Steps[cell].Surplus
 	}
@@ -53,16 +53,16 @@ func (p *HPAPast) addImbalance(l *Load, work []served) {
 // samples the bursts that a longer step hides. A reading may be on record some time after its usage.
 func (p *HPAPast) addBursts(l *Load) {
 	before := int(math.Ceil((controllerLag + p.Timeline.recording.unseen()) / p.grid.step))
-	for cell, m := range p.Moments {
+	for cell, m := range p.Steps {
 		if m.Reading < 0 || m.Target <= 0 || m.Pods == 0 {
 			continue
 		}
-		read := m.Reading / m.Target * p.UseOnTarget(m.Settings)
+		read := m.Reading / m.Target * p.UsageOnTarget(m.Settings)
 		var counted float64
 		pods := m.Pods
-		for _, near := range p.Moments[max(0, cell-before):min(len(p.Moments), cell+2)] {
+		for _, near := range p.Steps[max(0, cell-before):min(len(p.Steps), cell+2)] {
 			if near.Pods > 0 {
-				counted = max(counted, near.Use)
+				counted = max(counted, near.Usage)
 				pods = min(pods, near.Pods)
 			}
 		}
@@ -72,12 +72,12 @@ func (p *HPAPast) addBursts(l *Load) {
 
 // busiest is the usage of the busiest pod at a moment, real or simulated. A pod that took more than its share is
 // taken to keep its surplus among more pods, and to take a larger one among fewer.
-func (p *HPAPast) busiest(cell int, m *Moment) float64 {
+func (p *HPAPast) busiest(cell int, m *Step) float64 {
 	step := &p.Load.Steps[cell]
 	if p.HPA == nil {
 		return step.Busiest
 	}
-	return m.Use/m.Pods + step.Surplus*max(1, p.Moments[cell].Pods/m.Pods)
+	return m.Usage/m.Pods + step.Surplus*max(1, p.Steps[cell].Pods/m.Pods)
 }
 
 // LastSteps are the newest of the steps whose load is known, for so long. There is at least one if any is known.
@@ -107,7 +107,7 @@ func (p *HPAPast) ThrottledUnder(limit float64) bool {
 		since = math.Inf(1)
 		for _, pod := range p.pods {
 			if pod.present != nil {
-				since = min(since, pod.course[0].From)
+				since = min(since, pod.usage[0].From)
 			}
 		}
 	}
@@ -117,7 +117,7 @@ func (p *HPAPast) ThrottledUnder(limit float64) bool {
 			from := level.To() - float64(t.Window)
 			bad := level.Value() >= measure.ThrottledWarningPercent && (p.Container == "" || p.Container == t.Container)
 			within := level.To() > p.grid.from && from >= since
-			if bad && within && p.Moments[p.grid.cell(from)].Limit >= limit-roundingError {
+			if bad && within && p.Steps[p.grid.cell(from)].Limit >= limit-roundingError {
 				return true
 			}
 		}

@@ -21,7 +21,7 @@ type Start struct {
 	Spike, SpikeSeconds float64
 }
 
-func (s Start) readyAt(pod *podCourse, start float64) float64 {
+func (s Start) readyAt(pod *podSeries, start float64) float64 {
 	if ready := pod.readyAfter(start); ready >= start {
 		return ready
 	}
@@ -30,7 +30,7 @@ func (s Start) readyAt(pod *podCourse, start float64) float64 {
 
 // podStart is one start of a pod.
 type podStart struct {
-	pod *podCourse
+	pod *podSeries
 	at  float64
 }
 
@@ -57,7 +57,7 @@ func (p *HPAPast) addSpike(s *Start, starts []podStart, peers []float64) {
 			continue
 		}
 		ready := s.readyAt(start.pod, start.at)
-		for _, i := range start.pod.course.After(start.at) {
+		for _, i := range start.pod.usage.After(start.at) {
 			if i.From > ready+measure.StartupAge.Seconds() {
 				break
 			}
@@ -134,8 +134,8 @@ func (p *HPAPast) addTurnover(l *Load, starts []podStart) {
 	}
 	var launches []float64
 	matched := map[podStart]bool{}
-	for cell, from := range scalings(p.Moments) {
-		at, more := p.grid.start(cell), int(p.Moments[cell].Replicas-from)
+	for cell, from := range scalings(p.Steps) {
+		at, more := p.grid.start(cell), int(p.Steps[cell].Replicas-from)
 		near := starts[firstFrom(at-lead):firstFrom(at+longestPull)]
 		near = slicex.Filter(near, func(s podStart) bool { return !matched[s] })
 		slices.SortStableFunc(near, func(x, y podStart) int {
@@ -147,7 +147,7 @@ func (p *HPAPast) addTurnover(l *Load, starts []podStart) {
 	}
 	for _, start := range starts {
 		if !matched[start] {
-			replicas := max(1, p.Moments[p.grid.cell(start.at)].Replicas)
+			replicas := max(1, p.Steps[p.grid.cell(start.at)].Replicas)
 			l.Steps[p.grid.cell(l.Start.readyAt(start.pod, start.at))].Replaced += 1 / float64(replicas)
 		}
 	}

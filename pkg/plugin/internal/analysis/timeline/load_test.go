@@ -16,12 +16,12 @@ import (
 // wave takes the scene's HPA from 3 pods to 8 and back, every three hours.
 var wave = fixture.Wave(500, 1500, 180)
 
-func lived(demand func(float64) float64, bend func(*simulate.World)) *fixture.Scene {
+func lived(demand func(float64) float64, bend func(*simulate.World)) *fixture.Cluster {
 	s := fixture.New().Scale(3)
 	s.HPA.Max = 20
 	w := s.World(12*time.Hour, demand)
 	bend(&w)
-	return s.Lived(w)
+	return s.WithHistory(w)
 }
 
 // worstError is the share by which the measured demand is off at most. It passes over the last minute of a pod, which
@@ -30,7 +30,7 @@ func worstError(past *timeline.HPAPast, demand func(float64) float64) (worst flo
 	load := past.Load
 	for i, step := range load.Steps {
 		off := step.Demand/demand((float64(i)+0.5)*load.Seconds/60) - 1
-		before, after := past.Moments[max(i-2, 0)], past.Moments[min(i+2, len(load.Steps)-1)]
+		before, after := past.Steps[max(i-2, 0)], past.Steps[min(i+2, len(load.Steps)-1)]
 		if off > 0 || after.Replicas >= before.Replicas {
 			worst = max(worst, math.Abs(off))
 		}
@@ -98,7 +98,7 @@ func TestARolloutReplacesEachPodOnceAndAScaleUpNone(t *testing.T) {
 // Two pods are replaced, and 45 seconds later the HPA adds four for their spike.
 func TestARolloutIsToldFromTheScaleUpThatFollowsIt(t *testing.T) {
 	s := fixture.New()
-	past := s.Remembers(60)
+	past := s.AddHistory(60)
 	for i, life := range [][2]float64{
 		{-60, 20}, {-60, 20}, {20, 60}, {20, 60}, {20.75, 30}, {20.75, 30}, {20.75, 30}, {20.75, 30},
 	} {
@@ -132,7 +132,7 @@ func TestMissingReadingsAreNoFallInDemand(t *testing.T) {
 func TestTimeAtTheLimitIsCounted(t *testing.T) {
 	s := fixture.New()
 	s.HPA.Max = 4
-	load := timelineOf(s.Lived(s.World(2*time.Hour, fixture.Steps(800, 60, 6000, 90, 800)))).HPA.Load
+	load := timelineOf(s.WithHistory(s.World(2*time.Hour, fixture.Steps(800, 60, 6000, 90, 800)))).HPA.Load
 	if math.Abs(load.CappedSeconds-1800) > 120 {
 		t.Errorf("got %.0fs", load.CappedSeconds)
 	}

@@ -10,13 +10,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// podCourse is one pod's past.
-type podCourse struct {
+// podSeries is one pod's past.
+type podSeries struct {
 	name string
 	// present is nil if the pod no longer exists.
 	present *snapshot.Pod
 	lives   []*life
-	course  cpu.Course
+	usage   cpu.UsageSeries
 	// starts are those within the range, in Unix seconds.
 	starts []float64
 	// unready is from each start until Ready, where that is known.
@@ -24,18 +24,18 @@ type podCourse struct {
 }
 
 // pods adds up the containers of each pod, or takes only the named one. It leaves out all before a time.
-func (r *recording) pods(container string, from float64, present map[string]*snapshot.Pod) (pods []podCourse) {
+func (r *recording) pods(container string, from float64, present map[string]*snapshot.Pod) (pods []podSeries) {
 	byPod := map[string][]*life{}
 	for i := range r.lives {
-		if l := &r.lives[i]; len(l.course.After(from)) > 0 && (container == "" || l.Container == container) {
+		if l := &r.lives[i]; len(l.usage.After(from)) > 0 && (container == "" || l.Container == container) {
 			byPod[l.Pod] = append(byPod[l.Pod], l)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byPod)) {
-		pod := podCourse{name: name, present: present[name], lives: byPod[name]}
-		var courses []cpu.Course
+		pod := podSeries{name: name, present: present[name], lives: byPod[name]}
+		var courses []cpu.UsageSeries
 		for _, l := range pod.lives {
-			if courses = append(courses, l.course.After(from)); l.start > from {
+			if courses = append(courses, l.usage.After(from)); l.start > from {
 				pod.starts = append(pod.starts, l.start)
 			}
 		}
@@ -47,14 +47,14 @@ func (r *recording) pods(container string, from float64, present map[string]*sna
 				pod.unready = append(pod.unready, span{start, ready})
 			}
 		}
-		pod.course, pod.unready = cpu.Sum(courses), union(pod.unready)
+		pod.usage, pod.unready = cpu.Sum(courses), union(pod.unready)
 		pods = append(pods, pod)
 	}
 	return pods
 }
 
 // readyAfter is when the pod first became Ready after a start, or zero if that is not known.
-func (p *podCourse) readyAfter(start float64) float64 {
+func (p *podSeries) readyAfter(start float64) float64 {
 	for _, l := range p.lives {
 		if l.start == start && !l.ReadyAt.IsZero() && unix(l.ReadyAt)-start <= measure.RecoverableAge.Seconds() {
 			return unix(l.ReadyAt)

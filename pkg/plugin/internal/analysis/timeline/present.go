@@ -35,7 +35,7 @@ func sampledUsage(pod *snapshot.Pod, container string) *int64 {
 	if container == "" {
 		return measure.Usage(pod)
 	}
-	return cpu.ContainerUsage(pod.Believed(), container)
+	return cpu.ContainerUsage(pod.ValidSample(), container)
 }
 
 // pastStartUp reports whether each container of the pod has run for longer than a start-up lasts.
@@ -73,7 +73,7 @@ func (t *Timeline) presentUsage(container string) (present PresentUsage) {
 // usageRange is the lowest and the highest usage of some pods, each added up over them.
 type usageRange struct{ low, high float64 }
 
-func (r *usageRange) add(course cpu.Course) {
+func (r *usageRange) add(course cpu.UsageSeries) {
 	low := math.Inf(1)
 	for _, i := range course {
 		low = min(low, i.Millicores)
@@ -94,17 +94,17 @@ func (t *Timeline) contradiction() *Contradiction {
 	var pods, present, stored float64
 	var recent, today usageRange
 	for _, pod := range t.pods {
-		last := pod.course[len(pod.course)-1]
+		last := pod.usage[len(pod.usage)-1]
 		if pod.present == nil || !t.pastStartUp(pod.present) || now-last.To > t.recording.Longest {
 			continue
 		}
 		usage := sampledUsage(pod.present, t.View.Container)
-		if usage != nil && last.To-unix(pod.present.Believed().Time) < recentHistory.Seconds() {
+		if usage != nil && last.To-unix(pod.present.ValidSample().Time) < recentHistory.Seconds() {
 			pods++
 			present += float64(*usage)
 			stored += last.Millicores
-			recent.add(pod.course.After(last.To - recentHistory.Seconds()))
-			today.add(pod.course.After(last.To - lastDay.Seconds()))
+			recent.add(pod.usage.After(last.To - recentHistory.Seconds()))
+			today.add(pod.usage.After(last.To - lastDay.Seconds()))
 		}
 	}
 	margin := contradictingMargin * pods

@@ -37,8 +37,8 @@ type life struct {
 	// span reaches from its start, or else its first reading, to its last.
 	span
 	// start is zero if it cannot be told. Where it is not known exactly, it is the earliest that can be.
-	start  float64
-	course cpu.Course
+	start float64
+	usage cpu.UsageSeries
 	// parts are the stretches of its readings that have no hole.
 	parts []span
 }
@@ -71,12 +71,12 @@ func record(subject *snapshot.Subject, step float64, spec *snapshot.PodSpec) *re
 		if subject.Rebased {
 			zeroAt = 0 // The counter lacks what was used until some scrape, so only its growth tells.
 		}
-		if l.course = r.of(l).Course(l.Readings, zeroAt); l.start > 0 {
+		if l.usage = r.of(l).UsageSeries(l.Readings, zeroAt); l.start > 0 {
 			l.from = min(l.from, l.start)
 		}
 		// Uncertain times can make two runs of a container overlap, and they would be added up.
-		if len(l.course) > 0 {
-			before.course = before.course.Until(l.course[0].From)
+		if len(l.usage) > 0 {
+			before.usage = before.usage.Until(l.usage[0].From)
 		}
 	}
 	return r
@@ -123,7 +123,7 @@ func (r *recording) earliestStart(l *life, runBefore float64, spec *snapshot.Pod
 	// A store that begins late, or a node that is scraped late, shows old containers as new. Their counters are more
 	// than they could have used while unseen: at their next rate or, if the store was watching, at their limit.
 	const firstReadings = 4
-	possible := r.of(l).Course(l.Readings[:min(len(l.Readings), firstReadings)], 0).Peak()
+	possible := r.of(l).UsageSeries(l.Readings[:min(len(l.Readings), firstReadings)], 0).Peak()
 	if r.recorded.contain(unseenFrom) {
 		possible = max(possible, l.Limit.Setting(l.from, cmp.Or(sizingOf(spec, l.Container).today.Limit, cpu.Core)))
 	}

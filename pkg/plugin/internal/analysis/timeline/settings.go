@@ -40,13 +40,13 @@ func settingsOf(spec *snapshot.PodSpec, container string) (request, limit *int64
 }
 
 // known is false without kube-state-metrics, and for pod-level resources, which that does not export.
-func (s sizing) known(pod *podCourse) bool {
+func (s sizing) known(pod *podSeries) bool {
 	recorded := func(l *life) bool { return len(l.Request)+len(l.Limit) > 0 }
 	return (s.spec == nil || s.spec.PodLevel == nil) && slices.ContainsFunc(pod.lives, recorded)
 }
 
 // at is today's size where that of the time is not known.
-func (s sizing) at(pod *podCourse, t float64) (size Size) {
+func (s sizing) at(pod *podSeries, t float64) (size Size) {
 	if !s.known(pod) {
 		return s.today
 	}
@@ -68,7 +68,7 @@ func (s sizing) at(pod *podCourse, t float64) (size Size) {
 }
 
 // over is at for one pod. Most keep their size for life, which spares a look at each reading.
-func (s sizing) over(pod *podCourse) func(t float64) Size {
+func (s sizing) over(pod *podSeries) func(t float64) Size {
 	varies := func(l *life) bool { return len(l.Request) > 1 || len(l.Limit) > 1 }
 	restarted := len(slices.CompactFunc(slices.Clone(pod.lives), func(x, y *life) bool {
 		return x.Container == y.Container
@@ -85,7 +85,7 @@ func (s sizing) isInit(container string) bool {
 }
 
 // changes goes by the size that each pod had as it started, or was resized to.
-func (s sizing) changes(pods []podCourse, from float64) (changes []report.SettingChange) {
+func (s sizing) changes(pods []podSeries, from float64) (changes []report.SettingChange) {
 	type sized struct {
 		at float64
 		Size
@@ -97,7 +97,7 @@ func (s sizing) changes(pods []podCourse, from float64) (changes []report.Settin
 		}
 		for _, l := range pods[i].lives {
 			moments := []float64{l.from}
-			for _, levels := range []snapshot.Levels{l.Request, l.Limit} {
+			for _, levels := range []snapshot.GaugeSeries{l.Request, l.Limit} {
 				for j := 1; j < len(levels); j++ {
 					if levels[j].Value() != levels[j-1].Value() {
 						moments = append(moments, max(l.from, levels[j].From()))
@@ -139,7 +139,7 @@ func presentSettings(c *measure.Cluster, subject *snapshot.Subject) (spec *snaps
 	for _, pod := range c.Facts.Pods {
 		if subject.Includes(pod) && !pod.StartedAt.Before(newest) {
 			spec, newest = &pod.PodSpec, pod.StartedAt
-			hpa = cmp.Or(c.FirstCounting(pod), hpa)
+			hpa = cmp.Or(c.FirstSelectingHPA(pod), hpa)
 		}
 	}
 	return spec, hpa

@@ -13,26 +13,26 @@ import (
 // spikeBeginsWithin is in seconds. It allows for a program that waits for something before it works.
 const spikeBeginsWithin = 120
 
-// courseSpike is a start-up as the past shows it.
-type courseSpike struct {
-	pod     *podCourse
+// seriesSpike is a start-up as the past shows it.
+type seriesSpike struct {
+	pod     *podSeries
 	start   float64
-	course  cpu.Course
+	usage   cpu.UsageSeries
 	steady  float64
 	outcome outcome
 }
 
-func (s courseSpike) span() span { return span{s.course[0].From, s.course[len(s.course)-1].To} }
+func (s seriesSpike) span() span { return span{s.usage[0].From, s.usage[len(s.usage)-1].To} }
 
-func (s courseSpike) contains(t float64) bool { return s.span().from <= t && t < s.span().to }
+func (s seriesSpike) contains(t float64) bool { return s.span().from <= t && t < s.span().to }
 
-func (s courseSpike) cost() float64 { return s.course.SecondsAbove(s.steady, 0) }
+func (s seriesSpike) cost() float64 { return s.usage.SecondsAbove(s.steady, 0) }
 
-func (s courseSpike) lasted() time.Duration {
-	return time.Duration(s.cost() * cpu.Core / (s.course.Peak() - s.steady) * float64(time.Second))
+func (s seriesSpike) lasted() time.Duration {
+	return time.Duration(s.cost() * cpu.Core / (s.usage.Peak() - s.steady) * float64(time.Second))
 }
 
-func (s courseSpike) isRestart() bool {
+func (s seriesSpike) isRestart() bool {
 	pod := s.pod.present
 	longAfterItsPod := pod != nil && measure.Restarted(pod) && unixTime(s.start).Sub(pod.StartedAt) > measure.StartupAge
 	return s.start != s.pod.starts[0] || longAfterItsPod
@@ -49,16 +49,16 @@ const (
 )
 
 // raisedStarts finds the starts of a pod after which it used far more than usual.
-func raisedStarts(pod *podCourse, usual baseline, margin float64) (spikes []courseSpike) {
+func raisedStarts(pod *podSeries, usual baseline, margin float64) (spikes []seriesSpike) {
 	raised := func(i cpu.Interval) bool { return measure.IsSpike(i.Millicores, usual.during(i.From, i.To), margin) }
 	for n, start := range pod.starts {
-		course := startUp(pod.course, start, raised)
+		course := startUp(pod.usage, start, raised)
 		if len(course) == 0 || len(spikes) > 0 && spikes[len(spikes)-1].contains(course[0].Middle()) {
 			continue
 		}
 		last := course[len(course)-1]
 		steady := min(usual.during(course[0].From, last.To), course.Peak()/measure.SpikeFactor)
-		s := courseSpike{pod: pod, start: start, course: course, steady: steady}
+		s := seriesSpike{pod: pod, start: start, usage: course, steady: steady}
 		if raised(last) {
 			until := start + measure.RecoverableAge.Seconds()
 			if n+1 < len(pod.starts) {
@@ -72,15 +72,15 @@ func raisedStarts(pod *podCourse, usual baseline, margin float64) (spikes []cour
 }
 
 // outcomeBy judges usage that was still raised in the last reading of the start-up, by what followed until a time.
-func (s courseSpike) outcomeBy(until float64, running bool) outcome {
-	var later cpu.Course
-	for _, i := range s.pod.course.After(s.course[len(s.course)-1].To) {
+func (s seriesSpike) outcomeBy(until float64, running bool) outcome {
+	var later cpu.UsageSeries
+	for _, i := range s.pod.usage.After(s.usage[len(s.usage)-1].To) {
 		if i.From >= until {
 			break
 		}
 		later = append(later, i)
 	}
-	raisedLevel := cpu.Quantile(slices.Clone(s.course), 0.5)
+	raisedLevel := cpu.Quantile(slices.Clone(s.usage), 0.5)
 	switch {
 	case len(later) == 0 && running:
 		return stillRaised
@@ -92,14 +92,14 @@ func (s courseSpike) outcomeBy(until float64, running bool) outcome {
 
 // findSpikes keeps the raised starts that ended. One that is still going on counts if another has been seen to end.
 func (t *Timeline) findSpikes(now time.Time) {
-	var raised []courseSpike
+	var raised []seriesSpike
 	for i := range t.pods {
 		// The usage of a starved pod has fallen, which makes what came before look like a spike.
 		if pod := t.pods[i].present; pod == nil || !measure.PodWaits(pod, now) {
 			raised = append(raised, raisedStarts(&t.pods[i], t.usual, t.spikeMargin())...)
 		}
 	}
-	anyEnded := slices.ContainsFunc(raised, func(s courseSpike) bool { return s.outcome == fellBack })
+	anyEnded := slices.ContainsFunc(raised, func(s seriesSpike) bool { return s.outcome == fellBack })
 	t.lastingRises = map[namedStart]bool{}
 	for _, s := range raised {
 		if s.outcome == fellBack || s.outcome == stillRaised && anyEnded {
@@ -108,7 +108,7 @@ func (t *Timeline) findSpikes(now time.Time) {
 			t.lastingRises[namedStart{s.pod.name, s.start}] = true
 		}
 	}
-	slices.SortStableFunc(t.spikes, func(x, y courseSpike) int { return cmp.Compare(x.start, y.start) })
+	slices.SortStableFunc(t.spikes, func(x, y seriesSpike) int { return cmp.Compare(x.start, y.start) })
 }
 
 // namedStart is a start of a pod, whichever of its containers are measured.
@@ -122,8 +122,8 @@ func (t *Timeline) stayedRaised(s podStart) bool { return t.lastingRises[namedSt
 func (t *Timeline) spikeMargin() float64 { return measure.MarginFor(t.View.Request, t.View.Limit) }
 
 // settled returns the pods' readings apart from their start-ups.
-func (t *Timeline) settled() cpu.Course {
-	spikesOf := map[*podCourse][]courseSpike{}
+func (t *Timeline) settled() cpu.UsageSeries {
+	spikesOf := map[*podSeries][]seriesSpike{}
 	for _, s := range t.spikes {
 		spikesOf[s.pod] = append(spikesOf[s.pod], s)
 	}
@@ -134,7 +134,7 @@ func (t *Timeline) settled() cpu.Course {
 			starting = append(starting, s.span())
 		}
 		joined := union(starting)
-		for _, i := range t.pods[n].course {
+		for _, i := range t.pods[n].usage {
 			if !joined.contain(i.Middle()) {
 				settled = append(settled, i)
 			}
@@ -154,7 +154,7 @@ func (t *Timeline) usesTheUsual(pod *snapshot.Pod) bool {
 
 // startUp is the part of a course that a start raised: from the start, through the spike, to the reading that
 // mixes it with steady use.
-func startUp(course cpu.Course, start float64, raised func(cpu.Interval) bool) cpu.Course {
+func startUp(course cpu.UsageSeries, start float64, raised func(cpu.Interval) bool) cpu.UsageSeries {
 	course = course.After(start + 1)
 	end := slices.IndexFunc(course, func(i cpu.Interval) bool { return raised(i) || i.From-start > spikeBeginsWithin })
 	if end < 0 || course[end].From-start > spikeBeginsWithin {

@@ -26,7 +26,7 @@ func (t *Timeline) measureStartUps(now time.Time) {
 	t.lastStartups = map[snapshot.Key]*measure.Startup{}
 	for _, s := range t.spikes {
 		startup := t.startupOf(s)
-		v.Spikes = append(v.Spikes, report.Stretch{
+		v.Spikes = append(v.Spikes, report.Interval{
 			Pod:        s.pod.name,
 			Gone:       s.pod.present == nil,
 			From:       startup.Started,
@@ -45,17 +45,17 @@ func (t *Timeline) measureStartUps(now time.Time) {
 }
 
 func (t *Timeline) inStartup(pod string, at float64) bool {
-	return slices.ContainsFunc(t.spikes, func(s courseSpike) bool {
+	return slices.ContainsFunc(t.spikes, func(s seriesSpike) bool {
 		return s.pod.name == pod && s.contains(at)
 	})
 }
 
-func (t *Timeline) startupOf(s courseSpike) *measure.Startup {
+func (t *Timeline) startupOf(s seriesSpike) *measure.Startup {
 	var limit *int64
 	if then := t.sizing.at(s.pod, s.start).Limit; then > 0 {
 		limit = new(int64(then))
 	}
-	peak := s.course.Peak()
+	peak := s.usage.Peak()
 	return &measure.Startup{
 		Pod:       s.pod.name,
 		Container: t.View.Container,
@@ -72,7 +72,7 @@ func (t *Timeline) startupOf(s courseSpike) *measure.Startup {
 	}
 }
 
-func (t *Timeline) counted(s courseSpike) measure.Counted {
+func (t *Timeline) counted(s seriesSpike) measure.Counted {
 	pod, ready := s.pod.present, s.pod.readyAfter(s.start)
 	watched := t.hpa != nil && (t.View.HPATarget != nil || t.View.Container != "")
 	switch {
@@ -80,7 +80,7 @@ func (t *Timeline) counted(s courseSpike) measure.Counted {
 		return measure.SetAside
 	case !watched || ready == 0:
 		return measure.MayHaveCounted
-	case 100*s.course.SecondsAbove(s.steady, ready) <= readyCoversPercent*s.cost():
+	case 100*s.usage.SecondsAbove(s.steady, ready) <= readyCoversPercent*s.cost():
 		return measure.SetAside
 	}
 	return measure.CountedAsLoad

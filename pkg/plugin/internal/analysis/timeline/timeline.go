@@ -22,8 +22,8 @@ const (
 	mostSteps = 12_000
 )
 
-// Past is what the user asks of the history.
-type Past struct {
+// Window is what the user asks of the history.
+type Window struct {
 	// Since is the longest range to show. Zero is all that was saved, if that covers all of the pods.
 	Since        time.Duration
 	AlertPercent float64
@@ -39,8 +39,8 @@ type Timeline struct {
 	Startup *measure.Startup
 	// Contradiction is nil unless the metrics API casts doubt on the history.
 	Contradiction *Contradiction
-	// Step is the last abrupt and lasting change of the pods' total usage, or nil.
-	Step *UsageStep
+	// UsageStep is the last abrupt and lasting change of the pods' total usage, or nil.
+	UsageStep *UsageStep
 
 	// HPA is the past of the one that scales the subject, or nil.
 	HPA *HPAPast
@@ -51,10 +51,10 @@ type Timeline struct {
 	// steps are those of the history, from where its data begin.
 	steps   grid
 	present map[string]*snapshot.Pod
-	pods    []podCourse
+	pods    []podSeries
 	holes   []span
 	usual   baseline
-	spikes  []courseSpike
+	spikes  []seriesSpike
 	// lastingRises are the starts after which the usage rose and has not come down.
 	lastingRises map[namedStart]bool
 	// lastStartups has the newest spike of each pod that still exists.
@@ -62,7 +62,7 @@ type Timeline struct {
 }
 
 // Measure returns the timelines of the workloads that the pods belong to.
-func Measure(c *measure.Cluster, pods []*snapshot.Pod, asked Past) (timelines List) {
+func Measure(c *measure.Cluster, pods []*snapshot.Pod, asked Window) (timelines List) {
 	if c.Facts.History == nil {
 		return nil
 	}
@@ -88,7 +88,7 @@ func Measure(c *measure.Cluster, pods []*snapshot.Pod, asked Past) (timelines Li
 
 // Covers reports whether the object is the timeline's subject, or one of its pods.
 func (t *Timeline) Covers(o kube.ObjectRef) bool {
-	isIt := func(p podCourse) bool { return p.name == o.Name }
+	isIt := func(p podSeries) bool { return p.name == o.Name }
 	return o.Namespace == t.Namespace && (o == t.View.Object || slices.ContainsFunc(t.pods, isIt))
 }
 
@@ -101,13 +101,13 @@ func (t *Timeline) Busiest() string {
 	}
 	used := map[string]float64{}
 	for _, l := range t.recording.lives {
-		used[l.Container] += l.course.SecondsAbove(0, unix(t.View.From))
+		used[l.Container] += l.usage.SecondsAbove(0, unix(t.View.From))
 	}
 	byUse := func(x, y *snapshot.Container) int { return cmp.Compare(used[x.Name], used[y.Name]) }
 	return slices.MaxFunc(t.sizing.spec.LongRunning(), byUse).Name
 }
 
-func measureOne(c *measure.Cluster, subject *snapshot.Subject, asked Past) *Timeline {
+func measureOne(c *measure.Cluster, subject *snapshot.Subject, asked Window) *Timeline {
 	history := c.Facts.History
 	t := &Timeline{Subject: subject, View: report.Timeline{
 		Object:       subject.ID(),
@@ -135,7 +135,7 @@ func measureOne(c *measure.Cluster, subject *snapshot.Subject, asked Past) *Time
 	t.sliceUse()
 	t.sliceThrottling()
 	t.measureStartUps(c.Facts.CapturedAt)
-	t.findStretches()
+	t.findAlertIntervals()
 	if t.Startup != nil {
 		t.Startup.Trigger = c.Trigger(t.Startup, t.Namespace, &t.Ref)
 	}
@@ -181,7 +181,7 @@ func (t *Timeline) gatherPods(existing []*snapshot.Pod) {
 func (t *Timeline) describeData() {
 	v, first := &t.View, math.Inf(1)
 	for i, pod := range t.pods {
-		first = min(first, pod.course[0].From)
+		first = min(first, pod.usage[0].From)
 		if !t.sizing.known(&t.pods[i]) {
 			v.Basis = report.Basis{"requestMillicores": report.Assumed, "limitMillicores": report.Assumed}
 		}
@@ -205,12 +205,12 @@ func (t *Timeline) sliceUse() {
 	v, cut := &t.View, t.slices()
 	highest := slices.Repeat([]float64{-1}, cut.cells)
 	for _, pod := range t.pods {
-		for _, i := range pod.course {
+		for _, i := range pod.usage {
 			for slice := range cut.over(i.From, i.To) {
 				highest[slice] = max(highest[slice], i.Millicores)
 			}
 		}
-		v.Peak = max(v.Peak, measure.RoundedUp(pod.course.Peak()))
+		v.Peak = max(v.Peak, measure.RoundedUp(pod.usage.Peak()))
 	}
 	v.SliceSeconds = cut.step
 	for slice, use := range highest {
@@ -242,28 +242,28 @@ func (t *Timeline) sliceThrottling() {
 	}
 }
 
-// findStretches lists the times in which a pod was above the alert line of the limit that it had then.
-func (t *Timeline) findStretches() {
+// findAlertIntervals lists the times in which a pod was above the alert line of the limit that it had then.
+func (t *Timeline) findAlertIntervals() {
 	v := &t.View
 	for _, pod := range t.pods {
 		end, sizeAt := math.Inf(-1), t.sizing.over(&pod)
-		for _, i := range pod.course {
+		for _, i := range pod.usage {
 			if limit := sizeAt(i.To).Limit; limit == 0 || i.Millicores < limit*v.AlertPercent/100 {
 				continue
 			}
 			if i.From > end {
-				v.Stretches = append(v.Stretches, report.Stretch{
+				v.AlertIntervals = append(v.AlertIntervals, report.Interval{
 					Pod:       pod.name,
 					Gone:      pod.present == nil,
 					From:      unixTime(i.From),
 					InStartup: t.inStartup(pod.name, i.From),
 				})
 			}
-			last := &v.Stretches[len(v.Stretches)-1]
+			last := &v.AlertIntervals[len(v.AlertIntervals)-1]
 			last.Seconds += i.Seconds()
 			last.Peak = max(last.Peak, measure.RoundedUp(i.Millicores))
 			end = i.To
 		}
 	}
-	slices.SortStableFunc(v.Stretches, func(x, y report.Stretch) int { return x.From.Compare(y.From) })
+	slices.SortStableFunc(v.AlertIntervals, func(x, y report.Interval) int { return x.From.Compare(y.From) })
 }

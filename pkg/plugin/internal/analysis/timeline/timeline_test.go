@@ -24,13 +24,13 @@ func run(pod string, start time.Time, millicores ...float64) snapshot.Run {
 }
 
 // lastHour is the Deployment's timeline, had it these runs.
-func lastHour(s *fixture.Scene, runs ...snapshot.Run) report.Timeline {
-	s.Remembers(60).Runs = runs
+func lastHour(s *fixture.Cluster, runs ...snapshot.Run) report.Timeline {
+	s.AddHistory(60).Runs = runs
 	return timelineOf(s).View
 }
 
-func timelineOf(s *fixture.Scene) *timeline.Timeline {
-	return timeline.Measure(measure.New(s.Index(), 0), s.Pods, timeline.Past{})[0]
+func timelineOf(s *fixture.Cluster) *timeline.Timeline {
+	return timeline.Measure(measure.New(s.Index(), 0), s.Pods, timeline.Window{})[0]
 }
 
 func TestTheTimelineTellsStartUpsFromLoad(t *testing.T) {
@@ -49,7 +49,7 @@ func TestTheTimelineTellsStartUpsFromLoad(t *testing.T) {
 	if want := "1000 200 200 850, 2 gone, 30"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if high := v.Stretches; len(high) != 2 || !high[0].InStartup || high[1].InStartup || high[0].Seconds != 30 {
+	if high := v.AlertIntervals; len(high) != 2 || !high[0].InStartup || high[1].InStartup || high[0].Seconds != 30 {
 		t.Errorf("got %+v", high)
 	}
 	if last := v.Series[len(v.Series)-1]; s.CapturedAt.Sub(last.Timestamp) < 15*time.Minute {
@@ -100,7 +100,7 @@ func TestAStartWithoutItsTime(t *testing.T) {
 		}, 0, 0},
 	} {
 		s := fixture.New()
-		past := s.Remembers(60)
+		past := s.AddHistory(60)
 		past.Ran("a", -60, 60, fixture.Steps(100))
 		c.build(past)
 		if v := timelineOf(s).View; len(v.Starts) != c.starts || len(v.Spikes) != c.spikes || v.Peak > 901 {
@@ -122,7 +122,7 @@ func TestWhatTheStoreLacksIsCounted(t *testing.T) {
 	} {
 		s := fixture.New()
 		s.Pods = s.Pods[:1]
-		run := s.Remembers(60).Ran("api-7f-0", float64(c.from), 60, fixture.Steps(200))
+		run := s.AddHistory(60).Ran("api-7f-0", float64(c.from), 60, fixture.Steps(200))
 		run.Readings = slices.Delete(run.Readings, c.lostFrom, c.lostTo)
 		if v := timelineOf(s).View; fmt.Sprint(v.Truncated, v.MissingSeconds) != c.want {
 			t.Errorf("%s: truncated %t, %.0fs missing", name, v.Truncated, v.MissingSeconds)
@@ -131,7 +131,7 @@ func TestWhatTheStoreLacksIsCounted(t *testing.T) {
 	s := fixture.New()
 	s.Pods[1].StartedAt = s.Ago(20 * time.Minute)
 	s.Pods = s.Pods[:2]
-	s.Remembers(60).Ran("api-7f-0", -60, 60, fixture.Steps(200))
+	s.AddHistory(60).Ran("api-7f-0", -60, 60, fixture.Steps(200))
 	if got := timelineOf(s).View.MissingSeconds; got != 1200 {
 		t.Errorf("a pod that was never scraped: %.0fs missing", got)
 	}
@@ -139,22 +139,22 @@ func TestWhatTheStoreLacksIsCounted(t *testing.T) {
 
 func TestTheAlertLineIsThatOfTheTime(t *testing.T) {
 	s := fixture.New()
-	past := s.Remembers(60)
+	past := s.AddHistory(60)
 	before := past.Ran("api-6d-a", -60, 30, fixture.Steps(450))
 	before.Request, before.Limit = past.Gauge(400), past.Gauge(500)
 	after := past.Ran("api-7f-0", 30, 60, fixture.Steps(450))
 	after.Request, after.Limit = past.Gauge(400), past.Gauge(1000)
 	v := timelineOf(s).View
 	want := []report.SettingChange{{Timestamp: past.At(30), Setting: report.LimitSetting, From: 500, To: 1000}}
-	if len(v.Stretches) != 1 || v.Stretches[0].Pod != "api-6d-a" || !slices.Equal(v.Changes, want) || v.Basis != nil {
-		t.Errorf("got %+v, %+v and %v", v.Stretches, v.Changes, v.Basis)
+	if len(v.AlertIntervals) != 1 || v.AlertIntervals[0].Pod != "api-6d-a" || !slices.Equal(v.Changes, want) || v.Basis != nil {
+		t.Errorf("got %+v, %+v and %v", v.AlertIntervals, v.Changes, v.Basis)
 	}
 }
 
 func TestAPodThatJoinsBusyOnesIsNotSpiking(t *testing.T) {
 	for own, want := range map[float64]int{300: 0, 900: 1} {
 		s := fixture.New()
-		past := s.Remembers(60)
+		past := s.AddHistory(60)
 		past.Ran("a", -60, 60, fixture.Steps(100, 29, 600, 30, 300, 33, 100))
 		past.Ran("b", 30, 60, fixture.Steps(own, 31, 300, 33, 100))
 		if spikes := timelineOf(s).View.Spikes; len(spikes) != want || want > 0 && spikes[0].CPUSeconds != 36 {

@@ -53,18 +53,18 @@ func (t *Timeline) totals() totals {
 	usage, pods := make([]float64, t.steps.cells), make([]float64, t.steps.cells)
 	known := span{unix(t.View.DataFrom) + t.recording.Longest, unix(t.View.To)}
 	for _, pod := range t.pods {
-		for _, i := range pod.course {
+		for _, i := range pod.usage {
 			for cell, share := range t.steps.over(i.From, i.To) {
 				usage[cell] += share * i.Millicores
 				pods[cell] += share
 			}
 		}
-		if last := pod.course[len(pod.course)-1].To; pod.present != nil && unix(t.View.To)-last <= t.recording.Longest {
+		if last := pod.usage[len(pod.usage)-1].To; pod.present != nil && unix(t.View.To)-last <= t.recording.Longest {
 			known.to = min(known.to, last)
 		}
 	}
 	for _, s := range t.spikes {
-		for _, i := range s.course {
+		for _, i := range s.usage {
 			for cell, share := range t.steps.over(i.From, i.To) {
 				usage[cell] -= share * max(0, i.Millicores-s.steady)
 			}

@@ -46,7 +46,7 @@ func (t *Timeline) measureStep(revisions []snapshot.Revision) {
 	if t.View.Step = t.totals().lastStep(now); t.View.Step == nil {
 		return
 	}
-	t.Step = &UsageStep{UsageStep: *t.View.Step, Now: t.View.To}
+	t.UsageStep = &UsageStep{UsageStep: *t.View.Step, Now: t.View.To}
 	past := t.HPA
 	if past == nil {
 		past = newPast(t)
@@ -54,18 +54,18 @@ func (t *Timeline) measureStep(revisions []snapshot.Revision) {
 		past.measure()
 	}
 	events := slices.Concat(t.rolloutsNearStep(revisions), t.scalingNearStep(past))
-	if starts := slicex.Filter(t.View.Starts, t.Step.isNear); len(events) == 0 && len(starts) > 0 {
+	if starts := slicex.Filter(t.View.Starts, t.UsageStep.isNear); len(events) == 0 && len(starts) > 0 {
 		events = append(events, StepEvent{Kind: PodsStarted, Time: starts[0], Starts: len(starts)})
 	}
 	ofHPA := slicex.Filter(past.View.Changes, func(c report.SettingChange) bool { return c.Setting != report.RequestSetting })
 	for _, change := range slices.Concat(t.View.Changes, ofHPA) {
-		if t.Step.isNear(change.Timestamp) {
+		if t.UsageStep.isNear(change.Timestamp) {
 			event := StepEvent{Kind: SettingChanged, Time: change.Timestamp, Change: change, Unit: past.View.Unit}
 			events = append(events, event)
 		}
 	}
 	slices.SortStableFunc(events, func(x, y StepEvent) int { return x.Time.Compare(y.Time) })
-	t.Step.Events = events
+	t.UsageStep.Events = events
 }
 
 func (s *UsageStep) isNear(t time.Time) bool { return t.Sub(s.Timestamp).Abs() <= StepNeighborhood }
@@ -77,9 +77,9 @@ func (t *Timeline) rolloutsNearStep(revisions []snapshot.Revision) (events []Ste
 	}
 	const suffixLength = 5
 	var prefixes []string
-	first, from := map[string]float64{}, unix(t.Step.Timestamp.Add(-StepNeighborhood))
+	first, from := map[string]float64{}, unix(t.UsageStep.Timestamp.Add(-StepNeighborhood))
 	for _, pod := range t.pods {
-		if pod.course[len(pod.course)-1].To < from {
+		if pod.usage[len(pod.usage)-1].To < from {
 			continue
 		}
 		prefix := pod.name[:max(0, strings.LastIndex(pod.name, "-"), len(pod.name)-suffixLength-1)]
@@ -90,11 +90,11 @@ func (t *Timeline) rolloutsNearStep(revisions []snapshot.Revision) (events []Ste
 	}
 	for _, prefix := range prefixes {
 		event := StepEvent{Kind: RolledOut, Time: unixTime(first[prefix])}
-		if len(prefixes) == 1 || !t.Step.isNear(event.Time) {
+		if len(prefixes) == 1 || !t.UsageStep.isNear(event.Time) {
 			continue
 		}
 		for _, r := range revisions {
-			if r.Namespace == t.Namespace && strings.HasPrefix(r.Name, prefix) && t.Step.isNear(r.CreatedAt) {
+			if r.Namespace == t.Namespace && strings.HasPrefix(r.Name, prefix) && t.UsageStep.isNear(r.CreatedAt) {
 				event.Revision, event.Time = r.Number, r.CreatedAt
 			}
 		}
@@ -105,7 +105,7 @@ func (t *Timeline) rolloutsNearStep(revisions []snapshot.Revision) (events []Ste
 
 // scalingNearStep joins the scalings into one, at the time of the first.
 func (t *Timeline) scalingNearStep(past *HPAPast) []StepEvent {
-	near := slicex.Filter(past.Actual.Scalings, func(s PastScaling) bool { return t.Step.isNear(s.Timestamp) })
+	near := slicex.Filter(past.Actual.Scalings, func(s PastScaling) bool { return t.UsageStep.isNear(s.Timestamp) })
 	if len(near) == 0 || near[0].From == near[len(near)-1].To {
 		return nil
 	}

@@ -15,23 +15,23 @@ import (
 
 // Refusal is what would keep the change's pods from being made, or from fitting a node. It is nil if nothing known
 // would. It costs no trial.
-func (s Scene) Refusal(c setting.Change) *admission.Refusal {
+func (s Workload) Refusal(c setting.Change) *admission.Refusal {
 	next, err := s.NextOrError(&c)
-	if supply := s.SupplyAfter(c, next); err == nil && supply != nil {
+	if supply := s.AdmissionFailureAfter(c, next); err == nil && supply != nil {
 		return supply.Refusal
 	}
 	return nil
 }
 
-// SupplyAfter is nil if all of the pods could be made, for a manifest up to its HPA's maximum. next is nil if nothing
+// AdmissionFailureAfter is nil if all of the pods could be made, for a manifest up to its HPA's maximum. next is nil if nothing
 // says what a new pod is like.
-func (s Scene) SupplyAfter(c setting.Change, next *snapshot.PodSpec) *measure.Supply {
+func (s Workload) AdmissionFailureAfter(c setting.Change, next *snapshot.PodSpec) *measure.AdmissionFailure {
 	manifest := next != nil && len(s.Own) > 0 && s.Own[0].From == snapshot.FromTemplate
 	if !manifest || s.HPA == nil || s.HPA.Target.LacksScale() {
 		return s.supplyAt(c, next)
 	}
-	admitted := func(count int32, atMax bool) *measure.Supply {
-		after := &measure.Supply{Object: s.Object, Wanted: count, Hypothetical: true, AtMax: atMax, Own: s.Own}
+	admitted := func(count int32, atMax bool) *measure.AdmissionFailure {
+		after := &measure.AdmissionFailure{Object: s.Object, Wanted: count, Hypothetical: true, AtMax: atMax, Pods: s.Own}
 		after.Plan = s.plan(c, next, count)
 		if after.Refusal = s.rulesAfter(c).Admit(after.Plan); after.Refusal == nil {
 			return nil
@@ -42,18 +42,18 @@ func (s Scene) SupplyAfter(c setting.Change, next *snapshot.PodSpec) *measure.Su
 	return cmp.Or(admitted(ptr.Deref(c.Replicas, s.Replicas()), false), admitted(ptr.Deref(c.Max, s.HPA.Max), true))
 }
 
-func (s Scene) supplyAt(c setting.Change, next *snapshot.PodSpec) *measure.Supply {
+func (s Workload) supplyAt(c setting.Change, next *snapshot.PodSpec) *measure.AdmissionFailure {
 	wanted, rules := ptr.Deref(c.Replicas, s.Replicas()), s.rulesAfter(c)
 	samePlan := !c.EditsPods() && wanted == s.Replicas()
 	switch {
-	case next == nil, s.Supply != nil && s.Supply.Refusal.Reported && c.InPlace == "", samePlan && c.Wall == nil:
-		return s.Supply
-	case samePlan && s.Supply == nil:
+	case next == nil, s.AdmissionFailure != nil && s.AdmissionFailure.Refusal.Reported && c.InPlace == "", samePlan && c.EndsRefusal == nil:
+		return s.AdmissionFailure
+	case samePlan && s.AdmissionFailure == nil:
 		return nil
 	}
-	after := &measure.Supply{Object: s.Object, Wanted: wanted, Possible: s.Made(), Hypothetical: true, Own: s.Own}
+	after := &measure.AdmissionFailure{Object: s.Object, Wanted: wanted, Possible: s.Created(), Hypothetical: true, Pods: s.Own}
 	if after.Plan = s.plan(c, next, wanted); samePlan {
-		after.Plan = s.Supply.Plan
+		after.Plan = s.AdmissionFailure.Plan
 	}
 	if after.Plan.Count == 0 && !c.EditsPods() {
 		return nil
@@ -73,28 +73,28 @@ func (s Scene) supplyAt(c setting.Change, next *snapshot.PodSpec) *measure.Suppl
 	return after
 }
 
-func (s Scene) rulesAfter(c setting.Change) admission.Rules {
-	if c.Wall != nil {
-		return s.Around.Rules.Moved(c.Wall)
+func (s Workload) rulesAfter(c setting.Change) admission.Rules {
+	if c.EndsRefusal != nil {
+		return s.Policy.Rules.WithPolicyChanged(c.EndsRefusal)
 	}
-	return s.Around.Rules
+	return s.Policy.Rules
 }
 
-func (s Scene) plan(c setting.Change, next *snapshot.PodSpec, wanted int32) admission.Plan {
+func (s Workload) plan(c setting.Change, next *snapshot.PodSpec, wanted int32) admission.Plan {
 	if pod := s.pod(c.InPlace); pod != nil {
 		return admission.Plan{
 			Next: next, Count: 1, Replaced: []admission.Batch{{Spec: &pod.PodSpec, Count: 1}}, Overlap: admission.InPlace,
 		}
 	}
-	plan := admission.Plan{Next: s.Around.VPAs.AtStart(next), Count: max(wanted-s.Made(), 0)}
+	plan := admission.Plan{Next: s.Policy.VPAs.AtStart(next), Count: max(wanted-s.Created(), 0)}
 	if c.EditsPods() {
-		plan.Count, plan.Replaced = wanted, measure.Batches(s.existing(), s.Made())
-		plan.Overlap = admission.OverlapOf(s.Object.Kind, ptr.Deref(s.Workload, snapshot.Workload{}).Strategy, wanted)
+		plan.Count, plan.Replaced = wanted, measure.Batches(s.existing(), s.Created())
+		plan.Overlap = admission.OverlapOf(s.Object.Kind, ptr.Deref(s.Facts, snapshot.Workload{}).Strategy, wanted)
 	}
 	return plan
 }
 
-func (s Scene) pod(name string) *snapshot.Pod {
+func (s Workload) pod(name string) *snapshot.Pod {
 	if i := slices.IndexFunc(s.Own, func(p *snapshot.Pod) bool { return p.Name == name }); i >= 0 && name != "" {
 		return s.Own[i]
 	}
@@ -102,14 +102,14 @@ func (s Scene) pod(name string) *snapshot.Pod {
 }
 
 // existing leaves out a manifest's stand-in.
-func (s Scene) existing() []*snapshot.Pod {
+func (s Workload) existing() []*snapshot.Pod {
 	return slices.DeleteFunc(s.serving(), func(p *snapshot.Pod) bool { return p.From == snapshot.FromTemplate })
 }
 
-// Made is how many pods there are, whether or not all were read.
-func (s Scene) Made() int32 {
+// Created is how many pods there are, whether or not all were read.
+func (s Workload) Created() int32 {
 	read := int32(len(s.existing()))
-	switch w := s.Workload; {
+	switch w := s.Facts; {
 	case w != nil && w.StatusReplicas != nil:
 		return max(read, *w.StatusReplicas)
 	case read == 0:
@@ -119,7 +119,7 @@ func (s Scene) Made() int32 {
 }
 
 // tooLarge sets one pod against a node's allocatable, not its free room: room can be made.
-func (s Scene) tooLarge(next *snapshot.PodSpec) *admission.Refusal {
+func (s Workload) tooLarge(next *snapshot.PodSpec) *admission.Refusal {
 	request, most := ptr.Deref(reservedBy(next), 0), s.Node.Allocatable
 	if most == nil || request <= *most {
 		return nil
@@ -131,7 +131,7 @@ func (s Scene) tooLarge(next *snapshot.PodSpec) *admission.Refusal {
 }
 
 // nodeFor is the largest node that the pods are on or may go to, and for a DaemonSet the smallest.
-func (s Scene) nodeFor(cluster *measure.Cluster) (node measure.Machine) {
+func (s Workload) nodeFor(cluster *measure.Cluster) (node measure.Machine) {
 	var names []string
 	var pending *snapshot.Placement
 	for _, pod := range s.serving() {

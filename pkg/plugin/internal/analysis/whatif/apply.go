@@ -12,13 +12,13 @@ import (
 
 // apply returns the scene just after the change, before any HPA acts. It leaves its receiver as it was.
 // Total demand is taken to stay the same, apart from Load, and to spread evenly over a new number of pods.
-func (s Scene) apply(c setting.Change) (Scene, error) {
+func (s Workload) apply(c setting.Change) (Workload, error) {
 	next, err := s.NextOrError(&c)
 	if err != nil {
-		return Scene{}, err
+		return Workload{}, err
 	}
 	then := s.clone()
-	then.Around.Rules, then.Supply = s.rulesAfter(c), s.SupplyAfter(c, next)
+	then.Policy.Rules, then.AdmissionFailure = s.rulesAfter(c), s.AdmissionFailureAfter(c, next)
 	if len(c.Containers()) > 0 {
 		then.setResources(c, next)
 	}
@@ -50,29 +50,29 @@ func (s Scene) apply(c setting.Change) (Scene, error) {
 }
 
 // podsFor is how many of the replicas get a pod. Where none can be made, they are shown as if they could.
-func (s Scene) podsFor(replicas int32) int32 {
-	if s.Supply == nil || s.Supply.Possible == 0 {
+func (s Workload) podsFor(replicas int32) int32 {
+	if s.AdmissionFailure == nil || s.AdmissionFailure.Possible == 0 {
 		return replicas
 	}
-	return min(replicas, s.Supply.Possible)
+	return min(replicas, s.AdmissionFailure.Possible)
 }
 
 // clone copies all that a change may write to, but for the HPA.
-func (s Scene) clone() Scene {
+func (s Workload) clone() Workload {
 	clone := s
 	clone.Own = nil
 	for _, pod := range s.Own {
 		clone.Own = append(clone.Own, clonePod(pod))
 	}
-	if s.Workload != nil {
-		clone.Workload = new(*s.Workload)
+	if s.Facts != nil {
+		clone.Facts = new(*s.Facts)
 	}
-	if s.Holder != nil {
-		if clone.Holder = clone.Workload; s.Holder != s.Workload {
-			clone.Holder = new(*s.Holder)
+	if s.TemplateOwner != nil {
+		if clone.TemplateOwner = clone.Facts; s.TemplateOwner != s.Facts {
+			clone.TemplateOwner = new(*s.TemplateOwner)
 		}
-		if t := s.Holder.Template; t != nil {
-			clone.Holder.Template = &snapshot.Template{Labels: t.Labels, PodSpec: *t.Clone()}
+		if t := s.TemplateOwner.Template; t != nil {
+			clone.TemplateOwner.Template = &snapshot.Template{Labels: t.Labels, PodSpec: *t.Clone()}
 		}
 	}
 	return clone
@@ -88,8 +88,8 @@ func clonePod(pod *snapshot.Pod) *snapshot.Pod {
 }
 
 // setReplicas replaces the pods with copies of one, which share the present total.
-func (s *Scene) setReplicas(replicas, pods int32) {
-	if w := s.Workload; w != nil {
+func (s *Workload) setReplicas(replicas, pods int32) {
+	if w := s.Facts; w != nil {
 		w.Replicas, w.ManifestReplicas, w.ReplicasWriters = &replicas, nil, nil
 		if w.StatusReplicas != nil {
 			w.StatusReplicas, w.Rollout.Refused = &pods, nil

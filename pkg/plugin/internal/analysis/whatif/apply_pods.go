@@ -11,7 +11,7 @@ import (
 )
 
 // withPods changes which pods there are and what they demand. The rest of a change works from that.
-func (s Scene) withPods(c setting.Change, now *Stage) Scene {
+func (s Workload) withPods(c setting.Change, now *State) Workload {
 	if c.OwnPodsOnly {
 		s.Others = nil
 	}

@@ -15,16 +15,16 @@ import (
 )
 
 // Draft is the next pod as it is written, or nil.
-func (s Scene) Draft() *snapshot.PodSpec { return s.Around.Draft(s.Template()) }
+func (s Workload) Draft() *snapshot.PodSpec { return s.Policy.Draft(s.Template()) }
 
 // Next is the pod that the workload would make after a change. It is nil if nothing says what that is like.
-func (s Scene) Next(c setting.Change) *snapshot.PodSpec {
+func (s Workload) Next(c setting.Change) *snapshot.PodSpec {
 	next, _ := s.NextOrError(&c) // Try reports the error
 	return next
 }
 
 // NextOrError also settles which container the change is for.
-func (s Scene) NextOrError(c *setting.Change) (_ *snapshot.PodSpec, err error) {
+func (s Workload) NextOrError(c *setting.Change) (_ *snapshot.PodSpec, err error) {
 	draft, resized := s.Draft(), s.pod(c.InPlace)
 	if resized != nil {
 		draft = resized.Clone()
@@ -43,7 +43,7 @@ func (s Scene) NextOrError(c *setting.Change) (_ *snapshot.PodSpec, err error) {
 	if resized != nil {
 		return draft, nil
 	}
-	return s.Around.Next(draft), nil
+	return s.Policy.Next(draft), nil
 }
 
 // containerIn settles which container a change is for. No name is the pod's own settings.
@@ -86,7 +86,7 @@ func overwrite(r setting.Resources, settings *snapshot.Resources) {
 }
 
 // setResources makes the pods like the next one. A new template brings all that is waiting in it.
-func (s Scene) setResources(c setting.Change, next *snapshot.PodSpec) {
+func (s Workload) setResources(c setting.Change, next *snapshot.PodSpec) {
 	rollsOut := s.Template() != nil && c.InPlace == ""
 	changed := func(container string) bool {
 		return rollsOut || slices.ContainsFunc(c.Containers(), func(r setting.Resources) bool {

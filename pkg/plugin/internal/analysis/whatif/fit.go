@@ -12,14 +12,14 @@ type Fit struct {
 	Replicas, Request int64
 	// Nodes are those that hold the pods now, and those that a pending one may go to.
 	Nodes int
-	// Room is how many of the pods they could take. It is Known only if all of their requests were read.
-	Room  int64
-	Known bool
+	// Headroom is how many of the pods they could take. It is Known only if all of their requests were read.
+	Headroom int64
+	Known    bool
 }
 
 // Fit is nil if nothing says what a pod requests.
-func (t *Trial) Fit() *Fit {
-	last := t.Last().Scene
+func (t *Simulation) Fit() *Fit {
+	last := t.Last().Workload
 	if last.Spec() == nil {
 		return nil
 	}
@@ -27,11 +27,11 @@ func (t *Trial) Fit() *Fit {
 	fit := &Fit{Replicas: int64(last.Replicas()), Request: ptr.Deref(reservedBy(last.Spec()), 0), Nodes: len(freed)}
 	allRead := true
 	for node, held := range freed {
-		room := t.whole.Room(node)
+		room := t.whole.NodeHeadroom(node)
 		allRead = allRead && room.Known
-		fit.Room += min(fit.Replicas, (room.Free+held)/max(fit.Request, 1))
+		fit.Headroom += min(fit.Replicas, (room.Free+held)/max(fit.Request, 1))
 	}
-	fit.Known = fit.Nodes > 0 && (allRead || fit.Request == 0 && fit.Room >= fit.Replicas)
+	fit.Known = fit.Nodes > 0 && (allRead || fit.Request == 0 && fit.Headroom >= fit.Replicas)
 	return fit
 }
 
@@ -40,14 +40,14 @@ func (f *Fit) Fits() *bool {
 	if f == nil || !f.Known {
 		return nil
 	}
-	return new(f.Room >= f.Replicas || f.Request == 0)
+	return new(f.Headroom >= f.Replicas || f.Request == 0)
 }
 
 // heldByNode is what the workload requests today, which its new pods would get back.
-func (t *Trial) heldByNode() map[string]int64 {
+func (t *Simulation) heldByNode() map[string]int64 {
 	held := map[string]int64{}
 	var pending *snapshot.Placement
-	for _, pod := range t.Now.Scene.serving() {
+	for _, pod := range t.Before.Workload.serving() {
 		if pod.Node == "" {
 			pending = pod.Placement
 		} else {

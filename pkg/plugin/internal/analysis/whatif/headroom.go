@@ -18,7 +18,7 @@ func Headroom(h *measure.HPA) *report.Headroom {
 	if !hasReading || h.Decision.Outcome != autoscale.Computed {
 		return nil
 	}
-	model, room := modelOf(h, demandOf(Scene{Own: h.Own}.serving())), &report.Headroom{}
+	model, room := modelOf(h, demandOf(Workload{Own: h.Own}.serving())), &report.Headroom{}
 	if h.Current < h.Max && h.Up.Select != autoscale.SelectDisabled && len(h.OutOfReach()) == 0 {
 		room.NextReplica, room.MaxReplicas = model.growthToLeave(m, h.Current), model.growthToLeave(m, h.Max-1)
 		if h.Decision.Proposed() >= h.Max {

@@ -9,7 +9,7 @@ import (
 
 // asSampled makes what --sample measured the use of the pods that it covers, so that the pods and their HPA
 // work from the reading that the view shows.
-func (s Scene) asSampled() Scene {
+func (s Workload) asSampled() Workload {
 	s.Own = slices.Clone(s.Own)
 	for i, pod := range s.Own {
 		sample := cpu.Sampled(pod)

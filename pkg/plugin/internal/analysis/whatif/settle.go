@@ -33,7 +33,7 @@ func (l loadModel) settle() (moves []Move, rests bool) {
 		}
 		after += controller.Tick()
 		decision = controller.Reconcile(l.observe(current))
-		if controller.Rests(current, decision) {
+		if controller.Converged(current, decision) {
 			return moves, true
 		}
 	}

@@ -14,8 +14,8 @@ import (
 
 // Subject is a workload that the user asks a what-if about.
 type Subject struct {
-	Object kube.ObjectRef
-	Scene  Scene
+	Object   kube.ObjectRef
+	Workload Workload
 	// asked has the names of the pods that the user picked. It is nil if they picked the HPA.
 	asked map[string]bool
 }
@@ -24,7 +24,7 @@ type Subject struct {
 func SubjectsOfHPAs(cluster *measure.Cluster, hpas []check.HPA) (subjects []Subject) {
 	for _, h := range hpas {
 		object := h.Subject.TargetID()
-		subjects = append(subjects, Subject{Object: object, Scene: SceneOfHPA(cluster, h.Subject)})
+		subjects = append(subjects, Subject{Object: object, Workload: WorkloadOfHPA(cluster, h.Subject)})
 	}
 	return subjects
 }
@@ -40,7 +40,7 @@ func SubjectsOfPods(cluster *measure.Cluster, pods []*snapshot.Pod, container st
 		object := ptr.Deref(measure.WorkloadOf(pod), bare)
 		if asked[object] == nil {
 			asked[object] = map[string]bool{}
-			subjects = append(subjects, Subject{object, SceneOfPod(cluster, pod), asked[object]})
+			subjects = append(subjects, Subject{object, WorkloadOfPod(cluster, pod), asked[object]})
 		}
 		asked[object][pod.Name] = true
 	}
@@ -53,11 +53,11 @@ func SubjectsWithoutPods(cluster *measure.Cluster, workloads []check.Workload, c
 		if len(w.Subject.Pods) > 0 {
 			continue
 		}
-		var scene Scene
+		var scene Workload
 		if w.Subject.HPA != nil {
-			scene = SceneOfHPA(cluster, w.Subject.HPA)
+			scene = WorkloadOfHPA(cluster, w.Subject.HPA)
 		} else {
-			scene = SceneOf(cluster, w.Subject.Object, nil)
+			scene = WorkloadOf(cluster, w.Subject.Object, nil)
 		}
 		if t := scene.Template(); t != nil && (container == "" || t.Container(container) != nil) {
 			object := w.Subject.ID()
@@ -68,17 +68,17 @@ func SubjectsWithoutPods(cluster *measure.Cluster, workloads []check.Workload, c
 }
 
 // SurveyAfter is what the user's command would find just after the change.
-func (s Subject) SurveyAfter(t *Trial) (survey *check.Survey) {
+func (s Subject) SurveyAfter(t *Simulation) (survey *check.Survey) {
 	if s.asked == nil {
-		survey = check.SurveyHPAs(t.Then.Cluster, []*snapshot.HPA{t.Then.Scene.HPA}, "", nil)
+		survey = check.SurveyHPAs(t.After.Cluster, []*snapshot.HPA{t.After.Workload.HPA}, "", nil)
 	} else {
-		asked := snapshot.Found{Pods: s.askedAmong(t.Then.Scene.Own)}
-		survey = check.SurveyPods(t.Then.Cluster, asked, t.Change.Container, nil)
+		asked := snapshot.Found{Pods: s.askedAmong(t.After.Workload.Own)}
+		survey = check.SurveyPods(t.After.Cluster, asked, t.Change.Container, nil)
 	}
-	if !slices.ContainsFunc(survey.Findings, func(f *check.Finding) bool { return f.Supply != nil }) {
-		survey.Findings = check.Merge(survey.Heeded(check.Core.Refusals(t.Refused())), survey.Findings)
+	if !slices.ContainsFunc(survey.Findings, func(f *check.Finding) bool { return f.AdmissionFailure != nil }) {
+		survey.Findings = check.Merge(survey.DropIgnored(check.Core.AdmissionFailures(t.AdmissionFailure())), survey.Findings)
 	}
-	survey.Hypothetical = !reflect.DeepEqual(t.Now.Scene, t.Then.Scene)
+	survey.Hypothetical = !reflect.DeepEqual(t.Before.Workload, t.After.Workload)
 	return survey
 }
 

@@ -36,7 +36,7 @@ func AddChanged(v *report.Backtest, b *Backtest, changed *Rerun, asked setting.C
 }
 
 func rerunView(b *Backtest, r *Rerun) report.Run {
-	return narrate.RunView(b.Tell(r), b.Past.View.Unit, true)
+	return narrate.RunView(b.DescribeRun(r), b.Past.View.Unit, true)
 }
 
 func modelView(load *timeline.Load) *report.Model {
@@ -55,7 +55,7 @@ func modelView(load *timeline.Load) *report.Model {
 
 // backtested is "HPA shop/api", or the workload if it has none.
 func backtested(b *Backtest) string {
-	if hpa := b.Scene.HPA; hpa != nil {
+	if hpa := b.Workload.HPA; hpa != nil {
 		return "HPA " + hpa.String()
 	}
 	return b.Past.View.Workload.Title()

@@ -42,8 +42,8 @@ func risingRisks(is, was *timeline.RunFigures) string {
 		to      string
 		is, was *float64
 	}{
-		{"request", is.RoomToRequest, was.RoomToRequest},
-		{"limit", is.RoomToLimit, was.RoomToLimit},
+		{"request", is.HeadroomToRequest, was.HeadroomToRequest},
+		{"limit", is.HeadroomToLimit, was.HeadroomToLimit},
 	} {
 		if headroom.is != nil && headroom.was != nil && max(*headroom.is, 0) < *headroom.was {
 			parts = append(parts, fmt.Sprintf("%s%s to the %s (not %s)",

@@ -86,7 +86,7 @@ func backtestNotes(b *Backtest, run *Rerun) (notes []report.Step) {
 			others = fmt.Sprintf("The HPA also scales on %s, which is not replayed and can only add replicas.",
 				words.List(labels))
 		}
-		note("Settings", settingsText(&b.Past.View), templateText(b.Scene))
+		note("Settings", settingsText(&b.Past.View), templateText(b.Workload))
 	}
 	if load.CappedSeconds > 0 {
 		throttled = "For " + words.Seconds(load.CappedSeconds) + " a pod was throttled or at its limit, " +
@@ -94,7 +94,7 @@ func backtestNotes(b *Backtest, run *Rerun) (notes []report.Step) {
 	}
 	if run.Quota != nil {
 		quota = fmt.Sprintf("The HPA wants up to %d pods, and %s has room for only %d.",
-			run.MostWanted, phrase.Wall(run.Quota), run.Figures.PeakReplicas)
+			run.MostWanted, phrase.Refuser(run.Quota), run.Figures.PeakReplicas)
 	}
 	note("Bounded", quota)
 	if b.Past.Timeline.Rebased && load.Start.Seen > 0 {
@@ -117,7 +117,7 @@ func settingsText(v *report.Backtest) string {
 }
 
 // templateText is for pods that a webhook has changed, or that a rollout has not reached.
-func templateText(scene whatif.Scene) string {
+func templateText(scene whatif.Workload) string {
 	next, now := scene.Next(setting.Change{}), scene.Spec()
 	if next == nil || ptr.Equal(cpu.Request(next), cpu.Request(now)) {
 		return ""

@@ -66,8 +66,8 @@ func unmendedText(v *report.Backtest, t *Tuning) string {
 		return ""
 	}
 	short := backtested(t.Backtest) + " was short of CPU or of headroom in " + narrate.LastSpan(v)
-	if t.Wall != nil {
-		return short + ", and " + phrase.Wall(t.Wall) + " refuses better settings."
+	if t.Refusal != nil {
+		return short + ", and " + phrase.Refuser(t.Refusal) + " refuses better settings."
 	}
 	return short + ", and no settings that were tried mend that at a fair cost."
 }
@@ -97,9 +97,9 @@ func verdictText(v *report.Backtest, t *Tuning) string {
 			subject, words.Seconds(t.Past.Load.KnownSeconds))
 	case t.Verdict == report.Keep && t.Short:
 		return ""
-	case t.Verdict == report.Keep && t.Wall != nil:
-		return fmt.Sprintf("Keep what you have: %s refuses the better settings for %s.", phrase.Wall(t.Wall), subject)
-	case t.Verdict == report.Keep && t.Scene.HPA == nil:
+	case t.Verdict == report.Keep && t.Refusal != nil:
+		return fmt.Sprintf("Keep what you have: %s refuses the better settings for %s.", phrase.Refuser(t.Refusal), subject)
+	case t.Verdict == report.Keep && t.Workload.HPA == nil:
 		return fmt.Sprintf("Keep what you have: the request of %s covers its usage in %s, and %s. %s",
 			subject, span, noSmallerRequestText(t), busiestPodText(t))
 	case t.Verdict == report.Keep:
@@ -145,7 +145,7 @@ func named(t *Tuning, c setting.Change) setting.Change {
 	return c
 }
 
-func severalContainers(t *Tuning) bool { return len(t.Scene.Draft().LongRunning()) > 1 }
+func severalContainers(t *Tuning) bool { return len(t.Workload.Draft().LongRunning()) > 1 }
 
 func candidateView(t *Tuning, c Candidate) report.Candidate {
 	v := report.Candidate{
@@ -176,7 +176,7 @@ func candidateCaveat(t *Tuning, c Candidate) string {
 	if c.Min < t.Today().Min {
 		all = append(all, "Keep the minimum if it is there for availability.")
 	}
-	touchier := t.Past.UseOnTarget(c.Settings) < t.Past.UseOnTarget(t.Today().Settings) || c.Min < t.Today().Min
+	touchier := t.Past.UsageOnTarget(c.Settings) < t.Past.UsageOnTarget(t.Today().Settings) || c.Min < t.Today().Min
 	if touchier && (t.Past.Load.Start.Seen == 0 || t.Past.Timeline.Rebased) {
 		all = append(all, "No whole start is on record: if a new pod spikes once it is Ready, this overshoots.")
 	}
@@ -188,7 +188,7 @@ func candidateCaveat(t *Tuning, c Candidate) string {
 
 // stepEffect is empty for a step that restarts nothing and has passed every check.
 func stepEffect(step advise.Advice, last bool) string {
-	untried := narrate.Unchecked(step.Trial.Now.Scene, step.Change, step.Change.Max != nil || step.Change.Min != nil)
+	untried := narrate.Unchecked(step.Simulation.Before.Workload, step.Change, step.Change.Max != nil || step.Change.Min != nil)
 	if !step.Change.EditsPods() && (step.Source == nil || !step.Source.Owner.ReplacesPods) {
 		return untried
 	}
@@ -196,7 +196,7 @@ func stepEffect(step advise.Advice, last bool) string {
 	if !last {
 		wait = "Go on once all are new."
 	}
-	if advise.LosesClass(step.Trial) {
+	if advise.LosesClass(step.Simulation) {
 		class = advise.ToBurstable
 	}
 	return words.Sentences(narrate.Restarts(step), wait, class, untried)
@@ -206,13 +206,13 @@ func searchText(t *Tuning) string {
 	var held, wall string
 	if t.Held != NotHeld {
 		held = "The request is left as it is, because " + holds[t.Held] + "."
-	} else if severalContainers(t) && (t.Scene.HPA == nil || t.Past.Container == "") {
+	} else if severalContainers(t) && (t.Workload.HPA == nil || t.Past.Container == "") {
 		held = "The request is that of " + t.Container + "; -c picks another container."
 	}
-	if t.Wall != nil && t.Verdict != report.Keep && !t.Unmended() {
-		wall = "Better settings are refused by " + phrase.Wall(t.Wall) + "."
+	if t.Refusal != nil && t.Verdict != report.Keep && !t.Unmended() {
+		wall = "Better settings are refused by " + phrase.Refuser(t.Refusal) + "."
 	}
-	if t.Scene.HPA == nil {
+	if t.Workload.HPA == nil {
 		return words.Sentences("A request has to cover the busiest pod, in the past and at present.", held, wall)
 	}
 	tried := words.Count(t.Tried, "setting") + ", each on all of the " + words.Seconds(t.Today().Figures.Seconds) + "."

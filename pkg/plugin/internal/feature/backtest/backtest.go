@@ -36,7 +36,7 @@ const (
 
 // Backtest runs a workload's past again. It may be used from several goroutines.
 type Backtest struct {
-	Scene    whatif.Scene
+	Workload whatif.Workload
 	Past     *timeline.HPAPast
 	Obstacle Obstacle
 	// Replayed has the settings of the time. It is nil with an obstacle, or without an HPA.
@@ -54,8 +54,8 @@ type Backtest struct {
 }
 
 // BacktestOf replays the past of the scene's workload.
-func BacktestOf(cluster *measure.Cluster, scene whatif.Scene, past *timeline.HPAPast) *Backtest {
-	b := &Backtest{Scene: scene, Past: past, rules: cluster.Settings, Fidelity: report.Fidelity{Near: true}}
+func BacktestOf(cluster *measure.Cluster, scene whatif.Workload, past *timeline.HPAPast) *Backtest {
+	b := &Backtest{Workload: scene, Past: past, rules: cluster.Settings, Fidelity: report.Fidelity{Near: true}}
 	b.Today = sync.OnceValue(func() *Rerun { return b.Must(setting.Change{}) })
 	switch {
 	case past.Load.KnownSeconds == 0:
@@ -98,10 +98,10 @@ func (b *Backtest) Contradicted() bool {
 
 // TakesTarget reports whether a change's Target is that of the metric which is replayed.
 func (b *Backtest) TakesTarget(container string) bool {
-	return setting.Change{Resources: setting.Resources{Container: container}}.TargetIn(b.Scene.HPA) == b.metric
+	return setting.Change{Resources: setting.Resources{Container: container}}.TargetIn(b.Workload.HPA) == b.metric
 }
 
 // Unreplayed are the HPA's metrics that the closed loop leaves out.
 func (b *Backtest) Unreplayed() []snapshot.Metric {
-	return slices.Delete(slices.Clone(b.Scene.HPA.Metrics), b.metric, b.metric+1)
+	return slices.Delete(slices.Clone(b.Workload.HPA.Metrics), b.metric, b.metric+1)
 }

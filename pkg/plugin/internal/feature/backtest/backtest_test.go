@@ -28,10 +28,10 @@ func parse(t *testing.T, settings string) (change setting.Change) {
 	return change
 }
 
-func backtestOf(s *fixture.Scene) *backtest.Backtest {
+func backtestOf(s *fixture.Cluster) *backtest.Backtest {
 	cluster := measure.New(s.Index(), 0)
-	past := timeline.Measure(cluster, s.Pods, timeline.Past{})[0].HPA
-	return backtest.BacktestOf(cluster, whatif.SceneOfHPA(cluster, past.HPA), past)
+	past := timeline.Measure(cluster, s.Pods, timeline.Window{})[0].HPA
+	return backtest.BacktestOf(cluster, whatif.WorkloadOfHPA(cluster, past.HPA), past)
 }
 
 func rerun(t *testing.T, b *backtest.Backtest, settings string) *backtest.Rerun {
@@ -44,7 +44,7 @@ func rerun(t *testing.T, b *backtest.Backtest, settings string) *backtest.Rerun 
 }
 
 // twin lives six hours with the settings of a change, pod by pod.
-func twin(c setting.Change, demand func(float64) float64, bend func(*simulate.World)) *fixture.Scene {
+func twin(c setting.Change, demand func(float64) float64, bend func(*simulate.World)) *fixture.Cluster {
 	s := fixture.New().Request(ptr.Deref(c.Request, 400))
 	s.HPA.Min, s.HPA.Max = ptr.Deref(c.Min, 2), ptr.Deref(c.Max, 20)
 	s.HPA.Metrics[0].Target.Utilization = new(ptr.Deref(c.Target, 50))
@@ -56,7 +56,7 @@ func twin(c setting.Change, demand func(float64) float64, bend func(*simulate.Wo
 	w := s.World(6*time.Hour, func(minute float64) float64 { return ptr.Deref(c.Load, 1) * demand(minute) })
 	w.Scrape, w.Idle = 15, 10
 	bend(&w)
-	return s.Lived(w)
+	return s.WithHistory(w)
 }
 
 func bursts(minute float64) float64 {
@@ -112,7 +112,7 @@ func TestARolloutsSpikeOvershootsUnlessItIsOutwaited(t *testing.T) {
 	b := backtestOf(twin(setting.Change{}, fixture.Steps(700), func(w *simulate.World) {
 		w.Burn, w.BurnFor, w.Rollouts = 500, 60, []int{3600, 14400}
 	}))
-	replayed := b.Tell(b.Replayed)
+	replayed := b.DescribeRun(b.Replayed)
 	if actual := b.Past.Actual.View; actual.PeakReplicas < 12 || replayed.View.PeakReplicas < 12 || !b.Trusted() {
 		t.Fatalf("it peaked at %d, and its replay at %d", actual.PeakReplicas, replayed.View.PeakReplicas)
 	}
@@ -160,7 +160,7 @@ func TestAQuotaBoundsABacktest(t *testing.T) {
 func TestATargetInMillicoresIgnoresTheRequest(t *testing.T) {
 	s := fixture.New()
 	s.HPA.Metrics[0].Target = snapshot.MetricValue{AverageMilli: new(int64(200))}
-	b := backtestOf(s.Lived(s.World(6*time.Hour, fixture.Wave(500, 1900, 120))))
+	b := backtestOf(s.WithHistory(s.World(6*time.Hour, fixture.Wave(500, 1900, 120))))
 	today, smaller := b.Today().Figures, rerun(t, b, "request=100m").Figures
 	if !b.Trusted() || smaller.MeanReplicas != today.MeanReplicas || *smaller.SecondsAboveRequest != smaller.Seconds {
 		t.Errorf("got %+v and %+v", b.Fidelity, smaller)

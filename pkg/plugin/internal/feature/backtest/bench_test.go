@@ -10,13 +10,13 @@ import (
 )
 
 // aWeekOfTwentyPods flaps, overshoots and reaches its maximum, so that a search has all of its goals to try.
-func aWeekOfTwentyPods() *fixture.Scene {
+func aWeekOfTwentyPods() *fixture.Cluster {
 	s := fixture.New().Scale(8)
 	s.HPA.Min, s.HPA.Max = 4, 30
 	daily, ripple := fixture.Wave(1300, 5600, 24*60), fixture.Wave(0.8, 1.2, 23)
 	w := s.World(7*24*time.Hour, func(minute float64) float64 { return daily(minute) * ripple(minute) })
 	w.Idle, w.Burn, w.BurnFor, w.Rollouts = 10, 300, 45, []int{100_000, 400_000}
-	return s.Lived(w)
+	return s.WithHistory(w)
 }
 
 // benchmarkAWeek times all that follows the reading: measuring the history, the replay, and the words.

@@ -32,7 +32,7 @@ type extension struct {
 func (e *extension) backtestOf(past *timeline.HPAPast) *Backtest {
 	if e.replayed[past] == nil {
 		cluster := e.Survey.Cluster
-		e.replayed[past] = BacktestOf(cluster, whatif.SceneOfHPA(cluster, past.HPA), past)
+		e.replayed[past] = BacktestOf(cluster, whatif.WorkloadOfHPA(cluster, past.HPA), past)
 	}
 	return e.replayed[past]
 }
@@ -81,13 +81,13 @@ func (e *extension) addTuning(r *report.Report, backtests []*Backtest) error {
 		own := t.Subject.Among(e.Survey.Cluster.Facts.Pods)
 		switch {
 		case len(own) == 0:
-		case e.Survey.Cluster.Scaling(own[0]) != nil:
-			return fmt.Errorf("--tune needs all that the HPA scales; name hpa/%s", e.Survey.Cluster.Scaling(own[0]).Name)
+		case e.Survey.Cluster.HPAScaling(own[0]) != nil:
+			return fmt.Errorf("--tune needs all that the HPA scales; name hpa/%s", e.Survey.Cluster.HPAScaling(own[0]).Name)
 		case t.Subject.Kind == snapshot.PodKind.Kind && own[0].Workload() != nil:
 			return fmt.Errorf("--tune needs all of the workload's pods; name %s", own[0].Workload().TypeName())
 		}
-		if past := timeline.Unscaled(e.Survey.Cluster, t.Subject, e.Past()); past != nil {
-			scene := whatif.SceneOf(e.Survey.Cluster, t.Subject.Object, own)
+		if past := timeline.Unscaled(e.Survey.Cluster, t.Subject, e.Window()); past != nil {
+			scene := whatif.WorkloadOf(e.Survey.Cluster, t.Subject.Object, own)
 			backtests = append(backtests, BacktestOf(e.Survey.Cluster, scene, past))
 			r.Backtests = append(r.Backtests, Unscaled(past))
 		}

@@ -37,7 +37,7 @@ type loop struct {
 	*timeline.Load
 	controller *autoscale.Controller
 	period     float64
-	moments    []timeline.Moment
+	moments    []timeline.Step
 	pods       fleet
 	// toReplace is the pods that a rollout has yet to reach a whole one of.
 	toReplace float64
@@ -53,9 +53,9 @@ type sample struct {
 }
 
 func newLoop(past *timeline.HPAPast, rules autoscale.Settings, s setup) *loop {
-	l := &loop{setup: s, Load: past.Load, moments: make([]timeline.Moment, len(past.Moments))}
-	for i := range past.Moments {
-		was, m := &past.Moments[i], &l.moments[i]
+	l := &loop{setup: s, Load: past.Load, moments: make([]timeline.Step, len(past.Steps))}
+	for i := range past.Steps {
+		was, m := &past.Steps[i], &l.moments[i]
 		if m.Counted, m.RollingOut, m.Settings = was.Counted, was.RollingOut, was.Settings; s.settings != nil {
 			m.Settings = *s.settings
 		}
@@ -148,7 +148,7 @@ func (l *loop) record(s *sample, from, to float64) {
 	for step := int(from / l.Seconds); step < len(l.moments) && float64(step)*l.Seconds < to; step++ {
 		m, begins := &l.moments[step], float64(step)*l.Seconds
 		share := (min(to, begins+l.Seconds) - max(from, begins)) / l.Seconds
-		m.Pods, m.Use, m.StartUp = m.Pods+share*s.pods, m.Use+share*s.use, m.StartUp+share*s.startUp
+		m.Pods, m.Usage, m.StartUp = m.Pods+share*s.pods, m.Usage+share*s.use, m.StartUp+share*s.startUp
 		m.Excess += share * max(0, s.use+l.load*l.Steps[step].Burst-s.pods*m.Request)
 		if from <= begins+l.Seconds/2 {
 			m.Replicas = l.pods.size()

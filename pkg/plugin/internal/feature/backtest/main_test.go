@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-type scene = fixture.Scene
+type scene = fixture.Cluster
 
 func analyzerFor(req request.Request) analysis.Analyzer {
 	return analysis.Analyzer{Request: req, Extensions: []analysis.Extension{backtest.Extension(func(string) {})}}

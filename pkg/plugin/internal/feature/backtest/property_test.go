@@ -17,7 +17,7 @@ import (
 func anyPast(t *rapid.T) *scene {
 	const minutes = 70
 	s := fixture.New()
-	past := s.Remembers(minutes)
+	past := s.AddHistory(minutes)
 	figure := rapid.SampledFrom([]float64{0, 1, 2, 4, 50, 200, 900, 1e9})
 	course := func(name string) (first float64, changes []float64) {
 		for minute := 1.0; minute < minutes; minute += float64(rapid.IntRange(1, 2*minutes).Draw(t, name+" lasts")) {
@@ -25,7 +25,7 @@ func anyPast(t *rapid.T) *scene {
 		}
 		return figure.Draw(t, name), changes
 	}
-	gauge := func(name string) snapshot.Levels {
+	gauge := func(name string) snapshot.GaugeSeries {
 		if rapid.IntRange(0, 2).Draw(t, name+" is recorded") > 0 {
 			return nil
 		}

@@ -21,8 +21,8 @@ var downWindows = []time.Duration{5 * time.Minute, 10 * time.Minute, 15 * time.M
 // prove backtests a window, which a load that never changes says nothing of. It lengthens one against flapping, if
 // only a longer one halves the scale-downs that are undone. It is nil for other fixes, and where no backtest can be
 // trusted.
-func (e *extension) prove(fix *advise.Fix, scene whatif.Scene) advise.Proof {
-	if fix.Kind != advise.OutwaitSpike && fix.Kind != advise.OutwaitDips {
+func (e *extension) prove(fix *advise.Fix, scene whatif.Workload) advise.Proof {
+	if fix.Kind != advise.SetScaleUpWindow && fix.Kind != advise.SetScaleDownWindow {
 		return nil
 	}
 	timelines := slicex.Map(e.Survey.Timelines, func(t check.Timeline) *timeline.Timeline { return t.Subject })
@@ -37,7 +37,7 @@ func (e *extension) prove(fix *advise.Fix, scene whatif.Scene) advise.Proof {
 	proof := &Proof{b.Today(), b.Must(fix.Change)}
 	calms := func(r *Rerun) bool { return 2*r.Figures.Undone <= proof.Today.Figures.Undone }
 	for _, window := range downWindows {
-		if fix.Kind == advise.OutwaitDips && !calms(proof.Fixed) && window > proof.Fixed.Down {
+		if fix.Kind == advise.SetScaleDownWindow && !calms(proof.Fixed) && window > proof.Fixed.Down {
 			if longer := b.Must(setting.Change{DownWindow: advise.SecondsOf(window)}); calms(longer) {
 				fix.Change, proof.Fixed = longer.Change, longer
 			}

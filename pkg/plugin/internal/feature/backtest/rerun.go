@@ -27,7 +27,7 @@ type Rerun struct {
 
 	setup setup
 	// moments are nil once they are forgotten.
-	moments []timeline.Moment
+	moments []timeline.Step
 }
 
 // Forget frees all but its figures, since a search holds hundreds.
@@ -58,15 +58,15 @@ func (b *Backtest) Must(change setting.Change) *Rerun {
 	return r
 }
 
-// Tell adds a run's series and its scalings.
-func (b *Backtest) Tell(r *Rerun) timeline.PastRun {
+// DescribeRun adds a run's series and its scalings.
+func (b *Backtest) DescribeRun(r *Rerun) timeline.PastRun {
 	if r.moments == nil {
 		b.run(r)
 	}
 	if r.setup.settings == nil {
-		return b.Past.Retell(r.moments, r.Up, r.Down, b.Past.View.Changes)
+		return b.Past.DescribeRun(r.moments, r.Up, r.Down, b.Past.View.Changes)
 	}
-	told := b.Past.Retell(r.moments, r.Up, r.Down, nil)
+	told := b.Past.DescribeRun(r.moments, r.Up, r.Down, nil)
 	told.View.With = &report.RunSettings{
 		Request: r.Request, Limit: r.Limit, Target: r.Target, MinReplicas: r.Min, MaxReplicas: r.Max,
 		UpWindow: r.Up.Seconds(), DownWindow: r.Down.Seconds(),
@@ -75,11 +75,11 @@ func (b *Backtest) Tell(r *Rerun) timeline.PastRun {
 }
 
 func (b *Backtest) prepare(c setting.Change) (*Rerun, error) {
-	next, err := b.Scene.NextOrError(&c)
+	next, err := b.Workload.NextOrError(&c)
 	if err != nil {
 		return nil, err
 	}
-	hpa, err := whatif.ChangeHPA(b.Scene.HPA, c)
+	hpa, err := whatif.ChangeHPA(b.Workload.HPA, c)
 	if err != nil {
 		return nil, err
 	}
@@ -93,14 +93,14 @@ func (b *Backtest) prepare(c setting.Change) (*Rerun, error) {
 	metric := &hpa.Metrics[0]
 	up, down := b.rules.RulesFor(hpa)
 	r.Settings, r.Up, r.Down = b.Past.SettingsOf(next, hpa, metric), up.Window, down.Window
-	first := slices.IndexFunc(b.Past.Moments, func(m timeline.Moment) bool { return m.Counted })
-	r.setup.hpa, r.setup.replicas = hpa, ptr.Deref(c.Replicas, max(b.Past.Moments[first].Replicas, 1))
+	first := slices.IndexFunc(b.Past.Steps, func(m timeline.Step) bool { return m.Counted })
+	r.setup.hpa, r.setup.replicas = hpa, ptr.Deref(c.Replicas, max(b.Past.Steps[first].Replicas, 1))
 	if next != nil && metric.IsUtilization() {
 		request, _ := b.rules.PodRequest(next, metric)
 		r.setup.blind = request == nil
 	}
 	c.Replicas = &hpa.Max
-	if supply := b.Scene.SupplyAfter(c, next); supply != nil && supply.Refusal.Rule == admission.Exceeded {
+	if supply := b.Workload.AdmissionFailureAfter(c, next); supply != nil && supply.Refusal.Rule == admission.Exceeded {
 		// What else fills the quota comes and goes, so as many pods as there have been can be again.
 		r.Quota, r.setup.mostPods = supply.Refusal, max(supply.Possible, 1)
 		if !c.EditsPods() {
@@ -117,7 +117,7 @@ func (b *Backtest) run(r *Rerun) {
 		l.run()
 		r.moments, r.MostWanted = l.moments, l.mostWanted
 	} else {
-		r.moments = slices.Clone(b.Past.Moments)
+		r.moments = slices.Clone(b.Past.Steps)
 		for i := range r.moments {
 			r.moments[i].Settings = r.Settings
 		}

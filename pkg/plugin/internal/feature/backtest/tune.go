@@ -27,8 +27,8 @@ type Tuning struct {
 	// Container is the one whose request is tuned, unless that is Held.
 	Container string
 	Held      Hold
-	// Wall, unless nil, refused settings that were better than those offered.
-	Wall *admission.Refusal
+	// Refusal, unless nil, refused settings that were better than those offered.
+	Refusal *admission.Refusal
 	// Searched is false if the history is too short for that. Tried counts the backtests.
 	Searched bool
 	Tried    int
@@ -68,14 +68,14 @@ func tune(a *advise.Advisor, b *Backtest, container string, progress func(tried 
 		return t
 	}
 	t.Container = cmp.Or(b.Past.Container, container, b.Past.Timeline.Busiest())
-	t.Held = holdOn(a, b.Scene, t.Container)
-	if b.Scene.HPA == nil && t.Held != NotHeld {
+	t.Held = holdOn(a, b.Workload, t.Container)
+	if b.Workload.HPA == nil && t.Held != NotHeld {
 		return t
 	}
 	t.Searched = b.Past.Load.KnownSeconds >= enoughToSearch.Seconds()
 	switch {
 	case !t.Searched:
-	case b.Scene.HPA != nil:
+	case b.Workload.HPA != nil:
 		t.search(progress)
 	default:
 		t.size()
@@ -108,15 +108,15 @@ func (t *Tuning) Throttled() bool {
 }
 
 // holdOn lets a workload with no HPA leave the Guaranteed class, as its advice then says, since nothing else is tuned.
-func holdOn(a *advise.Advisor, scene whatif.Scene, container string) Hold {
-	next, model := scene.Next(setting.Change{}), scene.Around.Model
+func holdOn(a *advise.Advisor, scene whatif.Workload, container string) Hold {
+	next, model := scene.Next(setting.Change{}), scene.Policy.Model
 	c := next.Container(container)
 	switch {
 	case c == nil:
 		return UnknownSpec
 	case next.PodLevel != nil:
 		return SetForThePod
-	case scene.Around.VPAOf(c) != nil && scene.Around.VPAOf(c).SetsRequest:
+	case scene.Policy.VPAOf(c) != nil && scene.Policy.VPAOf(c).SetsRequest:
 		return SetByVPA
 	case model == nil:
 		return NotHeld
@@ -126,7 +126,7 @@ func holdOn(a *advise.Advisor, scene whatif.Scene, container string) Hold {
 		return SetByPlatform
 	case !ptr.Equal(c.Request, c.Limit) || c.Request == nil:
 		return NotHeld
-	case advise.OwnerWantsEqual(scene), pod.MayHaveOwnCores(c), pod.QOS == snapshot.Guaranteed && scene.HPA != nil:
+	case advise.OwnerWantsEqual(scene), pod.MayHaveExclusiveCPUs(c), pod.QOS == snapshot.Guaranteed && scene.HPA != nil:
 		return KeepsClass
 	}
 	return NotHeld
@@ -135,13 +135,13 @@ func holdOn(a *advise.Advisor, scene whatif.Scene, container string) Hold {
 // refusal judges settings at the most pods that they had. If today's maximum is within reach, so must theirs be.
 func (t *Tuning) refusal(r *Rerun) *admission.Refusal {
 	change, today := r.Change, t.Today()
-	replicas := max(r.MostWanted, t.Scene.Replicas())
+	replicas := max(r.MostWanted, t.Workload.Replicas())
 	grows := r.Max > today.Max || r.Max > 0 && r.Request > today.Request
-	if grows && t.Scene.Refusal(setting.Change{Replicas: &today.Max}) == nil {
+	if grows && t.Workload.Refusal(setting.Change{Replicas: &today.Max}) == nil {
 		replicas = r.Max
 	}
 	change.Replicas = &replicas
-	return t.Scene.Refusal(change)
+	return t.Workload.Refusal(change)
 }
 
 // stepsTo puts what adds pods before the request, and what takes them away after it. So at no step are there fewer
@@ -164,11 +164,11 @@ func stepsTo(a *advise.Advisor, r *Rerun, t *Tuning) (steps []advise.Advice) {
 	} else {
 		lastTarget.Target = c.Target
 	}
-	trial, _ := whatif.Try(a.Cluster, t.Scene, c) // its backtest has shown that the change makes sense
+	trial, _ := whatif.Simulate(a.Cluster, t.Workload, c) // its backtest has shown that the change makes sense
 	for _, change := range []setting.Change{first, firstTarget, {Resources: c.Resources}, lastTarget, last} {
 		if change.EditsHPA() || change.EditsPods() {
-			step := advise.Advice{Fix: advise.Fix{Kind: tunedFix{}, Change: change}, Trial: trial}
-			a.Locate(&step, t.Scene)
+			step := advise.Advice{Fix: advise.Fix{Kind: tunedFix{}, Change: change}, Simulation: trial}
+			a.Locate(&step, t.Workload)
 			steps = append(steps, step)
 		}
 	}

@@ -17,7 +17,7 @@ type windows struct{ up, down int64 }
 // estimate takes the fewest pods that the HPA's tolerance allows for each demand.
 func (s *space) estimate(p point) estimate {
 	settings := s.settings(p)
-	work := s.work(settings) + s.Past.HPA.Tolerance.Up*s.Past.UseOnTarget(settings)
+	work := s.work(settings) + s.Past.HPA.Tolerance.Up*s.Past.UsageOnTarget(settings)
 	demands := s.heldDemands(windows{p[upAxis], p[downAxis]})
 	var pods float64
 	for _, demand := range demands {
@@ -36,7 +36,7 @@ func (s *space) heldDemands(w windows) []float64 {
 	load := s.Past.Load
 	var demands []float64
 	for i, step := range load.Steps {
-		if s.Past.Moments[i].Counted {
+		if s.Past.Steps[i].Counted {
 			demands = append(demands, step.Demand)
 		}
 	}

@@ -45,9 +45,9 @@ func (r risks) aboveRequest() float64 { return ptr.Deref(r.SecondsAboveRequest, 
 
 func (r risks) nearLimit() float64 { return ptr.Deref(r.SecondsNearLimit, 0) }
 
-func (r risks) headroom() float64 { return ptr.Deref(r.RoomToRequest, math.Inf(1)) }
+func (r risks) headroom() float64 { return ptr.Deref(r.HeadroomToRequest, math.Inf(1)) }
 
-func (r risks) headroomToLimit() float64 { return ptr.Deref(r.RoomToLimit, math.Inf(1)) }
+func (r risks) headroomToLimit() float64 { return ptr.Deref(r.HeadroomToLimit, math.Inf(1)) }
 
 // troubleSeconds adds up the times at the maximum, above the request and near the limit.
 func (r risks) troubleSeconds() float64 { return r.SecondsAtMax + r.aboveRequest() + r.nearLimit() }
@@ -90,7 +90,7 @@ func (r risks) noRiskier(today risks, throttled bool) bool {
 	return r.SecondsAtMax <= today.SecondsAtMax &&
 		r.nearLimit() <= today.nearLimit() &&
 		r.noLongerAboveRequest(today) &&
-		r.ExcessShare <= max(today.ExcessShare, allowedExcess) &&
+		r.ExcessRatio <= max(today.ExcessRatio, allowedExcess) &&
 		keeps(r.headroom(), today.headroom(), ampleWithHPA) &&
 		keeps(r.headroomToLimit(), today.headroomToLimit(), toLimit)
 }

@@ -26,7 +26,7 @@ func noisy(seed uint64, demand func(float64) float64) func(float64) float64 {
 func eachPodUses(s *scene, pods int, usage func(pod int, minute float64) float64) *scene {
 	s.HPA.Min, s.HPA.Max = int32(pods), int32(pods)
 	lives(s.Scale(int32(pods)), fixture.Steps(0))
-	past := s.Remembers(lastMinute)
+	past := s.AddHistory(lastMinute)
 	s.HPAs = nil
 	for i, pod := range s.Pods {
 		past.Ran(pod.Name, -600, lastMinute, func(minute float64) float64 { return usage(i, minute) })
@@ -82,15 +82,15 @@ func TestARequestCoversPeaksHotPodsAndThePresent(t *testing.T) {
 			"request=1500m", "", true,
 		},
 		"a rise that the store has not seen": {
-			func(s *scene) { allUse(large(s), fixture.Nightly(40, 700, 1)).Use(700) },
+			func(s *scene) { allUse(large(s), fixture.Nightly(40, 700, 1)).Usage(700) },
 			"request=1500m", "uses 700m now", false,
 		},
 		"a history that is unlike the present": {
-			func(s *scene) { allUse(large(s), fixture.Steps(10)).Use(900) },
+			func(s *scene) { allUse(large(s), fixture.Steps(10)).Usage(900) },
 			"cannot-tell", "it ends at 10m a pod, while the same pods use 900m now", false,
 		},
 		"a history that is far above the present": {
-			func(s *scene) { allUse(s, fixture.Steps(900)).Use(10) }, "cannot-tell", "another cluster's", false,
+			func(s *scene) { allUse(s, fixture.Steps(900)).Usage(10) }, "cannot-tell", "another cluster's", false,
 		},
 		"one hot replica": {
 			func(s *scene) { eachPodUses(large(s), 24, oneHot) }, "keep", "Pod api-r0-00000 used far more", false,
@@ -137,7 +137,7 @@ func TestAnIncidentLastNightIsMended(t *testing.T) {
 		s := fixture.New()
 		s.Template()
 		const night = (7*24 - 8) * 60
-		b := tuned(t, s.Lived(s.World(7*24*time.Hour, fixture.Steps(600, night, 3000, night+minutes, 600))))
+		b := tuned(t, s.WithHistory(s.World(7*24*time.Hour, fixture.Steps(600, night, 3000, night+minutes, 600))))
 		if b.Verdict != report.Change || !*b.Short || b.Candidates[0].Short || b.Candidates[0].SecondsAtMax > 0 {
 			t.Errorf("after %v min at the maximum: %s", minutes, b.Answer)
 		}
@@ -165,7 +165,7 @@ func TestIdlePodsAreKeptForASuddenRise(t *testing.T) {
 		s.HPA.Min, s.HPA.Max = 8, 20
 		w := s.World(twoDays, fixture.Steps(300, 40*60, rise, 40*60+10, 300))
 		w.ReadyAfter = 120
-		with := tuned(t, s.Lived(w)).Candidates[0].With
+		with := tuned(t, s.WithHistory(w)).Candidates[0].With
 		if kept := int32(float64(with.MinReplicas) * with.Request / 400); kept > want || kept < want-1 {
 			t.Errorf("with %vm: got %+v", rise, with)
 		}
@@ -184,7 +184,7 @@ func TestBurstsThatOnlyTheHPAReadKeepTheRequest(t *testing.T) {
 			if minute%10 == 0 {
 				reading = burst
 			}
-			metric.Reading = append(metric.Reading, snapshot.Level{from, from + 60, reading})
+			metric.Reading = append(metric.Reading, snapshot.GaugeValue{from, from + 60, reading})
 		}
 		with := tuned(t, s).Candidates[0].With
 		return with.Request * float64(with.MinReplicas)
@@ -292,7 +292,7 @@ func TestThrottlingUnderAnEarlierLimitRaisesNoLimit(t *testing.T) {
 		s := withoutHPA(fixture.New(), fixture.Steps(1200))
 		from := float64(s.History.From.Unix())
 		s.History.Subjects[0].Throttling = []snapshot.PastThrottling{
-			{Container: "app", Window: 180, Percent: snapshot.Levels{{from + 3600, from + 7200, 60}}},
+			{Container: "app", Window: 180, Percent: snapshot.GaugeSeries{{from + 3600, from + 7200, 60}}},
 		}
 		apply(s, &report.RunSettings{Request: 400, Limit: float64(limit)})
 		if got := firstOffer(tuned(t, s)); got != want {

@@ -36,18 +36,18 @@ type prices struct {
 
 func pricesOf(b *Backtest) prices {
 	var bytes float64
-	if spec := b.Scene.Next(setting.Change{}); spec != nil {
+	if spec := b.Workload.Next(setting.Change{}); spec != nil {
 		for _, c := range spec.LongRunning() {
 			bytes += ptr.Deref(cmp.Or(c.MemoryRequest, c.MemoryLimit), 0)
 		}
 	}
 	memory := cpu.Core * max(bytes, leastPodMemory) / bytesPerCore
-	return prices{b.Past, memory, b.Past.Figures(b.Past.Moments).MeanUsage}
+	return prices{b.Past, memory, b.Past.Figures(b.Past.Steps).MeanUsage}
 }
 
 // requested is the CPU that so many pods request. A pod with no request is taken to hold its HPA's target.
 func (p prices) requested(s timeline.Settings, pods float64) float64 {
-	return pods * (cmp.Or(s.Request, p.past.UseOnTarget(s)) + p.past.OtherRequests())
+	return pods * (cmp.Or(s.Request, p.past.UsageOnTarget(s)) + p.past.OtherRequests())
 }
 
 // cost adds the pods' memory.

@@ -56,7 +56,7 @@ func (s *search) try(p estimate) *attempt {
 // offer reports whether some settings reach the goal. They may have been offered for another already.
 func (s *search) offer(g goal) bool {
 	best, refusal := s.best(g)
-	s.Wall = cmp.Or(s.Wall, refusal)
+	s.Refusal = cmp.Or(s.Refusal, refusal)
 	if best == nil {
 		return false
 	}

@@ -58,7 +58,7 @@ func (t *Tuning) admitted(change setting.Change) *Rerun {
 		return nil
 	}
 	if refusal := t.refusal(r); refusal != nil {
-		t.Wall = cmp.Or(t.Wall, refusal)
+		t.Refusal = cmp.Or(t.Refusal, refusal)
 		return nil
 	}
 	return r
@@ -72,7 +72,7 @@ func (t *Tuning) resized(request, limit int64) setting.Change {
 		change.Limit = &limit
 	}
 	// A request that the template leaves out would follow a new limit.
-	if request != ptr.Deref(t.Scene.Next(change).Container(t.Container).Request, 0) {
+	if request != ptr.Deref(t.Workload.Next(change).Container(t.Container).Request, 0) {
 		change.Request = &request
 	}
 	return change
@@ -165,7 +165,7 @@ func (t *Tuning) largerLimits() (limits []int64, short bool) {
 	case float64(today) >= least:
 		return nil, false
 	}
-	most := min(advise.RoundCPU(wanted), ptr.Deref(t.Scene.Node.Capacity, math.MaxInt64))
+	most := min(advise.RoundCPU(wanted), ptr.Deref(t.Workload.Node.Capacity, math.MaxInt64))
 	if most > today {
 		limits = append(roundFigures(advise.RoundCPU(least), most-1), most)
 		slices.Reverse(limits)

@@ -77,7 +77,7 @@ func (s *space) chooseValues() {
 		targetAxis: int64(today.Target), minAxis: int64(today.Min),
 		upAxis: int64(today.Up.Seconds()), downAxis: int64(today.Down.Seconds()),
 	}
-	if c := s.Scene.Next(setting.Change{}).Container(s.Container); s.Held == NotHeld && ptr.Deref(c.Request, 0) > 0 {
+	if c := s.Workload.Next(setting.Change{}).Container(s.Container); s.Held == NotHeld && ptr.Deref(c.Request, 0) > 0 {
 		s.today[requestAxis] = *c.Request
 		s.values[requestAxis] = s.requestsFor(c)
 	}
@@ -110,7 +110,7 @@ func (s *space) requestsFor(c *snapshot.Container) []int64 {
 // presentSurplus is the usage of the busiest pod, if that is over twice the mean now. Otherwise it is zero.
 func (s *space) presentSurplus() float64 {
 	present := s.Past.Load.Present
-	if present.Busiest > 2*present.Total/float64(max(1, s.Scene.Replicas())) {
+	if present.Busiest > 2*present.Total/float64(max(1, s.Workload.Replicas())) {
 		return present.Busiest
 	}
 	return 0
@@ -156,9 +156,9 @@ func (s *space) buildLadders() {
 func (s *space) plausible(p point) bool {
 	const aboveIdle = 1.25
 	settings := s.settings(p)
-	leastOnTarget := min(s.Past.UseOnTarget(s.Today().Settings), aboveIdle*s.Past.Load.Idle.AtMost)
+	leastOnTarget := min(s.Past.UsageOnTarget(s.Today().Settings), aboveIdle*s.Past.Load.Idle.AtMost)
 	changes := p != s.today || settings.Max != s.Today().Max
-	return changes && settings.Min < settings.Max && s.Past.UseOnTarget(settings) >= leastOnTarget
+	return changes && settings.Min < settings.Max && s.Past.UsageOnTarget(settings) >= leastOnTarget
 }
 
 // surcharge multiplies a score, so that each change has to earn its place. It grows with each step along an axis, so
@@ -186,7 +186,7 @@ func (s *space) settings(p point) timeline.Settings {
 
 // work is the load that one pod takes on target.
 func (s *space) work(settings timeline.Settings) float64 {
-	return max(1, s.Past.UseOnTarget(settings)-s.Past.Load.Idle.Millicores)
+	return max(1, s.Past.UsageOnTarget(settings)-s.Past.Load.Idle.Millicores)
 }
 
 // maxFor never lets the maximum fall, nor the CPU that the pods request at it. It also leaves a margin above the
@@ -213,7 +213,7 @@ func (s *space) limitedByMax() bool { return s.Today().Figures.SecondsAtMax > 0 
 // outgrownNow reports whether the present usage calls for more pods than today's maximum, for however short a time.
 func (s *space) outgrownNow() bool {
 	today := s.Today()
-	onTarget := float64(today.Max) * s.Past.UseOnTarget(today.Settings)
+	onTarget := float64(today.Max) * s.Past.UsageOnTarget(today.Settings)
 	return s.Past.Load.Present.Total > (1+s.Past.HPA.Tolerance.Up)*onTarget
 }
 

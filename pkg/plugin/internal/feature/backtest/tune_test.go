@@ -32,7 +32,7 @@ var (
 
 func lives(s *scene, demand func(float64) float64) *scene {
 	s.Template()
-	return s.Lived(s.World(twoDays, demand))
+	return s.WithHistory(s.World(twoDays, demand))
 }
 
 func oversized(s *scene) *scene {
@@ -116,7 +116,7 @@ func TestTune(t *testing.T) {
 		},
 		"KEDA's HPA": {
 			func(s *scene) {
-				s.HPA.Min, s.HPA.Manager = 8, &snapshot.Manager{Tool: snapshot.KEDA, Source: "ScaledObject api"}
+				s.HPA.Min, s.HPA.ManagedBy = 8, &snapshot.ManagedBy{Tool: snapshot.KEDA, Source: "ScaledObject api"}
 				lives(s, usual)
 			},
 			report.Change, "cheaper min=2", "Change it in spec.minReplicaCount of ScaledObject api",
@@ -135,7 +135,7 @@ func TestTune(t *testing.T) {
 		},
 
 		"half a day": {
-			func(s *scene) { s.HPA.Min = 8; s.Lived(s.World(twoDays/4, usual)) },
+			func(s *scene) { s.HPA.Min = 8; s.WithHistory(s.World(twoDays/4, usual)) },
 			report.TooLittle, "cheaper min=2", "12 h of history, which is too little to act on",
 		},
 		"a count that another metric set": {
@@ -222,7 +222,7 @@ func isSound(t *testing.T, s *scene, today *report.Run, c report.Candidate) {
 	if c.SecondsAtMax > today.SecondsAtMax || atMax(c.With) < atMax(today.With) ||
 		*c.SecondsAboveRequest > max(*today.SecondsAboveRequest, today.Seconds/1000) ||
 		ptr.Deref(c.SecondsNearLimit, 0) > ptr.Deref(today.SecondsNearLimit, 0) ||
-		*c.RoomToRequest < min(50, *today.RoomToRequest-10) || c.With.MinReplicas < min(2, today.With.MinReplicas) {
+		*c.HeadroomToRequest < min(50, *today.HeadroomToRequest-10) || c.With.MinReplicas < min(2, today.With.MinReplicas) {
 		t.Errorf("%s is riskier", c.Settings)
 	}
 	var change setting.Change
@@ -255,7 +255,7 @@ func TestTuningStepsAreInASafeOrder(t *testing.T) {
 func TestTheBusiestContainerIsTuned(t *testing.T) {
 	s := fixture.New().Request(1000)
 	s.HPA.Metrics[0].Type, s.HPA.Metrics[0].Container = snapshot.ContainerResourceMetric, "app"
-	s.Lived(s.World(twoDays, light)).AddContainer("proxy", 1, snapshot.Resources{Request: new(int64(100))}).Template()
+	s.WithHistory(s.World(twoDays, light)).AddContainer("proxy", 1, snapshot.Resources{Request: new(int64(100))}).Template()
 	c := tuned(t, s).Candidates[0]
 	perPod := *c.RequestedCoreHours / c.MeanReplicas / 48 * 1000
 	if c.Container != "app" || int(perPod+0.5) != int(c.With.Request)+100 {
@@ -265,11 +265,11 @@ func TestTheBusiestContainerIsTuned(t *testing.T) {
 
 func TestAWindowsEffectIsBacktested(t *testing.T) {
 	for id, bend := range map[report.FindingID]func(*scene){
-		"hpa-flapping": func(s *scene) { s.Lived(s.World(6*time.Hour, bursty)) },
+		"hpa-flapping": func(s *scene) { s.WithHistory(s.World(6*time.Hour, bursty)) },
 		"startup-spike": func(s *scene) {
 			w := s.World(6*time.Hour, fixture.Steps(700))
 			w.Scrape, w.Burn, w.BurnFor, w.Rollouts = 15, 500, 50, []int{3600, 14400}
-			s.Lived(w)
+			s.WithHistory(w)
 		},
 	} {
 		s := fixture.New()

@@ -125,8 +125,8 @@ func drawRuns(p *text.Page, b *report.Backtest, runs []namedRun, withSettings bo
 	row("at the maximum", func(r *report.Run) string { return words.If(scales, words.Seconds(r.SecondsAtMax)) })
 	row("above the request", func(r *report.Run) string { return optional(r.SecondsAboveRequest, words.Seconds) })
 	row("near the limit", func(r *report.Run) string { return optional(r.SecondsNearLimit, words.Seconds) })
-	row("headroom to the request", func(r *report.Run) string { return optional(r.RoomToRequest, words.Headroom) })
-	row("headroom to the limit", func(r *report.Run) string { return optional(r.RoomToLimit, words.Headroom) })
+	row("headroom to the request", func(r *report.Run) string { return optional(r.HeadroomToRequest, words.Headroom) })
+	row("headroom to the limit", func(r *report.Run) string { return optional(r.HeadroomToLimit, words.Headroom) })
 	p.Table(t)
 	p.Note("Headroom is how far the busiest pod's usage could rise, 99% of the time.")
 }
@@ -170,7 +170,7 @@ func drawOutcome(p *text.Page, r *report.Report, o *report.Outcome, answer []str
 	}
 	drawChanged(p, b, o, answer)
 	if p.Wide {
-		p.Stages(o)
+		p.States(o)
 	}
 	return p.Wide
 }

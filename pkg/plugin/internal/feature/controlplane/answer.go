@@ -92,8 +92,8 @@ func addGaps(g *narrate.Gaps, components []checkedComponent, only snapshot.Compo
 			unsized = append(unsized, k.Subject.Pod.Pod)
 		}
 	}
-	g.Usage(unmeasured)
-	g.NodeSize(unsized)
+	g.AddUsage(unmeasured)
+	g.AddNodeSize(unsized)
 
 	var podless []string
 	for _, kind := range snapshot.Components {

@@ -58,13 +58,13 @@ func TestControlPlaneThresholds(t *testing.T) {
 }
 
 func TestSharesOfALimitedControlPlane(t *testing.T) {
-	s := fixture.New().Use(500, 100, 100, 100)
+	s := fixture.New().Usage(500, 100, 100, 100)
 	for i, pod := range s.Pods {
 		pod.Namespace, pod.Labels = "kube-system", snapshot.Labels{"component": string(snapshot.Components[i])}
 	}
 	r := controlplane.Report(analysis.Analyzer{}, s.Snapshot, snapshot.APIServer)
 	v := r.Components[0]
-	got := fmt.Sprintln(len(r.Components), *v.ShareOfUse, *v.ShareOfRequests, idsOf(r))
+	got := fmt.Sprintln(len(r.Components), *v.PercentOfUsage, *v.PercentOfRequests, idsOf(r))
 	if want := "1 62.5 25 control-plane-limit\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

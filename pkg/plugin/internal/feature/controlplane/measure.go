@@ -91,7 +91,7 @@ func (k *Component) measure(c *measure.Cluster) {
 		k.measureClients(window)
 		k.measureQueues(window)
 	}
-	v.PercentOf = c.Machine(v.Node).Shares(v.Figures)
+	v.PercentOf = c.Machine(v.Node).PercentOf(v.Figures)
 }
 
 // measureProcess prefers the process's own use to the metrics API's, because its window is that of the rates.
@@ -210,9 +210,9 @@ func addShares(components []*Component) {
 		allMeasured = allMeasured && k.View.Usage != nil
 	}
 	for _, k := range withPods {
-		k.View.ShareOfRequests = cpu.Percent(k.View.Request, &requests)
+		k.View.PercentOfRequests = cpu.Percent(k.View.Request, &requests)
 		if allMeasured {
-			k.View.ShareOfUse = cpu.Percent(k.View.Usage, &use)
+			k.View.PercentOfUsage = cpu.Percent(k.View.Usage, &use)
 		}
 	}
 }

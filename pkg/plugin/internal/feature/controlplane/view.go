@@ -65,8 +65,8 @@ func drawComponents(p *text.Page, components []report.Component) {
 			text.Percent(c.PercentOf.NodeCapacity, text.Unknown),
 			text.Amount(c.Request, unset),
 			text.Amount(c.Limit, unset),
-			text.Percent(c.ShareOfUse, text.Unknown),
-			text.Percent(c.ShareOfRequests, unset),
+			text.Percent(c.PercentOfUsage, text.Unknown),
+			text.Percent(c.PercentOfRequests, unset),
 			text.Plain(cmp.Or(c.Node, text.Unknown)),
 		)
 		if c.ContainerRequest != nil {

@@ -34,9 +34,9 @@ func tell(s *survey) *report.Report {
 	markGuesses(r, pasted.Guesses)
 
 	listings := firstFew(s.Listings)
-	refusals := s.Findings.Where(func(f *check.Finding) bool { return f.Supply != nil && f.HPA == nil })
+	refusals := s.Findings.Where(func(f *check.Finding) bool { return f.AdmissionFailure != nil && f.HPA == nil })
 	var quotas []string
-	if !slices.ContainsFunc(s.Findings, func(f *check.Finding) bool { return f.Supply != nil }) {
+	if !slices.ContainsFunc(s.Findings, func(f *check.Finding) bool { return f.AdmissionFailure != nil }) {
 		quotas = quotasAnswer(facts.Quotas)
 	}
 	parts := []part{
@@ -83,7 +83,7 @@ func lead(f *check.Finding) string {
 	predicate := f.Figures.Describe().Lead
 	subject := titled(f.Object.Kind, snapshot.Key{Namespace: f.Object.Namespace, Name: f.Object.Name})
 	switch {
-	case predicate == "" && f.Supply != nil:
+	case predicate == "" && f.AdmissionFailure != nil:
 		predicate = narrate.Headline(f)
 	case predicate == "":
 		return ""
@@ -91,7 +91,7 @@ func lead(f *check.Finding) string {
 		subject = "Container " + f.Container + " of " + lowered(podTitle(f.Pod))
 	case f.Pod != nil:
 		subject = podTitle(f.Pod)
-	case f.Supply == nil:
+	case f.AdmissionFailure == nil:
 		subject = titled("HPA", f.HPA.Key)
 	}
 	return subject + " " + predicate + "."

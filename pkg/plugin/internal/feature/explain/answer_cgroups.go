@@ -21,7 +21,7 @@ func cgroupsAnswer(cgroups []checkedCgroup) []string {
 	g := cgroups[0]
 	told := []string{cgroupSentence(g)}
 	if w := g.Subject.Waiting; w != nil {
-		waited := "waited for a CPU " + phrase.ShareOfTime(w)
+		waited := "waited for a CPU " + phrase.PercentOfTime(w)
 		if g.Subject.Throttling == nil {
 			told = []string{cgroupTitle(g) + " " + waited + "."}
 		} else {
@@ -29,9 +29,9 @@ func cgroupsAnswer(cgroups []checkedCgroup) []string {
 		}
 	}
 	if g.Subject.Usage != nil {
-		told = append(told, "It uses "+cpu.Format(*g.Subject.Usage)+" between the readings, "+narrate.SharesClause(g.Subject.PercentOf)+".")
+		told = append(told, "It uses "+cpu.Format(*g.Subject.Usage)+" between the readings, "+narrate.PercentClause(g.Subject.PercentOf)+".")
 	}
-	if count := narrate.Troubled(cgroups); count > 1 {
+	if count := narrate.CountAlarmed(cgroups); count > 1 {
 		told = append(told, fmt.Sprintf("%d of the %d cgroups need attention.", count, len(cgroups)))
 	}
 	return []string{words.Sentences(told...)}

@@ -22,7 +22,7 @@ func pastedHPAsAnswer(s *survey) []string {
 		return []string{s.pastedDecision(s.HPAs[0])}
 	}
 	for _, telling := range []func(check.HPA) bool{
-		func(h check.HPA) bool { return narrate.Alarmed(h.Findings) },
+		func(h check.HPA) bool { return narrate.HasAlarm(h.Findings) },
 		func(h check.HPA) bool { return showsUnknown(s.historyOf(h.Subject)) },
 		func(h check.HPA) bool { return h.Subject.Decision.Desired != h.Subject.Current },
 	} {
@@ -35,14 +35,14 @@ func pastedHPAsAnswer(s *survey) []string {
 
 func (s *survey) pastedDecision(h check.HPA) string {
 	f := leading(h.Findings)
-	if f == nil || h.Subject.Misled() {
+	if f == nil || h.Subject.HasInvalidSample() {
 		return s.whatItDoes(titled("HPA", h.Subject.Key), h)
 	}
-	if deciding := h.Subject.Decision.Deciding; deciding != nil && f.Supply == nil && f.Check != check.HPAFlapping {
+	if deciding := h.Subject.Decision.Deciding; deciding != nil && f.AdmissionFailure == nil && f.Check != check.HPAFlapping {
 		return words.Sentences(lead(f), words.Capitalized(phrase.AgainstTarget(deciding))+".")
 	}
 	subject := "It"
-	if h.Findings = h.Where(func(other *check.Finding) bool { return other != f }); f.Supply != nil {
+	if h.Findings = h.Where(func(other *check.Finding) bool { return other != f }); f.AdmissionFailure != nil {
 		subject = "Its HPA"
 	}
 	if h.Subject.Decision.Outcome == autoscale.Undetermined && h.Subject.Decision.Deciding == nil {

@@ -76,7 +76,7 @@ func listingSentence(l checkedListing) string {
 	switch {
 	case len(l.Subject.Processes) == 0:
 		return machine
-	case narrate.Alarmed(l.Findings):
+	case narrate.HasAlarm(l.Findings):
 		return words.Sentences(machine, busiestProcess(l.Subject))
 	}
 	return words.Sentences(busiestProcess(l.Subject), machine)

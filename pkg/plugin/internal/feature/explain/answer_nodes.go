@@ -23,22 +23,22 @@ func pastedNodesAnswer(s *survey) []string {
 	}
 	worst, now := check.WorstNodesFirst(s.Nodes)[0], s.Cluster.Facts.CapturedAt
 	var sentences []string
-	if narrate.Alarmed(worst.Findings) {
+	if narrate.HasAlarm(worst.Findings) {
 		sentences = []string{words.Capitalized(narrate.NodeName(worst)) + " " + words.List(narrate.Problems(worst.Findings)) + "."}
 	}
 	switch used := worst.Subject.View.Usage != nil; {
 	case len(s.Nodes) > 1 && used:
-		sentences = append(sentences, narrate.NodesUse(s.Nodes), narrate.NodesVerdict(s.Nodes))
+		sentences = append(sentences, narrate.NodesUsage(s.Nodes), narrate.NodesVerdict(s.Nodes))
 		fallthrough
 	case len(s.Nodes) > 1:
-		sentences = append(sentences, narrate.NodesRoom(s.Nodes), narrate.WithoutLargestNode(s.Nodes), narrate.NodesBudget(s.Nodes))
-	case used && narrate.Alarmed(worst.Findings):
-		use := strings.Replace(narrate.NodeUse(worst, now), words.Capitalized(narrate.NodeName(worst)), "It", 1)
-		sentences = append(sentences, use, narrate.NodeRoom(worst), narrate.NodeBudget(worst))
+		sentences = append(sentences, narrate.NodesHeadroom(s.Nodes), narrate.WithoutLargestNode(s.Nodes), narrate.NodesBudget(s.Nodes))
+	case used && narrate.HasAlarm(worst.Findings):
+		use := strings.Replace(narrate.NodeUsage(worst, now), words.Capitalized(narrate.NodeName(worst)), "It", 1)
+		sentences = append(sentences, use, narrate.NodeHeadroom(worst), narrate.NodeBudget(worst))
 	case used:
-		sentences = append(sentences, narrate.NodeUse(worst, now), narrate.NodeVerdict(worst), narrate.NodeRoom(worst), narrate.NodeBudget(worst))
+		sentences = append(sentences, narrate.NodeUsage(worst, now), narrate.NodeVerdict(worst), narrate.NodeHeadroom(worst), narrate.NodeBudget(worst))
 	default:
-		sentences = append(sentences, cmp.Or(narrate.NodeRoom(worst), nodeSize(worst)), narrate.NodeBudget(worst))
+		sentences = append(sentences, cmp.Or(narrate.NodeHeadroom(worst), nodeSize(worst)), narrate.NodeBudget(worst))
 	}
 	return []string{words.Sentences(append(sentences, overcommitted(s.Nodes), reserved(s.Nodes))...)}
 }

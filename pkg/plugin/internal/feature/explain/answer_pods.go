@@ -36,9 +36,9 @@ func hasUse(p check.Pod) bool { return p.Subject.View.Usage != nil }
 // podsTell reports whether the pasted pods have something to say that the other parts do not.
 func podsTell(s *survey) bool {
 	alone := len(s.HPAs)+len(s.Nodes)+len(s.Listings)+len(s.Cgroups) == 0 &&
-		!slices.ContainsFunc(s.Findings, func(f *check.Finding) bool { return f.Supply != nil })
+		!slices.ContainsFunc(s.Findings, func(f *check.Finding) bool { return f.AdmissionFailure != nil })
 	alerted := slices.ContainsFunc(s.Pods, func(p check.Pod) bool { return p.Subject.View.Throttling != nil })
-	return len(s.Pods) > 0 && (slices.ContainsFunc(s.Pods, hasUse) || alone || alerted || narrate.Troubled(s.Pods) > 0)
+	return len(s.Pods) > 0 && (slices.ContainsFunc(s.Pods, hasUse) || alone || alerted || narrate.CountAlarmed(s.Pods) > 0)
 }
 
 // pastedPodsAnswer opens with the worst pod, or else the busiest.
@@ -47,7 +47,7 @@ func pastedPodsAnswer(s *survey) []string {
 		return nil
 	}
 	notable := slices.IndexFunc(s.Pods, func(p check.Pod) bool {
-		return narrate.Alarmed(p.Findings) || leading(p.Findings) != nil || p.Subject.Phase == snapshot.Pending
+		return narrate.HasAlarm(p.Findings) || leading(p.Findings) != nil || p.Subject.Phase == snapshot.Pending
 	})
 	first, calm := s.Pods[max(0, notable)], notable < 0
 	switch {
@@ -55,14 +55,14 @@ func pastedPodsAnswer(s *survey) []string {
 		return nil
 	case len(s.Pods) == 1:
 		return []string{pastedPod(first, len(s.Cgroups) > 0)}
-	case !calm && narrate.Troubled(s.Pods) > 1:
-		return []string{words.Sentences(pastedPod(first, true), narrate.NeedyPods(s.Pods, nil))}
+	case !calm && narrate.CountAlarmed(s.Pods) > 1:
+		return []string{words.Sentences(pastedPod(first, true), narrate.PodsNeedingAttention(s.Pods, nil))}
 	case !calm:
 		return []string{pastedPod(first, true)}
 	case hasUse(first):
 		busiest := fmt.Sprintf("The busiest, %s, uses %s: %s.",
-			first.Subject.Name, cpu.Format(*first.Subject.View.Usage), narrate.SharesClause(first.Subject.View.PercentOf))
-		return []string{words.Sentences(narrate.TotalUse(s.Pods), busiest, narrate.CoverageOf(s.Survey).AllClear("their"))}
+			first.Subject.Name, cpu.Format(*first.Subject.View.Usage), narrate.PercentClause(first.Subject.View.PercentOf))
+		return []string{words.Sentences(narrate.TotalUsage(s.Pods), busiest, narrate.CoverageOf(s.Survey).AllClear("their"))}
 	}
 	const most = 3
 	return []string{words.Sentences(slicex.Map(s.Pods[:min(len(s.Pods), most)], podSettings)...)}
@@ -73,24 +73,24 @@ func pastedPod(p check.Pod, throttlingAside bool) string {
 	subject, v := podTitle(p.Subject), &p.Subject.View
 	use := ""
 	if v.Usage != nil {
-		use = "It uses " + cpu.Format(*v.Usage) + ", " + narrate.SharesClause(v.PercentOf) + "."
+		use = "It uses " + cpu.Format(*v.Usage) + ", " + narrate.PercentClause(v.PercentOf) + "."
 	}
 	switch f := leading(p.Findings); {
 	case f != nil && f.Check == check.StartupSpike:
 		return lead(f)
 	case f != nil:
 		return words.Sentences(lead(f), use)
-	case narrate.Alarmed(p.Findings):
+	case narrate.HasAlarm(p.Findings):
 		return words.Sentences(subject+" "+words.List(narrate.Problems(p.Findings))+".", use)
 	case v.Usage != nil && p.Subject.ThrottlingUnknown() && !throttlingAside:
-		return words.Sentences(narrate.PodUse(p, subject), narrate.CalmPod(p), "Whether it is throttled is unknown.")
+		return words.Sentences(narrate.PodUsage(p, subject), narrate.CalmPod(p), "Whether it is throttled is unknown.")
 	case v.Usage != nil:
-		return words.Sentences(narrate.PodUse(p, subject), narrate.CalmPod(p))
+		return words.Sentences(narrate.PodUsage(p, subject), narrate.CalmPod(p))
 	case v.Throttling != nil:
 		return fmt.Sprintf("%s was throttled in %s of the periods in which it ran. That is negligible.",
 			subject, words.Percent(v.Throttling.PercentOfPeriods))
 	case p.Subject.Finished():
-		return narrate.PodUse(p, subject)
+		return narrate.PodUsage(p, subject)
 	case p.Subject.Phase == snapshot.Pending:
 		return words.Sentences(subject+" is Pending, which has several causes: no node with room for its requests, "+
 			"a taint or selector, a volume, or an image. Its events say which.", podSettings(p))

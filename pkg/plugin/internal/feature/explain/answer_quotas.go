@@ -27,9 +27,9 @@ func quotaSentence(quota *snapshot.Quota) string {
 		case b.Used == nil:
 		case *b.Used >= b.Hard:
 			full = append(full, fmt.Sprintf("%s (%s of %s)",
-				b.Key, phrase.WallAmount(resource, *b.Used), phrase.WallAmount(resource, b.Hard)))
+				b.Key, phrase.ResourceAmount(resource, *b.Used), phrase.ResourceAmount(resource, b.Hard)))
 		case resource == snapshot.CPU:
-			left = append(left, fmt.Sprintf("%s of %s", phrase.WallAmount(resource, b.Hard-*b.Used),
+			left = append(left, fmt.Sprintf("%s of %s", phrase.ResourceAmount(resource, b.Hard-*b.Used),
 				phrase.Budget(b.Key, b.Hard)))
 		}
 	}

@@ -33,12 +33,12 @@ func measureCgroups(c *measure.Cluster, all []found.Cgroup, given Given) []cgrou
 				group.Counters[i].Time = time.Unix(int64(i), 0)
 			}
 		}
-		if v.Throttling = measure.CountedThrottling(&group, cpu.Growth(&group)); v.Throttling != nil && !timed {
+		if v.Throttling = measure.CountedThrottling(&group, cpu.Increase(&group)); v.Throttling != nil && !timed {
 			v.Throttling.WindowSeconds = nil
 		}
-		if span := cpu.Growth(&group); timed && span != nil && !span.SinceStart && span.UsageSeconds != nil {
+		if span := cpu.Increase(&group); timed && span != nil && !span.SinceStart && span.UsageSeconds != nil {
 			v.Usage = new(measure.RoundedUp(min(cpu.Core**span.UsageSeconds/span.Window.Seconds(), snapshot.MaxFigure)))
-			v.PercentOf = c.Machine("").Shares(v.Figures)
+			v.PercentOf = c.Machine("").PercentOf(v.Figures)
 		}
 		if timed || pasted.Pressure != nil {
 			v.Waiting = measure.CgroupWaiting(&pasted.Cgroup, pasted.Pressure, pasted.PressureSeconds)

@@ -24,7 +24,7 @@ func (g pastedWait) Describe() check.Text {
 		Headline: "waits for CPU",
 		Summary: "Its threads are ready to run and get no CPU, because other work on the machine takes it. " +
 			"Its usage understates its demand.",
-		Evidence: []string{"waiting " + phrase.ShareOfTime(g.Waiting)},
+		Evidence: []string{"waiting " + phrase.PercentOfTime(g.Waiting)},
 		Remedy: `See who takes the CPU with "kubectl cpuwhy pod". A higher request gives it a larger share of a busy ` +
 			"node.",
 	}

@@ -167,7 +167,7 @@ func (w *Compared) measure(machine measure.Machine) {
 	v := &w.View
 	figures := func(use *float64) report.Figures {
 		f := report.Figures{Usage: whole(use), Request: whole(w.Request), Limit: whole(w.Limit), HPATarget: v.HPATarget}
-		f.PercentOf = machine.Shares(f)
+		f.PercentOf = machine.PercentOf(f)
 		f.PercentOf.HPATarget = cpu.Percent(f.Usage, f.HPATarget)
 		return f
 	}
@@ -186,7 +186,7 @@ func (w *Compared) measure(machine measure.Machine) {
 	for _, d := range report.Denominators {
 		// An unknown request or limit keeps its row, since the text may simply lack it.
 		if size := d.Size(sizes); size != nil || d.Of == report.OfRequest || d.Of == report.OfLimit {
-			v.Against = append(v.Against, report.Share{
+			v.Against = append(v.Against, report.Ratio{
 				Of: d.Of, Millicores: size, Pods: v.Replicas,
 				MeanPercent: *d.Percent(&v.PercentOf), AlertPercent: *d.Percent(&alerted),
 			})

@@ -79,11 +79,11 @@ func addCPUCountGap(g *narrate.Gaps, l checkedListing) {
 func addNodeGaps(g *narrate.Gaps, nodes []check.Node) {
 	var used, requested, sized bool
 	for _, n := range nodes {
-		used = used || n.Subject.View.Usage != nil || n.Subject.Misreported()
+		used = used || n.Subject.View.Usage != nil || n.Subject.HasInvalidSample()
 		requested = requested || n.Subject.View.Requested != nil
 		sized = sized || n.Subject.View.Capacity != nil
 	}
-	g.MisreportedNodes(nodes)
+	g.AddInvalidNodeSamples(nodes)
 	switch {
 	case !used:
 		g.Add("the node's CPU use", "requests and limits are promises, not use", `Paste "kubectl top node".`)
@@ -94,8 +94,8 @@ func addNodeGaps(g *narrate.Gaps, nodes []check.Node) {
 
 func addPodGaps(g *narrate.Gaps, s *survey) {
 	pods := narrate.MeasuredOf(s.Pods)
-	pods = slicex.Filter(pods, func(p *measure.Pod) bool { return !p.Misreported() })
-	g.Misreported(narrate.FactsWhere(narrate.MeasuredOf(s.Pods), (*measure.Pod).Misreported))
+	pods = slicex.Filter(pods, func(p *measure.Pod) bool { return !p.HasInvalidSample() })
+	g.AddInvalidPodSamples(narrate.FactsWhere(narrate.MeasuredOf(s.Pods), (*measure.Pod).HasInvalidSample))
 	withUse := slicex.Filter(pods, func(p *measure.Pod) bool { return p.View.Usage != nil })
 	unset := narrate.FactsWhere(pods, func(p *measure.Pod) bool {
 		if p.View.Usage == nil && p.View.Throttling == nil {
@@ -111,9 +111,9 @@ func addPodGaps(g *narrate.Gaps, s *survey) {
 		g.Add("throttling", "the text has no counters", `Paste "kubectl exec POD -- cat /sys/fs/cgroup/cpu.stat".`)
 	}
 	if len(pods) == 1 && narrate.LacksNodeSize(pods[0]) {
-		g.NoNodeInInput()
+		g.AddNoNodeInInput()
 	}
-	if len(withUse) == 0 && podsTell(s) && slices.ContainsFunc(pods, narrate.ShouldHaveUse) &&
+	if len(withUse) == 0 && podsTell(s) && slices.ContainsFunc(pods, narrate.ShouldHaveUsage) &&
 		!s.Findings.Has(check.Unschedulable) {
 		g.Add("CPU use", "the text has none", `Paste "kubectl top pod --containers".`)
 	}

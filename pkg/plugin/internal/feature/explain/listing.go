@@ -174,7 +174,7 @@ func (l *Listing) measureProcesses(index int, given Given) {
 		case v.CPUs != nil:
 			p.Usage = new(int64(math.Round(row.Percent * 10 * float64(*v.CPUs))))
 		}
-		p.PercentOf = machine.Shares(p.Figures)
+		p.PercentOf = machine.PercentOf(p.Figures)
 		source := v.Basis["mode"]
 		if v.Mode == report.Solaris {
 			p.PercentOf.NodeCapacity = &row.Percent

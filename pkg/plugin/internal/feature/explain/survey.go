@@ -53,9 +53,9 @@ func newSurvey(analyzer analysis.Analyzer, facts *snapshot.Index, pasted *found.
 	s.Cgroups = check.Each(s.Survey, measureCgroups(cluster, pasted.Cgroups, given), checkCgroup)
 	s.Nodes = check.Each(s.Survey, nodes, func(n *measure.Node) check.Findings { return registry.Run(n) })
 	s.Pods = check.WorstPodsFirst(check.Each(s.Survey, pods, s.checkPod))
-	supplies := slicex.Map(facts.Workloads, func(w *snapshot.Workload) *measure.Supply { return cluster.Supply(w.Object) })
+	supplies := slicex.Map(facts.Workloads, func(w *snapshot.Workload) *measure.AdmissionFailure { return cluster.AdmissionFailure(w.Object) })
 	s.Findings = check.Merge(
-		s.Heeded(check.RefusalsApartFrom(hpas, supplies)),
+		s.DropIgnored(check.AdmissionFailuresApartFrom(hpas, supplies)),
 		check.All(s.HPAs),
 		check.All(firstFew(s.Listings)),
 		check.All(firstFew(s.Cgroups)),

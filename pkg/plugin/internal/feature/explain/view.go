@@ -98,7 +98,7 @@ func drawCgroups(p *text.Page, cgroups []report.Cgroup) {
 	t := text.NewTable(
 		text.Right("THROTTLED"), text.Right("WAITING").When(waited), text.Right("USE").When(used), text.Right("LIMIT"), text.Left("CGROUP"),
 	)
-	for _, g := range text.First(p, cgroups, p.Room([...]int{maxProcesses, maxProcesses, 5, 3}), "cgroup") {
+	for _, g := range text.First(p, cgroups, p.Capacity([...]int{maxProcesses, maxProcesses, 5, 3}), "cgroup") {
 		throttled := text.Plain(text.Unknown)
 		if g.Throttling != nil {
 			throttled = text.Plain(words.Percent(g.Throttling.PercentOfPeriods))

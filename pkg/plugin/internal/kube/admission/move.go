@@ -6,14 +6,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Movable reports whether a larger or a smaller figure in the wall is all that it takes. A ratio is not: it is bound
+// PolicyCanChange reports whether a larger or a smaller figure in the wall is all that it takes. A ratio is not: it is bound
 // by the min and the max beside it.
-func (r *Refusal) Movable() bool {
+func (r *Refusal) PolicyCanChange() bool {
 	return !r.Reported && (r.Rule == Exceeded || r.By == LimitRange && (r.Rule == AboveMax || r.Rule == BelowMin))
 }
 
-// Moved returns the rules with the wall just far enough back for a movable refusal to end.
-func (r Rules) Moved(refusal *Refusal) Rules {
+// WithPolicyChanged returns the rules with the wall just far enough back for a movable refusal to end.
+func (r Rules) WithPolicyChanged(refusal *Refusal) Rules {
 	r.Quotas, r.LimitRanges = slices.Clone(r.Quotas), slices.Clone(r.LimitRanges)
 	for i, q := range r.Quotas {
 		if refusal.By == Quota && q.Name == refusal.Name {
@@ -54,14 +54,14 @@ func widened(l snapshot.LimitRange, refusal *Refusal) *snapshot.LimitRange {
 	return &l
 }
 
-// ManagerOf is what would undo a direct change to the refusal's wall, or nil.
-func (r Rules) ManagerOf(refusal *Refusal) *snapshot.Manager {
+// ManagedByOf is what would undo a direct change to the refusal's wall, or nil.
+func (r Rules) ManagedByOf(refusal *Refusal) *snapshot.ManagedBy {
 	if q := r.quota(refusal.Name); q != nil && refusal.By == Quota {
-		return q.Manager
+		return q.ManagedBy
 	}
 	for _, l := range r.LimitRanges {
 		if l.Name == refusal.Name && refusal.By == LimitRange {
-			return l.Manager
+			return l.ManagedBy
 		}
 	}
 	return nil

@@ -92,8 +92,8 @@ func (c *Controller) Fork() *Controller {
 	return &fork
 }
 
-// Rests reports whether the same readings would never move the count, however long it waited.
-func (c *Controller) Rests(current int32, d Decision) bool {
+// Converged reports whether the same readings would never move the count, however long it waited.
+func (c *Controller) Converged(current int32, d Decision) bool {
 	return c.rests(current, d.Proposed(), d.Desired)
 }
 

@@ -11,8 +11,8 @@ const (
 	BelowMin Outcome = "below-min"
 	// Ambiguous is a stop because two HPAs select the same pods.
 	Ambiguous Outcome = "ambiguous"
-	// Blind is a stop because no metric works.
-	Blind Outcome = "blind"
+	// AllMetricsFailed is a stop because no metric works.
+	AllMetricsFailed Outcome = "blind"
 	// ShrinkBlocked is a stop because one metric failed and the rest ask for fewer replicas.
 	ShrinkBlocked Outcome = "shrink-blocked"
 	// Undetermined is a reconcile that cannot be replayed from what is known.
@@ -80,7 +80,7 @@ func (in *reconcile) decide() Decision {
 	case unknown:
 		d.Outcome = Undetermined
 	case d.Deciding == nil:
-		d.Outcome = Blind
+		d.Outcome = AllMetricsFailed
 	case failed && d.Deciding.Proposal.Replicas < in.Current && in.Settings.Minor >= sinceFailureBlocksShrink:
 		d.Outcome = ShrinkBlocked
 	default:

@@ -219,7 +219,7 @@ func TestOutcome(t *testing.T) {
 		"a failed metric blocks shrinking":    {10, also(ofContainer("web", 50)), autoscale.ShrinkBlocked, 4},
 		"but not growth":                      {100, also(ofContainer("web", 50)), autoscale.Computed, 8},
 		"an unseen metric leaves it unknown":  {100, also(queue(nil)), autoscale.Undetermined, 4},
-		"with no working metric nothing goes": {100, func(in *input) { in.Pods = nil }, autoscale.Blind, 4},
+		"with no working metric nothing goes": {100, func(in *input) { in.Pods = nil }, autoscale.AllMetricsFailed, 4},
 	} {
 		in := reconcile(alike(4, c.usage, 100), utilization(50))
 		c.edit(in)

@@ -125,7 +125,7 @@ func TestGrowthNeverSpansAReset(t *testing.T) {
 		"idle":        {[]snapshot.Counters{at(60, 600, 150), at(80, 600, 150)}, 0, 20 * time.Second},
 		"after reset": {[]snapshot.Counters{at(60, 600, 150), at(80, 10, 1), at(90, 110, 51)}, 50, 10 * time.Second},
 	} {
-		span := cpu.Growth(&snapshot.Cgroup{StartedAt: start, Counters: c.readings})
+		span := cpu.Increase(&snapshot.Cgroup{StartedAt: start, Counters: c.readings})
 		if got := *span.ThrottledPercent(); got != c.percent || span.Window != c.window {
 			t.Errorf("%s: got %v%% over %s", name, got, span.Window)
 		}

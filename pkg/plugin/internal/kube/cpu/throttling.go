@@ -6,8 +6,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Span is how much a cgroup's counters grew over a window.
-type Span struct {
+// Delta is how much a cgroup's counters grew over a window.
+type Delta struct {
 	snapshot.Counters
 	// Window is zero if unknown.
 	Window time.Duration
@@ -15,9 +15,9 @@ type Span struct {
 	SinceStart bool
 }
 
-// Growth measures from the first reading to the last, or from the cgroup's start if there is only one.
+// Increase measures from the first reading to the last, or from the cgroup's start if there is only one.
 // Readings before a counter reset are left out. It is nil without readings that can be true.
-func Growth(cgroup *snapshot.Cgroup) *Span {
+func Increase(cgroup *snapshot.Cgroup) *Delta {
 	if cgroup == nil || len(cgroup.Counters) == 0 || cgroup.ImpossibleGrowth {
 		return nil
 	}
@@ -28,13 +28,13 @@ func Growth(cgroup *snapshot.Cgroup) *Span {
 	}
 	first, last := readings[from], readings[len(readings)-1]
 	if !last.Time.After(first.Time) {
-		span := &Span{Counters: last, SinceStart: true}
+		span := &Delta{Counters: last, SinceStart: true}
 		if !cgroup.StartedAt.IsZero() && last.Time.After(cgroup.StartedAt) {
 			span.Window = last.Time.Sub(cgroup.StartedAt)
 		}
 		return span
 	}
-	return &Span{
+	return &Delta{
 		Window: last.Time.Sub(first.Time),
 		Counters: snapshot.Counters{
 			Time:             last.Time,
@@ -48,7 +48,7 @@ func Growth(cgroup *snapshot.Cgroup) *Span {
 }
 
 // ThrottledPercent is the share of active periods in which the quota ran out. It is nil without a quota.
-func (s *Span) ThrottledPercent() *float64 {
+func (s *Delta) ThrottledPercent() *float64 {
 	if s == nil || s.Periods == nil || s.ThrottledPeriods == nil {
 		return nil
 	}
@@ -59,11 +59,11 @@ func (s *Span) ThrottledPercent() *float64 {
 }
 
 // Lifetime measures from the cgroup's start to its last reading. It is nil where that cannot be told.
-func Lifetime(cgroup *snapshot.Cgroup) *Span {
+func Lifetime(cgroup *snapshot.Cgroup) *Delta {
 	if cgroup == nil || len(cgroup.Counters) == 0 || cgroup.Increase || cgroup.ImpossibleLife {
 		return nil
 	}
-	return Growth(&snapshot.Cgroup{StartedAt: cgroup.StartedAt, Counters: cgroup.Counters[len(cgroup.Counters)-1:]})
+	return Increase(&snapshot.Cgroup{StartedAt: cgroup.StartedAt, Counters: cgroup.Counters[len(cgroup.Counters)-1:]})
 }
 
 // HasPressure reports whether the kernel measures the cgroup's pressure. One that does not reports a total of zero.

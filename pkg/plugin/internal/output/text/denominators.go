@@ -14,7 +14,7 @@ import (
 
 // against is a table of denominators, with what its rows cannot say themselves.
 type against struct {
-	shares []report.Share
+	shares []report.Ratio
 	hpa    *report.PodHPA
 	// unset is how an absent request or limit reads.
 	unset string
@@ -27,12 +27,12 @@ type against struct {
 func (p *Page) Denominators(pod *report.Pod) {
 	f := p.subject(pod)
 	sizes := report.SizesOf(f, pod.NodeCapacity, pod.NodeAllocatable)
-	var shares []report.Share
+	var shares []report.Ratio
 	for _, d := range report.Denominators {
 		if d.Of == report.OfHPATarget && pod.HPA == nil || !d.IsSetting && f.Usage == nil {
 			continue
 		}
-		shares = append(shares, report.Share{Of: d.Of, Millicores: d.Size(sizes), MeanPercent: *d.Percent(&f.PercentOf)})
+		shares = append(shares, report.Ratio{Of: d.Of, Millicores: d.Size(sizes), MeanPercent: *d.Percent(&f.PercentOf)})
 	}
 	inferred := pod.Basis["requestMillicores"] == report.Inferred && pod.SpecUnknown
 	p.against(against{shares: shares, hpa: pod.HPA, unset: absentSetting(pod, "none"), inferred: inferred})
@@ -51,9 +51,9 @@ func (p *Page) against(a against) {
 	if len(shares) == 0 {
 		return
 	}
-	measured := slices.ContainsFunc(shares, func(s report.Share) bool { return s.MeanPercent != nil })
-	busiest := slices.ContainsFunc(shares, func(s report.Share) bool { return s.BusiestPercent != nil })
-	alerted := slices.ContainsFunc(shares, func(s report.Share) bool { return s.AlertPercent != nil })
+	measured := slices.ContainsFunc(shares, func(s report.Ratio) bool { return s.MeanPercent != nil })
+	busiest := slices.ContainsFunc(shares, func(s report.Ratio) bool { return s.BusiestPercent != nil })
+	alerted := slices.ContainsFunc(shares, func(s report.Ratio) bool { return s.AlertPercent != nil })
 	const barColumn = 6
 	t := NewTable(
 		Left("AGAINST"),
@@ -89,12 +89,12 @@ func (p *Page) against(a against) {
 }
 
 // shownShares keeps the fullest few sizes of each denominator. mixed says that one has several.
-func (p *Page) shownShares(all []report.Share) (shown []report.Share, mixed bool) {
+func (p *Page) shownShares(all []report.Ratio) (shown []report.Ratio, mixed bool) {
 	sizes, omitted := map[report.Denominator]int{}, 0
 	for _, share := range all {
 		switch sizes[share.Of]++; {
 		case share.Of == report.OfNodeAllocatable && !p.Wide:
-		case sizes[share.Of] > p.Room([...]int{4, 3, 2, 2}):
+		case sizes[share.Of] > p.Capacity([...]int{4, 3, 2, 2}):
 			omitted++
 		default:
 			shown, mixed = append(shown, share), mixed || sizes[share.Of] > 1
@@ -104,7 +104,7 @@ func (p *Page) shownShares(all []report.Share) (shown []report.Share, mixed bool
 	return shown, mixed
 }
 
-func (p *Page) denominator(a against, share report.Share) (name string, size Cell, where string) {
+func (p *Page) denominator(a against, share report.Ratio) (name string, size Cell, where string) {
 	row, isSet := share.Of.Row(), share.Millicores != nil
 	name = row.Label
 	switch {

@@ -74,7 +74,7 @@ func listed(all []*story) (joined []*story) {
 func (p *Page) Findings(findings []report.Finding, inList bool) {
 	room := MaxFindings
 	if p.Wide || inList && !p.everyRow() {
-		room = p.Room([...]int{4, 3, 2, 1})
+		room = p.Capacity([...]int{4, 3, 2, 1})
 	}
 	alarms := len(findings) > 0 && findings[0].Severity.Alarming()
 	showsInfo := p.Wide || !inList && (p.brevity == inFull || !alarms && p.brevity < shortest)
@@ -120,7 +120,7 @@ func (p *Page) story(s *story, named bool) {
 		label = Cell{}
 	}
 	p.finding(label, s.cause.Summary, s.cause)
-	for _, symptom := range First(p, s.symptoms, p.Room([...]int{6, 5, 4, 1}), "symptom") {
+	for _, symptom := range First(p, s.symptoms, p.Capacity([...]int{6, 5, 4, 1}), "symptom") {
 		p.finding(Cell{}, symptom.Symptom, symptom)
 	}
 	p.advice(s.cause, named)
@@ -142,7 +142,7 @@ func (p *Page) together(s *story) {
 		}
 		lines, containers = append(lines, line), nil
 	}
-	room := p.Room([...]int{10, 6, 4, 3})
+	room := p.Capacity([...]int{10, 6, 4, 3})
 	if !p.Wide && p.everyRow() {
 		room = MaxFindings
 	}

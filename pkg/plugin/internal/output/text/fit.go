@@ -67,8 +67,8 @@ func (o Options) everyRow() bool {
 	return !o.Terminal || o.Wide || o.Containers || o.Sorted || o.NoHeaders
 }
 
-// Room is how many items of a kind the page has room for, given one figure for each brevity.
-func (p *Page) Room(by [shortest + 1]int) int {
+// Capacity is how many items of a kind the page has room for, given one figure for each brevity.
+func (p *Page) Capacity(by [shortest + 1]int) int {
 	if p.Wide {
 		return math.MaxInt
 	}
@@ -102,7 +102,7 @@ func (p *Page) Aside(draw func()) {
 func (p *Page) Closing(r *report.Report) {
 	gaps := r.Gaps
 	if !p.everyRow() {
-		gaps = First(p, gaps, p.Room([...]int{math.MaxInt, 6, 4, 3}), "unknown")
+		gaps = First(p, gaps, p.Capacity([...]int{math.MaxInt, 6, 4, 3}), "unknown")
 	}
 	if p.Block(); r.Prometheus != "" {
 		p.Note("Read from Prometheus at " + r.Prometheus + ".")

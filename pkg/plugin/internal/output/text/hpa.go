@@ -79,7 +79,7 @@ func (p *Page) Steps(heading string, steps []report.Step) {
 }
 
 func (p *Page) hpaPods(hpa *report.HPA) {
-	room := p.Room([...]int{8, 3, 3, 0})
+	room := p.Capacity([...]int{8, 3, 3, 0})
 	if room == 0 && len(hpa.Pods) > 0 && (hpa.Pods[0].Why != "" || hpa.Pods[0].Foreign) {
 		room = 1 // the odd ones come first
 	}

@@ -23,7 +23,7 @@ func worstRows[T any](p *Page, rows []T, noun string) []T {
 	if p.everyRow() {
 		return rows
 	}
-	return First(p, rows, p.Room([...]int{25, 20, 15, 8}), noun)
+	return First(p, rows, p.Capacity([...]int{25, 20, 15, 8}), noun)
 }
 
 // oneOf is the order of every view of one thing. A watch has the findings first, where a short screen keeps them.
@@ -48,7 +48,7 @@ const recentWidth = len("2.5 min ago  ")
 
 func (p *Page) recent(r *report.Report) {
 	p.Block()
-	for _, event := range First(p, r.Recent, p.Room([...]int{5, 4, 3, 2}), "event") {
+	for _, event := range First(p, r.Recent, p.Capacity([...]int{5, 4, 3, 2}), "event") {
 		when := "now"
 		if !event.Time.IsZero() {
 			when = words.Duration(r.CapturedAt.Sub(event.Time)) + " ago"

@@ -23,7 +23,7 @@ func (p *Page) overview(workloads []report.Workload) {
 	if i := slices.IndexFunc(workloads, func(w report.Workload) bool { return w.Reason == "" }); i >= 0 {
 		needy = i
 	}
-	shown := min(max(needy, calmRows), len(workloads), p.Room([...]int{20, 15, 10, 6}))
+	shown := min(max(needy, calmRows), len(workloads), p.Capacity([...]int{20, 15, 10, 6}))
 	t := p.overviewTable(workloads, shown, func(w report.Workload) string { return w.Reason })
 	if t.narrow(p.tableWidth(), "%REQ"); t.width() > p.tableWidth() {
 		t = p.overviewTable(workloads, shown, func(w report.Workload) string {

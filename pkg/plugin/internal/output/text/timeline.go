@@ -104,7 +104,7 @@ func (p *Page) changesNote(changes []report.SettingChange, a axis) string {
 }
 
 func (p *Page) stretches(t *report.Timeline, a axis) {
-	shown := t.Stretches
+	shown := t.AlertIntervals
 	if len(shown) == 0 {
 		return
 	}
@@ -123,7 +123,7 @@ func (p *Page) stretches(t *report.Timeline, a axis) {
 		)
 	}
 	p.Table(rows)
-	if earlier := len(t.Stretches) - len(shown); earlier > 0 {
+	if earlier := len(t.AlertIntervals) - len(shown); earlier > 0 {
 		p.Note(fmt.Sprintf("-o wide adds %d earlier.", earlier))
 	}
 }

@@ -45,7 +45,7 @@ func (p *Page) trends(r *report.Report) {
 	}
 	// A long list keeps its first rows, and as many of those in which something happened.
 	var shown []report.Trend
-	longest, highest, room := 0, map[string]int64{}, p.Room([...]int{10, 8, 5, 3})
+	longest, highest, room := 0, map[string]int64{}, p.Capacity([...]int{10, 8, 5, 3})
 	for i, t := range r.Trends {
 		if i < room || eventful(t) && len(shown)-room < room {
 			shown, longest = append(shown, t), max(longest, width(t.Object.Name))

@@ -53,36 +53,36 @@ func (p *Page) WhatIf(r *report.Report, drawOutcome OutcomeView) {
 // Outcome is the usual OutcomeView.
 func (p *Page) Outcome(o *report.Outcome, answer ...string) (assumes bool) {
 	p.Opening(answer)
-	p.Stages(o)
+	p.States(o)
 	return true
 }
 
-// Stages draws the table of a workload before a change, just after it, and once its HPA has converged.
-func (p *Page) Stages(o *report.Outcome) {
-	stages := []report.Stage{o.Now, o.Then}
-	if o.Settled != nil && len(o.Moves) > 0 {
-		stages = append(stages, *o.Settled)
+// States draws the table of a workload before a change, just after it, and once its HPA has converged.
+func (p *Page) States(o *report.Outcome) {
+	stages := []report.State{o.Before, o.After}
+	if o.Converged != nil && len(o.Moves) > 0 {
+		stages = append(stages, *o.Converged)
 	}
 	t := NewTable(Left(""), Right("NOW"), Right("THEN"), Right("SETTLED").When(len(stages) == 3))
-	row := func(name string, figure func(report.Stage) Cell) { Compare(t, name, stages, figure) }
-	row("replicas", func(s report.Stage) Cell { return Plain(fmt.Sprint(s.Replicas)) })
-	row("  that can be made", func(s report.Stage) Cell {
+	row := func(name string, figure func(report.State) Cell) { Compare(t, name, stages, figure) }
+	row("replicas", func(s report.State) Cell { return Plain(fmt.Sprint(s.Replicas)) })
+	row("  that can be made", func(s report.State) Cell {
 		if s.Admitted == nil {
 			return Plain(None)
 		}
 		return Plain(fmt.Sprint(*s.Admitted))
 	})
-	row("request", func(s report.Stage) Cell { return Amount(s.Request, None) })
-	row("limit", func(s report.Stage) Cell { return Amount(s.Limit, None) })
-	row("HPA target", func(s report.Stage) Cell { return Amount(s.HPATarget, None) })
-	row("use of a pod", func(s report.Stage) Cell { return Amount(s.Usage, None) })
-	row("  of the HPA target", func(s report.Stage) Cell { return Percent(s.PercentOf.HPATarget, None) })
-	row("  of the request", func(s report.Stage) Cell { return Percent(s.PercentOf.Request, None) })
-	row("  of the limit", func(s report.Stage) Cell { return Percent(s.PercentOf.Limit, None) })
-	row("  of one core", func(s report.Stage) Cell { return Percent(s.PercentOf.Core, None) })
-	row("  of the node", func(s report.Stage) Cell { return Percent(s.PercentOf.NodeCapacity, None) })
-	row("HPA reading/target", func(s report.Stage) Cell { return Plain(cmp.Or(s.Reading, None)) })
-	row("requested in all", func(s report.Stage) Cell { return Amount(s.TotalRequested, None) })
+	row("request", func(s report.State) Cell { return Amount(s.Request, None) })
+	row("limit", func(s report.State) Cell { return Amount(s.Limit, None) })
+	row("HPA target", func(s report.State) Cell { return Amount(s.HPATarget, None) })
+	row("use of a pod", func(s report.State) Cell { return Amount(s.Usage, None) })
+	row("  of the HPA target", func(s report.State) Cell { return Percent(s.PercentOf.HPATarget, None) })
+	row("  of the request", func(s report.State) Cell { return Percent(s.PercentOf.Request, None) })
+	row("  of the limit", func(s report.State) Cell { return Percent(s.PercentOf.Limit, None) })
+	row("  of one core", func(s report.State) Cell { return Percent(s.PercentOf.Core, None) })
+	row("  of the node", func(s report.State) Cell { return Percent(s.PercentOf.NodeCapacity, None) })
+	row("HPA reading/target", func(s report.State) Cell { return Plain(cmp.Or(s.Reading, None)) })
+	row("requested in all", func(s report.State) Cell { return Amount(s.TotalRequested, None) })
 	p.Table(t)
 
 	var notes []report.Step

@@ -12,7 +12,7 @@ func (p *Page) workload(w *report.Workload, pods []report.Pod) {
 	if i := slices.IndexFunc(pods, hasUse); i >= 0 && len(w.Revisions) == 0 {
 		p.SettingNotes(&pods[i], p.subject(&pods[i]))
 	}
-	room := p.Room([...]int{6, 4, 3, 2})
+	room := p.Capacity([...]int{6, 4, 3, 2})
 	if !p.everyRow() {
 		pods = First(p, worstAndBusiest(pods, room, w.Busiest), room, "pod")
 	}

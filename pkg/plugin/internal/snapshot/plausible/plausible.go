@@ -121,7 +121,7 @@ func earlier(a, b time.Time) time.Time {
 
 func markCgroup(g *snapshot.Cgroup, podStarted time.Time, mostCores float64) {
 	g.ImpossibleLife, g.ImpossibleGrowth = false, false
-	growth := cpu.Growth(g)
+	growth := cpu.Increase(g)
 	if growth == nil {
 		return
 	}

@@ -50,7 +50,7 @@ func TestWhichReadingsAreStray(t *testing.T) {
 
 func TestAJumpForGoodIsAHole(t *testing.T) {
 	counter := []float64{0, 3, 6, 9, 12, 15, 2e9, 2e9 + 3, 2e9 + 6, 2e9 + 9, 2e9 + 12, 2e9 + 15}
-	course := eightCores.Course(onCourse(every15s(counter), eightCores), 0)
+	course := eightCores.UsageSeries(onCourse(every15s(counter), eightCores), 0)
 	if len(course) != 10 || course.Peak() != 200 {
 		t.Errorf("got %v", course)
 	}
@@ -72,7 +72,7 @@ func TestATrueCounterIsKeptAndNoCourseIsTooFast(t *testing.T) {
 		for range rapid.IntRange(1, 8).Draw(t, "strays") {
 			counter[rapid.IntRange(0, len(counter)-1).Draw(t, "at")] = rapid.Float64Range(0, 2e9).Draw(t, "stray")
 		}
-		if peak := eightCores.Course(onCourse(every15s(counter), eightCores), 990).Peak(); peak > 8800 {
+		if peak := eightCores.UsageSeries(onCourse(every15s(counter), eightCores), 990).Peak(); peak > 8800 {
 			t.Fatalf("it peaks at %gm", peak)
 		}
 	})

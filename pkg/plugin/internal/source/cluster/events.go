@@ -61,7 +61,7 @@ func (r *Reading) readNodeAutoscaling(ctx context.Context, namespace string, pod
 		r.readPodEvents(ctx, podEvents{
 			namespace: namespace, reason: reason, pods: waiting, oneWorkload: oneWorkload,
 			wanted: func(e snapshot.Event) bool { return e.NodeAutoscaler() != "" },
-			topic:  snapshot.TopicSurroundings, what: "whether a node autoscaler is adding a node",
+			topic:  snapshot.TopicNamespacePolicy, what: "whether a node autoscaler is adding a node",
 		})
 	}
 }

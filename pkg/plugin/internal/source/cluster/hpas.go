@@ -66,7 +66,7 @@ func (c *Client) readHPAView(
 	})
 	r.readAroundHPAs(ctx, q.Namespace, a, wanted)
 	found := snapshot.Found{HPAs: wanted}
-	asked := question{found: found, surround: func() { r.readSurroundings(ctx, q.Namespace, nil, false) }}
+	asked := question{found: found, readPolicy: func() { r.readNamespacePolicy(ctx, q.Namespace, nil, false) }}
 	pods := r.Facts.Snapshot().Pods
 	if len(wanted) == 1 {
 		asked.pods = slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return pod.Node == "" })
@@ -81,7 +81,7 @@ func (c *Client) readHPAView(
 	}
 	r.readNodeAutoscaling(ctx, q.Namespace, pods, len(wanted) == 1)
 	if len(wanted) <= 1 && !alwaysNeedsAdmissionData(req) {
-		asked.troubled = func(s *snapshot.Snapshot) bool { return hooks.NeedsAdmissionData(s, found) }
+		asked.needsAdmissionData = func(s *snapshot.Snapshot) bool { return hooks.NeedsAdmissionData(s, found) }
 	}
 	s, err := r.finishWith(ctx, asked, req, hooks)
 	return s, found, err

@@ -107,7 +107,7 @@ func (r *Reading) listPodsOn(ctx context.Context, nodes []string) map[string][]*
 func (r *Reading) noteNodeRoomGap(err error) {
 	if err != nil {
 		const what = "what is requested on the nodes"
-		r.Facts.AddGap(GapFor(snapshot.TopicNodeRoom, what, "list pods in all namespaces", err))
+		r.Facts.AddGap(GapFor(snapshot.TopicNodeHeadroom, what, "list pods in all namespaces", err))
 	}
 }
 
@@ -149,7 +149,7 @@ func (r *Reading) readNodeRoom(ctx context.Context, pods []*snapshot.Pod, ownNod
 // candidateNodes returns the nodes that any of the pods may go to, largest first.
 func (r *Reading) candidateNodes(ctx context.Context, pods []*snapshot.Pod) []string {
 	if err := r.listNodes(ctx, Scope{}); err != nil {
-		r.Facts.AddGap(GapFor(snapshot.TopicNodeRoom, "how far short the best node falls", "list nodes", err))
+		r.Facts.AddGap(GapFor(snapshot.TopicNodeHeadroom, "how far short the best node falls", "list nodes", err))
 		return nil
 	}
 	r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedNodes})

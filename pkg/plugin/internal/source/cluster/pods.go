@@ -59,20 +59,20 @@ func (c *Client) readPodView(
 		}
 	}
 	if slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return pod.VPA() != "" }) {
-		r.readVPAs(ctx, q.Namespace, snapshot.TopicSurroundings)
+		r.readVPAs(ctx, q.Namespace, snapshot.TopicNamespacePolicy)
 	}
 	addPaused := func() { r.background.Go(func() { r.addPaused(ctx, q.Namespace, found) }) }
 	if len(scaling) == 0 && slices.ContainsFunc(r.Facts.WithoutPods().Workloads, wasAutoscaled) {
 		addPaused()
 	}
-	asked := question{found: found, pods: pods, surround: func() {
-		r.readSurroundings(ctx, q.Namespace, pods, q.IsWhole())
+	asked := question{found: found, pods: pods, readPolicy: func() {
+		r.readNamespacePolicy(ctx, q.Namespace, pods, q.IsWhole())
 		if len(scaling) < len(found.Groups) {
 			addPaused()
 		}
 	}}
 	if oneWorkload && !q.IsWhole() && !alwaysNeedsAdmissionData(req) {
-		asked.troubled = func(s *snapshot.Snapshot) bool { return hooks.NeedsAdmissionData(s, found) }
+		asked.needsAdmissionData = func(s *snapshot.Snapshot) bool { return hooks.NeedsAdmissionData(s, found) }
 	}
 	s, err := r.finishWith(ctx, asked, req, hooks)
 	if err != nil {

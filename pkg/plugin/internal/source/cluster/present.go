@@ -29,10 +29,10 @@ type question struct {
 	found snapshot.Found
 	// pods are those whose present is measured.
 	pods []*snapshot.Pod
-	// surround starts the reads that only advice needs. It is nil once they have been started.
-	surround func()
-	// troubled, unless nil, says whether those reads are needed.
-	troubled func(*snapshot.Snapshot) bool
+	// readPolicy starts the reads that only advice needs. It is nil once they have been started.
+	readPolicy func()
+	// needsAdmissionData, unless nil, says whether those reads are needed.
+	needsAdmissionData func(*snapshot.Snapshot) bool
 }
 
 // presentReading is the last part of a reading. It takes the quickest way that can decide: the kubelets' summaries,
@@ -50,8 +50,8 @@ type presentReading struct {
 // finishWith waits for the reads that are under way, and then measures the present.
 func (r *Reading) finishWith(ctx context.Context, q question, req request.Request, hooks Hooks) (*snapshot.Snapshot, error) {
 	p := &presentReading{Reading: r, Hooks: hooks, req: req, question: q, neighborsAsked: sets.New[string]()}
-	if p.troubled == nil {
-		p.startSurroundings()
+	if p.needsAdmissionData == nil {
+		p.startNamespacePolicy()
 	}
 	s, err := p.Finish(ctx)
 	if err != nil {
@@ -64,7 +64,7 @@ func (r *Reading) finishWith(ctx context.Context, q question, req request.Reques
 		p.progress("Reading throttling and pressure")
 	}
 	p.readFirst(ctx, s)
-	if s, err = p.withSurroundings(ctx); err != nil {
+	if s, err = p.withNamespacePolicy(ctx); err != nil {
 		return nil, err
 	}
 	wanted := p.Wanted(s, p.pods)
@@ -76,21 +76,21 @@ func (r *Reading) finishWith(ctx context.Context, q question, req request.Reques
 	if len(undecided) > 0 && p.readSecond(ctx, undecided) {
 		p.readNeighbors(ctx, p.Wanted(p.snapshot(), p.pods).Neighbors)
 	}
-	return p.withSurroundings(ctx)
+	return p.withNamespacePolicy(ctx)
 }
 
-func (p *presentReading) startSurroundings() {
-	p.surround()
-	p.surround = nil
+func (p *presentReading) startNamespacePolicy() {
+	p.readPolicy()
+	p.readPolicy = nil
 }
 
-// withSurroundings returns the snapshot so far. If that shows trouble, it has the surroundings too.
-func (p *presentReading) withSurroundings(ctx context.Context) (*snapshot.Snapshot, error) {
+// withNamespacePolicy returns the snapshot so far. If that shows trouble, it has the surroundings too.
+func (p *presentReading) withNamespacePolicy(ctx context.Context) (*snapshot.Snapshot, error) {
 	s, err := p.Finish(ctx)
-	if err != nil || p.surround == nil || !p.troubled(s) {
+	if err != nil || p.readPolicy == nil || !p.needsAdmissionData(s) {
 		return s, err
 	}
-	p.startSurroundings()
+	p.startNamespacePolicy()
 	return p.Finish(ctx)
 }
 
@@ -98,7 +98,7 @@ func (p *presentReading) preview(ctx context.Context) {
 	if p.Preview == nil || p.req.Sample > 0 {
 		return
 	}
-	if s, err := p.withSurroundings(ctx); err == nil {
+	if s, err := p.withNamespacePolicy(ctx); err == nil {
 		s.Pending = true
 		p.Preview(s, p.found)
 	}

@@ -113,7 +113,7 @@ func (r *Reading) readIgnoring(ctx context.Context, namespace string, pods []*sn
 			all, err := r.workloadsOf(ctx, builtIn(kind), namespace)
 			if err != nil {
 				what := "whether a " + kind.Kind + " has the annotation " + snapshot.IgnoreAnnotation
-				r.Facts.AddGap(GapFor(snapshot.TopicSurroundings, what, "list "+kind.Plural, err))
+				r.Facts.AddGap(GapFor(snapshot.TopicNamespacePolicy, what, "list "+kind.Plural, err))
 			}
 			for key, w := range all {
 				if len(w.Ignores) > 0 && names.Has(key) {

@@ -14,7 +14,7 @@ import (
 
 // LimitRange converts one, and fills in the defaults that the API server would give its manifest.
 func LimitRange(l *corev1.LimitRange) *snapshot.LimitRange {
-	converted := &snapshot.LimitRange{Key: key(&l.ObjectMeta), Manager: manager("LimitRange", &l.ObjectMeta)}
+	converted := &snapshot.LimitRange{Key: key(&l.ObjectMeta), ManagedBy: manager("LimitRange", &l.ObjectMeta)}
 	for i, item := range l.Spec.Limits {
 		if item.Type == corev1.LimitTypeContainer || item.Type == corev1.LimitTypePod {
 			converted.Items = append(converted.Items, snapshot.LimitItem{
@@ -43,7 +43,7 @@ func bounds(item corev1.LimitRangeItem, name corev1.ResourceName, scale resource
 
 // Quota converts a ResourceQuota. Admission goes by its status, which a manifest lacks.
 func Quota(q *corev1.ResourceQuota) *snapshot.Quota {
-	quota := &snapshot.Quota{Key: key(&q.ObjectMeta), Manager: manager("ResourceQuota", &q.ObjectMeta)}
+	quota := &snapshot.Quota{Key: key(&q.ObjectMeta), ManagedBy: manager("ResourceQuota", &q.ObjectMeta)}
 	for _, scope := range q.Spec.Scopes {
 		quota.Scopes = append(quota.Scopes, snapshot.QuotaScope{Name: string(scope), Operator: "Exists"})
 	}

@@ -46,7 +46,7 @@ func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
 		Max:       h.Spec.MaxReplicas,
 		Metrics:   metrics(h.Spec.Metrics, readings),
 		Status:    hpaStatus(&h.ObjectMeta, &h.Status),
-		Manager:   manager(snapshot.HPAKind.Kind, &h.ObjectMeta),
+		ManagedBy: manager(snapshot.HPAKind.Kind, &h.ObjectMeta),
 		Ignores:   ignores(&h.ObjectMeta),
 	}
 	if s := hpa.Status; s != nil && outdated != nil {

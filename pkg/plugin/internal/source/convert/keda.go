@@ -49,11 +49,11 @@ type trigger struct {
 func ScaledObject(o *KEDAObject) *snapshot.ScaledObject {
 	target := o.Spec.ScaleTargetRef
 	s := &snapshot.ScaledObject{
-		Key:     key(&o.ObjectMeta),
-		Target:  ref(cmp.Or(target.APIVersion, "apps/v1"), cmp.Or(target.Kind, "Deployment"), target.Name),
-		HPA:     cmp.Or(o.Spec.Advanced.HorizontalPodAutoscalerConfig.Name, "keda-hpa-"+o.Name),
-		Pauses:  pauses(&o.ObjectMeta),
-		Manager: manager("ScaledObject", &o.ObjectMeta),
+		Key:       key(&o.ObjectMeta),
+		Target:    ref(cmp.Or(target.APIVersion, "apps/v1"), cmp.Or(target.Kind, "Deployment"), target.Name),
+		HPA:       cmp.Or(o.Spec.Advanced.HorizontalPodAutoscalerConfig.Name, "keda-hpa-"+o.Name),
+		Pauses:    pauses(&o.ObjectMeta),
+		ManagedBy: manager("ScaledObject", &o.ObjectMeta),
 	}
 	for _, t := range o.Spec.Triggers {
 		s.Triggers = append(s.Triggers, t.Type)
@@ -95,14 +95,14 @@ func MadeHPA(o *KEDAObject) *snapshot.HPA {
 	}
 	s := ScaledObject(o)
 	hpa := &snapshot.HPA{
-		Key:     snapshot.Key{Namespace: s.Namespace, Name: s.HPA},
-		Labels:  o.Labels,
-		Target:  s.Target,
-		Min:     max(ptr.Deref(o.Spec.MinReplicaCount, 0), 1),
-		Manager: &snapshot.Manager{Tool: snapshot.KEDA, Source: "ScaledObject " + s.Name},
-		Pauses:  s.Pauses,
-		Deleted: slices.ContainsFunc(s.Pauses, snapshot.Pause.IsWhole),
-		Ignores: ignores(&o.ObjectMeta),
+		Key:       snapshot.Key{Namespace: s.Namespace, Name: s.HPA},
+		Labels:    o.Labels,
+		Target:    s.Target,
+		Min:       max(ptr.Deref(o.Spec.MinReplicaCount, 0), 1),
+		ManagedBy: &snapshot.ManagedBy{Tool: snapshot.KEDA, Source: "ScaledObject " + s.Name},
+		Pauses:    s.Pauses,
+		Deleted:   slices.ContainsFunc(s.Pauses, snapshot.Pause.IsWhole),
+		Ignores:   ignores(&o.ObjectMeta),
 	}
 	hpa.Max = max(ptr.Deref(o.Spec.MaxReplicaCount, 100), hpa.Min)
 	for _, t := range o.Spec.Triggers {

@@ -10,7 +10,7 @@ import (
 )
 
 // manager finds the tool that would undo a direct change.
-func manager(kind string, meta *metav1.ObjectMeta) *snapshot.Manager {
+func manager(kind string, meta *metav1.ObjectMeta) *snapshot.ManagedBy {
 	marks := managedby.Marks{
 		Object: snapshot.Object{Namespace: meta.Namespace, Ref: snapshot.Ref{Kind: kind, Name: meta.Name}},
 		Labels: meta.Labels, Annotations: meta.Annotations,

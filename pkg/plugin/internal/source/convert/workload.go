@@ -182,7 +182,7 @@ func workload(
 		Replicas:         replicas,
 		ManifestReplicas: manifestReplicas(meta, replicas),
 		ReplicasWriters:  replicasWriters(meta),
-		Manager:          manager(r.Kind, meta),
+		ManagedBy:        manager(r.Kind, meta),
 		Ignores:          ignores(meta),
 	}
 	if replicas == nil && slices.Contains(oneReplicaByDefault, r.Kind) {

@@ -39,7 +39,7 @@ func Lengthen(facts *snapshot.Snapshot, since time.Duration) {
 	}.Run()
 	end := float64(history.To.Unix())
 	past := subject.HPA
-	for _, levels := range []snapshot.Levels{past.Current, past.Min, past.Max, past.Metrics[0].Target} {
+	for _, levels := range []snapshot.GaugeSeries{past.Current, past.Min, past.Max, past.Metrics[0].Target} {
 		levels[len(levels)-1][1] = end
 	}
 	for _, pod := range pods {

@@ -142,7 +142,7 @@ func (a *assembly) followHPAs(index *snapshot.Index) {
 func (a *assembly) addStandIns(index *snapshot.Index) {
 	lent := sets.New[*snapshot.Workload]()
 	for _, w := range index.Workloads {
-		if holder := index.TemplateHolder(w); w.Kind == "Rollout" && holder != nil && holder != w {
+		if holder := index.TemplateOwner(w); w.Kind == "Rollout" && holder != nil && holder != w {
 			w.Selector = cmp.Or(w.Selector, holder.Selector)
 			lent.Insert(holder)
 		}
@@ -152,8 +152,8 @@ func (a *assembly) addStandIns(index *snapshot.Index) {
 			a.unseen = append(a.unseen, unseenWorkload{w.Object, why})
 		}
 		hasPods := slices.ContainsFunc(index.OwnPods(w.Namespace, w.Ref), (*snapshot.Pod).Observed)
-		ownedByAnother := w.Manager != nil && snapshot.IsBuiltIn(w.Ref) && (w.Kind == "ReplicaSet" || w.Kind == "Job")
-		switch holder := index.TemplateHolder(w); {
+		ownedByAnother := w.ManagedBy != nil && snapshot.IsBuiltIn(w.Ref) && (w.Kind == "ReplicaSet" || w.Kind == "Job")
+		switch holder := index.TemplateOwner(w); {
 		case hasPods:
 			a.manifestRuns = a.manifestRuns || w.Origin == snapshot.Manifest
 		case ownedByAnother, lent.Has(w):

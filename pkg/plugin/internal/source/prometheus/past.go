@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// PastUse is what a gap lacks if no timeline can be drawn.
-	PastUse = "past use"
+	// PastUsage is what a gap lacks if no timeline can be drawn.
+	PastUsage = "past use"
 )
 
 // past is the history of one subject, as it is read.
@@ -76,7 +76,7 @@ func gap(what, why, next string) snapshot.Gap {
 
 // read leaves the subject without runs if there is nothing to draw.
 func (p *past) read(ctx context.Context) []snapshot.Gap {
-	what := PastUse + " of " + p.TypeName()
+	what := PastUsage + " of " + p.TypeName()
 	gaps, ownerWarnings := p.selectPods(ctx)
 	warnings, err := p.readRuns(ctx)
 	if err == nil && len(warnings) == 0 && p.narrowToRuns() {

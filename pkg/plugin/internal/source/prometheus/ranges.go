@@ -100,22 +100,22 @@ func (s *Store) eachPiece(
 // gauge is a series by the labels that a query has kept, with equal values run together.
 type gauge struct {
 	labels model.Metric
-	levels snapshot.Levels
+	levels snapshot.GaugeSeries
 }
 
 // readGauges takes each value to hold for the step that ends with it, and multiplies it by its scale.
 func (s *Store) readGauges(
 	ctx context.Context, query string, over span, scale func(model.Metric) float64,
 ) (gauges []gauge, warnings []string, err error) {
-	pieces, labels := map[string][]snapshot.Levels{}, map[string]model.Metric{}
+	pieces, labels := map[string][]snapshot.GaugeSeries{}, map[string]model.Metric{}
 	warnings, err = s.eachPiece(ctx, query, over, func(matrix model.Matrix) {
 		for _, series := range matrix {
-			var levels snapshot.Levels
+			var levels snapshot.GaugeSeries
 			key, factor := series.Metric.String(), scale(series.Metric)
 			for _, point := range series.Values {
 				at, value := float64(point.Timestamp.Unix()), math.Round(float64(point.Value)*factor*1e3)/1e3
 				if isTime(at-over.Step.Seconds()) && isFigure(value) {
-					levels = extended(levels, snapshot.Level{at - over.Step.Seconds(), at, value})
+					levels = extended(levels, snapshot.GaugeValue{at - over.Step.Seconds(), at, value})
 				}
 			}
 			pieces[key], labels[key] = append(pieces[key], levels), series.Metric
@@ -133,16 +133,16 @@ func (s *Store) readGauges(
 }
 
 // extended trims a level that overlaps the last, since a store may move the steps of a piece to suit its cache.
-func extended(levels snapshot.Levels, next snapshot.Level) snapshot.Levels {
+func extended(levels snapshot.GaugeSeries, next snapshot.GaugeValue) snapshot.GaugeSeries {
 	if len(levels) == 0 {
 		return append(levels, next)
 	}
 	switch last := &levels[len(levels)-1]; {
 	case next.To() <= last.To():
 	case next.From() <= last.To() && next.Value() == last.Value():
-		*last = snapshot.Level{last.From(), next.To(), last.Value()}
+		*last = snapshot.GaugeValue{last.From(), next.To(), last.Value()}
 	default:
-		levels = append(levels, snapshot.Level{max(next.From(), last.To()), next.To(), next.Value()})
+		levels = append(levels, snapshot.GaugeValue{max(next.From(), last.To()), next.To(), next.Value()})
 	}
 	return levels
 }

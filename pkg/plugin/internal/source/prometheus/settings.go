@@ -34,7 +34,7 @@ func (p *past) readResources(ctx context.Context) (warnings []string, err error)
 		return part{kind, of("kube_pod_container_resource_") + " or " + of("kube_pod_init_container_resource_")}
 	}
 	gauges, warnings, err := p.readGauges(ctx, joined(resource("requests"), resource("limits")), over, times(1000))
-	requests, limits := map[containerKey]snapshot.Levels{}, map[containerKey]snapshot.Levels{}
+	requests, limits := map[containerKey]snapshot.GaugeSeries{}, map[containerKey]snapshot.GaugeSeries{}
 	for _, g := range gauges {
 		if partOf(g.labels) == "requests" {
 			requests[containerOf(g.labels)] = g.levels
@@ -51,9 +51,9 @@ func (p *past) readResources(ctx context.Context) (warnings []string, err error)
 }
 
 // during leaves out the levels of another pod that had the same name, as a StatefulSet's do.
-func during(run *snapshot.Run, levels snapshot.Levels, over span) snapshot.Levels {
+func during(run *snapshot.Run, levels snapshot.GaugeSeries, over span) snapshot.GaugeSeries {
 	first, last := run.Readings[0].At(), run.Readings[len(run.Readings)-1].At()
-	return slices.DeleteFunc(slices.Clone(levels), func(l snapshot.Level) bool {
+	return slices.DeleteFunc(slices.Clone(levels), func(l snapshot.GaugeValue) bool {
 		return l.To() < first-over.Step.Seconds() || l.From() > last+over.Step.Seconds()
 	})
 }
@@ -69,7 +69,7 @@ func (p *past) readHPA(ctx context.Context) (warnings []string, err error) {
 	}
 	const ofMetric = "cluster, metric_name, metric_target_type, container"
 	var h snapshot.PastHPA
-	counts := map[string]*snapshot.Levels{
+	counts := map[string]*snapshot.GaugeSeries{
 		"status_current_replicas": &h.Current, "status_desired_replicas": &h.Desired,
 		"spec_min_replicas": &h.Min, "spec_max_replicas": &h.Max,
 	}

@@ -158,7 +158,7 @@ func fromIncrease(increase *snapshot.Counters, now time.Time) *snapshot.Cgroup {
 		ThrottledSeconds: new(0.0), WaitingSeconds: new(0.0),
 	}
 	cgroup := &snapshot.Cgroup{Increase: true, Counters: []snapshot.Counters{before, *increase}}
-	if cpu.Growth(cgroup).ThrottledPercent() == nil && !cpu.HasPressure(cgroup) {
+	if cpu.Increase(cgroup).ThrottledPercent() == nil && !cpu.HasPressure(cgroup) {
 		return nil
 	}
 	return cgroup

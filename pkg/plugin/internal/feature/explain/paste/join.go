@@ -173,9 +173,9 @@ func (j *joiner) fillNamespaces() {
 			pod.Namespace = cmp.Or(pod.Namespace, namespaces[snapshot.Ref{Kind: pod.Owner.Kind, Name: pod.Owner.Name}])
 		}
 	}
-	for i, alert := range j.Terminal.Alerts {
+	for i, alert := range j.Pasted.Alerts {
 		if pod := j.Pods.Find(alert.Pod); pod != nil && alert.Pod.Name != "" {
-			j.Terminal.Alerts[i].Pod = pod.Key
+			j.Pasted.Alerts[i].Pod = pod.Key
 		}
 	}
 	for i := range j.facts.Events {

@@ -30,11 +30,11 @@ func (j *joiner) finishNodes() {
 			node.Name = fmt.Sprintf("(unnamed-%d)", i+1)
 		}
 		j.takePodsUse(node)
-		if node.Reported.Requested != nil && slices.Contains(j.Terminal.Formats, found.DescribeNode) {
+		if node.Reported.Requested != nil && slices.Contains(j.Pasted.Formats, found.DescribeNode) {
 			j.Assume("No pod has pod-level requests, which describe node leaves out up to kubectl 1.34.")
 		}
 		if r := node.Reported; r.UsagePercent != nil && !r.UsageOfCapacity && node.Allocatable == nil &&
-			node.PodsUse == nil {
+			node.PodsUsage == nil {
 			j.Assume("kubectl top node ran without --show-capacity, so its percentages are of allocatable.")
 		}
 		j.facts.Nodes = append(j.facts.Nodes, &node.Node)
@@ -43,7 +43,7 @@ func (j *joiner) finishNodes() {
 
 // takePodsUse prefers kubectl's figure to that of kube-capacity, and says why the two may differ.
 func (j *joiner) takePodsUse(node *found.Node) {
-	switch r, other := &node.Reported, node.PodsUse; {
+	switch r, other := &node.Reported, node.PodsUsage; {
 	case other == nil:
 	case r.Usage == nil:
 		r.Usage, r.UsagePercent = other.Usage, other.UsagePercent

@@ -28,7 +28,7 @@ func (j *joiner) finishPods() {
 		j.facts.Manifests = j.Objects.Manifests()
 	}
 	j.facts.Pods = slices.DeleteFunc(j.facts.Pods, needless)
-	for _, alert := range j.Terminal.Alerts {
+	for _, alert := range j.Pasted.Alerts {
 		if pod := j.Pods.Find(alert.Pod); pod != nil && alert.Container != "" && len(pod.Containers) == 1 &&
 			pod.Containers[0].Name == snapshot.Unnamed {
 			pod.Containers[0].Name = alert.Container

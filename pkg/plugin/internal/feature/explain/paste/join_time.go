@@ -31,7 +31,7 @@ func (j *joiner) dropEarlierPods() {
 
 // keepHistory notes what several readings of one object show. It needs their final names.
 func (j *joiner) keepHistory() {
-	t := &j.Terminal
+	t := &j.Pasted
 	t.Appeared, t.Shown, t.Readings = map[snapshot.Key]bool{}, map[snapshot.Key]bool{},
 		map[snapshot.Key][]found.HPARow{}
 	for w, pods := range j.podsOf {

@@ -37,7 +37,7 @@ type Text = read.Text
 // snapshot.
 func Read(texts []Text, given Given) (*snapshot.Snapshot, *found.Pasted, error) {
 	blocks := read.All(texts, given.Given)
-	if len(blocks.Terminal.Formats) == 0 && (given.NeedsOutput || !isQuestion(texts)) {
+	if len(blocks.Pasted.Formats) == 0 && (given.NeedsOutput || !isQuestion(texts)) {
 		problem := "nothing in the text was recognised"
 		if len(blocks.Gaps) > 0 {
 			problem = blocks.Gaps[0].What + " could not be read: " + blocks.Gaps[0].Why
@@ -45,7 +45,7 @@ func Read(texts []Text, given Given) (*snapshot.Snapshot, *found.Pasted, error) 
 		return nil, nil, fmt.Errorf("%s; explain reads %s", problem, Formats)
 	}
 	facts, err := join(blocks, given)
-	return facts, &blocks.Terminal, err
+	return facts, &blocks.Pasted, err
 }
 
 // isQuestion reports whether a text is about CPU, and has a sentence.

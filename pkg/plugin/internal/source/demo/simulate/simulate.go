@@ -71,7 +71,7 @@ func (w World) Run() snapshot.Subject {
 			seen := autoscale.Observation{Current: r.Replicas, Pods: r.sample(now), SamplesKnown: true}
 			if desired := controller.Reconcile(seen).Desired; desired != r.Replicas {
 				r.Replicas, counts[len(counts)-1][1] = desired, r.unix(now)
-				counts = append(counts, snapshot.Level{r.unix(now), r.unix(w.Seconds), float64(desired)})
+				counts = append(counts, snapshot.GaugeValue{r.unix(now), r.unix(w.Seconds), float64(desired)})
 			}
 		}
 		r.reconcilePods(now)
@@ -96,8 +96,8 @@ func (w World) at(second int) time.Time { return w.From.Add(time.Duration(second
 
 func (w World) unix(second int) float64 { return float64(w.at(second).Unix()) }
 
-func (w World) always(value float64) snapshot.Levels {
-	return snapshot.Levels{{w.unix(0), w.unix(w.Seconds), value}}
+func (w World) always(value float64) snapshot.GaugeSeries {
+	return snapshot.GaugeSeries{{w.unix(0), w.unix(w.Seconds), value}}
 }
 
 func (r *running) add(now int) {

@@ -37,9 +37,9 @@ type Blocks struct {
 	Fragments []Fragment
 	Quotas    []*snapshot.Quota
 	// Objects are those that were whole.
-	Objects  *files.Collector
-	Terminal Pasted
-	Gaps     []snapshot.Gap
+	Objects *files.Collector
+	Pasted  Pasted
+	Gaps    []snapshot.Gap
 }
 
 // New is an empty account.
@@ -87,8 +87,8 @@ func (p *Pod) Reading() []snapshot.ContainerUsage {
 	return p.ByContainer
 }
 
-// AddUse takes a container's use or, with no name, the pod's. One that it already has starts a later reading.
-func (p *Pod) AddUse(usage snapshot.ContainerUsage) {
+// AddUsage takes a container's use or, with no name, the pod's. One that it already has starts a later reading.
+func (p *Pod) AddUsage(usage snapshot.ContainerUsage) {
 	const mostReadings = 100
 	sameName := func(c snapshot.ContainerUsage) bool { return c.Name == usage.Name }
 	if usage.Name == "" && p.Total != nil || slices.ContainsFunc(p.ByContainer, sameName) {
@@ -162,8 +162,8 @@ func (h *HPA) AddMetric(m snapshot.Metric) {
 type Node struct {
 	Key snapshot.Key
 	snapshot.Node
-	// PodsUse is what kube-capacity gives for its use, which in old releases is only that of its pods.
-	PodsUse *snapshot.NodeTotals
+	// PodsUsage is what kube-capacity gives for its use, which in old releases is only that of its pods.
+	PodsUsage *snapshot.NodeTotals
 }
 
 // Event is one whose times count back from the paste's.

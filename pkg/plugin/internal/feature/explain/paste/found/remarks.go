@@ -12,8 +12,8 @@ const maxRemarks = 20
 
 // Recognise notes a format.
 func (b *Blocks) Recognise(format string) {
-	if !slices.Contains(b.Terminal.Formats, format) {
-		b.Terminal.Formats = append(b.Terminal.Formats, format)
+	if !slices.Contains(b.Pasted.Formats, format) {
+		b.Pasted.Formats = append(b.Pasted.Formats, format)
 	}
 }
 
@@ -28,8 +28,8 @@ func (b *Blocks) Gap(what, why, next string) {
 // Legend says how to read a figure. Only the first few have room in an answer.
 func (b *Blocks) Legend(text string) {
 	const most = 2
-	if legends := b.Terminal.Legends; len(legends) < most && !slices.Contains(legends, text) {
-		b.Terminal.Legends = append(b.Terminal.Legends, text)
+	if legends := b.Pasted.Legends; len(legends) < most && !slices.Contains(legends, text) {
+		b.Pasted.Legends = append(b.Pasted.Legends, text)
 	}
 }
 
@@ -38,13 +38,13 @@ func (b *Blocks) Assume(text string) { b.Guess(Guess{Assumed: true, Text: text})
 
 // Guess notes something that the text does not say outright.
 func (b *Blocks) Guess(g Guess) {
-	guesses := b.Terminal.Guesses
+	guesses := b.Pasted.Guesses
 	sameText := func(known Guess) bool { return known.Text == g.Text }
 	if i := slices.IndexFunc(guesses[:min(len(guesses), maxRemarks)], sameText); i >= 0 {
 		guesses[i].Objects = append(guesses[i].Objects, g.Objects...)
 		return
 	}
-	b.Terminal.Guesses = append(b.Terminal.Guesses, g)
+	b.Pasted.Guesses = append(b.Pasted.Guesses, g)
 }
 
 // TooManyContainers notes that some were left out.

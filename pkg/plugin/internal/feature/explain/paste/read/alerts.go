@@ -85,8 +85,8 @@ func (s *scanner) readAlert() int {
 }
 
 func (s *scanner) addAlert(a found.Alert) {
-	if s.Recognise("an alert"); len(s.Terminal.Alerts) < maxAlerts {
-		s.Terminal.Alerts = append(s.Terminal.Alerts, a)
+	if s.Recognise("an alert"); len(s.Pasted.Alerts) < maxAlerts {
+		s.Pasted.Alerts = append(s.Pasted.Alerts, a)
 	} else {
 		s.Gap("the later alerts", fmt.Sprintf("only the first %d are read", maxAlerts), "Paste fewer at a time.")
 	}

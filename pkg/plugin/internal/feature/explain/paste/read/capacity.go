@@ -104,7 +104,7 @@ func (s *scanner) addCapacityRow(row capacityRow) {
 		r.Requested, r.RequestedPercent, r.Limits, r.LimitsPercent =
 			row.Requested, row.RequestedPercent, row.Limits, row.LimitsPercent
 		if row.Usage != nil {
-			node.PodsUse = &row.NodeTotals
+			node.PodsUsage = &row.NodeTotals
 		}
 	case row.Usage != nil && row.RequestedPercent != nil:
 		s.Legend(fmt.Sprintf("All nodes together use %s, which is %d%% of allocatable, and requests take %d%%.",
@@ -126,7 +126,7 @@ func (s *scanner) addCapacityPod(row capacityRow) {
 	pod := s.Pods.Get(key)
 	pod.Node = cmp.Or(row.node, pod.Node)
 	if row.Usage != nil {
-		pod.AddUse(snapshot.ContainerUsage{Name: row.container, Nanocores: new(min(*row.Usage, 1e9) * 1e6)})
+		pod.AddUsage(snapshot.ContainerUsage{Name: row.container, Nanocores: new(min(*row.Usage, 1e9) * 1e6)})
 	}
 	settings := snapshot.Resources{Request: aboveZero(row.Requested), Limit: aboveZero(row.Limits)}
 	switch {

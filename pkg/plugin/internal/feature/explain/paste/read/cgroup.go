@@ -159,12 +159,12 @@ func (s *scanner) addCgroup(group found.Cgroup) {
 		group.PeriodMicros = new(int64(100_000))
 		s.Assume("The quota's period is the usual 100ms.")
 	}
-	s.Terminal.Cgroups = append(s.Terminal.Cgroups, group)
+	s.Pasted.Cgroups = append(s.Pasted.Cgroups, group)
 }
 
 // lastReadCgroup is the cgroup before this one, if it is in the same directory and has counters.
 func (s *scanner) lastReadCgroup(directory string) *found.Cgroup {
-	groups := s.Terminal.Cgroups
+	groups := s.Pasted.Cgroups
 	if len(groups) == 0 {
 		return nil
 	}

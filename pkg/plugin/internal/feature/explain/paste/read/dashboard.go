@@ -40,7 +40,7 @@ func (s *scanner) readDashboard() int {
 	}
 	pod := s.Pods.Get(key)
 	if cores, known := dashboardUsage(cells); known {
-		pod.AddUse(snapshot.ContainerUsage{Name: container, Nanocores: new(int64(math.Round(min(cores, 1e6) * 1e9)))})
+		pod.AddUsage(snapshot.ContainerUsage{Name: container, Nanocores: new(int64(math.Round(min(cores, 1e6) * 1e9)))})
 	}
 	if container == "" {
 		pod.Summed = &found.Summed{Resources: settings, By: dashboardTable}

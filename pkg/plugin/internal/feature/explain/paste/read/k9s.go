@@ -96,7 +96,7 @@ func (s *scanner) addK9sPod(cell func(string) string, use int64) {
 	if pod.Phase != snapshot.Running {
 		return
 	}
-	pod.AddUse(snapshot.ContainerUsage{Nanocores: new(use * 1e6)})
+	pod.AddUsage(snapshot.ContainerUsage{Nanocores: new(use * 1e6)})
 	ofRequest, ofLimit := percentage(cell("%CPU/R")+"%"), percentage(cell("%CPU/L")+"%")
 	size := func(percent *int64) *int64 {
 		if implied := cpu.ImpliedRequest(&use, percent); implied != nil {

@@ -53,7 +53,7 @@ func (s *scanner) readUsageRow() int {
 	}
 	if pod := s.listed(key, header); container != "POD" { // the sandbox
 		use.Name, use.MemoryBytes = container, bytesOf(s.at(1))
-		pod.AddUse(use)
+		pod.AddUsage(use)
 	}
 	s.Recognise("kubectl top pod")
 	s.rowRead(topTable)

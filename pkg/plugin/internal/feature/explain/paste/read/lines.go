@@ -183,12 +183,12 @@ func (s *scanner) endText(name string, oneOfSeveral bool) {
 }
 
 func (s *scanner) endAccount() {
-	if s.Terminal.Unread = english.List(s.told); s.Terminal.Unread == "" {
+	if s.Pasted.Unread = english.List(s.told); s.Pasted.Unread == "" {
 		return
 	}
 	others := s.Gaps
 	s.Gaps = nil
-	s.Gap(s.Terminal.Unread, "the figures there are damaged, or in a format that is not known",
+	s.Gap(s.Pasted.Unread, "the figures there are damaged, or in a format that is not known",
 		"If they are about CPU, paste them again with their header.")
 	s.Gaps = append(s.Gaps, others...)
 }

@@ -40,7 +40,7 @@ func (s *scanner) readMetricsRow() int {
 		s.Assume("The rows with a WINDOW are of pods. Those of nodes look the same.")
 	}
 	pod := s.listed(key, s.header(metricsTable))
-	pod.AddUse(usage)
+	pod.AddUsage(usage)
 	pod.Window = snapshot.Seconds(window.Seconds())
 	s.Recognise(metricsTable)
 	return 3
@@ -57,7 +57,7 @@ func (s *scanner) explainNanocores(word string) {
 	isTold := func(legend string) bool { return strings.Contains(legend, unit) }
 	read, _ := useOf(word)
 	if use := read.Nanocores; ptr.Deref(use, -1) >= 0 && strings.HasSuffix(word, "n") &&
-		!slices.ContainsFunc(s.Terminal.Legends, isTold) {
+		!slices.ContainsFunc(s.Pasted.Legends, isTold) {
 		s.Legend(fmt.Sprintf("%s%s: %.1fm, which kubectl top rounds up to %s.",
 			word, unit, float64(*use)/1e6, cpu.Format(cpu.Millicores(*use))))
 	}
@@ -113,7 +113,7 @@ func (s *scanner) addLooseUsage(o *looseObject) {
 	pod := s.Pods.Get(o.key)
 	for _, use := range o.usage.uses {
 		if cpu.AsReported(use) != nil && use.Name != "POD" {
-			pod.AddUse(use)
+			pod.AddUsage(use)
 		}
 	}
 	pod.Window = o.usage.window

@@ -101,7 +101,7 @@ func (s *scanner) clockBefore() string {
 func (s *scanner) endSysstat() {
 	if r := s.sysstat; r.reports > 0 {
 		s.Recognise(string(r.Tool))
-		s.Terminal.Listings, s.top.before = append(s.Terminal.Listings, r.Listing), nil
+		s.Pasted.Listings, s.top.before = append(s.Pasted.Listings, r.Listing), nil
 	}
 	s.sysstat = sysstatRun{}
 }

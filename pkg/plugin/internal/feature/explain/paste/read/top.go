@@ -126,10 +126,10 @@ func (s *scanner) endFrame() {
 	s.Recognise(string(f.Tool))
 	seenBefore := func(row found.Row) bool { return before.seen[identity(row)] }
 	if sameTool && (len(before.Rows) == 0 || slices.ContainsFunc(f.Rows, seenBefore)) {
-		s.Terminal.Listings = s.Terminal.Listings[:len(s.Terminal.Listings)-1]
+		s.Pasted.Listings = s.Pasted.Listings[:len(s.Pasted.Listings)-1]
 		f.measureGrowth(before)
 	}
-	s.Terminal.Listings, s.top.before = append(s.Terminal.Listings, f.Listing), f
+	s.Pasted.Listings, s.top.before = append(s.Pasted.Listings, f.Listing), f
 }
 
 func identity(row found.Row) found.Row { return found.Row{PID: row.PID, Command: row.Command} }

@@ -14,7 +14,7 @@ import (
 )
 
 // These are about an HPA that works, but not on what its owner thinks.
-var misledChecks = []*Check{hpaDiluted, hpaTargetUnreachable, hpaVPAConflict, hpaRightsized}
+var invalidReadingChecks = []*Check{hpaDiluted, hpaTargetUnreachable, hpaVPAConflict, hpaRightsized}
 
 var hpaDiluted = &Check{
 	ID: "hpa-diluted",
@@ -22,7 +22,7 @@ var hpaDiluted = &Check{
 		"the pod's reading or more, while the pod is not above the band.",
 	Run: For(func(h *measure.HPA) Findings {
 		// Under a pod-level request, the containers' own requests are not what the pod was sized by.
-		if h.Spec != nil && h.Spec.PodLevel != nil && h.Spec.PodLevel.Request != nil || h.Misled() {
+		if h.Spec != nil && h.Spec.PodLevel != nil && h.Spec.PodLevel.Request != nil || h.HasInvalidSample() {
 			return nil
 		}
 		for i := range h.Decision.Metrics {

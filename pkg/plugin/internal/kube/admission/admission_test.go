@@ -59,7 +59,7 @@ func quota(key snapshot.QuotaKey, used, hard int64, scopes ...snapshot.QuotaScop
 
 func TestOnePod(t *testing.T) {
 	type verdict struct {
-		By            admission.Wall
+		By            admission.Refuser
 		Rule          admission.Rule
 		Container     string
 		Amount, Bound int64
@@ -210,7 +210,7 @@ func TestARolloutIsAdmittedIfEachStepIs(t *testing.T) {
 			return
 		}
 		least := refusal.Shortfalls[0].Needed
-		if rules.Moved(refusal).Admit(plan) != nil || rollOut(int64(replicas), was, will, others, least-1, newFirst) {
+		if rules.WithPolicyChanged(refusal).Admit(plan) != nil || rollOut(int64(replicas), was, will, others, least-1, newFirst) {
 			t.Fatalf("%dm is not the least that it needs", least)
 		}
 	})

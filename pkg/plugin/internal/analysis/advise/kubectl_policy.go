@@ -28,8 +28,8 @@ func quantityOf(unit string, amount int64) string {
 	return strconv.FormatInt(amount, 10)
 }
 
-// moveWall takes a refusal that is movable.
-func (k kubectl) moveWall(namespace string, r *admission.Refusal) string {
+// changePolicy takes a refusal that is movable.
+func (k kubectl) changePolicy(namespace string, r *admission.Refusal) string {
 	if !validNames(namespace, r.Name) {
 		return ""
 	}

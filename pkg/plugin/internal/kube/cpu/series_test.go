@@ -48,7 +48,7 @@ func TestAConstantLoadReadsAsConstantOnAScrapersClock(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		level := float64(rapid.IntRange(0, 4000).Draw(t, "millicores"))
 		sampling, readings := scraped(t, load{}.then(1800, level))
-		for _, i := range sampling.Course(readings, 0) {
+		for _, i := range sampling.UsageSeries(readings, 0) {
 			if math.Abs(i.Millicores-level) > 0.025*level {
 				t.Fatalf("%+v, want %.0f", i, level)
 			}
@@ -68,7 +68,7 @@ func TestAScrapersClockMakesUpNoPeakAndLosesNoCPU(t *testing.T) {
 		if rapid.Bool().Draw(t, "its start is known") {
 			start, want = epoch, readings[len(readings)-1].Seconds()
 		}
-		course := sampling.Course(readings, start)
+		course := sampling.UsageSeries(readings, start)
 		if peak := slices.Max(l); course.Peak() > peak+0.01 {
 			t.Fatalf("the peak is %.1f, and was %.0f", course.Peak(), peak)
 		}
@@ -88,7 +88,7 @@ func TestASpikeOfFiveMinutesReadsNearItsHeight(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before := rapid.IntRange(300, 400).Draw(t, "seconds before")
 		sampling, readings := scraped(t, load{}.then(before, 80).then(300, 900).then(300, 80))
-		if peak := sampling.Course(readings, 0).Peak(); peak < 750 {
+		if peak := sampling.UsageSeries(readings, 0).Peak(); peak < 750 {
 			t.Fatalf("the peak of 900m reads %.0f", peak)
 		}
 	})
@@ -96,8 +96,8 @@ func TestASpikeOfFiveMinutesReadsNearItsHeight(t *testing.T) {
 
 func TestACourseHasAHoleAtAResetAndAtAGap(t *testing.T) {
 	readings := []snapshot.Reading{{100, 1}, {120, 3}, {140, 1}, {160, 5}, {400, 9}, {420, 10}}
-	want := cpu.Course{{90, 100, 100}, {100, 120, 100}, {140, 160, 200}, {400, 420, 50}}
-	if got := (cpu.Sampling{Spacing: 20, Longest: 150}).Course(readings, 90); !slices.Equal(got, want) {
+	want := cpu.UsageSeries{{90, 100, 100}, {100, 120, 100}, {140, 160, 200}, {400, 420, 50}}
+	if got := (cpu.Sampling{Spacing: 20, Longest: 150}).UsageSeries(readings, 90); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -23,8 +23,8 @@ func (i Interval) Seconds() float64 { return i.To - i.From }
 // Middle is the time halfway through it.
 func (i Interval) Middle() float64 { return (i.From + i.To) / 2 }
 
-// Course is the use of a container or a pod, oldest first. It has holes where nothing is known.
-type Course []Interval
+// UsageSeries is the use of a container or a pod, oldest first. It has holes where nothing is known.
+type UsageSeries []Interval
 
 // shortestInterval keeps a start time that was rounded to a second from giving a huge first rate.
 const shortestInterval = 8
@@ -39,9 +39,9 @@ type Sampling struct {
 	MostCores float64
 }
 
-// Course turns a counter into rates, with a hole at each reset. The counter was zero at start, unless that is zero.
-func (s Sampling) Course(readings []snapshot.Reading, start float64) Course {
-	course := make(Course, 0, len(readings))
+// UsageSeries turns a counter into rates, with a hole at each reset. The counter was zero at start, unless that is zero.
+func (s Sampling) UsageSeries(readings []snapshot.Reading, start float64) UsageSeries {
+	course := make(UsageSeries, 0, len(readings))
 	fromStart := start > 0 && len(readings) > 0 && start < readings[0].At()
 	if fromStart {
 		readings = slices.Concat([]snapshot.Reading{{start, 0}}, readings)
@@ -70,7 +70,7 @@ func (s Sampling) CanGrow(before, r snapshot.Reading) bool {
 }
 
 // appendRates cuts the long legs of a calmed path into intervals of the usual length.
-func (s Sampling) appendRates(course Course, readings []snapshot.Reading) Course {
+func (s Sampling) appendRates(course UsageSeries, readings []snapshot.Reading) UsageSeries {
 	before := readings[0]
 	for _, r := range readings[1:] {
 		elapsed, parts := r.At()-before.At(), 1.0
@@ -91,7 +91,7 @@ func (s Sampling) appendRates(course Course, readings []snapshot.Reading) Course
 }
 
 // Sum adds up the courses of a pod's containers, whose readings are taken at different times.
-func Sum(courses []Course) (sum Course) {
+func Sum(courses []UsageSeries) (sum UsageSeries) {
 	if len(courses) == 1 {
 		return courses[0]
 	}
@@ -148,12 +148,12 @@ func moveUp(intervals []Interval, passes func(use float64) bool) (count int, sec
 }
 
 // After leaves out the intervals that have ended by a time.
-func (c Course) After(t float64) Course {
+func (c UsageSeries) After(t float64) UsageSeries {
 	return c[sort.Search(len(c), func(i int) bool { return c[i].To > t }):]
 }
 
 // Until cuts the course off at a time. It changes the last interval in place.
-func (c Course) Until(t float64) Course {
+func (c UsageSeries) Until(t float64) UsageSeries {
 	c = c[:sort.Search(len(c), func(i int) bool { return c[i].From >= t })]
 	if last := len(c) - 1; last >= 0 {
 		c[last].To = min(c[last].To, t)
@@ -162,7 +162,7 @@ func (c Course) Until(t float64) Course {
 }
 
 // Peak is the highest use.
-func (c Course) Peak() (peak float64) {
+func (c UsageSeries) Peak() (peak float64) {
 	for _, i := range c {
 		peak = max(peak, i.Millicores)
 	}
@@ -170,7 +170,7 @@ func (c Course) Peak() (peak float64) {
 }
 
 // SecondsAbove is the CPU time spent above a level of use, from a time on.
-func (c Course) SecondsAbove(level, from float64) (seconds float64) {
+func (c UsageSeries) SecondsAbove(level, from float64) (seconds float64) {
 	for _, i := range c {
 		seconds += max(0, i.Millicores-level) / Core * max(0, i.To-max(i.From, from))
 	}
@@ -192,7 +192,7 @@ func Sampled(pod *snapshot.Pod) *snapshot.Sample {
 		if c.Waiting != "" {
 			continue
 		}
-		span := Growth(c.Cgroup)
+		span := Increase(c.Cgroup)
 		if span == nil || span.UsageSeconds == nil {
 			return nil
 		}

@@ -15,10 +15,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-func try(t *testing.T, s *fixture.Scene, settings string) *whatif.Trial {
+func try(t *testing.T, s *fixture.Cluster, settings string) *whatif.Simulation {
 	t.Helper()
 	cluster := measure.New(s.Index(), 0)
-	trial, err := whatif.Try(cluster, whatif.SceneOfPod(cluster, s.Pods[0]), parse(t, settings))
+	trial, err := whatif.Simulate(cluster, whatif.WorkloadOfPod(cluster, s.Pods[0]), parse(t, settings))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,9 +51,9 @@ func TestWhereTheHPASettles(t *testing.T) {
 		"limit=400m,load=2.25":  "100% [{0 8} {15 9}] 3600m",
 	} {
 		trial := try(t, fixture.New().Reports(50, 4), settings)
-		o, hpa := trial.Outcome(), trial.Then.HPA
+		o, hpa := trial.Outcome(), trial.After.HPA
 		reading := hpa.Subject.MetricView(hpa.Subject.PodMetric()).Utilization
-		if got := fmt.Sprintf("%d%% %v %dm", *reading, o.Moves, *o.Settled.TotalRequested); got != want {
+		if got := fmt.Sprintf("%d%% %v %dm", *reading, o.Moves, *o.Converged.TotalRequested); got != want {
 			t.Errorf("%s: got %s, want %s", settings, got, want)
 		}
 	}
@@ -86,8 +86,8 @@ func TestASampledTrialKeepsTheMemoryOfTheMetricsAPI(t *testing.T) {
 			snapshot.Counters{Time: s.Ago(30 * time.Second), UsageSeconds: new(100.0)},
 			snapshot.Counters{Time: s.CapturedAt, UsageSeconds: new(109.0)})
 	}
-	then := try(t, s, "load=2").Then
-	app := then.Scene.Own[0].Latest().Containers[0]
+	then := try(t, s, "load=2").After
+	app := then.Workload.Own[0].Latest().Containers[0]
 	if use := *then.View().Usage; use != 600 || !ptr.Equal(app.MemoryBytes, new(int64(64))) {
 		t.Errorf("got %dm and %v bytes, want twice the sampled 300m and 64", use, app.MemoryBytes)
 	}

@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-type scene = fixture.Scene
+type scene = fixture.Cluster
 
 func diagnosed(t rapid.TB, s *scene, req request.Request) *report.Report {
 	t.Helper()

@@ -43,8 +43,8 @@ func (r residents) of(node string) ([]*snapshot.Pod, *snapshot.List) {
 	return pods, list
 }
 
-// Room is what a node has left for new pods.
-type Room struct {
+// NodeHeadroom is what a node has left for new pods.
+type NodeHeadroom struct {
 	// Free is how much more may be requested, by the scheduler's count. It is Known only if all pods were read.
 	Free  int64
 	Known bool
@@ -52,17 +52,17 @@ type Room struct {
 	Closed bool
 }
 
-// Room is that of the named node.
-func (c *Cluster) Room(name string) Room {
+// NodeHeadroom is that of the named node.
+func (c *Cluster) NodeHeadroom(name string) NodeHeadroom {
 	node := c.Facts.Node(name)
 	if node == nil {
-		return Room{}
+		return NodeHeadroom{}
 	}
 	if c.nodes[node] == nil {
 		c.nodes[node] = c.node(node)
 	}
 	v := &c.nodes[node].View
-	return Room{
+	return NodeHeadroom{
 		Free:   ptr.Deref(v.Free, 0),
 		Known:  v.Free != nil && v.Basis[report.NodeFreeField] != report.Assumed,
 		Closed: v.Closed != "",
@@ -79,7 +79,7 @@ func (c *Cluster) bestNode(pod *snapshot.Pod, request int64) *report.BestNode {
 	var best *report.BestNode
 	allowed, compared := pod.Placement.Allowed(c.Facts.Nodes), 0
 	for _, node := range allowed {
-		room := c.Room(node.Name)
+		room := c.NodeHeadroom(node.Name)
 		if !room.Known {
 			continue
 		}

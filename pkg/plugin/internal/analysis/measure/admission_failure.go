@@ -10,8 +10,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Supply is a workload whose pods are refused, or would be.
-type Supply struct {
+// AdmissionFailure is a workload whose pods are refused, or would be.
+type AdmissionFailure struct {
 	snapshot.Object
 	Plan    admission.Plan
 	Refusal *admission.Refusal
@@ -22,49 +22,51 @@ type Supply struct {
 	Hypothetical bool
 	// AtMax says that Wanted is the maximum of a manifest's HPA, and that its present count would pass.
 	AtMax bool
-	// Uncounted says that a paste gives neither Wanted nor Possible.
-	Uncounted bool
-	// Own are its pods.
-	Own []*snapshot.Pod
+	// CountsUnknown says that a paste gives neither Wanted nor Possible.
+	CountsUnknown bool
+	// Pods are its pods.
+	Pods []*snapshot.Pod
 }
 
-// Suppose takes the place of what the facts would say of a workload's supply, which may be nil.
-func (c *Cluster) Suppose(o snapshot.Object, supply *Supply) { c.supplies[o.ID()] = supply }
+// SetAdmissionFailure takes the place of what the facts would say of a workload's supply, which may be nil.
+func (c *Cluster) SetAdmissionFailure(o snapshot.Object, supply *AdmissionFailure) {
+	c.admissionFailures[o.ID()] = supply
+}
 
-// Supply is nil unless pods of the workload, or the manifest of a bare pod, are refused.
-func (c *Cluster) Supply(o snapshot.Object) *Supply {
-	supply, known := c.supplies[o.ID()]
+// AdmissionFailure is nil unless pods of the workload, or the manifest of a bare pod, are refused.
+func (c *Cluster) AdmissionFailure(o snapshot.Object) *AdmissionFailure {
+	supply, known := c.admissionFailures[o.ID()]
 	if known {
 		return supply
 	}
 	if w := c.Facts.Workload(o.ID()); w != nil {
-		supply = c.supplyOf(w, nil)
+		supply = c.admissionFailureOf(w, nil)
 	} else if pod := c.manifestsIn(o.Namespace).barePods[o.ID()]; pod != nil {
 		ofOne := &snapshot.Workload{Object: o, Origin: snapshot.Manifest,
 			Template: &snapshot.Template{PodSpec: pod.PodSpec}}
-		supply = c.supplyOf(ofOne, pod)
+		supply = c.admissionFailureOf(ofOne, pod)
 	}
-	c.Suppose(o, supply)
+	c.SetAdmissionFailure(o, supply)
 	return supply
 }
 
-// supplyOf takes a bare pod as the only one of a workload.
-func (c *Cluster) supplyOf(w *snapshot.Workload, bare *snapshot.Pod) *Supply {
+// admissionFailureOf takes a bare pod as the only one of a workload.
+func (c *Cluster) admissionFailureOf(w *snapshot.Workload, bare *snapshot.Pod) *AdmissionFailure {
 	manifest := w.Origin == snapshot.Manifest && w.Rollout.Refused == nil
 	if !manifest && !w.LacksPods() {
 		return nil
 	}
-	s := &Supply{Object: w.Object, Wanted: ptr.Deref(w.Wanted(), 1)}
-	if s.Own = c.Facts.OwnPods(w.Namespace, w.Ref); bare != nil {
-		s.Own = []*snapshot.Pod{bare}
+	s := &AdmissionFailure{Object: w.Object, Wanted: ptr.Deref(w.Wanted(), 1)}
+	if s.Pods = c.Facts.OwnPods(w.Namespace, w.Ref); bare != nil {
+		s.Pods = []*snapshot.Pod{bare}
 	}
-	serving := slicex.Filter(s.Own, func(p *snapshot.Pod) bool { return p.Observed() && !p.Finished() && !p.Deleting })
+	serving := slicex.Filter(s.Pods, func(p *snapshot.Pod) bool { return p.Observed() && !p.Finished() && !p.Deleting })
 	if manifest && len(serving) > 0 {
 		return nil // It is judged among the snapshot's manifests.
 	}
 	s.Hypothetical = manifest
-	s.Uncounted = !manifest && w.StatusReplicas == nil
-	if s.Uncounted {
+	s.CountsUnknown = !manifest && w.StatusReplicas == nil
+	if s.CountsUnknown {
 		if s.Refusal = admission.Reported(w.Rollout.Refused.Message); s.Refusal == nil {
 			return nil
 		}
@@ -72,11 +74,11 @@ func (c *Cluster) supplyOf(w *snapshot.Workload, bare *snapshot.Pod) *Supply {
 	}
 	s.Possible = max(int32(len(serving)), ptr.Deref(w.StatusReplicas, 0))
 	existing := s.Possible
-	around := c.Surroundings(s.Object, s.Own)
-	computed := s.compute(w, c.Facts.TemplateHolder(w), around, serving)
-	if most := c.mostReplicas(s.Own); manifest && computed == nil && most > s.Wanted {
+	around := c.NamespacePolicy(s.Object, s.Pods)
+	computed := s.compute(w, c.Facts.TemplateOwner(w), around, serving)
+	if most := c.mostReplicas(s.Pods); manifest && computed == nil && most > s.Wanted {
 		s.Wanted, s.AtMax = most, true
-		computed = s.compute(w, c.Facts.TemplateHolder(w), around, serving)
+		computed = s.compute(w, c.Facts.TemplateOwner(w), around, serving)
 	}
 	message := c.Facts.FailureToCreate(w)
 	reported := admission.Reported(message)
@@ -84,7 +86,7 @@ func (c *Cluster) supplyOf(w *snapshot.Workload, bare *snapshot.Pod) *Supply {
 		reported, message = nil, ""
 	}
 	// A pod that is on its way out still counts against a quota, but not for long.
-	leaving := slices.ContainsFunc(s.Own, func(p *snapshot.Pod) bool { return p.Deleting })
+	leaving := slices.ContainsFunc(s.Pods, func(p *snapshot.Pod) bool { return p.Deleting })
 	switch {
 	case computed != nil && reported != nil && computed.By == reported.By:
 		s.Refusal = computed
@@ -111,7 +113,7 @@ func (c *Cluster) mostReplicas(own []*snapshot.Pod) (most int32) {
 }
 
 // compute admits the pods that the workload still has to make.
-func (s *Supply) compute(w, holder *snapshot.Workload, around Surroundings, serving []*snapshot.Pod) *admission.Refusal {
+func (s *AdmissionFailure) compute(w, holder *snapshot.Workload, around NamespacePolicy, serving []*snapshot.Pod) *admission.Refusal {
 	if holder == nil || holder.Template == nil {
 		return nil
 	}
@@ -136,7 +138,7 @@ func (s *Supply) compute(w, holder *snapshot.Workload, around Surroundings, serv
 }
 
 // Replacing reports whether it is a new template that cannot be rolled out.
-func (s *Supply) Replacing() bool { return len(s.Plan.Replaced) > 0 }
+func (s *AdmissionFailure) Replacing() bool { return len(s.Plan.Replaced) > 0 }
 
 // Batches are count pods, of which only some may have been read. The rest are taken to be like the first.
 func Batches(pods []*snapshot.Pod, count int32) (batches []admission.Batch) {

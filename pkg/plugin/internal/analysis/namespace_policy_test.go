@@ -164,7 +164,7 @@ func TestAdviceWorksFromTheTemplate(t *testing.T) {
 
 func TestUseThatNoQuotaHoldsBack(t *testing.T) {
 	unthrottled := func() *scene {
-		s := fixture.New().Request(1000).Use(990)
+		s := fixture.New().Request(1000).Usage(990)
 		s.HPAs = nil
 		return s.Throttle(0, 0).EachApp(func(c *snapshot.Container) {
 			c.Cgroup.QuotaMicros, c.Cgroup.Counters = nil, []snapshot.Counters{
@@ -210,7 +210,7 @@ func TestThrottlingThatCannotBeKnown(t *testing.T) {
 			"Windows has no counters",
 		},
 	} {
-		s := fixture.New().Use(900).ThrottledSinceStart(500, 1000)
+		s := fixture.New().Usage(900).ThrottledSinceStart(500, 1000)
 		c.bend(s)
 		r := diagnosed(t, s, request.Request{})
 		if has(r.Findings, "throttled") != (c.gap == "") || !strings.Contains(fmt.Sprint(r.Gaps), c.gap) {
@@ -224,7 +224,7 @@ func has(findings []report.Finding, id report.FindingID) bool {
 }
 
 func TestASandboxsZeroIsNoUse(t *testing.T) {
-	s := fixture.New().Use(0).Throttle(0, 0)
+	s := fixture.New().Usage(0).Throttle(0, 0)
 	s.EachPod(func(p *snapshot.Pod) {
 		var whole snapshot.Container
 		fixture.Count(&whole, snapshot.Counters{Time: s.CapturedAt, Periods: new(1e3), ThrottledPeriods: new(600.0)})
@@ -241,7 +241,7 @@ func TestASandboxsZeroIsNoUse(t *testing.T) {
 
 func TestPodsThatAreNotMade(t *testing.T) {
 	wantsSix := func() *scene {
-		s := fixture.New().Use(300)
+		s := fixture.New().Usage(300)
 		s.Deployment.Replicas = new(int32(6))
 		return s
 	}
@@ -251,7 +251,7 @@ func TestPodsThatAreNotMade(t *testing.T) {
 			`{"requests.cpu":"2400m"}}}'`, "Have quota team raised",
 		},
 		"from Git": {
-			func(s *scene) { s.Quota("pods", 4, 4).Quotas[0].Manager = &snapshot.Manager{Tool: "Flux"} },
+			func(s *scene) { s.Quota("pods", 4, 4).Quotas[0].ManagedBy = &snapshot.ManagedBy{Tool: "Flux"} },
 			"", "Flux would undo",
 		},
 		"known only from the controller": {

@@ -1,7 +1,7 @@
 package report
 
-// Terminal is the parts of a report that only pasted terminal output gives.
-type Terminal struct {
+// Pasted is the parts of a report that only pasted terminal output gives.
+type Pasted struct {
 	// Recognised names the formats, and Guesses what they do not say outright.
 	Recognised []string  `json:"recognised,omitempty"`
 	Guesses    []Guess   `json:"guesses,omitempty"`

@@ -10,7 +10,7 @@ import (
 )
 
 // These are about pods that are never made, and so leave nothing to look at.
-var supplyChecks = []*Check{quotaBlocked, limitRangeRefused, invalidResources}
+var admissionChecks = []*Check{quotaBlocked, limitRangeRefused, invalidResources}
 
 var quotaBlocked = &Check{
 	ID: "quota-blocked",
@@ -33,8 +33,8 @@ var invalidResources = &Check{
 	Run: For(refusedBy(admission.Validation)),
 }
 
-func refusedBy(wall admission.Wall) func(*measure.Supply) Findings {
-	return func(s *measure.Supply) Findings {
+func refusedBy(wall admission.Refuser) func(*measure.AdmissionFailure) Findings {
+	return func(s *measure.AdmissionFailure) Findings {
 		if s.Refusal.By != wall {
 			return nil
 		}
@@ -43,11 +43,11 @@ func refusedBy(wall admission.Wall) func(*measure.Supply) Findings {
 }
 
 // Refused is a workload whose pods are not made.
-type Refused struct{ *measure.Supply }
+type Refused struct{ *measure.AdmissionFailure }
 
 // Describe implements Figures.
 func (r Refused) Describe() Text {
-	wall, loss := phrase.Wall(r.Refusal), r.loss()
+	wall, loss := phrase.Refuser(r.Refusal), r.loss()
 	t := Text{
 		Headline: "has pods refused by " + wall,
 		Caveat:   loss + ", because of " + wall,
@@ -56,14 +56,14 @@ func (r Refused) Describe() Text {
 		Evidence: []string{fmt.Sprintf("%s wanted, %d possible", words.Count(r.Wanted, "pod"), r.Possible)},
 		Remedy:   r.remedy(),
 	}
-	if r.Uncounted {
+	if r.CountsUnknown {
 		t.Lead = "gets no new pods, because " + phrase.Refusal(r.Refusal)
 		t.Summary = "The API server refuses its new pods, so they do not even show as Pending."
 		t.Evidence = []string{phrase.Refusal(r.Refusal)}
 		if short := r.Refusal.Shortfalls; len(short) == 1 {
 			resource, _ := short[0].Key.Charges()
 			t.Summary = fmt.Sprintf("%s has %s left, and counts settings, not use. %s", words.Capitalized(wall),
-				phrase.WallAmount(resource, max(0, short[0].Hard-short[0].Used)), t.Summary)
+				phrase.ResourceAmount(resource, max(0, short[0].Hard-short[0].Used)), t.Summary)
 		}
 	}
 	if r.Refusal.By == admission.Node {
@@ -80,7 +80,7 @@ func (r Refused) loss() string {
 	switch refusal := r.Refusal; {
 	case refusal.By == admission.Node:
 		return "the new pods would stay Pending, unless there is a larger node"
-	case r.Uncounted:
+	case r.CountsUnknown:
 		return "new pods cannot be made"
 	case r.AtMax:
 		return fmt.Sprintf("the HPA could reach only %d of its maximum of %d pods", r.Possible, r.Wanted)

@@ -10,10 +10,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Stage is a scene at one moment, measured and checked on its own.
-type Stage struct {
-	Scene   Scene
-	Cluster *measure.Cluster
+// State is a scene at one moment, measured and checked on its own.
+type State struct {
+	Workload Workload
+	Cluster  *measure.Cluster
 	// Pods are the scene's own, and HPA the one that scales them, or nil.
 	Pods []check.Pod
 	HPA  *check.HPA
@@ -28,7 +28,7 @@ type findingKey struct {
 }
 
 // has reports whether a lasting finding is of the same check and container.
-func (s *Stage) has(f *check.Finding) bool {
+func (s *State) has(f *check.Finding) bool {
 	if s.found == nil {
 		s.found = map[findingKey]bool{}
 		for _, own := range s.lasting() {
@@ -38,9 +38,9 @@ func (s *Stage) has(f *check.Finding) bool {
 	return s.found[findingKey{f.Check, f.Container}]
 }
 
-func stageOf(scene Scene, whole *measure.Cluster) *Stage {
-	s := &Stage{Scene: scene, Cluster: measure.New(scene.facts(whole), whole.NodeCPUs)}
-	s.Cluster.Suppose(scene.Object, scene.Supply)
+func stateOf(scene Workload, whole *measure.Cluster) *State {
+	s := &State{Workload: scene, Cluster: measure.New(scene.facts(whole), whole.NodeCPUs)}
+	s.Cluster.SetAdmissionFailure(scene.Object, scene.AdmissionFailure)
 	for _, p := range s.Cluster.Pods(scene.Own, "", nil) {
 		s.Pods = append(s.Pods, check.Pod{Subject: p, Findings: check.Core.Pod(p)})
 	}
@@ -52,41 +52,41 @@ func stageOf(scene Scene, whole *measure.Cluster) *Stage {
 }
 
 // lasting are the findings that a change can gain or lose, worst first.
-func (s *Stage) lasting() (all check.Findings) {
+func (s *State) lasting() (all check.Findings) {
 	for _, pod := range s.Pods {
 		all = append(all, pod.Findings...)
 	}
 	if s.HPA != nil {
 		all = append(all, s.HPA.Findings...)
 	} else {
-		all = append(all, check.Core.Refusals(s.Scene.Supply)...)
+		all = append(all, check.Core.AdmissionFailures(s.Workload.AdmissionFailure)...)
 	}
 	return check.Merge(all).Where(func(f *check.Finding) bool {
-		return !f.Check.Passing && !f.IsIgnored(s.Cluster.Facts)
+		return !f.Check.Transient && !f.IsIgnored(s.Cluster.Facts)
 	})
 }
 
 // ThrottlingUnknown reports whether some pod runs under a limit with no counters to show for it.
-func (s *Stage) ThrottlingUnknown() bool {
+func (s *State) ThrottlingUnknown() bool {
 	return slices.ContainsFunc(s.Pods, func(p check.Pod) bool { return p.Subject.ThrottlingUnknown() })
 }
 
 // View is the figures of the mean pod.
-func (s *Stage) View() report.Stage {
-	v := report.Stage{Replicas: s.Scene.Replicas()}
-	pods := s.Scene.podsFor(v.Replicas)
+func (s *State) View() report.State {
+	v := report.State{Replicas: s.Workload.Replicas()}
+	pods := s.Workload.podsFor(v.Replicas)
 	if pods < v.Replicas {
 		v.Admitted = &pods
 	}
-	if spec := s.Scene.Spec(); spec != nil {
+	if spec := s.Workload.Spec(); spec != nil {
 		v.Request, v.Limit = cpu.Request(spec), cpu.Limit(spec)
 		if reserved := reservedBy(spec); reserved != nil {
 			v.TotalRequested = new(int64(min(float64(*reserved)*float64(pods), snapshot.MaxFigure)))
 		}
 	}
-	if pods := s.Scene.measured(); len(pods) > 0 {
+	if pods := s.Workload.measured(); len(pods) > 0 {
 		v.Usage = new(measure.RoundedUp(float64(cpu.Total(pods, measure.Usage)) / float64(len(pods))))
-		v.PercentOf = s.Cluster.Machine(pods[0].Node).Shares(v.Figures)
+		v.PercentOf = s.Cluster.Machine(pods[0].Node).PercentOf(v.Figures)
 	}
 	if s.HPA == nil || s.HPA.Subject.PodMetric() == nil {
 		return v
@@ -99,9 +99,9 @@ func (s *Stage) View() report.Stage {
 	return v
 }
 
-// MeanUse is one container's or, with no name, a whole pod's, over the pods that have a sample. It is nil if none has.
-func (s *Stage) MeanUse(container string) *int64 {
-	pods := s.Scene.measured()
+// MeanUsage is one container's or, with no name, a whole pod's, over the pods that have a sample. It is nil if none has.
+func (s *State) MeanUsage(container string) *int64 {
+	pods := s.Workload.measured()
 	if len(pods) == 0 {
 		return nil
 	}

@@ -8,41 +8,41 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Scene is one workload and what surrounds it. It is small, so that a change costs its size and not the snapshot's.
-type Scene struct {
+// Workload is one workload and what surrounds it. It is small, so that a change costs its size and not the snapshot's.
+type Workload struct {
 	Object snapshot.Object
 	// Own are the workload's pods, or a bare pod. Others only share its HPA's selector.
 	Own, Others []*snapshot.Pod
-	// Workload is nil if it was not read, and HPA if none scales it.
-	Workload *snapshot.Workload
-	HPA      *snapshot.HPA
-	// Holder is the workload in which the template is written, which is mostly the same, or nil.
-	Holder *snapshot.Workload
-	Around measure.Surroundings
+	// Facts is nil if it was not read, and HPA if none scales it.
+	Facts *snapshot.Workload
+	HPA   *snapshot.HPA
+	// TemplateOwner is the workload in which the template is written, which is mostly the same, or nil.
+	TemplateOwner *snapshot.Workload
+	Policy        measure.NamespacePolicy
 	// Node is the size that a pod has to fit, as far as that is known.
 	Node measure.Machine
-	// Supply is set while pods are refused.
-	Supply *measure.Supply
-	// Rivals are the other HPAs that select some of the pods.
-	Rivals []*snapshot.HPA
+	// AdmissionFailure is set while pods are refused.
+	AdmissionFailure *measure.AdmissionFailure
+	// OverlappingHPAs are the other HPAs that select some of the pods.
+	OverlappingHPAs []*snapshot.HPA
 	// Sampled says that the use of some pods is from --sample, and not from the metrics API.
 	Sampled bool
 }
 
-// SceneOfHPA is the workload that the HPA scales.
-func SceneOfHPA(cluster *measure.Cluster, h *measure.HPA) Scene {
-	s := SceneOf(cluster, h.TargetObject(), h.Own)
-	s.Others, s.HPA, s.Rivals = withoutImpossible(h.Foreign), h.HPA, h.Rivals
+// WorkloadOfHPA is the workload that the HPA scales.
+func WorkloadOfHPA(cluster *measure.Cluster, h *measure.HPA) Workload {
+	s := WorkloadOf(cluster, h.TargetObject(), h.Own)
+	s.Others, s.HPA, s.OverlappingHPAs = withoutImpossible(h.Foreign), h.HPA, h.Overlapping
 	return s
 }
 
-// SceneOf is a workload that no HPA scales, or a bare pod.
-func SceneOf(cluster *measure.Cluster, o snapshot.Object, own []*snapshot.Pod) Scene {
-	s := Scene{Object: o, Own: withoutImpossible(own), Workload: cluster.Facts.Workload(o.ID())}
-	if s.Holder = cluster.Facts.TemplateHolder(s.Workload); s.Workload == nil && len(own) > 0 && o.Kind == "Job" {
-		s.Holder = cluster.HolderOf(own[0])
+// WorkloadOf is a workload that no HPA scales, or a bare pod.
+func WorkloadOf(cluster *measure.Cluster, o snapshot.Object, own []*snapshot.Pod) Workload {
+	s := Workload{Object: o, Own: withoutImpossible(own), Facts: cluster.Facts.Workload(o.ID())}
+	if s.TemplateOwner = cluster.Facts.TemplateOwner(s.Facts); s.Facts == nil && len(own) > 0 && o.Kind == "Job" {
+		s.TemplateOwner = cluster.TemplateOwnerOf(own[0])
 	}
-	s.Around, s.Node, s.Supply = cluster.Surroundings(o, own), s.nodeFor(cluster), cluster.Supply(o)
+	s.Policy, s.Node, s.AdmissionFailure = cluster.NamespacePolicy(o, own), s.nodeFor(cluster), cluster.AdmissionFailure(o)
 	return s
 }
 
@@ -50,7 +50,7 @@ func SceneOf(cluster *measure.Cluster, o snapshot.Object, own []*snapshot.Pod) S
 func withoutImpossible(pods []*snapshot.Pod) []*snapshot.Pod {
 	pods = slices.Clone(pods)
 	for i, pod := range pods {
-		if pod.Misreported() {
+		if pod.HasInvalidSample() {
 			pods[i] = new(*pod)
 			pods[i].Usage = nil
 		}
@@ -58,38 +58,38 @@ func withoutImpossible(pods []*snapshot.Pod) []*snapshot.Pod {
 	return pods
 }
 
-// SceneOfPod is the pod's workload, or the pod alone if it has none.
-func SceneOfPod(cluster *measure.Cluster, pod *snapshot.Pod) Scene {
+// WorkloadOfPod is the pod's workload, or the pod alone if it has none.
+func WorkloadOfPod(cluster *measure.Cluster, pod *snapshot.Pod) Workload {
 	if cluster.Facts.Sampled {
 		return around(cluster, pod).asSampled()
 	}
 	return around(cluster, pod)
 }
 
-func around(cluster *measure.Cluster, pod *snapshot.Pod) Scene {
-	if h := cluster.Scaling(pod); h != nil {
-		return SceneOfHPA(cluster, h)
+func around(cluster *measure.Cluster, pod *snapshot.Pod) Workload {
+	if h := cluster.HPAScaling(pod); h != nil {
+		return WorkloadOfHPA(cluster, h)
 	}
 	if peers := cluster.Peers(pod); peers != nil {
-		return SceneOf(cluster, snapshot.Object{Namespace: pod.Namespace, Ref: *pod.Workload()}, peers.Pods)
+		return WorkloadOf(cluster, snapshot.Object{Namespace: pod.Namespace, Ref: *pod.Workload()}, peers.Pods)
 	}
-	return SceneOf(cluster, pod.Object(), []*snapshot.Pod{pod})
+	return WorkloadOf(cluster, pod.Object(), []*snapshot.Pod{pod})
 }
 
 // serving are the pods that hold CPU and share the load.
-func (s Scene) serving() []*snapshot.Pod {
+func (s Workload) serving() []*snapshot.Pod {
 	return slices.DeleteFunc(slices.Clone(s.Own), func(p *snapshot.Pod) bool {
 		return p.Finished() || p.Deleting || p.From == snapshot.FromUsage
 	})
 }
 
 // Replicas is the workload's count, or else the number of its pods. An HPA's status comes before a manifest.
-func (s Scene) Replicas() int32 {
+func (s Workload) Replicas() int32 {
 	var status *snapshot.HPAStatus
 	if s.HPA != nil {
 		status = s.HPA.Status
 	}
-	switch w := s.Workload; {
+	switch w := s.Facts; {
 	case w != nil && w.Replicas != nil && (w.Origin != snapshot.Manifest || status == nil):
 		return *w.Replicas
 	case status != nil && status.Current != nil:
@@ -99,18 +99,18 @@ func (s Scene) Replicas() int32 {
 }
 
 // Template is the workload's, or nil.
-func (s Scene) Template() *snapshot.Template {
-	if s.Holder == nil {
+func (s Workload) Template() *snapshot.Template {
+	if s.TemplateOwner == nil {
 		return nil
 	}
-	return s.Holder.Template
+	return s.TemplateOwner.Template
 }
 
 // Spec is that of the newest pod, or else what admission would make of the template, or nil.
-func (s Scene) Spec() *snapshot.PodSpec {
+func (s Workload) Spec() *snapshot.PodSpec {
 	pods := s.serving()
 	if len(pods) == 0 && s.Template() != nil {
-		return s.Around.Next(s.Draft())
+		return s.Policy.Next(s.Draft())
 	} else if len(pods) == 0 {
 		return nil
 	}
@@ -118,26 +118,26 @@ func (s Scene) Spec() *snapshot.PodSpec {
 }
 
 // measured are the serving pods whose use is known.
-func (s Scene) measured() []*snapshot.Pod {
+func (s Workload) measured() []*snapshot.Pod {
 	return slices.DeleteFunc(s.serving(), func(pod *snapshot.Pod) bool { return measure.Usage(pod) == nil })
 }
 
 // facts is a snapshot of the scene alone, with what it needs of the whole one.
-func (s Scene) facts(cluster *measure.Cluster) *snapshot.Index {
+func (s Workload) facts(cluster *measure.Cluster) *snapshot.Index {
 	whole := cluster.Facts
 	part := *whole.Snapshot
 	part.Pods = slices.Concat(s.Own, s.Others)
 	part.HPAs, part.Workloads, part.Nodes, part.Events = nil, nil, nil, nil
 	part.History, part.Watch = nil, nil
-	part.VPAs, part.LimitRanges, part.Quotas = s.Around.VPAs.All, nil, nil // admission has had its say
+	part.VPAs, part.LimitRanges, part.Quotas = s.Policy.VPAs.All, nil, nil // admission has had its say
 	part.Complete = withinNamespace(part.Complete, s.Object.Namespace)
 	// A change acts on the pods' samples, and not on their counters.
 	part.Sampled = false
-	if s.Workload != nil {
-		part.Workloads = append(part.Workloads, s.Workload)
+	if s.Facts != nil {
+		part.Workloads = append(part.Workloads, s.Facts)
 	}
-	if s.Holder != nil && s.Holder != s.Workload {
-		part.Workloads = append(part.Workloads, s.Holder)
+	if s.TemplateOwner != nil && s.TemplateOwner != s.Facts {
+		part.Workloads = append(part.Workloads, s.TemplateOwner)
 	}
 	seen := map[string]bool{}
 	for _, pod := range part.Pods {
@@ -152,10 +152,10 @@ func (s Scene) facts(cluster *measure.Cluster) *snapshot.Index {
 		}
 	}
 	if s.HPA != nil {
-		part.HPAs = append([]*snapshot.HPA{s.HPA}, s.Rivals...)
+		part.HPAs = append([]*snapshot.HPA{s.HPA}, s.OverlappingHPAs...)
 		part.Events = append(part.Events, whole.EventsOf(s.HPA.ID())...)
 	}
-	for _, rival := range s.Rivals {
+	for _, rival := range s.OverlappingHPAs {
 		if w := whole.Workload(rival.TargetID()); w != nil && rival.Target != s.HPA.Target {
 			part.Workloads = append(part.Workloads, w)
 		}

@@ -16,11 +16,11 @@ var (
 	quotasAPI      = resource{"", "v1", "resourcequotas", "ResourceQuota"}
 )
 
-// readSurroundings starts the reads that only advice needs, or a pod that is not made.
-func (r *Reading) readSurroundings(ctx context.Context, namespace string, pods []*snapshot.Pod, whole bool) {
+// readNamespacePolicy starts the reads that only advice needs, or a pod that is not made.
+func (r *Reading) readNamespacePolicy(ctx context.Context, namespace string, pods []*snapshot.Pod, whole bool) {
 	r.briefly(ctx, func(ctx context.Context) { r.readLimitRanges(ctx, namespace) })
 	r.briefly(ctx, func(ctx context.Context) { r.readQuotas(ctx, namespace) })
-	r.readVPAs(ctx, namespace, snapshot.TopicSurroundings)
+	r.readVPAs(ctx, namespace, snapshot.TopicNamespacePolicy)
 	r.readResizes(ctx, namespace, pods, len(snapshot.Gather(nil, pods).Groups) == 1)
 	r.background.Go(func() {
 		r.workloadReads.Wait() // before the deadline starts
@@ -40,7 +40,7 @@ func (r *Reading) readLimitRanges(ctx context.Context, namespace string) {
 		return nil
 	})
 	if err != nil {
-		r.Facts.AddGap(GapFor(snapshot.TopicSurroundings, "what LimitRanges allow", "list limitranges", err))
+		r.Facts.AddGap(GapFor(snapshot.TopicNamespacePolicy, "what LimitRanges allow", "list limitranges", err))
 		return
 	}
 	r.Facts.Update(func(s *snapshot.Snapshot) { s.LimitRanges = all })
@@ -56,7 +56,7 @@ func (r *Reading) readQuotas(ctx context.Context, namespace string) {
 		return nil
 	})
 	if err != nil {
-		r.Facts.AddGap(GapFor(snapshot.TopicSurroundings, "what quotas allow", "list resourcequotas", err))
+		r.Facts.AddGap(GapFor(snapshot.TopicNamespacePolicy, "what quotas allow", "list resourcequotas", err))
 		return
 	}
 	r.Facts.Update(func(s *snapshot.Snapshot) { s.Quotas = all })
@@ -69,7 +69,7 @@ func (r *Reading) readResizes(ctx context.Context, namespace string, pods []*sna
 	r.readPodEvents(ctx, podEvents{
 		namespace: namespace, reason: snapshot.ResizeCompleted,
 		pods: slices.DeleteFunc(slices.Clone(pods), isPlain), oneWorkload: oneWorkload,
-		topic: snapshot.TopicSurroundings, what: "whether a pod was resized",
+		topic: snapshot.TopicNamespacePolicy, what: "whether a pod was resized",
 	})
 }
 
@@ -96,7 +96,7 @@ func (r *Reading) readFailuresToCreate(ctx context.Context, namespace string, wh
 			return true
 		})
 	if err != nil && !apierrors.IsNotFound(err) {
-		r.Facts.AddGap(GapFor(snapshot.TopicSurroundings, "whether pods are being refused", "list events", err))
+		r.Facts.AddGap(GapFor(snapshot.TopicNamespacePolicy, "whether pods are being refused", "list events", err))
 	}
 	if whole {
 		r.readEach(ctx, refused, parallelReads)

@@ -43,12 +43,12 @@ func (r Rules) Admit(plan Plan) *Refusal {
 	return cmp.Or(invalid(plan.Next), r.outOfRange(plan.Next), r.overQuota(plan))
 }
 
-// Wall is what refuses a pod.
-type Wall int
+// Refuser is what refuses a pod.
+type Refuser int
 
 // The walls.
 const (
-	Validation Wall = iota
+	Validation Refuser = iota
 	LimitRange
 	Quota
 	// Node is no part of admission: the pod is made, and stays Pending.
@@ -83,7 +83,7 @@ const (
 
 // Refusal is why a pod would not be made. Amounts are in millicores, bytes or pods, and a ratio in thousandths.
 type Refusal struct {
-	By   Wall
+	By   Refuser
 	Rule Rule
 	// Name is the LimitRange's or the quota's, and Item the place in the LimitRange's spec.limits.
 	Name string

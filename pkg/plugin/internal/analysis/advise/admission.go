@@ -37,7 +37,7 @@ func sized(fix Fix, s span) []idea {
 }
 
 // admitted cuts each idea down to what the cluster would take. If that leaves no lasting fix, the wall comes first.
-func (a *Advisor) admitted(ideas []idea, scene whatif.Scene) (fixes []Fix) {
+func (a *Advisor) admitted(ideas []idea, scene whatif.Workload) (fixes []Fix) {
 	var blocked *Fix
 	lasts := func(fix Fix) bool { return fix.Kind != Resize && fix.Kind != Inspect }
 	for _, i := range ideas {
@@ -53,10 +53,10 @@ func (a *Advisor) admitted(ideas []idea, scene whatif.Scene) (fixes []Fix) {
 	if blocked == nil || slices.ContainsFunc(fixes, lasts) {
 		return fixes
 	}
-	wall := Fix{Kind: Blocked, Wall: blocked.Wall, Wanted: blocked}
+	wall := Fix{Kind: Blocked, Refusal: blocked.Refusal, Wanted: blocked}
 	// Where pods are refused already, that finding has the command.
-	if wall.Wall.Movable() && scene.Supply == nil {
-		wall.Kind, wall.Change.Wall = MoveWall, wall.Wall
+	if wall.Refusal.PolicyCanChange() && scene.AdmissionFailure == nil {
+		wall.Kind, wall.Change.EndsRefusal = ChangePolicy, wall.Refusal
 	}
 	for i := range fixes {
 		fixes[i].Also = true
@@ -65,12 +65,12 @@ func (a *Advisor) admitted(ideas []idea, scene whatif.Scene) (fixes []Fix) {
 }
 
 // fit finds the largest figure that passes. If none does, the fix is the wanted one with its refusal.
-func (a *Advisor) fit(i idea, scene whatif.Scene) (_ Fix, passes bool) {
+func (a *Advisor) fit(i idea, scene whatif.Workload) (_ Fix, passes bool) {
 	wall := a.refusal(scene, i.Change)
 	if wall == nil || isAwaiting(i.Kind) {
 		return i.Fix, true
 	}
-	if i.Wall = wall; i.span == nil {
+	if i.Refusal = wall; i.span == nil {
 		return i.Fix, false
 	}
 	s := i.span
@@ -92,7 +92,7 @@ func (a *Advisor) fit(i idea, scene whatif.Scene) (_ Fix, passes bool) {
 	if round := twoDigits(figure); s.step == 1 && round >= s.least && a.refusal(scene, s.change(round)) == nil {
 		figure = round
 	}
-	i.Change, i.Wall, i.AtNodeSize = s.change(figure), wall, false
+	i.Change, i.Refusal, i.AtNodeSize = s.change(figure), wall, false
 	return i.Fix, true
 }
 
@@ -103,7 +103,7 @@ func twoDigits(figure int64) int64 {
 }
 
 // refusal judges a change at the most pods that it has to work for.
-func (a *Advisor) refusal(scene whatif.Scene, change setting.Change) *admission.Refusal {
+func (a *Advisor) refusal(scene whatif.Workload, change setting.Change) *admission.Refusal {
 	switch {
 	case change.Max != nil:
 		change.Replicas = change.Max
@@ -114,7 +114,7 @@ func (a *Advisor) refusal(scene whatif.Scene, change setting.Change) *admission.
 	}
 	// A VPA would fit a higher limit into a LimitRange by lowering the request, which helps nothing.
 	if change.EditsPods() {
-		scene.Around.VPAs.LimitRanges = nil
+		scene.Policy.VPAs.LimitRanges = nil
 	}
 	return scene.Refusal(change)
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// measureShares gives the workload a setting of its own only where all of its pods agree on it.
-func (w *Workload) measureShares() {
+// measureRatios gives the workload a setting of its own only where all of its pods agree on it.
+func (w *Workload) measureRatios() {
 	v := &w.View
 	for _, d := range report.Denominators {
-		shares := sharesOf(d, w.Serving)
+		shares := ratiosOf(d, w.Serving)
 		v.Against = append(v.Against, shares...)
 		if len(shares) != 1 {
 			continue
@@ -29,8 +29,8 @@ func (w *Workload) measureShares() {
 	}
 }
 
-// sharesOf has one for each size, the fullest first.
-func sharesOf(d report.DenominatorRow, pods []*Pod) (shares []report.Share) {
+// ratiosOf has one for each size, the fullest first.
+func ratiosOf(d report.DenominatorRow, pods []*Pod) (shares []report.Ratio) {
 	size := func(p *Pod) *float64 {
 		return d.Size(report.SizesOf(p.Focused(), p.View.NodeCapacity, p.View.NodeAllocatable))
 	}
@@ -42,7 +42,7 @@ func sharesOf(d report.DenominatorRow, pods []*Pod) (shares []report.Share) {
 		})
 	}
 	for _, alike := range groupBy(pods, func(p *Pod) float64 { return ptr.Deref(size(p), -1) }) {
-		share := report.Share{Of: d.Of, Millicores: size(alike[0]), Pods: len(alike)}
+		share := report.Ratio{Of: d.Of, Millicores: size(alike[0]), Pods: len(alike)}
 		ofAge := func(p *Pod) bool { return p.View.Age == alike[0].View.Age }
 		if len(slicex.Filter(alike, ofAge)) == len(alike) && len(slicex.Filter(pods, ofAge)) == len(alike) {
 			share.Age = alike[0].View.Age
@@ -57,6 +57,6 @@ func sharesOf(d report.DenominatorRow, pods []*Pod) (shares []report.Share) {
 		}
 		shares = append(shares, share)
 	}
-	BusiestFirst(shares, func(s report.Share) float64 { return ptr.Deref(s.BusiestPercent, -1) })
+	BusiestFirst(shares, func(s report.Ratio) float64 { return ptr.Deref(s.BusiestPercent, -1) })
 	return shares
 }

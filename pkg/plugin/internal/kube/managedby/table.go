@@ -131,13 +131,13 @@ var table = []Owner{
 var operator = Owner{Tool: "an operator", find: anyOwner}
 
 // Find returns what manages an object, or nil.
-func Find(m Marks) *snapshot.Manager {
+func Find(m Marks) *snapshot.ManagedBy {
 	for _, row := range table {
 		s, found := row.find(m)
 		if !found {
 			continue
 		}
-		manager := &snapshot.Manager{Tool: row.Tool}
+		manager := &snapshot.ManagedBy{Tool: row.Tool}
 		if s.Name != "" {
 			manager.Source = cmp.Or(row.Kind, s.Kind) + " " + s.Name
 		}
@@ -150,7 +150,7 @@ func Find(m Marks) *snapshot.Manager {
 }
 
 // Of returns the manager's row.
-func Of(manager *snapshot.Manager) Owner {
+func Of(manager *snapshot.ManagedBy) Owner {
 	for _, row := range table {
 		if row.Tool == manager.Tool && (manager.Source == "" || strings.HasPrefix(manager.Source, row.Kind)) {
 			return row

@@ -8,17 +8,17 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Surroundings are what stands between a workload's template and its next pod.
-type Surroundings struct {
+// NamespacePolicy are what stands between a workload's template and its next pod.
+type NamespacePolicy struct {
 	Rules admission.Rules
 	VPAs  VPAs
 	// Model is its newest pod, which shows what admission adds unseen. It is nil if there is none.
 	Model *snapshot.Pod
 }
 
-// Surroundings are those of a workload or a bare pod, with the given pods of its own.
-func (c *Cluster) Surroundings(o snapshot.Object, own []*snapshot.Pod) Surroundings {
-	s := Surroundings{Rules: c.rulesOf(o.Namespace), Model: newest(own)}
+// NamespacePolicy are those of a workload or a bare pod, with the given pods of its own.
+func (c *Cluster) NamespacePolicy(o snapshot.Object, own []*snapshot.Pod) NamespacePolicy {
+	s := NamespacePolicy{Rules: c.rulesOf(o.Namespace), Model: newest(own)}
 	if s.Model != nil && isManifest(s.Model) {
 		s.Rules = c.manifestsIn(o.Namespace).rulesFor(o)
 	}
@@ -48,7 +48,7 @@ func newest(pods []*snapshot.Pod) (found *snapshot.Pod) {
 
 // Draft is the next pod as it is written, with the containers that are injected. Without a template the model stands
 // in for it. It is nil if there is neither.
-func (s Surroundings) Draft(template *snapshot.Template) *snapshot.PodSpec {
+func (s NamespacePolicy) Draft(template *snapshot.Template) *snapshot.PodSpec {
 	switch {
 	case s.Model == nil && template == nil:
 		return nil
@@ -97,7 +97,7 @@ func asWritten(admitted *snapshot.PodSpec) *snapshot.PodSpec {
 }
 
 // Defaulted is a draft with its defaults. Where the LimitRanges were not read, the model shows what they give.
-func (s Surroundings) Defaulted(draft *snapshot.PodSpec) *snapshot.PodSpec {
+func (s NamespacePolicy) Defaulted(draft *snapshot.PodSpec) *snapshot.PodSpec {
 	spec := s.Rules.WithDefaults(draft)
 	if s.Model == nil || s.Rules.LimitRangesRead {
 		return spec
@@ -115,14 +115,14 @@ func (s Surroundings) Defaulted(draft *snapshot.PodSpec) *snapshot.PodSpec {
 }
 
 // Next is the pod that a draft becomes, once any boost is over.
-func (s Surroundings) Next(draft *snapshot.PodSpec) *snapshot.PodSpec {
+func (s NamespacePolicy) Next(draft *snapshot.PodSpec) *snapshot.PodSpec {
 	next := s.Defaulted(draft)
 	s.VPAs.admit(next, s.VPAOf)
 	return next
 }
 
 // VPAOf is nil if no VPA has a part in the CPU of a container of the next pod.
-func (s Surroundings) VPAOf(c *snapshot.Container) *VPAHold {
+func (s NamespacePolicy) VPAOf(c *snapshot.Container) *VPAHold {
 	if s.Model != nil {
 		c = cmp.Or(s.Model.Container(c.Name), c)
 	}

@@ -64,7 +64,7 @@ func TestWhoOwnsTheResources(t *testing.T) {
 }
 
 func TestKnativesOwnContainerTakesAnnotations(t *testing.T) {
-	field := managedby.Of(&snapshot.Manager{Tool: "Knative"}).Field(managedby.Resources, "queue-proxy")
+	field := managedby.Of(&snapshot.ManagedBy{Tool: "Knative"}).Field(managedby.Resources, "queue-proxy")
 	if !strings.Contains(field, "queue.sidecar.serving.knative.dev/cpu-resource-limit") {
 		t.Errorf("got %q", field)
 	}

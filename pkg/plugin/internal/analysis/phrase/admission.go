@@ -12,8 +12,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Wall names what refuses a pod: "quota team-a".
-func Wall(r *admission.Refusal) string {
+// Refuser names what refuses a pod: "quota team-a".
+func Refuser(r *admission.Refusal) string {
 	switch {
 	case r.By == admission.Quota:
 		return "quota " + r.Name
@@ -33,7 +33,7 @@ func Wall(r *admission.Refusal) string {
 
 // Refusal is why a pod is refused, with the figures, to follow "because".
 func Refusal(r *admission.Refusal) string {
-	whose, amount := "the pod", WallAmount(r.Resource, r.Amount)
+	whose, amount := "the pod", ResourceAmount(r.Resource, r.Amount)
 	if r.Container != "" {
 		whose = "container " + r.Container
 	}
@@ -52,7 +52,7 @@ func Refusal(r *admission.Refusal) string {
 
 // Rule is what the wall allows.
 func Rule(r *admission.Refusal) string {
-	setting, bound := ResourceName(r.Resource)+" "+string(r.Field), WallAmount(r.Resource, r.Bound)
+	setting, bound := ResourceName(r.Resource)+" "+string(r.Field), ResourceAmount(r.Resource, r.Bound)
 	switch r.Rule {
 	case admission.RequestAboveLimit:
 		return fmt.Sprintf("a %s may not be above its limit of %s", setting, bound)
@@ -63,25 +63,25 @@ func Rule(r *admission.Refusal) string {
 	case admission.PodLevelOnWindows:
 		return "a Windows pod may not have pod-level resources"
 	case admission.BelowMin:
-		return fmt.Sprintf("%s allows a %s of no less than %s", Wall(r), setting, bound)
+		return fmt.Sprintf("%s allows a %s of no less than %s", Refuser(r), setting, bound)
 	case admission.AboveRatio:
-		return fmt.Sprintf("%s allows a %s of %s times the request", Wall(r), setting,
+		return fmt.Sprintf("%s allows a %s of %s times the request", Refuser(r), setting,
 			words.Number(float64(r.Bound)/1000))
 	case admission.Unspecified:
-		return fmt.Sprintf("%s needs a %s", Wall(r), setting)
+		return fmt.Sprintf("%s needs a %s", Refuser(r), setting)
 	case admission.Exceeded:
-		return Wall(r) + " " + shortfalls(r.Shortfalls)
+		return Refuser(r) + " " + shortfalls(r.Shortfalls)
 	}
-	return fmt.Sprintf("%s allows a %s of at most %s", Wall(r), setting, bound)
+	return fmt.Sprintf("%s allows a %s of at most %s", Refuser(r), setting, bound)
 }
 
 func shortfalls(all []admission.Shortfall) string {
 	var clauses []string
 	for _, s := range all {
 		resource, _ := s.Key.Charges()
-		clause := fmt.Sprintf("allows %s, with %s taken", Budget(s.Key, s.Hard), WallAmount(resource, s.Used))
+		clause := fmt.Sprintf("allows %s, with %s taken", Budget(s.Key, s.Hard), ResourceAmount(resource, s.Used))
 		if resource != snapshot.Pods {
-			clause += ", and a new pod needs " + WallAmount(resource, s.Each)
+			clause += ", and a new pod needs " + ResourceAmount(resource, s.Each)
 		}
 		clauses = append(clauses, clause)
 	}
@@ -94,11 +94,11 @@ func Budget(key snapshot.QuotaKey, amount int64) string {
 	if resource == snapshot.Pods {
 		return words.Count(amount, "pod")
 	}
-	return WallAmount(resource, amount) + " of " + string(key)
+	return ResourceAmount(resource, amount) + " of " + string(key)
 }
 
-// WallAmount writes millicores, bytes or a count.
-func WallAmount(resource string, amount int64) string {
+// ResourceAmount writes millicores, bytes or a count.
+func ResourceAmount(resource string, amount int64) string {
 	switch resource {
 	case snapshot.CPU:
 		return cpu.Format(amount)
