@@ -1,4 +1,4 @@
-.PHONY: build krew-install test test-stores race bench bench-history lint lint-release test-install e2e e2e-cgroup-v2 e2e-vpa e2e-versions e2e-kind demo docs picture golden
+.PHONY: build krew-install test test-stores race bench bench-history lint lint-release vulncheck test-install e2e e2e-cgroup-v2 e2e-vpa e2e-versions e2e-kind demo docs picture golden
 
 build:
 	go build -o bin/kubectl-cpuwhy ./cmd/kubectl-cpuwhy
@@ -28,6 +28,9 @@ bench: bench-history
 lint:
 	go vet -tags e2e,install,stores ./...
 	golangci-lint run
+
+vulncheck:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./...
 
 # These two need the programs of hack/install-tools.
 lint-release:

@@ -18,6 +18,7 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version: 1.26.x
+          check-latest: true # govulncheck also reports the standard library's fixes
       - uses: mamba-org/setup-micromamba@v2
       - name: Install the tools
         run: |
@@ -25,6 +26,7 @@ jobs:
           echo "$RUNNER_TEMP/tools/bin" >>"$GITHUB_PATH"
       - run: make test
       - run: make lint lint-release
+      - run: make vulncheck
       - run: make test-install
 
   release:
