@@ -10,100 +10,109 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// AdmissionFailure is a workload whose pods are refused, or would be.
+// AdmissionFailure describes a workload whose pods are refused, or would be refused, for example by a ResourceQuota or
+// a LimitRange.
 type AdmissionFailure struct {
 	snapshot.Object
 	Plan    admission.Plan
 	Refusal *admission.Refusal
-	// Wanted is how many pods it should have, and Possible how many it has or can get.
+	// Wanted is how many pods the workload should have, and Possible is how many it has or can get.
 	Wanted, Possible int32
 
-	// Hypothetical is true of a manifest and of a what-if.
+	// Hypothetical is true if the failure is predicted for a manifest or a what-if, and has not happened yet.
 	Hypothetical bool
-	// AtMax says that Wanted is the maximum of a manifest's HPA, and that its present count would pass.
+	// AtMax is true if a manifest fits at its present replica count, and fails only at its HPA's maxReplicas. Wanted is
+	// then that maximum.
 	AtMax bool
-	// CountsUnknown says that a paste gives neither Wanted nor Possible.
+	// CountsUnknown is true if pasted text shows the failure, but gives neither Wanted nor Possible.
 	CountsUnknown bool
-	// Pods are its pods.
+	// Pods are the pods that the workload owns.
 	Pods []*snapshot.Pod
 }
 
-// SetAdmissionFailure takes the place of what the facts would say of a workload's supply, which may be nil.
-func (c *Cluster) SetAdmissionFailure(o snapshot.Object, supply *AdmissionFailure) {
-	c.admissionFailures[o.ID()] = supply
+// SetAdmissionFailure overrides what AdmissionFailure would compute for a workload. A nil failure means that the
+// workload's pods are admitted.
+func (c *Cluster) SetAdmissionFailure(o snapshot.Object, failure *AdmissionFailure) {
+	c.admissionFailures[o.ID()] = failure
 }
 
-// AdmissionFailure is nil unless pods of the workload, or the manifest of a bare pod, are refused.
+// AdmissionFailure returns why the pods of a workload, or the manifest of a bare pod, are refused. It returns nil if
+// they are admitted.
 func (c *Cluster) AdmissionFailure(o snapshot.Object) *AdmissionFailure {
-	supply, known := c.admissionFailures[o.ID()]
+	failure, known := c.admissionFailures[o.ID()]
 	if known {
-		return supply
+		return failure
 	}
 	if w := c.Facts.Workload(o.ID()); w != nil {
-		supply = c.admissionFailureOf(w, nil)
+		failure = c.admissionFailureOf(w, nil)
 	} else if pod := c.manifestsIn(o.Namespace).barePods[o.ID()]; pod != nil {
-		ofOne := &snapshot.Workload{Object: o, Origin: snapshot.Manifest,
+		asWorkload := &snapshot.Workload{Object: o, Origin: snapshot.Manifest,
 			Template: &snapshot.Template{PodSpec: pod.PodSpec}}
-		supply = c.admissionFailureOf(ofOne, pod)
+		failure = c.admissionFailureOf(asWorkload, pod)
 	}
-	c.SetAdmissionFailure(o, supply)
-	return supply
+	c.SetAdmissionFailure(o, failure)
+	return failure
 }
 
-// admissionFailureOf takes a bare pod as the only one of a workload.
+// admissionFailureOf combines the failure that the cluster reports for a workload with the failure that simulated
+// admission finds. It returns nil if there is none. If bare is not nil, it stands for the workload's only pod.
 func (c *Cluster) admissionFailureOf(w *snapshot.Workload, bare *snapshot.Pod) *AdmissionFailure {
 	manifest := w.Origin == snapshot.Manifest && w.Rollout.Refused == nil
 	if !manifest && !w.LacksPods() {
 		return nil
 	}
-	s := &AdmissionFailure{Object: w.Object, Wanted: ptr.Deref(w.Wanted(), 1)}
-	if s.Pods = c.Facts.OwnPods(w.Namespace, w.Ref); bare != nil {
-		s.Pods = []*snapshot.Pod{bare}
+	f := &AdmissionFailure{Object: w.Object, Wanted: ptr.Deref(w.Wanted(), 1)}
+	f.Pods = c.Facts.OwnPods(w.Namespace, w.Ref)
+	if bare != nil {
+		f.Pods = []*snapshot.Pod{bare}
 	}
-	serving := slicex.Filter(s.Pods, func(p *snapshot.Pod) bool { return p.Observed() && !p.Finished() && !p.Deleting })
+	serving := slicex.Filter(f.Pods, func(p *snapshot.Pod) bool { return p.Observed() && !p.Finished() && !p.Deleting })
 	if manifest && len(serving) > 0 {
-		return nil // It is judged among the snapshot's manifests.
+		return nil // The workload already runs, so its manifest is judged separately, with the other manifests.
 	}
-	s.Hypothetical = manifest
-	s.CountsUnknown = !manifest && w.StatusReplicas == nil
-	if s.CountsUnknown {
-		if s.Refusal = admission.Reported(w.Rollout.Refused.Message); s.Refusal == nil {
+	f.Hypothetical = manifest
+	f.CountsUnknown = !manifest && w.StatusReplicas == nil
+	if f.CountsUnknown {
+		f.Refusal = admission.Reported(w.Rollout.Refused.Message)
+		if f.Refusal == nil {
 			return nil
 		}
-		return s
+		return f
 	}
-	s.Possible = max(int32(len(serving)), ptr.Deref(w.StatusReplicas, 0))
-	existing := s.Possible
-	around := c.NamespacePolicy(s.Object, s.Pods)
-	computed := s.compute(w, c.Facts.TemplateOwner(w), around, serving)
-	if most := c.mostReplicas(s.Pods); manifest && computed == nil && most > s.Wanted {
-		s.Wanted, s.AtMax = most, true
-		computed = s.compute(w, c.Facts.TemplateOwner(w), around, serving)
+	f.Possible = max(int32(len(serving)), ptr.Deref(w.StatusReplicas, 0))
+	existing := f.Possible
+	policy := c.NamespacePolicy(f.Object, f.Pods)
+	computed := f.simulateAdmission(w, c.Facts.TemplateOwner(w), policy, serving)
+	maxReplicas := c.maxReplicasOf(f.Pods)
+	if manifest && computed == nil && maxReplicas > f.Wanted {
+		f.Wanted, f.AtMax = maxReplicas, true
+		computed = f.simulateAdmission(w, c.Facts.TemplateOwner(w), policy, serving)
 	}
 	message := c.Facts.FailureToCreate(w)
 	reported := admission.Reported(message)
-	if reported != nil && around.Rules.Outlived(reported) {
+	if reported != nil && policy.Rules.Outlived(reported) {
 		reported, message = nil, ""
 	}
-	// A pod that is on its way out still counts against a quota, but not for long.
-	leaving := slices.ContainsFunc(s.Pods, func(p *snapshot.Pod) bool { return p.Deleting })
+	// A terminating pod still counts against a quota, but not for long.
+	terminating := slices.ContainsFunc(f.Pods, func(p *snapshot.Pod) bool { return p.Deleting })
+	blockedNow := f.Possible == existing && existing < f.Wanted && !terminating && message == ""
 	switch {
 	case computed != nil && reported != nil && computed.By == reported.By:
-		s.Refusal = computed
+		f.Refusal = computed
 	case reported != nil:
-		s.Refusal, s.Possible = reported, existing
-	case computed != nil && (manifest || s.Possible == existing && existing < s.Wanted && !leaving && message == ""):
-		s.Refusal = computed
+		f.Refusal, f.Possible = reported, existing
+	case computed != nil && (manifest || blockedNow):
+		f.Refusal = computed
 	default:
 		return nil
 	}
-	return s
+	return f
 }
 
-// mostReplicas is the maximum of the HPA that scales the pods, or zero.
-func (c *Cluster) mostReplicas(own []*snapshot.Pod) (most int32) {
+// maxReplicasOf returns the highest maxReplicas of the HPAs that scale the pods' workload, or zero if there is no HPA.
+func (c *Cluster) maxReplicasOf(own []*snapshot.Pod) (most int32) {
 	for _, pod := range own {
-		for _, hpa := range c.selection.counters[pod].all() {
+		for _, hpa := range c.selection.ofPod[pod].all() {
 			if pod.OwnedBy(hpa.Target) && !hpa.Target.LacksScale() {
 				most = max(most, hpa.Max)
 			}
@@ -112,35 +121,39 @@ func (c *Cluster) mostReplicas(own []*snapshot.Pod) (most int32) {
 	return most
 }
 
-// compute admits the pods that the workload still has to make.
-func (s *AdmissionFailure) compute(w, holder *snapshot.Workload, around NamespacePolicy, serving []*snapshot.Pod) *admission.Refusal {
-	if holder == nil || holder.Template == nil {
+// simulateAdmission simulates the admission of the pods that the workload still has to create, and returns the refusal,
+// or nil. It sets Plan and, unless pods are being replaced, adds the admitted pods to Possible.
+func (f *AdmissionFailure) simulateAdmission(
+	w, templateOwner *snapshot.Workload, policy NamespacePolicy, serving []*snapshot.Pod,
+) *admission.Refusal {
+	if templateOwner == nil || templateOwner.Template == nil {
 		return nil
 	}
-	next := around.Next(around.Draft(holder.Template))
-	outdated := slicex.Filter(serving, func(p *snapshot.Pod) bool { return !sizedAlike(&p.PodSpec, next) })
-	if len(around.VPAs.All) > 0 || w.Strategy.Type == snapshot.OnDelete {
+	next := policy.Next(policy.Draft(templateOwner.Template))
+	outdated := slicex.Filter(serving, func(p *snapshot.Pod) bool { return !sameCPUSettings(&p.PodSpec, next) })
+	if len(policy.VPAs.All) > 0 || w.Strategy.Type == snapshot.OnDelete {
 		outdated = nil
 	}
-	if len(outdated) == 0 && s.Possible >= s.Wanted { // the template differs in something else
-		outdated = serving
+	if len(outdated) == 0 && f.Possible >= f.Wanted {
+		outdated = serving // No pod is missing, so the template must differ in something other than CPU.
 	}
-	kept := s.Possible - int32(len(outdated))
-	s.Plan = admission.Plan{
-		Next: around.VPAs.AtStart(next), Count: max(s.Wanted-kept, 0),
-		Replaced: Batches(outdated, int32(len(outdated))), Overlap: admission.OverlapOf(w.Kind, w.Strategy, s.Wanted),
+	kept := f.Possible - int32(len(outdated))
+	f.Plan = admission.Plan{
+		Next: policy.VPAs.AtStart(next), Count: max(f.Wanted-kept, 0),
+		Replaced: Batches(outdated, int32(len(outdated))), Overlap: admission.OverlapOf(w.Kind, w.Strategy, f.Wanted),
 	}
-	refusal := around.Rules.Admit(s.Plan)
-	if refusal != nil && !s.Replacing() {
-		s.Possible += refusal.Admitted
+	refusal := policy.Rules.Admit(f.Plan)
+	if refusal != nil && !f.Replacing() {
+		f.Possible += refusal.Admitted
 	}
 	return refusal
 }
 
-// Replacing reports whether it is a new template that cannot be rolled out.
-func (s *AdmissionFailure) Replacing() bool { return len(s.Plan.Replaced) > 0 }
+// Replacing reports whether the failure blocks the rollout of a new template, as opposed to a scale-up.
+func (f *AdmissionFailure) Replacing() bool { return len(f.Plan.Replaced) > 0 }
 
-// Batches are count pods, of which only some may have been read. The rest are taken to be like the first.
+// Batches describes count pods for admission, although only the given pods were read. The unread pods are assumed to be
+// like the first pod.
 func Batches(pods []*snapshot.Pod, count int32) (batches []admission.Batch) {
 	for _, pod := range pods {
 		batches = append(batches, admission.Batch{Spec: &pod.PodSpec, Count: 1})
@@ -151,8 +164,9 @@ func Batches(pods []*snapshot.Pod, count int32) (batches []admission.Batch) {
 	return batches
 }
 
-// sizedAlike compares the CPU of the containers that both have, and of the pods as a whole.
-func sizedAlike(a, b *snapshot.PodSpec) bool {
+// sameCPUSettings reports whether two specs have the same CPU requests and limits, at pod level and in each container
+// that both specs have.
+func sameCPUSettings(a, b *snapshot.PodSpec) bool {
 	differs := func(c snapshot.Container) bool {
 		other := b.Container(c.Name)
 		return other != nil && !c.SameCPU(&other.Resources)

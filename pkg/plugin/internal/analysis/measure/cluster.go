@@ -1,6 +1,6 @@
-// Package measure turns facts into figures, by subject: a pod, a workload, an HPA, a node, a component.
-// It passes no judgement and writes no sentence. A subject embeds its facts, and its View is the figures that
-// the report shows of it.
+// Package measure computes the figures of the present from a snapshot, for each subject: a pod, a workload, an HPA or a
+// node. It neither judges the figures nor puts them into words. A subject embeds its facts from the snapshot, and its
+// View holds the figures that the report shows.
 package measure
 
 import (
@@ -12,18 +12,18 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Cluster measures the subjects of one snapshot. Those that many pods share, it measures once.
+// Cluster measures the subjects of one snapshot. It caches what many pods share, such as their HPA and their node.
 type Cluster struct {
 	Facts    *snapshot.Index
 	Settings autoscale.Settings
-	// NodeCPUs, unless zero, stands in for the size of a node that the snapshot lacks.
+	// NodeCPUs is the number of CPUs to assume for a node whose capacity is not in the snapshot. Zero assumes nothing.
 	NodeCPUs int64
 
-	// Asked are the workloads that the user asked about, if they are few.
+	// Asked lists the workloads that the user asked about. It is empty if the user asked about many.
 	Asked []kube.ObjectRef
 
 	selection         selection
-	residents         func() residents
+	podsByNode        func() podsByNode
 	peers             func() map[kube.ObjectRef]*Peers
 	hpas              map[*snapshot.HPA]*HPA
 	nodes             map[*snapshot.Node]*Node
@@ -33,14 +33,14 @@ type Cluster struct {
 	admissionFailures map[kube.ObjectRef]*AdmissionFailure
 }
 
-// New starts on a snapshot that no longer changes.
+// New returns a Cluster that measures the snapshot. The snapshot must not change afterwards.
 func New(facts *snapshot.Index, nodeCPUs int64) *Cluster {
 	return &Cluster{
 		Facts:             facts,
 		Settings:          autoscale.SettingsOf(facts.Snapshot),
 		NodeCPUs:          nodeCPUs,
 		selection:         selectionOf(facts),
-		residents:         sync.OnceValue(func() residents { return residentsOf(facts.Snapshot) }),
+		podsByNode:        sync.OnceValue(func() podsByNode { return podsByNodeOf(facts.Snapshot) }),
 		peers:             sync.OnceValue(func() map[kube.ObjectRef]*Peers { return peersOf(facts.Snapshot) }),
 		hpas:              map[*snapshot.HPA]*HPA{},
 		nodes:             map[*snapshot.Node]*Node{},

@@ -10,21 +10,22 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// scaling is a Deployment's change to one of its ReplicaSets.
-type scaling struct {
+// replicaSetScaling is an event in which a Deployment scaled one of its ReplicaSets up or down.
+type replicaSetScaling struct {
 	replicaSet string
 	up         bool
 	at         time.Time
-	// to is nil if the message is cut short.
+	// to is the new replica count. It is nil if the event's message is truncated.
 	to *int32
 }
 
 var scalingMessage = lazyregexp.New(`Scaled (up|down) replica set (\S+)(?:.*? to (\d{1,9}))?`)
 
-func scalingsIn(events []snapshot.Event) (steps []scaling) {
+// scalingsIn parses the events in which a Deployment scaled a ReplicaSet, and skips all other events.
+func scalingsIn(events []snapshot.Event) (steps []replicaSetScaling) {
 	for _, event := range events {
 		if match := scalingMessage().FindStringSubmatch(event.Message); match != nil {
-			step := scaling{replicaSet: match[2], up: match[1] == "up", at: event.Last}
+			step := replicaSetScaling{replicaSet: match[2], up: match[1] == "up", at: event.Last}
 			if to, err := strconv.Atoi(match[3]); err == nil {
 				step.to = new(int32(to))
 			}
@@ -43,7 +44,7 @@ type Rollout struct {
 // RolloutsIn returns the rollouts that the events show.
 func RolloutsIn(events []snapshot.Event) (rollouts []Rollout) {
 	var order []string
-	steps := map[string][]scaling{}
+	steps := map[string][]replicaSetScaling{}
 	for _, step := range scalingsIn(events) {
 		name := step.replicaSet[:max(0, strings.LastIndex(step.replicaSet, "-"))]
 		if steps[name] == nil {
@@ -51,17 +52,19 @@ func RolloutsIn(events []snapshot.Event) (rollouts []Rollout) {
 		}
 		steps[name] = append(steps[name], step)
 	}
-	byTime := func(x, y scaling) int { return x.at.Compare(y.at) }
+	byTime := func(x, y replicaSetScaling) int { return x.at.Compare(y.at) }
 	for _, name := range order {
-		if own := steps[name]; replacesPods(own) {
+		own := steps[name]
+		if replacesPods(own) {
 			rollouts = append(rollouts, Rollout{name, slices.MinFunc(own, byTime).at, slices.MaxFunc(own, byTime).at})
 		}
 	}
 	return rollouts
 }
 
-// replacesPods tells a rollout from one ReplicaSet that only grew and shrank.
-func replacesPods(steps []scaling) bool {
+// replacesPods reports whether the steps form a rollout, which scales several ReplicaSets and goes both up and down. A
+// single ReplicaSet that grew and shrank is not a rollout.
+func replacesPods(steps []replicaSetScaling) bool {
 	var bothWays, severalSets bool
 	for _, step := range steps {
 		bothWays = bothWays || step.up != steps[0].up

@@ -15,11 +15,11 @@ import (
 // Machine is the size of a node, as far as it is known.
 type Machine struct {
 	Capacity, Allocatable *int64
-	// Assumed says that the capacity is the user's word.
+	// Assumed is true if the capacity was given by the user, and not read from the node.
 	Assumed bool
 }
 
-// Machine is the size of the named node.
+// Machine returns the size of the named node.
 func (c *Cluster) Machine(name string) Machine {
 	var m Machine
 	if node := c.Facts.Node(name); node != nil {
@@ -31,7 +31,7 @@ func (c *Cluster) Machine(name string) Machine {
 	return m
 }
 
-// PercentOf sets a use against each denominator but the HPA's target.
+// PercentOf returns the usage as a percentage of each denominator except the HPA's target.
 func (m Machine) PercentOf(f report.Figures) report.PercentOf {
 	return report.PercentOf{
 		Request:         cpu.Percent(f.Usage, f.Request),
@@ -44,12 +44,16 @@ func (m Machine) PercentOf(f report.Figures) report.PercentOf {
 
 func ofOneCore(usage *int64) *float64 { return cpu.Percent(usage, new(int64(cpu.Core))) }
 
-// Usage is a pod's latest use by the metrics API, or nil.
+// Usage returns a pod's latest usage from the metrics API in millicores, or nil if there is no valid sample.
 func Usage(pod *snapshot.Pod) *int64 { return cpu.PodUsage(pod.ValidSample()) }
 
-// RoundedUp gives whole millicores, and does not let a rounding error add one.
-func RoundedUp(millicores float64) int64 { return int64(math.Ceil(millicores - 1e-6)) }
+// floatTolerance is the largest difference, in millicores, that is taken for a floating-point error.
+const floatTolerance = 1e-6
 
+// RoundedUp rounds up to whole millicores. It ignores a floating-point error just above a whole number.
+func RoundedUp(millicores float64) int64 { return int64(math.Ceil(millicores - floatTolerance)) }
+
+// Positive returns a pointer to the value, or nil if the value is zero or negative.
 func Positive(value float64) *float64 {
 	if value <= 0 {
 		return nil
@@ -57,6 +61,7 @@ func Positive(value float64) *float64 {
 	return &value
 }
 
+// IfDifferent returns value, or nil if value equals other.
 func IfDifferent(value, other *int64) *int64 {
 	if ptr.Equal(value, other) {
 		return nil
@@ -64,6 +69,21 @@ func IfDifferent(value, other *int64) *int64 {
 	return value
 }
 
+// BusiestFirst sorts the items by a figure, highest first. Items with equal figures keep their order.
 func BusiestFirst[T any, N int | int64 | float64](items []T, by func(T) N) {
 	slices.SortStableFunc(items, func(x, y T) int { return cmp.Compare(by(y), by(x)) })
+}
+
+// groupBy groups the items by a key. The groups are in the order in which their keys first appear.
+func groupBy[T any, K comparable](all []T, key func(T) K) (groups [][]T) {
+	index := map[K]int{}
+	for _, item := range all {
+		k := key(item)
+		if _, seen := index[k]; !seen {
+			index[k] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], item)
+	}
+	return groups
 }

@@ -30,19 +30,22 @@ func TestAPodHasALimitOnlyIfEveryContainerHas(t *testing.T) {
 	}
 }
 
-func TestAWatchHoldsABoundedPast(t *testing.T) {
+func TestAWatchKeepsABoundedHistory(t *testing.T) {
 	var last *fixture.Cluster
 	for i := range 500 {
 		s := fixture.New()
 		s.CapturedAt = s.CapturedAt.Add(time.Duration(i) * 15 * time.Second)
-		s.Pods[0].Usage[0].Time, s.Pods[1].UID = s.CapturedAt, fmt.Sprint(i)
+		s.Pods[0].Usage[0].Time = s.CapturedAt
+		s.Pods[1].UID = fmt.Sprint(i)
 		s.Throttle(float64(i), float64(10*i)).Scale(int32(4 + i%2))
-		if s.Watch = (&snapshot.Watch{}); last != nil {
+		s.Watch = &snapshot.Watch{}
+		if last != nil {
 			s.Follow(last.Snapshot)
 		}
 		last = s
 	}
-	pod, trends := last.Pods[0], measure.New(last.Index(), 0).PodTrends(last.Pods)
+	pod := last.Pods[0]
+	trends := measure.New(last.Index(), 0).PodTrends(last.Pods)
 	readings := pod.Containers[0].Cgroup.Counters
 	got := fmt.Sprint(len(pod.Usage), len(readings), len(last.Watch.Gone), len(last.Watch.Scales), len(trends))
 	if want := "60 4 20 20 25"; got != want {

@@ -12,47 +12,55 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// HPA is one HPA with what its controller sees, and the replay of its decision.
+// HPA holds one HorizontalPodAutoscaler, the inputs that its controller sees, and the replay of the controller's
+// decision.
 type HPA struct {
 	*snapshot.HPA
 	autoscale.Observation
 	Settings  autoscale.Settings
 	Tolerance autoscale.Tolerance
 	Up, Down  autoscale.Rules
-	// Controller has just made the Decision. Fork it to go on from there.
+	// Controller is the simulated HPA controller, in its state just after it made the Decision. Fork it to simulate
+	// later decisions.
 	Controller *autoscale.Controller
 	Decision   autoscale.Decision
 
-	// Workload is nil if it could not be read.
+	// Workload is the HPA's scale target. It is nil if the target could not be read.
 	Workload *snapshot.Workload
-	// Own and Foreign split the Selected pods, a manifest's stand-in among them.
+	// Selected are the pods that the HPA's selector matches, which may include a pod that stands in for a manifest. Own
+	// are the selected pods that belong to the workload, and Foreign are the rest.
 	Selected, Own, Foreign []*snapshot.Pod
-	// Spec is that of its newest own pod, with what admission added, or else the template's, or nil.
+	// Spec is the spec of the workload's newest pod, which includes what admission added. Without a pod it is the
+	// template's spec, and without a template it is nil.
 	Spec *snapshot.PodSpec
-	// Overlapping are the first MostRivals of the RivalCount other HPAs that select some of its pods.
+	// Overlapping lists other HPAs that select some of the same pods, up to MaxOverlappingHPAs of them. OverlapCount
+	// counts all such HPAs.
 	Overlapping  []*snapshot.HPA
 	OverlapCount int
-	// TooManyOverlap says that it has more rivals than that, and so that only its own pods were looked at.
+	// TooManyOverlap is true if more than MaxOverlappingHPAs overlap, so that only the workload's own pods were
+	// examined.
 	TooManyOverlap bool
-	// Stranded counts its own pods that find no node, with none on its way.
+	// Stranded counts the workload's pods that are unschedulable, and for which no new node is coming in time.
 	Stranded int
-	// Primary is set while Flagger keeps its workload at 0, and serves from this copy of it.
+	// Primary is the copy of the workload that serves traffic while Flagger keeps the original at 0 replicas, or nil.
 	Primary *snapshot.Workload
-	// VPAs are those of its workload.
+	// VPAs are the VPAs that target the same workload.
 	VPAs []*snapshot.VPA
-	// ScaledObject is the ScaledObject that makes it, and Supply is set if its workload's pods are refused.
-	ScaledObject     *snapshot.ScaledObject
+	// ScaledObject is the KEDA ScaledObject that created the HPA, or nil.
+	ScaledObject *snapshot.ScaledObject
+	// AdmissionFailure is set if the workload's pods are refused.
 	AdmissionFailure *AdmissionFailure
 	Events           []snapshot.Event
-	// Pasted is true if its facts come from pasted text, which may show only some of its events.
+	// Pasted is true if the facts come from pasted text, which may show only some of the HPA's events.
 	Pasted bool
 
+	// CurrentKnown is true if the current replica count is known, and the HPA has a target and a range to scale in.
 	CurrentKnown bool
-	// PodsAssumedWhole says that the pods come from a file, which may lack some.
+	// PodsAssumedWhole is true if the pods come from a file, which is assumed to hold all of them but may lack some.
 	PodsAssumedWhole bool
 }
 
-// HPAs replays each of the HPAs.
+// HPAs replays the decision of each HPA.
 func (c *Cluster) HPAs(hpas []*snapshot.HPA) []*HPA {
 	measured := make([]*HPA, len(hpas))
 	for i, hpa := range hpas {
@@ -61,7 +69,7 @@ func (c *Cluster) HPAs(hpas []*snapshot.HPA) []*HPA {
 	return measured
 }
 
-// HPA replays one HPA's decision.
+// HPA replays one HPA's decision. The result is cached.
 func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 	if h := c.hpas[hpa]; h != nil {
 		return h
@@ -76,17 +84,20 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 		Events:           c.Facts.EventsOf(hpa.ID()),
 	}
 	h.Up, h.Down = c.Settings.RulesFor(hpa)
-	h.Overlapping, h.OverlapCount = c.selection.rivalsOf(hpa)
-	if h.TooManyOverlap = h.OverlapCount > MaxOverlappingHPAs && !slices.Contains(c.Asked, hpa.TargetID()); h.TooManyOverlap {
+	h.Overlapping, h.OverlapCount = c.selection.overlapping(hpa)
+	h.TooManyOverlap = h.OverlapCount > MaxOverlappingHPAs && !slices.Contains(c.Asked, hpa.TargetID())
+	if h.TooManyOverlap {
 		h.Own = c.Facts.OwnPods(hpa.Namespace, hpa.Target)
 		h.Selected = h.Own
 	} else if selected := c.selection.ofHPA[hpa]; selected != nil {
 		h.Selected = selected.Pods
 		h.Own, h.Foreign = snapshot.SplitByOwner(h.Selected, hpa.Target)
 	}
-	h.Stranded, h.Primary = c.stranded(h.Own), c.Facts.FlaggerPrimary(h.Workload)
-	model := newest(h.Own)
-	h.Spec, h.VPAs = typicalSpec(model, h.Workload), c.vpasOf(hpa.Namespace, hpa.Target, model).All
+	h.Stranded = c.countUnschedulable(h.Own)
+	h.Primary = c.Facts.FlaggerPrimary(h.Workload)
+	newestPod := newest(h.Own)
+	h.Spec = typicalSpec(newestPod, h.Workload)
+	h.VPAs = c.vpasOf(hpa.Namespace, hpa.Target, newestPod).All
 	h.Pasted = c.Facts.Source == snapshot.PasteSource
 	h.observeCount()
 	h.observePods(c.Facts)
@@ -95,36 +106,41 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 	return h
 }
 
+// decide runs the simulated controller once, and stores the result in Decision.
 func (h *HPA) decide(now time.Time) {
 	memory := autoscale.Recall(h.HPA, h.Current, h.Events, now)
 	for _, earlier := range h.Recommendations {
-		// None can be above the present count, because the controller would have scaled up to it.
+		// No earlier proposal can be above the current count, because the controller would have scaled up to it.
 		proposal := autoscale.PastProposal{Replicas: min(earlier.Replicas, h.Current), Ago: earlier.Ago}
 		memory.Proposals = append(memory.Proposals, proposal)
 	}
 	h.Controller = &autoscale.Controller{HPA: h.HPA, Settings: h.Settings, Now: now, Memory: memory}
 	h.Decision = h.Controller.Reconcile(h.Observation)
 	for i := range h.Decision.Metrics {
-		if m := &h.Decision.Metrics[i]; m.Failure == autoscale.NotKnown && h.manifestLacks(m.Metric.Container) {
+		m := &h.Decision.Metrics[i]
+		if m.Failure == autoscale.NotKnown && h.manifestLacks(m.Metric.Container) {
 			m.Failure = autoscale.ContainerNotInPod
 		}
 	}
 	if !h.CurrentKnown {
 		h.Decision.Outcome = autoscale.Undetermined
-		h.Decision.Normalized, h.Decision.Desired = nil, h.Current
+		h.Decision.Normalized = nil
+		h.Decision.Desired = h.Current
 	}
 }
 
-// manifestLacks reports whether its workload is only a manifest, in whose pods no container of that name will run.
+// manifestLacks reports whether the workload exists only as a manifest, and its pods will not run the named container.
+// A container that a service mesh may inject does not count as lacking.
 func (h *HPA) manifestLacks(container string) bool {
 	manifest := len(h.Own) == 1 && h.Own[0].From == snapshot.FromTemplate
 	return manifest && container != "" && !h.Own[0].Runs(container) && !managedby.Injects(container)
 }
 
-// Reported is the controller's status, which is empty if it has written none.
+// Reported returns the status that the real controller wrote, or an empty status if it has written none.
 func (h *HPA) Reported() snapshot.HPAStatus { return ptr.Deref(h.Status, snapshot.HPAStatus{}) }
 
-// observeCount prefers the cluster's count to a manifest's, which an HPA has long since changed.
+// observeCount sets the current replica count. It prefers a count from the cluster to the count in a manifest, because
+// the HPA has probably changed the count since the manifest was applied.
 func (h *HPA) observeCount() {
 	var stored, manifest, reported *int32
 	if w := h.Workload; w != nil {
@@ -143,6 +159,7 @@ func (h *HPA) observeCount() {
 	h.CurrentKnown = current != nil && !h.TargetMissing && !h.Unscalable() && !h.RangeUnknown
 }
 
+// observePods sets the pods that the controller sees, and records how completely the pods and their samples are known.
 func (h *HPA) observePods(facts *snapshot.Index) {
 	for _, pod := range h.Selected {
 		if pod.Phase != "" || pod.From == snapshot.FromUsage {
@@ -155,14 +172,15 @@ func (h *HPA) observePods(facts *snapshot.Index) {
 	switch {
 	case podList == nil || samples == nil || h.TooManyOverlap:
 	case podList.Assumed:
-		h.PodsAssumedWhole = fileMayBeWhole(h.HPA, h.Pods)
+		h.PodsAssumedWhole = fileMayBeComplete(h.HPA, h.Pods)
 		h.SamplesKnown = h.PodsAssumedWhole
 	default:
 		h.SamplesKnown = selector != ""
 	}
 	h.PodsPartial = h.Pasted || podList == nil || h.TooManyOverlap
 	h.Ambiguous = len(h.Overlapping) > 0 || h.Reported().ScalingActive.Because("AmbiguousSelector") && !h.SamplesKnown
-	// A controller that is newer than the known rules may read v1, and then its status does not complain.
+	// A controller that is newer than the known rules may be able to read metrics.k8s.io/v1. Such a controller is
+	// assumed to fail only if its status says so.
 	h.MetricsOnlyV1 = facts.MetricsOnlyV1 &&
 		(h.Settings.Minor <= snapshot.NewestMinor || h.Reported().ScalingActive.Because("FailedGetResourceMetric"))
 	if gap := facts.GapAbout(snapshot.TopicUsage); gap != nil {
@@ -170,9 +188,9 @@ func (h *HPA) observePods(facts *snapshot.Index) {
 	}
 }
 
-// fileMayBeWhole trusts a file to have what the controller read only if it holds some of the pods,
-// and their samples too if the status has a reading to fall back on.
-func fileMayBeWhole(hpa *snapshot.HPA, pods []*snapshot.Pod) bool {
+// fileMayBeComplete reports whether a file can be assumed to hold all that the controller read. The file must hold some
+// of the pods. If the HPA's status has a reading to use instead, the file must hold pod samples too.
+func fileMayBeComplete(hpa *snapshot.HPA, pods []*snapshot.Pod) bool {
 	exist := slices.ContainsFunc(pods, (*snapshot.Pod).Observed)
 	sampled := slices.ContainsFunc(pods, func(p *snapshot.Pod) bool { return p.Latest() != nil })
 	reported := slices.ContainsFunc(hpa.Metrics, func(m snapshot.Metric) bool {
@@ -182,10 +200,12 @@ func fileMayBeWhole(hpa *snapshot.HPA, pods []*snapshot.Pod) bool {
 	return exist && (sampled || !reported)
 }
 
-func typicalSpec(model *snapshot.Pod, workload *snapshot.Workload) *snapshot.PodSpec {
+// typicalSpec returns the spec of the pod or, if the pod is nil, of the workload's template. It returns nil if there is
+// neither.
+func typicalSpec(newestPod *snapshot.Pod, workload *snapshot.Workload) *snapshot.PodSpec {
 	switch {
-	case model != nil:
-		return &model.PodSpec
+	case newestPod != nil:
+		return &newestPod.PodSpec
 	case workload != nil && workload.Template != nil:
 		return &workload.Template.PodSpec
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// PodMetric is the metric whose view of the pods is shown: the deciding one if it is CPU, or else
-// the first for CPU, or else the first from pod samples. It may be nil.
+// PodMetric returns the metric for which the report lists the pods. That is the deciding metric if it is CPU, or else
+// the first CPU metric, or else the first resource metric. It returns nil if there is none.
 func (h *HPA) PodMetric() *autoscale.MetricResult {
 	if d := h.Decision.Deciding; d != nil && d.Metric.IsCPU() {
 		return d
@@ -29,7 +29,7 @@ func (h *HPA) PodMetric() *autoscale.MetricResult {
 	return nil
 }
 
-// SetsAside returns the pod's part in PodMetric if its use does not count, or else nil.
+// SetsAside returns the pod's entry in PodMetric if the controller does not count the pod's usage, and otherwise nil.
 func (h *HPA) SetsAside(pod *snapshot.Pod) *autoscale.Member {
 	if m := h.PodMetric(); m != nil {
 		for i, member := range m.Members {
@@ -41,7 +41,7 @@ func (h *HPA) SetsAside(pod *snapshot.Pod) *autoscale.Member {
 	return nil
 }
 
-// InvalidSamples are the pods whose samples the controller counts, although they cannot be true.
+// InvalidSamples returns the pods whose CPU samples the controller counts, although the samples cannot be true.
 func (h *HPA) InvalidSamples() (pods []*snapshot.Pod) {
 	for _, m := range h.Decision.Metrics {
 		for _, member := range m.Members {
@@ -56,20 +56,22 @@ func (h *HPA) InvalidSamples() (pods []*snapshot.Pod) {
 	return pods
 }
 
-// HasInvalidSample reports whether its decision rests on a figure that cannot be true.
+// HasInvalidSample reports whether the decision is based on a sample or a reported reading that cannot be true.
 func (h *HPA) HasInvalidSample() bool {
 	byStatus := func(m autoscale.MetricResult) bool { return m.FromStatus && m.Metric.ReportedImpossible }
 	return len(h.InvalidSamples()) > 0 || slices.ContainsFunc(h.Decision.Metrics, byStatus)
 }
 
-// Stabilizing reports whether a window, and not min or max, keeps the count from the proposal.
+// Stabilizing reports whether a stabilization window keeps the replica count from the proposal. A difference that
+// minReplicas or maxReplicas would remove anyway does not count.
 func (h *HPA) Stabilizing() bool {
 	p := h.Decision.Proposal()
 	bounded := func(replicas int32) int32 { return min(max(replicas, h.Min), h.Max) }
 	return p != nil && bounded(h.Decision.Normalized.Stabilized) != bounded(p.Replicas)
 }
 
-// TargetMillicores is the use of one pod at which a CPU metric is on target, or nil if that has no meaning.
+// TargetMillicores returns the usage of one pod at which a CPU metric is exactly on target. It returns nil if that
+// usage is undefined, as for a pod without a request.
 func (h *HPA) TargetMillicores(spec *snapshot.PodSpec, metric *snapshot.Metric) *float64 {
 	if !metric.IsUtilization() {
 		return Positive(float64(ptr.Deref(metric.Target.AverageMilli, 0)))
@@ -78,9 +80,11 @@ func (h *HPA) TargetMillicores(spec *snapshot.PodSpec, metric *snapshot.Metric) 
 	return Positive(float64(ptr.Deref(request, 0)) * float64(*metric.Target.Utilization) / 100)
 }
 
-// RequestPerPod is the mean request of the counted pods, or else a typical pod's, or else what the status implies.
+// RequestPerPod returns the mean request of the pods that the metric counts. It falls back on the request in Spec, and
+// then on the request that the HPA's status implies. Only that last figure is marked as inferred.
 func (h *HPA) RequestPerPod(m *autoscale.MetricResult) (*float64, report.Source) {
-	if ready := m.Tally.Ready; !m.FromStatus && m.Proposal != nil && m.Metric.IsUtilization() {
+	if !m.FromStatus && m.Proposal != nil && m.Metric.IsUtilization() {
+		ready := m.Tally.Ready
 		return new(float64(ready.Request) / float64(ready.Count)), ""
 	}
 	if h.Spec != nil {
@@ -96,7 +100,9 @@ func (h *HPA) RequestPerPod(m *autoscale.MetricResult) (*float64, report.Source)
 
 var containerInMessage = lazyregexp.New(`missing request for \w+ (?:in|on) container ([a-z0-9-]+)`)
 
-// LackingRequests looks at every selected pod, as the controller does, even those that it then ignores.
+// LackingRequests returns the containers that lack the request which the metric needs, and their pods. Like the
+// controller, it examines every selected pod, even a pod whose usage is then ignored. If the pods are unknown, it takes
+// the container's name from the HPA's status.
 func (h *HPA) LackingRequests(metric *snapshot.Metric) (containers []string, pods []*snapshot.Pod) {
 	for _, pod := range h.Selected {
 		_, lacking := h.Settings.PodRequest(&pod.PodSpec, metric)
@@ -105,7 +111,8 @@ func (h *HPA) LackingRequests(metric *snapshot.Metric) (containers []string, pod
 			pods = append(pods, pod)
 		}
 	}
-	if active := h.Reported().ScalingActive; len(containers) == 0 && !h.SamplesKnown && active.IsFalse() {
+	active := h.Reported().ScalingActive
+	if len(containers) == 0 && !h.SamplesKnown && active.IsFalse() {
 		if match := containerInMessage().FindStringSubmatch(active.Message); match != nil {
 			containers = match[1:]
 		}
@@ -114,7 +121,8 @@ func (h *HPA) LackingRequests(metric *snapshot.Metric) (containers []string, pod
 	return slices.Compact(containers), pods
 }
 
-// NewPodsHave goes by the template or, without one, by the newest pod.
+// NewPodsHave reports whether the workload's new pods will have the container. It checks the template or, if there is
+// none, the newest pod.
 func (h *HPA) NewPodsHave(container string) bool {
 	if w := h.Workload; w != nil && w.Template != nil {
 		return w.Template.Container(container) != nil
@@ -122,7 +130,7 @@ func (h *HPA) NewPodsHave(container string) bool {
 	return h.Spec != nil && h.Spec.Container(container) != nil
 }
 
-// Running counts its running pods, and those of them that cannot have a first sample yet.
+// Running counts the selected pods that are running, and how many of them are too new to have a sample.
 func (h *HPA) Running() (running, tooNew int) {
 	for _, pod := range h.Pods {
 		if pod.Phase != snapshot.Running || pod.Deleting {
@@ -136,17 +144,18 @@ func (h *HPA) Running() (running, tooNew int) {
 	return running, tooNew
 }
 
-// Reach is a CPU metric's target beside the limit that caps what it reads, in millicores for one pod.
+// Reach compares a CPU metric's target with the limit that caps the metric's reading. The figures are millicores for
+// one pod.
 type Reach struct {
-	// Index is the metric's place in the spec.
+	// Index is the metric's position in the HPA's spec.
 	Index  int
 	Metric *snapshot.Metric
-	// Threshold is the Target with its tolerance: the use above which the HPA grows.
+	// Threshold is Target plus the tolerance, which is the usage above which the HPA scales up.
 	Target, Threshold float64
 	Limit             int64
 }
 
-// OutOfReach returns the CPU metrics whose limit stops a pod before the HPA would act.
+// OutOfReach returns the CPU metrics that can never cause a scale-up, because the limit caps a pod's usage first.
 func (h *HPA) OutOfReach() (metrics []Reach) {
 	for i := range h.Metrics {
 		metric := &h.Metrics[i]
@@ -157,14 +166,17 @@ func (h *HPA) OutOfReach() (metrics []Reach) {
 		if limit == nil || target == nil {
 			continue
 		}
-		// The margin keeps a threshold that equals the limit from passing by a rounding error.
-		if threshold := *target * (1 + h.Tolerance.Up); threshold+1e-6 >= float64(*limit) {
+		// The tolerance makes a threshold that equals the limit count as unreachable, despite floating-point errors.
+		threshold := *target * (1 + h.Tolerance.Up)
+		if threshold+floatTolerance >= float64(*limit) {
 			metrics = append(metrics, Reach{i, metric, *target, threshold, *limit})
 		}
 	}
 	return metrics
 }
 
+// limitOn returns the limit that caps the named container. If the spec has no such container, it returns the limit of
+// the whole pod.
 func limitOn(spec *snapshot.PodSpec, name string) *int64 {
 	container := spec.Container(name)
 	if container == nil {
@@ -173,13 +185,14 @@ func limitOn(spec *snapshot.PodSpec, name string) *int64 {
 	return cmp.Or(cpu.ContainerLimit(container), ptr.Deref(spec.PodLevel, snapshot.PodLevel{}).Limit)
 }
 
-// ContainerLoad is one container summed over the pods that a metric counts.
+// ContainerLoad is the usage and the request of one container, summed over the pods that a metric counts.
 type ContainerLoad struct {
 	Name           string
 	Usage, Request int64
 }
 
-// BusiestContainer is the one that uses the most, and so the one that more replicas would relieve.
+// BusiestContainer returns the container that uses the most CPU, which more replicas would relieve, and the number of
+// containers that it was compared among.
 func BusiestContainer(m *autoscale.MetricResult) (busiest ContainerLoad, containers int) {
 	var loads []ContainerLoad
 	for _, member := range m.Members {

@@ -13,30 +13,37 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// The replay may be this far from the status, in points or as a share of it, and still be only a scrape apart.
+// A replayed reading may differ from the status by this many percentage points, or by this ratio of the status, and
+// still be explained by the two being one scrape apart.
 const (
 	lagPoints = 5
-	lagShare  = 0.1
+	lagRatio  = 0.1
 )
 
-// Comparison is how the replay stands to the controller's own status.
+// Comparison is the result of comparing the replayed decision with the status that the real controller wrote.
 type Comparison int
 
-// The results of a comparison.
+// These are the results of a comparison.
 const (
+	// NoStatus means that the controller has written no status.
 	NoStatus Comparison = iota
-	// OutdatedStatus is about an older spec.
+	// OutdatedStatus means that the status describes an older spec.
 	OutdatedStatus
+	// UnableToScale means that the AbleToScale condition is false.
 	UnableToScale
-	// NotCompared is for a replay that took its readings from the status, or could not be finished.
+	// NotCompared means that the replay took its readings from the status, or could not be finished.
 	NotCompared
+	// Matches means that the readings and the desired replica count are the same.
 	Matches
+	// SampleBehind means that the controller probably read an older sample than the replay did.
 	SampleBehind
+	// CountChanged means that the readings are the same, but the replica count has changed since the status.
 	CountChanged
+	// Differs means that the replay and the status disagree for no known reason.
 	Differs
 )
 
-// Agreement is the comparison as the report gives it.
+// Agreement converts the comparison to the report's coarser value. It returns "" if nothing was compared.
 func (c Comparison) Agreement() report.Agreement {
 	switch c {
 	case Matches:
@@ -49,7 +56,7 @@ func (c Comparison) Agreement() report.Agreement {
 	return ""
 }
 
-// CompareWithStatus sets the replay against what the controller last wrote.
+// CompareWithStatus compares the replayed decision with the status that the controller last wrote.
 func (h *HPA) CompareWithStatus() Comparison {
 	status, d := h.Status, &h.Decision
 	switch {
@@ -62,13 +69,16 @@ func (h *HPA) CompareWithStatus() Comparison {
 	case d.Outcome == autoscale.Undetermined || !h.SamplesKnown:
 		return NotCompared
 	}
-	// After a shortcut the status holds no readings, and after a failure no fresh count.
+	// If the controller decided without reading its metrics, the status holds no readings to compare.
 	same, near := true, true
-	if d.Outcome == autoscale.Computed || d.Outcome == autoscale.AllMetricsFailed || d.Outcome == autoscale.ShrinkBlocked {
+	switch d.Outcome {
+	case autoscale.Computed, autoscale.AllMetricsFailed, autoscale.ShrinkBlocked:
 		same, near = compareReadings(d.Metrics, status)
 	}
 	sameResult := ptr.Deref(status.Desired, d.Desired) == d.Desired && !status.ScalingActive.IsFalse()
-	if stopped := d.Outcome != autoscale.Computed && d.Desired == h.Current; stopped {
+	stopped := d.Outcome != autoscale.Computed && d.Desired == h.Current
+	if stopped {
+		// A controller that has stopped writes no fresh count, so only its condition can be compared.
 		sameResult = status.ScalingActive == nil || status.ScalingActive.IsFalse()
 	}
 	switch {
@@ -82,6 +92,8 @@ func (h *HPA) CompareWithStatus() Comparison {
 	return Differs
 }
 
+// compareReadings reports whether all replayed readings equal the readings in the status, and whether they are all near
+// enough to be one scrape apart.
 func compareReadings(metrics []autoscale.MetricResult, status *snapshot.HPAStatus) (same, near bool) {
 	same, near = true, true
 	for _, m := range metrics {
@@ -91,14 +103,16 @@ func compareReadings(metrics []autoscale.MetricResult, status *snapshot.HPAStatu
 		case m.Proposal == nil || !has:
 			return false, false
 		default:
-			off := math.Abs(float64(m.Proposal.First.Reading - reported))
-			same = same && off == 0
-			near = near && (off <= lagShare*float64(reported) || m.Metric.IsUtilization() && off <= lagPoints)
+			difference := math.Abs(float64(m.Proposal.First.Reading - reported))
+			same = same && difference == 0
+			withinPoints := m.Metric.IsUtilization() && difference <= lagPoints
+			near = near && (difference <= lagRatio*float64(reported) || withinPoints)
 		}
 	}
 	return same, near
 }
 
+// sampledAfter reports whether any pod has a sample that is newer than t. It returns false for a zero time.
 func sampledAfter(t time.Time, pods []*snapshot.Pod) bool {
 	return !t.IsZero() && slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool {
 		return pod.Latest() != nil && pod.Latest().Time.After(t)

@@ -9,7 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// View is the HPA's counts. Its metrics and pods come from MetricView and Members.
+// View returns the HPA's replica counts and status for the report. MetricView and Members return its metrics and pods.
 func (h *HPA) View() report.HPA {
 	d := &h.Decision
 	v := report.HPA{
@@ -40,7 +40,7 @@ func (h *HPA) View() report.HPA {
 	return v
 }
 
-// MetricView is the figures of one of the decision's metrics.
+// MetricView returns the report's figures for one metric of the decision.
 func (h *HPA) MetricView(m *autoscale.MetricResult) report.Metric {
 	metric := m.Metric
 	v := report.Metric{Type: string(metric.Type), Name: metric.Name, Container: metric.Container}
@@ -80,6 +80,8 @@ func (h *HPA) MetricView(m *autoscale.MetricResult) report.Metric {
 	return v
 }
 
+// inTargetUnit converts a reading to the unit of the metric's target. A utilization stays a percentage, and any other
+// reading is converted from thousandths to whole units.
 func inTargetUnit(metric *snapshot.Metric, reading int64) *float64 {
 	if metric.IsUtilization() {
 		return new(float64(reading))
@@ -87,6 +89,7 @@ func inTargetUnit(metric *snapshot.Metric, reading int64) *float64 {
 	return new(float64(reading) / 1000)
 }
 
+// addMillicores sets the request, the target and the usage of a CPU metric, in millicores for one pod.
 func addMillicores(v *report.Metric, m *autoscale.MetricResult, request *float64, source report.Source) {
 	v.Request = request
 	if source != "" {
@@ -98,7 +101,8 @@ func addMillicores(v *report.Metric, m *autoscale.MetricResult, request *float64
 	case request != nil:
 		v.Target = Positive(*request * float64(m.Tally.Target) / 100)
 	}
-	switch ready := m.Tally.Ready; {
+	ready := m.Tally.Ready
+	switch {
 	case m.Proposal == nil:
 	case !m.FromStatus && ready.Count > 0:
 		v.Usage = new(float64(ready.Usage) / float64(ready.Count))
@@ -108,15 +112,16 @@ func addMillicores(v *report.Metric, m *autoscale.MetricResult, request *float64
 	}
 }
 
-// Member is a selected pod as PodMetric sees it.
+// Member is a selected pod, with the way in which PodMetric treats it.
 type Member struct {
 	View  report.HPAPod
 	Cause autoscale.Cause
-	// LacksRequest says that this pod stops the metric.
+	// LacksRequest is true if the metric fails because this pod lacks a request.
 	LacksRequest bool
 }
 
-// Members has the odd ones first, so that a shortened table keeps them, and then the busiest.
+// Members returns the selected pods. The unusual pods, which are uncounted, foreign or without a request, come first,
+// so that a shortened table keeps them. Within each group the busiest pod comes first.
 func (h *HPA) Members() []Member {
 	metric := h.PodMetric()
 	if metric == nil {
@@ -126,7 +131,7 @@ func (h *HPA) Members() []Member {
 	for _, pod := range h.Foreign {
 		foreign[pod] = true
 	}
-	var odd, ordinary []Member
+	var unusual, ordinary []Member
 	for _, m := range metric.Members {
 		if m.Class == autoscale.Stray {
 			continue
@@ -136,17 +141,18 @@ func (h *HPA) Members() []Member {
 			Cause:        m.Cause,
 			LacksRequest: m.Request == nil && metric.Failure == autoscale.MissingRequest,
 		}
-		if v := &member.View; metric.Metric.IsCPU() {
+		if metric.Metric.IsCPU() {
+			v := &member.View
 			v.Usage, v.Request, v.PercentOfRequest = m.Usage, m.Request, cpu.Percent(m.Usage, m.Request)
 		}
 		if m.Cause != autoscale.Counted || member.LacksRequest || foreign[m.Pod] {
-			odd = append(odd, member)
+			unusual = append(unusual, member)
 		} else {
 			ordinary = append(ordinary, member)
 		}
 	}
 	usage := func(m Member) int64 { return ptr.Deref(m.View.Usage, -1) }
-	BusiestFirst(odd, usage)
+	BusiestFirst(unusual, usage)
 	BusiestFirst(ordinary, usage)
-	return append(odd, ordinary...)
+	return append(unusual, ordinary...)
 }

@@ -13,9 +13,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// manifests are the workloads and bare pods of one namespace that have not been applied. They share its quotas.
+// manifests holds the workloads and bare pods of one namespace that have not been applied yet. They share the
+// namespace's quotas.
 type manifests struct {
-	// rules have them all charged.
+	// rules are the namespace's admission rules, with all admitted manifests charged to the quotas.
 	rules    admission.Rules
 	barePods map[kube.ObjectRef]*snapshot.Pod
 	admitted map[kube.ObjectRef]admission.Batch
@@ -23,7 +24,8 @@ type manifests struct {
 
 func isManifest(pod *snapshot.Pod) bool { return pod.Origin == snapshot.Manifest }
 
-// manifestsIn admits the smallest first, so that what does not fit is blamed on the largest.
+// manifestsIn simulates the admission of a namespace's manifests, and caches the result. It admits the smallest
+// manifest first, so that an exceeded quota is blamed on the largest.
 func (c *Cluster) manifestsIn(namespace string) *manifests {
 	if m := c.manifests[namespace]; m != nil {
 		return m
@@ -31,7 +33,7 @@ func (c *Cluster) manifestsIn(namespace string) *manifests {
 	all := c.rulesOf(namespace)
 	m := &manifests{all, map[kube.ObjectRef]*snapshot.Pod{}, map[kube.ObjectRef]admission.Batch{}}
 	c.manifests[namespace] = m
-	// A quota from a cluster may count the manifest's pods already, or not.
+	// A quota that was read from a cluster is left out, because its usage may or may not include the manifests' pods.
 	m.rules.Quotas = slicex.Filter(all.Quotas, func(q *snapshot.Quota) bool {
 		return !slices.ContainsFunc(q.Budgets, func(b snapshot.Budget) bool { return b.Used != nil })
 	})
@@ -48,7 +50,7 @@ func (c *Cluster) manifestsIn(namespace string) *manifests {
 			m.barePods[o] = pod
 		}
 		w := ptr.Deref(c.Facts.Workload(o), snapshot.Workload{})
-		if o.Kind != "Job" && o.Kind != "CronJob" { // theirs end, and give the room back
+		if o.Kind != "Job" && o.Kind != "CronJob" { // A Job's pods finish, and then release their quota.
 			claims = append(claims, claim{o, admission.Plan{Next: &pod.PodSpec, Count: ptr.Deref(w.Replicas, 1)}})
 		}
 	}
@@ -64,7 +66,7 @@ func (c *Cluster) manifestsIn(namespace string) *manifests {
 	return m
 }
 
-// rulesFor has all the others charged.
+// rulesFor returns the admission rules for one manifest, with all other manifests charged to the quotas.
 func (m *manifests) rulesFor(o snapshot.Object) admission.Rules {
 	if own, charged := m.admitted[o.ID()]; charged {
 		return m.rules.Charged(own.Spec, -own.Count)

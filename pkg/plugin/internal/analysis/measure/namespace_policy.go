@@ -8,27 +8,29 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// NamespacePolicy are what stands between a workload's template and its next pod.
+// NamespacePolicy holds what can change or refuse a workload's next pod on admission: the namespace's LimitRanges and
+// quotas, and the workload's VPAs.
 type NamespacePolicy struct {
 	Rules admission.Rules
 	VPAs  VPAs
-	// Model is its newest pod, which shows what admission adds unseen. It is nil if there is none.
+	// Model is the workload's newest pod, or nil. That pod shows what admission adds to the template, such as sidecars.
 	Model *snapshot.Pod
 }
 
-// NamespacePolicy are those of a workload or a bare pod, with the given pods of its own.
+// NamespacePolicy returns the policy that applies to a workload or a bare pod. own lists the object's pods.
 func (c *Cluster) NamespacePolicy(o snapshot.Object, own []*snapshot.Pod) NamespacePolicy {
-	s := NamespacePolicy{Rules: c.rulesOf(o.Namespace), Model: newest(own)}
-	if s.Model != nil && isManifest(s.Model) {
-		s.Rules = c.manifestsIn(o.Namespace).rulesFor(o)
+	p := NamespacePolicy{Rules: c.rulesOf(o.Namespace), Model: newest(own)}
+	if p.Model != nil && isManifest(p.Model) {
+		p.Rules = c.manifestsIn(o.Namespace).rulesFor(o)
 	}
-	if s.Model != nil && o.Kind == "Job" {
-		o.Ref = s.Model.TopOwner()
+	if p.Model != nil && o.Kind == "Job" {
+		o.Ref = p.Model.TopOwner()
 	}
-	s.VPAs = c.vpasOf(o.Namespace, o.Ref, s.Model)
-	return s
+	p.VPAs = c.vpasOf(o.Namespace, o.Ref, p.Model)
+	return p
 }
 
+// rulesOf returns the LimitRanges and quotas of a namespace. The result is cached.
 func (c *Cluster) rulesOf(namespace string) admission.Rules {
 	if _, known := c.rules[namespace]; !known {
 		c.rules[namespace] = admission.RulesOf(c.Facts.Snapshot, namespace)
@@ -36,6 +38,7 @@ func (c *Cluster) rulesOf(namespace string) admission.Rules {
 	return c.rules[namespace]
 }
 
+// newest returns the pod that started last, or nil. It skips finished pods, and pods that are known only from a sample.
 func newest(pods []*snapshot.Pod) (found *snapshot.Pod) {
 	for _, pod := range pods {
 		described := pod.From != snapshot.FromUsage && !pod.Finished()
@@ -46,31 +49,32 @@ func newest(pods []*snapshot.Pod) (found *snapshot.Pod) {
 	return found
 }
 
-// Draft is the next pod as it is written, with the containers that are injected. Without a template the model stands
-// in for it. It is nil if there is neither.
-func (s NamespacePolicy) Draft(template *snapshot.Template) *snapshot.PodSpec {
+// Draft returns the spec of the next pod before defaults and VPAs apply: the template plus the injected containers. If
+// the template is nil, the newest pod stands in for it. Draft returns nil if there is neither.
+func (p NamespacePolicy) Draft(template *snapshot.Template) *snapshot.PodSpec {
 	switch {
-	case s.Model == nil && template == nil:
+	case p.Model == nil && template == nil:
 		return nil
-	case s.Model == nil:
+	case p.Model == nil:
 		return template.Clone()
 	case template == nil:
-		return asWritten(&s.Model.PodSpec)
+		return asWritten(&p.Model.PodSpec)
 	}
-	draft, model := template.Clone(), asWritten(&s.Model.PodSpec)
-	draft.PriorityClass = cmp.Or(draft.PriorityClass, model.PriorityClass)
-	if draft.RuntimeClass == model.RuntimeClass {
-		draft.Overhead = model.Overhead
+	draft, newestSpec := template.Clone(), asWritten(&p.Model.PodSpec)
+	draft.PriorityClass = cmp.Or(draft.PriorityClass, newestSpec.PriorityClass)
+	if draft.RuntimeClass == newestSpec.RuntimeClass {
+		draft.Overhead = newestSpec.Overhead
 	}
-	// If the model lacks one of the template's containers, its others may be from an older template.
+	// If the newest pod lacks one of the template's containers, its other containers may be from an older template.
 	older := slices.ContainsFunc(draft.Containers, func(c snapshot.Container) bool {
-		return model.Container(c.Name) == nil
+		return newestSpec.Container(c.Name) == nil
 	})
-	for _, c := range model.Containers {
-		switch own := draft.Container(c.Name); {
+	for _, c := range newestSpec.Containers {
+		own := draft.Container(c.Name)
+		switch {
 		case own == nil && (!older || c.Injector != ""):
 			draft.Containers = append(draft.Containers, c)
-		case own != nil && c.Injector != "": // the template's values are laid over the mesh's
+		case own != nil && c.Injector != "": // The template's values override those of the service mesh.
 			own.Request, own.Limit = cmp.Or(own.Request, c.Request), cmp.Or(own.Limit, c.Limit)
 			own.MemoryRequest, own.MemoryLimit = c.MemoryRequest, c.MemoryLimit
 		}
@@ -78,6 +82,8 @@ func (s NamespacePolicy) Draft(template *snapshot.Template) *snapshot.PodSpec {
 	return draft
 }
 
+// asWritten returns a copy of an admitted spec without the LimitRange defaults and without the values that the kubelet
+// reports.
 func asWritten(admitted *snapshot.PodSpec) *snapshot.PodSpec {
 	spec := admitted.Clone()
 	if spec.PodLevel != nil {
@@ -91,18 +97,20 @@ func asWritten(admitted *snapshot.PodSpec) *snapshot.PodSpec {
 		if c.LimitDefaulted {
 			c.Limit = nil
 		}
-		c.RequestDefaulted, c.LimitDefaulted, c.InForce, c.Allocated = false, false, nil, nil
+		c.RequestDefaulted, c.LimitDefaulted = false, false
+		c.InForce, c.Allocated = nil, nil
 	}
 	return spec
 }
 
-// Defaulted is a draft with its defaults. Where the LimitRanges were not read, the model shows what they give.
-func (s NamespacePolicy) Defaulted(draft *snapshot.PodSpec) *snapshot.PodSpec {
-	spec := s.Rules.WithDefaults(draft)
-	if s.Model == nil || s.Rules.LimitRangesRead {
+// Defaulted returns the draft with the LimitRange defaults applied. If the LimitRanges were not read, it copies the
+// defaults that the newest pod received.
+func (p NamespacePolicy) Defaulted(draft *snapshot.PodSpec) *snapshot.PodSpec {
+	spec := p.Rules.WithDefaults(draft)
+	if p.Model == nil || p.Rules.LimitRangesRead {
 		return spec
 	}
-	for _, seen := range s.Model.Containers {
+	for _, seen := range p.Model.Containers {
 		c := spec.Container(seen.Name)
 		if c != nil && c.Request == nil && seen.RequestDefaulted {
 			c.Request, c.RequestDefaulted = seen.Request, true
@@ -114,17 +122,17 @@ func (s NamespacePolicy) Defaulted(draft *snapshot.PodSpec) *snapshot.PodSpec {
 	return spec
 }
 
-// Next is the pod that a draft becomes, once any boost is over.
-func (s NamespacePolicy) Next(draft *snapshot.PodSpec) *snapshot.PodSpec {
-	next := s.Defaulted(draft)
-	s.VPAs.admit(next, s.VPAOf)
+// Next returns the spec that a draft has after the defaults and the VPAs apply, once any start-up boost is over.
+func (p NamespacePolicy) Next(draft *snapshot.PodSpec) *snapshot.PodSpec {
+	next := p.Defaulted(draft)
+	p.VPAs.admit(next, p.VPAOf)
 	return next
 }
 
-// VPAOf is nil if no VPA has a part in the CPU of a container of the next pod.
-func (s NamespacePolicy) VPAOf(c *snapshot.Container) *VPAHold {
-	if s.Model != nil {
-		c = cmp.Or(s.Model.Container(c.Name), c)
+// VPAOf returns how a VPA controls the CPU of a container in the next pod, or nil if no VPA does.
+func (p NamespacePolicy) VPAOf(c *snapshot.Container) *VPAHold {
+	if p.Model != nil {
+		c = cmp.Or(p.Model.Container(c.Name), c)
 	}
-	return s.VPAs.Of(c)
+	return p.VPAs.Of(c)
 }

@@ -11,21 +11,22 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// rankedPods is how many of a node's pods are named, for use and for unused requests.
+// rankedPods is how many of a node's pods are listed in each ranking: by usage, and by unused request.
 const rankedPods = 5
 
 // Node is one node with its figures.
 type Node struct {
 	*snapshot.Node
 	View report.Node
-	// Pods are those that hold CPU on it. They are all of them only where PodList is set.
+	// Pods are the unfinished pods on the node. The list is complete only if PodList is set.
 	Pods    []*snapshot.Pod
 	PodList *snapshot.List
-	// Unsampled are the running pods whose use is unknown.
+	// Unsampled are the running pods whose usage is unknown.
 	Unsampled []*snapshot.Pod
 }
 
-// Nodes measures the nodes in full. budget is the most that one's requests may add up to, or nil.
+// Nodes measures the nodes, and ranks the pods of each. budget is the most that the requests on one node may add up to,
+// or nil.
 func (c *Cluster) Nodes(nodes []*snapshot.Node, budget *int64) []*Node {
 	measured := make([]*Node, len(nodes))
 	for i, node := range nodes {
@@ -39,64 +40,69 @@ func (c *Cluster) Nodes(nodes []*snapshot.Node, budget *int64) []*Node {
 
 func (c *Cluster) node(node *snapshot.Node) *Node {
 	n := &Node{Node: node, View: report.Node{Name: node.Name}}
-	n.Pods, n.PodList = c.residents().of(node.Name)
+	n.Pods, n.PodList = c.podsByNode().of(node.Name)
 	if n.PodList != nil && n.PodList.Assumed && node.Reported.Requested != nil {
-		n.PodList = nil // kubectl saw all of the pods
+		n.PodList = nil // The total that kubectl printed covers all pods, while the file may lack some.
 	}
 	n.measureSize(c.NodeCPUs)
-	n.measureUse()
+	n.measureUsage()
 	n.measureRequests()
 	n.measureOutsidePods(c.Facts.GapAbout(snapshot.TopicUsage) != nil)
 	n.measureAdmission()
 	return n
 }
 
-// Busy is the use as a share of the machine or, where its size is unknown, of allocatable. It may be nil.
+// Busy returns the usage as a percentage of the node's capacity or, if the capacity is unknown, of its allocatable CPU.
+// It returns nil if neither percentage is known.
 func (n *Node) Busy() *float64 {
 	return cmp.Or(n.View.PercentOf.NodeCapacity, n.View.PercentOf.NodeAllocatable)
 }
 
-// set gives a field of the view a figure that was not measured, unless it has one already.
-func (n *Node) set(field **int64, name string, figure *int64, source report.Source) {
+// setIfUnknown fills an empty field of the view with a figure that was not measured, and records the figure's source.
+func (n *Node) setIfUnknown(field **int64, name string, figure *int64, source report.Source) {
 	if *field == nil && figure != nil {
 		*field = figure
 		n.View.Basis = n.View.Basis.With(name, source)
 	}
 }
 
-// shares divides by the node's size, and falls back on the percentage of allocatable that kubectl printed.
-func (n *Node) shares(amount, printed *int64) report.PercentOf {
-	shares := report.PercentOf{
+// percentOfNode returns an amount as percentages of the node's capacity and allocatable CPU. If the latter cannot be
+// computed, it uses the percentage that kubectl printed.
+func (n *Node) percentOfNode(amount, printed *int64) report.PercentOf {
+	percent := report.PercentOf{
 		NodeAllocatable: cpu.Percent(amount, n.View.Allocatable),
 		NodeCapacity:    cpu.Percent(amount, n.View.Capacity),
 	}
-	if shares.NodeAllocatable == nil && printed != nil {
-		shares.NodeAllocatable = new(float64(*printed))
+	if percent.NodeAllocatable == nil && printed != nil {
+		percent.NodeAllocatable = new(float64(*printed))
 	}
-	return shares
+	return percent
 }
 
+// measureSize sets the capacity and the allocatable CPU. If the snapshot lacks them, it uses the number of CPUs that
+// the user gave, or infers them from the amounts and percentages that kubectl printed.
 func (n *Node) measureSize(givenCPUs int64) {
 	v, r := &n.View, n.Reported
 	v.Capacity, v.Allocatable = n.Capacity, n.Allocatable
 	if givenCPUs > 0 {
-		n.set(&v.Capacity, report.NodeCapacityField, new(givenCPUs*cpu.Core), report.Assumed)
+		n.setIfUnknown(&v.Capacity, report.NodeCapacityField, new(givenCPUs*cpu.Core), report.Assumed)
 	}
 	ofAllocatable := []cpu.Printed{
 		{Amount: r.Requested, Percent: r.RequestedPercent},
 		{Amount: r.Limits, Percent: r.LimitsPercent},
 	}
-	switch use := (cpu.Printed{Amount: r.Usage, Percent: r.UsagePercent}); {
+	usage := cpu.Printed{Amount: r.Usage, Percent: r.UsagePercent}
+	switch {
 	case r.UsageImpossible:
 	case r.UsageOfCapacity:
-		n.set(&v.Capacity, report.NodeCapacityField, cpu.ImpliedWhole(use), report.Inferred)
+		n.setIfUnknown(&v.Capacity, report.NodeCapacityField, cpu.ImpliedWhole(usage), report.Inferred)
 	default:
-		ofAllocatable = append(ofAllocatable, use)
+		ofAllocatable = append(ofAllocatable, usage)
 	}
-	n.set(&v.Allocatable, report.NodeAllocatableField, cpu.ImpliedWhole(ofAllocatable...), report.Inferred)
+	n.setIfUnknown(&v.Allocatable, report.NodeAllocatableField, cpu.ImpliedWhole(ofAllocatable...), report.Inferred)
 }
 
-func (n *Node) measureUse() {
+func (n *Node) measureUsage() {
 	v := &n.View
 	for _, sample := range n.Usage {
 		if !sample.Impossible {
@@ -105,16 +111,17 @@ func (n *Node) measureUse() {
 	}
 	if n.HasInvalidSample() {
 		return
-	} else if sample := n.Latest(); sample != nil {
+	}
+	if sample := n.Latest(); sample != nil {
 		v.Usage = new(cpu.Millicores(sample.Nanocores))
 		v.Timestamp, v.WindowSeconds = sample.Time, Positive(float64(sample.Window))
 	}
-	n.set(&v.Usage, report.NodeUsageField, n.Reported.Usage, report.Reported)
+	n.setIfUnknown(&v.Usage, report.NodeUsageField, n.Reported.Usage, report.Reported)
 	printed := n.Reported.UsagePercent
 	if n.Reported.UsageOfCapacity {
 		printed = nil
 	}
-	v.PercentOf = n.shares(v.Usage, printed)
+	v.PercentOf = n.percentOfNode(v.Usage, printed)
 	v.PercentOf.Core = ofOneCore(v.Usage)
 }
 
@@ -126,17 +133,17 @@ func (n *Node) measureRequests() {
 	case n.Booked != nil:
 		v.PodCount, v.Requested = &n.Booked.Pods, &n.Booked.Requested
 	}
-	n.set(&v.Requested, report.NodeRequestedField, n.Reported.Requested, report.Reported)
-	n.set(&v.Limit, report.NodeLimitField, n.Reported.Limits, report.Reported)
+	n.setIfUnknown(&v.Requested, report.NodeRequestedField, n.Reported.Requested, report.Reported)
+	n.setIfUnknown(&v.Limit, report.NodeLimitField, n.Reported.Limits, report.Reported)
 	if v.Allocatable != nil && v.Requested != nil {
 		v.Free = new(max(*v.Allocatable-*v.Requested, 0))
 		if source := cmp.Or(v.Basis[report.NodeAllocatableField], v.Basis[report.NodeRequestedField]); source != "" {
 			v.Basis = v.Basis.With(report.NodeFreeField, source)
 		}
 	}
-	v.RequestedPercentOf = n.shares(v.Requested, n.Reported.RequestedPercent)
-	v.LimitPercentOf = n.shares(v.Limit, n.Reported.LimitsPercent)
-	v.FreePercentOf = n.shares(v.Free, nil)
+	v.RequestedPercentOf = n.percentOfNode(v.Requested, n.Reported.RequestedPercent)
+	v.LimitPercentOf = n.percentOfNode(v.Limit, n.Reported.LimitsPercent)
+	v.FreePercentOf = n.percentOfNode(v.Free, nil)
 }
 
 func (n *Node) addUpPods() {
@@ -155,7 +162,8 @@ func (n *Node) addUpPods() {
 	}
 }
 
-// measureOutsidePods subtracts the pods from the machine. Their windows differ, so the difference can be negative.
+// measureOutsidePods sets the usage outside pods, which is the node's usage minus the usage of its pods. The samples
+// cover different windows, so the difference can be negative, and then counts as zero.
 func (n *Node) measureOutsidePods(samplesUnread bool) {
 	if n.PodList == nil {
 		return
@@ -169,11 +177,12 @@ func (n *Node) measureOutsidePods(samplesUnread bool) {
 		}
 	}
 	v.UnsampledPods = len(n.Unsampled)
-	if v.Usage == nil || v.UnsampledPods > 0 && (v.UnsampledPods >= sampled || samplesUnread) {
+	tooFewSamples := v.UnsampledPods > 0 && (v.UnsampledPods >= sampled || samplesUnread)
+	if v.Usage == nil || tooFewSamples {
 		return
 	}
 	v.OutsidePods = new(max(*v.Usage-cpu.Total(n.Pods, Usage), 0))
-	v.OutsidePodsPercentOf = n.shares(v.OutsidePods, nil)
+	v.OutsidePodsPercentOf = n.percentOfNode(v.OutsidePods, nil)
 	if n.PodList.Assumed {
 		v.Basis = v.Basis.With(report.NodeOutsidePodsField, report.Assumed)
 	} else if v.UnsampledPods > 0 {
@@ -181,6 +190,7 @@ func (n *Node) measureOutsidePods(samplesUnread bool) {
 	}
 }
 
+// measureAdmission sets the node's taints and, if the node accepts no new pods, the reason.
 func (n *Node) measureAdmission() {
 	v, admission := &n.View, n.Admission
 	switch {
@@ -200,7 +210,8 @@ func (n *Node) measureAdmission() {
 	}
 }
 
-// rankPods names nobody unless all pods are known: the biggest of a few would mislead.
+// rankPods lists the pods with the most usage and with the most unused request. It lists none unless all of the node's
+// pods are known, because the biggest of only a few would mislead.
 func (n *Node) rankPods() {
 	if n.PodList == nil {
 		return
@@ -212,7 +223,7 @@ func (n *Node) rankPods() {
 			continue
 		}
 		p := report.NodePod{Namespace: pod.Namespace, Name: pod.Name, Usage: *usage, Request: cpu.SchedulerRequest(pod)}
-		p.PercentOf = n.shares(usage, nil)
+		p.PercentOf = n.percentOfNode(usage, nil)
 		p.PercentOf.Core = ofOneCore(usage)
 		if p.Request != nil {
 			p.Unused = new(max(*p.Request-p.Usage, 0))
@@ -223,6 +234,7 @@ func (n *Node) rankPods() {
 	n.View.BiggestUnused = biggest(pods, func(p report.NodePod) int64 { return ptr.Deref(p.Unused, 0) })
 }
 
+// biggest returns up to rankedPods pods with the highest figure, and leaves out pods whose figure is zero.
 func biggest(pods []report.NodePod, by func(report.NodePod) int64) []report.NodePod {
 	pods = slices.DeleteFunc(slices.Clone(pods), func(p report.NodePod) bool { return by(p) == 0 })
 	BusiestFirst(pods, by)

@@ -8,32 +8,36 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// NodeAutoscaling is a node autoscaler's last word on a pod that finds no node.
+// NodeAutoscaling is what a node autoscaler last reported about an unschedulable pod.
 type NodeAutoscaling struct {
-	// By is Karpenter or the cluster autoscaler.
+	// By names the autoscaler, which is Karpenter or the cluster autoscaler.
 	By string
-	// Coming says that it has found or ordered a node. Otherwise it has given up.
+	// Coming is true if the autoscaler has found or ordered a node, and false if it has given up.
 	Coming bool
-	// Detail is the node or the node group, or else why it has given up.
+	// Detail names the node or the node group that is coming, or else says why the autoscaler has given up.
 	Detail string
-	// Waited is how long the pod has had no node.
+	// Waited is how long the pod has been unschedulable.
 	Waited time.Duration
 }
 
-// nodeStartup is about the longest that a new node takes to become Ready.
-const nodeStartup = 5 * time.Minute
+// NodeStartupTime is about the longest that a new node takes to become Ready.
+const NodeStartupTime = 5 * time.Minute
 
-// OnTime reports whether a node is coming, and is not late. The receiver may be nil.
-func (a *NodeAutoscaling) OnTime() bool { return a != nil && a.Coming && a.Waited <= nodeStartup }
+// OnTime reports whether a node is coming, and the pod has waited no longer than NodeStartupTime. The receiver may be
+// nil.
+func (a *NodeAutoscaling) OnTime() bool { return a != nil && a.Coming && a.Waited <= NodeStartupTime }
 
-// nodeAutoscaling is nil unless the pod finds no node, and an autoscaler has said something of it.
+// nodeAutoscaling returns what a node autoscaler last reported about the pod. It returns nil if the pod is not
+// unschedulable, or if no autoscaler has reported on it.
 func (c *Cluster) nodeAutoscaling(pod *snapshot.Pod) *NodeAutoscaling {
 	if !pod.FindsNoNode() {
 		return nil
 	}
-	// A StatefulSet's pod shares its name, and so its events, with the one before it.
+	// A StatefulSet's pod has the same name as the pod that it replaces, and so inherits that pod's events. Events from
+	// before the pod became unschedulable are therefore ignored, with an allowance for clock skew.
 	const skew = 10 * time.Second
-	events, since := c.Facts.EventsOf(pod.ID()), pod.Unschedulable.Changed
+	events := c.Facts.EventsOf(pod.ID())
+	since := pod.Unschedulable.Changed
 	var last *snapshot.Event
 	for _, e := range events {
 		isCurrent := since.IsZero() || !e.Last.Before(since.Add(-skew))
@@ -55,7 +59,7 @@ func (c *Cluster) nodeAutoscaling(pod *snapshot.Pod) *NodeAutoscaling {
 	}
 }
 
-// earliest is the time of the oldest event.
+// earliest returns the time of the oldest event.
 func earliest(events []snapshot.Event) (first time.Time) {
 	for _, e := range events {
 		if first.IsZero() || e.Last.Before(first) {
@@ -65,7 +69,7 @@ func earliest(events []snapshot.Event) (first time.Time) {
 	return first
 }
 
-// detailOf leaves out the words that each message of an autoscaler opens with.
+// detailOf returns an autoscaler's message without its standard opening words, and shortens a long message.
 func detailOf(message string) string {
 	openings := []string{snapshot.KarpenterRefusal + ",", "should schedule on:", "should schedule on", "scale-up:"}
 	for _, opening := range openings {
@@ -74,7 +78,7 @@ func detailOf(message string) string {
 			break
 		}
 	}
-	// Karpenter goes on to list every requirement of every node pool, and ends with the cause.
+	// Karpenter lists every requirement of every node pool and ends with the cause, so the middle is cut out.
 	const head, tail = 80, 160
 	if text := []rune(message); len(text) > head+tail {
 		message = string(text[:head]) + " ... " + string(text[len(text)-tail:])
@@ -82,8 +86,8 @@ func detailOf(message string) string {
 	return strings.Trim(message, " .")
 }
 
-// stranded counts the pods that find no node, with none on its way in time.
-func (c *Cluster) stranded(pods []*snapshot.Pod) int {
+// countUnschedulable counts the unschedulable pods for which no new node is coming in time.
+func (c *Cluster) countUnschedulable(pods []*snapshot.Pod) int {
 	return len(slicex.Filter(pods, func(pod *snapshot.Pod) bool {
 		return pod.FindsNoNode() && !pod.Deleting && !c.nodeAutoscaling(pod).OnTime()
 	}))

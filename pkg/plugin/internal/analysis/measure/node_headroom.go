@@ -11,48 +11,49 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// residents is the pods that hold CPU on each node, by its name.
-type residents struct {
+// podsByNode indexes the unfinished pods by the name of their node.
+type podsByNode struct {
 	pods map[string][]*snapshot.Pod
-	// lists are those that cover a whole node; the one with no name covers all.
+	// lists holds the pod lists that cover a whole node, by the node's name. The list under "" covers all nodes.
 	lists map[string]*snapshot.List
 }
 
-func residentsOf(facts *snapshot.Snapshot) residents {
-	r := residents{map[string][]*snapshot.Pod{}, map[string]*snapshot.List{}}
+func podsByNodeOf(facts *snapshot.Snapshot) podsByNode {
+	index := podsByNode{map[string][]*snapshot.Pod{}, map[string]*snapshot.List{}}
 	for _, pod := range facts.Pods {
 		if pod.Node != "" && !pod.Finished() {
-			r.pods[pod.Node] = append(r.pods[pod.Node], pod)
+			index.pods[pod.Node] = append(index.pods[pod.Node], pod)
 		}
 	}
 	for i, list := range facts.Complete {
 		if list.Of == snapshot.ListedPods && list.Namespace == "" && list.Selector == "" {
-			r.lists[list.Node] = &facts.Complete[i]
+			index.lists[list.Node] = &facts.Complete[i]
 		}
 	}
-	return r
+	return index
 }
 
-// of returns a node's known pods, and the list that says that there are no others, or nil.
-func (r residents) of(node string) ([]*snapshot.Pod, *snapshot.List) {
-	pods, list := r.pods[node], cmp.Or(r.lists[node], r.lists[""])
-	// Hardly any node is empty, so a file with no pod of this one was not meant to cover it.
+// of returns a node's known pods. It also returns the pod list that shows them to be complete, or nil.
+func (index podsByNode) of(node string) ([]*snapshot.Pod, *snapshot.List) {
+	pods, list := index.pods[node], cmp.Or(index.lists[node], index.lists[""])
+	// Hardly any node is empty, so a file without any pod of this node was not meant to cover the node.
 	if list != nil && list.Assumed && len(pods) == 0 {
 		return nil, nil
 	}
 	return pods, list
 }
 
-// NodeHeadroom is what a node has left for new pods.
+// NodeHeadroom is the CPU that a node has left for new pods.
 type NodeHeadroom struct {
-	// Free is how much more may be requested, by the scheduler's count. It is Known only if all pods were read.
-	Free  int64
+	// Free is how many more millicores may be requested, as the scheduler counts them.
+	Free int64
+	// Known is true if Free can be trusted, which needs the requests of all pods on the node.
 	Known bool
-	// Closed says that the node takes no pod, whatever is free.
+	// Closed is true if the node accepts no new pods, however much CPU is free.
 	Closed bool
 }
 
-// NodeHeadroom is that of the named node.
+// NodeHeadroom returns the headroom of the named node.
 func (c *Cluster) NodeHeadroom(name string) NodeHeadroom {
 	node := c.Facts.Node(name)
 	if node == nil {
@@ -69,23 +70,25 @@ func (c *Cluster) NodeHeadroom(name string) NodeHeadroom {
 	}
 }
 
-// bestNode is nil unless the room on some node that the pod may go to is known. Where a volume, other pods or the
-// like keep it off some nodes, the scheduler does not say which, so none is the best.
+// bestNode returns the node with the most headroom among the nodes that an unschedulable pod may run on, or nil if no
+// headroom is known. It also returns nil if a constraint such as a volume or an affinity keeps the pod off some nodes,
+// because the scheduler does not say which nodes those are.
 func (c *Cluster) bestNode(pod *snapshot.Pod, request int64) *report.BestNode {
 	obstacles, _ := admission.Obstacles(pod.Unschedulable.Message)
 	if slices.ContainsFunc(obstacles, admission.Obstacle.IsConstraint) {
 		return nil
 	}
 	var best *report.BestNode
-	allowed, compared := pod.Placement.Allowed(c.Facts.Nodes), 0
+	allowed := pod.Placement.Allowed(c.Facts.Nodes)
+	compared := 0
 	for _, node := range allowed {
-		room := c.NodeHeadroom(node.Name)
-		if !room.Known {
+		headroom := c.NodeHeadroom(node.Name)
+		if !headroom.Known {
 			continue
 		}
 		compared++
-		if !room.Closed && (best == nil || room.Free > best.Free) {
-			best = &report.BestNode{Name: node.Name, Free: room.Free, Short: max(request-room.Free, 0)}
+		if !headroom.Closed && (best == nil || headroom.Free > best.Free) {
+			best = &report.BestNode{Name: node.Name, Free: headroom.Free, Short: max(request-headroom.Free, 0)}
 		}
 	}
 	if best != nil {

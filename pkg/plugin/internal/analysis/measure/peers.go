@@ -12,22 +12,32 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Peers are the pods that one object owns, as a measure for each other.
+const (
+	// HotMargin is the least number of millicores by which a hot pod exceeds the typical replica.
+	HotMargin = 50
+	// HotRequestPercent is the least usage of a hot pod, as a percentage of its request.
+	HotRequestPercent = 80
+
+	// OneCoreMin and OneCoreMax bound the usage, in millicores, that counts as almost exactly one core.
+	OneCoreMin, OneCoreMax = 970, 1030
+)
+
+// Peers holds the pods of one workload, so that each pod can be compared with the others.
 type Peers struct {
 	Pods []*snapshot.Pod
-	// Usage is that of the pods that get traffic and do not wait for a CPU, lowest first.
+	// Usage lists the usage of each pod that gets traffic and does not wait for a CPU, lowest first.
 	Usage []int64
 
 	now time.Time
-	// settled is asked for by each new pod, and each answer takes a pass over all of them.
-	settled   map[string]*int64
+	// These maps cache results by container name, because many pods ask and each answer takes a pass over all pods.
+	steady    map[string]*int64
 	atOneCore map[string]int
 }
 
-// Typical is the lower median of their use, which one hot pod of two cannot raise. Usage must not be empty.
-func (w *Peers) Typical() int64 { return w.Usage[(len(w.Usage)-1)/2] }
+// Typical returns the lower median of Usage, so that one hot pod out of two cannot raise it. Usage must not be empty.
+func (peers *Peers) Typical() int64 { return peers.Usage[(len(peers.Usage)-1)/2] }
 
-// WorkloadOf names the object that a person would edit to change the pod, or is nil.
+// WorkloadOf returns the object that a person would edit to change the pod, or nil for a bare or static pod.
 func WorkloadOf(pod *snapshot.Pod) *kube.ObjectRef {
 	if ref := pod.Workload(); ref != nil {
 		return new(ref.In(pod.Namespace))
@@ -35,7 +45,7 @@ func WorkloadOf(pod *snapshot.Pod) *kube.ObjectRef {
 	return nil
 }
 
-// Peers returns those of the pod's workload, or nil for a bare or static pod.
+// Peers returns the pods of the pod's workload, or nil for a bare or static pod.
 func (c *Cluster) Peers(pod *snapshot.Pod) *Peers {
 	if ref := pod.Workload(); ref != nil {
 		return c.peers()[ref.In(pod.Namespace)]
@@ -50,85 +60,83 @@ func peersOf(facts *snapshot.Snapshot) map[kube.ObjectRef]*Peers {
 		if object == nil {
 			continue
 		}
-		w := workloads[*object]
-		if w == nil {
-			w = &Peers{now: facts.CapturedAt, settled: map[string]*int64{}, atOneCore: map[string]int{}}
-			workloads[*object] = w
+		peers := workloads[*object]
+		if peers == nil {
+			peers = &Peers{now: facts.CapturedAt, steady: map[string]*int64{}, atOneCore: map[string]int{}}
+			workloads[*object] = peers
 		}
-		w.Pods = append(w.Pods, pod)
-		if usage := Usage(pod); usage != nil && serves(pod) && !PodWaits(pod, w.now) {
-			w.Usage = append(w.Usage, *usage)
+		peers.Pods = append(peers.Pods, pod)
+		if usage := Usage(pod); usage != nil && getsTraffic(pod) && !PodWaits(pod, peers.now) {
+			peers.Usage = append(peers.Usage, *usage)
 		}
 	}
-	for _, w := range workloads {
-		slices.Sort(w.Usage)
+	for _, peers := range workloads {
+		slices.Sort(peers.Usage)
 	}
 	return workloads
 }
 
-func serves(pod *snapshot.Pod) bool { return !pod.Deleting && !pod.Ready.IsFalse() }
+func getsTraffic(pod *snapshot.Pod) bool { return !pod.Deleting && !pod.Ready.IsFalse() }
 
-// A pod that works harder than its replicas matters only from this usage, and this percentage of its request.
-const (
-	HotMargin         = 50
-	hotRequestPercent = 80
-)
-
-// MayBeHot reports whether the pod shares a load with replicas, and is busy enough for an uneven share to matter.
+// MayBeHot reports whether the pod shares its load with other replicas, and is busy enough for an uneven load to
+// matter.
 func (p *Pod) MayBeHot() bool {
 	v := &p.View
 	if p.Peers == nil || p.Deleting || v.Workload.Kind == "DaemonSet" || v.Workload.Kind == "Job" {
 		return false
 	}
-	return ptr.Deref(v.Usage, 0) >= HotMargin && ptr.Deref(v.PercentOf.Request, hotRequestPercent) >= hotRequestPercent
+	return ptr.Deref(v.Usage, 0) >= HotMargin && ptr.Deref(v.PercentOf.Request, HotRequestPercent) >= HotRequestPercent
 }
 
-// AtOneCore reports whether a usage is within 3% of one core.
-func AtOneCore(usage int64) bool { return usage >= 970 && usage <= 1030 }
+// AtOneCore reports whether a usage in millicores is almost exactly one core.
+func AtOneCore(usage int64) bool { return usage >= OneCoreMin && usage <= OneCoreMax }
 
 // AllAtOneCore returns the number of pods that get traffic if the container uses one core in each, and otherwise zero.
-func (w *Peers) AllAtOneCore(container string) int {
-	if count, known := w.atOneCore[container]; known {
+func (peers *Peers) AllAtOneCore(container string) int {
+	if count, known := peers.atOneCore[container]; known {
 		return count
 	}
 	count := 0
-	for _, pod := range slicex.Filter(w.Pods, serves) {
+	for _, pod := range slicex.Filter(peers.Pods, getsTraffic) {
 		usage := cpu.ContainerUsage(pod.ValidSample(), container)
-		if usage != nil && !AtOneCore(*usage) {
+		if usage == nil {
+			continue
+		}
+		if !AtOneCore(*usage) {
 			count = 0
 			break
-		} else if usage != nil {
-			count++
 		}
+		count++
 	}
-	w.atOneCore[container] = count
+	peers.atOneCore[container] = count
 	return count
 }
 
-// settledUsage is a container's median use in the Ready pods that are past their start-up, or nil.
-// The peers may be nil.
-func (w *Peers) settledUsage(container string) *int64 {
-	if w == nil {
+// steadyUsage returns a container's median usage in the Ready pods that are past their start-up, or nil if there are no
+// such pods. The receiver may be nil.
+func (peers *Peers) steadyUsage(container string) *int64 {
+	if peers == nil {
 		return nil
 	}
-	if median, known := w.settled[container]; known {
+	if median, known := peers.steady[container]; known {
 		return median
 	}
-	var usage []int64
-	for _, pod := range w.Pods {
-		k, use := pod.Container(container), cpu.ContainerUsage(pod.ValidSample(), container)
-		if k == nil || use == nil || pod.Deleting || !pod.Ready.IsTrue() {
+	var usages []int64
+	for _, pod := range peers.Pods {
+		k := pod.Container(container)
+		usage := cpu.ContainerUsage(pod.ValidSample(), container)
+		if k == nil || usage == nil || pod.Deleting || !pod.Ready.IsTrue() {
 			continue
 		}
-		if !k.StartedAt.IsZero() && w.now.Sub(k.StartedAt) >= StartupAge {
-			usage = append(usage, *use)
+		if !k.StartedAt.IsZero() && peers.now.Sub(k.StartedAt) >= StartupAge {
+			usages = append(usages, *usage)
 		}
 	}
 	var median *int64
-	if len(usage) > 0 {
-		slices.Sort(usage)
-		median = &usage[len(usage)/2]
+	if len(usages) > 0 {
+		slices.Sort(usages)
+		median = &usages[len(usages)/2]
 	}
-	w.settled[container] = median
+	peers.steady[container] = median
 	return median
 }

@@ -20,38 +20,40 @@ type Pod struct {
 	Now time.Time
 	// Focus, unless empty, is the one container that the user asked about.
 	Focus string
-	// Sampled is what --sample measured, or nil.
+	// Sampled is the usage that the --sample flag measured from the counters, or nil.
 	Sampled *snapshot.Sample
-	// NodeUsage is that of its whole machine, or nil.
+	// NodeUsage is the usage of the pod's whole node, or nil.
 	NodeUsage *int64
-	// Load is who uses its node. It is nil unless that is full, or the pod waits for a CPU.
+	// Load breaks down the usage of the pod's node. It is nil unless the node is full or the pod waits for a CPU.
 	Load *NodeLoad
-	// Pending says that its kubelet is still being read.
+	// Pending is true while the pod's kubelet is still being read. It has nothing to do with the pod's phase.
 	Pending bool
-	// Peers is nil for a bare or static pod.
+	// Peers are the pods of the same workload. The field is nil for a bare or static pod.
 	Peers *Peers
-	// HPA is the first of those that count it, or nil.
+	// HPA is the first of SelectingHPAs, which are the HPAs that select the pod. It is nil if there are none.
 	HPA           *HPA
 	SelectingHPAs []*HPA
-	// Startup is a spike that its counters show, and PastStartup the last that a timeline does. Either may be nil.
-	Startup, PastStartup *Startup
-	// Events are those about its probes.
+	// Startup is the start-up spike that the pod's present usage or its counters show, or nil.
+	Startup *Startup
+	// Events are the recent events about the pod's probes.
 	Events []snapshot.Event
-	// Template is its workload's, or nil.
+	// Template is the pod template of the pod's workload, or nil.
 	Template  *snapshot.Template
 	VPAs      VPAs
 	OnWindows bool
-	// Outgrown names the containers whose throttling is left out, because it began under another limit.
-	// An empty name is the pod's own.
+	// Outgrown names the containers whose throttling is left out, because their counters began under a different limit.
+	// An empty name stands for the pod-level limit.
 	Outgrown []string
-
-	// ownThrottling is that by a pod-level limit, or nil.
-	ownThrottling *report.Throttling
-	// NodeAutoscaling is set for a pod that finds no node, if an autoscaler has said something of it.
+	// NodeAutoscaling is set if the pod is unschedulable and a node autoscaler has reported on it.
 	NodeAutoscaling *NodeAutoscaling
+
+	// pastStartup is the pod's last start-up spike in a timeline, or nil.
+	pastStartup *Startup
+	// podLevelThrottling is the throttling by a pod-level limit, or nil.
+	podLevelThrottling *report.Throttling
 }
 
-// History is what the timelines know of the pods' earlier usage.
+// History gives access to the pods' earlier usage. Package timeline implements it.
 type History interface {
 	// LastStartup returns the pod's newest start-up spike, or nil.
 	LastStartup(*snapshot.Pod) *Startup
@@ -59,7 +61,8 @@ type History interface {
 	HasUsualUsage(*snapshot.Pod) bool
 }
 
-// Pods measures the pods. With a focus it leaves out those that lack that container. The history may be nil.
+// Pods measures the pods. If focus names a container, it leaves out the pods that lack that container. The history may
+// be nil.
 func (c *Cluster) Pods(pods []*snapshot.Pod, focus string, history History) []*Pod {
 	measured := make([]*Pod, 0, len(pods))
 	for _, pod := range pods {
@@ -76,27 +79,30 @@ func (c *Cluster) Pods(pods []*snapshot.Pod, focus string, history History) []*P
 }
 
 func (p *Pod) addHistory(history History) {
-	p.PastStartup = history.LastStartup(p.Pod)
+	p.pastStartup = history.LastStartup(p.Pod)
 	if s := p.Startup; s != nil && s.Ongoing && s.Settled == nil && history.HasUsualUsage(p.Pod) {
-		p.Startup = nil // The pods that it replaced used as much, so this is load.
+		p.Startup = nil // The pods before this one used as much, so the usage is ordinary load.
 	}
 }
 
+// Pod measures one pod, without a focus and without history.
 func (c *Cluster) Pod(pod *snapshot.Pod) *Pod {
 	p := &Pod{Pod: pod, Now: c.Facts.CapturedAt, Peers: c.Peers(pod), HPA: c.FirstSelectingHPA(pod)}
 	if c.Facts.Sampled {
 		p.Sampled = cpu.Sampled(pod)
 	}
-	p.NodeUsage, p.Pending = c.nodeUsage(pod.Node), c.Facts.Pending
-	p.SelectingHPAs, p.Events = c.selectingHPAsOf(pod), c.probeEvents(pod)
-	if holder := c.TemplateOwnerOf(pod); holder != nil {
-		p.Template = holder.Template
+	p.NodeUsage = c.nodeUsage(pod.Node)
+	p.Pending = c.Facts.Pending
+	p.SelectingHPAs = c.selectingHPAsOf(pod)
+	p.Events = c.probeEvents(pod)
+	if templateOwner := c.TemplateOwnerOf(pod); templateOwner != nil {
+		p.Template = templateOwner.Template
 	}
 	p.VPAs = c.vpasOf(pod.Namespace, pod.TopOwner(), pod)
 	node := c.Facts.Node(pod.Node)
 	p.OnWindows = pod.Windows || node != nil && node.Labels["kubernetes.io/os"] == "windows"
 	machine := c.Machine(pod.Node)
-	p.measureWhole(machine)
+	p.measurePodTotals(machine)
 	p.measureContainers(machine, c.Facts.EventsOf(pod.ID()))
 	p.measureHPATarget()
 	full := ptr.Deref(cpu.Percent(p.NodeUsage, machine.Capacity), 0) >= FullNodePercent
@@ -112,7 +118,7 @@ func (c *Cluster) Pod(pod *snapshot.Pod) *Pod {
 	return p
 }
 
-// TemplateOwnerOf is the workload in which the pod's template is written, or nil.
+// TemplateOwnerOf returns the workload in which the pod's template is written, or nil.
 func (c *Cluster) TemplateOwnerOf(pod *snapshot.Pod) *snapshot.Workload {
 	ref := pod.Workload()
 	if ref == nil {
@@ -125,10 +131,10 @@ func (c *Cluster) TemplateOwnerOf(pod *snapshot.Pod) *snapshot.Workload {
 	return c.Facts.TemplateOwner(w)
 }
 
-// Latest is what --sample measured, or else the metrics API's sample, which is always what the HPA reads.
+// Latest returns what --sample measured, or else the metrics API's sample. The HPA always reads the latter.
 func (p *Pod) Latest() *snapshot.Sample { return cmp.Or(p.Sampled, p.ValidSample()) }
 
-// Focused is the pod's figures, or those of the container in focus.
+// Focused returns the figures of the container in focus or, without a focus, of the whole pod.
 func (p *Pod) Focused() report.Figures {
 	if k := p.containerView(p.Focus); k != nil {
 		return k.Figures
@@ -136,7 +142,8 @@ func (p *Pod) Focused() report.Figures {
 	return p.View.Figures
 }
 
-// InFocus reports whether something about this container, or with no name about the whole pod, was asked for.
+// InFocus reports whether the user asked about the container. An empty name stands for the whole pod, which is always
+// in focus.
 func (p *Pod) InFocus(container string) bool {
 	return p.Focus == "" || container == "" || container == p.Focus
 }
@@ -150,7 +157,7 @@ func (p *Pod) containerView(name string) *report.Container {
 	return nil
 }
 
-func (p *Pod) measureWhole(machine Machine) {
+func (p *Pod) measurePodTotals(machine Machine) {
 	p.View = report.Pod{
 		Namespace:   p.Namespace,
 		Name:        p.Name,
@@ -191,7 +198,7 @@ func (p *Pod) measureContainers(machine Machine, events []snapshot.Event) {
 			containers = append(containers, &p.Containers[i])
 		}
 	}
-	// The pod's use includes what the spec does not list, such as a debug container.
+	// The pod's usage includes containers that the spec does not list, such as a debug container.
 	for _, usage := range ptr.Deref(p.Latest(), snapshot.Sample{}).Containers {
 		if p.Container(usage.Name) == nil && usage.Name != "" {
 			containers = append(containers, &snapshot.Container{Name: usage.Name})
@@ -203,19 +210,21 @@ func (p *Pod) measureContainers(machine Machine, events []snapshot.Event) {
 		k := containerFigures(container, p.Latest(), machine)
 		p.measureCgroup(&k, container, events)
 		v.Containers = append(v.Containers, k)
-		v.Throttling, v.Waiting = worseThrottling(v.Throttling, k.Throttling), worseWaiting(v.Waiting, k.Waiting)
+		v.Throttling = worseThrottling(v.Throttling, k.Throttling)
+		v.Waiting = worseWaiting(v.Waiting, k.Waiting)
 	}
 	if v.PodLevelLimit {
-		p.ownThrottling = p.underPresentLimit(cgroupOf(p.Pod, nil, p.Now).throttling(true), nil, events)
-		v.Throttling = worseThrottling(v.Throttling, p.ownThrottling)
+		p.podLevelThrottling = p.underPresentLimit(cgroupOf(p.Pod, nil, p.Now).throttling(true), nil, events)
+		v.Throttling = worseThrottling(v.Throttling, p.podLevelThrottling)
 	}
 }
 
-// measureCgroup adds what the kernel says of a container: whether its limit is enforced, its throttling and its wait.
+// measureCgroup adds what the kernel reports about a container: whether its limit is enforced, how much it is
+// throttled, and how long it waits for a CPU.
 func (p *Pod) measureCgroup(k *report.Container, c *snapshot.Container, events []snapshot.Event) {
 	k.Waiting = waitingOf(p.Pod, c, p.Now)
 	if p.Sandboxed() {
-		if c == p.Busiest() { // Its limit is the one to raise.
+		if c == p.Busiest() { // The sandbox's throttling goes to the container whose limit should be raised.
 			k.Throttling = cgroupOf(p.Pod, nil, p.Now).throttling(p.View.Limit != nil)
 		}
 		return
@@ -227,7 +236,8 @@ func (p *Pod) measureCgroup(k *report.Container, c *snapshot.Container, events [
 	}
 }
 
-// underPresentLimit drops throttling that was counted under an older limit of the container, or with nil of the pod.
+// underPresentLimit returns the throttling, or nil if it was counted under an older limit of the container. In that
+// case it also records the container's name in the pod. A nil container stands for the pod-level limit.
 func (p *Pod) underPresentLimit(
 	t *report.Throttling, c *snapshot.Container, events []snapshot.Event,
 ) *report.Throttling {
@@ -249,8 +259,8 @@ func containerFigures(c *snapshot.Container, sample *snapshot.Sample, machine Ma
 	return k
 }
 
-// measureHPATarget sets each CPU target against what it is about. The pod's is the first for the
-// whole pod, or else the first for a container.
+// measureHPATarget adds each of the HPA's CPU targets to the container or the pod that it applies to. The pod shows the
+// first target for the whole pod, or else the first target for a container.
 func (p *Pod) measureHPATarget() {
 	if p.HPA == nil {
 		return
@@ -285,7 +295,7 @@ func (p *Pod) measureHPATarget() {
 // firstSampleWithin is how long a new pod may go without a sample: two scrapes at the slowest usual resolution.
 const firstSampleWithin = 2 * time.Minute
 
-// TooNewForSample reports whether the pod, or one of its containers, has only just started.
+// TooNewForSample reports whether the pod, or one of its containers, started too recently to have a sample.
 func TooNewForSample(pod *snapshot.Pod, now time.Time) bool {
 	started := lastContainerStart(pod)
 	if pod.StartedAt.After(started) {
@@ -303,6 +313,7 @@ func lastContainerStart(pod *snapshot.Pod) (started time.Time) {
 	return started
 }
 
+// Restarted reports whether any container of the pod has restarted.
 func Restarted(pod *snapshot.Pod) bool {
 	return slices.ContainsFunc(pod.Containers, func(c snapshot.Container) bool { return c.Restarts > 0 })
 }

@@ -10,41 +10,46 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// smallestQuotaMicros is the kernel's floor, whatever the period.
-const smallestQuotaMicros = 1000
+// minQuotaMicros is the smallest CFS quota that the kernel accepts, whatever the period.
+const minQuotaMicros = 1000
 
-// Floored reports whether the limit in force is above the spec's only because a short period gives too small a quota.
+// Floored reports whether the limit in force is above the limit in the spec only because the quota was raised to the
+// kernel's minimum. That happens with a small limit and a short CFS period.
 func (p *Pod) Floored(c *snapshot.Container) bool {
 	raised := c.Limit != nil && ptr.Deref(cpu.InForce(c).Limit, 0) > *c.Limit
-	atFloor := c.Cgroup != nil && ptr.Deref(c.Cgroup.QuotaMicros, 0) == smallestQuotaMicros
-	return raised && p.Resize == nil && (atFloor || p.Generation == 1)
+	atMinimum := c.Cgroup != nil && ptr.Deref(c.Cgroup.QuotaMicros, 0) == minQuotaMicros
+	return raised && p.Resize == nil && (atMinimum || p.Generation == 1)
 }
 
-// countsAnOlderLimit reports whether a container's counters, or with nil the pod's, began before its limit was resized.
-// The cgroup survives a resize, so they say nothing of the present limit.
+// countsAnOlderLimit reports whether a container's counters began before its limit was resized in place. The cgroup
+// survives a resize, so such counters say nothing about the present limit. A nil container stands for the whole pod.
 func (p *Pod) countsAnOlderLimit(c *snapshot.Container, events []snapshot.Event) bool {
 	name, cgroup, started := "", p.Cgroup, p.StartedAt
 	wanted, inForce := ptr.Deref(p.PodLevel, snapshot.PodLevel{}).Limit, cpu.PodLevelInForce(&p.PodSpec).Limit
 	if c != nil {
-		name, cgroup, started, wanted, inForce = c.Name, c.Cgroup, c.StartedAt, c.Limit, cpu.InForce(c).Limit
+		name, cgroup, started = c.Name, c.Cgroup, c.StartedAt
+		wanted, inForce = c.Limit, cpu.InForce(c).Limit
 	}
-	if p.Generation <= 1 && p.Resized == nil && len(events) == 0 || !ptr.Equal(wanted, inForce) {
+	neverResized := p.Generation <= 1 && p.Resized == nil && len(events) == 0
+	if neverResized || !ptr.Equal(wanted, inForce) {
 		return false
 	}
-	span := cpu.Increase(cgroup)
-	if span.ThrottledPercent() == nil {
+	delta := cpu.Increase(cgroup)
+	if delta.ThrottledPercent() == nil {
 		return false
 	}
-	if !span.SinceStart {
-		started = span.Time.Add(-span.Window)
+	if !delta.SinceStart {
+		started = delta.Time.Add(-delta.Window)
 	}
-	if at := p.resizedAt(name, wanted, events); !at.IsZero() || p.Resized != nil {
+	at := p.resizedAt(name, wanted, events)
+	if !at.IsZero() || p.Resized != nil {
 		return started.Before(at)
 	}
-	return span.SinceStart && p.Generation > 1 && (c == nil || !c.ResizeRestarts) && p.aboveTemplate(name, inForce)
+	return delta.SinceStart && p.Generation > 1 && (c == nil || !c.ResizeRestarts) && p.aboveTemplate(name, inForce)
 }
 
-// resizedAt is zero if no record says when.
+// resizedAt returns when the container's limit was last resized, or the zero time if neither the pod nor an event
+// records that.
 func (p *Pod) resizedAt(container string, limit *int64, events []snapshot.Event) (at time.Time) {
 	switch {
 	case p.Resized != nil && (slices.Contains(p.Resized.Limits, container) ||
@@ -61,6 +66,7 @@ func (p *Pod) resizedAt(container string, limit *int64, events []snapshot.Event)
 	return at
 }
 
+// aboveTemplate reports whether a limit is higher than the container's limit in the workload's template.
 func (p *Pod) aboveTemplate(container string, limit *int64) bool {
 	if p.Template == nil || limit == nil {
 		return false

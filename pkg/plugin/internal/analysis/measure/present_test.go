@@ -14,7 +14,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// totals are a reading of a cgroup that has pressure figures.
+// totals returns one reading of the counters of a cgroup, including its pressure.
 func totals(throttled, periods, throttledSeconds, waitingSeconds float64) snapshot.Counters {
 	return snapshot.Counters{
 		Periods: &periods, ThrottledPeriods: &throttled,
@@ -22,6 +22,7 @@ func totals(throttled, periods, throttledSeconds, waitingSeconds float64) snapsh
 	}
 }
 
+// readOnce gives each app container an age and a single reading of its counters.
 func readOnce(s *fixture.Cluster, age time.Duration, reading snapshot.Counters) *fixture.Cluster {
 	reading.Time = s.CapturedAt
 	return s.EachApp(func(c *snapshot.Container) {
@@ -34,8 +35,8 @@ func firstPod(s *fixture.Cluster) report.Pod {
 	return measure.New(s.Index(), 0).Pods(s.Pods, "", nil)[0].View
 }
 
-// present is the first pod's throttling, its wait for a CPU, and what else would be read about it.
-func present(s *fixture.Cluster) string {
+// describePresent describes the first pod's throttling, its wait for a CPU, and which further reads are wanted.
+func describePresent(s *fixture.Cluster) string {
 	var parts []string
 	window := func(seconds float64, sinceStart bool) string {
 		if sinceStart {
@@ -64,55 +65,57 @@ func present(s *fixture.Cluster) string {
 }
 
 func TestTheQuickestWayThatCanDecide(t *testing.T) {
-	type scene = fixture.Cluster
+	type cluster = fixture.Cluster
 	const day = 24 * time.Hour
 	for name, c := range map[string]struct {
-		bend func(*scene)
-		want string
+		setUp func(*cluster)
+		want  string
 	}{
-		"nothing is read yet": {func(*scene) {}, "wants counters"},
-		"no limit":            {func(s *scene) { s.Unlimited() }, ""},
-		"no pressure":         {func(s *scene) { s.Pressure(0.9, 0.5) }, "unthrottled by pressure, waits 1% in 10s"},
-		"some pressure":       {func(s *scene) { s.Pressure(0.5, 1) }, "wants counters"},
+		"nothing is read yet": {func(*cluster) {}, "wants counters"},
+		"no limit":            {func(s *cluster) { s.Unlimited() }, ""},
+		"no pressure":         {func(s *cluster) { s.Pressure(0.9, 0.5) }, "unthrottled by pressure, waits 1% in 10s"},
+		"some pressure":       {func(s *cluster) { s.Pressure(0.5, 1) }, "wants counters"},
 		"old pressure": {
-			func(s *scene) {
+			func(s *cluster) {
 				s.Pressure(0, 0).EachApp(func(c *snapshot.Container) { c.Pressure.Time = s.Ago(301 * time.Second) })
 			},
 			"wants counters",
 		},
 		"no pressure near the limit": {
-			func(s *scene) { s.Usage(900).Pressure(0, 0) }, "unthrottled by pressure, waits 0% in 60s, wants counters",
+			func(s *cluster) { s.Usage(900).Pressure(0, 0) },
+			"unthrottled by pressure, waits 0% in 60s, wants counters",
 		},
-		"pressure without a limit": {func(s *scene) { s.Unlimited().Pressure(40, 55) }, "waits 55% in 60s"},
+		"pressure without a limit": {func(s *cluster) { s.Unlimited().Pressure(40, 55) }, "waits 55% in 60s"},
 		"never throttled": {
-			func(s *scene) { readOnce(s, day, totals(0, 9e4, 0, 50)).Pressure(40, 30) },
+			func(s *cluster) { readOnce(s, day, totals(0, 9e4, 0, 50)).Pressure(40, 30) },
 			"throttled 0% in 300s, waits 40% in 10s",
 		},
-		"hardly ever throttled": {func(s *scene) { s.ThrottledSinceStart(30, 9e4) }, "unthrottled by lifetime"},
+		"hardly ever throttled": {func(s *cluster) { s.ThrottledSinceStart(30, 9e4) }, "unthrottled by lifetime"},
 		"throttled a little more": {
-			func(s *scene) { s.ThrottledSinceStart(31, 9e4) }, "throttled 0% since its start, wants a second reading",
+			func(s *cluster) { s.ThrottledSinceStart(31, 9e4) }, "throttled 0% since its start, wants a second reading",
 		},
 		"a minute old": {
-			func(s *scene) { readOnce(s, time.Minute, totals(60, 600, 3, 6)) }, "throttled 10% in 60s, waits 5% in 60s",
+			func(s *cluster) { readOnce(s, time.Minute, totals(60, 600, 3, 6)) },
+			"throttled 10% in 60s, waits 5% in 60s",
 		},
 		"four minutes old, which dilutes a change": {
-			func(s *scene) { readOnce(s, 4*time.Minute, totals(240, 2400, 12, 12)) },
+			func(s *cluster) { readOnce(s, 4*time.Minute, totals(240, 2400, 12, 12)) },
 			"throttled 10% in 240s, waits 0% in 240s, wants a second reading",
 		},
 		"four minutes old, and throttled all the time": {
-			func(s *scene) { readOnce(s, 4*time.Minute, totals(2400, 2400, 120, 120)) },
+			func(s *cluster) { readOnce(s, 4*time.Minute, totals(2400, 2400, 120, 120)) },
 			"throttled 100% in 240s, waits 0% in 240s",
 		},
 		"two readings": {
-			func(s *scene) { s.Between(totals(900, 9e4, 40, 100), totals(1260, 91200, 58, 154)) },
+			func(s *cluster) { s.Between(totals(900, 9e4, 40, 100), totals(1260, 91200, 58, 154)) },
 			"throttled 30% in 120s, waits 30% in 120s",
 		},
 		"throttled on several CPUs at once": {
-			func(s *scene) { s.Between(totals(0, 0, 0, 1), totals(600, 1200, 200, 51)) },
+			func(s *cluster) { s.Between(totals(0, 0, 0, 1), totals(600, 1200, 200, 51)) },
 			"throttled 50% in 120s, waits 0% in 120s",
 		},
 		"pressure that is the pod-level limit": {
-			func(s *scene) {
+			func(s *cluster) {
 				s.Between(totals(0, 0, 0, 1), totals(1080, 1200, 90, 97)).EachPod(func(p *snapshot.Pod) {
 					c := &p.Containers[0]
 					p.PodLevel, p.Cgroup = &snapshot.PodLevel{Resources: c.Resources}, c.Cgroup
@@ -125,12 +128,12 @@ func TestTheQuickestWayThatCanDecide(t *testing.T) {
 			"throttled 90% in 120s, waits 5% in 120s",
 		},
 		"a kernel that reports zeros": {
-			func(s *scene) { s.Between(totals(0, 0, 0, 0), totals(0, 1200, 0, 0)) }, "throttled 0% in 120s",
+			func(s *cluster) { s.Between(totals(0, 0, 0, 0), totals(0, 1200, 0, 0)) }, "throttled 0% in 120s",
 		},
 	} {
 		s := fixture.New()
-		c.bend(s)
-		if got := present(s); got != c.want {
+		c.setUp(s)
+		if got := describePresent(s); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -145,13 +148,13 @@ func TestThePastDoesNotChangeThePresent(t *testing.T) {
 				totals(earlier, 8e5, earlier/20, 1+earlier/16),
 				totals(earlier+throttled, 8e5+1200, earlier/20+seconds, 1+earlier/16+pressure)))
 		}
-		calm, troubled := after(0), after(80*upTo(1e4, "earlier"))
-		if calm.Throttling.PercentOfPeriods != troubled.Throttling.PercentOfPeriods ||
-			*calm.Waiting != *troubled.Waiting {
+		withoutPast, withPast := after(0), after(80*upTo(1e4, "earlier"))
+		if withoutPast.Throttling.PercentOfPeriods != withPast.Throttling.PercentOfPeriods ||
+			*withoutPast.Waiting != *withPast.Waiting {
 			t.Errorf("got %+v and %+v, want %+v and %+v",
-				troubled.Throttling, troubled.Waiting, calm.Throttling, calm.Waiting)
+				withPast.Throttling, withPast.Waiting, withoutPast.Throttling, withoutPast.Waiting)
 		}
-		if waiting := calm.Waiting.PercentOfTime; waiting < 0 || waiting > 100*pressure/120 {
+		if waiting := withoutPast.Waiting.PercentOfTime; waiting < 0 || waiting > 100*pressure/120 {
 			t.Errorf("it waits %v%% of the time, under a pressure of %vs in 120s", waiting, pressure)
 		}
 	})
@@ -159,16 +162,16 @@ func TestThePastDoesNotChangeThePresent(t *testing.T) {
 
 func TestNeighborsAreWantedOnlyWhereANodeIsFullOrAPodWaits(t *testing.T) {
 	for name, c := range map[string]struct {
-		scene  *fixture.Cluster
-		wanted int
+		cluster *fixture.Cluster
+		wanted  int
 	}{
-		"calm":    {fixture.New().NodeUses(3599).Unlimited().Pressure(19, 19), 0},
+		"neither": {fixture.New().NodeUses(3599).Unlimited().Pressure(19, 19), 0},
 		"full":    {fixture.New().NodeUses(3600), 1},
 		"waiting": {fixture.New().Unlimited().Pressure(20, 20), 1},
 		"known":   {fixture.New().NodeUses(3600).Neighbor("etl", 2000, 100), 0},
 	} {
-		c.scene.Complete = nil
-		if got := measure.New(c.scene.Index(), 0).Wanted(c.scene.Pods, true).Neighbors; len(got) != c.wanted {
+		c.cluster.Complete = nil
+		if got := measure.New(c.cluster.Index(), 0).Wanted(c.cluster.Pods, true).Neighbors; len(got) != c.wanted {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

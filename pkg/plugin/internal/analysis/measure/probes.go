@@ -9,35 +9,40 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// probeEvents leaves out old ones, and those of an earlier pod of the same name.
+// probeEvents returns the recent events about the pod's probes. It leaves out the events of an earlier pod with the
+// same name.
 func (c *Cluster) probeEvents(pod *snapshot.Pod) []snapshot.Event {
 	return slicex.Filter(c.Facts.EventsOf(pod.ID()), func(e snapshot.Event) bool {
 		return e.Probe != nil && c.isRecent(e.Last) && !e.Last.Before(pod.StartedAt)
 	})
 }
 
-// ProbeKill is a probe that gets its container restarted.
+// ProbeKill describes a liveness or startup probe whose failures make the kubelet restart a container.
 type ProbeKill struct {
 	Probe    string
 	Restarts int32
-	// Slow says that it fails as it would for a program that is short of CPU, and not with a wrong answer.
+	// Slow is true if the probe times out or finds nothing listening, as it would for a program that is short of CPU.
+	// It is false if the probe gets a wrong answer.
 	Slow bool
 }
 
-// killedWithin allows for the grace period between a probe's last failure and the container's end.
+// killedWithin is the longest time between a probe's last failure and the exit that the failure caused. It allows for
+// the termination grace period.
 const killedWithin = 2 * time.Minute
 
-// ProbeKill is nil unless a probe has just had the container restarted. The kubelet drops events when there are
-// many, so failures just before an exit stand in for the one that says so.
+// ProbeKill returns the probe that recently got the named container restarted, or nil. The kubelet drops events when
+// there are many, so a probe failure just before an exit counts even without a Killing event.
 func (p *Pod) ProbeKill(name string) (kill *ProbeKill) {
 	container := p.Container(name)
 	if container == nil || container.Restarts == 0 ||
 		ptr.Deref(container.LastExit, snapshot.Exit{}).Reason == "OOMKilled" {
 		return nil
 	}
-	ended, slow := container.RestartedAt(), false
+	ended := container.RestartedAt()
+	slow := false
 	for _, e := range p.Events {
-		if e.Probe.Kind == "readiness" || e.Container != name && (e.Container != "" || len(p.LongRunning()) > 1) {
+		otherContainer := e.Container != name && (e.Container != "" || len(p.LongRunning()) > 1)
+		if e.Probe.Kind == "readiness" || otherContainer {
 			continue
 		}
 		slow = slow || e.Probe.Fault != ""

@@ -11,48 +11,50 @@ import (
 )
 
 const (
-	// stuckAfter is a Deployment's default deadline for progress, which other kinds lack.
+	// stuckAfter is how long a new pod may be unready before its rollout counts as stuck. It is the default progress
+	// deadline of a Deployment. Other kinds of workload have no such deadline.
 	stuckAfter = 10 * time.Minute
-	// readyWithin is how long a new pod may be unready before that is worth a word.
+	// readyWithin is how long a new pod may be unready before that is reported.
 	readyWithin = 2 * time.Minute
 )
 
-// Recent is what has happened to a workload within the last hour, and what is amiss now.
+// Recent holds what has happened to a workload within the last hour, and what is wrong with its pods now.
 type Recent struct {
 	Rollout snapshot.Rollout
-	// Stuck is true of a rollout that is overdue, or whose new pods do not become Ready.
+	// Stuck is true if the rollout has missed its progress deadline, or if its new pods do not become Ready.
 	Stuck   bool
 	Waiting []Waiting
-	// Unready counts the running pods that are not Ready, apart from new ones and those that are Waiting.
+	// Unready counts the running pods that are not Ready, apart from new pods and pods with a waiting container.
 	Unready  int
 	Restarts []Restarts
 	Probes   []ProbeFailures
 	Scalings []Scaling
-	// RolledOut is when the last rollout began, and Revision its number if that is known.
+	// RolledOut is when the last rollout began, and Revision is that rollout's number, or zero if unknown.
 	RolledOut time.Time
 	Revision  int
 }
 
-// Waiting is a container that cannot start.
+// Waiting describes a container that cannot start, with the reason and the number of pods affected.
 type Waiting struct {
 	Container, Reason string
 	Pods              int
 }
 
-// Restarts are those of one container, in the pods in which it has just restarted.
+// Restarts sums up the restarts of one container, over the pods in which it restarted recently.
 type Restarts struct {
 	Container string
 	Pods      int
-	// Total is over those pods' whole lives. The rest is of the last restart.
+	// Total counts the restarts over the whole life of those pods.
 	Total int64
-	At    time.Time
-	Exit  *snapshot.Exit
-	Kill  *ProbeKill
-	// Unread is the container's limit, if it has one and no counters show whether it is throttled.
+	// At, Exit and Kill describe the last restart.
+	At   time.Time
+	Exit *snapshot.Exit
+	Kill *ProbeKill
+	// Unread is the container's limit, if it has one and no counters show whether the limit throttles the container.
 	Unread *int64
 }
 
-// ProbeFailures are those of one probe of one container. The fault is the last one's.
+// ProbeFailures sums up the failures of one probe of one container. The embedded ProbeFailure is the last failure.
 type ProbeFailures struct {
 	snapshot.ProbeFailure
 	Container string
@@ -61,13 +63,13 @@ type ProbeFailures struct {
 	At        time.Time
 }
 
-// Scaling is a change of the count.
+// Scaling is a change of the replica count.
 type Scaling struct {
 	At    time.Time
 	ByHPA bool
-	// To is nil, and Why empty, where only the time is known.
+	// To is the new replica count. It is nil if only the time is known.
 	To *int32
-	// Why is in the controller's words.
+	// Why is the reason in the HPA controller's words. It is empty if no reason is known.
 	Why   string
 	Times int32
 }
@@ -80,10 +82,11 @@ func (c *Cluster) recent(w *Workload) (r Recent) {
 	owner := w.Owner().Ref
 	if facts := c.Facts.Workload(owner.In(w.Namespace)); facts != nil {
 		r.Rollout = facts.Rollout
-		if message := c.Facts.FailureToCreate(facts); message != "" && w.AdmissionFailure == nil {
+		message := c.Facts.FailureToCreate(facts)
+		if message != "" && w.AdmissionFailure == nil {
 			r.Rollout.Refused = &snapshot.Condition{Message: message}
 		} else {
-			r.Rollout.Refused = nil // a finding tells it, with figures
+			r.Rollout.Refused = nil // A finding already reports any admission failure, with figures.
 		}
 	}
 	r.Stuck = r.Rollout.Overdue != nil
@@ -93,7 +96,7 @@ func (c *Cluster) recent(w *Workload) (r Recent) {
 	}
 	r.addProbes(w.Serving)
 	steps := scalingsIn(c.Facts.EventsOf(owner.In(w.Namespace)))
-	steps = slicex.Filter(steps, func(step scaling) bool { return c.isRecent(step.at) })
+	steps = slicex.Filter(steps, func(step replicaSetScaling) bool { return c.isRecent(step.at) })
 	r.addRollout(c, w, steps)
 	if w.HPA != nil {
 		r.addRescales(c, w.HPA)
@@ -105,19 +108,21 @@ func (c *Cluster) recent(w *Workload) (r Recent) {
 	return r
 }
 
-// starting are the reasons to wait that every container has for a moment.
-var starting = []string{"", "ContainerCreating", "PodInitializing"}
+// startingReasons are the waiting reasons that every container has briefly as it starts.
+var startingReasons = []string{"", "ContainerCreating", "PodInitializing"}
 
+// addState records the pod's waiting containers, whether the pod is unready, and whether that makes a rollout stuck.
 func (r *Recent) addState(p *Pod) {
 	waits := false
 	for _, c := range p.Containers {
-		if slices.Contains(starting, c.Waiting) || !p.InFocus(c.Name) {
+		if slices.Contains(startingReasons, c.Waiting) || !p.InFocus(c.Name) {
 			continue
 		}
 		waits = true
 		i := slices.IndexFunc(r.Waiting, func(w Waiting) bool { return w.Container == c.Name && w.Reason == c.Waiting })
 		if i < 0 {
-			i, r.Waiting = len(r.Waiting), append(r.Waiting, Waiting{Container: c.Name, Reason: c.Waiting})
+			i = len(r.Waiting)
+			r.Waiting = append(r.Waiting, Waiting{Container: c.Name, Reason: c.Waiting})
 		}
 		r.Waiting[i].Pods++
 	}
@@ -128,7 +133,10 @@ func (r *Recent) addState(p *Pod) {
 	if !waits && p.Phase == snapshot.Running && age > readyWithin {
 		r.Unready++
 	}
-	r.Stuck = r.Stuck || p.View.Age == report.NewRevision && min(age, p.Now.Sub(p.Ready.Changed)) > stuckAfter
+	unreadyFor := min(age, p.Now.Sub(p.Ready.Changed))
+	if p.View.Age == report.NewRevision && unreadyFor > stuckAfter {
+		r.Stuck = true
+	}
 }
 
 func (r *Recent) addRestarts(c *Cluster, p *Pod) {
@@ -140,12 +148,15 @@ func (r *Recent) addRestarts(c *Cluster, p *Pod) {
 		}
 		j := slices.IndexFunc(r.Restarts, func(known Restarts) bool { return known.Container == k.Name })
 		if j < 0 {
-			j, r.Restarts = len(r.Restarts), append(r.Restarts, Restarts{Container: k.Name})
+			j = len(r.Restarts)
+			r.Restarts = append(r.Restarts, Restarts{Container: k.Name})
 		}
 		all := &r.Restarts[j]
-		all.Pods, all.Total = all.Pods+1, all.Total+int64(k.Restarts)
+		all.Pods++
+		all.Total += int64(k.Restarts)
 		if at.After(all.At) {
-			all.At, all.Exit, all.Kill, all.Unread = at, k.LastExit, p.ProbeKill(k.Name), nil
+			all.At, all.Exit, all.Kill = at, k.LastExit, p.ProbeKill(k.Name)
+			all.Unread = nil
 			if view := p.containerView(k.Name); !isPresent(view.Throttling) && !view.Unenforced {
 				all.Unread = view.Limit
 			}
@@ -160,18 +171,20 @@ func (r *Recent) addProbes(pods []*Pod) {
 		events = append(events, slicex.Filter(p.Events, failed)...)
 	}
 	probe := func(e snapshot.Event) [2]string { return [2]string{e.Container, e.Probe.Kind} }
-	for _, alike := range groupBy(events, probe) {
-		last := slices.MaxFunc(alike, func(x, y snapshot.Event) int { return x.Last.Compare(y.Last) })
+	for _, group := range groupBy(events, probe) {
+		last := slices.MaxFunc(group, func(x, y snapshot.Event) int { return x.Last.Compare(y.Last) })
 		failures := ProbeFailures{ProbeFailure: *last.Probe, Container: last.Container, At: last.Last}
-		failures.Pods = len(groupBy(alike, func(e snapshot.Event) string { return e.Object.Name }))
-		for _, e := range alike {
+		failures.Pods = len(groupBy(group, func(e snapshot.Event) string { return e.Object.Name }))
+		for _, e := range group {
 			failures.Total += int64(max(e.Count, 1))
 		}
 		r.Probes = append(r.Probes, failures)
 	}
 }
 
-func (r *Recent) addRollout(c *Cluster, w *Workload, steps []scaling) {
+// addRollout records when the last recent rollout began. It uses the creation time of the pods' newest ReplicaSet, or
+// else the Deployment's scaling events.
+func (r *Recent) addRollout(c *Cluster, w *Workload, steps []replicaSetScaling) {
 	for _, revision := range c.Facts.Revisions {
 		owns := func(p *Pod) bool { return p.Owner != nil && p.Owner.Name == revision.Name }
 		isLatest := revision.Namespace == w.Namespace && revision.CreatedAt.After(r.RolledOut)
@@ -180,17 +193,19 @@ func (r *Recent) addRollout(c *Cluster, w *Workload, steps []scaling) {
 		}
 	}
 	if r.RolledOut.IsZero() && replacesPods(steps) {
-		r.RolledOut = slices.MinFunc(steps, func(x, y scaling) int { return x.at.Compare(y.at) }).at
+		r.RolledOut = slices.MinFunc(steps, func(x, y replicaSetScaling) int { return x.at.Compare(y.at) }).at
 	}
 }
 
+// addRescales records the HPA's recent changes of the replica count. Without events it uses the status's lastScaleTime.
 func (r *Recent) addRescales(c *Cluster, h *HPA) {
 	for _, resize := range autoscale.Resizes(h.Events) {
 		if c.isRecent(resize.Last) && !resize.Last.Before(h.CreatedAt) {
 			r.Scalings = append(r.Scalings, Scaling{resize.Last, true, &resize.Size, resize.Reason, resize.Count})
 		}
 	}
-	if last := h.Reported().LastScaled; len(r.Scalings) == 0 && c.isRecent(last) {
+	last := h.Reported().LastScaled
+	if len(r.Scalings) == 0 && c.isRecent(last) {
 		r.Scalings = []Scaling{{At: last, ByHPA: true, Times: 1}}
 	}
 }

@@ -11,24 +11,26 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// MaxOverlappingHPAs is how many of an HPA's rivals are looked at. With more, it is replayed pod by pod only if asked about:
-// each would take a pass over the pods of all, to the end that its controller stops.
+// MaxOverlappingHPAs is how many overlapping HPAs are examined for one HPA. An HPA with more overlaps is replayed pod
+// by pod only if the user asked about its workload. Each such replay takes a pass over the pods of all those HPAs, only
+// to find that the controller stops because the selector is ambiguous.
 const MaxOverlappingHPAs = 10
 
-// selection is the pods that each HPA counts, and the reverse. What is the same for several is held once, so that
-// HPAs which all select each other's pods cost no more than those that do not.
+// selection maps each HPA to the pods that it selects, and each pod to the HPAs that select it. Equal sets are stored
+// once, so that HPAs which all select each other's pods cost no more than HPAs that do not overlap.
 type selection struct {
-	ofHPA    map[*snapshot.HPA]*snapshot.Selection
-	counters map[*snapshot.Pod]*counters
-	// sharing is, for a selection, the HPAs that count any of its pods.
+	ofHPA map[*snapshot.HPA]*snapshot.Selection
+	ofPod map[*snapshot.Pod]*hpaSet
+	// sharing caches, for a set of selected pods, the HPAs that select any of those pods.
 	sharing  map[*snapshot.Selection][]*snapshot.HPA
 	byTarget map[kube.ObjectRef]*snapshot.HPA
 }
 
-// counters are the HPAs that count a pod, by name.
-type counters struct {
+// hpaSet holds the HPAs that select a pod, sorted by name. Pods that are selected by the same HPAs share one set.
+type hpaSet struct {
 	hpas []*snapshot.HPA
-	// measured and scaling are worked out on first use.
+	// measured holds the replays of the HPAs, and scaling maps a pod to the HPA of its own workload. Both are computed
+	// on first use.
 	measured []*HPA
 	scaling  map[*snapshot.Pod]*HPA
 }
@@ -37,46 +39,47 @@ func byName(x, y *snapshot.HPA) int { return x.Compare(y.Key) }
 
 func selectionOf(facts *snapshot.Index) selection {
 	s := selection{
-		ofHPA: map[*snapshot.HPA]*snapshot.Selection{}, counters: map[*snapshot.Pod]*counters{},
+		ofHPA: map[*snapshot.HPA]*snapshot.Selection{}, ofPod: map[*snapshot.Pod]*hpaSet{},
 		sharing: map[*snapshot.Selection][]*snapshot.HPA{}, byTarget: map[kube.ObjectRef]*snapshot.HPA{},
 	}
 	for _, hpa := range slices.Backward(facts.HPAs) {
 		s.ofHPA[hpa] = facts.Selection(hpa.Namespace, hpa.Target)
 		s.byTarget[hpa.TargetID()] = hpa
 	}
-	// Each selector's HPAs join the counters of its pods. Pods that had the same before have the same after.
-	for _, alike := range groupBy(facts.HPAs, func(hpa *snapshot.HPA) *snapshot.Selection { return s.ofHPA[hpa] }) {
-		after := map[*counters]*counters{}
-		for _, pod := range s.ofHPA[alike[0]].Pods {
-			before := s.counters[pod]
+	// The HPAs with one selector are added together to the set of each pod that they select. Pods that shared a set
+	// before share the extended set afterwards.
+	for _, group := range groupBy(facts.HPAs, func(hpa *snapshot.HPA) *snapshot.Selection { return s.ofHPA[hpa] }) {
+		after := map[*hpaSet]*hpaSet{}
+		for _, pod := range s.ofHPA[group[0]].Pods {
+			before := s.ofPod[pod]
 			if after[before] == nil {
-				after[before] = &counters{hpas: slices.Concat(before.all(), alike)}
+				after[before] = &hpaSet{hpas: slices.Concat(before.all(), group)}
 			}
-			s.counters[pod] = after[before]
+			s.ofPod[pod] = after[before]
 		}
 	}
-	for c := range sets.New(slices.Collect(maps.Values(s.counters))...) {
+	for c := range sets.New(slices.Collect(maps.Values(s.ofPod))...) {
 		slices.SortStableFunc(c.hpas, byName)
 	}
 	return s
 }
 
-// all is empty for a pod that none counts.
-func (c *counters) all() []*snapshot.HPA {
+// all returns the HPAs in the set. The receiver is nil for a pod that no HPA selects.
+func (c *hpaSet) all() []*snapshot.HPA {
 	if c == nil {
 		return nil
 	}
 	return c.hpas
 }
 
-// counting returns the HPAs that count any of the pods, by name. The result is only read.
-func (s selection) counting(pods []*snapshot.Pod) (hpas []*snapshot.HPA) {
-	distinct := sets.New[*counters]()
+// selecting returns the HPAs that select any of the pods, sorted by name. The caller must not modify the result.
+func (s selection) selecting(pods []*snapshot.Pod) (hpas []*snapshot.HPA) {
+	distinct := sets.New[*hpaSet]()
 	for _, pod := range pods {
-		distinct.Insert(s.counters[pod])
+		distinct.Insert(s.ofPod[pod])
 	}
 	if len(distinct) == 1 {
-		return s.counters[pods[0]].all()
+		return s.ofPod[pods[0]].all()
 	}
 	for c := range distinct {
 		hpas = append(hpas, c.all()...)
@@ -85,8 +88,9 @@ func (s selection) counting(pods []*snapshot.Pod) (hpas []*snapshot.HPA) {
 	return slices.Compact(hpas)
 }
 
-// rivalsOf returns the first of the other HPAs that select some of its pods, and how many there are.
-func (s selection) rivalsOf(hpa *snapshot.HPA) (first []*snapshot.HPA, count int) {
+// overlapping returns up to MaxOverlappingHPAs other HPAs that select some of the HPA's pods, and the number of all
+// such HPAs.
+func (s selection) overlapping(hpa *snapshot.HPA) (first []*snapshot.HPA, count int) {
 	selected := s.ofHPA[hpa]
 	if selected == nil {
 		return nil, 0
@@ -94,40 +98,43 @@ func (s selection) rivalsOf(hpa *snapshot.HPA) (first []*snapshot.HPA, count int
 	sharing, known := s.sharing[selected]
 	if !known {
 		exists := func(pod *snapshot.Pod) bool { return pod.From != snapshot.FromUsage }
-		sharing = s.counting(slicex.Filter(selected.Pods, exists))
+		sharing = s.selecting(slicex.Filter(selected.Pods, exists))
 		s.sharing[selected] = sharing
 	}
-	first = slicex.Filter(sharing[:min(len(sharing), MaxOverlappingHPAs+1)], func(other *snapshot.HPA) bool { return other != hpa })
+	isOther := func(other *snapshot.HPA) bool { return other != hpa }
+	first = slicex.Filter(sharing[:min(len(sharing), MaxOverlappingHPAs+1)], isOther)
 	return first[:min(len(first), MaxOverlappingHPAs)], max(len(sharing)-1, 0)
 }
 
-// SelectingHPAs returns the HPAs that count any of the pods, by name.
+// SelectingHPAs returns the HPAs that select any of the pods, sorted by name.
 func (c *Cluster) SelectingHPAs(pods ...*Pod) []*HPA {
 	facts := make([]*snapshot.Pod, len(pods))
 	for i, pod := range pods {
 		facts[i] = pod.Pod
 	}
-	return c.HPAs(c.selection.counting(facts))
+	return c.HPAs(c.selection.selecting(facts))
 }
 
-// PodsSelectedBy returns the pods that any of the HPAs counts, by name.
+// PodsSelectedBy returns the pods that any of the HPAs selects, sorted by name.
 func (c *Cluster) PodsSelectedBy(hpas []*snapshot.HPA) (pods []*snapshot.Pod) {
 	seen := map[*snapshot.Selection]bool{nil: true}
 	for _, hpa := range hpas {
 		if selected := c.selection.ofHPA[hpa]; !seen[selected] {
-			seen[selected], pods = true, append(pods, selected.Pods...)
+			seen[selected] = true
+			pods = append(pods, selected.Pods...)
 		}
 	}
 	slices.SortFunc(pods, snapshot.ComparePods)
 	return slices.Compact(pods)
 }
 
-// selectingHPAsOf returns the HPAs that count the pod. Pods with the same ones share the slice.
+// selectingHPAsOf returns the HPAs that select the pod. Pods that are selected by the same HPAs share the slice.
 func (c *Cluster) selectingHPAsOf(pod *snapshot.Pod) []*HPA {
-	set := c.selection.counters[pod]
+	set := c.selection.ofPod[pod]
 	if set == nil {
 		return nil
-	} else if set.measured == nil {
+	}
+	if set.measured == nil {
 		set.measured = c.HPAs(set.hpas)
 	}
 	return set.measured
@@ -135,10 +142,11 @@ func (c *Cluster) selectingHPAsOf(pod *snapshot.Pod) []*HPA {
 
 // HPAScaling returns the HPA that scales the pod's own workload, or nil.
 func (c *Cluster) HPAScaling(pod *snapshot.Pod) *HPA {
-	set := c.selection.counters[pod]
+	set := c.selection.ofPod[pod]
 	if set == nil {
 		return nil
-	} else if set.scaling == nil {
+	}
+	if set.scaling == nil {
 		set.scaling = map[*snapshot.Pod]*HPA{}
 		for _, h := range slices.Backward(c.selectingHPAsOf(pod)) {
 			for _, own := range h.Own {
@@ -149,6 +157,7 @@ func (c *Cluster) HPAScaling(pod *snapshot.Pod) *HPA {
 	return set.scaling[pod]
 }
 
+// FirstSelectingHPA returns the first HPA by name that selects the pod, or nil.
 func (c *Cluster) FirstSelectingHPA(pod *snapshot.Pod) *HPA {
 	if hpas := c.selectingHPAsOf(pod); len(hpas) > 0 {
 		return hpas[0]

@@ -12,88 +12,125 @@ import (
 )
 
 const (
+	// StartupAge is the age below which a container's high usage may be its start-up.
 	StartupAge = 5 * time.Minute
-	// RecoverableAge is how long lifetime CPU still shows a start-up: the error of rate x age grows with the age.
+	// RecoverableAge is the age up to which a container's lifetime CPU time can still reveal a start-up that is over.
+	// The CPU time is compared with the present usage times the age, and the error of that estimate grows with the age.
 	RecoverableAge = 30 * time.Minute
 
-	SpikeFactor    = 2
-	spikeOfRequest = 1.5
-	// farAboveRequest is too much for a request that is merely too small.
-	farAboveRequest = 5
-	// A spike is at least this many millicores above what it is set against: half the request, within these.
-	leastSpikeMargin, SpikeMargin = 10, 50
-	pastSpikeFactor               = 2.5
-	// pastSpikeSeconds is the least cost at the full margin.
-	pastSpikeSeconds = 3
+	// SpikeFactor is the least ratio of a spike to the steady usage.
+	SpikeFactor = 2
+	// SpikeRequestFactor is the least ratio of a spike to the request. It applies if no older replica shows the steady
+	// usage.
+	SpikeRequestFactor = 1.5
+	// FarAboveRequestFactor is the ratio of usage to request that a merely undersized request no longer explains.
+	FarAboveRequestFactor = 5
 
-	promptlyReadyAfter = 10 * time.Second
+	// SpikeMarginRatio is the part of the request by which a spike must exceed the steady usage.
+	SpikeMarginRatio = 0.5
+	// MinSpikeMargin and SpikeMargin are the lower and the upper bound of that margin, in millicores.
+	MinSpikeMargin, SpikeMargin = 10, 50
+
+	// EndedSpikeFactor is the least ratio of a container's lifetime CPU time to what its present usage explains, for a
+	// spike that is over.
+	EndedSpikeFactor = 2.5
+	// EndedSpikeSeconds is the least extra CPU time of a spike that is over. It shrinks in proportion to the margin,
+	// but not below MinEndedSpikeSeconds.
+	EndedSpikeSeconds, MinEndedSpikeSeconds = 3, 1
 )
 
-// Startup is one container's spike of use as it starts, however it was seen. What is not known is zero.
+const (
+	// minLifetimeSeconds is the age below which a container's lifetime counters are too short to use.
+	minLifetimeSeconds = 5
+	// promptlyReadyAfter is so short a time that a pod which is Ready sooner cannot have waited for its start-up.
+	promptlyReadyAfter = 10 * time.Second
+	// slowedPeriodsRatio is the part of a start-up's CFS periods that must be throttled to say that the limit slowed
+	// the start-up.
+	slowedPeriodsRatio = 0.25
+	// startupThrottlingFactor is how many throttled periods a start-up can explain, for each period that it lasted.
+	// It is above 1 because only a lower bound of the start-up's length is known.
+	startupThrottlingFactor = 1.5
+)
+
+// Startup is the spike in one container's usage as the container starts. It comes from the running container or from a
+// timeline. A figure that is unknown is zero.
 type Startup struct {
 	Pod, Container string
 	Started        time.Time
 	Restarted      bool
 	Ongoing        bool
-	// Cost is the CPU seconds above steady use.
+	// Cost is the CPU time above the steady usage, in seconds.
 	Cost float64
-	// Lasted is the least that it can have taken.
+	// Lasted is a lower bound of how long the spike lasted.
 	Lasted time.Duration
 	Limit  *int64
-	// Stretched says that the limit made it longer.
+	// Stretched is true if the limit made the start-up take longer.
 	Stretched bool
 	Trigger   Trigger
-	// HPA is the one that counts the pod, or nil, and Counted what that made of the spike.
+	// HPA is the HPA that selects the pod, or nil. Counted says how that HPA treated the spike.
 	HPA     *HPA
 	Counted Counted
 
-	// These are from the running container. Settled is the use of older replicas, if there are any.
-	Age      time.Duration
-	Usage    int64
+	// These fields are set if the spike was measured on the running container.
+	Age   time.Duration
+	Usage int64
+	// Settled is the median usage of the older replicas, or nil if there are none.
 	Settled  *int64
 	Request  int64
 	Lifetime *Lifetime
 
-	// These are from a timeline.
+	// These fields are set if the spike comes from a timeline.
 	Peak, Steady float64
 
+	// margin is the result of MarginFor for the container.
 	margin float64
 }
 
-// Lifetime is a container's counters since it started.
+// Lifetime holds a container's counters since it started.
 type Lifetime struct {
 	Seconds, CPUSeconds, ThrottledPeriods float64
 }
 
-// At is the CPU seconds that a steady use would have added up to.
+// At returns the CPU seconds that a constant usage would have added up to over the container's life.
 func (l *Lifetime) At(millicores int64) float64 { return float64(millicores) / cpu.Core * l.Seconds }
 
-// Counted is what an HPA made of a spike.
+// Counted says whether an HPA counted a spike as load.
 type Counted int
 
-// The ways for an HPA to take a spike.
+// These are the ways in which an HPA can treat a spike.
 const (
+	// MayHaveCounted means that it is unknown whether an HPA counted the spike.
 	MayHaveCounted Counted = iota
+	// CountedAsLoad means that the pod was Ready during the spike, so the HPA counted the usage.
 	CountedAsLoad
+	// SetAside means that the HPA ignored the spike, because the pod was not Ready.
 	SetAside
+	// NotCountedYet means that the pod is Ready, and the HPA will count the spike with the next full sample.
 	NotCountedYet
 )
 
-// MarginFor scales with the service, so that a small one's spike shows and a large one's noise does not.
+// MarginFor returns the millicores by which a spike must exceed the steady usage. The margin grows with the request, or
+// else the limit, so that a small service's spike is found and a large service's noise is not.
 func MarginFor(request, limit *int64) float64 {
-	size := ptr.Deref(cmp.Or(request, limit), 2*SpikeMargin)
-	return min(max(float64(size)/2, leastSpikeMargin), SpikeMargin)
+	size := cmp.Or(request, limit)
+	if size == nil {
+		return SpikeMargin
+	}
+	return min(max(SpikeMarginRatio*float64(*size), MinSpikeMargin), SpikeMargin)
 }
 
-func IsSpike(use, steady, margin float64) bool {
-	return use >= SpikeFactor*steady && use-steady >= margin
+// IsSpike reports whether a usage is at least SpikeFactor times the steady usage, and above it by at least the margin.
+func IsSpike(usage, steady, margin float64) bool {
+	return usage >= SpikeFactor*steady && usage-steady >= margin
 }
 
-// A Job's work is all start-up, and the control plane's start is no workload's fault.
+// MayBeStarting reports whether start-up spikes are looked for in the pod. Terminating pods are exempt. So are the pods
+// of a Job, whose whole work is like a start-up, and the control plane, whose start is no workload's fault.
 func (p *Pod) MayBeStarting() bool {
 	return !p.Deleting && p.Component() == "" && (p.Owner == nil || p.Owner.Kind != "Job")
 }
 
+// startup returns the spike of the first container that has one, whether ongoing or over, or nil.
 func (c *Cluster) startup(p *Pod) *Startup {
 	if p.Phase != snapshot.Running || !p.MayBeStarting() {
 		return nil
@@ -115,12 +152,14 @@ func (c *Cluster) startup(p *Pod) *Startup {
 			Lifetime:  lifetimeOf(container),
 			margin:    MarginFor(container.Request, container.Limit),
 		}
-		use := cpu.ContainerUsage(p.Latest(), container.Name)
-		// Starvation lowers the usage too, and a starved pod that is above its request is not above its demand.
-		over := !p.MayBeStarved() && s.measureIfOver(use, container.Cgroup)
-		ongoing := !over && age < StartupAge && s.measureIfOngoing(use, p.Peers)
-		if over || ongoing && (s.Settled != nil || !Waits(p.View.Waiting)) {
-			s.Counted = s.countedOn(p.Pod)
+		usage := cpu.ContainerUsage(p.Latest(), container.Name)
+		// Starvation lowers the usage too, and would look like the end of a spike.
+		over := !p.MayBeStarved() && s.measureIfOver(usage, container.Cgroup)
+		ongoing := !over && age < StartupAge && s.measureIfOngoing(usage, p.Peers)
+		// Without older replicas to compare with, a pod that waits for a CPU may simply need more than its request.
+		mayBeDemand := s.Settled == nil && Waits(p.View.Waiting)
+		if over || ongoing && !mayBeDemand {
+			s.Counted = s.countedByHPA(p.Pod)
 			s.Trigger = c.Trigger(s, p.Namespace, p.Workload())
 			return s
 		}
@@ -134,55 +173,65 @@ func lifetimeOf(container *snapshot.Container) *Lifetime {
 	}
 	last := container.Cgroup.Counters[len(container.Cgroup.Counters)-1]
 	seconds := last.Time.Sub(container.StartedAt).Seconds()
-	if last.UsageSeconds == nil || seconds < 5 {
+	if last.UsageSeconds == nil || seconds < minLifetimeSeconds {
 		return nil
 	}
 	return &Lifetime{seconds, *last.UsageSeconds, ptr.Deref(last.ThrottledPeriods, 0)}
 }
 
-// measureIfOver looks for far more lifetime CPU than the present use explains.
-func (s *Startup) measureIfOver(use *int64, cgroup *snapshot.Cgroup) (found bool) {
-	if use == nil || s.Lifetime == nil {
+// measureIfOver reports whether the container has used far more CPU time than its present usage explains, which points
+// to a spike that is over. If so, it fills in the spike's figures.
+func (s *Startup) measureIfOver(usage *int64, cgroup *snapshot.Cgroup) (found bool) {
+	if usage == nil || s.Lifetime == nil {
 		return false
 	}
-	used, expected := s.Lifetime.CPUSeconds, s.Lifetime.At(*use)
-	if used-expected < max(pastSpikeSeconds*s.margin/SpikeMargin, 1) || used < pastSpikeFactor*expected {
+	used, expected := s.Lifetime.CPUSeconds, s.Lifetime.At(*usage)
+	minCost := max(EndedSpikeSeconds*s.margin/SpikeMargin, MinEndedSpikeSeconds)
+	if used-expected < minCost || used < EndedSpikeFactor*expected {
 		return false
 	}
-	s.Usage, s.Cost = *use, used-expected
+	s.Usage = *usage
+	s.Cost = used - expected
 	if s.Limit != nil {
 		seconds := min(s.Lifetime.Seconds, s.Cost*cpu.Core/float64(*s.Limit))
 		s.Lasted = time.Duration(seconds * float64(time.Second))
-		s.Stretched = s.Lifetime.ThrottledPeriods >= s.periodsAtLimit(cgroup)/4
+		s.Stretched = s.Lifetime.ThrottledPeriods >= slowedPeriodsRatio*s.periodsAtLimit(cgroup)
 	}
 	return true
 }
 
-// measureIfOngoing sets the present use against older replicas or, if there are none, the request.
-func (s *Startup) measureIfOngoing(use *int64, peers *Peers) (found bool) {
-	if use == nil && s.Lifetime != nil { // too new for the metrics API
-		use = new(int64(cpu.Core * s.Lifetime.CPUSeconds / s.Lifetime.Seconds))
+// measureIfOngoing fills in the figures of an ongoing spike, and reports whether there is one. It compares the present
+// usage with the older replicas or, if there are none, with the request.
+func (s *Startup) measureIfOngoing(usage *int64, peers *Peers) (found bool) {
+	if usage == nil && s.Lifetime != nil { // The container is too new for the metrics API.
+		usage = new(int64(cpu.Core * s.Lifetime.CPUSeconds / s.Lifetime.Seconds))
 	}
-	if use == nil {
+	if usage == nil {
 		return false
 	}
-	s.Usage, s.Settled = *use, peers.settledUsage(s.Container)
-	s.Ongoing, s.Lasted = true, s.Age
-	s.Stretched = ptr.Deref(cpu.Percent(use, s.Limit), 0) >= NearLimitPercent
+	s.Usage = *usage
+	s.Settled = peers.steadyUsage(s.Container)
+	s.Ongoing = true
+	s.Lasted = s.Age
+	s.Stretched = ptr.Deref(cpu.Percent(usage, s.Limit), 0) >= NearLimitPercent
 	if s.Settled != nil {
 		return IsSpike(float64(s.Usage), float64(*s.Settled), s.margin)
 	}
-	// A small request is often exceeded for good, so there the use must also be at the limit, or far above it.
-	excess, plain := float64(s.Usage-s.Request), s.Stretched || s.Usage >= farAboveRequest*s.Request
-	return s.Request > 0 && float64(s.Usage) >= spikeOfRequest*float64(s.Request) &&
-		(excess >= SpikeMargin || excess >= s.margin && plain)
+	// A small request is often exceeded permanently, so a small excess counts only if the usage is also near the limit
+	// or far above the request.
+	excess := float64(s.Usage - s.Request)
+	unmistakable := s.Stretched || s.Usage >= FarAboveRequestFactor*s.Request
+	return s.Request > 0 && float64(s.Usage) >= SpikeRequestFactor*float64(s.Request) &&
+		(excess >= SpikeMargin || excess >= s.margin && unmistakable)
 }
 
+// periodsAtLimit returns the number of CFS periods that the start-up lasted.
 func (s *Startup) periodsAtLimit(cgroup *snapshot.Cgroup) float64 {
-	return float64(s.Lasted.Microseconds()) / float64(max(1, ptr.Deref(cgroup.PeriodMicros, usualPeriodMicros)))
+	return float64(s.Lasted.Microseconds()) / float64(max(1, ptr.Deref(cgroup.PeriodMicros, defaultPeriodMicros)))
 }
 
-func (s *Startup) countedOn(pod *snapshot.Pod) Counted {
+// countedByHPA infers how the HPA treated the spike, from the time at which the pod became Ready.
+func (s *Startup) countedByHPA(pod *snapshot.Pod) Counted {
 	if s.HPA == nil {
 		return MayHaveCounted
 	}
@@ -191,13 +240,13 @@ func (s *Startup) countedOn(pod *snapshot.Pod) Counted {
 		return MayHaveCounted
 	}
 	readyAfter := ptr.Deref(pod.Ready, snapshot.Condition{}).Changed.Sub(s.Started)
-	pastGrace := s.Restarted && s.Started.Sub(pod.StartedAt) > s.HPA.Settings.CPUInit
+	pastCPUInitPeriod := s.Restarted && s.Started.Sub(pod.StartedAt) > s.HPA.Settings.CPUInit
 	switch {
 	case !pod.Ready.IsTrue() && !s.Restarted:
 		return SetAside
 	case s.Ongoing && s.HPA.SetsAside(pod) != nil:
 		return NotCountedYet
-	case s.Ongoing, pastGrace, readyAfter < promptlyReadyAfter, readyAfter < s.Lasted/2:
+	case s.Ongoing, pastCPUInitPeriod, readyAfter < promptlyReadyAfter, readyAfter < s.Lasted/2:
 		return CountedAsLoad
 	case s.Lasted > 0 && readyAfter >= s.Lasted:
 		return SetAside
@@ -205,11 +254,12 @@ func (s *Startup) countedOn(pod *snapshot.Pod) Counted {
 	return MayHaveCounted
 }
 
-// StartupAccountsFor reports whether a start-up that is over explains the throttling of a part of the pod.
+// StartupAccountsFor reports whether a start-up that is over explains the throttling of a container. The throttling's
+// window must reach back to the start-up, and must not hold many more throttled periods than the start-up lasted.
 func (p *Pod) StartupAccountsFor(part Limited) bool {
 	s := p.Startup
 	if s == nil || s.Container != part.Container {
-		s = p.PastStartup
+		s = p.pastStartup
 	}
 	container := p.Container(part.Container)
 	if s == nil || s.Ongoing || container == nil {
@@ -219,5 +269,5 @@ func (p *Pod) StartupAccountsFor(part Limited) bool {
 	sinceItEnded := p.Now.Sub(s.Started.Add(s.Lasted)).Seconds()
 	reachesBack := t.SinceStart || sinceItEnded < ptr.Deref(t.WindowSeconds, 0)+time.Minute.Seconds()
 	throttledPeriods := t.PercentOfPeriods * ptr.Deref(t.Periods, math.MaxInt32) / 100
-	return reachesBack && throttledPeriods <= 1.5*s.periodsAtLimit(container.Cgroup)
+	return reachesBack && throttledPeriods <= startupThrottlingFactor*s.periodsAtLimit(container.Cgroup)
 }

@@ -12,75 +12,80 @@ import (
 )
 
 const (
-	// hardlyThrottledPeriods would be 5% of a minute's periods, even if all of them fell in the last one.
+	// hardlyThrottledPeriods is the most throttled periods in a container's whole life that count as negligible. Even
+	// if all of them fell in the last minute, they would be only 5% of that minute's periods.
 	hardlyThrottledPeriods = 30
-	// calmPressurePercent is too little pressure to hide throttling that matters.
-	calmPressurePercent = 1
+	// lowPressurePercent is the CPU pressure below which no significant throttling is possible.
+	lowPressurePercent = 1
 )
 
-// cgroup is all that was read of one container's cgroup, or of a whole pod's.
+// cgroup holds all that was read about the cgroup of one container, or of a whole pod.
 type cgroup struct {
 	counters *snapshot.Cgroup
-	// growth is between the readings, or since the start if there is only one. It is nil without counters.
-	growth *cpu.Delta
-	// pressure is nil unless it is of the present.
+	// increase is the increase of the counters between the readings, or since the start if there is only one reading.
+	// It is nil without counters.
+	increase *cpu.Delta
+	// pressure is the kernel's CPU pressure (PSI). It is nil unless it is recent enough to describe the present.
 	pressure *snapshot.Pressure
 }
 
-// cgroupOf returns that of a container, or with nil that of the pod.
+// cgroupOf returns the cgroup of a container or, if the container is nil, of the pod.
 func cgroupOf(pod *snapshot.Pod, c *snapshot.Container, now time.Time) cgroup {
-	g, started := cgroup{counters: pod.Cgroup, pressure: pod.Pressure}, pod.StartedAt
+	g := cgroup{counters: pod.Cgroup, pressure: pod.Pressure}
+	started := pod.StartedAt
 	if c != nil {
 		g.counters, started = c.Cgroup, c.StartedAt
 	}
-	// A runtime class may be a sandbox, whose containers' cgroups are idle whatever the pod does.
+	// A runtime class may be a sandbox, in which the containers' cgroups are idle whatever the pod does. The pod's
+	// pressure is then used instead.
 	if c != nil && (pod.RuntimeClass == "" || c.Cgroup != nil && !pod.Sandboxed()) {
 		g.pressure = c.Pressure
 	}
 	if g.pressure != nil && now.Sub(g.pressure.Time) > snapshot.PresentWindow {
 		g.pressure = nil
 	}
-	g.growth = cpu.Increase(g.counters)
-	// A restart of the kubelet renews the start of a cgroup, and does not reset its counters.
-	if span := g.growth; span != nil && span.SinceStart && !started.IsZero() && span.Time.After(started) {
-		span.Window = max(span.Window, span.Time.Sub(started))
+	g.increase = cpu.Increase(g.counters)
+	// A restart of the kubelet resets the start time that is reported for a cgroup, but not the cgroup's counters.
+	if delta := g.increase; delta != nil && delta.SinceStart && !started.IsZero() && delta.Time.After(started) {
+		delta.Window = max(delta.Window, delta.Time.Sub(started))
 	}
 	return g
 }
 
-// readTwice reports whether the growth is between two readings.
-func (g cgroup) readTwice() bool { return g.growth != nil && !g.growth.SinceStart }
+// readTwice reports whether the increase was measured between two readings.
+func (g cgroup) readTwice() bool { return g.increase != nil && !g.increase.SinceStart }
 
-// young reports whether the cgroup's whole life lies within the present.
+// young reports whether the cgroup was read once, and is so new that its whole life counts as the present.
 func (g cgroup) young() bool {
-	return g.growth != nil && g.growth.SinceStart && g.growth.Window > 0 && g.growth.Window <= snapshot.PresentWindow
+	return g.increase != nil && g.increase.SinceStart &&
+		g.increase.Window > 0 && g.increase.Window <= snapshot.PresentWindow
 }
 
-func (g cgroup) calm() bool {
-	return g.pressure != nil && max(g.pressure.Avg10, g.pressure.Avg60) < calmPressurePercent
+func (g cgroup) hasLowPressure() bool {
+	return g.pressure != nil && max(g.pressure.Avg10, g.pressure.Avg60) < lowPressurePercent
 }
 
 func (g cgroup) hardlyEverThrottled() bool {
-	return g.growth.ThrottledPercent() != nil && g.growth.SinceStart &&
-		*g.growth.ThrottledPeriods <= hardlyThrottledPeriods
+	return g.increase.ThrottledPercent() != nil && g.increase.SinceStart &&
+		*g.increase.ThrottledPeriods <= hardlyThrottledPeriods
 }
 
 // lacksQuota reports whether the kubelet's counters show that the kernel enforces no limit.
 func (g cgroup) lacksQuota() bool {
 	return g.counters != nil && !g.counters.Increase && g.counters.QuotaMicros == nil &&
-		g.growth.ThrottledPercent() == nil
+		g.increase.ThrottledPercent() == nil
 }
 
-// throttling describes the present by the best figure that there is, or else the whole life. It is nil if there is
-// no figure. Low pressure counts as a figure of zero only if the cgroup is limited.
+// throttling returns the best available figure for the present throttling, or else the figure for the cgroup's whole
+// life, or else nil. Low pressure counts as a figure of zero only if the cgroup is limited.
 func (g cgroup) throttling(limited bool) *report.Throttling {
-	t := CountedThrottling(g.counters, g.growth)
+	t := CountedThrottling(g.counters, g.increase)
 	switch {
 	case t != nil && g.readTwice():
 	case t != nil && t.PercentOfPeriods == 0 && !g.young():
-		// The counters themselves show this, so it needs no other evidence.
+		// The counters show that the cgroup was never throttled, so no other evidence is needed.
 		t = ruledOut(g.counters, "", snapshot.PresentWindow)
-	case g.calm() && limited && !g.lacksQuota():
+	case g.hasLowPressure() && limited && !g.lacksQuota():
 		t = ruledOut(g.counters, report.NoPressure, time.Minute)
 	case t != nil && g.young():
 		t.SinceStart = false
@@ -94,26 +99,27 @@ func (g cgroup) throttling(limited bool) *report.Throttling {
 	return t
 }
 
-// CountedThrottling is nil unless the span has periods.
-func CountedThrottling(counters *snapshot.Cgroup, span *cpu.Delta) *report.Throttling {
-	percent := span.ThrottledPercent()
+// CountedThrottling returns the throttling that an increase of the counters shows, or nil if no periods were counted.
+func CountedThrottling(counters *snapshot.Cgroup, delta *cpu.Delta) *report.Throttling {
+	percent := delta.ThrottledPercent()
 	if percent == nil {
 		return nil
 	}
-	t := underQuota(counters, span.Window)
-	t.PercentOfPeriods, t.Periods = *percent, span.Periods
-	t.ThrottledSeconds, t.SinceStart = span.ThrottledSeconds, span.SinceStart
+	t := newThrottling(counters, delta.Window)
+	t.PercentOfPeriods, t.Periods = *percent, delta.Periods
+	t.ThrottledSeconds, t.SinceStart = delta.ThrottledSeconds, delta.SinceStart
 	return t
 }
 
+// ruledOut returns a throttling of zero, with the evidence that rules throttling out.
 func ruledOut(counters *snapshot.Cgroup, by report.Evidence, window time.Duration) *report.Throttling {
-	t := underQuota(counters, window)
+	t := newThrottling(counters, window)
 	t.RuledOutBy = by
 	return t
 }
 
-// underQuota starts a figure with its window and its quota. The counters may be nil.
-func underQuota(counters *snapshot.Cgroup, window time.Duration) *report.Throttling {
+// newThrottling returns a figure in which only the window, the quota and the period are set. The counters may be nil.
+func newThrottling(counters *snapshot.Cgroup, window time.Duration) *report.Throttling {
 	t := &report.Throttling{WindowSeconds: Positive(window.Seconds())}
 	if counters != nil {
 		t.QuotaMilliseconds = Positive(float64(ptr.Deref(counters.QuotaMicros, 0)) / 1000)
@@ -122,7 +128,8 @@ func underQuota(counters *snapshot.Cgroup, window time.Duration) *report.Throttl
 	return t
 }
 
-// worseThrottling prefers the higher figure. Between equal ones it prefers the one that was higher earlier.
+// worseThrottling returns the higher of two figures, either of which may be nil. If they are equal, it returns the
+// figure with more throttling over the cgroup's whole life.
 func worseThrottling(x, y *report.Throttling) *report.Throttling {
 	switch {
 	case x == nil:
@@ -136,10 +143,10 @@ func worseThrottling(x, y *report.Throttling) *report.Throttling {
 	return x
 }
 
-// isPresent reports whether there is a figure, and it describes the present.
+// isPresent reports whether a throttling figure exists and describes the present, as opposed to a whole life.
 func isPresent(t *report.Throttling) bool { return t != nil && !t.SinceStart }
 
-// addReportedThrottling gives each container that has no counters the throttling from its last alert.
+// addReportedThrottling gives each container without counters the throttling that its last alert reported.
 func (p *Pod) addReportedThrottling() {
 	v := &p.View
 	for _, reported := range slices.Backward(p.ReportedThrottling) {

@@ -10,7 +10,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// PodTrends is the course of the pods during a watch, then of those that have gone, then their workloads' scaling.
+// PodTrends returns the usage series of the pods during a watch. The series of pods that have gone follow, and then the
+// scaling of the workloads. It returns nil outside a watch.
 func (c *Cluster) PodTrends(pods []*snapshot.Pod) (trends []report.Trend) {
 	watch := c.Facts.Watch
 	if watch == nil {
@@ -66,7 +67,8 @@ func usageSeries(samples []snapshot.Sample) (series []report.Point) {
 	return series
 }
 
-// NodeTrends is the course of the nodes during a watch. A single node is followed by its pods, the busiest first.
+// NodeTrends returns the usage series of the nodes during a watch. If there is only one node, the series of its pods
+// follow, the busiest first. It returns nil outside a watch.
 func (c *Cluster) NodeTrends(nodes []*Node) (trends []report.Trend) {
 	if c.Facts.Watch == nil {
 		return nil

@@ -9,10 +9,12 @@ import (
 )
 
 const (
-	// A container starts within this time of its cause, which allows for scheduling and pulling an image.
+	// startDelay is the longest time from a scale-up to the start of a container. It allows for scheduling the pod and
+	// pulling its image.
 	startDelay = 90 * time.Second
-	clockSlack = 5 * time.Second
-	// RolloutLength is how long after its ReplicaSet a pod is still taken as part of the rollout.
+	// clockSkew is how long after a start its cause may be recorded, because clocks differ.
+	clockSkew = 5 * time.Second
+	// RolloutLength is how long after the creation of its ReplicaSet a new pod still counts as part of the rollout.
 	RolloutLength = 10 * time.Minute
 )
 
@@ -26,7 +28,7 @@ type Trigger struct {
 // TriggerKind is a cause for a container to start.
 type TriggerKind int
 
-// The causes.
+// These are the causes of a start.
 const (
 	UnknownTrigger TriggerKind = iota
 	ByRestart
@@ -35,12 +37,14 @@ const (
 	ByScaleUp
 )
 
-func (s *Startup) shortlyAfter(t time.Time, within time.Duration) bool {
-	return !t.IsZero() && t.Before(s.Started.Add(clockSlack)) && s.Started.Sub(t) < within
+// startedWithin reports whether the container started within the given duration after t.
+func (s *Startup) startedWithin(t time.Time, within time.Duration) bool {
+	return !t.IsZero() && t.Before(s.Started.Add(clockSkew)) && s.Started.Sub(t) < within
 }
 
-func (s *Startup) isOf(replicaSet string) bool { return strings.HasPrefix(s.Pod, replicaSet+"-") }
+func (s *Startup) belongsTo(replicaSet string) bool { return strings.HasPrefix(s.Pod, replicaSet+"-") }
 
+// Trigger returns why the container of a spike started. The workload may be nil.
 func (c *Cluster) Trigger(s *Startup, namespace string, workload *snapshot.Ref) Trigger {
 	revision := c.revisionBefore(s, namespace)
 	switch {
@@ -57,30 +61,33 @@ func (c *Cluster) Trigger(s *Startup, namespace string, workload *snapshot.Ref) 
 	return Trigger{Kind: s.triggerIn(events)}
 }
 
+// revisionBefore returns the pod's ReplicaSet if it was created shortly before the container started, or else nil.
 func (c *Cluster) revisionBefore(s *Startup, namespace string) *snapshot.Revision {
 	for i, r := range c.Facts.Revisions {
-		if r.Namespace == namespace && s.isOf(r.Name) && s.shortlyAfter(r.CreatedAt, RolloutLength) {
+		if r.Namespace == namespace && s.belongsTo(r.Name) && s.startedWithin(r.CreatedAt, RolloutLength) {
 			return &c.Facts.Revisions[i]
 		}
 	}
 	return nil
 }
 
-// followsHPA reports whether the HPA grew just before the start, and after any rollout began.
+// followsHPA reports whether the HPA scaled up just before the container started, and after any rollout began.
 func (s *Startup) followsHPA(revision *snapshot.Revision) bool {
 	return s.HPA != nil && slices.ContainsFunc(s.HPA.Events, func(e snapshot.Event) bool {
 		grew := e.Reason == snapshot.Rescaled && !strings.Contains(e.Message, "below target")
-		return grew && s.shortlyAfter(e.Last, startDelay) && (revision == nil || e.Last.After(revision.CreatedAt))
+		return grew && s.startedWithin(e.Last, startDelay) && (revision == nil || e.Last.After(revision.CreatedAt))
 	})
 }
 
+// triggerIn finds the cause in a Deployment's events. A scale-up of the pod's ReplicaSet is part of a rollout if
+// another ReplicaSet was scaled down at about the same time.
 func (s *Startup) triggerIn(events []snapshot.Event) TriggerKind {
 	var ownGrew, otherShrank bool
 	for _, step := range scalingsIn(events) {
 		if step.up {
-			ownGrew = ownGrew || s.isOf(step.replicaSet) && s.shortlyAfter(step.at, startDelay)
+			ownGrew = ownGrew || s.belongsTo(step.replicaSet) && s.startedWithin(step.at, startDelay)
 		} else {
-			otherShrank = otherShrank || !s.isOf(step.replicaSet) && step.at.Sub(s.Started).Abs() < RolloutLength
+			otherShrank = otherShrank || !s.belongsTo(step.replicaSet) && step.at.Sub(s.Started).Abs() < RolloutLength
 		}
 	}
 	switch {

@@ -10,30 +10,33 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// VPAs are those of one workload.
+// VPAs holds the VPAs of one workload.
 type VPAs struct {
 	All []*snapshot.VPA
-	// Read says that there are no others. Without it, a pod's own note of a VPA is believed.
+	// Read is true if the namespace's VPAs were listed. If they were not, a VPA's annotation on a pod is trusted.
 	Read bool
-	// LimitRanges are those that it fits its recommendations to.
+	// LimitRanges are the LimitRanges to which a VPA fits its recommendations.
 	LimitRanges []*snapshot.LimitRange
 }
 
-// VPAHold is a VPA's part in one container's CPU.
+// VPAHold describes how a VPA controls the CPU of one container.
 type VPAHold struct {
 	Name string
-	// SetsRequest is false of one that only boosts. With SetsLimit, the limit keeps the template's ratio to it.
+	// SetsRequest is false if the VPA only boosts the start-up. SetsLimit is true if the VPA also sets the limit, which
+	// then keeps the template's ratio to the request.
 	SetsRequest, SetsLimit bool
-	// Request is what a new pod gets, if that is known.
+	// Request is the request that a new pod gets, or nil if that is unknown.
 	Request *int64
-	// Recommended says that Request is the VPA's recommendation, which admission has yet to fit to its bounds.
+	// Recommended is true if Request is the VPA's raw recommendation, which admission still has to fit to the bounds.
 	Recommended bool
 	policy      snapshot.VPAPolicy
-	// Unboosted is set while the container's start is boosted. It has the figures from before the VPA's admission.
+	// Unboosted is set while the container's start-up is boosted. It holds the request and the limit from before the
+	// VPA changed them.
 	Unboosted *snapshot.Resources
 }
 
-// vpasOf also takes one that the pod names, which may target the workload's own owner. The pod may be nil.
+// vpasOf returns the VPAs that target the workload. If there are none, it looks up the VPA that the pod's annotation
+// names, which may target the workload's owner. The pod may be nil.
 func (c *Cluster) vpasOf(namespace string, workload snapshot.Ref, pod *snapshot.Pod) VPAs {
 	v := VPAs{All: c.Facts.VPAsOf(workload.In(namespace)), LimitRanges: c.rulesOf(namespace).LimitRanges}
 	if name := vpaNamedBy(pod); name != "" && len(v.All) == 0 {
@@ -50,31 +53,33 @@ func vpaNamedBy(pod *snapshot.Pod) string {
 	return pod.VPA()
 }
 
-// Of is nil if no VPA has a part in the container's CPU.
+// Of returns how a VPA controls the container's CPU, or nil if no VPA does.
 func (v VPAs) Of(c *snapshot.Container) *VPAHold {
-	noted := ptr.Deref(c.Adjusted, snapshot.Adjustment{})
-	hold := &VPAHold{Name: noted.VPA, Request: c.Request}
-	if noted.VPA != "" && noted.Was != nil {
-		hold.Unboosted, hold.Request = noted.Was, noted.Was.Request
+	annotation := ptr.Deref(c.Adjusted, snapshot.Adjustment{})
+	control := &VPAHold{Name: annotation.VPA, Request: c.Request}
+	if annotation.VPA != "" && annotation.Was != nil {
+		control.Unboosted, control.Request = annotation.Was, annotation.Was.Request
 	}
 	i := slices.IndexFunc(v.All, func(vpa *snapshot.VPA) bool { return vpa.For(c).Sets(snapshot.CPU) })
 	switch {
 	case i >= 0:
 		policy := v.All[i].For(c)
-		hold.Name, hold.SetsRequest, hold.SetsLimit = v.All[i].Name, true, !policy.RequestsOnly
-		hold.Request, hold.Recommended = cmp.Or(policy.Recommended, hold.Request), policy.Recommended != nil
-		hold.policy = policy.VPAPolicy
-	case hold.Unboosted != nil:
-	case noted.VPA != "" && len(v.All) == 0 && !v.Read:
-		hold.SetsRequest, hold.SetsLimit = true, noted.SetLimit
+		control.Name, control.SetsRequest, control.SetsLimit = v.All[i].Name, true, !policy.RequestsOnly
+		control.Request = cmp.Or(policy.Recommended, control.Request)
+		control.Recommended = policy.Recommended != nil
+		control.policy = policy.VPAPolicy
+	case control.Unboosted != nil:
+	case annotation.VPA != "" && len(v.All) == 0 && !v.Read:
+		control.SetsRequest, control.SetsLimit = true, annotation.SetLimit
 	default:
 		return nil
 	}
-	return hold
+	return control
 }
 
-// withRequest gives a container another request as a VPA does.
-func withRequest(c *snapshot.Container, request int64, movesLimit bool) {
+// setRequest changes a container's request as a VPA does. If movesLimit is true, the limit keeps its ratio to the
+// request. Otherwise the limit stays, and caps the request.
+func setRequest(c *snapshot.Container, request int64, movesLimit bool) {
 	switch {
 	case c.Limit == nil:
 	case movesLimit:
@@ -85,19 +90,21 @@ func withRequest(c *snapshot.Container, request int64, movesLimit bool) {
 	c.Request, c.RequestFollows = &request, false
 }
 
-// limitFor is the limit that keeps its ratio to the container's request. It is zero if the container has none.
+// limitFor returns the limit that goes with a new request if the container's ratio of limit to request is kept. It
+// returns zero if the container has no limit.
 func limitFor(c *snapshot.Container, request int64) int64 {
-	switch was := ptr.Deref(c.Request, 0); {
+	oldRequest := ptr.Deref(c.Request, 0)
+	switch {
 	case c.Limit == nil:
 		return 0
-	case was == 0:
+	case oldRequest == 0:
 		return request
 	default:
-		return scaled(request, *c.Limit, was)
+		return scaled(request, *c.Limit, oldRequest)
 	}
 }
 
-// AtStart is the pod with any boost, which is what admission sees.
+// AtStart returns the spec with any start-up boost applied, which is the spec that quotas and LimitRanges see.
 func (v VPAs) AtStart(next *snapshot.PodSpec) *snapshot.PodSpec {
 	boosted := next.Clone()
 	for _, vpa := range v.All {
@@ -110,21 +117,22 @@ func (v VPAs) AtStart(next *snapshot.PodSpec) *snapshot.PodSpec {
 			if policy.RequestsOnly && c.Limit != nil && request > *c.Limit {
 				request = max(*c.Limit-1, 1) // The VPA stays just below the limit, which keeps the QoS class.
 			}
-			withRequest(c, request, !policy.RequestsOnly)
+			setRequest(c, request, !policy.RequestsOnly)
 		}
 	}
 	return boosted
 }
 
-// AfterBoost returns the settings that a boosted container of the pod will have. It is nil if the VPA was not read.
+// AfterBoost returns the request and the limit that the named container will have when its boost is over. It returns
+// nil if the VPA was not read.
 func (v VPAs) AfterBoost(pod *snapshot.Pod, name string) *snapshot.Resources {
 	if len(v.All) == 0 {
 		return nil
 	}
 	spec := pod.Clone()
 	for _, c := range spec.LongRunning() {
-		if hold := v.Of(c); hold != nil && hold.Unboosted != nil {
-			c.Request, c.Limit = hold.Unboosted.Request, hold.Unboosted.Limit
+		if control := v.Of(c); control != nil && control.Unboosted != nil {
+			c.Request, c.Limit = control.Unboosted.Request, control.Unboosted.Limit
 		}
 	}
 	v.admit(spec, v.Of)

@@ -8,10 +8,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// admit gives a pod, which has its defaults, the CPU that the VPA's admission controller would, before any boost.
-// That fits the recommendations first to the LimitRanges' bounds for a pod, then to those for a container, and last
-// to the VPA's own, which therefore win.
-func (v VPAs) admit(spec *snapshot.PodSpec, holdOf func(*snapshot.Container) *VPAHold) {
+// admit sets the CPU of a pod as the VPA's admission controller would, apart from any boost. The spec must already have
+// its defaults. The recommendations are fitted first to the LimitRanges' bounds for a pod, then to their bounds for a
+// container, and last to the VPA's own bounds, which therefore win.
+func (v VPAs) admit(spec *snapshot.PodSpec, controlOf func(*snapshot.Container) *VPAHold) {
 	var all []*vpaSizing
 	recommends := false
 	for _, c := range spec.LongRunning() {
@@ -19,8 +19,9 @@ func (v VPAs) admit(spec *snapshot.PodSpec, holdOf func(*snapshot.Container) *VP
 			continue
 		}
 		s := &vpaSizing{Container: c, request: ptr.Deref(c.Request, 0)}
-		if hold := holdOf(c); hold != nil && hold.SetsRequest && hold.Request != nil {
-			s.hold, s.request, recommends = hold, *hold.Request, recommends || hold.Recommended
+		if control := controlOf(c); control != nil && control.SetsRequest && control.Request != nil {
+			s.control, s.request = control, *control.Request
+			recommends = recommends || control.Recommended
 		}
 		all = append(all, s)
 	}
@@ -31,24 +32,24 @@ func (v VPAs) admit(spec *snapshot.PodSpec, holdOf func(*snapshot.Container) *VP
 	}
 	for _, s := range all {
 		switch {
-		case s.hold != nil && s.hold.Recommended:
+		case s.control != nil && s.control.Recommended:
 			s.fitToContainer(ofContainer)
-			s.request = within(s.request, s.hold.policy.MinAllowed, s.hold.policy.MaxAllowed)
-			withRequest(s.Container, s.request, s.hold.SetsLimit)
-		case s.hold != nil:
-			withRequest(s.Container, *s.hold.Request, s.hold.SetsLimit)
+			s.request = clamp(s.request, s.control.policy.MinAllowed, s.control.policy.MaxAllowed)
+			setRequest(s.Container, s.request, s.control.SetsLimit)
+		case s.control != nil:
+			setRequest(s.Container, *s.control.Request, s.control.SetsLimit)
 		}
 	}
 }
 
-// vpaSizing is a container with the request that it is about to get. hold is nil if no VPA sets that.
+// vpaSizing is a container with the request that it is about to get. control is nil if no VPA sets the request.
 type vpaSizing struct {
 	*snapshot.Container
-	hold    *VPAHold
+	control *VPAHold
 	request int64
 }
 
-// bounds are the tightest of all LimitRanges, for a pod and for a container.
+// bounds returns the tightest bounds of all LimitRanges, for a pod and for a container.
 func (v VPAs) bounds() (ofPod, ofContainer snapshot.Bounds) {
 	for _, limitRange := range v.LimitRanges {
 		for _, item := range limitRange.Items {
@@ -67,14 +68,17 @@ func (v VPAs) bounds() (ofPod, ofContainer snapshot.Bounds) {
 	return ofPod, ofContainer
 }
 
-// fitToPod scales all requests alike, until their sum reaches the minimum or that of their limits fits the maximum.
+// fitToPod scales all requests by one factor, so that their sum reaches the pod's minimum, or the sum of the resulting
+// limits fits the pod's maximum.
 func fitToPod(all []*vpaSizing, bounds snapshot.Bounds) {
 	var requests, limits int64
 	for _, s := range all {
-		requests, limits = requests+s.request, limits+limitFor(s.Container, s.request)
+		requests += s.request
+		limits += limitFor(s.Container, s.request)
 	}
+	least, most := ptr.Deref(bounds.Min, 0), ptr.Deref(bounds.Max, 0)
 	for _, s := range all {
-		switch least, most := ptr.Deref(bounds.Min, 0), ptr.Deref(bounds.Max, 0); {
+		switch {
 		case limits == 0 || requests == 0:
 		case requests < least:
 			s.request = int64(math.Ceil(float64(s.request) * float64(least) / float64(requests)))
@@ -84,19 +88,20 @@ func fitToPod(all []*vpaSizing, bounds snapshot.Bounds) {
 	}
 }
 
-// fitToContainer keeps the request at the minimum or above, and the limit that follows from it at the maximum or below.
+// fitToContainer adjusts the request so that it reaches the minimum, and the resulting limit fits the maximum.
 func (s *vpaSizing) fitToContainer(bounds snapshot.Bounds) {
 	most := bounds.Max
 	if s.Limit == nil || *s.Limit == 0 {
 		most = nil
-	} else if was := ptr.Deref(s.Request, 0); most != nil && was > 0 {
-		most = new(scaled(*most, was, *s.Limit))
+	} else if oldRequest := ptr.Deref(s.Request, 0); most != nil && oldRequest > 0 {
+		most = new(scaled(*most, oldRequest, *s.Limit))
 	}
-	s.request = within(s.request, bounds.Min, most)
+	s.request = clamp(s.request, bounds.Min, most)
 }
 
-// within lets the upper bound win. A bound that is absent or zero does not apply.
-func within(amount int64, least, most *int64) int64 {
+// clamp returns the amount, moved into the bounds. If the bounds conflict, the upper bound wins. A bound that is nil or
+// zero does not apply.
+func clamp(amount int64, least, most *int64) int64 {
 	amount = max(amount, ptr.Deref(least, 0))
 	if ptr.Deref(most, 0) > 0 {
 		amount = min(amount, *most)
@@ -104,7 +109,7 @@ func within(amount int64, least, most *int64) int64 {
 	return amount
 }
 
-// scaled is amount x to / from, rounded down.
+// scaled returns amount * to / from, rounded down.
 func scaled(amount, to, from int64) int64 {
 	return int64(min(float64(amount)*float64(to)/float64(from), snapshot.MaxFigure))
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// underVPA has a template with a request of 400m and a limit of 1000m, and a VPA that recommends 820m.
+// underVPA returns a cluster whose template has a request of 400m and a limit of 1000m, and whose VPA recommends 820m.
 func underVPA(policy snapshot.VPAPolicy) *fixture.Cluster {
 	s := fixture.New()
 	s.Template()
@@ -42,8 +42,8 @@ func TestWhatAVPAGivesANewPod(t *testing.T) {
 	} {
 		s := underVPA(c.policy)
 		s.LimitRange(snapshot.Bounds{}).LimitRanges[0].Items[0] = c.bounds
-		around := measure.New(s.Index(), 0).NamespacePolicy(snapshot.Object{Namespace: "shop", Ref: s.HPA.Target}, s.Pods)
-		got := around.VPAs.AtStart(around.Next(around.Draft(s.Template()))).Containers[0]
+		policy := measure.New(s.Index(), 0).NamespacePolicy(s.Deployment.Object, s.Pods)
+		got := policy.VPAs.AtStart(policy.Next(policy.Draft(s.Template()))).Containers[0]
 		if *got.Request != c.request || *got.Limit != c.limit {
 			t.Errorf("%s: got %d and %d", name, *got.Request, *got.Limit)
 		}

@@ -12,25 +12,26 @@ import (
 )
 
 const (
-	// undilutedAge is a life so short that a mean over it cannot hide what began a minute ago.
+	// undilutedAge is the age up to which a lifetime mean cannot hide throttling that began a minute ago.
 	undilutedAge = 2 * time.Minute
-	// notableWaitPercent is a wait over a container's life that is worth a look at the present, even on a quiet node.
+	// notableWaitPercent is the lifetime wait for a CPU from which the present wait is measured, even if the node is
+	// not full.
 	notableWaitPercent = 5
 )
 
-// Wanted returns the further reads that could change what is said of the pods. A view that does not show
-// throttling passes false, and then only their wait for a CPU counts.
+// Wanted returns the further reads that could change the report on the pods. A view that does not show throttling
+// passes false, and then no read is made only to measure throttling.
 func (c *Cluster) Wanted(pods []*snapshot.Pod, throttling bool) (wanted snapshot.Wanted) {
 	var contended []*Pod
 	for _, p := range c.Pods(pods, "", nil) {
 		if p.Phase != snapshot.Running {
 			continue
 		}
-		counted := len(p.Cgroups()) > 0
+		hasCounters := len(p.Cgroups()) > 0
 		switch {
-		case !counted && (p.Stalled() != nil || p.mayShowStartup() || throttling && p.needsCounters()):
+		case !hasCounters && (p.Stalled() != nil || p.mayShowStartup() || throttling && p.needsCounters()):
 			wanted.Counters = append(wanted.Counters, p.Pod)
-		case counted && (p.waitingUndecided() || throttling && p.throttlingUndecided()):
+		case hasCounters && (p.waitingUndecided() || throttling && p.throttlingUndecided()):
 			wanted.SecondReading = append(wanted.SecondReading, p.Pod)
 		}
 		if p.MayBeHot() {
@@ -53,8 +54,8 @@ func (c *Cluster) Wanted(pods []*snapshot.Pod, throttling bool) (wanted snapshot
 	return wanted
 }
 
-// needsCounters reports whether something about the pod shows only on cAdvisor's page: throttling that the pressure
-// does not rule out, whether a limit has a quota, or a sandbox.
+// needsCounters reports whether only cAdvisor's counters can answer a question about the pod: whether it is throttled,
+// whether a limit is enforced, or whether it runs in a sandbox.
 func (p *Pod) needsCounters() bool {
 	nearLimit := func(part Limited) bool { return ptr.Deref(part.PercentOf.Limit, 0) >= NearLimitPercent }
 	unenforced := func(k report.Container) bool { return k.Unenforced }
@@ -67,14 +68,14 @@ func (p *Pod) mayShowStartup() bool {
 	return p.MayBeStarting() && p.Now.Sub(lastContainerStart(p.Pod)) <= RecoverableAge
 }
 
-// throttlingUndecided reports whether a second reading would tell more of the pod's throttling than the first.
+// throttlingUndecided reports whether a second reading is needed to know the pod's present throttling.
 func (p *Pod) throttlingUndecided() bool {
 	return len(p.Outgrown) > 0 || slices.ContainsFunc(p.Limited(), func(part Limited) bool {
 		t := part.Throttling
 		if t == nil || t.RuledOutBy != "" || t.LifetimePercentOfPeriods != nil {
 			return false
 		}
-		// A mean over some minutes that is not high may hide throttling that has just begun.
+		// A low mean over several minutes may hide throttling that has just begun.
 		throttledPeriods := t.PercentOfPeriods * ptr.Deref(t.Periods, 0) / 100
 		diluted := ptr.Deref(t.WindowSeconds, 0) > undilutedAge.Seconds() &&
 			t.PercentOfPeriods < ThrottledWarningPercent && throttledPeriods > hardlyThrottledPeriods
@@ -82,12 +83,13 @@ func (p *Pod) throttlingUndecided() bool {
 	})
 }
 
-// waitingUndecided reports whether a second reading would tell more of the pod's wait for a CPU than the first.
+// waitingUndecided reports whether a second reading is needed to know the pod's present wait for a CPU.
 func (p *Pod) waitingUndecided() bool {
 	return slices.ContainsFunc(p.LongRunning(), func(c *snapshot.Container) bool {
-		g, w := cgroupOf(p.Pod, c, p.Now), p.containerView(c.Name).Waiting
+		g := cgroupOf(p.Pod, c, p.Now)
+		w := p.containerView(c.Name).Waiting
 		switch {
-		case g.growth == nil, g.readTwice(), !cpu.HasPressure(g.counters):
+		case g.increase == nil, g.readTwice(), !cpu.HasPressure(g.counters):
 			return false
 		case w == nil:
 			return true
@@ -95,8 +97,9 @@ func (p *Pod) waitingUndecided() bool {
 			return g.pressure != nil && Waits(recentPressure(g.pressure)) ||
 				g.pressure == nil && (p.Load.Full() || w.PercentOfTime >= notableWaitPercent)
 		case g.young() && g.pressure != nil && !Waits(w):
-			// The pressure has risen since the start, and the counters do not yet say why.
-			lifetime := 100 * *g.growth.WaitingSeconds / g.growth.Window.Seconds()
+			// If the pressure is far above its lifetime mean, only a second reading can show whether the cause is
+			// throttling.
+			lifetime := 100 * *g.increase.WaitingSeconds / g.increase.Window.Seconds()
 			return g.pressure.Avg10-lifetime >= StarvedPercent
 		}
 		return false

@@ -12,24 +12,27 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Workload is those pods of one object that were asked about, or a pod with no owner.
+// Workload holds the pods of one object that the user asked about, with their figures. A pod without an owner is a
+// Workload of its own.
 type Workload struct {
 	snapshot.Group
 	View report.Workload
-	// Members are its measured pods, and Serving those that hold CPU and are not on their way out.
+	// Members are the measured pods. Serving are the members that are neither finished nor terminating.
 	Members, Serving []*Pod
-	// Facts is nil if the object itself was not read.
+	// Facts is the workload object from the snapshot. It is nil if only the pods were read.
 	Facts *snapshot.Workload
-	// HPA is the one that scales it, or else the first that counts its pods, or nil.
+	// HPA is the HPA that scales the workload, or else the first HPA that selects its pods, or nil.
 	HPA *HPA
-	// Successor is set if it rests at 0, and only lends its template to this other workload.
+	// Successor is set if the workload is kept at 0 replicas and only provides the template for another workload, such
+	// as a Flagger primary or an Argo Rollout. It names that other workload.
 	Successor *snapshot.Ref
-	// AdmissionFailure is set if its pods are refused.
+	// AdmissionFailure is set if the workload's pods are refused.
 	AdmissionFailure *AdmissionFailure
 	Recent           Recent
 }
 
-// Workloads measures the groups by their measured pods. It leaves out one whose pods were all passed over.
+// Workloads measures each group from its measured pods. It leaves out a group that has pods if none of them was
+// measured.
 func (c *Cluster) Workloads(groups []snapshot.Group, measured []*Pod) (workloads []*Workload) {
 	byFacts := make(map[*snapshot.Pod]*Pod, len(measured))
 	for _, p := range measured {
@@ -46,7 +49,8 @@ func (c *Cluster) Workloads(groups []snapshot.Group, measured []*Pod) (workloads
 			continue
 		}
 		w.Serving = slicex.Filter(w.Members, func(p *Pod) bool { return !p.Finished() && !p.Deleting })
-		w.HPA, w.AdmissionFailure = c.hpaOf(w), c.AdmissionFailure(w.Owner())
+		w.HPA = c.hpaOf(w)
+		w.AdmissionFailure = c.AdmissionFailure(w.Owner())
 		w.Successor = c.Facts.Successor(w.Facts)
 		w.measure(c)
 		w.Recent = c.recent(w)
@@ -55,7 +59,7 @@ func (c *Cluster) Workloads(groups []snapshot.Group, measured []*Pod) (workloads
 	return workloads
 }
 
-// Owner is the workload itself or, for a pod that was picked from among its replicas, theirs.
+// Owner returns the workload itself or, if the user picked one pod by name, the workload of that pod.
 func (w *Workload) Owner() snapshot.Object {
 	owner := w.Object
 	if len(w.Members) > 0 && w.Kind == snapshot.PodKind.Kind {
@@ -64,8 +68,8 @@ func (w *Workload) Owner() snapshot.Object {
 	return owner
 }
 
-// ScaledBy measures what an HPA scales, or is nil if its pods are unknown. It leaves out throttling, which an
-// HPA's view reads only for new pods.
+// ScaledBy measures the workload that an HPA scales, or returns nil if its pods are unknown. It leaves out throttling,
+// because the view of an HPA reads counters only for new pods.
 func (c *Cluster) ScaledBy(h *HPA, measured []*Pod) *Workload {
 	own := slicex.Filter(h.Own, func(pod *snapshot.Pod) bool { return pod.From != snapshot.FromUsage })
 	group := snapshot.Group{Object: h.TargetObject(), Pods: own}
@@ -74,7 +78,8 @@ func (c *Cluster) ScaledBy(h *HPA, measured []*Pod) *Workload {
 		return nil
 	}
 	v := &workloads[0].View
-	if v.Throttling = nil; v.Busiest != nil {
+	v.Throttling = nil
+	if v.Busiest != nil {
 		v.Busiest.Throttling = nil
 	}
 	return workloads[0]
@@ -82,9 +87,10 @@ func (c *Cluster) ScaledBy(h *HPA, measured []*Pod) *Workload {
 
 func (c *Cluster) hpaOf(w *Workload) *HPA {
 	hpa := c.selection.byTarget[w.ID()]
-	if hpa != nil && (len(w.Members) == 0 || slices.Contains(c.selection.counters[w.Members[0].Pod].all(), hpa)) {
+	if hpa != nil && (len(w.Members) == 0 || slices.Contains(c.selection.ofPod[w.Members[0].Pod].all(), hpa)) {
 		return c.HPA(hpa)
-	} else if len(w.Members) > 0 {
+	}
+	if len(w.Members) > 0 {
 		return w.Members[0].HPA
 	}
 	return nil
@@ -103,17 +109,20 @@ func (w *Workload) measure(c *Cluster) {
 		if p.Phase == snapshot.Running {
 			v.RunningReplicas++
 		}
-		v.HPA, v.Throttling = cmp.Or(v.HPA, p.View.HPA), worseThrottling(v.Throttling, p.Focused().Throttling)
+		v.HPA = cmp.Or(v.HPA, p.View.HPA)
+		v.Throttling = worseThrottling(v.Throttling, p.Focused().Throttling)
 		v.Waiting = worseWaiting(v.Waiting, p.Focused().Waiting)
 	}
-	w.measureUse()
+	w.measureUsage()
 	w.measureRevisions(c.Facts.Revisions)
 	w.measureRatios()
 }
 
-func (w *Workload) measureUse() {
-	v, sampled := &w.View, sampledAmong(w.Serving)
-	v.SampledReplicas, v.Usage = len(sampled), meanUse(sampled)
+func (w *Workload) measureUsage() {
+	v := &w.View
+	sampled := sampledAmong(w.Serving)
+	v.SampledReplicas = len(sampled)
+	v.Usage = meanUsage(sampled)
 	for _, p := range sampled {
 		if figures := p.Focused(); v.Busiest == nil || *figures.Usage > *v.Busiest.Usage {
 			v.Busiest = &report.Busiest{Name: p.Name, Figures: figures}
@@ -131,12 +140,14 @@ func sampledAmong(pods []*Pod) []*Pod {
 	return slicex.Filter(pods, func(p *Pod) bool { return p.Focused().Usage != nil })
 }
 
-// meanUse is rounded down, like the HPA's. It is nil if no pod has a sample.
-func meanUse(pods []*Pod) *int64 {
+// meanUsage returns the mean usage of the sampled pods, rounded down as the HPA does. It returns nil if no pod has a
+// sample.
+func meanUsage(pods []*Pod) *int64 {
 	var total, sampled int64
 	for _, p := range pods {
 		if usage := p.Focused().Usage; usage != nil {
-			total, sampled = total+*usage, sampled+1
+			total += *usage
+			sampled++
 		}
 	}
 	if sampled == 0 {
@@ -145,7 +156,8 @@ func meanUse(pods []*Pod) *int64 {
 	return new(total / sampled)
 }
 
-// measureRevisions goes by the ReplicaSets' numbers or, without them, by whose first pod started last.
+// measureRevisions lists the pods' revisions, newest first, if there are several, and marks each pod as new or old. It
+// orders them by the ReplicaSets' revision numbers or, without those, by the start of each revision's first pod.
 func (w *Workload) measureRevisions(known []snapshot.Revision) {
 	differs := func(p *Pod) bool { return p.Revision() != w.Serving[0].Revision() }
 	if !slices.ContainsFunc(w.Serving, differs) {
@@ -170,7 +182,7 @@ func (w *Workload) measureRevisions(known []snapshot.Revision) {
 	})
 	age := report.NewRevision
 	for _, pods := range revisions {
-		revision := report.Revision{Hash: pods[0].Revision(), Age: age, Pods: len(pods), Usage: meanUse(pods)}
+		revision := report.Revision{Hash: pods[0].Revision(), Age: age, Pods: len(pods), Usage: meanUsage(pods)}
 		w.View.Revisions = append(w.View.Revisions, revision)
 		for _, p := range pods {
 			p.View.Age = age
@@ -179,7 +191,7 @@ func (w *Workload) measureRevisions(known []snapshot.Revision) {
 	}
 }
 
-// firstStart takes a pod that has not started as the newest.
+// firstStart returns the earliest start of the pods. A pod that has not started counts as starting now.
 func firstStart(pods []*Pod) time.Time {
 	first := pods[0].Now
 	for _, p := range pods {
@@ -188,17 +200,4 @@ func firstStart(pods []*Pod) time.Time {
 		}
 	}
 	return first
-}
-
-// groupBy keeps the order of first appearance.
-func groupBy[T any, K comparable](all []T, key func(T) K) (groups [][]T) {
-	place := map[K]int{}
-	for _, item := range all {
-		k := key(item)
-		if _, begun := place[k]; !begun {
-			place[k], groups = len(groups), append(groups, nil)
-		}
-		groups[place[k]] = append(groups[place[k]], item)
-	}
-	return groups
 }

@@ -7,17 +7,19 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// measureRatios gives the workload a setting of its own only where all of its pods agree on it.
+// measureRatios computes the usage against each denominator. The workload itself gets a percentage, a request, a limit
+// or an HPA target only if all of its pods have the same size of that denominator.
 func (w *Workload) measureRatios() {
 	v := &w.View
 	for _, d := range report.Denominators {
-		shares := ratiosOf(d, w.Serving)
-		v.Against = append(v.Against, shares...)
-		if len(shares) != 1 {
+		ratios := ratiosOf(d, w.Serving)
+		v.Against = append(v.Against, ratios...)
+		if len(ratios) != 1 {
 			continue
 		}
-		*d.Percent(&v.PercentOf) = shares[0].MeanPercent
-		switch size := shares[0].Millicores; {
+		*d.Percent(&v.PercentOf) = ratios[0].MeanPercent
+		size := ratios[0].Millicores
+		switch {
 		case size == nil:
 		case d.Of == report.OfHPATarget:
 			v.HPATarget = size
@@ -29,8 +31,9 @@ func (w *Workload) measureRatios() {
 	}
 }
 
-// ratiosOf has one for each size, the fullest first.
-func ratiosOf(d report.DenominatorRow, pods []*Pod) (shares []report.Ratio) {
+// ratiosOf groups the pods by the size of a denominator, and returns one ratio for each size. The ratio with the
+// busiest pod comes first.
+func ratiosOf(d report.DenominatorRow, pods []*Pod) (ratios []report.Ratio) {
 	size := func(p *Pod) *float64 {
 		return d.Size(report.SizesOf(p.Focused(), p.View.NodeCapacity, p.View.NodeAllocatable))
 	}
@@ -41,22 +44,23 @@ func ratiosOf(d report.DenominatorRow, pods []*Pod) (shares []report.Ratio) {
 			return !p.View.SpecUnknown && (d.Of != report.OfHPATarget || p.HPA != nil)
 		})
 	}
-	for _, alike := range groupBy(pods, func(p *Pod) float64 { return ptr.Deref(size(p), -1) }) {
-		share := report.Ratio{Of: d.Of, Millicores: size(alike[0]), Pods: len(alike)}
-		ofAge := func(p *Pod) bool { return p.View.Age == alike[0].View.Age }
-		if len(slicex.Filter(alike, ofAge)) == len(alike) && len(slicex.Filter(pods, ofAge)) == len(alike) {
-			share.Age = alike[0].View.Age
+	for _, group := range groupBy(pods, func(p *Pod) float64 { return ptr.Deref(size(p), -1) }) {
+		ratio := report.Ratio{Of: d.Of, Millicores: size(group[0]), Pods: len(group)}
+		ofAge := func(p *Pod) bool { return p.View.Age == group[0].View.Age }
+		if len(slicex.Filter(group, ofAge)) == len(group) && len(slicex.Filter(pods, ofAge)) == len(group) {
+			ratio.Age = group[0].View.Age
 		}
 		var total, sampled float64
-		for _, p := range alike {
+		for _, p := range group {
 			if percent := *d.Percent(new(p.Focused().PercentOf)); percent != nil {
-				total, sampled = total+*percent, sampled+1
-				share.MeanPercent = new(total / sampled)
-				share.BusiestPercent = new(max(*percent, ptr.Deref(share.BusiestPercent, 0)))
+				total += *percent
+				sampled++
+				ratio.MeanPercent = new(total / sampled)
+				ratio.BusiestPercent = new(max(*percent, ptr.Deref(ratio.BusiestPercent, 0)))
 			}
 		}
-		shares = append(shares, share)
+		ratios = append(ratios, ratio)
 	}
-	BusiestFirst(shares, func(s report.Ratio) float64 { return ptr.Deref(s.BusiestPercent, -1) })
-	return shares
+	BusiestFirst(ratios, func(s report.Ratio) float64 { return ptr.Deref(s.BusiestPercent, -1) })
+	return ratios
 }

@@ -17,15 +17,15 @@ func workloadOf(s *fixture.Cluster) report.Workload {
 	return cluster.Workloads(snapshot.Gather(nil, s.Pods).Groups, cluster.Pods(s.Pods, "", nil))[0].View
 }
 
-// sharesOf writes each size of a denominator as "size: pods age mean/busiest".
-func sharesOf(w report.Workload, of report.Denominator) (shares []string) {
+// ratiosOf formats the ratio for each size of a denominator as "size: pods age mean/busiest".
+func ratiosOf(w report.Workload, of report.Denominator) (ratios []string) {
 	for _, s := range w.Against {
 		if s.Of == of {
-			shares = append(shares, fmt.Sprintf("%g: %d%s %g/%g",
+			ratios = append(ratios, fmt.Sprintf("%g: %d%s %g/%g",
 				*s.Millicores, s.Pods, s.Age, *s.MeanPercent, *s.BusiestPercent))
 		}
 	}
-	return shares
+	return ratios
 }
 
 func TestAWorkloadIsItsMeanAndItsBusiestPod(t *testing.T) {
@@ -59,7 +59,7 @@ func TestRevisionsOfDifferentSizesAreNeverAveraged(t *testing.T) {
 	if w.Request != nil || w.PercentOf.Request != nil || w.HPATarget != nil || *w.Limit != 1000 {
 		t.Errorf("got %+v", w.Figures)
 	}
-	if got := sharesOf(w, report.OfRequest); !slices.Equal(got, []string{"400: 3old 50/75", "800: 1new 50/50"}) {
+	if got := ratiosOf(w, report.OfRequest); !slices.Equal(got, []string{"400: 3old 50/75", "800: 1new 50/50"}) {
 		t.Errorf("got %q", got)
 	}
 	if r := w.Revisions; len(r) != 2 || r[0].Hash != "9c" || *r[0].Usage != 400 || *r[1].Usage != 200 {
@@ -82,7 +82,7 @@ func TestNodesOfDifferentSizesAreNeverAveraged(t *testing.T) {
 	s.Pods[0].Node = "large"
 	w := workloadOf(s)
 	want := []string{"4000: 3 5/5", "16000: 1 1.25/1.25"}
-	if got := sharesOf(w, report.OfNodeCapacity); !slices.Equal(got, want) || w.PercentOf.NodeCapacity != nil {
+	if got := ratiosOf(w, report.OfNodeCapacity); !slices.Equal(got, want) || w.PercentOf.NodeCapacity != nil {
 		t.Errorf("got %q and %+v", got, w.PercentOf)
 	}
 }
