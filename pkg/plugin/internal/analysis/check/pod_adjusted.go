@@ -13,8 +13,12 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These explain figures that are not the manifest's.
-var adjustedChecks = []*Check{vpaManaged, platformAdjusted}
+// These checks explain requests and limits that differ from the manifest. They are two lists because they belong to
+// different sections of docs/findings.md.
+var (
+	adjustedChecks = []*Check{vpaManaged, platformAdjusted}
+	defaultChecks  = []*Check{limitRangeDefault}
+)
 
 var vpaManaged = &Check{
 	ID:        "vpa-managed",
@@ -25,9 +29,9 @@ var vpaManaged = &Check{
 			return nil
 		}
 		for _, c := range p.LongRunning() {
-			if hold := p.VPAs.Of(c); hold != nil {
-				figures := heldByVPA{VPAHold: hold, container: c}
-				if hold.Unboosted != nil {
+			if control := p.VPAs.Of(c); control != nil {
+				figures := podSizedByVPA{VPAHold: control, container: c}
+				if control.Unboosted != nil {
 					figures.afterBoost = p.VPAs.AfterBoost(p.Pod, c.Name)
 				}
 				found = append(found, &Finding{Severity: report.Info, Container: c.Name, Figures: figures})
@@ -37,10 +41,12 @@ var vpaManaged = &Check{
 	}),
 }
 
-type heldByVPA struct {
+// podSizedByVPA is a container whose CPU a VPA sets or boosts.
+type podSizedByVPA struct {
 	*measure.VPAHold
 	container *snapshot.Container
-	// afterBoost is nil unless it is boosted, and the VPA was read.
+	// afterBoost holds the settings after the start-up boost. It is nil unless the container is boosted and the VPA was
+	// read.
 	afterBoost *snapshot.Resources
 }
 
@@ -48,19 +54,20 @@ func settingsOf(r snapshot.Resources) string {
 	return "request " + phrase.CPUOrNone(r.Request) + ", limit " + phrase.CPUOrNone(r.Limit)
 }
 
-func (h heldByVPA) Describe() Text {
-	c := h.container
+func (v podSizedByVPA) Describe() Text {
+	c := v.container
 	t := Text{Headline: "is sized by a VPA", Evidence: []string{settingsOf(c.Resources)}}
-	switch sets := fmt.Sprintf("VPA %s sets the CPU request of %s, whatever the template says.", h.Name, c.Name); {
-	case h.afterBoost != nil:
+	sets := fmt.Sprintf("VPA %s sets the CPU request of %s, whatever the template says.", v.Name, c.Name)
+	switch {
+	case v.afterBoost != nil:
 		t.Summary = fmt.Sprintf("VPA %s boosts %s while it starts. Afterwards it gets: %s.",
-			h.Name, c.Name, settingsOf(*h.afterBoost))
-	case h.Unboosted != nil:
+			v.Name, c.Name, settingsOf(*v.afterBoost))
+	case v.Unboosted != nil:
 		t.Summary = fmt.Sprintf("VPA %s boosts %s while it starts. Afterwards it gets the VPA's recommendation or, "+
-			"in mode Off, goes back to: %s.", h.Name, c.Name, settingsOf(*h.Unboosted))
+			"in mode Off, goes back to: %s.", v.Name, c.Name, settingsOf(*v.Unboosted))
 	case c.Limit == nil:
 		t.Summary = sets
-	case h.SetsLimit:
+	case v.SetsLimit:
 		t.Summary = sets + " The limit follows, in the template's ratio to the request."
 	default:
 		t.Summary = sets + " The template's limit stands."
@@ -79,7 +86,7 @@ var platformAdjusted = &Check{
 		}
 		for i := range p.Containers {
 			if c := &p.Containers[i]; p.ByAutopilot(c) != nil {
-				figures := rewritten{c, *p.ByAutopilot(c).Was}
+				figures := podSizedByAutopilot{c, *p.ByAutopilot(c).Was}
 				found = append(found, &Finding{Severity: report.Info, Container: c.Name, Figures: figures})
 			}
 		}
@@ -87,6 +94,7 @@ var platformAdjusted = &Check{
 	}),
 }
 
+// fargateSize is the millicores that Fargate provisions for a pod.
 type fargateSize int64
 
 func (f fargateSize) Describe() Text {
@@ -98,12 +106,13 @@ func (f fargateSize) Describe() Text {
 	}
 }
 
-type rewritten struct {
+// podSizedByAutopilot is a container whose CPU settings Autopilot changed, with the settings that were asked for.
+type podSizedByAutopilot struct {
 	container *snapshot.Container
 	asked     snapshot.Resources
 }
 
-func (r rewritten) Describe() Text {
+func (r podSizedByAutopilot) Describe() Text {
 	c := r.container
 	var changes []string
 	add := func(field string, asked, has *int64) {
@@ -119,5 +128,39 @@ func (r rewritten) Describe() Text {
 		Summary: fmt.Sprintf("For container %s, Autopilot changed %s. ", c.Name, words.List(changes)) +
 			"Percentages, the HPA's too, are of the new figures.",
 		Evidence: []string{"asked for " + settingsOf(r.asked) + "; has " + settingsOf(c.Resources)},
+	}
+}
+
+var limitRangeDefault = &Check{
+	ID:        "limitrange-default",
+	Doc:       "Info. A LimitRange supplied the request or the limit.",
+	AsWritten: true,
+	Run: For(func(p *measure.Pod) (found Findings) {
+		for _, c := range p.LongRunning() {
+			if c.RequestDefaulted || c.LimitDefaulted {
+				figures := podLimitRangeDefaults{c}
+				found = append(found, &Finding{Severity: report.Info, Container: c.Name, Figures: figures})
+			}
+		}
+		return found
+	}),
+}
+
+// podLimitRangeDefaults is a container that got its request or its limit from a LimitRange.
+type podLimitRangeDefaults struct{ *snapshot.Container }
+
+func (c podLimitRangeDefaults) Describe() Text {
+	var set []string
+	if c.RequestDefaulted {
+		set = append(set, "request of "+phrase.CPUOrNone(c.Request))
+	}
+	if c.LimitDefaulted {
+		set = append(set, "limit of "+phrase.CPUOrNone(c.Limit))
+	}
+	return Text{
+		Headline: "has defaults from a LimitRange",
+		Summary: fmt.Sprintf("Container %s got its %s from the namespace's LimitRange, "+
+			"so you will not find that in its manifest.", c.Name, words.List(set)),
+		Evidence: []string{"set by a LimitRange: " + words.List(set)},
 	}
 }

@@ -12,16 +12,32 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These are about a pod and the others on its node.
+// contentionChecks find pods that compete for the CPUs of their node.
 var contentionChecks = []*Check{NoisyNeighbor, Starved}
 
-// NoisyNeighbor finds the workload that fills a node.
+const (
+	// starvedWhileThrottledPercent is the wait for a CPU from which a heavily throttled pod gets a warning. The wait is
+	// the pressure minus the throttling, which is only a rough figure if there is much throttling.
+	starvedWhileThrottledPercent = 2 * measure.StarvedPercent
+	// podAtLimitPercent is the usage, as a percentage of the limit, from which a throttled pod gets all that it may.
+	podAtLimitPercent = 95
+	// podIdleMillicores is the usage up to which a pod counts as idle, and so is not suspected of waiting for a CPU.
+	podIdleMillicores = 1
+	// nearRequestPercent is the usage, as a percentage of the request, from which a pod may want more than its request
+	// guarantees.
+	nearRequestPercent = 80
+)
+
+// NoisyNeighbor finds a workload that fills a node with CPU that it did not request.
 var NoisyNeighbor = &Check{
 	ID: "noisy-neighbor",
-	Doc: "Warning. The pods of a workload on one node are more than a quarter above their requests, and use a " +
-		"quarter of its CPUs or more. Either the node uses 90% of its capacity, and they have at least two thirds " +
-		"of what its largest consumer has; or they wait for a CPU 20% of the time, and have half of the usage of " +
+	Doc: fmt.Sprintf("Warning. The pods of a workload on one node are more than %s above their requests, and use "+
+		"%s of its CPUs or more. Either the node uses %d%% of its capacity, and they have at least %s thirds "+
+		"of what its largest consumer has; or they wait for a CPU %d%% of the time, and have %s of the usage of "+
 		"the CPUs that are not exclusive.",
+		words.Fraction(measure.NoisyExcessPercent/100.0), words.Fraction(measure.FillsNodePercent/100.0),
+		measure.FullNodePercent, words.Spell(measure.FillsFullNodeThirds),
+		measure.StarvedPercent, words.Fraction(measure.FillsSharedCPUsPercent/100.0)),
 	ExplainsHPA: true,
 	Run: For(func(p *measure.Pod) Findings {
 		if !isNoisy(p) {
@@ -32,6 +48,7 @@ var NoisyNeighbor = &Check{
 	}),
 }
 
+// isNoisy reports whether the pod is above its own request, and belongs to a workload that is a noisy neighbor.
 func isNoisy(p *measure.Pod) bool {
 	aboveRequest := ptr.Deref(p.View.Usage, 0) > ptr.Deref(p.View.Request, 0)
 	return p.Load != nil && aboveRequest && p.Load.Noisy(p.Load.Consumer(p.Pod))
@@ -48,7 +65,7 @@ func (n noisyWorkload) Describe() Text {
 	if n.Pods > 1 {
 		uses = fmt.Sprintf("Its %d pods on one node use ", n.Pods)
 	}
-	share := words.Percent(min(*cpu.Percent(&n.Usage, n.load.Usage), 100))
+	percent := words.Percent(min(*cpu.Percent(&n.Usage, n.load.Usage), 100))
 	consequence := "Other pods there get little more than their requests."
 	if !n.load.Full() {
 		consequence = "It waited for a CPU " + phrase.PercentOfTime(n.waiting) + ", so the CPUs that it shares with " +
@@ -58,7 +75,7 @@ func (n noisyWorkload) Describe() Text {
 		Headline: "fills its node with CPU that it did not request",
 		Summary: words.Sentences(
 			fmt.Sprintf("%s%s, which is %s of all the CPU in use on node %s.",
-				uses, phrase.UsageOnRequest(n.Consumer), share, n.load.Node),
+				uses, phrase.UsageOnRequest(n.Consumer), percent, n.load.Node),
 			consequence, goesTo("Some of the rest", phrase.Takers(n.load, n.ID()))),
 		Evidence: nodeEvidence(n.load),
 		Remedy: "If that is not meant, stop the work, or give it a limit, which would throttle it. If it is, move " +
@@ -66,47 +83,48 @@ func (n noisyWorkload) Describe() Text {
 	}
 }
 
-// Starved finds a wait for a CPU, which no limit causes and no throttling counter shows.
+// Starved finds a pod that waits for a CPU on its node. No limit causes that wait, and no throttling counter shows it.
 var Starved = &Check{
 	ID: "starved",
-	Doc: "Warning. The kernel's pressure figures show a container waiting for a CPU 20% of the time, apart from " +
-		"throttling, however busy the node is on average. It is info if the wait has just ended, if it is under 40% " +
-		"beside throttling of 25%, or if only a figure for its whole life is known and the node has room. Without " +
-		"pressure figures it is info, and a \"may be\", for a pod on a node that uses 90% of its capacity. A " +
-		"`noisy-neighbor` is exempt, and so is a throttled pod that gets 95% of its limit.",
+	Doc: fmt.Sprintf("Warning. The kernel's pressure figures show a container waiting for a CPU %d%% of the time, "+
+		"apart from throttling, however busy the node is on average. It is info if the wait has just ended, if it "+
+		"is under %d%% beside throttling of %d%%, or if only a figure for its whole life is known and the node has "+
+		"room. Without pressure figures it is info, and a \"may be\", for a pod on a node that uses %d%% of its "+
+		"capacity. A `noisy-neighbor` is exempt, and so is a throttled pod that gets %d%% of its limit.",
+		measure.StarvedPercent, starvedWhileThrottledPercent, measure.ThrottledWarningPercent,
+		measure.FullNodePercent, podAtLimitPercent),
 	ExplainsHPA: true,
 	HoldsBack:   true,
 	Run: For(func(p *measure.Pod) Findings {
 		s := Starvation{Load: p.Load, waiting: p.Focused().Waiting, pod: p}
 		if s.waiting != nil && s.waiting.SinceStart && s.waiting.PercentOfTime < measure.StarvedPercent {
-			s.waiting = nil // A calm life does not show that the present is calm.
+			s.waiting = nil // A low mean over the pod's whole life does not rule out a wait in the present.
 		}
 		switch {
 		case isNoisy(p), getsItsLimit(p):
 			return nil
 		case s.waiting != nil && s.waiting.PercentOfTime >= measure.StarvedPercent:
 			return s.findings()
-		case s.waiting != nil, !p.Load.Full(), ptr.Deref(p.View.Usage, 0) <= 1, p.Pending:
+		case s.waiting != nil, !p.Load.Full(), ptr.Deref(p.View.Usage, 0) <= podIdleMillicores, p.Pending:
 			return nil
 		}
 		return Info(s)
 	}),
 }
 
-// Starvation is a pod that waits for a CPU, or may.
+// Starvation describes a pod that waits for a CPU, or may be waiting.
 type Starvation struct {
-	// Load is nil if the node has room, and only a figure for the pod's whole life is known.
+	// Load is the load of the pod's node. It is nil if the node is not full and only the pod's lifetime wait is known.
 	Load *measure.NodeLoad
-	// waiting is nil without figures that tell.
+	// waiting is nil if the wait was not measured.
 	waiting *report.Waiting
 	pod     *measure.Pod
 }
 
 func (s Starvation) findings() Findings {
 	f := &Finding{Severity: report.Warning, Weight: s.waiting.PercentOfTime, Figures: s}
-	// Pressure less throttling is only rough, so beside much throttling it takes twice as much to be sure.
-	rough := oftenThrottled(s.pod.Focused()) && s.waiting.PercentOfTime < 2*measure.StarvedPercent
-	if s.waiting.Eased || s.Load == nil || rough {
+	uncertain := oftenThrottled(s.pod.Focused()) && s.waiting.PercentOfTime < starvedWhileThrottledPercent
+	if s.waiting.Eased || s.Load == nil || uncertain {
 		f.Severity = report.Info
 	}
 	return Findings{f}
@@ -114,20 +132,16 @@ func (s Starvation) findings() Findings {
 
 // getsItsLimit reports whether the pod is throttled and uses nearly its whole limit. A wait then costs it no CPU.
 func getsItsLimit(p *measure.Pod) bool {
-	const percent = 95
 	f := p.Focused()
-	return ptr.Deref(f.PercentOf.Limit, 0) >= percent && oftenThrottled(f)
+	return ptr.Deref(f.PercentOf.Limit, 0) >= podAtLimitPercent && oftenThrottled(f)
 }
 
 func oftenThrottled(f report.Figures) bool {
 	return f.Throttling != nil && f.Throttling.PercentOfPeriods >= measure.ThrottledWarningPercent
 }
 
-// nearRequestPercent is the share of its request from which a pod may want more than that guarantees.
-const nearRequestPercent = 80
-
-// BelowRequest reports whether the pod uses clearly less than its request guarantees it. It then gets all that it asks
-// for, only later.
+// BelowRequest reports whether the pod uses clearly less than its request guarantees. Such a pod gets all the CPU that
+// it wants, although with a delay.
 func (s Starvation) BelowRequest() bool {
 	return ptr.Deref(s.pod.View.PercentOf.Request, 100) < nearRequestPercent
 }
@@ -137,7 +151,7 @@ func (s Starvation) SelfInflicted() bool {
 	return s.Load != nil && s.Load.FilledBy(s.Load.Consumer(s.pod.Pod)) && len(s.Takers()) == 0
 }
 
-// Takers are what else takes the node's CPU.
+// Takers returns the main consumers of the node's CPU, apart from the pod's own workload.
 func (s Starvation) Takers() []phrase.Taker {
 	if s.Load == nil {
 		return nil
@@ -148,29 +162,31 @@ func (s Starvation) Takers() []phrase.Taker {
 // Describe implements Figures.
 func (s Starvation) Describe() Text {
 	t := Text{Headline: "waits for CPU on its node", Evidence: nodeEvidence(s.Load)}
-	var seen string
-	switch w := s.waiting; {
+	var observation string
+	w := s.waiting
+	switch {
 	case w == nil:
 		t.Headline = "may be waiting for CPU"
-		seen = "The pod may be waiting for CPU: " + phrase.NodeState(s.Load) + ", and the wait was not measured."
+		observation = "The pod may be waiting for CPU: " + phrase.NodeState(s.Load) + ", and the wait was not measured."
 	case w.SinceStart:
 		t.Headline = "waited for CPU for part of its life"
-		seen = "The pod has waited for a CPU " + phrase.PercentOfTime(w) + ". Whether it does now is unknown."
+		observation = "The pod has waited for a CPU " + phrase.PercentOfTime(w) + ". Whether it does now is unknown."
 	case w.Eased:
 		t.Headline = "waited for CPU a moment ago"
-		seen = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", but hardly in the last 10s."
+		observation = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", but hardly in the last 10s."
 	default:
-		seen = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", apart from any throttling."
+		observation = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", apart from any throttling."
 	}
 	if s.waiting != nil {
 		t.Evidence = append(t.Evidence, "waiting "+phrase.PercentOfTime(s.waiting)+", apart from throttling")
-		seen = words.Sentences(seen, s.whyNotFull())
+		observation = words.Sentences(observation, s.whyNotFull())
 	}
-	t.Summary, t.Remedy = words.Sentences(seen, s.who(), s.consequence()), s.remedy()
+	t.Summary = words.Sentences(observation, s.consumersSentence(), s.consequence())
+	t.Remedy = s.remedy()
 	return t
 }
 
-// whyNotFull explains a wait on a node that looks idle.
+// whyNotFull returns a sentence that explains a wait on a node that is not full, or "" if none is needed.
 func (s Starvation) whyNotFull() string {
 	if s.Load.Busy() == nil || s.Load.Full() || s.waiting.Eased {
 		return ""
@@ -183,25 +199,26 @@ func (s Starvation) whyNotFull() string {
 	return state + ", which can hide bursts that fill it."
 }
 
-func (s Starvation) who() string {
+// consumersSentence returns a sentence that says what uses the node's CPU.
+func (s Starvation) consumersSentence() string {
 	if s.SelfInflicted() {
 		return "Its own workload uses the most there, so its threads mostly wait for each other."
 	}
-	takers := s.Takers()
-	if len(takers) == 0 && s.Load != nil && s.Load.Complete {
+	consumers := s.Takers()
+	if len(consumers) == 0 && s.Load != nil && s.Load.Complete {
 		return "No other pod there is far above its request."
 	}
-	return goesTo("The CPU", takers)
+	return goesTo("The CPU", consumers)
 }
 
-// goesTo is empty without takers.
-func goesTo(subject string, takers []phrase.Taker) string {
-	if len(takers) == 0 {
+// goesTo returns the sentence "<subject> goes to <consumers>.", or "" if there are no consumers.
+func goesTo(subject string, consumers []phrase.Taker) string {
+	if len(consumers) == 0 {
 		return ""
 	}
-	names := make([]string, len(takers))
-	for i, taker := range takers {
-		names[i] = taker.String()
+	names := make([]string, len(consumers))
+	for i, consumer := range consumers {
+		names[i] = consumer.String()
 	}
 	return subject + " goes to " + words.All(names, "and") + "."
 }

@@ -4,16 +4,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// waits has each pod wait for a CPU for a share of the last minute. It has no limit that could explain that.
-func waits(s *scene, percent float64) *scene { return s.Unlimited().Pressure(percent, percent) }
+// podsWait makes each pod wait for a CPU for a percentage of the last minute. It removes the limit, so that throttling
+// cannot explain the wait.
+func podsWait(s *scene, percent float64) *scene { return s.Unlimited().Pressure(percent, percent) }
 
-// waitsAndIsThrottled gives the shares of two minutes in which each pod could not run, and in which it was throttled.
-func waitsAndIsThrottled(pressure, throttled float64) func(*scene) {
+// podsWaitAndAreThrottled gives each pod two minutes of counters. The arguments are the percentages of that time in
+// which the pod could not run, and in which it was throttled.
+func podsWaitAndAreThrottled(pressure, throttled float64) func(*scene) {
 	return func(s *scene) {
-		earlier, latest := periods(0, 0), periods(12*throttled, 1200)
+		earlier, latest := podPeriods(0, 0), podPeriods(12*throttled, 1200)
 		earlier.WaitingSeconds, earlier.ThrottledSeconds = new(1.0), new(0.0)
 		latest.WaitingSeconds, latest.ThrottledSeconds = new(1+1.2*pressure), new(1.2*throttled)
 		s.Between(earlier, latest)
@@ -22,35 +25,59 @@ func waitsAndIsThrottled(pressure, throttled float64) func(*scene) {
 
 func TestStarved(t *testing.T) {
 	const id = "starved"
+	pressureFrom := func(ago time.Duration) func(*scene) {
+		return func(s *scene) {
+			podsWait(s, 60).EachApp(func(c *snapshot.Container) { c.Pressure.Time = s.Ago(ago) })
+		}
+	}
+	waitedSinceStart := func(percent float64) func(*scene) {
+		return func(s *scene) {
+			s.Unlimited().EachApp(func(c *snapshot.Container) {
+				c.StartedAt = s.Ago(10_000 * time.Second)
+				fixture.Count(c, snapshot.Counters{Time: s.CapturedAt, WaitingSeconds: new(100 * percent)})
+			})
+		}
+	}
 	runCases(t, podFindings, []findingCase{
-		{id, "", "", func(s *scene) { waits(s, 19.9) }},
+		{id, "", "", func(s *scene) { podsWait(s, 19.9) }},
+		{id, "warning", "20% of the time", func(s *scene) { podsWait(s, 20) }},
 		{id, "warning", "25% busy on average, which can hide bursts", func(s *scene) {
-			waits(s.Neighbor("cron", 5, 0), 20)
+			podsWait(s.Neighbor("cron", 5, 0), 20)
 		}},
 		{id, "warning", "60% of the time over the last 10s", func(s *scene) { s.Unlimited().Pressure(60, 9) }},
-		{id, "info", "hardly in the last 10s", func(s *scene) { s.Unlimited().Pressure(4, 50) }},
-		{id, "", "", func(s *scene) {
-			waits(s, 60).EachApp(func(c *snapshot.Container) { c.Pressure.Time = s.Ago(6 * time.Minute) })
-		}},
+		{id, "info", "hardly in the last 10s", func(s *scene) { s.Unlimited().Pressure(4.9, 50) }},
+		{id, "warning", "50% of the time", func(s *scene) { s.Unlimited().Pressure(5, 50) }},
+		{id, "warning", "60% of the time", pressureFrom(300 * time.Second)},
+		{id, "", "", pressureFrom(301 * time.Second)},
+		{id, "", "", waitedSinceStart(19.9)},
+		{id, "info", "Whether it does now is unknown", waitedSinceStart(20)},
+		{id, "warning", "it is below its request", func(s *scene) { podsWait(s.Usage(319), 60) }},
+		{id, "warning", "reading, understates its demand", func(s *scene) { podsWait(s.Usage(320), 60) }},
 		{id, "warning", "Guaranteed pods may have 3 of its CPUs to themselves", func(s *scene) {
-			waits(s.Neighbor("db", 10, 3000), 60).Usage(100).Node.Neighbors[0].Exclusive = 3000
+			podsWait(s.Neighbor("db", 10, 3000), 60).Usage(100).Node.Neighbors[0].Exclusive = 3000
 		}},
 
-		{id, "", "", waitsAndIsThrottled(60, 55)},
-		{id, "info", "30% of the time", waitsAndIsThrottled(60, 30)},
-		{id, "warning", "45% of the time", waitsAndIsThrottled(75, 30)},
-		{id, "warning", "25% of the time", waitsAndIsThrottled(35, 10)},
-		{id, "", "", func(s *scene) { waitsAndIsThrottled(75, 30)(s.Usage(950)) }},
+		{id, "", "", podsWaitAndAreThrottled(60, 55)},
+		{id, "info", "39% of the time", podsWaitAndAreThrottled(69.9, 30)},
+		{id, "warning", "40% of the time", podsWaitAndAreThrottled(70, 30)},
+		{id, "info", "30% of the time", podsWaitAndAreThrottled(55, 25)},
+		{id, "warning", "30% of the time", podsWaitAndAreThrottled(55, 24.9)},
+		{id, "warning", "45% of the time", func(s *scene) {
+			podsWaitAndAreThrottled(75, 30)(s.Request(1000).Usage(949))
+		}},
+		{id, "", "", func(s *scene) { podsWaitAndAreThrottled(75, 30)(s.Request(1000).Usage(950)) }},
 
 		{id, "", "", func(s *scene) { s.NodeUses(3599) }},
 		{id, "info", "is full (90% busy), and the wait was not measured", func(s *scene) { s.NodeUses(3600) }},
-		{id, "", "", func(s *scene) { waits(s.NodeUses(4000), 5) }},
+		{id, "", "", func(s *scene) { s.NodeUses(3600).Usage(1) }},
+		{id, "info", "may be waiting", func(s *scene) { s.NodeUses(3600).Usage(2) }},
+		{id, "", "", func(s *scene) { podsWait(s.NodeUses(4000), 5) }},
 	})
 }
 
-func TestWhoTakesTheCPU(t *testing.T) {
+func TestStarvedNamesWhatUsesTheCPU(t *testing.T) {
 	const id = "starved"
-	full := func(s *scene) *scene { return waits(s.NodeUses(4000), 60) }
+	full := func(s *scene) *scene { return podsWait(s.NodeUses(4000), 60) }
 	runCases(t, podFindings, []findingCase{
 		{id, "warning", "goes to pod batch/far-0 (1200m on a request of 100m) and pod batch/near-0", func(s *scene) {
 			full(s).Neighbor("near", 2000, 1500).Neighbor("far", 1200, 100)
@@ -73,12 +100,28 @@ func TestNoisyNeighbor(t *testing.T) {
 	const id = "noisy-neighbor"
 	runCases(t, podFindings, []findingCase{
 		{id, "warning", "one node use 3600m on a request of 1600m", func(s *scene) { s.Usage(900).NodeUses(3600) }},
-		{"starved", "", "", func(s *scene) { waits(s.Usage(900).NodeUses(3600), 60) }},
+		{"starved", "", "", func(s *scene) { podsWait(s.Usage(900).NodeUses(3600), 60) }},
 		{"above-request", "", "", func(s *scene) { s.Usage(700).NodeUses(3600) }},
+
+		// The node is full from 90%.
 		{id, "", "", func(s *scene) { s.Usage(800).NodeUses(3599) }},
+		{id, "warning", "", func(s *scene) { s.Usage(800).NodeUses(3600) }},
+
+		// The pods are more than a quarter above their requests.
 		{id, "", "", func(s *scene) { s.Request(720).Usage(900).NodeUses(3600) }},
 		{id, "warning", "", func(s *scene) { s.Request(719).Usage(900).NodeUses(3600) }},
-		{id, "", "", func(s *scene) { s.Request(100).Usage(300).Neighbor("big", 2800, 100).NodeUses(4000) }},
-		{id, "warning", "full, though the node is not", func(s *scene) { waits(s.Request(50).Usage(250), 60) }},
+
+		// The four pods use a quarter of the node.
+		{id, "", "", func(s *scene) { podsWait(s.Request(50).Usage(250, 250, 250, 249), 60) }},
+		{id, "warning", "full, though the node is not", func(s *scene) { podsWait(s.Request(50).Usage(250), 60) }},
+
+		// On a full node they use two thirds of what the largest consumer does.
+		{id, "", "", func(s *scene) { s.Request(100).Usage(300).Neighbor("big", 1801, 100).NodeUses(4000) }},
+		{id, "warning", "", func(s *scene) { s.Request(100).Usage(300).Neighbor("big", 1800, 100).NodeUses(4000) }},
+
+		// On any other node they account for half of the usage, and wait 20% of the time.
+		{id, "", "", func(s *scene) { podsWait(s.Request(50).Usage(300).NodeUses(2401), 20) }},
+		{id, "", "", func(s *scene) { podsWait(s.Request(50).Usage(300).NodeUses(2400), 19.9) }},
+		{id, "warning", "", func(s *scene) { podsWait(s.Request(50).Usage(300).NodeUses(2400), 20) }},
 	})
 }

@@ -14,58 +14,62 @@ import (
 
 var limitChecks = []*Check{Throttled, NearLimit, limitNotEnforced}
 
-// NearLimit finds use that has almost reached a limit.
+// NearLimit finds usage that has almost reached a limit.
 var NearLimit = &Check{
 	ID: "near-limit",
-	Doc: "Warning. Use is 80% or more of a limit, of the cores that a container has to itself, or of what " +
-		"Fargate gives the pod.",
+	Doc: fmt.Sprintf("Warning. Use is %d%% or more of a limit, of the cores that a container has to itself, or of "+
+		"what Fargate gives the pod.", measure.NearLimitPercent),
 	FollowsLoad: true,
 	Run: AnyOf(
 		For(func(p *measure.Pod) (found Findings) {
 			for _, part := range p.Capped() {
-				found = append(found, judgeLimitUse(LimitUsage{Limited: part})...)
+				found = append(found, judgePodNearLimit(LimitUsage{Limited: part})...)
 			}
 			return found
 		}),
 		For(func(s Standalone) Findings {
-			return judgeLimitUse(LimitUsage{measure.Limited{Figures: s.Figures}, s.Name})
+			return judgePodNearLimit(LimitUsage{measure.Limited{Figures: s.Figures}, s.Name})
 		}),
 	),
 }
 
-// LimitUsage is something that uses most of its limit.
+// LimitUsage holds the usage and the limit of a container, a pod or a Standalone subject.
 type LimitUsage struct {
 	measure.Limited
-	// name is for what is neither a pod nor a container.
+	// name is set for a subject that is neither a pod nor a container.
 	name string
 }
 
-func judgeLimitUse(l LimitUsage) Findings {
-	share := ptr.Deref(l.PercentOf.Limit, 0)
-	if share < measure.NearLimitPercent || l.By != measure.ByFargate && measure.FarAboveLimit(l.Figures) {
+// judgePodNearLimit returns a warning if the usage is near the limit. Usage far above the limit is left to the check
+// limit-not-enforced.
+func judgePodNearLimit(l LimitUsage) Findings {
+	percent := ptr.Deref(l.PercentOf.Limit, 0)
+	notEnforced := l.By != measure.ByFargate && measure.FarAboveLimit(l.Figures)
+	if percent < measure.NearLimitPercent || notEnforced {
 		return nil
 	}
-	return Findings{{Severity: report.Warning, Container: l.Container, Weight: share, Figures: l}}
+	return Findings{{Severity: report.Warning, Container: l.Container, Weight: percent, Figures: l}}
 }
 
 // Describe implements Figures.
 func (l LimitUsage) Describe() Text {
 	subject, limit := cmp.Or(l.name, containerOrPod(l.Container)), cpu.Format(*l.Limit)
-	held := "it"
+	object := "it"
 	if l.Container != "" {
-		held = "container " + l.Container
+		object = "container " + l.Container
 	}
 	t := Text{
 		Headline: "is close to its CPU limit",
 		Summary: fmt.Sprintf("%s uses %s of its %s limit. It cannot go above the limit, "+
 			"so it may want more than it gets.", subject, words.Percent(*l.PercentOf.Limit), limit),
 		Symptom: fmt.Sprintf("The same cause has %s at %s of its %s limit.",
-			held, words.Percent(*l.PercentOf.Limit), limit),
+			object, words.Percent(*l.PercentOf.Limit), limit),
 		Evidence: []string{"use " + cpu.Format(*l.Usage) + ", limit " + limit},
 		Remedy:   "Raise the limit, or spread the load over more replicas.",
 	}
 
-	switch uses := subject + " uses " + words.Percent(*l.PercentOf.Limit) + " of "; l.By {
+	uses := subject + " uses " + words.Percent(*l.PercentOf.Limit) + " of "
+	switch l.By {
 	case measure.ByExclusiveCPUs:
 		t.Summary = uses + "its " + limit + ". It has no quota, so those are likely cores of its own: " +
 			"it is never throttled, but cannot use more."
@@ -80,28 +84,30 @@ func (l LimitUsage) Describe() Text {
 
 var limitNotEnforced = &Check{
 	ID: "limit-not-enforced",
-	Doc: "Info. Usage is above 125% of a limit and more than 10m above it, which a quota would not let through. " +
-		"`near-limit` does not apply then.",
+	Doc: fmt.Sprintf("Info. Usage is above %d%% of a limit and more than %dm above it, which a quota would not let "+
+		"through. `near-limit` does not apply then.", measure.FarAboveLimitPercent, measure.FarAboveLimitMargin),
 	ExplainsHPA: true,
 	Transient:   true,
 	Run: AnyOf(
 		For(func(p *measure.Pod) (found Findings) {
 			for _, k := range p.View.Containers {
 				part := measure.Limited{Figures: k.Figures, Container: k.Name}
-				found = append(found, judgeExcess(LimitUsage{Limited: part})...)
+				found = append(found, judgePodAboveLimit(LimitUsage{Limited: part})...)
 			}
 			if p.View.PodLevelLimit {
-				found = append(found, judgeExcess(LimitUsage{Limited: measure.Limited{Figures: p.View.Figures}})...)
+				wholePod := measure.Limited{Figures: p.View.Figures}
+				found = append(found, judgePodAboveLimit(LimitUsage{Limited: wholePod})...)
 			}
 			return found
 		}),
 		For(func(s Standalone) Findings {
-			return judgeExcess(LimitUsage{measure.Limited{Figures: s.Figures}, s.Name})
+			return judgePodAboveLimit(LimitUsage{measure.Limited{Figures: s.Figures}, s.Name})
 		}),
 	),
 }
 
-func judgeExcess(l LimitUsage) Findings {
+// judgePodAboveLimit returns a finding if the usage is further above the limit than a quota would allow.
+func judgePodAboveLimit(l LimitUsage) Findings {
 	if !measure.FarAboveLimit(l.Figures) {
 		return nil
 	}

@@ -17,28 +17,37 @@ import (
 
 var placementChecks = []*Check{Unschedulable}
 
-// Unschedulable finds a pod that has no node.
+// Unschedulable finds a pod that no node accepts.
 var Unschedulable = &Check{
 	ID: "unschedulable",
-	Doc: "Critical. The scheduler finds no node for the pod, a paste shows that its kubelet turned it away " +
-		"(`OutOfcpu`) or, in a what-if, it requests more than any of the workload's nodes can allocate. " +
-		"Info for the first 5 minutes, if Karpenter or the cluster autoscaler is bringing a node.",
+	Doc: fmt.Sprintf("Critical. The scheduler finds no node for the pod, a paste shows that its kubelet turned it "+
+		"away (`OutOfcpu`) or, in a what-if, it requests more than any of the workload's nodes can allocate. "+
+		"Info for the first %v minutes, if Karpenter or the cluster autoscaler is bringing a node.",
+		measure.NodeStartupTime.Minutes()),
 	ExplainsHPA: true,
 	Run: AnyOf(
 		For(refusedBy(admission.Node)),
 		For(func(p *measure.Pod) Findings {
 			if p.Rejection != nil {
-				return critical(rejection(*p.Rejection)).Preempting()
-			} else if !p.FindsNoNode() {
+				return critical(podRejection(*p.Rejection)).Preempting()
+			}
+			if !p.FindsNoNode() {
 				return nil
-			} else if p.NodeAutoscaling.OnTime() {
+			}
+			if p.NodeAutoscaling.OnTime() {
 				return Info(nodeComing{p.NodeAutoscaling, p.Unschedulable.Message})
 			}
-			return critical(refusal{p.Unschedulable.Message, p.View.SchedulerRequest, p.View.BestNode, p.NodeAutoscaling})
+			return critical(podUnschedulable{
+				message:     p.Unschedulable.Message,
+				request:     p.View.SchedulerRequest,
+				best:        p.View.BestNode,
+				autoscaling: p.NodeAutoscaling,
+			})
 		}),
 	),
 }
 
+// nodeComing is an unschedulable pod for which a node autoscaler is adding a node.
 type nodeComing struct {
 	*measure.NodeAutoscaling
 	message string
@@ -55,15 +64,17 @@ func (n nodeComing) Describe() Text {
 	}
 }
 
-type refusal struct {
+// podUnschedulable is a pod for which the scheduler finds no node, and no new node is coming in time.
+type podUnschedulable struct {
 	message     string
 	request     *int64
 	best        *report.BestNode
 	autoscaling *measure.NodeAutoscaling
 }
 
-// Describe adds what a node autoscaler has said. The remedy follows from that, since it is the one that adds nodes.
-func (r refusal) Describe() Text {
+// Describe adds what a node autoscaler has reported to the scheduler's reasons. If there is an autoscaler, the remedy
+// is about the autoscaler, because that is what adds nodes.
+func (r podUnschedulable) Describe() Text {
 	t, a := r.byScheduler(), r.autoscaling
 	switch {
 	case a == nil:
@@ -78,7 +89,8 @@ func (r refusal) Describe() Text {
 	return t
 }
 
-func (r refusal) byScheduler() Text {
+// byScheduler returns the text that follows from the scheduler's message alone.
+func (r podUnschedulable) byScheduler() Text {
 	const byRequests = "The scheduler goes by requests, however idle the nodes are."
 	reason := admission.SchedulerReason(r.message)
 	obstacles, nodes := admission.Obstacles(r.message)
@@ -86,39 +98,40 @@ func (r refusal) byScheduler() Text {
 		return o.Kind != admission.LacksResource && o.Kind != admission.TooManyPods
 	})
 	isCPU := func(o admission.Obstacle) bool { return o.Name == snapshot.CPU }
-	counted := phrase.Obstacles(obstacles, nodes)
+	obstacleList := phrase.Obstacles(obstacles, nodes)
 	t := Text{
 		Headline: "cannot be scheduled",
-		Lead:     strings.TrimSuffix("cannot be scheduled: "+counted, ": "),
+		Lead:     strings.TrimSuffix("cannot be scheduled: "+obstacleList, ": "),
 		Symptom:  "So no node can take the pod.",
 		Evidence: []string{"the scheduler says: " + cmp.Or(reason, "Unschedulable")},
 		Remedy:   cmp.Or(remedyForConstraints(obstacles), remedyFor(lacks)),
 	}
-	told := 0
+	explainedNodes := 0
 	for _, o := range obstacles {
-		told += o.Nodes
+		explainedNodes += o.Nodes
 	}
-	switch blamesCPU := slices.ContainsFunc(lacks, isCPU); {
-	case !blamesCPU && told > 0 && told < nodes:
+	blamesCPU := slices.ContainsFunc(lacks, isCPU)
+	switch {
+	case !blamesCPU && explainedNodes > 0 && explainedNodes < nodes:
 		t.Summary = fmt.Sprintf("No node can take the pod. The scheduler's message accounts for only %d of %d nodes, "+
-			"so the others may lack CPU or something else.", told, nodes)
+			"so the others may lack CPU or something else.", explainedNodes, nodes)
 		t.Remedy = "Read the whole message with kubectl describe pod."
 	case !blamesCPU:
 		t.Summary = words.Sentences("No node can take the pod, and the scheduler does not blame CPU:",
-			strings.TrimSuffix(cmp.Or(counted, reason), ".")+".")
+			strings.TrimSuffix(cmp.Or(obstacleList, reason), ".")+".")
 	case len(lacks) > 1, slices.ContainsFunc(obstacles, admission.Obstacle.IsConstraint):
-		t.Summary = words.Sentences("No node can take the pod:", counted+".", byRequests)
+		t.Summary = words.Sentences("No node can take the pod:", obstacleList+".", byRequests)
 	case r.request == nil:
 		t.Summary = "No node that could take the pod has enough CPU unrequested. " + byRequests
 	default:
-		noRoom := "No node that could take the pod has " + cpu.Format(*r.request) + " of CPU unrequested."
-		t.Summary = words.Sentences(noRoom, shortfall(r.best), byRequests)
+		noHeadroom := "No node that could take the pod has " + cpu.Format(*r.request) + " of CPU unrequested."
+		t.Summary = words.Sentences(noHeadroom, shortfall(r.best), byRequests)
 		t.Remedy = "Check that the request is what you meant; if so, add a node or free up requests."
 	}
 	return t
 }
 
-// constraintRemedies are for the obstacles that a node added just anywhere does not remove.
+// constraintRemedies holds the remedies for scheduling constraints, which an arbitrary new node would not satisfy.
 var constraintRemedies = map[admission.ObstacleKind]string{
 	admission.VolumeElsewhere: "Make room where its volume is, by zone or by node. A node anywhere else does not help.",
 	admission.AntiAffinity:    "Make room on a node that the anti-affinity allows, or make that rule a preference.",
@@ -126,7 +139,7 @@ var constraintRemedies = map[admission.ObstacleKind]string{
 	admission.TopologySpread:  "Make room where it has the fewest pods, by zone or by node, or allow a larger skew.",
 }
 
-// remedyForConstraints is empty unless the nodes have one of those obstacles.
+// remedyForConstraints returns the remedy for the first obstacle that is a scheduling constraint, or "" if none is.
 func remedyForConstraints(obstacles []admission.Obstacle) string {
 	for _, o := range obstacles {
 		if remedy := constraintRemedies[o.Kind]; remedy != "" {
@@ -136,7 +149,7 @@ func remedyForConstraints(obstacles []admission.Obstacle) string {
 	return ""
 }
 
-// remedyFor goes by the first thing that the nodes lack.
+// remedyFor returns the remedy for the first resource that the nodes lack.
 func remedyFor(lacks []admission.Obstacle) string {
 	switch {
 	case len(lacks) == 0:
@@ -148,9 +161,10 @@ func remedyFor(lacks []admission.Obstacle) string {
 		" request with what kubectl describe node shows as allocated."
 }
 
-type rejection snapshot.Rejection
+// podRejection is a pod that its kubelet rejected with the reason OutOfcpu.
+type podRejection snapshot.Rejection
 
-func (r rejection) Describe() Text {
+func (r podRejection) Describe() Text {
 	const causes = "A pod gets to a node without room in several ways: it names the node itself, a static pod or a " +
 		"second scheduler took the room first, the allocatable shrank, or the kubelet still counted a pod that " +
 		"had ended."
@@ -174,6 +188,7 @@ func (r rejection) Describe() Text {
 	return t
 }
 
+// shortfall returns a sentence about how much CPU the node with the most headroom lacks, or "" if best is nil.
 func shortfall(best *report.BestNode) string {
 	if best == nil {
 		return ""
@@ -182,9 +197,9 @@ func shortfall(best *report.BestNode) string {
 	if best.Compared < best.Allowed {
 		which = fmt.Sprintf("Of the %d that were added up, out of %d, the best", best.Compared, best.Allowed)
 	}
-	room := fmt.Sprintf("%s, %s, has %s free", which, best.Name, cpu.Format(best.Free))
+	headroom := fmt.Sprintf("%s, %s, has %s free", which, best.Name, cpu.Format(best.Free))
 	if best.Short == 0 {
-		return room + " now, so either that is new or something else keeps the pod off it."
+		return headroom + " now, so either that is new or something else keeps the pod off it."
 	}
-	return room + ": " + cpu.Format(best.Short) + " short."
+	return headroom + ": " + cpu.Format(best.Short) + " short."
 }

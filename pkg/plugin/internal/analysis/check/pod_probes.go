@@ -25,18 +25,21 @@ var probeKills = &Check{
 			if c.Waiting == "" || kill == nil {
 				continue
 			}
-			loop, told := KillLoop{ProbeKill: kill, container: c.Name}, false
+			loop := KillLoop{ProbeKill: kill, container: c.Name}
+			reportedAsThrottled := false
 			for _, part := range p.Limited() {
 				if part.Container == c.Name || part.Container == "" && loop.Suspect == nil {
-					loop.Suspect, told = &part, slowKill(p, part) != nil
+					loop.Suspect = &part
+					reportedAsThrottled = throttledProbeKill(p, part) != nil
 				}
 			}
 			f := &Finding{Severity: report.Warning, Container: c.Name, Weight: float64(kill.Restarts)}
 			if !kill.Slow || loop.Suspect == nil {
-				f.Severity, loop.Suspect = report.Info, nil
+				f.Severity = report.Info
+				loop.Suspect = nil
 			}
 			f.Figures = loop
-			if !told {
+			if !reportedAsThrottled {
 				found = append(found, f)
 			}
 		}
@@ -44,10 +47,11 @@ var probeKills = &Check{
 	}),
 }
 
-// KillLoop is a container that is down because its probe keeps killing it.
+// KillLoop describes a container that is down because its probe keeps killing it.
 type KillLoop struct {
 	*measure.ProbeKill
-	// Suspect has the limit that may make it too slow. It is nil if none can be the cause.
+	// Suspect holds the limit that may make the container too slow for its probe. It is nil if no limit can be the
+	// cause.
 	Suspect   *measure.Limited
 	container string
 }
@@ -67,7 +71,8 @@ func (k KillLoop) Describe() Text {
 		t.Headline += ", which its " + limit + " limit may cause"
 		t.Summary += " It gets no answer in time, as when the " + limit + " limit slows a start. That cannot be " +
 			"measured while the container is down."
-		t.Remedy, t.Also = "Raise the limit, so that it starts faster.", giveProbeMoreTime
+		t.Remedy = "Raise the limit, so that it starts faster."
+		t.Also = giveProbeMoreTime
 	case k.Slow:
 		t.Summary += " It gets no answer in time, and no CPU limit slows the container."
 		t.Remedy = giveProbeMoreTime + " Check its port too."

@@ -10,7 +10,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-func killsFirstPod(s *scene, probe string, fault snapshot.ProbeFault) {
+// probeKillsFirstPod gives the first pod five restarts, and the events of a probe that killed it a minute ago.
+func probeKillsFirstPod(s *scene, probe string, fault snapshot.ProbeFault) {
 	pod := s.Pods[0]
 	pod.Containers[0].Restarts = 5
 	event := snapshot.Event{Namespace: "shop", Object: pod.Object().Ref, Container: "app", Last: s.Ago(time.Minute)}
@@ -27,15 +28,16 @@ func TestAThrottledContainerThatItsProbeKills(t *testing.T) {
 			c := &pod.Containers[0]
 			c.StartedAt = s.Ago(8 * time.Second)
 			fixture.Count(c, snapshot.Counters{Time: s.CapturedAt, Periods: new(80.0), ThrottledPeriods: &throttled})
-			killsFirstPod(s, probe, fault)
+			probeKillsFirstPod(s, probe, fault)
 		}
 	}
 	runCases(t, podFindings, []findingCase{
 		{"throttled", report.Warning, "its liveness probe too late and is killed (5 restarts",
 			killed("liveness", "timeout", 70)},
-		{"throttled", report.Warning, "its startup probe too late", killed("startup", "refused", 8)},
+		{"throttled", report.Warning, "its startup probe too late", killed("startup", "refused", 4)},
+		{"throttled", "", "", killed("startup", "refused", 3)}, // Three of 80 periods are under 5%.
 		{"startup-spike", "", "", killed("liveness", "timeout", 70)},
-		{"throttled", report.Info, "", killed("liveness", "", 70)}, // it answers, wrongly
+		{"throttled", report.Info, "", killed("liveness", "", 70)}, // The probe gets a wrong answer in time.
 		{"throttled", "", "", killed("liveness", "timeout", 0)},
 	})
 
@@ -54,19 +56,39 @@ func TestAThrottledContainerThatItsProbeKills(t *testing.T) {
 func TestAContainerThatItsProbeHasPutInBackOff(t *testing.T) {
 	const id = "probe-kills"
 	down := func(s *scene) *scene {
-		s.Pods[0].Containers[0].Waiting, s.Pods[0].Usage = "CrashLoopBackOff", nil
+		s.Pods[0].Containers[0].Waiting = "CrashLoopBackOff"
+		s.Pods[0].Usage = nil
 		return s
+	}
+	// failedAndExited has a probe failure and an exit, but lacks the Killing event that links them.
+	failedAndExited := func(failedAgo, exitedAgo time.Duration) func(*scene) {
+		return func(s *scene) {
+			probeKillsFirstPod(down(s), "liveness", "timeout")
+			s.Events = s.Events[:1]
+			s.Events[0].Last = s.Ago(failedAgo)
+			s.Pods[0].Containers[0].LastExit = &snapshot.Exit{Code: 137, At: s.Ago(exitedAgo)}
+		}
 	}
 	runCases(t, podFindings, []findingCase{
 		{id, report.Warning, "the 1000m limit slows a start", func(s *scene) {
-			killsFirstPod(down(s), "liveness", "timeout")
+			probeKillsFirstPod(down(s), "liveness", "timeout")
 		}},
-		{id, report.Warning, "startup probe keeps", func(s *scene) { killsFirstPod(down(s), "startup", "refused") }},
+		{id, report.Warning, "startup probe keeps", func(s *scene) {
+			probeKillsFirstPod(down(s), "startup", "refused")
+		}},
 		{id, report.Info, "no CPU limit slows", func(s *scene) {
-			killsFirstPod(down(s).Unlimited(), "liveness", "timeout")
+			probeKillsFirstPod(down(s).Unlimited(), "liveness", "timeout")
 		}},
-		{id, report.Info, "CPU is not the likely cause", func(s *scene) { killsFirstPod(down(s), "liveness", "") }},
-		{id, "", "", func(s *scene) { killsFirstPod(s, "liveness", "timeout") }},
+		{id, report.Info, "CPU is not the likely cause", func(s *scene) {
+			probeKillsFirstPod(down(s), "liveness", "")
+		}},
+		{id, "", "", func(s *scene) { probeKillsFirstPod(s, "liveness", "timeout") }},
 		{id, "", "", func(s *scene) { down(s) }},
+
+		// The exit follows the failure within two minutes, and both are under an hour old.
+		{id, report.Warning, "", failedAndExited(179*time.Second, time.Minute)},
+		{id, "", "", failedAndExited(180*time.Second, time.Minute)},
+		{id, report.Warning, "", failedAndExited(3599*time.Second, 59*time.Minute)},
+		{id, "", "", failedAndExited(3600*time.Second, 59*time.Minute)},
 	})
 }

@@ -11,47 +11,51 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These set a pod against the other replicas of its workload.
+// replicaChecks compare a pod with the other replicas of its workload.
 var replicaChecks = []*Check{HotReplica, singleCore}
 
+// hotFactor is the least ratio of a hot pod's usage to the median of its workload.
 const hotFactor = 2
 
 // HotReplica finds a pod that uses far more than the other replicas.
 var HotReplica = &Check{
 	ID: "hot-replica",
-	Doc: "Warning. A pod uses twice the median of its workload, 50m more than it, and 80% of its own request. " +
-		"The median leaves out pods that wait for a CPU. Pods of DaemonSets and Jobs are exempt.",
+	Doc: fmt.Sprintf("Warning. A pod uses %s the median of its workload, %dm more than it, and %d%% of its own "+
+		"request. The median leaves out pods that wait for a CPU. Pods of DaemonSets and Jobs are exempt.",
+		words.Factor(hotFactor), measure.HotMargin, measure.HotRequestPercent),
 	ExplainsHPA: true,
 	Run: For(func(p *measure.Pod) Findings {
-		if !p.MayBeHot() || len(p.Peers.Usage) < 2 || p.Startup != nil && p.Startup.Ongoing {
+		startingUp := p.Startup != nil && p.Startup.Ongoing
+		if !p.MayBeHot() || len(p.Peers.Usage) < 2 || startingUp {
 			return nil
 		}
 		v := &p.View
-		use, typical := *v.Usage, p.Peers.Typical()
-		if use < hotFactor*typical || use-typical < measure.HotMargin {
+		usage, typical := *v.Usage, p.Peers.Typical()
+		if usage < hotFactor*typical || usage-typical < measure.HotMargin {
 			return nil
 		}
-		uneven := unevenLoad{p.Name, use, typical, len(p.Peers.Usage), v.HPA != nil && v.HPA.ScalesOnCPU}
-		return Findings{{Severity: report.Warning, Weight: float64(use), Figures: uneven}}
+		uneven := unevenLoad{p.Name, usage, typical, len(p.Peers.Usage), v.HPA != nil && v.HPA.ScalesOnCPU}
+		return Findings{{Severity: report.Warning, Weight: float64(usage), Figures: uneven}}
 	}),
 }
 
 type unevenLoad struct {
-	pod          string
-	use, typical int64
-	replicas     int
-	scaledOnCPU  bool
+	pod            string
+	usage, typical int64
+	replicas       int
+	scaledOnCPU    bool
 }
 
 func (u unevenLoad) Describe() Text {
-	typical, sum := cpu.Format(u.typical), ""
+	typical := cpu.Format(u.typical)
+	var hpaSentence string
 	if u.scaledOnCPU {
-		sum = "The HPA goes by the sum of all pods, so one hot pod does not make it scale."
+		hpaSentence = "The HPA goes by the sum of all pods, so one hot pod does not make it scale."
 	}
-	uses := fmt.Sprintf("Pod %s uses %s, while a typical replica uses %s.", u.pod, cpu.Format(u.use), typical)
+	uses := fmt.Sprintf("Pod %s uses %s, while a typical replica uses %s.", u.pod, cpu.Format(u.usage), typical)
 	return Text{
 		Headline: "works much harder than the other replicas",
-		Summary:  words.Sentences(uses, sum),
+		Summary:  words.Sentences(uses, hpaSentence),
 		Evidence: []string{"the median of " + words.Count(u.replicas, "replica") + " is " + typical},
 		Remedy: "Look for long-lived connections, sticky sessions, a hot key or a leader's work. " +
 			"More replicas do not spread those.",
@@ -60,8 +64,8 @@ func (u unevenLoad) Describe() Text {
 
 var singleCore = &Check{
 	ID: "single-core",
-	Doc: "Info. A container uses 970m to 1030m in each replica, and neither a limit, throttling, a wait for a CPU " +
-		"nor the size of its node explains that.",
+	Doc: fmt.Sprintf("Info. A container uses %dm to %dm in each replica, and neither a limit, throttling, a wait for "+
+		"a CPU nor the size of its node explains that.", measure.OneCoreMin, measure.OneCoreMax),
 	ExplainsHPA: true,
 	HoldsBack:   true,
 	Transient:   true,
@@ -82,16 +86,18 @@ var singleCore = &Check{
 	}),
 }
 
+// couldUseMore reports whether nothing outside the container keeps it from using more CPU.
 func couldUseMore(p *measure.Pod, k report.Container) bool {
-	for _, share := range []*float64{k.PercentOf.Limit, p.View.PercentOf.Limit, k.PercentOf.NodeCapacity} {
-		if ptr.Deref(share, 0) >= measure.NearLimitPercent {
+	for _, percent := range []*float64{k.PercentOf.Limit, p.View.PercentOf.Limit, k.PercentOf.NodeCapacity} {
+		if ptr.Deref(percent, 0) >= measure.NearLimitPercent {
 			return false
 		}
 	}
 	return !measure.Throttled(k.Figures) && !measure.Waits(k.Waiting) && !p.CappedByFargate()
 }
 
-// unreachableTarget is the HPA's target in millicores if the pod stays below it at one core, and otherwise nil.
+// unreachableTarget returns the HPA's target in millicores if the usage is below that target, which a container that is
+// stuck at one core then never reaches. Otherwise it returns nil.
 func unreachableTarget(p *measure.Pod, k report.Container) *float64 {
 	f := k.Figures
 	if f.HPATarget == nil && p.View.HPA != nil && p.View.HPA.Container == "" {

@@ -16,19 +16,21 @@ import (
 var runtimeChecks = []*Check{RuntimeThreads}
 
 const (
-	// leastRuntimeCPUs is what Go itself picks under a small limit.
+	// leastRuntimeCPUs is the GOMAXPROCS that Go itself picks under a small limit, so it is never reported.
 	leastRuntimeCPUs = 2
-	// Most threads sleep, so their number says something only when it is far above the limit's cores.
+	// hintThreads and hintThreadsPerCore are the least number of threads, in all and for each core of the limit, that
+	// suggests too much parallelism. They are high because most threads sleep.
 	hintThreads, hintThreadsPerCore = 16, 8
 )
 
-// RuntimeThreads finds why a container bursts.
+// RuntimeThreads finds a throttled container whose runtime runs more threads at once than its limit has cores.
 var RuntimeThreads = &Check{
 	ID: "runtime-threads",
-	Doc: "A throttled container's `GOMAXPROCS` or `-XX:ActiveProcessorCount` is above its limit in cores, rounded " +
-		"up, and above 2. It is a warning if the throttling is one and use is under 80% of the limit, and " +
-		"otherwise info. Where the spec shows neither setting it is a hint, and info: such a container has 16 " +
-		"threads or more, and 8 for each core of its limit.",
+	Doc: fmt.Sprintf("A throttled container's `GOMAXPROCS` or `-XX:ActiveProcessorCount` is above its limit in cores, "+
+		"rounded up, and above %d. It is a warning if the throttling is one and use is under %d%% of the limit, and "+
+		"otherwise info. Where the spec shows neither setting it is a hint, and info: such a container has %d "+
+		"threads or more, and %d for each core of its limit.",
+		leastRuntimeCPUs, measure.NearLimitPercent, hintThreads, hintThreadsPerCore),
 	AsWritten: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, part := range p.Limited() {
@@ -49,8 +51,11 @@ func judgeThreads(p *measure.Pod, c *snapshot.Container, part measure.Limited) F
 		if !inBursts || t.count < max(hintThreads, hintThreadsPerCore*t.Cores) {
 			return nil
 		}
-	} else if t.count = c.Runtime.Count; inBursts {
-		f.Severity = report.Warning
+	} else {
+		t.count = c.Runtime.Count
+		if inBursts {
+			f.Severity = report.Warning
+		}
 	}
 	t.atOnce = min(t.count, ptr.Deref(p.View.NodeCapacity, t.count*cpu.Core)/cpu.Core)
 	if t.count <= max(t.Cores, leastRuntimeCPUs) || t.atOnce <= t.Cores {
@@ -60,14 +65,14 @@ func judgeThreads(p *measure.Pod, c *snapshot.Container, part measure.Limited) F
 	return Findings{f}
 }
 
-// Threads is a container that can run on more CPUs at once than its limit pays for.
+// Threads describes a container that can run on more CPUs at once than its limit allows on average.
 type Threads struct {
 	measure.Limited
-	// Runtime is nil where only the kernel's count of threads is known.
+	// Runtime is the runtime's setting in the spec. It is nil if only the kernel's count of threads is known.
 	Runtime *snapshot.RuntimeCPUs
-	// Cores is the limit, rounded up.
+	// Cores is the limit, rounded up to whole cores.
 	Cores int64
-	// atOnce is as many of the count as the node has CPUs for.
+	// count is the number of threads. atOnce is how many of them can run at once on the node's CPUs.
 	count, atOnce int64
 }
 
@@ -78,32 +83,36 @@ func (t Threads) Describe() Text {
 		return Text{
 			Headline: "may run more threads than its limit has cores",
 			Summary: fmt.Sprintf("Container %s has %d threads, which may be why it bursts. %s",
-				t.Container, t.count, t.spending()),
+				t.Container, t.count, t.quotaSentence()),
 			Evidence: []string{fmt.Sprintf("container_threads %d, limit %s; most may be asleep", t.count, limit)},
 			Remedy: fmt.Sprintf("Check that its runtime sizes itself for %s, and not for the node: "+
 				"GOMAXPROCS, -XX:ActiveProcessorCount, or its number of workers.", words.Count(t.Cores, "CPU")),
 		}
 	}
-	setting, source := fmt.Sprintf("%s=%d", t.Runtime.Setting, t.count), ""
+	setting := fmt.Sprintf("%s=%d", t.Runtime.Setting, t.count)
+	var source string
 	if t.Runtime.InMillicores {
 		source = ", because its resourceFieldRef has a divisor below one core"
 	}
 	return Text{
 		Headline: "runs more threads than its limit has cores",
 		Summary: fmt.Sprintf("Container %s has %s under a limit of %s%s. %s",
-			t.Container, setting, limit, source, t.spending()),
+			t.Container, setting, limit, source, t.quotaSentence()),
 		Evidence: []string{setting + ", limit " + limit},
 		Remedy:   fmt.Sprintf("Set %s to %d, the limit in whole cores.", t.Runtime.Setting, t.Cores),
 	}
 }
 
-func (t Threads) spending() string {
-	period := ptr.Deref(t.Throttling.PeriodMilliseconds, 100)
+// quotaSentence returns a sentence about how fast the busy threads use up the quota of one period.
+func (t Threads) quotaSentence() string {
+	const defaultPeriodMilliseconds = 100
+	period := ptr.Deref(t.Throttling.PeriodMilliseconds, defaultPeriodMilliseconds)
 	quota := ptr.Deref(t.Throttling.QuotaMilliseconds, period*float64(*t.Limit)/cpu.Core)
 	busy := fmt.Sprintf("%d busy threads", t.atOnce)
 	if t.atOnce < t.count {
 		busy = fmt.Sprintf("Busy on the node's %d CPUs, its threads", t.atOnce)
 	}
+	// The time is rounded to a tenth of a millisecond, but never to zero.
 	spentIn := max(math.Round(10*quota/float64(t.atOnce))/10, 0.1)
 	return fmt.Sprintf("%s spend the %sms quota in %sms, and then all wait out the %sms period.",
 		busy, words.Number(quota), words.Number(spentIn), words.Number(period))

@@ -9,31 +9,47 @@ import (
 
 func TestRuntimeThreads(t *testing.T) {
 	const id = "runtime-threads"
-	told := func(count int64) func(*scene) {
+	goMaxProcs := func(count int64) func(*scene) {
 		return func(s *scene) {
 			s.Throttle(500, 1000).EachApp(func(c *snapshot.Container) {
 				c.Runtime = &snapshot.RuntimeCPUs{Setting: snapshot.GoMaxProcs, Count: count}
 			})
 		}
 	}
-	counted := func(threads int64) func(*scene) {
+	threadCount := func(threads int64) func(*scene) {
 		return func(s *scene) {
 			s.Throttle(500, 1000).EachApp(func(c *snapshot.Container) { c.Cgroup.Threads = &threads })
 		}
 	}
+	throttledPeriods := func(ofThousand float64) func(*scene) {
+		return func(s *scene) {
+			goMaxProcs(4)(s)
+			s.Throttle(ofThousand, 1000)
+		}
+	}
 	runCases(t, podFindings, []findingCase{
-		{id, report.Warning, "4 busy threads spend the 100ms quota in 25ms", told(4)},
-		{id, report.Warning, "GOMAXPROCS=32 under a limit of 1000m. Busy on the node's 4 CPUs", told(32)},
-		{id, report.Warning, "in 33.3ms", told(3)},
-		{id, "", "", told(2)},
-		{id, "", "", func(s *scene) { told(3)(s.Limit(2500)) }},
-		{id, "", "", func(s *scene) { told(32)(s.Limit(4000)) }}, // the node has no more CPUs than that
-		{id, report.Info, "GOMAXPROCS=4", func(s *scene) { told(4)(s.Usage(900)) }},
-		{id, "", "", func(s *scene) { told(4)(s); s.Throttle(0, 1000) }},
+		{id, report.Warning, "4 busy threads spend the 100ms quota in 25ms", goMaxProcs(4)},
+		{id, report.Warning, "GOMAXPROCS=32 under a limit of 1000m. Busy on the node's 4 CPUs", goMaxProcs(32)},
+		{id, report.Warning, "in 33.3ms", goMaxProcs(3)},
+		{id, "", "", goMaxProcs(2)},
+		{id, "", "", func(s *scene) { goMaxProcs(3)(s.Limit(2500)) }},
+		{id, "", "", func(s *scene) { goMaxProcs(32)(s.Limit(4000)) }}, // The node has only four CPUs.
+		{id, report.Warning, "GOMAXPROCS=4", func(s *scene) { goMaxProcs(4)(s.Usage(799)) }},
+		{id, report.Info, "GOMAXPROCS=4", func(s *scene) { goMaxProcs(4)(s.Usage(800)) }},
+		{id, report.Warning, "GOMAXPROCS=4", throttledPeriods(250)},
+		{id, report.Info, "GOMAXPROCS=4", throttledPeriods(249)},
+		{id, report.Info, "GOMAXPROCS=4", throttledPeriods(50)},
+		{id, "", "", throttledPeriods(49)},
 
-		{id, report.Info, "has 16 threads, which may be why", counted(16)},
-		{id, "", "", counted(15)},
-		{id, "", "", func(s *scene) { counted(200)(s.Usage(900)) }},
-		{id, "", "", func(s *scene) { told(1)(s); counted(200)(s) }},
+		{id, report.Info, "has 16 threads, which may be why", threadCount(16)},
+		{id, "", "", threadCount(15)},
+		{id, report.Info, "has 24 threads", func(s *scene) { threadCount(24)(s.Limit(3000)) }},
+		{id, "", "", func(s *scene) { threadCount(23)(s.Limit(3000)) }},
+		{id, report.Info, "has 200 threads", func(s *scene) { threadCount(200)(s.Usage(799)) }},
+		{id, "", "", func(s *scene) { threadCount(200)(s.Usage(800)) }},
+		{id, "", "", func(s *scene) {
+			goMaxProcs(1)(s)
+			threadCount(200)(s)
+		}},
 	})
 }

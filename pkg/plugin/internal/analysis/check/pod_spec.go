@@ -22,9 +22,12 @@ var resizePending = &Check{
 	Doc:       "Warning. An in-place resize is not in force. The HPA already divides by the new request.",
 	AsWritten: true,
 	Run: For(func(p *measure.Pod) Findings {
-		r := PendingResize{condition: p.Resize, misleadsHPA: p.View.HPA != nil && p.View.RequestInForce != nil}
+		r := PendingResize{condition: p.Resize, hpaUsesNewRequest: p.View.HPA != nil && p.View.RequestInForce != nil}
 		compare := func(who string, want, has snapshot.Resources) {
-			both := []setting{{who, "request", want.Request, has.Request}, {who, "limit", want.Limit, has.Limit}}
+			both := []podResizeSetting{
+				{who, "request", want.Request, has.Request},
+				{who, "limit", want.Limit, has.Limit},
+			}
 			for _, s := range both {
 				if s.want != nil && !ptr.Equal(s.want, s.has) {
 					r.pending = append(r.pending, s)
@@ -49,14 +52,15 @@ var resizePending = &Check{
 	}),
 }
 
-// PendingResize is a spec that the kubelet has not put in force.
+// PendingResize describes an in-place resize that the kubelet has not applied.
 type PendingResize struct {
-	pending     []setting
-	condition   *snapshot.Condition
-	misleadsHPA bool
+	pending           []podResizeSetting
+	condition         *snapshot.Condition
+	hpaUsesNewRequest bool
 }
 
-type setting struct {
+// podResizeSetting is one request or limit, with its value in the spec (want) and the value in force (has).
+type podResizeSetting struct {
 	container, field string
 	want, has        *int64
 }
@@ -78,13 +82,14 @@ func (r PendingResize) Describe() Text {
 			s.container, s.field, cpu.Format(*s.want), phrase.CPUOrNone(s.has)))
 	}
 	if len(r.pending) > 0 {
-		state += ": " + strings.Join(t.Evidence[:min(len(t.Evidence), 4)], "; ")
+		const maxInSummary = 4
+		state += ": " + strings.Join(t.Evidence[:min(len(t.Evidence), maxInSummary)], "; ")
 	}
 	if c := r.condition; c != nil {
 		t.Evidence = append(t.Evidence, "the kubelet says: "+cmp.Or(c.Message, c.Reason))
 	}
 	hpa := ""
-	if r.misleadsHPA {
+	if r.hpaUsesNewRequest {
 		hpa = "The HPA already divides by the new request."
 	}
 	t.Summary = words.Sentences("An in-place resize "+state+".", hpa)
@@ -108,7 +113,7 @@ var noRequest = &Check{
 	}),
 }
 
-// Unrequested is a container with no CPU request.
+// Unrequested describes a container with no CPU request.
 type Unrequested struct{ Container string }
 
 // Describe implements Figures.

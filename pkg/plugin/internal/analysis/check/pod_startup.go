@@ -16,27 +16,16 @@ import (
 
 var startupChecks = []*Check{StartupSpike}
 
-// StartupSpike finds use that comes with a start.
+// StartupSpike finds a spike in usage that a container's start-up causes.
 var StartupSpike = &Check{
-	ID: "startup-spike",
-	Doc: "While it lasts: a container under five minutes old uses twice what its older replicas do, and more by a " +
-		"margin of half its request, from 10m to 50m. With no older replica: 1.5 times its request and 50m more, " +
-		"or more by the margin if it is at 80% of its limit or five times its request. Afterwards, up to an age of " +
-		"30 minutes: its lifetime CPU is 2.5 times what its present rate explains, and 1 to 3 seconds more, by " +
-		"the margin. With `--since`: use after a start is twice the steady use and twice that of the older " +
-		"pods at the time or just before, and more by the margin; and it comes down again, within 30 minutes. " +
-		"It is a " +
-		"warning while it lasts, or with `--since` if the HPA took the last one for load. It is info once the HPA " +
-		"no longer counts it: it is over, the pod is not Ready through it, or a scale-up window outlasts it. Jobs " +
-		"and the control plane are exempt. In a paste it is info, and only likely: a new pod uses twice what it " +
-		"later does or its replicas do, an HPA's load doubles and falls back around a rollout, or an alert on the " +
-		"limit is twice the HPA's mean and comes with a rollout or is above what all pods use together.",
+	ID:          "startup-spike",
+	Doc:         startupSpikeDoc(),
 	ExplainsHPA: true,
 	Transient:   true,
 	Run: AnyOf(
 		For(func(p *measure.Pod) Findings {
-			// A start that throttling keeps from ever ending is told by that finding.
-			killed := func(part measure.Limited) bool { return slowKill(p, part) != nil }
+			// If throttling gets the container killed before its start-up ends, the check Throttled reports that.
+			killed := func(part measure.Limited) bool { return throttledProbeKill(p, part) != nil }
 			if p.Startup == nil || slices.ContainsFunc(p.Limited(), killed) {
 				return nil
 			}
@@ -46,14 +35,48 @@ var StartupSpike = &Check{
 	),
 }
 
-// Spike is a start-up, with the timeline that shows it if one does.
+func startupSpikeDoc() string {
+	factor := words.Factor(measure.SpikeFactor)
+	rises := "doubles"
+	if factor != "twice" {
+		rises = "rises to " + factor + " its level"
+	}
+	return words.Sentences(
+		fmt.Sprintf("While it lasts: a container under %s minutes old uses %s what its older replicas do, and more "+
+			"by a margin of %s its request, from %dm to %dm.",
+			words.Spell(measure.StartupAge.Minutes()), factor, words.Fraction(measure.SpikeMarginRatio),
+			measure.MinSpikeMargin, measure.SpikeMargin),
+		fmt.Sprintf("With no older replica: %s its request and %dm more, or more by the margin if it is at %d%% of "+
+			"its limit or %s its request.",
+			words.Factor(measure.SpikeRequestFactor), measure.SpikeMargin, measure.NearLimitPercent,
+			words.Factor(measure.FarAboveRequestFactor)),
+		fmt.Sprintf("Afterwards, up to an age of %v minutes: its lifetime CPU is %s what its present rate explains, "+
+			"and %d to %d seconds more, by the margin.",
+			measure.RecoverableAge.Minutes(), words.Factor(measure.EndedSpikeFactor),
+			measure.MinEndedSpikeSeconds, measure.EndedSpikeSeconds),
+		fmt.Sprintf("With `--since`: use after a start is %[1]s the steady use and %[1]s that of the older pods at "+
+			"the time or just before, and more by the margin; and it comes down again, within %[2]v minutes.",
+			factor, measure.RecoverableAge.Minutes()),
+		"It is a warning while it lasts, or with `--since` if the HPA took the last one for load. It is info once the "+
+			"HPA no longer counts it: it is over, the pod is not Ready through it, or a scale-up window outlasts it. "+
+			"Jobs and the control plane are exempt.",
+		fmt.Sprintf("In a paste it is info, and only likely: a new pod uses %[1]s what it later does or its replicas "+
+			"do, an HPA's load %[2]s and falls back around a rollout, or an alert on the limit is %[1]s the HPA's "+
+			"mean and comes with a rollout or is above what all pods use together.", factor, rises),
+	)
+}
+
+// Spike describes a start-up spike.
 type Spike struct {
 	*measure.Startup
+	// past is the timeline that shows the spike. It is nil if the spike was measured on the running container.
 	past *report.Timeline
-	// kill is the probe that has had the container start again.
+	// kill is the probe that got the container restarted, or nil.
 	kill *measure.ProbeKill
 }
 
+// judgeSpike returns a warning if the HPA counts an ongoing spike or a spike in a timeline as load. An ongoing spike is
+// also a warning if no HPA is known to read it. Any other spike is info.
 func judgeSpike(s Spike) Findings {
 	if s.Startup == nil {
 		return nil
@@ -62,31 +85,36 @@ func judgeSpike(s Spike) Findings {
 	if s.Ongoing {
 		f.Weight = float64(s.Usage)
 	}
-	unwatched := s.HPA == nil || s.Counted == measure.MayHaveCounted
-	if s.Ongoing && unwatched || (s.Ongoing || s.past != nil) && s.ReachesHPA() {
+	noHPAKnownToRead := s.HPA == nil || s.Counted == measure.MayHaveCounted
+	if s.Ongoing && noHPAKnownToRead || (s.Ongoing || s.past != nil) && s.ReachesHPA() {
 		f.Severity = report.Warning
 	}
 	return Findings{f}
 }
 
-// ReachesHPA reports whether the HPA takes the spike for load, or is about to.
+// ReachesHPA reports whether the HPA counts the spike as load, or is about to, and no stabilization window covers it.
 func (s Spike) ReachesHPA() bool {
-	return (s.Counted == measure.CountedAsLoad || s.Counted == measure.NotCountedYet) && !s.outwaited()
+	return (s.Counted == measure.CountedAsLoad || s.Counted == measure.NotCountedYet) && !s.coveredByWindow()
 }
 
-// Window is a scale-up window that outlasts it.
+// Window returns a scale-up stabilization window that is long enough to cover the spike.
 func (s Spike) Window() time.Duration { return WindowToOutwait(s.Lasted) }
 
-// WindowToOutwait allows for a spike, and for the samples that still hold it.
+// WindowToOutwait returns a scale-up stabilization window, in whole minutes, that covers a spike of the given length
+// and the samples that still include the spike.
 func WindowToOutwait(spike time.Duration) time.Duration {
-	return time.Minute * time.Duration(math.Ceil(max(spike.Minutes()+1, 2)))
+	const sampleMinutes, minMinutes = 1, 2
+	return time.Minute * time.Duration(math.Ceil(max(spike.Minutes()+sampleMinutes, minMinutes)))
 }
 
-func (s Spike) outwaited() bool { return s.HPA != nil && s.HPA.Up.Window >= s.Window() }
+// coveredByWindow reports whether the HPA's scale-up stabilization window already covers the spike.
+func (s Spike) coveredByWindow() bool { return s.HPA != nil && s.HPA.Up.Window >= s.Window() }
 
-// alertWait is twice the longest start-up, which is only known from below, and a minute for the alert's own rate.
-// One that is not over gets the five minutes for which it would count as a start-up.
-func (s Spike) alertWait() (minutes int) {
+// alertForMinutes returns the "for" duration that keeps an alert on the limit from firing on a start-up. That is twice
+// the longest start-up, whose length is only a lower bound, plus a minute for the window of the alert's rate. An
+// ongoing start-up gets at least measure.StartupAge. A long duration is rounded up to a multiple of five minutes.
+func (s Spike) alertForMinutes() (minutes int) {
+	const minMinutes, maxUnrounded, roundTo = 2, 3, 5
 	longest := s.Lasted
 	if s.past != nil {
 		for _, spike := range s.past.Spikes {
@@ -95,16 +123,16 @@ func (s Spike) alertWait() (minutes int) {
 	}
 	wait := 2*longest + time.Minute
 	if s.Ongoing {
-		wait = max(wait, 5*time.Minute)
+		wait = max(wait, measure.StartupAge)
 	}
 	minutes = int(math.Ceil(wait.Minutes()))
-	if minutes > 3 {
-		return (minutes + 4) / 5 * 5
+	if minutes > maxUnrounded {
+		return (minutes + roundTo - 1) / roundTo * roundTo
 	}
-	return max(minutes, 2)
+	return max(minutes, minMinutes)
 }
 
-// Describe implements Figures. It adds the cause, the limit's part and the HPA's to what was seen.
+// Describe implements Figures. It describes the spike, then its cause, and then how the limit and the HPA affected it.
 func (s Spike) Describe() (t Text) {
 	switch {
 	case s.past != nil:
@@ -127,7 +155,7 @@ func (s Spike) Describe() (t Text) {
 		return t
 	}
 	alert := fmt.Sprintf(`An alert on the limit sees each new pod alone, so have it wait %d min ("for: %[1]dm").`,
-		s.alertWait())
+		s.alertForMinutes())
 	if s.Stretched {
 		t.Also = alert
 		t.Advice = []string{"Raise the limit, to shorten the start-up."}
@@ -138,15 +166,16 @@ func (s Spike) Describe() (t Text) {
 }
 
 func describeOngoingSpike(s *measure.Startup) Text {
-	use, age, against := cpu.Format(s.Usage), words.Duration(s.Age), "its request is "+cpu.Format(s.Request)
+	usage, age := cpu.Format(s.Usage), words.Duration(s.Age)
+	against := "its request is " + cpu.Format(s.Request)
 	if s.Settled != nil {
 		against = "its older replicas use " + cpu.Format(*s.Settled)
 	}
 	t := Text{
 		Headline: "is likely starting up",
 		Summary: fmt.Sprintf("Container %s is likely starting up: it is %s old and uses %s, while %s.",
-			s.Container, age, use, against),
-		Evidence: []string{fmt.Sprintf("use %s at age %s; %s", use, age, against)},
+			s.Container, age, usage, against),
+		Evidence: []string{fmt.Sprintf("use %s at age %s; %s", usage, age, against)},
 	}
 	if s.Settled == nil {
 		t.Summary += " If that lasts beyond 5 min, it is load."
@@ -159,13 +188,14 @@ func describeOngoingSpike(s *measure.Startup) Text {
 }
 
 func describeEndedSpike(s *measure.Startup) Text {
-	use, life := cpu.Format(s.Usage), s.Lifetime
+	usage := cpu.Format(s.Usage)
+	life := s.Lifetime
 	return Text{
 		Headline: "had a start-up spike",
 		Summary: fmt.Sprintf("Container %s uses %s now, but has used about %.0f CPU-seconds more than that explains "+
-			"since it started %s ago, most likely on starting up.", s.Container, use, s.Cost, words.Duration(s.Age)),
+			"since it started %s ago, most likely on starting up.", s.Container, usage, s.Cost, words.Duration(s.Age)),
 		Evidence: []string{fmt.Sprintf("%.1f CPU-seconds in %s; %s would give %.1f",
-			life.CPUSeconds, words.Seconds(life.Seconds), use, life.At(s.Usage))},
+			life.CPUSeconds, words.Seconds(life.Seconds), usage, life.At(s.Usage))},
 	}
 }
 
@@ -225,7 +255,7 @@ func (s Spike) hpaSentence() string {
 	switch {
 	case s.HPA == nil:
 		return ""
-	case s.Counted != measure.SetAside && s.outwaited():
+	case s.Counted != measure.SetAside && s.coveredByWindow():
 		return "So far the HPA's scale-up window of " + words.Duration(s.HPA.Up.Window) + " outlasts it."
 	case s.Counted == measure.CountedAsLoad && s.Ongoing:
 		return "The HPA counts it as load, because the pod was Ready before it was over."

@@ -10,8 +10,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// used gives a pod's container its lifetime counters.
-func used(s *scene, pod *snapshot.Pod, seconds, throttled float64) {
+// podUsedCPU gives a pod's container its lifetime counters: the CPU seconds, and how many of 2000 periods were
+// throttled.
+func podUsedCPU(s *scene, pod *snapshot.Pod, seconds, throttled float64) {
 	fixture.Count(&pod.Containers[0], snapshot.Counters{
 		Time:             s.CapturedAt,
 		UsageSeconds:     &seconds,
@@ -20,20 +21,20 @@ func used(s *scene, pod *snapshot.Pod, seconds, throttled float64) {
 	})
 }
 
-// alone leaves one pod, a minute old.
-func alone(s *scene) { s.Pods = []*snapshot.Pod{s.Restart(time.Minute)} }
+// podAlone leaves only one pod, which is a minute old.
+func podAlone(s *scene) { s.Pods = []*snapshot.Pod{s.Restart(time.Minute)} }
 
 func TestWhatIsNoStartupSpike(t *testing.T) {
-	for name, bend := range map[string]func(*scene){
+	for name, setUp := range map[string]func(*scene){
 		"as busy as its peers":               func(s *scene) { s.Usage(700).Restart(time.Minute) },
 		"no longer young":                    func(s *scene) { s.Usage(900, 200).Restart(5 * time.Minute) },
-		"steady from birth":                  func(s *scene) { used(s, s.Restart(200*time.Second), 44, 0) },
-		"a small request, exceeded for good": func(s *scene) { alone(s.Request(10).Usage(35)) },
+		"steady from birth":                  func(s *scene) { podUsedCPU(s, s.Restart(200*time.Second), 44, 0) },
+		"a small request, exceeded for good": func(s *scene) { podAlone(s.Request(10).Usage(35)) },
 		"a large service's noise":            func(s *scene) { s.Usage(60, 20).Restart(time.Minute) },
-		"too old to tell":                    func(s *scene) { used(s, s.Restart(time.Hour), 9000, 0) },
+		"too old to tell":                    func(s *scene) { podUsedCPU(s, s.Restart(time.Hour), 9000, 0) },
 	} {
 		s := fixture.New()
-		bend(s)
+		setUp(s)
 		if len(withID(podFindings(s), "startup-spike")) > 0 {
 			t.Errorf("%s: got a spike", name)
 		}
@@ -42,8 +43,8 @@ func TestWhatIsNoStartupSpike(t *testing.T) {
 
 func TestStartupSpike(t *testing.T) {
 	for name, c := range map[string]struct {
-		bend func(*scene)
-		says []string
+		setUp func(*scene)
+		says  []string
 	}{
 		"during a rollout": {
 			func(s *scene) {
@@ -63,7 +64,7 @@ func TestStartupSpike(t *testing.T) {
 		"after a scale-up": {
 			func(s *scene) {
 				pod := s.Restart(200 * time.Second)
-				used(s, pod, 140, 900)
+				podUsedCPU(s, pod, 140, 900)
 				s.Events = []snapshot.Event{{
 					Namespace: "shop",
 					Object:    snapshot.Ref{Kind: "HorizontalPodAutoscaler", Name: "api"},
@@ -88,28 +89,29 @@ func TestStartupSpike(t *testing.T) {
 			[]string{"uses 30m, while its older replicas use 4m"},
 		},
 		"small, alone and at its limit": {
-			func(s *scene) { alone(s.Request(20).Limit(50).Usage(48)) },
+			func(s *scene) { podAlone(s.Request(20).Limit(50).Usage(48)) },
 			[]string{"uses 48m, while its request is 20m", "it is load"},
 		},
 		"small, alone and far above its request": {
-			func(s *scene) { alone(s.Request(10).Usage(50)) },
+			func(s *scene) { podAlone(s.Request(10).Usage(50)) },
 			[]string{"uses 50m, while its request is 10m"},
 		},
 		"small, and over": {
-			func(s *scene) { used(s, s.Request(20).Usage(3).Restart(200*time.Second), 2.4, 0) },
+			func(s *scene) { podUsedCPU(s, s.Request(20).Usage(3).Restart(200*time.Second), 2.4, 0) },
 			[]string{"about 2 CPU-seconds"},
 		},
 		"behind a probe": {
 			func(s *scene) {
 				pod := s.Restart(200 * time.Second)
-				used(s, pod, 140, 900)
-				pod.Ready.Changed, pod.Containers[0].Restarts = pod.StartedAt.Add(110*time.Second), 1
+				podUsedCPU(s, pod, 140, 900)
+				pod.Ready.Changed = pod.StartedAt.Add(110 * time.Second)
+				pod.Containers[0].Restarts = 1
 			},
 			[]string{"a restart", "set the spike aside"},
 		},
 	} {
 		s := fixture.New()
-		c.bend(s)
+		c.setUp(s)
 		var text string
 		for _, f := range podFindings(s) {
 			described := f.Figures.Describe()
@@ -121,4 +123,122 @@ func TestStartupSpike(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestStartupSpikeThresholdsWhileItLasts(t *testing.T) {
+	const id = "startup-spike"
+	behindWindow := func(age time.Duration, window snapshot.Seconds) func(*scene) {
+		return func(s *scene) {
+			s.Usage(900, 200).Restart(age)
+			s.HPA.Behavior = &snapshot.Behavior{Up: snapshot.ScalingRules{Window: &window}}
+		}
+	}
+	runCases(t, podFindings, []findingCase{
+		// The container is under five minutes old, and uses twice what the older replicas do.
+		{id, "warning", "", func(s *scene) { s.Usage(900, 200).Restart(299 * time.Second) }},
+		{id, "", "", func(s *scene) { s.Usage(900, 200).Restart(300 * time.Second) }},
+		{id, "warning", "", func(s *scene) { s.Usage(400, 200).Restart(time.Minute) }},
+		{id, "", "", func(s *scene) { s.Usage(399, 200).Restart(time.Minute) }},
+
+		// The margin is half the request, but at most 50m and at least 10m.
+		{id, "warning", "", func(s *scene) { s.Request(60).Usage(40, 10).Restart(time.Minute) }},
+		{id, "", "", func(s *scene) { s.Request(60).Usage(39, 10).Restart(time.Minute) }},
+		{id, "warning", "", func(s *scene) { s.Usage(90, 40).Restart(time.Minute) }},
+		{id, "", "", func(s *scene) { s.Usage(89, 40).Restart(time.Minute) }},
+		{id, "warning", "", func(s *scene) { s.Request(10).Usage(14, 4).Restart(time.Minute) }},
+		{id, "", "", func(s *scene) { s.Request(10).Usage(13, 4).Restart(time.Minute) }},
+
+		// Without older replicas, the usage is 1.5 times the request and 50m above it.
+		{id, "warning", "", func(s *scene) { podAlone(s.Usage(600)) }},
+		{id, "", "", func(s *scene) { podAlone(s.Usage(599)) }},
+		{id, "warning", "", func(s *scene) { podAlone(s.Request(60).Usage(110)) }},
+		{id, "", "", func(s *scene) { podAlone(s.Request(60).Usage(109)) }},
+
+		// The margin is enough at 80% of the limit, or at five times the request.
+		{id, "warning", "", func(s *scene) { podAlone(s.Request(40).Limit(100).Usage(80)) }},
+		{id, "", "", func(s *scene) { podAlone(s.Request(40).Limit(100).Usage(79)) }},
+		{id, "warning", "", func(s *scene) { podAlone(s.Request(10).Limit(20).Usage(20)) }},
+		{id, "", "", func(s *scene) { podAlone(s.Request(10).Limit(20).Usage(19)) }},
+		{id, "warning", "", func(s *scene) { podAlone(s.Request(10).Usage(50)) }},
+		{id, "", "", func(s *scene) { podAlone(s.Request(10).Usage(49)) }},
+
+		// A stabilization window covers a spike if it is a minute longer.
+		{id, "info", "outlasts it", behindWindow(60*time.Second, 120)},
+		{id, "warning", "", behindWindow(60*time.Second, 119)},
+		{id, "warning", "", behindWindow(61*time.Second, 120)},
+	})
+}
+
+func TestStartupSpikeThresholdsWhenItIsOver(t *testing.T) {
+	const id = "startup-spike"
+	const age = 200 * time.Second
+	readyAfter := func(delay time.Duration, usage int64, cpuSeconds float64) func(*scene) {
+		return func(s *scene) {
+			pod := s.Usage(usage).Restart(age)
+			pod.Ready.Changed = pod.StartedAt.Add(delay)
+			podUsedCPU(s, pod, cpuSeconds, 0)
+		}
+	}
+	runCases(t, podFindings, []findingCase{
+		// The container is from five seconds to 30 minutes old.
+		{id, "info", "", func(s *scene) { podUsedCPU(s, s.Restart(5*time.Second), 4.5, 0) }},
+		{id, "", "", func(s *scene) { podUsedCPU(s, s.Restart(4900*time.Millisecond), 4.5, 0) }},
+		{id, "info", "", func(s *scene) { podUsedCPU(s, s.Restart(1800*time.Second), 1000, 0) }},
+		{id, "", "", func(s *scene) { podUsedCPU(s, s.Restart(1801*time.Second), 1000, 0) }},
+
+		// It has used 2.5 times the 40 CPU seconds that 200m explain.
+		{id, "info", "", func(s *scene) { podUsedCPU(s, s.Restart(age), 100, 0) }},
+		{id, "", "", func(s *scene) { podUsedCPU(s, s.Restart(age), 99.9, 0) }},
+
+		// It has used 3 CPU seconds more than the 0.2 that 1m explains, or 1 more if its request is small.
+		{id, "info", "", func(s *scene) { podUsedCPU(s, s.Usage(1).Restart(age), 3.21, 0) }},
+		{id, "", "", func(s *scene) { podUsedCPU(s, s.Usage(1).Restart(age), 3.19, 0) }},
+		{id, "info", "", func(s *scene) { podUsedCPU(s, s.Request(20).Usage(1).Restart(age), 1.21, 0) }},
+		{id, "", "", func(s *scene) { podUsedCPU(s, s.Request(20).Usage(1).Restart(age), 1.19, 0) }},
+
+		// The limit slowed a start-up of 1000 periods if a quarter of them were throttled.
+		{id, "info", "limit stretched that", func(s *scene) { podUsedCPU(s, s.Restart(age), 140, 250) }},
+		{id, "info", "hardly held it back", func(s *scene) { podUsedCPU(s, s.Restart(age), 140, 249) }},
+
+		// The HPA counted a start-up of 100s if the pod was Ready in its first half, and not if it was Ready after it.
+		{id, "info", "The HPA counted it", readyAfter(49*time.Second, 200, 140)},
+		{id, "info", "cannot be told", readyAfter(50*time.Second, 200, 140)},
+		{id, "info", "cannot be told", readyAfter(99*time.Second, 200, 140)},
+		{id, "info", "set the spike aside", readyAfter(100*time.Second, 200, 140)},
+
+		// The HPA counted even a start-up of 4s if the pod was Ready within ten seconds.
+		{id, "info", "The HPA counted it", readyAfter(9*time.Second, 1, 4.2)},
+		{id, "info", "set the spike aside", readyAfter(10*time.Second, 1, 4.2)},
+	})
+}
+
+func TestStartupSpikeNamesOnlyARecentCause(t *testing.T) {
+	const id = "startup-spike"
+	const noCause = "older replicas use 200m. Its 1000m limit"
+	rescaled := func(beforeStart time.Duration) func(*scene) {
+		return func(s *scene) {
+			started := s.Usage(900, 200).Restart(time.Minute).StartedAt
+			s.Events = []snapshot.Event{{
+				Namespace: "shop",
+				Object:    snapshot.Ref{Kind: "HorizontalPodAutoscaler", Name: "api"},
+				Reason:    snapshot.Rescaled,
+				Last:      started.Add(-beforeStart),
+			}}
+		}
+	}
+	rolledOut := func(beforeStart time.Duration) func(*scene) {
+		return func(s *scene) {
+			started := s.Usage(900, 200).Restart(time.Minute).StartedAt
+			replicaSet := snapshot.Key{Namespace: "shop", Name: "api-7f"}
+			s.Revisions = []snapshot.Revision{{Key: replicaSet, Number: 7, CreatedAt: started.Add(-beforeStart)}}
+		}
+	}
+	runCases(t, podFindings, []findingCase{
+		{id, "warning", "scale-up by the HPA", rescaled(89 * time.Second)},
+		{id, "warning", noCause, rescaled(90 * time.Second)},
+		{id, "warning", "scale-up by the HPA", rescaled(-4 * time.Second)},
+		{id, "warning", noCause, rescaled(-5 * time.Second)},
+		{id, "warning", "rollout of revision 7", rolledOut(599 * time.Second)},
+		{id, "warning", noCause, rolledOut(600 * time.Second)},
+	})
 }

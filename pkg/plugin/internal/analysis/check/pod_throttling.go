@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -15,22 +16,19 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// fewPeriods is too few to warn about: an idle container's only busy periods are its start, or its probes. A short
-// window that leaves out the start needs only periodsPerSecond for each of its seconds.
 const (
-	fewPeriods       = 100
-	periodsPerSecond = 2
+	// throttledMinPeriods is the number of active CFS periods that a warning needs. An idle container is active only as
+	// it starts and answers probes, so a high percentage of a few periods means little.
+	throttledMinPeriods = 100
+	// throttledMinPeriodsPerSecond lowers that number for a short window between two readings, which leaves out the
+	// container's start. A warning then needs this many active periods for each second of the window.
+	throttledMinPeriodsPerSecond = 2
 )
 
-// Throttled finds a quota that runs out.
+// Throttled finds a container or a pod that uses up its CFS quota.
 var Throttled = &Check{
-	ID: "throttled",
-	Doc: "A container, or a pod with a limit of its own, used up its quota in 25% of its active periods or more " +
-		"(warning), or 5% (info), in [the present](present.md). A warning needs 100 active periods, or two for each " +
-		"second between two readings. It is info if a start-up that is over accounts for it. Where only a figure " +
-		"for its whole life is known it is info too, unless that life is under an hour, or the pressure or the " +
-		"usage is high now. From 5% it is a warning if the container's liveness or startup probe kills it for being " +
-		"slow.",
+	ID:        "throttled",
+	Doc:       throttledDoc(),
 	HoldsBack: true,
 	Run: AnyOf(
 		For(func(p *measure.Pod) (found Findings) {
@@ -50,47 +48,64 @@ var Throttled = &Check{
 	),
 }
 
-// throttlingOf is for a part that throttles.
+func throttledDoc() string {
+	recent := "an hour"
+	if snapshot.RecentPast != time.Hour {
+		recent = words.Duration(snapshot.RecentPast)
+	}
+	return fmt.Sprintf("A container, or a pod with a limit of its own, used up its quota in %d%% of its active "+
+		"periods or more (warning), or %d%% (info), in [the present](present.md). A warning needs %d active periods, "+
+		"or %s for each second between two readings. It is info if a start-up that is over accounts for it. Where "+
+		"only a figure for its whole life is known it is info too, unless that life is under %s, or the pressure or "+
+		"the usage is high now. From %[2]d%% it is a warning if the container's liveness or startup probe kills it "+
+		"for being slow.",
+		measure.ThrottledWarningPercent, measure.ThrottledInfoPercent, throttledMinPeriods,
+		words.Spell(throttledMinPeriodsPerSecond), recent)
+}
+
+// throttlingOf gathers what decides the severity of a container's or a pod's throttling. part.Throttling must be set.
 func throttlingOf(p *measure.Pod, part measure.Limited) Throttling {
-	t := Throttling{Limited: part, byStartup: p.StartupAccountsFor(part), Kill: slowKill(p, part)}
+	t := Throttling{Limited: part, byStartup: p.StartupAccountsFor(part), Kill: throttledProbeKill(p, part)}
 	if part.By == measure.BySandboxQuota {
 		t.name = "The pod's sandbox (runtime class " + p.RuntimeClass + ")"
 	}
-	if figure := part.Throttling; figure.SinceStart {
-		window := ptr.Deref(figure.WindowSeconds, math.Inf(1))
+	if part.Throttling.SinceStart {
+		window := ptr.Deref(part.Throttling.WindowSeconds, math.Inf(1))
 		heldBackNow := p.Stalled() != nil || ptr.Deref(part.PercentOf.Limit, 0) >= measure.NearLimitPercent
 		t.mayBePast = (p.Pending || window >= snapshot.RecentPast.Seconds()) && !heldBackNow
 	}
 	return t
 }
 
-// slowKill is nil unless the container is throttled, and a probe kills it for not answering in time.
-func slowKill(p *measure.Pod, part measure.Limited) *measure.ProbeKill {
+// throttledProbeKill returns the probe that kills a throttled container for not answering in time, or nil.
+func throttledProbeKill(p *measure.Pod, part measure.Limited) *measure.ProbeKill {
 	if kill := p.ProbeKill(part.Container); kill != nil && kill.Slow && measure.Throttled(part.Figures) {
 		return kill
 	}
 	return nil
 }
 
-// Throttling is something whose quota runs out.
+// Throttling describes a container, a pod or a Standalone subject that uses up its CFS quota.
 type Throttling struct {
 	measure.Limited
-	// name is for what is neither a pod nor a container.
-	name      string
+	// name is set for a subject that is neither a pod nor a container, such as a sandbox.
+	name string
+	// byStartup is true if a start-up that is over explains the throttling.
 	byStartup bool
-	// mayBePast says that the figure is for a whole life, and that nothing suggests that it still holds.
+	// mayBePast is true if the figure covers the container's whole life, and nothing suggests that it still holds.
 	mayBePast bool
-	// Kill is set where a probe kills it for being slow.
+	// Kill is set if a probe kills the container for being slow.
 	Kill *measure.ProbeKill
 }
 
+// severe reports whether the throttling deserves a warning.
 func (l Throttling) severe() bool {
 	t := l.Throttling
-	enough := float64(fewPeriods)
+	minPeriods := float64(throttledMinPeriods)
 	if t.LifetimePercentOfPeriods != nil {
-		enough = min(enough, periodsPerSecond*ptr.Deref(t.WindowSeconds, fewPeriods))
+		minPeriods = min(minPeriods, throttledMinPeriodsPerSecond*ptr.Deref(t.WindowSeconds, throttledMinPeriods))
 	}
-	often := t.PercentOfPeriods >= measure.ThrottledWarningPercent && ptr.Deref(t.Periods, enough) >= enough
+	often := t.PercentOfPeriods >= measure.ThrottledWarningPercent && ptr.Deref(t.Periods, minPeriods) >= minPeriods
 	return l.Kill != nil || often && !l.byStartup && !l.mayBePast
 }
 
@@ -100,7 +115,7 @@ func (l Throttling) finding() *Finding {
 		f.Severity = report.Warning
 	}
 	if l.Kill != nil {
-		f.Weight += 100 // so that this pod speaks for its workload
+		f.Weight += 100 // This outweighs any percentage, so that the workload's finding shows this pod.
 	}
 	return f
 }
@@ -132,7 +147,8 @@ func (l Throttling) Describe() Text {
 		text.Headline = "is throttled now and then"
 	}
 	text.Symptom = fmt.Sprintf("So it is throttled in %s of its periods.", words.Percent(t.PercentOfPeriods))
-	switch kill := l.Kill; {
+	kill := l.Kill
+	switch {
 	case kill != nil:
 		text.Headline = "is throttled, and its " + kill.Probe + " probe keeps killing it"
 		text.Summary = words.Sentences(text.Summary, l.quotaSentence(), fmt.Sprintf(
@@ -169,10 +185,11 @@ func (l Throttling) quotaSentence() string {
 		allows, words.Number(*quota), words.Number(*period))
 }
 
+// burstSentence returns a sentence that explains throttling at a low or unknown mean usage, or "" if none applies.
 func (l Throttling) burstSentence() string {
 	sinceStart := l.Throttling.SinceStart
-	if share := l.PercentOf.Limit; share != nil && *share < measure.NearLimitPercent && l.severe() {
-		bursts := "It averages only " + words.Percent(*share) + " of the limit now, so it works in bursts"
+	if percent := l.PercentOf.Limit; percent != nil && *percent < measure.NearLimitPercent && l.severe() {
+		bursts := "It averages only " + words.Percent(*percent) + " of the limit now, so it works in bursts"
 		if sinceStart {
 			return bursts + " or was busier earlier."
 		}
@@ -180,7 +197,8 @@ func (l Throttling) burstSentence() string {
 	}
 	if l.Usage == nil && l.Throttling.Periods == nil {
 		return "A container that works in short bursts is throttled even at a low mean use."
-	} else if l.Usage == nil && sinceStart {
+	}
+	if l.Usage == nil && sinceStart {
 		return "That may be long past: two readings some seconds apart show the present."
 	}
 	return ""

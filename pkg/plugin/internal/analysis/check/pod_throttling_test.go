@@ -8,36 +8,77 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-func periods(throttled, all float64) snapshot.Counters {
+func podPeriods(throttled, all float64) snapshot.Counters {
 	return snapshot.Counters{Periods: &all, ThrottledPeriods: &throttled}
 }
 
-func TestThrottledIsOfThePresent(t *testing.T) {
+func TestThrottledDescribesThePresent(t *testing.T) {
 	const id = "throttled"
 	aged := func(s *scene, age time.Duration) *scene {
 		return s.EachApp(func(c *snapshot.Container) { c.StartedAt = s.Ago(age) })
 	}
 	within := func(window time.Duration, throttled, all float64) func(*scene) {
 		return func(s *scene) {
-			earlier, latest := periods(0, 50_000), periods(throttled, 50_000+all)
+			earlier, latest := podPeriods(0, 50_000), podPeriods(throttled, 50_000+all)
 			earlier.Time, latest.Time = s.Ago(window), s.CapturedAt
 			s.EachApp(func(c *snapshot.Container) { fixture.Count(c, earlier, latest) })
 		}
 	}
+	halfThrottledFor := func(age time.Duration) func(*scene) {
+		return func(s *scene) { aged(s, age).ThrottledSinceStart(500, 1000) }
+	}
 	runCases(t, podFindings, []findingCase{
 		{id, "warning", "30% of the periods in which it ran, over the last 2 min", func(s *scene) {
-			s.Between(periods(900, 90_000), periods(1200, 91_000))
+			s.Between(podPeriods(900, 90_000), podPeriods(1200, 91_000))
 		}},
-		{id, "", "", func(s *scene) { s.Between(periods(40_000, 90_000), periods(40_000, 91_000)) }},
+		{id, "", "", func(s *scene) { s.Between(podPeriods(40_000, 90_000), podPeriods(40_000, 91_000)) }},
 
 		{id, "warning", "50%", within(12*time.Second, 12, 24)},
-		{id, "info", "50%", within(12*time.Second, 11, 22)},
+		{id, "info", "50%", within(12*time.Second, 11.5, 23)},
 		{id, "info", "50%", func(s *scene) { aged(s, 12*time.Second).ThrottledSinceStart(12, 24) }},
 
 		{id, "info", "whether it is throttled now is unknown", func(s *scene) { s.ThrottledSinceStart(500, 1000) }},
-		{id, "warning", "since it started", func(s *scene) { aged(s, 59*time.Minute).ThrottledSinceStart(500, 1000) }},
+
+		// A lifetime figure counts as the present up to an age of five minutes, and is a warning up to an hour.
+		{id, "warning", "over the last 5 min", halfThrottledFor(300 * time.Second)},
+		{id, "warning", "since it started", halfThrottledFor(301 * time.Second)},
+		{id, "warning", "since it started", halfThrottledFor(3599 * time.Second)},
+		{id, "info", "since it started", halfThrottledFor(3600 * time.Second)},
+
+		// At any age it is a warning if the usage or the pressure is high now.
+		{id, "info", "since it started", func(s *scene) { s.Usage(799).ThrottledSinceStart(500, 1000) }},
 		{id, "warning", "since it started", func(s *scene) { s.Usage(800).ThrottledSinceStart(500, 1000) }},
-		{id, "warning", "since it started", func(s *scene) { s.ThrottledSinceStart(500, 1000).Pressure(40, 40) }},
-		{id, "", "", func(s *scene) { s.ThrottledSinceStart(500, 1000).Pressure(0.2, 0.9) }},
+		{id, "info", "since it started", func(s *scene) { s.ThrottledSinceStart(500, 1000).Pressure(19.9, 19.9) }},
+		{id, "warning", "since it started", func(s *scene) { s.ThrottledSinceStart(500, 1000).Pressure(20, 20) }},
+
+		// Low pressure, or very few throttled periods, rule throttling out.
+		{id, "", "", func(s *scene) { s.ThrottledSinceStart(500, 1000).Pressure(0.2, 0.99) }},
+		{id, "info", "since it started", func(s *scene) { s.ThrottledSinceStart(500, 1000).Pressure(0.2, 1) }},
+		{id, "", "", func(s *scene) { s.ThrottledSinceStart(30, 100) }},
+		{id, "info", "since it started", func(s *scene) { s.ThrottledSinceStart(31, 100) }},
+	})
+}
+
+func TestThrottledDuringAStartupThatIsOver(t *testing.T) {
+	const id = "throttled"
+	// In both setups the start-up lasted 100s, which is 1000 periods.
+	readOnce := func(throttled float64) func(*scene) {
+		return func(s *scene) { podUsedCPU(s, s.Restart(200*time.Second), 140, throttled) }
+	}
+	readTwiceAt := func(age time.Duration) func(*scene) {
+		return func(s *scene) {
+			earlier, latest := podPeriods(0, 0), podPeriods(600, 1200)
+			earlier.Time, latest.Time = s.Ago(2*time.Minute), s.CapturedAt
+			latest.UsageSeconds = new(100 + 0.2*age.Seconds())
+			fixture.Count(&s.Restart(age).Containers[0], earlier, latest)
+		}
+	}
+	runCases(t, podFindings, []findingCase{
+		{id, "info", "Its start-up accounts for that", readOnce(1500)},
+		{id, "warning", "", readOnce(1501)},
+
+		// The start-up ended no more than a minute before the two minutes that were measured.
+		{id, "info", "Its start-up accounts for that", readTwiceAt(279 * time.Second)},
+		{id, "warning", "", readTwiceAt(281 * time.Second)},
 	})
 }

@@ -12,26 +12,26 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-var unitChecks = []*Check{unitSlip}
+var unitChecks = []*Check{unitTypo}
 
 const (
-	// slipCores is the least number of whole cores that is more likely a forgotten "m".
-	slipCores = 50
-	// megaCores is a capital M.
+	// unitTypoCores is the number of whole cores from which a setting more likely lacks its "m".
+	unitTypoCores = 50
+	// megaCores is the number of cores that the suffix "M" stands for.
 	megaCores = 1_000_000
-	// smallestQuota is the kernel's floor for a limit, in millicores.
+	// smallestQuota is the smallest limit that the kernel can enforce, in millicores.
 	smallestQuota = 10
 )
 
-var unitSlip = &Check{
+var unitTypo = &Check{
 	ID: "unit-slip",
-	Doc: "Warning. A request or limit is 50 whole cores or more, and more than its node has; " +
-		"or a limit is under 10m.",
+	Doc: fmt.Sprintf("Warning. A request or limit is %d whole cores or more, and more than its node has; "+
+		"or a limit is under %dm.", unitTypoCores, smallestQuota),
 	AsWritten: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		judge := func(container string, r snapshot.Resources) {
-			if slip := slipIn(p, container, r); slip != nil {
-				found = append(found, &Finding{Severity: report.Warning, Container: container, Figures: slip})
+			if typo := unitTypoIn(p, container, r); typo != nil {
+				found = append(found, &Finding{Severity: report.Warning, Container: container, Figures: typo})
 			}
 		}
 		if p.PodLevel != nil {
@@ -44,19 +44,20 @@ var unitSlip = &Check{
 	}),
 }
 
-func slipIn(p *measure.Pod, container string, r snapshot.Resources) Figures {
-	slipped := func(amount *int64) *int64 {
+// unitTypoIn returns the figures of a request or a limit that seems to be written in the wrong unit, or nil.
+func unitTypoIn(p *measure.Pod, container string, r snapshot.Resources) Figures {
+	implausibleCores := func(amount *int64) *int64 {
 		beyondNode := amount != nil && *amount > ptr.Deref(p.View.NodeCapacity, 0)
-		if beyondNode && *amount >= slipCores*cpu.Core && *amount%cpu.Core == 0 {
+		if beyondNode && *amount >= unitTypoCores*cpu.Core && *amount%cpu.Core == 0 {
 			return new(*amount / cpu.Core)
 		}
 		return nil
 	}
-	slip := WholeCores{Container: container, Request: slipped(r.Request), Limit: slipped(r.Limit)}
+	typo := WholeCores{Container: container, Request: implausibleCores(r.Request), Limit: implausibleCores(r.Limit)}
 	switch {
 	// A request that a node has accepted is real, however large.
-	case slip.Request != nil && p.Node == "", slip.Request == nil && slip.Limit != nil:
-		return slip
+	case typo.Request != nil && p.Node == "", typo.Request == nil && typo.Limit != nil:
+		return typo
 	case r.Limit != nil && *r.Limit > 0 && *r.Limit < smallestQuota:
 		return tinyLimit{container, *r.Limit}
 	}
@@ -65,7 +66,7 @@ func slipIn(p *measure.Pod, container string, r snapshot.Resources) Figures {
 
 const wrongUnit = "has a CPU setting in the wrong unit"
 
-// WholeCores are the settings, in cores, that are too large to be meant. One that is in order is nil.
+// WholeCores holds a request and a limit, in cores, that are too large to be intended. A plausible setting is nil.
 type WholeCores struct {
 	Container      string
 	Request, Limit *int64
@@ -78,7 +79,7 @@ func (s WholeCores) first() (field string, cores int64) {
 	return "limit", *s.Limit
 }
 
-// LacksM tells a forgotten "m" from a capital one.
+// LacksM reports whether the typo is a missing "m", as opposed to a capital "M".
 func (s WholeCores) LacksM() bool {
 	_, cores := s.first()
 	return cores < megaCores
@@ -101,6 +102,7 @@ func (s WholeCores) Describe() Text {
 	return t
 }
 
+// tinyLimit is a limit so small that it was probably meant in cores, and not in millicores.
 type tinyLimit struct {
 	container string
 	limit     int64

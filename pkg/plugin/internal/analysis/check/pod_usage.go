@@ -11,26 +11,27 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These explain a figure that surprises people, and is no fault.
+// usageChecks explain figures that surprise people, but are not faults.
 var usageChecks = []*Check{AboveOneCore, aboveRequest, overRequested}
 
 const (
+	// overRequestedPercent is the usage, as a percentage of the request, below which a request counts as too high.
 	overRequestedPercent = 20
-	// overRequestedUnused keeps small requests, where there is nothing to win, out of the findings.
+	// overRequestedUnused is the least number of unused millicores that is reported. Less is not worth saving.
 	overRequestedUnused = 250
 )
 
 // AboveOneCore explains a figure above 100% in top.
 var AboveOneCore = &Check{
 	ID:          "above-one-core",
-	Doc:         "Info. Use is above 1000m, so `top` shows more than 100%.",
+	Doc:         fmt.Sprintf("Info. Use is above %dm, so `top` shows more than 100%%.", cpu.Core),
 	FollowsLoad: true,
 	Run: For(func(p *measure.Pod) Findings {
-		use := ptr.Deref(p.View.Usage, 0)
-		if use <= cpu.Core {
+		usage := ptr.Deref(p.View.Usage, 0)
+		if usage <= cpu.Core {
 			return nil
 		}
-		return Findings{{Severity: report.Info, Weight: float64(use), Figures: multicorePod(p.View.Figures)}}
+		return Findings{{Severity: report.Info, Weight: float64(usage), Figures: multicorePod(p.View.Figures)}}
 	}),
 }
 
@@ -44,8 +45,8 @@ func (f multicorePod) Describe() Text {
 		Symptom:  "So top shows " + words.Percent(*f.PercentOf.Core) + " for a pod.",
 		Evidence: []string{"use " + cpu.Format(*f.Usage) + ", one core 1000m"},
 	}
-	if share := f.PercentOf.NodeCapacity; share != nil {
-		t.Summary += " That is " + words.Percent(*share) + " of the node."
+	if percent := f.PercentOf.NodeCapacity; percent != nil {
+		t.Summary += " That is " + words.Percent(*percent) + " of the node."
 	}
 	return t
 }
@@ -56,24 +57,25 @@ var aboveRequest = &Check{
 		"node is full or the pod waits.",
 	FollowsLoad: true,
 	Run: For(func(p *measure.Pod) Findings {
-		share := ptr.Deref(p.View.PercentOf.Request, 0)
-		if share <= 100 || p.Load != nil {
+		percent := ptr.Deref(p.View.PercentOf.Request, 0)
+		if percent <= 100 || p.Load != nil {
 			return nil
 		}
-		return Findings{{Severity: report.Info, Weight: share, Figures: borrowing{requestUseOf(p)}}}
+		return Findings{{Severity: report.Info, Weight: percent, Figures: podAboveRequest{podRequestUsageOf(p)}}}
 	}),
 }
 
-type requestUse struct {
+// podRequestUsage compares a pod's usage with its request.
+type podRequestUsage struct {
 	usage, request int64
 	percent        float64
 }
 
-func requestUseOf(p *measure.Pod) requestUse {
-	return requestUse{*p.View.Usage, *p.View.Request, *p.View.PercentOf.Request}
+func podRequestUsageOf(p *measure.Pod) podRequestUsage {
+	return podRequestUsage{*p.View.Usage, *p.View.Request, *p.View.PercentOf.Request}
 }
 
-func (r requestUse) text(headline, consequence string) Text {
+func (r podRequestUsage) text(headline, consequence string) Text {
 	request := cpu.Format(r.request)
 	return Text{
 		Headline: headline,
@@ -83,21 +85,22 @@ func (r requestUse) text(headline, consequence string) Text {
 	}
 }
 
-type borrowing struct{ requestUse }
+type podAboveRequest struct{ podRequestUsage }
 
-func (b borrowing) Describe() Text {
+func (b podAboveRequest) Describe() Text {
 	return b.text("uses more than its request", "That is allowed: a request is a guaranteed share, not a cap. "+
 		"The rest depends on the node having CPU to spare.")
 }
 
 var overRequested = &Check{
-	ID:  "over-requested",
-	Doc: "Info. Use is under 20% of the request, and 250m or more is unused.",
+	ID: "over-requested",
+	Doc: fmt.Sprintf("Info. Use is under %d%% of the request, and %dm or more is unused.",
+		overRequestedPercent, overRequestedUnused),
 	Run: For(func(p *measure.Pod) Findings {
 		if p.View.PercentOf.Request == nil || p.Resize != nil {
 			return nil
 		}
-		r := requestUseOf(p)
+		r := podRequestUsageOf(p)
 		if r.percent >= overRequestedPercent || r.request-r.usage < overRequestedUnused {
 			return nil
 		}
@@ -105,7 +108,7 @@ var overRequested = &Check{
 	}),
 }
 
-type idleRequest struct{ requestUse }
+type idleRequest struct{ podRequestUsage }
 
 func (r idleRequest) Describe() Text {
 	unused := cpu.Format(r.request - r.usage)

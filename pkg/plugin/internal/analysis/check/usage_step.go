@@ -12,7 +12,7 @@ import (
 
 var stepChecks = []*Check{UsageStep}
 
-// UsageStep finds the time at which a workload's usage changed for good.
+// UsageStep finds the time at which a workload's usage moved to a new level and stayed there.
 var UsageStep = &Check{
 	ID: "usage-step",
 	Doc: fmt.Sprintf("Info, with `--since`. The total usage of the pods, apart from start-ups, rose or fell by a "+
@@ -49,36 +49,43 @@ func (s usageStep) Describe() Text {
 	return Text{Headline: headline, Summary: words.Sentences(summary...)}
 }
 
+// movement returns the verb for the change, such as "doubled".
 func (s usageStep) movement() string {
-	switch ratio := float64(s.To) / float64(max(s.From, 1)); {
-	case ratio < 0.4:
+	// Each constant is the ratio of the new level to the old level from which a wording applies.
+	const halved, doubled, tripled, manifold, jumped = 0.4, 1, 2.5, 3.5, 20
+	ratio := float64(s.To) / float64(max(s.From, 1))
+	switch {
+	case ratio < halved:
 		return fmt.Sprintf("fell by %s", words.Percent(100-100*ratio))
-	case ratio < 1:
+	case ratio < doubled:
 		return "halved"
-	case ratio < 2.5:
+	case ratio < tripled:
 		return "doubled"
-	case ratio < 3.5:
+	case ratio < manifold:
 		return "tripled"
-	case ratio < 20:
+	case ratio < jumped:
 		return fmt.Sprintf("rose %.0f-fold", ratio)
 	}
 	return "jumped"
 }
 
-// when has the date only where the time alone could be taken for another day's.
+// when returns the time of the step. It adds the date only if the time alone could be mistaken for another day's.
 func (s usageStep) when() string {
-	if s.Now.Sub(s.Timestamp) < 20*time.Hour {
+	const needsDateAfter = 20 * time.Hour
+	if s.Now.Sub(s.Timestamp) < needsDateAfter {
 		return s.Timestamp.Format("at 15:04 MST")
 	}
 	return s.Timestamp.Format("on Jan 2 at 15:04 MST")
 }
 
-// distanceTo does not say which came first where the readings are too coarse for that.
+// distanceTo says how long before or after the step t was. If the two are too close for the readings to order them, it
+// says only that they were at about the same time.
 func (s usageStep) distanceTo(t time.Time) string {
+	const resolution = 2 * time.Minute
 	distance := t.Sub(s.Timestamp)
 	length := words.Duration(distance.Abs().Round(time.Minute))
 	switch {
-	case distance.Abs() < 2*time.Minute:
+	case distance.Abs() < resolution:
 		return "at about that time"
 	case distance < 0:
 		return length + " before"
