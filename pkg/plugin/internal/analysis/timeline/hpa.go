@@ -14,57 +14,63 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// HPAPast is what an HPA did and saw, moment by moment.
+// HPAPast is what an HPA read and how it scaled, for each step of the history.
 type HPAPast struct {
-	// View lacks the runs.
-	View   report.Backtest
+	// View is the HPA's part of the report, without the runs.
+	View report.Backtest
+	// Actual is how the replica count really went, as opposed to a simulated run.
 	Actual PastRun
 	Steps  []Step
 	Load   *Load
-	// Metric is the one for CPU, or nil. Container is set if the figures are of only one.
-	Metric    *snapshot.Metric
+	// Metric is the HPA's CPU metric, or nil.
+	Metric *snapshot.Metric
+	// Container is set if the figures are for only one container.
 	Container string
 	Timeline  *Timeline
-	// HPA is nil for a workload that has none.
-	HPA      *measure.HPA
-	up, down time.Duration
-	grid     grid
-	// recorded is kube-state-metrics' part, which may be empty.
+	// HPA is nil for a workload that has no HPA.
+	HPA *measure.HPA
+	// upWindow and downWindow are the stabilization windows.
+	upWindow, downWindow time.Duration
+	grid                 grid
+	// recorded is what kube-state-metrics recorded of the HPA. It may be empty.
 	recorded snapshot.PastHPA
 	sizing   sizing
-	// pods have only the metric's container, if it names one.
+	// pods holds only the usage of the metric's container, if the metric names one.
 	pods []podSeries
 }
 
-// Step is one step of the past.
+// Step is the state of the workload and its HPA during one step of the history.
 type Step struct {
-	// Replicas means nothing unless Counted.
+	// Replicas is the replica count.
 	Replicas int32
-	Counted  bool
-	// RollingOut says that pods of one revision are replacing those of another.
+	// Counted is true if the replica count is known. Otherwise Replicas has no meaning.
+	Counted bool
+	// RollingOut is true if pods of one revision are replacing the pods of another.
 	RollingOut bool
 	Settings
-	// Pods are those whose use the HPA counts, as far as that is known. Usage is their total in millicores, and
-	// StartUp the part of it that start-ups added.
+	// Pods is the number of pods whose usage the HPA includes, as far as that is known. Usage is their total in
+	// millicores, and StartUp is the part of that total which start-up spikes added.
 	Pods, Usage, StartUp float64
-	// Excess is the part of Use that was above the requests in each of the HPA's periods, with the bursts that it
-	// read. Only a simulation has it.
+	// Excess is the part of Usage that was above the requests in each of the HPA's sync periods, including the bursts
+	// that the HPA read. It is set only in a simulation.
 	Excess float64
-	// Reading is in the metric's unit. It is negative if it is not known.
+	// Reading is the value of the CPU metric, in the unit of its target. It is negative if it is not known.
 	Reading float64
 }
 
-// Settings are those of an HPA and its mean pod at one time. Without an HPA, all but the size are zero.
+// Settings are the HPA's bounds and target, and the mean request and limit of its pods, at one time. Without an HPA,
+// only the Size is set.
 type Settings struct {
 	Size
 	Min, Max int32
-	// Target is in the metric's unit.
+	// Target is a percentage of the request or a number of millicores, depending on the metric.
 	Target float64
 }
 
 func pastOf(h *measure.HPA, t *Timeline) *HPAPast {
 	p := newPast(t)
-	p.HPA, p.up, p.down = h, h.Up.Window, h.Down.Window
+	p.HPA = h
+	p.upWindow, p.downWindow = h.Up.Window, h.Down.Window
 	p.View.Name, p.View.MaxReplicas = h.Name, h.Max
 	if m := h.PodMetric(); m != nil && m.Metric.IsCPU() {
 		p.Metric, p.Container = m.Metric, m.Metric.Container
@@ -73,10 +79,13 @@ func pastOf(h *measure.HPA, t *Timeline) *HPAPast {
 	return p
 }
 
-// Unscaled is the past of one container in a workload that has no HPA. It is nil if there are no readings of it.
+// Unscaled returns the past of one container in a workload that has no HPA. It takes the busiest container unless the
+// window names one, and returns nil if there are no readings of that container.
 func Unscaled(c *measure.Cluster, t *Timeline, asked Window) *HPAPast {
-	if asked.Container = cmp.Or(asked.Container, t.Busiest()); asked.Container != t.View.Container {
-		if t = measureOne(c, t.Subject, asked); t == nil {
+	asked.Container = cmp.Or(asked.Container, t.Busiest())
+	if asked.Container != t.View.Container {
+		t = measureOne(c, t.Subject, asked)
+		if t == nil {
 			return nil
 		}
 	}
@@ -87,13 +96,13 @@ func Unscaled(c *measure.Cluster, t *Timeline, asked Window) *HPAPast {
 }
 
 func (p *HPAPast) measure() {
-	p.addUse()
+	p.addUsage()
 	if p.HPA != nil {
 		p.addSettings()
 	}
 	p.addCounts()
 	p.Load = p.measureLoad()
-	p.Actual = p.tell()
+	p.Actual = p.describe()
 }
 
 func newPast(t *Timeline) *HPAPast {
@@ -109,9 +118,12 @@ func newPast(t *Timeline) *HPAPast {
 	}
 }
 
-// SettingsOf are those that a pod like this has under that HPA, which may be nil.
+// ID returns the workload whose past this is.
+func (p *HPAPast) ID() kube.ObjectRef { return p.Timeline.ID() }
+
+// SettingsOf returns the settings that a pod spec and an HPA's metric would give. The HPA may be nil.
 func (p *HPAPast) SettingsOf(spec *snapshot.PodSpec, hpa *snapshot.HPA, metric *snapshot.Metric) Settings {
-	s := Settings{Size: sizingOf(spec, p.Container).today}
+	s := Settings{Size: sizingOf(spec, p.Container).current}
 	if hpa != nil {
 		s.Min, s.Max, s.Target = hpa.Min, hpa.Max, targetOf(metric)
 	}
@@ -122,78 +134,91 @@ func targetOf(m *snapshot.Metric) float64 {
 	return float64(ptr.Deref(cmp.Or(m.Target.AverageMilli, m.Target.Utilization), 0))
 }
 
-// addUse leaves out what a pod used before it was Ready, where that time is known.
-func (p *HPAPast) addUse() {
+// addUsage fills in each step's pod count, usage, request and limit. It leaves out what a pod used before it was Ready,
+// where that time is known.
+func (p *HPAPast) addUsage() {
 	t := p.Timeline
-	if p.sizing, p.pods = sizingOf(t.sizing.spec, p.Container), t.pods; p.Container != t.View.Container {
+	p.sizing = sizingOf(t.sizing.spec, p.Container)
+	p.pods = t.pods
+	if p.Container != t.View.Container {
 		p.pods = t.recording.pods(p.Container, unix(t.View.From), t.present)
 	}
 	for i := range p.pods {
 		pod := &p.pods[i]
-		if !p.sizing.known(pod) {
-			p.assume("requestMillicores")
+		if !p.sizing.isRecorded(pod) {
+			p.markAssumed("requestMillicores")
 		}
-		sizeAt := p.sizing.over(pod)
-		for _, interval := range pod.usage {
-			size := sizeAt(interval.To)
-			for cell, share := range p.grid.over(interval.From, interval.To) {
-				if m := &p.Steps[cell]; !pod.unready.contain(p.grid.middle(cell)) {
-					m.Pods, m.Usage = m.Pods+share, m.Usage+share*interval.Millicores
-					m.Request, m.Limit = m.Request+share*size.Request, m.Limit+share*size.Limit
+		sizeAt := p.sizing.lookupFor(pod)
+		for _, rate := range pod.usage {
+			size := sizeAt(rate.To)
+			for cell, covered := range p.grid.over(rate.From, rate.To) {
+				if pod.unready.contain(p.grid.middle(cell)) {
+					continue
 				}
+				step := &p.Steps[cell]
+				step.Pods += covered
+				step.Usage += covered * rate.Millicores
+				step.Request += covered * size.Request
+				step.Limit += covered * size.Limit
 			}
 		}
 	}
 	for _, s := range p.Timeline.spikes {
-		for _, interval := range s.usage {
-			for cell, share := range p.grid.over(interval.From, interval.To) {
+		for _, rate := range s.usage {
+			for cell, covered := range p.grid.over(rate.From, rate.To) {
 				if !s.pod.unready.contain(p.grid.middle(cell)) {
-					p.Steps[cell].StartUp += share * max(0, interval.Millicores-s.steady)
+					p.Steps[cell].StartUp += covered * max(0, rate.Millicores-s.steady)
 				}
 			}
 		}
 	}
-	size := p.sizing.today
+	// This loop turns the sums of requests and limits into means. A step without pods gets the size of the next step.
+	size := p.sizing.current
 	for i := range slices.Backward(p.Steps) {
-		if m := p.Steps[i]; m.Pods > 0 {
-			size = Size{m.Request / m.Pods, m.Limit / m.Pods}
+		if step := p.Steps[i]; step.Pods > 0 {
+			size = Size{step.Request / step.Pods, step.Limit / step.Pods}
 		}
 		p.Steps[i].Size = size
 	}
 }
 
-func (p *HPAPast) assume(field string) { p.View.Basis = p.View.Basis.With(field, report.Assumed) }
+// markAssumed notes in the view that a field was not recorded, so that its current value stands in.
+func (p *HPAPast) markAssumed(field string) { p.View.Basis = p.View.Basis.With(field, report.Assumed) }
 
+// addSettings fills in each step's bounds, target and reading, and lists the changes of settings. Where
+// kube-state-metrics recorded nothing, it uses the current settings and computes the reading from the usage.
 func (p *HPAPast) addSettings() {
 	var past snapshot.PastMetric
 	var target float64
 	if m := p.Metric; m != nil {
 		target = targetOf(m)
-		if i := slices.IndexFunc(p.recorded.Metrics, p.isOwn); i >= 0 {
+		if i := slices.IndexFunc(p.recorded.Metrics, p.isCPUMetric); i >= 0 {
 			past = p.recorded.Metrics[i]
 		}
-		if p.View.Target, p.View.Unit = &target, report.Millicores; m.IsUtilization() {
+		p.View.Target, p.View.Unit = &target, report.Millicores
+		if m.IsUtilization() {
 			p.View.Unit = report.PercentOfRequest
 		}
-		if p.View.Basis = p.View.Basis.With("reading", report.Inferred); len(past.Reading) > 0 {
+		p.View.Basis = p.View.Basis.With("reading", report.Inferred)
+		if len(past.Reading) > 0 {
 			p.View.Basis["reading"] = report.Reported
 		}
 		if len(past.Target) == 0 {
-			p.assume("target")
+			p.markAssumed("target")
 		}
 	}
 	if len(p.recorded.Max) == 0 {
-		p.assume("maxReplicas")
+		p.markAssumed("maxReplicas")
 	}
 	for i := range p.Steps {
-		m, at := &p.Steps[i], p.grid.middle(i)
-		m.Min = toCount(p.recorded.Min.Setting(at, float64(p.HPA.Min)))
-		m.Max = toCount(p.recorded.Max.Setting(at, float64(p.HPA.Max)))
-		m.Target = past.Target.Setting(at, target)
+		step, at := &p.Steps[i], p.grid.middle(i)
+		step.Min = toCount(p.recorded.Min.Setting(at, float64(p.HPA.Min)))
+		step.Max = toCount(p.recorded.Max.Setting(at, float64(p.HPA.Max)))
+		step.Target = past.Target.Setting(at, target)
 		if reading, known := past.Reading.At(at); known {
-			m.Reading = reading
-		} else if perPod := p.UsageOnTarget(m.Settings); perPod > 0 && m.Pods > 0 {
-			m.Reading = m.Target * m.Usage / m.Pods / perPod
+			step.Reading = reading
+		} else if perPod := p.UsageOnTarget(step.Settings); perPod > 0 && step.Pods > 0 {
+			step.Reading = step.Target * step.Usage / step.Pods / perPod
 		}
 	}
 
@@ -201,10 +226,10 @@ func (p *HPAPast) addSettings() {
 	changes := slices.DeleteFunc(p.sizing.changes(p.pods, from), func(c report.SettingChange) bool {
 		return c.Setting != report.RequestSetting || p.View.Unit != report.PercentOfRequest
 	})
-	addChanges := func(setting report.Setting, levels snapshot.GaugeSeries) {
-		for i := 1; i < len(levels); i++ {
-			if at := levels[i].From(); at > from {
-				changes = withChange(changes, setting, at, levels[i-1].Value(), levels[i].Value())
+	addChanges := func(setting report.Setting, series snapshot.GaugeSeries) {
+		for i := 1; i < len(series); i++ {
+			if at := series[i].From(); at > from {
+				changes = withChange(changes, setting, at, series[i-1].Value(), series[i].Value())
 			}
 		}
 	}
@@ -215,7 +240,8 @@ func (p *HPAPast) addSettings() {
 	p.View.Changes = changes
 }
 
-func (p *HPAPast) isOwn(past snapshot.PastMetric) bool {
+// isCPUMetric reports whether a recorded metric is the same as p.Metric.
+func (p *HPAPast) isCPUMetric(past snapshot.PastMetric) bool {
 	m := p.Metric
 	return m != nil && past.Name == m.Name && past.Utilization == m.IsUtilization() &&
 		(past.Container == m.Container || past.Container == "")
@@ -223,13 +249,11 @@ func (p *HPAPast) isOwn(past snapshot.PastMetric) bool {
 
 func toCount(value float64) int32 { return int32(min(value, math.MaxInt32)) }
 
-// UsageOnTarget is the millicores of one pod at which the CPU metric is on target, or zero.
+// UsageOnTarget returns the millicores that one pod uses when the CPU metric is exactly on target, or zero if there is
+// no such target.
 func (p *HPAPast) UsageOnTarget(s Settings) float64 {
 	if p.View.Unit == report.PercentOfRequest {
 		return s.Request * s.Target / 100
 	}
 	return s.Target
 }
-
-// ID names the workload whose past this is.
-func (p *HPAPast) ID() kube.ObjectRef { return p.Timeline.ID() }

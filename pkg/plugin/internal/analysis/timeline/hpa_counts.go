@@ -8,20 +8,24 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// longestRollout is the seconds after which two revisions side by side are a canary, or a rollout that is stuck.
+// longestRollout is the number of seconds after which two revisions that run side by side are taken for a canary or a
+// stuck rollout.
 const longestRollout = 30 * 60
 
-// addCounts takes the HPA's own count where it was recorded, and elsewhere counts the pods.
+// addCounts fills in each step's replica count. It takes the count from the HPA's status where that was recorded, and
+// counts the pods elsewhere.
 func (p *HPAPast) addCounts() {
 	p.countPods()
 	source := report.Inferred
 	for i := range p.Steps {
-		m := &p.Steps[i]
+		step := &p.Steps[i]
 		// The status reads zero until the controller has first written it.
-		if count, known := p.recorded.Current.At(p.grid.middle(i)); known && (count > 0 || m.Replicas == 0) {
-			m.Replicas, m.Counted, source = toCount(count), true, report.Reported
+		if count, known := p.recorded.Current.At(p.grid.middle(i)); known && (count > 0 || step.Replicas == 0) {
+			step.Replicas, step.Counted = toCount(count), true
+			source = report.Reported
 		} else if len(p.recorded.Current) > 0 && p.nearRecordedCount(i) {
-			m.Counted = false // the two ways to count differ by a scrape, which would read as two scalings
+			// The status and the count of pods can be a scrape apart, so mixing them would show two false scalings.
+			step.Counted = false
 		}
 	}
 	p.View.Basis = p.View.Basis.With("replicas", source)
@@ -34,15 +38,18 @@ func (p *HPAPast) nearRecordedCount(cell int) bool {
 	return before || after
 }
 
-// countPods keeps the count through a rollout, whose surge is no scaling.
+// countPods derives each step's replica count from the pods that ran for at least half of the step. It keeps the count
+// constant through a rollout, because the surge pods are not a scaling.
 func (p *HPAPast) countPods() {
-	r, revisions := p.Timeline.recording, make([]string, len(p.Steps))
+	r := p.Timeline.recording
+	// A pod's revision is its name without the last part. A step is mixed if pods of several revisions ran in it.
+	revisions := make([]string, len(p.Steps))
 	mixed := make([]bool, len(p.Steps))
 	for _, pod := range p.pods {
 		revision := pod.name[:max(0, strings.LastIndex(pod.name, "-"))]
-		for _, alive := range p.aliveSpans(&pod) {
-			for cell, share := range p.grid.over(alive.from, alive.to) {
-				if share >= 0.5 {
+		for _, alive := range p.aliveIntervals(&pod) {
+			for cell, covered := range p.grid.over(alive.from, alive.to) {
+				if covered >= 0.5 {
 					p.Steps[cell].Replicas++
 					mixed[cell] = mixed[cell] || revisions[cell] != "" && revisions[cell] != revision
 					revisions[cell] = revision
@@ -52,32 +59,35 @@ func (p *HPAPast) countPods() {
 	}
 	rolloutFrom, revision := 0, ""
 	for i := range p.Steps {
-		m, at := &p.Steps[i], p.grid.middle(i)
-		m.Counted = m.Replicas > 0 && (r.recorded.contain(at) || r.recorded.contain(at-r.Longest))
+		step, at := &p.Steps[i], p.grid.middle(i)
+		step.Counted = step.Replicas > 0 && (r.recorded.contain(at) || r.recorded.contain(at-r.Longest))
 		if !mixed[i] {
 			rolloutFrom = i
 		}
 		replaced := revision != "" && revisions[i] != "" && revisions[i] != revision
-		m.RollingOut = replaced && !mixed[i] || mixed[i] && float64(i-rolloutFrom)*p.grid.step < longestRollout
-		if revision = cmp.Or(revisions[i], revision); mixed[i] && m.RollingOut && i > 0 {
-			m.Replicas = p.Steps[i-1].Replicas
+		step.RollingOut = replaced && !mixed[i] || mixed[i] && float64(i-rolloutFrom)*p.grid.step < longestRollout
+		revision = cmp.Or(revisions[i], revision)
+		if mixed[i] && step.RollingOut && i > 0 {
+			step.Replicas = p.Steps[i-1].Replicas
 		}
 	}
-	p.smoothCounts(int(math.Ceil((r.unseen() + 2*firstReadingWithin) / p.grid.step)))
+	p.smoothCounts(int(math.Ceil((r.maxUnseenSeconds() + 2*firstReadingWithin) / p.grid.step)))
 }
 
-// aliveSpans allow for the time between a pod's last reading and its end.
-func (p *HPAPast) aliveSpans(pod *podSeries) spans {
+// aliveIntervals returns the intervals in which the pod ran. It allows for the time before a container's first reading
+// and after its last.
+func (p *HPAPast) aliveIntervals(pod *podSeries) intervals {
 	r, now := p.Timeline.recording, unix(p.View.To)
-	var all []span
-	for _, l := range pod.lives {
-		alive := span{l.from, l.to + r.Spacing/2}
-		if !l.StartedAt.IsZero() || l.start == 0 {
-			alive.from = min(alive.from, cmp.Or(unix(l.PodStartedAt), alive.from))
+	var all []interval
+	for _, run := range pod.runs {
+		alive := interval{run.from, run.to + r.Spacing/2}
+		if !run.StartedAt.IsZero() || run.start == 0 {
+			alive.from = min(alive.from, cmp.Or(unix(run.PodStartedAt), alive.from))
 		} else {
-			alive.from = r.likelyStart(l)
+			alive.from = r.likelyStart(run)
 		}
-		if pod.present != nil && !pod.present.Finished() && l == pod.lives[len(pod.lives)-1] && now-l.to <= r.Longest {
+		isLast := run == pod.runs[len(pod.runs)-1]
+		if pod.present != nil && !pod.present.Finished() && isLast && now-run.to <= r.Longest {
 			alive.to = now
 		}
 		all = append(all, alive)
@@ -85,20 +95,21 @@ func (p *HPAPast) aliveSpans(pod *podSeries) spans {
 	return union(all)
 }
 
-// smoothCounts gives a count that lasts fewer than so many moments the next one's value. The pods of one scaling are
-// first seen by different scrapes, and a pod that is replaced leaves a brief dip.
+// smoothCounts replaces each count that lasts for fewer than shortest steps with the count that follows it. Such counts
+// are artifacts: the pods of one scaling are first seen by different scrapes, and a pod that is replaced leaves a brief
+// dip.
 func (p *HPAPast) smoothCounts(shortest int) {
-	moments, next := p.Steps, int32(0)
-	for end := len(moments); end > 0; {
+	steps, next := p.Steps, int32(0)
+	for end := len(steps); end > 0; {
 		start := end - 1
-		for start > 0 && moments[start-1].Replicas == moments[end-1].Replicas {
+		for start > 0 && steps[start-1].Replicas == steps[end-1].Replicas {
 			start--
 		}
 		if end-start >= shortest || next == 0 {
-			next = moments[start].Replicas
+			next = steps[start].Replicas
 		}
 		for i := start; i < end; i++ {
-			moments[i].Replicas = next
+			steps[i].Replicas = next
 		}
 		end = start
 	}

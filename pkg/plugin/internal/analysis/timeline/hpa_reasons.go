@@ -8,24 +8,28 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// controllerLag is the seconds from a change in use to the count in the status: metrics-server's window and its
-// scrape, and two passes of the controller.
+// controllerLag is the number of seconds from a change in usage until the new count is in the HPA's status. It covers
+// metrics-server's window and its scrape, and two sync periods of the controller.
 const controllerLag = 90
 
-// PastScaling is a change of the count, with the figures behind its reason.
+// PastScaling is a change of the replica count, with the figures that explain it.
 type PastScaling struct {
 	report.Scaling
-	// Reading is the highest before a rise, or the lowest before a fall. It is negative if it is not known.
+	// Reading is the highest value of the metric before a scale-up, or the lowest before a scale-down. It is negative
+	// if it is not known.
 	Reading, Target float64
-	// Usage is the pods' total at its highest or lowest likewise, and Needed the replicas that put it on target.
+	// Usage is the pods' total usage, likewise at its highest or lowest. Needed is the number of replicas that would
+	// put that usage on target.
 	Usage, Needed float64
-	// InRollout says that a rollout was going on, or had just ended.
+	// InRollout is true if a rollout was going on, or had just ended.
 	InRollout bool
-	// Change is set for a changed setting, and Metric for another metric if that can be named.
+	// Change is the changed setting that caused the scaling, if there is one.
 	Change *report.SettingChange
+	// Metric names the metric other than CPU that caused the scaling, if one is known.
 	Metric string
 }
 
+// explainScalings returns every change of the replica count, each with its reason.
 func (p *HPAPast) explainScalings() (all []PastScaling) {
 	for cell, from := range scalings(p.Steps) {
 		s := PastScaling{Scaling: report.Scaling{
@@ -39,27 +43,31 @@ func (p *HPAPast) explainScalings() (all []PastScaling) {
 	return all
 }
 
-// explain looks at the time in which the controller made up its mind. For a fall, that includes its window, and
-// the reason is whatever had held the count up.
+// explain finds the reason for a scaling in the interval on which the controller based its decision. That interval
+// includes the stabilization window, so the reason for a scale-down is whatever had kept the count high.
 func (p *HPAPast) explain(change report.Scaling, earlier []PastScaling) PastScaling {
-	at, blur := unix(change.Timestamp), p.Timeline.recording.unseen()
-	just := span{at - controllerLag - blur, at + blur}
-	s, deciding := PastScaling{Scaling: change}, just
+	at, uncertainty := unix(change.Timestamp), p.Timeline.recording.maxUnseenSeconds()
+	recent := interval{at - controllerLag - uncertainty, at + uncertainty}
+	s, deciding := PastScaling{Scaling: change}, recent
 	if s.Up() {
-		deciding.from -= p.up.Seconds()
+		deciding.from -= p.upWindow.Seconds()
 	} else {
-		deciding.from -= p.down.Seconds()
+		deciding.from -= p.downWindow.Seconds()
 	}
-	held := p.survey(deciding)
-	s.Target, s.InRollout = held.target, held.rollingOut
-	if s.Reading, s.Usage, s.Needed = held.reading.high, held.use.high, held.needed.high; !s.Up() {
-		last := p.survey(just)
-		s.Reading, s.Usage, s.Needed = last.reading.low, last.use.low, last.needed.low
+	summary := p.summarize(deciding)
+	s.Target, s.InRollout = summary.target, summary.rollingOut
+	if s.Up() {
+		s.Reading, s.Usage, s.Needed = summary.reading.high, summary.usage.high, summary.needed.high
+	} else {
+		last := p.summarize(recent)
+		s.Reading, s.Usage, s.Needed = last.reading.low, last.usage.low, last.needed.low
 	}
-	s.Change, s.Metric = p.changeBehind(s, just, deciding), p.otherMetricBehind(s, deciding)
-	s.Why = p.why(s, held, p.wantedOtherwise(s, just))
-	// A policy takes the count down in steps, long after what held it up has ended.
-	if n := len(earlier); n > 0 && !s.Up() && held.asked <= float64(s.To) && s.Why != report.NotByHPA {
+	s.Change = p.changeBehind(s, recent, deciding)
+	s.Metric = p.otherMetricBehind(s, deciding)
+	s.Why = p.reasonFor(s, summary, p.desiredOtherwise(s, recent))
+	// A scale-down policy lowers the count bit by bit, long after the cause of the high count has ended. Such a
+	// scale-down inherits the reason of the scaling before it.
+	if n := len(earlier); n > 0 && !s.Up() && summary.asked <= float64(s.To) && s.Why != report.NotByHPA {
 		before := earlier[n-1]
 		sameCause := !before.Up() || before.Why == report.ForStartUp
 		if sameCause && s.Change == nil && s.Timestamp.Sub(before.Timestamp) <= autoscale.LongestPolicy {
@@ -69,10 +77,12 @@ func (p *HPAPast) explain(change report.Scaling, earlier []PastScaling) PastScal
 	return s
 }
 
-// why takes the first cause that accounts for most of the step, and then one that accounts for some of it.
-func (p *HPAPast) why(s PastScaling, held pressure, wantedOtherwise bool) report.Why {
-	// noise is how far the counters may overstate what the controller saw.
+// reasonFor returns the first cause that accounts for most of the change in replicas or, if there is none, the first
+// that accounts for some of it.
+func (p *HPAPast) reasonFor(s PastScaling, summary intervalSummary, desiredOtherwise bool) report.Why {
+	// noise is the factor by which the counters may overstate what the controller saw.
 	const noise = 1.2
+	// A cause accounts for some or for most of the change if it asked for more replicas than these.
 	some, most := float64(min(s.From, s.To)), (float64(s.From)+float64(s.To)-1)/2
 	if s.Up() {
 		most = max(most, some*(1+p.HPA.Tolerance.Up))
@@ -80,63 +90,72 @@ func (p *HPAPast) why(s PastScaling, held pressure, wantedOtherwise bool) report
 	switch {
 	case s.Change != nil:
 		return report.ForSetting
-	case wantedOtherwise:
+	case desiredOtherwise:
 		return report.NotByHPA
 	case !s.Up() && s.To > 0 && s.Needed > noise*some:
 		return report.WhyUnknown
-	case held.settled > most:
+	case summary.withoutStartUps > most:
 		return report.ForLoad
-	case held.asked > most && held.startUp:
+	case summary.asked > most && summary.startUp:
 		return report.ForStartUp
 	case s.Metric != "" || p.Metric == nil:
 		return report.ForOtherMetric
-	case held.asked > some && held.startUp && held.settled <= some:
+	case summary.asked > some && summary.startUp && summary.withoutStartUps <= some:
 		return report.ForStartUp
-	case s.InRollout && held.settled <= some:
+	case s.InRollout && summary.withoutStartUps <= some:
 		return report.ForRollout
-	case held.asked > some, !s.Up() && len(p.HPA.Metrics) == 1 && s.Reading >= 0:
+	case summary.asked > some, !s.Up() && len(p.HPA.Metrics) == 1 && s.Reading >= 0:
 		return report.ForLoad
 	}
 	return report.WhyUnknown
 }
 
-// pressure is what a stretch of the past asked of the HPA.
-type pressure struct {
-	reading, use, needed extremes
-	// settled is the most replicas that were needed apart from start-ups. asked is the most by any figure: the
-	// controller's own reading can show a peak that the counters are too coarse for.
-	settled, asked, target float64
-	startUp, rollingOut    bool
+// intervalSummary sums up the steps of an interval: what the HPA read, and how many replicas that called for.
+type intervalSummary struct {
+	reading, usage, needed extremes
+	// withoutStartUps is the most replicas that the usage called for, apart from start-up spikes.
+	withoutStartUps float64
+	// asked is the most replicas that either the usage or the controller's own reading called for. The reading can
+	// show a peak that the counters are too coarse for.
+	asked float64
+	// target is the HPA's target at the end of the interval.
+	target float64
+	// startUp and rollingOut are true if any step had a start-up spike or a rollout.
+	startUp, rollingOut bool
 }
 
-// extremes are negative until there is a value.
+// extremes holds the lowest and the highest of some values. Both are negative until a value is added.
 type extremes struct{ low, high float64 }
 
 func (e *extremes) add(value float64) {
-	if e.high = max(e.high, value); e.low < 0 || value < e.low {
+	e.high = max(e.high, value)
+	if e.low < 0 || value < e.low {
 		e.low = value
 	}
 }
 
-func (p *HPAPast) survey(over span) pressure {
+func (p *HPAPast) summarize(over interval) intervalSummary {
 	none := extremes{-1, -1}
-	s := pressure{reading: none, use: none, needed: none}
+	s := intervalSummary{reading: none, usage: none, needed: none}
 	for cell := range p.grid.over(over.from, over.to) {
-		m := p.Steps[cell]
-		s.target, s.startUp, s.rollingOut = m.Target, s.startUp || m.StartUp > 0, s.rollingOut || m.RollingOut
-		if perPod := p.UsageOnTarget(m.Settings); m.Reading >= 0 && perPod > 0 {
-			s.reading.add(m.Reading)
-			s.use.add(m.Usage)
-			s.needed.add(m.Usage / perPod)
-			s.settled = max(s.settled, (m.Usage-m.StartUp)/perPod)
-			s.asked = max(s.asked, s.needed.high, m.Reading/m.Target*min(m.Pods, float64(m.Replicas)))
+		step := p.Steps[cell]
+		s.target = step.Target
+		s.startUp = s.startUp || step.StartUp > 0
+		s.rollingOut = s.rollingOut || step.RollingOut
+		if perPod := p.UsageOnTarget(step.Settings); step.Reading >= 0 && perPod > 0 {
+			s.reading.add(step.Reading)
+			s.usage.add(step.Usage)
+			s.needed.add(step.Usage / perPod)
+			s.withoutStartUps = max(s.withoutStartUps, (step.Usage-step.StartUp)/perPod)
+			s.asked = max(s.asked, s.needed.high, step.Reading/step.Target*min(step.Pods, float64(step.Replicas)))
 		}
 	}
 	return s
 }
 
-// changeBehind is a bound that the count followed, or a target or a request that moved the way it did.
-func (p *HPAPast) changeBehind(s PastScaling, just, deciding span) *report.SettingChange {
+// changeBehind returns the changed setting that explains a scaling, or nil. That is either a minimum or maximum that
+// the count followed, or a target or request that moved in the direction which causes such a scaling.
+func (p *HPAPast) changeBehind(s PastScaling, recent, deciding interval) *report.SettingChange {
 	for i, c := range slices.Backward(p.View.Changes) {
 		at, raised := unix(c.Timestamp), c.To > c.From
 		within, explains := deciding, raised != s.Up()
@@ -144,7 +163,8 @@ func (p *HPAPast) changeBehind(s PastScaling, just, deciding span) *report.Setti
 		case report.MinSetting, report.MaxSetting:
 			explains = raised == s.Up() && (float64(s.To) == c.To || float64(s.From) == c.From)
 			if c.Setting == report.MinSetting && s.Up() {
-				within, explains = just, float64(s.To) == c.To
+				within = recent
+				explains = float64(s.To) == c.To
 			}
 		case report.RequestSetting:
 			within.from -= measure.RolloutLength.Seconds()
@@ -156,10 +176,11 @@ func (p *HPAPast) changeBehind(s PastScaling, just, deciding span) *report.Setti
 	return nil
 }
 
-// wantedOtherwise reports whether the HPA's own wish was recorded all the while, and never went as far as the new
-// count. A scrape can miss the wish for one step of several.
-func (p *HPAPast) wantedOtherwise(s PastScaling, just span) bool {
-	for cell := range p.grid.over(just.from, just.to) {
+// desiredOtherwise reports whether the HPA's desiredReplicas was recorded throughout the interval, and never went as
+// far as the new count. A value beyond the new count agrees with the scaling, because a scrape can miss one of several
+// quick changes.
+func (p *HPAPast) desiredOtherwise(s PastScaling, recent interval) bool {
+	for cell := range p.grid.over(recent.from, recent.to) {
 		desired, known := p.recorded.Desired.At(p.grid.middle(cell))
 		if !known || toCount(desired) == s.To || (toCount(desired) > s.To) == s.Up() {
 			return false
@@ -168,14 +189,15 @@ func (p *HPAPast) wantedOtherwise(s PastScaling, just span) bool {
 	return true
 }
 
-// otherMetricBehind names a metric that asked for more than the lower of the two counts.
-func (p *HPAPast) otherMetricBehind(s PastScaling, deciding span) string {
+// otherMetricBehind returns the name of a recorded metric, other than the CPU metric, that asked for more replicas than
+// the lower of the scaling's two counts. It returns an empty string if there is none.
+func (p *HPAPast) otherMetricBehind(s PastScaling, deciding interval) string {
 	for _, past := range p.recorded.Metrics {
 		for cell := range p.grid.over(deciding.from, deciding.to) {
 			at, replicas := p.grid.middle(cell), float64(p.Steps[cell].Replicas)
 			reading, known := past.Reading.At(at)
 			target := past.Target.Setting(at, 0)
-			if known && target > 0 && !p.isOwn(past) && reading/target*replicas > float64(min(s.From, s.To)) {
+			if known && target > 0 && !p.isCPUMetric(past) && reading/target*replicas > float64(min(s.From, s.To)) {
 				return past.Name
 			}
 		}

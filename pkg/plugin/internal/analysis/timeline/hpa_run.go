@@ -12,79 +12,91 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// UndoneWithin is how soon a rise shows that a scale-down was for nothing.
+// UndoneWithin is the time within which a scale-up counts as undoing the scale-down before it.
 const UndoneWithin = 20 * time.Minute
 
-// roundingError is the millicores by which a rate that equals a setting may be computed as above it.
+// roundingError is the tolerance, in millicores, for comparing a computed rate with a request or a limit.
 const roundingError = 0.5
 
-// PastRun is a course of the replicas, real or simulated.
+// PastRun is how the replica count went over the history, either in reality or in a simulation.
 type PastRun struct {
-	// View lacks the scalings, which are added with their words.
+	// View is the run's part of the report. It lacks the scalings, which are added once they are put into words.
 	View     report.Run
 	Scalings []PastScaling
 }
 
-// RunFigures sum up some moments.
+// RunFigures sums up the steps of a run.
 type RunFigures struct {
-	// Run lacks its series and its scalings.
+	// The embedded Run lacks its series and its scalings.
 	report.Run
-	// Moves are the scalings, and Undone the scale-downs among them that a rise soon followed.
-	Moves, Undone int
-	// MeanUsage is that of all pods together, in millicores, and ExcessRatio the share of it that was Excess.
+	// Moves is the number of scalings.
+	Moves int
+	// Undone is the number of scale-downs that a scale-up followed within UndoneWithin.
+	Undone int
+	// MeanUsage is the mean of all pods' total usage, in millicores. ExcessRatio is the ratio of that usage which was
+	// above the requests.
 	MeanUsage, ExcessRatio float64
 }
 
-func (p *HPAPast) tell() PastRun {
+func (p *HPAPast) describe() PastRun {
 	run := PastRun{p.Figures(p.Steps).Run, p.explainScalings()}
-	run.View.Series = p.sliced()
+	run.View.Series = p.chartPoints()
 	return run
 }
 
-// DescribeRun describes the same time as it would have gone otherwise, under an HPA with these windows.
-func (p *HPAPast) DescribeRun(moments []Step, up, down time.Duration, changes []report.SettingChange) PastRun {
+// DescribeRun describes simulated steps over the same range as the history. up and down are the stabilization windows
+// of the simulated HPA, and changes are the changed settings that may explain its scalings.
+func (p *HPAPast) DescribeRun(steps []Step, up, down time.Duration, changes []report.SettingChange) PastRun {
 	other := *p
-	other.Steps, other.up, other.down = moments, up, down
-	other.recorded, other.View.Changes = snapshot.PastHPA{}, changes
-	return other.tell()
+	other.Steps = steps
+	other.upWindow, other.downWindow = up, down
+	other.recorded = snapshot.PastHPA{}
+	other.View.Changes = changes
+	return other.describe()
 }
 
-// Distance is the mean by which other moments' counts differ from those that were. A count is on record a while
-// after the load that led to it, so it takes the delay that fits best. Some demand must be known.
-func (p *HPAPast) Distance(moments []Step) float64 {
+// Distance returns the mean number of replicas by which simulated steps differ from the real ones. A real count is
+// recorded some time after the load that led to it, so the comparison uses the delay that fits best. The demand of at
+// least one step must be known.
+func (p *HPAPast) Distance(steps []Step) float64 {
 	least := math.Inf(1)
 	for delay := 0; float64(delay)*p.grid.step <= controllerLag; delay++ {
-		var off, steps float64
-		for i := range moments {
-			if was := &p.Steps[min(i+delay, len(moments)-1)]; was.Counted && p.Load.Steps[i].Known {
-				off, steps = off+math.Abs(float64(moments[i].Replicas-was.Replicas)), steps+1
+		var difference, compared float64
+		for i := range steps {
+			if actual := &p.Steps[min(i+delay, len(steps)-1)]; actual.Counted && p.Load.Steps[i].Known {
+				difference += math.Abs(float64(steps[i].Replicas - actual.Replicas))
+				compared++
 			}
 		}
-		if steps > 0 {
-			least = min(least, off/steps)
+		if compared > 0 {
+			least = min(least, difference/compared)
 		}
 	}
 	return least
 }
 
-// scalings yields each moment whose count differs from the last one known, with that one.
-func scalings(moments []Step) iter.Seq2[int, int32] {
+// scalings yields the index of each step whose replica count differs from the last known count, together with that
+// earlier count.
+func scalings(steps []Step) iter.Seq2[int, int32] {
 	return func(yield func(int, int32) bool) {
 		last := int32(-1)
-		for i := range moments {
-			if m := &moments[i]; m.Counted {
-				if last >= 0 && m.Replicas != last && !yield(i, last) {
+		for i := range steps {
+			if step := &steps[i]; step.Counted {
+				if last >= 0 && step.Replicas != last && !yield(i, last) {
 					return
 				}
-				last = m.Replicas
+				last = step.Replicas
 			}
 		}
 	}
 }
 
-// Figures are those of the moments that have a count. There is a moment for each step of the history.
-func (p *HPAPast) Figures(moments []Step) RunFigures {
-	f, step := RunFigures{Run: report.Run{LowReplicas: math.MaxInt32}}, p.grid.step
+// Figures sums up the steps whose replica count is known. The argument must have one entry for each step of the
+// history.
+func (p *HPAPast) Figures(steps []Step) RunFigures {
+	f := RunFigures{Run: report.Run{LowReplicas: math.MaxInt32}}
+	seconds := p.grid.step
+	// add makes an optional total known, even if the condition is false and nothing is added to it.
 	add := func(total **float64, amount float64, when bool) {
 		if *total == nil {
 			*total = new(0.0)
@@ -93,95 +105,107 @@ func (p *HPAPast) Figures(moments []Step) RunFigures {
 			**total += amount
 		}
 	}
-	coreHours := step / 3600 / cpu.Core
+	coreHours := seconds / time.Hour.Seconds() / cpu.Core
 	otherContainers := p.OtherRequests()
-	var ofRequest, ofLimit shares
+	var ofRequest, ofLimit ratioHistogram
 	var used, excess float64
-	for i := range moments {
-		m := &moments[i]
-		if !m.Counted {
+	for i := range steps {
+		step := &steps[i]
+		if !step.Counted {
 			continue
 		}
-		f.Seconds, f.MeanReplicas = f.Seconds+step, f.MeanReplicas+step*float64(m.Replicas)
-		f.LowReplicas, f.PeakReplicas = min(f.LowReplicas, m.Replicas), max(f.PeakReplicas, m.Replicas)
-		used += m.Usage
-		excess += m.Excess
-		if m.Replicas >= m.Max && m.Max > 0 {
-			f.SecondsAtMax += step
+		f.Seconds += seconds
+		f.MeanReplicas += seconds * float64(step.Replicas)
+		f.LowReplicas, f.PeakReplicas = min(f.LowReplicas, step.Replicas), max(f.PeakReplicas, step.Replicas)
+		used += step.Usage
+		excess += step.Excess
+		if step.Replicas >= step.Max && step.Max > 0 {
+			f.SecondsAtMax += seconds
 		}
 		var busiest float64
-		if m.Pods > 0 {
-			busiest = p.busiest(i, m)
-			ofRequest.add(busiest, m.Request)
-			ofLimit.add(busiest, m.Limit)
+		if step.Pods > 0 {
+			busiest = p.busiestPodUsage(i, step)
+			ofRequest.add(busiest, step.Request)
+			ofLimit.add(busiest, step.Limit)
 		}
-		if m.Request > 0 {
-			add(&f.RequestedCoreHours, float64(m.Replicas)*(m.Request+otherContainers)*coreHours, true)
-			add(&f.SecondsAboveRequest, step, busiest > m.Request+roundingError)
+		if step.Request > 0 {
+			add(&f.RequestedCoreHours, float64(step.Replicas)*(step.Request+otherContainers)*coreHours, true)
+			add(&f.SecondsAboveRequest, seconds, busiest > step.Request+roundingError)
 		}
-		if m.Limit > 0 {
-			add(&f.SecondsNearLimit, step, 100*busiest >= measure.NearLimitPercent*m.Limit)
+		if step.Limit > 0 {
+			add(&f.SecondsNearLimit, seconds, 100*busiest >= measure.NearLimitPercent*step.Limit)
 		}
 	}
-	if f.LowReplicas = min(f.LowReplicas, f.PeakReplicas); f.Seconds > 0 {
+	f.LowReplicas = min(f.LowReplicas, f.PeakReplicas)
+	if f.Seconds > 0 {
 		f.MeanReplicas /= f.Seconds
-		f.MeanUsage = used * step / f.Seconds
+		f.MeanUsage = used * seconds / f.Seconds
 	}
 	if used > 0 {
 		f.ExcessRatio = excess / used
 	}
-	fell := -1
-	for cell, from := range scalings(moments) {
-		if f.Moves++; moments[cell].Replicas < from {
-			fell = cell
-		} else if fell >= 0 && float64(cell-fell)*step <= UndoneWithin.Seconds() {
-			f.Undone, fell = f.Undone+1, -1
+	lastScaleDown := -1
+	for cell, from := range scalings(steps) {
+		f.Moves++
+		if steps[cell].Replicas < from {
+			lastScaleDown = cell
+		} else if lastScaleDown >= 0 && float64(cell-lastScaleDown)*seconds <= UndoneWithin.Seconds() {
+			f.Undone++
+			lastScaleDown = -1
 		}
 	}
-	f.HeadroomToRequest, f.HeadroomToLimit = ofRequest.room(), ofLimit.room()
+	f.HeadroomToRequest, f.HeadroomToLimit = ofRequest.headroom(), ofLimit.headroom()
 	return f
 }
 
-// OtherRequests are the millicores that a pod requests today for the containers which are not measured.
+// OtherRequests returns the millicores that a pod currently requests for the containers which are not measured.
 func (p *HPAPast) OtherRequests() float64 {
-	return sizingOf(p.sizing.spec, "").today.Request - p.sizing.today.Request
+	return sizingOf(p.sizing.spec, "").current.Request - p.sizing.current.Request
 }
 
-// shares counts use as a share of a size, in thousandths. A search sums up too many runs to sort each.
-type shares struct {
+// ratioHistogram counts the ratios of usage to a request or a limit, in buckets of a thousandth. A search for better
+// settings sums up too many runs to sort the ratios of each.
+type ratioHistogram struct {
 	counts [10_000]int32
 	total  int32
 }
 
-func (s *shares) add(use, size float64) {
+func (h *ratioHistogram) add(usage, size float64) {
 	if size > 0 {
-		s.counts[int(min(1000*use/size, float64(len(s.counts)-1)))]++
-		s.total++
+		h.counts[int(min(1000*usage/size, float64(len(h.counts)-1)))]++
+		h.total++
 	}
 }
 
-// room is the percent by which the share could grow to the whole, apart from the highest hundredth. It may be nil.
-func (s *shares) room() *float64 {
-	left := s.total / 100
-	for share := len(s.counts) - 1; share >= 0; share-- {
-		if left -= s.counts[share]; left < 0 {
-			return new(math.Round(100*1000/float64(share+1) - 100))
+// headroom returns the percentage by which the usage could grow before its 99th percentile reaches the request or the
+// limit. It returns nil if the histogram is empty.
+func (h *ratioHistogram) headroom() *float64 {
+	left := h.total / 100
+	for bucket := len(h.counts) - 1; bucket >= 0; bucket-- {
+		left -= h.counts[bucket]
+		if left < 0 {
+			return new(math.Round(100*1000/float64(bucket+1) - 100))
 		}
 	}
 	return nil
 }
 
-func (p *HPAPast) sliced() []report.RunPoint {
-	cut := p.Timeline.slices()
-	points := make([]report.RunPoint, cut.cells)
-	for i, m := range p.Steps {
-		// The margin keeps a moment that ends where a slice begins out of it.
-		for slice := range cut.over(p.grid.start(i)+0.001, p.grid.start(i+1)-0.001) {
-			if point := &points[slice]; m.Counted {
-				point.Timestamp, point.Replicas = cut.end(slice), max(point.Replicas, m.Replicas)
-				if m.Reading >= 0 && (point.Reading == nil || m.Reading > *point.Reading) {
-					point.Reading = new(math.Round(m.Reading))
-				}
+// chartPoints returns the highest replica count and the highest reading in each slice of a chart.
+func (p *HPAPast) chartPoints() []report.RunPoint {
+	chart := p.Timeline.sliceGrid()
+	points := make([]report.RunPoint, chart.cells)
+	// The margin, in seconds, keeps a step out of a slice that it only touches at an edge.
+	const margin = 0.001
+	for i, step := range p.Steps {
+		if !step.Counted {
+			continue
+		}
+		for slice := range chart.over(p.grid.start(i)+margin, p.grid.start(i+1)-margin) {
+			point := &points[slice]
+			point.Timestamp = chart.end(slice)
+			point.Replicas = max(point.Replicas, step.Replicas)
+			if step.Reading >= 0 && (point.Reading == nil || step.Reading > *point.Reading) {
+				point.Reading = new(math.Round(step.Reading))
 			}
 		}
 	}

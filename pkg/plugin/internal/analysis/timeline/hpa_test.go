@@ -9,24 +9,25 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// twoThenFour has two pods for the whole hour, and two more from minute 21 to minute 40. On target, each uses 200m.
-func twoThenFour(p fixture.Past, use func(float64) float64) {
-	p.Ran("api-7f-0", -60, 60, use)
-	p.Ran("api-7f-1", -60, 60, use)
-	p.Ran("api-7f-x", 21, 40, use)
-	p.Ran("api-7f-y", 21.25, 40, use)
+// twoThenFour adds two pods for the whole hour, and two more from minute 21 to minute 40. A pod is on the HPA's target
+// at 200m.
+func twoThenFour(p fixture.Past, usage func(float64) float64) {
+	p.Ran("api-7f-0", -60, 60, usage)
+	p.Ran("api-7f-1", -60, 60, usage)
+	p.Ran("api-7f-x", 21, 40, usage)
+	p.Ran("api-7f-y", 21.25, 40, usage)
 }
 
-// rollOut replaces two pods at minute 20, each beside its successor for a while.
-func rollOut(p fixture.Past, use func(float64) float64) {
+// rollOut replaces two pods at minute 20. Each old pod runs beside its successor for a while.
+func rollOut(p fixture.Past, usage func(float64) float64) {
 	p.Ran("api-6d-a", -60, 21, fixture.Steps(100))
 	p.Ran("api-6d-b", -60, 22, fixture.Steps(100))
-	p.Ran("api-7f-0", 20, 60, use)
-	p.Ran("api-7f-1", 20.5, 60, use)
+	p.Ran("api-7f-0", 20, 60, usage)
+	p.Ran("api-7f-1", 20.5, 60, usage)
 }
 
 func TestEachScalingHasItsReason(t *testing.T) {
-	calm, steps := fixture.Steps(90), fixture.Steps
+	low, steps := fixture.Steps(90), fixture.Steps
 	for name, c := range map[string]struct {
 		build func(*fixture.Cluster, fixture.Past)
 		want  string
@@ -34,11 +35,11 @@ func TestEachScalingHasItsReason(t *testing.T) {
 		"load": {func(_ *fixture.Cluster, p fixture.Past) {
 			twoThenFour(p, steps(180, 20, 390, 21, 195, 35, 90, 40, 180))
 		}, "2>4 load, 4>2 load"},
-		"a surge is no scaling": {func(_ *fixture.Cluster, p fixture.Past) { rollOut(p, calm) }, ""},
+		"a surge is no scaling": {func(_ *fixture.Cluster, p fixture.Past) { rollOut(p, low) }, ""},
 		"a replaced pod is no scaling": {func(_ *fixture.Cluster, p fixture.Past) {
-			p.Ran("api-7f-0", -60, 60, calm)
-			p.Ran("api-7f-x", -60, 20, calm)
-			p.Ran("api-7f-1", 20.75, 60, calm)
+			p.Ran("api-7f-0", -60, 60, low)
+			p.Ran("api-7f-x", -60, 20, low)
+			p.Ran("api-7f-1", 20.75, 60, low)
 		}, ""},
 		"start-up spike": {func(_ *fixture.Cluster, p fixture.Past) {
 			rollOut(p, steps(600, 23, 100))
@@ -50,7 +51,7 @@ func TestEachScalingHasItsReason(t *testing.T) {
 			p.HPA = &snapshot.PastHPA{Current: p.Gauge(2, 21.5, 3)}
 		}, "2>3 rollout"},
 		"minimum": {func(_ *fixture.Cluster, p fixture.Past) {
-			twoThenFour(p, calm)
+			twoThenFour(p, low)
 			p.HPA = &snapshot.PastHPA{Current: p.Gauge(2, 21, 4, 40, 2), Min: p.Gauge(2, 20.75, 4, 39.5, 2)}
 		}, "2>4 setting, 4>2 setting"},
 		"target": {func(_ *fixture.Cluster, p fixture.Past) {
@@ -68,17 +69,17 @@ func TestEachScalingHasItsReason(t *testing.T) {
 		}, "2>4 setting"},
 		"another metric": {func(s *fixture.Cluster, p fixture.Past) {
 			s.HPA.Metrics = append(s.HPA.Metrics, snapshot.Metric{Type: snapshot.ExternalMetric, Name: "queue"})
-			twoThenFour(p, calm)
+			twoThenFour(p, low)
 			p.HPA = &snapshot.PastHPA{Metrics: []snapshot.PastMetric{
 				{Name: "queue", Target: p.Gauge(100), Reading: p.Gauge(50, 20, 200, 21, 100, 35, 20)},
 			}}
 		}, "2>4 other-metric, 4>2 other-metric"},
-		"another hand": {func(_ *fixture.Cluster, p fixture.Past) {
-			twoThenFour(p, calm)
+		"another writer": {func(_ *fixture.Cluster, p fixture.Past) {
+			twoThenFour(p, low)
 			p.HPA = &snapshot.PastHPA{Current: p.Gauge(2, 21, 4), Desired: p.Gauge(2)}
 		}, "2>4 not-the-hpa"},
-		"a wish between two scrapes": {func(_ *fixture.Cluster, p fixture.Past) {
-			twoThenFour(p, calm)
+		"a desired count that falls between two scrapes": {func(_ *fixture.Cluster, p fixture.Past) {
+			twoThenFour(p, low)
 			p.HPA = &snapshot.PastHPA{Current: p.Gauge(4, 40, 3, 40.5, 2), Desired: p.Gauge(4, 40, 2)}
 		}, "4>3 load, 3>2 load"},
 		"nothing on record": {func(_ *fixture.Cluster, p fixture.Past) {

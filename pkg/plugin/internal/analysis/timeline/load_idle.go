@@ -2,22 +2,22 @@ package timeline
 
 import "math"
 
-// Idle is what a pod uses with no load, in millicores.
+// Idle is what a pod uses when it has no load, in millicores.
 type Idle struct {
-	// Millicores is zero unless Known.
+	// Millicores is zero unless Known is true.
 	Millicores float64
 	Known      bool
-	// AtMost is, unless Known, the least that the mean pod ever used.
+	// AtMost is an upper bound. It equals Millicores if that is known, and otherwise the lowest mean usage of a pod.
 	AtMost float64
 }
 
-// measureIdle goes by how the total drops when pods are taken away. A scale-down comes a window after the load has
-// fallen, so the load has no reason to step just then.
-func (p *HPAPast) measureIdle(work []served) Idle {
+// measureIdle estimates the idle usage from how far the total usage drops when pods are removed. A scale-down comes a
+// whole stabilization window after the load has fallen, so the load itself is unlikely to drop just then.
+func (p *HPAPast) measureIdle(work []servedLoad) Idle {
 	idle := Idle{AtMost: math.Inf(1)}
 	for _, w := range work {
 		if w.pods > 0 {
-			idle.AtMost = min(idle.AtMost, w.use/w.pods)
+			idle.AtMost = min(idle.AtMost, w.usage/w.pods)
 		}
 	}
 	var drops []float64
@@ -29,51 +29,62 @@ func (p *HPAPast) measureIdle(work []served) Idle {
 		}
 	}
 	usual := median(drops)
-	for i := range drops {
-		drops[i] = math.Abs(drops[i] - usual)
+	deviations := make([]float64, len(drops))
+	for i, drop := range drops {
+		deviations[i] = math.Abs(drop - usual)
 	}
-	// A median's standard error is about 1.85 times the median deviation, over the root of the count.
-	const fewest, standardErrors = 3, 2.5
-	if len(drops) >= fewest && usual > standardErrors*1.85*median(drops)/math.Sqrt(float64(len(drops))) {
+	const (
+		minDrops          = 3
+		minStandardErrors = 2.5
+		// A median's standard error is about this factor times the median deviation, divided by the root of the count.
+		errorPerDeviation = 1.85
+	)
+	noise := minStandardErrors * errorPerDeviation * median(deviations) / math.Sqrt(float64(len(drops)))
+	if len(drops) >= minDrops && usual > noise {
 		usual = min(usual, idle.AtMost)
 		return Idle{usual, true, usual}
 	}
 	return idle
 }
 
-// dropAt fits two lines of one slope to the total, before and after a scaling, and gives the step between them.
-func (p *HPAPast) dropAt(cell int, from int32, work []served) (drop float64, known bool) {
-	// reach is in seconds, and stays within the usual scale-down window.
+// dropAt returns how far the total usage dropped at a scale-down. It fits two parallel lines to the total, one before
+// and one after the scaling, and takes the distance between them. The drop is not known if there are too few readings,
+// or if the load was changing quickly.
+func (p *HPAPast) dropAt(cell int, from int32, work []servedLoad) (drop float64, known bool) {
+	// reach is how many seconds are used on each side. It stays within the default scale-down stabilization window.
 	const reach = 270
+	// A cell is used only if the number of serving pods is this close to the replica count.
+	const podsTolerance = 0.01
 	r := p.Timeline.recording
-	blurred := int(math.Ceil((r.unseen() + r.Lag) / p.grid.step))
-	side := func(first, direction int, replicas int32) (s line) {
-		level := func(c int) bool { return c >= 0 && c < len(work) && p.Steps[c].Replicas == replicas }
-		for i := 0; float64(i+1)*p.grid.step <= reach && level(first+(i+blurred)*direction); i++ {
+	uncertainCells := int(math.Ceil((r.maxUnseenSeconds() + r.Lag) / p.grid.step))
+	side := func(first, direction int, replicas int32) (s lineFit) {
+		hasReplicas := func(c int) bool { return c >= 0 && c < len(work) && p.Steps[c].Replicas == replicas }
+		for i := 0; float64(i+1)*p.grid.step <= reach && hasReplicas(first+(i+uncertainCells)*direction); i++ {
 			c := first + i*direction
-			if !level(c) {
+			if !hasReplicas(c) {
 				break
 			}
-			if t, w := float64(c-cell), work[c]; i >= blurred && math.Abs(w.pods-float64(replicas)) < 0.01 {
-				s = line{s.n + 1, s.t + t, s.use + w.use, s.tt + t*t, s.tUse + t*w.use}
+			t, w := float64(c-cell), work[c]
+			if i >= uncertainCells && math.Abs(w.pods-float64(replicas)) < podsTolerance {
+				s = lineFit{s.n + 1, s.t + t, s.usage + w.usage, s.tt + t*t, s.tUsage + t*w.usage}
 			}
 		}
 		return s
 	}
-	b, a := side(cell-1, -1, from), side(cell, +1, p.Steps[cell].Replicas)
-	if b.n < 2 || a.n < 2 {
+	before, after := side(cell-1, -1, from), side(cell, +1, p.Steps[cell].Replicas)
+	if before.n < 2 || after.n < 2 {
 		return 0, false
 	}
-	// A load that moves by a pod's worth in that time also bends, and that would read as a step.
-	steepest := max(math.Abs(b.rise()/b.run()), math.Abs(a.rise()/a.run()))
-	calm := steepest*reach/p.grid.step < b.use/b.n/float64(from)
-	slope := (b.rise() + a.rise()) / (b.run() + a.run())
-	return (b.use-slope*b.t)/b.n - (a.use-slope*a.t)/a.n, calm
+	// A load that changes by one pod's usage within reach is unlikely to be linear, and a curve would look like a drop.
+	steepest := max(math.Abs(before.rise()/before.run()), math.Abs(after.rise()/after.run()))
+	isSteady := steepest*reach/p.grid.step < before.usage/before.n/float64(from)
+	slope := (before.rise() + after.rise()) / (before.run() + after.run())
+	return (before.usage-slope*before.t)/before.n - (after.usage-slope*after.t)/after.n, isSteady
 }
 
-// line has the sums for a least-squares fit of use over time, whose slope is rise over run.
-type line struct{ n, t, use, tt, tUse float64 }
+// lineFit holds the sums for a least-squares fit of usage over time. The slope of the line is rise divided by run.
+type lineFit struct{ n, t, usage, tt, tUsage float64 }
 
-func (l line) rise() float64 { return l.tUse - l.t*l.use/l.n }
+func (l lineFit) rise() float64 { return l.tUsage - l.t*l.usage/l.n }
 
-func (l line) run() float64 { return l.tt - l.t*l.t/l.n }
+func (l lineFit) run() float64 { return l.tt - l.t*l.t/l.n }

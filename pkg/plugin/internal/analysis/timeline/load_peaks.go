@@ -11,26 +11,28 @@ import (
 )
 
 const (
-	// lastingImbalance is the seconds for which one pod has to stay above the others. Pods are read at different
-	// times, so a change of load alone sets them apart for a reading or two.
+	// lastingImbalance is the number of seconds for which a pod has to stay above the others to count as busier. Pods
+	// are read at different times, so a change of load alone makes them differ for a reading or two.
 	lastingImbalance = 300
-	// hotShare is the share of the mean pod's usage by which a hot pod is above it, over the whole time.
-	hotShare = 0.5
+	// hotRatio is how far above the mean usage a hot pod is over the whole range, as a ratio of that mean.
+	hotRatio = 0.5
+	// minImbalanceSteps is the number of steps that an imbalance has to last, however long a step is.
+	minImbalanceSteps = 3
 )
 
-// addImbalance measures how far the busiest pod was above the mean.
-func (p *HPAPast) addImbalance(l *Load, work []served) {
+// addImbalance measures how far the busiest pod was above the mean in each step, and names a hot pod if there is one.
+func (p *HPAPast) addImbalance(l *Load, work []servedLoad) {
 	above := make([]float64, len(work))
 	var usageOfMeanPod float64
 	for cell, w := range work {
 		if w.pods > 0 {
-			mean := w.use / w.pods
+			mean := w.usage / w.pods
 			l.Steps[cell].Busiest = max(w.busiest, mean)
 			above[cell] = l.Steps[cell].Busiest - mean
 			usageOfMeanPod += mean
 		}
 	}
-	width := min(len(above), max(3, int(math.Ceil(lastingImbalance/p.grid.step))))
+	width := min(len(above), max(minImbalanceSteps, int(math.Ceil(lastingImbalance/p.grid.step))))
 	for from := 0; from+width <= len(above); from++ {
 		lasting := slices.Min(above[from : from+width])
 		for cell := from; cell < from+width; cell++ {
@@ -41,7 +43,7 @@ func (p *HPAPast) addImbalance(l *Load, work []served) {
 	for cell, w := range work {
 		surplusOf[w.busiestPod] += l.Steps[cell].Surplus
 	}
-	most := max(hotShare*usageOfMeanPod, measure.HotMargin*hotShare*float64(len(work)))
+	most := max(hotRatio*usageOfMeanPod, measure.HotMargin*hotRatio*float64(len(work)))
 	for i := range p.pods {
 		if surplus := surplusOf[&p.pods[i]]; surplus > most {
 			l.HotPod, most = p.pods[i].name, surplus
@@ -49,46 +51,49 @@ func (p *HPAPast) addImbalance(l *Load, work []served) {
 	}
 }
 
-// addBursts compares the HPA's recorded readings with the counters. The HPA reads means of about 15 seconds, and so
-// samples the bursts that a longer step hides. A reading may be on record some time after its usage.
+// addBursts records how far the HPA's own readings were above the usage that the counters show. The HPA reads means
+// over about 15 seconds, so it sees bursts that a longer step averages away. A reading may be recorded some time after
+// the usage that it measures, so it is compared with the highest of the nearby steps.
 func (p *HPAPast) addBursts(l *Load) {
-	before := int(math.Ceil((controllerLag + p.Timeline.recording.unseen()) / p.grid.step))
-	for cell, m := range p.Steps {
-		if m.Reading < 0 || m.Target <= 0 || m.Pods == 0 {
+	before := int(math.Ceil((controllerLag + p.Timeline.recording.maxUnseenSeconds()) / p.grid.step))
+	for cell, step := range p.Steps {
+		if step.Reading < 0 || step.Target <= 0 || step.Pods == 0 {
 			continue
 		}
-		read := m.Reading / m.Target * p.UsageOnTarget(m.Settings)
-		var counted float64
-		pods := m.Pods
+		read := step.Reading / step.Target * p.UsageOnTarget(step.Settings)
+		var fromCounters float64
+		pods := step.Pods
 		for _, near := range p.Steps[max(0, cell-before):min(len(p.Steps), cell+2)] {
 			if near.Pods > 0 {
-				counted = max(counted, near.Usage)
+				fromCounters = max(fromCounters, near.Usage)
 				pods = min(pods, near.Pods)
 			}
 		}
-		l.Steps[cell].Burst = max(0, read*pods-counted)
+		l.Steps[cell].Burst = max(0, read*pods-fromCounters)
 	}
 }
 
-// busiest is the usage of the busiest pod at a moment, real or simulated. A pod that took more than its share is
-// taken to keep its surplus among more pods, and to take a larger one among fewer.
-func (p *HPAPast) busiest(cell int, m *Step) float64 {
-	step := &p.Load.Steps[cell]
+// busiestPodUsage returns the usage of the busiest pod in a real or simulated step. It assumes that a pod which used
+// more than the mean keeps the same surplus among more pods, and has a larger surplus among fewer.
+func (p *HPAPast) busiestPodUsage(cell int, step *Step) float64 {
+	load := &p.Load.Steps[cell]
 	if p.HPA == nil {
-		return step.Busiest
+		return load.Busiest
 	}
-	return m.Usage/m.Pods + step.Surplus*max(1, p.Steps[cell].Pods/m.Pods)
+	return step.Usage/step.Pods + load.Surplus*max(1, p.Steps[cell].Pods/step.Pods)
 }
 
-// LastSteps are the newest of the steps whose load is known, for so long. There is at least one if any is known.
+// LastSteps returns the newest steps whose load is known, as many as fit into length. It returns at least one step if
+// any is known.
 func (l *Load) LastSteps(length time.Duration) []LoadStep {
 	known := slicex.Filter(l.Steps, func(step LoadStep) bool { return step.Known })
 	count := max(1, int(length.Seconds()/l.Seconds))
 	return known[max(0, len(known)-count):]
 }
 
-// BusiestQuantile is the usage that the busiest pod stayed at or below for a share of the time. Some must be known.
-func (l *Load) BusiestQuantile(share float64) float64 {
+// BusiestQuantile returns the usage that the busiest pod stayed at or below for the given ratio of the time. The load
+// of at least one step must be known.
+func (l *Load) BusiestQuantile(ratio float64) float64 {
 	var usages []float64
 	for _, step := range l.Steps {
 		if step.Known {
@@ -96,11 +101,11 @@ func (l *Load) BusiestQuantile(share float64) float64 {
 		}
 	}
 	slices.Sort(usages)
-	return usages[min(int(share*float64(len(usages))), len(usages)-1)]
+	return usages[min(int(ratio*float64(len(usages))), len(usages)-1)]
 }
 
-// ThrottledUnder reports whether a pod was badly throttled while it had that limit or a higher one. Where the limits of
-// the time are not on record, only the time of the pods that run now counts.
+// ThrottledUnder reports whether a pod was badly throttled while it had the given limit or a higher one. If the past
+// limits were not recorded, it looks only at the lifetime of the pods that run now.
 func (p *HPAPast) ThrottledUnder(limit float64) bool {
 	since := math.Inf(-1)
 	if p.View.Basis["requestMillicores"] == report.Assumed {
@@ -112,11 +117,11 @@ func (p *HPAPast) ThrottledUnder(limit float64) bool {
 		}
 	}
 	for _, t := range p.Timeline.Throttling {
-		for _, level := range t.Percent {
-			// A percentage is that of a window, which may reach back to an earlier limit.
-			from := level.To() - float64(t.Window)
-			bad := level.Value() >= measure.ThrottledWarningPercent && (p.Container == "" || p.Container == t.Container)
-			within := level.To() > p.grid.from && from >= since
+		for _, gauge := range t.Percent {
+			// Each percentage is measured over a window, which may reach back to the time of an earlier limit.
+			from := gauge.To() - float64(t.Window)
+			bad := gauge.Value() >= measure.ThrottledWarningPercent && (p.Container == "" || p.Container == t.Container)
+			within := gauge.To() > p.grid.from && from >= since
 			if bad && within && p.Steps[p.grid.cell(from)].Limit >= limit-roundingError {
 				return true
 			}

@@ -13,19 +13,20 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/demo/simulate"
 )
 
-// wave takes the scene's HPA from 3 pods to 8 and back, every three hours.
+// wave is a load that takes the fixture's HPA from 3 pods to 8 and back, every three hours.
 var wave = fixture.Wave(500, 1500, 180)
 
-func lived(demand func(float64) float64, bend func(*simulate.World)) *fixture.Cluster {
+// simulatedCluster returns a cluster with twelve hours of simulated history under the demand.
+func simulatedCluster(demand func(float64) float64, edit func(*simulate.World)) *fixture.Cluster {
 	s := fixture.New().Scale(3)
 	s.HPA.Max = 20
 	w := s.World(12*time.Hour, demand)
-	bend(&w)
+	edit(&w)
 	return s.WithHistory(w)
 }
 
-// worstError is the share by which the measured demand is off at most. It passes over the last minute of a pod, which
-// no reading covers.
+// worstError returns the largest relative error of the measured demand. It ignores a demand that is too low near a
+// scale-down, because no reading covers the last minute of a pod.
 func worstError(past *timeline.HPAPast, demand func(float64) float64) (worst float64) {
 	load := past.Load
 	for i, step := range load.Steps {
@@ -41,7 +42,7 @@ func worstError(past *timeline.HPAPast, demand func(float64) float64) (worst flo
 func TestWhatAStartCostsIsMeasuredAndLeftOutOfTheDemand(t *testing.T) {
 	for name, c := range map[string]struct {
 		scrape, readyAfter, burnFor int
-		// spikeSeconds are those after Ready.
+		// spikeSeconds is the expected length of the spike after Ready.
 		spikeSeconds float64
 	}{
 		"no spike":                             {60, 20, 0, 0},
@@ -50,7 +51,7 @@ func TestWhatAStartCostsIsMeasuredAndLeftOutOfTheDemand(t *testing.T) {
 		"a spike after Ready":                  {15, 10, 70, 60},
 		"that too, in readings a minute apart": {60, 10, 70, 60},
 	} {
-		past := timelineOf(lived(wave, func(w *simulate.World) {
+		past := timelineOf(simulatedCluster(wave, func(w *simulate.World) {
 			w.Scrape, w.ReadyAfter, w.Burn, w.BurnFor = c.scrape, c.readyAfter, 150, c.burnFor
 		})).HPA
 		start := past.Load.Start
@@ -67,26 +68,28 @@ func TestWhatAStartCostsIsMeasuredAndLeftOutOfTheDemand(t *testing.T) {
 
 func TestTheIdleCostIsWhatAScaleDownSaves(t *testing.T) {
 	for _, idle := range []float64{10, 60} {
-		past := timelineOf(lived(wave, func(w *simulate.World) { w.Scrape, w.Idle = 15, idle })).HPA
+		past := timelineOf(simulatedCluster(wave, func(w *simulate.World) { w.Scrape, w.Idle = 15, idle })).HPA
 		if got, off := past.Load.Idle, worstError(past, wave); math.Abs(got.Millicores-idle) > 2 || off > 0.11 {
 			t.Errorf("%vm: got %+v, and a demand off by %.2f", idle, got, off)
 		}
 	}
-	// The spike keeps each scale-down at one phase of the wave.
-	quick := lived(fixture.Wave(1300, 2000, 23), func(w *simulate.World) { w.Burn, w.BurnFor = 300, 45 })
+	// The start-up spike makes every scale-down fall at the same phase of the wave, which could be taken for idle
+	// usage.
+	quick := simulatedCluster(fixture.Wave(1300, 2000, 23), func(w *simulate.World) { w.Burn, w.BurnFor = 300, 45 })
 	if got := timelineOf(quick).HPA.Load.Idle; got.Known {
 		t.Errorf("with none, under a quick wave: got %+v", got)
 	}
-	level := timelineOf(lived(fixture.Steps(450), func(w *simulate.World) { w.Idle = 40 })).HPA.Load
-	if level.Idle.Known || level.Idle.Millicores != 0 || math.Abs(level.Idle.AtMost-190) > 6 {
-		t.Errorf("with no scale-down: got %+v", level.Idle)
+	constant := timelineOf(simulatedCluster(fixture.Steps(450), func(w *simulate.World) { w.Idle = 40 })).HPA.Load
+	if constant.Idle.Known || constant.Idle.Millicores != 0 || math.Abs(constant.Idle.AtMost-190) > 6 {
+		t.Errorf("with no scale-down: got %+v", constant.Idle)
 	}
 }
 
 func TestARolloutReplacesEachPodOnceAndAScaleUpNone(t *testing.T) {
 	for want, rollouts := range [][]int{nil, {9000}, {9000, 30000}} {
+		s := simulatedCluster(wave, func(w *simulate.World) { w.Rollouts = rollouts })
 		var replaced float64
-		for _, step := range timelineOf(lived(wave, func(w *simulate.World) { w.Rollouts = rollouts })).HPA.Load.Steps {
+		for _, step := range timelineOf(s).HPA.Load.Steps {
 			replaced += step.Replaced
 		}
 		if math.Abs(replaced-float64(want)) > 0.01 {
@@ -95,14 +98,14 @@ func TestARolloutReplacesEachPodOnceAndAScaleUpNone(t *testing.T) {
 	}
 }
 
-// Two pods are replaced, and 45 seconds later the HPA adds four for their spike.
-func TestARolloutIsToldFromTheScaleUpThatFollowsIt(t *testing.T) {
+// Two pods are replaced, and 45 seconds later the HPA adds four more because of their start-up spike.
+func TestARolloutIsDistinguishedFromTheScaleUpThatFollowsIt(t *testing.T) {
 	s := fixture.New()
 	past := s.AddHistory(60)
-	for i, life := range [][2]float64{
+	for i, lifetime := range [][2]float64{
 		{-60, 20}, {-60, 20}, {20, 60}, {20, 60}, {20.75, 30}, {20.75, 30}, {20.75, 30}, {20.75, 30},
 	} {
-		past.Ran(fmt.Sprint("api-7f-", i), life[0], life[1], fixture.Steps(50))
+		past.Ran(fmt.Sprint("api-7f-", i), lifetime[0], lifetime[1], fixture.Steps(50))
 	}
 	past.HPA = &snapshot.PastHPA{Current: past.Gauge(2, 21, 6, 30, 2)}
 	if got := timelineOf(s).HPA.Load.Steps[20*4].Replaced; got != 1 {
@@ -111,9 +114,9 @@ func TestARolloutIsToldFromTheScaleUpThatFollowsIt(t *testing.T) {
 }
 
 func TestMissingReadingsAreNoFallInDemand(t *testing.T) {
-	level := fixture.Steps(600)
+	constant := fixture.Steps(600)
 	for pods, wantKnown := range map[int]float64{1: 12, 3: 10} {
-		s := lived(level, func(*simulate.World) {})
+		s := simulatedCluster(constant, func(*simulate.World) {})
 		from := float64(s.Ago(6 * time.Hour).Unix())
 		for i := range pods {
 			run := &s.History.Subjects[0].Runs[i]
@@ -123,7 +126,7 @@ func TestMissingReadingsAreNoFallInDemand(t *testing.T) {
 		}
 		past := timelineOf(s).HPA
 		load := past.Load
-		if off := worstError(past, level); off > 0.05 || math.Abs(load.KnownSeconds/3600-wantKnown) > 0.1 {
+		if off := worstError(past, constant); off > 0.05 || math.Abs(load.KnownSeconds/3600-wantKnown) > 0.1 {
 			t.Errorf("%d pods unread: off by %.2f, and known for %.0fs", pods, off, load.KnownSeconds)
 		}
 	}

@@ -10,58 +10,66 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// podSeries is one pod's past.
+// sameStartSeconds is the time within which the starts of a pod's containers count as one start of the pod.
+const sameStartSeconds = 60
+
+// podSeries is the history of one pod.
 type podSeries struct {
 	name string
-	// present is nil if the pod no longer exists.
+	// present is the pod as it is now, or nil if it no longer exists.
 	present *snapshot.Pod
-	lives   []*life
+	runs    []*containerRun
 	usage   cpu.UsageSeries
-	// starts are those within the range, in Unix seconds.
+	// starts are the times within the range at which the pod started or restarted, in Unix seconds.
 	starts []float64
-	// unready is from each start until Ready, where that is known.
-	unready spans
+	// unready has the interval from each start until the pod was Ready, where that time is known.
+	unready intervals
 }
 
-// pods adds up the containers of each pod, or takes only the named one. It leaves out all before a time.
+// pods returns a series for each pod, which is the sum of its containers or, if a container is named, that container
+// alone. It leaves out the readings before from.
 func (r *recording) pods(container string, from float64, present map[string]*snapshot.Pod) (pods []podSeries) {
-	byPod := map[string][]*life{}
-	for i := range r.lives {
-		if l := &r.lives[i]; len(l.usage.After(from)) > 0 && (container == "" || l.Container == container) {
-			byPod[l.Pod] = append(byPod[l.Pod], l)
+	byPod := map[string][]*containerRun{}
+	for i := range r.runs {
+		if run := &r.runs[i]; len(run.usage.After(from)) > 0 && (container == "" || run.Container == container) {
+			byPod[run.Pod] = append(byPod[run.Pod], run)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byPod)) {
-		pod := podSeries{name: name, present: present[name], lives: byPod[name]}
-		var courses []cpu.UsageSeries
-		for _, l := range pod.lives {
-			if courses = append(courses, l.usage.After(from)); l.start > from {
-				pod.starts = append(pod.starts, l.start)
+		pod := podSeries{name: name, present: present[name], runs: byPod[name]}
+		var perContainer []cpu.UsageSeries
+		for _, run := range pod.runs {
+			perContainer = append(perContainer, run.usage.After(from))
+			if run.start > from {
+				pod.starts = append(pod.starts, run.start)
 			}
 		}
-		// A pod's containers start one after another, which is one start.
+		// A pod's containers start one after another, and together they count as one start.
 		slices.Sort(pod.starts)
-		pod.starts = slices.CompactFunc(pod.starts, func(x, y float64) bool { return math.Abs(x-y) < 60 })
+		pod.starts = slices.CompactFunc(pod.starts, func(x, y float64) bool { return math.Abs(x-y) < sameStartSeconds })
 		for _, start := range pod.starts {
 			if ready := pod.readyAfter(start); ready > start {
-				pod.unready = append(pod.unready, span{start, ready})
+				pod.unready = append(pod.unready, interval{start, ready})
 			}
 		}
-		pod.usage, pod.unready = cpu.Sum(courses), union(pod.unready)
+		pod.usage = cpu.Sum(perContainer)
+		pod.unready = union(pod.unready)
 		pods = append(pods, pod)
 	}
 	return pods
 }
 
-// readyAfter is when the pod first became Ready after a start, or zero if that is not known.
+// readyAfter returns the time at which the pod first became Ready after a start, or zero if that is not known.
 func (p *podSeries) readyAfter(start float64) float64 {
-	for _, l := range p.lives {
-		if l.start == start && !l.ReadyAt.IsZero() && unix(l.ReadyAt)-start <= measure.RecoverableAge.Seconds() {
-			return unix(l.ReadyAt)
+	for _, run := range p.runs {
+		if run.start == start && !run.ReadyAt.IsZero() && unix(run.ReadyAt)-start <= measure.RecoverableAge.Seconds() {
+			return unix(run.ReadyAt)
 		}
 	}
-	// If it has been unready since, that hides when it first became Ready.
-	if pod := p.present; pod != nil && pod.Ready.IsTrue() && unix(pod.Ready.Changed)-start <= measure.RecoverableAge.Seconds() {
+	// The Ready condition has only its last transition. If that came long after the start, the pod has probably been
+	// unready in between, and the time at which it first became Ready is lost.
+	pod := p.present
+	if pod != nil && pod.Ready.IsTrue() && unix(pod.Ready.Changed)-start <= measure.RecoverableAge.Seconds() {
 		return unix(pod.Ready.Changed)
 	}
 	return 0

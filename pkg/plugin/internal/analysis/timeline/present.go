@@ -10,27 +10,30 @@ import (
 )
 
 const (
-	// A history is compared with the metrics API over its last minutes, and then over its last day.
+	// The metrics API is compared first with the last minutes of the history, and then with its last day.
 	recentHistory, lastDay = 15 * time.Minute, 24 * time.Hour
-	// Two usages contradict each other from this factor, if they are also this many millicores apart.
+	// Two usages contradict each other if they differ by this factor and by this many millicores for each pod.
 	contradictingFactor, contradictingMargin = 2, 50
 )
 
-// PresentUsage is that of a subject's running pods by the metrics API, in millicores. It is zero without samples.
+// PresentUsage is what a subject's running pods use now according to the metrics API, in millicores. It is zero if
+// there are no samples.
 type PresentUsage struct {
 	Total float64
-	// Busiest leaves out the pods that may be starting up, unless all may be.
+	// Busiest is the usage of the busiest pod. Pods that may be starting up are left out, unless all of them may be.
 	Busiest float64
 }
 
-// Contradiction is a mean usage of the same pods on which the history and the metrics API disagree, in millicores.
+// Contradiction is a disagreement between the history and the metrics API about the same pods.
 type Contradiction struct {
+	// Stored and Present are the mean millicores of a pod according to the history and to the metrics API.
 	Stored, Present float64
-	// Unprecedented says that nothing in the last day of the history comes near the present usage either.
+	// Unprecedented is true if nothing in the last day of the history comes near the present usage either.
 	Unprecedented bool
 }
 
-// sampledUsage is that of the named container, or else of the pod. It may be nil.
+// sampledUsage returns the usage that the metrics API gives for the named container, or for the whole pod if the name
+// is empty. It returns nil if there is no valid sample.
 func sampledUsage(pod *snapshot.Pod, container string) *int64 {
 	if container == "" {
 		return measure.Usage(pod)
@@ -70,29 +73,31 @@ func (t *Timeline) presentUsage(container string) (present PresentUsage) {
 	return present
 }
 
-// usageRange is the lowest and the highest usage of some pods, each added up over them.
+// usageRange holds the sum of each pod's lowest usage, and the sum of each pod's highest usage.
 type usageRange struct{ low, high float64 }
 
-func (r *usageRange) add(course cpu.UsageSeries) {
+func (r *usageRange) add(series cpu.UsageSeries) {
 	low := math.Inf(1)
-	for _, i := range course {
+	for _, i := range series {
 		low = min(low, i.Millicores)
 	}
 	r.low += low
-	r.high += course.Peak()
+	r.high += series.Peak()
 }
 
+// contradicts reports whether the usage is far above or far below the range.
 func (r usageRange) contradicts(usage, margin float64) bool {
 	above := usage >= contradictingFactor*r.high && usage-r.high >= margin
 	below := r.low >= contradictingFactor*usage && r.low-usage >= margin
 	return above || below
 }
 
-// contradiction compares the pods that both the store and the metrics API have now. It is nil if the two agree.
+// contradiction compares the history with the metrics API, for the pods of which both have a recent reading. It returns
+// nil if the two agree.
 func (t *Timeline) contradiction() *Contradiction {
 	now := unix(t.View.To)
 	var pods, present, stored float64
-	var recent, today usageRange
+	var recent, wholeDay usageRange
 	for _, pod := range t.pods {
 		last := pod.usage[len(pod.usage)-1]
 		if pod.present == nil || !t.pastStartUp(pod.present) || now-last.To > t.recording.Longest {
@@ -104,12 +109,12 @@ func (t *Timeline) contradiction() *Contradiction {
 			present += float64(*usage)
 			stored += last.Millicores
 			recent.add(pod.usage.After(last.To - recentHistory.Seconds()))
-			today.add(pod.usage.After(last.To - lastDay.Seconds()))
+			wholeDay.add(pod.usage.After(last.To - lastDay.Seconds()))
 		}
 	}
 	margin := contradictingMargin * pods
 	if pods == 0 || !recent.contradicts(present, margin) {
 		return nil
 	}
-	return &Contradiction{stored / pods, present / pods, today.contradicts(present, margin)}
+	return &Contradiction{stored / pods, present / pods, wholeDay.contradicts(present, margin)}
 }

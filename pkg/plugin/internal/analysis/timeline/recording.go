@@ -11,130 +11,151 @@ import (
 )
 
 const (
-	// firstReadingWithin is the seconds that cAdvisor may take to read a new container, apart from the scrape.
+	// firstReadingWithin is the number of seconds that cAdvisor may take to read a new container, not counting the wait
+	// for the next scrape.
 	firstReadingWithin = 20
-	// shortStart is the CPU seconds that prove a container new, however it came to be seen.
-	shortStart = 5
-	// shortestHole is in seconds. It allows for one lost scrape a minute after the last.
+	// A container whose counter is below newContainerCPUSeconds at its first reading is taken to be new.
+	newContainerCPUSeconds = 5
+	// shortestHole is the least number of seconds between two readings that counts as a hole. It allows for one lost
+	// scrape at a scrape interval of a minute.
 	shortestHole = 150
-	// longestPull is the seconds from a pod's start in which its containers are still expected to start.
+	// A hole is also longer than this many steps, and this many times the usual spacing of the readings.
+	holeSteps, holeSpacings = 3, 2.5
+	// longestPull is the number of seconds after a pod's start in which its containers are still expected to start, as
+	// after a slow image pull.
 	longestPull = 600
 )
 
-// recording is a subject's runs as they can be read, given how the store has kept them.
+// recording holds the container runs of a subject, and describes how the metrics store has sampled them.
 type recording struct {
 	cpu.Sampling
-	lives []life
-	// recorded is when the store had some pod of the subject.
-	recorded spans
-	// dropped is the seconds by which a series begins late, because the store drops its first sample.
+	runs []containerRun
+	// recorded has the intervals in which the store has readings of at least one pod of the subject.
+	recorded intervals
+	// dropped is the number of seconds by which each series begins late, if the store drops its first sample.
 	dropped float64
 }
 
-// life is a run with its course.
-type life struct {
+// containerRun is one run of a container, from its start to its end or restart, with its usage series.
+type containerRun struct {
 	*snapshot.Run
-	// span reaches from its start, or else its first reading, to its last.
-	span
-	// start is zero if it cannot be told. Where it is not known exactly, it is the earliest that can be.
+	// The interval reaches from the start, or else from the first reading, to the last reading.
+	interval
+	// start is the time at which the container started, or zero if that is unknown. If it is not known exactly, it is
+	// the earliest possible time.
 	start float64
 	usage cpu.UsageSeries
-	// parts are the stretches of its readings that have no hole.
-	parts []span
+	// parts are the intervals in which the readings have no hole.
+	parts []interval
 }
 
-// record takes today's spec, which may be nil, for the most that a container can have used.
-func record(subject *snapshot.Subject, step float64, spec *snapshot.PodSpec) *recording {
+// newRecording turns the subject's counters into usage series. It uses the current spec, which may be nil, to estimate
+// the most CPU that a container can have used.
+func newRecording(subject *snapshot.Subject, step float64, spec *snapshot.PodSpec) *recording {
 	r := &recording{Sampling: cpu.Sampling{Spacing: max(subject.Spacing(), step), Lag: float64(subject.Lag)}}
-	r.Longest = max(3*step, 2.5*r.Spacing, shortestHole)
+	r.Longest = max(holeSteps*step, holeSpacings*r.Spacing, shortestHole)
 	if subject.Rebased {
 		r.dropped = r.Spacing
 	}
-	var unbroken []span
+	var unbroken []interval
 	for i := range subject.Runs {
-		if run := &subject.Runs[i]; len(run.Readings) > 0 {
-			whole := span{run.Readings[0].At(), run.Readings[len(run.Readings)-1].At()}
-			l := life{Run: run, span: whole, parts: r.unbroken(run)}
-			r.lives, unbroken = append(r.lives, l), append(unbroken, l.parts...)
+		if stored := &subject.Runs[i]; len(stored.Readings) > 0 {
+			whole := interval{stored.Readings[0].At(), stored.Readings[len(stored.Readings)-1].At()}
+			run := containerRun{Run: stored, interval: whole, parts: r.unbrokenParts(stored)}
+			r.runs = append(r.runs, run)
+			unbroken = append(unbroken, run.parts...)
 		}
 	}
 	r.recorded = union(unbroken)
-	for i := range r.lives {
-		l, before := &r.lives[i], &life{}
-		if i > 0 && r.lives[i-1].Pod == l.Pod && r.lives[i-1].Container == l.Container {
-			before = &r.lives[i-1]
+	for i := range r.runs {
+		run, before := &r.runs[i], &containerRun{}
+		if i > 0 && r.runs[i-1].Pod == run.Pod && r.runs[i-1].Container == run.Container {
+			before = &r.runs[i-1]
 		}
-		if l.start = unix(l.StartedAt); l.start == 0 {
-			l.start = r.earliestStart(l, before.to, spec)
+		run.start = unix(run.StartedAt)
+		if run.start == 0 {
+			run.start = r.earliestStart(run, before.to, spec)
 		}
-		zeroAt := l.start
+		zeroAt := run.start
 		if subject.Rebased {
-			zeroAt = 0 // The counter lacks what was used until some scrape, so only its growth tells.
+			// The counter lacks what was used before its first scrape, so only its increase is meaningful.
+			zeroAt = 0
 		}
-		if l.usage = r.of(l).UsageSeries(l.Readings, zeroAt); l.start > 0 {
-			l.from = min(l.from, l.start)
+		run.usage = r.samplingOf(run).UsageSeries(run.Readings, zeroAt)
+		if run.start > 0 {
+			run.from = min(run.from, run.start)
 		}
-		// Uncertain times can make two runs of a container overlap, and they would be added up.
-		if len(l.usage) > 0 {
-			before.usage = before.usage.Until(l.usage[0].From)
+		// Uncertain times can make two runs of a container overlap. The earlier run is cut off, so that their usage is
+		// not added up.
+		if len(run.usage) > 0 {
+			before.usage = before.usage.Until(run.usage[0].From)
 		}
 	}
 	return r
 }
 
-func (r *recording) of(l *life) cpu.Sampling {
+func (r *recording) samplingOf(run *containerRun) cpu.Sampling {
 	sampling := r.Sampling
-	sampling.MostCores = l.MostCores
+	sampling.MostCores = run.MostCores
 	return sampling
 }
 
-func (r *recording) unbroken(run *snapshot.Run) (parts []span) {
+// unbrokenParts returns the intervals in which the run's readings have no hole.
+func (r *recording) unbrokenParts(run *snapshot.Run) (parts []interval) {
 	for _, reading := range run.Readings {
 		if last := len(parts) - 1; last >= 0 && reading.At()-parts[last].to <= r.Longest {
 			parts[last].to = reading.At()
 		} else {
-			parts = append(parts, span{reading.At(), reading.At()})
+			parts = append(parts, interval{reading.At(), reading.At()})
 		}
 	}
 	return parts
 }
 
-// unseen is the longest that a running container can go without a reading.
-func (r *recording) unseen() float64 { return r.Spacing + firstReadingWithin + r.dropped }
+// maxUnseenSeconds returns the longest time that a running container can go without a reading.
+func (r *recording) maxUnseenSeconds() float64 { return r.Spacing + firstReadingWithin + r.dropped }
 
-// likelyStart is halfway to the first reading, where a life's start is only the earliest that can be.
-func (r *recording) likelyStart(l *life) float64 {
-	if !l.StartedAt.IsZero() || !l.PodStartedAt.IsZero() {
-		return l.start
+// likelyStart returns the best estimate of a run's start. If only the earliest possible start is known, the estimate is
+// halfway between that time and the first reading.
+func (r *recording) likelyStart(run *containerRun) float64 {
+	if !run.StartedAt.IsZero() || !run.PodStartedAt.IsZero() {
+		return run.start
 	}
-	return max(l.start, (l.start+l.Readings[0].At()-r.dropped)/2)
+	return max(run.start, (run.start+run.Readings[0].At()-r.dropped)/2)
 }
 
-// earliestStart goes by the pod's start, by the end of the run before, or by a series' appearing while the store
-// was watching. An early start spreads the first reading's CPU thin, and so makes up no spike.
-func (r *recording) earliestStart(l *life, runBefore float64, spec *snapshot.PodSpec) float64 {
-	first, unseenFrom := l.Readings[0], l.from-r.unseen()
-	notBefore := max(unix(l.PodStartedAt), runBefore-r.Lag)
-	if waited := first.At() - notBefore; waited > 0 && waited <= r.Longest {
+// earliestStart returns the earliest time at which a run without a recorded start can have begun, or zero if the
+// container seems to be older than its series. It goes by the pod's start, by the end of the previous run, or by the
+// time at which the series appeared. Erring early spreads the CPU time of the first reading over a longer interval, and
+// so never invents a spike.
+func (r *recording) earliestStart(run *containerRun, previousEnd float64, spec *snapshot.PodSpec) float64 {
+	first, unseenFrom := run.Readings[0], run.from-r.maxUnseenSeconds()
+	notBefore := max(unix(run.PodStartedAt), previousEnd-r.Lag)
+	waited := first.At() - notBefore
+	if waited > 0 && waited <= r.Longest {
 		return notBefore
-	} else if !l.PodStartedAt.IsZero() && waited > longestPull {
+	}
+	if !run.PodStartedAt.IsZero() && waited > longestPull {
 		return 0
 	}
-	// A store that begins late, or a node that is scraped late, shows old containers as new. Their counters are more
-	// than they could have used while unseen: at their next rate or, if the store was watching, at their limit.
+	// An old container looks new if the store began to record late, or if its node was first scraped late. Its counter
+	// is then higher than a new container could have reached before the first reading. The bound is the rate of its
+	// next readings or, if the store was already recording, its limit.
 	const firstReadings = 4
-	possible := r.of(l).UsageSeries(l.Readings[:min(len(l.Readings), firstReadings)], 0).Peak()
+	possible := r.samplingOf(run).UsageSeries(run.Readings[:min(len(run.Readings), firstReadings)], 0).Peak()
 	if r.recorded.contain(unseenFrom) {
-		possible = max(possible, l.Limit.Setting(l.from, cmp.Or(sizingOf(spec, l.Container).today.Limit, cpu.Core)))
+		currentLimit := cmp.Or(sizingOf(spec, run.Container).current.Limit, cpu.Core)
+		possible = max(possible, run.Limit.Setting(run.from, currentLimit))
 	}
-	nextToNothing := first.Seconds() < shortStart && unseenFrom > r.recorded[0].from
-	if nextToNothing || cpu.Core*first.Seconds()/r.unseen() <= possible {
+	barelyUsed := first.Seconds() < newContainerCPUSeconds && unseenFrom > r.recorded[0].from
+	if barelyUsed || cpu.Core*first.Seconds()/r.maxUnseenSeconds() <= possible {
 		return unseenFrom
 	}
 	return 0
 }
 
-// resolution is the window of a rate. With a lag, it is the length of a spike that reads within about a tenth.
+// resolution returns the number of seconds over which a rate is averaged. If the readings may be older than their
+// timestamps, it returns the length that a spike needs for its height to be right within about a tenth.
 func (r *recording) resolution() float64 {
 	if r.Lag == 0 {
 		return math.Round(r.Spacing)
@@ -142,25 +163,25 @@ func (r *recording) resolution() float64 {
 	return math.Round(9*r.Lag + 2*r.Spacing)
 }
 
-// holes has, for each pod, when it ran and the store has no readings of it. Only the running ones are known to have
-// run on.
-func (r *recording) holes(running []*snapshot.Pod, now float64) (all []span) {
-	byPod, lastSeen := map[string][]span{}, map[string]float64{}
-	add := func(pod string, hole span) {
+// holes returns, for each pod, the intervals in which it ran but the store has no readings of it. The time after a
+// pod's last reading counts only for the running pods, since any other pod may have ended then.
+func (r *recording) holes(running []*snapshot.Pod, now float64) (all []interval) {
+	byPod, lastSeen := map[string][]interval{}, map[string]float64{}
+	add := func(pod string, hole interval) {
 		if hole.to-hole.from > r.Longest {
 			byPod[pod] = append(byPod[pod], hole)
 		}
 	}
-	for _, l := range r.lives {
-		known := l.from
-		for _, part := range l.parts {
-			add(l.Pod, span{known, part.from})
+	for _, run := range r.runs {
+		known := run.from
+		for _, part := range run.parts {
+			add(run.Pod, interval{known, part.from})
 			known = part.to
 		}
-		lastSeen[l.Pod] = max(lastSeen[l.Pod], known)
+		lastSeen[run.Pod] = max(lastSeen[run.Pod], known)
 	}
 	for _, pod := range running {
-		add(pod.Name, span{max(lastSeen[pod.Name], unix(pod.StartedAt)), now})
+		add(pod.Name, interval{max(lastSeen[pod.Name], unix(pod.StartedAt)), now})
 	}
 	for _, pod := range slices.Sorted(maps.Keys(byPod)) {
 		all = append(all, union(byPod[pod])...)
@@ -168,12 +189,14 @@ func (r *recording) holes(running []*snapshot.Pod, now float64) (all []span) {
 	return all
 }
 
-// truncates reports whether the store begins long after a time, with a container that was running already.
-func (r *recording) truncates(from float64) bool {
+// isTruncated reports whether the store lacks the beginning of the range. That is so if its data begin long after from,
+// with a container that was already running.
+func (r *recording) isTruncated(from float64) bool {
 	begins := r.recorded[0].from
-	return begins-from > r.Longest && slices.ContainsFunc(r.lives, func(l life) bool {
-		first, started := l.Readings[0], cmp.Or(l.start, unix(l.PodStartedAt))
-		older := started == 0 && first.Seconds() >= shortStart || started > 0 && first.At()-started > longestPull
-		return first.At()-begins <= r.Longest && older
+	return begins-from > r.Longest && slices.ContainsFunc(r.runs, func(run containerRun) bool {
+		first, started := run.Readings[0], cmp.Or(run.start, unix(run.PodStartedAt))
+		counterIsHigh := started == 0 && first.Seconds() >= newContainerCPUSeconds
+		startedLongBefore := started > 0 && first.At()-started > longestPull
+		return first.At()-begins <= r.Longest && (counterIsHigh || startedLongBefore)
 	})
 }

@@ -13,52 +13,55 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Size is a request and a limit, in millicores. Zero is none.
+// Size is a CPU request and a CPU limit, in millicores. Zero means that the value is not set.
 type Size struct{ Request, Limit float64 }
 
-// sizing gives a pod, or one container of it, its size at a time.
+// sizing looks up the request and the limit that a pod, or one of its containers, had at a given time.
 type sizing struct {
-	// spec is today's. It may be nil.
-	spec  *snapshot.PodSpec
-	today Size
+	// spec is the current pod spec. It may be nil.
+	spec    *snapshot.PodSpec
+	current Size
 }
 
 func sizingOf(spec *snapshot.PodSpec, container string) sizing {
 	if spec == nil {
 		return sizing{}
 	}
-	request, limit := settingsOf(spec, container)
+	request, limit := requestAndLimit(spec, container)
 	return sizing{spec, Size{float64(ptr.Deref(request, 0)), float64(ptr.Deref(limit, 0))}}
 }
 
-// settingsOf are those of the named container, or else of the pod.
-func settingsOf(spec *snapshot.PodSpec, container string) (request, limit *int64) {
+// requestAndLimit returns the CPU request and limit of the named container, or of the whole pod if it has no such
+// container.
+func requestAndLimit(spec *snapshot.PodSpec, container string) (request, limit *int64) {
 	if c := spec.Container(container); c != nil {
 		return c.Request, cpu.ContainerLimit(c)
 	}
 	return cpu.Request(spec), cpu.Limit(spec)
 }
 
-// known is false without kube-state-metrics, and for pod-level resources, which that does not export.
-func (s sizing) known(pod *podSeries) bool {
-	recorded := func(l *life) bool { return len(l.Request)+len(l.Limit) > 0 }
-	return (s.spec == nil || s.spec.PodLevel == nil) && slices.ContainsFunc(pod.lives, recorded)
+// isRecorded reports whether the pod's past request and limit are in the history. They are not without
+// kube-state-metrics, nor for pod-level resources, which kube-state-metrics does not export.
+func (s sizing) isRecorded(pod *podSeries) bool {
+	recorded := func(run *containerRun) bool { return len(run.Request)+len(run.Limit) > 0 }
+	return (s.spec == nil || s.spec.PodLevel == nil) && slices.ContainsFunc(pod.runs, recorded)
 }
 
-// at is today's size where that of the time is not known.
+// at returns the pod's size at time t. It returns the current size if the past size was not recorded.
 func (s sizing) at(pod *podSeries, t float64) (size Size) {
-	if !s.known(pod) {
-		return s.today
+	if !s.isRecorded(pod) {
+		return s.current
 	}
 	unlimited := false
-	for i, l := range pod.lives {
-		followed := i+1 < len(pod.lives) && pod.lives[i+1].Container == l.Container
-		preceded := i > 0 && pod.lives[i-1].Container == l.Container
-		if followed && pod.lives[i+1].from <= t || preceded && l.from > t || s.isInit(l.Container) {
+	for i, run := range pod.runs {
+		followed := i+1 < len(pod.runs) && pod.runs[i+1].Container == run.Container
+		preceded := i > 0 && pod.runs[i-1].Container == run.Container
+		if followed && pod.runs[i+1].from <= t || preceded && run.from > t || s.isInit(run.Container) {
 			continue
 		}
-		limit := l.Limit.Setting(t, 0)
-		size.Request, size.Limit = size.Request+l.Request.Setting(t, 0), size.Limit+limit
+		limit := run.Limit.Setting(t, 0)
+		size.Request += run.Request.Setting(t, 0)
+		size.Limit += limit
 		unlimited = unlimited || limit == 0
 	}
 	if unlimited {
@@ -67,16 +70,17 @@ func (s sizing) at(pod *podSeries, t float64) (size Size) {
 	return size
 }
 
-// over is at for one pod. Most keep their size for life, which spares a look at each reading.
-func (s sizing) over(pod *podSeries) func(t float64) Size {
-	varies := func(l *life) bool { return len(l.Request) > 1 || len(l.Limit) > 1 }
-	restarted := len(slices.CompactFunc(slices.Clone(pod.lives), func(x, y *life) bool {
+// lookupFor returns a function that gives the pod's size at a time. Most pods never change their size, and for those
+// the size is computed only once.
+func (s sizing) lookupFor(pod *podSeries) func(t float64) Size {
+	varies := func(run *containerRun) bool { return len(run.Request) > 1 || len(run.Limit) > 1 }
+	restarted := len(slices.CompactFunc(slices.Clone(pod.runs), func(x, y *containerRun) bool {
 		return x.Container == y.Container
-	})) < len(pod.lives)
-	if s.known(pod) && (restarted || slices.ContainsFunc(pod.lives, varies)) {
+	})) < len(pod.runs)
+	if s.isRecorded(pod) && (restarted || slices.ContainsFunc(pod.runs, varies)) {
 		return func(t float64) Size { return s.at(pod, t) }
 	}
-	size := s.at(pod, pod.lives[0].to)
+	size := s.at(pod, pod.runs[0].to)
 	return func(float64) Size { return size }
 }
 
@@ -84,38 +88,39 @@ func (s sizing) isInit(container string) bool {
 	return s.spec != nil && s.spec.Container(container) != nil && s.spec.Container(container).Role == snapshot.Init
 }
 
-// changes goes by the size that each pod had as it started, or was resized to.
+// changes lists the changes of the request and the limit after from. It compares the sizes that the pods had when they
+// started or were resized, in order of time.
 func (s sizing) changes(pods []podSeries, from float64) (changes []report.SettingChange) {
 	type sized struct {
 		at float64
 		Size
 	}
-	var course []sized
+	var sizes []sized
 	for i := range pods {
-		if !s.known(&pods[i]) {
+		if !s.isRecorded(&pods[i]) {
 			continue
 		}
-		for _, l := range pods[i].lives {
-			moments := []float64{l.from}
-			for _, levels := range []snapshot.GaugeSeries{l.Request, l.Limit} {
-				for j := 1; j < len(levels); j++ {
-					if levels[j].Value() != levels[j-1].Value() {
-						moments = append(moments, max(l.from, levels[j].From()))
+		for _, run := range pods[i].runs {
+			times := []float64{run.from}
+			for _, series := range []snapshot.GaugeSeries{run.Request, run.Limit} {
+				for j := 1; j < len(series); j++ {
+					if series[j].Value() != series[j-1].Value() {
+						times = append(times, max(run.from, series[j].From()))
 					}
 				}
 			}
-			// A container that restarts in an old pod does not bring the old size back.
-			if l != pods[i].lives[0] && l.PodStartedAt.IsZero() {
-				moments = moments[1:]
+			// A container that restarts in an old pod is not a change back to the old size.
+			if run != pods[i].runs[0] && run.PodStartedAt.IsZero() {
+				times = times[1:]
 			}
-			for _, at := range moments {
-				course = append(course, sized{at, s.at(&pods[i], at)})
+			for _, at := range times {
+				sizes = append(sizes, sized{at, s.at(&pods[i], at)})
 			}
 		}
 	}
-	slices.SortStableFunc(course, func(a, b sized) int { return cmp.Compare(a.at, b.at) })
-	for i := 1; i < len(course); i++ {
-		if was, now := course[i-1], course[i]; now.at > from {
+	slices.SortStableFunc(sizes, func(a, b sized) int { return cmp.Compare(a.at, b.at) })
+	for i := 1; i < len(sizes); i++ {
+		if was, now := sizes[i-1], sizes[i]; now.at > from {
 			changes = withChange(changes, report.RequestSetting, now.at, was.Request, now.Request)
 			changes = withChange(changes, report.LimitSetting, now.at, was.Limit, now.Limit)
 		}
@@ -130,8 +135,9 @@ func withChange(all []report.SettingChange, setting report.Setting, at, from, to
 	return append(all, report.SettingChange{Timestamp: unixTime(at), Setting: setting, From: from, To: to})
 }
 
-// presentSettings are those of the subject's newest pod, or else of its template. Either may be nil.
-func presentSettings(c *measure.Cluster, subject *snapshot.Subject) (spec *snapshot.PodSpec, hpa *measure.HPA) {
+// currentSpecAndHPA returns the spec of the subject's newest pod, or else of its template, and the HPA that selects its
+// pods. Either result may be nil.
+func currentSpecAndHPA(c *measure.Cluster, subject *snapshot.Subject) (spec *snapshot.PodSpec, hpa *measure.HPA) {
 	if w := c.Facts.Workload(subject.ID()); w != nil && w.Template != nil {
 		spec = &w.Template.PodSpec
 	}
@@ -145,14 +151,15 @@ func presentSettings(c *measure.Cluster, subject *snapshot.Subject) (spec *snaps
 	return spec, hpa
 }
 
-// readSettings narrows to one container where only that has a limit, because an alert on the limit sees it alone.
+// readSettings fills in the view's request, limit, alert line and HPA target. If only some containers have a limit, it
+// narrows the view to the first of them, because an alert on the limit sees that container alone.
 func (t *Timeline) readSettings(spec *snapshot.PodSpec) {
 	v, running := &t.View, spec.LongRunning()
 	limited := slices.IndexFunc(running, func(c *snapshot.Container) bool { return cpu.ContainerLimit(c) != nil })
 	if cpu.Limit(spec) == nil && limited >= 0 {
 		v.Container = cmp.Or(v.Container, running[limited].Name)
 	}
-	v.Request, v.Limit = settingsOf(spec, v.Container)
+	v.Request, v.Limit = requestAndLimit(spec, v.Container)
 	if v.Limit != nil {
 		v.Alert = new(float64(*v.Limit) * v.AlertPercent / 100)
 	}

@@ -10,10 +10,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// spikeBeginsWithin is in seconds. It allows for a program that waits for something before it works.
+// spikeBeginsWithin is the number of seconds after a start within which a spike has to begin. It allows for a program
+// that waits for something, such as a database, before it gets to work.
 const spikeBeginsWithin = 120
 
-// seriesSpike is a start-up as the past shows it.
+// fellBackQuantile is the quantile of the usage after a long start-up that has to be low for the spike to be over.
+const fellBackQuantile = 0.25
+
+// seriesSpike is a start-up spike that was found in a pod's usage series.
 type seriesSpike struct {
 	pod     *podSeries
 	start   float64
@@ -22,12 +26,16 @@ type seriesSpike struct {
 	outcome outcome
 }
 
-func (s seriesSpike) span() span { return span{s.usage[0].From, s.usage[len(s.usage)-1].To} }
+func (s seriesSpike) interval() interval {
+	return interval{s.usage[0].From, s.usage[len(s.usage)-1].To}
+}
 
-func (s seriesSpike) contains(t float64) bool { return s.span().from <= t && t < s.span().to }
+func (s seriesSpike) contains(t float64) bool { return s.interval().from <= t && t < s.interval().to }
 
+// cost returns the CPU seconds that the spike used above the steady usage.
 func (s seriesSpike) cost() float64 { return s.usage.SecondsAbove(s.steady, 0) }
 
+// lasted returns how long the spike would have taken at its peak rate, which is the least that it can have taken.
 func (s seriesSpike) lasted() time.Duration {
 	return time.Duration(s.cost() * cpu.Core / (s.usage.Peak() - s.steady) * float64(time.Second))
 }
@@ -38,27 +46,29 @@ func (s seriesSpike) isRestart() bool {
 	return s.start != s.pod.starts[0] || longAfterItsPod
 }
 
-// outcome is what became of the raised usage after a start.
+// outcome says what became of the raised usage after a start.
 type outcome int
 
 const (
-	// fellBack is also for a container that ended while its usage was raised.
+	// fellBack means that the usage came down again, or that the container ended while its usage was raised.
 	fellBack outcome = iota
+	// stillRaised means that the usage is raised now, and the pod is too new to tell whether it will come down.
 	stillRaised
+	// stayedRaised means that the usage remained high after the start-up period, so it was load.
 	stayedRaised
 )
 
-// raisedStarts finds the starts of a pod after which it used far more than usual.
+// raisedStarts returns the starts of a pod after which it used far more CPU than the baseline.
 func raisedStarts(pod *podSeries, usual baseline, margin float64) (spikes []seriesSpike) {
 	raised := func(i cpu.Interval) bool { return measure.IsSpike(i.Millicores, usual.during(i.From, i.To), margin) }
 	for n, start := range pod.starts {
-		course := startUp(pod.usage, start, raised)
-		if len(course) == 0 || len(spikes) > 0 && spikes[len(spikes)-1].contains(course[0].Middle()) {
+		series := startUpReadings(pod.usage, start, raised)
+		if len(series) == 0 || len(spikes) > 0 && spikes[len(spikes)-1].contains(series[0].Middle()) {
 			continue
 		}
-		last := course[len(course)-1]
-		steady := min(usual.during(course[0].From, last.To), course.Peak()/measure.SpikeFactor)
-		s := seriesSpike{pod: pod, start: start, usage: course, steady: steady}
+		last := series[len(series)-1]
+		steady := min(usual.during(series[0].From, last.To), series.Peak()/measure.SpikeFactor)
+		s := seriesSpike{pod: pod, start: start, usage: series, steady: steady}
 		if raised(last) {
 			until := start + measure.RecoverableAge.Seconds()
 			if n+1 < len(pod.starts) {
@@ -71,7 +81,8 @@ func raisedStarts(pod *podSeries, usual baseline, margin float64) (spikes []seri
 	return spikes
 }
 
-// outcomeBy judges usage that was still raised in the last reading of the start-up, by what followed until a time.
+// outcomeBy returns the outcome of a spike whose last reading was still raised. It goes by the readings that followed,
+// up to the time until. running is true if the container that had the spike still runs.
 func (s seriesSpike) outcomeBy(until float64, running bool) outcome {
 	var later cpu.UsageSeries
 	for _, i := range s.pod.usage.After(s.usage[len(s.usage)-1].To) {
@@ -84,17 +95,19 @@ func (s seriesSpike) outcomeBy(until float64, running bool) outcome {
 	switch {
 	case len(later) == 0 && running:
 		return stillRaised
-	case len(later) == 0, measure.SpikeFactor*cpu.Quantile(later, 0.25) <= raisedLevel:
+	case len(later) == 0, measure.SpikeFactor*cpu.Quantile(later, fellBackQuantile) <= raisedLevel:
 		return fellBack
 	}
 	return stayedRaised
 }
 
-// findSpikes keeps the raised starts that ended. One that is still going on counts if another has been seen to end.
+// findSpikes keeps as spikes the raised starts whose usage came down again, and notes the others as lasting rises. A
+// start that is still raised counts as a spike only if another spike has been seen to end.
 func (t *Timeline) findSpikes(now time.Time) {
 	var raised []seriesSpike
 	for i := range t.pods {
-		// The usage of a starved pod has fallen, which makes what came before look like a spike.
+		// A pod that is starved of CPU is skipped: its usage has fallen, which makes its earlier usage look like a
+		// spike.
 		if pod := t.pods[i].present; pod == nil || !measure.PodWaits(pod, now) {
 			raised = append(raised, raisedStarts(&t.pods[i], t.usual, t.spikeMargin())...)
 		}
@@ -111,7 +124,7 @@ func (t *Timeline) findSpikes(now time.Time) {
 	slices.SortStableFunc(t.spikes, func(x, y seriesSpike) int { return cmp.Compare(x.start, y.start) })
 }
 
-// namedStart is a start of a pod, whichever of its containers are measured.
+// namedStart identifies a start by the pod's name, so that it is the same whichever containers are measured.
 type namedStart struct {
 	pod string
 	at  float64
@@ -121,17 +134,17 @@ func (t *Timeline) stayedRaised(s podStart) bool { return t.lastingRises[namedSt
 
 func (t *Timeline) spikeMargin() float64 { return measure.MarginFor(t.View.Request, t.View.Limit) }
 
-// settled returns the pods' readings apart from their start-ups.
-func (t *Timeline) settled() cpu.UsageSeries {
+// usageWithoutSpikes returns the readings of all pods, apart from their start-up spikes.
+func (t *Timeline) usageWithoutSpikes() cpu.UsageSeries {
 	spikesOf := map[*podSeries][]seriesSpike{}
 	for _, s := range t.spikes {
 		spikesOf[s.pod] = append(spikesOf[s.pod], s)
 	}
-	settled := roomFor(t.pods)
+	settled := preallocatedSeries(t.pods)
 	for n := range t.pods {
-		var starting []span
+		var starting []interval
 		for _, s := range spikesOf[&t.pods[n]] {
-			starting = append(starting, s.span())
+			starting = append(starting, s.interval())
 		}
 		joined := union(starting)
 		for _, i := range t.pods[n].usage {
@@ -143,8 +156,9 @@ func (t *Timeline) settled() cpu.UsageSeries {
 	return settled
 }
 
-// usesTheUsual reports whether a pod of the subject uses no more now than its older pods did last.
-func (t *Timeline) usesTheUsual(pod *snapshot.Pod) bool {
+// hasUsualUsage reports whether a pod of the subject uses too little now to be a spike, compared with the latest usage
+// of the older pods.
+func (t *Timeline) hasUsualUsage(pod *snapshot.Pod) bool {
 	usage, now := sampledUsage(pod, t.View.Container), unix(t.View.To)
 	if usage == nil || !t.usual.known || !t.Includes(pod) {
 		return false
@@ -152,22 +166,22 @@ func (t *Timeline) usesTheUsual(pod *snapshot.Pod) bool {
 	return !measure.IsSpike(float64(*usage), t.usual.during(now-t.recording.Longest, now), t.spikeMargin())
 }
 
-// startUp is the part of a course that a start raised: from the start, through the spike, to the reading that
-// mixes it with steady use.
-func startUp(course cpu.UsageSeries, start float64, raised func(cpu.Interval) bool) cpu.UsageSeries {
-	course = course.After(start + 1)
-	end := slices.IndexFunc(course, func(i cpu.Interval) bool { return raised(i) || i.From-start > spikeBeginsWithin })
-	if end < 0 || course[end].From-start > spikeBeginsWithin {
+// startUpReadings returns the part of a series that a start raised, or nil if no spike followed the start. The part
+// reaches from the start through the spike, and includes the next reading, which mixes the spike with steady usage.
+func startUpReadings(series cpu.UsageSeries, start float64, raised func(cpu.Interval) bool) cpu.UsageSeries {
+	series = series.After(start + 1)
+	end := slices.IndexFunc(series, func(i cpu.Interval) bool { return raised(i) || i.From-start > spikeBeginsWithin })
+	if end < 0 || series[end].From-start > spikeBeginsWithin {
 		return nil
 	}
 	young := func(index int) bool {
-		return index < len(course) && course[index].From-start < measure.StartupAge.Seconds()
+		return index < len(series) && series[index].From-start < measure.StartupAge.Seconds()
 	}
-	for young(end) && raised(course[end]) {
+	for young(end) && raised(series[end]) {
 		end++
 	}
 	if young(end) {
 		end++
 	}
-	return course[:end]
+	return series[:end]
 }

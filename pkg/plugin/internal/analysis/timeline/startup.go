@@ -10,13 +10,15 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// readyCoversPercent is the share of a start-up's cost that may come after Ready, since readings are coarse.
-const readyCoversPercent = 15
+// maxCostAfterReadyPercent is how much of a spike's CPU time may come after the pod became Ready, for the spike to
+// still count as set aside by the HPA. It is not zero, because the readings are coarse.
+const maxCostAfterReadyPercent = 15
 
+// measureStartUps finds the start-up spikes, and measures the steady usage apart from them.
 func (t *Timeline) measureStartUps(now time.Time) {
 	t.usual = baselineOf(t.pods, t.steps)
 	t.findSpikes(now)
-	v, settled := &t.View, t.settled()
+	v, settled := &t.View, t.usageWithoutSpikes()
 	if len(settled) > 0 {
 		v.Steady = new(measure.RoundedUp(cpu.Quantile(settled, 0.5)))
 		v.P95 = new(measure.RoundedUp(cpu.Quantile(settled, 0.95)))
@@ -44,6 +46,7 @@ func (t *Timeline) measureStartUps(now time.Time) {
 	}
 }
 
+// inStartup reports whether the pod was in a start-up spike at the given time.
 func (t *Timeline) inStartup(pod string, at float64) bool {
 	return slices.ContainsFunc(t.spikes, func(s seriesSpike) bool {
 		return s.pod.name == pod && s.contains(at)
@@ -66,13 +69,14 @@ func (t *Timeline) startupOf(s seriesSpike) *measure.Startup {
 		Limit:     limit,
 		Stretched: limit != nil && 100*peak >= measure.NearLimitPercent*float64(*limit),
 		HPA:       t.hpa,
-		Counted:   t.counted(s),
+		Counted:   t.countedByHPA(s),
 		Peak:      peak,
 		Steady:    s.steady,
 	}
 }
 
-func (t *Timeline) counted(s seriesSpike) measure.Counted {
+// countedByHPA returns whether the HPA took a spike for load, which depends on when the pod became Ready.
+func (t *Timeline) countedByHPA(s seriesSpike) measure.Counted {
 	pod, ready := s.pod.present, s.pod.readyAfter(s.start)
 	watched := t.hpa != nil && (t.View.HPATarget != nil || t.View.Container != "")
 	switch {
@@ -80,7 +84,7 @@ func (t *Timeline) counted(s seriesSpike) measure.Counted {
 		return measure.SetAside
 	case !watched || ready == 0:
 		return measure.MayHaveCounted
-	case 100*s.usage.SecondsAbove(s.steady, ready) <= readyCoversPercent*s.cost():
+	case 100*s.usage.SecondsAbove(s.steady, ready) <= maxCostAfterReadyPercent*s.cost():
 		return measure.SetAside
 	}
 	return measure.CountedAsLoad

@@ -1,5 +1,5 @@
-// Package timeline measures the past of a workload from its history: its usage, its start-up spikes, what its HPA
-// did, and the load behind that.
+// Package timeline measures the past of a workload from its history: its CPU usage, its start-up spikes, the scalings
+// of its HPA, and the load that led to those scalings.
 package timeline
 
 import (
@@ -16,52 +16,60 @@ import (
 )
 
 const (
-	// timelineSlices is finer than any terminal is wide.
+	// timelineSlices is the number of slices that a chart's range is cut into. It is more than a terminal has columns.
 	timelineSlices = 240
-	// mostSteps is above those that are ever read, and bounds what a file can ask for.
-	mostSteps = 12_000
+	// maxSteps bounds the number of steps that a saved file can ask for. A real query never returns as many.
+	maxSteps = 12_000
 )
 
-// Window is what the user asks of the history.
+// Window selects the part of the history that the user asks about.
 type Window struct {
-	// Since is the longest range to show. Zero is all that was saved, if that covers all of the pods.
-	Since        time.Duration
+	// Since is the longest range to show. Zero means the whole saved history, provided that it covers all of the pods.
+	Since time.Duration
+	// AlertPercent is the percentage of the limit at which an alert would fire. Zero means the default.
 	AlertPercent float64
-	// Container, unless empty, narrows the use to that container's.
+	// Container, unless it is empty, narrows the usage to the container of that name.
 	Container string
 }
 
-// Timeline is the past of a workload or a pod, with its figures.
+// Timeline is the history of a workload or a pod, with the figures that were measured from it.
 type Timeline struct {
 	*snapshot.Subject
 	View report.Timeline
-	// Startup is the newest spike, and by choice one whose pod still says when it became Ready. It may be nil.
+	// Startup is the newest start-up spike, or nil. A spike of a pod that still exists is preferred, because that pod
+	// still says when it became Ready.
 	Startup *measure.Startup
-	// Contradiction is nil unless the metrics API casts doubt on the history.
+	// Contradiction is set if the history disagrees with the metrics API.
 	Contradiction *Contradiction
 	// UsageStep is the last abrupt and lasting change of the pods' total usage, or nil.
 	UsageStep *UsageStep
 
-	// HPA is the past of the one that scales the subject, or nil.
+	// HPA is the past of the HPA that scales the subject, or nil.
 	HPA *HPAPast
 
 	hpa       *measure.HPA
 	recording *recording
 	sizing    sizing
-	// steps are those of the history, from where its data begin.
-	steps   grid
+	// steps is the grid of the history's steps, from the time at which its data begin.
+	steps grid
+	// present has the pods of the namespace that exist now, by name.
 	present map[string]*snapshot.Pod
 	pods    []podSeries
-	holes   []span
-	usual   baseline
-	spikes  []seriesSpike
+	// holes are the intervals in which a pod ran but the store has no readings of it.
+	holes  []interval
+	usual  baseline
+	spikes []seriesSpike
 	// lastingRises are the starts after which the usage rose and has not come down.
 	lastingRises map[namedStart]bool
 	// lastStartups has the newest spike of each pod that still exists.
 	lastStartups map[snapshot.Key]*measure.Startup
 }
 
-// Measure returns the timelines of the workloads that the pods belong to.
+// List holds the timelines of one answer. It implements measure.History.
+type List []*Timeline
+
+// Measure returns the timelines of the workloads that the pods belong to. It returns nil if there is no history, or if
+// the history lacks some of the pods and the user did not ask for it.
 func Measure(c *measure.Cluster, pods []*snapshot.Pod, asked Window) (timelines List) {
 	if c.Facts.History == nil {
 		return nil
@@ -75,8 +83,8 @@ func Measure(c *measure.Cluster, pods []*snapshot.Pod, asked Window) (timelines 
 	}
 	for i := range subjects {
 		s := &subjects[i]
-		allPast := len(pods) == 0 && !slices.ContainsFunc(c.Facts.Pods, s.Includes) // a workload with no pods now
-		if !allPast && !slices.ContainsFunc(pods, s.Includes) {
+		hasNoPodsNow := len(pods) == 0 && !slices.ContainsFunc(c.Facts.Pods, s.Includes)
+		if !hasNoPodsNow && !slices.ContainsFunc(pods, s.Includes) {
 			continue
 		}
 		if t := measureOne(c, s, asked); t != nil {
@@ -86,27 +94,54 @@ func Measure(c *measure.Cluster, pods []*snapshot.Pod, asked Window) (timelines 
 	return timelines
 }
 
+// LastStartup returns the pod's newest start-up spike, or nil.
+func (l List) LastStartup(pod *snapshot.Pod) *measure.Startup {
+	for _, t := range slices.Backward(l) {
+		if startup, found := t.lastStartups[pod.Key]; found {
+			return startup
+		}
+	}
+	return nil
+}
+
+// HasUsualUsage reports whether the pod uses about as much CPU as the older pods of its workload did.
+func (l List) HasUsualUsage(pod *snapshot.Pod) bool {
+	return slices.ContainsFunc(l, func(t *Timeline) bool { return t.hasUsualUsage(pod) })
+}
+
+// OfHPA returns the past of an HPA, or nil if no timeline has it.
+func (l List) OfHPA(hpa *snapshot.HPA) *HPAPast {
+	for _, t := range l {
+		if t.HPA != nil && t.HPA.HPA.HPA == hpa {
+			return t.HPA
+		}
+	}
+	return nil
+}
+
 // Covers reports whether the object is the timeline's subject, or one of its pods.
 func (t *Timeline) Covers(o kube.ObjectRef) bool {
-	isIt := func(p podSeries) bool { return p.name == o.Name }
-	return o.Namespace == t.Namespace && (o == t.View.Object || slices.ContainsFunc(t.pods, isIt))
+	hasName := func(p podSeries) bool { return p.name == o.Name }
+	return o.Namespace == t.Namespace && (o == t.View.Object || slices.ContainsFunc(t.pods, hasName))
 }
 
 func (t *Timeline) runsJobs() bool { return t.Kind == "Job" || t.Kind == "CronJob" }
 
-// Busiest is the one of today's containers that used the most. It is empty if they are not known.
+// Busiest returns the name of the container that used the most CPU, among those in the current pod spec. It returns an
+// empty string if the spec is not known.
 func (t *Timeline) Busiest() string {
 	if t.sizing.spec == nil || len(t.sizing.spec.LongRunning()) == 0 {
 		return ""
 	}
 	used := map[string]float64{}
-	for _, l := range t.recording.lives {
+	for _, l := range t.recording.runs {
 		used[l.Container] += l.usage.SecondsAbove(0, unix(t.View.From))
 	}
-	byUse := func(x, y *snapshot.Container) int { return cmp.Compare(used[x.Name], used[y.Name]) }
-	return slices.MaxFunc(t.sizing.spec.LongRunning(), byUse).Name
+	byUsage := func(x, y *snapshot.Container) int { return cmp.Compare(used[x.Name], used[y.Name]) }
+	return slices.MaxFunc(t.sizing.spec.LongRunning(), byUsage).Name
 }
 
+// measureOne returns the timeline of one subject, or nil if none of its pods has readings in the range.
 func measureOne(c *measure.Cluster, subject *snapshot.Subject, asked Window) *Timeline {
 	history := c.Facts.History
 	t := &Timeline{Subject: subject, View: report.Timeline{
@@ -120,19 +155,21 @@ func measureOne(c *measure.Cluster, subject *snapshot.Subject, asked Window) *Ti
 	if from := history.To.Add(-asked.Since); asked.Since > 0 && from.After(history.From) {
 		t.View.From = from
 	}
-	spec, hpa := presentSettings(c, subject)
+	spec, hpa := currentSpecAndHPA(c, subject)
 	t.hpa = hpa
 	if spec != nil {
 		t.readSettings(spec)
 	}
-	t.recording, t.sizing = record(subject, float64(history.Step), spec), sizingOf(spec, t.View.Container)
-	if t.gatherPods(c.Facts.Pods); len(t.pods) == 0 {
+	t.recording = newRecording(subject, float64(history.Step), spec)
+	t.sizing = sizingOf(spec, t.View.Container)
+	t.gatherPods(c.Facts.Pods)
+	if len(t.pods) == 0 {
 		return nil
 	}
 	t.describeData()
 	t.Contradiction = t.contradiction()
 	t.steps = stepsOf(t.View.Start(), t.View.To, float64(history.Step))
-	t.sliceUse()
+	t.sliceUsage()
 	t.sliceThrottling()
 	t.measureStartUps(c.Facts.CapturedAt)
 	t.findAlertIntervals()
@@ -142,21 +179,22 @@ func measureOne(c *measure.Cluster, subject *snapshot.Subject, asked Window) *Ti
 	if hpa := subject.ScaledBy(c.Facts.HPAs); hpa != nil {
 		t.HPA = pastOf(c.HPA(hpa), t)
 	}
-	t.measureStep(c.Facts.Revisions)
+	t.measureUsageStep(c.Facts.Revisions)
 	return t
 }
 
-// stepsOf ends on a whole multiple of the step, as the queries do. So a question that is asked a little later cuts the
-// same past into the same steps.
+// stepsOf returns the grid of steps for a range. The grid ends on a whole multiple of the step, as the Prometheus
+// queries do, so that a command which is run a little later cuts the same history into the same steps.
 func stepsOf(from, to time.Time, step float64) grid {
 	cells := max(1, math.Round(to.Sub(from).Seconds()/step))
-	if cells > mostSteps {
-		return gridOf(from, to, mostSteps)
+	if cells > maxSteps {
+		return gridOf(from, to, maxSteps)
 	}
 	end := math.Floor(unix(to)/step) * step
 	return grid{end - cells*step, step, int(cells)}
 }
 
+// gatherPods builds the usage series of each pod, and counts the pods and their starts for the view.
 func (t *Timeline) gatherPods(existing []*snapshot.Pod) {
 	t.present = map[string]*snapshot.Pod{}
 	for _, pod := range existing {
@@ -167,7 +205,8 @@ func (t *Timeline) gatherPods(existing []*snapshot.Pod) {
 	v := &t.View
 	t.pods = t.recording.pods(v.Container, unix(v.From), t.present)
 	for _, pod := range t.pods {
-		if v.Pods++; pod.present == nil {
+		v.Pods++
+		if pod.present == nil {
 			v.GonePods++
 		}
 		for _, start := range pod.starts {
@@ -177,76 +216,84 @@ func (t *Timeline) gatherPods(existing []*snapshot.Pod) {
 	slices.SortFunc(v.Starts, time.Time.Compare)
 }
 
-// describeData says how much of the range the store has, and how finely.
+// describeData records how much of the range the store has data for and at what resolution, and when the request or the
+// limit changed.
 func (t *Timeline) describeData() {
 	v, first := &t.View, math.Inf(1)
 	for i, pod := range t.pods {
 		first = min(first, pod.usage[0].From)
-		if !t.sizing.known(&t.pods[i]) {
+		if !t.sizing.isRecorded(&t.pods[i]) {
 			v.Basis = report.Basis{"requestMillicores": report.Assumed, "limitMillicores": report.Assumed}
 		}
 	}
-	v.DataFrom, v.Truncated = unixTime(first), t.recording.truncates(unix(v.From))
-	v.ResolutionSeconds, v.LagSeconds = t.recording.resolution(), t.recording.Lag
+	v.DataFrom = unixTime(first)
+	v.Truncated = t.recording.isTruncated(unix(v.From))
+	v.ResolutionSeconds = t.recording.resolution()
+	v.LagSeconds = t.recording.Lag
 	running := slices.DeleteFunc(slices.Collect(maps.Values(t.present)), func(pod *snapshot.Pod) bool {
 		waits := func(c *snapshot.Container) bool { return c.Waiting != "" }
 		return !t.Includes(pod) || pod.Phase != snapshot.Running || slices.ContainsFunc(pod.LongRunning(), waits)
 	})
-	settled := max(unix(v.From), first) + t.recording.Longest
+	countedFrom := max(unix(v.From), first) + t.recording.Longest
 	t.holes = t.recording.holes(running, unix(v.To))
-	v.MissingSeconds = math.Round(union(t.holes).secondsAfter(settled))
+	v.MissingSeconds = math.Round(union(t.holes).secondsAfter(countedFrom))
 	v.Changes = t.sizing.changes(t.pods, max(unix(v.From), first))
 }
 
-func (t *Timeline) slices() grid { return gridOf(t.View.Start(), t.View.To, timelineSlices) }
+// sliceGrid returns the grid whose cells are the points of a chart.
+func (t *Timeline) sliceGrid() grid { return gridOf(t.View.Start(), t.View.To, timelineSlices) }
 
-// sliceUse keeps the highest use in each slice, so that no spike is averaged away.
-func (t *Timeline) sliceUse() {
-	v, cut := &t.View, t.slices()
-	highest := slices.Repeat([]float64{-1}, cut.cells)
+// sliceUsage fills the view's usage series. It keeps the highest usage in each slice, so that no spike is averaged
+// away.
+func (t *Timeline) sliceUsage() {
+	v, chart := &t.View, t.sliceGrid()
+	highest := slices.Repeat([]float64{-1}, chart.cells)
 	for _, pod := range t.pods {
 		for _, i := range pod.usage {
-			for slice := range cut.over(i.From, i.To) {
+			for slice := range chart.over(i.From, i.To) {
 				highest[slice] = max(highest[slice], i.Millicores)
 			}
 		}
 		v.Peak = max(v.Peak, measure.RoundedUp(pod.usage.Peak()))
 	}
-	v.SliceSeconds = cut.step
-	for slice, use := range highest {
-		if use >= 0 {
-			v.Series = append(v.Series, report.Point{Timestamp: cut.end(slice), Usage: measure.RoundedUp(use)})
+	v.SliceSeconds = chart.step
+	for slice, usage := range highest {
+		if usage >= 0 {
+			v.Series = append(v.Series, report.Point{Timestamp: chart.end(slice), Usage: measure.RoundedUp(usage)})
 		}
 	}
 }
 
+// sliceThrottling fills the view's throttling series with the highest percentage in each slice.
 func (t *Timeline) sliceThrottling() {
-	cut, past := t.slices(), report.PastThrottling{}
-	highest := slices.Repeat([]float64{-1}, cut.cells)
+	chart, past := t.sliceGrid(), report.PastThrottling{}
+	highest := slices.Repeat([]float64{-1}, chart.cells)
 	for _, throttling := range t.Throttling {
 		if t.View.Container != "" && throttling.Container != t.View.Container {
 			continue
 		}
 		past.WindowSeconds = float64(throttling.Window)
-		for _, level := range throttling.Percent {
-			for slice := range cut.over(level.From(), level.To()) {
-				highest[slice] = max(highest[slice], min(level.Value(), 100))
+		for _, gauge := range throttling.Percent {
+			for slice := range chart.over(gauge.From(), gauge.To()) {
+				highest[slice] = max(highest[slice], min(gauge.Value(), 100))
 			}
 		}
 	}
 	for slice, percent := range highest {
 		if percent >= 0 {
-			past.Series = append(past.Series, report.ThrottlingPoint{Timestamp: cut.end(slice), Percent: percent})
-			past.PeakPercent, t.View.Throttling = max(past.PeakPercent, percent), &past
+			past.Series = append(past.Series, report.ThrottlingPoint{Timestamp: chart.end(slice), Percent: percent})
+			past.PeakPercent = max(past.PeakPercent, percent)
+			t.View.Throttling = &past
 		}
 	}
 }
 
-// findAlertIntervals lists the times in which a pod was above the alert line of the limit that it had then.
+// findAlertIntervals lists the intervals in which a pod's usage was at or above the alert percentage of the limit that
+// the pod had at that time.
 func (t *Timeline) findAlertIntervals() {
 	v := &t.View
 	for _, pod := range t.pods {
-		end, sizeAt := math.Inf(-1), t.sizing.over(&pod)
+		end, sizeAt := math.Inf(-1), t.sizing.lookupFor(&pod)
 		for _, i := range pod.usage {
 			if limit := sizeAt(i.To).Limit; limit == 0 || i.Millicores < limit*v.AlertPercent/100 {
 				continue

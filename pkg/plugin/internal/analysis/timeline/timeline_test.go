@@ -13,7 +13,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// run is a container's counter every 15s, at each rate in turn.
+// run returns a container run with a reading every 15 seconds. Each figure is the usage until the next reading.
 func run(pod string, start time.Time, millicores ...float64) snapshot.Run {
 	r, seconds := snapshot.Run{Pod: pod, Container: "app", StartedAt: start}, 0.0
 	for i, m := range millicores {
@@ -23,7 +23,7 @@ func run(pod string, start time.Time, millicores ...float64) snapshot.Run {
 	return r
 }
 
-// lastHour is the Deployment's timeline, had it these runs.
+// lastHour gives the Deployment an hour of history with these runs, and returns its timeline.
 func lastHour(s *fixture.Cluster, runs ...snapshot.Run) report.Timeline {
 	s.AddHistory(60).Runs = runs
 	return timelineOf(s).View
@@ -33,15 +33,15 @@ func timelineOf(s *fixture.Cluster) *timeline.Timeline {
 	return timeline.Measure(measure.New(s.Index(), 0), s.Pods, timeline.Window{})[0]
 }
 
-func TestTheTimelineTellsStartUpsFromLoad(t *testing.T) {
+func TestTheTimelineDistinguishesStartUpsFromLoad(t *testing.T) {
 	s := fixture.New()
-	calm := slices.Repeat([]float64{200}, 40)
-	reset := run("api-6d-b", s.Ago(50*time.Minute), calm...)
+	steady := slices.Repeat([]float64{200}, 40)
+	reset := run("api-6d-b", s.Ago(50*time.Minute), steady...)
 	for i := range 20 {
 		reset.Readings[i][1] += 5000
 	}
 	reset.StartedAt = s.Ago(24 * time.Hour)
-	spikeThenLoad := slices.Concat([]float64{1000, 1000, 600}, calm, []float64{850}, calm)
+	spikeThenLoad := slices.Concat([]float64{1000, 1000, 600}, steady, []float64{850}, steady)
 	v := lastHour(s, run("api-6d-a", s.Ago(40*time.Minute), spikeThenLoad...), reset)
 
 	got := fmt.Sprintf("%d %d %d %d, %d gone, %.0f",
@@ -57,22 +57,22 @@ func TestTheTimelineTellsStartUpsFromLoad(t *testing.T) {
 	}
 }
 
-func TestTheEndOfASpikeIsNotSteadyUse(t *testing.T) {
+func TestTheEndOfASpikeIsNotSteadyUsage(t *testing.T) {
 	for want, millicores := range map[string][]float64{"unknown": {250, 250, 250, 41}, "12": {250, 250, 250, 41, 12}} {
 		s, got := fixture.New(), "unknown"
 		if steady := lastHour(s, run("api-6d-a", s.Ago(80*time.Second), millicores...)).Steady; steady != nil {
 			got = fmt.Sprint(*steady)
 		}
 		if got != want {
-			t.Errorf("%v: steady use is %s, want %s", millicores, got, want)
+			t.Errorf("%v: steady usage is %s, want %s", millicores, got, want)
 		}
 	}
 }
 
 func TestAStartWithoutItsTime(t *testing.T) {
 	spike := fixture.Steps(900, 32, 100)
-	undated := func(p fixture.Past, pod string, from float64, use func(float64) float64) *snapshot.Run {
-		run := p.Ran(pod, from, 60, use)
+	undated := func(p fixture.Past, pod string, from float64, usage func(float64) float64) *snapshot.Run {
+		run := p.Ran(pod, from, 60, usage)
 		run.StartedAt = time.Time{}
 		return run
 	}
@@ -137,7 +137,7 @@ func TestWhatTheStoreLacksIsCounted(t *testing.T) {
 	}
 }
 
-func TestTheAlertLineIsThatOfTheTime(t *testing.T) {
+func TestTheAlertLineFollowsThePastLimit(t *testing.T) {
 	s := fixture.New()
 	past := s.AddHistory(60)
 	before := past.Ran("api-6d-a", -60, 30, fixture.Steps(450))
@@ -146,7 +146,8 @@ func TestTheAlertLineIsThatOfTheTime(t *testing.T) {
 	after.Request, after.Limit = past.Gauge(400), past.Gauge(1000)
 	v := timelineOf(s).View
 	want := []report.SettingChange{{Timestamp: past.At(30), Setting: report.LimitSetting, From: 500, To: 1000}}
-	if len(v.AlertIntervals) != 1 || v.AlertIntervals[0].Pod != "api-6d-a" || !slices.Equal(v.Changes, want) || v.Basis != nil {
+	onlyOldPodAlerts := len(v.AlertIntervals) == 1 && v.AlertIntervals[0].Pod == "api-6d-a"
+	if !onlyOldPodAlerts || !slices.Equal(v.Changes, want) || v.Basis != nil {
 		t.Errorf("got %+v, %+v and %v", v.AlertIntervals, v.Changes, v.Basis)
 	}
 }

@@ -11,28 +11,29 @@ import (
 )
 
 const (
-	// StepFactor is the least ratio of the two levels of a step.
+	// StepFactor is the least factor by which the usage has to rise or fall to count as a usage step.
 	StepFactor = 1.8
-	// StepMargin is the least millicores between them.
+	// StepMargin is the least number of millicores by which the usage has to rise or fall.
 	StepMargin = 50
 )
 
-// These are in seconds.
+// These durations are in seconds.
 const (
-	// StepLasts is how long the new level has to have held.
+	// StepLasts is how long the usage has to have stayed at the new level.
 	StepLasts = 5 * 60
-	// stepTakes is the longest that the way from one level to the other may take.
+	// stepTakes is the longest time that the change from one level to the other may take.
 	stepTakes = 5 * 60
-	// stepGlance is how much of each level is looked at first.
-	stepGlance = 3 * 60
-	// The level before a step is that of the last hour, of which at least ten minutes are known.
-	stepBaseline, leastStepBaseline = 60 * 60, 10 * 60
+	// stepSampleLength is the time over which the usage is averaged for a first estimate of each level.
+	stepSampleLength = 3 * 60
+	// The old level is measured over stepBaseline before the change. At least minStepBaseline of data must exist.
+	stepBaseline, minStepBaseline = 60 * 60, 10 * 60
 )
 
-// These are the shares of the time, before a step and after it, that may be on the other level's side.
-const straysBefore, straysAfter = 0.1, 0.05
+// outliersBefore and outliersAfter are the ratios of the time, before and after a usage step, for which the usage may
+// be nearer to the other level.
+const outliersBefore, outliersAfter = 0.1, 0.05
 
-// UsageStep is a change of the total usage, with what else happened around that time.
+// UsageStep is an abrupt and lasting change of the total usage, with the events that happened around that time.
 type UsageStep struct {
 	report.UsageStep
 	// Now is the end of the history.
@@ -40,23 +41,26 @@ type UsageStep struct {
 	Events []StepEvent
 }
 
-// totals are the usage of all pods together, apart from start-ups, in the steps where each pod was read.
-type totals struct {
-	// at has the times at which the steps begin, and step their length.
+// totalUsage is the usage of all pods together, apart from start-up spikes. It has only the cells of the grid in which
+// every pod has a reading.
+type totalUsage struct {
+	// at has the time at which each cell begins, and usage has the millicores in that cell.
 	at, usage []float64
-	step      float64
-	// blurred is how many steps may read wrong as pods come and go, since each is read at other times.
-	blurred int
+	// step is the length of a cell in seconds.
+	step float64
+	// uncertainCells is the number of cells that may be wrong when pods come and go, since each pod is read at
+	// different times.
+	uncertainCells int
 }
 
-func (t *Timeline) totals() totals {
+func (t *Timeline) totalUsage() totalUsage {
 	usage, pods := make([]float64, t.steps.cells), make([]float64, t.steps.cells)
-	known := span{unix(t.View.DataFrom) + t.recording.Longest, unix(t.View.To)}
+	known := interval{unix(t.View.DataFrom) + t.recording.Longest, unix(t.View.To)}
 	for _, pod := range t.pods {
 		for _, i := range pod.usage {
-			for cell, share := range t.steps.over(i.From, i.To) {
-				usage[cell] += share * i.Millicores
-				pods[cell] += share
+			for cell, covered := range t.steps.over(i.From, i.To) {
+				usage[cell] += covered * i.Millicores
+				pods[cell] += covered
 			}
 		}
 		if last := pod.usage[len(pod.usage)-1].To; pod.present != nil && unix(t.View.To)-last <= t.recording.Longest {
@@ -65,13 +69,13 @@ func (t *Timeline) totals() totals {
 	}
 	for _, s := range t.spikes {
 		for _, i := range s.usage {
-			for cell, share := range t.steps.over(i.From, i.To) {
-				usage[cell] -= share * max(0, i.Millicores-s.steady)
+			for cell, covered := range t.steps.over(i.From, i.To) {
+				usage[cell] -= covered * max(0, i.Millicores-s.steady)
 			}
 		}
 	}
-	all, holes := totals{step: t.steps.step}, union(slices.Clone(t.holes))
-	all.blurred = all.cells(t.recording.unseen())
+	all, holes := totalUsage{step: t.steps.step}, union(slices.Clone(t.holes))
+	all.uncertainCells = all.cells(t.recording.maxUnseenSeconds())
 	for cell := range usage {
 		from, to := t.steps.start(cell), t.steps.start(cell+1)
 		if pods[cell] > 0 && known.from <= from && to <= known.to && !holes.contain(from) && !holes.contain(to) {
@@ -81,9 +85,11 @@ func (t *Timeline) totals() totals {
 	return all
 }
 
-func (s totals) cells(seconds float64) int { return max(2, int(math.Ceil(seconds/s.step))) }
+// cells returns the number of cells that cover a duration, and at least two.
+func (s totalUsage) cells(seconds float64) int { return max(2, int(math.Ceil(seconds/s.step))) }
 
-func (s totals) index(t float64) int { return sort.SearchFloat64s(s.at, t) }
+// index returns the first cell that begins at or after t.
+func (s totalUsage) index(t float64) int { return sort.SearchFloat64s(s.at, t) }
 
 func mean(figures []float64) (sum float64) {
 	for _, figure := range figures {
@@ -92,26 +98,30 @@ func mean(figures []float64) (sum float64) {
 	return sum
 }
 
-// levels are the usage before and after a step.
-type levels struct{ before, after float64 }
+// stepLevels holds the usage before and after a usage step.
+type stepLevels struct{ before, after float64 }
 
-func (l levels) apart() bool {
+// farApart reports whether the levels differ enough for a usage step.
+func (l stepLevels) farApart() bool {
 	low, high := min(l.before, l.after), max(l.before, l.after)
 	return high >= StepFactor*low && high-low >= StepMargin
 }
 
-// isNew reports whether a usage is nearer to the level after the step, as a ratio.
-func (l levels) isNew(usage float64) bool {
+// isNew reports whether a usage is nearer to the new level than to the old. The dividing line is the geometric mean of
+// the levels, but at least a third of the higher level, which matters when the lower level is near zero.
+func (l stepLevels) isNew(usage float64) bool {
 	low, high := min(l.before, l.after), max(l.before, l.after)
 	between := max(math.Sqrt(low*high), high/3)
 	return (usage > between) == (l.after > l.before)
 }
 
-// holds reports whether all but so many of the usages are on one side.
-func (l levels) holds(usages []float64, onNewSide bool, strays int) bool {
+// holds reports whether the usages are all on the given side of the dividing line, apart from the allowed number of
+// outliers.
+func (l stepLevels) holds(usages []float64, onNewSide bool, outliers int) bool {
 	for _, usage := range usages {
 		if l.isNew(usage) != onNewSide {
-			if strays--; strays < 0 {
+			outliers--
+			if outliers < 0 {
 				return false
 			}
 		}
@@ -119,18 +129,18 @@ func (l levels) holds(usages []float64, onNewSide bool, strays int) bool {
 	return true
 }
 
-// lastStep looks for the newest abrupt change that has lasted until now. It is nil if there is none.
-func (s totals) lastStep(now float64) *report.UsageStep {
-	glance, way := s.cells(stepGlance), s.cells(stepTakes)
-	for end := len(s.usage) - glance; end >= way+glance; end-- {
-		begin := end - way
-		before := s.usage[begin-glance : begin]
-		l := levels{mean(before), mean(s.usage[end : end+glance])}
-		acrossAHole := s.at[end]-s.at[begin] > 2*float64(way)*s.step
-		if !l.apart() || !l.holds(before, false, 0) || acrossAHole {
+// lastStep returns the newest abrupt change that has lasted until now, or nil if there is none.
+func (s totalUsage) lastStep(now float64) *report.UsageStep {
+	sample, transition := s.cells(stepSampleLength), s.cells(stepTakes)
+	for end := len(s.usage) - sample; end >= transition+sample; end-- {
+		begin := end - transition
+		before := s.usage[begin-sample : begin]
+		l := stepLevels{mean(before), mean(s.usage[end : end+sample])}
+		acrossAHole := s.at[end]-s.at[begin] > 2*float64(transition)*s.step
+		if !l.farApart() || !l.holds(before, false, 0) || acrossAHole {
 			continue
 		}
-		at := begin + max(0, slices.IndexFunc(s.usage[begin:end+glance], l.isNew))
+		at := begin + max(0, slices.IndexFunc(s.usage[begin:end+sample], l.isNew))
 		if step := s.stepAt(at, l, now); step != nil {
 			return step
 		}
@@ -138,29 +148,36 @@ func (s totals) lastStep(now float64) *report.UsageStep {
 	return nil
 }
 
-// stepAt is nil unless the usage had been on one side until then, and has been on the other since.
-func (s totals) stepAt(at int, l levels, now float64) *report.UsageStep {
-	before := s.usage[min(s.index(s.at[at]-stepBaseline), max(0, at-s.cells(leastStepBaseline))):at]
+// stepAt returns the usage step at a cell. It returns nil unless the usage was at the old level until then, and has
+// been at the new level since.
+func (s totalUsage) stepAt(at int, l stepLevels, now float64) *report.UsageStep {
+	before := s.usage[min(s.index(s.at[at]-stepBaseline), max(0, at-s.cells(minStepBaseline))):at]
 	after := s.usage[at:]
-	latest := mean(s.usage[len(s.usage)-s.cells(stepGlance):])
-	if now-s.at[at] < StepLasts || len(before) < s.cells(leastStepBaseline) || !l.isNew(latest) {
+	latest := mean(s.usage[len(s.usage)-s.cells(stepSampleLength):])
+	if now-s.at[at] < StepLasts || len(before) < s.cells(minStepBaseline) || !l.isNew(latest) {
 		return nil
 	}
-	strays := func(usages []float64, share float64) int { return max(s.blurred, int(share*float64(len(usages)))) }
-	wasOld := l.holds(before, false, strays(before, straysBefore))
-	if !wasOld || !l.holds(after, true, strays(after, straysAfter)) || s.isDaily(at, l) {
+	outliers := func(usages []float64, ratio float64) int {
+		return max(s.uncertainCells, int(ratio*float64(len(usages))))
+	}
+	wasOld := l.holds(before, false, outliers(before, outliersBefore))
+	if !wasOld || !l.holds(after, true, outliers(after, outliersAfter)) || s.isDaily(at, l) {
 		return nil
 	}
-	// Both levels are those next to the step, since a daily cycle may have moved either one further off.
-	l = levels{median(slices.Clone(before)), median(slices.Clone(after[:min(len(after), s.cells(stepBaseline))]))}
-	if !l.apart() {
+	// Both levels are measured next to the change, since a daily cycle may move the usage at more distant times.
+	l = stepLevels{median(slices.Clone(before)), median(slices.Clone(after[:min(len(after), s.cells(stepBaseline))]))}
+	if !l.farApart() {
 		return nil
 	}
-	return &report.UsageStep{Timestamp: unixTime(s.at[at]), From: measure.RoundedUp(l.before), To: measure.RoundedUp(l.after)}
+	return &report.UsageStep{
+		Timestamp: unixTime(s.at[at]),
+		From:      measure.RoundedUp(l.before),
+		To:        measure.RoundedUp(l.after),
+	}
 }
 
-// isDaily reports whether the usage made the same step a day earlier.
-func (s totals) isDaily(at int, l levels) bool {
+// isDaily reports whether the usage made the same change a day earlier, give or take ten minutes.
+func (s totalUsage) isDaily(at int, l stepLevels) bool {
 	const slack = 10 * 60
 	then := s.at[at] - lastDay.Seconds()
 	before, after := s.index(then-slack), s.index(then+slack)

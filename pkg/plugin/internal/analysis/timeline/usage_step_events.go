@@ -11,10 +11,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// StepNeighborhood is how near to a step an event has to be to be told with it.
+// StepNeighborhood is how close in time an event has to be to a usage step to be reported with it.
 const StepNeighborhood = 10 * time.Minute
 
-// StepEventKind is what happened near a step.
+// StepEventKind says what kind of event happened near a usage step.
 type StepEventKind int
 
 // These are the kinds of event.
@@ -25,25 +25,27 @@ const (
 	PodsStarted
 )
 
-// StepEvent is something that happened near a step. Only the fields of its kind are set.
+// StepEvent is something that happened near a usage step. Only the fields that belong to its kind are set.
 type StepEvent struct {
 	Kind StepEventKind
 	Time time.Time
-	// Revision is a rollout's number, or zero. Starts counts the pods that started.
+	// Revision is the revision of a rollout, or zero if it is not known. Starts is the number of pods that started.
 	Revision, Starts int
-	// From and To are a scaling's replicas.
+	// From and To are the replica counts before and after a scaling.
 	From, To int32
-	// Change is a changed setting, and Unit that of a target.
+	// Change is a changed setting. Unit is the unit of its values, if the setting is the HPA's target.
 	Change report.SettingChange
 	Unit   report.Unit
 }
 
-func (t *Timeline) measureStep(revisions []snapshot.Revision) {
+// measureUsageStep finds the last usage step and the events near it. It skips Jobs, whose usage always comes and goes.
+func (t *Timeline) measureUsageStep(revisions []snapshot.Revision) {
 	if t.runsJobs() {
 		return
 	}
 	now := unix(t.View.To)
-	if t.View.Step = t.totals().lastStep(now); t.View.Step == nil {
+	t.View.Step = t.totalUsage().lastStep(now)
+	if t.View.Step == nil {
 		return
 	}
 	t.UsageStep = &UsageStep{UsageStep: *t.View.Step, Now: t.View.To}
@@ -57,7 +59,10 @@ func (t *Timeline) measureStep(revisions []snapshot.Revision) {
 	if starts := slicex.Filter(t.View.Starts, t.UsageStep.isNear); len(events) == 0 && len(starts) > 0 {
 		events = append(events, StepEvent{Kind: PodsStarted, Time: starts[0], Starts: len(starts)})
 	}
-	ofHPA := slicex.Filter(past.View.Changes, func(c report.SettingChange) bool { return c.Setting != report.RequestSetting })
+	// The timeline's own list already has the changes of the request.
+	ofHPA := slicex.Filter(past.View.Changes, func(c report.SettingChange) bool {
+		return c.Setting != report.RequestSetting
+	})
 	for _, change := range slices.Concat(t.View.Changes, ofHPA) {
 		if t.UsageStep.isNear(change.Timestamp) {
 			event := StepEvent{Kind: SettingChanged, Time: change.Timestamp, Change: change, Unit: past.View.Unit}
@@ -70,7 +75,8 @@ func (t *Timeline) measureStep(revisions []snapshot.Revision) {
 
 func (s *UsageStep) isNear(t time.Time) bool { return t.Sub(s.Timestamp).Abs() <= StepNeighborhood }
 
-// rolloutsNearStep goes by the first pod of a ReplicaSet that had none running, which also shows a rollback.
+// rolloutsNearStep returns the rollouts that began near the usage step. It looks for the first pod of a ReplicaSet that
+// had no running pods, so it also finds a rollback, which creates no new ReplicaSet.
 func (t *Timeline) rolloutsNearStep(revisions []snapshot.Revision) (events []StepEvent) {
 	if t.Kind != "Deployment" && t.Kind != "Rollout" {
 		return nil
@@ -84,9 +90,10 @@ func (t *Timeline) rolloutsNearStep(revisions []snapshot.Revision) (events []Ste
 		}
 		prefix := pod.name[:max(0, strings.LastIndex(pod.name, "-"), len(pod.name)-suffixLength-1)]
 		if _, seen := first[prefix]; !seen {
-			prefixes, first[prefix] = append(prefixes, prefix), math.Inf(1)
+			prefixes = append(prefixes, prefix)
+			first[prefix] = math.Inf(1)
 		}
-		first[prefix] = min(first[prefix], pod.lives[0].from)
+		first[prefix] = min(first[prefix], pod.runs[0].from)
 	}
 	for _, prefix := range prefixes {
 		event := StepEvent{Kind: RolledOut, Time: unixTime(first[prefix])}
@@ -103,7 +110,8 @@ func (t *Timeline) rolloutsNearStep(revisions []snapshot.Revision) (events []Ste
 	return events
 }
 
-// scalingNearStep joins the scalings into one, at the time of the first.
+// scalingNearStep returns the scalings near the usage step as one event, at the time of the first. It returns nothing
+// if they end at the count that they started from.
 func (t *Timeline) scalingNearStep(past *HPAPast) []StepEvent {
 	near := slicex.Filter(past.Actual.Scalings, func(s PastScaling) bool { return t.UsageStep.isNear(s.Timestamp) })
 	if len(near) == 0 || near[0].From == near[len(near)-1].To {
