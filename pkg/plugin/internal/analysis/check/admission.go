@@ -9,7 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These are about pods that are never made, and so leave nothing to look at.
+// These checks find pods that admission refuses. Such pods are never created, so kubectl shows no trace of them.
 var admissionChecks = []*Check{quotaBlocked, limitRangeRefused, invalidResources}
 
 var quotaBlocked = &Check{
@@ -33,26 +33,27 @@ var invalidResources = &Check{
 	Run: For(refusedBy(admission.Validation)),
 }
 
-func refusedBy(wall admission.Refuser) func(*measure.AdmissionFailure) Findings {
-	return func(s *measure.AdmissionFailure) Findings {
-		if s.Refusal.By != wall {
+// refusedBy returns a check function that reports the admission failures which the given refuser causes.
+func refusedBy(refuser admission.Refuser) func(*measure.AdmissionFailure) Findings {
+	return func(failure *measure.AdmissionFailure) Findings {
+		if failure.Refusal.By != refuser {
 			return nil
 		}
-		return critical(Refused{s})
+		return critical(Refused{failure})
 	}
 }
 
-// Refused is a workload whose pods are not made.
+// Refused describes a workload whose pods cannot be created.
 type Refused struct{ *measure.AdmissionFailure }
 
 // Describe implements Figures.
 func (r Refused) Describe() Text {
-	wall, loss := phrase.Refuser(r.Refusal), r.loss()
+	refuser, consequence := phrase.Refuser(r.Refusal), r.consequence()
 	t := Text{
-		Headline: "has pods refused by " + wall,
-		Caveat:   loss + ", because of " + wall,
-		Summary:  words.Capitalized(phrase.Refusal(r.Refusal)) + ". So " + loss + ".",
-		Symptom:  "So " + loss + ": " + phrase.Refusal(r.Refusal) + ".",
+		Headline: "has pods refused by " + refuser,
+		Caveat:   consequence + ", because of " + refuser,
+		Summary:  words.Capitalized(phrase.Refusal(r.Refusal)) + ". So " + consequence + ".",
+		Symptom:  "So " + consequence + ": " + phrase.Refusal(r.Refusal) + ".",
 		Evidence: []string{fmt.Sprintf("%s wanted, %d possible", words.Count(r.Wanted, "pod"), r.Possible)},
 		Remedy:   r.remedy(),
 	}
@@ -62,7 +63,7 @@ func (r Refused) Describe() Text {
 		t.Evidence = []string{phrase.Refusal(r.Refusal)}
 		if short := r.Refusal.Shortfalls; len(short) == 1 {
 			resource, _ := short[0].Key.Charges()
-			t.Summary = fmt.Sprintf("%s has %s left, and counts settings, not use. %s", words.Capitalized(wall),
+			t.Summary = fmt.Sprintf("%s has %s left, and counts settings, not use. %s", words.Capitalized(refuser),
 				phrase.ResourceAmount(resource, max(0, short[0].Hard-short[0].Used)), t.Summary)
 		}
 	}
@@ -72,12 +73,14 @@ func (r Refused) Describe() Text {
 	return t
 }
 
-func (r Refused) loss() string {
+// consequence returns a clause that says which pods the workload does not get.
+func (r Refused) consequence() string {
 	verb, missing := "cannot", r.Wanted-r.Possible
 	if r.Hypothetical {
 		verb = "could not"
 	}
-	switch refusal := r.Refusal; {
+	refusal := r.Refusal
+	switch {
 	case refusal.By == admission.Node:
 		return "the new pods would stay Pending, unless there is a larger node"
 	case r.CountsUnknown:
@@ -97,7 +100,8 @@ func (r Refused) loss() string {
 }
 
 func (r Refused) remedy() string {
-	switch refusal := r.Refusal; {
+	refusal := r.Refusal
+	switch {
 	case refusal.Rule == admission.Exceeded:
 		return "Have the quota raised, or free some of it."
 	case refusal.Rule == admission.Unspecified:

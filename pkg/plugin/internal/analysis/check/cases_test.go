@@ -14,12 +14,13 @@ import (
 
 type scene = fixture.Cluster
 
-// findingCase expects a finding with words in its summary, or with no severity its absence.
+// findingCase changes the healthy cluster, and expects one finding with the given id and severity whose summary
+// contains says. If the severity is empty, it expects no finding with that id.
 type findingCase struct {
 	id       report.FindingID
 	severity report.Severity
 	says     string
-	bend     func(*scene)
+	edit     func(*scene)
 }
 
 func podFindings(s *scene) check.Findings {
@@ -36,11 +37,13 @@ func withID(findings check.Findings, id report.FindingID) check.Findings {
 
 func idsOf(findings check.Findings) string { return strings.Trim(fmt.Sprint(findings.IDs()), "[]") }
 
+// runCases runs each case on a new cluster. It also checks that each finding has evidence, and that each alarm has
+// advice.
 func runCases(t *testing.T, survey func(*scene) check.Findings, cases []findingCase) {
 	for _, c := range cases {
 		t.Run(string(c.id), func(t *testing.T) {
 			s := fixture.New()
-			c.bend(s)
+			c.edit(s)
 			found := withID(survey(s), c.id)
 			if c.severity == "" && len(found) == 0 {
 				return

@@ -1,7 +1,9 @@
-// Package check turns figures into findings. A check is a value, and the Registry that runs them knows none by name.
+// Package check turns measured figures into findings. Each check is a value, and the Registry runs the checks without
+// knowing any of them by name.
 //
-// A check only judges: it returns a severity and the figures that led to it. The type of those figures sits beside the
-// check, and puts them into words. So nothing is worded unless it is shown, and no code can depend on the words.
+// A check only judges: it returns a severity and the figures that led to it. The type that holds those figures is
+// declared next to the check, and its Describe method puts them into words. As a result, text is built only for the
+// findings that are shown, and no code can depend on the wording.
 package check
 
 import (
@@ -11,14 +13,14 @@ import (
 
 // Subject is something measured that a check can judge, such as a pod, an HPA or a node.
 type Subject interface {
-	// ID names the object that a finding about the subject is reported on.
+	// ID returns the object on which a finding about the subject is reported.
 	ID() kube.ObjectRef
 }
 
 // Func is the signature of every check. It returns nothing for a type of subject that it does not judge.
 type Func func(Subject) Findings
 
-// For adapts a function that judges one type of subject.
+// For turns a function that judges one type of subject into a Func, which ignores all other types.
 func For[S Subject](judge func(S) Findings) Func {
 	return func(subject Subject) Findings {
 		if typed, is := subject.(S); is {
@@ -28,7 +30,7 @@ func For[S Subject](judge func(S) Findings) Func {
 	}
 }
 
-// AnyOf joins the functions of a check that judges several types of subject.
+// AnyOf combines several Funcs into one, for a check that judges several types of subject.
 func AnyOf(funcs ...Func) Func {
 	return func(subject Subject) (found Findings) {
 		for _, judge := range funcs {
@@ -38,28 +40,32 @@ func AnyOf(funcs ...Func) Func {
 	}
 }
 
-// Check is one kind of finding.
+// Check defines one kind of finding.
 type Check struct {
 	ID report.FindingID
-	// Doc is its section in docs/findings.md. It gives the severity, and takes the thresholds from their constants.
+	// Doc is the check's section in docs/findings.md. It states the severity and the thresholds, and is built from the
+	// constants that the check uses.
 	Doc string
 	Run Func
-	// Extends lets a feature report an existing kind of finding on a subject of its own. Such a check has only this
+	// Extends lets a feature report an existing kind of finding on a subject of its own. Such a check sets only Extends
 	// and Run, and its findings belong to the check that it extends.
 	Extends *Check
 
-	// ExplainsHPA puts a finding about pods in the view of their HPA too.
+	// ExplainsHPA is true if a finding about pods is also shown in the view of their HPA.
 	ExplainsHPA bool
-	// HoldsBack says that a pod with this finding may want more CPU than it uses.
+	// HoldsBack is true if a pod with this finding may want more CPU than it uses.
 	HoldsBack bool
-	// Transient is for what describes the past, the way to a new count, or who sets it: no change gains or loses it.
+	// Transient is true if the finding is about the past, about a scaling that is under way, or about who sets the
+	// replica count. A what-if does not count such a finding as one that its change causes or fixes.
 	Transient bool
-	// AsWritten is for what only states a setting. A fix may overwrite that, but is not its cause.
+	// AsWritten is true if the finding only states how something is configured. A fix may overwrite that setting, but
+	// the finding is never reported as a symptom that the fix ends.
 	AsWritten bool
-	// FollowsLoad says that it goes as the same load is spread over more replicas.
+	// FollowsLoad is true if the finding goes away when the same load is spread over more replicas.
 	FollowsLoad bool
-	// VoidsBacktest says that the HPA does not go by its own pods' use and request, as a backtest takes it to.
+	// VoidsBacktest is true if the finding means that the HPA does not scale on its own pods' usage and request, which
+	// a backtest assumes.
 	VoidsBacktest bool
-	// InAnswer says that the opening sentence already tells it.
+	// InAnswer is true if the opening sentence of the answer already reports the finding.
 	InAnswer bool
 }

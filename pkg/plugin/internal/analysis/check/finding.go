@@ -7,33 +7,38 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // Finding is a check's verdict on one subject.
 type Finding struct {
 	Severity report.Severity
-	// Container is set where it is about only one.
+	// Container is set if the finding is about only one container.
 	Container string
-	// Weight picks the worst among the pods of a workload that share the finding.
+	// Weight ranks the pods of a workload that have the same finding. The pod with the highest weight is the worst.
 	Weight  float64
 	Figures Figures
 
-	// Preempts says that no other check of the subject has any meaning.
+	// Preempts is true if this finding makes the other checks of the subject meaningless, so that their findings are
+	// dropped.
 	Preempts bool
-	// OnlyLacksPods says that all it finds is that the workload has none.
+	// OnlyLacksPods is true if the finding says only that the workload has no pods.
 	OnlyLacksPods bool
 
-	// Registry.Run fills in the rest.
+	// Check and Object are the check that found it and the object that it is reported on. Registry.Run sets both, and
+	// also the field below that matches the type of the subject.
 	Check  *Check
 	Object kube.ObjectRef
-	// Pod is the subject, if that is a pod. Pods names all of a workload's that have the finding, worst first.
-	Pod  *measure.Pod
+	// Pod is the subject, if the subject is a pod.
+	Pod *measure.Pod
+	// Pods names all pods of the workload that have the finding, worst first.
 	Pods []string
-	// HPA is the subject, if that is an HPA.
+	// HPA is the subject, if the subject is an HPA. For an admission failure it is the workload's HPA, or nil.
 	HPA *measure.HPA
-	// AdmissionFailure is the subject, if that is a workload's refused pods. HPA is then the one that scales it, or nil.
+	// AdmissionFailure is the subject, if the subject is a workload whose pods are refused.
 	AdmissionFailure *measure.AdmissionFailure
-	// Cause is the finding whose fix ends this one too, or nil. Only a replay can tell, so advise sets it.
+	// Cause is the finding whose fix also ends this finding, or nil. Package advise sets it, because only a simulation
+	// of the fix can show that.
 	Cause *Finding
 }
 
@@ -66,56 +71,77 @@ func (f *Finding) Workload() kube.ObjectRef {
 	return kube.ObjectRef{}
 }
 
-// Figures are what a check found.
+// IsIgnored reports whether the user has asked to ignore this kind of finding, either everywhere or for its workload.
+func (f *Finding) IsIgnored(facts *snapshot.Index) bool {
+	objects := []kube.ObjectRef{f.Object, f.Workload()}
+	if f.HPA != nil {
+		objects = append(objects, f.HPA.TargetID())
+	}
+	if f.Pod != nil && f.Pod.Workload() != nil {
+		objects = append(objects, f.Pod.Workload().In(f.Pod.Namespace))
+	}
+	return slices.ContainsFunc(objects, func(o kube.ObjectRef) bool { return facts.IsIgnored(string(f.Check.ID), o) })
+}
+
+// Figures holds the facts that led to a finding, and can put them into words.
 type Figures interface {
 	Describe() Text
 }
 
-// Text is how a finding reads.
+// Text is a finding in words.
 type Text struct {
-	// Headline is a few words for the opening answer, or for a table's cell.
+	// Headline is a few words for the opening answer, or for a cell of a table.
 	Headline string
-	// Lead, if set, follows the subject's name to open the answer to a paste: the verdict, with its cause.
+	// Lead, if it is set, gives the verdict and its cause. It follows the subject's name in the first sentence of the
+	// answer to pasted text.
 	Lead string
-	// Caveat follows "But" in the opening answer, where the HPA's decision alone would sound calm.
+	// Caveat follows "But" in the opening answer, where the HPA's decision alone would suggest that all is well.
 	Caveat  string
 	Summary string
-	// Symptom is the finding in a short sentence, for below its cause. Without one the summary stands in.
+	// Symptom is the finding in one short sentence, which is shown below the finding that causes it. If it is empty,
+	// Summary is shown instead.
 	Symptom  string
 	Evidence []string
-	// Together, if set, lets many findings of one check be told as a list.
+	// Together, if it is set, allows many findings of one check to be reported as a single list.
 	Together *report.Together
-	// Remedy is general advice that gives way to a fix that was replayed. Advice stays as an alternative to any
-	// fix, and Also goes with it.
-	Remedy, Also string
-	Advice       []string
+	// Remedy is general advice, which is replaced by a simulated fix if there is one.
+	Remedy string
+	// Also is advice that is given in addition to the fix.
+	Also string
+	// Advice lists alternatives, which are shown whether or not there is a simulated fix.
+	Advice []string
 }
 
-// Findings are worst first, once Registry.Run has returned them.
+// Findings is a list of findings. The lists that Registry.Run and Merge return are ordered worst first.
 type Findings []*Finding
 
-func Info(figures Figures) Findings    { return Findings{{Severity: report.Info, Figures: figures}} }
+// Info returns a list with one finding of severity info.
+func Info(figures Figures) Findings { return Findings{{Severity: report.Info, Figures: figures}} }
+
+// Warning returns a list with one finding of severity warning.
 func Warning(figures Figures) Findings { return Findings{{Severity: report.Warning, Figures: figures}} }
+
 func critical(figures Figures) Findings {
 	return Findings{{Severity: report.Critical, Figures: figures}}
 }
 
+// Preempting sets Preempts on the first finding, and returns the list.
 func (fs Findings) Preempting() Findings {
 	fs[0].Preempts = true
 	return fs
 }
 
-// Merge joins lists, worst first. It keeps their order among findings of one severity.
+// Merge joins the lists into one, ordered worst first. Findings of the same severity keep their order.
 func Merge(lists ...Findings) Findings {
 	merged := slices.Concat(lists...)
 	slices.SortStableFunc(merged, func(x, y *Finding) int { return WorseFirst(x.Severity, y.Severity) })
 	return merged
 }
 
-// WorseFirst orders severities.
+// WorseFirst compares two severities for sorting, so that the worse one comes first.
 func WorseFirst(x, y report.Severity) int { return cmp.Compare(y.Rank(), x.Rank()) }
 
-// Worst is empty if there are none.
+// Worst returns the severity of the first finding in an ordered list, or an empty severity if the list is empty.
 func (fs Findings) Worst() report.Severity {
 	if len(fs) == 0 {
 		return ""
@@ -123,23 +149,25 @@ func (fs Findings) Worst() report.Severity {
 	return fs[0].Severity
 }
 
-// Alarms are the warnings and the critical findings.
+// Alarms returns the warnings and the critical findings.
 func (fs Findings) Alarms() Findings {
 	return fs.Where(func(f *Finding) bool { return f.Severity.Alarming() })
 }
 
-// Causes are what the alarms come from, worst first: each is an alarm itself, or behind one.
+// Causes returns the root cause of each alarm, once each and in the order of the alarms. An alarm without a Cause is
+// its own root cause.
 func (fs Findings) Causes() (causes Findings) {
 	seen := map[*Finding]bool{}
 	for _, f := range fs.Alarms() {
 		if cause := cmp.Or(f.Cause, f); !seen[cause] {
-			seen[cause], causes = true, append(causes, cause)
+			seen[cause] = true
+			causes = append(causes, cause)
 		}
 	}
 	return causes
 }
 
-// Where keeps some of the findings.
+// Where returns the findings for which keep returns true.
 func (fs Findings) Where(keep func(*Finding) bool) (kept Findings) {
 	for _, f := range fs {
 		if keep(f) {
@@ -149,12 +177,12 @@ func (fs Findings) Where(keep func(*Finding) bool) (kept Findings) {
 	return kept
 }
 
-// Has reports whether any is from the check.
+// Has reports whether any of the findings comes from the check.
 func (fs Findings) Has(check *Check) bool {
 	return slices.ContainsFunc(fs, func(f *Finding) bool { return f.Check == check })
 }
 
-// IDs names each kind of finding once.
+// IDs returns the ids of the findings, without duplicates.
 func (fs Findings) IDs() (ids []report.FindingID) {
 	for _, f := range fs {
 		if !slices.Contains(ids, f.Check.ID) {

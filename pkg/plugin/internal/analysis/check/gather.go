@@ -11,11 +11,12 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// OfPods returns the findings of the pods, each once for its workload.
+// OfPods returns the findings of the pods. A finding that several pods of a workload share is listed once.
 func OfPods(pods []Pod) Findings { return oncePerWorkload(inOrder(pods), len(pods) > 1) }
 
-// oncePerWorkload gathers pods' findings, worst first. It says each once for all the pods of a workload,
-// with the figures of the worst. Unless several pods were asked about, the finding stays the pod's.
+// oncePerWorkload merges the findings that pods of the same workload share, and orders the result worst first. A merged
+// finding has the figures of the worst pod. It is reported on the workload if the user asked about several pods, and
+// otherwise on the pod.
 func oncePerWorkload(findings Findings, several bool) Findings {
 	type key struct {
 		object    kube.ObjectRef
@@ -49,8 +50,8 @@ func oncePerWorkload(findings Findings, several bool) Findings {
 	return Merge(gathered)
 }
 
-// withPast adds what the timelines found. A timeline sees more than the present does, so its finding takes the
-// place of any from the same check about the same pods.
+// withPast adds the findings of the timelines. A timeline shows more than the present state does, so its finding
+// replaces any finding of the same check about the same pods.
 func (fs Findings) withPast(timelines []Timeline) Findings {
 	for _, t := range timelines {
 		fs = fs.Where(func(f *Finding) bool { return !t.Has(f.Check) || !t.Subject.Covers(f.Object) })
@@ -59,15 +60,19 @@ func (fs Findings) withPast(timelines []Timeline) Findings {
 	return Merge(fs)
 }
 
-// byWorkload hands out the findings, and orders the workloads by their first alarms and then by use.
-// Those of an HPA go to what it scales, or else to a workload whose pods it only counts.
+// byWorkload assigns each finding to a workload, and orders the workloads by their first alarm and then by usage. An
+// HPA's findings go to the workload that it scales, or else to a workload whose pods it selects.
 func (fs Findings) byWorkload(measured []*measure.Workload) []Workload {
 	workloads := make([]Workload, len(measured))
-	ofPod, ofHPA, named := map[*measure.Pod]*Workload{}, map[*measure.HPA]*Workload{}, map[kube.ObjectRef]*Workload{}
-	seen := map[**measure.HPA]bool{} // pods share the list of those that count them
+	ofPod := map[*measure.Pod]*Workload{}
+	ofHPA := map[*measure.HPA]*Workload{}
+	named := map[kube.ObjectRef]*Workload{}
+	// Pods with the same selecting HPAs share one slice, so the address of its first element identifies the slice.
+	seen := map[**measure.HPA]bool{}
 	for i, m := range measured {
 		w := &workloads[i]
-		w.Subject, named[m.View.ObjectRef] = m, w
+		w.Subject = m
+		named[m.View.ObjectRef] = w
 		for _, p := range m.Members {
 			ofPod[p] = w
 			if len(p.SelectingHPAs) == 0 || seen[&p.SelectingHPAs[0]] {
@@ -88,8 +93,10 @@ func (fs Findings) byWorkload(measured []*measure.Workload) []Workload {
 	firstAlarm := map[*measure.Workload]int{}
 	for i, f := range fs {
 		if w := cmp.Or(ofPod[f.Pod], ofHPA[f.HPA], named[f.Object]); w != nil {
-			if w.Findings = append(w.Findings, f); len(w.Findings) == 1 && f.Severity.Alarming() {
-				firstAlarm[w.Subject] = i - len(fs) // below the zero of those that have none
+			w.Findings = append(w.Findings, f)
+			if len(w.Findings) == 1 && f.Severity.Alarming() {
+				// The rank is negative, so it sorts before the zero of the workloads that have no alarm.
+				firstAlarm[w.Subject] = i - len(fs)
 			}
 		}
 	}
@@ -102,7 +109,7 @@ func (fs Findings) byWorkload(measured []*measure.Workload) []Workload {
 	return workloads
 }
 
-// WorstPodsFirst orders by alarms, and then by use.
+// WorstPodsFirst returns the pods ordered by their worst alarm, then by usage, and then by name.
 func WorstPodsFirst(pods []Pod) []Pod {
 	return slices.SortedFunc(slices.Values(pods), func(x, y Pod) int {
 		return cmp.Or(
@@ -113,7 +120,7 @@ func WorstPodsFirst(pods []Pod) []Pod {
 	})
 }
 
-// WorstHPAsFirst orders by severity, and then by name.
+// WorstHPAsFirst sorts the HPAs in place by their worst finding and then by name, and returns them.
 func WorstHPAsFirst(hpas []HPA) []HPA {
 	slices.SortStableFunc(hpas, func(x, y HPA) int {
 		return cmp.Or(WorseFirst(x.Worst(), y.Worst()), x.Subject.Compare(y.Subject.Key))
@@ -121,15 +128,20 @@ func WorstHPAsFirst(hpas []HPA) []HPA {
 	return hpas
 }
 
-// WorstNodesFirst orders by alarms, and then by how busy the machine is.
+// WorstNodesFirst returns the nodes ordered by their worst alarm, then by how busy they are, and then by name.
 func WorstNodesFirst(nodes []Node) []Node {
 	busy := func(n Node) float64 { return ptr.Deref(n.Subject.View.PercentOf.NodeAllocatable, -1) }
 	return slices.SortedStableFunc(slices.Values(nodes), func(x, y Node) int {
-		return cmp.Or(ByAlarm(x.Findings, y.Findings), cmp.Compare(busy(y), busy(x)), cmp.Compare(x.Subject.Name, y.Subject.Name))
+		return cmp.Or(
+			ByAlarm(x.Findings, y.Findings),
+			cmp.Compare(busy(y), busy(x)),
+			cmp.Compare(x.Subject.Name, y.Subject.Name),
+		)
 	})
 }
 
-// ByAlarm puts the worse alarm first. Info counts for no more than no finding.
+// ByAlarm compares two lists of findings for sorting, so that the list with the worse alarm comes first. A list with
+// only info findings ranks the same as an empty list.
 func ByAlarm(x, y Findings) int {
 	alarm := func(fs Findings) int { return max(fs.Worst().Rank(), report.Info.Rank()) }
 	return cmp.Compare(alarm(y), alarm(x))

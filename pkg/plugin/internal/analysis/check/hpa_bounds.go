@@ -12,7 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These are about an HPA that is kept from the count that the load asks for.
+// These checks find an HPA that cannot reach the replica count that its load calls for.
 var boundChecks = []*Check{hpaBelowMin, hpaAtMax, hpaDamped}
 
 var hpaBelowMin = &Check{
@@ -46,12 +46,13 @@ var hpaAtMax = &Check{
 	ID:  "hpa-at-max",
 	Doc: "Warning. The proposal, or the count, is above `maxReplicas`.",
 	Run: For(func(h *measure.HPA) Findings {
-		switch d := &h.Decision; {
+		d := &h.Decision
+		switch {
 		case d.Outcome == autoscale.AboveMax:
 			return Warning(aboveMax{h.Current, h.Max})
 		case d.Proposed() > h.Max && d.Outcome == autoscale.Computed && d.Desired == h.Max:
 			if h.HasInvalidSample() {
-				return Warning(pinnedInError{AtMaxReplicas{d.Deciding, h.Max}})
+				return Warning(atMaxOnInvalidSample{AtMaxReplicas{d.Deciding, h.Max}})
 			}
 			if h.Stranded > 0 {
 				return Warning(atMaxWithoutNodes{AtMaxReplicas{d.Deciding, h.Max}, h.Stranded})
@@ -74,10 +75,11 @@ func (a aboveMax) Describe() Text {
 	}
 }
 
-// pinnedInError has a type of its own, so that no fix is sized from it.
-type pinnedInError struct{ AtMaxReplicas }
+// atMaxOnInvalidSample describes an HPA that an invalid sample has taken to its maximum. It is a separate type from
+// AtMaxReplicas, so that package advise does not compute a fix from the false reading.
+type atMaxOnInvalidSample struct{ AtMaxReplicas }
 
-func (p pinnedInError) Describe() Text {
+func (p atMaxOnInvalidSample) Describe() Text {
 	return Text{
 		Headline: "at its maximum, on a false reading",
 		Summary:  fmt.Sprintf("A reading that cannot be true takes the HPA to its maximum of %d.", p.Max),
@@ -87,22 +89,23 @@ func (p pinnedInError) Describe() Text {
 	}
 }
 
-// atMaxWithoutNodes has a type of its own, so that it gets no command: a higher maximum would only add Pending pods.
+// atMaxWithoutNodes describes an HPA at its maximum, some of whose pods cannot be scheduled. It is a separate type from
+// AtMaxReplicas, so that package advise does not suggest a higher maximum, which would only add Pending pods.
 type atMaxWithoutNodes struct {
 	AtMaxReplicas
-	stranded int
+	unschedulable int
 }
 
 func (a atMaxWithoutNodes) Describe() Text {
 	t := a.AtMaxReplicas.Describe()
-	t.Caveat = words.Count(a.stranded, "pod") + words.Pick(a.stranded, " finds", " find") + " no node"
+	t.Caveat = words.Count(a.unschedulable, "pod") + words.Pick(a.unschedulable, " finds", " find") + " no node"
 	t.Summary = fmt.Sprintf("The HPA wants %d replicas and maxReplicas allows %d, but even now %s.",
 		a.Proposal.Replicas, a.Max, t.Caveat)
 	t.Remedy = "Get nodes for the Pending pods first. Until then, a higher maxReplicas only adds more of them."
 	return t
 }
 
-// AtMaxReplicas is a deciding metric that asks for more than the maximum.
+// AtMaxReplicas describes an HPA whose deciding metric asks for more replicas than maxReplicas allows.
 type AtMaxReplicas struct {
 	*autoscale.MetricResult
 	Max int32
@@ -143,7 +146,8 @@ var hpaDamped = &Check{
 	}),
 }
 
-// isDamped reports whether the second pass cancels a change that the ready pods alone ask for.
+// isDamped reports whether the ready pods alone ask for a change that the controller cancels in its second pass, in
+// which it includes the unready pods and the pods without a sample.
 func isDamped(h *measure.HPA) bool {
 	p := h.Decision.Proposal()
 	if p == nil || p.Second == nil || p.Replicas != h.Current || h.Tolerance.Holds(p.First.Ratio) {

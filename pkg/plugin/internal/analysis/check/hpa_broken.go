@@ -11,7 +11,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These are about an HPA whose own setup keeps it from computing a count.
+// These checks find an HPA whose configuration keeps it from computing a replica count.
 var brokenChecks = []*Check{hpaNoTarget, hpaAmbiguous, hpaMissingRequest}
 
 var hpaNoTarget = &Check{
@@ -20,7 +20,8 @@ var hpaNoTarget = &Check{
 
 	VoidsBacktest: true,
 	Run: For(func(h *measure.HPA) Findings {
-		switch status := h.Reported(); {
+		status := h.Reported()
+		switch {
 		case h.Unscalable(), h.TargetMissing:
 			return critical(badTarget{target: h.Target}).Preempting()
 		case status.AbleToScale.IsFalse() && status.AbleToScale.Because("FailedGetScale"):
@@ -32,9 +33,10 @@ var hpaNoTarget = &Check{
 	}),
 }
 
-// badTarget is a workload that does not exist, unless it has the controller's complaint.
+// badTarget describes a scaleTargetRef that the HPA cannot use.
 type badTarget struct {
-	target              snapshot.Ref
+	target snapshot.Ref
+	// noScale and noSelector are the conditions in which the controller reports the problem. Both may be nil.
 	noScale, noSelector *snapshot.Condition
 }
 
@@ -44,13 +46,14 @@ func (b badTarget) Describe() Text {
 		Evidence: []string{"spec.scaleTargetRef is " + b.target.String()},
 		Remedy:   "Correct spec.scaleTargetRef, or delete the HPA if the workload is gone.",
 	}
-	switch known, _ := snapshot.KindSpelt(b.target.Kind); {
+	switch {
 	case b.target.LacksScale():
 		t.Headline = "a " + b.target.Kind + " has no scale"
 		t.Summary = fmt.Sprintf("The HPA targets %s, but a %s has no scale, so no HPA can act on it.",
 			b.target, b.target.Kind)
 		t.Remedy = "Delete the HPA, or run the pods as a Deployment or a StatefulSet."
 	case b.target.IsMisspelt():
+		known, _ := snapshot.KindSpelt(b.target.Kind)
 		t.Headline = "there is no kind " + b.target.Kind
 		t.Summary = fmt.Sprintf("The HPA targets %s, and the controller knows no kind of that spelling.", b.target)
 		t.Remedy = "Write the kind as " + known.Kind + "."
@@ -76,21 +79,23 @@ var hpaAmbiguous = &Check{
 		if !h.Ambiguous {
 			return nil
 		}
-		return critical(rivalry{h.Overlapping, h.OverlapCount, h.Settings.StopsWhenAmbiguous()})
+		return critical(overlappingHPAs{h.Overlapping, h.OverlapCount, h.Settings.StopsWhenAmbiguous()})
 	}),
 }
 
-type rivalry struct {
-	// rivals is empty where only the status tells of one.
-	rivals []*snapshot.HPA
+// overlappingHPAs describes the other HPAs that select some of an HPA's pods.
+type overlappingHPAs struct {
+	// others is empty if the overlap is known only from the HPA's status.
+	others []*snapshot.HPA
 	count  int
-	stops  bool
+	// stops is true if this version of the controller stops scaling when HPAs overlap.
+	stops bool
 }
 
-func (r rivalry) Describe() Text {
+func (r overlappingHPAs) Describe() Text {
 	var names []string
-	for _, rival := range r.rivals {
-		names = append(names, rival.Name)
+	for _, other := range r.others {
+		names = append(names, other.Name)
 	}
 	count, subject := max(r.count, 1), "Another HPA"
 	if len(names) > 0 {
@@ -119,9 +124,12 @@ var hpaMissingRequest = &Check{
 			m := &h.Decision.Metrics[i]
 			containers, pods := h.LackingRequests(m.Metric)
 			failed := m.Failure == autoscale.MissingRequest || m.Failure == autoscale.NothingToCompare
-			// A manifest that lacks a request is no fault if the controller has a reading: admission filled it in.
+			// A request that a manifest lacks is no problem if the controller has a reading, because admission must
+			// then have filled it in.
 			willFail := m.Metric.IsUtilization() && len(containers) > 0 && m.Proposal == nil
-			if !willFail && (!failed || !m.Metric.IsUtilization() && !m.Metric.TargetUnknown) {
+			mayNeedRequest := m.Metric.IsUtilization() || m.Metric.TargetUnknown
+			lacksRequest := willFail || failed && mayNeedRequest
+			if !lacksRequest {
 				continue
 			}
 			f := &Finding{Severity: report.Critical, Figures: MissingRequest{m, containers, pods, h}}
@@ -134,7 +142,8 @@ var hpaMissingRequest = &Check{
 	}),
 }
 
-// MissingRequest is a metric with nothing to divide by. Its containers and pods may be unknown.
+// MissingRequest describes a utilization metric that has no request to divide by. The containers and the pods that lack
+// the request are empty if they are not known.
 type MissingRequest struct {
 	*autoscale.MetricResult
 	Containers []string

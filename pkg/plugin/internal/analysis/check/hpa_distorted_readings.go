@@ -13,16 +13,20 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These are about an HPA that works, but not on what its owner thinks.
-var invalidReadingChecks = []*Check{hpaDiluted, hpaTargetUnreachable, hpaVPAConflict, hpaRightsized}
+// These checks find an HPA that works, but whose readings are distorted by the requests or limits of its pods.
+var distortedReadingChecks = []*Check{hpaDiluted, hpaTargetUnreachable, hpaVPAConflict, hpaRightsized}
+
+// dilutedFactor is how many times the whole pod's utilization a container has to reach to count as hidden by it.
+const dilutedFactor = 1.5
 
 var hpaDiluted = &Check{
 	ID: "hpa-diluted",
-	Doc: "Warning. The busiest container is above the tolerance band against its own request, and at 1.5 times " +
-		"the pod's reading or more, while the pod is not above the band.",
+	Doc: fmt.Sprintf("Warning. The busiest container is above the tolerance band against its own request, and at %s "+
+		"the pod's reading or more, while the pod is not above the band.", words.Factor(dilutedFactor)),
 	Run: For(func(h *measure.HPA) Findings {
-		// Under a pod-level request, the containers' own requests are not what the pod was sized by.
-		if h.Spec != nil && h.Spec.PodLevel != nil && h.Spec.PodLevel.Request != nil || h.HasInvalidSample() {
+		// A pod with a pod-level request is sized by that request, so its containers' own requests say little.
+		hasPodLevelRequest := h.Spec != nil && h.Spec.PodLevel != nil && h.Spec.PodLevel.Request != nil
+		if hasPodLevelRequest || h.HasInvalidSample() {
 			return nil
 		}
 		for i := range h.Decision.Metrics {
@@ -31,15 +35,16 @@ var hpaDiluted = &Check{
 				continue
 			}
 			busiest, containers := measure.BusiestContainer(m)
-			watched := slices.ContainsFunc(h.Metrics, func(other snapshot.Metric) bool {
+			hasOwnMetric := slices.ContainsFunc(h.Metrics, func(other snapshot.Metric) bool {
 				return other.IsCPU() && other.Container == busiest.Name
 			})
-			if containers < 2 || busiest.Request == 0 || watched {
+			if containers < 2 || busiest.Request == 0 || hasOwnMetric {
 				continue
 			}
 			d := Diluted{Index: i, Busiest: busiest, pods: m.Proposal.First}
 			_, high := h.Tolerance.Band(m.Tally.Target)
-			if own, whole := d.ownPercent(), d.pods.Reading; own > high && whole <= high && own*2 >= whole*3 {
+			own, whole := d.ownPercent(), d.pods.Reading
+			if own > high && whole <= high && float64(own) >= dilutedFactor*float64(whole) {
 				return Findings{{Severity: report.Warning, Container: busiest.Name, Figures: d}}
 			}
 		}
@@ -47,9 +52,9 @@ var hpaDiluted = &Check{
 	}),
 }
 
-// Diluted is a busy container that a metric of whole pods hides.
+// Diluted describes a busy container that the HPA does not see, because its metric averages over whole pods.
 type Diluted struct {
-	// Index is the metric's place in the spec.
+	// Index is the position of the metric in the HPA's spec.
 	Index   int
 	Busiest measure.ContainerLoad
 	pods    autoscale.Pass
@@ -86,7 +91,7 @@ var hpaTargetUnreachable = &Check{
 	}),
 }
 
-// Unreachable is a target that the limit keeps the pods from passing.
+// Unreachable describes an HPA target that the pods cannot exceed, because their limit stops them first.
 type Unreachable struct {
 	measure.Reach
 	Tolerance float64
@@ -113,10 +118,10 @@ var hpaVPAConflict = &Check{
 	VoidsBacktest: true,
 	Run: For(func(h *measure.HPA) (found Findings) {
 		for _, vpa := range h.VPAs {
-			moved := func(m snapshot.Metric) bool {
-				return m.IsUtilization() && moves(vpa, h.Spec, m) && (!vpa.RightsizesWithHPA || !m.IsCPU())
+			affected := func(m snapshot.Metric) bool {
+				return m.IsUtilization() && setsRequestOf(vpa, h.Spec, m) && (!vpa.RightsizesWithHPA || !m.IsCPU())
 			}
-			if i := slices.IndexFunc(h.Metrics, moved); i >= 0 {
+			if i := slices.IndexFunc(h.Metrics, affected); i >= 0 {
 				found = append(found, Warning(vpaConflict{vpa, &h.Metrics[i]})...)
 			}
 		}
@@ -131,8 +136,8 @@ var hpaRightsized = &Check{
 	VoidsBacktest: true,
 	Run: For(func(h *measure.HPA) Findings {
 		for _, vpa := range h.VPAs {
-			moved := func(m snapshot.Metric) bool { return m.IsCPU() && moves(vpa, h.Spec, m) }
-			if vpa.RightsizesWithHPA && slices.ContainsFunc(h.Metrics, moved) {
+			affected := func(m snapshot.Metric) bool { return m.IsCPU() && setsRequestOf(vpa, h.Spec, m) }
+			if vpa.RightsizesWithHPA && slices.ContainsFunc(h.Metrics, affected) {
 				return Info(rightsized{vpa.Name})
 			}
 		}
@@ -150,8 +155,9 @@ func (r rightsized) Describe() Text {
 	}
 }
 
-// moves goes by the VPA's policy for any container, if the pods are unknown.
-func moves(vpa *snapshot.VPA, spec *snapshot.PodSpec, m snapshot.Metric) bool {
+// setsRequestOf reports whether the VPA sets a request that the metric divides by. If the pod spec is not known, it
+// goes by the VPA's policy for the metric's container, or by its default policy if the metric names none.
+func setsRequestOf(vpa *snapshot.VPA, spec *snapshot.PodSpec, m snapshot.Metric) bool {
 	if spec == nil {
 		return vpa.For(&snapshot.Container{Name: m.Container, Role: snapshot.App}).Sets(m.Name)
 	}

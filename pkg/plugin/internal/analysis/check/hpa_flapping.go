@@ -14,21 +14,26 @@ import (
 )
 
 const (
-	// UndoneShare keeps the small steps of a large workload from counting.
+	// UndoneShare is the least ratio of the pods that a scale-down has to remove, and a scale-up to bring back, to
+	// count as a dip. It keeps the small adjustments of a large workload from counting.
 	UndoneShare = 0.2
+	// flapsWithin is the time within which the dips have to begin to count as flapping.
 	flapsWithin = 3 * time.Hour
+	// FewestFlaps is the least number of dips that counts as flapping.
 	FewestFlaps = 3
 )
 
-var pastChecks = []*Check{HPAFlapping}
+var flappingChecks = []*Check{HPAFlapping}
 
 // HPAFlapping finds an HPA that keeps undoing its own scale-downs.
 var HPAFlapping = &Check{
 	ID: "hpa-flapping",
-	Doc: "Warning, with `--since` or in a paste, if three times within three hours the HPA took away a fifth of its " +
-		"pods or more, and brought as many back within 20 minutes. A changed setting, or a count set by others, " +
-		"does not count. In a paste it goes by an HPA's rows or events; of merged events, by a fall and a rise of " +
-		"that size that each came three times or more, at least hourly.",
+	Doc: fmt.Sprintf("Warning, with `--since` or in a paste, if %[1]s times within %[2]s hours the HPA took away "+
+		"%[3]s of its pods or more, and brought as many back within %[4]v minutes. A changed setting, or a count "+
+		"set by others, does not count. In a paste it goes by an HPA's rows or events; of merged events, by a fall "+
+		"and a rise of that size that each came %[1]s times or more, at least hourly.",
+		words.Spell(FewestFlaps), words.Spell(flapsWithin.Hours()), words.Fraction(UndoneShare),
+		timeline.UndoneWithin.Minutes()),
 	Transient: true,
 	Run: For(func(past *timeline.HPAPast) Findings {
 		scalings := slicex.Map(past.Actual.Scalings, func(s timeline.PastScaling) report.Scaling { return s.Scaling })
@@ -40,6 +45,7 @@ var HPAFlapping = &Check{
 	}),
 }
 
+// Flaps reports whether enough of the dips are close enough together to count as flapping.
 func Flaps(dips []dip) bool {
 	for i := FewestFlaps - 1; i < len(dips); i++ {
 		if dips[i].began.Sub(dips[i-FewestFlaps+1].began) <= flapsWithin {
@@ -49,27 +55,30 @@ func Flaps(dips []dip) bool {
 	return false
 }
 
-// dip is a scale-down that was soon undone.
+// dip is a scale-down that a scale-up soon undid.
 type dip struct {
 	began  time.Time
 	lasted time.Duration
-	// endedBy is the reason for the rise.
+	// endedBy is the reason for the scale-up.
 	endedBy report.Why
 }
 
-// DipsIn trusts a scaling without a reason only if the count was recorded: pods also come and go by themselves.
+// DipsIn returns the scale-downs that the HPA itself soon undid. recorded is true if the replica counts come from the
+// HPA's status. If they were derived from the pods instead, a scaling with no known reason is ignored, because pods
+// also come and go without the HPA.
 func DipsIn(scalings []report.Scaling, recorded bool) (dips []dip) {
-	own := func(s report.Scaling) bool {
+	byHPA := func(s report.Scaling) bool {
 		return s.Why != report.ForSetting && s.Why != report.NotByHPA && (recorded || s.Why != report.WhyUnknown)
 	}
 	for rise := 1; rise < len(scalings); rise++ {
 		if !scalings[rise].Up() || scalings[rise-1].Up() {
 			continue
 		}
-		turn, first, last := scalings[rise], rise-1, rise
+		scaleUp, first, last := scalings[rise], rise-1, rise
 		soon := func(from, to int) bool {
 			return scalings[to].Timestamp.Sub(scalings[from].Timestamp) <= timeline.UndoneWithin
 		}
+		// The count may go down and come back up in several scalings, which all belong to the same dip.
 		for first > 0 && !scalings[first-1].Up() && soon(first-1, rise) {
 			first--
 		}
@@ -77,34 +86,36 @@ func DipsIn(scalings []report.Scaling, recorded bool) (dips []dip) {
 			last++
 		}
 		level := min(scalings[first].From, scalings[last].To)
-		if soon(rise-1, rise) && own(turn) && own(scalings[rise-1]) &&
-			float64(level-turn.From) >= UndoneShare*float64(level) {
+		deepEnough := float64(level-scaleUp.From) >= UndoneShare*float64(level)
+		if soon(rise-1, rise) && byHPA(scaleUp) && byHPA(scalings[rise-1]) && deepEnough {
 			began := scalings[first].Timestamp
-			dips = append(dips, dip{began, turn.Timestamp.Sub(began), turn.Why})
+			dips = append(dips, dip{began, scaleUp.Timestamp.Sub(began), scaleUp.Why})
 		}
 	}
 	return dips
 }
 
-// Flapping is an HPA that keeps undoing its own scale-downs.
+// Flapping describes an HPA that keeps undoing its own scale-downs.
 type Flapping struct {
 	dips   []dip
 	window time.Duration
 	now    time.Time
 }
 
-// usualDip is as long as three quarters of them, or longer.
+// usualDip returns a length that at least three quarters of the dips do not exceed.
 func (f Flapping) usualDip() time.Duration {
 	byLength := slices.SortedFunc(slices.Values(f.dips), func(a, b dip) int { return cmp.Compare(a.lasted, b.lasted) })
 	return byLength[len(byLength)*3/4].lasted
 }
 
+// byStartUps reports whether start-up spikes caused most of the scale-ups that ended the dips.
 func (f Flapping) byStartUps() bool {
 	others := slices.DeleteFunc(slices.Clone(f.dips), func(d dip) bool { return d.endedBy == report.ForStartUp })
 	return 2*len(others) < len(f.dips)
 }
 
-// Window is a scale-down window that would outlast the usual dip. It is zero if that is not the cure.
+// Window returns a scale-down stabilization window that is long enough to bridge the usual dip. It returns zero if a
+// longer window would not stop the flapping.
 func (f Flapping) Window() time.Duration {
 	const round = 5 * time.Minute
 	window := min((f.window + f.usualDip() + time.Minute + round - 1).Truncate(round), autoscale.LongestWindow)

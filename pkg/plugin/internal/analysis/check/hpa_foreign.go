@@ -33,7 +33,7 @@ var hpaForeignPods = &Check{
 	}),
 }
 
-// ForeignPods are those that an HPA counts and its workload does not own.
+// ForeignPods describes the pods that an HPA selects although its workload does not own them.
 type ForeignPods struct {
 	target snapshot.Ref
 	// workload is nil if it could not be read.
@@ -45,9 +45,9 @@ type ForeignPods struct {
 
 // Describe implements Figures.
 func (f ForeignPods) Describe() Text {
-	count, use := len(f.names), ""
+	count, usageClause := len(f.names), ""
 	if f.usage > 0 {
-		use = words.Pick(count, " and uses ", " and use ") + cpu.Format(f.usage)
+		usageClause = words.Pick(count, " and uses ", " and use ") + cpu.Format(f.usage)
 	}
 	t := Text{
 		Headline: "counts pods of others",
@@ -55,7 +55,7 @@ func (f ForeignPods) Describe() Text {
 			words.Pick(count, ", which is", ", which are") + " not its own",
 		Summary: fmt.Sprintf("The HPA also counts %s, which %s not belong to %s%s. "+
 			"It picks pods by their labels alone.",
-			words.List(f.names), words.Pick(count, "does", "do"), f.target, use),
+			words.List(f.names), words.Pick(count, "does", "do"), f.target, usageClause),
 		Evidence: []string{
 			fmt.Sprintf("%d of %s selected, using %s", count, words.Count(f.selected, "pod"), cpu.Format(f.usage)),
 		},

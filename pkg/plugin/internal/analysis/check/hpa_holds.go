@@ -11,7 +11,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These say why a sound HPA's count is not what the bare formula gives.
+// These checks explain why a healthy HPA's replica count is not what the basic formula gives.
 var holdChecks = []*Check{
 	hpaDisabled, hpaStabilizing, hpaRateLimited, hpaAtMin, hpaWithinTolerance, hpaRounding, hpaOtherMetric,
 }
@@ -24,10 +24,10 @@ var hpaDisabled = &Check{
 			return nil
 		}
 		if h.Primary != nil {
-			return Info(parked{h.Target, h.Primary.Ref})
+			return Info(parkedByFlagger{h.Target, h.Primary.Ref})
 		}
 		if h.ScaledObject != nil && h.ScaledObject.Ready.IsFalse() {
-			return nil // that is not normal
+			return nil // A failing trigger may be the cause, which TriggerFailed reports.
 		}
 		return Info(atZero{h.Min, h.ByKEDA()})
 	}),
@@ -149,23 +149,24 @@ func (a atMin) Describe() Text {
 }
 
 var hpaWithinTolerance = &Check{
-	ID:  "hpa-within-tolerance",
-	Doc: "Info. The reading is off target by no more than the tolerance, 10% by default.",
+	ID: "hpa-within-tolerance",
+	Doc: fmt.Sprintf("Info. The reading is off target by no more than the tolerance, %s by default.",
+		words.Percent(100*autoscale.SettingsOf(snapshot.New()).Tolerance)),
 	Run: For(func(h *measure.HPA) Findings {
 		p := h.Decision.Proposal()
 		if p == nil || p.Hold != autoscale.WithinTolerance || p.First.Ratio == 1 || !h.Tolerance.Holds(p.First.Ratio) {
 			return nil
 		}
-		return Info(tolerated{h.Decision.Deciding, h.Tolerance})
+		return Info(withinTolerance{h.Decision.Deciding, h.Tolerance})
 	}),
 }
 
-type tolerated struct {
+type withinTolerance struct {
 	metric    *autoscale.MetricResult
 	tolerance autoscale.Tolerance
 }
 
-func (t tolerated) Describe() Text {
+func (t withinTolerance) Describe() Text {
 	return Text{
 		Headline: "within tolerance",
 		Lead: "stays at " + words.Count(t.metric.Proposal.Replicas, "replica") +
@@ -214,9 +215,10 @@ var hpaOtherMetric = &Check{
 			return nil
 		}
 		if m := d.Deciding.Metric; m.Type == snapshot.PodsMetric && m.IsAnonymous() {
-			return nil // an old kubectl prints an average of CPU in the same way
+			return nil // The metric may be CPU, since an old kubectl prints an average of CPU in the same way.
 		}
-		switch m := h.PodMetric(); {
+		m := h.PodMetric()
+		switch {
 		case m == nil || !m.Metric.IsCPU():
 			return Info(otherMetric{deciding: d.Deciding})
 		case m.Proposal == nil || m.Proposal.Replicas != d.Proposed():
@@ -226,7 +228,7 @@ var hpaOtherMetric = &Check{
 	}),
 }
 
-// otherMetric has no onCPU if the HPA has no such metric.
+// otherMetric describes an HPA that is driven by a metric other than CPU. onCPU is nil if the HPA has no CPU metric.
 type otherMetric struct{ deciding, onCPU *autoscale.MetricResult }
 
 func (o otherMetric) Describe() Text {

@@ -11,7 +11,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These are about what only an HPA's ScaledObject tells.
+// These checks find problems that show only in the KEDA ScaledObject which manages an HPA.
 var kedaChecks = []*Check{hpaPaused, TriggerFailed}
 
 var hpaPaused = &Check{
@@ -29,16 +29,16 @@ var hpaPaused = &Check{
 			return nil
 		}
 		if h.Primary != nil {
-			return Info(parked{h.Target, h.Primary.Ref}).Preempting()
+			return Info(parkedByFlagger{h.Target, h.Primary.Ref}).Preempting()
 		}
 		return Findings{{Severity: report.Warning, Figures: paused{scalerName(h), pauses}, Preempts: h.Deleted}}
 	}),
 }
 
-// parked is an HPA whose workload Flagger keeps at 0.
-type parked struct{ target, primary snapshot.Ref }
+// parkedByFlagger describes an HPA whose workload Flagger keeps at 0 replicas between releases.
+type parkedByFlagger struct{ target, primary snapshot.Ref }
 
-func (p parked) Describe() Text {
+func (p parkedByFlagger) Describe() Text {
 	return Text{
 		Headline: "rests between Flagger's releases",
 		Summary: fmt.Sprintf("Flagger keeps %s at 0 between releases, and %s serves. Leave it as it is.",
@@ -59,7 +59,8 @@ func (p paused) Describe() Text {
 	for _, pause := range p.pauses {
 		names = append(names, string(pause))
 	}
-	annotations, stopped := words.Pick(len(names), "annotation ", "annotations ")+words.List(names), "scale"
+	annotations := words.Pick(len(names), "annotation ", "annotations ") + words.List(names)
+	stopped := "scale"
 	switch {
 	case len(names) > 1:
 	case p.pauses[0] == snapshot.PausedScaleOut:
@@ -77,20 +78,23 @@ func (p paused) Describe() Text {
 	}
 }
 
-// TriggerFailed finds a ScaledObject that cannot do its work.
+// TriggerFailed finds a ScaledObject that is not Ready, has a failing trigger, or is in fallback.
 var TriggerFailed = &Check{
 	ID: "hpa-trigger-failed",
 	Doc: "Warning. KEDA's ScaledObject is not Ready, or is in fallback. At 0 replicas its HPA then looks " +
 		"like that of an idle workload, but nothing will start it. " +
 		"In fallback its HPA looks on target, whatever the load.",
 	Run: For(func(h *measure.HPA) Findings {
-		if h.ScaledObject != nil && h.ScaledObject.Fallback {
-			return Warning(inFallback{h.ScaledObject})
-		}
-		if h.ScaledObject == nil || !h.ScaledObject.Ready.IsFalse() && !h.ScaledObject.Ready.Because("PartialTriggerError") {
+		scaler := h.ScaledObject
+		switch {
+		case scaler == nil:
 			return nil
+		case scaler.Fallback:
+			return Warning(inFallback{scaler})
+		case scaler.Ready.IsFalse(), scaler.Ready.Because("PartialTriggerError"):
+			return Warning(failedTrigger{scaler, h.Current == 0})
 		}
-		return Warning(failedTrigger{h.ScaledObject, h.Current == 0})
+		return nil
 	}),
 }
 

@@ -11,17 +11,19 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These are about an HPA that gets no reading. Each cause is reported once, however many metrics it stops.
+// These checks find an HPA that gets no reading. Each cause is reported once, however many metrics it affects.
 var readingChecks = []*Check{hpaNoReadyPods, hpaNoMetrics}
 
-// failing returns the metrics that have no reading, split by whether that is for want of pods.
-func failing(h *measure.HPA) (noPods, noMetrics []*autoscale.MetricResult) {
+// failingMetrics returns the metrics that have no reading. It separates the metrics that lack ready pods from those
+// that fail for another reason.
+func failingMetrics(h *measure.HPA) (noPods, noMetrics []*autoscale.MetricResult) {
 	if h.Decision.Outcome == autoscale.Disabled {
 		return nil, nil
 	}
 	running, _ := h.Running()
 	for i := range h.Decision.Metrics {
-		switch m := &h.Decision.Metrics[i]; {
+		m := &h.Decision.Metrics[i]
+		switch {
 		case m.Failure == autoscale.NoReadyMetrics, m.Failure == autoscale.NoPods, unsampled(h, m) && running == 0:
 			noPods = append(noPods, m)
 		case slices.Contains(readingFailures, m.Failure):
@@ -35,6 +37,7 @@ var readingFailures = []autoscale.Failure{
 	autoscale.NoMetrics, autoscale.ContainerAbsent, autoscale.ContainerNotInPod, autoscale.InvalidTarget,
 }
 
+// unsampled reports whether a metric fails because the metrics API has no samples of the pods.
 func unsampled(h *measure.HPA, m *autoscale.MetricResult) bool {
 	return m.Failure == autoscale.NoMetrics && !m.FromStatus && !h.MetricsOnlyV1
 }
@@ -46,19 +49,21 @@ var hpaNoReadyPods = &Check{
 	Run: For(func(h *measure.HPA) (found Findings) {
 		for i := range h.Decision.Metrics {
 			if m := &h.Decision.Metrics[i]; m.Tally.NoneReady && m.Proposal != nil && m.Proposal.Replicas == 0 {
-				return Warning(timesNone{m})
+				return Warning(valueTargetWithoutPods{m})
 			}
 		}
-		metrics, _ := failing(h)
+		metrics, _ := failingMetrics(h)
 		for _, m := range metrics {
-			n := noneCount{target: h.Target, pods: max(len(h.Pods), int(h.Current))}
+			n := noUsablePods{target: h.Target, pods: max(len(h.Pods), int(h.Current))}
 			n.justReady = slices.ContainsFunc(m.Members, func(member autoscale.Member) bool {
 				return member.Cause == autoscale.SampledBeforeReady
 			})
 			n.noneExist = !m.FromStatus && len(h.Pods) == 0
 			n.onlyReported = m.FromStatus && m.Failure == autoscale.NoReadyMetrics
+			if slices.ContainsFunc(found, func(f *Finding) bool { return f.Figures == n }) {
+				continue
+			}
 			switch {
-			case slices.ContainsFunc(found, func(f *Finding) bool { return f.Figures == n }):
 			case n.justReady:
 				found = append(found, Info(n)...)
 			default:
@@ -72,9 +77,10 @@ var hpaNoReadyPods = &Check{
 const findWhyUnready = "Find out why the pods are not Ready: " +
 	"kubectl describe pod shows the failing probe or what they wait for."
 
-type timesNone struct{ metric *autoscale.MetricResult }
+// valueTargetWithoutPods describes a Value target that proposes 0 replicas, because no pod is Ready.
+type valueTargetWithoutPods struct{ metric *autoscale.MetricResult }
 
-func (n timesNone) Describe() Text {
+func (n valueTargetWithoutPods) Describe() Text {
 	return Text{
 		Headline: "no ready pods",
 		Caveat:   "no pod is Ready, so that metric proposes 0",
@@ -86,15 +92,16 @@ func (n timesNone) Describe() Text {
 	}
 }
 
-type noneCount struct {
+// noUsablePods describes an HPA that has no pod whose sample it may use.
+type noUsablePods struct {
 	target               snapshot.Ref
 	pods                 int
 	justReady, noneExist bool
-	// onlyReported says that the controller's message is all there is, which does not tell its causes apart.
+	// onlyReported is true if the only evidence is the controller's message, which is the same for several causes.
 	onlyReported bool
 }
 
-func (n noneCount) Describe() Text {
+func (n noUsablePods) Describe() Text {
 	t := Text{Headline: "no ready pods", Evidence: []string{"0 of " + words.Count(n.pods, "pod") + " count"}}
 	switch {
 	case n.justReady:
@@ -121,12 +128,14 @@ var hpaNoMetrics = &Check{
 	Doc: "Critical if no metric has a reading, a warning if another works, " +
 		"and info while the pods are under two minutes old.",
 	Run: For(func(h *measure.HPA) (found Findings) {
-		_, metrics := failing(h)
+		_, metrics := failingMetrics(h)
 		running, tooNew := h.Running()
 		for i, m := range metrics {
 			n := noReading{m, h, unsampled(h, m) && tooNew == running}
+			if slices.ContainsFunc(metrics[:i], n.hasSameCause) {
+				continue
+			}
 			switch {
-			case slices.ContainsFunc(metrics[:i], n.hasSameCause):
 			case n.podsTooNew:
 				found = append(found, Info(n)...)
 			case n.anotherMayWork():
@@ -145,7 +154,8 @@ type noReading struct {
 	podsTooNew bool
 }
 
-// anotherMayWork gives the benefit of the doubt to the other metrics of a manifest.
+// anotherMayWork reports whether another metric of the HPA has a reading. The other metrics of a manifest cannot be
+// tried, so they are assumed to work.
 func (n noReading) anotherMayWork() bool {
 	untried := func(m autoscale.MetricResult) bool {
 		return m.Failure == autoscale.NotKnown && n.hpa.Origin == snapshot.Manifest
@@ -161,7 +171,7 @@ func (n noReading) hasSameCause(other *autoscale.MetricResult) bool {
 	case n.Failure == autoscale.ContainerAbsent:
 		return a.Container == b.Container
 	case n.Failure == autoscale.NoMetrics && a.IsResource():
-		return true // one sample serves them all
+		return true // All resource metrics come from the same pod samples.
 	}
 	return a.Name == b.Name && a.Container == b.Container
 }
@@ -173,7 +183,8 @@ func (n noReading) Describe() Text {
 	if active := n.hpa.Reported().ScalingActive; active.IsFalse() {
 		t.Evidence = append(t.Evidence, "the controller reports: "+active.Message)
 	}
-	switch cause := phrase.Failure(n.hpa, n.MetricResult); {
+	cause := phrase.Failure(n.hpa, n.MetricResult)
+	switch {
 	case n.podsTooNew:
 		t.Headline = "waiting for a first sample"
 		t.Summary = "The HPA's pods are too new to have a sample. That is normal for a minute after they start."

@@ -13,44 +13,51 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-var fightChecks = []*Check{hpaReplicasFought}
+var replicaConflictChecks = []*Check{hpaReplicasFought}
+
+// minRepeatedResizes is how often in a row the HPA has to set the same size to show that something else undoes it.
+const minRepeatedResizes = 3
 
 var hpaReplicasFought = &Check{
 	ID: "hpa-replicas-fought",
-	Doc: "Warning if another writer has changed `spec.replicas`, or the HPA has set the same size three times " +
-		"running. Info if the manifest only sets `replicas`.",
+	Doc: fmt.Sprintf("Warning if another writer has changed `spec.replicas`, or the HPA has set the same size %s "+
+		"times running. Info if the manifest only sets `replicas`.", words.Spell(minRepeatedResizes)),
 	Transient: true,
 	Run: For(func(h *measure.HPA) Findings {
 		w, status := h.Workload, h.Reported()
 		if w == nil || h.Current == 0 {
 			return nil
 		}
-		onlyOthersWrite := len(w.ReplicasWriters) > 0 && !slices.ContainsFunc(w.ReplicasWriters, writesForHPAs)
+		onlyOthersWrite := len(w.ReplicasWriters) > 0 && !slices.ContainsFunc(w.ReplicasWriters, isHPAController)
 		desired := ptr.Deref(status.Desired, 0)
 		if onlyOthersWrite && desired > 0 && desired != h.Current && !status.ScalingActive.IsFalse() {
-			return Warning(overwritten{w.ReplicasWriters, h.Current, desired})
+			return Warning(replicasOverwritten{w.ReplicasWriters, h.Current, desired})
 		}
-		// The HPA cannot move to the same size twice running, unless someone moved it away in between.
-		mayBeOneOfMany := h.Pasted && status.Desired == nil // a line that was pasted alone
-		if resizes := autoscale.Resizes(h.Events); len(resizes) == 1 && resizes[0].Count > 2 && !mayBeOneOfMany {
+		// The HPA cannot scale to the same size twice in a row, unless something else changed the count in between.
+		// An event that was pasted alone proves nothing, because the HPA's other events may have been left out.
+		mayBeOneOfMany := h.Pasted && status.Desired == nil
+		resizes := autoscale.Resizes(h.Events)
+		if len(resizes) == 1 && resizes[0].Count >= minRepeatedResizes && !mayBeOneOfMany {
 			return Warning(repeatedResize(resizes[0]))
 		}
 		notYetApplied := h.Origin == snapshot.Manifest && !h.SamplesKnown
-		if pinned := w.ManifestReplicas; pinned != nil && (*pinned != h.Current || notYetApplied) && h.Min != h.Max {
-			return Info(manifestCount{h.Target, *pinned, h.Current})
+		inManifest := w.ManifestReplicas
+		if inManifest != nil && (*inManifest != h.Current || notYetApplied) && h.Min != h.Max {
+			return Info(replicasInManifest{h.Target, *inManifest, h.Current})
 		}
 		return nil
 	}),
 }
 
-func writesForHPAs(fieldManager string) bool {
+// isHPAController reports whether a field manager is a controller that sets the replica count on behalf of an HPA.
+func isHPAController(fieldManager string) bool {
 	return strings.Contains(fieldManager, "controller-manager") ||
 		fieldManager == "k3s" ||
-		fieldManager == "vpa-recommender" || // GKE's own HPA controller; a VPA never sets the count
+		fieldManager == "vpa-recommender" || // GKE's own HPA controller has this name. A VPA never sets the count.
 		strings.Contains(fieldManager, "keda")
 }
 
-func fightText(summary, evidence string) Text {
+func replicaConflictText(summary, evidence string) Text {
 	return Text{
 		Headline: "something else sets replicas",
 		Caveat:   "something else also sets the count",
@@ -60,14 +67,14 @@ func fightText(summary, evidence string) Text {
 	}
 }
 
-type overwritten struct {
+type replicasOverwritten struct {
 	writers          []string
 	current, desired int32
 }
 
-func (o overwritten) Describe() Text {
+func (o replicasOverwritten) Describe() Text {
 	writers := words.List(o.writers)
-	return fightText(
+	return replicaConflictText(
 		fmt.Sprintf("%s set the count to %d, while the HPA wanted %d. Each will undo the other.",
 			writers, o.current, o.desired),
 		fmt.Sprintf("spec.replicas is %d, last written by %s", o.current, writers))
@@ -76,19 +83,19 @@ func (o overwritten) Describe() Text {
 type repeatedResize autoscale.Resize
 
 func (r repeatedResize) Describe() Text {
-	return fightText(
+	return replicaConflictText(
 		fmt.Sprintf("The HPA has set %s %d times with no other change of its own, "+
 			"so something else keeps changing the count.", words.Count(r.Size, "replica"), r.Count),
 		fmt.Sprintf("%d SuccessfulRescale events, all to %d", r.Count, r.Size))
 }
 
-type manifestCount struct {
+type replicasInManifest struct {
 	target            snapshot.Ref
 	manifest, current int32
 }
 
-func (m manifestCount) Describe() Text {
-	t := fightText(
+func (m replicasInManifest) Describe() Text {
+	t := replicaConflictText(
 		fmt.Sprintf("The manifest of %s sets replicas to %d, so applying it resets whatever the HPA has chosen.",
 			m.target, m.manifest),
 		fmt.Sprintf("manifest %d, now %d", m.manifest, m.current))

@@ -15,23 +15,26 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These are about what a machine's CPUs are doing.
+// These checks judge a node's CPU usage.
 var nodeLoadChecks = []*Check{NodeSaturated, nodeOutsidePods}
 
 const (
+	// worthNamingPercent is how much of the node's usage or requests a pod has to account for to be named in advice.
 	worthNamingPercent = 5
 
-	// The kubelet and the runtime always use some CPU, and a large machine hardly misses half a core.
-	outsidePodsMillicores       = 500
-	outsidePodsOfUsePercent     = 25
-	outsidePodsOfMachinePercent = 5
+	// The usage outside pods is reported only if it reaches all three of these thresholds. The kubelet and the runtime
+	// always use some CPU, and half a core hardly matters on a large node.
+	outsidePodsMillicores        = 500
+	outsidePodsOfUsagePercent    = 25
+	outsidePodsOfCapacityPercent = 5
 )
 
 // NodeSaturated finds a node that has almost no CPU to spare.
 var NodeSaturated = &Check{
 	ID: "node-saturated",
-	Doc: "Warning. The node uses 90% of its capacity or more (of allocatable, if the capacity is unknown), " +
-		"or a pasted `top`, `mpstat` or `iostat` shows 10% or less that is idle or waits for disks.",
+	Doc: fmt.Sprintf("Warning. The node uses %d%% of its capacity or more (of allocatable, if the capacity is "+
+		"unknown), or a pasted `top`, `mpstat` or `iostat` shows %d%% or less that is idle or waits for disks.",
+		measure.FullNodePercent, 100-measure.FullNodePercent),
 	Run: For(func(n *measure.Node) Findings {
 		if !isSaturated(n) {
 			return nil
@@ -42,7 +45,7 @@ var NodeSaturated = &Check{
 
 func isSaturated(n *measure.Node) bool { return ptr.Deref(n.Busy(), 0) >= measure.FullNodePercent }
 
-// mostAboveRequest is the pod that takes the most beyond what it is due, and how much that is.
+// mostAboveRequest returns the pod whose usage is the furthest above its request, and that excess in millicores.
 func mostAboveRequest(n *measure.Node) (*snapshot.Pod, int64) {
 	if n.PodList == nil || len(n.Pods) == 0 {
 		return nil, 0
@@ -54,7 +57,7 @@ func mostAboveRequest(n *measure.Node) (*snapshot.Pod, int64) {
 	return pod, excess(pod)
 }
 
-// worthNaming reports whether freeing this much of a whole would make a difference.
+// worthNaming reports whether part is large enough, compared with whole, that freeing it would make a difference.
 func worthNaming(part, whole int64) bool { return part > 0 && 100*part >= worthNamingPercent*whole }
 
 type saturatedNode struct{ node *measure.Node }
@@ -77,7 +80,7 @@ func (s saturatedNode) Describe() Text {
 	}
 }
 
-// advice starts with whatever would free the most.
+// advice returns the steps to take, beginning with the step that would free the most CPU.
 func (s saturatedNode) advice() (steps []string) {
 	v := &s.node.View
 	pod, excess := mostAboveRequest(s.node)
@@ -90,36 +93,38 @@ func (s saturatedNode) advice() (steps []string) {
 			"Stop or limit that work, or move it to a node with room for a request near its use.",
 			pod.Key, cpu.Format(*measure.Usage(pod)), request))
 	}
-	if share := cpu.Percent(v.OutsidePods, v.Usage); ptr.Deref(share, 0) >= outsidePodsOfUsePercent {
+	if percent := cpu.Percent(v.OutsidePods, v.Usage); ptr.Deref(percent, 0) >= outsidePodsOfUsagePercent {
 		outside := cpu.Format(*v.OutsidePods)
 		if v.Basis[report.NodeOutsidePodsField] != "" {
 			outside = "up to " + outside
 		}
-		place := len(steps)
+		position := len(steps)
 		if *v.OutsidePods > excess {
-			place = 0
+			position = 0
 		}
-		steps = slices.Insert(steps, place, "Run top on the node: "+outside+" of the use is in no pod.")
+		steps = slices.Insert(steps, position, "Run top on the node: "+outside+" of the use is in no pod.")
 	}
 	return append(steps,
 		`See who uses it with "kubectl top pod -A --sort-by=cpu", then move work off the node or add one.`)
 }
 
 var nodeOutsidePods = &Check{
-	ID:  "node-outside-pods",
-	Doc: "Info. Use outside pods is at least 500m, a quarter of the node's use and 5% of its capacity.",
+	ID: "node-outside-pods",
+	Doc: fmt.Sprintf("Info. Use outside pods is at least %s, %s of the node's use and %d%% of its capacity.",
+		cpu.Format(int64(outsidePodsMillicores)), words.Fraction(outsidePodsOfUsagePercent/100.0),
+		outsidePodsOfCapacityPercent),
 	Run: For(func(n *measure.Node) Findings {
 		v := &n.View
-		share := cpu.Percent(v.OutsidePods, v.Usage)
-		// A pod without a sample would pass for a process on the host.
-		if share == nil || v.UnsampledPods > 0 {
+		percent := cpu.Percent(v.OutsidePods, v.Usage)
+		// The usage of a pod without a sample would be mistaken for usage outside pods.
+		if percent == nil || v.UnsampledPods > 0 {
 			return nil
 		}
-		if *v.OutsidePods < outsidePodsMillicores || *share < outsidePodsOfUsePercent ||
-			ptr.Deref(v.OutsidePodsPercentOf.NodeCapacity, 100) < outsidePodsOfMachinePercent {
+		if *v.OutsidePods < outsidePodsMillicores || *percent < outsidePodsOfUsagePercent ||
+			ptr.Deref(v.OutsidePodsPercentOf.NodeCapacity, 100) < outsidePodsOfCapacityPercent {
 			return nil
 		}
-		return Info(outsidePods{*v.OutsidePods, *v.Usage, *share, n.PodList.Assumed, isSaturated(n)})
+		return Info(outsidePods{*v.OutsidePods, *v.Usage, *percent, n.PodList.Assumed, isSaturated(n)})
 	}),
 }
 
@@ -127,7 +132,7 @@ type outsidePods struct {
 	outside, usage int64
 	percent        float64
 	podsFromFile   bool
-	// saturated says that the finding about that already sends the user to the node.
+	// saturated is true if the node also has the finding node-saturated, whose advice already says to run top.
 	saturated bool
 }
 

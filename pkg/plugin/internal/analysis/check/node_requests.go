@@ -15,16 +15,20 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These are about what has been promised on a node.
+// These checks judge the sum of the CPU requests on a node.
 var nodeRequestChecks = []*Check{OverBudget, nodeFullButIdle}
 
 const (
-	bookedOutPercent      = 90
+	// A node is full but idle if its requests reach fullyRequestedPercent of allocatable, and its usage is below
+	// idleOfRequestsPercent of those requests.
+	fullyRequestedPercent = 90
 	idleOfRequestsPercent = 50
-	largestNamed          = 3
+	// largestNamed is the number of pods that the advice names as having the largest requests.
+	largestNamed = 3
 )
 
-// OverBudget also holds where some of the pods are enough to pass the budget.
+// OverBudget finds a node whose requests add up to more than --node-budget. It also works if only some of the node's
+// pods are known, provided that their requests alone exceed the budget.
 var OverBudget = &Check{
 	ID:  "over-budget",
 	Doc: "Warning. Requests add up to more than `--node-budget`.",
@@ -34,7 +38,7 @@ var OverBudget = &Check{
 		if v.Budget == nil || requested <= *v.Budget {
 			return nil
 		}
-		o := overspent{requested: requested, budget: *v.Budget}
+		o := requestsOverBudget{requested: requested, budget: *v.Budget}
 		o.partial = v.Requested == nil || v.Basis[report.NodeRequestedField] == report.Assumed
 		if n.PodList != nil {
 			o.pods = n.Pods
@@ -43,14 +47,15 @@ var OverBudget = &Check{
 	}),
 }
 
-type overspent struct {
+type requestsOverBudget struct {
 	requested, budget int64
-	partial           bool
-	// pods is empty unless all of them are known.
+	// partial is true if requested may lack some of the node's pods.
+	partial bool
+	// pods is empty unless all pods of the node are known.
 	pods []*snapshot.Pod
 }
 
-func (o overspent) Describe() Text {
+func (o requestsOverBudget) Describe() Text {
 	requested, budget := cpu.Format(o.requested), cpu.Format(o.budget)
 	if o.partial {
 		requested = "at least " + requested
@@ -81,24 +86,25 @@ func largestRequests(pods []*snapshot.Pod) string {
 }
 
 var nodeFullButIdle = &Check{
-	ID:  "node-full-but-idle",
-	Doc: "Warning. Requests take 90% of allocatable or more, and use is under half of them.",
+	ID: "node-full-but-idle",
+	Doc: fmt.Sprintf("Warning. Requests take %d%% of allocatable or more, and use is under %s of them.",
+		fullyRequestedPercent, words.Fraction(idleOfRequestsPercent/100.0)),
 	Run: For(func(n *measure.Node) Findings {
 		v := &n.View
-		booked, used := ptr.Deref(v.RequestedPercentOf.NodeAllocatable, 0), cpu.Percent(v.Usage, v.Requested)
-		if booked < bookedOutPercent || used == nil || *used >= idleOfRequestsPercent {
+		requested, used := ptr.Deref(v.RequestedPercentOf.NodeAllocatable, 0), cpu.Percent(v.Usage, v.Requested)
+		if requested < fullyRequestedPercent || used == nil || *used >= idleOfRequestsPercent {
 			return nil
 		}
-		return Warning(bookedOut{v, booked, *used})
+		return Warning(fullButIdle{v, requested, *used})
 	}),
 }
 
-type bookedOut struct {
-	node                       *report.Node
-	bookedPercent, usedPercent float64
+type fullButIdle struct {
+	node                          *report.Node
+	requestedPercent, usedPercent float64
 }
 
-func (b bookedOut) Describe() Text {
+func (b fullButIdle) Describe() Text {
 	v := b.node
 	start := "Find the pods that leave most of their request unused."
 	if len(v.BiggestUnused) > 0 && worthNaming(*v.BiggestUnused[0].Unused, *v.Requested) {
@@ -111,7 +117,7 @@ func (b bookedOut) Describe() Text {
 		Headline: "is booked out, though mostly idle",
 		Summary: fmt.Sprintf("Requests take %s of allocatable, but the node uses only %s of what is requested. "+
 			"The scheduler goes by requests, so new pods will not fit.",
-			words.Percent(b.bookedPercent), words.Percent(b.usedPercent)),
+			words.Percent(b.requestedPercent), words.Percent(b.usedPercent)),
 		Evidence: []string{fmt.Sprintf("requested %s, use %s, allocatable %s",
 			cpu.Format(*v.Requested), cpu.Format(*v.Usage), allocatable)},
 		Remedy: start + " Look at the peak over some days before lowering a request; one sample is not enough.",

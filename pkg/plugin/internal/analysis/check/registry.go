@@ -9,7 +9,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Family is a section of docs/findings.md. The order of its checks breaks ties in severity.
+// Family is a group of checks, which has one section in docs/findings.md. Findings of the same severity are listed in
+// the order of their checks.
 type Family struct {
 	Title  string
 	Checks []*Check
@@ -26,8 +27,8 @@ var Core = NewRegistry(
 	Family{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, stepChecks, limitChecks, runtimeChecks,
 		probeChecks, contentionChecks, replicaChecks, specChecks, usageChecks, defaultChecks)},
 	Family{"Surroundings", slices.Concat(admissionChecks, adjustedChecks)},
-	Family{"HPAs", slices.Concat(kedaChecks, brokenChecks, readingChecks, foreignChecks, boundChecks, invalidReadingChecks,
-		holdChecks, fightChecks, pastChecks)},
+	Family{"HPAs", slices.Concat(kedaChecks, brokenChecks, readingChecks, foreignChecks, boundChecks,
+		distortedReadingChecks, holdChecks, replicaConflictChecks, flappingChecks)},
 	Family{"Nodes", slices.Concat(nodeLoadChecks, nodeRequestChecks)},
 )
 
@@ -40,8 +41,8 @@ func NewRegistry(families ...Family) *Registry {
 	return r
 }
 
-// With returns a registry that also has the families of some features. A feature's own checks are more specific than
-// the others, so they come first. A check that extends another comes just after that one.
+// With returns a new registry that also has the families of some features. A feature's own checks are more specific
+// than the existing checks, so they run first. A check that extends another runs just after the check it extends.
 func (r *Registry) With(families ...Family) *Registry {
 	added := NewRegistry(families...).checks
 	checks := slicex.Filter(added, func(c *Check) bool { return c.Extends == nil })
@@ -52,7 +53,7 @@ func (r *Registry) With(families ...Family) *Registry {
 	return &Registry{slices.Concat(r.families, families), checks}
 }
 
-// Families returns the checks by their sections in the docs.
+// Families returns the checks, grouped by their sections in docs/findings.md.
 func (r *Registry) Families() []Family { return r.families }
 
 // Named returns the check with that id, or nil.
@@ -85,8 +86,9 @@ func (r *Registry) ValidateIDs(ids []string) error {
 	return nil
 }
 
-// Run runs every check on a subject, and returns the findings with the worst first. A related subject tells more about
-// the same object, such as an HPA's past, and its findings are reported on the subject.
+// Run runs every check on a subject, and returns the findings worst first. If a check's first finding preempts the
+// others, Run returns only the findings of that check. A related subject gives more facts about the same object, such
+// as an HPA's past, and its findings are reported on the main subject.
 func (r *Registry) Run(subject Subject, related ...Subject) Findings {
 	var all Findings
 	for _, check := range r.checks {
@@ -106,8 +108,8 @@ func (r *Registry) Run(subject Subject, related ...Subject) Findings {
 	return Merge(all)
 }
 
-// Pod runs the checks on a pod, and keeps the findings about the container in focus. A pod that has finished has none,
-// unless its kubelet rejected it.
+// Pod runs the checks on a pod. If the user asked about one container, it drops the findings about the other
+// containers. A pod that has finished has no findings, unless its kubelet rejected it.
 func (r *Registry) Pod(p *measure.Pod, related ...Subject) Findings {
 	if p.Finished() && p.Rejection == nil {
 		return nil
@@ -115,7 +117,8 @@ func (r *Registry) Pod(p *measure.Pod, related ...Subject) Findings {
 	return r.Run(p, related...).Where(func(f *Finding) bool { return p.InFocus(f.Container) })
 }
 
-// HPA runs the checks on an HPA. It adds any admission failure of the workload, which keeps the HPA from scaling it.
+// HPA runs the checks on an HPA. It adds any admission failure of the HPA's workload, because the HPA cannot scale up a
+// workload whose pods are refused.
 func (r *Registry) HPA(h *measure.HPA, related ...Subject) Findings {
 	refusals := r.AdmissionFailures(h.AdmissionFailure)
 	for _, f := range refusals {
@@ -125,9 +128,9 @@ func (r *Registry) HPA(h *measure.HPA, related ...Subject) Findings {
 }
 
 // AdmissionFailures runs the checks on a workload whose pods are refused. The argument may be nil.
-func (r *Registry) AdmissionFailures(s *measure.AdmissionFailure) Findings {
-	if s == nil {
+func (r *Registry) AdmissionFailures(failure *measure.AdmissionFailure) Findings {
+	if failure == nil {
 		return nil
 	}
-	return r.Run(s)
+	return r.Run(failure)
 }

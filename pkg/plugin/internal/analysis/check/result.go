@@ -19,11 +19,12 @@ type (
 	HPA      = Result[*measure.HPA]
 	Node     = Result[*measure.Node]
 	Timeline = Result[*timeline.Timeline]
-	// Workload has the findings that the answer lists about its pods and its HPA.
+	// Workload has the findings that the answer lists about a workload's pods and its HPA.
 	Workload = Result[*measure.Workload]
 )
 
-// Each checks each subject. The findings that the user ignores are left out, and kept with the survey.
+// Each calls run on each subject, and returns the results. The findings that the user ignores are left out of the
+// results and stored in the survey.
 func Each[S Subject](s *Survey, subjects []S, run func(S) Findings) []Result[S] {
 	results := make([]Result[S], len(subjects))
 	for i, subject := range subjects {
@@ -46,7 +47,7 @@ func inOrder[S Subject](results []Result[S]) (all Findings) {
 // and throttling judge it by its figures.
 type Standalone struct {
 	Object kube.ObjectRef
-	// Name opens a sentence about it.
+	// Name is how a sentence about the subject refers to it.
 	Name string
 	report.Figures
 }
