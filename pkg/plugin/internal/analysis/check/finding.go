@@ -25,8 +25,8 @@ type Finding struct {
 	// OnlyLacksPods is true if the finding says only that the workload has no pods.
 	OnlyLacksPods bool
 
-	// Check and Object are the check that found it and the object that it is reported on. Registry.Run sets both, and
-	// also the field below that matches the type of the subject.
+	// Check is the check that produced the finding, and Object is the object that the finding is reported on.
+	// Registry.Run sets both, and also the field below that matches the type of the subject.
 	Check  *Check
 	Object kube.ObjectRef
 	// Pod is the subject, if the subject is a pod.

@@ -22,7 +22,7 @@ type Registry struct {
 	checks   []*Check
 }
 
-// Core has the checks that belong to no feature. Each list is declared in the file that has its checks.
+// Core is the registry of the checks that belong to no feature. Each list is declared in the file that has its checks.
 var Core = NewRegistry(
 	Family{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, stepChecks, limitChecks, runtimeChecks,
 		probeChecks, contentionChecks, replicaChecks, specChecks, usageChecks, defaultChecks)},

@@ -77,7 +77,6 @@ func (p *HPAPast) addSpike(s *Start, starts []podStart, peers []float64) {
 			samples = append(samples, excessSample{interval{i.From - ready, i.To - ready}, i.Millicores - expected})
 		}
 	}
-	// Pods differ by some percent anyway.
 	noise := max(noiseMillicores, noiseRatio*p.grid.mean(peers, interval{0, math.Inf(1)}))
 	if spike, seconds := fitSpike(samples); spike > noise {
 		s.Spike, s.SpikeSeconds = spike, seconds
