@@ -1,7 +1,8 @@
-// Package words writes figures and lists as they read in a sentence.
+// Package words formats numbers, durations and lists for use in English sentences.
 package words
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -9,20 +10,20 @@ import (
 	"time"
 )
 
-// Percent rounds down like kubectl and the HPA, so that 99.6% of a limit never reads as 100%.
-// Below 10% it keeps a decimal, where whole numbers would lose too much.
+// Percent formats a percentage. It rounds down like kubectl and the HPA, so that 99.6% of a limit never reads as 100%.
+// Below 10% it keeps one decimal, because a whole number would be too coarse.
 func Percent(percent float64) string {
-	const slack = 1e-9 // so that 28.999999999999996 is 29
+	const epsilon = 1e-9 // This absorbs floating-point error, so that 28.999999999999996 becomes 29.
 	switch {
 	case percent > 0 && percent < 0.1:
 		return "<0.1%"
 	case percent < 10:
-		return Number(math.Floor(percent*10+slack)/10) + "%"
+		return Number(math.Floor(percent*10+epsilon)/10) + "%"
 	}
-	return Number(math.Floor(percent+slack)) + "%"
+	return Number(math.Floor(percent+epsilon)) + "%"
 }
 
-// Headroom writes the percent by which a load could grow.
+// Headroom formats the percentage by which a load could grow, such as "+20%". It returns "none" for zero or less.
 func Headroom(percent float64) string {
 	if percent <= 0 {
 		return "none"
@@ -30,12 +31,36 @@ func Headroom(percent float64) string {
 	return fmt.Sprintf("+%.0f%%", percent)
 }
 
-// Number writes up to two decimals, and none that are zero.
+// Number formats a number with up to two decimals and no trailing zeros.
 func Number(n float64) string {
 	return strconv.FormatFloat(math.Round(n*100)/100, 'f', -1, 64)
 }
 
-// Bytes writes a size in the binary units of Kubernetes.
+// Spell returns a whole number from zero to ten as a word, and any other number in digits. Spell, Factor and Fraction
+// let a check build its documentation from its threshold constants and still read as prose.
+func Spell[N int | int32 | int64 | float64](n N) string {
+	names := []string{"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
+	if i := int(n); N(i) == n && i >= 0 && i < len(names) {
+		return names[i]
+	}
+	return fmt.Sprint(n)
+}
+
+// Factor formats a multiplier, such as "twice", "five times" or "1.5 times".
+func Factor(factor float64) string {
+	if factor == 2 {
+		return "twice"
+	}
+	return Spell(factor) + " times"
+}
+
+// Fraction formats a ratio, such as "half" or "a quarter". A ratio without such a name becomes a percentage.
+func Fraction(part float64) string {
+	names := map[float64]string{0.5: "half", 0.25: "a quarter", 0.2: "a fifth", 0.1: "a tenth"}
+	return cmp.Or(names[part], Percent(100*part))
+}
+
+// Bytes formats a size in the binary units of Kubernetes, such as "1.5Mi".
 func Bytes(bytes float64) string {
 	units := []string{" bytes", "Ki", "Mi", "Gi", "Ti"}
 	for bytes >= 1024 && len(units) > 1 {
@@ -44,7 +69,8 @@ func Bytes(bytes float64) string {
 	return Number(math.Round(bytes*10)/10) + units[0]
 }
 
-// Duration writes 45s, 2.5 min, 3 h or 12 days. Minutes are never "m", which means millicores here.
+// Duration formats a duration as "45s", "2.5 min", "3 h" or "12 days". It never abbreviates minutes to "m", which would
+// read as millicores.
 func Duration(d time.Duration) string {
 	switch {
 	case d < 2*time.Minute:
@@ -57,7 +83,7 @@ func Duration(d time.Duration) string {
 	return twoDigits(d.Hours()/24) + " days"
 }
 
-// twoDigits keeps a decimal below 10, where a whole number could be off by a fifth.
+// twoDigits rounds to a whole number, but keeps one decimal below 10, where rounding could change the value by a fifth.
 func twoDigits(n float64) string {
 	if n < 10 {
 		return Number(math.Round(n*10) / 10)
@@ -65,40 +91,40 @@ func twoDigits(n float64) string {
 	return Number(math.Round(n))
 }
 
-// Seconds is Duration for a number of seconds.
+// Seconds formats a number of seconds in the same way as Duration.
 func Seconds(seconds float64) string {
 	return Duration(time.Duration(seconds * float64(time.Second)))
 }
 
-// Count writes "1 pod" or "2 pods".
+// Count returns the number with its noun, such as "1 pod" or "2 pods". The noun must form its plural with "s".
 func Count[N int | int32 | int64](n N, noun string) string {
 	return fmt.Sprintf("%d %s", n, Pick(n, noun, noun+"s"))
 }
 
-// Times writes "once" or "2 times".
+// Times formats how often something happened, such as "once" or "2 times".
 func Times(n int) string { return Pick(n, "once", Count(n, "time")) }
 
-// Pick chooses between a singular and a plural.
-func Pick[N int | int32 | int64](n N, one, many string) string {
+// Pick returns the singular form if n is 1, and otherwise the plural form.
+func Pick[N int | int32 | int64](n N, singular, plural string) string {
 	if n == 1 {
-		return one
+		return singular
 	}
-	return many
+	return plural
 }
 
-// List writes "a, b and c", and counts what comes after the third.
+// List joins items as "a, b and c". It shortens a list of more than four items to "a, b, c and 2 more".
 func List(items []string) string { return ListOf(items, len(items)) }
 
-// ListOf is List of so many, given all of them or the first four.
+// ListOf is like List for a list of count items. The caller need only pass the first four of them.
 func ListOf(items []string, count int) string {
-	const most = 3
-	if count > most+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), count-most)
+	const maxNamed = 3
+	if count > maxNamed+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxNamed], ", "), count-maxNamed)
 	}
 	return All(items, "and")
 }
 
-// All writes "a, b or c", however many there are.
+// All joins all the items, however many there are, with the conjunction before the last: "a, b or c".
 func All(items []string, conjunction string) string {
 	if len(items) < 2 {
 		return strings.Join(items, "")
@@ -106,12 +132,12 @@ func All(items []string, conjunction string) string {
 	return strings.Join(items[:len(items)-1], ", ") + " " + conjunction + " " + items[len(items)-1]
 }
 
-// Sentences joins the parts that are not empty.
+// Sentences joins the parts with single spaces, and skips empty parts. It also collapses white space within a part.
 func Sentences(parts ...string) string {
 	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
 }
 
-// Capitalized starts a sentence.
+// Capitalized returns the text with its first character in upper case, if that is an ASCII letter.
 func Capitalized(text string) string {
 	if text == "" || text[0] < 'a' || text[0] > 'z' {
 		return text
@@ -119,7 +145,7 @@ func Capitalized(text string) string {
 	return strings.ToUpper(text[:1]) + text[1:]
 }
 
-// Unknown writes a gap: what is not known, why, and what to do.
+// Unknown formats a gap as "What: why. Next.", that is, what is unknown, why, and what the user can do about it.
 func Unknown(what, why, next string) string {
 	return Sentences(Capitalized(what)+": "+strings.TrimSuffix(why, ".")+".", next)
 }

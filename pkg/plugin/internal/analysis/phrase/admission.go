@@ -12,7 +12,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Refuser names what refuses a pod: "quota team-a".
+// ratioScale converts a limit-to-request ratio from the thousandths in which an admission.Refusal holds it.
+const ratioScale = 1000
+
+// Refuser returns the name of what refuses a pod, such as "quota team-a" or "the API server".
 func Refuser(r *admission.Refusal) string {
 	switch {
 	case r.By == admission.Quota:
@@ -31,28 +34,32 @@ func Refuser(r *admission.Refusal) string {
 	return "the API server"
 }
 
-// Refusal is why a pod is refused, with the figures, to follow "because".
+// Refusal returns a clause, to follow "because", that explains why a pod is refused. It gives the rule and the pod's
+// value that breaks it.
 func Refusal(r *admission.Refusal) string {
-	whose, amount := "the pod", ResourceAmount(r.Resource, r.Amount)
+	subject := "the pod"
 	if r.Container != "" {
-		whose = "container " + r.Container
+		subject = "container " + r.Container
 	}
+	amount := ResourceAmount(r.Resource, r.Amount)
 	switch r.Rule {
 	case admission.Exceeded, admission.PodLevelOnWindows:
 		return Rule(r)
 	case admission.AbovePodRequest:
 		return Rule(r) + ", and they add up to " + amount
 	case admission.AboveRatio:
-		amount = words.Number(float64(r.Amount)/1000) + " times"
+		amount = words.Number(float64(r.Amount)/ratioScale) + " times"
 	case admission.Unspecified:
 		amount = "none"
 	}
-	return Rule(r) + ", and " + whose + " has " + amount
+	return Rule(r) + ", and " + subject + " has " + amount
 }
 
-// Rule is what the wall allows.
+// Rule returns a clause that states the rule which a refused pod breaks, such as "LimitRange bounds allows a
+// CPU limit of at most 2000m".
 func Rule(r *admission.Refusal) string {
-	setting, bound := ResourceName(r.Resource)+" "+string(r.Field), ResourceAmount(r.Resource, r.Bound)
+	setting := ResourceName(r.Resource) + " " + string(r.Field)
+	bound := ResourceAmount(r.Resource, r.Bound)
 	switch r.Rule {
 	case admission.RequestAboveLimit:
 		return fmt.Sprintf("a %s may not be above its limit of %s", setting, bound)
@@ -66,16 +73,18 @@ func Rule(r *admission.Refusal) string {
 		return fmt.Sprintf("%s allows a %s of no less than %s", Refuser(r), setting, bound)
 	case admission.AboveRatio:
 		return fmt.Sprintf("%s allows a %s of %s times the request", Refuser(r), setting,
-			words.Number(float64(r.Bound)/1000))
+			words.Number(float64(r.Bound)/ratioScale))
 	case admission.Unspecified:
 		return fmt.Sprintf("%s needs a %s", Refuser(r), setting)
 	case admission.Exceeded:
-		return Refuser(r) + " " + shortfalls(r.Shortfalls)
+		return Refuser(r) + " " + describeShortfalls(r.Shortfalls)
 	}
 	return fmt.Sprintf("%s allows a %s of at most %s", Refuser(r), setting, bound)
 }
 
-func shortfalls(all []admission.Shortfall) string {
+// describeShortfalls describes each key of a quota that is too small: its hard limit, how much is used, and what a new
+// pod needs. The result follows the quota's name.
+func describeShortfalls(all []admission.Shortfall) string {
 	var clauses []string
 	for _, s := range all {
 		resource, _ := s.Key.Charges()
@@ -88,7 +97,7 @@ func shortfalls(all []admission.Shortfall) string {
 	return strings.Join(clauses, "; it ")
 }
 
-// Budget is "2000m of requests.cpu", or "10 pods".
+// Budget formats an amount of a ResourceQuota key, such as "2000m of requests.cpu" or "10 pods".
 func Budget(key snapshot.QuotaKey, amount int64) string {
 	resource, _ := key.Charges()
 	if resource == snapshot.Pods {
@@ -97,7 +106,7 @@ func Budget(key snapshot.QuotaKey, amount int64) string {
 	return ResourceAmount(resource, amount) + " of " + string(key)
 }
 
-// ResourceAmount writes millicores, bytes or a count.
+// ResourceAmount formats an amount of a resource: millicores for CPU, bytes for memory, and otherwise a count.
 func ResourceAmount(resource string, amount int64) string {
 	switch resource {
 	case snapshot.CPU:
@@ -108,20 +117,22 @@ func ResourceAmount(resource string, amount int64) string {
 	return fmt.Sprint(amount)
 }
 
-// Obstacles is "of 5 nodes, 4 have too little CPU unrequested and 1 is cordoned".
+// Obstacles summarizes why the scheduler rejects nodes, such as "of 5 nodes, 4 have too little CPU unrequested and 1 is
+// cordoned". nodes is the total number of nodes, or zero if that is unknown.
 func Obstacles(obstacles []admission.Obstacle, nodes int) string {
 	if len(obstacles) == 1 && obstacles[0].Nodes == nodes && nodes > 0 {
-		return words.Pick(nodes, "the only node ", fmt.Sprintf("all %d nodes ", nodes)) + obstacle(obstacles[0])
+		subject := words.Pick(nodes, "the only node ", fmt.Sprintf("all %d nodes ", nodes))
+		return subject + describeObstacle(obstacles[0])
 	}
 	var clauses []string
 	for i, o := range obstacles {
-		who := strconv.Itoa(o.Nodes)
+		subject := strconv.Itoa(o.Nodes)
 		if o.Nodes == 0 {
-			who = "nodes"
+			subject = "nodes"
 		} else if nodes == 0 && i == 0 {
-			who = words.Count(o.Nodes, "node")
+			subject = words.Count(o.Nodes, "node")
 		}
-		clauses = append(clauses, who+" "+obstacle(o))
+		clauses = append(clauses, subject+" "+describeObstacle(o))
 	}
 	if nodes == 0 || len(clauses) == 0 {
 		return words.List(clauses)
@@ -129,7 +140,8 @@ func Obstacles(obstacles []admission.Obstacle, nodes int) string {
 	return "of " + words.Count(nodes, "node") + ", " + words.List(clauses)
 }
 
-func obstacle(o admission.Obstacle) string {
+// describeObstacle returns one scheduling obstacle as a verb phrase, such as "are cordoned".
+func describeObstacle(o admission.Obstacle) string {
 	is, has := words.Pick(o.Nodes, "is", "are"), words.Pick(o.Nodes, "has", "have")
 	switch o.Kind {
 	case admission.LacksResource:
@@ -157,7 +169,7 @@ func obstacle(o admission.Obstacle) string {
 	return fmt.Sprintf("%s ruled out by %q", is, o.Name)
 }
 
-// ResourceName is how a resource reads in a sentence.
+// ResourceName returns a resource's name for use in a sentence: "CPU" for cpu, and "resource" if the name is empty.
 func ResourceName(resource string) string {
 	if resource == snapshot.CPU {
 		return "CPU"

@@ -12,7 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Failure is why a metric has no reading, to follow "because".
+// Failure returns a clause, to follow "because", that explains why an HPA has no reading of a metric.
 func Failure(h *measure.HPA, m *autoscale.MetricResult) string {
 	switch m.Failure {
 	case autoscale.MissingRequest:
@@ -33,7 +33,7 @@ func Failure(h *measure.HPA, m *autoscale.MetricResult) string {
 		if len(h.Pods) == 0 && h.Spec != nil {
 			return fmt.Sprintf("%s runs no container %s", h.Target, m.Metric.Container)
 		}
-		return lackContainer(h.Settings.PodsLackingContainer(h.Pods, m.Metric), m.Metric.Container)
+		return missingContainer(h.Settings.PodsLackingContainer(h.Pods, m.Metric), m.Metric.Container)
 	case autoscale.Asleep:
 		return "there are no pods at 0 replicas"
 	case autoscale.InvalidTarget:
@@ -41,12 +41,13 @@ func Failure(h *measure.HPA, m *autoscale.MetricResult) string {
 	case autoscale.NotKnown:
 		return "there is no reading of " + Metric(m.Metric) + " to go by"
 	}
+	statusBlamesAPI := m.FromStatus && strings.Contains(scalingActiveMessage(h), "unable to fetch metrics")
 	switch {
 	case !m.Metric.IsResource():
 		return "the controller cannot fetch " + Metric(m.Metric)
 	case h.MetricsOnlyV1:
 		return "its controller reads only metrics.k8s.io/v1beta1, and the cluster serves only v1"
-	case h.MetricsAPIDown, m.FromStatus && strings.Contains(complaint(h), "unable to fetch metrics"):
+	case h.MetricsAPIDown, statusBlamesAPI:
 		return "the metrics API does not answer"
 	case !m.FromStatus && len(h.Pods) == 0:
 		return "its selector matches no pods"
@@ -54,12 +55,13 @@ func Failure(h *measure.HPA, m *autoscale.MetricResult) string {
 	return "the metrics API has no sample for its pods"
 }
 
-func complaint(h *measure.HPA) string {
+func scalingActiveMessage(h *measure.HPA) string {
 	return ptr.Deref(h.Reported().ScalingActive, snapshot.Condition{}).Message
 }
 
-// lackContainer names the first of the pods, which may be unknown.
-func lackContainer(pods []*snapshot.Pod, container string) string {
+// missingContainer returns a clause saying that the pods lack the container, and names the first pod. pods is empty if
+// it is not known which pods lack it.
+func missingContainer(pods []*snapshot.Pod, container string) string {
 	switch len(pods) {
 	case 0:
 		return "a pod has no container " + container
@@ -69,7 +71,8 @@ func lackContainer(pods []*snapshot.Pod, container string) string {
 	return fmt.Sprintf("%d pods, such as %s, have no container %s", len(pods), pods[0].Name, container)
 }
 
-// NoRequest is "container logs has no CPU request". The containers may be unknown.
+// NoRequest returns a clause such as "container logs has no CPU request". containers is empty if their names are not
+// known.
 func NoRequest(containers []string, m *snapshot.Metric) string {
 	subject := "a container has"
 	if len(containers) > 0 {
@@ -78,12 +81,13 @@ func NoRequest(containers []string, m *snapshot.Metric) string {
 	return subject + " no " + Resource(m) + " request"
 }
 
-// Containers is "container app" or "containers app and logs".
+// Containers returns the names with their noun, such as "container app" or "containers app and logs".
 func Containers(names []string) string {
 	return words.Pick(len(names), "container ", "containers ") + words.List(names)
 }
 
-// RateLimit is the rule that held back a decision that was rate-limited.
+// RateLimit describes the rule that limited how far the HPA's decision could scale. Call it only for a decision that
+// was rate-limited.
 func RateLimit(h *measure.HPA) string {
 	if h.Behavior == nil {
 		return "one step may at most double the count, or reach 4"
@@ -91,7 +95,7 @@ func RateLimit(h *measure.HPA) string {
 	return Policies(h, h.Decision.Normalized.Limit == autoscale.ScaleDownLimit)
 }
 
-// Policies is what an HPA's behavior allows in one direction.
+// Policies describes the policies in the HPA's behavior.scaleUp, or in behavior.scaleDown if down is true.
 func Policies(h *measure.HPA, down bool) string {
 	rules, field := h.Up, "behavior.scaleUp"
 	if down {

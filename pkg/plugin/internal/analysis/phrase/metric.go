@@ -1,5 +1,5 @@
-// Package phrase has the names and clauses that findings and the rest of an answer share, so that a metric
-// or a node's size reads the same everywhere.
+// Package phrase builds the sentence fragments that the checks, the advice and the answer share, so that a metric or a
+// node's size reads the same everywhere.
 package phrase
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// MetricLabel is for a table: "cpu", "cpu(app)".
+// MetricLabel returns a metric's short name for a table, such as "cpu", or "cpu(app)" for one container.
 func MetricLabel(m *snapshot.Metric) string {
 	if m.Container != "" {
 		return m.Name + "(" + m.Container + ")"
@@ -20,7 +20,7 @@ func MetricLabel(m *snapshot.Metric) string {
 	return m.Name
 }
 
-// Metric is for a sentence: "CPU", "CPU of app", "metric queue_depth".
+// Metric returns a metric's name for a sentence, such as "CPU", "CPU of app" or "metric queue_depth".
 func Metric(m *snapshot.Metric) string {
 	if m.Container != "" {
 		return Resource(m) + " of " + m.Container
@@ -28,7 +28,7 @@ func Metric(m *snapshot.Metric) string {
 	return Resource(m)
 }
 
-// Resource is what a metric measures, in whichever container.
+// Resource is like Metric but leaves out the container: it returns "CPU", "memory" or "metric queue_depth".
 func Resource(m *snapshot.Metric) string {
 	switch {
 	case m.IsCPU():
@@ -39,7 +39,8 @@ func Resource(m *snapshot.Metric) string {
 	return "metric " + m.Name
 }
 
-// Amount writes thousandths in the metric's own unit.
+// Amount formats a metric's value, which is given in thousandths: as millicores for CPU, as bytes for another resource,
+// and otherwise as a plain number.
 func Amount(m *snapshot.Metric, milli float64) string {
 	switch {
 	case m.IsCPU():
@@ -50,7 +51,8 @@ func Amount(m *snapshot.Metric, milli float64) string {
 	return strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%.3f", milli/1000), "0"), ".")
 }
 
-// Reading writes a figure in the unit of the metric's target. A negative one is unknown.
+// Reading formats a value in the unit of the metric's target: a percentage for a Utilization target, and otherwise an
+// amount. A negative value means unknown, and gives "?".
 func Reading(m *snapshot.Metric, reading int64) string {
 	switch {
 	case reading < 0:
@@ -61,7 +63,8 @@ func Reading(m *snapshot.Metric, reading int64) string {
 	return Amount(m, float64(reading))
 }
 
-// Measured is the reading of a metric that has one, before any second count.
+// Measured formats the metric's reading from the controller's first pass, before it recounts with unready or unsampled
+// pods. m.Proposal must not be nil.
 func Measured(m *autoscale.MetricResult) string {
 	reading := m.Proposal.First.Reading
 	if reading < 0 {
@@ -70,10 +73,11 @@ func Measured(m *autoscale.MetricResult) string {
 	return Reading(m.Metric, reading)
 }
 
-// Target is the metric's target.
+// Target formats the metric's target, such as "75%".
 func Target(m *autoscale.MetricResult) string { return Reading(m.Metric, m.Tally.Target) }
 
-// AgainstTarget is "CPU is at 41% of the request, against a target of 75%".
+// AgainstTarget returns a clause such as "CPU is at 41% of the request, against a target of 75%". m.Proposal must not
+// be nil.
 func AgainstTarget(m *autoscale.MetricResult) string {
 	unit := ""
 	switch {
@@ -87,7 +91,8 @@ func AgainstTarget(m *autoscale.MetricResult) string {
 	return fmt.Sprintf("%s is at %s%s, against a target of %s", Metric(m.Metric), Measured(m), unit, Target(m))
 }
 
-// Band is the readings at which the HPA changes nothing: "45% to 55%".
+// Band formats the range of readings within the HPA's tolerance, where it does not scale, such as "45% to
+// 55%".
 func Band(m *autoscale.MetricResult, tolerance autoscale.Tolerance) string {
 	low, high := tolerance.Band(m.Tally.Target)
 	return Reading(m.Metric, low) + " to " + Reading(m.Metric, high)

@@ -14,74 +14,82 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These are the shares of a node's usage from which a workload's excess, and any usage, is worth naming.
 const (
+	// namedExcessPercent is the least usage above its requests for which a workload is named, as a percentage of the
+	// node's usage.
 	namedExcessPercent = 5
-	namedUsagePercent  = 15
+	// namedUsagePercent is the least usage for which any other consumer is named, as a percentage of the node's usage.
+	namedUsagePercent = 15
+	// maxNamedConsumers is the most consumers that are named for one node.
+	maxNamedConsumers = 3
 )
 
-// Taker is something that takes much of a node's CPU.
+// Taker is a workload, or work outside pods such as the kubelet, that uses a large part of a node's CPU.
 type Taker struct {
-	// Name can stand in a sentence, and Detail follows it in brackets.
+	// Name is a noun phrase for a sentence. Detail gives the figures that follow the name in parentheses.
 	Name, Detail string
 	Usage        int64
-	// Workload is empty for what runs outside pods.
+	// Workload is empty if the usage belongs to no known workload.
 	Workload snapshot.Object
-	// unrequested is what it takes beyond any request.
+	// unrequested is the usage above the requests, in millicores.
 	unrequested int64
 }
 
+// String returns the name followed by the detail in parentheses.
 func (t Taker) String() string { return t.Name + " (" + t.Detail + ")" }
 
-// Takers returns up to three, those that take the most beyond their requests first. If nothing does, it returns the
-// workload that uses the most, if that is much. It leaves out one workload, which may be empty.
-func Takers(l *measure.NodeLoad, apartFrom kube.ObjectRef) (takers []Taker) {
-	usage := ptr.Deref(l.Usage, 0)
+// Takers returns up to three consumers of a node's CPU, ordered by their usage above their requests. It includes
+// the workload with the highest usage if that workload fills the node, or if its usage is notable and no other consumer
+// qualifies. It skips the workload exclude, which may be empty.
+func Takers(l *measure.NodeLoad, exclude kube.ObjectRef) (top []Taker) {
+	nodeUsage := ptr.Deref(l.Usage, 0)
 	var largest measure.Consumer
 	for _, c := range l.Consumers {
-		if c.ID() == apartFrom {
+		if c.ID() == exclude {
 			continue
 		}
-		if c.Excess() > 0 && 100*c.Excess() >= namedExcessPercent*usage {
-			takers = append(takers, consumer(c))
+		if c.Excess() > 0 && 100*c.Excess() >= namedExcessPercent*nodeUsage {
+			top = append(top, describeConsumer(c))
 		}
 		if c.Usage > largest.Usage {
 			largest = c
 		}
 	}
-	outside := func(name string, amount int64) {
-		if amount > 0 && 100*amount >= namedUsagePercent*usage {
-			takers = append(takers, Taker{Name: name, Detail: cpu.Format(amount), Usage: amount, unrequested: amount})
+	addNonWorkload := func(name string, amount int64) {
+		if amount > 0 && 100*amount >= namedUsagePercent*nodeUsage {
+			top = append(top, Taker{Name: name, Detail: cpu.Format(amount), Usage: amount, unrequested: amount})
 		}
 	}
-	outside("the kubelet", l.Kubelet)
-	outside("the container runtime", l.Runtime)
+	addNonWorkload("the kubelet", l.Kubelet)
+	addNonWorkload("the container runtime", l.Runtime)
 	switch {
 	case l.AllSampled && l.Kubelet > 0:
-		outside("other work outside pods", l.Rest)
+		addNonWorkload("other work outside pods", l.Rest)
 	case l.AllSampled:
-		outside("work outside pods", l.Rest)
+		addNonWorkload("work outside pods", l.Rest)
 	case l.Complete:
-		outside("pods without a sample or work outside pods", l.Rest)
+		addNonWorkload("pods without a sample or work outside pods", l.Rest)
 	}
-	slices.SortStableFunc(takers, func(x, y Taker) int { return cmp.Compare(y.unrequested, x.unrequested) })
-	named := slices.ContainsFunc(takers, func(t Taker) bool { return t.Workload.ID() == largest.ID() })
-	notable := l.FilledBy(largest) || len(takers) == 0 && 100*largest.Usage >= namedUsagePercent*usage
+	slices.SortStableFunc(top, func(x, y Taker) int { return cmp.Compare(y.unrequested, x.unrequested) })
+	named := slices.ContainsFunc(top, func(t Taker) bool { return t.Workload.ID() == largest.ID() })
+	notable := l.FilledBy(largest) || len(top) == 0 && 100*largest.Usage >= namedUsagePercent*nodeUsage
 	if largest.Usage > 0 && notable && !named {
-		takers = slices.Insert(takers, min(len(takers), 2), consumer(largest))
+		top = slices.Insert(top, min(len(top), maxNamedConsumers-1), describeConsumer(largest))
 	}
-	return takers[:min(len(takers), 3)]
+	return top[:min(len(top), maxNamedConsumers)]
 }
 
-func consumer(c measure.Consumer) Taker {
+func describeConsumer(c measure.Consumer) Taker {
 	name := "pod " + snapshot.Key{Namespace: c.Namespace, Name: c.Pod}.String()
 	if c.Pods > 1 {
 		name = fmt.Sprintf("%d pods of %s %s", c.Pods, c.Kind, snapshot.Key{Namespace: c.Namespace, Name: c.Name})
 	}
-	return Taker{name, UsageOnRequest(c), c.Usage, c.Object, c.Excess()}
+	return Taker{
+		Name: name, Detail: UsageOnRequest(c), Usage: c.Usage, Workload: c.Object, unrequested: c.Excess(),
+	}
 }
 
-// UsageOnRequest is "7500m on a request of 200m".
+// UsageOnRequest formats a consumer's usage and request, such as "7500m on a request of 200m".
 func UsageOnRequest(c measure.Consumer) string {
 	if c.Request == 0 {
 		return cpu.Format(c.Usage) + " with no request"
@@ -89,9 +97,10 @@ func UsageOnRequest(c measure.Consumer) string {
 	return cpu.Format(c.Usage) + " on a request of " + cpu.Format(c.Request)
 }
 
-// NodeState is "node a is full (99% busy)". It is empty if the node's usage is unknown.
+// NodeState returns a clause such as "node a is full (99% busy)", or "" if the node's utilization is unknown.
 func NodeState(l *measure.NodeLoad) string {
-	switch busy := l.Busy(); {
+	busy := l.Busy()
+	switch {
 	case busy == nil:
 		return ""
 	case l.Full():
