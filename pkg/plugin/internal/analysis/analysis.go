@@ -2,40 +2,46 @@ package analysis
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 )
 
-// Analysis is a request whose subjects have been measured and checked.
+// Analysis holds the state of one request once its pods, HPAs or nodes have been measured and checked.
 type Analysis struct {
 	Analyzer
 	Survey  *check.Survey
 	Advisor *advise.Advisor
 }
 
-// Analyze starts the analysis of a survey.
+// Analyze returns the Analysis of a survey, with an advisor for the survey's cluster.
 func (a Analyzer) Analyze(survey *check.Survey) *Analysis {
 	return &Analysis{a, survey, advise.New(survey.Cluster, a.Connection)}
 }
 
-// Report returns the report that narrateSubjects starts, with the findings and their advice added. It finds the causes
-// first, because the opening answer names them.
+// Report calls narrateSubjects to start the report, and adds the findings with their advice, the ignored findings and
+// the summary of the input. It first links each symptom to its cause, because the opening answer names the causes.
 func (a *Analysis) Report(narrateSubjects func() *report.Report) *report.Report {
 	a.Advisor.TieSymptoms(a.Survey.Findings)
 	r := narrateSubjects()
 	r.Findings = a.findings()
-	if a.Connection.MayLeadElsewhere && (a.Survey.Findings.Worst().Alarming() || a.Recommend) {
-		r.Gaps = append(r.Gaps, narrate.NoCommands)
+	givesAdvice := a.Survey.Findings.Worst().Alarming() || a.Recommend
+	if givesAdvice && a.Connection.MayLeadElsewhere {
+		r.Gaps = append(r.Gaps, narrate.NoCommandsGap)
 	}
 	narrate.AddIgnored(r, a.Survey, cmp.Or(a.Checks, check.Core))
 	narrate.AddInput(r, a.Survey.Cluster.Facts, a.ShownFindings == 0)
 	return r
 }
 
-// findings words each finding as soon as its fixes are tried, so that only one finding's trials are held at a time.
+// findings converts the survey's findings for the report, and simulates fixes only for the causes that the view will
+// show. Each finding is converted as soon as its fixes have been simulated, so only one finding's simulations are in
+// memory at a time.
 func (a *Analysis) findings() []report.Finding {
 	shown := map[*check.Finding]bool{}
 	for i, cause := range a.Survey.Findings.Causes() {
@@ -47,4 +53,36 @@ func (a *Analysis) findings() []report.Finding {
 		}
 		return a.Advisor.For(f)
 	})
+}
+
+// addWhatIf simulates the --what-if change on each workload, and adds the outcomes to the report. A workload to which
+// the change cannot apply is listed as skipped, with the reason. It returns an error only if every workload is skipped.
+func (a *Analysis) addWhatIf(r *report.Report, workloads []whatif.Subject) error {
+	if len(workloads) == 0 {
+		return nil
+	}
+	cluster := a.Survey.Cluster
+	change := *a.WhatIf
+	change.Container = a.Container
+
+	w := &report.WhatIf{}
+	var findings check.Findings
+	for _, workload := range workloads {
+		simulation, err := whatif.Simulate(cluster, workload.Workload, change)
+		if err != nil {
+			w.Skipped = append(w.Skipped, report.Skipped{Object: workload.Object, Why: err.Error()})
+			continue
+		}
+		after := workload.SurveyAfter(simulation)
+		advise.New(after.Cluster, request.Connection{}).TieSymptoms(after.Findings)
+		narrate.AddSimulation(w, workload.Object, simulation, after)
+		findings = append(findings, after.Findings...)
+	}
+	if len(w.Outcomes) == 0 {
+		first := w.Skipped[0]
+		return fmt.Errorf("--what-if on %s %s: %s", first.Object.Kind, first.Object.Name, first.Why)
+	}
+	w.Findings = narrate.FindingsWithoutFixes(cluster.Facts, check.Merge(findings))
+	r.WhatIf = w
+	return nil
 }

@@ -11,18 +11,23 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
+// cpuWait is how an answer refers to the time that a pod waits for a CPU.
 const cpuWait = "the wait for a CPU"
 
-// coverage is what an answer rests on, so that "nothing was found" never passes for "nothing is wrong".
-type coverage struct {
+// Coverage lists what an answer did and did not check, so that the user never mistakes "nothing was found" for "nothing
+// is wrong".
+type Coverage struct {
+	// checked and unchecked hold noun phrases such as "settings" and "throttling".
 	checked, unchecked []string
-	someIgnored        bool
-	// pending is what the kubelets have yet to tell.
+	// someIgnored is true if an alarm was ignored at the user's request.
+	someIgnored bool
+	// pending lists what is still being read from the kubelets.
 	pending []string
 }
 
-// part files one thing by how many of the pods that have it could be read.
-func (c *coverage) part(name string, pods, unread int) {
+// record records a topic, such as throttling, as checked, unchecked or partly both. pods is the number of pods to which
+// the topic applies, and unread is how many of them lack the data.
+func (c *Coverage) record(name string, pods, unread int) {
 	if unread < pods {
 		c.checked = append(c.checked, name)
 	}
@@ -33,7 +38,8 @@ func (c *coverage) part(name string, pods, unread int) {
 	}
 }
 
-func CoverageOf(s *check.Survey) (c coverage) {
+// CoverageOf works out what the survey could and could not check.
+func CoverageOf(s *check.Survey) (c Coverage) {
 	facts := s.Cluster.Facts
 	count := func(pods []*measure.Pod, has func(*measure.Pod) bool) int { return len(slicex.Filter(pods, has)) }
 	pods := slicex.Filter(MeasuredOf(s.Pods), func(p *measure.Pod) bool { return !p.Finished() })
@@ -43,23 +49,25 @@ func CoverageOf(s *check.Survey) (c coverage) {
 	if len(pods) == 0 {
 		c.unchecked = []string{"settings", "use", "throttling"}
 	}
-	c.part("settings", len(pods), count(pods, func(p *measure.Pod) bool { return p.View.SpecUnknown }))
-	c.part("use", len(running), count(running, func(p *measure.Pod) bool { return p.Focused().Usage == nil }))
-	unknown := count(limited, func(p *measure.Pod) bool {
-		return p.ThrottlingUnknown() || p.Focused().Throttling == nil && p.View.Throttling == nil && isDown(p)
+	c.record("settings", len(pods), count(pods, func(p *measure.Pod) bool { return p.View.SpecUnknown }))
+	c.record("use", len(running), count(running, func(p *measure.Pod) bool { return p.Focused().Usage == nil }))
+	throttlingUnknown := count(limited, func(p *measure.Pod) bool {
+		noFigure := p.Focused().Throttling == nil && p.View.Throttling == nil
+		return p.ThrottlingUnknown() || noFigure && hasWaitingContainer(p)
 	})
 	switch {
-	case facts.Pending && unknown > 0:
+	case facts.Pending && throttlingUnknown > 0:
 		c.pending = []string{"throttling", cpuWait}
 	case facts.Pending:
 		c.pending = []string{cpuWait}
-	case count(limited, knownForLifeOnly) > 0:
-		c.part("present throttling", len(limited), unknown)
+	case count(limited, hasOnlyLifetimeThrottling) > 0:
+		c.record("present throttling", len(limited), throttlingUnknown)
 	default:
-		c.part("throttling", len(limited), unknown)
+		c.record("throttling", len(limited), throttlingUnknown)
 	}
 	undecided := slicex.Filter(s.HPAs, func(h check.HPA) bool {
-		return (h.Subject.Decision.Outcome == autoscale.Undetermined || h.Subject.Reported().Outdated != nil) && !HasAlarm(h.Findings)
+		unclear := h.Subject.Decision.Outcome == autoscale.Undetermined || h.Subject.Reported().Outdated != nil
+		return unclear && !HasAlarm(h.Findings)
 	})
 	switch {
 	case facts.GapAbout(snapshot.TopicHPAs) != nil:
@@ -82,18 +90,21 @@ func CoverageOf(s *check.Survey) (c coverage) {
 	return c
 }
 
-func knownForLifeOnly(p *measure.Pod) bool {
+// hasOnlyLifetimeThrottling reports whether the throttling of a container that the user asked about is known only as a
+// total since its start, so that its present throttling is unknown.
+func hasOnlyLifetimeThrottling(p *measure.Pod) bool {
 	return slices.ContainsFunc(p.Limited(), func(part measure.Limited) bool {
 		return part.Throttling != nil && part.Throttling.SinceStart && p.InFocus(part.Container)
 	})
 }
 
-func isDown(p *measure.Pod) bool {
+// hasWaitingContainer reports whether an app container or a sidecar is in a waiting state, such as CrashLoopBackOff.
+func hasWaitingContainer(p *measure.Pod) bool {
 	return slices.ContainsFunc(p.LongRunning(), func(c *snapshot.Container) bool { return c.Waiting != "" })
 }
 
-// notChecked is empty if all was.
-func (c coverage) notChecked() string {
+// notChecked lists what is still being measured and what was not checked. It returns "" if everything was checked.
+func (c Coverage) notChecked() string {
 	listed := func(heading string, things []string) string {
 		if len(things) == 0 {
 			return ""
@@ -103,9 +114,11 @@ func (c coverage) notChecked() string {
 	return words.Sentences(listed("Still measuring", c.pending), listed("Not checked", c.unchecked))
 }
 
-// AllClear is for an answer with no alarm. whose is "its" or "their".
-func (c coverage) AllClear(whose string) string {
-	switch checked := whose + " " + words.All(c.checked, "or"); {
+// AllClear returns the closing sentences of an answer that has no alarm. They name what was checked and what was not.
+// possessive is "its" or "their".
+func (c Coverage) AllClear(possessive string) string {
+	checked := possessive + " " + words.All(c.checked, "or")
+	switch {
 	case len(c.checked) == 0:
 		return c.notChecked()
 	case c.someIgnored:
@@ -117,10 +130,12 @@ func (c coverage) AllClear(whose string) string {
 	}
 }
 
-// onlySettings reports whether a cluster told nothing of what its running pods or its HPAs do.
+// onlySettings reports whether only the settings of a live cluster could be checked: it has running pods or HPAs, but
+// no pod has a usage or throttling figure, and no HPA decision could be replayed.
 func onlySettings(s *check.Survey) bool {
 	measured := func(p check.Pod) bool {
-		return p.Subject.Focused().Usage != nil || p.Subject.Focused().Throttling != nil || p.Subject.View.Throttling != nil
+		figures := p.Subject.Focused()
+		return figures.Usage != nil || figures.Throttling != nil || p.Subject.View.Throttling != nil
 	}
 	decided := func(h check.HPA) bool { return h.Subject.Decision.Outcome != autoscale.Undetermined }
 	runs := func(p check.Pod) bool { return ShouldHaveUsage(p.Subject) }

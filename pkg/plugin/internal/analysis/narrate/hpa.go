@@ -13,63 +13,76 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// HPAs is the hpa command's report, but for its findings.
+// HPAs returns the report of the hpa command, without its findings. since is the value of --since, or zero.
 func HPAs(s *check.Survey, since time.Duration) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
-	r.HPAs, r.Answer = append([]report.HPA{}, HPAViews(s)...), HPAsAnswer(s.HPAs)
+	r.HPAs = append([]report.HPA{}, HPAViews(s)...)
+	r.Answer = HPAsAnswer(s.HPAs)
 	r.OnlySettings = onlySettings(s)
 	g := GapsOf(s)
-	g.hpaInputs(s.HPAs)
-	g.surroundings(s)
+	g.addHPAInputs(s.HPAs)
+	g.addNamespacePolicy(s)
 	if len(s.Workloads) == 1 {
-		w := s.Workloads[0]
-		r.Workloads, r.Recent = workloadViews(s.Workloads), recentEvents(w.Subject.Recent, w.Subject.View.Replicas)
-		pods := podProblems(s.Findings, causeOfDecision(s.HPAs[0]), 0)
-		trouble := troubleOf(w.Subject.Recent).beside(s.Findings)
+		workload := s.Workloads[0].Subject
+		r.Workloads = workloadViews(s.Workloads)
+		r.Recent = recentEvents(workload.Recent, workload.View.Replicas)
+		pods := podProblems(s.Findings, causeOfMaxReplicas(s.HPAs[0]), 0)
+		issue := worstRecentIssue(workload.Recent).sentenceUnlessCovered(s.Findings)
 		r.Pending = s.Cluster.Facts.Pending
-		var progress coverage
+		var progress Coverage
 		if r.Pending {
 			progress.pending = []string{cpuWait}
 		}
-		node := words.Sentences(stalled(w.Subject.Serving), fullNodes(w.Subject.Serving, w.Subject.Owner().ID()), understated(s.Findings))
-		state := words.Sentences(ownUse(w, r.CapturedAt), pods, node, trouble, progress.notChecked())
+		node := words.Sentences(
+			describePressure(workload.Serving),
+			describeFullNodes(workload.Serving, workload.Owner().ID()),
+			starvationCaveat(s.Findings),
+		)
+		state := words.Sentences(scaledWorkloadUsage(workload, r.CapturedAt), pods, node, issue, progress.notChecked())
 		r.Answer = Paragraphs(r.Answer[0], state)
-		g.neighbors(w.Subject.Serving)
-		g.AddNodeSize(FactsWhere(w.Subject.Serving, LacksNodeSize))
+		g.addNeighbors(workload.Serving)
+		g.AddNodeSize(FactsWhere(workload.Serving, LacksNodeSize))
 		g.AddAll(snapshot.TopicEvents)
 	}
-	g.history(s.Timelines, since)
+	g.addHistory(s.Timelines, since)
 	r.Gaps = g.List
-	addPast(r, s, true)
+	addHistory(r, s, true)
 	return r
 }
 
-// understated is empty unless some pod waits for a CPU.
-func understated(findings check.Findings) string {
+// starvationCaveat warns that the HPA's reading can be below the demand. It returns "" unless a pod has an alarm for
+// waiting for a CPU.
+func starvationCaveat(findings check.Findings) string {
 	if !findings.Alarms().Has(check.Starved) {
 		return ""
 	}
 	return "The HPA counts only the CPU that a pod gets, which can be far below its demand."
 }
 
-// ownUse gives the table of an HPA's workload its figure and its window.
-func ownUse(w check.Workload, now time.Time) string {
-	if w.Subject.View.Usage == nil {
+// scaledWorkloadUsage states the usage of the workload that an HPA scales, with the sample's window. It returns "" if
+// the usage is unknown.
+func scaledWorkloadUsage(w *measure.Workload, now time.Time) string {
+	if w.View.Usage == nil {
 		return ""
 	}
-	return "In " + w.Subject.String() + ", " + podsUse(w, now)
+	return "In " + w.String() + ", " + replicasUsage(w, now)
 }
 
+// HPAViews returns the report form of each HPA in the survey, with the steps of its replay, its metrics, its pods and
+// its notes.
 func HPAViews(s *check.Survey) (views []report.HPA) {
 	for _, h := range s.HPAs {
-		v := h.Subject.View()
-		v.Reason, v.Severity = reason(h), h.Worst()
-		v.Steps, v.Headroom = stepsOf(h.Subject), whatif.Headroom(h.Subject)
-		for i := range h.Subject.Decision.Metrics {
-			v.Metrics = append(v.Metrics, metricView(h.Subject, &h.Subject.Decision.Metrics[i]))
+		hpa := h.Subject
+		v := hpa.View()
+		v.Reason = hpaReason(h)
+		v.Severity = h.Worst()
+		v.Steps = decisionSteps(hpa)
+		v.Headroom = whatif.Headroom(hpa)
+		for i := range hpa.Decision.Metrics {
+			v.Metrics = append(v.Metrics, metricView(hpa, &hpa.Decision.Metrics[i]))
 		}
-		for _, member := range h.Subject.Members() {
-			member.View.Why = causes[member.Cause]
+		for _, member := range hpa.Members() {
+			member.View.Why = notCountedReasons[member.Cause]
 			if member.LacksRequest {
 				member.View.Why = "a request is missing"
 			}
@@ -79,16 +92,17 @@ func HPAViews(s *check.Survey) (views []report.HPA) {
 		if s.Hypothetical {
 			v.Reported = nil
 		} else {
-			comparison = new(h.Subject.CompareWithStatus())
+			comparison = new(hpa.CompareWithStatus())
 			v.Agreement = comparison.Agreement()
 		}
-		v.Notes = notesOf(h.Subject, v.Headroom, comparison, s.Cluster.Facts)
+		v.Notes = hpaNotes(hpa, v.Headroom, comparison, s.Cluster.Facts)
 		views = append(views, v)
 	}
 	return views
 }
 
-var causes = map[autoscale.Cause]string{
+// notCountedReasons describes each reason for which the HPA controller does not count a pod's usage.
+var notCountedReasons = map[autoscale.Cause]string{
 	autoscale.Terminating:        "terminating",
 	autoscale.PodFailed:          "failed",
 	autoscale.PodPending:         "pending",
@@ -108,7 +122,7 @@ func metricView(h *measure.HPA, m *autoscale.MetricResult) report.Metric {
 	return v
 }
 
-// metricDisplay is "cpu 41%/75%".
+// metricDisplay formats a metric's reading and target for a table, such as "cpu 41%/75%".
 func metricDisplay(m *autoscale.MetricResult) string {
 	reading := "?"
 	if m.Proposal != nil {
@@ -117,16 +131,18 @@ func metricDisplay(m *autoscale.MetricResult) string {
 	return phrase.MetricLabel(m.Metric) + " " + reading + "/" + phrase.Target(m)
 }
 
-// reason is the few words of a table's row: the worst finding, or else what the HPA is doing.
-func reason(h check.HPA) string {
-	switch d := &h.Subject.Decision; {
+// hpaReason returns a few words for an HPA's table row: the cause of its worst alarm, or else what the HPA is doing.
+func hpaReason(h check.HPA) string {
+	hpa := h.Subject
+	d := &hpa.Decision
+	switch {
 	case HasAlarm(h.Findings):
 		return Headline(h.Causes()[0])
-	case h.Subject.Reported().Outdated != nil:
+	case hpa.Reported().Outdated != nil:
 		return "its controller is behind"
-	case d.Desired > h.Subject.Current:
+	case d.Desired > hpa.Current:
 		return "scaling up"
-	case d.Desired < h.Subject.Current:
+	case d.Desired < hpa.Current:
 		return "scaling down"
 	case len(h.Findings) > 0 && d.Outcome != autoscale.Undetermined:
 		return Headline(h.Findings[0])

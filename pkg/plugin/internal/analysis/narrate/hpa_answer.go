@@ -13,6 +13,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
+// HPAsAnswer returns the opening answer about HPAs: the decision of a single HPA, or for several HPAs, how many need
+// attention and how many are scaling.
 func HPAsAnswer(hpas []check.HPA) []string {
 	switch len(hpas) {
 	case 0:
@@ -20,83 +22,92 @@ func HPAsAnswer(hpas []check.HPA) []string {
 	case 1:
 		return []string{Decision("HPA "+hpas[0].Subject.String(), hpas[0])}
 	}
-	count := func(n int, one, many string) string {
+	count := func(n int, singular, plural string) string {
 		if n == 0 {
-			return "none " + one
+			return "none " + singular
 		}
-		return fmt.Sprintf("%d %s", n, words.Pick(n, one, many))
+		return fmt.Sprintf("%d %s", n, words.Pick(n, singular, plural))
 	}
 	scaling := slicex.Filter(hpas, func(h check.HPA) bool { return h.Subject.Decision.Desired != h.Subject.Current })
-	unknown := slicex.Filter(hpas, func(h check.HPA) bool { return h.Subject.Decision.Outcome == autoscale.Undetermined })
-	second := count(len(scaling), "is scaling", "are scaling")
+	unknown := slicex.Filter(hpas, func(h check.HPA) bool {
+		return h.Subject.Decision.Outcome == autoscale.Undetermined
+	})
+	activity := count(len(scaling), "is scaling", "are scaling")
 	if len(unknown) > 0 {
-		second = fmt.Sprintf("%d cannot be replayed", len(unknown))
+		activity = fmt.Sprintf("%d cannot be replayed", len(unknown))
 	}
-	first := count(CountAlarmed(hpas), "needs attention", "need attention")
-	return []string{fmt.Sprintf("Of %d HPAs, %s and %s.", len(hpas), first, second)}
+	attention := count(CountAlarmed(hpas), "needs attention", "need attention")
+	return []string{fmt.Sprintf("Of %d HPAs, %s and %s.", len(hpas), attention, activity)}
 }
 
-// Decision is what the HPA does, and the cause, and whether its controller is there to do it.
+// Decision describes what the HPA does and why. If the controller has not yet seen the HPA's current spec, it
+// says that first. subject opens the sentence, such as "Its HPA".
 func Decision(subject string, h check.HPA) string {
-	g := h.Subject.Reported().Outdated
-	if g == nil {
-		return words.Sentences(replayed(subject, h), stoppedAnyway(h))
+	generations := h.Subject.Reported().Outdated
+	if generations == nil {
+		return words.Sentences(describeReplay(subject, h), blockedPodsCaveat(h))
 	}
 	return fmt.Sprintf("%s has settings that its controller has not seen, so that is stopped or behind: "+
 		"the status is of generation %d, and the spec of %d. %s",
-		subject, g.Observed, g.Spec, replayed("By the replay, it", h))
+		subject, generations.Observed, generations.Spec, describeReplay("By the replay, it", h))
 }
 
-// stoppedAnyway is for what keeps the workload from pods, where the controller stops before it counts any.
-func stoppedAnyway(h check.HPA) string {
+// blockedPodsCaveat returns a sentence on an admission failure or a failed KEDA trigger that keeps the workload from
+// getting pods. It applies only to an existing HPA that computed no replica count, and otherwise returns "".
+func blockedPodsCaveat(h check.HPA) string {
+	if h.Subject.Decision.Outcome == autoscale.Computed || h.Subject.Deleted {
+		return ""
+	}
 	for _, f := range h.Alarms() {
-		if h.Subject.Decision.Outcome != autoscale.Computed && !h.Subject.Deleted &&
-			(f.AdmissionFailure != nil || f.Check == check.TriggerFailed) {
+		if f.AdmissionFailure != nil || f.Check == check.TriggerFailed {
 			return words.Capitalized(f.Figures.Describe().Caveat) + "."
 		}
 	}
 	return ""
 }
 
-func replayed(subject string, h check.HPA) string {
-	d, now := &h.Subject.Decision, words.Count(h.Subject.Current, "replica")
+// describeReplay describes the outcome of replaying the HPA's decision, with the reading or the failure behind it.
+func describeReplay(subject string, h check.HPA) string {
+	hpa := h.Subject
+	d := &hpa.Decision
+	current := words.Count(hpa.Current, "replica")
 	switch d.Outcome {
 	case autoscale.Disabled:
-		if h.Subject.Primary != nil {
+		if hpa.Primary != nil {
 			return fmt.Sprintf("%s rests, because Flagger keeps %s at 0 between releases. %s serves.",
-				subject, h.Subject.Target, h.Subject.Primary.Ref)
+				subject, hpa.Target, hpa.Primary.Ref)
 		}
-		if h.Subject.Deleted {
+		if hpa.Deleted {
 			return fmt.Sprintf("%s is gone, because KEDA deletes it while %s is paused. So %s does not scale.",
-				subject, h.Subject.ManagedBy.Source, h.Subject.Target)
+				subject, hpa.ManagedBy.Source, hpa.Target)
 		}
 		return subject + " is switched off, because its workload is scaled to 0."
 	case autoscale.AboveMax:
-		return fmt.Sprintf("%s goes from %s to its maximum of %d, whatever the load.", subject, now, d.Desired)
+		return fmt.Sprintf("%s goes from %s to its maximum of %d, whatever the load.", subject, current, d.Desired)
 	case autoscale.BelowMin:
-		return fmt.Sprintf("%s goes from %s to its minimum of %d, whatever the load.", subject, now, d.Desired)
+		return fmt.Sprintf("%s goes from %s to its minimum of %d, whatever the load.", subject, current, d.Desired)
 	case autoscale.Ambiguous:
-		return fmt.Sprintf("%s is stuck at %s, because another HPA selects the same pods.", subject, now)
+		return fmt.Sprintf("%s is stuck at %s, because another HPA selects the same pods.", subject, current)
 	case autoscale.AllMetricsFailed:
-		return fmt.Sprintf("%s is stuck at %s, because %s.", subject, now, phrase.Failure(h.Subject, FirstFailure(d)))
+		return fmt.Sprintf("%s is stuck at %s, because %s.", subject, current, phrase.Failure(hpa, FirstFailure(d)))
 	case autoscale.ShrinkBlocked:
-		return fmt.Sprintf("%s cannot go below %s, because %s.", subject, now, phrase.Failure(h.Subject, FirstFailure(d)))
+		return fmt.Sprintf("%s cannot go below %s, because %s.", subject, current, phrase.Failure(hpa, FirstFailure(d)))
 	case autoscale.Undetermined:
-		return undetermined(subject, h)
+		return describeUndetermined(subject, h)
 	}
-	if h.Subject.HasInvalidSample() {
+	if hpa.HasInvalidSample() {
 		return fmt.Sprintf("%s %s, on %s that cannot be true. The controller counts it all the same, so %s.",
-			subject, move(h.Subject), falseFigure(h), phrase.AgainstTarget(d.Deciding))
+			subject, scalingClause(hpa), invalidSampleName(hpa), phrase.AgainstTarget(d.Deciding))
 	}
-	if cause := causeOfDecision(h); cause != nil {
+	if cause := causeOfMaxReplicas(h); cause != nil {
 		because := cause.Figures.Describe().Caveat
 		if cause.HPA == nil {
-			because = whoHas(cause, 0) + " " + Headline(cause)
+			because = affectedPods(cause, 0) + " " + Headline(cause)
 		}
 		return fmt.Sprintf("%s %s, only because %s. %s.",
-			subject, action(h.Subject), because, words.Capitalized(phrase.AgainstTarget(d.Deciding)))
+			subject, scalingClauseWithBound(hpa), because, words.Capitalized(phrase.AgainstTarget(d.Deciding)))
 	}
-	sentence := fmt.Sprintf("%s %s: %s.", subject, action(h.Subject), phrase.AgainstTarget(d.Deciding))
+	sentence := fmt.Sprintf("%s %s: %s.", subject, scalingClauseWithBound(hpa), phrase.AgainstTarget(d.Deciding))
 	for _, f := range h.Alarms() {
 		if caveat := f.Figures.Describe().Caveat; caveat != "" {
 			return sentence + " But " + caveat + "."
@@ -105,18 +116,30 @@ func replayed(subject string, h check.HPA) string {
 	return sentence
 }
 
-// causeOfDecision is the finding without which the HPA would not be pinned at its maximum, or nil.
-func causeOfDecision(h check.HPA) *check.Finding {
+// invalidSampleName names the invalid sample or reading on which an HPA bases its decision.
+func invalidSampleName(h *measure.HPA) string {
+	if pods := h.InvalidSamples(); len(pods) > 0 {
+		return "a sample of " + PodNames(pods)
+	}
+	return "a reading"
+}
+
+// causeOfMaxReplicas returns the finding that causes the HPA to be at max replicas. It returns nil if there is none, or
+// if that finding is about an HPA and has no caveat to quote.
+func causeOfMaxReplicas(h check.HPA) *check.Finding {
 	for _, f := range h.Findings {
-		_, pinned := f.Figures.(check.AtMaxReplicas)
-		if cause := f.Cause; pinned && cause != nil && (cause.HPA == nil || cause.Figures.Describe().Caveat != "") {
+		_, atMax := f.Figures.(check.AtMaxReplicas)
+		cause := f.Cause
+		if atMax && cause != nil && (cause.HPA == nil || cause.Figures.Describe().Caveat != "") {
 			return cause
 		}
 	}
 	return nil
 }
 
-func move(h *measure.HPA) string {
+// scalingClause returns the HPA's change of the replica count as a verb phrase, such as "scales up from 2 to 4
+// replicas".
+func scalingClause(h *measure.HPA) string {
 	desired := words.Count(h.Decision.Desired, "replica")
 	switch {
 	case h.Decision.Desired > h.Current:
@@ -127,41 +150,49 @@ func move(h *measure.HPA) string {
 	return "stays at " + desired
 }
 
-func action(h *measure.HPA) string {
-	d, move := &h.Decision, move(h)
+// scalingClauseWithBound is like scalingClause, and adds whether maxReplicas, minReplicas or a delay keeps the HPA from
+// the count that it wants.
+func scalingClauseWithBound(h *measure.HPA) string {
+	d := &h.Decision
+	clause := scalingClause(h)
 	switch {
 	case d.Normalized.Limit == autoscale.TooMany:
-		return fmt.Sprintf("%s, its maximum, but wants %d", move, d.Normalized.Stabilized)
+		return fmt.Sprintf("%s, its maximum, but wants %d", clause, d.Normalized.Stabilized)
 	case d.Desired == h.Min && d.Proposal().First.Ratio < 1:
-		return move + ", its minimum"
+		return clause + ", its minimum"
 	case d.Proposed() != d.Desired:
-		return fmt.Sprintf("%s for now, and wants %d", move, d.Proposed())
+		return fmt.Sprintf("%s for now, and wants %d", clause, d.Proposed())
 	}
-	return move
+	return clause
 }
 
-func undetermined(subject string, h check.HPA) string {
+// describeUndetermined describes an HPA whose decision could not be replayed. It says why the HPA cannot work, or else
+// what the input does show.
+func describeUndetermined(subject string, h check.HPA) string {
+	hpa := h.Subject
 	own := h.Where(func(f *check.Finding) bool { return f.AdmissionFailure == nil })
-	failure, critical := FirstFailure(&h.Subject.Decision), own.Worst() == report.Critical
+	critical := own.Worst() == report.Critical
+	failed := FirstFailure(&hpa.Decision)
+	failsOnPodSpec := failed != nil &&
+		(failed.Failure == autoscale.MissingRequest || failed.Failure == autoscale.ContainerNotInPod)
 	switch {
-	case h.Subject.TargetMissing && !h.Subject.Unscalable():
-		return fmt.Sprintf("%s does nothing, because there is no %s.", subject, h.Subject.Target)
-
-	case critical && failure != nil && !h.Subject.Unscalable() &&
-		(failure.Failure == autoscale.MissingRequest || failure.Failure == autoscale.ContainerNotInPod):
-		return fmt.Sprintf("%s cannot work, because %s.", subject, phrase.Failure(h.Subject, failure))
+	case hpa.TargetMissing && !hpa.Unscalable():
+		return fmt.Sprintf("%s does nothing, because there is no %s.", subject, hpa.Target)
+	case critical && failsOnPodSpec && !hpa.Unscalable():
+		return fmt.Sprintf("%s cannot work, because %s.", subject, phrase.Failure(hpa, failed))
 	case critical:
 		return fmt.Sprintf("%s cannot work: %s.", subject, Headline(own[0]))
-	case h.Subject.RangeUnknown && h.Subject.Decision.Deciding != nil:
+	case hpa.RangeUnknown && hpa.Decision.Deciding != nil:
 		return fmt.Sprintf("%s reports that %s. %s",
-			subject, phrase.AgainstTarget(h.Subject.Decision.Deciding), Direction(h.Subject))
-	case h.Subject.RangeUnknown:
-		return fmt.Sprintf("The decision of %s cannot be told from this input: %s.", subject, statusClause(h.Subject))
+			subject, phrase.AgainstTarget(hpa.Decision.Deciding), Direction(hpa))
+	case hpa.RangeUnknown:
+		return fmt.Sprintf("The decision of %s cannot be told from this input: %s.", subject, statusClause(hpa))
 	}
 	return fmt.Sprintf("%s keeps %s between %d and %d replicas; its next decision cannot be told from this input.",
-		subject, h.Subject.Target, h.Subject.Min, h.Subject.Max)
+		subject, hpa.Target, hpa.Min, hpa.Max)
 }
 
+// FirstFailure returns the decision's first metric that failed, or nil.
 func FirstFailure(d *autoscale.Decision) *autoscale.MetricResult {
 	for i := range d.Metrics {
 		if d.Metrics[i].Failure != "" {
@@ -171,10 +202,12 @@ func FirstFailure(d *autoscale.Decision) *autoscale.MetricResult {
 	return nil
 }
 
-// Direction is what a reading and a target say of an HPA's next step, where its range or its count is unknown.
+// Direction describes which way an HPA will scale, judging only by its reading and its target. It is for an HPA
+// whose replica range or current count is unknown. The decision must have a deciding metric.
 func Direction(h *measure.HPA) string {
 	proposal := h.Decision.Deciding.Proposal
-	ratio, count := proposal.First.Ratio, h.Reported().Current
+	ratio := proposal.First.Ratio
+	count := h.Reported().Current
 	switch {
 	case h.Tolerance.Holds(ratio):
 		return "It is within its tolerance, so it keeps the count."

@@ -12,7 +12,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-func (g *Gaps) hpaInputs(hpas []check.HPA) {
+// addHPAInputs adds the gaps for what the replay of the HPAs lacks, such as metric readings, pods or the replica count.
+func (g *Gaps) addHPAInputs(hpas []check.HPA) {
 	if len(hpas) == 0 {
 		return
 	}
@@ -22,78 +23,93 @@ func (g *Gaps) hpaInputs(hpas []check.HPA) {
 			"Upgrade the plugin: kubectl krew upgrade cpuwhy")
 	}
 	explained := g.AddAll(snapshot.TopicHPAInput)
-	var strays []check.HPA
-	var misreported []*snapshot.Pod
-	for _, h := range hpas {
-		if h.Subject.TargetMissing || h.Subject.Unscalable() || h.Subject.Decision.Outcome == autoscale.Disabled {
+	var withoutTarget []*measure.HPA
+	var invalid []*snapshot.Pod
+	for _, checked := range hpas {
+		h := checked.Subject
+		if h.TargetMissing || h.Unscalable() || h.Decision.Outcome == autoscale.Disabled {
 			continue
 		}
-		if h.Subject.TooManyOverlap {
+		if h.TooManyOverlap {
 			g.Add("each pod's part in the HPAs' readings",
 				fmt.Sprintf("more than %d HPAs select the same pods", measure.MaxOverlappingHPAs), "Name one HPA.")
 			continue
 		}
-		misreported = append(misreported, h.Subject.InvalidSamples()...)
-		for i := range h.Subject.Decision.Metrics {
-			g.metricInput(h, &h.Subject.Decision.Metrics[i], explained)
+		invalid = append(invalid, h.InvalidSamples()...)
+		for i := range h.Decision.Metrics {
+			g.addMetricInput(h, &h.Decision.Metrics[i], explained)
 		}
-		if g.Facts.IsStray(h.Subject.HPA) {
-			strays = append(strays, h)
-		} else if !h.Subject.CurrentKnown && !explained {
-			g.Add("the replica count of "+h.Subject.Target.String(), "the input has neither the workload nor the HPA's status",
-				"Add the workload with another -f.")
+		if g.Facts.IsStray(h.HPA) {
+			withoutTarget = append(withoutTarget, h)
+		} else if !h.CurrentKnown && !explained {
+			g.Add("the replica count of "+h.Target.String(),
+				"the input has neither the workload nor the HPA's status", "Add the workload with another -f.")
 		}
-		if h.Subject.PodsAssumedWhole && len(h.Subject.Pods) < int(ptr.Deref(h.Subject.StatusReplicas, 0)) {
-			g.Add("some pods of "+h.Subject.Target.String(),
+		if h.PodsAssumedWhole && len(h.Pods) < int(ptr.Deref(h.StatusReplicas, 0)) {
+			g.Add("some pods of "+h.Target.String(),
 				"the input has fewer than its status counts, so the replay may be off", "Save all of its pods.")
 		}
 	}
-	g.AddInvalidPodSamples(misreported)
-	g.strayHPAs(strays)
+	g.AddInvalidPodSamples(invalid)
+	g.addMissingTargets(withoutTarget)
 }
 
-// mostLookalikes is how many stray HPAs get a search for a typo, each of which takes a pass over the workloads.
-const mostLookalikes = 20
+// maxTypoSearches is the most HPAs for which a missing target is checked for a typo. Each search is a pass over all the
+// workloads.
+const maxTypoSearches = 20
 
-// strayHPAs are no findings, because their workloads may come from elsewhere.
-func (g *Gaps) strayHPAs(strays []check.HPA) {
-	if len(strays) == 0 {
+// addMissingTargets adds gaps for HPA manifests whose target workload is not in the input, and suggests a similar
+// workload if there is one. These are gaps and not findings, because the workload may be defined elsewhere.
+func (g *Gaps) addMissingTargets(hpas []*measure.HPA) {
+	if len(hpas) == 0 {
 		return
 	}
-	var elsewhere []string
-	free := g.Facts.Unscaled()
-	for i, h := range strays {
-		if i >= mostLookalikes {
-			elsewhere = append(elsewhere, h.Subject.Target.String())
+	var notFound []string
+	unscaled := g.Facts.Unscaled()
+	for i, h := range hpas {
+		if i >= maxTypoSearches {
+			notFound = append(notFound, h.Target.String())
 			continue
 		}
-		what := h.Subject.Target.String() + ", which HPA " + h.Subject.Name + " scales"
-		switch like := snapshot.Lookalike(h.Subject.TargetObject(), free); {
-		case like == nil:
-			elsewhere = append(elsewhere, h.Subject.Target.String())
-		case like.Namespace != h.Subject.Namespace:
-			g.Add(what, "the input has it in namespace "+like.Namespace+", and the HPA in "+h.Subject.Namespace,
+		what := h.Target.String() + ", which HPA " + h.Name + " scales"
+		similar := snapshot.Lookalike(h.TargetObject(), unscaled)
+		switch {
+		case similar == nil:
+			notFound = append(notFound, h.Target.String())
+		case similar.Namespace != h.Namespace:
+			g.Add(what, "the input has it in namespace "+similar.Namespace+", and the HPA in "+h.Namespace,
 				"An HPA reaches only its own namespace.")
 		default:
-			g.Add(what, "the input lacks it, but has "+like.String(), "If that is meant, correct spec.scaleTargetRef.")
+			g.Add(what, "the input lacks it, but has "+similar.String(),
+				"If that is meant, correct spec.scaleTargetRef.")
 		}
 	}
-	if n := len(elsewhere); n > 0 {
-		g.Add(words.List(elsewhere)+words.Pick(n, ", which an HPA scales", ", which HPAs scale"),
+	if n := len(notFound); n > 0 {
+		g.Add(words.List(notFound)+words.Pick(n, ", which an HPA scales", ", which HPAs scale"),
 			"not among the workloads that were read", "Add "+words.Pick(n, "it", "them")+" with another -f.")
 	}
 }
 
-func (g *Gaps) metricInput(h check.HPA, m *autoscale.MetricResult, explained bool) {
-	lacksSamples, unread := m.FromStatus && m.Metric.IsResource(), m.Failure == autoscale.NotKnown
+// addMetricInput adds a gap if a metric has no reading, or if its reading comes from the HPA's status because the pods'
+// samples are missing. explained is true if a source's gap about the HPA's input is already listed.
+func (g *Gaps) addMetricInput(h *measure.HPA, m *autoscale.MetricResult, explained bool) {
+	if m.Failure == autoscale.ContainerNotInPod && h.Origin == snapshot.Manifest {
+		return
+	}
+	lacksSamples := m.FromStatus && m.Metric.IsResource()
+	if lacksSamples {
+		added := g.AddAll(snapshot.TopicUsage)
+		if added || explained {
+			return
+		}
+	}
+	unread := m.Failure == autoscale.NotKnown
 	switch {
-	case m.Failure == autoscale.ContainerNotInPod && h.Subject.Origin == snapshot.Manifest:
-	case lacksSamples && (g.AddAll(snapshot.TopicUsage) || explained):
-	case unread && (lacksSamples || h.Subject.Origin == snapshot.Manifest && g.Facts.Source == snapshot.FileSource):
-		g.noUsageInInput()
+	case unread && (lacksSamples || h.Origin == snapshot.Manifest && g.Facts.Source == snapshot.FileSource):
+		g.addNoUsageInInput()
 	case lacksSamples:
-		g.Add("each pod's part in the HPA's reading", "the input lacks the pods or their samples", addSamples)
-	case unread && h.Subject.Current == 0 && h.Subject.CurrentKnown:
+		g.Add("each pod's part in the HPA's reading", "the input lacks the pods or their samples", addSamplesHint)
+	case unread && h.Current == 0 && h.CurrentKnown:
 		g.Add("the reading of metric "+m.Metric.Name, "the HPA's status cannot hold an average at 0 replicas",
 			"Look at the metric's own source.")
 	case unread:

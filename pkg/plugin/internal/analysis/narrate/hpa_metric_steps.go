@@ -15,58 +15,67 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// metricSteps go from the pods to one metric's proposal.
+// metricSteps returns the steps of the controller's calculation for one metric, from the selected pods to the proposed
+// replica count.
 func metricSteps(h *measure.HPA, m *autoscale.MetricResult) (s steps) {
-	s.addAs(unless(m.FromStatus || m.Tally.Ready.Count != len(m.Members), report.Routine), "Pods", podsStep(h, m))
-	s.add("Use", useStep(h, m))
-	s.addAs(unless(autoscale.IsUndivided(m.Metric), report.Routine), "Target", targetStep(h, m))
+	podsMatter := m.FromStatus || m.Tally.Ready.Count != len(m.Members)
+	s.addAs(decisiveIf(podsMatter, report.Routine), "Pods", podsStep(h, m))
+	s.add("Use", usageStep(h, m))
+	s.addAs(decisiveIf(autoscale.IsUndivided(m.Metric), report.Routine), "Target", targetStep(h, m))
 	if m.Proposal != nil && h.CurrentKnown && h.Current == 0 {
 		s.add("Replicas", fmt.Sprintf("At 0 replicas there is no tolerance: %s / %s, rounded up, is %d.",
 			phrase.Measured(m), phrase.Target(m), m.Proposal.Replicas))
 	} else if m.Proposal != nil && h.CurrentKnown {
 		s.add("Recount", recountStep(m))
 		tolerated := m.Proposal.Hold == autoscale.WithinTolerance
-		s.addAs(unless(tolerated, report.Routine), "Tolerance", toleranceStep(m, h.Tolerance))
+		s.addAs(decisiveIf(tolerated, report.Routine), "Tolerance", toleranceStep(m, h.Tolerance))
 		s.add("Replicas", replicasStep(m))
 	}
 	return s
 }
 
+// podsStep describes which of the selected pods the controller counts for a metric.
 func podsStep(h *measure.HPA, m *autoscale.MetricResult) string {
-	t := m.Tally
-	if m.Failure == autoscale.InvalidTarget || m.Failure == autoscale.NoMetrics && h.MetricsOnlyV1 ||
-		m.Failure == autoscale.Asleep && len(h.Pods) > 0 {
-		return "" // it fails before it looks at any
-	} else if m.FromStatus {
+	tally := m.Tally
+	failsBeforeCountingPods := m.Failure == autoscale.InvalidTarget ||
+		m.Failure == autoscale.NoMetrics && h.MetricsOnlyV1 ||
+		m.Failure == autoscale.Asleep && len(h.Pods) > 0
+	if failsBeforeCountingPods {
+		return ""
+	}
+	if m.FromStatus {
 		if m.Proposal == nil || !m.Metric.IsResource() || !h.CurrentKnown {
 			return ""
 		}
 		return fmt.Sprintf("Assumed: %s with equal requests, and %d not ready.",
-			words.Count(t.Ready.Count, "ready pod"), t.Unready.Count)
+			words.Count(tally.Ready.Count, "ready pod"), tally.Unready.Count)
 	}
-	listed := slicex.Filter(m.Members, func(member autoscale.Member) bool { return member.Class != autoscale.Stray })
-	aside := setAside(listed)
-	var matches, stray string
+	selected := slicex.Filter(m.Members, func(member autoscale.Member) bool {
+		return member.Class != autoscale.Stray
+	})
+	uncounted := describeUncounted(selected)
+	var matches, gone string
 	switch {
-	case len(listed) == 0:
+	case len(selected) == 0:
 		matches = "Its selector matches no pods."
-	case len(listed) == 1 && aside == "":
+	case len(selected) == 1 && uncounted == "":
 		matches = "Its selector matches 1 pod, which is ready and counts."
-	case len(listed) == 1:
+	case len(selected) == 1:
 		matches = "Its selector matches 1 pod, which does not count."
-	case aside == "":
-		matches = fmt.Sprintf("Its selector matches %d pods. They are ready and count.", len(listed))
+	case uncounted == "":
+		matches = fmt.Sprintf("Its selector matches %d pods. They are ready and count.", len(selected))
 	default:
 		matches = fmt.Sprintf("%d of the %d that its selector matches %s.",
-			t.Ready.Count, len(listed), words.Pick(t.Ready.Count, "counts", "count"))
+			tally.Ready.Count, len(selected), words.Pick(tally.Ready.Count, "counts", "count"))
 	}
-	if t.Stray.Count > 0 {
-		stray = "The metrics API also has " + words.Count(t.Stray.Count, "sample") + " of pods that are gone."
+	if tally.Stray.Count > 0 {
+		gone = "The metrics API also has " + words.Count(tally.Stray.Count, "sample") + " of pods that are gone."
 	}
-	return words.Sentences(matches, aside, stray)
+	return words.Sentences(matches, uncounted, gone)
 }
 
-func setAside(members []autoscale.Member) string {
+// describeUncounted lists how many pods the controller does not count, by reason. It returns "" if it counts them all.
+func describeUncounted(members []autoscale.Member) string {
 	counts := map[autoscale.Cause]int{}
 	for _, member := range members {
 		if member.Cause != autoscale.Counted {
@@ -75,7 +84,7 @@ func setAside(members []autoscale.Member) string {
 	}
 	var groups []string
 	for _, cause := range slices.Sorted(maps.Keys(counts)) {
-		groups = append(groups, fmt.Sprintf("%d (%s)", counts[cause], causes[cause]))
+		groups = append(groups, fmt.Sprintf("%d (%s)", counts[cause], notCountedReasons[cause]))
 	}
 	if len(groups) == 0 {
 		return ""
@@ -83,7 +92,8 @@ func setAside(members []autoscale.Member) string {
 	return "Set aside: " + strings.Join(groups, ", ") + "."
 }
 
-func useStep(h *measure.HPA, m *autoscale.MetricResult) string {
+// usageStep shows how the metric's reading follows from the pods' usage, or explains why there is no reading.
+func usageStep(h *measure.HPA, m *autoscale.MetricResult) string {
 	metric := m.Metric
 	switch {
 	case m.Failure == autoscale.NotKnown:
@@ -112,8 +122,11 @@ func useStep(h *measure.HPA, m *autoscale.MetricResult) string {
 		phrase.Amount(metric, float64(first.Usage)), divisor, phrase.Measured(m), unit, sum)
 }
 
+// targetStep explains what the metric's target means. For a Utilization target, it gives the usage per pod that the
+// percentage stands for.
 func targetStep(h *measure.HPA, m *autoscale.MetricResult) string {
-	metric, target := m.Metric, phrase.Target(m)
+	metric := m.Metric
+	target := phrase.Target(m)
 	if autoscale.IsUndivided(metric) && m.Tally.Target > 0 {
 		return target + " in all: a Value target is not divided among the pods, as an AverageValue is."
 	}
@@ -136,10 +149,12 @@ func targetStep(h *measure.HPA, m *autoscale.MetricResult) string {
 		target, about+phrase.Amount(metric, *request), about+phrase.Amount(metric, perPod), implied)
 }
 
+// recountStep explains the controller's second pass, in which it assumes a usage for unready or unsampled pods to
+// dampen the scaling.
 func recountStep(m *autoscale.MetricResult) string {
-	p, t := m.Proposal, m.Tally
+	p, tally := m.Proposal, m.Tally
 	switch {
-	case p.Second == nil && t.Unready.Count > 0:
+	case p.Second == nil && tally.Unready.Count > 0:
 		return "Below the target, unready pods are simply left out."
 	case p.Second == nil || p.First.Ratio == 1:
 		return ""
@@ -147,18 +162,20 @@ func recountStep(m *autoscale.MetricResult) string {
 	second := phrase.Reading(m.Metric, p.Second.Reading)
 	if p.First.Ratio > 1 {
 		return fmt.Sprintf("Before growing, it counts again with %s as idle, which gives %s.",
-			words.Count(t.Missing.Count+t.Unready.Count, "unready or unsampled pod"), second)
+			words.Count(tally.Missing.Count+tally.Unready.Count, "unready or unsampled pod"), second)
 	}
-	standIn := "the target"
-	if t.Utilization && t.Missing.Request > 0 {
-		standIn = fmt.Sprintf("%.0f%% of the request", 100*float64(t.MissingStandIn)/float64(t.Missing.Request))
+	assumed := "the target"
+	if tally.Utilization && tally.Missing.Request > 0 {
+		assumed = fmt.Sprintf("%.0f%% of the request", 100*float64(tally.MissingStandIn)/float64(tally.Missing.Request))
 	}
 	return fmt.Sprintf("Before shrinking, it counts again with %s at %s, which gives %s.",
-		words.Count(t.Missing.Count, "unsampled pod"), standIn, second)
+		words.Count(tally.Missing.Count, "unsampled pod"), assumed, second)
 }
 
+// toleranceStep states whether the reading is below, inside or above the range that the HPA tolerates.
 func toleranceStep(m *autoscale.MetricResult, tolerance autoscale.Tolerance) string {
-	last, side := m.Proposal.Last(), "below"
+	last := m.Proposal.Last()
+	side := "below"
 	switch {
 	case m.Proposal.Hold == autoscale.WithinTolerance:
 		side = "inside"
@@ -169,6 +186,8 @@ func toleranceStep(m *autoscale.MetricResult, tolerance autoscale.Tolerance) str
 		phrase.Band(m, tolerance), phrase.Reading(m.Metric, last.Reading), side)
 }
 
+// replicasStep shows the arithmetic that turns the reading into a proposed replica count, or explains why the count
+// stays.
 func replicasStep(m *autoscale.MetricResult) string {
 	p, last := m.Proposal, m.Proposal.Last()
 	exact := last.Ratio * float64(last.Pods)
@@ -183,7 +202,8 @@ func replicasStep(m *autoscale.MetricResult) string {
 	case p.Hold == autoscale.WrongWay:
 		return product + ", which would move the wrong way, so " + stays
 	case m.Tally.Shared:
-		total, exact := phrase.Amount(m.Metric, float64(last.Usage)), float64(last.Usage)/float64(m.Tally.Target)
+		total := phrase.Amount(m.Metric, float64(last.Usage))
+		exact := float64(last.Usage) / float64(m.Tally.Target)
 		product = fmt.Sprintf("It goes by the total, which its status shows divided among %s: %s / %s = %s",
 			words.Count(last.Pods, "pod"), total, phrase.Target(m), words.Number(exact))
 		if exact == float64(p.Replicas) {

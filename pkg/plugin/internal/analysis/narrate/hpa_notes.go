@@ -15,63 +15,70 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// notesOf says what comes next, how the controller's status compares, and what is assumed.
-// comparison is nil where the status is about other facts.
-func notesOf(
+// hpaNotes returns the notes that follow an HPA's replay: when it would scale up or down, its headroom, whether the
+// controller's status agrees, and what the replay assumes. comparison is nil for a what-if, where the status describes
+// the settings before the change.
+func hpaNotes(
 	h *measure.HPA, headroom *report.Headroom, comparison *measure.Comparison, facts *snapshot.Index,
 ) []report.Step {
 	if h.Deleted {
 		return nil
 	}
 	var s steps
-	atBound := func(is bool) report.Weight {
-		if is {
+	// A note about a bound that the HPA has already reached adds little, so it gets a lower weight.
+	weight := func(atBound bool) report.Weight {
+		if atBound {
 			return report.Standing
 		}
 		return report.Routine
 	}
 	computed := h.Decision.Outcome == autoscale.Computed
 	if computed {
-		s.addAs(atBound(h.Current >= h.Max), "Goes up", upNote(h))
-		s.addAs(atBound(h.Current <= h.Min), "Goes down", downNote(h))
-		noRoom := h.Current >= h.Max && (headroom == nil || headroom.Limit == nil)
-		s.addAs(atBound(noRoom), "Headroom", headroomNote(h, headroom))
+		s.addAs(weight(h.Current >= h.Max), "Goes up", scaleUpNote(h))
+		s.addAs(weight(h.Current <= h.Min), "Goes down", scaleDownNote(h))
+		noHeadroom := h.Current >= h.Max && (headroom == nil || headroom.Limit == nil)
+		s.addAs(weight(noHeadroom), "Headroom", headroomNote(h, headroom))
 	}
 	differs := comparison != nil && *comparison == measure.Differs
 	if comparison != nil {
 		agrees := *comparison == measure.Matches || *comparison == measure.SampleBehind
-		s.addAs(unless(!agrees, report.Routine), "Controller", controllerNote(h, *comparison))
+		s.addAs(decisiveIf(!agrees, report.Routine), "Controller", controllerNote(h, *comparison))
 	}
 	if !h.TargetMissing {
-		s.addAs(unless(differs || settingsMatter(h, facts), report.Standing), "Settings",
+		s.addAs(decisiveIf(differs || settingsMatter(h, facts), report.Standing), "Settings",
 			settingsNote(h.Settings, facts))
 	}
 	if computed {
-		s.addAs(unless(differs, report.Standing), "Not visible",
+		s.addAs(decisiveIf(differs, report.Standing), "Not visible",
 			"Its earlier proposals, and which samples it last read.")
 	}
 	return s
 }
 
-// settingsMatter reports whether the decision rests on a setting that is unusual, or that is only assumed.
+// settingsMatter reports whether the controller's flags are worth showing. If the flags were read, that is so when they
+// differ from the defaults. If they are assumed, it is so when the decision depends on a stabilization window or on the
+// tolerance.
 func settingsMatter(h *measure.HPA, facts *snapshot.Index) bool {
 	if facts.Controller != nil {
-		usual := autoscale.SettingsOf(&snapshot.Snapshot{Given: snapshot.Given{Minor: facts.Minor()}})
-		return h.Settings != usual
+		defaults := autoscale.SettingsOf(&snapshot.Snapshot{Given: snapshot.Given{Minor: facts.Minor()}})
+		return h.Settings != defaults
 	}
 	p := h.Decision.Proposal()
 	return h.Stabilizing() || p != nil && p.Hold == autoscale.WithinTolerance && p.First.Ratio != 1
 }
 
-func thresholdClause(m *autoscale.MetricResult, pass *autoscale.Pass, beyond string) string {
-	clause := fmt.Sprintf("%s at %s or %s", phrase.Metric(m.Metric), phrase.Reading(m.Metric, pass.Reading), beyond)
+// thresholdClause describes the reading at which the HPA would scale, such as "CPU at 56% or more (224m a pod)".
+// direction is "more" or "less".
+func thresholdClause(m *autoscale.MetricResult, pass *autoscale.Pass, direction string) string {
+	clause := fmt.Sprintf("%s at %s or %s", phrase.Metric(m.Metric), phrase.Reading(m.Metric, pass.Reading), direction)
 	if m.Metric.IsUtilization() && !m.FromStatus {
 		clause += fmt.Sprintf(" (%s a pod)", phrase.Amount(m.Metric, float64(pass.Usage)/float64(pass.Pods)))
 	}
 	return clause
 }
 
-func upNote(h *measure.HPA) string {
+// scaleUpNote states the readings at which the HPA would scale up, or why it never will.
+func scaleUpNote(h *measure.HPA) string {
 	switch {
 	case h.Current >= h.Max:
 		return fmt.Sprintf("Never: %d is its maximum.", h.Max)
@@ -87,10 +94,11 @@ func upNote(h *measure.HPA) string {
 	if len(clauses) == 0 {
 		return ""
 	}
-	return "With " + strings.Join(clauses, ", or ") + heldFor(h.Up) + "."
+	return "With " + strings.Join(clauses, ", or ") + stabilizationClause(h.Up) + "."
 }
 
-func downNote(h *measure.HPA) string {
+// scaleDownNote states the readings at which the HPA would scale down, or why it cannot.
+func scaleDownNote(h *measure.HPA) string {
 	switch {
 	case h.Current <= h.Min:
 		return fmt.Sprintf("Never: %d is its minimum.", h.Min)
@@ -99,7 +107,8 @@ func downNote(h *measure.HPA) string {
 	}
 	var clauses []string
 	for i := range h.Decision.Metrics {
-		switch m := &h.Decision.Metrics[i]; {
+		m := &h.Decision.Metrics[i]
+		switch {
 		case m.Failure == autoscale.Asleep:
 		case m.Proposal == nil:
 			return "Not while " + phrase.Failure(h, m) + "."
@@ -109,41 +118,45 @@ func downNote(h *measure.HPA) string {
 			clauses = append(clauses, thresholdClause(m, m.Down, "less"))
 		}
 	}
-	return "With " + words.List(clauses) + heldFor(h.Down) + "."
+	return "With " + words.List(clauses) + stabilizationClause(h.Down) + "."
 }
 
-func heldFor(rules autoscale.Rules) string {
+// stabilizationClause returns the stabilization window as a clause such as " for 5 min", or "" if there is none.
+func stabilizationClause(rules autoscale.Rules) string {
 	if rules.Window <= 0 {
 		return ""
 	}
 	return " for " + words.Duration(rules.Window)
 }
 
-func headroomNote(h *measure.HPA, room *report.Headroom) string {
-	if room == nil {
+// headroomNote states how much the total CPU load can increase before the HPA adds a replica, before it reaches
+// maxReplicas, and before the pods reach their limit.
+func headroomNote(h *measure.HPA, headroom *report.Headroom) string {
+	if headroom == nil {
 		return ""
 	}
-	toMax := room.MaxReplicas
+	toMax := headroom.MaxReplicas
 	if h.Current >= h.Max {
 		toMax = new(0.0)
 	}
 	clauses := Paragraphs(
-		growthClause(room.NextReplica, "the next replica"),
-		growthClause(toMax, "maxReplicas"),
-		growthClause(room.Limit, "pods reach their limit"),
+		increaseClause(headroom.NextReplica, "the next replica"),
+		increaseClause(toMax, "maxReplicas"),
+		increaseClause(headroom.Limit, "pods reach their limit"),
 	)
-	var growth, unlimited string
+	var increase, unlimited string
 	if len(clauses) > 0 {
-		growth = "In total CPU load: " + words.List(clauses) + "."
+		increase = "In total CPU load: " + words.List(clauses) + "."
 	}
 	hasLimit := func(c *snapshot.Container) bool { return c.Limit != nil }
 	if h.Spec != nil && cpu.Limit(h.Spec) == nil && !slices.ContainsFunc(h.Spec.LongRunning(), hasLimit) {
 		unlimited = "The pods have no limit to reach."
 	}
-	return words.Sentences(growth, unlimited)
+	return words.Sentences(increase, unlimited)
 }
 
-func growthClause(percent *float64, event string) string {
+// increaseClause returns a clause such as "+20% before the next replica", or "" if percent is nil.
+func increaseClause(percent *float64, event string) string {
 	switch {
 	case percent == nil:
 		return ""
@@ -153,6 +166,8 @@ func growthClause(percent *float64, event string) string {
 	return "+" + words.Percent(*percent) + " before " + event
 }
 
+// settingsNote lists the Kubernetes version and the controller flags that the replay uses, and whether they were read
+// or assumed.
 func settingsNote(s autoscale.Settings, facts *snapshot.Index) string {
 	version := fmt.Sprintf("Rules of Kubernetes 1.%d", min(s.Minor, snapshot.NewestMinor))
 	if _, known := facts.ServerMinor(); !known {
@@ -167,7 +182,9 @@ func settingsNote(s autoscale.Settings, facts *snapshot.Index) string {
 		words.Duration(s.DownscaleWindow), words.Duration(s.CPUInit), words.Duration(s.SyncPeriod))
 }
 
-var comparisons = map[measure.Comparison]string{
+// comparisonEndings holds the ending of controllerNote's sentence for each result of comparing the replay with the
+// status.
+var comparisonEndings = map[measure.Comparison]string{
 	measure.NotCompared:  ".",
 	measure.Matches:      ", which matches this replay.",
 	measure.SampleBehind: ". It is probably one sample behind this replay, which is usual.",
@@ -176,6 +193,7 @@ var comparisons = map[measure.Comparison]string{
 		"Look again in a minute; if they still differ, it has other flags or is not running.",
 }
 
+// controllerNote states what the controller wrote in the HPA's status, and whether the replay agrees.
 func controllerNote(h *measure.HPA, comparison measure.Comparison) string {
 	switch comparison {
 	case measure.NoStatus:
@@ -185,9 +203,10 @@ func controllerNote(h *measure.HPA, comparison measure.Comparison) string {
 	case measure.UnableToScale:
 		return "It reports: " + h.Status.AbleToScale.Message
 	}
-	return words.Capitalized(statusClause(h)) + comparisons[comparison]
+	return words.Capitalized(statusClause(h)) + comparisonEndings[comparison]
 }
 
+// statusClause summarizes the HPA's status, such as "it reports CPU at 41% and 3 desired replicas".
 func statusClause(h *measure.HPA) string {
 	status := h.Reported()
 	if active := status.ScalingActive; active.IsFalse() {

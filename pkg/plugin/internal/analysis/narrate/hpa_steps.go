@@ -11,28 +11,35 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
+// steps collects the titled paragraphs that explain an HPA's decision.
 type steps []report.Step
 
+// add adds a decisive step, unless its text is empty.
 func (s *steps) add(title, text string) { s.addAs(report.Decisive, title, text) }
 
+// addAs adds a step with the given weight, unless its text is empty.
 func (s *steps) addAs(weight report.Weight, title, text string) {
-	if text = words.Sentences(text); text != "" {
+	text = words.Sentences(text)
+	if text != "" {
 		*s = append(*s, report.Step{Title: title, Text: text, Weight: weight})
 	}
 }
 
-// unless is the weight of a step, which is decisive where it matters to this answer.
-func unless(matters bool, weight report.Weight) report.Weight {
+// decisiveIf returns the weight of a step: report.Decisive if the step matters to this answer, and otherwise the
+// fallback.
+func decisiveIf(matters bool, fallback report.Weight) report.Weight {
 	if matters {
 		return report.Decisive
 	}
-	return weight
+	return fallback
 }
 
-// stepsOf walks through the deciding metric in full, and the others in a line each.
-func stepsOf(h *measure.HPA) []report.Step {
+// decisionSteps returns the steps of an HPA's decision. It explains the deciding metric in full, and each other metric
+// in one sentence.
+func decisionSteps(h *measure.HPA) []report.Step {
 	var s steps
-	switch d := &h.Decision; {
+	d := &h.Decision
+	switch {
 	case h.TargetMissing:
 		s.add("Target", fmt.Sprintf("The controller finds no %s, and stops there.", h.Target))
 	case h.Deleted:
@@ -52,10 +59,12 @@ func stepsOf(h *measure.HPA) []report.Step {
 	return s
 }
 
+// otherMetricsStep gives the proposal or the failure of each metric other than main.
 func otherMetricsStep(h *measure.HPA, main *autoscale.MetricResult) string {
 	var sentences []string
 	for i := range h.Decision.Metrics {
-		switch m := &h.Decision.Metrics[i]; {
+		m := &h.Decision.Metrics[i]
+		switch {
 		case m == main:
 		case m.Proposal == nil:
 			name := words.Capitalized(phrase.Metric(m.Metric))
@@ -71,17 +80,20 @@ func otherMetricsStep(h *measure.HPA, main *autoscale.MetricResult) string {
 	return words.Sentences(sentences...)
 }
 
+// windowStep explains how a stabilization window delays the decision, or could delay it. It returns "" if no window
+// applies.
 func windowStep(h *measure.HPA) string {
 	d := &h.Decision
 	if d.Outcome != autoscale.Computed {
 		return ""
 	}
 	up, down := words.Duration(h.Up.Window), words.Duration(h.Down.Window)
-	switch held := d.Normalized.Stabilized; {
-	case h.Stabilizing() && held > d.Proposed():
-		return fmt.Sprintf("It goes by its highest proposal of the last %s, which was at least %d.", down, held)
+	stabilized := d.Normalized.Stabilized
+	switch {
+	case h.Stabilizing() && stabilized > d.Proposed():
+		return fmt.Sprintf("It goes by its highest proposal of the last %s, which was at least %d.", down, stabilized)
 	case h.Stabilizing():
-		return fmt.Sprintf("It grows only to its lowest proposal of the last %s, which was at most %d.", up, held)
+		return fmt.Sprintf("It grows only to its lowest proposal of the last %s, which was at most %d.", up, stabilized)
 	case d.Desired < h.Current && h.Down.Window > 0:
 		return "It waits if it proposed more in the last " + down + ", which cannot be seen here."
 	case d.Desired > h.Current && h.Up.Window > 0:
@@ -90,6 +102,7 @@ func windowStep(h *measure.HPA) string {
 	return ""
 }
 
+// resultStep states the final replica count, and the bound, rate limit or failure that determined it.
 func resultStep(h *measure.HPA) string {
 	d := &h.Decision
 	switch d.Outcome {

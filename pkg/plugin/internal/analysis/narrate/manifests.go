@@ -10,7 +10,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// AddManifests opens a report about what runs with the alarms that only the manifests have.
+// AddManifests adds the alarms that only the manifests have to a report about live objects. It opens the answer with a
+// sentence that names those manifests.
 func AddManifests(r *report.Report, alarms []report.Finding) {
 	if len(alarms) == 0 {
 		return
@@ -26,7 +27,8 @@ func AddManifests(r *report.Report, alarms []report.Finding) {
 	r.Findings = mergeFindings(alarms, r.Findings)
 }
 
-// mergeFindings joins two lists, worst first, and keeps each symptom with its cause.
+// mergeFindings merges two lists of findings, worst first. A finding's Cause is an index into its list, so the function
+// updates each Cause to the new position.
 func mergeFindings(first, second []report.Finding) []report.Finding {
 	all := slices.Concat(first, second)
 	order := make([]int, len(all))
@@ -37,16 +39,16 @@ func mergeFindings(first, second []report.Finding) []report.Finding {
 		}
 	}
 	slices.SortStableFunc(order, func(x, y int) int { return check.WorseFirst(all[x].Severity, all[y].Severity) })
-	place := make([]int, len(all))
+	newIndex := make([]int, len(all))
 	for to, from := range order {
-		place[from] = to
+		newIndex[from] = to
 	}
 	merged := make([]report.Finding, len(all))
 	for from, f := range all {
 		if f.Cause != nil {
-			f.Cause = new(place[*f.Cause])
+			f.Cause = new(newIndex[*f.Cause])
 		}
-		merged[place[from]] = f
+		merged[newIndex[from]] = f
 	}
 	return merged
 }

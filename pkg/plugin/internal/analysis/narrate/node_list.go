@@ -16,63 +16,74 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
+// NodesUsage states the total CPU usage of several nodes, and its percentage of their allocatable CPU if that is known.
 func NodesUsage(nodes []check.Node) string {
 	measured := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.View.Usage != nil })
 	if len(measured) == 0 {
 		return fmt.Sprintf("The CPU use of these %d nodes is unknown.", len(nodes))
 	}
-	var use, allocatable int64
-	sized := true
+	var usage, allocatable int64
+	allocatableKnown := true
 	for _, n := range measured {
-		use = min(use+*n.Subject.View.Usage, snapshot.MaxFigure)
-		allocatable = min(allocatable+ptr.Deref(n.Subject.View.Allocatable, 0), snapshot.MaxFigure)
-		sized = sized && n.Subject.View.Allocatable != nil
+		v := &n.Subject.View
+		usage = min(usage+*v.Usage, snapshot.MaxFigure)
+		allocatable = min(allocatable+ptr.Deref(v.Allocatable, 0), snapshot.MaxFigure)
+		allocatableKnown = allocatableKnown && v.Allocatable != nil
 	}
-	sentence := fmt.Sprintf("%d nodes use %s", len(nodes), cpu.Format(use))
+	sentence := fmt.Sprintf("%d nodes use %s", len(nodes), cpu.Format(usage))
 	if len(measured) < len(nodes) {
-		sentence = someUse("nodes", len(nodes), len(measured), use)
+		sentence = partialUsage("nodes", len(nodes), len(measured), usage)
 	}
-	if share := cpu.Percent(&use, &allocatable); sized && share != nil {
-		sentence += ", " + words.Percent(*share) + " of allocatable"
+	if percent := cpu.Percent(&usage, &allocatable); allocatableKnown && percent != nil {
+		sentence += ", " + words.Percent(*percent) + " of allocatable"
 	}
 	return sentence + "."
 }
 
+// NodesVerdict names the busiest of several nodes, and states how many need attention or that none is full.
 func NodesVerdict(nodes []check.Node) string {
-	judged := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.Busy() != nil })
+	measured := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.Busy() != nil })
 	var verdict string
-	switch count := CountAlarmed(nodes); {
+	count := CountAlarmed(nodes)
+	switch {
 	case count > 0:
 		verdict = words.Count(count, "node") + words.Pick(count, " needs", " need") + " attention."
-	case len(judged) == len(nodes):
+	case len(measured) == len(nodes):
 		verdict = "None is full."
-	case len(judged) > 0:
-		unjudged := words.Count(len(nodes)-len(judged), "node")
-		verdict = "Not checked: the use of " + unjudged + ". None of the rest is full."
+	case len(measured) > 0:
+		unmeasured := words.Count(len(nodes)-len(measured), "node")
+		verdict = "Not checked: the use of " + unmeasured + ". None of the rest is full."
 	}
-	return words.Sentences(busiestNode(judged), verdict)
+	return words.Sentences(busiestNode(measured), verdict)
 }
 
-// busiestNode names the one that a mean would hide. It is empty unless there are several to compare.
-func busiestNode(judged []check.Node) string {
-	if len(judged) < 2 {
+// busiestNode names the node with the highest utilization, which a total over all nodes would hide. Each node's
+// utilization must be known. It returns "" for fewer than two nodes.
+func busiestNode(nodes []check.Node) string {
+	if len(nodes) < 2 {
 		return ""
 	}
-	busiest := slices.MaxFunc(judged, func(x, y check.Node) int { return cmp.Compare(*x.Subject.Busy(), *y.Subject.Busy()) })
-	share, of := phrase.NodeBusy(busiest.Subject), busiest.Subject.View.PercentOf
-	if of.NodeCapacity != nil && of.NodeAllocatable != nil {
-		share = words.Percent(*of.NodeAllocatable) + " of allocatable and " + share
+	busiest := slices.MaxFunc(nodes, func(x, y check.Node) int {
+		return cmp.Compare(*x.Subject.Busy(), *y.Subject.Busy())
+	})
+	utilization := phrase.NodeBusy(busiest.Subject)
+	percentOf := busiest.Subject.View.PercentOf
+	if percentOf.NodeCapacity != nil && percentOf.NodeAllocatable != nil {
+		utilization = words.Percent(*percentOf.NodeAllocatable) + " of allocatable and " + utilization
 	}
-	return "The busiest is " + cmp.Or(busiest.Subject.Name, NodeName(busiest)) + ", at " + share + "."
+	return "The busiest is " + cmp.Or(busiest.Subject.Name, NodeName(busiest)) + ", at " + utilization + "."
 }
 
+// NodesHeadroom states the largest CPU request that still fits on one of the nodes. It returns "" if the headroom of
+// any schedulable node is unknown.
 func NodesHeadroom(nodes []check.Node) string {
 	var best *report.Node
 	for _, n := range nodes {
-		switch v := &n.Subject.View; {
+		v := &n.Subject.View
+		switch {
 		case v.Closed != "":
 		case v.Free == nil:
-			return "" // the best of some nodes would pass for the best of all
+			return "" // This node might have the most headroom, so naming another could be wrong.
 		case best == nil || *v.Free > *best.Free:
 			best = v
 		}
@@ -80,7 +91,7 @@ func NodesHeadroom(nodes []check.Node) string {
 	if best == nil || *best.Free == 0 {
 		return "None has room for a new pod with a CPU request."
 	}
-	sentence := "The largest request that still fits is " + freeOn(best)
+	sentence := "The largest request that still fits is " + formatUnrequested(best)
 	if best.Name != "" {
 		sentence += ", on " + best.Name
 	}
@@ -90,6 +101,8 @@ func NodesHeadroom(nodes []check.Node) string {
 	return sentence + "."
 }
 
+// NodesBudget states how many nodes have requests above the user's budget, and how many could not be checked. It
+// returns "" if there is no budget. nodes must not be empty.
 func NodesBudget(nodes []check.Node) string {
 	if nodes[0].Subject.View.Budget == nil {
 		return ""
@@ -99,23 +112,27 @@ func NodesBudget(nodes []check.Node) string {
 	if count := len(slicex.Filter(nodes, overBudget)); count > 0 {
 		over = words.Count(count, "node") + words.Pick(count, " is", " are") + " over " + budget + "."
 	}
-	unknown := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.View.Requested == nil && !overBudget(n) })
+	unknown := slicex.Filter(nodes, func(n check.Node) bool {
+		return n.Subject.View.Requested == nil && !overBudget(n)
+	})
 	if len(unknown) > 0 {
 		unchecked = "The budget could not be checked on " + words.Count(len(unknown), "node") + "."
 	}
 	return cmp.Or(words.Sentences(over, unchecked), "Each is within "+budget+".")
 }
 
-// WithoutLargestNode answers what the alert KubeCPUOvercommit asks. It is empty unless all of the figures are known.
+// WithoutLargestNode states whether the total requests would still fit if the largest node failed, which is what the
+// alert KubeCPUOvercommit tests. It returns "" unless each node's requests and allocatable CPU are known.
 func WithoutLargestNode(nodes []check.Node) string {
 	var requested, allocatable, largest int64
 	for _, n := range nodes {
-		if n.Subject.View.Requested == nil || n.Subject.View.Allocatable == nil {
+		v := &n.Subject.View
+		if v.Requested == nil || v.Allocatable == nil {
 			return ""
 		}
-		requested = min(requested+*n.Subject.View.Requested, snapshot.MaxFigure)
-		allocatable = min(allocatable+*n.Subject.View.Allocatable, snapshot.MaxFigure)
-		largest = max(largest, *n.Subject.View.Allocatable)
+		requested = min(requested+*v.Requested, snapshot.MaxFigure)
+		allocatable = min(allocatable+*v.Allocatable, snapshot.MaxFigure)
+		largest = max(largest, *v.Allocatable)
 	}
 	left := allocatable - largest
 	sums := fmt.Sprintf("Requests add up to %s, and without the largest node %s is allocatable",

@@ -17,18 +17,20 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Pods is the pod command's report, but for its findings. Unless whole, a list lacks the HPAs' replays, which its
-// text does not show.
-func Pods(s *check.Survey, since time.Duration, whole bool) *report.Report {
+// Pods returns the report of the pod command, without its findings. since is the value of --since, or zero. A report on
+// several workloads has the HPAs' replays only if complete is true, because the text view does not show them.
+func Pods(s *check.Survey, since time.Duration, complete bool) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
-	r.Pending, r.OnlySettings = s.Cluster.Facts.Pending, onlySettings(s)
-	if r.Pods = PodViews(s.Pods); r.Pods == nil {
+	r.Pending = s.Cluster.Facts.Pending
+	r.OnlySettings = onlySettings(s)
+	r.Pods = PodViews(s.Pods)
+	if r.Pods == nil {
 		r.Pods = []report.Pod{}
 	}
-	if whole || len(s.Workloads) <= 1 {
+	if complete || len(s.Workloads) <= 1 {
 		r.HPAs = HPAViews(s)
 	}
-	// A pod that was picked from among its replicas is no workload.
+	// A pod that the user asked for by name is reported as a pod, not as a workload.
 	namedPod := func(w check.Workload) bool { return w.Subject.Named && w.Subject.Kind == snapshot.PodKind.Kind }
 	if !slices.ContainsFunc(s.Workloads, namedPod) {
 		r.Workloads = workloadViews(s.Workloads)
@@ -37,71 +39,82 @@ func Pods(s *check.Survey, since time.Duration, whole bool) *report.Report {
 	case 0:
 	case 1:
 		w := s.Workloads[0]
-		r.Answer = append([]string{workloadUse(w, s.Pods, r.CapturedAt)}, verdict(s, w)...)
+		r.Answer = append([]string{workloadUsage(w.Subject, s.Pods, r.CapturedAt)}, workloadVerdict(s, w.Subject)...)
 		r.Recent = recentEvents(w.Subject.Recent, w.Subject.View.Replicas)
 	default:
 		r.Answer = listAnswer(s, r.Workloads)
 	}
 	r.Answer = append(r.Answer, Paragraphs(controlPlaneHint(s.Pods))...)
 	g := GapsOf(s)
-	g.pods(s.Pods)
-	g.hpaInputs(s.HPAs)
-	g.surroundings(s)
-	g.history(s.Timelines, since)
+	g.addPods(s.Pods)
+	g.addHPAInputs(s.HPAs)
+	g.addNamespacePolicy(s)
+	g.addHistory(s.Timelines, since)
 	r.Gaps = g.List
-	addPast(r, s, false)
+	addHistory(r, s, false)
 	return r
 }
 
-// listAnswer counts workloads or, where pods were picked by name, pods and HPAs.
+// listAnswer returns the opening paragraphs about several workloads: their total usage, and how many need attention. If
+// the user named pods, it counts pods and HPAs instead of workloads.
 func listAnswer(s *check.Survey, workloads []report.Workload) []string {
-	needy := PodsNeedingAttention(s.Pods, s.HPAs)
+	problems := PodsNeedingAttention(s.Pods, s.HPAs)
 	if count := len(slicex.Filter(workloads, needsAttention)); count > 0 {
-		needy = fmt.Sprintf("%d of %d workloads %s attention.",
+		problems = fmt.Sprintf("%d of %d workloads %s attention.",
 			count, len(workloads), words.Pick(count, "needs", "need"))
 	}
-	coverage, use, onlyHPA := CoverageOf(s), TotalUsage(s.Pods), ""
+	coverage := CoverageOf(s)
+	usage := TotalUsage(s.Pods)
+	var onlyHPA string
 	if len(s.HPAs) == 1 {
 		onlyHPA = Decision("HPA "+s.HPAs[0].Subject.Name, s.HPAs[0])
 	}
 	pods := MeasuredOf(s.Pods)
-	nodes := fullNodes(pods, kube.ObjectRef{})
-	if needy == "" {
-		needy = words.Sentences(mildProblems(s.Pods), stalled(pods))
+	nodes := describeFullNodes(pods, kube.ObjectRef{})
+	if problems == "" {
+		problems = words.Sentences(mildProblems(s.Pods), describePressure(pods))
 	}
-	if needy == "" {
-		return Paragraphs(words.Sentences(use, nodes, coverage.AllClear("their")), onlyHPA)
-	} else if onlyManifests(s.Pods) {
-		use = ""
+	if problems == "" {
+		return Paragraphs(words.Sentences(usage, nodes, coverage.AllClear("their")), onlyHPA)
 	}
-	return Paragraphs(words.Sentences(use, needy, nodes), coverage.notChecked(), onlyHPA)
+	if onlyManifests(s.Pods) {
+		usage = ""
+	}
+	return Paragraphs(words.Sentences(usage, problems, nodes), coverage.notChecked(), onlyHPA)
 }
 
+// PodViews returns the report form of each pod, with its finding ids, worst severity and notes. If the user asked about
+// one container, the others are left out.
 func PodViews(pods []check.Pod) (views []report.Pod) {
 	views = slices.Grow(views, len(pods))
 	for _, p := range pods {
-		v := p.Subject.View
-		v.Findings, v.Severity, v.Notes = p.IDs(), p.Worst(), podNotes(p.Subject)
-		if p.Subject.Focus != "" {
-			v.Containers = slicex.Filter(v.Containers, func(k report.Container) bool { return k.Name == p.Subject.Focus })
+		pod := p.Subject
+		v := pod.View
+		v.Findings, v.Severity = p.IDs(), p.Worst()
+		v.Notes = podNotes(pod)
+		if pod.Focus != "" {
+			v.Containers = slicex.Filter(v.Containers, func(c report.Container) bool { return c.Name == pod.Focus })
 		}
 		views = append(views, v)
 	}
 	return views
 }
 
+// podNotes returns the notes that help to read a pod's figures: a sandbox, throttling by a pod-level limit, a VPA's
+// start-up boost, or a limit below the smallest CFS quota.
 func podNotes(p *measure.Pod) (notes []string) {
 	if p.Sandboxed() && p.View.Throttling != nil {
 		notes = append(notes, "Runtime class "+p.RuntimeClass+" is a sandbox, so throttling is that of the whole pod.")
 	}
-	if t := p.View.Throttling; p.View.PodLevelLimit && !p.Sandboxed() && throttledAsAWhole(&p.View) {
+	if p.View.PodLevelLimit && !p.Sandboxed() && throttledAtPodLevel(&p.View) {
 		notes = append(notes, fmt.Sprintf("The pod-level limit throttles it in %s of its periods, "+
-			"which its containers' own counters do not show.", words.Percent(t.PercentOfPeriods)))
+			"which its containers' own counters do not show.", words.Percent(p.View.Throttling.PercentOfPeriods)))
 	}
 	for i := range p.Containers {
 		c := &p.Containers[i]
-		if noted := c.Adjusted; noted != nil && noted.VPA != "" && noted.Was != nil && p.InFocus(c.Name) {
-			notes = append(notes, "VPA "+noted.VPA+" has boosted "+c.Name+" for its start-up.")
+		adjusted := c.Adjusted
+		if adjusted != nil && adjusted.VPA != "" && adjusted.Was != nil && p.InFocus(c.Name) {
+			notes = append(notes, "VPA "+adjusted.VPA+" has boosted "+c.Name+" for its start-up.")
 		}
 		if p.Floored(c) && p.InFocus(c.Name) {
 			notes = append(notes, fmt.Sprintf("The %s limit of %s acts as %s: the node's quota period is short, "+
@@ -111,16 +124,20 @@ func podNotes(p *measure.Pod) (notes []string) {
 	return notes
 }
 
-func throttledAsAWhole(v *report.Pod) bool {
-	isContainers := func(k report.Container) bool { return k.Throttling == v.Throttling }
-	return measure.Throttled(v.Figures) && !v.Throttling.SinceStart && !slices.ContainsFunc(v.Containers, isContainers)
+// throttledAtPodLevel reports whether the pod is throttled now according to its pod-level cgroup, rather than according
+// to one of its containers.
+func throttledAtPodLevel(v *report.Pod) bool {
+	isSource := func(c report.Container) bool { return c.Throttling == v.Throttling }
+	return measure.Throttled(v.Figures) && !v.Throttling.SinceStart && !slices.ContainsFunc(v.Containers, isSource)
 }
 
+// onlyManifests reports whether there are pods and all of them come from manifests.
 func onlyManifests(pods []check.Pod) bool {
 	exists := func(p check.Pod) bool { return p.Subject.Origin != snapshot.Manifest }
 	return len(pods) > 0 && !slices.ContainsFunc(pods, exists)
 }
 
+// TotalUsage states the total CPU usage of the pods, or that there is none to show.
 func TotalUsage(pods []check.Pod) string {
 	if onlyManifests(pods) {
 		return fmt.Sprintf("These %d workloads are only manifests here.", len(pods))
@@ -140,99 +157,104 @@ func TotalUsage(pods []check.Pod) string {
 		return fmt.Sprintf("%s %s %s together.",
 			words.Count(len(pods), "pod"), words.Pick(len(pods), "uses", "use"), cpu.Format(total))
 	}
-	return someUse("pods", len(pods), len(measured), total) + "."
+	return partialUsage("pods", len(pods), len(measured), total) + "."
 }
 
-// PodsNeedingAttention is empty if none has an alarm.
+// PodsNeedingAttention counts the pods and HPAs that have an alarm, such as "2 pods and 1 HPA need attention." It
+// returns "" if none has.
 func PodsNeedingAttention(pods []check.Pod, hpas []check.HPA) string {
-	var needy []string
-	troubledPods, troubledHPAs := CountAlarmed(pods), CountAlarmed(hpas)
-	if troubledPods > 0 {
-		needy = append(needy, words.Count(troubledPods, "pod"))
+	var counts []string
+	alarmedPods, alarmedHPAs := CountAlarmed(pods), CountAlarmed(hpas)
+	if alarmedPods > 0 {
+		counts = append(counts, words.Count(alarmedPods, "pod"))
 	}
-	if troubledHPAs > 0 {
-		needy = append(needy, words.Count(troubledHPAs, "HPA"))
+	if alarmedHPAs > 0 {
+		counts = append(counts, words.Count(alarmedHPAs, "HPA"))
 	}
-	if len(needy) == 0 {
+	if len(counts) == 0 {
 		return ""
 	}
-	return words.List(needy) + words.Pick(troubledPods+troubledHPAs, " needs", " need") + " attention."
+	return words.List(counts) + words.Pick(alarmedPods+alarmedHPAs, " needs", " need") + " attention."
 }
 
-func CountAlarmed[S check.Subject](subjects []check.Result[S]) (count int) {
-	for _, s := range subjects {
-		if HasAlarm(s.Findings) {
-			count++
-		}
-	}
-	return count
-}
-
+// PodUsage states the CPU usage of a pod, or of the container that the user asked about, or explains why there is none.
+// subject names the pod. A pod that stands in for a template is named after its workload instead.
 func PodUsage(p check.Pod, subject string) string {
-	if p.Subject.View.Template && p.Subject.Owner != nil {
-		subject = p.Subject.Owner.Kind + " " + snapshot.Key{Namespace: p.Subject.Namespace, Name: p.Subject.Owner.Name}.String()
+	pod := p.Subject
+	if pod.View.Template && pod.Owner != nil {
+		subject = pod.Owner.Kind + " " + snapshot.Key{Namespace: pod.Namespace, Name: pod.Owner.Name}.String()
 	}
 	opening := subject
-	if p.Subject.Focus != "" {
-		subject = "container " + p.Subject.Focus + " of " + subject
+	if pod.Focus != "" {
+		subject = "container " + pod.Focus + " of " + subject
 		opening = words.Capitalized(subject)
 	}
-	switch usage := p.Subject.Focused().Usage; {
+	usage := pod.Focused().Usage
+	switch {
 	case usage != nil:
-		when := sampleClause(p.Subject.View.WindowSeconds, p.Subject.View.Timestamp, p.Subject.Now)
+		when := sampleClause(pod.View.WindowSeconds, pod.View.Timestamp, pod.Now)
 		return opening + " uses " + cpu.Format(*usage) + when + "."
-	case p.Subject.Finished():
-		return fmt.Sprintf("%s has ended (%s): it uses no CPU, and its request is released.", opening, p.Subject.Phase)
-	case p.Subject.Phase == snapshot.Pending:
+	case pod.Finished():
+		return fmt.Sprintf("%s has ended (%s): it uses no CPU, and its request is released.", opening, pod.Phase)
+	case pod.Phase == snapshot.Pending:
 		return opening + " is Pending, so it has no CPU use to show."
-	case p.Subject.Origin == snapshot.Manifest:
+	case pod.Origin == snapshot.Manifest:
 		return opening + " is only a manifest here, so its CPU use is unknown."
 	}
 	return "The CPU use of " + subject + " is unknown."
 }
 
-// CalmPod is for a pod with a sample and no alarm.
+// CalmPod returns the sentence that follows PodUsage for a pod with a sample and no alarm. It compares
+// the usage with the request and the limit.
 func CalmPod(p check.Pod) string {
-	verdict := "That is " + PercentClause(p.Subject.Focused().PercentOf)
+	pod := p.Subject
+	sentence := "That is " + PercentClause(pod.Focused().PercentOf)
+	unlimited := !pod.View.SpecUnknown && pod.Focused().Limit == nil && pod.Unlimited()
 	holdsBack := func(f *check.Finding) bool { return f.Check.HoldsBack }
-	if !p.Subject.View.SpecUnknown && p.Subject.Focused().Limit == nil && p.Subject.Unlimited() && !slices.ContainsFunc(p.Findings, holdsBack) {
-		return verdict + ", and it has no limit to hold it back."
+	if unlimited && !slices.ContainsFunc(p.Findings, holdsBack) {
+		return sentence + ", and it has no limit to hold it back."
 	}
-	return verdict + "."
+	return sentence + "."
 }
 
+// PercentClause formats a usage as "50% of its request and 20% of its limit". With neither a request nor a limit, it
+// gives the percentage of one core.
 func PercentClause(of report.PercentOf) string {
-	var shares []string
+	var percentages []string
 	if of.Request != nil {
-		shares = append(shares, words.Percent(*of.Request)+" of its request")
+		percentages = append(percentages, words.Percent(*of.Request)+" of its request")
 	}
 	if of.Limit != nil {
-		shares = append(shares, words.Percent(*of.Limit)+" of its limit")
+		percentages = append(percentages, words.Percent(*of.Limit)+" of its limit")
 	}
-	return cmp.Or(words.List(shares), words.Percent(*of.Core)+" of one core")
+	return cmp.Or(words.List(percentages), words.Percent(*of.Core)+" of one core")
 }
 
-func notCounted(p check.Pod) string {
-	if p.Subject.HPA == nil || p.Subject.HPA.Decision.Outcome != autoscale.Computed {
+// notCountedByHPA explains why the pod's HPA does not count its usage. It returns "" if the HPA counts it, or computed
+// no replica count.
+func notCountedByHPA(p *measure.Pod) string {
+	if p.HPA == nil || p.HPA.Decision.Outcome != autoscale.Computed {
 		return ""
 	}
-	if member := p.Subject.HPA.SetsAside(p.Subject.Pod); member != nil {
-		return "It does not count this pod's use: " + causes[member.Cause] + "."
+	if member := p.HPA.SetsAside(p.Pod); member != nil {
+		return "It does not count this pod's use: " + notCountedReasons[member.Cause] + "."
 	}
 	return ""
 }
 
-// controlPlaneHint points from a view of control plane pods to the command that explains them.
+// controlPlaneHint suggests the control-plane command if all the pods belong to the control plane, and otherwise
+// returns "". It names the component if there is only one.
 func controlPlaneHint(pods []check.Pod) string {
 	if len(pods) == 0 {
 		return ""
 	}
 	only := pods[0].Subject.Component()
 	for _, p := range pods {
-		switch kind := p.Subject.Component(); {
-		case kind == "":
+		component := p.Subject.Component()
+		switch {
+		case component == "":
 			return ""
-		case kind != only:
+		case component != only:
 			only = ""
 		}
 	}

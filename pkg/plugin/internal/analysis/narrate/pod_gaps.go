@@ -13,20 +13,22 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-func (g *Gaps) pods(checked []check.Pod) {
+// addPods adds the gaps of an answer about pods: unknown usage, throttling, node figures, HPAs and events.
+func (g *Gaps) addPods(checked []check.Pod) {
 	pods := MeasuredOf(checked)
 	g.AddUsage(pods)
-	unknown := slicex.Filter(pods, func(p *measure.Pod) bool {
+	throttlingUnknown := slicex.Filter(pods, func(p *measure.Pod) bool {
 		return p.Phase == snapshot.Running && !p.Pending && p.ThrottlingUnknown()
 	})
-	g.throttling(g.uncountable(g.miscounted(unknown)))
-	g.neighbors(pods)
-	g.sampleWindow(FactsWhere(pods, func(p *measure.Pod) bool {
+	throttlingUnknown = g.addInvalidCounters(throttlingUnknown)
+	g.addMissingCounters(g.addUnusableCounters(throttlingUnknown))
+	g.addNeighbors(pods)
+	g.addMissedBySample(FactsWhere(pods, func(p *measure.Pod) bool {
 		return g.Facts.Sampled && p.Phase == snapshot.Running && p.Sampled == nil
 	}))
 	g.AddNodeSize(FactsWhere(pods, LacksNodeSize))
-	// Without the node's size, its use would not help; one gap is enough.
-	g.explain(snapshot.TopicNodeUsage, FactsWhere(pods, func(p *measure.Pod) bool {
+	// A node's usage is of no help without its size, so a node that lacks both gets only the gap above.
+	g.addSourceGapsFor(snapshot.TopicNodeUsage, FactsWhere(pods, func(p *measure.Pod) bool {
 		return p.View.Usage != nil && p.View.NodeCapacity != nil && p.NodeUsage == nil
 	}))
 	if len(pods) > 0 {
@@ -38,10 +40,9 @@ func (g *Gaps) pods(checked []check.Pod) {
 	}
 }
 
-func LacksNodeSize(p *measure.Pod) bool { return p.View.Usage != nil && p.View.NodeCapacity == nil }
-
-// explain adds the sources' gaps that cover some of the pods, and returns the pods that they leave.
-func (g *Gaps) explain(topic snapshot.Topic, lacking []*snapshot.Pod) (unexplained []*snapshot.Pod) {
+// addSourceGapsFor adds each gap that the sources recorded on a topic and that applies to some of the pods. A gap that
+// concerns only some nodes gets their names. It returns the pods that no gap explains, and modifies lacking in place.
+func (g *Gaps) addSourceGapsFor(topic snapshot.Topic, lacking []*snapshot.Pod) (unexplained []*snapshot.Pod) {
 	nodesLacking := len(nodesOf(lacking))
 	for _, gap := range g.Facts.Gaps {
 		if gap.Topic != topic {
@@ -64,8 +65,9 @@ func (g *Gaps) explain(topic snapshot.Topic, lacking []*snapshot.Pod) (unexplain
 	return lacking
 }
 
-// uncountable adds the gaps of the pods whose counters could not tell, and returns the rest.
-func (g *Gaps) uncountable(unknown []*measure.Pod) (rest []*snapshot.Pod) {
+// addUnusableCounters adds gaps for the pods whose counters cannot show the present throttling: Windows pods, pods that
+// were resized in place, and pods with only one reading. It returns the other pods.
+func (g *Gaps) addUnusableCounters(unknown []*measure.Pod) (rest []*snapshot.Pod) {
 	var windows, resized, readOnce []*snapshot.Pod
 	for _, p := range unknown {
 		switch {
@@ -73,7 +75,7 @@ func (g *Gaps) uncountable(unknown []*measure.Pod) (rest []*snapshot.Pod) {
 			windows = append(windows, p.Pod)
 		case len(p.Outgrown) > 0:
 			resized = append(resized, p.Pod)
-		case knownForLifeOnly(p):
+		case hasOnlyLifetimeThrottling(p):
 			readOnce = append(readOnce, p.Pod)
 		default:
 			rest = append(rest, p.Pod)
@@ -87,16 +89,19 @@ func (g *Gaps) uncountable(unknown []*measure.Pod) (rest []*snapshot.Pod) {
 		g.Add("throttling of "+PodNames(resized), "the counters include the time before an in-place resize, "+
 			"under another limit", "Measure the present with --sample=30s.")
 	}
-	if readOnce = g.explain(snapshot.TopicSecondReading, readOnce); len(readOnce) > 0 {
+	readOnce = g.addSourceGapsFor(snapshot.TopicSecondReading, readOnce)
+	if len(readOnce) > 0 {
 		g.Add("present throttling", "the input has only one reading of the counters",
 			`Run "kubectl cpuwhy pod" on the cluster, which reads them twice.`)
 	}
 	return rest
 }
 
-func (g *Gaps) throttling(lacking []*snapshot.Pod) {
+// addMissingCounters adds a gap for the pods that have no throttling counters.
+func (g *Gaps) addMissingCounters(lacking []*snapshot.Pod) {
 	hasCounters := func(pod *snapshot.Pod) bool { return len(pod.Cgroups()) > 0 }
-	switch lacking = g.explain(snapshot.TopicThrottling, lacking); {
+	lacking = g.addSourceGapsFor(snapshot.TopicThrottling, lacking)
+	switch {
 	case len(lacking) == 0:
 	case slices.ContainsFunc(g.Facts.Pods, hasCounters):
 		g.Add("throttling of "+PodNames(lacking), "no counters were read for the running containers",
@@ -107,28 +112,51 @@ func (g *Gaps) throttling(lacking []*snapshot.Pod) {
 	}
 }
 
-func (g *Gaps) sampleWindow(missed []*snapshot.Pod) {
+// addMissedBySample adds a gap for the pods that --sample could not measure.
+func (g *Gaps) addMissedBySample(missed []*snapshot.Pod) {
+	if len(missed) == 0 {
+		return
+	}
 	what := "the use of " + PodNames(missed) + " over the --sample window"
-	if len(missed) > 0 && !g.addWithCause(what, snapshot.TopicThrottling) {
+	explained := g.addWithCause(what, snapshot.TopicThrottling)
+	if !explained {
 		g.Add(what, "the kubelet gave no two usable readings, so the metrics API's sample stands in", "")
 	}
 }
 
+// addNeighbors adds a gap if a pod's node is full or the pod waits for a CPU, and not all of the other pods on that
+// node are known.
+func (g *Gaps) addNeighbors(pods []*measure.Pod) {
+	lacking := FactsWhere(pods, func(p *measure.Pod) bool { return p.Load != nil && !p.Load.Complete && !p.Pending })
+	lacking = g.addSourceGapsFor(snapshot.TopicNeighbors, lacking)
+	if len(lacking) > 0 {
+		nodes := nodesOf(lacking)
+		g.Add("who else uses the CPU of "+words.Pick(len(nodes), "node ", "nodes ")+words.List(nodes),
+			"not all of the pods there are known", `Run "kubectl cpuwhy node" with its name.`)
+	}
+}
+
+// AddNodeSize adds a gap for the given pods, whose nodes have an unknown CPU capacity.
 func (g *Gaps) AddNodeSize(lacking []*snapshot.Pod) {
-	if len(g.explain(snapshot.TopicNodeSize, lacking)) > 0 {
+	unexplained := g.addSourceGapsFor(snapshot.TopicNodeSize, lacking)
+	if len(unexplained) > 0 {
 		g.AddNoNodeInInput()
 	}
 }
 
+// AddUsage adds gaps for those of the pods whose CPU usage is unknown, or known for only some containers.
 func (g *Gaps) AddUsage(pods []*measure.Pod) {
 	unknown := slicex.Filter(pods, func(p *measure.Pod) bool { return p.View.Usage == nil && ShouldHaveUsage(p) })
 
 	if sandboxed := FactsWhere(unknown, g.hiddenBySandbox); len(sandboxed) > 0 {
-		g.sandboxUse(sandboxed)
+		g.addSandboxUsage(sandboxed)
 	}
 	unsampled := FactsWhere(unknown, func(p *measure.Pod) bool { return !g.hiddenBySandbox(p) })
-	if len(unsampled) > 0 && !g.AddAll(snapshot.TopicUsage) {
-		g.unsampled(unsampled)
+	if len(unsampled) > 0 {
+		explained := g.AddAll(snapshot.TopicUsage)
+		if !explained {
+			g.addUnsampled(unsampled)
+		}
 	}
 	if partial := FactsWhere(pods, partlySampled); len(partial) > 0 {
 		g.Add("part of the CPU use of "+PodNames(partial),
@@ -136,44 +164,50 @@ func (g *Gaps) AddUsage(pods []*measure.Pod) {
 	}
 }
 
+// hiddenBySandbox reports whether a sandboxed runtime such as gVisor or Kata hides the pod's usage. The metrics API
+// then reads zero for the pod, or has no sample of it.
 func (g *Gaps) hiddenBySandbox(p *measure.Pod) bool {
 	dropped := p.Sandboxed() && g.Facts.GapAbout(snapshot.TopicUsage) == nil && !measure.TooNewForSample(p.Pod, p.Now)
-	return !p.HasInvalidSample() && (p.Pod.Latest() != nil && p.ValidSample() == nil || dropped)
+	readsZero := p.Pod.Latest() != nil && p.ValidSample() == nil
+	return !p.HasInvalidSample() && (readsZero || dropped)
 }
 
-func (g *Gaps) sandboxUse(pods []*snapshot.Pod) {
+// addSandboxUsage adds the gap for pods whose usage a sandbox hides. For a single pod, it quotes the mean usage from
+// the pod-level cgroup if that is known.
+func (g *Gaps) addSandboxUsage(pods []*snapshot.Pod) {
 	pod := pods[0]
 	why := "the metrics API reads 0, as it may for a busy pod if runtime class " + pod.RuntimeClass + " is a sandbox"
 	if pod.Sandboxed() {
 		why = "under runtime class " + pod.RuntimeClass + " the containers' cgroups are empty, " +
 			"so the metrics API and any HPA see no use"
 	}
-	if life := cpu.Increase(pod.Cgroup); len(pods) == 1 && life != nil && life.UsageSeconds != nil && life.Window > 0 {
-		mean := math.Round(cpu.Core * *life.UsageSeconds / life.Window.Seconds())
-		why += fmt.Sprintf(". The pod's own shows a mean of %s over %s", cpu.Format(mean), words.Duration(life.Window))
+	delta := cpu.Increase(pod.Cgroup)
+	if len(pods) == 1 && delta != nil && delta.UsageSeconds != nil && delta.Window > 0 {
+		mean := math.Round(cpu.Core * *delta.UsageSeconds / delta.Window.Seconds())
+		why += fmt.Sprintf(". The pod's own shows a mean of %s over %s", cpu.Format(mean), words.Duration(delta.Window))
 	}
 	g.Add("CPU use of "+PodNames(pods), why, "Pass --sample=30s, which reads the pod's own cgroup.")
 }
 
-func ShouldHaveUsage(p *measure.Pod) bool { return !p.Finished() && p.Phase != snapshot.Pending }
-
+// partlySampled reports whether a pod's per-container sample leaves out a container that is running.
 func partlySampled(p *measure.Pod) bool {
-	leftOut := func(k *snapshot.Container) bool { return k.Waiting == "" && p.Latest().Container(k.Name) == nil }
+	leftOut := func(c *snapshot.Container) bool { return c.Waiting == "" && p.Latest().Container(c.Name) == nil }
 	return p.View.Usage != nil && p.Latest().Container("") == nil && slices.ContainsFunc(p.LongRunning(), leftOut)
 }
 
-func (g *Gaps) unsampled(pods []*snapshot.Pod) {
-	var young, stopped, overdue []*snapshot.Pod
+// addUnsampled adds gaps for pods without a usable sample, grouped by the likely reason.
+func (g *Gaps) addUnsampled(pods []*snapshot.Pod) {
+	var tooNew, stopped, overdue []*snapshot.Pod
 	for _, pod := range g.AddInvalidPodSamples(pods) {
 		samples := snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: pod.Namespace}
 		switch {
 		case pod.Origin != snapshot.Live,
 			g.Facts.Source != snapshot.ClusterSource && g.Facts.Covering(samples) == nil:
-			g.noUsageInInput()
-		case slices.ContainsFunc(pod.LongRunning(), func(k *snapshot.Container) bool { return k.Waiting != "" }):
+			g.addNoUsageInInput()
+		case slices.ContainsFunc(pod.LongRunning(), func(c *snapshot.Container) bool { return c.Waiting != "" }):
 			stopped = append(stopped, pod)
 		case measure.TooNewForSample(pod, g.Facts.CapturedAt):
-			young = append(young, pod)
+			tooNew = append(tooNew, pod)
 		default:
 			overdue = append(overdue, pod)
 		}
@@ -183,37 +217,12 @@ func (g *Gaps) unsampled(pods []*snapshot.Pod) {
 			g.Add("CPU use of "+PodNames(pods), why, next)
 		}
 	}
-	addFor(young, "too new for a sample, which takes two readings", "Try again in a minute.")
+	addFor(tooNew, "too new for a sample, which takes two readings", "Try again in a minute.")
 	addFor(stopped, "a container is not running", `See why with "kubectl describe pod".`)
 	addFor(overdue, "the metrics API has no sample", "Look in metrics-server's log for failed scrapes of the node.")
 }
 
-func MeasuredOf(checked []check.Pod) []*measure.Pod {
-	pods := make([]*measure.Pod, len(checked))
-	for i, p := range checked {
-		pods[i] = p.Subject
-	}
-	return pods
-}
-
-func FactsWhere(pods []*measure.Pod, keep func(*measure.Pod) bool) (kept []*snapshot.Pod) {
-	for _, p := range slicex.Filter(pods, keep) {
-		kept = append(kept, p.Pod)
-	}
-	return kept
-}
-
-func PodNames(pods []*snapshot.Pod) string {
-	if len(pods) > 2 {
-		return words.Count(len(pods), "pod")
-	}
-	var names []string
-	for _, pod := range pods {
-		names = append(names, pod.Name)
-	}
-	return words.List(names)
-}
-
+// nodesOf returns the sorted, distinct names of the pods' nodes.
 func nodesOf(pods []*snapshot.Pod) (nodes []string) {
 	for _, pod := range pods {
 		nodes = append(nodes, pod.Node)

@@ -14,18 +14,19 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// fullNodes names those of the pods' nodes that are full, the busiest first. Of a single one it also says what takes
-// its CPU, unless that is the workload asked about, which may be empty.
-func fullNodes(pods []*measure.Pod, asked kube.ObjectRef) string {
+// describeFullNodes names the full nodes on which the pods run, the busiest first. If only one is full, it also names
+// that node's top consumer, unless that is the workload that the user asked about. asked may be empty. It returns "" if
+// no node is full.
+func describeFullNodes(pods []*measure.Pod, asked kube.ObjectRef) string {
 	var loads []*measure.NodeLoad
 	seen := map[*measure.NodeLoad]bool{}
 	for _, p := range pods {
 		if p.Load.Full() && !seen[p.Load] {
-			seen[p.Load], loads = true, append(loads, p.Load)
+			seen[p.Load] = true
+			loads = append(loads, p.Load)
 		}
 	}
 	slices.SortFunc(loads, func(x, y *measure.NodeLoad) int {
@@ -36,21 +37,25 @@ func fullNodes(pods []*measure.Pod, asked kube.ObjectRef) string {
 		return ""
 	case 1:
 		state := words.Capitalized(phrase.NodeState(loads[0]))
-		if takers := phrase.Takers(loads[0], kube.ObjectRef{}); len(takers) > 0 && !isAsked(takers[0], asked) {
-			return state + ", with " + cpu.Format(takers[0].Usage) + " going to " + takers[0].Name + "."
+		top := phrase.Takers(loads[0], kube.ObjectRef{})
+		if len(top) > 0 && !isAskedWorkload(top[0], asked) {
+			return state + ", with " + cpu.Format(top[0].Usage) + " going to " + top[0].Name + "."
 		}
 		return state + "."
 	}
-	names := slicex.Map(loads, func(l *measure.NodeLoad) string { return l.Node + " (" + words.Percent(*l.Busy()) + ")" })
+	names := slicex.Map(loads, func(l *measure.NodeLoad) string {
+		return l.Node + " (" + words.Percent(*l.Busy()) + ")"
+	})
 	return fmt.Sprintf("%d nodes are full: %s.", len(loads), words.List(names))
 }
 
-func isAsked(taker phrase.Taker, asked kube.ObjectRef) bool {
-	return asked.Name != "" && taker.Workload.ID() == asked
+func isAskedWorkload(consumer phrase.Taker, asked kube.ObjectRef) bool {
+	return asked.Name != "" && consumer.Workload.ID() == asked
 }
 
-// stalled tells of high pressure that may be throttling or a wait for a CPU. It is empty if no pod has such.
-func stalled(pods []*measure.Pod) string {
+// describePressure describes the pod with the highest CPU pressure, among the pods for which it is unknown whether the
+// limit or the node causes that pressure. It returns "" if there is no such pod.
+func describePressure(pods []*measure.Pod) string {
 	var worst *report.Waiting
 	var name string
 	for _, p := range pods {
@@ -65,11 +70,15 @@ func stalled(pods []*measure.Pod) string {
 		words.Pick(len(pods), "It", "Pod "+name), phrase.PercentOfTime(worst))
 }
 
-// calmNow confirms what was measured of the present: that no pod is throttled, that none waits for a CPU, or both. It
-// is empty if neither is known of each pod.
-func calmNow(checked []check.Pod) string {
+// negligibleThrottledPercent is the percentage of throttled periods below which a pod is called "not throttled"
+// rather than "not throttled much".
+const negligibleThrottledPercent = 1
+
+// presentAllClear confirms that in the latest measurement no pod was throttled, no pod waited long for a CPU, or both.
+// It makes each claim only if it has a present figure for every pod concerned, and returns "" if it can make neither.
+func presentAllClear(checked []check.Pod) string {
 	pods := slicex.Filter(MeasuredOf(checked), ShouldHaveUsage)
-	if slices.ContainsFunc(pods, isDown) {
+	if slices.ContainsFunc(pods, hasWaitingContainer) {
 		return ""
 	}
 	throttling, waiting := worstThrottling(pods), worstWaiting(pods)
@@ -78,14 +87,16 @@ func calmNow(checked []check.Pod) string {
 	unthrottled := throttling != nil && throttling.PercentOfPeriods < measure.ThrottledInfoPercent
 	if unthrottled {
 		clause := words.Pick(len(pods), "it was not throttled", "no pod was throttled")
-		if throttling.PercentOfPeriods >= 1 {
+		if throttling.PercentOfPeriods >= negligibleThrottledPercent {
 			clause += " much"
 		}
-		clauses, window = append(clauses, clause), *throttling.WindowSeconds
+		clauses = append(clauses, clause)
+		window = *throttling.WindowSeconds
 	}
 	if waiting != nil && !measure.Waits(waiting) {
 		clause := words.Pick(len(pods), "it did not wait long for a CPU", "no pod waited long for a CPU")
-		clauses, window = append(clauses, clause), shorter(window, waiting.WindowSeconds)
+		clauses = append(clauses, clause)
+		window = shorterWindow(window, waiting.WindowSeconds)
 	}
 	if len(clauses) == 0 {
 		return ""
@@ -98,16 +109,18 @@ func calmNow(checked []check.Pod) string {
 	return words.Sentences("Over the last "+words.Seconds(window)+", "+words.All(clauses, "and")+".", earlier)
 }
 
-// worstThrottling has the highest figures and the shortest window of the limited pods. It is nil if there are none,
-// or the present of one is unknown.
+// worstThrottling returns the highest throttling percentages and the shortest window among the pods that have a limit.
+// It returns nil if no pod has a limit, or if the present throttling of any such pod is unknown.
 func worstThrottling(pods []*measure.Pod) *report.Throttling {
 	var percent, lifetime, window float64
-	for _, p := range slicex.Filter(pods, func(p *measure.Pod) bool { return len(p.Limited()) > 0 && !p.Unlimited() }) {
+	hasLimit := func(p *measure.Pod) bool { return len(p.Limited()) > 0 && !p.Unlimited() }
+	for _, p := range slicex.Filter(pods, hasLimit) {
 		t := p.Focused().Throttling
 		if t == nil || t.WindowSeconds == nil || p.ThrottlingUnknown() {
 			return nil
 		}
-		percent, window = max(percent, t.PercentOfPeriods), shorter(window, *t.WindowSeconds)
+		percent = max(percent, t.PercentOfPeriods)
+		window = shorterWindow(window, *t.WindowSeconds)
 		lifetime = max(lifetime, ptr.Deref(t.LifetimePercentOfPeriods, 0))
 	}
 	if window == 0 {
@@ -116,8 +129,8 @@ func worstThrottling(pods []*measure.Pod) *report.Throttling {
 	return &report.Throttling{PercentOfPeriods: percent, LifetimePercentOfPeriods: &lifetime, WindowSeconds: &window}
 }
 
-// worstWaiting has the highest figure and the shortest window of the pods. It is nil unless each has one of the
-// present.
+// worstWaiting returns the highest percentage of time that a pod waited for a CPU, with the shortest window among the
+// pods. It returns nil unless every pod has a figure for the present.
 func worstWaiting(pods []*measure.Pod) (worst *report.Waiting) {
 	for _, p := range pods {
 		w := p.Focused().Waiting
@@ -126,15 +139,16 @@ func worstWaiting(pods []*measure.Pod) (worst *report.Waiting) {
 		}
 		worst = cmp.Or(worst, &report.Waiting{})
 		worst.PercentOfTime = max(worst.PercentOfTime, w.PercentOfTime)
-		worst.WindowSeconds = shorter(worst.WindowSeconds, w.WindowSeconds)
+		worst.WindowSeconds = shorterWindow(worst.WindowSeconds, w.WindowSeconds)
 	}
 	return worst
 }
 
-// shorter takes zero for no window yet.
-func shorter(window, other float64) float64 { return min(cmp.Or(window, other), other) }
+// shorterWindow returns the shorter of two windows. A zero first window means that none has been seen yet.
+func shorterWindow(window, other float64) float64 { return min(cmp.Or(window, other), other) }
 
-// mildProblems counts the pods of a list whose info findings contradict an all-clear. It is empty if none has one.
+// mildProblems counts the pods with a finding that is no alarm but still rules out an all-clear, and lists those
+// findings' ids. It returns "" if no pod has such a finding.
 func mildProblems(pods []check.Pod) string {
 	var ids []string
 	count := 0
@@ -154,15 +168,5 @@ func mildProblems(pods []check.Pod) string {
 		words.Count(count, "pod"), words.Pick(count, "is", "are"), words.List(ids))
 }
 
-// isMildProblem reports whether a finding may explain an alert or a delay, even if it is only info.
+// isMildProblem reports whether a finding could explain an alert or slow responses, even if its severity is only info.
 func isMildProblem(f *check.Finding) bool { return f.Check.ExplainsHPA || f.Check.HoldsBack }
-
-// neighbors adds a gap where a node is full or a pod waits, and who else runs there is unknown.
-func (g *Gaps) neighbors(pods []*measure.Pod) {
-	lacking := FactsWhere(pods, func(p *measure.Pod) bool { return p.Load != nil && !p.Load.Complete && !p.Pending })
-	if lacking = g.explain(snapshot.TopicNeighbors, lacking); len(lacking) > 0 {
-		nodes := nodesOf(lacking)
-		g.Add("who else uses the CPU of "+words.Pick(len(nodes), "node ", "nodes ")+words.List(nodes),
-			"not all of the pods there are known", `Run "kubectl cpuwhy node" with its name.`)
-	}
-}

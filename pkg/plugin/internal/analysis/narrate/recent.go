@@ -16,14 +16,15 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// recentEvents has what is so now, and then the newest first.
+// recentEvents returns a workload's current problems, followed by its recent restarts, probe failures, scalings and
+// rollout, newest first.
 func recentEvents(r measure.Recent, replicas int) []report.Event {
 	var events []report.Event
 	add := func(at time.Time, kind report.EventKind, text string) {
 		events = append(events, report.Event{Time: at, Kind: kind, Text: text})
 	}
-	for _, k := range r.Restarts {
-		add(k.At, report.RestartEvent, restartSentence(k))
+	for _, restarts := range r.Restarts {
+		add(restarts.At, report.RestartEvent, restartSentence(restarts))
 	}
 	for _, p := range r.Probes {
 		add(p.At, report.ProbeEvent, probeSentence(p))
@@ -37,11 +38,15 @@ func recentEvents(r measure.Recent, replicas int) []report.Event {
 		add(r.RolledOut, report.RolloutEvent, "A rollout began.")
 	}
 	slices.SortStableFunc(events, func(x, y report.Event) int { return y.Time.Compare(x.Time) })
-	return append(presentState(r, replicas), events...)
+	return append(currentProblems(r, replicas), events...)
 }
 
-func presentState(r measure.Recent, replicas int) (state []report.Event) {
-	add := func(kind report.EventKind, text string) { state = append(state, report.Event{Kind: kind, Text: text}) }
+// currentProblems returns a workload's current problems as events without a time: a blocked rollout, waiting containers
+// and unready pods.
+func currentProblems(r measure.Recent, replicas int) (events []report.Event) {
+	add := func(kind report.EventKind, text string) {
+		events = append(events, report.Event{Kind: kind, Text: text})
+	}
 	if refused := r.Rollout.Refused; refused != nil {
 		add(report.RolloutEvent, "Its new pods are refused: "+refused.Message)
 	}
@@ -59,7 +64,7 @@ func presentState(r measure.Recent, replicas int) (state []report.Event) {
 	if r.Unready > 0 {
 		add(report.UnreadyEvent, words.Capitalized(unreadyClause(r.Unready, replicas))+".")
 	}
-	return state
+	return events
 }
 
 func unreadyClause(unready, replicas int) string {
@@ -69,11 +74,13 @@ func unreadyClause(unready, replicas int) string {
 	return words.Count(unready, "pod") + words.Pick(unready, " is", " are") + " not Ready"
 }
 
+// inPods returns a suffix such as " in 3 pods", or "" for one pod.
 func inPods(pods int) string { return words.Pick(pods, "", fmt.Sprintf(" in %d pods", pods)) }
 
 func restartSentence(r measure.Restarts) string {
 	how := "restarted"
-	switch exit := r.Exit; {
+	exit := r.Exit
+	switch {
 	case r.Kill != nil:
 		how = "was killed by its " + r.Kill.Probe + " probe"
 	case exit == nil:
@@ -99,7 +106,7 @@ func probeSentence(p measure.ProbeFailures) string {
 	return fmt.Sprintf("%s %s: %s%s.", probe, fault, words.Count(p.Total, "failure"), inPods(p.Pods))
 }
 
-// rescaleReasons shorten the controller's words.
+// rescaleReasons shortens the reasons in the HPA controller's SuccessfulRescale events.
 var rescaleReasons = strings.NewReplacer(
 	"cpu resource utilization (percentage of request)", "CPU",
 	"cpu container resource utilization (percentage of request)", "a container's CPU",
@@ -110,7 +117,7 @@ var rescaleReasons = strings.NewReplacer(
 	"Spec.M", "m",
 )
 
-// labelSelector is Go's printing of an external metric's selector.
+// labelSelector matches an external metric's label selector, which the controller prints in its events as a Go struct.
 var labelSelector = lazyregexp.New(`\((&LabelSelector|nil).*\)`)
 
 func scalingSentence(s measure.Scaling) string {
@@ -129,52 +136,57 @@ func scalingSentence(s measure.Scaling) string {
 	return sentence + words.Pick(s.Times, "", fmt.Sprintf(" (%d times)", s.Times)) + "."
 }
 
-// trouble is the worst thing that has happened to a workload, short of a finding. Its parts are empty if none has.
-type trouble struct {
-	// brief is for a table, and sentence for the answer.
+// recentIssue is a workload's worst recent problem that is not a finding, such as a restart or a stuck rollout. The
+// zero value means that there is none.
+type recentIssue struct {
+	// brief is the text for a table cell, and sentence is the text for the opening answer.
 	brief, sentence string
 	kind            report.EventKind
 }
 
-func troubleOf(r measure.Recent) trouble {
-	for _, k := range r.Restarts {
-		if k.Kill == nil {
+// worstRecentIssue returns the worst of a workload's recent problems.
+func worstRecentIssue(r measure.Recent) recentIssue {
+	for _, restarts := range r.Restarts {
+		if restarts.Kill == nil {
 			continue
 		}
-		sentence := fmt.Sprintf("Its %s probe keeps killing container %s", k.Kill.Probe, k.Container)
-		if k.Kill.Slow && k.Unread != nil {
-			sentence += " for being slow, which its " + cpu.Format(*k.Unread) + " limit may cause"
+		sentence := fmt.Sprintf("Its %s probe keeps killing container %s", restarts.Kill.Probe, restarts.Container)
+		if restarts.Kill.Slow && restarts.Unread != nil {
+			sentence += " for being slow, which its " + cpu.Format(*restarts.Unread) + " limit may cause"
 		}
-		return trouble{"is killed by its " + k.Kill.Probe + " probe", sentence + ".", report.ProbeEvent}
+		brief := "is killed by its " + restarts.Kill.Probe + " probe"
+		return recentIssue{brief, sentence + ".", report.ProbeEvent}
 	}
 	switch {
 	case r.Rollout.Refused != nil:
-		return trouble{"has its new pods refused", "Its new pods are refused.", report.RolloutEvent}
+		return recentIssue{"has its new pods refused", "Its new pods are refused.", report.RolloutEvent}
 	case len(r.Waiting) > 0:
 		state := "is in " + r.Waiting[0].Reason
-		return trouble{state, "Container " + r.Waiting[0].Container + " " + state + ".", report.WaitingEvent}
+		return recentIssue{state, "Container " + r.Waiting[0].Container + " " + state + ".", report.WaitingEvent}
 	case r.Stuck && !r.Rollout.Paused:
-		return trouble{"has a stuck rollout", "Its rollout is stuck.", report.RolloutEvent}
+		return recentIssue{"has a stuck rollout", "Its rollout is stuck.", report.RolloutEvent}
 	case len(r.Restarts) > 0:
 		sentence := "Container " + r.Restarts[0].Container + " has restarted within the hour."
-		return trouble{"has just restarted", sentence, report.RestartEvent}
+		return recentIssue{"has just restarted", sentence, report.RestartEvent}
 	case r.Unready > 0:
 		sentence := words.Capitalized(unreadyClause(r.Unready, 0)) + "."
-		return trouble{"has pods that are not Ready", sentence, report.UnreadyEvent}
+		return recentIssue{"has pods that are not Ready", sentence, report.UnreadyEvent}
 	}
-	return trouble{}
+	return recentIssue{}
 }
 
-// beside is the sentence, unless a finding already tells it, or matters more.
-func (t trouble) beside(findings check.Findings) string {
-	tellsOfKill := func(f *check.Finding) bool {
+// sentenceUnlessCovered returns the issue's sentence, or "" if the findings make it redundant. That is so if a finding
+// already reports the probe's kills, or if the issue is only unready pods and there is an alarm.
+func (issue recentIssue) sentenceUnlessCovered(findings check.Findings) string {
+	reportsKill := func(f *check.Finding) bool {
 		_, inLoop := f.Figures.(check.KillLoop)
 		throttling, throttled := f.Figures.(check.Throttling)
 		return inLoop && f.Severity.Alarming() || throttled && throttling.Kill != nil
 	}
-	if t.kind == report.ProbeEvent && slices.ContainsFunc(findings, tellsOfKill) ||
-		t.kind == report.UnreadyEvent && HasAlarm(findings) {
+	alreadyReported := issue.kind == report.ProbeEvent && slices.ContainsFunc(findings, reportsKill)
+	outranked := issue.kind == report.UnreadyEvent && HasAlarm(findings)
+	if alreadyReported || outranked {
 		return ""
 	}
-	return t.sentence
+	return issue.sentence
 }

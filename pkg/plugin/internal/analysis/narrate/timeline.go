@@ -15,33 +15,37 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// addPast puts the summaries first: with --since, the past is the question. That of an HPA's workload is told only
-// if it reached the alert line, where the question is about the HPA.
-func addPast(r *report.Report, s *check.Survey, aboutHPAs bool) {
+// addHistory adds the timelines and the HPAs' history to the report. Their summaries go first in the answer, because a
+// user who passes --since is asking about the past. If aboutHPAs is true, the HPA's summary replaces the workload's,
+// apart from a step in usage and any time above the alert threshold.
+func addHistory(r *report.Report, s *check.Survey, aboutHPAs bool) {
 	var answer []string
 	for _, t := range s.Timelines {
 		v := t.Subject.View
-		v.Changes = worded(v.Changes, "")
-		v.Summary = Paragraphs(pastStep(t), pastUse(t), pastAlerts(&v), pastThrottling(v.Throttling))
+		v.Changes = describeChanges(v.Changes, "")
+		v.Summary = Paragraphs(usageStepSummary(t), pastUsage(t.Subject), pastAlerts(&v), pastThrottling(v.Throttling))
 		r.Timelines = append(r.Timelines, v)
-		told := v.Summary
+		summary := v.Summary
 		if t.Subject.HPA != nil {
 			hpa := backtestView(t.Subject.HPA)
 			r.Backtests = append(r.Backtests, hpa)
 			if aboutHPAs {
-				told = append([]string{pastStep(t)}, hpa.Summary...)
+				summary = append([]string{usageStepSummary(t)}, hpa.Summary...)
 			}
 			if aboutHPAs && len(v.AlertIntervals) > 0 {
-				told = append(told, pastAlerts(&v))
+				summary = append(summary, pastAlerts(&v))
 			}
 		}
-		answer = append(answer, words.Sentences(ContradictionText(t.Subject.Contradiction), words.Sentences(told...)))
+		contradiction := ContradictionText(t.Subject.Contradiction)
+		answer = append(answer, words.Sentences(contradiction, words.Sentences(summary...)))
 	}
-	r.Answer, r.Prometheus = append(answer, r.Answer...), s.Cluster.Facts.Prometheus
+	r.Answer = append(answer, r.Answer...)
+	r.Prometheus = s.Cluster.Facts.Prometheus
 }
 
-// pastStep comes first, since what changed is the likeliest question.
-func pastStep(t check.Timeline) string {
+// usageStepSummary returns the summary of the timeline's usage-step finding, or "". It opens the answer, because the
+// user most likely wants to know what changed.
+func usageStepSummary(t check.Timeline) string {
 	for _, f := range t.Findings {
 		if f.Check == check.UsageStep {
 			return f.Figures.Describe().Summary
@@ -50,24 +54,27 @@ func pastStep(t check.Timeline) string {
 	return ""
 }
 
-func pastUse(t check.Timeline) string {
-	v, subject := &t.Subject.View, "the busiest pod of "+t.Subject.TypeName()
-	if t.Subject.Kind == snapshot.PodKind.Kind {
-		subject = t.Subject.Name
+// pastUsage states the peak usage in a timeline and, if known, a pod's median, p95 and peak apart from start-ups.
+func pastUsage(t *timeline.Timeline) string {
+	v := &t.View
+	subject := "the busiest pod of " + t.TypeName()
+	if t.Kind == snapshot.PodKind.Kind {
+		subject = t.Name
 	}
 	if v.Container != "" {
 		subject = "container " + v.Container + " in " + subject
 	}
-	span := words.Duration(v.To.Sub(v.Start()))
-	use := fmt.Sprintf("In the last %s, %s peaked at %s.", span, subject, cpu.Format(v.Peak))
+	interval := words.Duration(v.To.Sub(v.Start()))
+	peak := fmt.Sprintf("In the last %s, %s peaked at %s.", interval, subject, cpu.Format(v.Peak))
 	if v.Steady == nil {
-		return use
+		return peak
 	}
 	return fmt.Sprintf("%s Apart from start-ups, a pod's median usage is %s, its p95 %s and its peak %s.",
-		use, cpu.Format(*v.Steady), cpu.Format(*v.P95), cpu.Format(*v.SettledPeak))
+		peak, cpu.Format(*v.Steady), cpu.Format(*v.P95), cpu.Format(*v.SettledPeak))
 }
 
-// ContradictionText is empty for nil.
+// ContradictionText warns that the history may belong to another cluster, because its latest usage disagrees with the
+// metrics API. It returns "" for nil.
 func ContradictionText(c *timeline.Contradiction) string {
 	if c == nil {
 		return ""
@@ -77,20 +84,22 @@ func ContradictionText(c *timeline.Contradiction) string {
 		cpu.Format(measure.RoundedUp(c.Stored)), cpu.Format(measure.RoundedUp(c.Present)))
 }
 
+// pastAlerts states how often a pod's usage was above the alert threshold, which is a percentage of its limit.
 func pastAlerts(v *report.Timeline) string {
-	line := words.Number(v.AlertPercent) + "% of the limit"
+	threshold := words.Number(v.AlertPercent) + "% of the limit"
 	switch {
 	case len(v.AlertIntervals) > 0:
 		inStartup := slicex.Filter(v.AlertIntervals, func(s report.Interval) bool { return s.InStartup })
 		return fmt.Sprintf("A pod was above %s %s, and %d of those began within its start-up.",
-			line, words.Count(len(v.AlertIntervals), "time"), len(inStartup))
+			threshold, words.Count(len(v.AlertIntervals), "time"), len(inStartup))
 	case v.Alert == nil:
 		return "There is no limit, and so no alert line."
 	}
 	return fmt.Sprintf("No pod reached %s, in means over %s; a shorter spike can hide.",
-		line, words.Seconds(v.ResolutionSeconds))
+		threshold, words.Seconds(v.ResolutionSeconds))
 }
 
+// pastThrottling states the worst throttling in a timeline. It returns "" if that is unknown or too low to report.
 func pastThrottling(t *report.PastThrottling) string {
 	if t == nil || t.PeakPercent < measure.ThrottledInfoPercent {
 		return ""
@@ -99,37 +108,41 @@ func pastThrottling(t *report.PastThrottling) string {
 		words.Percent(t.PeakPercent), words.Seconds(t.WindowSeconds))
 }
 
-// worded gives each change its text. The unit is that of a target.
-func worded(changes []report.SettingChange, unit report.Unit) []report.SettingChange {
+// describeChanges returns a copy of the changes with Text filled in. unit is the unit of the HPA's target.
+func describeChanges(changes []report.SettingChange, unit report.Unit) []report.SettingChange {
 	return slicex.Map(changes, func(c report.SettingChange) report.SettingChange {
 		c.Text = phrase.SettingChange(c, unit)
 		return c
 	})
 }
 
-func (g *Gaps) history(timelines []check.Timeline, since time.Duration) {
-	if explained := g.AddAll(snapshot.TopicHistory); !explained && len(timelines) == 0 && since > 0 {
+// addHistory adds the gaps for a history that is missing, incomplete or doubtful.
+func (g *Gaps) addHistory(timelines []check.Timeline, since time.Duration) {
+	explained := g.AddAll(snapshot.TopicHistory)
+	if !explained && len(timelines) == 0 && since > 0 {
 		g.Add("past use", "there are too few readings of these pods in that range",
 			"Run it with --since on the cluster, once they have been scraped twice; --save keeps the series.")
 	}
-	for _, t := range timelines {
-		v, what := &t.Subject.View, "part of the past use of "+t.Subject.TypeName()
+	for _, checked := range timelines {
+		t := checked.Subject
+		v := &t.View
+		what := "part of the past use of " + t.TypeName()
 		if v.Truncated {
 			g.Add(what, fmt.Sprintf("Prometheus has only the last %s of the %s",
 				words.Duration(v.To.Sub(v.DataFrom)), words.Duration(v.To.Sub(v.From))), "")
 		}
-		if t.Subject.Contradiction != nil {
-			g.Add("whose past use this is", "the last readings of "+t.Subject.TypeName()+" contradict the metrics API",
+		if t.Contradiction != nil {
+			g.Add("whose past use this is", "the last readings of "+t.TypeName()+" contradict the metrics API",
 				"Run it again in two minutes. If they still do, check --prometheus and --prometheus-match.")
 		}
-		if t.Subject.Rebased && len(v.Starts) > 0 {
-			g.Add("the first seconds of each start of "+t.Subject.TypeName(),
+		if t.Rebased && len(v.Starts) > 0 {
+			g.Add("the first seconds of each start of "+t.TypeName(),
 				"the store drops what a container used before its first scrape, as Google's does",
 				"A start-up reads low, and a short one does not show. Without --since, a new pod's own counters tell.")
 		}
-		if t.Subject.Strays > 0 {
+		if t.Strays > 0 {
 			g.Add(what, fmt.Sprintf("%s of its counters cannot be true, and %s left out",
-				words.Count(t.Subject.Strays, "reading"), words.Pick(t.Subject.Strays, "is", "are")), "")
+				words.Count(t.Strays, "reading"), words.Pick(t.Strays, "is", "are")), "")
 		}
 		if v.MissingSeconds > 0 {
 			g.Add(what, "Prometheus lacks some or all of its pods for "+words.Seconds(v.MissingSeconds), "")

@@ -17,70 +17,79 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// AddSimulation adds one workload's trial to a what-if, but for its findings. then is the survey just after the change.
-func AddSimulation(w *report.WhatIf, object kube.ObjectRef, t *whatif.Simulation, then *check.Survey) {
-	w.Pods = append(w.Pods, PodViews(then.Pods)...)
-	w.HPAs = append(w.HPAs, HPAViews(then)...)
+// AddSimulation adds one workload's simulation to a what-if report, without its findings. after is the survey of the
+// workload just after the change.
+func AddSimulation(w *report.WhatIf, object kube.ObjectRef, sim *whatif.Simulation, after *check.Survey) {
+	w.Pods = append(w.Pods, PodViews(after.Pods)...)
+	w.HPAs = append(w.HPAs, HPAViews(after)...)
 
-	o := t.Outcome()
-	o.Object, o.Fit = object, fitSentence(t.Fit())
-	o.Before.Reading, o.After.Reading = stageReading(t.Before), stageReading(t.After)
+	o := sim.Outcome()
+	o.Object = object
+	o.Fit = fitSentence(sim.Fit())
+	o.Before.Reading, o.After.Reading = stateReading(sim.Before), stateReading(sim.After)
 	if o.Converged != nil {
-		o.Converged.Reading = stageReading(t.Converged)
+		o.Converged.Reading = stateReading(sim.Converged)
 	}
-	if t.After.HPA != nil && !refusedAtOnce(t) {
-		o.Brief = trialAnswer(t, o, "At the present load it would "+hpaCourse(t)+".")
+	if sim.After.HPA != nil && !refusedImmediately(sim) {
+		o.Brief = simulationAnswer(sim, o, "At the present load it would "+hpaReaction(sim)+".")
 	}
 	w.Outcomes = append(w.Outcomes, o)
-	w.Answer = append(w.Answer, trialAnswer(t, o, trialSentence(t, o)))
-	for _, assumption := range assumptions(t) {
+	w.Answer = append(w.Answer, simulationAnswer(sim, o, simulationSummary(sim, o)))
+	for _, assumption := range assumptions(sim) {
 		if !slices.Contains(w.Assumptions, assumption) {
 			w.Assumptions = append(w.Assumptions, assumption)
 		}
 	}
 }
 
-func stageReading(s *whatif.State) string {
+// stateReading formats the HPA's reading and target in one state of a simulation. It returns "" if there is no HPA with
+// a metric from pod samples.
+func stateReading(s *whatif.State) string {
 	if s.HPA == nil || s.HPA.Subject.PodMetric() == nil {
 		return ""
 	}
 	return metricDisplay(s.HPA.Subject.PodMetric())
 }
 
-func refusedAtOnce(t *whatif.Simulation) bool {
-	return t.After.Workload.AdmissionFailure != nil && t.Change.EditsPods()
+// refusedImmediately reports whether the change edits the pods, and they are refused right after it, before any scaling
+// by the HPA.
+func refusedImmediately(sim *whatif.Simulation) bool {
+	return sim.After.Workload.AdmissionFailure != nil && sim.Change.EditsPods()
 }
 
-// trialAnswer opens with a refusal of the change itself, because its figures would then never come about.
-func trialAnswer(t *whatif.Simulation, o report.Outcome, course string) string {
-	refusals := check.Core.AdmissionFailures(t.AdmissionFailure())
+// simulationAnswer returns the answer for one simulation: the given summary, any new alarms, and any admission failure.
+// If the change itself would be refused, the answer says only that, because the simulated figures would never occur.
+func simulationAnswer(sim *whatif.Simulation, o report.Outcome, summary string) string {
+	refusals := check.Core.AdmissionFailures(sim.AdmissionFailure())
 	if len(refusals) == 0 {
-		return words.Sentences(course, alarmsBrought(t.NewAlarms()))
+		return words.Sentences(summary, describeNewAlarms(sim.NewAlarms()))
 	}
 	refused := refusals[0]
 	why := refused.Figures.Describe().Summary + " [" + string(refused.Check.ID) + "]"
-	if !refusedAtOnce(t) {
-		others := t.NewAlarms().Where(func(f *check.Finding) bool { return f.AdmissionFailure == nil })
-		return words.Sentences(course, alarmsBrought(others), "But "+lowerOpening(why))
+	if !refusedImmediately(sim) {
+		others := sim.NewAlarms().Where(func(f *check.Finding) bool { return f.AdmissionFailure == nil })
+		return words.Sentences(summary, describeNewAlarms(others), "But "+lowerFirst(why))
 	}
 	return fmt.Sprintf("%s would not work for %s. %s The figures are as if it did.",
-		words.Capitalized(t.Change.Describe()), o.Object.Title(), why)
+		words.Capitalized(sim.Change.Describe()), o.Object.Title(), why)
 }
 
-// lowerOpening keeps the capitals of a kind's name.
-func lowerOpening(sentence string) string {
+// lowerFirst puts the first letter of a sentence in lower case, unless the sentence starts with the kind "LimitRange".
+func lowerFirst(sentence string) string {
 	if strings.HasPrefix(sentence, "LimitRange") {
 		return sentence
 	}
 	return strings.ToLower(sentence[:1]) + sentence[1:]
 }
 
-func trialSentence(t *whatif.Simulation, o report.Outcome) string {
-	with := "With " + t.Change.Describe() + ", "
+// simulationSummary summarizes a simulation in one sentence: what the HPA would do or, without an HPA, what the
+// workload would use or request.
+func simulationSummary(sim *whatif.Simulation, o report.Outcome) string {
+	with := "With " + sim.Change.Describe() + ", "
 	subject := o.Object.Title()
 	switch {
-	case t.After.HPA != nil:
-		return with + "the HPA of " + subject + " would " + hpaCourse(t) + "."
+	case sim.After.HPA != nil:
+		return with + "the HPA of " + subject + " would " + hpaReaction(sim) + "."
 	case o.After.PercentOf.Request != nil:
 		return with + fmt.Sprintf("%s would use %s a pod, %s of its request. No HPA scales it.",
 			subject, cpu.Format(*o.After.Usage), words.Percent(*o.After.PercentOf.Request))
@@ -90,22 +99,26 @@ func trialSentence(t *whatif.Simulation, o report.Outcome) string {
 	return with + subject + " would request " + cpu.Format(*o.After.TotalRequested) + " in all."
 }
 
-// hpaCourse is what the HPA would do, as a verb phrase.
-func hpaCourse(t *whatif.Simulation) string {
-	h, reading := t.After.HPA, readingClause(t.After.HPA)
+// hpaReaction returns what the HPA would do after the change, as a verb phrase to follow "would".
+func hpaReaction(sim *whatif.Simulation) string {
+	h := sim.After.HPA
+	reading := readingClause(h)
 	switch {
-	case t.NeverConverges:
+	case sim.NeverConverges:
 		return reading + "not come to rest"
-	case len(t.Moves) > 0:
-		return fmt.Sprintf("%sgo from %d to %s", reading, h.Subject.Current, countInRange(h, t.Moves[len(t.Moves)-1].Replicas))
-	case t.Converged != nil:
-		return reading + "stay at " + countInRange(h, h.Subject.Current)
+	case len(sim.Moves) > 0:
+		final := sim.Moves[len(sim.Moves)-1].Replicas
+		return fmt.Sprintf("%sgo from %d to %s", reading, h.Subject.Current, describeReplicas(h, final))
+	case sim.Converged != nil:
+		return reading + "stay at " + describeReplicas(h, h.Subject.Current)
 	case HasAlarm(h.Findings):
 		return "not scale (" + Headline(h.Findings[0]) + ")"
 	}
 	return "decide once it has a reading, which it lacks now"
 }
 
+// readingClause returns the start of a verb phrase, such as "read CPU at 41% against 75%, and ". It returns "" if the
+// HPA has no reading.
 func readingClause(h *check.HPA) string {
 	m := h.Subject.PodMetric()
 	if m == nil || m.Proposal == nil {
@@ -114,7 +127,8 @@ func readingClause(h *check.HPA) string {
 	return fmt.Sprintf("read %s at %s against %s, and ", phrase.Metric(m.Metric), phrase.Measured(m), phrase.Target(m))
 }
 
-func countInRange(h *check.HPA, replicas int32) string {
+// describeReplicas formats a replica count, and notes if it is the HPA's minimum or maximum.
+func describeReplicas(h *check.HPA, replicas int32) string {
 	count := words.Count(replicas, "replica")
 	switch replicas {
 	case h.Subject.Min:
@@ -125,7 +139,8 @@ func countInRange(h *check.HPA, replicas int32) string {
 	return count
 }
 
-func alarmsBrought(alarms check.Findings) string {
+// describeNewAlarms lists the ids of the alarms that a change would cause. It returns "" if there are none.
+func describeNewAlarms(alarms check.Findings) string {
 	var ids []string
 	for _, id := range alarms.IDs() {
 		ids = append(ids, string(id))
@@ -136,47 +151,51 @@ func alarmsBrought(alarms check.Findings) string {
 	return "That would bring " + words.Pick(len(ids), "the warning ", "the warnings ") + words.List(ids) + "."
 }
 
-func assumptions(t *whatif.Simulation) []string {
+// assumptions returns the assumptions and limits that apply to a simulation, one sentence each.
+func assumptions(sim *whatif.Simulation) []string {
 	all := []string{
 		"Total demand is the present use, times any load, and spreads evenly over the replicas up to their limits.",
 	}
-	if t.Before.Workload.Sampled {
+	if sim.Before.Workload.Sampled {
 		all = append(all, "Use is what --sample measured, for the pods that it covers, and the HPA reads the same.")
 	}
-	if len(t.Moves) > 0 {
+	if len(sim.Moves) > 0 {
 		all = append(all, "New pods start at once and without a spike, so the times are the shortest possible.")
-		if slices.ContainsFunc(t.After.HPA.Subject.Metrics, func(m snapshot.Metric) bool { return !m.IsCPU() }) {
+		if slices.ContainsFunc(sim.After.HPA.Subject.Metrics, func(m snapshot.Metric) bool { return !m.IsCPU() }) {
 			all = append(all, "Memory stays the same for each pod, and other metrics in total.")
 		}
 	}
-	scene := t.Before.Workload
-	if next := scene.Next(t.Change); next != nil && t.Change.EditsPods() {
+	workload := sim.Before.Workload
+	if next := workload.Next(sim.Change); next != nil && sim.Change.EditsPods() {
 		for _, c := range next.LongRunning() {
-			if hold := scene.Policy.VPAOf(c); hold != nil && hold.SetsRequest {
-				all = append(all, "The change is to the template, and VPA "+hold.Name+" goes on setting the request.")
+			if vpa := workload.Policy.VPAOf(c); vpa != nil && vpa.SetsRequest {
+				all = append(all, "The change is to the template, and VPA "+vpa.Name+" goes on setting the request.")
 			}
 		}
-		if why := advise.WhyNoRollout(scene); why != "" {
+		if why := advise.WhyNoRollout(workload); why != "" {
 			all = append(all, why)
 		}
 	}
-	// Nobody expects a manifest to know the cluster that it is meant for.
-	if len(scene.Own) > 0 && scene.Own[0].From != snapshot.FromTemplate {
-		all = append(all, Paragraphs(Unchecked(scene, t.Change, t.Last().Workload.Replicas() > scene.Replicas()))...)
+	// The list of unchecked quotas and LimitRanges is left out for a manifest, which is not expected to include them.
+	if len(workload.Own) > 0 && workload.Own[0].From != snapshot.FromTemplate {
+		addsPods := sim.Last().Workload.Replicas() > workload.Replicas()
+		all = append(all, Paragraphs(Unchecked(workload, sim.Change, addsPods))...)
 	}
 	limited := func(p check.Pod) bool { return p.Has(check.Throttled) || p.Has(check.NearLimit) }
-	if t.Before.ThrottlingUnknown() || slices.ContainsFunc(t.Before.Pods, limited) {
+	if sim.Before.ThrottlingUnknown() || slices.ContainsFunc(sim.Before.Pods, limited) {
 		all = append(all, "A throttled pod's true demand is unknown, and may be above its use.")
 	}
-	if slices.ContainsFunc(t.Before.Pods, func(p check.Pod) bool { return p.Subject.MayBeStarved() }) {
+	if slices.ContainsFunc(sim.Before.Pods, func(p check.Pod) bool { return p.Subject.MayBeStarved() }) {
 		all = append(all, "A starved pod's usage can understate its demand, so these figures may be too low.")
 	}
-	if slices.ContainsFunc(t.Before.Pods, func(p check.Pod) bool { return measure.FarAboveLimit(p.Subject.View.Figures) }) {
+	farAboveLimit := func(p check.Pod) bool { return measure.FarAboveLimit(p.Subject.View.Figures) }
+	if slices.ContainsFunc(sim.Before.Pods, farAboveLimit) {
 		all = append(all, "Limits are enforced, though the present usage is far above one.")
 	}
 	return all
 }
 
+// fitSentence states whether the simulated pods would fit on the workload's nodes. It returns "" for nil.
 func fitSentence(fit *whatif.Fit) string {
 	switch {
 	case fit == nil:

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
@@ -17,6 +18,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
+// workloadViews returns the report form of each workload, with the reason why it needs attention, if it does. Those
+// workloads come first.
 func workloadViews(workloads []check.Workload) (views []report.Workload) {
 	for _, w := range workloads {
 		v := w.Subject.View
@@ -27,69 +30,73 @@ func workloadViews(workloads []check.Workload) (views []report.Workload) {
 				v.Reason = "HPA: " + v.Reason
 			}
 		} else {
-			v.Reason = troubleOf(w.Subject.Recent).brief
+			v.Reason = worstRecentIssue(w.Subject.Recent).brief
 		}
 		views = append(views, v)
 	}
-	// Trouble that is no finding comes after the alarms, which are first already.
+	// The workloads with alarms are already first, so this puts the ones with only a recent issue right after them.
 	return append(slicex.Filter(views, needsAttention), slices.DeleteFunc(views, needsAttention)...)
 }
 
 func needsAttention(w report.Workload) bool { return w.Reason != "" }
 
-// workloadUse opens the view of one workload.
-func workloadUse(w check.Workload, pods []check.Pod, now time.Time) string {
-	name := w.Subject.Kind + " " + snapshot.Key{Namespace: w.Subject.Namespace, Name: w.Subject.Name}.String()
+// workloadUsage returns the first sentence of the answer about one workload: its CPU usage, or why it has none.
+func workloadUsage(w *measure.Workload, pods []check.Pod, now time.Time) string {
+	name := w.Kind + " " + snapshot.Key{Namespace: w.Namespace, Name: w.Name}.String()
 	switch {
-	case w.Subject.Successor != nil && w.Subject.View.Replicas == 0:
+	case w.Successor != nil && w.View.Replicas == 0:
 		return fmt.Sprintf("%s rests at 0 and only lends its template. %s runs the pods: ask for %s.",
-			name, w.Subject.Successor, w.Subject.Successor.TypeName())
-	case len(pods) == 1 && (w.Subject.Kind == snapshot.PodKind.Kind || pods[0].Subject.View.Template):
+			name, w.Successor, w.Successor.TypeName())
+	case len(pods) == 1 && (w.Kind == snapshot.PodKind.Kind || pods[0].Subject.View.Template):
 		return PodUsage(pods[0], pods[0].Subject.String())
-	case len(w.Subject.Serving) == 0 && len(pods) > 0:
+	case len(w.Serving) == 0 && len(pods) > 0:
 		return fmt.Sprintf("%s has no running pod, so it uses no CPU now: its %s ended.",
 			name, words.Count(len(pods), "pod")+words.Pick(len(pods), " has", " have"))
 	case len(pods) == 0:
 		return name + " has no pods, so there is no CPU use to show."
 	case len(pods) == 1:
-		use := PodUsage(pods[0], "pod "+pods[0].Subject.Name)
-		return name + ": " + strings.ToLower(use[:1]) + use[1:]
+		usage := PodUsage(pods[0], "pod "+pods[0].Subject.Name)
+		return name + ": " + strings.ToLower(usage[:1]) + usage[1:]
 	}
-	return name + ": " + podsUse(w, now)
+	return name + ": " + replicasUsage(w, now)
 }
 
-// podsUse is "3 pods use 420m each (mean of 15s, read 4s ago).", with each side of a rollout on its own.
-func podsUse(w check.Workload, now time.Time) string {
-	v := &w.Subject.View
+// replicasUsage states the usage of a workload's pods, such as "3 pods use 420m each (mean of 15s, read 4s ago)."
+// During a rollout, it gives the old and the new pods separately.
+func replicasUsage(w *measure.Workload, now time.Time) string {
+	v := &w.View
 	if v.Usage == nil {
 		return "the CPU use of its " + words.Count(v.Replicas, "pod") + " is unknown."
 	}
 	pods := words.Count(v.Replicas, "pod")
-	total := ptr.Deref(ptr.Deref(w.Subject.Facts, snapshot.Workload{}).StatusReplicas, 0)
-	if !w.Subject.Named && int(total) > v.Replicas {
+	total := ptr.Deref(ptr.Deref(w.Facts, snapshot.Workload{}).StatusReplicas, 0)
+	if !w.Named && int(total) > v.Replicas {
 		pods = fmt.Sprintf("%d of its %d pods", v.Replicas, total)
 	}
 	if v.SampledReplicas < v.Replicas {
 		pods = fmt.Sprintf("of %s, the %d with a sample", pods, v.SampledReplicas)
 	}
-	use := pods + " " + usesEach(v.SampledReplicas, *v.Usage)
-	if 10**v.Busiest.Usage > 11**v.Usage+10 {
-		use += " on average"
+	usage := pods + " " + usesEach(v.SampledReplicas, *v.Usage)
+	if isUneven(*v.Busiest.Usage, *v.Usage) {
+		usage += " on average"
 	}
 	if len(v.Revisions) > 0 {
-		use = words.List(slicex.Map(v.Revisions, revisionUse))
+		usage = words.List(slicex.Map(v.Revisions, revisionUsage))
 	}
-	if focus := w.Subject.Serving[0].Focus; focus != "" {
-		use += " in container " + focus
+	if focus := w.Serving[0].Focus; focus != "" {
+		usage += " in container " + focus
 	}
-	return use + sampleClause(v.WindowSeconds, v.Timestamp, now) + "."
+	return usage + sampleClause(v.WindowSeconds, v.Timestamp, now) + "."
 }
+
+// isUneven reports whether the busiest pod uses over 10% more than the mean, allowing one millicore for rounding.
+func isUneven(busiest, mean int64) bool { return 10*busiest > 11*mean+10 }
 
 func usesEach(pods int, mean int64) string {
 	return words.Pick(pods, "uses ", "use ") + cpu.Format(mean) + words.Pick(pods, "", " each")
 }
 
-func revisionUse(r report.Revision) string {
+func revisionUsage(r report.Revision) string {
 	pods := words.Count(r.Pods, string(r.Age)+" pod")
 	if r.Usage == nil {
 		return pods + words.Pick(r.Pods, " has", " have") + " no sample"
@@ -97,37 +104,42 @@ func revisionUse(r report.Revision) string {
 	return pods + " " + usesEach(r.Pods, *r.Usage)
 }
 
-// verdict follows the use of one workload or pod: the causes, the HPA's decision, other trouble, and what is unknown.
-func verdict(s *check.Survey, w check.Workload) []string {
+// workloadVerdict returns the paragraphs that follow the usage of one workload or pod. One has the pods' problems,
+// other recent issues and what was not checked. The other has the HPA's decision, and comes first if the HPA has the
+// worst problem.
+func workloadVerdict(s *check.Survey, w *measure.Workload) []string {
 	var hpa string
-	var told *check.Finding
+	var mentioned *check.Finding
 	hpaFirst := false
-	if i := slices.IndexFunc(s.HPAs, func(h check.HPA) bool { return h.Subject == w.Subject.HPA }); i >= 0 {
+	if i := slices.IndexFunc(s.HPAs, func(h check.HPA) bool { return h.Subject == w.HPA }); i >= 0 {
 		h := s.HPAs[i]
-		hpa, told = Decision("Its HPA", h), causeOfDecision(h)
+		hpa = Decision("Its HPA", h)
+		mentioned = causeOfMaxReplicas(h)
 		hpaFirst = HasAlarm(h.Findings) && s.Findings.Causes()[0] == cmp.Or(h.Findings[0].Cause, h.Findings[0])
 		if len(s.Pods) == 1 {
-			hpa = words.Sentences(hpa, notCounted(s.Pods[0]))
+			hpa = words.Sentences(hpa, notCountedByHPA(s.Pods[0].Subject))
 		}
 	}
-	pods := podProblems(s.Findings, told, len(w.Subject.Serving))
-	trouble, coverage := troubleOf(w.Subject.Recent).beside(s.Findings), CoverageOf(s)
-	closing, node := coverage.notChecked(), fullNodes(w.Subject.Serving, w.Subject.Owner().ID())
+	pods := podProblems(s.Findings, mentioned, len(w.Serving))
+	issue := worstRecentIssue(w.Recent).sentenceUnlessCovered(s.Findings)
+	coverage := CoverageOf(s)
+	closing := coverage.notChecked()
+	node := describeFullNodes(w.Serving, w.Owner().ID())
 	if !HasAlarm(s.Findings.Where(func(f *check.Finding) bool { return f.Check.HoldsBack })) {
-		node = words.Sentences(stalled(w.Subject.Serving), node)
+		node = words.Sentences(describePressure(w.Serving), node)
 	}
 	switch {
-	case HasAlarm(s.Findings) || trouble != "":
+	case HasAlarm(s.Findings) || issue != "":
 	case len(s.Pods) == 1 && s.Pods[0].Subject.Focused().Usage != nil && len(s.Ignored()) == 0:
 		pods = words.Sentences(CalmPod(s.Pods[0]), pods)
-	case len(w.Subject.Serving) == 0 && w.Subject.Kind == snapshot.PodKind.Kind:
+	case len(w.Serving) == 0 && w.Kind == snapshot.PodKind.Kind:
 		closing = ""
 	case pods == "":
 		closing = coverage.AllClear("its")
 	}
-	state := words.Sentences(pods, node, trouble, closing)
+	state := words.Sentences(pods, node, issue, closing)
 	if !HasAlarm(s.Findings) && !HasAlarm(s.Ignored()) {
-		state = words.Sentences(state, calmNow(s.Pods))
+		state = words.Sentences(state, presentAllClear(s.Pods))
 	}
 	if hpaFirst {
 		return Paragraphs(hpa, state)
@@ -135,45 +147,53 @@ func verdict(s *check.Survey, w check.Workload) []string {
 	return Paragraphs(state, hpa)
 }
 
-// podProblems names the first two causes in the pods, or else what may still explain an alert or a delay.
-// told is a cause that another sentence names, or nil.
-func podProblems(findings check.Findings, told *check.Finding, pods int) string {
+// podProblems names the first two causes of alarms in the pods, after any admission failure. Without alarms, it names
+// the findings that could still explain an alert or slow responses. It skips mentioned, a cause that another sentence
+// names, which may be nil. podCount is passed to affectedPods.
+func podProblems(findings check.Findings, mentioned *check.Finding, podCount int) string {
 	causes := findings.Causes()
 	if len(causes) == 0 {
 		causes = findings.Where(isMildProblem)
 	}
-	causes = causes.Where(func(f *check.Finding) bool { return f.HPA == nil && f != told })
+	causes = causes.Where(func(f *check.Finding) bool { return f.HPA == nil && f != mentioned })
 	var refused string
 	if len(causes) > 0 && causes[0].AdmissionFailure != nil {
-		refused, causes = words.Capitalized(causes[0].Figures.Describe().Caveat)+".", causes[1:]
+		refused = words.Capitalized(causes[0].Figures.Describe().Caveat) + "."
+		causes = causes[1:]
 	}
-	return words.Sentences(refused, headlines(causes, pods))
+	return words.Sentences(refused, headlineSentences(causes, podCount))
 }
 
-func headlines(causes check.Findings, pods int) string {
-	const most = 2
+// headlineSentences turns the headlines of up to two causes into sentences. Causes with the same grammatical subject
+// share one sentence.
+func headlineSentences(causes check.Findings, podCount int) string {
+	const maxCauses = 2
 	causes = slices.CompactFunc(causes, func(x, y *check.Finding) bool { return Headline(x) == Headline(y) })
-	switch causes = causes[:min(len(causes), most)]; {
+	causes = causes[:min(len(causes), maxCauses)]
+	switch {
 	case len(causes) == 0:
 		return ""
-	case whoHas(causes[0], pods) == whoHas(causes[len(causes)-1], pods):
-		return words.Capitalized(whoHas(causes[0], pods)) + " " + words.List(slicex.Map(causes, Headline)) + "."
+	case affectedPods(causes[0], podCount) == affectedPods(causes[len(causes)-1], podCount):
+		subject := words.Capitalized(affectedPods(causes[0], podCount))
+		return subject + " " + words.List(slicex.Map(causes, Headline)) + "."
 	}
 	return words.Sentences(slicex.Map(causes, func(f *check.Finding) string {
-		return words.Capitalized(whoHas(f, pods)) + " " + Headline(f) + "."
+		return words.Capitalized(affectedPods(f, podCount)) + " " + Headline(f) + "."
 	})...)
 }
 
-// whoHas is the subject of a finding's headline, in a view of that many pods. With zero it always says which.
-func whoHas(f *check.Finding, pods int) string {
-	switch having := max(len(f.Pods), 1); {
-	case f.Pod == nil || pods == 1:
+// affectedPods returns the grammatical subject for a finding's headline, such as "it", "each pod" or "pod api-0".
+// podCount is the number of pods in the answer. With zero, the affected pods are always named or counted.
+func affectedPods(f *check.Finding, podCount int) string {
+	affected := max(len(f.Pods), 1)
+	switch {
+	case f.Pod == nil || podCount == 1:
 		return "it"
-	case having == pods:
+	case affected == podCount:
 		return "each pod"
-	case having == 1:
+	case affected == 1:
 		return "pod " + f.Pod.Name
 	default:
-		return fmt.Sprintf("each of %d pods", having)
+		return fmt.Sprintf("each of %d pods", affected)
 	}
 }

@@ -14,34 +14,42 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
+// backtestView returns the report form of what an HPA actually did in the past, with a summary.
 func backtestView(past *timeline.HPAPast) report.Backtest {
 	v := past.View
-	v.Changes = worded(v.Changes, v.Unit)
+	v.Changes = describeChanges(v.Changes, v.Unit)
 	v.Actual = RunView(past.Actual, v.Unit, v.Basis["reading"] == report.Reported)
-	v.Summary = Paragraphs(pastCounts(&v), pastAtMax(&v))
+	v.Summary = Paragraphs(pastReplicas(&v), pastAtMax(&v))
 	return v
 }
 
-// RunView is told whether the readings are the controller's own.
-func RunView(run timeline.PastRun, unit report.Unit, ownReadings bool) report.Run {
+// RunView returns the report form of a real or simulated run of an HPA, with a text for each scaling event.
+// controllerReadings is true if the readings are the ones that the controller saw, and false if they were derived from
+// usage counters.
+func RunView(run timeline.PastRun, unit report.Unit, controllerReadings bool) report.Run {
 	run.View.Scalings = slicex.Map(run.Scalings, func(s timeline.PastScaling) report.Scaling {
-		s.Text = scalingText(s, unit, ownReadings)
+		s.Text = scalingText(s, unit, controllerReadings)
 		return s.Scaling
 	})
 	return run.View
 }
 
-// LastSpan is "the last 7 days", as far as that is on record.
+// LastSpan names the interval of a backtest, such as "the last 7 days". If the replica count is on record for less
+// than 90% of the interval, it returns a phrase such as "the 3 days on record of the last 7 days".
 func LastSpan(v *report.Backtest) string {
-	span := "the last " + words.Duration(v.To.Sub(v.From))
-	if known := v.Actual.Seconds; known > 0 && known < 0.9*v.To.Sub(v.From).Seconds() {
-		return "the " + words.Seconds(known) + " on record of " + span
+	const minRecordedRatio = 0.9
+	interval := "the last " + words.Duration(v.To.Sub(v.From))
+	recorded := v.Actual.Seconds
+	if recorded > 0 && recorded < minRecordedRatio*v.To.Sub(v.From).Seconds() {
+		return "the " + words.Seconds(recorded) + " on record of " + interval
 	}
-	return span
+	return interval
 }
 
-func pastCounts(v *report.Backtest) string {
-	run, opening := &v.Actual, "In "+LastSpan(v)+", HPA "+v.Name
+// pastReplicas summarizes how often the HPA scaled, between which replica counts, and why it scaled up.
+func pastReplicas(v *report.Backtest) string {
+	run := &v.Actual
+	opening := "In " + LastSpan(v) + ", HPA " + v.Name
 	switch {
 	case run.Seconds == 0:
 		return opening + " has no count on record."
@@ -51,10 +59,10 @@ func pastCounts(v *report.Backtest) string {
 	return words.Sentences(
 		fmt.Sprintf("%s scaled %s between %d and %d replicas, with a mean of %.1f.",
 			opening, words.Count(len(run.Scalings), "time"), run.LowReplicas, run.PeakReplicas, run.MeanReplicas),
-		reasonsToGrow(run.Scalings))
+		describeScaleUps(run.Scalings))
 }
 
-var grewFor = map[report.Why]string{
+var scaleUpReasons = map[report.Why]string{
 	report.ForLoad:        "for load",
 	report.ForStartUp:     "for a start-up spike",
 	report.ForRollout:     "in a rollout",
@@ -64,11 +72,13 @@ var grewFor = map[report.Why]string{
 	report.WhyUnknown:     "for no reason on record",
 }
 
-func reasonsToGrow(scalings []report.Scaling) string {
+// describeScaleUps counts the scale-ups by reason, the most frequent first. It returns "" if there were none.
+func describeScaleUps(scalings []report.Scaling) string {
 	var reasons []report.Why
 	times := map[report.Why]int{}
 	for _, s := range slicex.Filter(scalings, report.Scaling.Up) {
-		if times[s.Why]++; times[s.Why] == 1 {
+		times[s.Why]++
+		if times[s.Why] == 1 {
 			reasons = append(reasons, s.Why)
 		}
 	}
@@ -77,12 +87,14 @@ func reasonsToGrow(scalings []report.Scaling) string {
 	}
 	slices.SortStableFunc(reasons, func(a, b report.Why) int { return cmp.Compare(times[b], times[a]) })
 	return "It grew " + words.All(slicex.Map(reasons, func(why report.Why) string {
-		return words.Times(times[why]) + " " + grewFor[why]
+		return words.Times(times[why]) + " " + scaleUpReasons[why]
 	}), "and") + "."
 }
 
+// pastAtMax states how long the HPA was at max replicas.
 func pastAtMax(v *report.Backtest) string {
-	switch run := &v.Actual; {
+	run := &v.Actual
+	switch {
 	case run.Seconds == 0:
 		return ""
 	case run.SecondsAtMax == 0:
@@ -94,14 +106,15 @@ func pastAtMax(v *report.Backtest) string {
 	}
 }
 
-// scalingText gives the controller's own reading if that was recorded. One from the counters would mislead, since
-// new pods share the load before a scrape shows its peak; their total does not.
-func scalingText(s timeline.PastScaling, unit report.Unit, ownReadings bool) string {
+// scalingText explains one past scaling event. It quotes the controller's reading if that was recorded, and otherwise
+// the pods' total usage. A per-pod reading derived from counters would be too low, because new pods take part of the
+// load before a scrape shows its peak.
+func scalingText(s timeline.PastScaling, unit report.Unit, controllerReadings bool) string {
 	reading := "CPU at " + unit.Format(s.Reading) + ", target " + unit.Format(s.Target)
-	if !ownReadings {
+	if !controllerReadings {
 		reading = fmt.Sprintf("%s in all, which takes %.1f pods", cpu.Format(math.Round(s.Usage)), s.Needed)
 	}
-	either := func(up, down string) string {
+	byDirection := func(up, down string) string {
 		if s.Up() {
 			return up
 		}
@@ -113,16 +126,16 @@ func scalingText(s timeline.PastScaling, unit report.Unit, ownReadings bool) str
 	case report.NotByHPA:
 		return "not the HPA, which wanted another count"
 	case report.ForLoad:
-		return either("load: ", "load fell: ") + reading
+		return byDirection("load: ", "load fell: ") + reading
 	case report.ForStartUp:
 		if s.InRollout && s.Up() {
 			return "a rollout's start-up spike: " + reading
 		}
-		return either("start-up spike: "+reading, "the start-up spike was over")
+		return byDirection("start-up spike: "+reading, "the start-up spike was over")
 	case report.ForRollout:
-		return either("a rollout", "after a rollout")
+		return byDirection("a rollout", "after a rollout")
 	case report.ForOtherMetric:
-		return cmp.Or(s.Metric, "another metric") + either(" rose", " fell")
+		return cmp.Or(s.Metric, "another metric") + byDirection(" rose", " fell")
 	}
 	if s.Reading < 0 {
 		return "unknown: no reading of the time"
