@@ -1,5 +1,5 @@
 // Package analysis turns a snapshot into a report. It calls measure, timeline, check, advise and narrate, in that
-// order. It does no I/O, and its clock is the snapshot's.
+// order. It does no I/O, and takes the current time from the snapshot.
 package analysis
 
 import (
@@ -21,41 +21,41 @@ import (
 // Analyzer answers one request.
 type Analyzer struct {
 	request.Request
-	// Checks are all that the plugin has, so that their ids are known. Nil stands for check.Core.
-	Checks     *check.Registry
+	// Checks holds every check of the plugin, including those of features. It is used to recognize the finding ids in
+	// ignore annotations. Nil means check.Core.
+	Checks *check.Registry
+	// Extensions are the features that take part in answers about pods and HPAs.
 	Extensions []Extension
 }
 
-// Extension lets a feature take part in the answer about pods or HPAs. It is called once they have been checked.
+// Extension lets a feature take part in an answer about pods or HPAs. It is called after the checks have run.
 type Extension func(*Analysis) Hooks
 
 // Hooks are the steps that a feature adds to one analysis. Either may be nil.
 type Hooks struct {
+	// Prove tests a fix in a way that a what-if cannot, for example against the history.
 	Prove advise.Prover
-	// Finish adds to the report, once the rest of it is complete.
+	// Finish adds to the report after everything else is complete.
 	Finish func(*report.Report) error
 }
 
-// Judge returns the judge of which measured figures in the snapshot cannot be true.
+// Judge returns the validator that decides which samples and counters in the snapshot are invalid.
 func (a Analyzer) Judge(index *snapshot.Index) plausible.Judge {
 	return plausible.Judge{Facts: index, NodeCPUs: a.NodeCPUs}
 }
 
-// Measure marks the figures that cannot be true, and starts to measure the snapshot.
+// Measure marks the invalid samples and counters in the snapshot, and returns a Cluster that measures its objects on
+// demand.
 func (a Analyzer) Measure(index *snapshot.Index) *measure.Cluster {
 	a.Judge(index).Mark()
 	return measure.New(index, a.NodeCPUs)
 }
 
-// Window returns the part of the request that timelines need.
-func (a Analyzer) Window() timeline.Window {
-	return timeline.Window{Since: a.Since, AlertPercent: a.AlertPercent, Container: a.Container}
-}
-
-// Pods explains the pods that were found, and the HPAs that select them.
+// Pods returns the report on the pods that were found, and on the HPAs that select them.
 func (a Analyzer) Pods(index *snapshot.Index, found snapshot.Found) (*report.Report, error) {
 	cluster := a.measureFor(index, found)
-	survey := check.SurveyPods(cluster, found, a.Container, timeline.Measure(cluster, found.Pods, a.Window()))
+	timelines := timeline.Measure(cluster, found.Pods, a.Window())
+	survey := check.SurveyPods(cluster, found, a.Container, timelines)
 	return a.answerWorkloads(survey, workloadSteps{
 		narrate:   func() *report.Report { return narrate.Pods(survey, a.Since, a.ShownFindings == 0) },
 		surveyAll: a.SurveyAllPods,
@@ -66,11 +66,13 @@ func (a Analyzer) Pods(index *snapshot.Index, found snapshot.Found) (*report.Rep
 	})
 }
 
-// HPAs replays the decisions of the given HPAs.
+// HPAs returns the report on the given HPAs, with a replay of each HPA's decision.
 func (a Analyzer) HPAs(index *snapshot.Index, hpas []*snapshot.HPA) (*report.Report, error) {
 	cluster := a.measureFor(index, snapshot.Found{HPAs: hpas})
-	described := slicex.Filter(cluster.PodsSelectedBy(hpas), func(p *snapshot.Pod) bool { return p.From != snapshot.FromUsage })
-	survey := check.SurveyHPAs(cluster, hpas, a.Container, timeline.Measure(cluster, described, a.Window()))
+	hasSpec := func(p *snapshot.Pod) bool { return p.From != snapshot.FromUsage }
+	pods := slicex.Filter(cluster.PodsSelectedBy(hpas), hasSpec)
+	timelines := timeline.Measure(cluster, pods, a.Window())
+	survey := check.SurveyHPAs(cluster, hpas, a.Container, timelines)
 	return a.answerWorkloads(survey, workloadSteps{
 		narrate:   func() *report.Report { return narrate.HPAs(survey, a.Since) },
 		surveyAll: a.surveyAllHPAs,
@@ -78,7 +80,7 @@ func (a Analyzer) HPAs(index *snapshot.Index, hpas []*snapshot.HPA) (*report.Rep
 	})
 }
 
-// Nodes explains the given nodes.
+// Nodes returns the report on the given nodes.
 func (a Analyzer) Nodes(index *snapshot.Index, nodes []*snapshot.Node) *report.Report {
 	cluster := a.Measure(index)
 	survey := check.SurveyNodes(cluster, cluster.Nodes(nodes, a.NodeBudget))
@@ -87,8 +89,13 @@ func (a Analyzer) Nodes(index *snapshot.Index, nodes []*snapshot.Node) *report.R
 	return r
 }
 
-// measureFor is Measure for a request about workloads. If they are few, each gets a full look even where many HPAs
-// overlap.
+// Window returns the options of the request that apply to timelines.
+func (a Analyzer) Window() timeline.Window {
+	return timeline.Window{Since: a.Since, AlertPercent: a.AlertPercent, Container: a.Container}
+}
+
+// measureFor is like Measure, for a request about workloads. If there are only a few workloads, it marks them as asked
+// about, so that their HPAs are replayed pod by pod even if many HPAs overlap.
 func (a Analyzer) measureFor(index *snapshot.Index, found snapshot.Found) *measure.Cluster {
 	cluster := a.Measure(index)
 	if workloads := found.Workloads(); len(workloads) <= measure.MaxOverlappingHPAs {
@@ -97,15 +104,18 @@ func (a Analyzer) measureFor(index *snapshot.Index, found snapshot.Found) *measu
 	return cluster
 }
 
-// workloadSteps are the steps in which an answer about pods differs from one about HPAs.
+// workloadSteps holds the steps that differ between an answer about pods and an answer about HPAs.
 type workloadSteps struct {
+	// narrate starts the report.
 	narrate func() *report.Report
-	// surveyAll checks the manifests that the input has beside the live objects.
+	// surveyAll checks the manifests on their own, if the input has both manifests and live objects.
 	surveyAll func(*measure.Cluster) *check.Survey
-	// workloads are those on which a what-if is tried.
+	// workloads returns the workloads on which --what-if is simulated.
 	workloads func() []whatif.Subject
 }
 
+// answerWorkloads builds the report on pods or HPAs. It adds the trends of a watch, the alarms in manifests and the
+// what-if, and runs the hooks of the extensions.
 func (a Analyzer) answerWorkloads(survey *check.Survey, steps workloadSteps) (*report.Report, error) {
 	analysis := a.Analyze(survey)
 	hooks := slicex.Map(a.Extensions, func(extend Extension) Hooks { return extend(analysis) })
@@ -135,8 +145,8 @@ func (a Analyzer) answerWorkloads(survey *check.Survey, steps workloadSteps) (*r
 	return r, nil
 }
 
-// NeedsAdmissionData reports whether the pods or the HPAs have an alarm or lack pods. Only then do their quotas and
-// LimitRanges matter.
+// NeedsAdmissionData reports whether ResourceQuotas and LimitRanges are worth reading. They matter only if one of the
+// pods or HPAs has an alarm, or a workload has fewer pods than it wants.
 func (Analyzer) NeedsAdmissionData(facts *snapshot.Snapshot, found snapshot.Found) bool {
 	cluster := Analyzer{}.Measure(snapshot.NewIndex(facts))
 	findings := check.Merge(
@@ -144,7 +154,8 @@ func (Analyzer) NeedsAdmissionData(facts *snapshot.Snapshot, found snapshot.Foun
 	return findings.Worst().Alarming() || slices.ContainsFunc(facts.Workloads, (*snapshot.Workload).LacksPods)
 }
 
-// Wanted returns the further reads that could change the answer about the pods.
+// Wanted returns the further reads from the cluster, such as kubelet counters, that could change the answer about the
+// pods.
 func (a Analyzer) Wanted(facts *snapshot.Snapshot, pods []*snapshot.Pod) snapshot.Wanted {
 	showsThrottling := a.Kind != snapshot.HPAKind
 	return a.Measure(snapshot.NewIndex(facts)).Wanted(pods, showsThrottling)

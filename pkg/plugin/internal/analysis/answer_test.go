@@ -11,77 +11,84 @@ import (
 )
 
 func TestTheOpeningLinesSayWhatWasChecked(t *testing.T) {
-	unsampled := func(pods []*snapshot.Pod) {
+	removeSamples := func(pods []*snapshot.Pod) {
 		for _, pod := range pods {
 			pod.Usage = nil
 		}
 	}
-	const calm = " Over the last 2 min, no pod was throttled."
-	for want, bend := range map[string]func(*scene){
-		"Nothing is wrong with its settings, use, throttling or HPA." + calm:   func(s *scene) { s.Throttle(0, 1000) },
-		"Not checked: throttling. No fault shows in its settings, use or HPA.": func(*scene) {},
-		"Not checked: use and throttling. No fault shows in its settings.": func(s *scene) {
-			unsampled(s.Pods)
+	const notThrottled = " Over the last 2 min, no pod was throttled."
+	for want, setup := range map[string]func(*cluster){
+		"Nothing is wrong with its settings, use, throttling or HPA." + notThrottled: func(s *cluster) {
+			s.Throttle(0, 1000)
+		},
+		"Not checked: throttling. No fault shows in its settings, use or HPA.": func(*cluster) {},
+		"Not checked: use and throttling. No fault shows in its settings.": func(s *cluster) {
+			removeSamples(s.Pods)
 			s.HPAs = nil
 		},
 		"Not checked: the use of 1 pod. No fault shows in its settings, use, throttling or HPA." +
-			calm: func(s *scene) {
-			unsampled(s.Throttle(0, 1000).Pods[:1])
+			notThrottled: func(s *cluster) {
+			removeSamples(s.Throttle(0, 1000).Pods[:1])
 		},
-		"Not checked: HPAs. No fault shows in its settings, use or throttling." + calm: func(s *scene) {
-			s.Throttle(0, 1000).HPAs, s.Gaps = nil, []snapshot.Gap{{Topic: snapshot.TopicHPAs}}
+		"Not checked: HPAs. No fault shows in its settings, use or throttling." + notThrottled: func(s *cluster) {
+			s.Throttle(0, 1000).HPAs = nil
+			s.Gaps = []snapshot.Gap{{Topic: snapshot.TopicHPAs}}
 		},
-		"Not checked: settings, use and throttling.": func(s *scene) {
+		"Not checked: settings, use and throttling.": func(s *cluster) {
 			for _, pod := range s.Pods {
-				pod.Phase, pod.Usage, s.HPAs = snapshot.Succeeded, nil, nil
+				pod.Phase, pod.Usage = snapshot.Succeeded, nil
 			}
+			s.HPAs = nil
 		},
-		"Each pod is close to its CPU limit. Not checked: throttling.": func(s *scene) { s.Usage(900).HPAs = nil },
-		"Each pod is throttled now and then.":                          func(s *scene) { s.Throttle(100, 1000) },
-		"Nothing is wrong with its settings, use, throttling or HPA." + calm +
-			" Earlier one was throttled, in 30% of the periods since it started.": func(s *scene) {
+		"Each pod is close to its CPU limit. Not checked: throttling.": func(s *cluster) {
+			s.Usage(900).HPAs = nil
+		},
+		"Each pod is throttled now and then.": func(s *cluster) { s.Throttle(100, 1000) },
+		"Nothing is wrong with its settings, use, throttling or HPA." + notThrottled +
+			" Earlier one was throttled, in 30% of the periods since it started.": func(s *cluster) {
 			s.Between(snapshot.Counters{Periods: new(9000.0), ThrottledPeriods: new(3000.0)},
 				snapshot.Counters{Periods: new(10000.0), ThrottledPeriods: new(3000.0)})
 		},
-		"Container app is in CrashLoopBackOff.": func(s *scene) {
+		"Container app is in CrashLoopBackOff.": func(s *cluster) {
 			s.Throttle(0, 1000).Pods[0].Containers[0].Waiting = "CrashLoopBackOff"
 		},
 	} {
 		s := fixture.New()
-		bend(s)
-		if answer := diagnosed(t, s, request.Request{}).Answer; answer[1] != want {
+		setup(s)
+		if answer := analyzePods(t, s, request.Request{}).Answer; answer[1] != want {
 			t.Errorf("want %q, got %q", want, answer)
 		}
 	}
 }
 
 func TestRecentEvents(t *testing.T) {
-	event := func(s *scene, kind, name string, ago time.Duration, e snapshot.Event) {
-		e.Namespace, e.Object, e.Last = "shop", snapshot.Ref{Kind: kind, Name: name}, s.Ago(ago)
+	event := func(s *cluster, kind, name string, ago time.Duration, e snapshot.Event) {
+		e.Namespace, e.Object = "shop", snapshot.Ref{Kind: kind, Name: name}
+		e.Last = s.Ago(ago)
 		s.Events = append(s.Events, e)
 	}
-	rescale := func(s *scene, ago time.Duration, message string) {
+	rescale := func(s *cluster, ago time.Duration, message string) {
 		event(s, "HorizontalPodAutoscaler", "api", ago, snapshot.Event{Reason: "SuccessfulRescale", Message: message})
 	}
-	exit := func(s *scene, ago time.Duration, reason string) {
+	exit := func(s *cluster, ago time.Duration, reason string) {
 		c := &s.Pods[0].Containers[0]
 		c.Restarts, c.LastExit = 3, &snapshot.Exit{Reason: reason, Code: 137, At: s.Ago(ago)}
 	}
-	failure := func(s *scene, ago time.Duration, kind string) {
+	failure := func(s *cluster, ago time.Duration, kind string) {
 		probe := &snapshot.ProbeFailure{Kind: kind, Fault: snapshot.TimedOut}
 		event(s, "Pod", "api-7f-0", ago, snapshot.Event{Reason: "Unhealthy", Container: "app", Probe: probe, Count: 9})
 	}
 	for name, c := range map[string]struct {
-		bend func(*scene)
-		want []string
+		setup func(*cluster)
+		want  []string
 	}{
-		"nothing": {func(*scene) {}, nil},
-		"all too old": {func(s *scene) {
+		"nothing": {func(*cluster) {}, nil},
+		"all too old": {func(s *cluster) {
 			rescale(s, 2*time.Hour, "New size: 4")
 			exit(s, 2*time.Hour, "Error")
 			failure(s, 2*time.Hour, "liveness")
 		}, nil},
-		"scalings, newest first": {func(s *scene) {
+		"scalings, newest first": {func(s *cluster) {
 			rescale(s, 10*time.Minute,
 				"New size: 8; reason: cpu resource utilization (percentage of request) above target")
 			rescale(s, time.Minute, "New size: 4; reason: All metrics below target")
@@ -93,48 +100,49 @@ func TestRecentEvents(t *testing.T) {
 			"The HPA scaled to 3 replicas: external metric lag above target.",
 		}},
 		"a scaling whose event is gone": {
-			func(s *scene) { s.Reports(50, 4).HPA.Status.LastScaled = s.Ago(time.Minute) },
+			func(s *cluster) { s.Reports(50, 4).HPA.Status.LastScaled = s.Ago(time.Minute) },
 			[]string{"The HPA changed the count; no event says why."},
 		},
-		"scaled by hand": {func(s *scene) {
+		"scaled by hand": {func(s *cluster) {
 			s.HPAs = nil
 			event(s, "Deployment", "api", time.Minute,
 				snapshot.Event{Message: "Scaled down replica set api-7f from 9 to 4"})
 		}, []string{"It was scaled to 4 replicas."}},
-		"out of memory, whatever the probe did": {func(s *scene) {
+		"out of memory, whatever the probe did": {func(s *cluster) {
 			exit(s, time.Minute, "OOMKilled")
 			failure(s, 90*time.Second, "liveness")
 		}, []string{
 			"Container app was killed for its memory (OOMKilled): 3 restarts.",
 			"The liveness probe of app timed out: 9 failures.",
 		}},
-		"a liveness probe, with no event of the kill": {func(s *scene) {
+		"a liveness probe, with no event of the kill": {func(s *cluster) {
 			exit(s, time.Minute, "Error")
 			failure(s, 90*time.Second, "liveness")
 		}, []string{
 			"Container app was killed by its liveness probe: 3 restarts.",
 			"The liveness probe of app timed out: 9 failures.",
 		}},
-		"a readiness probe kills nothing": {func(s *scene) {
+		"a readiness probe kills nothing": {func(s *cluster) {
 			exit(s, time.Minute, "Error")
 			failure(s, 90*time.Second, "readiness")
 		}, []string{
 			"Container app exited with code 137: 3 restarts.", "The readiness probe of app timed out: 9 failures.",
 		}},
 		"past its deadline": {
-			func(s *scene) { s.Deployment.Rollout.Overdue = &snapshot.Condition{Status: "False"} },
+			func(s *cluster) { s.Deployment.Rollout.Overdue = &snapshot.Condition{Status: "False"} },
 			[]string{"Its rollout is stuck: it made no progress within its deadline."},
 		},
-		"a new revision that is never Ready": {func(s *scene) {
+		"a new revision that is never Ready": {func(s *cluster) {
 			pod := s.Restart(20 * time.Minute)
-			pod.Ready.Status, pod.Owner = "False", &snapshot.Ref{Group: "apps", Kind: "ReplicaSet", Name: "api-9c"}
+			pod.Ready.Status = "False"
+			pod.Owner = &snapshot.Ref{Group: "apps", Kind: "ReplicaSet", Name: "api-9c"}
 			pod.Labels = snapshot.Labels{"app": "api", "pod-template-hash": "9c"}
 		}, []string{"Its rollout is stuck: a new pod has not been Ready for over 10 min.", "1 pod is not Ready."}},
 	} {
 		s := fixture.New()
-		c.bend(s)
+		c.setup(s)
 		var got []string
-		for _, e := range diagnosed(t, s, request.Request{}).Recent {
+		for _, e := range analyzePods(t, s, request.Request{}).Recent {
 			got = append(got, e.Text)
 		}
 		if !slices.Equal(got, c.want) {

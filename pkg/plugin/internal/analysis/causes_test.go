@@ -14,20 +14,23 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// addStranger adds a bare pod with the workload's label.
-func addStranger(s *scene, millicores int64) {
-	stranger := fixture.New().Usage(millicores).Pods[0]
-	stranger.Name, stranger.Owner, stranger.Labels = "report", nil, snapshot.Labels{"app": "api"}
-	stranger.Containers[0].Request, stranger.Containers[0].Limit = s.Pods[0].Containers[0].Request, nil
-	s.Pods = append(s.Pods, stranger)
+// addForeignPod adds a bare pod that has the workload's label, so that the HPA selects it too.
+func addForeignPod(s *cluster, millicores int64) {
+	pod := fixture.New().Usage(millicores).Pods[0]
+	pod.Name = "report"
+	pod.Owner = nil
+	pod.Labels = snapshot.Labels{"app": "api"}
+	pod.Containers[0].Request, pod.Containers[0].Limit = s.Pods[0].Containers[0].Request, nil
+	s.Pods = append(s.Pods, pod)
 }
 
-func pinned(s *scene) *scene {
+// atMaxReplicas lowers the HPA's maxReplicas to the four pods that run.
+func atMaxReplicas(s *cluster) *cluster {
 	s.HPA.Max = 4
 	return s
 }
 
-// alarms writes each warning or critical finding as "id" or "id<cause".
+// alarms lists the warnings and critical findings, sorted. It writes each as "id", or as "id<cause" for a symptom.
 func alarms(r *report.Report) string {
 	var all []string
 	for _, f := range r.Findings {
@@ -39,85 +42,86 @@ func alarms(r *report.Report) string {
 	return strings.Join(all, " ")
 }
 
-func TestASymptomIsWhatAnothersFixEnds(t *testing.T) {
-	allNew := func(s *scene) {
+func TestAFindingIsASymptomIfTheFixOfAnotherResolvesIt(t *testing.T) {
+	allNew := func(s *cluster) {
 		for _, pod := range s.Pods {
 			at := s.Ago(time.Minute)
 			pod.StartedAt, pod.Containers[0].StartedAt, pod.Ready.Changed = at, at, at
 		}
 	}
 	for name, c := range map[string]struct {
-		bend         func(*scene)
+		setup        func(*cluster)
 		want, answer string
 	}{
-		"a busy stranger": {
-			func(s *scene) { addStranger(pinned(s).Usage(100), 1500) },
+		"a busy foreign pod": {
+			func(s *cluster) { addForeignPod(atMaxReplicas(s).Usage(100), 1500) },
 			"hpa-at-max<hpa-foreign-pods hpa-foreign-pods", "only because it also counts report",
 		},
-		"an idle stranger beside real load": {
-			func(s *scene) { addStranger(pinned(s).Usage(600), 1) },
+		"an idle foreign pod beside real load": {
+			func(s *cluster) { addForeignPod(atMaxReplicas(s).Usage(600), 1) },
 			"hpa-at-max hpa-foreign-pods", "its maximum, but wants",
 		},
 		"one pod starts": {
-			func(s *scene) { pinned(s).Usage(950, 150).Restart(time.Minute) },
+			func(s *cluster) { atMaxReplicas(s).Usage(950, 150).Restart(time.Minute) },
 			"hpa-at-max<startup-spike near-limit<startup-spike startup-spike",
 			"only because pod api-7f-0 is likely starting up",
 		},
 		"one pod starts beside real load": {
-			func(s *scene) { pinned(s).Usage(790, 350).Restart(time.Minute) },
+			func(s *cluster) { atMaxReplicas(s).Usage(790, 350).Restart(time.Minute) },
 			"hpa-at-max startup-spike", "Pod api-7f-0 is likely starting up",
 		},
 		"all pods start": {
-			func(s *scene) { allNew(pinned(s).Usage(950).Throttle(500, 600)) },
+			func(s *cluster) { allNew(atMaxReplicas(s).Usage(950).Throttle(500, 600)) },
 			"hpa-at-max<startup-spike near-limit<startup-spike startup-spike throttled<startup-spike",
 			"only because each of 4 pods is likely starting up",
 		},
 		"its older replicas are throttled too": {
-			func(s *scene) { s.Usage(700, 200).Throttle(500, 1000).Restart(time.Minute) },
+			func(s *cluster) { s.Usage(700, 200).Throttle(500, 1000).Restart(time.Minute) },
 			"startup-spike throttled", "held back by its CPU limit",
 		},
 		"two findings with one fix": {
-			func(s *scene) { s.AddContainer("logs", 5, snapshot.Resources{}) },
+			func(s *cluster) { s.AddContainer("logs", 5, snapshot.Resources{}) },
 			"hpa-missing-request no-request<hpa-missing-request", "because container logs has no CPU request",
 		},
 		"a limit that is too small": {
-			func(s *scene) { s.Request(1000).Usage(900).Throttle(500, 1000).HPAs = nil },
+			func(s *cluster) { s.Request(1000).Usage(900).Throttle(500, 1000).HPAs = nil },
 			"near-limit<throttled throttled", "Each pod is held back by its CPU limit.",
 		},
 		"too few replicas": {
-			func(s *scene) {
-				pinned(s).Usage(900).Limit(1100).EachApp(func(c *snapshot.Container) { c.Cgroup = nil })
+			func(s *cluster) {
+				atMaxReplicas(s).Usage(900).Limit(1100).EachApp(func(c *snapshot.Container) { c.Cgroup = nil })
 			},
 			"hpa-at-max near-limit<hpa-at-max", "its maximum, but wants 18",
 		},
 		"more replicas do not spread a hot key": {
-			func(s *scene) { pinned(s).Usage(750, 250) },
+			func(s *cluster) { atMaxReplicas(s).Usage(750, 250) },
 			"hot-replica hpa-at-max", "works much harder",
 		},
-		"a slip is not caused by what it causes": {
-			func(s *scene) { s.Request(5).Limit(5).Usage(2).Throttle(500, 1000).HPAs = nil },
+		"a unit typo is not caused by what it causes": {
+			func(s *cluster) { s.Request(5).Limit(5).Usage(2).Throttle(500, 1000).HPAs = nil },
 			"throttled unit-slip", "wrong unit",
 		},
 	} {
 		s := fixture.New()
-		c.bend(s)
-		r := diagnosed(t, s, request.Request{})
+		c.setup(s)
+		r := analyzePods(t, s, request.Request{})
 		if got := alarms(r); got != c.want || !strings.Contains(strings.Join(r.Answer, " "), c.answer) {
 			t.Errorf("%s: got %q and %q", name, got, r.Answer)
 		}
 	}
 }
 
-func TestACauseIsListedAndNoSymptomAndOnlyItHasAdvice(t *testing.T) {
+func TestASymptomPointsToAListedRootCauseAndHasNoAdvice(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := fixture.New().Usage(rapid.SliceOfN(rapid.Int64Range(0, 1000), 4, 4).Draw(t, "use")...)
+		s := fixture.New().Usage(rapid.SliceOfN(rapid.Int64Range(0, 1000), 4, 4).Draw(t, "usage")...)
 		s.Request(rapid.SampledFrom([]int64{0, 20, 400}).Draw(t, "request"))
 		s.Throttle(float64(rapid.IntRange(0, 1000).Draw(t, "throttled")), 1000)
 		s.Restart(time.Duration(rapid.IntRange(30, 600).Draw(t, "age")) * time.Second)
-		if s.HPA.Max = rapid.Int32Range(4, 8).Draw(t, "max"); rapid.Bool().Draw(t, "stranger") {
-			addStranger(s, 900)
+		s.HPA.Max = rapid.Int32Range(4, 8).Draw(t, "max")
+		if rapid.Bool().Draw(t, "foreign pod") {
+			addForeignPod(s, 900)
 		}
-		findings := diagnosed(t, s, request.Request{}).Findings
+		findings := analyzePods(t, s, request.Request{}).Findings
 		for _, f := range findings {
 			if f.CausedBy == "" {
 				continue

@@ -13,34 +13,39 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// AddManifests judges the manifests on their own, where the input also has what runs under their names. It adds the
-// alarms that only they have, so that a dump beside a manifest never hides its faults.
+// AddManifests checks the manifests on their own if the input also has live objects with the same names. It adds the
+// alarms that only the manifests have, so that a cluster dump passed with a manifest never hides the manifest's
+// problems.
 func (a *Analysis) AddManifests(r *report.Report, surveyAll func(*measure.Cluster) *check.Survey) {
-	if a.Survey.Cluster.Facts.Manifests == nil {
+	live := a.Survey.Cluster.Facts
+	if live.Manifests == nil {
 		return
 	}
-	facts := *a.Survey.Cluster.Facts.Manifests
-	facts.Given = a.Survey.Cluster.Facts.Given
-	alone := a.Analyze(surveyAll(a.Measure(snapshot.NewIndex(&facts))))
-	asked, told := a.asked(), sets.New[fault]()
+	facts := *live.Manifests
+	facts.Given = live.Given
+	manifests := a.Analyze(surveyAll(a.Measure(snapshot.NewIndex(&facts))))
+	requested := a.requestedWorkloads()
+	reported := sets.New[findingKey]()
 	for _, f := range a.Survey.Findings.Alarms() {
-		own := faultOf(f)
-		told.Insert(own)
-		own.workload.Namespace = "" // A pasted manifest may have left it out.
-		told.Insert(own)
+		key := keyOf(f)
+		reported.Insert(key)
+		key.workload.Namespace = "" // A pasted manifest may have no namespace.
+		reported.Insert(key)
 	}
-	alone.Survey.Findings = alone.Survey.Findings.Alarms().Where(func(f *check.Finding) bool {
-		return asked.Has(faultOf(f).workload) && !told.Has(faultOf(f))
+	manifests.Survey.Findings = manifests.Survey.Findings.Alarms().Where(func(f *check.Finding) bool {
+		key := keyOf(f)
+		return requested.Has(key.workload) && !reported.Has(key)
 	})
-	alone.Advisor.TieSymptoms(alone.Survey.Findings)
-	narrate.AddManifests(r, alone.findings())
+	manifests.Advisor.TieSymptoms(manifests.Survey.Findings)
+	narrate.AddManifests(r, manifests.findings())
 }
 
-// asked has the workloads that the question is about, each also without its namespace.
-func (a *Analysis) asked() sets.Set[kube.ObjectRef] {
-	asked := sets.New[kube.ObjectRef]()
+// requestedWorkloads returns the workloads that the request is about. Each is in the set twice, with and without its
+// namespace, because a manifest may have none.
+func (a *Analysis) requestedWorkloads() sets.Set[kube.ObjectRef] {
+	requested := sets.New[kube.ObjectRef]()
 	add := func(namespace string, ref snapshot.Ref) {
-		asked.Insert(ref.In(namespace), ref.In(""))
+		requested.Insert(ref.In(namespace), ref.In(""))
 	}
 	for _, pod := range a.Survey.Pods {
 		add(pod.Subject.Namespace, pod.Subject.TopOwner())
@@ -51,21 +56,22 @@ func (a *Analysis) asked() sets.Set[kube.ObjectRef] {
 	for _, h := range a.Survey.HPAs {
 		add(h.Subject.Namespace, h.Subject.Target)
 	}
-	return asked
+	return requested
 }
 
-// fault is what two findings share if they say the same of a manifest and of its pods.
-type fault struct {
+// findingKey identifies a problem, so that a finding about a manifest can be matched with the same finding about its
+// live pods.
+type findingKey struct {
 	workload  kube.ObjectRef
 	check     *check.Check
 	container string
 }
 
-func faultOf(f *check.Finding) fault { return fault{f.Workload(), f.Check, f.Container} }
+func keyOf(f *check.Finding) findingKey { return findingKey{f.Workload(), f.Check, f.Container} }
 
-// SurveyAllPods surveys each pod and each HPA.
+// SurveyAllPods checks every pod in the cluster's snapshot, along with the HPAs.
 func (a Analyzer) SurveyAllPods(cluster *measure.Cluster) *check.Survey {
-	// Only a name or a field selector can make the search fail.
+	// FindPods can fail only for a query with a name or a field selector, and this query has neither.
 	found, _ := cluster.Facts.FindPods(snapshot.Query{Labels: labels.Everything(), Fields: fields.Everything()})
 	return check.SurveyPods(cluster, found, a.Container, nil)
 }

@@ -18,77 +18,54 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-func m(millicores int64) *int64 { return &millicores }
+// throttled returns a cluster whose pods are throttled in half of their periods. Unless a policy prevents it, the
+// advice is a limit of 4000m, the size of the node.
+func throttled() *cluster { return fixture.New().Throttle(500, 1000) }
 
-// adviceCase is about a finding's first advice. Its command ends as given, or is absent.
-type adviceCase struct {
-	bend          func(*scene)
-	command, says string
-}
-
-func checkAdvice(t *testing.T, id report.FindingID, start func() *scene, cases map[string]adviceCase) {
-	t.Helper()
-	for name, c := range cases {
-		t.Run(name, func(t *testing.T) {
-			s := start()
-			c.bend(s)
-			s.Template()
-			advice := findingIn(t, diagnosed(t, s, request.Request{}), id).Advice[0]
-			if !strings.HasSuffix(advice.Command, c.command) || c.command == "" && advice.Command != "" ||
-				!strings.Contains(advice.Text+" "+advice.Effect, c.says) {
-				t.Errorf("got %+v", advice)
-			}
-		})
-	}
-}
-
-// throttled wants a limit of all four cores of its node.
-func throttled() *scene { return fixture.New().Throttle(500, 1000) }
-
-func TestALimitWithinWalls(t *testing.T) {
+func TestAnAdvisedLimitRespectsQuotasAndLimitRanges(t *testing.T) {
 	checkAdvice(t, "throttled", throttled, map[string]adviceCase{
 		"a maximum": {
-			func(s *scene) { s.LimitRange(snapshot.Bounds{Max: m(2500)}) },
+			func(s *cluster) { s.LimitRange(snapshot.Bounds{Max: m(2500)}) },
 			"--limits=cpu=2500m", "the most that LimitRange bounds allows",
 		},
 		"a ratio": {
-			func(s *scene) { s.LimitRange(snapshot.Bounds{Ratio: m(5000)}) },
+			func(s *cluster) { s.LimitRange(snapshot.Bounds{Ratio: m(5000)}) },
 			"--limits=cpu=2000m", "LimitRange bounds",
 		},
 		"at the ratio already": {
-			func(s *scene) { s.LimitRange(snapshot.Bounds{Ratio: m(2500)}) },
+			func(s *cluster) { s.LimitRange(snapshot.Bounds{Ratio: m(2500)}) },
 			"--requests=cpu=800m --limits=cpu=2000m", "to keep the ratio",
 		},
 		"at the maximum already": {
-			func(s *scene) { s.LimitRange(snapshot.Bounds{Max: m(1000)}) },
+			func(s *cluster) { s.LimitRange(snapshot.Bounds{Max: m(1000)}) },
 			`/max/cpu","value":"4000m"}]'`, "There is no room for",
 		},
 		"a quota for all four": {
-			func(s *scene) { s.Quota("limits.cpu", 4000, 8000) },
+			func(s *cluster) { s.Quota("limits.cpu", 4000, 8000) },
 			"--limits=cpu=2000m", "has room for",
 		},
 		"a quota for the surge too": {
-			func(s *scene) { s.Quota("limits.cpu", 4000, 8000).Deployment.Strategy.MaxUnavailable = "0" },
+			func(s *cluster) { s.Quota("limits.cpu", 4000, 8000).Deployment.Strategy.MaxUnavailable = "0" },
 			"--limits=cpu=1700m", "has room for",
 		},
 		"a quota that is full": {
-			func(s *scene) { s.Quota("limits.cpu", 4000, 4000) },
+			func(s *cluster) { s.Quota("limits.cpu", 4000, 4000) },
 			`{"limits.cpu":"16000m"}}}'`, "There is no room for",
 		},
-		"no room for one more pod": {
-			func(s *scene) { s.Quota("pods", 4, 4).Deployment.Strategy.MaxUnavailable = "0" },
+		"no headroom for one more pod": {
+			func(s *cluster) { s.Quota("pods", 4, 4).Deployment.Strategy.MaxUnavailable = "0" },
 			`{"pods":"5"}}}'`, "There is no room for",
 		},
-		"a quota that is not judged": {
-			func(s *scene) { s.Quota("pods", 4, 9).Quotas[0].OtherKeys = []string{"requests.nvidia.com/gpu"} },
+		"a quota that is not checked": {
+			func(s *cluster) { s.Quota("pods", 4, 9).Quotas[0].OtherKeys = []string{"requests.nvidia.com/gpu"} },
 			"--limits=cpu=4000m", "Not checked: the quota on requests.nvidia.com/gpu",
 		},
-		"walls that were not read": {
-			func(s *scene) { s.Complete = s.Complete[:2] },
+		"quotas and LimitRanges that were not read": {
+			func(s *cluster) { s.Complete = s.Complete[:2] },
 			"--limits=cpu=4000m", "Not checked: LimitRanges and quotas",
 		},
 		"a pod-level limit": {
-			func(s *scene) {
+			func(s *cluster) {
 				for _, pod := range s.Pods {
 					pod.PodLevel = &snapshot.PodLevel{Resources: snapshot.Resources{Request: m(400), Limit: m(1500)}}
 				}
@@ -96,10 +73,11 @@ func TestALimitWithinWalls(t *testing.T) {
 			"--limits=cpu=1500m", "pod-level",
 		},
 		"only a pod-level limit": {
-			func(s *scene) {
+			func(s *cluster) {
 				s.EachPod(func(p *snapshot.Pod) {
 					p.PodLevel = &snapshot.PodLevel{Resources: p.Containers[0].Resources}
-					p.Cgroup, p.Containers[0].Cgroup, p.Containers[0].Limit = p.Containers[0].Cgroup, nil, nil
+					p.Cgroup = p.Containers[0].Cgroup
+					p.Containers[0].Cgroup, p.Containers[0].Limit = nil, nil
 				})
 			},
 			`{"resources":{"limits":{"cpu":"4000m"}}}}}}'`, "Today's use is 5% of the new limit",
@@ -108,24 +86,31 @@ func TestALimitWithinWalls(t *testing.T) {
 }
 
 func TestAdviceWorksFromTheTemplate(t *testing.T) {
-	ahead := func(s *scene) *snapshot.Workload {
+	raiseTemplateLimit := func(s *cluster) *snapshot.Workload {
 		s.Template().Containers[0].Limit = m(3000)
 		return s.Deployment
 	}
-	underVPA := func(s *scene, policy snapshot.VPAPolicy) {
+	underVPA := func(s *cluster, policy snapshot.VPAPolicy) {
 		policy.Changes = []string{snapshot.CPU}
 		s.Template().Containers[0].Resources = snapshot.Resources{Request: m(100), Limit: m(250)}
-		s.HPAs, s.VPAs = nil, []*snapshot.VPA{{Key: s.HPA.Key, Target: s.HPA.Target, VPAPolicy: policy}}
+		s.HPAs = nil
+		s.VPAs = []*snapshot.VPA{{Key: s.HPA.Key, Target: s.HPA.Target, VPAPolicy: policy}}
 	}
 	checkAdvice(t, "throttled", throttled, map[string]adviceCase{
 		"paused": {
-			func(s *scene) { ahead(s).Rollout.Paused = true },
+			func(s *cluster) { raiseTemplateLimit(s).Rollout.Paused = true },
 			"", "a limit of 3000m for app. The rollout is paused",
 		},
-		"stuck":    {func(s *scene) { ahead(s).Rollout.Overdue = &snapshot.Condition{} }, "", "Its rollout is stuck"},
-		"OnDelete": {func(s *scene) { ahead(s).Strategy.Type = snapshot.OnDelete }, "", "only once it is deleted"},
-		"a VPA that a LimitRange holds": {
-			func(s *scene) {
+		"stuck": {
+			func(s *cluster) { raiseTemplateLimit(s).Rollout.Overdue = &snapshot.Condition{} },
+			"", "Its rollout is stuck",
+		},
+		"OnDelete": {
+			func(s *cluster) { raiseTemplateLimit(s).Strategy.Type = snapshot.OnDelete },
+			"", "only once it is deleted",
+		},
+		"a VPA that a LimitRange caps": {
+			func(s *cluster) {
 				underVPA(s.LimitRange(snapshot.Bounds{Max: m(1000)}), snapshot.VPAPolicy{})
 				s.VPAs[0].Containers = []snapshot.VPAContainer{
 					{Name: "app", VPAPolicy: s.VPAs[0].VPAPolicy, Recommended: m(400)},
@@ -134,52 +119,57 @@ func TestAdviceWorksFromTheTemplate(t *testing.T) {
 			`/max/cpu","value":"4000m"}]'`, "There is no room for",
 		},
 		"a VPA that scales the limit": {
-			func(s *scene) { underVPA(s, snapshot.VPAPolicy{}) },
+			func(s *cluster) { underVPA(s, snapshot.VPAPolicy{}) },
 			"--limits=cpu=1000m", "which gives a pod 4000m",
 		},
 		"a VPA that leaves it": {
-			func(s *scene) {
+			func(s *cluster) {
 				underVPA(s, snapshot.VPAPolicy{RequestsOnly: true})
 				s.Template().Containers[0].Limit = m(1000)
 			},
 			"--limits=cpu=4000m", "Raise the limit",
 		},
 		"a request that follows the limit": {
-			func(s *scene) { s.Request(1000).Template().Containers[0].RequestFollows = true },
+			func(s *cluster) { s.Request(1000).Template().Containers[0].RequestFollows = true },
 			"--requests=cpu=1000m --limits=cpu=4000m", "left out, it follows the limit",
 		},
 		"Linkerd's proxy": {
-			func(s *scene) {
+			func(s *cluster) {
 				s.Template().Containers[0].Name = "other"
 				s.EachApp(func(c *snapshot.Container) { c.Injector = "Linkerd" })
 			},
 			`{"annotations":{"config.linkerd.io/proxy-cpu-limit":"4000m"}}}}}'`, "Linkerd injects it",
 		},
 		"Autopilot without bursting": {
-			func(s *scene) { s.Request(1000).Template().Autopilot, s.ServerVersion = true, "v1.29.4-gke.100" },
+			func(s *cluster) {
+				s.Request(1000).Template().Autopilot = true
+				s.ServerVersion = "v1.29.4-gke.100"
+			},
 			"--requests=cpu=2000m --limits=cpu=2000m", "Autopilot would cut",
 		},
 	})
 }
 
-func TestUseThatNoQuotaHoldsBack(t *testing.T) {
-	unthrottled := func() *scene {
+func TestUsageThatIsCappedWithoutACFSQuota(t *testing.T) {
+	unthrottled := func() *cluster {
 		s := fixture.New().Request(1000).Usage(990)
 		s.HPAs = nil
 		return s.Throttle(0, 0).EachApp(func(c *snapshot.Container) {
-			c.Cgroup.QuotaMicros, c.Cgroup.Counters = nil, []snapshot.Counters{
-				{Time: s.CapturedAt, UsageSeconds: new(9e3)},
-			}
+			c.Cgroup.QuotaMicros = nil
+			c.Cgroup.Counters = []snapshot.Counters{{Time: s.CapturedAt, UsageSeconds: new(9e3)}}
 		})
 	}
 	checkAdvice(t, "near-limit", unthrottled, map[string]adviceCase{
-		"cores of its own": {
-			func(s *scene) { s.EachPod(func(p *snapshot.Pod) { p.QOS = snapshot.Guaranteed }) },
+		"exclusive CPUs": {
+			func(s *cluster) { s.EachPod(func(p *snapshot.Pod) { p.QOS = snapshot.Guaranteed }) },
 			"--requests=cpu=2000m --limits=cpu=2000m", "equal and whole",
 		},
 		"Fargate": {
-			func(s *scene) {
-				s.EachPod(func(p *snapshot.Pod) { p.Provisioned, p.Containers[0].Limit = m(1000), nil })
+			func(s *cluster) {
+				s.EachPod(func(p *snapshot.Pod) {
+					p.Provisioned = m(1000)
+					p.Containers[0].Limit = nil
+				})
 			},
 			"--requests=cpu=2000m", "Fargate sizes the pod by its request",
 		},
@@ -187,23 +177,26 @@ func TestUseThatNoQuotaHoldsBack(t *testing.T) {
 }
 
 func TestThrottlingThatCannotBeKnown(t *testing.T) {
-	resized := func(ago time.Duration, container string) func(*scene) {
-		return func(s *scene) {
+	resized := func(ago time.Duration, container string) func(*cluster) {
+		return func(s *cluster) {
 			s.EachPod(func(p *snapshot.Pod) {
-				p.Generation, p.Resized = 2, &snapshot.Resized{At: s.Ago(ago), Limits: []string{container}}
+				p.Generation = 2
+				p.Resized = &snapshot.Resized{At: s.Ago(ago), Limits: []string{container}}
 			})
 		}
 	}
 	for name, c := range map[string]struct {
-		bend func(*scene)
-		gap  string
+		setup func(*cluster)
+		gap   string
 	}{
-		"resized since its start":   {resized(time.Hour, "app"), "before an in-place resize"},
-		"read twice since":          {func(s *scene) { resized(time.Hour, "app")(s.Throttle(500, 1000)) }, ""},
+		"resized since its start": {resized(time.Hour, "app"), "before an in-place resize"},
+		"read twice since": {
+			func(s *cluster) { resized(time.Hour, "app")(s.Throttle(500, 1000)) }, "",
+		},
 		"restarted since":           {resized(48*time.Hour, "app"), ""},
 		"another container resized": {resized(time.Hour, "logs"), ""},
 		"Windows": {
-			func(s *scene) {
+			func(s *cluster) {
 				s.EachApp(func(c *snapshot.Container) { c.Cgroup = nil })
 				s.Node.Labels = snapshot.Labels{"kubernetes.io/os": "windows"}
 			},
@@ -211,26 +204,23 @@ func TestThrottlingThatCannotBeKnown(t *testing.T) {
 		},
 	} {
 		s := fixture.New().Usage(900).ThrottledSinceStart(500, 1000)
-		c.bend(s)
-		r := diagnosed(t, s, request.Request{})
-		if has(r.Findings, "throttled") != (c.gap == "") || !strings.Contains(fmt.Sprint(r.Gaps), c.gap) {
+		c.setup(s)
+		r := analyzePods(t, s, request.Request{})
+		if hasFinding(r.Findings, "throttled") != (c.gap == "") || !strings.Contains(fmt.Sprint(r.Gaps), c.gap) {
 			t.Errorf("%s: got %+v and %+v", name, r.Findings, r.Gaps)
 		}
 	}
 }
 
-func has(findings []report.Finding, id report.FindingID) bool {
-	return slices.ContainsFunc(findings, func(f report.Finding) bool { return f.ID == id })
-}
-
-func TestASandboxsZeroIsNoUse(t *testing.T) {
+func TestAZeroSampleOfASandboxMeansUnknownUsage(t *testing.T) {
 	s := fixture.New().Usage(0).Throttle(0, 0)
 	s.EachPod(func(p *snapshot.Pod) {
 		var whole snapshot.Container
 		fixture.Count(&whole, snapshot.Counters{Time: s.CapturedAt, Periods: new(1e3), ThrottledPeriods: new(600.0)})
-		p.RuntimeClass, p.Cgroup = "isolated", whole.Cgroup
+		p.RuntimeClass = "isolated"
+		p.Cgroup = whole.Cgroup
 	})
-	r := diagnosed(t, s, request.Request{})
+	r := analyzePods(t, s, request.Request{})
 	if r.Pods[0].Usage != nil || !strings.Contains(fmt.Sprint(r.Gaps), "cgroups are empty") {
 		t.Errorf("got %+v and %+v", r.Pods[0].Figures, r.Gaps)
 	}
@@ -239,23 +229,23 @@ func TestASandboxsZeroIsNoUse(t *testing.T) {
 	}
 }
 
-func TestPodsThatAreNotMade(t *testing.T) {
-	wantsSix := func() *scene {
+func TestPodsThatAQuotaBlocks(t *testing.T) {
+	wantsSix := func() *cluster {
 		s := fixture.New().Usage(300)
 		s.Deployment.Replicas = new(int32(6))
 		return s
 	}
 	checkAdvice(t, "quota-blocked", wantsSix, map[string]adviceCase{
 		"full": {
-			func(s *scene) { s.Quota("requests.cpu", 1600, 1800) },
+			func(s *cluster) { s.Quota("requests.cpu", 1600, 1800) },
 			`{"requests.cpu":"2400m"}}}'`, "Have quota team raised",
 		},
 		"from Git": {
-			func(s *scene) { s.Quota("pods", 4, 4).Quotas[0].ManagedBy = &snapshot.ManagedBy{Tool: "Flux"} },
+			func(s *cluster) { s.Quota("pods", 4, 4).Quotas[0].ManagedBy = &snapshot.ManagedBy{Tool: "Flux"} },
 			"", "Flux would undo",
 		},
 		"known only from the controller": {
-			func(s *scene) {
+			func(s *cluster) {
 				s.Complete = s.Complete[:2]
 				s.Deployment.Rollout.Refused = &snapshot.Condition{
 					Message: "exceeded quota: team, requested: pods=1, used: pods=4, limited: pods=4",
@@ -266,8 +256,8 @@ func TestPodsThatAreNotMade(t *testing.T) {
 	})
 	s := wantsSix().Quota("requests.cpu", 1600, 2400)
 	s.Template()
-	if r := diagnosed(t, s, request.Request{}); has(r.Findings, "quota-blocked") {
-		t.Errorf("with room, got %+v", r.Findings)
+	if r := analyzePods(t, s, request.Request{}); hasFinding(r.Findings, "quota-blocked") {
+		t.Errorf("with headroom, got %+v", r.Findings)
 	}
 }
 
@@ -286,9 +276,9 @@ func TestAWhatIfThatWouldBeRefused(t *testing.T) {
 		if err := parsed.Parse(change); err != nil {
 			t.Fatal(err)
 		}
-		findings := diagnosed(t, s, request.Request{WhatIf: &parsed}).WhatIf.Findings
+		findings := analyzePods(t, s, request.Request{WhatIf: &parsed}).WhatIf.Findings
 		refused := slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Severity == report.Critical })
-		if want == "" && refused || want != "" && !has(findings, want) {
+		if want == "" && refused || want != "" && !hasFinding(findings, want) {
 			t.Errorf("%s: got %+v", change, findings)
 		}
 	}
@@ -296,14 +286,16 @@ func TestAWhatIfThatWouldBeRefused(t *testing.T) {
 
 var advisedLimit = regexp.MustCompile(`set resources.* --limits=cpu=(\d+)m`)
 
-func TestAnAdvisedLimitRisesAndPassesEveryWall(t *testing.T) {
+func TestAnAdvisedLimitIsHigherAndPassesAdmission(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		amount := func(name string, least, most int64) int64 { return rapid.Int64Range(least, most).Draw(t, name) }
 		written := amount("the template's limit", 400, 3000)
-		most, hard := amount("max", max(written, 1000), 6000), amount("quota", 4000, 20_000)
+		most := amount("max", max(written, 1000), 6000)
+		hard := amount("quota", 4000, 20_000)
 		s := throttled().LimitRange(snapshot.Bounds{Max: &most}).Quota("limits.cpu", 4000, hard)
-		s.Template().Containers[0].Limit, s.Deployment.Strategy.MaxUnavailable = &written, "0"
-		for _, advice := range findingIn(t, diagnosed(t, s, request.Request{}), "throttled").Advice {
+		s.Template().Containers[0].Limit = &written
+		s.Deployment.Strategy.MaxUnavailable = "0"
+		for _, advice := range findingIn(t, analyzePods(t, s, request.Request{}), "throttled").Advice {
 			if match := advisedLimit.FindStringSubmatch(advice.Command); match != nil {
 				limit, _ := strconv.ParseInt(match[1], 10, 64)
 				if limit <= max(written, 1000) || limit > min(most, 4000) || 4*limit+1000 > hard {
