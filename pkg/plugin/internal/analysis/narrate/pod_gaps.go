@@ -127,7 +127,9 @@ func (g *Gaps) addMissedBySample(missed []*snapshot.Pod) {
 // addNeighbors adds a gap if a pod's node is full or the pod waits for a CPU, and not all of the other pods on that
 // node are known.
 func (g *Gaps) addNeighbors(pods []*measure.Pod) {
-	lacking := FactsWhere(pods, func(p *measure.Pod) bool { return p.Load != nil && !p.Load.Complete && !p.Pending })
+	lacking := FactsWhere(pods, func(p *measure.Pod) bool {
+		return p.Load != nil && !p.Load.Complete && !p.Pending
+	})
 	lacking = g.addSourceGapsFor(snapshot.TopicNeighbors, lacking)
 	if len(lacking) > 0 {
 		nodes := nodesOf(lacking)
