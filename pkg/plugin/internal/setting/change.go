@@ -1,4 +1,5 @@
-// Package setting has the settings that a what-if or a fix can change, and one table of all that differs between them.
+// Package setting defines the settings that --what-if or a fix can change. One table says how each setting is parsed,
+// described and applied.
 package setting
 
 import (
@@ -10,37 +11,42 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Change is what differs. A nil field stays as it is.
+// Change is a set of new values for a workload and its HPA. A nil field leaves that setting as it is.
 type Change struct {
 	Resources
-	// Target is the percentage of the HPA's CPU metric.
+	// Target is the target utilization of the HPA's CPU metric, in percent of the request.
 	Target   *int64
 	Replicas *int32
 	// Load multiplies the total demand for CPU.
-	Load                 *float64
-	Min, Max             *int32
+	Load *float64
+	// Min and Max are the HPA's minReplicas and maxReplicas.
+	Min, Max *int32
+	// UpWindow and DownWindow are the HPA's stabilization windows.
 	UpWindow, DownWindow *snapshot.Seconds
 
-	// The rest are changes that only advice makes.
+	// The remaining fields are set only by advice, and never by --what-if.
+
+	// More has the resources of further containers, or of the pod as a whole.
 	More   []Resources
 	Metric *MetricChange
-	// Runtime is the number of CPUs that the container's runtime is told of. No figure follows from it.
+	// Runtime tells the container's runtime how many CPUs it has, as GOMAXPROCS does. It affects no simulated figure.
 	Runtime *snapshot.RuntimeCPUs
-	// InPlace names the one pod that gets the resources, by a resize.
+	// InPlace names the one pod that gets the new resources through an in-place resize.
 	InPlace string
-	// EndsRefusal is a refusal that ends, because its quota or LimitRange is changed.
+	// EndsRefusal is a refusal whose quota or LimitRange is changed so that the pods are admitted.
 	EndsRefusal *admission.Refusal
-	// OwnPodsOnly takes the pods of others out of the HPA's selector.
+	// OwnPodsOnly takes the pods of other workloads out of the HPA's selector.
 	OwnPodsOnly bool
-	// StartedUp ends each start-up that is going on.
+	// StartedUp treats each start-up that is in progress as finished.
 	StartedUp bool
-	// Resized puts each pending resize in force.
+	// Resized treats each pending in-place resize as completed.
 	Resized bool
 }
 
-// Resources are the new settings of one container, as they are written. A limit of zero is none.
+// Resources are the new CPU request and limit of one container, in millicores, as they are written in its spec. A limit
+// of zero removes the limit.
 type Resources struct {
-	// Container may be empty where there is only one.
+	// Container may be empty if the pod has only one container, or to mean the pod-level resources.
 	Container      string
 	Request, Limit *int64
 }
@@ -51,7 +57,7 @@ type MetricChange struct {
 	With  snapshot.Metric
 }
 
-// Containers are all of the change's settings for containers.
+// Containers returns the resources of each container whose request or limit the change sets.
 func (c Change) Containers() []Resources {
 	return slices.DeleteFunc(append([]Resources{c.Resources}, c.More...), func(r Resources) bool {
 		return r.Request == nil && r.Limit == nil
@@ -63,12 +69,14 @@ func (c Change) EditsPods() bool { return len(c.Containers()) > 0 || c.Runtime !
 
 // EditsHPA reports whether the change is to the HPA's spec.
 func (c Change) EditsHPA() bool {
-	return c.Metric != nil || slices.ContainsFunc(c.changed(), func(s Setting) bool { return s.of == ofHPA })
+	return c.Metric != nil || slices.ContainsFunc(c.changed(), func(s row) bool { return s.of == ofHPA })
 }
 
+// LoadFactor returns the factor by which the change multiplies the demand, which is 1 unless Load is set.
 func (c Change) LoadFactor() float64 { return ptr.Deref(c.Load, 1) }
 
-// TargetIn is the place of the metric that Target is for, or -1.
+// TargetIn returns the index of the HPA's metric that Target applies to, or -1 if there is none. That is the CPU
+// utilization metric of the change's container, or else the first CPU utilization metric.
 func (c Change) TargetIn(hpa *snapshot.HPA) int {
 	percentOfCPU := func(m snapshot.Metric) bool { return m.IsCPU() && m.IsUtilization() }
 	ofContainer := func(m snapshot.Metric) bool { return percentOfCPU(m) && m.Container == c.Container }

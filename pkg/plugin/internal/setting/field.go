@@ -6,24 +6,30 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// value is a field of Change, whatever its type.
+// value gives access to one field of Change, whatever the field's type.
 type value interface {
 	isSet(*Change) bool
 	// set parses the text into the field. It fails if the field is set already.
 	set(c *Change, key, text string) error
-	// number is the value as a bare number, and format as --what-if takes it.
+	// number returns the value as a bare number.
 	number(*Change) string
+	// format returns the value as it is written in --what-if.
 	format(*Change) string
+	// describe returns the value in words, such as "a request of 200m".
 	describe(*Change) string
+	// applyTo writes the value to the HPA, if it is a plain field of the HPA's spec.
 	applyTo(*snapshot.HPA, *Change)
 }
 
-// field implements value.
+// field implements value for a field of type *T.
 type field[T int32 | int64 | float64 | snapshot.Seconds] struct {
+	// in returns the address of the field in a Change.
 	in func(*Change) **T
-	// parse returns nil for a text that is not valid. The error then says what the setting wants.
+	// parse returns nil if the text is not valid.
 	parse func(string) *T
+	// wants describes a valid text, for the error message.
 	wants string
+	// unit follows the number in --what-if.
 	unit  string
 	words func(T) string
 	// apply is nil for a setting that is not a plain field of the HPA's spec.

@@ -18,9 +18,9 @@ func (c *Change) Parse(text string) error {
 	for pair := range strings.SplitSeq(text, ",") {
 		key, value, _ := strings.Cut(pair, "=")
 		key = strings.TrimSpace(key)
-		i := slices.IndexFunc(table, func(s Setting) bool { return s.key == key })
+		i := slices.IndexFunc(table, func(s row) bool { return s.key == key })
 		if i < 0 {
-			examples := slicex.Map(table, func(s Setting) string { return s.key + "=" + s.example })
+			examples := slicex.Map(table, func(s row) string { return s.key + "=" + s.example })
 			return fmt.Errorf("%q is not a key; write it like %s", key, strings.Join(examples, ","))
 		}
 		if err := table[i].set(c, key, strings.TrimSpace(value)); err != nil {
@@ -30,13 +30,13 @@ func (c *Change) Parse(text string) error {
 	return nil
 }
 
-// Settings returns the text from which Parse gives the change again. That does not name the container.
+// Settings returns the change as text that Parse accepts. The text does not name the container.
 func (c Change) Settings() string {
-	return strings.Join(slicex.Map(c.changed(), func(s Setting) string { return s.key + "=" + s.format(&c) }), ",")
+	return strings.Join(slicex.Map(c.changed(), func(s row) string { return s.key + "=" + s.format(&c) }), ",")
 }
 
 // Keys returns the keys that Parse knows.
-func Keys() []string { return slicex.Map(table, func(s Setting) string { return s.key }) }
+func Keys() []string { return slicex.Map(table, func(s row) string { return s.key }) }
 
 func parseLimit(text string) *int64 {
 	if text == "none" {

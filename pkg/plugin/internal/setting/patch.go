@@ -8,7 +8,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// HPAPatch returns the JSON merge patch that makes the change to an HPA's replica range and stabilization windows.
+// HPAPatch returns the JSON merge patch that applies the change to an HPA's replica range and stabilization windows.
 func (c Change) HPAPatch() json.RawMessage {
 	var root patchNode
 	for _, s := range c.changed() {
@@ -24,13 +24,14 @@ func (c Change) HPAPatch() json.RawMessage {
 	return json.RawMessage(root.String())
 }
 
-// patchNode is a number, or else a JSON object. Unlike a map, it keeps its keys in the order of the HPA's spec.
+// patchNode is a number or a JSON object. Unlike a map, it keeps its keys in the order in which they were added, which
+// is their order in the HPA's spec.
 type patchNode struct {
 	key, number string
 	children    []*patchNode
 }
 
-// child returns the member with that key, which it adds if there is none.
+// child returns the member with that key, and first adds it if there is none.
 func (n *patchNode) child(key string) *patchNode {
 	for _, child := range n.children {
 		if child.key == key {

@@ -7,6 +7,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
+func parse(t *testing.T, settings string) (change setting.Change) {
+	t.Helper()
+	if err := change.Parse(settings); err != nil {
+		t.Fatal(err)
+	}
+	return change
+}
+
 func TestSettingsAreWhatParseReads(t *testing.T) {
 	for typed, want := range map[string]string{
 		"down-window=10m,up-window=0,max=9,min=3":            "min=3,max=9,up-window=0,down-window=600",
@@ -18,14 +26,6 @@ func TestSettingsAreWhatParseReads(t *testing.T) {
 			t.Errorf("%s: got %s, and then %s", typed, got, again)
 		}
 	}
-}
-
-func parse(t *testing.T, settings string) (change setting.Change) {
-	t.Helper()
-	if err := change.Parse(settings); err != nil {
-		t.Fatal(err)
-	}
-	return change
 }
 
 func TestEachSettingHasItsWordsAndItsPlaceInAPatch(t *testing.T) {

@@ -15,25 +15,26 @@ import (
 )
 
 const (
-	// MaxReplicas bounds the pods that a change may make up.
+	// MaxReplicas is the highest replica count that a change may set, and so bounds the pods that are simulated.
 	MaxReplicas = 10_000
 	maxLoad     = 1000
 	maxTarget   = 100_000
 )
 
-// Setting is a row of the table.
-type Setting struct {
-	// key and example are the setting as it is written in --what-if.
+// row describes one setting in the table.
+type row struct {
+	// key is the setting's name in --what-if, and example is a valid value for it.
 	key, example string
-	of           object
-	// managedAs is how package managedby knows it, to say where a tool such as Helm has it.
+	// of is the kind of object that has the setting.
+	of object
+	// managedAs identifies the setting to package managedby, which knows where a tool such as Helm keeps it.
 	managedAs managedby.Setting
-	// patchPath is where it is in an HPA's spec. It is nil if a merge patch cannot set it.
+	// patchPath is the setting's path under an HPA's spec. It is nil if a merge patch cannot set it.
 	patchPath []string
 	value
 }
 
-// object is what has a setting. A sentence names the settings in this order.
+// object is a kind of object that has settings. Describe lists the settings in the order of these constants.
 type object int
 
 const (
@@ -42,7 +43,8 @@ const (
 	ofWorkload
 )
 
-var table = []Setting{
+// table has a row for each setting that --what-if accepts.
+var table = []row{
 	{key: "request", example: "200m", of: ofContainer, managedAs: managedby.Resources, value: field[int64]{
 		in:    func(c *Change) **int64 { return &c.Request },
 		parse: cpu.Parse, wants: "an amount of CPU, like request=200m", unit: "m",
@@ -93,7 +95,7 @@ var table = []Setting{
 			in:    func(c *Change) **snapshot.Seconds { return &c.UpWindow },
 			parse: parseWindow, wants: wantsWindow("up-window"),
 			words: func(s snapshot.Seconds) string { return "a scale-up window of " + words.Duration(s.Duration()) },
-			apply: func(hpa *snapshot.HPA, s snapshot.Seconds) { ownBehavior(hpa).Up.Window = &s },
+			apply: func(hpa *snapshot.HPA, s snapshot.Seconds) { copyBehavior(hpa).Up.Window = &s },
 		},
 	},
 	{
@@ -103,7 +105,7 @@ var table = []Setting{
 			in:    func(c *Change) **snapshot.Seconds { return &c.DownWindow },
 			parse: parseWindow, wants: wantsWindow("down-window"),
 			words: func(s snapshot.Seconds) string { return "a scale-down window of " + words.Duration(s.Duration()) },
-			apply: func(hpa *snapshot.HPA, s snapshot.Seconds) { ownBehavior(hpa).Down.Window = &s },
+			apply: func(hpa *snapshot.HPA, s snapshot.Seconds) { copyBehavior(hpa).Down.Window = &s },
 		},
 	},
 }
@@ -115,23 +117,24 @@ func describeLimit(limit int64) string {
 	return "a limit of " + cpu.Format(limit)
 }
 
-// ownBehavior gives the HPA a copy of its behavior, so that changing it leaves the original HPA alone.
-func ownBehavior(hpa *snapshot.HPA) *snapshot.Behavior {
+// copyBehavior gives the HPA its own copy of its behavior and returns that copy, so that changing it leaves the
+// original HPA alone.
+func copyBehavior(hpa *snapshot.HPA) *snapshot.Behavior {
 	hpa.Behavior = new(ptr.Deref(hpa.Behavior, snapshot.Behavior{}))
 	return hpa.Behavior
 }
 
 // changed returns the rows of the settings that the change sets.
-func (c Change) changed() []Setting {
-	return slicex.Filter(table, func(s Setting) bool { return s.isSet(&c) })
+func (c Change) changed() []row {
+	return slicex.Filter(table, func(s row) bool { return s.isSet(&c) })
 }
 
 // Describe returns the change in words, such as "a request of 200m and a maximum of 8".
 func (c Change) Describe() string {
 	changed := c.changed()
-	slices.SortStableFunc(changed, func(a, b Setting) int { return cmp.Compare(a.of, b.of) })
-	parts := slicex.Map(changed, func(s Setting) string { return s.describe(&c) })
-	containerParts := len(slicex.Filter(changed, func(s Setting) bool { return s.of == ofContainer }))
+	slices.SortStableFunc(changed, func(a, b row) int { return cmp.Compare(a.of, b.of) })
+	parts := slicex.Map(changed, func(s row) string { return s.describe(&c) })
+	containerParts := len(slicex.Filter(changed, func(s row) bool { return s.of == ofContainer }))
 	if containerParts > 0 && c.Container != "" {
 		parts[containerParts-1] += " for " + c.Container
 	}
@@ -140,8 +143,8 @@ func (c Change) Describe() string {
 
 // ManagedSettings returns the settings that the change sets, as package managedby knows them.
 func (c Change) ManagedSettings() []managedby.Setting {
-	managed := slicex.Filter(c.changed(), func(s Setting) bool { return s.of != ofWorkload })
-	settings := slicex.Map(managed, func(s Setting) managedby.Setting { return s.managedAs })
+	managed := slicex.Filter(c.changed(), func(s row) bool { return s.of != ofWorkload })
+	settings := slicex.Map(managed, func(s row) managedby.Setting { return s.managedAs })
 	if len(c.More) > 0 {
 		settings = append(settings, managedby.Resources)
 	}
