@@ -10,111 +10,152 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
-// idea is a fix as it would be with no wall in its way.
-type idea struct {
+// candidate is a fix that has not yet been checked against quotas, LimitRanges and the size of the nodes.
+type candidate struct {
 	Fix
-	// span is nil if it has no figure that can give way.
-	span *span
-	// lastResort is tried only if no idea before it passes.
+	// values is nil if the fix has no value that could be lowered to pass admission.
+	values *valueRange
+	// lastResort is true if the candidate is tried only when no earlier candidate gives a lasting fix.
 	lastResort bool
 }
 
-// span is the figures that would still help, in steps, and the change that each gives.
-type span struct {
+// valueRange is the range of values, such as limits or replica counts, with which a fix would still help.
+type valueRange struct {
+	// least is the smallest value that helps, and wanted is the best one. A value that is lowered to pass admission is
+	// a multiple of step.
 	least, wanted, step int64
-	change              func(figure int64) setting.Change
+	// change returns the change that sets the value.
+	change func(value int64) setting.Change
 }
 
-func just(fix Fix) []idea { return []idea{{Fix: fix}} }
+// fixedCandidate returns the fix as a candidate that is either admitted as it is or refused.
+func fixedCandidate(fix Fix) []candidate { return []candidate{{Fix: fix}} }
 
-// sized is nil if the wanted figure would not help.
-func sized(fix Fix, s span) []idea {
-	if s.wanted < s.least {
+// sizedCandidate returns the fix as a candidate that sets the wanted value, and may be lowered within the range. It
+// returns nil if even the wanted value is too small to help.
+func sizedCandidate(fix Fix, values valueRange) []candidate {
+	if values.wanted < values.least {
 		return nil
 	}
-	fix.Change, s.step = s.change(s.wanted), max(s.step, 1)
-	return []idea{{Fix: fix, span: &s}}
+	fix.Change = values.change(values.wanted)
+	values.step = max(values.step, 1)
+	return []candidate{{Fix: fix, values: &values}}
 }
 
-// admitted cuts each idea down to what the cluster would take. If that leaves no lasting fix, the wall comes first.
-func (a *Advisor) admitted(ideas []idea, scene whatif.Workload) (fixes []Fix) {
-	var blocked *Fix
-	lasts := func(fix Fix) bool { return fix.Kind != Resize && fix.Kind != Inspect }
-	for _, i := range ideas {
-		if i.lastResort && slices.ContainsFunc(fixes, lasts) {
+// admissibleFixes returns the candidates that the cluster would admit, with their values lowered where necessary. Every
+// fix counts as lasting, except for an in-place resize and an inspection. If all lasting fixes are refused, the list
+// starts with a fix that deals with the refusal.
+func (a *Advisor) admissibleFixes(candidates []candidate, workload whatif.Workload) (fixes []Fix) {
+	var firstRefused *Fix
+	isLasting := func(fix Fix) bool { return fix.Kind != Resize && fix.Kind != inspect }
+	for _, c := range candidates {
+		if c.lastResort && slices.ContainsFunc(fixes, isLasting) {
 			continue
 		}
-		if fix, passes := a.fit(i, scene); passes {
+		if fix, admitted := a.largestAdmissible(c, workload); admitted {
 			fixes = append(fixes, fix)
-		} else if lasts(fix) {
-			blocked = cmp.Or(blocked, &fix)
+		} else if isLasting(fix) {
+			firstRefused = cmp.Or(firstRefused, &fix)
 		}
 	}
-	if blocked == nil || slices.ContainsFunc(fixes, lasts) {
+	if firstRefused == nil || slices.ContainsFunc(fixes, isLasting) {
 		return fixes
 	}
-	wall := Fix{Kind: Blocked, Refusal: blocked.Refusal, Wanted: blocked}
-	// Where pods are refused already, that finding has the command.
-	if wall.Refusal.PolicyCanChange() && scene.AdmissionFailure == nil {
-		wall.Kind, wall.Change.EndsRefusal = ChangePolicy, wall.Refusal
+	first := Fix{Kind: blocked, Refusal: firstRefused.Refusal, Wanted: firstRefused}
+	// If pods are being refused already, the finding about that refusal has the command to change the policy.
+	if first.Refusal.PolicyCanChange() && workload.AdmissionFailure == nil {
+		first.Kind = ChangePolicy
+		first.Change.EndsRefusal = first.Refusal
 	}
 	for i := range fixes {
 		fixes[i].Also = true
 	}
-	return append([]Fix{wall}, fixes...)
+	return append([]Fix{first}, fixes...)
 }
 
-// fit finds the largest figure that passes. If none does, the fix is the wanted one with its refusal.
-func (a *Advisor) fit(i idea, scene whatif.Workload) (_ Fix, passes bool) {
-	wall := a.refusal(scene, i.Change)
-	if wall == nil || isAwaiting(i.Kind) {
-		return i.Fix, true
+// ChangePolicy is the fix that changes the quota or the LimitRange which refuses the pods.
+var ChangePolicy Kind = changePolicyFix{}
+
+type changePolicyFix struct{}
+
+func (changePolicyFix) Describe(a Advice) Text {
+	if a.Wanted == nil {
+		return Text{Step: policyChangeText(a.Refusal)}
 	}
-	if i.Refusal = wall; i.span == nil {
-		return i.Fix, false
+	return Text{Step: refusedText(a, policyChangeText(a.Refusal))}
+}
+
+// blocked is the kind of fix that only says why the pods of the wanted fix would be refused. It has no command.
+var blocked Kind = blockedFix{}
+
+type blockedFix struct{}
+
+func (blockedFix) Describe(a Advice) Text {
+	if a.Refusal.By == admission.Node {
+		return Text{Step: refusedText(a, "It needs larger nodes, or more replicas.")}
 	}
-	s := i.span
-	// In steps: high is refused, and low is not or is below the least that helps.
-	tooFew := (s.least - 1) / s.step
-	low, high := tooFew, (s.wanted+s.step-1)/s.step
+	return Text{Step: refusedText(a, "That has to change first.")}
+}
+
+// largestAdmissible returns the fix with the largest value in its range that the cluster would admit. If there is no
+// such value, it returns the wanted fix with its refusal, and false.
+func (a *Advisor) largestAdmissible(c candidate, workload whatif.Workload) (_ Fix, admitted bool) {
+	refusal := a.refusal(workload, c.Change)
+	if refusal == nil || isWaiting(c.Kind) {
+		return c.Fix, true
+	}
+	c.Refusal = refusal
+	if c.values == nil {
+		return c.Fix, false
+	}
+	values := c.values
+	// This binary search counts in steps. The value at high is always refused. The value at low is either admitted or
+	// too small to help.
+	tooFew := (values.least - 1) / values.step
+	low, high := tooFew, (values.wanted+values.step-1)/values.step
 	for low+1 < high {
 		middle := low + (high-low)/2
-		if refusal := a.refusal(scene, s.change(middle*s.step)); refusal != nil {
-			high, wall = middle, refusal
+		if refused := a.refusal(workload, values.change(middle*values.step)); refused != nil {
+			high = middle
+			refusal = refused
 		} else {
 			low = middle
 		}
 	}
 	if low == tooFew {
-		return i.Fix, false
+		return c.Fix, false
 	}
-	figure := low * s.step
-	if round := twoDigits(figure); s.step == 1 && round >= s.least && a.refusal(scene, s.change(round)) == nil {
-		figure = round
+	value := low * values.step
+	rounded := roundDownToTwoDigits(value)
+	if values.step == 1 && rounded >= values.least && a.refusal(workload, values.change(rounded)) == nil {
+		value = rounded
 	}
-	i.Change, i.Refusal, i.AtNodeSize = s.change(figure), wall, false
-	return i.Fix, true
+	c.Change = values.change(value)
+	c.Refusal = refusal
+	c.atNodeSize = false
+	return c.Fix, true
 }
 
-// twoDigits rounds down: 1666 to 1600.
-func twoDigits(figure int64) int64 {
-	unit := int64(math.Pow(10, max(math.Floor(math.Log10(float64(figure)))-1, 0)))
-	return figure / unit * unit
+// roundDownToTwoDigits keeps two significant digits, so that 1666 becomes 1600.
+func roundDownToTwoDigits(value int64) int64 {
+	unit := int64(math.Pow(10, max(math.Floor(math.Log10(float64(value)))-1, 0)))
+	return value / unit * unit
 }
 
-// refusal judges a change at the most pods that it has to work for.
-func (a *Advisor) refusal(scene whatif.Workload, change setting.Change) *admission.Refusal {
+// refusal returns why the cluster would refuse the pods after a change, or nil. It checks the highest replica count
+// that the change has to work for: the new maxReplicas, or else the count that the workload has or its HPA wants.
+func (a *Advisor) refusal(workload whatif.Workload, change setting.Change) *admission.Refusal {
 	switch {
 	case change.Max != nil:
 		change.Replicas = change.Max
 	case !change.EditsPods():
 		return nil
-	case scene.HPA != nil && change.InPlace == "":
-		change.Replicas = new(max(scene.Replicas(), a.Cluster.HPA(scene.HPA).Decision.Desired))
+	case workload.HPA != nil && change.InPlace == "":
+		change.Replicas = new(max(workload.Replicas(), a.Cluster.HPA(workload.HPA).Decision.Desired))
 	}
 	// A VPA would fit a higher limit into a LimitRange by lowering the request, which helps nothing.
 	if change.EditsPods() {
-		scene.Policy.VPAs.LimitRanges = nil
+		workload.Policy.VPAs.LimitRanges = nil
 	}
-	return scene.Refusal(change)
+	return workload.Refusal(change)
 }

@@ -11,32 +11,34 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// capClause names what kept a figure from being the one wanted. It is empty if nothing did.
+// capClause returns a clause that names what kept a value from being the wanted one, such as a quota. It also mentions
+// a request that rises to keep a LimitRange's ratio. It returns "" if there is nothing to say.
 func capClause(fix Fix) (clause string) {
-	if fix.Tie == ForRatio {
+	if fix.requestReason == forRatio {
 		clause = ", and its request to " + cpu.Format(*fix.Change.Request) +
 			" to keep the ratio that a LimitRange allows"
 	}
-	switch wall := fix.Refusal; {
-	case wall == nil && fix.AtNodeSize:
+	refusal := fix.Refusal
+	switch {
+	case refusal == nil && fix.atNodeSize:
 		return clause + ", all that its node has"
-	case wall == nil:
+	case refusal == nil:
 		return clause
-	case fix.Kind == AddRequests && wall.WantsMore():
-		return ", the least that " + phrase.Refuser(wall) + " allows"
-	case wall.By == admission.Quota:
-		return clause + ", about the most that " + phrase.Refuser(wall) + " has room for"
-	case wall.By == admission.Node:
+	case fix.Kind == addRequests && refusal.WantsMore():
+		return ", the least that " + phrase.Refuser(refusal) + " allows"
+	case refusal.By == admission.Quota:
+		return clause + ", about the most that " + phrase.Refuser(refusal) + " has room for"
+	case refusal.By == admission.Node:
 		return clause + ", about the most that fits its nodes"
-	case wall.Rule == admission.RequestAboveLimit:
+	case refusal.Rule == admission.RequestAboveLimit:
 		return clause + ", which is its limit"
 	default:
-		return clause + ", the most that " + phrase.Refuser(wall) + " allows"
+		return clause + ", the most that " + phrase.Refuser(refusal) + " allows"
 	}
 }
 
-// noRoomText says why the pods of the wanted fix would be refused, and then the next step.
-func noRoomText(a Advice, next string) string {
+// refusedText says why the pods of the wanted fix would be refused, followed by the next step.
+func refusedText(a Advice, next string) string {
 	wanted := wantedText(*a.Wanted)
 	if refused := a.Simulation.Before.Workload.AdmissionFailure; refused != nil {
 		return "First end the refusal of its pods by " + phrase.Refuser(refused.Refusal) + ". " +
@@ -44,26 +46,31 @@ func noRoomText(a Advice, next string) string {
 	}
 	why := phrase.Rule(a.Refusal)
 	if a.Refusal.Container != a.Wanted.Change.Container || a.Refusal.Resource != snapshot.CPU {
-		why = phrase.Refusal(a.Refusal) // It is not the changed figure that fails.
+		// The refusal is about another container or resource than the changed one, so the text has to name it.
+		why = phrase.Refusal(a.Refusal)
 	}
 	return fmt.Sprintf("There is no room for %s: %s. %s", wanted, why, next)
 }
 
+// wantedText names what a fix asks for, such as "8 replicas" or "a limit of 600m for app".
 func wantedText(fix Fix) string {
-	switch c := fix.Change; {
+	c := fix.Change
+	switch {
 	case c.Max != nil:
 		return words.Count(*c.Max, "replica")
 	case c.Runtime != nil:
 		return "a rollout"
-	case (fix.Tie == Untied || fix.Tie == KeptAsIs) && c.Limit != nil:
-		c.Request = nil // it only stays as it is
+	case (fix.requestReason == noRequestChange || fix.requestReason == keepRequest) && c.Limit != nil:
+		// The request keeps its value, so it is not worth mentioning.
+		c.Request = nil
 		return c.Describe()
 	default:
 		return c.Describe()
 	}
 }
 
-func moveText(r *admission.Refusal) string {
+// policyChangeText says how a quota or a LimitRange has to change to admit the pods.
+func policyChangeText(r *admission.Refusal) string {
 	amount := phrase.ResourceAmount(r.Resource, r.Amount)
 	switch r.Rule {
 	case admission.AboveMax:
@@ -73,28 +80,4 @@ func moveText(r *admission.Refusal) string {
 	}
 	needs := slicex.Map(r.Shortfalls, func(s admission.Shortfall) string { return phrase.Budget(s.Key, s.Needed) })
 	return "Have " + phrase.Refuser(r) + " raised to " + words.All(needs, "and") + "."
-}
-
-// ChangePolicy changes the quota or the LimitRange that refuses the pods.
-var ChangePolicy Kind = changePolicyFix{}
-
-type changePolicyFix struct{}
-
-func (changePolicyFix) Describe(a Advice) Text {
-	if a.Wanted == nil {
-		return Text{Step: moveText(a.Refusal)}
-	}
-	return Text{Step: noRoomText(a, moveText(a.Refusal))}
-}
-
-// Blocked is for pods that would be refused by something that no command changes.
-var Blocked Kind = blockedFix{}
-
-type blockedFix struct{}
-
-func (blockedFix) Describe(a Advice) Text {
-	if a.Refusal.By == admission.Node {
-		return Text{Step: noRoomText(a, "It needs larger nodes, or more replicas.")}
-	}
-	return Text{Step: noRoomText(a, "That has to change first.")}
 }

@@ -1,5 +1,5 @@
-// Package advise turns a finding into changes that would mend it, cuts them down to what the cluster would take,
-// tries each with whatif, and works out where the change is made and with which command.
+// Package advise works out the changes that would fix a finding, and lowers them to what the cluster would admit. It
+// simulates each change with package whatif, and finds where the change is made and with which command.
 package advise
 
 import (
@@ -15,88 +15,94 @@ import (
 type Advisor struct {
 	Cluster *measure.Cluster
 	kubectl kubectl
-	// Provers try a fix in ways that a what-if cannot. Features add them.
+	// Provers test a fix in ways that a simulation at the present load cannot. Features add them.
 	Provers []Prover
-	// untried are the findings that come after mostTried of their kind in one workload.
-	untried map[*check.Finding]bool
+	// skipped has the findings that get no fix, because their workload has maxFixesPerCheck earlier findings of the
+	// same check.
+	skipped map[*check.Finding]bool
 }
 
-// New returns an advisor whose commands use the connection.
+// New returns an advisor whose kubectl commands use the given connection.
 func New(cluster *measure.Cluster, connection request.Connection) *Advisor {
 	commands := kubectl{connection.InContext(cluster.Facts.Context), cluster.Settings.Minor}
-	return &Advisor{Cluster: cluster, kubectl: commands, untried: map[*check.Finding]bool{}}
+	return &Advisor{Cluster: cluster, kubectl: commands, skipped: map[*check.Finding]bool{}}
 }
 
-// Advice is a fix that was tried, and the way to make it.
+// Advice is a fix together with its simulated effect and the way to apply it.
 type Advice struct {
 	Fix
 	Simulation *whatif.Simulation
-	// Proof is nil unless a prover has tried the fix.
+	// Proof is nil unless a Prover has tested the fix.
 	Proof Proof
 	Place Place
-	// Command is empty where none is safe to paste, or the manager would undo it at once.
+	// Command is the kubectl command that applies the fix. It is empty if no command is safe to paste, or if the tool
+	// that manages the object would undo the change at once.
 	Command string
-	// Source, unless nil, is where the change is made in place of the object itself.
+	// Source says where to make the change if the object is generated from another one. Otherwise it is nil.
 	Source *Source
-	// Injected are the changed containers that the template lacks.
+	// Injected lists the changed containers that are injected into the pods, and so are not in the template.
 	Injected []Injected
 }
 
-// Source is a setting in the object that another is made from.
+// Source is what a managed object is generated from, such as a Helm release or a KEDA ScaledObject.
 type Source struct {
 	snapshot.ManagedBy
 	Owner managedby.Owner
-	// Fields are those that are known.
+	// Fields are the fields of the source that hold the changed settings, as far as they are known.
 	Fields []string
-	// Above is what manages the source in turn, or nil.
+	// Above is what manages the source itself, or nil.
 	Above *snapshot.ManagedBy
 }
 
-// Injected is a container that something adds to each pod.
+// Injected is a container that is added to each pod as the pod is created, such as a service mesh's sidecar.
 type Injected struct {
 	Container string
-	// Mesh is nil if the injector is not known. Annotations are what it takes the change from.
-	Mesh        *managedby.Injector
+	// Mesh is the service mesh that injects the container. It is nil if the injector is not known.
+	Mesh *managedby.Injector
+	// Annotations are the annotations that make the mesh apply the change.
 	Annotations []Annotation
 }
 
-// Annotation is one of a template's.
+// Annotation is an annotation of a pod template.
 type Annotation struct{ Key, Value string }
 
-// For returns the fixes of an alarm that is no symptom, the recommended one first. Each costs a trial.
+// For returns the advice for a warning or critical finding, with the recommended fix first. It returns nil for a
+// symptom of another finding. Each fix costs one simulation.
 func (a *Advisor) For(f *check.Finding) (advice []Advice) {
-	if f.Cause != nil || a.untried[f] || !f.Severity.Alarming() {
+	if f.Cause != nil || a.skipped[f] || !f.Severity.Alarming() {
 		return nil
 	}
-	scene, has := a.workloadOf(f)
+	workload, has := a.workloadOf(f)
 	if !has {
 		return nil
 	}
-	for _, fix := range a.admitted(a.ideasFor(f, scene), scene) {
-		proof := a.prove(&fix, scene)
-		if trial, err := whatif.Simulate(a.Cluster, scene, fix.Change); err == nil {
-			step := Advice{Fix: fix, Simulation: trial, Proof: proof}
-			a.Locate(&step, scene)
+	for _, fix := range a.admissibleFixes(a.candidatesFor(f, workload), workload) {
+		proof := a.prove(&fix, workload)
+		if simulation, err := whatif.Simulate(a.Cluster, workload, fix.Change); err == nil {
+			step := Advice{Fix: fix, Simulation: simulation, Proof: proof}
+			a.Locate(&step, workload)
 			advice = append(advice, step)
 		}
 	}
 	return advice
 }
 
-// Prover tries a fix on more than the present load. It may adjust the fix. It returns nil if it has nothing to say.
+// Prover tests a fix against more than the present load, for example with a backtest. It may adjust the fix. It returns
+// nil if it cannot test this fix.
 type Prover func(*Fix, whatif.Workload) Proof
 
 // Proof is what a Prover found.
 type Proof interface {
-	// Effect is a sentence on the difference that the fix makes.
+	// Effect returns a sentence about the difference that the fix makes.
 	Effect() string
 	// ChangesLittle reports whether that difference is too small to show what the fix is for.
 	ChangesLittle() bool
 }
 
-func (a *Advisor) prove(fix *Fix, scene whatif.Workload) Proof {
+// prove returns the first proof that any Prover gives, or nil.
+func (a *Advisor) prove(fix *Fix, workload whatif.Workload) Proof {
 	for _, prove := range a.Provers {
-		if proof := prove(fix, scene); proof != nil {
+		if proof := prove(fix, workload); proof != nil {
 			return proof
 		}
 	}

@@ -11,37 +11,39 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
-// mostTried is how many findings of one check get a fix in one workload. Each trial takes a pass over all of its
-// containers, so a fix for each would grow with the square of their number.
-const mostTried = 10
+// maxFixesPerCheck is how many findings of one check get a fix in one workload. Each simulation goes over all of the
+// workload's containers, so without this bound the time would grow with the square of their number.
+const maxFixesPerCheck = 10
 
-// TieSymptoms gives each finding that another's fix would end that other as its cause. The findings are worst first.
+// TieSymptoms sets the Cause of each finding that the fix for another finding would resolve. The findings must be
+// sorted worst first.
 func (a *Advisor) TieSymptoms(findings check.Findings) {
 	var order []kube.ObjectRef
-	together := map[kube.ObjectRef]check.Findings{}
+	byWorkload := map[kube.ObjectRef]check.Findings{}
 	for _, f := range findings {
-		if subject, has := a.subjectOf(f); has {
-			if together[subject] == nil {
-				order = append(order, subject)
+		if ref, has := a.workloadRefOf(f); has {
+			if byWorkload[ref] == nil {
+				order = append(order, ref)
 			}
-			together[subject] = append(together[subject], f)
+			byWorkload[ref] = append(byWorkload[ref], f)
 		}
 	}
-	for _, subject := range order {
+	for _, ref := range order {
 		counts := map[*check.Check]int{}
-		for _, f := range together[subject] {
-			if counts[f.Check]++; counts[f.Check] > mostTried {
-				a.untried[f] = true
+		for _, f := range byWorkload[ref] {
+			counts[f.Check]++
+			if counts[f.Check] > maxFixesPerCheck {
+				a.skipped[f] = true
 			}
 		}
-		if related := together[subject]; len(related) > 1 && related.Worst().Alarming() {
-			a.tie(related)
+		if related := byWorkload[ref]; len(related) > 1 && related.Worst().Alarming() {
+			a.linkCauses(related)
 		}
 	}
 }
 
-// subjectOf names the workload whose scene holds the finding.
-func (a *Advisor) subjectOf(f *check.Finding) (kube.ObjectRef, bool) {
+// workloadRefOf returns the workload or bare pod that a finding is about, and false if there is none.
+func (a *Advisor) workloadRefOf(f *check.Finding) (kube.ObjectRef, bool) {
 	h := hpaOf(f)
 	if f.Pod != nil {
 		h = a.Cluster.HPAScaling(f.Pod.Pod)
@@ -57,23 +59,31 @@ func (a *Advisor) subjectOf(f *check.Finding) (kube.ObjectRef, bool) {
 	return ptr.Deref(f.Pod.Workload(), f.Pod.Object().Ref).In(f.Pod.Namespace), true
 }
 
-// tie takes the first of two findings that end each other as the cause, and a cause is never a symptom itself.
-func (a *Advisor) tie(findings check.Findings) {
+// linkCauses sets the causes among the findings of one workload. If the fixes for two findings resolve each other, the
+// earlier finding is the cause. A symptom is never made the cause of another finding.
+func (a *Advisor) linkCauses(findings check.Findings) {
 	type pair struct{ cause, symptom int }
 	var pairs []pair
-	ends := map[pair]bool{}
+	isPair := map[pair]bool{}
 	for i, f := range findings {
-		if a.untried[f] {
+		if a.skipped[f] {
 			continue
 		}
-		cure := a.cure(f)
+		simulation := a.simulateFix(f)
 		for j, other := range findings {
-			if i != j && (causesUnseen(f, other) || cure != nil && mayCause(f, other) && cure.Ends(other)) {
-				pairs, ends[pair{i, j}] = append(pairs, pair{i, j}), true
+			if i == j {
+				continue
+			}
+			if isKnownCause(f, other) || simulation != nil && mayCause(f, other) && simulation.Resolves(other) {
+				pairs = append(pairs, pair{i, j})
+				isPair[pair{i, j}] = true
 			}
 		}
 	}
-	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return ends[pair{p.symptom, p.cause}] && p.cause > p.symptom })
+	pairs = slices.DeleteFunc(pairs, func(p pair) bool {
+		mutual := isPair[pair{p.symptom, p.cause}]
+		return mutual && p.cause > p.symptom
+	})
 	isSymptom := map[int]bool{}
 	for _, p := range pairs {
 		isSymptom[p.symptom] = true
@@ -85,24 +95,28 @@ func (a *Advisor) tie(findings check.Findings) {
 	}
 }
 
-// causesUnseen is for what no replay can show: pods that were never created, and containers that are down.
-func causesUnseen(cause, symptom *check.Finding) bool {
+// isKnownCause reports whether one finding causes another in a way that no simulation can show. Throttling can get a
+// container killed again and again, and an admission failure can leave a workload without pods.
+func isKnownCause(cause, symptom *check.Finding) bool {
 	throttling, throttled := cause.Figures.(check.Throttling)
 	_, down := symptom.Figures.(check.KillLoop)
-	killsAlike := throttled && down && throttling.Kill != nil && cause.Container == symptom.Container
-	return killsAlike || cause.AdmissionFailure != nil && symptom.OnlyLacksPods
+	killedByThrottling := throttled && down && throttling.Kill != nil && cause.Container == symptom.Container
+	return killedByThrottling || cause.AdmissionFailure != nil && symptom.OnlyLacksPods
 }
 
-// mayCause is false for most of what the higher request of a starved pod ends: the wait did not bring that about.
+// mayCause reports whether a finding can be the cause of another finding that its fix resolves. The fix for a starved
+// pod is a higher request, which also resolves many findings that the starvation did not cause. So the only symptom
+// that starvation can have is a missing request.
 func mayCause(cause, symptom *check.Finding) bool {
 	_, unrequested := symptom.Figures.(check.Unrequested)
 	return cause.Check != check.Starved || unrequested
 }
 
-// cure replays the first idea, whether or not a wall allows it, or for a start-up or a resize its end. It is nil if
-// there is nothing to replay.
-func (a *Advisor) cure(f *check.Finding) *whatif.Simulation {
-	scene, has := a.workloadOf(f)
+// simulateFix simulates the first candidate fix for a finding, whether or not the cluster would admit it. For a
+// start-up spike or a pending resize, it simulates the end of the start-up or the resize. It returns nil if there is
+// nothing to simulate.
+func (a *Advisor) simulateFix(f *check.Finding) *whatif.Simulation {
+	workload, has := a.workloadOf(f)
 	if !has {
 		return nil
 	}
@@ -113,12 +127,13 @@ func (a *Advisor) cure(f *check.Finding) *whatif.Simulation {
 	case check.PendingResize:
 		change.Resized = true
 	default:
-		ideas := a.ideasFor(f, scene)
-		if len(ideas) == 0 {
+		candidates := a.candidatesFor(f, workload)
+		if len(candidates) == 0 {
 			return nil
 		}
-		change = ideas[0].Change
+		change = candidates[0].Change
 	}
-	trial, _ := whatif.Simulate(a.Cluster, scene, change) // a fix that cannot be made ends nothing
-	return trial
+	// The error is dropped, because a fix that cannot be applied resolves nothing.
+	simulation, _ := whatif.Simulate(a.Cluster, workload, change)
+	return simulation
 }

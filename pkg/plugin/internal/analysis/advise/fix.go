@@ -12,60 +12,71 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Fix is a change that should mend a finding.
+// Fix is a change that should resolve a finding.
 type Fix struct {
 	Kind   Kind
 	Change setting.Change
-	// Was is the request before a RaiseRequest or a RaiseShare, or the template's limit before a RaiseLimit
-	// if the pod's is lower.
-	Was int64
-	// Refusal is what kept the figure from being the one wanted or, for MoveWall and Blocked, what refuses the pods.
+	// Refusal is what kept the value from being the wanted one. For ChangePolicy and blocked, it is what refuses the
+	// pods.
 	Refusal *admission.Refusal
-	// AtNodeSize says that a larger limit would cap nothing.
-	AtNodeSize bool
-	// Wanted is the fix that a wall stands in the way of, or nil.
+	// Wanted is the refused fix that a ChangePolicy or a blocked fix stands in for, or nil.
 	Wanted *Fix
-	// Tie is why a request is written with its limit.
-	Tie Tie
-	// Inspected is the workload or the node that Inspect looks at.
-	Inspected snapshot.Object
-	// Also says that it goes with the fix before it, and is no alternative.
+	// Also is true if the fix is to be applied in addition to the one before it, rather than as an alternative.
 	Also bool
+
+	// previous is the old request for a fix that raises one. For raiseLimit, it is the limit in the template if that is
+	// higher than the pod's, and otherwise zero.
+	previous int64
+	// atNodeSize is true if the new limit was capped at the node's capacity, above which a limit has no effect.
+	atNodeSize bool
+	// requestReason is why the fix sets the request along with the limit.
+	requestReason requestReason
+	// inspected is the workload or the node that an inspect fix points to.
+	inspected snapshot.Object
 }
 
-// Kind is the idea behind a fix, and knows how that reads. Each kind is declared beside the code that sizes it.
+// Kind is a type of fix, and describes a fix of that type in words. Each kind is declared beside the function that
+// sizes it.
 type Kind interface {
 	Describe(Advice) Text
 }
 
-// Text is how a fix reads.
+// Text is the wording of a fix.
 type Text struct {
-	// Step says what to do. If it is empty, the finding's general remedy says that.
+	// Step says what to do. If it is empty, the finding's general remedy is shown instead.
 	Step string
-	// Caveat is what the fix's trial cannot show.
+	// Caveat warns of what the simulation of the fix cannot show.
 	Caveat string
 }
 
-// Text returns the words of the advice.
+// Text returns the wording of the advice.
 func (a Advice) Text() Text { return a.Kind.Describe(a) }
 
-// Tie is a reason to write a request with its limit.
-type Tie int
+// requestReason is a reason to set the request in a fix that is about the limit.
+type requestReason int
 
-// The reasons.
+// All reasons after keepRequest raise the request.
 const (
-	Untied Tie = iota
-	// KeptAsIs keeps it as it is. The rest raise it.
-	KeptAsIs
-	ForOwner
-	ForExclusiveCPUs
-	ForQOSClass
-	ForAutopilot
-	ForFargate
-	ForRatio
+	// noRequestChange leaves the request alone.
+	noRequestChange requestReason = iota
+	// keepRequest writes the present request into the template, because an omitted request would follow the limit.
+	keepRequest
+	// forOwner is for a workload whose managing tool wants the request to equal the limit.
+	forOwner
+	// forExclusiveCPUs keeps the equal, whole cores that exclusive CPUs require.
+	forExclusiveCPUs
+	// forQOSClass keeps a pod Guaranteed during an in-place resize.
+	forQOSClass
+	// forAutopilot is for GKE Autopilot, which cuts a limit back to the request.
+	forAutopilot
+	// forFargate is for AWS Fargate, which sizes a pod by its request.
+	forFargate
+	// forRatio keeps the ratio of limit to request that a LimitRange allows.
+	forRatio
 )
 
-// hpaOf is the HPA that a finding is about, or that counts its start-up. It may be nil.
+// hpaOf returns the HPA that a finding is about or, for a start-up spike, the HPA that selects the pod. It returns nil
+// if there is none.
 func hpaOf(f *check.Finding) *measure.HPA {
 	if spike, is := f.Figures.(check.Spike); is {
 		return spike.HPA
@@ -73,9 +84,10 @@ func hpaOf(f *check.Finding) *measure.HPA {
 	return f.HPA
 }
 
-// workloadOf is what a fix for the finding would change.
+// workloadOf returns the workload that a fix for the finding would change, and false if there is none.
 func (a *Advisor) workloadOf(f *check.Finding) (_ whatif.Workload, has bool) {
-	switch h := hpaOf(f); {
+	h := hpaOf(f)
+	switch {
 	case h != nil:
 		return whatif.WorkloadOfHPA(a.Cluster, h), true
 	case f.AdmissionFailure != nil:
@@ -86,61 +98,69 @@ func (a *Advisor) workloadOf(f *check.Finding) (_ whatif.Workload, has bool) {
 	return whatif.Workload{}, false
 }
 
-// ideasFor goes by the type of an alarm's figures.
-func (a *Advisor) ideasFor(f *check.Finding, scene whatif.Workload) (fixes []idea) {
+// candidatesFor returns the candidate fixes for a warning or critical finding, best first. The type of the finding's
+// figures decides which fixes apply.
+func (a *Advisor) candidatesFor(f *check.Finding, workload whatif.Workload) (candidates []candidate) {
 	if !f.Severity.Alarming() {
 		return nil
 	}
 	switch figures := f.Figures.(type) {
 	case check.Throttling:
-		if figures.Limit != nil { // an alert does not give it
-			fixes = a.loosenLimit(f.Pod, figures.Limited, scene)
+		// The limit is unknown if the finding comes from a pasted alert.
+		if figures.Limit != nil {
+			candidates = a.adviseOnLimit(f.Pod, figures.Limited, workload)
 		}
 	case check.LimitUsage:
-		fixes = a.loosenLimit(f.Pod, figures.Limited, scene)
+		candidates = a.adviseOnLimit(f.Pod, figures.Limited, workload)
 	case check.KillLoop:
-		fixes = a.loosenLimit(f.Pod, *figures.Suspect, scene)
+		candidates = a.adviseOnLimit(f.Pod, *figures.Suspect, workload)
 	case check.Starvation:
-		fixes = a.endStarvation(f.Pod, figures, scene)
+		candidates = a.adviseOnStarvation(f.Pod, figures, workload)
 	case check.Refused:
-		if wall := figures.Refusal; wall.PolicyCanChange() {
-			fixes = just(Fix{Kind: ChangePolicy, Change: setting.Change{EndsRefusal: wall}, Refusal: wall})
+		if refusal := figures.Refusal; refusal.PolicyCanChange() {
+			change := setting.Change{EndsRefusal: refusal}
+			candidates = fixedCandidate(Fix{Kind: ChangePolicy, Change: change, Refusal: refusal})
 		}
 	case check.Unrequested:
-		fixes = addRequests(scene, []string{figures.Container})
+		candidates = adviseMissingRequests(workload, []string{figures.Container})
 	case check.WholeCores:
-		fixes = addMissingM(scene, figures)
+		candidates = adviseMissingM(workload, figures)
 	case check.MissingRequest:
 		if figures.Metric.IsCPU() {
-			fixes = addRequests(scene, figures.Containers)
+			candidates = adviseMissingRequests(workload, figures.Containers)
 		}
 	case check.AtMaxReplicas:
-		fixes = fixAtMax(f.HPA, figures, scene)
+		candidates = adviseAtMaxReplicas(f.HPA, figures, workload)
 	case check.Diluted:
-		fixes = scaleOnContainer(f.HPA, figures)
+		candidates = adviseContainerMetric(f.HPA, figures)
 	case check.Unreachable:
-		fixes = lowerTarget(figures)
+		candidates = adviseLowerTarget(figures)
 	case check.Spike:
-		fixes = scaleUpWindowFor(figures)
+		candidates = adviseScaleUpWindow(figures)
 	case check.Flapping:
-		fixes = scaleDownWindowFor(figures)
+		candidates = adviseScaleDownWindow(figures)
 	case check.ForeignPods:
-		fixes = just(Fix{Kind: Relabel, Change: setting.Change{OwnPodsOnly: true}})
+		candidates = adviseRelabeling()
 	case check.Threads:
-		fixes = matchThreads(scene, figures)
+		candidates = adviseThreadCount(workload, figures)
 	}
-	return fixes
+	return candidates
 }
 
-// rungs are the leading digits of a round figure. They are far enough apart that noise seldom moves advice.
-var rungs = []float64{1, 1.5, 2, 3, 4, 5, 6, 8, 10}
+// roundDigits are the leading digits that a round value may have. They are far enough apart that noise seldom changes
+// the advice.
+var roundDigits = []float64{1, 1.5, 2, 3, 4, 5, 6, 8, 10}
 
-// RoundUp gives a figure that a person would write: 6, 15, 80, 600, 3000.
-func RoundUp(figure float64) int64 {
-	scale := math.Pow(10, math.Floor(math.Log10(max(figure, 1))))
-	i := slices.IndexFunc(rungs, func(rung float64) bool { return rung*scale >= figure-1e-9 })
-	return int64(math.Ceil(rungs[i] * scale))
+// RoundUp rounds up to a value that a person would write, such as 6, 15, 80, 600 or 3000.
+func RoundUp(value float64) int64 {
+	scale := math.Pow(10, math.Floor(math.Log10(max(value, 1))))
+	const roundingError = 1e-9
+	i := slices.IndexFunc(roundDigits, func(digits float64) bool { return digits*scale >= value-roundingError })
+	return int64(math.Ceil(roundDigits[i] * scale))
 }
 
-// RoundCPU is never below the smallest quota.
-func RoundCPU(millicores float64) int64 { return RoundUp(max(millicores, 10)) }
+// smallestCPU is the smallest CFS quota in millicores, which is 1 ms in a period of 100 ms.
+const smallestCPU = 10
+
+// RoundCPU rounds millicores up like RoundUp, and to at least the smallest CFS quota.
+func RoundCPU(millicores float64) int64 { return RoundUp(max(millicores, smallestCPU)) }

@@ -20,113 +20,59 @@ import (
 )
 
 const (
-	// requestOverTarget puts the reading a little below the target.
+	// requestOverTarget is the margin on a raised request, which puts the utilization a little below the target.
 	requestOverTarget = 1.15
-	// tinyRequest is so few millicores that a pod's idle work alone can pass the target.
+	// tinyRequest is in millicores. With a smaller request, a pod's idle usage alone can exceed the target.
 	tinyRequest = 50
-	// sinceContainerMetrics is the first Kubernetes 1.N that takes a ContainerResource metric by default.
+	// targetStep is in percent. A lowered utilization target is rounded down to a multiple of it.
+	targetStep = 5
+	// sinceContainerMetrics is the first Kubernetes 1.N that accepts a ContainerResource metric by default.
 	sinceContainerMetrics = 27
 )
 
-func replaceMetric(kind Kind, index int, with snapshot.Metric) []idea {
-	return just(Fix{Kind: kind, Change: setting.Change{Metric: &setting.MetricChange{Index: index, With: with}}})
+// replaceMetric returns a candidate that replaces one entry of an HPA's metrics.
+func replaceMetric(kind Kind, index int, with snapshot.Metric) []candidate {
+	change := setting.Change{Metric: &setting.MetricChange{Index: index, With: with}}
+	return fixedCandidate(Fix{Kind: kind, Change: change})
 }
 
-func scaleOnContainer(h *measure.HPA, d check.Diluted) []idea {
+// adviseContainerMetric proposes to scale on the busiest container alone, if the cluster supports that.
+func adviseContainerMetric(h *measure.HPA, d check.Diluted) []candidate {
 	if h.Settings.Minor < sinceContainerMetrics {
 		return nil
 	}
 	with := h.Metrics[d.Index]
-	with.Type, with.Container = snapshot.ContainerResourceMetric, d.Busiest.Name
+	with.Type = snapshot.ContainerResourceMetric
+	with.Container = d.Busiest.Name
 	with.Reported = snapshot.MetricValue{}
-	return replaceMetric(ScaleOnContainer, d.Index, with)
+	return replaceMetric(scaleOnContainer, d.Index, with)
 }
 
-// lowerTarget lets the HPA act before the pods are near their limit.
-func lowerTarget(u check.Unreachable) []idea {
-	factor := float64(u.Limit) * measure.NearLimitPercent / 100 / (1 + u.Tolerance) / u.Target
-	with := *u.Metric
-	if with.IsUtilization() {
-		percent := int64(float64(*with.Target.Utilization) * factor)
-		with.Target = snapshot.MetricValue{Utilization: new(max(1, percent/5*5))}
-	} else {
-		with.Target = snapshot.MetricValue{AverageMilli: new(max(1, int64(u.Target*factor)))}
-	}
-	return replaceMetric(LowerTarget, u.Index, with)
-}
-
-// fixAtMax prefers more replicas, which restarts nothing, unless the request is tiny. It goes by the settings alone,
-// because a rule on the reading would flip with its noise.
-func fixAtMax(h *measure.HPA, p check.AtMaxReplicas, scene whatif.Workload) []idea {
-	if p.Metric.Name == snapshot.Memory || autoscale.IsUndivided(p.Metric) {
-		return nil // more replicas seldom lower it
-	}
-	moreReplicas := sized(Fix{Kind: RaiseMax}, span{
-		least: int64(h.Max) + 1, wanted: min(RoundUp(float64(p.Proposal.Replicas)), math.MaxInt32),
-		change: func(most int64) setting.Change { return setting.Change{Max: new(int32(most))} },
-	})
-	largerRequest := raiseRequest(h, p.MetricResult, scene)
-	if request, _ := h.RequestPerPod(p.MetricResult); ptr.Deref(request, tinyRequest) < tinyRequest {
-		return append(largerRequest, moreReplicas...)
-	}
-	return append(moreReplicas, largerRequest...)
-}
-
-// raiseRequest sizes the busiest container so that the load is on target at the maximum.
-func raiseRequest(h *measure.HPA, m *autoscale.MetricResult, scene whatif.Workload) []idea {
-	ofRequest := m.Metric.IsCPU() && m.Metric.IsUtilization() && !m.FromStatus
-	if !ofRequest || h.Spec == nil || h.Spec.PodLevel != nil || len(h.Foreign) > 0 {
-		return nil
-	}
-	busiest, _ := measure.BusiestContainer(m)
-	container := h.Spec.Container(cmp.Or(m.Metric.Container, busiest.Name))
-	if container == nil || container.Request == nil {
-		return nil
-	}
-	// Pods that the HPA sets aside for now have their share of the load too.
-	counted, was := m.Proposal.First, *container.Request
-	total := float64(counted.Usage) / float64(counted.Pods) * float64(max(counted.Pods, int(h.Current)))
-	needed := requestOverTarget * total * 100 / float64(m.Tally.Target) / float64(h.Max)
-	others := float64(counted.Request)/float64(counted.Pods) - float64(was)
-	next := scene.Next(setting.Change{}).Container(container.Name)
-	if next == nil || scene.Policy.VPAOf(next) != nil {
-		return nil
-	}
-	// The template may be ahead of the pods, and is never lowered.
-	was = max(was, ptr.Deref(next.Request, 0))
-	return sized(Fix{Kind: RaiseRequest, Was: was}, span{
-		least: LeastRaise(was), wanted: min(RoundCPU(needed-others), LimitOrMax(next)),
-		change: func(request int64) setting.Change { return requestOf(container.Name, request) },
-	})
-}
-
-func scaleUpWindowFor(s check.Spike) []idea {
-	if !s.ReachesHPA() {
-		return nil
-	}
-	return just(Fix{Kind: SetScaleUpWindow, Change: setting.Change{UpWindow: SecondsOf(s.Window())}})
-}
-
-func scaleDownWindowFor(f check.Flapping) []idea {
-	if f.Window() == 0 {
-		return nil
-	}
-	return just(Fix{Kind: SetScaleDownWindow, Change: setting.Change{DownWindow: SecondsOf(f.Window())}})
-}
-
-func SecondsOf(d time.Duration) *snapshot.Seconds { return new(snapshot.Seconds(d.Seconds())) }
-
-// ScaleOnContainer has the HPA read one container in place of the whole pod.
-var ScaleOnContainer Kind = scaleOnContainerFix{}
+// scaleOnContainer makes the HPA read one container instead of the whole pod.
+var scaleOnContainer Kind = scaleOnContainerFix{}
 
 type scaleOnContainerFix struct{}
 
 func (scaleOnContainerFix) Describe(a Advice) Text {
-	return Text{Step: "Scale on container " + a.Change.Metric.With.Container + " alone, with a ContainerResource metric."}
+	container := a.Change.Metric.With.Container
+	return Text{Step: "Scale on container " + container + " alone, with a ContainerResource metric."}
 }
 
-// LowerTarget lowers a target that the pods cannot reach under their limit.
-var LowerTarget Kind = lowerTargetFix{}
+// adviseLowerTarget proposes a target at which the HPA scales up before the pods are near their limit.
+func adviseLowerTarget(u check.Unreachable) []candidate {
+	factor := float64(u.Limit) * measure.NearLimitPercent / 100 / (1 + u.Tolerance) / u.Target
+	with := *u.Metric
+	if with.IsUtilization() {
+		percent := int64(float64(*with.Target.Utilization) * factor)
+		with.Target = snapshot.MetricValue{Utilization: new(max(1, percent/targetStep*targetStep))}
+	} else {
+		with.Target = snapshot.MetricValue{AverageMilli: new(max(1, int64(u.Target*factor)))}
+	}
+	return replaceMetric(lowerTarget, u.Index, with)
+}
+
+// lowerTarget lowers a target that the pods cannot reach under their limit.
+var lowerTarget Kind = lowerTargetFix{}
 
 type lowerTargetFix struct{}
 
@@ -136,8 +82,28 @@ func (lowerTargetFix) Describe(a Advice) Text {
 	return Text{Step: "Lower the target to " + target + ", which the pods reach before their limit."}
 }
 
-// RaiseMax raises maxReplicas.
-var RaiseMax Kind = raiseMaxFix{}
+// adviseAtMaxReplicas proposes a higher maxReplicas and a higher request. More replicas come first, because they
+// restart nothing, unless the request is tiny. The order depends only on the settings, because a rule based on the
+// measured usage would flip with its noise.
+func adviseAtMaxReplicas(h *measure.HPA, p check.AtMaxReplicas, workload whatif.Workload) []candidate {
+	if p.Metric.Name == snapshot.Memory || autoscale.IsUndivided(p.Metric) {
+		// More replicas seldom lower such a metric.
+		return nil
+	}
+	moreReplicas := sizedCandidate(Fix{Kind: raiseMax}, valueRange{
+		least: int64(h.Max) + 1, wanted: min(RoundUp(float64(p.Proposal.Replicas)), math.MaxInt32),
+		change: func(count int64) setting.Change { return setting.Change{Max: new(int32(count))} },
+	})
+	largerRequest := adviseHigherRequest(h, p.MetricResult, workload)
+	request, _ := h.RequestPerPod(p.MetricResult)
+	if ptr.Deref(request, tinyRequest) < tinyRequest {
+		return append(largerRequest, moreReplicas...)
+	}
+	return append(moreReplicas, largerRequest...)
+}
+
+// raiseMax raises maxReplicas.
+var raiseMax Kind = raiseMaxFix{}
 
 type raiseMaxFix struct{}
 
@@ -145,14 +111,52 @@ func (raiseMaxFix) Describe(a Advice) Text {
 	return Text{Step: fmt.Sprintf("Raise maxReplicas to %d%s.", *a.Change.Max, capClause(a.Fix))}
 }
 
-// RaiseRequest raises the request that an HPA divides by.
-var RaiseRequest Kind = raiseRequestFix{}
+// adviseHigherRequest proposes the request with which the present load would be on target at maxReplicas. It changes
+// the container that the metric names, or else the busiest one.
+func adviseHigherRequest(h *measure.HPA, m *autoscale.MetricResult, workload whatif.Workload) []candidate {
+	isCPUUtilization := m.Metric.IsCPU() && m.Metric.IsUtilization() && !m.FromStatus
+	if !isCPUUtilization || h.Spec == nil || h.Spec.PodLevel != nil || len(h.Foreign) > 0 {
+		return nil
+	}
+	busiest, _ := measure.BusiestContainer(m)
+	container := h.Spec.Container(cmp.Or(m.Metric.Container, busiest.Name))
+	if container == nil || container.Request == nil {
+		return nil
+	}
+	// The pods that the HPA leaves out for now, such as unready ones, are assumed to use as much as the others.
+	counted := m.Proposal.First
+	was := *container.Request
+	total := float64(counted.Usage) / float64(counted.Pods) * float64(max(counted.Pods, int(h.Current)))
+	needed := requestOverTarget * total * 100 / float64(m.Tally.Target) / float64(h.Max)
+	others := float64(counted.Request)/float64(counted.Pods) - float64(was)
+	next := workload.Next(setting.Change{}).Container(container.Name)
+	if next == nil || workload.Policy.VPAOf(next) != nil {
+		return nil
+	}
+	// The template may have a higher request than the pods already, and the fix must not lower it.
+	was = max(was, ptr.Deref(next.Request, 0))
+	return sizedCandidate(Fix{Kind: raiseRequest, previous: was}, valueRange{
+		least: LeastRaise(was), wanted: min(RoundCPU(needed-others), LimitOrMax(next)),
+		change: func(request int64) setting.Change { return requestOf(container.Name, request) },
+	})
+}
+
+// raiseRequest raises the request that an HPA divides the usage by.
+var raiseRequest Kind = raiseRequestFix{}
 
 type raiseRequestFix struct{}
 
 func (raiseRequestFix) Describe(a Advice) Text {
 	return Text{Step: fmt.Sprintf("Raise the request of %s from %s to %s%s.", a.Change.Container,
-		cpu.Format(a.Was), cpu.Format(*a.Change.Request), cmp.Or(capClause(a.Fix), ", which fits what it uses"))}
+		cpu.Format(a.previous), cpu.Format(*a.Change.Request), cmp.Or(capClause(a.Fix), ", which fits what it uses"))}
+}
+
+// adviseScaleUpWindow proposes a scale-up stabilization window if the HPA mistakes a start-up spike for load.
+func adviseScaleUpWindow(s check.Spike) []candidate {
+	if !s.ReachesHPA() {
+		return nil
+	}
+	return fixedCandidate(Fix{Kind: SetScaleUpWindow, Change: setting.Change{UpWindow: SecondsOf(s.Window())}})
 }
 
 // SetScaleUpWindow sets a scale-up stabilization window that outlasts a start-up spike.
@@ -168,6 +172,14 @@ func (setScaleUpWindowFix) Describe(a Advice) Text {
 	}
 }
 
+// adviseScaleDownWindow proposes a scale-down stabilization window if one would stop the flapping.
+func adviseScaleDownWindow(f check.Flapping) []candidate {
+	if f.Window() == 0 {
+		return nil
+	}
+	return fixedCandidate(Fix{Kind: SetScaleDownWindow, Change: setting.Change{DownWindow: SecondsOf(f.Window())}})
+}
+
 // SetScaleDownWindow sets a scale-down stabilization window that outlasts the dips in the load.
 var SetScaleDownWindow Kind = setScaleDownWindowFix{}
 
@@ -180,11 +192,20 @@ func (setScaleDownWindowFix) Describe(a Advice) Text {
 	}
 }
 
-// Relabel takes other workloads' pods out of an HPA's selector. The finding's remedy says how.
-var Relabel Kind = relabelFix{}
+// adviseRelabeling proposes to change the labels so that the HPA selects only its own workload's pods.
+func adviseRelabeling() []candidate {
+	return fixedCandidate(Fix{Kind: relabel, Change: setting.Change{OwnPodsOnly: true}})
+}
+
+// relabel takes the pods of other workloads out of an HPA's selector. It has no text, because the finding's general
+// remedy says how.
+var relabel Kind = relabelFix{}
 
 type relabelFix struct{}
 
 func (relabelFix) Describe(Advice) Text {
 	return Text{}
 }
+
+// SecondsOf converts a duration to the form in which a setting.Change holds a stabilization window.
+func SecondsOf(d time.Duration) *snapshot.Seconds { return new(snapshot.Seconds(d.Seconds())) }

@@ -10,70 +10,80 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// The first Kubernetes 1.N that resizes a pod by default, and one that has pod-level resources.
 const (
-	sinceResize         = 33
+	// sinceResize is the first Kubernetes 1.N that can resize a pod in place by default.
+	sinceResize = 33
+	// sincePodLevelResize is the first Kubernetes 1.N that can also resize a pod with pod-level resources.
 	sincePodLevelResize = 36
 )
 
-// resize raises the limit of the worst pod where it runs. also is for where no template brings that about.
-func (a *Advisor) resize(h heldBack, also bool) []idea {
-	if !a.canResize(h) {
+// adviseResize proposes to raise the limit of the worst pod in place. If also is true, the resize is an addition to the
+// fix before it rather than an alternative, because that fix does not reach this pod by itself.
+func (a *Advisor) adviseResize(l limitedContainer, also bool) []candidate {
+	if !a.canResize(l) {
 		return nil
 	}
-	fix := Fix{Kind: Resize, Also: also, AtNodeSize: h.atNodeSize}
-	s := span{least: LeastRaise(h.limit), wanted: h.wanted}
-	if written := h.next.Limit; written != nil && *written >= s.least && *written < s.wanted {
-		s.wanted, fix.AtNodeSize = *written, false
+	fix := Fix{Kind: Resize, Also: also, atNodeSize: l.atNodeSize}
+	values := valueRange{least: LeastRaise(l.limit), wanted: l.wanted}
+	if nextLimit := l.next.Limit; nextLimit != nil && *nextLimit >= values.least && *nextLimit < values.wanted {
+		values.wanted = *nextLimit
+		fix.atNodeSize = false
 	}
-	// A resize may not change the class, which pod-level resources decide alone.
-	keepsClass := h.pod.QOS == snapshot.Guaranteed && (h.pod.PodLevel == nil || h.name == "")
+	// A resize may not change the QoS class. If a pod has pod-level resources, they alone decide its class.
+	keepsClass := l.pod.QOS == snapshot.Guaranteed && (l.pod.PodLevel == nil || l.name == "")
 	if keepsClass {
-		fix.Tie, fix.AtNodeSize, s.wanted = ForQOSClass, false, min(s.wanted, 2*h.limit)
+		fix.requestReason = forQOSClass
+		fix.atNodeSize = false
+		values.wanted = min(values.wanted, 2*l.limit)
 	}
-	s.change = func(limit int64) setting.Change {
-		change := h.change(nil, &limit)
-		if change.InPlace = h.pod.Name; keepsClass {
+	values.change = func(limit int64) setting.Change {
+		change := l.change(nil, &limit)
+		change.InPlace = l.pod.Name
+		if keepsClass {
 			change.Request = &limit
 		}
 		return change
 	}
-	return sized(fix, s)
+	return sizedCandidate(fix, values)
 }
 
-func (a *Advisor) canResize(h heldBack) bool {
-	pod, c := h.pod, h.pod.Container(h.name)
-	minor, _ := a.Cluster.Facts.ServerMinor()
-	switch {
-	case minor < sinceResize, pod.PodLevel != nil && minor < sincePodLevelResize, pod.ResizeUnsupported:
-		return false
-	case pod.Phase != snapshot.Running, pod.Deleting, pod.Static, pod.OnWindows, pod.Sandboxed(), pod.Resize != nil:
-		return false
-	case h.hold() != nil: // it would only set it back
-		return false
-	case c == nil:
-		return true
-	}
-	// Without its class, a pod whose request is its limit may be Guaranteed.
-	classKnown := pod.QOS != "" || !ptr.Equal(c.Request, c.Limit)
-	sharesCores := !pod.MayHaveExclusiveCPUs(c) || c.Cgroup != nil && c.Cgroup.QuotaMicros != nil
-	return c.Role != snapshot.Init && classKnown && sharesCores
-}
-
-// Resize raises the resources of one pod in place.
+// Resize is the fix that raises the resources of one pod in place.
 var Resize Kind = resizeFix{}
 
 type resizeFix struct{}
 
 func (resizeFix) Describe(a Advice) Text {
-	step := words.Sentences("Resize pod "+a.Change.InPlace+" in place: raise "+raised(a.Change)+capClause(a.Fix)+".",
-		ties[a.Tie])
-	if scene := a.Simulation.Before.Workload; scene.TemplateOwner == nil && scene.Own[0].Workload() == nil {
+	raised := raisedText(a.Change) + capClause(a.Fix)
+	step := words.Sentences("Resize pod "+a.Change.InPlace+" in place: raise "+raised+".",
+		requestReasonTexts[a.requestReason])
+	workload := a.Simulation.Before.Workload
+	if workload.TemplateOwner == nil && workload.Own[0].Workload() == nil {
 		step += " Change its manifest too."
 	}
 	caveat := "It lasts as long as the pod, and needs patch on pods/resize, which the edit role lacks."
 	if a.Change.Request != nil {
 		caveat += " The kubelet defers it until the node has room."
 	}
-	return Text{Step: step, Caveat: cmp.Or(tieCaveat(a.Tie), caveat)}
+	return Text{Step: step, Caveat: cmp.Or(requestReasonCaveat(a.requestReason), caveat)}
+}
+
+// canResize reports whether an in-place resize of the container would be accepted, and would stay in force.
+func (a *Advisor) canResize(l limitedContainer) bool {
+	pod, c := l.pod, l.pod.Container(l.name)
+	minor, _ := a.Cluster.Facts.ServerMinor()
+	switch {
+	case minor < sinceResize, pod.PodLevel != nil && minor < sincePodLevelResize, pod.ResizeUnsupported:
+		return false
+	case pod.Phase != snapshot.Running, pod.Deleting, pod.Static, pod.OnWindows, pod.Sandboxed(), pod.Resize != nil:
+		return false
+	case l.vpa() != nil:
+		// The VPA would undo the resize.
+		return false
+	case c == nil:
+		return true
+	}
+	// If the QoS class was not read, a pod whose request equals its limit may or may not be Guaranteed.
+	classKnown := pod.QOS != "" || !ptr.Equal(c.Request, c.Limit)
+	sharesCPUs := !pod.MayHaveExclusiveCPUs(c) || c.Cgroup != nil && c.Cgroup.QuotaMicros != nil
+	return c.Role != snapshot.Init && classKnown && sharesCPUs
 }

@@ -12,17 +12,21 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// kubectl writes commands that are safe to paste into a POSIX shell. It writes none where it cannot be sure of that.
+// kubectl writes commands that are safe to paste into a POSIX shell. Its methods return "" if they cannot be sure that
+// a command is safe.
 type kubectl struct {
 	connection request.Connection
-	// minor is the N of its Kubernetes 1.N.
+	// minor is the cluster's minor version, the N of Kubernetes 1.N.
 	minor int
 }
 
+// validNames reports whether all the names are valid Kubernetes object names.
 func validNames(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) > 0 })
 }
 
+// line returns a kubectl command with the connection's flags and the namespace. It returns "" if the command might
+// reach another cluster than the one that was read.
 func (k kubectl) line(namespace string, args ...string) string {
 	if k.connection.MayLeadElsewhere {
 		return ""
@@ -30,23 +34,25 @@ func (k kubectl) line(namespace string, args ...string) string {
 	return request.ShellLine(slices.Concat([]string{"kubectl"}, k.connection.Args(), []string{"-n", namespace}, args))
 }
 
-// inspect asks this plugin about a workload or a node. A plugin's flags go after its name.
+// inspect returns the command that runs this plugin on a workload or a node. It cannot use line, because kubectl needs
+// a plugin's flags after the plugin's name.
 func (k kubectl) inspect(o snapshot.Object) string {
 	if k.connection.MayLeadElsewhere || !validNames(o.Name, strings.ToLower(o.Kind)) {
 		return ""
 	}
-	words := slices.Concat([]string{"kubectl", "cpuwhy"}, k.connection.Args())
+	args := slices.Concat([]string{"kubectl", "cpuwhy"}, k.connection.Args())
 	if o.Namespace != "" {
-		words = append(words, "-n", o.Namespace)
+		args = append(args, "-n", o.Namespace)
 	}
-	return request.ShellLine(append(words, strings.ToLower(o.Kind)+"/"+o.Name))
+	return request.ShellLine(append(args, strings.ToLower(o.Kind)+"/"+o.Name))
 }
 
+// anyPatch lists the types that are encoded as the body of a patch.
 type anyPatch interface {
 	podPatch | workloadPatch | json.RawMessage | quotaPatch | []operation
 }
 
-// patchLine is a kubectl patch command, with the patch as its last argument.
+// patchLine returns a kubectl patch command, with the patch as its last argument.
 func patchLine[P anyPatch](k kubectl, namespace string, patch P, args ...string) string {
 	text, err := json.Marshal(patch)
 	if err != nil {

@@ -18,7 +18,7 @@ type operation struct {
 	Value json.RawMessage `json:"value"`
 }
 
-// metricSpec is an entry of spec.metrics for CPU.
+// metricSpec is a CPU entry of an HPA's spec.metrics.
 type metricSpec struct {
 	Type              snapshot.MetricType `json:"type"`
 	Resource          *metricSource       `json:"resource,omitempty"`
@@ -38,9 +38,11 @@ type metricSource struct {
 func metricSpecOf(m snapshot.Metric) metricSpec {
 	source := &metricSource{Name: snapshot.CPU, Container: m.Container}
 	if m.IsUtilization() {
-		source.Target.Type, source.Target.AverageUtilization = "Utilization", m.Target.Utilization
+		source.Target.Type = "Utilization"
+		source.Target.AverageUtilization = m.Target.Utilization
 	} else {
-		source.Target.Type, source.Target.AverageValue = "AverageValue", quantity(*m.Target.AverageMilli)
+		source.Target.Type = "AverageValue"
+		source.Target.AverageValue = quantity(*m.Target.AverageMilli)
 	}
 	if m.Container != "" {
 		return metricSpec{Type: m.Type, ContainerResource: source}
@@ -48,8 +50,9 @@ func metricSpecOf(m snapshot.Metric) metricSpec {
 	return metricSpec{Type: m.Type, Resource: source}
 }
 
-// editHPA names the API version, because a patch is read in kubectl's preferred one, which may be v1. It changes a
-// metric or else the rest, since those take different kinds of patch.
+// editHPA returns the command that patches an HPA. The command names the API version, because kubectl would otherwise
+// use the preferred one, which may be v1. It changes either a metric or the other settings, since a metric takes a JSON
+// patch and the others take a merge patch.
 func (k kubectl) editHPA(hpa *snapshot.HPA, change setting.Change) string {
 	if !validNames(hpa.Namespace, hpa.Name) {
 		return ""
@@ -60,35 +63,43 @@ func (k kubectl) editHPA(hpa *snapshot.HPA, change setting.Change) string {
 	}
 	if change.Metric != nil {
 		return k.replaceMetric(hpa, object, change.Metric)
-	} else if change.Target != nil {
+	}
+	if change.Target != nil {
 		path, source := metricPaths(hpa, change.TargetIn(hpa))
 		percent := json.RawMessage(fmt.Sprint(*change.Target))
-		patch := []operation{isCPU(path + source), {"replace", path + source + "/target/averageUtilization", percent}}
+		patch := []operation{
+			testIsCPU(path + source),
+			{"replace", path + source + "/target/averageUtilization", percent},
+		}
 		return patchLine(k, hpa.Namespace, patch, object, "--type=json")
 	}
 	return patchLine(k, hpa.Namespace, change.HPAPatch(), object, "--type=merge")
 }
 
-// replaceMetric changes one entry of spec.metrics, where a merge patch would drop the others.
+// replaceMetric returns the command that replaces one entry of spec.metrics. It uses a JSON patch, because a merge
+// patch would drop the other entries.
 func (k kubectl) replaceMetric(hpa *snapshot.HPA, object string, change *setting.MetricChange) string {
 	entry, err := json.Marshal(metricSpecOf(change.With))
-	if container := change.With.Container; err != nil || container != "" && !validNames(container) {
+	container := change.With.Container
+	if err != nil || container != "" && !validNames(container) {
 		return ""
 	}
 	path, source := metricPaths(hpa, change.Index)
-	patch := []operation{isCPU(path + source), {"replace", path, entry}}
+	patch := []operation{testIsCPU(path + source), {"replace", path, entry}}
 	return patchLine(k, hpa.Namespace, patch, object, "--type=json")
 }
 
-// metricPaths are that of an entry, and within it that of its source.
+// metricPaths returns the JSON path of an entry of spec.metrics, and the path of the metric source within that entry.
 func metricPaths(hpa *snapshot.HPA, index int) (entry, source string) {
-	if entry = fmt.Sprintf("/spec/metrics/%d", index); hpa.Metrics[index].Container != "" {
+	entry = fmt.Sprintf("/spec/metrics/%d", index)
+	if hpa.Metrics[index].Container != "" {
 		return entry, "/containerResource"
 	}
 	return entry, "/resource"
 }
 
-// isCPU makes a patch fail if the entry has moved.
-func isCPU(source string) operation {
+// testIsCPU returns an operation that makes the patch fail if the entry is no longer a CPU metric, as when the metrics
+// were reordered.
+func testIsCPU(source string) operation {
 	return operation{"test", source + "/name", json.RawMessage(`"cpu"`)}
 }

@@ -11,13 +11,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// quotaPatch is a merge patch.
+// quotaPatch is a merge patch of a ResourceQuota.
 type quotaPatch struct {
 	Spec struct {
 		Hard map[snapshot.QuotaKey]string `json:"hard"`
 	} `json:"spec"`
 }
 
+// quantityOf formats millicores, bytes or a count as a Kubernetes quantity. unit is the name of the resource.
 func quantityOf(unit string, amount int64) string {
 	switch unit {
 	case snapshot.CPU:
@@ -28,7 +29,8 @@ func quantityOf(unit string, amount int64) string {
 	return strconv.FormatInt(amount, 10)
 }
 
-// changePolicy takes a refusal that is movable.
+// changePolicy returns the command that changes a quota or a LimitRange so that it admits the pods. The refusal must be
+// one for which PolicyCanChange is true.
 func (k kubectl) changePolicy(namespace string, r *admission.Refusal) string {
 	if !validNames(namespace, r.Name) {
 		return ""
@@ -45,12 +47,15 @@ func (k kubectl) changePolicy(namespace string, r *admission.Refusal) string {
 	return patchLine(k, namespace, patch, "resourcequota/"+r.Name, "--type=merge")
 }
 
-// widenLimitRange changes one entry of spec.limits. The command fails if an entry of another type has taken its place.
+// widenLimitRange returns the command that changes the min or the max in one entry of spec.limits. The command fails if
+// an entry of another type has taken that position.
 func (k kubectl) widenLimitRange(namespace string, r *admission.Refusal) string {
-	path, kind, bound := fmt.Sprintf("/spec/limits/%d/", r.Item), "Container", "max/"
+	path := fmt.Sprintf("/spec/limits/%d/", r.Item)
+	kind := "Container"
 	if r.Container == "" {
 		kind = "Pod"
 	}
+	bound := "max/"
 	if r.Rule == admission.BelowMin {
 		bound = "min/"
 	}

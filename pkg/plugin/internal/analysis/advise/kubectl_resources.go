@@ -10,7 +10,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// podPatch is a strategic merge patch of a pod or a template, which finds a container by its name.
+// podPatch is a strategic merge patch of a pod or a pod template. Such a patch matches containers by name.
 type podPatch struct {
 	Metadata struct {
 		Annotations map[string]string `json:"annotations"`
@@ -22,7 +22,7 @@ type podPatch struct {
 	} `json:"spec,omitzero"`
 }
 
-// workloadPatch has a template or, for a CronJob, the patch of a Job.
+// workloadPatch is a patch of a workload's pod template or, for a CronJob, of its job template.
 type workloadPatch struct {
 	Spec struct {
 		Template    *podPatch      `json:"template,omitempty"`
@@ -40,11 +40,13 @@ type resourcesPatch struct {
 	Limits   *cpuPatch `json:"limits,omitempty"`
 }
 
-// cpuPatch removes the value if it has none.
+// cpuPatch sets a CPU request or limit. A nil CPU is encoded as null, which removes the value.
 type cpuPatch struct {
 	CPU *string `json:"cpu"`
 }
 
+// cpuPatchOf returns the patch that sets an amount, or that removes the value if the amount is zero. It returns nil for
+// a nil amount.
 func cpuPatchOf(amount *int64) *cpuPatch {
 	switch {
 	case amount == nil:
@@ -55,10 +57,12 @@ func cpuPatchOf(amount *int64) *cpuPatch {
 	return &cpuPatch{new(quantity(*amount))}
 }
 
-// add fails for a container that the spec lacks.
+// add adds the resources of one container, or the pod-level resources, to the patch. It returns false if the spec lacks
+// the container, or if the container's name is not valid.
 func (p *podPatch) add(change setting.Resources, spec *snapshot.PodSpec) bool {
 	c := containerPatch{change.Container, resourcesPatch{cpuPatchOf(change.Request), cpuPatchOf(change.Limit)}}
-	switch container := spec.Container(c.Name); {
+	container := spec.Container(c.Name)
+	switch {
 	case c.Name == "":
 		p.Spec.Resources = c.Resources
 	case container == nil || !validNames(c.Name):
@@ -71,14 +75,16 @@ func (p *podPatch) add(change setting.Resources, spec *snapshot.PodSpec) bool {
 	return true
 }
 
-func takesCommands(w *snapshot.Workload) bool {
+// isPatchable reports whether the workload has a valid name and is of a kind whose template kubectl can change.
+func isPatchable(w *snapshot.Workload) bool {
 	return (slices.Contains(rollingKinds, w.Kind) || w.Kind == "CronJob") && validNames(w.Namespace, w.Name)
 }
 
-// setRuntime has no command for the JVM, whose option shares a variable with others that we do not keep.
+// setRuntime returns the command that sets GOMAXPROCS in a container. There is no command for the JVM, whose option
+// shares an environment variable with other options that the snapshot does not keep.
 func (k kubectl) setRuntime(w *snapshot.Workload, name string, runtime *snapshot.RuntimeCPUs) string {
 	c := w.Template.Container(name)
-	if runtime.Setting != snapshot.GoMaxProcs || !takesCommands(w) ||
+	if runtime.Setting != snapshot.GoMaxProcs || !isPatchable(w) ||
 		c == nil || c.Role != snapshot.App || !validNames(name) {
 		return ""
 	}
@@ -86,12 +92,14 @@ func (k kubectl) setRuntime(w *snapshot.Workload, name string, runtime *snapshot
 	return k.line(w.Namespace, "set", "env", w.TypeName(), "-c", name, assignment)
 }
 
-// setResources changes containers in a workload's template, and those of a mesh through its annotations.
+// setResources returns the command that changes the resources of containers in a workload's template. It changes a
+// service mesh's sidecar through the template's annotations.
 func (k kubectl) setResources(w *snapshot.Workload, changes []setting.Resources, injected []Injected) string {
 	var template podPatch
 	for _, change := range changes {
 		i := slices.IndexFunc(injected, func(c Injected) bool { return c.Container == change.Container })
-		if byMesh := i >= 0 && injected[i].Mesh != nil; !byMesh && !template.add(change, &w.Template.PodSpec) {
+		byMesh := i >= 0 && injected[i].Mesh != nil
+		if !byMesh && !template.add(change, &w.Template.PodSpec) {
 			return ""
 		}
 	}
@@ -103,11 +111,12 @@ func (k kubectl) setResources(w *snapshot.Workload, changes []setting.Resources,
 			template.Metadata.Annotations[annotation.Key] = annotation.Value
 		}
 	}
-	// "set resources" is easier to read, but cannot remove a value, and in older kubectl misses sidecars.
+	// "kubectl set resources" is easier to read than a patch. But it cannot remove a value, and older versions of
+	// kubectl do not find native sidecars with it.
 	first := changes[0]
 	removes := ptr.Deref(first.Request, 1) == 0 || ptr.Deref(first.Limit, 1) == 0
 	switch {
-	case !takesCommands(w):
+	case !isPatchable(w):
 		return ""
 	case len(changes) > 1 || len(template.Spec.Containers) == 0 || removes:
 		return patchLine(k, w.Namespace, patchOf(w.Kind, &template), w.TypeName())
@@ -122,6 +131,7 @@ func (k kubectl) setResources(w *snapshot.Workload, changes []setting.Resources,
 	return k.line(w.Namespace, args...)
 }
 
+// patchOf wraps the patch of a pod template in a patch for that kind of workload.
 func patchOf(kind string, template *podPatch) (patch workloadPatch) {
 	if kind == "CronJob" {
 		patch.Spec.JobTemplate = new(patchOf("Job", template))
@@ -131,6 +141,7 @@ func patchOf(kind string, template *podPatch) (patch workloadPatch) {
 	return patch
 }
 
+// resize returns the command that resizes one pod in place.
 func (k kubectl) resize(namespace string, change setting.Change, spec *snapshot.PodSpec) string {
 	var patch podPatch
 	if !validNames(namespace, change.InPlace) || !patch.add(change.Resources, spec) {

@@ -13,41 +13,46 @@ import (
 // Place is where a change is made.
 type Place int
 
-// The places.
+// These are the places where a change can be made.
 const (
-	// InInput is for a manifest, which is changed where it is written, and for a paste, which names no cluster.
+	// InInput is for a manifest, which is changed in its file, and for pasted text, which names no cluster.
 	InInput Place = iota
+	// InCluster is for an object that a kubectl command can change.
 	InCluster
+	// InStaticPod is for a static pod, which is changed in its manifest on the node.
 	InStaticPod
+	// InBarePod is for a pod that belongs to no workload.
 	InBarePod
+	// InUnreadWorkload is for a workload of a built-in kind that was not read.
 	InUnreadWorkload
-	// InOwner is a custom kind, or a workload whose template could not be read.
+	// InOwner is for a workload of a custom kind, or one whose template could not be read.
 	InOwner
-	// InOtherPods is for a change to pods that are not the workload's.
+	// InOtherPods is for a change to the pods of another workload.
 	InOtherPods
 	// Nowhere is for advice that changes nothing.
 	Nowhere
 )
 
-// rollingKinds replace their pods when the template changes.
+// rollingKinds are the built-in kinds that replace their pods when the template changes.
 var rollingKinds = []string{"Deployment", "StatefulSet", "DaemonSet"}
 
-// RollsOut reports whether a new template reaches all of a workload's pods by itself. The workload may be nil.
-func RollsOut(w *snapshot.Workload) bool {
+// rollsOut reports whether a new template reaches all of a workload's pods by itself. It is false for a nil workload.
+func rollsOut(w *snapshot.Workload) bool {
 	return w != nil && (!snapshot.IsBuiltIn(w.Ref) || slices.Contains(rollingKinds, w.Kind)) && !w.Rollout.Paused &&
 		w.Strategy.Type != snapshot.OnDelete && w.Strategy.Partition == 0 && !w.Strategy.Manual
 }
 
-func (a *Advisor) placeOf(fix Fix, scene whatif.Workload) Place {
-	switch own, change := scene.Own, fix.Change; {
-	case fix.Kind == Blocked, fix.Kind == Inspect, isAwaiting(fix.Kind):
+func (a *Advisor) placeOf(fix Fix, workload whatif.Workload) Place {
+	own, change := workload.Own, fix.Change
+	switch {
+	case fix.Kind == blocked, fix.Kind == inspect, isWaiting(fix.Kind):
 		return Nowhere
 	case change.OwnPodsOnly:
 		return InOtherPods
 	case len(own) > 0 && own[0].From == snapshot.FromTemplate, a.Cluster.Facts.Source == snapshot.PasteSource:
 		return InInput
 	case change.EditsHPA(), change.EndsRefusal != nil, change.InPlace != "",
-		scene.Template() != nil && snapshot.IsBuiltIn(scene.TemplateOwner.Ref):
+		workload.Template() != nil && snapshot.IsBuiltIn(workload.TemplateOwner.Ref):
 		return InCluster
 	case len(own) == 0:
 		return InInput
@@ -55,72 +60,81 @@ func (a *Advisor) placeOf(fix Fix, scene whatif.Workload) Place {
 		return InStaticPod
 	case own[0].Workload() == nil:
 		return InBarePod
-	case scene.Facts == nil && snapshot.IsBuiltIn(scene.Object.Ref):
+	case workload.Facts == nil && snapshot.IsBuiltIn(workload.Object.Ref):
 		return InUnreadWorkload
 	}
 	return InOwner
 }
 
-// Locate says where the step's change is made, and with which command.
-func (a *Advisor) Locate(step *Advice, scene whatif.Workload) {
-	var manager *snapshot.ManagedBy
-	namespace := scene.Object.Namespace
-	step.Place = a.placeOf(step.Fix, scene)
-	switch change := step.Change; {
-	case step.Kind == Inspect:
-		step.Command = a.kubectl.inspect(step.Inspected)
+// Locate fills in where the step's change is made and with which command: its Place, Command, Source and Injected.
+func (a *Advisor) Locate(step *Advice, workload whatif.Workload) {
+	var managedBy *snapshot.ManagedBy
+	namespace := workload.Object.Namespace
+	step.Place = a.placeOf(step.Fix, workload)
+	change := step.Change
+	switch {
+	case step.Kind == inspect:
+		step.Command = a.kubectl.inspect(step.inspected)
 	case step.Place == InOwner:
-		manager, step.Injected = ownerOf(scene), injected(scene, change)
+		managedBy = managedByOf(workload)
+		step.Injected = injected(workload, change)
 	case step.Place != InCluster:
+		// No command can make the change.
 	case change.EndsRefusal != nil:
-		step.Command, manager = a.kubectl.changePolicy(namespace, change.EndsRefusal), scene.Policy.Rules.ManagedByOf(change.EndsRefusal)
+		step.Command = a.kubectl.changePolicy(namespace, change.EndsRefusal)
+		managedBy = workload.Policy.Rules.ManagedByOf(change.EndsRefusal)
 	case change.InPlace != "":
-		step.Command = a.kubectl.resize(namespace, change, scene.Draft())
+		step.Command = a.kubectl.resize(namespace, change, workload.Draft())
 	case change.EditsHPA():
-		step.Command, manager = a.kubectl.editHPA(scene.HPA, change), scene.HPA.ManagedBy
+		step.Command = a.kubectl.editHPA(workload.HPA, change)
+		managedBy = workload.HPA.ManagedBy
 	case change.Runtime != nil:
-		manager = scene.TemplateOwner.ManagedBy
-		step.Command = a.kubectl.setRuntime(scene.TemplateOwner, change.Container, change.Runtime)
+		managedBy = workload.TemplateOwner.ManagedBy
+		step.Command = a.kubectl.setRuntime(workload.TemplateOwner, change.Container, change.Runtime)
 	default:
-		step.Injected, manager = injected(scene, change), scene.TemplateOwner.ManagedBy
-		step.Command = a.kubectl.setResources(scene.TemplateOwner, change.Containers(), step.Injected)
+		step.Injected = injected(workload, change)
+		managedBy = workload.TemplateOwner.ManagedBy
+		step.Command = a.kubectl.setResources(workload.TemplateOwner, change.Containers(), step.Injected)
 	}
-	if manager == nil {
+	if managedBy == nil {
 		return
 	}
-	owner := managedby.Of(manager)
-	step.Source = &Source{ManagedBy: *manager, Owner: owner}
+	owner := managedby.Of(managedBy)
+	step.Source = &Source{ManagedBy: *managedBy, Owner: owner}
 	for _, changed := range settingsOf(step.Fix) {
 		if field := owner.Field(changed, step.Change.Container); field != "" {
 			step.Source.Fields = slices.Compact(append(step.Source.Fields, field))
 		}
 	}
-	if step.Change.EditsHPA() && a.Cluster.HPA(scene.HPA).ScaledObject != nil {
-		step.Source.Above = a.Cluster.HPA(scene.HPA).ScaledObject.ManagedBy
+	if step.Change.EditsHPA() && a.Cluster.HPA(workload.HPA).ScaledObject != nil {
+		step.Source.Above = a.Cluster.HPA(workload.HPA).ScaledObject.ManagedBy
 	}
 	if !owner.Waits {
 		step.Command = ""
 	}
 }
 
-// ownerOf goes by what manages a custom workload or, failing that, takes the workload itself as the source.
-func ownerOf(scene whatif.Workload) *snapshot.ManagedBy {
-	switch w := scene.Facts; {
+// managedByOf returns what manages a workload. If nothing manages a workload of a custom kind, it looks up that
+// workload itself as the source of the pods. It returns nil if the workload takes its template from another one, unless
+// it is a managed Job.
+func managedByOf(workload whatif.Workload) *snapshot.ManagedBy {
+	w := workload.Facts
+	switch {
 	case w != nil && w.ManagedBy != nil && (w.TemplateFrom == nil || w.Kind == "Job"):
 		return w.ManagedBy
-	case w != nil && w.TemplateFrom != nil, snapshot.IsBuiltIn(scene.Object.Ref):
+	case w != nil && w.TemplateFrom != nil, snapshot.IsBuiltIn(workload.Object.Ref):
 		return nil
 	}
-	return managedby.Find(managedby.Marks{Labels: scene.Own[0].Labels, Owners: []snapshot.Ref{scene.Object.Ref}})
+	return managedby.Find(managedby.Marks{Labels: workload.Own[0].Labels, Owners: []snapshot.Ref{workload.Object.Ref}})
 }
 
 // settingsOf returns the settings that a fix changes, as package managedby knows them.
 func settingsOf(fix Fix) []managedby.Setting {
 	settings := fix.Change.ManagedSettings()
 	switch {
-	case fix.Kind == LowerTarget:
+	case fix.Kind == lowerTarget:
 		return append(settings, managedby.Target)
-	case fix.Kind == ScaleOnContainer:
+	case fix.Kind == scaleOnContainer:
 		return append(settings, managedby.MetricContainer)
 	case len(settings) == 0:
 		return []managedby.Setting{managedby.Any}
@@ -128,12 +142,13 @@ func settingsOf(fix Fix) []managedby.Setting {
 	return settings
 }
 
-func injected(scene whatif.Workload, change setting.Change) (all []Injected) {
-	next, template := scene.Next(change), scene.Template()
+// injected returns the changed containers that are injected into the pods rather than written in the template.
+func injected(workload whatif.Workload, change setting.Change) (all []Injected) {
+	next, template := workload.Next(change), workload.Template()
 	for _, r := range change.Containers() {
 		c := next.Container(r.Container)
-		if c == nil || template == nil && c.Injector == "" ||
-			template != nil && template.Container(r.Container) != nil {
+		inTemplate := template != nil && template.Container(r.Container) != nil
+		if c == nil || inTemplate || template == nil && c.Injector == "" {
 			continue
 		}
 		i := Injected{Container: c.Name, Mesh: managedby.Mesh(c.Injector)}
@@ -145,7 +160,8 @@ func injected(scene whatif.Workload, change setting.Change) (all []Injected) {
 	return all
 }
 
-// annotationsFor repeats what does not change, where the mesh would otherwise drop it.
+// annotationsFor returns the annotations that give a mesh's sidecar the new resources. Some meshes drop all of their
+// defaults once any annotation is set, so for those it repeats the values that do not change.
 func annotationsFor(mesh *managedby.Injector, r setting.Resources, next snapshot.Resources) (all []Annotation) {
 	var memoryRequest, memoryLimit *float64
 	if mesh.MemoryRequest != "" {

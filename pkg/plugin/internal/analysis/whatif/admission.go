@@ -13,56 +13,70 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Refusal is what would keep the change's pods from being made, or from fitting a node. It is nil if nothing known
-// would. It costs no trial.
-func (s Workload) Refusal(c setting.Change) *admission.Refusal {
-	next, err := s.NextOrError(&c)
-	if supply := s.AdmissionFailureAfter(c, next); err == nil && supply != nil {
-		return supply.Refusal
+// Refusal returns why the pods would not be created after the change, or would not fit a node. It returns nil if
+// nothing known stands in their way. It is much cheaper than a simulation.
+func (w Workload) Refusal(c setting.Change) *admission.Refusal {
+	next, err := w.NextOrError(&c)
+	failure := w.AdmissionFailureAfter(c, next)
+	if err == nil && failure != nil {
+		return failure.Refusal
 	}
 	return nil
 }
 
-// AdmissionFailureAfter is nil if all of the pods could be made, for a manifest up to its HPA's maximum. next is nil if nothing
-// says what a new pod is like.
-func (s Workload) AdmissionFailureAfter(c setting.Change, next *snapshot.PodSpec) *measure.AdmissionFailure {
-	manifest := next != nil && len(s.Own) > 0 && s.Own[0].From == snapshot.FromTemplate
-	if !manifest || s.HPA == nil || s.HPA.Target.LacksScale() {
-		return s.supplyAt(c, next)
+// AdmissionFailureAfter returns the admission failure that the workload would have after the change, or nil if all of
+// its pods could be created. A manifest is also checked at its HPA's maxReplicas. next is the spec of a new pod, or nil
+// if that is not known.
+func (w Workload) AdmissionFailureAfter(c setting.Change, next *snapshot.PodSpec) *measure.AdmissionFailure {
+	manifest := next != nil && len(w.Own) > 0 && w.Own[0].From == snapshot.FromTemplate
+	if !manifest || w.HPA == nil || w.HPA.Target.LacksScale() {
+		return w.failureAtReplicas(c, next)
 	}
-	admitted := func(count int32, atMax bool) *measure.AdmissionFailure {
-		after := &measure.AdmissionFailure{Object: s.Object, Wanted: count, Hypothetical: true, AtMax: atMax, Pods: s.Own}
-		after.Plan = s.plan(c, next, count)
-		if after.Refusal = s.rulesAfter(c).Admit(after.Plan); after.Refusal == nil {
+	failureAt := func(count int32, atMax bool) *measure.AdmissionFailure {
+		after := &measure.AdmissionFailure{
+			Object: w.Object, Wanted: count, Hypothetical: true, AtMax: atMax, Pods: w.Own,
+		}
+		after.Plan = w.plan(c, next, count)
+		after.Refusal = w.rulesAfter(c).Admit(after.Plan)
+		if after.Refusal == nil {
 			return nil
 		}
 		after.Possible = after.Refusal.Admitted
 		return after
 	}
-	return cmp.Or(admitted(ptr.Deref(c.Replicas, s.Replicas()), false), admitted(ptr.Deref(c.Max, s.HPA.Max), true))
+	return cmp.Or(failureAt(ptr.Deref(c.Replicas, w.Replicas()), false), failureAt(ptr.Deref(c.Max, w.HPA.Max), true))
 }
 
-func (s Workload) supplyAt(c setting.Change, next *snapshot.PodSpec) *measure.AdmissionFailure {
-	wanted, rules := ptr.Deref(c.Replicas, s.Replicas()), s.rulesAfter(c)
-	samePlan := !c.EditsPods() && wanted == s.Replicas()
+// failureAtReplicas returns the admission failure at the replica count that the change sets, or else at the present
+// count. It returns the present failure if the change cannot affect it, or if its effect cannot be worked out.
+func (w Workload) failureAtReplicas(c setting.Change, next *snapshot.PodSpec) *measure.AdmissionFailure {
+	wanted := ptr.Deref(c.Replicas, w.Replicas())
+	rules := w.rulesAfter(c)
+	samePlan := !c.EditsPods() && wanted == w.Replicas()
+	// A refusal that is known only from the API server's message cannot be checked again.
+	onlyReported := w.AdmissionFailure != nil && w.AdmissionFailure.Refusal.Reported
 	switch {
-	case next == nil, s.AdmissionFailure != nil && s.AdmissionFailure.Refusal.Reported && c.InPlace == "", samePlan && c.EndsRefusal == nil:
-		return s.AdmissionFailure
-	case samePlan && s.AdmissionFailure == nil:
+	case next == nil, onlyReported && c.InPlace == "", samePlan && c.EndsRefusal == nil:
+		return w.AdmissionFailure
+	case samePlan && w.AdmissionFailure == nil:
 		return nil
 	}
-	after := &measure.AdmissionFailure{Object: s.Object, Wanted: wanted, Possible: s.Created(), Hypothetical: true, Pods: s.Own}
-	if after.Plan = s.plan(c, next, wanted); samePlan {
-		after.Plan = s.AdmissionFailure.Plan
+	after := &measure.AdmissionFailure{
+		Object: w.Object, Wanted: wanted, Possible: w.createdPods(), Hypothetical: true, Pods: w.Own,
+	}
+	after.Plan = w.plan(c, next, wanted)
+	if samePlan {
+		after.Plan = w.AdmissionFailure.Plan
 	}
 	if after.Plan.Count == 0 && !c.EditsPods() {
 		return nil
 	}
 	after.Refusal = rules.Admit(after.Plan)
 	if c.EditsPods() {
-		after.Refusal = cmp.Or(after.Refusal, s.tooLarge(after.Plan.Next))
+		after.Refusal = cmp.Or(after.Refusal, w.tooLargeForNode(after.Plan.Next))
 	}
-	switch refusal := after.Refusal; {
+	refusal := after.Refusal
+	switch {
 	case refusal == nil:
 		return nil
 	case !after.Replacing():
@@ -73,84 +87,97 @@ func (s Workload) supplyAt(c setting.Change, next *snapshot.PodSpec) *measure.Ad
 	return after
 }
 
-func (s Workload) rulesAfter(c setting.Change) admission.Rules {
+// rulesAfter returns the namespace's quotas and LimitRanges as they are after the change.
+func (w Workload) rulesAfter(c setting.Change) admission.Rules {
 	if c.EndsRefusal != nil {
-		return s.Policy.Rules.WithPolicyChanged(c.EndsRefusal)
+		return w.Policy.Rules.WithPolicyChanged(c.EndsRefusal)
 	}
-	return s.Policy.Rules
+	return w.Policy.Rules
 }
 
-func (s Workload) plan(c setting.Change, next *snapshot.PodSpec, wanted int32) admission.Plan {
-	if pod := s.pod(c.InPlace); pod != nil {
+// plan returns the pods that admission has to check to reach the wanted count: the resized pod, the missing pods, or
+// all pods if the template changes.
+func (w Workload) plan(c setting.Change, next *snapshot.PodSpec, wanted int32) admission.Plan {
+	if pod := w.pod(c.InPlace); pod != nil {
 		return admission.Plan{
-			Next: next, Count: 1, Replaced: []admission.Batch{{Spec: &pod.PodSpec, Count: 1}}, Overlap: admission.InPlace,
+			Next: next, Count: 1, Overlap: admission.InPlace,
+			Replaced: []admission.Batch{{Spec: &pod.PodSpec, Count: 1}},
 		}
 	}
-	plan := admission.Plan{Next: s.Policy.VPAs.AtStart(next), Count: max(wanted-s.Created(), 0)}
+	plan := admission.Plan{Next: w.Policy.VPAs.AtStart(next), Count: max(wanted-w.createdPods(), 0)}
 	if c.EditsPods() {
-		plan.Count, plan.Replaced = wanted, measure.Batches(s.existing(), s.Created())
-		plan.Overlap = admission.OverlapOf(s.Object.Kind, ptr.Deref(s.Facts, snapshot.Workload{}).Strategy, wanted)
+		plan.Count = wanted
+		plan.Replaced = measure.Batches(w.existing(), w.createdPods())
+		plan.Overlap = admission.OverlapOf(w.Object.Kind, ptr.Deref(w.Facts, snapshot.Workload{}).Strategy, wanted)
 	}
 	return plan
 }
 
-func (s Workload) pod(name string) *snapshot.Pod {
-	if i := slices.IndexFunc(s.Own, func(p *snapshot.Pod) bool { return p.Name == name }); i >= 0 && name != "" {
-		return s.Own[i]
+// pod returns the workload's pod with that name, or nil.
+func (w Workload) pod(name string) *snapshot.Pod {
+	if i := slices.IndexFunc(w.Own, func(p *snapshot.Pod) bool { return p.Name == name }); i >= 0 && name != "" {
+		return w.Own[i]
 	}
 	return nil
 }
 
-// existing leaves out a manifest's stand-in.
-func (s Workload) existing() []*snapshot.Pod {
-	return slices.DeleteFunc(s.serving(), func(p *snapshot.Pod) bool { return p.From == snapshot.FromTemplate })
+// existing returns the serving pods, without the placeholder pod that stands for a manifest's template.
+func (w Workload) existing() []*snapshot.Pod {
+	return slices.DeleteFunc(w.serving(), func(p *snapshot.Pod) bool { return p.From == snapshot.FromTemplate })
 }
 
-// Created is how many pods there are, whether or not all were read.
-func (s Workload) Created() int32 {
-	read := int32(len(s.existing()))
-	switch w := s.Facts; {
-	case w != nil && w.StatusReplicas != nil:
-		return max(read, *w.StatusReplicas)
+// createdPods returns how many pods the workload has, even if only some of them were read.
+func (w Workload) createdPods() int32 {
+	read := int32(len(w.existing()))
+	facts := w.Facts
+	switch {
+	case facts != nil && facts.StatusReplicas != nil:
+		return max(read, *facts.StatusReplicas)
 	case read == 0:
 		return 0
 	}
-	return max(read, s.Replicas())
+	return max(read, w.Replicas())
 }
 
-// tooLarge sets one pod against a node's allocatable, not its free room: room can be made.
-func (s Workload) tooLarge(next *snapshot.PodSpec) *admission.Refusal {
-	request, most := ptr.Deref(reservedBy(next), 0), s.Node.Allocatable
-	if most == nil || request <= *most {
+// tooLargeForNode returns a refusal if one pod requests more CPU than a node has allocatable. It ignores how much of
+// that is free, because other pods can be moved or nodes added.
+func (w Workload) tooLargeForNode(next *snapshot.PodSpec) *admission.Refusal {
+	request, allocatable := ptr.Deref(reservedBy(next), 0), w.Node.Allocatable
+	if allocatable == nil || request <= *allocatable {
 		return nil
 	}
 	return &admission.Refusal{
 		By: admission.Node, Rule: admission.AboveMax, Resource: snapshot.CPU, Field: admission.Request, Amount: request,
-		Bound: *most,
+		Bound: *allocatable,
 	}
 }
 
-// nodeFor is the largest node that the pods are on or may go to, and for a DaemonSet the smallest.
-func (s Workload) nodeFor(cluster *measure.Cluster) (node measure.Machine) {
+// nodeFor returns the size of the largest node that the pods run on or may be scheduled to. For a DaemonSet, which has
+// to fit every node, it returns the smallest.
+func (w Workload) nodeFor(cluster *measure.Cluster) (node measure.Machine) {
 	var names []string
 	var pending *snapshot.Placement
-	for _, pod := range s.serving() {
-		if pod.Provisioned != nil { // Fargate makes a node for each pod
+	for _, pod := range w.serving() {
+		if pod.Provisioned != nil {
+			// Fargate creates a node to fit each pod.
 			return measure.Machine{
 				Capacity: new(int64(cpu.LargestFargateSize)), Allocatable: new(int64(cpu.LargestFargateSize)),
 			}
 		}
-		names, pending = append(names, pod.Node), cmp.Or(pod.Placement, pending)
+		names = append(names, pod.Node)
+		pending = cmp.Or(pod.Placement, pending)
 	}
 	if pending != nil {
 		names = append(names, snapshot.NodeNames(pending.Allowed(cluster.Facts.Nodes))...)
 	}
+	wantsSmallest := w.Object.Kind == "DaemonSet"
 	for _, name := range names {
 		m := cluster.Machine(name)
-		if m.Allocatable = cmp.Or(m.Allocatable, m.Capacity); m.Allocatable == nil {
+		m.Allocatable = cmp.Or(m.Allocatable, m.Capacity)
+		if m.Allocatable == nil {
 			continue
 		}
-		if node.Allocatable == nil || (*m.Allocatable > *node.Allocatable) != (s.Object.Kind == "DaemonSet") {
+		if node.Allocatable == nil || (*m.Allocatable > *node.Allocatable) != wantsSmallest {
 			node = m
 		}
 	}

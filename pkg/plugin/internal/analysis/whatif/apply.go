@@ -10,100 +10,109 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// apply returns the scene just after the change, before any HPA acts. It leaves its receiver as it was.
-// Total demand is taken to stay the same, apart from Load, and to spread evenly over a new number of pods.
-func (s Workload) apply(c setting.Change) (Workload, error) {
-	next, err := s.NextOrError(&c)
+// apply returns a copy of the workload as it is just after the change, before any HPA acts. The total demand is assumed
+// to stay the same, apart from the change's load factor, and to spread evenly over a new number of pods.
+func (w Workload) apply(c setting.Change) (Workload, error) {
+	next, err := w.NextOrError(&c)
 	if err != nil {
 		return Workload{}, err
 	}
-	then := s.clone()
-	then.Policy.Rules, then.AdmissionFailure = s.rulesAfter(c), s.AdmissionFailureAfter(c, next)
+	changed := w.clone()
+	changed.Policy.Rules = w.rulesAfter(c)
+	changed.AdmissionFailure = w.AdmissionFailureAfter(c, next)
 	if len(c.Containers()) > 0 {
-		then.setResources(c, next)
+		changed.setResources(c, next)
 	}
-	replicas := ptr.Deref(c.Replicas, s.Replicas())
-	before, after := s.podsFor(s.Replicas()), then.podsFor(replicas)
-	recounted := after != before || replicas != s.Replicas()
-	if recounted {
-		then.setReplicas(replicas, after)
+	replicas := ptr.Deref(c.Replicas, w.Replicas())
+	before, after := w.podsFor(w.Replicas()), changed.podsFor(replicas)
+	countChanged := after != before || replicas != w.Replicas()
+	if countChanged {
+		changed.setReplicas(replicas, after)
 	}
-	for i, pod := range then.Own {
+	for i, pod := range changed.Own {
 		var was *snapshot.Pod
-		if !recounted {
-			was = s.Own[i]
+		if !countChanged {
+			was = w.Own[i]
 		}
-		setUse(pod, was, c.LoadFactor())
+		scaleUsage(pod, was, c.LoadFactor())
 	}
-	if then.HPA, err = ChangeHPA(s.HPA, c); then.HPA == nil {
-		return then, err
+	changed.HPA, err = ChangeHPA(w.HPA, c)
+	if changed.HPA == nil {
+		return changed, err
 	}
 	spread := 1.0
-	if recounted && then.HPA.Status != nil {
+	if countChanged && changed.HPA.Status != nil {
 		spread = float64(before) / float64(max(after, 1))
-		then.HPA.Status = &snapshot.HPAStatus{
-			Current: &replicas, Desired: &replicas, ScalingActive: then.HPA.Status.ScalingActive,
+		changed.HPA.Status = &snapshot.HPAStatus{
+			Current: &replicas, Desired: &replicas, ScalingActive: changed.HPA.Status.ScalingActive,
 		}
 	}
-	rescaleStatus(then.HPA, s.Spec(), then.Spec(), c.LoadFactor(), spread)
-	return then, nil
+	rescaleStatus(changed.HPA, w.Spec(), changed.Spec(), c.LoadFactor(), spread)
+	return changed, nil
 }
 
-// podsFor is how many of the replicas get a pod. Where none can be made, they are shown as if they could.
-func (s Workload) podsFor(replicas int32) int32 {
-	if s.AdmissionFailure == nil || s.AdmissionFailure.Possible == 0 {
+// podsFor returns how many of the replicas get a pod, given any admission failure. If no pod at all can be created, it
+// returns all replicas, so that the report shows what they would be like.
+func (w Workload) podsFor(replicas int32) int32 {
+	if w.AdmissionFailure == nil || w.AdmissionFailure.Possible == 0 {
 		return replicas
 	}
-	return min(replicas, s.AdmissionFailure.Possible)
+	return min(replicas, w.AdmissionFailure.Possible)
 }
 
-// clone copies all that a change may write to, but for the HPA.
-func (s Workload) clone() Workload {
-	clone := s
+// clone copies everything that a change may write to, except for the HPA, which ChangeHPA copies.
+func (w Workload) clone() Workload {
+	clone := w
 	clone.Own = nil
-	for _, pod := range s.Own {
+	for _, pod := range w.Own {
 		clone.Own = append(clone.Own, clonePod(pod))
 	}
-	if s.Facts != nil {
-		clone.Facts = new(*s.Facts)
+	if w.Facts != nil {
+		clone.Facts = new(*w.Facts)
 	}
-	if s.TemplateOwner != nil {
-		if clone.TemplateOwner = clone.Facts; s.TemplateOwner != s.Facts {
-			clone.TemplateOwner = new(*s.TemplateOwner)
+	if w.TemplateOwner != nil {
+		clone.TemplateOwner = clone.Facts
+		if w.TemplateOwner != w.Facts {
+			clone.TemplateOwner = new(*w.TemplateOwner)
 		}
-		if t := s.TemplateOwner.Template; t != nil {
+		if t := w.TemplateOwner.Template; t != nil {
 			clone.TemplateOwner.Template = &snapshot.Template{Labels: t.Labels, PodSpec: *t.Clone()}
 		}
 	}
 	return clone
 }
 
+// clonePod copies a pod deeply enough that its spec and its latest sample can be changed.
 func clonePod(pod *snapshot.Pod) *snapshot.Pod {
 	clone := *pod
-	clone.PodSpec, clone.Usage = *pod.Clone(), slices.Clone(pod.Usage)
+	clone.PodSpec = *pod.Clone()
+	clone.Usage = slices.Clone(pod.Usage)
 	if sample := clone.Latest(); sample != nil {
 		sample.Containers = slices.Clone(sample.Containers)
 	}
 	return &clone
 }
 
-// setReplicas replaces the pods with copies of one, which share the present total.
-func (s *Workload) setReplicas(replicas, pods int32) {
-	if w := s.Facts; w != nil {
-		w.Replicas, w.ManifestReplicas, w.ReplicasWriters = &replicas, nil, nil
-		if w.StatusReplicas != nil {
-			w.StatusReplicas, w.Rollout.Refused = &pods, nil
+// setReplicas sets the replica count, and replaces the pods with the given number of copies of one pod. The copies
+// split the present total usage evenly.
+func (w *Workload) setReplicas(replicas, pods int32) {
+	if facts := w.Facts; facts != nil {
+		facts.Replicas = &replicas
+		facts.ManifestReplicas, facts.ReplicasWriters = nil, nil
+		if facts.StatusReplicas != nil {
+			facts.StatusReplicas = &pods
+			facts.Rollout.Refused = nil
 		}
 	}
-	serving := s.serving()
+	serving := w.serving()
 	if len(serving) == 0 || serving[0].From == snapshot.FromTemplate {
 		return
 	}
 	totals := demandOf(serving)
-	counts := func(p *snapshot.Pod) bool { return p.Ready.IsTrue() && p.Latest() != nil }
-	model := serving[max(0, slices.IndexFunc(serving, counts))]
-	s.Own = make([]*snapshot.Pod, min(pods, setting.MaxReplicas))
-	for i := range s.Own {
+	hasReadySample := func(p *snapshot.Pod) bool { return p.Ready.IsTrue() && p.Latest() != nil }
+	model := serving[max(0, slices.IndexFunc(serving, hasReadySample))]
+	w.Own = make([]*snapshot.Pod, min(pods, setting.MaxReplicas))
+	for i := range w.Own {
 		pod := clonePod(model)
 		if i < len(serving) {
 			pod.Name, pod.Node = serving[i].Name, serving[i].Node
@@ -115,6 +124,6 @@ func (s *Workload) setReplicas(replicas, pods int32) {
 				sample.Containers[j].Nanocores = new(int64(totals[container.Name] / float64(pods)))
 			}
 		}
-		s.Own[i] = pod
+		w.Own[i] = pod
 	}
 }

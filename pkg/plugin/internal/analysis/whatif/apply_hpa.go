@@ -12,11 +12,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// ChangeHPA returns a copy. It is nil if the HPA is.
+// ChangeHPA returns a copy of the HPA with the change applied. For a nil HPA it returns nil, and also an error if the
+// change needs an HPA.
 func ChangeHPA(was *snapshot.HPA, c setting.Change) (*snapshot.HPA, error) {
 	if was == nil && c.EditsHPA() {
 		return nil, errors.New("a target, a bound or a window needs an HPA, and none scales these pods")
-	} else if was == nil {
+	}
+	if was == nil {
 		return nil, nil
 	}
 	hpa := new(*was)
@@ -39,18 +41,20 @@ func ChangeHPA(was *snapshot.HPA, c setting.Change) (*snapshot.HPA, error) {
 	return hpa, nil
 }
 
-// rescaleStatus moves the controller's own readings with the change, because they stand in where there are no samples.
+// rescaleStatus adjusts the metric values in the HPA's status to the change, because they are used if there are no pod
+// samples. load multiplies the total demand, and spread is the old number of pods divided by the new one.
 func rescaleStatus(hpa *snapshot.HPA, was, now *snapshot.PodSpec, load, spread float64) {
 	if hpa.Status == nil {
 		return
 	}
-	scale := func(figure **int64, factor float64) {
-		if *figure != nil && factor != 1 {
-			*figure = new(int64(min(float64(**figure)*factor, snapshot.MaxThousandths/2)))
+	scale := func(value **int64, factor float64) {
+		if *value != nil && factor != 1 {
+			*value = new(int64(min(float64(**value)*factor, snapshot.MaxThousandths/2)))
 		}
 	}
 	for i := range hpa.Metrics {
-		switch m := &hpa.Metrics[i]; {
+		m := &hpa.Metrics[i]
+		switch {
 		case m.IsCPU():
 			scale(&m.Reported.AverageMilli, load*spread)
 			scale(&m.Reported.Utilization, load*spread*requestRatio(was, now, m.Container))
@@ -60,6 +64,8 @@ func rescaleStatus(hpa *snapshot.HPA, was, now *snapshot.PodSpec, load, spread f
 	}
 }
 
+// requestRatio returns the old request divided by the new one, for the container or else for the pod. It returns 1 if
+// either request is missing.
 func requestRatio(was, now *snapshot.PodSpec, container string) float64 {
 	request := func(spec *snapshot.PodSpec) float64 {
 		if spec == nil {

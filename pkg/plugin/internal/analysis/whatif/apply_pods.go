@@ -10,28 +10,33 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// withPods changes which pods there are and what they demand. The rest of a change works from that.
-func (s Workload) withPods(c setting.Change, now *State) Workload {
+// withPodChanges applies the parts of a change that decide which pods there are and what they demand. It drops foreign
+// pods, ends start-ups and completes pending resizes, as the change asks. The rest of the change is applied to its
+// result.
+func (w Workload) withPodChanges(c setting.Change, now *State) Workload {
 	if c.OwnPodsOnly {
-		s.Others = nil
+		w.foreign = nil
 	}
-	s.Own = slices.Clone(s.Own)
+	w.Own = slices.Clone(w.Own)
 	for i, pod := range now.Pods {
-		if startup := pod.Subject.Startup; c.StartedUp && startup != nil && startup.Ongoing {
-			s.Own[i] = startedUp(s.Own[i], startup)
+		startup := pod.Subject.Startup
+		if c.StartedUp && startup != nil && startup.Ongoing {
+			w.Own[i] = afterStartUp(w.Own[i], startup)
 		}
 		if len(pod.Subject.Outgrown) > 0 && c.EditsPods() || c.Resized {
-			s.Own[i] = withoutCounters(s.Own[i])
+			w.Own[i] = withoutCounters(w.Own[i])
 		}
 		if c.Resized {
-			putInForce(s.Own[i])
+			completeResize(w.Own[i])
 		}
 	}
-	return s
+	return w
 }
 
-func putInForce(pod *snapshot.Pod) {
-	if pod.Resize = nil; pod.PodLevel != nil {
+// completeResize ends a pod's pending resize, so that the resources in its spec are the ones in force.
+func completeResize(pod *snapshot.Pod) {
+	pod.Resize = nil
+	if pod.PodLevel != nil {
 		pod.PodLevel.InForce = nil
 	}
 	for i := range pod.Containers {
@@ -39,8 +44,9 @@ func putInForce(pod *snapshot.Pod) {
 	}
 }
 
-func withoutCounters(counted *snapshot.Pod) *snapshot.Pod {
-	pod := clonePod(counted)
+// withoutCounters returns a copy of the pod without its cgroup counters and its CPU pressure.
+func withoutCounters(original *snapshot.Pod) *snapshot.Pod {
+	pod := clonePod(original)
 	forgetPressure(pod)
 	pod.Cgroup = nil
 	for i := range pod.Containers {
@@ -49,12 +55,13 @@ func withoutCounters(counted *snapshot.Pod) *snapshot.Pod {
 	return pod
 }
 
-// startedUp gives the container the use of its older replicas. If there are none, no part of its use is known
-// to be load. All of its throttling so far was the start-up's.
-func startedUp(starting *snapshot.Pod, startup *measure.Startup) *snapshot.Pod {
+// afterStartUp returns a copy of the pod as it will be once its start-up is over. The container gets the usage of its
+// older replicas, or zero if there are none, since then no part of its usage is known to be load. Its throttling is
+// cleared, because the start-up caused all of it.
+func afterStartUp(starting *snapshot.Pod, startup *measure.Startup) *snapshot.Pod {
 	pod := clonePod(starting)
-	if use := pod.Latest().Container(startup.Container); use != nil {
-		use.Nanocores = new(ptr.Deref(startup.Settled, 0) * 1e6)
+	if usage := pod.Latest().Container(startup.Container); usage != nil {
+		usage.Nanocores = new(ptr.Deref(startup.Settled, 0) * nanocoresPerMillicore)
 	}
 	if c := pod.Container(startup.Container); c.Cgroup != nil {
 		c.Cgroup = new(*c.Cgroup)

@@ -14,23 +14,28 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Draft is the next pod as it is written, or nil.
-func (s Workload) Draft() *snapshot.PodSpec { return s.Policy.Draft(s.Template()) }
+// Draft returns the spec of a new pod as it is written, with injected containers but before defaults and VPAs apply. It
+// returns nil if that is not known.
+func (w Workload) Draft() *snapshot.PodSpec { return w.Policy.Draft(w.Template()) }
 
-// Next is the pod that the workload would make after a change. It is nil if nothing says what that is like.
-func (s Workload) Next(c setting.Change) *snapshot.PodSpec {
-	next, _ := s.NextOrError(&c) // Try reports the error
+// Next returns the spec that a new pod would have after the change, once defaults and VPAs apply. It returns nil if
+// that is not known, or if the change does not fit the workload.
+func (w Workload) Next(c setting.Change) *snapshot.PodSpec {
+	// Simulate reports the error.
+	next, _ := w.NextOrError(&c)
 	return next
 }
 
-// NextOrError also settles which container the change is for.
-func (s Workload) NextOrError(c *setting.Change) (_ *snapshot.PodSpec, err error) {
-	draft, resized := s.Draft(), s.pod(c.InPlace)
+// NextOrError is like Next, but returns an error if the change does not fit the workload. It also fills in the name of
+// the container that the change is for.
+func (w Workload) NextOrError(c *setting.Change) (_ *snapshot.PodSpec, err error) {
+	draft := w.Draft()
+	resized := w.pod(c.InPlace)
 	if resized != nil {
 		draft = resized.Clone()
 	}
 	if c.Request != nil || c.Limit != nil {
-		if c.Container, err = containerIn(draft, c.Container); err != nil {
+		if c.Container, err = resolveContainer(draft, c.Container); err != nil {
 			return nil, err
 		}
 	}
@@ -43,11 +48,12 @@ func (s Workload) NextOrError(c *setting.Change) (_ *snapshot.PodSpec, err error
 	if resized != nil {
 		return draft, nil
 	}
-	return s.Policy.Next(draft), nil
+	return w.Policy.Next(draft), nil
 }
 
-// containerIn settles which container a change is for. No name is the pod's own settings.
-func containerIn(spec *snapshot.PodSpec, asked string) (string, error) {
+// resolveContainer returns the name of the container that a change is for, given the name that the user asked for, if
+// any. An empty result stands for the pod-level resources.
+func resolveContainer(spec *snapshot.PodSpec, asked string) (string, error) {
 	if spec == nil {
 		return "", errors.New("request and limit need the pods or their template, and the input has neither")
 	}
@@ -66,6 +72,7 @@ func containerIn(spec *snapshot.PodSpec, asked string) (string, error) {
 	return "", fmt.Errorf("request and limit need -c, because there are several containers: %s", words.List(names))
 }
 
+// applyResources writes a request and a limit to the named container of the spec, or to its pod-level resources.
 func applyResources(r setting.Resources, spec *snapshot.PodSpec) {
 	if r.Container == "" && spec.PodLevel != nil {
 		overwrite(r, &spec.PodLevel.Resources)
@@ -74,40 +81,48 @@ func applyResources(r setting.Resources, spec *snapshot.PodSpec) {
 	}
 }
 
+// overwrite writes the request and the limit that r sets. A limit of zero removes the limit. A request that is omitted
+// follows the limit, as it does in the API server.
 func overwrite(r setting.Resources, settings *snapshot.Resources) {
-	if settings.Limit = cmp.Or(r.Limit, settings.Limit); ptr.Equal(r.Limit, new(int64(0))) {
+	settings.Limit = cmp.Or(r.Limit, settings.Limit)
+	if ptr.Equal(r.Limit, new(int64(0))) {
 		settings.Limit = nil
 	}
 	settings.RequestFollows = r.Request == nil &&
 		(settings.RequestFollows || settings.Request == nil && settings.Limit != nil)
-	if settings.Request = cmp.Or(r.Request, settings.Request); settings.RequestFollows {
+	settings.Request = cmp.Or(r.Request, settings.Request)
+	if settings.RequestFollows {
 		settings.Request = settings.Limit
 	}
 }
 
-// setResources makes the pods like the next one. A new template brings all that is waiting in it.
-func (s Workload) setResources(c setting.Change, next *snapshot.PodSpec) {
-	rollsOut := s.Template() != nil && c.InPlace == ""
+// setResources gives the pods the resources in next, and writes the change to the template. A rollout updates every
+// container, since it also brings the earlier changes to the template that have not reached the pods.
+func (w Workload) setResources(c setting.Change, next *snapshot.PodSpec) {
+	rollsOut := w.Template() != nil && c.InPlace == ""
 	changed := func(container string) bool {
 		return rollsOut || slices.ContainsFunc(c.Containers(), func(r setting.Resources) bool {
 			return r.Container == container
 		})
 	}
-	for _, pod := range s.Own {
+	for _, pod := range w.Own {
 		if c.InPlace == "" || c.InPlace == pod.Name {
-			takeOver(pod, next, changed)
+			copyResources(pod, next, changed)
 		}
 	}
 	for _, r := range c.Containers() {
 		if rollsOut {
-			applyResources(r, &s.Template().PodSpec)
+			applyResources(r, &w.Template().PodSpec)
 		}
 	}
 }
 
-func takeOver(pod *snapshot.Pod, next *snapshot.PodSpec, changed func(container string) bool) {
+// copyResources gives the changed containers of a pod the CPU resources that they have in next. It also updates what
+// depends on those, such as the QoS class and the Fargate size.
+func copyResources(pod *snapshot.Pod, next *snapshot.PodSpec, changed func(container string) bool) {
 	was := cpu.SchedulerRequest(pod)
-	take := func(into *snapshot.Resources, from snapshot.Resources, decidesClass bool) (differs bool) {
+	// set copies the request and the limit, and reports whether they differed.
+	set := func(into *snapshot.Resources, from snapshot.Resources, decidesClass bool) (differs bool) {
 		differs = !into.SameCPU(&from)
 		into.Request, into.Limit = from.Request, from.Limit
 		if differs && decidesClass && pod.QOS == snapshot.Guaranteed && !ptr.Equal(from.Request, from.Limit) {
@@ -115,13 +130,20 @@ func takeOver(pod *snapshot.Pod, next *snapshot.PodSpec, changed func(container 
 		}
 		return differs
 	}
-	if level := pod.PodLevel; level != nil && next.PodLevel != nil && changed("") &&
-		take(&level.Resources, next.PodLevel.Resources, true) {
-		level.InForce = nil
+	if level := pod.PodLevel; level != nil && next.PodLevel != nil && changed("") {
+		differed := set(&level.Resources, next.PodLevel.Resources, true)
+		if differed {
+			level.InForce = nil
+		}
 	}
 	for i := range pod.Containers {
-		c, from := &pod.Containers[i], next.Container(pod.Containers[i].Name)
-		if from != nil && changed(c.Name) && take(&c.Resources, from.Resources, pod.PodLevel == nil) {
+		c := &pod.Containers[i]
+		from := next.Container(c.Name)
+		if from == nil || !changed(c.Name) {
+			continue
+		}
+		differed := set(&c.Resources, from.Resources, pod.PodLevel == nil)
+		if differed {
 			c.RequestDefaulted, c.LimitDefaulted = from.RequestDefaulted, from.LimitDefaulted
 			c.InForce, c.Allocated = nil, nil
 		}
@@ -129,13 +151,14 @@ func takeOver(pod *snapshot.Pod, next *snapshot.PodSpec, changed func(container 
 	if request := cpu.SchedulerRequest(pod); !ptr.Equal(was, request) {
 		pod.Unschedulable, pod.Resize = nil, nil
 		if pod.Provisioned != nil {
-			pod.Provisioned = new(provisioned(*pod.Provisioned, was, request))
+			pod.Provisioned = new(fargateSizeAfter(*pod.Provisioned, was, request))
 		}
 	}
 }
 
-// provisioned keeps a Fargate size that the old request does not explain, because memory forced it.
-func provisioned(size int64, was, request *int64) int64 {
+// fargateSizeAfter returns a pod's Fargate size once its request has changed. A size that is larger than the old
+// request needs does not shrink, because the pod's memory must have required it.
+func fargateSizeAfter(size int64, was, request *int64) int64 {
 	if size > cpu.FargateSize(ptr.Deref(was, 0)) {
 		return max(size, cpu.FargateSize(ptr.Deref(request, 0)))
 	}

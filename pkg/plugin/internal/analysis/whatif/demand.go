@@ -11,10 +11,12 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// demand is nanocores by container.
+const nanocoresPerMillicore = 1e6
+
+// demand maps the name of each container to the CPU that it asks for, in nanocores.
 type demand map[string]float64
 
-// demandOf adds up the use of the pods that have a sample.
+// demandOf adds up the usage of the pods that have a sample.
 func demandOf(pods []*snapshot.Pod) demand {
 	totals := demand{}
 	for _, pod := range pods {
@@ -35,8 +37,8 @@ func (d demand) times(load float64) demand {
 	return scaled
 }
 
-// share is one pod's part of an even spread.
-func (d demand) share(pods int32) demand {
+// perPod returns one pod's part of the demand if it is spread evenly.
+func (d demand) perPod(pods int32) demand {
 	each := demand{}
 	for name, nanocores := range d {
 		each[name] = math.Floor(nanocores / float64(pods))
@@ -44,23 +46,24 @@ func (d demand) share(pods int32) demand {
 	return each
 }
 
-// servedBy is the part of one pod's demand that its limits let through.
-func (d demand) servedBy(spec *snapshot.PodSpec) demand {
+// cappedBy returns the part of one pod's demand that the limits in its spec allow.
+func (d demand) cappedBy(spec *snapshot.PodSpec) demand {
 	served, total := demand{}, 0.0
 	for _, name := range slices.Sorted(maps.Keys(d)) {
 		served[name] = min(d[name], snapshot.MaxFigure)
 		if c := spec.Container(name); c != nil {
-			served[name] = min(served[name], 1e6*float64(orMax(cpu.ContainerLimit(c))))
+			served[name] = min(served[name], nanocoresPerMillicore*float64(orMax(cpu.ContainerLimit(c))))
 		}
 		total += served[name]
 	}
-	if most := 1e6 * float64(orMax(cpu.Limit(spec))); total > most {
-		return served.times(most / total)
+	if podLimit := nanocoresPerMillicore * float64(orMax(cpu.Limit(spec))); total > podLimit {
+		return served.times(podLimit / total)
 	}
 	return served
 }
 
-// millicores adds up one container, or with no name all, as the HPA does: each rounded up.
+// millicores returns the demand of one container, or of all containers if the name is empty. Like the HPA controller,
+// it rounds each container up before adding.
 func (d demand) millicores(container string) (sum float64) {
 	for name, nanocores := range d {
 		if container == "" || name == container {
@@ -70,8 +73,9 @@ func (d demand) millicores(container string) (sum float64) {
 	return sum
 }
 
-// setUse scales a pod's use and cuts it off at its limits. was is the same pod before, or nil for a made-up one.
-func setUse(pod, was *snapshot.Pod, load float64) {
+// scaleUsage multiplies a pod's usage by the load factor and caps it at the pod's limits. It drops the counters that no
+// longer apply. was is the same pod before the change, or nil if the pod is a simulated replica.
+func scaleUsage(pod, was *snapshot.Pod, load float64) {
 	sameLimits := was != nil && slices.Equal(limitsOf(&pod.PodSpec), limitsOf(&was.PodSpec))
 	if !sameLimits || load != 1 || !ptr.Equal(cpu.Request(&pod.PodSpec), cpu.Request(&was.PodSpec)) {
 		forgetPressure(pod)
@@ -79,12 +83,14 @@ func setUse(pod, was *snapshot.Pod, load float64) {
 	if sameLimits && load == 1 {
 		return
 	}
-	// Counters still show a least throttling where things only get tighter.
+	// If neither the limit rises nor the load falls, the counters are kept, since the throttling would be at least as
+	// high as they show.
 	for i := range pod.Containers {
 		c := &pod.Containers[i]
 		tighter := was != nil && load >= 1 && (c.Limit != nil || sameLimits) &&
 			orMax(cpu.ContainerLimit(c)) <= orMax(cpu.ContainerLimit(&was.Containers[i]))
-		switch g := c.Cgroup; {
+		g := c.Cgroup
+		switch {
 		case !tighter:
 			c.Cgroup, pod.Cgroup = nil, nil
 		case g != nil && g.QuotaMicros != nil && g.PeriodMicros != nil && c.Limit != nil:
@@ -97,7 +103,7 @@ func setUse(pod, was *snapshot.Pod, load float64) {
 		return
 	}
 	pod.Usage = pod.Usage[len(pod.Usage)-1:]
-	used := demandOf([]*snapshot.Pod{pod}).times(load).servedBy(&pod.PodSpec)
+	used := demandOf([]*snapshot.Pod{pod}).times(load).cappedBy(&pod.PodSpec)
 	for i := range sample.Containers {
 		if c := &sample.Containers[i]; c.Nanocores != nil {
 			c.Nanocores = new(int64(used[c.Name]))
@@ -105,7 +111,8 @@ func setUse(pod, was *snapshot.Pod, load float64) {
 	}
 }
 
-// forgetPressure is for a pod with another request, limit or load. How long that would wait for a CPU cannot be told.
+// forgetPressure drops the CPU pressure of a pod whose request, limit or load has changed, because there is no way to
+// predict how long the pod would then wait for a CPU.
 func forgetPressure(pod *snapshot.Pod) {
 	pod.Pressure, pod.Cgroup = nil, withoutPressure(pod.Cgroup)
 	for i := range pod.Containers {
@@ -128,6 +135,7 @@ func withoutPressure(cgroup *snapshot.Cgroup) *snapshot.Cgroup {
 
 func orMax(limit *int64) int64 { return ptr.Deref(limit, math.MaxInt64) }
 
+// limitsOf returns the pod's limit and then each container's, with math.MaxInt64 for a missing limit.
 func limitsOf(spec *snapshot.PodSpec) []int64 {
 	limits := []int64{orMax(cpu.Limit(spec))}
 	for i := range spec.Containers {

@@ -11,58 +11,63 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// Headroom is how far an HPA's load may grow. It is nil without a CPU reading to grow from.
+// Headroom returns how far the load may rise before the HPA adds a replica, before it reaches maxReplicas, and before
+// the pods reach a limit. It returns nil if the HPA has no CPU reading to start from.
 func Headroom(h *measure.HPA) *report.Headroom {
 	m := h.PodMetric()
 	hasReading := m != nil && m.Metric.IsCPU() && m.Proposal != nil && m.Tally.Ready.Usage > 0
 	if !hasReading || h.Decision.Outcome != autoscale.Computed {
 		return nil
 	}
-	model, room := modelOf(h, demandOf(Workload{Own: h.Own}.serving())), &report.Headroom{}
+	model := modelOf(h, demandOf(Workload{Own: h.Own}.serving()))
+	headroom := &report.Headroom{}
 	if h.Current < h.Max && h.Up.Select != autoscale.SelectDisabled && len(h.OutOfReach()) == 0 {
-		room.NextReplica, room.MaxReplicas = model.growthToLeave(m, h.Current), model.growthToLeave(m, h.Max-1)
+		headroom.NextReplica = model.increaseToExceed(m, h.Current)
+		headroom.MaxReplicas = model.increaseToExceed(m, h.Max-1)
 		if h.Decision.Proposed() >= h.Max {
-			room.MaxReplicas = new(0.0)
+			headroom.MaxReplicas = new(0.0)
 		}
 	}
 	if h.Spec != nil {
-		room.Limit = model.growthToLimit(room.NextReplica)
+		headroom.Limit = model.increaseToLimit(headroom.NextReplica)
 	}
-	return room
+	return headroom
 }
 
-func growth(to, from float64) float64 { return max(0, 100*(to/from-1)) }
+// percentIncrease returns the percentage by which higher exceeds base, or zero if it does not.
+func percentIncrease(higher, base float64) float64 { return max(0, 100*(higher/base-1)) }
 
-// growthToLeave is the percent at which the HPA goes above a count, having got there step by step.
-func (l loadModel) growthToLeave(m *autoscale.MetricResult, replicas int32) *float64 {
+// increaseToExceed returns the percentage by which the load has to rise before the HPA scales above the given count. It
+// assumes a gradual rise, so that the HPA has reached that count by then. It returns nil if no load would do that.
+func (l loadModel) increaseToExceed(m *autoscale.MetricResult, replicas int32) *float64 {
 	index := slices.IndexFunc(l.hpa.Decision.Metrics, func(other autoscale.MetricResult) bool {
 		return other.Metric == m.Metric
 	})
-	pass := l.hpa.Controller.UsageToGrow(*l.tally(index, replicas), replicas)
-	if pass == nil {
+	threshold := l.hpa.Controller.UsageToGrow(*l.tally(index, replicas), replicas)
+	if threshold == nil {
 		return nil
 	}
-	return new(growth(float64(pass.Usage), float64(m.Tally.Ready.Usage)))
+	return new(percentIncrease(float64(threshold.Usage), float64(m.Tally.Ready.Usage)))
 }
 
-// growthToLimit is the percent at which the first limit is reached: at the present count, if the HPA has not moved
-// by then, or else at the maximum.
-func (l loadModel) growthToLimit(toNextReplica *float64) (least *float64) {
-	reach := func(limit *int64, nanocores float64) {
+// increaseToLimit returns the percentage by which the load has to rise before a container or the pod reaches its limit,
+// or nil if none would. It uses the present count if the HPA has not scaled up by then, and otherwise maxReplicas.
+func (l loadModel) increaseToLimit(toNextReplica *float64) (least *float64) {
+	consider := func(limit *int64, nanocores float64) {
 		if limit == nil || nanocores <= 0 {
 			return
 		}
-		percent := growth(1e6*float64(*limit)*float64(l.hpa.Current), nanocores)
+		percent := percentIncrease(nanocoresPerMillicore*float64(*limit)*float64(l.hpa.Current), nanocores)
 		if toNextReplica != nil && *toNextReplica <= percent {
-			percent = growth(1e6*float64(*limit)*float64(l.hpa.Max), nanocores)
+			percent = percentIncrease(nanocoresPerMillicore*float64(*limit)*float64(l.hpa.Max), nanocores)
 		}
 		least = new(min(percent, ptr.Deref(least, percent)))
 	}
 	var total float64
 	for _, c := range l.hpa.Spec.LongRunning() {
-		reach(cpu.ContainerLimit(c), l.demand[c.Name])
+		consider(cpu.ContainerLimit(c), l.demand[c.Name])
 		total += l.demand[c.Name]
 	}
-	reach(cpu.Limit(l.hpa.Spec), total)
+	consider(cpu.Limit(l.hpa.Spec), total)
 	return least
 }

@@ -1,5 +1,5 @@
-// Package whatif tries a change on a workload. It changes a copy of the facts, measures and checks that again, and runs
-// the HPA's controller until the replica count converges.
+// Package whatif simulates a change to a workload. It applies the change to a copy of the facts, measures and checks
+// that copy, and runs the HPA's controller until the replica count converges.
 package whatif
 
 import (
@@ -14,125 +14,140 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
-// Simulation is one workload before a change, just after it, and once its HPA rests.
+// Simulation is one workload before a change, just after it, and once its HPA has converged.
 type Simulation struct {
 	Change        setting.Change
 	Before, After *State
-	// Converged is nil if there is no HPA, or its course cannot be told.
-	Converged      *State
-	Moves          []Move
+	// Converged is nil if there is no HPA, or if the count at which it ends up cannot be predicted.
+	Converged *State
+	// Moves are the HPA's changes to the replica count, in order.
+	Moves []Move
+	// NeverConverges is true if the HPA would keep changing the count.
 	NeverConverges bool
 
-	whole     *measure.Cluster
+	// cluster is the whole real cluster. Each State has only the part that concerns the workload.
+	cluster *measure.Cluster
+	// unchanged caches the simulation without any change.
 	unchanged *Simulation
 }
 
-// Simulate makes the change to a scene of the cluster. An error says why the change makes no sense there.
-func Simulate(cluster *measure.Cluster, scene Workload, change setting.Change) (*Simulation, error) {
-	t := &Simulation{Change: change, Before: stateOf(scene, cluster), whole: cluster}
-	scene = scene.withPods(change, t.Before)
-	then, err := scene.apply(change)
+// Simulate applies the change to a workload of the cluster. It returns an error if the change does not fit the
+// workload.
+func Simulate(cluster *measure.Cluster, workload Workload, change setting.Change) (*Simulation, error) {
+	s := &Simulation{Change: change, Before: stateOf(workload, cluster), cluster: cluster}
+	workload = workload.withPodChanges(change, s.Before)
+	changed, err := workload.apply(change)
 	if err != nil {
 		return nil, err
 	}
-	t.After = stateOf(then, cluster)
-	if t.After.HPA == nil || !canSettle(t.After.HPA.Subject) {
-		return t, nil
+	s.After = stateOf(changed, cluster)
+	if s.After.HPA == nil || !canConverge(s.After.HPA.Subject) {
+		return s, nil
 	}
-	model := modelOf(t.After.HPA.Subject, demandOf(scene.serving()).times(change.LoadFactor()))
-	model.mostPods = scene.podsAt(then.HPA.Max, change)
-	moves, rests := model.settle()
-	t.Moves, t.NeverConverges = moves, !rests
+	model := modelOf(s.After.HPA.Subject, demandOf(workload.serving()).times(change.LoadFactor()))
+	model.maxPods = workload.podsAt(changed.HPA.Max, change)
+	moves, converges := model.converge()
+	s.Moves = moves
+	s.NeverConverges = !converges
 	if len(moves) == 0 {
-		t.Converged = t.After
-	} else if final := moves[len(moves)-1].Replicas; rests && final >= 1 && final <= setting.MaxReplicas {
+		s.Converged = s.After
+		return s, nil
+	}
+	final := moves[len(moves)-1].Replicas
+	if converges && final >= 1 && final <= setting.MaxReplicas {
 		change.Replicas = &final
-		settled, err := scene.apply(change)
+		converged, err := workload.apply(change)
 		if err != nil {
 			return nil, err
 		}
-		t.Converged = stateOf(settled, cluster)
+		s.Converged = stateOf(converged, cluster)
 	}
-	return t, nil
+	return s, nil
 }
 
-// podsAt is how many pods there would be with the change, at that count.
-func (s Workload) podsAt(replicas int32, c setting.Change) int32 {
+// podsAt returns how many pods admission would allow after the change, at that replica count.
+func (w Workload) podsAt(replicas int32, c setting.Change) int32 {
 	c.Replicas = &replicas
-	s.AdmissionFailure = s.AdmissionFailureAfter(c, s.Next(c))
-	return s.podsFor(replicas)
+	w.AdmissionFailure = w.AdmissionFailureAfter(c, w.Next(c))
+	return w.podsFor(replicas)
 }
 
-// Last is the furthest stage that can be told.
-func (t *Simulation) Last() *State { return cmp.Or(t.Converged, t.After) }
+// Last returns the converged state if that is known, and otherwise the state just after the change.
+func (s *Simulation) Last() *State { return cmp.Or(s.Converged, s.After) }
 
-// AdmissionFailure is set if pods would be refused, at once or when the HPA has acted.
-func (t *Simulation) AdmissionFailure() *measure.AdmissionFailure {
-	return cmp.Or(t.After.Workload.AdmissionFailure, t.Last().Workload.AdmissionFailure)
+// AdmissionFailure returns why pods would be refused, either at once or after the HPA has acted. It returns nil if no
+// pod would be.
+func (s *Simulation) AdmissionFailure() *measure.AdmissionFailure {
+	return cmp.Or(s.After.Workload.AdmissionFailure, s.Last().Workload.AdmissionFailure)
 }
 
-// Unchanged is what would happen anyway.
-func (t *Simulation) Unchanged() *Simulation {
-	if t.unchanged == nil {
-		t.unchanged, _ = Simulate(t.whole, t.Before.Workload, setting.Change{}) // only a change can fail
+// Unchanged returns the simulation of the same workload without any change, which shows what would happen anyway.
+func (s *Simulation) Unchanged() *Simulation {
+	if s.unchanged == nil {
+		// An empty change cannot fail.
+		s.unchanged, _ = Simulate(s.cluster, s.Before.Workload, setting.Change{})
 	}
-	return t.unchanged
+	return s.unchanged
 }
 
-// NewAlarms are the warnings and critical findings that the last stage has, and the present lacks.
-func (t *Simulation) NewAlarms() check.Findings {
-	return without(t.Last().lasting().Alarms(), t.Before.lasting().Alarms())
+// NewAlarms returns the warnings and critical findings that the last state has and the present state lacks.
+func (s *Simulation) NewAlarms() check.Findings {
+	return without(s.Last().lastingFindings().Alarms(), s.Before.lastingFindings().Alarms())
 }
 
-// OwnAlarms are the new ones that would not come without the change.
-func (t *Simulation) OwnAlarms() check.Findings {
-	return without(t.NewAlarms(), t.Unchanged().Last().lasting().Alarms())
+// OwnAlarms returns the new alarms that the change causes, leaving out any that would appear without it.
+func (s *Simulation) OwnAlarms() check.Findings {
+	return without(s.NewAlarms(), s.Unchanged().Last().lastingFindings().Alarms())
 }
 
-// Ends reports whether the change itself makes a finding go. Once the count moves, the model's pods are all alike
-// and Ready, which proves nothing except about load.
-func (t *Simulation) Ends(f *check.Finding) bool {
-	if f.Check.AsWritten || !t.Before.has(f) || t.Last().has(f) || t.cannotTell(f.Check.ID, t.After) {
+// Resolves reports whether the change itself resolves a finding. Once the replica count changes, the simulated pods are
+// all alike and Ready, so a finding that disappears then counts only if it depends on the load per pod.
+func (s *Simulation) Resolves(f *check.Finding) bool {
+	if f.Check.AsWritten || !s.Before.has(f) || s.Last().has(f) || s.isUndecided(f.Check.ID, s.After) {
 		return false
 	}
-	if recounted := len(t.After.Workload.Own) != len(t.Before.Workload.Own); recounted && !f.Check.FollowsLoad {
+	countChanged := len(s.After.Workload.Own) != len(s.Before.Workload.Own)
+	if countChanged && !f.Check.FollowsLoad {
 		return false
 	}
-	return !t.After.has(f) || f.Check.FollowsLoad && t.Unchanged().Last().has(f)
+	return !s.After.has(f) || f.Check.FollowsLoad && s.Unchanged().Last().has(f)
 }
 
-// cannotTell is true of a finding that would go only because the model has nothing to find it by.
-func (t *Simulation) cannotTell(id report.FindingID, at *State) bool {
+// isUndecided reports whether a finding may be absent from a state only because the simulation lacks the data to detect
+// it.
+func (s *Simulation) isUndecided(id report.FindingID, at *State) bool {
 	switch id {
 	case check.Throttled.ID, check.RuntimeThreads.ID:
 		return at.ThrottlingUnknown()
 	case check.Unschedulable.ID:
-		return !ptr.Deref(t.Fit().Fits(), false)
+		return !ptr.Deref(s.Fit().Fits(), false)
 	}
 	return id == check.Starved.ID || id == check.NoisyNeighbor.ID
 }
 
+// without returns the findings of the first list whose check has no finding in the second list.
 func without(all, others check.Findings) check.Findings {
 	known := others.IDs()
 	return all.Where(func(f *check.Finding) bool { return !slices.Contains(known, f.Check.ID) })
 }
 
-// Outcome compares the stages.
-func (t *Simulation) Outcome() report.Outcome {
-	o := report.Outcome{Before: t.Before.View(), After: t.After.View(), Fits: t.Fit().Fits()}
-	if t.Converged != nil {
-		o.Converged = new(t.Converged.View())
+// Outcome returns the simulation's part of the report: the figures of each state, and the findings that the change adds
+// or removes.
+func (s *Simulation) Outcome() report.Outcome {
+	o := report.Outcome{Before: s.Before.View(), After: s.After.View(), Fits: s.Fit().Fits()}
+	if s.Converged != nil {
+		o.Converged = new(s.Converged.View())
 	}
-	for _, move := range t.Moves {
+	for _, move := range s.Moves {
 		o.Moves = append(o.Moves, report.Move{AfterSeconds: move.After.Seconds(), Replicas: move.Replicas})
 	}
-	for _, f := range t.NewAlarms() {
+	for _, f := range s.NewAlarms() {
 		o.NewAlarms = append(o.NewAlarms, report.Finding{ID: f.Check.ID, Severity: f.Severity})
 	}
-	before, after := t.Before.lasting(), t.Last().lasting()
+	before, after := s.Before.lastingFindings(), s.Last().lastingFindings()
 	o.Gained = without(after, before).IDs()
 	for _, id := range without(before, after).IDs() {
-		if t.cannotTell(id, t.Last()) {
+		if s.isUndecided(id, s.Last()) {
 			o.Undecided = append(o.Undecided, id)
 		} else {
 			o.Lost = append(o.Lost, id)

@@ -10,15 +10,16 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// State is a scene at one moment, measured and checked on its own.
+// State is a workload at one point of a simulation, measured and checked apart from the rest of the cluster.
 type State struct {
 	Workload Workload
 	Cluster  *measure.Cluster
-	// Pods are the scene's own, and HPA the one that scales them, or nil.
+	// Pods are the workload's own pods with their findings.
 	Pods []check.Pod
-	HPA  *check.HPA
+	// HPA is the HPA that scales the pods, with its findings, or nil.
+	HPA *check.HPA
 
-	// found is lasting by check and container, once it has been asked for.
+	// found indexes the lasting findings by check and container. The method has fills it on its first call.
 	found map[findingKey]bool
 }
 
@@ -27,32 +28,34 @@ type findingKey struct {
 	container string
 }
 
-// has reports whether a lasting finding is of the same check and container.
+// stateOf measures and checks a workload on its own. It takes the nodes and events from the whole cluster.
+func stateOf(workload Workload, whole *measure.Cluster) *State {
+	s := &State{Workload: workload, Cluster: measure.New(workload.facts(whole), whole.NodeCPUs)}
+	s.Cluster.SetAdmissionFailure(workload.Object, workload.AdmissionFailure)
+	for _, p := range s.Cluster.Pods(workload.Own, "", nil) {
+		s.Pods = append(s.Pods, check.Pod{Subject: p, Findings: check.Core.Pod(p)})
+	}
+	if workload.HPA != nil {
+		h := s.Cluster.HPA(workload.HPA)
+		s.HPA = &check.HPA{Subject: h, Findings: check.Core.HPA(h)}
+	}
+	return s
+}
+
+// has reports whether the state has a lasting finding of the same check and container.
 func (s *State) has(f *check.Finding) bool {
 	if s.found == nil {
 		s.found = map[findingKey]bool{}
-		for _, own := range s.lasting() {
+		for _, own := range s.lastingFindings() {
 			s.found[findingKey{own.Check, own.Container}] = true
 		}
 	}
 	return s.found[findingKey{f.Check, f.Container}]
 }
 
-func stateOf(scene Workload, whole *measure.Cluster) *State {
-	s := &State{Workload: scene, Cluster: measure.New(scene.facts(whole), whole.NodeCPUs)}
-	s.Cluster.SetAdmissionFailure(scene.Object, scene.AdmissionFailure)
-	for _, p := range s.Cluster.Pods(scene.Own, "", nil) {
-		s.Pods = append(s.Pods, check.Pod{Subject: p, Findings: check.Core.Pod(p)})
-	}
-	if scene.HPA != nil {
-		h := s.Cluster.HPA(scene.HPA)
-		s.HPA = &check.HPA{Subject: h, Findings: check.Core.HPA(h)}
-	}
-	return s
-}
-
-// lasting are the findings that a change can gain or lose, worst first.
-func (s *State) lasting() (all check.Findings) {
+// lastingFindings returns the findings that a change can add or remove, worst first. It leaves out transient and
+// ignored findings.
+func (s *State) lastingFindings() (all check.Findings) {
 	for _, pod := range s.Pods {
 		all = append(all, pod.Findings...)
 	}
@@ -66,12 +69,12 @@ func (s *State) lasting() (all check.Findings) {
 	})
 }
 
-// ThrottlingUnknown reports whether some pod runs under a limit with no counters to show for it.
+// ThrottlingUnknown reports whether some pod runs under a limit without counters that would show its throttling.
 func (s *State) ThrottlingUnknown() bool {
 	return slices.ContainsFunc(s.Pods, func(p check.Pod) bool { return p.Subject.ThrottlingUnknown() })
 }
 
-// View is the figures of the mean pod.
+// View returns the state's figures for the report. The usage is the mean over the pods.
 func (s *State) View() report.State {
 	v := report.State{Replicas: s.Workload.Replicas()}
 	pods := s.Workload.podsFor(v.Replicas)
@@ -99,19 +102,21 @@ func (s *State) View() report.State {
 	return v
 }
 
-// MeanUsage is one container's or, with no name, a whole pod's, over the pods that have a sample. It is nil if none has.
+// MeanUsage returns the mean usage of a container, or of a whole pod if the name is empty, over the pods that have a
+// sample. It returns nil if no pod has one.
 func (s *State) MeanUsage(container string) *int64 {
 	pods := s.Workload.measured()
 	if len(pods) == 0 {
 		return nil
 	}
-	use := measure.Usage
+	usage := measure.Usage
 	if container != "" {
-		use = func(pod *snapshot.Pod) *int64 { return cpu.ContainerUsage(pod.Latest(), container) }
+		usage = func(pod *snapshot.Pod) *int64 { return cpu.ContainerUsage(pod.Latest(), container) }
 	}
-	return new(cpu.Total(pods, use) / int64(len(pods)))
+	return new(cpu.Total(pods, usage) / int64(len(pods)))
 }
 
+// reservedBy returns the millicores that the scheduler reserves for a pod with this spec, or nil.
 func reservedBy(spec *snapshot.PodSpec) *int64 {
 	return cpu.SchedulerRequest(&snapshot.Pod{PodSpec: *spec})
 }

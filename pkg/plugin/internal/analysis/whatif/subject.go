@@ -12,15 +12,15 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Subject is a workload that the user asks a what-if about.
+// Subject is a workload that the user asks about with --what-if.
 type Subject struct {
 	Object   kube.ObjectRef
 	Workload Workload
-	// asked has the names of the pods that the user picked. It is nil if they picked the HPA.
+	// asked has the names of the pods that the user selected. It is nil if the user selected the HPA.
 	asked map[string]bool
 }
 
-// SubjectsOfHPAs has one for each HPA.
+// SubjectsOfHPAs returns a subject for the workload of each HPA.
 func SubjectsOfHPAs(cluster *measure.Cluster, hpas []check.HPA) (subjects []Subject) {
 	for _, h := range hpas {
 		object := h.Subject.TargetID()
@@ -29,7 +29,8 @@ func SubjectsOfHPAs(cluster *measure.Cluster, hpas []check.HPA) (subjects []Subj
 	return subjects
 }
 
-// SubjectsOfPods has one for each workload or bare pod. With a container, it leaves out the pods that lack it.
+// SubjectsOfPods returns a subject for each workload or bare pod among the pods. If a container is named, it leaves out
+// the pods that lack that container.
 func SubjectsOfPods(cluster *measure.Cluster, pods []*snapshot.Pod, container string) (subjects []Subject) {
 	asked := map[kube.ObjectRef]map[string]bool{}
 	for _, pod := range pods {
@@ -47,42 +48,45 @@ func SubjectsOfPods(cluster *measure.Cluster, pods []*snapshot.Pod, container st
 	return subjects
 }
 
-// SubjectsWithoutPods has one for each workload of which there is only a template, as when all its pods are refused.
+// SubjectsWithoutPods returns a subject for each workload that has a template but no pods, as when all of its pods are
+// refused.
 func SubjectsWithoutPods(cluster *measure.Cluster, workloads []check.Workload, container string) (subjects []Subject) {
 	for _, w := range workloads {
 		if len(w.Subject.Pods) > 0 {
 			continue
 		}
-		var scene Workload
+		var workload Workload
 		if w.Subject.HPA != nil {
-			scene = WorkloadOfHPA(cluster, w.Subject.HPA)
+			workload = WorkloadOfHPA(cluster, w.Subject.HPA)
 		} else {
-			scene = WorkloadOf(cluster, w.Subject.Object, nil)
+			workload = WorkloadOf(cluster, w.Subject.Object, nil)
 		}
-		if t := scene.Template(); t != nil && (container == "" || t.Container(container) != nil) {
+		if t := workload.Template(); t != nil && (container == "" || t.Container(container) != nil) {
 			object := w.Subject.ID()
-			subjects = append(subjects, Subject{object, scene, map[string]bool{}})
+			subjects = append(subjects, Subject{object, workload, map[string]bool{}})
 		}
 	}
 	return subjects
 }
 
-// SurveyAfter is what the user's command would find just after the change.
-func (s Subject) SurveyAfter(t *Simulation) (survey *check.Survey) {
+// SurveyAfter returns what the user's command would find just after the change.
+func (s Subject) SurveyAfter(simulation *Simulation) (survey *check.Survey) {
 	if s.asked == nil {
-		survey = check.SurveyHPAs(t.After.Cluster, []*snapshot.HPA{t.After.Workload.HPA}, "", nil)
+		survey = check.SurveyHPAs(simulation.After.Cluster, []*snapshot.HPA{simulation.After.Workload.HPA}, "", nil)
 	} else {
-		asked := snapshot.Found{Pods: s.askedAmong(t.After.Workload.Own)}
-		survey = check.SurveyPods(t.After.Cluster, asked, t.Change.Container, nil)
+		asked := snapshot.Found{Pods: s.askedAmong(simulation.After.Workload.Own)}
+		survey = check.SurveyPods(simulation.After.Cluster, asked, simulation.Change.Container, nil)
 	}
 	if !slices.ContainsFunc(survey.Findings, func(f *check.Finding) bool { return f.AdmissionFailure != nil }) {
-		survey.Findings = check.Merge(survey.DropIgnored(check.Core.AdmissionFailures(t.AdmissionFailure())), survey.Findings)
+		failures := survey.DropIgnored(check.Core.AdmissionFailures(simulation.AdmissionFailure()))
+		survey.Findings = check.Merge(failures, survey.Findings)
 	}
-	survey.Hypothetical = !reflect.DeepEqual(t.Before.Workload, t.After.Workload)
+	survey.Hypothetical = !reflect.DeepEqual(simulation.Before.Workload, simulation.After.Workload)
 	return survey
 }
 
-// askedAmong returns the picked pods, or all if their number has changed.
+// askedAmong returns the pods that the user selected. It returns all pods if none of the selected ones is left, or if
+// the user selected several and the change has added pods, which have no node.
 func (s Subject) askedAmong(pods []*snapshot.Pod) []*snapshot.Pod {
 	picked := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return !s.asked[pod.Name] })
 	if len(picked) == 0 || len(s.asked) > 1 && pods[len(pods)-1].Node == "" {

@@ -11,36 +11,43 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// AddReplay gives a backtest its run with the settings of the time, if there is one.
-func AddReplay(v *report.Backtest, b *Backtest) {
-	if b.Replayed != nil {
-		v.Replayed, v.Fidelity, v.Model = new(rerunView(b, b.Replayed)), &b.Fidelity, modelView(b.Past.Load)
+// reportReplay adds the replay with the recorded settings to the report, if there is such a replay.
+func reportReplay(v *report.Backtest, b *backtest) {
+	if b.replayed != nil {
+		v.Replayed = new(rerunView(b, b.replayed))
+		v.Fidelity = &b.fidelity
+		v.Model = modelView(b.past.Load)
 	}
 }
 
-// AddChanged adds the run of --what-if, which is nil if the backtest has an obstacle.
-func AddChanged(v *report.Backtest, b *Backtest, changed *Rerun, asked setting.Change) {
+// reportChanged adds the run for --what-if to the report, with the answer. changed is nil if the backtest has an
+// obstacle.
+func reportChanged(v *report.Backtest, b *backtest, changed *rerun, asked setting.Change) {
 	if changed == nil {
-		v.Answer = []string{"The past of " + backtested(b) + " cannot be run again: " + obstacleText(b)}
+		v.Answer = []string{"The past of " + subjectName(b) + " cannot be run again: " + obstacleText(b)}
 		return
 	}
-	v.Changed, v.Notes = new(rerunView(b, changed)), backtestNotes(b, changed)
-	was, is := &b.Replayed.Figures, &changed.Figures
-	course := fmt.Sprintf("With %s, %s would have had %.1f replicas on average over %s, and %d at most.",
-		asked.Describe(), backtested(b), is.MeanReplicas, narrate.LastSpan(v), is.PeakReplicas)
-	if b.Trusted() {
-		v.Answer = []string{words.Sentences(course, "Against the replay, "+differences(is, was)+"."), fidelityText(b)}
+	v.Changed = new(rerunView(b, changed))
+	v.Notes = backtestNotes(b, changed)
+	was, is := &b.replayed.figures, &changed.figures
+	summary := fmt.Sprintf("With %s, %s would have had %.1f replicas on average over %s, and %d at most.",
+		asked.Describe(), subjectName(b), is.MeanReplicas, narrate.LastSpan(v), is.PeakReplicas)
+	if b.trusted() {
+		comparison := "Against the replay, " + differences(is, was) + "."
+		v.Answer = []string{words.Sentences(summary, comparison), fidelityText(b)}
 	} else {
-		v.Answer = []string{"Do not rely on this backtest. " + distrustText(b), course}
+		v.Answer = []string{"Do not rely on this backtest. " + distrustText(b), summary}
 	}
 }
 
-func rerunView(b *Backtest, r *Rerun) report.Run {
-	return narrate.RunView(b.DescribeRun(r), b.Past.View.Unit, true)
+func rerunView(b *backtest, r *rerun) report.Run {
+	return narrate.RunView(b.describeRun(r), b.past.View.Unit, true)
 }
 
+// modelView returns what the backtest assumes about the pods: their start-up, their idle usage and their throttling.
 func modelView(load *timeline.Load) *report.Model {
-	m, start := &report.Model{ThrottledSeconds: math.Round(load.CappedSeconds)}, load.Start
+	m := &report.Model{ThrottledSeconds: math.Round(load.CappedSeconds)}
+	start := load.Start
 	if start.BootKnown {
 		m.ReadySeconds = new(math.Round(start.Launch + start.Boot))
 	}
@@ -53,10 +60,10 @@ func modelView(load *timeline.Load) *report.Model {
 	return m
 }
 
-// backtested is "HPA shop/api", or the workload if it has none.
-func backtested(b *Backtest) string {
-	if hpa := b.Workload.HPA; hpa != nil {
+// subjectName names what is backtested: the HPA, as in "HPA shop/api", or the workload if it has no HPA.
+func subjectName(b *backtest) string {
+	if hpa := b.workload.HPA; hpa != nil {
 		return "HPA " + hpa.String()
 	}
-	return b.Past.View.Workload.Title()
+	return b.past.View.Workload.Title()
 }

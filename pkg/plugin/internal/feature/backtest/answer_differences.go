@@ -10,12 +10,16 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// worthTelling picks the figures of a run that are set against those of another.
-type worthTelling func(is, was float64) bool
+// isNotable reports whether a figure of one run is worth mentioning beside the same figure of another run.
+type isNotable func(is, was float64) bool
 
-func differsClearly(is, was float64) bool { return math.Abs(is-was) > 0.1*max(is, was) }
+// differsClearly reports whether two figures differ by more than a tenth of the larger one.
+func differsClearly(is, was float64) bool {
+	const noise = 0.1
+	return math.Abs(is-was) > noise*max(is, was)
+}
 
-// differences has the cost, and each figure that differs by more than a tenth.
+// differences returns a clause that compares two runs by their cost, and by each figure that differs clearly.
 func differences(is, was *timeline.RunFigures) string {
 	others := changesBesideCost(is, was, differsClearly)
 	if len(others) == 0 {
@@ -24,13 +28,14 @@ func differences(is, was *timeline.RunFigures) string {
 	return "it " + words.All(append([]string{costClause(is, was)}, others...), "and")
 }
 
-// gains has the cost, and each figure that is lower by more than a tenth.
+// gains returns a clause that compares two runs by their cost, and by each figure that is clearly lower.
 func gains(is, was *timeline.RunFigures) string {
 	falls := func(is, was float64) bool { return is < was && differsClearly(is, was) }
 	return "it " + words.All(append([]string{costClause(is, was)}, changesBesideCost(is, was, falls)...), "and")
 }
 
-// risingRisks has each figure that is worse, by however little. It is empty if there is none.
+// risingRisks returns a sentence that lists each figure which is worse than before, by however little. It returns "" if
+// no figure is worse.
 func risingRisks(is, was *timeline.RunFigures) string {
 	var parts []string
 	if is.PeakReplicas > was.PeakReplicas {
@@ -57,8 +62,10 @@ func risingRisks(is, was *timeline.RunFigures) string {
 	return "In return, it " + words.All(parts, "and") + "."
 }
 
-func changesBesideCost(is, was *timeline.RunFigures, tells worthTelling) (parts []string) {
-	if tells(float64(is.Moves), float64(was.Moves)) {
+// changesBesideCost returns a clause for each notable figure among the number of scalings and the times at maxReplicas,
+// above the request and near the limit.
+func changesBesideCost(is, was *timeline.RunFigures, notable isNotable) (parts []string) {
+	if notable(float64(is.Moves), float64(was.Moves)) {
 		parts = append(parts, fmt.Sprintf("scales %s (not %d)", words.Times(is.Moves), was.Moves))
 	}
 	verb := "spends "
@@ -70,21 +77,22 @@ func changesBesideCost(is, was *timeline.RunFigures, tells worthTelling) (parts 
 		{"above the request", is.SecondsAboveRequest, was.SecondsAboveRequest},
 		{"near the limit", is.SecondsNearLimit, was.SecondsNearLimit},
 	} {
-		is, known := ptr.Deref(trouble.is, 0), trouble.was != nil
-		was := ptr.Deref(trouble.was, 0)
-		if !known || !tells(is, was) || words.Seconds(is) == words.Seconds(was) {
+		known := trouble.was != nil
+		is, was := ptr.Deref(trouble.is, 0), ptr.Deref(trouble.was, 0)
+		if !known || !notable(is, was) || words.Seconds(is) == words.Seconds(was) {
 			continue
 		}
-		long := words.Seconds(is)
+		duration := words.Seconds(is)
 		if is == 0 {
-			long = "no time"
+			duration = "no time"
 		}
-		parts = append(parts, fmt.Sprintf("%s%s %s (not %s)", verb, long, trouble.where, words.Seconds(was)))
+		parts = append(parts, fmt.Sprintf("%s%s %s (not %s)", verb, duration, trouble.where, words.Seconds(was)))
 		verb = ""
 	}
 	return parts
 }
 
+// costClause compares the CPU that two runs request or, if a run has no requests, their numbers of pods.
 func costClause(is, was *timeline.RunFigures) string {
 	more, less, same := "has %.0f%% more pods", "has %.0f%% fewer pods", "has as many pods"
 	ratio := is.MeanReplicas / was.MeanReplicas
@@ -92,7 +100,8 @@ func costClause(is, was *timeline.RunFigures) string {
 		more, less, same = "requests %.0f%% more CPU", "requests %.0f%% less CPU", "requests as much CPU"
 		ratio = *is.RequestedCoreHours / *was.RequestedCoreHours
 	}
-	switch percent := math.Round(100 * (ratio - 1)); {
+	percent := math.Round(100 * (ratio - 1))
+	switch {
 	case percent > 0:
 		return fmt.Sprintf(more, percent)
 	case percent < 0:

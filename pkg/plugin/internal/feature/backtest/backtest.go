@@ -17,91 +17,101 @@ import (
 )
 
 const (
-	// coarsestStep is that of a history which still shows what an HPA acts on.
+	// coarsestStep is the longest step of a history that still shows what an HPA acts on.
 	coarsestStep = 5 * time.Minute
-	// A replay is near if it is off by half a replica on average, or by this share of them.
-	nearReplicas, nearShare = 0.5, 0.15
+	// A replay matches the history if its mean error is at most nearReplicas, or at most nearFraction of the mean
+	// replica count.
+	nearReplicas, nearFraction = 0.5, 0.15
 )
 
-// Obstacle is why a past cannot be run again.
-type Obstacle int
+// obstacle is a reason why a history cannot be replayed.
+type obstacle int
 
-// The obstacles.
 const (
-	NoObstacle Obstacle = iota
-	NoCPUMetric
-	TooCoarse
-	NoLoad
+	noObstacle obstacle = iota
+	// noCPUMetric means that the HPA does not scale on CPU.
+	noCPUMetric
+	// tooCoarse means that the steps of the history are longer than coarsestStep.
+	tooCoarse
+	// noLoad means that no step of the history has both a replica count and a usage.
+	noLoad
 )
 
-// Backtest runs a workload's past again. It may be used from several goroutines.
-type Backtest struct {
-	Workload whatif.Workload
-	Past     *timeline.HPAPast
-	Obstacle Obstacle
-	// Replayed has the settings of the time. It is nil with an obstacle, or without an HPA.
-	Replayed *Rerun
-	Fidelity report.Fidelity
-	// Voided, unless nil, is a finding that the closed loop does not know of.
-	Voided *check.Finding
+// backtest runs a workload's recorded load again under other settings. It may be used from several goroutines.
+type backtest struct {
+	workload whatif.Workload
+	past     *timeline.HPAPast
+	obstacle obstacle
+	// replayed is the run with the settings that were in force at each step. It is nil if there is an obstacle or no
+	// HPA.
+	replayed *rerun
+	// fidelity is how closely that run matches the recorded replica counts.
+	fidelity report.Fidelity
+	// voidedBy is a finding about a fault of the HPA that the simulation does not model, or nil.
+	voidedBy *check.Finding
 
-	// Today has today's settings throughout. There must be no obstacle.
-	Today func() *Rerun
+	// today returns the run with today's settings throughout. It must not be called if there is an obstacle.
+	today func() *rerun
 
 	rules autoscale.Settings
-	// metric is the place of the HPA's metric for CPU.
+	// metric is the index of the CPU metric among the HPA's metrics.
 	metric int
 }
 
-// BacktestOf replays the past of the scene's workload.
-func BacktestOf(cluster *measure.Cluster, scene whatif.Workload, past *timeline.HPAPast) *Backtest {
-	b := &Backtest{Workload: scene, Past: past, rules: cluster.Settings, Fidelity: report.Fidelity{Near: true}}
-	b.Today = sync.OnceValue(func() *Rerun { return b.Must(setting.Change{}) })
+// newBacktest returns the backtest of a workload's history. If the workload has an HPA and there is no obstacle, it
+// replays the history at once.
+func newBacktest(cluster *measure.Cluster, workload whatif.Workload, past *timeline.HPAPast) *backtest {
+	b := &backtest{workload: workload, past: past, rules: cluster.Settings, fidelity: report.Fidelity{Near: true}}
+	b.today = sync.OnceValue(func() *rerun { return b.mustTry(setting.Change{}) })
 	switch {
 	case past.Load.KnownSeconds == 0:
-		b.Obstacle = NoLoad
-	case scene.HPA == nil:
+		b.obstacle = noLoad
+	case workload.HPA == nil:
+		// Without an HPA there is nothing to replay.
 	case past.Metric == nil:
-		b.Obstacle = NoCPUMetric
+		b.obstacle = noCPUMetric
 	case past.Load.Seconds > coarsestStep.Seconds():
-		b.Obstacle = TooCoarse
+		b.obstacle = tooCoarse
 	default:
-		b.metric = slices.IndexFunc(scene.HPA.Metrics, func(m snapshot.Metric) bool { return m == *past.Metric })
+		b.metric = slices.IndexFunc(workload.HPA.Metrics, func(m snapshot.Metric) bool { return m == *past.Metric })
 		b.replay()
-		for _, f := range check.Core.HPA(cluster.HPA(scene.HPA)) {
+		for _, f := range check.Core.HPA(cluster.HPA(workload.HPA)) {
 			if f.Check.VoidsBacktest {
-				b.Voided = cmp.Or(b.Voided, f)
+				b.voidedBy = cmp.Or(b.voidedBy, f)
 			}
 		}
 	}
 	return b
 }
 
-func (b *Backtest) replay() {
-	b.Replayed, _ = b.prepare(setting.Change{}) // only a change can fail
-	b.Replayed.setup.settings = nil
-	b.run(b.Replayed)
-	b.Fidelity.MeanError = b.Past.Distance(b.Replayed.moments)
-	b.Fidelity.Near = b.Fidelity.MeanError <= max(nearReplicas, nearShare*b.Past.Actual.View.MeanReplicas)
+// replay runs the history with the recorded settings, and measures how far the result is from the recorded counts.
+func (b *backtest) replay() {
+	// An empty change cannot fail.
+	b.replayed, _ = b.prepare(setting.Change{})
+	b.replayed.setup.settings = nil
+	b.run(b.replayed)
+	b.fidelity.MeanError = b.past.Distance(b.replayed.steps)
+	b.fidelity.Near = b.fidelity.MeanError <= max(nearReplicas, nearFraction*b.past.Actual.View.MeanReplicas)
 }
 
-// Trusted reports whether advice may rest on it.
-func (b *Backtest) Trusted() bool {
-	return b.Obstacle == NoObstacle && b.Fidelity.Near && b.Voided == nil && !b.Contradicted()
+// trusted reports whether the backtest is reliable enough to base advice on.
+func (b *backtest) trusted() bool {
+	return b.obstacle == noObstacle && b.fidelity.Near && b.voidedBy == nil && !b.contradicted()
 }
 
-// Contradicted reports whether the pods' present usage is so unlike their history that it may be that of others.
-func (b *Backtest) Contradicted() bool {
-	c := b.Past.Timeline.Contradiction
+// contradicted reports whether the pods' present usage is so unlike their history that the history may belong to other
+// pods.
+func (b *backtest) contradicted() bool {
+	c := b.past.Timeline.Contradiction
 	return c != nil && c.Unprecedented
 }
 
-// TakesTarget reports whether a change's Target is that of the metric which is replayed.
-func (b *Backtest) TakesTarget(container string) bool {
-	return setting.Change{Resources: setting.Resources{Container: container}}.TargetIn(b.Workload.HPA) == b.metric
+// takesTarget reports whether a new target for that container would apply to the metric that is replayed.
+func (b *backtest) takesTarget(container string) bool {
+	return setting.Change{Resources: setting.Resources{Container: container}}.TargetIn(b.workload.HPA) == b.metric
 }
 
-// Unreplayed are the HPA's metrics that the closed loop leaves out.
-func (b *Backtest) Unreplayed() []snapshot.Metric {
-	return slices.Delete(slices.Clone(b.Workload.HPA.Metrics), b.metric, b.metric+1)
+// unreplayedMetrics returns the HPA's other metrics, which the simulation leaves out.
+func (b *backtest) unreplayedMetrics() []snapshot.Metric {
+	return slices.Delete(slices.Clone(b.workload.HPA.Metrics), b.metric, b.metric+1)
 }

@@ -1,4 +1,4 @@
-package backtest_test
+package backtest
 
 import (
 	"cmp"
@@ -13,7 +13,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/backtest"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -28,23 +27,24 @@ func parse(t *testing.T, settings string) (change setting.Change) {
 	return change
 }
 
-func backtestOf(s *fixture.Cluster) *backtest.Backtest {
+func backtestFixture(s *fixture.Cluster) *backtest {
 	cluster := measure.New(s.Index(), 0)
 	past := timeline.Measure(cluster, s.Pods, timeline.Window{})[0].HPA
-	return backtest.BacktestOf(cluster, whatif.WorkloadOfHPA(cluster, past.HPA), past)
+	return newBacktest(cluster, whatif.WorkloadOfHPA(cluster, past.HPA), past)
 }
 
-func rerun(t *testing.T, b *backtest.Backtest, settings string) *backtest.Rerun {
+func trySettings(t *testing.T, b *backtest, settings string) *rerun {
 	t.Helper()
-	r, err := b.Try(parse(t, settings))
+	r, err := b.try(parse(t, settings))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return r
 }
 
-// twin lives six hours with the settings of a change, pod by pod.
-func twin(c setting.Change, demand func(float64) float64, bend func(*simulate.World)) *fixture.Cluster {
+// simulated returns a cluster with six hours of history under the settings of a change. The history comes from the
+// pod-by-pod simulator in package simulate, and not from the loop under test.
+func simulated(c setting.Change, demand func(float64) float64, adjust func(*simulate.World)) *fixture.Cluster {
 	s := fixture.New().Request(ptr.Deref(c.Request, 400))
 	s.HPA.Min, s.HPA.Max = ptr.Deref(c.Min, 2), ptr.Deref(c.Max, 20)
 	s.HPA.Metrics[0].Target.Utilization = new(ptr.Deref(c.Target, 50))
@@ -55,10 +55,11 @@ func twin(c setting.Change, demand func(float64) float64, bend func(*simulate.Wo
 	}
 	w := s.World(6*time.Hour, func(minute float64) float64 { return ptr.Deref(c.Load, 1) * demand(minute) })
 	w.Scrape, w.Idle = 15, 10
-	bend(&w)
+	adjust(&w)
 	return s.WithHistory(w)
 }
 
+// bursts is a demand that is high for three minutes out of twelve.
 func bursts(minute float64) float64 {
 	if int(minute)%12 >= 9 {
 		return 1730
@@ -66,11 +67,11 @@ func bursts(minute float64) float64 {
 	return 530
 }
 
-// The HPA's tolerance lets two counts hold at one load, so a prediction is now and then off by a pod or two.
-func TestABacktestPredictsItsTwin(t *testing.T) {
+// The HPA's tolerance allows two different counts at the same load, so a prediction is sometimes off by a pod or two.
+func TestABacktestPredictsAPodByPodSimulation(t *testing.T) {
 	for name, world := range map[string]struct {
 		demand func(float64) float64
-		bend   func(*simulate.World)
+		adjust func(*simulate.World)
 	}{
 		"a wave": {fixture.Wave(500, 1900, 50), func(*simulate.World) {}},
 		"a step": {fixture.Steps(700, 100, 1650, 200, 700), func(*simulate.World) {}},
@@ -82,17 +83,17 @@ func TestABacktestPredictsItsTwin(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			b := backtestOf(twin(setting.Change{}, world.demand, world.bend))
-			if !b.Trusted() {
-				t.Errorf("the replay is off by %.2f", b.Fidelity.MeanError)
+			b := backtestFixture(simulated(setting.Change{}, world.demand, world.adjust))
+			if !b.trusted() {
+				t.Errorf("the replay is off by %.2f", b.fidelity.MeanError)
 			}
 			var errors []float64
 			for _, settings := range []string{
 				"target=35", "request=640m,target=85", "request=280m", "min=6,max=7", "up-window=120,target=45",
 				"down-window=30", "down-window=15m", "load=1.5",
 			} {
-				want := backtestOf(twin(parse(t, settings), world.demand, world.bend)).Past.Actual.View
-				got := rerun(t, b, settings).Figures
+				want := backtestFixture(simulated(parse(t, settings), world.demand, world.adjust)).past.Actual.View
+				got := trySettings(t, b, settings).figures
 				off := math.Abs(got.MeanReplicas/want.MeanReplicas - 1)
 				errors = append(errors, off)
 				if off > 0.2 || math.Abs(float64(got.PeakReplicas-want.PeakReplicas)) > 2 {
@@ -100,69 +101,72 @@ func TestABacktestPredictsItsTwin(t *testing.T) {
 						settings, got.MeanReplicas, got.PeakReplicas, want.MeanReplicas, want.PeakReplicas)
 				}
 			}
-			if slices.Sort(errors); errors[len(errors)/2] > 0.05 {
+			slices.Sort(errors)
+			if errors[len(errors)/2] > 0.05 {
 				t.Errorf("the means are off by %.3f", errors)
 			}
 		})
 	}
 }
 
-// The load never changes, so all that scales the HPA is the spike of a rollout's pods, and then of its own.
-func TestARolloutsSpikeOvershootsUnlessItIsOutwaited(t *testing.T) {
-	b := backtestOf(twin(setting.Change{}, fixture.Steps(700), func(w *simulate.World) {
+// The load never changes, so the HPA scales only on start-up spikes: first those of a rollout's pods, and then those of
+// the pods that it added itself.
+func TestARolloutsSpikeOvershootsWithoutAScaleUpWindow(t *testing.T) {
+	b := backtestFixture(simulated(setting.Change{}, fixture.Steps(700), func(w *simulate.World) {
 		w.Burn, w.BurnFor, w.Rollouts = 500, 60, []int{3600, 14400}
 	}))
-	replayed := b.DescribeRun(b.Replayed)
-	if actual := b.Past.Actual.View; actual.PeakReplicas < 12 || replayed.View.PeakReplicas < 12 || !b.Trusted() {
+	replayed := b.describeRun(b.replayed)
+	actual := b.past.Actual.View
+	if actual.PeakReplicas < 12 || replayed.View.PeakReplicas < 12 || !b.trusted() {
 		t.Fatalf("it peaked at %d, and its replay at %d", actual.PeakReplicas, replayed.View.PeakReplicas)
 	}
 	if why := replayed.Scalings[0].Why; why != report.ForStartUp {
 		t.Errorf("the first scaling is for %s", why)
 	}
 	byDemand := func(x, y timeline.LoadStep) int { return cmp.Compare(x.Demand, y.Demand) }
-	if most := slices.MaxFunc(b.Past.Load.Steps, byDemand).Demand; most > 1000 {
+	if most := slices.MaxFunc(b.past.Load.Steps, byDemand).Demand; most > 1000 {
 		t.Errorf("a demand of 700m reads as up to %.0fm", most)
 	}
-	if waiting := rerun(t, b, "up-window=5m").Figures; waiting.PeakReplicas != 4 {
+	if waiting := trySettings(t, b, "up-window=5m").figures; waiting.PeakReplicas != 4 {
 		t.Errorf("with a window it peaks at %d", waiting.PeakReplicas)
 	}
 }
 
 func TestTheReplayFollowsTheSettingsOfTheTime(t *testing.T) {
-	s := twin(parse(t, "target=25"), fixture.Steps(710), func(*simulate.World) {})
+	s := simulated(parse(t, "target=25"), fixture.Steps(710), func(*simulate.World) {})
 	*s.HPA.Metrics[0].Target.Utilization = 100
-	b := backtestOf(s)
-	replayed, today := b.Replayed.Figures, b.Today().Figures
+	b := backtestFixture(s)
+	replayed, today := b.replayed.figures, b.today().figures
 	if replayed.MeanReplicas < 7.9 || today.MeanReplicas > 2.1 {
 		t.Errorf("replayed has %.2f, and today's %.2f", replayed.MeanReplicas, today.MeanReplicas)
 	}
 }
 
 func TestALimitCapsWhatTheHPASees(t *testing.T) {
-	b := backtestOf(twin(setting.Change{}, fixture.Steps(700, 60, 3000), func(*simulate.World) {}))
-	// 400m is 100% of the request, which never passes a target of 100%.
-	if r := rerun(t, b, "limit=400m,target=100").Figures; r.PeakReplicas != 4 || *r.SecondsNearLimit < 5*3600 {
+	b := backtestFixture(simulated(setting.Change{}, fixture.Steps(700, 60, 3000), func(*simulate.World) {}))
+	// The limit of 400m is 100% of the request, so the utilization can never exceed a target of 100%.
+	if r := trySettings(t, b, "limit=400m,target=100").figures; r.PeakReplicas != 4 || *r.SecondsNearLimit < 5*3600 {
 		t.Errorf("got a peak of %d, and %.0fs near the limit", r.PeakReplicas, *r.SecondsNearLimit)
 	}
 }
 
 func TestAQuotaBoundsABacktest(t *testing.T) {
-	s := twin(setting.Change{}, fixture.Steps(700), func(*simulate.World) {}).Quota("requests.cpu", 1600, 2400)
-	b := backtestOf(s)
-	if r := rerun(t, b, "load=3"); r.Figures.PeakReplicas != 6 || r.Quota == nil || r.MostWanted <= 6 {
-		t.Errorf("got %d of %d pods, and %+v", r.Figures.PeakReplicas, r.MostWanted, r.Quota)
+	s := simulated(setting.Change{}, fixture.Steps(700), func(*simulate.World) {}).Quota("requests.cpu", 1600, 2400)
+	b := backtestFixture(s)
+	if r := trySettings(t, b, "load=3"); r.figures.PeakReplicas != 6 || r.quotaRefusal == nil || r.peakDesired <= 6 {
+		t.Errorf("got %d of %d pods, and %+v", r.figures.PeakReplicas, r.peakDesired, r.quotaRefusal)
 	}
-	if r := rerun(t, b, "load=1.3"); r.Figures.PeakReplicas != 5 || r.Quota != nil {
-		t.Errorf("within it: got %d pods, and %+v", r.Figures.PeakReplicas, r.Quota)
+	if r := trySettings(t, b, "load=1.3"); r.figures.PeakReplicas != 5 || r.quotaRefusal != nil {
+		t.Errorf("within it: got %d pods, and %+v", r.figures.PeakReplicas, r.quotaRefusal)
 	}
 }
 
 func TestATargetInMillicoresIgnoresTheRequest(t *testing.T) {
 	s := fixture.New()
 	s.HPA.Metrics[0].Target = snapshot.MetricValue{AverageMilli: new(int64(200))}
-	b := backtestOf(s.WithHistory(s.World(6*time.Hour, fixture.Wave(500, 1900, 120))))
-	today, smaller := b.Today().Figures, rerun(t, b, "request=100m").Figures
-	if !b.Trusted() || smaller.MeanReplicas != today.MeanReplicas || *smaller.SecondsAboveRequest != smaller.Seconds {
-		t.Errorf("got %+v and %+v", b.Fidelity, smaller)
+	b := backtestFixture(s.WithHistory(s.World(6*time.Hour, fixture.Wave(500, 1900, 120))))
+	today, smaller := b.today().figures, trySettings(t, b, "request=100m").figures
+	if !b.trusted() || smaller.MeanReplicas != today.MeanReplicas || *smaller.SecondsAboveRequest != smaller.Seconds {
+		t.Errorf("got %+v and %+v", b.fidelity, smaller)
 	}
 }

@@ -1,5 +1,5 @@
-// Package backtest runs a workload's past again under other settings. It answers --what-if with --since, searches for
-// better settings for --tune, and proves advice on an HPA's stabilization windows.
+// Package backtest runs a workload's recorded load again under other settings. It answers --what-if with --since,
+// searches for better settings for --tune, and tests advice on an HPA's stabilization windows.
 package backtest
 
 import (
@@ -14,10 +14,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Extension adds backtests to the answers about pods and HPAs. progress is told how the search of --tune goes.
+// Extension adds backtests to the answers about pods and HPAs. It calls progress with a status line as the search of
+// --tune goes on.
 func Extension(progress func(string)) analysis.Extension {
 	return func(a *analysis.Analysis) analysis.Hooks {
-		e := &extension{a, progress, map[*timeline.HPAPast]*Backtest{}}
+		e := &extension{a, progress, map[*timeline.HPAPast]*backtest{}}
 		return analysis.Hooks{Prove: e.prove, Finish: e.addBacktests}
 	}
 }
@@ -25,27 +26,28 @@ func Extension(progress func(string)) analysis.Extension {
 type extension struct {
 	*analysis.Analysis
 	progress func(string)
-	replayed map[*timeline.HPAPast]*Backtest
+	replayed map[*timeline.HPAPast]*backtest
 }
 
-// backtestOf returns the backtest of an HPA's past. It replays each past only once.
-func (e *extension) backtestOf(past *timeline.HPAPast) *Backtest {
+// backtestOf returns the backtest of an HPA's history. It replays each history only once.
+func (e *extension) backtestOf(past *timeline.HPAPast) *backtest {
 	if e.replayed[past] == nil {
 		cluster := e.Survey.Cluster
-		e.replayed[past] = BacktestOf(cluster, whatif.WorkloadOfHPA(cluster, past.HPA), past)
+		e.replayed[past] = newBacktest(cluster, whatif.WorkloadOfHPA(cluster, past.HPA), past)
 	}
 	return e.replayed[past]
 }
 
-// addBacktests replays each HPA's past, and runs it again for --what-if or --tune.
+// addBacktests replays each HPA's history, and runs it again for --what-if or --tune.
 func (e *extension) addBacktests(r *report.Report) error {
-	var backtests []*Backtest
+	var backtests []*backtest
 	for _, t := range e.Survey.Timelines {
 		if t.Subject.HPA == nil {
 			continue
 		}
-		b, view := e.backtestOf(t.Subject.HPA), &r.Backtests[len(backtests)]
-		AddReplay(view, b)
+		b := e.backtestOf(t.Subject.HPA)
+		view := &r.Backtests[len(backtests)]
+		reportReplay(view, b)
 		backtests = append(backtests, b)
 		isThis := func(s report.Skipped) bool { return s.Object == view.Workload }
 		if r.WhatIf != nil && !slices.ContainsFunc(r.WhatIf.Skipped, isThis) {
@@ -60,46 +62,50 @@ func (e *extension) addBacktests(r *report.Report) error {
 	return nil
 }
 
-func (e *extension) addChanged(view *report.Backtest, b *Backtest) (err error) {
-	var changed *Rerun
+// addChanged runs the history with the change of --what-if, and adds the result to the view.
+func (e *extension) addChanged(view *report.Backtest, b *backtest) (err error) {
+	var changed *rerun
 	change := *e.WhatIf
-	if change.Container = e.Container; b.Obstacle == NoObstacle {
-		changed, err = b.Try(change)
+	change.Container = e.Container
+	if b.obstacle == noObstacle {
+		changed, err = b.try(change)
 	}
 	if err == nil {
-		AddChanged(view, b, changed, change)
+		reportChanged(view, b, changed, change)
 	}
 	return err
 }
 
-func (e *extension) addTuning(r *report.Report, backtests []*Backtest) error {
-	if len(e.Survey.Workloads) > 1 || len(e.Survey.Timelines) > 1 || len(e.Survey.Workloads) == 0 && len(e.Survey.HPAs) > 1 {
+// addTuning adds the outcome of --tune to the report. It returns an error unless the user selected one whole workload
+// or one HPA.
+func (e *extension) addTuning(r *report.Report, backtests []*backtest) error {
+	severalHPAs := len(e.Survey.Workloads) == 0 && len(e.Survey.HPAs) > 1
+	if len(e.Survey.Workloads) > 1 || len(e.Survey.Timelines) > 1 || severalHPAs {
 		return errors.New("--tune is for one HPA or one workload; name it")
 	}
 	if len(backtests) == 0 && len(e.Survey.Timelines) == 1 {
 		t := e.Survey.Timelines[0]
 		own := t.Subject.Among(e.Survey.Cluster.Facts.Pods)
-		switch {
-		case len(own) == 0:
-		case e.Survey.Cluster.HPAScaling(own[0]) != nil:
-			return fmt.Errorf("--tune needs all that the HPA scales; name hpa/%s", e.Survey.Cluster.HPAScaling(own[0]).Name)
-		case t.Subject.Kind == snapshot.PodKind.Kind && own[0].Workload() != nil:
-			return fmt.Errorf("--tune needs all of the workload's pods; name %s", own[0].Workload().TypeName())
+		if len(own) > 0 {
+			if hpa := e.Survey.Cluster.HPAScaling(own[0]); hpa != nil {
+				return fmt.Errorf("--tune needs all that the HPA scales; name hpa/%s", hpa.Name)
+			}
+			if t.Subject.Kind == snapshot.PodKind.Kind && own[0].Workload() != nil {
+				return fmt.Errorf("--tune needs all of the workload's pods; name %s", own[0].Workload().TypeName())
+			}
 		}
 		if past := timeline.Unscaled(e.Survey.Cluster, t.Subject, e.Window()); past != nil {
-			scene := whatif.WorkloadOf(e.Survey.Cluster, t.Subject.Object, own)
-			backtests = append(backtests, BacktestOf(e.Survey.Cluster, scene, past))
-			r.Backtests = append(r.Backtests, Unscaled(past))
+			workload := whatif.WorkloadOf(e.Survey.Cluster, t.Subject.Object, own)
+			backtests = append(backtests, newBacktest(e.Survey.Cluster, workload, past))
+			r.Backtests = append(r.Backtests, unscaledView(past))
 		}
 	}
 	if len(backtests) == 0 {
-		r.Answer = slices.Insert(r.Answer, 0, NothingToTune)
+		r.Answer = slices.Insert(r.Answer, 0, nothingToTune)
 		return nil
 	}
-	tuning := tune(e.Advisor, backtests[0], e.Container, func(tried int) {
-		e.progress(fmt.Sprintf("Backtesting other settings: %d so far", tried))
-	})
-	AddTuning(&r.Backtests[0], tuning, e.Survey.Cluster.Facts.GapAbout(snapshot.TopicHPAs) != nil)
+	hpasUnread := e.Survey.Cluster.Facts.GapAbout(snapshot.TopicHPAs) != nil
+	reportTuning(&r.Backtests[0], e.tune(backtests[0]), hpasUnread)
 	r.Answer = append(slices.Clone(r.Backtests[0].Answer), r.Answer...)
 	return nil
 }

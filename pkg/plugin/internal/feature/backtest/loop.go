@@ -11,91 +11,107 @@ import (
 )
 
 const (
-	// firstSample is the seconds from a container's start until metrics-server has two readings of it.
+	// firstSample is the number of seconds from a container's start until metrics-server has the two readings that make
+	// its first sample.
 	firstSample = 17
-	// sampleAge is how old a sample is when the controller reads it: half of metrics-server's interval. The loop
-	// decides as a sample ends, and so has new pods come that much later.
+	// sampleAge is how many seconds old a sample is when the controller reads it, which is half of metrics-server's
+	// interval. The loop decides as soon as a sample ends, and makes up for that by starting new pods this much later.
 	sampleAge = 7.5
 )
 
-// setup is what one run of the closed loop is given.
+// setup is the input of one run of the loop.
 type setup struct {
-	// hpa has only the metric for CPU. It is nil for a workload that has none.
+	// hpa is a copy of the HPA with only its CPU metric. It is nil for a workload without an HPA.
 	hpa *snapshot.HPA
-	// settings hold throughout. If nil, those of the time do.
+	// settings apply throughout the run. If they are nil, each step has the settings that were recorded for it.
 	settings *timeline.Settings
-	// blind says that the metric fails.
-	blind bool
+	// metricFails is true if the HPA cannot compute its metric, because a container has no request.
+	metricFails bool
 	// load multiplies the demand.
-	load               float64
-	replicas, mostPods int32
+	load float64
+	// replicas is the replica count, which the loop updates. maxPods is the most pods that a quota allows.
+	replicas, maxPods int32
 }
 
-// loop has the HPA's controller scale simulated pods through the past's load. Its times are seconds from the start.
+// loop is a closed-loop simulation, in which the HPA's controller scales simulated pods under the recorded load. Its
+// times are in seconds from the start of the history.
 type loop struct {
 	setup
 	*timeline.Load
 	controller *autoscale.Controller
-	period     float64
-	moments    []timeline.Step
-	pods       fleet
-	// toReplace is the pods that a rollout has yet to reach a whole one of.
+	// period is the number of seconds between two decisions of the controller.
+	period float64
+	// simulated is the result, with one step for each step of the history.
+	simulated []timeline.Step
+	pods      podSet
+	// toReplace is the fraction of a pod that a rollout is still due to replace, carried over from earlier steps.
 	toReplace float64
-	// mostWanted is the highest count that the controller set.
-	mostWanted int32
+	// peakDesired is the highest replica count that the controller set.
+	peakDesired int32
 }
 
-// sample is what the pods did in one period.
+// sample is what the pods did in one period of the controller.
 type sample struct {
-	// pods are those that took load.
-	pods, use, startUp float64
-	tally              autoscale.Tally
+	// pods is the mean number of pods that took load. usage is their total in millicores, and startUp is the part of it
+	// that start-up spikes added.
+	pods, usage, startUp float64
+	// tally is what the HPA reads.
+	tally autoscale.Tally
 }
 
 func newLoop(past *timeline.HPAPast, rules autoscale.Settings, s setup) *loop {
-	l := &loop{setup: s, Load: past.Load, moments: make([]timeline.Step, len(past.Steps))}
+	l := &loop{setup: s, Load: past.Load, simulated: make([]timeline.Step, len(past.Steps))}
 	for i := range past.Steps {
-		was, m := &past.Steps[i], &l.moments[i]
-		if m.Counted, m.RollingOut, m.Settings = was.Counted, was.RollingOut, was.Settings; s.settings != nil {
+		was, m := &past.Steps[i], &l.simulated[i]
+		m.Counted, m.RollingOut, m.Settings = was.Counted, was.RollingOut, was.Settings
+		if s.settings != nil {
 			m.Settings = *s.settings
 		}
 	}
-	// The count that it begins with is taken to have just been proposed.
+	// The initial count is treated as just proposed, so that the stabilization window holds it at first.
 	memory := autoscale.Memory{Proposals: []autoscale.PastProposal{{Replicas: s.replicas}}}
 	l.controller = &autoscale.Controller{HPA: new(*s.hpa), Settings: rules, Memory: memory}
-	l.period, l.pods.settled = l.controller.Period().Seconds(), min(s.replicas, s.mostPods)
+	l.period = l.controller.Period().Seconds()
+	l.pods.steady = min(s.replicas, s.maxPods)
 	return l
 }
 
+// run simulates the whole history, one period of the controller at a time. Once the count has converged and no pod is
+// starting, nothing can change until the load does, so it skips to the end of the step.
 func (l *loop) run() {
-	entered, resting := -1, false
-	for now := 0.0; now < l.Seconds*float64(len(l.moments)); {
-		periods, step := 1.0, min(int((now+l.period/2)/l.Seconds), len(l.moments)-1)
-		if resting && step == entered {
+	entered := -1
+	converged := false
+	for now := 0.0; now < l.Seconds*float64(len(l.simulated)); {
+		periods := 1.0
+		step := min(int((now+l.period/2)/l.Seconds), len(l.simulated)-1)
+		if converged && step == entered {
 			periods = max(1, math.Floor((l.Seconds*float64(step+1)-now)/l.period))
 		}
 		for ; entered < step; entered++ {
 			l.enter(entered+1, now)
 		}
-		l.pods.settle(now - l.Start.SpikeSeconds)
-		alike := len(l.pods.young) == 0
+		l.pods.markSteady(now - l.Start.SpikeSeconds)
+		noneStarting := len(l.pods.starting) == 0
 		s := l.serve(step, now)
 		l.record(&s, now, now+periods*l.period)
 		now += periods * l.period
 
 		l.controller.Wait(time.Duration(periods) * l.controller.Period())
 		var tally *autoscale.Tally
-		if !l.blind && s.tally.Ready.Count > 0 && s.tally.Target > 0 {
+		if !l.metricFails && s.tally.Ready.Count > 0 && s.tally.Target > 0 {
 			tally = &s.tally
 		}
-		l.replicas, resting = l.controller.Scale(l.replicas, tally)
-		resting, l.mostWanted = resting && alike, max(l.mostWanted, l.replicas)
-		l.pods.resize(min(l.replicas, l.mostPods), now+sampleAge+l.Start.Launch+l.Start.Boot)
+		l.replicas, converged = l.controller.Scale(l.replicas, tally)
+		converged = converged && noneStarting
+		l.peakDesired = max(l.peakDesired, l.replicas)
+		l.pods.scaleTo(min(l.replicas, l.maxPods), now+sampleAge+l.Start.Launch+l.Start.Boot)
 	}
 }
 
+// enter begins a step of the history. It puts the step's replica range in force, and replaces the same fraction of the
+// pods as a rollout or a restart did then.
 func (l *loop) enter(step int, now float64) {
-	m := &l.moments[step]
+	m := &l.simulated[step]
 	l.controller.HPA.Min, l.controller.HPA.Max = max(m.Min, 1), max(m.Max, m.Min, 1)
 	l.toReplace += l.Steps[step].Replaced * float64(l.pods.size())
 	whole := math.Floor(l.toReplace + 0.5)
@@ -103,53 +119,62 @@ func (l *loop) enter(step int, now float64) {
 	l.toReplace -= whole
 }
 
-// serve shares a step's demand among the pods that are Ready, for the period from now.
+// serve spreads a step's demand over the Ready pods for the period that starts now, and returns what they use.
 func (l *loop) serve(step int, now float64) (s sample) {
-	m, end := &l.moments[step], now+l.period
+	m := &l.simulated[step]
+	end := now + l.period
+	// partOf returns the fraction of the period that lies between two times.
 	partOf := func(from, to float64) float64 { return max(0, min(to, end)-max(from, now)) / l.period }
-	s.pods = float64(l.pods.settled)
-	for _, c := range l.pods.young {
+	s.pods = float64(l.pods.steady)
+	for _, c := range l.pods.starting {
 		s.pods += float64(c.pods) * partOf(c.readyAt, end)
 	}
 	limit := cmp.Or(m.Limit, snapshot.MaxFigure/1e6)
-	share := min(l.load*l.Steps[step].Demand/max(s.pods, 1)+l.Idle.Millicores, limit)
-	spike := min(l.Start.Spike, limit-share)
+	perPod := min(l.load*l.Steps[step].Demand/max(s.pods, 1)+l.Idle.Millicores, limit)
+	spike := min(l.Start.Spike, limit-perPod)
 
-	utilization, request := l.hpa.Metrics[0].IsUtilization(), int64(math.Round(m.Request))
+	utilization := l.hpa.Metrics[0].IsUtilization()
+	request := int64(math.Round(m.Request))
 	if utilization && request == 0 {
-		return sample{pods: s.pods, use: s.pods * share}
+		return sample{pods: s.pods, usage: s.pods * perPod}
 	}
 	s.tally = autoscale.Tally{Utilization: utilization, Target: int64(m.Target)}
 	add := func(g *autoscale.Group, pods int32, each float64) {
-		g.Count, g.Request = g.Count+int(pods), g.Request+int64(pods)*request
-		// Each sample is rounded up, which adds half a millicore on average.
+		g.Count += int(pods)
+		g.Request += int64(pods) * request
+		// The controller rounds each pod's usage up, which adds half a millicore on average.
 		g.Usage += int64(float64(pods) * (each + 0.5))
 	}
-	add(&s.tally.Ready, l.pods.settled, share)
+	add(&s.tally.Ready, l.pods.steady, perPod)
 	var missing int
-	for _, c := range l.pods.young {
+	for _, c := range l.pods.starting {
 		extra := spike * partOf(c.readyAt, c.readyAt+l.Start.SpikeSeconds)
 		s.startUp += float64(c.pods) * extra
-		switch age := end - (c.readyAt - l.Start.Boot); {
+		age := end - (c.readyAt - l.Start.Boot)
+		switch {
 		case age > 0 && age < firstSample:
 			missing += int(c.pods)
 		case c.readyAt > now:
 			add(&s.tally.Unready, c.pods, 0)
 		default:
-			add(&s.tally.Ready, c.pods, share+extra)
+			add(&s.tally.Ready, c.pods, perPod+extra)
 		}
 	}
-	s.use, s.tally = s.pods*share+s.startUp, l.controller.WithMissing(s.tally, missing, request)
+	s.usage = s.pods*perPod + s.startUp
+	s.tally = l.controller.WithMissing(s.tally, missing, request)
 	return s
 }
 
-// record adds a sample to the moments that it falls in.
+// record adds a sample to each step that it overlaps, weighted by the fraction of the step that it covers.
 func (l *loop) record(s *sample, from, to float64) {
-	for step := int(from / l.Seconds); step < len(l.moments) && float64(step)*l.Seconds < to; step++ {
-		m, begins := &l.moments[step], float64(step)*l.Seconds
-		share := (min(to, begins+l.Seconds) - max(from, begins)) / l.Seconds
-		m.Pods, m.Usage, m.StartUp = m.Pods+share*s.pods, m.Usage+share*s.use, m.StartUp+share*s.startUp
-		m.Excess += share * max(0, s.use+l.load*l.Steps[step].Burst-s.pods*m.Request)
+	for step := int(from / l.Seconds); step < len(l.simulated) && float64(step)*l.Seconds < to; step++ {
+		m := &l.simulated[step]
+		begins := float64(step) * l.Seconds
+		fraction := (min(to, begins+l.Seconds) - max(from, begins)) / l.Seconds
+		m.Pods += fraction * s.pods
+		m.Usage += fraction * s.usage
+		m.StartUp += fraction * s.startUp
+		m.Excess += fraction * max(0, s.usage+l.load*l.Steps[step].Burst-s.pods*m.Request)
 		if from <= begins+l.Seconds/2 {
 			m.Replicas = l.pods.size()
 		}

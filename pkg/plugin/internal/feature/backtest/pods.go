@@ -5,54 +5,60 @@ import (
 	"sort"
 )
 
-// fleet is the pods of a backtest. They are alike but for their age, so only the young ones are told apart.
-type fleet struct {
-	settled int32
-	// young are oldest first.
-	young []cohort
+// podSet is the simulated pods of a run. They differ only in their age, so only the pods that are starting up are
+// tracked by age.
+type podSet struct {
+	// steady counts the pods whose start-up is over.
+	steady int32
+	// starting has the pods that are not Ready yet or are still in their start-up spike, oldest first.
+	starting []cohort
 }
 
-// cohort is pods that become Ready together, at a second of the backtest.
+// cohort is a group of pods that become Ready at the same time, in seconds from the start of the run.
 type cohort struct {
 	readyAt float64
 	pods    int32
 }
 
-func (f *fleet) size() int32 {
-	pods := f.settled
-	for _, c := range f.young {
+func (p *podSet) size() int32 {
+	pods := p.steady
+	for _, c := range p.starting {
 		pods += c.pods
 	}
 	return pods
 }
 
-// resize takes the youngest away first, as a ReplicaSet does.
-func (f *fleet) resize(pods int32, readyAt float64) {
-	surplus := f.size() - pods
+// scaleTo adds or removes pods to reach a count. New pods become Ready at readyAt. The youngest pods are removed first,
+// as a ReplicaSet does.
+func (p *podSet) scaleTo(pods int32, readyAt float64) {
+	surplus := p.size() - pods
 	if surplus < 0 {
-		f.young = append(f.young, cohort{readyAt, -surplus})
+		p.starting = append(p.starting, cohort{readyAt, -surplus})
 	}
-	for ; surplus > 0 && len(f.young) > 0; f.young = f.young[:len(f.young)-1] {
-		if last := &f.young[len(f.young)-1]; last.pods > surplus {
+	for ; surplus > 0 && len(p.starting) > 0; p.starting = p.starting[:len(p.starting)-1] {
+		if last := &p.starting[len(p.starting)-1]; last.pods > surplus {
 			last.pods -= surplus
 			return
 		}
-		surplus -= f.young[len(f.young)-1].pods
+		surplus -= p.starting[len(p.starting)-1].pods
 	}
-	f.settled -= max(surplus, 0)
+	p.steady -= max(surplus, 0)
 }
 
-// replace swaps settled pods for ones that have just become Ready.
-func (f *fleet) replace(pods int32, now float64) {
-	if pods = min(pods, f.settled); pods > 0 {
-		i := sort.Search(len(f.young), func(i int) bool { return f.young[i].readyAt >= now })
-		f.settled, f.young = f.settled-pods, slices.Insert(f.young, i, cohort{now, pods})
+// replace swaps steady pods for pods that have just become Ready.
+func (p *podSet) replace(pods int32, now float64) {
+	pods = min(pods, p.steady)
+	if pods > 0 {
+		i := sort.Search(len(p.starting), func(i int) bool { return p.starting[i].readyAt >= now })
+		p.steady -= pods
+		p.starting = slices.Insert(p.starting, i, cohort{now, pods})
 	}
 }
 
-// settle stops telling apart the pods that were Ready by a time.
-func (f *fleet) settle(readyBy float64) {
-	for len(f.young) > 0 && f.young[0].readyAt <= readyBy {
-		f.settled, f.young = f.settled+f.young[0].pods, f.young[1:]
+// markSteady counts the pods that were Ready by the given time as steady.
+func (p *podSet) markSteady(readyBy float64) {
+	for len(p.starting) > 0 && p.starting[0].readyAt <= readyBy {
+		p.steady += p.starting[0].pods
+		p.starting = p.starting[1:]
 	}
 }

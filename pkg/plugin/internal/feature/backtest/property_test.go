@@ -13,13 +13,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// anyPast has pods, counts and settings that need not fit each other.
-func anyPast(t *rapid.T) *scene {
+// anyPast generates a cluster with a history whose pods, replica counts and settings need not be consistent.
+func anyPast(t *rapid.T) *cluster {
 	const minutes = 70
 	s := fixture.New()
 	past := s.AddHistory(minutes)
 	figure := rapid.SampledFrom([]float64{0, 1, 2, 4, 50, 200, 900, 1e9})
-	course := func(name string) (first float64, changes []float64) {
+	series := func(name string) (first float64, changes []float64) {
 		for minute := 1.0; minute < minutes; minute += float64(rapid.IntRange(1, 2*minutes).Draw(t, name+" lasts")) {
 			changes = append(changes, minute, figure.Draw(t, name))
 		}
@@ -29,13 +29,13 @@ func anyPast(t *rapid.T) *scene {
 		if rapid.IntRange(0, 2).Draw(t, name+" is recorded") > 0 {
 			return nil
 		}
-		first, changes := course(name)
+		first, changes := series(name)
 		return past.Gauge(first, changes...)
 	}
 	for i := range rapid.IntRange(1, 5).Draw(t, "pods") {
 		from := rapid.SampledFrom([]float64{-60, -60, 0, 10, 69}).Draw(t, "from")
 		to := rapid.SampledFrom([]float64{minutes, minutes, from + 0.5, from + 20}).Draw(t, "to")
-		first, changes := course("use")
+		first, changes := series("usage")
 		run := past.Ran(fmt.Sprint("api-7f-", i), from, min(to, minutes), fixture.Steps(first, changes...))
 		run.Request, run.Limit = gauge("request"), gauge("limit")
 	}

@@ -12,34 +12,36 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Proof is the past with today's settings, and with a fix.
-type Proof struct{ Today, Fixed *Rerun }
+// windowProof compares the run that has today's settings with the run that has a new stabilization window.
+type windowProof struct{ today, fixed *rerun }
 
-// downWindows are the scale-down windows that a person would write.
+// downWindows are the round scale-down windows that prove may advise.
 var downWindows = []time.Duration{5 * time.Minute, 10 * time.Minute, 15 * time.Minute, 30 * time.Minute, time.Hour}
 
-// prove backtests a window, which a load that never changes says nothing of. It lengthens one against flapping, if
-// only a longer one halves the scale-downs that are undone. It is nil for other fixes, and where no backtest can be
-// trusted.
-func (e *extension) prove(fix *advise.Fix, scene whatif.Workload) advise.Proof {
+// prove backtests a fix that sets a stabilization window, whose effect a simulation at a constant load cannot show. If
+// a scale-down window does not halve the scale-downs that are soon undone, but a longer one does, it changes the fix to
+// the longer window. It returns nil for other fixes, and if there is no backtest that can be trusted.
+func (e *extension) prove(fix *advise.Fix, workload whatif.Workload) advise.Proof {
 	if fix.Kind != advise.SetScaleUpWindow && fix.Kind != advise.SetScaleDownWindow {
 		return nil
 	}
 	timelines := slicex.Map(e.Survey.Timelines, func(t check.Timeline) *timeline.Timeline { return t.Subject })
-	past := timeline.List(timelines).OfHPA(scene.HPA)
+	past := timeline.List(timelines).OfHPA(workload.HPA)
 	if past == nil {
 		return nil
 	}
 	b := e.backtestOf(past)
-	if !b.Trusted() {
+	if !b.trusted() {
 		return nil
 	}
-	proof := &Proof{b.Today(), b.Must(fix.Change)}
-	calms := func(r *Rerun) bool { return 2*r.Figures.Undone <= proof.Today.Figures.Undone }
+	proof := &windowProof{b.today(), b.mustTry(fix.Change)}
+	halvesFlapping := func(r *rerun) bool { return 2*r.figures.Undone <= proof.today.figures.Undone }
 	for _, window := range downWindows {
-		if fix.Kind == advise.SetScaleDownWindow && !calms(proof.Fixed) && window > proof.Fixed.Down {
-			if longer := b.Must(setting.Change{DownWindow: advise.SecondsOf(window)}); calms(longer) {
-				fix.Change, proof.Fixed = longer.Change, longer
+		if fix.Kind == advise.SetScaleDownWindow && !halvesFlapping(proof.fixed) && window > proof.fixed.downWindow {
+			longer := b.mustTry(setting.Change{DownWindow: advise.SecondsOf(window)})
+			if halvesFlapping(longer) {
+				fix.Change = longer.change
+				proof.fixed = longer
 			}
 		}
 	}
@@ -47,15 +49,15 @@ func (e *extension) prove(fix *advise.Fix, scene whatif.Workload) advise.Proof {
 }
 
 // ChangesLittle implements advise.Proof.
-func (p *Proof) ChangesLittle() bool {
-	return len(changesBesideCost(&p.Fixed.Figures, &p.Today.Figures, differsClearly)) == 0
+func (p *windowProof) ChangesLittle() bool {
+	return len(changesBesideCost(&p.fixed.figures, &p.today.figures, differsClearly)) == 0
 }
 
 // Effect implements advise.Proof.
-func (p *Proof) Effect() string {
-	opening := "In a backtest of the last " + words.Seconds(p.Today.Figures.Seconds) + ", "
+func (p *windowProof) Effect() string {
+	opening := "In a backtest of the last " + words.Seconds(p.today.figures.Seconds) + ", "
 	if p.ChangesLittle() {
 		return opening + "that changes little."
 	}
-	return opening + differences(&p.Fixed.Figures, &p.Today.Figures) + "."
+	return opening + differences(&p.fixed.figures, &p.today.figures) + "."
 }

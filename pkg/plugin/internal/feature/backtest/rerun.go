@@ -14,27 +14,28 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
-// Rerun is the past under one set of settings.
-type Rerun struct {
-	Change setting.Change
-	// Settings, Up and Down are those after the change.
+// rerun is one run of the history under one set of settings.
+type rerun struct {
+	change setting.Change
+	// Settings, upWindow and downWindow are the values after the change.
 	timeline.Settings
-	Up, Down time.Duration
-	Figures  timeline.RunFigures
-	// MostWanted is the highest count that the HPA set. Quota, unless nil, is what kept some of those from being made.
-	MostWanted int32
-	Quota      *admission.Refusal
+	upWindow, downWindow time.Duration
+	figures              timeline.RunFigures
+	// peakDesired is the highest replica count that the HPA set.
+	peakDesired int32
+	// quotaRefusal is the refusal by a quota that kept some of those pods from being created, or nil.
+	quotaRefusal *admission.Refusal
 
 	setup setup
-	// moments are nil once they are forgotten.
-	moments []timeline.Step
+	// steps is nil after dropSteps.
+	steps []timeline.Step
 }
 
-// Forget frees all but its figures, since a search holds hundreds.
-func (r *Rerun) Forget() { r.moments = nil }
+// dropSteps frees the run's steps and keeps its figures, because a search holds hundreds of runs.
+func (r *rerun) dropSteps() { r.steps = nil }
 
-// Try runs the past with today's settings and the change. There must be no obstacle.
-func (b *Backtest) Try(change setting.Change) (*Rerun, error) {
+// try runs the history with the change applied to today's settings. It must not be called if there is an obstacle.
+func (b *backtest) try(change setting.Change) (*rerun, error) {
 	r, err := b.prepare(change)
 	if err == nil {
 		b.run(r)
@@ -42,88 +43,97 @@ func (b *Backtest) Try(change setting.Change) (*Rerun, error) {
 	return r, err
 }
 
-// TryAnyCount is Try as if no quota held the pods back, so that settings can be judged first and then admitted.
-func (b *Backtest) TryAnyCount(change setting.Change) (*Rerun, error) {
+// tryIgnoringQuota is like try, but lets no quota limit the pods. A search uses it to rank settings first, and checks
+// admission afterwards.
+func (b *backtest) tryIgnoringQuota(change setting.Change) (*rerun, error) {
 	r, err := b.prepare(change)
 	if err == nil {
-		r.setup.mostPods = math.MaxInt32
+		r.setup.maxPods = math.MaxInt32
 		b.run(r)
 	}
 	return r, err
 }
 
-// Must is Try for a change that cannot be refused: none, or one of the windows alone.
-func (b *Backtest) Must(change setting.Change) *Rerun {
-	r, _ := b.Try(change)
+// mustTry is like try, for a change that cannot fail: an empty change, or one that sets only stabilization windows.
+func (b *backtest) mustTry(change setting.Change) *rerun {
+	r, _ := b.try(change)
 	return r
 }
 
-// DescribeRun adds a run's series and its scalings.
-func (b *Backtest) DescribeRun(r *Rerun) timeline.PastRun {
-	if r.moments == nil {
+// describeRun returns a run with its series and its scalings. It repeats the run if its steps were dropped.
+func (b *backtest) describeRun(r *rerun) timeline.PastRun {
+	if r.steps == nil {
 		b.run(r)
 	}
 	if r.setup.settings == nil {
-		return b.Past.DescribeRun(r.moments, r.Up, r.Down, b.Past.View.Changes)
+		return b.past.DescribeRun(r.steps, r.upWindow, r.downWindow, b.past.View.Changes)
 	}
-	told := b.Past.DescribeRun(r.moments, r.Up, r.Down, nil)
-	told.View.With = &report.RunSettings{
+	described := b.past.DescribeRun(r.steps, r.upWindow, r.downWindow, nil)
+	described.View.With = &report.RunSettings{
 		Request: r.Request, Limit: r.Limit, Target: r.Target, MinReplicas: r.Min, MaxReplicas: r.Max,
-		UpWindow: r.Up.Seconds(), DownWindow: r.Down.Seconds(),
+		UpWindow: r.upWindow.Seconds(), DownWindow: r.downWindow.Seconds(),
 	}
-	return told
+	return described
 }
 
-func (b *Backtest) prepare(c setting.Change) (*Rerun, error) {
-	next, err := b.Workload.NextOrError(&c)
+// prepare returns the run for a change, set up but not yet run. It returns an error if the change does not fit the
+// workload.
+func (b *backtest) prepare(c setting.Change) (*rerun, error) {
+	next, err := b.workload.NextOrError(&c)
 	if err != nil {
 		return nil, err
 	}
-	hpa, err := whatif.ChangeHPA(b.Workload.HPA, c)
+	hpa, err := whatif.ChangeHPA(b.workload.HPA, c)
 	if err != nil {
 		return nil, err
 	}
-	r := &Rerun{Change: c}
-	r.setup = setup{settings: &r.Settings, load: c.LoadFactor(), mostPods: math.MaxInt32}
+	r := &rerun{change: c}
+	r.setup = setup{settings: &r.Settings, load: c.LoadFactor(), maxPods: math.MaxInt32}
 	if hpa == nil {
-		r.Settings = b.Past.SettingsOf(next, nil, nil)
+		r.Settings = b.past.SettingsOf(next, nil, nil)
 		return r, nil
 	}
 	hpa.Metrics = hpa.Metrics[b.metric : b.metric+1]
 	metric := &hpa.Metrics[0]
 	up, down := b.rules.RulesFor(hpa)
-	r.Settings, r.Up, r.Down = b.Past.SettingsOf(next, hpa, metric), up.Window, down.Window
-	first := slices.IndexFunc(b.Past.Steps, func(m timeline.Step) bool { return m.Counted })
-	r.setup.hpa, r.setup.replicas = hpa, ptr.Deref(c.Replicas, max(b.Past.Steps[first].Replicas, 1))
+	r.Settings = b.past.SettingsOf(next, hpa, metric)
+	r.upWindow, r.downWindow = up.Window, down.Window
+	first := slices.IndexFunc(b.past.Steps, func(m timeline.Step) bool { return m.Counted })
+	r.setup.hpa = hpa
+	r.setup.replicas = ptr.Deref(c.Replicas, max(b.past.Steps[first].Replicas, 1))
 	if next != nil && metric.IsUtilization() {
 		request, _ := b.rules.PodRequest(next, metric)
-		r.setup.blind = request == nil
+		r.setup.metricFails = request == nil
 	}
 	c.Replicas = &hpa.Max
-	if supply := b.Workload.AdmissionFailureAfter(c, next); supply != nil && supply.Refusal.Rule == admission.Exceeded {
-		// What else fills the quota comes and goes, so as many pods as there have been can be again.
-		r.Quota, r.setup.mostPods = supply.Refusal, max(supply.Possible, 1)
+	failure := b.workload.AdmissionFailureAfter(c, next)
+	if failure != nil && failure.Refusal.Rule == admission.Exceeded {
+		r.quotaRefusal = failure.Refusal
+		r.setup.maxPods = max(failure.Possible, 1)
 		if !c.EditsPods() {
-			r.setup.mostPods = max(supply.Possible, b.Past.Actual.View.PeakReplicas, 1)
+			// What other workloads take of the quota varies, so a count that was reached before is allowed.
+			r.setup.maxPods = max(failure.Possible, b.past.Actual.View.PeakReplicas, 1)
 		}
 	}
 	return r, nil
 }
 
-// run has, without an HPA, the moments that were, with another size.
-func (b *Backtest) run(r *Rerun) {
+// run fills in the steps and the figures of a prepared run. With an HPA it runs the closed loop. Without one, the
+// replica counts and the usage stay as recorded, and only the request and the limit differ.
+func (b *backtest) run(r *rerun) {
 	if r.setup.hpa != nil {
-		l := newLoop(b.Past, b.rules, r.setup)
+		l := newLoop(b.past, b.rules, r.setup)
 		l.run()
-		r.moments, r.MostWanted = l.moments, l.mostWanted
+		r.steps = l.simulated
+		r.peakDesired = l.peakDesired
 	} else {
-		r.moments = slices.Clone(b.Past.Steps)
-		for i := range r.moments {
-			r.moments[i].Settings = r.Settings
+		r.steps = slices.Clone(b.past.Steps)
+		for i := range r.steps {
+			r.steps[i].Settings = r.Settings
 		}
 	}
-	if r.MostWanted <= r.setup.mostPods {
-		r.Quota = nil
+	if r.peakDesired <= r.setup.maxPods {
+		r.quotaRefusal = nil
 	}
-	r.Figures = b.Past.Figures(r.moments)
+	r.figures = b.past.Figures(r.steps)
 }

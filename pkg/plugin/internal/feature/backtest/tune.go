@@ -2,6 +2,7 @@ package backtest
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,169 +16,187 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Advice takes a day of history, less the few readings that any store lacks. Under an hour, even a search says nothing.
-const enoughToAct, enoughToSearch = 23 * time.Hour, 55 * time.Minute
+const (
+	// enoughToAct is the history that advice needs: a day, less the few readings that any metrics store lacks.
+	enoughToAct = 23 * time.Hour
+	// enoughToSearch is the history that a search needs, which is about an hour.
+	enoughToSearch = 55 * time.Minute
+)
 
-// Tuning is the outcome of a search for better settings.
-type Tuning struct {
-	*Backtest
-	Verdict report.Verdict
-	// Candidates are best first.
-	Candidates []Candidate
-	// Container is the one whose request is tuned, unless that is Held.
-	Container string
-	Held      Hold
-	// Refusal, unless nil, refused settings that were better than those offered.
-	Refusal *admission.Refusal
-	// Searched is false if the history is too short for that. Tried counts the backtests.
-	Searched bool
-	Tried    int
-	// Short says that today's settings leave the pods short of CPU or of headroom.
-	Short bool
+// tuning is a search for better settings, and its outcome.
+type tuning struct {
+	*backtest
+	advisor *advise.Advisor
+	verdict report.Verdict
+	// candidates are sorted best first.
+	candidates []candidate
+	// container is the container whose request is tuned.
+	container string
+	// lock is why the request is not tuned, or notLocked.
+	lock requestLock
+	// refusal is what refused settings that were better than the candidates, or nil.
+	refusal *admission.Refusal
+	// searched is false if the history is too short for a search.
+	searched bool
+	// tried counts the settings that were backtested.
+	tried int
+	// short is true if today's settings leave the pods short of CPU or of headroom.
+	short bool
 }
 
-// Candidate is settings that are better at one thing.
-type Candidate struct {
-	*Rerun
-	Goal report.Goal
-	// Short says that the pods are still short with these settings.
-	Short bool
-	// Steps are in a safe order.
-	Steps []advise.Advice
+// candidate is a set of settings that reaches one goal, such as being cheaper or safer.
+type candidate struct {
+	*rerun
+	goal report.Goal
+	// short is true if the pods are still short of CPU or of headroom with these settings.
+	short bool
+	// advice has the steps that lead to these settings, in a safe order.
+	advice []advise.Advice
 
 	score float64
 }
 
-// Hold is why a request is left as it is.
-type Hold int
+// requestLock is a reason why a request is not tuned. lockTexts describes each one.
+type requestLock int
 
-// The holds.
 const (
-	NotHeld Hold = iota
-	UnknownSpec
-	SetByVPA
-	SetForThePod
-	SetByPlatform
-	KeepsClass
+	notLocked requestLock = iota
+	unknownSpec
+	setByVPA
+	setForThePod
+	setByPlatform
+	mustEqualLimit
 )
 
-// tune searches the backtest. container may be empty, and progress is told how many settings have been tried.
-func tune(a *advise.Advisor, b *Backtest, container string, progress func(tried int)) *Tuning {
-	t := &Tuning{Backtest: b, Verdict: report.Untunable}
-	if !b.Trusted() {
+// tune searches for better settings by backtesting them, and reports its progress to the user.
+func (e *extension) tune(b *backtest) *tuning {
+	t := &tuning{backtest: b, advisor: e.Advisor, verdict: report.Untunable}
+	if !b.trusted() {
 		return t
 	}
-	t.Container = cmp.Or(b.Past.Container, container, b.Past.Timeline.Busiest())
-	t.Held = holdOn(a, b.Workload, t.Container)
-	if b.Workload.HPA == nil && t.Held != NotHeld {
+	t.container = cmp.Or(b.past.Container, e.Container, b.past.Timeline.Busiest())
+	t.lock = t.findLock()
+	if b.workload.HPA == nil && t.lock != notLocked {
 		return t
 	}
-	t.Searched = b.Past.Load.KnownSeconds >= enoughToSearch.Seconds()
+	t.searched = b.past.Load.KnownSeconds >= enoughToSearch.Seconds()
 	switch {
-	case !t.Searched:
-	case b.Workload.HPA != nil:
-		t.search(progress)
+	case !t.searched:
+		// The history is too short.
+	case b.workload.HPA != nil:
+		t.search(func(tried int) { e.progress(fmt.Sprintf("Backtesting other settings: %d so far", tried)) })
 	default:
-		t.size()
+		t.sizeWithoutHPA()
 	}
 	switch {
-	case b.Past.Load.KnownSeconds < enoughToAct.Seconds():
-		t.Verdict = report.TooLittle
-	case len(t.Candidates) == 0:
-		t.Verdict = report.Keep
+	case b.past.Load.KnownSeconds < enoughToAct.Seconds():
+		t.verdict = report.TooLittle
+	case len(t.candidates) == 0:
+		t.verdict = report.Keep
 	default:
-		t.Verdict = report.Change
-		for i := range t.Candidates {
-			t.Candidates[i].Steps = stepsTo(a, t.Candidates[i].Rerun, t)
+		t.verdict = report.Change
+		for i := range t.candidates {
+			t.candidates[i].advice = t.stepsTo(t.candidates[i].rerun)
 		}
 	}
 	return t
 }
 
-func (t *Tuning) todaysRisks() risks { return risks{&t.Today().Figures} }
+func (t *tuning) todaysRisks() risks { return risks{&t.today().figures} }
 
-// Unmended reports whether today's settings are short, and no candidate is meant to help with that.
-func (t *Tuning) Unmended() bool {
-	helps := func(c Candidate) bool { return c.Goal == report.Safer || c.Goal == report.Sized }
-	return t.Short && !slices.ContainsFunc(t.Candidates, helps)
+// staysShort reports whether today's settings leave the pods short, and no candidate is meant to help with that.
+func (t *tuning) staysShort() bool {
+	helps := func(c candidate) bool { return c.goal == report.Safer || c.goal == report.Sized }
+	return t.short && !slices.ContainsFunc(t.candidates, helps)
 }
 
-// Throttled reports whether a limit may have hidden demand for more than a moment.
-func (t *Tuning) Throttled() bool {
-	return t.Past.Load.CappedSeconds >= troubling*t.Past.Load.KnownSeconds
+// throttled reports whether a limit may have hidden demand for a significant part of the history.
+func (t *tuning) throttled() bool {
+	return t.past.Load.CappedSeconds >= troubleFraction*t.past.Load.KnownSeconds
 }
 
-// holdOn lets a workload with no HPA leave the Guaranteed class, as its advice then says, since nothing else is tuned.
-func holdOn(a *advise.Advisor, scene whatif.Workload, container string) Hold {
-	next, model := scene.Next(setting.Change{}), scene.Policy.Model
-	c := next.Container(container)
+// findLock returns why the container's request cannot be tuned, or notLocked. Being Guaranteed locks the request only
+// under an HPA, because a workload without one has nothing else to tune. Its advice then warns that the QoS class
+// changes.
+func (t *tuning) findLock() requestLock {
+	workload := t.workload
+	next := workload.Next(setting.Change{})
+	model := workload.Policy.Model
+	c := next.Container(t.container)
 	switch {
 	case c == nil:
-		return UnknownSpec
+		return unknownSpec
 	case next.PodLevel != nil:
-		return SetForThePod
-	case scene.Policy.VPAOf(c) != nil && scene.Policy.VPAOf(c).SetsRequest:
-		return SetByVPA
+		return setForThePod
+	case workload.Policy.VPAOf(c) != nil && workload.Policy.VPAOf(c).SetsRequest:
+		return setByVPA
 	case model == nil:
-		return NotHeld
+		return notLocked
 	}
-	switch pod := a.Cluster.Pods([]*snapshot.Pod{model}, "", nil)[0]; {
+	pod := t.advisor.Cluster.Pods([]*snapshot.Pod{model}, "", nil)[0]
+	switch {
 	case pod.Provisioned != nil, pod.OnAutopilot():
-		return SetByPlatform
+		return setByPlatform
 	case !ptr.Equal(c.Request, c.Limit) || c.Request == nil:
-		return NotHeld
-	case advise.OwnerWantsEqual(scene), pod.MayHaveExclusiveCPUs(c), pod.QOS == snapshot.Guaranteed && scene.HPA != nil:
-		return KeepsClass
+		return notLocked
+	case advise.OwnerWantsEqual(workload), pod.MayHaveExclusiveCPUs(c),
+		pod.QOS == snapshot.Guaranteed && workload.HPA != nil:
+		return mustEqualLimit
 	}
-	return NotHeld
+	return notLocked
 }
 
-// refusal judges settings at the most pods that they had. If today's maximum is within reach, so must theirs be.
-func (t *Tuning) refusal(r *Rerun) *admission.Refusal {
-	change, today := r.Change, t.Today()
-	replicas := max(r.MostWanted, t.Workload.Replicas())
+// refusalOf returns why the cluster would refuse a run's settings, or nil. It checks the highest replica count of the
+// run. If the maximum or the request rises, and today's maximum would be admitted, it checks the new maximum instead.
+func (t *tuning) refusalOf(r *rerun) *admission.Refusal {
+	change, today := r.change, t.today()
+	replicas := max(r.peakDesired, t.workload.Replicas())
 	grows := r.Max > today.Max || r.Max > 0 && r.Request > today.Request
-	if grows && t.Workload.Refusal(setting.Change{Replicas: &today.Max}) == nil {
+	if grows && t.workload.Refusal(setting.Change{Replicas: &today.Max}) == nil {
 		replicas = r.Max
 	}
 	change.Replicas = &replicas
-	return t.Workload.Refusal(change)
+	return t.workload.Refusal(change)
 }
 
-// stepsTo puts what adds pods before the request, and what takes them away after it. So at no step are there fewer
-// pods, or less CPU, than both before and after.
-func stepsTo(a *advise.Advisor, r *Rerun, t *Tuning) (steps []advise.Advice) {
+// stepsTo returns the steps that lead to a run's settings. Changes that add pods come before the change of the request,
+// and changes that remove pods come after it. So no step leaves the workload with fewer pods or less CPU than it has
+// both at the start and at the end.
+func (t *tuning) stepsTo(r *rerun) (steps []advise.Advice) {
 	var first, firstTarget, lastTarget, last setting.Change
-	c, was := r.Change, t.Today()
-	early := func(addsPods bool) *setting.Change {
+	c, was := r.change, t.today()
+	stepFor := func(addsPods bool) *setting.Change {
 		if addsPods || !c.EditsPods() {
 			return &first
 		}
 		return &last
 	}
 	first.Max = c.Max
-	early(r.Min > was.Min).Min = c.Min
-	early(r.Up < was.Up).UpWindow = c.UpWindow
-	early(r.Down > was.Down).DownWindow = c.DownWindow
-	if firstTarget.Container, lastTarget.Container = c.Container, c.Container; r.Target < was.Target {
+	stepFor(r.Min > was.Min).Min = c.Min
+	stepFor(r.upWindow < was.upWindow).UpWindow = c.UpWindow
+	stepFor(r.downWindow > was.downWindow).DownWindow = c.DownWindow
+	firstTarget.Container, lastTarget.Container = c.Container, c.Container
+	if r.Target < was.Target {
 		firstTarget.Target = c.Target
 	} else {
 		lastTarget.Target = c.Target
 	}
-	trial, _ := whatif.Simulate(a.Cluster, t.Workload, c) // its backtest has shown that the change makes sense
+	// The simulation cannot fail, since the backtest has applied the same change.
+	simulation, _ := whatif.Simulate(t.advisor.Cluster, t.workload, c)
 	for _, change := range []setting.Change{first, firstTarget, {Resources: c.Resources}, lastTarget, last} {
 		if change.EditsHPA() || change.EditsPods() {
-			step := advise.Advice{Fix: advise.Fix{Kind: tunedFix{}, Change: change}, Simulation: trial}
-			a.Locate(&step, t.Workload)
+			step := advise.Advice{Fix: advise.Fix{Kind: tunedFix{}, Change: change}, Simulation: simulation}
+			t.advisor.Locate(&step, t.workload)
 			steps = append(steps, step)
 		}
 	}
 	return steps
 }
 
-// tunedFix is one step to the settings that a search found.
+// tunedFix is the kind of fix for one step towards the settings that a search found.
 type tunedFix struct{}
 
+// Describe implements advise.Kind.
 func (tunedFix) Describe(a advise.Advice) advise.Text {
 	return advise.Text{Step: "Set " + a.Change.Describe() + "."}
 }

@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// estimate is a point with about the least that it can come to, which takes no backtest.
+// estimate is a point with rough lower bounds on its requested CPU and its score, which are computed without a
+// backtest.
 type estimate struct {
 	point
 	leastRequested, leastScore float64
@@ -14,29 +15,30 @@ type estimate struct {
 // windows are an HPA's stabilization windows, in seconds.
 type windows struct{ up, down int64 }
 
-// estimate takes the fewest pods that the HPA's tolerance allows for each demand.
+// estimate computes the bounds of a point. For each demand, it assumes the fewest pods that the HPA's tolerance allows.
 func (s *space) estimate(p point) estimate {
 	settings := s.settings(p)
-	work := s.work(settings) + s.Past.HPA.Tolerance.Up*s.Past.UsageOnTarget(settings)
-	demands := s.heldDemands(windows{p[upAxis], p[downAxis]})
+	loadPerPod := s.loadPerPod(settings) + s.past.HPA.Tolerance.Up*s.past.UsageOnTarget(settings)
+	demands := s.stabilizedDemands(windows{p[upAxis], p[downAxis]})
 	var pods float64
 	for _, demand := range demands {
-		pods += min(max(math.Ceil(demand/work), float64(settings.Min)), float64(settings.Max))
+		pods += min(max(math.Ceil(demand/loadPerPod), float64(settings.Min)), float64(settings.Max))
 	}
 	pods /= float64(len(demands))
-	return estimate{p, s.requested(settings, pods), s.cost(settings, pods) * s.surcharge(p)}
+	return estimate{p, s.requested(settings, pods), s.cost(settings, pods) * s.changePenalty(p)}
 }
 
-// heldDemands are evenly spaced quantiles of the demand that an HPA with these windows keeps pods for.
-func (s *space) heldDemands(w windows) []float64 {
+// stabilizedDemands returns evenly spaced quantiles of the demand that an HPA with these stabilization windows provides
+// pods for. The scale-up window ignores short peaks, and the scale-down window ignores short dips.
+func (s *space) stabilizedDemands(w windows) []float64 {
 	const quantiles = 100
 	if known := s.demands[w]; known != nil {
 		return known
 	}
-	load := s.Past.Load
+	load := s.past.Load
 	var demands []float64
 	for i, step := range load.Steps {
-		if s.Past.Steps[i].Counted {
+		if s.past.Steps[i].Counted {
 			demands = append(demands, step.Demand)
 		}
 	}
@@ -49,7 +51,7 @@ func (s *space) heldDemands(w windows) []float64 {
 	return s.demands[w]
 }
 
-// overWindow picks, for each figure, from itself and so many before it.
+// overWindow replaces each figure with what pick chooses from that figure and the given number of figures before it.
 func overWindow(figures []float64, before int, pick func([]float64) float64) []float64 {
 	picked := make([]float64, len(figures))
 	for i := range figures {

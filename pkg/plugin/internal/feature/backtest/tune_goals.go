@@ -7,63 +7,70 @@ import (
 )
 
 const (
-	// worthSaving is the share of today's requested CPU that makes a change worth its while.
+	// worthSaving is the fraction of today's requested CPU that a change has to save to be worth making.
 	worthSaving = 0.1
-	// Settings that end a shortage may request this many times today's CPU, or else that many times the usage.
-	mendingOverToday, mendingOverUsage = 1.5, 3
-	// calmerOverToday is how many times today's CPU calmer settings may request.
+	// Settings that end a shortage may request saferOverToday times today's CPU, or saferOverUsage times the usage if
+	// that is more.
+	saferOverToday, saferOverUsage = 1.5, 3
+	// Settings that reduce flapping may request calmerOverToday times today's CPU.
 	calmerOverToday = 1.25
 )
 
-// goal is what settings have to do, beside being no riskier. Of those that do, the one with the lowest score is taken.
+// goal is what settings have to achieve, besides being no riskier than today's. Of the settings that achieve it, those
+// with the lowest score are offered.
 type goal struct {
 	name report.Goal
-	// mostRequested bounds their mean requested CPU, and mostScore their score.
-	mostRequested, mostScore float64
-	reached                  func(risks) bool
+	// maxRequested bounds the mean CPU that the settings request, and maxScore bounds their score.
+	maxRequested, maxScore float64
+	// reached reports whether the figures of a run meet the goal.
+	reached func(risks) bool
 }
 
-func (s *search) requestedBy(r *Rerun) float64 {
-	return s.requested(r.Settings, r.Figures.MeanReplicas)
+// requestedBy returns the mean millicores that all pods of a run request together.
+func (s *search) requestedBy(r *rerun) float64 {
+	return s.requested(r.Settings, r.figures.MeanReplicas)
 }
 
+// cheaper returns the goal of requesting clearly less CPU than today.
 func (s *search) cheaper() goal {
-	saving := worthSaving * s.requestedBy(s.Today())
+	saving := worthSaving * s.requestedBy(s.today())
 	return goal{
-		name:          report.Cheaper,
-		mostRequested: s.requestedBy(s.Today()) - saving,
-		mostScore:     s.score(s.Today()) - saving,
-		reached:       func(risks) bool { return true },
+		name:         report.Cheaper,
+		maxRequested: s.requestedBy(s.today()) - saving,
+		maxScore:     s.score(s.today()) - saving,
+		reached:      func(risks) bool { return true },
 	}
 }
 
+// calmer returns the goal of less flapping: half as many scale-downs that are undone, and a quarter fewer scalings.
 func (s *search) calmer() goal {
 	today := s.todaysRisks()
 	return goal{
-		name:          report.Calmer,
-		mostRequested: calmerOverToday * s.requestedBy(s.Today()),
-		mostScore:     s.score(s.Today()),
-		reached:       func(r risks) bool { return 2*r.Undone <= today.Undone && 4*r.Moves <= 3*today.Moves },
+		name:         report.Calmer,
+		maxRequested: calmerOverToday * s.requestedBy(s.today()),
+		maxScore:     s.score(s.today()),
+		reached:      func(r risks) bool { return 2*r.Undone <= today.Undone && 4*r.Moves <= 3*today.Moves },
 	}
 }
 
-// mended ends a shortage.
-func (s *search) mended() goal {
+// endShortage returns the goal of ending a shortage of CPU or of headroom at a fair cost.
+func (s *search) endShortage() goal {
 	return goal{
-		name:          report.Safer,
-		mostRequested: max(mendingOverToday*s.requestedBy(s.Today()), mendingOverUsage*s.usage),
-		mostScore:     math.Inf(1),
-		reached:       risks.mended,
+		name:         report.Safer,
+		maxRequested: max(saferOverToday*s.requestedBy(s.today()), saferOverUsage*s.usage),
+		maxScore:     math.Inf(1),
+		reached:      risks.safe,
 	}
 }
 
-// eased halves the trouble, where nothing at a fair cost ends it.
-func (s *search) eased() goal {
+// easeShortage returns the goal of halving the time in trouble. It is for a shortage that no settings end at a fair
+// cost.
+func (s *search) easeShortage() goal {
 	today := s.todaysRisks()
 	return goal{
-		name:          report.Safer,
-		mostRequested: math.Inf(1),
-		mostScore:     s.score(s.Today()),
-		reached:       func(r risks) bool { return 2*r.troubleSeconds() <= today.troubleSeconds() },
+		name:         report.Safer,
+		maxRequested: math.Inf(1),
+		maxScore:     s.score(s.today()),
+		reached:      func(r risks) bool { return 2*r.troubleSeconds() <= today.troubleSeconds() },
 	}
 }

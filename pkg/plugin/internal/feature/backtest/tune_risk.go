@@ -8,37 +8,41 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 )
 
-// Headroom is in percent.
+// A headroom is the percentage by which the busiest pod's usage could rise before it reaches its request or its limit.
 const (
-	// Settings with less headroom than this are short, and mended ones have at least that much.
-	leastHeadroom, mendedHeadroom = 20, 30
-	// More headroom to the request is not worth paying for, where an HPA can add pods and where nothing can.
+	// Settings are short with less than leastHeadroom to the request. To end a shortage, they need safeHeadroom.
+	leastHeadroom, safeHeadroom = 20, 30
+	// More headroom to the request than this is not worth paying for. A workload without an HPA needs more, because
+	// nothing adds pods to it.
 	ampleWithHPA, ampleWithoutHPA = 50, 100
-	// ampleToLimit is larger, because a limit acts on bursts that are far shorter than any reading.
+	// ampleToLimit is the same bound for the limit. It is larger, because a limit throttles bursts that are far shorter
+	// than any reading.
 	ampleToLimit = 200
-	// headroomNoise is the share by which two loads that a pod could take may differ and count as the same.
+	// Two headrooms count as the same if the loads that they allow differ by at most the fraction headroomNoise.
 	headroomNoise = 0.04
 )
 
 const (
-	// A share of the time is trouble from the first of these, and is allowed up to the second.
-	troubling, allowed = 0.005, 0.001
-	// incidentSeconds at the maximum are trouble however long the history is.
+	// A run is in trouble if it spends troubleFraction of its time at maxReplicas, above the request or near the limit.
+	troubleFraction = 0.005
+	// toleratedFraction is the fraction of the time that new settings may always spend above the request.
+	toleratedFraction = 0.001
+	// A run that spends incidentSeconds at maxReplicas is in trouble, however long the history is.
 	incidentSeconds = 30 * 60
-	// allowedExcess is the share of the usage that may be above the requests in bursts.
+	// allowedExcess is the fraction of the usage that may be above the requests in bursts.
 	allowedExcess = 0.002
-	// flappingPerDay is how many scale-downs have to be undone a day before that is worth a change.
+	// flappingPerDay is how many scale-downs a day have to be undone before the flapping is worth a change.
 	flappingPerDay = 6
-	// stillShare is the share of the time at the maximum from which the scalings are too few to go by.
-	stillShare = 0.1
-	// scalingNoise is the share by which two counts of scalings may differ and count as the same.
+	// A run that spends saturatedFraction of its time at maxReplicas scales too seldom to compare other runs with.
+	saturatedFraction = 0.1
+	// scalingNoise is the fraction by which two counts of scalings may differ and still count as the same.
 	scalingNoise = 0.1
-	// usualScalingsPerDay are allowed whatever today's settings do.
+	// usualScalingsPerDay is the number of scalings that is always acceptable, however few today's settings cause.
 	usualScalingsPerDay = 24
 	secondsPerDay       = 24 * 3600
 )
 
-// risks reads a run's figures. A setting that is absent brings no risk.
+// risks judges the figures of a run. A request or a limit that is not set counts as no risk.
 type risks struct{ *timeline.RunFigures }
 
 func (r risks) aboveRequest() float64 { return ptr.Deref(r.SecondsAboveRequest, 0) }
@@ -53,32 +57,41 @@ func (r risks) headroomToLimit() float64 { return ptr.Deref(r.HeadroomToLimit, m
 func (r risks) troubleSeconds() float64 { return r.SecondsAtMax + r.aboveRequest() + r.nearLimit() }
 
 func (r risks) inTrouble() bool {
-	return r.heldAtMax() || max(r.aboveRequest(), r.nearLimit()) >= troubling*r.Seconds
+	return r.longAtMax() || max(r.aboveRequest(), r.nearLimit()) >= troubleFraction*r.Seconds
 }
 
-func (r risks) heldAtMax() bool { return r.SecondsAtMax >= min(troubling*r.Seconds, incidentSeconds) }
+func (r risks) longAtMax() bool {
+	return r.SecondsAtMax >= min(troubleFraction*r.Seconds, incidentSeconds)
+}
 
+// short reports whether the pods were short of CPU or of headroom.
 func (r risks) short() bool { return r.inTrouble() || r.headroom() < leastHeadroom }
 
-// mended is further from short than noise can take it.
-func (r risks) mended() bool {
+// safe reports whether the run is so far from being short that noise could not make it short.
+func (r risks) safe() bool {
 	const margin = 2
 	worst := max(r.SecondsAtMax, r.aboveRequest(), r.nearLimit())
-	return margin*worst <= troubling*r.Seconds && margin*r.SecondsAtMax <= incidentSeconds &&
-		r.headroom() >= mendedHeadroom
+	return margin*worst <= troubleFraction*r.Seconds && margin*r.SecondsAtMax <= incidentSeconds &&
+		r.headroom() >= safeHeadroom
 }
 
-func (r risks) perDay(count int) float64 { return float64(count) / max(r.Seconds/secondsPerDay, 0.5) }
+// perDay converts a count over the whole run to a daily rate. A run counts as at least half a day long.
+func (r risks) perDay(count int) float64 {
+	const leastDays = 0.5
+	return float64(count) / max(r.Seconds/secondsPerDay, leastDays)
+}
 
 func (r risks) flaps() bool { return r.perDay(r.Undone) >= flappingPerDay }
 
-// noLongerAboveRequest allows a little time above it, since a request that a rare peak passes throttles nothing.
-func (r risks) noLongerAboveRequest(today risks) bool {
-	return r.aboveRequest() <= max(today.aboveRequest(), allowed*r.Seconds)
+// noMoreTimeAboveRequest reports whether the run spends no more time above the request than today's settings do. A
+// little time is always allowed, since a rare peak above the request throttles nothing.
+func (r risks) noMoreTimeAboveRequest(today risks) bool {
+	return r.aboveRequest() <= max(today.aboveRequest(), toleratedFraction*r.Seconds)
 }
 
-// noRiskier is for a workload under an HPA. It goes by the request as well as the limit, since only the request is
-// sure to be there on a busy node. If the limit has hidden demand, no headroom to it is ample.
+// noRiskier reports whether a run under an HPA is at least as safe as today's settings. It looks at the request as well
+// as the limit, since only the request is guaranteed on a busy node. If throttling may have hidden demand, the run has
+// to keep today's headroom to the limit, however large that is.
 func (r risks) noRiskier(today risks, throttled bool) bool {
 	keeps := func(headroom, todays, ample float64) bool {
 		return headroom >= ample || 100+headroom >= (1-headroomNoise)*(100+todays)
@@ -89,16 +102,16 @@ func (r risks) noRiskier(today risks, throttled bool) bool {
 	}
 	return r.SecondsAtMax <= today.SecondsAtMax &&
 		r.nearLimit() <= today.nearLimit() &&
-		r.noLongerAboveRequest(today) &&
+		r.noMoreTimeAboveRequest(today) &&
 		r.ExcessRatio <= max(today.ExcessRatio, allowedExcess) &&
 		keeps(r.headroom(), today.headroom(), ampleWithHPA) &&
 		keeps(r.headroomToLimit(), today.headroomToLimit(), toLimit)
 }
 
-// asCalm reports whether the count moves no more than with today's settings, or than is usual. A count that its
-// maximum held still is no measure of that.
-func (r risks) asCalm(today risks) bool {
-	if today.SecondsAtMax >= stillShare*today.Seconds && 2*r.SecondsAtMax <= today.SecondsAtMax {
+// scalesNoMoreOften reports whether the HPA scales no more often than with today's settings, or than is usual. Any
+// number of scalings passes if today's count was stuck at maxReplicas and the run halves that time.
+func (r risks) scalesNoMoreOften(today risks) bool {
+	if today.SecondsAtMax >= saturatedFraction*today.Seconds && 2*r.SecondsAtMax <= today.SecondsAtMax {
 		return true
 	}
 	asOften := float64(r.Moves) <= (1+scalingNoise)*float64(today.Moves)

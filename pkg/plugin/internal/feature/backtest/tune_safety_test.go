@@ -22,10 +22,10 @@ func noisy(seed uint64, demand func(float64) float64) func(float64) float64 {
 	}
 }
 
-// eachPodUses gives the scene so many pods of a fixed count, each with a usage of its own.
-func eachPodUses(s *scene, pods int, usage func(pod int, minute float64) float64) *scene {
+// eachPodUses gives the cluster a fixed number of pods and no HPA. usage returns each pod's millicores by minute.
+func eachPodUses(s *cluster, pods int, usage func(pod int, minute float64) float64) *cluster {
 	s.HPA.Min, s.HPA.Max = int32(pods), int32(pods)
-	lives(s.Scale(int32(pods)), fixture.Steps(0))
+	withTwoDays(s.Scale(int32(pods)), fixture.Steps(0))
 	past := s.AddHistory(lastMinute)
 	s.HPAs = nil
 	for i, pod := range s.Pods {
@@ -35,10 +35,12 @@ func eachPodUses(s *scene, pods int, usage func(pod int, minute float64) float64
 	return s
 }
 
-func allUse(s *scene, usage func(minute float64) float64) *scene {
+// allUse gives the cluster two pods with the same usage, and no HPA.
+func allUse(s *cluster, usage func(minute float64) float64) *cluster {
 	return eachPodUses(s, 2, func(_ int, minute float64) float64 { return usage(minute) })
 }
 
+// oneHot is a usage in which the first pod is far busier than the others.
 func oneHot(pod int, _ float64) float64 {
 	if pod == 0 {
 		return 900
@@ -46,6 +48,7 @@ func oneHot(pod int, _ float64) float64 {
 	return 40
 }
 
+// firstOffer returns the settings of the best candidate, or the verdict if there is no candidate.
 func firstOffer(b report.Backtest) string {
 	if len(b.Candidates) == 0 {
 		return string(b.Verdict)
@@ -54,56 +57,59 @@ func firstOffer(b report.Backtest) string {
 }
 
 func TestARequestCoversPeaksHotPodsAndThePresent(t *testing.T) {
-	large := func(s *scene) *scene { return s.Request(2000).Limit(4000) }
+	large := func(s *cluster) *cluster { return s.Request(2000).Limit(4000) }
 	for name, c := range map[string]struct {
-		bend        func(*scene)
+		setUp       func(*cluster)
 		offer, says string
 		short       bool
 	}{
-		"a calm load": {
-			func(s *scene) { allUse(large(s), fixture.Steps(40)) }, "request=80m", "headroom of +", false,
+		"a steady load": {
+			func(s *cluster) { allUse(large(s), fixture.Steps(40)) }, "request=80m", "headroom of +", false,
 		},
-		"a nightly job": {func(s *scene) { allUse(large(s), fixture.Nightly(40, 1800, 40)) }, "keep", "p99 of 1800m", false},
+		"a nightly job": {
+			func(s *cluster) { allUse(large(s), fixture.Nightly(40, 1800, 40)) }, "keep", "p99 of 1800m", false,
+		},
 		"a nightly job that the p99 misses": {
-			func(s *scene) { allUse(large(s), fixture.Nightly(40, 1700, 5)) }, "keep", "peak of 1700m", false,
+			func(s *cluster) { allUse(large(s), fixture.Nightly(40, 1700, 5)) }, "keep", "peak of 1700m", false,
 		},
 		"a single spike": {
-			func(s *scene) { allUse(large(s), fixture.Steps(40, 600, 1000, 602, 40)) },
+			func(s *cluster) { allUse(large(s), fixture.Steps(40, 600, 1000, 602, 40)) },
 			"request=80m", "spends 2 min above the request (not 0s)", false,
 		},
 		"a rise half an hour ago": {
-			func(s *scene) { allUse(large(s), fixture.Steps(40, lastMinute-30, 900)) }, "keep", "900m now", false,
+			func(s *cluster) { allUse(large(s), fixture.Steps(40, lastMinute-30, 900)) }, "keep", "900m now", false,
 		},
 		"a rise two minutes ago": {
-			func(s *scene) { allUse(large(s), fixture.Steps(40, lastMinute-2, 450)) }, "request=1000m", "", false,
+			func(s *cluster) { allUse(large(s), fixture.Steps(40, lastMinute-2, 450)) }, "request=1000m", "", false,
 		},
 		"a rise above the request": {
-			func(s *scene) { allUse(s.Request(100).Limit(4000), fixture.Steps(40, lastMinute-12, 900)) },
+			func(s *cluster) { allUse(s.Request(100).Limit(4000), fixture.Steps(40, lastMinute-12, 900)) },
 			"request=1500m", "", true,
 		},
 		"a rise that the store has not seen": {
-			func(s *scene) { allUse(large(s), fixture.Nightly(40, 700, 1)).Usage(700) },
+			func(s *cluster) { allUse(large(s), fixture.Nightly(40, 700, 1)).Usage(700) },
 			"request=1500m", "uses 700m now", false,
 		},
 		"a history that is unlike the present": {
-			func(s *scene) { allUse(large(s), fixture.Steps(10)).Usage(900) },
+			func(s *cluster) { allUse(large(s), fixture.Steps(10)).Usage(900) },
 			"cannot-tell", "it ends at 10m a pod, while the same pods use 900m now", false,
 		},
 		"a history that is far above the present": {
-			func(s *scene) { allUse(s, fixture.Steps(900)).Usage(10) }, "cannot-tell", "another cluster's", false,
+			func(s *cluster) { allUse(s, fixture.Steps(900)).Usage(10) }, "cannot-tell", "another cluster's", false,
 		},
 		"one hot replica": {
-			func(s *scene) { eachPodUses(large(s), 24, oneHot) }, "keep", "Pod api-r0-00000 used far more", false,
+			func(s *cluster) { eachPodUses(large(s), 24, oneHot) }, "keep", "Pod api-r0-00000 used far more", false,
 		},
 		"one hot replica above the request": {
-			func(s *scene) { eachPodUses(s.Request(80).Limit(4000), 24, oneHot) },
+			func(s *cluster) { eachPodUses(s.Request(80).Limit(4000), 24, oneHot) },
 			"keep", "no settings that were tried mend that", true,
 		},
 		"a nightly job above a small request": {
-			func(s *scene) { allUse(s.Request(100).Limit(4000), fixture.Nightly(40, 1800, 40)) }, "keep", "was short", true,
+			func(s *cluster) { allUse(s.Request(100).Limit(4000), fixture.Nightly(40, 1800, 40)) },
+			"keep", "was short", true,
 		},
 		"no request": {
-			func(s *scene) {
+			func(s *cluster) {
 				s.EachApp(func(c *snapshot.Container) { c.Request, c.Limit = nil, nil })
 				allUse(s, fixture.Steps(200))
 			},
@@ -113,12 +119,13 @@ func TestARequestCoversPeaksHotPodsAndThePresent(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := fixture.New()
-			c.bend(s)
+			c.setUp(s)
 			b := tuned(t, s)
 			if got := firstOffer(b); got != c.offer || !strings.Contains(fmt.Sprint(b.Answer), c.says) {
 				t.Errorf("got %s: %s", got, b.Answer)
 			}
-			if judged := b.Verdict != report.Untunable; judged != (b.Short != nil) || judged && *b.Short != c.short {
+			judged := b.Verdict != report.Untunable
+			if judged != (b.Short != nil) || judged && *b.Short != c.short {
 				t.Errorf("short is %v", b.Short)
 			}
 		})
@@ -132,7 +139,7 @@ func TestTheTimeAboveTheRequestIsTheBusiestPods(t *testing.T) {
 	}
 }
 
-func TestAnIncidentLastNightIsMended(t *testing.T) {
+func TestAnIncidentLastNightIsFixed(t *testing.T) {
 	for _, minutes := range []float64{35, 75} {
 		s := fixture.New()
 		s.Template()
@@ -145,7 +152,7 @@ func TestAnIncidentLastNightIsMended(t *testing.T) {
 }
 
 func TestAnHPAThatHasJustReachedItsMaximumIsShort(t *testing.T) {
-	b := tuned(t, lives(fixture.New(), fixture.Steps(600, lastMinute-8, 3000)))
+	b := tuned(t, withTwoDays(fixture.New(), fixture.Steps(600, lastMinute-8, 3000)))
 	if !*b.Short || b.Verdict != report.Change {
 		t.Fatalf("got %s", b.Answer)
 	}
@@ -158,7 +165,7 @@ func TestAnHPAThatHasJustReachedItsMaximumIsShort(t *testing.T) {
 	}
 }
 
-// New pods take two minutes, so only today's idle ones carry a sudden rise.
+// New pods take two minutes to become Ready, so only the pods that are idle today can absorb a sudden rise.
 func TestIdlePodsAreKeptForASuddenRise(t *testing.T) {
 	for rise, want := range map[float64]int32{300: 2, 3000: 6} {
 		s := fixture.New().Scale(8)
@@ -172,15 +179,16 @@ func TestIdlePodsAreKeptForASuddenRise(t *testing.T) {
 	}
 }
 
-// The counters are means over a minute, and the HPA's own readings are over 15 seconds.
+// The usage counters give means over a minute, which hide bursts that the HPA's own 15-second readings show.
 func TestBurstsThatOnlyTheHPAReadKeepTheRequest(t *testing.T) {
 	requestAfter := func(burst float64) float64 {
 		s := fixture.New().Request(1000)
 		s.HPA.Min = 4
-		lives(s, fixture.Steps(400))
+		withTwoDays(s, fixture.Steps(400))
 		metric := &s.History.Subjects[0].HPA.Metrics[0]
 		for minute := range lastMinute {
-			reading, from := 10.0, float64(s.History.From.Unix())+60*float64(minute)
+			reading := 10.0
+			from := float64(s.History.From.Unix()) + 60*float64(minute)
 			if minute%10 == 0 {
 				reading = burst
 			}
@@ -189,8 +197,9 @@ func TestBurstsThatOnlyTheHPAReadKeepTheRequest(t *testing.T) {
 		with := tuned(t, s).Candidates[0].With
 		return with.Request * float64(with.MinReplicas)
 	}
-	if calm, bursty := requestAfter(10), requestAfter(40); calm > 1000 || bursty < 1600 {
-		t.Errorf("the pods request %.0fm without bursts, and %.0fm with bursts of 1600m", calm, bursty)
+	steady, bursty := requestAfter(10), requestAfter(40)
+	if steady > 1000 || bursty < 1600 {
+		t.Errorf("the pods request %.0fm without bursts, and %.0fm with bursts of 1600m", steady, bursty)
 	}
 }
 
@@ -198,7 +207,8 @@ func TestAHotPodUnderAnHPAKeepsItsRequest(t *testing.T) {
 	s := fixture.New().Request(1500).Limit(3000)
 	hpa := s.HPA
 	eachPodUses(s, 12, oneHot)
-	hpa.Max, s.HPAs = 20, []*snapshot.HPA{hpa}
+	hpa.Max = 20
+	s.HPAs = []*snapshot.HPA{hpa}
 	for _, c := range tuned(t, s).Candidates {
 		if c.With.Request < 1350 {
 			t.Errorf("got %s", c.Settings)
@@ -207,7 +217,7 @@ func TestAHotPodUnderAnHPAKeepsItsRequest(t *testing.T) {
 }
 
 // apply puts a candidate's settings in force.
-func apply(s *scene, with *report.RunSettings) {
+func apply(s *cluster, with *report.RunSettings) {
 	s.Request(int64(with.Request))
 	if with.Limit > 0 {
 		s.Limit(int64(with.Limit))
@@ -229,16 +239,16 @@ func apply(s *scene, with *report.RunSettings) {
 
 func TestTuningAgainAfterTheChangeSaysKeep(t *testing.T) {
 	for name, c := range map[string]struct {
-		request int64
-		min     int32
-		live    func(*scene, func(float64) float64) *scene
-		demand  func(float64) float64
+		request    int64
+		min        int32
+		addHistory func(*cluster, func(float64) float64) *cluster
+		demand     func(float64) float64
 	}{
-		"pods that are too large":          {1000, 4, lives, noisy(1, light)},
-		"pods that are far too large":      {1000, 4, lives, fixture.Steps(20)},
-		"a minimum that is too high":       {400, 8, lives, noisy(2, usual)},
-		"a maximum that is too low":        {400, 2, lives, noisy(3, heavy)},
-		"flapping":                         {400, 2, lives, bursty},
+		"pods that are too large":          {1000, 4, withTwoDays, noisy(1, light)},
+		"pods that are far too large":      {1000, 4, withTwoDays, fixture.Steps(20)},
+		"a minimum that is too high":       {400, 8, withTwoDays, noisy(2, usual)},
+		"a maximum that is too low":        {400, 2, withTwoDays, noisy(3, heavy)},
+		"flapping":                         {400, 2, withTwoDays, bursty},
 		"no HPA, and a large request":      {1000, 4, withoutHPA, noisy(4, light)},
 		"no HPA, and a small request":      {100, 4, withoutHPA, noisy(5, usual)},
 		"no HPA, and a burst to the limit": {400, 4, withoutHPA, oneBurst},
@@ -247,7 +257,7 @@ func TestTuningAgainAfterTheChangeSaysKeep(t *testing.T) {
 			t.Parallel()
 			s := fixture.New().Request(c.request)
 			s.HPA.Min = c.min
-			first := tuned(t, c.live(s, c.demand))
+			first := tuned(t, c.addHistory(s, c.demand))
 			if first.Verdict != report.Change {
 				t.Fatalf("got %s", first.Answer)
 			}
@@ -257,7 +267,7 @@ func TestTuningAgainAfterTheChangeSaysKeep(t *testing.T) {
 			}
 			later := fixture.New()
 			apply(later, first.Candidates[0].With)
-			if again := tuned(t, c.live(later, c.demand)); again.Verdict != report.Keep {
+			if again := tuned(t, c.addHistory(later, c.demand)); again.Verdict != report.Keep {
 				t.Errorf("two days after %s: %s", firstOffer(first), again.Answer)
 			}
 		})
@@ -267,7 +277,7 @@ func TestTuningAgainAfterTheChangeSaysKeep(t *testing.T) {
 func TestAskingALittleLaterGivesTheSameAdvice(t *testing.T) {
 	s := fixture.New().Request(1000)
 	s.HPA.Min = 6
-	want := tuned(t, lives(s, noisy(6, heavy))).Candidates[0]
+	want := tuned(t, withTwoDays(s, noisy(6, heavy))).Candidates[0]
 	for range 2 {
 		s.History.From, s.History.To = s.History.From.Add(23*time.Second), s.History.To.Add(23*time.Second)
 		s.CapturedAt = s.History.To
@@ -279,7 +289,7 @@ func TestAskingALittleLaterGivesTheSameAdvice(t *testing.T) {
 }
 
 func TestALimitIsSetOnlyWhereItChanges(t *testing.T) {
-	for name, s := range map[string]*scene{"a limit": fixture.New(), "none": fixture.New().Unlimited()} {
+	for name, s := range map[string]*cluster{"a limit": fixture.New(), "none": fixture.New().Unlimited()} {
 		command := tuned(t, withoutHPA(s, light)).Candidates[0].Advice[0].Command
 		if !strings.HasSuffix(command, "-c app --requests=cpu=300m") {
 			t.Errorf("with %s: %s", name, command)

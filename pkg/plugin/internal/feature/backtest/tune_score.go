@@ -13,52 +13,54 @@ import (
 const (
 	// bytesPerCore is the memory that a general-purpose node has for each core.
 	bytesPerCore = 4 << 30
-	// leastPodMemory stands in for a memory request that is absent or smaller.
+	// leastPodMemory is the memory that a pod is assumed to take if it requests none, or less than this.
 	leastPodMemory = 128 << 20
-	// allowedReplicaShare is what each replica that the maximum allows costs, of the memory of one that runs.
-	allowedReplicaShare = 0.05
+	// maxReplicaCost is the price of each replica that maxReplicas allows, as a fraction of the price of a running
+	// pod's memory.
+	maxReplicaCost = 0.05
 )
 
-// These price a risk as a multiple of the workload's usage.
+// These constants price the risks, as multiples of the workload's mean usage. They apply to the fraction of the time in
+// trouble, to each undone scale-down a day, and to each scaling a day.
 const (
-	perShareInTrouble = 50
-	perUndoneADay     = 0.005
-	perScalingADay    = 0.001
+	perFractionInTrouble = 50
+	perUndoneADay        = 0.005
+	perScalingADay       = 0.001
 )
 
-// prices put settings on one scale, in millicores. None depends on today's settings, so the best settings are still
-// the best once they are in force.
+// prices converts the CPU, the memory and the risks of settings to one score in millicores, where lower is better. No
+// price depends on today's settings, so the best settings are still the best once they are in force.
 type prices struct {
-	past *timeline.HPAPast
-	// memory is that of one pod, and usage that of all pods together.
+	history *timeline.HPAPast
+	// memory is the price of one pod's memory, and usage is the mean usage of all pods together.
 	memory, usage float64
 }
 
-func pricesOf(b *Backtest) prices {
+func pricesOf(b *backtest) prices {
 	var bytes float64
-	if spec := b.Workload.Next(setting.Change{}); spec != nil {
+	if spec := b.workload.Next(setting.Change{}); spec != nil {
 		for _, c := range spec.LongRunning() {
 			bytes += ptr.Deref(cmp.Or(c.MemoryRequest, c.MemoryLimit), 0)
 		}
 	}
 	memory := cpu.Core * max(bytes, leastPodMemory) / bytesPerCore
-	return prices{b.Past, memory, b.Past.Figures(b.Past.Steps).MeanUsage}
+	return prices{b.past, memory, b.past.Figures(b.past.Steps).MeanUsage}
 }
 
-// requested is the CPU that so many pods request. A pod with no request is taken to hold its HPA's target.
+// requested returns the CPU that this many pods request. A pod without a request is priced at its HPA's target usage.
 func (p prices) requested(s timeline.Settings, pods float64) float64 {
-	return pods * (cmp.Or(s.Request, p.past.UsageOnTarget(s)) + p.past.OtherRequests())
+	return pods * (cmp.Or(s.Request, p.history.UsageOnTarget(s)) + p.history.OtherRequests())
 }
 
-// cost adds the pods' memory.
+// cost returns the requested CPU plus the price of the pods' memory.
 func (p prices) cost(s timeline.Settings, pods float64) float64 {
-	return p.requested(s, pods) + p.memory*(pods+allowedReplicaShare*float64(s.Max))
+	return p.requested(s, pods) + p.memory*(pods+maxReplicaCost*float64(s.Max))
 }
 
-// score adds the risks.
-func (p prices) score(run *Rerun) float64 {
-	r := risks{&run.Figures}
-	risk := perShareInTrouble*r.troubleSeconds()/r.Seconds +
+// score returns the cost of a run plus the price of its risks.
+func (p prices) score(run *rerun) float64 {
+	r := risks{&run.figures}
+	risk := perFractionInTrouble*r.troubleSeconds()/r.Seconds +
 		perUndoneADay*r.perDay(r.Undone) +
 		perScalingADay*r.perDay(r.Moves)
 	return p.cost(run.Settings, r.MeanReplicas) + risk*p.usage

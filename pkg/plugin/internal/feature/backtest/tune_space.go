@@ -16,7 +16,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// These are the settings that are searched. The maximum follows from them.
+// Each axis is one setting that the search varies. maxReplicas is not an axis, because it is derived from the others.
 const (
 	requestAxis = iota
 	minAxis
@@ -27,95 +27,104 @@ const (
 )
 
 const (
-	// leastMin keeps a second pod for when one is lost.
+	// leastMin is the lowest value that minReplicas is lowered to. It keeps a second pod in case one is lost.
 	leastMin = 2
-	// leastScaledRequest is in millicores. Under a smaller request, a pod's idle work alone moves its HPA.
+	// leastScaledRequest is the lowest value that a request is lowered to, in millicores. With a smaller request, a
+	// pod's idle usage alone can make its HPA scale.
 	leastScaledRequest = 50
-	// requestRange is how many times larger a request may get.
+	// requestRange is the largest factor by which a request may grow.
 	requestRange = 10
 )
 
 var (
-	// tunedTargets are far apart, so that noise seldom decides between two of them.
+	// tunedTargets are the target utilizations to try. They are far apart, so that noise seldom decides between two of
+	// them.
 	tunedTargets = []int64{40, 50, 60, 70, 80}
-	// tunedDownWindows are in seconds.
+	// tunedDownWindows are the scale-down stabilization windows to try, in seconds.
 	tunedDownWindows = []int64{300, 900, 1800}
 )
 
-// point has a value for each axis: millicores, replicas, seconds and a target.
+// point is one combination of settings, with a value for each axis.
 type point [axes]int64
 
-// space is the settings that may be tried.
+// space is all the combinations of settings that a search may try.
 type space struct {
-	*Tuning
+	*tuning
 	prices
-	today point
-	// values has each axis's values in order, today's among them.
+	todayPoint point
+	// values has the values of each axis in ascending order, including today's value.
 	values [axes][]int64
-	// ladders have points that differ only in their target, lowest first. The most promising ladder is first.
-	ladders [][]estimate
-	// peak is the highest demand, past or present.
+	// sweeps groups the points that differ only in their target, with the lowest target first. The sweep with the best
+	// estimate comes first.
+	sweeps [][]estimate
+	// peak is the highest total demand, in the history or at present.
 	peak float64
-	// demands has what heldDemands gave for each pair of windows.
+	// demands caches the result of stabilizedDemands for each pair of windows.
 	demands map[windows][]float64
 }
 
-func spaceOf(t *Tuning) *space {
-	s := &space{Tuning: t, prices: pricesOf(t.Backtest), demands: map[windows][]float64{}}
-	s.peak = t.Past.Load.Present.Total
-	for _, step := range t.Past.Load.Steps {
+func spaceOf(t *tuning) *space {
+	s := &space{tuning: t, prices: pricesOf(t.backtest), demands: map[windows][]float64{}}
+	s.peak = t.past.Load.Present.Total
+	for _, step := range t.past.Load.Steps {
 		s.peak = max(s.peak, step.Demand)
 	}
 	s.chooseValues()
-	s.buildLadders()
+	s.buildSweeps()
 	return s
 }
 
+// chooseValues sets today's point, and the values to try on each axis.
 func (s *space) chooseValues() {
-	today := s.Today()
-	s.today = point{
+	today := s.today()
+	s.todayPoint = point{
 		targetAxis: int64(today.Target), minAxis: int64(today.Min),
-		upAxis: int64(today.Up.Seconds()), downAxis: int64(today.Down.Seconds()),
+		upAxis: int64(today.upWindow.Seconds()), downAxis: int64(today.downWindow.Seconds()),
 	}
-	if c := s.Workload.Next(setting.Change{}).Container(s.Container); s.Held == NotHeld && ptr.Deref(c.Request, 0) > 0 {
-		s.today[requestAxis] = *c.Request
+	c := s.workload.Next(setting.Change{}).Container(s.container)
+	if s.lock == notLocked && ptr.Deref(c.Request, 0) > 0 {
+		s.todayPoint[requestAxis] = *c.Request
 		s.values[requestAxis] = s.requestsFor(c)
 	}
-	if s.TakesTarget(s.Container) {
+	if s.takesTarget(s.container) {
 		s.values[targetAxis] = tunedTargets
 	}
 	s.values[minAxis] = roundFigures(leastMin, setting.MaxReplicas)
 	s.values[upAxis] = []int64{0}
-	if start := s.Past.Load.Start; start.Spike > 0 {
+	if start := s.past.Load.Start; start.Spike > 0 {
 		window := check.WindowToOutwait(snapshot.Seconds(start.SpikeSeconds).Duration())
 		s.values[upAxis] = append(s.values[upAxis], int64(window/time.Second))
 	}
 	s.values[downAxis] = tunedDownWindows
 	for axis, values := range s.values {
-		withToday := slices.Concat(values, []int64{s.today[axis]})
+		withToday := slices.Concat(values, []int64{s.todayPoint[axis]})
 		slices.Sort(withToday)
 		s.values[axis] = slices.Compact(withToday)
 	}
 }
 
+// requestsFor returns the round requests to try for a container.
 func (s *space) requestsFor(c *snapshot.Container) []int64 {
-	// One thread cannot use more than a core, so a pod is not counted on for more than it has shown.
-	shown := advise.RoundUp(float64(ptr.Deref(s.Past.Timeline.View.P95, 0)))
+	// A single thread cannot use more than one core, so a request grows beyond a core only as far as the pods have been
+	// seen to use.
+	shown := advise.RoundUp(float64(ptr.Deref(s.past.Timeline.View.P95, 0)))
 	most := min(max(*c.Request, cpu.Core, shown), requestRange**c.Request, advise.LimitOrMax(c))
-	// A smaller request still has to cover the pod that is busiest now, which more pods may not relieve.
-	least := max(leastScaledRequest, advise.RoundUp(s.presentSurplus()))
+	// A smaller request still has to cover a pod that is far busier than the others, since more pods may not relieve
+	// it.
+	least := max(leastScaledRequest, advise.RoundUp(s.hotPodUsage()))
 	return roundFigures(min(least, advise.RoundUp(float64(*c.Request))), most)
 }
 
-// presentSurplus is the usage of the busiest pod, if that is over twice the mean now. Otherwise it is zero.
-func (s *space) presentSurplus() float64 {
-	present := s.Past.Load.Present
-	if present.Busiest > 2*present.Total/float64(max(1, s.Workload.Replicas())) {
+// hotPodUsage returns the present usage of the busiest pod if that is more than twice the mean, and otherwise zero.
+func (s *space) hotPodUsage() float64 {
+	present := s.past.Load.Present
+	if present.Busiest > 2*present.Total/float64(max(1, s.workload.Replicas())) {
 		return present.Busiest
 	}
 	return 0
 }
 
+// roundFigures returns the lower bound, followed by each round value up to and including the upper bound.
 func roundFigures(from, to int64) (figures []int64) {
 	for figure := from; figure <= to; figure = advise.RoundUp(float64(figure + 1)) {
 		figures = append(figures, figure)
@@ -123,8 +132,9 @@ func roundFigures(from, to int64) (figures []int64) {
 	return figures
 }
 
-func (s *space) buildLadders() {
-	bases := []point{s.today}
+// buildSweeps combines the values of all axes, and groups the plausible points into sweeps.
+func (s *space) buildSweeps() {
+	bases := []point{s.todayPoint}
 	for axis := range targetAxis {
 		var wider []point
 		for _, p := range bases {
@@ -136,38 +146,40 @@ func (s *space) buildLadders() {
 		bases = wider
 	}
 	for _, p := range bases {
-		var ladder []estimate
+		var sweep []estimate
 		for _, target := range s.values[targetAxis] {
-			if p[targetAxis] = target; s.plausible(p) {
-				ladder = append(ladder, s.estimate(p))
+			p[targetAxis] = target
+			if s.plausible(p) {
+				sweep = append(sweep, s.estimate(p))
 			}
 		}
-		if len(ladder) > 0 {
-			s.ladders = append(s.ladders, ladder)
+		if len(sweep) > 0 {
+			s.sweeps = append(s.sweeps, sweep)
 		}
 	}
-	slices.SortStableFunc(s.ladders, func(x, y []estimate) int {
+	slices.SortStableFunc(s.sweeps, func(x, y []estimate) int {
 		return cmp.Compare(x[len(x)-1].leastScore, y[len(y)-1].leastScore)
 	})
 }
 
-// plausible rules out today's settings, a minimum that is not below the maximum, and a target that the pods' idle cost
-// alone might keep them above.
+// plausible reports whether a point is worth trying. It rules out today's settings, a minimum that is not below the
+// maximum, and a target so low that the pods' idle usage alone might exceed it.
 func (s *space) plausible(p point) bool {
 	const aboveIdle = 1.25
 	settings := s.settings(p)
-	leastOnTarget := min(s.Past.UsageOnTarget(s.Today().Settings), aboveIdle*s.Past.Load.Idle.AtMost)
-	changes := p != s.today || settings.Max != s.Today().Max
-	return changes && settings.Min < settings.Max && s.Past.UsageOnTarget(settings) >= leastOnTarget
+	leastOnTarget := min(s.past.UsageOnTarget(s.today().Settings), aboveIdle*s.past.Load.Idle.AtMost)
+	changes := p != s.todayPoint || settings.Max != s.today().Max
+	return changes && settings.Min < settings.Max && s.past.UsageOnTarget(settings) >= leastOnTarget
 }
 
-// surcharge multiplies a score, so that each change has to earn its place. It grows with each step along an axis, so
-// of many settings that do about as well, the nearest to today's is taken, whichever of them noise favors.
-func (s *space) surcharge(p point) float64 {
+// changePenalty returns the factor by which a point's score is multiplied, so that a setting changes only for a clear
+// gain. The factor grows with the distance along each axis. So among settings that do about equally well, the nearest
+// to today's wins, rather than whichever noise favors.
+func (s *space) changePenalty(p point) float64 {
 	const perSetting, perStep = 0.03, 0.01
 	factor := 1.0
 	for axis, values := range s.values {
-		steps := slices.Index(values, p[axis]) - slices.Index(values, s.today[axis])
+		steps := slices.Index(values, p[axis]) - slices.Index(values, s.todayPoint[axis])
 		if steps != 0 {
 			factor += perSetting + perStep*math.Abs(float64(steps))
 		}
@@ -175,28 +187,30 @@ func (s *space) surcharge(p point) float64 {
 	return factor
 }
 
+// settings returns the settings at a point, with the maximum that follows from them.
 func (s *space) settings(p point) timeline.Settings {
-	settings := s.Today().Settings
-	settings.Request += float64(p[requestAxis] - s.today[requestAxis])
+	settings := s.today().Settings
+	settings.Request += float64(p[requestAxis] - s.todayPoint[requestAxis])
 	settings.Target = float64(p[targetAxis])
 	settings.Min = int32(p[minAxis])
 	settings.Max = s.maxFor(settings)
 	return settings
 }
 
-// work is the load that one pod takes on target.
-func (s *space) work(settings timeline.Settings) float64 {
-	return max(1, s.Past.UsageOnTarget(settings)-s.Past.Load.Idle.Millicores)
+// loadPerPod returns the millicores of load that one pod serves when it is on target, not counting its idle usage.
+func (s *space) loadPerPod(settings timeline.Settings) float64 {
+	return max(1, s.past.UsageOnTarget(settings)-s.past.Load.Idle.Millicores)
 }
 
-// maxFor never lets the maximum fall, nor the CPU that the pods request at it. It also leaves a margin above the
-// highest demand, as far as today's maximum does or as a shortage at that calls for.
+// maxFor returns the maxReplicas for the settings. Neither the maximum nor the CPU that the pods request at the maximum
+// ever falls below today's. The maximum also covers the highest demand with a margin. But unless today's maximum is
+// being reached, it need not cover more load than today's does.
 func (s *space) maxFor(settings timeline.Settings) int32 {
 	const margin = 1.25
-	today := s.Today()
-	wanted := margin*s.peak/s.work(settings) + 1
+	today := s.today()
+	wanted := margin*s.peak/s.loadPerPod(settings) + 1
 	if !s.limitedByMax() {
-		wanted = min(wanted, float64(today.Max)*s.work(today.Settings)/s.work(settings))
+		wanted = min(wanted, float64(today.Max)*s.loadPerPod(today.Settings)/s.loadPerPod(settings))
 	}
 	if settings.Request > 0 {
 		wanted = max(wanted, float64(today.Max)*today.Request/settings.Request)
@@ -207,19 +221,20 @@ func (s *space) maxFor(settings timeline.Settings) int32 {
 	return int32(advise.RoundUp(min(wanted, setting.MaxReplicas)))
 }
 
-// limitedByMax reports whether today's settings reach their maximum, in the past or at present.
-func (s *space) limitedByMax() bool { return s.Today().Figures.SecondsAtMax > 0 || s.outgrownNow() }
+// limitedByMax reports whether today's settings reach maxReplicas, in the history or at present.
+func (s *space) limitedByMax() bool { return s.today().figures.SecondsAtMax > 0 || s.exceedsMaxNow() }
 
-// outgrownNow reports whether the present usage calls for more pods than today's maximum, for however short a time.
-func (s *space) outgrownNow() bool {
-	today := s.Today()
-	onTarget := float64(today.Max) * s.Past.UsageOnTarget(today.Settings)
-	return s.Past.Load.Present.Total > (1+s.Past.HPA.Tolerance.Up)*onTarget
+// exceedsMaxNow reports whether the present usage calls for more pods than today's maxReplicas, however briefly.
+func (s *space) exceedsMaxNow() bool {
+	today := s.today()
+	onTarget := float64(today.Max) * s.past.UsageOnTarget(today.Settings)
+	return s.past.Load.Present.Total > (1+s.past.HPA.Tolerance.Up)*onTarget
 }
 
+// change returns the change from today's settings to a point.
 func (s *space) change(p point) (c setting.Change) {
-	differs := func(axis int) bool { return p[axis] != s.today[axis] }
-	c.Container = s.Container
+	differs := func(axis int) bool { return p[axis] != s.todayPoint[axis] }
+	c.Container = s.container
 	if differs(requestAxis) {
 		c.Request = &p[requestAxis]
 	}
@@ -229,7 +244,7 @@ func (s *space) change(p point) (c setting.Change) {
 	if differs(minAxis) {
 		c.Min = new(int32(p[minAxis]))
 	}
-	if most := s.settings(p).Max; most != s.Today().Max {
+	if most := s.settings(p).Max; most != s.today().Max {
 		c.Max = &most
 	}
 	if differs(upAxis) {

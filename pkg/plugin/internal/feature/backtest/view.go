@@ -13,14 +13,45 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// namedRun is a column of a backtest's table.
-type namedRun struct {
-	name string
-	*report.Run
+// View draws the answer of --tune, or of a --what-if that has backtests. For any other report, it draws nothing and
+// returns false.
+func View(textPage *text.Page, r *report.Report) (drawn bool) {
+	p := page{textPage}
+	switch {
+	case tuningIn(r) != nil:
+		p.drawTuning(r)
+	case r.WhatIf != nil && len(r.Backtests) > 0:
+		p.WhatIf(r, func(o *report.Outcome, answer ...string) bool { return p.drawOutcome(r, o, answer) })
+	default:
+		return false
+	}
+	return true
 }
 
-// drawChanged draws the run of --what-if below what happened. o is the same change at the present load, with its answer.
-func drawChanged(p *text.Page, b *report.Backtest, o *report.Outcome, answer []string) {
+// page adds the methods that draw backtests to a text page.
+type page struct{ *text.Page }
+
+// drawOutcome draws a workload's backtest if it has one, and otherwise the effect of the change at the present load. It
+// reports whether it drew any figures for the present load, whose assumptions the page then has to state.
+func (p page) drawOutcome(r *report.Report, o *report.Outcome, answer []string) (assumes bool) {
+	i := slices.IndexFunc(r.Backtests, func(b report.Backtest) bool { return b.Workload == o.Object })
+	if i < 0 {
+		return p.Outcome(o, answer...)
+	}
+	b := &r.Backtests[i]
+	if b.Changed == nil {
+		return p.Outcome(o, slices.Concat(answer, b.Answer)...)
+	}
+	p.drawChanged(b, o, answer)
+	if p.Wide {
+		p.States(o)
+	}
+	return p.Wide
+}
+
+// drawChanged draws the run for --what-if below what really happened. o is the outcome of the same change at the
+// present load, and answer is the text for that outcome.
+func (p page) drawChanged(b *report.Backtest, o *report.Outcome, answer []string) {
 	if o.Brief == "" {
 		p.Opening(slices.Concat(answer, b.Answer))
 	} else {
@@ -34,23 +65,23 @@ func drawChanged(p *text.Page, b *report.Backtest, o *report.Outcome, answer []s
 	p.Chart(was)
 	p.Chart(is)
 	p.Times(a)
-	drawRuns(p, b, []namedRun{{"ACTUAL", &b.Actual}, {"REPLAYED", b.Replayed}, {"CHANGED", b.Changed}}, false)
+	p.drawRuns(b, []namedRun{{"ACTUAL", &b.Actual}, {"REPLAYED", b.Replayed}, {"CHANGED", b.Changed}}, false)
 	p.Steps("", b.Notes)
 	if p.Wide {
 		p.Scalings(b.Changed.Scalings, a)
 	}
 }
 
-// tuned is the outcome of --tune, or nil.
-func tuned(r *report.Report) *report.Backtest {
+// tuningIn returns the backtest that holds the outcome of --tune, or nil if the report has none.
+func tuningIn(r *report.Report) *report.Backtest {
 	if len(r.Backtests) == 1 && r.Backtests[0].Verdict != "" {
 		return &r.Backtests[0]
 	}
 	return nil
 }
 
-func drawTuning(p *text.Page, r *report.Report) {
-	b := tuned(r)
+func (p page) drawTuning(r *report.Report) {
+	b := tuningIn(r)
 	p.Opening(b.Answer)
 	switch {
 	case b.Today != nil:
@@ -58,25 +89,26 @@ func drawTuning(p *text.Page, r *report.Report) {
 		for i, c := range b.Candidates {
 			runs = append(runs, namedRun{strings.ToUpper(string(c.Goal)), &b.Candidates[i].Run})
 		}
-		drawRuns(p, b, runs, true)
+		p.drawRuns(b, runs, true)
 	case b.Replayed != nil:
-		drawRuns(p, b, []namedRun{{"ACTUAL", &b.Actual}, {"REPLAYED", b.Replayed}}, false)
+		p.drawRuns(b, []namedRun{{"ACTUAL", &b.Actual}, {"REPLAYED", b.Replayed}}, false)
 	}
 	for i := range b.Candidates {
-		drawCandidate(p, &b.Candidates[i], i == 0)
+		p.drawCandidate(&b.Candidates[i], i == 0)
 	}
 	p.Steps("", b.Notes)
 	if p.Wide {
 		p.Findings(r.Findings, false)
 	} else {
-		calm := func(f report.Finding) bool { return !f.Severity.Alarming() }
-		p.Omit(len(slices.DeleteFunc(slices.Clone(r.Findings), calm)), "warning")
+		harmless := func(f report.Finding) bool { return !f.Severity.Alarming() }
+		p.Omit(len(slices.DeleteFunc(slices.Clone(r.Findings), harmless)), "warning")
 	}
 	p.Closing(r)
 }
 
-// drawCandidate leaves out the risks of one that the answer has told.
-func drawCandidate(p *text.Page, c *report.Candidate, inAnswer bool) {
+// drawCandidate draws a candidate's settings and steps. If inAnswer is true, it leaves out the summary and the risks,
+// which the answer has given already.
+func (p page) drawCandidate(c *report.Candidate, inAnswer bool) {
 	p.Block()
 	flags := "--what-if " + c.Settings + words.If(c.Container != "", " -c "+c.Container)
 	p.Paragraph(text.Styled(string(c.Goal), text.Bold), text.LabelWidth, text.Styled(flags, text.Bold))
@@ -88,8 +120,14 @@ func drawCandidate(p *text.Page, c *report.Candidate, inAnswer bool) {
 	}
 }
 
-// drawRuns is a table with a column for each. It leaves out a row that none has a figure for.
-func drawRuns(p *text.Page, b *report.Backtest, runs []namedRun, withSettings bool) {
+// namedRun is a run with the heading of its column in the table.
+type namedRun struct {
+	name string
+	*report.Run
+}
+
+// drawRuns draws a table with a column for each run. It leaves out any row for which no run has a figure.
+func (p page) drawRuns(b *report.Backtest, runs []namedRun, withSettings bool) {
 	t := text.NewTable(text.Left(""))
 	for _, run := range runs {
 		t.Columns = append(t.Columns, text.Right(run.name))
@@ -143,34 +181,4 @@ func coreHours(hours float64) string {
 		return strconv.FormatFloat(hours, 'g', 3, 64)
 	}
 	return fmt.Sprintf("%.0f", hours)
-}
-
-// View draws the answer of --tune, and that of a --what-if with backtests.
-func View(p *text.Page, r *report.Report) (drawn bool) {
-	switch {
-	case tuned(r) != nil:
-		drawTuning(p, r)
-	case r.WhatIf != nil && len(r.Backtests) > 0:
-		p.WhatIf(r, func(o *report.Outcome, answer ...string) bool { return drawOutcome(p, r, o, answer) })
-	default:
-		return false
-	}
-	return true
-}
-
-// drawOutcome draws a workload's backtest if it has one, and otherwise the change at the present load.
-func drawOutcome(p *text.Page, r *report.Report, o *report.Outcome, answer []string) (assumes bool) {
-	i := slices.IndexFunc(r.Backtests, func(b report.Backtest) bool { return b.Workload == o.Object })
-	if i < 0 {
-		return p.Outcome(o, answer...)
-	}
-	b := &r.Backtests[i]
-	if b.Changed == nil {
-		return p.Outcome(o, slices.Concat(answer, b.Answer)...)
-	}
-	drawChanged(p, b, o, answer)
-	if p.Wide {
-		p.States(o)
-	}
-	return p.Wide
 }

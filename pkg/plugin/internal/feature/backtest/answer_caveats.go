@@ -20,84 +20,95 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-func obstacleText(b *Backtest) string {
-	switch b.Obstacle {
-	case NoCPUMetric:
+// obstacleText says why the history cannot be replayed.
+func obstacleText(b *backtest) string {
+	switch b.obstacle {
+	case noCPUMetric:
 		return "it has no CPU metric, and only CPU can be replayed."
-	case TooCoarse:
+	case tooCoarse:
 		return fmt.Sprintf("the history is in steps of %s, which hide what an HPA acts on. Use a shorter --since.",
-			words.Seconds(b.Past.Load.Seconds))
+			words.Seconds(b.past.Load.Seconds))
 	}
 	return "no time has both a count and the pods' use on record."
 }
 
-func fidelityText(b *Backtest) string {
+// fidelityText says how closely the replay matches the recorded replica counts.
+func fidelityText(b *backtest) string {
 	return fmt.Sprintf("The replay of its own settings is off by %.1f replicas on average, of %.1f.",
-		b.Fidelity.MeanError, b.Past.Actual.View.MeanReplicas)
+		b.fidelity.MeanError, b.past.Actual.View.MeanReplicas)
 }
 
-// distrustText is for a backtest that ran, and is not to be trusted.
-func distrustText(b *Backtest) string {
-	if b.Contradicted() {
-		return narrate.ContradictionText(b.Past.Timeline.Contradiction)
-	} else if f := b.Voided; f != nil {
+// distrustText says why a backtest that did run cannot be trusted.
+func distrustText(b *backtest) string {
+	if b.contradicted() {
+		return narrate.ContradictionText(b.past.Timeline.Contradiction)
+	}
+	if f := b.voidedBy; f != nil {
 		return "It leaves out a fault that has to be mended first. " + f.Figures.Describe().Summary +
 			" [" + string(f.Check.ID) + "]"
 	}
-	return words.Sentences(fidelityText(b), "The reason may be "+words.All(suspects(b), "or")+".")
+	return words.Sentences(fidelityText(b), "The reason may be "+words.All(likelyReasons(b), "or")+".")
 }
 
-// suspects are the likeliest reasons for a replay that is far off, those with evidence first.
-func suspects(b *Backtest) (all []string) {
-	const most = 3
-	past := b.Past
-	suspect := func(when bool, text string) {
+// likelyReasons returns the likeliest reasons why a replay is far from the recorded counts. Reasons for which there is
+// evidence come first.
+func likelyReasons(b *backtest) (all []string) {
+	const (
+		maxReasons = 3
+		// Readings count as missing if they cover less than this fraction of the time.
+		leastCoverage = 0.9
+		// Readings that are more seconds apart than this can hide a peak.
+		coarsestResolution = 60
+	)
+	past := b.past
+	addIf := func(when bool, text string) {
 		if when {
 			all = append(all, text)
 		}
 	}
-	byHand := len(slicex.Filter(past.Actual.Scalings, func(s timeline.PastScaling) bool { return s.Why == report.NotByHPA }))
-	suspect(byHand > 0, "a count that something else set ("+words.Times(byHand)+")")
-	suspect(len(b.Unreplayed()) > 0, "another metric ("+words.List(metricLabels(b.Unreplayed()))+")")
-	suspect(past.Load.KnownSeconds < 0.9*past.Actual.View.Seconds, "missing readings")
-	suspect(byHand == 0, "scaling by hand")
-	suspect(past.Timeline.View.ResolutionSeconds > 60, "peaks too short for these readings")
+	notByHPA := func(s timeline.PastScaling) bool { return s.Why == report.NotByHPA }
+	byHand := len(slicex.Filter(past.Actual.Scalings, notByHPA))
+	addIf(byHand > 0, "a count that something else set ("+words.Times(byHand)+")")
+	addIf(len(b.unreplayedMetrics()) > 0, "another metric ("+words.List(metricLabels(b.unreplayedMetrics()))+")")
+	addIf(past.Load.KnownSeconds < leastCoverage*past.Actual.View.Seconds, "missing readings")
+	addIf(byHand == 0, "scaling by hand")
+	addIf(past.Timeline.View.ResolutionSeconds > coarsestResolution, "peaks too short for these readings")
 	unrecorded := append(past.View.Basis.AssumedSettings(), "windows")
-	suspect(true, "a change that is not on record ("+strings.Join(unrecorded, ", ")+")")
-	return all[:min(len(all), most)]
+	addIf(true, "a change that is not on record ("+strings.Join(unrecorded, ", ")+")")
+	return all[:min(len(all), maxReasons)]
 }
 
 func metricLabels(metrics []snapshot.Metric) []string {
 	return slicex.Map(metrics, func(m snapshot.Metric) string { return phrase.MetricLabel(&m) })
 }
 
-// backtestNotes say what a run rests on, and what it leaves out.
-func backtestNotes(b *Backtest, run *Rerun) (notes []report.Step) {
+// backtestNotes returns the notes that say what a run assumes and what it leaves out.
+func backtestNotes(b *backtest, run *rerun) (notes []report.Step) {
 	note := func(title string, sentences ...string) {
 		if text := words.Sentences(sentences...); text != "" {
 			notes = append(notes, report.Step{Title: title, Text: text})
 		}
 	}
-	load, view := b.Past.Load, &b.Past.Timeline.View
+	load, view := b.past.Load, &b.past.Timeline.View
 	var others, throttled, starts, quota string
-	if b.Replayed != nil {
+	if b.replayed != nil {
 		note("Measured", startText(load.Start), idleText(load.Idle))
-		if labels := metricLabels(b.Unreplayed()); len(labels) > 0 {
+		if labels := metricLabels(b.unreplayedMetrics()); len(labels) > 0 {
 			others = fmt.Sprintf("The HPA also scales on %s, which is not replayed and can only add replicas.",
 				words.List(labels))
 		}
-		note("Settings", settingsText(&b.Past.View), templateText(b.Workload))
+		note("Settings", settingsText(&b.past.View), templateText(b.workload))
 	}
 	if load.CappedSeconds > 0 {
 		throttled = "For " + words.Seconds(load.CappedSeconds) + " a pod was throttled or at its limit, " +
 			"so its true demand is unknown and may be higher."
 	}
-	if run.Quota != nil {
+	if run.quotaRefusal != nil {
 		quota = fmt.Sprintf("The HPA wants up to %d pods, and %s has room for only %d.",
-			run.MostWanted, phrase.Refuser(run.Quota), run.Figures.PeakReplicas)
+			run.peakDesired, phrase.Refuser(run.quotaRefusal), run.figures.PeakReplicas)
 	}
 	note("Bounded", quota)
-	if b.Past.Timeline.Rebased && load.Start.Seen > 0 {
+	if b.past.Timeline.Rebased && load.Start.Seen > 0 {
 		starts = "The store drops what a container used before its first scrape, so start-ups read low."
 	}
 	note("Not seen", others, throttled, starts,
@@ -105,6 +116,7 @@ func backtestNotes(b *Backtest, run *Rerun) (notes []report.Step) {
 	return notes
 }
 
+// settingsText says whether the HPA's settings changed during the history, and which of them were not recorded.
 func settingsText(v *report.Backtest) string {
 	var changed, assumed string
 	if len(v.Changes) > 0 {
@@ -116,9 +128,10 @@ func settingsText(v *report.Backtest) string {
 	return words.Sentences(changed, assumed)
 }
 
-// templateText is for pods that a webhook has changed, or that a rollout has not reached.
-func templateText(scene whatif.Workload) string {
-	next, now := scene.Next(setting.Change{}), scene.Spec()
+// templateText warns if the pods' request differs from the template's, as when a webhook has changed the pods or a
+// rollout has not reached them. Otherwise it returns "".
+func templateText(workload whatif.Workload) string {
+	next, now := workload.Next(setting.Change{}), workload.Spec()
 	if next == nil || ptr.Equal(cpu.Request(next), cpu.Request(now)) {
 		return ""
 	}
