@@ -5,7 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -18,32 +21,33 @@ var alertMeanings = map[found.AlertRule]string{
 		"nodes have no room",
 	found.OvercommitAlert: "is about requests, not use: they would not all fit if the largest node failed",
 	found.QuotasAlert:     "is about quotas, not use: together they allow more requests than the nodes can allocate",
-	found.NodeUseAlert:    "is a percentage of all of a machine's CPUs, processes outside pods included",
+	found.NodeUsageAlert:  "is a percentage of all of a machine's CPUs, processes outside pods included",
 	found.NodeLoadAlert:   "is about the load average per core, which counts tasks that wait for a disk as well",
 }
 
-// alertsAnswer explains the alerts whose figures no other part has.
+// alertsAnswer explains up to three alerts. It skips the alerts whose figures another part of the answer covers.
 func alertsAnswer(s *survey) (answer []string) {
+	const maxSentences = 3
 	alerts := s.pasted.Alerts
 	measured := slices.ContainsFunc(alerts, func(a found.Alert) bool {
 		return a.Rule == found.ThrottlingAlert && a.Percent != nil
 	})
 	for _, a := range alerts {
-		told := fmt.Sprintf("The alert %s %s.", a.Rule, alertMeanings[a.Rule])
+		sentence := fmt.Sprintf("The alert %s %s.", a.Rule, alertMeanings[a.Rule])
 		if a.Rule == found.OfTheLimitAlert {
-			told = "The alert's " + words.Percent(*a.Percent) + " is of one container's CPU limit. An HPA divides by " +
-				"the request, and averages its Ready pods, so it can read far lower or higher."
+			sentence = "The alert's " + words.Percent(*a.Percent) + " is of one container's CPU limit. " +
+				"An HPA divides by the request, and averages its Ready pods, so it can read far lower or higher."
 		}
-		elsewhere := a.Rule == found.ThrottlingAlert && measured || a.Rule == found.OfTheLimitAlert &&
-			s.Compared != nil
-		if !elsewhere && !slices.Contains(answer, told) && len(answer) < 3 {
-			answer = append(answer, told)
+		coveredElsewhere := a.Rule == found.ThrottlingAlert && measured ||
+			a.Rule == found.OfTheLimitAlert && s.comparison != nil
+		if !coveredElsewhere && !slices.Contains(answer, sentence) && len(answer) < maxSentences {
+			answer = append(answer, sentence)
 		}
 	}
 	return answer
 }
 
-// alertWindow is that of the throttling alert in the usual Prometheus stacks.
+// alertWindow is the rate window of the throttling alert in the usual Prometheus stacks.
 const alertWindow = 5 * time.Minute
 
 // addReportedThrottling gives each pod the figures of the throttling alerts that name it.
@@ -58,4 +62,29 @@ func addReportedThrottling(pods []*snapshot.Pod, alerts []found.Alert) {
 	for _, pod := range pods {
 		pod.ReportedThrottling = byPod[pod.Key]
 	}
+}
+
+// describeAges returns how long ago the last and the first event were, such as "10 min to 12 min".
+func describeAges(now, first, last time.Time) string {
+	ended, began := words.Duration(now.Sub(last)), words.Duration(now.Sub(first))
+	if began == ended {
+		return ended
+	}
+	return ended + " to " + began
+}
+
+// rolloutsAnswer names the rollouts in the events. A rollout may explain an alert that no pasted figure accounts for.
+func rolloutsAnswer(s *survey) []string {
+	rollouts := slicex.Map(s.rollouts, func(r measure.Rollout) string {
+		return r.Deployment + " (" + describeAges(s.Cluster.Facts.CapturedAt, r.First, r.Last) + " ago)"
+	})
+	if len(rollouts) == 0 {
+		return nil
+	}
+	sentence := "The events show a rollout of " + words.List(rollouts) + "."
+	if s.Findings.Has(check.StartupSpike) {
+		return []string{sentence}
+	}
+	return []string{sentence + " If an alert on the limit fired then, start-up is the likely cause: it sees each new " +
+		"pod alone, while an HPA averages the Ready pods against their request. " + confirmStartup}
 }

@@ -13,44 +13,46 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// cgroupsAnswer tells of the most throttled. A table has the rest.
+// cgroupsAnswer describes the most throttled cgroup. The view lists the others in a table.
 func cgroupsAnswer(cgroups []checkedCgroup) []string {
 	if len(cgroups) == 0 {
 		return nil
 	}
-	g := cgroups[0]
-	told := []string{cgroupSentence(g)}
-	if w := g.Subject.Waiting; w != nil {
+	g := cgroups[0].Subject
+	sentences := []string{cgroupSentence(g, cgroups[0].Findings)}
+	if w := g.Waiting; w != nil {
 		waited := "waited for a CPU " + phrase.PercentOfTime(w)
-		if g.Subject.Throttling == nil {
-			told = []string{cgroupTitle(g) + " " + waited + "."}
+		if g.Throttling == nil {
+			sentences = []string{cgroupTitle(g) + " " + waited + "."}
 		} else {
-			told = append(told, "Apart from that, it "+waited+".")
+			sentences = append(sentences, "Apart from that, it "+waited+".")
 		}
 	}
-	if g.Subject.Usage != nil {
-		told = append(told, "It uses "+cpu.Format(*g.Subject.Usage)+" between the readings, "+narrate.PercentClause(g.Subject.PercentOf)+".")
+	if g.Usage != nil {
+		sentences = append(sentences,
+			"It uses "+cpu.Format(*g.Usage)+" between the readings, "+narrate.PercentClause(g.PercentOf)+".")
 	}
 	if count := narrate.CountAlarmed(cgroups); count > 1 {
-		told = append(told, fmt.Sprintf("%d of the %d cgroups need attention.", count, len(cgroups)))
+		sentences = append(sentences, fmt.Sprintf("%d of the %d cgroups need attention.", count, len(cgroups)))
 	}
-	return []string{words.Sentences(told...)}
+	return []string{words.Sentences(sentences...)}
 }
 
-func cgroupTitle(g checkedCgroup) string {
-	title := cgroupName(g.Subject.Cgroup)
+// cgroupTitle returns the subject of a sentence about a cgroup. Unlike cgroupName, it includes a file path.
+func cgroupTitle(g cgroup) string {
+	title := cgroupName(g.Cgroup)
 	if title == cgroupName(report.Cgroup{}) {
-		return words.Sentences(title, g.Subject.Path)
+		return words.Sentences(title, g.Path)
 	}
 	return title
 }
 
-func cgroupSentence(g checkedCgroup) string {
-	subject, t := cgroupTitle(g), g.Subject.Throttling
+func cgroupSentence(g cgroup, findings check.Findings) string {
+	subject, t := cgroupTitle(g), g.Throttling
 	switch {
-	case t == nil && g.Subject.Limit != nil:
-		return subject + " has a limit of " + cpu.Format(*g.Subject.Limit) + ". Whether that throttles it is in its cpu.stat."
-	case t == nil && g.Subject.Usage == nil && !strings.HasPrefix(cmp.Or(g.Subject.Path, "/"), "/"):
+	case t == nil && g.Limit != nil:
+		return subject + " has a limit of " + cpu.Format(*g.Limit) + ". Whether that throttles it is in its cpu.stat."
+	case t == nil && g.Usage == nil && !strings.HasPrefix(cmp.Or(g.Path, "/"), "/"):
 		return subject + " has only totals since it started. A rate takes two readings with their times, " +
 			"and throttling both the throttled periods and all periods."
 	case t == nil, *t.Periods == 0 && t.SinceStart:
@@ -63,7 +65,7 @@ func cgroupSentence(g checkedCgroup) string {
 	} else if seconds != nil {
 		sentence += ", for " + words.Number(*seconds) + "s in all"
 	}
-	if !g.Has(check.Throttled) {
+	if !findings.Has(check.Throttled) {
 		return sentence + ". That is negligible."
 	}
 	return sentence + "."

@@ -9,36 +9,37 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// comparison says how the percentages of one workload fit together.
-func comparison(s *survey) []string {
-	w := s.Compared
-	if w == nil {
+// comparisonAnswer explains how the percentages of one workload fit together.
+func comparisonAnswer(s *survey) []string {
+	c := s.comparison
+	if c == nil {
 		return nil
 	}
-	return []string{words.Sentences(againstAlert(w, s.Findings), againstSamples(w), againstProcess(w))}
+	return []string{words.Sentences(compareWithAlert(c, s.Findings), compareWithSamples(c), compareWithProcess(c))}
 }
 
-// meanOf is "the HPA's 5% is 17m a pod, of a request of about 320m".
-func meanOf(w *Compared) string {
-	mean := phrase.About(*w.Mean, w.View.Basis["usageMillicores"])
+// describeMean returns a clause such as "the HPA's 5% is 17m a pod, of a request of about 320m".
+func describeMean(c *comparison) string {
+	mean := phrase.About(*c.mean, c.view.Basis["usageMillicores"])
 	switch {
-	case w.Reading == nil:
+	case c.hpaPercent == nil:
 		return "kubectl top shows " + mean + " a pod"
-	case w.Request == nil:
-		return fmt.Sprintf("the HPA's %d%% is %s a pod", *w.Reading, mean)
+	case c.request == nil:
+		return fmt.Sprintf("the HPA's %d%% is %s a pod", *c.hpaPercent, mean)
 	}
 	return fmt.Sprintf("the HPA's %d%% is %s a pod, of a request of %s",
-		*w.Reading, mean, phrase.About(*w.Request, w.RequestSource()))
+		*c.hpaPercent, mean, phrase.About(*c.request, c.requestSource()))
 }
 
-func againstAlert(w *Compared, findings check.Findings) string {
-	if w.Alert == nil {
+// compareWithAlert compares the pods' mean usage with the alert on the limit. It returns "" without such an alert.
+func compareWithAlert(c *comparison, findings check.Findings) string {
+	if c.alertPercent == nil {
 		return ""
 	}
-	alert, verdict := "the alert's "+words.Percent(*w.Alert)+" is ", "The figures agree"
-	alerted := w.Alerted()
-	if alerted != nil {
-		alert += fmt.Sprintf("%s in one pod, of its limit of %s", phrase.About(*alerted, ""), cpu.Format(*w.Limit))
+	alert, verdict := "the alert's "+words.Percent(*c.alertPercent)+" is ", "The figures agree"
+	alertUsage := c.alertUsage()
+	if alertUsage != nil {
+		alert += fmt.Sprintf("%s in one pod, of its limit of %s", phrase.About(*alertUsage, ""), cpu.Format(*c.limit))
 	} else {
 		alert += "of one pod's limit"
 	}
@@ -46,36 +47,40 @@ func againstAlert(w *Compared, findings check.Findings) string {
 	switch {
 	case findings.Has(check.StartupSpike):
 		verdict += ", and point to a start-up spike"
-	case alerted != nil && *w.Mean < *alerted && !Near(*alerted, *w.Mean):
+	case alertUsage != nil && *c.mean < *alertUsage && !areClose(*alertUsage, *c.mean):
 		verdict = "The figures need not conflict"
 		causes = "One pod can be far above the mean for several reasons: its start-up, uneven load, or a burst."
 	}
-	return words.Sentences(verdict+": "+meanOf(w)+", and "+alert+".", causes)
+	return words.Sentences(verdict+": "+describeMean(c)+", and "+alert+".", causes)
 }
 
-func againstSamples(w *Compared) string {
+// compareWithSamples compares the HPA's reading with kubectl top. It returns "" unless the text has both.
+func compareWithSamples(c *comparison) string {
 	switch {
-	case w.Reading == nil || w.Sampled == nil:
+	case c.hpaPercent == nil || c.sampledMean == nil:
 		return ""
-	case !w.Agrees():
+	case !c.samplesAgree():
 		return fmt.Sprintf("The figures differ: %s, while kubectl top shows %s. They are of different moments, "+
-			"or the HPA counts other pods.", meanOf(w), phrase.About(*w.Sampled, ""))
-	case w.Alert != nil:
+			"or the HPA counts other pods.", describeMean(c), phrase.About(*c.sampledMean, ""))
+	case c.alertPercent != nil:
 		return "kubectl top agrees with the HPA."
 	}
-	return "The HPA and kubectl top agree: " + meanOf(w) + "."
+	return "The HPA and kubectl top agree: " + describeMean(c) + "."
 }
 
-func againstProcess(w *Compared) string {
-	p := w.Process
+// compareWithProcess compares the pods' mean usage with the busiest process. It returns "" without a process.
+func compareWithProcess(c *comparison) string {
+	p := c.process
 	if p == nil {
 		return ""
 	}
 	shown := fmt.Sprintf("The %s%% of %s is %s", words.Number(p.ShownPercent), p.Command, cpu.Format(*p.Usage))
-	if Near(float64(*p.Usage), *w.Mean) {
-		return shown + ", which agrees: " + meanOf(w) + "."
-	} else if alerted := w.Alerted(); alerted != nil && float64(*p.Usage) >= *alerted {
+	if areClose(float64(*p.Usage), *c.mean) {
+		return shown + ", which agrees: " + describeMean(c) + "."
+	}
+	if alertUsage := c.alertUsage(); alertUsage != nil && float64(*p.Usage) >= *alertUsage {
 		return shown + ", which is enough for the alert."
 	}
-	return shown + ", but " + meanOf(w) + ": it is in a pod unlike the others, in none of them, or of another moment."
+	return shown + ", but " + describeMean(c) +
+		": it is in a pod unlike the others, in none of them, or of another moment."
 }

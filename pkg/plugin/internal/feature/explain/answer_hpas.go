@@ -16,79 +16,90 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// pastedHPAsAnswer opens with the HPA that has the most to tell, and then counts the others.
-func pastedHPAsAnswer(s *survey) []string {
+// hpasAnswer describes the most notable HPA, and then summarises all HPAs. An HPA with an alarm is the most notable,
+// then an HPA without a reading, and then an HPA that is about to scale.
+func hpasAnswer(s *survey) []string {
 	if len(s.HPAs) == 1 {
-		return []string{s.pastedDecision(s.HPAs[0])}
+		return []string{s.describeHPA(s.HPAs[0])}
 	}
-	for _, telling := range []func(check.HPA) bool{
+	for _, isNotable := range []func(check.HPA) bool{
 		func(h check.HPA) bool { return narrate.HasAlarm(h.Findings) },
 		func(h check.HPA) bool { return showsUnknown(s.historyOf(h.Subject)) },
 		func(h check.HPA) bool { return h.Subject.Decision.Desired != h.Subject.Current },
 	} {
-		if i := slices.IndexFunc(s.HPAs, telling); i >= 0 {
-			return append([]string{s.pastedDecision(s.HPAs[i])}, narrate.HPAsAnswer(s.HPAs)...)
+		if i := slices.IndexFunc(s.HPAs, isNotable); i >= 0 {
+			return append([]string{s.describeHPA(s.HPAs[i])}, narrate.HPAsAnswer(s.HPAs)...)
 		}
 	}
 	return narrate.HPAsAnswer(s.HPAs)
 }
 
-func (s *survey) pastedDecision(h check.HPA) string {
-	f := leading(h.Findings)
-	if f == nil || h.Subject.HasInvalidSample() {
-		return s.whatItDoes(titled("HPA", h.Subject.Key), h)
+// describeHPA opens with the HPA's main finding, if there is one, and then says what the HPA does.
+func (s *survey) describeHPA(h check.HPA) string {
+	hpa := h.Subject
+	f := openingFinding(h.Findings)
+	if f == nil || hpa.HasInvalidSample() {
+		return s.describeDecision(objectTitle("HPA", hpa.Key), h)
 	}
-	if deciding := h.Subject.Decision.Deciding; deciding != nil && f.AdmissionFailure == nil && f.Check != check.HPAFlapping {
-		return words.Sentences(lead(f), words.Capitalized(phrase.AgainstTarget(deciding))+".")
+	deciding := hpa.Decision.Deciding
+	if deciding != nil && f.AdmissionFailure == nil && f.Check != check.HPAFlapping {
+		return words.Sentences(openingSentence(f), words.Capitalized(phrase.AgainstTarget(deciding))+".")
+	}
+	if hpa.Decision.Outcome == autoscale.Undetermined && deciding == nil {
+		return openingSentence(f)
 	}
 	subject := "It"
-	if h.Findings = h.Where(func(other *check.Finding) bool { return other != f }); f.AdmissionFailure != nil {
+	if f.AdmissionFailure != nil {
 		subject = "Its HPA"
 	}
-	if h.Subject.Decision.Outcome == autoscale.Undetermined && h.Subject.Decision.Deciding == nil {
-		return lead(f)
-	}
-	return words.Sentences(lead(f), s.whatItDoes(subject, h))
+	// The opening finding is left out, so that it is not described twice.
+	h.Findings = h.Where(func(other *check.Finding) bool { return other != f })
+	return words.Sentences(openingSentence(f), s.describeDecision(subject, h))
 }
 
-// whatItDoes tells what the text does show of an HPA whose decision it does not.
-func (s *survey) whatItDoes(subject string, h check.HPA) string {
-	history := s.historyOf(h.Subject)
-	d := &h.Subject.Decision
-	aims := slicex.Filter(d.Metrics, func(m autoscale.MetricResult) bool { return !m.Metric.TargetUnknown })
-	switch overdue := history.overdue(); {
+// describeDecision describes the HPA's next decision. If the text is not enough for that, it describes what the text
+// does show: a reading, past events, the targets or the replica range.
+func (s *survey) describeDecision(subject string, h check.HPA) string {
+	hpa := h.Subject
+	history := s.historyOf(hpa)
+	d := &hpa.Decision
+	withTarget := slicex.Filter(d.Metrics, func(m autoscale.MetricResult) bool { return !m.Metric.TargetUnknown })
+	overdue := history.scaleDownOverdue()
+	switch {
 	case overdue > 0:
 		return fmt.Sprintf("%s has kept %s for %s, though the text asks for %d: %s. Its %s window does not explain "+
 			"that, so a longer one, a policy, or a pod or metric that the text lacks holds it.",
-			subject, words.Count(h.Subject.Current, "replica"), words.Duration(overdue), d.Desired,
-			phrase.AgainstTarget(d.Deciding), words.Duration(h.Subject.Down.Window))
+			subject, words.Count(hpa.Current, "replica"), words.Duration(overdue), d.Desired,
+			phrase.AgainstTarget(d.Deciding), words.Duration(hpa.Down.Window))
 	case d.Outcome != autoscale.Undetermined || h.Worst() == report.Critical:
 		return narrate.Decision(subject, h)
 	case showsUnknown(history):
 		m := narrate.FirstFailure(d).Metric
 		return subject + " has no reading of " + phrase.Metric(m) + ", so it cannot scale on it. " + unknownCauses(m)
 	case d.Deciding != nil:
-		return words.Sentences(subject+" reports that "+phrase.AgainstTarget(d.Deciding)+".", aboveAll(d.Deciding),
-			narrate.Direction(h.Subject))
-	case h.Subject.Metrics[0].Reported.Utilization != nil:
+		return words.Sentences(subject+" reports that "+phrase.AgainstTarget(d.Deciding)+".", above100Note(d.Deciding),
+			narrate.Direction(hpa))
+	case hpa.Metrics[0].Reported.Utilization != nil:
 		return words.Sentences(fmt.Sprintf("%s reports that %s is at %d%% of the request.",
-			subject, phrase.Metric(&h.Subject.Metrics[0]), *h.Subject.Metrics[0].Reported.Utilization), heldAtMax(h.Subject))
+			subject, phrase.Metric(&hpa.Metrics[0]), *hpa.Metrics[0].Reported.Utilization), atMaxReplicasNote(hpa))
 	case len(history.resizes) > 0:
-		return course(subject, history)
-	case len(aims) > 0:
-		return words.Sentences(subject+" aims for "+words.List(slicex.Map(aims, aim))+".", bounds(h.Subject))
-	case !h.Subject.RangeUnknown:
-		return fmt.Sprintf("%s keeps between %d and %d replicas.", subject, h.Subject.Min, h.Subject.Max)
+		return describeResizes(subject, history)
+	case len(withTarget) > 0:
+		targets := words.List(slicex.Map(withTarget, describeTarget))
+		return words.Sentences(subject+" aims for "+targets+".", describeRange(hpa))
+	case !hpa.RangeUnknown:
+		return fmt.Sprintf("%s keeps between %d and %d replicas.", subject, hpa.Min, hpa.Max)
 	}
 	return narrate.Decision(subject, h)
 }
 
-// showsUnknown reports whether kubectl has a target and no reading, and the text does not say why.
+// showsUnknown reports whether kubectl printed <unknown> for a metric with a target, and the text does not say why.
 func showsUnknown(h hpaHistory) bool {
 	m := narrate.FirstFailure(&h.Decision)
-	return h.shown && m != nil && m.Failure == autoscale.NotKnown && !m.Metric.TargetUnknown
+	return h.hasReadings && m != nil && m.Failure == autoscale.NotKnown && !m.Metric.TargetUnknown
 }
 
+// unknownCauses lists the possible reasons why an HPA has no reading of a metric.
 func unknownCauses(m *snapshot.Metric) string {
 	switch {
 	case !m.IsResource():
@@ -101,8 +112,9 @@ func unknownCauses(m *snapshot.Metric) string {
 		"cannot find."
 }
 
-// heldAtMax is for an HPA whose condition says so, and whose target the text lacks.
-func heldAtMax(h *measure.HPA) string {
+// atMaxReplicasNote explains a ScalingLimited condition that says the HPA is at maxReplicas, for a text that lacks the
+// target. It returns "" without that condition.
+func atMaxReplicasNote(h *measure.HPA) string {
 	if limited := h.Reported().ScalingLimited; !limited.IsTrue() || !limited.Because(string(autoscale.TooMany)) {
 		return ""
 	}
@@ -110,14 +122,15 @@ func heldAtMax(h *measure.HPA) string {
 		"its stabilization window, another metric, or pods without a sample, such as others that its selector matches."
 }
 
-func aboveAll(m *autoscale.MetricResult) string {
+// above100Note explains a utilization above 100%, and returns "" for any other reading.
+func above100Note(m *autoscale.MetricResult) string {
 	if !m.Metric.IsUtilization() || m.Proposal.First.Reading <= 100 {
 		return ""
 	}
 	return "That is not of a core or of the limit, and a pod may use more than it requests."
 }
 
-func aim(m autoscale.MetricResult) string {
+func describeTarget(m autoscale.MetricResult) string {
 	target := phrase.Metric(m.Metric) + " at " + phrase.Target(&m)
 	switch {
 	case m.Metric.IsUtilization():
@@ -128,26 +141,26 @@ func aim(m autoscale.MetricResult) string {
 	return target + " a pod"
 }
 
-func bounds(h *measure.HPA) string {
+func describeRange(h *measure.HPA) string {
 	if h.RangeUnknown {
 		return ""
 	}
 	return fmt.Sprintf("It adds replicas above that and removes them below, from %d to %d.", h.Min, h.Max)
 }
 
-// course tells the last few of its events.
-func course(subject string, h hpaHistory) string {
-	const most = 6
-	resizes := h.resizes[max(0, len(h.resizes)-most):]
+// describeResizes describes the HPA's last few SuccessfulRescale events.
+func describeResizes(subject string, h hpaHistory) string {
+	const maxResizes = 6
+	resizes := h.resizes[max(0, len(h.resizes)-maxResizes):]
 	first, last := resizes[0], resizes[len(resizes)-1]
 	sizes := slicex.Map(resizes, func(r autoscale.Resize) string { return strconv.Itoa(int(r.Size)) })
-	told := fmt.Sprintf("%s scaled to %s %s, %s ago", subject, words.All(sizes, "and then"),
-		words.Pick(last.Size, "replica", "replicas"), period(h.Controller.Now, first.Last, last.Last))
+	sentence := fmt.Sprintf("%s scaled to %s %s, %s ago", subject, words.All(sizes, "and then"),
+		words.Pick(last.Size, "replica", "replicas"), describeAges(h.Controller.Now, first.Last, last.Last))
 	if last.Reason != "" {
-		told += fmt.Sprintf(", last for %q", last.Reason)
+		sentence += fmt.Sprintf(", last for %q", last.Reason)
 	}
 	if h.Behavior != nil && len(resizes) > 1 {
-		told += ". It goes in steps, because " + phrase.Policies(h.HPA, last.ForLull())
+		sentence += ". It goes in steps, because " + phrase.Policies(h.HPA, last.ForLull())
 	}
-	return told + "."
+	return sentence + "."
 }

@@ -23,19 +23,22 @@ var listingNotes = map[found.Tool]string{
 	found.Crictl: "crictl stats is a percentage of one core, whatever the container's limit.",
 }
 
+// addListings adds the listings and their processes to the report, with the guesses about top's mode and the CPUs.
 func addListings(r *report.Report, listings []checkedListing) {
-	for _, l := range listings {
-		v := l.Subject.View
-		v.Note = listingNotes[l.Subject.Tool]
-		if l.Subject.Threads {
+	for _, checked := range listings {
+		l := checked.Subject
+		v := l.view
+		v.Note = listingNotes[l.Tool]
+		if l.Threads {
 			v.Note = "The rows are threads. With -p the first is the whole process, so do not add them up."
 		}
 		r.Listings = append(r.Listings, v)
-		r.Processes = append(r.Processes, l.Subject.Processes...)
+		r.Processes = append(r.Processes, l.processes...)
 	}
-	for _, l := range firstFew(listings) {
-		for _, clue := range l.Subject.Clues {
-			guess := report.Guess{Basis: clue.Source(), Text: clueSentence(l.Subject, clue)}
+	for _, checked := range firstFew(listings) {
+		l := checked.Subject
+		for _, c := range l.clues {
+			guess := report.Guess{Basis: c.source(), Text: clueSentence(l, c)}
 			if !slices.Contains(r.Guesses, guess) {
 				r.Guesses = append(r.Guesses, guess)
 			}
@@ -43,49 +46,51 @@ func addListings(r *report.Report, listings []checkedListing) {
 	}
 }
 
-func clueSentence(l *Listing, clue Clue) string {
-	switch clue {
-	case CPUsByLines:
-		return "The machine has " + words.Count(*l.View.CPUs, "CPU") + ": top has a line for each."
-	case CPUsByRows:
+func clueSentence(l *listing, c clue) string {
+	switch c {
+	case cpusByLines:
+		return "The machine has " + words.Count(*l.view.CPUs, "CPU") + ": top has a line for each."
+	case cpusByRows:
 		return fmt.Sprintf("The machine has about %d CPUs: "+
-			"the rows add up to %.0f%% of one core, and it is %.0f%% busy.", *l.View.CPUs, l.RowsPercent, l.BusyPercent)
-	case CPUsByTime:
-		return fmt.Sprintf("So the machine has about %d CPUs.", *l.View.CPUs)
-	case IrixByFigures:
+			"the rows add up to %.0f%% of one core, and it is %.0f%% busy.", *l.view.CPUs, l.rowsPercent, l.busyPercent)
+	case cpusByTime:
+		return fmt.Sprintf("So the machine has about %d CPUs.", *l.view.CPUs)
+	case irixByFigures:
 		return "top is in Irix mode, because its figures pass 100."
-	case IrixByTime:
+	case irixByTime:
 		return "top is in Irix mode, because TIME+ grows as fast as %CPU says."
-	case SolarisByTime:
-		times := words.Number(math.Round(l.TimeRatio*10) / 10)
+	case solarisByTime:
+		times := words.Number(math.Round(l.timeRatio*10) / 10)
 		return "top is in Solaris mode, because TIME+ grows " + times + " times as fast as %CPU says."
 	}
 	return "top is in Irix mode, its default. If not, pass --top-mode solaris."
 }
 
-func listingSentence(l checkedListing) string {
-	ofMachine := l.Where(func(f *check.Finding) bool { return f.Object.Kind == snapshot.NodeKind.Kind })
+// listingSentence describes the busiest process and the machine. With an alarm, the machine comes first.
+func listingSentence(checked checkedListing) string {
+	l := checked.Subject
+	ofMachine := checked.Where(func(f *check.Finding) bool { return f.Object.Kind == snapshot.NodeKind.Kind })
 	machine := words.Sentences(slicex.Map(ofMachine, narrate.Headline)...)
-	if machine == "" && l.Subject.Idle != nil {
-		machine = idleSentence(l.Subject)
+	if machine == "" && l.Idle != nil {
+		machine = idleSentence(l)
 	}
-	if l.Subject.SinceBoot {
+	if l.SinceBoot {
 		machine += fmt.Sprintf(` A first report of %s is a mean over the whole uptime: "%[1]s 5 2" shows the present.`,
-			l.Subject.Tool)
+			l.Tool)
 	}
 	switch {
-	case len(l.Subject.Processes) == 0:
+	case len(l.processes) == 0:
 		return machine
-	case narrate.HasAlarm(l.Findings):
-		return words.Sentences(machine, busiestProcess(l.Subject))
+	case narrate.HasAlarm(checked.Findings):
+		return words.Sentences(machine, busiestProcess(l))
 	}
-	return words.Sentences(busiestProcess(l.Subject), machine)
+	return words.Sentences(busiestProcess(l), machine)
 }
 
-func idleSentence(l *Listing) string {
+func idleSentence(l *listing) string {
 	machine, idle := "The machine", words.Percent(*l.Idle)
-	if l.View.CPUs != nil && len(l.Processes) == 0 {
-		machine += ", with " + words.Count(*l.View.CPUs, "CPU") + ","
+	if l.view.CPUs != nil && len(l.processes) == 0 {
+		machine += ", with " + words.Count(*l.view.CPUs, "CPU") + ","
 	}
 	if l.SinceBoot {
 		return machine + " has been " + idle + " idle since it booted."
@@ -93,20 +98,20 @@ func idleSentence(l *Listing) string {
 	return machine + " is " + idle + " idle, so it is not full."
 }
 
-func busiestProcess(l *Listing) string {
-	p := l.Processes[0]
+func busiestProcess(l *listing) string {
+	p := l.processes[0]
 	shown := fmt.Sprintf("In %s, the %s%% of %s is", l.Tool, words.Number(p.ShownPercent), p.Command)
 	if p.Usage == nil {
 		return shown + " of the whole machine (Solaris mode)."
 	}
-	use := cpu.Format(*p.Usage)
-	if l.View.CPUs == nil {
-		return shown + " of one core (Irix mode), not of the machine: it uses " + use + "."
+	usage := cpu.Format(*p.Usage)
+	if l.view.CPUs == nil {
+		return shown + " of one core (Irix mode), not of the machine: it uses " + usage + "."
 	}
-	cpus := words.Count(*l.View.CPUs, "CPU")
-	if l.View.Mode == report.Solaris {
-		return fmt.Sprintf("%s of all %s (Solaris mode): it uses %s.", shown, cpus, use)
+	cpus := words.Count(*l.view.CPUs, "CPU")
+	if l.view.Mode == report.Solaris {
+		return fmt.Sprintf("%s of all %s (Solaris mode): it uses %s.", shown, cpus, usage)
 	}
 	return fmt.Sprintf("%s of one core (Irix mode): it uses %s, or %s of the machine's %s.",
-		shown, use, words.Percent(*p.PercentOf.NodeCapacity), cpus)
+		shown, usage, words.Percent(*p.PercentOf.NodeCapacity), cpus)
 }

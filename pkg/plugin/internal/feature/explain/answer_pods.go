@@ -14,91 +14,100 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
+// podTitle returns the subject of a sentence about a pod. For a pod template it names the workload.
 func podTitle(p *measure.Pod) string {
 	if p.View.Template && p.Owner != nil && p.Owner.Name != snapshot.Unnamed {
-		return titled(p.Owner.Kind, snapshot.Key{Namespace: p.Namespace, Name: p.Owner.Name})
-	} else if p.View.Template && p.Owner != nil {
+		return objectTitle(p.Owner.Kind, snapshot.Key{Namespace: p.Namespace, Name: p.Owner.Name})
+	}
+	if p.View.Template && p.Owner != nil {
 		return "Each pod"
 	}
-	return titled("pod", p.Key)
+	return objectTitle("pod", p.Key)
 }
 
-// lowered is a title in the middle of a sentence.
-func lowered(title string) string {
+// midSentence returns a title as it is written in the middle of a sentence.
+func midSentence(title string) string {
 	if first, _, _ := strings.Cut(title, " "); slices.Contains([]string{"The", "Pod", "Each"}, first) {
 		return strings.ToLower(first) + title[len(first):]
 	}
 	return title
 }
 
-func hasUse(p check.Pod) bool { return p.Subject.View.Usage != nil }
+func hasUsage(p check.Pod) bool { return p.Subject.View.Usage != nil }
 
-// podsTell reports whether the pasted pods have something to say that the other parts do not.
-func podsTell(s *survey) bool {
-	alone := len(s.HPAs)+len(s.Nodes)+len(s.Listings)+len(s.Cgroups) == 0 &&
-		!slices.ContainsFunc(s.Findings, func(f *check.Finding) bool { return f.AdmissionFailure != nil })
+// podsNeedAnswer reports whether there is anything to say about the pods that the other parts of the answer do not say.
+func podsNeedAnswer(s *survey) bool {
+	alone := len(s.HPAs)+len(s.Nodes)+len(s.listings)+len(s.cgroups) == 0 &&
+		!slices.ContainsFunc(s.Findings, isAdmissionFailure)
 	alerted := slices.ContainsFunc(s.Pods, func(p check.Pod) bool { return p.Subject.View.Throttling != nil })
-	return len(s.Pods) > 0 && (slices.ContainsFunc(s.Pods, hasUse) || alone || alerted || narrate.CountAlarmed(s.Pods) > 0)
+	return len(s.Pods) > 0 &&
+		(slices.ContainsFunc(s.Pods, hasUsage) || alone || alerted || narrate.CountAlarmed(s.Pods) > 0)
 }
 
-// pastedPodsAnswer opens with the worst pod, or else the busiest.
-func pastedPodsAnswer(s *survey) []string {
-	if !podsTell(s) {
+// podsAnswer describes the worst pod or, if no pod stands out, the busiest pod.
+func podsAnswer(s *survey) []string {
+	if !podsNeedAnswer(s) {
 		return nil
 	}
 	notable := slices.IndexFunc(s.Pods, func(p check.Pod) bool {
-		return narrate.HasAlarm(p.Findings) || leading(p.Findings) != nil || p.Subject.Phase == snapshot.Pending
+		return narrate.HasAlarm(p.Findings) || openingFinding(p.Findings) != nil || p.Subject.Phase == snapshot.Pending
 	})
-	first, calm := s.Pods[max(0, notable)], notable < 0
+	first := s.Pods[max(0, notable)]
+	healthy := notable < 0
 	switch {
-	case calm && s.Compared != nil:
+	case healthy && s.comparison != nil:
 		return nil
 	case len(s.Pods) == 1:
-		return []string{pastedPod(first, len(s.Cgroups) > 0)}
-	case !calm && narrate.CountAlarmed(s.Pods) > 1:
-		return []string{words.Sentences(pastedPod(first, true), narrate.PodsNeedingAttention(s.Pods, nil))}
-	case !calm:
-		return []string{pastedPod(first, true)}
-	case hasUse(first):
+		return []string{describePod(first, len(s.cgroups) > 0)}
+	case !healthy && narrate.CountAlarmed(s.Pods) > 1:
+		return []string{words.Sentences(describePod(first, true), narrate.PodsNeedingAttention(s.Pods, nil))}
+	case !healthy:
+		return []string{describePod(first, true)}
+	case hasUsage(first):
+		pod := first.Subject
 		busiest := fmt.Sprintf("The busiest, %s, uses %s: %s.",
-			first.Subject.Name, cpu.Format(*first.Subject.View.Usage), narrate.PercentClause(first.Subject.View.PercentOf))
-		return []string{words.Sentences(narrate.TotalUsage(s.Pods), busiest, narrate.CoverageOf(s.Survey).AllClear("their"))}
+			pod.Name, cpu.Format(*pod.View.Usage), narrate.PercentClause(pod.View.PercentOf))
+		allClear := narrate.CoverageOf(s.Survey).AllClear("their")
+		return []string{words.Sentences(narrate.TotalUsage(s.Pods), busiest, allClear)}
 	}
-	const most = 3
-	return []string{words.Sentences(slicex.Map(s.Pods[:min(len(s.Pods), most)], podSettings)...)}
+	const maxPods = 3
+	return []string{words.Sentences(slicex.Map(s.Pods[:min(len(s.Pods), maxPods)], podSettings)...)}
 }
 
-// pastedPod opens with what the text shows of the pod. throttlingAside says that something else tells of that.
-func pastedPod(p check.Pod, throttlingAside bool) string {
-	subject, v := podTitle(p.Subject), &p.Subject.View
-	use := ""
+// describePod describes what the text shows about a pod. If omitThrottling is true, it does not point out that the
+// throttling is unknown.
+func describePod(p check.Pod, omitThrottling bool) string {
+	pod := p.Subject
+	subject, v := podTitle(pod), &pod.View
+	usage := ""
 	if v.Usage != nil {
-		use = "It uses " + cpu.Format(*v.Usage) + ", " + narrate.PercentClause(v.PercentOf) + "."
+		usage = "It uses " + cpu.Format(*v.Usage) + ", " + narrate.PercentClause(v.PercentOf) + "."
 	}
-	switch f := leading(p.Findings); {
+	f := openingFinding(p.Findings)
+	switch {
 	case f != nil && f.Check == check.StartupSpike:
-		return lead(f)
+		return openingSentence(f)
 	case f != nil:
-		return words.Sentences(lead(f), use)
+		return words.Sentences(openingSentence(f), usage)
 	case narrate.HasAlarm(p.Findings):
-		return words.Sentences(subject+" "+words.List(narrate.Problems(p.Findings))+".", use)
-	case v.Usage != nil && p.Subject.ThrottlingUnknown() && !throttlingAside:
+		return words.Sentences(subject+" "+words.List(narrate.Problems(p.Findings))+".", usage)
+	case v.Usage != nil && pod.ThrottlingUnknown() && !omitThrottling:
 		return words.Sentences(narrate.PodUsage(p, subject), narrate.CalmPod(p), "Whether it is throttled is unknown.")
 	case v.Usage != nil:
 		return words.Sentences(narrate.PodUsage(p, subject), narrate.CalmPod(p))
 	case v.Throttling != nil:
 		return fmt.Sprintf("%s was throttled in %s of the periods in which it ran. That is negligible.",
 			subject, words.Percent(v.Throttling.PercentOfPeriods))
-	case p.Subject.Finished():
+	case pod.Finished():
 		return narrate.PodUsage(p, subject)
-	case p.Subject.Phase == snapshot.Pending:
+	case pod.Phase == snapshot.Pending:
 		return words.Sentences(subject+" is Pending, which has several causes: no node with room for its requests, "+
 			"a taint or selector, a volume, or an image. Its events say which.", podSettings(p))
 	}
 	return podSettings(p)
 }
 
-// podSettings is empty for a pod whose settings the text lacks.
+// podSettings describes a pod's request and limit, or returns "" if the text gives neither.
 func podSettings(p check.Pod) string {
 	v := &p.Subject.View
 	if v.Request == nil && v.Limit == nil {
@@ -114,9 +123,10 @@ func podSettings(p check.Pod) string {
 		clauses = append(clauses, "has no limit")
 	}
 	subject, settings := podTitle(p.Subject), strings.Join(clauses, ", and ")
-	if reserved := v.SchedulerRequest; reserved != nil && v.Request != nil && *reserved != *v.Request {
+	scheduled := v.SchedulerRequest
+	if scheduled != nil && v.Request != nil && *scheduled != *v.Request {
 		return fmt.Sprintf("%s reserves %s on its node, with its init containers and overhead. It %s.",
-			subject, cpu.Format(*reserved), settings)
+			subject, cpu.Format(*scheduled), settings)
 	}
 	return subject + " " + settings + "."
 }

@@ -8,22 +8,24 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// quotasAnswer tells how much is taken of the first few quotas that say so.
+// quotasAnswer describes how much is used of the first few quotas that have a status.
 func quotasAnswer(quotas []*snapshot.Quota) (answer []string) {
-	const most = 3
+	const maxQuotas = 3
 	for _, quota := range quotas {
-		if sentence := quotaSentence(quota); sentence != "" && len(answer) < most {
+		if sentence := quotaSentence(quota); sentence != "" && len(answer) < maxQuotas {
 			answer = append(answer, sentence)
 		}
 	}
 	return answer
 }
 
-// quotaSentence names each key that is used up, and what is left of those for CPU. It is empty for a manifest.
+// quotaSentence names each resource of a quota that is used up, and says how much CPU is left. It returns "" for a
+// manifest, which has no status.
 func quotaSentence(quota *snapshot.Quota) string {
 	var full, left []string
 	for _, b := range quota.Budgets {
-		switch resource, _ := b.Key.Charges(); {
+		resource, _ := b.Key.Charges()
+		switch {
 		case b.Used == nil:
 		case *b.Used >= b.Hard:
 			full = append(full, fmt.Sprintf("%s (%s of %s)",
@@ -34,7 +36,7 @@ func quotaSentence(quota *snapshot.Quota) string {
 		}
 	}
 	const counts = "A quota counts settings, not usage, so idle pods fill it too."
-	subject := titled("quota", quota.Key)
+	subject := objectTitle("quota", quota.Key)
 	usedUp := subject + " is used up on " + words.List(full) + ", so new pods that count against it are refused."
 	switch {
 	case len(full) > 0 && len(left) > 0:

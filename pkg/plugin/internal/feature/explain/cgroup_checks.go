@@ -9,7 +9,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// cgroupName opens a sentence about a pasted one. The path of a file says too little to be repeated.
+// cgroupName returns the subject of a finding's sentence about a cgroup. It names a container, but not a file path,
+// which would say little.
 func cgroupName(g report.Cgroup) string {
 	if g.Path == "" || strings.ContainsAny(g.Path[:1], "/.") {
 		return "The cgroup"
@@ -17,9 +18,10 @@ func cgroupName(g report.Cgroup) string {
 	return "The cgroup of " + g.Path
 }
 
-type pastedWait report.Cgroup
+// cgroupWaiting is the finding that a cgroup's threads wait for a CPU.
+type cgroupWaiting report.Cgroup
 
-func (g pastedWait) Describe() check.Text {
+func (g cgroupWaiting) Describe() check.Text {
 	t := check.Text{
 		Headline: "waits for CPU",
 		Summary: "Its threads are ready to run and get no CPU, because other work on the machine takes it. " +
@@ -35,6 +37,8 @@ func (g pastedWait) Describe() check.Text {
 	return t
 }
 
+// starvedCgroup reports a cgroup that waits for a CPU much of the time. It is only info if the wait has eased, or if
+// the figure covers the cgroup's whole life.
 var starvedCgroup = &check.Check{
 	Extends: check.Starved,
 	Run: check.For(func(g cgroup) check.Findings {
@@ -42,12 +46,13 @@ var starvedCgroup = &check.Check{
 		case g.Waiting == nil, g.Waiting.PercentOfTime < measure.StarvedPercent:
 			return nil
 		case g.Waiting.Eased, g.Waiting.SinceStart:
-			return check.Info(pastedWait(g.Cgroup))
+			return check.Info(cgroupWaiting(g.Cgroup))
 		}
-		return check.Warning(pastedWait(g.Cgroup))
+		return check.Warning(cgroupWaiting(g.Cgroup))
 	}),
 }
 
+// checkCgroup runs the core checks of limits and throttling on a cgroup, and the checks in this file.
 func checkCgroup(g cgroup) check.Findings {
 	return registry.Run(check.Standalone{Object: g.ID(), Name: cgroupName(g.Cgroup), Figures: g.Figures}, g)
 }

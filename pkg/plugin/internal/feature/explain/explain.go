@@ -1,5 +1,6 @@
-// Package explain is the explain command. It answers from pasted terminal output, with no cluster. Package paste reads
-// the text. This package measures and checks what only a paste shows, and leaves pods, HPAs and nodes to the core.
+// Package explain implements the explain command, which answers from pasted terminal output with no cluster. Package
+// paste reads the text. This package measures and checks what only a paste shows, such as top or cpu.stat, and leaves
+// pods, HPAs and nodes to package analysis.
 package explain
 
 import (
@@ -13,15 +14,16 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
 
-// Given is what the user adds to the pasted text.
+// Given holds what the user's flags add to the pasted text.
 type Given struct {
 	Request, Limit *int64
 	TopMode        report.TopMode
-	// NeedsOutput makes it an error if the text is a mere question. A gate must not pass on that.
+	// NeedsOutput makes it an error if the text is only a question. --fail-on sets it, so that such a text does not
+	// pass.
 	NeedsOutput bool
 }
 
-// ReadTexts reads the files, of which one may be standard input.
+// ReadTexts reads the files at the paths. One path may stand for standard input.
 func ReadTexts(paths []string, stdin io.Reader) ([]paste.Text, error) {
 	contents, err := files.ReadTexts(paths, stdin, paste.MaxBytes)
 	if err != nil {
@@ -34,7 +36,7 @@ func ReadTexts(paths []string, stdin io.Reader) ([]paste.Text, error) {
 	return texts, nil
 }
 
-// Answer explains texts that are about the same cluster.
+// Answer analyzes texts that are about the same cluster, and returns the report with its view.
 func Answer(analyzer analysis.Analyzer, texts []paste.Text, given Given) (output.Answer, error) {
 	facts, pasted, err := paste.Read(texts, paste.Given{
 		Request: given.Request, Limit: given.Limit, Given: analyzer.Given, NeedsOutput: given.NeedsOutput,
@@ -44,7 +46,7 @@ func Answer(analyzer analysis.Analyzer, texts []paste.Text, given Given) (output
 	}
 	s := newSurvey(analyzer, snapshot.NewIndex(facts), pasted, given)
 	a := analyzer.Analyze(s.Survey)
-	r := a.Report(func() *report.Report { return tell(s) })
+	r := a.Report(func() *report.Report { return buildReport(s) })
 	a.AddManifests(r, analyzer.SurveyAllPods)
 	return output.Answer{Report: r, View: Draw, Notice: analyzer.RulesNotice(), Unchecked: unchecked(r)}, nil
 }

@@ -16,17 +16,17 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// addGaps says what else to paste.
+// addGaps adds a gap for each thing that the text lacks, with the output to paste next.
 func addGaps(g *narrate.Gaps, s *survey) {
 	g.AddAll(found.TopicPaste)
 	for _, h := range s.HPAs {
-		addHPAGaps(g, h, s.historyOf(h.Subject))
+		addHPAGaps(g, s.historyOf(h.Subject), h.Findings)
 	}
-	unsized := slicex.Filter(firstFew(s.Listings), func(l checkedListing) bool {
-		return l.Subject.View.CPUs == nil && len(l.Subject.Processes) > 0
+	lackCPUCount := slicex.Filter(firstFew(s.listings), func(l checkedListing) bool {
+		return l.Subject.view.CPUs == nil && len(l.Subject.processes) > 0
 	})
-	if len(unsized) > 0 {
-		addCPUCountGap(g, unsized[0])
+	if len(lackCPUCount) > 0 {
+		addCPUCountGap(g, lackCPUCount[0].Subject)
 	}
 	if len(s.Nodes) > 0 {
 		addNodeGaps(g, s.Nodes)
@@ -34,32 +34,36 @@ func addGaps(g *narrate.Gaps, s *survey) {
 	addPodGaps(g, s)
 }
 
-func addHPAGaps(g *narrate.Gaps, h check.HPA, history hpaHistory) {
-	unread := slices.ContainsFunc(h.Subject.Decision.Metrics, func(m autoscale.MetricResult) bool {
+func addHPAGaps(g *narrate.Gaps, h hpaHistory, findings check.Findings) {
+	unread := slices.ContainsFunc(h.Decision.Metrics, func(m autoscale.MetricResult) bool {
 		return m.Failure == autoscale.NotKnown
 	})
 	switch {
-	case unread && h.Worst() == report.Critical:
-	case showsUnknown(history):
+	case unread && findings.Worst() == report.Critical:
+		// The critical finding already says why the HPA has no reading.
+	case showsUnknown(h):
 		g.Add("why the HPA has no reading", "the text does not say",
 			`Paste "kubectl describe hpa": its conditions give the cause.`)
-	case h.Subject.RangeUnknown && h.Subject.Decision.Deciding != nil && !unread:
+	case h.RangeUnknown && h.Decision.Deciding != nil && !unread:
 		g.Add("whether the HPA's range lets it do that", "the text lacks its minimum and maximum",
 			`Paste all of "kubectl describe hpa".`)
-	case h.Subject.RangeUnknown, !h.Subject.CurrentKnown, unread:
+	case h.RangeUnknown, !h.CurrentKnown, unread:
 		g.Add("the HPA's next decision", "the text lacks its reading, target, range or replica count",
 			`Paste all of "kubectl describe hpa".`)
 	}
 }
 
-// addCPUCountGap works the busiest process out for the three smallest machines that it fits.
-func addCPUCountGap(g *narrate.Gaps, l checkedListing) {
-	busiest, solaris := l.Subject.Processes[0], l.Subject.View.Mode == report.Solaris
+// addCPUCountGap reports that the number of CPUs is unknown. As examples, it converts the busiest process's percentage
+// for the three smallest machines that the process fits on.
+func addCPUCountGap(g *narrate.Gaps, l *listing) {
+	const examples = 3
+	busiest := l.processes[0]
+	solaris := l.view.Mode == report.Solaris
 	var sizes, figures []string
-	for cpus := 2.0; len(sizes) < 3; cpus *= 2 {
+	for cpus := 2.0; len(sizes) < examples; cpus *= 2 {
 		switch {
 		case solaris:
-			figures = append(figures, cpu.Format(math.Round(busiest.ShownPercent*10*cpus)))
+			figures = append(figures, cpu.Format(math.Round(busiest.ShownPercent*millicoresPerPercent*cpus)))
 		case busiest.ShownPercent <= 100*cpus:
 			figures = append(figures, words.Percent(busiest.ShownPercent/cpus))
 		default:
@@ -77,17 +81,18 @@ func addCPUCountGap(g *narrate.Gaps, l checkedListing) {
 }
 
 func addNodeGaps(g *narrate.Gaps, nodes []check.Node) {
-	var used, requested, sized bool
+	var hasUsage, hasRequests, hasCapacity bool
 	for _, n := range nodes {
-		used = used || n.Subject.View.Usage != nil || n.Subject.HasInvalidSample()
-		requested = requested || n.Subject.View.Requested != nil
-		sized = sized || n.Subject.View.Capacity != nil
+		node := n.Subject
+		hasUsage = hasUsage || node.View.Usage != nil || node.HasInvalidSample()
+		hasRequests = hasRequests || node.View.Requested != nil
+		hasCapacity = hasCapacity || node.View.Capacity != nil
 	}
 	g.AddInvalidNodeSamples(nodes)
 	switch {
-	case !used:
+	case !hasUsage:
 		g.Add("the node's CPU use", "requests and limits are promises, not use", `Paste "kubectl top node".`)
-	case !requested || !sized:
+	case !hasRequests || !hasCapacity:
 		g.Add("the node's requests or capacity", "the text does not give them", `Paste "kubectl describe node".`)
 	}
 }
@@ -96,7 +101,7 @@ func addPodGaps(g *narrate.Gaps, s *survey) {
 	pods := narrate.MeasuredOf(s.Pods)
 	pods = slicex.Filter(pods, func(p *measure.Pod) bool { return !p.HasInvalidSample() })
 	g.AddInvalidPodSamples(narrate.FactsWhere(narrate.MeasuredOf(s.Pods), (*measure.Pod).HasInvalidSample))
-	withUse := slicex.Filter(pods, func(p *measure.Pod) bool { return p.View.Usage != nil })
+	withUsage := slicex.Filter(pods, func(p *measure.Pod) bool { return p.View.Usage != nil })
 	unset := narrate.FactsWhere(pods, func(p *measure.Pod) bool {
 		if p.View.Usage == nil && p.View.Throttling == nil {
 			return false
@@ -107,13 +112,13 @@ func addPodGaps(g *narrate.Gaps, s *survey) {
 		g.Add("the request and limit of "+narrate.PodNames(unset), "the text does not give them",
 			`Paste "kubectl describe pod", or pass --cpu-request and --cpu-limit.`)
 	}
-	if len(s.Cgroups) == 0 && slices.ContainsFunc(withUse, (*measure.Pod).ThrottlingUnknown) {
+	if len(s.cgroups) == 0 && slices.ContainsFunc(withUsage, (*measure.Pod).ThrottlingUnknown) {
 		g.Add("throttling", "the text has no counters", `Paste "kubectl exec POD -- cat /sys/fs/cgroup/cpu.stat".`)
 	}
 	if len(pods) == 1 && narrate.LacksNodeSize(pods[0]) {
 		g.AddNoNodeInInput()
 	}
-	if len(withUse) == 0 && podsTell(s) && slices.ContainsFunc(pods, narrate.ShouldHaveUsage) &&
+	if len(withUsage) == 0 && podsNeedAnswer(s) && slices.ContainsFunc(pods, narrate.ShouldHaveUsage) &&
 		!s.Findings.Has(check.Unschedulable) {
 		g.Add("CPU use", "the text has none", `Paste "kubectl top pod --containers".`)
 	}

@@ -10,28 +10,34 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// slowestCycle is the most time between the repeats of a merged event that is still flapping.
+// slowestCycle is the longest mean time between the repeats of a merged event that still counts as flapping. Kubernetes
+// merges identical events into one event with a count.
 const slowestCycle = time.Hour
 
-// swings is flapping as a paste shows it: too coarsely to size a window by.
-type swings struct {
+// flapping is the finding that an HPA flaps. A paste is too coarse to recommend a stabilization window from.
+type flapping struct {
 	low, high int32
 	times     int
-	// within is zero if the text has no usable times.
-	within, window time.Duration
+	// within is the time that the flapping covers, or zero if the text has no usable times.
+	within time.Duration
+	// window is the HPA's stabilization window for scaling down.
+	window time.Duration
 }
 
-var pastedFlapping = &check.Check{Extends: check.HPAFlapping, Run: check.For(pastedSwings)}
+var pastedFlapping = &check.Check{Extends: check.HPAFlapping, Run: check.For(findFlapping)}
 
-func pastedSwings(h hpaHistory) check.Findings {
-	s := swings{low: math.MaxInt32, window: h.Down.Window}
+// findFlapping looks for scale-downs that were soon undone, first in the HPA's single scalings and then in its merged
+// events.
+func findFlapping(h hpaHistory) check.Findings {
+	f := flapping{low: math.MaxInt32, window: h.Down.Window}
 	scalings := h.scalings()
 	if dips := check.DipsIn(scalings, true); check.Flaps(dips) {
 		for _, scaling := range scalings {
-			s.low, s.high = min(s.low, scaling.To), max(s.high, scaling.To)
+			f.low, f.high = min(f.low, scaling.To), max(f.high, scaling.To)
 		}
-		s.times, s.within = len(dips), scalings[len(scalings)-1].Timestamp.Sub(scalings[0].Timestamp)
-		return check.Warning(s)
+		f.times = len(dips)
+		f.within = scalings[len(scalings)-1].Timestamp.Sub(scalings[0].Timestamp)
+		return check.Warning(f)
 	}
 	var falls, rises int32
 	for _, r := range h.resizes {
@@ -39,35 +45,39 @@ func pastedSwings(h hpaHistory) check.Findings {
 		case !recurs(r):
 			continue
 		case r.ForLull():
-			s.low, falls = min(s.low, r.Size), max(falls, r.Count)
+			f.low = min(f.low, r.Size)
+			falls = max(falls, r.Count)
 		case r.ForLoad():
-			s.high, rises = max(s.high, r.Size), max(rises, r.Count)
+			f.high = max(f.high, r.Size)
+			rises = max(rises, r.Count)
 		}
-		s.within = max(s.within, h.Controller.Now.Sub(r.First))
+		f.within = max(f.within, h.Controller.Now.Sub(r.First))
 	}
-	if s.times = int(min(falls, rises)); s.times == 0 || float64(s.high-s.low) < check.UndoneShare*float64(s.high) {
+	f.times = int(min(falls, rises))
+	if f.times == 0 || float64(f.high-f.low) < check.UndoneShare*float64(f.high) {
 		return nil
 	}
-	return check.Warning(s)
+	return check.Warning(f)
 }
 
+// recurs reports whether a merged event was repeated often enough, and quickly enough, to count as flapping.
 func recurs(r autoscale.Resize) bool {
 	return r.Count >= check.FewestFlaps && r.First.Before(r.Last) &&
 		r.Last.Sub(r.First)/time.Duration(r.Count-1) <= slowestCycle
 }
 
-func (s swings) Describe() check.Text {
-	often := words.Times(s.times)
-	if s.within > 0 {
-		often += " in " + words.Duration(s.within)
+func (f flapping) Describe() check.Text {
+	often := words.Times(f.times)
+	if f.within > 0 {
+		often += " in " + words.Duration(f.within)
 	}
 	return check.Text{
 		Headline: "flaps",
-		Lead:     fmt.Sprintf("flaps: it went down and up again %s, between %d and %d replicas", often, s.low, s.high),
+		Lead:     fmt.Sprintf("flaps: it went down and up again %s, between %d and %d replicas", often, f.low, f.high),
 		Summary: "The HPA itself takes pods away only to bring them back, and each time the load waits for them to " +
 			"start. The text does not show why: load in bursts, or new pods whose start-up it takes for load.",
 		Evidence: []string{fmt.Sprintf("%d to %d replicas, %s; the scale-down window is %s",
-			s.low, s.high, often, words.Duration(s.window))},
+			f.low, f.high, often, words.Duration(f.window))},
 		Remedy: `See which with "kubectl cpuwhy hpa NAME --since 3h". Bursts need a longer scale-down window or a ` +
 			"higher minReplicas, and start-ups a startupProbe.",
 	}

@@ -13,57 +13,62 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// hpaHistory is an HPA with its past, as the rows and events of a paste tell it.
+// hpaHistory is an HPA with its past, as the table rows and events of a paste show it.
 type hpaHistory struct {
 	*measure.HPA
-	// shown is true if the text has its present readings, even if those are <unknown>.
-	shown   bool
-	rows    []found.HPARow
-	resizes []autoscale.Resize
+	// hasReadings is true if the text has the HPA's current metric values, even if only as <unknown>.
+	hasReadings bool
+	rows        []found.HPARow
+	resizes     []autoscale.Resize
 }
 
 func (s *survey) historyOf(h *measure.HPA) hpaHistory {
-	return hpaHistory{h, s.pasted.Shown[h.Key], s.pasted.Readings[h.Key], autoscale.Resizes(h.Events)}
+	return hpaHistory{h, s.pasted.HasReadings[h.Key], s.pasted.HPARows[h.Key], autoscale.Resizes(h.Events)}
 }
 
 // peakAroundRollout returns a likely start-up if the HPA's reading rose and fell back around a rollout, or else nil.
-func (s *survey) peakAroundRollout(h hpaHistory) *LikelyStartup {
-	if len(h.rows) <= 2 || !s.rolledOut(h.Target) {
+func (s *survey) peakAroundRollout(h hpaHistory) *likelyStartup {
+	const minRows = 3 // A peak needs a row before it and a row after it.
+	if len(h.rows) < minRows || !s.rolledOut(h.Target) {
 		return nil
 	}
-	peak := slices.MaxFunc(h.rows, func(a, b found.HPARow) int { return cmp.Compare(load(a), load(b)) })
-	around := max(load(h.rows[0]), load(h.rows[len(h.rows)-1]))
-	if peak.Ratio > 1 && load(peak) >= measure.SpikeFactor*around && peak.Until <= measure.RecoverableAge {
-		return &LikelyStartup{Sign: ReadingPeaked, High: 100 * peak.Ratio, Steady: 100 * h.rows[0].Ratio, InRollout: true}
+	peak := slices.MaxFunc(h.rows, func(a, b found.HPARow) int { return cmp.Compare(totalLoad(a), totalLoad(b)) })
+	around := max(totalLoad(h.rows[0]), totalLoad(h.rows[len(h.rows)-1]))
+	if peak.Ratio > 1 && totalLoad(peak) >= measure.SpikeFactor*around && peak.Until <= measure.RecoverableAge {
+		return &likelyStartup{
+			sign: hpaReadingPeaked, high: 100 * peak.Ratio, steady: 100 * h.rows[0].Ratio, inRollout: true,
+		}
 	}
 	return nil
 }
 
-// load is the pods' total, in replicas that are on target.
-func load(r found.HPARow) float64 { return r.Ratio * float64(r.Replicas) }
+// totalLoad returns the load on all pods in a row, as the number of replicas that would be exactly on target.
+func totalLoad(r found.HPARow) float64 { return r.Ratio * float64(r.Replicas) }
 
+// rolledOut reports whether the events show a rollout of the workload. Any rollout counts for an unnamed workload.
 func (s *survey) rolledOut(workload snapshot.Ref) bool {
 	return slices.ContainsFunc(s.rollouts, func(r measure.Rollout) bool {
 		return r.Deployment == workload.Name || workload.Name == snapshot.Unnamed
 	})
 }
 
+// proposalAt returns the replica count that the HPA would propose for a row's reading.
 func proposalAt(tolerance autoscale.Tolerance, r found.HPARow) int32 {
 	if tolerance.Holds(r.Ratio) {
 		return r.Replicas
 	}
-	return int32(min(math.Ceil(load(r)), math.MaxInt32))
+	return int32(min(math.Ceil(totalLoad(r)), math.MaxInt32))
 }
 
-// addRecommendations gives each HPA the counts that its earlier rows and its events show it to have wanted. They decide
-// what its stabilization window still holds.
+// addRecommendations gives each HPA its earlier recommendations, as its rows and events imply them. The stabilization
+// window is applied to these recommendations.
 func addRecommendations(facts *snapshot.Index, pasted *found.Pasted) {
 	settings := autoscale.SettingsOf(facts.Snapshot)
 	for _, hpa := range facts.HPAs {
 		add := func(replicas int32, ago time.Duration) {
 			hpa.Recommendations = append(hpa.Recommendations, snapshot.Recommendation{Replicas: replicas, Ago: ago})
 		}
-		rows := pasted.Readings[hpa.Key]
+		rows := pasted.HPARows[hpa.Key]
 		for _, row := range rows[:max(0, len(rows)-1)] {
 			add(proposalAt(settings.ToleranceFor(hpa), row), row.Until)
 		}
@@ -75,11 +80,12 @@ func addRecommendations(facts *snapshot.Index, pasted *found.Pasted) {
 	}
 }
 
-// scalings are the changes between its rows or, without those, its events if none is merged with another.
+// scalings returns the changes of the replica count between the HPA's rows. If there are none, it returns the changes
+// between the HPA's events, unless an event is merged, which hides their order.
 func (h hpaHistory) scalings() (scalings []report.Scaling) {
-	add := func(at time.Time, from, to int32, own bool) {
+	add := func(at time.Time, from, to int32, byHPA bool) {
 		s := report.Scaling{Timestamp: at, From: from, To: to, Why: report.NotByHPA}
-		if own {
+		if byHPA {
 			s.Why = report.ForLoad
 		}
 		if from != to {
@@ -89,8 +95,8 @@ func (h hpaHistory) scalings() (scalings []report.Scaling) {
 	rows, resizes := h.rows, h.resizes
 	for i := 1; i < len(rows); i++ {
 		from, to := rows[i-1].Replicas, rows[i].Replicas
-		asked := func(r found.HPARow) bool { return (r.Ratio > 1) == (to > from) }
-		add(h.Controller.Now.Add(-rows[i].Ago), from, to, asked(rows[i-1]) || asked(rows[i]))
+		explainsChange := func(r found.HPARow) bool { return (r.Ratio > 1) == (to > from) }
+		add(h.Controller.Now.Add(-rows[i].Ago), from, to, explainsChange(rows[i-1]) || explainsChange(rows[i]))
 	}
 	if len(scalings) > 0 || slices.ContainsFunc(resizes, func(r autoscale.Resize) bool { return r.Count > 1 }) {
 		return scalings
@@ -101,8 +107,9 @@ func (h hpaHistory) scalings() (scalings []report.Scaling) {
 	return scalings
 }
 
-// overdue is for how long its rows have asked for fewer replicas than they kept, if its window cannot explain that.
-func (h hpaHistory) overdue() time.Duration {
+// scaleDownOverdue returns how long the HPA has kept its replicas while its rows called for fewer. It returns zero if
+// the stabilization window explains the delay.
+func (h hpaHistory) scaleDownOverdue() time.Duration {
 	var lasted time.Duration
 	for _, r := range slices.Backward(h.rows) {
 		if r.Replicas != h.Current || proposalAt(h.Tolerance, r) >= h.Current {
@@ -110,8 +117,9 @@ func (h hpaHistory) overdue() time.Duration {
 		}
 		lasted = r.Ago
 	}
-	// An age is cut to whole minutes, and a row is a decision behind.
-	if h.Decision.Desired >= h.Current || lasted <= h.Down.Window+2*time.Minute {
+	// The slack allows for an AGE that is truncated to minutes, and for a row that is one decision behind.
+	const slack = 2 * time.Minute
+	if h.Decision.Desired >= h.Current || lasted <= h.Down.Window+slack {
 		return 0
 	}
 	return lasted

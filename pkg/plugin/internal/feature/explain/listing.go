@@ -14,57 +14,82 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
+// millicoresPerPercent converts a percentage of one core to millicores.
+const millicoresPerPercent = cpu.Core / 100
+
+// These thresholds decide whether the number of CPUs can be inferred from top's rows and the machine's busy time.
 const (
-	// solarisRatio is well above what a clock of whole seconds adds to Irix mode's ratio of 1.
-	solarisRatio = 1.6
-	// longestRefresh is the most time between two frames that still makes them one run of top.
-	longestRefresh = 60
+	// idleRowPercent is the most that the last row may show, if the rows are to cover nearly all usage.
+	idleRowPercent = 1
+	// minBusyPercent is the least busy time that is precise enough to divide by.
+	minBusyPercent = 10
+	// cpusByRowsTolerance is how far the quotient may be from a whole number of CPUs, as a fraction of that number.
+	cpusByRowsTolerance = 0.12
 )
 
-// Listing is one pasted table of processes, with what its 100% is.
-type Listing struct {
+// These thresholds decide whether top is in Irix mode, where 100% is one core, or in Solaris mode, where 100% is the
+// whole machine.
+const (
+	// maxSolarisTotal is the most that the rows can add up to in Solaris mode, with an allowance for sampling error.
+	maxSolarisTotal = 110
+	// solarisRatio is the timeRatio from which top is in Solaris mode. The ratio is 1 in Irix mode, and this is well
+	// above the error of a clock that shows whole seconds.
+	solarisRatio = 1.6
+	// TIME+ is compared only between frames that are from shortestRefresh to longestRefresh seconds apart, and only if
+	// it increased by at least minTimeIncrease seconds over all rows.
+	shortestRefresh = 2
+	longestRefresh  = 60
+	minTimeIncrease = 0.5
+	// cpusByTimeTolerance is how far timeRatio may be from a whole number of CPUs, as a fraction of that number.
+	cpusByTimeTolerance = 0.15
+)
+
+// listing is one pasted table of processes, together with what 100% means in it.
+type listing struct {
 	found.Listing
-	View report.Listing
-	// Processes are busiest first.
-	Processes []report.Process
-	// Clues are how the mode and the number of CPUs were told, where the user did not give them.
-	Clues []Clue
-	// RowsPercent adds up the rows, and BusyPercent is the machine's own figure, apart from steal.
-	RowsPercent, BusyPercent float64
-	// TimeRatio is how much faster TIME+ grows than %CPU says.
-	TimeRatio float64
+	view report.Listing
+	// processes has the busiest process first.
+	processes []report.Process
+	// clues records how the mode and the number of CPUs were inferred, where the user did not give them.
+	clues []clue
+	// rowsPercent is the sum of the rows. busyPercent is the machine's busy time without steal.
+	rowsPercent, busyPercent float64
+	// timeRatio is the CPU time by which TIME+ increased, divided by the CPU time that %CPU implies in Irix mode.
+	timeRatio float64
 }
 
-// Clue is a way to tell something that a listing does not say outright.
-type Clue int
+// ID implements check.Subject. Findings about a listing are reported on its node, whose name is unknown.
+func (*listing) ID() kube.ObjectRef { return kube.ObjectRef{Kind: snapshot.NodeKind.Kind} }
 
-// The clues.
+// clue is a way to infer something that a listing does not state.
+type clue int
+
 const (
-	CPUsByLines Clue = iota
-	CPUsByRows
-	CPUsByTime
-	IrixByFigures
-	IrixByTime
-	SolarisByTime
-	IrixByDefault
+	cpusByLines   clue = iota // The summary has a line for each CPU.
+	cpusByRows                // The sum of the rows is a multiple of the machine's busy time.
+	cpusByTime                // In Solaris mode, timeRatio is the number of CPUs.
+	irixByFigures             // The percentages are too high for Solaris mode.
+	irixByTime                // TIME+ increases as fast as %CPU says.
+	solarisByTime             // TIME+ increases faster than %CPU says.
+	irixByDefault             // Nothing shows the mode, and Irix is top's default.
 )
 
-// Source is how firm the clue is.
-func (c Clue) Source() report.Source {
-	if c == IrixByDefault {
+// source returns whether a figure that relies on the clue is assumed or inferred.
+func (c clue) source() report.Source {
+	if c == irixByDefault {
 		return report.Assumed
 	}
 	return report.Inferred
 }
 
 // measureListings measures each table in a paste.
-func measureListings(c *measure.Cluster, pasted *found.Pasted, given Given) (listings []*Listing) {
+func measureListings(c *measure.Cluster, pasted *found.Pasted, given Given) (listings []*listing) {
 	knownCPUs := c.NodeCPUs
 	if nodes := c.Facts.Nodes; knownCPUs == 0 && len(nodes) == 1 && nodes[0].Capacity != nil {
 		knownCPUs = *nodes[0].Capacity / cpu.Core
 	}
 	for i, table := range pasted.Listings {
-		l := &Listing{Listing: table, View: report.Listing{
+		l := &listing{Listing: table, view: report.Listing{
 			Tool:          string(table.Tool),
 			Mode:          report.Irix,
 			Threads:       table.Threads,
@@ -75,11 +100,11 @@ func measureListings(c *measure.Cluster, pasted *found.Pasted, given Given) (lis
 			SinceBoot:     table.SinceBoot,
 		}}
 		for _, row := range l.Rows {
-			l.RowsPercent += row.Percent
+			l.rowsPercent += row.Percent
 		}
 		l.findCPUs(knownCPUs)
 		if l.Tool == found.BusyBoxTop {
-			l.View.Mode = report.Solaris
+			l.view.Mode = report.Solaris
 		} else if l.Tool == found.Top && len(l.Rows) > 0 {
 			l.findMode(given.TopMode)
 		}
@@ -89,78 +114,83 @@ func measureListings(c *measure.Cluster, pasted *found.Pasted, given Given) (lis
 	return listings
 }
 
-// Busy is the share of the machine's time that no process could have had, or nil. A CPU that waits for a disk is free.
-func (l *Listing) Busy() *float64 {
+// busy returns the percentage of the machine's time that was not free for a process, or nil. A CPU that waits for a
+// disk counts as free.
+func (l *listing) busy() *float64 {
 	if l.Idle == nil {
 		return nil
 	}
 	return new(max(0, 100-*l.Idle-ptr.Deref(l.IOWait, 0)))
 }
 
-func (l *Listing) tellCPUs(cpus int64, by Clue) {
-	l.View.CPUs = &cpus
-	l.View.Basis = l.View.Basis.With("cpus", by.Source())
-	l.Clues = append(l.Clues, by)
+func (l *listing) inferCPUs(cpus int64, by clue) {
+	l.view.CPUs = &cpus
+	l.view.Basis = l.view.Basis.With("cpus", by.source())
+	l.clues = append(l.clues, by)
 }
 
-func (l *Listing) tellMode(mode report.TopMode, by Clue) {
-	l.View.Mode = mode
-	l.View.Basis = l.View.Basis.With("mode", by.Source())
-	l.Clues = append(l.Clues, by)
+func (l *listing) inferMode(mode report.TopMode, by clue) {
+	l.view.Mode = mode
+	l.view.Basis = l.view.Basis.With("mode", by.source())
+	l.clues = append(l.clues, by)
 }
 
-func (l *Listing) findCPUs(known int64) {
+// findCPUs sets the machine's number of CPUs if it is known from elsewhere, shown by the tool, or implied by the rows.
+func (l *listing) findCPUs(known int64) {
 	switch {
 	case known > 0:
-		l.View.CPUs = &known
-		l.View.Basis = l.View.Basis.With("cpus", report.Assumed)
+		l.view.CPUs = &known
+		l.view.Basis = l.view.Basis.With("cpus", report.Assumed)
 	case l.CPUs > 0 && l.Tool != found.Top:
-		l.View.CPUs = new(int64(l.CPUs))
+		l.view.CPUs = new(int64(l.CPUs))
 	case l.CPUs > 0:
-		l.tellCPUs(int64(l.CPUs), CPUsByLines)
+		l.inferCPUs(int64(l.CPUs), cpusByLines)
 	case l.Tool == found.Top && !l.Threads && l.Idle != nil && len(l.Rows) > 0:
-		// The rows are all of the use if they are the head of the full list, and run out near zero.
-		allOfTheUse := l.Tasks > len(l.Rows) && l.Rows[len(l.Rows)-1].Percent <= 1
-		l.BusyPercent = *l.Busy() - ptr.Deref(l.Steal, 0)
-		cpus := math.Round(l.RowsPercent / max(l.BusyPercent, 1))
-		if allOfTheUse && l.BusyPercent >= 10 && cpus >= 2 && math.Abs(l.RowsPercent/l.BusyPercent/cpus-1) < 0.12 {
-			l.tellCPUs(int64(cpus), CPUsByRows)
+		// The rows cover nearly all usage if they are the start of the full list of tasks, and the last row is idle.
+		coverAllUsage := l.Tasks > len(l.Rows) && l.Rows[len(l.Rows)-1].Percent <= idleRowPercent
+		l.busyPercent = *l.busy() - ptr.Deref(l.Steal, 0)
+		cpus := math.Round(l.rowsPercent / max(l.busyPercent, 1))
+		nearlyWhole := math.Abs(l.rowsPercent/l.busyPercent/cpus-1) < cpusByRowsTolerance
+		if coverAllUsage && l.busyPercent >= minBusyPercent && cpus >= 2 && nearlyWhole {
+			l.inferCPUs(int64(cpus), cpusByRows)
 		}
 	}
 }
 
-// findMode goes by the figures before the flag, which is for what the text does not show.
-func (l *Listing) findMode(flag report.TopMode) {
-	var shown, grown, highest float64
+// findMode decides between Irix and Solaris mode. Figures that prove Irix mode win over the --top-mode flag.
+func (l *listing) findMode(flag report.TopMode) {
+	var shown, increase, highest float64
 	for _, row := range l.Rows {
 		highest = max(highest, row.Percent)
-		if row.Grown != nil {
+		if row.TimeIncrease != nil {
 			shown += row.Percent
-			grown += *row.Grown
+			increase += *row.TimeIncrease
 		}
 	}
-	timed := l.Interval >= 2 && l.Interval <= longestRefresh && grown >= 0.5 && shown > 0
-	l.TimeRatio = 100 * grown / max(float64(l.Interval), 1) / max(shown, 0.1)
-	switch ratio := l.TimeRatio; {
-	case highest > 100, l.RowsPercent > 110 && !l.Threads:
-		l.tellMode(report.Irix, IrixByFigures)
+	timed := l.Interval >= shortestRefresh && l.Interval <= longestRefresh && increase >= minTimeIncrease && shown > 0
+	l.timeRatio = 100 * increase / max(float64(l.Interval), 1) / max(shown, 0.1)
+	ratio := l.timeRatio
+	switch {
+	case highest > 100, l.rowsPercent > maxSolarisTotal && !l.Threads:
+		l.inferMode(report.Irix, irixByFigures)
 	case timed && ratio < solarisRatio && ratio > 1/solarisRatio:
-		l.tellMode(report.Irix, IrixByTime)
+		l.inferMode(report.Irix, irixByTime)
 	case timed && ratio >= solarisRatio && flag != report.Irix:
-		l.tellMode(report.Solaris, SolarisByTime)
-		if cpus := math.Round(ratio); l.View.CPUs == nil && math.Abs(ratio/cpus-1) < 0.15 {
-			l.tellCPUs(int64(cpus), CPUsByTime)
+		l.inferMode(report.Solaris, solarisByTime)
+		if cpus := math.Round(ratio); l.view.CPUs == nil && math.Abs(ratio/cpus-1) < cpusByTimeTolerance {
+			l.inferCPUs(int64(cpus), cpusByTime)
 		}
 	case flag != "":
-		l.View.Mode = flag
-		l.View.Basis = l.View.Basis.With("mode", report.Assumed)
+		l.view.Mode = flag
+		l.view.Basis = l.view.Basis.With("mode", report.Assumed)
 	default:
-		l.tellMode(report.Irix, IrixByDefault)
+		l.inferMode(report.Irix, irixByDefault)
 	}
 }
 
-func (l *Listing) measureProcesses(index int, given Given) {
-	v := &l.View
+// measureProcesses converts each row's percentage to millicores, where the mode and the number of CPUs allow that.
+func (l *listing) measureProcesses(index int, given Given) {
+	v := &l.view
 	var machine measure.Machine
 	if v.CPUs != nil {
 		machine.Capacity = new(*v.CPUs * cpu.Core)
@@ -170,9 +200,9 @@ func (l *Listing) measureProcesses(index int, given Given) {
 		p.Request, p.Limit = given.Request, given.Limit
 		switch {
 		case v.Mode == report.Irix:
-			p.Usage = new(int64(math.Round(row.Percent * 10)))
+			p.Usage = new(int64(math.Round(row.Percent * millicoresPerPercent)))
 		case v.CPUs != nil:
-			p.Usage = new(int64(math.Round(row.Percent * 10 * float64(*v.CPUs))))
+			p.Usage = new(int64(math.Round(row.Percent * millicoresPerPercent * float64(*v.CPUs))))
 		}
 		p.PercentOf = machine.PercentOf(p.Figures)
 		source := v.Basis["mode"]
@@ -183,10 +213,7 @@ func (l *Listing) measureProcesses(index int, given Given) {
 		if source != "" && p.Usage != nil {
 			p.Basis = p.Basis.With("usageMillicores", source)
 		}
-		l.Processes = append(l.Processes, p)
+		l.processes = append(l.processes, p)
 	}
-	measure.BusiestFirst(l.Processes, func(p report.Process) float64 { return p.ShownPercent })
+	measure.BusiestFirst(l.processes, func(p report.Process) float64 { return p.ShownPercent })
 }
-
-// ID names the machine, whose name a listing does not give.
-func (*Listing) ID() kube.ObjectRef { return kube.ObjectRef{Kind: snapshot.NodeKind.Kind} }

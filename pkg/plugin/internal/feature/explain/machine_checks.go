@@ -8,38 +8,40 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// These checks are about the time of a machine that goes to no program, which only a paste shows.
+// These are the thresholds for machine time that no program gets. Only pasted output of tools like top shows that time.
 const (
 	stealPercent  = 10
 	ioWaitPercent = 20
 	kernelPercent = 30
-	// fullCoreMillicores is a thread that can hardly do more.
+	// fullCoreMillicores is the usage above which a single thread counts as filling its core.
 	fullCoreMillicores = 900
 )
 
 var nodeSteal = &check.Check{
 	ID:  "node-steal",
-	Doc: "Warning. A pasted `top`, `mpstat` or `iostat` shows 10% steal time or more.",
+	Doc: fmt.Sprintf("Warning. A pasted `top`, `mpstat` or `iostat` shows %d%% steal time or more.", stealPercent),
 
-	Run: check.For(func(l *Listing) check.Findings {
+	Run: check.For(func(l *listing) check.Findings {
 		if ptr.Deref(l.Steal, 0) < stealPercent {
 			return nil
 		}
-		return check.Warning(stolen{l}).Preempting()
+		return check.Warning(highSteal{l}).Preempting()
 	}),
 }
 
-type stolen struct{ listing *Listing }
+// highSteal is the finding that the hypervisor takes much of the machine's CPU time.
+type highSteal struct{ listing *listing }
 
-func (s stolen) Describe() check.Text {
-	share := words.Percent(*s.listing.Steal)
+func (s highSteal) Describe() check.Text {
+	percent := words.Percent(*s.listing.Steal)
 	return check.Text{
-		Headline: "The hypervisor takes " + share + " of the machine's CPU.",
-		Summary: share + " of the machine's CPU time is stolen: the hypervisor gives it to others. " +
+		Headline: "The hypervisor takes " + percent + " of the machine's CPU.",
+		Summary: percent + " of the machine's CPU time is stolen: the hypervisor gives it to others. " +
 			"Load rises though no process uses more, as when a burstable VM runs out of credits.",
 		Evidence: []string{fmt.Sprintf("%s%% steal in %s", words.Number(*s.listing.Steal), s.listing.Tool)},
 		Remedy:   "Check the VM's CPU credits, and move to an instance type that is not burstable or shared.",
@@ -47,20 +49,22 @@ func (s stolen) Describe() check.Text {
 }
 
 var nodeIOWait = &check.Check{
-	ID:  "node-iowait",
-	Doc: "Warning. A pasted `top`, `mpstat` or `iostat` shows 20% or more of waiting for disks.",
+	ID: "node-iowait",
+	Doc: fmt.Sprintf("Warning. A pasted `top`, `mpstat` or `iostat` shows %d%% or more of waiting for disks.",
+		ioWaitPercent),
 
-	Run: check.For(func(l *Listing) check.Findings {
+	Run: check.For(func(l *listing) check.Findings {
 		if ptr.Deref(l.IOWait, 0) < ioWaitPercent {
 			return nil
 		}
-		return check.Warning(waiting{l})
+		return check.Warning(highIOWait{l})
 	}),
 }
 
-type waiting struct{ listing *Listing }
+// highIOWait is the finding that the machine spends much of its time waiting for disks.
+type highIOWait struct{ listing *listing }
 
-func (w waiting) Describe() check.Text {
+func (w highIOWait) Describe() check.Text {
 	t := check.Text{
 		Headline: "The machine waits for its disks " + words.Percent(*w.listing.IOWait) + " of the time, not for CPU.",
 		Summary: "Tasks that wait for a disk lift the load average while the CPUs stand idle. More CPU would not " +
@@ -76,23 +80,25 @@ func (w waiting) Describe() check.Text {
 
 var nodeKernelTime = &check.Check{
 	ID: "node-kernel-time",
-	Doc: "Warning. A pasted `top`, `mpstat` or `iostat` shows 30% or more in the kernel and its interrupts, and more " +
-		"than in programs or in waiting; or `ksoftirqd` or `kswapd` takes 90% of a core.",
+	Doc: fmt.Sprintf("Warning. A pasted `top`, `mpstat` or `iostat` shows %d%% or more in the kernel and its "+
+		"interrupts, and more than in programs or in waiting; or `ksoftirqd` or `kswapd` takes %s of a core.",
+		kernelPercent, words.Percent(100.0*fullCoreMillicores/cpu.Core)),
 
-	Run: check.For(func(l *Listing) check.Findings {
+	Run: check.For(func(l *listing) check.Findings {
 		if thread := busyKernelThread(l, fullCoreMillicores); thread != nil || mostlyKernel(l) {
-			return check.Warning(inKernel{l, thread})
+			return check.Warning(highKernelTime{l, thread})
 		}
 		return nil
 	}),
 }
 
-func mostlyKernel(l *Listing) bool {
+// mostlyKernel reports whether the kernel's time reaches the threshold, and exceeds both user time and I/O wait.
+func mostlyKernel(l *listing) bool {
 	kernel := ptr.Deref(l.Kernel, 0)
 	return kernel >= kernelPercent && kernel > ptr.Deref(l.User, 100) && kernel > ptr.Deref(l.IOWait, 0)
 }
 
-// kernelWork is what the kernel's own threads do, by the start of their names.
+// kernelWork says what some kernel threads do. Each entry has the prefix of a thread's name.
 var kernelWork = []struct{ thread, work string }{
 	{"ksoftirqd", "handles interrupts, mostly of network packets"},
 	{"kswapd", "reclaims memory, which the machine is short of"},
@@ -107,23 +113,24 @@ func workOf(command string) string {
 	return ""
 }
 
-// busyKernelThread is the busiest that uses more than so many millicores, or nil.
-func busyKernelThread(l *Listing, above int64) *report.Process {
-	for i, p := range l.Processes {
+// busyKernelThread returns the busiest thread of kernelWork that uses more than the given millicores, or nil.
+func busyKernelThread(l *listing, above int64) *report.Process {
+	for i, p := range l.processes {
 		if ptr.Deref(p.Usage, 0) > above && workOf(p.Command) != "" {
-			return &l.Processes[i]
+			return &l.processes[i]
 		}
 	}
 	return nil
 }
 
-type inKernel struct {
-	listing *Listing
-	// thread is one of the kernel's that fills a core, or nil.
+// highKernelTime is the finding that the kernel takes much of the machine's time, or that a kernel thread fills a core.
+type highKernelTime struct {
+	listing *listing
+	// thread is the kernel thread that fills a core, or nil.
 	thread *report.Process
 }
 
-func (k inKernel) Describe() check.Text {
+func (k highKernelTime) Describe() check.Text {
 	l := k.listing
 	t := check.Text{Remedy: `See what the kernel is doing with "perf top" on the node, before you add CPU.`}
 	if !mostlyKernel(l) {
@@ -143,26 +150,28 @@ func (k inKernel) Describe() check.Text {
 	return t
 }
 
-type saturatedMachine struct{ listing *Listing }
+// saturatedMachine is the finding that the machine has almost no idle time.
+type saturatedMachine struct{ listing *listing }
 
 func (s saturatedMachine) Describe() check.Text {
 	t := check.Text{
 		Headline: "The machine is out of CPU.",
-		Summary: "The machine is " + words.Percent(*s.listing.Busy()) + " busy. " +
+		Summary: "The machine is " + words.Percent(*s.listing.busy()) + " busy. " +
 			"Processes wait for a CPU without being throttled, so their use is below their demand.",
 		Evidence: []string{fmt.Sprintf("%s idle in %s", words.Percent(*s.listing.Idle), s.listing.Tool)},
 	}
-	if !mostlyKernel(s.listing) { // more machines would only hide that
+	if !mostlyKernel(s.listing) { // More machines would only hide a problem in the kernel.
 		t.Remedy = "Look again over some seconds, since a first frame is unreliable. " +
 			"If it lasts, move work off the machine or add one."
 	}
 	return t
 }
 
+// machineSaturated reports node-saturated from a listing's CPU states.
 var machineSaturated = &check.Check{
 	Extends: check.NodeSaturated,
-	Run: check.For(func(l *Listing) check.Findings {
-		if ptr.Deref(l.Busy(), 0) < measure.FullNodePercent {
+	Run: check.For(func(l *listing) check.Findings {
+		if ptr.Deref(l.busy(), 0) < measure.FullNodePercent {
 			return nil
 		}
 		return check.Warning(saturatedMachine{l})

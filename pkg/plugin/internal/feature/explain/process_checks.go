@@ -10,6 +10,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
+// multicoreProcess is the finding that a process uses more than one core.
 type multicoreProcess struct {
 	command string
 	usage   int64
@@ -44,9 +45,9 @@ var processAboveOneCore = &check.Check{
 const checkedProcesses = 3
 
 // checkListing checks the machine and its busiest processes.
-func checkListing(l *Listing) check.Findings {
+func checkListing(l *listing) check.Findings {
 	findings := registry.Run(l)
-	for _, row := range l.Processes[:min(len(l.Processes), checkedProcesses)] {
+	for _, row := range l.processes[:min(len(l.processes), checkedProcesses)] {
 		p := process{row}
 		standalone := check.Standalone{Object: p.ID(), Name: p.Command, Figures: p.Figures}
 		findings = append(findings, registry.Run(standalone, p)...)

@@ -9,7 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Checks are the feature's findings, and the core findings that it also reports on what only a paste shows.
+// Checks has the checks of explain: its own findings, and the core findings that it extends to what only a paste shows.
 var Checks = check.Family{Title: "Pasted text", Checks: []*check.Check{
 	nodeSteal, nodeIOWait, nodeKernelTime, machineSaturated,
 	likelyStartupSpike, pastedFlapping, starvedCgroup, processAboveOneCore,
@@ -18,19 +18,19 @@ var Checks = check.Family{Title: "Pasted text", Checks: []*check.Check{
 var registry = check.Core.With(Checks)
 
 type (
-	checkedListing = check.Result[*Listing]
+	checkedListing = check.Result[*listing]
 	checkedCgroup  = check.Result[cgroup]
 )
 
-// survey is all that a paste holds, measured and checked.
+// survey holds everything in a paste, measured and checked.
 type survey struct {
 	*check.Survey
 	pasted   *found.Pasted
 	rollouts []measure.Rollout
-	Listings []checkedListing
-	Cgroups  []checkedCgroup
-	// Compared is the paste's one workload if the text gives several percentages of it, or else nil.
-	Compared *Compared
+	listings []checkedListing
+	cgroups  []checkedCgroup
+	// comparison is nil unless the paste is about one workload and gives several percentages for it.
+	comparison *comparison
 }
 
 func newSurvey(analyzer analysis.Analyzer, facts *snapshot.Index, pasted *found.Pasted, given Given) *survey {
@@ -46,30 +46,33 @@ func newSurvey(analyzer analysis.Analyzer, facts *snapshot.Index, pasted *found.
 	pods := cluster.Pods(facts.Pods, "", nil)
 	listings := measureListings(cluster, pasted, given)
 	nodes := cluster.Nodes(facts.Nodes, analyzer.NodeBudget)
-	s.Compared = compareFigures(s, hpas, pods, listings)
+	s.comparison = compareFigures(s, hpas, pods, listings)
 
 	s.HPAs = check.WorstHPAsFirst(check.Each(s.Survey, hpas, s.checkHPA))
-	s.Listings = check.Each(s.Survey, listings, checkListing)
-	s.Cgroups = check.Each(s.Survey, measureCgroups(cluster, pasted.Cgroups, given), checkCgroup)
+	s.listings = check.Each(s.Survey, listings, checkListing)
+	s.cgroups = check.Each(s.Survey, measureCgroups(cluster, pasted.Cgroups, given), checkCgroup)
 	s.Nodes = check.Each(s.Survey, nodes, func(n *measure.Node) check.Findings { return registry.Run(n) })
 	s.Pods = check.WorstPodsFirst(check.Each(s.Survey, pods, s.checkPod))
-	supplies := slicex.Map(facts.Workloads, func(w *snapshot.Workload) *measure.AdmissionFailure { return cluster.AdmissionFailure(w.Object) })
+	admissionFailures := slicex.Map(facts.Workloads, func(w *snapshot.Workload) *measure.AdmissionFailure {
+		return cluster.AdmissionFailure(w.Object)
+	})
 	s.Findings = check.Merge(
-		s.DropIgnored(check.AdmissionFailuresApartFrom(hpas, supplies)),
+		s.DropIgnored(check.AdmissionFailuresApartFrom(hpas, admissionFailures)),
 		check.All(s.HPAs),
-		check.All(firstFew(s.Listings)),
-		check.All(firstFew(s.Cgroups)),
+		check.All(firstFew(s.listings)),
+		check.All(firstFew(s.cgroups)),
 		check.All(s.Nodes),
 		check.OfPods(s.Pods),
 	)
 	return s
 }
 
+// checkHPA runs the checks on an HPA, on its history, and on any start-up spike that the paste points to.
 func (s *survey) checkHPA(h *measure.HPA) check.Findings {
 	history := s.historyOf(h)
 	likely := s.peakAroundRollout(history)
-	if s.Compared != nil && s.Compared.Startup != nil {
-		likely = s.Compared.Startup
+	if s.comparison != nil && s.comparison.startup != nil {
+		likely = s.comparison.startup
 	}
 	if likely == nil {
 		return registry.HPA(h, history)
@@ -77,9 +80,10 @@ func (s *survey) checkHPA(h *measure.HPA) check.Findings {
 	return registry.HPA(h, history, startingObject{h.ID(), likely})
 }
 
-// checkPod does not call a pod hot that is likely starting up, since that explains its usage.
+// checkPod runs the checks on a pod. A pod that is likely starting up gets no hot-replica finding, since the start-up
+// explains its usage.
 func (s *survey) checkPod(p *measure.Pod) check.Findings {
-	likely := likelyStartupOf(p, s.pasted.Appeared[p.Key])
+	likely := likelyStartupOf(p, s.pasted.NewPods[p.Key])
 	if likely == nil {
 		return registry.Pod(p)
 	}
@@ -90,8 +94,9 @@ func (s *survey) checkPod(p *measure.Pod) check.Findings {
 	return registry.Pod(p, related...).Where(func(f *check.Finding) bool { return f.Check != check.HotReplica })
 }
 
-// firstFew returns the listings or cgroups that get a sentence and findings. The rest only get figures.
+// firstFew returns the listings or cgroups that get a sentence and findings. The report has only the figures of the
+// rest.
 func firstFew[T any](all []T) []T {
-	const most = 20
-	return all[:min(len(all), most)]
+	const maxChecked = 20
+	return all[:min(len(all), maxChecked)]
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// maxProcesses is the busiest part of a listing, which is all that is shown without -o wide.
+// maxProcesses is how many of a listing's busiest rows are shown without -o wide.
 const maxProcesses = 8
 
-// Draw writes each thing that a paste showed, in the form that its own command would.
+// Draw writes the text view of a report on a paste. Pods, HPAs and nodes look as they do in their own commands.
 func Draw(w io.Writer, r *report.Report, options text.Options) error {
 	if options.NoHeaders {
 		p := text.NewPage(w, options)
@@ -39,7 +39,8 @@ func drawExplanation(p *text.Page, r *report.Report) {
 		p.Steps("", p.Weighty(r.HPAs[0].Notes, text.Shorter))
 	}
 	p.Aside(func() { drawRows(p, r) })
-	if p.Block(); len(r.Recognised) > 0 {
+	p.Block()
+	if len(r.Recognised) > 0 {
 		p.Paragraph(text.Styled("read", text.Faint), text.LabelWidth, text.Plain(strings.Join(r.Recognised, "; ")))
 	}
 	for _, guess := range r.Guesses {
@@ -48,7 +49,7 @@ func drawExplanation(p *text.Page, r *report.Report) {
 	p.Closing(r)
 }
 
-// isList reports whether a finding has to name its object.
+// isList reports whether the view is about several objects, so that each finding has to name its object.
 func isList(r *report.Report) bool {
 	ofAnother := func(f report.Finding) bool { return f.ID == r.Findings[0].ID && f.Object != r.Findings[0].Object }
 	return len(r.Pods) > 1 && len(r.HPAs) != 1 || len(r.HPAs) > 1 || len(r.Nodes) > 1 ||
@@ -70,8 +71,11 @@ func drawRows(p *text.Page, r *report.Report) {
 		unset := pod.SpecUnknown && pod.Request == nil && pod.Limit == nil && pod.Usage == nil
 		if len(r.Workloads) == 0 && !unset {
 			p.Denominators(pod)
-		} else if p.Block(); !unset {
-			p.SettingNotes(pod, pod.Figures)
+		} else {
+			p.Block()
+			if !unset {
+				p.SettingNotes(pod, pod.Figures)
+			}
 		}
 		p.ContainerTable(pod)
 	}
@@ -88,15 +92,19 @@ func drawPrimer(p *text.Page, meanings []report.Meaning) {
 	p.Table(t)
 }
 
-// drawCgroups needs no table for one, which the answer tells in full.
+// drawCgroups draws a table of cgroups. A single cgroup needs no table, because the answer describes it in full.
 func drawCgroups(p *text.Page, cgroups []report.Cgroup) {
 	if len(cgroups) < 2 {
 		return
 	}
-	used := slices.ContainsFunc(cgroups, func(g report.Cgroup) bool { return g.Usage != nil })
-	waited := slices.ContainsFunc(cgroups, func(g report.Cgroup) bool { return g.Waiting != nil })
+	hasUsage := slices.ContainsFunc(cgroups, func(g report.Cgroup) bool { return g.Usage != nil })
+	hasWaiting := slices.ContainsFunc(cgroups, func(g report.Cgroup) bool { return g.Waiting != nil })
 	t := text.NewTable(
-		text.Right("THROTTLED"), text.Right("WAITING").When(waited), text.Right("USE").When(used), text.Right("LIMIT"), text.Left("CGROUP"),
+		text.Right("THROTTLED"),
+		text.Right("WAITING").When(hasWaiting),
+		text.Right("USE").When(hasUsage),
+		text.Right("LIMIT"),
+		text.Left("CGROUP"),
 	)
 	for _, g := range text.First(p, cgroups, p.Capacity([...]int{maxProcesses, maxProcesses, 5, 3}), "cgroup") {
 		throttled := text.Plain(text.Unknown)
@@ -107,7 +115,13 @@ func drawCgroups(p *text.Page, cgroups []report.Cgroup) {
 		if g.Waiting != nil {
 			waiting = text.Plain(words.Percent(g.Waiting.PercentOfTime))
 		}
-		t.Add(throttled, waiting, text.Amount(g.Usage, text.Unknown), text.Amount(g.Limit, text.Unknown), text.Plain(cmp.Or(g.Path, text.Unknown)))
+		t.Add(
+			throttled,
+			waiting,
+			text.Amount(g.Usage, text.Unknown),
+			text.Amount(g.Limit, text.Unknown),
+			text.Plain(cmp.Or(g.Path, text.Unknown)),
+		)
 	}
 	p.Table(t)
 }
@@ -123,7 +137,7 @@ func drawListings(p *text.Page, r *report.Report) {
 	}
 }
 
-func drawListing(p *text.Page, listing report.Listing, processes []report.Process) {
+func drawListing(p *text.Page, l report.Listing, processes []report.Process) {
 	first, shown := processes[0], processes
 	if !p.Wide {
 		shown = shown[:min(len(shown), maxProcesses)]
@@ -135,7 +149,7 @@ func drawListing(p *text.Page, listing report.Listing, processes []report.Proces
 		text.Right("SOLARIS"),
 		text.Right("%REQ").When(first.Request != nil),
 		text.Right("%LIM").When(first.Limit != nil),
-		text.Left(strings.ToUpper(listing.Tool)),
+		text.Left(strings.ToUpper(l.Tool)),
 	)
 	for _, process := range shown {
 		of := process.PercentOf
@@ -151,7 +165,7 @@ func drawListing(p *text.Page, listing report.Listing, processes []report.Proces
 	}
 	p.Table(t)
 	if !p.NoHeaders {
-		p.Note(words.Sentences("IRIX is of one core, and SOLARIS of the machine.", listing.Note,
+		p.Note(words.Sentences("IRIX is of one core, and SOLARIS of the machine.", l.Note,
 			words.If(len(shown) < len(processes), fmt.Sprintf("-o wide adds %d more.", len(processes)-len(shown)))))
 	}
 }

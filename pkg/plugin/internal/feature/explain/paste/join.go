@@ -10,19 +10,21 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// joiner joins the blocks: those that name the same object, and those that belong together though they do not say so.
+// joiner turns blocks into a snapshot. It joins the blocks that name the same object, and guesses which object an
+// unnamed block belongs to.
 type joiner struct {
 	*found.Blocks
 	given Given
 	facts *snapshot.Snapshot
-	// hpas are one for each HPA. nameless is the one that takes what names none, or nil.
-	hpas     found.Register[joinedHPA]
-	nameless *joinedHPA
-	// workloads are by name, because a paste seldom gives kinds and namespaces throughout.
+	// hpas has one entry for each HPA, however many blocks describe it.
+	hpas found.ObjectSet[joinedHPA]
+	// defaultHPA gets the events that name no HPA. It may be nil.
+	defaultHPA *joinedHPA
+	// workloads is keyed by name and by namespace/name, because a paste seldom gives kinds and namespaces throughout.
 	workloads map[string]*snapshot.Workload
 	podsOf    map[*snapshot.Workload][]*found.Pod
-	// firstList is the first whole table of use that has any of a workload's pods.
-	firstList map[*snapshot.Workload]int
+	// firstTable holds the number of the first usage table that lists any of a workload's pods.
+	firstTable map[*snapshot.Workload]int
 }
 
 func join(blocks *found.Blocks, given Given) (*snapshot.Snapshot, error) {
@@ -30,84 +32,90 @@ func join(blocks *found.Blocks, given Given) (*snapshot.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	facts.Source, facts.Quotas = snapshot.PasteSource, append(facts.Quotas, blocks.Quotas...)
+	facts.Source = snapshot.PasteSource
+	facts.Quotas = append(facts.Quotas, blocks.Quotas...)
 	j := &joiner{
-		Blocks:    blocks,
-		given:     given,
-		facts:     facts,
-		hpas:      found.NewRegister(func(h *joinedHPA) *snapshot.Key { return &h.Key }),
-		workloads: map[string]*snapshot.Workload{},
-		podsOf:    map[*snapshot.Workload][]*found.Pod{},
-		firstList: map[*snapshot.Workload]int{},
+		Blocks:     blocks,
+		given:      given,
+		facts:      facts,
+		hpas:       found.NewObjectSet(func(h *joinedHPA) *snapshot.Key { return &h.Key }),
+		workloads:  map[string]*snapshot.Workload{},
+		podsOf:     map[*snapshot.Workload][]*found.Pod{},
+		firstTable: map[*snapshot.Workload]int{},
 	}
 	j.mergeObjects()
-	j.gatherHPAs()
-	j.placeNamelessUse()
+	j.groupHPABlocks()
+	j.assignUnnamedUsage()
 	j.applyEvents()
 	j.findWorkloads()
-	j.applyRefusals()
-	j.dropEarlierPods()
-	j.placeFragments()
+	j.applyAdmissionFailures()
+	j.dropDeletedPods()
+	j.assignFragments()
 	j.finishPods()
 	j.finishHPAs()
 	j.finishNodes()
 	j.fillNamespaces()
-	j.keepHistory()
+	j.recordHistory()
 	facts.Gaps = slices.Concat(facts.Gaps, blocks.Objects.Gaps(), blocks.Gaps)
 	facts.Redact()
 	return facts, facts.Validate()
 }
 
-// byElimination is the guess that two things belong together because nothing else in the text could.
+// byElimination returns the guess that two things belong together because the text has no other candidate.
 func byElimination(claim string) found.Guess {
 	return found.Guess{Text: claim + ", the only candidate."}
 }
 
-// mergeObjects lets a whole object stand in place of what tables said of it, apart from what it lacks.
+// mergeObjects joins the complete YAML and JSON objects with what tables say about them. A complete pod wins over the
+// tables, which only fill in the fields that it lacks.
 func (j *joiner) mergeObjects() {
-	var standIns []*snapshot.Pod
-	for _, whole := range j.facts.Pods {
-		if whole.From == snapshot.FromTemplate {
-			standIns = append(standIns, whole)
+	var templatePods []*snapshot.Pod
+	for _, complete := range j.facts.Pods {
+		if complete.From == snapshot.FromTemplate {
+			templatePods = append(templatePods, complete)
 			continue
 		}
-		pod := j.Pods.Get(whole.Key)
-		whole.Key = pod.Key
-		whole.Phase = cmp.Or(whole.Phase, pod.Phase)
-		whole.Ready = cmp.Or(whole.Ready, pod.Ready)
-		whole.Node = cmp.Or(whole.Node, pod.Node)
-		if len(whole.Containers) == 0 {
-			whole.PodSpec = pod.PodSpec
+		pod := j.Pods.GetOrAdd(complete.Key)
+		complete.Key = pod.Key
+		complete.Phase = cmp.Or(complete.Phase, pod.Phase)
+		complete.Ready = cmp.Or(complete.Ready, pod.Ready)
+		complete.Node = cmp.Or(complete.Node, pod.Node)
+		if len(complete.Containers) == 0 {
+			complete.PodSpec = pod.PodSpec
 		}
-		whole.Rejection = pod.Rejection
-		pod.Pod = *whole
+		complete.Rejection = pod.Rejection
+		pod.Pod = *complete
 	}
-	j.facts.Pods = standIns
-	for _, whole := range j.facts.Nodes {
-		j.Nodes.Get(snapshot.Key{Name: whole.Name}).Absorb(whole)
+	j.facts.Pods = templatePods
+	for _, complete := range j.facts.Nodes {
+		j.Nodes.GetOrAdd(snapshot.Key{Name: complete.Name}).Absorb(complete)
 	}
 	for _, w := range j.facts.Workloads {
 		j.workloads[w.Name] = w
 	}
 }
 
-var deploymentPod = lazyregexp.New(`^(.+)-[bcdfghjklmnpqrstvwxz2456789]{6,10}-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
+// unnamedWorkload stands for a workload whose name and kind the text does not give.
+var unnamedWorkload = snapshot.Ref{Kind: "workload", Name: snapshot.Unnamed}
 
+// workload returns the workload with that name, and adds it to the snapshot if it is new.
 func (j *joiner) workload(namespace string, ref snapshot.Ref) *snapshot.Workload {
 	w := j.workloads[ref.Name]
+	qualifiedName := namespace + "/" + ref.Name
 	if w == nil || w.Namespace != "" && namespace != "" && w.Namespace != namespace {
-		unseen := &snapshot.Workload{Object: snapshot.Object{Ref: ref}, Origin: snapshot.Pasted}
-		w = cmp.Or(j.workloads[namespace+"/"+ref.Name], unseen)
-		if j.workloads[namespace+"/"+ref.Name] == nil {
-			j.facts.Workloads, j.workloads[namespace+"/"+ref.Name] = append(j.facts.Workloads, w), w
-			j.workloads[ref.Name] = cmp.Or(j.workloads[ref.Name], w)
-		}
+		w = j.workloads[qualifiedName]
+	}
+	if w == nil {
+		w = &snapshot.Workload{Object: snapshot.Object{Ref: ref}, Origin: snapshot.Pasted}
+		j.facts.Workloads = append(j.facts.Workloads, w)
+		j.workloads[qualifiedName] = w
+		j.workloads[ref.Name] = cmp.Or(j.workloads[ref.Name], w)
 	}
 	w.Namespace = cmp.Or(w.Namespace, namespace)
 	return w
 }
 
-// findWorkloads gives each pod the workload that its name points to.
+// findWorkloads links each HPA to its target, and each pod to the workload that its owner or its name points to.
 func (j *joiner) findWorkloads() {
 	for _, h := range j.hpas.All {
 		if h.Target.Name != "" {
@@ -123,13 +131,19 @@ func (j *joiner) findWorkloads() {
 			continue
 		}
 		w := j.workload(pod.Namespace, *ref)
-		pod.Owner, j.podsOf[w] = cmp.Or(pod.Owner, &w.Ref), append(j.podsOf[w], pod)
+		pod.Owner = cmp.Or(pod.Owner, &w.Ref)
+		j.podsOf[w] = append(j.podsOf[w], pod)
 		if pod.Labels == nil {
-			w.Selector = "" // ownership has to stand in for labels
+			// A selector cannot match a pod without labels, so the workload's pods are found by their owner.
+			w.Selector = ""
 		}
 	}
 }
 
+// deploymentPod matches the name of a Deployment's pod, and captures the name of the Deployment.
+var deploymentPod = lazyregexp.New(`^(.+)-[bcdfghjklmnpqrstvwxz2456789]{6,10}-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
+
+// ownerByName returns the workload that a pod's name points to, or nil.
 func (j *joiner) ownerByName(name string) *snapshot.Ref {
 	suffix := found.GeneratedName().FindString(name)
 	parent := strings.TrimSuffix(name, suffix)
@@ -139,8 +153,9 @@ func (j *joiner) ownerByName(name string) *snapshot.Ref {
 	if match := deploymentPod().FindStringSubmatch(name); match != nil {
 		return &snapshot.Ref{Group: "apps", Kind: "Deployment", Name: match[1]}
 	}
-	// Older releases, and people who hide names, use other letters.
-	if parts := strings.Split(name, "-"); len(parts) > 2 && len(parts[len(parts)-1]) == 5 {
+	// Old Kubernetes releases, and people who mask names, use other characters in the hash and the suffix.
+	const suffixLength = 5
+	if parts := strings.Split(name, "-"); len(parts) > 2 && len(parts[len(parts)-1]) == suffixLength {
 		if w := j.workloads[strings.Join(parts[:len(parts)-2], "-")]; w != nil {
 			return &w.Ref
 		}
@@ -148,7 +163,7 @@ func (j *joiner) ownerByName(name string) *snapshot.Ref {
 	return nil
 }
 
-// fillNamespaces puts a workload and all that belongs to it in one namespace, whichever block gave it.
+// fillNamespaces gives a workload and its pods, HPA, events and alerts the same namespace, whichever block named it.
 func (j *joiner) fillNamespaces() {
 	for w, pods := range j.podsOf {
 		for _, pod := range pods {

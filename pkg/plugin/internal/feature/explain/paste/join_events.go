@@ -12,12 +12,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// applyEvents goes from the oldest to the newest, so that the last word on an object stands.
+// applyEvents updates pods and HPAs from the events, and adds the events to the snapshot. It goes from the oldest to
+// the newest, so that the latest event about an object wins.
 func (j *joiner) applyEvents() {
-	j.dropNeedlessQuotes()
+	j.dropRedundantQuotes()
 	slices.SortStableFunc(j.Events, func(a, b found.Event) int { return cmp.Compare(b.Ago, a.Ago) })
-	waiting := j.onlyPod(func(p *found.Pod) bool {
-		return p.Node == "" && len(p.Reading()) == 0 && (p.Phase == "" || p.Phase == snapshot.Pending)
+	pending := j.onlyPod(func(p *found.Pod) bool {
+		return p.Node == "" && len(p.LatestUsage()) == 0 && (p.Phase == "" || p.Phase == snapshot.Pending)
 	})
 	rejected := j.onlyPod(func(p *found.Pod) bool { return p.Phase == snapshot.Failed || p.Phase == "" })
 	for _, e := range j.Events {
@@ -27,26 +28,29 @@ func (j *joiner) applyEvents() {
 			j.applyHPAEvent(key, e)
 		case e.Object.Kind != snapshot.PodKind.Kind:
 		case key.Name == "" && (slices.Contains(snapshot.NodeAutoscalerReasons, e.Reason) || e.Reason == "Scheduled"):
-			e.Namespace, e.Object.Name = waiting.Namespace, waiting.Name
-			j.applyPodEvent(waiting, e)
+			e.Namespace, e.Object.Name = pending.Namespace, pending.Name
+			j.applyPodEvent(pending, e)
 		case key.Name == "" && e.Reason == snapshot.OutOfCPU:
 			j.applyPodEvent(rejected, e)
 		case key.Name != "":
 			j.applyPodEvent(key, e)
 		}
-		if e.Last = j.facts.CapturedAt.Add(-e.Ago); e.FirstAgo > 0 {
+		e.Last = j.facts.CapturedAt.Add(-e.Ago)
+		if e.FirstAgo > 0 {
 			e.First = j.facts.CapturedAt.Add(-e.FirstAgo)
 		}
 		j.facts.Events = append(j.facts.Events, e.Event)
 	}
 }
 
-// dropNeedlessQuotes keeps a quoted message only where no event or condition has its like, and then the fullest.
-func (j *joiner) dropNeedlessQuotes() {
-	known, longest := map[string]bool{}, map[string]int{}
+// dropRedundantQuotes drops a quoted message if an event or a condition has the same reason. Of the quoted messages
+// that name no object, it keeps the most complete for each reason.
+func (j *joiner) dropRedundantQuotes() {
+	known, best := map[string]bool{}, map[string]int{}
 	for _, e := range j.Events {
-		if known[e.Reason] = known[e.Reason] || !e.Quoted; e.Quoted && e.Object.Name == "" {
-			longest[e.Reason] = max(longest[e.Reason], worth(e))
+		known[e.Reason] = known[e.Reason] || !e.Quoted
+		if e.Quoted && e.Object.Name == "" {
+			best[e.Reason] = max(best[e.Reason], completeness(e))
 		}
 	}
 	hasCondition := func(h *joinedHPA) bool { return h.Status != nil && h.Status.ScalingActive != nil }
@@ -57,16 +61,17 @@ func (j *joiner) dropNeedlessQuotes() {
 		known[snapshot.FailedScheduling] = true
 	}
 	j.Events = slices.DeleteFunc(j.Events, func(e found.Event) bool {
-		return e.Quoted && (known[e.Reason] || e.Object.Name == "" && worth(e) < longest[e.Reason])
+		return e.Quoted && (known[e.Reason] || e.Object.Name == "" && completeness(e) < best[e.Reason])
 	})
 }
 
-// worth puts the scheduler's whole message above a few words of it in a sentence.
-func worth(e found.Event) int { return strings.Count(e.Message, "nodes are available") }
+// completeness ranks the scheduler's whole message above a few words of it in a sentence.
+func completeness(e found.Event) int { return strings.Count(e.Message, "nodes are available") }
 
-// onlyPod is the one that an event without a name could be about, or else stands for an unnamed one.
-func (j *joiner) onlyPod(could func(*found.Pod) bool) snapshot.Key {
-	candidates := slices.DeleteFunc(slices.Clone(j.Pods.All), func(p *found.Pod) bool { return !could(p) })
+// onlyPod returns the key of the only pod that matches. If no pod or several pods match, it returns the key of an
+// unnamed pod.
+func (j *joiner) onlyPod(matches func(*found.Pod) bool) snapshot.Key {
+	candidates := slices.DeleteFunc(slices.Clone(j.Pods.All), func(p *found.Pod) bool { return !matches(p) })
 	if len(candidates) == 1 {
 		return candidates[0].Key
 	}
@@ -78,19 +83,22 @@ var (
 	refusedPodPattern = lazyregexp.New(`pods \\?"([^" \\]+)\\?" is forbidden`)
 )
 
+// applyPodEvent updates a pod's phase, scheduling condition, rejection or age from one event.
 func (j *joiner) applyPodEvent(key snapshot.Key, e found.Event) {
-	switch pod := j.Pods.Find(key); {
+	pod := j.Pods.Find(key)
+	switch {
 	case e.NodeAutoscaler() != "" && pod != nil && pod.Unschedulable != nil:
 	case e.Reason == snapshot.FailedScheduling && (pod == nil || pod.Node == "" && pod.Phase != snapshot.Running):
-		pod = j.Pods.Get(key)
+		pod = j.Pods.GetOrAdd(key)
 		pod.Phase = snapshot.Pending
 		pod.Unschedulable = &snapshot.Condition{Status: "False", Reason: "Unschedulable", Message: e.Message}
 	case e.Reason == snapshot.OutOfCPU:
-		pod = j.Pods.Get(key)
-		pod.Phase, pod.Rejection = snapshot.Failed, cmp.Or(pod.Rejection, &snapshot.Rejection{})
+		pod = j.Pods.GetOrAdd(key)
+		pod.Phase = snapshot.Failed
+		pod.Rejection = cmp.Or(pod.Rejection, &snapshot.Rejection{})
 		if match := rejectionPattern().FindStringSubmatch(e.Message); match != nil {
-			for i, figure := range []*int64{&pod.Rejection.Requested, &pod.Rejection.Taken,
-				&pod.Rejection.Allocatable} {
+			r := pod.Rejection
+			for i, figure := range []*int64{&r.Requested, &r.Taken, &r.Allocatable} {
 				*figure, _ = strconv.ParseInt(match[i+1], 10, 64)
 			}
 		}
@@ -102,32 +110,38 @@ func (j *joiner) applyPodEvent(key snapshot.Key, e found.Event) {
 	}
 }
 
-// applyHPAEvent lets a failure stand in for the condition that it would have set.
+// applyHPAEvent links an event to its HPA. If the event reports a failed metric and the text has no ScalingActive
+// condition, it sets the condition that the controller would have set.
 func (j *joiner) applyHPAEvent(key snapshot.Key, e found.Event) {
 	failed := strings.HasPrefix(e.Reason, "FailedGet") && strings.HasSuffix(e.Reason, "Metric")
-	h := j.nameless
+	h := j.defaultHPA
 	if key.Name != "" {
 		h = j.hpas.Find(key)
 	}
-	// Every rollout logs most failures, so in a list of events they alone show nothing.
-	if h == nil && (e.Reason == snapshot.Rescaled || failed &&
-		(e.Quoted || strings.Contains(e.Message, "missing request"))) {
+	if h == nil {
+		// Every rollout briefly causes most kinds of failure, so those kinds are no reason to add an HPA, unless
+		// the user quotes the message.
+		significant := failed && (e.Quoted || strings.Contains(e.Message, "missing request"))
+		if e.Reason != snapshot.Rescaled && !significant {
+			return
+		}
 		h = j.addHPA(key)
-	} else if h == nil {
-		return
 	}
 	h.events = append(h.events, len(j.facts.Events))
-	switch status := h.EnsureStatus(); {
+	status := h.EnsureStatus()
+	switch {
 	case failed && (status.ScalingActive == nil || h.failureFromEvent):
 		status.ScalingActive = &snapshot.Condition{Status: "False", Reason: e.Reason, Message: e.Message}
 		h.failureFromEvent = true
 	case e.Reason == snapshot.Rescaled && h.failureFromEvent:
-		status.ScalingActive, h.failureFromEvent = nil, false
+		status.ScalingActive = nil
+		h.failureFromEvent = false
 	}
 }
 
-// applyRefusals gives a workload the last refusal of its pods, unless one has been made since.
-func (j *joiner) applyRefusals() {
+// applyAdmissionFailures records on each workload the last time that a quota or LimitRange refused its pods, unless a
+// pod has been created since.
+func (j *joiner) applyAdmissionFailures() {
 	for _, e := range j.Events {
 		switch {
 		case e.Reason == "SuccessfulCreate" && !e.Quoted:
@@ -138,34 +152,37 @@ func (j *joiner) applyRefusals() {
 			}
 		case e.Reason != snapshot.FailedCreate:
 		case admission.Reported(e.Message) != nil:
-			j.refusedBy(e).Rollout.Refused = &snapshot.Condition{
+			j.refusedWorkload(e).Rollout.Refused = &snapshot.Condition{
 				Status: "True", Reason: e.Reason, Message: e.Message, Changed: j.facts.CapturedAt.Add(-e.Ago),
 			}
 		case strings.Contains(e.Message, "quota"):
-			j.Gap("a refusal by a quota", "its message is cut short", "Paste the whole event.")
+			j.AddGap("a refusal by a quota", "its message is cut short", "Paste the whole event.")
 		}
 	}
 }
 
-func (j *joiner) refusedBy(e found.Event) *snapshot.Workload {
+// refusedWorkload returns the workload whose pod a FailedCreate event is about.
+func (j *joiner) refusedWorkload(e found.Event) *snapshot.Workload {
 	var pod string
 	if match := refusedPodPattern().FindStringSubmatch(e.Message); match != nil {
-		if pod = match[1]; strings.HasSuffix(pod, "-") { // old releases refuse it before it has a name
-			pod += "xxxxx"
-		}
+		pod = match[1]
+	}
+	if strings.HasSuffix(pod, "-") {
+		// Old Kubernetes releases refuse a pod before its name has the random suffix.
+		pod += "xxxxx"
 	}
 	if owner := j.ownerByName(pod); owner != nil {
 		return j.workload(e.Namespace, *owner)
-	} else if e.Object.Name != "" {
+	}
+	if e.Object.Name != "" {
 		return j.workload(e.Namespace, e.Workload())
-	} else if pod != "" {
-		return j.workload(e.Namespace, snapshot.Ref{Kind: "workload",
-			Name: found.GeneratedName().ReplaceAllString(pod, "")})
+	}
+	if pod != "" {
+		name := found.GeneratedName().ReplaceAllString(pod, "")
+		return j.workload(e.Namespace, snapshot.Ref{Kind: "workload", Name: name})
 	}
 	if len(j.facts.Workloads) == 1 {
 		return j.facts.Workloads[0]
 	}
 	return j.workload(e.Namespace, unnamedWorkload)
 }
-
-var unnamedWorkload = snapshot.Ref{Kind: "workload", Name: snapshot.Unnamed}

@@ -11,42 +11,43 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// placeFragments gives unnamed settings to the object whose command showed them, or else to the only one that
-// lacks them.
-func (j *joiner) placeFragments() {
+// assignFragments gives each fragment of settings to the object that the preceding command names, or else to the only
+// workload or pod that lacks settings. Any other fragment becomes an unnamed pod.
+func (j *joiner) assignFragments() {
 	hasTemplate := func(w *snapshot.Workload) bool { return w.Template != nil }
-	lacking := slices.DeleteFunc(slices.Clone(j.facts.Workloads), hasTemplate)
+	bareWorkloads := slices.DeleteFunc(slices.Clone(j.facts.Workloads), hasTemplate)
 	accountedFor := func(p *found.Pod) bool { return p.Owner != nil || len(p.Containers) > 0 }
-	bare := slices.DeleteFunc(slices.Clone(j.Pods.All), accountedFor)
+	barePods := slices.DeleteFunc(slices.Clone(j.Pods.All), accountedFor)
 	j.dropQuotedFragments()
 	for i, f := range j.Fragments {
 		var w *snapshot.Workload
 		var pod *found.Pod
-		by := f.ShownBy
-		switch kind, isWorkload := snapshot.BuiltInNamed(by.Kind); {
-		case by.Name != "" && snapshot.PodKind.Named(by.Kind):
-			pod = j.Pods.Get(snapshot.Key{Namespace: by.Namespace, Name: by.Name})
-		case by.Name != "" && isWorkload:
-			w = j.workload(by.Namespace, snapshot.Ref{Group: kind.Group, Kind: kind.Kind, Name: by.Name})
-		case len(j.Fragments) == 1 && len(lacking) == 0 && len(bare) > 1 && j.areReplicas(bare):
-			for _, replica := range bare {
+		named := f.CommandObject
+		kind, isWorkload := snapshot.BuiltInNamed(named.Kind)
+		switch {
+		case named.Name != "" && snapshot.PodKind.Named(named.Kind):
+			pod = j.Pods.GetOrAdd(snapshot.Key{Namespace: named.Namespace, Name: named.Name})
+		case named.Name != "" && isWorkload:
+			w = j.workload(named.Namespace, snapshot.Ref{Group: kind.Group, Kind: kind.Kind, Name: named.Name})
+		case len(j.Fragments) == 1 && len(bareWorkloads) == 0 && len(barePods) > 1 && j.areReplicas(barePods):
+			for _, replica := range barePods {
 				replica.PodSpec = *f.Clone()
 			}
-			j.inferOwner("the "+strconv.Itoa(len(bare))+" pods of "+j.stemOf(bare[0].Name), bare)
+			j.guessOwner("the "+strconv.Itoa(len(barePods))+" pods of "+j.baseName(barePods[0].Name), barePods)
 			continue
-		case len(j.Fragments) > 1 || len(lacking)+len(bare) > 1:
-		case len(lacking) == 1:
-			w = lacking[0]
-			j.inferOwner(w.String(), j.podsOf[w])
-		case len(bare) == 1:
-			pod = bare[0]
-			j.inferOwner(strings.Replace("pod "+pod.Name, "pod "+snapshot.Unnamed, "the unnamed pod", 1), bare)
+		case len(j.Fragments) > 1 || len(bareWorkloads)+len(barePods) > 1:
+		case len(bareWorkloads) == 1:
+			w = bareWorkloads[0]
+			j.guessOwner(w.String(), j.podsOf[w])
+		case len(barePods) == 1:
+			pod = barePods[0]
+			j.guessOwner(strings.Replace("pod "+pod.Name, "pod "+snapshot.Unnamed, "the unnamed pod", 1), barePods)
 		case len(j.hpas.All) == 1 && j.hpas.All[0].workload == nil:
 			h := j.hpas.All[0]
 			h.Target = unnamedWorkload
 			w = j.workload(h.Namespace, h.Target)
 			h.workload = w
-			j.inferOwner("the HPA's pods", nil)
+			j.guessOwner("the HPA's pods", nil)
 		}
 		switch {
 		case w != nil:
@@ -59,17 +60,18 @@ func (j *joiner) placeFragments() {
 			if len(j.Fragments) > 1 {
 				name = fmt.Sprintf("(unnamed-%d)", i+1)
 			}
-			pod = j.Pods.Get(snapshot.Key{Name: name})
-			pod.Origin, pod.PodSpec = snapshot.Manifest, f.PodSpec
-			if len(lacking)+len(bare) > 0 {
+			pod = j.Pods.GetOrAdd(snapshot.Key{Name: name})
+			pod.Origin = snapshot.Manifest
+			pod.PodSpec = f.PodSpec
+			if len(bareWorkloads)+len(barePods) > 0 {
 				const next = "Paste them with their metadata.name, or pass --cpu-request and --cpu-limit."
-				j.Gap("whose the unnamed resources are", "more than one thing in the text could have them", next)
+				j.AddGap("whose the unnamed resources are", "more than one thing in the text could have them", next)
 			}
 		}
 	}
 }
 
-// dropQuotedFragments keeps the settings in a sentence only if no block gives any.
+// dropQuotedFragments drops the settings that a sentence quotes if any other block gives settings.
 func (j *joiner) dropQuotedFragments() {
 	inBlocks := slices.ContainsFunc(j.Fragments, func(f found.Fragment) bool { return !f.Quoted }) ||
 		slices.ContainsFunc(j.facts.Workloads, func(w *snapshot.Workload) bool { return w.Template != nil }) ||
@@ -82,18 +84,19 @@ func (j *joiner) dropQuotedFragments() {
 	})
 }
 
-// areReplicas reports whether the pods' names show them to be of one workload.
+// areReplicas reports whether the pods' names suggest that they belong to one workload.
 func (j *joiner) areReplicas(pods []*found.Pod) bool {
 	return !slices.ContainsFunc(pods, func(pod *found.Pod) bool {
-		return pod.Namespace != pods[0].Namespace || j.stemOf(pod.Name) != j.stemOf(pods[0].Name)
+		return pod.Namespace != pods[0].Namespace || j.baseName(pod.Name) != j.baseName(pods[0].Name)
 	})
 }
 
-// staticPod is the name of a usual static pod, which goes on with that of its node.
+// staticPod matches the names of the usual static pods, which end in the name of their node.
 var staticPod = lazyregexp.New(`^(kube-(apiserver|controller-manager|scheduler|proxy|vip)|etcd)-`)
 
-// stemOf is a pod's name without what tells it from its replicas: a generated suffix, a number or its node's name.
-func (j *joiner) stemOf(name string) string {
+// baseName returns a pod's name without the part that differs between replicas: a generated suffix, an ordinal or the
+// node's name.
+func (j *joiner) baseName(name string) string {
 	if component := staticPod().FindStringSubmatch(name); component != nil {
 		return component[1]
 	}
@@ -105,42 +108,45 @@ func (j *joiner) stemOf(name string) string {
 	return strings.TrimRight(found.GeneratedName().ReplaceAllString(name, ""), "-0123456789")
 }
 
-// placeNamelessUse gives a sample without a name to the only pod that lacks one.
-func (j *joiner) placeNamelessUse() {
-	var nameless, lacking []*found.Pod
+// assignUnnamedUsage gives a usage sample without a pod name to the only pod that has no sample. If that is ambiguous,
+// each such sample becomes an unnamed pod.
+func (j *joiner) assignUnnamedUsage() {
+	var unnamed, unsampled []*found.Pod
 	for _, pod := range j.Pods.All {
 		if pod.Name == "" {
-			nameless = append(nameless, pod)
-		} else if len(pod.Reading()) == 0 && pod.Latest() == nil {
-			lacking = append(lacking, pod)
+			unnamed = append(unnamed, pod)
+		} else if len(pod.LatestUsage()) == 0 && pod.Latest() == nil {
+			unsampled = append(unsampled, pod)
 		}
 	}
-	for i, sample := range nameless {
+	for i, sample := range unnamed {
 		var pod *found.Pod
 		switch {
-		case len(nameless) > 1:
-			pod = j.Pods.Get(snapshot.Key{Name: fmt.Sprintf("(sample-%d)", i+1)})
-		case len(lacking) == 1:
-			pod = lacking[0]
-			j.Guess(byElimination("The unnamed sample is of pod " + pod.Name))
+		case len(unnamed) > 1:
+			pod = j.Pods.GetOrAdd(snapshot.Key{Name: fmt.Sprintf("(sample-%d)", i+1)})
+		case len(unsampled) == 1:
+			pod = unsampled[0]
+			j.AddGuess(byElimination("The unnamed sample is of pod " + pod.Name))
 		default:
-			pod = j.Pods.Get(snapshot.Key{Name: snapshot.Unnamed})
+			pod = j.Pods.GetOrAdd(snapshot.Key{Name: snapshot.Unnamed})
 			if len(j.facts.Workloads) == 1 {
 				pod.Owner = &j.facts.Workloads[0].Ref
-				j.Guess(byElimination("The unnamed sample is of a pod of " + pod.Owner.String()))
+				j.AddGuess(byElimination("The unnamed sample is of a pod of " + pod.Owner.String()))
 			}
 		}
-		pod.Total, pod.ByContainer, pod.Window, pod.Before = sample.Total, sample.ByContainer, sample.Window,
-			sample.Before
+		pod.Total, pod.ByContainer = sample.Total, sample.ByContainer
+		pod.Window, pod.Earlier = sample.Window, sample.Earlier
 	}
 	j.Pods.All = slices.DeleteFunc(j.Pods.All, func(pod *found.Pod) bool { return pod.Name == "" })
 }
 
-func (j *joiner) inferOwner(owner string, pods []*found.Pod) {
+// guessOwner records the guess that an unnamed fragment gives the request and limit of these pods.
+func (j *joiner) guessOwner(owner string, pods []*found.Pod) {
 	g := byElimination("The unnamed resources are those of " + owner)
-	g.Kind, g.Fields = snapshot.PodKind.Kind, []string{"requestMillicores", "limitMillicores"}
+	g.Kind = snapshot.PodKind.Kind
+	g.Fields = []string{"requestMillicores", "limitMillicores"}
 	for _, pod := range pods {
 		g.Objects = append(g.Objects, pod.Name)
 	}
-	j.Guess(g)
+	j.AddGuess(g)
 }

@@ -16,25 +16,28 @@ type joinedHPA struct {
 	found.HPA
 	blocks   []*found.HPA
 	workload *snapshot.Workload
-	// events are places among the snapshot's.
+	// events holds the indexes of the HPA's events in the snapshot.
 	events []int
-	// failureFromEvent says that an event stands in for the ScalingActive condition.
+	// failureFromEvent is true if the ScalingActive condition was derived from an event.
 	failureFromEvent bool
 }
 
+// addHPA returns the HPA with that key, and adds it if it is new. The first HPA without a name becomes the default.
 func (j *joiner) addHPA(key snapshot.Key) *joinedHPA {
-	h := j.hpas.Get(key)
+	h := j.hpas.GetOrAdd(key)
 	if key.Name == "" {
-		j.nameless = cmp.Or(j.nameless, h)
+		j.defaultHPA = cmp.Or(j.defaultHPA, h)
 	}
 	return h
 }
 
-// gatherHPAs sorts the blocks by their HPA, and makes one of those that each has.
-func (j *joiner) gatherHPAs() {
+// groupHPABlocks groups the blocks by the HPA that they describe, and merges each group.
+func (j *joiner) groupHPABlocks() {
 	var blocks []*found.HPA
-	for _, whole := range j.facts.HPAs {
-		blocks = append(blocks, &found.HPA{HPA: *whole, Standing: found.Written, HasMin: true, AllMetrics: true})
+	for _, complete := range j.facts.HPAs {
+		blocks = append(blocks, &found.HPA{
+			HPA: *complete, Precedence: found.FromManifest, HasMin: true, AllMetrics: true,
+		})
 	}
 	blocks = append(blocks, j.HPAs...)
 	for _, b := range blocks {
@@ -45,21 +48,23 @@ func (j *joiner) gatherHPAs() {
 	}
 	named := j.hpas.All
 	if len(named) == 1 {
-		j.nameless = named[0]
+		j.defaultHPA = named[0]
 	}
 	var quoted []*found.HPA
 	for _, b := range blocks {
-		if b.Standing == found.Quoted {
+		if b.Precedence == found.FromSentence {
 			quoted = append(quoted, b)
 		} else if b.Name == "" {
-			h := j.hostOf(b, named)
+			h := j.hpaForUnnamed(b, named)
 			h.blocks = append(h.blocks, b)
 		}
 	}
 	if len(quoted) > 0 && len(j.hpas.All) < 2 {
-		// Of "from 5%/50% to 300%/50%", the high one is the question.
-		cell := slices.MaxFunc(quoted, func(a, b *found.HPA) int { return cmp.Compare(ratioOf(a), ratioOf(b)) })
-		if h := j.hostOf(cell, named); !slices.ContainsFunc(h.blocks, showsReadings) {
+		// If a sentence says "from 5%/50% to 300%/50%", the user is asking about the higher reading.
+		byRatio := func(a, b *found.HPA) int { return cmp.Compare(highestRatio(a), highestRatio(b)) }
+		cell := slices.MaxFunc(quoted, byRatio)
+		h := j.hpaForUnnamed(cell, named)
+		if !slices.ContainsFunc(h.blocks, hasReadings) {
 			h.blocks = append(h.blocks, cell)
 		}
 	}
@@ -67,42 +72,45 @@ func (j *joiner) gatherHPAs() {
 		if h.Name == "" && len(j.hpas.All)-len(named) > 1 {
 			h.Name = fmt.Sprintf("(unnamed-%d)", i+1-len(named))
 		}
-		j.fold(h)
+		j.mergeBlocks(h)
 	}
 }
 
-func showsReadings(b *found.HPA) bool { return b.Status != nil && len(b.Metrics) > 0 }
+// hasReadings reports whether a block shows the current values of the HPA's metrics.
+func hasReadings(b *found.HPA) bool { return b.Status != nil && len(b.Metrics) > 0 }
 
-// hostOf is the HPA that a block without a name belongs to: the only one that it could, or else a new one.
-func (j *joiner) hostOf(b *found.HPA, named []*joinedHPA) *joinedHPA {
-	const mostCandidates = 100
-	agrees := func(h *joinedHPA) bool { return !differs(h.blocks[0], b) && !differs(h.blocks[len(h.blocks)-1], b) }
+// hpaForUnnamed returns the HPA that a block without a name belongs to. That is the only named HPA that fits, or else
+// the last unnamed HPA if it fits, or else a new HPA.
+func (j *joiner) hpaForUnnamed(b *found.HPA, named []*joinedHPA) *joinedHPA {
+	const maxCandidates = 100
+	agrees := func(h *joinedHPA) bool { return !conflict(h.blocks[0], b) && !conflict(h.blocks[len(h.blocks)-1], b) }
 	candidates := named
 	if len(named) != 1 || b.Target.Name != "" {
-		candidates = slices.DeleteFunc(slices.Clone(named[:min(len(named), mostCandidates)]), func(h *joinedHPA) bool {
+		candidates = slices.DeleteFunc(slices.Clone(named[:min(len(named), maxCandidates)]), func(h *joinedHPA) bool {
 			return !agrees(h)
 		})
 	}
 	if len(candidates) == 1 {
-		if b.Standing != found.Quoted {
-			j.Guess(byElimination("The unnamed part of an HPA is of " + candidates[0].Name))
+		if b.Precedence != found.FromSentence {
+			j.AddGuess(byElimination("The unnamed part of an HPA is of " + candidates[0].Name))
 		}
 		return candidates[0]
 	}
-	if last := len(j.hpas.All) - 1; last >= len(named) && (agrees(j.hpas.All[last]) || b.Standing == found.Quoted) {
+	last := len(j.hpas.All) - 1
+	if last >= len(named) && (agrees(j.hpas.All[last]) || b.Precedence == found.FromSentence) {
 		return j.hpas.All[last]
 	}
 	if len(named) > 1 {
-		j.Gap("whose the unnamed part of an HPA is", "more than one HPA in the text could have it",
+		j.AddGap("whose the unnamed part of an HPA is", "more than one HPA in the text could have it",
 			"Paste it with its name.")
 	}
 	return j.addHPA(snapshot.Key{Namespace: b.Namespace})
 }
 
-// differs reports whether two blocks give one setting different values.
-func differs(a, b *found.HPA) bool {
+// conflict reports whether two blocks give different values for the same setting.
+func conflict(a, b *found.HPA) bool {
 	targetsDiffer := func(m snapshot.Metric) bool {
-		i := twinOf(m, a.Metrics, nil)
+		i := indexOfMetric(m, a.Metrics, nil)
 		return i >= 0 && !m.TargetUnknown && !a.Metrics[i].TargetUnknown && !sameTarget(m, a.Metrics[i])
 	}
 	return a.Target.Name != "" && b.Target.Name != "" && a.Target.Name != b.Target.Name ||
@@ -110,28 +118,31 @@ func differs(a, b *found.HPA) bool {
 		slices.ContainsFunc(b.Metrics, targetsDiffer)
 }
 
-// fold lays each block over those before it, and what the cluster showed over what was only written.
-func (j *joiner) fold(h *joinedHPA) {
-	slices.SortStableFunc(h.blocks, func(a, b *found.HPA) int { return cmp.Compare(a.Standing, b.Standing) })
+// mergeBlocks fills in the HPA from its blocks. A later block overrides an earlier one, and kubectl's output overrides
+// a manifest.
+func (j *joiner) mergeBlocks(h *joinedHPA) {
+	slices.SortStableFunc(h.blocks, func(a, b *found.HPA) int { return cmp.Compare(a.Precedence, b.Precedence) })
 	key := h.Key
 	h.HPA = *h.blocks[0]
 	h.Metrics = slices.Clone(h.Metrics)
 	for _, b := range h.blocks[1:] {
-		if h.Standing == found.Written && b.Standing == found.Shown && differs(&h.HPA, b) {
-			j.Gap("which settings HPA "+cmp.Or(key.Name, snapshot.Unnamed)+" has",
+		if h.Precedence == found.FromManifest && b.Precedence == found.FromCluster && conflict(&h.HPA, b) {
+			j.AddGap("which settings HPA "+cmp.Or(key.Name, snapshot.Unnamed)+" has",
 				"its manifest differs from what kubectl shows, which counts here",
 				"Check that the manifest was applied.")
 		}
 		h.overlay(b)
 	}
-	if h.Key = key; h.Max > 0 && !h.HasMin && h.blocks[0].Standing <= found.Written {
-		h.Min, h.HasMin = 1, true // a manifest's default
+	h.Key = key
+	if h.Max > 0 && !h.HasMin && h.blocks[0].Precedence <= found.FromManifest {
+		h.Min, h.HasMin = 1, true // In a manifest, minReplicas defaults to 1.
 	}
-	if h.blocks[0].Standing == found.Quoted {
+	if h.blocks[0].Precedence == found.FromSentence {
 		h.EnsureStatus()
 	}
 }
 
+// overlay overwrites the HPA's fields with the fields that the block gives.
 func (h *joinedHPA) overlay(b *found.HPA) {
 	if b.Target.Name != "" && b.Target.Name != h.Target.Name {
 		h.Target = b.Target
@@ -139,28 +150,34 @@ func (h *joinedHPA) overlay(b *found.HPA) {
 	if b.HasMin {
 		h.Min, h.HasMin = b.Min, true
 	}
-	h.Standing, h.Max, h.Behavior = b.Standing, cmp.Or(b.Max, h.Max), cmp.Or(b.Behavior, h.Behavior)
-	h.Metrics = overlaid(h.Metrics, b)
-	was, now := ptr.Deref(h.Status, snapshot.HPAStatus{}), b.Status
-	if now == nil {
+	h.Precedence = b.Precedence
+	h.Max = cmp.Or(b.Max, h.Max)
+	h.Behavior = cmp.Or(b.Behavior, h.Behavior)
+	h.Metrics = overlayMetrics(h.Metrics, b)
+	status, later := ptr.Deref(h.Status, snapshot.HPAStatus{}), b.Status
+	if later == nil {
 		return
 	}
-	if was.Current != nil && now.Current != nil && *was.Current != *now.Current {
-		was = snapshot.HPAStatus{} // it is of another moment
+	if status.Current != nil && later.Current != nil && *status.Current != *later.Current {
+		// The replica count has changed, so the earlier status is out of date.
+		status = snapshot.HPAStatus{}
 	}
-	was.Current, was.Desired = cmp.Or(now.Current, was.Current), cmp.Or(now.Desired, was.Desired)
-	was.AbleToScale, was.ScalingActive = cmp.Or(now.AbleToScale, was.AbleToScale),
-		cmp.Or(now.ScalingActive, was.ScalingActive)
-	was.ScalingLimited = cmp.Or(now.ScalingLimited, was.ScalingLimited)
-	h.Status = &was
+	status.Current = cmp.Or(later.Current, status.Current)
+	status.Desired = cmp.Or(later.Desired, status.Desired)
+	status.AbleToScale = cmp.Or(later.AbleToScale, status.AbleToScale)
+	status.ScalingActive = cmp.Or(later.ScalingActive, status.ScalingActive)
+	status.ScalingLimited = cmp.Or(later.ScalingLimited, status.ScalingLimited)
+	h.Status = &status
 }
 
-// overlaid are a block's metrics, each with what its twin among the earlier ones adds.
-func overlaid(earlier []snapshot.Metric, b *found.HPA) (metrics []snapshot.Metric) {
+// overlayMetrics returns the block's metrics, each merged with the earlier metric that matches it. The other earlier
+// metrics are kept too, unless the block lists all of the HPA's metrics.
+func overlayMetrics(earlier []snapshot.Metric, b *found.HPA) (metrics []snapshot.Metric) {
 	taken := map[int]bool{}
 	for _, m := range b.Metrics {
-		if i := twinOf(m, earlier, taken); i >= 0 {
-			m, taken[i] = merged(earlier[i], m, b.Standing == found.Shown), true
+		if i := indexOfMetric(m, earlier, taken); i >= 0 {
+			m = mergeMetric(earlier[i], m, b.Precedence == found.FromCluster)
+			taken[i] = true
 		}
 		metrics = append(metrics, m)
 	}
@@ -180,8 +197,9 @@ func sameTarget(a, b snapshot.Metric) bool {
 	return a.IsUtilization() == b.IsUtilization() && ptr.Equal(targetOf(a), targetOf(b))
 }
 
-// twinOf is the place of the same metric in another block, or -1. A table names few of them, but keeps their order.
-func twinOf(m snapshot.Metric, others []snapshot.Metric, taken map[int]bool) int {
+// indexOfMetric returns the index of the same metric among the metrics of another block, or -1. It skips the indexes
+// that are taken. A table names few of its metrics, so the search falls back on the target and then on the unit.
+func indexOfMetric(m snapshot.Metric, others []snapshot.Metric, taken map[int]bool) int {
 	sameUnit := func(o snapshot.Metric) bool {
 		return m.TargetUnknown || o.TargetUnknown || m.IsUtilization() == o.IsUtilization()
 	}
@@ -202,11 +220,11 @@ func twinOf(m snapshot.Metric, others []snapshot.Metric, taken map[int]bool) int
 	return -1
 }
 
-// merged is the later account of a metric, with what only the earlier one has.
-func merged(earlier, m snapshot.Metric, shown bool) snapshot.Metric {
+// mergeMetric returns the later version of a metric, completed with what only the earlier version has.
+func mergeMetric(earlier, m snapshot.Metric, fromCluster bool) snapshot.Metric {
 	if m.IsAnonymous() && !earlier.IsAnonymous() || m.Container == "" && earlier.Container != "" {
 		m.Type, m.Name, m.Container = earlier.Type, earlier.Name, earlier.Container
-		// A table prints a total as it does an average over pods.
+		// In a table, a Value target looks the same as an AverageValue target, so the earlier block decides.
 		if earlier.Target.AverageMilli == nil && earlier.Target.TotalMilli != nil {
 			m.Target = snapshot.MetricValue{TotalMilli: targetOf(m)}
 			m.Reported = snapshot.MetricValue{TotalMilli: m.Reported.AverageMilli}
@@ -217,8 +235,9 @@ func merged(earlier, m snapshot.Metric, shown bool) snapshot.Metric {
 		m.Target, m.TargetUnknown = earlier.Target, earlier.TargetUnknown
 	}
 	switch {
-	case !shown && m.Reported == snapshot.MetricValue{}:
-		if m.Reported = earlier.Reported; m.Target.AverageMilli == nil && m.Target.TotalMilli != nil {
+	case !fromCluster && m.Reported == snapshot.MetricValue{}:
+		m.Reported = earlier.Reported
+		if m.Target.AverageMilli == nil && m.Target.TotalMilli != nil {
 			m.Reported.TotalMilli = cmp.Or(m.Reported.TotalMilli, m.Reported.AverageMilli)
 		}
 	case sameReading:

@@ -13,9 +13,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// cpuOrMemory names a percentage that nothing in the text tells apart.
+// cpuOrMemory is the name of an unlabelled percentage that could be either resource.
 const cpuOrMemory = "cpu-or-memory"
 
+// finishHPAs gives each HPA a workload, fills in what the text lacks, and adds the HPA to the snapshot.
 func (j *joiner) finishHPAs() {
 	given := j.given
 	j.facts.HPAs = nil
@@ -25,7 +26,7 @@ func (j *joiner) finishHPAs() {
 			h.Target = unnamedWorkload
 			if len(j.hpas.All) == 1 && len(j.facts.Workloads) == 1 {
 				h.Target = j.facts.Workloads[0].Ref
-				j.Guess(byElimination("The HPA scales " + h.Target.String()))
+				j.AddGuess(byElimination("The HPA scales " + h.Target.String()))
 			}
 			h.workload = j.workload(h.Namespace, h.Target)
 		}
@@ -37,19 +38,20 @@ func (j *joiner) finishHPAs() {
 				HasRequests: given.Request != nil,
 			}
 			w.Template = &snapshot.Template{PodSpec: snapshot.PodSpec{PodLevel: level}}
-			j.Guess(given.guess(snapshot.HPAKind.Kind, h.Name))
+			j.AddGuess(given.guess(snapshot.HPAKind.Kind, h.Name))
 		}
-		if slices.ContainsFunc(h.blocks, func(b *found.HPA) bool { return b.Cut }) {
-			j.Gap("some metrics of an HPA", fmt.Sprintf("only its first %d are read", found.MaxMetrics), "")
+		if slices.ContainsFunc(h.blocks, func(b *found.HPA) bool { return b.Truncated }) {
+			j.AddGap("some metrics of an HPA", fmt.Sprintf("only its first %d are read", found.MaxMetrics), "")
 		}
 		j.completeHPA(h)
 		j.labelMetrics(h, pods)
-		j.useSamples(h, pods)
+		j.applyPodSamples(h, pods)
 		j.facts.HPAs = append(j.facts.HPAs, &h.HPA.HPA)
 	}
 }
 
-// completeHPA marks what the text lacks, so that nothing is replayed from it.
+// completeHPA marks the range and the targets that the text lacks as unknown, so that no decision is replayed from
+// them. It also drops the parts of the status that are stale.
 func (j *joiner) completeHPA(h *joinedHPA) {
 	if !h.HasMin || h.Max < max(h.Min, 1) {
 		h.Min, h.Max, h.RangeUnknown = 1, math.MaxInt32, true
@@ -59,16 +61,18 @@ func (j *joiner) completeHPA(h *joinedHPA) {
 	}
 	h.Origin = snapshot.Pasted
 	if h.Status == nil {
-		h.Origin, h.Status = snapshot.Manifest, &snapshot.HPAStatus{}
+		// An HPA without a status is a manifest. The empty status only spares the code below its nil checks.
+		h.Origin = snapshot.Manifest
+		h.Status = &snapshot.HPAStatus{}
 		defer func() { h.Status = nil }()
 	}
 	status := h.Status
 	if len(h.Metrics) == 0 {
 		metric := snapshot.Metric{Type: snapshot.ResourceMetric, Name: snapshot.CPU, TargetUnknown: true}
 		active := cmp.Or(status.ScalingActive, &snapshot.Condition{})
-		blames := func(source string) bool { return strings.Contains(active.Reason, source) }
+		failedOn := func(source string) bool { return strings.Contains(active.Reason, source) }
 		switch {
-		case blames("External"), blames("Object"), blames("Pods"):
+		case failedOn("External"), failedOn("Object"), failedOn("Pods"):
 			source := strings.TrimSuffix(strings.TrimPrefix(active.Reason, "FailedGet"), "Metric")
 			metric.Type, metric.Name = snapshot.MetricType(source), "#1"
 		case strings.Contains(active.Message, snapshot.Memory):
@@ -76,7 +80,7 @@ func (j *joiner) completeHPA(h *joinedHPA) {
 		}
 		h.Metrics = []snapshot.Metric{metric}
 	}
-	// Numbers outrank conditions, which can be left over from earlier.
+	// If every metric has a value, a condition that reports a failure is left over from earlier.
 	unread := func(m snapshot.Metric) bool { return m.Reported == snapshot.MetricValue{} }
 	allRead := !slices.ContainsFunc(h.Metrics, unread)
 	if active := status.ScalingActive; allRead && active.IsFalse() && strings.HasPrefix(active.Reason, "FailedGet") {
@@ -87,64 +91,73 @@ func (j *joiner) completeHPA(h *joinedHPA) {
 		}
 	}
 	if current := status.Current; current != nil && *current == 0 && !status.ScalingActive.Because("ScalingDisabled") {
-		status.Current = nil // it has not run yet
+		// A count of 0 means that the controller has not run yet.
+		status.Current = nil
 	}
 }
 
-// meanOf is the pods' mean use of a resource in thousandths, and its percentage of their request.
-// Each is negative if unknown.
-func (j *joiner) meanOf(pods []*found.Pod, name string) (mean, percent float64) {
+// meanUsage returns the pods' mean usage of a resource in thousandths, and that usage as a percentage of their request.
+// Each result is negative if it is unknown.
+func (j *joiner) meanUsage(pods []*found.Pod, name string) (mean, percent float64) {
 	settings := autoscale.Settings{Minor: j.facts.Minor()}
-	var use, request float64
-	requested := true
+	var usage, request float64
+	allHaveRequests := true
 	for _, pod := range pods {
 		for _, c := range pod.Latest().Containers {
 			switch {
 			case name == snapshot.CPU && c.Nanocores != nil:
-				use += float64(*c.Nanocores) / 1e6
+				usage += float64(*c.Nanocores) / 1e6
 			case name == snapshot.Memory && c.MemoryBytes != nil:
-				use += float64(*c.MemoryBytes) * 1000
+				usage += float64(*c.MemoryBytes) * 1000
 			default:
 				return -1, -1
 			}
 		}
 		amount, _ := settings.PodRequest(&pod.PodSpec, &snapshot.Metric{Name: name})
-		requested = requested && amount != nil && *amount > 0
-		if requested {
+		allHaveRequests = allHaveRequests && amount != nil && *amount > 0
+		if allHaveRequests {
 			request += float64(*amount)
 		}
 	}
 	switch {
 	case len(pods) == 0:
 		return -1, -1
-	case !requested:
-		return use / float64(len(pods)), -1
+	case !allHaveRequests:
+		return usage / float64(len(pods)), -1
 	}
-	return use / float64(len(pods)), 100 * use / request
+	return usage / float64(len(pods)), 100 * usage / request
 }
 
-// labelMetrics names the percentages that kubectl before 1.30 prints without a label.
+// An HPA's percentage matches the pods' usage if the two differ by at most matchPoints percentage points, or by at most
+// matchFraction of the pods' percentage.
+const (
+	matchPoints   = 3
+	matchFraction = 0.15
+)
+
+// labelMetrics decides whether each unlabelled percentage is CPU or memory, by comparing it with the pods' usage.
+// Before 1.30, kubectl prints these percentages without a label.
 func (j *joiner) labelMetrics(h *joinedHPA, pods []*found.Pod) {
-	var open []*snapshot.Metric
+	var unlabelled []*snapshot.Metric
 	for i := range h.Metrics {
 		if h.Metrics[i].Name == "" {
-			open = append(open, &h.Metrics[i])
+			unlabelled = append(unlabelled, &h.Metrics[i])
 		} else if h.Metrics[i].IsAnonymous() && !h.Metrics[i].TargetUnknown {
-			j.Gap("what metric "+h.Metrics[i].Name+" is",
+			j.AddGap("what metric "+h.Metrics[i].Name+" is",
 				"get hpa does not name it. An m in its figures means thousandths",
 				found.PasteDescribeHPA)
 		}
 	}
 	fits := func(m *snapshot.Metric, name string) bool {
-		_, percent := j.meanOf(pods, name)
+		_, percent := j.meanUsage(pods, name)
 		if percent < 0 || m.Reported.Utilization == nil {
 			return false
 		}
-		return math.Abs(percent-float64(*m.Reported.Utilization)) <= max(3, 0.15*percent)
+		return math.Abs(percent-float64(*m.Reported.Utilization)) <= max(matchPoints, matchFraction*percent)
 	}
 	other := map[string]string{snapshot.CPU: snapshot.Memory, snapshot.Memory: snapshot.CPU}
-	say := func(assumed bool, text string) {
-		j.Guess(found.Guess{
+	addGuess := func(assumed bool, text string) {
+		j.AddGuess(found.Guess{
 			Assumed: assumed,
 			Text:    text,
 			Kind:    snapshot.HPAKind.Kind,
@@ -152,33 +165,35 @@ func (j *joiner) labelMetrics(h *joinedHPA, pods []*found.Pod) {
 			Fields:  []string{"name"},
 		})
 	}
-	for i, m := range open {
+	for i, m := range unlabelled {
 		for _, name := range []string{snapshot.Memory, snapshot.CPU} {
-			if len(open) <= 2 && fits(m, name) && !fits(m, other[name]) && (len(open) == 1 || !fits(open[1-i], name)) {
+			fitsOnlyThis := len(unlabelled) <= 2 && fits(m, name) && !fits(m, other[name])
+			if fitsOnlyThis && (len(unlabelled) == 1 || !fits(unlabelled[1-i], name)) {
 				m.Name = name
-				if len(open) == 2 {
-					open[1-i].Name = other[name]
+				if len(unlabelled) == 2 {
+					unlabelled[1-i].Name = other[name]
 				}
 				const matched = "The unlabelled %d%% is %s, because it matches the pods' use of their request."
-				say(false, fmt.Sprintf(matched, *m.Reported.Utilization, strings.Replace(name, "cpu", "CPU", 1)))
+				addGuess(false, fmt.Sprintf(matched, *m.Reported.Utilization, strings.Replace(name, "cpu", "CPU", 1)))
 				return
 			}
 		}
 	}
-	if len(open) == 1 && !slices.ContainsFunc(h.Metrics, func(m snapshot.Metric) bool { return m.IsCPU() }) {
-		open[0].Name = snapshot.CPU
-		say(true, "The HPA's unlabelled percentage is CPU.")
+	if len(unlabelled) == 1 && !slices.ContainsFunc(h.Metrics, func(m snapshot.Metric) bool { return m.IsCPU() }) {
+		unlabelled[0].Name = snapshot.CPU
+		addGuess(true, "The HPA's unlabelled percentage is CPU.")
 		return
 	}
-	for _, m := range open {
+	for _, m := range unlabelled {
 		m.Name = cpuOrMemory
-		j.Gap("which of the HPA's percentages is CPU", "this kubectl does not label them", found.PasteDescribeHPA)
+		j.AddGap("which of the HPA's percentages is CPU", "this kubectl does not label them", found.PasteDescribeHPA)
 	}
 }
 
-// useSamples replays from kubectl top where that shows more than the HPA's own reading does, and else learns
-// the request from both.
-func (j *joiner) useSamples(h *joinedHPA, pods []*found.Pod) {
+// applyPodSamples combines the HPA's reading with the pods' usage from kubectl top. If the request is unknown, the two
+// together imply it. If the samples show more than the reading does, the pods are marked as a complete list, so that
+// the HPA's decision is replayed from them.
+func (j *joiner) applyPodSamples(h *joinedHPA, pods []*found.Pod) {
 	var current *int32
 	if h.Status != nil {
 		current = h.Status.Current
@@ -186,13 +201,13 @@ func (j *joiner) useSamples(h *joinedHPA, pods []*found.Pod) {
 	if len(pods) == 0 || current != nil && int(*current) != len(pods) || !j.facts.CapturedAt.IsZero() {
 		return
 	}
-	mean, percent := j.meanOf(pods, snapshot.CPU)
+	mean, percent := j.meanUsage(pods, snapshot.CPU)
 	for i := range h.Metrics {
 		m := &h.Metrics[i]
 		onlyPercentage := m.Reported.Utilization != nil && m.Reported.AverageMilli == nil
 		if m.IsCPU() && m.Container == "" && onlyPercentage && percent < 0 && current != nil {
 			m.Reported.AverageMilli = new(int64(mean))
-			j.Guess(found.Guess{
+			j.AddGuess(found.Guess{
 				Text: "The HPA's reading and kubectl top are of the same moment, which gives the request.",
 				Kind: snapshot.HPAKind.Kind, Objects: []string{h.Name}, Fields: []string{"usageMillicores"},
 			})
@@ -206,12 +221,13 @@ func (j *joiner) useSamples(h *joinedHPA, pods []*found.Pod) {
 	}
 	for _, pod := range pods {
 		pod.Ready = cmp.Or(pod.Ready, &snapshot.Condition{Status: "True"})
-		// Long enough ago that readiness alone decides.
+		// An hour is beyond the HPA's CPU initialization period, so only readiness decides whether the pod counts.
 		pod.StartedAt = cmp.Or(pod.StartedAt, j.facts.CapturedAt.Add(-time.Hour))
 	}
 	if current == nil {
 		h.workload.Replicas = new(int32(len(j.podsOf[h.workload])))
-		h.workload.Origin, h.workload.StatusReplicas = snapshot.Pasted, h.workload.Replicas
+		h.workload.StatusReplicas = h.workload.Replicas
+		h.workload.Origin = snapshot.Pasted
 	}
 	for _, of := range []snapshot.Listed{snapshot.ListedPods, snapshot.ListedPodMetrics} {
 		j.facts.Complete = append(j.facts.Complete, snapshot.List{Of: of, Assumed: true})

@@ -10,8 +10,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// finishPods turns each pasted pod into facts, with its workload's template or the flags where it has no
-// settings of its own.
+// finishPods adds the pasted pods to the snapshot. A pod without settings of its own gets them from its workload's
+// template, from a table's sums or from the flags.
 func (j *joiner) finishPods() {
 	hasPods := map[string]bool{}
 	for _, w := range j.facts.Workloads {
@@ -23,30 +23,32 @@ func (j *joiner) finishPods() {
 			}
 		}
 	}
+	// A pod that stands in for a template is not needed if the text shows real pods of that workload.
 	needless := func(standIn *snapshot.Pod) bool { return hasPods[standIn.Owner.String()] }
 	if slices.ContainsFunc(j.facts.Pods, needless) {
 		j.facts.Manifests = j.Objects.Manifests()
 	}
 	j.facts.Pods = slices.DeleteFunc(j.facts.Pods, needless)
 	for _, alert := range j.Pasted.Alerts {
-		if pod := j.Pods.Find(alert.Pod); pod != nil && alert.Container != "" && len(pod.Containers) == 1 &&
-			pod.Containers[0].Name == snapshot.Unnamed {
+		pod := j.Pods.Find(alert.Pod)
+		hasOneUnnamedContainer := pod != nil && len(pod.Containers) == 1 && pod.Containers[0].Name == snapshot.Unnamed
+		if hasOneUnnamedContainer && alert.Container != "" {
 			pod.Containers[0].Name = alert.Container
 		}
 	}
 	for _, pod := range j.Pods.All {
-		if pod.Cut {
-			j.TooManyContainers()
+		if pod.Truncated {
+			j.AddTooManyContainersGap()
 		}
-		j.nameLoneContainer(pod)
+		j.matchContainers(pod)
 		addSamples(pod)
 		pod.From = snapshot.FromPod
 		if len(pod.Containers) == 0 {
 			pod.From = snapshot.FromUsage
-			j.giveResources(pod)
+			j.setPodLevelResources(pod)
 		}
 		if pod.Latest() != nil && pod.From == snapshot.FromPod {
-			pod.Phase = cmp.Or(pod.Phase, snapshot.Running) // only a running pod has a sample
+			pod.Phase = cmp.Or(pod.Phase, snapshot.Running) // Only a running pod has a sample.
 		}
 		if pod.Origin != snapshot.Manifest || pod.Phase != "" {
 			pod.Origin = snapshot.Pasted
@@ -61,8 +63,9 @@ func (j *joiner) finishPods() {
 	}
 }
 
-// nameLoneContainer matches a block of resources with the container that kubectl top names.
-func (j *joiner) nameLoneContainer(pod *found.Pod) {
+// matchContainers gives a pod's only, unnamed container the name that kubectl top shows. It adds a gap if the
+// containers with settings cannot be matched with the containers with usage.
+func (j *joiner) matchContainers(pod *found.Pod) {
 	undescribed := func(c snapshot.ContainerUsage) bool { return pod.Container(c.Name) == nil }
 	switch {
 	case len(pod.ByContainer) == 0 || len(pod.Containers) == 0:
@@ -71,49 +74,53 @@ func (j *joiner) nameLoneContainer(pod *found.Pod) {
 	case pod.Containers[0].Name == snapshot.Unnamed:
 		pod.PodSpec = snapshot.PodSpec{}
 		const why = "the pod has several, and the block names none"
-		j.Gap("which container the resources belong to", why, found.PasteDescribePod)
+		j.AddGap("which container the resources belong to", why, found.PasteDescribePod)
 	case slices.ContainsFunc(pod.ByContainer, undescribed):
 		const why = "kubectl top shows more than the text describes, so the pod's request may be too low"
-		j.Gap("the settings of some containers", why, found.PasteDescribePod)
+		j.AddGap("the settings of some containers", why, found.PasteDescribePod)
 	}
 }
 
-// addSamples gives the pod's total to its only container.
+// addSamples turns the pod's pasted usage into samples. If the pod has one container, that container gets the total.
 func addSamples(p *found.Pod) {
-	usage := p.Reading()
+	usage := p.LatestUsage()
 	if running := p.LongRunning(); len(running) == 1 && len(p.ByContainer) == 0 && len(usage) > 0 {
 		usage[0].Name = running[0].Name
 	}
 	if len(usage) > 0 && p.Latest() == nil {
-		p.Usage = slices.Concat(p.Before, []snapshot.Sample{{Containers: usage, Window: p.Window}})
+		p.Usage = slices.Concat(p.Earlier, []snapshot.Sample{{Containers: usage, Window: p.Window}})
 	}
 }
 
-// giveResources sets figures for the pod as a whole, since its containers are unknown.
-func (j *joiner) giveResources(pod *found.Pod) {
+// setPodLevelResources sets the request and limit of a pod whose containers are unknown, from a table's sums or from
+// the flags.
+func (j *joiner) setPodLevelResources(pod *found.Pod) {
 	var r snapshot.Resources
-	about := func(assumed bool, text string, fields ...string) {
-		j.Guess(found.Guess{
+	addGuess := func(assumed bool, text string, fields ...string) {
+		j.AddGuess(found.Guess{
 			Assumed: assumed, Text: text, Kind: snapshot.PodKind.Kind, Objects: []string{pod.Name}, Fields: fields,
 		})
 	}
 	if summed := pod.Summed; summed != nil && (!summed.Inferred || !j.given.hasSettings()) {
-		if r = summed.Resources; r.Limit != nil && pod.Latest() != nil {
-			about(true, "A limit in "+summed.By+" covers all of the pod's containers.", "limitMillicores")
+		r = summed.Resources
+		if r.Limit != nil && pod.Latest() != nil {
+			addGuess(true, "A limit in "+summed.Format+" covers all of the pod's containers.", "limitMillicores")
 		}
 		if summed.Inferred && r != (snapshot.Resources{}) {
-			about(false, "The request and the limit are worked out from the truncated percentages of "+summed.By+".",
+			addGuess(false,
+				"The request and the limit are worked out from the truncated percentages of "+summed.Format+".",
 				"requestMillicores", "limitMillicores")
 		}
 	} else if j.given.hasSettings() {
 		r = snapshot.Resources{Request: j.given.Request, Limit: j.given.Limit}
-		j.Guess(j.given.guess(snapshot.PodKind.Kind, pod.Name))
+		j.AddGuess(j.given.guess(snapshot.PodKind.Kind, pod.Name))
 	}
 	if r != (snapshot.Resources{}) {
 		pod.PodLevel = &snapshot.PodLevel{Resources: r, HasRequests: r.Request != nil}
 	}
 }
 
+// guess returns the assumption that a pod, or each pod of an HPA, has the request and limit that the flags give.
 func (g Given) guess(kind, name string) found.Guess {
 	guess := found.Guess{Assumed: true, Kind: kind, Objects: []string{name}}
 	var parts []string

@@ -21,7 +21,7 @@ func hpaRow(targets string, replicas int, age string) string {
 	return fmt.Sprintf("api Deployment/api %s 2 20 %d %s\n", targets, replicas, age)
 }
 
-func described(reading string, replicas int) string {
+func describeHPA(reading string, replicas int) string {
 	return fmt.Sprintf("Name: api\nReference: Deployment/api\nresource cpu on pods (as a percentage of request): "+
 		"%s / 60%%\n"+
 		"Min replicas: 2\nMax replicas: 20\nDeployment pods: %[2]d current / %[2]d desired\n", reading, replicas)
@@ -62,32 +62,33 @@ func TestPartsOfOneHPAAreJoined(t *testing.T) {
 func TestSeveralReadingsAreAHistory(t *testing.T) {
 	var flaps, events string
 	for i := range 4 {
-		flaps += hpaRow("cpu: 200%/60%", 2, fmt.Sprint(20*i+10, "m")) + hpaRow("cpu: 10%/60%", 7,
-			fmt.Sprint(20*i+12, "m")) +
+		flaps += hpaRow("cpu: 200%/60%", 2, fmt.Sprint(20*i+10, "m")) +
+			hpaRow("cpu: 10%/60%", 7, fmt.Sprint(20*i+12, "m")) +
 			hpaRow("cpu: 30%/60%", 2, fmt.Sprint(20*i+18, "m"))
 		events += fmt.Sprintf("%dm Normal SuccessfulRescale hpa/api New size: 6; reason: cpu above target\n"+
 			"%dm Normal SuccessfulRescale hpa/api New size: 2; reason: All metrics below target\n", 59-15*i, 51-15*i)
 	}
 	merged := func(repeats string) string {
-		return "Normal SuccessfulRescale 9m " + repeats + " horizontal-pod-autoscaler New size: 8; reason: cpu " +
-			"above target\n" +
-			"Normal SuccessfulRescale 2m " + repeats + " horizontal-pod-autoscaler New size: 2; reason: All " +
-			"metrics below target\n"
+		const source = " horizontal-pod-autoscaler "
+		return "Normal SuccessfulRescale 9m " + repeats + source + "New size: 8; reason: cpu above target\n" +
+			"Normal SuccessfulRescale 2m " + repeats + source + "New size: 2; reason: All metrics below target\n"
 	}
 	busy := hpaHeader + hpaRow("cpu: 60%/60%", 6, "30m") + hpaRow("cpu: 10%/60%", 6, "40m")
 	const old, young = "api-66b8f4c7d5-h4k2w", "api-7c9d5b6f88-x2k4p"
 	run(t,
 		is("rows that flap", hpaHeader+flaps, "^HPA api flaps: it went down and up again 3 times", "between 2 and 7"),
 		is("events that flap", events, "^HPA api flaps", "3 times"),
-		is("merged events", described("12%", 2)+merged("(x9 over 100m)"), "9 times in 100 min", "!hpa-replicas-fought"),
-		is("a daily cycle", described("12%", 2)+merged("(x4 over 3d2h)"), "!hpa-flapping"),
+		is("merged events", describeHPA("12%", 2)+merged("(x9 over 100m)"),
+			"9 times in 100 min", "!hpa-replicas-fought"),
+		is("a daily cycle", describeHPA("12%", 2)+merged("(x4 over 3d2h)"), "!hpa-flapping"),
 		is("within its window", busy+hpaRow("cpu: 9%/60%", 6, "42m"), "window holds it at 6", "[hpa-stabilizing]"),
 		is("just past it", busy+hpaRow("cpu: 9%/60%", 6, "46m"), "^HPA api scales down from 6 to 2",
 			"!hpa-stabilizing"),
 		is("long past it", busy+hpaRow("cpu: 9%/60%", 6, "70m"), "^HPA api has kept 6 replicas for 30 min",
 			"does not explain"),
-		is("after a rise", hpaRow("cpu: 9%/60%", 6,
-			"3d")+"1m Normal SuccessfulRescale hpa/api New size: 6; reason: cpu above target\n",
+		is("after a rise",
+			hpaRow("cpu: 9%/60%", 6, "3d")+
+				"1m Normal SuccessfulRescale hpa/api New size: 6; reason: cpu above target\n",
 			"[hpa-stabilizing]"),
 		is("coarse ages", hpaRow("cpu: 60%/60%", 6, "3d")+hpaRow("cpu: 9%/60%", 6, "3d"), "[hpa-stabilizing]",
 			"too coarse"),
@@ -102,23 +103,24 @@ func TestSeveralReadingsAreAHistory(t *testing.T) {
 	)
 }
 
-func TestPercentagesOfOneWorkloadMeet(t *testing.T) {
+func TestPercentagesOfOneWorkloadAreCompared(t *testing.T) {
 	const (
 		alert    = "An alert fires at 80% of a one-core limit.\n\n"
 		settings = "resources:\n  requests:\n    cpu: 100m\n  limits:\n    cpu: 2\n\n"
 	)
-	pods := func(use string) string {
-		return topHeader + "api-7c9d5b6f88-x2k4p " + use + " 9Mi\napi-7c9d5b6f88-h4k2w " + use + " 9Mi\n"
+	pods := func(usage string) string {
+		return topHeader + "api-7c9d5b6f88-x2k4p " + usage + " 9Mi\napi-7c9d5b6f88-h4k2w " + usage + " 9Mi\n"
 	}
 	run(t,
-		is("an HPA and an alert", alert+described("5% (17m)", 3), "^The figures agree, and point to a start-up spike",
+		is("an HPA and an alert", alert+describeHPA("5% (17m)", 3), "^The figures agree, and point to a start-up spike",
 			"a request of about 322m", "800m in one pod", "limit 1000m 1.7% 80%", "[startup-spike]",
 			"would look the same"),
-		is("one pod of many may be hot", alert+described("30% (100m)", 20), "need not conflict", "several reasons",
+		is("one pod of many may be hot", alert+describeHPA("30% (100m)", 20), "need not conflict", "several reasons",
 			"!startup-spike"),
-		is("the same use", alert+described("250% (790m)", 20), "The figures agree: ", "!startup-spike"),
-		is("kubectl top agrees", settings+described("55%", 2)+pods("56m"), "^The HPA and kubectl top agree"),
-		is("kubectl top differs", settings+described("55%", 2)+pods("20m"), "^The figures differ", "counts other pods"),
+		is("the same usage", alert+describeHPA("250% (790m)", 20), "The figures agree: ", "!startup-spike"),
+		is("kubectl top agrees", settings+describeHPA("55%", 2)+pods("56m"), "^The HPA and kubectl top agree"),
+		is("kubectl top differs", settings+describeHPA("55%", 2)+pods("20m"),
+			"^The figures differ", "counts other pods"),
 		is("top", settings+pods("1100m")+"7 app 20 0 720000 52000 18000 R 115.0 0.6 1:06.00 java\n",
 			"The 115% of java is 1150m, which agrees", "request 100m 1100%", "limit 2000m 55%"),
 	)
@@ -134,20 +136,20 @@ func TestAQuestionWithoutOutput(t *testing.T) {
 
 func TestProseAddsNoFacts(t *testing.T) {
 	const block = "```\nresources:\n  requests:\n    cpu: 50m\n  limits:\n    cpu: 800m\n```\n"
-	calm := hpaHeader + hpaRow("cpu: 5%/60%", 2, "3d") + topHeader + "api-7c9d5b6f88-x2k4p 9m 20Mi\n"
+	healthy := hpaHeader + hpaRow("cpu: 5%/60%", 2, "3d") + topHeader + "api-7c9d5b6f88-x2k4p 9m 20Mi\n"
 	run(t,
 		is("a span after a block", block+"It was slow with `cpu: 200m` before.", "^The pod requests 50m", "!200m"),
 		is("a span that opens a line", block+"`cpu: 200m` was too slow.", "^The pod requests 50m", "!200m"),
 		is("a span before a block", "We had `limits: cpu: 200m` once.\n"+block, "limit of 800m", "!200m"),
 		is("no backticks", block+"It was slow with only cpu: 200m before.", "^The pod requests 50m", "!200m"),
 		is("only a span", "We set `requests: cpu: 200m` on it.", "requests 200m"),
-		is("an alert on a disk", "The disk alert fires at 90% of the limit.\n"+calm, "!alert's 90%"),
-		is("an alert on a pool", "An alert fires at 90% of the limit on connections.\n"+calm, "!alert's 90%"),
-		is("an alert on CPU", "Disks are fine, but the CPU alert fires at 90% of the limit.\n"+calm, "alert's 90%"),
+		is("an alert on a disk", "The disk alert fires at 90% of the limit.\n"+healthy, "!alert's 90%"),
+		is("an alert on a pool", "An alert fires at 90% of the limit on connections.\n"+healthy, "!alert's 90%"),
+		is("an alert on CPU", "Disks are fine, but the CPU alert fires at 90% of the limit.\n"+healthy, "alert's 90%"),
 	)
 }
 
-func TestNamelessResourcesGoToTheReplicasOfOneWorkload(t *testing.T) {
+func TestUnnamedResourcesGoToTheReplicasOfOneWorkload(t *testing.T) {
 	const block = "resources:\n  requests:\n    cpu: 250m\n\n" + topHeader
 	rows := func(first, second string) string { return block + first + " 500m 1Gi\n" + second + " 125m 1Gi\n" }
 	run(t,
@@ -161,9 +163,9 @@ func TestNamelessResourcesGoToTheReplicasOfOneWorkload(t *testing.T) {
 func TestAnHPAWithoutItsRangeStillHasADirection(t *testing.T) {
 	noRange := strings.NewReplacer("Min replicas: 2\nMax replicas: 20\n", "").Replace
 	run(t,
-		is("up", noRange(described("150%", 4)), "It wants 10 replicas in place of 4", "!cannot be told"),
-		is("down", noRange(described("20%", 6)), "It wants 2 replicas in place of 6"),
-		is("on target", noRange(described("62%", 6)), "within its tolerance"),
+		is("up", noRange(describeHPA("150%", 4)), "It wants 10 replicas in place of 4", "!cannot be told"),
+		is("down", noRange(describeHPA("20%", 6)), "It wants 2 replicas in place of 6"),
+		is("on target", noRange(describeHPA("62%", 6)), "within its tolerance"),
 		is("no count either", "My HPA shows cpu: 150%/60% now.", "2.5 times as many replicas"),
 	)
 }
@@ -186,10 +188,10 @@ func TestContainersBeyondTheLimitLeaveAGap(t *testing.T) {
 func TestAPastedAutoscalerEventBelongsToThePod(t *testing.T) {
 	const refused = "Warning FailedScheduling 2m default-scheduler 0/3 nodes are available: 3 Insufficient cpu.\n"
 	run(t,
-		is("gives up",
+		is("adds no node",
 			refused+"Normal NotTriggerScaleUp 1m cluster-autoscaler pod didn't trigger scale-up: 1 in backoff",
 			"adds no node: 1 in backoff"),
-		is("brings one", refused+"Normal Nominated 1m karpenter Pod should schedule on: nodeclaim/a",
+		is("adds a node", refused+"Normal Nominated 1m karpenter Pod should schedule on: nodeclaim/a",
 			"waits for a node from Karpenter"),
 	)
 }

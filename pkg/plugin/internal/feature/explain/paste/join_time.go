@@ -9,18 +9,20 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// dropEarlierPods leaves out those that a later table of their workload no longer has.
-func (j *joiner) dropEarlierPods() {
+// dropDeletedPods drops the pods that are missing from a later table of their workload's pods.
+func (j *joiner) dropDeletedPods() {
 	gone := map[*found.Pod]bool{}
 	for w, pods := range j.podsOf {
 		last := 0
 		for _, pod := range pods {
-			if last = max(last, pod.LastList); pod.FirstList > 0 {
-				j.firstList[w] = min(cmp.Or(j.firstList[w], pod.FirstList), pod.FirstList)
+			last = max(last, pod.LastTable)
+			if pod.FirstTable > 0 {
+				j.firstTable[w] = min(cmp.Or(j.firstTable[w], pod.FirstTable), pod.FirstTable)
 			}
 		}
 		j.podsOf[w] = slices.DeleteFunc(pods, func(pod *found.Pod) bool {
-			if gone[pod] = pod.LastList > 0 && pod.LastList < last; gone[pod] {
+			gone[pod] = pod.LastTable > 0 && pod.LastTable < last
+			if gone[pod] {
 				j.Assume("A pod that a later table of its workload lacks has gone.")
 			}
 			return gone[pod]
@@ -29,31 +31,34 @@ func (j *joiner) dropEarlierPods() {
 	j.Pods.All = slices.DeleteFunc(j.Pods.All, func(pod *found.Pod) bool { return gone[pod] })
 }
 
-// keepHistory notes what several readings of one object show. It needs their final names.
-func (j *joiner) keepHistory() {
-	t := &j.Pasted
-	t.Appeared, t.Shown, t.Readings = map[snapshot.Key]bool{}, map[snapshot.Key]bool{},
-		map[snapshot.Key][]found.HPARow{}
+// recordHistory records which pods are new, and the rows of each HPA. It must run after the objects have their final
+// names and namespaces.
+func (j *joiner) recordHistory() {
+	pasted := &j.Pasted
+	pasted.NewPods = map[snapshot.Key]bool{}
+	pasted.HasReadings = map[snapshot.Key]bool{}
+	pasted.HPARows = map[snapshot.Key][]found.HPARow{}
 	for w, pods := range j.podsOf {
 		for _, pod := range pods {
-			t.Appeared[pod.Key] = pod.FirstList > j.firstList[w]
+			pasted.NewPods[pod.Key] = pod.FirstTable > j.firstTable[w]
 		}
 	}
 	for _, h := range j.hpas.All {
-		t.Shown[h.Key] = slices.ContainsFunc(h.blocks, func(b *found.HPA) bool {
-			return showsReadings(b) || b.Standing == found.Quoted
+		pasted.HasReadings[h.Key] = slices.ContainsFunc(h.blocks, func(b *found.HPA) bool {
+			return hasReadings(b) || b.Precedence == found.FromSentence
 		})
-		t.Readings[h.Key] = j.rowsOf(h)
+		pasted.HPARows[h.Key] = j.rowsOf(h)
 	}
 }
 
-// rowsOf needs its last reading to be a row, which gives the others their times.
+// rowsOf returns the table rows of an HPA, oldest first, or nil if there are fewer than two. The HPA's last reading
+// must be a row too, because the other rows are timed by comparing their AGE with its AGE.
 func (j *joiner) rowsOf(h *joinedHPA) (rows []found.HPARow) {
 	var last, next *found.HPA
 	for _, b := range slices.Backward(h.blocks) {
-		ratio := ratioOf(b)
+		ratio := highestRatio(b)
 		if b.Table == 0 || b.Status.Current == nil || ratio < 0 {
-			if last == nil && showsReadings(b) {
+			if last == nil && hasReadings(b) {
 				return nil
 			}
 			continue
@@ -61,26 +66,29 @@ func (j *joiner) rowsOf(h *joinedHPA) (rows []found.HPARow) {
 		if last == nil {
 			last = b
 		} else if b.Age > next.Age {
-			break // it has been made anew since
+			break // The AGE fell, so the HPA was deleted and created again.
 		}
 		ago := last.Age - b.Age
 		row := found.HPARow{Ago: ago, Until: ago, Replicas: *b.Status.Current, Ratio: ratio}
-		if next != nil && next.Table == b.Table { // a watch prints each change
+		if next != nil && next.Table == b.Table {
+			// A watch prints every change, so this row held until the next row.
 			row.Until = last.Age - next.Age
 		}
-		rows, next = append(rows, row), b
+		rows = append(rows, row)
+		next = b
 	}
 	if len(rows) < 2 {
 		return nil
-	} else if rows[len(rows)-1].Ago == 0 {
+	}
+	if rows[len(rows)-1].Ago == 0 {
 		j.Assume("The rows of one HPA are minutes apart at most. Their AGE is too coarse to tell.")
 	}
 	slices.Reverse(rows)
 	return rows
 }
 
-// ratioOf is the highest of a block's readings against its target, or negative if it has none.
-func ratioOf(b *found.HPA) float64 {
+// highestRatio returns the highest ratio of a metric's value to its target in a block, or -1 if no metric has both.
+func highestRatio(b *found.HPA) float64 {
 	highest := -1.0
 	for i, m := range b.Metrics {
 		if reading, has := autoscale.ReportedReading(&b.Metrics[i]); has && !m.TargetUnknown && *targetOf(m) > 0 {

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var explain, shown = pastetest.Explain, pastetest.Shown
+var explain, output = pastetest.Explain, pastetest.Output
 
 func samples(t testing.TB) map[string]string {
 	t.Helper()
@@ -62,7 +62,7 @@ func replacing(pattern, with string) func(string) string {
 	return func(text string) string { return compiled.ReplaceAllString(text, with) }
 }
 
-// noises are in the order in which they would happen to a text.
+// noises are the ways in which a text gets damaged, in the order in which they would happen to it.
 var noises = []struct {
 	name string
 	add  func(string) string
@@ -83,10 +83,12 @@ var noises = []struct {
 	{"joined", replacing(`\s*\n`, " ")},
 }
 
-// needHeaders are the samples whose columns differ between releases or by flags.
+// needHeaders names the samples that cannot be read without a header, because their columns depend on the release or on
+// flags.
 var needHeaders = []string{"k9s", "capacity", "podmetrics"}
 
-// Only a whole object has times, and a joined line does not show where a message ends.
+// sameResult ignores what noise may change: only a complete object has timestamps, and joined lines do not show where a
+// message ends.
 var sameResult = cmp.Options{
 	cmpopts.IgnoreTypes(time.Time{}), cmpopts.IgnoreFields(report.Condition{}, "Message"),
 	cmpopts.IgnoreFields(report.Finding{}, "Evidence"),
@@ -102,12 +104,13 @@ func TestNoiseDoesNotChangeAResult(t *testing.T) {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			text, headless := texts[name], false
 			for _, noise := range noises {
-				// With neither a header nor lines, a namespace cannot be told from a word of prose.
+				// Without a header and without line breaks, a namespace looks like any word of prose.
 				if rapid.IntRange(0, 2).Draw(t, noise.name) == 2 && (noise.name != "joined" || !headless) {
 					if noise.name == "no header" && slices.Contains(needHeaders, name) {
 						continue
 					}
-					text, headless = noise.add(text), headless || noise.name == "no header"
+					text = noise.add(text)
+					headless = headless || noise.name == "no header"
 				}
 			}
 			got, err := explain(text)
@@ -129,7 +132,7 @@ func TestAMissedFirstCharacterChangesNothing(t *testing.T) {
 		"containers:\n- name: app\n  resources:\n    requests:\n      cpu: 100m\n",
 		samples(t)["deployment.yaml"],
 	} {
-		if got, want := shown(t, text[1:]), shown(t, text); got != want {
+		if got, want := output(t, text[1:]), output(t, text); got != want {
 			t.Errorf("%q:\ngot  %s\nwant %s", text, got, want)
 		}
 	}
@@ -138,7 +141,7 @@ func TestAMissedFirstCharacterChangesNothing(t *testing.T) {
 func TestAnyCutEndsInAnAnswerOrAnError(t *testing.T) {
 	for _, text := range samples(t) {
 		for end := 0; end < len(text); end += 1 + len(text)/150 {
-			if shown(t, text[:end]) == "" || shown(t, text[end:]) == "" {
+			if output(t, text[:end]) == "" || output(t, text[end:]) == "" {
 				t.Fatalf("no output at %d of:\n%s", end, text)
 			}
 		}
@@ -155,29 +158,32 @@ func TestAnyMixOfExcerptsEndsInAnAnswerOrAnError(t *testing.T) {
 			mix = append(mix, lines[from:len(lines)-rapid.IntRange(0, len(lines)-from-1).Draw(r, "cut")]...)
 		}
 		text := strings.Join(mix, "\n")
-		if got, err := explain(text); err == nil && (len(got.Answer) == 0 || shown(t, text) == "") {
+		got, err := explain(text)
+		if err == nil && (len(got.Answer) == 0 || output(t, text) == "") {
 			r.Fatalf("no answer to:\n%s", text)
-		} else if err != nil && !strings.Contains(err.Error(), "explain reads") {
+		}
+		if err != nil && !strings.Contains(err.Error(), "explain reads") {
 			r.Fatalf("%v:\n%s", err, text)
 		}
 	})
 }
 
-// FuzzRead has a seed for each reader. What they make goes through the analysis and the view too.
+// FuzzRead checks that any text gives an error or a usable answer. It has a seed for each reader, and also runs the
+// analysis and the view.
 func FuzzRead(f *testing.F) {
 	for _, text := range samples(f) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if r, err := explain(text); err == nil {
-			if _, err := json.Marshal(r); err != nil || len(r.Answer) == 0 || shown(t, text) == "" {
+			if _, err := json.Marshal(r); err != nil || len(r.Answer) == 0 || output(t, text) == "" {
 				t.Errorf("no usable answer: %v", err)
 			}
 		}
 	})
 }
 
-// The rate should not fall as the text grows.
+// BenchmarkRead measures the throughput, which should not fall as the text grows.
 func BenchmarkRead(b *testing.B) {
 	texts := samples(b)
 	all := strings.Join(slices.Sorted(maps.Values(texts)), "\n")

@@ -1,4 +1,5 @@
-// Package found is what the readers have made of pasted text, block by block, before any two are joined.
+// Package found holds what the readers extract from pasted text. A block is one piece of that text, such as a table
+// row, a manifest or the output of one kubectl describe. Package paste joins the blocks into a snapshot.
 package found
 
 import (
@@ -12,87 +13,92 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
 
-// These are far above real objects, and keep the work on one object bounded.
+// These limits bound the work on one object. They are far above what real objects have.
 const (
 	MaxMetrics    = 50
 	MaxContainers = 200
 )
 
-// What a gap asks for, where a fuller output would close it.
+// These are the next steps for a gap that the output of kubectl describe would close.
 const (
 	PasteDescribeHPA = `Paste "kubectl describe hpa".`
 	PasteDescribePod = `Paste "kubectl describe pod".`
 )
 
-// GeneratedName is the end of a name that a controller has made.
+// DescribeNode names the format of kubectl describe node, whose totals of requests are added up by kubectl itself.
+const DescribeNode = "describe node"
+
+// GeneratedName matches the suffix that a controller adds to a pod's name: five random characters, or an ordinal.
 var GeneratedName = lazyregexp.New(`-([bcdfghjklmnpqrstvwxz2456789]{5}|\d+)$`)
 
-// Blocks is all that was found.
+// Blocks holds everything that the readers have found in the text.
 type Blocks struct {
-	Pods  Register[Pod]
-	Nodes Register[Node]
-	// HPAs has one for each block or row, in the order of the text.
+	Pods  ObjectSet[Pod]
+	Nodes ObjectSet[Node]
+	// HPAs has one entry for each block or table row, in the order of the text. So one HPA may have several entries.
 	HPAs      []*HPA
 	Events    []Event
 	Fragments []Fragment
 	Quotas    []*snapshot.Quota
-	// Objects are those that were whole.
+	// Objects holds the YAML and JSON objects that were complete.
 	Objects *files.Collector
 	Pasted  Pasted
 	Gaps    []snapshot.Gap
 }
 
-// New is an empty account.
+// New returns empty Blocks.
 func New(given snapshot.Given) *Blocks {
 	return &Blocks{
-		Pods:    NewRegister(func(p *Pod) *snapshot.Key { return &p.Key }),
-		Nodes:   NewRegister(func(n *Node) *snapshot.Key { return &n.Key }),
+		Pods:    NewObjectSet(func(p *Pod) *snapshot.Key { return &p.Key }),
+		Nodes:   NewObjectSet(func(n *Node) *snapshot.Key { return &n.Key }),
 		Objects: files.NewCollector("", given),
 	}
 }
 
-// Pod is a pod as the blocks so far describe it.
+// Pod is a pod as the blocks read so far describe it.
 type Pod struct {
 	snapshot.Pod
-	// Total and ByContainer are its last reading, and Before the earlier ones.
+	// Total and ByContainer hold the latest usage, for the whole pod and for each container. Earlier holds the samples
+	// before that.
 	Total       *snapshot.ContainerUsage
 	ByContainer []snapshot.ContainerUsage
 	Window      snapshot.Seconds
-	Before      []snapshot.Sample
-	// FirstList and LastList number the whole tables of use that have it, from 1.
-	FirstList, LastList int
-	// Age is that of its last start, or zero.
+	Earlier     []snapshot.Sample
+	// FirstTable and LastTable are the numbers of the first and last usage table that list the pod. The numbers start
+	// at 1, and the output of a command that names a single pod does not count.
+	FirstTable, LastTable int
+	// Age is the time since the pod last started, or zero if that is unknown.
 	Age    time.Duration
-	Summed *Summed
-	// Cut says that it has more containers than were kept.
-	Cut bool
+	Summed *SummedResources
+	// Truncated is true if containers beyond MaxContainers were dropped.
+	Truncated bool
 }
 
-// DescribeNode is the format whose totals of requests come from kubectl's own sums.
-const DescribeNode = "describe node"
-
-// Summed is a pod's settings as a table adds them up.
-type Summed struct {
+// SummedResources is a pod's request and limit as a table shows them, added up over the containers.
+type SummedResources struct {
 	snapshot.Resources
-	// By is the format. Inferred says that it only gives the use as a percentage of each.
-	By       string
+	// Format names the table's format.
+	Format string
+	// Inferred is true if the table only gives the usage as a percentage of the request and of the limit.
 	Inferred bool
 }
 
-// Reading is its last use, or empty. Containers' rows say more than a total.
-func (p *Pod) Reading() []snapshot.ContainerUsage {
+// LatestUsage returns the pod's latest usage, or nothing. It prefers the containers' rows to the pod's total.
+func (p *Pod) LatestUsage() []snapshot.ContainerUsage {
 	if len(p.ByContainer) == 0 && p.Total != nil {
 		return []snapshot.ContainerUsage{*p.Total}
 	}
 	return p.ByContainer
 }
 
-// AddUsage takes a container's use or, with no name, the pod's. One that it already has starts a later reading.
+// AddUsage records the usage of a container, or of the whole pod if the name is empty. A second figure for the same
+// name starts a new sample.
 func (p *Pod) AddUsage(usage snapshot.ContainerUsage) {
-	const mostReadings = 100
+	const maxEarlierSamples = 100
 	sameName := func(c snapshot.ContainerUsage) bool { return c.Name == usage.Name }
 	if usage.Name == "" && p.Total != nil || slices.ContainsFunc(p.ByContainer, sameName) {
-		p.Before = append(p.Before[:min(len(p.Before), mostReadings)], snapshot.Sample{Containers: p.Reading()})
+		kept := p.Earlier[:min(len(p.Earlier), maxEarlierSamples)]
+		p.Earlier = append(kept, snapshot.Sample{Containers: p.LatestUsage()})
 		p.Total, p.ByContainer = nil, nil
 	}
 	switch {
@@ -101,83 +107,85 @@ func (p *Pod) AddUsage(usage snapshot.ContainerUsage) {
 	case len(p.ByContainer) < MaxContainers:
 		p.ByContainer = append(p.ByContainer, usage)
 	default:
-		p.Cut = true
+		p.Truncated = true
 	}
 }
 
-// AddContainer takes the settings of a container that it does not have yet.
+// AddContainer adds a container with its request and limit, unless the pod already has a container of that name.
 func (p *Pod) AddContainer(name string, settings snapshot.Resources) {
 	switch {
 	case p.Container(name) != nil:
 	case len(p.Containers) == MaxContainers:
-		p.Cut = true
+		p.Truncated = true
 	default:
 		p.Containers = append(p.Containers, snapshot.Container{Name: name, Role: snapshot.App, Resources: settings})
 	}
 }
 
-// HPA is what one block says of an HPA. A metric with no name is an unlabelled percentage.
+// HPA is what one block says about an HPA. A metric with no name is a percentage that kubectl did not label.
 type HPA struct {
 	snapshot.HPA
-	Standing Standing
-	HasMin   bool
-	// AllMetrics says that it has no metric but these.
+	Precedence Precedence
+	HasMin     bool
+	// AllMetrics is true if the block lists every metric of the HPA.
 	AllMetrics bool
-	// Cut says that it has more metrics than were kept.
-	Cut bool
-	// Table numbers the table that it is a row of, from 1. Age is that row's, or zero.
+	// Truncated is true if metrics beyond MaxMetrics were dropped.
+	Truncated bool
+	// Table is the number of the table that has this row, starting at 1. It is zero if the block is not a row.
 	Table int
-	Age   time.Duration
+	// Age is the row's AGE cell, or zero.
+	Age time.Duration
 }
 
-// Standing is how much a block counts against another of the same HPA.
-type Standing int
+// Precedence decides which block wins when two blocks describe the same HPA.
+type Precedence int
 
-// The standings, lowest first.
+// These are the levels of precedence, lowest first.
 const (
-	// Quoted is a cell in a sentence.
-	Quoted Standing = iota
-	// Written is a manifest, which the cluster may not have.
-	Written
-	// Shown is what kubectl printed of the cluster.
-	Shown
+	// FromSentence is a TARGETS cell that is quoted in a sentence.
+	FromSentence Precedence = iota
+	// FromManifest is a manifest, which may not have been applied.
+	FromManifest
+	// FromCluster is what kubectl printed about the live object.
+	FromCluster
 )
 
-// EnsureStatus returns its status, which it adds if there is none.
+// EnsureStatus returns the HPA's status, and first adds an empty status if there is none.
 func (h *HPA) EnsureStatus() *snapshot.HPAStatus {
 	h.Status = cmp.Or(h.Status, &snapshot.HPAStatus{})
 	return h.Status
 }
 
-// AddMetric drops those beyond MaxMetrics.
+// AddMetric adds a metric, or marks the HPA as truncated if it already has MaxMetrics.
 func (h *HPA) AddMetric(m snapshot.Metric) {
 	if len(h.Metrics) < MaxMetrics {
 		h.Metrics = append(h.Metrics, m)
 	} else {
-		h.Cut = true
+		h.Truncated = true
 	}
 }
 
-// Node is a node as the blocks so far describe it.
+// Node is a node as the blocks read so far describe it.
 type Node struct {
 	Key snapshot.Key
 	snapshot.Node
-	// PodsUsage is what kube-capacity gives for its use, which in old releases is only that of its pods.
+	// PodsUsage is the node's usage according to kube-capacity. Old releases of that tool count only the pods.
 	PodsUsage *snapshot.NodeTotals
 }
 
-// Event is one whose times count back from the paste's.
+// Event is a pasted event. A paste has no clock, so Ago and FirstAgo count back from the time of the snapshot.
 type Event struct {
 	snapshot.Event
 	Ago, FirstAgo time.Duration
-	// Quoted says that it is only a message, outside any table of events.
+	// Quoted is true for a bare message that is not in a table of events.
 	Quoted bool
 }
 
-// Fragment is containers' settings without the object that they belong to.
+// Fragment holds container settings that were pasted without the object that they belong to.
 type Fragment struct {
 	snapshot.PodSpec
-	ShownBy kube.ObjectRef
-	// Quoted says that it is a code span in a sentence, which is as often an earlier setting as the present one.
+	// CommandObject is the object that the preceding kubectl command names, if any.
+	CommandObject kube.ObjectRef
+	// Quoted is true for a code span in a sentence. Such a span is as likely to give an old setting as the present one.
 	Quoted bool
 }

@@ -1,4 +1,4 @@
-// Package pastetest runs pasted text through all of explain, for the tests of its readers and of their joining.
+// Package pastetest runs pasted text through the whole explain command, so that a test can check the output.
 package pastetest
 
 import (
@@ -12,14 +12,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// Explain is the report on a text.
+// Explain returns the report on a text.
 func Explain(text string) (*report.Report, error) {
 	answer, err := explain.Answer(analysis.Analyzer{}, []paste.Text{{Content: text}}, explain.Given{})
 	return answer.Report, err
 }
 
-// Shown is the wide view of a text, or its error, on one line and with single spaces.
-func Shown(t *testing.T, pasted string) string {
+// Output returns the wide view of a text on one line and with single spaces, or else the error message.
+func Output(t *testing.T, pasted string) string {
 	t.Helper()
 	r, err := Explain(pasted)
 	if err != nil {
@@ -32,23 +32,24 @@ func Shown(t *testing.T, pasted string) string {
 	return strings.Join(strings.Fields(out.String()), " ")
 }
 
-// Case is a text and parts of its view. A part that starts with ^ opens the view, and one with ! is not in it.
+// Case is a pasted text and the parts that its output must contain. A part that starts with ^ must open the output, and
+// a part that starts with ! must not be in it.
 type Case struct {
 	Name, Text string
 	Parts      []string
 }
 
-// Is makes a case.
+// Is returns a Case.
 func Is(name, text string, parts ...string) Case { return Case{name, text, parts} }
 
 const unread = "could not be read"
 
-// Run checks each case. No line may be left unread, unless a part says so.
+// Run checks each case. It also fails a case that leaves a line unread, unless one of the parts expects that.
 func Run(t *testing.T, cases ...Case) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
-			got, parts := Shown(t, c.Text), c.Parts
+			got, parts := Output(t, c.Text), c.Parts
 			if !strings.Contains(strings.Join(parts, ""), unread) {
 				parts = append(parts, "!"+unread)
 			}

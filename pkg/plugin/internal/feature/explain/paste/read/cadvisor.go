@@ -13,11 +13,16 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/exposition"
 )
 
-// seriesLine is a series with its value and time. A line that has been joined to the next goes on after it.
+// seriesLine matches a series with its value and optional timestamp. Other text may follow it where lines are joined.
 var seriesLine = lazyregexp.New(`^(container_\w+(?:\{[^\n}]*\})?)\s+` +
 	`(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)( +\d{13})?(?:[\s\x60]|$)`)
 
-const longestSeries = 4096
+const (
+	// longestSeries is the most bytes of a series that are read.
+	longestSeries = 4096
+	// maxQuotaMicros keeps the conversion of a quota to millicores from overflowing.
+	maxQuotaMicros = 1e12
+)
 
 // readCAdvisor reads a line of a kubelet's /metrics/cadvisor, or of a table in Prometheus.
 func (s *scanner) readCAdvisor() int {
@@ -38,15 +43,16 @@ func (s *scanner) readCAdvisor() int {
 	return s.wordsUpTo(start + len(match[0]))
 }
 
+// addSeries adds the value of a series to the cgroup that its labels name.
 func (s *scanner) addSeries(series exposition.Series) {
 	container := series.Label("container", "container_name")
 	name := path.Join(series.Label("namespace"), series.Label("pod", "pod_name"), container)
 	if container == "POD" || cmp.Or(series.Label("cpu"), "total") != "total" {
-		return // the sandbox, or one CPU's share
+		return // The series is about the pod's sandbox, or about a single CPU.
 	}
 	name = cmp.Or(name, series.Label("name", "id"), snapshot.Unnamed)
 	g := cmp.Or(s.counters[name], &found.Cgroup{Path: name})
-	// A counter that the last reading already has starts the next.
+	// A second value for a counter starts a new reading. Only the first and the latest reading are kept.
 	set := func(field func(*snapshot.Counters) **float64) {
 		if n := len(g.Counters); n == 0 || *field(&g.Counters[n-1]) != nil {
 			g.Counters = append(g.Counters[:min(n, 1)], snapshot.Counters{Time: series.Time})
@@ -65,7 +71,7 @@ func (s *scanner) addSeries(series exposition.Series) {
 	case "container_pressure_cpu_waiting_seconds_total":
 		set(func(c *snapshot.Counters) **float64 { return &c.WaitingSeconds })
 	case "container_spec_cpu_quota":
-		g.QuotaMicros = aboveZero(new(int64(min(series.Value, 1e12))))
+		g.QuotaMicros = aboveZero(new(int64(min(series.Value, maxQuotaMicros))))
 	case "container_spec_cpu_period":
 		g.PeriodMicros = aboveZero(new(int64(series.Value)))
 	default:
@@ -74,7 +80,8 @@ func (s *scanner) addSeries(series exposition.Series) {
 	s.counters[name] = g
 }
 
-// endCAdvisor leaves out the cgroup of a pod whose containers have their own.
+// endCAdvisor adds the cgroups that cAdvisor's series describe. It skips a pod's cgroup if the text also has cgroups of
+// the pod's containers.
 func (s *scanner) endCAdvisor() {
 	names := slices.Sorted(maps.Keys(s.counters))
 	hasContainers := map[string]bool{}
@@ -82,9 +89,9 @@ func (s *scanner) endCAdvisor() {
 		hasContainers[path.Dir(name)] = true
 	}
 	for _, name := range names {
-		if g := s.counters[name]; !hasContainers[name] {
+		if !hasContainers[name] {
 			s.Recognise("cAdvisor's counters")
-			s.addCgroup(*g)
+			s.addCgroup(*s.counters[name])
 		}
 	}
 }

@@ -11,34 +11,42 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// cgroupFiles is the cpu.stat and quota being read.
+// cgroupFiles holds what has been read so far from the files of one cgroup.
 type cgroupFiles struct {
 	path     string
 	counters snapshot.Counters
 	quota    snapshot.Cgroup
-	// lastFile is the file that a command named last, whose content has not come yet.
+	// lastFile is the file that the text named last. It is cleared once a quota or a period has been read.
 	lastFile string
 	hasQuota bool
-	// pressure is from the last cpu.pressure, and pressureSeconds its total.
+	// pressure holds the averages in the last cpu.pressure, and pressureSeconds is the total in that file.
 	pressure        *snapshot.Pressure
 	pressureSeconds float64
 }
 
-const usualPeriod = "100000"
+const (
+	// usualPeriodMicros is the default CFS period.
+	usualPeriodMicros = 100_000
+	// minCFSMicros is the smallest quota or period that the kernel accepts.
+	minCFSMicros = 1000
+)
 
+// readCgroup reads the name of a cgroup file, a counter of cpu.stat, or a CFS quota or period.
 func (s *scanner) readCgroup() int {
 	word, c := s.at(0), &s.cgroup
 	key, isPrefixed := word, false
 	if strings.Contains(word, "cpu.") {
-		file, content, _ := strings.Cut(word, ":") // as grep prints it
+		file, content, _ := strings.Cut(word, ":") // The output of grep has the file's name before each line.
 		directory, name := path.Split(file)
 		if !slices.Contains([]string{"cpu.stat", "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"}, name) {
 			return 0
 		}
-		if directory = strings.TrimSuffix(directory, "/"); directory != c.path {
+		directory = strings.TrimSuffix(directory, "/")
+		if directory != c.path {
 			s.endCgroup()
 		}
-		c.path, c.lastFile, key, isPrefixed = directory, name, content, true
+		c.path, c.lastFile = directory, name
+		key, isPrefixed = content, true
 	}
 	if taken := s.readCounter(key); taken > 0 {
 		return taken
@@ -49,11 +57,12 @@ func (s *scanner) readCgroup() int {
 	return 1
 }
 
+// readCounter reads a line of cpu.stat. A second value for a counter starts a new reading.
 func (s *scanner) readCounter(key string) int {
 	c := &s.cgroup
 	var field **float64
 	scale := 1.0
-	switch restored(key, "nr_periods", "usage_usec") {
+	switch restoreFirstChar(key, "nr_periods", "usage_usec") {
 	case "nr_periods":
 		field = &c.counters.Periods
 	case "nr_throttled":
@@ -65,7 +74,7 @@ func (s *scanner) readCounter(key string) int {
 	case "usage_usec":
 		field, scale = &c.counters.UsageSeconds, 1e6
 	case "user_usec", "system_usec", "nice_usec", "nr_bursts", "burst_usec", "burst_time", "core_sched.force_idle_usec":
-		field = new(*float64) // of no use here
+		field = new(*float64) // These counters are consumed, but not kept.
 	default:
 		return 0
 	}
@@ -80,7 +89,8 @@ func (s *scanner) readCounter(key string) int {
 	return 2
 }
 
-// readQuota knows cpu.max by its usual period, or by the file's name before it.
+// readQuota reads the content of cpu.max, cpu.cfs_quota_us or cpu.cfs_period_us. It needs the file's name before the
+// content, except for a cpu.max that has the usual period.
 func (s *scanner) readQuota(word string) int {
 	c := &s.cgroup
 	amount, isAmount := integer(word)
@@ -91,31 +101,35 @@ func (s *scanner) readQuota(word string) int {
 		if c.hasQuota {
 			s.endCgroup()
 		}
-		if c.hasQuota, c.lastFile = true, ""; isAmount {
+		c.hasQuota = true
+		c.lastFile = ""
+		if isAmount {
 			c.quota.QuotaMicros = new(int64(amount))
 		}
 	}
 	period, hasPeriod := integer(s.at(1))
 	standsAlone := s.startsLine(0) && s.startsLine(2) ||
 		s.at(2) == "usage_usec" ||
-		s.cursor == s.claimed && c.counters.Periods != nil
-	looksLikeMax := s.at(1) == usualPeriod && (standsAlone || word == "max")
+		s.cursor == s.consumed && c.counters.Periods != nil
+	looksLikeMax := s.at(1) == strconv.Itoa(usualPeriodMicros) && (standsAlone || word == "max")
 	switch {
-	case hasPeriod && period >= 1000 && (c.lastFile == "cpu.max" || looksLikeMax):
+	case hasPeriod && period >= minCFSMicros && (c.lastFile == "cpu.max" || looksLikeMax):
 		setQuota()
 		c.quota.PeriodMicros = new(int64(period))
 		return 2
-	case c.lastFile == "cpu.cfs_quota_us" && (amount >= 1000 || word == "-1"):
+	case c.lastFile == "cpu.cfs_quota_us" && (amount >= minCFSMicros || word == "-1"):
 		setQuota()
 		return 1
-	case c.lastFile == "cpu.cfs_period_us" && amount >= 1000:
-		c.quota.PeriodMicros, c.lastFile = new(int64(amount)), ""
+	case c.lastFile == "cpu.cfs_period_us" && amount >= minCFSMicros:
+		c.quota.PeriodMicros = new(int64(amount))
+		c.lastFile = ""
 		return 1
 	}
 	return 0
 }
 
-// endCgroup takes counters that have only grown, under the same path, as a second reading of one cgroup.
+// endCgroup adds the cgroup that has been read. If the previous cgroup has the same path and its counters have only
+// increased, the two are merged as readings of one cgroup.
 func (s *scanner) endCgroup() {
 	c := s.cgroup
 	s.cgroup = cgroupFiles{path: c.path, lastFile: c.lastFile}
@@ -133,36 +147,38 @@ func (s *scanner) endCgroup() {
 		s.Recognise("cpu.stat")
 		group.Counters = []snapshot.Counters{c.counters}
 	}
-	if last := s.lastReadCgroup(group.Path); last != nil && follows(last.Counters[len(last.Counters)-1], c.counters) {
+	last := s.lastReadCgroup(group.Path)
+	if last != nil && isLaterReading(last.Counters[len(last.Counters)-1], c.counters) {
 		last.Counters = []snapshot.Counters{last.Counters[0], c.counters}
 		last.QuotaMicros = cmp.Or(group.QuotaMicros, last.QuotaMicros)
 		last.PeriodMicros = cmp.Or(group.PeriodMicros, last.PeriodMicros)
 		if group.Pressure != nil {
 			last.Pressure, last.PressureSeconds = group.Pressure, group.PressureSeconds
 		}
-		s.Guess(found.Guess{Text: "The readings of cpu.stat are of one cgroup, because each counter grows."})
+		s.AddGuess(found.Guess{Text: "The readings of cpu.stat are of one cgroup, because each counter grows."})
 		return
 	}
 	s.addCgroup(group)
 }
 
+// addCgroup adds a cgroup, or a gap if its counters are impossible.
 func (s *scanner) addCgroup(group found.Cgroup) {
 	impossible := func(c snapshot.Counters) bool {
 		return c.Periods != nil && c.ThrottledPeriods != nil && *c.ThrottledPeriods > *c.Periods
 	}
 	if slices.ContainsFunc(group.Counters, impossible) {
 		const why = "it has more throttled periods than periods"
-		s.Gap("the throttling in a cgroup's counters", why, "Paste them again, whole.")
+		s.AddGap("the throttling in a cgroup's counters", why, "Paste them again, whole.")
 		return
 	}
 	if group.QuotaMicros != nil && group.PeriodMicros == nil {
-		group.PeriodMicros = new(int64(100_000))
+		group.PeriodMicros = new(int64(usualPeriodMicros))
 		s.Assume("The quota's period is the usual 100ms.")
 	}
 	s.Pasted.Cgroups = append(s.Pasted.Cgroups, group)
 }
 
-// lastReadCgroup is the cgroup before this one, if it is in the same directory and has counters.
+// lastReadCgroup returns the cgroup that was added last if it is in this directory and has counters, or else nil.
 func (s *scanner) lastReadCgroup(directory string) *found.Cgroup {
 	groups := s.Pasted.Cgroups
 	if len(groups) == 0 {
@@ -175,7 +191,8 @@ func (s *scanner) lastReadCgroup(directory string) *found.Cgroup {
 	return last
 }
 
-func follows(before, after snapshot.Counters) bool {
+// isLaterReading reports whether after can be a later reading of the cgroup that gave before.
+func isLaterReading(before, after snapshot.Counters) bool {
 	hasPeriods := func(c snapshot.Counters) bool { return c.Periods != nil && c.ThrottledPeriods != nil }
 	if !hasPeriods(before) || !hasPeriods(after) {
 		return false

@@ -9,28 +9,29 @@ import (
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// typography undoes what editors, chats and web pages do to text, and drops the arrows of k9s.
+// typography undoes what editors, chats and web pages do to text, and drops the arrows that k9s adds to cells.
 var typography = strings.NewReplacer(
 	"\t", "    ", "***", "***", "**", "", `\_`, "_", "<br>", "\n", "↑", "", "↓", "", "Δ", "", "█", "*",
 	"&lt;", "<", "&gt;", ">", "&quot;", `"`, "&#39;", "'", "&nbsp;", " ", "&amp;", "&",
 	"“", `"`, "”", `"`, "„", `"`, "‘", "'", "’", "'", "…", "...", "–", "-", "—", "--", "％", "%", "：", ": ",
 )
 
-// escapeCodes are a terminal's colours and cursor moves, its title, and its choice of character set.
+// escapeCodes matches a terminal's codes for colours, cursor moves, the window title and the character set.
 var escapeCodes = lazyregexp.New(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*\a?|[()][0-B]|[=>\\])`)
 
-// bracketed is a mask whose brackets would part it from the rest of its word.
+// bracketed matches a mask such as [redacted], whose brackets would split the word that contains it.
 var bracketed = lazyregexp.New(`(?i)\[(redacted|hidden|masked|removed)\]`)
 
 var markup = lazyregexp.New(`</?(td|th|tr|table|p|b|i|li|ul|em|strong|span|div|code|pre)>`)
 
-// cleaned is text without its noise. starts has the offset of each line that it had before.
+// cleaned is text with the noise removed. starts holds the offset in text at which each original line starts.
 type cleaned struct {
 	text   string
 	starts []int32
 }
 
-// clean keeps lines and their indentation, and takes out colour, frames, quote marks and odd spaces.
+// clean removes colours, HTML tags, box drawing, the > of quoted mail and unusual spaces. It keeps the lines and their
+// indentation.
 func clean(raw string) (c cleaned) {
 	var text strings.Builder
 	text.Grow(len(raw))
@@ -50,6 +51,7 @@ func clean(raw string) (c cleaned) {
 	return c
 }
 
+// plainRune maps unusual line breaks, spaces and box drawing to ASCII, and drops invisible characters.
 func plainRune(r rune) rune {
 	const firstBoxDrawing, lastBoxDrawing = '\u2500', '\u257f'
 	switch {
@@ -65,6 +67,7 @@ func plainRune(r rune) rune {
 	return r
 }
 
+// unquoted returns a line without the leading > marks of a quotation.
 func unquoted(line string) string {
 	for {
 		rest, quoted := strings.CutPrefix(strings.TrimLeft(line, " "), ">")

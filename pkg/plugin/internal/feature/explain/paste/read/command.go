@@ -7,14 +7,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
-// commandLine is what the last command says about its output.
+// commandLine is what the last pasted command says about the output that follows it.
 type commandLine struct {
 	kube.ObjectRef
-	// resource is what it lists, also where it names no object.
+	// resource is the type of resource that the command lists. Unlike Kind, it is set even if no object is named.
 	resource                              string
 	containers, allNamespaces, ofCapacity bool
-	// selects says that it leaves out some pods, and watches that it prints each change.
-	selects, watches bool
+	// filtered is true if a namespace or a selector leaves out some pods. watches is true for --watch.
+	filtered, watches bool
 }
 
 const capacityPlugin = "resource-capacity"
@@ -24,10 +24,12 @@ var (
 	verbs    = []string{"get", "top", "describe", "exec", "events", capacityPlugin}
 )
 
+// longestCommand is the most words of a command that are read.
 const longestCommand = 16
 
+// readCommand reads a kubectl or kube-capacity command, which starts a new block.
 func (s *scanner) readCommand() int {
-	program := restored(strings.TrimLeft(s.at(0), "$#%"), "kubectl")
+	program := restoreFirstChar(strings.TrimLeft(s.at(0), "$#%"), "kubectl")
 	if !slices.Contains(programs, program) {
 		return 0
 	}
@@ -36,12 +38,13 @@ func (s *scanner) readCommand() int {
 	if program == "kube-capacity" && (s.startsLine(1) || strings.HasPrefix(s.at(1), "-")) {
 		args = []string{capacityPlugin}
 	}
-	n, ownColumns := 1, false
-	// Where lines are joined, the output follows at once. It starts with a capital, a quote or a key.
-	for ; n < longestCommand && !s.startsLine(n) && !strings.ContainsAny(s.gapBefore(n), "{`"); n++ {
+	n, customColumns := 1, false
+	// Where lines are joined, the output directly follows the command. It starts with a capital, a digit, a quote or a
+	// key.
+	for ; n < longestCommand && !s.startsLine(n) && !strings.ContainsAny(s.separatorBefore(n), "{`"); n++ {
 		word := s.at(n)
 		flag, value, hasValue := strings.Cut(word, "=")
-		looksLikeOutput := strings.ToLower(word) != word || strings.ContainsAny(word, `:"_`) || isDigit(word)
+		looksLikeOutput := strings.ToLower(word) != word || strings.ContainsAny(word, `:"_`) || startsWithDigit(word)
 		if word[0] != '-' && (looksLikeOutput || len(args) > 3) {
 			break
 		}
@@ -49,11 +52,12 @@ func (s *scanner) readCommand() int {
 			n++
 			value = s.at(n)
 		}
-		ownColumns = ownColumns || strings.Contains(word+value, "custom-columns")
+		customColumns = customColumns || strings.Contains(word+value, "custom-columns")
 		switch {
-		case word[0] == '-' && !strings.Contains(s.gapBefore(n), "|"):
+		case word[0] == '-' && !strings.Contains(s.separatorBefore(n), "|"):
 			c.setFlag(flag, value)
-		case strings.Contains(s.gapBefore(n), "|"):
+		case strings.Contains(s.separatorBefore(n), "|"):
+			// The words after a pipe belong to another program. The padding keeps them from counting as arguments.
 			args = append(args, "", "", "", "")
 		case word != "adm":
 			args = append(args, strings.Split(word, "/")...)
@@ -72,21 +76,23 @@ func (s *scanner) readCommand() int {
 		c.Kind, c.Name = args[1], args[2]
 	}
 	s.endBlock()
-	if s.command = c; ownColumns {
+	s.command = c
+	if customColumns {
 		s.table.format = unknownTable
 	}
 	s.line.used = s.line.used || s.startsLine(n)
-	return 1 // the rest may already be output
+	return 1 // Only the program's name is consumed, because the words after it may already be output.
 }
 
 func (c *commandLine) setFlag(flag, value string) {
 	switch flag {
 	case "-n", "--namespace":
-		if c.selects = true; isName(value) {
+		c.filtered = true
+		if isName(value) {
 			c.Namespace = value
 		}
 	case "-l", "--pod-labels", "--namespace-labels":
-		c.selects = true
+		c.filtered = true
 	case "-A", "--all-namespaces":
 		c.allNamespaces = true
 	case "--containers":

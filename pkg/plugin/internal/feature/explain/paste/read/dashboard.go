@@ -12,19 +12,24 @@ import (
 
 const dashboardTable = "Grafana's CPU table"
 
-// The columns of that table. Their amounts are in cores.
+// These are the columns of Grafana's CPU table, without the prefix "CPU". The amounts are in cores.
 const (
-	usageColumn        = "Usage"
-	requestsColumn     = "Requests"
-	requestShareColumn = "Requests %"
-	limitsColumn       = "Limits"
+	usageColumn          = "Usage"
+	requestsColumn       = "Requests"
+	requestPercentColumn = "Requests %"
+	limitsColumn         = "Limits"
 )
 
-// readDashboard reads the table "CPU Quota" of the Kubernetes mixin's dashboards, for pods or for one pod's containers.
+// maxDashboardColumns counts the columns above and "Limits %".
+const maxDashboardColumns = 5
+
+// readDashboard reads the header or a row of the table "CPU Quota" in the Grafana dashboards of the Kubernetes mixin.
+// That table lists pods, or the containers of one pod.
 func (s *scanner) readDashboard() int {
 	if (s.at(0) == "Pod" || s.at(0) == "Container") && s.at(1) == "CPU" {
 		return s.readDashboardHeader()
-	} else if s.table.format != dashboardTable || !mayBeName(s.at(0)) {
+	}
+	if s.table.format != dashboardTable || !mayBeName(s.at(0)) {
 		return 0
 	}
 	cells, taken := s.dashboardCells()
@@ -34,33 +39,36 @@ func (s *scanner) readDashboard() int {
 	settings := snapshot.Resources{
 		Request: aboveZero(thousandths(cells[requestsColumn])), Limit: aboveZero(thousandths(cells[limitsColumn])),
 	}
-	key, container := snapshot.Key{Name: s.distinct(s.at(0))}, ""
+	key, container := snapshot.Key{Name: s.uniqueName(s.at(0))}, ""
 	if s.table.containers {
 		key.Name, container = snapshot.Unnamed, s.at(0)
 	}
-	pod := s.Pods.Get(key)
+	pod := s.Pods.GetOrAdd(key)
 	if cores, known := dashboardUsage(cells); known {
-		pod.AddUsage(snapshot.ContainerUsage{Name: container, Nanocores: new(int64(math.Round(min(cores, 1e6) * 1e9)))})
+		const maxCores = 1e6 // This keeps the conversion to nanocores from overflowing.
+		nanocores := int64(math.Round(min(cores, maxCores) * 1e9))
+		pod.AddUsage(snapshot.ContainerUsage{Name: container, Nanocores: &nanocores})
 	}
 	if container == "" {
-		pod.Summed = &found.Summed{Resources: settings, By: dashboardTable}
+		pod.Summed = &found.SummedResources{Resources: settings, Format: dashboardTable}
 	} else {
 		pod.AddContainer(container, settings)
 	}
 	s.Recognise(dashboardTable)
-	s.rowRead(dashboardTable)
+	s.markRowRead(dashboardTable)
 	return taken
 }
 
 func (s *scanner) readDashboardHeader() int {
 	var columns []string
 	taken := 1
-	for len(columns) < 5 && s.at(taken) == "CPU" &&
+	for len(columns) < maxDashboardColumns && s.at(taken) == "CPU" &&
 		slices.Contains([]string{usageColumn, requestsColumn, limitsColumn}, s.at(taken+1)) {
 		column := s.at(taken + 1)
 		taken += 2
 		if s.at(taken) == "%" {
-			column, taken = column+" %", taken+1
+			column += " %"
+			taken++
 		}
 		columns = append(columns, column)
 	}
@@ -73,16 +81,16 @@ func (s *scanner) readDashboardHeader() int {
 	return taken
 }
 
-// dashboardCells returns a row's cells by column, and its number of words, which is zero if it is no row.
-// Only the bars of a Markdown table show an empty cell, so a row without them needs all of its cells.
+// dashboardCells returns a row's cells by column and its number of words, which is zero if the text is not a row. An
+// empty cell is visible only between the bars of a Markdown table, so a row without bars needs all of its cells.
 func (s *scanner) dashboardCells() (cells map[string]string, taken int) {
 	cells, taken = map[string]string{}, 1
-	hasBars := strings.Contains(s.gapBefore(1), "|")
+	hasBars := strings.Contains(s.separatorBefore(1), "|")
 	for column := -1; column < len(s.table.columns)-1; taken++ {
 		if hasBars && s.startsLine(taken) {
 			break
 		}
-		column += max(strings.Count(s.gapBefore(taken), "|"), 1)
+		column += max(strings.Count(s.separatorBefore(taken), "|"), 1)
 		word := s.at(taken)
 		_, isAmount := decimal(word)
 		if column >= len(s.table.columns) || !isAmount && word != "-" ||
@@ -97,14 +105,15 @@ func (s *scanner) dashboardCells() (cells map[string]string, taken int) {
 	return cells, taken
 }
 
-// dashboardUsage takes a small usage from the share of the request, which has more digits, if the two agree.
+// dashboardUsage returns a row's usage. The table rounds cores to two decimals, so a small usage is worked out from its
+// percentage of the request instead, if the two agree.
 func dashboardUsage(cells map[string]string) (cores float64, known bool) {
-	const rounding = 0.005
+	const smallCores, rounding = 0.1, 0.005
 	shown, known := decimal(cells[usageColumn])
 	request, _ := decimal(cells[requestsColumn])
-	share, _ := decimal(cells[requestShareColumn])
-	if closer := request * share / 100; shown < 0.1 && math.Abs(closer-shown) <= rounding {
-		return cmp.Or(closer, shown), known
+	percent, _ := decimal(cells[requestPercentColumn])
+	if precise := request * percent / 100; shown < smallCores && math.Abs(precise-shown) <= rounding {
+		return cmp.Or(precise, shown), known
 	}
 	return shown, known
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// The parts of a metric's line in describe hpa.
+// These patterns are the parts of a metric's line in kubectl describe hpa.
 const (
 	describedResource = `resource (cpu|memory)(?: of container "?([a-z0-9-]+)"?)? on pods`
 	describedCustom   = `"([^" ]+)"( on pods| on \S+)?`
@@ -24,13 +24,14 @@ var (
 	scalingPolicy = lazyregexp.New(`^Type: (Pods|Percent) Value: (\d+) Period: (\d+) seconds`)
 )
 
+// describedHPA returns the HPA whose description is being read, and starts a new HPA if there is none.
 func (s *scanner) describedHPA() *found.HPA {
 	d := &s.described
 	if d.hpa == nil {
 		if d.node != nil || d.isPod() {
 			s.endDescription()
 		}
-		d.hpa = &found.HPA{HPA: snapshot.HPA{Key: s.describedKey(snapshot.HPAKind)}, Standing: found.Shown}
+		d.hpa = &found.HPA{HPA: snapshot.HPA{Key: s.describedKey(snapshot.HPAKind)}, Precedence: found.FromCluster}
 		d.hpa.EnsureStatus()
 		s.HPAs = append(s.HPAs, d.hpa)
 		s.Recognise("describe hpa")
@@ -38,6 +39,7 @@ func (s *scanner) describedHPA() *found.HPA {
 	return d.hpa
 }
 
+// readHPADescription reads one field of kubectl describe hpa.
 func (s *scanner) readHPADescription() int {
 	word := s.at(0)
 	switch {
@@ -52,7 +54,8 @@ func (s *scanner) readHPADescription() int {
 	case word == "resource" || word[0] == '"':
 		return s.readDescribedMetric()
 	case (word == "Min" || word == "Max") && (s.at(1) == "replicas:" || s.at(1) == "pods:") && count(s.at(2)) != nil:
-		if h := s.describedHPA(); word == "Min" {
+		h := s.describedHPA()
+		if word == "Min" {
 			h.Min, h.HasMin = *count(s.at(2)), true
 		} else {
 			h.Max = *count(s.at(2))
@@ -81,37 +84,43 @@ func (s *scanner) readDescribedMetric() int {
 	if s.at(1) != "on" && s.at(1) != "(target" && s.at(1) != snapshot.CPU && s.at(1) != snapshot.Memory {
 		return 0
 	}
-	match := describedLine().FindStringSubmatch(s.phrase(0, 18))
+	const longestLine = 18
+	match := describedLine().FindStringSubmatch(s.phrase(0, longestLine))
 	if match == nil {
 		return 0
 	}
-	m := snapshot.Metric{Type: snapshot.ResourceMetric, Name: match[1] + match[3], Container: match[2]}
+	resource, container, custom, customScope := match[1], match[2], match[3], match[4]
+	saysAverage, reading, readingAsAmount, target := match[5] != "", match[6], match[7], match[8]
+	m := snapshot.Metric{Type: snapshot.ResourceMetric, Name: resource + custom, Container: container}
 	switch {
 	case m.Container != "":
 		m.Type = snapshot.ContainerResourceMetric
-	case match[1] != "":
-	case match[4] == " on pods":
+	case resource != "":
+	case customScope == " on pods":
 		m.Type = snapshot.PodsMetric
-	case match[4] != "":
+	case customScope != "":
 		m.Type = snapshot.ObjectMetric
 	default:
 		m.Type = snapshot.ExternalMetric
 	}
-	setValues(&m, match[6], match[8], m.IsResource() || m.Type == snapshot.PodsMetric || match[5] != "")
-	m.Reported.AverageMilli = cmp.Or(m.Reported.AverageMilli, thousandths(match[7]))
+	setValues(&m, reading, target, m.IsResource() || m.Type == snapshot.PodsMetric || saysAverage)
+	m.Reported.AverageMilli = cmp.Or(m.Reported.AverageMilli, thousandths(readingAsAmount))
 	sameMetric := func(known snapshot.Metric) bool {
 		return known.Name == m.Name && known.Container == m.Container && known.IsUtilization() == m.IsUtilization()
 	}
-	if h := s.described.hpa; h != nil && slices.ContainsFunc(h.Metrics, sameMetric) { // a later description of it
+	if h := s.described.hpa; h != nil && slices.ContainsFunc(h.Metrics, sameMetric) {
+		// A repeated metric starts a later description of the same HPA.
 		s.described = description{key: s.described.key}
 	}
 	s.describedHPA().AddMetric(m)
 	return wordsIn(match[0])
 }
 
+var hpaConditions = []string{"AbleToScale", "ScalingActive", "ScalingLimited"}
+
 func (s *scanner) readHPACondition() int {
 	hasStatus := s.at(1) == "True" || s.at(1) == "False"
-	if !hasStatus || !slices.Contains(hpaConditions, restored(s.at(0), hpaConditions...)) {
+	if !hasStatus || !slices.Contains(hpaConditions, restoreFirstChar(s.at(0), hpaConditions...)) {
 		return 0
 	}
 	message, taken := s.message(3, s.at(1) == "False")
@@ -119,8 +128,11 @@ func (s *scanner) readHPACondition() int {
 	return taken
 }
 
+// setCondition stores an HPA condition by its type. It goes by the end of the name, since the first character may be
+// missing.
 func setCondition(h *found.HPA, name string, condition *snapshot.Condition) {
-	switch status := h.EnsureStatus(); {
+	status := h.EnsureStatus()
+	switch {
 	case strings.HasSuffix(name, "Scale"):
 		status.AbleToScale = condition
 	case strings.HasSuffix(name, "Active"):
@@ -130,16 +142,15 @@ func setCondition(h *found.HPA, name string, condition *snapshot.Condition) {
 	}
 }
 
-var hpaConditions = []string{"AbleToScale", "ScalingActive", "ScalingLimited"}
-
 func (s *scanner) readBehavior() int {
 	d := &s.described
 	if d.hpa == nil {
 		return 0
 	}
-	if s.are("Scale", "Up:") || s.are("Scale", "Down:") {
+	if s.hasWords("Scale", "Up:") || s.hasWords("Scale", "Down:") {
 		d.hpa.Behavior = cmp.Or(d.hpa.Behavior, &snapshot.Behavior{})
-		if d.rules = &d.hpa.Behavior.Down; s.at(1) == "Up:" {
+		d.rules = &d.hpa.Behavior.Down
+		if s.at(1) == "Up:" {
 			d.rules = &d.hpa.Behavior.Up
 		}
 		*d.rules = snapshot.ScalingRules{}
@@ -147,22 +158,23 @@ func (s *scanner) readBehavior() int {
 	}
 	switch {
 	case d.rules == nil:
-	case s.are("Stabilization", "Window:") && count(s.at(2)) != nil:
+	case s.hasWords("Stabilization", "Window:") && count(s.at(2)) != nil:
 		d.rules.Window = new(snapshot.Seconds(*count(s.at(2))))
 		return 3
-	case s.are("Select", "Policy:"):
+	case s.hasWords("Select", "Policy:"):
 		d.rules.Select = s.at(2)
 		return 3
 	case s.at(0) == "Type:":
-		if policy, ok := policyIn(s.phrase(0, 7)); ok {
+		const policyWords = 7
+		if policy, ok := parsePolicy(s.phrase(0, policyWords)); ok {
 			d.rules.Policies = append(d.rules.Policies, policy)
-			return 7
+			return policyWords
 		}
 	}
 	return 0
 }
 
-func policyIn(phrase string) (_ snapshot.Policy, ok bool) {
+func parsePolicy(phrase string) (_ snapshot.Policy, ok bool) {
 	match := scalingPolicy().FindStringSubmatch(phrase)
 	if match == nil {
 		return snapshot.Policy{}, false

@@ -7,45 +7,41 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
+// describedNode returns the node whose description is being read, and starts a new description if there is none.
 func (s *scanner) describedNode() *found.Node {
 	d := &s.described
 	if d.node == nil {
 		if d.hpa != nil || d.isPod() {
 			s.endDescription()
 		}
-		d.node = s.Nodes.Get(snapshot.Key{Name: s.describedKey(snapshot.NodeKind).Name})
+		d.node = s.Nodes.GetOrAdd(snapshot.Key{Name: s.describedKey(snapshot.NodeKind).Name})
 		s.Recognise(found.DescribeNode)
 	}
 	return d.node
 }
 
-// isAllotment is true of "amount (percent)".
-func (s *scanner) isAllotment(offset int) bool {
-	return isDigit(s.at(offset)) && isShare(s.at(offset+1)) && quantity(s.at(offset)) != nil
+// isAmountWithPercent reports whether the two words at an offset look like "250m (12%)".
+func (s *scanner) isAmountWithPercent(offset int) bool {
+	return startsWithDigit(s.at(offset)) && isBracketedPercent(s.at(offset+1)) && quantity(s.at(offset)) != nil
 }
 
-func aboveZero(amount *int64) *int64 {
-	if amount == nil || *amount == 0 {
-		return nil
-	}
-	return amount
-}
-
-// readAllocation reads the rows of describe node that have two allotments or four, starting at the first.
+// readAllocation reads the CPU totals of kubectl describe node, or one row of its table of pods. The cursor is at the
+// first amount.
 func (s *scanner) readAllocation() int {
-	if !s.isAllotment(0) || s.table.isForeign() || s.table.format == capacityTable {
+	if !s.isAmountWithPercent(0) || s.table.isSkipped() || s.table.format == capacityTable {
 		return 0
 	}
 	var totals snapshot.NodeTotals
 	totals.Requested, totals.RequestedPercent = thousandths(s.at(0)), percentage(s.at(1))
-	if s.isAllotment(2) {
+	if s.isAmountWithPercent(2) {
 		totals.Limits, totals.LimitsPercent = thousandths(s.at(2)), percentage(s.at(3))
 	}
 	names := s.namesBefore(3, s.described.isOpen())
-	isCPURow := s.is(-1, "cpu") && (s.isAllotment(2) || !s.exists(4))
-	isOldTotals := strings.HasPrefix(s.at(-1), "--") && s.isAllotment(4) // the old layout has no row names
-	// kube-capacity has more of either.
-	isPodRow := len(names) >= 2 && s.isAllotment(2) && s.isAllotment(4) && !s.isAllotment(8) &&
+	isCPURow := s.is(-1, "cpu") && (s.isAmountWithPercent(2) || !s.exists(4))
+	// The old layout has no row names, so its totals directly follow the dashes under the header.
+	isOldTotals := strings.HasPrefix(s.at(-1), "--") && s.isAmountWithPercent(4)
+	// A pod's row has two names and four amounts. A row of kube-capacity has more names or more amounts.
+	isPodRow := len(names) >= 2 && s.isAmountWithPercent(2) && s.isAmountWithPercent(4) && !s.isAmountWithPercent(8) &&
 		(len(names) == 2 || !s.startsLine(-3))
 	switch {
 	case isCPURow, isOldTotals:
@@ -60,9 +56,10 @@ func (s *scanner) readAllocation() int {
 		}
 		return 4
 	case isPodRow:
-		key := snapshot.Key{Namespace: names[len(names)-2], Name: s.distinct(names[len(names)-1])}
-		node, pod := s.describedNode(), s.Pods.Get(key)
-		pod.Node, pod.Summed = node.Key.Name, &found.Summed{By: found.DescribeNode}
+		key := snapshot.Key{Namespace: names[len(names)-2], Name: s.uniqueName(names[len(names)-1])}
+		node, pod := s.describedNode(), s.Pods.GetOrAdd(key)
+		pod.Node = node.Key.Name
+		pod.Summed = &found.SummedResources{Format: found.DescribeNode}
 		pod.Summed.Request, pod.Summed.Limit = aboveZero(totals.Requested), aboveZero(totals.Limits)
 		return 8
 	}

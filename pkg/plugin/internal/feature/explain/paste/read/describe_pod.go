@@ -11,19 +11,21 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// description is the output of kubectl describe that is being read. What it describes shows only in its later keys.
+// description is the output of kubectl describe that is being read. That output does not state the object's kind, so
+// the kind becomes clear only from its later keys.
 type description struct {
 	key   snapshot.Key
 	hpa   *found.HPA
 	rules *snapshot.ScalingRules
 	node  *found.Node
 
-	// section is the last heading, like "Capacity:" or "Limits:".
+	// section is the last heading, such as "Capacity:" or "Limits:".
 	section string
 	spec    specDraft
-	// pod has what is known of it apart from its spec.
+	// pod holds what is known about a pod apart from its spec.
 	pod      snapshot.Pod
 	replicas *int32
+	// workload is the kind of workload that the keys point to, or empty.
 	workload string
 }
 
@@ -33,7 +35,8 @@ func (d *description) isOpen() bool {
 	return d.key.Name != "" || d.hpa != nil || d.node != nil || d.isPod()
 }
 
-// describedKey falls back on the command's object where the top of the output is missing.
+// describedKey returns the key of the described object. If the top of the output is missing, it takes the name and the
+// namespace from the command.
 func (s *scanner) describedKey(kind snapshot.BuiltIn) snapshot.Key {
 	key := s.described.key
 	if key.Name == "" && kind.Named(s.command.Kind) {
@@ -45,6 +48,7 @@ func (s *scanner) describedKey(kind snapshot.BuiltIn) snapshot.Key {
 
 var amountHeadings = []string{"Capacity:", "Allocatable:", "Limits:", "Requests:"}
 
+// readDescription reads one field of kubectl describe for a pod, a workload or a node.
 func (s *scanner) readDescription() int {
 	word, value, d := s.at(0), s.at(1), &s.described
 	if word == "Ready" && d.isPod() && (value == "True" || value == "False") {
@@ -54,7 +58,7 @@ func (s *scanner) readDescription() int {
 	if !strings.HasSuffix(word, ":") {
 		return 0
 	}
-	heading := restored(word, amountHeadings...)
+	heading := restoreFirstChar(word, amountHeadings...)
 	switch {
 	case s.is(0, "Name:") && (isName(value) || isMasked(value) && !s.startsLine(1) && s.at(2) == "Namespace:") &&
 		s.at(-1) != "Class" && s.at(2) != "Optional:":
@@ -64,9 +68,8 @@ func (s *scanner) readDescription() int {
 		d.key.Name = value
 	case word == "Namespace:" && isName(value):
 		d.key.Namespace = value
-	case heading != word && (strings.Contains(s.phrase(1, 6), "requests:") ||
-		strings.Contains(s.phrase(1, 6), "limits:")):
-		return 0 // YAML that has lost its first letter
+	case heading != word && s.yamlResourcesFollow():
+		return 0 // This is a YAML key that has lost its first letter, and not a heading.
 	case slices.Contains(amountHeadings, heading):
 		d.section = heading
 		return 1
@@ -80,8 +83,18 @@ func (s *scanner) readDescription() int {
 	return 2
 }
 
+// yamlResourcesFollow reports whether one of the next few words is the YAML key for requests or limits.
+func (s *scanner) yamlResourcesFollow() bool {
+	const lookAhead = 6
+	next := s.phrase(1, lookAhead)
+	return strings.Contains(next, "requests:") || strings.Contains(next, "limits:")
+}
+
+// setDescribedAmount stores an amount as a limit, a request, or a node's capacity or allocatable, according to the last
+// heading.
 func (s *scanner) setDescribedAmount(name corev1.ResourceName, value string) {
-	switch d := &s.described; {
+	d := &s.described
+	switch {
 	case d.section == "Limits:", d.section == "Requests:":
 		if d.hpa != nil || d.node != nil {
 			section := d.section
@@ -112,7 +125,7 @@ func (s *scanner) readPodDescription() int {
 		return 1
 	case isName(name) && (value == "Image:" || value == "Container" && s.at(2) == "ID:"):
 		d.section = ""
-		d.spec.begin().Name = name
+		d.spec.beginContainer().Name = name
 		return 1
 	case word == "Resources:" && d.key.Name != "" && d.spec.empty():
 		d.spec.podLevel = true
@@ -122,11 +135,14 @@ func (s *scanner) readPodDescription() int {
 			d.pod.Node = node
 		}
 	case word == "Status:" && d.key.Name != "" && d.node == nil && slices.Contains(podStatuses, value):
-		d.pod.Phase, d.pod.Deleting = phaseOf(value), value == "Terminating"
+		d.pod.Phase = phaseOf(value)
+		d.pod.Deleting = value == "Terminating"
 	case runsNow && d.pod.Phase == snapshot.Running && d.spec.list == initContainers:
-		d.spec.makeSidecar() // describe does not show restartPolicy
+		// The output omits restartPolicy, but an init container that runs in a running pod must be a sidecar.
+		d.spec.makeSidecar()
 	case word == "Replicas:" && s.at(2) == "desired":
-		d.replicas, d.workload = count(value), "StatefulSet"
+		d.replicas = count(value)
+		d.workload = "StatefulSet" // A Deployment is recognised later, by its StrategyType.
 	case word == "StrategyType:":
 		d.workload = "Deployment"
 	default:
@@ -135,16 +151,18 @@ func (s *scanner) readPodDescription() int {
 	return 2
 }
 
+// endDescription adds the described pod or workload, or a fragment if it has no name. HPAs and nodes are added as they
+// are read.
 func (s *scanner) endDescription() {
 	d, key := s.described, s.describedKey(snapshot.PodKind)
 	s.described = description{}
-	if d.spec.cut {
-		s.TooManyContainers()
+	if d.spec.truncated {
+		s.AddTooManyContainersGap()
 	}
 	switch {
 	case !d.isPod():
 		if d.key.Name != "" && d.hpa == nil && d.node == nil && d.key.Namespace != "" {
-			s.Gap("the description of "+d.key.Name, "it has nothing about CPU, or is cut off before that", "")
+			s.AddGap("the description of "+d.key.Name, "it has nothing about CPU, or is cut off before that", "")
 		}
 	case d.workload != "" && key.Name != "":
 		s.Recognise("describe " + strings.ToLower(d.workload))
@@ -154,7 +172,7 @@ func (s *scanner) endDescription() {
 		s.addFragment(&d.spec, false)
 	default:
 		s.Recognise("describe pod")
-		pod := s.Pods.Get(key)
+		pod := s.Pods.GetOrAdd(key)
 		pod.Phase = cmp.Or(d.pod.Phase, pod.Phase)
 		pod.Node = cmp.Or(d.pod.Node, pod.Node)
 		pod.Ready = cmp.Or(d.pod.Ready, pod.Ready)

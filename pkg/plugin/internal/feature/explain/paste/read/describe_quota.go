@@ -12,18 +12,21 @@ import (
 
 const quotaFormat = "describe quota"
 
-// readResourceQuota reads the table that "kubectl describe" prints for a ResourceQuota, or for each one of a namespace.
+// readResourceQuota reads the table that kubectl describe prints for a ResourceQuota. The output of kubectl describe
+// namespace has the same table for each quota.
 func (s *scanner) readResourceQuota() int {
-	if !s.are("Resource", "Used", "Hard") {
+	if !s.hasWords("Resource", "Used", "Hard") {
 		return 0
 	}
-	taken := 3
+	const columns = 3
+	taken := columns
+	// Skip the dashes under the header.
 	for s.exists(taken) && strings.Trim(s.at(taken), "-:") == "" {
 		taken++
 	}
 	quota := &corev1.ResourceQuota{}
 	quota.Spec.Hard, quota.Status.Used = corev1.ResourceList{}, corev1.ResourceList{}
-	for ; ; taken += 3 {
+	for ; ; taken += columns {
 		key, used, hard := corev1.ResourceName(s.at(taken)), quantity(s.at(taken+1)), quantity(s.at(taken+2))
 		if used == nil || hard == nil {
 			break

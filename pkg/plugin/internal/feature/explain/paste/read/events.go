@@ -11,27 +11,29 @@ import (
 
 var (
 	reasonCell = lazyregexp.New(`^[A-Z][a-zA-Z]{3,}$`)
-	// repeats follows an age: "4m (x253 over 2h)".
+	// repeats matches the count after the age of a repeated event, as in "4m (x253 over 2h)".
 	repeats = lazyregexp.New(`^\(x(\d{1,9}) over (\S+)\)`)
-	// blockStarts end a message where lines have been joined.
+	// blockStarts are words that start another block. They end a message where lines have been joined.
 	blockStarts = slices.Concat(hpaConditions, []string{
 		"kubectl", "Normal", "Warning", "Events:", "Name:", "NAME", "NAMESPACE", "$", "apiVersion:",
 	})
 )
 
+// longestMessage is the most words of a message that are read.
 const longestMessage = 80
 
-// message returns the rest of the line from an offset and, if it may have been folded, the lines that go on with it.
-// Only a first line that it fills is taken: its other words stay open to the other readers.
-func (s *scanner) message(from int, mayBeFolded bool) (text string, taken int) {
-	var told strings.Builder
+// message returns the text from an offset to the end of its line. With mayBeWrapped it adds the lines that continue the
+// message. The count taken includes the first line only if the message runs to the end of that line, and never the
+// later lines, so other readers can still read those words.
+func (s *scanner) message(from int, mayBeWrapped bool) (text string, taken int) {
+	var joined strings.Builder
 	end, taken := from, from
 	for ; s.exists(end) && end-from < longestMessage; end++ {
 		if end > 0 && s.startsLine(end) {
 			if taken == from {
 				taken = end
 			}
-			if !mayBeFolded || !s.goesOn(end) {
+			if !mayBeWrapped || !s.continuesMessage(end) {
 				break
 			}
 		}
@@ -39,21 +41,22 @@ func (s *scanner) message(from int, mayBeFolded bool) (text string, taken int) {
 		if slices.Contains(blockStarts, s.at(end)) || isHeading || s.startsEvent(end) {
 			break
 		}
-		if end > from && (!s.startsLine(end) || !isFoldedWord(s.at(end-1), s.at(end))) {
-			gap := s.gapBefore(end)
-			told.WriteString(spaceRun().ReplaceAllString(gap[:min(len(gap), longestWord)], " "))
+		if end > from && (!s.startsLine(end) || !isWrappedWord(s.at(end-1), s.at(end))) {
+			separator := s.separatorBefore(end)
+			joined.WriteString(spaceRun().ReplaceAllString(separator[:min(len(separator), longestWord)], " "))
 		}
-		told.WriteString(s.at(end))
+		joined.WriteString(s.at(end))
 	}
 	s.messageEnd = s.cursor + end
-	return told.String(), taken
+	return joined.String(), taken
 }
 
 var spaceRun = lazyregexp.New("[\\s`|>]+")
 
 func isEventType(word string) bool { return word == "Normal" || word == "Warning" }
 
-// startsEvent is true of an age before a type, as in a row of get events.
+// startsEvent reports whether an age and an event type are at the offset, as at the start of a row of kubectl get
+// events.
 func (s *scanner) startsEvent(offset int) bool {
 	if !isEventType(s.at(offset + 1)) {
 		return false
@@ -62,36 +65,43 @@ func (s *scanner) startsEvent(offset int) bool {
 	return isAge
 }
 
-// goesOn reports whether the line that starts at an offset is more of the message before it.
-func (s *scanner) goesOn(offset int) bool {
-	gap, first := s.gapBefore(offset), s.at(offset)
+// continuesMessage reports whether the line that starts at an offset continues the message before it.
+func (s *scanner) continuesMessage(offset int) bool {
+	separator, first := s.separatorBefore(offset), s.at(offset)
 	if first == "fit" || first == "preemption:" {
-		return true
-	} else if strings.Count(gap, "\n") > 1 || strings.Contains(gap, "`") || strings.HasSuffix(s.at(offset-1), ".") {
+		return true // The scheduler starts the later lines of its messages with these words.
+	}
+	afterBlankLine := strings.Count(separator, "\n") > 1
+	if afterBlankLine || strings.Contains(separator, "`") || strings.HasSuffix(s.at(offset-1), ".") {
 		return false
 	}
-	for i := range s.restOfLine(offset, 9) {
-		if word := s.at(offset + i); slices.Contains(blockStarts, word) || columnName().MatchString(word) &&
-			len(word) > 3 {
+	// A short word in capitals, such as CPU, is as likely to be prose as the name of a column.
+	const lookAhead, longestAcronym = 9, 3
+	for i := range s.restOfLine(offset, lookAhead) {
+		word := s.at(offset + i)
+		if slices.Contains(blockStarts, word) || columnName().MatchString(word) && len(word) > longestAcronym {
 			return false
 		}
 	}
 	return true
 }
 
-// foldedWords are those that a message is read by. A terminal folds a line in the middle of any.
-var foldedWords = []string{
+// messageKeywords are the words that the parsers of messages look for. A terminal may wrap a line in the middle of any
+// of them.
+var messageKeywords = []string{
 	"Insufficient", "cpu", "memory", "available", "nodes", "node(s)", "preemption", "taint", "selector", "missing",
 	"request", "container", "exceeded", "quota", "requested", "used", "limited", "resource", "capacity", "enough",
 }
 
-func isFoldedWord(end, start string) bool {
+// isWrappedWord reports whether the end of one line and the start of the next are two halves of one word.
+func isWrappedWord(end, start string) bool {
 	whole := end + start
 	isList := strings.Contains(whole, "=") && !strings.HasSuffix(end, ",") && !strings.HasSuffix(end, ":")
-	return slices.Contains(foldedWords, strings.TrimRight(whole, ".,:")) || isList && !strings.HasSuffix(start, ":")
+	return slices.Contains(messageKeywords, strings.TrimRight(whole, ".,:")) || isList && !strings.HasSuffix(start, ":")
 }
 
-// readEvent starts at the type. In describe the age follows the reason; in get events it comes first.
+// readEvent reads one event. The cursor is at its type, Normal or Warning. In kubectl describe the age follows the
+// reason, while in kubectl get events it comes before the type.
 func (s *scanner) readEvent() int {
 	if !isEventType(s.at(0)) || !reasonCell().MatchString(s.at(1)) {
 		return 0
@@ -99,7 +109,8 @@ func (s *scanner) readEvent() int {
 	e := found.Event{Event: snapshot.Event{Reason: s.at(1), Count: 1}}
 	readAge := func(offset int) (taken int) {
 		var ok bool
-		if e.Ago, ok = age(s.at(offset)); !ok && s.at(offset) != "<unknown>" {
+		e.Ago, ok = age(s.at(offset))
+		if !ok && s.at(offset) != "<unknown>" {
 			return 0
 		}
 		if match := repeats().FindStringSubmatch(s.phrase(offset+1, 3)); match != nil {
@@ -117,11 +128,13 @@ func (s *scanner) readEvent() int {
 		e.Namespace, e.Object = s.command.Namespace, snapshot.Ref{Kind: kindNamed(kind), Name: name}
 		s.Recognise("events")
 	} else if taken := readAge(2); taken > 0 {
-		if from += taken; strings.HasSuffix(s.at(from-1), ",") { // "kubelet, node-1"
-			from++
+		from += taken
+		if strings.HasSuffix(s.at(from-1), ",") {
+			from++ // The source has two words, as in "kubelet, node-1".
 		}
 		e.Namespace, e.Object = s.describedObject(e.Reason, s.at(2+taken))
-	} else if source := oldSources[e.Reason]; source != "" { // the oldest layouts have the times and the source first
+	} else if source := sourceByReason[e.Reason]; source != "" {
+		// The oldest layouts have the times and the source before the type.
 		from = 2
 		e.Namespace, e.Object = s.describedObject(e.Reason, source)
 		e.Ago, _ = age(s.at(-3))
@@ -134,7 +147,8 @@ func (s *scanner) readEvent() int {
 	return taken
 }
 
-var oldSources = map[string]string{
+// sourceByReason gives the component that reports each reason, for the layouts whose source column is not read.
+var sourceByReason = map[string]string{
 	snapshot.FailedScheduling: "default-scheduler",
 	snapshot.OutOfCPU:         "kubelet",
 	snapshot.FailedCreate:     "replicaset-controller",
@@ -142,6 +156,7 @@ var oldSources = map[string]string{
 	snapshot.Rescaled:         "horizontal-pod-autoscaler",
 }
 
+// kindNamed returns the kind for a name that kubectl accepts, such as hpa. It returns an unknown name unchanged.
 func kindNamed(typed string) string {
 	others := []snapshot.BuiltIn{snapshot.PodKind, snapshot.HPAKind, snapshot.NodeKind}
 	for _, kind := range slices.Concat(others, snapshot.WorkloadKinds) {
@@ -152,8 +167,10 @@ func kindNamed(typed string) string {
 	return typed
 }
 
+// describedObject returns the object that an event in kubectl describe is about, judging by its reason and source.
 func (s *scanner) describedObject(reason, source string) (namespace string, object snapshot.Ref) {
-	switch d := &s.described; {
+	d := &s.described
+	switch {
 	case source == "horizontal-pod-autoscaler":
 		h := s.describedHPA()
 		return h.Namespace, snapshot.Ref{Kind: snapshot.HPAKind.Kind, Name: h.Name}
@@ -162,7 +179,7 @@ func (s *scanner) describedObject(reason, source string) (namespace string, obje
 		return d.key.Namespace, snapshot.Ref{Kind: "Deployment", Name: d.key.Name}
 	case reason == snapshot.FailedCreate:
 		s.Recognise("events")
-		return d.key.Namespace, snapshot.Ref{} // its message names the pod
+		return d.key.Namespace, snapshot.Ref{} // The workload is found later, from the pod that the message names.
 	case d.node != nil && reason != snapshot.FailedScheduling:
 		return "", snapshot.Ref{Kind: snapshot.NodeKind.Kind, Name: d.node.Key.Name}
 	}

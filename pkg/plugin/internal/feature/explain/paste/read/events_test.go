@@ -29,13 +29,32 @@ func TestEvents(t *testing.T) {
 		is("prose after it", refused+"0/3 nodes are available: 3 Insufficient memory.\n"+
 			"I thought: 3 Insufficient cpu?\n",
 			"does not blame CPU"),
-		is("turned away", "Warning OutOfcpu 2m kubelet Node didn't have enough resource: cpu, requested: 900, "+
-			"used: 3300, capacity: 3920\n",
+		is("rejected by the kubelet",
+			"Warning OutOfcpu 2m kubelet Node didn't have enough resource: cpu, requested: 900, "+
+				"used: 3300, capacity: 3920\n",
 			"took 3300m of its 3920m, which left 620m for a request of 900m", "280m short"),
 		is("a quota", quota, "^Deployment web gets no new pods, because quota team allows 2000m", "300m left",
 			"[quota-blocked]"),
-		is("a quota that has let up", quota+"5s Normal SuccessfulCreate replicaset/web-5d76bc7fb9 Created pod: web\n",
+		is("a quota that no longer blocks",
+			quota+"5s Normal SuccessfulCreate replicaset/web-5d76bc7fb9 Created pod: web\n",
 			"!quota-blocked"),
 		is("a quota, cut short", quota[:len(quota)-30], "cut short", "!quota-blocked"),
+	)
+}
+
+func TestQuotedMessages(t *testing.T) {
+	run(t,
+		is("the scheduler's", "It says: 0/3 nodes are available: 3 Insufficient cpu.\nweb-0 0/1 Pending 0 4m\n",
+			"^Pod web-0 cannot be scheduled: all 3 nodes have too little CPU"),
+		is("in a paragraph of its own", "It waits.\n\n0/3 nodes are available: 3 Insufficient cpu.\n", "all 3 nodes"),
+		is("a few words of it", `I get "Insufficient cpu" on idle nodes.`, "nodes have too little CPU", "however idle"),
+		is("an HPA's", "api Deployment/api <unknown>/80% 2 9 3 4d\nand I get: missing request for cpu",
+			"stuck at 3 replicas, because a container has no CPU request"),
+		is("the kubelet's", sample(t, "describe-pod-rejected"), "^Pod shop/pinned was turned away", "left 500m"),
+		is("a quota's", `Error from server (Forbidden): pods "tool" is forbidden: exceeded quota: team, `+
+			`requested: limits.cpu=1,`+
+			"\n"+`used: limits.cpu=3500m, limited: limits.cpu=4".`, "[quota-blocked]", "allows 4000m", "500m left"),
+		is("a LimitRange's", `pods "web-0" is forbidden: maximum cpu usage per Container is 1, but limit is 2`,
+			"[limitrange-refused]", "at most 1000m"),
 	)
 }

@@ -14,9 +14,9 @@ var (
 	statusCell = lazyregexp.New(`^[A-Z][a-zA-Z]+(:[\w/]+)?$`)
 )
 
-// readPodRow reads get pods, starting at READY.
+// readPodRow reads a row of kubectl get pods. The cursor is at the READY cell.
 func (s *scanner) readPodRow() int {
-	if !isDigit(s.at(0)) || !isDigit(s.at(2)) && s.exists(2) || s.table.format == k9sTable {
+	if !startsWithDigit(s.at(0)) || !startsWithDigit(s.at(2)) && s.exists(2) || s.table.format == k9sTable {
 		return 0
 	}
 	if !readyCell().MatchString(s.at(0)) || !statusCell().MatchString(s.at(1)) {
@@ -26,26 +26,31 @@ func (s *scanner) readPodRow() int {
 	if !ok {
 		return 0
 	}
-	pod := s.Pods.Get(key)
+	pod := s.Pods.GetOrAdd(key)
 	setState(pod, s.at(0), s.at(1))
 	taken := 4
 	if s.at(4) == "ago)" {
+		// RESTARTS gives the time of the last restart, as in "3 (5m ago)".
 		taken = 6
 		pod.Age, _ = age(strings.TrimPrefix(s.at(3), "("))
 	} else if s.at(2) == "0" {
 		pod.Age, _ = age(s.at(3))
 	}
 	if _, err := netip.ParseAddr(s.at(taken)); err == nil && isName(s.at(taken+1)) {
-		pod.Node, taken = s.at(taken+1), taken+2
+		// With -o wide, the node follows the pod's IP address.
+		pod.Node = s.at(taken + 1)
+		taken += 2
 	}
 	s.Recognise(podsTable)
-	s.rowRead(podsTable)
+	s.markRowRead(podsTable)
 	return taken
 }
 
-// setState takes the cells READY and STATUS.
+// setState updates a pod from its READY and STATUS cells.
 func setState(pod *found.Pod, ready, status string) {
-	pod.Phase, pod.Deleting, pod.Ready = phaseOf(status), status == "Terminating", &snapshot.Condition{Status: "False"}
+	pod.Phase = phaseOf(status)
+	pod.Deleting = status == "Terminating"
+	pod.Ready = &snapshot.Condition{Status: "False"}
 	if some, all, _ := strings.Cut(ready, "/"); some == all && status == "Running" {
 		pod.Ready.Status = "True"
 	}
@@ -54,6 +59,7 @@ func setState(pod *found.Pod, ready, status string) {
 	}
 }
 
+// phaseOf returns the pod phase that a STATUS cell implies.
 func phaseOf(status string) snapshot.Phase {
 	switch {
 	case status == "Completed", status == "Succeeded":

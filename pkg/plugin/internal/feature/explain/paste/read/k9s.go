@@ -12,21 +12,31 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-const k9sTable = "k9s"
+const (
+	k9sTable = "k9s"
+	// maxK9sMillicores is more than any node has, so a larger number is not a CPU cell.
+	maxK9sMillicores  = 1e7
+	maxK9sHeaderWords = 30
+)
 
-// readK9s reads its views of pods and of nodes. Their columns move between releases, so a row needs its header.
+// readK9s reads the pod and node views of k9s. Their columns differ between releases, so a row is read only below its
+// header. For a row, the cursor is at a pod's READY cell or a node's STATUS cell.
 func (s *scanner) readK9s() int {
-	switch word := s.at(0); {
+	word := s.at(0)
+	switch {
 	case word == "NAME":
 		return s.readK9sHeader()
 	case word == "K8s" && s.at(1) == "Rev:":
 		s.inK9s = true
 		return 2
-	case word == "CPU:" && s.inK9s: // the whole cluster's
+	case word == "CPU:" && s.inK9s:
+		// The banner's CPU figure is for the whole cluster, and is skipped.
 		return 2
 	case (strings.HasPrefix(strings.ToLower(word), "pods(") || strings.HasPrefix(strings.ToLower(word), "nodes(")) &&
 		count(s.at(1)) != nil:
-		if _, namespace, _ := strings.Cut(strings.TrimSuffix(word, ")"), "("); isName(namespace) && namespace != "all" {
+		// The view's title names the namespace, as in "Pods(shop)[3]".
+		_, namespace, _ := strings.Cut(strings.TrimSuffix(word, ")"), "(")
+		if isName(namespace) && namespace != "all" {
 			s.command = commandLine{ObjectRef: kube.ObjectRef{Namespace: namespace}}
 		}
 		return 2
@@ -49,20 +59,21 @@ func (s *scanner) readK9s() int {
 	if anchor < 0 || !mayBeName(cell("NAME")) {
 		return 0
 	}
-	use, measured := integer(cell("CPU"))
+	usage, measured := integer(cell("CPU"))
 	switch {
-	case !measured || use > 1e7:
+	case !measured || usage > maxK9sMillicores:
 		return 0
 	case ofPods && readyCell().MatchString(s.at(0)) && statusCell().MatchString(cell("STATUS")):
-		s.addK9sPod(cell, int64(use))
+		s.addK9sPod(cell, int64(usage))
 	case !ofPods && strings.Contains(s.at(0), "Ready") && count(cell("CPU/A")) != nil:
-		node := s.Nodes.Get(snapshot.Key{Name: s.distinct(cell("NAME"))})
-		node.Reported.Usage, node.Allocatable = new(int64(use)), new(int64(*count(cell("CPU/A"))))
+		node := s.Nodes.GetOrAdd(snapshot.Key{Name: s.uniqueName(cell("NAME"))})
+		node.Reported.Usage = new(int64(usage))
+		node.Allocatable = new(int64(*count(cell("CPU/A"))))
 	default:
 		return 0
 	}
 	s.Recognise(k9sTable)
-	s.rowRead(k9sTable)
+	s.markRowRead(k9sTable)
 	return s.restOfLine(0, len(columns)-anchor)
 }
 
@@ -72,8 +83,8 @@ func (s *scanner) readK9sHeader() int {
 		columns = []string{"NAMESPACE"}
 	}
 	taken := 0
-	for n := s.restOfLine(0, 30); taken < n && columnName().MatchString(s.at(taken)); taken++ {
-		if s.at(taken-1) != "LAST" { // LAST RESTART is one column
+	for n := s.restOfLine(0, maxK9sHeaderWords); taken < n && columnName().MatchString(s.at(taken)); taken++ {
+		if s.at(taken-1) != "LAST" { // The two words LAST RESTART name one column.
 			columns = append(columns, s.at(taken))
 		}
 	}
@@ -86,9 +97,9 @@ func (s *scanner) readK9sHeader() int {
 	return taken
 }
 
-func (s *scanner) addK9sPod(cell func(string) string, use int64) {
-	pod := s.listed(snapshot.Key{Namespace: cmp.Or(cell("NAMESPACE"), s.command.Namespace),
-		Name: s.distinct(cell("NAME"))}, s.table)
+func (s *scanner) addK9sPod(cell func(string) string, usage int64) {
+	key := snapshot.Key{Namespace: cmp.Or(cell("NAMESPACE"), s.command.Namespace), Name: s.uniqueName(cell("NAME"))}
+	pod := s.podOfRow(key, s.table)
 	setState(pod, cell("READY"), cell("STATUS"))
 	if cell("RESTARTS") == "0" {
 		pod.Age, _ = age(cell("AGE"))
@@ -96,20 +107,21 @@ func (s *scanner) addK9sPod(cell func(string) string, use int64) {
 	if pod.Phase != snapshot.Running {
 		return
 	}
-	pod.AddUsage(snapshot.ContainerUsage{Nanocores: new(use * 1e6)})
+	pod.AddUsage(snapshot.ContainerUsage{Nanocores: new(usage * 1e6)})
 	ofRequest, ofLimit := percentage(cell("%CPU/R")+"%"), percentage(cell("%CPU/L")+"%")
-	size := func(percent *int64) *int64 {
-		if implied := cpu.ImpliedRequest(&use, percent); implied != nil {
+	impliedSetting := func(percent *int64) *int64 {
+		if implied := cpu.ImpliedRequest(&usage, percent); implied != nil {
 			return new(int64(*implied))
 		}
 		return nil
 	}
-	summed := &found.Summed{By: k9sTable, Inferred: true}
-	summed.Request, summed.Limit = size(ofRequest), size(ofLimit)
-	// One container can read a little above its limit, by the error of a sample.
+	summed := &found.SummedResources{Format: k9sTable, Inferred: true}
+	summed.Request, summed.Limit = impliedSetting(ofRequest), impliedSetting(ofLimit)
+	// Above 100%, a pod with several containers must have one without a limit. A pod with one container can be a little
+	// above its limit because of sampling error.
 	if ofLimit != nil && *ofLimit > 100 && !strings.HasSuffix(cell("READY"), "/1") {
 		summed.Limit = nil
-		s.Legend(fmt.Sprintf("The %%CPU/L of %s is %d because k9s adds up only the limits that exist: "+
+		s.AddLegend(fmt.Sprintf("The %%CPU/L of %s is %d because k9s adds up only the limits that exist: "+
 			"one of its containers has none.", pod.Name, *ofLimit))
 	}
 	if pod.Summed == nil || pod.Summed.Inferred {

@@ -12,39 +12,43 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// looseObject is YAML or JSON that does not parse as an object: a part of one, or one whose indentation is lost.
-// Its nesting is told from the keys alone.
+// looseObject is YAML or JSON that does not parse as an object, because it is only an excerpt or has lost its
+// indentation. Its nesting is inferred from the keys.
 type looseObject struct {
 	kind string
 	key  snapshot.Key
-	// section is the last key that opens a part, and last the key before this one.
+	// section is the last key that opened a nested part, and last is the previous key.
 	section, last string
 	inStatus      bool
 	replicas      *int32
 	pod           snapshot.Pod
 
 	spec specDraft
-	// quoted says that its settings come from code spans in a sentence.
+	// quoted is true if the settings come from code spans in a sentence.
 	quoted bool
-	// listColumn is where "containers:" stands, and given the keys that the present container has had.
+	// listColumn is the column at which the key "containers:" starts.
 	listColumn int
-	// indented says that the text has kept its indentation, so that columns mean something.
+	// indented is true if the text has kept its indentation, so that columns show the nesting.
 	indented bool
-	inList   bool
-	given    []string
+	// inList is true once a list of containers has started.
+	inList bool
+	// containerKeys holds the keys that the current container has had.
+	containerKeys []string
 
 	usage looseUsage
 
 	hpa    *found.HPA
 	metric looseMetric
-	// readings are the metrics of its status, and current its count, which other kinds have too.
-	readings  []snapshot.Metric
+	// readings holds the metrics in an HPA's status.
+	readings []snapshot.Metric
+	// current is status.currentReplicas, which kinds other than HPAs have too.
 	current   *int32
 	rules     *snapshot.ScalingRules
 	condition looseCondition
 }
 
-// A name beside one of these is that of a variable, a port or a volume.
+// A "name" key next to one of these keys names a variable, a port or a volume, and not a container. The first list has
+// the keys that come after such a name, and the second list has the keys that come before it.
 var (
 	afterOtherNames = []string{
 		"value", "valueFrom", "mountPath", "containerPort", "protocol", "readOnly", "subPath", "optional", "key",
@@ -55,11 +59,13 @@ var (
 	}
 )
 
+// endsContainers has the keys that end a list of containers.
 var endsContainers = []string{
 	"volumes", "imagePullSecrets", "ephemeralContainers", "containerStatuses", "initContainerStatuses",
 	"volumeClaimTemplates", "overhead",
 }
 
+// keyAt returns the YAML or JSON key at an offset, or "" if that word is not a key.
 func (s *scanner) keyAt(offset int) string {
 	key, isKey := strings.CutSuffix(s.at(offset), ":")
 	if !isKey {
@@ -68,16 +74,18 @@ func (s *scanner) keyAt(offset int) string {
 	return strings.Trim(key, `"'`)
 }
 
+// column returns the indentation of the word at the cursor, if that word starts a line.
 func (s *scanner) column() int {
-	gap := s.gapBefore(0)
-	return len(gap) - strings.LastIndex(gap, "\n") - 1
+	separator := s.separatorBefore(0)
+	return len(separator) - strings.LastIndex(separator, "\n") - 1
 }
 
-// besideList reports whether the key is the pod's own, as its column shows.
-func (s *scanner) besideList() bool {
+// atPodLevel reports whether the key is indented like "containers:", and so belongs to the pod and not to a container.
+func (s *scanner) atPodLevel() bool {
 	return s.loose.indented && s.startsLine(0) && s.column() == s.loose.listColumn
 }
 
+// readLooseKey reads one key of YAML or JSON that is not a complete object.
 func (s *scanner) readLooseKey() int {
 	key, value, o := s.keyAt(0), s.value(1), &s.loose
 	if s.at(0) == "---" {
@@ -100,7 +108,7 @@ func (s *scanner) readLooseKey() int {
 			}
 			return 1
 		}
-		// With sorted keys, a sample's containers come before its kind.
+		// With sorted keys, the containers of a PodMetrics come before its kind, so the kind starts no new object.
 		ofSample := key == "kind" && o.kind == "" && o.usage.measured()
 		if !ofSample && (o.kind != "" && (o.section != "scaleTargetRef" || key == "kind") || !o.spec.empty()) {
 			s.endLoose()
@@ -110,7 +118,9 @@ func (s *scanner) readLooseKey() int {
 		}
 	case "metadata", "ownerReferences", "spec", "labels", "annotations":
 		if key == "metadata" && o.usage.measured() {
-			if kind := o.kind; o.key.Name != "" { // the next item of a list
+			if o.key.Name != "" {
+				// This metadata belongs to the next item of a list, which has the same kind.
+				kind := o.kind
 				s.endLoose()
 				o.kind = kind
 			}
@@ -120,7 +130,8 @@ func (s *scanner) readLooseKey() int {
 	case "status":
 		if o.section != "metadata" && s.keyAt(1) != "" {
 			o.endMetric()
-			o.inStatus, o.spec.list, o.spec.current = true, otherList, nil
+			o.inStatus = true
+			o.spec.switchList(otherList)
 			o.section = key
 		}
 	case "namespace":
@@ -143,18 +154,24 @@ func (s *scanner) readLooseKey() int {
 	return 1
 }
 
+// readLooseContainerKey reads a key that may belong to a container, such as its name or its resources.
 func (s *scanner) readLooseContainerKey(key, value string) {
 	o := &s.loose
-	key = restored(key, "containers", "resources", "requests", "limits")
+	key = restoreFirstChar(key, "containers", "resources", "requests", "limits")
 	isSetting := slices.Contains([]string{"resources", "requests", "limits", "cpu", "memory"}, key)
-	if isSetting && s.inCodeSpan() != o.quoted { // A sentence and a block do not continue each other.
+	if isSetting && s.inCodeSpan() != o.quoted {
+		// Settings in a sentence and settings in a block never belong to the same object.
 		s.endLoose()
 		o.quoted = s.inCodeSpan()
 	}
 	switch key {
 	case "containers", "initContainers":
-		o.spec.list, o.spec.current, o.given, o.section = appContainers, nil, nil, key
-		if o.inList, o.listColumn = true, s.column(); key == "initContainers" {
+		o.spec.switchList(appContainers)
+		o.containerKeys = nil
+		o.section = key
+		o.inList = true
+		o.listColumn = s.column()
+		if key == "initContainers" {
 			o.spec.list = initContainers
 		}
 	case "name":
@@ -163,7 +180,8 @@ func (s *scanner) readLooseContainerKey(key, value string) {
 			slices.Contains(afterOtherNames, s.keyAt(2)),
 			slices.Contains(beforeOtherNames, o.last) && s.at(-1) != "-":
 		case o.inList, s.at(-1) == "-" && o.kind == "" && o.section == "":
-			o.container(key).Name, o.inList = value, true
+			o.container(key).Name = value
+			o.inList = true
 		case o.key.Name == "" && slices.Contains([]string{"metadata", "labels", "annotations"}, o.section):
 			o.key.Name = value
 		}
@@ -175,13 +193,13 @@ func (s *scanner) readLooseContainerKey(key, value string) {
 			o.container(key)
 		}
 	case "restartPolicy":
-		// The pod's own policy follows its containers, further out.
-		if value == "Always" && o.spec.list == initContainers && !s.besideList() && o.last != "priority" {
+		// The pod has a restartPolicy too. That key is indented less, or follows "priority" in sorted output.
+		if value == "Always" && o.spec.list == initContainers && !s.atPodLevel() && o.last != "priority" {
 			o.spec.makeSidecar()
 		}
 	case "resources":
 		switch {
-		case s.besideList(), !o.inList && o.section == "spec" && o.kind == "Pod":
+		case s.atPodLevel(), !o.inList && o.section == "spec" && o.kind == "Pod":
 			o.spec.podLevel = true
 		case o.inList:
 			if s.at(-1) == "-" {
@@ -202,32 +220,35 @@ func (s *scanner) readLooseContainerKey(key, value string) {
 			s.line.used = true
 		} else if key == "cpu" {
 			const next = `Paste the rendered object, from "kubectl get -o yaml".`
-			s.Gap("a CPU setting in "+objectsFormat, fmt.Sprintf("%q is not an amount", value), next)
+			s.AddGap("a CPU setting in "+objectsFormat, fmt.Sprintf("%q is not an amount", value), next)
 		}
 	default:
 		if slices.Contains(endsContainers, key) {
-			o.spec.list, o.spec.current, o.section = otherList, nil, key
+			o.spec.switchList(otherList)
+			o.section = key
 		} else if s.keyAt(1) != "" && o.section != "metadata" {
 			o.section = key
 		}
 	}
 }
 
-// container is the one that a key belongs to: a key that comes a second time starts the next.
+// container returns the container that a key belongs to. A key that the current container already has starts a new
+// container.
 func (o *looseObject) container(key string) *corev1.Container {
-	if o.spec.current == nil || slices.Contains(o.given, key) {
-		o.spec.begin()
-		o.given = nil
+	if o.spec.current == nil || slices.Contains(o.containerKeys, key) {
+		o.spec.beginContainer()
+		o.containerKeys = nil
 	}
-	o.given = append(o.given, key)
+	o.containerKeys = append(o.containerKeys, key)
 	return o.spec.current
 }
 
+// endLoose adds what the keys so far describe: a usage sample, an HPA, a workload, a pod or a fragment of settings.
 func (s *scanner) endLoose() {
 	o := s.loose
 	s.loose = looseObject{}
-	if o.spec.cut || len(o.usage.uses) > found.MaxContainers {
-		s.TooManyContainers()
+	if o.spec.truncated || len(o.usage.containers) > found.MaxContainers {
+		s.AddTooManyContainersGap()
 	}
 	o.endCondition()
 	o.key.Namespace = cmp.Or(o.key.Namespace, s.command.Namespace)
@@ -241,7 +262,7 @@ func (s *scanner) endLoose() {
 		aboutCPU := o.kind == "Pod" || o.kind == "Node" || strings.HasSuffix(o.kind, "Metrics")
 		if aboutCPU || isWorkload && o.key.Name != "" {
 			const why = "it is cut off or has lost its indentation, and no CPU setting can be told from it"
-			s.Gap("a "+o.kind+" in "+objectsFormat, why, "Paste it again, between ``` lines.")
+			s.AddGap("a "+o.kind+" in "+objectsFormat, why, "Paste it again, between ``` lines.")
 		}
 		return
 	}
@@ -252,10 +273,14 @@ func (s *scanner) endLoose() {
 	case o.key.Name != "" && (isWorkload || o.kind == "Rollout" || o.kind == "DeploymentConfig"):
 		s.addWorkload(o.kind, o.key, o.replicas, &o.spec)
 	case o.key.Name != "" && o.kind == "Pod":
-		pod := s.Pods.Get(o.key)
-		pod.PodSpec, pod.Phase, pod.Node = o.spec.facts(), cmp.Or(o.pod.Phase, pod.Phase), cmp.Or(o.pod.Node, pod.Node)
-		pod.Origin = snapshot.Manifest // A phase or a sample may yet show that it exists.
-		pod.Ready, pod.Unschedulable = cmp.Or(o.pod.Ready, pod.Ready), cmp.Or(o.pod.Unschedulable, pod.Unschedulable)
+		pod := s.Pods.GetOrAdd(o.key)
+		pod.PodSpec = o.spec.facts()
+		pod.Phase = cmp.Or(o.pod.Phase, pod.Phase)
+		pod.Node = cmp.Or(o.pod.Node, pod.Node)
+		pod.Ready = cmp.Or(o.pod.Ready, pod.Ready)
+		pod.Unschedulable = cmp.Or(o.pod.Unschedulable, pod.Unschedulable)
+		// The pod counts as a manifest until a phase or a usage sample shows that it exists.
+		pod.Origin = snapshot.Manifest
 	default:
 		s.addFragment(&o.spec, o.quoted)
 	}

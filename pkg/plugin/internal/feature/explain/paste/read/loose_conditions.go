@@ -9,15 +9,17 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// looseCondition is gathered in any order of its keys: one that it already has starts the next.
+// looseCondition is the status condition being read. Its keys may come in any order, so a key that it already has
+// starts a new condition.
 type looseCondition struct {
 	snapshot.Condition
 	kind string
 }
 
-// endsMessage are the keys that follow a condition's message.
+// endsMessage has the keys that can follow a condition's message.
 var endsMessage = []string{"reason", "status", "type", "observedGeneration", "lastTransitionTime"}
 
+// readLooseCondition reads a key of a status condition, and reports whether the key was one.
 func (s *scanner) readLooseCondition(key, value string) bool {
 	o := &s.loose
 	set := func(field *string, text string) {
@@ -29,7 +31,8 @@ func (s *scanner) readLooseCondition(key, value string) bool {
 	if s.at(-1) == "-" {
 		o.endCondition()
 	}
-	switch c := &o.condition; {
+	c := &o.condition
+	switch {
 	case key == "message":
 		n := 1
 		for n < longestMessage && s.exists(n) && !slices.Contains(endsMessage, s.keyAt(n)) {
@@ -41,8 +44,9 @@ func (s *scanner) readLooseCondition(key, value string) bool {
 	case key == "status" && (value == "True" || value == "False"):
 		set(&c.Status, value)
 	case key == "type":
-		// kubectl sorts the keys, so that this one ends a condition that has the others.
-		if set(&c.kind, value); c.Status != "" {
+		set(&c.kind, value)
+		// The keys in kubectl's output are sorted, so "type" is the last key of a condition that has a status.
+		if c.Status != "" {
 			o.endCondition()
 		}
 	default:
@@ -51,9 +55,11 @@ func (s *scanner) readLooseCondition(key, value string) bool {
 	return true
 }
 
+// endCondition stores the condition that has been read on the HPA or the pod.
 func (o *looseObject) endCondition() {
 	c := o.condition
-	switch o.condition = (looseCondition{}); {
+	o.condition = looseCondition{}
+	switch {
 	case c.Status == "":
 	case slices.Contains(hpaConditions, c.kind):
 		o.hpa = cmp.Or(o.hpa, &found.HPA{})

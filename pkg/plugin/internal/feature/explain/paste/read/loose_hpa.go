@@ -9,14 +9,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// hpaOnlyKeys show that an object is an HPA.
+// hpaOnlyKeys are the keys that identify an object as an HPA.
 var hpaOnlyKeys = []string{
 	"scaleTargetRef", "minReplicas", "maxReplicas", "containerResource",
 	"targetCPUUtilizationPercentage", "targetMemoryUtilizationPercentage",
 	"currentMetrics", "currentCPUUtilizationPercentage", "desiredReplicas",
 }
 
-// metricSources open a metric, if one of metricKeys follows.
+// A key in metricSources starts a metric if the next key is in metricKeys.
 var (
 	metricSources = []string{"resource", "containerResource", "pods", "external", "object"}
 	metricKeys    = []string{
@@ -25,13 +25,17 @@ var (
 	}
 )
 
-// looseMetric is the entry of a spec or a status that is being read.
+// looseMetric is the metric being read from an HPA's spec or status.
 type looseMetric struct {
 	snapshot.Metric
-	// isReading says that its figures are below "current", and inObject that names are of the object it describes.
-	isReading, inObject bool
+	// isReading is true after the key "current", whose figures are current values and not targets.
+	isReading bool
+	// inObject is true under the key "describedObject", where a name is not the metric's name.
+	inObject bool
 }
 
+// readHPAKey reads a key of an HPA, and reports whether the key was one. The argument next is the key that directly
+// follows, if any.
 func (o *looseObject) readHPAKey(key, value, next string) bool {
 	opensMetric := slices.Contains(metricSources, key) && slices.Contains(metricKeys, next)
 	if key == "currentReplicas" {
@@ -41,13 +45,14 @@ func (o *looseObject) readHPAKey(key, value, next string) bool {
 		return false
 	}
 	o.hpa = cmp.Or(o.hpa, &found.HPA{})
-	percent := func(name string) {
+	addUtilization := func(name string) {
 		o.endMetric()
 		o.metric.Type, o.metric.Name = snapshot.ResourceMetric, name
 		o.metric.readKey(strings.TrimSuffix(key, "Percentage"), value)
 		o.endMetric()
 	}
-	switch h, number := o.hpa, count(value); {
+	h, number := o.hpa, count(value)
+	switch {
 	case key == "scaleTargetRef":
 		o.endMetric()
 		o.section = key
@@ -57,9 +62,9 @@ func (o *looseObject) readHPAKey(key, value, next string) bool {
 		o.endMetric()
 		o.metric.Type = snapshot.MetricType(strings.ToUpper(key[:1]) + key[1:])
 	case key == "targetCPUUtilizationPercentage", key == "currentCPUUtilizationPercentage":
-		percent(snapshot.CPU)
+		addUtilization(snapshot.CPU)
 	case key == "targetMemoryUtilizationPercentage":
-		percent(snapshot.Memory)
+		addUtilization(snapshot.Memory)
 	case o.metric.Type != "" && o.metric.readKey(key, value), key == "currentMetrics", key == "currentReplicas":
 	case number == nil:
 		return false
@@ -82,7 +87,8 @@ func (m *looseMetric) readKey(key, value string) bool {
 	}
 	switch {
 	case key == "target", key == "current", key == "metric", key == "describedObject":
-		m.isReading, m.inObject = m.isReading || key == "current", key == "describedObject"
+		m.isReading = m.isReading || key == "current"
+		m.inObject = key == "describedObject"
 	case key == "name" && m.inObject:
 	case key == "name" && m.Name == "", key == "metricName":
 		m.Name = value
@@ -100,9 +106,11 @@ func (m *looseMetric) readKey(key, value string) bool {
 	return true
 }
 
+// endMetric stores the metric that has been read: in the spec if it has a target, or else with the current values.
 func (o *looseObject) endMetric() {
 	m := o.metric.Metric
-	switch o.metric = (looseMetric{}); {
+	o.metric = looseMetric{}
+	switch {
 	case m.Name == "":
 	case m.Target != snapshot.MetricValue{}:
 		o.hpa.AddMetric(m)
@@ -112,7 +120,7 @@ func (o *looseObject) endMetric() {
 	}
 }
 
-// addLooseHPA adds its spec and its status as two blocks, since either may be pasted alone.
+// addLooseHPA adds an HPA's spec and its status as two blocks, since either may be pasted alone.
 func (s *scanner) addLooseHPA(o *looseObject) {
 	if o.hpa == nil {
 		return
@@ -121,9 +129,14 @@ func (s *scanner) addLooseHPA(o *looseObject) {
 	if o.key.Name == "" && snapshot.HPAKind.Named(s.command.Kind) {
 		o.key.Name = s.command.Name
 	}
-	spec, status := o.hpa, &found.HPA{Standing: found.Shown}
-	status.Key, status.Metrics, status.Status = o.key, o.readings, spec.Status
-	spec.Key, spec.Standing, spec.Status = o.key, found.Written, nil
+	spec := o.hpa
+	status := &found.HPA{
+		HPA:        snapshot.HPA{Key: o.key, Metrics: o.readings, Status: spec.Status},
+		Precedence: found.FromCluster,
+	}
+	spec.Key = o.key
+	spec.Precedence = found.FromManifest
+	spec.Status = nil
 	if spec.Max > 0 || spec.HasMin || len(spec.Metrics) > 0 || spec.Behavior != nil {
 		s.HPAs = append(s.HPAs, spec)
 	}
@@ -133,20 +146,23 @@ func (s *scanner) addLooseHPA(o *looseObject) {
 	}
 }
 
+// readBehaviorKey reads a key under an HPA's spec.behavior, and reports whether the key was one.
 func (o *looseObject) readBehaviorKey(key, value string) bool {
-	// policy is the one being read: a key that it already has starts the next.
-	policy := func(has func(snapshot.Policy) bool) *snapshot.Policy {
-		if n := len(o.rules.Policies); n == 0 || has(o.rules.Policies[n-1]) {
+	// The current policy is the last in the list. A new policy starts once the last has a value and a period.
+	policy := func() *snapshot.Policy {
+		isComplete := func(p snapshot.Policy) bool { return p.Value > 0 && p.Period > 0 }
+		if n := len(o.rules.Policies); n == 0 || isComplete(o.rules.Policies[n-1]) {
 			o.rules.Policies = append(o.rules.Policies, snapshot.Policy{})
 		}
 		return &o.rules.Policies[len(o.rules.Policies)-1]
 	}
-	whole := func(p snapshot.Policy) bool { return p.Value > 0 && p.Period > 0 }
-	switch number := count(value); {
+	number := count(value)
+	switch {
 	case key == "scaleUp", key == "scaleDown":
 		o.hpa = cmp.Or(o.hpa, &found.HPA{})
 		o.hpa.Behavior = cmp.Or(o.hpa.Behavior, &snapshot.Behavior{})
-		if o.rules = &o.hpa.Behavior.Down; key == "scaleUp" {
+		o.rules = &o.hpa.Behavior.Down
+		if key == "scaleUp" {
 			o.rules = &o.hpa.Behavior.Up
 		}
 	case o.rules == nil:
@@ -156,11 +172,11 @@ func (o *looseObject) readBehaviorKey(key, value string) bool {
 	case key == "stabilizationWindowSeconds" && number != nil:
 		o.rules.Window = new(snapshot.Seconds(*number))
 	case key == "type" && (value == "Pods" || value == "Percent"):
-		policy(whole).Percent = value == "Percent"
+		policy().Percent = value == "Percent"
 	case key == "value" && number != nil:
-		policy(whole).Value = *number
+		policy().Value = *number
 	case key == "periodSeconds" && number != nil:
-		policy(whole).Period = snapshot.Seconds(*number)
+		policy().Period = snapshot.Seconds(*number)
 	case key != "policies":
 		o.rules = nil
 		return false

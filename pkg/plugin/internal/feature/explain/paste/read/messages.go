@@ -9,7 +9,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// readMessage reads those that people quote by themselves, or that stand in a status or a log.
+// readMessage reads a well-known Kubernetes message outside a table of events: quoted by the user, or in a status or a
+// log.
 func (s *scanner) readMessage() int {
 	e, format := found.Event{Quoted: true}, ""
 	word := strings.TrimLeft(s.at(0), `"'(`)

@@ -14,69 +14,75 @@ import (
 
 const objectsFormat = "YAML or JSON"
 
-// firstKeys are those with which an object starts.
+// firstKeys are the keys that an object can start with.
 var firstKeys = []string{"apiVersion", "kind", "items", "metadata"}
 
-// readWholeObject reads an object that is intact, as -f would. Anything less is left to readLooseKey.
-func (s *scanner) readWholeObject() int {
+// readCompleteObject reads a complete YAML or JSON object, as -f would. It leaves a damaged object to readLooseKey.
+func (s *scanner) readCompleteObject() int {
 	word := s.at(0)
 	if s.keyAt(0) == lastApplied {
 		return s.skipJSON()
 	}
-	if !strings.HasSuffix(word, ":") || !slices.Contains(firstKeys, restored(strings.Trim(word, `":`), "apiVersion")) {
+	key := restoreFirstChar(strings.Trim(word, `":`), "apiVersion")
+	if !strings.HasSuffix(word, ":") || !slices.Contains(firstKeys, key) {
 		return 0
 	}
 	start := int(s.bounds[s.cursor][0])
-	if start < s.wholeFrom {
+	if start < s.nextObjectFrom {
 		return 0
 	}
 	var document string
-	switch gap := s.gapBefore(0); {
-	case word[0] == '"' && strings.Contains(gap, "{"):
-		start -= len(gap) - strings.LastIndex(gap, "{")
-		document, s.wholeFrom = jsonAt(s.text, start)
+	separator := s.separatorBefore(0)
+	switch {
+	case word[0] == '"' && strings.Contains(separator, "{"):
+		start -= len(separator) - strings.LastIndex(separator, "{")
+		document, s.nextObjectFrom = jsonAt(s.text, start)
 	case s.startsLine(0):
-		document, s.wholeFrom = yamlAt(s.text, strings.LastIndex(s.text[:start], "\n")+1)
+		document, s.nextObjectFrom = yamlAt(s.text, strings.LastIndex(s.text[:start], "\n")+1)
 	default:
 		return 0
 	}
-	// Tried apart first, so that an object that fails half way leaves nothing behind.
-	trial := files.NewCollector("", snapshot.Given{})
-	if document == "" || trial.AddDocuments([]byte(document)) != nil {
+	// The document goes into a scratch collector first, so that an object that fails halfway leaves nothing behind.
+	scratch := files.NewCollector("", snapshot.Given{})
+	if document == "" || scratch.AddDocuments([]byte(document)) != nil {
 		return 0
 	}
 	s.endLoose()
-	if unchecked := uncheckedIn(trial); len(unchecked) > 0 {
-		s.Gap(unchecked[0].What, unchecked[0].Why, unchecked[0].Next)
-		return 0 // its values may still have settings
-	} else if !trial.UsedAny() {
-		s.Gap("an object in "+objectsFormat, "it is of a kind that says nothing about CPU", "")
+	if unchecked := uncheckedGaps(scratch); len(unchecked) > 0 {
+		s.AddGap(unchecked[0].What, unchecked[0].Why, unchecked[0].Next)
+		return 0 // The object's values may still have settings, which readLooseKey can find.
+	}
+	if !scratch.UsedAny() {
+		s.AddGap("an object in "+objectsFormat, "it is of a kind that says nothing about CPU", "")
 	} else if err := s.Objects.AddDocuments([]byte(document)); err != nil {
-		s.Gap("an object in "+objectsFormat, err.Error(), "")
+		s.AddGap("an object in "+objectsFormat, err.Error(), "")
 	} else {
 		s.Recognise(objectsFormat)
 	}
+	// The status of a pod that the kubelet rejected has the message "Node didn't have enough resource".
 	if _, rest, rejected := strings.Cut(document, "enough"); rejected && strings.Contains(document, snapshot.OutOfCPU) {
 		e := snapshot.Event{Object: snapshot.Ref{Kind: snapshot.PodKind.Kind}, Reason: snapshot.OutOfCPU}
 		e.Message = strings.Join(strings.Fields(rest[:min(len(rest), longestWord)]), " ")
 		s.Events = append(s.Events, found.Event{Event: e, Quoted: true})
 	}
 	s.line.used = true
-	return s.wordsUpTo(s.wholeFrom)
+	return s.wordsUpTo(s.nextObjectFrom)
 }
 
-// uncheckedIn has a gap for an object that makes pods without showing them, such as a HelmRelease.
-func uncheckedIn(objects *files.Collector) []snapshot.Gap {
+// uncheckedGaps returns the gaps for objects that create pods without showing them, such as a HelmRelease.
+func uncheckedGaps(objects *files.Collector) []snapshot.Gap {
 	if !objects.Empty() {
 		return nil
 	}
-	_, _ = objects.Snapshot() // which closes its account, and cannot fail while it is empty
+	// Snapshot is called only because it completes the gaps. It cannot fail on an empty collector.
+	_, _ = objects.Snapshot()
 	return objects.Gaps()
 }
 
-// lastApplied holds JSON whose keys would pass for the object's own.
+// lastApplied is an annotation that holds JSON, whose keys could be mistaken for the object's own keys.
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
+// skipJSON returns how many words the key at the cursor and its JSON value cover, or 1 if the value does not parse.
 func (s *scanner) skipJSON() int {
 	start := int(s.bounds[s.cursor][1])
 	opening := strings.IndexAny(s.text[start:min(start+longestWord, len(s.text))], `{["`)
@@ -84,19 +90,22 @@ func (s *scanner) skipJSON() int {
 		return 1
 	}
 	var value string
-	if value, s.skippedTo = jsonAt(s.text, start+opening); value == "" {
+	value, s.skippedTo = jsonAt(s.text, start+opening)
+	if value == "" {
 		return 1
 	}
 	return s.wordsUpTo(s.skippedTo)
 }
 
-// jsonAt returns the value that starts at an offset, or nothing, and the offset up to which it looked.
+// jsonAt returns the JSON value that starts at a byte offset, or "" if it does not parse. It also returns the offset up
+// to which it read.
 func jsonAt(text string, start int) (string, int) {
 	var value json.RawMessage
 	err := json.NewDecoder(strings.NewReader(text[start:])).Decode(&value)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return "", start + int(syntax.Offset)
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", len(text)
 	}
 	return string(value), start + len(value)
@@ -105,24 +114,25 @@ func jsonAt(text string, start int) (string, int) {
 var (
 	yamlLine = lazyregexp.New(`^(-( |$)|["']?[\w./-]+["']?:( |$))`)
 	elision  = lazyregexp.New(`^(- )?(\.{2,}|[<\[(].*(\.\.\.|snip|omitted|redacted).*[>\])])$`)
-	// headings always have keys below them. One that is no deeper parses, but means something else.
+	// headings are keys that always have nested keys. If the next key is not indented further, the YAML still parses
+	// but means something else.
 	headings = []string{
 		"metadata:", "spec:", "template:", "resources:", "requests:", "limits:",
 		"scaleTargetRef:", "resource:", "target:",
 	}
 )
 
-// foldedAt is less than the width at which kubectl folds a long value onto the next line.
-const foldedAt = 60
+// wrapWidth is a little less than the width at which kubectl wraps a long value onto the next line.
+const wrapWidth = 60
 
-// yamlAt returns the document that starts at a line, without its indentation and elisions, and where it ends.
-// It returns nothing for one whose own indentation has been lost.
+// yamlAt returns the YAML document that starts at a byte offset, and the offset of its end. It removes the left margin,
+// and lines such as "..." that mark an omission. It returns "" if the document has lost its indentation.
 func yamlAt(text string, start int) (document string, end int) {
 	var out strings.Builder
 	end = start
 	margin, lastIndent, last := -1, 0, ""
 	blank, flattened, hasKind := false, false, false
-	// startsOther reports whether a line at the margin belongs to whatever follows the document.
+	// A line at the margin ends the document if it is a second apiVersion, or does not look like a key or a list item.
 	startsOther := func(content string) bool {
 		if hasKind && strings.HasPrefix(content, "apiVersion:") {
 			return strings.Contains(strings.ToLower(withFirstKeyRestored(out.String())), "apiversion:")
@@ -137,7 +147,7 @@ func yamlAt(text string, start int) (document string, end int) {
 		}
 		head := content[:min(len(content), longestWord)]
 		opensBlock := strings.ContainsAny(last[max(0, len(last)-2):], "|>")
-		continues := indent > lastIndent && (!blank || len(last) > foldedAt || opensBlock)
+		continues := indent > lastIndent && (!blank || len(last) > wrapWidth || opensBlock)
 		switch {
 		case content == "":
 			blank = true
@@ -170,5 +180,5 @@ func withFirstKeyRestored(document string) string {
 	if !hasKey {
 		return document
 	}
-	return restored(key, "apiVersion") + ":" + rest
+	return restoreFirstChar(key, "apiVersion") + ":" + rest
 }

@@ -11,9 +11,10 @@ import (
 
 var pressureLine = lazyregexp.New(`^avg10=(\d+[.,]\d+) avg60=(\d+[.,]\d+) avg300=\d+[.,]\d+ total=(\d{1,19})\W*$`)
 
-// pressureFile is the file of pressure figures that the text named last. Those of CPU, memory and disks look alike.
+// pressureFile is the pressure file that the text named last. The name matters, because the files for CPU, memory and
+// I/O look alike.
 type pressureFile struct {
-	// resource is empty until one is named.
+	// resource is empty until the text names a file.
 	resource, directory string
 }
 
@@ -23,7 +24,7 @@ var pressureName = lazyregexp.New(`^(.*?)(?:(cpu|memory|io|irq)\.pressure|pressu
 func (s *scanner) readPressure() int {
 	kind, named := s.at(0), false
 	if strings.Contains(kind, "pressure") {
-		file, content, _ := strings.Cut(kind, ":") // grep prints the name before each line.
+		file, content, _ := strings.Cut(kind, ":") // The output of grep has the file's name before each line.
 		match := pressureName().FindStringSubmatch(file)
 		if match == nil {
 			return 0
@@ -32,7 +33,7 @@ func (s *scanner) readPressure() int {
 		s.pressure = pressureFile{match[2] + match[3], strings.TrimSuffix(directory, "/")}
 		kind, named = content, true
 	}
-	kind = restored(kind, "some", "full")
+	kind = restoreFirstChar(kind, "some", "full")
 	var figures []string
 	if kind == "some" || kind == "full" {
 		figures = pressureLine().FindStringSubmatch(strings.Join([]string{s.at(1), s.at(2), s.at(3), s.at(4)}, " "))
@@ -48,7 +49,8 @@ func (s *scanner) readPressure() int {
 	return len(figures) + 1
 }
 
-func (s *scanner) addPressure(avg10, avg60, totalMicros string) (added bool) {
+// addPressure stores the figures of a "some" line with the current cgroup, and reports whether they are valid.
+func (s *scanner) addPressure(avg10, avg60, totalMicros string) (valid bool) {
 	var pressure snapshot.Pressure
 	pressure.Avg10, _ = decimal(avg10)
 	pressure.Avg60, _ = decimal(avg60)
@@ -61,7 +63,7 @@ func (s *scanner) addPressure(avg10, avg60, totalMicros string) (added bool) {
 		s.Assume("The pressure figures are those of CPU, and not of memory or disks.")
 	}
 	if total == 0 {
-		s.Gap("the wait for a CPU", "a total of 0 means that the kernel does not measure pressure", "")
+		s.AddGap("the wait for a CPU", "a total of 0 means that the kernel does not measure pressure", "")
 		return true
 	}
 	c := &s.cgroup

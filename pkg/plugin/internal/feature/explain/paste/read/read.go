@@ -1,5 +1,5 @@
-// Package read finds the blocks in pasted text. Each format has a file with its reader, which knows its rows by
-// their content, so that prose may surround them and headers may be missing.
+// Package read finds the blocks in pasted text. Each format has a file with its reader. A reader recognises rows by
+// their content, so prose may surround them and headers may be missing.
 package read
 
 import (
@@ -7,16 +7,16 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Text is one paste. Its name is only for telling whose line a line is.
+// Text is one paste. Name is used only to say which text an unread line is in.
 type Text struct{ Name, Content string }
 
-// scanner is one pass over the text.
+// scanner holds the state of one pass over the texts.
 type scanner struct {
 	words
 	*found.Blocks
-	account
+	unreadLines
 
-	// The rest is what the words so far say about the next ones.
+	// The remaining fields hold the context that earlier words give to later words.
 	command   commandLine
 	table     tableHeader
 	described description
@@ -26,18 +26,22 @@ type scanner struct {
 	pressure  pressureFile
 	counters  map[string]*found.Cgroup
 	loose     looseObject
-	// inK9s says that its banner has been seen.
+	// inK9s is true once the banner of k9s has been seen.
 	inK9s bool
-	// wholeFrom is the offset in the text before which whole objects have been tried.
-	wholeFrom, skippedTo int
-	// tables counts the headers and commands so far.
-	tables, usageRows int
+	// nextObjectFrom and skippedTo are byte offsets in the text. They mark how far the parsers of complete objects and
+	// of last-applied annotations have looked, so that no text is parsed twice.
+	nextObjectFrom, skippedTo int
+	// tables numbers the tables. It goes up wherever a table may end, such as at a header or a command.
+	tables int
+	// usageRows counts the pod rows of kubectl top that have been read.
+	usageRows int
 }
 
-// readers each return how many words they took, or zero. The first that takes any wins.
+// readers are tried in order at each word. Each returns how many words it consumed, and the first that consumes any
+// wins.
 var readers = []func(*scanner) int{
 	(*scanner).readCommand,
-	(*scanner).readWholeObject,
+	(*scanner).readCompleteObject,
 	(*scanner).readTopSummary,
 	(*scanner).readSysstat,
 	(*scanner).readK9s,
@@ -65,11 +69,13 @@ var readers = []func(*scanner) int{
 	(*scanner).readLooseKey,
 }
 
-// All reads each text. The lines with figures that no reader understood become a gap.
+// All returns the blocks in the texts. It reports the lines with figures that no reader understood as a gap.
 func All(texts []Text, given snapshot.Given) *found.Blocks {
 	s := &scanner{Blocks: found.New(given), counters: map[string]*found.Cgroup{}}
 	for _, text := range texts {
-		s.words, s.wholeFrom, s.skippedTo, s.line = splitWords(clean(text.Content)), 0, 0, line{}
+		s.words = splitWords(clean(text.Content))
+		s.nextObjectFrom, s.skippedTo = 0, 0
+		s.line = line{}
 		for s.exists(0) {
 			s.step()
 			if s.startsLine(0) {
@@ -83,25 +89,26 @@ func All(texts []Text, given snapshot.Given) *found.Blocks {
 	s.endSysstat()
 	s.endCgroup()
 	s.endCAdvisor()
-	s.endAccount()
+	s.addUnreadLinesGap()
 	return s.Blocks
 }
 
+// step moves the cursor past the words that the first matching reader consumes, or past one word if no reader matches.
 func (s *scanner) step() {
 	for _, read := range readers {
 		if taken := read(s); taken > 0 {
-			// A key alone says nothing of the figures that follow it.
+			// Consuming only a key does not mark the line as read, because the figures after the key may be unread.
 			s.line.used = s.line.used || taken > 1 || isFigure(s.at(0))
 			s.cursor = min(s.cursor+taken, len(s.bounds))
-			s.claimed = s.cursor
+			s.consumed = s.cursor
 			return
 		}
 	}
-	s.noteStray()
+	s.noteMissedRow()
 	s.cursor++
 }
 
-// endBlock forgets what only held for one command's output.
+// endBlock finishes the output of one command, and resets the state that applied only to that output.
 func (s *scanner) endBlock() {
 	s.endTable()
 	s.endDescription()

@@ -15,37 +15,46 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
+// containerList identifies the list in a pod that is being read.
 type containerList int
 
 const (
 	appContainers containerList = iota
 	initContainers
-	// otherList is one whose entries only look like containers, such as their statuses.
+	// otherList is any list whose entries look like containers but are not kept, such as containerStatuses.
 	otherList
 )
 
-// specDraft gathers containers one setting at a time.
+// specDraft builds a pod spec one setting at a time.
 type specDraft struct {
 	spec corev1.PodSpec
 	list containerList
-	// current is the container that settings go to, unless podLevel.
+	// current is the container that gets the next settings. If podLevel is true, the pod gets them instead.
 	current  *corev1.Container
 	podLevel bool
-	// cut says that it has more containers than were kept.
-	cut bool
+	// truncated is true if containers beyond found.MaxContainers were dropped.
+	truncated bool
 }
 
 func (d *specDraft) empty() bool {
 	return len(d.spec.Containers)+len(d.spec.InitContainers) == 0 && d.spec.Resources == nil
 }
 
-func (d *specDraft) begin() *corev1.Container {
-	d.current, d.podLevel = &corev1.Container{}, false
+// switchList ends the current container, and makes later containers go to another list.
+func (d *specDraft) switchList(list containerList) {
+	d.list = list
+	d.current = nil
+}
+
+// beginContainer starts a new container in the current list, and returns it.
+func (d *specDraft) beginContainer() *corev1.Container {
+	d.current = &corev1.Container{}
+	d.podLevel = false
 	list := &d.spec.Containers
 	if d.list == initContainers {
 		list = &d.spec.InitContainers
 	}
-	d.cut = d.cut || d.list != otherList && len(*list) == found.MaxContainers
+	d.truncated = d.truncated || d.list != otherList && len(*list) == found.MaxContainers
 	if d.list != otherList && len(*list) < found.MaxContainers {
 		*list = append(*list, corev1.Container{Name: snapshot.Unnamed})
 		d.current = &(*list)[len(*list)-1]
@@ -59,7 +68,7 @@ func (d *specDraft) makeSidecar() {
 	}
 }
 
-// set starts another container where the present one has that setting already.
+// set stores a request or a limit. It starts a new container if the current container already has that setting.
 func (d *specDraft) set(isLimit bool, name corev1.ResourceName, amount resource.Quantity) {
 	pick := func(r *corev1.ResourceRequirements) *corev1.ResourceList {
 		if isLimit {
@@ -73,9 +82,9 @@ func (d *specDraft) set(isLimit bool, name corev1.ResourceName, amount resource.
 		list = pick(d.spec.Resources)
 	} else {
 		if d.current == nil {
-			d.begin()
+			d.beginContainer()
 		} else if _, has := (*pick(&d.current.Resources))[name]; has {
-			d.begin()
+			d.beginContainer()
 		}
 		list = pick(&d.current.Resources)
 	}
@@ -87,20 +96,25 @@ func (d *specDraft) set(isLimit bool, name corev1.ResourceName, amount resource.
 
 func (d *specDraft) facts() snapshot.PodSpec { return convert.Pod(&corev1.Pod{Spec: d.spec}).PodSpec }
 
-// addFragment takes several blocks of resources outside any list of containers as separate things.
+// addFragment adds settings that belong to no named object. If there are several containers and none has a name, each
+// becomes a fragment of its own, because they may come from different pods.
 func (s *scanner) addFragment(d *specDraft, quoted bool) {
+	add := func(spec snapshot.PodSpec) {
+		fragment := found.Fragment{PodSpec: spec, CommandObject: s.command.ObjectRef, Quoted: quoted}
+		s.Fragments = append(s.Fragments, fragment)
+	}
 	spec := d.facts()
 	isNamed := func(c snapshot.Container) bool { return c.Name != snapshot.Unnamed }
 	if len(spec.Containers) < 2 || slices.ContainsFunc(spec.Containers, isNamed) {
-		s.Fragments = append(s.Fragments, found.Fragment{PodSpec: spec, ShownBy: s.command.ObjectRef, Quoted: quoted})
+		add(spec)
 		return
 	}
 	for _, container := range spec.Containers {
-		alone := snapshot.PodSpec{Containers: []snapshot.Container{container}}
-		s.Fragments = append(s.Fragments, found.Fragment{PodSpec: alone, ShownBy: s.command.ObjectRef, Quoted: quoted})
+		add(snapshot.PodSpec{Containers: []snapshot.Container{container}})
 	}
 }
 
+// addWorkload builds a workload's manifest from its parts, and adds it as a complete object.
 func (s *scanner) addWorkload(kind string, key snapshot.Key, replicas *int32, d *specDraft) {
 	o := convert.WorkloadObject{
 		TypeMeta:   metav1.TypeMeta{Kind: kind},
@@ -109,12 +123,13 @@ func (s *scanner) addWorkload(kind string, key snapshot.Key, replicas *int32, d 
 	if builtIn, ok := snapshot.BuiltInNamed(kind); ok {
 		o.APIVersion = path.Join(builtIn.Group, builtIn.Version)
 	}
-	o.Spec.Replicas, o.Spec.Template = replicas, &corev1.PodTemplateSpec{Spec: d.spec}
+	o.Spec.Replicas = replicas
+	o.Spec.Template = &corev1.PodTemplateSpec{Spec: d.spec}
 	data, err := json.Marshal(&o)
 	if err == nil {
 		err = s.Objects.AddDocuments(data)
 	}
 	if err != nil {
-		s.Gap(kind+" "+key.Name, err.Error(), "")
+		s.AddGap(kind+" "+key.Name, err.Error(), "")
 	}
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 )
 
-// sysstatRun is the output of mpstat, iostat or sar that is being read. Its last report counts.
+// sysstatRun is the output of mpstat, iostat or sar that is being read. Only its last report is kept.
 type sysstatRun struct {
 	found.Listing
 	columns []string
-	// began is the time on the first header. A report of the same time is the mean since the machine booted.
+	// began is the time in mpstat's first header. A report with the same time is the mean since the machine booted.
 	began   string
 	reports int
 }
@@ -21,6 +21,7 @@ type sysstatRun struct {
 var sysstatColumns = strings.Fields(
 	"%usr %user %nice %sys %system %iowait %irq %soft %steal %guest %gnice %idle")
 
+// readSysstat reads the banner, a header or a row of mpstat, iostat or sar.
 func (s *scanner) readSysstat() int {
 	word, r := s.at(0), &s.sysstat
 	switch {
@@ -33,31 +34,36 @@ func (s *scanner) readSysstat() int {
 	case (word == "Device" || word == "Device:") && (s.at(1) == "tps" || strings.HasSuffix(s.at(1), "/s")):
 		s.beginTable(otherTable)
 		return 2
-	case len(r.columns) == 0 || !isDigit(word):
+	case len(r.columns) == 0 || !startsWithDigit(word):
 		return 0
 	}
-	shares, sum := map[string]*float64{}, 0.0
+	states, sum := map[string]*float64{}, 0.0
 	for i, column := range r.columns {
-		share, ok := decimal(s.at(i))
+		percent, ok := decimal(s.at(i))
 		if !ok || !strings.ContainsAny(s.at(i), ".,") || i > 0 && s.startsLine(i) {
 			return 0
 		}
-		shares[column], sum = &share, sum+share
+		states[column] = &percent
+		sum += percent
 	}
-	if math.Abs(sum-100) > 5 {
+	// The states of a real row add up to about 100%.
+	const tolerance = 5
+	if math.Abs(sum-100) > tolerance {
 		return 0
 	}
 	if r.Tool == found.Iostat || s.at(-1) == "all" {
 		r.reports++
 		r.States = found.States{
-			User:   sumOf(shares["%usr"], shares["%user"], shares["%nice"], shares["%guest"], shares["%gnice"]),
-			Kernel: sumOf(shares["%sys"], shares["%system"], shares["%irq"], shares["%soft"]),
-			Idle:   shares["%idle"], IOWait: shares["%iowait"], Steal: shares["%steal"],
+			User:   sumOf(states["%usr"], states["%user"], states["%nice"], states["%guest"], states["%gnice"]),
+			Kernel: sumOf(states["%sys"], states["%system"], states["%irq"], states["%soft"]),
+			Idle:   states["%idle"],
+			IOWait: states["%iowait"],
+			Steal:  states["%steal"],
 		}
-		r.SinceBoot = r.Tool == found.Iostat && r.reports == 1 && r.CPUs > 0 || r.began != "" &&
-			r.began == s.clockBefore()
+		firstOfIostat := r.Tool == found.Iostat && r.reports == 1 && r.CPUs > 0
+		r.SinceBoot = firstOfIostat || r.began != "" && r.began == s.clockBefore()
 	} else if r.reports == 0 {
-		return 0 // one CPU says little of the machine
+		return 0 // Without the row "all", a single CPU's row says little about the machine.
 	}
 	return len(r.columns)
 }
@@ -88,9 +94,9 @@ func (s *scanner) readSysstatHeader() int {
 	return len(columns)
 }
 
-// clockBefore is the time that opens the line, or empty.
+// clockBefore returns the time of day at the start of the line, or "".
 func (s *scanner) clockBefore() string {
-	for _, offset := range []int{-2, -3} { // AM or PM may follow it
+	for _, offset := range []int{-2, -3} { // AM or PM may follow the time.
 		if clockPattern().MatchString(s.at(offset)) {
 			return s.at(offset)
 		}
@@ -101,20 +107,21 @@ func (s *scanner) clockBefore() string {
 func (s *scanner) endSysstat() {
 	if r := s.sysstat; r.reports > 0 {
 		s.Recognise(string(r.Tool))
-		s.Pasted.Listings, s.top.before = append(s.Pasted.Listings, r.Listing), nil
+		s.Pasted.Listings = append(s.Pasted.Listings, r.Listing)
+		s.top.before = nil
 	}
 	s.sysstat = sysstatRun{}
 }
 
-// sumOf is nil if all are.
-func sumOf(shares ...*float64) *float64 {
-	if cmp.Or(shares...) == nil {
+// sumOf adds up the percentages that are not nil, to at most 100. It returns nil if all of them are nil.
+func sumOf(percents ...*float64) *float64 {
+	if cmp.Or(percents...) == nil {
 		return nil
 	}
 	var sum float64
-	for _, share := range shares {
-		if share != nil {
-			sum += *share
+	for _, percent := range percents {
+		if percent != nil {
+			sum += *percent
 		}
 	}
 	return new(min(100, math.Round(100*sum)/100))

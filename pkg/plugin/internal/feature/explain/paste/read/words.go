@@ -6,19 +6,23 @@ import (
 	"unicode"
 )
 
-// longestWord is above any name. More of a word is never looked at, which keeps the work linear.
+// longestWord is longer than any Kubernetes name. The rest of a longer word is ignored, which keeps the work linear.
 const longestWord = 320
 
-// words is text as a row of words. The readers go by words and not by columns or lines, so they do not
-// mind collapsed spaces or joined lines. Offsets are relative to the word at the cursor.
+// words is a text split into words, with a cursor. The readers work on words and not on columns or lines, so collapsed
+// spaces and joined lines do not matter. The methods' offsets count words from the cursor.
 type words struct {
 	cleaned
+	// bounds holds the start and end of each word in the text, in bytes.
 	bounds [][2]int32
 	cursor int
-	// claimed is the first word that no reader has taken, and messageEnd the first after the last message.
-	claimed, messageEnd int
+	// consumed is the index of the word after the last word that a reader consumed.
+	consumed int
+	// messageEnd is the index of the word after the last message of an event or a condition.
+	messageEnd int
 }
 
+// splitWords splits a text at white space, backticks, bars and the brackets of JSON.
 func splitWords(c cleaned) words {
 	w, text := words{cleaned: c}, c.text
 	start := -1
@@ -29,13 +33,15 @@ func splitWords(c cleaned) words {
 		start = -1
 	}
 	for i := range len(text) {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case strings.IndexByte(" \n`|{}[]", c) >= 0:
 			end(i)
 		case start < 0 && c == ',':
 		case start < 0:
 			start = i
-		case c == ':' && text[i-1] == '"', c == ',' && i+1 < len(text) && text[i+1] == '"': // JSON needs no spaces
+		case c == ':' && text[i-1] == '"', c == ',' && i+1 < len(text) && text[i+1] == '"':
+			// Compact JSON has no space after a colon or a comma.
 			end(i + 1)
 		}
 	}
@@ -47,7 +53,7 @@ func (w *words) exists(offset int) bool {
 	return w.cursor+offset >= 0 && w.cursor+offset < len(w.bounds)
 }
 
-// at is empty beyond either end.
+// at returns the word at an offset, or "" beyond either end of the text.
 func (w *words) at(offset int) string {
 	if !w.exists(offset) {
 		return ""
@@ -56,11 +62,11 @@ func (w *words) at(offset int) string {
 	return w.text[b[0]:min(b[1], b[0]+longestWord)]
 }
 
-// value is a word without the quotes and comma of YAML or JSON.
+// value returns the word at an offset without the quotes and comma of YAML or JSON.
 func (w *words) value(offset int) string { return strings.Trim(w.at(offset), `"',`) }
 
-// gapBefore is the text between a word and the one before.
-func (w *words) gapBefore(offset int) string {
+// separatorBefore returns the text between the word at an offset and the word before it.
+func (w *words) separatorBefore(offset int) string {
 	if !w.exists(offset) {
 		return "\n"
 	}
@@ -71,10 +77,10 @@ func (w *words) gapBefore(offset int) string {
 	return w.text[w.bounds[w.cursor+offset-1][1]:to]
 }
 
-// startsLine is also true beyond the last word.
-func (w *words) startsLine(offset int) bool { return strings.Contains(w.gapBefore(offset), "\n") }
+// startsLine reports whether the word at an offset is the first on its line. It is also true beyond the last word.
+func (w *words) startsLine(offset int) bool { return strings.Contains(w.separatorBefore(offset), "\n") }
 
-// inCodeSpan reports whether the word stands between single backticks, in a line that has prose too.
+// inCodeSpan reports whether the word at the cursor is between single backticks, on a line that also has prose.
 func (w *words) inCodeSpan() bool {
 	at := int(w.bounds[w.cursor][0])
 	before, after := w.text[max(at-longestWord, 0):at], w.text[at:min(at+longestWord, len(w.text))]
@@ -88,7 +94,8 @@ func (w *words) inCodeSpan() bool {
 	return closed && strings.ContainsFunc(opening+rest, unicode.IsLetter)
 }
 
-func (w *words) are(phrase ...string) bool {
+// hasWords reports whether the text at the cursor starts with exactly these words.
+func (w *words) hasWords(phrase ...string) bool {
 	for i, word := range phrase {
 		if w.at(i) != word {
 			return false
@@ -97,13 +104,15 @@ func (w *words) are(phrase ...string) bool {
 	return true
 }
 
-// is allows for a first character that the selection missed.
+// is reports whether the word at an offset is the given word. The first character may be missing, as happens when a
+// user selects text with the mouse.
 func (w *words) is(offset int, word string) bool {
-	return restored(w.at(offset), word) == word
+	return restoreFirstChar(w.at(offset), word) == word
 }
 
-// restored is the known word of which the selection missed the first character, or else the word as it is.
-func restored(word string, known ...string) string {
+// restoreFirstChar returns the known word that equals this word with a first character added. If there is none, it
+// returns the word unchanged.
+func restoreFirstChar(word string, known ...string) string {
 	for _, whole := range known {
 		if word == whole[1:] {
 			return whole
@@ -112,12 +121,12 @@ func restored(word string, known ...string) string {
 	return word
 }
 
-// hasSuffixFold ignores case, so that "averageValue" also ends "targetAverageValue".
+// hasSuffixFold is like strings.HasSuffix but ignores case, so that "targetAverageValue" ends in "averageValue".
 func hasSuffixFold(word, suffix string) bool {
 	return len(word) >= len(suffix) && strings.EqualFold(word[len(word)-len(suffix):], suffix)
 }
 
-// phrase joins up to n words with single spaces, for a pattern to match.
+// phrase joins up to n words from an offset with single spaces, so that a pattern can match them.
 func (w *words) phrase(offset, n int) string {
 	var parts []string
 	for i := offset; i < offset+n && w.exists(i); i++ {
@@ -126,25 +135,25 @@ func (w *words) phrase(offset, n int) string {
 	return strings.Join(parts, " ")
 }
 
-// wordsIn is how many words a match of a phrase covers.
+// wordsIn counts the words in a matched part of a phrase.
 func wordsIn(match string) int { return len(strings.Fields(match)) }
 
-// restOfLine counts the words from an offset to the end of its line, up to most.
-func (w *words) restOfLine(offset, most int) int {
+// restOfLine counts the words from an offset to the end of its line, up to limit.
+func (w *words) restOfLine(offset, limit int) int {
 	n := 0
-	for n < most && w.exists(offset+n) && (n == 0 || !w.startsLine(offset+n)) {
+	for n < limit && w.exists(offset+n) && (n == 0 || !w.startsLine(offset+n)) {
 		n++
 	}
 	return n
 }
 
-// wordsUpTo counts those from the cursor to an offset in the text.
+// wordsUpTo counts the words from the cursor to a byte offset in the text. It returns at least 1.
 func (w *words) wordsUpTo(offset int) int {
 	isBeyond := func(i int) bool { return int(w.bounds[w.cursor+i][0]) >= offset }
 	return max(1, sort.Search(len(w.bounds)-w.cursor, isBeyond))
 }
 
-// lineOf is the number of the line that a word was on, as an editor counts.
+// lineOf returns the number of the original line that has the word with this index. Lines start at 1.
 func (w *words) lineOf(word int) int {
 	return sort.Search(len(w.starts), func(i int) bool { return w.starts[i] > w.bounds[word][0] })
 }
