@@ -21,11 +21,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/kubeconfig"
 )
 
-// Files reads snapshots, manifests and dumps, or the demo. It reads them once, because standard input cannot be read
-// again.
+// Files is the Source for saved snapshots, manifests, dumps and the demo. It reads its input only once, because
+// standard input cannot be read again.
 type Files struct {
 	Input files.Input
-	// Demo takes the built-in snapshot in place of the input.
+	// Demo is true if the built-in snapshot replaces Input.
 	Demo       bool
 	Kubeconfig *kubeconfig.Config
 	// ValidateIgnores returns an error if an annotation names a finding that does not exist.
@@ -36,7 +36,8 @@ type Files struct {
 	loadErr error
 }
 
-// load gives up waiting on an interrupt, because standard input may never end.
+// load reads the input on the first call, and returns the same result afterwards. It stops waiting on an interrupt,
+// because standard input may never end.
 func (f *Files) load(ctx context.Context) (*snapshot.Snapshot, error) {
 	f.once.Do(func() {
 		var facts *snapshot.Snapshot
@@ -64,16 +65,16 @@ func (f *Files) readInput() (*snapshot.Snapshot, error) {
 	return facts, f.checkAnnotations(facts)
 }
 
-// checkAnnotations makes a typo in the ignore annotation an error, since it can be fixed in the file at once. On a
-// cluster it is a gap.
+// checkAnnotations returns an error if an ignore annotation names an unknown finding. In a file such a typo can be
+// fixed at once, whereas on a cluster it is only reported as a gap.
 func (f *Files) checkAnnotations(facts *snapshot.Snapshot) error {
 	if facts.Input == nil {
 		return nil
 	}
-	for _, i := range facts.Ignoring() {
-		if err := f.ValidateIgnores(i.Ignores); err != nil {
-			place := facts.Input.Written[i.ID()].Place
-			return fmt.Errorf("%s: %s on %s: %s", place, snapshot.IgnoreAnnotation, i.Ref, err.Error())
+	for _, object := range facts.Ignoring() {
+		if err := f.ValidateIgnores(object.Ignores); err != nil {
+			place := facts.Input.Written[object.ID()].Place
+			return fmt.Errorf("%s: %s on %s: %s", place, snapshot.IgnoreAnnotation, object.Ref, err.Error())
 		}
 	}
 	return nil
@@ -100,7 +101,7 @@ func (f *Files) Read(ctx context.Context, req request.Request, _ Hooks) (*snapsh
 	return facts, found, err
 }
 
-// Histories implements Source. A file has its history in its snapshot.
+// Histories implements Source. It yields nothing, because a file's history is already in its snapshot.
 func (*Files) Histories(
 	context.Context, request.Request, *snapshot.Snapshot, []snapshot.Object,
 ) iter.Seq[WorkloadHistory] {
@@ -110,7 +111,8 @@ func (*Files) Histories(
 // Close implements Source.
 func (*Files) Close() {}
 
-// ReadWith implements Source. The files already have what the feature once read.
+// ReadWith implements Source. It returns the loaded snapshot, which contains whatever the feature read when the file
+// was saved.
 func (f *Files) ReadWith(
 	ctx context.Context, _ func(*cluster.Client) (*snapshot.Snapshot, error),
 ) (*snapshot.Snapshot, error) {
@@ -124,7 +126,7 @@ func (f *Files) Connection() request.Connection {
 		return f.Kubeconfig.Connection()
 	}
 	connection := f.Kubeconfig.ConnectionFor(facts)
-	connection.MayLeadElsewhere = !f.Demo && !f.Kubeconfig.Reaches(facts)
+	connection.MayLeadElsewhere = !f.Demo && !f.Kubeconfig.TargetsClusterOf(facts)
 	return connection
 }
 
@@ -145,7 +147,7 @@ func (f *Files) Notice(facts *snapshot.Snapshot) string {
 // Save implements Source.
 func (*Files) Save(path string, facts *snapshot.Snapshot) error { return files.Save(path, facts) }
 
-// Namespace implements Finder. Files are read whole unless -n narrows them.
+// Namespace implements Finder. It returns only the value of -n, because files are read in all namespaces by default.
 func (f *Files) Namespace() (string, error) { return f.Kubeconfig.NamespaceFlag(), nil }
 
 // Lookup implements Finder.
@@ -181,6 +183,8 @@ func (f *Files) Names(ctx context.Context, kind snapshot.BuiltIn, namespace stri
 	return namesIn(facts, kind, namespace), nil
 }
 
+// namesIn returns the names of the snapshot's objects of a kind. For NamespaceKind it returns the namespace of every
+// object, so the result may hold duplicates.
 func namesIn(facts *snapshot.Snapshot, kind snapshot.BuiltIn, namespace string) []string {
 	var names []string
 	add := func(ofKind, inNamespace, name string) {

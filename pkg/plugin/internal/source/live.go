@@ -15,12 +15,12 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/prometheus"
 )
 
-// Live reads a cluster, and its Prometheus where that is needed.
+// Live is the Source for a live cluster. It also reads the cluster's Prometheus where that is needed.
 type Live struct {
 	Kubeconfig *kubeconfig.Config
-	// Prometheus is needed only to read pods or HPAs.
+	// Prometheus finds the Prometheus to query. It is needed only to read pods or HPAs.
 	Prometheus *PrometheusFinder
-	// Progress is told what a long read is doing.
+	// Progress receives a status message during each long read.
 	Progress func(string)
 
 	session *prometheusSession
@@ -52,13 +52,14 @@ func (l *Live) Histories(
 	case failure != nil:
 		return noHistory(failure.why, failure.next)
 	case req.MaxHistories > 0 && len(workloads) > req.MaxHistories:
-		why := fmt.Sprintf("a timeline is drawn for up to %d workloads, and there are %d", req.MaxHistories, len(workloads))
+		why := fmt.Sprintf("a timeline is drawn for up to %d workloads, and there are %d",
+			req.MaxHistories, len(workloads))
 		return noHistory(why, "Name one, like deploy/api.")
 	}
 	return store.Histories(ctx, facts, subjects, req.Since)
 }
 
-// noHistory yields one gap for all workloads.
+// noHistory returns a sequence with a single gap, which says why no workload has a history.
 func noHistory(why, next string) iter.Seq[WorkloadHistory] {
 	gap := snapshot.Gap{Topic: snapshot.TopicHistory, What: prometheus.PastUsage, Why: why, Next: next}
 	return slices.Values([]WorkloadHistory{{Gaps: []snapshot.Gap{gap}}})
@@ -93,7 +94,7 @@ func (*Live) Notice(*snapshot.Snapshot) string { return "" }
 func (l *Live) Save(path string, facts *snapshot.Snapshot) error {
 	saved := *facts
 	if l.Kubeconfig.OverridesCluster() {
-		saved.Context = "" // The context gave only the credentials, and by itself leads elsewhere.
+		saved.Context = "" // The context supplied only the credentials, and points to a different cluster.
 	}
 	return files.Save(path, &saved)
 }

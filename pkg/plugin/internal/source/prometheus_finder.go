@@ -11,13 +11,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/prometheus"
 )
 
-// PrometheusFinder is the way to a store: a URL, a service that was named, or the best of those that are found.
+// PrometheusFinder locates the Prometheus to query. That is the URL or the Service that the user named, or else the
+// best of the Services that it discovers in the cluster.
 type PrometheusFinder struct {
 	// server has an address only if a URL was given.
 	server   prometheus.Server
 	services []cluster.ServiceAddress
-	// notFound is remembered, so that a watch lists the cluster's services once.
-	notFound *unreached
+	// notFound caches a failed discovery, so that a watch lists the cluster's Services only once.
+	notFound *unavailable
 }
 
 // store is a Prometheus that is ready for queries.
@@ -26,17 +27,27 @@ type store struct {
 	close func()
 }
 
-// unreached is why there is no store, and what to do.
-type unreached struct {
+// unavailable says why no Prometheus can be queried, and what the user can do about it.
+type unavailable struct {
 	why, next string
-	// exists says that the cluster seems to have one.
+	// exists is true if the cluster seems to have a Prometheus, even though it cannot be queried.
 	exists bool
 }
 
-// coverage is how much a store has of what is wanted.
-type coverage func(context.Context, *prometheus.Store) (int, error)
+// coverageFunc returns how many steps of the wanted history a store has data for.
+type coverageFunc func(context.Context, *prometheus.Store) (int, error)
 
-func (p *PrometheusFinder) open(ctx context.Context, client *cluster.Client, has coverage) (*store, *unreached) {
+// A store's score is its coverage. These scores rank the failures below a store that answers with no data.
+const (
+	scoreQueryFailed = -1
+	scoreUnreachable = -2
+)
+
+// open returns the store to query. If there are several candidate Services, it tries them all at once and keeps the
+// one with the best coverage.
+func (p *PrometheusFinder) open(
+	ctx context.Context, client *cluster.Client, coverage coverageFunc,
+) (*store, *unavailable) {
 	p.server.Timeout = client.RequestTimeout
 	if p.server.Address != nil {
 		return &store{prometheus.Open(p.server), func() {}}, nil
@@ -52,10 +63,11 @@ func (p *PrometheusFinder) open(ctx context.Context, client *cluster.Client, has
 	var attempts sync.WaitGroup
 	for i, service := range p.services {
 		attempts.Go(func() {
-			if stores[i], failures[i] = p.reach(ctx, client, service); failures[i] != nil {
-				scores[i] = -2
+			stores[i], failures[i] = p.openService(ctx, client, service)
+			if failures[i] != nil {
+				scores[i] = scoreUnreachable
 			} else if len(p.services) > 1 {
-				scores[i] = stores[i].score(ctx, has)
+				scores[i] = stores[i].score(ctx, coverage)
 			}
 		})
 	}
@@ -68,29 +80,32 @@ func (p *PrometheusFinder) open(ctx context.Context, client *cluster.Client, has
 	}
 	if err := failures[best]; err != nil {
 		why := fmt.Sprintf("Prometheus at %s could not be reached: %s", p.services[best], err)
-		return nil, &unreached{why, "Pass --prometheus URL, or ask for the permission to get its services/proxy.", true}
+		const next = "Pass --prometheus URL, or ask for the permission to get its services/proxy."
+		return nil, &unavailable{why: why, next: next, exists: true}
 	}
 	return stores[best], nil
 }
 
-// score puts a store that answers, even with nothing, before one that fails.
-func (s *store) score(ctx context.Context, has coverage) int {
-	if moments, err := has(ctx, s.Store); err == nil {
-		return moments
+// score returns the store's coverage, or scoreQueryFailed if the query for it fails.
+func (s *store) score(ctx context.Context, coverage coverageFunc) int {
+	if steps, err := coverage(ctx, s.Store); err == nil {
+		return steps
 	}
-	return -1
+	return scoreQueryFailed
 }
 
-func findServices(ctx context.Context, client *cluster.Client) ([]cluster.ServiceAddress, *unreached) {
+// findServices returns the cluster's Services that may answer PromQL. If there is none and the cluster is OpenShift,
+// the failure tells the user how to pass OpenShift's own Prometheus.
+func findServices(ctx context.Context, client *cluster.Client) ([]cluster.ServiceAddress, *unavailable) {
 	services, err := client.FindPrometheus(ctx)
 	if err == nil {
 		return services, nil
 	}
-	host := client.OpenShiftQuerier(ctx)
+	host := client.OpenShiftQuerierHost(ctx)
 	if host == "" {
-		return nil, &unreached{why: err.Error(), next: "Pass --prometheus URL, or NAMESPACE/SERVICE:PORT."}
+		return nil, &unavailable{why: err.Error(), next: "Pass --prometheus URL, or NAMESPACE/SERVICE:PORT."}
 	}
-	return nil, &unreached{
+	return nil, &unavailable{
 		why: "OpenShift's Prometheus wants your token, which is sent only if you ask",
 		next: "With the role cluster-monitoring-view, pass --prometheus=https://" + host +
 			" --prometheus-token-file=<(oc whoami -t)",
@@ -98,13 +113,16 @@ func findServices(ctx context.Context, client *cluster.Client) ([]cluster.Servic
 	}
 }
 
-func (p *PrometheusFinder) reach(ctx context.Context, client *cluster.Client, at cluster.ServiceAddress) (*store, error) {
-	route, err := client.Reach(ctx, at, &url.URL{Path: "api/v1/query", RawQuery: "query=1"})
+// openService connects to a Prometheus Service through the API server's proxy or a port-forward.
+func (p *PrometheusFinder) openService(
+	ctx context.Context, client *cluster.Client, service cluster.ServiceAddress,
+) (*store, error) {
+	route, err := client.OpenRoute(ctx, service, &url.URL{Path: "api/v1/query", RawQuery: "query=1"})
 	if err != nil {
 		return nil, err
 	}
 	s := &store{prometheus.Open(p.server), route.Close}
-	s.Label, s.Address, s.Transport = at.String(), route.URL, route.Transport
+	s.Label, s.Address, s.Transport = service.String(), route.URL, route.Transport
 	if route.Forwarded {
 		s.Label += " (by port-forward)"
 	}

@@ -11,19 +11,19 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/prometheus"
 )
 
-// prometheusSession is the use of Prometheus in one reading. It opens the store when that is first needed, and only
-// once.
+// prometheusSession holds the connection to Prometheus for one reading of the cluster.
 type prometheusSession struct {
 	finder  *PrometheusFinder
 	client  *cluster.Client
 	req     request.Request
 	store   *store
-	failure *unreached
+	failure *unavailable
 }
 
+// open finds and opens the store on the first call, and returns the same result afterwards.
 func (s *prometheusSession) open(
 	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject,
-) (*store, *unreached) {
+) (*store, *unavailable) {
 	if s.store != nil || s.failure != nil {
 		return s.store, s.failure
 	}
@@ -43,25 +43,26 @@ func (s *prometheusSession) close() {
 	}
 }
 
-// addCounters gives the pods their recent counters, in place of the kubelets.
+// addCounters reads the pods' recent CPU counters from Prometheus instead of from the kubelets.
 func (s *prometheusSession) addCounters(
 	ctx context.Context, facts *snapshot.Snapshot, pods []*snapshot.Pod,
-) cluster.FromPrometheus {
+) cluster.PrometheusResult {
 	if s.req.Since == 0 && !s.req.PrometheusNamed {
-		// Prometheus was not asked for, so it gets time for one proxy that hangs, and one port-forward.
+		// The user did not ask for Prometheus, so allow only enough time for a proxy request that hangs and for the
+		// port-forward that follows it.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, 2*s.client.ShortTimeout)
 		defer cancel()
 	}
 	store, failure := s.open(ctx, facts, subjectsOf(snapshot.Gather(nil, pods).Workloads()))
 	if failure != nil {
-		return cluster.FromPrometheus{Why: failure.why, Next: failure.next, Absent: !failure.exists}
+		return cluster.PrometheusResult{Why: failure.why, Next: failure.next, Absent: !failure.exists}
 	}
 	added := store.AddCounters(ctx, facts.CapturedAt, pods)
 	if !added.Any {
-		return cluster.FromPrometheus{Why: added.Why}
+		return cluster.PrometheusResult{Why: added.Why}
 	}
-	return cluster.FromPrometheus{Store: store.Label, Why: added.Why, Gap: added.Gap}
+	return cluster.PrometheusResult{Store: store.Label, Why: added.Why, Gap: added.Gap}
 }
 
 func subjectsOf(workloads []snapshot.Object) []snapshot.Subject {

@@ -1,5 +1,5 @@
-// Package source is where the facts come from: a cluster with its Prometheus, or files. It and the packages below it
-// are all that reads from outside the process.
+// Package source provides the facts that the plugin analyzes, either from a live cluster and its Prometheus or from
+// files. This package and its subpackages are the only ones that read from outside the process.
 package source
 
 import (
@@ -12,51 +12,53 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/prometheus"
 )
 
-// Source gives the facts for a request. It is either Live or Files.
+// Source provides the facts for a request. Live and Files implement it.
 type Source interface {
 	Finder
 
 	// Read returns a snapshot, and the objects in it that the request selects.
 	Read(context.Context, request.Request, Hooks) (*snapshot.Snapshot, snapshot.Found, error)
-	// Histories follows Read, and yields the history of one workload at a time. It yields nothing where the snapshot
-	// has its history already.
+	// Histories yields the history of one workload at a time, and must be called after Read. It yields nothing if the
+	// snapshot already contains the history.
 	Histories(context.Context, request.Request, *snapshot.Snapshot, []snapshot.Object) iter.Seq[WorkloadHistory]
 	// Close frees what Read and Histories have opened. The source can be read again afterwards.
 	Close()
-	// ReadWith is Read for a feature that has its own way to read a cluster.
+	// ReadWith replaces Read for a feature that has its own way to read a cluster.
 	ReadWith(context.Context, func(*cluster.Client) (*snapshot.Snapshot, error)) (*snapshot.Snapshot, error)
 
-	// Connection returns how a suggested command reaches the cluster that the facts are about.
+	// Connection returns the flags that a suggested command needs to reach the cluster that the facts describe.
 	Connection() request.Connection
-	// Notice says that the figures are not live, so that nobody acts on old ones. It is empty if they are.
+	// Notice returns a warning that the figures are not live, so that nobody acts on old data. It returns an empty
+	// string for a live cluster.
 	Notice(*snapshot.Snapshot) string
 	// Save writes the snapshot to a file.
 	Save(path string, facts *snapshot.Snapshot) error
 }
 
-// Finder resolves names, for the command line and its completion.
+// Finder resolves object names for the command line and for shell completion.
 type Finder interface {
-	// Namespace returns the one to look in without -A. It is empty for all.
+	// Namespace returns the namespace to search unless -A is given. An empty string means all namespaces.
 	Namespace() (string, error)
-	// Lookup returns the objects, of any kind, that a bare name means.
+	// Lookup returns the objects, of any kind, that a NAME without a TYPE refers to.
 	Lookup(ctx context.Context, namespace, name string) ([]snapshot.Object, error)
-	// Serves reports whether a TYPE is known. It is false on any failure, which the lookup that follows reports.
+	// Serves reports whether typed is a known resource type, such as "deploy". It returns false on any failure, and
+	// leaves it to the lookup that follows to report the error.
 	Serves(ctx context.Context, typed string) bool
-	// Names lists the objects of a kind.
+	// Names lists the names of the objects of a kind.
 	Names(ctx context.Context, kind snapshot.BuiltIn, namespace string) ([]string, error)
-	// PodSpecs finds the pods of a query, and reads nothing else about them.
+	// PodSpecs returns the pods that a query selects, without their usage or any related objects.
 	PodSpecs(context.Context, snapshot.Query) (snapshot.Found, error)
 }
 
-// Hooks are the calls that a source makes while it reads.
+// Hooks are the callbacks that a source calls while it reads.
 type Hooks struct {
 	Guide cluster.Guide
-	// Preview is shown what is known before each part that takes time. It may be nil.
+	// Preview, unless nil, is called with the facts read so far before each slow step.
 	Preview func(*snapshot.Snapshot, snapshot.Found)
 }
 
-// WorkloadHistory is what was read of one workload's past.
+// WorkloadHistory is the history that was read for one workload.
 type WorkloadHistory = prometheus.WorkloadHistory
 
-// NamespaceKind asks Finder.Names for the namespaces.
+// NamespaceKind is the kind to pass to Finder.Names to list the namespaces.
 var NamespaceKind = snapshot.BuiltIn{Version: "v1", Kind: "Namespace", Plural: "namespaces"}

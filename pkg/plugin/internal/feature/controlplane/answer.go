@@ -14,48 +14,54 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// tell is the control-plane command's report, but for its findings. only may be empty, for all components.
-func tell(s *check.Survey, components []checkedComponent, only snapshot.Component) *report.Report {
+// newReport returns the command's report without its findings. If only is empty, the report covers all components.
+func newReport(s *check.Survey, checked []checkedComponent, only snapshot.Component) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
 	r.Components = []report.Component{}
-	for _, k := range components {
-		r.Components = append(r.Components, k.Subject.View)
+	var components []*component
+	var findings check.Findings
+	for _, result := range checked {
+		components = append(components, result.Subject)
+		findings = append(findings, result.Findings...)
+		r.Components = append(r.Components, result.Subject.view)
 	}
 	g := narrate.GapsOf(s)
 	addGaps(g, components, only)
-	r.Gaps, r.Answer = g.List, controlPlaneAnswer(components, g.List)
+	r.Gaps = g.List
+	r.Answer = openingAnswer(components, findings, g.List)
 	return r
 }
 
-func controlPlaneAnswer(components []checkedComponent, gaps []report.Gap) []string {
-	measured := slicex.Filter(components, func(k checkedComponent) bool { return k.Subject.View.Usage != nil })
-	use := "The control plane's CPU use is unknown."
+// openingAnswer returns the sentences that open the report: the usage of the busiest component, and then what is wrong
+// or was not checked.
+func openingAnswer(components []*component, findings check.Findings, gaps []report.Gap) []string {
+	measured := slicex.Filter(components, func(c *component) bool { return c.view.Usage != nil })
+	usage := "The control plane's CPU use is unknown."
 	if len(measured) > 0 {
-		byUse := func(x, y checkedComponent) int { return cmp.Compare(*x.Subject.View.Usage, *y.Subject.View.Usage) }
-		busiest := slices.MaxFunc(measured, byUse)
-		use = componentUse(&busiest.Subject.View, instanceName(busiest, components), len(measured) > 1)
+		byUsage := func(x, y *component) int { return cmp.Compare(*x.view.Usage, *y.view.Usage) }
+		busiest := slices.MaxFunc(measured, byUsage)
+		usage = describeUsage(&busiest.view, instanceName(busiest, components), len(measured) > 1)
 	}
-	var findings check.Findings
-	for _, k := range components {
-		findings = append(findings, k.Findings...)
-	}
-	switch all := narrate.Problems(findings); {
-	case len(all) > 0:
-		return []string{use, words.Capitalized(words.List(all)) + "."}
+	problems := narrate.Problems(findings)
+	switch {
+	case len(problems) > 0:
+		return []string{usage, words.Capitalized(words.List(problems)) + "."}
 	case len(measured) == 0:
-		return []string{use}
+		return []string{usage}
 	case len(gaps) > 0:
 		unchecked := words.List(slicex.Map(gaps, func(gap report.Gap) string { return gap.What }))
-		return []string{use, "Not checked: " + unchecked + ". No fault shows in the rest."}
+		return []string{usage, "Not checked: " + unchecked + ". No fault shows in the rest."}
 	}
-	return []string{use, "Nothing is wrong with it."}
+	return []string{usage, "Nothing is wrong with it."}
 }
 
-// instanceName tells a component from the others of its kind, by its node or else by its pod.
-func instanceName(k checkedComponent, all []checkedComponent) string {
-	v := &k.Subject.View
-	switch alike := slicex.Filter(all, func(other checkedComponent) bool { return other.Subject.Kind == k.Subject.Kind }); {
-	case len(alike) == 1:
+// instanceName returns the component's name. If there are several instances of its kind, it adds the node, or else
+// the pod.
+func instanceName(c *component, components []*component) string {
+	v := &c.view
+	sameKind := slicex.Filter(components, func(other *component) bool { return other.kind == c.kind })
+	switch {
+	case len(sameKind) == 1:
 	case v.Node != "":
 		return v.Name + " on node " + v.Node
 	case v.Pod != nil:
@@ -64,14 +70,16 @@ func instanceName(k checkedComponent, all []checkedComponent) string {
 	return v.Name
 }
 
-func componentUse(v *report.Component, name string, amongOthers bool) string {
+// describeUsage returns the sentence about a component's CPU usage. If amongOthers is true, the sentence calls it the
+// busiest component.
+func describeUsage(v *report.Component, name string, amongOthers bool) string {
 	sentence := name + " uses "
 	if amongOthers {
 		sentence = "The busiest component is " + name + ", at "
 	}
 	sentence += cpu.Format(*v.Usage) + ": " + words.Percent(*v.PercentOf.Core) + " of one core"
-	if share := v.PercentOf.NodeCapacity; share != nil {
-		sentence += ", and " + words.Percent(*share) + " of its node"
+	if percent := v.PercentOf.NodeCapacity; percent != nil {
+		sentence += ", and " + words.Percent(*percent) + " of its node"
 	}
 	if v.WindowSeconds != nil {
 		sentence += " (mean of " + words.Seconds(*v.WindowSeconds) + ")"
@@ -79,21 +87,25 @@ func componentUse(v *report.Component, name string, amongOthers bool) string {
 	return sentence + "."
 }
 
-func addGaps(g *narrate.Gaps, components []checkedComponent, only snapshot.Component) {
+// addGaps adds the gaps from the reading, and the gaps for components whose usage, node size or pod is unknown.
+func addGaps(g *narrate.Gaps, components []*component, only snapshot.Component) {
 	g.AddAll(snapshot.TopicControlPlane)
 	var unmeasured []*measure.Pod
-	var unsized []*snapshot.Pod
+	var nodeSizeUnknown []*snapshot.Pod
 	hasPod := map[snapshot.Component]bool{}
-	for _, k := range slicex.Filter(components, func(k checkedComponent) bool { return k.Subject.Pod != nil }) {
-		hasPod[k.Subject.Kind] = true
-		if k.Subject.View.Usage == nil {
-			unmeasured = append(unmeasured, k.Subject.Pod)
-		} else if k.Subject.View.PercentOf.NodeCapacity == nil {
-			unsized = append(unsized, k.Subject.Pod.Pod)
+	for _, c := range components {
+		if c.pod == nil {
+			continue
+		}
+		hasPod[c.kind] = true
+		if c.view.Usage == nil {
+			unmeasured = append(unmeasured, c.pod)
+		} else if c.view.PercentOf.NodeCapacity == nil {
+			nodeSizeUnknown = append(nodeSizeUnknown, c.pod.Pod)
 		}
 	}
 	g.AddUsage(unmeasured)
-	g.AddNodeSize(unsized)
+	g.AddNodeSize(nodeSizeUnknown)
 
 	var podless []string
 	for _, kind := range snapshot.Components {

@@ -15,28 +15,39 @@ import (
 var componentChecks = []*check.Check{controlPlaneLimit, apiServerHeavyClient, fdPressure, nodesUnhealthy}
 
 const (
-	// A client's share of the dumps is about the share of time in which it has a request in flight.
+	// heavyClientPercent is the percentage of the dumps that a heavy client appears in. That is about the percentage of
+	// time in which the client has a request in flight.
 	heavyClientPercent = 25
-	heavyClientHits    = 5
+	// heavyClientHits is the least number of such dumps, so that a short window cannot flag a client by chance.
+	heavyClientHits = 5
 
-	openFilesPercent = 80
+	openFilesPercent  = 80
+	minUnhealthyNodes = 1
 )
+
+// spellCount writes a threshold with its noun for a check's Doc, such as "a minute" or "three adds".
+func spellCount(n float64, singular, plural string) string {
+	if n == 1 {
+		return "a " + singular
+	}
+	return words.Spell(n) + " " + plural
+}
 
 var controlPlaneLimit = &check.Check{
 	ID:  "control-plane-limit",
 	Doc: "Warning. A component has a CPU limit.",
-	Run: check.For(func(k *Component) check.Findings {
-		if k.Pod == nil {
+	Run: check.For(func(c *component) check.Findings {
+		if c.pod == nil {
 			return nil
 		}
-		limit := k.View.Limit
-		if main := k.Pod.Container(k.View.Name); main != nil {
+		limit := c.view.Limit
+		if main := c.pod.Container(c.view.Name); main != nil {
 			limit = cpu.ContainerLimit(main)
 		}
 		if limit == nil {
 			return nil
 		}
-		return check.Warning(limitedComponent{k.View.Name, *limit, cpu.Percent(k.View.Usage, limit)})
+		return check.Warning(limitedComponent{c.view.Name, *limit, cpu.Percent(c.view.Usage, limit)})
 	}),
 }
 
@@ -47,13 +58,13 @@ type limitedComponent struct {
 }
 
 func (l limitedComponent) Describe() check.Text {
-	has := l.name + " has a CPU limit of " + cpu.Format(l.limit)
+	summary := l.name + " has a CPU limit of " + cpu.Format(l.limit)
 	if l.usedPercent != nil {
-		has += ", and uses " + words.Percent(*l.usedPercent) + " of it"
+		summary += ", and uses " + words.Percent(*l.usedPercent) + " of it"
 	}
 	return check.Text{
 		Headline: l.name + " has a CPU limit",
-		Summary:  has + ". Its work comes in bursts, and when it is throttled the whole cluster waits.",
+		Summary:  summary + ". Its work comes in bursts, and when it is throttled the whole cluster waits.",
 		Evidence: []string{"limit " + cpu.Format(l.limit)},
 		Remedy: "Remove the limit where the pod is defined: " +
 			"a static pod's manifest on the node, or the installer's settings.",
@@ -62,21 +73,23 @@ func (l limitedComponent) Describe() check.Text {
 
 var apiServerHeavyClient = &check.Check{
 	ID: "apiserver-heavy-client",
-	Doc: "Warning. A user has a request in flight in a quarter of the looks, and in five or more. " +
+	Doc: fmt.Sprintf("Warning. A user has a request in flight in %s of the looks, and in %s or more. "+
 		"The control plane's own users are exempt.",
-	Run: check.For(func(k *Component) (found check.Findings) {
-		for _, client := range k.View.Clients {
-			heavy := client.Hits >= heavyClientHits && 100*client.Hits >= heavyClientPercent*k.View.Dumps
+		words.Fraction(heavyClientPercent/100.0), words.Spell(heavyClientHits)),
+	Run: check.For(func(c *component) (found check.Findings) {
+		for _, client := range c.view.Clients {
+			heavy := client.Hits >= heavyClientHits && 100*client.Hits >= heavyClientPercent*c.view.Dumps
 			if heavy && !isControlPlaneUser(client.User) {
-				found = append(found, check.Warning(heavyClient{client, k.View.Dumps})...)
+				found = append(found, check.Warning(heavyClient{client, c.view.Dumps})...)
 			}
 		}
 		return found
 	}),
 }
 
-// isControlPlaneUser is true of those that are judged by their queues: the HPA's controller waits for the
-// metrics API all the time.
+// isControlPlaneUser reports whether the user is one of the control plane's own components. Those are judged by their
+// work queues instead, because it is normal for them to have requests in flight. For example, the HPA controller waits
+// for the metrics API all the time.
 func isControlPlaneUser(user string) bool {
 	return strings.HasPrefix(user, "system:kube-") ||
 		user == "system:apiserver" ||
@@ -101,10 +114,10 @@ func (c heavyClient) Describe() check.Text {
 
 var fdPressure = &check.Check{
 	ID:  "fd-pressure",
-	Doc: "Warning. A component has 80% of its file descriptors open.",
-	Run: check.For(func(k *Component) check.Findings {
-		f := openFiles{k.View.Name, ptr.Deref(k.View.OpenFiles, 0), ptr.Deref(k.View.MaxFiles, 0)}
-		if f.most == 0 || 100*f.open < openFilesPercent*f.most {
+	Doc: fmt.Sprintf("Warning. A component has %d%% of its file descriptors open.", openFilesPercent),
+	Run: check.For(func(c *component) check.Findings {
+		f := openFiles{c.view.Name, ptr.Deref(c.view.OpenFiles, 0), ptr.Deref(c.view.MaxFiles, 0)}
+		if f.limit == 0 || 100*f.open < openFilesPercent*f.limit {
 			return nil
 		}
 		return check.Warning(f)
@@ -112,26 +125,27 @@ var fdPressure = &check.Check{
 }
 
 type openFiles struct {
-	name       string
-	open, most float64
+	name        string
+	open, limit float64
 }
 
 func (f openFiles) Describe() check.Text {
 	return check.Text{
 		Headline: f.name + " is running out of file descriptors",
 		Summary: fmt.Sprintf("%s has %s of its %s file descriptors open. At the limit it cannot take connections.",
-			f.name, words.Number(f.open), words.Number(f.most)),
-		Evidence: []string{words.Percent(100*f.open/f.most) + " in use"},
+			f.name, words.Number(f.open), words.Number(f.limit)),
+		Evidence: []string{words.Percent(100*f.open/f.limit) + " in use"},
 		Remedy:   "Look for a client that leaks connections, or raise the container runtime's LimitNOFILE.",
 	}
 }
 
 var nodesUnhealthy = &check.Check{
-	ID:  "nodes-unhealthy",
-	Doc: "Warning. The node controller counts a node that is not Ready.",
-	Run: check.For(func(k *Component) (found check.Findings) {
-		for _, zone := range k.View.Zones {
-			if zone.Unhealthy >= 1 {
+	ID: "nodes-unhealthy",
+	Doc: fmt.Sprintf("Warning. The node controller counts %s not Ready.",
+		spellCount(minUnhealthyNodes, "node that is", "nodes that are")),
+	Run: check.For(func(c *component) (found check.Findings) {
+		for _, zone := range c.view.Zones {
+			if zone.Unhealthy >= minUnhealthyNodes {
 				found = append(found, check.Warning(unhealthyZone(zone))...)
 			}
 		}

@@ -15,90 +15,102 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot/plausible"
 )
 
-// Component is one instance of a part of the control plane. Its pod or its process may be nil, but not both.
-type Component struct {
-	Kind    snapshot.Component
-	Pod     *measure.Pod
-	Process *snapshot.Process
-	View    report.Component
-	// Queues are in the order of the view's.
-	Queues []Queue
+// component is one running instance of a control plane component. Either its pod or its process may be nil, but not
+// both.
+type component struct {
+	kind    snapshot.Component
+	pod     *measure.Pod
+	process *snapshot.Process
+	// view holds the measured figures, as they appear in the report.
+	view report.Component
+	// queues are in the same order as view.Queues.
+	queues []workQueue
 }
 
-// Queue is a work queue, with its depth at the start of the window.
-type Queue struct {
+// workQueue is a controller's work queue.
+type workQueue struct {
 	report.Queue
-	DepthBefore float64
-	component   *Component
+	// depthBefore is the queue's depth at the start of the window.
+	depthBefore float64
+	component   *component
 }
 
-// ID names the component's pod or, if it has none, the component itself.
-func (k *Component) ID() kube.ObjectRef {
-	return ptr.Deref(k.View.Pod, kube.ObjectRef{Kind: "Component", Name: k.View.Name})
+// ID implements check.Subject. It returns the component's pod, or the component's name if it has no pod.
+func (c *component) ID() kube.ObjectRef {
+	return ptr.Deref(c.view.Pod, kube.ObjectRef{Kind: "Component", Name: c.view.Name})
 }
 
-// ID names the component that has the queue.
-func (q Queue) ID() kube.ObjectRef { return q.component.ID() }
+// ID implements check.Subject. It returns the ID of the component that owns the queue.
+func (q workQueue) ID() kube.ObjectRef { return q.component.ID() }
 
-// measureComponents measures the control plane. Unless only is empty, it returns that component, and any process
-// that has the controllers in it.
-func measureComponents(c *measure.Cluster, only snapshot.Component) []*Component {
-	all := findComponents(c)
-	for _, component := range all {
-		component.measure(c)
+// measureComponents measures the control plane's components. Unless only is empty, it returns just the instances of
+// that component, and any API server that runs the controllers in its own process, as in k3s.
+func measureComponents(cluster *measure.Cluster, only snapshot.Component) []*component {
+	all := findComponents(cluster)
+	for _, c := range all {
+		c.measure(cluster)
 	}
-	addShares(all)
-	return slices.DeleteFunc(all, func(k *Component) bool {
-		servesControllers := k.Kind == snapshot.APIServer && len(k.Queues) > 0
-		return only != "" && k.Kind != only && !servesControllers
+	addPercentOfTotals(all)
+	return slices.DeleteFunc(all, func(c *component) bool {
+		servesControllers := c.kind == snapshot.APIServer && len(c.queues) > 0
+		return only != "" && c.kind != only && !servesControllers
 	})
 }
 
-func findComponents(c *measure.Cluster) (found []*Component) {
-	for _, pod := range c.Facts.Pods {
+// findComponents returns the snapshot's components in the order of snapshot.Components. It pairs each scraped process
+// with its pod where it can.
+func findComponents(cluster *measure.Cluster) (found []*component) {
+	for _, pod := range cluster.Facts.Pods {
 		if kind := pod.Component(); kind != "" && !pod.Finished() && pod.From == snapshot.FromPod {
-			found = append(found, &Component{Kind: kind, Pod: c.Pod(pod)})
+			found = append(found, &component{kind: kind, pod: cluster.Pod(pod)})
 		}
 	}
-	for _, process := range ptr.Deref(c.Facts.ControlPlane, snapshot.ControlPlane{}).Processes {
-		i := slices.IndexFunc(found, func(k *Component) bool { return k.Pod != nil && k.Pod.Key == process.Pod })
+	for _, process := range ptr.Deref(cluster.Facts.ControlPlane, snapshot.ControlPlane{}).Processes {
+		i := slices.IndexFunc(found, func(c *component) bool { return c.pod != nil && c.pod.Key == process.Pod })
 		if i < 0 {
-			found = append(found, &Component{Kind: process.Component, Process: &process})
+			found = append(found, &component{kind: process.Component, process: &process})
 		} else {
-			found[i].Process = &process
+			found[i].process = &process
 		}
 	}
-	slices.SortStableFunc(found, func(x, y *Component) int {
-		return cmp.Compare(slices.Index(snapshot.Components, x.Kind), slices.Index(snapshot.Components, y.Kind))
+	slices.SortStableFunc(found, func(x, y *component) int {
+		return cmp.Compare(slices.Index(snapshot.Components, x.kind), slices.Index(snapshot.Components, y.kind))
 	})
 	return found
 }
 
-func (k *Component) measure(c *measure.Cluster) {
-	v := &k.View
-	v.Name = string(k.Kind)
-	if pod := k.Pod; pod != nil {
+func (c *component) measure(cluster *measure.Cluster) {
+	v := &c.view
+	v.Name = string(c.kind)
+	if pod := c.pod; pod != nil {
 		v.Pod = new(pod.ID())
-		v.Node, v.Figures, v.WindowSeconds = pod.Node, pod.View.Figures, pod.View.WindowSeconds
+		v.Node = pod.Node
+		v.Figures = pod.View.Figures
+		v.WindowSeconds = pod.View.WindowSeconds
 		if main := pod.Container(v.Name); main != nil {
 			v.ContainerRequest = measure.IfDifferent(main.Request, v.Request)
 		}
 	}
-	if k.Process != nil {
-		window := float64(k.Process.Window)
-		k.measureProcess(window, plausible.Judge{Facts: c.Facts, NodeCPUs: c.NodeCPUs})
-		k.measureCalls(window)
-		k.measureClients(window)
-		k.measureQueues(window)
+	if c.process != nil {
+		window := float64(c.process.Window)
+		c.measureProcess(window, plausible.Judge{Facts: cluster.Facts, NodeCPUs: cluster.NodeCPUs})
+		c.measureCalls(window)
+		c.measureClients(window)
+		c.measureQueues(window)
 	}
-	v.PercentOf = c.Machine(v.Node).PercentOf(v.Figures)
+	v.PercentOf = cluster.Machine(v.Node).PercentOf(v.Figures)
 }
 
-// measureProcess prefers the process's own use to the metrics API's, because its window is that of the rates.
-func (k *Component) measureProcess(window float64, judge plausible.Judge) {
-	p, v := k.Process, &k.View
+// windowSlackSeconds is added to the window when judging whether a CPU time is plausible, because the times of the
+// scrapes are not exact.
+const windowSlackSeconds = 1
+
+// measureProcess adds the figures from the process's own metrics. If the CPU time is plausible, it replaces the usage
+// from the metrics API, because it covers the same window as the other rates.
+func (c *component) measureProcess(window float64, judge plausible.Judge) {
+	p, v := c.process, &c.view
 	v.SampleSeconds = &window
-	if p.CPUSeconds != nil && *p.CPUSeconds <= judge.MostCores(v.Node)*(window+1) {
+	if p.CPUSeconds != nil && *p.CPUSeconds <= judge.MostCores(v.Node)*(window+windowSlackSeconds) {
 		v.Usage = new(int64(min(math.Ceil(cpu.Core**p.CPUSeconds/window), snapshot.MaxFigure)))
 		v.WindowSeconds = &window
 	}
@@ -109,7 +121,8 @@ func (k *Component) measureProcess(window float64, judge plausible.Judge) {
 	if p.RateLimitedSeconds != nil {
 		v.RateLimited = new(*p.RateLimitedSeconds / window)
 	}
-	v.Leader, v.RateLimiterUse = p.Leader, p.RateLimiterUse
+	v.Leader = p.Leader
+	v.RateLimiterUse = p.RateLimiterUse
 	v.Goroutines, v.Threads = p.Goroutines, p.Threads
 	v.OpenFiles, v.MaxFiles = p.OpenFiles, p.MaxFiles
 	for _, zone := range p.Zones {
@@ -117,9 +130,10 @@ func (k *Component) measureProcess(window float64, judge plausible.Judge) {
 	}
 }
 
-func (k *Component) measureCalls(window float64) {
+// measureCalls turns the API server's call totals into rates, and sorts the busiest call first.
+func (c *component) measureCalls(window float64) {
 	var total report.APICall
-	for _, call := range k.Process.Calls {
+	for _, call := range c.process.Calls {
 		rates := report.APICall{
 			Verb:             call.Verb,
 			Resource:         call.Resource,
@@ -128,28 +142,29 @@ func (k *Component) measureCalls(window float64) {
 			SecondsPerSecond: call.Seconds / window,
 			ErrorsPerSecond:  call.Errors / window,
 		}
-		k.View.APICalls = append(k.View.APICalls, rates)
+		c.view.APICalls = append(c.view.APICalls, rates)
 		total.PerSecond += rates.PerSecond
 		total.BytesPerSecond += rates.BytesPerSecond
 		total.SecondsPerSecond += rates.SecondsPerSecond
 	}
-	// No one of the three is CPU, so a call ranks by its shares of all of them.
-	share := func(part, whole float64) float64 { return part / max(whole, math.SmallestNonzeroFloat64) }
-	measure.BusiestFirst(k.View.APICalls, func(call report.APICall) float64 {
-		return share(call.PerSecond, total.PerSecond) +
-			share(call.BytesPerSecond, total.BytesPerSecond) +
-			share(call.SecondsPerSecond, total.SecondsPerSecond)
+	// No metric gives a call's CPU time, so a call is ranked by its combined fractions of all requests, bytes and time.
+	fraction := func(part, whole float64) float64 { return part / max(whole, math.SmallestNonzeroFloat64) }
+	measure.BusiestFirst(c.view.APICalls, func(call report.APICall) float64 {
+		return fraction(call.PerSecond, total.PerSecond) +
+			fraction(call.BytesPerSecond, total.BytesPerSecond) +
+			fraction(call.SecondsPerSecond, total.SecondsPerSecond)
 	})
 }
 
-// Any client is caught now and then, so one is named only if it is seen this often.
+// Any client appears in a dump now and then, so a client is named only if it reaches both of these thresholds.
 const (
-	fewestHits       = 3
-	leastHitsPercent = 5
+	minNamedClientHits    = 3
+	minNamedClientPercent = 5
 )
 
-func (k *Component) measureClients(window float64) {
-	p, v := k.Process, &k.View
+// measureClients adds the rates of the flow schemas, and the clients that appear often enough in the dumps.
+func (c *component) measureClients(window float64) {
+	p, v := c.process, &c.view
 	for _, flow := range p.Flows {
 		v.FlowSchemas = append(v.FlowSchemas, report.FlowSchema{
 			Name:              flow.Name,
@@ -161,7 +176,7 @@ func (k *Component) measureClients(window float64) {
 	measure.BusiestFirst(v.FlowSchemas, func(f report.FlowSchema) float64 { return f.PerSecond + f.RejectedPerSecond })
 	v.Dumps = p.Dumps
 	for _, client := range p.Clients {
-		if client.Hits >= fewestHits && 100*client.Hits >= leastHitsPercent*p.Dumps {
+		if client.Hits >= minNamedClientHits && 100*client.Hits >= minNamedClientPercent*p.Dumps {
 			v.Clients = append(v.Clients, report.Client(client))
 		} else {
 			v.UnnamedClients++
@@ -170,15 +185,19 @@ func (k *Component) measureClients(window float64) {
 	measure.BusiestFirst(v.Clients, func(client report.Client) int { return client.Hits })
 }
 
-func (k *Component) measureQueues(window float64) {
+// tieBreakDivisor scales a queue's depth and rates down, so that they only break ties when the queues are ranked.
+const tieBreakDivisor = 1000
+
+// measureQueues turns the work queues' totals into rates and means, and sorts the busiest queue first.
+func (c *component) measureQueues(window float64) {
 	mean := func(seconds, items float64) *float64 {
 		if items < 1 {
 			return nil
 		}
 		return new(seconds / items)
 	}
-	for _, q := range k.Process.Queues {
-		k.Queues = append(k.Queues, Queue{component: k, DepthBefore: q.DepthBefore, Queue: report.Queue{
+	for _, q := range c.process.Queues {
+		c.queues = append(c.queues, workQueue{component: c, depthBefore: q.DepthBefore, Queue: report.Queue{
 			Name:              q.Name,
 			Depth:             q.Depth,
 			AddsPerSecond:     q.Adds / window,
@@ -190,29 +209,32 @@ func (k *Component) measureQueues(window float64) {
 			LongestSeconds:    q.LongestSeconds,
 		}})
 	}
-	// Work decides; the rest only breaks ties and lifts a queue that is stuck, and so finishes nothing.
-	measure.BusiestFirst(k.Queues, func(q Queue) float64 {
-		return q.BusyWorkers + min(q.UnfinishedSeconds/window, 1) + (q.Depth+q.AddsPerSecond+q.RetriesPerSecond)/1000
+	measure.BusiestFirst(c.queues, func(q workQueue) float64 {
+		// A stuck queue finishes no work, so its unfinished work counts as up to one busy worker.
+		stuckWorkers := min(q.UnfinishedSeconds/window, 1)
+		return q.BusyWorkers + stuckWorkers + (q.Depth+q.AddsPerSecond+q.RetriesPerSecond)/tieBreakDivisor
 	})
-	for _, q := range k.Queues {
-		k.View.Queues = append(k.View.Queues, q.Queue)
+	for _, q := range c.queues {
+		c.view.Queues = append(c.view.Queues, q.Queue)
 	}
 }
 
-// addShares leaves out a share whose total is not whole, and an API server that could not be matched to its pod.
-func addShares(components []*Component) {
-	withPods := slices.DeleteFunc(slices.Clone(components), func(k *Component) bool { return k.Pod == nil })
-	var use, requests int64
+// addPercentOfTotals sets each component's percentage of the control plane's total requests and total usage. It omits
+// the usage percentages if any pod's usage is unknown, because the total would be too low. It skips a process that
+// could not be matched to a pod.
+func addPercentOfTotals(components []*component) {
+	withPods := slices.DeleteFunc(slices.Clone(components), func(c *component) bool { return c.pod == nil })
+	var usage, requests int64
 	allMeasured := true
-	for _, k := range withPods {
-		use += ptr.Deref(k.View.Usage, 0)
-		requests += ptr.Deref(k.View.Request, 0)
-		allMeasured = allMeasured && k.View.Usage != nil
+	for _, c := range withPods {
+		usage += ptr.Deref(c.view.Usage, 0)
+		requests += ptr.Deref(c.view.Request, 0)
+		allMeasured = allMeasured && c.view.Usage != nil
 	}
-	for _, k := range withPods {
-		k.View.PercentOfRequests = cpu.Percent(k.View.Request, &requests)
+	for _, c := range withPods {
+		c.view.PercentOfRequests = cpu.Percent(c.view.Request, &requests)
 		if allMeasured {
-			k.View.PercentOfUsage = cpu.Percent(k.View.Usage, &use)
+			c.view.PercentOfUsage = cpu.Percent(c.view.Usage, &usage)
 		}
 	}
 }

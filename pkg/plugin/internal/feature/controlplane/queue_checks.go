@@ -3,6 +3,7 @@ package controlplane
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -13,21 +14,26 @@ import (
 var queueChecks = []*check.Check{controllerStuck, controllerBacklog, controllerHotLoop}
 
 const (
+	// stuckSeconds is how long a worker must have been on one item for its queue to be stuck.
 	stuckSeconds = 60
 
+	// A queue has a backlog if it holds backlogDepth items that wait backlogWaitSeconds on average, or deepBacklog
+	// items however long they wait.
 	backlogDepth       = 10
 	backlogWaitSeconds = 5
 	deepBacklog        = 100
 
+	// A queue is in a hot loop if it has hotRetriesPerSecond, or both hotAddsPerSecond and hotBusyWorkers.
 	hotRetriesPerSecond = 1
 	hotAddsPerSecond    = 3
 	hotBusyWorkers      = 0.5
 )
 
 var controllerStuck = &check.Check{
-	ID:  "controller-stuck",
-	Doc: "Warning. A worker has been on one item for a minute.",
-	Run: check.For(func(q Queue) check.Findings {
+	ID: "controller-stuck",
+	Doc: fmt.Sprintf("Warning. A worker has been on one item for %s.",
+		spellCount(stuckSeconds/time.Minute.Seconds(), "minute", "minutes")),
+	Run: check.For(func(q workQueue) check.Findings {
 		if q.LongestSeconds < stuckSeconds {
 			return nil
 		}
@@ -35,7 +41,7 @@ var controllerStuck = &check.Check{
 	}),
 }
 
-type stuckQueue Queue
+type stuckQueue workQueue
 
 func (q stuckQueue) Describe() check.Text {
 	return check.Text{
@@ -48,25 +54,27 @@ func (q stuckQueue) Describe() check.Text {
 }
 
 var controllerBacklog = &check.Check{
-	ID:  "controller-backlog",
-	Doc: "Warning. A queue holds 100 items at both ends of the window, or 10 with a mean wait of 5 seconds.",
-	Run: check.For(func(q Queue) check.Findings {
-		lasting, wait := min(q.DepthBefore, q.Depth), ptr.Deref(q.MeanWaitSeconds, 0)
-		if lasting < deepBacklog && (lasting < backlogDepth || wait < backlogWaitSeconds) {
+	ID: "controller-backlog",
+	Doc: fmt.Sprintf("Warning. A queue holds %d items at both ends of the window, "+
+		"or %d with a mean wait of %v seconds.", deepBacklog, backlogDepth, backlogWaitSeconds),
+	Run: check.For(func(q workQueue) check.Findings {
+		depth := min(q.depthBefore, q.Depth)
+		wait := ptr.Deref(q.MeanWaitSeconds, 0)
+		if depth < deepBacklog && (depth < backlogDepth || wait < backlogWaitSeconds) {
 			return nil
 		}
 		return check.Warning(backlog(q))
 	}),
 }
 
-type backlog Queue
+type backlog workQueue
 
 func (q backlog) Describe() check.Text {
 	depth := words.Number(q.Depth)
 	t := check.Text{
 		Headline: "queue " + q.Name + " is behind",
 		Summary:  fmt.Sprintf("Queue %s holds %s items, so its controller acts late.", q.Name, depth),
-		Evidence: []string{"depth " + words.Number(q.DepthBefore) + ", then " + depth},
+		Evidence: []string{"depth " + words.Number(q.depthBefore) + ", then " + depth},
 		Remedy: "If it does not drain, look for a slow API server or webhook, " +
 			"then at the controller manager's --kube-api-qps and --concurrent-* flags.",
 	}
@@ -76,28 +84,30 @@ func (q backlog) Describe() check.Text {
 	return t
 }
 
-// timedQueues put each item back for its next turn, which counts as a retry.
-var timedQueues = []string{"horizontalpodautoscaler", "cronjob"}
+// periodicQueues requeue every item for its next sync. The work queue metrics count each requeue as a retry.
+var periodicQueues = []string{"horizontalpodautoscaler", "cronjob"}
 
-// delayingQueues add each change of a pod with a delay, which counts as a retry too.
+// delayingQueues add an item with a delay for each change of a pod. The metrics count each delayed add as a retry.
 var delayingQueues = []string{"endpoint", "endpoint_slice", "job"}
 
 var controllerHotLoop = &check.Check{
 	ID: "controller-hot-loop",
-	Doc: "Warning. A queue has a retry a second, or three adds a second with half a worker busy. " +
+	Doc: fmt.Sprintf("Warning. A queue has %s a second, or %s a second with %s a worker busy. ",
+		spellCount(hotRetriesPerSecond, "retry", "retries"), spellCount(hotAddsPerSecond, "add", "adds"),
+		words.Fraction(hotBusyWorkers)) +
 		"The HPA's and the CronJob's queues are exempt: they put each item back for its next turn. " +
 		"The retries of `endpoint`, `endpoint_slice` and `job` do not count: each change of a pod is one.",
-	Run: check.For(func(q Queue) check.Findings {
+	Run: check.For(func(q workQueue) check.Findings {
 		retrying := q.RetriesPerSecond >= hotRetriesPerSecond && !slices.Contains(delayingQueues, q.Name)
 		churning := q.AddsPerSecond >= hotAddsPerSecond && q.BusyWorkers >= hotBusyWorkers
-		if !retrying && !churning || slices.Contains(timedQueues, q.Name) {
+		if !retrying && !churning || slices.Contains(periodicQueues, q.Name) {
 			return nil
 		}
 		return check.Warning(hotLoop(q))
 	}),
 }
 
-type hotLoop Queue
+type hotLoop workQueue
 
 func (q hotLoop) Describe() check.Text {
 	return check.Text{

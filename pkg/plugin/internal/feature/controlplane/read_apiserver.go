@@ -16,32 +16,37 @@ import (
 )
 
 const (
-	// sinceDumpListsExecuting is the first Kubernetes 1.N whose dump has more than the queued requests.
-	sinceDumpListsExecuting = 28
-	// The dump takes a lock that every request needs, so it gets a small share of the time.
-	dumpInterval  = 200 * time.Millisecond
-	dumpDutyCycle = 5
-	// A load balancer may send a scrape to another API server.
+	// firstMinorWithExecutingDump is the first Kubernetes 1.N whose dump of requests lists the executing requests as
+	// well as the queued requests.
+	firstMinorWithExecutingDump = 28
+	// Each dump takes a lock that every request needs, so the pause between dumps is at least dumpInterval, and at
+	// least dumpPauseFactor times as long as the last dump took.
+	dumpInterval    = 200 * time.Millisecond
+	dumpPauseFactor = 5
+	// maxDumpJitter limits the random time that is added to each pause.
+	maxDumpJitter = dumpInterval / 10
+	// scrapeAttempts is how often the last scrape is tried, because a load balancer may send it to another API server.
 	scrapeAttempts = 3
+	// startTimeTolerance is how far a process's start time may differ from its container's.
+	startTimeTolerance = 5 * time.Second
 )
 
 var errOtherProcess = errors.New(
 	"the two readings came from different processes: it restarted, or a load balancer chose another")
 
-// sampleProcesses scrapes each component at both ends of the window. The port-forwards open before the API
-// server's first scrape and close after its last, so that they do not show among its calls.
-func sampleProcesses(ctx context.Context, r *cluster.Reading, pods []componentPod, options Options, serverVersion string,
-) (processes []snapshot.Process) {
+// sampleProcesses scrapes each component at the start and at the end of the window. The port-forwards are opened before
+// the API server's first scrape and closed after its last scrape, so that they do not appear among its calls.
+func (r *reader) sampleProcesses(ctx context.Context) (processes []snapshot.Process) {
 	var mu sync.Mutex
 	var opened, finished sync.WaitGroup
 	windowEnded := make(chan struct{})
-	samplers := samplers(r, pods, options, serverVersion)
+	samplers := r.samplers()
 	for _, sample := range samplers {
 		opened.Add(1)
 		finished.Go(func() {
-			begun := sync.OnceFunc(opened.Done)
-			defer begun()
-			if process := sample(ctx, begun, windowEnded); process != nil {
+			started := sync.OnceFunc(opened.Done)
+			defer started()
+			if process := sample(ctx, started, windowEnded); process != nil {
 				mu.Lock()
 				defer mu.Unlock()
 				processes = append(processes, *process)
@@ -50,12 +55,11 @@ func sampleProcesses(ctx context.Context, r *cluster.Reading, pods []componentPo
 	}
 	opened.Wait()
 
-	end, stop := r.CountDown(ctx, options.Sample)
+	end, stop := r.ShowCountdown(ctx, r.options.Sample)
 	var api *snapshot.Process
-	// Without pods, the API server's page is all that there is, and in k3s it has the controllers' metrics too.
-	if options.wants(snapshot.APIServer) || len(pods) == 0 {
-		minor, known := snapshot.MinorOf(serverVersion)
-		api = sampleAPIServer(ctx, r, pods, options.Sample, !known || minor >= sinceDumpListsExecuting)
+	// If there are no pods, the API server's metrics are the only source. In k3s they include the controllers' metrics.
+	if r.options.includes(snapshot.APIServer) || len(r.pods) == 0 {
+		api = r.sampleAPIServer(ctx)
 	}
 	if len(samplers) > 0 {
 		cluster.Sleep(ctx, time.Until(end))
@@ -72,7 +76,8 @@ func sampleProcesses(ctx context.Context, r *cluster.Reading, pods []componentPo
 	return processes
 }
 
-func scrapeWith(ctx context.Context, r *cluster.Reading, timeout time.Duration, open pageOpener) (*metrics.Page, error) {
+// scrapePage requests and parses one /metrics page.
+func scrapePage(ctx context.Context, timeout time.Duration, open pageOpener) (*metrics.Page, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	at := time.Now()
@@ -84,17 +89,20 @@ func scrapeWith(ctx context.Context, r *cluster.Reading, timeout time.Duration, 
 	return metrics.Parse(body, at)
 }
 
-func sampleAPIServer(ctx context.Context, r *cluster.Reading, pods []componentPod, window time.Duration, withClients bool,
-) *snapshot.Process {
+// sampleAPIServer scrapes the API server at both ends of the window, and polls its requests in flight in between. If
+// a scrape fails, it adds a gap and returns nil.
+func (r *reader) sampleAPIServer(ctx context.Context) *snapshot.Process {
 	scrape := func() (*metrics.Page, error) {
-		return scrapeWith(ctx, r, r.RequestTimeout, r.Request("/metrics", nil).SetHeader("Accept", "text/plain").Stream)
+		request := r.NewRequest("/metrics", nil).SetHeader("Accept", "text/plain")
+		return scrapePage(ctx, r.RequestTimeout, request.Stream)
 	}
 	failed := func(err error) *snapshot.Process {
 		const what = "what the API server is busy with"
 		r.Facts.AddGap(cluster.GapFor(snapshot.TopicControlPlane, what, "get the URL /metrics", err))
 		return nil
 	}
-	rehearsal, err := scrape()
+	// An extra scrape just before the window shows how much CPU a scrape costs the API server.
+	calibration, err := scrape()
 	if err != nil {
 		return failed(err)
 	}
@@ -102,10 +110,10 @@ func sampleAPIServer(ctx context.Context, r *cluster.Reading, pods []componentPo
 	if err != nil {
 		return failed(err)
 	}
-	end := time.Now().Add(window)
+	end := time.Now().Add(r.options.Sample)
 	var clients metrics.Clients
-	if withClients {
-		pollClients(ctx, r, &clients, end)
+	if minor, known := snapshot.MinorOf(r.serverVersion); !known || minor >= firstMinorWithExecutingDump {
+		r.pollClients(ctx, &clients, end)
 	} else {
 		r.Facts.AddGap(snapshot.Gap{
 			Topic: snapshot.TopicControlPlane,
@@ -122,47 +130,53 @@ func sampleAPIServer(ctx context.Context, r *cluster.Reading, pods []componentPo
 		}
 		if last.SameProcess(first) {
 			process := last.Since(first, snapshot.APIServer)
-			metrics.LessScrape(&process, rehearsal, first)
+			metrics.SubtractScrapeCost(&process, calibration, first)
 			clients.AddTo(&process)
-			process.Pod = podStartedAt(pods, last.StartedAt())
+			process.Pod = podStartedAt(r.pods, last.StartedAt())
 			return &process
 		}
 	}
 	return failed(errOtherProcess)
 }
 
+// clientsGap names what is unknown if the requests in flight cannot be read.
 const clientsGap = "the API server's clients"
 
-func pollClients(ctx context.Context, r *cluster.Reading, clients *metrics.Clients, end time.Time) {
+// pollClients adds dumps of the API server's requests in flight to clients until end. If a dump fails, it stops and
+// adds a gap, unless the end of the window merely cut off a later dump.
+func (r *reader) pollClients(ctx context.Context, clients *metrics.Clients, end time.Time) {
 	ctx, cancel := context.WithDeadline(ctx, end)
 	defer cancel()
 	for answered := false; ; answered = true {
-		asked := time.Now()
-		dump, err := r.Fetch(ctx, metrics.DumpPath, url.Values{"includeRequestDetails": {"1"}}, "text/plain")
+		sent := time.Now()
+		dump, err := r.GetRaw(ctx, metrics.DumpPath, url.Values{"includeRequestDetails": {"1"}}, "text/plain")
 		if err == nil {
 			err = clients.Add(dump)
 		}
 		if err != nil {
 			if !answered || ctx.Err() == nil {
-				r.Facts.AddGap(cluster.GapFor(snapshot.TopicControlPlane, clientsGap, "get the URL "+metrics.DumpPath, err))
+				const permission = "get the URL " + metrics.DumpPath
+				r.Facts.AddGap(cluster.GapFor(snapshot.TopicControlPlane, clientsGap, permission, err))
 			}
 			return
 		}
-		// The jitter keeps a client with a fixed rhythm from always, or never, being caught.
-		if !cluster.Sleep(ctx, max(dumpInterval, dumpDutyCycle*time.Since(asked))+rand.N(dumpInterval/10)) {
+		// Without jitter, a client that polls at a fixed interval could appear in every dump or in none.
+		pause := max(dumpInterval, dumpPauseFactor*time.Since(sent)) + rand.N(maxDumpJitter)
+		if !cluster.Sleep(ctx, pause) {
 			return
 		}
 	}
 }
 
-// podStartedAt tells which of several API servers answered. It is zero unless exactly one fits.
+// podStartedAt returns the pod of the API server that answered, which it tells from other API servers by the start time
+// of the process. It returns the zero Key unless exactly one pod matches.
 func podStartedAt(pods []componentPod, started time.Time) snapshot.Key {
 	isOther := func(pod componentPod) bool { return pod.Component() != snapshot.APIServer }
 	servers := slices.DeleteFunc(slices.Clone(pods), isOther)
 	if len(servers) > 1 {
 		servers = slices.DeleteFunc(servers, func(pod componentPod) bool {
 			container := pod.Container(string(snapshot.APIServer))
-			return container == nil || container.StartedAt.Sub(started).Abs() > 5*time.Second
+			return container == nil || container.StartedAt.Sub(started).Abs() > startTimeTolerance
 		})
 	}
 	if len(servers) != 1 {

@@ -11,49 +11,54 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
 )
 
-// pageOpener asks a component for its /metrics.
+// pageOpener requests a component's /metrics, and returns the response body.
 type pageOpener func(context.Context) (io.ReadCloser, error)
 
-// sampler measures one component. It calls begun once it has its first reading, and leaves a gap if it returns nil.
-type sampler func(ctx context.Context, begun func(), windowEnded <-chan struct{}) *snapshot.Process
+// sampler measures one component over the window. It calls started after its first scrape, and scrapes again when
+// windowEnded is closed. If it fails, it adds a gap and returns nil.
+type sampler func(ctx context.Context, started func(), windowEnded <-chan struct{}) *snapshot.Process
 
-// samplers has one for each component but the API server that can be reached.
-func samplers(r *cluster.Reading, pods []componentPod, options Options, serverVersion string) (all []sampler) {
-	for _, pod := range pods {
-		if pod.port != "" && options.wants(pod.Component()) {
-			all = append(all, forwardedSampler(r, pod, options.ForwardToken))
+// samplers returns a sampler for each controller manager and scheduler that the options include. The API server is
+// sampled separately, and etcd is not scraped.
+func (r *reader) samplers() (all []sampler) {
+	for _, pod := range r.pods {
+		if pod.port != "" && r.options.includes(pod.Component()) {
+			all = append(all, r.forwardedSampler(pod))
 		}
 	}
 	for kind, name := range eksNames {
-		if strings.Contains(serverVersion, "-eks-") && options.wants(kind) {
-			all = append(all, eksSampler(r, kind, name))
+		if strings.Contains(r.serverVersion, "-eks-") && r.options.includes(kind) {
+			all = append(all, r.eksSampler(kind, name))
 		}
 	}
 	return all
 }
 
-// sampleWindow scrapes a page at both ends of the window.
-func sampleWindow(ctx context.Context, r *cluster.Reading, kind snapshot.Component, open pageOpener, begun func(), windowEnded <-chan struct{},
+// sampleWindow scrapes a component at both ends of the window, and returns what its process did in between.
+func (r *reader) sampleWindow(
+	ctx context.Context, kind snapshot.Component, open pageOpener, started func(), windowEnded <-chan struct{},
 ) (*snapshot.Process, error) {
-	first, err := scrapeWith(ctx, r, r.ShortTimeout, open)
-	begun()
+	first, err := scrapePage(ctx, r.ShortTimeout, open)
+	started()
 	if err != nil {
 		return nil, err
 	}
 	<-windowEnded
-	last, err := scrapeWith(ctx, r, r.ShortTimeout, open)
+	last, err := scrapePage(ctx, r.ShortTimeout, open)
 	if err != nil {
 		return nil, err
-	} else if !last.SameProcess(first) {
+	}
+	if !last.SameProcess(first) {
 		return nil, errOtherProcess
 	}
 	return new(last.Since(first, kind)), nil
 }
 
-func forwardedSampler(r *cluster.Reading, pod componentPod, sendToken bool) sampler {
+// forwardedSampler returns a sampler that scrapes the pod over a port-forward.
+func (r *reader) forwardedSampler(pod componentPod) sampler {
 	what := "what " + pod.Name + " is busy with"
-	return func(ctx context.Context, begun func(), windowEnded <-chan struct{}) *snapshot.Process {
-		f, err := openMetricsForward(ctx, r.Client, pod, sendToken)
+	return func(ctx context.Context, started func(), windowEnded <-chan struct{}) *snapshot.Process {
+		f, err := openMetricsForward(ctx, r.Client, pod, r.options.ForwardToken)
 		if err != nil {
 			gap := cluster.GapFor(snapshot.TopicControlPlane, what, "create pods/portforward in "+pod.Namespace, err)
 			if !apierrors.IsForbidden(err) {
@@ -63,7 +68,7 @@ func forwardedSampler(r *cluster.Reading, pod componentPod, sendToken bool) samp
 			return nil
 		}
 		defer f.Close()
-		process, err := sampleWindow(ctx, r, pod.Component(), f.metrics, begun, windowEnded)
+		process, err := r.sampleWindow(ctx, pod.Component(), f.openPage, started, windowEnded)
 		if err == nil {
 			process.Pod = pod.Key
 			return process
@@ -79,20 +84,24 @@ func forwardedSampler(r *cluster.Reading, pod componentPod, sendToken bool) samp
 	}
 }
 
-// EKS has no pods for these components, and serves their pages through an API group.
+// eksGroup is the API group through which EKS serves the metrics of the controller manager and the scheduler, whose
+// pods it hides.
 const eksGroup = "metrics.eks.amazonaws.com"
 
+// eksNames has each component's resource name in eksGroup.
 var eksNames = map[snapshot.Component]string{snapshot.ControllerManager: "kcm", snapshot.Scheduler: "ksh"}
 
-func eksSampler(r *cluster.Reading, kind snapshot.Component, name string) sampler {
+// eksSampler returns a sampler that scrapes a component through eksGroup.
+func (r *reader) eksSampler(kind snapshot.Component, name string) sampler {
 	open := func(ctx context.Context) (io.ReadCloser, error) {
 		path := "/apis/" + eksGroup + "/v1/" + name + "/container/metrics"
-		return r.Request(path, nil).SetHeader("Accept", "*/*").Stream(ctx) // a narrower one can get a 406
+		return r.NewRequest(path, nil).SetHeader("Accept", "*/*").Stream(ctx) // A narrower Accept header can get a 406.
 	}
-	return func(ctx context.Context, begun func(), windowEnded <-chan struct{}) *snapshot.Process {
-		process, err := sampleWindow(ctx, r, kind, open, begun, windowEnded)
+	return func(ctx context.Context, started func(), windowEnded <-chan struct{}) *snapshot.Process {
+		process, err := r.sampleWindow(ctx, kind, open, started, windowEnded)
 		if err != nil {
-			what, permission := "what "+string(kind)+" is busy with", "get "+name+"/metrics in "+eksGroup
+			what := "what " + string(kind) + " is busy with"
+			permission := "get " + name + "/metrics in " + eksGroup
 			gap := cluster.GapFor(snapshot.TopicControlPlane, what, permission, err)
 			if apierrors.IsNotFound(err) {
 				gap.Why, gap.Next = "this cluster does not serve "+eksGroup, "EKS has it from Kubernetes 1.28."

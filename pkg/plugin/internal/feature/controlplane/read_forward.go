@@ -12,38 +12,43 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
 )
 
-// metricsForward is a forward to a component of the control plane.
+// metricsForward is a port-forward to the metrics port of a control plane component.
 type metricsForward struct {
 	*cluster.PortForward
 	transport http.RoundTripper
-	// anonymous says that there is nothing that may be presented to the server.
+	// anonymous is true if no credentials are sent, because the user has no client certificate and did not allow the
+	// token to be sent.
 	anonymous bool
 }
 
-func openMetricsForward(ctx context.Context, c *cluster.Client, pod componentPod, sendToken bool) (*metricsForward, error) {
+func openMetricsForward(
+	ctx context.Context, c *cluster.Client, pod componentPod, sendToken bool,
+) (*metricsForward, error) {
 	opened, err := c.OpenPortForward(ctx, pod.Key, pod.port)
 	if err != nil {
 		return nil, err
 	}
 	f := &metricsForward{PortForward: opened}
-	if err := f.prepareTransport(c.REST, sendToken); err != nil {
+	if err := f.prepareTransport(c.RESTConfig, sendToken); err != nil {
 		f.Close()
 		return nil, err
 	}
 	return f, nil
 }
 
-// prepareTransport cannot verify the server, whose certificate is self-signed and kept in memory. A client
-// certificate gives such a peer nothing to reuse; a token would, so it is sent only on request.
+// prepareTransport sets up the transport with the user's credentials. The server cannot be verified, because its
+// certificate is self-signed and exists only in its memory. A client certificate is safe to present, since the server
+// cannot reuse it. The server could reuse a token, so that is sent only if sendToken is true.
 func (f *metricsForward) prepareTransport(config *rest.Config, sendToken bool) error {
-	own, err := rest.TLSConfigFor(config)
+	userTLS, err := rest.TLSConfigFor(config)
 	if err != nil {
 		return err
 	}
 	f.anonymous = !sendToken && config.CertFile == "" && len(config.CertData) == 0
 	transport := f.UnverifiedTransport()
-	if presented := transport.TLSClientConfig; own != nil {
-		presented.Certificates, presented.GetClientCertificate = own.Certificates, own.GetClientCertificate
+	if userTLS != nil {
+		transport.TLSClientConfig.Certificates = userTLS.Certificates
+		transport.TLSClientConfig.GetClientCertificate = userTLS.GetClientCertificate
 	}
 	f.transport = transport
 	if sendToken {
@@ -54,7 +59,8 @@ func (f *metricsForward) prepareTransport(config *rest.Config, sendToken bool) e
 	return err
 }
 
-func (f *metricsForward) metrics(ctx context.Context) (io.ReadCloser, error) {
+// openPage is the pageOpener for the port-forward.
+func (f *metricsForward) openPage(ctx context.Context) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://localhost:"+f.Port+"/metrics", nil)
 	if err != nil {
 		return nil, err
@@ -65,7 +71,7 @@ func (f *metricsForward) metrics(ctx context.Context) (io.ReadCloser, error) {
 	}
 	if response.StatusCode != http.StatusOK {
 		_ = response.Body.Close()
-		return nil, cluster.StatusError(response.StatusCode)
+		return nil, cluster.NewStatusError(response.StatusCode)
 	}
 	return response.Body, nil
 }

@@ -14,11 +14,17 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// busiestRows is how much of each ranking is shown without -o wide.
-const busiestRows = 5
+const (
+	// busiestRows is how many rows of each ranked table are shown without -o wide.
+	busiestRows = 5
+	// A wait in the rate limiter or a cost of scraping below these values is too small to mention.
+	minRateLimitedSeconds = 0.01
+	minScrapeMillicores   = 1
+)
 
-// Draw writes a row for each component, and then what each is busy with. With NoHeaders it writes only rows.
-func Draw(w io.Writer, r *report.Report, options text.Options) error {
+// draw writes the text view: a table with a row for each component, and then what each component is busy with. With
+// --no-headers it writes only the rows of that table.
+func draw(w io.Writer, r *report.Report, options text.Options) error {
 	p := text.NewPage(w, options)
 	if p.NoHeaders {
 		drawComponents(p, r.Components)
@@ -39,18 +45,17 @@ func Draw(w io.Writer, r *report.Report, options text.Options) error {
 }
 
 func drawComponents(p *text.Page, components []report.Component) {
-	some := func(has func(report.Component) bool) bool { return p.NoHeaders || slices.ContainsFunc(components, has) }
-	pods := some(func(c report.Component) bool { return c.Pod != nil })
+	showPods := p.NoHeaders || slices.ContainsFunc(components, func(c report.Component) bool { return c.Pod != nil })
 	t := text.NewTable(
 		text.Left("COMPONENT"),
 		text.Right("USE"),
 		text.Right("IRIX"),
 		text.Right("SOLARIS"),
-		text.Right("REQUEST").When(pods),
-		text.Right("LIMIT").When(pods && p.Wide),
-		text.Right("%USE").When(pods),
-		text.Right("%REQS").When(pods),
-		text.Left("NODE").When(pods),
+		text.Right("REQUEST").When(showPods),
+		text.Right("LIMIT").When(showPods && p.Wide),
+		text.Right("%USE").When(showPods),
+		text.Right("%REQS").When(showPods),
+		text.Left("NODE").When(showPods),
 	)
 	var notes []string
 	for _, c := range components {
@@ -75,22 +80,24 @@ func drawComponents(p *text.Page, components []report.Component) {
 	}
 	p.Table(t)
 	if !p.NoHeaders {
-		const shares = "%USE and %REQS are shares of the whole control plane's use and requests. " +
+		const totalsNote = "%USE and %REQS are shares of the whole control plane's use and requests. " +
 			"Above the request is normal here: it only sets who wins on a full node."
-		askingLess := words.List(slices.Compact(notes))
+		names := words.List(slices.Compact(notes))
 		p.Note(words.Sentences("IRIX is of one core, as in top, and SOLARIS of the node.",
-			words.If(pods, shares),
-			words.If(len(notes) > 0, "REQUEST is the pod's; the main container asks for less in "+askingLess+".")))
+			words.If(showPods, totalsNote),
+			words.If(len(notes) > 0, "REQUEST is the pod's; the main container asks for less in "+names+".")))
 	}
 }
 
+// drawProcess writes the section for one component whose metrics were scraped.
 func drawProcess(p *text.Page, c *report.Component, all []report.Component) {
-	title, alike := c.Name, 0
+	instances := 0
 	for _, other := range all {
 		if other.Name == c.Name {
-			alike++
+			instances++
 		}
 	}
+	title := c.Name
 	if c.Node != "" {
 		title += " on " + c.Node
 	}
@@ -101,26 +108,38 @@ func drawProcess(p *text.Page, c *report.Component, all []report.Component) {
 	hasControllers := isAPIServer && len(c.Queues) > 0
 	p.Paragraph(text.Cell{}, 0, text.Plain(words.Sentences(
 		words.If(standby, "It stands by: only the leader works."),
-		words.If(isAPIServer && (alike > 1 || c.Pod == nil), "These figures are of the one server that answered."),
+		words.If(isAPIServer && (instances > 1 || c.Pod == nil), "These figures are of the one server that answered."),
 		words.If(hasControllers, "It shares one process with the controllers, so the CPU is that of all."),
 		processFigures(c))))
 	drawAPICalls(p, c)
 	if !standby {
 		drawQueues(p, c.Queues)
 	}
-	if len(c.Zones) > 0 {
-		t := text.NewTable(text.Left("ZONE"), text.Right("NODES"), text.Right("UNHEALTHY"), text.Right("EVICTIONS SINCE START"))
-		for _, zone := range c.Zones {
-			evictions := text.Plain(text.Unknown)
-			if zone.Evictions != nil {
-				evictions = number(*zone.Evictions)
-			}
-			t.Add(text.Plain(cmp.Or(zone.Name, "(none)")), number(zone.Nodes), number(zone.Unhealthy), evictions)
-		}
-		p.Table(t)
-	}
+	drawZones(p, c.Zones)
 }
 
+func drawZones(p *text.Page, zones []report.Zone) {
+	if len(zones) == 0 {
+		return
+	}
+	t := text.NewTable(
+		text.Left("ZONE"),
+		text.Right("NODES"),
+		text.Right("UNHEALTHY"),
+		text.Right("EVICTIONS SINCE START"),
+	)
+	for _, zone := range zones {
+		evictions := text.Plain(text.Unknown)
+		if zone.Evictions != nil {
+			evictions = number(*zone.Evictions)
+		}
+		t.Add(text.Plain(cmp.Or(zone.Name, "(none)")), number(zone.Nodes), number(zone.Unhealthy), evictions)
+	}
+	p.Table(t)
+}
+
+// processFigures returns the sentences about a process's goroutines, threads, file descriptors and rate limiting, and
+// about the cost of scraping it.
 func processFigures(c *report.Component) string {
 	var parts []string
 	add := func(figure *float64, format string) {
@@ -134,11 +153,11 @@ func processFigures(c *report.Component) string {
 		add(c.OpenFiles, "%s of "+words.Number(*c.MaxFiles)+" file descriptors")
 	}
 	add(c.RateLimiterUse, "rate limiter use %s")
-	if c.RateLimited != nil && *c.RateLimited >= 0.01 {
+	if c.RateLimited != nil && *c.RateLimited >= minRateLimitedSeconds {
 		add(c.RateLimited, "%ss a second in its API client's rate limiter")
 	}
 	figures := words.If(len(parts) > 0, strings.Join(parts, ", ")+".")
-	if c.OwnScrape != nil && *c.OwnScrape >= 1 {
+	if c.OwnScrape != nil && *c.OwnScrape >= minScrapeMillicores {
 		figures += fmt.Sprintf(" Reading these cost it about %.0fm, which is left out of its use.", *c.OwnScrape)
 	}
 	return figures
@@ -146,6 +165,7 @@ func processFigures(c *report.Component) string {
 
 func number(n float64) text.Cell { return text.Plain(words.Number(n)) }
 
+// busiest returns the first busiestRows of the sorted rows, or all of them with -o wide.
 func busiest[T any](p *text.Page, rows []T) []T {
 	if p.Wide {
 		return rows
@@ -153,9 +173,16 @@ func busiest[T any](p *text.Page, rows []T) []T {
 	return rows[:min(len(rows), busiestRows)]
 }
 
+// drawAPICalls writes the API server's busiest calls, flow schemas and clients.
 func drawAPICalls(p *text.Page, c *report.Component) {
 	if len(c.APICalls) > 0 {
-		t := text.NewTable(text.Right("CALLS/S"), text.Right("SENT/S"), text.Right("TIME/S"), text.Right("ERRORS/S"), text.Left("BUSIEST CALLS"))
+		t := text.NewTable(
+			text.Right("CALLS/S"),
+			text.Right("SENT/S"),
+			text.Right("TIME/S"),
+			text.Right("ERRORS/S"),
+			text.Left("BUSIEST CALLS"),
+		)
 		for _, call := range busiest(p, c.APICalls) {
 			sent := strings.Replace(words.Bytes(math.Round(call.BytesPerSecond)), " bytes", "", 1)
 			t.Add(
@@ -170,7 +197,12 @@ func drawAPICalls(p *text.Page, c *report.Component) {
 		p.Note("This is circumstantial: no metric gives CPU per request. TIME is wall time, and watches are left out.")
 	}
 	if len(c.FlowSchemas) > 0 {
-		t := text.NewTable(text.Right("CALLS/S"), text.Right("TIME/S"), text.Right("REJECTED/S"), text.Left("FLOW SCHEMA"))
+		t := text.NewTable(
+			text.Right("CALLS/S"),
+			text.Right("TIME/S"),
+			text.Right("REJECTED/S"),
+			text.Left("FLOW SCHEMA"),
+		)
 		for _, flow := range busiest(p, c.FlowSchemas) {
 			busy := seconds(&flow.SecondsPerSecond)
 			t.Add(number(flow.PerSecond), busy, number(flow.RejectedPerSecond), text.Plain(flow.Name))
@@ -181,7 +213,8 @@ func drawAPICalls(p *text.Page, c *report.Component) {
 	case len(c.Clients) > 0:
 		t := text.NewTable(text.Right("SEEN"), text.Left("MOSTLY"), text.Left("CLIENT"))
 		for _, client := range busiest(p, c.Clients) {
-			t.Add(text.Plain(fmt.Sprintf("%d/%d", client.Hits, c.Dumps)), text.Plain(client.Call), text.Plain(client.User))
+			seen := fmt.Sprintf("%d/%d", client.Hits, c.Dumps)
+			t.Add(text.Plain(seen), text.Plain(client.Call), text.Plain(client.User))
 		}
 		p.Table(t)
 		p.Note(words.Sentences("SEEN is how many looks at the requests in flight found the client.", topCallerNote(c)))
@@ -195,16 +228,18 @@ func drawAPICalls(p *text.Page, c *report.Component) {
 	}
 }
 
-// topCallerNote keeps the clients that were seen from passing for the cause of the busiest call.
+// topCallerNote returns a note if the busiest call is not the most common call of any listed client, so that the reader
+// does not blame those clients for it.
 func topCallerNote(c *report.Component) string {
 	if len(c.APICalls) == 0 {
 		return ""
 	}
 	top := c.APICalls[0].Verb + " " + c.APICalls[0].Resource
-	madeIt := slices.ContainsFunc(c.Clients, func(client report.Client) bool { return client.Call == top })
-	return words.If(!madeIt, "Who makes the busiest call, "+top+", is unknown: a look misses short requests.")
+	hasCaller := slices.ContainsFunc(c.Clients, func(client report.Client) bool { return client.Call == top })
+	return words.If(!hasCaller, "Who makes the busiest call, "+top+", is unknown: a look misses short requests.")
 }
 
+// drawQueues writes the busiest work queues. It omits idle queues unless -o wide is given.
 func drawQueues(p *text.Page, queues []report.Queue) {
 	if !p.Wide {
 		queues = slices.DeleteFunc(slices.Clone(queues), func(q report.Queue) bool {

@@ -1,4 +1,5 @@
-// Package bounded reads a server's answers, so that endless ones cost little more memory than the limit of one.
+// Package bounded reads HTTP response bodies with a memory limit. Even many endless responses at once cost little more
+// memory than the limit for a single response.
 package bounded
 
 import (
@@ -9,45 +10,48 @@ import (
 )
 
 const (
-	// MaxBytes is well above the samples of the largest cluster, which the metrics API sends in one page.
+	// MaxBytes is the size limit for one response. It is well above the pod metrics of the largest cluster, which the
+	// metrics API sends in a single page.
 	MaxBytes = 256 << 20
-	// usualBytes holds a page of large pods. A buffer doubles as it grows, which is only harmless up to about here.
+	// usualBytes is enough for a page of large pods. A buffer doubles as it grows, which wastes too much memory above
+	// this size, so the rest of a response is read in chunks of chunkBytes.
 	usualBytes = 4 << 20
 	chunkBytes = 1 << 20
 )
 
-// ErrTooLarge is the error for an answer that reaches MaxBytes.
-var ErrTooLarge = fmt.Errorf("the answer is larger than the limit of %d MiB", MaxBytes>>20)
+// errTooLarge is returned for a response that reaches MaxBytes.
+var errTooLarge = fmt.Errorf("the answer is larger than the limit of %d MiB", MaxBytes>>20)
 
-// Reader lets only one of its answers at a time grow beyond the usual size.
-type Reader struct{ turn chan struct{} }
+// Reader reads responses concurrently, but lets only one at a time grow beyond usualBytes.
+type Reader struct{ largeSlot chan struct{} }
 
-// NewReader returns a Reader for the answers of one server.
+// NewReader returns a Reader for the responses of one server.
 func NewReader() Reader { return Reader{make(chan struct{}, 1)} }
 
-// ReadInto appends the answer to the buffer.
-func (r Reader) ReadInto(ctx context.Context, buffer *bytes.Buffer, answer io.Reader) error {
-	size, err := buffer.ReadFrom(io.LimitReader(answer, usualBytes))
+// ReadInto appends the response body to the buffer. It returns an error if the body reaches MaxBytes.
+func (r Reader) ReadInto(ctx context.Context, buffer *bytes.Buffer, body io.Reader) error {
+	size, err := buffer.ReadFrom(io.LimitReader(body, usualBytes))
 	if err != nil || size < usualBytes {
 		return err
 	}
 	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
+	case r.largeSlot <- struct{}{}:
+		defer func() { <-r.largeSlot }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	var chunks [][]byte
 	for {
 		chunk := bytes.NewBuffer(make([]byte, 0, chunkBytes+bytes.MinRead))
-		more, err := chunk.ReadFrom(io.LimitReader(answer, chunkBytes))
-		chunks, size = append(chunks, chunk.Bytes()), size+more
+		read, err := chunk.ReadFrom(io.LimitReader(body, chunkBytes))
+		chunks = append(chunks, chunk.Bytes())
+		size += read
 		switch {
 		case size >= MaxBytes:
-			return ErrTooLarge
+			return errTooLarge
 		case err != nil:
 			return err
-		case more == chunkBytes:
+		case read == chunkBytes:
 			continue
 		}
 		buffer.Grow(int(size) - usualBytes)

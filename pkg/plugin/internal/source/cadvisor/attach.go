@@ -8,15 +8,16 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Attach gives each pod and running container its cgroup.
+// Attach sets the cgroup of each pod and running container from the page.
 func (p *Page) Attach(pods []*snapshot.Pod) {
 	p.update(pods, func(_, fresh *snapshot.Cgroup) *snapshot.Cgroup { return fresh })
 }
 
-// Extend adds the page's reading to each cgroup that has an older one.
-func (p *Page) Extend(pods []*snapshot.Pod) { p.update(pods, extended) }
+// Extend appends the page's counters to each cgroup that already has an older reading.
+func (p *Page) Extend(pods []*snapshot.Pod) { p.update(pods, appendReading) }
 
-// update sets the cgroup of each pod and container from the one that it has and the page's. Either may be nil.
+// update sets the cgroup of each pod and container to the result of merge. merge receives the cgroup that is already
+// known and the cgroup from the page, either of which may be nil.
 func (p *Page) update(pods []*snapshot.Pod, merge func(known, fresh *snapshot.Cgroup) *snapshot.Cgroup) {
 	for _, pod := range pods {
 		cgroups := p.byPod[pod.Key]
@@ -28,7 +29,8 @@ func (p *Page) update(pods []*snapshot.Pod, merge func(known, fresh *snapshot.Cg
 	}
 }
 
-func extended(known, fresh *snapshot.Cgroup) *snapshot.Cgroup {
+// appendReading appends the fresh counters to the known cgroup, if they are newer and the cgroup has not restarted.
+func appendReading(known, fresh *snapshot.Cgroup) *snapshot.Cgroup {
 	if known == nil || fresh == nil || !known.StartedAt.Equal(fresh.StartedAt) {
 		return known
 	}
@@ -38,21 +40,23 @@ func extended(known, fresh *snapshot.Cgroup) *snapshot.Cgroup {
 	return known
 }
 
-// isPod tells the pod's own cgroup from its sandbox's, and from that of an earlier pod with the same name.
-// The systemd driver writes a UID's dashes as underscores.
+// isPod reports whether g is the pod-level cgroup of the pod with this UID. It returns false for the pod's sandbox, and
+// for an earlier pod with the same name. The systemd cgroup driver writes a UID's dashes as underscores.
 func (g *cgroup) isPod(uid string) bool {
 	return g.container == "" && g.image == "" && g.name == "" &&
 		strings.Contains(strings.ReplaceAll(path.Base(g.id), "_", "-"), "pod"+uid)
 }
 
-var runtimeID = lazyregexp.New(`[0-9a-f]{64}`)
+var containerIDPattern = lazyregexp.New(`[0-9a-f]{64}`)
 
-// isContainer tells the present run from an earlier one, which the page keeps for a while after a restart.
+// isContainer reports whether g belongs to the container's current run. After a restart, the page keeps the previous
+// run for a while. A cgroup whose names contain no container ID is matched by the container's name alone.
 func (g *cgroup) isContainer(c *snapshot.Container) bool {
 	names := g.id + " " + g.name
-	return g.container == c.Name && (strings.Contains(names, c.ID) || !runtimeID().MatchString(names))
+	return g.container == c.Name && (strings.Contains(names, c.ID) || !containerIDPattern().MatchString(names))
 }
 
+// newest returns the most recently started cgroup that matches and has CPU counters, or nil.
 func newest(cgroups []*cgroup, matches func(*cgroup) bool) *snapshot.Cgroup {
 	var found *cgroup
 	for _, g := range cgroups {

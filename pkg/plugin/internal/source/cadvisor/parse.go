@@ -1,5 +1,5 @@
-// Package cadvisor reads what a kubelet's cAdvisor measures of pods: the CPU counters on /metrics/cadvisor, and the
-// pressure on /stats/summary.
+// Package cadvisor parses what a kubelet's cAdvisor measures for pods: the CPU counters on /metrics/cadvisor, and the
+// CPU pressure (PSI) on /stats/summary.
 package cadvisor
 
 import (
@@ -15,19 +15,20 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/exposition"
 )
 
-// cgroup is the series that share one id.
+// cgroup collects the series that have the same id label.
 type cgroup struct {
 	id, name, image, container string
 	facts                      snapshot.Cgroup
 	counters                   snapshot.Counters
 }
 
-// Page is the cgroups of the pods that were asked for.
+// Page is a parsed /metrics/cadvisor page. It holds only the cgroups of the pods that were passed to Parse.
 type Page struct {
 	byPod map[snapshot.Key][]*cgroup
 }
 
-// families says where each wanted series goes. Usage is added up, because some kubelets give it for each CPU.
+// families maps each wanted metric to the function that stores its value. Usage is summed, because some kubelets report
+// a series for each CPU.
 var families = map[string]func(*cgroup, float64){
 	"container_cpu_usage_seconds_total": func(g *cgroup, v float64) {
 		if g.counters.UsageSeconds != nil {
@@ -56,15 +57,15 @@ func positive(v float64) *int64 {
 	return new(int64(v))
 }
 
-// Parse reads a page, keeping only the series of the given pods.
+// Parse reads a /metrics/cadvisor page, and keeps only the series of the given pods.
 func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
-	// A pod's own series matter only under a pod-level limit, or in a sandbox.
+	// The series of a pod-level cgroup matter only if the pod has pod-level resources or runs in a sandboxed runtime.
 	names, podLevel := map[string]bool{}, map[string]bool{}
-	byID := map[string]owner{}
+	byID := map[string]containerRef{}
 	for _, pod := range pods {
 		for i := range pod.Containers {
 			if c := &pod.Containers[i]; c.ID != "" {
-				byID[c.ID] = owner{pod.Key, c.Name}
+				byID[c.ID] = containerRef{pod.Key, c.Name}
 			}
 		}
 		names[pod.Name] = true
@@ -73,17 +74,15 @@ func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
 	sawCPU := false
 	all, err := exposition.Select(r, func(family, labels []byte) bool {
 		known := families[string(family)] != nil
-		if sawCPU = sawCPU || known && string(family) != "container_threads"; !known {
+		if !known {
 			return false
 		}
+		sawCPU = sawCPU || string(family) != "container_threads"
 		wanted := names
 		if bytes.HasPrefix(labels, []byte(`container="",`)) {
 			wanted = podLevel
 		}
 		pod := labelValue(labels, "pod")
-		if len(pod) == 0 {
-			pod = labelValue(labels, "pod_name")
-		}
 		if len(pod) == 0 {
 			_, isKnown := byID[containerID(string(labelValue(labels, "id")))]
 			return isKnown
@@ -92,7 +91,8 @@ func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
 	})
 	if err != nil {
 		return nil, err
-	} else if !sawCPU {
+	}
+	if !sawCPU {
 		return nil, errors.New("its metrics page has no CPU series")
 	}
 	page := &Page{byPod: map[snapshot.Key][]*cgroup{}}
@@ -108,7 +108,8 @@ func Parse(r io.Reader, pods []*snapshot.Pod) (*Page, error) {
 	return page, nil
 }
 
-// labelValue is enough for a pod's name, which needs no escaping.
+// labelValue returns the value of a label in the unparsed text of a series. It ignores escapes, which a pod's name
+// never needs.
 func labelValue(labels []byte, name string) []byte {
 	value, found := bytes.CutPrefix(labels, []byte(name+`="`))
 	if !found {
@@ -118,30 +119,30 @@ func labelValue(labels []byte, name string) []byte {
 	return value
 }
 
-// owner is the container that a runtime's id stands for.
-type owner struct {
+// containerRef identifies a container by its pod and its name.
+type containerRef struct {
 	pod       snapshot.Key
 	container string
 }
 
-// containerID is the end of a cgroup's path, without the "docker-" and ".scope" that the systemd driver adds.
-// With Docker as the runtime, only that tells which container a series belongs to.
+// containerID returns the last element of a cgroup's path, without the "docker-" and ".scope" that the systemd driver
+// adds. With Docker as the runtime, this ID is the only way to tell which container a series belongs to.
 func containerID(cgroupPath string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(path.Base(cgroupPath), "docker-"), ".scope")
 }
 
-func (p *Page) cgroupOf(s exposition.Series, byID map[string]owner) *cgroup {
-	// Kubelets before 1.16 use the longer names.
-	pod := snapshot.Key{Namespace: s.Label("namespace"), Name: s.Label("pod", "pod_name")}
+// cgroupOf returns the cgroup that a series belongs to, and adds that cgroup to the page if it is new.
+func (p *Page) cgroupOf(s exposition.Series, byID map[string]containerRef) *cgroup {
+	pod := snapshot.Key{Namespace: s.Label("namespace"), Name: s.Label("pod")}
 	found := &cgroup{
 		id:        s.Label("id"),
 		name:      s.Label("name"),
 		image:     s.Label("image"),
-		container: s.Label("container", "container_name"),
+		container: s.Label("container"),
 	}
 	if pod.Name == "" {
-		own := byID[containerID(found.id)]
-		pod, found.container = own.pod, own.container
+		ref := byID[containerID(found.id)]
+		pod, found.container = ref.pod, ref.container
 	}
 	for _, known := range p.byPod[pod] {
 		if known.id == found.id && known.container == found.container {

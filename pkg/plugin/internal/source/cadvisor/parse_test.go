@@ -12,9 +12,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cadvisor"
 )
 
-var presentRun, earlierRun = strings.Repeat("a", 64), strings.Repeat("b", 64)
+var currentRun, earlierRun = strings.Repeat("a", 64), strings.Repeat("b", 64)
 
-// series is one cgroup's part of a page.
+// series returns the lines that a page has for one cgroup.
 func series(labels string, throttled int) string {
 	return strings.ReplaceAll(fmt.Sprintf(`container_cpu_usage_seconds_total{cpu="total",LABELS} 12.5 1772366400000
 container_cpu_cfs_periods_total{LABELS} 1000 1772366400000
@@ -32,7 +32,7 @@ func labels(container, id string) string {
 
 func attach(page string) (*snapshot.Pod, error) {
 	pod := &snapshot.Pod{Key: snapshot.Key{Namespace: "shop", Name: "api"}, UID: "12-34"}
-	pod.Containers = []snapshot.Container{{Name: "app", ID: presentRun}}
+	pod.Containers = []snapshot.Container{{Name: "app", ID: currentRun}}
 	pod.PodLevel = &snapshot.PodLevel{}
 	parsed, err := cadvisor.Parse(strings.NewReader(page), []*snapshot.Pod{pod})
 	if err == nil {
@@ -42,9 +42,8 @@ func attach(page string) (*snapshot.Pod, error) {
 }
 
 func TestContainerGetsItsOwnCounters(t *testing.T) {
-	ownLabels := labels("app", "/kubepods/burstable/pod12-34/"+presentRun)
-	systemdLabels := labels("app", "/kubepods.slice/kubepods-pod12_34.slice/cri-containerd-"+presentRun+".scope")
-	oldNames := strings.NewReplacer("container=", "container_name=", "pod=", "pod_name=")
+	ownLabels := labels("app", "/kubepods/burstable/pod12-34/"+currentRun)
+	systemdLabels := labels("app", "/kubepods.slice/kubepods-pod12_34.slice/cri-containerd-"+currentRun+".scope")
 	own := series(ownLabels, 300)
 	want := &snapshot.Cgroup{
 		StartedAt: time.Unix(1772362800, 0), QuotaMicros: new(int64(50000)), PeriodMicros: new(int64(100000)),
@@ -58,14 +57,13 @@ func TestContainerGetsItsOwnCounters(t *testing.T) {
 	for name, page := range map[string]string{
 		"cgroup v1":               own,
 		"cgroup v2 under systemd": series(systemdLabels, 300),
-		"old label names":         oldNames.Replace(own),
-		"use for each CPU": strings.Replace(strings.Replace(own, "12.5", "10", 1), "total\"", "cpu00\"", 1) +
+		"usage for each CPU": strings.Replace(strings.Replace(own, "12.5", "10", 1), "total\"", "cpu00\"", 1) +
 			`container_cpu_usage_seconds_total{cpu="cpu01",` + ownLabels + "} 2.5 1772366400000\n",
-		"Docker": series(`container="",id="/kubepods/pod12-34/`+presentRun+`",namespace="",pod=""`, 300),
+		"Docker": series(`container="",id="/kubepods/pod12-34/`+currentRun+`",namespace="",pod=""`, 300),
 		"Docker under systemd": series(`container="",id="/kubepods.slice/docker-`+earlierRun+`.scope",pod=""`, 900) +
-			series(`container="",id="/kubepods.slice/docker-`+presentRun+`.scope",pod=""`, 300),
+			series(`container="",id="/kubepods.slice/docker-`+currentRun+`.scope",pod=""`, 300),
 		"a run before a restart": series(labels("app", "/kubepods/burstable/pod12-34/"+earlierRun), 900) + own,
-		"a namesake elsewhere":   strings.ReplaceAll(series(labels("app", "/other"), 900), "shop", "lab") + own,
+		"another namespace":      strings.ReplaceAll(series(labels("app", "/other"), 900), "shop", "lab") + own,
 		"a sandbox":              series(labels("POD", "/kubepods/burstable/pod12-34/"+earlierRun), 900) + own,
 	} {
 		pod, err := attach(page)
@@ -91,8 +89,8 @@ func TestPodGetsItsOwnCgroup(t *testing.T) {
 	}
 }
 
-func TestBadPageIsRefused(t *testing.T) {
-	own := series(labels("app", "/"+presentRun), 300)
+func TestBadPageIsRejected(t *testing.T) {
+	own := series(labels("app", "/"+currentRun), 300)
 	for name, page := range map[string]string{
 		"empty":           "",
 		"HTML":            "<html>Bad gateway</html>\n",
@@ -106,14 +104,14 @@ func TestBadPageIsRefused(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(series(labels("app", "/"+presentRun), 300))
+	f.Add(series(labels("app", "/"+currentRun), 300))
 	f.Add(series(labels("", "/pod12-34"), -1))
 	f.Fuzz(func(t *testing.T, page string) {
 		pod, err := attach(page)
 		if err != nil {
 			return
 		}
-		// Whatever is read must also open again once it is saved.
+		// Whatever is parsed must pass validation, or a saved snapshot could not be opened again.
 		if err := (&snapshot.Snapshot{Pods: []*snapshot.Pod{pod}}).Validate(); err != nil {
 			t.Error(err)
 		}

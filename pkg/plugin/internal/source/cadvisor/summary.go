@@ -38,10 +38,10 @@ type cpuStats struct {
 	}
 }
 
-// maxSummaryBytes is some twenty times the summary of a node with 250 pods.
+// maxSummaryBytes is about twenty times the summary of a node with 250 pods.
 const maxSummaryBytes = 16 << 20
 
-// ParseSummary reads a summary.
+// ParseSummary parses the response of a kubelet's /stats/summary.
 func ParseSummary(r io.Reader) (*Summary, error) {
 	var s Summary
 	if err := json.NewDecoder(io.LimitReader(r, maxSummaryBytes)).Decode(&s); err != nil {
@@ -53,7 +53,7 @@ func ParseSummary(r io.Reader) (*Summary, error) {
 	return &s, nil
 }
 
-// Attach gives each pod and running container its pressure.
+// Attach sets the CPU pressure of each pod and running container from the summary.
 func (s *Summary) Attach(pods []*snapshot.Pod) {
 	byName := make(map[snapshot.Key]*snapshot.Pod, len(pods))
 	for _, pod := range pods {
@@ -65,20 +65,22 @@ func (s *Summary) Attach(pods []*snapshot.Pod) {
 			continue
 		}
 		pod.Pressure = stats.CPU.pressure()
-		for _, k := range stats.Containers {
-			if c := pod.Container(k.Name); c != nil && k.isPresentRun(c) {
-				c.Pressure = k.CPU.pressure()
+		for _, container := range stats.Containers {
+			if c := pod.Container(container.Name); c != nil && container.isCurrentRun(c) {
+				c.Pressure = container.CPU.pressure()
 			}
 		}
 	}
 }
 
-// isPresentRun passes over an earlier run, which the summary keeps for a while after a restart.
-func (k containerStats) isPresentRun(c *snapshot.Container) bool {
-	return c.Waiting == "" && !k.CPU.Time.Before(c.StartedAt)
+// isCurrentRun reports whether the stats belong to the container's current run. After a restart, the summary keeps the
+// previous run for a while.
+func (s containerStats) isCurrentRun(c *snapshot.Container) bool {
+	return c.Waiting == "" && !s.CPU.Time.Before(c.StartedAt)
 }
 
-// pressure is nil where the kernel does not measure it, which shows as a total of zero.
+// pressure returns the CPU pressure. It returns nil if the values are out of range, or if the kernel does not measure
+// pressure, which shows as a total of zero.
 func (c cpuStats) pressure() *snapshot.Pressure {
 	p := &snapshot.Pressure{Time: c.Time.UTC(), Avg10: c.PSI.Some.Avg10, Avg60: c.PSI.Some.Avg60}
 	if c.PSI.Some.Total <= 0 || !p.Valid() {
@@ -90,9 +92,9 @@ func (c cpuStats) pressure() *snapshot.Pressure {
 // System returns the usage of the kubelet and of the container runtime.
 func (s *Summary) System() snapshot.SystemUsage {
 	usageOf := func(name string) *int64 {
-		for _, k := range s.Node.SystemContainers {
-			usage := k.CPU.UsageNanoCores
-			if k.Name == name && usage != nil && *usage >= 0 && *usage <= snapshot.MaxFigure {
+		for _, container := range s.Node.SystemContainers {
+			usage := container.CPU.UsageNanoCores
+			if container.Name == name && usage != nil && *usage >= 0 && *usage <= snapshot.MaxFigure {
 				return new(cpu.Millicores(int64(*usage)))
 			}
 		}

@@ -45,7 +45,7 @@ func TestSummaryGivesPressureAndTheUsageOfTheKubelet(t *testing.T) {
 	}
 }
 
-func TestPressureThatProvesNothingIsLeftOut(t *testing.T) {
+func TestInvalidOrStalePressureIsIgnored(t *testing.T) {
 	for name, edit := range map[string][2]string{
 		"a kernel that does not measure it": {`"total": 9`, `"total": 0`},
 		"a kubelet that does not give it":   {`"psi"`, `"other"`},
@@ -60,7 +60,7 @@ func TestPressureThatProvesNothingIsLeftOut(t *testing.T) {
 	}
 }
 
-func TestWhatIsNoSummaryIsRefused(t *testing.T) {
+func TestInvalidSummaryIsRejected(t *testing.T) {
 	for _, page := range []string{"", "{}", "<html>", summaryPage[:200], strings.Repeat(" ", 17<<20) + summaryPage} {
 		if _, err := attachSummary(page); err == nil {
 			t.Errorf("no error for %.40q", page)

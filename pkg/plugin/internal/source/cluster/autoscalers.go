@@ -16,14 +16,14 @@ var (
 	scaledObjectsAPI = resource{"keda.sh", "v1alpha1", "scaledobjects", "ScaledObject"}
 )
 
-// listIfServed takes a kind that the cluster lacks for an empty list.
+// listIfServed lists a custom resource. It returns an empty list if the cluster does not serve the resource.
 func listIfServed[T any](ctx context.Context, c *Client, api resource, namespace string) (all []T, err error) {
-	err = List(ctx, c, api, Scope{Namespace: namespace}, func(page *jsonList[T]) error {
+	err = listPages(ctx, c, api, Scope{Namespace: namespace}, func(page *jsonList[T]) error {
 		all = append(all, page.Items...)
 		return nil
 	})
 	if apierrors.IsForbidden(err) {
-		// RBAC refuses before it looks whether the kind exists; discovery is open to all.
+		// RBAC denies a request even for a kind that does not exist, so ask discovery, which every user may read.
 		if apierrors.IsNotFound(c.discover(ctx, api)) {
 			return nil, nil
 		}
@@ -34,13 +34,13 @@ func listIfServed[T any](ctx context.Context, c *Client, api resource, namespace
 	return all, err
 }
 
-// readVPAs does so once, in the background.
-func (r *Reading) readVPAs(ctx context.Context, namespace string, lostTopic snapshot.Topic) {
+// readVPAs starts to list the VPAs in the background, at most once in a reading. A failure adds a gap under gapTopic.
+func (r *Reading) readVPAs(ctx context.Context, namespace string, gapTopic snapshot.Topic) {
 	r.vpasRead.Do(func() {
-		r.briefly(ctx, func(ctx context.Context) {
+		r.startOptional(ctx, func(ctx context.Context) {
 			objects, err := listIfServed[convert.VPAObject](ctx, r.Client, vpasAPI, namespace)
 			if err != nil {
-				r.Facts.AddGap(GapFor(lostTopic, "whether a VPA changes these requests", "list "+vpasAPI.plural, err))
+				r.Facts.AddGap(GapFor(gapTopic, "whether a VPA changes these requests", "list "+vpasAPI.plural, err))
 				return
 			}
 			r.Facts.Update(func(s *snapshot.Snapshot) {
@@ -53,7 +53,8 @@ func (r *Reading) readVPAs(ctx context.Context, namespace string, lostTopic snap
 	})
 }
 
-// readScaledObjects does so once. It returns the HPAs that KEDA has deleted for a pause.
+// readScaledObjects lists KEDA's ScaledObjects, at most once in a reading. It returns the HPAs that KEDA has deleted
+// because their ScaledObject is paused.
 func (r *Reading) readScaledObjects(ctx context.Context, namespace string) (deleted []*snapshot.HPA) {
 	r.scaledObjectsRead.Do(func() {
 		ctx, cancel := context.WithTimeout(ctx, r.ShortTimeout)
@@ -76,7 +77,8 @@ func (r *Reading) readScaledObjects(ctx context.Context, namespace string) (dele
 	return r.deletedHPAs
 }
 
-// withDeleted leaves out a deleted HPA that KEDA has not got round to yet.
+// withDeleted appends the HPAs of paused ScaledObjects to hpas. It skips an HPA that is still in the list because KEDA
+// has not deleted it yet.
 func withDeleted(hpas, deleted []*snapshot.HPA) []*snapshot.HPA {
 	for _, gone := range deleted {
 		if !slices.ContainsFunc(hpas, func(hpa *snapshot.HPA) bool { return hpa.Key == gone.Key }) {
@@ -86,8 +88,8 @@ func withDeleted(hpas, deleted []*snapshot.HPA) []*snapshot.HPA {
 	return hpas
 }
 
-// addPaused gives the groups that no HPA scales the one that KEDA has deleted, if any.
-func (r *Reading) addPaused(ctx context.Context, namespace string, found snapshot.Found) {
+// addPausedHPAs adds the HPAs that KEDA has deleted for a pause, if they would scale any of the found workloads.
+func (r *Reading) addPausedHPAs(ctx context.Context, namespace string, found snapshot.Found) {
 	for _, hpa := range r.readScaledObjects(ctx, namespace) {
 		scaled := func(g snapshot.Group) bool {
 			return g.ID() == hpa.TargetID() ||
@@ -99,7 +101,7 @@ func (r *Reading) addPaused(ctx context.Context, namespace string, found snapsho
 	}
 }
 
-// wasAutoscaled reports whether an autoscaler wrote the count last.
+// wasAutoscaled reports whether KEDA or the HPA controller last wrote the workload's replica count.
 func wasAutoscaled(w *snapshot.Workload) bool {
 	return slices.ContainsFunc(w.ReplicasWriters, func(writer string) bool {
 		return strings.Contains(writer, "keda") || strings.Contains(writer, "controller-manager")

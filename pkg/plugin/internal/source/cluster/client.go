@@ -1,4 +1,5 @@
-// Package cluster reads a live cluster into a snapshot. It sends only GET requests.
+// Package cluster reads a live cluster into a snapshot. It changes nothing there: apart from opening port-forwards, it
+// sends only GET requests.
 package cluster
 
 import (
@@ -15,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
@@ -23,74 +25,80 @@ import (
 )
 
 const (
-	// DefaultTimeout bounds each request when --request-timeout is not given.
+	// DefaultTimeout is the timeout of each request when --request-timeout is not given.
 	DefaultTimeout = 20 * time.Second
-	// patience is how long a kubelet or the metrics API may hold up the answer.
-	patience = 4 * time.Second
-	pageSize = "500"
-	// usualAnswerBytes holds most single objects.
-	usualAnswerBytes = 16 << 10
-	// maxPages ends a list that never does. They hold several times the pods of the largest cluster.
+	// defaultShortTimeout is the value of Client.ShortTimeout when --request-timeout is not given.
+	defaultShortTimeout = 4 * time.Second
+	pageSize            = "500"
+	maxRetries          = 2
+	// usualResponseBytes is the initial size of a response buffer, which is enough for most single objects.
+	usualResponseBytes = 16 << 10
+	// maxPages stops a list that never ends. This many pages hold several times the pods of the largest cluster.
 	maxPages = 2000
-	// parallelReads bounds the requests in flight for a list of objects.
+	// parallelReads limits the concurrent requests when many objects are read one by one.
 	parallelReads = 20
 )
 
 // Config says how to reach a cluster.
 type Config struct {
-	// REST has been through Guard.
+	// REST is the client configuration. The caller must have passed it to Guard.
 	REST *rest.Config
 	// Context is the kubeconfig context's name.
 	Context string
-	// Mapper is called only for a kind that is not built in, because discovery is slow.
+	// Mapper returns the REST mapper. It is called only for a kind that is not built in, because discovery is slow.
 	Mapper func() (meta.RESTMapper, error)
-	// Progress is told what a long read is doing.
+	// Progress receives a status message during each long read.
 	Progress func(string)
 }
 
 // Client reads one cluster.
 type Client struct {
-	rest           *rest.RESTClient
-	REST           *rest.Config
-	progress       func(string)
-	answers        bounded.Reader
-	host           string
-	context        string
-	mapper         func() (meta.RESTMapper, error)
+	// RESTConfig is the configuration that the client was created from. It holds the user's credentials.
+	RESTConfig *rest.Config
+	// RequestTimeout is the timeout of each request to the API server.
 	RequestTimeout time.Duration
-	ShortTimeout   time.Duration
+	// ShortTimeout is how long an optional read, such as of a kubelet or the metrics API, may delay the answer.
+	ShortTimeout time.Duration
+
+	rest      *rest.RESTClient
+	progress  func(string)
+	responses bounded.Reader
+	host      string
+	context   string
+	mapper    func() (meta.RESTMapper, error)
 	clock
 }
 
-// New makes a client without contacting the cluster.
+// New returns a client without contacting the cluster.
 func New(config Config) (*Client, error) {
 	c := &Client{
-		REST:           config.REST,
+		RESTConfig:     config.REST,
 		progress:       config.Progress,
-		answers:        bounded.NewReader(),
+		responses:      bounded.NewReader(),
 		host:           config.REST.Host,
 		context:        config.Context,
 		mapper:         sync.OnceValues(config.Mapper),
 		RequestTimeout: DefaultTimeout,
-		ShortTimeout:   patience,
+		ShortTimeout:   defaultShortTimeout,
 	}
 	if timeout := config.REST.Timeout; timeout > 0 {
 		c.RequestTimeout, c.ShortTimeout = timeout, timeout
 	}
 	restConfig := rest.CopyConfig(config.REST)
 	restConfig.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
-	restConfig.QPS = -1 // parallelReads is the bound; the default of 5 a second would only add waiting
+	restConfig.QPS = -1 // parallelReads limits the load, so client-side rate limiting would only add delay.
 	restConfig.Timeout = 0
-	restConfig.WarningHandler = rest.NoWarnings{} // old servers warn about the only HPA version that they have
-	restConfig.Wrap(c.setBy)
+	restConfig.WarningHandler = rest.NoWarnings{} // Old servers warn that their newest HPA version is deprecated.
+	restConfig.Wrap(c.wrapTransport)
 	restConfig.Wrap(newConnectOnce)
 	var err error
 	c.rest, err = rest.UnversionedRESTClientFor(restConfig)
 	return c, err
 }
 
-func (c *Client) Request(path string, query url.Values) *rest.Request {
-	request := c.rest.Get().AbsPath(path).MaxRetries(2)
+// NewRequest returns a GET request for a path on the API server. It omits query parameters whose value is empty.
+func (c *Client) NewRequest(path string, query url.Values) *rest.Request {
+	request := c.rest.Get().AbsPath(path).MaxRetries(maxRetries)
 	for name, values := range query {
 		for _, value := range values {
 			if value != "" {
@@ -101,48 +109,57 @@ func (c *Client) Request(path string, query url.Values) *rest.Request {
 	return request
 }
 
-func (c *Client) Fetch(ctx context.Context, path string, query url.Values, accept string) ([]byte, error) {
+// GetRaw returns the response body for a path on the API server. accept is the value of the Accept header.
+func (c *Client) GetRaw(ctx context.Context, path string, query url.Values, accept string) ([]byte, error) {
 	var body bytes.Buffer
-	body.Grow(usualAnswerBytes)
-	err := c.fetchInto(ctx, &body, path, query, accept)
+	body.Grow(usualResponseBytes)
+	err := c.getRawInto(ctx, &body, path, query, accept)
 	return body.Bytes(), err
 }
 
-// discover fails with "not found" if the cluster does not serve the resource's group.
+// discover returns a NotFound error if the cluster does not serve the resource's API group and version.
 func (c *Client) discover(ctx context.Context, api resource) error {
-	_, err := c.Fetch(ctx, "/apis/"+api.group+"/"+api.version, nil, runtime.ContentTypeJSON)
+	_, err := c.GetRaw(ctx, "/apis/"+api.group+"/"+api.version, nil, runtime.ContentTypeJSON)
 	return err
 }
 
-func (c *Client) fetchInto(
+// getRawInto is like GetRaw, but reads the response into body, which it resets first.
+func (c *Client) getRawInto(
 	ctx context.Context, body *bytes.Buffer, path string, query url.Values, accept string,
 ) error {
 	ctx, cancel := context.WithTimeout(ctx, c.RequestTimeout)
 	defer cancel()
-	stream, err := c.Request(path, query).SetHeader("Accept", accept).Stream(ctx)
+	stream, err := c.NewRequest(path, query).SetHeader("Accept", accept).Stream(ctx)
 	if err != nil {
 		return err
 	}
 	defer stream.Close()
 	body.Reset()
-	return c.answers.ReadInto(ctx, body, stream)
+	return c.responses.ReadInto(ctx, body, stream)
 }
 
 const acceptProtobuf = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 
-// protobufMessage is an API type with a protobuf form, which is far cheaper for both sides than JSON.
+// protobufMessage is an API type that can be decoded from protobuf, which is far cheaper than JSON for both the server
+// and the client.
 type protobufMessage interface{ Unmarshal([]byte) error }
 
-var (
-	protobufPrefix      = []byte("k8s\x00")
-	ErrUnexpectedAnswer = errors.New("the server's answer is not what was asked for")
-)
+// protobufPrefix is the magic number that starts each protobuf response of the API server.
+var protobufPrefix = []byte("k8s\x00")
 
-// Get reads one object of the given kind. An empty kind accepts any JSON object.
-func Get[T any](ctx context.Context, c *Client, path string, query url.Values, kind string) (*T, error) {
+// ErrUnexpectedResponse is returned if a response cannot be decoded, or holds a different kind than was requested.
+var ErrUnexpectedResponse = errors.New("the server's answer is not what was asked for")
+
+// ServerVersion returns the version of the API server.
+func (c *Client) ServerVersion(ctx context.Context) (*version.Info, error) {
+	return getObject[version.Info](ctx, c, "/version", nil, "")
+}
+
+// getObject reads one object of the given kind. If kind is empty, it accepts any JSON object.
+func getObject[T any](ctx context.Context, c *Client, path string, query url.Values, kind string) (*T, error) {
 	object := new(T)
 	message, hasProtobuf := any(object).(protobufMessage)
-	// A type that embeds ObjectMeta inherits an Unmarshal that is not its own.
+	// A type that embeds ObjectMeta inherits its Unmarshal method, which cannot decode the whole object.
 	if _, isAPIType := any(object).(runtime.Object); !isAPIType {
 		hasProtobuf = false
 	}
@@ -150,52 +167,60 @@ func Get[T any](ctx context.Context, c *Client, path string, query url.Values, k
 	if hasProtobuf {
 		accept = acceptProtobuf
 	}
-	body, err := c.Fetch(ctx, path, query, accept)
+	body, err := c.GetRaw(ctx, path, query, accept)
 	if err != nil {
 		return nil, err
 	}
 	if payload, isProtobuf := bytes.CutPrefix(body, protobufPrefix); isProtobuf && hasProtobuf {
 		var envelope runtime.Unknown
 		if envelope.Unmarshal(payload) != nil || envelope.Kind != kind || message.Unmarshal(envelope.Raw) != nil {
-			return nil, ErrUnexpectedAnswer
+			return nil, ErrUnexpectedResponse
 		}
 		return object, nil
 	}
 	var header metav1.TypeMeta
 	if json.Unmarshal(body, &header) != nil {
-		return nil, ErrUnexpectedAnswer
+		return nil, ErrUnexpectedResponse
 	}
 	otherKind := kind != "" && header.Kind != kind
 	if otherKind || quantity.Decode(body, object, json.Unmarshal) != nil {
-		return nil, ErrUnexpectedAnswer
+		return nil, ErrUnexpectedResponse
 	}
 	return object, nil
 }
 
-// Scope narrows a list.
+// Scope restricts a list request to a namespace and to selectors. An empty field does not restrict the list.
 type Scope struct {
 	Namespace, LabelSelector, FieldSelector string
-	// cached takes the API server's own copy, which may be moments old, and spares etcd a pass over all of the kind.
+	// cached is true if the list may come from the API server's watch cache. The cache can be slightly stale, but it
+	// spares etcd a scan of all objects of the kind.
 	cached bool
 }
 
-// List hands over one page at a time, so that only the facts taken from it stay in memory.
-func List[T any, Page interface {
+// listPages lists a resource and calls visit with one page at a time, so that only the facts that the caller takes from
+// a page stay in memory.
+func listPages[T any, Page interface {
 	*T
 	GetContinue() string
-}](ctx context.Context, c *Client, r resource, in Scope, each func(Page) error) error {
-	return eachPage(in, func(query url.Values) (string, error) {
-		page, err := Get[T](ctx, c, r.path(in.Namespace), query, r.kind+"List")
+}](ctx context.Context, c *Client, r resource, scope Scope, visit func(Page) error) error {
+	return eachPage(scope, func(query url.Values) (string, error) {
+		page, err := getObject[T](ctx, c, r.path(scope.Namespace), query, r.kind+"List")
 		if err != nil {
 			return "", err
 		}
-		return Page(page).GetContinue(), each(page)
+		return Page(page).GetContinue(), visit(page)
 	})
 }
 
-func eachPage(in Scope, read func(url.Values) (next string, err error)) error {
-	query := url.Values{"labelSelector": {in.LabelSelector}, "fieldSelector": {in.FieldSelector}, "limit": {pageSize}}
-	if in.cached {
+// eachPage calls read with the query for each page of a list, until read returns no continue token. It returns an error
+// if the server repeats a token or sends more than maxPages pages.
+func eachPage(scope Scope, read func(url.Values) (next string, err error)) error {
+	query := url.Values{
+		"labelSelector": {scope.LabelSelector},
+		"fieldSelector": {scope.FieldSelector},
+		"limit":         {pageSize},
+	}
+	if scope.cached {
 		query.Set("resourceVersion", "0")
 		query.Del("limit")
 	}
@@ -205,7 +230,7 @@ func eachPage(in Scope, read func(url.Values) (next string, err error)) error {
 			return err
 		}
 		if seen.Has(next) {
-			return fmt.Errorf("%w: the list repeats a page", ErrUnexpectedAnswer)
+			return fmt.Errorf("%w: the list repeats a page", ErrUnexpectedResponse)
 		}
 		seen.Insert(next)
 		query.Set("continue", next)
@@ -213,7 +238,7 @@ func eachPage(in Scope, read func(url.Values) (next string, err error)) error {
 	return fmt.Errorf("the list goes on beyond the limit of %d pages", maxPages)
 }
 
-// jsonList is a page of a kind that has no Go type here.
+// jsonList is a page of a list that is decoded from JSON, for items that have no generated list type here.
 type jsonList[T any] struct {
 	Metadata metav1.ListMeta `json:"metadata"`
 	Items    []T             `json:"items"`

@@ -12,14 +12,15 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 const maxReasonLength = 200
 
-// reason words a failed read as a clause.
-func reason(err error) string {
+// describeError returns a short clause for the user that says why a read failed.
+func describeError(err error) string {
 	switch {
 	case timedOut(err):
 		return "no answer came in time"
@@ -52,30 +53,39 @@ func timedOut(err error) bool {
 
 func isUnknownKind(err error) bool { return err != nil && meta.IsNoMatchError(err) }
 
-// Essential words the failure of a read without which there is no answer.
-func (c *Client) Essential(what string, err error) error {
+// NewStatusError returns the API error for an HTTP status code, so that functions like apierrors.IsForbidden work on
+// a response that did not come through client-go.
+func NewStatusError(code int) error {
+	return apierrors.NewGenericServerResponse(code, http.MethodGet, schema.GroupResource{}, "", "", 0, false)
+}
+
+// FatalError returns the error to show when a read fails that the command cannot do without. what names the thing that
+// was being read, such as "pods".
+func (c *Client) FatalError(what string, err error) error {
 	if _, unreachable := errors.AsType[*url.Error](err); unreachable && !timedOut(err) {
 		const remedy = `check with "kubectl cluster-info"`
-		return fmt.Errorf("cannot reach the API server at %s: %s; %s", c.host, reason(err), remedy)
+		return fmt.Errorf("cannot reach the API server at %s: %s; %s", c.host, describeError(err), remedy)
 	}
 	if timedOut(err) {
-		return fmt.Errorf("cannot read %s: the API server at %s did not answer within %s", what, c.host, c.RequestTimeout)
+		return fmt.Errorf("cannot read %s: the API server at %s did not answer within %s",
+			what, c.host, c.RequestTimeout)
 	}
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("cannot read %s: %s", what, strings.Join(strings.Fields(err.Error()), " "))
 	}
-	return fmt.Errorf("cannot read %s: %s", what, reason(err))
+	return fmt.Errorf("cannot read %s: %s", what, describeError(err))
 }
 
-// whyFailed is reason, but names the permission that a refused read lacks, like "list pods".
+// whyFailed is like describeError, but for a forbidden read it names the missing permission, such as "list pods".
 func whyFailed(permission string, err error) string {
 	if apierrors.IsForbidden(err) {
 		return "you may not " + permission
 	}
-	return reason(err)
+	return describeError(err)
 }
 
-// GapFor words a failed read that the answer can do without.
+// GapFor returns the gap for a failed read that the command can do without. what names the fact that stays unknown, and
+// permission names the RBAC permission that the read needs, such as "list pods".
 func GapFor(topic snapshot.Topic, what, permission string, err error) snapshot.Gap {
 	next := "Try again; -v=6 shows each request."
 	if apierrors.IsForbidden(err) {

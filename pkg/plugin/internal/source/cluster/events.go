@@ -16,20 +16,22 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
+// readRescales reads the SuccessfulRescale events of the HPAs.
 func (r *Reading) readRescales(ctx context.Context, namespace string, hpas []*snapshot.HPA) {
-	in := Scope{Namespace: namespace, FieldSelector: "involvedObject.kind=HorizontalPodAutoscaler,reason=SuccessfulRescale"}
+	const rescales = "involvedObject.kind=HorizontalPodAutoscaler,reason=SuccessfulRescale"
+	scope := Scope{Namespace: namespace, FieldSelector: rescales}
 	if len(hpas) == 1 {
-		in.Namespace = hpas[0].Namespace
-		in.FieldSelector += ",involvedObject.name=" + hpas[0].Name
+		scope.Namespace = hpas[0].Namespace
+		scope.FieldSelector += ",involvedObject.name=" + hpas[0].Name
 	}
-	if err := r.readEvents(ctx, in, nil); err != nil {
+	if err := r.readEvents(ctx, scope, nil); err != nil {
 		const what = "the HPA's recent changes, which count against its rate limits"
 		r.Facts.AddGap(GapFor(snapshot.TopicHPAInput, what, "list events", err))
 	}
 }
 
-// readProbeFailures reads those of one workload's pods, or of a longer list if some pod has just restarted.
-// Which probe caused a restart is read only then.
+// readProbeFailures starts to read the events about failed probes, if the pods belong to one workload or if any pod has
+// restarted recently. After a restart it also reads the Killing events, which say which probe caused the restart.
 func (r *Reading) readProbeFailures(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
 	var running []*snapshot.Pod
 	restarted := false
@@ -46,7 +48,7 @@ func (r *Reading) readProbeFailures(ctx context.Context, namespace string, pods 
 		reasons = []string{snapshot.ProbeFailed}
 	}
 	for _, reason := range reasons {
-		r.readPodEvents(ctx, podEvents{
+		r.readPodEvents(ctx, podEventQuery{
 			namespace: namespace, reason: reason, pods: running, oneWorkload: oneWorkload,
 			wanted: func(e snapshot.Event) bool { return e.Probe != nil },
 			topic:  snapshot.TopicEvents, what: "whether probes have failed",
@@ -54,53 +56,55 @@ func (r *Reading) readProbeFailures(ctx context.Context, namespace string, pods 
 	}
 }
 
-// readNodeAutoscaling reads what a node autoscaler has said of the pods that find no node.
+// readNodeAutoscaling starts to read the events that a node autoscaler has recorded for the unschedulable pods.
 func (r *Reading) readNodeAutoscaling(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
-	waiting := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return !pod.FindsNoNode() })
+	unschedulable := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return !pod.FindsNoNode() })
 	for _, reason := range snapshot.NodeAutoscalerReasons {
-		r.readPodEvents(ctx, podEvents{
-			namespace: namespace, reason: reason, pods: waiting, oneWorkload: oneWorkload,
+		r.readPodEvents(ctx, podEventQuery{
+			namespace: namespace, reason: reason, pods: unschedulable, oneWorkload: oneWorkload,
 			wanted: func(e snapshot.Event) bool { return e.NodeAutoscaler() != "" },
 			topic:  snapshot.TopicNamespacePolicy, what: "whether a node autoscaler is adding a node",
 		})
 	}
 }
 
-// podEvents asks for the events of one reason about some pods.
-type podEvents struct {
+// podEventQuery selects the events with one reason about a set of pods.
+type podEventQuery struct {
 	namespace, reason string
 	pods              []*snapshot.Pod
 	oneWorkload       bool
-	// wanted, unless nil, picks among them.
+	// wanted, unless nil, filters the events further.
 	wanted func(snapshot.Event) bool
-	// topic and what are those of the gap, if they cannot be read.
+	// topic and what describe the gap that is added if the events cannot be read.
 	topic snapshot.Topic
 	what  string
 }
 
-// maxPodsAskedSingly bounds the lists of events for one workload. Each costs the server a pass over the namespace's.
-const maxPodsAskedSingly = 10
+// maxPodEventLists limits the pods of one workload whose events are listed separately. Each such list makes the server
+// scan all events of the namespace.
+const maxPodEventLists = 10
 
-// errMorePages ends a list after its first page.
+// errMorePages stops a list after its first page.
 var errMorePages = errors.New("the list has more pages")
 
-// readPodEvents does so in the background. No selector takes several names, so one workload's events come from the
-// namespace's list while that fits one page, and are otherwise asked for pod by pod.
-func (r *Reading) readPodEvents(ctx context.Context, q podEvents) {
+// readPodEvents starts to read the events of the query in the background. A field selector cannot match several names,
+// so it filters a list of the whole namespace. For one workload, it lists each pod's events separately if the
+// namespace's list has more than one page.
+func (r *Reading) readPodEvents(ctx context.Context, q podEventQuery) {
 	if len(q.pods) == 0 {
 		return
 	}
-	in := Scope{Namespace: q.namespace, FieldSelector: "involvedObject.kind=Pod,reason=" + q.reason}
+	scope := Scope{Namespace: q.namespace, FieldSelector: "involvedObject.kind=Pod,reason=" + q.reason}
 	if q.oneWorkload {
-		in.Namespace = q.pods[0].Namespace
+		scope.Namespace = q.pods[0].Namespace
 	}
-	r.briefly(ctx, func(ctx context.Context) {
+	r.startOptional(ctx, func(ctx context.Context) {
 		var err error
 		if len(q.pods) > 1 {
-			err = r.readEventsOfAll(ctx, in, q)
+			err = r.readEventsOfAll(ctx, scope, q)
 		}
 		if len(q.pods) == 1 || errors.Is(err, errMorePages) {
-			err = r.readEventsOfEach(ctx, in, q)
+			err = r.readEventsOfEach(ctx, scope, q)
 		}
 		if err != nil {
 			r.Facts.AddGap(GapFor(q.topic, q.what, "list events", err))
@@ -108,21 +112,22 @@ func (r *Reading) readPodEvents(ctx context.Context, q podEvents) {
 	})
 }
 
-// about keeps the wanted events of those pods.
-func (q podEvents) about(pods ...*snapshot.Pod) func(snapshot.Event) bool {
-	asked := sets.New[snapshot.Key]()
+// filterFor returns a filter that accepts the query's wanted events about the given pods.
+func (q podEventQuery) filterFor(pods ...*snapshot.Pod) func(snapshot.Event) bool {
+	keys := sets.New[snapshot.Key]()
 	for _, pod := range pods {
-		asked.Insert(pod.Key)
+		keys.Insert(pod.Key)
 	}
 	return func(e snapshot.Event) bool {
-		return asked.Has(snapshot.Key{Namespace: e.Namespace, Name: e.Object.Name}) && (q.wanted == nil || q.wanted(e))
+		return keys.Has(snapshot.Key{Namespace: e.Namespace, Name: e.Object.Name}) && (q.wanted == nil || q.wanted(e))
 	}
 }
 
-// readEventsOfAll takes them from one list. For one workload it gives up on a list of more than one page.
-func (r *Reading) readEventsOfAll(ctx context.Context, in Scope, q podEvents) error {
-	wanted := q.about(q.pods...)
-	return List(ctx, r.Client, eventsAPI, in, func(page *corev1.EventList) error {
+// readEventsOfAll reads the events of all the query's pods from one list. For one workload, it returns errMorePages if
+// the list has more than one page.
+func (r *Reading) readEventsOfAll(ctx context.Context, scope Scope, q podEventQuery) error {
+	wanted := q.filterFor(q.pods...)
+	return listPages(ctx, r.Client, eventsAPI, scope, func(page *corev1.EventList) error {
 		if page.Continue != "" && q.oneWorkload {
 			return errMorePages
 		}
@@ -131,13 +136,14 @@ func (r *Reading) readEventsOfAll(ctx context.Context, in Scope, q podEvents) er
 	})
 }
 
-// readEventsOfEach begins with the pods that are not Ready or have restarted most, and leaves a gap for the rest.
-func (r *Reading) readEventsOfEach(ctx context.Context, in Scope, q podEvents) error {
+// readEventsOfEach lists the events of each pod separately. If there are too many pods, it prefers those that are not
+// Ready or have restarted most, and adds a gap for the rest.
+func (r *Reading) readEventsOfEach(ctx context.Context, scope Scope, q podEventQuery) error {
 	pods := slices.SortedStableFunc(slices.Values(q.pods), func(x, y *snapshot.Pod) int {
-		return cmp.Compare(urgency(y), urgency(x))
+		return cmp.Compare(eventPriority(y), eventPriority(x))
 	})
-	if len(pods) > maxPodsAskedSingly {
-		pods = pods[:maxPodsAskedSingly]
+	if len(pods) > maxPodEventLists {
+		pods = pods[:maxPodEventLists]
 		r.Facts.AddGap(snapshot.Gap{
 			Topic: q.topic, What: q.what,
 			Why:  fmt.Sprintf("the namespace has so many events that only those of %d pods were read", len(pods)),
@@ -146,15 +152,18 @@ func (r *Reading) readEventsOfEach(ctx context.Context, in Scope, q podEvents) e
 	}
 	var reads errgroup.Group
 	for _, pod := range pods {
-		own := Scope{Namespace: pod.Namespace, FieldSelector: in.FieldSelector + ",involvedObject.name=" + pod.Name}
-		reads.Go(func() error { return r.readEvents(ctx, own, q.about(pod)) })
+		selector := scope.FieldSelector + ",involvedObject.name=" + pod.Name
+		podScope := Scope{Namespace: pod.Namespace, FieldSelector: selector}
+		reads.Go(func() error { return r.readEvents(ctx, podScope, q.filterFor(pod)) })
 	}
 	return reads.Wait()
 }
 
-// urgency ranks a pod by its restarts, and above all by not being Ready.
-func urgency(pod *snapshot.Pod) (rank int64) {
-	for i := range pod.Containers { // A copy would race with a kubelet's counters, which may be arriving.
+// eventPriority ranks a pod for reading its events. A pod that is not Ready ranks highest, and more restarts rank
+// higher.
+func eventPriority(pod *snapshot.Pod) (rank int64) {
+	// Copying a container would race with the goroutine that may be setting its counters, so the loop uses an index.
+	for i := range pod.Containers {
 		rank += int64(pod.Containers[i].Restarts)
 	}
 	if pod.Ready.IsFalse() {
@@ -163,9 +172,9 @@ func urgency(pod *snapshot.Pod) (rank int64) {
 	return rank
 }
 
-// readEvents keeps them all if wanted is nil.
-func (r *Reading) readEvents(ctx context.Context, in Scope, wanted func(snapshot.Event) bool) error {
-	return List(ctx, r.Client, eventsAPI, in, func(page *corev1.EventList) error {
+// readEvents lists events, and adds the wanted events to the snapshot. If wanted is nil, it adds all of them.
+func (r *Reading) readEvents(ctx context.Context, scope Scope, wanted func(snapshot.Event) bool) error {
+	return listPages(ctx, r.Client, eventsAPI, scope, func(page *corev1.EventList) error {
 		r.addEvents(page, wanted)
 		return nil
 	})

@@ -15,10 +15,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
-// findPods takes a query whose targets each have a namespace.
+// findPods reads the pods that the query selects. Each target of the query must have a namespace, as it does after
+// resolveNamespaces.
 func (r *Reading) findPods(ctx context.Context, q snapshot.Query) (snapshot.Found, error) {
 	if len(q.Targets) == 0 {
-		pods, err := r.listEssentialPods(ctx, Scope{
+		pods, err := r.listRequiredPods(ctx, Scope{
 			Namespace: q.Namespace, LabelSelector: q.Labels.String(), FieldSelector: q.Fields.String(),
 		})
 		return snapshot.Gather(nil, pods), err
@@ -33,7 +34,7 @@ func (r *Reading) findPods(ctx context.Context, q snapshot.Query) (snapshot.Foun
 			return nil
 		})
 	}
-	_ = reads.Wait() // failures has the errors, so that the first one named is reported
+	_ = reads.Wait() // The errors are in failures, so that the first target's error is the one reported.
 	var named []snapshot.Group
 	var selected []*snapshot.Pod
 	for _, group := range groups {
@@ -46,6 +47,7 @@ func (r *Reading) findPods(ctx context.Context, q snapshot.Query) (snapshot.Foun
 	return snapshot.Gather(named, selected), cmp.Or(failures...)
 }
 
+// findTarget reads the pods of one NAME or TYPE/NAME argument.
 func (r *Reading) findTarget(ctx context.Context, target snapshot.Target) (group snapshot.Group, err error) {
 	if target.Type == "" {
 		return r.findPod(ctx, target)
@@ -63,10 +65,12 @@ func (r *Reading) findTarget(ctx context.Context, target snapshot.Target) (group
 	return group, err
 }
 
-// findPod goes on to a workload or a Service if no pod has the name.
+// findPod reads the named pod. If no pod has that name, it looks for a workload or a Service with the name, and reads
+// its pods.
 func (r *Reading) findPod(ctx context.Context, target snapshot.Target) (snapshot.Group, error) {
 	r.readPodMetrics(Scope{Namespace: target.Namespace, FieldSelector: nameIs(target.Name)})
-	object, err := Get[corev1.Pod](ctx, r.Client, PodsAPI.path(target.Namespace, target.Name), nil, PodsAPI.kind)
+	path := podsAPI.path(target.Namespace, target.Name)
+	object, err := getObject[corev1.Pod](ctx, r.Client, path, nil, podsAPI.kind)
 	if err == nil {
 		pod := r.Facts.AddPod(convert.Pod(object))
 		return snapshot.Group{Object: pod.Object(), Pods: []*snapshot.Pod{pod}}, nil
@@ -80,41 +84,43 @@ func (r *Reading) findPod(ctx context.Context, target snapshot.Target) (snapshot
 			return r.findTarget(ctx, other)
 		}
 	}
-	return snapshot.Group{}, r.Essential(fmt.Sprintf("pod %q", target.Name), err)
+	return snapshot.Group{}, r.FatalError(fmt.Sprintf("pod %q", target.Name), err)
 }
 
 func (r *Reading) listServicePods(ctx context.Context, target snapshot.Target) ([]*snapshot.Pod, error) {
 	path := servicesAPI.path(target.Namespace, target.Name)
-	object, err := Get[corev1.Service](ctx, r.Client, path, nil, servicesAPI.kind)
+	object, err := getObject[corev1.Service](ctx, r.Client, path, nil, servicesAPI.kind)
 	if apierrors.IsNotFound(err) {
 		return nil, r.notFound(ctx, servicesAPI, target)
-	} else if err != nil {
-		return nil, r.Essential(target.String(), err)
+	}
+	if err != nil {
+		return nil, r.FatalError(target.String(), err)
 	}
 	service := convert.Service(object)
 	if _, err := service.Selects(); err != nil {
 		return nil, err
 	}
 	r.Facts.AddService(service)
-	return r.listEssentialPods(ctx, Scope{Namespace: target.Namespace, LabelSelector: service.Selector})
+	return r.listRequiredPods(ctx, Scope{Namespace: target.Namespace, LabelSelector: service.Selector})
 }
 
-// listWorkloadPods goes by ownership where no selector can be read: for a CronJob, and for many custom kinds.
+// listWorkloadPods reads a workload and lists its pods by its selector. If no selector can be read, as for a CronJob
+// and many custom kinds, it finds the pods by their owner references.
 func (r *Reading) listWorkloadPods(ctx context.Context, api resource, target snapshot.Target) ([]*snapshot.Pod, error) {
 	ref := api.ref(target.Name)
 	w, readErr := r.getWorkload(ctx, api, target.Namespace, target.Name)
 	if readErr == nil {
 		r.Facts.AddWorkload(w)
-		r.addPrimary(ctx, r.Facts, w)
+		r.addFlaggerPrimary(ctx, r.Facts, w)
 		if w.Selector != "" {
-			pods, err := r.listEssentialPods(ctx, Scope{Namespace: target.Namespace, LabelSelector: w.Selector})
+			pods, err := r.listRequiredPods(ctx, Scope{Namespace: target.Namespace, LabelSelector: w.Selector})
 			own, _ := snapshot.SplitByOwner(pods, ref)
 			return own, err
 		}
 	}
 	lacksScale := !snapshot.IsBuiltIn(ref) && (apierrors.IsNotFound(readErr) || apierrors.IsForbidden(readErr))
 	if readErr == nil || lacksScale {
-		pods, err := r.listEssentialPods(ctx, Scope{Namespace: target.Namespace})
+		pods, err := r.listRequiredPods(ctx, Scope{Namespace: target.Namespace})
 		pods = slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !pod.OwnedBy(ref) })
 		if err != nil || len(pods) > 0 || ref.Kind == "CronJob" {
 			return pods, err
@@ -126,21 +132,25 @@ func (r *Reading) listWorkloadPods(ctx context.Context, api resource, target sna
 	case apierrors.IsNotFound(readErr):
 		return nil, r.notFound(ctx, api, target)
 	}
-	return nil, r.Essential(target.String(), readErr)
+	return nil, r.FatalError(target.String(), readErr)
 }
 
-func (r *Reading) listEssentialPods(ctx context.Context, in Scope) ([]*snapshot.Pod, error) {
-	pods, err := r.listPods(ctx, in)
+// listRequiredPods is like listPods, but words a failure as a fatal error.
+func (r *Reading) listRequiredPods(ctx context.Context, scope Scope) ([]*snapshot.Pod, error) {
+	pods, err := r.listPods(ctx, scope)
 	if err != nil {
-		return nil, r.Essential("pods", err)
+		return nil, r.FatalError("pods", err)
 	}
 	return pods, nil
 }
 
+// notFound returns the error for a target whose read returned NotFound. It lists the kind to suggest similar names, and
+// to detect a custom resource that exists but has no /scale subresource.
 func (c *Client) notFound(ctx context.Context, api resource, target snapshot.Target) error {
 	var names []string
-	// A failure here only costs the suggestion.
-	_ = List(ctx, c, api, Scope{Namespace: target.Namespace}, func(page *jsonList[metav1.PartialObjectMetadata]) error {
+	// The error is ignored, because the names only improve the message.
+	scope := Scope{Namespace: target.Namespace}
+	_ = listPages(ctx, c, api, scope, func(page *jsonList[metav1.PartialObjectMetadata]) error {
 		for _, item := range page.Items {
 			names = append(names, item.Name)
 		}

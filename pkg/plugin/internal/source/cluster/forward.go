@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
 	"k8s.io/streaming/pkg/httpstream"
@@ -19,31 +17,36 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// PortForward reaches a port of a pod, even one that listens only on its loopback. It opens no local port.
+// PortForward is a connection to a port of a pod, which works even if the pod listens only on its loopback address.
+// Unlike "kubectl port-forward", it opens no local port.
 type PortForward struct {
+	// Port is the number of the pod's port.
+	Port string
+
 	connection httpstream.Connection
-	Port       string
 	requests   atomic.Int32
 }
 
+// OpenPortForward opens a port-forward to a pod. It tries WebSockets first, and falls back to SPDY. Unless it returns
+// an error, the caller must close the port-forward.
 func (c *Client) OpenPortForward(ctx context.Context, pod snapshot.Key, port string) (*PortForward, error) {
 	f := &PortForward{Port: port}
-	address := c.rest.Post().AbsPath(PodsAPI.path(pod.Namespace, pod.Name, "portforward")).URL()
-	websocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(address, c.REST)
+	address := c.rest.Post().AbsPath(podsAPI.path(pod.Namespace, pod.Name, "portforward")).URL()
+	websocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(address, c.RESTConfig)
 	if err != nil {
 		return nil, err
 	}
-	transport, upgrader, err := spdy.RoundTripperFor(c.REST)
+	transport, upgrader, err := spdy.RoundTripperFor(c.RESTConfig)
 	if err != nil {
 		return nil, err
 	}
-	status := &lastStatus{RoundTripper: transport}
-	older := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: status}, http.MethodPost, address)
-	dialer := portforward.NewFallbackDialerForStreaming(websocket, older, func(err error) bool {
+	status := &statusRecorder{RoundTripper: transport}
+	fallback := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: status}, http.MethodPost, address)
+	dialer := portforward.NewFallbackDialerForStreaming(websocket, fallback, func(err error) bool {
 		return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
 	})
 
-	// A dialer cannot be cancelled, so one that is given up on closes its own connection.
+	// A dial cannot be cancelled, so the goroutine closes the connection itself if the dial succeeds after the timeout.
 	ctx, cancel := context.WithTimeout(ctx, c.ShortTimeout)
 	defer cancel()
 	done := make(chan error)
@@ -61,7 +64,7 @@ func (c *Client) OpenPortForward(ctx context.Context, pod snapshot.Key, port str
 	select {
 	case err := <-done:
 		if status.code == http.StatusForbidden {
-			err = StatusError(status.code)
+			err = NewStatusError(status.code)
 		}
 		return f, err
 	case <-ctx.Done():
@@ -69,56 +72,56 @@ func (c *Client) OpenPortForward(ctx context.Context, pod snapshot.Key, port str
 	}
 }
 
-// UnverifiedTransport takes any certificate, as the API server's proxy does, and presents nothing.
+// UnverifiedTransport returns a transport that sends requests through the port-forward. Like the API server's proxy, it
+// accepts any server certificate. It sends no credentials.
 func (f *PortForward) UnverifiedTransport() *http.Transport {
 	unverified := &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS12}
 	return &http.Transport{TLSClientConfig: unverified, DialContext: f.dial, DisableKeepAlives: true}
 }
 
+// dial opens a new connection to the pod's port, as a pair of streams in the port-forward.
 func (f *PortForward) dial(context.Context, string, string) (net.Conn, error) {
 	headers := http.Header{}
 	headers.Set(corev1.PortHeader, f.Port)
 	headers.Set(corev1.PortForwardRequestIDHeader, fmt.Sprint(f.requests.Add(1)))
 	headers.Set(corev1.StreamType, corev1.StreamTypeError)
-	failures, err := f.connection.CreateStream(headers)
+	errorStream, err := f.connection.CreateStream(headers)
 	if err != nil {
 		return nil, err
 	}
-	_ = failures.Close() // only our side, which sends nothing
+	_ = errorStream.Close() // This closes only the sending side, which is not used.
 	headers.Set(corev1.StreamType, corev1.StreamTypeData)
-	data, err := f.connection.CreateStream(headers)
+	dataStream, err := f.connection.CreateStream(headers)
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs := net.Pipe()
+	callerEnd, podEnd := net.Pipe()
 	go func() {
-		_, _ = io.Copy(data, theirs) // a failure reaches the caller as a closed connection
-		_ = data.Reset()
+		_, _ = io.Copy(dataStream, podEnd) // The caller sees a failure as a closed connection.
+		_ = dataStream.Reset()
 	}()
 	go func() {
-		_, _ = io.Copy(theirs, data)
-		_ = theirs.Close()
+		_, _ = io.Copy(podEnd, dataStream)
+		_ = podEnd.Close()
 	}()
-	go func() { _, _ = io.Copy(io.Discard, failures) }()
-	return ours, nil
+	go func() { _, _ = io.Copy(io.Discard, errorStream) }()
+	return callerEnd, nil
 }
 
+// Close closes the port-forward and all connections through it.
 func (f *PortForward) Close() { _ = f.connection.Close() }
 
-// lastStatus keeps the status of a refused upgrade, which the dialer would turn into text.
-type lastStatus struct {
+// statusRecorder is a transport that records the status code of the last response. The dialer reports a rejected
+// upgrade only as text.
+type statusRecorder struct {
 	http.RoundTripper
 	code int
 }
 
-func (s *lastStatus) RoundTrip(request *http.Request) (*http.Response, error) {
+func (s *statusRecorder) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := s.RoundTripper.RoundTrip(request)
 	if err == nil {
 		s.code = response.StatusCode
 	}
 	return response, err
-}
-
-func StatusError(code int) error {
-	return apierrors.NewGenericServerResponse(code, http.MethodGet, schema.GroupResource{}, "", "", 0, false)
 }

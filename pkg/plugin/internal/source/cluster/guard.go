@@ -14,23 +14,25 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/bounded"
 )
 
-// maxRefusalBytes is for an answer that is no success, of which client-go reads all.
-const maxRefusalBytes = 1 << 20
+// maxErrorBodyBytes limits the body of an unsuccessful response, which client-go would otherwise read in full.
+const maxErrorBodyBytes = 1 << 20
 
-// Guard holds every client of a configuration, that of discovery included, to one host and to answers of a bounded
-// size. It moves a password out of the address, which errors, logs and the cache's file names would repeat.
+// Guard restricts every client that is created from config, including the discovery client, to one host and to
+// responses of a limited size. It also moves any password from the address into a request header, because errors, logs
+// and the cache's file names repeat the address.
 func Guard(config *rest.Config) {
-	var login *url.Userinfo
-	config.Host, login = SplitLogin(config.Host)
+	var userinfo *url.Userinfo
+	config.Host, userinfo = SplitUserinfo(config.Host)
 	var server string
-	if address, _, err := rest.DefaultServerUrlFor(config); err == nil { // the first client reports the error
+	if address, _, err := rest.DefaultServerUrlFor(config); err == nil { // Creating a client reports the error.
 		server = address.Host
 	}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return &guard{next, server, login} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return &guard{next, server, userinfo} })
 }
 
-// SplitLogin takes any user and password out of an address, which need not have a scheme.
-func SplitLogin(address string) (string, *url.Userinfo) {
+// SplitUserinfo returns the address without its user name and password, and returns those separately. The address need
+// not have a scheme.
+func SplitUserinfo(address string) (string, *url.Userinfo) {
 	var added string
 	if !strings.Contains(address, "://") {
 		added = "//"
@@ -39,23 +41,24 @@ func SplitLogin(address string) (string, *url.Userinfo) {
 	if err != nil || parsed.User == nil {
 		return address, nil
 	}
-	login := parsed.User
+	userinfo := parsed.User
 	parsed.User = nil
-	return strings.TrimPrefix(parsed.String(), added), login
+	return strings.TrimPrefix(parsed.String(), added), userinfo
 }
 
-// guard is below the wrappers that add the credentials. Those would add them to a redirected request too.
+// guard is the transport that Guard installs. It rejects a redirect to another origin, because it sits below the
+// wrappers that add the credentials, and they would add them to the redirected request too.
 type guard struct {
 	http.RoundTripper
-	server string
-	login  *url.Userinfo
+	server   string
+	userinfo *url.Userinfo
 }
 
 func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
-	if g.login != nil && request.URL.Host == g.server {
-		password, _ := g.login.Password()
+	if g.userinfo != nil && request.URL.Host == g.server {
+		password, _ := g.userinfo.Password()
 		request = request.Clone(request.Context())
-		request.SetBasicAuth(g.login.Username(), password)
+		request.SetBasicAuth(g.userinfo.Username(), password)
 	}
 	response, err := g.RoundTripper.RoundTrip(request)
 	switch {
@@ -66,17 +69,19 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 		return response, nil
 	}
 	defer response.Body.Close()
-	if to, err := request.URL.Parse(response.Header.Get("Location")); err == nil && origin(to) != origin(request.URL) &&
-		response.StatusCode < http.StatusBadRequest {
+	isRedirect := response.StatusCode < http.StatusBadRequest
+	to, err := request.URL.Parse(response.Header.Get("Location"))
+	if isRedirect && err == nil && origin(to) != origin(request.URL) {
 		return nil, fmt.Errorf("it redirects to %s://%s, which is not followed, to keep your credentials from it",
 			to.Scheme, to.Host)
 	}
 	return withShortBody(response)
 }
 
-// WrappedRoundTripper lets client-go reach the transport below.
+// WrappedRoundTripper returns the underlying transport, so that client-go can unwrap it.
 func (g *guard) WrappedRoundTripper() http.RoundTripper { return g.RoundTripper }
 
+// origin returns the scheme, host and port of an address, in a form that can be compared.
 func origin(address *url.URL) string {
 	port := "80"
 	if address.Scheme == "https" {
@@ -85,14 +90,15 @@ func origin(address *url.URL) string {
 	return address.Scheme + "://" + strings.ToLower(address.Hostname()) + ":" + cmp.Or(address.Port(), port)
 }
 
-// withShortBody keeps the status of a refusal whose text is too long, since that decides what it means.
+// withShortBody reads the body of an unsuccessful response, and replaces it with a short message if it is too long. The
+// response keeps its status code, because the code decides how the failure is reported.
 func withShortBody(response *http.Response) (*http.Response, error) {
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxRefusalBytes+1))
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxErrorBodyBytes+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(body) > maxRefusalBytes {
-		body = []byte(tooLarge(maxRefusalBytes))
+	if len(body) > maxErrorBodyBytes {
+		body = []byte(tooLarge(maxErrorBodyBytes))
 		response.Header.Set("Content-Type", "text/plain")
 	}
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))

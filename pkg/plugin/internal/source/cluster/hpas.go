@@ -20,18 +20,20 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
-// readHPAView reads the HPAs that the query asks for, which it also returns, and all that their controller reads.
+// readHPAView reads the HPAs that the query selects, and everything that the HPA controller reads for them. It returns
+// the snapshot and the selected HPAs.
 func (c *Client) readHPAView(
 	ctx context.Context, req request.Request, hooks Hooks,
 ) (*snapshot.Snapshot, snapshot.Found, error) {
 	q := req.Query
-	ctx, r := c.Begin(ctx)
+	ctx, r := c.StartReading(ctx)
 	defer r.Cancel()
 
-	// Even one HPA needs the others of its namespace: two that share pods both stop.
+	// All HPAs of the namespace are needed even to explain one, because two HPAs that select the same pods both stop
+	// scaling.
 	all, err := r.listHPAs(ctx, Scope{Namespace: q.Namespace})
 	if err != nil {
-		return nil, snapshot.Found{}, r.Essential("HPAs", err)
+		return nil, snapshot.Found{}, r.FatalError("HPAs", err)
 	}
 	q.Targets = slices.Clone(q.Targets)
 	for i, target := range q.Targets {
@@ -43,7 +45,7 @@ func (c *Client) readHPAView(
 			return nil, snapshot.Found{}, err
 		}
 		if !api.ref("").Named(target.Type) {
-			q.Targets[i].Type = api.kind // a custom kind's short name
+			q.Targets[i].Type = api.kind // The user typed a custom kind's short name.
 		}
 	}
 	wanted, err := snapshot.FindHPAs(all, q)
@@ -54,44 +56,45 @@ func (c *Client) readHPAView(
 	if err != nil {
 		return nil, snapshot.Found{}, err
 	}
-	if len(wanted) == 1 { // even with -A, the other namespaces have no part in it
+	if len(wanted) == 1 { // Other namespaces cannot affect a single HPA, even with -A.
 		q.Namespace = wanted[0].Namespace
 		all = slices.DeleteFunc(all, func(hpa *snapshot.HPA) bool { return hpa.Namespace != q.Namespace })
 	}
-	r.readBesideHPAs(ctx, q.Namespace, wanted)
-	a := r.readTargets(ctx, q.Namespace, all, wanted)
-	r.readCustomTargets(ctx, a, func(hpa *snapshot.HPA) bool {
+	r.startHPAReads(ctx, q.Namespace, wanted)
+	targets := r.readTargets(ctx, q.Namespace, all, wanted)
+	r.readCustomTargets(ctx, targets, func(hpa *snapshot.HPA) bool {
 		sameTarget := func(w *snapshot.HPA) bool { return w.Namespace == hpa.Namespace && w.Target == hpa.Target }
 		return slices.ContainsFunc(wanted, sameTarget)
 	})
-	r.readAroundHPAs(ctx, q.Namespace, a, wanted)
+	r.addHPAsWithPods(ctx, q.Namespace, targets, wanted)
 	found := snapshot.Found{HPAs: wanted}
-	asked := question{found: found, readPolicy: func() { r.readNamespacePolicy(ctx, q.Namespace, nil, false) }}
+	subject := readSubject{found: found, readPolicy: func() { r.readNamespacePolicy(ctx, q.Namespace, nil, false) }}
 	pods := r.Facts.Snapshot().Pods
 	if len(wanted) == 1 {
-		asked.pods = slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return pod.Node == "" })
+		subject.pods = slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return pod.Node == "" })
 		r.readProbeFailures(ctx, q.Namespace, pods, true)
 		if r.justScaled(wanted[0]) || req.Since > 0 {
-			r.readTriggers(ctx, pods, req.Since > 0)
+			r.readRolloutHistory(ctx, pods, req.Since > 0)
 		}
 	}
 	if len(wanted) == 1 || req.ChangesSettings() {
 		r.ReadNodesOf(ctx, pods)
-		r.readNodeRoom(ctx, pods, req.ChangesSettings())
+		r.readNodeHeadroom(ctx, pods, req.ChangesSettings())
 	}
 	r.readNodeAutoscaling(ctx, q.Namespace, pods, len(wanted) == 1)
 	if len(wanted) <= 1 && !alwaysNeedsAdmissionData(req) {
-		asked.needsAdmissionData = func(s *snapshot.Snapshot) bool { return hooks.NeedsAdmissionData(s, found) }
+		subject.needsAdmissionData = func(s *snapshot.Snapshot) bool { return hooks.NeedsAdmissionData(s, found) }
 	}
-	s, err := r.finishWith(ctx, asked, req, hooks)
+	s, err := r.finishWithPresent(ctx, subject, req, hooks)
 	return s, found, err
 }
 
-// listHPAs tries the versions newest first, which needs no discovery.
-func (c *Client) listHPAs(ctx context.Context, in Scope) (hpas []*snapshot.HPA, err error) {
+// listHPAs lists HPAs in the newest API version that the server has. It tries each version in turn, which avoids
+// discovery.
+func (c *Client) listHPAs(ctx context.Context, scope Scope) (hpas []*snapshot.HPA, err error) {
 	api := builtIn(snapshot.HPAKind)
 	api.version = "v2"
-	err = List(ctx, c, api, in, func(page *autoscalingv2.HorizontalPodAutoscalerList) error {
+	err = listPages(ctx, c, api, scope, func(page *autoscalingv2.HorizontalPodAutoscalerList) error {
 		for i := range page.Items {
 			hpas = append(hpas, convert.HPAV2(&page.Items[i]))
 		}
@@ -102,12 +105,12 @@ func (c *Client) listHPAs(ctx context.Context, in Scope) (hpas []*snapshot.HPA, 
 			break
 		}
 		hpas = nil
-		err = List(ctx, c, api, in, func(page *jsonList[json.RawMessage]) error {
+		err = listPages(ctx, c, api, scope, func(page *jsonList[json.RawMessage]) error {
 			for _, item := range page.Items {
 				decode := func(into metav1.Object) error { return quantity.Decode(item, into, json.Unmarshal) }
 				hpa, err := convert.HPA(api.group+"/"+api.version, decode)
 				if err != nil {
-					return fmt.Errorf("%w: %w", ErrUnexpectedAnswer, err)
+					return fmt.Errorf("%w: %w", ErrUnexpectedResponse, err)
 				}
 				hpas = append(hpas, hpa)
 			}
@@ -120,10 +123,11 @@ func (c *Client) listHPAs(ctx context.Context, in Scope) (hpas []*snapshot.HPA, 
 	return hpas, nil
 }
 
-// readBesideHPAs starts the reads that their replay needs and that do not wait for their targets.
-func (r *Reading) readBesideHPAs(ctx context.Context, namespace string, hpas []*snapshot.HPA) {
+// startHPAReads starts the background reads that a replay of the HPAs needs and that do not depend on their targets:
+// the controller's flags, VPAs, KEDA's ScaledObjects and the rescale events.
+func (r *Reading) startHPAReads(ctx context.Context, namespace string, hpas []*snapshot.HPA) {
 	if len(hpas) > 0 {
-		r.briefly(ctx, r.readControllerFlags)
+		r.startOptional(ctx, r.readControllerFlags)
 		r.readVPAs(ctx, namespace, snapshot.TopicHPAInput)
 		if slices.ContainsFunc(hpas, (*snapshot.HPA).ByKEDA) {
 			r.background.Go(func() { r.readScaledObjects(ctx, namespace) })
@@ -132,12 +136,13 @@ func (r *Reading) readBesideHPAs(ctx context.Context, namespace string, hpas []*
 	}
 }
 
-// readAroundHPAs reads the pods that the given HPAs count, and adds the HPAs and their rivals to the snapshot.
-func (r *Reading) readAroundHPAs(ctx context.Context, namespace string, a *autoscalers, hpas []*snapshot.HPA) {
+// addHPAsWithPods reads the pods that the given HPAs select. It then adds those HPAs, any overlapping HPAs, and their
+// targets to the snapshot.
+func (r *Reading) addHPAsWithPods(ctx context.Context, namespace string, targets *hpaTargets, hpas []*snapshot.HPA) {
 	if len(hpas) == 0 {
 		return
 	}
-	r.readSelectedPods(ctx, namespace, a, hpas)
+	r.readSelectedPods(ctx, namespace, targets, hpas)
 
 	var listed []*snapshot.Pod
 	for _, pod := range r.Facts.Snapshot().Pods {
@@ -145,23 +150,25 @@ func (r *Reading) readAroundHPAs(ctx context.Context, namespace string, a *autos
 			listed = append(listed, pod)
 		}
 	}
-	r.addPrimaries(a, hpas)
-	for _, hpa := range slices.Concat(hpas, a.concerning(snapshot.Found{Pods: listed})) {
+	r.addFlaggerPrimaries(targets, hpas)
+	for _, hpa := range slices.Concat(hpas, targets.relevantHPAs(snapshot.Found{Pods: listed})) {
 		r.Facts.AddHPA(hpa)
-		if w := a.targets[hpa]; w != nil {
+		if w := targets.workloads[hpa]; w != nil {
 			r.Facts.AddWorkload(w)
-		} else if err := a.failures[hpa]; err != nil && !hpa.TargetMissing {
+		} else if err := targets.failures[hpa]; err != nil && !hpa.TargetMissing {
 			permission := "get the /scale of a " + hpa.Target.Kind
 			r.Facts.AddGap(GapFor(snapshot.TopicHPAInput, "which pods the HPA counts", permission, err))
 		}
 	}
 }
 
-func (r *Reading) readSelectedPods(ctx context.Context, namespace string, a *autoscalers, hpas []*snapshot.HPA) {
+// readSelectedPods lists the pods that the HPAs select, unless an earlier list already covers them. If that would take
+// many lists, it lists all pods of the namespace instead.
+func (r *Reading) readSelectedPods(ctx context.Context, namespace string, targets *hpaTargets, hpas []*snapshot.HPA) {
 	known := r.Facts.WithoutPods()
 	var scopes []Scope
 	for _, hpa := range hpas {
-		w := a.targets[hpa]
+		w := targets.workloads[hpa]
 		if w == nil || w.Selector == "" {
 			continue
 		}
@@ -169,8 +176,9 @@ func (r *Reading) readSelectedPods(ctx context.Context, namespace string, a *aut
 		if known.Covering(selected) != nil {
 			continue
 		}
-		if in := (Scope{Namespace: w.Namespace, LabelSelector: w.Selector}); !slices.Contains(scopes, in) {
-			scopes = append(scopes, in)
+		scope := Scope{Namespace: w.Namespace, LabelSelector: w.Selector}
+		if !slices.Contains(scopes, scope) {
+			scopes = append(scopes, scope)
 		}
 		if len(scopes) > maxSingleReads {
 			scopes = []Scope{{Namespace: namespace}}
@@ -178,9 +186,9 @@ func (r *Reading) readSelectedPods(ctx context.Context, namespace string, a *aut
 		}
 	}
 	var lists sync.WaitGroup
-	for _, in := range scopes {
+	for _, scope := range scopes {
 		lists.Go(func() {
-			if _, err := r.listPods(ctx, in); err != nil {
+			if _, err := r.listPods(ctx, scope); err != nil {
 				r.Facts.AddGap(GapFor(snapshot.TopicHPAInput, "the pods that the HPA counts", "list pods", err))
 			}
 		})
@@ -188,12 +196,13 @@ func (r *Reading) readSelectedPods(ctx context.Context, namespace string, a *aut
 	lists.Wait()
 }
 
-// readControllerFlags leaves no gap: the pod is hidden on most clusters, and the report says what it assumes.
+// readControllerFlags reads the HPA flags from the kube-controller-manager's pod. A failure adds no gap, because most
+// clusters hide that pod and the report says which values it assumes.
 func (r *Reading) readControllerFlags(ctx context.Context) {
-	for _, key := range []string{"component", "k8s-app"} { // kubeadm's label, then that of kOps and Talos
+	for _, key := range []string{"component", "k8s-app"} { // kubeadm uses the first label, kOps and Talos the second.
 		var flags *snapshot.ControllerFlags
-		in := Scope{Namespace: metav1.NamespaceSystem, LabelSelector: key + "=kube-controller-manager"}
-		err := List(ctx, r.Client, PodsAPI, in, func(page *corev1.PodList) error {
+		scope := Scope{Namespace: metav1.NamespaceSystem, LabelSelector: key + "=kube-controller-manager"}
+		err := r.ListPodPages(ctx, scope, func(page *corev1.PodList) error {
 			for i := range page.Items {
 				flags = cmp.Or(flags, convert.ControllerFlags(&page.Items[i]))
 			}

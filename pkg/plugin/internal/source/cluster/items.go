@@ -18,32 +18,96 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// unread is the protobuf fields of a message that nothing here uses, by number. A nil entry is the whole field,
-// unless isNeeded finds something in it.
-type unread map[protowire.Number]unread
+// These are protobuf field numbers from the generated.proto files of k8s.io/api and k8s.io/apimachinery. Each name is
+// the message followed by the field. The envelope is runtime.Unknown, which wraps every protobuf response.
+const (
+	envelopeTypeMeta = 1
+	envelopeRaw      = 2
+
+	listMetadata = 1
+
+	objectMetaManagedFields = 17
+
+	podMetadata = 1
+	podSpec     = 2
+	podStatus   = 3
+
+	podSpecVolumes        = 1
+	podSpecContainers     = 2
+	podSpecInitContainers = 20
+
+	podStatusContainerStatuses     = 8
+	podStatusInitContainerStatuses = 10
+
+	containerImage                  = 2
+	containerCommand                = 3
+	containerArgs                   = 4
+	containerPorts                  = 6
+	containerEnv                    = 7
+	containerVolumeMounts           = 9
+	containerLivenessProbe          = 10
+	containerReadinessProbe         = 11
+	containerLifecycle              = 12
+	containerTerminationMessagePath = 13
+	containerSecurityContext        = 15
+	containerEnvFrom                = 19
+	containerStartupProbe           = 22
+
+	containerStatusImage        = 6
+	containerStatusImageID      = 7
+	containerStatusVolumeMounts = 12
+	containerStatusUser         = 13
+)
+
+// skippedFields lists, by number, the fields of a protobuf message that are dropped before decoding because the plugin
+// does not use them. A nil entry drops the whole field, unless isNeeded returns true for it. Any other entry lists the
+// fields to drop inside that field.
+type skippedFields map[protowire.Number]skippedFields
 
 var (
-	// unreadOfContainer is from the image to the probes.
-	unreadOfContainer = unread{
-		2: nil, 3: nil, 4: nil, 6: nil, 7: nil, 9: nil, 10: nil, 11: nil, 12: nil, 13: nil, 15: nil, 19: nil, 22: nil,
+	// skippedPodFields make up most of a pod's bytes.
+	skippedPodFields = skippedFields{
+		podMetadata: {objectMetaManagedFields: nil},
+		podSpec: {
+			podSpecVolumes:        nil,
+			podSpecContainers:     skippedContainerFields,
+			podSpecInitContainers: skippedContainerFields,
+		},
+		podStatus: {
+			podStatusContainerStatuses:     skippedContainerStatusFields,
+			podStatusInitContainerStatuses: skippedContainerStatusFields,
+		},
 	}
-	// unreadOfStatus is the image, the mounts and the user.
-	unreadOfStatus = unread{6: nil, 7: nil, 12: nil, 13: nil}
-
-	// unreadOfPod is most of its bytes: managedFields, volumes, and what containers run.
-	unreadOfPod = unread{
-		1: {17: nil},
-		2: {1: nil, 2: unreadOfContainer, 20: unreadOfContainer},
-		3: {8: unreadOfStatus, 10: unreadOfStatus},
+	skippedContainerFields = skippedFields{
+		containerImage:                  nil,
+		containerCommand:                nil,
+		containerArgs:                   nil,
+		containerPorts:                  nil,
+		containerEnv:                    nil,
+		containerVolumeMounts:           nil,
+		containerLivenessProbe:          nil,
+		containerReadinessProbe:         nil,
+		containerLifecycle:              nil,
+		containerTerminationMessagePath: nil,
+		containerSecurityContext:        nil,
+		containerEnvFrom:                nil,
+		containerStartupProbe:           nil,
+	}
+	skippedContainerStatusFields = skippedFields{
+		containerStatusImage:        nil,
+		containerStatusImageID:      nil,
+		containerStatusVolumeMounts: nil,
+		containerStatusUser:         nil,
 	}
 )
 
-// eachField calls visit with each field of a message: all of its bytes, and its content if it is a message or a string.
+// eachField calls visit for each field of a protobuf message. field is the whole encoded field, including its tag.
+// content is the payload if the field is a message or a string, and nil otherwise.
 func eachField(message []byte, visit func(number protowire.Number, field, content []byte) error) error {
 	for len(message) > 0 {
 		number, kind, length := protowire.ConsumeField(message)
 		if length < 0 {
-			return ErrUnexpectedAnswer
+			return ErrUnexpectedResponse
 		}
 		var content []byte
 		if kind == protowire.BytesType {
@@ -57,26 +121,25 @@ func eachField(message []byte, visit func(number protowire.Number, field, conten
 	return nil
 }
 
-const (
-	// lastArgumentField is a container's env, which comes after its command and args. It spares searching the rest.
-	lastArgumentField = 7
-	// managedFieldsField is in an object's metadata. Each entry ends in its subresource.
-	managedFieldsField = 17
-)
-
-// isNeeded reports whether a field that is mostly unread names a runtime's setting, or records a resize.
+// isNeeded reports whether a field that is usually skipped must be kept, because it records an in-place resize or
+// mentions a language runtime's CPU setting, such as GOMAXPROCS.
 func isNeeded(number protowire.Number, content []byte) bool {
-	if number > lastArgumentField {
-		return number == managedFieldsField && bytes.HasSuffix(content, []byte("resize"))
+	if number == objectMetaManagedFields {
+		return bytes.HasSuffix(content, []byte("resize")) // The subresource is the last field of an entry.
+	}
+	// A runtime's setting can only be in a container's command, args or env, so later fields are not searched.
+	if number > containerEnv {
+		return false
 	}
 	return bytes.Contains(content, []byte(snapshot.GoMaxProcs)) ||
 		bytes.Contains(content, []byte(snapshot.ProcessorCount))
 }
 
-// appendWithout appends a message less its unread fields, which spares decoding them.
-func appendWithout(to, message []byte, skip unread) ([]byte, error) {
+// appendWithout appends a protobuf message to a buffer without the fields in skip, which saves decoding them.
+func appendWithout(to, message []byte, skip skippedFields) ([]byte, error) {
 	err := eachField(message, func(number protowire.Number, field, content []byte) (err error) {
-		switch inner, listed := skip[number]; {
+		inner, listed := skip[number]
+		switch {
 		case !listed, inner == nil && isNeeded(number, content):
 			to = append(to, field...)
 		case inner != nil:
@@ -91,34 +154,40 @@ func appendWithout(to, message []byte, skip unread) ([]byte, error) {
 	return to, err
 }
 
-// page is one page of a list, with its items not yet decoded.
+// page is one page of a list, whose items are not decoded yet.
 type page struct {
+	// next is the continue token. It is empty on the last page.
 	next       string
 	items      [][]byte
 	isProtobuf bool
-	body       *bytes.Buffer
+	// body is the buffer that holds the response. It must not be reused until the items are decoded.
+	body *bytes.Buffer
 }
 
+// splitPage splits a list response in protobuf or JSON into its encoded items. It returns an error if the list is not
+// of the given kind.
 func splitPage(body *bytes.Buffer, kind string) (page, error) {
 	p := page{body: body}
 	var header runtime.TypeMeta
 	var meta metav1.ListMeta
 	var err error
 	if envelope, isProtobuf := bytes.CutPrefix(body.Bytes(), protobufPrefix); isProtobuf {
-		// The envelope has the kind and then the list, which has its metadata and then the items.
-		p.isProtobuf, err = true, eachField(envelope, func(number protowire.Number, _, content []byte) error {
-			if number == 1 {
-				return header.Unmarshal(content)
-			} else if number != 2 {
-				return nil
+		p.isProtobuf = true
+		visitListField := func(number protowire.Number, _, content []byte) error {
+			if number == listMetadata {
+				return meta.Unmarshal(content)
 			}
-			return eachField(content, func(number protowire.Number, _, content []byte) error {
-				if number == 1 {
-					return meta.Unmarshal(content)
-				}
-				p.items = append(p.items, content)
-				return nil
-			})
+			p.items = append(p.items, content) // Every other field of a list is an item.
+			return nil
+		}
+		err = eachField(envelope, func(number protowire.Number, _, content []byte) error {
+			switch number {
+			case envelopeTypeMeta:
+				return header.Unmarshal(content)
+			case envelopeRaw:
+				return eachField(content, visitListField)
+			}
+			return nil
 		})
 	} else {
 		var list struct {
@@ -131,13 +200,15 @@ func splitPage(body *bytes.Buffer, kind string) (page, error) {
 			p.items = append(p.items, item)
 		}
 	}
-	if p.next = meta.Continue; err != nil || header.Kind != kind {
-		return p, ErrUnexpectedAnswer
+	p.next = meta.Continue
+	if err != nil || header.Kind != kind {
+		return p, ErrUnexpectedResponse
 	}
 	return p, nil
 }
 
-// reset empties an item for the next. A pod keeps the room of its largest lists, of which no fact holds a part.
+// reset clears an item, so that the next item can be decoded into it. A pod keeps the capacity of its largest slices to
+// save allocations, which is safe because the snapshot holds no reference into them.
 func reset[T any](item *T) {
 	pod, isPod := any(item).(*corev1.Pod)
 	if !isPod {
@@ -150,27 +221,30 @@ func reset[T any](item *T) {
 	pod.Status.Conditions, pod.Status.ContainerStatuses = emptied(status.Conditions), emptied(status.ContainerStatuses)
 }
 
-// emptied clears the elements too, because JSON is decoded over what is there.
+// emptied returns the slice with a length of zero. It also zeroes the elements, because the JSON decoder merges into
+// existing values.
 func emptied[T any](list []T) []T {
 	clear(list)
 	return list[:0]
 }
 
-// listItems is list for the kinds that come in thousands. It holds one decoded item at a time, and fetches
-// the next page while it decodes this one.
+// listItems is like listPages, for kinds that can have thousands of objects. It decodes one item at a time into the
+// same value, so visit must not keep the item. It fetches the next page while it decodes the current page.
 func listItems[T any, Item interface {
 	*T
 	protobufMessage
-}](ctx context.Context, c *Client, r resource, in Scope, skip unread, each func(Item)) error {
+}](ctx context.Context, c *Client, r resource, scope Scope, skip skippedFields, visit func(Item)) error {
 	group, ctx := errgroup.WithContext(ctx)
-	pages, spare := make(chan page), make(chan *bytes.Buffer, 2)
+	pages := make(chan page)
+	// Two buffers take turns: one is filled while the other is decoded.
+	spare := make(chan *bytes.Buffer, 2)
 	spare <- &bytes.Buffer{}
 	spare <- &bytes.Buffer{}
 	group.Go(func() error {
 		defer close(pages)
-		return eachPage(in, func(query url.Values) (string, error) {
+		return eachPage(scope, func(query url.Values) (string, error) {
 			body := <-spare
-			if err := c.fetchInto(ctx, body, r.path(in.Namespace), query, acceptProtobuf); err != nil {
+			if err := c.getRawInto(ctx, body, r.path(scope.Namespace), query, acceptProtobuf); err != nil {
 				return "", err
 			}
 			p, err := splitPage(body, r.kind+"List")
@@ -185,21 +259,27 @@ func listItems[T any, Item interface {
 			}
 		})
 	})
-	group.Go(func() (err error) {
+	group.Go(func() error {
 		var pruned []byte
 		item := Item(new(T))
+		decode := func(encoded []byte, isProtobuf bool) (err error) {
+			reset[T](item)
+			if !isProtobuf {
+				return quantity.Decode(encoded, item, json.Unmarshal)
+			}
+			pruned, err = appendWithout(pruned[:0], encoded, skip)
+			if err != nil {
+				return err
+			}
+			return item.Unmarshal(pruned)
+		}
 		for p := range pages {
 			for _, encoded := range p.items {
-				if reset[T](item); !p.isProtobuf {
-					err = quantity.Decode(encoded, item, json.Unmarshal)
-				} else if pruned, err = appendWithout(pruned[:0], encoded, skip); err == nil {
-					err = item.Unmarshal(pruned)
-				}
-				if err != nil {
+				if decode(encoded, p.isProtobuf) != nil {
 					spare <- p.body
-					return ErrUnexpectedAnswer
+					return ErrUnexpectedResponse
 				}
-				each(item)
+				visit(item)
 			}
 			spare <- p.body
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
-// If convert comes to read a field that is skipped, this fails.
-func TestSkippingUnreadFieldsChangesNoFact(t *testing.T) {
+// This test fails if package convert starts to use a field that skippedPodFields drops.
+func TestSkippingFieldsChangesNoFact(t *testing.T) {
 	onlyCPU := func(list *corev1.ResourceList, c randfill.Continue) {
 		amount := apiresource.NewMilliQuantity(c.Int63n(4000), apiresource.DecimalSI)
 		*list = corev1.ResourceList{corev1.ResourceCPU: *amount}
@@ -26,7 +26,7 @@ func TestSkippingUnreadFieldsChangesNoFact(t *testing.T) {
 			pod.Status.ContainerStatuses[i].Name = pod.Spec.Containers[i].Name
 		}
 		encoded, err := pod.Marshal()
-		shorter, pruneErr := appendWithout(nil, encoded, unreadOfPod)
+		shorter, pruneErr := appendWithout(nil, encoded, skippedPodFields)
 		if err := errors.Join(err, pruneErr, whole.Unmarshal(encoded), pruned.Unmarshal(shorter)); err != nil {
 			t.Fatal(err)
 		}

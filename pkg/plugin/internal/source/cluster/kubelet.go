@@ -17,23 +17,28 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cadvisor"
 )
 
-// maxAutoKubelets bounds the load of a long list: each page is the whole node, a megabyte or more.
+// maxAutoKubelets limits how many kubelets are read with --kubelet=auto. Each cAdvisor page covers the whole node, and
+// takes a megabyte or more.
 const maxAutoKubelets = 20
 
+// throttling names what is unknown in a gap about the kubelets' counters.
 const throttling = "throttling"
 
-// kubelet is one node, with those of its pods that were asked about.
+// noLimit is the result of percentOfLimit for a pod without any CPU limit. It sorts below every real percentage.
+const noLimit = -1.0
+
+// kubelet is one node to read, with the pods on it that the user asked about.
 type kubelet struct {
 	node string
 	pods []*snapshot.Pod
-	// summarized says that its summary was read.
-	summarized bool
-	// failure is why it is not asked again.
+	// hasSummary is true if the kubelet's /stats/summary was read.
+	hasSummary bool
+	// failure is the error of a failed read. A kubelet that has failed is not asked again.
 	failure error
 }
 
-// kubeletsOf groups pods by node, in the order of the nodes' names. It leaves out finished pods and those on Windows,
-// which have no counters.
+// kubeletsOf groups pods by node, sorted by the node's name. It omits finished pods and Windows pods, which have no
+// counters.
 func kubeletsOf(pods []*snapshot.Pod) (kubelets []*kubelet) {
 	onNode := map[string][]*snapshot.Pod{}
 	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return pod.Windows || pod.Finished() })
@@ -53,42 +58,43 @@ func podsOf(kubelets []*kubelet) (pods []*snapshot.Pod) {
 	return pods
 }
 
-// sortByNeed puts the nodes with limited pods first, by how near those are to their limits. The busier machine breaks
-// a tie, and orders the rest.
-func sortByNeed(kubelets []*kubelet, facts *snapshot.Index) {
-	nearest, busy := map[*kubelet]float64{}, map[*kubelet]float64{}
+// sortByPriority sorts the kubelets so that those most worth reading come first. Nodes with pods that have a CPU limit
+// lead, ordered by how close a pod is to its limit. The node's utilization breaks ties, and orders the other nodes.
+func sortByPriority(kubelets []*kubelet, facts *snapshot.Index) {
+	highest, utilization := map[*kubelet]float64{}, map[*kubelet]float64{}
 	for _, k := range kubelets {
-		nearest[k] = -1
+		highest[k] = noLimit
 		for _, pod := range k.pods {
-			nearest[k] = max(nearest[k], percentOfLimit(pod))
+			highest[k] = max(highest[k], percentOfLimit(pod))
 		}
 		if node := facts.Node(k.node); node.Latest() != nil {
-			busy[k] = ptr.Deref(cpu.Percent(new(cpu.Millicores(node.Latest().Nanocores)), node.Capacity), 0)
+			utilization[k] = ptr.Deref(cpu.Percent(new(cpu.Millicores(node.Latest().Nanocores)), node.Capacity), 0)
 		}
 	}
 	slices.SortStableFunc(kubelets, func(x, y *kubelet) int {
-		return cmp.Or(cmp.Compare(nearest[y], nearest[x]), cmp.Compare(busy[y], busy[x]))
+		return cmp.Or(cmp.Compare(highest[y], highest[x]), cmp.Compare(utilization[y], utilization[x]))
 	})
 }
 
-// percentOfLimit is that of the part of a pod that is nearest to its limit. It is negative if no limit applies.
+// percentOfLimit returns the highest usage, as a percentage of the CPU limit, of the pod or any of its containers. It
+// returns noLimit if no limit applies.
 func percentOfLimit(pod *snapshot.Pod) float64 {
-	nearest := -1.0
+	highest := noLimit
 	consider := func(usage, limit *int64) {
 		if limit != nil {
-			nearest = max(nearest, ptr.Deref(cpu.Percent(usage, limit), 0), 0)
+			highest = max(highest, ptr.Deref(cpu.Percent(usage, limit), 0), 0)
 		}
 	}
 	consider(cpu.PodUsage(pod.Latest()), cpu.Limit(&pod.PodSpec))
 	for _, c := range pod.LongRunning() {
 		consider(cpu.ContainerUsage(pod.Latest(), c.Name), cpu.ContainerLimit(c))
 	}
-	return nearest
+	return highest
 }
 
 func canBeThrottled(pod *snapshot.Pod) bool { return percentOfLimit(pod) >= 0 }
 
-// eachKubelet calls read for those that have not failed, several at a time, and waits for all.
+// eachKubelet calls read concurrently for each kubelet that has not failed, and waits for all the calls.
 func eachKubelet(kubelets []*kubelet, read func(*kubelet)) {
 	var group errgroup.Group
 	group.SetLimit(parallelReads)
@@ -103,8 +109,8 @@ func eachKubelet(kubelets []*kubelet, read func(*kubelet)) {
 	_ = group.Wait() // Each kubelet keeps its own failure.
 }
 
-// readSummary attaches the pods' pressure. Only a refusal or silence counts as a failure, because cAdvisor's page may
-// be served where the summary is not.
+// readSummary reads the kubelet's /stats/summary and sets the pods' CPU pressure. Only a forbidden request or a timeout
+// marks the kubelet as failed, because a kubelet may serve cAdvisor's page even if its summary is broken.
 func (r *Reading) readSummary(ctx context.Context, k *kubelet) {
 	summary, err := r.getSummary(ctx, k.node)
 	if err != nil {
@@ -113,7 +119,7 @@ func (r *Reading) readSummary(ctx context.Context, k *kubelet) {
 		}
 		return
 	}
-	k.summarized = true
+	k.hasSummary = true
 	summary.Attach(k.pods)
 	if system := summary.System(); system != (snapshot.SystemUsage{}) {
 		r.Facts.AddNode(&snapshot.Node{Name: k.node, System: system})
@@ -123,8 +129,9 @@ func (r *Reading) readSummary(ctx context.Context, k *kubelet) {
 func (c *Client) getSummary(ctx context.Context, node string) (*cadvisor.Summary, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.ShortTimeout)
 	defer cancel()
-	path, query := nodesAPI.path("", node, "proxy", "stats", "summary"), url.Values{"only_cpu_and_memory": {"true"}}
-	body, err := c.Request(path, query).SetHeader("Accept", runtime.ContentTypeJSON).Stream(ctx)
+	path := nodesAPI.path("", node, "proxy", "stats", "summary")
+	query := url.Values{"only_cpu_and_memory": {"true"}}
+	body, err := c.NewRequest(path, query).SetHeader("Accept", runtime.ContentTypeJSON).Stream(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -132,11 +139,12 @@ func (c *Client) getSummary(ctx context.Context, node string) (*cadvisor.Summary
 	return cadvisor.ParseSummary(body)
 }
 
-func (c *Client) readPage(ctx context.Context, node string, pods []*snapshot.Pod) (*cadvisor.Page, error) {
+// getCadvisorPage reads a node's /metrics/cadvisor, and keeps the series of the given pods.
+func (c *Client) getCadvisorPage(ctx context.Context, node string, pods []*snapshot.Pod) (*cadvisor.Page, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.ShortTimeout)
 	defer cancel()
 	path := nodesAPI.path("", node, "proxy", "metrics", "cadvisor")
-	body, err := c.Request(path, nil).SetHeader("Accept", "text/plain").Stream(ctx)
+	body, err := c.NewRequest(path, nil).SetHeader("Accept", "text/plain").Stream(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -144,17 +152,19 @@ func (c *Client) readPage(ctx context.Context, node string, pods []*snapshot.Pod
 	return cadvisor.Parse(body, pods)
 }
 
-// readCounters attaches a first reading of the pods' counters.
+// readCounters takes the first reading of the pods' CPU counters, and records any failure in k.
 func (c *Client) readCounters(ctx context.Context, k *kubelet) {
-	var page *cadvisor.Page
-	if page, k.failure = c.readPage(ctx, k.node, k.pods); k.failure == nil {
+	page, err := c.getCadvisorPage(ctx, k.node, k.pods)
+	k.failure = err
+	if err == nil {
 		page.Attach(k.pods)
 	}
 }
 
-// addReading adds the counters that cAdvisor has read since. A failure only costs that reading.
+// addReading reads the pods' counters again, and appends those that cAdvisor has refreshed. It ignores a failure, which
+// loses only this reading.
 func (c *Client) addReading(ctx context.Context, k *kubelet) {
-	if page, err := c.readPage(ctx, k.node, k.pods); err == nil {
+	if page, err := c.getCadvisorPage(ctx, k.node, k.pods); err == nil {
 		page.Extend(k.pods)
 	}
 }

@@ -2,9 +2,11 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"sync"
 
@@ -18,50 +20,55 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Lookup returns what a bare name means. It asks each kind for that name, and only if none has it lists the pods,
-// whose owners are the way to a custom kind. An empty namespace is all of them.
+// Lookup returns the objects that a NAME without a TYPE refers to. It first asks each built-in kind for that name. If
+// that finds nothing, or only the HPA of a custom workload, it also lists the pods, whose owner references reveal
+// workloads of a custom kind. An empty namespace means all namespaces.
 func (c *Client) Lookup(ctx context.Context, namespace, name string, among snapshot.Among) ([]snapshot.Object, error) {
 	facts := snapshot.NewBuilder(snapshot.ClusterSource)
 	l := &lookup{Client: c, facts: facts, Key: snapshot.Key{Namespace: namespace, Name: name}}
-	l.askEachKind(ctx, among)
-	l.askForSuccessors(ctx)
+	l.readEachKind(ctx, among)
+	l.readReplacements(ctx)
 	found, err := snapshot.NewIndex(l.facts.Snapshot()).Lookup(namespace, name, among)
-	missed := errors.Is(err, snapshot.ErrNotFound)
-	// A Service or an HPA is often only the namesake of the workload that could not be read.
-	secondBest := len(found) > 0 && (found[0].IsService() || found[0].Kind == snapshot.HPAKind.Kind)
-	if failure := l.failure(); failure != nil && (missed || secondBest) {
-		return nil, c.Essential(fmt.Sprintf("%q", name), failure)
-	} else if !missed && !l.mayBeCustom(found) {
+	notFound := errors.Is(err, snapshot.ErrNotFound)
+	// A Service or an HPA often has the same name as a workload. If a read failed, the user may mean that workload.
+	mayMeanWorkload := len(found) > 0 && (found[0].IsService() || found[0].Kind == snapshot.HPAKind.Kind)
+	if failure := l.failure(); failure != nil && (notFound || mayMeanWorkload) {
+		return nil, c.FatalError(fmt.Sprintf("%q", name), failure)
+	}
+	if !notFound && !l.mayBeCustom(found) {
 		return found, err
 	}
 	pods, listErr := c.listPodsOnly(ctx, Scope{Namespace: namespace})
-	l.note(PodsAPI, listErr)
+	l.recordFailure(podsAPI, listErr)
 	for _, pod := range pods {
 		l.facts.AddPod(pod)
 	}
 	found, err = snapshot.NewIndex(l.facts.Snapshot()).Lookup(namespace, name, among)
-	if unread := l.unread(); errors.Is(err, snapshot.ErrNotFound) && len(unread) > 0 {
-		return nil, fmt.Errorf("%w (could not look among %s)", err, words.List(unread))
+	failed := l.failedResources()
+	if errors.Is(err, snapshot.ErrNotFound) && len(failed) > 0 {
+		return nil, fmt.Errorf("%w (could not look among %s)", err, words.List(failed))
 	}
 	return found, err
 }
 
-// lookup gathers the objects of one name.
+// lookup collects the objects of any kind that have one name.
 type lookup struct {
 	*Client
 	snapshot.Key
 	facts *snapshot.Builder
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// failures holds the error for each resource that could not be read, by its plural name.
 	failures map[string]error
 }
 
-func (l *lookup) askEachKind(ctx context.Context, among snapshot.Among) {
+// readEachKind looks for the name in all built-in kinds at once.
+func (l *lookup) readEachKind(ctx context.Context, among snapshot.Among) {
 	var reads sync.WaitGroup
 	defer reads.Wait()
 	for _, kind := range snapshot.WorkloadKinds {
 		reads.Go(func() {
-			ask(ctx, l, builtIn(kind), func(o *convert.WorkloadObject) {
+			readKind(ctx, l, builtIn(kind), func(o *convert.WorkloadObject) {
 				o.TypeMeta = builtIn(kind).typeMeta()
 				if w, err := convert.Workload(o); err == nil {
 					l.facts.AddWorkload(w)
@@ -69,37 +76,40 @@ func (l *lookup) askEachKind(ctx context.Context, among snapshot.Among) {
 			})
 		})
 	}
-	reads.Go(func() { ask(ctx, l, PodsAPI, func(p *corev1.Pod) { l.facts.AddPod(convert.Pod(p)) }) })
-	reads.Go(func() { ask(ctx, l, servicesAPI, func(s *corev1.Service) { l.facts.AddService(convert.Service(s)) }) })
+	reads.Go(func() { readKind(ctx, l, podsAPI, func(p *corev1.Pod) { l.facts.AddPod(convert.Pod(p)) }) })
+	reads.Go(func() {
+		readKind(ctx, l, servicesAPI, func(s *corev1.Service) { l.facts.AddService(convert.Service(s)) })
+	})
 	if among == snapshot.PodOwners {
 		return
 	}
-	reads.Go(func() { ask(ctx, l, nodesAPI, func(n *corev1.Node) { l.facts.AddNode(convert.Node(n)) }) })
+	reads.Go(func() { readKind(ctx, l, nodesAPI, func(n *corev1.Node) { l.facts.AddNode(convert.Node(n)) }) })
 	reads.Go(func() {
 		hpas, err := l.listHPAs(ctx, Scope{Namespace: l.Namespace, FieldSelector: nameIs(l.Name)})
-		l.note(builtIn(snapshot.HPAKind), err)
+		l.recordFailure(builtIn(snapshot.HPAKind), err)
 		for _, hpa := range hpas {
 			l.facts.AddHPA(hpa)
 		}
 	})
 }
 
-// askForSuccessors reads what may run in place of a Deployment that rests at 0.
-func (l *lookup) askForSuccessors(ctx context.Context) {
+// readReplacements reads what may run in place of a Deployment that is scaled to 0: Flagger's primary copy, or the pods
+// that match the Deployment's selector but have another owner.
+func (l *lookup) readReplacements(ctx context.Context) {
 	for _, w := range l.facts.WithoutPods().Workloads {
 		if !w.AtZero() || w.Kind != "Deployment" || w.Selector == "" {
 			continue
 		}
-		l.addPrimary(ctx, l.facts, w)
+		l.addFlaggerPrimary(ctx, l.facts, w)
 		pods, err := l.listPodsOnly(ctx, Scope{Namespace: w.Namespace, LabelSelector: w.Selector})
-		l.note(PodsAPI, err)
+		l.recordFailure(podsAPI, err)
 		for _, pod := range pods {
 			l.facts.AddPod(pod)
 		}
 	}
 }
 
-// mayBeCustom reports whether all that was found is the HPA of a custom workload of the same name.
+// mayBeCustom reports whether the lookup found only an HPA, and that HPA scales a custom workload of the same name.
 func (l *lookup) mayBeCustom(found []snapshot.Object) bool {
 	return len(found) > 0 && found[0].Kind == snapshot.HPAKind.Kind &&
 		slices.ContainsFunc(l.facts.WithoutPods().HPAs, func(hpa *snapshot.HPA) bool {
@@ -107,32 +117,36 @@ func (l *lookup) mayBeCustom(found []snapshot.Object) bool {
 		})
 }
 
-func ask[T any](ctx context.Context, l *lookup, api resource, each func(*T)) {
-	l.note(api, withName(ctx, l.Client, api, l.Key, each))
+// readKind looks for the name in one kind, and records any failure.
+func readKind[T any](ctx context.Context, l *lookup, api resource, visit func(*T)) {
+	l.recordFailure(api, readByName(ctx, l.Client, api, l.Key, visit))
 }
 
+// nameIs returns the field selector for an object's name.
 func nameIs(name string) string { return "metadata.name=" + fields.EscapeValue(name) }
 
-// withName reads the object of that name or, with no namespace, those in every namespace.
-func withName[T any](ctx context.Context, c *Client, api resource, key snapshot.Key, each func(*T)) error {
+// readByName calls visit with the object that has the key's name. If the key has no namespace, it does so for the
+// objects of that name in all namespaces.
+func readByName[T any](ctx context.Context, c *Client, api resource, key snapshot.Key, visit func(*T)) error {
 	if api == nodesAPI {
 		key.Namespace = ""
 	} else if key.Namespace == "" {
-		return List(ctx, c, api, Scope{FieldSelector: nameIs(key.Name)}, func(page *jsonList[T]) error {
+		return listPages(ctx, c, api, Scope{FieldSelector: nameIs(key.Name)}, func(page *jsonList[T]) error {
 			for i := range page.Items {
-				each(&page.Items[i])
+				visit(&page.Items[i])
 			}
 			return nil
 		})
 	}
-	object, err := Get[T](ctx, c, api.path(key.Namespace, key.Name), nil, api.kind)
+	object, err := getObject[T](ctx, c, api.path(key.Namespace, key.Name), nil, api.kind)
 	if err == nil {
-		each(object)
+		visit(object)
 	}
 	return err
 }
 
-func (l *lookup) note(api resource, err error) {
+// recordFailure records that a resource could not be read. A NotFound error is not a failure.
+func (l *lookup) recordFailure(api resource, err error) {
 	if err == nil || apierrors.IsNotFound(err) {
 		return
 	}
@@ -144,11 +158,12 @@ func (l *lookup) note(api resource, err error) {
 	l.failures[api.plural] = err
 }
 
-func (l *lookup) unread() []string { return slices.Sorted(maps.Keys(l.failures)) }
+// failedResources returns the sorted names of the resources that could not be read.
+func (l *lookup) failedResources() []string { return slices.Sorted(maps.Keys(l.failures)) }
 
-// failure is one that is more than a missing permission, or nil.
+// failure returns the first recorded error that is not just a missing permission, or nil.
 func (l *lookup) failure() error {
-	for _, kind := range l.unread() {
+	for _, kind := range l.failedResources() {
 		if err := l.failures[kind]; !apierrors.IsForbidden(err) {
 			return err
 		}
@@ -156,11 +171,12 @@ func (l *lookup) failure() error {
 	return nil
 }
 
-// locate gives each target of a query for all namespaces those in which it exists.
-func (c *Client) locate(ctx context.Context, q snapshot.Query) (snapshot.Query, error) {
+// resolveNamespaces gives each target of the query a namespace. In a query for all namespaces, it repeats a target for
+// each namespace in which the target exists.
+func (c *Client) resolveNamespaces(ctx context.Context, q snapshot.Query) (snapshot.Query, error) {
 	var targets []snapshot.Target
 	for _, target := range q.Targets {
-		located, err := c.locateTarget(ctx, q.For(target).Namespace, target)
+		located, err := c.resolveNamespace(ctx, q.For(target).Namespace, target)
 		if err != nil {
 			return q, err
 		}
@@ -169,25 +185,27 @@ func (c *Client) locate(ctx context.Context, q snapshot.Query) (snapshot.Query, 
 	return q.At(targets), nil
 }
 
-func (c *Client) locateTarget(
+// resolveNamespace returns the target in the given namespace or, if namespace is empty, in each namespace where it
+// exists.
+func (c *Client) resolveNamespace(
 	ctx context.Context, namespace string, target snapshot.Target,
 ) (located []snapshot.Target, err error) {
 	if namespace != "" {
 		target.Namespace = namespace
 		return []snapshot.Target{target}, nil
 	}
-	api := PodsAPI
+	api := podsAPI
 	if target.Type != "" {
 		if api, err = c.resourceNamed(target.Type); err != nil {
 			return nil, err
 		}
 	}
-	err = withName(ctx, c, api, snapshot.Key{Name: target.Name}, func(o *metav1.PartialObjectMetadata) {
+	err = readByName(ctx, c, api, snapshot.Key{Name: target.Name}, func(o *metav1.PartialObjectMetadata) {
 		located = append(located, snapshot.Target{Namespace: o.Namespace, Type: target.Type, Name: o.Name})
 	})
 	switch {
 	case err != nil:
-		return nil, c.Essential(api.plural+" in all namespaces", err)
+		return nil, c.FatalError(api.plural+" in all namespaces", err)
 	case len(located) > 0:
 		return located, nil
 	case target.Type != "":
@@ -197,8 +215,47 @@ func (c *Client) locateTarget(
 	return snapshot.Targets(objects), err
 }
 
-// Serves reports whether the word is a TYPE of this cluster.
+// Serves reports whether typed names a resource type that the cluster serves, such as "deploy".
 func (c *Client) Serves(typed string) bool {
 	_, err := c.resourceNamed(typed)
 	return err == nil
+}
+
+const acceptMetadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
+
+// ListNames lists the names of a kind's objects. The user is waiting at a prompt, so it asks only for metadata, in one
+// request, from the API server's cache.
+func (c *Client) ListNames(ctx context.Context, kind snapshot.BuiltIn, namespace string) ([]string, error) {
+	var names []string
+	if kind == snapshot.HPAKind { // The API version of HPAs depends on the server's version.
+		hpas, err := c.listHPAs(ctx, Scope{Namespace: namespace})
+		for _, hpa := range hpas {
+			names = append(names, hpa.Name)
+		}
+		return names, err
+	}
+	body, err := c.GetRaw(ctx, builtIn(kind).path(namespace), url.Values{"resourceVersion": {"0"}}, acceptMetadata)
+	if err != nil {
+		return nil, err
+	}
+	var objects metav1.PartialObjectMetadataList
+	if json.Unmarshal(body, &objects) != nil {
+		return nil, ErrUnexpectedResponse
+	}
+	for i := range objects.Items {
+		names = append(names, objects.Items[i].Name)
+	}
+	return names, nil
+}
+
+// FindPodSpecs reads the pods that the query selects, without their usage or their namespace's policy.
+func (c *Client) FindPodSpecs(ctx context.Context, q snapshot.Query) (snapshot.Found, error) {
+	q, err := c.resolveNamespaces(ctx, q)
+	if err != nil {
+		return snapshot.Found{}, err
+	}
+	ctx, r := c.StartReading(ctx)
+	defer r.Cancel()
+	r.cancelMetrics()
+	return r.findPods(ctx, q)
 }

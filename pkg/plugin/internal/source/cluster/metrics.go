@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"golang.org/x/sync/errgroup"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
@@ -12,23 +11,27 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
-// readPodMetrics always lists, even for one pod: a 404 from a get could mean no sample or no API.
-func (r *Reading) readPodMetrics(in Scope) {
+// readPodMetrics starts to read the pods' usage from the metrics API. It uses a list even for one pod, because a 404
+// from a get could mean either that the pod has no sample or that the cluster has no metrics API.
+func (r *Reading) readPodMetrics(scope Scope) {
 	r.startMetrics(func(ctx context.Context) {
-		err := r.listPodMetrics(ctx, in)
-		r.noteUsageGap(err)
-		if err == nil && in.FieldSelector == "" {
-			listed := snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: in.Namespace, Selector: in.LabelSelector}
-			r.Facts.AddComplete(listed)
+		err := r.listPodMetrics(ctx, scope)
+		r.addUsageGap(err)
+		if err == nil && scope.FieldSelector == "" {
+			r.Facts.AddComplete(snapshot.List{
+				Of: snapshot.ListedPodMetrics, Namespace: scope.Namespace, Selector: scope.LabelSelector,
+			})
 		}
 	})
 }
 
-// maxSingleSamples is about twice the pods of a full node.
+// maxSingleSamples is how many pods' metrics are read one by one before a cluster-wide list is used instead. It is
+// about twice the pods of a full node.
 const maxSingleSamples = 250
 
-// ReadUsageOf reads the samples of pods that no selector describes, such as a node's: the metrics API cannot
-// select by node. A call for each pod is bounded by the node's size, where a list would grow with the cluster.
+// ReadUsageOf starts to read the usage of the pods from the metrics API, in the background. It is for pods that no
+// label selector describes, such as the pods of a node, because the metrics API cannot select by node. It makes a
+// request for each pod, so that the cost depends on the node's size and not on the cluster's.
 func (r *Reading) ReadUsageOf(pods []*snapshot.Pod) {
 	if len(pods) > maxSingleSamples {
 		r.readPodMetrics(Scope{})
@@ -39,17 +42,18 @@ func (r *Reading) ReadUsageOf(pods []*snapshot.Pod) {
 	r.startMetrics(func(ctx context.Context) {
 		for _, pod := range pods {
 			group.Go(func() error {
-				return r.listPodMetrics(ctx, Scope{Namespace: pod.Namespace, FieldSelector: "metadata.name=" + pod.Name})
+				scope := Scope{Namespace: pod.Namespace, FieldSelector: "metadata.name=" + pod.Name}
+				return r.listPodMetrics(ctx, scope)
 			})
 		}
-		r.noteUsageGap(group.Wait())
+		r.addUsageGap(group.Wait())
 	})
 }
 
-func (r *Reading) listPodMetrics(ctx context.Context, in Scope) error {
+func (r *Reading) listPodMetrics(ctx context.Context, scope Scope) error {
 	previous := &snapshot.Pod{}
 	return r.inServedVersion(podMetricsAPI, func(api resource) error {
-		return listItems(ctx, r.Client, api, in, nil, func(m *metricsv1beta1.PodMetrics) {
+		return listItems(ctx, r.Client, api, scope, nil, func(m *metricsv1beta1.PodMetrics) {
 			pod := convert.PodMetrics(m)
 			pod.ShareWith(previous)
 			previous = pod
@@ -58,7 +62,8 @@ func (r *Reading) listPodMetrics(ctx context.Context, in Scope) error {
 	})
 }
 
-// inServedVersion asks for v1beta1 first, as the HPA controller does. v1 has the same fields.
+// inServedVersion calls read with v1beta1 of the metrics API, which the HPA controller uses. If that version is not
+// served, it tries v1, which has the same fields.
 func (r *Reading) inServedVersion(api resource, read func(resource) error) error {
 	err := read(api)
 	if !apierrors.IsNotFound(err) {
@@ -71,20 +76,23 @@ func (r *Reading) inServedVersion(api resource, read func(resource) error) error
 	return err
 }
 
-func (r *Reading) noteUsageGap(err error) {
+func (r *Reading) addUsageGap(err error) {
 	if err != nil {
 		r.Facts.AddGap(metricsGap(snapshot.TopicUsage, "CPU use", "list "+podMetricsAPI.String(), err))
 	}
 }
 
+// metricsGap is like GapFor, but explains the failures that mean the metrics API is missing or down.
 func metricsGap(topic snapshot.Topic, what, permission string, err error) snapshot.Gap {
 	gap := GapFor(topic, what, permission, err)
 	switch {
 	case apierrors.IsNotFound(err):
-		gap.Why, gap.Outage = "the cluster has no metrics API", true
+		gap.Why = "the cluster has no metrics API"
+		gap.Outage = true
 		gap.Next = "Install metrics-server: https://github.com/kubernetes-sigs/metrics-server"
 	case apierrors.IsServiceUnavailable(err), apierrors.IsInternalError(err), timedOut(err):
-		gap.Why, gap.Outage = "the metrics API is failing: "+gap.Why, apierrors.IsServiceUnavailable(err)
+		gap.Why = "the metrics API is failing: " + gap.Why
+		gap.Outage = apierrors.IsServiceUnavailable(err)
 		gap.Next = "See why: kubectl describe apiservice v1beta1.metrics.k8s.io"
 	}
 	return gap

@@ -16,24 +16,29 @@ var (
 	quotasAPI      = resource{"", "v1", "resourcequotas", "ResourceQuota"}
 )
 
-// readNamespacePolicy starts the reads that only advice needs, or a pod that is not made.
-func (r *Reading) readNamespacePolicy(ctx context.Context, namespace string, pods []*snapshot.Pod, whole bool) {
-	r.briefly(ctx, func(ctx context.Context) { r.readLimitRanges(ctx, namespace) })
-	r.briefly(ctx, func(ctx context.Context) { r.readQuotas(ctx, namespace) })
+// readNamespacePolicy starts the reads that are needed only to give advice, or to explain why a pod is not created:
+// LimitRanges, ResourceQuotas, VPAs, resize events, further pod templates and FailedCreate events. wholeNamespace is
+// true if the user asked about all pods of a namespace or of the cluster.
+func (r *Reading) readNamespacePolicy(
+	ctx context.Context, namespace string, pods []*snapshot.Pod, wholeNamespace bool,
+) {
+	r.startOptional(ctx, func(ctx context.Context) { r.readLimitRanges(ctx, namespace) })
+	r.startOptional(ctx, func(ctx context.Context) { r.readQuotas(ctx, namespace) })
 	r.readVPAs(ctx, namespace, snapshot.TopicNamespacePolicy)
 	r.readResizes(ctx, namespace, pods, len(snapshot.Gather(nil, pods).Groups) == 1)
 	r.background.Go(func() {
-		r.workloadReads.Wait() // before the deadline starts
-		r.briefly(ctx, func(ctx context.Context) {
-			r.readTemplatesElsewhere(ctx, pods)
-			r.readFailuresToCreate(ctx, namespace, whole)
+		r.workloadReads.Wait() // Wait here, so that the wait does not count against the timeout below.
+		r.startOptional(ctx, func(ctx context.Context) {
+			r.readOtherTemplates(ctx, pods)
+			r.readFailedCreateEvents(ctx, namespace, wholeNamespace)
 		})
 	})
 }
 
 func (r *Reading) readLimitRanges(ctx context.Context, namespace string) {
 	var all []*snapshot.LimitRange
-	err := List(ctx, r.Client, limitRangesAPI, Scope{Namespace: namespace}, func(page *corev1.LimitRangeList) error {
+	scope := Scope{Namespace: namespace}
+	err := listPages(ctx, r.Client, limitRangesAPI, scope, func(page *corev1.LimitRangeList) error {
 		for i := range page.Items {
 			all = append(all, convert.LimitRange(&page.Items[i]))
 		}
@@ -49,7 +54,8 @@ func (r *Reading) readLimitRanges(ctx context.Context, namespace string) {
 
 func (r *Reading) readQuotas(ctx context.Context, namespace string) {
 	var all []*snapshot.Quota
-	err := List(ctx, r.Client, quotasAPI, Scope{Namespace: namespace}, func(page *corev1.ResourceQuotaList) error {
+	scope := Scope{Namespace: namespace}
+	err := listPages(ctx, r.Client, quotasAPI, scope, func(page *corev1.ResourceQuotaList) error {
 		for i := range page.Items {
 			all = append(all, convert.Quota(&page.Items[i]))
 		}
@@ -63,42 +69,42 @@ func (r *Reading) readQuotas(ctx context.Context, namespace string) {
 	r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedQuotas, Namespace: namespace})
 }
 
-// readResizes is for a pod whose spec has changed, and that does not itself say how.
+// readResizes starts to read the resize events of the pods whose spec has changed, unless the pod itself records the
+// resize.
 func (r *Reading) readResizes(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
-	isPlain := func(pod *snapshot.Pod) bool { return pod.Generation <= 1 || pod.Resized != nil }
-	r.readPodEvents(ctx, podEvents{
+	needsNoEvents := func(pod *snapshot.Pod) bool { return pod.Generation <= 1 || pod.Resized != nil }
+	r.readPodEvents(ctx, podEventQuery{
 		namespace: namespace, reason: snapshot.ResizeCompleted,
-		pods: slices.DeleteFunc(slices.Clone(pods), isPlain), oneWorkload: oneWorkload,
+		pods: slices.DeleteFunc(slices.Clone(pods), needsNoEvents), oneWorkload: oneWorkload,
 		topic: snapshot.TopicNamespacePolicy, what: "whether a pod was resized",
 	})
 }
 
-// readFailuresToCreate is for the kinds that keep no condition. For a whole namespace it is also the only way to
-// the workloads that have no pod at all.
-func (r *Reading) readFailuresToCreate(ctx context.Context, namespace string, whole bool) {
-	leavesOnlyEvents := func(w *snapshot.Workload) bool {
+// readFailedCreateEvents reads the FailedCreate events of workloads that lack pods and have no status condition that
+// says why. For a whole namespace, these events are also the only way to find the workloads that have no pod at all.
+func (r *Reading) readFailedCreateEvents(ctx context.Context, namespace string, wholeNamespace bool) {
+	needsEvents := func(w *snapshot.Workload) bool {
 		return w.LacksPods() && w.Rollout.Refused == nil && w.Kind != "Deployment"
 	}
 	lacking := slices.DeleteFunc(r.Facts.WithoutPods().Workloads, func(w *snapshot.Workload) bool {
-		return !leavesOnlyEvents(w)
+		return !needsEvents(w)
 	})
-	if !whole && len(lacking) == 0 {
+	if !wholeNamespace && len(lacking) == 0 {
 		return
 	}
-	in := Scope{Namespace: namespace, FieldSelector: "reason=" + snapshot.FailedCreate}
-	if !whole && len(lacking) == 1 && lacking[0].CreatesItsPods() {
-		in.FieldSelector += ",involvedObject.name=" + lacking[0].Name
+	scope := Scope{Namespace: namespace, FieldSelector: "reason=" + snapshot.FailedCreate}
+	if !wholeNamespace && len(lacking) == 1 && lacking[0].CreatesItsPods() {
+		scope.FieldSelector += ",involvedObject.name=" + lacking[0].Name
 	}
-	var refused []snapshot.Object
-	err := r.readEvents(ctx, in,
-		func(e snapshot.Event) bool {
-			refused = append(refused, snapshot.Object{Namespace: e.Namespace, Ref: e.Workload()})
-			return true
-		})
+	var failing []snapshot.Object
+	err := r.readEvents(ctx, scope, func(e snapshot.Event) bool {
+		failing = append(failing, snapshot.Object{Namespace: e.Namespace, Ref: e.Workload()})
+		return true
+	})
 	if err != nil && !apierrors.IsNotFound(err) {
 		r.Facts.AddGap(GapFor(snapshot.TopicNamespacePolicy, "whether pods are being refused", "list events", err))
 	}
-	if whole {
-		r.readEach(ctx, refused, parallelReads)
+	if wholeNamespace {
+		r.getWorkloads(ctx, failing, parallelReads)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
-// maxNeighborNodes bounds the nodes whose pods are read, since each pod's sample takes a request of its own.
+// maxNeighborNodes limits the nodes whose pods are read, because each pod's usage takes a request of its own.
 const maxNeighborNodes = 5
 
 func neighborsGap(node, why, next string) snapshot.Gap {
@@ -21,18 +21,19 @@ func neighborsGap(node, why, next string) snapshot.Gap {
 	return snapshot.Gap{Topic: snapshot.TopicNeighbors, Nodes: []string{node}, What: what, Why: why, Next: next}
 }
 
-// readNeighbors reads who uses the CPU of the first few nodes.
+// readNeighbors reads the usage of all pods on the given nodes, to find noisy neighbors. It reads at most
+// maxNeighborNodes nodes in a reading, and adds a gap for each further node.
 func (p *presentReading) readNeighbors(ctx context.Context, nodes []string) {
 	var reads sync.WaitGroup
 	defer reads.Wait()
 	for _, node := range nodes {
 		switch {
-		case p.neighborsAsked.Has(node):
-		case len(p.neighborsAsked) == maxNeighborNodes:
+		case p.neighborNodes.Has(node):
+		case len(p.neighborNodes) == maxNeighborNodes:
 			why := fmt.Sprintf("only the pods of the %d worst nodes were read, to keep the load low", maxNeighborNodes)
 			p.Facts.AddGap(neighborsGap(node, why, `Run "kubectl cpuwhy node" with its name.`))
 		default:
-			p.neighborsAsked.Insert(node)
+			p.neighborNodes.Insert(node)
 			reads.Go(func() { p.readNeighborsOn(ctx, node) })
 		}
 	}
@@ -47,7 +48,7 @@ func (r *Reading) readNeighborsOn(ctx context.Context, node string) {
 		r.Facts.AddGap(neighborsGap(node, gap.Why, gap.Next))
 		return
 	}
-	r.Facts.AddNode(&snapshot.Node{Name: node, Booked: bookingOf(pods)})
+	r.Facts.AddNode(&snapshot.Node{Name: node, Booked: totalRequestsOf(pods)})
 
 	neighbors := make([]snapshot.Neighbor, len(pods))
 	var samples errgroup.Group
@@ -67,11 +68,11 @@ func (r *Reading) readNeighborsOn(ctx context.Context, node string) {
 	r.Facts.AddNode(&snapshot.Node{Name: node, Neighbors: neighbors})
 }
 
-// getSample returns nil if the metrics API has no sample of the pod.
+// getSample returns the pod's latest sample from the metrics API, or nil if the API has none.
 func (r *Reading) getSample(ctx context.Context, pod snapshot.Key) (sample *snapshot.Sample, err error) {
 	err = r.inServedVersion(podMetricsAPI, func(api resource) error {
-		in := Scope{Namespace: pod.Namespace, FieldSelector: nameIs(pod.Name)}
-		return listItems(ctx, r.Client, api, in, nil, func(m *metricsv1beta1.PodMetrics) {
+		scope := Scope{Namespace: pod.Namespace, FieldSelector: nameIs(pod.Name)}
+		return listItems(ctx, r.Client, api, scope, nil, func(m *metricsv1beta1.PodMetrics) {
 			sample = convert.PodMetrics(m).Latest()
 		})
 	})

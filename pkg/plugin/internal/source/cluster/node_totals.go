@@ -15,52 +15,57 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// maxBookedNodes bounds the lists that one question about fitting may cost.
-const maxBookedNodes = 20
+// maxNodePodLists limits the nodes whose pods are listed with a request for each node.
+const maxNodePodLists = 20
 
-// readNodeView reads the nodes that the query asks for, and no others, with their pods.
+// readNodeView reads the nodes that the query selects, and their pods. The snapshot contains no other nodes.
 func (c *Client) readNodeView(ctx context.Context, q snapshot.Query) (*snapshot.Snapshot, error) {
-	ctx, r := c.Begin(ctx)
+	ctx, r := c.StartReading(ctx)
 	defer r.Cancel()
-	r.NoteHPAsUnread()
+	r.AddHPAsUnreadGap()
 
 	names, err := r.findNodes(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	if len(names) > maxBookedNodes {
+	if len(names) > maxNodePodLists {
 		r.readNodeMetrics(Scope{LabelSelector: q.Labels.String()})
 		_, err := r.listPods(ctx, Scope{})
-		r.noteNodeRoomGap(err)
+		r.addNodeHeadroomGap(err)
 	} else {
 		r.readPodsOn(ctx, names)
 	}
 	s, err := r.Finish(ctx)
-	// The metrics API cannot select by every field, so it may have added nodes.
+	// The metrics API does not support every field selector, so it may have added nodes that were not selected.
 	s.Nodes = slices.DeleteFunc(s.Nodes, func(node *snapshot.Node) bool {
-		_, asked := slices.BinarySearch(names, node.Name)
-		return !asked
+		_, selected := slices.BinarySearch(names, node.Name)
+		return !selected
 	})
 	return s, err
 }
 
+// findNodes reads the nodes that the query selects, and returns their names.
 func (r *Reading) findNodes(ctx context.Context, q snapshot.Query) ([]string, error) {
 	if len(q.Targets) == 0 {
-		if err := r.listNodes(ctx, Scope{LabelSelector: q.Labels.String(), FieldSelector: q.Fields.String()}); err != nil {
-			return nil, r.Essential("nodes", err)
+		scope := Scope{LabelSelector: q.Labels.String(), FieldSelector: q.Fields.String()}
+		if err := r.listNodes(ctx, scope); err != nil {
+			return nil, r.FatalError("nodes", err)
 		}
 	}
 	for _, target := range q.Targets {
-		if err := r.getNode(ctx, target.Name); apierrors.IsNotFound(err) {
-			others, _ := r.ListNames(ctx, snapshot.NodeKind, "") // only for a suggestion
+		err := r.getNode(ctx, target.Name)
+		if apierrors.IsNotFound(err) {
+			others, _ := r.ListNames(ctx, snapshot.NodeKind, "") // The names only serve to suggest a similar node.
 			return nil, snapshot.NotFound("node", snapshot.Key{Name: target.Name}, others)
-		} else if err != nil {
-			return nil, r.Essential(fmt.Sprintf("node %q", target.Name), err)
+		}
+		if err != nil {
+			return nil, r.FatalError(fmt.Sprintf("node %q", target.Name), err)
 		}
 	}
 	return snapshot.NodeNames(r.Facts.WithoutPods().Nodes), nil
 }
 
+// readPodsOn adds the nodes' pods to the snapshot, and starts to read the usage of the nodes and of the pods.
 func (r *Reading) readPodsOn(ctx context.Context, nodes []string) {
 	r.readMetricsOfNodes(nodes)
 	var all []*snapshot.Pod
@@ -73,17 +78,18 @@ func (r *Reading) readPodsOn(ctx context.Context, nodes []string) {
 	r.ReadUsageOf(all)
 }
 
-// unfinishedOn selects the pods that hold CPU on a node.
+// unfinishedOn returns the scope of the pods on a node that have not finished, and so still reserve CPU.
 func unfinishedOn(node string) Scope {
 	const format = "spec.nodeName=%s,status.phase!=%s,status.phase!=%s"
 	return Scope{FieldSelector: fmt.Sprintf(format, node, corev1.PodSucceeded, corev1.PodFailed)}
 }
 
-func bookingOf(pods []*snapshot.Pod) *snapshot.NodeBooking {
+// totalRequestsOf returns the number of pods, and the sum of their CPU requests as the scheduler counts them.
+func totalRequestsOf(pods []*snapshot.Pod) *snapshot.NodeBooking {
 	return &snapshot.NodeBooking{Requested: cpu.Total(pods, cpu.SchedulerRequest), Pods: int64(len(pods))}
 }
 
-// listPodsOn has an entry for each node whose pods were all read.
+// listPodsOn returns the unfinished pods of each node. If a node's list fails, it omits that node and adds a gap.
 func (r *Reading) listPodsOn(ctx context.Context, nodes []string) map[string][]*snapshot.Pod {
 	var mu sync.Mutex
 	var group errgroup.Group
@@ -100,19 +106,20 @@ func (r *Reading) listPodsOn(ctx context.Context, nodes []string) map[string][]*
 			return err
 		})
 	}
-	r.noteNodeRoomGap(group.Wait())
+	r.addNodeHeadroomGap(group.Wait())
 	return byNode
 }
 
-func (r *Reading) noteNodeRoomGap(err error) {
+func (r *Reading) addNodeHeadroomGap(err error) {
 	if err != nil {
 		const what = "what is requested on the nodes"
 		r.Facts.AddGap(GapFor(snapshot.TopicNodeHeadroom, what, "list pods in all namespaces", err))
 	}
 }
 
-// NoteHPAsUnread keeps "pod -f" on the saved file from showing these pods as having no HPA.
-func (r *Reading) NoteHPAsUnread() {
+// AddHPAsUnreadGap records that this reading does not include HPAs. Without the gap, "kubectl cpuwhy pod -f" on the
+// saved snapshot would claim that the pods have no HPA.
+func (r *Reading) AddHPAsUnreadGap() {
 	r.Facts.AddGap(snapshot.Gap{
 		Topic: snapshot.TopicHPAs,
 		What:  "whether an HPA scales these pods",
@@ -121,32 +128,33 @@ func (r *Reading) NoteHPAsUnread() {
 	})
 }
 
-// readNodeRoom adds up the requests on the nodes that a refused pod may go to, and with ownNodes on the pods' own.
-func (r *Reading) readNodeRoom(ctx context.Context, pods []*snapshot.Pod, ownNodes bool) {
-	refused := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return !pod.LacksCPU() })
+// readNodeHeadroom starts to sum the CPU requests on the nodes that could take a pod which is unschedulable for lack of
+// CPU. If ownNodes is true, it also covers the nodes that the pods already run on.
+func (r *Reading) readNodeHeadroom(ctx context.Context, pods []*snapshot.Pod, ownNodes bool) {
+	unschedulable := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return !pod.LacksCPU() })
 	var names []string
 	if ownNodes {
 		names = nodeNames(pods)
 	}
-	if len(refused)+len(names) == 0 {
+	if len(unschedulable)+len(names) == 0 {
 		return
 	}
 	r.background.Go(func() {
-		if len(refused) > 0 {
-			names = slices.Concat(r.candidateNodes(ctx, refused), names)
+		if len(unschedulable) > 0 {
+			names = slices.Concat(r.candidateNodes(ctx, unschedulable), names)
 		}
 		if r.Facts.WithoutPods().Covering(snapshot.List{Of: snapshot.ListedPods}) != nil {
 			return
 		}
-		first := names[:min(len(names), maxBookedNodes)]
+		first := names[:min(len(names), maxNodePodLists)]
 		distinct := slices.Compact(slices.Sorted(slices.Values(first)))
-		for node, held := range r.listPodsOn(ctx, distinct) {
-			r.Facts.AddNode(&snapshot.Node{Name: node, Booked: bookingOf(held)})
+		for node, nodePods := range r.listPodsOn(ctx, distinct) {
+			r.Facts.AddNode(&snapshot.Node{Name: node, Booked: totalRequestsOf(nodePods)})
 		}
 	})
 }
 
-// candidateNodes returns the nodes that any of the pods may go to, largest first.
+// candidateNodes returns the nodes that any of the pods may be scheduled on, with the most allocatable CPU first.
 func (r *Reading) candidateNodes(ctx context.Context, pods []*snapshot.Pod) []string {
 	if err := r.listNodes(ctx, Scope{}); err != nil {
 		r.Facts.AddGap(GapFor(snapshot.TopicNodeHeadroom, "how far short the best node falls", "list nodes", err))
@@ -156,7 +164,7 @@ func (r *Reading) candidateNodes(ctx context.Context, pods []*snapshot.Pod) []st
 	sizeUnknown := func(node *snapshot.Node) bool { return node.Allocatable == nil }
 	nodes := slices.DeleteFunc(r.Facts.WithoutPods().Nodes, sizeUnknown)
 	allowed := map[*snapshot.Node]bool{}
-	for _, pod := range pods[:min(len(pods), maxBookedNodes)] {
+	for _, pod := range pods[:min(len(pods), maxNodePodLists)] {
 		for _, node := range pod.Placement.Allowed(nodes) {
 			allowed[node] = true
 		}

@@ -14,13 +14,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
-// maxSingleReads is how many objects are read one by one before one list is the lighter way.
+// maxSingleReads is how many objects are read one by one. For more objects, a single list is cheaper.
 const maxSingleReads = 5
 
-// maxSingleNodes is higher, because nodes are large and their list cannot be narrowed to a workload's.
-const maxSingleNodes = 2 * parallelReads
+// maxSelectedNodes is how many nodes are selected by name before all nodes are listed instead. It is higher than
+// maxSingleReads, because Node objects are large and no selector narrows their list to the nodes of a workload.
+const maxSelectedNodes = 2 * parallelReads
 
-// nodeNames returns the nodes where the pods hold CPU, sorted.
+// nodeNames returns the sorted names of the nodes that the unfinished pods are scheduled on.
 func nodeNames(pods []*snapshot.Pod) []string {
 	var names []string
 	for _, pod := range pods {
@@ -32,14 +33,15 @@ func nodeNames(pods []*snapshot.Pod) []string {
 	return slices.Compact(names)
 }
 
+// ReadNodesOf starts to read the size and the usage of the nodes that the pods run on, in the background.
 func (r *Reading) ReadNodesOf(ctx context.Context, pods []*snapshot.Pod) {
 	names := nodeNames(pods)
 	r.readMetricsOfNodes(names)
 	r.readSizesOfNodes(ctx, names)
 }
 
-// byHostname selects several nodes in one list. Nearly every node has its name in that label; one that has not is
-// missed, and so is one whose name is too long for a label.
+// byHostname returns a scope that selects the named nodes by their kubernetes.io/hostname label. Nearly every node has
+// its name in that label. The scope misses a node whose label differs, or whose name is not a valid label value.
 func byHostname(names []string) Scope {
 	valid := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		return len(validation.IsValidLabelValue(name)) > 0
@@ -47,41 +49,47 @@ func byHostname(names []string) Scope {
 	return Scope{LabelSelector: corev1.LabelHostname + " in (" + strings.Join(valid, ",") + ")"}
 }
 
+// readSizesOfNodes starts to read the named Node objects. Depending on how many there are, it gets them one by one,
+// lists them by hostname, or lists all nodes.
 func (r *Reading) readSizesOfNodes(ctx context.Context, names []string) {
 	r.background.Go(func() {
-		if len(names) > maxSingleNodes {
-			r.noteNodeSizeGap("list", r.listNodes(ctx, Scope{}))
+		if len(names) > maxSelectedNodes {
+			r.addNodeSizeGap("list", r.listNodes(ctx, Scope{}))
 			return
-		} else if len(names) > maxSingleReads {
-			in := byHostname(names)
-			in.cached = true
-			_ = r.listNodes(ctx, in) // what it lacks is read singly
+		}
+		if len(names) > maxSingleReads {
+			scope := byHostname(names)
+			scope.cached = true
+			_ = r.listNodes(ctx, scope) // The nodes that this list misses are read one by one below.
 			names = r.nodesLacking(names, func(n *snapshot.Node) bool { return n.Admission != nil })
 		}
 		for _, name := range names {
-			r.background.Go(func() { r.noteNodeSizeGap("get", r.getNode(ctx, name)) })
+			r.background.Go(func() { r.addNodeSizeGap("get", r.getNode(ctx, name)) })
 		}
 	})
 }
 
-func (r *Reading) nodesLacking(names []string, has func(*snapshot.Node) bool) []string {
+// nodesLacking returns the named nodes that are not in the snapshot yet, or for which isComplete returns false.
+func (r *Reading) nodesLacking(names []string, isComplete func(*snapshot.Node) bool) []string {
 	known := snapshot.NewIndex(r.Facts.WithoutPods())
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return known.Node(name) != nil && has(known.Node(name))
+		return known.Node(name) != nil && isComplete(known.Node(name))
 	})
 }
 
 func (r *Reading) getNode(ctx context.Context, name string) error {
-	node, err := Get[corev1.Node](ctx, r.Client, nodesAPI.path("", name), nil, nodesAPI.kind)
+	node, err := getObject[corev1.Node](ctx, r.Client, nodesAPI.path("", name), nil, nodesAPI.kind)
 	if err == nil {
 		r.Facts.AddNode(convert.Node(node))
 	}
 	return err
 }
 
+// readMetricsOfNodes starts to read the usage of the named nodes. Like readSizesOfNodes, it chooses the requests by the
+// number of nodes.
 func (r *Reading) readMetricsOfNodes(names []string) {
 	r.startMetrics(func(ctx context.Context) {
-		if len(names) > maxSingleReads && len(names) <= maxSingleNodes {
+		if len(names) > maxSingleReads && len(names) <= maxSelectedNodes {
 			if r.listNodeMetrics(ctx, byHostname(names)) != nil {
 				return
 			}
@@ -97,8 +105,8 @@ func (r *Reading) readMetricsOfNodes(names []string) {
 	})
 }
 
-func (r *Reading) listNodes(ctx context.Context, in Scope) error {
-	return List(ctx, r.Client, nodesAPI, in, func(page *corev1.NodeList) error {
+func (r *Reading) listNodes(ctx context.Context, scope Scope) error {
+	return listPages(ctx, r.Client, nodesAPI, scope, func(page *corev1.NodeList) error {
 		for i := range page.Items {
 			r.Facts.AddNode(convert.Node(&page.Items[i]))
 		}
@@ -106,7 +114,7 @@ func (r *Reading) listNodes(ctx context.Context, in Scope) error {
 	})
 }
 
-func (r *Reading) noteNodeSizeGap(verb string, err error) {
+func (r *Reading) addNodeSizeGap(verb string, err error) {
 	if err == nil {
 		return
 	}
@@ -118,14 +126,14 @@ func (r *Reading) noteNodeSizeGap(verb string, err error) {
 	r.Facts.AddGap(gap)
 }
 
-func (r *Reading) readNodeMetrics(in Scope) {
-	r.startMetrics(func(ctx context.Context) { _ = r.listNodeMetrics(ctx, in) })
+func (r *Reading) readNodeMetrics(scope Scope) {
+	r.startMetrics(func(ctx context.Context) { _ = r.listNodeMetrics(ctx, scope) })
 }
 
-// listNodeMetrics leaves a gap if it fails.
-func (r *Reading) listNodeMetrics(ctx context.Context, in Scope) error {
+// listNodeMetrics adds the nodes' usage from the metrics API to the snapshot. It adds a gap if the list fails.
+func (r *Reading) listNodeMetrics(ctx context.Context, scope Scope) error {
 	err := r.inServedVersion(nodeMetricsAPI, func(api resource) error {
-		return List(ctx, r.Client, api, in, func(page *metricsv1beta1.NodeMetricsList) error {
+		return listPages(ctx, r.Client, api, scope, func(page *metricsv1beta1.NodeMetricsList) error {
 			for i := range page.Items {
 				r.Facts.AddNode(convert.NodeMetrics(&page.Items[i]))
 			}
@@ -137,7 +145,7 @@ func (r *Reading) listNodeMetrics(ctx context.Context, in Scope) error {
 		r.Facts.AddGap(metricsGap(snapshot.TopicNodeUsage, "whether the node is full", permission, err))
 		return err
 	}
-	node := strings.TrimPrefix(in.FieldSelector, "metadata.name=")
-	r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedNodeMetrics, Selector: in.LabelSelector, Node: node})
+	node := strings.TrimPrefix(scope.FieldSelector, "metadata.name=")
+	r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedNodeMetrics, Selector: scope.LabelSelector, Node: node})
 	return nil
 }

@@ -15,71 +15,89 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
-// queryService is a kind of service that answers PromQL.
+// queryService describes how to recognize one kind of Service that answers PromQL.
 type queryService struct {
 	name lazyregexp.Regexp
-	// app, unless empty, is a label that marks it under any name.
-	app  string
+	// app, unless empty, is a value of the app or app.kubernetes.io/name label that identifies the Service whatever its
+	// name.
+	app string
+	// path is the prefix of the Prometheus API on the Service.
 	path string
 }
 
-// queryServices are those of the usual charts and operators, and not their exporters. Between two that have as much
-// of a workload's past, the earlier is taken: a Prometheus has every sample, and what stands behind it may not.
+// queryServices match the Services of the common charts and operators, but not their exporters. If two Services have
+// the same amount of a workload's history, the earlier entry wins, because a Prometheus has every sample and a
+// long-term store behind it may not.
 var queryServices = []queryService{
 	{name: lazyregexp.New(`(^|-)prometheus(-server|-k8s)?$`), app: "kube-prometheus-stack-prometheus"},
 	{name: lazyregexp.New(`^vmsingle-|victoria-metrics-single-server$`), app: "vmsingle"},
 	{name: lazyregexp.New(`^vmselect-|-vmselect$`), app: "vmselect", path: "/select/0/prometheus"},
 	{name: lazyregexp.New(`(^|-)thanos-quer(y|ier)(-frontend)?$`), app: "thanos-query"},
 	{name: lazyregexp.New(`(^|-)mimir(-distributed)?(-query-frontend|-nginx|-gateway)?$`), path: "/prometheus"},
-	{name: lazyregexp.New(`^` + operated + `$`)},
+	{name: lazyregexp.New(`^` + operatedService + `$`)},
 }
 
 const (
-	// operated is the Prometheus Operator's second name for the pods of a namespace.
-	operated = "prometheus-operated"
-	// mostCandidates bounds the services that are asked whether they have a workload.
-	mostCandidates = 8
+	// operatedService is the additional Service that the Prometheus Operator creates for the Prometheus pods of a
+	// namespace.
+	operatedService = "prometheus-operated"
+	// maxCandidates limits the Services that are queried for a workload's history.
+	maxCandidates  = 8
+	prometheusPort = 9090
 )
 
-func kindOfQueryService(s *corev1.Service) (rank int, path string) {
+// These are the usual query ports of Prometheus, VictoriaMetrics and Thanos, and the usual names of such a port.
+var (
+	queryPortNumbers = []int32{prometheusPort, 8428, 8429, 8481, 10902}
+	queryPortNames   = []string{"web", "http", "http-web", "http-metrics"}
+)
+
+// rankQueryService returns the Service's rank among the kinds that answer PromQL, and the path of its API. A lower rank
+// is better. The rank is -1 if the Service is not recognized.
+func rankQueryService(s *corev1.Service) (rank int, path string) {
 	kinds := queryServices
 	apps := []string{s.Labels["app"], s.Labels["app.kubernetes.io/name"]}
 	rank = slices.IndexFunc(kinds, func(q queryService) bool {
 		return q.name().MatchString(s.Name) || q.app != "" && slices.Contains(apps, q.app)
 	})
-	switch port := queryPort(s); {
+	port := queryPort(s)
+	// Google's Managed Service for Prometheus calls its Service "frontend", as many other programs do.
+	isGoogleFrontend := s.Name == "frontend" && port.Port == prometheusPort &&
+		(port.Name == "web" || strings.Contains(s.Namespace, "gmp"))
+	switch {
 	case rank >= 0:
 		return rank, kinds[rank].path
 	case slices.Contains(apps, "mimir") && s.Labels["app.kubernetes.io/component"] == "query-frontend":
 		return len(kinds), "/prometheus"
-	case s.Name == "frontend" && port.Port == 9090 && (port.Name == "web" || strings.Contains(s.Namespace, "gmp")):
-		return len(kinds), "" // Google's, under a name that many programs have
+	case isGoogleFrontend:
+		return len(kinds), ""
 	}
 	return -1, ""
 }
 
+// queryPort returns the Service's first port with a usual number or name, or else its first port.
 func queryPort(s *corev1.Service) corev1.ServicePort {
 	usual := func(p corev1.ServicePort) bool {
-		return slices.Contains([]int32{9090, 8428, 8429, 8481, 10902}, p.Port) ||
-			slices.Contains([]string{"web", "http", "http-web", "http-metrics"}, p.Name)
+		return slices.Contains(queryPortNumbers, p.Port) || slices.Contains(queryPortNames, p.Name)
 	}
 	return s.Spec.Ports[max(0, slices.IndexFunc(s.Spec.Ports, usual))]
 }
 
-// FindPrometheus returns the cluster's services that look as if they answer PromQL, the likeliest first.
+// FindPrometheus returns the cluster's Services that seem to answer PromQL, with the most likely first.
 func (c *Client) FindPrometheus(ctx context.Context) (found []ServiceAddress, err error) {
 	ranks := map[ServiceAddress]int{}
-	err = List(ctx, c, servicesAPI, Scope{}, func(page *corev1.ServiceList) error {
+	err = listPages(ctx, c, servicesAPI, Scope{}, func(page *corev1.ServiceList) error {
 		for i := range page.Items {
-			// OpenShift's own want a token, which only its route passes on.
 			s := &page.Items[i]
+			// OpenShift's own Services need a token, which can only be passed through their Route.
 			if len(s.Spec.Ports) == 0 || strings.HasPrefix(s.Namespace, "openshift-") {
 				continue
 			}
-			if rank, path := kindOfQueryService(s); rank >= 0 {
+			if rank, path := rankQueryService(s); rank >= 0 {
 				port := strconv.Itoa(int(queryPort(s).Port))
 				address := ServiceAddress{Namespace: s.Namespace, Name: s.Name, Port: port, Path: path}
-				found, ranks[address] = append(found, address), rank
+				found = append(found, address)
+				ranks[address] = rank
 			}
 		}
 		return nil
@@ -90,26 +108,29 @@ func (c *Client) FindPrometheus(ctx context.Context) (found []ServiceAddress, er
 	case len(found) == 0:
 		return nil, errors.New("no Prometheus was found among the cluster's services")
 	}
+	// Drop the operator's additional Service if its namespace has a regular Prometheus Service, which leads to the same
+	// pods.
 	found = slices.DeleteFunc(slices.Clone(found), func(a ServiceAddress) bool {
-		firstName := func(b ServiceAddress) bool { return b.Namespace == a.Namespace && ranks[b] == 0 }
-		return a.Name == operated && slices.ContainsFunc(found, firstName)
+		isRegularService := func(b ServiceAddress) bool { return b.Namespace == a.Namespace && ranks[b] == 0 }
+		return a.Name == operatedService && slices.ContainsFunc(found, isRegularService)
 	})
 	slices.SortStableFunc(found, func(a, b ServiceAddress) int { return cmp.Compare(ranks[a], ranks[b]) })
-	return found[:min(len(found), mostCandidates)], nil
+	return found[:min(len(found), maxCandidates)], nil
 }
 
 var openShiftRoutes = resource{"route.openshift.io", "v1", "routes", "Route"}
 
-// OpenShiftQuerier returns the host of OpenShift's thanos-querier or, if its route may not be read, a command that
-// prints it. It is empty on any other cluster.
-func (c *Client) OpenShiftQuerier(ctx context.Context) (host string) {
+// OpenShiftQuerierHost returns the host of OpenShift's thanos-querier Route. If the Route cannot be read, it returns a
+// shell substitution that prints the host. It returns an empty string on any other kind of cluster.
+func (c *Client) OpenShiftQuerierHost(ctx context.Context) (host string) {
 	ctx, cancel := context.WithTimeout(ctx, c.ShortTimeout)
 	defer cancel()
 	if c.discover(ctx, openShiftRoutes) != nil {
 		return ""
 	}
 	type route struct{ Spec struct{ Host string } }
-	querier, err := Get[route](ctx, c, openShiftRoutes.path("openshift-monitoring", "thanos-querier"), nil, "Route")
+	path := openShiftRoutes.path("openshift-monitoring", "thanos-querier")
+	querier, err := getObject[route](ctx, c, path, nil, "Route")
 	if err != nil || len(validation.IsDNS1123Subdomain(querier.Spec.Host)) > 0 {
 		return "$(oc get route thanos-querier -n openshift-monitoring -o jsonpath={.spec.host})"
 	}

@@ -5,30 +5,29 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/version"
-
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Guide tells a reading what else is worth reading, from what it has so far. The analysis implements it.
+// Guide decides which further reads are worthwhile, given the facts that were read so far. The analysis implements it.
 type Guide interface {
 	// Wanted returns the further reads that could change the answer about the pods.
 	Wanted(*snapshot.Snapshot, []*snapshot.Pod) snapshot.Wanted
-	// NeedsAdmissionData reports whether the quotas and LimitRanges matter to what was found.
+	// NeedsAdmissionData reports whether the ResourceQuotas and LimitRanges matter to the objects that were found.
 	NeedsAdmissionData(*snapshot.Snapshot, snapshot.Found) bool
 }
 
-// Hooks are the calls that a reading makes to the rest of the plugin.
+// Hooks are the callbacks that a reading makes to the rest of the plugin.
 type Hooks struct {
 	Guide
-	// Prometheus gives the pods their counters where the kubelets are forbidden or too many.
-	Prometheus func(context.Context, *snapshot.Snapshot, []*snapshot.Pod) FromPrometheus
-	// Preview is shown what is known before each part that takes time. It may be nil.
+	// Prometheus reads the pods' counters from Prometheus. It is called if the user named a Prometheus, or if the
+	// kubelets are forbidden or too many.
+	Prometheus func(context.Context, *snapshot.Snapshot, []*snapshot.Pod) PrometheusResult
+	// Preview, unless nil, is called with the facts read so far before each slow step.
 	Preview func(*snapshot.Snapshot, snapshot.Found)
 }
 
-// Read reads the objects that the request selects, and all that explains their CPU.
+// Read reads the objects that the request selects, and everything that explains their CPU usage.
 func (c *Client) Read(
 	ctx context.Context, req request.Request, hooks Hooks,
 ) (*snapshot.Snapshot, snapshot.Found, error) {
@@ -47,57 +46,65 @@ func (c *Client) Read(
 	return c.readPodView(ctx, req, hooks)
 }
 
-// alwaysNeedsAdmissionData reports whether quotas and LimitRanges are read even for a healthy workload. A what-if needs
-// them, and one may be tried on a saved file later. The history and a sample come last, and may show trouble that the
-// present does not.
+// alwaysNeedsAdmissionData reports whether ResourceQuotas and LimitRanges must be read even for a workload that looks
+// healthy. A what-if needs them, and the user may run a what-if on a saved file later. History and --sample are read
+// last, and may reveal a problem that the first reading does not show.
 func alwaysNeedsAdmissionData(req request.Request) bool {
 	return req.WhatIf != nil || req.SavePath != "" || req.Since > 0 || req.PrometheusNamed || req.Sample > 0
 }
 
-// Reading is one snapshot in the making. Reads that the next step does not need run in the background.
+// Reading builds one snapshot of a cluster. Reads whose result the next step does not need run in the background. Call
+// Client.StartReading to create a Reading, and Finish to get the snapshot.
 type Reading struct {
 	*Client
+	// Facts collects the objects that were read, and the gaps for the reads that failed.
 	Facts *snapshot.Builder
-	// Cancel ends the whole reading.
-	Cancel     context.CancelFunc
+	// Cancel stops all reads. The caller of StartReading must call it when done.
+	Cancel context.CancelFunc
+
 	background sync.WaitGroup
 
-	// workloadReads are those of the background that the surroundings go on from.
+	// workloadReads tracks the background reads of workloads, which readNamespacePolicy has to wait for.
 	workloadReads               sync.WaitGroup
 	vpasRead, scaledObjectsRead sync.Once
 	deletedHPAs                 []*snapshot.HPA
-	// workloadLists has, for each resource, the function that lists it once.
+	// workloadLists maps each resource to a function that lists it once and caches the result.
 	workloadLists sync.Map
 
-	// The metrics API has reads of its own, which are given up when they alone hold up the answer.
+	// metrics tracks the reads of the metrics API. They are separate from the other background reads, so that Finish
+	// can cancel them when nothing else delays the answer.
 	metrics       sync.WaitGroup
 	startMetrics  func(read func(context.Context))
-	giveUpMetrics context.CancelFunc
+	cancelMetrics context.CancelFunc
 }
 
-func (c *Client) Begin(ctx context.Context) (context.Context, *Reading) {
+// StartReading starts a new snapshot, and reads the server's version in the background. All reads for the snapshot must
+// use the returned context.
+func (c *Client) StartReading(ctx context.Context) (context.Context, *Reading) {
 	r := &Reading{Client: c, Facts: snapshot.NewBuilder(snapshot.ClusterSource)}
 	ctx, r.Cancel = context.WithCancel(ctx)
-	metricsCtx, giveUp := context.WithCancel(ctx)
-	r.giveUpMetrics = giveUp
+	metricsCtx, cancelMetrics := context.WithCancel(ctx)
+	r.cancelMetrics = cancelMetrics
 	r.startMetrics = func(read func(context.Context)) {
 		r.metrics.Go(func() { read(metricsCtx) })
 	}
-	r.background.Go(func() { r.readVersion(ctx) }) // not briefly: it also waits for a credential helper
+	// This read does not get the short timeout, because it may also have to wait for a credential plugin.
+	r.background.Go(func() { r.readVersion(ctx) })
 	return ctx, r
 }
 
-// Finish waits for the background reads. The metrics API's patience runs meanwhile, so that the waits do not add up.
+// Finish waits for the background reads and returns the snapshot. The timeout of the metrics API runs during that wait,
+// so that the two waits do not add up. Finish may be called again after further reads.
 func (r *Reading) Finish(ctx context.Context) (*snapshot.Snapshot, error) {
 	deadline := time.Now().Add(r.ShortTimeout)
 	r.background.Wait()
-	timer := time.AfterFunc(time.Until(deadline), r.giveUpMetrics)
+	timer := time.AfterFunc(time.Until(deadline), r.cancelMetrics)
 	r.metrics.Wait()
 	timer.Stop()
 	return r.snapshot(), ctx.Err()
 }
 
-// snapshot is what has been read so far.
+// snapshot returns the facts that have been read so far.
 func (r *Reading) snapshot() *snapshot.Snapshot {
 	s := r.Facts.Snapshot()
 	s.Context, s.ServerDigest = r.context, snapshot.DigestOf(r.host)
@@ -105,8 +112,9 @@ func (r *Reading) snapshot() *snapshot.Snapshot {
 	return s
 }
 
-// briefly runs a read that only adds detail in the background, and does not let it hold up the answer for long.
-func (r *Reading) briefly(ctx context.Context, read func(context.Context)) {
+// startOptional runs a read that only adds detail in the background. The short timeout keeps the read from delaying the
+// answer for long.
+func (r *Reading) startOptional(ctx context.Context, read func(context.Context)) {
 	r.background.Go(func() {
 		ctx, cancel := context.WithTimeout(ctx, r.ShortTimeout)
 		defer cancel()
@@ -114,9 +122,10 @@ func (r *Reading) briefly(ctx context.Context, read func(context.Context)) {
 	})
 }
 
+// readVersion records the server's version. A failure adds no gap, because the report then says which version's rules
+// it assumes.
 func (r *Reading) readVersion(ctx context.Context) {
-	// Without it the report says which version's rules it assumes.
-	if info, err := Get[version.Info](ctx, r.Client, "/version", nil, ""); err == nil {
+	if info, err := r.ServerVersion(ctx); err == nil {
 		r.Facts.Update(func(s *snapshot.Snapshot) { s.ServerVersion = info.GitVersion })
 	}
 }

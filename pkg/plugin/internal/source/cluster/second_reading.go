@@ -12,15 +12,20 @@ import (
 )
 
 const (
-	// secondReadingTimeout allows for cAdvisor, which reads a busy container again after earliestRefresh to twice that.
+	// earliestRefresh is the shortest time after which cAdvisor refreshes a busy container. It can take twice as long.
+	earliestRefresh = 10 * time.Second
+	// secondReadingTimeout is how long to wait for that refresh.
 	secondReadingTimeout = 25 * time.Second
-	earliestRefresh      = 10 * time.Second
-	// A page is asked for again after a pause, which is longer where many kubelets would be asked at once.
-	shortestPause, usualPause, longestPause = 200 * time.Millisecond, 2 * time.Second, 4 * time.Second
+
+	// shortestPause is the least time before the first poll of a kubelet.
+	shortestPause = 200 * time.Millisecond
+	// usualPause is the time between further polls. longestPause replaces it if many kubelets are polled.
+	usualPause   = 2 * time.Second
+	longestPause = 4 * time.Second
 )
 
-// readSecond waits until cAdvisor has read the pods' cgroups again, and leaves a gap for those that it has not. It
-// reports whether it waited.
+// readSecond polls the kubelets until cAdvisor has refreshed the pods' counters, and adds a gap for the pods that get
+// no second reading. It reports whether it waited.
 func (p *presentReading) readSecond(ctx context.Context, pods []*snapshot.Pod) (waited bool) {
 	gap := snapshot.Gap{Topic: snapshot.TopicSecondReading, What: "present throttling"}
 	if remedy := remedyInPlaceOfWaiting(p.req); remedy != "" {
@@ -29,7 +34,8 @@ func (p *presentReading) readSecond(ctx context.Context, pods []*snapshot.Pod) (
 		return false
 	}
 	p.preview(ctx)
-	kubelets, pause := kubeletsOf(pods), usualPause
+	kubelets := kubeletsOf(pods)
+	pause := usualPause
 	if len(kubelets) > maxSingleReads {
 		pause = longestPause
 	}
@@ -49,7 +55,8 @@ func (p *presentReading) readSecond(ctx context.Context, pods []*snapshot.Pod) (
 		})
 	}
 	polls.Wait()
-	if stale := slices.DeleteFunc(kubelets, func(k *kubelet) bool { return allRefreshed(k.pods) }); len(stale) > 0 {
+	stale := slices.DeleteFunc(kubelets, func(k *kubelet) bool { return allRefreshed(k.pods) })
+	if len(stale) > 0 {
 		gap.Nodes = nodeNames(podsOf(stale))
 		gap.Why = "the kubelet gave no second reading of its counters within " + words.Duration(secondReadingTimeout)
 		gap.Next = "Try again, or measure for longer with --sample=1m."
@@ -58,8 +65,8 @@ func (p *presentReading) readSecond(ctx context.Context, pods []*snapshot.Pod) (
 	return true
 }
 
-// untilRefresh is the least time until cAdvisor can have read all of the pods again. The node's clock may be off, so
-// it is kept within what cAdvisor allows.
+// untilRefresh returns the shortest time after which cAdvisor can have refreshed all of the pods. The result is at most
+// earliestRefresh, because the node's clock may be off.
 func (c *Client) untilRefresh(pods []*snapshot.Pod) time.Duration {
 	pause := shortestPause
 	for _, pod := range pods {
@@ -70,17 +77,18 @@ func (c *Client) untilRefresh(pods []*snapshot.Pod) time.Duration {
 	return min(pause, earliestRefresh)
 }
 
-// allRefreshed passes over a reading without a time, which cannot be told from a later one.
+// allRefreshed reports whether each cgroup of the pods has a second reading. It ignores a cgroup whose reading has no
+// timestamp, because a later reading could not be recognized as new.
 func allRefreshed(pods []*snapshot.Pod) bool {
 	readOnce := func(g *snapshot.Cgroup) bool { return len(g.Counters) < 2 && !g.Counters[0].Time.IsZero() }
 	stale := func(pod *snapshot.Pod) bool { return slices.ContainsFunc(pod.Cgroups(), readOnce) }
 	return !slices.ContainsFunc(pods, stale)
 }
 
-// remedyInPlaceOfWaiting says how the user gets a second reading if this run does not wait for one. It is empty if the
-// run waits.
+// remedyInPlaceOfWaiting returns the advice on how to get a second reading, if this run does not wait for one. It
+// returns an empty string if the run waits.
 func remedyInPlaceOfWaiting(req request.Request) string {
-	// A watch compares each frame's counters with those of the frames before, unless these are too old for that.
+	// A watch compares each frame's counters with those of earlier frames, unless the frames are too far apart.
 	hasEarlierFrame := req.Repeated && req.Watch <= snapshot.PresentWindow/2
 	switch {
 	case req.Sample > 0:

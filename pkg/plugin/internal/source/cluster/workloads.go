@@ -13,23 +13,25 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
-// getWorkload reads a built-in workload whole, for its template and owners. Of any other kind,
-// only /scale says which pods the HPA counts.
+// getWorkload reads one workload. It reads a built-in kind in full, for its pod template and owners, and falls back to
+// the /scale subresource if that is forbidden. For any other kind it reads only /scale, which says which pods the HPA
+// selects.
 func (c *Client) getWorkload(ctx context.Context, api resource, namespace, name string) (*snapshot.Workload, error) {
-	var refused error
+	var forbidden error
 	if snapshot.IsBuiltIn(api.ref(name)) {
-		object, err := Get[convert.WorkloadObject](ctx, c, api.path(namespace, name), nil, api.kind)
+		object, err := getObject[convert.WorkloadObject](ctx, c, api.path(namespace, name), nil, api.kind)
 		if err == nil {
 			return convert.Workload(object)
 		}
-		if refused = err; !apierrors.IsForbidden(err) {
+		if !apierrors.IsForbidden(err) {
 			return nil, err
 		}
+		forbidden = err
 	}
-	scale, err := Get[autoscalingv1.Scale](ctx, c, api.path(namespace, name, "scale"), nil, "Scale")
+	scale, err := getObject[autoscalingv1.Scale](ctx, c, api.path(namespace, name, "scale"), nil, "Scale")
 	if err != nil {
-		if refused != nil {
-			return nil, refused
+		if forbidden != nil {
+			return nil, forbidden
 		}
 		return nil, err
 	}
@@ -38,37 +40,40 @@ func (c *Client) getWorkload(ctx context.Context, api resource, namespace, name 
 
 type workloadsByName map[snapshot.Key]*snapshot.Workload
 
-// workloadsOf is listWorkloads, once in a reading.
-func (r *Reading) workloadsOf(ctx context.Context, api resource, namespace string) (workloadsByName, error) {
+// listWorkloadsOnce is like listWorkloads, but lists each resource only once in a reading. The cache ignores the
+// namespace, so all calls must pass the same namespace.
+func (r *Reading) listWorkloadsOnce(ctx context.Context, api resource, namespace string) (workloadsByName, error) {
 	once, _ := r.workloadLists.LoadOrStore(api, sync.OnceValues(func() (workloadsByName, error) {
 		return r.listWorkloads(ctx, api, namespace)
 	}))
 	return once.(func() (workloadsByName, error))()
 }
 
-// listWorkloads lists a built-in kind. With an error it has those that came before it.
+// listWorkloads lists the workloads of a built-in kind. On an error it also returns the workloads that were read before
+// the error.
 func (c *Client) listWorkloads(ctx context.Context, api resource, namespace string) (workloadsByName, error) {
-	workloads, in := workloadsByName{}, Scope{Namespace: namespace}
-	emit := func(w *snapshot.Workload, err error) error {
+	workloads := workloadsByName{}
+	scope := Scope{Namespace: namespace}
+	add := func(w *snapshot.Workload, err error) error {
 		if err == nil {
 			workloads[snapshot.Key{Namespace: w.Namespace, Name: w.Name}] = w
 		}
 		return err
 	}
 	if api.kind == "Deployment" {
-		return workloads, List(ctx, c, api, in, func(page *appsv1.DeploymentList) error {
+		return workloads, listPages(ctx, c, api, scope, func(page *appsv1.DeploymentList) error {
 			for i := range page.Items {
-				if err := emit(convert.Deployment(&page.Items[i])); err != nil {
+				if err := add(convert.Deployment(&page.Items[i])); err != nil {
 					return err
 				}
 			}
 			return nil
 		})
 	}
-	return workloads, List(ctx, c, api, in, func(page *jsonList[convert.WorkloadObject]) error {
+	return workloads, listPages(ctx, c, api, scope, func(page *jsonList[convert.WorkloadObject]) error {
 		for i := range page.Items {
 			page.Items[i].TypeMeta = api.typeMeta()
-			if err := emit(convert.Workload(&page.Items[i])); err != nil {
+			if err := add(convert.Workload(&page.Items[i])); err != nil {
 				return err
 			}
 		}
@@ -76,8 +81,9 @@ func (c *Client) listWorkloads(ctx context.Context, api resource, namespace stri
 	})
 }
 
-// readWorkloadsOf reads the templates that advice would change, for a few workloads.
-// Without one there is only no command.
+// readWorkloadsOf starts to read the workloads that own the pods, for the pod templates that advice would change. A
+// workload that cannot be read adds no gap, because the advice then only lacks its command. If there are many
+// workloads, it reads only those that ignore a finding.
 func (r *Reading) readWorkloadsOf(ctx context.Context, namespace string, pods []*snapshot.Pod) {
 	var owners []snapshot.Object
 	for _, pod := range pods {
@@ -86,20 +92,21 @@ func (r *Reading) readWorkloadsOf(ctx context.Context, namespace string, pods []
 		}
 	}
 	r.workloadReads.Add(1)
-	r.briefly(ctx, func(ctx context.Context) {
+	r.startOptional(ctx, func(ctx context.Context) {
 		defer r.workloadReads.Done()
-		if !r.readEach(ctx, owners, maxSingleReads) {
-			r.readIgnoring(ctx, namespace, pods)
+		if !r.getWorkloads(ctx, owners, maxSingleReads) {
+			r.readWorkloadsWithIgnores(ctx, namespace, pods)
 		}
 	})
 }
 
-// readIgnoring finds, with a list for each kind, those of many workloads whose annotation ignores a finding.
-func (r *Reading) readIgnoring(ctx context.Context, namespace string, pods []*snapshot.Pod) {
+// readWorkloadsWithIgnores adds the pods' workloads that have the annotation for ignoring findings. It is meant for
+// many workloads, and makes one list request for each kind.
+func (r *Reading) readWorkloadsWithIgnores(ctx context.Context, namespace string, pods []*snapshot.Pod) {
 	owners := map[snapshot.BuiltIn]sets.Set[snapshot.Key]{}
 	for _, pod := range pods {
 		owner := pod.TopOwner()
-		if kind, is := snapshot.BuiltInOf(owner); is && !pod.Finished() {
+		if kind, ok := snapshot.BuiltInOf(owner); ok && !pod.Finished() {
 			if owners[kind] == nil {
 				owners[kind] = sets.New[snapshot.Key]()
 			}
@@ -110,7 +117,7 @@ func (r *Reading) readIgnoring(ctx context.Context, namespace string, pods []*sn
 	defer lists.Wait()
 	for kind, names := range owners {
 		lists.Go(func() {
-			all, err := r.workloadsOf(ctx, builtIn(kind), namespace)
+			all, err := r.listWorkloadsOnce(ctx, builtIn(kind), namespace)
 			if err != nil {
 				what := "whether a " + kind.Kind + " has the annotation " + snapshot.IgnoreAnnotation
 				r.Facts.AddGap(GapFor(snapshot.TopicNamespacePolicy, what, "list "+kind.Plural, err))
@@ -124,15 +131,17 @@ func (r *Reading) readIgnoring(ctx context.Context, namespace string, pods []*sn
 	}
 }
 
-// readEach reads the built-in workloads that are not known yet, unless there are more than most.
-func (r *Reading) readEach(ctx context.Context, objects []snapshot.Object, most int) (few bool) {
-	known, unread := snapshot.NewIndex(r.Facts.WithoutPods()), map[snapshot.Object]snapshot.BuiltIn{}
+// getWorkloads reads the built-in workloads among objects that are not in the snapshot yet. If there are more than
+// limit, it reads none and returns false.
+func (r *Reading) getWorkloads(ctx context.Context, objects []snapshot.Object, limit int) bool {
+	known := snapshot.NewIndex(r.Facts.WithoutPods())
+	unread := map[snapshot.Object]snapshot.BuiltIn{}
 	for _, o := range objects {
-		if kind, is := snapshot.BuiltInOf(o.Ref); is && known.Workload(o.ID()) == nil {
+		if kind, ok := snapshot.BuiltInOf(o.Ref); ok && known.Workload(o.ID()) == nil {
 			unread[o] = kind
 		}
 	}
-	if len(unread) > most {
+	if len(unread) > limit {
 		return false
 	}
 	var reads sync.WaitGroup
@@ -147,18 +156,18 @@ func (r *Reading) readEach(ctx context.Context, objects []snapshot.Object, most 
 	return true
 }
 
-// templatedAPIs are the custom kinds whose template, strategy and conditions are read.
-var templatedAPIs = []resource{
+// customWorkloadAPIs are the custom kinds that are read in full, for their pod template, strategy and conditions.
+var customWorkloadAPIs = []resource{
 	{"argoproj.io", "v1alpha1", "rollouts", "Rollout"},
 	{"apps.openshift.io", "v1", "deploymentconfigs", "DeploymentConfig"},
 }
 
-// readTemplatesElsewhere reads those that the pods' own workloads do not give: a custom kind's, a workloadRef's or
-// a CronJob's. Without one, advice goes by the newest pod.
-func (r *Reading) readTemplatesElsewhere(ctx context.Context, pods []*snapshot.Pod) {
+// readOtherTemplates reads the pod templates that readWorkloadsOf does not provide: the template of a custom workload,
+// of the target of a workloadRef, or of a Job's CronJob. Without a template, advice is based on the newest pod.
+func (r *Reading) readOtherTemplates(ctx context.Context, pods []*snapshot.Pod) {
 	custom := map[snapshot.Object]resource{}
 	consider := func(namespace string, ref *snapshot.Ref) {
-		for _, api := range templatedAPIs {
+		for _, api := range customWorkloadAPIs {
 			if ref != nil && *ref == api.ref(ref.Name) {
 				custom[snapshot.Object{Namespace: namespace, Ref: *ref}] = api
 			}
@@ -173,26 +182,27 @@ func (r *Reading) readTemplatesElsewhere(ctx context.Context, pods []*snapshot.P
 	if len(custom) <= maxSingleReads {
 		var reads sync.WaitGroup
 		for o, api := range custom {
-			reads.Go(func() { r.readCustomWhole(ctx, api, o) })
+			reads.Go(func() { r.readCustomWorkload(ctx, api, o) })
 		}
 		reads.Wait()
 	}
-	var holders []snapshot.Object
+	var templateOwners []snapshot.Object
 	for _, w := range r.Facts.WithoutPods().Workloads {
 		if w.TemplateFrom != nil {
-			holders = append(holders, snapshot.Object{Namespace: w.Namespace, Ref: *w.TemplateFrom})
+			templateOwners = append(templateOwners, snapshot.Object{Namespace: w.Namespace, Ref: *w.TemplateFrom})
 		}
 	}
-	r.readEach(ctx, holders, maxSingleReads)
+	r.getWorkloads(ctx, templateOwners, maxSingleReads)
 }
 
-func (r *Reading) readCustomWhole(ctx context.Context, api resource, o snapshot.Object) {
-	object, err := Get[convert.WorkloadObject](ctx, r.Client, api.path(o.Namespace, o.Name), nil, api.kind)
+// readCustomWorkload reads a custom workload in full, and adds it to the snapshot. It ignores any failure.
+func (r *Reading) readCustomWorkload(ctx context.Context, api resource, o snapshot.Object) {
+	object, err := getObject[convert.WorkloadObject](ctx, r.Client, api.path(o.Namespace, o.Name), nil, api.kind)
 	if err != nil {
 		return
 	}
 	if w, err := convert.Workload(object); err == nil {
-		// The HPA goes by /scale.
+		// The HPA uses the replica counts and the selector from /scale, so those take precedence.
 		if scale := snapshot.NewIndex(r.Facts.WithoutPods()).Workload(o.ID()); scale != nil {
 			w.Replicas, w.StatusReplicas, w.Selector = scale.Replicas, scale.StatusReplicas, scale.Selector
 		}
@@ -200,8 +210,9 @@ func (r *Reading) readCustomWhole(ctx context.Context, api resource, o snapshot.
 	}
 }
 
-// addPrimary adds the copy that Flagger may have made of a workload at 0. Without it, the answer only lacks a pointer.
-func (c *Client) addPrimary(ctx context.Context, facts *snapshot.Builder, w *snapshot.Workload) {
+// addFlaggerPrimary adds the primary copy that Flagger may have created for a workload that is scaled to 0. A failure
+// adds no gap, because the answer then only lacks a pointer to that copy.
+func (c *Client) addFlaggerPrimary(ctx context.Context, facts *snapshot.Builder, w *snapshot.Workload) {
 	kind, isBuiltIn := snapshot.BuiltInOf(w.Ref)
 	if !w.AtZero() || !isBuiltIn {
 		return

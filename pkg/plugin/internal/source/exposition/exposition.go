@@ -1,4 +1,4 @@
-// Package exposition picks a few series out of a page of Prometheus metrics.
+// Package exposition parses selected series from a page of metrics in the Prometheus text exposition format.
 package exposition
 
 import (
@@ -20,23 +20,28 @@ import (
 )
 
 const (
-	// maxPageBytes is some twenty times the page of a full node or a busy API server.
+	// maxPageBytes is about twenty times the metrics page of a full node or a busy API server.
 	maxPageBytes = 256 << 20
 	maxLineBytes = 1 << 20
-	// maxKeptBytes bounds what is parsed, which takes many times its size in memory.
+	// maxKeptBytes limits the text that is parsed, because parsing takes many times the text's size in memory.
 	maxKeptBytes = 32 << 20
+	// initialBufferBytes is the size at which the line buffer starts. It can grow to maxLineBytes.
+	initialBufferBytes = 64 << 10
+	// maxTimestampMillis is in the year 2106. A later timestamp is ignored.
+	maxTimestampMillis = math.MaxUint32 * 1000
 )
 
-// Series is one line of a page.
+// Series is one sample line of a metrics page.
 type Series struct {
 	Family string
 	Value  float64
-	// Time is zero unless the page gives one.
+	// Time is the sample's timestamp. It is zero if the line has none.
 	Time   time.Time
 	labels []*dto.LabelPair
 }
 
-// Label returns the first of the named labels that has a value. Labels get renamed between versions.
+// Label returns the value of the first of the named labels that is not empty. It takes several names because labels get
+// renamed between versions.
 func (s Series) Label(names ...string) string {
 	for _, name := range names {
 		for _, pair := range s.labels {
@@ -48,13 +53,13 @@ func (s Series) Label(names ...string) string {
 	return ""
 }
 
-// Select parses the lines that are wanted, and drops the rest unparsed, which saves most of the cost.
-// It leaves out values that are negative or absurd.
+// Select parses the lines for which wanted returns true, like Parse. It drops the other lines unparsed, which saves
+// most of the cost. wanted receives the metric name and the rest of the line, starting at the first label.
 func Select(page io.Reader, wanted func(family, labels []byte) bool) ([]Series, error) {
 	var kept bytes.Buffer
 	limited := &io.LimitedReader{R: page, N: maxPageBytes}
 	lines := bufio.NewScanner(limited)
-	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
+	lines.Buffer(make([]byte, initialBufferBytes), maxLineBytes)
 	for lines.Scan() {
 		line := lines.Bytes()
 		if end := bytes.IndexAny(line, "{ "); end > 0 && wanted(line[:end], line[end+1:]) {
@@ -77,7 +82,8 @@ func Select(page io.Reader, wanted func(family, labels []byte) bool) ([]Series, 
 	return Parse(&kept)
 }
 
-// Parse returns all the series of a text whose size is already bounded.
+// Parse returns the series of a text, without those whose value is negative or implausibly large. The caller must limit
+// the size of the text.
 func Parse(text io.Reader) ([]Series, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(text)
@@ -88,7 +94,7 @@ func Parse(text io.Reader) ([]Series, error) {
 	for _, name := range slices.Sorted(maps.Keys(families)) {
 		for _, metric := range families[name].GetMetric() {
 			s := Series{Family: name, Value: metric.GetUntyped().GetValue(), labels: metric.GetLabel()}
-			if ms := metric.GetTimestampMs(); ms > 0 && ms < math.MaxUint32*1000 {
+			if ms := metric.GetTimestampMs(); ms > 0 && ms < maxTimestampMillis {
 				s.Time = time.UnixMilli(ms).UTC()
 			}
 			if s.Value >= 0 && s.Value <= snapshot.MaxFigure {

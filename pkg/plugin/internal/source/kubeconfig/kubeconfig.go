@@ -1,5 +1,5 @@
-// Package kubeconfig turns kubectl's connection flags and the user's kubeconfig into a client, and into the flags that a
-// suggested command repeats.
+// Package kubeconfig turns kubectl's connection flags and the user's kubeconfig into a client. It also returns the
+// flags that a suggested command must repeat to reach the same cluster.
 package kubeconfig
 
 import (
@@ -23,16 +23,17 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
 )
 
-// Config is the user's way to reach a cluster.
+// Config holds the user's kubeconfig and connection flags.
 type Config struct {
-	// Flags are kubectl's connection flags, for the command to take.
+	// Flags are kubectl's connection flags, which the command adds to its own.
 	Flags *pflag.FlagSet
 
 	kube      *genericclioptions.ConfigFlags
 	userAgent string
 	warnings  io.Writer
-	// kuberc is the path from the flag, and pluginPolicy what that file says of credential plugins.
-	kuberc       string
+	// kuberc is the value of --kuberc.
+	kuberc string
+	// pluginPolicy returns the kuberc file's policy on credential plugins. It reads the file only once.
 	pluginPolicy func() (clientcmdapi.PluginPolicy, error)
 }
 
@@ -56,7 +57,7 @@ func (c *Config) Raw() (clientcmdapi.Config, error) {
 	return c.kube.ToRawKubeConfigLoader().RawConfig()
 }
 
-// Namespace returns the one from -n, or else the context's.
+// Namespace returns the value of -n, or else the namespace of the kubeconfig context.
 func (c *Config) Namespace() (string, error) {
 	namespace, _, err := c.kube.ToRawKubeConfigLoader().Namespace()
 	return namespace, configError(err)
@@ -74,23 +75,26 @@ func (c *Config) RequestTimeout() (time.Duration, error) {
 var errNoCluster = errors.New(
 	"no cluster is configured; set KUBECONFIG or --kubeconfig, read files with -f, or try --demo")
 
-// quotedLogin finds an address with a password in an error. That is one that does not parse.
-var quotedLogin = lazyregexp.New(`(?i)(url|host|parse).*".*:.*@`)
+// quotedPassword matches an error that quotes an address with a password in it, which happens when the address does not
+// parse.
+var quotedPassword = lazyregexp.New(`(?i)(url|host|parse).*".*:.*@`)
 
+// configError turns an error from loading the kubeconfig into a message for the user that contains no password. It
+// returns nil for nil.
 func configError(err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case clientcmd.IsEmptyConfig(err), errors.Is(err, clientcmd.ErrEmptyConfig):
 		return errNoCluster
-	case quotedLogin().MatchString(err.Error()):
+	case quotedPassword().MatchString(err.Error()):
 		return errors.New("the address of the server or its proxy is no URL; " +
 			"in a password, write special characters like %2F")
 	}
 	return fmt.Errorf("cannot use the kubeconfig: %w", err)
 }
 
-// Connect logs in and returns a client. progress is told what a long read is doing.
+// Connect logs in and returns a client. The client calls progress with a status message during each long read.
 func (c *Config) Connect(ctx context.Context, progress func(string)) (*cluster.Client, error) {
 	raw, err := c.Raw()
 	if err != nil {
@@ -120,7 +124,7 @@ func (c *Config) Connect(ctx context.Context, progress func(string)) (*cluster.C
 	return client, configError(err)
 }
 
-// Files returns the paths of the kubeconfigs, and of the files that they or the flags name.
+// Files returns the paths of the kubeconfig and kuberc files, and of the files that a kubeconfig or a flag refers to.
 func (c *Config) Files() []string {
 	paths := filepath.SplitList(os.Getenv(clientcmd.RecommendedConfigPathEnvVar))
 	paths = append(paths, clientcmd.RecommendedHomeFile, kuberc.RecommendedKubeRCFile, os.Getenv("KUBERC"), c.kuberc,

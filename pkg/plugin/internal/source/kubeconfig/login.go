@@ -15,7 +15,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
 )
 
-// readPluginPolicy reads which credential plugins the user allows. kubectl does not pass that on to its plugins.
+// readPluginPolicy reads from the kuberc file which credential plugins the user allows. kubectl does not pass that
+// policy on to a kubectl plugin.
 func (c *Config) readPluginPolicy() (policy clientcmdapi.PluginPolicy, err error) {
 	if strings.EqualFold(os.Getenv("KUBECTL_KUBERC"), "false") {
 		return policy, nil
@@ -38,17 +39,18 @@ func (c *Config) readPluginPolicy() (policy clientcmdapi.PluginPolicy, err error
 	return policy, nil
 }
 
-// adaptConfig is applied to each client's configuration, that of discovery included.
+// adaptConfig adds the user agent, the transport guard and the credential plugin policy to a client configuration. It
+// is applied to every client, including the discovery client.
 func (c *Config) adaptConfig(config *rest.Config) *rest.Config {
 	config.UserAgent = c.userAgent
 	cluster.Guard(config)
 	if config.ExecProvider != nil {
-		config.ExecProvider.PluginPolicy, _ = c.pluginPolicy() // logIn reports the error, before any request
+		config.ExecProvider.PluginPolicy, _ = c.pluginPolicy() // logIn reports the error before any request is sent.
 	}
 	return config
 }
 
-// logIn runs the credential plugin, if there is one. It may wait for a person, so no deadline covers it.
+// logIn runs the credential plugin, if there is one. It sets no timeout, because the plugin may wait for user input.
 func (c *Config) logIn(ctx context.Context, config *rest.Config) error {
 	if config.ExecProvider == nil {
 		return nil

@@ -10,19 +10,23 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// DumpPath lists the requests that priority and fairness holds. It is the only place that names clients.
+// DumpPath is the API server's debug endpoint that lists the requests in API Priority and Fairness. Unlike the metrics,
+// it names the clients.
 const DumpPath = "/debug/api_priority_and_fairness/dump_requests"
 
-// Clients counts the dumps in which each user has a request in flight.
+// Clients counts the dumps in which each user has a request in flight. The zero value is ready to use.
 type Clients struct {
 	dumps int
-	hits  map[string]int
+	// hits counts, for each user, the dumps in which the user appears.
+	hits map[string]int
+	// calls counts, for each user, how often each call appears, such as "LIST pods".
 	calls map[string]map[string]int
-	// ownFlow is the flow schema of our own requests, which each dump shows.
+	// ownFlow is the flow schema of the plugin's own requests. Each dump reveals it, because a dump lists its own
+	// request.
 	ownFlow string
 }
 
-// Add reads one dump: padded CSV whose columns differ between versions.
+// Add counts the users in one dump. A dump is padded CSV, whose columns differ between Kubernetes versions.
 func (c *Clients) Add(dump []byte) error {
 	lines := strings.Split(string(dump), "\n")
 	cells := func(line string) []string {
@@ -36,7 +40,8 @@ func (c *Clients) Add(dump []byte) error {
 	if !slices.Contains(header, "UserName") {
 		return errors.New("its answer is not a list of requests")
 	}
-	if c.dumps++; c.hits == nil {
+	c.dumps++
+	if c.hits == nil {
 		c.hits, c.calls = map[string]int{}, map[string]map[string]int{}
 	}
 	seen := map[string]bool{}
@@ -67,14 +72,15 @@ func (c *Clients) Add(dump []byte) error {
 	return nil
 }
 
-// AddTo gives the API server its clients, and takes the dumps and the scrape out of their flow schema.
+// AddTo adds the clients to the API server's process. It also subtracts the plugin's own requests, which are the dumps
+// and one scrape, from their flow schema.
 func (c *Clients) AddTo(process *snapshot.Process) {
 	process.Dumps = c.dumps
 	for _, user := range slices.Sorted(maps.Keys(c.hits)) {
 		calls := c.calls[user]
 		byCount := func(a, b string) int { return cmp.Compare(calls[a], calls[b]) }
-		commonest := slices.MaxFunc(slices.Sorted(maps.Keys(calls)), byCount)
-		process.Clients = append(process.Clients, snapshot.Client{User: user, Hits: c.hits[user], Call: commonest})
+		mostCommon := slices.MaxFunc(slices.Sorted(maps.Keys(calls)), byCount)
+		process.Clients = append(process.Clients, snapshot.Client{User: user, Hits: c.hits[user], Call: mostCommon})
 	}
 	for i := range process.Flows {
 		if flow := &process.Flows[i]; flow.Name == c.ownFlow {

@@ -72,12 +72,12 @@ workqueue_longest_running_processor_seconds{name="job"} 5%[1]d`
 }
 
 func TestTheScrapesOwnCostIsLeftOut(t *testing.T) {
-	// 40m of real work, and 0.1 CPU-seconds for each scrape.
-	rehearsal := page(t, 0, "process_cpu_seconds_total 5")
+	// The process uses 40m for its real work, and 0.1 CPU-seconds for each scrape.
+	calibration := page(t, 0, "process_cpu_seconds_total 5")
 	first := page(t, 0.5, "process_cpu_seconds_total 5.12")
 	last := page(t, 10.5, "process_cpu_seconds_total 5.62")
 	process := last.Since(first, snapshot.APIServer)
-	metrics.LessScrape(&process, rehearsal, first)
+	metrics.SubtractScrapeCost(&process, calibration, first)
 	if math.Abs(*process.CPUSeconds-0.4) > 1e-9 || math.Abs(*process.ScrapeSeconds-0.1) > 1e-9 {
 		t.Errorf("got %v and %v", *process.CPUSeconds, *process.ScrapeSeconds)
 	}
