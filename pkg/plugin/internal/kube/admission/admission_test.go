@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// m is absent for zero.
+// m returns a pointer to millicores, or nil for zero.
 func m(millicores int64) *int64 {
 	if millicores == 0 {
 		return nil
@@ -27,12 +27,13 @@ func m(millicores int64) *int64 {
 }
 
 func pod(request, limit int64) *snapshot.PodSpec {
-	return with(&snapshot.PodSpec{}, "app", snapshot.App, request, limit)
+	return withContainer(&snapshot.PodSpec{}, "app", snapshot.App, request, limit)
 }
 
-func with(spec *snapshot.PodSpec, name string, role snapshot.Role, request, limit int64) *snapshot.PodSpec {
+func withContainer(spec *snapshot.PodSpec, name string, role snapshot.Role, request, limit int64) *snapshot.PodSpec {
 	c := snapshot.Container{Name: name, Role: role, Resources: snapshot.Resources{Request: m(request), Limit: m(limit)}}
-	if c.RequestFollows = request == 0 && limit > 0; role == snapshot.App {
+	c.RequestFollows = request == 0 && limit > 0
+	if role == snapshot.App {
 		spec.Containers = append(spec.Containers, c)
 	} else {
 		spec.Containers = append([]snapshot.Container{c}, spec.Containers...)
@@ -45,16 +46,19 @@ func podLevel(spec *snapshot.PodSpec, request, limit int64) *snapshot.PodSpec {
 	return spec
 }
 
-func bounded(item snapshot.LimitItem) admission.Rules {
+func limitRange(item snapshot.LimitItem) admission.Rules {
 	limits := &snapshot.LimitRange{Key: snapshot.Key{Name: "bounds"}, Items: []snapshot.LimitItem{item}}
 	return admission.Rules{LimitRanges: []*snapshot.LimitRange{limits}, LimitRangesRead: true}
 }
 
-func each(cpu snapshot.Bounds) admission.Rules { return bounded(snapshot.LimitItem{CPU: cpu}) }
+func perContainer(cpu snapshot.Bounds) admission.Rules {
+	return limitRange(snapshot.LimitItem{CPU: cpu})
+}
 
 func quota(key snapshot.QuotaKey, used, hard int64, scopes ...snapshot.QuotaScope) admission.Rules {
 	budgets := []snapshot.Budget{{Key: key, Used: &used, Hard: hard}}
-	return admission.Rules{Quotas: []*snapshot.Quota{{Key: snapshot.Key{Name: "team"}, Budgets: budgets, Scopes: scopes}}}
+	team := &snapshot.Quota{Key: snapshot.Key{Name: "team"}, Budgets: budgets, Scopes: scopes}
+	return admission.Rules{Quotas: []*snapshot.Quota{team}}
 }
 
 func TestOnePod(t *testing.T) {
@@ -72,35 +76,35 @@ func TestOnePod(t *testing.T) {
 		pod   *snapshot.PodSpec
 		want  *verdict
 	}{
-		"at a maximum": {each(snapshot.Bounds{Max: m(500)}), pod(100, 500), nil},
+		"at a maximum": {perContainer(snapshot.Bounds{Max: m(500)}), pod(100, 500), nil},
 		"above it": {
-			each(snapshot.Bounds{Max: m(500)}), pod(100, 501),
+			perContainer(snapshot.Bounds{Max: m(500)}), pod(100, 501),
 			&verdict{admission.LimitRange, admission.AboveMax, "app", 501, 500},
 		},
 		"an init container below a minimum": {
-			each(snapshot.Bounds{Min: m(50)}), with(pod(100, 0), "setup", snapshot.Init, 10, 0),
+			perContainer(snapshot.Bounds{Min: m(50)}), withContainer(pod(100, 0), "setup", snapshot.Init, 10, 0),
 			&verdict{admission.LimitRange, admission.BelowMin, "setup", 10, 50},
 		},
-		"at a ratio": {each(snapshot.Bounds{Ratio: m(4000)}), pod(100, 400), nil},
+		"at a ratio": {perContainer(snapshot.Bounds{Ratio: m(4000)}), pod(100, 400), nil},
 		"above the ratio": {
-			each(snapshot.Bounds{Ratio: m(4000)}), pod(100, 500),
+			perContainer(snapshot.Bounds{Ratio: m(4000)}), pod(100, 500),
 			&verdict{admission.LimitRange, admission.AboveRatio, "app", 5000, 4000},
 		},
 		"a ratio needs a limit": {
-			each(snapshot.Bounds{Ratio: m(4000)}), pod(100, 0),
+			perContainer(snapshot.Bounds{Ratio: m(4000)}), pod(100, 0),
 			&verdict{By: admission.LimitRange, Rule: admission.Unspecified, Container: "app"},
 		},
 		"a pod's maximum counts a sidecar": {
-			bounded(snapshot.LimitItem{OfPod: true, CPU: snapshot.Bounds{Max: m(500)}}),
-			with(pod(100, 400), "proxy", snapshot.Sidecar, 100, 200),
+			limitRange(snapshot.LimitItem{OfPod: true, CPU: snapshot.Bounds{Max: m(500)}}),
+			withContainer(pod(100, 400), "proxy", snapshot.Sidecar, 100, 200),
 			&verdict{admission.LimitRange, admission.AboveMax, "", 600, 500},
 		},
 		"a default limit below the request": {
-			each(snapshot.Bounds{DefaultLimit: m(200)}), pod(300, 0),
+			perContainer(snapshot.Bounds{DefaultLimit: m(200)}), pod(300, 0),
 			&verdict{admission.Validation, admission.RequestAboveLimit, "app", 300, 200},
 		},
 		"a request follows its limit before any default": {
-			each(snapshot.Bounds{DefaultRequest: m(500)}), pod(0, 100), nil,
+			perContainer(snapshot.Bounds{DefaultRequest: m(500)}), pod(0, 100), nil,
 		},
 		"above the pod-level limit": {
 			admission.Rules{}, podLevel(pod(100, 2000), 100, 1000),
@@ -137,17 +141,19 @@ func TestAnEmptyPodLevelMadeAPodBestEffort(t *testing.T) {
 	spec.EmptyPodLevel = true
 	for minor, charged := range map[int]bool{34: true, 37: false} {
 		rules := quota("pods", 3, 3, snapshot.QuotaScope{Name: "BestEffort"})
-		if rules.Minor = minor; (rules.Admit(admission.Plan{Next: spec, Count: 1}) != nil) != charged {
+		rules.Minor = minor
+		if (rules.Admit(admission.Plan{Next: spec, Count: 1}) != nil) != charged {
 			t.Errorf("1.%d: want charged: %v", minor, charged)
 		}
 	}
 }
 
 func TestAPodsMaximumNeededALimitOnEachContainer(t *testing.T) {
-	plan := admission.Plan{Next: with(pod(100, 200), "logs", snapshot.App, 10, 0), Count: 1}
+	plan := admission.Plan{Next: withContainer(pod(100, 200), "logs", snapshot.App, 10, 0), Count: 1}
 	for minor, refused := range map[int]bool{27: true, 28: false} {
-		rules := bounded(snapshot.LimitItem{OfPod: true, CPU: snapshot.Bounds{Max: m(500)}})
-		if rules.Minor = minor; (rules.Admit(plan) != nil) != refused {
+		rules := limitRange(snapshot.LimitItem{OfPod: true, CPU: snapshot.Bounds{Max: m(500)}})
+		rules.Minor = minor
+		if (rules.Admit(plan) != nil) != refused {
 			t.Errorf("1.%d: want refused: %v", minor, refused)
 		}
 	}
@@ -160,7 +166,8 @@ func TestHowAWorkloadReplacesItsPods(t *testing.T) {
 		replicas int32
 		want     admission.Overlap
 	}{
-		{"Deployment", snapshot.Strategy{}, 3, admission.NewComesFirst}, // 25% of 3 rounds down to none unavailable
+		// The default maxUnavailable, 25% of 3, rounds down to 0.
+		{"Deployment", snapshot.Strategy{}, 3, admission.NewComesFirst},
 		{"Deployment", snapshot.Strategy{}, 4, admission.OldGoesFirst},
 		{"Deployment", snapshot.Strategy{MaxUnavailable: "0"}, 40, admission.NewComesFirst},
 		{"Deployment", snapshot.Strategy{MaxSurge: "0", MaxUnavailable: "10%"}, 3, admission.OldGoesFirst},
@@ -176,16 +183,16 @@ func TestHowAWorkloadReplacesItsPods(t *testing.T) {
 }
 
 // rollOut replaces the pods one at a time, and reports whether the quota lets it finish.
-func rollOut(replicas, was, will, others, hard int64, newFirst bool) bool {
-	used := others + replicas*was
+func rollOut(replicas, oldLimit, newLimit, others, hard int64, newFirst bool) bool {
+	used := others + replicas*oldLimit
 	if !newFirst {
-		return others+replicas*will <= hard
+		return others+replicas*newLimit <= hard
 	}
 	for range replicas {
-		if used+will > hard {
+		if used+newLimit > hard {
 			return false
 		}
-		used += will - was
+		used += newLimit - oldLimit
 	}
 	return true
 }
@@ -194,23 +201,26 @@ func TestARolloutIsAdmittedIfEachStepIs(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		amount := func(name string, most int64) int64 { return 100 * rapid.Int64Range(1, most).Draw(t, name) }
 		replicas, newFirst := rapid.Int32Range(1, 4).Draw(t, "replicas"), rapid.Bool().Draw(t, "new first")
-		was, will, others := amount("was", 5), amount("will", 8), amount("others", 5)
-		used := others + int64(replicas)*was
+		oldLimit, newLimit, others := amount("was", 5), amount("will", 8), amount("others", 5)
+		used := others + int64(replicas)*oldLimit
 		hard := used + amount("room", 12) - 100
-		plan := admission.Plan{Next: pod(10, will), Count: replicas, Replaced: []admission.Batch{{pod(10, was), replicas}}}
+		replaced := []admission.Batch{{pod(10, oldLimit), replicas}}
+		plan := admission.Plan{Next: pod(10, newLimit), Count: replicas, Replaced: replaced}
 		if newFirst {
 			plan.Overlap = admission.NewComesFirst
 		}
 		rules := quota("limits.cpu", used, hard)
 		refusal := rules.Admit(plan)
-		if finishes := rollOut(int64(replicas), was, will, others, hard, newFirst); finishes != (refusal == nil) {
+		finishes := rollOut(int64(replicas), oldLimit, newLimit, others, hard, newFirst)
+		if finishes != (refusal == nil) {
 			t.Fatalf("it finishes: %v, but got %+v", finishes, refusal)
 		}
 		if refusal == nil {
 			return
 		}
 		least := refusal.Shortfalls[0].Needed
-		if rules.WithPolicyChanged(refusal).Admit(plan) != nil || rollOut(int64(replicas), was, will, others, least-1, newFirst) {
+		finishesWithLess := rollOut(int64(replicas), oldLimit, newLimit, others, least-1, newFirst)
+		if rules.WithPolicyChanged(refusal).Admit(plan) != nil || finishesWithLess {
 			t.Fatalf("%dm is not the least that it needs", least)
 		}
 	})
@@ -230,7 +240,8 @@ func TestTheServersOwnRefusals(t *testing.T) {
 			Field: admission.Limit,
 		},
 		"maximum cpu usage per Container is 1, but limit is 1500m": {
-			By: admission.LimitRange, Rule: admission.AboveMax, Resource: "cpu", Field: admission.Limit, Amount: 1500, Bound: 1000,
+			By: admission.LimitRange, Rule: admission.AboveMax, Resource: "cpu", Field: admission.Limit,
+			Amount: 1500, Bound: 1000,
 		},
 		"cpu max limit to request ratio per Container is 4, but provided ratio is 5.000000": {
 			By: admission.LimitRange, Rule: admission.AboveRatio, Resource: "cpu", Field: admission.Limit, Amount: 5000,
@@ -250,25 +261,61 @@ func TestTheServersOwnRefusals(t *testing.T) {
 	}
 }
 
-func TestARefusalOutlivesItsWall(t *testing.T) {
+func TestAReportedRefusalGoesStaleWhenThePolicyChanges(t *testing.T) {
 	const (
 		full  = "exceeded quota: team, requested: pods=1, used: pods=4, limited: pods=4"
 		above = "maximum cpu usage per Container is 1, but limit is 2"
 	)
 	for name, c := range map[string]struct {
-		message  string
-		rules    admission.Rules
-		outlived bool
+		message string
+		rules   admission.Rules
+		stale   bool
 	}{
 		"still full":       {full, quota("pods", 4, 4), false},
 		"raised":           {full, quota("pods", 4, 5), true},
 		"no such quota":    {full, admission.Rules{QuotasRead: true}, false},
-		"the same maximum": {above, each(snapshot.Bounds{Max: m(1000)}), false},
-		"another":          {above, each(snapshot.Bounds{Max: m(2000)}), true},
+		"the same maximum": {above, perContainer(snapshot.Bounds{Max: m(1000)}), false},
+		"another":          {above, perContainer(snapshot.Bounds{Max: m(2000)}), true},
 		"not read":         {above, admission.Rules{}, false},
 	} {
-		if got := c.rules.Outlived(admission.Reported(c.message)); got != c.outlived {
+		if got := c.rules.Outlived(admission.Reported(c.message)); got != c.stale {
 			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestObstacles(t *testing.T) {
+	lack := func(resource string, nodes int) admission.Obstacle {
+		return admission.Obstacle{Kind: admission.LacksResource, Name: resource, Nodes: nodes}
+	}
+	for _, c := range []struct {
+		message string
+		nodes   int
+		want    []admission.Obstacle
+	}{
+		{
+			"0/6 nodes are available: 1 node(s) had taint {role: master}, that the pod didn't tolerate, " +
+				"2 Insufficient cpu, 5 Insufficient example.com/gpu. preemption: 0/6 nodes are available: 6 No.",
+			6,
+			[]admission.Obstacle{
+				lack("example.com/gpu", 5), lack("cpu", 2), {Kind: admission.Tainted, Name: "role: master", Nodes: 1},
+			},
+		},
+		{
+			"0/3 nodes are available: 1 node(s) were unschedulable, 2 node(s) had volume node affinity conflict.",
+			3,
+			[]admission.Obstacle{{Kind: admission.VolumeElsewhere, Nodes: 2}, {Kind: admission.Cordoned, Nodes: 1}},
+		},
+		{
+			"No nodes are available that match all of the predicates: Insufficient cpu (2), MatchNodeSelector (4).",
+			0,
+			[]admission.Obstacle{{Kind: admission.NotSelected, Nodes: 4}, lack("cpu", 2)},
+		},
+		{"0/2 nodes are available: pod has unbound immediate PersistentVolumeClaims.", 2, nil},
+	} {
+		got, nodes := admission.Obstacles(c.message)
+		if diff := cmp.Diff(c.want, got); diff != "" || nodes != c.nodes {
+			t.Errorf("%s: %d nodes\n%s", c.message, nodes, diff)
 		}
 	}
 }

@@ -11,24 +11,25 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// A change of CPU replaces the pods, so their memory has to pass too.
+// resources lists the resources that are checked. Changing CPU replaces the pods, so their memory must pass admission
+// too.
 var resources = []string{snapshot.CPU, snapshot.Memory}
 
-// pair is the request and the limit of one resource.
-type pair struct{ request, limit *int64 }
+// requestLimit is the request and the limit of one resource.
+type requestLimit struct{ request, limit *int64 }
 
-func (p pair) of(field Field) *int64 {
+func (p requestLimit) of(field Field) *int64 {
 	if field == Limit {
 		return p.limit
 	}
 	return p.request
 }
 
-func amounts(r snapshot.Resources, resource string) pair {
+func amounts(r snapshot.Resources, resource string) requestLimit {
 	if resource == snapshot.CPU {
-		return pair{r.Request, r.Limit}
+		return requestLimit{r.Request, r.Limit}
 	}
-	return pair{wholeBytes(r.MemoryRequest), wholeBytes(r.MemoryLimit)}
+	return requestLimit{wholeBytes(r.MemoryRequest), wholeBytes(r.MemoryLimit)}
 }
 
 func wholeBytes(bytes *float64) *int64 {
@@ -45,26 +46,28 @@ func fractionalBytes(bytes *int64) *float64 {
 	return new(float64(*bytes))
 }
 
-// containersTotal adds up whatever amounts there are, so its limit is no cap.
-func containersTotal(spec *snapshot.PodSpec, resource string) pair {
-	return pair{
+// containersTotal returns the effective request and limit of a pod's containers. It sums the limits that are set even
+// if some container has none, so the pod may be able to use more.
+func containersTotal(spec *snapshot.PodSpec, resource string) requestLimit {
+	return requestLimit{
 		cpu.Peak(spec, func(c *snapshot.Container) *int64 { return amounts(c.Resources, resource).request }),
 		cpu.Peak(spec, func(c *snapshot.Container) *int64 { return amounts(c.Resources, resource).limit }),
 	}
 }
 
-// total leaves out the overhead.
-func total(spec *snapshot.PodSpec, resource string) pair {
+// podTotal returns the pod-level request and limit where they are set, and otherwise the containers' totals. It
+// excludes the pod overhead.
+func podTotal(spec *snapshot.PodSpec, resource string) requestLimit {
 	sum, own := containersTotal(spec, resource), podLevel(spec, resource)
-	return pair{cmp.Or(own.request, sum.request), cmp.Or(own.limit, sum.limit)}
+	return requestLimit{cmp.Or(own.request, sum.request), cmp.Or(own.limit, sum.limit)}
 }
 
-func podLevel(spec *snapshot.PodSpec, resource string) pair {
+func podLevel(spec *snapshot.PodSpec, resource string) requestLimit {
 	return amounts(ptr.Deref(spec.PodLevel, snapshot.PodLevel{}).Resources, resource)
 }
 
-// deciding are the amounts that give a pod its QoS class.
-func deciding(spec *snapshot.PodSpec) (all []pair) {
+// qosAmounts returns the requests and limits that determine a pod's QoS class.
+func qosAmounts(spec *snapshot.PodSpec) (all []requestLimit) {
 	for _, resource := range resources {
 		if spec.PodLevel != nil {
 			all = append(all, podLevel(spec, resource))
@@ -77,23 +80,25 @@ func deciding(spec *snapshot.PodSpec) (all []pair) {
 	return all
 }
 
-// sinceEmptyPodLevelIsNone is the first Kubernetes 1.N in which "resources: {}" on a pod does not decide its class.
+// sinceEmptyPodLevelIsNone is the first Kubernetes 1.N in which a pod-level "resources: {}" does not make the pod
+// BestEffort.
 const sinceEmptyPodLevelIsNone = 37
 
 func (r Rules) isBestEffort(spec *snapshot.PodSpec) bool {
 	if spec.EmptyPodLevel && r.Minor < sinceEmptyPodLevelIsNone {
 		return true
 	}
-	return !slices.ContainsFunc(deciding(spec), func(p pair) bool {
+	return !slices.ContainsFunc(qosAmounts(spec), func(p requestLimit) bool {
 		return ptr.Deref(p.request, 0) > 0 || ptr.Deref(p.limit, 0) > 0
 	})
 }
 
-// times stops far above any amount, and far below an overflow.
-func times(count int32, amount int64) int64 {
-	const most = 100 * snapshot.MaxFigure
-	if count > 0 && amount > most/int64(count) {
-		return most
+// saturatingProduct returns count times amount, capped at a value that is far above any real amount and far below an
+// overflow.
+func saturatingProduct(count int32, amount int64) int64 {
+	const ceiling = 100 * snapshot.MaxFigure
+	if count > 0 && amount > ceiling/int64(count) {
+		return ceiling
 	}
 	return int64(count) * amount
 }

@@ -7,10 +7,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// sincePodLevelDefaultsLast is the first Kubernetes 1.N whose pod-level defaults count those of a LimitRange.
+// sincePodLevelDefaultsLast is the first Kubernetes 1.N that defaults pod-level requests after a LimitRange has
+// defaulted the containers, so that those container defaults are included.
 const sincePodLevelDefaultsLast = 37
 
-// WithDefaults returns a template as the API server would complete it.
+// WithDefaults returns a copy of a template with the default requests and limits that the API server would fill in.
 func (r Rules) WithDefaults(template *snapshot.PodSpec) *snapshot.PodSpec {
 	spec := template.Clone()
 	for i := range spec.Containers {
@@ -18,25 +19,26 @@ func (r Rules) WithDefaults(template *snapshot.PodSpec) *snapshot.PodSpec {
 			c.Request = c.Limit
 		}
 	}
-	last := r.Minor >= sincePodLevelDefaultsLast
-	if level := spec.PodLevel; level != nil && !last && (level.Limit != nil || level.MemoryLimit != nil) {
+	podLevelLast := r.Minor >= sincePodLevelDefaultsLast
+	hasPodLimit := spec.PodLevel != nil && (spec.PodLevel.Limit != nil || spec.PodLevel.MemoryLimit != nil)
+	if hasPodLimit && !podLevelLast {
 		defaultPodRequests(spec)
 	}
-	// The first LimitRange with a default gives it, and within one the last item.
+	// The first LimitRange that has a default wins. Within one LimitRange, the last item wins.
 	for _, l := range r.LimitRanges {
 		for _, item := range slices.Backward(l.Items) {
 			for i := range spec.Containers {
-				fillIn(&spec.Containers[i], item)
+				applyItemDefaults(&spec.Containers[i], item)
 			}
 		}
 	}
-	if spec.PodLevel != nil && last {
+	if spec.PodLevel != nil && podLevelLast {
 		defaultPodRequests(spec)
 	}
 	return spec
 }
 
-func fillIn(c *snapshot.Container, item snapshot.LimitItem) {
+func applyItemDefaults(c *snapshot.Container, item snapshot.LimitItem) {
 	if c.Request == nil && item.CPU.DefaultRequest != nil {
 		c.Request, c.RequestDefaulted = item.CPU.DefaultRequest, true
 	}
@@ -47,6 +49,7 @@ func fillIn(c *snapshot.Container, item snapshot.LimitItem) {
 	c.MemoryLimit = cmp.Or(c.MemoryLimit, fractionalBytes(item.Memory.DefaultLimit))
 }
 
+// defaultPodRequests sets each missing pod-level request to the containers' total, or else to the pod-level limit.
 func defaultPodRequests(spec *snapshot.PodSpec) {
 	level := spec.PodLevel
 	if level.Request == nil || level.RequestFollows {

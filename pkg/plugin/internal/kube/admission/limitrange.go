@@ -10,10 +10,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-func (r Rules) outOfRange(spec *snapshot.PodSpec) *Refusal {
+func (r Rules) checkLimitRanges(spec *snapshot.PodSpec) *Refusal {
 	for _, l := range r.LimitRanges {
 		for _, item := range l.Items {
-			if refusal := r.outOfItem(spec, item); refusal != nil {
+			if refusal := r.checkLimitItem(spec, item); refusal != nil {
 				refusal.By, refusal.Name, refusal.Item = LimitRange, l.Name, item.Index
 				return refusal
 			}
@@ -29,12 +29,14 @@ func boundsOf(item *snapshot.LimitItem, resource string) *snapshot.Bounds {
 	return &item.Memory
 }
 
-// sincePartialTotals is the first Kubernetes 1.N in which a pod's total counts an amount that some containers lack.
+// sincePartialTotals is the first Kubernetes 1.N in which a LimitRange sums a request or a limit over the app
+// containers even if some of them do not set it.
 const sincePartialTotals = 28
 
-func (r Rules) boundedTotal(spec *snapshot.PodSpec, resource string) pair {
+// limitRangeTotal returns the request and the limit that a LimitRange item of type Pod compares with its bounds.
+func (r Rules) limitRangeTotal(spec *snapshot.PodSpec, resource string) requestLimit {
 	if r.Minor >= sincePartialTotals {
-		return total(spec, resource)
+		return podTotal(spec, resource)
 	}
 	peak := func(field Field) *int64 {
 		partial := slices.ContainsFunc(spec.Containers, func(c snapshot.Container) bool {
@@ -47,26 +49,26 @@ func (r Rules) boundedTotal(spec *snapshot.PodSpec, resource string) pair {
 			return amounts(c.Resources, resource).of(field)
 		})
 	}
-	return pair{peak(Request), peak(Limit)}
+	return requestLimit{peak(Request), peak(Limit)}
 }
 
-func (r Rules) outOfItem(spec *snapshot.PodSpec, item snapshot.LimitItem) *Refusal {
+func (r Rules) checkLimitItem(spec *snapshot.PodSpec, item snapshot.LimitItem) *Refusal {
 	for _, resource := range resources {
-		judge := func(container string, p pair) *Refusal {
-			refusal := outOfBounds(p, *boundsOf(&item, resource))
+		check := func(container string, p requestLimit) *Refusal {
+			refusal := checkBounds(p, *boundsOf(&item, resource))
 			if refusal != nil {
 				refusal.Container, refusal.Resource = container, resource
 			}
 			return refusal
 		}
 		if item.OfPod {
-			if refusal := judge("", r.boundedTotal(spec, resource)); refusal != nil {
+			if refusal := check("", r.limitRangeTotal(spec, resource)); refusal != nil {
 				return refusal
 			}
 			continue
 		}
 		for _, c := range spec.Containers {
-			if refusal := judge(c.Name, amounts(c.Resources, resource)); refusal != nil {
+			if refusal := check(c.Name, amounts(c.Resources, resource)); refusal != nil {
 				return refusal
 			}
 		}
@@ -74,7 +76,7 @@ func (r Rules) outOfItem(spec *snapshot.PodSpec, item snapshot.LimitItem) *Refus
 	return nil
 }
 
-func outOfBounds(p pair, b snapshot.Bounds) *Refusal {
+func checkBounds(p requestLimit, b snapshot.Bounds) *Refusal {
 	switch {
 	case b.Min != nil && p.request == nil, b.Ratio != nil && ptr.Deref(p.request, 0) == 0:
 		return &Refusal{Rule: Unspecified, Field: Request}
@@ -94,7 +96,7 @@ func outOfBounds(p pair, b snapshot.Bounds) *Refusal {
 	if b.Ratio == nil {
 		return nil
 	}
-	// The server divides first, in floating point, which decides the cases on the boundary.
+	// The API server divides first, in floating point. The same order is needed to agree with it on the boundary.
 	if ratio := float64(*p.limit) / float64(*p.request) * 1000; ratio > float64(*b.Ratio) {
 		return &Refusal{Rule: AboveRatio, Field: Limit, Amount: int64(math.Ceil(ratio)), Bound: *b.Ratio}
 	}

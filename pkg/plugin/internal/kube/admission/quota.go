@@ -9,42 +9,46 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// overQuota returns the quota that admits the fewest pods.
-func (r Rules) overQuota(plan Plan) (tightest *Refusal) {
+// checkQuotas returns the refusal of the quota that admits the fewest pods, or nil if all quotas admit the plan. A
+// missing request or limit takes precedence over an exceeded quota.
+func (r Rules) checkQuotas(plan Plan) (tightest *Refusal) {
 	for _, q := range r.Quotas {
-		if !r.covers(q, plan.Next) {
+		if !r.appliesTo(q, plan.Next) {
 			continue
 		}
-		if refusal := unspecified(q, plan.Next); refusal != nil {
+		if refusal := checkSpecified(q, plan.Next); refusal != nil {
 			return refusal
 		}
-		if refusal := r.exceeded(q, plan); refusal != nil && (tightest == nil || refusal.Admitted < tightest.Admitted) {
+		refusal := r.checkHardLimits(q, plan)
+		if refusal != nil && (tightest == nil || refusal.Admitted < tightest.Admitted) {
 			tightest = refusal
 		}
 	}
 	return tightest
 }
 
-// Charged returns the rules with that many more pods counted by the quotas, or fewer if the count is negative.
+// Charged returns a copy of the rules in which the quotas are charged for count more pods with the given spec. A
+// negative count releases pods.
 func (r Rules) Charged(spec *snapshot.PodSpec, count int32) Rules {
 	r.Quotas = slices.Clone(r.Quotas)
 	for i, q := range r.Quotas {
-		if !r.covers(q, spec) {
+		if !r.appliesTo(q, spec) {
 			continue
 		}
 		r.Quotas[i] = new(*q)
 		r.Quotas[i].Budgets = slices.Clone(q.Budgets)
 		for j, budget := range q.Budgets {
-			r.Quotas[i].Budgets[j].Used = new(ptr.Deref(budget.Used, 0) + times(count, charge(spec, budget.Key)))
+			added := saturatingProduct(count, charge(spec, budget.Key))
+			r.Quotas[i].Budgets[j].Used = new(ptr.Deref(budget.Used, 0) + added)
 		}
 	}
 	return r
 }
 
-// OtherKeys are those that the pod may be charged too, and that Admit cannot judge.
+// OtherKeys returns the quota keys that may also apply to the pod but that Admit cannot check, such as those for GPUs.
 func (r Rules) OtherKeys(spec *snapshot.PodSpec) (keys []string) {
 	for _, q := range r.Quotas {
-		if r.covers(q, spec) {
+		if r.appliesTo(q, spec) {
 			keys = append(keys, q.OtherKeys...)
 		}
 	}
@@ -52,7 +56,8 @@ func (r Rules) OtherKeys(spec *snapshot.PodSpec) (keys []string) {
 	return slices.Compact(keys)
 }
 
-func (r Rules) covers(q *snapshot.Quota, spec *snapshot.PodSpec) bool {
+// appliesTo reports whether the pod matches all scopes of the quota.
+func (r Rules) appliesTo(q *snapshot.Quota, spec *snapshot.PodSpec) bool {
 	return !slices.ContainsFunc(q.Scopes, func(scope snapshot.QuotaScope) bool { return !r.inScope(scope, spec) })
 }
 
@@ -81,8 +86,9 @@ func chargedBy(key snapshot.QuotaKey) (resource string, field Field) {
 	return resource, Request
 }
 
-// unspecified finds a container without an amount that the quota counts. Pod-level resources excuse them all.
-func unspecified(q *snapshot.Quota, spec *snapshot.PodSpec) *Refusal {
+// checkSpecified returns a refusal for the first container that lacks a request or a limit that the quota tracks. A pod
+// with pod-level resources is exempt.
+func checkSpecified(q *snapshot.Quota, spec *snapshot.PodSpec) *Refusal {
 	for _, budget := range q.Budgets {
 		resource, field := chargedBy(budget.Key)
 		if !slices.Contains(resources, resource) || spec.PodLevel != nil {
@@ -99,35 +105,38 @@ func unspecified(q *snapshot.Quota, spec *snapshot.PodSpec) *Refusal {
 	return nil
 }
 
+// charge returns what one pod adds to the usage of a quota key, including the pod overhead.
 func charge(spec *snapshot.PodSpec, key snapshot.QuotaKey) int64 {
 	resource, field := chargedBy(key)
 	if resource == snapshot.Pods {
 		return 1
 	}
-	amount := total(spec, resource).of(field)
+	amount := podTotal(spec, resource).of(field)
 	if resource == "" || field == Limit && ptr.Deref(amount, 0) == 0 {
 		return 0
 	}
 	return ptr.Deref(cpu.Add(amount, amounts(spec.Overhead, resource).request), 0)
 }
 
-func (r Rules) exceeded(q *snapshot.Quota, plan Plan) *Refusal {
+// checkHardLimits returns a refusal that lists each key of the quota that the plan would exceed, or nil.
+func (r Rules) checkHardLimits(q *snapshot.Quota, plan Plan) *Refusal {
 	refusal := &Refusal{By: Quota, Rule: Exceeded, Name: q.Name, Admitted: plan.Count}
 	for _, budget := range q.Budgets {
 		each := charge(plan.Next, budget.Key)
-		growth, held := plan.growth(func(spec *snapshot.PodSpec) int64 {
-			if !r.covers(q, spec) {
+		increase, released := plan.peakIncrease(func(spec *snapshot.PodSpec) int64 {
+			if !r.appliesTo(q, spec) {
 				return 0
 			}
 			return charge(spec, budget.Key)
 		})
-		used := ptr.Deref(budget.Used, held)
-		pays := each > 0 && plan.Count > 0 && (plan.Overlap != InPlace || growth > 0)
-		if !pays || used+growth <= budget.Hard {
+		used := ptr.Deref(budget.Used, released)
+		isCharged := each > 0 && plan.Count > 0 && (plan.Overlap != InPlace || increase > 0)
+		if !isCharged || used+increase <= budget.Hard {
 			continue
 		}
-		refusal.Shortfalls = append(refusal.Shortfalls, Shortfall{budget.Key, budget.Hard, used, each, used + growth})
-		refusal.Admitted = int32(min(max(budget.Hard-used+held, 0)/each, int64(refusal.Admitted)))
+		shortfall := Shortfall{Key: budget.Key, Hard: budget.Hard, Used: used, Each: each, Needed: used + increase}
+		refusal.Shortfalls = append(refusal.Shortfalls, shortfall)
+		refusal.Admitted = int32(min(max(budget.Hard-used+released, 0)/each, int64(refusal.Admitted)))
 	}
 	if len(refusal.Shortfalls) == 0 {
 		return nil

@@ -20,43 +20,50 @@ var (
 			`(?:, but (?:provided )?(request|limit|ratio) is ([\d.]*\d\w*)|.*?[Nn]o (request|limit) is specified)`)
 )
 
-// Reported reads the server's own refusal of a pod. It is nil for one that is not a quota's or a LimitRange's, such
-// as a webhook's.
+// Reported parses the message with which the API server refused a pod. It returns nil unless the refusal comes from a
+// quota or a LimitRange, so it returns nil for a webhook's refusal.
 func Reported(message string) *Refusal {
 	if m := exceededMessage().FindStringSubmatch(message); m != nil {
+		quota, requested, used, limited := m[1], m[2], m[3], m[4]
 		return &Refusal{
-			By: Quota, Rule: Exceeded, Name: m[1], Shortfalls: shortfallsIn(m[2], m[3], m[4]), Reported: true,
+			By: Quota, Rule: Exceeded, Name: quota, Shortfalls: shortfallsIn(requested, used, limited), Reported: true,
 		}
 	}
 	if m := unspecifiedMessage().FindStringSubmatch(message); m != nil {
-		r := &Refusal{By: Quota, Rule: Unspecified, Name: m[1], Container: m[3], Reported: true}
-		r.Resource, r.Field = chargedBy(snapshot.QuotaKey(m[2]))
+		quota, key, container := m[1], m[2], m[3]
+		r := &Refusal{By: Quota, Rule: Unspecified, Name: quota, Container: container, Reported: true}
+		r.Resource, r.Field = chargedBy(snapshot.QuotaKey(key))
 		return r
 	}
 	m := rangeMessage().FindStringSubmatch(message)
 	if m == nil {
 		return nil
 	}
-	r := &Refusal{By: LimitRange, Rule: AboveRatio, Resource: m[2], Field: Field(m[4]), Reported: true}
-	unit := m[2]
-	switch m[1] {
+	constraint, resource, bound, field, amount, missingField := m[1], m[2], m[3], m[4], m[5], m[6]
+	r := &Refusal{By: LimitRange, Rule: AboveRatio, Resource: resource, Field: Field(field), Reported: true}
+	unit := resource
+	switch constraint {
 	case "minimum":
 		r.Rule = BelowMin
 	case "maximum":
 		r.Rule = AboveMax
 	default:
-		r.Resource, r.Field, unit = snapshot.CPU, Limit, snapshot.CPU // in thousandths too
+		r.Resource, r.Field = snapshot.CPU, Limit
+		unit = snapshot.CPU // A ratio is kept in thousandths, like CPU.
 		if strings.Contains(message, "memory max limit") {
 			r.Resource = snapshot.Memory
 		}
 	}
-	if r.Bound, r.Amount = parse(m[3], unit), parse(m[5], unit); m[6] != "" {
-		r.Rule, r.Field = Unspecified, Field(m[6])
+	r.Bound, r.Amount = parseAmount(bound, unit), parseAmount(amount, unit)
+	if missingField != "" {
+		r.Rule, r.Field = Unspecified, Field(missingField)
 	}
 	return r
 }
 
-func parse(text, unit string) int64 {
+// parseAmount returns a quantity in millicores if unit is CPU, and otherwise in whole units. It returns 0 for a
+// quantity that is invalid or out of range.
+func parseAmount(text, unit string) int64 {
 	q, err := quantity.Parse(text)
 	switch {
 	case err != nil || q.Sign() < 0 || q.CmpInt64(snapshot.MaxFigure) > 0:
@@ -67,13 +74,14 @@ func parse(text, unit string) int64 {
 	return q.Value()
 }
 
-// shortfallsIn reads three lists like "limits.cpu=2,pods=1", which have the same keys.
+// shortfallsIn parses the three lists of an "exceeded quota" message. They have the same keys, and look like
+// "limits.cpu=2,pods=1".
 func shortfallsIn(requested, used, limited string) (shortfalls []Shortfall) {
 	amountOf := func(key, list string) int64 {
 		_, rest, _ := strings.Cut(","+list, ","+key+"=")
 		text, _, _ := strings.Cut(rest, ",")
 		unit, _ := snapshot.QuotaKey(key).Charges()
-		return parse(text, unit)
+		return parseAmount(text, unit)
 	}
 	for entry := range strings.SplitSeq(requested, ",") {
 		key, _, _ := strings.Cut(entry, "=")
@@ -85,8 +93,9 @@ func shortfallsIn(requested, used, limited string) (shortfalls []Shortfall) {
 	return shortfalls
 }
 
-// Outlived reports whether the wall of a reported refusal is known to have moved since. A controller backs off for
-// minutes, and its condition stays meanwhile.
+// Outlived reports whether a reported refusal is known to be out of date, because the LimitRange or the quota, or the
+// quota's usage, has changed since. A controller backs off for minutes after a refusal, and its failure condition stays
+// in the status meanwhile.
 func (r Rules) Outlived(reported *Refusal) bool {
 	if reported.By == LimitRange {
 		return r.LimitRangesRead && !slices.ContainsFunc(r.LimitRanges, func(l *snapshot.LimitRange) bool {
@@ -95,7 +104,7 @@ func (r Rules) Outlived(reported *Refusal) bool {
 	}
 	q := r.quota(reported.Name)
 	if q == nil || reported.Rule != Exceeded {
-		return false // OpenShift's quotas across namespaces refuse in the same words
+		return false // An unknown quota may be an OpenShift ClusterResourceQuota, whose refusals use the same message.
 	}
 	return !slices.ContainsFunc(reported.Shortfalls, func(s Shortfall) bool {
 		i := slices.IndexFunc(q.Budgets, func(b snapshot.Budget) bool { return b.Key == s.Key })
@@ -106,6 +115,7 @@ func (r Rules) Outlived(reported *Refusal) bool {
 	})
 }
 
+// couldComeFrom reports whether the LimitRange item has the bound that the refusal quotes.
 func (r *Refusal) couldComeFrom(item snapshot.LimitItem) bool {
 	b := boundsOf(&item, r.Resource)
 	return slices.ContainsFunc([]*int64{b.Min, b.Max, b.Ratio}, func(bound *int64) bool {

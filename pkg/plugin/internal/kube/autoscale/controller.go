@@ -7,8 +7,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Controller is the HPA controller for one HPA. Like the real one it remembers its proposals and its changes,
-// so a decision depends on those before it.
+// Controller simulates the HPA controller for one HPA. Like the real controller, it remembers its recommendations and
+// its scale events, so each decision depends on the earlier ones.
 type Controller struct {
 	HPA      *snapshot.HPA
 	Settings Settings
@@ -16,36 +16,40 @@ type Controller struct {
 	Memory   Memory
 }
 
-// Observation is what one reconcile reads.
+// Observation is the cluster state that one reconcile reads.
 type Observation struct {
-	// Current is the target's spec.replicas.
+	// Current is the scale target's spec.replicas, and StatusReplicas is its status.replicas.
 	Current        int32
 	StatusReplicas *int32
-	// Pods are all that the target's selector matches.
+	// Pods are the pods that the target's selector matches.
 	Pods []*snapshot.Pod
-	// SamplesKnown says that Pods and their samples are whole. Otherwise the status supplies the readings.
+	// SamplesKnown is true if Pods and their usage samples are complete. Otherwise the readings are taken from the
+	// HPA's status.
 	SamplesKnown bool
-	// PodsPartial says that Pods may lack some, which are taken to be ready.
+	// PodsPartial is true if Pods may be incomplete. The pods that are not listed are assumed to be ready.
 	PodsPartial    bool
 	MetricsAPIDown bool
-	// MetricsOnlyV1 says that the samples come from a version of the metrics API that the controller does not read.
+	// MetricsOnlyV1 is true if the metrics API is served only as v1, a version that the controller does not read.
 	MetricsOnlyV1 bool
-	// Ambiguous says that another HPA selects some of the pods.
+	// Ambiguous is true if another HPA selects some of the same pods.
 	Ambiguous bool
-	// Modelled, if set, stands in for the pods: a tally for each metric in spec order, nil for one that fails.
+	// Modelled, if set, is used in place of Pods in a simulation. It has one tally for each metric, in spec order. A
+	// nil tally is a metric that fails.
 	Modelled []*Tally
 }
 
-// Reconcile decides at the controller's present time, and remembers the decision. It takes the count to be applied.
-func (c *Controller) Reconcile(seen Observation) Decision {
-	d := (&reconcile{c, seen}).decide()
-	c.Memory.record(d.Proposed(), d.Desired-seen.Current)
+// Reconcile makes one scaling decision at c.Now and records it in c.Memory. It assumes that the desired count is then
+// applied.
+func (c *Controller) Reconcile(observed Observation) Decision {
+	d := (&reconcile{c, observed}).decide()
+	c.Memory.record(d.Proposed(), d.Desired-observed.Current)
 	return d
 }
 
-// Scale is Reconcile for one modelled metric, which fails if the tally is nil, at a count above zero. It keeps none of
-// the steps, and so is quick enough to be asked millions of times.
-func (c *Controller) Scale(current int32, tally *Tally) (desired int32, rests bool) {
+// Scale is a fast version of Reconcile for simulations that call it millions of times. It handles one modelled metric
+// and a current count above zero, and a nil tally means that the metric fails. It returns only the desired count and
+// whether the controller has converged.
+func (c *Controller) Scale(current int32, tally *Tally) (desired int32, converged bool) {
 	desired = min(max(current, c.HPA.Min), c.HPA.Max)
 	proposed := desired
 	if tally != nil && desired == current {
@@ -53,66 +57,70 @@ func (c *Controller) Scale(current int32, tally *Tally) (desired int32, rests bo
 		desired = (&reconcile{c, Observation{Current: current}}).normalize(proposed).Replicas
 	}
 	c.Memory.record(proposed, desired-current)
-	return desired, c.rests(current, proposed, desired)
+	return desired, c.converged(current, proposed, desired)
 }
 
-// Period is the time between two reconciles.
+// Period returns the time between two reconciles.
 func (c *Controller) Period() time.Duration { return max(c.Settings.SyncPeriod, time.Second) }
 
-// Tick moves on to the time of the next reconcile, and returns how long that took.
+// Tick advances the clock to the next reconcile, and returns the time that passed.
 func (c *Controller) Tick() time.Duration {
 	c.Wait(c.Period())
 	return c.Period()
 }
 
-// Wait lets time pass. To leave out reconciles by it changes nothing while the controller rests on one reading.
+// Wait advances the clock without reconciling. Skipping reconciles this way does not change the result as long as the
+// controller has converged and the reading stays the same.
 func (c *Controller) Wait(d time.Duration) {
 	up, down := c.Settings.RulesFor(c.HPA)
 	c.Now = c.Now.Add(d)
 	c.Memory.age(d, max(up.Window, down.Window))
 	switch {
 	case c.Memory.Exhausted > 0:
-		c.Memory.replenish(up.Policies)
+		c.Memory.expireRateLimit(up.Policies)
 	case c.Memory.Exhausted < 0:
-		c.Memory.replenish(down.Policies)
+		c.Memory.expireRateLimit(down.Policies)
 	}
 }
 
-// WithMissing adds pods that have no sample to a modelled tally. The request is that of each.
+// WithMissing returns a modelled tally with the given number of missing pods, which are pods without a sample. The
+// request is per pod.
 func (c *Controller) WithMissing(t Tally, pods int, request int64) Tally {
 	t.Missing = Group{Count: pods, Request: int64(pods) * request}
-	t.MissingStandIn = int64(pods) * c.calculatorAt(0).standIn(t, request)
+	t.MissingStandIn = int64(pods) * c.calculatorAt(0).fallbackUsage(t, request)
 	return t
 }
 
-// Fork returns a controller that goes on from here and leaves this one as it is.
+// Fork returns a copy of the controller that can be advanced without changing the original.
 func (c *Controller) Fork() *Controller {
 	fork := *c
 	fork.Memory = c.Memory.clone()
 	return &fork
 }
 
-// Converged reports whether the same readings would never move the count, however long it waited.
+// Converged reports whether the replica count would stay at current forever if the readings stayed the same.
 func (c *Controller) Converged(current int32, d Decision) bool {
-	return c.rests(current, d.Proposed(), d.Desired)
+	return c.converged(current, d.Proposed(), d.Desired)
 }
 
-func (c *Controller) rests(current, proposed, desired int32) bool {
+func (c *Controller) converged(current, proposed, desired int32) bool {
 	behavior := cmp.Or(c.HPA.Behavior, &snapshot.Behavior{})
-	switch wanted := min(max(proposed, c.HPA.Min), c.HPA.Max); {
+	bounded := min(max(proposed, c.HPA.Min), c.HPA.Max)
+	switch {
 	case desired != current:
 		return false
-	case wanted > current:
+	case bounded > current:
 		return behavior.Up.Select == SelectDisabled
-	case wanted < current:
+	case bounded < current:
 		return behavior.Down.Select == SelectDisabled
 	}
 	return true
 }
 
-// UsageToGrow is the least use of the ready pods at which a metric takes the count above replicas, or nil.
+// UsageToGrow returns the metric's reading at the lowest total usage of the ready pods that proposes more than the
+// given replicas. It returns nil if no usage does.
 func (c *Controller) UsageToGrow(tally Tally, replicas int32) *Pass {
-	return c.calculatorAt(replicas).usageAbove(tally, replicas)
+	return c.calculatorAt(replicas).scaleUpThreshold(tally, replicas)
 }
 
 func (c *Controller) calculatorAt(replicas int32) calculator {

@@ -9,8 +9,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// follow gives the controller a proposal for each reconcile of ten minutes, and lists its changes.
-func follow(in *input, proposal func(elapsed time.Duration) int32) (changes string) {
+// runTenMinutes reconciles for ten minutes with the given proposals, and returns the changes to the replica count.
+func runTenMinutes(in *input, proposal func(elapsed time.Duration) int32) (changes string) {
 	in.Settings.Tolerance = 0
 	for elapsed := time.Duration(0); elapsed < 10*time.Minute; elapsed += in.Tick() {
 		d := in.Reconcile(autoscale.Observation{Current: in.Current, Modelled: proposing(proposal(elapsed))})
@@ -49,14 +49,14 @@ func TestTheControllerRemembersItsOwnPast(t *testing.T) {
 	} {
 		in := reconcile(nil, average(1))
 		in.Current, in.HPA.Behavior = 2, c.behavior
-		if got := follow(in, c.proposal); got != c.want {
+		if got := runTenMinutes(in, c.proposal); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }
 
 func TestAForkHasItsOwnMemory(t *testing.T) {
-	in := reconcile(alike(4, 100, 100), utilization(50))
+	in := reconcile(readyPods(4, 100, 100), utilization(50))
 	in.Reconcile(in.Observation)
 	fork := in.Fork()
 	fork.Tick()

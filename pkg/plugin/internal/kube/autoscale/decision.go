@@ -1,28 +1,33 @@
 package autoscale
 
-// Outcome is where a reconcile ends.
+// Outcome says how a reconcile ends.
 type Outcome string
 
-// The outcomes of a reconcile.
+// These are the outcomes of a reconcile.
 const (
+	// Computed means that the metrics determined the desired count.
 	Computed Outcome = "computed"
+	// Disabled means that the HPA is deleted, or that its target is at zero replicas and it may not scale that up.
 	Disabled Outcome = "disabled"
+	// AboveMax means that the count exceeds maxReplicas, and is set to that regardless of the metrics.
 	AboveMax Outcome = "above-max"
+	// BelowMin means that the count is below minReplicas, and is set to that regardless of the metrics.
 	BelowMin Outcome = "below-min"
-	// Ambiguous is a stop because two HPAs select the same pods.
+	// Ambiguous means that the controller does not scale because another HPA selects the same pods.
 	Ambiguous Outcome = "ambiguous"
-	// AllMetricsFailed is a stop because no metric works.
+	// AllMetricsFailed means that the controller does not scale because no metric works.
 	AllMetricsFailed Outcome = "blind"
-	// ShrinkBlocked is a stop because one metric failed and the rest ask for fewer replicas.
+	// ShrinkBlocked means that the controller does not scale because one metric failed and the others propose fewer
+	// replicas.
 	ShrinkBlocked Outcome = "shrink-blocked"
-	// Undetermined is a reconcile that cannot be replayed from what is known.
+	// Undetermined means that too little is known to replay the reconcile.
 	Undetermined Outcome = "undetermined"
 )
 
-// Decision is one reconcile, step by step.
+// Decision is the result of one reconcile, with its intermediate results.
 type Decision struct {
 	Outcome Outcome
-	// Metrics are in spec order. They are evaluated even where the controller stops before them.
+	// Metrics are in spec order. They are evaluated even if the real controller would return before reading them.
 	Metrics []MetricResult
 	// Deciding is the metric with the largest proposal, or nil.
 	Deciding *MetricResult
@@ -31,7 +36,7 @@ type Decision struct {
 	Desired    int32
 }
 
-// Proposal is the deciding metric's, or nil if the controller stops before using it.
+// Proposal returns the deciding metric's proposal, or nil unless the outcome is Computed.
 func (d Decision) Proposal() *Proposal {
 	if d.Outcome != Computed {
 		return nil
@@ -39,7 +44,8 @@ func (d Decision) Proposal() *Proposal {
 	return d.Deciding.Proposal
 }
 
-// Proposed is the count before windows and limits. A reconcile that stops early stands by its result.
+// Proposed returns the recommendation before stabilization and limits. If the metrics did not decide the outcome, it
+// returns the desired count.
 func (d Decision) Proposed() int32 {
 	if p := d.Proposal(); p != nil {
 		return p.Replicas
@@ -47,7 +53,7 @@ func (d Decision) Proposed() int32 {
 	return d.Desired
 }
 
-// reconcile is one look of a controller at its workload.
+// reconcile holds the inputs of one reconcile.
 type reconcile struct {
 	*Controller
 	Observation
@@ -58,7 +64,8 @@ func (in *reconcile) decide() Decision {
 	var failed, unknown bool
 	for i := range in.HPA.Metrics {
 		d.Metrics[i] = in.evaluate(i)
-		switch r := &d.Metrics[i]; {
+		r := &d.Metrics[i]
+		switch {
 		case r.Failure == NotKnown:
 			unknown = true
 		case r.Failure != "":
@@ -81,11 +88,12 @@ func (in *reconcile) decide() Decision {
 		d.Outcome = Undetermined
 	case d.Deciding == nil:
 		d.Outcome = AllMetricsFailed
-	case failed && d.Deciding.Proposal.Replicas < in.Current && in.Settings.Minor >= sinceFailureBlocksShrink:
+	case failed && d.Deciding.Proposal.Replicas < in.Current && in.Settings.Minor >= sinceFailureBlocksScaleDown:
 		d.Outcome = ShrinkBlocked
 	default:
 		d.Normalized = new(in.normalize(d.Deciding.Proposal.Replicas))
-		if d.Normalized.Replicas < in.HPA.Min { // the minimum was raised while it was at zero
+		// This happens if minReplicas was raised while the target was at zero replicas.
+		if d.Normalized.Replicas < in.HPA.Min {
 			d.Normalized.Replicas, d.Normalized.Limit = in.HPA.Min, TooFew
 		}
 		d.Outcome, d.Desired = Computed, d.Normalized.Replicas
@@ -93,6 +101,7 @@ func (in *reconcile) decide() Decision {
 	return d
 }
 
+// disabled reports whether the HPA is deleted, or may not scale its target up from zero replicas.
 func (in *reconcile) disabled() bool {
 	if in.Current != 0 || in.HPA.Deleted {
 		return in.HPA.Deleted
@@ -100,9 +109,9 @@ func (in *reconcile) disabled() bool {
 	if in.Settings.Minor < sinceZeroNeedsCondition {
 		return in.HPA.Min != 0
 	}
-	canWake := in.HPA.Min != 0
+	canScaleFromZero := in.HPA.Min != 0
 	for _, metric := range in.HPA.Metrics {
-		canWake = canWake || isOutside(&metric)
+		canScaleFromZero = canScaleFromZero || isObjectOrExternal(&metric)
 	}
-	return !canWake || in.HPA.Status == nil || !in.HPA.Status.ScaledToZero.IsTrue()
+	return !canScaleFromZero || in.HPA.Status == nil || !in.HPA.Status.ScaledToZero.IsTrue()
 }

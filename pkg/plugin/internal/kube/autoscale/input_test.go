@@ -11,7 +11,7 @@ var now = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 
 type pod = *snapshot.Pod
 
-// ready is an hour-old pod with one container, in millicores.
+// ready returns an hour-old Ready pod with one container. The usage and the request are in millicores.
 func ready(usage, request int64) pod {
 	p := &snapshot.Pod{
 		Phase: snapshot.Running, StartedAt: now.Add(-time.Hour),
@@ -44,12 +44,13 @@ func starting(usage, request int64) pod {
 	return aged(ready(usage, request), time.Minute, "False", time.Minute)
 }
 
+// aged sets the pod's age, the status of its Ready condition, and how long ago that status changed.
 func aged(p pod, age time.Duration, readiness string, changedAgo time.Duration) pod {
 	p.StartedAt, p.Ready = now.Add(-age), &snapshot.Condition{Status: readiness, Changed: now.Add(-changedAgo)}
 	return p
 }
 
-func alike(count int, usage, request int64) []pod {
+func readyPods(count int, usage, request int64) []pod {
 	pods := make([]pod, count)
 	for i := range pods {
 		pods[i] = ready(usage, request)
@@ -75,7 +76,7 @@ func ofCPU(target snapshot.MetricValue) snapshot.Metric {
 	return snapshot.Metric{Type: snapshot.ResourceMetric, Name: snapshot.CPU, Target: target}
 }
 
-// reconcile has a replica for each pod, the default flags, and room to move either way.
+// reconcile returns an input with one replica for each pod, the default flags, and 1 to 100 allowed replicas.
 func reconcile(pods []pod, metrics ...snapshot.Metric) *input {
 	return &input{
 		autoscale.Controller{
@@ -87,17 +88,17 @@ func reconcile(pods []pod, metrics ...snapshot.Metric) *input {
 	}
 }
 
-// input is a controller and what it is about to see.
+// input is a controller together with the observation for its next reconcile.
 type input struct {
 	autoscale.Controller
 	autoscale.Observation
 }
 
-// replay leaves the controller's memory as it was.
+// replay runs one reconcile without changing the controller's memory.
 func replay(in *input) autoscale.Decision { return in.Fork().Reconcile(in.Observation) }
 
-// proposing is a modelled load that asks for exactly this many replicas. It needs a tolerance of zero.
+// proposing returns a modelled load that proposes exactly the given replicas, provided that the tolerance is zero.
 func proposing(replicas int32) []*autoscale.Tally {
-	justUnder := max(0, 1000*int64(replicas)-1) // a ratio of exactly 1 would hold
+	justUnder := max(0, 1000*int64(replicas)-1) // A ratio of exactly 1 would keep the current count.
 	return []*autoscale.Tally{{Target: 1000, Shared: true, Ready: autoscale.Group{Count: 1, Usage: justUnder}}}
 }

@@ -11,43 +11,47 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Memory is what the controller remembers of an HPA's past. It publishes none of it.
+// Memory is the controller's in-memory history for one HPA: its recent recommendations and scale events. The controller
+// does not publish this history.
 type Memory struct {
 	Proposals []PastProposal
 	Rescales  []Rescale
-	// Exhausted is the direction, +1 or -1, whose policies are known to allow no change now.
+	// Exhausted is the direction in which the scaling policies are known to allow no further change: +1 for up, -1 for
+	// down, or 0 for neither.
 	Exhausted int32
-	// SinceScaled is the time since the change that used them up.
+	// SinceScaled is the time since the scale event that exhausted the policies.
 	SinceScaled time.Duration
 }
 
-// PastProposal is an earlier proposal, before windows and limits.
+// PastProposal is the replica count that an earlier reconcile recommended, before stabilization and limits.
 type PastProposal struct {
 	Replicas int32
 	Ago      time.Duration
 }
 
-// Rescale is an earlier change that the HPA made.
+// Rescale is an earlier change that the HPA made to the replica count.
 type Rescale struct {
 	Change int32
 	Ago    time.Duration
 }
 
-// The API's bounds on periodSeconds and stabilizationWindowSeconds.
+// These are the API's maximum values for periodSeconds and stabilizationWindowSeconds.
 const (
 	LongestPolicy = 30 * time.Minute
 	LongestWindow = time.Hour
 )
 
-// record keeps only the newest of equal proposals, which is in every window that the others are.
-func (m *Memory) record(proposal, change int32) {
-	m.Proposals = slices.DeleteFunc(m.Proposals, func(p PastProposal) bool { return p.Replicas == proposal })
-	m.Proposals = append(m.Proposals, PastProposal{Replicas: proposal})
+// record remembers a recommendation and any change to the count. Of equal recommendations it keeps only the newest,
+// because any window that contains an older one also contains the newest.
+func (m *Memory) record(recommendation, change int32) {
+	m.Proposals = slices.DeleteFunc(m.Proposals, func(p PastProposal) bool { return p.Replicas == recommendation })
+	m.Proposals = append(m.Proposals, PastProposal{Replicas: recommendation})
 	if change != 0 {
 		m.Rescales = append(m.Rescales, Rescale{Change: change})
 	}
 }
 
+// age advances the history by the given time, and drops the entries that can no longer affect a decision.
 func (m *Memory) age(by, window time.Duration) {
 	m.SinceScaled += by
 	for i := range m.Proposals {
@@ -60,8 +64,8 @@ func (m *Memory) age(by, window time.Duration) {
 	m.Rescales = slices.DeleteFunc(m.Rescales, func(r Rescale) bool { return r.Ago > LongestPolicy })
 }
 
-// replenish ends Exhausted once the period of one of that direction's policies is over.
-func (m *Memory) replenish(policies []snapshot.Policy) {
+// expireRateLimit clears Exhausted once the period of any of the given policies has passed.
+func (m *Memory) expireRateLimit(policies []snapshot.Policy) {
 	periodOver := func(p snapshot.Policy) bool { return p.Period.Duration() <= m.SinceScaled }
 	if len(policies) == 0 || slices.ContainsFunc(policies, periodOver) {
 		m.Exhausted = 0
@@ -74,49 +78,49 @@ func (m *Memory) clone() Memory {
 	return clone
 }
 
-// Resize is a SuccessfulRescale event.
+// Resize is a parsed SuccessfulRescale event of an HPA.
 type Resize struct {
 	Size  int32
 	Count int32
 	// First is zero if unknown.
 	First, Last time.Time
-	// Reason is in the controller's words.
+	// Reason is the part of the event's message that follows "reason:".
 	Reason string
 }
 
-// ForLoad reports whether a metric above its target made it.
+// ForLoad reports whether the HPA rescaled because a metric was above its target.
 func (r Resize) ForLoad() bool { return strings.Contains(r.Reason, "above target") }
 
-// ForLull reports whether metrics below their targets made it.
+// ForLull reports whether the HPA rescaled because all metrics were below their targets.
 func (r Resize) ForLull() bool { return strings.Contains(r.Reason, "below target") }
 
-// Resizes picks out the HPA's own changes from its events, oldest first.
+// Resizes returns the SuccessfulRescale events among an HPA's events, oldest first.
 func Resizes(events []snapshot.Event) []Resize {
-	var resizes []Resize
+	var rescales []Resize
 	for _, event := range events {
 		r := Resize{Count: max(event.Count, 1), First: event.First, Last: event.Last}
 		_, r.Reason, _ = strings.Cut(event.Message, "; reason: ")
 		_, err := fmt.Sscanf(event.Message, "New size: %d", &r.Size)
 		if err == nil && event.Reason == snapshot.Rescaled {
-			resizes = append(resizes, r)
+			rescales = append(rescales, r)
 		}
 	}
-	slices.SortStableFunc(resizes, func(a, b Resize) int { return a.Last.Compare(b.Last) })
-	return resizes
+	slices.SortStableFunc(rescales, func(a, b Resize) int { return a.Last.Compare(b.Last) })
+	return rescales
 }
 
-// Recall rebuilds as much of the controller's memory as the status and events give away.
+// Recall reconstructs as much of the controller's history as can be inferred from the HPA's status and events.
 func Recall(hpa *snapshot.HPA, current int32, events []snapshot.Event, now time.Time) Memory {
 	var m Memory
-	resizes := Resizes(events)
-	for i := 1; i < len(resizes); i++ {
-		m.Rescales = append(m.Rescales, Rescale{resizes[i].Size - resizes[i-1].Size, now.Sub(resizes[i].Last)})
+	rescales := Resizes(events)
+	for i := 1; i < len(rescales); i++ {
+		m.Rescales = append(m.Rescales, Rescale{rescales[i].Size - rescales[i-1].Size, now.Sub(rescales[i].Last)})
 	}
 
 	status := ptr.Deref(hpa.Status, snapshot.HPAStatus{})
 	decided := status.Desired != nil && (*status.Desired > 0 || status.ScaledToZero.IsTrue())
 	if !decided || status.ScalingActive.IsFalse() {
-		// The size at first sight counts as a proposal.
+		// The controller records the replica count as a recommendation when it first sees an HPA.
 		if !hpa.CreatedAt.IsZero() && !now.IsZero() {
 			m.Proposals = []PastProposal{{current, max(0, now.Sub(hpa.CreatedAt))}}
 		}
@@ -125,18 +129,20 @@ func Recall(hpa *snapshot.HPA, current int32, events []snapshot.Event, now time.
 	desired := *status.Desired
 	before := ptr.Deref(status.Current, desired)
 	justScaled := before != desired && desired == current && !status.LastScaled.IsZero()
-	if justScaled && len(resizes) < 2 {
+	if justScaled && len(rescales) < 2 {
 		m.Rescales = []Rescale{{desired - before, now.Sub(status.LastScaled)}}
 	}
 	sinceScaled := min(now.Sub(status.LastScaled), LongestPolicy)
-	switch limited := status.ScalingLimited; {
+	limited := status.ScalingLimited
+	switch {
 	case limited.Because(string(ScaleUpLimit)) && desired == current:
 		m.Exhausted, m.SinceScaled = +1, sinceScaled
 	case limited.Because(string(ScaleDownLimit)) && desired == current:
 		m.Exhausted, m.SinceScaled = -1, sinceScaled
 	case limited.Because(string(TooFew)):
 	default:
-		// The last reconcile's result was a proposal that is still inside any window.
+		// The last reconcile's result counts as a recommendation that is recent enough to be inside any stabilization
+		// window.
 		m.Proposals = []PastProposal{{desired, time.Second}}
 	}
 	return m

@@ -9,36 +9,45 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Failure is why a metric gives no proposal.
+// Failure is the reason why a metric gives no proposal.
 type Failure string
 
-// The failures of a metric.
+// These are the reasons why a metric fails.
 const (
-	NoMetrics       Failure = "no-metrics"
+	// NoMetrics means that the controller could not fetch the metric.
+	NoMetrics Failure = "no-metrics"
+	// ContainerAbsent means that the metric's container is absent from the pods' samples.
 	ContainerAbsent Failure = "container-absent"
-	// ContainerNotInPod is a pod whose spec lacks the metric's container, where ContainerAbsent is about a sample.
+	// ContainerNotInPod means that the metric's container is absent from a pod's spec.
 	ContainerNotInPod Failure = "container-not-in-pod"
-	// Asleep is a metric of pods at zero replicas, which is no fault.
-	Asleep           Failure = "asleep"
-	NoPods           Failure = "no-pods"
-	NoReadyMetrics   Failure = "no-ready-metrics"
-	MissingRequest   Failure = "missing-request"
+	// Asleep means that a per-pod metric has no pods to measure because the HPA scaled to zero, which is normal.
+	Asleep Failure = "asleep"
+	// NoPods means that the target's selector matches no pod.
+	NoPods Failure = "no-pods"
+	// NoReadyMetrics means that no ready pod has a sample.
+	NoReadyMetrics Failure = "no-ready-metrics"
+	// MissingRequest means that a container lacks the request that a utilization target needs.
+	MissingRequest Failure = "missing-request"
+	// NothingToCompare means that the requests of the ready pods add up to zero.
 	NothingToCompare Failure = "no-matching-metrics"
-	InvalidTarget    Failure = "invalid-target"
-	// NotKnown is our own ignorance, not the controller's: there are no samples and no status to go by.
+	// InvalidTarget means that the target is absent or not positive.
+	InvalidTarget Failure = "invalid-target"
+	// NotKnown means that neither samples nor the HPA's status give a reading. The real controller may still have one.
 	NotKnown Failure = "not-known"
 )
 
-// MetricResult is one metric's part in a decision. Exactly one of Failure and Proposal is set.
+// MetricResult is the evaluation of one metric in a reconcile. Exactly one of Failure and Proposal is set.
 type MetricResult struct {
 	Metric *snapshot.Metric
-	// FromStatus says that the reading is the controller's own, with the pods taken to be alike.
+	// FromStatus is true if the reading comes from the HPA's status instead of from samples. All pods are then assumed
+	// to have the same usage and request.
 	FromStatus bool
 	Members    []Member
 	Tally      Tally
 	Failure    Failure
 	Proposal   *Proposal
-	// Up is the least reading that proposes more replicas than now, and Down the most that proposes fewer.
+	// Up is the lowest reading that proposes more replicas than the current count, and Down is the highest that
+	// proposes fewer. Each is nil if there is no such reading.
 	Up, Down *Pass
 }
 
@@ -55,7 +64,7 @@ func (in *reconcile) evaluate(index int) MetricResult {
 		r.Failure = cmp.Or(in.reportedFailure(metric, false), NotKnown)
 	case r.Tally.Target <= 0:
 		r.Failure = InvalidTarget
-	case in.Current == 0 && !in.disabled() && !isOutside(metric):
+	case in.Current == 0 && !in.disabled() && !isObjectOrExternal(metric):
 		r.Failure = Asleep
 	case metric.IsResource() && in.MetricsOnlyV1:
 		r.Failure = NoMetrics
@@ -68,12 +77,13 @@ func (in *reconcile) evaluate(index int) MetricResult {
 	if r.Failure == "" {
 		c := in.calculator(metric)
 		r.Proposal = new(c.propose(r.Tally))
-		r.Up, r.Down = c.usageAbove(r.Tally, c.current), c.usageBelow(r.Tally)
+		r.Up, r.Down = c.scaleUpThreshold(r.Tally, c.current), c.scaleDownThreshold(r.Tally)
 	}
 	return r
 }
 
-// evaluateModelled leaves out Up and Down, which are searches, because a model is asked many times.
+// evaluateModelled evaluates a metric from a simulated tally. It does not set Up and Down, because the binary searches
+// for them are too slow for a simulation.
 func (in *reconcile) evaluateModelled(metric *snapshot.Metric, tally *Tally) MetricResult {
 	if tally == nil {
 		return MetricResult{Metric: metric, Failure: NoMetrics}
@@ -82,28 +92,30 @@ func (in *reconcile) evaluateModelled(metric *snapshot.Metric, tally *Tally) Met
 }
 
 func (in *reconcile) calculator(metric *snapshot.Metric) calculator {
-	if isSharedAverage(metric) {
+	if isObjectOrExternalAverage(metric) {
 		return in.calculatorAt(ptr.Deref(in.StatusReplicas, in.Current))
 	}
 	return in.calculatorAt(in.Current)
 }
 
-// isSharedAverage is true of one outside figure divided among the replicas that exist.
-func isSharedAverage(metric *snapshot.Metric) bool {
-	return isOutside(metric) && metric.Target.AverageMilli != nil
+// isObjectOrExternalAverage reports whether a metric is an Object or External metric with an AverageValue target. The
+// controller divides such a metric's single value by the target's status.replicas.
+func isObjectOrExternalAverage(metric *snapshot.Metric) bool {
+	return isObjectOrExternal(metric) && metric.Target.AverageMilli != nil
 }
 
-// IsUndivided is true of a Value target: one outside figure, whose ratio multiplies the pods however many they are.
+// IsUndivided reports whether a metric is an Object or External metric with a Value target. The controller does not
+// divide such a value by the number of pods: it multiplies the number of ready pods by the usage ratio.
 func IsUndivided(metric *snapshot.Metric) bool {
-	return isOutside(metric) && metric.Target.AverageMilli == nil
+	return isObjectOrExternal(metric) && metric.Target.AverageMilli == nil
 }
 
-// isOutside is true of a metric that does not come from the pods.
-func isOutside(metric *snapshot.Metric) bool {
+func isObjectOrExternal(metric *snapshot.Metric) bool {
 	return metric.Type == snapshot.ObjectMetric || metric.Type == snapshot.ExternalMetric
 }
 
-// reading picks the figure of a target or status that the metric compares, or -1.
+// reading returns the field of a target or a status value that the metric's target type compares, or -1 if that field
+// is unset.
 func reading(metric *snapshot.Metric, value snapshot.MetricValue) int64 {
 	switch {
 	case metric.IsUtilization():
@@ -114,18 +126,19 @@ func reading(metric *snapshot.Metric, value snapshot.MetricValue) int64 {
 	return ptr.Deref(value.TotalMilli, -1)
 }
 
-// ReportedReading is the controller's last reading of a metric, if it has one.
+// ReportedReading returns the metric's current value in the HPA's status, and whether the status has one.
 func ReportedReading(metric *snapshot.Metric) (int64, bool) {
 	value := reading(metric, metric.Reported)
 	return value, value >= 0
 }
 
+// tallySamples classifies the pods, and fills in r.Members and r.Tally. It returns the metric's failure, or "".
 func (in *reconcile) tallySamples(r *MetricResult) Failure {
 	var sampled, listed, containerAbsent, requestAbsent bool
 	for _, pod := range in.Pods {
 		m := in.member(pod, r.Metric)
 		r.Members = append(r.Members, m)
-		in.count(&r.Tally, m)
+		in.addToTally(&r.Tally, m)
 		sampled = sampled || pod.Latest() != nil
 		listed = listed || m.Class != Stray
 		requestAbsent = requestAbsent || m.Class != Stray && m.Request == nil
@@ -136,7 +149,7 @@ func (in *reconcile) tallySamples(r *MetricResult) Failure {
 	switch {
 	case !sampled:
 		return NoMetrics
-	case containerAbsent && in.Settings.Minor < sinceAbsentContainerMisses:
+	case containerAbsent && in.Settings.Minor < sinceAbsentContainerIsMissing:
 		return ContainerAbsent
 	case !listed:
 		return NoPods
@@ -155,7 +168,7 @@ func (in *reconcile) tallySamples(r *MetricResult) Failure {
 	return ""
 }
 
-func (in *reconcile) count(t *Tally, m Member) {
+func (in *reconcile) addToTally(t *Tally, m Member) {
 	add := func(g *Group) {
 		g.Count++
 		g.Usage += ptr.Deref(m.Usage, 0)
@@ -168,7 +181,7 @@ func (in *reconcile) count(t *Tally, m Member) {
 		add(&t.Unready)
 	case m.Class == Missing:
 		add(&t.Missing)
-		t.MissingStandIn += calculator{minor: in.Settings.Minor}.standIn(*t, ptr.Deref(m.Request, 0))
+		t.MissingStandIn += calculator{minor: in.Settings.Minor}.fallbackUsage(*t, ptr.Deref(m.Request, 0))
 	case m.Class == Stray && m.Usage != nil:
 		add(&t.Stray)
 	}

@@ -7,10 +7,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Limit is what bounded the count, named as in the ScalingLimited condition.
+// Limit says what limited the replica count. Its values are the reasons of the ScalingLimited condition.
 type Limit string
 
-// The limits on a count.
+// These are the limits on the replica count.
 const (
 	WithinRange    Limit = "DesiredWithinRange"
 	TooFew         Limit = "TooFewReplicas"
@@ -19,27 +19,29 @@ const (
 	ScaleDownLimit Limit = "ScaleDownLimit"
 )
 
-// Normalized is a proposal after the windows, and then after min, max and the rate limits.
+// Normalized is a recommendation after the controller has adjusted it. Stabilized is the count after the stabilization
+// windows, and Replicas is the count after minReplicas, maxReplicas and the rate limits as well.
 type Normalized struct {
 	Stabilized int32
 	Replicas   int32
 	Limit      Limit
 }
 
-// Rules govern scaling in one direction, with the defaults filled in.
+// Rules are the scaling rules of spec.behavior for one direction, with the defaults filled in.
 type Rules struct {
 	Window   time.Duration
 	Select   string
 	Policies []snapshot.Policy
 }
 
-// The values of Rules.Select other than the default, Max.
+// These are the values of Rules.Select other than the default, Max.
 const (
 	SelectMin      = "Min"
 	SelectDisabled = "Disabled"
 )
 
-// RulesFor returns an HPA's rules. Without spec.behavior there are no policies: a fixed formula caps growth.
+// RulesFor returns an HPA's scale-up and scale-down rules. Without spec.behavior the rules have no policies, because
+// the controller then limits a scale-up with a fixed formula.
 func (s Settings) RulesFor(hpa *snapshot.HPA) (up, down Rules) {
 	if hpa.Behavior == nil {
 		return Rules{}, Rules{Window: s.DownscaleWindow}
@@ -53,26 +55,27 @@ func (s Settings) RulesFor(hpa *snapshot.HPA) (up, down Rules) {
 	return withDefaults(hpa.Behavior.Up, 0, defaultUp), withDefaults(hpa.Behavior.Down, s.DownscaleWindow, defaultDown)
 }
 
-// The API's default policies.
+// These are the API's default scaling policies.
 var (
 	defaultDown = []snapshot.Policy{{Percent: true, Value: 100, Period: 15}}
 	defaultUp   = []snapshot.Policy{{Value: 4, Period: 15}, defaultDown[0]}
 )
 
-// normalize applies the windows, min and max, and the rate limits to a proposal.
-func (in *reconcile) normalize(proposal int32) Normalized {
+// normalize applies the stabilization windows, minReplicas, maxReplicas and the rate limits to a recommendation.
+func (in *reconcile) normalize(recommendation int32) Normalized {
 	if in.HPA.Behavior == nil {
-		return in.normalizeWithoutBehavior(proposal)
+		return in.normalizeWithoutBehavior(recommendation)
 	}
 	up, down := in.Settings.RulesFor(in.HPA)
-	n := Normalized{Stabilized: in.stabilize(proposal, up.Window, down.Window), Limit: WithinRange}
+	n := Normalized{Stabilized: in.stabilize(recommendation, up.Window, down.Window), Limit: WithinRange}
 	n.Replicas = n.Stabilized
 	switch {
 	case n.Stabilized > in.Current:
 		n.capAt(max(in.rateLimit(up, +1), in.Current), in.HPA.Max)
 	case n.Stabilized < in.Current:
 		floor, limit := in.HPA.Min, TooFew
-		if allowed := min(in.rateLimit(down, -1), in.Current); allowed > floor {
+		allowed := min(in.rateLimit(down, -1), in.Current)
+		if allowed > floor {
 			floor, limit = allowed, ScaleDownLimit
 		}
 		if n.Stabilized < floor {
@@ -82,21 +85,28 @@ func (in *reconcile) normalize(proposal int32) Normalized {
 	return n
 }
 
-func (in *reconcile) normalizeWithoutBehavior(proposal int32) Normalized {
+// Without spec.behavior, one reconcile can at most double the count, or raise it to four.
+const (
+	scaleUpLimitFactor  = 2
+	scaleUpLimitMinimum = 4
+)
+
+func (in *reconcile) normalizeWithoutBehavior(recommendation int32) Normalized {
 	for _, past := range in.Memory.Proposals {
 		if past.Ago <= in.Settings.DownscaleWindow {
-			proposal = max(proposal, past.Replicas)
+			recommendation = max(recommendation, past.Replicas)
 		}
 	}
-	n := Normalized{Stabilized: proposal, Replicas: proposal, Limit: WithinRange}
-	if proposal < in.HPA.Min {
+	n := Normalized{Stabilized: recommendation, Replicas: recommendation, Limit: WithinRange}
+	if recommendation < in.HPA.Min {
 		n.Replicas, n.Limit = in.HPA.Min, TooFew
 	} else {
-		n.capAt(toReplicas(max(2*float64(in.Current), 4)), in.HPA.Max)
+		n.capAt(toReplicas(max(scaleUpLimitFactor*float64(in.Current), scaleUpLimitMinimum)), in.HPA.Max)
 	}
 	return n
 }
 
+// capAt limits a scale-up to the lower of the rate limit and maxReplicas, and records which of them applied.
 func (n *Normalized) capAt(allowed, maxReplicas int32) {
 	ceiling, limit := maxReplicas, TooMany
 	if allowed < ceiling {
@@ -107,8 +117,10 @@ func (n *Normalized) capAt(allowed, maxReplicas int32) {
 	}
 }
 
-func (in *reconcile) stabilize(proposal int32, upWindow, downWindow time.Duration) int32 {
-	low, high := proposal, proposal
+// stabilize applies the stabilization windows: a scale-up is limited to the lowest recommendation in its window, and a
+// scale-down to the highest.
+func (in *reconcile) stabilize(recommendation int32, upWindow, downWindow time.Duration) int32 {
+	low, high := recommendation, recommendation
 	for _, past := range in.Memory.Proposals {
 		if past.Ago < upWindow {
 			low = min(low, past.Replicas)
@@ -118,15 +130,16 @@ func (in *reconcile) stabilize(proposal int32, upWindow, downWindow time.Duratio
 		}
 	}
 	switch {
-	case in.Settings.Minor >= sinceClampedWindows:
+	case in.Settings.Minor >= sinceClampedStabilization:
 		return min(max(in.Current, low), high)
-	case proposal >= in.Current:
+	case recommendation >= in.Current:
 		return low
 	}
 	return high
 }
 
-// rateLimit is the furthest count that the policies allow; direction is +1 or -1.
+// rateLimit returns the furthest count that the scaling policies allow in a direction, which is +1 for up or -1 for
+// down.
 func (in *reconcile) rateLimit(rules Rules, direction int32) int32 {
 	if rules.Select == SelectDisabled || in.Memory.Exhausted == direction {
 		return in.Current
@@ -134,7 +147,7 @@ func (in *reconcile) rateLimit(rules Rules, direction int32) int32 {
 	wantHighest := (direction > 0) != (rules.Select == SelectMin)
 	var chosen int32
 	for i, policy := range rules.Policies {
-		allowed := allowedBy(policy, in.periodStart(policy.Period.Duration(), direction), direction)
+		allowed := allowedBy(policy, in.replicasAtPeriodStart(policy.Period.Duration(), direction), direction)
 		if i == 0 || wantHighest == (allowed > chosen) {
 			chosen = allowed
 		}
@@ -142,7 +155,7 @@ func (in *reconcile) rateLimit(rules Rules, direction int32) int32 {
 	return chosen
 }
 
-func (in *reconcile) periodStart(period time.Duration, direction int32) int32 {
+func (in *reconcile) replicasAtPeriodStart(period time.Duration, direction int32) int32 {
 	replicas := in.Current
 	for _, rescale := range in.Memory.Rescales {
 		sameWay := (rescale.Change > 0) == (direction > 0)

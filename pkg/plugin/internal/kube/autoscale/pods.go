@@ -9,36 +9,42 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Class is how the controller treats a pod.
+// Class is the group that the controller puts a pod in when it computes a metric.
 type Class string
 
-// The classes of pod.
+// These are the classes of pod. The first four are those of the controller's groupPods function.
 const (
 	Ready   Class = "ready"
 	Unready Class = "unready"
 	Missing Class = "missing"
 	Ignored Class = "ignored"
-	// Stray is a sample whose pod is no longer listed.
+	// Stray is a pod that still has a sample but is no longer in the pod list.
 	Stray Class = "stray"
 )
 
-// Cause is why a pod has its class.
+// Cause is the reason why a pod is in its class.
 type Cause int
 
-// The causes, in the order that the controller tests them.
+// These are the causes, in the order in which the controller tests them. Counted means that none applies.
 const (
 	Counted Cause = iota
 	Terminating
 	PodFailed
 	PodPending
 	NoSample
+	// NotStarted means that the pod has no Ready condition or no start time.
 	NotStarted
+	// Starting means that the pod is in its CPU initialization period and is not Ready.
 	Starting
+	// SampledBeforeReady means that the pod is in its CPU initialization period, and that the window of its sample
+	// began before it became Ready.
 	SampledBeforeReady
+	// NeverReady means that the pod is past its CPU initialization period and has never been Ready.
 	NeverReady
 )
 
-// Member is one pod as one metric sees it. Usage and Request are in thousandths.
+// Member is a pod with its class, usage and request for one metric. Usage and Request are in thousandths of the
+// metric's unit.
 type Member struct {
 	Pod     *snapshot.Pod
 	Class   Class
@@ -73,27 +79,30 @@ func (in *reconcile) classify(pod *snapshot.Pod, sampled, isCPU bool) (Class, Ca
 	case pod.Ready == nil || pod.StartedAt.IsZero():
 		return Unready, NotStarted
 	}
-	young := pod.StartedAt.Add(in.Settings.CPUInit).After(in.Now)
+	initializing := pod.StartedAt.Add(in.Settings.CPUInit).After(in.Now)
+	unchangedSinceStart := pod.StartedAt.Add(in.Settings.ReadinessDelay).After(pod.Ready.Changed)
 	sample := pod.Latest()
 	switch {
-	case young && pod.Ready.IsFalse():
+	case initializing && pod.Ready.IsFalse():
 		return Unready, Starting
-	case young && sample.Time.Before(pod.Ready.Changed.Add(sample.Window.Duration())):
+	case initializing && sample.Time.Before(pod.Ready.Changed.Add(sample.Window.Duration())):
 		return Unready, SampledBeforeReady
-	case !young && pod.Ready.IsFalse() && pod.StartedAt.Add(in.Settings.ReadinessDelay).After(pod.Ready.Changed):
+	case !initializing && pod.Ready.IsFalse() && unchangedSinceStart:
 		return Unready, NeverReady
 	}
 	return Ready, Counted
 }
 
-// podUsage rounds each container up before adding, so it can exceed kubectl top's figure.
+// podUsage returns a pod's usage for a metric, or nil if it is unknown. Like the controller, it rounds each container
+// up before adding, so the result can exceed what kubectl top shows.
 func podUsage(sample *snapshot.Sample, metric *snapshot.Metric) *int64 {
 	if sample == nil {
 		return nil
 	}
 	var sum *int64
 	for _, container := range sample.Containers {
-		switch millicores := cpu.AsReported(container); {
+		millicores := cpu.AsReported(container)
+		switch {
 		case metric.Container != "" && container.Name != metric.Container:
 		case metric.Name == snapshot.CPU && millicores != nil:
 			sum = cpu.Add(sum, millicores)
@@ -106,15 +115,17 @@ func podUsage(sample *snapshot.Sample, metric *snapshot.Metric) *int64 {
 	return sum
 }
 
-// PodRequest is what a utilization target is a percentage of, in thousandths.
-// If it is nil, lacking names the containers that have no request.
+// PodRequest returns the request that a utilization target is a percentage of, in thousandths of the metric's unit. If
+// some containers have no request, it returns nil and their names.
 func (s Settings) PodRequest(spec *snapshot.PodSpec, metric *snapshot.Metric) (request *int64, lacking []string) {
 	amount := func(c *snapshot.Container) *int64 { return requested(c.Resources, metric.Name) }
 	if metric.Container == "" && s.Minor >= sincePodLevelRequests && spec.PodLevel != nil && spec.PodLevel.HasRequests {
-		if request = requested(spec.PodLevel.Resources, metric.Name); request == nil {
+		request = requested(spec.PodLevel.Resources, metric.Name)
+		if request == nil {
 			request = cpu.Peak(spec, amount)
 		}
-		if request = cpu.Add(request, requested(spec.Overhead, metric.Name)); request != nil {
+		request = cpu.Add(request, requested(spec.Overhead, metric.Name))
+		if request != nil {
 			return request, nil
 		}
 	}
@@ -134,7 +145,8 @@ func (s Settings) PodRequest(spec *snapshot.PodSpec, metric *snapshot.Metric) (r
 	return new(ptr.Deref(request, 0)), nil
 }
 
-// PodsLackingContainer returns those that fail a container's utilization by not having it, which they do from 1.35.
+// PodsLackingContainer returns the pods that do not have the metric's container, and so make a ContainerResource
+// utilization fail. It returns nil before Kubernetes 1.35, where such pods cause no failure.
 func (s Settings) PodsLackingContainer(pods []*snapshot.Pod, metric *snapshot.Metric) (lacking []*snapshot.Pod) {
 	if metric.Container == "" || s.Minor < sinceAbsentContainerFails {
 		return nil

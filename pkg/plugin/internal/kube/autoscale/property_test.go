@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// anyReconcile has a ready first pod, so that its metric always gives a proposal.
+// anyReconcile draws a random input. Its first pod is ready, so the metric always gives a proposal.
 func anyReconcile(t *rapid.T) *input {
 	usage, request := rapid.Int64Range(0, 2000), rapid.Int64Range(1, 1000)
 	pods := []pod{ready(usage.Draw(t, "usage"), request.Draw(t, "request"))}
@@ -63,26 +63,27 @@ func TestThresholdsAreWhereTheProposalChanges(t *testing.T) {
 		at := func(usage int64) *autoscale.Proposal {
 			for _, member := range m.Members {
 				if member.Class == autoscale.Ready {
-					*member.Pod.Usage[0].Containers[0].Nanocores, usage = usage*1e6, 0
+					*member.Pod.Usage[0].Containers[0].Nanocores = usage * 1e6
+					usage = 0 // The first ready pod gets all of the usage.
 				}
 			}
 			return replay(in).Metrics[0].Proposal
 		}
-		grows := func(p *autoscale.Proposal) bool { return p.First.Ratio > 1 && p.Replicas > in.Current }
-		shrinks := func(p *autoscale.Proposal) bool { return p.First.Ratio < 1 && p.Replicas < in.Current }
-		if !grows(at(m.Up.Usage)) || grows(at(m.Up.Usage-1)) {
+		scalesUp := func(p *autoscale.Proposal) bool { return p.First.Ratio > 1 && p.Replicas > in.Current }
+		scalesDown := func(p *autoscale.Proposal) bool { return p.First.Ratio < 1 && p.Replicas < in.Current }
+		if !scalesUp(at(m.Up.Usage)) || scalesUp(at(m.Up.Usage-1)) {
 			t.Fatalf("%dm is not the least use that grows", m.Up.Usage)
 		}
-		if m.Down == nil && shrinks(at(0)) {
+		if m.Down == nil && scalesDown(at(0)) {
 			t.Fatal("it shrinks at no use, but has no threshold")
 		}
-		if m.Down != nil && (!shrinks(at(m.Down.Usage)) || shrinks(at(m.Down.Usage+1))) {
+		if m.Down != nil && (!scalesDown(at(m.Down.Usage)) || scalesDown(at(m.Down.Usage+1))) {
 			t.Fatalf("%+v is not the most use that shrinks", m.Down)
 		}
 	})
 }
 
-// The quick controller also leaves out the reconciles in which it rests on one proposal, as a backtest does.
+// The controller that uses Scale also skips reconciles while it has converged, as a backtest does.
 func TestScaleDecidesAsReconcileDoes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		full := reconcile(nil, utilization(50))
@@ -97,15 +98,18 @@ func TestScaleDecidesAsReconcileDoes(t *testing.T) {
 		if rapid.Bool().Draw(t, "behavior") {
 			full.HPA.Behavior = &snapshot.Behavior{Up: rules.Draw(t, "up"), Down: rules.Draw(t, "down")}
 		}
-		quick, current := full.Fork(), rapid.Int32Range(1, 40).Draw(t, "current")
+		quick := full.Fork()
+		current := rapid.Int32Range(1, 40).Draw(t, "current")
 		for _, proposal := range rapid.SliceOfN(rapid.Int32Range(0, 40), 1, 12).Draw(t, "proposals") {
-			tallies, resting, skipped := proposing(proposal), false, time.Duration(0)
+			tallies := proposing(proposal)
+			var converged bool
+			var skipped time.Duration
 			for left := rapid.IntRange(1, 30).Draw(t, "reconciles"); left > 0; left-- {
 				skipped += full.Tick()
 				want := full.Reconcile(autoscale.Observation{Current: current, Modelled: tallies}).Desired
-				if !resting || left == 1 {
+				if !converged || left == 1 {
 					quick.Wait(skipped)
-					current, resting = quick.Scale(current, tallies[0])
+					current, converged = quick.Scale(current, tallies[0])
 					skipped = 0
 				}
 				if current != want {

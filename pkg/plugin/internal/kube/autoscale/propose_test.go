@@ -28,34 +28,34 @@ func TestProposal(t *testing.T) {
 		hold            autoscale.Hold
 	}{
 		"the reading is truncated": {
-			pods: alike(5, 17, 300), metric: utilization(75), reading: 5, replicas: 1,
+			pods: readyPods(5, 17, 300), metric: utilization(75), reading: 5, replicas: 1,
 		},
 		"the count is rounded up": {
-			pods: alike(3, 500, 1000), metric: utilization(30), reading: 50, replicas: 5,
+			pods: readyPods(3, 500, 1000), metric: utilization(30), reading: 50, replicas: 5,
 		},
 		"sums are divided, not shares averaged": {
 			pods: []pod{ready(100, 100), ready(100, 900)}, metric: utilization(50), reading: 20, replicas: 1,
 		},
 		"one hot pod does not decide": {
-			pods: append(alike(4, 10, 100), ready(200, 100)), metric: utilization(50), reading: 48, replicas: 5,
+			pods: append(readyPods(4, 10, 100), ready(200, 100)), metric: utilization(50), reading: 48, replicas: 5,
 			hold: autoscale.WithinTolerance,
 		},
 		"exactly 10% above holds": {
-			pods: alike(2, 55, 100), metric: utilization(50), reading: 55, replicas: 2,
+			pods: readyPods(2, 55, 100), metric: utilization(50), reading: 55, replicas: 2,
 			hold: autoscale.WithinTolerance,
 		},
 		"exactly 10% above grew before 1.33": {
-			pods: alike(2, 55, 100), metric: utilization(50), minor: 32, reading: 55, replicas: 3,
+			pods: readyPods(2, 55, 100), metric: utilization(50), minor: 32, reading: 55, replicas: 3,
 		},
 		"exactly 10% below holds": {
-			pods: alike(20, 45, 100), metric: utilization(50), reading: 45, replicas: 20,
+			pods: readyPods(20, 45, 100), metric: utilization(50), reading: 45, replicas: 20,
 			hold: autoscale.WithinTolerance,
 		},
 		"float64 can add a replica": {
-			pods: alike(25, 14, 100), metric: utilization(50), reading: 14, replicas: 8,
+			pods: readyPods(25, 14, 100), metric: utilization(50), reading: 14, replicas: 8,
 		},
 		"an average value ignores requests": {
-			pods: alike(3, 300, 1), metric: average(200), reading: 300, replicas: 5,
+			pods: readyPods(3, 300, 1), metric: average(200), reading: 300, replicas: 5,
 		},
 		"a sidecar's request counts": {
 			pods: withSidecar(), metric: utilization(60), reading: 25, replicas: 1,
@@ -88,18 +88,18 @@ func TestProposal(t *testing.T) {
 			replicas: 2, hold: autoscale.Reversed,
 		},
 		"starting pods are left out on the way down": {
-			pods: append(alike(2, 20, 100), starting(900, 100)), metric: utilization(50), reading: 20, replicas: 1,
+			pods: append(readyPods(2, 20, 100), starting(900, 100)), metric: utilization(50), reading: 20, replicas: 1,
 		},
 		"an unsampled pod counts as full on the way down": {
-			pods: append(alike(3, 10, 100), unsampled(100)), metric: utilization(50), reading: 10, second: 32,
+			pods: append(readyPods(3, 10, 100), unsampled(100)), metric: utilization(50), reading: 10, second: 32,
 			replicas: 3,
 		},
 		"or as on target, where that is higher": {
-			pods: append(alike(3, 20, 100), unsampled(100)), metric: utilization(300), reading: 20, second: 90,
+			pods: append(readyPods(3, 20, 100), unsampled(100)), metric: utilization(300), reading: 20, second: 90,
 			replicas: 2,
 		},
 		"which it did not before 1.26": {
-			pods: append(alike(3, 20, 100), unsampled(100)), metric: utilization(300), minor: 25, reading: 20,
+			pods: append(readyPods(3, 20, 100), unsampled(100)), metric: utilization(300), minor: 25, reading: 20,
 			second: 40, replicas: 1,
 		},
 	} {
@@ -123,8 +123,8 @@ func TestProposal(t *testing.T) {
 }
 
 func TestSecondPassNeverMovesAgainstTheRatio(t *testing.T) {
-	in := reconcile(append(alike(5, 30, 100), unsampled(100)), utilization(50))
-	in.Current = 3 // a rollout's surge: more pods than replicas
+	in := reconcile(append(readyPods(5, 30, 100), unsampled(100)), utilization(50))
+	in.Current = 3 // There are more pods than replicas, as during a rollout's surge.
 	if p := replay(in).Metrics[0].Proposal; p.Hold != autoscale.WrongWay || p.Replicas != 3 {
 		t.Errorf("got %+v, want it held at 3", p)
 	}
@@ -181,9 +181,11 @@ func TestFailure(t *testing.T) {
 		},
 		"but not for an average value":       {[]pod{lacking()}, average(50), ""},
 		"nor for another container's metric": {[]pod{lacking()}, ofContainer("app", 50), ""},
-		"requests of zero":                   {alike(2, 50, 0), utilization(50), autoscale.NothingToCompare},
-		"a container that no pod has":        {alike(2, 50, 100), ofContainer("web", 50), autoscale.ContainerAbsent},
-		"a target of zero":                   {alike(2, 50, 100), utilization(0), autoscale.InvalidTarget},
+		"requests of zero":                   {readyPods(2, 50, 0), utilization(50), autoscale.NothingToCompare},
+		"a container that no pod has": {
+			readyPods(2, 50, 100), ofContainer("web", 50), autoscale.ContainerAbsent,
+		},
+		"a target of zero": {readyPods(2, 50, 100), utilization(0), autoscale.InvalidTarget},
 	} {
 		if got := replay(reconcile(c.pods, c.metric)).Metrics[0].Failure; got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -221,7 +223,7 @@ func TestOutcome(t *testing.T) {
 		"an unseen metric leaves it unknown":  {100, also(queue(nil)), autoscale.Undetermined, 4},
 		"with no working metric nothing goes": {100, func(in *input) { in.Pods = nil }, autoscale.AllMetricsFailed, 4},
 	} {
-		in := reconcile(alike(4, c.usage, 100), utilization(50))
+		in := reconcile(readyPods(4, c.usage, 100), utilization(50))
 		c.edit(in)
 		if d := replay(in); d.Outcome != c.outcome || d.Desired != c.desired {
 			t.Errorf("%s: got %s and %d, want %s and %d", name, d.Outcome, d.Desired, c.outcome, c.desired)

@@ -1,5 +1,6 @@
-// Package autoscale repeats the arithmetic of the HorizontalPodAutoscaler controller and returns each step.
-// The order of float64 operations is deliberate: another order gives other replica counts.
+// Package autoscale reproduces the arithmetic of the HorizontalPodAutoscaler controller, and returns each intermediate
+// result. The order of float64 operations matches the controller's on purpose: a different order gives different
+// replica counts.
 package autoscale
 
 import (
@@ -11,25 +12,39 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// The first Kubernetes minor version with each rule.
+// Each constant is the first Kubernetes minor version whose controller has the behavior described.
 const (
-	sinceDirectionGuard        = 19
+	// Correcting a utilization for missing and unready pods never scales against the usage ratio.
+	sinceDirectionGuard = 19
+	// Correcting an average value for missing and unready pods never scales against the usage ratio.
 	sinceAverageDirectionGuard = 21
-	sinceFailureBlocksShrink   = 21
-	sinceClampedWindows        = 21
-	sinceAmbiguityCheck        = 26
-	sinceStandInFollowsTarget  = 26
-	sincePoliciesSeeBothWays   = 26
-	sinceExactRatioSkipsPods   = 28
-	sinceSidecarRequests       = 29
-	sinceToleranceAsRange      = 33
-	sinceAbsentContainerMisses = 33
-	sincePodLevelRequests      = 34
-	sinceAbsentContainerFails  = 35
-	sinceZeroNeedsCondition    = 36
+	// A failed metric prevents the other metrics from scaling down.
+	sinceFailureBlocksScaleDown = 21
+	// With spec.behavior, stabilization keeps the current count if it is within the range of recent recommendations.
+	sinceClampedStabilization = 21
+	// HPAs that select the same pods stop scaling.
+	sinceAmbiguityCheck = 26
+	// On a scale-down, a missing pod is assumed to use the target utilization if that is above 100%.
+	sinceFallbackFollowsTarget = 26
+	// A scaling policy takes earlier scale events in both directions into account.
+	sincePoliciesSeeBothWays = 26
+	// Missing pods are left out of an average value if the usage ratio is exactly 1.
+	sinceExactRatioSkipsPods = 28
+	// The requests of sidecar containers count toward a pod's request.
+	sinceSidecarRequests = 29
+	// The tolerance is compared as a range, and spec.behavior can set it for each direction.
+	sinceToleranceAsRange = 33
+	// A pod whose sample lacks the metric's container counts as missing, instead of failing the metric.
+	sinceAbsentContainerIsMissing = 33
+	// Pod-level requests are used in place of the containers' requests.
+	sincePodLevelRequests = 34
+	// A pod whose spec lacks the metric's container fails a utilization metric.
+	sinceAbsentContainerFails = 35
+	// Scaling up from zero replicas requires the ScaledToZero condition.
+	sinceZeroNeedsCondition = 36
 )
 
-// Settings are the controller's version and flags.
+// Settings are the minor version of kube-controller-manager and its --horizontal-pod-autoscaler-* flags.
 type Settings struct {
 	Minor           int
 	Tolerance       float64
@@ -39,7 +54,7 @@ type Settings struct {
 	DownscaleWindow time.Duration
 }
 
-// SettingsOf returns the defaults, overridden by what the snapshot knows.
+// SettingsOf returns the controller's default settings, overridden by any flags that the snapshot holds.
 func SettingsOf(s *snapshot.Snapshot) Settings {
 	settings := Settings{
 		Minor:           s.Minor(),
@@ -60,16 +75,17 @@ func SettingsOf(s *snapshot.Snapshot) Settings {
 	return settings
 }
 
-// StopsWhenAmbiguous reports whether HPAs that share pods stop, rather than fight.
+// StopsWhenAmbiguous reports whether overlapping HPAs stop scaling. In older versions they overwrite each other's
+// replica counts.
 func (s Settings) StopsWhenAmbiguous() bool { return s.Minor >= sinceAmbiguityCheck }
 
-// Tolerance is how far from its target, as a fraction, a metric may be without a change.
+// Tolerance is how far a metric may be from its target, as a fraction of the target, without causing scaling.
 type Tolerance struct {
 	Down, Up float64
 	asRange  bool
 }
 
-// ToleranceFor returns an HPA's own tolerance, or else the controller's.
+// ToleranceFor returns the tolerance in an HPA's spec.behavior, or else the controller's.
 func (s Settings) ToleranceFor(hpa *snapshot.HPA) Tolerance {
 	t := Tolerance{Down: s.Tolerance, Up: s.Tolerance, asRange: s.Minor >= sinceToleranceAsRange}
 	if hpa.Behavior != nil && t.asRange {
@@ -78,7 +94,8 @@ func (s Settings) ToleranceFor(hpa *snapshot.HPA) Tolerance {
 	return t
 }
 
-// Holds reports whether the ratio is close enough to 1. The two forms disagree at exactly 1.1.
+// Holds reports whether a usage ratio is within the tolerance. The formula changed in Kubernetes 1.33, and rounding
+// makes the two formulas disagree at a ratio of exactly 1.1.
 func (t Tolerance) Holds(ratio float64) bool {
 	if t.asRange {
 		return 1.0-t.Down <= ratio && ratio <= 1.0+t.Up
@@ -86,11 +103,11 @@ func (t Tolerance) Holds(ratio float64) bool {
 	return math.Abs(1.0-ratio) <= t.Up
 }
 
-// Band returns the lowest and highest whole readings that hold against a target.
+// Band returns the lowest and the highest integer reading that are within the tolerance of a target.
 func (t Tolerance) Band(target int64) (low, high int64) {
-	holds := func(reading int64) bool { return t.Holds(float64(reading) / float64(target)) }
-	low = firstTrue(0, target, holds)
-	high = firstTrue(target, math.MaxInt64, func(reading int64) bool { return !holds(reading) }) - 1
+	within := func(reading int64) bool { return t.Holds(float64(reading) / float64(target)) }
+	low = firstTrue(0, target, within)
+	high = firstTrue(target, math.MaxInt64, func(reading int64) bool { return !within(reading) }) - 1
 	return low, high
 }
 

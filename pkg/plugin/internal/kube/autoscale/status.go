@@ -8,14 +8,16 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// equalRequest is each pod's request in a tally made from the status, so that its use is its utilization.
-const equalRequest = 100
+// nominalRequest is the request that each pod is given in a tally that is built from the HPA's status. With a request
+// of 100, a pod's usage equals its utilization.
+const nominalRequest = 100
 
-// tallyStatus starts from the controller's reading, for a metric whose samples are out of our reach.
+// tallyStatus fills in r.Tally from the reading in the HPA's status, for a metric whose samples are not available. It
+// returns the metric's failure, or "".
 func (in *reconcile) tallyStatus(r *MetricResult) Failure {
 	value, reported := ReportedReading(r.Metric)
-	if !reported && isSharedAverage(r.Metric) && in.Current == 0 && in.reportsActive() {
-		if !in.restsAtZero() {
+	if !reported && isObjectOrExternalAverage(r.Metric) && in.Current == 0 && in.reportsActive() {
+		if !in.recommendsZero() {
 			return NotKnown
 		}
 		value, reported = 0, true
@@ -24,47 +26,50 @@ func (in *reconcile) tallyStatus(r *MetricResult) Failure {
 		return failure
 	}
 	ready, unready := in.readiness()
-	if r.Tally.Shared = isSharedAverage(r.Metric); r.Tally.Shared {
+	r.Tally.Shared = isObjectOrExternalAverage(r.Metric)
+	if r.Tally.Shared {
 		ready = int(ptr.Deref(in.StatusReplicas, in.Current))
-	} else if isOutside(r.Metric) {
+	} else if isObjectOrExternal(r.Metric) {
 		ready += in.readyAndTerminating()
 	}
-	r.Tally.NoneReady = ready == 0 && in.Current > 0 && isOutside(r.Metric) && !r.Tally.Shared
-	// At zero replicas the controller takes the ratio itself as the count.
+	r.Tally.NoneReady = ready == 0 && in.Current > 0 && isObjectOrExternal(r.Metric) && !r.Tally.Shared
+	// At zero replicas the controller uses the ratio itself as the count, as if there were one pod.
 	ready = max(ready, 1)
-	r.Tally.Ready = Group{Count: ready, Usage: value * int64(ready), Request: equalRequest * int64(ready)}
+	r.Tally.Ready = Group{Count: ready, Usage: value * int64(ready), Request: nominalRequest * int64(ready)}
 	if r.Tally.Shared {
-		r.Tally.Ready.Usage = totalBehind(value, int64(ready))
+		r.Tally.Ready.Usage = totalFromAverage(value, int64(ready))
 	}
 	if r.Metric.IsResource() || r.Metric.Type == snapshot.PodsMetric {
-		r.Tally.Unready = Group{Count: unready, Request: equalRequest * int64(unready)}
+		r.Tally.Unready = Group{Count: unready, Request: nominalRequest * int64(unready)}
 	}
 	return ""
 }
 
-// totalBehind is the outside figure that a status has divided among the pods and rounded up to a thousandth.
-// Of those that give this average, a whole number is by far the likeliest.
-func totalBehind(average, pods int64) int64 {
-	most := average * pods
-	if whole := most / 1000 * 1000; whole > most-pods {
+// totalFromAverage recovers an Object or External metric's value from the status, which shows it divided by the number
+// of pods and rounded up to a thousandth. Several values give the same average. If one of them is a whole number, that
+// is by far the most likely.
+func totalFromAverage(average, pods int64) int64 {
+	highest := average * pods
+	if whole := highest / 1000 * 1000; whole > highest-pods {
 		return whole
 	}
-	return most
+	return highest
 }
 
 func (in *reconcile) reportsActive() bool {
 	return in.HPA.Status != nil && in.HPA.Status.ScalingActive.IsTrue()
 }
 
-// restsAtZero reports whether the controller proposed no replica. That stands in for an average, which the status
-// cannot hold at zero replicas: any value above zero would propose one.
-func (in *reconcile) restsAtZero() bool {
+// recommendsZero reports whether the controller's last recommendation was zero replicas. At zero replicas the status
+// cannot show an average, but this implies a value of zero, because any higher value would propose a replica.
+func (in *reconcile) recommendsZero() bool {
 	status := in.HPA.Status
 	return ptr.Equal(status.Desired, new(int32(0))) &&
 		!status.AbleToScale.Because("ScaleUpStabilized") && !status.ScalingLimited.Because(string(ScaleUpLimit))
 }
 
-// readyAndTerminating counts the pods that only a Value target still multiplies by.
+// readyAndTerminating counts the terminating pods that are still Ready. The controller includes them in the pod count
+// only for a Value target.
 func (in *reconcile) readyAndTerminating() (count int) {
 	for _, pod := range in.Pods {
 		if pod.Deleting && pod.Phase == snapshot.Running && pod.Ready.IsTrue() {
@@ -74,6 +79,8 @@ func (in *reconcile) readyAndTerminating() (count int) {
 	return count
 }
 
+// readiness counts the ready and the unready pods. If the pod list is empty or partial, the remaining replicas are
+// assumed to be ready.
 func (in *reconcile) readiness() (ready, unready int) {
 	for _, pod := range in.Pods {
 		switch {
@@ -90,26 +97,27 @@ func (in *reconcile) readiness() (ready, unready int) {
 	return ready, unready
 }
 
-// reportedFailure trusts the condition over the figures, which before 1.29 stay in the status after a failure.
+// reportedFailure returns the failure that the HPA's status implies for a metric, or "". The ScalingActive condition
+// takes precedence over a reading, because before Kubernetes 1.29 the last reading stays in the status after a failure.
 func (in *reconcile) reportedFailure(metric *snapshot.Metric, hasReading bool) Failure {
 	status := ptr.Deref(in.HPA.Status, snapshot.HPAStatus{})
 	active := status.ScalingActive
-	blamed := active.IsFalse() && active.Reason == "FailedGet"+string(metric.Type)+"Metric"
+	namesThisType := active.IsFalse() && active.Reason == "FailedGet"+string(metric.Type)+"Metric"
 	fetchFailed := active.IsFalse() && strings.HasPrefix(active.Reason, "FailedGet")
 	switch {
 	case metric.IsResource() && in.MetricsAPIDown:
 		return NoMetrics
-	case blamed && (!hasReading || len(in.HPA.Metrics) == 1 || strings.Contains(active.Message, metric.Name)):
+	case namesThisType && (!hasReading || len(in.HPA.Metrics) == 1 || strings.Contains(active.Message, metric.Name)):
 		return failureIn(active.Message)
 	case hasReading:
 		return ""
-	case active.IsTrue() && in.reportsAnother(), fetchFailed && !metric.IsResource():
+	case active.IsTrue() && in.reportsAnyReading(), fetchFailed && !metric.IsResource():
 		return NoMetrics
 	}
 	return NotKnown
 }
 
-func (in *reconcile) reportsAnother() bool {
+func (in *reconcile) reportsAnyReading() bool {
 	for i := range in.HPA.Metrics {
 		if _, reported := ReportedReading(&in.HPA.Metrics[i]); reported {
 			return true
@@ -118,7 +126,8 @@ func (in *reconcile) reportsAnother() bool {
 	return false
 }
 
-// failureIn recognises a failure in the controller's message.
+// failureIn returns the failure that a message of the controller describes, or NoMetrics if the message is not
+// recognized.
 func failureIn(message string) Failure {
 	for _, known := range []struct {
 		text    string

@@ -44,7 +44,7 @@ func TestUnits(t *testing.T) {
 }
 
 func TestImpliedRequestIsTheMiddleOfItsRange(t *testing.T) {
-	if got := cpu.ImpliedRequest(new(int64(17)), new(int64(5))); *got != 322 { // 284m to 359m
+	if got := cpu.ImpliedRequest(new(int64(17)), new(int64(5))); *got != 322 { // The reading allows 284m to 359m.
 		t.Errorf("got %v", *got)
 	}
 	if got := cpu.ImpliedRequest(new(int64(1)), new(int64(0))); got != nil {
@@ -52,7 +52,7 @@ func TestImpliedRequestIsTheMiddleOfItsRange(t *testing.T) {
 	}
 }
 
-func TestAPodHasALimitOnlyIfNothingIsFree(t *testing.T) {
+func TestAPodHasALimitOnlyIfNoContainerIsUnlimited(t *testing.T) {
 	limited := func(role snapshot.Role, limit int64) snapshot.Container {
 		return snapshot.Container{Role: role, Resources: snapshot.Resources{Limit: &limit}}
 	}
@@ -60,16 +60,16 @@ func TestAPodHasALimitOnlyIfNothingIsFree(t *testing.T) {
 		return snapshot.PodSpec{Containers: containers, PodLevel: level}
 	}
 	app := limited(snapshot.App, 200)
-	free := snapshot.Container{Role: snapshot.App}
+	unlimited := snapshot.Container{Role: snapshot.App}
 	level := &snapshot.PodLevel{Resources: snapshot.Resources{Limit: new(int64(300))}}
 	for name, c := range map[string]struct {
 		spec snapshot.PodSpec
 		want int64
 	}{
 		"app and sidecar":     {podOf(nil, app, limited(snapshot.Sidecar, 50), limited(snapshot.Init, 900)), 250},
-		"one has none":        {podOf(nil, app, free), 0},
+		"one has none":        {podOf(nil, app, unlimited), 0},
 		"zero is none":        {podOf(nil, app, limited(snapshot.App, 0)), 0},
-		"pod-level":           {podOf(level, free), 300},
+		"pod-level":           {podOf(level, unlimited), 300},
 		"below the pod-level": {podOf(level, app), 200},
 	} {
 		if got := orZero(cpu.Limit(&c.spec)); got != c.want {
@@ -109,7 +109,7 @@ func TestSchedulerRequestAgreesWithTheSchedulersLibrary(t *testing.T) {
 	})
 }
 
-func TestGrowthNeverSpansAReset(t *testing.T) {
+func TestIncreaseNeverSpansAReset(t *testing.T) {
 	start := time.Unix(1000, 0)
 	at := func(seconds time.Duration, periods, throttled float64) snapshot.Counters {
 		read := start.Add(seconds * time.Second)
@@ -125,9 +125,9 @@ func TestGrowthNeverSpansAReset(t *testing.T) {
 		"idle":        {[]snapshot.Counters{at(60, 600, 150), at(80, 600, 150)}, 0, 20 * time.Second},
 		"after reset": {[]snapshot.Counters{at(60, 600, 150), at(80, 10, 1), at(90, 110, 51)}, 50, 10 * time.Second},
 	} {
-		span := cpu.Increase(&snapshot.Cgroup{StartedAt: start, Counters: c.readings})
-		if got := *span.ThrottledPercent(); got != c.percent || span.Window != c.window {
-			t.Errorf("%s: got %v%% over %s", name, got, span.Window)
+		delta := cpu.Increase(&snapshot.Cgroup{StartedAt: start, Counters: c.readings})
+		if got := *delta.ThrottledPercent(); got != c.percent || delta.Window != c.window {
+			t.Errorf("%s: got %v%% over %s", name, got, delta.Window)
 		}
 	}
 }

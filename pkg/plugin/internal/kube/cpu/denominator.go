@@ -6,14 +6,16 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Printed is an amount with the truncated percentage that kubectl printed beside it. Either may be absent.
+// Printed is an amount together with the truncated percentage that kubectl printed beside it. Either may be nil.
 type Printed struct{ Amount, Percent *int64 }
 
-// ImpliedWhole is the middle of the denominators that allow all the printed figures, or nil if they
-// give no upper bound. Where they disagree, the highest percentage, which says the most, decides.
+// ImpliedWhole estimates the total that the printed percentages refer to, such as a node's allocatable CPU. Each figure
+// allows a range of totals, and the result is the middle of the range that all figures allow. If the ranges do not
+// overlap, the figure with the highest percentage decides, because it is the most precise. The result is nil if no
+// figure has both an amount and a percentage above zero.
 func ImpliedWhole(figures ...Printed) *int64 {
 	low, high := 0.0, math.Inf(1)
-	var highestPercent, itsMiddle float64
+	var highestPercent, middleOfHighest float64
 	for _, f := range figures {
 		if f.Amount == nil || f.Percent == nil || *f.Amount <= 0 || *f.Percent <= 0 {
 			continue
@@ -22,7 +24,7 @@ func ImpliedWhole(figures ...Printed) *int64 {
 		from, to := 100*amount/(percent+1), 100*amount/percent
 		low, high = max(low, from), min(high, to)
 		if percent > highestPercent {
-			highestPercent, itsMiddle = percent, (from+to)/2
+			highestPercent, middleOfHighest = percent, (from+to)/2
 		}
 	}
 	if highestPercent == 0 {
@@ -30,7 +32,19 @@ func ImpliedWhole(figures ...Printed) *int64 {
 	}
 	middle := (low + high) / 2
 	if low > high {
-		middle = itsMiddle
+		middle = middleOfHighest
 	}
 	return new(int64(min(math.Ceil(middle), snapshot.MaxFigure)))
+}
+
+// ImpliedRequest estimates the request per pod from an HPA reading such as "5% (17m)". Both figures are truncated, so
+// they allow a range of requests, and the result is the middle of that range. It is nil if a figure is unknown or
+// zero: a reading of 0% puts no upper bound on the request.
+func ImpliedRequest(averageMillicores, utilization *int64) *float64 {
+	if averageMillicores == nil || utilization == nil || *utilization <= 0 || *averageMillicores <= 0 {
+		return nil
+	}
+	average, percent := float64(*averageMillicores), float64(*utilization)
+	low, high := math.Floor(100*average/(percent+1))+1, math.Ceil(100*(average+1)/percent)-1
+	return new(math.Round((low + high) / 2))
 }

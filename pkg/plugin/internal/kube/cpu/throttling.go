@@ -6,17 +6,18 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Delta is how much a cgroup's counters grew over a window.
+// Delta is the increase of a cgroup's counters over a window.
 type Delta struct {
 	snapshot.Counters
 	// Window is zero if unknown.
 	Window time.Duration
-	// SinceStart says that the window is the cgroup's whole life, which may not describe the present.
+	// SinceStart is true if the window is the cgroup's whole lifetime, so that the figures may not describe the
+	// present.
 	SinceStart bool
 }
 
-// Increase measures from the first reading to the last, or from the cgroup's start if there is only one.
-// Readings before a counter reset are left out. It is nil without readings that can be true.
+// Increase returns the increase from the first reading to the last, or from the cgroup's start if there is only one
+// reading. It ignores readings from before a counter reset. It returns nil if there are no valid readings.
 func Increase(cgroup *snapshot.Cgroup) *Delta {
 	if cgroup == nil || len(cgroup.Counters) == 0 || cgroup.ImpossibleGrowth {
 		return nil
@@ -28,11 +29,11 @@ func Increase(cgroup *snapshot.Cgroup) *Delta {
 	}
 	first, last := readings[from], readings[len(readings)-1]
 	if !last.Time.After(first.Time) {
-		span := &Delta{Counters: last, SinceStart: true}
+		delta := &Delta{Counters: last, SinceStart: true}
 		if !cgroup.StartedAt.IsZero() && last.Time.After(cgroup.StartedAt) {
-			span.Window = last.Time.Sub(cgroup.StartedAt)
+			delta.Window = last.Time.Sub(cgroup.StartedAt)
 		}
-		return span
+		return delta
 	}
 	return &Delta{
 		Window: last.Time.Sub(first.Time),
@@ -47,18 +48,20 @@ func Increase(cgroup *snapshot.Cgroup) *Delta {
 	}
 }
 
-// ThrottledPercent is the share of active periods in which the quota ran out. It is nil without a quota.
-func (s *Delta) ThrottledPercent() *float64 {
-	if s == nil || s.Periods == nil || s.ThrottledPeriods == nil {
+// ThrottledPercent returns the percentage of active CFS periods in which the cgroup was throttled. It returns nil if
+// the period counters are absent, as they are for a cgroup without a CPU limit.
+func (d *Delta) ThrottledPercent() *float64 {
+	if d == nil || d.Periods == nil || d.ThrottledPeriods == nil {
 		return nil
 	}
-	if *s.Periods <= 0 {
+	if *d.Periods <= 0 {
 		return new(0.0)
 	}
-	return new(min(100, 100**s.ThrottledPeriods / *s.Periods))
+	return new(min(100, 100**d.ThrottledPeriods / *d.Periods))
 }
 
-// Lifetime measures from the cgroup's start to its last reading. It is nil where that cannot be told.
+// Lifetime returns the increase from the cgroup's start to its last reading. It returns nil if there is no valid
+// reading, or if the counters do not count from the start, as is the case for those from Prometheus.
 func Lifetime(cgroup *snapshot.Cgroup) *Delta {
 	if cgroup == nil || len(cgroup.Counters) == 0 || cgroup.Increase || cgroup.ImpossibleLife {
 		return nil
@@ -66,7 +69,8 @@ func Lifetime(cgroup *snapshot.Cgroup) *Delta {
 	return Increase(&snapshot.Cgroup{StartedAt: cgroup.StartedAt, Counters: cgroup.Counters[len(cgroup.Counters)-1:]})
 }
 
-// HasPressure reports whether the kernel measures the cgroup's pressure. One that does not reports a total of zero.
+// HasPressure reports whether the kernel measures CPU pressure (PSI) for the cgroup. A kernel without PSI shows up as a
+// total of zero.
 func HasPressure(cgroup *snapshot.Cgroup) bool {
 	if cgroup == nil || len(cgroup.Counters) == 0 {
 		return false

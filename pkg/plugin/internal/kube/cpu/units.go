@@ -1,4 +1,5 @@
-// Package cpu is the arithmetic of units, requests, limits and throttling.
+// Package cpu does the arithmetic of CPU units, requests, limits, usage and throttling. Amounts are in millicores
+// unless their name says otherwise.
 package cpu
 
 import (
@@ -16,7 +17,7 @@ const Core = 1000
 
 const nanosPerMilli = 1_000_000
 
-// Millicores rounds away from zero, as Kubernetes does: one nanocore is 1m.
+// Millicores converts nanocores to millicores. It rounds away from zero, as Kubernetes does, so one nanocore is 1m.
 func Millicores(nanocores int64) int64 {
 	if nanocores < 0 {
 		return (nanocores - nanosPerMilli + 1) / nanosPerMilli
@@ -24,7 +25,8 @@ func Millicores(nanocores int64) int64 {
 	return (nanocores + nanosPerMilli - 1) / nanosPerMilli
 }
 
-// PodUsage adds nanocores and rounds once, as kubectl top does. It is nil if a container's use is unknown.
+// PodUsage returns a pod's usage in millicores, or nil if the usage of any container is unknown. Like kubectl top, it
+// adds up nanocores and rounds once.
 func PodUsage(sample *snapshot.Sample) *int64 {
 	if sample == nil || len(sample.Containers) == 0 {
 		return nil
@@ -39,7 +41,8 @@ func PodUsage(sample *snapshot.Sample) *int64 {
 	return new(Millicores(nanocores))
 }
 
-// AsReported is a container's use in millicores as an HPA reads it, whether or not that can be true. It may be nil.
+// AsReported returns a container's usage in millicores as the HPA controller reads it, even if the sample is invalid.
+// It returns nil if the sample has no CPU usage.
 func AsReported(usage snapshot.ContainerUsage) *int64 {
 	if usage.Nanocores != nil {
 		return new(Millicores(*usage.Nanocores))
@@ -47,7 +50,7 @@ func AsReported(usage snapshot.ContainerUsage) *int64 {
 	return usage.Millicores
 }
 
-// ContainerUsage is one container's use in millicores, or nil.
+// ContainerUsage returns the usage of the named container in millicores, or nil if it is unknown.
 func ContainerUsage(sample *snapshot.Sample, name string) *int64 {
 	if usage := sample.Container(name); usage != nil && usage.Nanocores != nil {
 		return new(Millicores(*usage.Nanocores))
@@ -55,7 +58,7 @@ func ContainerUsage(sample *snapshot.Sample, name string) *int64 {
 	return nil
 }
 
-// Percent is part as a percentage of whole, or nil if either is unknown or the whole is zero.
+// Percent returns part as a percentage of whole, or nil if either is unknown or whole is not positive.
 func Percent[Whole int64 | float64](part *int64, whole *Whole) *float64 {
 	if part == nil || whole == nil || *whole <= 0 {
 		return nil
@@ -63,9 +66,10 @@ func Percent[Whole int64 | float64](part *int64, whole *Whole) *float64 {
 	return new(100 * float64(*part) / float64(*whole))
 }
 
-// Format writes millicores as people read them: 250m, 37.5m, 1500m, 64 cores.
+// Format formats millicores for display, such as "250m", "37.5m", "1500m" or "64 cores".
 func Format[N int64 | float64](millicores N) string {
-	switch m := float64(millicores); {
+	m := float64(millicores)
+	switch {
 	case m >= snapshot.MaxFigure:
 		return "a trillion cores or more"
 	case m >= 10*Core && math.Mod(m, Core) == 0, math.Abs(m) >= 100_000*Core:
@@ -74,21 +78,10 @@ func Format[N int64 | float64](millicores N) string {
 	return strconv.FormatFloat(math.Round(float64(millicores)*10)/10, 'f', -1, 64) + "m"
 }
 
-// ImpliedRequest is the middle of the requests that an HPA's "5% (17m)" allows, both figures being truncated.
-// It is nil at 0%, which sets no upper bound.
-func ImpliedRequest(averageMillicores, utilization *int64) *float64 {
-	if averageMillicores == nil || utilization == nil || *utilization <= 0 || *averageMillicores <= 0 {
-		return nil
-	}
-	average, percent := float64(*averageMillicores), float64(*utilization)
-	low, high := math.Floor(100*average/(percent+1))+1, math.Ceil(100*(average+1)/percent)-1
-	return new(math.Round((low + high) / 2))
-}
-
-// quantitySyntax is narrower than a quantity, where 3M and 3Gi are valid amounts of CPU.
+// quantitySyntax is stricter than the syntax of a Kubernetes quantity, which would accept 3M and 3Gi as amounts of CPU.
 var quantitySyntax = lazyregexp.New(`^(\d{1,9}(\.\d{0,9})?|\.\d{1,9})m?$`)
 
-// Parse reads an amount of CPU as people write it: 250m, 0.25, 2. It is nil for anything else.
+// Parse converts an amount of CPU such as "250m", "0.25" or "2" to millicores. It returns nil for any other text.
 func Parse(text string) *int64 {
 	if !quantitySyntax().MatchString(text) {
 		return nil

@@ -1,4 +1,5 @@
-// Package managedby knows what else owns a workload's settings or an HPA's: how to tell, and where a change goes.
+// Package managedby detects the tool that manages a workload or an HPA, such as Helm, Argo CD or an operator, and knows
+// where a change must be made so that the tool does not revert it.
 package managedby
 
 import (
@@ -8,35 +9,38 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Owner is one row of the table.
+// Owner describes a tool or a parent object that controls the settings of other objects.
 type Owner struct {
-	// Tool would undo a direct change. It is empty where the source is itself the workload.
+	// Tool names the tool that would revert a direct change. It is empty if the source is itself a workload, such as a
+	// CronJob.
 	Tool string
-	// Kind is that of the source, the object in which a change is made.
+	// Kind is the kind of the source, which is the object in which a change has to be made.
 	Kind string
 	find finder
-	// Fields say where in the source each setting is. Any stands in for those that it lacks.
+	// Fields gives the location of each setting in the source. The entry for Any applies to settings that have no
+	// entry.
 	Fields map[Setting]string
-	// Sidecar is a container of its own, with settings of its own.
+	// Sidecar describes a container that the tool injects, whose resources are set separately.
 	Sidecar *Injector
-	// Note is a trap.
+	// Note is a caveat or a hint that is printed with the advice.
 	Note string
-	// Waits says that a direct change lasts until the tool is run again.
+	// Waits is true if a direct change lasts until someone runs the tool again.
 	Waits bool
-	// Conflicts says that a direct change takes a field from the tool, whose next server-side apply then fails.
+	// Conflicts is true if a direct change takes ownership of a field from the tool, whose next server-side apply then
+	// fails.
 	Conflicts bool
-	// OutOfReach says that the user cannot change its source, so that the note is all there is to say.
+	// OutOfReach is true if the user cannot edit the source, so that the advice consists of Note alone.
 	OutOfReach bool
-	// ReplacesPods says that any change does so, even one to the autoscaling.
+	// ReplacesPods is true if every change to the source replaces the pods, even a change to the autoscaling.
 	ReplacesPods bool
-	// WantsEqual says that a request which equals its limit should stay so.
+	// WantsEqual is true if a request that equals its limit should stay equal to it.
 	WantsEqual bool
 }
 
-// Setting is something that advice changes.
+// Setting identifies a field of a workload or an HPA that advice can change.
 type Setting int
 
-// The settings.
+// These are the settings that advice can change. Any is the fallback key of Owner.Fields.
 const (
 	Any Setting = iota
 	Resources
@@ -47,11 +51,15 @@ const (
 	Behavior
 )
 
-// table is in the order of precedence: an operator copies its source's labels, and Argo CD and Flux wrap Helm.
+// table lists the owners in order of precedence. An object can match several, because an operator copies the labels of
+// its source, and because Argo CD and Flux wrap Helm.
 var table = []Owner{
 	{
 		Tool: snapshot.KEDA, Kind: "ScaledObject",
-		find: first(ownedBy("ScaledObject"), when(managedBy("keda-operator"), label("scaledobject.keda.sh/name"))),
+		find: firstOf(
+			ownedBy("ScaledObject"),
+			when(hasManagedByLabel("keda-operator"), namedByLabel("scaledobject.keda.sh/name")),
+		),
 		Fields: map[Setting]string{
 			MinReplicas:     "spec.minReplicaCount",
 			MaxReplicas:     "spec.maxReplicaCount",
@@ -62,7 +70,7 @@ var table = []Owner{
 	},
 	{
 		Tool: "Knative", Kind: "Knative Service",
-		find: when(first(ownedBy("Revision"), ownedBy("PodAutoscaler")), label("serving.knative.dev/service")),
+		find: when(firstOf(ownedBy("Revision"), ownedBy("PodAutoscaler")), namedByLabel("serving.knative.dev/service")),
 		Fields: map[Setting]string{
 			Any:         "the template",
 			MinReplicas: "the annotation autoscaling.knative.dev/min-scale in the template",
@@ -74,23 +82,23 @@ var table = []Owner{
 	},
 	{
 		Tool: "OLM", Kind: "ClusterServiceVersion",
-		find:   first(ownedBy("ClusterServiceVersion"), label("olm.owner")),
+		find:   firstOf(ownedBy("ClusterServiceVersion"), namedByLabel("olm.owner")),
 		Fields: map[Setting]string{Any: "the Subscription", Resources: "spec.config.resources in the Subscription"},
 		Note:   "Resources given there replace those of every container.",
 	},
 	{
 		Tool: "Strimzi", Kind: "KafkaNodePool",
-		find:   when(ownedBy("StrimziPodSet"), label("strimzi.io/pool-name")),
+		find:   when(ownedBy("StrimziPodSet"), namedByLabel("strimzi.io/pool-name")),
 		Fields: map[Setting]string{Resources: "spec.resources"},
 	},
 	{
 		Tool: "Strimzi", Kind: "Strimzi cluster",
-		find:   when(ownedBy("StrimziPodSet"), label("strimzi.io/cluster")),
+		find:   when(ownedBy("StrimziPodSet"), namedByLabel("strimzi.io/cluster")),
 		Fields: map[Setting]string{Any: "the Kafka or KafkaConnect object"},
 	},
 	{
 		Tool: "CloudNativePG", Kind: "Cluster",
-		find:       when(ownedBy("Cluster"), label("cnpg.io/cluster")),
+		find:       when(ownedBy("Cluster"), namedByLabel("cnpg.io/cluster")),
 		Fields:     map[Setting]string{Resources: "spec.resources"},
 		Note:       "It advises a request that equals the limit.",
 		WantsEqual: true,
@@ -127,42 +135,42 @@ var table = []Owner{
 	{Tool: "Helm", Kind: "release", find: helmRelease, Fields: map[Setting]string{Any: "the values"}, Waits: true},
 }
 
-// operator is any other owner. Its source has that owner's kind.
+// operator matches any owner reference that no earlier row knows. The source is the referenced object.
 var operator = Owner{Tool: "an operator", find: anyOwner}
 
-// Find returns what manages an object, or nil.
+// Find returns the tool and the source that manage an object, or nil if there are none.
 func Find(m Marks) *snapshot.ManagedBy {
 	for _, row := range table {
-		s, found := row.find(m)
+		source, found := row.find(m)
 		if !found {
 			continue
 		}
-		manager := &snapshot.ManagedBy{Tool: row.Tool}
-		if s.Name != "" {
-			manager.Source = cmp.Or(row.Kind, s.Kind) + " " + s.Name
+		managedBy := &snapshot.ManagedBy{Tool: row.Tool}
+		if source.Name != "" {
+			managedBy.Source = cmp.Or(row.Kind, source.Kind) + " " + source.Name
 		}
-		if s.Namespace != m.Namespace {
-			manager.Namespace = s.Namespace
+		if source.Namespace != m.Namespace {
+			managedBy.Namespace = source.Namespace
 		}
-		return manager
+		return managedBy
 	}
 	return nil
 }
 
-// Of returns the manager's row.
-func Of(manager *snapshot.ManagedBy) Owner {
+// Of returns the table row for a result of Find. It returns the generic operator row if no other row matches.
+func Of(managedBy *snapshot.ManagedBy) Owner {
 	for _, row := range table {
-		if row.Tool == manager.Tool && (manager.Source == "" || strings.HasPrefix(manager.Source, row.Kind)) {
+		if row.Tool == managedBy.Tool && (managedBy.Source == "" || strings.HasPrefix(managedBy.Source, row.Kind)) {
 			return row
 		}
 	}
 	return operator
 }
 
-// Field is where in the source a setting is, or empty. container may be empty.
+// Field returns the location of a setting in the source, or "" if it is unknown. The container name may be empty.
 func (o Owner) Field(setting Setting, container string) string {
-	if s := o.Sidecar; s != nil && setting == Resources && container == s.Container {
-		return "the annotations " + s.Request + " and " + s.Limit + " in the template"
+	if o.Sidecar != nil && setting == Resources && container == o.Sidecar.Container {
+		return "the annotations " + o.Sidecar.Request + " and " + o.Sidecar.Limit + " in the template"
 	}
 	return cmp.Or(o.Fields[setting], o.Fields[Any])
 }

@@ -15,30 +15,36 @@ func TestWhoOwnsTheResources(t *testing.T) {
 		flux     = "kustomize.toolkit.fluxcd.io/"
 	)
 	type labels = snapshot.Labels
-	by := func(kind string, marks labels) managedby.Marks {
+	ownedBy := func(kind string, marks labels) managedby.Marks {
 		return managedby.Marks{Owners: []snapshot.Ref{{Kind: kind, Name: "main"}}, Labels: marks}
 	}
 	for _, c := range []struct {
 		marks managedby.Marks
-		// want is the tool, the source and the field.
+		// want is the tool, the source and the field, joined by "|".
 		want string
 	}{
-		{by("Revision", labels{"serving.knative.dev/service": "hello"}), "Knative|Knative Service hello|the template"},
-		{by("ClusterServiceVersion", nil), "OLM|ClusterServiceVersion main|spec.config.resources in the Subscription"},
 		{
-			by("StrimziPodSet", labels{"strimzi.io/cluster": "bus", "strimzi.io/pool-name": "brokers"}),
+			ownedBy("Revision", labels{"serving.knative.dev/service": "hello"}),
+			"Knative|Knative Service hello|the template",
+		},
+		{
+			ownedBy("ClusterServiceVersion", nil),
+			"OLM|ClusterServiceVersion main|spec.config.resources in the Subscription",
+		},
+		{
+			ownedBy("StrimziPodSet", labels{"strimzi.io/cluster": "bus", "strimzi.io/pool-name": "brokers"}),
 			"Strimzi|KafkaNodePool brokers|spec.resources",
 		},
 		{
-			by("StrimziPodSet", labels{"strimzi.io/cluster": "bus"}),
+			ownedBy("StrimziPodSet", labels{"strimzi.io/cluster": "bus"}),
 			"Strimzi|Strimzi cluster bus|the Kafka or KafkaConnect object",
 		},
-		{by("Cluster", labels{"cnpg.io/cluster": "db"}), "CloudNativePG|Cluster db|spec.resources"},
-		{by("Cluster", nil), "an operator|Cluster main|"},
-		{by("CronJob", nil), "|CronJob main|spec.jobTemplate"},
-		{by("Rollout", nil), "|Rollout main|the template"},
-		{by("DeploymentConfig", nil), "|DeploymentConfig main|the template"},
-		{by("Prometheus", labels{"app.kubernetes.io/managed-by": "Helm"}), "an operator|Prometheus main|"},
+		{ownedBy("Cluster", labels{"cnpg.io/cluster": "db"}), "CloudNativePG|Cluster db|spec.resources"},
+		{ownedBy("Cluster", nil), "an operator|Cluster main|"},
+		{ownedBy("CronJob", nil), "|CronJob main|spec.jobTemplate"},
+		{ownedBy("Rollout", nil), "|Rollout main|the template"},
+		{ownedBy("DeploymentConfig", nil), "|DeploymentConfig main|the template"},
+		{ownedBy("Prometheus", labels{"app.kubernetes.io/managed-by": "Helm"}), "an operator|Prometheus main|"},
 		{
 			managedby.Marks{Annotations: labels{tracking: "store:apps/Deployment:shop/api"}},
 			"Argo CD|Application store|the source",
@@ -50,12 +56,15 @@ func TestWhoOwnsTheResources(t *testing.T) {
 		},
 		{managedby.Marks{Labels: labels{instance: "store"}}, ""},
 		{managedby.Marks{Labels: labels{flux + "name": "apps"}}, "Flux|Kustomization apps|the source"},
-		{managedby.Marks{Labels: labels{flux + "name": "apps"}, Annotations: labels{flux + "reconcile": "disabled"}}, ""},
+		{
+			managedby.Marks{Labels: labels{flux + "name": "apps"}, Annotations: labels{flux + "reconcile": "disabled"}},
+			"",
+		},
 	} {
 		c.marks.Object = snapshot.Object{Namespace: "shop", Ref: snapshot.Ref{Kind: "Deployment", Name: "api"}}
 		var got []string
-		if manager := managedby.Find(c.marks); manager != nil {
-			got = []string{manager.Tool, manager.Source, managedby.Of(manager).Field(managedby.Resources, "app")}
+		if managedBy := managedby.Find(c.marks); managedBy != nil {
+			got = []string{managedBy.Tool, managedBy.Source, managedby.Of(managedBy).Field(managedby.Resources, "app")}
 		}
 		if strings.Join(got, "|") != c.want {
 			t.Errorf("want %q, got %q", c.want, got)

@@ -1,5 +1,5 @@
-// Package quantity reads Kubernetes quantities that nobody has vetted. The library works out 1e99999999 digit by
-// digit, and lets a figure wrap around that does not fit.
+// Package quantity parses Kubernetes quantities from untrusted input. The apimachinery library is not safe for that on
+// its own: it expands 1e99999999 digit by digit, and silently overflows on a value that does not fit an int64.
 package quantity
 
 import (
@@ -13,15 +13,15 @@ import (
 )
 
 const (
-	mostDigits         = 100
-	mostExponentDigits = 3
+	maxDigits         = 100
+	maxExponentDigits = 3
 )
 
-// ErrAbsurd is for a quantity that would take too long to read.
+// ErrAbsurd is the error for a quantity that would take too long to parse.
 var ErrAbsurd = errors.New("a quantity has too many digits, or too large an exponent")
 
-// isAbsurd looks at the number that a text starts with.
-func isAbsurd(text []byte) bool {
+// isTooLarge reports whether text starts with a number that has too many digits or too large an exponent.
+func isTooLarge(text []byte) bool {
 	skip := func(characters string) (count int) {
 		for count < len(text) && strings.IndexByte(characters, text[count]) >= 0 {
 			count++
@@ -30,55 +30,63 @@ func isAbsurd(text []byte) bool {
 		return count
 	}
 	skip("+-")
-	if skip("0123456789.") > mostDigits {
+	if skip("0123456789.") > maxDigits {
 		return true
-	} else if skip("eE") != 1 {
+	}
+	if skip("eE") != 1 {
 		return false
 	}
 	skip("+-")
-	return skip("0123456789") > mostExponentDigits
+	return skip("0123456789") > maxExponentDigits
 }
 
-// Parse is the library's, for any text.
+// Parse is like resource.ParseQuantity, but rejects a quantity that would take too long to parse.
 func Parse(text string) (resource.Quantity, error) {
-	if isAbsurd([]byte(text)) {
+	if isTooLarge([]byte(text)) {
 		return resource.Quantity{}, ErrAbsurd
 	}
 	return resource.ParseQuantity(text)
 }
 
-// Decode runs a decoder of JSON whose fields may be quantities. A commit's hash can look like an absurd one, and only
-// the decoder knows which fields are quantities. So it first gets a copy in which such values are no numbers.
+// Decode calls decode on JSON whose fields may be quantities, and rejects a quantity that would take too long to parse.
+//
+// A string such as a commit hash can look like such a quantity, and only the decoder knows which fields are quantities.
+// So the decoder first gets a copy in which each suspect value starts with "?". That copy fails to decode, and quickly,
+// if a suspect value is in a quantity field.
 func Decode[T any](data []byte, into T, decode func([]byte, any) error) error {
-	var spoiled []byte
+	var masked []byte
 	for rest, more := data, true; more; {
 		_, rest, more = bytes.Cut(rest, []byte(":"))
 		value := bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(rest), []byte(`"`)))
-		if !isAbsurd(value) {
+		if !isTooLarge(value) {
 			continue
-		} else if spoiled == nil {
-			spoiled = bytes.Clone(data)
 		}
-		spoiled[cap(data)-cap(value)] = '?'
+		if masked == nil {
+			masked = bytes.Clone(data)
+		}
+		offset := cap(data) - cap(value) // This works because value is a subslice of data.
+		masked[offset] = '?'
 	}
-	if spoiled != nil {
-		if !json.Valid(spoiled) { // it was a bare number
+	if masked != nil {
+		if !json.Valid(masked) { // The suspect value was an unquoted number.
 			return ErrAbsurd
-		} else if err := decode(spoiled, into); err != nil {
+		}
+		if err := decode(masked, into); err != nil {
 			return err
 		}
 	}
 	return decode(data, into)
 }
 
-// Scaled rounds away from zero like the API server, and stops at most, or at its negative.
-func Scaled(q resource.Quantity, scale resource.Scale, most int64) int64 {
+// Scaled returns q in units of 10^scale, rounded away from zero as the API server does. The result is clamped to the
+// range from -limit to limit.
+func Scaled(q resource.Quantity, scale resource.Scale, limit int64) int64 {
 	if q.IsZero() {
 		return 0
 	}
 	size := math.Abs(q.AsApproximateFloat64()) / math.Pow10(int(scale))
-	if size >= float64(most) {
-		return int64(q.Sign()) * most
+	if size >= float64(limit) {
+		return int64(q.Sign()) * limit
 	}
 	return q.ScaledValue(scale)
 }

@@ -6,29 +6,30 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// PolicyCanChange reports whether a larger or a smaller figure in the wall is all that it takes. A ratio is not: it is bound
-// by the min and the max beside it.
+// PolicyCanChange reports whether raising or lowering one bound in the quota or the LimitRange would resolve the
+// refusal. That is not so for maxLimitRequestRatio, which is itself constrained by the min and max of the same item.
 func (r *Refusal) PolicyCanChange() bool {
 	return !r.Reported && (r.Rule == Exceeded || r.By == LimitRange && (r.Rule == AboveMax || r.Rule == BelowMin))
 }
 
-// WithPolicyChanged returns the rules with the wall just far enough back for a movable refusal to end.
+// WithPolicyChanged returns a copy of the rules in which the quota or the LimitRange is relaxed just enough to resolve
+// the refusal. PolicyCanChange must be true for the refusal.
 func (r Rules) WithPolicyChanged(refusal *Refusal) Rules {
 	r.Quotas, r.LimitRanges = slices.Clone(r.Quotas), slices.Clone(r.LimitRanges)
 	for i, q := range r.Quotas {
 		if refusal.By == Quota && q.Name == refusal.Name {
-			r.Quotas[i] = raised(*q, refusal.Shortfalls)
+			r.Quotas[i] = raisedQuota(*q, refusal.Shortfalls)
 		}
 	}
 	for i, l := range r.LimitRanges {
 		if refusal.By == LimitRange && l.Name == refusal.Name {
-			r.LimitRanges[i] = widened(*l, refusal)
+			r.LimitRanges[i] = widenedLimitRange(*l, refusal)
 		}
 	}
 	return r
 }
 
-func raised(q snapshot.Quota, shortfalls []Shortfall) *snapshot.Quota {
+func raisedQuota(q snapshot.Quota, shortfalls []Shortfall) *snapshot.Quota {
 	q.Budgets = slices.Clone(q.Budgets)
 	for i := range q.Budgets {
 		for _, short := range shortfalls {
@@ -40,10 +41,11 @@ func raised(q snapshot.Quota, shortfalls []Shortfall) *snapshot.Quota {
 	return &q
 }
 
-func widened(l snapshot.LimitRange, refusal *Refusal) *snapshot.LimitRange {
+func widenedLimitRange(l snapshot.LimitRange, refusal *Refusal) *snapshot.LimitRange {
 	l.Items = slices.Clone(l.Items)
 	for i := range l.Items {
-		switch bounds := boundsOf(&l.Items[i], refusal.Resource); {
+		bounds := boundsOf(&l.Items[i], refusal.Resource)
+		switch {
 		case l.Items[i].Index != refusal.Item:
 		case refusal.Rule == AboveMax:
 			bounds.Max = &refusal.Amount
@@ -54,7 +56,7 @@ func widened(l snapshot.LimitRange, refusal *Refusal) *snapshot.LimitRange {
 	return &l
 }
 
-// ManagedByOf is what would undo a direct change to the refusal's wall, or nil.
+// ManagedByOf returns the tool that manages the quota or the LimitRange behind a refusal, or nil.
 func (r Rules) ManagedByOf(refusal *Refusal) *snapshot.ManagedBy {
 	if q := r.quota(refusal.Name); q != nil && refusal.By == Quota {
 		return q.ManagedBy
