@@ -17,7 +17,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// addAdjustments reads the notes that admission leaves on a pod about what it changed.
+// addAdjustments reads the annotations in which admission plugins and webhooks record what they changed in a pod.
 func addAdjustments(pod *snapshot.Pod, p *corev1.Pod) {
 	markDefaulted(pod, p.Annotations["kubernetes.io/limit-ranger"])
 	markAutopilot(&pod.PodSpec, &p.ObjectMeta)
@@ -32,7 +32,8 @@ func addAdjustments(pod *snapshot.Pod, p *corev1.Pod) {
 	}
 }
 
-// markDefaulted reads "LimitRanger plugin set: cpu, memory request for container app; cpu limit for init container x".
+// markDefaulted marks the CPU requests and limits that a LimitRange filled in. The annotation looks like "LimitRanger
+// plugin set: cpu, memory request for container app; cpu limit for init container x".
 func markDefaulted(pod *snapshot.Pod, annotation string) {
 	for entry := range strings.SplitSeq(strings.TrimPrefix(annotation, "LimitRanger plugin set: "), "; ") {
 		what, where, ok := strings.Cut(entry, " for ")
@@ -47,7 +48,8 @@ func markDefaulted(pod *snapshot.Pod, annotation string) {
 
 var vpaUpdate = lazyregexp.New(`container (\d+): ([^;]*)`)
 
-// markVPA reads "Pod resources updated by NAME: container 0: cpu request, cpu limit; container 1: memory request".
+// markVPA marks the containers whose CPU request a VPA set. The vpaUpdates annotation looks like "Pod resources updated
+// by NAME: container 0: cpu request, cpu limit; container 1: memory request".
 func markVPA(pod *snapshot.Pod, p *corev1.Pod) {
 	name, updates, _ := strings.Cut(strings.TrimPrefix(p.Annotations["vpaUpdates"], "Pod resources updated by "), ": ")
 	if name == "" {
@@ -68,33 +70,36 @@ func markVPA(pod *snapshot.Pod, p *corev1.Pod) {
 	}
 }
 
+// cpuAsWritten returns the CPU request and limit without applying any default.
 func cpuAsWritten(r corev1.ResourceRequirements) *snapshot.Resources {
 	return &snapshot.Resources{Request: millicores(r.Requests), Limit: millicores(r.Limits)}
 }
 
-// markAutopilot reads the annotation of a workload or a bare pod. It outlives later edits, so it counts only for a
-// container that still has its result.
+// markAutopilot marks the containers whose CPU GKE Autopilot adjusted, from the annotation on a workload or a bare pod.
+// The annotation survives later edits, so it is used only for a container that still has the adjusted values.
 func markAutopilot(spec *snapshot.PodSpec, meta *metav1.ObjectMeta) {
-	type side struct {
+	type containerList struct {
 		Containers []struct {
 			Name string
 			corev1.ResourceRequirements
 		}
 	}
 	text, adjusted := meta.Annotations["autopilot.gke.io/resource-adjustment"]
-	if spec.Autopilot = adjusted || meta.Annotations["autopilot.gke.io/warden-version"] != ""; !adjusted {
+	spec.Autopilot = adjusted || meta.Annotations["autopilot.gke.io/warden-version"] != ""
+	if !adjusted {
 		return
 	}
-	var adjustment struct{ Input, Output side }
-	_ = quantity.Decode([]byte(text), &adjustment, json.Unmarshal) // what cannot be read explains nothing
-	asked := map[string]corev1.ResourceRequirements{}
+	var adjustment struct{ Input, Output containerList }
+	_ = quantity.Decode([]byte(text), &adjustment, json.Unmarshal) // A malformed annotation is ignored.
+	requested := map[string]corev1.ResourceRequirements{}
 	for _, c := range adjustment.Input.Containers {
-		asked[c.Name] = c.ResourceRequirements
+		requested[c.Name] = c.ResourceRequirements
 	}
 	for _, c := range adjustment.Output.Containers {
-		was, is, container := cpuAsWritten(asked[c.Name]), cpuAsWritten(c.ResourceRequirements), spec.Container(c.Name)
-		if container != nil && container.SameCPU(is) && !was.SameCPU(is) {
-			container.Adjusted = &snapshot.Adjustment{SetLimit: !ptr.Equal(was.Limit, is.Limit), Was: was}
+		before, after := cpuAsWritten(requested[c.Name]), cpuAsWritten(c.ResourceRequirements)
+		container := spec.Container(c.Name)
+		if container != nil && container.SameCPU(after) && !before.SameCPU(after) {
+			container.Adjusted = &snapshot.Adjustment{SetLimit: !ptr.Equal(before.Limit, after.Limit), Was: before}
 		}
 	}
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// LimitRange converts one, and fills in the defaults that the API server would give its manifest.
+// LimitRange converts a LimitRange, and fills in the defaults that the API server would add to its manifest.
 func LimitRange(l *corev1.LimitRange) *snapshot.LimitRange {
-	converted := &snapshot.LimitRange{Key: key(&l.ObjectMeta), ManagedBy: manager("LimitRange", &l.ObjectMeta)}
+	converted := &snapshot.LimitRange{Key: key(&l.ObjectMeta), ManagedBy: managedBy("LimitRange", &l.ObjectMeta)}
 	for i, item := range l.Spec.Limits {
 		if item.Type == corev1.LimitTypeContainer || item.Type == corev1.LimitTypePod {
 			converted.Items = append(converted.Items, snapshot.LimitItem{
@@ -41,9 +41,10 @@ func bounds(item corev1.LimitRangeItem, name corev1.ResourceName, scale resource
 	return b
 }
 
-// Quota converts a ResourceQuota. Admission goes by its status, which a manifest lacks.
+// Quota converts a ResourceQuota. Admission enforces status.hard, so spec.hard is used only if there is no status, as
+// in a manifest.
 func Quota(q *corev1.ResourceQuota) *snapshot.Quota {
-	quota := &snapshot.Quota{Key: key(&q.ObjectMeta), ManagedBy: manager("ResourceQuota", &q.ObjectMeta)}
+	quota := &snapshot.Quota{Key: key(&q.ObjectMeta), ManagedBy: managedBy("ResourceQuota", &q.ObjectMeta)}
 	for _, scope := range q.Spec.Scopes {
 		quota.Scopes = append(quota.Scopes, snapshot.QuotaScope{Name: string(scope), Operator: "Exists"})
 	}
@@ -58,8 +59,11 @@ func Quota(q *corev1.ResourceQuota) *snapshot.Quota {
 		hard = q.Spec.Hard
 	}
 	for _, name := range slices.Sorted(maps.Keys(hard)) {
-		budget, scale, used := snapshot.Budget{Key: snapshot.QuotaKey(name)}, resource.Scale(0), q.Status.Used[name]
-		switch charged, _ := budget.Key.Charges(); charged {
+		budget := snapshot.Budget{Key: snapshot.QuotaKey(name)}
+		used := q.Status.Used[name]
+		scale := resource.Scale(0)
+		charged, _ := budget.Key.Charges()
+		switch charged {
 		case "":
 			if isChargedToPods(string(name)) && !used.IsZero() {
 				quota.OtherKeys = append(quota.OtherKeys, string(name))
@@ -74,6 +78,8 @@ func Quota(q *corev1.ResourceQuota) *snapshot.Quota {
 	return quota
 }
 
+// isChargedToPods reports whether a quota key is for a pod resource other than CPU and memory: an extended resource,
+// ephemeral storage or huge pages.
 func isChargedToPods(key string) bool {
 	extended := strings.HasPrefix(key, "requests.") && strings.Contains(key, "/")
 	return extended || strings.Contains(key, "ephemeral-storage") || strings.Contains(key, "hugepages-")
@@ -83,7 +89,7 @@ func traits(s *corev1.PodSpec) snapshot.Traits {
 	t := snapshot.Traits{
 		PriorityClass:  s.PriorityClassName,
 		HasDeadline:    s.ActiveDeadlineSeconds != nil,
-		CrossNamespace: s.Affinity != nil && looksAtOtherNamespaces(s.Affinity),
+		CrossNamespace: s.Affinity != nil && hasCrossNamespaceAffinity(s.Affinity),
 		Windows:        s.OS != nil && s.OS.Name == corev1.Windows || s.NodeSelector[corev1.LabelOSStable] == "windows",
 	}
 	if s.RuntimeClassName != nil {
@@ -92,7 +98,7 @@ func traits(s *corev1.PodSpec) snapshot.Traits {
 	return t
 }
 
-func looksAtOtherNamespaces(affinity *corev1.Affinity) bool {
+func hasCrossNamespaceAffinity(affinity *corev1.Affinity) bool {
 	var terms []corev1.PodAffinityTerm
 	for _, a := range []*corev1.PodAffinity{affinity.PodAffinity, (*corev1.PodAffinity)(affinity.PodAntiAffinity)} {
 		if a == nil {

@@ -14,7 +14,11 @@ import (
 
 var autoscalerFlag = lazyregexp.New(`--horizontal-pod-autoscaler-([a-z-]+)[= ]["']?([0-9a-zµ.]+)`)
 
-// ControllerFlags reads the HPA's flags from a kube-controller-manager pod. It is nil for any other pod.
+// maxTolerance is the value from which a tolerance flag is ignored as nonsense.
+const maxTolerance = 1000
+
+// ControllerFlags reads the --horizontal-pod-autoscaler-* flags from a kube-controller-manager pod. It returns nil for
+// any other pod.
 func ControllerFlags(p *corev1.Pod) *snapshot.ControllerFlags {
 	const name = "kube-controller-manager"
 	i := slices.IndexFunc(p.Spec.Containers, func(c corev1.Container) bool { return c.Name == name })
@@ -22,12 +26,13 @@ func ControllerFlags(p *corev1.Pod) *snapshot.ControllerFlags {
 		return nil
 	}
 	flags := &snapshot.ControllerFlags{Pod: key(&p.ObjectMeta)}
-	// Joined, because some installers put the whole command in one shell string.
+	// The arguments are joined because some installers put the whole command in one shell string.
 	commandLine := strings.Join(slices.Concat(p.Spec.Containers[i].Command, p.Spec.Containers[i].Args), " ")
 	for _, match := range autoscalerFlag().FindAllStringSubmatch(commandLine, -1) {
-		switch value := match[2]; match[1] {
+		flag, value := match[1], match[2]
+		switch flag {
 		case "tolerance":
-			if tolerance, err := strconv.ParseFloat(value, 64); err == nil && tolerance < 1000 {
+			if tolerance, err := strconv.ParseFloat(value, 64); err == nil && tolerance < maxTolerance {
 				flags.Tolerance = &tolerance
 			}
 		case "sync-period":

@@ -10,13 +10,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Event converts an event, in the old form with a count or the new one with a series.
+// Event converts an event. It handles both the old form, which has a count, and the new form, which has a series.
 func Event(e *corev1.Event) snapshot.Event {
-	about := e.InvolvedObject
-	_, container, _ := strings.Cut(strings.TrimSuffix(about.FieldPath, "}"), "{")
+	involved := e.InvolvedObject
+	_, container, _ := strings.Cut(strings.TrimSuffix(involved.FieldPath, "}"), "{")
 	event := snapshot.Event{
-		Namespace: cmp.Or(about.Namespace, e.Namespace),
-		Object:    ref(about.APIVersion, about.Kind, about.Name),
+		Namespace: cmp.Or(involved.Namespace, e.Namespace),
+		Object:    ref(involved.APIVersion, involved.Kind, involved.Name),
 		Container: container,
 		Reason:    e.Reason,
 		Message:   snapshot.KeptMessage(e.Reason, e.Message),
@@ -37,7 +37,8 @@ var (
 	probeTimeout = lazyregexp.New(`(?i)timeout|timed out|deadline ?exceeded|within \d+m?s`)
 )
 
-// probeFailure is nil for a container that is stopped for another reason.
+// probeFailure returns the kind of probe and the cause of failure that an event's message names. It returns nil if the
+// message mentions no probe, as when a container is killed for another reason.
 func probeFailure(message string) *snapshot.ProbeFailure {
 	kind := probeKind().FindStringSubmatch(message)
 	if kind == nil {

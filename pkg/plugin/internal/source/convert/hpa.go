@@ -12,12 +12,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot/redact"
 )
 
-// HPA converts a HorizontalPodAutoscaler in any version of the autoscaling API. decode fills in its Go type.
+// HPA converts a HorizontalPodAutoscaler in any version of the autoscaling API. It calls decode with an empty object of
+// the Go type for that version, which decode must fill in.
 func HPA(apiVersion string, decode func(into metav1.Object) error) (*snapshot.HPA, error) {
 	var h autoscalingv2.HorizontalPodAutoscaler
 	var err error
 	switch apiVersion {
-	case "autoscaling/v2", "autoscaling/v2beta2": // the same JSON
+	case "autoscaling/v2", "autoscaling/v2beta2": // Both versions have the same JSON.
 		err = decode(&h)
 	case "autoscaling/v1", "autoscaling/v2beta1":
 		err = decodeLegacyHPA(decode, &h)
@@ -30,10 +31,10 @@ func HPA(apiVersion string, decode func(into metav1.Object) error) (*snapshot.HP
 	return HPAV2(&h), nil
 }
 
-// HPAV2 converts an HPA of the current version.
+// HPAV2 converts an autoscaling/v2 HorizontalPodAutoscaler.
 func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
 	target, readings := h.Spec.ScaleTargetRef, h.Status.CurrentMetrics
-	outdated := outdatedBy(&h.ObjectMeta, ptr.Deref(h.Status.ObservedGeneration, 0))
+	outdated := staleGenerations(&h.ObjectMeta, ptr.Deref(h.Status.ObservedGeneration, 0))
 	if outdated != nil {
 		readings = nil
 	}
@@ -46,7 +47,7 @@ func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
 		Max:       h.Spec.MaxReplicas,
 		Metrics:   metrics(h.Spec.Metrics, readings),
 		Status:    hpaStatus(&h.ObjectMeta, &h.Status),
-		ManagedBy: manager(snapshot.HPAKind.Kind, &h.ObjectMeta),
+		ManagedBy: managedBy(snapshot.HPAKind.Kind, &h.ObjectMeta),
 		Ignores:   ignores(&h.ObjectMeta),
 	}
 	if s := hpa.Status; s != nil && outdated != nil {
@@ -64,24 +65,30 @@ func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
 	return hpa
 }
 
-// outdatedBy is nil if the status is of the present spec, or its controller does not say.
-func outdatedBy(meta *metav1.ObjectMeta, observed int64) *snapshot.Generations {
+// staleGenerations returns the object's generation and the observed generation if the status describes an older spec.
+// It returns nil if the status is current, or has no observedGeneration.
+func staleGenerations(meta *metav1.ObjectMeta, observed int64) *snapshot.Generations {
 	if observed <= 0 || observed >= meta.Generation {
 		return nil
 	}
 	return &snapshot.Generations{Spec: meta.Generation, Observed: observed}
 }
 
+// defaultUtilization is the CPU target that the API server gives to an HPA without metrics.
+const defaultUtilization = 80
+
+// metrics converts the metrics in an HPA's spec, each with its current value from the status.
 func metrics(specs []autoscalingv2.MetricSpec, statuses []autoscalingv2.MetricStatus) []snapshot.Metric {
 	var all []snapshot.Metric
 	for _, spec := range specs {
 		all = append(all, metricSpec(spec))
 	}
 	if len(all) == 0 {
-		byDefault := snapshot.MetricValue{Utilization: new(int64(80))}
+		byDefault := snapshot.MetricValue{Utilization: new(int64(defaultUtilization))}
 		all = []snapshot.Metric{{Type: snapshot.ResourceMetric, Name: snapshot.CPU, Target: byDefault}}
 	}
-	// The status is in spec order, except just after an edit and through the v1 API: so match by identity.
+	// Metrics are matched by identity, not by index, because the status can be in a different order just after an edit,
+	// or when it is read through the v1 API.
 	matched := make([]bool, len(all))
 	for _, status := range statuses {
 		reported := metricStatus(status)
@@ -115,7 +122,8 @@ func metricSpec(s autoscalingv2.MetricSpec) snapshot.Metric {
 		m.Name, target = s.External.Metric.Name, s.External.Target
 	}
 	if s.Object != nil && target.Type == autoscalingv2.ValueMetricType {
-		target.AverageValue = nil // for this one source the controller goes by the type
+		// Only for an Object metric does the controller choose the field by the target's type.
+		target.AverageValue = nil
 	}
 	m.Target = metricValue(autoscalingv2.MetricValueStatus{
 		Value:              target.Value,
@@ -142,7 +150,7 @@ func metricStatus(s autoscalingv2.MetricStatus) snapshot.Metric {
 		m.Name, current = s.External.Metric.Name, s.External.Current
 	}
 	if average := current.AverageValue; average != nil && average.Sign() < 0 {
-		current.AverageValue = nil // at zero replicas the controller divides by zero
+		current.AverageValue = nil // A negative average results from the controller dividing by zero replicas.
 	}
 	m.Reported = metricValue(current)
 	return m
@@ -180,7 +188,7 @@ func scalingRules(r *autoscalingv2.HPAScalingRules) snapshot.ScalingRules {
 	return rules
 }
 
-// hpaStatus is nil for an HPA that no controller has seen.
+// hpaStatus converts an HPA's status. It returns nil if the controller has not written one yet.
 func hpaStatus(meta *metav1.ObjectMeta, s *autoscalingv2.HorizontalPodAutoscalerStatus) *snapshot.HPAStatus {
 	if s.CurrentReplicas == 0 && s.DesiredReplicas == 0 && len(s.Conditions) == 0 && len(s.CurrentMetrics) == 0 {
 		return nil
@@ -209,7 +217,8 @@ func hpaStatus(meta *metav1.ObjectMeta, s *autoscalingv2.HorizontalPodAutoscaler
 	}
 	for _, entry := range meta.ManagedFields {
 		byController := entry.Subresource == "status" || entry.Manager == "kube-controller-manager"
-		if written := optionalTime(entry.Time); byController && written.After(status.Changed) {
+		written := optionalTime(entry.Time)
+		if byController && written.After(status.Changed) {
 			status.Changed = written
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/quantity"
 )
 
-// legacyHPA is the union of autoscaling/v1 and v2beta1. What v2beta1 has as fields, v1 keeps in annotations.
+// legacyHPA can hold an HPA of autoscaling/v1 or v2beta1. Version v1 keeps in annotations what v2beta1 has as fields.
 type legacyHPA struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
@@ -27,6 +27,7 @@ type legacyHPA struct {
 	} `json:"status"`
 }
 
+// decodeLegacyHPA decodes an autoscaling/v1 or v2beta1 HPA, and converts it to autoscaling/v2 in h.
 func decodeLegacyHPA(decode func(metav1.Object) error, h *autoscalingv2.HorizontalPodAutoscaler) error {
 	var old legacyHPA
 	if err := decode(&old); err != nil {
@@ -104,19 +105,19 @@ func upgradeSpec(s autoscalingv1.MetricSpec) autoscalingv2.MetricSpec {
 	}
 	if m := s.Pods; m != nil {
 		spec.Pods = &autoscalingv2.PodsMetricSource{
-			Metric: named(m.MetricName),
+			Metric: metricIdentifier(m.MetricName),
 			Target: target(nil, &m.TargetAverageValue, nil),
 		}
 	}
 	if m := s.Object; m != nil {
 		spec.Object = &autoscalingv2.ObjectMetricSource{
-			Metric: named(m.MetricName),
+			Metric: metricIdentifier(m.MetricName),
 			Target: target(nil, m.AverageValue, &m.TargetValue),
 		}
 	}
 	if m := s.External; m != nil {
 		spec.External = &autoscalingv2.ExternalMetricSource{
-			Metric: named(m.MetricName),
+			Metric: metricIdentifier(m.MetricName),
 			Target: target(nil, m.TargetAverageValue, m.TargetValue),
 		}
 	}
@@ -143,25 +144,25 @@ func upgradeStatus(s autoscalingv1.MetricStatus) autoscalingv2.MetricStatus {
 	}
 	if m := s.Pods; m != nil {
 		status.Pods = &autoscalingv2.PodsMetricStatus{
-			Metric:  named(m.MetricName),
+			Metric:  metricIdentifier(m.MetricName),
 			Current: current(nil, &m.CurrentAverageValue, nil),
 		}
 	}
 	if m := s.Object; m != nil {
 		status.Object = &autoscalingv2.ObjectMetricStatus{
-			Metric:  named(m.MetricName),
+			Metric:  metricIdentifier(m.MetricName),
 			Current: current(nil, m.AverageValue, &m.CurrentValue),
 		}
 	}
 	if m := s.External; m != nil {
 		status.External = &autoscalingv2.ExternalMetricStatus{
-			Metric:  named(m.MetricName),
+			Metric:  metricIdentifier(m.MetricName),
 			Current: current(nil, m.CurrentAverageValue, &m.CurrentValue),
 		}
 	}
 	return status
 }
 
-func named(metric string) autoscalingv2.MetricIdentifier {
+func metricIdentifier(metric string) autoscalingv2.MetricIdentifier {
 	return autoscalingv2.MetricIdentifier{Name: metric}
 }

@@ -82,8 +82,8 @@ status: {currentCPUUtilizationPercentage: 5}`,
 func TestHPAManifestGetsTheAPIDefaults(t *testing.T) {
 	hpa := hpaFrom(t, "v2", "spec: {maxReplicas: 3}")
 	metric := hpa.Metrics[0]
-	aimsAt80 := metric.IsCPU() && *metric.Target.Utilization == 80
-	if hpa.Min != 1 || hpa.Status != nil || hpa.Behavior != nil || !aimsAt80 {
+	targets80 := metric.IsCPU() && *metric.Target.Utilization == 80
+	if hpa.Min != 1 || hpa.Status != nil || hpa.Behavior != nil || !targets80 {
 		t.Errorf("got %+v", hpa)
 	}
 }

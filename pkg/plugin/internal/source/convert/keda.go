@@ -15,7 +15,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// KEDAObject is the part of a ScaledObject that says how its HPA is made. The rest can hold passwords.
+const kedaDefaultMaxReplicas = 100
+
+// KEDAObject is the part of a KEDA ScaledObject that determines its HPA. The other fields are not decoded, because they
+// can hold passwords.
 type KEDAObject struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
@@ -39,13 +42,14 @@ type trigger struct {
 	MetricType string `json:"metricType"`
 	Metadata   struct {
 		ContainerName string `json:"containerName"`
-		// For cpu and memory, Value is a number or a quantity, and Type the older place of MetricType.
+		// In a cpu or memory trigger, Value is a number or a quantity, and Type is the deprecated location of
+		// MetricType.
 		Value json.RawMessage `json:"value"`
 		Type  json.RawMessage `json:"type"`
 	} `json:"metadata"`
 }
 
-// ScaledObject converts one.
+// ScaledObject converts a KEDA ScaledObject.
 func ScaledObject(o *KEDAObject) *snapshot.ScaledObject {
 	target := o.Spec.ScaleTargetRef
 	s := &snapshot.ScaledObject{
@@ -53,34 +57,38 @@ func ScaledObject(o *KEDAObject) *snapshot.ScaledObject {
 		Target:    ref(cmp.Or(target.APIVersion, "apps/v1"), cmp.Or(target.Kind, "Deployment"), target.Name),
 		HPA:       cmp.Or(o.Spec.Advanced.HorizontalPodAutoscalerConfig.Name, "keda-hpa-"+o.Name),
 		Pauses:    pauses(&o.ObjectMeta),
-		ManagedBy: manager("ScaledObject", &o.ObjectMeta),
+		ManagedBy: managedBy("ScaledObject", &o.ObjectMeta),
 	}
 	for _, t := range o.Spec.Triggers {
 		s.Triggers = append(s.Triggers, t.Type)
 	}
 	for _, c := range o.Status.Conditions {
 		s.Fallback = s.Fallback || c.Type == "Fallback" && c.Status == metav1.ConditionTrue
-		if c.Type == "Ready" { // its message can quote a connection string
+		if c.Type == "Ready" {
+			// The message is dropped because it can quote a connection string.
 			s.Ready = &snapshot.Condition{Status: string(c.Status), Reason: c.Reason}
 		}
 	}
 	return s
 }
 
+// pauses returns the KEDA pause annotations that are in effect on an object.
 func pauses(meta *metav1.ObjectMeta) (inForce []snapshot.Pause) {
 	if _, set := meta.Annotations[string(snapshot.PausedReplicas)]; set {
 		inForce = append(inForce, snapshot.PausedReplicas)
 	}
 	for _, pause := range []snapshot.Pause{snapshot.Paused, snapshot.PausedScaleOut, snapshot.PausedScaleIn} {
 		value, set := meta.Annotations[string(pause)]
-		if on, err := strconv.ParseBool(value); set && (on || err != nil) { // KEDA pauses for what it cannot read
+		// KEDA also pauses if the value is not a valid boolean.
+		if on, err := strconv.ParseBool(value); set && (on || err != nil) {
 			inForce = append(inForce, pause)
 		}
 	}
 	return inForce
 }
 
-// DeletedHPA is the HPA that a paused ScaledObject would have. It is nil for one that is not paused both ways.
+// DeletedHPA returns the HPA that KEDA deleted because the ScaledObject is paused. It returns nil unless scaling is
+// paused in both directions.
 func DeletedHPA(o *KEDAObject) *snapshot.HPA {
 	if hpa := MadeHPA(o); hpa != nil && hpa.Deleted {
 		return hpa
@@ -88,7 +96,7 @@ func DeletedHPA(o *KEDAObject) *snapshot.HPA {
 	return nil
 }
 
-// MadeHPA is the HPA as KEDA would make it. It is nil for a ScaledObject with no trigger.
+// MadeHPA returns the HPA that KEDA would create for a ScaledObject, or nil if the ScaledObject has no triggers.
 func MadeHPA(o *KEDAObject) *snapshot.HPA {
 	if len(o.Spec.Triggers) == 0 {
 		return nil
@@ -104,7 +112,7 @@ func MadeHPA(o *KEDAObject) *snapshot.HPA {
 		Deleted:   slices.ContainsFunc(s.Pauses, snapshot.Pause.IsWhole),
 		Ignores:   ignores(&o.ObjectMeta),
 	}
-	hpa.Max = max(ptr.Deref(o.Spec.MaxReplicaCount, 100), hpa.Min)
+	hpa.Max = max(ptr.Deref(o.Spec.MaxReplicaCount, kedaDefaultMaxReplicas), hpa.Min)
 	for _, t := range o.Spec.Triggers {
 		hpa.Metrics = append(hpa.Metrics, t.metric())
 	}
@@ -114,11 +122,14 @@ func MadeHPA(o *KEDAObject) *snapshot.HPA {
 func (t trigger) metric() snapshot.Metric {
 	m := snapshot.Metric{Type: snapshot.ExternalMetric, Name: t.Type}
 	target, err := quantity.Parse(strings.Trim(string(t.Metadata.Value), `" `))
-	if t.Type != snapshot.CPU && t.Type != snapshot.Memory || err != nil || target.Sign() <= 0 {
+	isResource := t.Type == snapshot.CPU || t.Type == snapshot.Memory
+	if !isResource || err != nil || target.Sign() <= 0 {
 		m.TargetUnknown = true
 		return m
 	}
-	if m.Type, m.Container = snapshot.ResourceMetric, t.Metadata.ContainerName; m.Container != "" {
+	m.Type = snapshot.ResourceMetric
+	m.Container = t.Metadata.ContainerName
+	if m.Container != "" {
 		m.Type = snapshot.ContainerResourceMetric
 	}
 	if t.MetricType == "AverageValue" || string(t.Metadata.Type) == `"AverageValue"` {

@@ -34,8 +34,9 @@ func Node(n *corev1.Node) *snapshot.Node {
 	}
 }
 
-// Placement says where a pod may go. It is nil for one that has its node.
-func Placement(spec *corev1.PodSpec) *snapshot.Placement {
+// nodePlacement converts a pod's tolerations, node selector and required node affinity. It returns nil for a pod that
+// is already bound to a node.
+func nodePlacement(spec *corev1.PodSpec) *snapshot.Placement {
 	if spec.NodeName != "" {
 		return nil
 	}
@@ -72,7 +73,8 @@ var nodeOperators = map[corev1.NodeSelectorOperator]selection.Operator{
 	corev1.NodeSelectorOpGt: selection.GreaterThan, corev1.NodeSelectorOpLt: selection.LessThan,
 }
 
-// nodeTerm fails for an empty or invalid term, which matches no node.
+// nodeTerm combines a node affinity term with the pod's node selector. It returns false for an empty or invalid term,
+// which matches no node.
 func nodeTerm(byLabel labels.Selector, term corev1.NodeSelectorTerm) (_ snapshot.NodeTerm, ok bool) {
 	for _, e := range term.MatchExpressions {
 		requirement, err := labels.NewRequirement(e.Key, nodeOperators[e.Operator], e.Values)

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
@@ -26,7 +24,7 @@ func Pod(p *corev1.Pod) *snapshot.Pod {
 		Static:     static,
 		Node:       p.Spec.NodeName,
 		PodSpec:    podSpec(&p.Spec),
-		Placement:  Placement(&p.Spec),
+		Placement:  nodePlacement(&p.Spec),
 		Phase:      snapshot.Phase(p.Status.Phase),
 		Deleting:   p.DeletionTimestamp != nil,
 		StartedAt:  optionalTime(p.Status.StartTime),
@@ -68,7 +66,8 @@ func podSpec(s *corev1.PodSpec) snapshot.PodSpec {
 		Traits:     traits(s),
 	}
 	for i := range s.InitContainers {
-		c, role := &s.InitContainers[i], snapshot.Init
+		c := &s.InitContainers[i]
+		role := snapshot.Init
 		if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
 			role = snapshot.Sidecar
 		}
@@ -86,15 +85,15 @@ func podSpec(s *corev1.PodSpec) snapshot.PodSpec {
 
 func containerSpec(c *corev1.Container, role snapshot.Role) snapshot.Container {
 	return snapshot.Container{
-		Name: c.Name, Role: role, Resources: Resources(c.Resources),
+		Name: c.Name, Role: role, Resources: resourcesOf(c.Resources),
 		Runtime: runtimeCPUs(c), ResizeRestarts: restartsOnResize(c),
 	}
 }
 
-// podLevel defaults a manifest as the API server would: with any pod-level limit,
-// an absent request becomes the containers' total, or else the limit.
+// podLevel converts pod-level resources, and defaults them as the API server would: if there is any pod-level limit, a
+// missing request becomes the containers' total, or else the limit.
 func podLevel(r *corev1.ResourceRequirements, spec *snapshot.PodSpec) *snapshot.PodLevel {
-	level := &snapshot.PodLevel{Resources: Resources(*r), HasRequests: true}
+	level := &snapshot.PodLevel{Resources: resourcesOf(*r), HasRequests: true}
 	given := requests(r.Requests)
 	total := cpu.Peak(spec, func(c *snapshot.Container) *int64 { return c.Request })
 	if given.Request == nil && total != nil && len(r.Limits) > 0 {
@@ -102,7 +101,7 @@ func podLevel(r *corev1.ResourceRequirements, spec *snapshot.PodSpec) *snapshot.
 	}
 	requestsMemory := func(c snapshot.Container) bool { return c.MemoryRequest != nil }
 	if given.MemoryRequest == nil && slices.ContainsFunc(spec.Containers, requestsMemory) {
-		level.MemoryRequest = nil // the containers' total applies
+		level.MemoryRequest = nil // The containers' total applies instead of the limit.
 	}
 	return level
 }
@@ -128,7 +127,7 @@ func addConditions(pod *snapshot.Pod, status *corev1.PodStatus) {
 			pod.Resize = new(condition)
 		}
 	}
-	// Servers before 1.33 have only this field.
+	// API servers before 1.33 report a resize in this field instead of in conditions.
 	if resize := string(status.Resize); resize != "" && pod.Resize == nil {
 		pod.Resize = &snapshot.Condition{Status: "True", Reason: resize}
 	}
@@ -154,21 +153,4 @@ func addContainerStatus(container *snapshot.Container, status *corev1.ContainerS
 		applied := cpuAsWritten(*status.Resources)
 		container.InForce = inForce(container.Resources, applied.Request, applied.Limit)
 	}
-}
-
-func ref(apiVersion, kind, name string) snapshot.Ref {
-	// A malformed version leaves the group empty, and the kind alone still finds a built-in workload.
-	version, _ := schema.ParseGroupVersion(apiVersion)
-	// The controllers also know each kind in lower case, but in no other spelling.
-	if known, is := snapshot.KindSpelt(kind); is && kind == strings.ToLower(kind) {
-		kind = known.Kind
-	}
-	return snapshot.Ref{Group: version.Group, Kind: kind, Name: name}
-}
-
-func optionalTime(t *metav1.Time) time.Time {
-	if t == nil {
-		return time.Time{}
-	}
-	return t.UTC()
 }

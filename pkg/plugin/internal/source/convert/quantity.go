@@ -1,11 +1,10 @@
-// Package convert reduces API objects to snapshot facts. Whatever is not copied here,
-// such as environment values, arguments and annotations, can never reach a saved file.
+// Package convert converts Kubernetes API objects to the types of package snapshot. Whatever it does not copy, such as
+// environment values, arguments and annotations, can never end up in a saved file.
 package convert
 
 import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/quantity"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -33,7 +32,8 @@ func milli(q *resource.Quantity) *int64 {
 	return new(scaled(*q, resource.Milli))
 }
 
-// thousandths is for what an HPA compares, which may be terabytes, or any count at all.
+// thousandths converts an HPA's metric value or target. It allows larger values than milli does, because a metric can
+// be terabytes or an arbitrary count.
 func thousandths(q *resource.Quantity) *int64 {
 	if q == nil {
 		return nil
@@ -41,8 +41,8 @@ func thousandths(q *resource.Quantity) *int64 {
 	return new(quantity.Scaled(*q, resource.Milli, snapshot.MaxThousandths))
 }
 
-// Resources reads a resources block. A limit with no request sets the request, as the API server does for a pod.
-func Resources(r corev1.ResourceRequirements) snapshot.Resources {
+// resourcesOf converts a resources block. A missing request defaults to the limit, as the API server does for a pod.
+func resourcesOf(r corev1.ResourceRequirements) snapshot.Resources {
 	resources, limits := requests(r.Requests), requests(r.Limits)
 	resources.Limit, resources.MemoryLimit = limits.Request, limits.MemoryRequest
 	if resources.Request == nil {
@@ -60,12 +60,4 @@ func requests(list corev1.ResourceList) snapshot.Resources {
 		resources.MemoryRequest = new(float64(*thousandths(&memory)) / 1000)
 	}
 	return resources
-}
-
-func ignores(meta *metav1.ObjectMeta) snapshot.Ignores {
-	return snapshot.ParseIgnores(meta.Annotations[snapshot.IgnoreAnnotation])
-}
-
-func key(meta *metav1.ObjectMeta) snapshot.Key {
-	return snapshot.Key{Namespace: meta.Namespace, Name: meta.Name}
 }

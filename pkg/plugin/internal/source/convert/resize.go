@@ -11,14 +11,22 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// inForce is nil when the status shows only the spec as the kernel reflects it: with its floors of
-// 2m and 10m, and with a pod-level limit copied to a container that has none.
+// The kubelet reports at least these amounts in a container's status, in millicores, because the kernel's smallest
+// CPU weight and CFS quota correspond to them.
+const (
+	minAppliedRequest = 2
+	minAppliedLimit   = 10
+)
+
+// inForce returns the request and the limit in effect according to the status, or nil if they match the spec. Two
+// differences do not count: an amount raised to the kernel's minimum, and a pod-level limit that is copied to a
+// container without a limit.
 func inForce(spec snapshot.Resources, request, limit *int64) *snapshot.Resources {
 	applied := snapshot.Resources{Request: spec.Request, Limit: spec.Limit}
-	if spec.Request != nil && request != nil && !sameAmount(request, spec.Request, 2) {
+	if spec.Request != nil && request != nil && !sameAmount(request, spec.Request, minAppliedRequest) {
 		applied.Request = request
 	}
-	if spec.Limit != nil && !sameAmount(limit, spec.Limit, 10) {
+	if spec.Limit != nil && !sameAmount(limit, spec.Limit, minAppliedLimit) {
 		applied.Limit = limit
 	}
 	if applied.Request == spec.Request && applied.Limit == spec.Limit {
@@ -27,12 +35,14 @@ func inForce(spec snapshot.Resources, request, limit *int64) *snapshot.Resources
 	return &applied
 }
 
+// sameAmount reports whether both amounts are set, and equal after being raised to floor.
 func sameAmount(a, b *int64, floor int64) bool {
 	return a != nil && b != nil && max(*a, floor) == max(*b, floor)
 }
 
-// podLevelInForce takes the request from what was allocated, because the one in status.resources is read back from
-// a weight, and so rounded. Both include the overhead.
+// podLevelInForce is inForce for pod-level resources. It takes the request from status.allocatedResources, because the
+// request in status.resources is read back from the cgroup's CPU weight and so is rounded. Both fields include the pod
+// overhead, which is subtracted.
 func podLevelInForce(pod *snapshot.Pod, status *corev1.PodStatus) *snapshot.Resources {
 	if status.Resources == nil {
 		return nil
@@ -45,7 +55,7 @@ func podLevelInForce(pod *snapshot.Pod, status *corev1.PodStatus) *snapshot.Reso
 	}
 	limit := lessOverhead(status.Resources.Limits)
 	if limit == nil && pod.Resize == nil {
-		limit = pod.PodLevel.Limit // a kubelet that enforces no quota
+		limit = pod.PodLevel.Limit // The kubelet does not enforce CFS quotas, so the missing limit is not a resize.
 	}
 	return inForce(pod.PodLevel.Resources, lessOverhead(status.AllocatedResources), limit)
 }
@@ -55,7 +65,7 @@ func restartsOnResize(c *corev1.Container) bool {
 		corev1.ContainerResizePolicy{ResourceName: corev1.ResourceCPU, RestartPolicy: corev1.RestartContainer})
 }
 
-// ownedLimit is the part of a field set that says whether a CPU limit is in it.
+// ownedLimit is the part of a managedFields entry that shows whether the field manager owns a CPU limit.
 type ownedLimit struct {
 	Resources struct {
 		Limits struct {
@@ -64,7 +74,8 @@ type ownedLimit struct {
 	} `json:"f:resources"`
 }
 
-// resized reads managedFields, which say for as long as the pod lives what was set through the subresource, and when.
+// resized returns which CPU limits were set through the resize subresource and when, or nil if that subresource was
+// never used. It reads managedFields, which keep this record for the pod's whole life.
 func resized(pod *snapshot.Pod, entries []metav1.ManagedFieldsEntry) (r *snapshot.Resized) {
 	for _, entry := range entries {
 		if entry.Subresource != "resize" || entry.FieldsV1 == nil {
@@ -87,7 +98,8 @@ func resized(pod *snapshot.Pod, entries []metav1.ManagedFieldsEntry) (r *snapsho
 			if set.Resources.Limits.CPU == nil {
 				return
 			}
-			if r.Limits = append(r.Limits, name); optionalTime(entry.Time).After(r.At) {
+			r.Limits = append(r.Limits, name)
+			if optionalTime(entry.Time).After(r.At) {
 				r.At = optionalTime(entry.Time)
 			}
 		}
@@ -101,10 +113,12 @@ func resized(pod *snapshot.Pod, entries []metav1.ManagedFieldsEntry) (r *snapsho
 	return r
 }
 
-// lacksResourceStatus goes by the first running container, as the API server does.
+// lacksResourceStatus reports whether the kubelet omits resources from container statuses, which means that it does not
+// support in-place resize. Like the API server, it checks only the first running container.
 func lacksResourceStatus(statuses []corev1.ContainerStatus) bool {
 	for i := range statuses {
-		if status := &statuses[i]; status.State.Running != nil {
+		status := &statuses[i]
+		if status.State.Running != nil {
 			return status.Resources == nil && status.AllocatedResources == nil
 		}
 	}

@@ -13,13 +13,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// runtimeCPUs is nil unless the spec itself shows the number. An image or a ConfigMap can set it unseen.
+// runtimeCPUs returns the CPU count that the container's spec sets for the JVM or the Go runtime, or nil. A count that
+// is set in the image or in a ConfigMap is not visible here.
 func runtimeCPUs(c *corev1.Container) *snapshot.RuntimeCPUs {
 	return cmp.Or(processorCount(c), goMaxProcs(c))
 }
 
-// variable is the last of that name, which is the one that counts.
-func variable(c *corev1.Container, name string) corev1.EnvVar {
+// envVar returns the container's last environment variable with the given name, because that one takes effect.
+func envVar(c *corev1.Container, name string) corev1.EnvVar {
 	for _, v := range slices.Backward(c.Env) {
 		if v.Name == name {
 			return v
@@ -37,14 +38,15 @@ func runtimeCount(setting snapshot.RuntimeSetting, number string) *snapshot.Runt
 }
 
 func goMaxProcs(c *corev1.Container) *snapshot.RuntimeCPUs {
-	v := variable(c, string(snapshot.GoMaxProcs))
+	v := envVar(c, string(snapshot.GoMaxProcs))
 	if v.ValueFrom == nil || v.ValueFrom.ResourceFieldRef == nil {
 		return runtimeCount(snapshot.GoMaxProcs, v.Value)
 	}
-	field, resources := v.ValueFrom.ResourceFieldRef, Resources(c.Resources)
+	field, resources := v.ValueFrom.ResourceFieldRef, resourcesOf(c.Resources)
 	source := map[string]*int64{"limits.cpu": resources.Limit, "requests.cpu": resources.Request}[field.Resource]
-	divisor := cmp.Or(*milli(&field.Divisor), cpu.Core) // the API server shows an absent one as 0
-	if ptr.Deref(source, 0) <= 0 || divisor < 0 || cmp.Or(field.ContainerName, c.Name) != c.Name {
+	divisor := cmp.Or(*milli(&field.Divisor), cpu.Core) // The API server shows an unset divisor as 0.
+	ofOtherContainer := cmp.Or(field.ContainerName, c.Name) != c.Name
+	if ptr.Deref(source, 0) <= 0 || divisor < 0 || ofOtherContainer {
 		return nil
 	}
 	count := (*source + divisor - 1) / divisor
@@ -53,9 +55,10 @@ func goMaxProcs(c *corev1.Container) *snapshot.RuntimeCPUs {
 
 var processorCountOption = lazyregexp.New(`-XX:ActiveProcessorCount=(-?\d*)`)
 
-// processorCount looks where the JVM does, in its order. A later option overrides an earlier one.
+// processorCount returns the value of -XX:ActiveProcessorCount, or nil. It searches the environment and the command
+// line in the same order as the JVM, where a later option overrides an earlier one.
 func processorCount(c *corev1.Container) (found *snapshot.RuntimeCPUs) {
-	value := func(name string) string { return variable(c, name).Value }
+	value := func(name string) string { return envVar(c, name).Value }
 	first := []string{value("JAVA_TOOL_OPTIONS"), value("JDK_JAVA_OPTIONS"), value("JAVA_OPTS")}
 	for _, options := range slices.Concat(first, c.Command, c.Args, []string{value("_JAVA_OPTIONS")}) {
 		for _, match := range processorCountOption().FindAllStringSubmatch(options, -1) {

@@ -39,7 +39,8 @@ func TestTheRuntimesNumberOfCPUs(t *testing.T) {
 		}
 		got := ""
 		if r := convert.Pod(&pod).Containers[0].Runtime; r != nil {
-			if got = fmt.Sprint(r.Setting, " ", r.Count); r.InMillicores {
+			got = fmt.Sprint(r.Setting, " ", r.Count)
+			if r.InMillicores {
 				got += " in millicores"
 			}
 		}
@@ -49,7 +50,7 @@ func TestTheRuntimesNumberOfCPUs(t *testing.T) {
 	}
 }
 
-func TestOfAProbesMessageOnlyItsKindIsKept(t *testing.T) {
+func TestAProbeEventKeepsItsKindButNotItsMessage(t *testing.T) {
 	const get = `probe failed: Get "http://10.0.0.7:8080/healthz?token=secret": `
 	for message, want := range map[string]snapshot.ProbeFailure{
 		"Liveness " + get + "context deadline exceeded":          {Kind: "liveness", Fault: snapshot.TimedOut},

@@ -10,21 +10,23 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// rolling are the parameters of a rolling update, which each kind keeps under a name of its own.
-type rolling struct {
+// rollingUpdate holds the parameters of a rolling update. Their parent field is named rollingUpdate, rollingParams or
+// canary, depending on the workload's kind.
+type rollingUpdate struct {
 	MaxSurge, MaxUnavailable *intstr.IntOrString
 	Partition                int32
 }
 
-func strategy(kind string, r *rolling) snapshot.Strategy {
+func strategy(strategyType string, r *rollingUpdate) snapshot.Strategy {
 	var s snapshot.Strategy
-	if t := snapshot.StrategyType(kind); t == snapshot.Recreate || t == snapshot.OnDelete {
+	if t := snapshot.StrategyType(strategyType); t == snapshot.Recreate || t == snapshot.OnDelete {
 		s.Type = t
 	}
 	if r == nil {
 		return s
 	}
-	if s.Partition = r.Partition; r.MaxSurge != nil {
+	s.Partition = r.Partition
+	if r.MaxSurge != nil {
 		s.MaxSurge = r.MaxSurge.String()
 	}
 	if r.MaxUnavailable != nil {
@@ -36,10 +38,11 @@ func strategy(kind string, r *rolling) snapshot.Strategy {
 func (o *WorkloadObject) strategy() snapshot.Strategy {
 	var given struct {
 		Type                                 string
-		RollingUpdate, RollingParams, Canary *rolling
+		RollingUpdate, RollingParams, Canary *rollingUpdate
 		BlueGreen                            *struct{}
 	}
-	_ = json.Unmarshal(o.Spec.Strategy, &given) // a custom kind may give these any shape
+	// Errors are ignored because a custom kind may give these fields any shape.
+	_ = json.Unmarshal(o.Spec.Strategy, &given)
 	_ = json.Unmarshal(o.Spec.UpdateStrategy, &given)
 	s := strategy(given.Type, cmp.Or(given.RollingUpdate, given.RollingParams, given.Canary))
 	if given.BlueGreen != nil {

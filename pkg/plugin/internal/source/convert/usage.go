@@ -12,7 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// PodMetrics converts a sample into a pod that is known by its usage alone.
+// PodMetrics converts a metrics API sample to a pod that has usage but no spec.
 func PodMetrics(m *metricsv1beta1.PodMetrics) *snapshot.Pod {
 	sample := snapshot.Sample{Time: m.Timestamp.UTC(), Window: snapshot.Seconds(m.Window.Seconds())}
 	for _, c := range m.Containers {
@@ -27,7 +27,8 @@ func PodMetrics(m *metricsv1beta1.PodMetrics) *snapshot.Pod {
 	}
 }
 
-// ContainerUsage converts one container's part of a sample, whether or not it can be true.
+// ContainerUsage converts one container's usage without checking that it is plausible. A usage that is too large to
+// store in nanocores is stored in millicores.
 func ContainerUsage(name string, used corev1.ResourceList) snapshot.ContainerUsage {
 	usage := snapshot.ContainerUsage{Name: name, Nanocores: amount(used, corev1.ResourceCPU, resource.Nano)}
 	if n := usage.Nanocores; n != nil && max(*n, -*n) == snapshot.MaxFigure {
@@ -39,7 +40,7 @@ func ContainerUsage(name string, used corev1.ResourceList) snapshot.ContainerUsa
 	return usage
 }
 
-// NodeMetrics converts a sample into a node that is known by its usage alone.
+// NodeMetrics converts a metrics API sample to a node that has only a name, labels and usage.
 func NodeMetrics(m *metricsv1beta1.NodeMetrics) *snapshot.Node {
 	node := &snapshot.Node{Name: m.Name, Labels: m.Labels}
 	if nanocores := amount(m.Usage, corev1.ResourceCPU, resource.Nano); nanocores != nil {

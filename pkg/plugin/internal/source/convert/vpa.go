@@ -13,7 +13,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// VPAObject is the part of a VerticalPodAutoscaler that says what it changes.
+// VPAObject is the part of a VerticalPodAutoscaler that determines what it changes in pods.
 type VPAObject struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
@@ -85,8 +85,8 @@ func VPA(o *VPAObject) *snapshot.VPA {
 	return vpa
 }
 
-// policy takes nothing from another container's, not even from that of "*". A boost works where the VPA's mode is Off,
-// but not where the container's own is.
+// policy converts one container policy. A policy inherits nothing from any other, not even from the "*" policy. A
+// startup boost applies even if the VPA's updateMode is Off, but not if the container policy's mode is Off.
 func (o *VPAObject) policy(p containerPolicy) snapshot.VPAPolicy {
 	policy := snapshot.VPAPolicy{
 		RequestsOnly: p.ControlledValues == "RequestsOnly",

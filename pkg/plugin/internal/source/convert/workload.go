@@ -19,14 +19,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot/redact"
 )
 
-// WorkloadObject is the shape that built-in workloads, and most custom ones, have in common.
+// WorkloadObject can hold any built-in workload, and most custom ones.
 type WorkloadObject struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
 		Replicas *int32          `json:"replicas"`
 		Paused   json.RawMessage `json:"paused"`
-		// These are of one kind or another, and a custom kind may give the same names any shape.
+		// Only some kinds have these fields. They stay raw because a custom kind may use the same names for any shape.
 		Strategy       json.RawMessage `json:"strategy"`
 		UpdateStrategy json.RawMessage `json:"updateStrategy"`
 		Triggers       json.RawMessage `json:"triggers"`
@@ -34,7 +34,7 @@ type WorkloadObject struct {
 		Suspend        json.RawMessage `json:"suspend"`
 		Parallelism    json.RawMessage `json:"parallelism"`
 		Completions    json.RawMessage `json:"completions"`
-		// Selector is a LabelSelector, or plain labels in a ReplicationController.
+		// Selector is a LabelSelector, except in a ReplicationController, where it is a map of labels.
 		Selector    json.RawMessage          `json:"selector"`
 		Template    *corev1.PodTemplateSpec  `json:"template"`
 		JobTemplate *batchv1.JobTemplateSpec `json:"jobTemplate"`
@@ -47,7 +47,8 @@ type WorkloadObject struct {
 		Succeeded              json.RawMessage `json:"succeeded"`
 		DesiredNumberScheduled json.RawMessage `json:"desiredNumberScheduled"`
 		CurrentNumberScheduled json.RawMessage `json:"currentNumberScheduled"`
-		// Selector is what a custom kind's /scale serves, which can be narrower than the spec's.
+		// Selector is the selector that a custom kind serves in its scale subresource. It can be narrower than
+		// spec.selector.
 		Selector json.RawMessage `json:"selector"`
 	} `json:"status"`
 }
@@ -61,11 +62,12 @@ func Workload(o *WorkloadObject) (*snapshot.Workload, error) {
 	w := workload(ref(o.APIVersion, o.Kind, o.Name), &o.ObjectMeta, o.Spec.Replicas, template)
 	w.StatusReplicas = o.Status.Replicas
 	var conditions []appsv1.DeploymentCondition
-	_ = json.Unmarshal(o.Status.Conditions, &conditions) // a custom kind may give them any shape
-	if outdatedBy(&o.ObjectMeta, int64(countIn(o.Status.ObservedGeneration, 0))) != nil {
+	_ = json.Unmarshal(o.Status.Conditions, &conditions) // A custom kind may give its conditions any shape.
+	if staleGenerations(&o.ObjectMeta, int64(countOr(o.Status.ObservedGeneration, 0))) != nil {
 		conditions = nil
 	}
-	w.Rollout, w.Strategy = rollout(string(o.Spec.Paused) == "true", conditions), o.strategy()
+	w.Rollout = rollout(string(o.Spec.Paused) == "true", conditions)
+	w.Strategy = o.strategy()
 	w.TemplateFrom = o.templateFrom()
 	o.countPods(w, conditions)
 	if json.Unmarshal(o.Status.Selector, &w.Selector) == nil && w.Selector != "" {
@@ -86,17 +88,22 @@ func Workload(o *WorkloadObject) (*snapshot.Workload, error) {
 	return w, nil
 }
 
-func countIn(field json.RawMessage, otherwise int32) int32 {
-	count := otherwise
+// countOr decodes a count. It returns the fallback if the field is absent, negative or not an integer.
+func countOr(field json.RawMessage, fallback int32) int32 {
+	count := fallback
 	if json.Unmarshal(field, &count) != nil || count < 0 {
-		return otherwise
+		return fallback
 	}
 	return count
 }
 
+// templateFrom returns the other object that holds the workload's pod template, or nil. That is the CronJob of a Job,
+// or the workloadRef of a Rollout.
 func (o *WorkloadObject) templateFrom() *snapshot.Ref {
 	for _, owner := range o.OwnerReferences {
-		if owner.Kind == "CronJob" { // an older "kubectl create job --from" does not mark it as the controller
+		// Any owner counts, because older versions of "kubectl create job --from" do not mark the CronJob as the
+		// controller.
+		if owner.Kind == "CronJob" {
 			return new(ref(owner.APIVersion, owner.Kind, owner.Name))
 		}
 	}
@@ -107,7 +114,8 @@ func (o *WorkloadObject) templateFrom() *snapshot.Ref {
 	return nil
 }
 
-// countPods fills in the counts that a status leaves out at zero, or that a kind keeps under other names.
+// countPods sets the desired and the current number of pods for a built-in workload whose status omits a count of zero,
+// or keeps its counts in fields other than replicas.
 func (o *WorkloadObject) countPods(w *snapshot.Workload, conditions []appsv1.DeploymentCondition) {
 	ended := slices.ContainsFunc(conditions, func(c appsv1.DeploymentCondition) bool { return c.Status == "True" })
 	var jobs []struct{}
@@ -116,28 +124,31 @@ func (o *WorkloadObject) countPods(w *snapshot.Workload, conditions []appsv1.Dep
 	case w.Replicas != nil && w.StatusReplicas == nil && len(o.Status.ObservedGeneration) > 0:
 		w.StatusReplicas = new(int32(0))
 	case o.Kind == "DaemonSet":
-		w.Needed = new(countIn(o.Status.DesiredNumberScheduled, 0))
-		w.StatusReplicas = new(countIn(o.Status.CurrentNumberScheduled, 0))
+		w.Needed = new(countOr(o.Status.DesiredNumberScheduled, 0))
+		w.StatusReplicas = new(countOr(o.Status.CurrentNumberScheduled, 0))
 	case o.Kind == "Job" && !ended && string(o.Spec.Suspend) != "true":
-		left := countIn(o.Spec.Completions, math.MaxInt32) - countIn(o.Status.Succeeded, 0)
-		w.Needed = new(max(min(countIn(o.Spec.Parallelism, 1), left), 0))
-		w.StatusReplicas = new(countIn(o.Status.Active, 0))
+		remaining := countOr(o.Spec.Completions, math.MaxInt32) - countOr(o.Status.Succeeded, 0)
+		w.Needed = new(max(min(countOr(o.Spec.Parallelism, 1), remaining), 0))
+		w.StatusReplicas = new(countOr(o.Status.Active, 0))
 	case o.Kind == "CronJob" && json.Unmarshal(o.Status.Active, &jobs) == nil && len(jobs) > 0:
-		w.Needed, w.StatusReplicas = new(int32(len(jobs))), new(int32(0)) // it does not count its pods
+		w.Needed = new(int32(len(jobs)))
+		w.StatusReplicas = new(int32(0)) // A CronJob's status does not count pods.
 	}
 }
 
-// Deployment converts the commonest workload from its typed form, which can be read as protobuf.
+// Deployment converts a typed Deployment. The most common workload has its own converter so that it can be fetched as
+// protobuf.
 func Deployment(d *appsv1.Deployment) (*snapshot.Workload, error) {
 	ref := snapshot.Ref{Group: "apps", Kind: "Deployment", Name: d.Name}
 	w := workload(ref, &d.ObjectMeta, d.Spec.Replicas, &d.Spec.Template)
 	conditions := d.Status.Conditions
-	if outdatedBy(&d.ObjectMeta, d.Status.ObservedGeneration) != nil {
+	if staleGenerations(&d.ObjectMeta, d.Status.ObservedGeneration) != nil {
 		conditions = nil
 	}
-	w.StatusReplicas, w.Rollout = new(d.Status.Replicas), rollout(d.Spec.Paused, conditions)
+	w.StatusReplicas = new(d.Status.Replicas)
+	w.Rollout = rollout(d.Spec.Paused, conditions)
 	given := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
-	parameters := &rolling{MaxSurge: given.MaxSurge, MaxUnavailable: given.MaxUnavailable}
+	parameters := &rollingUpdate{MaxSurge: given.MaxSurge, MaxUnavailable: given.MaxUnavailable}
 	w.Strategy = strategy(string(d.Spec.Strategy.Type), parameters)
 	return w, setSelector(w, d.Spec.Selector)
 }
@@ -150,9 +161,11 @@ func rollout(paused bool, conditions []appsv1.DeploymentCondition) snapshot.Roll
 		}
 		switch {
 		case c.Type == appsv1.DeploymentProgressing && condition.Because("ProgressDeadlineExceeded"):
-			r.Overdue, condition.Message = condition, redact.Text(c.Message)
+			condition.Message = redact.Text(c.Message)
+			r.Overdue = condition
 		case c.Type == appsv1.DeploymentReplicaFailure && condition.IsTrue() && condition.Because("FailedCreate"):
-			r.Refused, condition.Message = condition, redact.Text(c.Message)
+			condition.Message = redact.Text(c.Message)
+			r.Refused = condition
 		}
 	}
 	return r
@@ -163,7 +176,7 @@ func Service(s *corev1.Service) snapshot.Service {
 	return snapshot.Service{Key: key(&s.ObjectMeta), Selector: labels.Set(s.Spec.Selector).String()}
 }
 
-// Scale converts the /scale of a workload, which is all that the HPA controller reads of it.
+// Scale converts a workload's scale subresource, which is the only part of the workload that the HPA controller reads.
 func Scale(target snapshot.Ref, s *autoscalingv1.Scale) *snapshot.Workload {
 	return &snapshot.Workload{
 		Object:   snapshot.Object{Namespace: s.Namespace, Ref: target},
@@ -171,7 +184,7 @@ func Scale(target snapshot.Ref, s *autoscalingv1.Scale) *snapshot.Workload {
 	}
 }
 
-// oneReplicaByDefault are the kinds that run one pod when their spec gives no number.
+// oneReplicaByDefault lists the kinds whose spec.replicas defaults to 1.
 var oneReplicaByDefault = []string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "Rollout"}
 
 func workload(
@@ -182,7 +195,7 @@ func workload(
 		Replicas:         replicas,
 		ManifestReplicas: manifestReplicas(meta, replicas),
 		ReplicasWriters:  replicasWriters(meta),
-		ManagedBy:        manager(r.Kind, meta),
+		ManagedBy:        managedBy(r.Kind, meta),
 		Ignores:          ignores(meta),
 	}
 	if replicas == nil && slices.Contains(oneReplicaByDefault, r.Kind) {
@@ -204,11 +217,8 @@ func setSelector(w *snapshot.Workload, from *metav1.LabelSelector) error {
 	return nil
 }
 
-// IsManifest is true of an object that was never stored.
-func IsManifest(meta *metav1.ObjectMeta) bool {
-	return meta.UID == "" && meta.CreationTimestamp.IsZero()
-}
-
+// manifestReplicas returns the spec.replicas that applying the workload's manifest would set, or nil. For a stored
+// object it reads the last-applied-configuration annotation.
 func manifestReplicas(meta *metav1.ObjectMeta, replicas *int32) *int32 {
 	if IsManifest(meta) {
 		return replicas
@@ -222,6 +232,7 @@ func manifestReplicas(meta *metav1.ObjectMeta, replicas *int32) *int32 {
 	return applied.Spec.Replicas
 }
 
+// replicasWriters returns the field managers that own spec.replicas.
 func replicasWriters(meta *metav1.ObjectMeta) []string {
 	var writers []string
 	for _, entry := range meta.ManagedFields {
@@ -243,6 +254,7 @@ func replicasWriters(meta *metav1.ObjectMeta) []string {
 
 // Revision converts a ReplicaSet's metadata.
 func Revision(meta *metav1.ObjectMeta) snapshot.Revision {
-	number, _ := strconv.Atoi(meta.Annotations["deployment.kubernetes.io/revision"]) // zero if unknown
+	// The number is zero if it is unknown.
+	number, _ := strconv.Atoi(meta.Annotations["deployment.kubernetes.io/revision"])
 	return snapshot.Revision{Key: key(meta), Number: number, CreatedAt: meta.CreationTimestamp.UTC()}
 }

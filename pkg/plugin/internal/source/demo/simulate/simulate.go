@@ -1,5 +1,6 @@
-// Package simulate makes up a history, for the demo and for tests: pods that share a load, one by one, under the HPA's
-// controller. It has no part in a backtest, whose model is measured and coarser, and so it can judge one.
+// Package simulate generates a usage history for the demo and for tests. It simulates each pod of a workload, with a
+// shared load and the HPA controller. Backtests do not use it: they have a coarser model that is fitted to
+// measurements, so this package can serve as an independent check of them.
 package simulate
 
 import (
@@ -13,26 +14,33 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// The world moves on every beat seconds. Pods are sampled, and the controller acts, every sync seconds.
-const beat, sync = 5, 15
+// These are times in seconds.
+const (
+	// step is the length of one simulation step.
+	step = 5
+	// syncPeriod is the time between two samples of the pods, and between two reconciles of the HPA.
+	syncPeriod = 15
+)
 
-// World is a workload with one container. Its amounts are in millicores, and its times in seconds from From.
+// World describes a workload with one container, and the load on it. Amounts are in millicores, and times are in
+// seconds after From.
 type World struct {
 	From    time.Time
 	Seconds int
-	// Scrape is the time between two readings.
+	// Scrape is the scrape interval.
 	Scrape int
 
 	HPA       *snapshot.HPA
 	Container snapshot.Container
 	Replicas  int32
 
+	// Demand is the total load at a given second, which the ready pods share. Each pod also uses Idle.
 	Demand func(second int) float64
 	Idle   float64
-	// A new pod uses Burn for BurnFor, and takes load from ReadyAfter.
+	// A new pod uses an extra Burn for its first BurnFor seconds, and starts to serve load after ReadyAfter seconds.
 	Burn                float64
 	BurnFor, ReadyAfter int
-	// Rollouts are when each pod is replaced, one at a time.
+	// Rollouts are the times at which a rolling update starts. It replaces the pods one at a time.
 	Rollouts []int
 }
 
@@ -40,51 +48,58 @@ type pod struct {
 	snapshot.Pod
 	run             *snapshot.Run
 	start, revision int
-	// weight is its share of the load. used is its counter, and sampled that at the last sample.
-	weight, used, sampled float64
-	// phase is when within a scrape interval it is read.
+	// weight determines the pod's part of the load, relative to the other pods.
+	weight float64
+	// used is the pod's CPU counter in seconds, and sampled is the counter's value at the previous sample.
+	used, sampled float64
+	// phase is the offset within the scrape interval at which the pod is scraped.
 	phase int
 }
 
-type running struct {
+type simulation struct {
 	World
-	dice     *rand.Rand
+	random   *rand.Rand
 	pods     []*pod
 	runs     []*snapshot.Run
 	revision int
 }
 
-// Run returns what Prometheus and kube-state-metrics would have recorded.
+// Run simulates the workload, and returns what Prometheus and kube-state-metrics would have recorded.
 func (w World) Run() snapshot.Subject {
 	const longAgo = -3600
-	r := &running{World: w, dice: rand.New(rand.NewPCG(1, 1))}
+	s := &simulation{World: w, random: rand.New(rand.NewPCG(1, 1))}
 	controller := &autoscale.Controller{HPA: w.HPA, Settings: autoscale.SettingsOf(snapshot.New()), Now: w.From}
 	controller.Memory.Proposals = []autoscale.PastProposal{{Replicas: w.Replicas}}
 	for range w.Replicas {
-		r.add(longAgo)
+		s.addPod(longAgo)
 	}
-	counts := r.always(float64(w.Replicas))
-	for now := beat; now <= w.Seconds; now += beat {
-		r.serve(now)
-		if now%sync == 0 {
+	counts := s.constant(float64(w.Replicas))
+	for now := step; now <= w.Seconds; now += step {
+		s.serve(now)
+		if now%syncPeriod == 0 {
 			controller.Tick()
-			seen := autoscale.Observation{Current: r.Replicas, Pods: r.sample(now), SamplesKnown: true}
-			if desired := controller.Reconcile(seen).Desired; desired != r.Replicas {
-				r.Replicas, counts[len(counts)-1][1] = desired, r.unix(now)
-				counts = append(counts, snapshot.GaugeValue{r.unix(now), r.unix(w.Seconds), float64(desired)})
+			observed := autoscale.Observation{Current: s.Replicas, Pods: s.sample(now), SamplesKnown: true}
+			desired := controller.Reconcile(observed).Desired
+			if desired != s.Replicas {
+				s.Replicas = desired
+				counts[len(counts)-1][1] = s.unix(now) // The previous count ends here.
+				counts = append(counts, snapshot.GaugeValue{s.unix(now), s.unix(w.Seconds), float64(desired)})
 			}
 		}
-		r.reconcilePods(now)
+		s.reconcilePods(now)
 	}
-	subject := snapshot.Subject{Object: snapshot.Object{Namespace: w.HPA.Namespace, Ref: w.HPA.Target}, HPA: &snapshot.PastHPA{
-		Current: counts, Desired: counts, Min: r.always(float64(w.HPA.Min)), Max: r.always(float64(w.HPA.Max)),
-	}}
+	subject := snapshot.Subject{
+		Object: snapshot.Object{Namespace: w.HPA.Namespace, Ref: w.HPA.Target},
+		HPA: &snapshot.PastHPA{
+			Current: counts, Desired: counts, Min: s.constant(float64(w.HPA.Min)), Max: s.constant(float64(w.HPA.Max)),
+		},
+	}
 	if target := w.HPA.Metrics[0].Target.Utilization; target != nil {
 		subject.HPA.Metrics = []snapshot.PastMetric{
-			{Name: snapshot.CPU, Utilization: true, Target: r.always(float64(*target))},
+			{Name: snapshot.CPU, Utilization: true, Target: s.constant(float64(*target))},
 		}
 	}
-	for _, run := range r.runs {
+	for _, run := range s.runs {
 		if len(run.Readings) > 0 {
 			subject.Runs = append(subject.Runs, *run)
 		}
@@ -96,93 +111,100 @@ func (w World) at(second int) time.Time { return w.From.Add(time.Duration(second
 
 func (w World) unix(second int) float64 { return float64(w.at(second).Unix()) }
 
-func (w World) always(value float64) snapshot.GaugeSeries {
+func (w World) constant(value float64) snapshot.GaugeSeries {
 	return snapshot.GaugeSeries{{w.unix(0), w.unix(w.Seconds), value}}
 }
 
-func (r *running) add(now int) {
-	name := fmt.Sprintf("%s-r%d-%05d", r.HPA.Target.Name, r.revision, len(r.runs))
+func (s *simulation) addPod(now int) {
+	name := fmt.Sprintf("%s-r%d-%05d", s.HPA.Target.Name, s.revision, len(s.runs))
 	p := &pod{
-		Pod: snapshot.Pod{Phase: snapshot.Running, StartedAt: r.at(now)},
+		Pod: snapshot.Pod{Phase: snapshot.Running, StartedAt: s.at(now)},
 		run: &snapshot.Run{
-			Pod: name, Container: r.Container.Name,
-			StartedAt: r.at(now), PodStartedAt: r.at(now), ReadyAt: r.at(now + r.ReadyAfter),
+			Pod: name, Container: s.Container.Name,
+			StartedAt: s.at(now), PodStartedAt: s.at(now), ReadyAt: s.at(now + s.ReadyAfter),
 		},
-		start: now, revision: r.revision,
-		weight: 0.97 + 0.06*r.dice.Float64(), phase: beat * r.dice.IntN(r.Scrape/beat),
+		start: now, revision: s.revision,
+		weight: 0.97 + 0.06*s.random.Float64(), phase: step * s.random.IntN(s.Scrape/step),
 	}
-	p.Containers = []snapshot.Container{r.Container}
-	if request := r.Container.Request; request != nil {
-		p.run.Request = r.always(float64(*request))
+	p.Containers = []snapshot.Container{s.Container}
+	if request := s.Container.Request; request != nil {
+		p.run.Request = s.constant(float64(*request))
 	}
-	if limit := r.Container.Limit; limit != nil {
-		p.run.Limit = r.always(float64(*limit))
+	if limit := s.Container.Limit; limit != nil {
+		p.run.Limit = s.constant(float64(*limit))
 	}
-	r.pods, r.runs = append(r.pods, p), append(r.runs, p.run)
+	s.pods = append(s.pods, p)
+	s.runs = append(s.runs, p.run)
 }
 
-func (r *running) ready(p *pod, now int) bool { return now-p.start >= r.ReadyAfter }
+func (s *simulation) ready(p *pod, now int) bool { return now-p.start >= s.ReadyAfter }
 
-// serve does the work of the beat that ends now.
-func (r *running) serve(now int) {
+// serve adds the usage of the step that ends now to each pod's counter, and records a reading for the pods that are due
+// to be scraped.
+func (s *simulation) serve(now int) {
 	var weights float64
-	for _, p := range r.pods {
-		if r.ready(p, now-beat) {
+	for _, p := range s.pods {
+		if s.ready(p, now-step) {
 			weights += p.weight
 		}
 	}
-	demand := r.Demand(now - beat)
-	for _, p := range r.pods {
-		use := r.Idle
-		if r.ready(p, now-beat) {
-			use += demand * p.weight / weights
+	demand := s.Demand(now - step)
+	for _, p := range s.pods {
+		usage := s.Idle
+		if s.ready(p, now-step) {
+			usage += demand * p.weight / weights
 		}
-		if now-p.start <= r.BurnFor {
-			use += r.Burn
+		if now-p.start <= s.BurnFor {
+			usage += s.Burn
 		}
-		if limit := r.Container.Limit; limit != nil {
-			use = min(use, float64(*limit))
+		if limit := s.Container.Limit; limit != nil {
+			usage = min(usage, float64(*limit))
 		}
-		if p.used += use * beat / 1000; now%r.Scrape == p.phase {
-			p.run.Readings = append(p.run.Readings, snapshot.Reading{r.unix(now), math.Round(1000*p.used) / 1000})
+		p.used += usage * step / 1000
+		if now%s.Scrape == p.phase {
+			p.run.Readings = append(p.run.Readings, snapshot.Reading{s.unix(now), math.Round(1000*p.used) / 1000})
 		}
 	}
 }
 
-// sample is what the controller lists. metrics-server needs two readings of a pod.
-func (r *running) sample(now int) (listed []*snapshot.Pod) {
-	for _, p := range r.pods {
-		if p.Ready = (&snapshot.Condition{Status: "False", Changed: p.StartedAt}); r.ready(p, now) {
+// sample returns the pods as the HPA controller would see them. A new pod has no usage yet, because metrics-server
+// needs two readings.
+func (s *simulation) sample(now int) (listed []*snapshot.Pod) {
+	for _, p := range s.pods {
+		p.Ready = &snapshot.Condition{Status: "False", Changed: p.StartedAt}
+		if s.ready(p, now) {
 			p.Ready.Status, p.Ready.Changed = "True", p.run.ReadyAt
 		}
-		if now-p.start > sync {
-			nanocores := int64(1e9 * (p.used - p.sampled) / sync)
-			use := snapshot.ContainerUsage{Name: r.Container.Name, Nanocores: &nanocores}
-			p.Usage = []snapshot.Sample{{Time: r.at(now), Window: sync, Containers: []snapshot.ContainerUsage{use}}}
+		if now-p.start > syncPeriod {
+			nanocores := int64(1e9 * (p.used - p.sampled) / syncPeriod)
+			containers := []snapshot.ContainerUsage{{Name: s.Container.Name, Nanocores: &nanocores}}
+			p.Usage = []snapshot.Sample{{Time: s.at(now), Window: syncPeriod, Containers: containers}}
 		}
-		p.sampled, listed = p.used, append(listed, &p.Pod)
+		p.sampled = p.used
+		listed = append(listed, &p.Pod)
 	}
 	return listed
 }
 
-// reconcilePods keeps one more pod during a rollout. It takes an outdated pod away first, or else the youngest.
-func (r *running) reconcilePods(now int) {
-	if slices.Contains(r.Rollouts, now) {
-		r.revision++
+// reconcilePods adds and removes pods to match the replica count, with one surge pod during a rollout. It removes
+// outdated pods first, and otherwise the youngest.
+func (s *simulation) reconcilePods(now int) {
+	if slices.Contains(s.Rollouts, now) {
+		s.revision++
 	}
-	outdated := func() bool { return r.pods[0].revision < r.revision }
-	if outdated() && len(r.pods) > int(r.Replicas) && r.ready(r.pods[len(r.pods)-1], now) {
-		r.pods = r.pods[1:]
+	outdated := func() bool { return s.pods[0].revision < s.revision }
+	if outdated() && len(s.pods) > int(s.Replicas) && s.ready(s.pods[len(s.pods)-1], now) {
+		s.pods = s.pods[1:]
 	}
-	wanted := int(r.Replicas)
+	wanted := int(s.Replicas)
 	if outdated() {
 		wanted++
 	}
-	for len(r.pods) < wanted {
-		r.add(now)
+	for len(s.pods) < wanted {
+		s.addPod(now)
 	}
 	if outdated() {
-		r.pods = r.pods[len(r.pods)-wanted:]
+		s.pods = s.pods[len(s.pods)-wanted:]
 	}
-	r.pods = r.pods[:wanted]
+	s.pods = s.pods[:wanted]
 }
