@@ -15,7 +15,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Snapshot returns what has been read. It is called once.
+// Snapshot returns a snapshot of everything that has been read. It must be called only once.
 func (c *Collector) Snapshot() (*snapshot.Snapshot, error) {
 	if c.saved != nil {
 		if c.subjects > 0 {
@@ -24,53 +24,55 @@ func (c *Collector) Snapshot() (*snapshot.Snapshot, error) {
 		c.saved.Given = c.given
 		return c.saved, nil
 	}
-	for _, step := range c.lastSteps {
+	for _, step := range c.deferred {
 		step()
 	}
-	whole := c.assemble(c.direct, func(e *entry) bool { return !c.isDumpedToo(e) })
-	for _, unseen := range whole.unseen {
-		c.account.Used--
-		c.notChecked(unseen.String(), whole.written[unseen.ID()].Place, unseen.because, unseen.next)
+	all := c.assemble(c.direct, func(e *entry) bool { return !c.hasLiveCounterpart(e) })
+	for _, w := range all.unchecked {
+		c.summary.Used--
+		c.addNotChecked(w.String(), all.written[w.ID()].Place, w.because, w.next)
 	}
-	c.account.Written = whole.written
-	s := whole.snapshot(c.given)
-	if whole.manifestRuns || slices.ContainsFunc(c.entries, c.isDumpedToo) {
+	c.summary.Written = all.written
+	s := all.snapshot(c.given)
+	if all.manifestHasLivePods || slices.ContainsFunc(c.entries, c.hasLiveCounterpart) {
 		s.Manifests = c.Manifests()
 	}
 	return s, nil
 }
 
-// Manifests returns a snapshot of the manifests alone, as if the input had nothing else.
+// Manifests returns a snapshot of only the manifests, as if the input had no live objects.
 func (c *Collector) Manifests() *snapshot.Snapshot {
 	isManifest := func(e *entry) bool { return e.origin == snapshot.Manifest }
-	alone := c.assemble(snapshot.NewBuilder(snapshot.FileSource), isManifest)
-	s := alone.snapshot(c.given)
-	s.Input = &snapshot.Input{Written: alone.written}
+	manifests := c.assemble(snapshot.NewBuilder(snapshot.FileSource), isManifest)
+	s := manifests.snapshot(c.given)
+	s.Input = &snapshot.Input{Written: manifests.written}
 	return s
 }
 
-// assembly is one snapshot in the making. It changes only its own copies of the objects.
+// assembly is a snapshot under construction. One Collector can build several, so an assembly modifies only its own
+// copies of the objects.
 type assembly struct {
 	*snapshot.Builder
 	written map[kube.ObjectRef]snapshot.Written
-	// lastSteps depend on what else it has.
-	lastSteps []func(*assembly)
-	// countLeftOut has the manifests that set no replicas.
-	countLeftOut sets.Set[*snapshot.Workload]
-	unseen       []unseenWorkload
-	// manifestRuns says that it has the pods of a workload that it knows by its manifest.
-	manifestRuns bool
+	// deferred holds the steps that have to wait until all objects have been added.
+	deferred []func(*assembly)
+	// withoutReplicas holds the workload manifests that do not set spec.replicas.
+	withoutReplicas sets.Set[*snapshot.Workload]
+	unchecked       []uncheckedWorkload
+	// manifestHasLivePods is true if the input has live pods of a workload that is known only from its manifest.
+	manifestHasLivePods bool
 }
 
-// unseenWorkload is one whose pods cannot be seen.
-type unseenWorkload struct {
+// uncheckedWorkload is a workload whose pods cannot be derived from the input.
+type uncheckedWorkload struct {
 	snapshot.Object
-	maker
+	uncheckedReason
 }
 
+// assemble adds the wanted ledger entries to a builder, links HPAs to their targets, and adds stand-in pods.
 func (c *Collector) assemble(into *snapshot.Builder, wanted func(*entry) bool) *assembly {
 	a := &assembly{
-		Builder: into, written: map[kube.ObjectRef]snapshot.Written{}, countLeftOut: sets.New[*snapshot.Workload](),
+		Builder: into, written: map[kube.ObjectRef]snapshot.Written{}, withoutReplicas: sets.New[*snapshot.Workload](),
 	}
 	for _, e := range c.entries {
 		if wanted(e) {
@@ -78,11 +80,11 @@ func (c *Collector) assemble(into *snapshot.Builder, wanted func(*entry) bool) *
 			e.add(a)
 		}
 	}
-	for _, step := range a.lastSteps {
+	for _, step := range a.deferred {
 		step(a)
 	}
 	index := snapshot.NewIndex(a.Snapshot())
-	a.followHPAs(index)
+	a.linkHPAs(index)
 	a.addStandIns(index)
 	return a
 }
@@ -94,17 +96,20 @@ func (a *assembly) addPod(pod *snapshot.Pod) {
 	a.AddPod(pod)
 }
 
-func (a *assembly) addWorkload(w *snapshot.Workload, leavesCountOut bool) {
+func (a *assembly) addWorkload(w *snapshot.Workload, omitsReplicas bool) {
 	own := new(*w)
 	a.AddWorkload(own)
-	if leavesCountOut {
-		a.countLeftOut.Insert(own)
+	if omitsReplicas {
+		a.withoutReplicas.Insert(own)
 	}
 }
 
+// snapshot finishes the assembly. It assumes that the pods and the pod metrics in the input are complete lists, and
+// applies LimitRange defaults to the pods from manifests.
 func (a *assembly) snapshot(given snapshot.Given) *snapshot.Snapshot {
 	s := a.Snapshot()
-	s.CapturedAt, s.Given = newestTime(s), given
+	s.CapturedAt = newestTime(s)
+	s.Given = given
 	assume := func(of snapshot.Listed, shownBy func(*snapshot.Pod) bool) {
 		if slices.ContainsFunc(s.Pods, shownBy) {
 			s.Complete = append(s.Complete, snapshot.List{Of: of, Assumed: true})
@@ -123,55 +128,59 @@ func (a *assembly) snapshot(given snapshot.Given) *snapshot.Snapshot {
 	return s
 }
 
-// followHPAs links an HPA to a custom kind that it names in lower case. It gives a manifest that leaves its count
-// to an HPA the one that it has within seconds: the minimum.
-func (a *assembly) followHPAs(index *snapshot.Index) {
+// linkHPAs corrects the kind of an HPA's target if it names a custom kind in lower case. It also sets the replicas of a
+// target manifest without spec.replicas to the HPA's minimum, as the HPA would within seconds.
+func (a *assembly) linkHPAs(index *snapshot.Index) {
 	kinds := map[string]string{}
 	for _, w := range index.Workloads {
 		kinds[strings.ToLower(w.Kind)] = w.Kind
 	}
 	for _, hpa := range index.HPAs {
 		hpa.Target.Kind = cmp.Or(kinds[hpa.Target.Kind], hpa.Target.Kind)
-		if w := index.Workload(hpa.TargetID()); a.countLeftOut.Has(w) {
+		if w := index.Workload(hpa.TargetID()); a.withoutReplicas.Has(w) {
 			w.Replicas = new(max(hpa.Min, 1))
 		}
 	}
 }
 
-// addStandIns gives each workload without pods one that stands for those it would create.
+// addStandIns adds a stand-in pod, built from the pod template, for each workload that has no live pods in the input.
+// If there is no template to use, it records the workload as unchecked.
 func (a *assembly) addStandIns(index *snapshot.Index) {
-	lent := sets.New[*snapshot.Workload]()
+	referencedByRollout := sets.New[*snapshot.Workload]()
 	for _, w := range index.Workloads {
-		if holder := index.TemplateOwner(w); w.Kind == "Rollout" && holder != nil && holder != w {
-			w.Selector = cmp.Or(w.Selector, holder.Selector)
-			lent.Insert(holder)
+		owner := index.TemplateOwner(w)
+		if w.Kind == "Rollout" && owner != nil && owner != w {
+			w.Selector = cmp.Or(w.Selector, owner.Selector)
+			referencedByRollout.Insert(owner)
 		}
 	}
 	for _, w := range index.Workloads {
-		unseen := func(why maker) {
-			a.unseen = append(a.unseen, unseenWorkload{w.Object, why})
+		skip := func(why uncheckedReason) {
+			a.unchecked = append(a.unchecked, uncheckedWorkload{w.Object, why})
 		}
 		hasPods := slices.ContainsFunc(index.OwnPods(w.Namespace, w.Ref), (*snapshot.Pod).Observed)
 		ownedByAnother := w.ManagedBy != nil && snapshot.IsBuiltIn(w.Ref) && (w.Kind == "ReplicaSet" || w.Kind == "Job")
-		switch holder := index.TemplateOwner(w); {
+		owner := index.TemplateOwner(w)
+		switch {
 		case hasPods:
-			a.manifestRuns = a.manifestRuns || w.Origin == snapshot.Manifest
-		case ownedByAnother, lent.Has(w):
-		case holder == nil:
-			unseen(maker{"the input lacks " + w.TemplateFrom.String() + ", which has its template",
+			a.manifestHasLivePods = a.manifestHasLivePods || w.Origin == snapshot.Manifest
+		case ownedByAnother, referencedByRollout.Has(w):
+		case owner == nil:
+			skip(uncheckedReason{"the input lacks " + w.TemplateFrom.String() + ", which has its template",
 				"Add that with another -f."})
-		case holder.Template == nil && ptr.Deref(w.Replicas, 1) == 0:
-		case holder.Template == nil && snapshot.IsBuiltIn(holder.Ref):
-			unseen(maker{"it has no containers", "If it is a patch, check what it is applied to."})
-		case holder.Template == nil:
-			unseen(byOperator)
+		case owner.Template == nil && ptr.Deref(w.Replicas, 1) == 0:
+		case owner.Template == nil && snapshot.IsBuiltIn(owner.Ref):
+			skip(uncheckedReason{"it has no containers", "If it is a patch, check what it is applied to."})
+		case owner.Template == nil:
+			skip(byOperator)
 		default:
-			a.AddPod(w.StandIn(holder.Template))
+			a.AddPod(w.StandIn(owner.Template))
 		}
 	}
 }
 
-// newestTime is "now" for objects that carry no capture time: the newest sample, or else the newest change.
+// newestTime returns the time to treat as the present for objects that come without a capture time. That is the time of
+// the newest sample, or else of the newest change.
 func newestTime(s *snapshot.Snapshot) time.Time {
 	var sampled, changed time.Time
 	advance := func(newest *time.Time, t time.Time) {

@@ -19,43 +19,45 @@ func (c *Collector) addHPA(o object) error {
 	}
 	c.subjects++
 	hpa.Origin = originOf(hpa.Status != nil)
-	c.use(o, meta, hpa.Origin, nil, func(a *assembly) { a.AddHPA(new(*hpa)) })
+	c.register(o, meta, hpa.Origin, nil, func(a *assembly) { a.AddHPA(new(*hpa)) })
 	return hpa.Validate()
 }
 
 func (c *Collector) addVPA(o object, v *convert.VPAObject) error {
 	vpa := convert.VPA(v)
 	origin := originOf(len(v.Status.Recommendation.ContainerRecommendations) > 0)
-	c.use(o, v, origin, nil, func(a *assembly) {
+	c.register(o, v, origin, nil, func(a *assembly) {
 		a.Update(func(s *snapshot.Snapshot) { s.VPAs = append(s.VPAs, vpa) })
 	})
 	return vpa.Validate()
 }
 
-// addScaledObject stands in for KEDA where there is no HPA to read: for a manifest, and during a pause.
+// addScaledObject adds a KEDA ScaledObject. It also adds the HPA that KEDA would create if the cluster cannot have that
+// HPA: when the ScaledObject is only a manifest, or when it is paused.
 func (c *Collector) addScaledObject(o object, k *convert.KEDAObject) error {
-	scaler, hpa := convert.ScaledObject(k), convert.MadeHPA(k)
+	scaledObject, hpa := convert.ScaledObject(k), convert.MadeHPA(k)
 	origin := originOf(len(k.Status.Conditions) > 0 || !convert.IsManifest(&k.ObjectMeta))
-	standsIn := hpa != nil && (hpa.Deleted || origin == snapshot.Manifest)
-	made := kube.ObjectRef{Kind: snapshot.HPAKind.Kind, Namespace: scaler.Namespace, Name: scaler.HPA}
+	synthesizeHPA := hpa != nil && (hpa.Deleted || origin == snapshot.Manifest)
+	hpaRef := kube.ObjectRef{Kind: snapshot.HPAKind.Kind, Namespace: scaledObject.Namespace, Name: scaledObject.HPA}
 	written := o.writtenAt(nil)
 	addHPA := func(a *assembly) {
-		if _, known := a.written[made]; known {
+		if _, known := a.written[hpaRef]; known {
 			return
-		} else if !standsIn {
-			c.leaveOut(at("ScaledObject "+scaler.Name, written.Place), "not checked, because the input lacks its HPA",
-				`Add the output of "kubectl get hpa -o yaml".`)
+		}
+		if !synthesizeHPA {
+			c.addGap(withPlace("ScaledObject "+scaledObject.Name, written.Place),
+				"not checked, because the input lacks its HPA", `Add the output of "kubectl get hpa -o yaml".`)
 			return
 		}
 		hpa.Origin = origin
-		a.written[made] = written
+		a.written[hpaRef] = written
 		a.AddHPA(new(*hpa))
 	}
-	c.use(o, k, origin, nil, func(a *assembly) {
-		a.Update(func(s *snapshot.Snapshot) { s.ScaledObjects = append(s.ScaledObjects, scaler) })
-		a.lastSteps = append(a.lastSteps, addHPA)
+	c.register(o, k, origin, nil, func(a *assembly) {
+		a.Update(func(s *snapshot.Snapshot) { s.ScaledObjects = append(s.ScaledObjects, scaledObject) })
+		a.deferred = append(a.deferred, addHPA)
 	})
-	if !standsIn {
+	if !synthesizeHPA {
 		return nil
 	}
 	c.subjects++

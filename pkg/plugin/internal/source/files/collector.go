@@ -15,35 +15,37 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
-// Collector turns Kubernetes objects, or one saved snapshot, into a snapshot.
+// Collector builds a snapshot from Kubernetes objects, or from one saved snapshot.
 type Collector struct {
 	ledger
 	namespace string
 	given     snapshot.Given
-	// direct holds what goes straight into the snapshot with no entry in the ledger, such as samples and events.
+	// direct holds the data that bypasses the ledger and goes straight into the snapshot, such as samples and events.
 	direct *snapshot.Builder
 	saved  *snapshot.Snapshot
-	// objects counts all that have a kind, and subjects those that a question can be about.
+	// objects counts the documents that have a kind. subjects counts the objects that the plugin can report on: pods,
+	// workloads, HPAs, nodes and their metrics.
 	objects, subjects int
-	// lastSteps depend on what else the input has.
-	lastSteps   []func()
+	// deferred holds the steps that have to wait until the whole input has been read.
+	deferred    []func()
 	hasLivePods bool
 	aliases     aliasBudget
 }
 
-// NewCollector puts objects that name no namespace in the given one.
+// NewCollector returns an empty Collector. Objects that specify no namespace are put in the given one.
 func NewCollector(namespace string, given snapshot.Given) *Collector {
 	direct := snapshot.NewBuilder(snapshot.FileSource)
 	return &Collector{ledger: newLedger(), namespace: namespace, given: given, direct: direct}
 }
 
-// Gaps are the documents that may hold pods, and were not checked. They are complete once Snapshot has run.
+// Gaps returns a gap for each part of the input that may define pods but was not checked. The list is complete only
+// after Snapshot has been called.
 func (c *Collector) Gaps() []snapshot.Gap { return c.gaps }
 
-// UsedAny reports whether anything that was read says something about CPU.
-func (c *Collector) UsedAny() bool { return c.saved != nil || c.account.Used > 0 }
+// UsedAny reports whether any object that was read is relevant to CPU.
+func (c *Collector) UsedAny() bool { return c.saved != nil || c.summary.Used > 0 }
 
-// Empty reports whether nothing has been read that a question can be about.
+// Empty reports whether nothing has been read that the plugin can report on.
 func (c *Collector) Empty() bool { return c.saved == nil && c.subjects == 0 }
 
 func (c *Collector) addObject(o object) error {
@@ -57,14 +59,15 @@ func (c *Collector) addObject(o object) error {
 	return nil
 }
 
-// name is for a message about an object that could not be decoded. It may be empty.
+// name returns the object's name, or "", for a message about an object that could not be decoded.
 func (o object) name() string {
 	var named struct{ Metadata struct{ Name string } }
 	_ = json.Unmarshal(o.data, &named)
 	return named.Metadata.Name
 }
 
-// kindReader reads a kind that is no workload. Other groups may have a kind of the same name.
+// kindReader reads one kind that is not a workload. It includes the API group because other groups may have a kind with
+// the same name.
 type kindReader struct {
 	group, kind string
 	read        func(*Collector, object) error
@@ -84,14 +87,16 @@ var kindReaders = []kindReader{
 	{"keda.sh", "ScaledObject", typed((*Collector).addScaledObject)},
 }
 
+// convert passes an object to the reader for its kind, and treats any other kind as a possible workload. It returns an
+// error for a known kind that is spelled in the wrong case.
 func (c *Collector) convert(o object) error {
-	group, kind, read := o.GroupVersionKind().Group, o.Kind, (*Collector).addWorkload
-	if known, is := snapshot.KindSpelt(kind); is && snapshot.IsBuiltIn(snapshot.Ref{Group: group, Kind: known.Kind}) {
+	group, kind := o.GroupVersionKind().Group, o.Kind
+	read := (*Collector).addWorkload
+	if known, ok := snapshot.KindSpelt(kind); ok && snapshot.IsBuiltIn(snapshot.Ref{Group: group, Kind: known.Kind}) {
 		kind = known.Kind
 	}
-	if i := slices.IndexFunc(kindReaders, func(r kindReader) bool {
-		return strings.EqualFold(r.kind, o.Kind) && (r.group == group || group == "")
-	}); i >= 0 {
+	matches := func(r kindReader) bool { return strings.EqualFold(r.kind, o.Kind) && (r.group == group || group == "") }
+	if i := slices.IndexFunc(kindReaders, matches); i >= 0 {
 		kind, read = kindReaders[i].kind, kindReaders[i].read
 	}
 	if kind != o.Kind {
@@ -100,6 +105,7 @@ func (c *Collector) convert(o object) error {
 	return read(c, o)
 }
 
+// typed returns a reader that decodes an object into a T and passes it to add.
 func typed[T any, Object interface {
 	*T
 	metav1.Object
@@ -113,8 +119,8 @@ func typed[T any, Object interface {
 	}
 }
 
-// originOf goes by the status, which only a cluster writes. A uid proves nothing, because an object that was exported
-// and is kept as a manifest often still has one.
+// originOf classifies an object as live or as a manifest by whether it has a status, which only a cluster writes. A uid
+// would prove nothing, because an object that was exported and is kept as a manifest often still has one.
 func originOf(hasStatus bool) snapshot.Origin {
 	if hasStatus {
 		return snapshot.Live
@@ -132,19 +138,19 @@ func (c *Collector) addPod(o object, p *corev1.Pod) error {
 	pod := convert.Pod(p)
 	pod.Origin = originOf(pod.Phase != "")
 	if pod.Origin == snapshot.Manifest && isHelmTest(p) {
-		c.unrelated(helmTest)
+		c.countUnrelated(helmTest)
 		return nil
 	}
 	c.subjects++
 	c.hasLivePods = c.hasLivePods || pod.Origin == snapshot.Live
-	c.use(o, p, pod.Origin, nil, func(a *assembly) { a.addPod(pod) })
+	c.register(o, p, pod.Origin, nil, func(a *assembly) { a.addPod(pod) })
 	return pod.Validate()
 }
 
 func (c *Collector) addPodMetrics(_ object, m *metricsv1beta1.PodMetrics) error {
 	pod := convert.PodMetrics(m)
 	c.subjects++
-	c.account.Used++
+	c.summary.Used++
 	c.direct.AddPod(pod)
 	return pod.Validate()
 }
@@ -153,37 +159,38 @@ func (c *Collector) addNode(o object, n *corev1.Node) error {
 	node := convert.Node(n)
 	c.subjects++
 	n.Namespace = ""
-	c.use(o, n, snapshot.Live, nil, func(a *assembly) { a.AddNode(node) })
+	c.register(o, n, snapshot.Live, nil, func(a *assembly) { a.AddNode(node) })
 	return node.Validate()
 }
 
 func (c *Collector) addNodeMetrics(_ object, m *metricsv1beta1.NodeMetrics) error {
 	node := convert.NodeMetrics(m)
 	c.subjects++
-	c.account.Used++
+	c.summary.Used++
 	c.direct.AddNode(node)
 	return node.Validate()
 }
 
 func (c *Collector) addEvent(_ object, e *corev1.Event) error {
-	c.account.Used++
+	c.summary.Used++
 	c.direct.Update(func(s *snapshot.Snapshot) { s.Events = append(s.Events, convert.Event(e)) })
 	return nil
 }
 
-// addService keeps only a name for pods, so a broken one does not stop the run.
+// addService records a Service so that its name can be used to select pods. That is its only use, so a Service that
+// cannot be decoded is ignored.
 func (c *Collector) addService(o object) error {
 	var service corev1.Service
 	if c.decode(o, &service) == nil {
 		c.direct.AddService(convert.Service(&service))
 	}
-	c.unrelated(o.Kind)
+	c.countUnrelated(o.Kind)
 	return nil
 }
 
 func (c *Collector) addQuota(o object, q *corev1.ResourceQuota) error {
 	quota := convert.Quota(q)
-	c.use(o, q, originOf(len(q.Status.Used) > 0), nil, func(a *assembly) {
+	c.register(o, q, originOf(len(q.Status.Used) > 0), nil, func(a *assembly) {
 		a.Update(func(s *snapshot.Snapshot) { s.Quotas = append(s.Quotas, quota) })
 		a.AddComplete(snapshot.List{Of: snapshot.ListedQuotas, Namespace: quota.Namespace, Assumed: true})
 	})
@@ -192,8 +199,9 @@ func (c *Collector) addQuota(o object, q *corev1.ResourceQuota) error {
 
 func (c *Collector) addLimitRange(o object, l *corev1.LimitRange) error {
 	limits := convert.LimitRange(l)
-	// A LimitRange has no status, and applies to the manifests wherever it comes from.
-	c.use(o, l, snapshot.Manifest, nil, func(a *assembly) {
+	// A LimitRange has no status. It counts as a manifest so that it applies to the other manifests, wherever it came
+	// from.
+	c.register(o, l, snapshot.Manifest, nil, func(a *assembly) {
 		a.Update(func(s *snapshot.Snapshot) { s.LimitRanges = append(s.LimitRanges, limits) })
 		a.AddComplete(snapshot.List{Of: snapshot.ListedLimitRanges, Namespace: limits.Namespace, Assumed: true})
 	})

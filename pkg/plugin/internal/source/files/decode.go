@@ -16,7 +16,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
-// decode fills in an object as the API server would, and gives it a namespace and a name.
+// decode decodes an object as the API server would. It defaults the namespace, and uses generateName if there is no
+// name.
 func (c *Collector) decode(o object, into metav1.Object) error {
 	if err := unmarshal(o.data, into); err != nil {
 		return err
@@ -29,14 +30,15 @@ func (c *Collector) decode(o object, into metav1.Object) error {
 	return nil
 }
 
-// decidingFields are those whose loss would change an answer.
-var decidingFields = strings.Fields(`metadata name namespace labels annotations spec replicas selector matchLabels
+// essentialFields are the fields that would change the analysis if they were silently dropped.
+var essentialFields = strings.Fields(`metadata name namespace labels annotations spec replicas selector matchLabels
 	template jobTemplate containers initContainers restartPolicy resources requests limits scaleTargetRef kind
 	minReplicas maxReplicas metrics behavior type resource containerResource container target averageUtilization
 	averageValue targetCPUUtilizationPercentage hard min max default defaultRequest maxLimitRequestRatio triggers
 	minReplicaCount maxReplicaCount`)
 
-// unmarshal matches names by case. It refuses a deciding field in another case, as "kubectl apply" does.
+// unmarshal decodes JSON with case-sensitive field names. Like "kubectl apply", it returns an error for an essential
+// field that is spelled in the wrong case. It ignores other unknown fields.
 func unmarshal[T any](data []byte, into T) error {
 	var unknown []error
 	err := quantity.Decode(data, into, func(data []byte, into any) (err error) {
@@ -44,7 +46,7 @@ func unmarshal[T any](data []byte, into T) error {
 		return err
 	})
 	if err != nil {
-		return plainly(err)
+		return rewordDecodeError(err)
 	}
 	for _, failure := range unknown {
 		var field kjson.FieldError
@@ -53,9 +55,9 @@ func unmarshal[T any](data []byte, into T) error {
 		}
 		path := field.FieldPath()
 		name := path[strings.LastIndex(path, ".")+1:]
-		i := slices.IndexFunc(decidingFields, func(known string) bool { return strings.EqualFold(known, name) })
-		if i >= 0 && decidingFields[i] != name {
-			return fmt.Errorf("%s is no field, because names go by case; write %q", path, decidingFields[i])
+		i := slices.IndexFunc(essentialFields, func(known string) bool { return strings.EqualFold(known, name) })
+		if i >= 0 && essentialFields[i] != name {
+			return fmt.Errorf("%s is no field, because names go by case; write %q", path, essentialFields[i])
 		}
 	}
 	return nil
@@ -63,8 +65,8 @@ func unmarshal[T any](data []byte, into T) error {
 
 var embeddedType = lazyregexp.New(`\b[A-Z]\w*\.`)
 
-// plainly rewords a decoding error without Go's type names.
-func plainly(err error) error {
+// rewordDecodeError rewrites a decoding error for users, without Go type names.
+func rewordDecodeError(err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		path := embeddedType().ReplaceAllString(mismatch.Field, "")
 		return fmt.Errorf("%s cannot be a %s", path, strings.Replace(mismatch.Value, "object", "map", 1))

@@ -11,7 +11,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// HasManifestName goes by the extensions that kubectl reads from a directory, gzipped or not.
+// HasManifestName reports whether a file is a kustomization, or has an extension that kubectl reads from a directory,
+// with or without a further ".gz".
 func HasManifestName(path string) bool {
 	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
 	return slices.Contains([]string{".json", ".yaml", ".yml"}, extension) || isKustomization(path)
@@ -20,29 +21,30 @@ func HasManifestName(path string) bool {
 func (r *reader) addDirectory(dir string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return inFile(dir, err)
+		return readError(dir, err)
 	}
 	chart := isChart(dir)
 	if chart {
-		r.leaveOut("the chart in "+dir, "not checked", words.Capitalized(renderHint(filepath.Join(dir, chartFile))))
+		r.addGap("the chart in "+dir, "not checked", words.Capitalized(renderHint(filepath.Join(dir, chartFile))))
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		info, absent := os.Stat(path)
+		info, statErr := os.Stat(path)
 		switch {
-		case os.IsNotExist(absent) && strings.HasPrefix(entry.Name(), "."): // an editor's lock
+		// A hidden dangling symlink is an editor's lock file.
+		case os.IsNotExist(statErr) && strings.HasPrefix(entry.Name(), "."):
 		case entry.Name() == ".git", chart && slices.Contains(chartDirectories, entry.Name()):
-		case absent != nil || !info.IsDir():
+		case statErr != nil || !info.IsDir():
 			if HasManifestName(path) {
 				err = r.addFile(path, false)
 			}
 		case r.Recursive && entry.IsDir():
 			err = r.addDirectory(path)
-		case !holdsManifestName(path):
+		case !containsManifests(path):
 		case r.Recursive:
-			r.leaveOut("directory "+path, "not read, because -R follows no link to a directory", "Give it its own -f.")
+			r.addGap("directory "+path, "not read, because -R follows no link to a directory", "Give it its own -f.")
 		default:
-			r.leaveOut("directory "+path, "not read, because -f alone stays on one level", "Add -R.")
+			r.addGap("directory "+path, "not read, because -f alone stays on one level", "Add -R.")
 		}
 		if err != nil {
 			return err
@@ -51,19 +53,21 @@ func (r *reader) addDirectory(dir string) error {
 	return nil
 }
 
-// holdsManifestName is also true of a directory that cannot be read.
-func holdsManifestName(dir string) (holds bool) {
+// containsManifests reports whether a directory tree has a file that is named like a manifest. It also returns true if
+// part of the tree cannot be read.
+func containsManifests(dir string) (found bool) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if holds = err != nil || !entry.IsDir() && HasManifestName(path); holds {
+		found = err != nil || !entry.IsDir() && HasManifestName(path)
+		if found {
 			return fs.SkipAll
 		}
 		return nil
 	})
-	return holds
+	return found
 }
 
-// directoriesAbove goes from a file's directory up to the root, and keeps a relative path relative.
-// Standard input has none.
+// directoriesAbove iterates from a file's directory up to the root, keeping a relative path relative. It yields nothing
+// for standard input.
 func directoriesAbove(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for dir := filepath.Dir(path); path != Stdin && yield(dir); dir = filepath.Join(dir, "..") {

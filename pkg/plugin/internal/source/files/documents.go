@@ -16,31 +16,34 @@ const maxListDepth = 8
 
 var errNotObjects = errors.New("it is not a snapshot or Kubernetes objects in YAML or JSON")
 
-// AddDocuments reads a stream of JSON values or of YAML documents that is in no file.
+// AddDocuments reads a stream of JSON values or YAML documents that does not come from a file, such as pasted text.
 func (c *Collector) AddDocuments(text []byte) error { return c.addText("", text) }
 
-// addText returns errNotObjects if there are documents, and none is an object.
+// addText reads all documents in a file's text. It returns errNotObjects if there are documents but none is a
+// Kubernetes object.
 func (c *Collector) addText(file string, text []byte) error {
-	objects, documents := c.objects, 0
+	objectsBefore := c.objects
+	documents := 0
 	for d, err := range split(file, text, &c.aliases) {
 		if err == nil {
 			err = c.addDocument(d)
 		}
-		if documents++; err != nil {
+		documents++
+		if err != nil {
 			return err
 		}
 	}
-	if documents > 0 && c.objects == objects {
+	if documents > 0 && c.objects == objectsBefore {
 		return errNotObjects
 	}
 	return nil
 }
 
 func (c *Collector) addDocument(d document) error {
-	objects := c.objects
-	err := c.addValue(d.located(), metav1.TypeMeta{}, 0)
-	if err == nil && c.objects == objects {
-		c.account.Unrelated++
+	objectsBefore := c.objects
+	err := c.addValue(d.withLineNumbers(), metav1.TypeMeta{}, 0)
+	if err == nil && c.objects == objectsBefore {
+		c.summary.Unrelated++
 	}
 	return err
 }
@@ -51,7 +54,7 @@ type object struct {
 	metav1.TypeMeta
 }
 
-// present is whether a field is there, whatever its shape.
+// present decodes to true if a JSON field exists, whatever its value.
 type present bool
 
 func (p *present) UnmarshalJSON([]byte) error {
@@ -59,7 +62,8 @@ func (p *present) UnmarshalJSON([]byte) error {
 	return nil
 }
 
-// addValue reads one object, or a list of them. The items of a typed list take their kind from it.
+// addValue reads one object or a list of objects. The items of a typed list, such as a PodList, inherit their kind from
+// the list.
 func (c *Collector) addValue(d document, inherited metav1.TypeMeta, depth int) error {
 	if d.data[0] == '[' {
 		var items []json.RawMessage
@@ -74,13 +78,14 @@ func (c *Collector) addValue(d document, inherited metav1.TypeMeta, depth int) e
 		Spec     present `json:"spec"`
 		Items    present `json:"items"`
 	}
-	_ = kjson.UnmarshalCaseSensitivePreserveInts(d.data, &header) // what has another shape has no kind
+	// A value that does not decode is treated as having no kind.
+	_ = kjson.UnmarshalCaseSensitivePreserveInts(d.data, &header)
 	o := object{d, metav1.TypeMeta{
 		APIVersion: cmp.Or(header.APIVersion, inherited.APIVersion), Kind: cmp.Or(header.Kind, inherited.Kind),
 	}}
 	itemKind, isList := strings.CutSuffix(o.Kind, "List")
 	switch {
-	case o.Kind == "" && bool(header.Items): // a list whose last lines, with its kind, were cut off
+	case o.Kind == "" && bool(header.Items): // This is a list whose last lines, including its kind, were cut off.
 		return c.addList(o, "", depth)
 	case o.Kind == "":
 		return c.addKindless(d)
@@ -90,7 +95,8 @@ func (c *Collector) addValue(d document, inherited metav1.TypeMeta, depth int) e
 	case isList && bool(header.Items):
 		c.objects++
 		return c.addList(o, itemKind, depth)
-	case o.APIVersion == "" && !bool(header.Metadata || header.Spec): // a chart's values may choose a kind
+	case o.APIVersion == "" && !bool(header.Metadata || header.Spec):
+		// A kind alone does not make an object: a chart's values file can have a "kind" setting.
 		return nil
 	}
 	c.objects++
@@ -102,7 +108,7 @@ func (c *Collector) addList(o object, itemKind string, depth int) error {
 		Items []json.RawMessage `json:"items"`
 	}
 	if err := json.Unmarshal(o.data, &list); err != nil && o.Kind != "" {
-		return o.failure(o.Kind, plainly(err))
+		return o.failure(o.Kind, rewordDecodeError(err))
 	}
 
 	return c.addItems(o.below("items"), list.Items, metav1.TypeMeta{APIVersion: o.APIVersion, Kind: itemKind}, depth)
@@ -122,25 +128,27 @@ func (c *Collector) addItems(list document, items []json.RawMessage, inherited m
 	return nil
 }
 
-// addKindless refuses a manifest that lacks its kind, as kubectl does. Anything else is no manifest, or part of one.
+// addKindless handles a document without a kind. Like kubectl, it returns an error if the document otherwise looks like
+// a manifest. A stray spec that may create pods is reported as a gap, and anything else is ignored.
 func (c *Collector) addKindless(d document) error {
 	var fields struct {
 		APIVersion, Metadata present
 		Spec                 json.RawMessage
 	}
-	_ = json.Unmarshal(d.data, &fields) // in any case, so that "Kind:" is noticed
+	// This decoder ignores case, so it also notices a manifest whose keys are capitalized, such as "Kind:".
+	_ = json.Unmarshal(d.data, &fields)
 	switch {
 	case bool(fields.APIVersion) && (bool(fields.Metadata) || fields.Spec != nil):
 		return d.failure("an object", errors.New(`it has no "kind"`))
-	case mayMakePods(fields.Spec):
+	case mayCreatePods(fields.Spec):
 		c.objects++
-		c.notChecked("a spec", d.Place, "it has no apiVersion and no kind",
+		c.addNotChecked("a spec", d.Place, "it has no apiVersion and no kind",
 			`If it is part of the object before it, remove the "---" between them.`)
 	}
 	return nil
 }
 
-// failure names the line and the object.
+// failure adds the object's name to an error, and also the line if the document comes from a file.
 func (d document) failure(name string, err error) error {
 	if d.File == "" {
 		return fmt.Errorf("%s: %w", name, err)

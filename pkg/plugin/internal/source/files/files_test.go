@@ -21,7 +21,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
 
-func sample(t testing.TB, path string) []byte {
+func readFile(t testing.TB, path string) []byte {
 	t.Helper()
 	texts, err := files.ReadTexts([]string{path}, nil, 1<<30)
 	if err != nil {
@@ -30,7 +30,7 @@ func sample(t testing.TB, path string) []byte {
 	return []byte(texts[0])
 }
 
-// The samples were written by --save, and must never be edited. Each format version keeps its own.
+// The files in testdata were written by --save, and must never be edited. Each version of the format has its own files.
 func TestEachFormatVersionOpensWhole(t *testing.T) {
 	paths, err := filepath.Glob("testdata/v*.json.gz")
 	if err != nil || len(paths) == 0 {
@@ -46,7 +46,7 @@ func TestEachFormatVersionOpensWhole(t *testing.T) {
 			t.Fatal(err)
 		}
 		var want, got any
-		err = errors.Join(json.Unmarshal(sample(t, path), &want), json.Unmarshal(sample(t, again), &got))
+		err = errors.Join(json.Unmarshal(readFile(t, path), &want), json.Unmarshal(readFile(t, again), &got))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -58,13 +58,14 @@ func TestEachFormatVersionOpensWhole(t *testing.T) {
 	}
 }
 
-// FuzzRead takes whatever opens through each analysis and view, which trust what they are given.
+// FuzzRead runs every input that Read accepts through each analysis and view, because those assume that their input is
+// valid.
 func FuzzRead(f *testing.F) {
-	f.Add(sample(f, "testdata/v1-since.json.gz"))
-	f.Add(sample(f, "testdata/v1-hpa-past.json.gz"))
-	f.Add(sample(f, "testdata/v1-watch.json.gz"))
-	f.Add(sample(f, "testdata/v1-control-plane.json.gz"))
-	f.Add(sample(f, "../../../../../test/cli/testdata/shop.yaml"))
+	f.Add(readFile(f, "testdata/v1-since.json.gz"))
+	f.Add(readFile(f, "testdata/v1-hpa-past.json.gz"))
+	f.Add(readFile(f, "testdata/v1-watch.json.gz"))
+	f.Add(readFile(f, "testdata/v1-control-plane.json.gz"))
+	f.Add(readFile(f, "../../../../../test/cli/testdata/shop.yaml"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		in := files.Input{Paths: []string{files.Stdin}, Stdin: bytes.NewReader(data), Namespace: "default"}
 		facts, err := files.Read(in)
@@ -87,6 +88,7 @@ func FuzzRead(f *testing.F) {
 				show(text.HPAs, r)
 			}
 		}
-		show(text.Nodes, analysis.Analyzer{Request: request.Request{NodeBudget: new(int64(1))}}.Nodes(index, facts.Nodes))
+		analyzer := analysis.Analyzer{Request: request.Request{NodeBudget: new(int64(1))}}
+		show(text.Nodes, analyzer.Nodes(index, facts.Nodes))
 	})
 }

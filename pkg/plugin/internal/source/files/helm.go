@@ -15,10 +15,11 @@ import (
 
 const chartFile = "Chart.yaml"
 
-// helmTest is how the account of the input names such an object.
+// helmTest is the name under which Helm test objects are listed among the unrelated kinds.
 const helmTest = "Helm test"
 
-// isHelmTest reports whether only "helm test" creates the object. "helm template" prints it all the same.
+// isHelmTest reports whether an object is created only by "helm test". Such objects still appear in the output of "helm
+// template".
 func isHelmTest(meta metav1.Object) bool {
 	for hook := range strings.SplitSeq(meta.GetAnnotations()["helm.sh/hook"], ",") {
 		if !strings.HasPrefix(strings.TrimSpace(hook), "test") { // Helm 2 has test-success and test-failure.
@@ -28,10 +29,11 @@ func isHelmTest(meta metav1.Object) bool {
 	return true
 }
 
-// chartDirectories hold templates.
+// chartDirectories are the subdirectories of a chart that hold unrendered templates.
 var chartDirectories = []string{"templates", "charts"}
 
-// templateAction leaves out "{{ $labels.pod }}", which an alert rule has as plain text.
+// templateAction matches a Helm template action. It does not match "{{ $labels.pod }}", which a Prometheus alert rule
+// contains as plain text.
 var templateAction = lazyregexp.New(
 	`\{\{-?\s*(\$?\.(Values|Release|Chart)\b|(if|with|range|include|template|toYaml|tpl|default|required)\s)`)
 
@@ -40,7 +42,7 @@ func isChart(dir string) bool {
 	return err == nil
 }
 
-// chartOf is the directory of the chart that a file is in, or empty.
+// chartOf returns the directory of the chart that contains a file, or "" if there is none.
 func chartOf(path string) string {
 	for dir := range directoriesAbove(path) {
 		if isChart(dir) {

@@ -10,19 +10,20 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 )
 
-// kustomization is one that -f meets, and does not build.
+// kustomization is a kustomization that was found while reading with -f, which does not build it.
 type kustomization struct {
 	dir string
-	// patches are absolute paths.
+	// patches are the absolute paths of its patch files.
 	patches []string
-	told    bool
+	// reported is true once a gap has been added for the kustomization.
+	reported bool
 }
 
 func isKustomization(path string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 }
 
-// kustomizationFile is empty if the directory has none.
+// kustomizationFile returns the path of a directory's kustomization file, or "" if it has none.
 func kustomizationFile(dir string) string {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
@@ -32,21 +33,24 @@ func kustomizationFile(dir string) string {
 	return ""
 }
 
-// setAsideForKustomize is true of a kustomization, and of a patch. Only one above a file can name it as that.
-func (r *reader) setAsideForKustomize(path string) (bool, error) {
+// skipKustomizeFile reports whether a file must be skipped because it is a kustomization or one of its patches, and
+// adds a gap if so. It looks for patches only in the kustomizations of the file's directory and of the directories
+// above it.
+func (r *reader) skipKustomizeFile(path string) (bool, error) {
 	absolute, _ := filepath.Abs(path)
 	for dir := range directoriesAbove(path) {
 		isOwn := isKustomization(path) && dir == filepath.Dir(path)
 		k, err := r.kustomizationIn(dir)
 		if err != nil && isOwn {
-			return false, inFile(path, err)
+			return false, readError(path, err)
 		}
 		if k == nil || !isOwn && !slices.Contains(k.patches, absolute) {
 			continue
 		}
-		if r.account.NotChecked++; !k.told {
-			k.told = true
-			r.leaveOut("kustomization "+k.dir,
+		r.summary.NotChecked++
+		if !k.reported {
+			k.reported = true
+			r.addGap("kustomization "+k.dir,
 				"not built, so patches are set aside, and whole manifests are judged as they are written",
 				"Use -k DIR in place of -f.")
 		}
@@ -55,7 +59,7 @@ func (r *reader) setAsideForKustomize(path string) (bool, error) {
 	return false, nil
 }
 
-// kustomizationIn is nil if the directory has none.
+// kustomizationIn returns a directory's kustomization, or nil if it has none.
 func (r *reader) kustomizationIn(dir string) (*kustomization, error) {
 	absolute, _ := filepath.Abs(dir)
 	if k, known := r.kustomizations[absolute]; known {
@@ -78,7 +82,8 @@ func (r *reader) kustomizationIn(dir string) (*kustomization, error) {
 	return k, nil
 }
 
-// patchesOf takes an entry in either form, a path or an object with one, since kustomize has changed its mind.
+// patchesOf returns the patch files that a kustomization file lists. An entry can be a path or an object with a path
+// field, depending on the version of kustomize that it was written for.
 func patchesOf(path string) (patches []string, _ error) {
 	text, err := readText(path, nil, maxYAMLBytes)
 	if err != nil {

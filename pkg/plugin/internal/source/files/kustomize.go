@@ -30,13 +30,15 @@ func (r *reader) build(dir string) error {
 	if err != nil && strings.Contains(err.Error(), "--enable-helm") {
 		return fmt.Errorf("cannot build %s: it has a chart, for which the plugin runs no helm; use: "+
 			"kubectl kustomize --enable-helm %s | kubectl cpuwhy pod -f -", dir, shellquote.Join(dir))
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("cannot build %s: %s", dir, withoutQuotedInput(err.Error()))
 	}
-	bases := origins{snapshot.Place{File: root, Line: 1}, map[string][]document{}}
+	locator := sourceLocator{snapshot.Place{File: root, Line: 1}, map[string][]document{}}
 	for _, built := range resources {
-		d := document{written: bases.of(built)}
-		if d.data, err = built.MarshalJSON(); err == nil {
+		d := document{written: locator.locate(built)}
+		d.data, err = built.MarshalJSON()
+		if err == nil {
 			d.Place = d.written.Place
 			err = r.addDocument(d)
 		}
@@ -44,11 +46,11 @@ func (r *reader) build(dir string) error {
 			return fmt.Errorf("cannot read what %s makes of %s: %w", dir, d.File, err)
 		}
 	}
-	r.account.Files = max(len(bases.documents), 1)
+	r.summary.Files = max(len(locator.documents), 1)
 	return nil
 }
 
-// quotedInput is where an error of kustomize begins to repeat a file's content, which may be a Secret's.
+// quotedInput matches the part of a kustomize error that quotes a file's content, which may belong to a Secret.
 var quotedInput = lazyregexp.New(`(?s)(literal sources|line \[\d| with config:|node contents:|\[patch:|map\[\w|\n).*`)
 
 func withoutQuotedInput(message string) string {
@@ -62,16 +64,17 @@ func withoutQuotedInput(message string) string {
 	return redact.Text(kept)
 }
 
-// runKustomize gives up on a remote base that does not answer. Kustomize takes no deadline, so it is left running.
+// runKustomize builds a kustomization, and gives up if a remote base does not answer in time. Kustomize cannot be
+// canceled, so its goroutine is then left running.
 func (r *reader) runKustomize(root string) ([]*resource.Resource, error) {
 	deadline := time.NewTimer(r.Timeout)
 	deadline.Stop()
-	disk := &tracingDisk{FileSystem: filesys.MakeFsOnDisk(), root: root, input: r.Input, deadline: deadline}
+	fileSystem := &kustomizeFS{FileSystem: filesys.MakeFsOnDisk(), root: root, input: r.Input, deadline: deadline}
 	var resources []*resource.Resource
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		resources, err = kustomize(disk)
+		resources, err = kustomize(fileSystem)
 		done <- err
 	}()
 	select {
@@ -82,32 +85,38 @@ func (r *reader) runKustomize(root string) ([]*resource.Resource, error) {
 	}
 }
 
-func kustomize(disk *tracingDisk) (_ []*resource.Resource, err error) {
+func kustomize(fileSystem *kustomizeFS) (_ []*resource.Resource, err error) {
 	defer func() {
-		if failure := recover(); failure != nil { // it trusts the shape of what it patches
+		// Kustomize can panic if an object that it patches has an unexpected shape.
+		if failure := recover(); failure != nil {
 			err = fmt.Errorf("kustomize failed: %v", failure)
 		}
 	}()
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, filepath.Dir(disk.root))
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(fileSystem, filepath.Dir(fileSystem.root))
 	if err != nil {
-		return nil, cmp.Or(disk.refusal, err)
+		return nil, cmp.Or(fileSystem.readErr, err)
 	}
 	return built.Resources(), nil
 }
 
-// origins find where built objects are written.
-type origins struct {
-	// root stands for whatever a patch, a generator or a remote base has made.
+// sourceLocator maps the objects that kustomize built back to their positions in the source files.
+type sourceLocator struct {
+	// root is the position of the root kustomization. It is used for anything that comes from a patch, a generator or a
+	// remote base.
 	root      snapshot.Place
 	documents map[string][]document
 }
 
-func (o origins) of(built *resource.Resource) *snapshot.Written {
-	base := o.baseOf(built)
-	written, before := base.writtenAt(nil), containersIn(base.node)
+// locate returns the position of a built object and of its containers' resources. Resources that differ from those in
+// the base are attributed to the root kustomization.
+func (l sourceLocator) locate(built *resource.Resource) *snapshot.Written {
+	base := l.baseOf(built)
+	written := base.writtenAt(nil)
+	before := containersIn(base.node)
 	for name, container := range containersIn(built.YNode()) {
-		if was := before[name]; was == nil || !reflect.DeepEqual(resourcesOf(was), resourcesOf(container)) {
-			written.Containers[name] = snapshot.WrittenResources{Place: o.root}
+		original := before[name]
+		if original == nil || !reflect.DeepEqual(resourcesOf(original), resourcesOf(container)) {
+			written.Containers[name] = snapshot.WrittenResources{Place: l.root}
 		}
 	}
 	return &written
@@ -115,38 +124,38 @@ func (o origins) of(built *resource.Resource) *snapshot.Written {
 
 func resourcesOf(container *goyaml.Node) (resources map[string]map[string]string) {
 	if node := child(container, "resources"); node != nil {
-		_ = node.Decode(&resources) // a field of another shape, such as claims, is left out
+		_ = node.Decode(&resources) // A field with a different shape, such as claims, is skipped.
 	}
 	return resources
 }
 
-// baseOf is the document of the same kind with the longest name that is part of the built one, which may have a
-// prefix and a suffix.
-func (o origins) baseOf(built *resource.Resource) document {
+// baseOf returns the source document of a built object. Kustomize may have added a prefix and a suffix to the name, so
+// this is the document of the same kind with the longest name that is a substring of the built name.
+func (l sourceLocator) baseOf(built *resource.Resource) document {
 	origin, _ := built.GetOrigin()
 	if origin == nil || origin.Repo != "" || origin.Path == "" {
-		return document{Place: o.root}
+		return document{Place: l.root}
 	}
 	name := func(d document) string { return textOf(child(child(d.node, "metadata"), "name")) }
-	candidates := slices.DeleteFunc(slices.Clone(o.in(filepath.Join(filepath.Dir(o.root.File), origin.Path))),
-		func(d document) bool {
-			return textOf(child(d.node, "kind")) != built.GetKind() || !strings.Contains(built.GetName(), name(d))
-		})
+	path := filepath.Join(filepath.Dir(l.root.File), origin.Path)
+	candidates := slices.DeleteFunc(slices.Clone(l.documentsIn(path)), func(d document) bool {
+		return textOf(child(d.node, "kind")) != built.GetKind() || !strings.Contains(built.GetName(), name(d))
+	})
 	if len(candidates) == 0 {
-		return document{Place: o.root}
+		return document{Place: l.root}
 	}
 	return slices.MaxFunc(candidates, func(x, y document) int { return len(name(x)) - len(name(y)) })
 }
 
-func (o origins) in(path string) []document {
-	if _, known := o.documents[path]; !known {
-		o.documents[path] = nil
-		text, _ := readText(path, nil, maxYAMLBytes) // without it the root stands in
+func (l sourceLocator) documentsIn(path string) []document {
+	if _, known := l.documents[path]; !known {
+		l.documents[path] = nil
+		text, _ := readText(path, nil, maxYAMLBytes) // If the file cannot be read, baseOf falls back to the root.
 		for d, err := range splitYAML(path, text, new(aliasBudget)) {
 			if err == nil {
-				o.documents[path] = append(o.documents[path], d)
+				l.documents[path] = append(l.documents[path], d)
 			}
 		}
 	}
-	return o.documents[path]
+	return l.documents[path]
 }

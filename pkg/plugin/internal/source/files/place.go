@@ -10,35 +10,39 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// document is one value of a file, as JSON, and where it is written.
+// document is one value from a file, converted to JSON, together with its position in the file.
 type document struct {
 	data json.RawMessage
 	snapshot.Place
-	// node is nil where the lines within it are not known. linesBefore turns its lines into the file's.
+	// node is the parsed YAML, or nil if the line numbers within the document are unknown. Adding linesBefore to a
+	// node's line gives the line in the file.
 	node        *goyaml.Node
 	linesBefore int
-	// written, unless nil, takes the place of what the node tells.
+	// written, if set, overrides the positions in node. It is used for the output of kustomize.
 	written *snapshot.Written
 }
 
-// maxLocatedJSON keeps a cluster's dump from being parsed twice for its lines.
+// maxLocatedJSON is the size of the largest JSON document that gets line numbers. The limit avoids parsing a large
+// cluster dump twice.
 const maxLocatedJSON = 1 << 20
 
-// located gives the JSON of objects in a file its lines, by reading it as YAML.
-func (d document) located() document {
+// withLineNumbers finds the line numbers within a JSON document from a file, by parsing it as YAML.
+func (d document) withLineNumbers() document {
 	wanted := d.node == nil && d.written == nil && d.File != "" && len(d.data) <= maxLocatedJSON &&
-		bytes.Contains(d.data, []byte(`"metadata"`)) // which no snapshot has
+		bytes.Contains(d.data, []byte(`"metadata"`)) // This excludes saved snapshots, which have no such key.
 	var root goyaml.Node
 	if wanted && goyaml.Unmarshal(d.data, &root) == nil {
-		d.node, d.linesBefore = root.Content[0], d.Line-1
+		d.node = root.Content[0]
+		d.linesBefore = d.Line - 1
 	}
 	return d
 }
 
-// below is the part at a path of keys and indexes. It has no data.
+// below returns the position of the value at a path of keys and indexes. The result has no data.
 func (d document) below(path ...string) document {
 	for _, key := range path {
-		if d.node = child(d.node, key); d.node != nil {
+		d.node = child(d.node, key)
+		if d.node != nil {
 			d.Line = d.linesBefore + d.node.Line
 		}
 	}
@@ -46,7 +50,7 @@ func (d document) below(path ...string) document {
 	return d
 }
 
-// writtenAt has the containers that are below a path.
+// writtenAt returns the position of the document, and of the resources of each container below the path.
 func (d document) writtenAt(path []string) snapshot.Written {
 	if d.written != nil {
 		return *d.written
@@ -72,7 +76,8 @@ func (d document) writtenAt(path []string) snapshot.Written {
 	return written
 }
 
-// containersIn finds them at any depth, by name. It follows no alias on the way, so it ends.
+// containersIn returns the containers at any depth below a node, by name. It does not follow aliases, so it cannot
+// loop.
 func containersIn(node *goyaml.Node) map[string]*goyaml.Node {
 	found := map[string]*goyaml.Node{}
 	var search func(*goyaml.Node)
@@ -94,7 +99,8 @@ func containersIn(node *goyaml.Node) map[string]*goyaml.Node {
 	return found
 }
 
-// child is the value of a key, or the item at an index. It is nil if there is none.
+// child returns the value for a key of a mapping, or the item at an index of a sequence. It returns nil if there is
+// none.
 func child(node *goyaml.Node, key string) *goyaml.Node {
 	if node != nil && node.Kind == goyaml.SequenceNode {
 		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(node.Content) {
@@ -106,6 +112,7 @@ func child(node *goyaml.Node, key string) *goyaml.Node {
 	return nil
 }
 
+// keyIndex returns the index of a key in a mapping node's Content, or -1.
 func keyIndex(node *goyaml.Node, key string) int {
 	for i := 0; node != nil && node.Kind == goyaml.MappingNode && i+1 < len(node.Content); i += 2 {
 		if node.Content[i].Value == key {

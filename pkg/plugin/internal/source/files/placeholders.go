@@ -6,23 +6,25 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
-// placeholder is a JSON string that a tool such as Flux, envsubst or a pipeline has yet to fill in.
+// placeholder matches a JSON string with a variable that Flux, envsubst or a CI pipeline has not yet substituted.
 const placeholder = `"(?:[^"\\]|\\.)*?(?:\$[{(A-Za-z_]|\{\{|#\{|\(\()(?:[^"\\]|\\.)*"|"(?:__\w+__|<[\w .-]+>)"`
 
 var (
-	// placeholderField has the key as its first group.
+	// placeholderField matches a field whose value is a placeholder. Its first group is the key.
 	placeholderField = lazyregexp.New(`"([\w./-]+)"\s*:\s*(?:` + placeholder + `)`)
-	// decidingKey is a field or a quota's key whose value an answer rests on.
-	decidingKey = lazyregexp.New(`(?i)^((\w+\.)?(cpu|memory|pods)|count/pods|\w*(replica|utilization)\w*|averageValue|` +
-		`resources|requests|limits|containers|template|spec|metrics)$`)
+	// essentialKey matches the fields and the quota keys whose values the analysis depends on.
+	essentialKey = lazyregexp.New(`(?i)^((\w+\.)?(cpu|memory|pods)|count/pods|\w*(replica|utilization)\w*|` +
+		`averageValue|resources|requests|limits|containers|template|spec|metrics)$`)
+	// nameKey matches the fields that hold a name, where a placeholder can be kept as it is.
 	nameKey = lazyregexp.New(`(?i)(name|namespace|kind|container|image)$`)
 )
 
-// addDespitePlaceholders is for an object that has failed to be read. If an answer would rest on a field that is not
-// filled in, the object is a gap. Otherwise it is read again without such fields.
+// addDespitePlaceholders handles an object that failed to decode and that contains placeholders. If a placeholder is in
+// an essential field, the object is reported as a gap. Otherwise it is read again without the fields that have
+// placeholders.
 func (c *Collector) addDespitePlaceholders(o object, failure error) error {
-	if key := decidingPlaceholder(o, failure); key != "" {
-		c.notChecked(o.Kind+" "+o.name(), o.Place, "its "+key+" is a placeholder", "Fill that in first.")
+	if key := essentialPlaceholder(o, failure); key != "" {
+		c.addNotChecked(o.Kind+" "+o.name(), o.Place, "its "+key+" is a placeholder", "Fill that in first.")
 		return nil
 	}
 	o.data = placeholderField().ReplaceAllFunc(o.data, func(field []byte) []byte {
@@ -35,14 +37,14 @@ func (c *Collector) addDespitePlaceholders(o object, failure error) error {
 	return c.convert(o)
 }
 
-// decidingPlaceholder names a field that an answer rests on and that is not filled in. It is empty if there is none.
-func decidingPlaceholder(o object, failure error) string {
+// essentialPlaceholder returns the name of an essential field whose value is a placeholder, or "" if there is none.
+func essentialPlaceholder(o object, failure error) string {
 	for _, field := range placeholderField().FindAllSubmatch(o.data, -1) {
 		key := string(field[1])
-		if decidingKey().MatchString(key) {
+		if essentialKey().MatchString(key) {
 			return key
 		}
-		// A label's value is text, so it fails only where a selector is made of it.
+		// A label's value is a string, so a placeholder there causes an error only if the label is part of a selector.
 		if strings.Contains(failure.Error(), "selector") && strings.Contains(failure.Error(), key) {
 			return "selector"
 		}

@@ -20,27 +20,34 @@ import (
 // Stdin is the path that means standard input.
 const Stdin = snapshot.Stdin
 
-// Input is what to read.
+// maxFileBytes limits the size of one file. It is well above the size of a snapshot of the largest supported cluster.
+const maxFileBytes = 1 << 30
+
+// Input specifies what Read reads.
 type Input struct {
-	// Paths are files, directories and Stdin. Globbed are those that a shell picked, and so may be anything.
+	// Paths are the files, directories and Stdin that the user named. Globbed are paths that came from a shell glob, so
+	// they may include files that are not manifests.
 	Paths, Globbed []string
 	Recursive      bool
-	// Kustomization is a directory to build, in place of the paths.
+	// Kustomization is a directory to build with kustomize. If it is set, the paths are not read.
 	Kustomization string
-	// Timeout bounds the wait for each of its remote bases.
+	// Timeout limits the wait for each remote base of the kustomization.
 	Timeout time.Duration
 	Stdin   io.Reader
-	// Namespace is for the objects that name none.
+	// Namespace is the default for objects that do not specify one.
 	Namespace string
 	Given     snapshot.Given
-	// SavePath, unless empty, is a file that must not be among those read.
+	// SavePath is the file that --save will write, if any. Reading that file is an error, because it would be
+	// overwritten.
 	SavePath string
 }
 
-// reader is one pass over an Input.
+// reader holds the state of one call to Read.
 type reader struct {
 	Input
 	*Collector
+	// kustomizations caches the kustomization of each directory by absolute path. The value is nil for a directory
+	// without one.
 	kustomizations map[string]*kustomization
 }
 
@@ -55,7 +62,9 @@ func Read(in Input) (*snapshot.Snapshot, error) {
 	if err != nil || r.saved != nil {
 		return s, err
 	}
-	if s.Gaps, s.Input = r.gaps, &r.account; !r.Empty() {
+	s.Gaps = r.gaps
+	s.Input = &r.summary
+	if !r.Empty() {
 		return s, nil
 	}
 	names := DisplayName(strings.Join(slices.Concat(in.Paths, in.Globbed), ", ") + in.Kustomization)
@@ -65,14 +74,15 @@ func Read(in Input) (*snapshot.Snapshot, error) {
 	return nil, fmt.Errorf("%s holds no snapshot, pod, workload, HPA, node or metrics", names)
 }
 
-// Unchecked tells, for an error, what of the input was not checked. It is empty if all was.
+// Unchecked returns a few sentences, for use in an error, about the parts of the input that were not checked. It
+// returns "" if everything was checked.
 func Unchecked(s *snapshot.Snapshot) string {
-	const most = 4
+	const maxSentences = 4
 	var sentences []string
 	for _, gap := range s.Unchecked(words.List) {
 		sentences = append(sentences, words.Unknown(gap.What, gap.Why, gap.Next))
 	}
-	return strings.Join(sentences[:min(len(sentences), most)], " ")
+	return strings.Join(sentences[:min(len(sentences), maxSentences)], " ")
 }
 
 func (r *reader) addAll() error {
@@ -81,7 +91,8 @@ func (r *reader) addAll() error {
 	}
 	for i, path := range slices.Concat(r.Paths, r.Globbed) {
 		var err error
-		switch named := i < len(r.Paths); {
+		named := i < len(r.Paths)
+		switch {
 		case path != Stdin && isDirectory(path):
 			err = r.addDirectory(path)
 		case named || HasManifestName(path):
@@ -99,42 +110,45 @@ func isDirectory(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// objectHeader tells a manifest that does not parse from any other file that does not.
+// objectHeader matches an apiVersion or a kind. It distinguishes a broken manifest from an unrelated file that does not
+// parse.
 var objectHeader = lazyregexp.New(`\b(apiVersion["']?\s*:|kind["']?\s*:\s*["']?[A-Z])`)
 
-// addFile passes over a file that holds no objects, such as a chart's values, unless the user named it.
+// addFile reads one file. A file that holds no Kubernetes objects, such as a chart's values, is skipped, unless named
+// is true because the user asked for that file explicitly.
 func (r *reader) addFile(path string, named bool) error {
-	r.account.Files++
-	if err := r.spare(path); err != nil {
-		return inFile(path, err)
+	r.summary.Files++
+	if err := r.checkNotSaveTarget(path); err != nil {
+		return readError(path, err)
 	}
-	if setAside, err := r.setAsideForKustomize(path); setAside || err != nil {
+	if skipped, err := r.skipKustomizeFile(path); skipped || err != nil {
 		return err
 	}
 	text, err := readText(path, r.Stdin, maxFileBytes)
 	if err != nil {
-		return inFile(path, err)
+		return readError(path, err)
 	}
 	if len(bytes.TrimSpace(text)) == 0 && path != Stdin {
-		r.leaveOut("the file "+path, "it is empty", "If a command was to write it, see whether that failed.")
+		r.addGap("the file "+path, "it is empty", "If a command was to write it, see whether that failed.")
 	} else if inChart(path) && templateAction().Match(text) {
-		return inFile(path, errors.New("it is a chart's template, and no manifest yet; "+renderHint(path)))
+		return readError(path, errors.New("it is a chart's template, and no manifest yet; "+renderHint(path)))
 	}
-	switch err = r.addText(path, text); {
+	err = r.addText(path, text)
+	switch {
 	case err == nil:
 	case errors.Is(err, errAliases):
 	case errors.Is(err, errNotObjects) && !named:
 		err = nil
 	case !named && !objectHeader().Match(text):
-		r.account.Unrelated++
+		r.summary.Unrelated++
 		err = nil
 	case templateAction().Match(text):
 		err = fmt.Errorf("%w. If it is a chart's template, %s", err, renderHint(path))
 	}
-	return inFile(path, err)
+	return readError(path, err)
 }
 
-// DisplayName is how a path reads in a message.
+// DisplayName returns the name to use for a path in a message.
 func DisplayName(path string) string {
 	if path == Stdin {
 		return "standard input"
@@ -142,7 +156,8 @@ func DisplayName(path string) string {
 	return path
 }
 
-func inFile(path string, err error) error {
+// readError adds the file's name to an error. It returns nil if err is nil.
+func readError(path string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -151,6 +166,3 @@ func inFile(path string, err error) error {
 	}
 	return fmt.Errorf("cannot read %s: %w", DisplayName(path), err)
 }
-
-// maxFileBytes is well above a snapshot of the largest supported cluster.
-const maxFileBytes = 1 << 30

@@ -17,13 +17,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Save writes a snapshot that only its owner can read, gzipped if the name ends in .gz.
-// An older file is replaced only once the new one is whole.
+// Save writes a snapshot to a file that only its owner can read. The file is gzipped if its name ends in ".gz". An
+// existing file is replaced only after the new one has been written completely.
 func Save(path string, s *snapshot.Snapshot) error { return cannotSave(path, save(path, s)) }
 
-// CheckSave finds what would make Save fail, as far as that shows beforehand.
+// CheckSave returns an error if it is already clear that Save would fail for the path.
 func CheckSave(path string) error {
-	temporary, _, err := createBeside(path)
+	temporary, _, err := createTempFor(path)
 	if err == nil {
 		err = errors.Join(temporary.Close(), os.Remove(temporary.Name()))
 	}
@@ -35,20 +35,24 @@ func cannotSave(path string, err error) error {
 		return nil
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err // its path is the temporary file's
+		err = pathErr.Err // The PathError would name the temporary file.
 	}
 	return fmt.Errorf("cannot save %s: %w", path, err)
 }
 
-// createBeside makes a temporary file beside the one that the path leads to.
-func createBeside(path string) (temporary *os.File, target string, err error) {
+// createTempFor resolves any symlinks in path to get the target, and creates a temporary file in the target's
+// directory.
+func createTempFor(path string) (temporary *os.File, target string, err error) {
 	// Renaming onto a device, a pipe or a link would replace it.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
 		return nil, "", errors.New("it is not a regular file")
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, "", err
 	}
-	if target, err = filepath.EvalSymlinks(path); err != nil {
+	target, err = filepath.EvalSymlinks(path)
+	if err != nil {
 		target = path
 	}
 	temporary, err = os.CreateTemp(filepath.Dir(target), ".cpuwhy-*")
@@ -57,16 +61,17 @@ func createBeside(path string) (temporary *os.File, target string, err error) {
 
 var errSavedOver = errors.New("--save would overwrite it; give that another name")
 
-// spare refuses an input that --save is to replace, under whichever name or link.
-func (in Input) spare(path string) error {
+// checkNotSaveTarget returns an error if an input file is the file that --save would overwrite, even under another name
+// or through a link.
+func (in Input) checkNotSaveTarget(path string) error {
 	if in.SavePath == "" {
 		return nil
 	}
-	read, _ := os.Stat(path) // what is absent is the same as nothing
-	if file, is := in.Stdin.(*os.File); is && path == Stdin {
-		read, _ = file.Stat()
+	input, _ := os.Stat(path) // Errors are ignored because os.SameFile is false for a missing file.
+	if file, ok := in.Stdin.(*os.File); ok && path == Stdin {
+		input, _ = file.Stat()
 	}
-	if saved, _ := os.Stat(in.SavePath); os.SameFile(read, saved) {
+	if saved, _ := os.Stat(in.SavePath); os.SameFile(input, saved) {
 		return errSavedOver
 	}
 	return nil
@@ -74,7 +79,7 @@ func (in Input) spare(path string) error {
 
 func save(path string, s *snapshot.Snapshot) error {
 	compress := strings.HasSuffix(path, ".gz")
-	temporary, path, err := createBeside(path)
+	temporary, path, err := createTempFor(path)
 	if err != nil {
 		return err
 	}
@@ -94,6 +99,7 @@ func encode(w io.Writer, s *snapshot.Snapshot, compress bool) error {
 	return errors.Join(json.NewEncoder(zipped).Encode(s), zipped.Close(), buffered.Flush())
 }
 
+// addSaved reads a snapshot that --save wrote.
 func (c *Collector) addSaved(header metav1.TypeMeta, document json.RawMessage) error {
 	switch {
 	case header.Kind != snapshot.Kind:
@@ -106,7 +112,7 @@ func (c *Collector) addSaved(header metav1.TypeMeta, document json.RawMessage) e
 	}
 	c.saved = &snapshot.Snapshot{}
 	if err := json.Unmarshal(document, c.saved); err != nil {
-		return plainly(err)
+		return rewordDecodeError(err)
 	}
 	if err := c.saved.Validate(); err != nil {
 		return err
@@ -119,4 +125,23 @@ func (c *Collector) addSaved(header metav1.TypeMeta, document json.RawMessage) e
 		c.saved.Pods[i].ShareWith(c.saved.Pods[i-1])
 	}
 	return nil
+}
+
+// addOrigins infers the source of a snapshot and the origins of its objects, for a file that was saved before those
+// fields existed.
+func addOrigins(s *snapshot.Snapshot) {
+	if s.ServerVersion != "" || s.Context != "" {
+		s.Source = snapshot.ClusterSource
+		return
+	}
+	s.Source = snapshot.FileSource
+	for _, pod := range s.Pods {
+		pod.Origin = originOf(pod.Phase != "" || pod.Latest() != nil)
+	}
+	for _, w := range s.Workloads {
+		w.Origin = originOf(w.StatusReplicas != nil || w.Rollout.Refused != nil)
+	}
+	for _, hpa := range s.HPAs {
+		hpa.Origin = originOf(hpa.Status != nil)
+	}
 }

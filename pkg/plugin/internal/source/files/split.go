@@ -12,9 +12,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// split returns the documents of a stream of JSON values or of YAML, and ends with the first error.
+// split iterates over the documents in a stream of JSON values or YAML. It stops after the first error.
 func split(file string, text []byte, aliases *aliasBudget) iter.Seq2[document, error] {
-	text = withoutLogs(unfenced(text))
+	text = withoutLogs(withoutCodeFence(text))
 	trimmed := bytes.TrimSpace(text)
 	if len(trimmed) == 0 || trimmed[0] != '{' && trimmed[0] != '[' {
 		return splitYAML(file, text, aliases)
@@ -22,7 +22,7 @@ func split(file string, text []byte, aliases *aliasBudget) iter.Seq2[document, e
 	documents, err := splitJSON(file, text)
 	opensWithKey := bytes.HasPrefix(bytes.TrimSpace(trimmed[1:]), []byte(`"`))
 	if err != nil && (!opensWithKey || bytes.Contains(text, []byte("\n---"))) {
-		return splitYAML(file, text, aliases) // YAML's flow style also opens with a brace
+		return splitYAML(file, text, aliases) // YAML in flow style also starts with a brace.
 	}
 	return func(yield func(document, error) bool) {
 		for _, d := range documents {
@@ -38,8 +38,8 @@ func split(file string, text []byte, aliases *aliasBudget) iter.Seq2[document, e
 
 var newline = []byte("\n")
 
-// unfenced takes off the Markdown fence that comes along when a block is copied from a chat. It keeps the lines.
-func unfenced(text []byte) []byte {
+// withoutCodeFence removes the Markdown code fence around text that was copied from a chat. It preserves line numbers.
+func withoutCodeFence(text []byte) []byte {
 	fence := []byte("```")
 	if !bytes.HasPrefix(bytes.TrimSpace(text), fence) {
 		return text
@@ -49,14 +49,16 @@ func unfenced(text []byte) []byte {
 	return slices.Concat(before, newline, bytes.TrimSuffix(bytes.TrimRight(inside, " \t\r\n"), fence))
 }
 
-// withoutLogs blanks the pods' logs, which "kubectl cluster-info dump" puts between its lists.
+// withoutLogs replaces with blank lines the pod logs that "kubectl cluster-info dump" prints between its lists.
 func withoutLogs(text []byte) []byte {
 	var kept []byte
 	for {
 		before, log, found := bytes.Cut(text, []byte("\n==== START logs for "))
 		if !found && kept == nil {
 			return text
-		} else if kept = append(kept, before...); !found {
+		}
+		kept = append(kept, before...)
+		if !found {
 			return kept
 		}
 		log, text, _ = bytes.Cut(log, []byte("==== END logs for "))
@@ -72,16 +74,19 @@ func withoutLogs(text []byte) []byte {
 func splitJSON(file string, text []byte) (documents []document, _ error) {
 	line, counted := 1, 0
 	at := func(start int, data []byte) document {
-		line, counted = line+bytes.Count(text[counted:start], newline), start
+		line += bytes.Count(text[counted:start], newline)
+		counted = start
 		return document{data: data, Place: snapshot.Place{File: file, Line: line}}
 	}
-	if trimmed := bytes.TrimSpace(text); json.Valid(trimmed) { // a decoder would copy a large snapshot twice
+	// A single value is returned as it is, because a json.Decoder would copy a large snapshot twice.
+	if trimmed := bytes.TrimSpace(text); json.Valid(trimmed) {
 		return []document{at(bytes.IndexAny(text, "{["), trimmed)}, nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	for {
 		var data json.RawMessage
-		switch err := decoder.Decode(&data); {
+		err := decoder.Decode(&data)
+		switch {
 		case errors.Is(err, io.EOF):
 			return documents, nil
 		case errors.Is(err, io.ErrUnexpectedEOF):

@@ -14,16 +14,18 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ReadTexts reads files or standard input, up to limit bytes in all.
+// ReadTexts returns the text of each file or of standard input. It returns an error if they total more than limit
+// bytes.
 func ReadTexts(paths []string, stdin io.Reader, limit int64) (texts []string, err error) {
-	left := limit
+	remaining := limit
 	for _, path := range paths {
 		text, err := readText(path, stdin, limit)
-		if left -= int64(len(text)); err == nil && left < 0 {
+		remaining -= int64(len(text))
+		if err == nil && remaining < 0 {
 			err = tooLarge(limit)
 		}
 		if err != nil {
-			return nil, inFile(path, err)
+			return nil, readError(path, err)
 		}
 		texts = append(texts, string(text))
 	}
@@ -49,17 +51,21 @@ func tooLarge(limit int64) error {
 	return fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
 }
 
-// Snapshots and manifests shrink to about a thirtieth. A file that expands far more than that is made to.
+// These limits guard against a gzip bomb. Real snapshots and manifests expand about 30 times, so a file is rejected if
+// it has expanded more than maxExpansion times once it exceeds expansionCheckedFrom bytes.
 const (
-	maxExpansion  = 200
-	freeExpansion = 32 << 20
+	maxExpansion         = 200
+	expansionCheckedFrom = 32 << 20
 )
 
-// Text reads up to limit bytes of UTF-8, undoing gzip, a byte order mark and UTF-16.
+const gzipMagic = "\x1f\x8b"
+
+// Text reads all of r and returns it as UTF-8. It decompresses gzip, removes a byte order mark and converts UTF-16. It
+// returns an error if the result is larger than limit bytes.
 func Text(r io.Reader, limit int64) ([]byte, error) {
-	packed := &io.LimitedReader{R: r, N: math.MaxInt64}
-	buffered := bufio.NewReader(packed)
-	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+	raw := &io.LimitedReader{R: r, N: math.MaxInt64}
+	buffered := bufio.NewReader(raw)
+	if magic, _ := buffered.Peek(len(gzipMagic)); string(magic) == gzipMagic {
 		unzipped, err := gzip.NewReader(buffered)
 		if err != nil {
 			return nil, fmt.Errorf("gzip: %w", err)
@@ -68,18 +74,23 @@ func Text(r io.Reader, limit int64) ([]byte, error) {
 	}
 	decoded := transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
 
-	// Read in pieces and joined at the end, so that a refusal costs no more memory than the limit.
+	// The text is read in pieces and joined at the end, so that rejecting a large input takes no more memory than the
+	// limit.
+	const pieceBytes = 1 << 20
 	var pieces [][]byte
-	for total := int64(0); ; {
-		piece, err := io.ReadAll(io.LimitReader(decoded, 1<<20))
-		switch total += int64(len(piece)); {
+	var total int64
+	for {
+		piece, err := io.ReadAll(io.LimitReader(decoded, pieceBytes))
+		total += int64(len(piece))
+		rawBytesRead := math.MaxInt64 - raw.N
+		switch {
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			return nil, errors.New("it is cut off")
 		case err != nil:
 			return nil, err
 		case total > limit:
 			return nil, tooLarge(limit)
-		case total > freeExpansion && total/maxExpansion > math.MaxInt64-packed.N:
+		case total > expansionCheckedFrom && total/maxExpansion > rawBytesRead:
 			return nil, fmt.Errorf("gzip expands it more than %d times, which is the limit", maxExpansion)
 		case len(piece) == 0:
 			return bytes.Join(pieces, nil), nil

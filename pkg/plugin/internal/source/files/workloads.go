@@ -16,14 +16,16 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
 
-// addWorkload reads any kind by its shape.
+// addWorkload reads an object of any kind that has no reader of its own. It decides from the object's fields whether
+// that is a workload.
 func (c *Collector) addWorkload(o object) error {
 	group := o.GroupVersionKind().Group
 	if onlyDescribesPods(group) {
-		c.unrelated(o.Kind)
+		c.countUnrelated(o.Kind)
 		return nil
 	}
-	decoded, w := &convert.WorkloadObject{}, (*snapshot.Workload)(nil)
+	decoded := &convert.WorkloadObject{}
+	var w *snapshot.Workload
 	err := c.decode(o, decoded)
 	if err == nil {
 		decoded.TypeMeta = o.TypeMeta
@@ -35,14 +37,24 @@ func (c *Collector) addWorkload(o object) error {
 		return errors.New("the API server knows no such kind in the group " + group)
 	case builtIn && err != nil:
 		return err
-	case builtIn, err == nil && (w.Template != nil && tellsRequests(group, w) || w.TemplateFrom != nil),
-		err == nil && w.Replicas != nil && w.Selector != "" && len(podTemplatesIn(o.data)) == 0:
-		return c.useWorkload(o, decoded, w, nil)
+	case builtIn, err == nil && isShapedLikeWorkload(o, w):
+		return c.registerWorkload(o, decoded, w, nil)
 	}
 	return c.addCustom(o)
 }
 
-func (c *Collector) useWorkload(o object, decoded *convert.WorkloadObject, w *snapshot.Workload, path []string) error {
+// isShapedLikeWorkload reports whether a custom object can be read like a built-in workload. That is so if it has a
+// usable spec.template or refers to one, or if it has replicas and a selector but no pod template anywhere.
+func isShapedLikeWorkload(o object, w *snapshot.Workload) bool {
+	if w.Template != nil && templateDecidesRequests(o.GroupVersionKind().Group, w) || w.TemplateFrom != nil {
+		return true
+	}
+	return w.Replicas != nil && w.Selector != "" && len(podTemplatesIn(o.data)) == 0
+}
+
+func (c *Collector) registerWorkload(
+	o object, decoded *convert.WorkloadObject, w *snapshot.Workload, path []string,
+) error {
 	if err := w.Validate(); err != nil {
 		return err
 	}
@@ -50,26 +62,28 @@ func (c *Collector) useWorkload(o object, decoded *convert.WorkloadObject, w *sn
 		revision := convert.Revision(&decoded.ObjectMeta)
 		c.direct.Update(func(s *snapshot.Snapshot) { s.Revisions = append(s.Revisions, revision) })
 	}
-	// An invalid template can have made no pod, so it is judged as a manifest even if its export has a status.
+	// No pod can have been created from an invalid template, so the workload counts as a manifest even if it has a
+	// status.
 	w.Origin = originOf(hasStatus(o, decoded) && !isInvalid(w.Template))
 	if w.Origin == snapshot.Manifest {
 		if isHelmTest(decoded) {
-			c.unrelated(helmTest)
+			c.countUnrelated(helmTest)
 			return nil
 		}
 		w.StatusReplicas, w.Needed = nil, nil
 	}
-	leavesCountOut := w.Origin == snapshot.Manifest && decoded.Spec.Replicas == nil && w.Replicas != nil
-	// Knative needs no name for a container.
+	omitsReplicas := w.Origin == snapshot.Manifest && decoded.Spec.Replicas == nil && w.Replicas != nil
+	// Knative allows a container without a name.
 	for i := 0; w.Template != nil && i < len(w.Template.Containers); i++ {
 		w.Template.Containers[i].Name = cmp.Or(w.Template.Containers[i].Name, snapshot.Unnamed)
 	}
 	c.subjects++
-	c.use(o, decoded, w.Origin, path, func(a *assembly) { a.addWorkload(w, leavesCountOut) })
+	c.register(o, decoded, w.Origin, path, func(a *assembly) { a.addWorkload(w, omitsReplicas) })
 	return nil
 }
 
-// hasStatus is false of the zeros that a generator writes into a manifest.
+// hasStatus reports whether a workload has a status that a controller wrote. The zero values that generators put in a
+// manifest's status do not count.
 func hasStatus(o object, decoded *convert.WorkloadObject) bool {
 	status := decoded.Status
 	if ptr.Deref(status.Replicas, 0) > 0 || status.Conditions != nil || status.ObservedGeneration != nil {
@@ -83,25 +97,31 @@ func isInvalid(template *snapshot.Template) bool {
 	return template != nil && admission.Rules{}.Admit(admission.Plan{Next: &template.PodSpec, Count: 1}) != nil
 }
 
-// addCustom makes a workload of each pod template in a manifest. An object that makes pods some other way is a gap,
-// unless it is from a cluster whose pods are in the input.
+// addCustom reads a custom resource that is not shaped like a workload. If it is a manifest, each pod template in it
+// becomes a workload. An object that creates pods in some other way is reported as a gap, unless it is a live object
+// and the input also has live pods.
 func (c *Collector) addCustom(o object) error {
 	var custom struct {
 		metav1.ObjectMeta `json:"metadata"`
 		Spec              json.RawMessage `json:"spec"`
 	}
-	_ = json.Unmarshal(o.data, &custom) // a tool's own settings have a kind too, and any shape
-	manifest, name, place := convert.IsManifest(&custom.ObjectMeta), cmp.Or(custom.Name, custom.GenerateName), o.Place
-	maker, makes := makerOf(o.GroupVersionKind().GroupKind(), custom.Spec)
+	// Errors are ignored because a tool's configuration file can have a kind too, and any shape.
+	_ = json.Unmarshal(o.data, &custom)
+	manifest := convert.IsManifest(&custom.ObjectMeta)
+	name := cmp.Or(custom.Name, custom.GenerateName)
+	kind, place := o.Kind, o.Place
+	reason, createsPods := uncheckedReasonFor(o.GroupVersionKind().GroupKind(), custom.Spec)
 	var templates []podTemplate
-	if manifest && name != "" && maker != byDefinition {
+	if manifest && name != "" && reason != byDefinition {
 		templates = podTemplatesIn(o.data)
 	}
 	parts := make([]*convert.WorkloadObject, len(templates))
 	workloads := make([]*snapshot.Workload, len(templates))
 	for i, t := range templates {
 		part := &convert.WorkloadObject{TypeMeta: o.TypeMeta, ObjectMeta: custom.ObjectMeta}
-		part.Namespace, part.Name, part.Spec.Replicas = cmp.Or(part.Namespace, c.namespace), name+t.suffix, t.replicas
+		part.Namespace = cmp.Or(part.Namespace, c.namespace)
+		part.Name = name + t.suffix
+		part.Spec.Replicas = t.replicas
 		if err := unmarshal(t.data, &part.Spec.Template); err != nil {
 			return fmt.Errorf("its pod template: %w", err)
 		}
@@ -111,26 +131,27 @@ func (c *Collector) addCustom(o object) error {
 		}
 		parts[i], workloads[i] = part, w
 	}
-	isPartial := func(w *snapshot.Workload) bool { return !tellsRequests(o.GroupVersionKind().Group, w) }
-	if slices.ContainsFunc(workloads, isPartial) {
-		templates, maker, makes = nil, byOverride, true
+	isIncomplete := func(w *snapshot.Workload) bool { return !templateDecidesRequests(o.GroupVersionKind().Group, w) }
+	if slices.ContainsFunc(workloads, isIncomplete) {
+		templates = nil
+		reason, createsPods = byOverride, true
 	}
 	for i, t := range templates {
-		if err := c.useWorkload(o, parts[i], workloads[i], t.path); err != nil {
+		if err := c.registerWorkload(o, parts[i], workloads[i], t.path); err != nil {
 			return err
 		}
 	}
-	switch kind := o.Kind; {
+	switch {
 	case len(templates) > 0:
-		c.account.Used -= len(templates) - 1
-	case !makes:
-		c.unrelated(kind)
+		c.summary.Used -= len(templates) - 1 // The object counts once, however many templates it has.
+	case !createsPods:
+		c.countUnrelated(kind)
 	default:
-		c.lastSteps = append(c.lastSteps, func() {
+		c.deferred = append(c.deferred, func() {
 			if manifest || !c.hasLivePods {
-				c.notChecked(strings.TrimSpace(kind+" "+name), place, maker.because, maker.next)
+				c.addNotChecked(strings.TrimSpace(kind+" "+name), place, reason.because, reason.next)
 			} else {
-				c.unrelated(kind)
+				c.countUnrelated(kind)
 			}
 		})
 	}

@@ -19,24 +19,27 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
 )
 
-// maxYAMLBytes is lower than a file's limit, because parsing YAML takes many times its size in memory.
+// maxYAMLBytes limits the size of one YAML document. It is lower than maxFileBytes, because parsing YAML takes many
+// times its size in memory.
 const maxYAMLBytes = 256 << 20
 
-// plainSpaces mends line ends. A no-break space from a web page is not white space to YAML, which would read the key
-// after it as another key.
-var plainSpaces = strings.NewReplacer("\u00a0", " ", "\r\n", "\n", "\r", "\n", "\ufeff", "")
+// whitespaceNormalizer normalizes line endings, drops byte order marks and replaces no-break spaces. YAML does not
+// treat a no-break space copied from a web page as indentation, and would make it part of the key that follows.
+var whitespaceNormalizer = strings.NewReplacer("\u00a0", " ", "\r\n", "\n", "\r", "\n", "\ufeff", "")
 
-// splitYAML leaves out the empty documents, and ends with the first error.
+// splitYAML iterates over the non-empty documents in a YAML stream. It stops after the first error.
 func splitYAML(file string, text []byte, aliases *aliasBudget) iter.Seq2[document, error] {
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(plainSpaces.Replace(string(text)))))
+	reader := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(whitespaceNormalizer.Replace(string(text)))))
 	return func(yield func(document, error) bool) {
-		for linesBefore := 0; ; {
+		linesBefore := 0
+		for {
 			part, err := reader.Read()
 			if errors.Is(err, io.EOF) {
 				return
 			}
 			d := document{linesBefore: linesBefore}
-			if d.File = file; err == nil {
+			d.File = file
+			if err == nil {
 				err = d.parse(part, aliases)
 			}
 			if err != nil {
@@ -46,23 +49,26 @@ func splitYAML(file string, text []byte, aliases *aliasBudget) iter.Seq2[documen
 			if string(d.data) != "null" && !yield(d, nil) {
 				return
 			}
-			linesBefore += bytes.Count(part, []byte("\n")) + 1 // the reader drops the separator
+			linesBefore += bytes.Count(part, []byte("\n")) + 1 // The extra line is the "---", which the reader drops.
 		}
 	}
 }
 
-// parse takes the value from kubectl's parser, so that merge keys and scalars mean what they do there. That one
-// keeps no lines, and lets a repeated key or a second value pass, so the tree of another is looked at first.
+// parse parses a YAML document twice. The data comes from kubectl's parser, so that merge keys and scalars mean the
+// same as they do to kubectl. That parser keeps no line numbers, and accepts a duplicate key or a second top-level
+// value, so the document is first parsed into a yaml.v3 node tree, which is checked for those.
 func (d *document) parse(text []byte, aliases *aliasBudget) (err error) {
 	if len(text) > maxYAMLBytes {
 		return fmt.Errorf("a document is larger than the limit of %d MiB; JSON may be larger", maxYAMLBytes>>20)
 	}
 	decoder := goyaml.NewDecoder(bytes.NewReader(text))
 	var root, next goyaml.Node
-	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+	err = decoder.Decode(&root)
+	if errors.Is(err, io.EOF) {
 		d.data = []byte("null")
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) {
@@ -70,20 +76,22 @@ func (d *document) parse(text []byte, aliases *aliasBudget) (err error) {
 	}
 	d.node = root.Content[0]
 	d.Line = d.linesBefore + d.node.Line
-	if err := cmp.Or(aliases.charge(d.node), repeatedKey(d.node)); err != nil {
+	if err := cmp.Or(aliases.charge(d.node), checkDuplicateKeys(d.node)); err != nil {
 		return err
 	}
 	d.data, err = yaml.YAMLToJSON(text)
 	return err
 }
 
-// repeatedKey finds one whose last value would silently win. The same word twice loses nothing.
-func repeatedKey(node *goyaml.Node) error {
+// checkDuplicateKeys returns an error for a duplicate key, whose last value would otherwise silently win. It allows a
+// key that is repeated with the same scalar value.
+func checkDuplicateKeys(node *goyaml.Node) error {
 	values := map[string]*goyaml.Node{}
 	for i := 0; node.Kind == goyaml.MappingNode && i+1 < len(node.Content); i += 2 {
 		key, value := node.Content[i], node.Content[i+1]
 		first := values[key.Value]
-		switch values[key.Value] = value; {
+		values[key.Value] = value
+		switch {
 		case first == nil, key.Value == "<<", key.Kind != goyaml.ScalarNode:
 		case first.Kind == goyaml.ScalarNode && value.Kind == goyaml.ScalarNode && first.Value == value.Value:
 		case slices.Contains([]string{"apiVersion", "kind", "metadata"}, key.Value):
@@ -94,7 +102,7 @@ func repeatedKey(node *goyaml.Node) error {
 		}
 	}
 	for _, inner := range node.Content {
-		if err := repeatedKey(inner); err != nil {
+		if err := checkDuplicateKeys(inner); err != nil {
 			return err
 		}
 	}
@@ -103,9 +111,10 @@ func repeatedKey(node *goyaml.Node) error {
 
 var lineInError = lazyregexp.New(`^line (\d+): `)
 
-// yamlError counts the line from the top of the file.
+// yamlError rewords a parser error, and makes its line number relative to the file instead of to the document.
 func yamlError(err error, linesBefore int) error {
-	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	line := 1
 	if match := lineInError().FindStringSubmatch(message); match != nil {
 		line, _ = strconv.Atoi(match[1])
 		message = message[len(match[0]):]
@@ -119,4 +128,48 @@ func yamlError(err error, linesBefore int) error {
 		message += "; YAML does not allow a tab in indentation"
 	}
 	return fmt.Errorf("YAML line %d: %s", linesBefore+line, message)
+}
+
+const (
+	// maxAliasBytes limits how much YAML aliases may expand the whole input. The parser limits the number and the
+	// nesting of aliases in one document, but not their size.
+	maxAliasBytes = 16 << 20
+	// nodeBytes is added to the length of each value, because a short value takes more space in memory than in the
+	// file.
+	nodeBytes = 8
+)
+
+var errAliases = fmt.Errorf("aliases add more than the limit of %d MiB to the input", maxAliasBytes>>20)
+
+// aliasBudget counts the bytes that aliases have added so far.
+type aliasBudget int
+
+// charge adds the expanded size of all aliases in a document to the count, and returns an error if that exceeds the
+// limit.
+func (b *aliasBudget) charge(document *goyaml.Node) error {
+	b.expandedSize(document, map[*goyaml.Node]int{})
+	if *b > maxAliasBytes {
+		return fmt.Errorf("line %d: %w", document.Line, errAliases)
+	}
+	return nil
+}
+
+// expandedSize returns the size of a tree with its aliases expanded, capped just above the limit. It also adds the size
+// of each alias to b.
+func (b *aliasBudget) expandedSize(node *goyaml.Node, anchors map[*goyaml.Node]int) int {
+	const over = maxAliasBytes + 1
+	if node.Kind == goyaml.AliasNode {
+		// An alias inside its own anchor has no size yet, and would expand forever.
+		added := cmp.Or(anchors[node.Alias], over)
+		*b = min(*b+aliasBudget(added), over)
+		return added
+	}
+	size := min(len(node.Value)+nodeBytes, over)
+	for _, inner := range node.Content {
+		size = min(size+b.expandedSize(inner, anchors), over)
+	}
+	if node.Anchor != "" {
+		anchors[node] = size
+	}
+	return size
 }
