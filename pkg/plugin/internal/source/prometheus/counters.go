@@ -10,65 +10,72 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// containerKey names a container of a pod or, with no container, the pod.
+// containerKey identifies a container of a pod, or the pod itself if container is empty.
 type containerKey struct{ pod, container string }
 
 func containerOf(metric model.Metric) containerKey {
 	return containerKey{string(metric["pod"]), string(metric["container"])}
 }
 
-// counterKey tells the runs of a container apart, where the store keeps their cgroups' ids.
+// counterKey identifies one usage counter. The cgroup id distinguishes the runs of a container, and is empty if the
+// store drops that label.
 type counterKey struct {
 	containerKey
 	id model.LabelValue
 }
 
-// readRuns asks for the raw counters with their timestamps. rate() would smear a 45s spike over its window, and go
-// on reporting a pod after its end. max() makes one series of replicas and of duplicate scrapes.
-func (p *past) readRuns(ctx context.Context) (warnings []string, err error) {
-	const each = "max by (cluster, pod, container, id) "
-	counter := p.pods.ofContainers(usageMetric)
-	query := joined(
-		part{"used", each + "(sum without (cpu) (" + counter + "))"},
-		part{"time", each + "(timestamp(" + counter + "))"},
+// readRuns reads the usage of each container run. It queries the raw counters and their timestamps, because rate()
+// would smear a 45s spike over its window, and would keep reporting a pod after it has ended. The max() merges the
+// series from Prometheus replicas and from duplicate scrapes.
+func (r *historyReader) readRuns(ctx context.Context) (warnings []string, err error) {
+	const maxPerRun = "max by (cluster, pod, container, id) "
+	counter := r.pods.ofContainers(usageMetric)
+	query := joinParts(
+		part{"used", maxPerRun + "(sum without (cpu) (" + counter + "))"},
+		part{"time", maxPerRun + "(timestamp(" + counter + "))"},
 	)
-	pieces := map[counterKey][][]snapshot.Reading{}
-	warnings, err = p.eachPiece(ctx, query, p.span, func(matrix model.Matrix) {
+	chunks := map[counterKey][][]snapshot.Reading{}
+	warnings, err = r.queryInChunks(ctx, query, r.queryRange, func(matrix model.Matrix) {
 		for key, readings := range readingsIn(matrix) {
-			pieces[key] = append(pieces[key], readings)
+			chunks[key] = append(chunks[key], readings)
 		}
 	})
 	counters := map[counterKey][]snapshot.Reading{}
-	p.Strays = 0
-	for key, newestFirst := range pieces {
+	r.Strays = 0
+	for key, newestFirst := range chunks {
 		slices.Reverse(newestFirst)
-		if readings := advancing(slices.Concat(newestFirst...)); len(readings) > 0 {
-			// Before the runs are told apart, or the fall after a stray reading would pass for a restart.
-			counters[key] = p.judge.OnCourse(snapshot.Key{Namespace: p.Namespace, Name: key.pod}, readings)
-			p.Strays += len(readings) - len(counters[key])
+		readings := dedupeReadings(slices.Concat(newestFirst...))
+		if len(readings) > 0 {
+			// Invalid readings must be dropped before the counter is split into runs. Otherwise the drop after a
+			// reading that is too high would look like a restart.
+			counters[key] = r.judge.OnCourse(snapshot.Key{Namespace: r.Namespace, Name: key.pod}, readings)
+			r.Strays += len(readings) - len(counters[key])
 		}
-		delete(pieces, key)
+		delete(chunks, key)
 	}
-	if p.Rebased = p.rebases || looksRebased(counters, p.present); p.Rebased {
-		carryOverFalls(counters)
+	r.Rebased = r.rebases || looksRebased(counters, r.present)
+	if r.Rebased {
+		bridgeCounterDrops(counters)
 	}
-	p.Runs = runsOf(counters)
+	r.Runs = runsOf(counters)
 	return warnings, err
 }
 
-// readingsIn joins each step's counter with the time of its sample.
+// readingsIn pairs the counter's value at each step with the timestamp of the sample that the value came from.
 func readingsIn(matrix model.Matrix) map[counterKey][]snapshot.Reading {
-	used, times := map[counterKey][]model.SamplePair{}, map[counterKey][]model.SamplePair{}
+	usage, timestamps := map[counterKey][]model.SamplePair{}, map[counterKey][]model.SamplePair{}
 	for _, series := range matrix {
-		if key := (counterKey{containerOf(series.Metric), series.Metric["id"]}); partOf(series.Metric) == "used" {
-			used[key] = series.Values
+		key := counterKey{containerOf(series.Metric), series.Metric["id"]}
+		if partOf(series.Metric) == "used" {
+			usage[key] = series.Values
 		} else {
-			times[key] = series.Values
+			timestamps[key] = series.Values
 		}
 	}
 	all := map[counterKey][]snapshot.Reading{}
-	for key, values := range used {
-		readings, sampled := make([]snapshot.Reading, 0, len(values)), times[key]
+	for key, values := range usage {
+		readings := make([]snapshot.Reading, 0, len(values))
+		sampled := timestamps[key]
 		for _, v := range values {
 			for len(sampled) > 0 && sampled[0].Timestamp < v.Timestamp {
 				sampled = sampled[1:]
@@ -76,8 +83,9 @@ func readingsIn(matrix model.Matrix) map[counterKey][]snapshot.Reading {
 			if len(sampled) == 0 || sampled[0].Timestamp != v.Timestamp {
 				continue
 			}
-			if at, used := float64(sampled[0].Value), float64(v.Value); isTime(at) && isFigure(used) {
-				readings = append(readings, snapshot.Reading{at, used})
+			at, seconds := float64(sampled[0].Value), float64(v.Value)
+			if isValidTime(at) && isValidValue(seconds) {
+				readings = append(readings, snapshot.Reading{at, seconds})
 			}
 		}
 		all[key] = readings
@@ -85,8 +93,9 @@ func readingsIn(matrix model.Matrix) map[counterKey][]snapshot.Reading {
 	return all
 }
 
-// advancing keeps each sample once, although several steps see it.
-func advancing(readings []snapshot.Reading) []snapshot.Reading {
+// dedupeReadings keeps only the readings whose time is later than the previous one's. A range query returns the same
+// sample at several steps if the step is shorter than the scrape interval.
+func dedupeReadings(readings []snapshot.Reading) []snapshot.Reading {
 	kept := readings[:0]
 	for _, r := range readings {
 		if len(kept) == 0 || r.At() > kept[len(kept)-1].At() {
@@ -96,11 +105,13 @@ func advancing(readings []snapshot.Reading) []snapshot.Reading {
 	return kept
 }
 
-// runsOf parts a counter where it falls, which is all that shows of a restart without ids.
+// runsOf splits the counters into container runs. A new run starts wherever a counter decreases, which is the only sign
+// of a restart if the store has no cgroup ids.
 func runsOf(counters map[counterKey][]snapshot.Reading) (runs []snapshot.Run) {
-	dropCopies(counters)
+	dropDuplicateSeries(counters)
 	for key, readings := range counters {
-		for from, i := 0, 1; i <= len(readings); i++ {
+		from := 0
+		for i := 1; i <= len(readings); i++ {
 			if i == len(readings) || readings[i].Seconds() < readings[i-1].Seconds() {
 				runs = append(runs, snapshot.Run{Pod: key.pod, Container: key.container, Readings: readings[from:i]})
 				from = i
@@ -117,20 +128,21 @@ func runsOf(counters map[counterKey][]snapshot.Reading) (runs []snapshot.Run) {
 	return runs
 }
 
-// dropCopies leaves out a series without an id, such as that of /metrics/resource, for the time that one with an id
-// covers. It keeps what comes before or after, when a store has begun or ceased to drop the label.
-func dropCopies(counters map[counterKey][]snapshot.Reading) {
+// duplicateMargin is how many seconds apart two scrape jobs may first see a container, or last see it.
+const duplicateMargin = 90
+
+// dropDuplicateSeries removes the readings of a series without a cgroup id, such as one from /metrics/resource, for the
+// time that a series with an id covers. It keeps earlier and later readings, because the store may have started or
+// stopped dropping the id label.
+func dropDuplicateSeries(counters map[counterKey][]snapshot.Reading) {
 	for key, readings := range counters {
-		plain := counterKey{containerKey: key.containerKey}
-		if key.id == "" || len(counters[plain]) == 0 {
+		withoutID := counterKey{containerKey: key.containerKey}
+		if key.id == "" || len(counters[withoutID]) == 0 {
 			continue
 		}
-		from, to := readings[0].At()-copyMargin, readings[len(readings)-1].At()+copyMargin
-		counters[plain] = slices.DeleteFunc(counters[plain], func(r snapshot.Reading) bool {
+		from, to := readings[0].At()-duplicateMargin, readings[len(readings)-1].At()+duplicateMargin
+		counters[withoutID] = slices.DeleteFunc(counters[withoutID], func(r snapshot.Reading) bool {
 			return from <= r.At() && r.At() <= to
 		})
 	}
 }
-
-// copyMargin is the seconds by which two scrapes of one container may differ in when they first and last see it.
-const copyMargin = 90

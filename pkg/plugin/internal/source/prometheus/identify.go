@@ -20,45 +20,50 @@ import (
 const (
 	usagePart     = "usage"
 	statePart     = "state"
-	strangersPart = "strangers"
+	otherPodsPart = "strangers"
 )
 
-// mostWitnesses is how many of our pods, and how many series of other pods, a store is asked about.
-const mostWitnesses = 20
+// maxProbePods limits the query that identifies the cluster. It applies to the workloads considered, to the pods asked
+// about, and to the series of other pods.
+const maxProbePods = 20
 
-// settledAge is the age from which any store has scraped a pod.
-const settledAge = 10 * time.Minute
+// scrapedByAge is the age by which any store can be expected to have scraped a pod.
+const scrapedByAge = 10 * time.Minute
 
 var (
-	// podUID finds a pod's UID in a cgroup's path. The systemd driver writes its dashes as underscores.
+	// podUID matches the pod's UID in a cgroup path. The systemd cgroup driver writes the UID's dashes as underscores.
 	podUID = lazyregexp.New(`pod([0-9a-f][0-9a-f_-]{31,35})`)
 
 	errOtherPods = errors.New("its pods of these names are another cluster's, since their UIDs differ")
 )
 
-// witnesses are the series that a store has now for one workload's name.
-type witnesses struct {
-	// usage and state are those of our pods, from cAdvisor and from kube-state-metrics.
+// clusterSeries holds the current series that match one workload's pod names. They show which labels identify our
+// cluster in a store that is shared by several.
+type clusterSeries struct {
+	// usage and state are the series of our pods, from cAdvisor and from kube-state-metrics respectively.
 	usage, state model.Vector
-	// strangers are cAdvisor's series of pods that are not ours.
-	strangers model.Vector
+	// otherPods are the cAdvisor series of pods that are not ours, although their names fit the workload.
+	otherPods model.Vector
 }
 
-// Identify narrows the store to the cluster that the subjects run in, by the labels on the series of their pods.
+// Identify finds the labels that identify the subjects' cluster, by looking at the series of their running pods, and
+// adds them to the store's matchers. If the query fails, or the pods cannot be attributed to this cluster, all later
+// queries return that error.
 func (s *Store) Identify(ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject) {
-	s.learnSyntax(ctx, facts.CapturedAt)
-	subject, pods := bestWitness(facts, subjects)
+	s.detectLabelSyntax(ctx, facts.CapturedAt)
+	subject, pods := pickProbeSubject(facts, subjects)
 	if len(pods) == 0 {
 		return
 	}
-	w, err := s.readWitnesses(ctx, facts, subject, pods)
-	if s.unusable = err; err != nil || len(w.usage) == 0 {
+	cs, err := s.readClusterSeries(ctx, facts, subject, pods)
+	s.unusable = err
+	if err != nil || len(cs.usage) == 0 {
 		return
 	}
-	// Google's store puts these two labels on every series.
-	s.rebases = w.usage[0].Metric["project_id"] != "" && w.usage[0].Metric["location"] != ""
+	// Google's Managed Service for Prometheus, which rebases counters, puts these two labels on every series.
+	s.rebases = cs.usage[0].Metric["project_id"] != "" && cs.usage[0].Metric["location"] != ""
 	var found []string
-	for _, label := range w.clusterLabels() {
+	for _, label := range cs.clusterLabels() {
 		if !slices.Contains(s.Matchers, Matcher{label.name, "=", label.value}) {
 			s.Matchers = append(s.Matchers, label.matcher())
 			found = append(found, label.String())
@@ -67,13 +72,15 @@ func (s *Store) Identify(ctx context.Context, facts *snapshot.Snapshot, subjects
 	if len(found) > 0 {
 		s.Label += " (" + strings.Join(found, ", ") + ")"
 	}
-	s.learnSyntax(ctx, facts.CapturedAt)
+	s.detectLabelSyntax(ctx, facts.CapturedAt)
 }
 
-// bestWitness picks a subject with running pods, oldest first. It prefers one whose pods have random names, since a
-// StatefulSet's have the same names in every cluster.
-func bestWitness(facts *snapshot.Snapshot, subjects []snapshot.Subject) (best snapshot.Subject, pods []*snapshot.Pod) {
-	for _, subject := range subjects[:min(len(subjects), mostWitnesses)] {
+// pickProbeSubject returns a subject that has running pods, and those pods, oldest first. It avoids a StatefulSet if it
+// can, because the pods of a StatefulSet have the same names in every cluster.
+func pickProbeSubject(
+	facts *snapshot.Snapshot, subjects []snapshot.Subject,
+) (best snapshot.Subject, pods []*snapshot.Pod) {
+	for _, subject := range subjects[:min(len(subjects), maxProbePods)] {
 		stopped := func(pod *snapshot.Pod) bool { return pod.Phase != snapshot.Running }
 		running := slices.DeleteFunc(subject.Among(facts.Pods), stopped)
 		if len(running) > 0 && (pods == nil || best.Kind == "StatefulSet") {
@@ -84,28 +91,28 @@ func bestWitness(facts *snapshot.Snapshot, subjects []snapshot.Subject) (best sn
 	return best, pods
 }
 
-func (s *Store) readWitnesses(
+func (s *Store) readClusterSeries(
 	ctx context.Context, facts *snapshot.Snapshot, subject snapshot.Subject, pods []*snapshot.Pod,
-) (witnesses, error) {
+) (clusterSeries, error) {
 	var names []string
-	for _, pod := range pods[:min(len(pods), mostWitnesses)] {
+	for _, pod := range pods[:min(len(pods), maxProbePods)] {
 		names = append(names, regexp.QuoteMeta(pod.Name))
 	}
 	namespace := s.matchers().and(equals("namespace", subject.Namespace))
 	ours := namespace.and(matches("pod", names))
 	others := namespace.and(matches("pod", namePatterns(&subject, pods)), matchesNone("pod", names))
-	vector, _, err := s.query(ctx, joined(
+	vector, _, err := s.query(ctx, joinParts(
 		part{usagePart, ours.ofContainers(usageMetric)},
 		part{statePart, ours.of("kube_pod_info") + " or " + ours.of("kube_pod_start_time")},
-		part{strangersPart, fmt.Sprintf("topk(%d, %s)", mostWitnesses, others.ofContainers(usageMetric))},
+		part{otherPodsPart, fmt.Sprintf("topk(%d, %s)", maxProbePods, others.ofContainers(usageMetric))},
 	), facts.CapturedAt)
 	if err != nil {
-		return witnesses{}, err
+		return clusterSeries{}, err
 	}
-	return sortWitnesses(vector, pods, facts.CapturedAt)
+	return classifySeries(vector, pods, facts.CapturedAt)
 }
 
-// evidence is how well a series with a pod's name fits that pod.
+// evidence ranks how strongly a series with a pod's name is tied to that very pod.
 type evidence int
 
 const (
@@ -128,9 +135,10 @@ func evidenceFor(series model.Metric, pod *snapshot.Pod) evidence {
 	return noEvidence
 }
 
-// sortWitnesses takes, of the series with one of our pods' names, those that fit it best. It fails if they are
-// all another cluster's, or if nothing tells.
-func sortWitnesses(vector model.Vector, pods []*snapshot.Pod, now time.Time) (w witnesses, err error) {
+// classifySeries separates the series of our pods from those of other pods. Of the series that have the name of one of
+// our pods, it takes those with the strongest evidence. It returns an error if they all belong to another cluster, or
+// if several clusters have the pod and nothing shows which is ours.
+func classifySeries(vector model.Vector, pods []*snapshot.Pod, now time.Time) (cs clusterSeries, err error) {
 	byName := map[model.LabelValue]*snapshot.Pod{}
 	for _, pod := range pods {
 		byName[model.LabelValue(pod.Name)] = pod
@@ -141,23 +149,24 @@ func sortWitnesses(vector model.Vector, pods []*snapshot.Pod, now time.Time) (w 
 			best[pod] = max(best[pod], evidenceFor(series.Metric, pod))
 		}
 	}
-	settledNamesakes := false
+	foundForeignPod := false
 	for _, series := range vector {
-		switch pod := byName[series.Metric["pod"]]; {
+		pod := byName[series.Metric["pod"]]
+		switch {
 		case partOf(series.Metric) == statePart:
-			w.state = append(w.state, series)
+			cs.state = append(cs.state, series)
 		case pod == nil:
-			w.strangers = append(w.strangers, series)
+			cs.otherPods = append(cs.otherPods, series)
 		case evidenceFor(series.Metric, pod) == best[pod]:
-			w.usage = append(w.usage, series)
+			cs.usage = append(cs.usage, series)
 		default:
-			w.strangers = append(w.strangers, series)
-			otherPod := evidenceFor(series.Metric, pod) == otherUID
-			settledNamesakes = settledNamesakes || otherPod && now.Sub(pod.StartedAt) > settledAge
+			cs.otherPods = append(cs.otherPods, series)
+			differentUID := evidenceFor(series.Metric, pod) == otherUID
+			foundForeignPod = foundForeignPod || differentUID && now.Sub(pod.StartedAt) > scrapedByAge
 		}
 	}
-	if len(w.usage) == 0 && settledNamesakes {
-		return w, errOtherPods
+	if len(cs.usage) == 0 && foundForeignPod {
+		return cs, errOtherPods
 	}
-	return w, w.ambiguity()
+	return cs, cs.checkAmbiguity()
 }

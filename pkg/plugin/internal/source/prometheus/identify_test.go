@@ -13,7 +13,7 @@ import (
 
 const ourUID, theirUID = "0a1b2c3d-0000-4000-8000-000000000001", "0a1b2c3d-0000-4000-8000-000000000002"
 
-// sample reads "part value label=value ...".
+// sample parses a series written as "part value label=value ...".
 func sample(t *testing.T, text string) *model.Sample {
 	s := &model.Sample{Metric: model.Metric{"container": "app"}}
 	fields := strings.Fields(text)
@@ -71,11 +71,11 @@ func TestTheClustersLabelsAreFoundFromItsPods(t *testing.T) {
 			vector = append(vector, sample(t, text))
 		}
 		pod := &snapshot.Pod{Key: snapshot.Key{Name: "db-0"}, UID: ourUID, Node: "n1", StartedAt: now.Add(-time.Hour)}
-		w, err := sortWitnesses(vector, []*snapshot.Pod{pod}, now)
+		cs, err := classifySeries(vector, []*snapshot.Pod{pod}, now)
 		got := fmt.Sprint(err)
 		if err == nil {
 			var matchers []Matcher
-			for _, label := range w.clusterLabels() {
+			for _, label := range cs.clusterLabels() {
 				matchers = append(matchers, label.matcher())
 			}
 			got = fmt.Sprint(matchers)
@@ -95,7 +95,7 @@ func TestAMatcherIsWrittenAsTheStoreWantsIt(t *testing.T) {
 		m, err := ParseMatcher(text)
 		store := Open(Server{Matchers: []Matcher{m}})
 		quoted := store.matchers()
-		store.bareNames = true
+		store.unquotedLabels = true
 		if got := fmt.Sprint(quoted, store.matchers()); got != want || err != nil {
 			t.Errorf("%s: got %s and %v", text, got, err)
 		}

@@ -20,7 +20,8 @@ type Matcher struct{ Label, Operator, Value string }
 
 var matcherSyntax = lazyregexp.New(`^("[^"\\]+"|[a-zA-Z_][\w./-]*)\s*(=~|!~|!=|=)\s*(.*)$`)
 
-// ParseMatcher reads cluster=prod or k8s.cluster.name="prod". Either side may be in quotes.
+// ParseMatcher parses a label matcher such as cluster=prod or k8s.cluster.name="prod". The label and the value may each
+// be quoted.
 func ParseMatcher(text string) (Matcher, error) {
 	match := matcherSyntax().FindStringSubmatch(strings.TrimSpace(text))
 	if match == nil {
@@ -36,22 +37,22 @@ func unquoted(text string) string {
 	return text
 }
 
-// String is the matcher as --prometheus-match takes it.
+// String returns the matcher in the syntax of --prometheus-match.
 func (m Matcher) String() string { return m.Label + m.Operator + strconv.Quote(m.Value) }
 
-// hasPlainLabel reports whether every store takes the label's name as it is.
+// hasPlainLabel reports whether the label's name is valid in every store without quoting or escaping.
 func (m Matcher) hasPlainLabel() bool { return model.LegacyValidation.IsValidLabelName(m.Label) }
 
-var notInABareName = lazyregexp.New(`[^\w.]`)
+var needsEscaping = lazyregexp.New(`[^\w.]`)
 
-// matchers are the store's in its own syntax. Prometheus 3 and Mimir want a name with a dot in quotes, and older
-// releases of VictoriaMetrics want it without.
+// matchers returns the store's matchers in the syntax that it accepts. Prometheus 3 and Mimir need quotes around a
+// label name that has a dot, whereas older releases of VictoriaMetrics reject such quotes.
 func (s *Store) matchers() (all selector) {
 	for _, m := range s.Matchers {
 		switch {
 		case m.hasPlainLabel():
-		case s.bareNames:
-			m.Label = notInABareName().ReplaceAllString(m.Label, `\$0`)
+		case s.unquotedLabels:
+			m.Label = needsEscaping().ReplaceAllString(m.Label, `\$0`)
 		default:
 			m.Label = strconv.Quote(m.Label)
 		}
@@ -60,14 +61,15 @@ func (s *Store) matchers() (all selector) {
 	return all
 }
 
-// learnSyntax tries the quotes once, if a matcher needs them. Any other failure is left for the next query to report.
-func (s *Store) learnSyntax(ctx context.Context, now time.Time) {
+// detectLabelSyntax sends one test query to find out whether the store accepts quoted label names, if any matcher needs
+// them. It ignores errors other than a syntax error, which the next query will report.
+func (s *Store) detectLabelSyntax(ctx context.Context, now time.Time) {
 	needsQuotes := func(m Matcher) bool { return !m.hasPlainLabel() }
 	if s.syntaxKnown || !slices.ContainsFunc(s.Matchers, needsQuotes) {
 		return
 	}
 	_, _, err := s.query(ctx, "count("+s.matchers().of("up")+")", now)
-	r, refused := errors.AsType[*refusal](err)
-	s.bareNames = refused && (r.code == http.StatusBadRequest || r.code == http.StatusUnprocessableEntity)
+	r, refused := errors.AsType[*statusError](err)
+	s.unquotedLabels = refused && (r.code == http.StatusBadRequest || r.code == http.StatusUnprocessableEntity)
 	s.syntaxKnown = true
 }

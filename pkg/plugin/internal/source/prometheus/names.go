@@ -10,50 +10,57 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// Kubernetes ends a generated name in five of these letters, and cuts what comes before them at 58.
+// Kubernetes generates a name by truncating the prefix to 58 characters and appending five random characters from this
+// set.
 const (
-	generated     = "[bcdfghjklmnpqrstvwxz2456789]"
+	generatedChar = "[bcdfghjklmnpqrstvwxz2456789]"
 	suffixLength  = 5
-	suffix        = generated + "{5}"
+	suffixPattern = generatedChar + "{5}"
 	longestPrefix = 58
 )
 
-// infix is what an owner between a workload and its pods adds to their names: so many characters of one class.
+// infix describes what an intermediate owner, such as a ReplicaSet or a Job, adds between a workload's name and the
+// random suffix of a pod's name. It consists of minLength to maxLength characters of one regexp class.
 type infix struct {
-	class       string
-	least, most int
+	class                string
+	minLength, maxLength int
 }
 
 var (
-	templateHash = infix{generated, 6, 10}
+	templateHash = infix{generatedChar, 6, 10}
 	number       = infix{`\d`, 1, 10}
 )
 
-// podsOf matches the names that an owner generates for its pods.
-func podsOf(owner string) string {
+// podPattern returns a regexp for the names that an owner generates for its pods.
+func podPattern(owner string) string {
 	prefix := owner + "-"
-	return regexp.QuoteMeta(prefix[:min(len(prefix), longestPrefix)]) + suffix
+	return regexp.QuoteMeta(prefix[:min(len(prefix), longestPrefix)]) + suffixPattern
 }
 
-// roomAfter is how many characters of an infix a pod's name keeps after the name of its workload.
-func roomAfter(name string) int { return longestPrefix - len(name+"-") }
+// charsLeftAfter returns how many characters can follow a workload's name and a dash before a generated name is
+// truncated.
+func charsLeftAfter(name string) int { return longestPrefix - len(name+"-") }
 
-// podsThrough matches the names of the pods that a workload has through owners with an infix.
-func podsThrough(name string, in infix) (patterns []string) {
-	prefix, room := regexp.QuoteMeta(name+"-"), roomAfter(name)
-	if room <= 0 {
-		return []string{podsOf(name)}
+// podPatternsWithInfix returns regexps for the names of the pods that a workload creates through an intermediate owner,
+// including names in which the infix is truncated.
+func podPatternsWithInfix(name string, in infix) (patterns []string) {
+	prefix, left := regexp.QuoteMeta(name+"-"), charsLeftAfter(name)
+	if left <= 0 {
+		return []string{podPattern(name)}
 	}
-	if whole := min(in.most, room-1); whole >= in.least {
-		patterns = append(patterns, fmt.Sprintf("%s%s{%d,%d}-%s", prefix, in.class, in.least, whole, suffix))
+	longestUncut := min(in.maxLength, left-1)
+	if longestUncut >= in.minLength {
+		patterns = append(patterns,
+			fmt.Sprintf("%s%s{%d,%d}-%s", prefix, in.class, in.minLength, longestUncut, suffixPattern))
 	}
-	if in.most >= room {
-		patterns = append(patterns, fmt.Sprintf("%s%s{%d}%s", prefix, in.class, room, suffix))
+	if in.maxLength >= left {
+		patterns = append(patterns, fmt.Sprintf("%s%s{%d}%s", prefix, in.class, left, suffixPattern))
 	}
 	return patterns
 }
 
-// namePatterns match the names that the subject gives its pods, and those of the present ones.
+// namePatterns returns regexps for the names that the subject gives to its pods. They also match all of the pods that
+// exist now.
 func namePatterns(subject *snapshot.Subject, present []*snapshot.Pod) []string {
 	name := subject.Name
 	ownedDirectly := func(pod *snapshot.Pod) bool { return pod.Owner != nil && pod.Owner.Kind == subject.Kind }
@@ -64,21 +71,22 @@ func namePatterns(subject *snapshot.Subject, present []*snapshot.Pod) []string {
 	case "StatefulSet":
 		patterns = []string{regexp.QuoteMeta(name) + `-\d+`}
 	case "DaemonSet", "ReplicaSet", "ReplicationController":
-		patterns = []string{podsOf(name)}
+		patterns = []string{podPattern(name)}
 	case "Job":
-		patterns = append(podsThrough(name, number), podsOf(name))
+		patterns = append(podPatternsWithInfix(name, number), podPattern(name))
 	case "CronJob", "DeploymentConfig":
-		patterns = podsThrough(name, number)
+		patterns = podPatternsWithInfix(name, number)
 	default:
-		if patterns = podsThrough(name, templateHash); slices.ContainsFunc(present, ownedDirectly) {
-			patterns = []string{podsOf(name)}
+		patterns = podPatternsWithInfix(name, templateHash)
+		if slices.ContainsFunc(present, ownedDirectly) {
+			patterns = []string{podPattern(name)}
 		}
 	}
-	return withPods(patterns, present)
+	return withPodNames(patterns, present)
 }
 
-// withPods adds the names that the patterns do not match yet.
-func withPods(patterns []string, pods []*snapshot.Pod) []string {
+// withPodNames adds a pattern for each pod whose name the patterns do not match yet.
+func withPodNames(patterns []string, pods []*snapshot.Pod) []string {
 	known := anyOf(patterns)
 	for _, pod := range pods {
 		if !known.MatchString(pod.Name) {
@@ -92,21 +100,24 @@ func anyOf(patterns []string) *regexp.Regexp {
 	return regexp.MustCompile("^(" + strings.Join(patterns, "|") + ")$")
 }
 
-// cronJobPods match the pods of a CronJob with a Deployment's name. Its Jobs are named for the minute in which they
-// were due, and that can look like a template's hash, which never begins with a 2.
-func cronJobPods(name string) []string {
+// cronJobPodPatterns returns regexps for the pods of a CronJob that has the same name as a Deployment. A CronJob's Jobs
+// are named after their scheduled time in Unix minutes, which can look like a pod template hash. That number starts
+// with a 2, and a hash never does.
+func cronJobPodPatterns(name string) []string {
 	const digits = 8
-	switch prefix, room := regexp.QuoteMeta(name+"-"), roomAfter(name); {
-	case room > digits:
-		return []string{fmt.Sprintf(`%s2\d{%d}-%s`, prefix, digits-1, suffix)}
-	case room > 0:
-		return []string{fmt.Sprintf(`%s2\d{%d}%s`, prefix, room-1, suffix)}
+	prefix, left := regexp.QuoteMeta(name+"-"), charsLeftAfter(name)
+	switch {
+	case left > digits:
+		return []string{fmt.Sprintf(`%s2\d{%d}-%s`, prefix, digits-1, suffixPattern)}
+	case left > 0:
+		return []string{fmt.Sprintf(`%s2\d{%d}%s`, prefix, left-1, suffixPattern)}
 	}
 	return nil
 }
 
-// patternsOf match some names and none of the others, in far fewer characters than a list of them takes.
-func patternsOf(names, others []string) (patterns []string) {
+// compactPatterns returns regexps that match all of names and none of others, and that are much shorter than a list of
+// the names. Where it can, it replaces the random suffixes of names with the same prefix by a pattern.
+func compactPatterns(names, others []string) (patterns []string) {
 	split := func(name string) (prefix, end string) {
 		at := max(0, len(name)-suffixLength)
 		return name[:at], name[at:]
@@ -120,12 +131,12 @@ func patternsOf(names, others []string) (patterns []string) {
 		prefix, _ := split(name)
 		shared[prefix] = true
 	}
-	isSuffix := anyOf([]string{suffix})
+	isSuffix := anyOf([]string{suffixPattern})
 	notGenerated := func(end string) bool { return !isSuffix.MatchString(end) }
 	for _, prefix := range slices.Sorted(maps.Keys(ends)) {
 		end := "(" + strings.Join(ends[prefix], "|") + ")"
 		if !shared[prefix] && !slices.ContainsFunc(ends[prefix], notGenerated) {
-			end = suffix
+			end = suffixPattern
 		}
 		patterns = append(patterns, regexp.QuoteMeta(prefix)+end)
 	}

@@ -10,82 +10,86 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// ownerSteps are enough, since an owner seldom changes and each step looks back over its whole length.
+// ownerSteps is the number of steps for querying owners. A few are enough, because an owner seldom changes and each
+// step looks back over its whole length.
 const ownerSteps = 12
 
-// leastTellingRoom is how many characters after a workload's name it takes to tell its pods from those of a workload
-// whose name goes on, such as NAME-worker or NAME-grpc.
-const leastTellingRoom = 5
+// minDistinguishingChars is how many characters of a pod's name must survive truncation after the workload's name. With
+// fewer, its pods cannot be distinguished from those of a workload such as NAME-worker or NAME-grpc.
+const minDistinguishingChars = 5
 
-// owner names an object in the subject's namespace.
+// owner identifies an owning object in the subject's namespace.
 type owner struct{ kind, name string }
 
-// ownership is who owned what in the range, as kube-state-metrics recorded it.
+// ownership holds the owners of pods and of ReplicaSets during the range, by name, as kube-state-metrics recorded them.
 type ownership struct {
 	ofPods        map[string][]owner
 	ofReplicaSets map[string][]owner
 }
 
-// selectPods settles which pods are the subject's. Ownership decides where the store or the cluster has it, and the
-// names that the subject gives its pods elsewhere.
-func (p *past) selectPods(ctx context.Context) (gaps []snapshot.Gap, warnings []string) {
-	if p.Kind == snapshot.PodKind.Kind {
+// selectPods sets r.pods to a selector for the subject's current and former pods. It uses a pod's owner where the store
+// or the cluster knows it, and otherwise the pod's name.
+func (r *historyReader) selectPods(ctx context.Context) (gaps []snapshot.Gap, warnings []string) {
+	if r.Kind == snapshot.PodKind.Kind {
 		return nil, nil
 	}
-	recorded, warnings := p.readOwners(ctx)
-	ours, foreign := p.sortByOwner(recorded)
-	patterns := namePatterns(p.Subject, p.present)
-	if replicaSets := p.allReplicaSets(); len(replicaSets) > 0 {
-		patterns = withPods(replicaSets, p.present)
+	recorded, warnings := r.readOwners(ctx)
+	ours, foreign := r.splitByOwner(recorded)
+	patterns := namePatterns(r.Subject, r.present)
+	if replicaSets := r.replicaSetPodPatterns(); len(replicaSets) > 0 {
+		patterns = withPodNames(replicaSets, r.present)
 	}
-	if len(recorded.ofPods) == 0 && p.namesAreAmbiguous() {
-		patterns = patternsOf(ours, ours)
-		gaps = append(gaps, gap("the pods of "+p.TypeName()+" that no longer exist",
+	if len(recorded.ofPods) == 0 && r.namesAreAmbiguous() {
+		patterns = compactPatterns(ours, ours)
+		gaps = append(gaps, gap("the pods of "+r.TypeName()+" that no longer exist",
 			"its name is so long that theirs are cut, and could be another workload's",
 			"Have Prometheus keep kube_pod_owner from kube-state-metrics."))
 	}
 	matched := anyOf(patterns)
 	missed := slices.DeleteFunc(slices.Clone(ours), matched.MatchString)
-	p.pods = p.namespace.and(matches("pod", append(patterns, patternsOf(missed, foreign)...)))
+	r.pods = r.namespace.and(matches("pod", append(patterns, compactPatterns(missed, foreign)...)))
 
 	foreign = slices.DeleteFunc(foreign, func(name string) bool { return !matched.MatchString(name) })
-	excluded := patternsOf(foreign, ours)
-	if jobs := cronJobPods(p.Name); p.hasReplicaSets() && !slices.ContainsFunc(ours, anyOf(jobs).MatchString) {
+	excluded := compactPatterns(foreign, ours)
+	jobs := cronJobPodPatterns(r.Name)
+	if r.hasReplicaSets() && !slices.ContainsFunc(ours, anyOf(jobs).MatchString) {
 		excluded = append(excluded, jobs...)
 	}
 	if len(excluded) > 0 {
-		p.pods = p.pods.and(matchesNone("pod", excluded))
+		r.pods = r.pods.and(matchesNone("pod", excluded))
 	}
 	return gaps, warnings
 }
 
-// namesAreAmbiguous reports whether the pods' names are cut where another workload's name may go on.
-func (p *past) namesAreAmbiguous() bool {
-	switch p.Kind {
+// namesAreAmbiguous reports whether the subject's name is so long that its pods' truncated names could also belong to
+// another workload whose name starts the same way.
+func (r *historyReader) namesAreAmbiguous() bool {
+	switch r.Kind {
 	case "StatefulSet":
 		return false
 	case "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob":
-		return roomAfter(p.Name) <= 0
+		return charsLeftAfter(r.Name) <= 0
 	}
-	return roomAfter(p.Name) < leastTellingRoom
+	return charsLeftAfter(r.Name) < minDistinguishingChars
 }
 
-func (p *past) hasReplicaSets() bool { return p.Kind == "Deployment" || p.Kind == "Rollout" }
+func (r *historyReader) hasReplicaSets() bool { return r.Kind == "Deployment" || r.Kind == "Rollout" }
 
-// readOwners asks about each pod whose name begins as the subject's do, and each that the subject owns by itself.
-func (p *past) readOwners(ctx context.Context) (recorded ownership, warnings []string) {
+// readOwners reads the owners of the pods whose names fit the subject, of the pods that the subject owns directly, and
+// of the ReplicaSets whose names start with the subject's.
+func (r *historyReader) readOwners(ctx context.Context) (recorded ownership, warnings []string) {
 	const podOwner, podLabels = "kube_pod_owner", "pod, owner_kind, owner_name"
-	over := span{p.span.Range, 1}.coarser(ownerSteps)
-	begins := []string{regexp.QuoteMeta(p.Name[:min(len(p.Name), longestPrefix)]) + ".*"}
-	itsOwn := p.namespace.and(equals("owner_kind", p.Kind), equals("owner_name", p.Name))
-	replicaSets := p.namespace.and(matches("replicaset", begins)).of("kube_replicaset_owner")
-	gauges, warnings, err := p.readGauges(ctx, joined(
-		part{"named", latest(p.pods.of(podOwner), podLabels, over)},
-		part{"owned", latest(itsOwn.of(podOwner), podLabels, over)},
-		part{"replicasets", latest(replicaSets, "replicaset, owner_kind, owner_name", over)},
-	), over, times(1))
+	over := queryRange{r.queryRange.Range, 1}.coarser(ownerSteps)
+	namePrefix := []string{regexp.QuoteMeta(r.Name[:min(len(r.Name), longestPrefix)]) + ".*"}
+	ownedBySubject := r.namespace.and(equals("owner_kind", r.Kind), equals("owner_name", r.Name))
+	replicaSets := r.namespace.and(matches("replicaset", namePrefix)).of("kube_replicaset_owner")
+	gauges, warnings, err := r.readGauges(ctx, joinParts(
+		part{"named", maxOverStep(r.pods.of(podOwner), podLabels, over)},
+		part{"owned", maxOverStep(ownedBySubject.of(podOwner), podLabels, over)},
+		part{"replicasets", maxOverStep(replicaSets, "replicaset, owner_kind, owner_name", over)},
+	), over, scaleBy(1))
 	if err != nil {
-		warnings = []string{"the pods' owners could not be read: " + failure(err)}
+		warnings = []string{"the pods' owners could not be read: " + describeError(err)}
 	}
 	recorded = ownership{map[string][]owner{}, map[string][]owner{}}
 	for _, g := range gauges {
@@ -102,20 +106,21 @@ func (p *past) readOwners(ctx context.Context) (recorded ownership, warnings []s
 	return recorded, warnings
 }
 
-// sortByOwner names the pods that are known to be the subject's, and those that are known to be another's.
-func (p *past) sortByOwner(recorded ownership) (ours, foreign []string) {
+// splitByOwner returns the names of the pods that are known to belong to the subject, and of those that are known to
+// belong to something else.
+func (r *historyReader) splitByOwner(recorded ownership) (ours, foreign []string) {
 	isOurs, presentOwners := map[string]bool{}, map[owner]bool{}
-	for _, pod := range p.present {
+	for _, pod := range r.present {
 		if pod.Owner != nil {
 			presentOwners[owner{pod.Owner.Kind, pod.Owner.Name}] = true
 		}
 	}
 	for pod, owners := range recorded.ofPods {
-		isOurs[pod] = slices.ContainsFunc(owners, func(o owner) bool { return presentOwners[o] || p.owns(o, recorded) })
+		isOurs[pod] = slices.ContainsFunc(owners, func(o owner) bool { return presentOwners[o] || r.owns(o, recorded) })
 	}
-	for _, pod := range p.facts.Pods {
-		if pod.Namespace == p.Namespace && (pod.Owner != nil || p.Includes(pod)) {
-			isOurs[pod.Name] = p.Includes(pod)
+	for _, pod := range r.facts.Pods {
+		if pod.Namespace == r.Namespace && (pod.Owner != nil || r.Includes(pod)) {
+			isOurs[pod.Name] = r.Includes(pod)
 		}
 	}
 	for _, pod := range slices.Sorted(maps.Keys(isOurs)) {
@@ -128,35 +133,38 @@ func (p *past) sortByOwner(recorded ownership) (ours, foreign []string) {
 	return ours, foreign
 }
 
-// owns reports whether a pod's owner is the subject, or belongs to it. An owner's name is never cut as a pod's is, so
-// that tells where the store has no owner for it in turn.
-func (p *past) owns(o owner, recorded ownership) bool {
-	itself := owner{p.Kind, p.Name}
-	added, named := strings.CutPrefix(o.name, p.Name+"-")
-	named = named && !strings.Contains(added, "-")
+// owns reports whether a pod's owner is the subject or belongs to the subject. If the store has not recorded who owns
+// that owner, the owner's name decides. That is reliable because, unlike a pod's name, it is never truncated.
+func (r *historyReader) owns(o owner, recorded ownership) bool {
+	subject := owner{r.Kind, r.Name}
+	rest, nameFits := strings.CutPrefix(o.name, r.Name+"-")
+	nameFits = nameFits && !strings.Contains(rest, "-")
 	switch {
-	case o == itself:
+	case o == subject:
 		return true
-	case o.kind == "ReplicaSet" && len(recorded.ofReplicaSets[o.name]) > 0 && p.hasReplicaSets():
-		return slices.Contains(recorded.ofReplicaSets[o.name], itself)
+	case o.kind == "ReplicaSet" && len(recorded.ofReplicaSets[o.name]) > 0 && r.hasReplicaSets():
+		return slices.Contains(recorded.ofReplicaSets[o.name], subject)
 	case o.kind == "ReplicaSet":
-		return named && (p.hasReplicaSets() || !snapshot.IsBuiltIn(p.Ref) && p.Kind != "DeploymentConfig")
+		return nameFits && (r.hasReplicaSets() || !snapshot.IsBuiltIn(r.Ref) && r.Kind != "DeploymentConfig")
 	case o.kind == "Job":
-		return named && p.Kind == "CronJob"
+		return nameFits && r.Kind == "CronJob"
 	}
-	return named && o.kind == "ReplicationController" && p.Kind == "DeploymentConfig"
+	return nameFits && o.kind == "ReplicationController" && r.Kind == "DeploymentConfig"
 }
 
-// allReplicaSets match the pods of each ReplicaSet that a Deployment had in the range. That is known only if one of
-// its pods is older than the range: no rollout has then ended since, and so none of them has been cleaned up.
-func (p *past) allReplicaSets() (patterns []string) {
-	older := func(pod *snapshot.Pod) bool { return !pod.StartedAt.IsZero() && pod.StartedAt.Before(p.span.Start) }
-	if p.Kind != "Deployment" || !slices.ContainsFunc(p.present, older) {
+// replicaSetPodPatterns returns regexps for the pods of every ReplicaSet that a Deployment had during the range, or nil
+// if those are not all known. They are known if a current pod is older than the range: then no rollout has finished
+// since the range began, so no ReplicaSet has been cleaned up.
+func (r *historyReader) replicaSetPodPatterns() (patterns []string) {
+	older := func(pod *snapshot.Pod) bool {
+		return !pod.StartedAt.IsZero() && pod.StartedAt.Before(r.queryRange.Start)
+	}
+	if r.Kind != "Deployment" || !slices.ContainsFunc(r.present, older) {
 		return nil
 	}
-	for _, revision := range p.facts.Revisions {
-		if revision.Namespace == p.Namespace && p.owns(owner{"ReplicaSet", revision.Name}, ownership{}) {
-			patterns = append(patterns, podsOf(revision.Name))
+	for _, revision := range r.facts.Revisions {
+		if revision.Namespace == r.Namespace && r.owns(owner{"ReplicaSet", revision.Name}, ownership{}) {
+			patterns = append(patterns, podPattern(revision.Name))
 		}
 	}
 	return patterns

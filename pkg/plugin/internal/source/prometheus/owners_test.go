@@ -15,7 +15,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// storeOfOwners has kube_pod_owner for each "pod Kind/owner".
+// storeOfOwners returns a fake store with a kube_pod_owner series for each row, which has the form "pod Kind/owner".
 func storeOfOwners(t *testing.T, rows []string) *Store {
 	var series []string
 	for _, row := range rows {
@@ -32,7 +32,7 @@ func storeOfOwners(t *testing.T, rows []string) *Store {
 	return Open(Server{Address: address, Timeout: time.Hour})
 }
 
-// selects applies the selector's matchers on the pod's name.
+// selects reports whether a pod's name passes the selector. It skips the first matcher, which is the namespace.
 func selects(t *testing.T, s selector, pod string) bool {
 	return !slices.ContainsFunc(s[1:], func(matcher string) bool {
 		pattern, err := strconv.Unquote(matcher[len("pod=~"):])
@@ -43,10 +43,10 @@ func selects(t *testing.T, s selector, pod string) bool {
 	})
 }
 
-// generatedName is that of a pod of the owner.
+// generatedName returns the name that Kubernetes would generate for a pod of the owner, with the given suffix.
 func generatedName(owner, end string) string { return (owner + "-")[:min(len(owner)+1, 58)] + end }
 
-func TestWhichPastPodsAreAWorkloads(t *testing.T) {
+func TestWhichPastPodsBelongToAWorkload(t *testing.T) {
 	long, longest := strings.Repeat("a", 49), strings.Repeat("a", 60)
 	ofLongest, ofItsWorker := generatedName(longest, "bbbbb"), generatedName(longest, "ccccc")
 	for name, c := range map[string]struct {
@@ -101,20 +101,20 @@ func TestWhichPastPodsAreAWorkloads(t *testing.T) {
 			old.StartedAt = now.Add(-2 * time.Hour)
 			facts.Pods = []*snapshot.Pod{old}
 		}
-		p := storeOfOwners(t, c.owners).pastOf(subject, facts, spanOf(now, time.Hour, 1))
-		gaps, warnings := p.selectPods(t.Context())
+		r := storeOfOwners(t, c.owners).newHistoryReader(subject, facts, rangeEndingAt(now, time.Hour, 1))
+		gaps, warnings := r.selectPods(t.Context())
 		if (len(gaps) > 0) != c.gap || len(warnings) > 0 {
 			t.Errorf("%s: got %v and %v", name, gaps, warnings)
 		}
 		for _, pod := range slices.Concat(c.ours, c.others) {
-			if want := slices.Contains(c.ours, pod); selects(t, p.pods, pod) != want {
-				t.Errorf("%s: %s is its own: want %t, with %s", name, pod, want, p.pods)
+			if want := slices.Contains(c.ours, pod); selects(t, r.pods, pod) != want {
+				t.Errorf("%s: %s is its own: want %t, with %s", name, pod, want, r.pods)
 			}
 		}
 	}
 }
 
-func TestARebasedCounterIsToldAndCarriedOverItsFalls(t *testing.T) {
+func TestARebasedCounterIsDetectedAndItsDropsAreBridged(t *testing.T) {
 	key, start := counterKey{containerKey{"p", "app"}, "/cgroup"}, float64(now.Unix())
 	pod := &snapshot.Pod{Key: snapshot.Key{Name: "p"}}
 	pod.Containers = []snapshot.Container{{Name: "app", Role: snapshot.App, StartedAt: now.Add(-24 * time.Hour)}}
@@ -125,7 +125,7 @@ func TestARebasedCounterIsToldAndCarriedOverItsFalls(t *testing.T) {
 		t.Error("only a day-old container with seconds of CPU time is rebased")
 	}
 	counters := map[counterKey][]snapshot.Reading{key: {{0, 50}, {30, 53}, {90, 3}, {120, 9}}}
-	carryOverFalls(counters)
+	bridgeCounterDrops(counters)
 	if got := fmt.Sprint(counters[key]); got != "[[0 50] [30 53] [90 59] [120 65]]" {
 		t.Errorf("got %s", got)
 	}

@@ -10,14 +10,14 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// Every monitoring stack keeps these three. Any other series only adds detail.
+// Every monitoring stack keeps these three cAdvisor metrics. All other metrics are optional.
 const (
 	usageMetric     = "container_cpu_usage_seconds_total"
 	periodsMetric   = "container_cpu_cfs_periods_total"
 	throttledMetric = "container_cpu_cfs_throttled_periods_total"
 )
 
-// These two tell how long a container waits for a CPU apart from throttling.
+// The difference between these two metrics is how long a container waited for a CPU for reasons other than throttling.
 const (
 	throttledSecondsMetric = "container_cpu_cfs_throttled_seconds_total"
 	pressureMetric         = "container_pressure_cpu_waiting_seconds_total"
@@ -30,7 +30,8 @@ func (s selector) and(matchers ...string) selector { return slices.Concat(s, mat
 
 func (s selector) of(metric string) string { return metric + "{" + strings.Join(s, ",") + "}" }
 
-// ofContainers leaves out the pod's own series and its sandbox's, which would count the containers twice.
+// ofContainers selects a cAdvisor metric for containers only. It excludes the series of the pod's cgroup, which would
+// count the containers twice, and that of the sandbox.
 func (s selector) ofContainers(metric string) string {
 	return s.and(`container!=""`, `container!="POD"`).of(metric)
 }
@@ -45,14 +46,16 @@ func matchesNone(label string, patterns []string) string {
 	return label + "!~" + strconv.Quote(strings.Join(patterns, "|"))
 }
 
-// part is one expression of a query that has several. They travel together so that all see the same data.
+// part is one named expression in a combined query. Expressions are sent in one query so that they all see the same
+// data.
 type part struct {
 	name, expression string
 }
 
 const partLabel = "cpuwhy_part"
 
-func joined(parts ...part) string {
+// joinParts combines expressions into one query, and labels each resulting series with the name of its part.
+func joinParts(parts ...part) string {
 	labelled := make([]string, len(parts))
 	for i, p := range parts {
 		labelled[i] = fmt.Sprintf(`label_replace(%s, %q, %q, "", "")`, p.expression, partLabel, p.name)
@@ -62,20 +65,23 @@ func joined(parts ...part) string {
 
 func partOf(metric model.Metric) string { return string(metric[partLabel]) }
 
-// oneCluster keeps the pods of other clusters out of the figures, where no running pod has shown which is ours.
-type oneCluster struct{ name model.LabelValue }
+// clusterGuard detects series from more than one cluster in a result. That can happen if no running pod was available
+// to identify the right cluster.
+type clusterGuard struct{ name model.LabelValue }
 
-func (c *oneCluster) check(metric model.Metric) error {
-	switch name := metric["cluster"]; {
+// check returns an error if a series has a different cluster label than the earlier ones.
+func (c *clusterGuard) check(metric model.Metric) error {
+	name := metric["cluster"]
+	switch {
 	case c.name == "":
 		c.name = name
 	case name != "" && name != c.name:
-		return severalClusters("cluster", name, c.name)
+		return severalClustersError("cluster", name, c.name)
 	}
 	return nil
 }
 
-func severalClusters(label model.LabelName, one, other model.LabelValue) error {
+func severalClustersError(label model.LabelName, one, other model.LabelValue) error {
 	one, other = cmp.Or(one, `""`), cmp.Or(other, `""`)
 	return fmt.Errorf("it has these pods in several clusters, such as %s and %s; "+
 		"choose one with --prometheus-match %s=NAME", min(one, other), max(one, other), label)

@@ -16,73 +16,84 @@ import (
 )
 
 const (
-	// maxSteps is a week of minutes, and maxPoints that of about a hundred containers.
-	maxSteps  = 7 * 24 * 60
+	// minStep is the shortest step of a range query.
+	minStep = 15 * time.Second
+	// maxSteps is the number of minutes in a week.
+	maxSteps = 7 * 24 * 60
+	// maxPoints is enough for maxSteps of about a hundred containers.
 	maxPoints = 110 * maxSteps
-	// backtestStep is the longest that a backtest takes. To keep to it, so many times maxPoints are read.
-	backtestStep, backtestPoints = 5 * time.Minute, 4
-	// A piece is what one request asks for. Its steps stay under Prometheus's 11,000 and, where they are under a
-	// minute, under Azure's 48 hours. Its points bound our memory.
-	pieceSteps  = 4000
-	piecePoints = 150_000
-	// mostPieces ends the halving of a range that is refused for some other reason than its length.
-	mostPieces = 64
+	// backtestStep is the longest step that a backtest accepts. To stay within it, a query may read up to
+	// backtestPointsFactor times maxPoints.
+	backtestStep         = 5 * time.Minute
+	backtestPointsFactor = 4
+	// chunkSteps limits the steps in one request. It is below the 11,000 that Prometheus allows, and it keeps a request
+	// with a step of less than a minute below the 48 hours that Azure allows.
+	chunkSteps = 4000
+	// chunkPoints limits the points in one response, and so the memory that is needed.
+	chunkPoints = 150_000
+	// maxChunks stops the splitting of a range that the store rejects for some reason other than its length.
+	maxChunks = 64
 )
 
-// span is a range of steps that ends now, and about how many series a query of it gives.
-type span struct {
+// queryRange is the range and the step of a query, with an estimate of the number of series that it returns.
+type queryRange struct {
 	promv1.Range
 	series int
 }
 
-// spanOf takes the finest step that the limits allow. It divides a minute or is whole minutes, as scrape intervals
-// are, which lets onScraperClock tell. Each step is at a whole multiple of it, so that a later question gets the same
-// steps.
-func spanOf(end time.Time, length time.Duration, series int) span {
+// rangeEndingAt returns a range of the given length with the finest step that the limits allow. Like a scrape interval,
+// the step either divides a minute or is a whole number of minutes, which usesScrapeTimestamps relies on. The range is
+// aligned to a multiple of the step, so that a later run evaluates the same timestamps.
+func rangeEndingAt(end time.Time, length time.Duration, series int) queryRange {
 	step := finestStep(length, maxPoints/series)
-	if step > backtestStep && finestStep(length, backtestPoints*maxPoints/series) <= backtestStep {
+	if step > backtestStep && finestStep(length, backtestPointsFactor*maxPoints/series) <= backtestStep {
 		step = backtestStep
 	}
 	end = time.Unix(end.Unix()-end.Unix()%int64(step.Seconds()), 0)
-	return span{promv1.Range{Start: end.Add(-length.Truncate(step)), End: end, Step: step}, series}
+	return queryRange{promv1.Range{Start: end.Add(-length.Truncate(step)), End: end, Step: step}, series}
 }
 
+// finestStep returns the shortest step that covers length in at most the given number of steps. It tries 15s, 30s, and
+// then each whole number of minutes.
 func finestStep(length time.Duration, steps int) time.Duration {
-	step := 15 * time.Second
+	step := minStep
 	for step*time.Duration(max(1, min(maxSteps, steps))) < length {
 		step += min(step, time.Minute)
 	}
 	return step
 }
 
-func (s span) steps() int { return int(s.End.Sub(s.Start)/s.Step) + 1 }
+func (r queryRange) steps() int { return int(r.End.Sub(r.Start)/r.Step) + 1 }
 
-// coarser has at most about so many steps.
-func (s span) coarser(steps int) span {
-	s.Step *= time.Duration(s.steps()/steps + 1)
-	s.Start = s.End.Add(-s.End.Sub(s.Start).Truncate(s.Step))
-	return s
+// coarser returns the range with its step multiplied, so that it has at most about the given number of steps.
+func (r queryRange) coarser(steps int) queryRange {
+	r.Step *= time.Duration(r.steps()/steps + 1)
+	r.Start = r.End.Add(-r.End.Sub(r.Start).Truncate(r.Step))
+	return r
 }
 
-// eachPiece runs a query over a span, newest piece first, and halves the pieces while the store refuses them as too
-// large. Once something has been read, a failure is only a warning.
-func (s *Store) eachPiece(
-	ctx context.Context, query string, over span, take func(model.Matrix),
+// queryInChunks runs a range query in chunks, newest first, and passes each result to handle. It halves the chunks for
+// as long as the store rejects them as too large. If a request fails after some data has been read, it returns a
+// warning instead of an error.
+func (s *Store) queryInChunks(
+	ctx context.Context, query string, over queryRange, handle func(model.Matrix),
 ) (warnings []string, err error) {
-	var cluster oneCluster
-	steps := max(1, min(over.steps(), pieceSteps, piecePoints/over.series))
-	for piece := over.Range; !piece.End.Before(over.Start); {
-		piece.Start = piece.End.Add(-min(time.Duration(steps-1)*over.Step, piece.End.Sub(over.Start)))
-		e := &exchange{Store: s}
-		answer, given, err := promv1.NewAPI(e).QueryRange(ctx, query, piece)
-		switch read := over.End.Sub(piece.End); {
-		case askedTooMuch(err) && steps > max(1, over.steps()/mostPieces):
+	var cluster clusterGuard
+	steps := max(1, min(over.steps(), chunkSteps, chunkPoints/over.series))
+	for chunk := over.Range; !chunk.End.Before(over.Start); {
+		chunk.Start = chunk.End.Add(-min(time.Duration(steps-1)*over.Step, chunk.End.Sub(over.Start)))
+		client := &apiClient{Store: s}
+		answer, given, err := promv1.NewAPI(client).QueryRange(ctx, query, chunk)
+		read := over.End.Sub(chunk.End)
+		switch {
+		case isQueryTooLarge(err) && steps > max(1, over.steps()/maxChunks):
 			steps = (steps + 1) / 2
 			continue
 		case err != nil && read == 0:
 			return nil, err
 		case err != nil:
-			stopped := fmt.Sprintf("only the last %s could be read, and then %s", words.Duration(read), failure(err))
+			stopped := fmt.Sprintf("only the last %s could be read, and then %s",
+				words.Duration(read), describeError(err))
 			return slices.Insert(warnings, 0, stopped), nil
 		}
 		matrix, _ := answer.(model.Matrix)
@@ -91,62 +102,68 @@ func (s *Store) eachPiece(
 				return nil, err
 			}
 		}
-		take(matrix)
-		warnings, piece.End = append(warnings, e.warnings(given)...), piece.Start.Add(-over.Step)
+		handle(matrix)
+		warnings = append(warnings, client.warnings(given)...)
+		chunk.End = chunk.Start.Add(-over.Step)
 	}
 	return warnings, nil
 }
 
-// gauge is a series by the labels that a query has kept, with equal values run together.
+// gauge is one series of a query's result. Consecutive equal values are merged.
 type gauge struct {
 	labels model.Metric
-	levels snapshot.GaugeSeries
+	values snapshot.GaugeSeries
 }
 
-// readGauges takes each value to hold for the step that ends with it, and multiplies it by its scale.
+// readGauges runs a range query and returns its series, sorted by their labels. Each value is multiplied by the series'
+// scale, and is assumed to hold for the step that ends at its timestamp.
 func (s *Store) readGauges(
-	ctx context.Context, query string, over span, scale func(model.Metric) float64,
+	ctx context.Context, query string, over queryRange, scale func(model.Metric) float64,
 ) (gauges []gauge, warnings []string, err error) {
-	pieces, labels := map[string][]snapshot.GaugeSeries{}, map[string]model.Metric{}
-	warnings, err = s.eachPiece(ctx, query, over, func(matrix model.Matrix) {
+	chunks, labels := map[string][]snapshot.GaugeSeries{}, map[string]model.Metric{}
+	warnings, err = s.queryInChunks(ctx, query, over, func(matrix model.Matrix) {
 		for _, series := range matrix {
-			var levels snapshot.GaugeSeries
+			var values snapshot.GaugeSeries
 			key, factor := series.Metric.String(), scale(series.Metric)
 			for _, point := range series.Values {
-				at, value := float64(point.Timestamp.Unix()), math.Round(float64(point.Value)*factor*1e3)/1e3
-				if isTime(at-over.Step.Seconds()) && isFigure(value) {
-					levels = extended(levels, snapshot.GaugeValue{at - over.Step.Seconds(), at, value})
+				at := float64(point.Timestamp.Unix())
+				value := math.Round(float64(point.Value)*factor*1e3) / 1e3 // Three decimal places are kept.
+				if isValidTime(at-over.Step.Seconds()) && isValidValue(value) {
+					values = appendValue(values, snapshot.GaugeValue{at - over.Step.Seconds(), at, value})
 				}
 			}
-			pieces[key], labels[key] = append(pieces[key], levels), series.Metric
+			chunks[key] = append(chunks[key], values)
+			labels[key] = series.Metric
 		}
 	})
-	for _, key := range slices.Sorted(maps.Keys(pieces)) {
+	for _, key := range slices.Sorted(maps.Keys(chunks)) {
 		g := gauge{labels: labels[key]}
-		slices.Reverse(pieces[key])
-		for _, level := range slices.Concat(pieces[key]...) {
-			g.levels = extended(g.levels, level)
+		slices.Reverse(chunks[key])
+		for _, value := range slices.Concat(chunks[key]...) {
+			g.values = appendValue(g.values, value)
 		}
 		gauges = append(gauges, g)
 	}
 	return gauges, warnings, err
 }
 
-// extended trims a level that overlaps the last, since a store may move the steps of a piece to suit its cache.
-func extended(levels snapshot.GaugeSeries, next snapshot.GaugeValue) snapshot.GaugeSeries {
-	if len(levels) == 0 {
-		return append(levels, next)
+// appendValue appends a value to a series, or extends the last value if it is equal. It trims any overlap with the last
+// value, because a store may shift the steps of a chunk to align them with its cache.
+func appendValue(values snapshot.GaugeSeries, next snapshot.GaugeValue) snapshot.GaugeSeries {
+	if len(values) == 0 {
+		return append(values, next)
 	}
-	switch last := &levels[len(levels)-1]; {
+	last := &values[len(values)-1]
+	switch {
 	case next.To() <= last.To():
 	case next.From() <= last.To() && next.Value() == last.Value():
 		*last = snapshot.GaugeValue{last.From(), next.To(), last.Value()}
 	default:
-		levels = append(levels, snapshot.GaugeValue{max(next.From(), last.To()), next.To(), next.Value()})
+		values = append(values, snapshot.GaugeValue{max(next.From(), last.To()), next.To(), next.Value()})
 	}
-	return levels
+	return values
 }
 
-func isTime(seconds float64) bool { return seconds > 0 && seconds < math.MaxInt32 }
+func isValidTime(seconds float64) bool { return seconds > 0 && seconds < math.MaxInt32 }
 
-func isFigure(value float64) bool { return value >= 0 && value < snapshot.MaxFigure }
+func isValidValue(value float64) bool { return value >= 0 && value < snapshot.MaxFigure }

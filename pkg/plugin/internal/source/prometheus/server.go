@@ -1,4 +1,4 @@
-// Package prometheus reads the past from Prometheus, or from anything that speaks its query API.
+// Package prometheus reads CPU history from Prometheus, or from any store that implements its query API.
 package prometheus
 
 import (
@@ -26,79 +26,90 @@ import (
 )
 
 const (
-	// maxRefusalBytes is as much of an error's text as is read.
-	maxRefusalBytes = 64 << 10
-	// maxRetries is as many as the API server gets. firstRetryAfter is the wait where the store names none.
-	maxRetries, firstRetryAfter = 2, 500 * time.Millisecond
+	// maxErrorBytes limits how much of an error response is read.
+	maxErrorBytes = 64 << 10
+	// maxRetries is the same as for requests to the API server.
+	maxRetries = 2
+	// firstRetryAfter is the wait before the first retry if the store sends no Retry-After header.
+	firstRetryAfter = 500 * time.Millisecond
 )
 
-// Server is where to send queries.
+var responseReader = bounded.NewReader()
+
+// Server describes where and how to send queries.
 type Server struct {
-	// Label is how it is shown and saved, and so holds no credentials.
+	// Label names the server in output and in saved files, so it must not contain credentials.
 	Label     string
 	Address   *url.URL
 	Transport http.RoundTripper
 	Header    http.Header
-	// Matchers narrow every query to one cluster.
+	// Matchers are added to every query, to restrict it to one cluster.
 	Matchers []Matcher
 	Timeout  time.Duration
 }
 
-// Store is a server during one reading, with what its answers have shown about it.
+// Store is a Server together with what has been learned about it from its responses while reading one snapshot.
 type Store struct {
 	Server
-	// timedOut is set once a query has had no answer, so that no later one waits as long again.
+	// timedOut is set once a query has timed out. Later queries then fail at once instead of waiting again.
 	timedOut atomic.Bool
-	// unusable, unless nil, is why none of its series can be taken for this cluster's.
+	// unusable is the error that Identify got, such as that the series belong to another cluster. If it is set, every
+	// query fails with it.
 	unusable error
-	// bareNames says that it wants a label such as k8s.cluster.name without quotes, and syntaxKnown that it was asked.
-	bareNames, syntaxKnown bool
-	// rebases says that its counters start at a series' first scrape.
+	// unquotedLabels is true if the store needs a label name such as k8s.cluster.name to be written without quotes.
+	unquotedLabels bool
+	// syntaxKnown is true once unquotedLabels has been determined.
+	syntaxKnown bool
+	// rebases is true if the store's counters start from zero at a series' first scrape, instead of at the container's
+	// start.
 	rebases bool
 }
 
-// Open makes no request.
+// Open returns a Store for a server. It does not send any request.
 func Open(server Server) *Store {
 	server.Matchers = slices.Clone(server.Matchers)
 	return &Store{Server: server}
 }
 
-// query asks about one moment.
+// query runs an instant query, and returns the result and any warnings.
 func (s *Store) query(ctx context.Context, query string, at time.Time) (model.Vector, []string, error) {
-	e := &exchange{Store: s}
-	answer, given, err := promv1.NewAPI(e).Query(ctx, query, at)
+	c := &apiClient{Store: s}
+	answer, given, err := promv1.NewAPI(c).Query(ctx, query, at)
 	vector, _ := answer.(model.Vector)
-	return vector, e.warnings(given), err
+	return vector, c.warnings(given), err
 }
 
-// exchange carries one query of the Prometheus client.
-type exchange struct {
+// apiClient implements the Prometheus library's api.Client for a single query.
+type apiClient struct {
 	*Store
-	// partial is VictoriaMetrics' way to warn, which the client does not know.
+	// partial is true if the response had "isPartial":true. VictoriaMetrics uses that field instead of a warning, and
+	// the library does not know it.
 	partial bool
 }
 
-func (e *exchange) URL(endpoint string, _ map[string]string) *url.URL {
-	return e.Address.JoinPath(endpoint)
+func (c *apiClient) URL(endpoint string, _ map[string]string) *url.URL {
+	return c.Address.JoinPath(endpoint)
 }
 
-// Do implements the client's interface.
-func (e *exchange) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
-	if e.unusable != nil {
-		return nil, nil, e.unusable
-	} else if e.timedOut.Load() {
+// Do implements api.Client.
+func (c *apiClient) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
+	if c.unusable != nil {
+		return nil, nil, c.unusable
+	}
+	if c.timedOut.Load() {
 		return nil, nil, context.DeadlineExceeded
 	}
-	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
-	response, body, err := e.get(ctx, request)
+	response, body, err := c.get(ctx, request)
 	if errors.Is(err, context.DeadlineExceeded) {
-		e.timedOut.Store(true)
+		c.timedOut.Store(true)
 	}
 	return response, body, err
 }
 
-// client follows no redirect, which could carry the headers elsewhere.
+// client returns an HTTP client with retries. It does not follow redirects, which could send the credentials in the
+// headers to another host.
 func (s *Store) client() *retryablehttp.Client {
 	return &retryablehttp.Client{
 		HTTPClient: &http.Client{
@@ -108,73 +119,76 @@ func (s *Store) client() *retryablehttp.Client {
 		RetryMax:     maxRetries,
 		RetryWaitMin: firstRetryAfter,
 		RetryWaitMax: 2 * firstRetryAfter,
-		CheckRetry:   worthRetrying,
+		CheckRetry:   shouldRetry,
 		Backoff:      retryablehttp.DefaultBackoff,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
 }
 
-// worthRetrying is true of a store that sheds load, unless it asks for a longer wait than the deadline leaves.
-func worthRetrying(ctx context.Context, response *http.Response, _ error) (bool, error) {
+// shouldRetry reports whether a response says that the store is overloaded, and there is time to wait for a retry
+// before the deadline.
+func shouldRetry(ctx context.Context, response *http.Response, _ error) (bool, error) {
 	if response == nil {
 		return false, nil
 	}
 	unavailable := response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != ""
-	shedsLoad := unavailable || response.StatusCode == http.StatusTooManyRequests
+	overloaded := unavailable || response.StatusCode == http.StatusTooManyRequests
 	deadline, _ := ctx.Deadline()
 	wait := retryablehttp.DefaultBackoff(firstRetryAfter, 2*firstRetryAfter, 1, response)
-	return shedsLoad && wait < time.Until(deadline), nil
+	return overloaded && wait < time.Until(deadline), nil
 }
 
-// get turns the client's POST into a GET, which needs only read access to a proxy.
-func (e *exchange) get(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
+// get sends the library's POST request as a GET, which needs only read access when it goes through the API server's
+// proxy.
+func (c *apiClient) get(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
 	form, err := io.ReadAll(request.Body)
 	if err != nil {
 		return nil, nil, err
 	}
-	address := *e.Address
-	address.Path, address.RawPath = request.URL.Path, ""
+	address := *c.Address
+	address.Path = request.URL.Path
+	address.RawPath = ""
 	address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+string(form), "&")
 	get, err := retryablehttp.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	maps.Copy(get.Header, e.Header)
-	response, err := e.client().Do(get)
+	maps.Copy(get.Header, c.Header)
+	response, err := c.client().Do(get)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		text, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusalBytes)) // the status says enough
-		return nil, nil, &refusal{response.StatusCode, reasonIn(text)}
+		// If the body cannot be read, the status code is enough.
+		text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
+		return nil, nil, &statusError{response.StatusCode, reasonIn(text)}
 	}
 	var body bytes.Buffer
-	if err := answers.ReadInto(ctx, &body, response.Body); err != nil {
+	if err := responseReader.ReadInto(ctx, &body, response.Body); err != nil {
 		return nil, nil, err
 	}
-	e.partial = bytes.Contains(body.Bytes(), []byte(`"isPartial":true`))
+	c.partial = bytes.Contains(body.Bytes(), []byte(`"isPartial":true`))
 	return response, body.Bytes(), nil
 }
 
-var answers = bounded.NewReader()
-
-// warnings adds the one that the client missed. It leaves out remarks on the query, which say nothing of the data.
-func (e *exchange) warnings(given promv1.Warnings) []string {
+// warnings returns a response's warnings, including one for a partial response. It drops "PromQL info" notes, which are
+// about the query and not about the data.
+func (c *apiClient) warnings(given promv1.Warnings) []string {
 	given = slices.DeleteFunc(given, func(warning string) bool { return strings.HasPrefix(warning, "PromQL info:") })
-	if e.partial {
+	if c.partial {
 		return append(given, "some of its storage nodes did not answer")
 	}
 	return given
 }
 
-// refusal is an answer other than 200, with the server's own words.
-type refusal struct {
+// statusError is a response with a status other than 200, and the reason that the server gave.
+type statusError struct {
 	code   int
 	reason string
 }
 
-func (r *refusal) Error() string {
+func (r *statusError) Error() string {
 	status := fmt.Sprintf("it answered %d %s", r.code, http.StatusText(r.code))
 	if r.reason == "" || strings.EqualFold(r.reason, http.StatusText(r.code)) {
 		return status
@@ -182,29 +196,33 @@ func (r *refusal) Error() string {
 	return status + ": " + r.reason
 }
 
-// reasonIn reads the error of Prometheus, of the API server, or of a gateway that writes plain text.
+// reasonIn returns the message in an error response from Prometheus, from the API server, or from a gateway that sends
+// plain text. It returns "" for an HTML page.
 func reasonIn(body []byte) string {
 	var given struct{ Error, Message string }
 	if json.Unmarshal(body, &given) == nil {
 		return cmp.Or(given.Error, given.Message)
-	} else if body = bytes.TrimSpace(body); bytes.HasPrefix(body, []byte("<")) {
+	}
+	body = bytes.TrimSpace(body)
+	if bytes.HasPrefix(body, []byte("<")) {
 		return ""
 	}
 	return string(body)
 }
 
-// tooMuch matches how the stores say that a query spans too long a time, or loads too many samples.
-var tooMuch = lazyregexp.New(`(?i)too (many|much|long|large|wide|big)|exceed|limit|maximum|more than|memory`)
+// tooLargeMessage matches the messages with which stores reject a query that covers too long a time or loads too many
+// samples.
+var tooLargeMessage = lazyregexp.New(`(?i)too (many|much|long|large|wide|big)|exceed|limit|maximum|more than|memory`)
 
-// askedTooMuch reports whether a shorter range may be answered.
-func askedTooMuch(err error) bool {
-	r, refused := errors.AsType[*refusal](err)
-	return refused && r.code != http.StatusTooManyRequests && tooMuch().MatchString(r.reason) &&
+// isQueryTooLarge reports whether a query failed because of its size, so that a shorter range may succeed.
+func isQueryTooLarge(err error) bool {
+	r, refused := errors.AsType[*statusError](err)
+	return refused && r.code != http.StatusTooManyRequests && tooLargeMessage().MatchString(r.reason) &&
 		!strings.Contains(r.reason, "deadline exceeded")
 }
 
-// failure words an error without the address, which may hold credentials.
-func failure(err error) string {
+// describeError returns an error's message for the user. It omits the URL, which may contain credentials.
+func describeError(err error) string {
 	if transport, ok := errors.AsType[*url.Error](err); ok {
 		err = transport.Err
 	}
@@ -214,11 +232,12 @@ func failure(err error) string {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "no answer came in time"
 	}
-	return shortened(err.Error())
+	return shorten(err.Error())
 }
 
-// shortened keeps both ends, because some stores quote the whole query before they give the cause.
-func shortened(message string) string {
+// shorten cuts the middle out of a long message. It keeps the end because some stores quote the whole query before they
+// give the cause.
+func shorten(message string) string {
 	const head, tail = 100, 200
 	text := []rune(strings.Join(strings.Fields(message), " "))
 	if len(text) <= head+tail {

@@ -9,28 +9,29 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// The parts of the query for starts.
+// These are the parts of the query for start times.
 const (
-	cgroupMade       = "cgroup"
+	cgroupCreated    = "cgroup"
 	containerStarted = "container"
 	podStarted       = "pod"
 	podReady         = "ready"
 )
 
-// startSlack is the seconds by which a cgroup's first reading may precede the start of its process.
+// startSlack is how many seconds before the start of its process a cgroup's first reading may be.
 const startSlack = 5
 
-// moments are the times, in Unix seconds, at which one kind of thing happened to each container or pod.
-type moments map[containerKey][]float64
+// eventTimes holds the times, in Unix seconds, at which one kind of event happened to each container or pod.
+type eventTimes map[containerKey][]float64
 
-func (m moments) add(key containerKey, t time.Time) {
+func (m eventTimes) add(key containerKey, t time.Time) {
 	if !t.IsZero() {
 		m[key] = append(m[key], float64(t.Unix()))
 	}
 }
 
-// between picks from those after one time, up to another. It is zero if there are none.
-func (m moments) between(key containerKey, after, until float64, pick func([]float64) float64) time.Time {
+// between calls pick on the times in the interval (after, until], and returns its choice. It returns the zero time if
+// the interval has none.
+func (m eventTimes) between(key containerKey, after, until float64, pick func([]float64) float64) time.Time {
 	within := slices.DeleteFunc(slices.Clone(m[key]), func(t float64) bool { return t <= after || t > until })
 	if len(within) == 0 {
 		return time.Time{}
@@ -38,37 +39,43 @@ func (m moments) between(key containerKey, after, until float64, pick func([]flo
 	return time.Unix(int64(pick(within)), 0).UTC()
 }
 
-// readStarts dates the runs by whatever the store has kept, and by the pods that still exist.
-func (p *past) readStarts(ctx context.Context) (warnings []string, err error) {
-	over := p.span.coarser(detailSteps)
-	gauges, warnings, err := p.readGauges(ctx, joined(
-		part{cgroupMade, latest(p.pods.ofContainers("container_start_time_seconds"), "pod, container, id", over)},
-		part{containerStarted, latest(p.pods.of("kube_pod_container_state_started"), "pod, container", over)},
-		part{podStarted, latest(p.pods.of("kube_pod_start_time"), "pod", over)},
-		part{podReady, latest(p.pods.of("kube_pod_status_ready_time"), "pod", over)},
-	), over, times(1))
-	containers, pods, ready := moments{}, moments{}, moments{}
-	into := map[string]moments{cgroupMade: containers, containerStarted: containers, podStarted: pods, podReady: ready}
+// readStarts sets the start and ready times of the runs, from whichever metrics the store has and from the pods that
+// still exist.
+func (r *historyReader) readStarts(ctx context.Context) (warnings []string, err error) {
+	over := r.queryRange.coarser(detailSteps)
+	cgroupStarts := r.pods.ofContainers("container_start_time_seconds")
+	gauges, warnings, err := r.readGauges(ctx, joinParts(
+		part{cgroupCreated, maxOverStep(cgroupStarts, "pod, container, id", over)},
+		part{containerStarted, maxOverStep(r.pods.of("kube_pod_container_state_started"), "pod, container", over)},
+		part{podStarted, maxOverStep(r.pods.of("kube_pod_start_time"), "pod", over)},
+		part{podReady, maxOverStep(r.pods.of("kube_pod_status_ready_time"), "pod", over)},
+	), over, scaleBy(1))
+	containers, pods, ready := eventTimes{}, eventTimes{}, eventTimes{}
+	timesByPart := map[string]eventTimes{
+		cgroupCreated: containers, containerStarted: containers, podStarted: pods, podReady: ready,
+	}
 	for _, g := range gauges {
-		for _, level := range g.levels {
-			if m := into[partOf(g.labels)]; m != nil && isTime(level.Value()) {
-				m.add(containerOf(g.labels), time.Unix(int64(level.Value()), 0))
+		for _, value := range g.values {
+			if m := timesByPart[partOf(g.labels)]; m != nil && isValidTime(value.Value()) {
+				m.add(containerOf(g.labels), time.Unix(int64(value.Value()), 0))
 			}
 		}
 	}
-	for _, pod := range p.present {
+	for _, pod := range r.present {
 		for _, c := range pod.LongRunning() {
 			containers.add(containerKey{pod.Name, c.Name}, c.StartedAt)
 		}
 	}
-	date(p.Runs, containers, pods, ready)
+	setStartTimes(r.Runs, containers, pods, ready)
 	return warnings, err
 }
 
-// date gives each run the last start before its first reading, unless that belongs to the run before it.
-func date(runs []snapshot.Run, containers, pods, ready moments) {
+// setStartTimes gives each run the last start before its first reading, unless that start belongs to the previous run.
+// It also sets the first time after that start at which the pod became Ready.
+func setStartTimes(runs []snapshot.Run, containers, pods, ready eventTimes) {
 	for i := range runs {
-		run, after := &runs[i], 0.0
+		run := &runs[i]
+		after := 0.0
 		if i > 0 && runs[i-1].Pod == run.Pod && runs[i-1].Container == run.Container {
 			after = runs[i-1].Readings[0].At() + startSlack
 		}

@@ -20,7 +20,7 @@ import (
 
 var now = time.Unix(1_800_000_000, 0)
 
-// seenAtSteps is the newest of the samples at each step, as a range query gives it.
+// seenAtSteps returns a run with the newest of the sample times at each step, as a range query would.
 func seenAtSteps(samples []float64, step time.Duration) []snapshot.Run {
 	slices.Sort(samples)
 	var readings []snapshot.Reading
@@ -28,25 +28,25 @@ func seenAtSteps(samples []float64, step time.Duration) []snapshot.Run {
 		i, _ := slices.BinarySearch(samples, at)
 		readings = append(readings, snapshot.Reading{samples[i-1], at})
 	}
-	return []snapshot.Run{{Readings: advancing(readings)}}
+	return []snapshot.Run{{Readings: dedupeReadings(readings)}}
 }
 
-func TestWhoseClockTheSamplesHave(t *testing.T) {
-	dice := rand.New(rand.NewPCG(1, 1))
+func TestScrapeTimestampsAreDetected(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
 	every := func(from float64, apart func() float64) (samples []float64) {
 		for at := from; at < 4*3600; at += apart() {
-			samples = append(samples, at+dice.Float64()/20)
+			samples = append(samples, at+random.Float64()/20)
 		}
 		return samples
 	}
 	for _, step := range []time.Duration{15 * time.Second, time.Minute, 5 * time.Minute} {
-		if onScraperClock(seenAtSteps(every(0, func() float64 { return 10 + 10*dice.Float64() }), step), step) {
+		if usesScrapeTimestamps(seenAtSteps(every(0, func() float64 { return 10 + 10*random.Float64() }), step), step) {
 			t.Errorf("at steps of %s, cAdvisor's times are taken for a scraper's", step)
 		}
 		for _, interval := range []float64{10, 15, 20, 25, 30, 45, 60, 120} {
-			beat := func() float64 { return interval }
-			for replicas, samples := range [][]float64{every(3, beat), append(every(3, beat), every(7.7, beat)...)} {
-				if !onScraperClock(seenAtSteps(samples, step), step) {
+			fixed := func() float64 { return interval }
+			for replicas, samples := range [][]float64{every(3, fixed), append(every(3, fixed), every(7.7, fixed)...)} {
+				if !usesScrapeTimestamps(seenAtSteps(samples, step), step) {
 					t.Errorf("at steps of %s, %d scrapers every %.0fs are missed", step, replicas+1, interval)
 				}
 			}
@@ -65,21 +65,23 @@ func TestTheStepSuitsEveryStore(t *testing.T) {
 		{7 * day, 101, time.Minute}, {7 * day, 201, 2 * time.Minute}, {30 * day, 3, 5 * time.Minute},
 		{7 * day, 601, 5 * time.Minute}, {7 * day, 2200, 5 * time.Minute}, {7 * day, 2300, 21 * time.Minute},
 	} {
-		if got := spanOf(now, c.since, c.series).Step; got != c.want {
+		if got := rangeEndingAt(now, c.since, c.series).Step; got != c.want {
 			t.Errorf("%s of %d series: the step is %s, want %s", c.since, c.series, got, c.want)
 		}
 	}
 }
 
-func TestCopiesCountOnceAndAFallIsANewRun(t *testing.T) {
+func TestDuplicateSeriesCountOnceAndADropStartsANewRun(t *testing.T) {
 	app, other := containerKey{"p", "app"}, containerKey{"q", "app"}
 	runs := runsOf(map[counterKey][]snapshot.Reading{
 		{app, "/cgroup"}: {{1000, 5}, {1030, 8}},
 		{app, ""}:        {{1010, 6}, {1040, 9}},
 		{other, ""}:      {{1000, 70}, {1030, 73}, {1060, 1}, {1090, 4}},
 	})
-	containers, pods, ready := moments{other: {100, 1045}}, moments{{pod: "q"}: {90}}, moments{{pod: "q"}: {110, 1070}}
-	date(runs, containers, pods, ready)
+	containers := eventTimes{other: {100, 1045}}
+	pods := eventTimes{{pod: "q"}: {90}}
+	ready := eventTimes{{pod: "q"}: {110, 1070}}
+	setStartTimes(runs, containers, pods, ready)
 	var got []string
 	for _, run := range runs {
 		got = append(got, fmt.Sprint(run.Pod, run.Readings,
@@ -93,7 +95,8 @@ func TestCopiesCountOnceAndAFallIsANewRun(t *testing.T) {
 	}
 }
 
-// serverOfOnes has the value 1 at each step, unless refuse gives an error.
+// serverOfOnes returns a fake store whose only series is 1 at every step. It fails a request if refuse returns a status
+// code other than zero.
 func serverOfOnes(t *testing.T, refuse func(start, end float64) (code int, text string)) *Store {
 	store := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		number := func(name string) float64 {
@@ -124,7 +127,7 @@ func TestARangeIsSplitUntilTheStoreTakesIt(t *testing.T) {
 		code               int
 		longest, retention float64
 		text, want         string
-		mostRequests       int64
+		maxRequests        int64
 	}{
 		"too long":      {400, day / 2, 9 * day, tooLong, "7.0 days [] <nil>", 30},
 		"too old":       {503, 9 * day, 3 * day, "outside the retention", "2.8 days [only the last 2.8 days", 4},
@@ -134,25 +137,26 @@ func TestARangeIsSplitUntilTheStoreTakesIt(t *testing.T) {
 	} {
 		var requests atomic.Int64
 		server := serverOfOnes(t, func(from, to float64) (int, string) {
-			if requests.Add(1); to-from > c.longest || end-from > c.retention {
+			requests.Add(1)
+			if to-from > c.longest || end-from > c.retention {
 				return c.code, c.text
 			}
 			return 0, ""
 		})
 		one := func(model.Metric) float64 { return 1 }
-		gauges, warnings, err := server.readGauges(t.Context(), "1", spanOf(now, 7*24*time.Hour, 1), one)
+		gauges, warnings, err := server.readGauges(t.Context(), "1", rangeEndingAt(now, 7*24*time.Hour, 1), one)
 		var days float64
-		if len(gauges) == 1 && len(gauges[0].levels) == 1 {
-			days = (end - gauges[0].levels[0].From()) / day
+		if len(gauges) == 1 && len(gauges[0].values) == 1 {
+			days = (end - gauges[0].values[0].From()) / day
 		}
 		got := fmt.Sprintf("%.1f days %v %v", days, warnings, err)
-		if !strings.HasPrefix(got, c.want) || requests.Load() > c.mostRequests {
+		if !strings.HasPrefix(got, c.want) || requests.Load() > c.maxRequests {
 			t.Errorf("%s: got %s in %d requests", name, got, requests.Load())
 		}
 	}
 }
 
-func TestAStoreOfAnotherClusterIsTold(t *testing.T) {
+func TestAStoreOfAnotherClusterIsDetected(t *testing.T) {
 	here := []*snapshot.Pod{{Key: snapshot.Key{Name: "here"}, Phase: snapshot.Running, StartedAt: now.Add(-time.Hour)}}
 	lastRead := func(pod string, ago float64) snapshot.Run {
 		return snapshot.Run{Pod: pod, Readings: []snapshot.Reading{{float64(now.Unix()) - ago, 1}}}
@@ -165,15 +169,16 @@ func TestAStoreOfAnotherClusterIsTold(t *testing.T) {
 		{[]snapshot.Run{lastRead("gone", 7200)}, false},
 		{[]snapshot.Run{lastRead("going", 10), lastRead("here", 10)}, false},
 	} {
-		p := past{Subject: &snapshot.Subject{Runs: c.runs}, span: spanOf(now, time.Hour, 1), present: here}
-		if p.ofAnotherCluster() != c.want {
+		subject := &snapshot.Subject{Runs: c.runs}
+		r := historyReader{Subject: subject, queryRange: rangeEndingAt(now, time.Hour, 1), present: here}
+		if r.isOfAnotherCluster() != c.want {
 			t.Errorf("%v: want %t", c.runs, c.want)
 		}
 	}
 }
 
-func TestTheStepsDoNotMoveWithTheQuestion(t *testing.T) {
-	first, later := spanOf(now, 7*24*time.Hour, 3), spanOf(now.Add(37*time.Second), 7*24*time.Hour, 3)
+func TestTheStepsAreAlignedAcrossRuns(t *testing.T) {
+	first, later := rangeEndingAt(now, 7*24*time.Hour, 3), rangeEndingAt(now.Add(37*time.Second), 7*24*time.Hour, 3)
 	if !first.Start.Equal(later.Start) || !first.End.Equal(later.End) {
 		t.Errorf("got %v, and then %v", first, later)
 	}
@@ -187,23 +192,23 @@ func TestAStoreThatShedsLoadIsAskedAgain(t *testing.T) {
 		}
 		return 0, ""
 	})
-	gauges, warnings, err := server.readGauges(t.Context(), "1", spanOf(now, time.Hour, 1), times(1))
+	gauges, warnings, err := server.readGauges(t.Context(), "1", rangeEndingAt(now, time.Hour, 1), scaleBy(1))
 	if len(gauges) != 1 || len(warnings) > 0 || err != nil {
 		t.Errorf("got %v, %v and %v", gauges, warnings, err)
 	}
 }
 
-// silence is a transport that never answers.
-type silence struct{ requests atomic.Int64 }
+// hangingTransport is a transport that never responds.
+type hangingTransport struct{ requests atomic.Int64 }
 
-func (s *silence) RoundTrip(r *http.Request) (*http.Response, error) {
+func (s *hangingTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	s.requests.Add(1)
 	<-r.Context().Done()
 	return nil, r.Context().Err()
 }
 
 func TestAStoreThatHangsIsAskedOnce(t *testing.T) {
-	var transport silence
+	var transport hangingTransport
 	address := &url.URL{Scheme: "http", Host: "127.0.0.1"}
 	store := Open(Server{Address: address, Transport: &transport, Timeout: time.Millisecond})
 	facts := snapshot.New()
@@ -214,8 +219,8 @@ func TestAStoreThatHangsIsAskedOnce(t *testing.T) {
 	for history := range store.Histories(t.Context(), facts, []snapshot.Subject{{}, {}}, time.Hour) {
 		facts.Gaps = append(facts.Gaps, history.Gaps...)
 	}
-	if told := fmt.Sprint(added.Why, facts.Gaps); strings.Count(told, "no answer came in time") != 3 {
-		t.Errorf("got %s", told)
+	if messages := fmt.Sprint(added.Why, facts.Gaps); strings.Count(messages, "no answer came in time") != 3 {
+		t.Errorf("got %s", messages)
 	}
 	if requests := transport.requests.Load(); requests > 1 {
 		t.Errorf("it got %d requests", requests)

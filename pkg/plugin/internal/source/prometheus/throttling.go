@@ -16,120 +16,134 @@ import (
 )
 
 const (
-	// ThrottlingWindow is that of the usual CPUThrottlingHigh alert.
+	// ThrottlingWindow is the window over which recent throttling is measured. It is the same as in the widely used
+	// CPUThrottlingHigh alert.
 	ThrottlingWindow = 5 * time.Minute
-	// throttlingSteps is finer than the slices of a timeline.
+	// throttlingSteps is the number of steps for querying past throttling, which is a finer resolution than a timeline
+	// shows.
 	throttlingSteps = 960
-	// fewestPeriods keeps an idle container, which runs in a handful, from reading as badly throttled.
-	fewestPeriods = 50
+	// minPeriods is the lowest denominator for the throttled ratio. Without it, an idle container that runs in only a
+	// few periods could appear to be heavily throttled.
+	minPeriods = 50
 )
 
-// readPastThrottling takes the ratio within each series, so neither a copy nor a scraper's clock can distort it.
-func (p *past) readPastThrottling(ctx context.Context) (warnings []string, err error) {
-	over := span{p.span.Range, 1}.coarser(throttlingSteps)
-	window := max(over.Step, time.Duration(3*p.Spacing())*time.Second, time.Minute).Round(15 * time.Second)
-	growth := func(metric string) string {
-		return fmt.Sprintf("increase(%s[%s])", p.pods.ofContainers(metric), model.Duration(window))
+// readPastThrottling reads the percentage of throttled periods over time for each container, in its worst pod. The
+// ratio is computed within each series, so neither duplicate series nor scrape timestamps can distort it.
+func (r *historyReader) readPastThrottling(ctx context.Context) (warnings []string, err error) {
+	over := queryRange{r.queryRange.Range, 1}.coarser(throttlingSteps)
+	// The window covers a whole step, and at least three readings.
+	window := max(over.Step, time.Duration(3*r.Spacing())*time.Second, time.Minute).Round(15 * time.Second)
+	increaseOf := func(metric string) string {
+		return fmt.Sprintf("increase(%s[%s])", r.pods.ofContainers(metric), model.Duration(window))
 	}
 	query := fmt.Sprintf("clamp_max(round(100 * max by (cluster, container) (%s / clamp_min(%s, %d))), 100)",
-		growth(throttledMetric), growth(periodsMetric), fewestPeriods)
-	gauges, warnings, err := p.readGauges(ctx, query, over, times(1))
+		increaseOf(throttledMetric), increaseOf(periodsMetric), minPeriods)
+	gauges, warnings, err := r.readGauges(ctx, query, over, scaleBy(1))
 	for _, g := range gauges {
-		p.Throttling = append(p.Throttling, snapshot.PastThrottling{
-			Container: string(g.labels["container"]), Window: snapshot.Seconds(window.Seconds()), Percent: g.levels,
+		r.Throttling = append(r.Throttling, snapshot.PastThrottling{
+			Container: string(g.labels["container"]), Window: snapshot.Seconds(window.Seconds()), Percent: g.values,
 		})
 	}
 	return warnings, err
 }
 
-// cgroupKey names a container or, with no container, the cgroup of a whole pod.
+// cgroupKey identifies the cgroup of a container, or of the whole pod if container is empty.
 type cgroupKey struct {
 	pod       snapshot.Key
 	container string
 }
 
-// Added is how a query for the recent counters went.
+// Added is the result of AddCounters.
 type Added struct {
-	// Any says that some pod has got counters, and Why is the reason that one may still have none.
+	// Any is true if at least one pod got counters.
 	Any bool
+	// Why is the reason to give for a pod that did not get counters.
 	Why string
-	// Gap is set if the store has warned that even those may be incomplete.
+	// Gap is set if counters were added, but the store warned that they may be incomplete.
 	Gap *snapshot.Gap
 }
 
-// AddCounters gives the running pods the recent increase of their counters, with one query for any number of pods.
+// AddCounters sets the cgroup counters of the running pods to their increase over ThrottlingWindow. It sends one query,
+// however many pods there are.
 func (s *Store) AddCounters(ctx context.Context, now time.Time, pods []*snapshot.Pod) (added Added) {
-	cgroups, podLevel := map[cgroupKey]**snapshot.Cgroup{}, false
+	cgroups := map[cgroupKey]**snapshot.Cgroup{}
+	podLevel := false
 	namespaces, names := map[string]bool{}, map[string]bool{}
 	for _, pod := range pods {
 		if pod.Phase != snapshot.Running {
 			continue
 		}
-		namespaces[regexp.QuoteMeta(pod.Namespace)], names[regexp.QuoteMeta(pod.Name)] = true, true
+		namespaces[regexp.QuoteMeta(pod.Namespace)] = true
+		names[regexp.QuoteMeta(pod.Name)] = true
 		for _, c := range pod.LongRunning() {
 			cgroups[cgroupKey{pod.Key, c.Name}] = &c.Cgroup
 		}
 		if pod.PodLevel != nil || pod.RuntimeClass != "" {
-			cgroups[cgroupKey{pod: pod.Key}], podLevel = &pod.Cgroup, true
+			cgroups[cgroupKey{pod: pod.Key}] = &pod.Cgroup
+			podLevel = true
 		}
 	}
 	added.Why = fmt.Sprintf("Prometheus at %s has no %s for it", s.Label, periodsMetric)
 	if len(cgroups) == 0 {
 		return added
 	}
-	these := slices.Concat(s.matchers(), few("namespace", namespaces), few("pod", names))
+	podSelector := slices.Concat(s.matchers(), matcherIfFew("namespace", namespaces), matcherIfFew("pod", names))
 	wanted := func(key cgroupKey) bool { return cgroups[key] != nil }
-	increases, warnings, err := s.readIncreases(ctx, now, these, podLevel, wanted)
+	increases, warnings, err := s.readIncreases(ctx, now, podSelector, podLevel, wanted)
 	if err != nil {
-		return Added{Why: s.unreadable(err)}
+		return Added{Why: s.readFailure(err)}
 	}
 	for key, increase := range increases {
-		if cgroup := fromIncrease(increase, now); cgroup != nil {
-			*cgroups[key], added.Any = cgroup, true
+		if cgroup := cgroupFromIncrease(increase, now); cgroup != nil {
+			*cgroups[key] = cgroup
+			added.Any = true
 		}
 	}
 	if len(warnings) > 0 && added.Any {
-		added.Gap = new(gap("part of the recent throttling", "from Prometheus at "+s.Label+", "+partial(warnings),
-			"It may read low, or be absent for some pods."))
+		added.Gap = new(gap("part of the recent throttling",
+			"from Prometheus at "+s.Label+", "+partialAnswer(warnings), "It may read low, or be absent for some pods."))
 	} else if len(warnings) > 0 {
-		added.Why = "from Prometheus at " + s.Label + ", " + partial(warnings)
+		added.Why = "from Prometheus at " + s.Label + ", " + partialAnswer(warnings)
 	}
 	return added
 }
 
-// few narrows a query by a label, unless that would make its URL too long.
-func few(label string, values map[string]bool) []string {
-	if len(values) > 20 {
+// matcherIfFew returns a matcher for the values of a label, or nothing if there are so many values that the URL would
+// get too long.
+func matcherIfFew(label string, values map[string]bool) []string {
+	const maxValues = 20
+	if len(values) > maxValues {
 		return nil
 	}
 	return []string{matches(label, slices.Sorted(maps.Keys(values)))}
 }
 
-// readIncreases asks for the series of whole pods only with podLevel, since most pods have no limit of their own.
+// readIncreases returns the recent increase of the counters of each wanted cgroup. It includes the cgroups of whole
+// pods only if podLevel is true, because most pods have no pod-level limit.
 func (s *Store) readIncreases(
-	ctx context.Context, now time.Time, these selector, podLevel bool, wanted func(cgroupKey) bool,
+	ctx context.Context, now time.Time, podSelector selector, podLevel bool, wanted func(cgroupKey) bool,
 ) (map[cgroupKey]*snapshot.Counters, []string, error) {
 	var parts []part
 	for _, metric := range []string{periodsMetric, throttledMetric, throttledSecondsMetric, pressureMetric} {
-		series := these.ofContainers(metric)
+		series := podSelector.ofContainers(metric)
 		if podLevel && metric != pressureMetric {
-			series = these.and(`container!="POD"`).of(metric)
+			series = podSelector.and(`container!="POD"`).of(metric)
 		}
 		increase := fmt.Sprintf("increase(%s[%s])", series, model.Duration(ThrottlingWindow))
 		ofEachRun := "max by (cluster, namespace, pod, container, id) (" + increase + ")"
 		parts = append(parts, part{metric, "sum by (cluster, namespace, pod, container) (" + ofEachRun + ")"})
 	}
-	vector, warnings, err := s.query(ctx, joined(parts...), now)
+	vector, warnings, err := s.query(ctx, joinParts(parts...), now)
 	if err != nil {
 		return nil, nil, err
 	}
 	increases := map[cgroupKey]*snapshot.Counters{}
-	var cluster oneCluster
+	var cluster clusterGuard
 	for _, sample := range vector {
 		m, value := sample.Metric, float64(sample.Value)
 		pod := snapshot.Key{Namespace: string(m["namespace"]), Name: string(m["pod"])}
 		key := cgroupKey{pod, string(m["container"])}
-		if !wanted(key) || !isFigure(value) {
+		if !wanted(key) || !isValidValue(value) {
 			continue
 		}
 		if err := cluster.check(m); err != nil {
@@ -151,8 +165,9 @@ func (s *Store) readIncreases(
 	return increases, warnings, nil
 }
 
-// fromIncrease gives two readings, of which the first is zero. It is nil if they would tell nothing.
-func fromIncrease(increase *snapshot.Counters, now time.Time) *snapshot.Cgroup {
+// cgroupFromIncrease represents an increase as a cgroup with two readings, of which the first is zero. It returns nil
+// if the increase has data on neither throttling nor pressure.
+func cgroupFromIncrease(increase *snapshot.Counters, now time.Time) *snapshot.Cgroup {
 	before := snapshot.Counters{
 		Time: now.Add(-ThrottlingWindow), Periods: new(0.0), ThrottledPeriods: new(0.0),
 		ThrottledSeconds: new(0.0), WaitingSeconds: new(0.0),
