@@ -15,7 +15,8 @@ const sincePodLevelDefaultsLast = 37
 func (r Rules) WithDefaults(template *snapshot.PodSpec) *snapshot.PodSpec {
 	spec := template.Clone()
 	for i := range spec.Containers {
-		if c := &spec.Containers[i]; c.RequestFollows {
+		c := &spec.Containers[i]
+		if c.RequestFollows {
 			c.Request = c.Limit
 		}
 	}

@@ -97,7 +97,8 @@ func checkBounds(p requestLimit, b snapshot.Bounds) *Refusal {
 		return nil
 	}
 	// The API server divides first, in floating point. The same order is needed to agree with it on the boundary.
-	if ratio := float64(*p.limit) / float64(*p.request) * 1000; ratio > float64(*b.Ratio) {
+	ratio := float64(*p.limit) / float64(*p.request) * 1000
+	if ratio > float64(*b.Ratio) {
 		return &Refusal{Rule: AboveRatio, Field: Limit, Amount: int64(math.Ceil(ratio)), Bound: *b.Ratio}
 	}
 	return nil

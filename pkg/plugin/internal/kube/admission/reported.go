@@ -20,8 +20,8 @@ var (
 			`(?:, but (?:provided )?(request|limit|ratio) is ([\d.]*\d\w*)|.*?[Nn]o (request|limit) is specified)`)
 )
 
-// Reported parses the message with which the API server refused a pod. It returns nil unless the refusal comes from a
-// quota or a LimitRange, so it returns nil for a webhook's refusal.
+// Reported parses the message with which the API server refused a pod. It returns nil unless the refusal
+// comes from a quota or a LimitRange, so it returns nil for a webhook's refusal.
 func Reported(message string) *Refusal {
 	if m := exceededMessage().FindStringSubmatch(message); m != nil {
 		quota, requested, used, limited := m[1], m[2], m[3], m[4]

@@ -44,7 +44,8 @@ const (
 // record remembers a recommendation and any change to the count. Of equal recommendations it keeps only the newest,
 // because any window that contains an older one also contains the newest.
 func (m *Memory) record(recommendation, change int32) {
-	m.Proposals = slices.DeleteFunc(m.Proposals, func(p PastProposal) bool { return p.Replicas == recommendation })
+	isEqual := func(p PastProposal) bool { return p.Replicas == recommendation }
+	m.Proposals = slices.DeleteFunc(m.Proposals, isEqual)
 	m.Proposals = append(m.Proposals, PastProposal{Replicas: recommendation})
 	if change != 0 {
 		m.Rescales = append(m.Rescales, Rescale{Change: change})

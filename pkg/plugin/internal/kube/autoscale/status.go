@@ -50,7 +50,8 @@ func (in *reconcile) tallyStatus(r *MetricResult) Failure {
 // is by far the most likely.
 func totalFromAverage(average, pods int64) int64 {
 	highest := average * pods
-	if whole := highest / 1000 * 1000; whole > highest-pods {
+	whole := highest / 1000 * 1000
+	if whole > highest-pods {
 		return whole
 	}
 	return highest

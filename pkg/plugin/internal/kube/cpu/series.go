@@ -195,8 +195,8 @@ func (s UsageSeries) SecondsAbove(millicores, from float64) (seconds float64) {
 	return seconds
 }
 
-// Sampled computes a pod's usage from the increase of its containers' cgroup counters. It returns nil unless every
-// running container has counters that cover a recent window.
+// Sampled computes a pod's usage from the increase of its containers' cgroup counters. It returns nil
+// unless every running container has counters that cover a recent window.
 func Sampled(pod *snapshot.Pod) *snapshot.Sample {
 	var sample snapshot.Sample
 	containers := pod.LongRunning()

@@ -132,7 +132,10 @@ var table = []Owner{
 		Tool: "Helm 4", Kind: "release", find: when(appliedBy("helm"), helmRelease),
 		Fields: map[Setting]string{Any: "the values"}, Conflicts: true,
 	},
-	{Tool: "Helm", Kind: "release", find: helmRelease, Fields: map[Setting]string{Any: "the values"}, Waits: true},
+	{
+		Tool: "Helm", Kind: "release", find: helmRelease,
+		Fields: map[Setting]string{Any: "the values"}, Waits: true,
+	},
 }
 
 // operator matches any owner reference that no earlier row knows. The source is the referenced object.

@@ -17,8 +17,8 @@ const (
 	maxExponentDigits = 3
 )
 
-// ErrAbsurd is the error for a quantity that would take too long to parse.
-var ErrAbsurd = errors.New("a quantity has too many digits, or too large an exponent")
+// errTooLarge is the error for a quantity that would take too long to parse.
+var errTooLarge = errors.New("a quantity has too many digits, or too large an exponent")
 
 // isTooLarge reports whether text starts with a number that has too many digits or too large an exponent.
 func isTooLarge(text []byte) bool {
@@ -43,7 +43,7 @@ func isTooLarge(text []byte) bool {
 // Parse is like resource.ParseQuantity, but rejects a quantity that would take too long to parse.
 func Parse(text string) (resource.Quantity, error) {
 	if isTooLarge([]byte(text)) {
-		return resource.Quantity{}, ErrAbsurd
+		return resource.Quantity{}, errTooLarge
 	}
 	return resource.ParseQuantity(text)
 }
@@ -69,7 +69,7 @@ func Decode[T any](data []byte, into T, decode func([]byte, any) error) error {
 	}
 	if masked != nil {
 		if !json.Valid(masked) { // The suspect value was an unquoted number.
-			return ErrAbsurd
+			return errTooLarge
 		}
 		if err := decode(masked, into); err != nil {
 			return err

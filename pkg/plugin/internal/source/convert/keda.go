@@ -96,7 +96,8 @@ func DeletedHPA(o *KEDAObject) *snapshot.HPA {
 	return nil
 }
 
-// MadeHPA returns the HPA that KEDA would create for a ScaledObject, or nil if the ScaledObject has no triggers.
+// MadeHPA returns the HPA that KEDA would create for a ScaledObject, or nil if the ScaledObject has no
+// triggers.
 func MadeHPA(o *KEDAObject) *snapshot.HPA {
 	if len(o.Spec.Triggers) == 0 {
 		return nil

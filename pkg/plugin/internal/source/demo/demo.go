@@ -38,8 +38,8 @@ const (
 	shortestSimulation = time.Hour
 )
 
-// Lengthen adds a simulated history of up to a week for one of the demo's workloads, if since is an hour or more. The
-// history ends with a rollout to the workload's recorded pods.
+// Lengthen adds a simulated history of up to a week for one of the demo's workloads, if since is an hour
+// or more. The history ends with a rollout to the workload's recorded pods.
 func Lengthen(facts *snapshot.Snapshot, since time.Duration) {
 	history := facts.History
 	i := slices.IndexFunc(facts.HPAs, func(h *snapshot.HPA) bool { return h.Name == simulatedHPA })

@@ -60,8 +60,8 @@ const (
 
 const gzipMagic = "\x1f\x8b"
 
-// Text reads all of r and returns it as UTF-8. It decompresses gzip, removes a byte order mark and converts UTF-16. It
-// returns an error if the result is larger than limit bytes.
+// Text reads all of r and returns it as UTF-8. It decompresses gzip, removes a byte order mark and
+// converts UTF-16. It returns an error if the result is larger than limit bytes.
 func Text(r io.Reader, limit int64) ([]byte, error) {
 	raw := &io.LimitedReader{R: r, N: math.MaxInt64}
 	buffered := bufio.NewReader(raw)

@@ -15,7 +15,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot/plausible"
 )
 
-// PastUsage is the start of the What of a gap that is reported when a workload has no usage history.
+// PastUsage names the missing data in the gap that is reported when a usage history cannot be read.
 const PastUsage = "past use"
 
 // historyReader reads the history of one subject, which is a workload or a single pod.

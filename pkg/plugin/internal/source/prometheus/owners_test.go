@@ -107,7 +107,8 @@ func TestWhichPastPodsBelongToAWorkload(t *testing.T) {
 			t.Errorf("%s: got %v and %v", name, gaps, warnings)
 		}
 		for _, pod := range slices.Concat(c.ours, c.others) {
-			if want := slices.Contains(c.ours, pod); selects(t, r.pods, pod) != want {
+			want := slices.Contains(c.ours, pod)
+			if selects(t, r.pods, pod) != want {
 				t.Errorf("%s: %s is its own: want %t, with %s", name, pod, want, r.pods)
 			}
 		}

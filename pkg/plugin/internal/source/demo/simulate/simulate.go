@@ -37,9 +37,12 @@ type World struct {
 	// Demand is the total load at a given second, which the ready pods share. Each pod also uses Idle.
 	Demand func(second int) float64
 	Idle   float64
-	// A new pod uses an extra Burn for its first BurnFor seconds, and starts to serve load after ReadyAfter seconds.
-	Burn                float64
-	BurnFor, ReadyAfter int
+	// Burn is the extra usage of a pod while it starts up.
+	Burn float64
+	// BurnFor is how long that extra usage lasts.
+	BurnFor int
+	// ReadyAfter is the age at which a pod becomes Ready and starts to serve load.
+	ReadyAfter int
 	// Rollouts are the times at which a rolling update starts. It replaces the pods one at a time.
 	Rollouts []int
 }
