@@ -10,7 +10,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot/redact"
 )
 
-// Builder gathers facts that arrive in any order, and more than once. It is safe for concurrent use.
+// Builder assembles a snapshot from facts that may arrive in any order, and more than once. It is safe for concurrent
+// use.
 type Builder struct {
 	mu        sync.Mutex
 	snapshot  *Snapshot
@@ -18,12 +19,12 @@ type Builder struct {
 	nodes     map[string]*Node
 	workloads map[kube.ObjectRef]*Workload
 	hpas      map[Key]*HPA
-	// unsortedPods and unsortedNodes have had samples added since the last snapshot.
+	// unsortedPods and unsortedNodes mark the objects that have received samples since they were last sorted.
 	unsortedPods  map[Key]bool
 	unsortedNodes map[string]bool
 }
 
-// NewBuilder starts an empty snapshot.
+// NewBuilder returns a builder with an empty snapshot.
 func NewBuilder(source Source) *Builder {
 	s := New()
 	s.Source = source
@@ -39,15 +40,15 @@ func NewBuilder(source Source) *Builder {
 	}
 }
 
-// Update changes the parts of the snapshot that have no Add method.
+// Update calls change while it holds the lock. Use it for the parts of the snapshot that have no Add method.
 func (b *Builder) Update(change func(*Snapshot)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	change(b.snapshot)
 }
 
-// AddPod joins a pod and its usage, and returns the one Pod that stands for that name from now on.
-// The first description of a pod is kept, so that the caller may go on reading it.
+// AddPod adds a pod, or merges its usage samples into the known pod of the same name. It returns the Pod that the
+// builder keeps for that name. The first Pod with a spec is never replaced, so the caller may go on reading it.
 func (b *Builder) AddPod(pod *Pod) *Pod {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -57,46 +58,48 @@ func (b *Builder) AddPod(pod *Pod) *Pod {
 		b.pods[kept.Key] = kept
 	}
 	if pod != nil && pod != kept && len(pod.Usage) > 0 {
-		if kept.Usage = append(kept.Usage, pod.Usage...); len(kept.Usage) > 1 {
+		kept.Usage = append(kept.Usage, pod.Usage...)
+		if len(kept.Usage) > 1 {
 			b.unsortedPods[kept.Key] = true
 		}
 	}
 	return kept
 }
 
-// AddNode joins a node's size and its usage.
+// AddNode adds a node, and merges into it what is already known about the node of that name.
 func (b *Builder) AddNode(node *Node) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if known := b.nodes[node.Name]; known != nil {
-		node.absorbSize(known)
-		node.Usage, b.unsortedNodes[node.Name] = append(known.Usage, node.Usage...), true
+		node.mergeAllButUsage(known)
+		node.Usage = append(known.Usage, node.Usage...)
+		b.unsortedNodes[node.Name] = true
 	}
 	b.nodes[node.Name] = node
 }
 
-// AddWorkload replaces any workload of the same name.
+// AddWorkload adds a workload, and replaces any workload with the same kind, namespace and name.
 func (b *Builder) AddWorkload(w *Workload) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.workloads[w.ID()] = w
 }
 
-// AddHPA replaces any HPA of the same name.
+// AddHPA adds an HPA, and replaces any HPA with the same namespace and name.
 func (b *Builder) AddHPA(hpa *HPA) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.hpas[hpa.Key] = hpa
 }
 
-// AddHPAUnlessKnown keeps any HPA of the same name.
+// AddHPAUnlessKnown adds an HPA, unless there already is one with the same namespace and name.
 func (b *Builder) AddHPAUnlessKnown(hpa *HPA) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.hpas[hpa.Key] = cmp.Or(b.hpas[hpa.Key], hpa)
 }
 
-// AddService replaces any Service of the same name.
+// AddService adds a Service, and replaces any Service with the same namespace and name.
 func (b *Builder) AddService(service Service) {
 	b.Update(func(s *Snapshot) {
 		i, known := slices.BinarySearchFunc(s.Services, service, func(x, y Service) int { return x.Compare(y.Key) })
@@ -108,12 +111,12 @@ func (b *Builder) AddService(service Service) {
 	})
 }
 
-// AddComplete records that a list was read to its end.
+// AddComplete records that a list was read in full.
 func (b *Builder) AddComplete(list List) {
 	b.Update(func(s *Snapshot) { s.Complete = append(s.Complete, list) })
 }
 
-// AddGap records a gap. The same gap on more nodes stays one gap.
+// AddGap records a gap. Gaps with the same topic, subject and cause are merged into one gap with all of their nodes.
 func (b *Builder) AddGap(gap Gap) {
 	gap.Why = redact.Text(gap.Why)
 	same := func(g Gap) bool { return g.Topic == gap.Topic && g.What == gap.What && g.Why == gap.Why }
@@ -127,7 +130,7 @@ func (b *Builder) AddGap(gap Gap) {
 	})
 }
 
-// Snapshot returns what has been gathered, in an order that does not depend on the order of arrival.
+// Snapshot returns the facts so far, sorted so that the result does not depend on the order in which they arrived.
 func (b *Builder) Snapshot() *Snapshot {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -140,7 +143,7 @@ func (b *Builder) Snapshot() *Snapshot {
 	return s
 }
 
-// WithoutPods is Snapshot for a caller that needs no pods, which are costly to sort.
+// WithoutPods is like Snapshot, but leaves out the pods, which are costly to sort.
 func (b *Builder) WithoutPods() *Snapshot {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -172,14 +175,7 @@ func (b *Builder) withoutPods() *Snapshot {
 	return &s
 }
 
-// Compare orders by namespace, then name.
-func (k Key) Compare(other Key) int {
-	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name))
-}
-
-// ComparePods orders pods by their keys.
-func ComparePods(a, b *Pod) int { return a.Compare(b.Key) }
-
+// mergeSeries returns the items of a and b as a new sorted slice. Of several equal items it keeps only the first.
 func mergeSeries[T any](a, b []T, compare func(T, T) int) []T {
 	merged := slices.Concat(a, b)
 	slices.SortStableFunc(merged, compare)

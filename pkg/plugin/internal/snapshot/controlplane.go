@@ -10,7 +10,7 @@ import (
 // Component is a program of the control plane.
 type Component string
 
-// The components.
+// These are the components of the control plane.
 const (
 	APIServer         Component = "kube-apiserver"
 	Etcd              Component = "etcd"
@@ -18,16 +18,18 @@ const (
 	Scheduler         Component = "kube-scheduler"
 )
 
-// Components are in the order that they are shown.
+// Components lists all components in the order in which they are shown.
 var Components = []Component{APIServer, Etcd, ControllerManager, Scheduler}
 
-// TopicControlPlane is what the components say of themselves.
+// TopicControlPlane is the topic of a gap in the components' own metrics or in their pods.
 const TopicControlPlane Topic = "controlPlane"
 
-// ComponentPods is the subject of the gap that a failed list of them leaves. Saved files have it, so it is fixed.
+// ComponentPods is the Gap.What that is recorded if the control plane's pods cannot be listed. Saved files contain this
+// text, so it must not change.
 const ComponentPods = "the control plane's pods"
 
-// ComponentPodsUnread tells a list that failed from a cluster that has no such pods.
+// ComponentPodsUnread reports whether listing the control plane's pods failed. That differs from a cluster that has no
+// such pods.
 func (s *Snapshot) ComponentPodsUnread() bool {
 	for _, gap := range s.Gaps {
 		if gap.Topic == TopicControlPlane && gap.What == ComponentPods {
@@ -37,7 +39,8 @@ func (s *Snapshot) ComponentPodsUnread() bool {
 	return false
 }
 
-// ComponentNamed takes a name as people type it. It is empty for an unknown one.
+// ComponentNamed returns the component for a name that a user typed, such as "apiserver" or "kcm". It returns an empty
+// string for an unknown name.
 func ComponentNamed(name string) Component {
 	name = strings.NewReplacer("api-server", "apiserver", "kcm", "controller-manager").Replace(strings.ToLower(name))
 	for _, component := range Components {
@@ -48,10 +51,11 @@ func ComponentNamed(name string) Component {
 	return ""
 }
 
-// OpenShiftNamespace is where OpenShift runs the component.
+// OpenShiftNamespace returns the namespace in which OpenShift runs the component.
 func (c Component) OpenShiftNamespace() string { return "openshift-" + string(c) }
 
-// Component says which part of the control plane a pod is, if any. Static pods are named after it and their node.
+// Component returns the control plane component that the pod runs, or an empty string. It goes by the pod's labels, or
+// by the name of a static pod, which is the component's name followed by the node's name.
 func (p *Pod) Component() Component {
 	if p.Namespace != "kube-system" && !strings.HasPrefix(p.Namespace, "openshift-") {
 		return ""
@@ -72,18 +76,19 @@ func (p *Pod) Component() Component {
 	return ""
 }
 
-// ControlPlane is what the control plane's components say of themselves.
+// ControlPlane holds the metrics that the control plane's components report about themselves.
 type ControlPlane struct {
 	Processes []Process `json:"processes,omitempty"`
 }
 
-// Process is one component's own metrics. Counts are their growth over Window; gauges are from its end.
+// Process holds the metrics of one instance of a component. A counter is stored as its increase over Window, and a
+// gauge as its value at the end of Window.
 type Process struct {
 	Component Component `json:"component"`
-	// Pod is absent where the process has none, or cannot be matched to one.
+	// Pod is absent if the process does not run in a pod, or cannot be matched to its pod.
 	Pod    Key     `json:"pod,omitzero"`
 	Window Seconds `json:"windowSeconds"`
-	// CPUSeconds leaves out ScrapeSeconds, which is what reading the metrics cost.
+	// CPUSeconds is the CPU time used. It excludes ScrapeSeconds, the CPU time that serving these metrics cost.
 	CPUSeconds    *float64 `json:"cpuSeconds,omitempty"`
 	ScrapeSeconds *float64 `json:"scrapeSeconds,omitempty"`
 	Leader        *bool    `json:"leader,omitempty"`
@@ -91,20 +96,21 @@ type Process struct {
 	Threads       *float64 `json:"threads,omitempty"`
 	OpenFiles     *float64 `json:"openFiles,omitempty"`
 	MaxFiles      *float64 `json:"maxFiles,omitempty"`
-	// RateLimiterUse is gone since Kubernetes 1.26. RateLimitedSeconds is the wait in the API client's limiter.
-	RateLimiterUse     *float64 `json:"rateLimiterUse,omitempty"`
+	// RateLimiterUse is node_lifecycle_controller_rate_limiter_use, which Kubernetes 1.26 removed.
+	RateLimiterUse *float64 `json:"rateLimiterUse,omitempty"`
+	// RateLimitedSeconds is the time that the process waited in its API client's rate limiter.
 	RateLimitedSeconds *float64 `json:"rateLimitedSeconds,omitempty"`
 
 	Calls []APICall `json:"calls,omitempty"`
 	Flows []Flow    `json:"flows,omitempty"`
-	// Dumps is how often the requests in flight were listed, to find Clients.
+	// Dumps is how many times the API server's in-flight requests were listed in order to find Clients.
 	Dumps   int      `json:"dumps,omitempty"`
 	Clients []Client `json:"clients,omitempty"`
 	Queues  []Queue  `json:"queues,omitempty"`
 	Zones   []Zone   `json:"zones,omitempty"`
 }
 
-// APICall is the requests of one verb on one resource.
+// APICall holds the API server's totals for the requests with one verb on one resource.
 type APICall struct {
 	Verb     string  `json:"verb"`
 	Resource string  `json:"resource"`
@@ -114,7 +120,7 @@ type APICall struct {
 	Seconds  float64 `json:"seconds,omitempty"`
 }
 
-// Flow is the requests of one flow schema.
+// Flow holds the API server's totals for the requests that matched one FlowSchema.
 type Flow struct {
 	Name     string  `json:"name"`
 	Requests float64 `json:"requests"`
@@ -122,30 +128,35 @@ type Flow struct {
 	Seconds  float64 `json:"seconds,omitempty"`
 }
 
-// Client is a user that had a request in flight in Hits of the dumps.
+// Client is a user of the API server who was seen in the dumps of in-flight requests.
 type Client struct {
 	User string `json:"user"`
-	Hits int    `json:"hits"`
-	// Call is its commonest, like "LIST pods".
+	// Hits is the number of dumps in which the user had a request in flight.
+	Hits int `json:"hits"`
+	// Call is the user's most frequent request, such as "LIST pods".
 	Call string `json:"call,omitempty"`
 }
 
-// Queue is one controller's work queue.
+// Queue holds the metrics of one controller's work queue.
 type Queue struct {
-	Name              string  `json:"name"`
-	DepthBefore       float64 `json:"depthBefore,omitempty"`
-	Depth             float64 `json:"depth,omitempty"`
-	Adds              float64 `json:"adds,omitempty"`
-	Retries           float64 `json:"retries,omitempty"`
-	Done              float64 `json:"done,omitempty"`
-	WorkSeconds       float64 `json:"workSeconds,omitempty"`
-	Taken             float64 `json:"taken,omitempty"`
-	WaitSeconds       float64 `json:"waitSeconds,omitempty"`
+	Name string `json:"name"`
+	// DepthBefore and Depth are the queue's length at the start and at the end of the window.
+	DepthBefore float64 `json:"depthBefore,omitempty"`
+	Depth       float64 `json:"depth,omitempty"`
+	Adds        float64 `json:"adds,omitempty"`
+	Retries     float64 `json:"retries,omitempty"`
+	// Done is the number of items that were processed, and WorkSeconds is the total time that they took.
+	Done        float64 `json:"done,omitempty"`
+	WorkSeconds float64 `json:"workSeconds,omitempty"`
+	// Taken is the number of items that left the queue, and WaitSeconds is the total time that they had waited.
+	Taken       float64 `json:"taken,omitempty"`
+	WaitSeconds float64 `json:"waitSeconds,omitempty"`
+	// UnfinishedSeconds is the total age of the work in progress, and LongestSeconds is the age of its oldest item.
 	UnfinishedSeconds float64 `json:"unfinishedSeconds,omitempty"`
 	LongestSeconds    float64 `json:"longestSeconds,omitempty"`
 }
 
-// Zone is the node controller's account of one zone. Evictions are since the process started.
+// Zone holds the node lifecycle controller's metrics for one zone. Evictions are counted since the process started.
 type Zone struct {
 	Name      string   `json:"name,omitempty"`
 	Nodes     float64  `json:"nodes"`

@@ -3,23 +3,24 @@ package snapshot
 // Listed is a kind of object that a source can list.
 type Listed string
 
-// The lists whose completeness changes an answer.
+// These are the lists of pods and of pod metrics.
 const (
 	ListedPods       Listed = "pods"
 	ListedPodMetrics Listed = "podMetrics"
 )
 
-// List says that the snapshot has every object of a kind within a scope. An empty field does not narrow it.
+// List records that the snapshot has every object of one kind within a scope. Namespace, Selector and Node each narrow
+// the scope, unless they are empty.
 type List struct {
 	Of        Listed `json:"of"`
 	Namespace string `json:"namespace,omitempty"`
 	Selector  string `json:"selector,omitempty"`
 	Node      string `json:"node,omitempty"`
-	// Assumed marks a list from a file, where nothing proves that it is whole.
+	// Assumed is true for a list from a file, where nothing proves that the list is complete.
 	Assumed bool `json:"assumed,omitempty"`
 }
 
-// Covering returns a complete list that includes all of want, or nil.
+// Covering returns a complete list whose scope includes the whole scope of want, or nil.
 func (s *Snapshot) Covering(want List) *List {
 	within := func(scope, wanted string) bool { return scope == "" || scope == wanted }
 	for i, have := range s.Complete {
@@ -31,29 +32,30 @@ func (s *Snapshot) Covering(want List) *List {
 	return nil
 }
 
-// Topic is the part of an answer that a gap takes away.
+// Topic names the part of the answer that is missing because of a gap.
 type Topic string
 
-// The topics of gaps.
+// These are the most common topics. The others are declared next to the types that they concern.
 const (
 	TopicUsage      Topic = "usage"
 	TopicThrottling Topic = "throttling"
 	TopicNodeSize   Topic = "nodeSize"
 	TopicNodeUsage  Topic = "nodeUsage"
 	TopicHPAs       Topic = "hpas"
-	// TopicHPAInput is something that the replay reads, apart from usage.
+	// TopicHPAInput covers everything other than usage that is needed to replay an HPA's decision.
 	TopicHPAInput Topic = "hpaInput"
 )
 
 // Gap is something that could not be read.
 type Gap struct {
 	Topic Topic `json:"topic"`
-	// Nodes limits the gap to pods on these nodes.
+	// Nodes, if set, limits the gap to the pods on these nodes.
 	Nodes []string `json:"nodes,omitempty"`
-	What  string   `json:"what"`
-	Why   string   `json:"why"`
-	Next  string   `json:"next,omitempty"`
-	// Outage says that the service is down for everyone, the cluster's controllers included.
+	// What names the missing fact, Why gives the cause, and Next says what the user can do about it.
+	What string `json:"what"`
+	Why  string `json:"why"`
+	Next string `json:"next,omitempty"`
+	// Outage is true if the service is down for all clients, including the cluster's own controllers.
 	Outage bool `json:"outage,omitempty"`
 }
 

@@ -10,50 +10,57 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// Found is the objects that a query selects. Groups has the same pods as Pods, by workload.
+// Found holds the objects that a query selects.
 type Found struct {
-	Pods   []*Pod
+	Pods []*Pod
+	// Groups holds the same pods as Pods, grouped by workload.
 	Groups []Group
-	// Strays are the HPAs of a whole input whose workloads it lacks.
+	// Strays are the HPA manifests whose target workload is not in the input. It is set only if the query has no names
+	// and no selectors.
 	Strays []*HPA
-	// HPAs and Nodes are set in place of the rest by a query for those kinds.
+	// HPAs and Nodes are set, instead of the fields above, by a query for those kinds.
 	HPAs  []*HPA
 	Nodes []*Node
 }
 
-// Group is a workload with those of its pods that were asked for, which may be none, or a pod on its own.
+// Group is a workload together with those of its pods that the query selects, which may be none. A pod that has no
+// owner is a group of its own.
 type Group struct {
 	Object
 	Pods []*Pod
-	// Named says that the user gave its name, and did not reach it by a selector.
+	// Named is true if the group was added for the object itself, usually because the user named it. It is false if the
+	// group was formed from pods that a selector matched.
 	Named bool
 }
 
-// Gather joins the groups that were named with the pods that were selected, which it groups by their owners.
+// Gather combines the groups that the user named with the selected pods, which it groups by their top owner.
 func Gather(named []Group, selected []*Pod) (found Found) {
-	taken, place := map[*Pod]bool{}, map[kube.ObjectRef]int{}
+	inNamedGroup := map[*Pod]bool{}
+	groupIndex := map[kube.ObjectRef]int{}
 	for _, group := range named {
-		if _, repeated := place[group.ID()]; repeated {
+		if _, repeated := groupIndex[group.ID()]; repeated {
 			continue
 		}
-		place[group.ID()], group.Named = len(found.Groups), true
+		groupIndex[group.ID()] = len(found.Groups)
+		group.Named = true
 		found.Groups = append(found.Groups, group)
 		for _, pod := range group.Pods {
-			taken[pod] = true
+			inNamedGroup[pod] = true
 		}
 		found.Pods = append(found.Pods, group.Pods...)
 	}
 	for _, pod := range unique(slices.Clone(selected)) {
-		if taken[pod] {
+		if inNamedGroup[pod] {
 			continue
 		}
 		object := Object{pod.Namespace, pod.TopOwner()}
-		if _, begun := place[object.ID()]; !begun {
-			place[object.ID()] = len(found.Groups)
+		if _, exists := groupIndex[object.ID()]; !exists {
+			groupIndex[object.ID()] = len(found.Groups)
 			found.Groups = append(found.Groups, Group{Object: object})
 		}
-		group := &found.Groups[place[object.ID()]]
-		group.Pods, found.Pods = append(group.Pods, pod), append(found.Pods, pod)
+		group := &found.Groups[groupIndex[object.ID()]]
+		group.Pods = append(group.Pods, pod)
+		found.Pods = append(found.Pods, pod)
 	}
 	if len(named) > 0 {
 		found.Pods = unique(found.Pods)
@@ -61,13 +68,15 @@ func Gather(named []Group, selected []*Pod) (found Found) {
 	return found
 }
 
-// WithRefused adds, to a whole namespace or cluster, the workloads that have no pods because theirs are refused.
+// WithRefused adds a group for each workload that has no pods because the API server refuses to create them. It does so
+// only for a query that asks for a whole namespace or cluster.
 func (f Found) WithRefused(q Query, s *Snapshot) Found {
 	if !q.IsWhole() {
 		return f
 	}
 	for _, w := range s.Workloads {
-		if !q.covers(w.Namespace) || !w.LacksPods() || w.TemplateFrom != nil && w.Kind == "Job" {
+		isJobOfCronJob := w.TemplateFrom != nil && w.Kind == "Job"
+		if !q.covers(w.Namespace) || !w.LacksPods() || isJobOfCronJob {
 			continue
 		}
 		listed := slices.ContainsFunc(f.Groups, func(g Group) bool { return g.ID() == w.ID() })
@@ -78,12 +87,13 @@ func (f Found) WithRefused(q Query, s *Snapshot) Found {
 	return f
 }
 
-// Scales reports whether the HPA's workload is one of the groups.
+// Scales reports whether the HPA's target is one of the named groups.
 func (f Found) Scales(hpa *HPA) bool {
 	return slices.ContainsFunc(f.Groups, func(g Group) bool { return g.Named && g.ID() == hpa.TargetID() })
 }
 
-// FindPods returns the pods that the query asks for. A NAME that no pod has may be a workload's or a Service's.
+// FindPods returns the pods that the query asks for. A NAME that no pod has is tried as the name of a workload or of a
+// Service.
 func (x *Index) FindPods(q Query) (Found, error) {
 	pods, err := filter(q, x.Pods, func(p *Pod) (Key, Labels, fields.Set) {
 		return p.Key, p.Labels, fields.Set{"spec.nodeName": p.Node, "status.phase": string(p.Phase)}
@@ -91,7 +101,9 @@ func (x *Index) FindPods(q Query) (Found, error) {
 	pods = slices.DeleteFunc(pods, x.isGone)
 	if err != nil || len(q.Targets) == 0 {
 		found := Gather(nil, pods).WithRefused(q, x.Snapshot)
-		found.Strays = slicex.Filter(x.HPAs, func(h *HPA) bool { return q.IsWhole() && q.covers(h.Namespace) && x.IsStray(h) })
+		found.Strays = slicex.Filter(x.HPAs, func(h *HPA) bool {
+			return q.IsWhole() && q.covers(h.Namespace) && x.IsStray(h)
+		})
 		return found, err
 	}
 	var named []Group
@@ -116,12 +128,12 @@ func (x *Index) FindPods(q Query) (Found, error) {
 	return Gather(named, selected), nil
 }
 
-// IsStray is true of an HPA's manifest whose workload the files lack.
+// IsStray reports whether the HPA is a manifest whose target workload is not in the files.
 func (x *Index) IsStray(h *HPA) bool {
 	return x.Source == FileSource && h.Origin == Manifest && x.Workload(h.TargetID()) == nil
 }
 
-// isGone is true of a sample that outlived its pod.
+// isGone reports whether the pod no longer exists, and is only known from a usage sample that outlived it.
 func (x *Index) isGone(pod *Pod) bool {
 	if pod.From != FromUsage {
 		return false
@@ -130,10 +142,11 @@ func (x *Index) isGone(pod *Pod) bool {
 	return x.Source == ClusterSource || list != nil && !list.Assumed
 }
 
-// podOwners returns the pods, workloads or Services that a target means.
+// podOwners returns the pods, workloads or Services that a target refers to.
 func (x *Index) podOwners(q Query, target Target, pods []*Pod) (objects []Object, err error) {
 	if target.Type == "" {
-		for _, pod := range slicex.Filter(pods, func(p *Pod) bool { return p.Name == target.Name && q.covers(p.Namespace) }) {
+		hasName := func(p *Pod) bool { return p.Name == target.Name && q.covers(p.Namespace) }
+		for _, pod := range slicex.Filter(pods, hasName) {
 			objects = append(objects, pod.Object())
 		}
 		if len(objects) > 0 {
@@ -164,13 +177,13 @@ func (x *Index) podsOf(o Object, pods []*Pod) ([]*Pod, error) {
 	case o.IsService():
 		i := slices.IndexFunc(x.Services, func(s Service) bool { return s.Key == Key{o.Namespace, o.Name} })
 		selector, err := x.Services[i].Selects()
-		behind := func(p *Pod) bool { return p.Namespace == o.Namespace && selector.Matches(labels.Set(p.Labels)) }
-		return slicex.Filter(pods, behind), err
+		isSelected := func(p *Pod) bool { return p.Namespace == o.Namespace && selector.Matches(labels.Set(p.Labels)) }
+		return slicex.Filter(pods, isSelected), err
 	}
 	return slices.DeleteFunc(x.OwnPods(o.Namespace, o.Ref), x.isGone), nil
 }
 
-// Workloads returns those that the pods belong to, or that the HPAs scale.
+// Workloads returns the workloads that the pods belong to, or that the HPAs scale.
 func (f Found) Workloads() []Object {
 	return slices.Concat(
 		slicex.Map(f.Groups, func(g Group) Object { return g.Object }),

@@ -5,50 +5,53 @@ import (
 	"sort"
 )
 
-// GaugeValue is a value that held from one time to another, in Unix seconds. It is a triple to keep a file small.
+// GaugeValue is a value that a gauge kept for an interval: the start and the end in Unix seconds, and then the value.
+// It is an array to keep saved files small.
 type GaugeValue [3]float64
 
-// From is when it began.
-func (l GaugeValue) From() float64 { return l[0] }
+// From returns the start of the interval, in Unix seconds.
+func (v GaugeValue) From() float64 { return v[0] }
 
-// To is when it ended, or was last known.
-func (l GaugeValue) To() float64 { return l[1] }
+// To returns the time at which the value changed or was last seen, in Unix seconds.
+func (v GaugeValue) To() float64 { return v[1] }
 
-// Value is what held.
-func (l GaugeValue) Value() float64 { return l[2] }
+// Value returns the gauge's value during the interval.
+func (v GaugeValue) Value() float64 { return v[2] }
 
-// GaugeSeries are the course of a gauge, oldest first. Between two of them nothing is known.
+// GaugeSeries is the history of a gauge, oldest first. The value is unknown in any gap between two intervals.
 type GaugeSeries []GaugeValue
 
-// At is the value at a time.
-func (ls GaugeSeries) At(t float64) (value float64, known bool) {
-	if len(ls) == 0 {
+// At returns the gauge's value at time t, and whether the value is known for that time.
+func (s GaugeSeries) At(t float64) (value float64, known bool) {
+	if len(s) == 0 {
 		return 0, false
 	}
-	l := ls.lastBegun(t)
-	return l.Value(), l.From() <= t && t < l.To()
+	v := s.lastStartedBy(t)
+	return v.Value(), v.From() <= t && t < v.To()
 }
 
-// Setting is for a value that holds until it is changed: the last one known at a time, or else the first, or
-// else the fallback.
-func (ls GaugeSeries) Setting(t, fallback float64) float64 {
-	if len(ls) == 0 {
+// Setting returns the last value that was known at time t, which suits a setting that holds until it is changed. It
+// returns the first value if t is before the series, and fallback if the series is empty.
+func (s GaugeSeries) Setting(t, fallback float64) float64 {
+	if len(s) == 0 {
 		return fallback
 	}
-	return ls.lastBegun(t).Value()
+	return s.lastStartedBy(t).Value()
 }
 
-func (ls GaugeSeries) lastBegun(t float64) GaugeValue {
-	return ls[max(0, sort.Search(len(ls), func(i int) bool { return ls[i].From() > t })-1)]
+// lastStartedBy returns the last interval that starts at or before t, or else the first interval.
+func (s GaugeSeries) lastStartedBy(t float64) GaugeValue {
+	return s[max(0, sort.Search(len(s), func(i int) bool { return s[i].From() > t })-1)]
 }
 
-func (ls GaugeSeries) malformed() bool {
+// malformed reports whether any intervals overlap or are out of order, or any figure is out of range.
+func (s GaugeSeries) malformed() bool {
 	end := 0.0
-	for _, l := range ls {
-		if l.From() < end || l.To() < l.From() || l.To() > math.MaxUint32 || l.Value() < 0 || l.Value() > MaxFigure {
+	for _, v := range s {
+		if v.From() < end || v.To() < v.From() || v.To() > math.MaxUint32 || v.Value() < 0 || v.Value() > MaxFigure {
 			return true
 		}
-		end = l.To()
+		end = v.To()
 	}
 	return false
 }

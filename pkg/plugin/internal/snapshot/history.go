@@ -10,32 +10,34 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// TopicHistory is the past, as Prometheus has it.
+// TopicHistory is the topic of a gap in the history that is read from Prometheus.
 const TopicHistory Topic = "history"
 
-// History is the CPU counters of some workloads over a stretch of the past.
+// History holds the CPU counters of some workloads over a time range in the past.
 type History struct {
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
-	// Step is the least time between two readings.
+	// Step is the minimum time between two readings.
 	Step     Seconds   `json:"stepSeconds"`
 	Subjects []Subject `json:"subjects,omitempty"`
 }
 
-// Subject is a workload, or a single pod, with all that ran for it.
+// Subject is the history of one workload or one pod. It includes every container that ran for it in the time range.
 type Subject struct {
 	Object
-	// Runs are in the order of pod, container and time.
+	// Runs are sorted by pod, container and time.
 	Runs []Run `json:"runs,omitempty"`
-	// Lag is how much older than its time a reading may be. It is zero if the store keeps the kubelet's own times.
+	// Lag is how much older a reading may be than its timestamp says. It is zero if Prometheus keeps the kubelet's own
+	// timestamps.
 	Lag        Seconds          `json:"lagSeconds,omitempty"`
 	Throttling []PastThrottling `json:"throttling,omitempty"`
 	HPA        *PastHPA         `json:"hpa,omitempty"`
-	// Rebased says that the store counts from a series' first scrape, and not from its container's start.
+	// Rebased is true if the counters start from zero at a series' first scrape, and not at the container's start.
+	// Google's collector stores them that way.
 	Rebased bool `json:"rebased,omitempty"`
-	// Strays counts the readings that were left out, because they cannot be true.
+	// Strays is the number of readings that were dropped because they are impossible.
 	Strays int `json:"strayReadings,omitempty"`
-	// Simulated is true only of the demo's.
+	// Simulated is true only for the generated history of --demo.
 	Simulated bool `json:"simulated,omitempty"`
 }
 
@@ -49,31 +51,32 @@ func (s *Subject) ScaledBy(hpas []*HPA) *HPA {
 	return nil
 }
 
-// Spacing is the usual time between two readings, in seconds. It is zero if no run has two.
+// Spacing returns the median time between two readings, in seconds. It returns zero if no run has two readings.
 func (s *Subject) Spacing() float64 {
-	const enoughOfARun = 200
-	var apart []float64
+	const maxReadingsPerRun = 200
+	var intervals []float64
 	for run := range s.Runs {
 		readings := s.Runs[run].Readings
-		for i := 1; i < min(len(readings), enoughOfARun); i++ {
-			apart = append(apart, readings[i].At()-readings[i-1].At())
+		for i := 1; i < min(len(readings), maxReadingsPerRun); i++ {
+			intervals = append(intervals, readings[i].At()-readings[i-1].At())
 		}
 	}
-	if len(apart) == 0 {
+	if len(intervals) == 0 {
 		return 0
 	}
-	slices.Sort(apart)
-	return apart[len(apart)/2]
+	slices.Sort(intervals)
+	return intervals[len(intervals)/2]
 }
 
-// PastThrottling is the percentage of periods in which a container was throttled, in the pod that had it worst.
+// PastThrottling is the history of a container's throttling: the percentage of CFS periods in which it was throttled,
+// in whichever pod was throttled most.
 type PastThrottling struct {
 	Container string      `json:"container"`
 	Window    Seconds     `json:"windowSeconds"`
 	Percent   GaugeSeries `json:"percent"`
 }
 
-// PastHPA is what kube-state-metrics recorded of an HPA.
+// PastHPA is the history of an HPA, as kube-state-metrics recorded it.
 type PastHPA struct {
 	Current GaugeSeries  `json:"currentReplicas,omitempty"`
 	Desired GaugeSeries  `json:"desiredReplicas,omitempty"`
@@ -82,10 +85,11 @@ type PastHPA struct {
 	Metrics []PastMetric `json:"metrics,omitempty"`
 }
 
-// PastMetric is a metric's target and what the controller read, as percentages or else in thousandths.
+// PastMetric is the history of one HPA metric: its target, and the value that the controller read. Both are percentages
+// if Utilization is true, and otherwise thousandths of the metric's unit.
 type PastMetric struct {
 	Name string `json:"name"`
-	// Container is empty in older releases of kube-state-metrics, even for a metric of one container.
+	// Container is always empty with older releases of kube-state-metrics, even for a ContainerResource metric.
 	Container   string      `json:"container,omitempty"`
 	Utilization bool        `json:"utilization,omitempty"`
 	Target      GaugeSeries `json:"target,omitempty"`
@@ -97,44 +101,46 @@ func (s *Subject) Includes(pod *Pod) bool {
 	return pod.Namespace == s.Namespace && (s.Kind == PodKind.Kind && s.Name == pod.Name || pod.OwnedBy(s.Ref))
 }
 
-// Among picks out the pods that it includes.
+// Among returns those of the pods that belong to the subject.
 func (s *Subject) Among(pods []*Pod) []*Pod { return slicex.Filter(pods, s.Includes) }
 
-// Run is one life of a container. Its pod may no longer exist.
+// Run is the history of a container from one start to the following exit. Its pod may no longer exist.
 type Run struct {
 	Pod       string    `json:"pod"`
 	Container string    `json:"container"`
 	StartedAt time.Time `json:"startedAt,omitzero"`
-	// PodStartedAt is set for the first run in its pod.
+	// PodStartedAt is when the pod started. It is set only for the container's first run in that pod.
 	PodStartedAt time.Time `json:"podStartedAt,omitzero"`
 	// ReadyAt is when the pod first became Ready after this start.
 	ReadyAt time.Time `json:"readyAt,omitzero"`
-	// Request and Limit are the container's, in millicores.
+	// Request and Limit are the container's CPU request and limit over time, in millicores.
 	Request GaugeSeries `json:"request,omitempty"`
 	Limit   GaugeSeries `json:"limit,omitempty"`
-	// Readings are oldest first.
+	// Readings are the values of the container's CPU usage counter, oldest first.
 	Readings []Reading `json:"readings"`
-	// MostCores, unless zero, is the fastest that the counter can have grown. Package plausible sets it.
+	// MostCores is the highest possible rate of the counter, in cores, or zero for no bound. Package plausible sets it.
 	MostCores float64 `json:"-"`
 }
 
-// Reading is a time in Unix seconds, and the CPU seconds used until then. It is a pair to keep a file small.
+// Reading is one value of a CPU usage counter: a time in Unix seconds, and the CPU seconds used until then. It is an
+// array to keep saved files small.
 type Reading [2]float64
 
-// At is when it was taken, in Unix seconds.
+// At returns the time of the reading, in Unix seconds.
 func (r Reading) At() float64 { return r[0] }
 
-// Seconds is the counter.
+// Seconds returns the value of the counter, in CPU seconds.
 func (r Reading) Seconds() float64 { return r[1] }
 
-// Revision is a ReplicaSet of a Deployment. Its creation is the start of a rollout.
+// Revision is one ReplicaSet of a Deployment. Its creation time is the start of a rollout.
 type Revision struct {
 	Key
 	Number    int       `json:"number,omitempty"`
 	CreatedAt time.Time `json:"createdAt,omitzero"`
 }
 
-const longestLag = 3600
+// maxLagSeconds is the largest Subject.Lag that a saved file may have.
+const maxLagSeconds = 3600
 
 func (s *Subject) gauges() (gauges []GaugeSeries) {
 	for _, run := range s.Runs {
@@ -160,7 +166,8 @@ func (h *History) validate() error {
 		return errors.New("history: its range or step is not valid")
 	}
 	for _, subject := range h.Subjects {
-		if subject.Lag < 0 || subject.Lag > longestLag || slices.ContainsFunc(subject.gauges(), GaugeSeries.malformed) {
+		lagOutOfRange := subject.Lag < 0 || subject.Lag > maxLagSeconds
+		if lagOutOfRange || slices.ContainsFunc(subject.gauges(), GaugeSeries.malformed) {
 			return fmt.Errorf("history of %q: a figure is out of order or out of range", subject.Name)
 		}
 		for _, run := range subject.Runs {

@@ -8,24 +8,24 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// IgnoreAnnotation lists the ids of findings that are accepted for an object.
+// IgnoreAnnotation is the annotation that lists the ids of the findings to ignore for an object.
 const IgnoreAnnotation = "cpuwhy/ignore"
 
-// Ignores are the ids in an object's IgnoreAnnotation.
+// Ignores are the ids of findings to ignore, from IgnoreAnnotation or from --ignore.
 type Ignores []string
 
-// ParseIgnores reads ids between commas or spaces. It is nil if there are none.
+// ParseIgnores splits a list of ids at commas and spaces. It returns nil if there are no ids.
 func ParseIgnores(listed string) Ignores {
 	return slices.Collect(strings.FieldsSeq(strings.ReplaceAll(listed, ",", " ")))
 }
 
-// Ignoring is an object with the annotation.
+// Ignoring is an object that has IgnoreAnnotation, together with the ids in that annotation.
 type Ignoring struct {
 	Object
 	Ignores
 }
 
-// Ignoring lists the objects that have the annotation.
+// Ignoring returns the workloads, HPAs and pods that have IgnoreAnnotation.
 func (s *Snapshot) Ignoring() (all []Ignoring) {
 	add := func(o Object, ids Ignores) {
 		if len(ids) > 0 {
@@ -44,8 +44,8 @@ func (s *Snapshot) Ignoring() (all []Ignoring) {
 	return all
 }
 
-// IsIgnored reports whether a finding is accepted for a workload or a bare pod: by the user's flag, by its own
-// annotation, or by that of its HPA or of what holds its template.
+// IsIgnored reports whether the finding with this id is ignored for a workload or a bare pod. It can be ignored by
+// --ignore, or by an annotation on the object, on its HPA or on its template owner.
 func (x *Index) IsIgnored(id string, object kube.ObjectRef) bool {
 	if x.ignores == nil {
 		x.ignores = map[kube.ObjectRef]Ignores{}
@@ -57,8 +57,7 @@ func (x *Index) IsIgnored(id string, object kube.ObjectRef) bool {
 			x.ignores[target] = slices.Concat(x.ignores[target], hpa.Ignores)
 		}
 	}
-	if holder := x.TemplateOwner(x.Workload(object)); holder != nil &&
-		slices.Contains(holder.Ignores, id) {
+	if owner := x.TemplateOwner(x.Workload(object)); owner != nil && slices.Contains(owner.Ignores, id) {
 		return true
 	}
 	return slices.Contains(x.Given.Ignores, id) || slices.Contains(x.ignores[object], id)

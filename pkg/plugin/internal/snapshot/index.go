@@ -2,36 +2,40 @@ package snapshot
 
 import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 
-// Index answers look-ups in a snapshot that no longer changes. It is not safe for concurrent use.
+// Index provides fast lookups in a snapshot, which must not change afterwards. It is not safe for concurrent use.
 type Index struct {
 	*Snapshot
 	nodes     map[string]*Node
 	workloads map[kube.ObjectRef]*Workload
 	events    map[kube.ObjectRef][]Event
-	// vpas are under their targets, and under their own names.
-	vpas        map[kube.ObjectRef][]*VPA
-	scalers     map[Key]*ScaledObject // by their HPAs
-	inNamespace map[string][]*Pod
-	byOwner     map[kube.ObjectRef][]*Pod      // built on first use
-	byLabel     map[labelKey]map[string][]*Pod // built for the label keys that selectors use
-	ignores     map[kube.ObjectRef]Ignores     // built on first use
-	selections  map[labelKey]*Selection        // by selector
+	// vpas holds each VPA twice: under its target, and under its own name.
+	vpas map[kube.ObjectRef][]*VPA
+	// scaledObjects holds each ScaledObject under the key of its HPA.
+	scaledObjects map[Key]*ScaledObject
+	inNamespace   map[string][]*Pod
+	// byOwner and ignores are built on first use.
+	byOwner map[kube.ObjectRef][]*Pod
+	ignores map[kube.ObjectRef]Ignores
+	// byLabel maps a label's values to pods. It is filled only for the label keys that selectors use.
+	byLabel map[labelKey]map[string][]*Pod
+	// selections caches the pods of each selector. The key's second part is the whole selector.
+	selections map[labelKey]*Selection
 }
 
 type labelKey struct{ namespace, key string }
 
-// NewIndex indexes s.
+// NewIndex returns an index of s.
 func NewIndex(s *Snapshot) *Index {
 	x := &Index{
-		Snapshot:    s,
-		nodes:       map[string]*Node{},
-		workloads:   map[kube.ObjectRef]*Workload{},
-		events:      map[kube.ObjectRef][]Event{},
-		vpas:        map[kube.ObjectRef][]*VPA{},
-		scalers:     map[Key]*ScaledObject{},
-		inNamespace: map[string][]*Pod{},
-		byLabel:     map[labelKey]map[string][]*Pod{},
-		selections:  map[labelKey]*Selection{},
+		Snapshot:      s,
+		nodes:         map[string]*Node{},
+		workloads:     map[kube.ObjectRef]*Workload{},
+		events:        map[kube.ObjectRef][]Event{},
+		vpas:          map[kube.ObjectRef][]*VPA{},
+		scaledObjects: map[Key]*ScaledObject{},
+		inNamespace:   map[string][]*Pod{},
+		byLabel:       map[labelKey]map[string][]*Pod{},
+		selections:    map[labelKey]*Selection{},
 	}
 	for _, node := range s.Nodes {
 		x.nodes[node.Name] = node
@@ -46,7 +50,7 @@ func NewIndex(s *Snapshot) *Index {
 		}
 	}
 	for _, scaler := range s.ScaledObjects {
-		x.scalers[Key{scaler.Namespace, scaler.HPA}] = scaler
+		x.scaledObjects[Key{scaler.Namespace, scaler.HPA}] = scaler
 	}
 	for _, event := range s.Events {
 		key := event.Object.In(event.Namespace)
@@ -61,13 +65,14 @@ func NewIndex(s *Snapshot) *Index {
 // Node returns the named node, or nil.
 func (x *Index) Node(name string) *Node { return x.nodes[name] }
 
-// PodsIn returns those of one namespace.
+// PodsIn returns the pods in one namespace.
 func (x *Index) PodsIn(namespace string) []*Pod { return x.inNamespace[namespace] }
 
 // Workload returns the workload, or nil.
 func (x *Index) Workload(id kube.ObjectRef) *Workload { return x.workloads[id] }
 
-// TemplateOwner returns the workload in which the template of this one's pods is written, or nil.
+// TemplateOwner returns the workload that defines w's pod template, which is usually w itself. It returns nil if w is
+// nil, or if the snapshot lacks that workload.
 func (x *Index) TemplateOwner(w *Workload) *Workload {
 	if w != nil && w.TemplateFrom != nil {
 		return x.Workload(w.TemplateFrom.In(w.Namespace))
@@ -75,7 +80,7 @@ func (x *Index) TemplateOwner(w *Workload) *Workload {
 	return w
 }
 
-// VPAKind asks VPAsOf for a VPA by its own name.
+// VPAKind is the kind of a VPA. Pass VPAsOf a reference of this kind to find a VPA by its own name.
 const VPAKind = "VerticalPodAutoscaler"
 
 // VPAsOf returns the VPAs that target a workload.
@@ -84,10 +89,10 @@ func (x *Index) VPAsOf(id kube.ObjectRef) []*VPA { return x.vpas[id] }
 // EventsOf returns the events about one object.
 func (x *Index) EventsOf(id kube.ObjectRef) []Event { return x.events[id] }
 
-// ScaledObjectOf returns the ScaledObject that makes the HPA, or nil.
+// ScaledObjectOf returns the KEDA ScaledObject that manages the HPA, or nil.
 func (x *Index) ScaledObjectOf(hpa *HPA) *ScaledObject {
 	if !hpa.ByKEDA() {
 		return nil
 	}
-	return x.scalers[hpa.Key]
+	return x.scaledObjects[hpa.Key]
 }

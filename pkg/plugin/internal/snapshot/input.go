@@ -7,20 +7,22 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// TopicInput is a part of the files that may hold pods, and was not checked.
+// TopicInput is the topic of a gap for a part of the input files that may define pods but was not checked.
 const TopicInput Topic = "input"
 
 // Stdin is the file name of standard input.
 const Stdin = "-"
 
-// Input is the account of the files that a snapshot was made from.
+// Input describes the files that a snapshot was built from.
 type Input struct {
 	Files int
-	// Each object, or document that is none, is counted once. Each that is not checked is also in a gap.
+	// Used, Unrelated and NotChecked count the objects, and the documents that are not objects. Each is counted once.
+	// Everything in NotChecked is also recorded as a gap.
 	Used, Unrelated, NotChecked int
-	// UnrelatedKinds are in order.
+	// UnrelatedKinds are the kinds of the unrelated objects, sorted.
 	UnrelatedKinds []string
-	Written        map[kube.ObjectRef]Written
+	// Written holds the position of each object in the files.
+	Written map[kube.ObjectRef]Written
 }
 
 // Place is a line of a file.
@@ -36,20 +38,21 @@ func (p Place) String() string {
 	return p.File + ":" + strconv.Itoa(p.Line)
 }
 
-// Written is where an object begins, and where the resources of its containers are set.
+// Written holds the line on which an object begins, and the lines on which its containers' resources are set.
 type Written struct {
 	Place
 	Containers map[string]WrittenResources
 }
 
-// WrittenResources is where the resources of a container are set.
+// WrittenResources holds the lines on which one container's resources are set.
 type WrittenResources struct {
 	Place
-	// RequestLine and LimitLine are those of its CPU, or zero.
+	// RequestLine and LimitLine are the lines of the CPU request and the CPU limit, or zero if there is none.
 	RequestLine, LimitLine int
 }
 
-// PlaceOf is that of an object or, if it has a name and is known, of its container.
+// PlaceOf returns the line on which the named container's resources are set. If container is empty or unknown, it
+// returns the line on which the object begins.
 func (x *Index) PlaceOf(id kube.ObjectRef, container string) (Place, bool) {
 	if x.Input == nil {
 		return Place{}, false
@@ -66,26 +69,27 @@ func (x *Index) ResourcesOf(id kube.ObjectRef, container string) (resources Writ
 	if x.Input == nil || container == "" {
 		return resources, false
 	}
-	if holder := x.TemplateOwner(x.Workload(id)); holder != nil {
-		id = holder.ID()
+	if owner := x.TemplateOwner(x.Workload(id)); owner != nil {
+		id = owner.ID()
 	}
 	resources, known = x.Input.Written[id].Containers[container]
 	return resources, known
 }
 
-// Unchecked has one gap for each cause that kept part of the input from being checked. list words its things.
+// Unchecked returns the gaps about unchecked input, merged into one gap for each cause. It calls list to join the
+// merged gaps' What into one phrase.
 func (s *Snapshot) Unchecked(list func([]string) string) (gaps []Gap) {
 	type cause struct{ why, next string }
-	things := map[cause][]string{}
+	whatByCause := map[cause][]string{}
 	for _, gap := range slicex.Filter(s.Gaps, func(g Gap) bool { return g.Topic == TopicInput }) {
 		c := cause{gap.Why, gap.Next}
-		if things[c] == nil {
+		if whatByCause[c] == nil {
 			gaps = append(gaps, gap)
 		}
-		things[c] = append(things[c], gap.What)
+		whatByCause[c] = append(whatByCause[c], gap.What)
 	}
 	for i, gap := range gaps {
-		gaps[i].What = list(things[cause{gap.Why, gap.Next}])
+		gaps[i].What = list(whatByCause[cause{gap.Why, gap.Next}])
 	}
 	return gaps
 }

@@ -10,7 +10,7 @@ type BuiltIn struct {
 	Group, Version, Kind, Plural, Short string
 }
 
-// The kinds that the commands take by a bare name.
+// These are the kinds that the pod and hpa commands look up by a bare name.
 var (
 	PodKind = BuiltIn{"", "v1", "Pod", "pods", "po"}
 	HPAKind = BuiltIn{"autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", "hpa"}
@@ -34,12 +34,13 @@ func (b BuiltIn) Named(typed string) bool {
 		slices.Contains([]string{"", b.Group, b.Version + "." + b.Group}, qualifier)
 }
 
-// BuiltInNamed finds the workload kind that a TYPE means.
+// BuiltInNamed returns the built-in workload kind that a TYPE such as "deploy" means.
 func BuiltInNamed(typed string) (BuiltIn, bool) {
 	return findKind(func(b BuiltIn) bool { return b.Named(typed) })
 }
 
-// BuiltInOf finds the workload kind of a reference. Manifests often leave out the group, or use the old one.
+// BuiltInOf returns the built-in workload kind of a reference. It also accepts an empty group and the old group
+// "extensions", because manifests often have those.
 func BuiltInOf(ref Ref) (BuiltIn, bool) {
 	return findKind(func(b BuiltIn) bool {
 		return b.Kind == ref.Kind && (ref.Group == b.Group || ref.Group == "" || ref.Group == "extensions")
@@ -52,18 +53,18 @@ func IsBuiltIn(ref Ref) bool {
 	return ok
 }
 
-// KindSpelt finds the built-in workload kind that has these letters, in any case.
+// KindSpelt returns the built-in workload kind with this name, ignoring case.
 func KindSpelt(kind string) (BuiltIn, bool) {
 	return findKind(func(b BuiltIn) bool { return strings.EqualFold(b.Kind, kind) })
 }
 
-// IsMisspelt is true of a built-in kind with a letter in the wrong case.
+// IsMisspelt reports whether the kind is a built-in kind written in the wrong case, such as "deployment".
 func (r Ref) IsMisspelt() bool {
 	known, is := KindSpelt(r.Kind)
 	return is && known.Kind != r.Kind && IsBuiltIn(Ref{Group: r.Group, Kind: known.Kind})
 }
 
-// LacksScale is true of the built-in kinds that no HPA can act on.
+// LacksScale reports whether the kind is built in and has no scale subresource, so that no HPA can scale it.
 func (r Ref) LacksScale() bool {
 	return IsBuiltIn(r) && slices.Contains([]string{"DaemonSet", "Job", "CronJob"}, r.Kind) ||
 		r.Group == "" && r.Kind == PodKind.Kind
@@ -76,7 +77,7 @@ func findKind(match func(BuiltIn) bool) (BuiltIn, bool) {
 	return BuiltIn{}, false
 }
 
-// TypeName is the reference as kubectl takes it: deployment/api, rollout.argoproj.io/api.
+// TypeName returns the reference in kubectl's TYPE/NAME form, such as deployment/api or rollout.argoproj.io/api.
 func (r Ref) TypeName() string {
 	kind := strings.ToLower(r.Kind)
 	if r.Group != "" && !IsBuiltIn(r) {
@@ -89,7 +90,8 @@ func (r Ref) TypeName() string {
 func (r Ref) Named(typed string) bool {
 	if kind, ok := BuiltInOf(r); ok {
 		return kind.Named(typed)
-	} else if r.IsService() {
+	}
+	if r.IsService() {
 		return ServiceKind.Named(typed)
 	}
 	name, qualifier, _ := strings.Cut(strings.ToLower(typed), ".")

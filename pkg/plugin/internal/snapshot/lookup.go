@@ -1,30 +1,35 @@
 package snapshot
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// Among is the kinds in which a bare name is looked for.
+// Among selects the kinds of object in which a bare name is looked up.
 type Among int
 
-// The pod command takes only what leads to pods. With no command, a name may be an HPA's or a node's too.
+// These are the scopes of a lookup.
 const (
+	// PodOwners covers pods, workloads and Services. The pod command uses it.
 	PodOwners Among = iota
+	// AnyKind also covers HPAs and nodes. The root command uses it.
 	AnyKind
 )
 
-// Lookup returns what a bare name means: one thing, or things of one kind in several namespaces.
-// An empty namespace is all of them.
+// Lookup returns the objects that a bare name refers to: one object, or objects of one kind in several namespaces. An
+// empty namespace means all namespaces. It returns an error if the name is unknown or ambiguous.
 func (x *Index) Lookup(namespace, name string, among Among) ([]Object, error) {
 	in := Query{Namespace: namespace}
 	named := func(o Object) bool { return o.Name == name && (in.covers(o.Namespace) || o.Kind == NodeKind.Kind) }
 	candidates := x.candidates(among)
 	found := slicex.Filter(candidates, named)
-	found = slicex.Filter(found, func(o Object) bool { return !x.leadsToOneOf(o, found) })
+	found = slicex.Filter(found, func(o Object) bool { return !x.isCoveredByAnother(o, found) })
 	for i, o := range found {
 		if successor := x.Successor(x.Workload(o.ID())); successor != nil {
 			found[i].Ref = *successor
@@ -36,11 +41,11 @@ func (x *Index) Lookup(namespace, name string, among Among) ([]Object, error) {
 	}
 	switch {
 	case len(found) == 0:
-		return nil, nothingNamed(Key{namespace, name}, among, slicex.Filter(candidates, func(o Object) bool {
+		return nil, nameNotFound(Key{namespace, name}, among, slicex.Filter(candidates, func(o Object) bool {
 			return in.covers(o.Namespace) || o.Kind == NodeKind.Kind
 		}))
 	case slices.ContainsFunc(found, func(o Object) bool { return o.Kind != found[0].Kind }):
-		return nil, ambiguous(name, found, namespace == "")
+		return nil, ambiguousName(name, found, namespace == "")
 	}
 	return found, nil
 }
@@ -64,7 +69,7 @@ func (x *Index) candidates(among Among) []Object {
 	return objects
 }
 
-// knownWorkloads adds the workloads that only their pods tell of.
+// knownWorkloads returns the snapshot's workloads, and also the workloads that are only known as owners of its pods.
 func (x *Index) knownWorkloads() (known []Object) {
 	seen := map[kube.ObjectRef]bool{}
 	add := func(namespace string, ref *Ref) {
@@ -84,9 +89,11 @@ func (x *Index) knownWorkloads() (known []Object) {
 	return known
 }
 
-// leadsToOneOf reports whether the object is only a part of a namesake, or its operator's, whose view includes it.
-func (x *Index) leadsToOneOf(o Object, namesakes []Object) bool {
-	return slices.ContainsFunc(namesakes, func(other Object) bool {
+// isCoveredByAnother reports whether the object can be dropped in favor of another object with the same name, whose
+// view includes it. Examples are a pod and its owner, an HPA and its target, and a custom resource and the workload
+// that its operator creates.
+func (x *Index) isCoveredByAnother(o Object, sameName []Object) bool {
+	return slices.ContainsFunc(sameName, func(other Object) bool {
 		if other == o || other.Namespace != o.Namespace {
 			return false
 		}
@@ -99,21 +106,23 @@ func (x *Index) leadsToOneOf(o Object, namesakes []Object) bool {
 					(other.ID() == h.TargetID() || x.manages(h.Target, other))
 			})
 		}
-		return x.manages(o.Ref, other) || x.lendsTemplate(o, other)
+		return x.manages(o.Ref, other) || x.holdsTemplateOf(o, other)
 	})
 }
 
-func (x *Index) lendsTemplate(lender, rollout Object) bool {
+// holdsTemplateOf reports whether o is the workloadRef from which an Argo Rollout takes its pod template.
+func (x *Index) holdsTemplateOf(o, rollout Object) bool {
 	w := x.Workload(rollout.ID())
-	return w != nil && w.Kind == "Rollout" && w.TemplateFrom != nil && lender.ID() == w.TemplateFrom.In(w.Namespace)
+	return w != nil && w.Kind == "Rollout" && w.TemplateFrom != nil && o.ID() == w.TemplateFrom.In(w.Namespace)
 }
 
+// manages reports whether the workload is managed by owner, such as an operator's custom resource.
 func (x *Index) manages(owner Ref, workload Object) bool {
 	w := x.Workload(workload.ID())
 	return w != nil && w.ManagedBy != nil && w.ManagedBy.Source == owner.String()
 }
 
-// Targets are the way to ask a command for just these objects.
+// Targets returns the query targets that ask for exactly these objects.
 func Targets(objects []Object) (targets []Target) {
 	for _, o := range objects {
 		target := Target{Namespace: o.Namespace, Name: o.Name}
@@ -125,7 +134,36 @@ func Targets(objects []Object) (targets []Target) {
 	return targets
 }
 
-// Serves reports whether the word is the TYPE of some workload.
+// Serves reports whether the typed word is the TYPE of any workload in the snapshot.
 func (x *Index) Serves(typed string) bool {
 	return slices.ContainsFunc(x.knownWorkloads(), func(o Object) bool { return o.Named(typed) })
+}
+
+// ServiceKind is the built-in kind Service.
+var ServiceKind = BuiltIn{"", "v1", "Service", "services", "svc"}
+
+// Service is a Kubernetes Service. The snapshot keeps it only so that the user can select pods by its name.
+type Service struct {
+	Key
+	// Selector is spec.selector in the syntax of "kubectl -l". It is empty if the Service has no selector.
+	Selector string `json:"selector,omitempty"`
+}
+
+// Selects returns the Service's pod selector. It returns an error if the Service has no selector.
+func (s Service) Selects() (labels.Selector, error) {
+	selector, err := labels.Parse(s.Selector)
+	if err != nil || selector.Empty() {
+		return labels.Nothing(), fmt.Errorf("service %q has no selector to name its pods; select them with -l", s.Name)
+	}
+	return selector, nil
+}
+
+// IsService reports whether the reference is to a core Service, and not to a custom kind of that name, as Knative has.
+func (r Ref) IsService() bool { return r.Kind == ServiceKind.Kind && r.Group == "" }
+
+func (x *Index) services() (objects []Object) {
+	for _, s := range x.Services {
+		objects = append(objects, Object{s.Namespace, Ref{Kind: ServiceKind.Kind, Name: s.Name}})
+	}
+	return unique(objects)
 }

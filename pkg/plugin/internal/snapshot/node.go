@@ -9,63 +9,65 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 )
 
-// NodeKind is the kind that the node command takes.
+// NodeKind is the built-in kind Node.
 var NodeKind = BuiltIn{"", "v1", "Node", "nodes", "no"}
 
-// The lists of nodes and of their samples.
+// These are the lists of nodes and of node metrics.
 const (
 	ListedNodes       Listed = "nodes"
 	ListedNodeMetrics Listed = "nodeMetrics"
 )
 
-// TopicNodeHeadroom is what it takes to add up a node's requests.
+// TopicNodeHeadroom is the topic of a gap that prevents adding up the requests on a node.
 const TopicNodeHeadroom Topic = "nodeRoom"
 
-// Node is a machine's size and use.
+// Node holds a machine's CPU size and usage.
 type Node struct {
-	// Name is empty for a fragment of pasted text that does not give it.
+	// Name is empty if the node comes from pasted text that does not name it.
 	Name        string `json:"name"`
 	Labels      Labels `json:"labels,omitempty"`
 	Capacity    *int64 `json:"capacityMillicores,omitempty"`
 	Allocatable *int64 `json:"allocatableMillicores,omitempty"`
-	// Usage is that of the whole machine, oldest first.
+	// Usage holds the samples for the whole machine, oldest first.
 	Usage     []NodeSample   `json:"usage,omitempty"`
 	Admission *NodeAdmission `json:"admission,omitempty"`
 	Booked    *NodeBooking   `json:"booked,omitempty"`
 	Reported  NodeTotals     `json:"reported,omitzero"`
-	// Neighbors are all of its pods. They are read only where it is full, or a pod waits for a CPU.
+	// Neighbors are all the pods on the node. They are read only if the node's CPU is saturated, or if a pod on the
+	// node waits for a CPU.
 	Neighbors []Neighbor  `json:"neighbors,omitempty"`
 	System    SystemUsage `json:"system,omitzero"`
 }
 
-// NodeSample is a machine's mean use over the window that ends at Time.
+// NodeSample is a machine's mean usage over the window that ends at Time.
 type NodeSample struct {
 	Time      time.Time `json:"time,omitzero"`
 	Window    Seconds   `json:"windowSeconds,omitempty"`
 	Nanocores int64     `json:"nanocores"`
-	// Impossible is set by package plausible.
+	// Impossible is true if package plausible found that the usage cannot be real.
 	Impossible bool `json:"-"`
 }
 
 func (s NodeSample) compare(other NodeSample) int { return s.Time.Compare(other.Time) }
 
-// NodeAdmission is what decides, apart from CPU, whether a node takes a new pod.
+// NodeAdmission holds the facts other than CPU that decide whether a new pod can be scheduled to a node.
 type NodeAdmission struct {
 	Cordoned bool   `json:"cordoned,omitempty"`
 	NotReady bool   `json:"notReady,omitempty"`
 	MaxPods  *int64 `json:"maxPods,omitempty"`
-	// Taints are those that keep pods off; a mere preference is left out.
+	// Taints are the taints that keep pods off the node. PreferNoSchedule taints are left out.
 	Taints []Taint `json:"taints,omitempty"`
 }
 
-// NodeBooking is the scheduler's count of a node whose pods were read but are not in the snapshot.
+// NodeBooking holds a node's total requests and its number of pods, as the scheduler counts them. It is used where the
+// node's pods were read but are not kept in the snapshot.
 type NodeBooking struct {
 	Requested int64 `json:"requestedMillicores"`
 	Pods      int64 `json:"pods"`
 }
 
-// NodeTotals are figures as "kubectl describe node" and "kubectl top node" print them.
-// The percentages are truncated, and are of allocatable.
+// NodeTotals are a node's figures as "kubectl describe node" and "kubectl top node" print them. The percentages are
+// relative to allocatable, and are truncated to whole numbers.
 type NodeTotals struct {
 	Requested        *int64 `json:"requestedMillicores,omitempty"`
 	RequestedPercent *int64 `json:"requestedPercent,omitempty"`
@@ -73,9 +75,9 @@ type NodeTotals struct {
 	LimitsPercent    *int64 `json:"limitPercent,omitempty"`
 	Usage            *int64 `json:"usageMillicores,omitempty"`
 	UsagePercent     *int64 `json:"usagePercent,omitempty"`
-	// UsageOfCapacity says that UsagePercent is of capacity, as with --show-capacity.
+	// UsageOfCapacity is true if UsagePercent is relative to capacity, as with "kubectl top node --show-capacity".
 	UsageOfCapacity bool `json:"usageOfCapacity,omitempty"`
-	// UsageImpossible is set by package plausible.
+	// UsageImpossible is true if package plausible found that Usage cannot be real.
 	UsageImpossible bool `json:"-"`
 }
 
@@ -87,7 +89,7 @@ func (n *Node) Latest() *NodeSample {
 	return &n.Usage[len(n.Usage)-1]
 }
 
-// HasInvalidSample reports whether its latest use cannot be true.
+// HasInvalidSample reports whether the node's newest usage figure is impossible. The node may be nil.
 func (n *Node) HasInvalidSample() bool {
 	if sample := n.Latest(); sample != nil {
 		return sample.Impossible
@@ -95,16 +97,18 @@ func (n *Node) HasInvalidSample() bool {
 	return n != nil && n.Reported.UsageImpossible
 }
 
-// Absorb fills in what n lacks from an earlier account of the same node.
+// Absorb fills in the fields that n lacks from an earlier record of the same node, and merges their usage samples.
 func (n *Node) Absorb(known *Node) {
-	n.absorbSize(known)
+	n.mergeAllButUsage(known)
 	n.Usage = mergeSeries(known.Usage, n.Usage, NodeSample.compare)
 }
 
-// absorbSize is Absorb but for the samples.
-func (n *Node) absorbSize(known *Node) {
-	n.Capacity, n.Allocatable = cmp.Or(n.Capacity, known.Capacity), cmp.Or(n.Allocatable, known.Allocatable)
-	n.Admission, n.Booked = cmp.Or(n.Admission, known.Admission), cmp.Or(n.Booked, known.Booked)
+// mergeAllButUsage fills in the fields that n lacks from an earlier record, and leaves the usage samples alone.
+func (n *Node) mergeAllButUsage(known *Node) {
+	n.Capacity = cmp.Or(n.Capacity, known.Capacity)
+	n.Allocatable = cmp.Or(n.Allocatable, known.Allocatable)
+	n.Admission = cmp.Or(n.Admission, known.Admission)
+	n.Booked = cmp.Or(n.Booked, known.Booked)
 	n.System = cmp.Or(n.System, known.System)
 	if n.Neighbors == nil {
 		n.Neighbors = known.Neighbors
@@ -112,7 +116,7 @@ func (n *Node) absorbSize(known *Node) {
 	if n.Labels == nil {
 		n.Labels = known.Labels
 	}
-	// An amount stays with its own percentage.
+	// An amount and its percentage are copied as a pair, so that both come from the same record.
 	now, before := &n.Reported, known.Reported
 	if now.Requested == nil && now.RequestedPercent == nil {
 		now.Requested, now.RequestedPercent = before.Requested, before.RequestedPercent
@@ -125,24 +129,24 @@ func (n *Node) absorbSize(known *Node) {
 	}
 }
 
-// Validate checks a node's amounts.
+// Validate returns an error if any of the node's amounts is out of range.
 func (n *Node) Validate() error {
 	r := n.Reported
 	switch {
 	case !inRange(n.Capacity, n.Allocatable),
 		!inRange(r.Requested, r.RequestedPercent, r.Limits, r.LimitsPercent),
-		!within(MaxFigure, r.Usage, r.UsagePercent),
+		!inSignedRange(MaxFigure, r.Usage, r.UsagePercent),
 		n.Booked != nil && !inRange(&n.Booked.Requested, &n.Booked.Pods),
 		!inRange(n.System.Kubelet, n.System.Runtime),
 		slices.ContainsFunc(n.Neighbors, func(pod Neighbor) bool { return !pod.valid() }),
 		n.Admission != nil && !inRange(n.Admission.MaxPods),
-		slices.ContainsFunc(n.Usage, func(s NodeSample) bool { return !within(MaxThousandths, &s.Nanocores) }):
+		slices.ContainsFunc(n.Usage, func(s NodeSample) bool { return !inSignedRange(MaxThousandths, &s.Nanocores) }):
 		return errAmount
 	}
 	return nil
 }
 
-// FindNodes returns the nodes that the query asks for. Nodes have no namespace, so the query's is ignored.
+// FindNodes returns the nodes that the query asks for. It ignores the query's namespace, since nodes have none.
 func FindNodes(all []*Node, q Query) ([]*Node, error) {
 	q.Namespace = ""
 	nodes, err := filter(q, all, func(n *Node) (Key, Labels, fields.Set) {

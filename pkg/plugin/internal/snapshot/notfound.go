@@ -11,12 +11,12 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// NotFound is the error for a wrong name. It suggests the nearest of the names that exist.
+// NotFound returns the error for a name that does not exist. The error suggests the nearest of the existing names.
 func NotFound(kind string, key Key, existing []string) error {
-	return notFound(fmt.Sprintf("%s %q not found", kind, key.Name), key.Namespace, nearest(key.Name, existing))
+	return notFound(fmt.Sprintf("%s %q not found", kind, key.Name), key.Namespace, nearestName(key.Name, existing))
 }
 
-// ErrNotFound is in each error for a name that nothing has.
+// ErrNotFound is wrapped by every error about a name that does not exist.
 var ErrNotFound = errors.New("not found")
 
 type notFoundError string
@@ -24,11 +24,12 @@ type notFoundError string
 func (e notFoundError) Error() string { return string(e) }
 func (notFoundError) Unwrap() error   { return ErrNotFound }
 
-// nothingNamed prefers a workload to its pods as a suggestion, unless a pod's name is nearer.
-func nothingNamed(key Key, among Among, existing []Object) error {
+// nameNotFound returns the error for a bare name that no object has. Workloads come first in existing, so a workload is
+// suggested unless a pod's name is nearer.
+func nameNotFound(key Key, among Among, existing []Object) error {
 	var names []string
 	for _, o := range existing {
-		if o.Kind != "ReplicaSet" { // a replaced pod's name starts with it
+		if o.Kind != "ReplicaSet" { // A ReplicaSet would match the name of every pod that it has replaced.
 			names = append(names, o.Name)
 		}
 	}
@@ -39,7 +40,7 @@ func nothingNamed(key Key, among Among, existing []Object) error {
 	return NotFound(kinds, key, names)
 }
 
-func ambiguous(name string, found []Object, withNamespaces bool) error {
+func ambiguousName(name string, found []Object, withNamespaces bool) error {
 	var choices []string
 	for _, o := range found {
 		choice := strings.Replace(o.TypeName(), strings.ToLower(HPAKind.Kind), HPAKind.Short, 1)
@@ -60,7 +61,7 @@ func hpaNotFound(namespace string, target Target, existing []*HPA) error {
 	}
 	suggestion, ok := scaling[target.Name]
 	if !ok {
-		suggestion = nearest(target.Name, names)
+		suggestion = nearestName(target.Name, names)
 	}
 	if target.Type != "" {
 		return notFound(fmt.Sprintf("no HPA scales %s/%s", target.Type, target.Name), namespace, suggestion)
@@ -78,7 +79,7 @@ func notFound(problem, namespace, suggestion string) error {
 	return notFoundError(problem)
 }
 
-// Unscaled are the workloads that no HPA scales.
+// Unscaled returns the workloads that no HPA scales.
 func (x *Index) Unscaled() []*Workload {
 	scaled := map[*Workload]bool{}
 	for _, hpa := range x.HPAs {
@@ -87,30 +88,34 @@ func (x *Index) Unscaled() []*Workload {
 	return slicex.Filter(x.Workloads, func(w *Workload) bool { return !scaled[w] })
 }
 
-// Lookalike is the one of the free workloads that a reference to none was probably meant for, or nil.
-func Lookalike(o Object, free []*Workload) *Workload {
-	beside := slicex.Filter(free, func(w *Workload) bool { return w.Namespace == o.Namespace })
+// Lookalike returns the candidate that a dangling reference was probably meant to name, or nil. That is a workload with
+// a similar name in the same namespace, or a workload with the same kind and name in another namespace.
+func Lookalike(o Object, candidates []*Workload) *Workload {
+	sameNamespace := slicex.Filter(candidates, func(w *Workload) bool { return w.Namespace == o.Namespace })
 	var names []string
-	for _, w := range beside {
+	for _, w := range sameNamespace {
 		names = append(names, w.Name)
 	}
-	name := nearest(o.Name, names)
-	for _, w := range slices.Concat(beside, free) {
-		if w.Namespace == o.Namespace && w.Name == name || w.Kind == o.Kind && w.Name == o.Name {
+	name := nearestName(o.Name, names)
+	for _, w := range slices.Concat(sameNamespace, candidates) {
+		similarName := w.Namespace == o.Namespace && w.Name == name
+		sameKindAndName := w.Kind == o.Kind && w.Name == o.Name
+		if similarName || sameKindAndName {
 			return w
 		}
 	}
 	return nil
 }
 
-// nearest returns the name that is a few edits away, or that starts or is started by the one typed.
-func nearest(typed string, names []string) string {
+// nearestName returns the name that is closest to the typed name, or an empty string if none is close. A name is close
+// if it is a few edits away, or if either name is a prefix of the other.
+func nearestName(typed string, names []string) string {
 	best, bestDistance := "", 0
 	for _, name := range names {
 		distance := levenshtein.ComputeDistance(strings.ToLower(typed), name)
-		near := distance <= max(2, len(typed)/3) && distance < len(typed) ||
-			strings.HasPrefix(name, typed) || strings.HasPrefix(typed, name+"-")
-		if near && (best == "" || distance < bestDistance) {
+		fewEdits := distance <= max(2, len(typed)/3) && distance < len(typed)
+		isPrefix := strings.HasPrefix(name, typed) || strings.HasPrefix(typed, name+"-")
+		if (fewEdits || isPrefix) && (best == "" || distance < bestDistance) {
 			best, bestDistance = name, distance
 		}
 	}

@@ -7,27 +7,27 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// Placement is where a pod that has no node yet may go.
+// Placement holds the constraints on the nodes that an unscheduled pod may be scheduled to.
 type Placement struct {
-	// Terms join its node selector and its required node affinity. A node must match one of them.
+	// Terms combine the pod's nodeSelector and its required node affinity. A node must match at least one term.
 	Terms       []NodeTerm   `json:"terms,omitempty"`
 	Tolerations []Toleration `json:"tolerations,omitempty"`
 }
 
-// NodeTerm selects nodes by label and by name. An empty selector matches all.
+// NodeTerm selects nodes by a label selector and a field selector. An empty selector matches every node.
 type NodeTerm struct {
 	Labels string `json:"labels,omitempty"`
 	Fields string `json:"fields,omitempty"`
 }
 
-// Taint keeps pods off a node.
+// Taint is a node's taint, which keeps off the pods that do not tolerate it.
 type Taint struct {
 	Key    string `json:"key"`
 	Value  string `json:"value,omitempty"`
 	Effect string `json:"effect"`
 }
 
-// Toleration lets a pod ignore taints. An empty key or effect matches all.
+// Toleration lets a pod be scheduled despite a taint. An empty key or effect matches every key or effect.
 type Toleration struct {
 	Key      string `json:"key,omitempty"`
 	Value    string `json:"value,omitempty"`
@@ -35,10 +35,10 @@ type Toleration struct {
 	Effect   string `json:"effect,omitempty"`
 }
 
-// cordon is the taint that a pod must tolerate to go to a cordoned node.
-var cordon = Taint{Key: "node.kubernetes.io/unschedulable", Effect: "NoSchedule"}
+// cordonTaint is the taint that a pod must tolerate to be scheduled to a cordoned node.
+var cordonTaint = Taint{Key: "node.kubernetes.io/unschedulable", Effect: "NoSchedule"}
 
-// Allowed returns the nodes that the pod's selectors and tolerations let it go to. An unknown placement allows all.
+// Allowed returns the nodes that the pod's selectors and tolerations allow. A nil Placement allows every node.
 func (p *Placement) Allowed(nodes []*Node) []*Node {
 	if p == nil {
 		return slices.Clone(nodes)
@@ -55,15 +55,19 @@ func (p *Placement) Allowed(nodes []*Node) []*Node {
 	}
 	return slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool {
 		selected := slices.ContainsFunc(terms, func(matches func(*Node) bool) bool { return matches(n) })
-		return !selected || p.keptOff(n.Admission)
+		return !selected || p.isBlockedBy(n.Admission)
 	})
 }
 
-func (p *Placement) keptOff(node *NodeAdmission) bool {
-	return node != nil && (node.Cordoned && p.repelledBy(cordon) || slices.ContainsFunc(node.Taints, p.repelledBy))
+// isBlockedBy reports whether the node has a cordon or a taint that the pod does not tolerate.
+func (p *Placement) isBlockedBy(node *NodeAdmission) bool {
+	if node == nil {
+		return false
+	}
+	return node.Cordoned && p.lacksToleration(cordonTaint) || slices.ContainsFunc(node.Taints, p.lacksToleration)
 }
 
-func (p *Placement) repelledBy(taint Taint) bool {
+func (p *Placement) lacksToleration(taint Taint) bool {
 	return !slices.ContainsFunc(p.Tolerations, func(t Toleration) bool {
 		keyFits := t.Key == "" || t.Key == taint.Key
 		effectFits := t.Effect == "" || t.Effect == taint.Effect
@@ -72,5 +76,6 @@ func (p *Placement) repelledBy(taint Taint) bool {
 	})
 }
 
-// Rejection is a kubelet's OutOfcpu. Its figures are requests in millicores, and zero if the text lacks them.
+// Rejection holds the figures in a kubelet's OutOfcpu message, in millicores: the pod's request, the requests of the
+// pods already on the node, and the node's allocatable CPU. They are zero if the text does not include them.
 type Rejection struct{ Requested, Taken, Allocatable int64 }

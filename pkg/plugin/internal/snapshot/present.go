@@ -2,51 +2,54 @@ package snapshot
 
 import "time"
 
-// PresentWindow is the oldest that a figure may be, and still describe the present.
+// PresentWindow is the maximum age of a figure that still counts as describing the present.
 const PresentWindow = 5 * time.Minute
 
-// These topics are who uses a node's CPU, and the second reading of counters that tells the present.
+// These are the topics of gaps in the other pods on a node, and in the second reading of the kubelet's counters, which
+// is needed to measure the current throttling.
 const (
 	TopicNeighbors     Topic = "neighbors"
 	TopicSecondReading Topic = "secondReading"
 )
 
-// Neighbor is as much of a pod as it takes to tell who uses a node's CPU.
+// Neighbor is a short record of a pod, with just enough to show which pods use a node's CPU.
 type Neighbor struct {
 	Key
-	// Owner is its workload, or the pod itself.
+	// Owner is the pod's workload, or the pod itself if it has none.
 	Owner Ref `json:"owner"`
-	// Usage is absent for a pod that runs and has no sample.
+	// Usage is absent for a running pod that has no sample.
 	Usage   *int64 `json:"usageMillicores,omitempty"`
 	Request int64  `json:"requestMillicores,omitempty"`
-	// Exclusive is the part of its request for which the static CPU manager would set CPUs aside.
+	// Exclusive is the part of the request that would get exclusive CPUs under the static CPU manager policy.
 	Exclusive int64 `json:"exclusiveMillicores,omitempty"`
-	// Impossible is set by package plausible.
+	// Impossible is true if package plausible found that Usage cannot be real.
 	Impossible bool `json:"-"`
 }
 
 func (n Neighbor) valid() bool {
-	return within(MaxFigure, n.Usage) && inRange(&n.Request, &n.Exclusive)
+	return inSignedRange(MaxFigure, n.Usage) && inRange(&n.Request, &n.Exclusive)
 }
 
-// SystemUsage is the usage of a node's own services in millicores, where its kubelet reports that.
+// SystemUsage is the usage of the kubelet and of the container runtime, in millicores, if the kubelet reports it.
 type SystemUsage struct {
 	Kubelet *int64 `json:"kubeletMillicores,omitempty"`
 	Runtime *int64 `json:"runtimeMillicores,omitempty"`
 }
 
-// Wanted is the further reads that could change the answer about some pods.
+// Wanted lists the further reads that could change the answer about some pods.
 type Wanted struct {
-	// Counters are the pods that need cAdvisor's page, and SecondReading those that need it once more.
+	// Counters are the pods whose cAdvisor counters are needed, and SecondReading are the pods whose counters have to
+	// be read a second time.
 	Counters, SecondReading []*Pod
-	// Replicas are the pods that are busy enough to be compared with the rest of their workload.
+	// Replicas are the pods that are busy enough to be compared with the other replicas of their workload.
 	Replicas []*Pod
-	// Neighbors are the nodes that are full, or on which a pod waits, the worst first.
+	// Neighbors names the nodes whose other pods are needed, worst first. These nodes are saturated, or have a pod that
+	// waits for a CPU.
 	Neighbors []string
 }
 
-// ReportedThrottling is the percentage of throttled periods that a monitor gives for a container, without the counters
-// behind it.
+// ReportedThrottling is a container's percentage of throttled periods as a monitoring tool reports it, without the
+// underlying counters.
 type ReportedThrottling struct {
 	Container string
 	Percent   float64

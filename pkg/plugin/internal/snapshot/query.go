@@ -12,25 +12,26 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// Query is what the user asked about.
+// Query describes the objects that the user asked about.
 type Query struct {
-	// Namespace is empty for all of them.
+	// Namespace is empty for all namespaces.
 	Namespace string
 	Targets   []Target
 	Labels    labels.Selector
 	Fields    fields.Selector
 }
 
-// Target is a NAME, or with Type a TYPE/NAME that means a workload or a Service.
+// Target is one argument of a command: a NAME, or a TYPE/NAME that refers to a workload or a Service.
 type Target struct {
-	// Namespace, unless empty, narrows the query's.
+	// Namespace, if set, is used in place of the query's namespace.
 	Namespace  string
 	Type, Name string
 }
 
 func (t Target) String() string { return strings.TrimPrefix(t.Type+"/"+t.Name, "/") }
 
-// At returns the query for just these targets, within their namespace if they share one.
+// At returns a copy of the query that asks for these targets. A query for all namespaces is narrowed to the targets'
+// namespace if they all have the same one.
 func (q Query) At(targets []Target) Query {
 	q.Targets = targets
 	elsewhere := func(t Target) bool { return t.Namespace != targets[0].Namespace }
@@ -40,13 +41,13 @@ func (q Query) At(targets []Target) Query {
 	return q
 }
 
-// For is the query within one target's namespace.
+// For returns a copy of the query that is limited to the target's namespace, if the target has one.
 func (q Query) For(t Target) Query {
 	q.Namespace = cmp.Or(t.Namespace, q.Namespace)
 	return q
 }
 
-// IsWhole reports whether it asks for all of a namespace, or of the cluster.
+// IsWhole reports whether the query asks for a whole namespace or cluster, with no names and no selectors.
 func (q Query) IsWhole() bool { return len(q.Targets) == 0 && q.Labels.Empty() && q.Fields.Empty() }
 
 func (q Query) covers(namespace string) bool { return q.Namespace == "" || q.Namespace == namespace }
@@ -69,8 +70,8 @@ func filter[T any](q Query, items []T, describe func(T) (Key, Labels, fields.Set
 	return matched, nil
 }
 
-// FindHPAs returns the HPAs that the query asks for. TYPE/NAME finds those that scale the workload, and so does
-// a NAME that no HPA has.
+// FindHPAs returns the HPAs that the query asks for. A TYPE/NAME finds the HPAs that scale that workload. A NAME that
+// no HPA has is tried as the name of a workload or of a KEDA ScaledObject.
 func FindHPAs(all []*HPA, q Query) ([]*HPA, error) {
 	hpas, err := filter(q, all, func(h *HPA) (Key, Labels, fields.Set) { return h.Key, h.Labels, fields.Set{} })
 	if err != nil || len(q.Targets) == 0 {
@@ -84,9 +85,9 @@ func FindHPAs(all []*HPA, q Query) ([]*HPA, error) {
 		matched := matching(func(h *HPA) bool { return target.Type == "" && h.Name == target.Name })
 		if len(matched) == 0 {
 			matched = matching(func(h *HPA) bool {
-				itsScaledObject := h.ByKEDA() && target.Type == "" && h.ManagedBy.Source == "ScaledObject "+target.Name
-				return itsScaledObject ||
-					h.Target.Name == target.Name && (target.Type == "" || h.Target.Named(target.Type))
+				isScaledObject := h.ByKEDA() && target.Type == "" && h.ManagedBy.Source == "ScaledObject "+target.Name
+				isWorkload := h.Target.Name == target.Name && (target.Type == "" || h.Target.Named(target.Type))
+				return isScaledObject || isWorkload
 			})
 		}
 		if len(matched) == 0 {
@@ -97,6 +98,7 @@ func FindHPAs(all []*HPA, q Query) ([]*HPA, error) {
 	return unique(found), nil
 }
 
+// unique removes the repeats from items, in place, and keeps the order.
 func unique[T comparable](items []T) []T {
 	seen := map[T]bool{}
 	return slices.DeleteFunc(items, func(item T) bool {

@@ -11,17 +11,18 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// Selection is the pods that a selector matches. Workloads with the same selector share one, so it is only read.
+// Selection holds the pods that a selector matches. Workloads with the same selector share one Selection, so callers
+// must not modify it.
 type Selection struct {
 	Pods []*Pod
 
 	selector labels.Selector
-	// unclear are those that any workload may own, for all that they show.
-	unclear []*Pod
+	// unknownOwner holds the pods whose workload cannot be determined, and which may thus belong to any workload.
+	unknownOwner []*Pod
 }
 
-// Selection is the pods that a workload's selector matches, whoever owns them: an HPA counts these.
-// Where the selector is unknown, ownership stands in for it.
+// Selection returns the pods that a workload's selector matches, whoever owns them. These are the pods that an HPA
+// selects. If the selector is unknown, it returns the pods that the workload owns.
 func (x *Index) Selection(namespace string, ref Ref) *Selection {
 	w := x.Workload(ref.In(namespace))
 	if w == nil || w.Selector == "" {
@@ -32,8 +33,10 @@ func (x *Index) Selection(namespace string, ref Ref) *Selection {
 		s := &Selection{}
 		if selector, err := labels.Parse(w.Selector); err == nil {
 			s.selector = selector
-			s.Pods = slicex.Filter(x.mayMatch(namespace, selector), s.matches)
-			s.unclear = slicex.Filter(s.Pods, func(pod *Pod) bool { return pod.From == FromUsage || lacksTemplateHash(pod) })
+			s.Pods = slicex.Filter(x.candidatePods(namespace, selector), s.matches)
+			s.unknownOwner = slicex.Filter(s.Pods, func(pod *Pod) bool {
+				return pod.From == FromUsage || lacksTemplateHash(pod)
+			})
 		}
 		x.selections[key] = s
 	}
@@ -42,17 +45,18 @@ func (x *Index) Selection(namespace string, ref Ref) *Selection {
 
 func (s *Selection) matches(pod *Pod) bool { return s.selector.Matches(labels.Set(pod.Labels)) }
 
-// Selected is the pods of Selection.
+// Selected returns the pods of the workload's Selection.
 func (x *Index) Selected(namespace string, ref Ref) []*Pod { return x.Selection(namespace, ref).Pods }
 
-// OwnPods is the first result of SplitByOwner. It spares a pass over the pods of all that share the selector.
+// OwnPods returns the selected pods that belong to the workload, as SplitByOwner defines them. For a large selection it
+// starts from the index by owner, to avoid a pass over the pods of every workload that has the same selector.
 func (x *Index) OwnPods(namespace string, ref Ref) []*Pod {
-	const few = 100
+	const smallSelection = 100
 	s := x.Selection(namespace, ref)
 	candidates := s.Pods
-	if s.selector != nil && len(candidates) > few {
+	if s.selector != nil && len(candidates) > smallSelection {
 		if owned := slicex.Filter(x.ownedBy(namespace, ref), s.matches); len(owned) > 0 {
-			candidates = mergeSeries(owned, s.unclear, ComparePods)
+			candidates = mergeSeries(owned, s.unknownOwner, ComparePods)
 		}
 	}
 	own, _ := SplitByOwner(candidates, ref)
@@ -84,8 +88,9 @@ func (x *Index) podsByOwner() map[kube.ObjectRef][]*Pod {
 
 var equalityOperators = []selection.Operator{selection.Equals, selection.DoubleEquals, selection.In}
 
-// mayMatch narrows a namespace by the selector's rarest label, which keeps a whole cluster linear.
-func (x *Index) mayMatch(namespace string, selector labels.Selector) []*Pod {
+// candidatePods returns a superset of the pods that the selector matches: the pods that meet its most selective
+// equality requirement. That keeps the cost for a whole cluster linear in the number of pods.
+func (x *Index) candidatePods(namespace string, selector labels.Selector) []*Pod {
 	fewest := x.inNamespace[namespace]
 	requirements, _ := selector.Requirements()
 	for _, r := range requirements {
@@ -117,13 +122,14 @@ func (x *Index) podsByLabel(key labelKey) map[string][]*Pod {
 	return x.byLabel[key]
 }
 
-// SplitByOwner separates the selected pods that belong to the workload from those that only share its labels.
-// A custom kind may own its pods through other objects, and a file may lack owners: then none is foreign.
+// SplitByOwner separates the selected pods that belong to the workload from those that only share its labels. A pod
+// counts as the workload's own if its ownership cannot be determined, because a custom kind may own its pods through
+// other objects, and a file may lack ownerReferences.
 func SplitByOwner(selected []*Pod, workload Ref) (own, foreign []*Pod) {
 	ownsSome := slices.ContainsFunc(selected, func(pod *Pod) bool { return pod.OwnedBy(workload) })
 	for _, pod := range selected {
 		knowable := pod.From != FromUsage && (ownsSome || pod.Owner != nil && IsBuiltIn(workload))
-		if knowable && !pod.OwnedBy(workload) && !ownerUnclear(pod, workload) {
+		if knowable && !pod.OwnedBy(workload) && !mayBeOwnedBy(pod, workload) {
 			foreign = append(foreign, pod)
 		} else {
 			own = append(own, pod)
@@ -132,13 +138,16 @@ func SplitByOwner(selected []*Pod, workload Ref) (own, foreign []*Pod) {
 	return own, foreign
 }
 
-// lacksTemplateHash is true of a ReplicaSet's pod that lacks the label that leads to the ReplicaSet's owner.
+// lacksTemplateHash reports whether the pod belongs to a ReplicaSet but lacks the template hash label, which is needed
+// to derive the ReplicaSet's owner.
 func lacksTemplateHash(pod *Pod) bool {
 	owner := pod.Workload()
 	return owner != nil && owner.Kind == "ReplicaSet"
 }
 
-func ownerUnclear(pod *Pod, workload Ref) bool {
+// mayBeOwnedBy reports whether the pod lacks the template hash label, but has a ReplicaSet that is named after the
+// workload.
+func mayBeOwnedBy(pod *Pod, workload Ref) bool {
 	return lacksTemplateHash(pod) && workload.Kind != "ReplicaSet" &&
 		strings.HasPrefix(pod.Owner.Name, workload.Name+"-")
 }

@@ -11,13 +11,15 @@ import (
 )
 
 const (
-	// MaxFigure bounds an amount, so that sums and percentages cannot overflow. It is a million cores in nanocores.
+	// MaxFigure is the largest amount that is accepted, so that sums and percentages cannot overflow. It is a million
+	// cores in nanocores.
 	MaxFigure = 1_000_000_000_000_000
-	// MaxThousandths bounds memory and an HPA's metrics instead. It is about as much as its controller can hold.
+	// MaxThousandths is the larger bound for memory and for an HPA's metrics, in thousandths. It is close to the
+	// largest int64, which is the type that the HPA controller computes with.
 	MaxThousandths = 9_223_372_036_854_000_000
 )
 
-// Validate rejects what no API server would have accepted. Only files can hold such facts.
+// Validate returns an error for facts that no API server would have accepted. Such facts can only come from files.
 func (s *Snapshot) Validate() error {
 	if slices.Contains(s.Pods, nil) || slices.Contains(s.HPAs, nil) || slices.Contains(s.Workloads, nil) ||
 		slices.Contains(s.Nodes, nil) || slices.Contains(s.VPAs, nil) || slices.Contains(s.ScaledObjects, nil) ||
@@ -64,18 +66,20 @@ func validateEach[T interface{ Validate() error }](objects []T) error {
 
 var errAmount = errors.New("an amount is negative or too large")
 
+// inRange reports whether each amount is nil or between zero and MaxFigure.
 func inRange(amounts ...*int64) bool {
 	outOfRange := func(amount *int64) bool { return amount != nil && (*amount < 0 || *amount > MaxFigure) }
 	return !slices.ContainsFunc(amounts, outOfRange)
 }
 
-// within is for what was measured, which may be negative.
-func within(most int64, figures ...*int64) bool {
-	beyond := func(figure *int64) bool { return figure != nil && (*figure < -most || *figure > most) }
+// inSignedRange reports whether each figure is nil or between -bound and bound. It is for measurements, which a faulty
+// source can report as negative.
+func inSignedRange(bound int64, figures ...*int64) bool {
+	beyond := func(figure *int64) bool { return figure != nil && (*figure < -bound || *figure > bound) }
 	return !slices.ContainsFunc(figures, beyond)
 }
 
-// figuresInRange checks every number inside a value that holds only amounts.
+// figuresInRange reports whether every int, int64 and float64 inside v is between zero and MaxFigure.
 func figuresInRange(v reflect.Value) bool {
 	switch v.Kind() {
 	case reflect.Float64:
@@ -101,7 +105,7 @@ func figuresInRange(v reflect.Value) bool {
 	return true
 }
 
-// valid is true of absent resources.
+// valid reports whether all the amounts are in range. Nil resources are valid.
 func (r *Resources) valid() bool {
 	memoryInRange := func(bytes *float64) bool { return bytes == nil || *bytes >= 0 && *bytes <= MaxThousandths/1000 }
 	return r == nil || inRange(r.Request, r.Limit) && memoryInRange(r.MemoryRequest) && memoryInRange(r.MemoryLimit)
@@ -125,12 +129,12 @@ func (s *PodSpec) validate() error {
 	return nil
 }
 
-// Validate checks a pod's amounts.
+// Validate returns an error if any of the pod's amounts is out of range.
 func (p *Pod) Validate() error {
 	for _, sample := range slices.Concat(p.Earlier, p.Usage) {
 		for _, c := range sample.Containers {
-			if !within(MaxThousandths, c.Nanocores) || !within(MaxFigure, c.Millicores) ||
-				!within(MaxThousandths/1000, c.MemoryBytes) {
+			if !inSignedRange(MaxThousandths, c.Nanocores) || !inSignedRange(MaxFigure, c.Millicores) ||
+				!inSignedRange(MaxThousandths/1000, c.MemoryBytes) {
 				return fmt.Errorf("usage of container %q: %w", c.Name, errAmount)
 			}
 		}
@@ -146,7 +150,7 @@ func (p *Pod) Validate() error {
 	return p.validate()
 }
 
-// Validate checks a workload's count, selector and template.
+// Validate returns an error if the workload's replica count, selector or template is invalid.
 func (w *Workload) Validate() error {
 	if w.Wanted() != nil && *w.Wanted() < 0 {
 		return errors.New("replicas is negative")
@@ -160,7 +164,7 @@ func (w *Workload) Validate() error {
 	return w.Template.validate()
 }
 
-// Validate checks an HPA's bounds and targets.
+// Validate returns an error if the HPA's replica range or its metric targets are invalid.
 func (h *HPA) Validate() error {
 	if h.Min < 0 || h.Max < max(h.Min, 1) {
 		return fmt.Errorf("minReplicas %d and maxReplicas %d are not a range", h.Min, h.Max)

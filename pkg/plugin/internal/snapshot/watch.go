@@ -6,28 +6,28 @@ import (
 	"time"
 )
 
-// A watch keeps this much, however long it runs.
+// These limits bound the memory of a watch, however long it runs.
 const (
-	keptSamples = 60
-	keptGone    = 20
-	keptScales  = 20
-	// keptCounters makes throttling describe about the last minute.
-	keptCounters = 4
+	maxWatchSamples  = 60
+	maxWatchGonePods = 20
+	maxWatchScales   = 20
+	// maxWatchCounters is the number of readings that makes the throttling cover about the last minute.
+	maxWatchCounters = 4
 )
 
-// Watch is what only a series of snapshots shows.
+// Watch holds the changes that were seen between the snapshots of a watch (-w).
 type Watch struct {
 	Gone   []GonePod `json:"gone,omitempty"`
 	Scales []Scale   `json:"scales,omitempty"`
 }
 
-// GonePod is a pod as it was last seen.
+// GonePod is a pod that disappeared during a watch, as it was last seen.
 type GonePod struct {
 	Pod    Pod       `json:"pod"`
 	LeftAt time.Time `json:"leftAt"`
 }
 
-// Scale is a change in the replicas of a workload.
+// Scale is a change of a workload's replica count that was seen during a watch.
 type Scale struct {
 	Namespace string    `json:"namespace,omitempty"`
 	Workload  Ref       `json:"workload"`
@@ -36,19 +36,21 @@ type Scale struct {
 	To        int32     `json:"to"`
 }
 
-func newest[T any](items []T, most int) []T { return slices.Clone(items[max(0, len(items)-most):]) }
+// lastN returns a copy of the last n items.
+func lastN[T any](items []T, n int) []T { return slices.Clone(items[max(0, len(items)-n):]) }
 
-// Follow makes s the next snapshot of a watch: it takes over the series of the one before, which may be nil.
+// Follow makes s the next snapshot of a watch. It carries over the samples and counters from the previous snapshot, and
+// records which pods have gone and which workloads have scaled. For the first snapshot, before is nil.
 func (s *Snapshot) Follow(before *Snapshot) {
 	s.Watch = &Watch{}
 	if before == nil {
 		return
 	}
-	s.followPods(before)
+	s.carryOverPods(before)
 	old := NewIndex(before)
 	for _, node := range s.Nodes {
 		if known := old.Node(node.Name); known != nil && len(node.Usage) > 0 {
-			node.Usage = newest(mergeSeries(known.Usage, node.Usage, NodeSample.compare), keptSamples)
+			node.Usage = lastN(mergeSeries(known.Usage, node.Usage, NodeSample.compare), maxWatchSamples)
 		}
 	}
 	scales := before.Watch.Scales
@@ -59,10 +61,10 @@ func (s *Snapshot) Follow(before *Snapshot) {
 			scales = append(scales, Scale{w.Namespace, w.Ref, s.CapturedAt, *known.Replicas, *w.Replicas})
 		}
 	}
-	s.Watch.Scales = newest(scales, keptScales)
+	s.Watch.Scales = lastN(scales, maxWatchScales)
 }
 
-func (s *Snapshot) followPods(before *Snapshot) {
+func (s *Snapshot) carryOverPods(before *Snapshot) {
 	type identity struct {
 		Key
 		uid string
@@ -73,21 +75,21 @@ func (s *Snapshot) followPods(before *Snapshot) {
 	}
 	isBack := func(g GonePod) bool { return present[identity{g.Pod.Key, g.Pod.UID}] != nil }
 	gone := slices.DeleteFunc(slices.Clone(before.Watch.Gone), isBack)
-	// A list that failed shows no pods, which is not the same as their having gone.
+	// If the pods could not be listed, a missing pod does not mean that the pod has gone.
 	listed := slices.ContainsFunc(s.Complete, func(l List) bool { return l.Of == ListedPods })
 	for _, known := range before.Pods {
 		pod := present[identity{known.Key, known.UID}]
 		switch {
 		case pod != nil:
-			// An old sample must not pass for the present one, so it waits aside while there is none.
+			// Without a current sample the old samples go to Earlier, so that none is taken as current.
 			earlier := slices.Concat(known.Earlier, known.Usage)
-			series := newest(mergeSeries(earlier, pod.Usage, Sample.compare), keptSamples)
+			series := lastN(mergeSeries(earlier, pod.Usage, Sample.compare), maxWatchSamples)
 			if len(pod.Usage) > 0 {
 				pod.Usage = series
 			} else {
 				pod.Earlier = series
 			}
-			pod.KeepCounters(known, keptCounters)
+			pod.KeepCounters(known, maxWatchCounters)
 			for _, cgroup := range pod.Cgroups() {
 				cgroup.dropOldCounters()
 			}
@@ -95,21 +97,23 @@ func (s *Snapshot) followPods(before *Snapshot) {
 			gone = append(gone, GonePod{*known, s.CapturedAt})
 		}
 	}
-	s.Watch.Gone = newest(gone, keptGone)
+	s.Watch.Gone = lastN(gone, maxWatchGonePods)
 }
 
-// dropOldCounters keeps a long interval, or an outage, from stretching the window beyond the present.
+// dropOldCounters drops the readings that are more than PresentWindow older than the last reading. Otherwise a long
+// --interval or an outage would mix old throttling into the current figure.
 func (g *Cgroup) dropOldCounters() {
 	last := g.Counters[len(g.Counters)-1].Time
 	g.Counters = slices.DeleteFunc(g.Counters, func(c Counters) bool { return last.Sub(c.Time) > PresentWindow })
 }
 
-// KeepCounters puts an earlier account's readings before the pod's own, for each container that has not restarted.
-func (p *Pod) KeepCounters(earlier *Pod, most int) {
+// KeepCounters prepends the counter readings from an earlier record of the same pod, for each container that has not
+// restarted since. It keeps the newest maxReadings of them.
+func (p *Pod) KeepCounters(earlier *Pod, maxReadings int) {
 	byTime := func(a, b Counters) int { return a.Time.Compare(b.Time) }
 	join := func(before, now *Cgroup) {
 		if before != nil && now != nil && !before.Increase && !now.Increase && before.StartedAt.Equal(now.StartedAt) {
-			now.Counters = newest(mergeSeries(before.Counters, now.Counters, byTime), most)
+			now.Counters = lastN(mergeSeries(before.Counters, now.Counters, byTime), maxReadings)
 		}
 	}
 	if earlier.UID != p.UID {
@@ -123,7 +127,7 @@ func (p *Pod) KeepCounters(earlier *Pod, most int) {
 	}
 }
 
-// Cgroups returns those of the pod and its containers that were read.
+// Cgroups returns the cgroups of the pod and of its containers that have at least one reading.
 func (p *Pod) Cgroups() []*Cgroup {
 	all := []*Cgroup{p.Cgroup}
 	for i := range p.Containers {

@@ -1,5 +1,5 @@
-// Package plausible is the one judge of which measured figures cannot be true. metrics-server and cAdvisor do emit
-// them: a negative rate after a restart, or a counter that has wrapped around.
+// Package plausible decides which measured figures are impossible, and is the only place that does so. metrics-server
+// and cAdvisor do emit such figures, such as a negative rate after a restart, or a counter that has wrapped around.
 package plausible
 
 import (
@@ -14,33 +14,34 @@ import (
 )
 
 const (
-	// largestMachine stands in for a node of unknown size, in CPUs. The largest that a cloud rents out has 1,920.
-	largestMachine = 2048
-	// margin allows for readings whose times are a little off.
+	// largestMachineCPUs is assumed for a node of unknown size. The largest cloud machine has 1,920 CPUs.
+	largestMachineCPUs = 2048
+	// margin is the factor by which usage may exceed a node's capacity, because timestamps can be slightly off.
 	margin = 1.25
-	// CacheLife is the seconds for which cAdvisor may serve one reading of a container that is at work: 10 to 20.
+	// CacheLife is the longest time, in seconds, for which cAdvisor serves the same reading of an active container. It
+	// takes a new reading every 10 to 20 seconds.
 	CacheLife = 20
-	// shortestPeriod is the kernel's, in seconds.
-	shortestPeriod = 0.001
+	// minPeriodSeconds is the shortest CFS period that the kernel allows.
+	minPeriodSeconds = 0.001
 )
 
-// Judge tells by the size of the nodes.
+// Judge finds impossible figures by comparing them with the size of the node that they come from.
 type Judge struct {
 	Facts *snapshot.Index
-	// NodeCPUs, unless zero, stands in for the size of a node that the facts lack.
+	// NodeCPUs is the value of --node-cpus, or zero. It is assumed for a node whose size the snapshot lacks.
 	NodeCPUs int64
 }
 
-// MostCores is what a node, or anything on it, can be measured to use.
+// MostCores returns the highest usage, in cores, that can be measured for a node or for anything that runs on it.
 func (j Judge) MostCores(node string) float64 {
 	if n := j.Facts.Node(node); n != nil && ptr.Deref(n.Capacity, 0) > 0 {
 		return margin * float64(*n.Capacity) / cpu.Core
 	}
-	return margin * float64(cmp.Or(j.NodeCPUs, largestMachine))
+	return margin * float64(cmp.Or(j.NodeCPUs, largestMachineCPUs))
 }
 
-// Mark marks each figure that cannot be true, and takes stray readings out of the history. The rest stays as it was
-// read, because an HPA acts on it, and --save keeps it.
+// Mark flags each impossible figure in the snapshot, and drops the outliers from the history. The flagged figures keep
+// their values, because an HPA acts on them and --save has to record them.
 func (j Judge) Mark() {
 	for _, pod := range j.Facts.Pods {
 		j.markPod(pod)
@@ -51,14 +52,14 @@ func (j Judge) Mark() {
 		}
 	}
 	for _, node := range j.Facts.Nodes {
-		most := j.MostCores(node.Name)
+		maxCores := j.MostCores(node.Name)
 		for i, sample := range node.Usage {
-			node.Usage[i].Impossible = outside(float64(sample.Nanocores)/1e9, most)
+			node.Usage[i].Impossible = outOfRange(float64(sample.Nanocores)/1e9, maxCores)
 		}
 		for i, neighbor := range node.Neighbors {
-			node.Neighbors[i].Impossible = outside(float64(ptr.Deref(neighbor.Usage, 0))/cpu.Core, most)
+			node.Neighbors[i].Impossible = outOfRange(float64(ptr.Deref(neighbor.Usage, 0))/cpu.Core, maxCores)
 		}
-		node.Reported.UsageImpossible = outside(float64(ptr.Deref(node.Reported.Usage, 0))/cpu.Core, most)
+		node.Reported.UsageImpossible = outOfRange(float64(ptr.Deref(node.Reported.Usage, 0))/cpu.Core, maxCores)
 	}
 	for _, hpa := range j.Facts.HPAs {
 		for i := range hpa.Metrics {
@@ -67,51 +68,54 @@ func (j Judge) Mark() {
 	}
 	if history := j.Facts.History; history != nil {
 		for i := range history.Subjects {
-			j.cleanSubject(&history.Subjects[i])
+			j.dropSubjectOutliers(&history.Subjects[i])
 		}
 	}
 }
 
-func outside(figure, most float64) bool { return figure < 0 || figure > most }
+func outOfRange(figure, maxCores float64) bool { return figure < 0 || figure > maxCores }
 
-// isImpossible judges the mean of an HPA's pods. A percentage is at its highest with a request of 1m.
+// isImpossible reports whether the mean CPU usage in an HPA's status is impossible. The bound on the utilization
+// assumes a request of 1m, which gives the highest percentage.
 func isImpossible(reported snapshot.MetricValue) bool {
-	const mostMillicores = margin * largestMachine * cpu.Core
-	return outside(float64(ptr.Deref(reported.AverageMilli, 0)), mostMillicores) ||
-		outside(float64(ptr.Deref(reported.Utilization, 0)), 100*mostMillicores)
+	const maxMillicores = margin * largestMachineCPUs * cpu.Core
+	return outOfRange(float64(ptr.Deref(reported.AverageMilli, 0)), maxMillicores) ||
+		outOfRange(float64(ptr.Deref(reported.Utilization, 0)), 100*maxMillicores)
 }
 
 func (j Judge) markPod(pod *snapshot.Pod) {
-	// On Fargate a pod gets what was provisioned, whatever size its node claims.
-	most := max(j.MostCores(pod.Node), margin*float64(ptr.Deref(pod.Provisioned, 0))/cpu.Core)
+	// On Fargate a pod gets the CPU that was provisioned for it, whatever size its node reports.
+	maxCores := max(j.MostCores(pod.Node), margin*float64(ptr.Deref(pod.Provisioned, 0))/cpu.Core)
 	for _, samples := range [][]snapshot.Sample{pod.Earlier, pod.Usage} {
 		for i := range samples {
-			samples[i].Impossible = outside(float64(Worst(&samples[i]))/cpu.Core, most)
+			samples[i].Impossible = outOfRange(float64(Worst(&samples[i]))/cpu.Core, maxCores)
 		}
 	}
-	// Each of these times can be too late: a restart of the kubelet renews that of a static pod, and of a cgroup.
+	// Use the earliest start time, because any one of them can be too late: a restart of the kubelet resets the start
+	// time of a static pod and of a cgroup.
 	started := pod.StartedAt
 	for i := range pod.Containers {
 		started = earlier(started, pod.Containers[i].StartedAt)
 	}
 	for _, cgroup := range pod.Cgroups() {
-		markCgroup(cgroup, started, most)
+		markCgroup(cgroup, started, maxCores)
 	}
 }
 
-// Worst is the figure that a sample is judged by, in millicores: a negative part of it, or else its total.
+// Worst returns the figure by which a sample is judged, in millicores: the first negative usage of a container, or else
+// the total usage.
 func Worst(sample *snapshot.Sample) (total int64) {
 	for _, container := range sample.Containers {
-		use := ptr.Deref(cpu.AsReported(container), 0)
-		if use < 0 {
-			return use
+		usage := ptr.Deref(cpu.AsReported(container), 0)
+		if usage < 0 {
+			return usage
 		}
-		total = min(total+use, snapshot.MaxFigure)
+		total = min(total+usage, snapshot.MaxFigure)
 	}
 	return total
 }
 
-// earlier takes zero for unknown.
+// earlier returns the earlier of two times. It ignores a zero time, which means unknown.
 func earlier(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b
@@ -119,28 +123,34 @@ func earlier(a, b time.Time) time.Time {
 	return a
 }
 
-func markCgroup(g *snapshot.Cgroup, podStarted time.Time, mostCores float64) {
+// MarkCgroup flags the impossible counters of a cgroup that belongs to no known pod or node.
+func (j Judge) MarkCgroup(g *snapshot.Cgroup) { markCgroup(g, time.Time{}, j.MostCores("")) }
+
+func markCgroup(g *snapshot.Cgroup, podStarted time.Time, maxCores float64) {
 	g.ImpossibleLife, g.ImpossibleGrowth = false, false
-	growth := cpu.Increase(g)
-	if growth == nil {
+	increase := cpu.Increase(g)
+	if increase == nil {
 		return
 	}
-	last, age := g.Counters[len(g.Counters)-1], math.Inf(1)
+	last := g.Counters[len(g.Counters)-1]
+	age := math.Inf(1)
 	if started := earlier(podStarted, g.StartedAt); !started.IsZero() && last.Time.After(started) {
 		age = last.Time.Sub(started).Seconds()
 	}
-	g.ImpossibleLife = !canCount(last, age, mostCores)
-	if g.ImpossibleGrowth = g.ImpossibleLife; !growth.SinceStart {
-		g.ImpossibleGrowth = !canCount(growth.Counters, growth.Window.Seconds(), mostCores)
+	g.ImpossibleLife = !countersPossible(last, age, maxCores)
+	g.ImpossibleGrowth = g.ImpossibleLife
+	if !increase.SinceStart {
+		g.ImpossibleGrowth = !countersPossible(increase.Counters, increase.Window.Seconds(), maxCores)
 	}
 }
 
-func canCount(c snapshot.Counters, seconds, mostCores float64) bool {
-	const fewPeriods = 100 // by which two counters that are not read at once may differ
+// countersPossible reports whether a cgroup can accumulate these counters within so many seconds.
+func countersPossible(c snapshot.Counters, seconds, maxCores float64) bool {
+	// The two period counters are not read at the same instant, so they may disagree by this many periods.
+	const periodTolerance = 100
 	periods := ptr.Deref(c.Periods, 0)
-	return ptr.Deref(c.UsageSeconds, 0) <= mostCores*(seconds+1) && periods <= (seconds+CacheLife)/shortestPeriod &&
-		(c.Periods == nil || ptr.Deref(c.ThrottledPeriods, 0) <= margin*periods+fewPeriods)
+	usageFits := ptr.Deref(c.UsageSeconds, 0) <= maxCores*(seconds+1)
+	periodsFit := periods <= (seconds+CacheLife)/minPeriodSeconds
+	throttledFit := c.Periods == nil || ptr.Deref(c.ThrottledPeriods, 0) <= margin*periods+periodTolerance
+	return usageFits && periodsFit && throttledFit
 }
-
-// MarkCgroup marks the impossible counters of a cgroup that belongs to no known pod or node.
-func (j Judge) MarkCgroup(g *snapshot.Cgroup) { markCgroup(g, time.Time{}, j.MostCores("")) }

@@ -5,32 +5,37 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// mostStrays is how many readings in a row may be off course. After more, the counter has jumped for good.
-const mostStrays = 4
+// maxOutliers is the most consecutive readings that are dropped as outliers. A longer run of them means that the
+// counter has jumped permanently.
+const maxOutliers = 4
 
-func (j Judge) cleanSubject(subject *snapshot.Subject) {
+func (j Judge) dropSubjectOutliers(subject *snapshot.Subject) {
 	for i := range subject.Runs {
 		run := &subject.Runs[i]
 		run.MostCores = j.MostCores(j.nodeOf(snapshot.Key{Namespace: subject.Namespace, Name: run.Pod}))
 		read := len(run.Readings)
-		run.Readings = onCourse(run.Readings, cpu.Sampling{Lag: float64(subject.Lag), MostCores: run.MostCores})
+		run.Readings = dropOutliers(run.Readings, cpu.Sampling{Lag: float64(subject.Lag), MostCores: run.MostCores})
 		subject.Strays += read - len(run.Readings)
 	}
 }
 
-// OnCourse leaves the stray readings out of a pod's counter, before the store's clock is known. It reuses the slice.
+// OnCourse returns a pod's counter readings without the outliers, and reuses the slice. It is called before the lag of
+// the timestamps is known, so it assumes the largest lag that cAdvisor can cause.
 func (j Judge) OnCourse(pod snapshot.Key, readings []snapshot.Reading) []snapshot.Reading {
-	return onCourse(readings, cpu.Sampling{Lag: CacheLife, MostCores: j.MostCores(j.nodeOf(pod))})
+	return dropOutliers(readings, cpu.Sampling{Lag: CacheLife, MostCores: j.MostCores(j.nodeOf(pod))})
 }
 
-// onCourse looks at each step that is neither growth nor a restart. It drops the fewest readings around that step
-// without which the counter only grows. If there are none, the step stays, and is a hole in the course.
-func onCourse(readings []snapshot.Reading, counter cpu.Sampling) []snapshot.Reading {
+// dropOutliers finds each step between two readings that is neither a possible increase nor a restart. It drops the
+// fewest readings around that step that make the counter increase normally again. If that cannot be done, the step
+// stays and becomes a hole in the usage series.
+func dropOutliers(readings []snapshot.Reading, counter cpu.Sampling) []snapshot.Reading {
 	kept := readings[:0]
 	for next := 0; next < len(readings); next++ {
 		if len(kept) > 0 && !canFollow(kept[len(kept)-1], readings[next], counter) {
-			behind, ahead := fewestStrays(kept, readings[next:], counter)
-			if kept, next = kept[:len(kept)-behind], next+ahead; next == len(readings) {
+			behind, ahead := findOutliers(kept, readings[next:], counter)
+			kept = kept[:len(kept)-behind]
+			next += ahead
+			if next == len(readings) {
 				break
 			}
 		}
@@ -44,26 +49,28 @@ func canFollow(before, r snapshot.Reading, counter cpu.Sampling) bool {
 	return restarted || counter.CanGrow(before, r)
 }
 
-// fewestStrays gives up one end of the series only if it finds no way back on course, and then the shorter end.
-func fewestStrays(past, rest []snapshot.Reading, counter cpu.Sampling) (behind, ahead int) {
-	for strays := 1; strays <= mostStrays; strays++ {
-		for ahead := strays; ahead >= 0; ahead-- {
-			behind := strays - ahead
+// findOutliers returns how many readings to drop from the end of past and from the start of rest, so that the two join
+// up. If no such numbers exist, it drops all of the shorter side, provided that this side has at most maxOutliers
+// readings.
+func findOutliers(past, rest []snapshot.Reading, counter cpu.Sampling) (behind, ahead int) {
+	for outliers := 1; outliers <= maxOutliers; outliers++ {
+		for ahead := outliers; ahead >= 0; ahead-- {
+			behind := outliers - ahead
 			if behind < len(past) && ahead < len(rest) && counter.CanGrow(past[len(past)-1-behind], rest[ahead]) {
 				return behind, ahead
 			}
 		}
 	}
 	switch {
-	case len(rest) <= min(len(past), mostStrays):
+	case len(rest) <= min(len(past), maxOutliers):
 		return 0, len(rest)
-	case len(past) <= mostStrays:
+	case len(past) <= maxOutliers:
 		return len(past), 0
 	}
 	return 0, 0
 }
 
-// nodeOf returns the name of a pod's node. It is empty for a pod that is gone.
+// nodeOf returns the name of a pod's node, or an empty string if the pod no longer exists.
 func (j Judge) nodeOf(key snapshot.Key) string {
 	for _, pod := range j.Facts.PodsIn(key.Namespace) {
 		if pod.Name == key.Name {

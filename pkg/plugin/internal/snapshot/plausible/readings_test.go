@@ -27,7 +27,7 @@ func every15s(counter []float64) (readings []snapshot.Reading) {
 	return readings
 }
 
-func TestWhichReadingsAreStray(t *testing.T) {
+func TestOutliersAreDropped(t *testing.T) {
 	for name, c := range map[string]struct{ read, want []float64 }{
 		"one far too high":     {[]float64{500, 505, 2e9, 515, 520}, []float64{500, 505, 515, 520}},
 		"two in a row":         {[]float64{500, 505, 2e9, 3e9, 520}, []float64{500, 505, 520}},
@@ -39,7 +39,7 @@ func TestWhichReadingsAreStray(t *testing.T) {
 		"a burst on all cores": {[]float64{500, 505, 625, 630}, []float64{500, 505, 625, 630}},
 	} {
 		var kept []float64
-		for _, r := range onCourse(every15s(c.read), eightCores) {
+		for _, r := range dropOutliers(every15s(c.read), eightCores) {
 			kept = append(kept, r.Seconds())
 		}
 		if diff := cmp.Diff(c.want, kept); diff != "" {
@@ -48,31 +48,32 @@ func TestWhichReadingsAreStray(t *testing.T) {
 	}
 }
 
-func TestAJumpForGoodIsAHole(t *testing.T) {
+func TestPermanentJumpLeavesAHole(t *testing.T) {
 	counter := []float64{0, 3, 6, 9, 12, 15, 2e9, 2e9 + 3, 2e9 + 6, 2e9 + 9, 2e9 + 12, 2e9 + 15}
-	course := eightCores.UsageSeries(onCourse(every15s(counter), eightCores), 0)
-	if len(course) != 10 || course.Peak() != 200 {
-		t.Errorf("got %v", course)
+	series := eightCores.UsageSeries(dropOutliers(every15s(counter), eightCores), 0)
+	if len(series) != 10 || series.Peak() != 200 {
+		t.Errorf("got %v", series)
 	}
 }
 
-func TestATrueCounterIsKeptAndNoCourseIsTooFast(t *testing.T) {
+func TestValidCounterIsKeptAndNoRateIsImpossible(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var counter []float64
 		used := rapid.Float64Range(0, 1e6).Draw(t, "first")
-		for _, cores := range rapid.SliceOfN(rapid.Float64Range(-1, 8), 1, 40).Draw(t, "use; negative restarts") {
-			if used += 15 * cores; cores < 0 {
+		for _, cores := range rapid.SliceOfN(rapid.Float64Range(-1, 8), 1, 40).Draw(t, "cores; negative restarts") {
+			used += 15 * cores
+			if cores < 0 {
 				used = -15 * cores
 			}
 			counter = append(counter, used)
 		}
-		if diff := cmp.Diff(every15s(counter), onCourse(every15s(counter), eightCores)); diff != "" {
+		if diff := cmp.Diff(every15s(counter), dropOutliers(every15s(counter), eightCores)); diff != "" {
 			t.Fatal(diff)
 		}
-		for range rapid.IntRange(1, 8).Draw(t, "strays") {
-			counter[rapid.IntRange(0, len(counter)-1).Draw(t, "at")] = rapid.Float64Range(0, 2e9).Draw(t, "stray")
+		for range rapid.IntRange(1, 8).Draw(t, "outliers") {
+			counter[rapid.IntRange(0, len(counter)-1).Draw(t, "at")] = rapid.Float64Range(0, 2e9).Draw(t, "outlier")
 		}
-		if peak := eightCores.UsageSeries(onCourse(every15s(counter), eightCores), 990).Peak(); peak > 8800 {
+		if peak := eightCores.UsageSeries(dropOutliers(every15s(counter), eightCores), 990).Peak(); peak > 8800 {
 			t.Fatalf("it peaks at %gm", peak)
 		}
 	})

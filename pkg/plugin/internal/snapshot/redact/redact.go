@@ -1,4 +1,4 @@
-// Package redact takes credentials out of the messages of other programs, which reports and snapshots repeat.
+// Package redact masks credentials in messages from other programs, because reports and snapshots repeat such messages.
 package redact
 
 import (
@@ -10,12 +10,13 @@ import (
 const secretKey = `[\w.-]*(?:password|passwd|pwd|secret|token|credential|signature|sig|` +
 	`(?:access|api|account)[_-]?key)`
 
-// rules each keep their first group before the mask, and their second after it.
+// rules are the patterns of credentials. Each has two groups: the text to keep before the mask, and the text to keep
+// after the mask.
 var rules = []lazyregexp.Regexp{
-	// A password that makes a URL invalid may hold any character, so the login ends at the last "@".
+	// The password in an invalid URL may contain any character, so the login extends to the last "@".
 	lazyregexp.New(`(://)[^\s"/:@]*:[^\s"]*(@)`),
-	lazyregexp.New(`("\w+://)[^\s"/:@]*:[^"]*(@)`), // Within quotes it may hold spaces too.
-	// A token may stand in place of the user.
+	lazyregexp.New(`("\w+://)[^\s"/:@]*:[^"]*(@)`), // In a quoted URL the password may contain spaces too.
+	// A URL may have a token in place of the user name.
 	lazyregexp.New(`(://)[^\s"/:@]+(@)`),
 	// The address of a database, as in app:password@tcp(db:3306), has no scheme.
 	lazyregexp.New(`((?:^|[\s"'(=])[\w.-]+:)[^\s"/]\S*(@(?:tcp\(|unix\(|[\w.-]+:\d+\b))`),
@@ -28,7 +29,7 @@ var rules = []lazyregexp.Regexp{
 
 // Text returns the message with "***" in place of each login, password and token that it quotes.
 func Text(message string) string {
-	// Most messages have nothing that a rule needs, and a large cluster has many.
+	// Skip the patterns if none can match. That is true of most messages, and a large cluster has many.
 	if !strings.ContainsAny(message, `@="`) && !strings.Contains(message, "Bearer") &&
 		!strings.Contains(message, "Basic") {
 		return message
