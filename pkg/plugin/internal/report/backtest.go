@@ -7,46 +7,51 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
-// Backtest is an HPA over a stretch of the past. With --tune, a workload that has none gets one under its own name.
+// Backtest describes what an HPA did over a past time range, and what it would have done with other settings. With
+// --tune, a workload that has no HPA also gets a Backtest, under the workload's name.
 type Backtest struct {
 	Namespace string    `json:"namespace,omitempty"`
 	Name      string    `json:"name"`
 	From      time.Time `json:"from"`
 	To        time.Time `json:"to"`
-	// Workload names its timeline.
-	Workload     kube.ObjectRef `json:"workload"`
-	SliceSeconds float64        `json:"sliceSeconds"`
-	// Unit is that of the readings and targets. It is absent if the HPA has no CPU metric.
+	// Workload is the HPA's target. It matches the Object of one of the report's timelines.
+	Workload kube.ObjectRef `json:"workload"`
+	// SliceSeconds is the time that each point of a run's series covers.
+	SliceSeconds float64 `json:"sliceSeconds"`
+	// Unit is the unit of the readings and the targets. It is absent if the HPA has no CPU metric.
 	Unit Unit `json:"unit,omitempty"`
-	// Target and MaxReplicas are today's.
+	// Target and MaxReplicas are the HPA's current settings.
 	Target      *float64 `json:"target,omitempty"`
 	MaxReplicas int32    `json:"maxReplicas"`
-	// Changes are those of the HPA's settings and of its pods' request.
+	// Changes lists the past changes of the HPA's settings and of its pods' request.
 	Changes []SettingChange `json:"changes,omitempty"`
-	// Basis has replicas, reading, target, maxReplicas and requestMillicores.
-	Basis   Basis    `json:"basis,omitempty"`
+	// Basis can have the keys replicas, reading, target, maxReplicas and requestMillicores.
+	Basis Basis `json:"basis,omitempty"`
+	// Actual is what really happened.
 	Actual  Run      `json:"actual"`
 	Summary []string `json:"summary"`
 
-	// Replayed is the closed loop with the settings of the time, and Fidelity how near that came.
+	// Replayed is a simulation with the settings that applied at the time, and Fidelity compares it with Actual.
 	Replayed *Run      `json:"replayed,omitempty"`
 	Fidelity *Fidelity `json:"fidelity,omitempty"`
 	Model    *Model    `json:"model,omitempty"`
-	// Changed has today's settings throughout, with those of --what-if.
+	// Changed is a simulation of the whole range with the current settings plus the changes from --what-if.
 	Changed *Run `json:"changed,omitempty"`
-	// Today has today's settings throughout. It is what Candidates, which are best first, are compared with.
-	Today      *Run        `json:"today,omitempty"`
+	// Today is a simulation of the whole range with the current settings. It is the baseline for Candidates.
+	Today *Run `json:"today,omitempty"`
+	// Candidates are the settings that --tune proposes, best first.
 	Candidates []Candidate `json:"candidates,omitempty"`
 	Verdict    Verdict     `json:"verdict,omitempty"`
-	// Short says whether today's settings left the pods short of CPU or of headroom. With the verdict Keep, true means
-	// that nothing was found to mend that. It is absent where nothing was judged.
+	// Short is true if the current settings left the pods short of CPU or of headroom. If the verdict is Keep as well,
+	// no settings were found that fix the shortage. It is absent if nothing was evaluated.
 	Short *bool `json:"short,omitempty"`
-	// Answer opens the view of --what-if or --tune, and Notes say what it rests on.
+	// Answer holds the summary sentences for --what-if or --tune, and Notes list the assumptions behind them.
 	Answer []string `json:"answer,omitempty"`
 	Notes  []Step   `json:"notes,omitempty"`
 }
 
-// AssumedSettings are those of a backtest whose past is not on record, in words.
+// AssumedSettings returns the display names of a backtest's settings whose past values were not recorded, and are
+// therefore assumed.
 func (b Basis) AssumedSettings() (names []string) {
 	for _, setting := range []struct{ field, name string }{
 		{"requestMillicores", "request"}, {"target", "target"}, {"maxReplicas", "maximum"},
@@ -58,66 +63,78 @@ func (b Basis) AssumedSettings() (names []string) {
 	return names
 }
 
-// Fidelity compares the replay with what happened.
+// Fidelity says how closely the simulation with the past settings matches what really happened.
 type Fidelity struct {
-	// MeanError is the mean distance between the two counts, in replicas.
+	// MeanError is the mean absolute difference between the simulated and the actual replica count.
 	MeanError float64 `json:"meanErrorReplicas"`
-	Near      bool    `json:"near"`
+	// Near is true if MeanError is small enough for the simulation to be trusted.
+	Near bool `json:"near"`
 }
 
-// Model is how pods behave, as the history shows it. What it does not show is absent, and taken as zero.
+// Model describes how the simulated pods behave, as estimated from the history. A figure that the history does not show
+// is absent, and the simulation takes it as zero.
 type Model struct {
-	// ReadySeconds is from the HPA's decision until a new pod is Ready.
+	// ReadySeconds is the time from the HPA's decision to scale up until a new pod is Ready.
 	ReadySeconds *float64 `json:"readySeconds,omitempty"`
-	// A pod that has become Ready uses Spike more than its share, for SpikeSeconds.
+	// Spike is the extra CPU that a pod uses, on top of its part of the load, for SpikeSeconds after it becomes Ready.
 	Spike        *float64 `json:"spikeMillicores,omitempty"`
 	SpikeSeconds *float64 `json:"spikeSeconds,omitempty"`
-	Idle         *float64 `json:"idleMillicores,omitempty"`
-	// ThrottledSeconds is the time in which a limit may have hidden demand.
+	// Idle is the CPU that a pod uses with no load.
+	Idle *float64 `json:"idleMillicores,omitempty"`
+	// ThrottledSeconds is the time in which the limit may have kept the usage below the real demand.
 	ThrottledSeconds float64 `json:"throttledSeconds"`
 }
 
-// Verdict is what --tune comes to.
+// Verdict is the conclusion of --tune.
 type Verdict string
 
-// The verdicts. Only with the first do candidates have advice.
+// These are the verdicts. Candidates have advice only if the verdict is Change.
 const (
-	Change    Verdict = "change"
-	Keep      Verdict = "keep"
+	// Change means that better settings were found.
+	Change Verdict = "change"
+	// Keep means that no better settings were found.
+	Keep Verdict = "keep"
+	// TooLittle means that the history is too short to recommend anything.
 	TooLittle Verdict = "too-little-history"
+	// Untunable means that the history cannot be simulated, or that the simulation cannot be trusted.
 	Untunable Verdict = "cannot-tell"
 )
 
-// Goal is what a candidate is better at.
+// Goal is what a candidate improves, compared with the current settings.
 type Goal string
 
-// The goals. Sized is for a workload with no HPA.
+// These are the goals.
 const (
+	// Cheaper settings request less CPU.
 	Cheaper Goal = "cheaper"
-	Safer   Goal = "safer"
-	Calmer  Goal = "calmer"
-	Sized   Goal = "sized"
+	// Safer settings leave the pods short of CPU or of headroom less often.
+	Safer Goal = "safer"
+	// Calmer settings make the HPA scale less often.
+	Calmer Goal = "calmer"
+	// Sized settings are a request and a limit for a workload that has no HPA.
+	Sized Goal = "sized"
 )
 
-// Candidate is a set of settings that --tune offers.
+// Candidate is a set of settings that --tune proposes, with the result of simulating them.
 type Candidate struct {
 	Run
 	Goal Goal `json:"goal"`
-	// Settings is the text for --what-if, and Container that for -c where it is needed.
-	Settings  string `json:"settings"`
+	// Settings is the argument for --what-if that reproduces the candidate.
+	Settings string `json:"settings"`
+	// Container is the argument for -c, if that flag is needed.
 	Container string `json:"container,omitempty"`
 	Summary   string `json:"summary"`
-	// Short says that the pods are still short of CPU or of headroom with these settings.
+	// Short is true if the pods are still short of CPU or of headroom with these settings.
 	Short bool `json:"short"`
-	// Risks names each risk that is higher than with today's settings.
+	// Risks names each risk that is higher than with the current settings.
 	Risks string `json:"risks,omitempty"`
-	// Caveat is what its backtest cannot show.
+	// Caveat names an effect of these settings that the simulation cannot show.
 	Caveat string `json:"caveat,omitempty"`
-	// Advice is to be followed whole, in its order.
+	// Advice lists the steps that apply the settings. All of them have to be taken, in this order.
 	Advice []Advice `json:"advice,omitempty"`
 }
 
-// RunSettings are those of a run that has the same throughout. Zero is none.
+// RunSettings are the settings of a run in which they do not change. Zero means that a setting is not set.
 type RunSettings struct {
 	Request     float64 `json:"requestMillicores,omitempty"`
 	Limit       float64 `json:"limitMillicores,omitempty"`
@@ -128,16 +145,16 @@ type RunSettings struct {
 	DownWindow  float64 `json:"downWindowSeconds,omitempty"`
 }
 
-// Unit is what a CPU metric is read in.
+// Unit is the unit of a CPU metric's readings and target.
 type Unit string
 
-// The units.
+// These are the units for a target of type Utilization and of type AverageValue.
 const (
 	PercentOfRequest Unit = "percentOfRequest"
 	Millicores       Unit = "millicores"
 )
 
-// Format writes a reading or a target in whole units.
+// Format returns a reading or a target as a whole number with its unit, such as "70%" or "250m".
 func (u Unit) Format(amount float64) string {
 	if u == PercentOfRequest {
 		return fmt.Sprintf("%.0f%%", amount)
@@ -145,36 +162,41 @@ func (u Unit) Format(amount float64) string {
 	return fmt.Sprintf("%.0fm", amount)
 }
 
-// Run is the course of the replicas under one set of settings. Its figures cover the time that is known.
+// Run describes the replica count over the time range, either as it really was or as simulated with one set of
+// settings. Its figures cover only the time for which there is data.
 type Run struct {
+	// Seconds is the time for which there is data.
 	Seconds      float64 `json:"seconds"`
 	MeanReplicas float64 `json:"meanReplicas"`
 	LowReplicas  int32   `json:"lowReplicas"`
 	PeakReplicas int32   `json:"peakReplicas"`
 	SecondsAtMax float64 `json:"secondsAtMax"`
-	// These are absent without a request, or without a limit. The last two go by the busiest pod.
-	RequestedCoreHours  *float64 `json:"requestedCoreHours,omitempty"`
+	// RequestedCoreHours is the requested CPU of all pods, summed over time. It is absent without a request.
+	RequestedCoreHours *float64 `json:"requestedCoreHours,omitempty"`
+	// SecondsAboveRequest and SecondsNearLimit are the time that the busiest pod spent above its request and near its
+	// limit. Each is absent if there is no such setting.
 	SecondsAboveRequest *float64 `json:"secondsAboveRequest,omitempty"`
 	SecondsNearLimit    *float64 `json:"secondsNearLimit,omitempty"`
-	// These are how far the load could have jumped in the tightest 1% of the time, before the busiest pod passed its
-	// request or its limit. They are negative if it had passed it.
+	// HeadroomToRequest and HeadroomToLimit are the percentages by which the load could have risen, 99% of the time,
+	// before the busiest pod exceeded its request or its limit. They are negative if the pod already exceeded it.
 	HeadroomToRequest *float64 `json:"roomToRequestPercent,omitempty"`
 	HeadroomToLimit   *float64 `json:"roomToLimitPercent,omitempty"`
 
+	// With holds the settings that the run used.
 	With *RunSettings `json:"with,omitempty"`
 
 	Series   []RunPoint `json:"series"`
 	Scalings []Scaling  `json:"scalings,omitempty"`
 }
 
-// RunPoint has the highest figures in the slice that ends at its time.
+// RunPoint holds the highest replica count and the highest reading in the time slice that ends at Timestamp.
 type RunPoint struct {
 	Timestamp time.Time `json:"timestamp"`
 	Replicas  int32     `json:"replicas"`
 	Reading   *float64  `json:"reading,omitempty"`
 }
 
-// Scaling is one change of the count.
+// Scaling is one change of the replica count.
 type Scaling struct {
 	Timestamp time.Time `json:"timestamp"`
 	From      int32     `json:"from"`
@@ -183,19 +205,26 @@ type Scaling struct {
 	Text      string    `json:"text,omitempty"`
 }
 
-// Up reports whether the count rose.
+// Up reports whether the replica count increased.
 func (s Scaling) Up() bool { return s.To > s.From }
 
-// Why is what made the count rise or, by ending, let it fall.
+// Why is the cause of a scale-up. For a scale-down, it is the cause whose end allowed the count to fall.
 type Why string
 
-// The reasons for a scaling.
+// These are the causes of a scaling.
 const (
-	ForLoad        Why = "load"
-	ForStartUp     Why = "startup-spike"
-	ForRollout     Why = "rollout"
-	ForSetting     Why = "setting"
+	// ForLoad means that the pods' total usage, without their startup spikes, needed the extra replicas.
+	ForLoad Why = "load"
+	// ForStartUp means that the extra replicas were needed only because of the pods' startup spikes.
+	ForStartUp Why = "startup-spike"
+	// ForRollout means that the pods of one revision were replacing those of another.
+	ForRollout Why = "rollout"
+	// ForSetting means that minReplicas, maxReplicas, the target or the request had just changed.
+	ForSetting Why = "setting"
+	// ForOtherMetric means that a metric other than CPU decided.
 	ForOtherMetric Why = "other-metric"
-	NotByHPA       Why = "not-the-hpa"
-	WhyUnknown     Why = "unknown"
+	// NotByHPA means that something other than the HPA changed the count.
+	NotByHPA Why = "not-the-hpa"
+	// WhyUnknown means that the history shows no cause.
+	WhyUnknown Why = "unknown"
 )

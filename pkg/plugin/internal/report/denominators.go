@@ -6,7 +6,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 )
 
-// Denominator is what a percentage is a percentage of. It names a field of PercentOf.
+// Denominator is an amount of CPU that usage is divided by to give a percentage. Its value is the JSON name of the
+// matching field of PercentOf.
 type Denominator string
 
 // These are the denominators.
@@ -19,14 +20,15 @@ const (
 	OfNodeAllocatable Denominator = "nodeAllocatable"
 )
 
-// DenominatorRow is all that the plugin knows about one denominator.
+// DenominatorRow describes one denominator.
 type DenominatorRow struct {
 	Of Denominator
-	// Label is its name in a table, and SeenIn the tools that show a percentage of it.
+	// Label is the denominator's name in a table, and SeenIn names the tools that show a percentage of it.
 	Label, SeenIn string
-	// IsSetting is true if the user sets it. The others belong to the machine, and matter only where there is a usage.
+	// IsSetting is true if the user configures the denominator. The others are properties of the machine, and are shown
+	// only if the usage is known.
 	IsSetting bool
-	// Size picks its size, and Percent the field for the percentage of it.
+	// Size returns the denominator's amount, and Percent returns the address of its field in a PercentOf.
 	Size    func(Sizes) *float64
 	Percent func(*PercentOf) **float64
 }
@@ -65,12 +67,12 @@ var Denominators = []DenominatorRow{
 	},
 }
 
-// Row returns the denominator's row of the table.
+// Row returns the denominator's entry in Denominators.
 func (d Denominator) Row() DenominatorRow {
 	return Denominators[slices.IndexFunc(Denominators, func(row DenominatorRow) bool { return row.Of == d })]
 }
 
-// Sizes are those of the denominators for one pod, in millicores. One that is unset or unknown is nil.
+// Sizes holds the amount of each denominator for one pod, in millicores. An amount that is unset or unknown is nil.
 type Sizes struct {
 	HPATarget, Request, Limit     *float64
 	NodeCapacity, NodeAllocatable *float64

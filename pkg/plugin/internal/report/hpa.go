@@ -6,17 +6,20 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
-// Agreement compares the replay with the controller's status.
+// Agreement says how well the replayed decision matches the status that the HPA controller wrote.
 type Agreement string
 
-// The degrees of agreement.
+// These are the degrees of agreement.
 const (
-	Exact   Agreement = "exact"
+	// Exact means that the status has the same metric values and the same replica count.
+	Exact Agreement = "exact"
+	// Lagging means that the status is close, or is older than the samples. The controller is often one sample behind.
 	Lagging Agreement = "lagging"
+	// Differs means that the status disagrees. The controller may have other flags, or may not be running.
 	Differs Agreement = "differs"
 )
 
-// HPA is one replayed decision.
+// HPA is one HPA's current scaling decision, as the plugin replayed it from the same pods and samples.
 type HPA struct {
 	Namespace       string         `json:"namespace,omitempty"`
 	Name            string         `json:"name"`
@@ -25,68 +28,85 @@ type HPA struct {
 	MaxReplicas     *int32         `json:"maxReplicas,omitempty"`
 	CurrentReplicas *int32         `json:"currentReplicas,omitempty"`
 	Metrics         []Metric       `json:"metrics"`
-	// Deleted says that KEDA has deleted it for a pause. Its settings are those that it would have.
+	// Deleted is true if KEDA has deleted the HPA because its ScaledObject is paused. The settings are then those of
+	// the HPA that KEDA would create.
 	Deleted bool `json:"deleted,omitempty"`
-	// ProposedReplicas is before min, max, windows and rate limits, and DesiredReplicas after them.
+	// ProposedReplicas is the count that the metrics ask for.
 	ProposedReplicas *int32 `json:"proposedReplicas,omitempty"`
-	DesiredReplicas  *int32 `json:"desiredReplicas,omitempty"`
-	// Reason is a few words on why, and Steps the whole of it.
-	Reason    string     `json:"reason"`
-	Steps     []Step     `json:"steps,omitempty"`
-	Headroom  *Headroom  `json:"headroom,omitempty"`
+	// DesiredReplicas is the count after minReplicas, maxReplicas, stabilization windows and scaling policies apply.
+	DesiredReplicas *int32 `json:"desiredReplicas,omitempty"`
+	// Reason explains the decision in a few words, and Steps explain it in full.
+	Reason   string    `json:"reason"`
+	Steps    []Step    `json:"steps,omitempty"`
+	Headroom *Headroom `json:"headroom,omitempty"`
+	// Reported is the HPA's own status, and Agreement compares that status with the replay.
 	Reported  *HPAStatus `json:"reported,omitempty"`
 	Agreement Agreement  `json:"agreement,omitempty"`
-	// Notes say what comes next, how the controller's status compares, and what is assumed.
+	// Notes say what the HPA will do next, how its status compares with the replay, and what the replay assumes.
 	Notes    []Step   `json:"notes,omitempty"`
 	Pods     []HPAPod `json:"pods,omitempty"`
 	Severity Severity `json:"severity,omitempty"`
 	Basis    Basis    `json:"basis,omitempty"`
 }
 
-// Step is a titled paragraph.
+// Headroom holds the percentages by which the total CPU demand can grow before the HPA adds a replica, before the HPA
+// reaches maxReplicas, and before the pods reach their limit. A field is absent if that cannot happen.
+type Headroom struct {
+	NextReplica *float64 `json:"nextReplicaPercent,omitempty"`
+	MaxReplicas *float64 `json:"maxReplicasPercent,omitempty"`
+	Limit       *float64 `json:"limitPercent,omitempty"`
+}
+
+// Step is one titled paragraph of an explanation.
 type Step struct {
 	Title  string `json:"title"`
 	Text   string `json:"text"`
 	Weight Weight `json:"-"`
 }
 
-// Weight is how much a step has to do with this answer.
+// Weight says how relevant a step is, and so whether the text view may leave the step out.
 type Weight int
 
-// A routine step gives way when the view is too long. A standing one is the same in most answers.
+// These are the weights, with the most relevant first.
 const (
+	// Decisive steps are always shown.
 	Decisive Weight = iota
+	// Routine steps are left out if the view would be too long.
 	Routine
+	// Standing steps read the same in most answers, and are shown only with -o wide.
 	Standing
 )
 
-// Metric is one entry of spec.metrics.
+// Metric is one entry of an HPA's spec.metrics, with its current value and the replica count that it proposes.
 type Metric struct {
 	Type      string `json:"type"`
 	Name      string `json:"name"`
 	Container string `json:"container,omitempty"`
-	// Utilization is the controller's truncated integer, over the ready pods.
+	// Utilization is the ready pods' usage as a percentage of their requests, truncated as the controller does.
 	Utilization       *int64 `json:"utilization,omitempty"`
 	TargetUtilization *int64 `json:"targetUtilization,omitempty"`
-	// Value and TargetValue are for targets that are no percentage, in the metric's unit: cores, bytes.
+	// Value and TargetValue are set if the target is not a percentage. They are in the metric's own unit, such as cores
+	// or bytes.
 	Value       *float64 `json:"value,omitempty"`
 	TargetValue *float64 `json:"targetValue,omitempty"`
-	// Usage, Request and Target are for CPU, per pod.
+	// Usage, Request and Target are set for a CPU metric. Each is an amount per pod.
 	Usage            *float64 `json:"usageMillicores,omitempty"`
 	Request          *float64 `json:"requestMillicores,omitempty"`
 	Target           *float64 `json:"targetMillicores,omitempty"`
 	ProposedReplicas *int32   `json:"proposedReplicas,omitempty"`
-	Decides          bool     `json:"decides,omitempty"`
-	// UpAt and DownAt are the readings that propose more and fewer replicas, in the unit of the target.
+	// Decides is true for the metric whose proposal the HPA follows.
+	Decides bool `json:"decides,omitempty"`
+	// UpAt and DownAt are the values at which the metric would propose more and fewer replicas. They are in the same
+	// unit as the target.
 	UpAt   *float64 `json:"upAt,omitempty"`
 	DownAt *float64 `json:"downAt,omitempty"`
-	// Display is the reading against the target, as a table shows it.
+	// Display is the current value and the target, formatted for a table cell.
 	Display string `json:"display"`
 	Error   string `json:"error,omitempty"`
 	Basis   Basis  `json:"basis,omitempty"`
 }
 
-// HPAStatus is what the controller last wrote.
+// HPAStatus is the status that the HPA controller last wrote.
 type HPAStatus struct {
 	CurrentReplicas *int32           `json:"currentReplicas,omitempty"`
 	DesiredReplicas *int32           `json:"desiredReplicas,omitempty"`
@@ -95,7 +115,7 @@ type HPAStatus struct {
 	LastScaleTime   time.Time        `json:"lastScaleTime,omitzero"`
 }
 
-// ReportedMetric is the controller's reading of one metric.
+// ReportedMetric is one metric's value in the HPA's status.
 type ReportedMetric struct {
 	Name        string   `json:"name"`
 	Container   string   `json:"container,omitempty"`
@@ -103,7 +123,7 @@ type ReportedMetric struct {
 	Value       *float64 `json:"value,omitempty"`
 }
 
-// Condition is a condition of the status.
+// Condition is one entry of the HPA's status.conditions.
 type Condition struct {
 	Type    string `json:"type"`
 	Status  string `json:"status"`
@@ -111,13 +131,16 @@ type Condition struct {
 	Message string `json:"message,omitempty"`
 }
 
-// HPAPod is a selected pod as the CPU metric sees it, or without one the first resource metric.
+// HPAPod is a pod that the HPA selects, as its CPU metric treats the pod. If the HPA has no CPU metric, its first
+// resource metric is used.
 type HPAPod struct {
-	Name  string `json:"name"`
+	Name string `json:"name"`
+	// Class is how the controller treats the pod: "ready", "unready", "missing" (it has no sample), "ignored", or
+	// "stray" (a sample whose pod is no longer listed).
 	Class string `json:"class"`
-	// Why explains a class other than ready.
+	// Why explains any class other than "ready".
 	Why string `json:"why,omitempty"`
-	// Foreign says that the pod does not belong to the HPA's workload.
+	// Foreign is true if the pod matches the selector but does not belong to the HPA's workload.
 	Foreign          bool     `json:"foreign,omitempty"`
 	Usage            *int64   `json:"usageMillicores,omitempty"`
 	Request          *int64   `json:"requestMillicores,omitempty"`

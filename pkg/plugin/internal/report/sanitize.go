@@ -6,8 +6,8 @@ import (
 	"unicode"
 )
 
-// Printable keeps text from a cluster or a file from acting on a terminal. Line breaks and tabs become
-// spaces; other control characters, and those that reorder or hide text, become U+FFFD.
+// Printable makes text from a cluster or a file safe to print on a terminal. It replaces line breaks and tabs with
+// spaces. It replaces other control characters, and characters that reorder or hide text, with U+FFFD.
 func Printable(text string) string {
 	if isPlain(text) {
 		return text
@@ -23,7 +23,7 @@ func Printable(text string) string {
 	}, text)
 }
 
-// Sanitize makes every string printable. It walks the report so that no new field can be forgotten.
+// Sanitize applies Printable to the report's strings. It uses reflection, so that a new field cannot be forgotten.
 func (r *Report) Sanitize() { sanitize(reflect.ValueOf(r)) }
 
 func sanitize(v reflect.Value) {

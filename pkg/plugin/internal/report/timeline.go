@@ -6,60 +6,67 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
-// Timeline is the past use of a workload or a pod. Its figures are for one pod, not for their sum.
+// Timeline is the past usage of a workload or a pod. Its figures are per pod, and not the sum over all pods.
 type Timeline struct {
 	Object kube.ObjectRef `json:"object"`
-	// Container is set where the figures are of one container.
+	// Container is set if the figures are for one container.
 	Container string    `json:"container,omitempty"`
 	From      time.Time `json:"from"`
 	To        time.Time `json:"to"`
-	// Simulated is true only of the demo's.
+	// Simulated is true only for the generated history of --demo.
 	Simulated bool `json:"simulated,omitempty"`
-	// DataFrom is the first reading.
+	// DataFrom is the time of the first reading.
 	DataFrom time.Time `json:"dataFrom"`
-	// Truncated says that the pods ran before that too, and the store lacks it.
+	// Truncated is true if the pods already ran before DataFrom, but Prometheus has no data for that time.
 	Truncated bool `json:"truncated,omitempty"`
-	// MissingSeconds is the time since then in which some pod ran and was not recorded.
+	// MissingSeconds is the time after DataFrom in which some pod was running but has no data.
 	MissingSeconds float64 `json:"missingSeconds,omitempty"`
-	// ResolutionSeconds is the usual window of a rate. A shorter spike reads low, or does not show.
+	// ResolutionSeconds is the usual window over which usage is averaged. A shorter spike appears lower than it was, or
+	// does not appear at all.
 	ResolutionSeconds float64 `json:"resolutionSeconds"`
-	// LagSeconds is how far the store's times may be off. Use is then the calmest that fits its readings.
+	// LagSeconds is how far the timestamps in Prometheus may be off. If it is set, the usage is the smoothest series
+	// that fits the readings.
 	LagSeconds float64 `json:"lagSeconds,omitempty"`
-	Pods       int     `json:"pods"`
-	GonePods   int     `json:"gonePods"`
-	// Series is the busiest pod's highest use in each slice of the range that has data.
+	// Pods is the number of pods in the time range, and GonePods is how many of them no longer exist.
+	Pods     int `json:"pods"`
+	GonePods int `json:"gonePods"`
+	// Series has one point for each time slice that has data. The point is the highest usage of any pod in the slice.
 	Series       []Point `json:"series"`
 	SliceSeconds float64 `json:"sliceSeconds"`
 
-	// Throttling is the worst pod's, in the same slices.
+	// Throttling is the throttling of the worst pod, in the same time slices as Series.
 	Throttling *PastThrottling `json:"throttling,omitempty"`
 
-	// Changes are those of the request and the limit. Basis has both as assumed if their past is not known.
+	// Changes lists the past changes of the request and the limit.
 	Changes []SettingChange `json:"changes,omitempty"`
-	Basis   Basis           `json:"basis,omitempty"`
-	// These are today's settings.
-	Request      *int64   `json:"requestMillicores,omitempty"`
-	Limit        *int64   `json:"limitMillicores,omitempty"`
-	HPATarget    *float64 `json:"hpaTargetMillicores,omitempty"`
+	// Basis marks the request and the limit as assumed if their past values are unknown.
+	Basis Basis `json:"basis,omitempty"`
+	// Request, Limit and HPATarget are the current settings.
+	Request   *int64   `json:"requestMillicores,omitempty"`
+	Limit     *int64   `json:"limitMillicores,omitempty"`
+	HPATarget *float64 `json:"hpaTargetMillicores,omitempty"`
+	// Alert is the alert threshold, which is AlertPercent (--alert-percent) of the limit.
 	Alert        *float64 `json:"alertMillicores,omitempty"`
 	AlertPercent float64  `json:"alertPercent"`
 
 	Peak int64 `json:"peakMillicores"`
-	// These three leave out start-ups. Steady is the median.
+	// SettledPeak, P95 and Steady are the peak, the 95th percentile and the median, all without the pods' startups.
 	SettledPeak *int64 `json:"settledPeakMillicores,omitempty"`
 	P95         *int64 `json:"p95Millicores,omitempty"`
 	Steady      *int64 `json:"steadyMillicores,omitempty"`
 
-	// Step is the last abrupt change of the pods' total usage that has lasted.
+	// Step is the last abrupt and lasting change of the pods' total usage.
 	Step *UsageStep `json:"usageStep,omitempty"`
 
-	Starts         []time.Time `json:"starts,omitempty"`
-	Spikes         []Interval  `json:"spikes,omitempty"`
-	AlertIntervals []Interval  `json:"stretches,omitempty"`
-	Summary        []string    `json:"summary"`
+	// Starts are the times at which pods or their containers started.
+	Starts []time.Time `json:"starts,omitempty"`
+	// Spikes are the startup spikes, and AlertIntervals are the intervals in which a pod was above the alert threshold.
+	Spikes         []Interval `json:"spikes,omitempty"`
+	AlertIntervals []Interval `json:"stretches,omitempty"`
+	Summary        []string   `json:"summary"`
 }
 
-// Start is where the slices begin.
+// Start returns the time at which the first time slice begins.
 func (t *Timeline) Start() time.Time {
 	if t.Truncated {
 		return t.DataFrom
@@ -67,30 +74,30 @@ func (t *Timeline) Start() time.Time {
 	return t.From
 }
 
-// UsageStep has the usage of all pods together, before and after a time.
+// UsageStep is an abrupt change of the total usage of all pods. From and To are the usage before and after Timestamp.
 type UsageStep struct {
 	Timestamp time.Time `json:"timestamp"`
 	From      int64     `json:"fromMillicores"`
 	To        int64     `json:"toMillicores"`
 }
 
-// PastThrottling is the share of periods in which a container was throttled, over time.
+// PastThrottling is the percentage of CFS periods in which a container was throttled, over time.
 type PastThrottling struct {
 	PeakPercent   float64           `json:"peakPercentOfPeriods"`
 	WindowSeconds float64           `json:"windowSeconds"`
 	Series        []ThrottlingPoint `json:"series"`
 }
 
-// ThrottlingPoint is the highest share in the slice that ends at its time.
+// ThrottlingPoint is the highest percentage of throttled periods in the time slice that ends at Timestamp.
 type ThrottlingPoint struct {
 	Timestamp time.Time `json:"timestamp"`
 	Percent   float64   `json:"percentOfPeriods"`
 }
 
-// Setting is named as in --what-if.
+// Setting is the name of a setting, as it is written in --what-if.
 type Setting string
 
-// The settings whose past a store can have.
+// These are the settings whose past values Prometheus can have.
 const (
 	RequestSetting Setting = "request"
 	LimitSetting   Setting = "limit"
@@ -99,7 +106,8 @@ const (
 	MaxSetting     Setting = "max"
 )
 
-// SettingChange is in the setting's own unit: millicores, a percentage or replicas. Zero is none.
+// SettingChange is one past change of a setting. From and To are in the setting's own unit: millicores, a percentage or
+// replicas. Zero means that the setting was not set.
 type SettingChange struct {
 	Timestamp time.Time `json:"timestamp"`
 	Setting   Setting   `json:"setting"`
@@ -108,29 +116,30 @@ type SettingChange struct {
 	Text      string    `json:"text"`
 }
 
-// Interval is a time in which one pod was starting up, or above the alert line.
+// Interval is a time span in which one pod was starting up, or was above the alert threshold.
 type Interval struct {
-	Pod       string    `json:"pod"`
+	Pod string `json:"pod"`
+	// Gone is true if the pod no longer exists.
 	Gone      bool      `json:"gone,omitempty"`
 	From      time.Time `json:"from"`
 	Seconds   float64   `json:"seconds"`
 	Peak      int64     `json:"peakMillicores"`
 	InStartup bool      `json:"inStartup"`
-	// CPUSeconds is a start-up's cost above steady use.
+	// CPUSeconds is the CPU time that a startup cost in addition to the pod's steady usage.
 	CPUSeconds float64 `json:"cpuSeconds,omitempty"`
 }
 
-// Trend is the course of one object during a watch.
+// Trend holds the usage of one object during a watch (-w), and the events that happened to the object.
 type Trend struct {
 	Object kube.ObjectRef `json:"object"`
 	Series []Point        `json:"series,omitempty"`
 	Marks  []Mark         `json:"marks,omitempty"`
 }
 
-// MarkKind is what happened.
+// MarkKind says what happened at a mark.
 type MarkKind string
 
-// The kinds of mark.
+// These are the kinds of mark.
 const (
 	Started     MarkKind = "started"
 	BecameReady MarkKind = "ready"
@@ -139,10 +148,10 @@ const (
 	ScaledDown  MarkKind = "scaled-down"
 )
 
-// Mark is an event in a trend.
+// Mark is one event during a watch, which is shown as a letter in the object's sparkline.
 type Mark struct {
 	Time time.Time `json:"time"`
 	Kind MarkKind  `json:"kind"`
-	// Replicas is the count after scaling.
+	// Replicas is the new replica count. It is set only for ScaledUp and ScaledDown.
 	Replicas *int32 `json:"replicas,omitempty"`
 }

@@ -2,66 +2,65 @@ package report
 
 import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 
-// WhatIf is the report as it would be just after a change, before any HPA acts, and where each workload would end up.
+// WhatIf is the result of --what-if. Pods, HPAs and Findings describe the time just after the change, before any HPA
+// has reacted. Outcomes describe where each workload would end up.
 type WhatIf struct {
 	Pods     []Pod     `json:"pods,omitzero"`
 	HPAs     []HPA     `json:"hpas,omitzero"`
 	Findings []Finding `json:"findings"`
 	Outcomes []Outcome `json:"outcomes"`
-	// Skipped are the workloads of a list that the change cannot be made to.
+	// Skipped lists the selected workloads to which the change cannot be applied.
 	Skipped []Skipped `json:"skipped,omitempty"`
-	// Answer opens the view.
+	// Answer holds the summary for the text view, with one entry for each outcome.
 	Answer      []string `json:"answer"`
 	Assumptions []string `json:"assumptions"`
 }
 
-// Skipped is a workload that has no outcome.
+// Skipped is a workload to which the change cannot be applied, and the reason.
 type Skipped struct {
 	Object kube.ObjectRef `json:"object"`
 	Why    string         `json:"why"`
 }
 
-// Outcome is one workload before and after a change.
+// Outcome compares one workload before and just after a change.
 type Outcome struct {
 	Object kube.ObjectRef `json:"object"`
 	Before State          `json:"now"`
 	After  State          `json:"then"`
-	// Converged is where its HPA comes to rest, and Moves the way there. They are absent where that cannot be told.
+	// Converged is the state in which the HPA stops scaling, and Moves are the scaling steps that lead there. Both are
+	// absent if that cannot be predicted.
 	Converged *State `json:"settled,omitempty"`
 	Moves     []Move `json:"moves,omitempty"`
-	// These compare now with the last stage. Whether an undecided finding would remain cannot be told.
+	// Gained and Lost are the findings that appear and disappear between today and the final state. Undecided are the
+	// findings for which it cannot be predicted whether they remain.
 	Gained    []FindingID `json:"gained,omitempty"`
 	Lost      []FindingID `json:"lost,omitempty"`
 	Undecided []FindingID `json:"undecided,omitempty"`
-	// NewAlarms are the warnings and critical findings that the answer names, with only their ids and severities.
+	// NewAlarms are the new warning and critical findings that the answer mentions. Only ID and Severity are set.
 	NewAlarms []Finding `json:"-"`
-	// Brief is the answer as it follows a backtest's. It is empty if the change is refused, which has to come first.
+	// Brief is a short form of the answer, which is printed after a backtest's answer. It is empty if the cluster would
+	// refuse the change, because the refusal has to be printed first.
 	Brief string `json:"-"`
-	// Fits is absent where the room on the nodes is not known.
-	Fits *bool  `json:"fits,omitempty"`
-	Fit  string `json:"fit,omitempty"`
+	// Fits is true if the nodes have enough free CPU for the changed pods. It is absent if their free CPU is unknown.
+	Fits *bool `json:"fits,omitempty"`
+	// Fit explains Fits in a sentence.
+	Fit string `json:"fit,omitempty"`
 }
 
-// State is a workload's mean pod at one moment.
+// State describes a workload at one point of a what-if. The figures are for an average pod.
 type State struct {
 	Replicas int32 `json:"replicas"`
-	// Admitted is set where only that many of the replicas can be made. The figures are of those.
+	// Admitted is set if a quota or a LimitRange allows only this many of the replicas to be created. The figures are
+	// then for the admitted pods.
 	Admitted *int32 `json:"admittedReplicas,omitempty"`
 	Figures
 	TotalRequested *int64 `json:"totalRequestedMillicores,omitempty"`
-	// Reading is the HPA's CPU metric against its target, as a table shows it.
+	// Reading is the value and the target of the HPA's CPU metric, formatted for a table cell.
 	Reading string `json:"reading,omitempty"`
 }
 
-// Move is one change of the count.
+// Move is one scaling step: the HPA sets the count to Replicas, AfterSeconds after the change.
 type Move struct {
 	AfterSeconds float64 `json:"afterSeconds"`
 	Replicas     int32   `json:"replicas"`
-}
-
-// Headroom is how many percent the total demand for CPU may grow before each event. One that cannot happen is absent.
-type Headroom struct {
-	NextReplica *float64 `json:"nextReplicaPercent,omitempty"`
-	MaxReplicas *float64 `json:"maxReplicasPercent,omitempty"`
-	Limit       *float64 `json:"limitPercent,omitempty"`
 }

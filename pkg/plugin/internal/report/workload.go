@@ -6,69 +6,74 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
-// Workload is the figures of one object's pods, for a mean pod. A pod with no owner is its own workload.
-// A setting, and the percentage of it, is absent where the pods differ in it; Against then has each size.
+// Workload summarizes the pods of one workload. Its figures are for an average pod. A pod with no owner is its own
+// workload. If the pods differ in a setting, that setting and the percentage of it are absent, and Against lists each
+// of the values.
 type Workload struct {
 	kube.ObjectRef
-	// Replicas is its pods that were selected, apart from those that have ended or are being deleted.
+	// Replicas is the number of selected pods, not counting those that have finished or are being deleted.
 	Replicas        int    `json:"replicas"`
 	DesiredReplicas *int32 `json:"desiredReplicas,omitempty"`
-	// Of the running ones, the mean is of those that are sampled.
+	// RunningReplicas is the number of running pods.
 	RunningReplicas int `json:"runningReplicas"`
+	// SampledReplicas is the number of running pods that have a usage sample. The mean is taken over these pods.
 	SampledReplicas int `json:"sampledReplicas"`
-	// The throttling is its worst container's.
+	// Figures are the means over the pods, except for the throttling, which is that of the worst container.
 	Figures
-	// WindowSeconds is the longest of the samples', and Timestamp the oldest.
+	// Timestamp is the time of the oldest sample, and WindowSeconds is the longest window of any sample.
 	Timestamp     time.Time `json:"timestamp,omitzero"`
 	WindowSeconds *float64  `json:"windowSeconds,omitempty"`
 	Busiest       *Busiest  `json:"busiest,omitempty"`
 	HPA           *PodHPA   `json:"hpa,omitempty"`
-	Against       []Ratio   `json:"against,omitempty"`
-	// Alert is the use at which an alert on the limit fired, where a paste tells of one.
+	// Against gives the usage as a percentage of each denominator.
+	Against []Ratio `json:"against,omitempty"`
+	// Alert is the usage at which an alert on the limit fired. It is set only if pasted text includes such an alert.
 	Alert *Figures `json:"alert,omitempty"`
-	// SpecUnknown says that an absent request or limit does not mean none.
+	// SpecUnknown is true if the pods' spec was not read. An absent request or limit then means unknown, not unset.
 	SpecUnknown bool  `json:"specUnknown,omitempty"`
 	Basis       Basis `json:"basis,omitempty"`
-	// Revisions are set while its pods come from more than one, the newest first.
+	// Revisions are set while the pods come from more than one revision of the template. The newest comes first.
 	Revisions []Revision `json:"revisions,omitempty"`
 
-	// Findings are the ids of its own and its HPA's, worst first, and Severity the first one's.
+	// Findings are the ids of the findings about the workload and its HPA, worst first. Severity is the worst severity.
 	Findings []FindingID `json:"findings,omitempty"`
 	Severity Severity    `json:"severity,omitempty"`
-	// Cause is the finding behind its worst alarm. Reason is a few words on that, or on other trouble, such as
-	// restarts; it is empty if the workload needs no attention.
-	Cause  FindingID `json:"cause,omitempty"`
-	Reason string    `json:"reason,omitempty"`
+	// Cause is the root cause of the workload's worst warning or critical finding.
+	Cause FindingID `json:"cause,omitempty"`
+	// Reason describes that cause, or another problem such as restarts, in a few words. It is empty if the workload
+	// needs no attention.
+	Reason string `json:"reason,omitempty"`
 }
 
-// Busiest is the pod that uses the most.
+// Busiest is the workload's pod with the highest usage.
 type Busiest struct {
 	Name string `json:"name"`
 	Figures
 }
 
-// Ratio is the pods for which a denominator has one size, which is absent if they have none or it is unknown.
+// Ratio gives the usage as a percentage of one denominator, for the pods in which that denominator has the same amount.
 type Ratio struct {
-	Of         Denominator `json:"of"`
-	Millicores *float64    `json:"millicores,omitempty"`
-	Pods       int         `json:"pods"`
-	// Age is set where these are just the pods of the newest revision, or just those of older ones.
+	Of Denominator `json:"of"`
+	// Millicores is the denominator's amount. It is absent if the amount is unset or unknown.
+	Millicores *float64 `json:"millicores,omitempty"`
+	Pods       int      `json:"pods"`
+	// Age is set if these pods are exactly those of the newest revision, or exactly those of the older revisions.
 	Age            Age      `json:"age,omitempty"`
 	MeanPercent    *float64 `json:"meanPercent,omitempty"`
 	BusiestPercent *float64 `json:"busiestPercent,omitempty"`
 	AlertPercent   *float64 `json:"alertPercent,omitempty"`
 }
 
-// Age tells the two sides of a rollout apart.
+// Age says whether a pod belongs to the newest revision of its workload, or to an older revision.
 type Age string
 
-// The sides of a rollout.
+// These are the ages of a pod's revision during a rollout.
 const (
 	NewRevision Age = "new"
 	OldRevision Age = "old"
 )
 
-// Revision is the pods of one template, with their mean use.
+// Revision describes the pods that were created from one revision of the template. Usage is their mean usage.
 type Revision struct {
 	Hash  string `json:"hash"`
 	Age   Age    `json:"age"`
@@ -76,7 +81,7 @@ type Revision struct {
 	Usage *int64 `json:"usageMillicores,omitempty"`
 }
 
-// Event is something that happened within the last hour or, with no time, that is so now.
+// Event is something that happened within the last hour. If Time is absent, it is a condition that holds now.
 type Event struct {
 	Time time.Time `json:"time,omitzero"`
 	Kind EventKind `json:"kind"`
@@ -86,7 +91,7 @@ type Event struct {
 // EventKind is what an event is about.
 type EventKind string
 
-// The kinds of event.
+// These are the kinds of event.
 const (
 	RolloutEvent EventKind = "rollout"
 	WaitingEvent EventKind = "waiting"
