@@ -1,10 +1,10 @@
-// Package interrupt lets Ctrl-C end work that takes no context.
+// Package interrupt lets Ctrl-C stop the wait for a function that takes no context.
 package interrupt
 
 import "context"
 
-// Run returns the result of work, or the context's error as soon as that is cancelled. Work that is given up on runs
-// until the process ends.
+// Run calls work in a goroutine and returns its result. If the context is canceled first, Run returns the context's
+// error at once, and the goroutine is left running.
 func Run[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	var result, zero T
 	done := make(chan error, 1)

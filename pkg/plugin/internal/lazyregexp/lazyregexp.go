@@ -1,4 +1,4 @@
-// Package lazyregexp keeps regular expressions out of the plugin's start-up time.
+// Package lazyregexp compiles regular expressions on first use, so that they do not slow down the plugin's startup.
 package lazyregexp
 
 import (
@@ -9,7 +9,7 @@ import (
 // Regexp returns a regular expression, which it compiles on the first call.
 type Regexp func() *regexp.Regexp
 
-// New is regexp.MustCompile for a package-level variable.
+// New is a lazy replacement for regexp.MustCompile in a package-level variable.
 func New(pattern string) Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

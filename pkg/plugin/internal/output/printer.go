@@ -1,5 +1,5 @@
-// Package output writes reports to the terminal or a pipe: once, as a preview, or as the frames of a watch. The packages
-// below it draw a report in one format each.
+// Package output writes reports to a terminal or a pipe: once, as a preview, or as the frames of a watch. Each of its
+// subpackages renders a report in one format.
 package output
 
 import (
@@ -12,7 +12,6 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/printers"
@@ -32,32 +31,32 @@ type Printer struct {
 	Color       string
 	NoHeaders   bool
 	FailOn      report.Severity
-	// Version is the plugin's and Checks are its findings, both for SARIF.
+	// Version and Checks are the plugin's version and its checks. Only the SARIF format uses them.
 	Version  string
 	Checks   *check.Registry
 	Progress *Progress
 
-	// printer is cli-runtime's, for the formats that it has.
-	printer printers.ResourcePrinter
+	// resourcePrinter is kubectl's own printer for yaml, jsonpath and go-template. It is nil for the other formats.
+	resourcePrinter printers.ResourcePrinter
 }
 
-// Answer is a report with the way to draw it.
+// Answer is a report together with the view and the options that render it as text.
 type Answer struct {
 	Report  *report.Report
 	View    text.View
 	Options text.Options
-	// Notice goes above the view. Empty goes to stderr where there is nothing to show.
+	// Notice is printed above the view. Empty is set if nothing was found, and is printed to stderr.
 	Notice, Empty string
-	// Unchecked says why the answer must not pass --fail-on. It is nil if something was checked.
+	// Unchecked is the error for --fail-on if the answer checked nothing. Otherwise it is nil.
 	Unchecked error
 }
 
-// Formats are the values of -p.
+// Formats are the values of -o.
 var Formats = []string{"wide", "json", "yaml", "sarif", "jsonpath=", "go-template="}
 
 func (p *Printer) isText() bool { return p.Format == "" || p.Format == "wide" }
 
-// ShownFindings is zero for all.
+// ShownFindings returns the largest number of findings that the output format shows, or zero if it shows all.
 func (p *Printer) ShownFindings() int {
 	if p.Format == "" {
 		return text.MaxFindings
@@ -65,14 +64,15 @@ func (p *Printer) ShownFindings() int {
 	return 0
 }
 
-// Validate finds a wrong format before anything is read.
+// Validate returns an error for an invalid output format, and sets up the printer for a valid format. Call it before
+// reading anything, so that a typo fails quickly.
 func (p *Printer) Validate() (err error) {
 	switch {
 	case p.isText(), p.Format == "json", p.Format == "sarif":
 	case p.Format == "yaml":
-		p.printer = &printers.YAMLPrinter{}
+		p.resourcePrinter = &printers.YAMLPrinter{}
 	default:
-		p.printer, err = genericclioptions.NewKubeTemplatePrintFlags().ToPrinter(p.Format)
+		p.resourcePrinter, err = genericclioptions.NewKubeTemplatePrintFlags().ToPrinter(p.Format)
 		if genericclioptions.IsNoCompatiblePrinterError(err) {
 			return fmt.Errorf("unknown output format %q; use one of %s", p.Format, strings.Join(Formats, ", "))
 		}
@@ -82,10 +82,11 @@ func (p *Printer) Validate() (err error) {
 
 // Finish writes the report and applies --fail-on.
 func (p *Printer) Finish(ctx context.Context, a Answer) error {
-	if _, err := interrupt.Run(ctx, func() (struct{}, error) { return struct{}{}, p.write(p.Out, a) }); err != nil {
+	write := func() (struct{}, error) { return struct{}{}, p.write(p.Out, a) }
+	if _, err := interrupt.Run(ctx, write); err != nil {
 		return err
 	}
-	return p.Verdict(a)
+	return p.CheckFailOn(a)
 }
 
 func (p *Printer) write(w io.Writer, a Answer) error {
@@ -98,10 +99,10 @@ func (p *Printer) write(w io.Writer, a Answer) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(r)
 	case p.Format == "sarif":
-		workingDir, _ := os.Getwd() // without it an absolute path stays so
+		workingDir, _ := os.Getwd() // If this fails, absolute paths simply stay absolute.
 		return sarif.Write(w, r, p.Checks, p.Version, workingDir)
-	case p.printer != nil:
-		return p.print(w, r)
+	case p.resourcePrinter != nil:
+		return p.printAsResource(w, r)
 	case a.Empty != "":
 		_, _ = fmt.Fprintln(p.ErrOut, report.Printable(a.Empty))
 	case a.Notice != "" && !p.NoHeaders:
@@ -121,7 +122,7 @@ func (p *Printer) write(w io.Writer, a Answer) error {
 	return a.View(w, r, p.renderOptions(a.Options))
 }
 
-func (p *Printer) print(w io.Writer, r *report.Report) error {
+func (p *Printer) printAsResource(w io.Writer, r *report.Report) error {
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -130,9 +131,9 @@ func (p *Printer) print(w io.Writer, r *report.Report) error {
 	if err := object.UnmarshalJSON(data); err != nil {
 		return err
 	}
-	// A failing template writes the whole report as a debugging aid, both to its output and in its error.
+	// A failing template dumps the whole report, both to its output and into its error. Keep both from the user.
 	var printed bytes.Buffer
-	if err := p.printer.PrintObj(&object, &printed); err != nil {
+	if err := p.resourcePrinter.PrintObj(&object, &printed); err != nil {
 		first, _, _ := strings.Cut(err.Error(), "Printing more information")
 		return fmt.Errorf("-o: %s", first)
 	}
@@ -140,29 +141,14 @@ func (p *Printer) print(w io.Writer, r *report.Report) error {
 	return err
 }
 
+// renderOptions completes the options of the text view from the output flags and the terminal.
 func (p *Printer) renderOptions(options text.Options) text.Options {
 	columns, isTerminal := terminalWidth(p.Out)
 	options.Terminal, options.Columns = isTerminal, columns
 	options.Width = min(cmp.Or(columns, text.DefaultWidth), text.DefaultWidth)
-	options.Wide, options.NoHeaders = p.Format == "wide", p.NoHeaders
+	options.Wide = p.Format == "wide"
+	options.NoHeaders = p.NoHeaders
 	options.Color = p.Color == "always" || p.Color == "auto" && printers.AllowsColorOutput(p.Out)
 	options.Unicode = understandsUTF8()
 	return options
-}
-
-func terminalWidth(w io.Writer) (columns int, isTerminal bool) {
-	file, ok := w.(*os.File)
-	if !ok || !term.IsTerminal(int(file.Fd())) {
-		return 0, false
-	}
-	columns, _, _ = term.GetSize(int(file.Fd())) // zero if the size is unknown
-	return columns, true
-}
-
-func understandsUTF8() bool {
-	locale := strings.ToLower(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")))
-	if locale == "" {
-		return os.Getenv("WT_SESSION") != ""
-	}
-	return strings.Contains(locale, "utf-8") || strings.Contains(locale, "utf8")
 }

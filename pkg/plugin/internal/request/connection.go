@@ -9,14 +9,15 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// Connection is how a command reaches the user's cluster as the user.
+// Connection holds the kubectl flags that a suggested command needs to reach the same cluster as the same user.
 type Connection struct {
 	Flags []Flag
-	// MayLeadElsewhere says that a command might reach another cluster than the one that was read, so none is given.
+	// MayLeadElsewhere is true if a suggested command might reach a different cluster from the one that was read. The
+	// advice then includes no commands.
 	MayLeadElsewhere bool
 }
 
-// Flag is one of kubectl's.
+// Flag is one of kubectl's connection flags, such as --context.
 type Flag struct{ Name, Value string }
 
 // Args returns the flags as the arguments of a command.
@@ -27,7 +28,8 @@ func (c Connection) Args() (args []string) {
 	return args
 }
 
-// InContext names the context, which may be another by the time that a command is pasted.
+// InContext returns a copy of the connection with --context added, unless that flag is already there. The current
+// context may have changed by the time the user pastes a command.
 func (c Connection) InContext(context string) Connection {
 	if context != "" && !slices.ContainsFunc(c.Flags, func(flag Flag) bool { return flag.Name == "context" }) {
 		c.Flags = append([]Flag{{"context", context}}, c.Flags...)
@@ -35,11 +37,12 @@ func (c Connection) InContext(context string) Connection {
 	return c
 }
 
-// A plugin's flags go after its name.
+// suggestedCall matches a kubectl command in a sentence. It captures the plugin's name separately, because kubectl
+// requires a plugin's flags to come after that name.
 var suggestedCall = lazyregexp.New(
 	`\bkubectl (cpuwhy )?(get|describe|logs|top|cluster-info|pod|hpa|node|control-plane)\b`)
 
-// Address adds the flags to each kubectl call that a sentence suggests.
+// Address returns the sentence with the connection's flags added to each kubectl command in it.
 func (c Connection) Address(sentence string) string {
 	flags := ShellLine(c.Args())
 	if flags == "" {
@@ -57,7 +60,8 @@ func quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// ShellLine is empty if some word cannot be printed as it is.
+// ShellLine quotes the words for a shell, in place, and joins them. It returns an empty string if any word has an
+// unprintable character.
 func ShellLine(words []string) string {
 	for i, word := range words {
 		if word != report.Printable(word) {
@@ -68,8 +72,8 @@ func ShellLine(words []string) string {
 	return strings.Join(words, " ")
 }
 
-// AddressHints points the commands that a report's sentences suggest at the user's cluster. It comes last, because
-// gaps are saved with the facts, and the flags must not be.
+// AddressHints adds the connection's flags to the kubectl commands in a report's answer, gaps and advice. This is done
+// on the finished report, because gaps are also saved in the snapshot, which must not contain the flags.
 func (c Connection) AddressHints(r *report.Report) {
 	for i := range r.Answer {
 		r.Answer[i] = c.Address(r.Answer[i])
@@ -88,7 +92,7 @@ func (c Connection) AddressHints(r *report.Report) {
 	}
 }
 
-// AddressError does the same for the command that an error suggests.
+// AddressError returns the error with the connection's flags added to each kubectl command in its message.
 func (c Connection) AddressError(err error) error {
 	if addressed := c.Address(err.Error()); addressed != err.Error() {
 		return errors.New(addressed)

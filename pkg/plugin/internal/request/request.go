@@ -12,44 +12,48 @@ import (
 
 // Request is one question about some pods, HPAs or nodes.
 type Request struct {
-	// Kind is that of pods, HPAs or nodes. A workload or a Service is asked about as pods.
+	// Kind is PodKind, HPAKind or NodeKind. A request about a workload or a Service has PodKind.
 	Kind  snapshot.BuiltIn
 	Query snapshot.Query
-	// Container narrows the pods to those with this container, and their findings to it.
+	// Container, if set, selects only the pods that have this container, and only the findings about it.
 	Container string
 	Given     snapshot.Given
-	// NodeCPUs stands in for the size of a node that the snapshot lacks. Zero means that it was not given.
+	// NodeCPUs is assumed for a node whose size the snapshot lacks. It is zero without --node-cpus.
 	NodeCPUs int64
-	// NodeBudget is the most that the requests on a node may add up to, or nil.
+	// NodeBudget is the most that the requests on a node may add up to, in millicores. It is nil without --node-budget.
 	NodeBudget *int64
 
 	WhatIf *setting.Change
-	// Recommend asks for better settings, whether or not anything is wrong. A feature provides them.
+	// Recommend asks for better settings, even if nothing is wrong. A feature computes them, not the core.
 	Recommend bool
 
-	// Since asks for timelines of at most this length. AlertPercent is the percentage of the limit that they mark.
-	Since        time.Duration
+	// Since, unless zero, asks for timelines that reach this far back.
+	Since time.Duration
+	// AlertPercent is the percentage of the limit at which a timeline draws its alert threshold.
 	AlertPercent float64
-	// MaxHistories is the most workloads whose history is read. With more, none is. Zero means no limit.
+	// MaxHistories limits the number of workloads whose history is read. If more are selected, no history is read. Zero
+	// means no limit.
 	MaxHistories int
 
-	// Sample asks for usage and throttling to be measured over this long from now.
+	// Sample, unless zero, asks for usage and throttling to be measured over this duration, starting now.
 	Sample   time.Duration
 	Kubelets KubeletMode
 	// PrometheusNamed is true if the user named a Prometheus. It is then preferred to the kubelets.
 	PrometheusNamed bool
-	// Wait allows the wait for a second reading of the kubelets' counters.
+	// Wait is true if the plugin may wait for a second reading of the kubelets' counters.
 	Wait bool
-	// Watch is the time between the frames of a watch, or zero. Repeated is true once its first frame has been shown.
-	Watch    time.Duration
+	// Watch is the time between the frames of a watch, or zero without -w.
+	Watch time.Duration
+	// Repeated is true once a watch has shown its first frame.
 	Repeated bool
 
-	// SavePath is where to write the snapshot, or empty.
+	// SavePath is the file to write the snapshot to. It is empty without --save.
 	SavePath string
 	SortBy   string
-	// ShownFindings is how many causes the view has room for, or zero for all. Only their fixes are tried.
+	// ShownFindings is the number of root causes that the view can show, or zero for all. Fixes are simulated only for
+	// the causes that are shown.
 	ShownFindings int
-	// Connection is how a suggested command reaches the cluster. It is known once the source has been read.
+	// Connection holds the flags for suggested kubectl commands. It is set once the source has been read.
 	Connection Connection
 }
 
@@ -63,10 +67,11 @@ const (
 	KubeletNever  KubeletMode = "never"
 )
 
-// ChangesSettings reports whether the answer is about other settings than the present ones.
+// ChangesSettings reports whether the request asks about settings other than the current ones.
 func (r Request) ChangesSettings() bool { return r.WhatIf != nil || r.Recommend }
 
-// RulesNotice says which Kubernetes version's rules apply. It is empty unless the user gave a version.
+// RulesNotice returns a sentence that names the Kubernetes version whose rules apply. It returns an empty string unless
+// the user gave a version.
 func (r Request) RulesNotice() string {
 	if r.Given.Minor == 0 {
 		return ""

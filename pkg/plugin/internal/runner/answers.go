@@ -1,15 +1,17 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// readingOf pairs a snapshot with the answer for the kind that was asked about.
+// readingOf returns a Reading that answers about the found objects, which are pods, HPAs or nodes according to kind.
 func (r *Runner) readingOf(kind snapshot.BuiltIn, facts *snapshot.Snapshot, found snapshot.Found) Reading {
 	answerKind := answerPods
 	switch kind {
@@ -51,7 +53,7 @@ func answerPods(
 func answerHPAs(
 	a analysis.Analyzer, facts *snapshot.Index, found snapshot.Found, options text.Options,
 ) (output.Answer, error) {
-	if err := findContainer(a.Container, facts, found.HPAs); err != nil {
+	if err := validateContainer(a.Container, facts, found.HPAs); err != nil {
 		return output.Answer{}, err
 	}
 	r, err := a.HPAs(facts, found.HPAs)
@@ -83,7 +85,7 @@ func answerNodes(
 	return answer, nil
 }
 
-// nothingFound words an empty list as kubectl does.
+// nothingFound returns the message for an empty list, worded as kubectl words it.
 func nothingFound(what string, q snapshot.Query) string {
 	switch {
 	case len(q.Targets) == 1:
@@ -92,4 +94,44 @@ func nothingFound(what string, q snapshot.Query) string {
 		return "No " + what + " found."
 	}
 	return fmt.Sprintf("No %s found in namespace %s.", what, q.Namespace)
+}
+
+// noSuchContainer returns the error for an unknown -c. It lists the containers in spec, which belongs to the object
+// that example names.
+func noSuchContainer(name, example string, spec *snapshot.PodSpec) error {
+	var names []string
+	for _, container := range spec.Containers {
+		names = append(names, container.Name)
+	}
+	message := fmt.Sprintf("no container is named %q", name)
+	if len(names) > 0 {
+		message += "; " + example + " has " + words.List(names)
+	}
+	return errors.New(message)
+}
+
+// validateContainer returns an error if none of the HPAs' pods and templates has the named container. It returns nil if
+// there are no containers to compare with.
+func validateContainer(name string, index *snapshot.Index, hpas []*snapshot.HPA) (err error) {
+	if name == "" {
+		return nil
+	}
+	for _, hpa := range hpas {
+		var specs []*snapshot.PodSpec
+		for _, pod := range index.Selected(hpa.Namespace, hpa.Target) {
+			specs = append(specs, &pod.PodSpec)
+		}
+		if w := index.Workload(hpa.TargetID()); w != nil && w.Template != nil {
+			specs = append(specs, &w.Template.PodSpec)
+		}
+		for _, spec := range specs {
+			if spec.Container(name) != nil {
+				return nil
+			}
+			if err == nil && len(spec.Containers) > 0 {
+				err = noSuchContainer(name, hpa.Target.TypeName(), spec)
+			}
+		}
+	}
+	return err
 }

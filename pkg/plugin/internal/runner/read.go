@@ -11,7 +11,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 )
 
-// maxTimelines is how many timelines one view can hold.
+// maxTimelines is the largest number of timelines that one view shows.
 const maxTimelines = 5
 
 // readSelection reads the pods, HPAs or nodes that the request selects.
@@ -19,7 +19,7 @@ func (r *Runner) readSelection(ctx context.Context) (Reading, error) {
 	req := r.Analyzer.Request
 	reading, err := r.readKind(ctx, req)
 	if req.Kind == snapshot.HPAKind && req.Recommend && errors.Is(err, snapshot.ErrNotFound) {
-		// A workload that has no HPA still has a request to recommend.
+		// A request can be recommended even for a workload that has no HPA, so try again with its pods.
 		req.Kind = snapshot.PodKind
 		if pods, podsErr := r.readKind(ctx, req); !errors.Is(podsErr, snapshot.ErrNotFound) {
 			return pods, podsErr
@@ -43,7 +43,8 @@ func (r *Runner) readKind(ctx context.Context, req request.Request) (Reading, er
 	return r.readingOf(req.Kind, facts, found), nil
 }
 
-// addHistories keeps each workload's history in the snapshot. One that could not be read leaves only its gaps.
+// addHistories stores each workload's history in the snapshot. For a history that could not be read, it stores only the
+// gaps.
 func addHistories(facts *snapshot.Snapshot, since time.Duration, histories iter.Seq[source.WorkloadHistory]) {
 	all := &snapshot.History{From: facts.CapturedAt.Add(-since), To: facts.CapturedAt}
 	for history := range histories {
@@ -60,8 +61,8 @@ func addHistories(facts *snapshot.Snapshot, since time.Duration, histories iter.
 	}
 }
 
-// previewer returns the function that shows a snapshot which is not complete yet, or nil if there is no preview. The
-// history is read last, and no view of it is worth showing without that.
+// previewer returns the function that shows an incomplete snapshot, or nil if there is to be no preview. There is none
+// with --since, because the history is read last and the view is useless without it.
 func (r *Runner) previewer(req request.Request) func(*snapshot.Snapshot, snapshot.Found) {
 	if r.preview == nil || req.Repeated || req.Since > 0 {
 		return nil

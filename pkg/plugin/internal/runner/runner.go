@@ -1,4 +1,5 @@
-// Package runner carries out a request: it reads the source, has the facts analysed, saves them and prints the answer.
+// Package runner carries out a request: it reads the source, runs the analysis, saves the snapshot and prints the
+// answer.
 package runner
 
 import (
@@ -16,20 +17,20 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Runner has all that one command needs.
+// Runner holds everything that is needed to run one command.
 type Runner struct {
-	// Analyzer holds the request.
+	// Analyzer runs the analysis, and also holds the request.
 	Analyzer analysis.Analyzer
 	Source   source.Source
 	Printer  *output.Printer
-	// View has the options of the text view that come from flags and features.
+	// View holds the options of the text view that flags and features have set.
 	View text.Options
 
-	// preview is nil unless a terminal shows the view while it is being completed.
+	// preview shows partial answers while the source is being read. It is nil unless the output is a terminal.
 	preview *output.Preview
 }
 
-// Reading is a snapshot, with the way to answer the request from it.
+// Reading is the result of reading the source once: a snapshot, and a function that answers the request from it.
 type Reading struct {
 	Facts  *snapshot.Snapshot
 	Answer func(analysis.Analyzer) (output.Answer, error)
@@ -41,10 +42,10 @@ type ReadFunc func(context.Context) (Reading, error)
 // Run answers a request about pods, HPAs or nodes.
 func (r *Runner) Run(ctx context.Context) error { return r.RunWith(ctx, r.readSelection) }
 
-// RunWith is Run for a command that reads and answers in its own way.
+// RunWith is like Run, but takes a custom function to read the source and answer from it.
 func (r *Runner) RunWith(ctx context.Context, read ReadFunc) error {
 	r.preview = r.Printer.NewPreview()
-	defer r.preview.Close(false) // After an interrupt, what was shown is all the answer that there is.
+	defer r.preview.Close(false) // After an interrupt the preview stays on the screen, since it is the only answer.
 	if r.Analyzer.Watch > 0 {
 		return r.watch(ctx, read)
 	}
@@ -57,21 +58,22 @@ func (r *Runner) RunWith(ctx context.Context, read ReadFunc) error {
 		return err
 	}
 	r.preview.Close(true)
-	saveErr := r.save(reading.Facts) // This comes first, because a closed pipe ends the process.
+	saveErr := r.save(reading.Facts) // Save before printing, because writing to a closed pipe ends the process.
 	answer.Notice = words.Sentences(r.notice(reading.Facts, answer.Report), r.Analyzer.RulesNotice())
 	return cmp.Or(saveErr, r.Printer.Finish(ctx, answer))
 }
 
 func (r *Runner) read(ctx context.Context, read ReadFunc) (Reading, error) {
 	reading, err := interrupt.Run(ctx, func() (Reading, error) { return read(ctx) })
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	err = cmp.Or(ctx.Err(), err)
+	if err != nil {
 		r.Printer.Progress.Stop()
 		return Reading{}, r.Source.Connection().AddressError(err)
 	}
 	return reading, nil
 }
 
-// answer gives up on an interrupt, because a search takes seconds.
+// answer analyzes the reading. It returns at once on an interrupt, because a search for settings can take seconds.
 func (r *Runner) answer(ctx context.Context, reading Reading) (output.Answer, error) {
 	defer r.Printer.Progress.Stop()
 	return interrupt.Run(ctx, func() (output.Answer, error) { return r.analyze(reading) })
@@ -95,6 +97,7 @@ func (r *Runner) save(facts *snapshot.Snapshot) error {
 	return r.Source.Save(r.Analyzer.SavePath, facts)
 }
 
+// notice returns the line above the view that says where the facts come from, or an empty string.
 func (r *Runner) notice(facts *snapshot.Snapshot, answer *report.Report) string {
 	if slices.ContainsFunc(answer.Timelines, func(t report.Timeline) bool { return t.Simulated }) {
 		return "Demo: pods from a real test cluster, not yours, with a simulated history."

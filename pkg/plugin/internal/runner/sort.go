@@ -8,7 +8,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// sortRows applies --sort-by: the highest figure first, rows without one last, and ties by name.
+// sortRows applies --sort-by. It puts the highest figure first and rows without a figure last, and breaks ties by name.
 func sortRows[Row any](rows []Row, by string, describe func(*Row) (snapshot.Key, *float64)) {
 	if by == "" {
 		return

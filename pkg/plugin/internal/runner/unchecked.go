@@ -14,10 +14,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// The functions in this file say why an answer would pass --fail-on only because it judged nothing.
-// Each returns nil for an answer that judged something.
+// An answer must not pass --fail-on merely because nothing was checked. The functions in this file return the error for
+// such an answer, and nil for an answer that checked something.
 
-// workloadsUnchecked is for an answer about pods or HPAs. what names the kind that was asked for.
+// workloadsUnchecked returns an error if an answer about pods or HPAs checked nothing. The argument what is the plural
+// of the kind that was asked for.
 func workloadsUnchecked(r *report.Report, facts *snapshot.Snapshot, q snapshot.Query, what string) error {
 	withPods, withAny := sets.New[string](), sets.New[string]()
 	for _, pod := range facts.Pods {
@@ -28,7 +29,8 @@ func workloadsUnchecked(r *report.Report, facts *snapshot.Snapshot, q snapshot.Q
 	}
 	withAny = withAny.Union(withPods)
 	hasPods := withPods.Has(q.Namespace) || q.Namespace == "" && len(withPods) > 0
-	switch unchecked := files.Unchecked(facts); {
+	unchecked := files.Unchecked(facts)
+	switch {
 	case q.Namespace != "" && !withAny.Has(q.Namespace) && len(withAny) > 0:
 		return output.CheckedNothing(fmt.Sprintf("-n %s selects none of the input; that is in %s",
 			q.Namespace, words.List(sets.List(withAny))))
@@ -48,6 +50,7 @@ func workloadsUnchecked(r *report.Report, facts *snapshot.Snapshot, q snapshot.Q
 	return output.CheckedNothing("there are no " + what)
 }
 
+// nodesUnchecked returns an error if an answer about nodes checked nothing, or could not check --node-budget.
 func nodesUnchecked(nodes []report.Node, hasBudget bool) error {
 	lacksRequests := func(n report.Node) bool { return n.Requested == nil }
 	hasFigures := func(n report.Node) bool { return n.Requested != nil || n.Usage != nil }

@@ -11,19 +11,19 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// watch shows a new frame at each interval until it is interrupted. Only a failure of the first frame ends it, because
-// that is more likely a mistake than an outage.
+// watch shows a new frame at each interval until it is interrupted. A failure to read the first frame ends the watch,
+// because that is more likely a user's mistake than an outage. After later failures it keeps trying.
 func (r *Runner) watch(ctx context.Context, read ReadFunc) error {
-	pace := time.NewTicker(r.Analyzer.Watch)
-	defer pace.Stop()
+	ticker := time.NewTicker(r.Analyzer.Watch)
+	defer ticker.Stop()
 	facts, answer, err := r.nextFrame(ctx, read, nil)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}
 	r.preview.Close(true)
 	r.Analyzer.Repeated = true
-	// The first frame may have waited, and the next needs a whole interval to be worth reading.
-	pace.Reset(r.Analyzer.Watch)
+	// The first frame may have taken long. Restart the ticker so that a whole interval passes before the next.
+	ticker.Reset(r.Analyzer.Watch)
 	display := r.Printer.NewDisplay()
 	defer display.Close()
 	if err := r.showFrame(display, facts, answer); err != nil {
@@ -31,7 +31,7 @@ func (r *Runner) watch(ctx context.Context, read ReadFunc) error {
 	}
 	for {
 		select {
-		case <-pace.C:
+		case <-ticker.C:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -41,18 +41,18 @@ func (r *Runner) watch(ctx context.Context, read ReadFunc) error {
 		}
 		if err != nil {
 			now := time.Now().Format(time.TimeOnly)
-			display.Trouble(fmt.Sprintf("%s %s. Still trying.", now, report.Printable(err.Error())))
+			display.MarkStale(fmt.Sprintf("%s %s. Still trying.", now, report.Printable(err.Error())))
 			continue
 		}
 		facts = next
-		answer.Unchecked = nil // Pods come and go, and the first frame has shown that the gate sees them.
+		answer.Unchecked = nil // Pods come and go, so only the first frame fails --fail-on for having checked nothing.
 		if err := r.showFrame(display, facts, answer); err != nil {
 			return err
 		}
 	}
 }
 
-// nextFrame reads and answers once. The new snapshot takes over the series of the previous one, which may be nil.
+// nextFrame reads and answers once. The new snapshot carries over the samples of the previous one, which may be nil.
 func (r *Runner) nextFrame(
 	ctx context.Context, read ReadFunc, previous *snapshot.Snapshot,
 ) (*snapshot.Snapshot, output.Answer, error) {
@@ -68,5 +68,5 @@ func (r *Runner) nextFrame(
 func (r *Runner) showFrame(display output.Display, facts *snapshot.Snapshot, answer output.Answer) error {
 	saveErr := r.save(facts)
 	showErr := display.Show(answer)
-	return cmp.Or(saveErr, showErr, r.Printer.Verdict(answer))
+	return cmp.Or(saveErr, showErr, r.Printer.CheckFailOn(answer))
 }

@@ -17,21 +17,23 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-const home = "https://github.com/cpuwhy/kubectl-cpuwhy"
+const projectURL = "https://github.com/cpuwhy/kubectl-cpuwhy"
 
 var levels = map[report.Severity]string{report.Info: "note", report.Warning: "warning", report.Critical: "error"}
 
-// Write has a result for each finding, those of a what-if too, and a notification for each gap. A file below the
-// working directory gets a relative path, which is what a code host matches.
+// Write writes a log with a result for each finding, including those of a what-if, and a notification for each gap.
+// Files below the working directory get relative paths, because code hosts match files by relative path.
 func Write(w io.Writer, r *report.Report, checks *check.Registry, version, workingDir string) error {
-	run := sarif.NewRunWithInformationURI("kubectl-cpuwhy", home)
+	run := sarif.NewRunWithInformationURI("kubectl-cpuwhy", projectURL)
 	run.Tool.Driver.Version = &version
-	add := func(lead string, findings []report.Finding) {
+	add := func(prefix string, findings []report.Finding) {
 		for _, f := range findings {
-			run.AddResult(result(f, lead, workingDir).WithRuleIndex(ruleIndex(run.Tool.Driver, checks.Named(string(f.ID)))))
+			rule := ruleIndex(run.Tool.Driver, checks.Named(string(f.ID)))
+			run.AddResult(result(f, prefix, workingDir).WithRuleIndex(rule))
 		}
 	}
-	if add("", r.Findings); r.WhatIf != nil {
+	add("", r.Findings)
+	if r.WhatIf != nil {
 		add("With the change:", r.WhatIf.Findings)
 	}
 	invocation := sarif.NewInvocation().WithExecutionSuccessful(true)
@@ -46,7 +48,7 @@ func Write(w io.Writer, r *report.Report, checks *check.Registry, version, worki
 	return err
 }
 
-// ruleIndex adds the rule if it is new.
+// ruleIndex returns the index of the check's rule in the tool's rules. It adds the rule if it is not there yet.
 func ruleIndex(tool *sarif.ToolComponent, c *check.Check) int {
 	id := c.ID
 	i := slices.IndexFunc(tool.Rules, func(rule *sarif.ReportingDescriptor) bool { return *rule.ID == string(id) })
@@ -54,20 +56,21 @@ func ruleIndex(tool *sarif.ToolComponent, c *check.Check) int {
 		return i
 	}
 	text := func(s string) *sarif.MultiformatMessageString { return sarif.NewMultiformatMessageString().WithText(s) }
-	doc, manual := c.Doc, home+"/blob/main/docs/findings.md#"+string(id)
+	doc, helpURL := c.Doc, projectURL+"/blob/main/docs/findings.md#"+string(id)
 	tool.AddRule(sarif.NewReportingDescriptor().WithID(string(id)).WithShortDescription(text(string(id))).
-		WithFullDescription(text(doc)).WithHelp(text(doc)).WithHelpURI(manual))
+		WithFullDescription(text(doc)).WithHelp(text(doc)).WithHelpURI(helpURL))
 	return len(tool.Rules) - 1
 }
 
-func result(f report.Finding, lead, workingDir string) *sarif.Result {
+func result(f report.Finding, prefix, workingDir string) *sarif.Result {
 	name := f.Object.Title()
 	var advice string
 	if len(f.Advice) > 0 {
 		advice = "Try: " + f.Advice[0].Text
 	}
 	location := sarif.NewLocation().AddLogicalLocation(sarif.NewLogicalLocation().WithName(name).WithKind("resource"))
-	// GitHub refuses a whole log for one result with no file, so an object that is in none gets a path of its own.
+	// GitHub rejects the whole log if any result has no file. An object that is not from a file therefore gets an
+	// artificial path.
 	place := report.Place{File: path.Join(f.Object.Namespace, f.Object.Kind, f.Object.Name), Line: 1}
 	if written := cmp.Or(f.Setting, f.Source); written.InFile() {
 		place = *written
@@ -76,10 +79,10 @@ func result(f report.Finding, lead, workingDir string) *sarif.Result {
 		WithArtifactLocation(sarif.NewArtifactLocation().WithURI(uri(place.File, workingDir))).
 		WithRegion(sarif.NewRegion().WithStartLine(place.Line)))
 	return sarif.NewResult().WithRuleID(string(f.ID)).WithLevel(levels[f.Severity]).AddLocation(location).
-		WithMessage(message(lead, name+":", f.Summary, advice))
+		WithMessage(message(prefix, name+":", f.Summary, advice))
 }
 
-// linkSyntax keeps a name from becoming a link.
+// linkSyntax escapes brackets, so that a name in a message is not rendered as a link.
 var linkSyntax = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
 
 func message(sentences ...string) *sarif.Message {
@@ -92,7 +95,8 @@ func uri(file, workingDir string) string {
 	}
 	address := url.URL{Path: filepath.ToSlash(filepath.Clean(file))}
 	if filepath.IsAbs(file) {
-		address.Scheme, address.Path = "file", "/"+strings.TrimPrefix(address.Path, "/")
+		address.Scheme = "file"
+		address.Path = "/" + strings.TrimPrefix(address.Path, "/")
 	}
 	return address.String()
 }

@@ -12,112 +12,133 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// against is a table of denominators, with what its rows cannot say themselves.
-type against struct {
-	shares []report.Ratio
+// denominatorTable holds the rows of the table of denominators, and the facts about the pods that are needed to label
+// them.
+type denominatorTable struct {
+	ratios []report.Ratio
 	hpa    *report.PodHPA
-	// unset is how an absent request or limit reads.
+	// unset is the text for an absent request or limit.
 	unset string
-	// several says that the figures are of more than one pod.
+	// several is true if the figures are means over more than one pod.
 	several bool
-	// inferred says that the request, and so the HPA's target, is worked out from a percentage.
+	// inferred is true if the request, and therefore the HPA's target, was calculated from a percentage.
 	inferred bool
 }
 
+// Denominators writes a pod's usage as a percentage of each denominator, followed by the notes on its settings.
 func (p *Page) Denominators(pod *report.Pod) {
-	f := p.subject(pod)
+	f := p.shownFigures(pod)
 	sizes := report.SizesOf(f, pod.NodeCapacity, pod.NodeAllocatable)
-	var shares []report.Ratio
+	var ratios []report.Ratio
 	for _, d := range report.Denominators {
-		if d.Of == report.OfHPATarget && pod.HPA == nil || !d.IsSetting && f.Usage == nil {
+		lacksHPA := d.Of == report.OfHPATarget && pod.HPA == nil
+		lacksUsage := !d.IsSetting && f.Usage == nil
+		if lacksHPA || lacksUsage {
 			continue
 		}
-		shares = append(shares, report.Ratio{Of: d.Of, Millicores: d.Size(sizes), MeanPercent: *d.Percent(&f.PercentOf)})
+		percent := *d.Percent(&f.PercentOf)
+		ratios = append(ratios, report.Ratio{Of: d.Of, Millicores: d.Size(sizes), MeanPercent: percent})
 	}
-	inferred := pod.Basis["requestMillicores"] == report.Inferred && pod.SpecUnknown
-	p.against(against{shares: shares, hpa: pod.HPA, unset: absentSetting(pod, "none"), inferred: inferred})
+	p.drawDenominators(denominatorTable{
+		ratios:   ratios,
+		hpa:      pod.HPA,
+		unset:    unsetText(pod, "none"),
+		inferred: pod.Basis["requestMillicores"] == report.Inferred && pod.SpecUnknown,
+	})
 	p.SettingNotes(pod, f)
 }
 
+// WorkloadDenominators writes the usage of a workload's average and busiest pod as a percentage of each denominator.
 func (p *Page) WorkloadDenominators(w *report.Workload) {
-	p.against(against{
-		shares: w.Against, hpa: w.HPA, unset: cmp.Or(words.If(w.SpecUnknown, Unknown), "none"), several: w.Replicas > 1,
+	p.drawDenominators(denominatorTable{
+		ratios:   w.Against,
+		hpa:      w.HPA,
+		unset:    cmp.Or(words.If(w.SpecUnknown, Unknown), "none"),
+		several:  w.Replicas > 1,
 		inferred: w.Basis["requestMillicores"] == report.Inferred,
 	})
 }
 
-func (p *Page) against(a against) {
-	shares, mixed := p.shownShares(a.shares)
-	if len(shares) == 0 {
+func (p *Page) drawDenominators(d denominatorTable) {
+	ratios, mixed := p.shownRatios(d.ratios)
+	if len(ratios) == 0 {
 		return
 	}
-	measured := slices.ContainsFunc(shares, func(s report.Ratio) bool { return s.MeanPercent != nil })
-	busiest := slices.ContainsFunc(shares, func(s report.Ratio) bool { return s.BusiestPercent != nil })
-	alerted := slices.ContainsFunc(shares, func(s report.Ratio) bool { return s.AlertPercent != nil })
+	measured := slices.ContainsFunc(ratios, func(s report.Ratio) bool { return s.MeanPercent != nil })
+	busiest := slices.ContainsFunc(ratios, func(s report.Ratio) bool { return s.BusiestPercent != nil })
+	alerted := slices.ContainsFunc(ratios, func(s report.Ratio) bool { return s.AlertPercent != nil })
 	const barColumn = 6
 	t := NewTable(
 		Left("AGAINST"),
 		Left("PODS").When(mixed),
 		Right("WHICH IS"),
-		Right(cmp.Or(words.If(a.several, "MEAN"), "USE")).When(measured),
-		Right("BUSIEST").When(busiest && a.several),
+		Right(cmp.Or(words.If(d.several, "MEAN"), "USE")).When(measured),
+		Right("BUSIEST").When(busiest && d.several),
 		Right("ALERT").When(alerted),
-		drawn("").When(measured),
+		graphic("").When(measured),
 		Left("WHERE YOU SEE IT"),
 	)
-	for i, share := range shares {
-		name, size, where := p.denominator(a, share)
-		if i > 0 && shares[i-1].Of == share.Of {
+	for i, ratio := range ratios {
+		name, size, where := p.denominator(d, ratio)
+		if i > 0 && ratios[i-1].Of == ratio.Of {
 			where = ""
 		}
-		if a.inferred && share.Millicores != nil && (share.Of == report.OfRequest || share.Of == report.OfHPATarget) {
-			size = Plain("~" + cpu.Format(math.Round(*share.Millicores)))
+		if d.inferred && ratio.Millicores != nil && (ratio.Of == report.OfRequest || ratio.Of == report.OfHPATarget) {
+			size = Plain("~" + cpu.Format(math.Round(*ratio.Millicores)))
 		}
-		pods := words.Sentences(strconv.Itoa(share.Pods), string(share.Age))
-		t.Add(Plain(name), Plain(pods), size, Percent(share.MeanPercent, ""), Percent(share.BusiestPercent, ""),
-			Percent(share.AlertPercent, ""), Cell{}, Cell{where, Faint})
+		pods := words.Sentences(strconv.Itoa(ratio.Pods), string(ratio.Age))
+		t.Add(Plain(name), Plain(pods), size, Percent(ratio.MeanPercent, ""), Percent(ratio.BusiestPercent, ""),
+			Percent(ratio.AlertPercent, ""), Cell{}, Cell{where, Faint})
 	}
-	// The bars take the room that is left, less one cell for an arrow.
-	const fewestCells = 5
+	// The bars take the remaining width, minus one cell for the arrow of a bar above 100%.
+	const minBarCells = 5
 	cells := min(barCells, p.screenWidth()-t.width()-1)
-	if t.Columns[barColumn].hidden = !measured || cells < fewestCells; !t.Columns[barColumn].hidden {
-		for i, share := range shares {
-			t.rows[i][barColumn] = p.barOf(cells, share.MeanPercent)
+	showsBars := measured && cells >= minBarCells
+	t.Columns[barColumn].hidden = !showsBars
+	if showsBars {
+		for i, ratio := range ratios {
+			t.rows[i][barColumn] = p.barOf(cells, ratio.MeanPercent)
 		}
 	}
 	p.Table(t)
 }
 
-// shownShares keeps the fullest few sizes of each denominator. mixed says that one has several.
-func (p *Page) shownShares(all []report.Ratio) (shown []report.Ratio, mixed bool) {
-	sizes, omitted := map[report.Denominator]int{}, 0
-	for _, share := range all {
-		switch sizes[share.Of]++; {
-		case share.Of == report.OfNodeAllocatable && !p.Wide:
-		case sizes[share.Of] > p.Capacity([...]int{4, 3, 2, 2}):
+// shownRatios returns the rows to show. If the pods differ in a denominator, it keeps only the first few amounts of
+// that denominator. The result mixed is true if any denominator has more than one row.
+func (p *Page) shownRatios(all []report.Ratio) (shown []report.Ratio, mixed bool) {
+	sizes := map[report.Denominator]int{}
+	omitted := 0
+	for _, ratio := range all {
+		sizes[ratio.Of]++
+		switch {
+		case ratio.Of == report.OfNodeAllocatable && !p.Wide:
+		case sizes[ratio.Of] > p.Capacity([...]int{4, 3, 2, 2}):
 			omitted++
 		default:
-			shown, mixed = append(shown, share), mixed || sizes[share.Of] > 1
+			shown = append(shown, ratio)
+			mixed = mixed || sizes[ratio.Of] > 1
 		}
 	}
 	p.Omit(omitted, "more size")
 	return shown, mixed
 }
 
-func (p *Page) denominator(a against, share report.Ratio) (name string, size Cell, where string) {
-	row, isSet := share.Of.Row(), share.Millicores != nil
+// denominator returns a row's name, its amount, and its text for the column WHERE YOU SEE IT.
+func (p *Page) denominator(d denominatorTable, ratio report.Ratio) (name string, size Cell, where string) {
+	row := ratio.Of.Row()
+	isSet := ratio.Millicores != nil
 	name = row.Label
 	switch {
-	case share.Of == report.OfHPATarget:
-		size, where = p.hpaTarget(a.hpa, share.Millicores)
+	case ratio.Of == report.OfHPATarget:
+		size, where = p.hpaTarget(d.hpa, ratio.Millicores)
 		return name, size, where
 	case row.IsSetting:
-		return name, Amount(share.Millicores, a.unset), words.If(isSet, row.SeenIn)
-	case share.Of == report.OfNodeCapacity && isSet:
-		cpus := *share.Millicores / cpu.Core
+		return name, Amount(ratio.Millicores, d.unset), words.If(isSet, row.SeenIn)
+	case ratio.Of == report.OfNodeCapacity && isSet:
+		cpus := *ratio.Millicores / cpu.Core
 		name += ", " + words.Number(cpus) + words.Pick(int64(cpus), " CPU", " CPUs")
 	}
-	return name, Amount(share.Millicores, Unknown), row.SeenIn
+	return name, Amount(ratio.Millicores, Unknown), row.SeenIn
 }
 
 func (p *Page) hpaTarget(hpa *report.PodHPA, target *float64) (size Cell, where string) {

@@ -14,104 +14,112 @@ import (
 )
 
 const (
+	// LabelWidth is the indent of a paragraph that has a severity, or a similar label, in its margin.
 	LabelWidth = len("critical  ")
-	// MaxFindings keeps the findings of a long list from burying its table.
+	// MaxFindings is the most findings that a view shows without -o wide, so that they do not bury a list's table.
 	MaxFindings = 20
 )
 
-// story is a finding with those that it causes. It is as severe as the worst of them.
-type story struct {
+// causeGroup is a finding together with the symptoms that it causes. Its severity is the highest among them.
+type causeGroup struct {
 	severity report.Severity
 	cause    *report.Finding
 	symptoms []*report.Finding
-	// alike are the findings that are told in one list with the cause, which is the first of them.
-	alike []*report.Finding
+	// similar is set if several findings with the same id are shown as one list. The first of them is cause.
+	similar []*report.Finding
 }
 
-// stories are worst first, as the findings are.
-func stories(findings []report.Finding) (all []*story) {
-	begun := map[int]*story{}
+// groupByCause groups each symptom with its cause. The groups are in the same order as the findings, worst first.
+func groupByCause(findings []report.Finding) (groups []*causeGroup) {
+	byCause := map[int]*causeGroup{}
 	for i := range findings {
-		f, cause := &findings[i], ptr.Deref(findings[i].Cause, i)
-		if begun[cause] == nil {
-			begun[cause] = &story{severity: f.Severity, cause: &findings[cause]}
-			all = append(all, begun[cause])
+		f := &findings[i]
+		cause := ptr.Deref(f.Cause, i)
+		if byCause[cause] == nil {
+			byCause[cause] = &causeGroup{severity: f.Severity, cause: &findings[cause]}
+			groups = append(groups, byCause[cause])
 		}
 		if cause != i {
-			begun[cause].symptoms = append(begun[cause].symptoms, f)
+			byCause[cause].symptoms = append(byCause[cause].symptoms, f)
 		}
 	}
-	return listed(all)
+	return mergeSimilar(groups)
 }
 
-// leastListed is how many findings it takes for a list to be shorter.
-const leastListed = 3
+// minSimilarFindings is the number of findings from which one list is shorter than separate paragraphs.
+const minSimilarFindings = 3
 
-// listed joins the stories that have nothing of their own to tell: no symptom, and no command or effect.
-func listed(all []*story) (joined []*story) {
-	isPlain := func(s *story) bool {
-		tried := func(a report.Advice) bool { return a.Command != "" || a.Effect != "" }
-		return s.cause.Together != nil && len(s.symptoms) == 0 && !slices.ContainsFunc(s.cause.Advice, tried)
+// mergeSimilar merges the groups that have the same finding id and nothing individual to show: no symptoms, and no
+// advice with a command or an effect.
+func mergeSimilar(groups []*causeGroup) (merged []*causeGroup) {
+	canMerge := func(g *causeGroup) bool {
+		isSpecific := func(a report.Advice) bool { return a.Command != "" || a.Effect != "" }
+		return g.cause.Together != nil && len(g.symptoms) == 0 && !slices.ContainsFunc(g.cause.Advice, isSpecific)
 	}
-	alike := map[report.FindingID][]*report.Finding{}
-	for _, s := range all {
-		if isPlain(s) {
-			alike[s.cause.ID] = append(alike[s.cause.ID], s.cause)
+	byID := map[report.FindingID][]*report.Finding{}
+	for _, g := range groups {
+		if canMerge(g) {
+			byID[g.cause.ID] = append(byID[g.cause.ID], g.cause)
 		}
 	}
-	for _, s := range all {
-		if group := alike[s.cause.ID]; len(group) >= leastListed && isPlain(s) {
-			if s.alike = group; s.cause != group[0] {
+	for _, g := range groups {
+		similar := byID[g.cause.ID]
+		if len(similar) >= minSimilarFindings && canMerge(g) {
+			g.similar = similar
+			if g.cause != similar[0] {
 				continue
 			}
 		}
-		joined = append(joined, s)
+		merged = append(merged, g)
 	}
-	return joined
+	return merged
 }
 
-// Findings writes each cause in full. A list names their objects and, unless wide, leaves out info.
+// Findings writes each root cause with its symptoms and its advice. With inList, it names the object of each finding,
+// and omits the info findings unless the view is wide.
 func (p *Page) Findings(findings []report.Finding, inList bool) {
-	room := MaxFindings
-	if p.Wide || inList && !p.everyRow() {
-		room = p.Capacity([...]int{4, 3, 2, 1})
+	limit := MaxFindings
+	if p.Wide || inList && !p.showsEveryRow() {
+		limit = p.Capacity([...]int{4, 3, 2, 1})
 	}
-	alarms := len(findings) > 0 && findings[0].Severity.Alarming()
-	showsInfo := p.Wide || !inList && (p.brevity == inFull || !alarms && p.brevity < shortest)
-	var info, more int
-	hides := func(f *report.Finding) bool {
+	hasAlarms := len(findings) > 0 && findings[0].Severity.Alarming()
+	showsInfo := p.Wide || !inList && (p.brevity == inFull || !hasAlarms && p.brevity < shortest)
+	var omittedInfo, omittedCauses int
+	// omits reports whether to leave a finding out. It also counts the finding, unless the answer has described it.
+	omits := func(f *report.Finding) bool {
 		switch {
 		case p.Wide || f.Severity.Alarming() || showsInfo && !f.InAnswer:
 			return false
 		case !f.InAnswer:
-			info++
+			omittedInfo++
 		}
 		return true
 	}
-	for _, s := range stories(findings) {
-		switch s.symptoms = slices.DeleteFunc(s.symptoms, hides); {
-		case !s.severity.Alarming() && hides(s.cause):
-		case room == 0:
-			more += max(len(s.alike), 1)
-		case len(s.alike) > 0:
-			p.together(s)
-			room--
+	for _, g := range groupByCause(findings) {
+		g.symptoms = slices.DeleteFunc(g.symptoms, omits)
+		switch {
+		case !g.severity.Alarming() && omits(g.cause):
+		case limit == 0:
+			omittedCauses += max(len(g.similar), 1)
+		case len(g.similar) > 0:
+			p.drawSimilarFindings(g)
+			limit--
 		default:
-			p.story(s, inList)
-			room--
+			p.drawCauseGroup(g, inList)
+			limit--
 		}
 	}
-	p.Omit(more, "more finding")
-	p.Omit(info, "info finding")
+	p.Omit(omittedCauses, "more finding")
+	p.Omit(omittedInfo, "info finding")
 }
 
-func (p *Page) story(s *story, named bool) {
+func (p *Page) drawCauseGroup(g *causeGroup, withObject bool) {
 	p.Block()
-	label := Cell{string(s.severity), severityStyle(s.severity)}
-	heading := sourceOf(s.cause)
-	if named {
-		heading = strings.TrimPrefix(heading+": "+objectName(s.cause.Object), ": ")
-		if pods := s.cause.Pods; len(pods) > 1 {
+	label := Cell{string(g.severity), severityStyle(g.severity)}
+	heading := sourceOf(g.cause)
+	if withObject {
+		heading = strings.TrimPrefix(heading+": "+objectName(g.cause.Object), ": ")
+		if pods := g.cause.Pods; len(pods) > 1 {
 			heading += fmt.Sprintf(", %d pods; the worst is %s", len(pods), pods[0])
 		}
 	}
@@ -119,39 +127,43 @@ func (p *Page) story(s *story, named bool) {
 		p.Paragraph(label, LabelWidth, Cell{heading, Bold})
 		label = Cell{}
 	}
-	p.finding(label, s.cause.Summary, s.cause)
-	for _, symptom := range First(p, s.symptoms, p.Capacity([...]int{6, 5, 4, 1}), "symptom") {
+	p.finding(label, g.cause.Summary, g.cause)
+	for _, symptom := range First(p, g.symptoms, p.Capacity([...]int{6, 5, 4, 1}), "symptom") {
 		p.finding(Cell{}, symptom.Symptom, symptom)
 	}
-	p.advice(s.cause, named)
+	p.advice(g.cause, withObject)
 }
 
-// together gives a line to each object, with its containers.
-func (p *Page) together(s *story) {
+// drawSimilarFindings writes findings with the same id as one list. Each object gets a line that names its containers.
+func (p *Page) drawSimilarFindings(g *causeGroup) {
 	p.Block()
-	summary := fmt.Sprintf("%d %s [%s]", len(s.alike), s.cause.Together.Summary, s.cause.ID)
-	p.Paragraph(Cell{string(s.severity), severityStyle(s.severity)}, LabelWidth, Plain(summary))
+	summary := fmt.Sprintf("%d %s [%s]", len(g.similar), g.cause.Together.Summary, g.cause.ID)
+	p.Paragraph(Cell{string(g.severity), severityStyle(g.severity)}, LabelWidth, Plain(summary))
 	var lines, containers []string
-	for i, f := range s.alike {
-		if containers = append(containers, f.Container); i+1 < len(s.alike) && s.alike[i+1].Object == f.Object {
+	for i, f := range g.similar {
+		containers = append(containers, f.Container)
+		nextHasSameObject := i+1 < len(g.similar) && g.similar[i+1].Object == f.Object
+		if nextHasSameObject {
 			continue
 		}
 		line := words.List(containers) + " in " + objectName(f.Object)
-		if source := sourceOf(s.alike[i+1-len(containers)]); source != "" {
+		if source := sourceOf(g.similar[i+1-len(containers)]); source != "" {
 			line = source + ": " + words.List(containers) + " in " + f.Object.Name
 		}
-		lines, containers = append(lines, line), nil
+		lines = append(lines, line)
+		containers = nil
 	}
-	room := p.Capacity([...]int{10, 6, 4, 3})
-	if !p.Wide && p.everyRow() {
-		room = MaxFindings
+	limit := p.Capacity([...]int{10, 6, 4, 3})
+	if !p.Wide && p.showsEveryRow() {
+		limit = MaxFindings
 	}
-	for _, line := range First(p, lines, room, "such workload") {
+	for _, line := range First(p, lines, limit, "such workload") {
 		p.Paragraph(Cell{spaces(LabelWidth) + "-", Faint}, LabelWidth+2, Plain(line))
 	}
-	p.Paragraph(Cell{}, LabelWidth, Plain("Try: "+s.cause.Together.Remedy))
+	p.Paragraph(Cell{}, LabelWidth, Plain("Try: "+g.cause.Together.Remedy))
 }
 
+// sourceOf returns the finding's position as FILE:LINE, or an empty string if it is not in a file.
 func sourceOf(f *report.Finding) string {
 	if !f.Source.InFile() {
 		return ""
@@ -168,36 +180,40 @@ func (p *Page) finding(label Cell, sentence string, f *report.Finding) {
 	}
 }
 
-// advice writes the recommended step and what goes with it, and if wide the alternatives.
-func (p *Page) advice(f *report.Finding, named bool) {
+// advice writes the recommended step and the steps that accompany it. A wide view also gets the alternatives. If the
+// recommended step was already printed for another finding, advice refers to that finding.
+func (p *Page) advice(f *report.Finding, withObject bool) {
 	if p.advised == nil {
 		p.advised = map[report.Advice]*report.Finding{}
 	}
 	for i, step := range f.Advice {
-		lead := "Try: "
-		switch earlier := p.advised[step]; {
+		prefix := "Try: "
+		earlier := p.advised[step]
+		switch {
 		case earlier != nil:
 			if i == 0 {
-				which := cmp.Or(words.If(named, objectName(earlier.Object)), string(earlier.ID))
+				which := cmp.Or(words.If(withObject, objectName(earlier.Object)), string(earlier.ID))
 				p.Paragraph(Cell{}, LabelWidth, Plain("Try: As for "+which+"."))
 			}
 			continue
 		case step.Also:
-			lead = "Also: "
+			prefix = "Also: "
 		case i > 0 && !p.Wide:
 			continue
 		case i > 0:
-			lead = "Or: "
+			prefix = "Or: "
 		}
 		p.advised[step] = f
-		p.Step(lead, step)
+		p.Step(prefix, step)
 	}
 }
 
-func (p *Page) Step(lead string, step report.Advice) {
-	p.Paragraph(Cell{}, LabelWidth, Plain(lead+step.Text))
+// Step writes one piece of advice after a prefix such as "Try: ", followed by its command and its effect.
+func (p *Page) Step(prefix string, step report.Advice) {
+	p.Paragraph(Cell{}, LabelWidth, Plain(prefix+step.Text))
 	if step.Command != "" {
-		p.line(spaces(LabelWidth+2) + p.paint(cyan, step.Command)) // never wrapped, so that it can be pasted
+		// A command is never wrapped, so that it can be pasted.
+		p.line(spaces(LabelWidth+2) + p.paint(cyan, step.Command))
 	}
 	if step.Effect != "" {
 		p.Paragraph(Cell{}, LabelWidth, Plain("Then: "+step.Effect))

@@ -12,12 +12,14 @@ import (
 
 const stepWidth = len("Not visible  ")
 
-// HPAs writes one HPA's decision step by step, or a row for each of several. With NoHeaders it writes only rows.
+// HPAs is the view of the hpa command. It writes one HPA's decision step by step, or a list with a row for each of
+// several HPAs. With NoHeaders it writes only the rows.
 func HPAs(w io.Writer, r *report.Report, options Options) error {
 	options.aboutHPAs = true
-	switch p := NewPage(w, options); {
+	p := NewPage(w, options)
+	switch {
 	case p.NoHeaders:
-		p.HPAList(asChanged(r).HPAs)
+		p.HPAList(afterChange(r).HPAs)
 		return p.Flush()
 	case p.drawCustom(r):
 		return p.Flush()
@@ -27,8 +29,8 @@ func HPAs(w io.Writer, r *report.Report, options Options) error {
 	case len(r.HPAs) == 1:
 		return Fit(w, options, ViewLines, func(p *Page) { p.oneHPA(r) })
 	}
-	return list(w, options, func(p *Page) {
-		p.listOf(r, func() {
+	return writeList(w, options, func(p *Page) {
+		p.listView(r, func() {
 			if len(r.HPAs) > 0 {
 				p.HPAList(worstRows(p, r.HPAs, "HPA"))
 			}
@@ -38,7 +40,7 @@ func HPAs(w io.Writer, r *report.Report, options Options) error {
 
 func (p *Page) oneHPA(r *report.Report) {
 	hpa := &r.HPAs[0]
-	p.oneOf(r, func() {
+	p.singleView(r, func() {
 		if len(r.Workloads) == 1 && r.Workloads[0].Usage != nil {
 			p.WorkloadDenominators(&r.Workloads[0])
 		}
@@ -53,7 +55,8 @@ func (p *Page) oneHPA(r *report.Report) {
 	})
 }
 
-// Weighty leaves out the standing steps, and from a brevity on the routine ones too.
+// Weighty returns the steps that are relevant enough to show. It omits the steps that are the same in most answers, and
+// also the routine steps once the page's brevity has reached from. A wide page shows all steps.
 func (p *Page) Weighty(steps []report.Step, from brevity) []report.Step {
 	switch {
 	case p.Wide:
@@ -68,6 +71,7 @@ func weightAtMost(steps []report.Step, weight report.Weight) []report.Step {
 	return slices.DeleteFunc(slices.Clone(steps), func(step report.Step) bool { return step.Weight > weight })
 }
 
+// Steps writes titled paragraphs as a new block, below the heading if that is not empty.
 func (p *Page) Steps(heading string, steps []report.Step) {
 	p.Block()
 	if heading != "" && len(steps) > 0 {
@@ -79,11 +83,11 @@ func (p *Page) Steps(heading string, steps []report.Step) {
 }
 
 func (p *Page) hpaPods(hpa *report.HPA) {
-	room := p.Capacity([...]int{8, 3, 3, 0})
-	if room == 0 && len(hpa.Pods) > 0 && (hpa.Pods[0].Why != "" || hpa.Pods[0].Foreign) {
-		room = 1 // the odd ones come first
+	limit := p.Capacity([...]int{8, 3, 3, 0})
+	if limit == 0 && len(hpa.Pods) > 0 && (hpa.Pods[0].Why != "" || hpa.Pods[0].Foreign) {
+		limit = 1 // Pods that are not counted or not owned are sorted first. Always show one of them.
 	}
-	pods := First(p, hpa.Pods, room, "pod")
+	pods := First(p, hpa.Pods, limit, "pod")
 	if len(pods) == 0 {
 		return
 	}
@@ -113,6 +117,7 @@ func (p *Page) hpaPods(hpa *report.HPA) {
 	p.Table(t)
 }
 
+// HPAList writes a table with a row for each HPA, followed by its legend.
 func (p *Page) HPAList(hpas []report.HPA) {
 	severalNamespaces := slices.ContainsFunc(hpas, func(h report.HPA) bool { return h.Namespace != hpas[0].Namespace })
 	t := NewTable(
@@ -153,7 +158,8 @@ func (p *Page) HPAList(hpas []report.HPA) {
 	}
 }
 
-// readings gives the deciding metric, or in a wide table all of them.
+// readings returns the text of the READING/TARGET cell. That is the deciding metric or else the first metric, and in a
+// wide table all metrics.
 func (p *Page) readings(metrics []report.Metric) string {
 	var all []string
 	for _, m := range metrics {

@@ -1,33 +1,48 @@
 package text
 
 import (
+	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// listOf is the order of every list: the answer, the rows, and what to do about the worst.
-func (p *Page) listOf(r *report.Report, rows func()) {
+// View writes a whole report as text.
+type View func(io.Writer, *report.Report, Options) error
+
+// CustomView lets a feature draw its own reports in place of the usual view. For any other report it must draw nothing
+// and return false.
+type CustomView func(*Page, *report.Report) (drawn bool)
+
+// drawCustom tries each custom view in turn, and reports whether one of them drew the report.
+func (p *Page) drawCustom(r *report.Report) (drawn bool) {
+	return slices.ContainsFunc(p.Custom, func(draw CustomView) bool { return draw(p, r) })
+}
+
+// listView lays out every list in the same order: the answer, the rows, and then the worst findings with their advice.
+func (p *Page) listView(r *report.Report, rows func()) {
 	p.Opening(r.Answer)
-	p.Aside(func() { p.past(r) })
+	p.Aside(func() { p.timelines(r) })
 	rows()
 	p.Findings(r.Findings, true)
 	p.trends(r)
 	p.Closing(r)
 }
 
-// worstRows keeps a list of HPAs or nodes, which comes worst first, to a screen.
+// worstRows returns as many of the first rows as fit on the screen. The HPAs or nodes are sorted worst first.
 func worstRows[T any](p *Page, rows []T, noun string) []T {
-	if p.everyRow() {
+	if p.showsEveryRow() {
 		return rows
 	}
 	return First(p, rows, p.Capacity([...]int{25, 20, 15, 8}), noun)
 }
 
-// oneOf is the order of every view of one thing. A watch has the findings first, where a short screen keeps them.
-func (p *Page) oneOf(r *report.Report, figures, details func()) {
+// singleView lays out every view of one object in the same order. In a watch the findings come before the figures, so
+// that a short screen does not cut them off.
+func (p *Page) singleView(r *report.Report, figures, details func()) {
 	p.Opening(r.Answer)
 	if len(r.Trends) > 0 {
 		p.Findings(r.Findings, false)
@@ -35,7 +50,7 @@ func (p *Page) oneOf(r *report.Report, figures, details func()) {
 		figures()
 		p.recent(r)
 	} else {
-		p.Aside(func() { p.past(r) })
+		p.Aside(func() { p.timelines(r) })
 		figures()
 		p.recent(r)
 		p.Findings(r.Findings, false)
@@ -46,6 +61,7 @@ func (p *Page) oneOf(r *report.Report, figures, details func()) {
 
 const recentWidth = len("2.5 min ago  ")
 
+// recent writes the recent events, each with its age.
 func (p *Page) recent(r *report.Report) {
 	p.Block()
 	for _, event := range First(p, r.Recent, p.Capacity([...]int{5, 4, 3, 2}), "event") {
@@ -57,12 +73,60 @@ func (p *Page) recent(r *report.Report) {
 	}
 }
 
-// View writes a whole report.
-type View func(io.Writer, *report.Report, Options) error
+// Closing writes the end of a view: what was read, which findings were ignored, what was omitted, and the gaps.
+func (p *Page) Closing(r *report.Report) {
+	gaps := r.Gaps
+	if !p.showsEveryRow() {
+		gaps = First(p, gaps, p.Capacity([...]int{math.MaxInt, 6, 4, 3}), "unknown")
+	}
+	p.Block()
+	if r.Prometheus != "" {
+		p.Note("Read from Prometheus at " + r.Prometheus + ".")
+	}
+	p.inputNote(r)
+	p.ignoredNote(r.Ignored)
+	if len(p.omitted) > 0 {
+		p.Note("-o wide also shows " + words.All(p.omitted, "and") + ".")
+	}
+	p.Block()
+	for _, gap := range gaps {
+		p.Paragraph(Cell{"unknown", Faint}, LabelWidth, Plain(words.Unknown(gap.What, gap.Why, gap.Next)))
+	}
+}
 
-// CustomView draws a report that it knows in place of the usual view. It draws nothing and returns false for any other.
-type CustomView func(*Page, *report.Report) (drawn bool)
+// inputNote says how many documents were read and used. It says nothing if all were used. It also says nothing about a
+// dump from a cluster whose unused documents are all unrelated, unless the view is wide.
+func (p *Page) inputNote(r *report.Report) {
+	in := r.Input
+	if in == nil {
+		return
+	}
+	isClusterDump := !r.CapturedAt.IsZero()
+	mentionsUnrelated := in.Unrelated != 0 && (!isClusterDump || p.Wide)
+	if in.NotChecked == 0 && !mentionsUnrelated {
+		return
+	}
+	parts := []string{fmt.Sprint(in.Used, " used")}
+	if in.Unrelated > 0 {
+		kinds := words.If(p.Wide && len(in.UnrelatedKinds) > 0, " ("+words.All(in.UnrelatedKinds, "and")+")")
+		parts = append(parts, fmt.Sprint(in.Unrelated, " unrelated", kinds))
+	}
+	if in.NotChecked > 0 {
+		parts = append(parts, fmt.Sprint(in.NotChecked, " not checked"))
+	}
+	p.Note(fmt.Sprintf("Read %s in %s: %s.", words.Count(in.Used+in.Unrelated+in.NotChecked, "document"),
+		words.Count(in.Files, "file"), words.All(parts, "and")))
+}
 
-func (p *Page) drawCustom(r *report.Report) (drawn bool) {
-	return slices.ContainsFunc(p.Custom, func(draw CustomView) bool { return draw(p, r) })
+// ignoredNote says how many findings were ignored, and gives their ids.
+func (p *Page) ignoredNote(findings []report.Finding) {
+	var ids []string
+	for _, f := range findings {
+		if !slices.Contains(ids, string(f.ID)) {
+			ids = append(ids, string(f.ID))
+		}
+	}
+	if len(ids) > 0 {
+		p.Note("Ignored: " + words.Count(len(findings), "finding") + " (" + words.All(ids, "and") + ").")
+	}
 }

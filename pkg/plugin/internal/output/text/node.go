@@ -9,19 +9,22 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Nodes writes the full view of one node, or a row for each of several. With NoHeaders it writes only rows.
+// Nodes is the view of the node command. It writes the details of one node, or a list with a row for each of several
+// nodes. With NoHeaders it writes only the rows.
 func Nodes(w io.Writer, r *report.Report, options Options) error {
-	switch p := NewPage(w, options); {
+	p := NewPage(w, options)
+	switch {
 	case p.NoHeaders:
 		p.nodeList(r.Nodes)
 		return p.Flush()
 	case len(r.Nodes) <= 1:
-		p.oneOf(r, func() { p.Nodes(r.Nodes) }, func() {})
+		p.singleView(r, func() { p.Nodes(r.Nodes) }, func() {})
 		return p.Flush()
 	}
-	return list(w, options, func(p *Page) { p.listOf(r, func() { p.nodeList(worstRows(p, r.Nodes, "node")) }) })
+	return writeList(w, options, func(p *Page) { p.listView(r, func() { p.nodeList(worstRows(p, r.Nodes, "node")) }) })
 }
 
+// Nodes writes the tables and notes of a single node, or a list if there are several nodes.
 func (p *Page) Nodes(nodes []report.Node) {
 	if len(nodes) == 1 {
 		p.nodeTotals(&nodes[0])
@@ -32,7 +35,8 @@ func (p *Page) Nodes(nodes []report.Node) {
 	}
 }
 
-// nodeAmount marks a figure that was worked out from a truncated percentage, or that is an upper bound.
+// nodeAmount returns a cell with one of a node's amounts. It puts "~" before an amount that was calculated from a
+// truncated percentage, and "<=" before an upper bound.
 func nodeAmount(n *report.Node, millicores *int64, field string) Cell {
 	c := Amount(millicores, Unknown)
 	switch {
@@ -47,12 +51,12 @@ func nodeAmount(n *report.Node, millicores *int64, field string) Cell {
 
 func (p *Page) nodeTotals(n *report.Node) {
 	ofCapacity := Right("OF CAPACITY").When(n.Capacity != nil)
-	t := NewTable(Left(""), Right("CPU"), ofCapacity, Right("OF ALLOCATABLE"), drawn(""))
+	t := NewTable(Left(""), Right("CPU"), ofCapacity, Right("OF ALLOCATABLE"), graphic(""))
 	t.Add(Plain("capacity"), nodeAmount(n, n.Capacity, report.NodeCapacityField))
 	t.Add(Plain("allocatable"), nodeAmount(n, n.Allocatable, report.NodeAllocatableField))
-	row := func(name string, millicores *int64, field string, shares report.PercentOf) {
-		t.Add(Plain(name), nodeAmount(n, millicores, field), Percent(shares.NodeCapacity, Unknown),
-			Percent(shares.NodeAllocatable, Unknown), p.bar(shares.NodeAllocatable))
+	row := func(name string, millicores *int64, field string, percentOf report.PercentOf) {
+		t.Add(Plain(name), nodeAmount(n, millicores, field), Percent(percentOf.NodeCapacity, Unknown),
+			Percent(percentOf.NodeAllocatable, Unknown), p.bar(percentOf.NodeAllocatable))
 	}
 	row("used", n.Usage, report.NodeUsageField, n.PercentOf)
 	if n.OutsidePods != nil {
@@ -66,16 +70,16 @@ func (p *Page) nodeTotals(n *report.Node) {
 	p.Table(t)
 }
 
-// nodeNotes say which of the figures other tools show.
+// nodeNotes explains how the node's figures relate to those that other tools show.
 func (p *Page) nodeNotes(n *report.Node) {
 	p.Block()
 	note := func(label, format string, args ...any) {
 		p.Paragraph(Cell{label, Faint}, len("kubectl top node  "), Plain(fmt.Sprintf(format, args...)))
 	}
-	if share := n.PercentOf.NodeAllocatable; share != nil {
+	if percent := n.PercentOf.NodeAllocatable; percent != nil {
 		const format = "%s: the whole machine's use over allocatable, which is only the part left for pods. " +
 			"So it can pass 100%%."
-		note("kubectl top node", format, words.Percent(*share))
+		note("kubectl top node", format, words.Percent(*percent))
 	}
 	if irix, solaris := n.PercentOf.Core, n.PercentOf.NodeCapacity; irix != nil && solaris != nil {
 		const format = "Its rows add up to %s in Irix mode (of one core), and to %s in Solaris mode (of capacity)."
@@ -102,7 +106,8 @@ func (p *Page) nodeNotes(n *report.Node) {
 	}
 }
 
-// nodePods puts the names last, where a long one shifts no figure.
+// nodePods writes the pods with the highest usage and those with the most unused request. The names are in the last
+// column, so that a long name does not shift the figures.
 func (p *Page) nodePods(n *report.Node) {
 	name := func(pod report.NodePod) Cell { return Plain(pod.Namespace + "/" + pod.Name) }
 	if len(n.BiggestUsers) > 0 {

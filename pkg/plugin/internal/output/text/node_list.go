@@ -11,7 +11,7 @@ import (
 )
 
 func (p *Page) nodeList(nodes []report.Node) {
-	// A column of nothing but question marks is left out, unless a script counts the columns.
+	// A column with no known figure is hidden, except with --no-headers, where scripts rely on the positions.
 	some := func(known func(report.Node) bool) bool { return p.NoHeaders || slices.ContainsFunc(nodes, known) }
 	used := some(func(n report.Node) bool { return n.Usage != nil })
 	requested := some(func(n report.Node) bool { return n.Requested != nil })
@@ -35,12 +35,14 @@ func (p *Page) nodeList(nodes []report.Node) {
 	for i := range nodes {
 		n := &nodes[i]
 		figure := func(millicores *int64, field string) Cell {
-			return Plain(strings.Replace(nodeAmount(n, millicores, field).text, " cores", "", 1)) // one word, for awk
+			// Each cell is a single word, so that awk can split the row.
+			return Plain(strings.Replace(nodeAmount(n, millicores, field).text, " cores", "", 1))
 		}
-		free, pods := figure(n.Free, report.NodeFreeField), Unknown
+		free := figure(n.Free, report.NodeFreeField)
 		if n.Closed != "" {
 			free = Plain(string(n.Closed))
 		}
+		pods := Unknown
 		if n.PodCount != nil {
 			pods = strconv.FormatInt(*n.PodCount, 10)
 		}
@@ -82,19 +84,19 @@ func (p *Page) nodeListLegend(nodes []report.Node, used, requested bool) string 
 		inferred = inferred || n.Basis[report.NodeAllocatableField] == report.Inferred
 	}
 	const (
-		wideUse = "%CAP is of capacity (top's Solaris mode) and %CORE of one core (Irix mode). " +
+		wideUsage = "%CAP is of capacity (top's Solaris mode) and %CORE of one core (Irix mode). " +
 			"OUTSIDE is use in no pod."
 		describeDiffers = "kubectl 1.34's describe node misses pod-level requests, so its total differs on "
 	)
-	sharesAre := "%REQ is"
+	percentagesAre := "%REQ is"
 	if p.Wide {
-		sharesAre = "%REQ and %LIM are"
+		percentagesAre = "%REQ and %LIM are"
 	}
 	return words.Sentences(
 		words.If(used, "USE is the whole machine's"+words.If(longest > 0, ", a mean of up to "+words.Seconds(longest))+
 			". %USE is of allocatable (ALLOC), as in kubectl top node, and so can pass 100%."),
-		words.If(used && p.Wide, wideUse),
-		words.If(requested, sharesAre+" of allocatable, and FREE is the largest request that still fits."),
+		words.If(used && p.Wide, wideUsage),
+		words.If(requested, percentagesAre+" of allocatable, and FREE is the largest request that still fits."),
 		words.If(inferred, "~ is worked out from a truncated percentage."),
 		words.If(len(differing) > 0, describeDiffers+words.List(differing)+"."))
 }

@@ -14,22 +14,24 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// calmRows is how far a list with little trouble is filled up with its busiest workloads.
-const calmRows = 8
+// minOverviewRows is the number of rows to which an overview is filled with healthy workloads, the busiest first.
+const minOverviewRows = 8
 
-// overview gives a row to each workload that needs attention, as far as there is room, and counts the rest.
+// overview writes a row for each workload that needs attention, up to the page's capacity, and counts the others. The
+// workloads that need attention must come first.
 func (p *Page) overview(workloads []report.Workload) {
-	needy := len(workloads)
+	unhealthy := len(workloads)
 	if i := slices.IndexFunc(workloads, func(w report.Workload) bool { return w.Reason == "" }); i >= 0 {
-		needy = i
+		unhealthy = i
 	}
-	shown := min(max(needy, calmRows), len(workloads), p.Capacity([...]int{20, 15, 10, 6}))
+	shown := min(max(unhealthy, minOverviewRows), len(workloads), p.Capacity([...]int{20, 15, 10, 6}))
 	t := p.overviewTable(workloads, shown, func(w report.Workload) string { return w.Reason })
-	if t.narrow(p.tableWidth(), "%REQ"); t.width() > p.tableWidth() {
+	t.hideToFit(p.tableWidth(), "%REQ")
+	if t.width() > p.tableWidth() {
 		t = p.overviewTable(workloads, shown, func(w report.Workload) string {
 			return cmp.Or(string(w.Cause), w.Reason)
 		})
-		t.narrow(p.tableWidth(), "%REQ", "PODS")
+		t.hideToFit(p.tableWidth(), "%REQ", "PODS")
 	}
 	p.Table(t)
 
@@ -38,12 +40,12 @@ func (p *Page) overview(workloads []report.Workload) {
 		window = max(window, ptr.Deref(w.WindowSeconds, 0))
 	}
 	var rest []string
-	if needy > shown {
-		causes := causeCounts(workloads[shown:needy])
-		rest = append(rest, fmt.Sprintf("%d more that need attention (%s)", needy-shown, causes))
+	if unhealthy > shown {
+		causes := causeCounts(workloads[shown:unhealthy])
+		rest = append(rest, fmt.Sprintf("%d more that need attention (%s)", unhealthy-shown, causes))
 	}
-	if calm := len(workloads) - max(shown, needy); calm > 0 {
-		rest = append(rest, words.Count(calm, "workload")+" with no warning")
+	if healthy := len(workloads) - max(shown, unhealthy); healthy > 0 {
+		rest = append(rest, words.Count(healthy, "workload")+" with no warning")
 	}
 	p.Note(words.Sentences(
 		words.If(len(rest) > 0, "Not shown: "+strings.Join(rest, ", and ")+"."),
@@ -53,7 +55,7 @@ func (p *Page) overview(workloads []report.Workload) {
 
 func (p *Page) overviewTable(workloads []report.Workload, shown int, cause func(report.Workload) string) *table {
 	elsewhere := func(w report.Workload) bool { return w.Namespace != workloads[0].Namespace }
-	anyNeedy := workloads[0].Reason != ""
+	anyUnhealthy := workloads[0].Reason != ""
 	t := NewTable(
 		Left("").When(workloads[0].Severity.Alarming()),
 		Left("NAMESPACE").When(p.AllNamespaces || slices.ContainsFunc(workloads, elsewhere)),
@@ -61,7 +63,7 @@ func (p *Page) overviewTable(workloads []report.Workload, shown int, cause func(
 		Right("PODS"),
 		Right("USE"),
 		Right("%REQ"),
-		Left("CAUSE").When(anyNeedy),
+		Left("CAUSE").When(anyUnhealthy),
 	)
 	for _, w := range workloads[:shown] {
 		unsampled := cmp.Or(words.If(w.RunningReplicas == 0, None), Unknown)
@@ -82,22 +84,22 @@ var shortTypes = map[string]string{
 	"Deployment": "deploy", "StatefulSet": "sts", "DaemonSet": "ds", "ReplicaSet": "rs", "ReplicationController": "rc",
 }
 
-// causeCounts is "8 throttled and 4 no-request", the commonest first.
+// causeCounts returns a text such as "8 throttled and 4 no-request", with the most frequent cause first.
 func causeCounts(workloads []report.Workload) string {
 	counts := map[report.FindingID]int{}
 	for _, w := range workloads {
 		counts[cmp.Or(w.Cause, "other")]++
 	}
 	var parts []string
-	commonestFirst := func(x, y report.FindingID) int {
+	byFrequency := func(x, y report.FindingID) int {
 		return cmp.Or(cmp.Compare(counts[y], counts[x]), cmp.Compare(x, y))
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(counts), commonestFirst) {
+	for _, id := range slices.SortedFunc(maps.Keys(counts), byFrequency) {
 		parts = append(parts, fmt.Sprint(counts[id], " ", id))
 	}
-	const most = 3
-	if len(parts) > most {
-		parts = append(parts[:most], "others")
+	const maxCauses = 3
+	if len(parts) > maxCauses {
+		parts = append(parts[:maxCauses], "others")
 	}
 	return words.All(parts, "and")
 }

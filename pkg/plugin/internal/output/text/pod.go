@@ -9,12 +9,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Pods writes the full view of one workload or pod, or else a list. With NoHeaders it writes only rows.
+// Pods is the view of the pod command. It writes the details of one workload or pod, or otherwise a list. With
+// NoHeaders it writes only the rows.
 func Pods(w io.Writer, r *report.Report, options Options) error {
 	options.pending = r.Pending
-	switch p := NewPage(w, options); {
+	p := NewPage(w, options)
+	switch {
 	case p.NoHeaders:
-		p.PodList(asChanged(r).Pods)
+		p.PodList(afterChange(r).Pods)
 		return p.Flush()
 	case p.drawCustom(r):
 		return p.Flush()
@@ -22,19 +24,19 @@ func Pods(w io.Writer, r *report.Report, options Options) error {
 		p.WhatIf(r, p.Outcome)
 		return p.Flush()
 	case len(r.Workloads) == 1 || len(r.Workloads) == 0 && len(r.Pods) == 1:
-		return Fit(w, options, ViewLines, func(p *Page) { p.oneSubject(r) })
+		return Fit(w, options, ViewLines, func(p *Page) { p.oneWorkloadOrPod(r) })
 	}
-	return list(w, options, func(p *Page) {
+	return writeList(w, options, func(p *Page) {
 		rows := func() { p.PodList(r.Pods) }
-		if len(r.Workloads) > 0 && !p.everyRow() {
+		if len(r.Workloads) > 0 && !p.showsEveryRow() {
 			rows = func() { p.overview(r.Workloads) }
 		}
-		p.listOf(r, rows)
+		p.listView(r, rows)
 	})
 }
 
-func (p *Page) oneSubject(r *report.Report) {
-	p.oneOf(r, func() {
+func (p *Page) oneWorkloadOrPod(r *report.Report) {
+	p.singleView(r, func() {
 		if len(r.Pods) == 1 {
 			p.Denominators(&r.Pods[0])
 			p.ContainerTable(&r.Pods[0])
@@ -44,22 +46,60 @@ func (p *Page) oneSubject(r *report.Report) {
 	}, func() {})
 }
 
-// subject returns the figures that the view is about: the pod's, or with -c the container's.
-func (p *Page) subject(pod *report.Pod) report.Figures {
+// workload writes the figures of a workload that has several pods, and a table of those pods.
+func (p *Page) workload(w *report.Workload, pods []report.Pod) {
+	p.WorkloadDenominators(w)
+	if i := slices.IndexFunc(pods, hasUsage); i >= 0 && len(w.Revisions) == 0 {
+		p.SettingNotes(&pods[i], p.shownFigures(&pods[i]))
+	}
+	limit := p.Capacity([...]int{6, 4, 3, 2})
+	if !p.showsEveryRow() {
+		pods = First(p, worstAndBusiest(pods, limit, w.Busiest), limit, "pod")
+	}
+	t := p.podTable(pods)
+	t.column("STATE").hidden = !slices.ContainsFunc(pods, func(pod report.Pod) bool { return stateOf(pod) != "" })
+	if !p.Wide {
+		t.hideToFit(p.tableWidth(), "NAMESPACE")
+		if w.HPA == nil {
+			t.hideToFit(p.tableWidth(), "%HPA")
+		}
+		t.hideToFit(p.tableWidth(), "FINDINGS", "%HPA", "%LIM")
+	}
+	p.Table(t)
+	// Extra rows that are printed only for a script do not count against the view's line limit.
+	p.lines -= max(len(t.rows)-limit, 0)
+	if legend := p.throttlingLegend(pods); legend != "" {
+		p.Note(legend)
+	}
+}
+
+// worstAndBusiest reorders the pods, which are sorted worst first, so that the busiest pod is among the first limit.
+func worstAndBusiest(pods []report.Pod, limit int, busiest *report.Busiest) []report.Pod {
+	i := slices.IndexFunc(pods, func(pod report.Pod) bool { return busiest != nil && pod.Name == busiest.Name })
+	if i < limit {
+		return pods
+	}
+	return slices.Concat(pods[:limit-1], pods[i:i+1], pods[limit-1:i], pods[i+1:])
+}
+
+// shownFigures returns the pod's figures, or the container's figures if the user gave -c.
+func (p *Page) shownFigures(pod *report.Pod) report.Figures {
 	if p.Container != "" && len(pod.Containers) == 1 {
 		return pod.Containers[0].Figures
 	}
 	return pod.Figures
 }
 
-func absentSetting(pod *report.Pod, absent string) string {
+// unsetText returns the text for a missing request or limit: Unknown if the spec was not read, and otherwise absent.
+func unsetText(pod *report.Pod, absent string) string {
 	if pod.SpecUnknown {
 		return Unknown
 	}
 	return absent
 }
 
-// SettingNotes say where the request or the limit is not the plain sum of the containers'.
+// SettingNotes explains any way in which a pod's request or limit is not simply the sum over its containers. It also
+// writes the pod's own notes.
 func (p *Page) SettingNotes(pod *report.Pod, f report.Figures) {
 	var notes, podLevel, unlimited []string
 	if f.RequestInForce != nil {
@@ -94,11 +134,13 @@ func (p *Page) SettingNotes(pod *report.Pod, f report.Figures) {
 			notes = append(notes, "The pod has no limit, because "+words.List(unlimited)+verb+" none.")
 		}
 	}
-	if notes = append(notes, pod.Notes...); len(notes) > 0 {
+	notes = append(notes, pod.Notes...)
+	if len(notes) > 0 {
 		p.Paragraph(Cell{}, 0, Plain(words.Sentences(notes...)))
 	}
 }
 
+// ContainerTable writes a table with the usage, settings, throttling and waiting of each of a pod's containers.
 func (p *Page) ContainerTable(pod *report.Pod) {
 	if len(pod.Containers) == 0 {
 		return
@@ -120,20 +162,20 @@ func (p *Page) ContainerTable(pod *report.Pod) {
 		if c.Role == "init" {
 			unmeasured = None
 		}
-		unset := absentSetting(pod, "none")
+		unset := unsetText(pod, "none")
 		t.Add(
 			Plain(name),
 			Amount(c.Usage, unmeasured),
 			Amount(c.Request, unset),
 			Amount(c.Limit, unset),
-			p.throttlingInFull(pod, c),
-			waitingInFull(c),
+			p.throttlingCell(pod, c),
+			waitingCell(c),
 		)
 	}
 	p.Table(t)
 }
 
-func (p *Page) throttlingInFull(pod *report.Pod, c report.Container) Cell {
+func (p *Page) throttlingCell(pod *report.Pod, c report.Container) Cell {
 	t := c.Throttling
 	switch {
 	case t == nil && c.Unenforced:
@@ -141,7 +183,7 @@ func (p *Page) throttlingInFull(pod *report.Pod, c report.Container) Cell {
 	case t == nil && (c.Role == "init" || c.Limit == nil && !pod.PodLevelLimit && !pod.SpecUnknown):
 		return Plain(None)
 	case p.pending && (t == nil || t.SinceStart):
-		return Plain(measuring)
+		return Plain(pendingFigure)
 	case t == nil:
 		return Plain(Unknown)
 	case t.RuledOutBy != "":
@@ -150,7 +192,7 @@ func (p *Page) throttlingInFull(pod *report.Pod, c report.Container) Cell {
 	return Plain(words.Percent(t.PercentOfPeriods) + " of periods " + windowOf(t.WindowSeconds, t.SinceStart))
 }
 
-func waitingInFull(c report.Container) Cell {
+func waitingCell(c report.Container) Cell {
 	w := c.Waiting
 	switch {
 	case w == nil && c.Role == "init":

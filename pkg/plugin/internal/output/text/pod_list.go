@@ -9,39 +9,41 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
+const (
+	// pendingFigure stands for a figure that is still being read.
+	pendingFigure = "..."
+	// aboutZero stands for throttling that was ruled out without counting the periods.
+	aboutZero = "~0%"
+	// lifetimeMark follows a figure that covers a container's whole lifetime, and not the present.
+	lifetimeMark = "*"
+)
+
+// PodList writes a table with a row for each pod, or for each container with --containers, followed by its legend.
 func (p *Page) PodList(pods []report.Pod) {
 	if len(pods) == 0 && !p.NoHeaders {
 		return
 	}
 	p.Table(p.podTable(pods))
-	if !p.NoHeaders && slices.ContainsFunc(pods, hasUse) {
-		p.Note(words.Sentences(useLegend(pods),
-			"%REQ, %LIM and %HPA are of the request, the limit and the HPA's target.", p.heldBackLegend(pods)))
+	if !p.NoHeaders && slices.ContainsFunc(pods, hasUsage) {
+		p.Note(words.Sentences(usageLegend(pods),
+			"%REQ, %LIM and %HPA are of the request, the limit and the HPA's target.", p.throttlingLegend(pods)))
 	}
 }
 
-const (
-	// measuring stands for a figure that is on its way, and aboutZero for throttling that was ruled out uncounted.
-	measuring = "..."
-	aboutZero = "~0%"
-	// lifetimeMark follows a figure that is not of the present.
-	lifetimeMark = "*"
-)
-
-func hasUse(pod report.Pod) bool { return pod.Usage != nil }
+func hasUsage(pod report.Pod) bool { return pod.Usage != nil }
 
 func hasWaiting(pod report.Pod) bool { return pod.Waiting != nil }
 
-// marked leaves the cells of --no-headers plain, since no legend would explain a mark.
-func (p *Page) marked(figure string, sinceStart bool) string {
+// withLifetimeMark appends lifetimeMark to a lifetime figure, except with --no-headers, which has no legend for it.
+func (p *Page) withLifetimeMark(figure string, sinceStart bool) string {
 	return figure + words.If(sinceStart && !p.NoHeaders, lifetimeMark)
 }
 
 func (p *Page) podTable(pods []report.Pod) *table {
 	elsewhere := func(pod report.Pod) bool { return pod.Namespace != pods[0].Namespace }
 	severalNamespaces := slices.ContainsFunc(pods, elsewhere)
-	// Without usage, the settings are all that there is to show.
-	measured := slices.ContainsFunc(pods, hasUse) || p.NoHeaders
+	// If no pod has a known usage, show the settings instead.
+	measured := slices.ContainsFunc(pods, hasUsage) || p.NoHeaders
 	settings := p.Wide || !measured
 	t := NewTable(
 		Left("NAMESPACE").When(severalNamespaces || p.AllNamespaces),
@@ -57,7 +59,7 @@ func (p *Page) podTable(pods []report.Pod) *table {
 		Right("%CORE").When(measured && p.Wide),
 		Right("%NODE").When(measured && p.Wide),
 		Right("THROTTLED").When(measured),
-		// A script finds the columns of --no-headers by their places, so those do not depend on the kernel.
+		// Scripts find the columns of --no-headers by position, so this optional column is left out there.
 		Right("WAITING").When(slices.ContainsFunc(pods, hasWaiting) && !p.NoHeaders),
 		Left("NODE").When(p.Wide),
 		Left("FINDINGS"),
@@ -66,7 +68,7 @@ func (p *Page) podTable(pods []report.Pod) *table {
 	for i := range pods {
 		pod := &pods[i]
 		if !p.Containers {
-			t.Add(p.podRow(pod, "", p.subject(pod))...)
+			t.Add(p.podRow(pod, "", p.shownFigures(pod))...)
 			continue
 		}
 		for _, c := range pod.Containers {
@@ -79,9 +81,10 @@ func (p *Page) podTable(pods []report.Pod) *table {
 }
 
 func (p *Page) podRow(pod *report.Pod, container string, f report.Figures) []Cell {
-	idle := pod.Phase != "Running" && pod.Phase != "" && pod.Phase != "Unknown"
-	unread := func(expected bool) string {
-		if (expected || pod.SpecUnknown) && !idle {
+	inactive := pod.Phase != "Running" && pod.Phase != "" && pod.Phase != "Unknown"
+	// placeholder returns Unknown for a figure that should exist but was not read, and otherwise None.
+	placeholder := func(expected bool) string {
+		if (expected || pod.SpecUnknown) && !inactive {
 			return Unknown
 		}
 		return None
@@ -89,34 +92,36 @@ func (p *Page) podRow(pod *report.Pod, container string, f report.Figures) []Cel
 	runsLimited := func(c report.Container) bool { return c.Limit != nil && c.Role != "init" }
 	limited := f.Limit != nil || container == "" && slices.ContainsFunc(pod.Containers, runsLimited)
 	unenforced := slices.ContainsFunc(pod.Containers, func(c report.Container) bool { return c.Unenforced })
-	throttled, waiting := Plain(unread(limited && !unenforced)), Plain(unread(true))
-	switch t := f.Throttling; {
+	throttled, waiting := Plain(placeholder(limited && !unenforced)), Plain(placeholder(true))
+	t := f.Throttling
+	switch {
 	case p.pending && throttled.text == Unknown && (t == nil || t.SinceStart):
-		throttled = Plain(measuring)
+		throttled = Plain(pendingFigure)
 	case t != nil:
-		throttled = Plain(p.marked(words.Percent(t.PercentOfPeriods), t.SinceStart))
+		throttled = Plain(p.withLifetimeMark(words.Percent(t.PercentOfPeriods), t.SinceStart))
 		if t.RuledOutBy != "" && !p.NoHeaders {
 			throttled = Plain(aboutZero)
 		}
 	}
 	if w := f.Waiting; w != nil {
-		waiting = Plain(p.marked(words.Percent(w.PercentOfTime), w.SinceStart))
+		waiting = Plain(p.withLifetimeMark(words.Percent(w.PercentOfTime), w.SinceStart))
 	}
-	compact := func(c Cell) Cell { return Plain(strings.Replace(c.text, " cores", "", 1)) } // one word, for awk
-	unset := absentSetting(pod, None)
+	// Each cell is a single word, so that awk can split the row.
+	compact := func(c Cell) Cell { return Plain(strings.Replace(c.text, " cores", "", 1)) }
+	unset := unsetText(pod, None)
 	return []Cell{
 		Plain(pod.Namespace),
 		Plain(pod.Name),
 		Plain(container),
-		compact(Amount(f.Usage, unread(true))),
+		compact(Amount(f.Usage, placeholder(true))),
 		compact(Amount(f.Request, unset)),
 		compact(Amount(f.Limit, unset)),
 		compact(Amount(f.HPATarget, None)),
-		Percent(f.PercentOf.Request, unread(f.Request != nil && f.Usage == nil)),
-		Percent(f.PercentOf.Limit, unread(f.Limit != nil)),
-		Percent(f.PercentOf.HPATarget, unread(f.HPATarget != nil)),
-		Percent(f.PercentOf.Core, unread(true)),
-		Percent(f.PercentOf.NodeCapacity, unread(true)),
+		Percent(f.PercentOf.Request, placeholder(f.Request != nil && f.Usage == nil)),
+		Percent(f.PercentOf.Limit, placeholder(f.Limit != nil)),
+		Percent(f.PercentOf.HPATarget, placeholder(f.HPATarget != nil)),
+		Percent(f.PercentOf.Core, placeholder(true)),
+		Percent(f.PercentOf.NodeCapacity, placeholder(true)),
 		throttled,
 		waiting,
 		Plain(cmp.Or(pod.Node, None)),
@@ -125,12 +130,12 @@ func (p *Page) podRow(pod *report.Pod, container string, f report.Figures) []Cel
 	}
 }
 
-// stateOf is empty for a running pod outside a rollout.
+// stateOf returns the text of the STATE column: the revision's age during a rollout, and any phase other than Running.
 func stateOf(pod report.Pod) string {
 	return words.Sentences(string(pod.Age), words.If(pod.Phase != "Running", pod.Phase))
 }
 
-// findingIDs names the worst finding, or in a wide table all of them.
+// findingIDs returns a cell with the id of the pod's worst finding, or in a wide table with the ids of all of them.
 func (p *Page) findingIDs(pod *report.Pod) Cell {
 	var ids []string
 	for _, id := range pod.Findings {
@@ -142,36 +147,37 @@ func (p *Page) findingIDs(pod *report.Pod) Cell {
 	return Cell{cmp.Or(strings.Join(ids, ","), None), severityStyle(pod.Severity)}
 }
 
-// windows gathers those of a column.
-type windows struct {
+// windowRange collects the shortest and the longest measurement window of the figures in one column.
+type windowRange struct {
 	shortest, longest float64
 	someSinceStart    bool
 }
 
-func (w *windows) add(seconds *float64, sinceStart bool) {
+func (w *windowRange) add(seconds *float64, sinceStart bool) {
 	w.someSinceStart = w.someSinceStart || sinceStart
 	if seconds != nil && !sinceStart {
-		w.shortest, w.longest = min(cmp.Or(w.shortest, *seconds), *seconds), max(w.longest, *seconds)
+		w.shortest = min(cmp.Or(w.shortest, *seconds), *seconds)
+		w.longest = max(w.longest, *seconds)
 	}
 }
 
-// String is "15s" or "15s to 20s". It is empty without a window.
-func (w *windows) String() string {
+// String returns a text such as "15s" or "15s to 20s". It returns an empty string if no figure had a window.
+func (w *windowRange) String() string {
 	from, to := words.Seconds(w.shortest), words.Seconds(w.longest)
 	return words.If(w.longest > 0, words.If(from != to, from+" to ")+to)
 }
 
-func useLegend(pods []report.Pod) string {
-	var use windows
+func usageLegend(pods []report.Pod) string {
+	var usage windowRange
 	for _, pod := range pods {
-		use.add(pod.WindowSeconds, false)
+		usage.add(pod.WindowSeconds, false)
 	}
-	return words.If(use.longest > 0, "USE is a mean of "+use.String()+".")
+	return words.If(usage.longest > 0, "USE is a mean of "+usage.String()+".")
 }
 
-// heldBackLegend explains the columns THROTTLED and WAITING.
-func (p *Page) heldBackLegend(pods []report.Pod) string {
-	var throttling, waiting windows
+// throttlingLegend returns the sentences that explain the columns THROTTLED and WAITING.
+func (p *Page) throttlingLegend(pods []report.Pod) string {
+	var throttling, waiting windowRange
 	for _, pod := range pods {
 		if t := pod.Throttling; t != nil && (!t.SinceStart || !p.pending) {
 			throttling.add(t.WindowSeconds, t.SinceStart)
@@ -180,8 +186,9 @@ func (p *Page) heldBackLegend(pods []report.Pod) string {
 			waiting.add(&w.WindowSeconds, w.SinceStart)
 		}
 	}
-	explain := func(meaning string, w windows) string {
-		return words.If(w.longest > 0 || w.someSinceStart, meaning+words.If(w.longest > 0, " in the last "+w.String())+".")
+	explain := func(meaning string, w windowRange) string {
+		window := words.If(w.longest > 0, " in the last "+w.String())
+		return words.If(w.longest > 0 || w.someSinceStart, meaning+window+".")
 	}
 	return words.Sentences(
 		explain("THROTTLED is the share of active periods", throttling),

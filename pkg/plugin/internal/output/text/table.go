@@ -9,33 +9,45 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// In a table, a figure that does not exist differs from one that could not be read.
+// These are the placeholders for a missing figure in a table.
 const (
-	None    = "-"
+	// None stands for a figure that does not exist, such as the limit of a container that has none.
+	None = "-"
+	// Unknown stands for a figure that could not be read.
 	Unknown = "?"
 )
 
+// Cell is a piece of text with a style. The zero value is an empty cell.
 type Cell struct {
 	text  string
 	style style
 }
 
+// Plain returns a cell with no style.
 func Plain(s string) Cell { return Cell{text: s} }
+
+// Styled returns a cell with the given style.
+func Styled(text string, s style) Cell { return Cell{text, s} }
 
 type column struct {
 	header string
-	right  bool
-	hidden bool
-	drawn  bool
+	// right is true if the cells are aligned to the right.
+	right   bool
+	hidden  bool
+	graphic bool
 }
 
-func Left(header string) column  { return column{header: header} }
+// Left returns a column that is aligned to the left, for text.
+func Left(header string) column { return column{header: header} }
+
+// Right returns a column that is aligned to the right, for figures.
 func Right(header string) column { return column{header: header, right: true} }
 
-// drawn is a column of bars or sparklines. One without a header only repeats a figure, and goes from a narrow table.
-func drawn(header string) column { return column{header: header, drawn: true} }
+// graphic returns a column for bars or sparklines, whose cells are never wrapped. If the column has no header, it only
+// illustrates another column, and is dropped from a table that is too wide.
+func graphic(header string) column { return column{header: header, graphic: true} }
 
-// When shows the column only on a condition. Rows always have a cell for it.
+// When returns the column, hidden unless shown is true. Each row must still include a cell for a hidden column.
 func (c column) When(shown bool) column {
 	c.hidden = !shown
 	return c
@@ -46,11 +58,14 @@ type table struct {
 	rows    [][]Cell
 }
 
+// NewTable returns an empty table with these columns. Fill it with Add, and write it with Page.Table.
 func NewTable(columns ...column) *table { return &table{Columns: columns} }
 
+// Add appends a row. The row may have fewer cells than the table has columns.
 func (t *table) Add(cells ...Cell) { t.rows = append(t.rows, cells) }
 
-// Compare adds a row with a figure of each thing, unless none has one.
+// Compare adds a row that compares several things: the name, followed by the figure of each thing. It skips the row if
+// none of the things has that figure.
 func Compare[T any](t *table, name string, things []T, figure func(T) Cell) {
 	cells := []Cell{Plain(name)}
 	for _, thing := range things {
@@ -90,15 +105,16 @@ func (t *table) column(header string) *column {
 	return &t.Columns[slices.IndexFunc(t.Columns, func(c column) bool { return c.header == header })]
 }
 
-// narrow hides the named columns, one after another, until the table fits.
-func (t *table) narrow(to int, headers ...string) {
+// hideToFit hides the named columns, one after another, until the table is no wider than limit.
+func (t *table) hideToFit(limit int, headers ...string) {
 	for _, header := range headers {
-		if t.width() > to {
+		if t.width() > limit {
 			t.column(header).hidden = true
 		}
 	}
 }
 
+// Amount returns a cell with an amount of CPU, or with the text absent if millicores is nil.
 func Amount[N int64 | float64](millicores *N, absent string) Cell {
 	if millicores == nil {
 		return Plain(absent)
@@ -106,6 +122,7 @@ func Amount[N int64 | float64](millicores *N, absent string) Cell {
 	return Plain(cpu.Format(*millicores))
 }
 
+// Percent returns a cell with a percentage, or with the text absent if value is nil.
 func Percent(value *float64, absent string) Cell {
 	if value == nil {
 		return Plain(absent)
@@ -117,7 +134,7 @@ const barCells = 12
 
 func (p *Page) bar(percent *float64) Cell { return p.barOf(barCells, percent) }
 
-// barOf is full at 100%, and ends in an arrow beyond it.
+// barOf returns a bar that is so many cells long. The bar is full at 100%, and ends in an arrow above 100%.
 func (p *Page) barOf(cells int, percent *float64) Cell {
 	if percent == nil {
 		return Cell{}
@@ -133,6 +150,3 @@ func (p *Page) barOf(cells int, percent *float64) Cell {
 	}
 	return Cell{bar, cyan}
 }
-
-// Styled returns a cell in a style.
-func Styled(text string, s style) Cell { return Cell{text, s} }

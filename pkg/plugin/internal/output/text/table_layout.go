@@ -8,12 +8,14 @@ import (
 )
 
 const (
+	// gutter is the number of spaces between two columns.
 	gutter = 2
-	// narrowestText is as far as a column of names or words gives way, unless its header is wider.
-	narrowestText = 12
+	// minTextWidth is the width to which a text column may be narrowed, unless its header is wider.
+	minTextWidth = 12
 )
 
-// tableWidth is the terminal's. The rows of a list in a pipe have no bound, so that grep and awk find each on one line.
+// tableWidth returns the width that a table may take. In a pipe, a list or a wide table has no limit, so that grep and
+// awk find each row on one line.
 func (p *Page) tableWidth() int {
 	if !p.Terminal && (p.isList || p.Wide || p.NoHeaders) {
 		return math.MaxInt32
@@ -21,22 +23,24 @@ func (p *Page) tableWidth() int {
 	return p.screenWidth()
 }
 
-// screenWidth is the terminal's, or else that of prose.
+// screenWidth returns the terminal's width, or the width of prose if there is no terminal.
 func (p *Page) screenWidth() int { return cmp.Or(p.Columns, p.Width) }
 
-// slot is where a column stands. One that starts to the left of the last is on a further line of each row.
+// slot is the position and the width of a column. A slot that starts to the left of the previous slot is on a
+// continuation line of each row.
 type slot struct{ from, width int }
 
-// slots takes what the table is too wide from its widest columns of text, and then from its bars. If that is not
-// enough, the last columns go on a further line.
+// slots positions the columns within limit. If the table is too wide, it first hides the empty columns, then narrows
+// the widest text columns, and then hides the bars. If that is not enough, the last columns move to a continuation
+// line.
 func (t *table) slots(limit int, withHeaders bool) []slot {
 	excess := t.hideBlank(limit) - limit
 	widths := t.widths(withHeaders)
 	for excess > 0 {
 		widest := -1
 		for i, c := range t.Columns {
-			gives := !c.hidden && !c.right && !c.drawn && widths[i] > max(narrowestText, width(c.header))
-			if gives && (widest < 0 || widths[i] >= widths[widest]) {
+			canShrink := !c.hidden && !c.right && !c.graphic && widths[i] > max(minTextWidth, width(c.header))
+			if canShrink && (widest < 0 || widths[i] >= widths[widest]) {
 				widest = i
 			}
 		}
@@ -44,33 +48,38 @@ func (t *table) slots(limit int, withHeaders bool) []slot {
 			narrower := max(t.nextWidth(widest, widths[widest]), widths[widest]-excess)
 			excess -= widths[widest] - narrower
 			widths[widest] = narrower
-		} else if bar := t.barColumn(); bar != nil {
+			continue
+		}
+		if bar := t.barColumn(); bar != nil {
 			bar.hidden = true
 			return t.slots(limit, withHeaders)
-		} else {
-			widths = t.widths(withHeaders)
-			break
 		}
+		widths = t.widths(withHeaders)
+		break
 	}
-	slots, from := make([]slot, len(widths)), 0
+	slots := make([]slot, len(widths))
+	from := 0
 	for i, w := range widths {
 		if t.Columns[i].hidden {
 			continue
-		} else if w = min(w, limit-gutter); from+w > limit && from > 0 {
+		}
+		w = min(w, limit-gutter)
+		if from+w > limit && from > 0 {
 			from = gutter
 		}
-		slots[i], from = slot{from, w}, from+w+gutter
+		slots[i] = slot{from, w}
+		from += w + gutter
 	}
 	return slots
 }
 
-// hideBlank takes columns that say nothing from a table that is too wide, the last first. It returns the width
-// that is left.
+// hideBlank hides columns that have no values, starting from the right, while the table is wider than limit. It returns
+// the resulting width.
 func (t *table) hideBlank(limit int) int {
 	total := t.width()
 	for i := len(t.Columns) - 1; i >= 0 && total > limit; i-- {
-		says := func(row []Cell) bool { return i < len(row) && row[i].text != None && row[i].text != "" }
-		if !t.Columns[i].hidden && !slices.ContainsFunc(t.rows, says) {
+		hasValue := func(row []Cell) bool { return i < len(row) && row[i].text != None && row[i].text != "" }
+		if !t.Columns[i].hidden && !slices.ContainsFunc(t.rows, hasValue) {
 			t.Columns[i].hidden = true
 			total = t.width()
 		}
@@ -78,9 +87,10 @@ func (t *table) hideBlank(limit int) int {
 	return total
 }
 
-// nextWidth is that of the column's widest cell below the given width. Any width in between would fit no more cells.
+// nextWidth returns the next width worth trying for a column: the width of its widest cell that is narrower than below.
+// No width in between would let more cells fit.
 func (t *table) nextWidth(column, below int) int {
-	next := max(narrowestText, width(t.Columns[column].header))
+	next := max(minTextWidth, width(t.Columns[column].header))
 	for _, row := range t.rows {
 		if column < len(row) && width(row[column].text) < below {
 			next = max(next, width(row[column].text))
@@ -89,17 +99,18 @@ func (t *table) nextWidth(column, below int) int {
 	return next
 }
 
-// barColumn is one that is still shown, or nil.
+// barColumn returns a column of bars that is still shown, or nil.
 func (t *table) barColumn() *column {
 	for i := range t.Columns {
-		if c := &t.Columns[i]; c.drawn && c.header == "" && !c.hidden {
+		if c := &t.Columns[i]; c.graphic && c.header == "" && !c.hidden {
 			return c
 		}
 	}
 	return nil
 }
 
-// Table cuts nothing off, since a name is there to be copied. What is too long for its column takes a further line.
+// Table writes a table as a new block. It never truncates a cell, because users copy names from it. If a cell is too
+// long for its column, the row continues on another line.
 func (p *Page) Table(t *table) {
 	slots := t.slots(p.tableWidth(), !p.NoHeaders)
 	p.Block()
@@ -119,14 +130,16 @@ func (p *Page) row(t *table, slots []slot, cells []Cell) {
 	line := rowLine{Page: p, limit: p.tableWidth()}
 	line.text.Grow(2 * DefaultWidth)
 	for i, c := range cells {
-		column, at, w := t.Columns[i], slots[i].from, width(c.text)
+		column := t.Columns[i]
+		at := slots[i].from
+		w := width(c.text)
 		if column.hidden || w == 0 {
 			continue
 		}
 		if column.right {
 			at += slots[i].width - w
 		}
-		if at+w <= line.limit || column.drawn {
+		if at+w <= line.limit || column.graphic {
 			line.put(at, w, c)
 			continue
 		}
@@ -137,14 +150,14 @@ func (p *Page) row(t *table, slots []slot, cells []Cell) {
 	line.end()
 }
 
-// rowLine is the line that a row has reached.
+// rowLine collects the cells of one output line of a row.
 type rowLine struct {
 	*Page
 	text        strings.Builder
 	used, limit int
 }
 
-// free is the first column in which another cell may start.
+// free returns the first screen column in which another cell may start.
 func (l *rowLine) free() int {
 	if l.used == 0 {
 		return 0
@@ -152,6 +165,7 @@ func (l *rowLine) free() int {
 	return l.used + gutter
 }
 
+// put writes a cell at a screen column. It starts a new line first if that position is already taken.
 func (l *rowLine) put(at, width int, c Cell) {
 	if at < l.free() {
 		l.end()

@@ -11,23 +11,28 @@ import (
 )
 
 const (
-	useRows        = 10
+	// usageRows and throttlingRows are the heights of the two charts.
+	usageRows      = 10
 	throttlingRows = 3
-	// pastRows is how many stretches or scalings are listed, and pastChanges how many changes.
-	pastRows    = 8
-	pastChanges = 3
+	// maxHistoryRows limits the alert intervals or scalings that are listed without -o wide.
+	maxHistoryRows = 8
+	// maxSettingChanges limits the changes of settings that are listed without -o wide.
+	maxSettingChanges = 3
 )
 
-// past draws each timeline. In a view of HPAs, the HPA's own takes the place of its workload's.
-func (p *Page) past(r *report.Report) {
+// timelines draws each timeline. In the hpa command it draws the HPA's history instead of its workload's timeline, or
+// both in a wide view.
+func (p *Page) timelines(r *report.Report) {
 	for i := range r.Timelines {
 		t := &r.Timelines[i]
-		if p.Block(); len(r.Timelines) > 1 {
+		p.Block()
+		if len(r.Timelines) > 1 {
 			p.Paragraph(Cell{}, 0, Cell{t.Object.Kind + " " + t.Object.Name, Bold})
 		}
 		hpa := slices.IndexFunc(r.Backtests, func(b report.Backtest) bool { return b.Workload == t.Object })
 		if hpa >= 0 && p.aboutHPAs {
-			if p.hpaPast(&r.Backtests[hpa], t); !p.Wide {
+			p.hpaHistory(&r.Backtests[hpa], t)
+			if !p.Wide {
 				continue
 			}
 			p.Block()
@@ -38,8 +43,8 @@ func (p *Page) past(r *report.Report) {
 
 func (p *Page) timeline(t *report.Timeline) {
 	a := p.Axis(t.Start(), t.To, t.SliceSeconds)
-	use := useChart(t, a)
-	p.Chart(use)
+	usage := usageChart(t, a)
+	p.Chart(usage)
 	starts := []byte(spaces(a.columns))
 	for _, start := range t.Starts {
 		starts[a.column(start)] = 'S'
@@ -47,40 +52,41 @@ func (p *Page) timeline(t *report.Timeline) {
 	p.marks(starts)
 	throttled := t.Throttling != nil && t.Throttling.PeakPercent >= 1
 	if throttled {
-		c := a.NewChart(throttlingRows, "THROTTLED, of periods", words.Percent)
+		c := a.newChart(throttlingRows, "THROTTLED, of periods", words.Percent)
 		for _, point := range t.Throttling.Series {
-			c.raise(point.Timestamp, point.Percent)
+			c.addPoint(point.Timestamp, point.Percent)
 		}
 		p.Chart(c)
 	}
 	p.Times(a)
 	gone := fmt.Sprintf(", of which %d no longer %s", t.GonePods, words.Pick(t.GonePods, "exists", "exist"))
+	assumed := words.If(len(t.Basis) > 0, ", assumed for the past too")
 	p.Note(words.Sentences(
 		fmt.Sprintf("Each column is the highest mean over about %s among %s%s.",
 			words.Seconds(t.ResolutionSeconds), words.Count(t.Pods, "pod"), words.If(t.GonePods > 0, gone)),
 		lagNote(t),
 		words.If(t.Throttling != nil && !throttled, "None was throttled."),
 		words.If(len(t.Starts) > 0, "S is a start."),
-		"The lines are today's settings"+words.If(len(t.Basis) > 0, ", assumed for the past too")+", and times are UTC.",
-		words.If(slices.Min(use.heights) < 0, "A blank column has no data."),
+		"The lines are today's settings"+assumed+", and times are UTC.",
+		words.If(slices.Min(usage.heights) < 0, "A blank column has no data."),
 		p.changesNote(t.Changes, a)))
-	p.stretches(t, a)
+	p.alertIntervals(t, a)
 }
 
-func useChart(t *report.Timeline, a axis) *chart {
-	c := a.NewChart(useRows, "", cpu.Format[float64])
+func usageChart(t *report.Timeline, a axis) *chart {
+	c := a.newChart(usageRows, "", cpu.Format[float64])
 	for _, point := range t.Series {
-		c.raise(point.Timestamp, float64(point.Usage))
+		c.addPoint(point.Timestamp, float64(point.Usage))
 	}
 	if t.Limit != nil {
-		c.rule("limit", float64(*t.Limit))
-		c.rule("alert", *t.Alert)
+		c.addLine("limit", float64(*t.Limit))
+		c.addLine("alert", *t.Alert)
 	}
 	if t.Request != nil {
-		c.rule("request", float64(*t.Request))
+		c.addLine("request", float64(*t.Request))
 	}
 	if t.HPATarget != nil {
-		c.rule("HPA target", *t.HPATarget)
+		c.addLine("HPA target", *t.HPATarget)
 	}
 	return c
 }
@@ -93,7 +99,7 @@ func lagNote(t *report.Timeline) string {
 func (p *Page) changesNote(changes []report.SettingChange, a axis) string {
 	earlier := 0
 	if !p.Wide {
-		earlier = max(0, len(changes)-pastChanges)
+		earlier = max(0, len(changes)-maxSettingChanges)
 	}
 	var sentences []string
 	for _, c := range changes[earlier:] {
@@ -103,13 +109,14 @@ func (p *Page) changesNote(changes []report.SettingChange, a axis) string {
 	return words.Sentences(append(sentences, more)...)
 }
 
-func (p *Page) stretches(t *report.Timeline, a axis) {
+// alertIntervals writes a table of the most recent intervals in which a pod was above the alert threshold.
+func (p *Page) alertIntervals(t *report.Timeline, a axis) {
 	shown := t.AlertIntervals
 	if len(shown) == 0 {
 		return
 	}
 	if !p.Wide {
-		shown = shown[max(0, len(shown)-pastRows):]
+		shown = shown[max(0, len(shown)-maxHistoryRows):]
 	}
 	above := "ABOVE " + words.Number(t.AlertPercent) + "%"
 	rows := NewTable(Left(above), Right("FOR"), Right("PEAK"), Left("START-UP"), Left("POD"))

@@ -9,19 +9,20 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// maxMoves keeps a slow rate limit's steps to a line or two.
+// maxMoves limits the scaling steps that are listed, so that a slow scaling policy takes only a line or two.
 const maxMoves = 8
 
-// asChanged is for the views that are only lines or rows: with a what-if, they show how things would be.
-func asChanged(r *report.Report) *report.Report {
+// afterChange returns the report as it would be after the what-if's change, or r itself if there is no what-if. It is
+// for the views that print only rows or lines, and so cannot show both states.
+func afterChange(r *report.Report) *report.Report {
 	if w := r.WhatIf; w != nil {
 		return &report.Report{Answer: w.Answer, Pods: w.Pods, HPAs: w.HPAs}
 	}
 	return r
 }
 
-// OutcomeView draws one workload of a what-if with its answer. It reports whether what it drew rests on the what-if's
-// assumptions.
+// OutcomeView draws the answer and the outcome for one workload of a what-if. It returns true if what it drew depends
+// on the what-if's assumptions, which are then printed.
 type OutcomeView func(o *report.Outcome, answer ...string) (assumes bool)
 
 // WhatIf draws the outcome for each workload, and then the workloads that were skipped.
@@ -50,7 +51,7 @@ func (p *Page) WhatIf(r *report.Report, drawOutcome OutcomeView) {
 	p.Closing(r)
 }
 
-// Outcome is the usual OutcomeView.
+// Outcome is the default OutcomeView. It draws the answer and the table of states.
 func (p *Page) Outcome(o *report.Outcome, answer ...string) (assumes bool) {
 	p.Opening(answer)
 	p.States(o)
@@ -59,12 +60,12 @@ func (p *Page) Outcome(o *report.Outcome, answer ...string) (assumes bool) {
 
 // States draws the table of a workload before a change, just after it, and once its HPA has converged.
 func (p *Page) States(o *report.Outcome) {
-	stages := []report.State{o.Before, o.After}
+	states := []report.State{o.Before, o.After}
 	if o.Converged != nil && len(o.Moves) > 0 {
-		stages = append(stages, *o.Converged)
+		states = append(states, *o.Converged)
 	}
-	t := NewTable(Left(""), Right("NOW"), Right("THEN"), Right("SETTLED").When(len(stages) == 3))
-	row := func(name string, figure func(report.State) Cell) { Compare(t, name, stages, figure) }
+	t := NewTable(Left(""), Right("NOW"), Right("THEN"), Right("SETTLED").When(len(states) == 3))
+	row := func(name string, figure func(report.State) Cell) { Compare(t, name, states, figure) }
 	row("replicas", func(s report.State) Cell { return Plain(fmt.Sprint(s.Replicas)) })
 	row("  that can be made", func(s report.State) Cell {
 		if s.Admitted == nil {
@@ -94,7 +95,7 @@ func (p *Page) States(o *report.Outcome) {
 	ids := func(findings []report.FindingID) string {
 		return strings.ReplaceAll(strings.Trim(fmt.Sprint(findings), "[]"), " ", ", ")
 	}
-	note("Steps", moves(o.Moves))
+	note("Steps", describeMoves(o.Moves))
 	note("Gains", ids(o.Gained))
 	note("Loses", ids(o.Lost))
 	note("Cannot tell", ids(o.Undecided))
@@ -102,7 +103,8 @@ func (p *Page) States(o *report.Outcome) {
 	p.Steps("", notes)
 }
 
-func moves(all []report.Move) string {
+// describeMoves lists the scaling steps in words. Of a long list it keeps the first steps and the last step.
+func describeMoves(all []report.Move) string {
 	var steps []string
 	for i, move := range all {
 		switch {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,15 +35,29 @@ func TestWrapCountsColumns(t *testing.T) {
 }
 
 func TestDrawingCharactersTakeOneColumnInAnEastAsianLocale(t *testing.T) {
-	// The library reads the locale at start-up, into this.
+	// runewidth reads the locale at startup, and stores the result in this variable.
 	usual := runewidth.DefaultCondition.EastAsianWidth
 	runewidth.DefaultCondition.EastAsianWidth = true
 	t.Cleanup(func() { runewidth.DefaultCondition.EastAsianWidth = usual })
 
 	p := &Page{Options: Options{Unicode: true}}
-	for _, r := range p.bar(new(50.0)).text + string(p.levels()) {
+	for _, r := range p.bar(new(50.0)).text + string(p.barGlyphs()) {
 		if got := width(string(r)); got != 1 {
 			t.Errorf("%c takes %d columns", r, got)
+		}
+	}
+}
+
+func TestCutNeverSplitsALine(t *testing.T) {
+	command := "kubectl " + strings.Repeat("x", 92) // This takes three rows of 40 columns.
+	frame := "\x1b[1m" + strings.Repeat("a", 40) + "\x1b[0m\n" + command + "\nthen\nlast\n"
+	for rows, want := range map[int][]string{
+		6: {command, "then", "last"},
+		5: {command, "(2 more lines; Ctrl-C prints them)"},
+		4: {"(3 more lines; Ctrl-C prints them)"},
+	} {
+		if got := Cut(frame, 40, rows, "Ctrl-C prints them"); !slices.Equal(got[1:], want) {
+			t.Errorf("%d rows: got %q", rows, got)
 		}
 	}
 }

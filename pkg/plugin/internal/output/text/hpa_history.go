@@ -10,22 +10,24 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
+// These are the heights of the charts of an HPA's CPU metric and of its replicas.
 const (
 	readingRows = 5
 	replicaRows = 4
 )
 
-func (p *Page) hpaPast(b *report.Backtest, t *report.Timeline) {
+// hpaHistory draws an HPA's past CPU metric and replica count, and lists its scalings.
+func (p *Page) hpaHistory(b *report.Backtest, t *report.Timeline) {
 	a := p.Axis(b.From, b.To, b.SliceSeconds)
 	if b.Target != nil {
 		title := "CPU OF THE MEAN POD" + words.If(b.Unit == report.PercentOfRequest, ", of its request")
-		c := a.NewChart(readingRows, title, b.Unit.Format)
+		c := a.newChart(readingRows, title, b.Unit.Format)
 		for _, point := range b.Actual.Series {
 			if point.Reading != nil {
-				c.raise(point.Timestamp, *point.Reading)
+				c.addPoint(point.Timestamp, *point.Reading)
 			}
 		}
-		c.rule("target", *b.Target)
+		c.addLine("target", *b.Target)
 		p.Chart(c)
 	}
 	p.Chart(ReplicasChart(a, "REPLICAS", &b.Actual, b.MaxReplicas))
@@ -38,13 +40,15 @@ func (p *Page) hpaPast(b *report.Backtest, t *report.Timeline) {
 	p.Scalings(b.Actual.Scalings, a)
 }
 
-func ReplicasChart(a axis, title string, run *report.Run, most int32) *chart {
-	c := a.NewChart(replicaRows, title, words.Number)
+// ReplicasChart returns a chart of a run's replica count, with a line at maxReplicas.
+func ReplicasChart(a axis, title string, run *report.Run, maxReplicas int32) *chart {
+	c := a.newChart(replicaRows, title, words.Number)
 	for _, point := range run.Series {
-		c.raise(point.Timestamp, float64(point.Replicas))
+		c.addPoint(point.Timestamp, float64(point.Replicas))
 	}
-	if most/2 <= run.PeakReplicas { // a far one would flatten the rest
-		c.rule("max", float64(most))
+	// A maximum far above the peak is left out, because it would flatten the bars.
+	if maxReplicas/2 <= run.PeakReplicas {
+		c.addLine("max", float64(maxReplicas))
 	}
 	return c
 }
@@ -52,7 +56,8 @@ func ReplicasChart(a axis, title string, run *report.Run, most int32) *chart {
 func (p *Page) scalingMarks(run *report.Run, a axis) {
 	marks := []byte(spaces(a.columns))
 	for _, s := range run.Scalings {
-		mark, at := byte('v'), &marks[a.column(s.Timestamp)]
+		at := &marks[a.column(s.Timestamp)]
+		mark := byte('v')
 		if s.Up() {
 			mark = '^'
 		}
@@ -73,30 +78,34 @@ func basisNote(basis report.Basis) string {
 			words.All(assumed, "and"), words.Pick(len(assumed), "is", "are"))))
 }
 
-// joinSteps makes one of the scalings that soon follow each other in one direction, for one reason.
-func joinSteps(all []report.Scaling) (joined []report.Scaling) {
-	const soon = 5 * time.Minute
+// mergeScalings merges consecutive scalings that have the same direction and cause, and are at most five minutes apart.
+func mergeScalings(all []report.Scaling) (merged []report.Scaling) {
+	const maxPause = 5 * time.Minute
+	continues := func(previous, s report.Scaling) bool {
+		return s.Why == previous.Why && s.Up() == previous.Up() && s.Timestamp.Sub(previous.Timestamp) <= maxPause
+	}
 	for i, s := range all {
-		if i > 0 && s.Why == all[i-1].Why && s.Up() == all[i-1].Up() && s.Timestamp.Sub(all[i-1].Timestamp) <= soon {
-			joined[len(joined)-1].To = s.To
+		if i > 0 && continues(all[i-1], s) {
+			merged[len(merged)-1].To = s.To
 		} else {
-			joined = append(joined, s)
+			merged = append(merged, s)
 		}
 	}
-	return joined
+	return merged
 }
 
-// Scalings lists all that there is room for: the largest, and among equals the newest.
+// Scalings writes a table of the scalings. If there are too many, it merges consecutive scalings and keeps the largest,
+// preferring the newest among those of equal size.
 func (p *Page) Scalings(all []report.Scaling, a axis) {
 	if len(all) == 0 {
 		return
 	}
 	shown := all
-	if !p.Wide && len(all) > pastRows {
+	if !p.Wide && len(all) > maxHistoryRows {
 		size := func(s report.Scaling) int32 { return max(s.To-s.From, s.From-s.To) }
-		shown = joinSteps(all)
+		shown = mergeScalings(all)
 		slices.SortStableFunc(shown, func(x, y report.Scaling) int { return cmp.Compare(size(x), size(y)) })
-		shown = shown[max(0, len(shown)-pastRows):]
+		shown = shown[max(0, len(shown)-maxHistoryRows):]
 		slices.SortFunc(shown, func(x, y report.Scaling) int { return x.Timestamp.Compare(y.Timestamp) })
 	}
 	rows := NewTable(Left("SCALED AT"), Right("FROM"), Right("TO"), Left("WHY"))
