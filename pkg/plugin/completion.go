@@ -17,13 +17,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 )
 
-// completionPatience is how long the shell may wait, credential helpers included.
-const completionPatience = 2 * time.Second
+// completionTimeout limits how long the shell waits for completions, including the time that credential helpers take.
+const completionTimeout = 2 * time.Second
 
-// suggester lists candidates for the word being typed, whether or not they match it.
+// suggester returns the candidates for the word that is being typed. It need not filter them by that word.
 type suggester func(ctx context.Context, from *completer, args []string, word string) ([]string, error)
 
-// addCompletions goes by the names of commands and flags, so it is called once they all exist.
+// addCompletions registers shell completion for arguments and flags. It finds commands and flags by name, so it must be
+// called after all of them have been added.
 func addCompletions(root *cobra.Command, g *globals) {
 	arguments := map[string]suggester{
 		"pod":  suggestTargets(snapshot.PodKind),
@@ -55,7 +56,7 @@ func addCompletions(root *cobra.Command, g *globals) {
 		}
 	}
 
-	// Help hides most flags of the root, and cobra does not complete what is hidden.
+	// Most of the root's flags are hidden from help. Unhide them here, because cobra does not complete hidden flags.
 	prepare := root.PersistentPreRunE
 	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Name() == cobra.ShellCompRequestCmd {
@@ -67,7 +68,8 @@ func addCompletions(root *cobra.Command, g *globals) {
 	}
 }
 
-// takesPath reports whether the shell should offer files for a flag, which it does unless told otherwise.
+// takesPath reports whether a flag's value is a path. Such a flag needs no completion function, because the shell
+// offers files by default.
 func takesPath(flag string) bool {
 	switch flag {
 	case "filename", "kustomize", "save", "prometheus-token-file",
@@ -77,19 +79,20 @@ func takesPath(flag string) bool {
 	return false
 }
 
-// completion offers nothing on any failure: an error would only garble the command line. suggest may be nil.
+// completion turns a suggester, which may be nil, into a cobra completion function. With skipGiven it leaves out the
+// names that are already among the arguments. It ignores errors, since printing one would garble the command line.
 func (g *globals) completion(suggest suggester, skipGiven bool) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, word string) ([]string, cobra.ShellCompDirective) {
 		directive := cobra.ShellCompDirectiveNoFileComp
 		if suggest == nil {
 			return nil, directive
 		}
-		ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
 		from := g.newCompleter(cmd)
 		names, _ := interrupt.Run(ctx, func() ([]string, error) { return suggest(ctx, from, args, word) })
 		names = slices.DeleteFunc(names, func(name string) bool {
-			return !strings.HasPrefix(name, word) || !isOneWord(name) || skipGiven && slices.Contains(args, name)
+			return !strings.HasPrefix(name, word) || !isShellSafe(name) || skipGiven && slices.Contains(args, name)
 		})
 		if slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, "/") }) {
 			directive |= cobra.ShellCompDirectiveNoSpace
@@ -99,8 +102,8 @@ func (g *globals) completion(suggest suggester, skipGiven bool) cobra.Completion
 	}
 }
 
-// isOneWord keeps out names that the shell would act on: some completion scripts expand what they are offered.
-func isOneWord(name string) bool {
+// isShellSafe reports whether a name is free of shell syntax. Some completion scripts expand the words they are given.
+func isShellSafe(name string) bool {
 	const shellSyntax = " \t\n\"'`$\\;&|<>(){}[]*?!"
 	printable := name != "" && name == report.Printable(name)
 	return printable && !strings.HasPrefix(name, ":") && !strings.ContainsAny(name, shellSyntax)

@@ -13,7 +13,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
 
-// completer finds the names to offer in the source that the flags typed so far select.
+// completer lists the names to offer. It reads them from the source that is selected by the flags typed so far.
 type completer struct {
 	*options
 	source.Finder
@@ -22,16 +22,16 @@ type completer struct {
 func (g *globals) newCompleter(cmd *cobra.Command) *completer {
 	o := newOptions(g)
 	flags := cmd.Flags()
-	o.demo, _ = flags.GetBool("demo") // A command without these flags reads the cluster.
+	o.demo, _ = flags.GetBool("demo") // A command that lacks these flags gets zero values, and reads the cluster.
 	o.selection.allNamespaces, _ = flags.GetBool("all-namespaces")
 	o.input.Recursive, _ = flags.GetBool("recursive")
 	o.input.Kustomization, _ = flags.GetString("kustomize")
 	paths, _ := flags.GetStringArray("filename")
-	o.input.Paths = slices.Compact(paths) // cobra parses the flags twice.
+	o.input.Paths = slices.Compact(paths) // Each path appears twice, because cobra parses the flags twice.
 	return &completer{o, o.source()}
 }
 
-// readsStdin reports whether the source is standard input, which during completion is the user's terminal.
+// readsStdin reports whether the source is standard input. Completion must not read that, as it is the user's terminal.
 func (c *completer) readsStdin() bool { return slices.Contains(c.input.Paths, files.Stdin) }
 
 func (c *completer) names(ctx context.Context, kind snapshot.BuiltIn) ([]string, error) {
@@ -60,35 +60,37 @@ func suggestTargets(kind snapshot.BuiltIn) suggester {
 		if typed, _, hasType := strings.Cut(word, "/"); hasType {
 			return from.namesOfType(ctx, typed, typed+"/")
 		}
-		names, _ := from.names(ctx, kind) // the types are still worth offering
-		return orTypes(names, word), nil
+		names, _ := from.names(ctx, kind) // If the names cannot be listed, the types are still worth offering.
+		return namesOrTypes(names, word), nil
 	}
 }
 
-// suggestAnything completes the root's NAME, TYPE/NAME and TYPE NAME. Pods and nodes, which can be thousands,
-// are offered only where no workload or HPA matches.
+// suggestAnything completes the root command's NAME, TYPE/NAME and TYPE NAME. It offers pods and nodes only if no
+// workload or HPA matches, because there can be thousands of them.
 func suggestAnything(ctx context.Context, from *completer, args []string, word string) ([]string, error) {
 	if typed, _, hasType := strings.Cut(word, "/"); hasType {
 		return from.namesOfType(ctx, typed, typed+"/")
-	} else if len(args) > 0 && isBuiltInType(args[0]) {
+	}
+	if len(args) > 0 && isBuiltInType(args[0]) {
 		return from.namesOfType(ctx, args[0], "")
 	}
 	kinds := slices.DeleteFunc(slices.Clone(snapshot.WorkloadKinds), func(k snapshot.BuiltIn) bool {
-		return k.Kind == "ReplicaSet" // its name is its Deployment's with a hash
+		return k.Kind == "ReplicaSet" // A ReplicaSet's name only repeats its Deployment's name, with a hash.
 	})
 	names := from.namesOfEach(ctx, append(kinds, snapshot.HPAKind)...)
 	if word != "" && !anyStartsWith(names, word) {
 		names = from.namesOfEach(ctx, snapshot.PodKind, snapshot.NodeKind)
 	}
-	return orTypes(names, word), nil
+	return namesOrTypes(names, word), nil
 }
 
 func anyStartsWith(names []string, word string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, word) })
 }
 
-// orTypes offers types only where no name matches, to keep the list short.
-func orTypes(names []string, word string) []string {
+// namesOrTypes returns the names if any of them matches the word, and otherwise prefixes such as "deployment/".
+// Offering both would make the list too long.
+func namesOrTypes(names []string, word string) []string {
 	if word == "" || anyStartsWith(names, word) {
 		return names
 	}
@@ -111,7 +113,7 @@ func (c *completer) namesOfType(ctx context.Context, typed, prefix string) ([]st
 	return names, err
 }
 
-// namesOfEach leaves out a kind that cannot be listed.
+// namesOfEach lists the names of several kinds in parallel. It skips a kind that cannot be listed.
 func (c *completer) namesOfEach(ctx context.Context, kinds ...snapshot.BuiltIn) []string {
 	names := make([][]string, len(kinds))
 	var lists sync.WaitGroup

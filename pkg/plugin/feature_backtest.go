@@ -11,19 +11,21 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/runner"
 )
 
+// backtestFeature adds --tune, and makes --what-if with --since run a backtest.
 var backtestFeature = feature{
 	extendWorkloads: addTuneFlag,
 	historyFlags:    []string{"tune"},
 	flagRules: func(given givenFlags) []flagRule {
+		isSARIF := given.value("output") == "sarif"
 		return []flagRule{
 			{"tune", given.has("no-headers"), "has no rows for --no-headers; use -o json"},
-			{"tune", given.value("output") == "sarif", "has no place in -o sarif, which holds only findings; use -o json"},
+			{"tune", isSARIF, "has no place in -o sarif, which holds only findings; use -o json"},
 			{"sort-by", given.has("tune"), "has no list to order with --tune"},
 		}
 	},
 }
 
-// tuneHistory is how much history --tune reads without --since. A file has what it has.
+// tuneHistory is how much history --tune reads without --since. From a file it uses all the history that is there.
 const tuneHistory = 7 * 24 * time.Hour
 
 func addTuneFlag(cmd *cobra.Command) extension {

@@ -12,6 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
+// controlPlaneFeature adds the control-plane command and its checks.
 var controlPlaneFeature = feature{
 	command: newControlPlaneCommand,
 	checks:  controlplane.Checks,
@@ -22,7 +23,7 @@ var controlPlaneFeature = feature{
 
 func newControlPlaneCommand(g *globals) *cobra.Command {
 	o := newOptions(g)
-	var reading controlplane.Options
+	var opts controlplane.Options
 	cmd := &cobra.Command{
 		Use:     "control-plane [COMPONENT]",
 		Aliases: []string{"controlplane"},
@@ -42,22 +43,23 @@ controllers' work queues. The last two are read over a port-forward.`,
 		Args:              cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 {
-				reading.Only = snapshot.ComponentNamed(args[0])
-				if reading.Only == "" {
-					return fmt.Errorf("%q is not a component; use one of %s", args[0], strings.Join(componentNames(), ", "))
+				opts.Only = snapshot.ComponentNamed(args[0])
+				if opts.Only == "" {
+					names := strings.Join(componentNames(), ", ")
+					return fmt.Errorf("%q is not a component; use one of %s", args[0], names)
 				}
 			}
 			r, err := o.newRunner()
-			if err := cmp.Or(err, validateSample(reading.Sample)); err != nil {
+			if err := cmp.Or(err, validateSample(opts.Sample)); err != nil {
 				return err
 			}
-			return controlplane.Run(cmd.Context(), r, reading)
+			return controlplane.Run(cmd.Context(), r, opts)
 		},
 	}
 	o.addSourceFlags(cmd)
 	o.addCommonFlags(cmd)
-	cmd.Flags().DurationVar(&reading.Sample, "sample", 10*time.Second, "How long to measure")
-	cmd.Flags().BoolVar(&reading.ForwardToken, "insecure-forward-token", false,
+	cmd.Flags().DurationVar(&opts.Sample, "sample", 10*time.Second, "How long to measure")
+	cmd.Flags().BoolVar(&opts.ForwardToken, "insecure-forward-token", false,
 		"Send your bearer token over the port-forward, to a server whose certificate cannot be verified")
 	return cmd
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
 
+// explainFeature adds the explain command and its checks.
 var explainFeature = feature{command: newExplainCommand, checks: explain.Checks}
 
 func newExplainCommand(g *globals) *cobra.Command {
@@ -46,7 +47,8 @@ line with figures that it cannot read.`,
 	o.addBudgetFlag(cmd)
 	addCPUFlag(cmd, &given.Request, "cpu-request", "The request, where the text lacks it")
 	addCPUFlag(cmd, &given.Limit, "cpu-limit", "The limit, where the text lacks it")
-	choiceFlag(cmd, &given.TopMode, "top-mode", "top's mode, where its figures do not show it", report.Irix, report.Solaris)
+	choiceFlag(cmd, &given.TopMode, "top-mode", "top's mode, where its figures do not show it",
+		report.Irix, report.Solaris)
 	return cmd
 }
 
@@ -77,7 +79,7 @@ func runExplain(ctx context.Context, o *options, given explain.Given, paths []st
 	return o.printer.Finish(ctx, answer)
 }
 
-// promptForPaste says how to end the text, if a person is about to type it.
+// promptForPaste tells the user how to end the input, if standard input is a terminal.
 func promptForPaste(streams genericiooptions.IOStreams) {
 	file, isFile := streams.In.(*os.File)
 	if !isFile || !term.IsTerminal(int(file.Fd())) {

@@ -8,29 +8,31 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// features are all that the plugin has beside its core. Each is registered in a file of its own in this directory.
+// features lists the optional parts of the plugin. Each is declared in its own feature_*.go file. To remove a feature,
+// delete that file and its line here.
 var features = []feature{
 	controlPlaneFeature,
 	explainFeature,
 	backtestFeature,
 }
 
-// feature is what a directory under internal/feature adds to the command line. Every field is optional.
+// feature describes what a package under internal/feature adds to the command line. Every field is optional.
 type feature struct {
-	// command returns a command of its own.
+	// command returns the feature's own subcommand.
 	command func(*globals) *cobra.Command
 	// extendWorkloads adds flags to a command that answers about pods or HPAs. The function that it returns is called
 	// once the flags are parsed, to add the feature to the runner.
 	extendWorkloads func(*cobra.Command) extension
-	// checks are its findings.
+	// checks are the checks that produce the feature's findings.
 	checks check.Family
-	// flagRules say when one of its flags would have no effect, or would leave another with none.
+	// flagRules returns the rules that reject a flag which would have no effect. They cover the feature's own flags,
+	// and other flags that those make ineffective.
 	flagRules func(givenFlags) []flagRule
-	// historyFlags are those of its flags that read the history, as --since does.
+	// historyFlags names the feature's flags that read the history, as --since does.
 	historyFlags []string
 }
 
-// extension adds a feature to the runner of one request. It returns an error if the flags do not go together.
+// extension adds a feature to the runner of one request. It returns an error if the flags conflict.
 type extension func(*options, *runner.Runner) error
 
 // allChecks returns the core's checks and those of every feature.

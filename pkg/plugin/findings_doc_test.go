@@ -23,11 +23,11 @@ const (
 )
 
 func TestFindingsDoc(t *testing.T) {
-	want := "<!-- Written by \"make docs\" from the checks in the code. -->\n# Findings\n\n" + wrapped(docIntro)
-	for _, family := range documented() {
+	want := "<!-- Written by \"make docs\" from the checks in the code. -->\n# Findings\n\n" + wrapDoc(docIntro)
+	for _, family := range documentedFamilies() {
 		want += "\n## " + family.Title + "\n"
 		for _, c := range family.Checks {
-			want += "\n### `" + string(c.ID) + "`\n" + wrapped(c.Doc)
+			want += "\n### `" + string(c.ID) + "`\n" + wrapDoc(c.Doc)
 		}
 	}
 	if *update {
@@ -44,10 +44,11 @@ func TestFindingsDoc(t *testing.T) {
 	}
 }
 
-func wrapped(text string) string {
+func wrapDoc(text string) string {
 	var lines []string
 	for _, word := range strings.Fields(text) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last]+word) < docWidth {
+		last := len(lines) - 1
+		if last >= 0 && len(lines[last]+word) < docWidth {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)
@@ -58,7 +59,7 @@ func wrapped(text string) string {
 
 func TestEachCheckHasItsOwnIDAndADoc(t *testing.T) {
 	seen := map[report.FindingID]bool{"": true}
-	for _, family := range documented() {
+	for _, family := range documentedFamilies() {
 		for _, c := range family.Checks {
 			if seen[c.ID] || c.Doc == "" {
 				t.Errorf("%q is empty, taken or undocumented", c.ID)
@@ -68,8 +69,8 @@ func TestEachCheckHasItsOwnIDAndADoc(t *testing.T) {
 	}
 }
 
-// documented returns the checks that have a section of their own, by family.
-func documented() (families []check.Family) {
+// documentedFamilies returns the families of checks, with only the checks that have their own section in the document.
+func documentedFamilies() (families []check.Family) {
 	for _, family := range allChecks(features).Families() {
 		family.Checks = slicex.Filter(family.Checks, func(c *check.Check) bool { return c.Extends == nil })
 		if len(family.Checks) > 0 {

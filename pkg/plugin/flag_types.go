@@ -14,13 +14,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// choice is a flag that takes one of a few words.
+// choice is a flag value that must be one of a fixed set of words.
 type choice[T ~string] struct {
 	value   *T
 	allowed []string
 }
 
-// choiceFlag registers a choice whose default is the present value, and completes it in the shell.
+// choiceFlag adds a flag that takes one of the allowed words, with shell completion. Its default is the current *value.
 func choiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, allowed ...T) {
 	c := choice[T]{value: value}
 	for _, word := range allowed {
@@ -43,7 +43,7 @@ func (c choice[T]) Set(word string) error {
 	return nil
 }
 
-// cpuAmount is a flag that takes an amount of CPU. It stays nil without the flag.
+// cpuAmount is a flag value for an amount of CPU. The amount stays nil if the flag is not given.
 type cpuAmount struct{ millicores **int64 }
 
 func addCPUFlag(cmd *cobra.Command, millicores **int64, name, usage string) {
@@ -55,13 +55,15 @@ func (cpuAmount) Type() string { return "quantity" }
 func (cpuAmount) String() string { return "" }
 
 func (a cpuAmount) Set(text string) error {
-	if *a.millicores = cpu.Parse(text); *a.millicores == nil || **a.millicores == 0 {
+	millicores := cpu.Parse(text)
+	*a.millicores = millicores
+	if millicores == nil || *millicores == 0 {
 		return errors.New("give an amount of CPU above zero, like 3 or 250m")
 	}
 	return nil
 }
 
-// whatIfFlag may be given more than once.
+// whatIfFlag is the value of --what-if. If the flag is repeated, its settings add up to one change.
 type whatIfFlag struct{ change **setting.Change }
 
 func (whatIfFlag) Type() string { return "settings" }
@@ -75,7 +77,7 @@ func (f whatIfFlag) Set(text string) error {
 	return (*f.change).Parse(text)
 }
 
-// ignoreFlag may be given more than once.
+// ignoreFlag is the value of --ignore. If the flag is repeated, its ids add up.
 type ignoreFlag struct {
 	ids    *snapshot.Ignores
 	checks *check.Registry
@@ -91,21 +93,22 @@ func (f ignoreFlag) Set(listed string) error {
 	return f.checks.ValidateIDs(ids)
 }
 
-// versionFlag is the N of 1.N.
+// versionFlag is the value of --kubernetes-version. It holds the N of 1.N.
 type versionFlag int
 
 func (*versionFlag) Type() string { return "version" }
 
 func (*versionFlag) String() string { return "" }
 
-// oldestMinor is the first Kubernetes 1.N with the HPA's behavior.
+// oldestMinor is the oldest supported minor version of Kubernetes. It introduced the HPA's spec.behavior.
 const oldestMinor = 18
 
 func (f *versionFlag) Set(version string) error {
 	minor, known := snapshot.MinorOf(version)
 	if !known {
 		return errors.New("write it like 1.33, or v1.33.2")
-	} else if minor < oldestMinor {
+	}
+	if minor < oldestMinor {
 		return fmt.Errorf("the rules are known from 1.%d", oldestMinor)
 	}
 	*f = versionFlag(minor)

@@ -12,11 +12,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// maxNodeCPUs is far above any machine, and far below overflow.
+// maxNodeCPUs bounds --node-cpus. It is far more than any machine has, and far too small to cause an overflow.
 const maxNodeCPUs = 100_000
 
-// addCommonFlags adds the flags that every command which answers has: those of the output, and those that say how the
-// facts are judged.
+// addCommonFlags adds the flags of every command that prints a report: the output flags, and the flags that change how
+// the facts are judged.
 func (o *options) addCommonFlags(cmd *cobra.Command) {
 	o.addOutputFlags(cmd)
 	flags := cmd.Flags()

@@ -26,7 +26,8 @@ func (o *options) addSourceFlags(cmd *cobra.Command) {
 }
 
 func (o *options) validateSource() error {
-	switch in := o.input; {
+	in := o.input
+	switch {
 	case o.request.SavePath == files.Stdin:
 		return errors.New("--save needs a file name")
 	case o.demo && o.fromFiles():
@@ -43,7 +44,8 @@ func (o *options) validateSource() error {
 	return nil
 }
 
-// validateSavePath refuses a path that cannot be written, and one that holds the user's configuration or credentials.
+// validateSavePath returns an error if --save cannot write its file, or would overwrite the user's configuration or
+// credentials.
 func (o *options) validateSavePath() error {
 	target, err := os.Stat(o.request.SavePath)
 	if err != nil {
@@ -59,18 +61,21 @@ func (o *options) validateSavePath() error {
 	return files.CheckSave(o.request.SavePath)
 }
 
-// takeGlobbed returns the arguments that are names. A shell turns "-f *.yaml" into one -f, and files as arguments.
+// takeGlobbed moves the arguments that are files to the input, and returns the other arguments. It is needed because a
+// shell expands "-f *.yaml" to -f with the first file, followed by the other files as arguments.
 func (o *options) takeGlobbed(args []string) (names []string) {
 	isManifest := func(path string) bool {
 		info, err := os.Stat(path)
 		return err == nil && !info.IsDir() && files.HasManifestName(path)
 	}
-	in, last := &o.input, len(o.input.Paths)-1
+	in := &o.input
+	last := len(in.Paths) - 1
 	if last < 0 || !slices.ContainsFunc(args, isManifest) {
 		return args
 	}
 	if _, err := os.Stat(in.Paths[last]); err == nil {
-		in.Paths, in.Globbed = in.Paths[:last], []string{in.Paths[last]}
+		in.Globbed = []string{in.Paths[last]}
+		in.Paths = in.Paths[:last]
 	}
 	for _, arg := range args {
 		if _, err := os.Stat(arg); err == nil {

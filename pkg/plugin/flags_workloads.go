@@ -19,11 +19,13 @@ import (
 )
 
 const (
-	shortestSince = time.Minute
-	longestSince  = 400 * 24 * time.Hour
+	minSince = time.Minute
+	maxSince = 400 * 24 * time.Hour
+
+	maxAlertPercent = 1000
 )
 
-// addWorkloadFlags adds the flags that the pod and hpa commands share, those of the features among them.
+// addWorkloadFlags adds the flags that the pod and hpa commands share, including the flags that features add.
 func (o *options) addWorkloadFlags(cmd *cobra.Command) {
 	o.addSourceFlags(cmd)
 	o.addCommonFlags(cmd)
@@ -50,10 +52,10 @@ func (o *options) addWorkloadFlags(cmd *cobra.Command) {
 	}
 }
 
-// completeForWorkloads validates the flags of addWorkloadFlags, and adds what follows from them to the runner.
+// completeForWorkloads validates the flags from addWorkloadFlags, and configures the runner according to them.
 func (o *options) completeForWorkloads(r *runner.Runner) (err error) {
 	req := &r.Analyzer.Request
-	if percent := req.AlertPercent; percent <= 0 || percent > 1000 || math.IsNaN(percent) {
+	if percent := req.AlertPercent; percent <= 0 || percent > maxAlertPercent || math.IsNaN(percent) {
 		return errors.New("--alert-percent is a share of the limit, like 80")
 	}
 	if req.Since, err = parseSince(o.since); err != nil {
@@ -66,34 +68,34 @@ func (o *options) completeForWorkloads(r *runner.Runner) (err error) {
 			return err
 		}
 	}
-	if live, is := r.Source.(*source.Live); is {
+	if live, ok := r.Source.(*source.Live); ok {
 		if live.Prometheus, err = o.prometheus.Resolve(userAgent()); err != nil {
 			return err
 		}
 	}
-	return validateTime(*req)
+	return validateTimeFlags(*req)
 }
 
-// parseSince returns zero for an empty text.
+// parseSince parses the value of --since. It returns zero if the flag was not given.
 func parseSince(given string) (time.Duration, error) {
 	if given == "" {
 		return 0, nil
 	}
 	parsed, err := model.ParseDuration(given)
 	since := time.Duration(parsed)
-	if err != nil || since < shortestSince || since > longestSince {
+	if err != nil || since < minSince || since > maxSince {
 		return 0, fmt.Errorf("--since=%s is not a duration between 1m and 400d, like 24h", given)
 	}
 	return since, nil
 }
 
-// validateTime allows only one of a watch, a sample and the history.
-func validateTime(req request.Request) error {
-	watches, samples, looksBack := req.Watch > 0, req.Sample != 0, req.Since > 0
+// validateTimeFlags returns an error if more than one of -w, --sample and --since is used, or if --sample is invalid.
+func validateTimeFlags(req request.Request) error {
+	watches, samples, readsHistory := req.Watch > 0, req.Sample != 0, req.Since > 0
 	switch {
-	case req.Kind == snapshot.HPAKind && watches && looksBack:
+	case req.Kind == snapshot.HPAKind && watches && readsHistory:
 		return errors.New("use one of -w and --since")
-	case watches && samples, watches && looksBack, samples && looksBack:
+	case watches && samples, watches && readsHistory, samples && readsHistory:
 		return errors.New("use one of -w, --sample and --since")
 	case !samples:
 		return nil

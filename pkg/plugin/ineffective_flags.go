@@ -9,17 +9,19 @@ import (
 
 const needsCluster = "needs a cluster; a file keeps what --save wrote"
 
-// flagRule refuses a flag that would have no effect beside the others.
+// flagRule rejects a flag that would have no effect in combination with the other flags. If the flag was given and
+// ineffective is true, the error is the flag's name followed by because.
 type flagRule struct {
 	flag        string
 	ineffective bool
 	because     string
 }
 
-// givenFlags tells which flags the user gave to a command.
+// givenFlags looks up the flags that the user gave to a command.
 type givenFlags struct{ cmd *cobra.Command }
 
-// value is empty for a flag that was not given, that was set to false, or that the command lacks.
+// value returns a flag's value. It returns an empty string if the flag was not given, was set to false, or does not
+// exist in the command.
 func (g givenFlags) value(name string) string {
 	if f := g.cmd.Flag(name); f != nil && f.Changed && f.Value.String() != "false" {
 		return f.Value.String()
@@ -29,7 +31,7 @@ func (g givenFlags) value(name string) string {
 
 func (g givenFlags) has(name string) bool { return g.value(name) != "" }
 
-// offline reports whether files or the demo take the place of a cluster.
+// offline reports whether the command reads files or the demo instead of a cluster.
 func (g givenFlags) offline() bool { return g.has("filename") || g.has("kustomize") || g.has("demo") }
 
 // refuseIneffectiveFlags returns an error for the first rule that a flag breaks.

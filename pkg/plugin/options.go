@@ -17,7 +17,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
 
-// options are the values of one command's flags. Each command adds only the flags that it takes.
+// options holds the values of one command's flags. Each command registers only the flags that it accepts.
 type options struct {
 	*globals
 	request   request.Request
@@ -34,8 +34,8 @@ type options struct {
 	containers bool
 	extensions []extension
 
-	// opened is the source, once something has asked for it.
-	opened source.Source
+	// cachedSource is set by the first call of source.
+	cachedSource source.Source
 }
 
 func newOptions(g *globals) *options {
@@ -53,24 +53,26 @@ func (o *options) live() bool { return !o.demo && !o.fromFiles() }
 // source returns the source that the flags select.
 func (o *options) source() source.Source {
 	switch {
-	case o.opened != nil:
+	case o.cachedSource != nil:
 	case o.live():
-		o.opened = &source.Live{Kubeconfig: o.kubeconfig, Progress: o.progress.Show}
+		o.cachedSource = &source.Live{Kubeconfig: o.kubeconfig, Progress: o.progress.Show}
 	default:
 		input := o.input
-		input.Stdin, input.Given, input.SavePath = o.In, o.request.Given, o.request.SavePath
-		o.opened = &source.Files{
+		input.Stdin = o.In
+		input.Given = o.request.Given
+		input.SavePath = o.request.SavePath
+		o.cachedSource = &source.Files{
 			Input: input, Demo: o.demo, Kubeconfig: o.kubeconfig, ValidateIgnores: o.checks.ValidateIDs,
 		}
 	}
-	return o.opened
+	return o.cachedSource
 }
 
 func (o *options) analyzer() analysis.Analyzer {
 	return analysis.Analyzer{Request: o.request, Checks: o.checks}
 }
 
-// newRunner validates the flags that all commands with a source have, and returns the runner for them.
+// newRunner validates the flags that are common to all commands with a source, and returns a runner for them.
 func (o *options) newRunner() (*runner.Runner, error) {
 	if err := cmp.Or(o.validateSource(), o.printer.Validate(), o.validateWatch(), o.validateNodeCPUs()); err != nil {
 		return nil, err
@@ -82,7 +84,7 @@ func (o *options) newRunner() (*runner.Runner, error) {
 	return &runner.Runner{Analyzer: o.analyzer(), Source: o.source(), Printer: &o.printer, View: view}, nil
 }
 
-// runE returns the function of a command that answers about objects of one kind.
+// runE returns the RunE function for a command that answers about objects of one kind.
 func (o *options) runE(kind snapshot.BuiltIn) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		args = o.takeGlobbed(args)

@@ -1,11 +1,15 @@
-// Package plugin is the kubectl cpuwhy command.
+// Package plugin defines the commands and flags of kubectl cpuwhy.
 package plugin
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"log/slog"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,10 +18,11 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/kubeconfig"
 )
 
-// NewCommand returns the root command. It does not print the error that it returns; ExitCode does.
+// NewCommand returns the root command. The command does not print its errors; pass them to ExitCode for that.
 func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	g := &globals{
 		IOStreams:  streams,
@@ -72,7 +77,7 @@ every flag of the matching command: pod, hpa or node.`,
 	)
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), helpTopics, optionsHint+helpTopics, 1))
 
-	acceptNames(root, g)
+	addNameLookup(root, g)
 	connection := connectionFlags(g.kubeconfig)
 	root.PersistentFlags().AddFlagSet(connection)
 	root.AddCommand(newPodCommand(g), newHPACommand(g), newNodeCommand(g), newOptionsCommand(connection))
@@ -86,17 +91,40 @@ every flag of the matching command: pod, hpa or node.`,
 	return root
 }
 
-// globals are what all commands share.
+// These are the exit codes of the plugin.
+const (
+	exitAnswered    = 0
+	exitError       = 1
+	exitFinding     = 3
+	exitInterrupted = 130
+)
+
+// ExitCode returns the exit code for the error that the command returned. It writes a real failure to stderr, on one
+// line.
+func ExitCode(err error, stderr io.Writer) int {
+	switch {
+	case err == nil, errors.Is(err, syscall.EPIPE):
+		return exitAnswered
+	case errors.Is(err, output.ErrFailOn):
+		return exitFinding
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
+	}
+	_, _ = fmt.Fprintln(stderr, "error:", strings.Join(strings.Fields(report.Printable(err.Error())), " "))
+	return exitError
+}
+
+// globals holds the state that all commands share.
 type globals struct {
 	genericiooptions.IOStreams
 	kubeconfig *kubeconfig.Config
 	progress   *output.Progress
 	features   []feature
-	// checks are those of the core and of all features.
+	// checks holds the checks of the core and of all features.
 	checks *check.Registry
 }
 
-// connectionFlags are kubectl's own, with all but the everyday ones hidden from help.
+// connectionFlags returns kubectl's connection flags and -v. Help shows only --namespace and --context.
 func connectionFlags(config *kubeconfig.Config) *pflag.FlagSet {
 	flags := config.Flags
 	logging := flag.NewFlagSet("klog", flag.ContinueOnError)
@@ -108,22 +136,10 @@ func connectionFlags(config *kubeconfig.Config) *pflag.FlagSet {
 	return flags
 }
 
-// quietLogs silences client-go unless -v asks for it: each of its errors reaches the user as a gap or an error.
+// quietLogs silences client-go's logging unless the user gave -v. Nothing is lost, because each of its errors also
+// reaches the user as a gap or as an error.
 func quietLogs(cmd *cobra.Command) {
 	if !cmd.Flags().Changed("v") {
 		klog.SetSlogLogger(slog.New(slog.DiscardHandler))
-	}
-}
-
-func newOptionsCommand(connection *pflag.FlagSet) *cobra.Command {
-	return &cobra.Command{
-		Use:   "options",
-		Short: "List the connection flags that all commands take",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			connection.VisitAll(func(f *pflag.Flag) { f.Hidden = false })
-			_, err := fmt.Fprint(cmd.OutOrStdout(), connection.FlagUsagesWrapped(100))
-			return err
-		},
 	}
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 )
 
-// selection is which objects a command is about.
+// selection holds the flags that select the objects for a command.
 type selection struct {
-	// clusterWide is for a kind that has no namespace.
+	// clusterWide is true for a kind that is not namespaced.
 	clusterWide   bool
 	allNamespaces bool
 	labels        string
@@ -32,7 +32,7 @@ func (s *selection) addSelectorFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.fields, "field-selector", "", "Select by field, like metadata.name=api")
 }
 
-// query reads the arguments of a command about objects of one kind.
+// query builds the query from the flags and the arguments of a command about objects of one kind.
 func (s *selection) query(kind snapshot.BuiltIn, args []string, from source.Finder) (q snapshot.Query, err error) {
 	if len(args) > 0 && (s.labels != "" || s.fields != "") {
 		return q, errors.New("give names or a selector, not both")
