@@ -33,7 +33,7 @@ func addNameLookup(root *cobra.Command, g *globals) {
 		args = o.takeGlobbed(args)
 		kind, q, err := o.resolve(cmd.Context(), args)
 		if err != nil {
-			err = o.source().Connection().AddressError(cmp.Or(cmd.Context().Err(), err))
+			err = o.source().Connection().AddToError(cmp.Or(cmd.Context().Err(), err))
 			return withCommandHint(cmd, args, err)
 		}
 		if err := checkFlagsFor(cmd, kind); err != nil {
@@ -122,7 +122,7 @@ func (o *options) resolve(ctx context.Context, args []string) (kind snapshot.Bui
 	if len(kinds) > 1 {
 		return kind, q, errors.New("HPAs, nodes and workloads have different views; ask for one kind at a time")
 	}
-	return kind, q.At(targets), nil
+	return kind, q.WithTargets(targets), nil
 }
 
 func builtInType(typed string) (snapshot.BuiltIn, bool) {

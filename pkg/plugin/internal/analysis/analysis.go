@@ -27,7 +27,7 @@ func (a Analyzer) Analyze(survey *check.Survey) *Analysis {
 // Report calls narrateSubjects to start the report, and adds the findings with their advice, the ignored findings and
 // the summary of the input. It first links each symptom to its cause, because the opening answer names the causes.
 func (a *Analysis) Report(narrateSubjects func() *report.Report) *report.Report {
-	a.Advisor.TieSymptoms(a.Survey.Findings)
+	a.Advisor.LinkSymptoms(a.Survey.Findings)
 	r := narrateSubjects()
 	r.Findings = a.findings()
 	givesAdvice := a.Survey.Findings.Worst().Alarming() || a.Recommend
@@ -74,7 +74,7 @@ func (a *Analysis) addWhatIf(r *report.Report, workloads []whatif.Subject) error
 			continue
 		}
 		after := workload.SurveyAfter(simulation)
-		advise.New(after.Cluster, request.Connection{}).TieSymptoms(after.Findings)
+		advise.New(after.Cluster, request.Connection{}).LinkSymptoms(after.Findings)
 		narrate.AddSimulation(w, workload.Object, simulation, after)
 		findings = append(findings, after.Findings...)
 	}

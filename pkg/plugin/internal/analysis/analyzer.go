@@ -154,9 +154,9 @@ func (Analyzer) NeedsAdmissionData(facts *snapshot.Snapshot, found snapshot.Foun
 	return findings.Worst().Alarming() || slices.ContainsFunc(facts.Workloads, (*snapshot.Workload).LacksPods)
 }
 
-// Wanted returns the further reads from the cluster, such as kubelet counters, that could change the answer about the
-// pods.
-func (a Analyzer) Wanted(facts *snapshot.Snapshot, pods []*snapshot.Pod) snapshot.Wanted {
+// FurtherReads returns the further reads from the cluster, such as kubelet counters, that could change the answer about
+// the pods.
+func (a Analyzer) FurtherReads(facts *snapshot.Snapshot, pods []*snapshot.Pod) snapshot.FurtherReads {
 	showsThrottling := a.Kind != snapshot.HPAKind
-	return a.Measure(snapshot.NewIndex(facts)).Wanted(pods, showsThrottling)
+	return a.Measure(snapshot.NewIndex(facts)).FurtherReads(pods, showsThrottling)
 }

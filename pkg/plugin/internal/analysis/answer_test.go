@@ -46,7 +46,7 @@ func TestTheOpeningLinesSayWhatWasChecked(t *testing.T) {
 		"Each pod is throttled now and then.": func(s *cluster) { s.Throttle(100, 1000) },
 		"Nothing is wrong with its settings, use, throttling or HPA." + notThrottled +
 			" Earlier one was throttled, in 30% of the periods since it started.": func(s *cluster) {
-			s.Between(snapshot.Counters{Periods: new(9000.0), ThrottledPeriods: new(3000.0)},
+			s.CountersBetween(snapshot.Counters{Periods: new(9000.0), ThrottledPeriods: new(3000.0)},
 				snapshot.Counters{Periods: new(10000.0), ThrottledPeriods: new(3000.0)})
 		},
 		"Container app is in CrashLoopBackOff.": func(s *cluster) {
@@ -100,7 +100,7 @@ func TestRecentEvents(t *testing.T) {
 			"The HPA scaled to 3 replicas: external metric lag above target.",
 		}},
 		"a scaling whose event is gone": {
-			func(s *cluster) { s.Reports(50, 4).HPA.Status.LastScaled = s.Ago(time.Minute) },
+			func(s *cluster) { s.WithHPAStatus(50, 4).HPA.Status.LastScaled = s.Ago(time.Minute) },
 			[]string{"The HPA changed the count; no event says why."},
 		},
 		"scaled by hand": {func(s *cluster) {

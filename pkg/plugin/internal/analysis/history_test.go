@@ -23,8 +23,8 @@ const fourHours = 240
 func addRolloutHistory(s *cluster, minute float64, usage func(minute float64) float64) fixture.Past {
 	past := s.AddHistory(fourHours)
 	for i, pod := range s.Pods {
-		past.Ran(fmt.Sprint("api-6d-", i), -600, minute, usage)
-		past.Ran(pod.Name, minute, fourHours, usage)
+		past.AddRun(fmt.Sprint("api-6d-", i), -600, minute, usage)
+		past.AddRun(pod.Name, minute, fourHours, usage)
 		pod.StartedAt, pod.Containers[0].StartedAt = past.At(minute), past.At(minute)
 		pod.Ready.Changed = past.At(minute + 0.1)
 	}
@@ -37,7 +37,7 @@ func addRolloutHistory(s *cluster, minute float64, usage func(minute float64) fl
 func addHistory(s *cluster, minutes float64, usage func(minute float64) float64) fixture.Past {
 	past := s.AddHistory(minutes)
 	for _, pod := range s.Pods {
-		past.Ran(pod.Name, -600, minutes, usage)
+		past.AddRun(pod.Name, -600, minutes, usage)
 	}
 	s.Usage(int64(usage(minutes)))
 	return past
@@ -201,7 +201,7 @@ func TestWhatCountsAsFlapping(t *testing.T) {
 	} {
 		s := fixture.New()
 		past := s.AddHistory(480)
-		past.Ran("api-7f-0", -60, 480, fixture.Steps(100))
+		past.AddRun("api-7f-0", -60, 480, fixture.Steps(100))
 		var changes []float64
 		for i := range c.dips {
 			changes = append(changes, 10+float64(i)*c.every, c.low, 10+float64(i)*c.every+c.dip, c.high)

@@ -28,7 +28,7 @@ type cluster = fixture.Cluster
 // analyzePods returns the report on all of the cluster's pods.
 func analyzePods(t rapid.TB, s *cluster, req request.Request) *report.Report {
 	t.Helper()
-	r, err := analysis.Analyzer{Request: req}.Pods(s.Index(), snapshot.Gather(nil, s.Pods))
+	r, err := analysis.Analyzer{Request: req}.Pods(s.Index(), snapshot.GroupPods(nil, s.Pods))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -36,7 +36,7 @@ func (a *Analysis) AddManifests(r *report.Report, surveyAll func(*measure.Cluste
 		key := keyOf(f)
 		return requested.Has(key.workload) && !reported.Has(key)
 	})
-	manifests.Advisor.TieSymptoms(manifests.Survey.Findings)
+	manifests.Advisor.LinkSymptoms(manifests.Survey.Findings)
 	narrate.AddManifests(r, manifests.findings())
 }
 

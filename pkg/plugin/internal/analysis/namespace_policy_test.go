@@ -130,7 +130,7 @@ func TestAdviceWorksFromTheTemplate(t *testing.T) {
 			"--limits=cpu=4000m", "Raise the limit",
 		},
 		"a request that follows the limit": {
-			func(s *cluster) { s.Request(1000).Template().Containers[0].RequestFollows = true },
+			func(s *cluster) { s.Request(1000).Template().Containers[0].RequestImplicit = true },
 			"--requests=cpu=1000m --limits=cpu=4000m", "left out, it follows the limit",
 		},
 		"Linkerd's proxy": {
@@ -216,7 +216,8 @@ func TestAZeroSampleOfASandboxMeansUnknownUsage(t *testing.T) {
 	s := fixture.New().Usage(0).Throttle(0, 0)
 	s.EachPod(func(p *snapshot.Pod) {
 		var whole snapshot.Container
-		fixture.Count(&whole, snapshot.Counters{Time: s.CapturedAt, Periods: new(1e3), ThrottledPeriods: new(600.0)})
+		counters := snapshot.Counters{Time: s.CapturedAt, Periods: new(1e3), ThrottledPeriods: new(600.0)}
+		fixture.SetCounters(&whole, counters)
 		p.RuntimeClass = "isolated"
 		p.Cgroup = whole.Cgroup
 	})

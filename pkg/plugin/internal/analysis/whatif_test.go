@@ -31,7 +31,7 @@ func TestAWhatIfThatChangesNothingGivesTheBaseline(t *testing.T) {
 		s := fixture.New().Usage(rapid.SliceOfN(rapid.Int64Range(0, 1100), 4, 4).Draw(t, "usage")...)
 		s.NeverReady(rapid.IntRange(0, 4).Draw(t, "unready"))
 		s.Throttle(float64(rapid.IntRange(0, 1000).Draw(t, "throttled")), 1000)
-		s.Reports(rapid.Int64Range(0, 300).Draw(t, "reported"), rapid.Int32Range(2, 10).Draw(t, "desired"))
+		s.WithHPAStatus(rapid.Int64Range(0, 300).Draw(t, "reported"), rapid.Int32Range(2, 10).Draw(t, "desired"))
 		r := whatIf(t, s, rapid.SliceOfNDistinct(same, 1, 5, rapid.ID).Draw(t, "settings")...)
 
 		w := r.WhatIf
@@ -50,7 +50,7 @@ func TestAWhatIfThatChangesNothingGivesTheBaseline(t *testing.T) {
 
 func TestASlowScaleDownPolicyConverges(t *testing.T) {
 	for _, limitedNow := range []bool{false, true} {
-		s := fixture.New().Reports(50, 60).Scale(60)
+		s := fixture.New().WithHPAStatus(50, 60).Scale(60)
 		s.HPA.Max = 100
 		s.HPA.Status.Current = new(int32(60))
 		s.HPA.Behavior = &snapshot.Behavior{Down: snapshot.ScalingRules{

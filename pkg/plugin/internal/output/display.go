@@ -43,7 +43,7 @@ func (s *stream) Show(a Answer) error {
 		return s.write(s.Out, a)
 	}
 	r.Sanitize()
-	err := text.Lines(s.Out, r, s.writtenUntil, a.View, s.renderOptions(a.Options))
+	err := text.WatchLines(s.Out, r, s.writtenUntil, a.View, s.renderOptions(a.Options))
 	s.writtenUntil = r.CapturedAt
 	return err
 }

@@ -198,33 +198,33 @@ type RunPoint struct {
 
 // Scaling is one change of the replica count.
 type Scaling struct {
-	Timestamp time.Time `json:"timestamp"`
-	From      int32     `json:"from"`
-	To        int32     `json:"to"`
-	Why       Why       `json:"why"`
-	Text      string    `json:"text,omitempty"`
+	Timestamp time.Time    `json:"timestamp"`
+	From      int32        `json:"from"`
+	To        int32        `json:"to"`
+	Why       ScalingCause `json:"why"`
+	Text      string       `json:"text,omitempty"`
 }
 
 // Up reports whether the replica count increased.
 func (s Scaling) Up() bool { return s.To > s.From }
 
-// Why is the cause of a scale-up. For a scale-down, it is the cause whose end allowed the count to fall.
-type Why string
+// ScalingCause is the cause of a scale-up. For a scale-down, it is the cause whose end allowed the count to fall.
+type ScalingCause string
 
 // These are the causes of a scaling.
 const (
 	// ForLoad means that the pods' total usage, without their startup spikes, needed the extra replicas.
-	ForLoad Why = "load"
+	ForLoad ScalingCause = "load"
 	// ForStartUp means that the extra replicas were needed only because of the pods' startup spikes.
-	ForStartUp Why = "startup-spike"
+	ForStartUp ScalingCause = "startup-spike"
 	// ForRollout means that the pods of one revision were replacing those of another.
-	ForRollout Why = "rollout"
+	ForRollout ScalingCause = "rollout"
 	// ForSetting means that minReplicas, maxReplicas, the target or the request had just changed.
-	ForSetting Why = "setting"
+	ForSetting ScalingCause = "setting"
 	// ForOtherMetric means that a metric other than CPU decided.
-	ForOtherMetric Why = "other-metric"
+	ForOtherMetric ScalingCause = "other-metric"
 	// NotByHPA means that something other than the HPA changed the count.
-	NotByHPA Why = "not-the-hpa"
+	NotByHPA ScalingCause = "not-the-hpa"
 	// WhyUnknown means that the history shows no cause.
-	WhyUnknown Why = "unknown"
+	WhyUnknown ScalingCause = "unknown"
 )

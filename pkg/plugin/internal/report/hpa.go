@@ -73,8 +73,8 @@ const (
 	Decisive Weight = iota
 	// Routine steps are left out if the view would be too long.
 	Routine
-	// Standing steps read the same in most answers, and are shown only with -o wide.
-	Standing
+	// Boilerplate steps read the same in most answers, and are shown only with -o wide.
+	Boilerplate
 )
 
 // Metric is one entry of an HPA's spec.metrics, with its current value and the replica count that it proposes.

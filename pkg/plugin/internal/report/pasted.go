@@ -10,12 +10,12 @@ type Pasted struct {
 	Processes []Process `json:"processes,omitempty"`
 	Cgroups   []Cgroup  `json:"cgroups,omitempty"`
 	// Primer is a general explanation of CPU percentages. It is set if the text has no usable figures.
-	Primer []Meaning `json:"primer,omitempty"`
+	Primer []PrimerEntry `json:"primer,omitempty"`
 }
 
-// Meaning is one entry of the primer. Where names a tool that shows CPU percentages, Of names their denominator, and
-// Command prints the figures that the user should paste.
-type Meaning struct {
+// PrimerEntry is one entry of the primer. Where names a tool that shows CPU percentages, Of names their denominator,
+// and Command prints the figures that the user should paste.
+type PrimerEntry struct {
 	Where   string `json:"where"`
 	Of      string `json:"of"`
 	Command string `json:"command"`

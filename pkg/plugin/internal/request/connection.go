@@ -42,8 +42,8 @@ func (c Connection) InContext(context string) Connection {
 var suggestedCall = lazyregexp.New(
 	`\bkubectl (cpuwhy )?(get|describe|logs|top|cluster-info|pod|hpa|node|control-plane)\b`)
 
-// Address returns the sentence with the connection's flags added to each kubectl command in it.
-func (c Connection) Address(sentence string) string {
+// AddToSentence returns the sentence with the connection's flags added to each kubectl command in it.
+func (c Connection) AddToSentence(sentence string) string {
 	flags := ShellLine(c.Args())
 	if flags == "" {
 		return sentence
@@ -72,14 +72,14 @@ func ShellLine(words []string) string {
 	return strings.Join(words, " ")
 }
 
-// AddressHints adds the connection's flags to the kubectl commands in a report's answer, gaps and advice. This is done
+// AddToReport adds the connection's flags to the kubectl commands in a report's answer, gaps and advice. This is done
 // on the finished report, because gaps are also saved in the snapshot, which must not contain the flags.
-func (c Connection) AddressHints(r *report.Report) {
+func (c Connection) AddToReport(r *report.Report) {
 	for i := range r.Answer {
-		r.Answer[i] = c.Address(r.Answer[i])
+		r.Answer[i] = c.AddToSentence(r.Answer[i])
 	}
 	for i := range r.Gaps {
-		r.Gaps[i].Next = c.Address(r.Gaps[i].Next)
+		r.Gaps[i].Next = c.AddToSentence(r.Gaps[i].Next)
 	}
 	findings := r.Findings
 	if r.WhatIf != nil {
@@ -87,14 +87,14 @@ func (c Connection) AddressHints(r *report.Report) {
 	}
 	for _, f := range findings {
 		for i := range f.Advice {
-			f.Advice[i].Text = c.Address(f.Advice[i].Text)
+			f.Advice[i].Text = c.AddToSentence(f.Advice[i].Text)
 		}
 	}
 }
 
-// AddressError returns the error with the connection's flags added to each kubectl command in its message.
-func (c Connection) AddressError(err error) error {
-	if addressed := c.Address(err.Error()); addressed != err.Error() {
+// AddToError returns the error with the connection's flags added to each kubectl command in its message.
+func (c Connection) AddToError(err error) error {
+	if addressed := c.AddToSentence(err.Error()); addressed != err.Error() {
 		return errors.New(addressed)
 	}
 	return err

@@ -68,7 +68,7 @@ func (r *Runner) read(ctx context.Context, read ReadFunc) (Reading, error) {
 	err = cmp.Or(ctx.Err(), err)
 	if err != nil {
 		r.Printer.Progress.Stop()
-		return Reading{}, r.Source.Connection().AddressError(err)
+		return Reading{}, r.Source.Connection().AddToError(err)
 	}
 	return reading, nil
 }
@@ -85,7 +85,7 @@ func (r *Runner) analyze(reading Reading) (output.Answer, error) {
 	reading.Facts.Given = analyzer.Given
 	answer, err := reading.Answer(analyzer)
 	if err == nil {
-		analyzer.Connection.AddressHints(answer.Report)
+		analyzer.Connection.AddToReport(answer.Report)
 	}
 	return answer, err
 }

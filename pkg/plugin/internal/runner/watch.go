@@ -60,7 +60,7 @@ func (r *Runner) nextFrame(
 	if err != nil {
 		return nil, output.Answer{}, err
 	}
-	reading.Facts.Follow(previous)
+	reading.Facts.ContinueWatch(previous)
 	answer, err := r.answer(ctx, reading)
 	return reading.Facts, answer, err
 }

@@ -84,8 +84,8 @@ const (
 	PausedScaleIn  Pause = "autoscaling.keda.sh/paused-scale-in"
 )
 
-// IsWhole reports whether the pause stops scaling in both directions.
-func (p Pause) IsWhole() bool { return p == Paused || p == PausedReplicas }
+// StopsAllScaling reports whether the pause stops scaling in both directions.
+func (p Pause) StopsAllScaling() bool { return p == Paused || p == PausedReplicas }
 
 // KEDA is the ManagedBy.Tool of the HPAs that KEDA creates.
 const KEDA = "KEDA"

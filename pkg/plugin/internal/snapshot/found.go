@@ -15,9 +15,9 @@ type Found struct {
 	Pods []*Pod
 	// Groups holds the same pods as Pods, grouped by workload.
 	Groups []Group
-	// Strays are the HPA manifests whose target workload is not in the input. It is set only if the query has no names
-	// and no selectors.
-	Strays []*HPA
+	// HPAsWithoutWorkload are the HPA manifests whose target workload is not in the input. It is set only if the query
+	// has no names and no selectors.
+	HPAsWithoutWorkload []*HPA
 	// HPAs and Nodes are set, instead of the fields above, by a query for those kinds.
 	HPAs  []*HPA
 	Nodes []*Node
@@ -33,8 +33,8 @@ type Group struct {
 	Named bool
 }
 
-// Gather combines the groups that the user named with the selected pods, which it groups by their top owner.
-func Gather(named []Group, selected []*Pod) (found Found) {
+// GroupPods combines the groups that the user named with the selected pods, which it groups by their top owner.
+func GroupPods(named []Group, selected []*Pod) (found Found) {
 	inNamedGroup := map[*Pod]bool{}
 	groupIndex := map[kube.ObjectRef]int{}
 	for _, group := range named {
@@ -100,16 +100,16 @@ func (x *Index) FindPods(q Query) (Found, error) {
 	})
 	pods = slices.DeleteFunc(pods, x.isGone)
 	if err != nil || len(q.Targets) == 0 {
-		found := Gather(nil, pods).WithRefused(q, x.Snapshot)
-		found.Strays = slicex.Filter(x.HPAs, func(h *HPA) bool {
-			return q.IsWhole() && q.covers(h.Namespace) && x.IsStray(h)
+		found := GroupPods(nil, pods).WithRefused(q, x.Snapshot)
+		found.HPAsWithoutWorkload = slicex.Filter(x.HPAs, func(h *HPA) bool {
+			return q.IsWhole() && q.covers(h.Namespace) && x.LacksWorkload(h)
 		})
 		return found, err
 	}
 	var named []Group
 	var selected []*Pod
 	for _, target := range q.Targets {
-		objects, err := x.podOwners(q.For(target), target, pods)
+		objects, err := x.podOwners(q.InNamespaceOf(target), target, pods)
 		if err != nil {
 			return Found{}, err
 		}
@@ -125,11 +125,11 @@ func (x *Index) FindPods(q Query) (Found, error) {
 			}
 		}
 	}
-	return Gather(named, selected), nil
+	return GroupPods(named, selected), nil
 }
 
-// IsStray reports whether the HPA is a manifest whose target workload is not in the files.
-func (x *Index) IsStray(h *HPA) bool {
+// LacksWorkload reports whether the HPA is a manifest whose target workload is not in the files.
+func (x *Index) LacksWorkload(h *HPA) bool {
 	return x.Source == FileSource && h.Origin == Manifest && x.Workload(h.TargetID()) == nil
 }
 
@@ -176,7 +176,7 @@ func (x *Index) podsOf(o Object, pods []*Pod) ([]*Pod, error) {
 		return slicex.Filter(pods, func(p *Pod) bool { return p.Object() == o }), nil
 	case o.IsService():
 		i := slices.IndexFunc(x.Services, func(s Service) bool { return s.Key == Key{o.Namespace, o.Name} })
-		selector, err := x.Services[i].Selects()
+		selector, err := x.Services[i].PodSelector()
 		isSelected := func(p *Pod) bool { return p.Namespace == o.Namespace && selector.Matches(labels.Set(p.Labels)) }
 		return slicex.Filter(pods, isSelected), err
 	}

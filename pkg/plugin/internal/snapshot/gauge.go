@@ -30,9 +30,9 @@ func (s GaugeSeries) At(t float64) (value float64, known bool) {
 	return v.Value(), v.From() <= t && t < v.To()
 }
 
-// Setting returns the last value that was known at time t, which suits a setting that holds until it is changed. It
+// LastKnown returns the last value that was known at time t, which suits a setting that holds until it is changed. It
 // returns the first value if t is before the series, and fallback if the series is empty.
-func (s GaugeSeries) Setting(t, fallback float64) float64 {
+func (s GaugeSeries) LastKnown(t, fallback float64) float64 {
 	if len(s) == 0 {
 		return fallback
 	}

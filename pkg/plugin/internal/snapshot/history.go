@@ -35,8 +35,8 @@ type Subject struct {
 	// Rebased is true if the counters start from zero at a series' first scrape, and not at the container's start.
 	// Google's collector stores them that way.
 	Rebased bool `json:"rebased,omitempty"`
-	// Strays is the number of readings that were dropped because they are impossible.
-	Strays int `json:"strayReadings,omitempty"`
+	// DroppedReadings is the number of readings that were dropped because they are impossible.
+	DroppedReadings int `json:"strayReadings,omitempty"`
 	// Simulated is true only for the generated history of --demo.
 	Simulated bool `json:"simulated,omitempty"`
 }
@@ -101,8 +101,8 @@ func (s *Subject) Includes(pod *Pod) bool {
 	return pod.Namespace == s.Namespace && (s.Kind == PodKind.Kind && s.Name == pod.Name || pod.OwnedBy(s.Ref))
 }
 
-// Among returns those of the pods that belong to the subject.
-func (s *Subject) Among(pods []*Pod) []*Pod { return slicex.Filter(pods, s.Includes) }
+// FilterPods returns those of the pods that belong to the subject.
+func (s *Subject) FilterPods(pods []*Pod) []*Pod { return slicex.Filter(pods, s.Includes) }
 
 // Run is the history of a container from one start to the following exit. Its pod may no longer exist.
 type Run struct {
@@ -118,8 +118,8 @@ type Run struct {
 	Limit   GaugeSeries `json:"limit,omitempty"`
 	// Readings are the values of the container's CPU usage counter, oldest first.
 	Readings []Reading `json:"readings"`
-	// MostCores is the highest possible rate of the counter, in cores, or zero for no bound. Package plausible sets it.
-	MostCores float64 `json:"-"`
+	// MaxCores is the highest possible rate of the counter, in cores, or zero for no bound. Package plausible sets it.
+	MaxCores float64 `json:"-"`
 }
 
 // Reading is one value of a CPU usage counter: a time in Unix seconds, and the CPU seconds used until then. It is an

@@ -53,14 +53,14 @@ func IsBuiltIn(ref Ref) bool {
 	return ok
 }
 
-// KindSpelt returns the built-in workload kind with this name, ignoring case.
-func KindSpelt(kind string) (BuiltIn, bool) {
+// BuiltInIgnoringCase returns the built-in workload kind with this name, ignoring case.
+func BuiltInIgnoringCase(kind string) (BuiltIn, bool) {
 	return findKind(func(b BuiltIn) bool { return strings.EqualFold(b.Kind, kind) })
 }
 
 // IsMisspelt reports whether the kind is a built-in kind written in the wrong case, such as "deployment".
 func (r Ref) IsMisspelt() bool {
-	known, is := KindSpelt(r.Kind)
+	known, is := BuiltInIgnoringCase(r.Kind)
 	return is && known.Kind != r.Kind && IsBuiltIn(Ref{Group: r.Group, Kind: known.Kind})
 }
 

@@ -11,20 +11,20 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// Among selects the kinds of object in which a bare name is looked up.
-type Among int
+// LookupScope selects the kinds of object in which a bare name is looked up.
+type LookupScope int
 
 // These are the scopes of a lookup.
 const (
 	// PodOwners covers pods, workloads and Services. The pod command uses it.
-	PodOwners Among = iota
+	PodOwners LookupScope = iota
 	// AnyKind also covers HPAs and nodes. The root command uses it.
 	AnyKind
 )
 
 // Lookup returns the objects that a bare name refers to: one object, or objects of one kind in several namespaces. An
 // empty namespace means all namespaces. It returns an error if the name is unknown or ambiguous.
-func (x *Index) Lookup(namespace, name string, among Among) ([]Object, error) {
+func (x *Index) Lookup(namespace, name string, among LookupScope) ([]Object, error) {
 	in := Query{Namespace: namespace}
 	named := func(o Object) bool { return o.Name == name && (in.covers(o.Namespace) || o.Kind == NodeKind.Kind) }
 	candidates := x.candidates(among)
@@ -50,7 +50,7 @@ func (x *Index) Lookup(namespace, name string, among Among) ([]Object, error) {
 	return found, nil
 }
 
-func (x *Index) candidates(among Among) []Object {
+func (x *Index) candidates(among LookupScope) []Object {
 	objects := x.knownWorkloads()
 	for _, pod := range x.Pods {
 		if pod.From != FromTemplate && !x.isGone(pod) {
@@ -134,8 +134,8 @@ func Targets(objects []Object) (targets []Target) {
 	return targets
 }
 
-// Serves reports whether the typed word is the TYPE of any workload in the snapshot.
-func (x *Index) Serves(typed string) bool {
+// HasWorkloadType reports whether the typed word is the TYPE of any workload in the snapshot.
+func (x *Index) HasWorkloadType(typed string) bool {
 	return slices.ContainsFunc(x.knownWorkloads(), func(o Object) bool { return o.Named(typed) })
 }
 
@@ -149,8 +149,8 @@ type Service struct {
 	Selector string `json:"selector,omitempty"`
 }
 
-// Selects returns the Service's pod selector. It returns an error if the Service has no selector.
-func (s Service) Selects() (labels.Selector, error) {
+// PodSelector returns the Service's pod selector. It returns an error if the Service has no selector.
+func (s Service) PodSelector() (labels.Selector, error) {
 	selector, err := labels.Parse(s.Selector)
 	if err != nil || selector.Empty() {
 		return labels.Nothing(), fmt.Errorf("service %q has no selector to name its pods; select them with -l", s.Name)

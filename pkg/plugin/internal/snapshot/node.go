@@ -97,8 +97,8 @@ func (n *Node) HasInvalidSample() bool {
 	return n != nil && n.Reported.UsageImpossible
 }
 
-// Absorb fills in the fields that n lacks from an earlier record of the same node, and merges their usage samples.
-func (n *Node) Absorb(known *Node) {
+// MergeFrom fills in the fields that n lacks from an earlier record of the same node, and merges their usage samples.
+func (n *Node) MergeFrom(known *Node) {
 	n.mergeAllButUsage(known)
 	n.Usage = mergeSeries(known.Usage, n.Usage, NodeSample.compare)
 }

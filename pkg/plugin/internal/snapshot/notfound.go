@@ -26,7 +26,7 @@ func (notFoundError) Unwrap() error   { return ErrNotFound }
 
 // nameNotFound returns the error for a bare name that no object has. Workloads come first in existing, so a workload is
 // suggested unless a pod's name is nearer.
-func nameNotFound(key Key, among Among, existing []Object) error {
+func nameNotFound(key Key, among LookupScope, existing []Object) error {
 	var names []string
 	for _, o := range existing {
 		if o.Kind != "ReplicaSet" { // A ReplicaSet would match the name of every pod that it has replaced.
@@ -79,8 +79,8 @@ func notFound(problem, namespace, suggestion string) error {
 	return notFoundError(problem)
 }
 
-// Unscaled returns the workloads that no HPA scales.
-func (x *Index) Unscaled() []*Workload {
+// WorkloadsWithoutHPA returns the workloads that no HPA scales.
+func (x *Index) WorkloadsWithoutHPA() []*Workload {
 	scaled := map[*Workload]bool{}
 	for _, hpa := range x.HPAs {
 		scaled[x.Workload(hpa.TargetID())] = true
@@ -88,9 +88,9 @@ func (x *Index) Unscaled() []*Workload {
 	return slicex.Filter(x.Workloads, func(w *Workload) bool { return !scaled[w] })
 }
 
-// Lookalike returns the candidate that a dangling reference was probably meant to name, or nil. That is a workload with
-// a similar name in the same namespace, or a workload with the same kind and name in another namespace.
-func Lookalike(o Object, candidates []*Workload) *Workload {
+// SimilarWorkload returns the candidate that a dangling reference was probably meant to name, or nil. That is a
+// workload with a similar name in the same namespace, or a workload with the same kind and name in another namespace.
+func SimilarWorkload(o Object, candidates []*Workload) *Workload {
 	sameNamespace := slicex.Filter(candidates, func(w *Workload) bool { return w.Namespace == o.Namespace })
 	var names []string
 	for _, w := range sameNamespace {

@@ -107,12 +107,12 @@ func (c *Condition) IsTrue() bool { return c != nil && c.Status == "True" }
 // IsFalse reports whether the condition is present and its status is False.
 func (c *Condition) IsFalse() bool { return c != nil && c.Status == "False" }
 
-// Because reports whether the condition is present with this reason.
-func (c *Condition) Because(reason string) bool { return c != nil && c.Reason == reason }
+// HasReason reports whether the condition is present with this reason.
+func (c *Condition) HasReason(reason string) bool { return c != nil && c.Reason == reason }
 
-// ShareWith saves memory by making the pod point at another pod's labels and owner if they are equal, as they are for
-// replicas. Labels and owners are never modified, and they take much of the memory of a long list.
-func (p *Pod) ShareWith(other *Pod) {
+// DeduplicateWith saves memory by making the pod point at another pod's labels and owner if they are equal, as they are
+// for replicas. Labels and owners are never modified, and they take much of the memory of a long list.
+func (p *Pod) DeduplicateWith(other *Pod) {
 	if maps.Equal(p.Labels, other.Labels) {
 		p.Labels = other.Labels
 	}
@@ -137,12 +137,12 @@ func (p *Pod) RestartedSince(t time.Time) bool {
 	return false
 }
 
-// FindsNoNode reports whether the scheduler has marked the pod as unschedulable.
-func (p *Pod) FindsNoNode() bool { return p.Node == "" && p.Unschedulable != nil }
+// IsUnschedulable reports whether the scheduler has marked the pod as unschedulable.
+func (p *Pod) IsUnschedulable() bool { return p.Node == "" && p.Unschedulable != nil }
 
 // LacksCPU reports whether the pod is unschedulable because of insufficient CPU.
 func (p *Pod) LacksCPU() bool {
-	return p.FindsNoNode() && strings.Contains(p.Unschedulable.Message, "Insufficient cpu")
+	return p.IsUnschedulable() && strings.Contains(p.Unschedulable.Message, "Insufficient cpu")
 }
 
 // VPA returns the name of the VPA that changed the pod's resources, or an empty string.

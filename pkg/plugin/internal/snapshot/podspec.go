@@ -51,9 +51,9 @@ type Resources struct {
 	// MemoryRequest is fractional because "128m" (0.128 bytes) is a valid and common typo for "128Mi".
 	MemoryRequest *float64 `json:"memoryRequestBytes,omitempty"`
 	MemoryLimit   *float64 `json:"memoryLimitBytes,omitempty"`
-	// RequestFollows is true if the template omits the CPU request, so that the API server derives it from the limit
+	// RequestImplicit is true if the template omits the CPU request, so that the API server derives it from the limit
 	// or, at pod level, from the containers' requests. The request then changes whenever those change.
-	RequestFollows bool `json:"requestFollows,omitempty"`
+	RequestImplicit bool `json:"requestFollows,omitempty"`
 }
 
 // Role says whether a container is an app container, a sidecar or an init container.

@@ -36,8 +36,8 @@ type SystemUsage struct {
 	Runtime *int64 `json:"runtimeMillicores,omitempty"`
 }
 
-// Wanted lists the further reads that could change the answer about some pods.
-type Wanted struct {
+// FurtherReads lists the further reads that could change the answer about some pods.
+type FurtherReads struct {
 	// Counters are the pods whose cAdvisor counters are needed, and SecondReading are the pods whose counters have to
 	// be read a second time.
 	Counters, SecondReading []*Pod

@@ -30,9 +30,9 @@ type Target struct {
 
 func (t Target) String() string { return strings.TrimPrefix(t.Type+"/"+t.Name, "/") }
 
-// At returns a copy of the query that asks for these targets. A query for all namespaces is narrowed to the targets'
-// namespace if they all have the same one.
-func (q Query) At(targets []Target) Query {
+// WithTargets returns a copy of the query that asks for these targets. A query for all namespaces is narrowed to the
+// targets' namespace if they all have the same one.
+func (q Query) WithTargets(targets []Target) Query {
 	q.Targets = targets
 	elsewhere := func(t Target) bool { return t.Namespace != targets[0].Namespace }
 	if len(targets) > 0 && !slices.ContainsFunc(targets, elsewhere) {
@@ -41,8 +41,8 @@ func (q Query) At(targets []Target) Query {
 	return q
 }
 
-// For returns a copy of the query that is limited to the target's namespace, if the target has one.
-func (q Query) For(t Target) Query {
+// InNamespaceOf returns a copy of the query that is limited to the target's namespace, if the target has one.
+func (q Query) InNamespaceOf(t Target) Query {
 	q.Namespace = cmp.Or(t.Namespace, q.Namespace)
 	return q
 }
@@ -80,7 +80,8 @@ func FindHPAs(all []*HPA, q Query) ([]*HPA, error) {
 	var found []*HPA
 	for _, target := range q.Targets {
 		matching := func(matches func(*HPA) bool) []*HPA {
-			return slicex.Filter(hpas, func(h *HPA) bool { return q.For(target).covers(h.Namespace) && matches(h) })
+			scope := q.InNamespaceOf(target)
+			return slicex.Filter(hpas, func(h *HPA) bool { return scope.covers(h.Namespace) && matches(h) })
 		}
 		matched := matching(func(h *HPA) bool { return target.Type == "" && h.Name == target.Name })
 		if len(matched) == 0 {

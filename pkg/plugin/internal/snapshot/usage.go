@@ -51,7 +51,7 @@ type Cgroup struct {
 	Increase bool `json:"increase,omitempty"`
 	// Package plausible sets these two. The first is true if the last reading is too high for the cgroup's age. The
 	// second is true if the increase between the readings is too high for the time between them.
-	ImpossibleLife, ImpossibleGrowth bool `json:"-"`
+	ImpossibleLifetime, ImpossibleIncrease bool `json:"-"`
 }
 
 // Counters is one reading of a cgroup's totals since the cgroup started.

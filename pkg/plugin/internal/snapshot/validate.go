@@ -152,7 +152,7 @@ func (p *Pod) Validate() error {
 
 // Validate returns an error if the workload's replica count, selector or template is invalid.
 func (w *Workload) Validate() error {
-	if w.Wanted() != nil && *w.Wanted() < 0 {
+	if w.DesiredPods() != nil && *w.DesiredPods() < 0 {
 		return errors.New("replicas is negative")
 	}
 	if _, err := labels.Parse(w.Selector); err != nil {

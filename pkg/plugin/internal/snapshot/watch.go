@@ -39,9 +39,9 @@ type Scale struct {
 // lastN returns a copy of the last n items.
 func lastN[T any](items []T, n int) []T { return slices.Clone(items[max(0, len(items)-n):]) }
 
-// Follow makes s the next snapshot of a watch. It carries over the samples and counters from the previous snapshot, and
-// records which pods have gone and which workloads have scaled. For the first snapshot, before is nil.
-func (s *Snapshot) Follow(before *Snapshot) {
+// ContinueWatch makes s the next snapshot of a watch. It carries over the samples and counters from the previous
+// snapshot, and records which pods have gone and which workloads have scaled. For the first snapshot, before is nil.
+func (s *Snapshot) ContinueWatch(before *Snapshot) {
 	s.Watch = &Watch{}
 	if before == nil {
 		return

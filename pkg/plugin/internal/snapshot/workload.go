@@ -32,15 +32,16 @@ type Workload struct {
 	Ignores         Ignores    `json:"ignores,omitempty"`
 }
 
-// Wanted returns the number of pods that the workload should have now, or nil if that is unknown.
-func (w *Workload) Wanted() *int32 { return cmp.Or(w.Replicas, w.Needed) }
+// DesiredPods returns the number of pods that the workload should have now, or nil if that is unknown.
+func (w *Workload) DesiredPods() *int32 { return cmp.Or(w.Replicas, w.Needed) }
 
 // AtZero reports whether the workload is scaled to 0 replicas. The workload may be nil.
 func (w *Workload) AtZero() bool { return w != nil && w.Replicas != nil && *w.Replicas == 0 }
 
 // LacksPods reports whether the workload's status shows too few pods, or says that the API server refuses its pods.
 func (w *Workload) LacksPods() bool {
-	return w.Rollout.Refused != nil || w.Wanted() != nil && w.StatusReplicas != nil && *w.StatusReplicas < *w.Wanted()
+	desired := w.DesiredPods()
+	return w.Rollout.Refused != nil || desired != nil && w.StatusReplicas != nil && *w.StatusReplicas < *desired
 }
 
 // Strategy is how a workload replaces its pods when its template changes. An empty field means the kind's default.
@@ -80,8 +81,8 @@ type Template struct {
 	PodSpec
 }
 
-// StandIn returns one pod that represents all the pods which the workload would create from the template.
-func (w *Workload) StandIn(template *Template) *Pod {
+// TemplatePod returns one pod that represents all the pods which the workload would create from the template.
+func (w *Workload) TemplatePod(template *Template) *Pod {
 	return &Pod{
 		Key:     Key{Namespace: w.Namespace, Name: strings.ToLower(w.Kind) + "/" + w.Name},
 		Origin:  Manifest,

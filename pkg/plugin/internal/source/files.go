@@ -88,7 +88,7 @@ func (f *Files) Read(ctx context.Context, req request.Request, _ Hooks) (*snapsh
 		return nil, found, err
 	}
 	if f.Demo {
-		demo.Lengthen(facts, req.Since)
+		demo.AddSimulatedHistory(facts, req.Since)
 	}
 	switch req.Kind {
 	case snapshot.NodeKind:
@@ -162,7 +162,7 @@ func (f *Files) Lookup(ctx context.Context, namespace, name string) ([]snapshot.
 // Serves implements Finder.
 func (f *Files) Serves(ctx context.Context, typed string) bool {
 	facts, err := f.load(ctx)
-	return err == nil && snapshot.NewIndex(facts).Serves(typed)
+	return err == nil && snapshot.NewIndex(facts).HasWorkloadType(typed)
 }
 
 // PodSpecs implements Finder.

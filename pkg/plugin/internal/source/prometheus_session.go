@@ -54,7 +54,7 @@ func (s *prometheusSession) addCounters(
 		ctx, cancel = context.WithTimeout(ctx, 2*s.client.ShortTimeout)
 		defer cancel()
 	}
-	store, failure := s.open(ctx, facts, subjectsOf(snapshot.Gather(nil, pods).Workloads()))
+	store, failure := s.open(ctx, facts, subjectsOf(snapshot.GroupPods(nil, pods).Workloads()))
 	if failure != nil {
 		return cluster.PrometheusResult{Why: failure.why, Next: failure.next, Absent: !failure.exists}
 	}

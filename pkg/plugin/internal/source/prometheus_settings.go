@@ -102,7 +102,7 @@ func readSmallFile(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	text, err := files.Text(file, maxSmallFileBytes)
+	text, err := files.ReadText(file, maxSmallFileBytes)
 	return string(text), err
 }
 

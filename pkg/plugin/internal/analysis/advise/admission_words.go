@@ -24,7 +24,7 @@ func capClause(fix Fix) (clause string) {
 		return clause + ", all that its node has"
 	case refusal == nil:
 		return clause
-	case fix.Kind == addRequests && refusal.WantsMore():
+	case fix.Kind == addRequests && refusal.NeedsLargerRequest():
 		return ", the least that " + phrase.Refuser(refusal) + " allows"
 	case refusal.By == admission.Quota:
 		return clause + ", about the most that " + phrase.Refuser(refusal) + " has room for"
@@ -44,7 +44,7 @@ func refusedText(a Advice, next string) string {
 		return "First end the refusal of its pods by " + phrase.Refuser(refused.Refusal) + ". " +
 			"Until then there is no room for " + wanted + "."
 	}
-	why := phrase.Rule(a.Refusal)
+	why := phrase.AdmissionRule(a.Refusal)
 	if a.Refusal.Container != a.Wanted.Change.Container || a.Refusal.Resource != snapshot.CPU {
 		// The refusal is about another container or resource than the changed one, so the text has to name it.
 		why = phrase.Refusal(a.Refusal)
@@ -78,6 +78,6 @@ func policyChangeText(r *admission.Refusal) string {
 	case admission.BelowMin:
 		return "Have the min of " + phrase.Refuser(r) + " lowered to " + amount + "."
 	}
-	needs := slicex.Map(r.Shortfalls, func(s admission.Shortfall) string { return phrase.Budget(s.Key, s.Needed) })
+	needs := slicex.Map(r.Shortfalls, func(s admission.Shortfall) string { return phrase.QuotaAmount(s.Key, s.Needed) })
 	return "Have " + phrase.Refuser(r) + " raised to " + words.All(needs, "and") + "."
 }

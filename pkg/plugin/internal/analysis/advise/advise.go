@@ -50,8 +50,8 @@ type Source struct {
 	Owner managedby.Owner
 	// Fields are the fields of the source that hold the changed settings, as far as they are known.
 	Fields []string
-	// Above is what manages the source itself, or nil.
-	Above *snapshot.ManagedBy
+	// Parent is what manages the source itself, or nil.
+	Parent *snapshot.ManagedBy
 }
 
 // Injected is a container that is added to each pod as the pod is created, such as a service mesh's sidecar.

@@ -15,9 +15,9 @@ import (
 // workload's containers, so without this bound the time would grow with the square of their number.
 const maxFixesPerCheck = 10
 
-// TieSymptoms sets the Cause of each finding that the fix for another finding would resolve. The findings must be
+// LinkSymptoms sets the Cause of each finding that the fix for another finding would resolve. The findings must be
 // sorted worst first.
-func (a *Advisor) TieSymptoms(findings check.Findings) {
+func (a *Advisor) LinkSymptoms(findings check.Findings) {
 	var order []kube.ObjectRef
 	byWorkload := map[kube.ObjectRef]check.Findings{}
 	for _, f := range findings {

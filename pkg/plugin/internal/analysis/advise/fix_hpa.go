@@ -86,7 +86,7 @@ func (lowerTargetFix) Describe(a Advice) Text {
 // restart nothing, unless the request is tiny. The order depends only on the settings, because a rule based on the
 // measured usage would flip with its noise.
 func adviseAtMaxReplicas(h *measure.HPA, p check.AtMaxReplicas, workload whatif.Workload) []candidate {
-	if p.Metric.Name == snapshot.Memory || autoscale.IsUndivided(p.Metric) {
+	if p.Metric.Name == snapshot.Memory || autoscale.HasValueTarget(p.Metric) {
 		// More replicas seldom lower such a metric.
 		return nil
 	}

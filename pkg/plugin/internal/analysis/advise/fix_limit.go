@@ -120,11 +120,11 @@ func (a *Advisor) adviseOnLimit(pod *measure.Pod, part measure.Limited, workload
 // equal.
 func OwnerWantsEqual(workload whatif.Workload) bool {
 	managedBy := managedByOf(workload)
-	return managedBy != nil && managedby.Of(managedBy).WantsEqual
+	return managedBy != nil && managedby.Of(managedBy).KeepsRequestAtLimit
 }
 
 // vpa returns how a VPA controls the container's CPU, or nil if no VPA does.
-func (l limitedContainer) vpa() *measure.VPAHold {
+func (l limitedContainer) vpa() *measure.VPAControl {
 	if c := l.pod.Container(l.name); c != nil {
 		return l.pod.VPAs.Of(c)
 	}
@@ -148,7 +148,7 @@ func (l limitedContainer) requestToKeep() *int64 {
 // requestReason returns keepRequest if the template omits the container's request, because that request would follow a
 // new limit.
 func (l limitedContainer) requestReason() requestReason {
-	if l.written.RequestFollows && l.name != "" {
+	if l.written.RequestImplicit && l.name != "" {
 		return keepRequest
 	}
 	return noRequestChange

@@ -96,7 +96,7 @@ func liftToMinimums(workload whatif.Workload, changes []setting.Resources) (floo
 	const passes = 4
 	for range passes * len(changes) {
 		r := workload.Refusal(changeOf(changes))
-		if r == nil || !r.WantsMore() || r.Resource != snapshot.CPU {
+		if r == nil || !r.NeedsLargerRequest() || r.Resource != snapshot.CPU {
 			break
 		}
 		i := slices.IndexFunc(changes, func(c setting.Resources) bool {

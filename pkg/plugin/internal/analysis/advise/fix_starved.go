@@ -31,7 +31,7 @@ func (a *Advisor) adviseOnStarvation(pod *measure.Pod, s check.Starvation, workl
 		candidates = a.adviseStarvedRequest(pod, workload)
 	}
 	inspected := snapshot.Object{Ref: snapshot.Ref{Kind: snapshot.NodeKind.Kind, Name: pod.Node}}
-	if consumers := s.Takers(); len(consumers) > 0 {
+	if consumers := s.OtherConsumers(); len(consumers) > 0 {
 		inspected = cmp.Or(consumers[0].Workload, inspected)
 	}
 	return append(candidates, fixedCandidate(Fix{Kind: inspect, inspected: inspected})...)

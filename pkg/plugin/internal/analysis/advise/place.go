@@ -107,9 +107,9 @@ func (a *Advisor) Locate(step *Advice, workload whatif.Workload) {
 		}
 	}
 	if step.Change.EditsHPA() && a.Cluster.HPA(workload.HPA).ScaledObject != nil {
-		step.Source.Above = a.Cluster.HPA(workload.HPA).ScaledObject.ManagedBy
+		step.Source.Parent = a.Cluster.HPA(workload.HPA).ScaledObject.ManagedBy
 	}
-	if !owner.Waits {
+	if !owner.RevertsOnNextRun {
 		step.Command = ""
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-type scene = fixture.Cluster
+type cluster = fixture.Cluster
 
 // findingCase changes the healthy cluster, and expects one finding with the given id and severity whose summary
 // contains says. If the severity is empty, it expects no finding with that id.
@@ -20,14 +20,14 @@ type findingCase struct {
 	id       report.FindingID
 	severity report.Severity
 	says     string
-	edit     func(*scene)
+	edit     func(*cluster)
 }
 
-func podFindings(s *scene) check.Findings {
-	return check.SurveyPods(measure.New(s.Index(), 0), snapshot.Gather(nil, s.Pods), "", nil).Findings
+func podFindings(s *cluster) check.Findings {
+	return check.SurveyPods(measure.New(s.Index(), 0), snapshot.GroupPods(nil, s.Pods), "", nil).Findings
 }
 
-func hpaFindings(s *scene) check.Findings {
+func hpaFindings(s *cluster) check.Findings {
 	return check.SurveyHPAs(measure.New(s.Index(), 0), s.HPAs[:1], "", nil).Findings
 }
 
@@ -39,7 +39,7 @@ func idsOf(findings check.Findings) string { return strings.Trim(fmt.Sprint(find
 
 // runCases runs each case on a new cluster. It also checks that each finding has evidence, and that each alarm has
 // advice.
-func runCases(t *testing.T, survey func(*scene) check.Findings, cases []findingCase) {
+func runCases(t *testing.T, survey func(*cluster) check.Findings, cases []findingCase) {
 	for _, c := range cases {
 		t.Run(string(c.id), func(t *testing.T) {
 			s := fixture.New()

@@ -53,14 +53,14 @@ type Check struct {
 
 	// ExplainsHPA is true if a finding about pods is also shown in the view of their HPA.
 	ExplainsHPA bool
-	// HoldsBack is true if a pod with this finding may want more CPU than it uses.
-	HoldsBack bool
+	// HidesDemand is true if a pod with this finding may want more CPU than it uses.
+	HidesDemand bool
 	// Transient is true if the finding is about the past, about a scaling that is under way, or about who sets the
 	// replica count. A what-if does not count such a finding as one that its change causes or fixes.
 	Transient bool
-	// AsWritten is true if the finding only states how something is configured. A fix may overwrite that setting, but
-	// the finding is never reported as a symptom that the fix ends.
-	AsWritten bool
+	// OnlyStatesConfig is true if the finding only states how something is configured. A fix may overwrite that
+	// setting, but the finding is never reported as a symptom that the fix ends.
+	OnlyStatesConfig bool
 	// FollowsLoad is true if the finding goes away when the same load is spread over more replicas.
 	FollowsLoad bool
 	// VoidsBacktest is true if the finding means that the HPA does not scale on its own pods' usage and request, which

@@ -54,8 +54,8 @@ var hpaAtMax = &Check{
 			if h.HasInvalidSample() {
 				return Warning(atMaxOnInvalidSample{AtMaxReplicas{d.Deciding, h.Max}})
 			}
-			if h.Stranded > 0 {
-				return Warning(atMaxWithoutNodes{AtMaxReplicas{d.Deciding, h.Max}, h.Stranded})
+			if h.UnschedulablePods > 0 {
+				return Warning(atMaxWithoutNodes{AtMaxReplicas{d.Deciding, h.Max}, h.UnschedulablePods})
 			}
 			return Warning(AtMaxReplicas{d.Deciding, h.Max})
 		}
@@ -121,7 +121,7 @@ func (p AtMaxReplicas) Describe() Text {
 		Evidence: []string{phrase.AgainstTarget(p.MetricResult)},
 		Remedy:   "Raise maxReplicas, or the request if it is far below what a pod normally uses.",
 	}
-	if autoscale.IsUndivided(p.Metric) && p.Proposal.First.Ratio > 1 {
+	if autoscale.HasValueTarget(p.Metric) && p.Proposal.First.Ratio > 1 {
 		value, target := phrase.Measured(p.MetricResult), phrase.Target(p.MetricResult)
 		t.Lead = fmt.Sprintf("runs to its maximum of %d, because a Value target is not divided among the pods", p.Max)
 		t.Summary = fmt.Sprintf("Each round multiplies the count by %s / %s, for as long as more pods do not lower "+
@@ -150,7 +150,7 @@ var hpaDamped = &Check{
 // which it includes the unready pods and the pods without a sample.
 func isDamped(h *measure.HPA) bool {
 	p := h.Decision.Proposal()
-	if p == nil || p.Second == nil || p.Replicas != h.Current || h.Tolerance.Holds(p.First.Ratio) {
+	if p == nil || p.Second == nil || p.Replicas != h.Current || h.Tolerance.IsWithin(p.First.Ratio) {
 		return false
 	}
 	if p.First.Ratio > 1 {

@@ -24,9 +24,9 @@ var hpaNoTarget = &Check{
 		switch {
 		case h.Unscalable(), h.TargetMissing:
 			return critical(badTarget{target: h.Target}).Preempting()
-		case status.AbleToScale.IsFalse() && status.AbleToScale.Because("FailedGetScale"):
+		case status.AbleToScale.IsFalse() && status.AbleToScale.HasReason("FailedGetScale"):
 			return critical(badTarget{target: h.Target, noScale: status.AbleToScale}).Preempting()
-		case status.ScalingActive.IsFalse() && status.ScalingActive.Because("InvalidSelector"):
+		case status.ScalingActive.IsFalse() && status.ScalingActive.HasReason("InvalidSelector"):
 			return critical(badTarget{target: h.Target, noSelector: status.ScalingActive}).Preempting()
 		}
 		return nil
@@ -53,7 +53,7 @@ func (b badTarget) Describe() Text {
 			b.target, b.target.Kind)
 		t.Remedy = "Delete the HPA, or run the pods as a Deployment or a StatefulSet."
 	case b.target.IsMisspelt():
-		known, _ := snapshot.KindSpelt(b.target.Kind)
+		known, _ := snapshot.BuiltInIgnoringCase(b.target.Kind)
 		t.Headline = "there is no kind " + b.target.Kind
 		t.Summary = fmt.Sprintf("The HPA targets %s, and the controller knows no kind of that spelling.", b.target)
 		t.Remedy = "Write the kind as " + known.Kind + "."

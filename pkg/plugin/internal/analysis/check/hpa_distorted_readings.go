@@ -83,7 +83,7 @@ var hpaTargetUnreachable = &Check{
 	ID:  "hpa-target-unreachable",
 	Doc: "Warning. The target plus its tolerance is at or above the limit.",
 	Run: For(func(h *measure.HPA) (found Findings) {
-		for _, reach := range h.OutOfReach() {
+		for _, reach := range h.UnreachableTargets() {
 			u := Unreachable{reach, h.Tolerance.Up}
 			found = append(found, &Finding{Severity: report.Warning, Container: reach.Metric.Container, Figures: u})
 		}
@@ -93,7 +93,7 @@ var hpaTargetUnreachable = &Check{
 
 // Unreachable describes an HPA target that the pods cannot exceed, because their limit stops them first.
 type Unreachable struct {
-	measure.Reach
+	measure.TargetAndLimit
 	Tolerance float64
 }
 

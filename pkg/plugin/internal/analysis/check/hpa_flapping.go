@@ -14,13 +14,16 @@ import (
 )
 
 const (
-	// UndoneShare is the least ratio of the pods that a scale-down has to remove, and a scale-up to bring back, to
+	// MinDipRatio is the least ratio of the pods that a scale-down has to remove, and a scale-up to bring back, to
 	// count as a dip. It keeps the small adjustments of a large workload from counting.
-	UndoneShare = 0.2
+	MinDipRatio = 0.2
 	// flapsWithin is the time within which the dips have to begin to count as flapping.
 	flapsWithin = 3 * time.Hour
-	// FewestFlaps is the least number of dips that counts as flapping.
-	FewestFlaps = 3
+	// MinFlappingDips is the least number of dips that counts as flapping.
+	MinFlappingDips = 3
+	// SlowestFlapping is the longest mean time between the repeats of a merged event that still counts as flapping.
+	// Kubernetes merges identical events into one event with a count.
+	SlowestFlapping = time.Hour
 )
 
 var flappingChecks = []*Check{HPAFlapping}
@@ -31,24 +34,24 @@ var HPAFlapping = &Check{
 	Doc: fmt.Sprintf("Warning, with `--since` or in a paste, if %[1]s times within %[2]s hours the HPA took away "+
 		"%[3]s of its pods or more, and brought as many back within %[4]v minutes. A changed setting, or a count "+
 		"set by others, does not count. In a paste it goes by an HPA's rows or events; of merged events, by a fall "+
-		"and a rise of that size that each came %[1]s times or more, at least hourly.",
-		words.Spell(FewestFlaps), words.Spell(flapsWithin.Hours()), words.Fraction(UndoneShare),
-		timeline.UndoneWithin.Minutes()),
+		"and a rise of that size that each came %[1]s times or more, at least every %[5]v minutes.",
+		words.Spell(MinFlappingDips), words.Spell(flapsWithin.Hours()), words.Fraction(MinDipRatio),
+		timeline.UndoneWithin.Minutes(), SlowestFlapping.Minutes()),
 	Transient: true,
 	Run: For(func(past *timeline.HPAPast) Findings {
 		scalings := slicex.Map(past.Actual.Scalings, func(s timeline.PastScaling) report.Scaling { return s.Scaling })
 		dips := DipsIn(scalings, past.View.Basis["replicas"] == report.Reported)
-		if !Flaps(dips) {
+		if !IsFlapping(dips) {
 			return nil
 		}
 		return Warning(Flapping{dips, past.HPA.Down.Window, past.View.To})
 	}),
 }
 
-// Flaps reports whether enough of the dips are close enough together to count as flapping.
-func Flaps(dips []dip) bool {
-	for i := FewestFlaps - 1; i < len(dips); i++ {
-		if dips[i].began.Sub(dips[i-FewestFlaps+1].began) <= flapsWithin {
+// IsFlapping reports whether enough of the dips are close enough together to count as flapping.
+func IsFlapping(dips []dip) bool {
+	for i := MinFlappingDips - 1; i < len(dips); i++ {
+		if dips[i].began.Sub(dips[i-MinFlappingDips+1].began) <= flapsWithin {
 			return true
 		}
 	}
@@ -60,7 +63,7 @@ type dip struct {
 	began  time.Time
 	lasted time.Duration
 	// endedBy is the reason for the scale-up.
-	endedBy report.Why
+	endedBy report.ScalingCause
 }
 
 // DipsIn returns the scale-downs that the HPA itself soon undid. recorded is true if the replica counts come from the
@@ -86,7 +89,7 @@ func DipsIn(scalings []report.Scaling, recorded bool) (dips []dip) {
 			last++
 		}
 		level := min(scalings[first].From, scalings[last].To)
-		deepEnough := float64(level-scaleUp.From) >= UndoneShare*float64(level)
+		deepEnough := float64(level-scaleUp.From) >= MinDipRatio*float64(level)
 		if soon(rise-1, rise) && byHPA(scaleUp) && byHPA(scalings[rise-1]) && deepEnough {
 			began := scalings[first].Timestamp
 			dips = append(dips, dip{began, scaleUp.Timestamp.Sub(began), scaleUp.Why})

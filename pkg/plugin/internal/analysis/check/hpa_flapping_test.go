@@ -30,7 +30,7 @@ func TestHPAFlappingThresholds(t *testing.T) {
 	} {
 		s := fixture.New()
 		past := s.AddHistory(300)
-		past.Ran("api-7f-0", -60, 300, fixture.Steps(100))
+		past.AddRun("api-7f-0", -60, 300, fixture.Steps(100))
 		var changes []float64
 		for i := range c.dips {
 			began := 10 + float64(i)*c.every

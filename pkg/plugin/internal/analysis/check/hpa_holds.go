@@ -154,7 +154,8 @@ var hpaWithinTolerance = &Check{
 		words.Percent(100*autoscale.SettingsOf(snapshot.New()).Tolerance)),
 	Run: For(func(h *measure.HPA) Findings {
 		p := h.Decision.Proposal()
-		if p == nil || p.Hold != autoscale.WithinTolerance || p.First.Ratio == 1 || !h.Tolerance.Holds(p.First.Ratio) {
+		if p == nil || p.Hold != autoscale.WithinTolerance || p.First.Ratio == 1 ||
+			!h.Tolerance.IsWithin(p.First.Ratio) {
 			return nil
 		}
 		return Info(withinTolerance{h.Decision.Deciding, h.Tolerance})
@@ -172,7 +173,7 @@ func (t withinTolerance) Describe() Text {
 		Lead: "stays at " + words.Count(t.metric.Proposal.Replicas, "replica") +
 			", because its reading is within the tolerance of its target",
 		Summary: fmt.Sprintf("%s is close enough to the target of %s: from %s the HPA changes nothing.",
-			phrase.Measured(t.metric), phrase.Target(t.metric), phrase.Band(t.metric, t.tolerance)),
+			phrase.Measured(t.metric), phrase.Target(t.metric), phrase.ToleranceBand(t.metric, t.tolerance)),
 		Evidence: []string{phrase.AgainstTarget(t.metric)},
 	}
 }

@@ -91,7 +91,7 @@ var TriggerFailed = &Check{
 			return nil
 		case scaler.Fallback:
 			return Warning(inFallback{scaler})
-		case scaler.Ready.IsFalse(), scaler.Ready.Because("PartialTriggerError"):
+		case scaler.Ready.IsFalse(), scaler.Ready.HasReason("PartialTriggerError"):
 			return Warning(failedTrigger{scaler, h.Current == 0})
 		}
 		return nil

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
@@ -125,8 +126,8 @@ func (n noUsablePods) Describe() Text {
 
 var hpaNoMetrics = &Check{
 	ID: "hpa-no-metrics",
-	Doc: "Critical if no metric has a reading, a warning if another works, " +
-		"and info while the pods are under two minutes old.",
+	Doc: fmt.Sprintf("Critical if no metric has a reading, a warning if another works, "+
+		"and info while the pods are under %s minutes old.", words.Spell(measure.FirstSampleWithin.Minutes())),
 	Run: For(func(h *measure.HPA) (found Findings) {
 		_, metrics := failingMetrics(h)
 		running, tooNew := h.Running()

@@ -36,7 +36,7 @@ var hpaReplicasFought = &Check{
 		// The HPA cannot scale to the same size twice in a row, unless something else changed the count in between.
 		// An event that was pasted alone proves nothing, because the HPA's other events may have been left out.
 		mayBeOneOfMany := h.Pasted && status.Desired == nil
-		resizes := autoscale.Resizes(h.Events)
+		resizes := autoscale.RescaleEvents(h.Events)
 		if len(resizes) == 1 && resizes[0].Count >= minRepeatedResizes && !mayBeOneOfMany {
 			return Warning(repeatedResize(resizes[0]))
 		}
@@ -80,7 +80,7 @@ func (o replicasOverwritten) Describe() Text {
 		fmt.Sprintf("spec.replicas is %d, last written by %s", o.current, writers))
 }
 
-type repeatedResize autoscale.Resize
+type repeatedResize autoscale.RescaleEvent
 
 func (r repeatedResize) Describe() Text {
 	return replicaConflictText(

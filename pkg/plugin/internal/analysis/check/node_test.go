@@ -33,16 +33,16 @@ func TestNodeThresholds(t *testing.T) {
 }
 
 func TestNodeThresholdsThatDependOnItsSize(t *testing.T) {
-	nodeFindings := func(s *scene) check.Findings {
+	nodeFindings := func(s *cluster) check.Findings {
 		cluster := measure.New(s.Index(), 0)
 		return check.SurveyNodes(cluster, cluster.Nodes(s.Nodes, nil)).Findings
 	}
-	withoutCapacity := func(usage int64) func(*scene) {
-		return func(s *scene) { s.NodeUses(usage).Node.Capacity = nil }
+	withoutCapacity := func(usage int64) func(*cluster) {
+		return func(s *cluster) { s.NodeUses(usage).Node.Capacity = nil }
 	}
 	// The pods use 800m in all.
-	withTwelveCPUs := func(usage int64) func(*scene) {
-		return func(s *scene) { s.NodeUses(usage).Node.Capacity = new(int64(12_000)) }
+	withTwelveCPUs := func(usage int64) func(*cluster) {
+		return func(s *cluster) { s.NodeUses(usage).Node.Capacity = new(int64(12_000)) }
 	}
 	runCases(t, nodeFindings, []findingCase{
 		{"node-saturated", "", "", withoutCapacity(3509)},

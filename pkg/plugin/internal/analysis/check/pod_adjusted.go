@@ -21,16 +21,17 @@ var (
 )
 
 var vpaManaged = &Check{
-	ID:        "vpa-managed",
-	Doc:       "Info. A VPA sets a container's CPU request, in any mode but `Off`, or boosts it while it starts.",
-	AsWritten: true,
+	ID: "vpa-managed",
+	Doc: "Info. A VPA sets a container's CPU request, in any mode but `Off`, " +
+		"or boosts it while it starts.",
+	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		if len(p.VPAs.All) == 0 && p.VPA() == "" {
 			return nil
 		}
 		for _, c := range p.LongRunning() {
 			if control := p.VPAs.Of(c); control != nil {
-				figures := podSizedByVPA{VPAHold: control, container: c}
+				figures := podSizedByVPA{VPAControl: control, container: c}
 				if control.Unboosted != nil {
 					figures.afterBoost = p.VPAs.AfterBoost(p.Pod, c.Name)
 				}
@@ -43,7 +44,7 @@ var vpaManaged = &Check{
 
 // podSizedByVPA is a container whose CPU a VPA sets or boosts.
 type podSizedByVPA struct {
-	*measure.VPAHold
+	*measure.VPAControl
 	container *snapshot.Container
 	// afterBoost holds the settings after the start-up boost. It is nil unless the container is boosted and the VPA was
 	// read.
@@ -79,7 +80,7 @@ var platformAdjusted = &Check{
 	ID: "platform-adjusted",
 	Doc: "Info. GKE Autopilot changed a container's CPU request or limit, or EKS Fargate gives the pod less than " +
 		"its limit.",
-	AsWritten: true,
+	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		if p.CappedByFargate() {
 			return Info(fargateSize(*p.Provisioned))
@@ -132,9 +133,9 @@ func (r podSizedByAutopilot) Describe() Text {
 }
 
 var limitRangeDefault = &Check{
-	ID:        "limitrange-default",
-	Doc:       "Info. A LimitRange supplied the request or the limit.",
-	AsWritten: true,
+	ID:               "limitrange-default",
+	Doc:              "Info. A LimitRange supplied the request or the limit.",
+	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, c := range p.LongRunning() {
 			if c.RequestDefaulted || c.LimitDefaulted {

@@ -76,7 +76,7 @@ func (n noisyWorkload) Describe() Text {
 		Summary: words.Sentences(
 			fmt.Sprintf("%s%s, which is %s of all the CPU in use on node %s.",
 				uses, phrase.UsageOnRequest(n.Consumer), percent, n.load.Node),
-			consequence, goesTo("Some of the rest", phrase.Takers(n.load, n.ID()))),
+			consequence, goesTo("Some of the rest", phrase.TopConsumers(n.load, n.ID()))),
 		Evidence: nodeEvidence(n.load),
 		Remedy: "If that is not meant, stop the work, or give it a limit, which would throttle it. If it is, move " +
 			"it to a node with room: a higher request on this one would only take more from the others.",
@@ -94,7 +94,7 @@ var Starved = &Check{
 		measure.StarvedPercent, starvedWhileThrottledPercent, measure.ThrottledWarningPercent,
 		measure.FullNodePercent, podAtLimitPercent),
 	ExplainsHPA: true,
-	HoldsBack:   true,
+	HidesDemand: true,
 	Run: For(func(p *measure.Pod) Findings {
 		s := Starvation{Load: p.Load, waiting: p.Focused().Waiting, pod: p}
 		if s.waiting != nil && s.waiting.SinceStart && s.waiting.PercentOfTime < measure.StarvedPercent {
@@ -105,7 +105,7 @@ var Starved = &Check{
 			return nil
 		case s.waiting != nil && s.waiting.PercentOfTime >= measure.StarvedPercent:
 			return s.findings()
-		case s.waiting != nil, !p.Load.Full(), ptr.Deref(p.View.Usage, 0) <= podIdleMillicores, p.Pending:
+		case s.waiting != nil, !p.Load.Full(), ptr.Deref(p.View.Usage, 0) <= podIdleMillicores, p.KubeletReadPending:
 			return nil
 		}
 		return Info(s)
@@ -148,15 +148,15 @@ func (s Starvation) BelowRequest() bool {
 
 // SelfInflicted reports whether the pod's own workload is what mainly keeps the node busy.
 func (s Starvation) SelfInflicted() bool {
-	return s.Load != nil && s.Load.FilledBy(s.Load.Consumer(s.pod.Pod)) && len(s.Takers()) == 0
+	return s.Load != nil && s.Load.FilledBy(s.Load.Consumer(s.pod.Pod)) && len(s.OtherConsumers()) == 0
 }
 
-// Takers returns the main consumers of the node's CPU, apart from the pod's own workload.
-func (s Starvation) Takers() []phrase.Taker {
+// OtherConsumers returns the main consumers of the node's CPU, apart from the pod's own workload.
+func (s Starvation) OtherConsumers() []phrase.TopConsumer {
 	if s.Load == nil {
 		return nil
 	}
-	return phrase.Takers(s.Load, s.Load.Consumer(s.pod.Pod).ID())
+	return phrase.TopConsumers(s.Load, s.Load.Consumer(s.pod.Pod).ID())
 }
 
 // Describe implements Figures.
@@ -204,7 +204,7 @@ func (s Starvation) consumersSentence() string {
 	if s.SelfInflicted() {
 		return "Its own workload uses the most there, so its threads mostly wait for each other."
 	}
-	consumers := s.Takers()
+	consumers := s.OtherConsumers()
 	if len(consumers) == 0 && s.Load != nil && s.Load.Complete {
 		return "No other pod there is far above its request."
 	}
@@ -212,7 +212,7 @@ func (s Starvation) consumersSentence() string {
 }
 
 // goesTo returns the sentence "<subject> goes to <consumers>.", or "" if there are no consumers.
-func goesTo(subject string, consumers []phrase.Taker) string {
+func goesTo(subject string, consumers []phrase.TopConsumer) string {
 	if len(consumers) == 0 {
 		return ""
 	}

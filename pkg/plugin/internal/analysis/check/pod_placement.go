@@ -31,7 +31,7 @@ var Unschedulable = &Check{
 			if p.Rejection != nil {
 				return critical(podRejection(*p.Rejection)).Preempting()
 			}
-			if !p.FindsNoNode() {
+			if !p.IsUnschedulable() {
 				return nil
 			}
 			if p.NodeAutoscaling.OnTime() {

@@ -11,7 +11,7 @@ import (
 )
 
 // probeKillsFirstPod gives the first pod five restarts, and the events of a probe that killed it a minute ago.
-func probeKillsFirstPod(s *scene, probe string, fault snapshot.ProbeFault) {
+func probeKillsFirstPod(s *cluster, probe string, fault snapshot.ProbeFault) {
 	pod := s.Pods[0]
 	pod.Containers[0].Restarts = 5
 	event := snapshot.Event{Namespace: "shop", Object: pod.Object().Ref, Container: "app", Last: s.Ago(time.Minute)}
@@ -22,12 +22,13 @@ func probeKillsFirstPod(s *scene, probe string, fault snapshot.ProbeFault) {
 }
 
 func TestAThrottledContainerThatItsProbeKills(t *testing.T) {
-	killed := func(probe string, fault snapshot.ProbeFault, throttled float64) func(*scene) {
-		return func(s *scene) {
+	killed := func(probe string, fault snapshot.ProbeFault, throttled float64) func(*cluster) {
+		return func(s *cluster) {
 			pod := s.Usage(900, 200).Throttle(0, 1000).Pods[0]
 			c := &pod.Containers[0]
 			c.StartedAt = s.Ago(8 * time.Second)
-			fixture.Count(c, snapshot.Counters{Time: s.CapturedAt, Periods: new(80.0), ThrottledPeriods: &throttled})
+			counters := snapshot.Counters{Time: s.CapturedAt, Periods: new(80.0), ThrottledPeriods: &throttled}
+			fixture.SetCounters(c, counters)
 			probeKillsFirstPod(s, probe, fault)
 		}
 	}
@@ -55,14 +56,14 @@ func TestAThrottledContainerThatItsProbeKills(t *testing.T) {
 
 func TestAContainerThatItsProbeHasPutInBackOff(t *testing.T) {
 	const id = "probe-kills"
-	down := func(s *scene) *scene {
+	down := func(s *cluster) *cluster {
 		s.Pods[0].Containers[0].Waiting = "CrashLoopBackOff"
 		s.Pods[0].Usage = nil
 		return s
 	}
 	// failedAndExited has a probe failure and an exit, but lacks the Killing event that links them.
-	failedAndExited := func(failedAgo, exitedAgo time.Duration) func(*scene) {
-		return func(s *scene) {
+	failedAndExited := func(failedAgo, exitedAgo time.Duration) func(*cluster) {
+		return func(s *cluster) {
 			probeKillsFirstPod(down(s), "liveness", "timeout")
 			s.Events = s.Events[:1]
 			s.Events[0].Last = s.Ago(failedAgo)
@@ -70,20 +71,20 @@ func TestAContainerThatItsProbeHasPutInBackOff(t *testing.T) {
 		}
 	}
 	runCases(t, podFindings, []findingCase{
-		{id, report.Warning, "the 1000m limit slows a start", func(s *scene) {
+		{id, report.Warning, "the 1000m limit slows a start", func(s *cluster) {
 			probeKillsFirstPod(down(s), "liveness", "timeout")
 		}},
-		{id, report.Warning, "startup probe keeps", func(s *scene) {
+		{id, report.Warning, "startup probe keeps", func(s *cluster) {
 			probeKillsFirstPod(down(s), "startup", "refused")
 		}},
-		{id, report.Info, "no CPU limit slows", func(s *scene) {
+		{id, report.Info, "no CPU limit slows", func(s *cluster) {
 			probeKillsFirstPod(down(s).Unlimited(), "liveness", "timeout")
 		}},
-		{id, report.Info, "CPU is not the likely cause", func(s *scene) {
+		{id, report.Info, "CPU is not the likely cause", func(s *cluster) {
 			probeKillsFirstPod(down(s), "liveness", "")
 		}},
-		{id, "", "", func(s *scene) { probeKillsFirstPod(s, "liveness", "timeout") }},
-		{id, "", "", func(s *scene) { down(s) }},
+		{id, "", "", func(s *cluster) { probeKillsFirstPod(s, "liveness", "timeout") }},
+		{id, "", "", func(s *cluster) { down(s) }},
 
 		// The exit follows the failure within two minutes, and both are under an hour old.
 		{id, report.Warning, "", failedAndExited(179*time.Second, time.Minute)},

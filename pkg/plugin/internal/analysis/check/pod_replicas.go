@@ -67,7 +67,7 @@ var singleCore = &Check{
 	Doc: fmt.Sprintf("Info. A container uses %dm to %dm in each replica, and neither a limit, throttling, a wait for "+
 		"a CPU nor the size of its node explains that.", measure.OneCoreMin, measure.OneCoreMax),
 	ExplainsHPA: true,
-	HoldsBack:   true,
+	HidesDemand: true,
 	Transient:   true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, k := range p.View.Containers {

@@ -31,7 +31,7 @@ var RuntimeThreads = &Check{
 		"otherwise info. Where the spec shows neither setting it is a hint, and info: such a container has %d "+
 		"threads or more, and %d for each core of its limit.",
 		leastRuntimeCPUs, measure.NearLimitPercent, hintThreads, hintThreadsPerCore),
-	AsWritten: true,
+	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, part := range p.Limited() {
 			if container := p.Container(part.Container); container != nil && measure.Throttled(part.Figures) {

@@ -18,9 +18,9 @@ import (
 var specChecks = []*Check{resizePending, noRequest}
 
 var resizePending = &Check{
-	ID:        "resize-pending",
-	Doc:       "Warning. An in-place resize is not in force. The HPA already divides by the new request.",
-	AsWritten: true,
+	ID:               "resize-pending",
+	Doc:              "Warning. An in-place resize is not in force. The HPA already divides by the new request.",
+	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) Findings {
 		r := PendingResize{condition: p.Resize, hpaUsesNewRequest: p.View.HPA != nil && p.View.RequestInForce != nil}
 		compare := func(who string, want, has snapshot.Resources) {
@@ -40,12 +40,12 @@ var resizePending = &Check{
 		for i := range p.Containers {
 			c := &p.Containers[i]
 			inForce := cpu.InForce(c)
-			if p.Floored(c) {
+			if p.LimitRaisedToMinQuota(c) {
 				inForce.Limit = c.Limit
 			}
 			compare(c.Name, c.Resources, inForce)
 		}
-		if len(r.pending) == 0 && (p.Resize == nil || p.Resize.Because("InProgress")) {
+		if len(r.pending) == 0 && (p.Resize == nil || p.Resize.HasReason("InProgress")) {
 			return nil
 		}
 		return Warning(r)
@@ -70,10 +70,10 @@ func (r PendingResize) Describe() Text {
 	t := Text{Headline: "has a resize that is not in force", Remedy: "Look again in a few seconds."}
 	state := "is not in force yet"
 	switch {
-	case r.condition.Because("Infeasible"):
+	case r.condition.HasReason("Infeasible"):
 		state = "cannot fit this node"
 		t.Remedy = "Set the spec back, or replace the pod so that it is scheduled afresh."
-	case r.condition.Because("Deferred"):
+	case r.condition.HasReason("Deferred"):
 		state = "waits for room on the node"
 		t.Remedy = "Free up requests on the node, or replace the pod so that it is scheduled afresh."
 	}

@@ -52,11 +52,13 @@ func startupSpikeDoc() string {
 			words.Factor(measure.FarAboveRequestFactor)),
 		fmt.Sprintf("Afterwards, up to an age of %v minutes: its lifetime CPU is %s what its present rate explains, "+
 			"and %d to %d seconds more, by the margin.",
-			measure.RecoverableAge.Minutes(), words.Factor(measure.EndedSpikeFactor),
+			measure.StartupDetectableAge.Minutes(), words.Factor(measure.EndedSpikeFactor),
 			measure.MinEndedSpikeSeconds, measure.EndedSpikeSeconds),
 		fmt.Sprintf("With `--since`: use after a start is %[1]s the steady use and %[1]s that of the older pods at "+
-			"the time or just before, and more by the margin; and it comes down again, within %[2]v minutes.",
-			factor, measure.RecoverableAge.Minutes()),
+			"the time or just before, and more by the margin; and it comes down again. One that lasts beyond %[2]v "+
+			"minutes has to be down for %[3]s of the time from then up to an age of %[4]v minutes.",
+			factor, measure.StartupAge.Minutes(), words.Fraction(timeline.FellBackQuantile),
+			measure.StartupDetectableAge.Minutes()),
 		"It is a warning while it lasts, or with `--since` if the HPA took the last one for load. It is info once the "+
 			"HPA no longer counts it: it is over, the pod is not Ready through it, or a scale-up window outlasts it. "+
 			"Jobs and the control plane are exempt.",
@@ -98,11 +100,11 @@ func (s Spike) ReachesHPA() bool {
 }
 
 // Window returns a scale-up stabilization window that is long enough to cover the spike.
-func (s Spike) Window() time.Duration { return WindowToOutwait(s.Lasted) }
+func (s Spike) Window() time.Duration { return StabilizationWindowFor(s.Lasted) }
 
-// WindowToOutwait returns a scale-up stabilization window, in whole minutes, that covers a spike of the given length
-// and the samples that still include the spike.
-func WindowToOutwait(spike time.Duration) time.Duration {
+// StabilizationWindowFor returns a scale-up stabilization window, in whole minutes, that covers a spike of the given
+// length and the samples that still include the spike.
+func StabilizationWindowFor(spike time.Duration) time.Duration {
 	const sampleMinutes, minMinutes = 1, 2
 	return time.Minute * time.Duration(math.Ceil(max(spike.Minutes()+sampleMinutes, minMinutes)))
 }
@@ -156,7 +158,7 @@ func (s Spike) Describe() (t Text) {
 	}
 	alert := fmt.Sprintf(`An alert on the limit sees each new pod alone, so have it wait %d min ("for: %[1]dm").`,
 		s.alertForMinutes())
-	if s.Stretched {
+	if s.SlowedByLimit {
 		t.Also = alert
 		t.Advice = []string{"Raise the limit, to shorten the start-up."}
 	} else {
@@ -168,8 +170,8 @@ func (s Spike) Describe() (t Text) {
 func describeOngoingSpike(s *measure.Startup) Text {
 	usage, age := cpu.Format(s.Usage), words.Duration(s.Age)
 	against := "its request is " + cpu.Format(s.Request)
-	if s.Settled != nil {
-		against = "its older replicas use " + cpu.Format(*s.Settled)
+	if s.PeerUsage != nil {
+		against = "its older replicas use " + cpu.Format(*s.PeerUsage)
 	}
 	t := Text{
 		Headline: "is likely starting up",
@@ -177,7 +179,7 @@ func describeOngoingSpike(s *measure.Startup) Text {
 			s.Container, age, usage, against),
 		Evidence: []string{fmt.Sprintf("use %s at age %s; %s", usage, age, against)},
 	}
-	if s.Settled == nil {
+	if s.PeerUsage == nil {
 		t.Summary += " If that lasts beyond 5 min, it is load."
 	}
 	if s.Lifetime != nil {
@@ -243,7 +245,7 @@ func (s Spike) limitSentence() string {
 	}
 	limit := "Its " + cpu.Format(*s.Limit) + " limit"
 	switch {
-	case !s.Stretched:
+	case !s.SlowedByLimit:
 		return limit + " hardly held it back."
 	case s.Ongoing:
 		return limit + " stretches the start-up."

@@ -27,9 +27,9 @@ const (
 
 // Throttled finds a container or a pod that uses up its CFS quota.
 var Throttled = &Check{
-	ID:        "throttled",
-	Doc:       throttledDoc(),
-	HoldsBack: true,
+	ID:          "throttled",
+	Doc:         throttledDoc(),
+	HidesDemand: true,
 	Run: AnyOf(
 		For(func(p *measure.Pod) (found Findings) {
 			for _, part := range p.Limited() {
@@ -71,8 +71,8 @@ func throttlingOf(p *measure.Pod, part measure.Limited) Throttling {
 	}
 	if part.Throttling.SinceStart {
 		window := ptr.Deref(part.Throttling.WindowSeconds, math.Inf(1))
-		heldBackNow := p.Stalled() != nil || ptr.Deref(part.PercentOf.Limit, 0) >= measure.NearLimitPercent
-		t.mayBePast = (p.Pending || window >= snapshot.RecentPast.Seconds()) && !heldBackNow
+		heldBackNow := p.UnexplainedPressure() != nil || ptr.Deref(part.PercentOf.Limit, 0) >= measure.NearLimitPercent
+		t.mayBePast = (p.KubeletReadPending || window >= snapshot.RecentPast.Seconds()) && !heldBackNow
 	}
 	return t
 }

@@ -27,7 +27,7 @@ var unitTypo = &Check{
 	ID: "unit-slip",
 	Doc: fmt.Sprintf("Warning. A request or limit is %d whole cores or more, and more than its node has; "+
 		"or a limit is under %dm.", unitTypoCores, smallestQuota),
-	AsWritten: true,
+	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		judge := func(container string, r snapshot.Resources) {
 			if typo := unitTypoIn(p, container, r); typo != nil {

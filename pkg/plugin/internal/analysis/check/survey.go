@@ -40,7 +40,7 @@ func SurveyPods(cluster *measure.Cluster, found snapshot.Found, focus string, pa
 		}
 	}
 	selectsPods := func(h *measure.HPA) bool { return len(h.Selected) > 0 }
-	hpas = append(hpas, slices.DeleteFunc(cluster.HPAs(found.Strays), selectsPods)...)
+	hpas = append(hpas, slices.DeleteFunc(cluster.HPAs(found.HPAsWithoutWorkload), selectsPods)...)
 
 	s := &Survey{Cluster: cluster}
 	s.Pods = WorstPodsFirst(Each(s, measured, checkPod))

@@ -16,10 +16,11 @@ var stepChecks = []*Check{UsageStep}
 var UsageStep = &Check{
 	ID: "usage-step",
 	Doc: fmt.Sprintf("Info, with `--since`. The total usage of the pods, apart from start-ups, rose or fell by a "+
-		"factor of %v and by %dm within five minutes. It had been at the old level for the hour before, and has "+
-		"stayed at the new one, for %s or more. A step that was also there a day earlier is left out, as are Jobs. "+
-		"It names any rollout, scaling or changed setting within %s, and which came first.",
-		timeline.StepFactor, timeline.StepMargin, words.Seconds(timeline.StepLasts),
+		"factor of %v and by %dm within %s minutes. It had been at the old level for the %d minutes before, "+
+		"and has stayed at the new one, for %s or more. A step that was also there a day earlier is left out, "+
+		"as are Jobs. It names any rollout, scaling or changed setting within %s, and which came first.",
+		timeline.StepFactor, timeline.StepMargin, words.Spell(timeline.StepMaxSeconds/60),
+		timeline.StepBaselineSeconds/60, words.Seconds(timeline.StepMinSeconds),
 		words.Duration(timeline.StepNeighborhood)),
 	Transient: true,
 	InAnswer:  true,

@@ -61,7 +61,7 @@ func (c *Cluster) admissionFailureOf(w *snapshot.Workload, bare *snapshot.Pod) *
 	if !manifest && !w.LacksPods() {
 		return nil
 	}
-	f := &AdmissionFailure{Object: w.Object, Wanted: ptr.Deref(w.Wanted(), 1)}
+	f := &AdmissionFailure{Object: w.Object, Wanted: ptr.Deref(w.DesiredPods(), 1)}
 	f.Pods = c.Facts.OwnPods(w.Namespace, w.Ref)
 	if bare != nil {
 		f.Pods = []*snapshot.Pod{bare}
@@ -73,7 +73,7 @@ func (c *Cluster) admissionFailureOf(w *snapshot.Workload, bare *snapshot.Pod) *
 	f.Hypothetical = manifest
 	f.CountsUnknown = !manifest && w.StatusReplicas == nil
 	if f.CountsUnknown {
-		f.Refusal = admission.Reported(w.Rollout.Refused.Message)
+		f.Refusal = admission.ParseRefusal(w.Rollout.Refused.Message)
 		if f.Refusal == nil {
 			return nil
 		}
@@ -89,8 +89,8 @@ func (c *Cluster) admissionFailureOf(w *snapshot.Workload, bare *snapshot.Pod) *
 		computed = f.simulateAdmission(w, c.Facts.TemplateOwner(w), policy, serving)
 	}
 	message := c.Facts.FailureToCreate(w)
-	reported := admission.Reported(message)
-	if reported != nil && policy.Rules.Outlived(reported) {
+	reported := admission.ParseRefusal(message)
+	if reported != nil && policy.Rules.IsStale(reported) {
 		reported, message = nil, ""
 	}
 	// A terminating pod still counts against a quota, but not for long.

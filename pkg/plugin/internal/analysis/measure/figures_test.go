@@ -13,7 +13,7 @@ import (
 
 func TestAgreementWithTheStatus(t *testing.T) {
 	for reported, want := range map[int64]report.Agreement{50: report.Exact, 45: report.Lagging, 44: report.Differs} {
-		s := fixture.New().Reports(reported, 4)
+		s := fixture.New().WithHPAStatus(reported, 4)
 		if got := measure.New(s.Index(), 0).HPA(s.HPA).CompareWithStatus().Agreement(); got != want {
 			t.Errorf("50%% against a status of %d%%: got %s, want %s", reported, got, want)
 		}
@@ -40,7 +40,7 @@ func TestAWatchKeepsABoundedHistory(t *testing.T) {
 		s.Throttle(float64(i), float64(10*i)).Scale(int32(4 + i%2))
 		s.Watch = &snapshot.Watch{}
 		if last != nil {
-			s.Follow(last.Snapshot)
+			s.ContinueWatch(last.Snapshot)
 		}
 		last = s
 	}

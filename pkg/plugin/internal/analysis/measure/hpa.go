@@ -40,8 +40,8 @@ type HPA struct {
 	// TooManyOverlap is true if more than MaxOverlappingHPAs overlap, so that only the workload's own pods were
 	// examined.
 	TooManyOverlap bool
-	// Stranded counts the workload's pods that are unschedulable, and for which no new node is coming in time.
-	Stranded int
+	// UnschedulablePods counts the workload's pods that are unschedulable, and for which no new node is coming in time.
+	UnschedulablePods int
 	// Primary is the copy of the workload that serves traffic while Flagger keeps the original at 0 replicas, or nil.
 	Primary *snapshot.Workload
 	// VPAs are the VPAs that target the same workload.
@@ -56,8 +56,8 @@ type HPA struct {
 
 	// CurrentKnown is true if the current replica count is known, and the HPA has a target and a range to scale in.
 	CurrentKnown bool
-	// PodsAssumedWhole is true if the pods come from a file, which is assumed to hold all of them but may lack some.
-	PodsAssumedWhole bool
+	// PodsAssumedComplete is true if the pods come from a file, which is assumed to hold all of them but may lack some.
+	PodsAssumedComplete bool
 }
 
 // HPAs replays the decision of each HPA.
@@ -93,7 +93,7 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 		h.Selected = selected.Pods
 		h.Own, h.Foreign = snapshot.SplitByOwner(h.Selected, hpa.Target)
 	}
-	h.Stranded = c.countUnschedulable(h.Own)
+	h.UnschedulablePods = c.countUnschedulable(h.Own)
 	h.Primary = c.Facts.FlaggerPrimary(h.Workload)
 	newestPod := newest(h.Own)
 	h.Spec = typicalSpec(newestPod, h.Workload)
@@ -108,11 +108,11 @@ func (c *Cluster) HPA(hpa *snapshot.HPA) *HPA {
 
 // decide runs the simulated controller once, and stores the result in Decision.
 func (h *HPA) decide(now time.Time) {
-	memory := autoscale.Recall(h.HPA, h.Current, h.Events, now)
+	memory := autoscale.InferMemory(h.HPA, h.Current, h.Events, now)
 	for _, earlier := range h.Recommendations {
 		// No earlier proposal can be above the current count, because the controller would have scaled up to it.
-		proposal := autoscale.PastProposal{Replicas: min(earlier.Replicas, h.Current), Ago: earlier.Ago}
-		memory.Proposals = append(memory.Proposals, proposal)
+		proposal := autoscale.Recommendation{Replicas: min(earlier.Replicas, h.Current), Ago: earlier.Ago}
+		memory.Recommendations = append(memory.Recommendations, proposal)
 	}
 	h.Controller = &autoscale.Controller{HPA: h.HPA, Settings: h.Settings, Now: now, Memory: memory}
 	h.Decision = h.Controller.Reconcile(h.Observation)
@@ -172,17 +172,17 @@ func (h *HPA) observePods(facts *snapshot.Index) {
 	switch {
 	case podList == nil || samples == nil || h.TooManyOverlap:
 	case podList.Assumed:
-		h.PodsAssumedWhole = fileMayBeComplete(h.HPA, h.Pods)
-		h.SamplesKnown = h.PodsAssumedWhole
+		h.PodsAssumedComplete = fileMayBeComplete(h.HPA, h.Pods)
+		h.SamplesKnown = h.PodsAssumedComplete
 	default:
 		h.SamplesKnown = selector != ""
 	}
 	h.PodsPartial = h.Pasted || podList == nil || h.TooManyOverlap
-	h.Ambiguous = len(h.Overlapping) > 0 || h.Reported().ScalingActive.Because("AmbiguousSelector") && !h.SamplesKnown
+	h.Ambiguous = len(h.Overlapping) > 0 || h.Reported().ScalingActive.HasReason("AmbiguousSelector") && !h.SamplesKnown
 	// A controller that is newer than the known rules may be able to read metrics.k8s.io/v1. Such a controller is
 	// assumed to fail only if its status says so.
 	h.MetricsOnlyV1 = facts.MetricsOnlyV1 &&
-		(h.Settings.Minor <= snapshot.NewestMinor || h.Reported().ScalingActive.Because("FailedGetResourceMetric"))
+		(h.Settings.Minor <= snapshot.NewestMinor || h.Reported().ScalingActive.HasReason("FailedGetResourceMetric"))
 	if gap := facts.GapAbout(snapshot.TopicUsage); gap != nil {
 		h.MetricsAPIDown = gap.Outage
 	}

@@ -144,9 +144,9 @@ func (h *HPA) Running() (running, tooNew int) {
 	return running, tooNew
 }
 
-// Reach compares a CPU metric's target with the limit that caps the metric's reading. The figures are millicores for
-// one pod.
-type Reach struct {
+// TargetAndLimit compares a CPU metric's target with the limit that caps the metric's reading. The figures are
+// millicores for one pod.
+type TargetAndLimit struct {
 	// Index is the metric's position in the HPA's spec.
 	Index  int
 	Metric *snapshot.Metric
@@ -155,8 +155,9 @@ type Reach struct {
 	Limit             int64
 }
 
-// OutOfReach returns the CPU metrics that can never cause a scale-up, because the limit caps a pod's usage first.
-func (h *HPA) OutOfReach() (metrics []Reach) {
+// UnreachableTargets returns the CPU metrics that can never cause a scale-up, because the limit caps a pod's usage
+// first.
+func (h *HPA) UnreachableTargets() (metrics []TargetAndLimit) {
 	for i := range h.Metrics {
 		metric := &h.Metrics[i]
 		if h.Spec == nil || !metric.IsCPU() {
@@ -169,7 +170,7 @@ func (h *HPA) OutOfReach() (metrics []Reach) {
 		// The tolerance makes a threshold that equals the limit count as unreachable, despite floating-point errors.
 		threshold := *target * (1 + h.Tolerance.Up)
 		if threshold+floatTolerance >= float64(*limit) {
-			metrics = append(metrics, Reach{i, metric, *target, threshold, *limit})
+			metrics = append(metrics, TargetAndLimit{i, metric, *target, threshold, *limit})
 		}
 	}
 	return metrics

@@ -72,7 +72,7 @@ func (h *HPA) CompareWithStatus() Comparison {
 	// If the controller decided without reading its metrics, the status holds no readings to compare.
 	same, near := true, true
 	switch d.Outcome {
-	case autoscale.Computed, autoscale.AllMetricsFailed, autoscale.ShrinkBlocked:
+	case autoscale.Computed, autoscale.AllMetricsFailed, autoscale.ScaleDownBlocked:
 		same, near = compareReadings(d.Metrics, status)
 	}
 	sameResult := ptr.Deref(status.Desired, d.Desired) == d.Desired && !status.ScalingActive.IsFalse()

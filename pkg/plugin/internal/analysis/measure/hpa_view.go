@@ -31,7 +31,7 @@ func (h *HPA) View() report.HPA {
 	if d.Outcome != autoscale.Undetermined {
 		v.DesiredReplicas = new(d.Desired)
 	}
-	if d.Outcome == autoscale.Computed || d.Outcome == autoscale.ShrinkBlocked {
+	if d.Outcome == autoscale.Computed || d.Outcome == autoscale.ScaleDownBlocked {
 		v.ProposedReplicas = new(d.Deciding.Proposal.Replicas)
 		if d.Deciding.FromStatus {
 			v.Basis = v.Basis.With("proposedReplicas", report.Assumed)
@@ -133,7 +133,7 @@ func (h *HPA) Members() []Member {
 	}
 	var unusual, ordinary []Member
 	for _, m := range metric.Members {
-		if m.Class == autoscale.Stray {
+		if m.Class == autoscale.Unlisted {
 			continue
 		}
 		member := Member{

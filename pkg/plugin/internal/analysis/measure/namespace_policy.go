@@ -13,20 +13,21 @@ import (
 type NamespacePolicy struct {
 	Rules admission.Rules
 	VPAs  VPAs
-	// Model is the workload's newest pod, or nil. That pod shows what admission adds to the template, such as sidecars.
-	Model *snapshot.Pod
+	// NewestPod is the workload's newest pod, or nil. That pod shows what admission adds to the template, such as
+	// sidecars.
+	NewestPod *snapshot.Pod
 }
 
 // NamespacePolicy returns the policy that applies to a workload or a bare pod. own lists the object's pods.
 func (c *Cluster) NamespacePolicy(o snapshot.Object, own []*snapshot.Pod) NamespacePolicy {
-	p := NamespacePolicy{Rules: c.rulesOf(o.Namespace), Model: newest(own)}
-	if p.Model != nil && isManifest(p.Model) {
+	p := NamespacePolicy{Rules: c.rulesOf(o.Namespace), NewestPod: newest(own)}
+	if p.NewestPod != nil && isManifest(p.NewestPod) {
 		p.Rules = c.manifestsIn(o.Namespace).rulesFor(o)
 	}
-	if p.Model != nil && o.Kind == "Job" {
-		o.Ref = p.Model.TopOwner()
+	if p.NewestPod != nil && o.Kind == "Job" {
+		o.Ref = p.NewestPod.TopOwner()
 	}
-	p.VPAs = c.vpasOf(o.Namespace, o.Ref, p.Model)
+	p.VPAs = c.vpasOf(o.Namespace, o.Ref, p.NewestPod)
 	return p
 }
 
@@ -53,14 +54,14 @@ func newest(pods []*snapshot.Pod) (found *snapshot.Pod) {
 // the template is nil, the newest pod stands in for it. Draft returns nil if there is neither.
 func (p NamespacePolicy) Draft(template *snapshot.Template) *snapshot.PodSpec {
 	switch {
-	case p.Model == nil && template == nil:
+	case p.NewestPod == nil && template == nil:
 		return nil
-	case p.Model == nil:
+	case p.NewestPod == nil:
 		return template.Clone()
 	case template == nil:
-		return asWritten(&p.Model.PodSpec)
+		return asWritten(&p.NewestPod.PodSpec)
 	}
-	draft, newestSpec := template.Clone(), asWritten(&p.Model.PodSpec)
+	draft, newestSpec := template.Clone(), asWritten(&p.NewestPod.PodSpec)
 	draft.PriorityClass = cmp.Or(draft.PriorityClass, newestSpec.PriorityClass)
 	if draft.RuntimeClass == newestSpec.RuntimeClass {
 		draft.Overhead = newestSpec.Overhead
@@ -107,10 +108,10 @@ func asWritten(admitted *snapshot.PodSpec) *snapshot.PodSpec {
 // defaults that the newest pod received.
 func (p NamespacePolicy) Defaulted(draft *snapshot.PodSpec) *snapshot.PodSpec {
 	spec := p.Rules.WithDefaults(draft)
-	if p.Model == nil || p.Rules.LimitRangesRead {
+	if p.NewestPod == nil || p.Rules.LimitRangesRead {
 		return spec
 	}
-	for _, seen := range p.Model.Containers {
+	for _, seen := range p.NewestPod.Containers {
 		c := spec.Container(seen.Name)
 		if c != nil && c.Request == nil && seen.RequestDefaulted {
 			c.Request, c.RequestDefaulted = seen.Request, true
@@ -130,9 +131,9 @@ func (p NamespacePolicy) Next(draft *snapshot.PodSpec) *snapshot.PodSpec {
 }
 
 // VPAOf returns how a VPA controls the CPU of a container in the next pod, or nil if no VPA does.
-func (p NamespacePolicy) VPAOf(c *snapshot.Container) *VPAHold {
-	if p.Model != nil {
-		c = cmp.Or(p.Model.Container(c.Name), c)
+func (p NamespacePolicy) VPAOf(c *snapshot.Container) *VPAControl {
+	if p.NewestPod != nil {
+		c = cmp.Or(p.NewestPod.Container(c.Name), c)
 	}
 	return p.VPAs.Of(c)
 }

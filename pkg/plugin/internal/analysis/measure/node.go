@@ -95,11 +95,11 @@ func (n *Node) measureSize(givenCPUs int64) {
 	switch {
 	case r.UsageImpossible:
 	case r.UsageOfCapacity:
-		n.setIfUnknown(&v.Capacity, report.NodeCapacityField, cpu.ImpliedWhole(usage), report.Inferred)
+		n.setIfUnknown(&v.Capacity, report.NodeCapacityField, cpu.ImpliedTotal(usage), report.Inferred)
 	default:
 		ofAllocatable = append(ofAllocatable, usage)
 	}
-	n.setIfUnknown(&v.Allocatable, report.NodeAllocatableField, cpu.ImpliedWhole(ofAllocatable...), report.Inferred)
+	n.setIfUnknown(&v.Allocatable, report.NodeAllocatableField, cpu.ImpliedTotal(ofAllocatable...), report.Inferred)
 }
 
 func (n *Node) measureUsage() {

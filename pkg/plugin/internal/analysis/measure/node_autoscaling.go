@@ -30,7 +30,7 @@ func (a *NodeAutoscaling) OnTime() bool { return a != nil && a.Coming && a.Waite
 // nodeAutoscaling returns what a node autoscaler last reported about the pod. It returns nil if the pod is not
 // unschedulable, or if no autoscaler has reported on it.
 func (c *Cluster) nodeAutoscaling(pod *snapshot.Pod) *NodeAutoscaling {
-	if !pod.FindsNoNode() {
+	if !pod.IsUnschedulable() {
 		return nil
 	}
 	// A StatefulSet's pod has the same name as the pod that it replaces, and so inherits that pod's events. Events from
@@ -89,6 +89,6 @@ func detailOf(message string) string {
 // countUnschedulable counts the unschedulable pods for which no new node is coming in time.
 func (c *Cluster) countUnschedulable(pods []*snapshot.Pod) int {
 	return len(slicex.Filter(pods, func(pod *snapshot.Pod) bool {
-		return pod.FindsNoNode() && !pod.Deleting && !c.nodeAutoscaling(pod).OnTime()
+		return pod.IsUnschedulable() && !pod.Deleting && !c.nodeAutoscaling(pod).OnTime()
 	}))
 }

@@ -26,8 +26,9 @@ type Pod struct {
 	NodeUsage *int64
 	// Load breaks down the usage of the pod's node. It is nil unless the node is full or the pod waits for a CPU.
 	Load *NodeLoad
-	// Pending is true while the pod's kubelet is still being read. It has nothing to do with the pod's phase.
-	Pending bool
+	// KubeletReadPending is true while the pod's kubelet is still being read. It has nothing to do with the pod's
+	// phase.
+	KubeletReadPending bool
 	// Peers are the pods of the same workload. The field is nil for a bare or static pod.
 	Peers *Peers
 	// HPA is the first of SelectingHPAs, which are the HPAs that select the pod. It is nil if there are none.
@@ -41,9 +42,9 @@ type Pod struct {
 	Template  *snapshot.Template
 	VPAs      VPAs
 	OnWindows bool
-	// Outgrown names the containers whose throttling is left out, because their counters began under a different limit.
-	// An empty name stands for the pod-level limit.
-	Outgrown []string
+	// ThrottledUnderOldLimit names the containers whose throttling is left out, because their counters began under a
+	// different limit. An empty name stands for the pod-level limit.
+	ThrottledUnderOldLimit []string
 	// NodeAutoscaling is set if the pod is unschedulable and a node autoscaler has reported on it.
 	NodeAutoscaling *NodeAutoscaling
 
@@ -80,7 +81,7 @@ func (c *Cluster) Pods(pods []*snapshot.Pod, focus string, history History) []*P
 
 func (p *Pod) addHistory(history History) {
 	p.pastStartup = history.LastStartup(p.Pod)
-	if s := p.Startup; s != nil && s.Ongoing && s.Settled == nil && history.HasUsualUsage(p.Pod) {
+	if s := p.Startup; s != nil && s.Ongoing && s.PeerUsage == nil && history.HasUsualUsage(p.Pod) {
 		p.Startup = nil // The pods before this one used as much, so the usage is ordinary load.
 	}
 }
@@ -89,10 +90,10 @@ func (p *Pod) addHistory(history History) {
 func (c *Cluster) Pod(pod *snapshot.Pod) *Pod {
 	p := &Pod{Pod: pod, Now: c.Facts.CapturedAt, Peers: c.Peers(pod), HPA: c.FirstSelectingHPA(pod)}
 	if c.Facts.Sampled {
-		p.Sampled = cpu.Sampled(pod)
+		p.Sampled = cpu.SampleFromCounters(pod)
 	}
 	p.NodeUsage = c.nodeUsage(pod.Node)
-	p.Pending = c.Facts.Pending
+	p.KubeletReadPending = c.Facts.Pending
 	p.SelectingHPAs = c.selectingHPAsOf(pod)
 	p.Events = c.probeEvents(pod)
 	if templateOwner := c.TemplateOwnerOf(pod); templateOwner != nil {
@@ -244,7 +245,7 @@ func (p *Pod) underPresentLimit(
 	if t == nil || t.Periods == nil || !p.countsAnOlderLimit(c, events) {
 		return t
 	}
-	p.Outgrown = append(p.Outgrown, ptr.Deref(c, snapshot.Container{}).Name)
+	p.ThrottledUnderOldLimit = append(p.ThrottledUnderOldLimit, ptr.Deref(c, snapshot.Container{}).Name)
 	return nil
 }
 
@@ -292,8 +293,8 @@ func (p *Pod) measureHPATarget() {
 	}
 }
 
-// firstSampleWithin is how long a new pod may go without a sample: two scrapes at the slowest usual resolution.
-const firstSampleWithin = 2 * time.Minute
+// FirstSampleWithin is how long a new pod may go without a sample: two scrapes at the slowest usual resolution.
+const FirstSampleWithin = 2 * time.Minute
 
 // TooNewForSample reports whether the pod, or one of its containers, started too recently to have a sample.
 func TooNewForSample(pod *snapshot.Pod, now time.Time) bool {
@@ -301,7 +302,7 @@ func TooNewForSample(pod *snapshot.Pod, now time.Time) bool {
 	if pod.StartedAt.After(started) {
 		started = pod.StartedAt
 	}
-	return !started.IsZero() && now.Sub(started) < firstSampleWithin
+	return !started.IsZero() && now.Sub(started) < FirstSampleWithin
 }
 
 func lastContainerStart(pod *snapshot.Pod) (started time.Time) {

@@ -13,9 +13,9 @@ import (
 // minQuotaMicros is the smallest CFS quota that the kernel accepts, whatever the period.
 const minQuotaMicros = 1000
 
-// Floored reports whether the limit in force is above the limit in the spec only because the quota was raised to the
-// kernel's minimum. That happens with a small limit and a short CFS period.
-func (p *Pod) Floored(c *snapshot.Container) bool {
+// LimitRaisedToMinQuota reports whether the limit in force is above the limit in the spec only because the quota was
+// raised to the kernel's minimum. That happens with a small limit and a short CFS period.
+func (p *Pod) LimitRaisedToMinQuota(c *snapshot.Container) bool {
 	raised := c.Limit != nil && ptr.Deref(cpu.InForce(c).Limit, 0) > *c.Limit
 	atMinimum := c.Cgroup != nil && ptr.Deref(c.Cgroup.QuotaMicros, 0) == minQuotaMicros
 	return raised && p.Resize == nil && (atMinimum || p.Generation == 1)

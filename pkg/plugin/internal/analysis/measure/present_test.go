@@ -27,7 +27,7 @@ func readOnce(s *fixture.Cluster, age time.Duration, reading snapshot.Counters) 
 	reading.Time = s.CapturedAt
 	return s.EachApp(func(c *snapshot.Container) {
 		c.StartedAt = s.Ago(age)
-		fixture.Count(c, reading)
+		fixture.SetCounters(c, reading)
 	})
 }
 
@@ -54,7 +54,7 @@ func describePresent(s *fixture.Cluster) string {
 	if w := pod.Waiting; w != nil {
 		parts = append(parts, fmt.Sprintf("waits %.0f%% %s", w.PercentOfTime, window(w.WindowSeconds, w.SinceStart)))
 	}
-	wanted := measure.New(s.Index(), 0).Wanted(s.Pods, true)
+	wanted := measure.New(s.Index(), 0).FurtherReads(s.Pods, true)
 	if len(wanted.Counters) > 0 {
 		parts = append(parts, "wants counters")
 	}
@@ -107,16 +107,16 @@ func TestTheQuickestWayThatCanDecide(t *testing.T) {
 			"throttled 100% in 240s, waits 0% in 240s",
 		},
 		"two readings": {
-			func(s *cluster) { s.Between(totals(900, 9e4, 40, 100), totals(1260, 91200, 58, 154)) },
+			func(s *cluster) { s.CountersBetween(totals(900, 9e4, 40, 100), totals(1260, 91200, 58, 154)) },
 			"throttled 30% in 120s, waits 30% in 120s",
 		},
 		"throttled on several CPUs at once": {
-			func(s *cluster) { s.Between(totals(0, 0, 0, 1), totals(600, 1200, 200, 51)) },
+			func(s *cluster) { s.CountersBetween(totals(0, 0, 0, 1), totals(600, 1200, 200, 51)) },
 			"throttled 50% in 120s, waits 0% in 120s",
 		},
 		"pressure that is the pod-level limit": {
 			func(s *cluster) {
-				s.Between(totals(0, 0, 0, 1), totals(1080, 1200, 90, 97)).EachPod(func(p *snapshot.Pod) {
+				s.CountersBetween(totals(0, 0, 0, 1), totals(1080, 1200, 90, 97)).EachPod(func(p *snapshot.Pod) {
 					c := &p.Containers[0]
 					p.PodLevel, p.Cgroup = &snapshot.PodLevel{Resources: c.Resources}, c.Cgroup
 					c.Limit, c.Cgroup = nil, &snapshot.Cgroup{Counters: []snapshot.Counters{
@@ -128,7 +128,7 @@ func TestTheQuickestWayThatCanDecide(t *testing.T) {
 			"throttled 90% in 120s, waits 5% in 120s",
 		},
 		"a kernel that reports zeros": {
-			func(s *cluster) { s.Between(totals(0, 0, 0, 0), totals(0, 1200, 0, 0)) }, "throttled 0% in 120s",
+			func(s *cluster) { s.CountersBetween(totals(0, 0, 0, 0), totals(0, 1200, 0, 0)) }, "throttled 0% in 120s",
 		},
 	} {
 		s := fixture.New()
@@ -144,7 +144,7 @@ func TestThePastDoesNotChangeThePresent(t *testing.T) {
 		upTo := func(most int, name string) float64 { return float64(rapid.IntRange(0, most).Draw(t, name)) }
 		throttled, seconds, pressure := upTo(1200, "throttled"), upTo(120, "seconds"), upTo(120, "pressure")
 		after := func(earlier float64) report.Pod {
-			return firstPod(fixture.New().Between(
+			return firstPod(fixture.New().CountersBetween(
 				totals(earlier, 8e5, earlier/20, 1+earlier/16),
 				totals(earlier+throttled, 8e5+1200, earlier/20+seconds, 1+earlier/16+pressure)))
 		}
@@ -171,7 +171,7 @@ func TestNeighborsAreWantedOnlyWhereANodeIsFullOrAPodWaits(t *testing.T) {
 		"known":   {fixture.New().NodeUses(3600).Neighbor("etl", 2000, 100), 0},
 	} {
 		c.cluster.Complete = nil
-		if got := measure.New(c.cluster.Index(), 0).Wanted(c.cluster.Pods, true).Neighbors; len(got) != c.wanted {
+		if got := measure.New(c.cluster.Index(), 0).FurtherReads(c.cluster.Pods, true).Neighbors; len(got) != c.wanted {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

@@ -50,8 +50,9 @@ type Restarts struct {
 	At   time.Time
 	Exit *snapshot.Exit
 	Kill *ProbeKill
-	// Unread is the container's limit, if it has one and no counters show whether the limit throttles the container.
-	Unread *int64
+	// UncheckedLimit is the container's limit, if it has one and no counters show whether the limit throttles the
+	// container.
+	UncheckedLimit *int64
 }
 
 // ProbeFailures sums up the failures of one probe of one container. The embedded ProbeFailure is the last failure.
@@ -156,9 +157,9 @@ func (r *Recent) addRestarts(c *Cluster, p *Pod) {
 		all.Total += int64(k.Restarts)
 		if at.After(all.At) {
 			all.At, all.Exit, all.Kill = at, k.LastExit, p.ProbeKill(k.Name)
-			all.Unread = nil
+			all.UncheckedLimit = nil
 			if view := p.containerView(k.Name); !isPresent(view.Throttling) && !view.Unenforced {
-				all.Unread = view.Limit
+				all.UncheckedLimit = view.Limit
 			}
 		}
 	}
@@ -199,7 +200,7 @@ func (r *Recent) addRollout(c *Cluster, w *Workload, steps []replicaSetScaling) 
 
 // addRescales records the HPA's recent changes of the replica count. Without events it uses the status's lastScaleTime.
 func (r *Recent) addRescales(c *Cluster, h *HPA) {
-	for _, resize := range autoscale.Resizes(h.Events) {
+	for _, resize := range autoscale.RescaleEvents(h.Events) {
 		if c.isRecent(resize.Last) && !resize.Last.Before(h.CreatedAt) {
 			r.Scalings = append(r.Scalings, Scaling{resize.Last, true, &resize.Size, resize.Reason, resize.Count})
 		}

@@ -14,9 +14,10 @@ import (
 const (
 	// StartupAge is the age below which a container's high usage may be its start-up.
 	StartupAge = 5 * time.Minute
-	// RecoverableAge is the age up to which a container's lifetime CPU time can still reveal a start-up that is over.
-	// The CPU time is compared with the present usage times the age, and the error of that estimate grows with the age.
-	RecoverableAge = 30 * time.Minute
+	// StartupDetectableAge is the age up to which a container's lifetime CPU time can still reveal a start-up that is
+	// over. The CPU time is compared with the present usage times the age, and the error of that estimate grows with
+	// the age.
+	StartupDetectableAge = 30 * time.Minute
 
 	// SpikeFactor is the least ratio of a spike to the steady usage.
 	SpikeFactor = 2
@@ -64,9 +65,9 @@ type Startup struct {
 	// Lasted is a lower bound of how long the spike lasted.
 	Lasted time.Duration
 	Limit  *int64
-	// Stretched is true if the limit made the start-up take longer.
-	Stretched bool
-	Trigger   Trigger
+	// SlowedByLimit is true if the limit made the start-up take longer.
+	SlowedByLimit bool
+	Trigger       Trigger
 	// HPA is the HPA that selects the pod, or nil. Counted says how that HPA treated the spike.
 	HPA     *HPA
 	Counted Counted
@@ -74,10 +75,10 @@ type Startup struct {
 	// These fields are set if the spike was measured on the running container.
 	Age   time.Duration
 	Usage int64
-	// Settled is the median usage of the older replicas, or nil if there are none.
-	Settled  *int64
-	Request  int64
-	Lifetime *Lifetime
+	// PeerUsage is the median usage of the older replicas, or nil if there are none.
+	PeerUsage *int64
+	Request   int64
+	Lifetime  *Lifetime
 
 	// These fields are set if the spike comes from a timeline.
 	Peak, Steady float64
@@ -137,7 +138,7 @@ func (c *Cluster) startup(p *Pod) *Startup {
 	}
 	for _, container := range p.LongRunning() {
 		age := c.Facts.CapturedAt.Sub(container.StartedAt)
-		if container.StartedAt.IsZero() || age < 0 || age > RecoverableAge {
+		if container.StartedAt.IsZero() || age < 0 || age > StartupDetectableAge {
 			continue
 		}
 		s := &Startup{
@@ -157,7 +158,7 @@ func (c *Cluster) startup(p *Pod) *Startup {
 		over := !p.MayBeStarved() && s.measureIfOver(usage, container.Cgroup)
 		ongoing := !over && age < StartupAge && s.measureIfOngoing(usage, p.Peers)
 		// Without older replicas to compare with, a pod that waits for a CPU may simply need more than its request.
-		mayBeDemand := s.Settled == nil && Waits(p.View.Waiting)
+		mayBeDemand := s.PeerUsage == nil && Waits(p.View.Waiting)
 		if over || ongoing && !mayBeDemand {
 			s.Counted = s.countedByHPA(p.Pod)
 			s.Trigger = c.Trigger(s, p.Namespace, p.Workload())
@@ -168,7 +169,7 @@ func (c *Cluster) startup(p *Pod) *Startup {
 }
 
 func lifetimeOf(container *snapshot.Container) *Lifetime {
-	if container.Cgroup == nil || len(container.Cgroup.Counters) == 0 || container.Cgroup.ImpossibleLife {
+	if container.Cgroup == nil || len(container.Cgroup.Counters) == 0 || container.Cgroup.ImpossibleLifetime {
 		return nil
 	}
 	last := container.Cgroup.Counters[len(container.Cgroup.Counters)-1]
@@ -195,7 +196,7 @@ func (s *Startup) measureIfOver(usage *int64, cgroup *snapshot.Cgroup) (found bo
 	if s.Limit != nil {
 		seconds := min(s.Lifetime.Seconds, s.Cost*cpu.Core/float64(*s.Limit))
 		s.Lasted = time.Duration(seconds * float64(time.Second))
-		s.Stretched = s.Lifetime.ThrottledPeriods >= slowedPeriodsRatio*s.periodsAtLimit(cgroup)
+		s.SlowedByLimit = s.Lifetime.ThrottledPeriods >= slowedPeriodsRatio*s.periodsAtLimit(cgroup)
 	}
 	return true
 }
@@ -210,17 +211,17 @@ func (s *Startup) measureIfOngoing(usage *int64, peers *Peers) (found bool) {
 		return false
 	}
 	s.Usage = *usage
-	s.Settled = peers.steadyUsage(s.Container)
+	s.PeerUsage = peers.steadyUsage(s.Container)
 	s.Ongoing = true
 	s.Lasted = s.Age
-	s.Stretched = ptr.Deref(cpu.Percent(usage, s.Limit), 0) >= NearLimitPercent
-	if s.Settled != nil {
-		return IsSpike(float64(s.Usage), float64(*s.Settled), s.margin)
+	s.SlowedByLimit = ptr.Deref(cpu.Percent(usage, s.Limit), 0) >= NearLimitPercent
+	if s.PeerUsage != nil {
+		return IsSpike(float64(s.Usage), float64(*s.PeerUsage), s.margin)
 	}
 	// A small request is often exceeded permanently, so a small excess counts only if the usage is also near the limit
 	// or far above the request.
 	excess := float64(s.Usage - s.Request)
-	unmistakable := s.Stretched || s.Usage >= FarAboveRequestFactor*s.Request
+	unmistakable := s.SlowedByLimit || s.Usage >= FarAboveRequestFactor*s.Request
 	return s.Request > 0 && float64(s.Usage) >= SpikeRequestFactor*float64(s.Request) &&
 		(excess >= SpikeMargin || excess >= s.margin && unmistakable)
 }

@@ -14,7 +14,7 @@ import (
 func TestAHighReadingMayLagByATenthOfTheStatus(t *testing.T) {
 	// The request is 400m, so these usages read 220% and 221%.
 	for usage, want := range map[int64]report.Agreement{880: report.Lagging, 884: report.Differs} {
-		s := fixture.New().Usage(usage).Reports(200, 8)
+		s := fixture.New().Usage(usage).WithHPAStatus(200, 8)
 		if got := measure.New(s.Index(), 0).HPA(s.HPA).CompareWithStatus().Agreement(); got != want {
 			t.Errorf("%dm against a status of 200%%: got %s, want %s", usage, got, want)
 		}
@@ -62,7 +62,7 @@ func TestAnUnreadyPodOfANewRevision(t *testing.T) {
 		pod.Owner = &snapshot.Ref{Group: "apps", Kind: "ReplicaSet", Name: "api-9c"}
 		pod.Ready = &snapshot.Condition{Status: "False", Changed: pod.StartedAt}
 		cluster := measure.New(s.Index(), 0)
-		got := cluster.Workloads(snapshot.Gather(nil, s.Pods).Groups, cluster.Pods(s.Pods, "", nil))[0].Recent
+		got := cluster.Workloads(snapshot.GroupPods(nil, s.Pods).Groups, cluster.Pods(s.Pods, "", nil))[0].Recent
 		if got.Unready != c.unready || got.Stuck != c.stuck {
 			t.Errorf("at %v: got %d unready, stuck %t", c.age, got.Unready, got.Stuck)
 		}
@@ -80,7 +80,7 @@ func TestWhenASecondReadingIsWanted(t *testing.T) {
 		"waited 4.9% of a life": {readOnce(fixture.New(), age, totals(0, 9e4, 0, 490)), false},
 		"waited 5% of a life":   {readOnce(fixture.New(), age, totals(0, 9e4, 0, 500)), true},
 	} {
-		wanted := measure.New(c.cluster.Index(), 0).Wanted(c.cluster.Pods, true)
+		wanted := measure.New(c.cluster.Index(), 0).FurtherReads(c.cluster.Pods, true)
 		if got := len(wanted.SecondReading) > 0; got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}

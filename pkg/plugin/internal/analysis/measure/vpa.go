@@ -19,8 +19,8 @@ type VPAs struct {
 	LimitRanges []*snapshot.LimitRange
 }
 
-// VPAHold describes how a VPA controls the CPU of one container.
-type VPAHold struct {
+// VPAControl describes how a VPA controls the CPU of one container.
+type VPAControl struct {
 	Name string
 	// SetsRequest is false if the VPA only boosts the start-up. SetsLimit is true if the VPA also sets the limit, which
 	// then keeps the template's ratio to the request.
@@ -54,9 +54,9 @@ func vpaNamedBy(pod *snapshot.Pod) string {
 }
 
 // Of returns how a VPA controls the container's CPU, or nil if no VPA does.
-func (v VPAs) Of(c *snapshot.Container) *VPAHold {
+func (v VPAs) Of(c *snapshot.Container) *VPAControl {
 	annotation := ptr.Deref(c.Adjusted, snapshot.Adjustment{})
-	control := &VPAHold{Name: annotation.VPA, Request: c.Request}
+	control := &VPAControl{Name: annotation.VPA, Request: c.Request}
 	if annotation.VPA != "" && annotation.Was != nil {
 		control.Unboosted, control.Request = annotation.Was, annotation.Was.Request
 	}
@@ -87,7 +87,7 @@ func setRequest(c *snapshot.Container, request int64, movesLimit bool) {
 	default:
 		request = min(request, *c.Limit)
 	}
-	c.Request, c.RequestFollows = &request, false
+	c.Request, c.RequestImplicit = &request, false
 }
 
 // limitFor returns the limit that goes with a new request if the container's ratio of limit to request is kept. It

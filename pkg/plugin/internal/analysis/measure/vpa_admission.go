@@ -11,7 +11,7 @@ import (
 // admit sets the CPU of a pod as the VPA's admission controller would, apart from any boost. The spec must already have
 // its defaults. The recommendations are fitted first to the LimitRanges' bounds for a pod, then to their bounds for a
 // container, and last to the VPA's own bounds, which therefore win.
-func (v VPAs) admit(spec *snapshot.PodSpec, controlOf func(*snapshot.Container) *VPAHold) {
+func (v VPAs) admit(spec *snapshot.PodSpec, controlOf func(*snapshot.Container) *VPAControl) {
 	var all []*vpaSizing
 	recommends := false
 	for _, c := range spec.LongRunning() {
@@ -45,7 +45,7 @@ func (v VPAs) admit(spec *snapshot.PodSpec, controlOf func(*snapshot.Container) 
 // vpaSizing is a container with the request that it is about to get. control is nil if no VPA sets the request.
 type vpaSizing struct {
 	*snapshot.Container
-	control *VPAHold
+	control *VPAControl
 	request int64
 }
 

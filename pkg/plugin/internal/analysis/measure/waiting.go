@@ -139,9 +139,9 @@ func (p *Pod) MayBeStarved() bool {
 	return Waits(w) || p.Load.Full() && (w == nil || w.SinceStart)
 }
 
-// Stalled returns the pod's CPU pressure if it is high, and it is unknown how much of it is throttling. Otherwise it
-// returns nil.
-func (p *Pod) Stalled() (worst *report.Waiting) {
+// UnexplainedPressure returns the pod's CPU pressure if it is high, and it is unknown how much of it is throttling.
+// Otherwise it returns nil.
+func (p *Pod) UnexplainedPressure() (worst *report.Waiting) {
 	for _, c := range p.LongRunning() {
 		pressure := cgroupOf(p.Pod, c, p.Now).pressure
 		if pressure == nil || !p.InFocus(c.Name) {

@@ -19,9 +19,9 @@ const (
 	notableWaitPercent = 5
 )
 
-// Wanted returns the further reads that could change the report on the pods. A view that does not show throttling
+// FurtherReads returns the further reads that could change the report on the pods. A view that does not show throttling
 // passes false, and then no read is made only to measure throttling.
-func (c *Cluster) Wanted(pods []*snapshot.Pod, throttling bool) (wanted snapshot.Wanted) {
+func (c *Cluster) FurtherReads(pods []*snapshot.Pod, throttling bool) (wanted snapshot.FurtherReads) {
 	var contended []*Pod
 	for _, p := range c.Pods(pods, "", nil) {
 		if p.Phase != snapshot.Running {
@@ -29,7 +29,7 @@ func (c *Cluster) Wanted(pods []*snapshot.Pod, throttling bool) (wanted snapshot
 		}
 		hasCounters := len(p.Cgroups()) > 0
 		switch {
-		case !hasCounters && (p.Stalled() != nil || p.mayShowStartup() || throttling && p.needsCounters()):
+		case !hasCounters && (p.UnexplainedPressure() != nil || p.mayShowStartup() || throttling && p.needsCounters()):
 			wanted.Counters = append(wanted.Counters, p.Pod)
 		case hasCounters && (p.waitingUndecided() || throttling && p.throttlingUndecided()):
 			wanted.SecondReading = append(wanted.SecondReading, p.Pod)
@@ -65,12 +65,12 @@ func (p *Pod) needsCounters() bool {
 
 // mayShowStartup reports whether the pod's counters could still show a start-up that is over.
 func (p *Pod) mayShowStartup() bool {
-	return p.MayBeStarting() && p.Now.Sub(lastContainerStart(p.Pod)) <= RecoverableAge
+	return p.MayBeStarting() && p.Now.Sub(lastContainerStart(p.Pod)) <= StartupDetectableAge
 }
 
 // throttlingUndecided reports whether a second reading is needed to know the pod's present throttling.
 func (p *Pod) throttlingUndecided() bool {
-	return len(p.Outgrown) > 0 || slices.ContainsFunc(p.Limited(), func(part Limited) bool {
+	return len(p.ThrottledUnderOldLimit) > 0 || slices.ContainsFunc(p.Limited(), func(part Limited) bool {
 		t := part.Throttling
 		if t == nil || t.RuledOutBy != "" || t.LifetimePercentOfPeriods != nil {
 			return false

@@ -14,7 +14,7 @@ import (
 
 func workloadOf(s *fixture.Cluster) report.Workload {
 	cluster := measure.New(s.Index(), 0)
-	return cluster.Workloads(snapshot.Gather(nil, s.Pods).Groups, cluster.Pods(s.Pods, "", nil))[0].View
+	return cluster.Workloads(snapshot.GroupPods(nil, s.Pods).Groups, cluster.Pods(s.Pods, "", nil))[0].View
 }
 
 // ratiosOf formats the ratio for each size of a denominator as "size: pods age mean/busiest".

@@ -82,7 +82,7 @@ func injectedText(i advise.Injected) string {
 // SourceText tells the user to make a change in the source that manages the object, such as Helm values or a Git
 // repository, and explains what would go wrong with a direct change.
 func SourceText(s *advise.Source) string {
-	if s.Owner.OutOfReach {
+	if s.Owner.SourceNotEditable {
 		return s.Owner.Note
 	}
 	text := "Change it in " + sourceName(s.ManagedBy, words.All(s.Fields, "and"))
@@ -92,8 +92,9 @@ func SourceText(s *advise.Source) string {
 		text += ", because " + s.Tool + " would undo a direct change"
 	}
 	var above string
-	if s.Above != nil {
-		above = "That comes from " + sourceName(*s.Above, managedby.Of(s.Above).Field(managedby.Any, "")) + " in turn."
+	if s.Parent != nil {
+		field := managedby.Of(s.Parent).Field(managedby.Any, "")
+		above = "That comes from " + sourceName(*s.Parent, field) + " in turn."
 	}
 	return words.Sentences(text+".", s.Owner.Note, above)
 }

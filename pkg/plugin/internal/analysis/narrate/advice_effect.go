@@ -24,12 +24,12 @@ func describeEffect(a advise.Advice) string {
 	case a.Wanted != nil:
 		return "No pod restarts. Ask again for the command that uses the room."
 	case a.Proof != nil && a.Proof.ChangesLittle():
-		return words.Sentences(Restarts(a), a.Text().Caveat, a.Proof.Effect())
+		return words.Sentences(RestartEffect(a), a.Text().Caveat, a.Proof.Effect())
 	case a.Proof != nil:
-		return words.Sentences(Restarts(a), a.Proof.Effect())
+		return words.Sentences(RestartEffect(a), a.Proof.Effect())
 	case a.Kind == advise.SetScaleUpWindow, a.Kind == advise.SetScaleDownWindow:
 		// The simulated load is constant, so the simulation cannot show what a stabilization window does.
-		return words.Sentences(Restarts(a), a.Text().Caveat)
+		return words.Sentences(RestartEffect(a), a.Text().Caveat)
 	}
 	var usage, requests string
 	if percent := cpu.Percent(sim.After.MeanUsage(a.Change.Container), newLimit(a)); percent != nil {
@@ -47,10 +47,10 @@ func describeEffect(a advise.Advice) string {
 	}
 	var unchecked string
 	if a.Place != advise.InInput && a.Place != advise.InStaticPod {
-		unchecked = Unchecked(sim.Before.Workload, a.Change, a.Change.Max != nil)
+		unchecked = UncheckedAdmission(sim.Before.Workload, a.Change, a.Change.Max != nil)
 	}
-	return words.Sentences(Restarts(a), usage, hpaEffect(sim), requests,
-		describeNewAlarms(sim.OwnAlarms()), a.Text().Caveat, unchecked)
+	return words.Sentences(RestartEffect(a), usage, hpaEffect(sim), requests,
+		describeNewAlarms(sim.CausedAlarms()), a.Text().Caveat, unchecked)
 }
 
 // newLimit returns the CPU limit that the container gets after the fix. Under a VPA, that can differ from the limit in
@@ -63,9 +63,9 @@ func newLimit(a advise.Advice) *int64 {
 	return a.Change.Limit
 }
 
-// Restarts describes what a fix does to the running pods, above all whether they restart. It returns "" for a
+// RestartEffect describes what a fix does to the running pods, above all whether they restart. It returns "" for a
 // change to a bare pod or to another workload's pods.
-func Restarts(a advise.Advice) string {
+func RestartEffect(a advise.Advice) string {
 	workload := a.Simulation.Before.Workload
 	switch {
 	case a.Place == advise.InOtherPods, a.Place == advise.InBarePod:
@@ -119,10 +119,10 @@ func hpaEffect(sim *whatif.Simulation) string {
 	return fmt.Sprintf("%s%send at %s, not %d.", would, reading, words.Count(end, "replica"), baselineEnd)
 }
 
-// Unchecked returns a "Not checked" sentence that lists what could still refuse the pods after a change, but
+// UncheckedAdmission returns a "Not checked" sentence that lists what could still refuse the pods after a change, but
 // could not be tested: LimitRanges, quotas and the node size. addsPods is true if the change can add replicas. It
 // returns "" if everything was tested, or if the change neither edits nor adds pods.
-func Unchecked(workload whatif.Workload, c setting.Change, addsPods bool) string {
+func UncheckedAdmission(workload whatif.Workload, c setting.Change, addsPods bool) string {
 	rules := workload.Policy.Rules
 	next := workload.Next(c)
 	if next == nil || !addsPods && !c.EditsPods() {

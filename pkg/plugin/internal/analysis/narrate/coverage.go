@@ -42,7 +42,7 @@ func (c *Coverage) record(name string, pods, unread int) {
 func CoverageOf(s *check.Survey) (c Coverage) {
 	facts := s.Cluster.Facts
 	count := func(pods []*measure.Pod, has func(*measure.Pod) bool) int { return len(slicex.Filter(pods, has)) }
-	pods := slicex.Filter(MeasuredOf(s.Pods), func(p *measure.Pod) bool { return !p.Finished() })
+	pods := slicex.Filter(MeasuredPods(s.Pods), func(p *measure.Pod) bool { return !p.Finished() })
 	running := slicex.Filter(pods, ShouldHaveUsage)
 	limited := slicex.Filter(running, func(p *measure.Pod) bool { return !p.Unlimited() })
 

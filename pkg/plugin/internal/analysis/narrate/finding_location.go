@@ -35,7 +35,7 @@ func objectLocation(f *check.Finding, facts *snapshot.Index) *report.Place {
 // CPU, or if the input is not a file.
 func settingLocation(f *check.Finding, facts *snapshot.Index) *report.Place {
 	container := f.Container
-	aboutLimit := f.Check.HoldsBack
+	aboutLimit := f.Check.HidesDemand
 	if f.AdmissionFailure != nil {
 		refusal := f.AdmissionFailure.Refusal
 		if refusal.Resource == snapshot.Memory {

@@ -16,8 +16,8 @@ type Gaps struct {
 	List  []report.Gap
 }
 
-// GapsOf returns an empty list of gaps for the survey's snapshot.
-func GapsOf(s *check.Survey) *Gaps { return &Gaps{s.Cluster.Facts, []report.Gap{}} }
+// NewGaps returns an empty list of gaps for the survey's snapshot.
+func NewGaps(s *check.Survey) *Gaps { return &Gaps{s.Cluster.Facts, []report.Gap{}} }
 
 // Add adds a gap unless the list already has it. what is the unknown thing, why is the reason, and next is what the
 // user can do.
@@ -27,8 +27,8 @@ func (g *Gaps) Add(what, why, next string) {
 	}
 }
 
-// AddAll adds every gap that the sources recorded on a topic, and reports whether there was any.
-func (g *Gaps) AddAll(topic snapshot.Topic) (added bool) {
+// AddSourceGaps adds every gap that the sources recorded on a topic, and reports whether there was any.
+func (g *Gaps) AddSourceGaps(topic snapshot.Topic) (added bool) {
 	for _, gap := range g.Facts.Gaps {
 		if gap.Topic == topic {
 			g.Add(gap.What, gap.Why, gap.Next)
@@ -53,7 +53,7 @@ func (g *Gaps) addWithCause(what string, topic snapshot.Topic) bool {
 func (g *Gaps) addNamespacePolicy(s *check.Survey) {
 	lacksPods := func(w check.Workload) bool { return w.Subject.Facts != nil && w.Subject.Facts.LacksPods() }
 	if HasAlarm(s.Findings) || slices.ContainsFunc(s.Workloads, lacksPods) {
-		g.AddAll(snapshot.TopicNamespacePolicy)
+		g.AddSourceGaps(snapshot.TopicNamespacePolicy)
 	}
 }
 

@@ -19,7 +19,7 @@ func HPAs(s *check.Survey, since time.Duration) *report.Report {
 	r.HPAs = append([]report.HPA{}, HPAViews(s)...)
 	r.Answer = HPAsAnswer(s.HPAs)
 	r.OnlySettings = onlySettings(s)
-	g := GapsOf(s)
+	g := NewGaps(s)
 	g.addHPAInputs(s.HPAs)
 	g.addNamespacePolicy(s)
 	if len(s.Workloads) == 1 {
@@ -41,8 +41,8 @@ func HPAs(s *check.Survey, since time.Duration) *report.Report {
 		state := words.Sentences(scaledWorkloadUsage(workload, r.CapturedAt), pods, node, issue, progress.notChecked())
 		r.Answer = Paragraphs(r.Answer[0], state)
 		g.addNeighbors(workload.Serving)
-		g.AddNodeSize(FactsWhere(workload.Serving, LacksNodeSize))
-		g.AddAll(snapshot.TopicEvents)
+		g.AddMissingNodeSize(SnapshotPodsWhere(workload.Serving, LacksNodeSize))
+		g.AddSourceGaps(snapshot.TopicEvents)
 	}
 	g.addHistory(s.Timelines, since)
 	r.Gaps = g.List

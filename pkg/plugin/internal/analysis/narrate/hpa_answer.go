@@ -20,7 +20,7 @@ func HPAsAnswer(hpas []check.HPA) []string {
 	case 0:
 		return nil
 	case 1:
-		return []string{Decision("HPA "+hpas[0].Subject.String(), hpas[0])}
+		return []string{DescribeDecision("HPA "+hpas[0].Subject.String(), hpas[0])}
 	}
 	count := func(n int, singular, plural string) string {
 		if n == 0 {
@@ -40,9 +40,9 @@ func HPAsAnswer(hpas []check.HPA) []string {
 	return []string{fmt.Sprintf("Of %d HPAs, %s and %s.", len(hpas), attention, activity)}
 }
 
-// Decision describes what the HPA does and why. If the controller has not yet seen the HPA's current spec, it
+// DescribeDecision describes what the HPA does and why. If the controller has not yet seen the HPA's current spec, it
 // says that first. subject opens the sentence, such as "Its HPA".
-func Decision(subject string, h check.HPA) string {
+func DescribeDecision(subject string, h check.HPA) string {
 	generations := h.Subject.Reported().Outdated
 	if generations == nil {
 		return words.Sentences(describeReplay(subject, h), blockedPodsCaveat(h))
@@ -90,7 +90,7 @@ func describeReplay(subject string, h check.HPA) string {
 		return fmt.Sprintf("%s is stuck at %s, because another HPA selects the same pods.", subject, current)
 	case autoscale.AllMetricsFailed:
 		return fmt.Sprintf("%s is stuck at %s, because %s.", subject, current, phrase.Failure(hpa, FirstFailure(d)))
-	case autoscale.ShrinkBlocked:
+	case autoscale.ScaleDownBlocked:
 		return fmt.Sprintf("%s cannot go below %s, because %s.", subject, current, phrase.Failure(hpa, FirstFailure(d)))
 	case autoscale.Undetermined:
 		return describeUndetermined(subject, h)
@@ -184,7 +184,7 @@ func describeUndetermined(subject string, h check.HPA) string {
 		return fmt.Sprintf("%s cannot work: %s.", subject, Headline(own[0]))
 	case hpa.RangeUnknown && hpa.Decision.Deciding != nil:
 		return fmt.Sprintf("%s reports that %s. %s",
-			subject, phrase.AgainstTarget(hpa.Decision.Deciding), Direction(hpa))
+			subject, phrase.AgainstTarget(hpa.Decision.Deciding), ScalingDirection(hpa))
 	case hpa.RangeUnknown:
 		return fmt.Sprintf("The decision of %s cannot be told from this input: %s.", subject, statusClause(hpa))
 	}
@@ -202,14 +202,14 @@ func FirstFailure(d *autoscale.Decision) *autoscale.MetricResult {
 	return nil
 }
 
-// Direction describes which way an HPA will scale, judging only by its reading and its target. It is for an HPA
+// ScalingDirection describes which way an HPA will scale, judging only by its reading and its target. It is for an HPA
 // whose replica range or current count is unknown. The decision must have a deciding metric.
-func Direction(h *measure.HPA) string {
+func ScalingDirection(h *measure.HPA) string {
 	proposal := h.Decision.Deciding.Proposal
 	ratio := proposal.First.Ratio
 	count := h.Reported().Current
 	switch {
-	case h.Tolerance.Holds(ratio):
+	case h.Tolerance.IsWithin(ratio):
 		return "It is within its tolerance, so it keeps the count."
 	case count != nil && proposal.Replicas > *count:
 		return fmt.Sprintf("It wants %d replicas in place of %d, as far as its maximum allows.",

@@ -22,7 +22,7 @@ func (g *Gaps) addHPAInputs(hpas []check.HPA) {
 			fmt.Sprintf("this release knows them up to 1.%d, and replays those", snapshot.NewestMinor),
 			"Upgrade the plugin: kubectl krew upgrade cpuwhy")
 	}
-	explained := g.AddAll(snapshot.TopicHPAInput)
+	explained := g.AddSourceGaps(snapshot.TopicHPAInput)
 	var withoutTarget []*measure.HPA
 	var invalid []*snapshot.Pod
 	for _, checked := range hpas {
@@ -39,13 +39,13 @@ func (g *Gaps) addHPAInputs(hpas []check.HPA) {
 		for i := range h.Decision.Metrics {
 			g.addMetricInput(h, &h.Decision.Metrics[i], explained)
 		}
-		if g.Facts.IsStray(h.HPA) {
+		if g.Facts.LacksWorkload(h.HPA) {
 			withoutTarget = append(withoutTarget, h)
 		} else if !h.CurrentKnown && !explained {
 			g.Add("the replica count of "+h.Target.String(),
 				"the input has neither the workload nor the HPA's status", "Add the workload with another -f.")
 		}
-		if h.PodsAssumedWhole && len(h.Pods) < int(ptr.Deref(h.StatusReplicas, 0)) {
+		if h.PodsAssumedComplete && len(h.Pods) < int(ptr.Deref(h.StatusReplicas, 0)) {
 			g.Add("some pods of "+h.Target.String(),
 				"the input has fewer than its status counts, so the replay may be off", "Save all of its pods.")
 		}
@@ -65,14 +65,14 @@ func (g *Gaps) addMissingTargets(hpas []*measure.HPA) {
 		return
 	}
 	var notFound []string
-	unscaled := g.Facts.Unscaled()
+	unscaled := g.Facts.WorkloadsWithoutHPA()
 	for i, h := range hpas {
 		if i >= maxTypoSearches {
 			notFound = append(notFound, h.Target.String())
 			continue
 		}
 		what := h.Target.String() + ", which HPA " + h.Name + " scales"
-		similar := snapshot.Lookalike(h.TargetObject(), unscaled)
+		similar := snapshot.SimilarWorkload(h.TargetObject(), unscaled)
 		switch {
 		case similar == nil:
 			notFound = append(notFound, h.Target.String())
@@ -98,7 +98,7 @@ func (g *Gaps) addMetricInput(h *measure.HPA, m *autoscale.MetricResult, explain
 	}
 	lacksSamples := m.FromStatus && m.Metric.IsResource()
 	if lacksSamples {
-		added := g.AddAll(snapshot.TopicUsage)
+		added := g.AddSourceGaps(snapshot.TopicUsage)
 		if added || explained {
 			return
 		}

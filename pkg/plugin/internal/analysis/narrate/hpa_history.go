@@ -34,9 +34,9 @@ func RunView(run timeline.PastRun, unit report.Unit, controllerReadings bool) re
 	return run.View
 }
 
-// LastSpan names the interval of a backtest, such as "the last 7 days". If the replica count is on record for less
+// LastInterval names the interval of a backtest, such as "the last 7 days". If the replica count is on record for less
 // than 90% of the interval, it returns a phrase such as "the 3 days on record of the last 7 days".
-func LastSpan(v *report.Backtest) string {
+func LastInterval(v *report.Backtest) string {
 	const minRecordedRatio = 0.9
 	interval := "the last " + words.Duration(v.To.Sub(v.From))
 	recorded := v.Actual.Seconds
@@ -49,7 +49,7 @@ func LastSpan(v *report.Backtest) string {
 // pastReplicas summarizes how often the HPA scaled, between which replica counts, and why it scaled up.
 func pastReplicas(v *report.Backtest) string {
 	run := &v.Actual
-	opening := "In " + LastSpan(v) + ", HPA " + v.Name
+	opening := "In " + LastInterval(v) + ", HPA " + v.Name
 	switch {
 	case run.Seconds == 0:
 		return opening + " has no count on record."
@@ -62,7 +62,7 @@ func pastReplicas(v *report.Backtest) string {
 		describeScaleUps(run.Scalings))
 }
 
-var scaleUpReasons = map[report.Why]string{
+var scaleUpReasons = map[report.ScalingCause]string{
 	report.ForLoad:        "for load",
 	report.ForStartUp:     "for a start-up spike",
 	report.ForRollout:     "in a rollout",
@@ -74,8 +74,8 @@ var scaleUpReasons = map[report.Why]string{
 
 // describeScaleUps counts the scale-ups by reason, the most frequent first. It returns "" if there were none.
 func describeScaleUps(scalings []report.Scaling) string {
-	var reasons []report.Why
-	times := map[report.Why]int{}
+	var reasons []report.ScalingCause
+	times := map[report.ScalingCause]int{}
 	for _, s := range slicex.Filter(scalings, report.Scaling.Up) {
 		times[s.Why]++
 		if times[s.Why] == 1 {
@@ -85,8 +85,8 @@ func describeScaleUps(scalings []report.Scaling) string {
 	if len(reasons) == 0 {
 		return ""
 	}
-	slices.SortStableFunc(reasons, func(a, b report.Why) int { return cmp.Compare(times[b], times[a]) })
-	return "It grew " + words.All(slicex.Map(reasons, func(why report.Why) string {
+	slices.SortStableFunc(reasons, func(a, b report.ScalingCause) int { return cmp.Compare(times[b], times[a]) })
+	return "It grew " + words.All(slicex.Map(reasons, func(why report.ScalingCause) string {
 		return words.Times(times[why]) + " " + scaleUpReasons[why]
 	}), "and") + "."
 }

@@ -21,7 +21,7 @@ func metricSteps(h *measure.HPA, m *autoscale.MetricResult) (s steps) {
 	podsMatter := m.FromStatus || m.Tally.Ready.Count != len(m.Members)
 	s.addAs(decisiveIf(podsMatter, report.Routine), "Pods", podsStep(h, m))
 	s.add("Use", usageStep(h, m))
-	s.addAs(decisiveIf(autoscale.IsUndivided(m.Metric), report.Routine), "Target", targetStep(h, m))
+	s.addAs(decisiveIf(autoscale.HasValueTarget(m.Metric), report.Routine), "Target", targetStep(h, m))
 	if m.Proposal != nil && h.CurrentKnown && h.Current == 0 {
 		s.add("Replicas", fmt.Sprintf("At 0 replicas there is no tolerance: %s / %s, rounded up, is %d.",
 			phrase.Measured(m), phrase.Target(m), m.Proposal.Replicas))
@@ -39,7 +39,7 @@ func podsStep(h *measure.HPA, m *autoscale.MetricResult) string {
 	tally := m.Tally
 	failsBeforeCountingPods := m.Failure == autoscale.InvalidTarget ||
 		m.Failure == autoscale.NoMetrics && h.MetricsOnlyV1 ||
-		m.Failure == autoscale.Asleep && len(h.Pods) > 0
+		m.Failure == autoscale.ScaledToZero && len(h.Pods) > 0
 	if failsBeforeCountingPods {
 		return ""
 	}
@@ -51,7 +51,7 @@ func podsStep(h *measure.HPA, m *autoscale.MetricResult) string {
 			words.Count(tally.Ready.Count, "ready pod"), tally.Unready.Count)
 	}
 	selected := slicex.Filter(m.Members, func(member autoscale.Member) bool {
-		return member.Class != autoscale.Stray
+		return member.Class != autoscale.Unlisted
 	})
 	uncounted := describeUncounted(selected)
 	var matches, gone string
@@ -68,8 +68,8 @@ func podsStep(h *measure.HPA, m *autoscale.MetricResult) string {
 		matches = fmt.Sprintf("%d of the %d that its selector matches %s.",
 			tally.Ready.Count, len(selected), words.Pick(tally.Ready.Count, "counts", "count"))
 	}
-	if tally.Stray.Count > 0 {
-		gone = "The metrics API also has " + words.Count(tally.Stray.Count, "sample") + " of pods that are gone."
+	if tally.Unlisted.Count > 0 {
+		gone = "The metrics API also has " + words.Count(tally.Unlisted.Count, "sample") + " of pods that are gone."
 	}
 	return words.Sentences(matches, uncounted, gone)
 }
@@ -105,7 +105,7 @@ func usageStep(h *measure.HPA, m *autoscale.MetricResult) string {
 		return "The controller reports that " + phrase.AgainstTarget(m) + "."
 	}
 	first := m.Proposal.First
-	divisor, unit := words.Count(first.Pods+m.Tally.Stray.Count, "pod"), " a pod"
+	divisor, unit := words.Count(first.Pods+m.Tally.Unlisted.Count, "pod"), " a pod"
 	if metric.IsUtilization() {
 		divisor, unit = phrase.Amount(metric, float64(first.Request))+" requested", ""
 		if first.Usage*100/first.Request != first.Reading {
@@ -127,7 +127,7 @@ func usageStep(h *measure.HPA, m *autoscale.MetricResult) string {
 func targetStep(h *measure.HPA, m *autoscale.MetricResult) string {
 	metric := m.Metric
 	target := phrase.Target(m)
-	if autoscale.IsUndivided(metric) && m.Tally.Target > 0 {
+	if autoscale.HasValueTarget(metric) && m.Tally.Target > 0 {
 		return target + " in all: a Value target is not divided among the pods, as an AverageValue is."
 	}
 	if !metric.IsResource() || m.Tally.Target <= 0 {
@@ -166,7 +166,8 @@ func recountStep(m *autoscale.MetricResult) string {
 	}
 	assumed := "the target"
 	if tally.Utilization && tally.Missing.Request > 0 {
-		assumed = fmt.Sprintf("%.0f%% of the request", 100*float64(tally.MissingStandIn)/float64(tally.Missing.Request))
+		percent := 100 * float64(tally.MissingFallback) / float64(tally.Missing.Request)
+		assumed = fmt.Sprintf("%.0f%% of the request", percent)
 	}
 	return fmt.Sprintf("Before shrinking, it counts again with %s at %s, which gives %s.",
 		words.Count(tally.Missing.Count, "unsampled pod"), assumed, second)
@@ -183,7 +184,7 @@ func toleranceStep(m *autoscale.MetricResult, tolerance autoscale.Tolerance) str
 		side = "above"
 	}
 	return fmt.Sprintf("From %s it changes nothing. %s is %s that.",
-		phrase.Band(m, tolerance), phrase.Reading(m.Metric, last.Reading), side)
+		phrase.ToleranceBand(m, tolerance), phrase.Reading(m.Metric, last.Reading), side)
 }
 
 // replicasStep shows the arithmetic that turns the reading into a proposed replica count, or explains why the count

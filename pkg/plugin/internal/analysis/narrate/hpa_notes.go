@@ -28,7 +28,7 @@ func hpaNotes(
 	// A note about a bound that the HPA has already reached adds little, so it gets a lower weight.
 	weight := func(atBound bool) report.Weight {
 		if atBound {
-			return report.Standing
+			return report.Boilerplate
 		}
 		return report.Routine
 	}
@@ -45,11 +45,11 @@ func hpaNotes(
 		s.addAs(decisiveIf(!agrees, report.Routine), "Controller", controllerNote(h, *comparison))
 	}
 	if !h.TargetMissing {
-		s.addAs(decisiveIf(differs || settingsMatter(h, facts), report.Standing), "Settings",
+		s.addAs(decisiveIf(differs || settingsMatter(h, facts), report.Boilerplate), "Settings",
 			settingsNote(h.Settings, facts))
 	}
 	if computed {
-		s.addAs(decisiveIf(differs, report.Standing), "Not visible",
+		s.addAs(decisiveIf(differs, report.Boilerplate), "Not visible",
 			"Its earlier proposals, and which samples it last read.")
 	}
 	return s
@@ -109,7 +109,7 @@ func scaleDownNote(h *measure.HPA) string {
 	for i := range h.Decision.Metrics {
 		m := &h.Decision.Metrics[i]
 		switch {
-		case m.Failure == autoscale.Asleep:
+		case m.Failure == autoscale.ScaledToZero:
 		case m.Proposal == nil:
 			return "Not while " + phrase.Failure(h, m) + "."
 		case m.Down == nil:

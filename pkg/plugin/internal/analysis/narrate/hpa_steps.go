@@ -110,7 +110,7 @@ func resultStep(h *measure.HPA) string {
 		return "None of this is used: the controller stops as soon as it sees that another HPA selects these pods."
 	case autoscale.AllMetricsFailed:
 		return fmt.Sprintf("With no working metric it stays at %d, however the load changes.", h.Current)
-	case autoscale.ShrinkBlocked:
+	case autoscale.ScaleDownBlocked:
 		return fmt.Sprintf("While a metric fails it may grow but not shrink, so it stays at %d.", h.Current)
 	case autoscale.Undetermined:
 		return ""

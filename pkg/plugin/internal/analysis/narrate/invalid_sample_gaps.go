@@ -20,7 +20,7 @@ const retrySampleHint = "Try again in a minute. If it stays, look at metrics-ser
 func (g *Gaps) AddInvalidPodSamples(pods []*snapshot.Pod) (rest []*snapshot.Pod) {
 	invalid := slicex.Filter(pods, (*snapshot.Pod).HasInvalidSample)
 	if len(invalid) > 0 {
-		reading := plausible.Worst(invalid[0].Latest())
+		reading := plausible.JudgedUsage(invalid[0].Latest())
 		why := fmt.Sprintf("%s reads %s, which cannot be true",
 			words.Pick(len(invalid), "its sample", "that of "+invalid[0].Name), cpu.Format(reading))
 		if node := g.Facts.Node(invalid[0].Node); node != nil && node.Capacity != nil && reading > 0 {
@@ -34,9 +34,9 @@ func (g *Gaps) AddInvalidPodSamples(pods []*snapshot.Pod) (rest []*snapshot.Pod)
 // addInvalidCounters adds one gap for the pods whose kubelet counters are invalid, and returns the other pods.
 func (g *Gaps) addInvalidCounters(pods []*measure.Pod) (rest []*measure.Pod) {
 	isInvalid := func(p *measure.Pod) bool {
-		return slices.ContainsFunc(p.Cgroups(), func(c *snapshot.Cgroup) bool { return c.ImpossibleGrowth })
+		return slices.ContainsFunc(p.Cgroups(), func(c *snapshot.Cgroup) bool { return c.ImpossibleIncrease })
 	}
-	if invalid := FactsWhere(pods, isInvalid); len(invalid) > 0 {
+	if invalid := SnapshotPodsWhere(pods, isInvalid); len(invalid) > 0 {
 		g.Add("throttling of "+PodNames(invalid), "the kubelet's counters cannot be true",
 			"Measure the present with --sample=30s.")
 	}

@@ -44,8 +44,8 @@ func partialUsage(noun string, all, measured int, total int64) string {
 		all, noun, measured, words.Pick(measured, "uses", "use"), cpu.Format(total))
 }
 
-// MeasuredOf returns the measured pods without their findings.
-func MeasuredOf(checked []check.Pod) []*measure.Pod {
+// MeasuredPods returns the measured pods without their findings.
+func MeasuredPods(checked []check.Pod) []*measure.Pod {
 	pods := make([]*measure.Pod, len(checked))
 	for i, p := range checked {
 		pods[i] = p.Subject
@@ -53,8 +53,8 @@ func MeasuredOf(checked []check.Pod) []*measure.Pod {
 	return pods
 }
 
-// FactsWhere returns the snapshot.Pod of each measured pod for which keep returns true.
-func FactsWhere(pods []*measure.Pod, keep func(*measure.Pod) bool) (kept []*snapshot.Pod) {
+// SnapshotPodsWhere returns the snapshot.Pod of each measured pod for which keep returns true.
+func SnapshotPodsWhere(pods []*measure.Pod, keep func(*measure.Pod) bool) (kept []*snapshot.Pod) {
 	for _, p := range slicex.Filter(pods, keep) {
 		kept = append(kept, p.Pod)
 	}

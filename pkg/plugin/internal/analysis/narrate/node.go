@@ -16,7 +16,7 @@ func Nodes(s *check.Survey) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
 	r.Nodes = append([]report.Node{}, NodeViews(check.WorstNodesFirst(s.Nodes))...)
 	r.Answer = nodesAnswer(s.Nodes, r.CapturedAt)
-	g := GapsOf(s)
+	g := NewGaps(s)
 	g.addNodes(s.Nodes)
 	r.Gaps = g.List
 	return r

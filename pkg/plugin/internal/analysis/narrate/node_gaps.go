@@ -26,7 +26,7 @@ func (g *Gaps) addNodes(nodes []check.Node) {
 	}
 	noRequests := func(n *measure.Node) bool { return n.View.Requested == nil }
 	if on, found := onNodesWhere(nodes, noRequests); found {
-		explained := g.AddAll(snapshot.TopicNodeHeadroom)
+		explained := g.AddSourceGaps(snapshot.TopicNodeHeadroom)
 		if !explained {
 			g.Add("requests, and who uses the CPU"+on, "the input does not have all of the node's pods", runNodeHint)
 		}

@@ -45,7 +45,7 @@ func Pods(s *check.Survey, since time.Duration, complete bool) *report.Report {
 		r.Answer = listAnswer(s, r.Workloads)
 	}
 	r.Answer = append(r.Answer, Paragraphs(controlPlaneHint(s.Pods))...)
-	g := GapsOf(s)
+	g := NewGaps(s)
 	g.addPods(s.Pods)
 	g.addHPAInputs(s.HPAs)
 	g.addNamespacePolicy(s)
@@ -67,9 +67,9 @@ func listAnswer(s *check.Survey, workloads []report.Workload) []string {
 	usage := TotalUsage(s.Pods)
 	var onlyHPA string
 	if len(s.HPAs) == 1 {
-		onlyHPA = Decision("HPA "+s.HPAs[0].Subject.Name, s.HPAs[0])
+		onlyHPA = DescribeDecision("HPA "+s.HPAs[0].Subject.Name, s.HPAs[0])
 	}
-	pods := MeasuredOf(s.Pods)
+	pods := MeasuredPods(s.Pods)
 	nodes := describeFullNodes(pods, kube.ObjectRef{})
 	if problems == "" {
 		problems = words.Sentences(mildProblems(s.Pods), describePressure(pods))
@@ -116,7 +116,7 @@ func podNotes(p *measure.Pod) (notes []string) {
 		if adjusted != nil && adjusted.VPA != "" && adjusted.Was != nil && p.InFocus(c.Name) {
 			notes = append(notes, "VPA "+adjusted.VPA+" has boosted "+c.Name+" for its start-up.")
 		}
-		if p.Floored(c) && p.InFocus(c.Name) {
+		if p.LimitRaisedToMinQuota(c) && p.InFocus(c.Name) {
 			notes = append(notes, fmt.Sprintf("The %s limit of %s acts as %s: the node's quota period is short, "+
 				"and a quota is at least 1ms.", cpu.Format(*c.Limit), c.Name, cpu.Format(*cpu.ContainerLimit(c))))
 		}
@@ -204,13 +204,13 @@ func PodUsage(p check.Pod, subject string) string {
 	return "The CPU use of " + subject + " is unknown."
 }
 
-// CalmPod returns the sentence that follows PodUsage for a pod with a sample and no alarm. It compares
+// UsageVsRequestAndLimit returns the sentence that follows PodUsage for a pod with a sample and no alarm. It compares
 // the usage with the request and the limit.
-func CalmPod(p check.Pod) string {
+func UsageVsRequestAndLimit(p check.Pod) string {
 	pod := p.Subject
 	sentence := "That is " + PercentClause(pod.Focused().PercentOf)
 	unlimited := !pod.View.SpecUnknown && pod.Focused().Limit == nil && pod.Unlimited()
-	holdsBack := func(f *check.Finding) bool { return f.Check.HoldsBack }
+	holdsBack := func(f *check.Finding) bool { return f.Check.HidesDemand }
 	if unlimited && !slices.ContainsFunc(p.Findings, holdsBack) {
 		return sentence + ", and it has no limit to hold it back."
 	}

@@ -15,28 +15,28 @@ import (
 
 // addPods adds the gaps of an answer about pods: unknown usage, throttling, node figures, HPAs and events.
 func (g *Gaps) addPods(checked []check.Pod) {
-	pods := MeasuredOf(checked)
-	g.AddUsage(pods)
+	pods := MeasuredPods(checked)
+	g.AddMissingUsage(pods)
 	throttlingUnknown := slicex.Filter(pods, func(p *measure.Pod) bool {
-		return p.Phase == snapshot.Running && !p.Pending && p.ThrottlingUnknown()
+		return p.Phase == snapshot.Running && !p.KubeletReadPending && p.ThrottlingUnknown()
 	})
 	throttlingUnknown = g.addInvalidCounters(throttlingUnknown)
 	g.addMissingCounters(g.addUnusableCounters(throttlingUnknown))
 	g.addNeighbors(pods)
-	g.addMissedBySample(FactsWhere(pods, func(p *measure.Pod) bool {
+	g.addMissedBySample(SnapshotPodsWhere(pods, func(p *measure.Pod) bool {
 		return g.Facts.Sampled && p.Phase == snapshot.Running && p.Sampled == nil
 	}))
-	g.AddNodeSize(FactsWhere(pods, LacksNodeSize))
+	g.AddMissingNodeSize(SnapshotPodsWhere(pods, LacksNodeSize))
 	// A node's usage is of no help without its size, so a node that lacks both gets only the gap above.
-	g.addSourceGapsFor(snapshot.TopicNodeUsage, FactsWhere(pods, func(p *measure.Pod) bool {
+	g.addSourceGapsFor(snapshot.TopicNodeUsage, SnapshotPodsWhere(pods, func(p *measure.Pod) bool {
 		return p.View.Usage != nil && p.View.NodeCapacity != nil && p.NodeUsage == nil
 	}))
 	if len(pods) > 0 {
-		g.AddAll(snapshot.TopicHPAs)
-		g.AddAll(snapshot.TopicEvents)
+		g.AddSourceGaps(snapshot.TopicHPAs)
+		g.AddSourceGaps(snapshot.TopicEvents)
 	}
 	if slices.ContainsFunc(pods, (*measure.Pod).LacksCPU) {
-		g.AddAll(snapshot.TopicNodeHeadroom)
+		g.AddSourceGaps(snapshot.TopicNodeHeadroom)
 	}
 }
 
@@ -73,7 +73,7 @@ func (g *Gaps) addUnusableCounters(unknown []*measure.Pod) (rest []*snapshot.Pod
 		switch {
 		case p.OnWindows:
 			windows = append(windows, p.Pod)
-		case len(p.Outgrown) > 0:
+		case len(p.ThrottledUnderOldLimit) > 0:
 			resized = append(resized, p.Pod)
 		case hasOnlyLifetimeThrottling(p):
 			readOnce = append(readOnce, p.Pod)
@@ -127,8 +127,8 @@ func (g *Gaps) addMissedBySample(missed []*snapshot.Pod) {
 // addNeighbors adds a gap if a pod's node is full or the pod waits for a CPU, and not all of the other pods on that
 // node are known.
 func (g *Gaps) addNeighbors(pods []*measure.Pod) {
-	lacking := FactsWhere(pods, func(p *measure.Pod) bool {
-		return p.Load != nil && !p.Load.Complete && !p.Pending
+	lacking := SnapshotPodsWhere(pods, func(p *measure.Pod) bool {
+		return p.Load != nil && !p.Load.Complete && !p.KubeletReadPending
 	})
 	lacking = g.addSourceGapsFor(snapshot.TopicNeighbors, lacking)
 	if len(lacking) > 0 {
@@ -138,29 +138,29 @@ func (g *Gaps) addNeighbors(pods []*measure.Pod) {
 	}
 }
 
-// AddNodeSize adds a gap for the given pods, whose nodes have an unknown CPU capacity.
-func (g *Gaps) AddNodeSize(lacking []*snapshot.Pod) {
+// AddMissingNodeSize adds a gap for the given pods, whose nodes have an unknown CPU capacity.
+func (g *Gaps) AddMissingNodeSize(lacking []*snapshot.Pod) {
 	unexplained := g.addSourceGapsFor(snapshot.TopicNodeSize, lacking)
 	if len(unexplained) > 0 {
 		g.AddNoNodeInInput()
 	}
 }
 
-// AddUsage adds gaps for those of the pods whose CPU usage is unknown, or known for only some containers.
-func (g *Gaps) AddUsage(pods []*measure.Pod) {
+// AddMissingUsage adds gaps for those of the pods whose CPU usage is unknown, or known for only some containers.
+func (g *Gaps) AddMissingUsage(pods []*measure.Pod) {
 	unknown := slicex.Filter(pods, func(p *measure.Pod) bool { return p.View.Usage == nil && ShouldHaveUsage(p) })
 
-	if sandboxed := FactsWhere(unknown, g.hiddenBySandbox); len(sandboxed) > 0 {
+	if sandboxed := SnapshotPodsWhere(unknown, g.hiddenBySandbox); len(sandboxed) > 0 {
 		g.addSandboxUsage(sandboxed)
 	}
-	unsampled := FactsWhere(unknown, func(p *measure.Pod) bool { return !g.hiddenBySandbox(p) })
+	unsampled := SnapshotPodsWhere(unknown, func(p *measure.Pod) bool { return !g.hiddenBySandbox(p) })
 	if len(unsampled) > 0 {
-		explained := g.AddAll(snapshot.TopicUsage)
+		explained := g.AddSourceGaps(snapshot.TopicUsage)
 		if !explained {
 			g.addUnsampled(unsampled)
 		}
 	}
-	if partial := FactsWhere(pods, partlySampled); len(partial) > 0 {
+	if partial := SnapshotPodsWhere(pods, partlySampled); len(partial) > 0 {
 		g.Add("part of the CPU use of "+PodNames(partial),
 			"the sample leaves out a container, so the total may be too low", "Try again in a minute.")
 	}

@@ -37,7 +37,7 @@ func describeFullNodes(pods []*measure.Pod, asked kube.ObjectRef) string {
 		return ""
 	case 1:
 		state := words.Capitalized(phrase.NodeState(loads[0]))
-		top := phrase.Takers(loads[0], kube.ObjectRef{})
+		top := phrase.TopConsumers(loads[0], kube.ObjectRef{})
 		if len(top) > 0 && !isAskedWorkload(top[0], asked) {
 			return state + ", with " + cpu.Format(top[0].Usage) + " going to " + top[0].Name + "."
 		}
@@ -49,7 +49,7 @@ func describeFullNodes(pods []*measure.Pod, asked kube.ObjectRef) string {
 	return fmt.Sprintf("%d nodes are full: %s.", len(loads), words.List(names))
 }
 
-func isAskedWorkload(consumer phrase.Taker, asked kube.ObjectRef) bool {
+func isAskedWorkload(consumer phrase.TopConsumer, asked kube.ObjectRef) bool {
 	return asked.Name != "" && consumer.Workload.ID() == asked
 }
 
@@ -59,7 +59,7 @@ func describePressure(pods []*measure.Pod) string {
 	var worst *report.Waiting
 	var name string
 	for _, p := range pods {
-		if w := p.Stalled(); w != nil && (worst == nil || w.PercentOfTime > worst.PercentOfTime) {
+		if w := p.UnexplainedPressure(); w != nil && (worst == nil || w.PercentOfTime > worst.PercentOfTime) {
 			worst, name = w, p.Name
 		}
 	}
@@ -77,7 +77,7 @@ const negligibleThrottledPercent = 1
 // presentAllClear confirms that in the latest measurement no pod was throttled, no pod waited long for a CPU, or both.
 // It makes each claim only if it has a present figure for every pod concerned, and returns "" if it can make neither.
 func presentAllClear(checked []check.Pod) string {
-	pods := slicex.Filter(MeasuredOf(checked), ShouldHaveUsage)
+	pods := slicex.Filter(MeasuredPods(checked), ShouldHaveUsage)
 	if slices.ContainsFunc(pods, hasWaitingContainer) {
 		return ""
 	}
@@ -169,4 +169,4 @@ func mildProblems(pods []check.Pod) string {
 }
 
 // isMildProblem reports whether a finding could explain an alert or slow responses, even if its severity is only info.
-func isMildProblem(f *check.Finding) bool { return f.Check.ExplainsHPA || f.Check.HoldsBack }
+func isMildProblem(f *check.Finding) bool { return f.Check.ExplainsHPA || f.Check.HidesDemand }

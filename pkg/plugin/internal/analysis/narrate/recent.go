@@ -151,8 +151,8 @@ func worstRecentIssue(r measure.Recent) recentIssue {
 			continue
 		}
 		sentence := fmt.Sprintf("Its %s probe keeps killing container %s", restarts.Kill.Probe, restarts.Container)
-		if restarts.Kill.Slow && restarts.Unread != nil {
-			sentence += " for being slow, which its " + cpu.Format(*restarts.Unread) + " limit may cause"
+		if restarts.Kill.Slow && restarts.UncheckedLimit != nil {
+			sentence += " for being slow, which its " + cpu.Format(*restarts.UncheckedLimit) + " limit may cause"
 		}
 		brief := "is killed by its " + restarts.Kill.Probe + " probe"
 		return recentIssue{brief, sentence + ".", report.ProbeEvent}

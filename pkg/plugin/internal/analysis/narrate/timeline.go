@@ -118,7 +118,7 @@ func describeChanges(changes []report.SettingChange, unit report.Unit) []report.
 
 // addHistory adds the gaps for a history that is missing, incomplete or doubtful.
 func (g *Gaps) addHistory(timelines []check.Timeline, since time.Duration) {
-	explained := g.AddAll(snapshot.TopicHistory)
+	explained := g.AddSourceGaps(snapshot.TopicHistory)
 	if !explained && len(timelines) == 0 && since > 0 {
 		g.Add("past use", "there are too few readings of these pods in that range",
 			"Run it with --since on the cluster, once they have been scraped twice; --save keeps the series.")
@@ -140,9 +140,9 @@ func (g *Gaps) addHistory(timelines []check.Timeline, since time.Duration) {
 				"the store drops what a container used before its first scrape, as Google's does",
 				"A start-up reads low, and a short one does not show. Without --since, a new pod's own counters tell.")
 		}
-		if t.Strays > 0 {
+		if t.DroppedReadings > 0 {
 			g.Add(what, fmt.Sprintf("%s of its counters cannot be true, and %s left out",
-				words.Count(t.Strays, "reading"), words.Pick(t.Strays, "is", "are")), "")
+				words.Count(t.DroppedReadings, "reading"), words.Pick(t.DroppedReadings, "is", "are")), "")
 		}
 		if v.MissingSeconds > 0 {
 			g.Add(what, "Prometheus lacks some or all of its pods for "+words.Seconds(v.MissingSeconds), "")

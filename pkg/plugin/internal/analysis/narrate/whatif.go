@@ -179,7 +179,7 @@ func assumptions(sim *whatif.Simulation) []string {
 	// The list of unchecked quotas and LimitRanges is left out for a manifest, which is not expected to include them.
 	if len(workload.Own) > 0 && workload.Own[0].From != snapshot.FromTemplate {
 		addsPods := sim.Last().Workload.Replicas() > workload.Replicas()
-		all = append(all, Paragraphs(Unchecked(workload, sim.Change, addsPods))...)
+		all = append(all, Paragraphs(UncheckedAdmission(workload, sim.Change, addsPods))...)
 	}
 	limited := func(p check.Pod) bool { return p.Has(check.Throttled) || p.Has(check.NearLimit) }
 	if sim.Before.ThrottlingUnknown() || slices.ContainsFunc(sim.Before.Pods, limited) {

@@ -113,7 +113,7 @@ func workloadVerdict(s *check.Survey, w *measure.Workload) []string {
 	hpaFirst := false
 	if i := slices.IndexFunc(s.HPAs, func(h check.HPA) bool { return h.Subject == w.HPA }); i >= 0 {
 		h := s.HPAs[i]
-		hpa = Decision("Its HPA", h)
+		hpa = DescribeDecision("Its HPA", h)
 		mentioned = causeOfMaxReplicas(h)
 		hpaFirst = HasAlarm(h.Findings) && s.Findings.Causes()[0] == cmp.Or(h.Findings[0].Cause, h.Findings[0])
 		if len(s.Pods) == 1 {
@@ -125,13 +125,13 @@ func workloadVerdict(s *check.Survey, w *measure.Workload) []string {
 	coverage := CoverageOf(s)
 	closing := coverage.notChecked()
 	node := describeFullNodes(w.Serving, w.Owner().ID())
-	if !HasAlarm(s.Findings.Where(func(f *check.Finding) bool { return f.Check.HoldsBack })) {
+	if !HasAlarm(s.Findings.Where(func(f *check.Finding) bool { return f.Check.HidesDemand })) {
 		node = words.Sentences(describePressure(w.Serving), node)
 	}
 	switch {
 	case HasAlarm(s.Findings) || issue != "":
 	case len(s.Pods) == 1 && s.Pods[0].Subject.Focused().Usage != nil && len(s.Ignored()) == 0:
-		pods = words.Sentences(CalmPod(s.Pods[0]), pods)
+		pods = words.Sentences(UsageVsRequestAndLimit(s.Pods[0]), pods)
 	case len(w.Serving) == 0 && w.Kind == snapshot.PodKind.Kind:
 		closing = ""
 	case pods == "":

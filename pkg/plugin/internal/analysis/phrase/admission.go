@@ -44,20 +44,20 @@ func Refusal(r *admission.Refusal) string {
 	amount := ResourceAmount(r.Resource, r.Amount)
 	switch r.Rule {
 	case admission.Exceeded, admission.PodLevelOnWindows:
-		return Rule(r)
+		return AdmissionRule(r)
 	case admission.AbovePodRequest:
-		return Rule(r) + ", and they add up to " + amount
+		return AdmissionRule(r) + ", and they add up to " + amount
 	case admission.AboveRatio:
 		amount = words.Number(float64(r.Amount)/ratioScale) + " times"
 	case admission.Unspecified:
 		amount = "none"
 	}
-	return Rule(r) + ", and " + subject + " has " + amount
+	return AdmissionRule(r) + ", and " + subject + " has " + amount
 }
 
-// Rule returns a clause that states the rule which a refused pod breaks, such as "LimitRange bounds allows a
+// AdmissionRule returns a clause that states the rule which a refused pod breaks, such as "LimitRange bounds allows a
 // CPU limit of at most 2000m".
-func Rule(r *admission.Refusal) string {
+func AdmissionRule(r *admission.Refusal) string {
 	setting := ResourceName(r.Resource) + " " + string(r.Field)
 	bound := ResourceAmount(r.Resource, r.Bound)
 	switch r.Rule {
@@ -88,7 +88,7 @@ func describeShortfalls(all []admission.Shortfall) string {
 	var clauses []string
 	for _, s := range all {
 		resource, _ := s.Key.Charges()
-		clause := fmt.Sprintf("allows %s, with %s taken", Budget(s.Key, s.Hard), ResourceAmount(resource, s.Used))
+		clause := fmt.Sprintf("allows %s, with %s taken", QuotaAmount(s.Key, s.Hard), ResourceAmount(resource, s.Used))
 		if resource != snapshot.Pods {
 			clause += ", and a new pod needs " + ResourceAmount(resource, s.Each)
 		}
@@ -97,8 +97,8 @@ func describeShortfalls(all []admission.Shortfall) string {
 	return strings.Join(clauses, "; it ")
 }
 
-// Budget formats an amount of a ResourceQuota key, such as "2000m of requests.cpu" or "10 pods".
-func Budget(key snapshot.QuotaKey, amount int64) string {
+// QuotaAmount formats an amount of a ResourceQuota key, such as "2000m of requests.cpu" or "10 pods".
+func QuotaAmount(key snapshot.QuotaKey, amount int64) string {
 	resource, _ := key.Charges()
 	if resource == snapshot.Pods {
 		return words.Count(amount, "pod")

@@ -34,7 +34,7 @@ func Failure(h *measure.HPA, m *autoscale.MetricResult) string {
 			return fmt.Sprintf("%s runs no container %s", h.Target, m.Metric.Container)
 		}
 		return missingContainer(h.Settings.PodsLackingContainer(h.Pods, m.Metric), m.Metric.Container)
-	case autoscale.Asleep:
+	case autoscale.ScaledToZero:
 		return "there are no pods at 0 replicas"
 	case autoscale.InvalidTarget:
 		return Metric(m.Metric) + " has no valid target"
@@ -92,11 +92,11 @@ func RateLimit(h *measure.HPA) string {
 	if h.Behavior == nil {
 		return "one step may at most double the count, or reach 4"
 	}
-	return Policies(h, h.Decision.Normalized.Limit == autoscale.ScaleDownLimit)
+	return ScalingPolicies(h, h.Decision.Normalized.Limit == autoscale.ScaleDownLimit)
 }
 
-// Policies describes the policies in the HPA's behavior.scaleUp, or in behavior.scaleDown if down is true.
-func Policies(h *measure.HPA, down bool) string {
+// ScalingPolicies describes the policies in the HPA's behavior.scaleUp, or in behavior.scaleDown if down is true.
+func ScalingPolicies(h *measure.HPA, down bool) string {
 	rules, field := h.Up, "behavior.scaleUp"
 	if down {
 		rules, field = h.Down, "behavior.scaleDown"

@@ -91,9 +91,9 @@ func AgainstTarget(m *autoscale.MetricResult) string {
 	return fmt.Sprintf("%s is at %s%s, against a target of %s", Metric(m.Metric), Measured(m), unit, Target(m))
 }
 
-// Band formats the range of readings within the HPA's tolerance, where it does not scale, such as "45% to
+// ToleranceBand formats the range of readings within the HPA's tolerance, where it does not scale, such as "45% to
 // 55%".
-func Band(m *autoscale.MetricResult, tolerance autoscale.Tolerance) string {
+func ToleranceBand(m *autoscale.MetricResult, tolerance autoscale.Tolerance) string {
 	low, high := tolerance.Band(m.Tally.Target)
 	return Reading(m.Metric, low) + " to " + Reading(m.Metric, high)
 }

@@ -24,8 +24,8 @@ const (
 	maxNamedConsumers = 3
 )
 
-// Taker is a workload, or work outside pods such as the kubelet, that uses a large part of a node's CPU.
-type Taker struct {
+// TopConsumer is a workload, or work outside pods such as the kubelet, that uses a large part of a node's CPU.
+type TopConsumer struct {
 	// Name is a noun phrase for a sentence. Detail gives the figures that follow the name in parentheses.
 	Name, Detail string
 	Usage        int64
@@ -36,12 +36,12 @@ type Taker struct {
 }
 
 // String returns the name followed by the detail in parentheses.
-func (t Taker) String() string { return t.Name + " (" + t.Detail + ")" }
+func (t TopConsumer) String() string { return t.Name + " (" + t.Detail + ")" }
 
-// Takers returns up to three consumers of a node's CPU, ordered by their usage above their requests. It includes
+// TopConsumers returns up to three consumers of a node's CPU, ordered by their usage above their requests. It includes
 // the workload with the highest usage if that workload fills the node, or if its usage is notable and no other consumer
 // qualifies. It skips the workload exclude, which may be empty.
-func Takers(l *measure.NodeLoad, exclude kube.ObjectRef) (top []Taker) {
+func TopConsumers(l *measure.NodeLoad, exclude kube.ObjectRef) (top []TopConsumer) {
 	nodeUsage := ptr.Deref(l.Usage, 0)
 	var largest measure.Consumer
 	for _, c := range l.Consumers {
@@ -57,7 +57,7 @@ func Takers(l *measure.NodeLoad, exclude kube.ObjectRef) (top []Taker) {
 	}
 	addNonWorkload := func(name string, amount int64) {
 		if amount > 0 && 100*amount >= namedUsagePercent*nodeUsage {
-			top = append(top, Taker{Name: name, Detail: cpu.Format(amount), Usage: amount, unrequested: amount})
+			top = append(top, TopConsumer{Name: name, Detail: cpu.Format(amount), Usage: amount, unrequested: amount})
 		}
 	}
 	addNonWorkload("the kubelet", l.Kubelet)
@@ -70,8 +70,8 @@ func Takers(l *measure.NodeLoad, exclude kube.ObjectRef) (top []Taker) {
 	case l.Complete:
 		addNonWorkload("pods without a sample or work outside pods", l.Rest)
 	}
-	slices.SortStableFunc(top, func(x, y Taker) int { return cmp.Compare(y.unrequested, x.unrequested) })
-	named := slices.ContainsFunc(top, func(t Taker) bool { return t.Workload.ID() == largest.ID() })
+	slices.SortStableFunc(top, func(x, y TopConsumer) int { return cmp.Compare(y.unrequested, x.unrequested) })
+	named := slices.ContainsFunc(top, func(t TopConsumer) bool { return t.Workload.ID() == largest.ID() })
 	notable := l.FilledBy(largest) || len(top) == 0 && 100*largest.Usage >= namedUsagePercent*nodeUsage
 	if largest.Usage > 0 && notable && !named {
 		top = slices.Insert(top, min(len(top), maxNamedConsumers-1), describeConsumer(largest))
@@ -79,12 +79,12 @@ func Takers(l *measure.NodeLoad, exclude kube.ObjectRef) (top []Taker) {
 	return top[:min(len(top), maxNamedConsumers)]
 }
 
-func describeConsumer(c measure.Consumer) Taker {
+func describeConsumer(c measure.Consumer) TopConsumer {
 	name := "pod " + snapshot.Key{Namespace: c.Namespace, Name: c.Pod}.String()
 	if c.Pods > 1 {
 		name = fmt.Sprintf("%d pods of %s %s", c.Pods, c.Kind, snapshot.Key{Namespace: c.Namespace, Name: c.Name})
 	}
-	return Taker{
+	return TopConsumer{
 		Name: name, Detail: UsageOnRequest(c), Usage: c.Usage, Workload: c.Object, unrequested: c.Excess(),
 	}
 }

@@ -43,8 +43,8 @@ type HPAPast struct {
 type Step struct {
 	// Replicas is the replica count.
 	Replicas int32
-	// Counted is true if the replica count is known. Otherwise Replicas has no meaning.
-	Counted bool
+	// ReplicasKnown is true if the replica count is known. Otherwise Replicas has no meaning.
+	ReplicasKnown bool
 	// RollingOut is true if pods of one revision are replacing the pods of another.
 	RollingOut bool
 	Settings
@@ -79,10 +79,10 @@ func pastOf(h *measure.HPA, t *Timeline) *HPAPast {
 	return p
 }
 
-// Unscaled returns the past of one container in a workload that has no HPA. It takes the busiest container unless the
-// window names one, and returns nil if there are no readings of that container.
-func Unscaled(c *measure.Cluster, t *Timeline, asked Window) *HPAPast {
-	asked.Container = cmp.Or(asked.Container, t.Busiest())
+// PastWithoutHPA returns the past of one container in a workload that has no HPA. It takes the busiest container unless
+// the window names one, and returns nil if there are no readings of that container.
+func PastWithoutHPA(c *measure.Cluster, t *Timeline, asked Window) *HPAPast {
+	asked.Container = cmp.Or(asked.Container, t.BusiestContainer())
 	if asked.Container != t.View.Container {
 		t = measureOne(c, t.Subject, asked)
 		if t == nil {
@@ -212,9 +212,9 @@ func (p *HPAPast) addSettings() {
 	}
 	for i := range p.Steps {
 		step, at := &p.Steps[i], p.grid.middle(i)
-		step.Min = toCount(p.recorded.Min.Setting(at, float64(p.HPA.Min)))
-		step.Max = toCount(p.recorded.Max.Setting(at, float64(p.HPA.Max)))
-		step.Target = past.Target.Setting(at, target)
+		step.Min = toCount(p.recorded.Min.LastKnown(at, float64(p.HPA.Min)))
+		step.Max = toCount(p.recorded.Max.LastKnown(at, float64(p.HPA.Max)))
+		step.Target = past.Target.LastKnown(at, target)
 		if reading, known := past.Reading.At(at); known {
 			step.Reading = reading
 		} else if perPod := p.UsageOnTarget(step.Settings); perPod > 0 && step.Pods > 0 {

@@ -21,11 +21,11 @@ func (p *HPAPast) addCounts() {
 		step := &p.Steps[i]
 		// The status reads zero until the controller has first written it.
 		if count, known := p.recorded.Current.At(p.grid.middle(i)); known && (count > 0 || step.Replicas == 0) {
-			step.Replicas, step.Counted = toCount(count), true
+			step.Replicas, step.ReplicasKnown = toCount(count), true
 			source = report.Reported
 		} else if len(p.recorded.Current) > 0 && p.nearRecordedCount(i) {
 			// The status and the count of pods can be a scrape apart, so mixing them would show two false scalings.
-			step.Counted = false
+			step.ReplicasKnown = false
 		}
 	}
 	p.View.Basis = p.View.Basis.With("replicas", source)
@@ -60,7 +60,7 @@ func (p *HPAPast) countPods() {
 	rolloutFrom, revision := 0, ""
 	for i := range p.Steps {
 		step, at := &p.Steps[i], p.grid.middle(i)
-		step.Counted = step.Replicas > 0 && (r.recorded.contain(at) || r.recorded.contain(at-r.Longest))
+		step.ReplicasKnown = step.Replicas > 0 && (r.recorded.contain(at) || r.recorded.contain(at-r.Longest))
 		if !mixed[i] {
 			rolloutFrom = i
 		}

@@ -79,7 +79,7 @@ func (p *HPAPast) explain(change report.Scaling, earlier []PastScaling) PastScal
 
 // reasonFor returns the first cause that accounts for most of the change in replicas or, if there is none, the first
 // that accounts for some of it.
-func (p *HPAPast) reasonFor(s PastScaling, summary intervalSummary, desiredOtherwise bool) report.Why {
+func (p *HPAPast) reasonFor(s PastScaling, summary intervalSummary, desiredOtherwise bool) report.ScalingCause {
 	// noise is the factor by which the counters may overstate what the controller saw.
 	const noise = 1.2
 	// A cause accounts for some or for most of the change if it asked for more replicas than these.
@@ -196,7 +196,7 @@ func (p *HPAPast) otherMetricBehind(s PastScaling, deciding interval) string {
 		for cell := range p.grid.over(deciding.from, deciding.to) {
 			at, replicas := p.grid.middle(cell), float64(p.Steps[cell].Replicas)
 			reading, known := past.Reading.At(at)
-			target := past.Target.Setting(at, 0)
+			target := past.Target.LastKnown(at, 0)
 			if known && target > 0 && !p.isCPUMetric(past) && reading/target*replicas > float64(min(s.From, s.To)) {
 				return past.Name
 			}

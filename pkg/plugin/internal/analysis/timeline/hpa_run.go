@@ -29,8 +29,8 @@ type PastRun struct {
 type RunFigures struct {
 	// The embedded Run lacks its series and its scalings.
 	report.Run
-	// Moves is the number of scalings.
-	Moves int
+	// ScalingCount is the number of scalings.
+	ScalingCount int
 	// Undone is the number of scale-downs that a scale-up followed within UndoneWithin.
 	Undone int
 	// MeanUsage is the mean of all pods' total usage, in millicores. ExcessRatio is the ratio of that usage which was
@@ -55,15 +55,15 @@ func (p *HPAPast) DescribeRun(steps []Step, up, down time.Duration, changes []re
 	return other.describe()
 }
 
-// Distance returns the mean number of replicas by which simulated steps differ from the real ones. A real count is
-// recorded some time after the load that led to it, so the comparison uses the delay that fits best. The demand of at
-// least one step must be known.
-func (p *HPAPast) Distance(steps []Step) float64 {
+// MeanReplicaError returns the mean number of replicas by which simulated steps differ from the real ones. A real count
+// is recorded some time after the load that led to it, so the comparison uses the delay that fits best. The demand of
+// at least one step must be known.
+func (p *HPAPast) MeanReplicaError(steps []Step) float64 {
 	least := math.Inf(1)
 	for delay := 0; float64(delay)*p.grid.step <= controllerLag; delay++ {
 		var difference, compared float64
 		for i := range steps {
-			if actual := &p.Steps[min(i+delay, len(steps)-1)]; actual.Counted && p.Load.Steps[i].Known {
+			if actual := &p.Steps[min(i+delay, len(steps)-1)]; actual.ReplicasKnown && p.Load.Steps[i].Known {
 				difference += math.Abs(float64(steps[i].Replicas - actual.Replicas))
 				compared++
 			}
@@ -81,7 +81,7 @@ func scalings(steps []Step) iter.Seq2[int, int32] {
 	return func(yield func(int, int32) bool) {
 		last := int32(-1)
 		for i := range steps {
-			if step := &steps[i]; step.Counted {
+			if step := &steps[i]; step.ReplicasKnown {
 				if last >= 0 && step.Replicas != last && !yield(i, last) {
 					return
 				}
@@ -111,7 +111,7 @@ func (p *HPAPast) Figures(steps []Step) RunFigures {
 	var used, excess float64
 	for i := range steps {
 		step := &steps[i]
-		if !step.Counted {
+		if !step.ReplicasKnown {
 			continue
 		}
 		f.Seconds += seconds
@@ -146,7 +146,7 @@ func (p *HPAPast) Figures(steps []Step) RunFigures {
 	}
 	lastScaleDown := -1
 	for cell, from := range scalings(steps) {
-		f.Moves++
+		f.ScalingCount++
 		if steps[cell].Replicas < from {
 			lastScaleDown = cell
 		} else if lastScaleDown >= 0 && float64(cell-lastScaleDown)*seconds <= UndoneWithin.Seconds() {
@@ -197,7 +197,7 @@ func (p *HPAPast) chartPoints() []report.RunPoint {
 	// The margin, in seconds, keeps a step out of a slice that it only touches at an edge.
 	const margin = 0.001
 	for i, step := range p.Steps {
-		if !step.Counted {
+		if !step.ReplicasKnown {
 			continue
 		}
 		for slice := range chart.over(p.grid.start(i)+margin, p.grid.start(i+1)-margin) {

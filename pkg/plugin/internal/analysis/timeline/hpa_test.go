@@ -12,18 +12,18 @@ import (
 // twoThenFour adds two pods for the whole hour, and two more from minute 21 to minute 40. A pod is on the HPA's target
 // at 200m.
 func twoThenFour(p fixture.Past, usage func(float64) float64) {
-	p.Ran("api-7f-0", -60, 60, usage)
-	p.Ran("api-7f-1", -60, 60, usage)
-	p.Ran("api-7f-x", 21, 40, usage)
-	p.Ran("api-7f-y", 21.25, 40, usage)
+	p.AddRun("api-7f-0", -60, 60, usage)
+	p.AddRun("api-7f-1", -60, 60, usage)
+	p.AddRun("api-7f-x", 21, 40, usage)
+	p.AddRun("api-7f-y", 21.25, 40, usage)
 }
 
 // rollOut replaces two pods at minute 20. Each old pod runs beside its successor for a while.
 func rollOut(p fixture.Past, usage func(float64) float64) {
-	p.Ran("api-6d-a", -60, 21, fixture.Steps(100))
-	p.Ran("api-6d-b", -60, 22, fixture.Steps(100))
-	p.Ran("api-7f-0", 20, 60, usage)
-	p.Ran("api-7f-1", 20.5, 60, usage)
+	p.AddRun("api-6d-a", -60, 21, fixture.Steps(100))
+	p.AddRun("api-6d-b", -60, 22, fixture.Steps(100))
+	p.AddRun("api-7f-0", 20, 60, usage)
+	p.AddRun("api-7f-1", 20.5, 60, usage)
 }
 
 func TestEachScalingHasItsReason(t *testing.T) {
@@ -37,9 +37,9 @@ func TestEachScalingHasItsReason(t *testing.T) {
 		}, "2>4 load, 4>2 load"},
 		"a surge is no scaling": {func(_ *fixture.Cluster, p fixture.Past) { rollOut(p, low) }, ""},
 		"a replaced pod is no scaling": {func(_ *fixture.Cluster, p fixture.Past) {
-			p.Ran("api-7f-0", -60, 60, low)
-			p.Ran("api-7f-x", -60, 20, low)
-			p.Ran("api-7f-1", 20.75, 60, low)
+			p.AddRun("api-7f-0", -60, 60, low)
+			p.AddRun("api-7f-x", -60, 20, low)
+			p.AddRun("api-7f-1", 20.75, 60, low)
 		}, ""},
 		"start-up spike": {func(_ *fixture.Cluster, p fixture.Past) {
 			rollOut(p, steps(600, 23, 100))

@@ -85,7 +85,7 @@ func (p *HPAPast) measureLoad() *Load {
 	l.Present = p.Timeline.presentUsage(p.Container)
 
 	for cell, w := range work {
-		if l.Steps[cell].Known && p.Steps[cell].Counted {
+		if l.Steps[cell].Known && p.Steps[cell].ReplicasKnown {
 			l.KnownSeconds += l.Seconds
 		}
 		if p.isCapped(cell, w) {
@@ -214,7 +214,7 @@ func (p *HPAPast) addDemand(l *Load, work []servedLoad) {
 		switch {
 		case w.pods > 0:
 			step.Demand, step.Known = max(0, w.usage/w.pods-l.Idle.Millicores)*(w.pods+w.unread), true
-		case hpaStep.Counted && hpaStep.Replicas == 0:
+		case hpaStep.ReplicasKnown && hpaStep.Replicas == 0:
 			step.Known = true
 		case cell > 0:
 			step.Demand = l.Steps[cell-1].Demand

@@ -52,7 +52,7 @@ func TestWhatAStartCostsIsMeasuredAndLeftOutOfTheDemand(t *testing.T) {
 		"that too, in readings a minute apart": {60, 10, 70, 60},
 	} {
 		past := timelineOf(simulatedCluster(wave, func(w *simulate.World) {
-			w.Scrape, w.ReadyAfter, w.Burn, w.BurnFor = c.scrape, c.readyAfter, 150, c.burnFor
+			w.Scrape, w.ReadyAfter, w.StartupUsage, w.StartupSeconds = c.scrape, c.readyAfter, 150, c.burnFor
 		})).HPA
 		start := past.Load.Start
 		if start.Boot != float64(c.readyAfter) || start.Launch != 0 ||
@@ -75,7 +75,9 @@ func TestTheIdleCostIsWhatAScaleDownSaves(t *testing.T) {
 	}
 	// The start-up spike makes every scale-down fall at the same phase of the wave, which could be taken for idle
 	// usage.
-	quick := simulatedCluster(fixture.Wave(1300, 2000, 23), func(w *simulate.World) { w.Burn, w.BurnFor = 300, 45 })
+	quick := simulatedCluster(fixture.Wave(1300, 2000, 23), func(w *simulate.World) {
+		w.StartupUsage, w.StartupSeconds = 300, 45
+	})
 	if got := timelineOf(quick).HPA.Load.Idle; got.Known {
 		t.Errorf("with none, under a quick wave: got %+v", got)
 	}
@@ -105,7 +107,7 @@ func TestARolloutIsDistinguishedFromTheScaleUpThatFollowsIt(t *testing.T) {
 	for i, lifetime := range [][2]float64{
 		{-60, 20}, {-60, 20}, {20, 60}, {20, 60}, {20.75, 30}, {20.75, 30}, {20.75, 30}, {20.75, 30},
 	} {
-		past.Ran(fmt.Sprint("api-7f-", i), lifetime[0], lifetime[1], fixture.Steps(50))
+		past.AddRun(fmt.Sprint("api-7f-", i), lifetime[0], lifetime[1], fixture.Steps(50))
 	}
 	past.HPA = &snapshot.PastHPA{Current: past.Gauge(2, 21, 6, 30, 2)}
 	if got := timelineOf(s).HPA.Load.Steps[20*4].Replaced; got != 1 {

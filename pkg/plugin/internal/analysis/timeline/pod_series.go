@@ -62,14 +62,15 @@ func (r *recording) pods(container string, from float64, present map[string]*sna
 // readyAfter returns the time at which the pod first became Ready after a start, or zero if that is not known.
 func (p *podSeries) readyAfter(start float64) float64 {
 	for _, run := range p.runs {
-		if run.start == start && !run.ReadyAt.IsZero() && unix(run.ReadyAt)-start <= measure.RecoverableAge.Seconds() {
+		if run.start == start && !run.ReadyAt.IsZero() &&
+			unix(run.ReadyAt)-start <= measure.StartupDetectableAge.Seconds() {
 			return unix(run.ReadyAt)
 		}
 	}
 	// The Ready condition has only its last transition. If that came long after the start, the pod has probably been
 	// unready in between, and the time at which it first became Ready is lost.
 	pod := p.present
-	if pod != nil && pod.Ready.IsTrue() && unix(pod.Ready.Changed)-start <= measure.RecoverableAge.Seconds() {
+	if pod != nil && pod.Ready.IsTrue() && unix(pod.Ready.Changed)-start <= measure.StartupDetectableAge.Seconds() {
 		return unix(pod.Ready.Changed)
 	}
 	return 0

@@ -96,7 +96,7 @@ func newRecording(subject *snapshot.Subject, step float64, spec *snapshot.PodSpe
 
 func (r *recording) samplingOf(run *containerRun) cpu.Sampling {
 	sampling := r.Sampling
-	sampling.MostCores = run.MostCores
+	sampling.MaxCores = run.MaxCores
 	return sampling
 }
 
@@ -145,7 +145,7 @@ func (r *recording) earliestStart(run *containerRun, previousEnd float64, spec *
 	possible := r.samplingOf(run).UsageSeries(run.Readings[:min(len(run.Readings), firstReadings)], 0).Peak()
 	if r.recorded.contain(unseenFrom) {
 		currentLimit := cmp.Or(sizingOf(spec, run.Container).current.Limit, cpu.Core)
-		possible = max(possible, run.Limit.Setting(run.from, currentLimit))
+		possible = max(possible, run.Limit.LastKnown(run.from, currentLimit))
 	}
 	barelyUsed := first.Seconds() < newContainerCPUSeconds && unseenFrom > r.recorded[0].from
 	if barelyUsed || cpu.Core*first.Seconds()/r.maxUnseenSeconds() <= possible {

@@ -59,8 +59,8 @@ func (s sizing) at(pod *podSeries, t float64) (size Size) {
 		if followed && pod.runs[i+1].from <= t || preceded && run.from > t || s.isInit(run.Container) {
 			continue
 		}
-		limit := run.Limit.Setting(t, 0)
-		size.Request += run.Request.Setting(t, 0)
+		limit := run.Limit.LastKnown(t, 0)
+		size.Request += run.Request.LastKnown(t, 0)
 		size.Limit += limit
 		unlimited = unlimited || limit == 0
 	}

@@ -14,8 +14,8 @@ import (
 // that waits for something, such as a database, before it gets to work.
 const spikeBeginsWithin = 120
 
-// fellBackQuantile is the quantile of the usage after a long start-up that has to be low for the spike to be over.
-const fellBackQuantile = 0.25
+// FellBackQuantile is the quantile of the usage after a long start-up that has to be low for the spike to be over.
+const FellBackQuantile = 0.25
 
 // seriesSpike is a start-up spike that was found in a pod's usage series.
 type seriesSpike struct {
@@ -70,7 +70,7 @@ func raisedStarts(pod *podSeries, usual baseline, margin float64) (spikes []seri
 		steady := min(usual.during(series[0].From, last.To), series.Peak()/measure.SpikeFactor)
 		s := seriesSpike{pod: pod, start: start, usage: series, steady: steady}
 		if raised(last) {
-			until := start + measure.RecoverableAge.Seconds()
+			until := start + measure.StartupDetectableAge.Seconds()
 			if n+1 < len(pod.starts) {
 				until = min(until, pod.starts[n+1])
 			}
@@ -95,7 +95,7 @@ func (s seriesSpike) outcomeBy(until float64, running bool) outcome {
 	switch {
 	case len(later) == 0 && running:
 		return stillRaised
-	case len(later) == 0, measure.SpikeFactor*cpu.Quantile(later, fellBackQuantile) <= raisedLevel:
+	case len(later) == 0, measure.SpikeFactor*cpu.Quantile(later, FellBackQuantile) <= raisedLevel:
 		return fellBack
 	}
 	return stayedRaised

@@ -60,18 +60,18 @@ func (t *Timeline) startupOf(s seriesSpike) *measure.Startup {
 	}
 	peak := s.usage.Peak()
 	return &measure.Startup{
-		Pod:       s.pod.name,
-		Container: t.View.Container,
-		Started:   unixTime(s.start),
-		Restarted: s.isRestart(),
-		Cost:      s.cost(),
-		Lasted:    s.lasted(),
-		Limit:     limit,
-		Stretched: limit != nil && 100*peak >= measure.NearLimitPercent*float64(*limit),
-		HPA:       t.hpa,
-		Counted:   t.countedByHPA(s),
-		Peak:      peak,
-		Steady:    s.steady,
+		Pod:           s.pod.name,
+		Container:     t.View.Container,
+		Started:       unixTime(s.start),
+		Restarted:     s.isRestart(),
+		Cost:          s.cost(),
+		Lasted:        s.lasted(),
+		Limit:         limit,
+		SlowedByLimit: limit != nil && 100*peak >= measure.NearLimitPercent*float64(*limit),
+		HPA:           t.hpa,
+		Counted:       t.countedByHPA(s),
+		Peak:          peak,
+		Steady:        s.steady,
 	}
 }
 

@@ -36,12 +36,12 @@ func testBothSides(t *testing.T, holds func(*timeline.Timeline) bool, thresholds
 
 // fourHours gives the cluster's pod four hours of history. The arguments are as for fixture.Steps.
 func fourHours(s *fixture.Cluster, millicores float64, changes ...float64) {
-	s.AddHistory(240).Ran("api-7f-0", -60, 240, fixture.Steps(millicores, changes...))
+	s.AddHistory(240).AddRun("api-7f-0", -60, 240, fixture.Steps(millicores, changes...))
 }
 
 func TestUsageStepThresholds(t *testing.T) {
 	riseOnTwoDays := func(s *fixture.Cluster, minutesLater float64) {
-		s.AddHistory(1680).Ran("api-7f-0", -60, 1680, fixture.Steps(100, 120+minutesLater, 400, 400, 100, 1560, 400))
+		s.AddHistory(1680).AddRun("api-7f-0", -60, 1680, fixture.Steps(100, 120+minutesLater, 400, 400, 100, 1560, 400))
 	}
 	testBothSides(t, func(past *timeline.Timeline) bool { return past.UsageStep != nil }, []threshold{
 		{"the factor of a rise", 1801, 1799, func(s *fixture.Cluster, to float64) { fourHours(s, 1000, 200, to) }},
@@ -89,7 +89,7 @@ func TestUsageStepThresholds(t *testing.T) {
 func TestWhichEventsAreNearAUsageStep(t *testing.T) {
 	raiseLimit := func(s *fixture.Cluster, minute float64) {
 		past := s.AddHistory(240)
-		past.Ran("api-7f-0", -60, 240, fixture.Steps(100, 200, 400)).Limit = past.Gauge(500, minute, 1000)
+		past.AddRun("api-7f-0", -60, 240, fixture.Steps(100, 200, 400)).Limit = past.Gauge(500, minute, 1000)
 	}
 	testBothSides(t, func(past *timeline.Timeline) bool { return len(past.UsageStep.Events) > 0 }, []threshold{
 		{"before", 190, 189.75, raiseLimit},
@@ -101,8 +101,8 @@ func TestWhichEventsAreNearAUsageStep(t *testing.T) {
 // last arguments give the new pod's usage, as for fixture.Steps.
 func joinOlderPod(s *fixture.Cluster, steady, millicores float64, changes ...float64) *snapshot.Run {
 	past := s.AddHistory(120)
-	past.Ran("api-7f-0", -60, 120, fixture.Steps(steady))
-	return past.Ran("api-7f-new", 30, 120, fixture.Steps(millicores, changes...))
+	past.AddRun("api-7f-0", -60, 120, fixture.Steps(steady))
+	return past.AddRun("api-7f-new", 30, 120, fixture.Steps(millicores, changes...))
 }
 
 func TestStartupSpikeThresholds(t *testing.T) {
@@ -136,28 +136,28 @@ func TestStartupSpikeThresholds(t *testing.T) {
 			}},
 		{"the factor over older pods that are busy", 601, 599, func(s *fixture.Cluster, peak float64) {
 			past := s.AddHistory(120)
-			past.Ran("api-7f-0", -60, 120, fixture.Steps(100, 25, 300, 35, 100))
-			past.Ran("api-7f-new", 30, 120, fixture.Steps(peak, 31, 100))
+			past.AddRun("api-7f-0", -60, 120, fixture.Steps(100, 25, 300, 35, 100))
+			past.AddRun("api-7f-new", 30, 120, fixture.Steps(peak, 31, 100))
 		}},
 		{"the time since a busy older pod ended", 5, 4.75, func(s *fixture.Cluster, minutes float64) {
 			past := s.AddHistory(120)
-			past.Ran("api-6d-old", -60, 30-minutes, fixture.Steps(100, 15, 300))
-			past.Ran("api-7f-0", 30, 120, fixture.Steps(500, 30.25, 100))
+			past.AddRun("api-6d-old", -60, 30-minutes, fixture.Steps(100, 15, 300))
+			past.AddRun("api-7f-0", 30, 120, fixture.Steps(500, 30.25, 100))
 		}},
 		{"the time for which an older pod was quiet before it ended", 1.25, 1,
 			func(s *fixture.Cluster, minutes float64) {
 				past := s.AddHistory(120)
-				past.Ran("api-6d-old", -60, 30, fixture.Steps(100, 15, 300, 30-minutes, 100))
-				past.Ran("api-7f-0", 30, 120, fixture.Steps(500, 31, 100))
+				past.AddRun("api-6d-old", -60, 30, fixture.Steps(100, 15, 300, 30-minutes, 100))
+				past.AddRun("api-7f-0", 30, 120, fixture.Steps(500, 31, 100))
 			}},
 		// With four readings after the age of five minutes, 600m is the steady usage.
 		{"the readings that give the steady usage", 3, 4, func(s *fixture.Cluster, readings float64) {
-			s.AddHistory(120).Ran("api-7f-0", 30, 35+readings/4, fixture.Steps(900, 31, 100, 35, 600))
+			s.AddHistory(120).AddRun("api-7f-0", 30, 35+readings/4, fixture.Steps(900, 31, 100, 35, 600))
 		}},
 		// The two low readings are the steady usage if they are a tenth of all readings.
 		{"the steady usage while all pods are new", 20, 21, func(s *fixture.Cluster, readings float64) {
 			end := 30 + readings/4
-			s.AddHistory(120).Ran("api-7f-0", 30, end, fixture.Steps(900, end-0.5, 100))
+			s.AddHistory(120).AddRun("api-7f-0", 30, end, fixture.Steps(900, end-0.5, 100))
 		}},
 	})
 }
@@ -175,7 +175,7 @@ func TestWhenTheHPATookASpikeForLoad(t *testing.T) {
 }
 
 func TestWhenTheLimitStretchedASpike(t *testing.T) {
-	testBothSides(t, func(past *timeline.Timeline) bool { return past.Startup.Stretched }, []threshold{
+	testBothSides(t, func(past *timeline.Timeline) bool { return past.Startup.SlowedByLimit }, []threshold{
 		{"the peak", 801, 799, func(s *fixture.Cluster, peak float64) { joinOlderPod(s, 100, peak, 31, 100) }},
 	})
 }
@@ -204,9 +204,9 @@ func TestWhenANewSeriesCountsAsAStart(t *testing.T) {
 		}},
 		{"the time between two containers of one start", 59, 60, func(s *fixture.Cluster, seconds float64) {
 			past := s.AddHistory(120)
-			app := past.Ran("api-7f-0", 30, 120, fixture.Steps(100))
+			app := past.AddRun("api-7f-0", 30, 120, fixture.Steps(100))
 			proxyStart := app.StartedAt.Add(-time.Duration(seconds) * time.Second)
-			proxy := past.Ran("api-7f-0", 29, 120, fixture.Steps(10))
+			proxy := past.AddRun("api-7f-0", 29, 120, fixture.Steps(10))
 			proxy.Container, proxy.StartedAt = "proxy", proxyStart
 		}},
 	})

@@ -127,9 +127,9 @@ func (t *Timeline) Covers(o kube.ObjectRef) bool {
 
 func (t *Timeline) runsJobs() bool { return t.Kind == "Job" || t.Kind == "CronJob" }
 
-// Busiest returns the name of the container that used the most CPU, among those in the current pod spec. It returns an
-// empty string if the spec is not known.
-func (t *Timeline) Busiest() string {
+// BusiestContainer returns the name of the container that used the most CPU, among those in the current pod spec. It
+// returns an empty string if the spec is not known.
+func (t *Timeline) BusiestContainer() string {
 	if t.sizing.spec == nil || len(t.sizing.spec.LongRunning()) == 0 {
 		return ""
 	}

@@ -72,7 +72,7 @@ func TestTheEndOfASpikeIsNotSteadyUsage(t *testing.T) {
 func TestAStartWithoutItsTime(t *testing.T) {
 	spike := fixture.Steps(900, 32, 100)
 	undated := func(p fixture.Past, pod string, from float64, usage func(float64) float64) *snapshot.Run {
-		run := p.Ran(pod, from, 60, usage)
+		run := p.AddRun(pod, from, 60, usage)
 		run.StartedAt = time.Time{}
 		return run
 	}
@@ -86,7 +86,7 @@ func TestAStartWithoutItsTime(t *testing.T) {
 			undated(p, "b", 30, spike).PodStartedAt = p.At(29.9)
 		}, 1, 1},
 		"a counter falls": {func(p fixture.Past) {
-			p.Ran("b", -60, 30, fixture.Steps(100))
+			p.AddRun("b", -60, 30, fixture.Steps(100))
 			undated(p, "b", 30, spike)
 		}, 1, 1},
 		"a node is scraped late": {func(p fixture.Past) {
@@ -101,7 +101,7 @@ func TestAStartWithoutItsTime(t *testing.T) {
 	} {
 		s := fixture.New()
 		past := s.AddHistory(60)
-		past.Ran("a", -60, 60, fixture.Steps(100))
+		past.AddRun("a", -60, 60, fixture.Steps(100))
 		c.build(past)
 		if v := timelineOf(s).View; len(v.Starts) != c.starts || len(v.Spikes) != c.spikes || v.Peak > 901 {
 			t.Errorf("%s: starts %v, spikes %+v, peak %d", name, v.Starts, v.Spikes, v.Peak)
@@ -122,7 +122,7 @@ func TestWhatTheStoreLacksIsCounted(t *testing.T) {
 	} {
 		s := fixture.New()
 		s.Pods = s.Pods[:1]
-		run := s.AddHistory(60).Ran("api-7f-0", float64(c.from), 60, fixture.Steps(200))
+		run := s.AddHistory(60).AddRun("api-7f-0", float64(c.from), 60, fixture.Steps(200))
 		run.Readings = slices.Delete(run.Readings, c.lostFrom, c.lostTo)
 		if v := timelineOf(s).View; fmt.Sprint(v.Truncated, v.MissingSeconds) != c.want {
 			t.Errorf("%s: truncated %t, %.0fs missing", name, v.Truncated, v.MissingSeconds)
@@ -131,7 +131,7 @@ func TestWhatTheStoreLacksIsCounted(t *testing.T) {
 	s := fixture.New()
 	s.Pods[1].StartedAt = s.Ago(20 * time.Minute)
 	s.Pods = s.Pods[:2]
-	s.AddHistory(60).Ran("api-7f-0", -60, 60, fixture.Steps(200))
+	s.AddHistory(60).AddRun("api-7f-0", -60, 60, fixture.Steps(200))
 	if got := timelineOf(s).View.MissingSeconds; got != 1200 {
 		t.Errorf("a pod that was never scraped: %.0fs missing", got)
 	}
@@ -140,9 +140,9 @@ func TestWhatTheStoreLacksIsCounted(t *testing.T) {
 func TestTheAlertLineFollowsThePastLimit(t *testing.T) {
 	s := fixture.New()
 	past := s.AddHistory(60)
-	before := past.Ran("api-6d-a", -60, 30, fixture.Steps(450))
+	before := past.AddRun("api-6d-a", -60, 30, fixture.Steps(450))
 	before.Request, before.Limit = past.Gauge(400), past.Gauge(500)
-	after := past.Ran("api-7f-0", 30, 60, fixture.Steps(450))
+	after := past.AddRun("api-7f-0", 30, 60, fixture.Steps(450))
 	after.Request, after.Limit = past.Gauge(400), past.Gauge(1000)
 	v := timelineOf(s).View
 	want := []report.SettingChange{{Timestamp: past.At(30), Setting: report.LimitSetting, From: 500, To: 1000}}
@@ -156,8 +156,8 @@ func TestAPodThatJoinsBusyOnesIsNotSpiking(t *testing.T) {
 	for own, want := range map[float64]int{300: 0, 900: 1} {
 		s := fixture.New()
 		past := s.AddHistory(60)
-		past.Ran("a", -60, 60, fixture.Steps(100, 29, 600, 30, 300, 33, 100))
-		past.Ran("b", 30, 60, fixture.Steps(own, 31, 300, 33, 100))
+		past.AddRun("a", -60, 60, fixture.Steps(100, 29, 600, 30, 300, 33, 100))
+		past.AddRun("b", 30, 60, fixture.Steps(own, 31, 300, 33, 100))
 		if spikes := timelineOf(s).View.Spikes; len(spikes) != want || want > 0 && spikes[0].CPUSeconds != 36 {
 			t.Errorf("starting at %.0fm: got %+v", own, spikes)
 		}

@@ -19,14 +19,15 @@ const (
 
 // These durations are in seconds.
 const (
-	// StepLasts is how long the usage has to have stayed at the new level.
-	StepLasts = 5 * 60
-	// stepTakes is the longest time that the change from one level to the other may take.
-	stepTakes = 5 * 60
+	// StepMinSeconds is how long the usage has to have stayed at the new level.
+	StepMinSeconds = 5 * 60
+	// StepMaxSeconds is the longest time that the change from one level to the other may take.
+	StepMaxSeconds = 5 * 60
 	// stepSampleLength is the time over which the usage is averaged for a first estimate of each level.
 	stepSampleLength = 3 * 60
-	// The old level is measured over stepBaseline before the change. At least minStepBaseline of data must exist.
-	stepBaseline, minStepBaseline = 60 * 60, 10 * 60
+	// The old level is measured over StepBaselineSeconds before the change. At least minStepBaseline of data must
+	// exist.
+	StepBaselineSeconds, minStepBaseline = 60 * 60, 10 * 60
 )
 
 // outliersBefore and outliersAfter are the ratios of the time, before and after a usage step, for which the usage may
@@ -131,7 +132,7 @@ func (l stepLevels) holds(usages []float64, onNewSide bool, outliers int) bool {
 
 // lastStep returns the newest abrupt change that has lasted until now, or nil if there is none.
 func (s totalUsage) lastStep(now float64) *report.UsageStep {
-	sample, transition := s.cells(stepSampleLength), s.cells(stepTakes)
+	sample, transition := s.cells(stepSampleLength), s.cells(StepMaxSeconds)
 	for end := len(s.usage) - sample; end >= transition+sample; end-- {
 		begin := end - transition
 		before := s.usage[begin-sample : begin]
@@ -151,10 +152,10 @@ func (s totalUsage) lastStep(now float64) *report.UsageStep {
 // stepAt returns the usage step at a cell. It returns nil unless the usage was at the old level until then, and has
 // been at the new level since.
 func (s totalUsage) stepAt(at int, l stepLevels, now float64) *report.UsageStep {
-	before := s.usage[min(s.index(s.at[at]-stepBaseline), max(0, at-s.cells(minStepBaseline))):at]
+	before := s.usage[min(s.index(s.at[at]-StepBaselineSeconds), max(0, at-s.cells(minStepBaseline))):at]
 	after := s.usage[at:]
 	latest := mean(s.usage[len(s.usage)-s.cells(stepSampleLength):])
-	if now-s.at[at] < StepLasts || len(before) < s.cells(minStepBaseline) || !l.isNew(latest) {
+	if now-s.at[at] < StepMinSeconds || len(before) < s.cells(minStepBaseline) || !l.isNew(latest) {
 		return nil
 	}
 	outliers := func(usages []float64, ratio float64) int {
@@ -165,7 +166,8 @@ func (s totalUsage) stepAt(at int, l stepLevels, now float64) *report.UsageStep 
 		return nil
 	}
 	// Both levels are measured next to the change, since a daily cycle may move the usage at more distant times.
-	l = stepLevels{median(slices.Clone(before)), median(slices.Clone(after[:min(len(after), s.cells(stepBaseline))]))}
+	after = after[:min(len(after), s.cells(StepBaselineSeconds))]
+	l = stepLevels{median(slices.Clone(before)), median(slices.Clone(after))}
 	if !l.farApart() {
 		return nil
 	}

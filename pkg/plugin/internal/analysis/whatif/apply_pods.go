@@ -23,7 +23,7 @@ func (w Workload) withPodChanges(c setting.Change, now *State) Workload {
 		if c.StartedUp && startup != nil && startup.Ongoing {
 			w.Own[i] = afterStartUp(w.Own[i], startup)
 		}
-		if len(pod.Subject.Outgrown) > 0 && c.EditsPods() || c.Resized {
+		if len(pod.Subject.ThrottledUnderOldLimit) > 0 && c.EditsPods() || c.Resized {
 			w.Own[i] = withoutCounters(w.Own[i])
 		}
 		if c.Resized {
@@ -61,7 +61,7 @@ func withoutCounters(original *snapshot.Pod) *snapshot.Pod {
 func afterStartUp(starting *snapshot.Pod, startup *measure.Startup) *snapshot.Pod {
 	pod := clonePod(starting)
 	if usage := pod.Latest().Container(startup.Container); usage != nil {
-		usage.Nanocores = new(ptr.Deref(startup.Settled, 0) * nanocoresPerMillicore)
+		usage.Nanocores = new(ptr.Deref(startup.PeerUsage, 0) * nanocoresPerMillicore)
 	}
 	if c := pod.Container(startup.Container); c.Cgroup != nil {
 		c.Cgroup = new(*c.Cgroup)

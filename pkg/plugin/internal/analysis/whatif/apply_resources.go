@@ -88,10 +88,10 @@ func overwrite(r setting.Resources, settings *snapshot.Resources) {
 	if ptr.Equal(r.Limit, new(int64(0))) {
 		settings.Limit = nil
 	}
-	settings.RequestFollows = r.Request == nil &&
-		(settings.RequestFollows || settings.Request == nil && settings.Limit != nil)
+	settings.RequestImplicit = r.Request == nil &&
+		(settings.RequestImplicit || settings.Request == nil && settings.Limit != nil)
 	settings.Request = cmp.Or(r.Request, settings.Request)
-	if settings.RequestFollows {
+	if settings.RequestImplicit {
 		settings.Request = settings.Limit
 	}
 }

@@ -21,7 +21,7 @@ func Headroom(h *measure.HPA) *report.Headroom {
 	}
 	model := modelOf(h, demandOf(Workload{Own: h.Own}.serving()))
 	headroom := &report.Headroom{}
-	if h.Current < h.Max && h.Up.Select != autoscale.SelectDisabled && len(h.OutOfReach()) == 0 {
+	if h.Current < h.Max && h.Up.Select != autoscale.SelectDisabled && len(h.UnreachableTargets()) == 0 {
 		headroom.NextReplica = model.increaseToExceed(m, h.Current)
 		headroom.MaxReplicas = model.increaseToExceed(m, h.Max-1)
 		if h.Decision.Proposed() >= h.Max {
@@ -43,7 +43,7 @@ func (l loadModel) increaseToExceed(m *autoscale.MetricResult, replicas int32) *
 	index := slices.IndexFunc(l.hpa.Decision.Metrics, func(other autoscale.MetricResult) bool {
 		return other.Metric == m.Metric
 	})
-	threshold := l.hpa.Controller.UsageToGrow(*l.tally(index, replicas), replicas)
+	threshold := l.hpa.Controller.ScaleUpThreshold(*l.tally(index, replicas), replicas)
 	if threshold == nil {
 		return nil
 	}

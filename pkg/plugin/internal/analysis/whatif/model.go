@@ -131,7 +131,7 @@ func (l loadModel) converge() (moves []Move, converges bool) {
 // canConverge reports whether the HPA has made a decision from which its controller can be run further.
 func canConverge(h *measure.HPA) bool {
 	switch h.Decision.Outcome {
-	case autoscale.Computed, autoscale.AboveMax, autoscale.BelowMin, autoscale.ShrinkBlocked:
+	case autoscale.Computed, autoscale.AboveMax, autoscale.BelowMin, autoscale.ScaleDownBlocked:
 		return true
 	}
 	return false

@@ -95,15 +95,15 @@ func (s *Simulation) NewAlarms() check.Findings {
 	return without(s.Last().lastingFindings().Alarms(), s.Before.lastingFindings().Alarms())
 }
 
-// OwnAlarms returns the new alarms that the change causes, leaving out any that would appear without it.
-func (s *Simulation) OwnAlarms() check.Findings {
+// CausedAlarms returns the new alarms that the change causes, leaving out any that would appear without it.
+func (s *Simulation) CausedAlarms() check.Findings {
 	return without(s.NewAlarms(), s.Unchanged().Last().lastingFindings().Alarms())
 }
 
 // Resolves reports whether the change itself resolves a finding. Once the replica count changes, the simulated pods are
 // all alike and Ready, so a finding that disappears then counts only if it depends on the load per pod.
 func (s *Simulation) Resolves(f *check.Finding) bool {
-	if f.Check.AsWritten || !s.Before.has(f) || s.Last().has(f) || s.isUndecided(f.Check.ID, s.After) {
+	if f.Check.OnlyStatesConfig || !s.Before.has(f) || s.Last().has(f) || s.isUndecided(f.Check.ID, s.After) {
 		return false
 	}
 	countChanged := len(s.After.Workload.Own) != len(s.Before.Workload.Own)

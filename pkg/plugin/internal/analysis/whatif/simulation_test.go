@@ -61,7 +61,7 @@ func TestWhereTheHPAConverges(t *testing.T) {
 		"load=2,up-window=120":  "100% [{120 8}] 3200m",
 		"limit=400m,load=2.25":  "100% [{0 8} {15 9}] 3600m",
 	} {
-		simulation := simulate(t, fixture.New().Reports(50, 4), settings)
+		simulation := simulate(t, fixture.New().WithHPAStatus(50, 4), settings)
 		o := simulation.Outcome()
 		hpa := simulation.After.HPA
 		reading := hpa.Subject.MetricView(hpa.Subject.PodMetric()).Utilization
@@ -95,7 +95,7 @@ func TestASampledSimulationKeepsTheMemoryOfTheMetricsAPI(t *testing.T) {
 	s.Sampled = true
 	for _, pod := range s.Pods {
 		pod.Latest().Containers[0].MemoryBytes = new(int64(64))
-		fixture.Count(&pod.Containers[0],
+		fixture.SetCounters(&pod.Containers[0],
 			snapshot.Counters{Time: s.Ago(30 * time.Second), UsageSeconds: new(100.0)},
 			snapshot.Counters{Time: s.CapturedAt, UsageSeconds: new(109.0)})
 	}

@@ -91,7 +91,7 @@ func workloadContaining(cluster *measure.Cluster, pod *snapshot.Pod) Workload {
 func (w Workload) asSampled() Workload {
 	w.Own = slices.Clone(w.Own)
 	for i, pod := range w.Own {
-		sample := cpu.Sampled(pod)
+		sample := cpu.SampleFromCounters(pod)
 		if sample == nil {
 			continue
 		}

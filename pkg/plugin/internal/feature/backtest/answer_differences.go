@@ -65,8 +65,8 @@ func risingRisks(is, was *timeline.RunFigures) string {
 // changesBesideCost returns a clause for each notable figure among the number of scalings and the times at maxReplicas,
 // above the request and near the limit.
 func changesBesideCost(is, was *timeline.RunFigures, notable isNotable) (parts []string) {
-	if notable(float64(is.Moves), float64(was.Moves)) {
-		parts = append(parts, fmt.Sprintf("scales %s (not %d)", words.Times(is.Moves), was.Moves))
+	if notable(float64(is.ScalingCount), float64(was.ScalingCount)) {
+		parts = append(parts, fmt.Sprintf("scales %s (not %d)", words.Times(is.ScalingCount), was.ScalingCount))
 	}
 	verb := "spends "
 	for _, trouble := range []struct {

@@ -69,7 +69,7 @@ func staysShortText(v *report.Backtest, t *tuning) string {
 	if !t.staysShort() || t.verdict == report.TooLittle {
 		return ""
 	}
-	short := subjectName(t.backtest) + " was short of CPU or of headroom in " + narrate.LastSpan(v)
+	short := subjectName(t.backtest) + " was short of CPU or of headroom in " + narrate.LastInterval(v)
 	if t.refusal != nil {
 		return short + ", and " + phrase.Refuser(t.refusal) + " refuses better settings."
 	}
@@ -98,7 +98,7 @@ var lockTexts = map[requestLock]string{
 // verdictText returns the main recommendation. It returns "" if the workload stays short of CPU and there is no
 // candidate, which staysShortText reports.
 func verdictText(v *report.Backtest, t *tuning) string {
-	subject, period := subjectName(t.backtest), narrate.LastSpan(v)
+	subject, period := subjectName(t.backtest), narrate.LastInterval(v)
 	switch {
 	case t.verdict == report.TooLittle:
 		return fmt.Sprintf("%s has %s of history, which is too little to act on: it takes a day, and a week is better.",
@@ -201,7 +201,7 @@ func candidateCaveat(t *tuning, c candidate) string {
 // restarts nothing and all checks were made.
 func stepEffect(step advise.Advice, last bool) string {
 	changesRange := step.Change.Max != nil || step.Change.Min != nil
-	unchecked := narrate.Unchecked(step.Simulation.Before.Workload, step.Change, changesRange)
+	unchecked := narrate.UncheckedAdmission(step.Simulation.Before.Workload, step.Change, changesRange)
 	if !step.Change.EditsPods() && (step.Source == nil || !step.Source.Owner.ReplacesPods) {
 		return unchecked
 	}
@@ -212,7 +212,7 @@ func stepEffect(step advise.Advice, last bool) string {
 	if advise.LosesGuaranteed(step.Simulation) {
 		class = advise.ToBurstable
 	}
-	return words.Sentences(narrate.Restarts(step), wait, class, unchecked)
+	return words.Sentences(narrate.RestartEffect(step), wait, class, unchecked)
 }
 
 // searchText says what the search covered, and what it had to leave out.

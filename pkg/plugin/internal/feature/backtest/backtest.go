@@ -90,7 +90,7 @@ func (b *backtest) replay() {
 	b.replayed, _ = b.prepare(setting.Change{})
 	b.replayed.setup.settings = nil
 	b.run(b.replayed)
-	b.fidelity.MeanError = b.past.Distance(b.replayed.steps)
+	b.fidelity.MeanError = b.past.MeanReplicaError(b.replayed.steps)
 	b.fidelity.Near = b.fidelity.MeanError <= max(nearReplicas, nearFraction*b.past.Actual.View.MeanReplicas)
 }
 

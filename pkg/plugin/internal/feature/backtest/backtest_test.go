@@ -77,7 +77,8 @@ func TestABacktestPredictsAPodByPodSimulation(t *testing.T) {
 		"a step": {fixture.Steps(700, 100, 1650, 200, 700), func(*simulate.World) {}},
 		"bursts": {bursts, func(*simulate.World) {}},
 		"slow starts": {
-			fixture.Wave(500, 1900, 50), func(w *simulate.World) { w.ReadyAfter, w.Burn, w.BurnFor = 95, 700, 90 },
+			fixture.Wave(500, 1900, 50),
+			func(w *simulate.World) { w.ReadyAfter, w.StartupUsage, w.StartupSeconds = 95, 700, 90 },
 		},
 		"a high idle cost": {fixture.Wave(300, 1100, 120), func(w *simulate.World) { w.Idle = 70 }},
 	} {
@@ -113,7 +114,7 @@ func TestABacktestPredictsAPodByPodSimulation(t *testing.T) {
 // the pods that it added itself.
 func TestARolloutsSpikeOvershootsWithoutAScaleUpWindow(t *testing.T) {
 	b := backtestFixture(simulated(setting.Change{}, fixture.Steps(700), func(w *simulate.World) {
-		w.Burn, w.BurnFor, w.Rollouts = 500, 60, []int{3600, 14400}
+		w.StartupUsage, w.StartupSeconds, w.Rollouts = 500, 60, []int{3600, 14400}
 	}))
 	replayed := b.describeRun(b.replayed)
 	actual := b.past.Actual.View

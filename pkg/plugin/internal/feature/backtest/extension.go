@@ -85,7 +85,7 @@ func (e *extension) addTuning(r *report.Report, backtests []*backtest) error {
 	}
 	if len(backtests) == 0 && len(e.Survey.Timelines) == 1 {
 		t := e.Survey.Timelines[0]
-		own := t.Subject.Among(e.Survey.Cluster.Facts.Pods)
+		own := t.Subject.FilterPods(e.Survey.Cluster.Facts.Pods)
 		if len(own) > 0 {
 			if hpa := e.Survey.Cluster.HPAScaling(own[0]); hpa != nil {
 				return fmt.Errorf("--tune needs all that the HPA scales; name hpa/%s", hpa.Name)
@@ -94,7 +94,7 @@ func (e *extension) addTuning(r *report.Report, backtests []*backtest) error {
 				return fmt.Errorf("--tune needs all of the workload's pods; name %s", own[0].Workload().TypeName())
 			}
 		}
-		if past := timeline.Unscaled(e.Survey.Cluster, t.Subject, e.Window()); past != nil {
+		if past := timeline.PastWithoutHPA(e.Survey.Cluster, t.Subject, e.Window()); past != nil {
 			workload := whatif.WorkloadOf(e.Survey.Cluster, t.Subject.Object, own)
 			backtests = append(backtests, newBacktest(e.Survey.Cluster, workload, past))
 			r.Backtests = append(r.Backtests, unscaledView(past))

@@ -63,13 +63,13 @@ func newLoop(past *timeline.HPAPast, rules autoscale.Settings, s setup) *loop {
 	l := &loop{setup: s, Load: past.Load, simulated: make([]timeline.Step, len(past.Steps))}
 	for i := range past.Steps {
 		was, m := &past.Steps[i], &l.simulated[i]
-		m.Counted, m.RollingOut, m.Settings = was.Counted, was.RollingOut, was.Settings
+		m.ReplicasKnown, m.RollingOut, m.Settings = was.ReplicasKnown, was.RollingOut, was.Settings
 		if s.settings != nil {
 			m.Settings = *s.settings
 		}
 	}
 	// The initial count is treated as just proposed, so that the stabilization window holds it at first.
-	memory := autoscale.Memory{Proposals: []autoscale.PastProposal{{Replicas: s.replicas}}}
+	memory := autoscale.Memory{Recommendations: []autoscale.Recommendation{{Replicas: s.replicas}}}
 	l.controller = &autoscale.Controller{HPA: new(*s.hpa), Settings: rules, Memory: memory}
 	l.period = l.controller.Period().Seconds()
 	l.pods.steady = min(s.replicas, s.maxPods)

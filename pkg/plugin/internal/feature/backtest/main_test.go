@@ -31,7 +31,7 @@ func analyzerFor(req request.Request) analysis.Analyzer {
 // diagnosed returns the report on all of the cluster's pods.
 func diagnosed(t rapid.TB, s *cluster, req request.Request) *report.Report {
 	t.Helper()
-	r, err := analyzerFor(req).Pods(s.Index(), snapshot.Gather(nil, s.Pods))
+	r, err := analyzerFor(req).Pods(s.Index(), snapshot.GroupPods(nil, s.Pods))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -36,7 +36,7 @@ func anyPast(t *rapid.T) *cluster {
 		from := rapid.SampledFrom([]float64{-60, -60, 0, 10, 69}).Draw(t, "from")
 		to := rapid.SampledFrom([]float64{minutes, minutes, from + 0.5, from + 20}).Draw(t, "to")
 		first, changes := series("usage")
-		run := past.Ran(fmt.Sprint("api-7f-", i), from, min(to, minutes), fixture.Steps(first, changes...))
+		run := past.AddRun(fmt.Sprint("api-7f-", i), from, min(to, minutes), fixture.Steps(first, changes...))
 		run.Request, run.Limit = gauge("request"), gauge("limit")
 	}
 	past.HPA = &snapshot.PastHPA{

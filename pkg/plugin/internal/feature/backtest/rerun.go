@@ -98,7 +98,7 @@ func (b *backtest) prepare(c setting.Change) (*rerun, error) {
 	up, down := b.rules.RulesFor(hpa)
 	r.Settings = b.past.SettingsOf(next, hpa, metric)
 	r.upWindow, r.downWindow = up.Window, down.Window
-	first := slices.IndexFunc(b.past.Steps, func(m timeline.Step) bool { return m.Counted })
+	first := slices.IndexFunc(b.past.Steps, func(m timeline.Step) bool { return m.ReplicasKnown })
 	r.setup.hpa = hpa
 	r.setup.replicas = ptr.Deref(c.Replicas, max(b.past.Steps[first].Replicas, 1))
 	if next != nil && metric.IsUtilization() {

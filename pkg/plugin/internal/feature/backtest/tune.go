@@ -74,7 +74,7 @@ func (e *extension) tune(b *backtest) *tuning {
 	if !b.trusted() {
 		return t
 	}
-	t.container = cmp.Or(b.past.Container, e.Container, b.past.Timeline.Busiest())
+	t.container = cmp.Or(b.past.Container, e.Container, b.past.Timeline.BusiestContainer())
 	t.lock = t.findLock()
 	if b.workload.HPA == nil && t.lock != notLocked {
 		return t
@@ -121,7 +121,7 @@ func (t *tuning) throttled() bool {
 func (t *tuning) findLock() requestLock {
 	workload := t.workload
 	next := workload.Next(setting.Change{})
-	model := workload.Policy.Model
+	model := workload.Policy.NewestPod
 	c := next.Container(t.container)
 	switch {
 	case c == nil:

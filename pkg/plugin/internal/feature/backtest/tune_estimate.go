@@ -38,7 +38,7 @@ func (s *space) stabilizedDemands(w windows) []float64 {
 	load := s.past.Load
 	var demands []float64
 	for i, step := range load.Steps {
-		if s.past.Steps[i].Counted {
+		if s.past.Steps[i].ReplicasKnown {
 			demands = append(demands, step.Demand)
 		}
 	}

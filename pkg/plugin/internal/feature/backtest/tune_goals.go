@@ -49,7 +49,9 @@ func (s *search) calmer() goal {
 		name:         report.Calmer,
 		maxRequested: calmerOverToday * s.requestedBy(s.today()),
 		maxScore:     s.score(s.today()),
-		reached:      func(r risks) bool { return 2*r.Undone <= today.Undone && 4*r.Moves <= 3*today.Moves },
+		reached: func(r risks) bool {
+			return 2*r.Undone <= today.Undone && 4*r.ScalingCount <= 3*today.ScalingCount
+		},
 	}
 }
 

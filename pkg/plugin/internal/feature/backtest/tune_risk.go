@@ -114,6 +114,6 @@ func (r risks) scalesNoMoreOften(today risks) bool {
 	if today.SecondsAtMax >= saturatedFraction*today.Seconds && 2*r.SecondsAtMax <= today.SecondsAtMax {
 		return true
 	}
-	asOften := float64(r.Moves) <= (1+scalingNoise)*float64(today.Moves)
-	return (r.Undone <= today.Undone || !r.flaps()) && (asOften || r.perDay(r.Moves) <= usualScalingsPerDay)
+	asOften := float64(r.ScalingCount) <= (1+scalingNoise)*float64(today.ScalingCount)
+	return (r.Undone <= today.Undone || !r.flaps()) && (asOften || r.perDay(r.ScalingCount) <= usualScalingsPerDay)
 }

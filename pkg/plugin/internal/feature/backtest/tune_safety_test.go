@@ -29,7 +29,7 @@ func eachPodUses(s *cluster, pods int, usage func(pod int, minute float64) float
 	past := s.AddHistory(lastMinute)
 	s.HPAs = nil
 	for i, pod := range s.Pods {
-		past.Ran(pod.Name, -600, lastMinute, func(minute float64) float64 { return usage(i, minute) })
+		past.AddRun(pod.Name, -600, lastMinute, func(minute float64) float64 { return usage(i, minute) })
 		*pod.Usage[0].Containers[0].Nanocores = int64(1e6 * usage(i, lastMinute))
 	}
 	return s

@@ -62,6 +62,6 @@ func (p prices) score(run *rerun) float64 {
 	r := risks{&run.figures}
 	risk := perFractionInTrouble*r.troubleSeconds()/r.Seconds +
 		perUndoneADay*r.perDay(r.Undone) +
-		perScalingADay*r.perDay(r.Moves)
+		perScalingADay*r.perDay(r.ScalingCount)
 	return p.cost(run.Settings, r.MeanReplicas) + risk*p.usage
 }

@@ -92,7 +92,7 @@ func (s *space) chooseValues() {
 	s.values[minAxis] = roundFigures(leastMin, setting.MaxReplicas)
 	s.values[upAxis] = []int64{0}
 	if start := s.past.Load.Start; start.Spike > 0 {
-		window := check.WindowToOutwait(snapshot.Seconds(start.SpikeSeconds).Duration())
+		window := check.StabilizationWindowFor(snapshot.Seconds(start.SpikeSeconds).Duration())
 		s.values[upAxis] = append(s.values[upAxis], int64(window/time.Second))
 	}
 	s.values[downAxis] = tunedDownWindows

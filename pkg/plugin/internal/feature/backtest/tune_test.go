@@ -235,7 +235,7 @@ func TestAWindowsEffectIsBacktested(t *testing.T) {
 		"hpa-flapping": func(s *cluster) { s.WithHistory(s.World(6*time.Hour, bursty)) },
 		"startup-spike": func(s *cluster) {
 			w := s.World(6*time.Hour, fixture.Steps(700))
-			w.Scrape, w.Burn, w.BurnFor, w.Rollouts = 15, 500, 50, []int{3600, 14400}
+			w.Scrape, w.StartupUsage, w.StartupSeconds, w.Rollouts = 15, 500, 50, []int{3600, 14400}
 			s.WithHistory(w)
 		},
 	} {
@@ -257,7 +257,7 @@ func aWeekOfTwentyPods() *fixture.Cluster {
 	s.HPA.Min, s.HPA.Max = 4, 30
 	daily, ripple := fixture.Wave(1300, 5600, 24*60), fixture.Wave(0.8, 1.2, 23)
 	w := s.World(7*24*time.Hour, func(minute float64) float64 { return daily(minute) * ripple(minute) })
-	w.Idle, w.Burn, w.BurnFor, w.Rollouts = 10, 300, 45, []int{100_000, 400_000}
+	w.Idle, w.StartupUsage, w.StartupSeconds, w.Rollouts = 10, 300, 45, []int{100_000, 400_000}
 	return s.WithHistory(w)
 }
 

@@ -64,7 +64,7 @@ func (p page) drawChanged(b *report.Backtest, o *report.Outcome, answer []string
 	p.Block()
 	p.Chart(was)
 	p.Chart(is)
-	p.Times(a)
+	p.TimeLabels(a)
 	p.drawRuns(b, []namedRun{{"ACTUAL", &b.Actual}, {"REPLAYED", b.Replayed}, {"CHANGED", b.Changed}}, false)
 	p.Steps("", b.Notes)
 	if p.Wide {
@@ -133,7 +133,7 @@ func (p page) drawRuns(b *report.Backtest, runs []namedRun, withSettings bool) {
 		t.Columns = append(t.Columns, text.Right(run.name))
 	}
 	row := func(name string, figure func(*report.Run) string) {
-		text.Compare(t, name, runs, func(run namedRun) text.Cell { return text.Plain(figure(run.Run)) })
+		text.AddComparisonRow(t, name, runs, func(run namedRun) text.Cell { return text.Plain(figure(run.Run)) })
 	}
 	scales := b.MaxReplicas > 0
 	setting := func(name string, shown bool, value func(*report.RunSettings) string) {

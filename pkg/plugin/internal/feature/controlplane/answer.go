@@ -25,7 +25,7 @@ func newReport(s *check.Survey, checked []checkedComponent, only snapshot.Compon
 		findings = append(findings, result.Findings...)
 		r.Components = append(r.Components, result.Subject.view)
 	}
-	g := narrate.GapsOf(s)
+	g := narrate.NewGaps(s)
 	addGaps(g, components, only)
 	r.Gaps = g.List
 	r.Answer = openingAnswer(components, findings, g.List)
@@ -89,7 +89,7 @@ func describeUsage(v *report.Component, name string, amongOthers bool) string {
 
 // addGaps adds the gaps from the reading, and the gaps for components whose usage, node size or pod is unknown.
 func addGaps(g *narrate.Gaps, components []*component, only snapshot.Component) {
-	g.AddAll(snapshot.TopicControlPlane)
+	g.AddSourceGaps(snapshot.TopicControlPlane)
 	var unmeasured []*measure.Pod
 	var nodeSizeUnknown []*snapshot.Pod
 	hasPod := map[snapshot.Component]bool{}
@@ -104,8 +104,8 @@ func addGaps(g *narrate.Gaps, components []*component, only snapshot.Component) 
 			nodeSizeUnknown = append(nodeSizeUnknown, c.pod.Pod)
 		}
 	}
-	g.AddUsage(unmeasured)
-	g.AddNodeSize(nodeSizeUnknown)
+	g.AddMissingUsage(unmeasured)
+	g.AddMissingNodeSize(nodeSizeUnknown)
 
 	var podless []string
 	for _, kind := range snapshot.Components {

@@ -110,7 +110,7 @@ const windowSlackSeconds = 1
 func (c *component) measureProcess(window float64, judge plausible.Judge) {
 	p, v := c.process, &c.view
 	v.SampleSeconds = &window
-	if p.CPUSeconds != nil && *p.CPUSeconds <= judge.MostCores(v.Node)*(window+windowSlackSeconds) {
+	if p.CPUSeconds != nil && *p.CPUSeconds <= judge.MaxCores(v.Node)*(window+windowSlackSeconds) {
 		v.Usage = new(int64(min(math.Ceil(cpu.Core**p.CPUSeconds/window), snapshot.MaxFigure)))
 		v.WindowSeconds = &window
 	}

@@ -60,7 +60,7 @@ func buildReport(s *survey) *report.Report {
 	for _, p := range parts {
 		r.Answer = append(r.Answer, narrate.Paragraphs(slices.Clone(p.answer)...)...)
 	}
-	g := narrate.GapsOf(s.Survey)
+	g := narrate.NewGaps(s.Survey)
 	addGaps(g, s)
 	subjects := len(r.HPAs) + len(r.Pods) + len(r.Nodes) + len(r.Listings) + len(r.Cgroups)
 	if len(r.Answer) == 0 || subjects+len(admissionFailures)+len(quotas) == 0 {
@@ -121,7 +121,7 @@ const primerSentence = "A CPU percentage depends on what it is a percentage of, 
 	"A pod that uses 500m, with a request of 250m and a limit of 1000m on a node of 4 CPUs, " +
 	"is at 200% for its HPA, 50% in top and in an alert on the limit, and 12% of its node."
 
-var primer = []report.Meaning{
+var primer = []report.PrimerEntry{
 	{Where: "an HPA", Of: "the pods' request", Command: "kubectl describe hpa NAME"},
 	{Where: "alerts, k9s %CPU/L", Of: "the limit", Command: "kubectl describe pod POD"},
 	{Where: "kubectl top pod", Of: "no share: 1000m a core", Command: "kubectl top pod --containers"},

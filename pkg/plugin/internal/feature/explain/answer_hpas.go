@@ -72,13 +72,13 @@ func (s *survey) describeDecision(subject string, h check.HPA) string {
 			subject, words.Count(hpa.Current, "replica"), words.Duration(overdue), d.Desired,
 			phrase.AgainstTarget(d.Deciding), words.Duration(hpa.Down.Window))
 	case d.Outcome != autoscale.Undetermined || h.Worst() == report.Critical:
-		return narrate.Decision(subject, h)
+		return narrate.DescribeDecision(subject, h)
 	case showsUnknown(history):
 		m := narrate.FirstFailure(d).Metric
 		return subject + " has no reading of " + phrase.Metric(m) + ", so it cannot scale on it. " + unknownCauses(m)
 	case d.Deciding != nil:
 		return words.Sentences(subject+" reports that "+phrase.AgainstTarget(d.Deciding)+".", above100Note(d.Deciding),
-			narrate.Direction(hpa))
+			narrate.ScalingDirection(hpa))
 	case hpa.Metrics[0].Reported.Utilization != nil:
 		return words.Sentences(fmt.Sprintf("%s reports that %s is at %d%% of the request.",
 			subject, phrase.Metric(&hpa.Metrics[0]), *hpa.Metrics[0].Reported.Utilization), atMaxReplicasNote(hpa))
@@ -90,7 +90,7 @@ func (s *survey) describeDecision(subject string, h check.HPA) string {
 	case !hpa.RangeUnknown:
 		return fmt.Sprintf("%s keeps between %d and %d replicas.", subject, hpa.Min, hpa.Max)
 	}
-	return narrate.Decision(subject, h)
+	return narrate.DescribeDecision(subject, h)
 }
 
 // showsUnknown reports whether kubectl printed <unknown> for a metric with a target, and the text does not say why.
@@ -115,7 +115,7 @@ func unknownCauses(m *snapshot.Metric) string {
 // atMaxReplicasNote explains a ScalingLimited condition that says the HPA is at maxReplicas, for a text that lacks the
 // target. It returns "" without that condition.
 func atMaxReplicasNote(h *measure.HPA) string {
-	if limited := h.Reported().ScalingLimited; !limited.IsTrue() || !limited.Because(string(autoscale.TooMany)) {
+	if limited := h.Reported().ScalingLimited; !limited.IsTrue() || !limited.HasReason(string(autoscale.TooMany)) {
 		return ""
 	}
 	return "It is held at its maximum. If that reading is below its target, there are several causes: " +
@@ -135,7 +135,7 @@ func describeTarget(m autoscale.MetricResult) string {
 	switch {
 	case m.Metric.IsUtilization():
 		return target + " of the pods' request"
-	case autoscale.IsUndivided(m.Metric):
+	case autoscale.HasValueTarget(m.Metric):
 		return target + " in all"
 	}
 	return target + " a pod"
@@ -153,14 +153,14 @@ func describeResizes(subject string, h hpaHistory) string {
 	const maxResizes = 6
 	resizes := h.resizes[max(0, len(h.resizes)-maxResizes):]
 	first, last := resizes[0], resizes[len(resizes)-1]
-	sizes := slicex.Map(resizes, func(r autoscale.Resize) string { return strconv.Itoa(int(r.Size)) })
+	sizes := slicex.Map(resizes, func(r autoscale.RescaleEvent) string { return strconv.Itoa(int(r.Size)) })
 	sentence := fmt.Sprintf("%s scaled to %s %s, %s ago", subject, words.All(sizes, "and then"),
 		words.Pick(last.Size, "replica", "replicas"), describeAges(h.Controller.Now, first.Last, last.Last))
 	if last.Reason != "" {
 		sentence += fmt.Sprintf(", last for %q", last.Reason)
 	}
 	if h.Behavior != nil && len(resizes) > 1 {
-		sentence += ". It goes in steps, because " + phrase.Policies(h.HPA, last.ForLull())
+		sentence += ". It goes in steps, because " + phrase.ScalingPolicies(h.HPA, last.BelowTarget())
 	}
 	return sentence + "."
 }

@@ -92,9 +92,10 @@ func describePod(p check.Pod, omitThrottling bool) string {
 	case narrate.HasAlarm(p.Findings):
 		return words.Sentences(subject+" "+words.List(narrate.Problems(p.Findings))+".", usage)
 	case v.Usage != nil && pod.ThrottlingUnknown() && !omitThrottling:
-		return words.Sentences(narrate.PodUsage(p, subject), narrate.CalmPod(p), "Whether it is throttled is unknown.")
+		return words.Sentences(narrate.PodUsage(p, subject), narrate.UsageVsRequestAndLimit(p),
+			"Whether it is throttled is unknown.")
 	case v.Usage != nil:
-		return words.Sentences(narrate.PodUsage(p, subject), narrate.CalmPod(p))
+		return words.Sentences(narrate.PodUsage(p, subject), narrate.UsageVsRequestAndLimit(p))
 	case v.Throttling != nil:
 		return fmt.Sprintf("%s was throttled in %s of the periods in which it ran. That is negligible.",
 			subject, words.Percent(v.Throttling.PercentOfPeriods))

@@ -32,7 +32,7 @@ func quotaSentence(quota *snapshot.Quota) string {
 				b.Key, phrase.ResourceAmount(resource, *b.Used), phrase.ResourceAmount(resource, b.Hard)))
 		case resource == snapshot.CPU:
 			left = append(left, fmt.Sprintf("%s of %s", phrase.ResourceAmount(resource, b.Hard-*b.Used),
-				phrase.Budget(b.Key, b.Hard)))
+				phrase.QuotaAmount(b.Key, b.Hard)))
 		}
 	}
 	const counts = "A quota counts settings, not usage, so idle pods fill it too."

@@ -18,7 +18,7 @@ import (
 
 // addGaps adds a gap for each thing that the text lacks, with the output to paste next.
 func addGaps(g *narrate.Gaps, s *survey) {
-	g.AddAll(found.TopicPaste)
+	g.AddSourceGaps(found.TopicPaste)
 	for _, h := range s.HPAs {
 		addHPAGaps(g, s.historyOf(h.Subject), h.Findings)
 	}
@@ -98,11 +98,11 @@ func addNodeGaps(g *narrate.Gaps, nodes []check.Node) {
 }
 
 func addPodGaps(g *narrate.Gaps, s *survey) {
-	pods := narrate.MeasuredOf(s.Pods)
+	pods := narrate.MeasuredPods(s.Pods)
 	pods = slicex.Filter(pods, func(p *measure.Pod) bool { return !p.HasInvalidSample() })
-	g.AddInvalidPodSamples(narrate.FactsWhere(narrate.MeasuredOf(s.Pods), (*measure.Pod).HasInvalidSample))
+	g.AddInvalidPodSamples(narrate.SnapshotPodsWhere(narrate.MeasuredPods(s.Pods), (*measure.Pod).HasInvalidSample))
 	withUsage := slicex.Filter(pods, func(p *measure.Pod) bool { return p.View.Usage != nil })
-	unset := narrate.FactsWhere(pods, func(p *measure.Pod) bool {
+	unset := narrate.SnapshotPodsWhere(pods, func(p *measure.Pod) bool {
 		if p.View.Usage == nil && p.View.Throttling == nil {
 			return false
 		}

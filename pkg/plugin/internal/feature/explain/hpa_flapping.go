@@ -10,10 +10,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// slowestCycle is the longest mean time between the repeats of a merged event that still counts as flapping. Kubernetes
-// merges identical events into one event with a count.
-const slowestCycle = time.Hour
-
 // flapping is the finding that an HPA flaps. A paste is too coarse to recommend a stabilization window from.
 type flapping struct {
 	low, high int32
@@ -31,7 +27,7 @@ var pastedFlapping = &check.Check{Extends: check.HPAFlapping, Run: check.For(fin
 func findFlapping(h hpaHistory) check.Findings {
 	f := flapping{low: math.MaxInt32, window: h.Down.Window}
 	scalings := h.scalings()
-	if dips := check.DipsIn(scalings, true); check.Flaps(dips) {
+	if dips := check.DipsIn(scalings, true); check.IsFlapping(dips) {
 		for _, scaling := range scalings {
 			f.low, f.high = min(f.low, scaling.To), max(f.high, scaling.To)
 		}
@@ -44,26 +40,26 @@ func findFlapping(h hpaHistory) check.Findings {
 		switch {
 		case !recurs(r):
 			continue
-		case r.ForLull():
+		case r.BelowTarget():
 			f.low = min(f.low, r.Size)
 			falls = max(falls, r.Count)
-		case r.ForLoad():
+		case r.AboveTarget():
 			f.high = max(f.high, r.Size)
 			rises = max(rises, r.Count)
 		}
 		f.within = max(f.within, h.Controller.Now.Sub(r.First))
 	}
 	f.times = int(min(falls, rises))
-	if f.times == 0 || float64(f.high-f.low) < check.UndoneShare*float64(f.high) {
+	if f.times == 0 || float64(f.high-f.low) < check.MinDipRatio*float64(f.high) {
 		return nil
 	}
 	return check.Warning(f)
 }
 
 // recurs reports whether a merged event was repeated often enough, and quickly enough, to count as flapping.
-func recurs(r autoscale.Resize) bool {
-	return r.Count >= check.FewestFlaps && r.First.Before(r.Last) &&
-		r.Last.Sub(r.First)/time.Duration(r.Count-1) <= slowestCycle
+func recurs(r autoscale.RescaleEvent) bool {
+	return r.Count >= check.MinFlappingDips && r.First.Before(r.Last) &&
+		r.Last.Sub(r.First)/time.Duration(r.Count-1) <= check.SlowestFlapping
 }
 
 func (f flapping) Describe() check.Text {

@@ -19,11 +19,11 @@ type hpaHistory struct {
 	// hasReadings is true if the text has the HPA's current metric values, even if only as <unknown>.
 	hasReadings bool
 	rows        []found.HPARow
-	resizes     []autoscale.Resize
+	resizes     []autoscale.RescaleEvent
 }
 
 func (s *survey) historyOf(h *measure.HPA) hpaHistory {
-	return hpaHistory{h, s.pasted.HasReadings[h.Key], s.pasted.HPARows[h.Key], autoscale.Resizes(h.Events)}
+	return hpaHistory{h, s.pasted.HasReadings[h.Key], s.pasted.HPARows[h.Key], autoscale.RescaleEvents(h.Events)}
 }
 
 // peakAroundRollout returns a likely start-up if the HPA's reading rose and fell back around a rollout, or else nil.
@@ -34,7 +34,7 @@ func (s *survey) peakAroundRollout(h hpaHistory) *likelyStartup {
 	}
 	peak := slices.MaxFunc(h.rows, func(a, b found.HPARow) int { return cmp.Compare(totalLoad(a), totalLoad(b)) })
 	around := max(totalLoad(h.rows[0]), totalLoad(h.rows[len(h.rows)-1]))
-	if peak.Ratio > 1 && totalLoad(peak) >= measure.SpikeFactor*around && peak.Until <= measure.RecoverableAge {
+	if peak.Ratio > 1 && totalLoad(peak) >= measure.SpikeFactor*around && peak.Until <= measure.StartupDetectableAge {
 		return &likelyStartup{
 			sign: hpaReadingPeaked, high: 100 * peak.Ratio, steady: 100 * h.rows[0].Ratio, inRollout: true,
 		}
@@ -54,7 +54,7 @@ func (s *survey) rolledOut(workload snapshot.Ref) bool {
 
 // proposalAt returns the replica count that the HPA would propose for a row's reading.
 func proposalAt(tolerance autoscale.Tolerance, r found.HPARow) int32 {
-	if tolerance.Holds(r.Ratio) {
+	if tolerance.IsWithin(r.Ratio) {
 		return r.Replicas
 	}
 	return int32(min(math.Ceil(totalLoad(r)), math.MaxInt32))
@@ -72,8 +72,8 @@ func addRecommendations(facts *snapshot.Index, pasted *found.Pasted) {
 		for _, row := range rows[:max(0, len(rows)-1)] {
 			add(proposalAt(settings.ToleranceFor(hpa), row), row.Until)
 		}
-		for _, resize := range autoscale.Resizes(facts.EventsOf(hpa.ID())) {
-			if resize.ForLoad() {
+		for _, resize := range autoscale.RescaleEvents(facts.EventsOf(hpa.ID())) {
+			if resize.AboveTarget() {
 				add(resize.Size, facts.CapturedAt.Sub(resize.Last))
 			}
 		}
@@ -98,11 +98,11 @@ func (h hpaHistory) scalings() (scalings []report.Scaling) {
 		explainsChange := func(r found.HPARow) bool { return (r.Ratio > 1) == (to > from) }
 		add(h.Controller.Now.Add(-rows[i].Ago), from, to, explainsChange(rows[i-1]) || explainsChange(rows[i]))
 	}
-	if len(scalings) > 0 || slices.ContainsFunc(resizes, func(r autoscale.Resize) bool { return r.Count > 1 }) {
+	if len(scalings) > 0 || slices.ContainsFunc(resizes, func(r autoscale.RescaleEvent) bool { return r.Count > 1 }) {
 		return scalings
 	}
 	for i := 1; i < len(resizes); i++ {
-		add(resizes[i].Last, resizes[i-1].Size, resizes[i].Size, resizes[i].ForLoad() || resizes[i].ForLull())
+		add(resizes[i].Last, resizes[i-1].Size, resizes[i].Size, resizes[i].AboveTarget() || resizes[i].BelowTarget())
 	}
 	return scalings
 }

@@ -44,7 +44,7 @@ func likelyStartupOf(p *measure.Pod, appeared bool) *likelyStartup {
 		return !p.StartedAt.IsZero() && p.Now.Sub(p.StartedAt) < limit || p.StartedAt.IsZero() && appeared
 	}
 	usage, margin := float64(*v.Usage), measure.MarginFor(v.Request, v.Limit)
-	if len(v.Series) > 1 && younger(measure.RecoverableAge) {
+	if len(v.Series) > 1 && younger(measure.StartupDetectableAge) {
 		// A start-up comes first, so only the first two samples can show the spike.
 		if first := float64(max(v.Series[0].Usage, v.Series[1].Usage)); measure.IsSpike(first, usage, margin) {
 			return &likelyStartup{sign: newPodFell, high: first, steady: usage}

@@ -35,10 +35,10 @@ func drawExplanation(p *text.Page, r *report.Report) {
 	p.Findings(r.Findings, isList(r))
 	hasTarget := func(m report.Metric) bool { return m.TargetUtilization != nil || m.TargetValue != nil }
 	if len(r.HPAs) == 1 && slices.ContainsFunc(r.HPAs[0].Metrics, hasTarget) {
-		p.Steps("HOW IT DECIDES", p.Weighty(r.HPAs[0].Steps, text.Short))
-		p.Steps("", p.Weighty(r.HPAs[0].Notes, text.Shorter))
+		p.Steps("HOW IT DECIDES", p.RelevantSteps(r.HPAs[0].Steps, text.Compact))
+		p.Steps("", p.RelevantSteps(r.HPAs[0].Notes, text.Trimmed))
 	}
-	p.Aside(func() { drawRows(p, r) })
+	p.DrawUncounted(func() { drawRows(p, r) })
 	p.Block()
 	if len(r.Recognised) > 0 {
 		p.Paragraph(text.Styled("read", text.Faint), text.LabelWidth, text.Plain(strings.Join(r.Recognised, "; ")))
@@ -81,7 +81,7 @@ func drawRows(p *text.Page, r *report.Report) {
 	}
 }
 
-func drawPrimer(p *text.Page, meanings []report.Meaning) {
+func drawPrimer(p *text.Page, meanings []report.PrimerEntry) {
 	if len(meanings) == 0 {
 		return
 	}

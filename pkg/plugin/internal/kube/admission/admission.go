@@ -120,8 +120,8 @@ type Shortfall struct {
 	Needed int64
 }
 
-// WantsMore reports whether a larger request might get the pod admitted.
-func (r *Refusal) WantsMore() bool { return r.Rule == BelowMin || r.Rule == AboveRatio }
+// NeedsLargerRequest reports whether a larger request might get the pod admitted.
+func (r *Refusal) NeedsLargerRequest() bool { return r.Rule == BelowMin || r.Rule == AboveRatio }
 
 // validate returns the first error that the API server's pod validation would find in the resources, or nil.
 func validate(spec *snapshot.PodSpec) (first *Refusal) {

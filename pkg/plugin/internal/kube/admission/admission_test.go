@@ -32,7 +32,7 @@ func pod(request, limit int64) *snapshot.PodSpec {
 
 func withContainer(spec *snapshot.PodSpec, name string, role snapshot.Role, request, limit int64) *snapshot.PodSpec {
 	c := snapshot.Container{Name: name, Role: role, Resources: snapshot.Resources{Request: m(request), Limit: m(limit)}}
-	c.RequestFollows = request == 0 && limit > 0
+	c.RequestImplicit = request == 0 && limit > 0
 	if role == snapshot.App {
 		spec.Containers = append(spec.Containers, c)
 	} else {
@@ -255,7 +255,7 @@ func TestTheServersOwnRefusals(t *testing.T) {
 		if want != nil {
 			want.Reported = true
 		}
-		if diff := cmp.Diff(want, admission.Reported(`pods "web-1" is forbidden: `+message)); diff != "" {
+		if diff := cmp.Diff(want, admission.ParseRefusal(`pods "web-1" is forbidden: `+message)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", message, diff)
 		}
 	}
@@ -278,7 +278,7 @@ func TestAReportedRefusalGoesStaleWhenThePolicyChanges(t *testing.T) {
 		"another":          {above, perContainer(snapshot.Bounds{Max: m(2000)}), true},
 		"not read":         {above, admission.Rules{}, false},
 	} {
-		if got := c.rules.Outlived(admission.Reported(c.message)); got != c.stale {
+		if got := c.rules.IsStale(admission.ParseRefusal(c.message)); got != c.stale {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

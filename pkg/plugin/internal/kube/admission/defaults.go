@@ -16,7 +16,7 @@ func (r Rules) WithDefaults(template *snapshot.PodSpec) *snapshot.PodSpec {
 	spec := template.Clone()
 	for i := range spec.Containers {
 		c := &spec.Containers[i]
-		if c.RequestFollows {
+		if c.RequestImplicit {
 			c.Request = c.Limit
 		}
 	}
@@ -53,7 +53,7 @@ func applyItemDefaults(c *snapshot.Container, item snapshot.LimitItem) {
 // defaultPodRequests sets each missing pod-level request to the containers' total, or else to the pod-level limit.
 func defaultPodRequests(spec *snapshot.PodSpec) {
 	level := spec.PodLevel
-	if level.Request == nil || level.RequestFollows {
+	if level.Request == nil || level.RequestImplicit {
 		level.Request = cmp.Or(containersTotal(spec, snapshot.CPU).request, level.Limit)
 	}
 	memory := fractionalBytes(containersTotal(spec, snapshot.Memory).request)

@@ -20,9 +20,9 @@ var (
 			`(?:, but (?:provided )?(request|limit|ratio) is ([\d.]*\d\w*)|.*?[Nn]o (request|limit) is specified)`)
 )
 
-// Reported parses the message with which the API server refused a pod. It returns nil unless the refusal
+// ParseRefusal parses the message with which the API server refused a pod. It returns nil unless the refusal
 // comes from a quota or a LimitRange, so it returns nil for a webhook's refusal.
-func Reported(message string) *Refusal {
+func ParseRefusal(message string) *Refusal {
 	if m := exceededMessage().FindStringSubmatch(message); m != nil {
 		quota, requested, used, limited := m[1], m[2], m[3], m[4]
 		return &Refusal{
@@ -93,10 +93,10 @@ func shortfallsIn(requested, used, limited string) (shortfalls []Shortfall) {
 	return shortfalls
 }
 
-// Outlived reports whether a reported refusal is known to be out of date, because the LimitRange or the quota, or the
+// IsStale reports whether a reported refusal is known to be out of date, because the LimitRange or the quota, or the
 // quota's usage, has changed since. A controller backs off for minutes after a refusal, and its failure condition stays
 // in the status meanwhile.
-func (r Rules) Outlived(reported *Refusal) bool {
+func (r Rules) IsStale(reported *Refusal) bool {
 	if reported.By == LimitRange {
 		return r.LimitRangesRead && !slices.ContainsFunc(r.LimitRanges, func(l *snapshot.LimitRange) bool {
 			return slices.ContainsFunc(l.Items, reported.couldComeFrom)

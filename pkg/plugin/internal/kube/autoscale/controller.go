@@ -87,7 +87,7 @@ func (c *Controller) Wait(d time.Duration) {
 // request is per pod.
 func (c *Controller) WithMissing(t Tally, pods int, request int64) Tally {
 	t.Missing = Group{Count: pods, Request: int64(pods) * request}
-	t.MissingStandIn = int64(pods) * c.calculatorAt(0).fallbackUsage(t, request)
+	t.MissingFallback = int64(pods) * c.calculatorAt(0).fallbackUsage(t, request)
 	return t
 }
 
@@ -117,9 +117,9 @@ func (c *Controller) converged(current, proposed, desired int32) bool {
 	return true
 }
 
-// UsageToGrow returns the metric's reading at the lowest total usage of the ready pods that proposes more than the
+// ScaleUpThreshold returns the metric's reading at the lowest total usage of the ready pods that proposes more than the
 // given replicas. It returns nil if no usage does.
-func (c *Controller) UsageToGrow(tally Tally, replicas int32) *Pass {
+func (c *Controller) ScaleUpThreshold(tally Tally, replicas int32) *Pass {
 	return c.calculatorAt(replicas).scaleUpThreshold(tally, replicas)
 }
 

@@ -60,8 +60,8 @@ func TestAForkHasItsOwnMemory(t *testing.T) {
 	in.Reconcile(in.Observation)
 	fork := in.Fork()
 	fork.Tick()
-	originalChanged := !in.Now.Equal(now) || in.Memory.Proposals[0].Ago != 0
-	if originalChanged || fork.Memory.Proposals[0].Ago != 15*time.Second {
+	originalChanged := !in.Now.Equal(now) || in.Memory.Recommendations[0].Ago != 0
+	if originalChanged || fork.Memory.Recommendations[0].Ago != 15*time.Second {
 		t.Errorf("the original has %+v, and the fork %+v", in.Memory, fork.Memory)
 	}
 }

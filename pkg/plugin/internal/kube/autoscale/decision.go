@@ -17,9 +17,9 @@ const (
 	Ambiguous Outcome = "ambiguous"
 	// AllMetricsFailed means that the controller does not scale because no metric works.
 	AllMetricsFailed Outcome = "blind"
-	// ShrinkBlocked means that the controller does not scale because one metric failed and the others propose fewer
+	// ScaleDownBlocked means that the controller does not scale because one metric failed and the others propose fewer
 	// replicas.
-	ShrinkBlocked Outcome = "shrink-blocked"
+	ScaleDownBlocked Outcome = "shrink-blocked"
 	// Undetermined means that too little is known to replay the reconcile.
 	Undetermined Outcome = "undetermined"
 )
@@ -89,7 +89,7 @@ func (in *reconcile) decide() Decision {
 	case d.Deciding == nil:
 		d.Outcome = AllMetricsFailed
 	case failed && d.Deciding.Proposal.Replicas < in.Current && in.Settings.Minor >= sinceFailureBlocksScaleDown:
-		d.Outcome = ShrinkBlocked
+		d.Outcome = ScaleDownBlocked
 	default:
 		d.Normalized = new(in.normalize(d.Deciding.Proposal.Replicas))
 		// This happens if minReplicas was raised while the target was at zero replicas.

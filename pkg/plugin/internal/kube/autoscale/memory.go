@@ -14,8 +14,8 @@ import (
 // Memory is the controller's in-memory history for one HPA: its recent recommendations and scale events. The controller
 // does not publish this history.
 type Memory struct {
-	Proposals []PastProposal
-	Rescales  []Rescale
+	Recommendations []Recommendation
+	Rescales        []Rescale
 	// Exhausted is the direction in which the scaling policies are known to allow no further change: +1 for up, -1 for
 	// down, or 0 for neither.
 	Exhausted int32
@@ -23,8 +23,8 @@ type Memory struct {
 	SinceScaled time.Duration
 }
 
-// PastProposal is the replica count that an earlier reconcile recommended, before stabilization and limits.
-type PastProposal struct {
+// Recommendation is the replica count that an earlier reconcile recommended, before stabilization and limits.
+type Recommendation struct {
 	Replicas int32
 	Ago      time.Duration
 }
@@ -44,9 +44,9 @@ const (
 // record remembers a recommendation and any change to the count. Of equal recommendations it keeps only the newest,
 // because any window that contains an older one also contains the newest.
 func (m *Memory) record(recommendation, change int32) {
-	isEqual := func(p PastProposal) bool { return p.Replicas == recommendation }
-	m.Proposals = slices.DeleteFunc(m.Proposals, isEqual)
-	m.Proposals = append(m.Proposals, PastProposal{Replicas: recommendation})
+	isEqual := func(p Recommendation) bool { return p.Replicas == recommendation }
+	m.Recommendations = slices.DeleteFunc(m.Recommendations, isEqual)
+	m.Recommendations = append(m.Recommendations, Recommendation{Replicas: recommendation})
 	if change != 0 {
 		m.Rescales = append(m.Rescales, Rescale{Change: change})
 	}
@@ -55,13 +55,13 @@ func (m *Memory) record(recommendation, change int32) {
 // age advances the history by the given time, and drops the entries that can no longer affect a decision.
 func (m *Memory) age(by, window time.Duration) {
 	m.SinceScaled += by
-	for i := range m.Proposals {
-		m.Proposals[i].Ago += by
+	for i := range m.Recommendations {
+		m.Recommendations[i].Ago += by
 	}
 	for i := range m.Rescales {
 		m.Rescales[i].Ago += by
 	}
-	m.Proposals = slices.DeleteFunc(m.Proposals, func(p PastProposal) bool { return p.Ago > window })
+	m.Recommendations = slices.DeleteFunc(m.Recommendations, func(p Recommendation) bool { return p.Ago > window })
 	m.Rescales = slices.DeleteFunc(m.Rescales, func(r Rescale) bool { return r.Ago > LongestPolicy })
 }
 
@@ -75,12 +75,12 @@ func (m *Memory) expireRateLimit(policies []snapshot.Policy) {
 
 func (m *Memory) clone() Memory {
 	clone := *m
-	clone.Proposals, clone.Rescales = slices.Clone(m.Proposals), slices.Clone(m.Rescales)
+	clone.Recommendations, clone.Rescales = slices.Clone(m.Recommendations), slices.Clone(m.Rescales)
 	return clone
 }
 
-// Resize is a parsed SuccessfulRescale event of an HPA.
-type Resize struct {
+// RescaleEvent is a parsed SuccessfulRescale event of an HPA.
+type RescaleEvent struct {
 	Size  int32
 	Count int32
 	// First is zero if unknown.
@@ -89,31 +89,31 @@ type Resize struct {
 	Reason string
 }
 
-// ForLoad reports whether the HPA rescaled because a metric was above its target.
-func (r Resize) ForLoad() bool { return strings.Contains(r.Reason, "above target") }
+// AboveTarget reports whether the HPA rescaled because a metric was above its target.
+func (r RescaleEvent) AboveTarget() bool { return strings.Contains(r.Reason, "above target") }
 
-// ForLull reports whether the HPA rescaled because all metrics were below their targets.
-func (r Resize) ForLull() bool { return strings.Contains(r.Reason, "below target") }
+// BelowTarget reports whether the HPA rescaled because all metrics were below their targets.
+func (r RescaleEvent) BelowTarget() bool { return strings.Contains(r.Reason, "below target") }
 
-// Resizes returns the SuccessfulRescale events among an HPA's events, oldest first.
-func Resizes(events []snapshot.Event) []Resize {
-	var rescales []Resize
+// RescaleEvents returns the SuccessfulRescale events among an HPA's events, oldest first.
+func RescaleEvents(events []snapshot.Event) []RescaleEvent {
+	var rescales []RescaleEvent
 	for _, event := range events {
-		r := Resize{Count: max(event.Count, 1), First: event.First, Last: event.Last}
+		r := RescaleEvent{Count: max(event.Count, 1), First: event.First, Last: event.Last}
 		_, r.Reason, _ = strings.Cut(event.Message, "; reason: ")
 		_, err := fmt.Sscanf(event.Message, "New size: %d", &r.Size)
 		if err == nil && event.Reason == snapshot.Rescaled {
 			rescales = append(rescales, r)
 		}
 	}
-	slices.SortStableFunc(rescales, func(a, b Resize) int { return a.Last.Compare(b.Last) })
+	slices.SortStableFunc(rescales, func(a, b RescaleEvent) int { return a.Last.Compare(b.Last) })
 	return rescales
 }
 
-// Recall reconstructs as much of the controller's history as can be inferred from the HPA's status and events.
-func Recall(hpa *snapshot.HPA, current int32, events []snapshot.Event, now time.Time) Memory {
+// InferMemory reconstructs as much of the controller's history as can be inferred from the HPA's status and events.
+func InferMemory(hpa *snapshot.HPA, current int32, events []snapshot.Event, now time.Time) Memory {
 	var m Memory
-	rescales := Resizes(events)
+	rescales := RescaleEvents(events)
 	for i := 1; i < len(rescales); i++ {
 		m.Rescales = append(m.Rescales, Rescale{rescales[i].Size - rescales[i-1].Size, now.Sub(rescales[i].Last)})
 	}
@@ -123,7 +123,7 @@ func Recall(hpa *snapshot.HPA, current int32, events []snapshot.Event, now time.
 	if !decided || status.ScalingActive.IsFalse() {
 		// The controller records the replica count as a recommendation when it first sees an HPA.
 		if !hpa.CreatedAt.IsZero() && !now.IsZero() {
-			m.Proposals = []PastProposal{{current, max(0, now.Sub(hpa.CreatedAt))}}
+			m.Recommendations = []Recommendation{{current, max(0, now.Sub(hpa.CreatedAt))}}
 		}
 		return m
 	}
@@ -136,15 +136,15 @@ func Recall(hpa *snapshot.HPA, current int32, events []snapshot.Event, now time.
 	sinceScaled := min(now.Sub(status.LastScaled), LongestPolicy)
 	limited := status.ScalingLimited
 	switch {
-	case limited.Because(string(ScaleUpLimit)) && desired == current:
+	case limited.HasReason(string(ScaleUpLimit)) && desired == current:
 		m.Exhausted, m.SinceScaled = +1, sinceScaled
-	case limited.Because(string(ScaleDownLimit)) && desired == current:
+	case limited.HasReason(string(ScaleDownLimit)) && desired == current:
 		m.Exhausted, m.SinceScaled = -1, sinceScaled
-	case limited.Because(string(TooFew)):
+	case limited.HasReason(string(TooFew)):
 	default:
 		// The last reconcile's result counts as a recommendation that is recent enough to be inside any stabilization
 		// window.
-		m.Proposals = []PastProposal{{desired, time.Second}}
+		m.Recommendations = []Recommendation{{desired, time.Second}}
 	}
 	return m
 }

@@ -20,8 +20,8 @@ const (
 	ContainerAbsent Failure = "container-absent"
 	// ContainerNotInPod means that the metric's container is absent from a pod's spec.
 	ContainerNotInPod Failure = "container-not-in-pod"
-	// Asleep means that a per-pod metric has no pods to measure because the HPA scaled to zero, which is normal.
-	Asleep Failure = "asleep"
+	// ScaledToZero means that a per-pod metric has no pods to measure because the HPA scaled to zero, which is normal.
+	ScaledToZero Failure = "asleep"
 	// NoPods means that the target's selector matches no pod.
 	NoPods Failure = "no-pods"
 	// NoReadyMetrics means that no ready pod has a sample.
@@ -65,7 +65,7 @@ func (in *reconcile) evaluate(index int) MetricResult {
 	case r.Tally.Target <= 0:
 		r.Failure = InvalidTarget
 	case in.Current == 0 && !in.disabled() && !isObjectOrExternal(metric):
-		r.Failure = Asleep
+		r.Failure = ScaledToZero
 	case metric.IsResource() && in.MetricsOnlyV1:
 		r.Failure = NoMetrics
 	case metric.IsResource() && in.SamplesKnown:
@@ -104,9 +104,9 @@ func isObjectOrExternalAverage(metric *snapshot.Metric) bool {
 	return isObjectOrExternal(metric) && metric.Target.AverageMilli != nil
 }
 
-// IsUndivided reports whether a metric is an Object or External metric with a Value target. The controller does not
+// HasValueTarget reports whether a metric is an Object or External metric with a Value target. The controller does not
 // divide such a value by the number of pods: it multiplies the number of ready pods by the usage ratio.
-func IsUndivided(metric *snapshot.Metric) bool {
+func HasValueTarget(metric *snapshot.Metric) bool {
 	return isObjectOrExternal(metric) && metric.Target.AverageMilli == nil
 }
 
@@ -140,8 +140,8 @@ func (in *reconcile) tallySamples(r *MetricResult) Failure {
 		r.Members = append(r.Members, m)
 		in.addToTally(&r.Tally, m)
 		sampled = sampled || pod.Latest() != nil
-		listed = listed || m.Class != Stray
-		requestAbsent = requestAbsent || m.Class != Stray && m.Request == nil
+		listed = listed || m.Class != Unlisted
+		requestAbsent = requestAbsent || m.Class != Unlisted && m.Request == nil
 		containerAbsent = containerAbsent ||
 			r.Metric.Container != "" && pod.Latest() != nil && pod.Latest().Container(r.Metric.Container) == nil
 	}
@@ -153,7 +153,7 @@ func (in *reconcile) tallySamples(r *MetricResult) Failure {
 		return ContainerAbsent
 	case !listed:
 		return NoPods
-	case t.Ready.Count+t.Stray.Count == 0:
+	case t.Ready.Count+t.Unlisted.Count == 0:
 		if containerAbsent && !slices.ContainsFunc(r.Members, func(m Member) bool { return m.Usage != nil }) {
 			return ContainerAbsent
 		}
@@ -181,8 +181,8 @@ func (in *reconcile) addToTally(t *Tally, m Member) {
 		add(&t.Unready)
 	case m.Class == Missing:
 		add(&t.Missing)
-		t.MissingStandIn += calculator{minor: in.Settings.Minor}.fallbackUsage(*t, ptr.Deref(m.Request, 0))
-	case m.Class == Stray && m.Usage != nil:
-		add(&t.Stray)
+		t.MissingFallback += calculator{minor: in.Settings.Minor}.fallbackUsage(*t, ptr.Deref(m.Request, 0))
+	case m.Class == Unlisted && m.Usage != nil:
+		add(&t.Unlisted)
 	}
 }

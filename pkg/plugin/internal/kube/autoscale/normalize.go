@@ -92,7 +92,7 @@ const (
 )
 
 func (in *reconcile) normalizeWithoutBehavior(recommendation int32) Normalized {
-	for _, past := range in.Memory.Proposals {
+	for _, past := range in.Memory.Recommendations {
 		if past.Ago <= in.Settings.DownscaleWindow {
 			recommendation = max(recommendation, past.Replicas)
 		}
@@ -121,7 +121,7 @@ func (n *Normalized) capAt(allowed, maxReplicas int32) {
 // scale-down to the highest.
 func (in *reconcile) stabilize(recommendation int32, upWindow, downWindow time.Duration) int32 {
 	low, high := recommendation, recommendation
-	for _, past := range in.Memory.Proposals {
+	for _, past := range in.Memory.Recommendations {
 		if past.Ago < upWindow {
 			low = min(low, past.Replicas)
 		}

@@ -20,7 +20,7 @@ func TestNormalize(t *testing.T) {
 		return rules{Select: selection, Policies: policies}
 	}
 	proposed := func(replicas int32, ago time.Duration) autoscale.Memory {
-		return autoscale.Memory{Proposals: []autoscale.PastProposal{{Replicas: replicas, Ago: ago}}}
+		return autoscale.Memory{Recommendations: []autoscale.Recommendation{{Replicas: replicas, Ago: ago}}}
 	}
 	moved := func(change int32, ago time.Duration) autoscale.Memory {
 		return autoscale.Memory{Rescales: []autoscale.Rescale{{Change: change, Ago: ago}}}
@@ -96,13 +96,13 @@ func TestRecallReadsStepsFromEvents(t *testing.T) {
 		return snapshot.Event{Reason: "SuccessfulRescale", Message: message, Last: now.Add(-ago)}
 	}
 	hpa := &snapshot.HPA{Status: &snapshot.HPAStatus{Current: new(int32(7)), Desired: new(int32(7))}}
-	got := autoscale.Recall(hpa, 7, []snapshot.Event{
+	got := autoscale.InferMemory(hpa, 7, []snapshot.Event{
 		rescaled("New size: 7; reason: cpu", 10*time.Second),
 		rescaled("New size: 4; reason: cpu", time.Minute),
 	}, now)
 	want := autoscale.Memory{
-		Proposals: []autoscale.PastProposal{{Replicas: 7, Ago: time.Second}},
-		Rescales:  []autoscale.Rescale{{Change: 3, Ago: 10 * time.Second}},
+		Recommendations: []autoscale.Recommendation{{Replicas: 7, Ago: time.Second}},
+		Rescales:        []autoscale.Rescale{{Change: 3, Ago: 10 * time.Second}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -18,8 +18,8 @@ const (
 	Unready Class = "unready"
 	Missing Class = "missing"
 	Ignored Class = "ignored"
-	// Stray is a pod that still has a sample but is no longer in the pod list.
-	Stray Class = "stray"
+	// Unlisted is a pod that still has a sample but is no longer in the pod list.
+	Unlisted Class = "stray"
 )
 
 // Cause is the reason why a pod is in its class.
@@ -56,7 +56,7 @@ type Member struct {
 func (in *reconcile) member(pod *snapshot.Pod, metric *snapshot.Metric) Member {
 	m := Member{Pod: pod, Usage: podUsage(pod.Latest(), metric)}
 	if pod.From == snapshot.FromUsage {
-		m.Class = Stray
+		m.Class = Unlisted
 		return m
 	}
 	m.Class, m.Cause = in.classify(pod, m.Usage != nil, metric.Name == snapshot.CPU)

@@ -13,7 +13,7 @@ type Group struct {
 
 // Tally holds all the inputs that are needed to compute one metric's proposal.
 type Tally struct {
-	Ready, Unready, Missing, Stray Group
+	Ready, Unready, Missing, Unlisted Group
 	// Utilization is true if Target is a percentage of the requests, and false if it is a value.
 	Utilization bool
 	Target      int64
@@ -23,8 +23,8 @@ type Tally struct {
 	// NoneReady is true if a metric with a Value target has no ready pods to multiply by the usage ratio. Ready then
 	// only carries the metric's value.
 	NoneReady bool
-	// MissingStandIn is the total usage that is assumed for the missing pods when the ready pods are below the target.
-	MissingStandIn int64
+	// MissingFallback is the total usage that is assumed for the missing pods when the ready pods are below the target.
+	MissingFallback int64
 }
 
 // Pass is one computation of the usage ratio, which is the reading divided by the target. The controller makes a first
@@ -93,8 +93,8 @@ func (t Tally) pass(g Group) Pass {
 		// The controller stores the utilization in an int32, which an invalid sample can overflow.
 		p.Reading = int64(int32(g.Usage * 100 / cmp.Or(g.Request, 1)))
 	default:
-		p.Usage += t.Stray.Usage
-		p.Reading = p.Usage / int64(g.Count+t.Stray.Count)
+		p.Usage += t.Unlisted.Usage
+		p.Reading = p.Usage / int64(g.Count+t.Unlisted.Count)
 	}
 	p.Ratio = float64(p.Reading) / float64(t.Target)
 	return p
@@ -110,7 +110,7 @@ func (c calculator) propose(t Tally) Proposal {
 	above, below := p.First.Ratio > 1, p.First.Ratio < 1
 	if t.Missing.Count == 0 && (t.Unready.Count == 0 || !above) {
 		switch {
-		case c.current > 0 && c.tolerance.Holds(p.First.Ratio): // No tolerance applies at zero replicas.
+		case c.current > 0 && c.tolerance.IsWithin(p.First.Ratio): // No tolerance applies at zero replicas.
 			p.Hold = WithinTolerance
 		case t.Shared:
 			p.Replicas = toReplicas(math.Ceil(float64(p.First.Usage) / float64(t.Target)))
@@ -126,7 +126,7 @@ func (c calculator) propose(t Tally) Proposal {
 	}
 	switch {
 	case below:
-		include(t.Missing, t.MissingStandIn)
+		include(t.Missing, t.MissingFallback)
 	case above:
 		include(t.Missing, 0)
 		include(t.Unready, 0)
@@ -134,14 +134,14 @@ func (c calculator) propose(t Tally) Proposal {
 		include(t.Missing, 0)
 	}
 	second := t.pass(all)
-	second.Pods += t.Stray.Count
+	second.Pods += t.Unlisted.Count
 	p.Second = &second
 
 	replicas := replicasFor(second.Ratio, second.Pods)
 	guarded := c.minor >= sinceAverageDirectionGuard || t.Utilization && c.minor >= sinceDirectionGuard
 	againstRatio := second.Ratio < 1 && replicas > c.current || second.Ratio > 1 && replicas < c.current
 	switch {
-	case c.tolerance.Holds(second.Ratio):
+	case c.tolerance.IsWithin(second.Ratio):
 		p.Hold = WithinTolerance
 	case below && second.Ratio > 1, above && second.Ratio < 1:
 		p.Hold = Reversed

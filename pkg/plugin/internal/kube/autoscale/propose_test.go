@@ -218,7 +218,7 @@ func TestOutcome(t *testing.T) {
 			100, func(in *input) { in.Ambiguous, in.Settings.Minor = true, 25 }, autoscale.Computed, 8,
 		},
 		"the largest proposal wins":           {10, also(queue(new(int64(45_000)))), autoscale.Computed, 6},
-		"a failed metric blocks shrinking":    {10, also(ofContainer("web", 50)), autoscale.ShrinkBlocked, 4},
+		"a failed metric blocks shrinking":    {10, also(ofContainer("web", 50)), autoscale.ScaleDownBlocked, 4},
 		"but not growth":                      {100, also(ofContainer("web", 50)), autoscale.Computed, 8},
 		"an unseen metric leaves it unknown":  {100, also(queue(nil)), autoscale.Undetermined, 4},
 		"with no working metric nothing goes": {100, func(in *input) { in.Pods = nil }, autoscale.AllMetricsFailed, 4},

@@ -94,9 +94,9 @@ func (s Settings) ToleranceFor(hpa *snapshot.HPA) Tolerance {
 	return t
 }
 
-// Holds reports whether a usage ratio is within the tolerance. The formula changed in Kubernetes 1.33, and rounding
+// IsWithin reports whether a usage ratio is within the tolerance. The formula changed in Kubernetes 1.33, and rounding
 // makes the two formulas disagree at a ratio of exactly 1.1.
-func (t Tolerance) Holds(ratio float64) bool {
+func (t Tolerance) IsWithin(ratio float64) bool {
 	if t.asRange {
 		return 1.0-t.Down <= ratio && ratio <= 1.0+t.Up
 	}
@@ -105,7 +105,7 @@ func (t Tolerance) Holds(ratio float64) bool {
 
 // Band returns the lowest and the highest integer reading that are within the tolerance of a target.
 func (t Tolerance) Band(target int64) (low, high int64) {
-	within := func(reading int64) bool { return t.Holds(float64(reading) / float64(target)) }
+	within := func(reading int64) bool { return t.IsWithin(float64(reading) / float64(target)) }
 	low = firstTrue(0, target, within)
 	high = firstTrue(target, math.MaxInt64, func(reading int64) bool { return !within(reading) }) - 1
 	return low, high

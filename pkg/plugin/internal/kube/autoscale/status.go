@@ -66,7 +66,7 @@ func (in *reconcile) reportsActive() bool {
 func (in *reconcile) recommendsZero() bool {
 	status := in.HPA.Status
 	return ptr.Equal(status.Desired, new(int32(0))) &&
-		!status.AbleToScale.Because("ScaleUpStabilized") && !status.ScalingLimited.Because(string(ScaleUpLimit))
+		!status.AbleToScale.HasReason("ScaleUpStabilized") && !status.ScalingLimited.HasReason(string(ScaleUpLimit))
 }
 
 // readyAndTerminating counts the terminating pods that are still Ready. The controller includes them in the pod count

@@ -9,11 +9,11 @@ import (
 // Printed is an amount together with the truncated percentage that kubectl printed beside it. Either may be nil.
 type Printed struct{ Amount, Percent *int64 }
 
-// ImpliedWhole estimates the total that the printed percentages refer to, such as a node's allocatable CPU. Each figure
+// ImpliedTotal estimates the total that the printed percentages refer to, such as a node's allocatable CPU. Each figure
 // allows a range of totals, and the result is the middle of the range that all figures allow. If the ranges do not
 // overlap, the figure with the highest percentage decides, because it is the most precise. The result is nil if no
 // figure has both an amount and a percentage above zero.
-func ImpliedWhole(figures ...Printed) *int64 {
+func ImpliedTotal(figures ...Printed) *int64 {
 	low, high := 0.0, math.Inf(1)
 	var highestPercent, middleOfHighest float64
 	for _, f := range figures {

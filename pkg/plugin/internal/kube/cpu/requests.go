@@ -89,7 +89,7 @@ func PodLevelInForce(spec *snapshot.PodSpec) snapshot.Resources {
 func SchedulerRequest(pod *snapshot.Pod) *int64 {
 	if pod.PodLevel != nil && pod.PodLevel.Request != nil {
 		request := PodLevelInForce(&pod.PodSpec).Request
-		if !pod.Resize.Because("Infeasible") {
+		if !pod.Resize.HasReason("Infeasible") {
 			request = larger(request, pod.PodLevel.Request)
 		}
 		return Add(request, pod.Overhead.Request)
@@ -108,7 +108,7 @@ func DescribedRequest(pod *snapshot.Pod) *int64 {
 	}
 	inForce := func(c *snapshot.Container) *int64 { return InForce(c).Request }
 	request := larger(Peak(&pod.PodSpec, allocated), Peak(&pod.PodSpec, inForce))
-	if !pod.Resize.Because("Infeasible") {
+	if !pod.Resize.HasReason("Infeasible") {
 		request = larger(request, Peak(&pod.PodSpec, specRequest))
 	}
 	return Add(request, pod.Overhead.Request)
@@ -118,7 +118,7 @@ func DescribedRequest(pod *snapshot.Pod) *int64 {
 // limits that are set even if some container has none, so the pod may be able to use more.
 func SummedLimit(pod *snapshot.Pod) int64 {
 	limit := Peak(&pod.PodSpec, func(c *snapshot.Container) *int64 { return InForce(c).Limit })
-	if !pod.Resize.Because("Infeasible") {
+	if !pod.Resize.HasReason("Infeasible") {
 		limit = larger(limit, Peak(&pod.PodSpec, func(c *snapshot.Container) *int64 { return c.Limit }))
 	}
 	if pod.PodLevel != nil && pod.PodLevel.Limit != nil {

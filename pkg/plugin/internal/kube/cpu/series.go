@@ -41,9 +41,9 @@ type Sampling struct {
 	Spacing, Longest float64
 	// Lag is how long before its timestamp a reading may have been taken.
 	Lag float64
-	// MostCores is the highest possible usage in cores, or zero if there is no bound. Usage is unknown between readings
+	// MaxCores is the highest possible usage in cores, or zero if there is no bound. Usage is unknown between readings
 	// that imply more.
-	MostCores float64
+	MaxCores float64
 }
 
 // UsageSeries converts the readings of a counter to rates, leaving out each interval in which the counter was reset.
@@ -77,7 +77,7 @@ func (s Sampling) isContinuous(before, r snapshot.Reading) bool {
 // exceeding MostCores. It allows for the lag, and for timestamps that are rounded to a second.
 func (s Sampling) CanGrow(before, r snapshot.Reading) bool {
 	increase := r.Seconds() - before.Seconds()
-	return increase >= 0 && (s.MostCores == 0 || increase <= s.MostCores*(r.At()-before.At()+s.Lag+1))
+	return increase >= 0 && (s.MaxCores == 0 || increase <= s.MaxCores*(r.At()-before.At()+s.Lag+1))
 }
 
 // appendRates appends the rates between consecutive readings to the series. Smoothed readings can be far apart, so if
@@ -195,9 +195,9 @@ func (s UsageSeries) SecondsAbove(millicores, from float64) (seconds float64) {
 	return seconds
 }
 
-// Sampled computes a pod's usage from the increase of its containers' cgroup counters. It returns nil
+// SampleFromCounters computes a pod's usage from the increase of its containers' cgroup counters. It returns nil
 // unless every running container has counters that cover a recent window.
-func Sampled(pod *snapshot.Pod) *snapshot.Sample {
+func SampleFromCounters(pod *snapshot.Pod) *snapshot.Sample {
 	var sample snapshot.Sample
 	containers := pod.LongRunning()
 	// A sandboxed pod has counters only for the pod as a whole. They are reported as one container, which has no name

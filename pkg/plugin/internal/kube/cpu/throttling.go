@@ -19,7 +19,7 @@ type Delta struct {
 // Increase returns the increase from the first reading to the last, or from the cgroup's start if there is only one
 // reading. It ignores readings from before a counter reset. It returns nil if there are no valid readings.
 func Increase(cgroup *snapshot.Cgroup) *Delta {
-	if cgroup == nil || len(cgroup.Counters) == 0 || cgroup.ImpossibleGrowth {
+	if cgroup == nil || len(cgroup.Counters) == 0 || cgroup.ImpossibleIncrease {
 		return nil
 	}
 	readings := cgroup.Counters
@@ -63,7 +63,7 @@ func (d *Delta) ThrottledPercent() *float64 {
 // Lifetime returns the increase from the cgroup's start to its last reading. It returns nil if there is no valid
 // reading, or if the counters do not count from the start, as is the case for those from Prometheus.
 func Lifetime(cgroup *snapshot.Cgroup) *Delta {
-	if cgroup == nil || len(cgroup.Counters) == 0 || cgroup.Increase || cgroup.ImpossibleLife {
+	if cgroup == nil || len(cgroup.Counters) == 0 || cgroup.Increase || cgroup.ImpossibleLifetime {
 		return nil
 	}
 	return Increase(&snapshot.Cgroup{StartedAt: cgroup.StartedAt, Counters: cgroup.Counters[len(cgroup.Counters)-1:]})

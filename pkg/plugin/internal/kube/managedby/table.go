@@ -24,17 +24,17 @@ type Owner struct {
 	Sidecar *Injector
 	// Note is a caveat or a hint that is printed with the advice.
 	Note string
-	// Waits is true if a direct change lasts until someone runs the tool again.
-	Waits bool
+	// RevertsOnNextRun is true if a direct change lasts until someone runs the tool again.
+	RevertsOnNextRun bool
 	// Conflicts is true if a direct change takes ownership of a field from the tool, whose next server-side apply then
 	// fails.
 	Conflicts bool
-	// OutOfReach is true if the user cannot edit the source, so that the advice consists of Note alone.
-	OutOfReach bool
+	// SourceNotEditable is true if the user cannot edit the source, so that the advice consists of Note alone.
+	SourceNotEditable bool
 	// ReplacesPods is true if every change to the source replaces the pods, even a change to the autoscaling.
 	ReplacesPods bool
-	// WantsEqual is true if a request that equals its limit should stay equal to it.
-	WantsEqual bool
+	// KeepsRequestAtLimit is true if a request that equals its limit should stay equal to it.
+	KeepsRequestAtLimit bool
 }
 
 // Setting identifies a field of a workload or an HPA that advice can change.
@@ -98,10 +98,10 @@ var table = []Owner{
 	},
 	{
 		Tool: "CloudNativePG", Kind: "Cluster",
-		find:       when(ownedBy("Cluster"), namedByLabel("cnpg.io/cluster")),
-		Fields:     map[Setting]string{Resources: "spec.resources"},
-		Note:       "It advises a request that equals the limit.",
-		WantsEqual: true,
+		find:                when(ownedBy("Cluster"), namedByLabel("cnpg.io/cluster")),
+		Fields:              map[Setting]string{Resources: "spec.resources"},
+		Note:                "It advises a request that equals the limit.",
+		KeepsRequestAtLimit: true,
 	},
 	{Kind: "CronJob", find: ownedBy("CronJob"), Fields: map[Setting]string{Any: "spec.jobTemplate"}},
 	{Kind: "Rollout", find: ownedBy("Rollout"), Fields: map[Setting]string{Any: "the template"}},
@@ -115,7 +115,7 @@ var table = []Owner{
 		Note: "Flagger copies the change here when it next promotes a release.",
 	},
 	{
-		Tool: "the add-on manager", find: reconciledAddon, OutOfReach: true,
+		Tool: "the add-on manager", find: reconciledAddon, SourceNotEditable: true,
 		Note: "The platform's add-on manager would undo a direct change, so ask your provider how to make it.",
 	},
 	operator,
@@ -134,7 +134,7 @@ var table = []Owner{
 	},
 	{
 		Tool: "Helm", Kind: "release", find: helmRelease,
-		Fields: map[Setting]string{Any: "the values"}, Waits: true,
+		Fields: map[Setting]string{Any: "the values"}, RevertsOnNextRun: true,
 	},
 }
 

@@ -138,8 +138,8 @@ func (p *Page) marks(letters []byte) {
 	}
 }
 
-// Times writes the start and the end of the axis below a chart.
-func (p *Page) Times(a axis) {
+// TimeLabels writes the start and the end of the axis below a chart.
+func (p *Page) TimeLabels(a axis) {
 	from, to := a.clock(a.from), a.clock(a.to)
 	p.line(spaces(chartIndent) + from + spaces(max(1, a.columns-len(from)-len(to))) + to)
 }

@@ -28,8 +28,8 @@ type brevity int
 // These are the levels of brevity, in the order in which Fit tries them. Each omits more than the previous level.
 const (
 	inFull brevity = iota
-	Shorter
-	Short
+	Trimmed
+	Compact
 	shortest
 )
 
@@ -100,9 +100,9 @@ func (p *Page) Omit(count int, noun string) {
 	}
 }
 
-// Aside calls draw without counting its lines against the view's limit. It is for parts that the user explicitly asked
-// for, such as a timeline. In a watch the lines do count, because the screen's height is fixed.
-func (p *Page) Aside(draw func()) {
+// DrawUncounted calls draw without counting its lines against the view's limit. It is for parts that the user
+// explicitly asked for, such as a timeline. In a watch the lines do count, because the screen's height is fixed.
+func (p *Page) DrawUncounted(draw func()) {
 	lines := p.lines
 	draw()
 	if p.Height == 0 {

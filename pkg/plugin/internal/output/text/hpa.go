@@ -45,19 +45,19 @@ func (p *Page) oneHPA(r *report.Report) {
 			p.WorkloadDenominators(&r.Workloads[0])
 		}
 	}, func() {
-		steps := p.Weighty(hpa.Steps, shortest)
+		steps := p.RelevantSteps(hpa.Steps, shortest)
 		p.Steps("HOW IT DECIDES", steps)
 		p.hpaPods(hpa)
-		notes := p.Weighty(hpa.Notes, Short)
+		notes := p.RelevantSteps(hpa.Notes, Compact)
 		p.Steps("", notes)
 		usual := weightAtMost(slices.Concat(hpa.Steps, hpa.Notes), report.Routine)
 		p.Omit(len(usual)-len(steps)-len(notes), "more step")
 	})
 }
 
-// Weighty returns the steps that are relevant enough to show. It omits the steps that are the same in most answers, and
-// also the routine steps once the page's brevity has reached from. A wide page shows all steps.
-func (p *Page) Weighty(steps []report.Step, from brevity) []report.Step {
+// RelevantSteps returns the steps that are relevant enough to show. It omits the steps that are the same in most
+// answers, and also the routine steps once the page's brevity has reached from. A wide page shows all steps.
+func (p *Page) RelevantSteps(steps []report.Step, from brevity) []report.Step {
 	switch {
 	case p.Wide:
 		return steps

@@ -32,7 +32,7 @@ func (p *Page) hpaHistory(b *report.Backtest, t *report.Timeline) {
 	}
 	p.Chart(ReplicasChart(a, "REPLICAS", &b.Actual, b.MaxReplicas))
 	p.scalingMarks(&b.Actual, a)
-	p.Times(a)
+	p.TimeLabels(a)
 	p.Note(words.Sentences(
 		"Each column has the highest figure of its time, in UTC.",
 		words.If(len(b.Actual.Scalings) > 0, "^ up, v down, x both."),

@@ -25,7 +25,7 @@ func (p *Page) drawCustom(r *report.Report) (drawn bool) {
 // listView lays out every list in the same order: the answer, the rows, and then the worst findings with their advice.
 func (p *Page) listView(r *report.Report, rows func()) {
 	p.Opening(r.Answer)
-	p.Aside(func() { p.timelines(r) })
+	p.DrawUncounted(func() { p.timelines(r) })
 	rows()
 	p.Findings(r.Findings, true)
 	p.trends(r)
@@ -46,11 +46,11 @@ func (p *Page) singleView(r *report.Report, figures, details func()) {
 	p.Opening(r.Answer)
 	if len(r.Trends) > 0 {
 		p.Findings(r.Findings, false)
-		p.Aside(func() { p.trends(r) })
+		p.DrawUncounted(func() { p.trends(r) })
 		figures()
 		p.recent(r)
 	} else {
-		p.Aside(func() { p.timelines(r) })
+		p.DrawUncounted(func() { p.timelines(r) })
 		figures()
 		p.recent(r)
 		p.Findings(r.Findings, false)

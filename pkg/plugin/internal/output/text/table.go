@@ -64,9 +64,9 @@ func NewTable(columns ...column) *table { return &table{Columns: columns} }
 // Add appends a row. The row may have fewer cells than the table has columns.
 func (t *table) Add(cells ...Cell) { t.rows = append(t.rows, cells) }
 
-// Compare adds a row that compares several things: the name, followed by the figure of each thing. It skips the row if
-// none of the things has that figure.
-func Compare[T any](t *table, name string, things []T, figure func(T) Cell) {
+// AddComparisonRow adds a row that compares several things: the name, followed by the figure of each thing. It skips
+// the row if none of the things has that figure.
+func AddComparisonRow[T any](t *table, name string, things []T, figure func(T) Cell) {
 	cells := []Cell{Plain(name)}
 	for _, thing := range things {
 		cells = append(cells, figure(thing))

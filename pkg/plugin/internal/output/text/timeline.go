@@ -58,7 +58,7 @@ func (p *Page) timeline(t *report.Timeline) {
 		}
 		p.Chart(c)
 	}
-	p.Times(a)
+	p.TimeLabels(a)
 	gone := fmt.Sprintf(", of which %d no longer %s", t.GonePods, words.Pick(t.GonePods, "exists", "exist"))
 	assumed := words.If(len(t.Basis) > 0, ", assumed for the past too")
 	p.Note(words.Sentences(

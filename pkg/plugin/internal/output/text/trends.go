@@ -104,9 +104,9 @@ func (p *Page) trends(r *report.Report) {
 		words.If(len(shown) < len(r.Trends), fmt.Sprintf("-o wide adds %d more.", len(r.Trends)-len(shown)))))
 }
 
-// Lines writes one frame of a watch for a pipe, as lines that each start with a timestamp. It writes the events later
-// than since, then the answer, and then the rows if the view is a list. If since is zero, it writes no events.
-func Lines(w io.Writer, r *report.Report, since time.Time, draw View, options Options) error {
+// WatchLines writes one frame of a watch for a pipe, as lines that each start with a timestamp. It writes the events
+// later than since, then the answer, and then the rows if the view is a list. If since is zero, it writes no events.
+func WatchLines(w io.Writer, r *report.Report, since time.Time, draw View, options Options) error {
 	p := NewPage(w, options)
 	writeAt := func(t time.Time, line string) { p.line(t.UTC().Format(time.RFC3339) + " " + line) }
 	for _, trend := range r.Trends {

@@ -65,7 +65,7 @@ func (p *Page) States(o *report.Outcome) {
 		states = append(states, *o.Converged)
 	}
 	t := NewTable(Left(""), Right("NOW"), Right("THEN"), Right("SETTLED").When(len(states) == 3))
-	row := func(name string, figure func(report.State) Cell) { Compare(t, name, states, figure) }
+	row := func(name string, figure func(report.State) Cell) { AddComparisonRow(t, name, states, figure) }
 	row("replicas", func(s report.State) Cell { return Plain(fmt.Sprint(s.Replicas)) })
 	row("  that can be made", func(s report.State) Cell {
 		if s.Admitted == nil {

@@ -18,9 +18,9 @@ const (
 	largestMachineCPUs = 2048
 	// margin is the factor by which usage may exceed a node's capacity, because timestamps can be slightly off.
 	margin = 1.25
-	// CacheLife is the longest time, in seconds, for which cAdvisor serves the same reading of an active container. It
-	// takes a new reading every 10 to 20 seconds.
-	CacheLife = 20
+	// CAdvisorCacheSeconds is the longest time, in seconds, for which cAdvisor serves the same reading of an active
+	// container. It takes a new reading every 10 to 20 seconds.
+	CAdvisorCacheSeconds = 20
 	// minPeriodSeconds is the shortest CFS period that the kernel allows.
 	minPeriodSeconds = 0.001
 )
@@ -32,8 +32,8 @@ type Judge struct {
 	NodeCPUs int64
 }
 
-// MostCores returns the highest usage, in cores, that can be measured for a node or for anything that runs on it.
-func (j Judge) MostCores(node string) float64 {
+// MaxCores returns the highest usage, in cores, that can be measured for a node or for anything that runs on it.
+func (j Judge) MaxCores(node string) float64 {
 	if n := j.Facts.Node(node); n != nil && ptr.Deref(n.Capacity, 0) > 0 {
 		return margin * float64(*n.Capacity) / cpu.Core
 	}
@@ -52,7 +52,7 @@ func (j Judge) Mark() {
 		}
 	}
 	for _, node := range j.Facts.Nodes {
-		maxCores := j.MostCores(node.Name)
+		maxCores := j.MaxCores(node.Name)
 		for i, sample := range node.Usage {
 			node.Usage[i].Impossible = outOfRange(float64(sample.Nanocores)/1e9, maxCores)
 		}
@@ -85,10 +85,10 @@ func isImpossible(reported snapshot.MetricValue) bool {
 
 func (j Judge) markPod(pod *snapshot.Pod) {
 	// On Fargate a pod gets the CPU that was provisioned for it, whatever size its node reports.
-	maxCores := max(j.MostCores(pod.Node), margin*float64(ptr.Deref(pod.Provisioned, 0))/cpu.Core)
+	maxCores := max(j.MaxCores(pod.Node), margin*float64(ptr.Deref(pod.Provisioned, 0))/cpu.Core)
 	for _, samples := range [][]snapshot.Sample{pod.Earlier, pod.Usage} {
 		for i := range samples {
-			samples[i].Impossible = outOfRange(float64(Worst(&samples[i]))/cpu.Core, maxCores)
+			samples[i].Impossible = outOfRange(float64(JudgedUsage(&samples[i]))/cpu.Core, maxCores)
 		}
 	}
 	// Use the earliest start time, because any one of them can be too late: a restart of the kubelet resets the start
@@ -102,9 +102,9 @@ func (j Judge) markPod(pod *snapshot.Pod) {
 	}
 }
 
-// Worst returns the figure by which a sample is judged, in millicores: the first negative usage of a container, or else
-// the total usage.
-func Worst(sample *snapshot.Sample) (total int64) {
+// JudgedUsage returns the figure by which a sample is judged, in millicores: the first negative usage of a container,
+// or else the total usage.
+func JudgedUsage(sample *snapshot.Sample) (total int64) {
 	for _, container := range sample.Containers {
 		usage := ptr.Deref(cpu.AsReported(container), 0)
 		if usage < 0 {
@@ -124,10 +124,10 @@ func earlier(a, b time.Time) time.Time {
 }
 
 // MarkCgroup flags the impossible counters of a cgroup that belongs to no known pod or node.
-func (j Judge) MarkCgroup(g *snapshot.Cgroup) { markCgroup(g, time.Time{}, j.MostCores("")) }
+func (j Judge) MarkCgroup(g *snapshot.Cgroup) { markCgroup(g, time.Time{}, j.MaxCores("")) }
 
 func markCgroup(g *snapshot.Cgroup, podStarted time.Time, maxCores float64) {
-	g.ImpossibleLife, g.ImpossibleGrowth = false, false
+	g.ImpossibleLifetime, g.ImpossibleIncrease = false, false
 	increase := cpu.Increase(g)
 	if increase == nil {
 		return
@@ -137,10 +137,10 @@ func markCgroup(g *snapshot.Cgroup, podStarted time.Time, maxCores float64) {
 	if started := earlier(podStarted, g.StartedAt); !started.IsZero() && last.Time.After(started) {
 		age = last.Time.Sub(started).Seconds()
 	}
-	g.ImpossibleLife = !countersPossible(last, age, maxCores)
-	g.ImpossibleGrowth = g.ImpossibleLife
+	g.ImpossibleLifetime = !countersPossible(last, age, maxCores)
+	g.ImpossibleIncrease = g.ImpossibleLifetime
 	if !increase.SinceStart {
-		g.ImpossibleGrowth = !countersPossible(increase.Counters, increase.Window.Seconds(), maxCores)
+		g.ImpossibleIncrease = !countersPossible(increase.Counters, increase.Window.Seconds(), maxCores)
 	}
 }
 
@@ -150,7 +150,7 @@ func countersPossible(c snapshot.Counters, seconds, maxCores float64) bool {
 	const periodTolerance = 100
 	periods := ptr.Deref(c.Periods, 0)
 	usageFits := ptr.Deref(c.UsageSeconds, 0) <= maxCores*(seconds+1)
-	periodsFit := periods <= (seconds+CacheLife)/minPeriodSeconds
+	periodsFit := periods <= (seconds+CAdvisorCacheSeconds)/minPeriodSeconds
 	throttledFit := c.Periods == nil || ptr.Deref(c.ThrottledPeriods, 0) <= margin*periods+periodTolerance
 	return usageFits && periodsFit && throttledFit
 }

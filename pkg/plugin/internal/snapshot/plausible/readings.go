@@ -12,17 +12,17 @@ const maxOutliers = 4
 func (j Judge) dropSubjectOutliers(subject *snapshot.Subject) {
 	for i := range subject.Runs {
 		run := &subject.Runs[i]
-		run.MostCores = j.MostCores(j.nodeOf(snapshot.Key{Namespace: subject.Namespace, Name: run.Pod}))
+		run.MaxCores = j.MaxCores(j.nodeOf(snapshot.Key{Namespace: subject.Namespace, Name: run.Pod}))
 		read := len(run.Readings)
-		run.Readings = dropOutliers(run.Readings, cpu.Sampling{Lag: float64(subject.Lag), MostCores: run.MostCores})
-		subject.Strays += read - len(run.Readings)
+		run.Readings = dropOutliers(run.Readings, cpu.Sampling{Lag: float64(subject.Lag), MaxCores: run.MaxCores})
+		subject.DroppedReadings += read - len(run.Readings)
 	}
 }
 
-// OnCourse returns a pod's counter readings without the outliers, and reuses the slice. It is called before the lag of
-// the timestamps is known, so it assumes the largest lag that cAdvisor can cause.
-func (j Judge) OnCourse(pod snapshot.Key, readings []snapshot.Reading) []snapshot.Reading {
-	return dropOutliers(readings, cpu.Sampling{Lag: CacheLife, MostCores: j.MostCores(j.nodeOf(pod))})
+// DropOutliers returns a pod's counter readings without the outliers, and reuses the slice. It is called before the lag
+// of the timestamps is known, so it assumes the largest lag that cAdvisor can cause.
+func (j Judge) DropOutliers(pod snapshot.Key, readings []snapshot.Reading) []snapshot.Reading {
+	return dropOutliers(readings, cpu.Sampling{Lag: CAdvisorCacheSeconds, MaxCores: j.MaxCores(j.nodeOf(pod))})
 }
 
 // dropOutliers finds each step between two readings that is neither a possible increase nor a restart. It drops the

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var eightCores = cpu.Sampling{MostCores: 8, Spacing: 15, Longest: 150}
+var eightCores = cpu.Sampling{MaxCores: 8, Spacing: 15, Longest: 150}
 
 func every15s(counter []float64) (readings []snapshot.Reading) {
 	for i, seconds := range counter {

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
 )
@@ -58,7 +59,7 @@ func (r *Reading) readProbeFailures(ctx context.Context, namespace string, pods 
 
 // readNodeAutoscaling starts to read the events that a node autoscaler has recorded for the unschedulable pods.
 func (r *Reading) readNodeAutoscaling(ctx context.Context, namespace string, pods []*snapshot.Pod, oneWorkload bool) {
-	unschedulable := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return !pod.FindsNoNode() })
+	unschedulable := slicex.Filter(pods, (*snapshot.Pod).IsUnschedulable)
 	for _, reason := range snapshot.NodeAutoscalerReasons {
 		r.readPodEvents(ctx, podEventQuery{
 			namespace: namespace, reason: reason, pods: unschedulable, oneWorkload: oneWorkload,

@@ -22,7 +22,7 @@ func (r *Reading) findPods(ctx context.Context, q snapshot.Query) (snapshot.Foun
 		pods, err := r.listRequiredPods(ctx, Scope{
 			Namespace: q.Namespace, LabelSelector: q.Labels.String(), FieldSelector: q.Fields.String(),
 		})
-		return snapshot.Gather(nil, pods), err
+		return snapshot.GroupPods(nil, pods), err
 	}
 	groups := make([]snapshot.Group, len(q.Targets))
 	failures := make([]error, len(q.Targets))
@@ -44,7 +44,7 @@ func (r *Reading) findPods(ctx context.Context, q snapshot.Query) (snapshot.Foun
 			named = append(named, group)
 		}
 	}
-	return snapshot.Gather(named, selected), cmp.Or(failures...)
+	return snapshot.GroupPods(named, selected), cmp.Or(failures...)
 }
 
 // findTarget reads the pods of one NAME or TYPE/NAME argument.
@@ -97,7 +97,7 @@ func (r *Reading) listServicePods(ctx context.Context, target snapshot.Target) (
 		return nil, r.FatalError(target.String(), err)
 	}
 	service := convert.Service(object)
-	if _, err := service.Selects(); err != nil {
+	if _, err := service.PodSelector(); err != nil {
 		return nil, err
 	}
 	r.Facts.AddService(service)

@@ -23,7 +23,9 @@ import (
 // Lookup returns the objects that a NAME without a TYPE refers to. It first asks each built-in kind for that name. If
 // that finds nothing, or only the HPA of a custom workload, it also lists the pods, whose owner references reveal
 // workloads of a custom kind. An empty namespace means all namespaces.
-func (c *Client) Lookup(ctx context.Context, namespace, name string, among snapshot.Among) ([]snapshot.Object, error) {
+func (c *Client) Lookup(
+	ctx context.Context, namespace, name string, among snapshot.LookupScope,
+) ([]snapshot.Object, error) {
 	facts := snapshot.NewBuilder(snapshot.ClusterSource)
 	l := &lookup{Client: c, facts: facts, Key: snapshot.Key{Namespace: namespace, Name: name}}
 	l.readEachKind(ctx, among)
@@ -63,7 +65,7 @@ type lookup struct {
 }
 
 // readEachKind looks for the name in all built-in kinds at once.
-func (l *lookup) readEachKind(ctx context.Context, among snapshot.Among) {
+func (l *lookup) readEachKind(ctx context.Context, among snapshot.LookupScope) {
 	var reads sync.WaitGroup
 	defer reads.Wait()
 	for _, kind := range snapshot.WorkloadKinds {
@@ -176,13 +178,13 @@ func (l *lookup) failure() error {
 func (c *Client) resolveNamespaces(ctx context.Context, q snapshot.Query) (snapshot.Query, error) {
 	var targets []snapshot.Target
 	for _, target := range q.Targets {
-		located, err := c.resolveNamespace(ctx, q.For(target).Namespace, target)
+		located, err := c.resolveNamespace(ctx, q.InNamespaceOf(target).Namespace, target)
 		if err != nil {
 			return q, err
 		}
 		targets = append(targets, located...)
 	}
-	return q.At(targets), nil
+	return q.WithTargets(targets), nil
 }
 
 // resolveNamespace returns the target in the given namespace or, if namespace is empty, in each namespace where it

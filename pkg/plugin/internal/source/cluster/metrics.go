@@ -55,7 +55,7 @@ func (r *Reading) listPodMetrics(ctx context.Context, scope Scope) error {
 	return r.inServedVersion(podMetricsAPI, func(api resource) error {
 		return listItems(ctx, r.Client, api, scope, nil, func(m *metricsv1beta1.PodMetrics) {
 			pod := convert.PodMetrics(m)
-			pod.ShareWith(previous)
+			pod.DeduplicateWith(previous)
 			previous = pod
 			r.Facts.AddPod(pod)
 		})

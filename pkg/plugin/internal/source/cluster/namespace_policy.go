@@ -25,7 +25,7 @@ func (r *Reading) readNamespacePolicy(
 	r.startOptional(ctx, func(ctx context.Context) { r.readLimitRanges(ctx, namespace) })
 	r.startOptional(ctx, func(ctx context.Context) { r.readQuotas(ctx, namespace) })
 	r.readVPAs(ctx, namespace, snapshot.TopicNamespacePolicy)
-	r.readResizes(ctx, namespace, pods, len(snapshot.Gather(nil, pods).Groups) == 1)
+	r.readResizes(ctx, namespace, pods, len(snapshot.GroupPods(nil, pods).Groups) == 1)
 	r.background.Go(func() {
 		r.workloadReads.Wait() // Wait here, so that the wait does not count against the timeout below.
 		r.startOptional(ctx, func(ctx context.Context) {

@@ -111,7 +111,7 @@ func (c *Client) listPodsOnly(ctx context.Context, scope Scope) ([]*snapshot.Pod
 	err := listItems(ctx, c, podsAPI, scope, skippedPodFields, func(pod *corev1.Pod) {
 		pods = append(pods, convert.Pod(pod))
 		if len(pods) > 1 {
-			pods[len(pods)-1].ShareWith(pods[len(pods)-2])
+			pods[len(pods)-1].DeduplicateWith(pods[len(pods)-2])
 		}
 		if len(pods)%podsPerProgressMessage == 0 {
 			c.progress(fmt.Sprintf("Reading pods: %d so far", len(pods)))

@@ -72,7 +72,7 @@ func (r *Reading) finishWithPresent(
 	if s, err = p.withNamespacePolicy(ctx); err != nil {
 		return nil, err
 	}
-	wanted := p.Wanted(s, p.pods)
+	wanted := p.FurtherReads(s, p.pods)
 	undecided := p.onKubeletsRead(wanted.SecondReading)
 	if len(undecided) == 0 && len(wanted.Neighbors) == 0 {
 		return s, nil
@@ -81,7 +81,7 @@ func (r *Reading) finishWithPresent(
 	if len(undecided) > 0 {
 		waited := p.readSecond(ctx, undecided)
 		if waited {
-			p.readNeighbors(ctx, p.Wanted(p.snapshot(), p.pods).Neighbors)
+			p.readNeighbors(ctx, p.FurtherReads(p.snapshot(), p.pods).Neighbors)
 		}
 	}
 	return p.withNamespacePolicy(ctx)
@@ -160,7 +160,7 @@ func (p *presentReading) narrowKubelets(ctx context.Context, s *snapshot.Snapsho
 	result := new(p.askPrometheus(ctx, s, podsOf(p.kubelets)))
 	if result.Store != "" {
 		unlimited := func(pod *snapshot.Pod) bool { return !canBeThrottled(pod) }
-		p.kubelets = kubeletsOf(slices.DeleteFunc(p.Wanted(s, p.pods).Counters, unlimited))
+		p.kubelets = kubeletsOf(slices.DeleteFunc(p.FurtherReads(s, p.pods).Counters, unlimited))
 	}
 	if len(p.kubelets) > maxAutoKubelets {
 		sortByPriority(p.kubelets, snapshot.NewIndex(s))
@@ -194,7 +194,7 @@ func (result *PrometheusResult) addTo(gap snapshot.Gap) snapshot.Gap {
 // summary is not enough.
 func (p *presentReading) readKubelets(ctx context.Context) {
 	eachKubelet(p.kubelets, func(k *kubelet) { p.readSummary(ctx, k) })
-	needCounters := sets.New(nodeNames(p.Wanted(p.snapshot(), podsOf(p.kubelets)).Counters)...)
+	needCounters := sets.New(nodeNames(p.FurtherReads(p.snapshot(), podsOf(p.kubelets)).Counters)...)
 	eachKubelet(p.kubelets, func(k *kubelet) {
 		if p.needsAllCounters() || !k.hasSummary || needCounters.Has(k.node) {
 			p.readCounters(ctx, k)
@@ -230,7 +230,7 @@ func (p *presentReading) readReplicas(ctx context.Context, s *snapshot.Snapshot)
 		return
 	}
 	index := snapshot.NewIndex(s)
-	for _, pod := range p.Wanted(s, named).Replicas {
+	for _, pod := range p.FurtherReads(s, named).Replicas {
 		selector := pod.RevisionSelector()
 		if w := index.Workload(pod.Workload().In(pod.Namespace)); w != nil && w.Selector != "" {
 			selector = w.Selector

@@ -11,8 +11,8 @@ import (
 
 // Guide decides which further reads are worthwhile, given the facts that were read so far. The analysis implements it.
 type Guide interface {
-	// Wanted returns the further reads that could change the answer about the pods.
-	Wanted(*snapshot.Snapshot, []*snapshot.Pod) snapshot.Wanted
+	// FurtherReads returns the further reads that could change the answer about the pods.
+	FurtherReads(*snapshot.Snapshot, []*snapshot.Pod) snapshot.FurtherReads
 	// NeedsAdmissionData reports whether the ResourceQuotas and LimitRanges matter to the objects that were found.
 	NeedsAdmissionData(*snapshot.Snapshot, snapshot.Found) bool
 }

@@ -90,15 +90,15 @@ func pauses(meta *metav1.ObjectMeta) (inForce []snapshot.Pause) {
 // DeletedHPA returns the HPA that KEDA deleted because the ScaledObject is paused. It returns nil unless scaling is
 // paused in both directions.
 func DeletedHPA(o *KEDAObject) *snapshot.HPA {
-	if hpa := MadeHPA(o); hpa != nil && hpa.Deleted {
+	if hpa := HPAForScaledObject(o); hpa != nil && hpa.Deleted {
 		return hpa
 	}
 	return nil
 }
 
-// MadeHPA returns the HPA that KEDA would create for a ScaledObject, or nil if the ScaledObject has no
+// HPAForScaledObject returns the HPA that KEDA would create for a ScaledObject, or nil if the ScaledObject has no
 // triggers.
-func MadeHPA(o *KEDAObject) *snapshot.HPA {
+func HPAForScaledObject(o *KEDAObject) *snapshot.HPA {
 	if len(o.Spec.Triggers) == 0 {
 		return nil
 	}
@@ -110,7 +110,7 @@ func MadeHPA(o *KEDAObject) *snapshot.HPA {
 		Min:       max(ptr.Deref(o.Spec.MinReplicaCount, 0), 1),
 		ManagedBy: &snapshot.ManagedBy{Tool: snapshot.KEDA, Source: "ScaledObject " + s.Name},
 		Pauses:    s.Pauses,
-		Deleted:   slices.ContainsFunc(s.Pauses, snapshot.Pause.IsWhole),
+		Deleted:   slices.ContainsFunc(s.Pauses, snapshot.Pause.StopsAllScaling),
 		Ignores:   ignores(&o.ObjectMeta),
 	}
 	hpa.Max = max(ptr.Deref(o.Spec.MaxReplicaCount, kedaDefaultMaxReplicas), hpa.Min)

@@ -47,7 +47,7 @@ func ref(apiVersion, kind, name string) snapshot.Ref {
 	// A malformed apiVersion leaves the group empty. The kind alone is enough to find a built-in workload.
 	version, _ := schema.ParseGroupVersion(apiVersion)
 	// The controllers also accept a kind in lower case, but in no other spelling.
-	if known, ok := snapshot.KindSpelt(kind); ok && kind == strings.ToLower(kind) {
+	if known, ok := snapshot.BuiltInIgnoringCase(kind); ok && kind == strings.ToLower(kind) {
 		kind = known.Kind
 	}
 	return snapshot.Ref{Group: version.Group, Kind: kind, Name: name}

@@ -97,7 +97,7 @@ func podLevel(r *corev1.ResourceRequirements, spec *snapshot.PodSpec) *snapshot.
 	given := requests(r.Requests)
 	total := cpu.Peak(spec, func(c *snapshot.Container) *int64 { return c.Request })
 	if given.Request == nil && total != nil && len(r.Limits) > 0 {
-		level.Request, level.RequestFollows = total, true
+		level.Request, level.RequestImplicit = total, true
 	}
 	requestsMemory := func(c snapshot.Container) bool { return c.MemoryRequest != nil }
 	if given.MemoryRequest == nil && slices.ContainsFunc(spec.Containers, requestsMemory) {

@@ -38,7 +38,7 @@ status: {containerStatuses: [{name: app, resources: %s }]}`
 		},
 		"a limit sets the request": {
 			spec: "{limits: {cpu: 300m}}",
-			want: snapshot.Resources{Request: m(300), Limit: m(300), RequestFollows: true},
+			want: snapshot.Resources{Request: m(300), Limit: m(300), RequestImplicit: true},
 		},
 		"below a millicore rounds up": {spec: "{requests: {cpu: 100u}}", want: snapshot.Resources{Request: m(1)}},
 		"too large saturates": {

@@ -46,7 +46,7 @@ func resourcesOf(r corev1.ResourceRequirements) snapshot.Resources {
 	resources, limits := requests(r.Requests), requests(r.Limits)
 	resources.Limit, resources.MemoryLimit = limits.Request, limits.MemoryRequest
 	if resources.Request == nil {
-		resources.Request, resources.RequestFollows = limits.Request, limits.Request != nil
+		resources.Request, resources.RequestImplicit = limits.Request, limits.Request != nil
 	}
 	if resources.MemoryRequest == nil {
 		resources.MemoryRequest = limits.MemoryRequest

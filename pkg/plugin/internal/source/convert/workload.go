@@ -160,10 +160,10 @@ func rollout(paused bool, conditions []appsv1.DeploymentCondition) snapshot.Roll
 			Status: string(c.Status), Reason: c.Reason, Changed: c.LastTransitionTime.UTC(),
 		}
 		switch {
-		case c.Type == appsv1.DeploymentProgressing && condition.Because("ProgressDeadlineExceeded"):
+		case c.Type == appsv1.DeploymentProgressing && condition.HasReason("ProgressDeadlineExceeded"):
 			condition.Message = redact.Text(c.Message)
 			r.Overdue = condition
-		case c.Type == appsv1.DeploymentReplicaFailure && condition.IsTrue() && condition.Because("FailedCreate"):
+		case c.Type == appsv1.DeploymentReplicaFailure && condition.IsTrue() && condition.HasReason("FailedCreate"):
 			condition.Message = redact.Text(c.Message)
 			r.Refused = condition
 		}

@@ -38,9 +38,9 @@ const (
 	shortestSimulation = time.Hour
 )
 
-// Lengthen adds a simulated history of up to a week for one of the demo's workloads, if since is an hour
+// AddSimulatedHistory adds a simulated history of up to a week for one of the demo's workloads, if since is an hour
 // or more. The history ends with a rollout to the workload's recorded pods.
-func Lengthen(facts *snapshot.Snapshot, since time.Duration) {
+func AddSimulatedHistory(facts *snapshot.Snapshot, since time.Duration) {
 	history := facts.History
 	i := slices.IndexFunc(facts.HPAs, func(h *snapshot.HPA) bool { return h.Name == simulatedHPA })
 	if since < shortestSimulation || history.To.Sub(history.From) >= shortestSimulation || i < 0 {
@@ -48,13 +48,13 @@ func Lengthen(facts *snapshot.Snapshot, since time.Duration) {
 	}
 	history.From = history.To.Add(-min(since, longestSimulation))
 	hpa := facts.HPAs[i]
-	pods := (&snapshot.Subject{Object: hpa.TargetObject()}).Among(facts.Pods)
+	pods := (&snapshot.Subject{Object: hpa.TargetObject()}).FilterPods(facts.Pods)
 	seconds := int(pods[0].StartedAt.Sub(history.From).Seconds())
 	subject := simulate.World{
 		From: history.From, Seconds: seconds, Scrape: minute,
 		HPA: hpa, Container: pods[0].Containers[0], Replicas: hpa.Min,
 		Demand: func(second int) float64 { return demoDemand(seconds - second) },
-		Idle:   8, Burn: 150, BurnFor: 45, ReadyAfter: 10,
+		Idle:   8, StartupUsage: 150, StartupSeconds: 45, ReadyAfter: 10,
 		// The rollouts are 1.25 and 4.25 days before the end, rounded down to the simulation's step of 5 seconds.
 		Rollouts: []int{(seconds - 5*day/4) / 5 * 5, (seconds - 17*day/4) / 5 * 5},
 	}.Run()

@@ -174,7 +174,7 @@ func (a *assembly) addStandIns(index *snapshot.Index) {
 		case owner.Template == nil:
 			skip(byOperator)
 		default:
-			a.AddPod(w.StandIn(owner.Template))
+			a.AddPod(w.TemplatePod(owner.Template))
 		}
 	}
 }

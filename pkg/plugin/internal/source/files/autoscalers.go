@@ -35,7 +35,7 @@ func (c *Collector) addVPA(o object, v *convert.VPAObject) error {
 // addScaledObject adds a KEDA ScaledObject. It also adds the HPA that KEDA would create if the cluster cannot have that
 // HPA: when the ScaledObject is only a manifest, or when it is paused.
 func (c *Collector) addScaledObject(o object, k *convert.KEDAObject) error {
-	scaledObject, hpa := convert.ScaledObject(k), convert.MadeHPA(k)
+	scaledObject, hpa := convert.ScaledObject(k), convert.HPAForScaledObject(k)
 	origin := originOf(len(k.Status.Conditions) > 0 || !convert.IsManifest(&k.ObjectMeta))
 	synthesizeHPA := hpa != nil && (hpa.Deleted || origin == snapshot.Manifest)
 	hpaRef := kube.ObjectRef{Kind: snapshot.HPAKind.Kind, Namespace: scaledObject.Namespace, Name: scaledObject.HPA}

@@ -92,7 +92,8 @@ var kindReaders = []kindReader{
 func (c *Collector) convert(o object) error {
 	group, kind := o.GroupVersionKind().Group, o.Kind
 	read := (*Collector).addWorkload
-	if known, ok := snapshot.KindSpelt(kind); ok && snapshot.IsBuiltIn(snapshot.Ref{Group: group, Kind: known.Kind}) {
+	known, ok := snapshot.BuiltInIgnoringCase(kind)
+	if ok && snapshot.IsBuiltIn(snapshot.Ref{Group: group, Kind: known.Kind}) {
 		kind = known.Kind
 	}
 	matches := func(r kindReader) bool { return strings.EqualFold(r.kind, o.Kind) && (r.group == group || group == "") }

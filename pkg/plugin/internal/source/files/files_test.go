@@ -81,10 +81,11 @@ func FuzzRead(f *testing.F) {
 		}
 		change := &setting.Change{Load: new(3.0), Replicas: new(int32(3))}
 		for _, req := range []request.Request{{Since: time.Hour}, {WhatIf: change}} {
-			if r, err := (analysis.Analyzer{Request: req}).Pods(index, snapshot.Gather(nil, facts.Pods)); err == nil {
+			analyzer := analysis.Analyzer{Request: req}
+			if r, err := analyzer.Pods(index, snapshot.GroupPods(nil, facts.Pods)); err == nil {
 				show(text.Pods, r)
 			}
-			if r, err := (analysis.Analyzer{Request: req}).HPAs(index, facts.HPAs); err == nil {
+			if r, err := analyzer.HPAs(index, facts.HPAs); err == nil {
 				show(text.HPAs, r)
 			}
 		}

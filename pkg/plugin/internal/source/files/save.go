@@ -122,7 +122,7 @@ func (c *Collector) addSaved(header metav1.TypeMeta, document json.RawMessage) e
 		addOrigins(c.saved)
 	}
 	for i := 1; i < len(c.saved.Pods); i++ {
-		c.saved.Pods[i].ShareWith(c.saved.Pods[i-1])
+		c.saved.Pods[i].DeduplicateWith(c.saved.Pods[i-1])
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func ReadTexts(paths []string, stdin io.Reader, limit int64) (texts []string, er
 
 func readText(path string, stdin io.Reader, limit int64) ([]byte, error) {
 	if path == Stdin {
-		return Text(stdin, limit)
+		return ReadText(stdin, limit)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -44,7 +44,7 @@ func readText(path string, stdin io.Reader, limit int64) ([]byte, error) {
 	if info, err := file.Stat(); err == nil && info.Size() > limit {
 		return nil, tooLarge(limit)
 	}
-	return Text(file, limit)
+	return ReadText(file, limit)
 }
 
 func tooLarge(limit int64) error {
@@ -60,9 +60,9 @@ const (
 
 const gzipMagic = "\x1f\x8b"
 
-// Text reads all of r and returns it as UTF-8. It decompresses gzip, removes a byte order mark and
+// ReadText reads all of r and returns it as UTF-8. It decompresses gzip, removes a byte order mark and
 // converts UTF-16. It returns an error if the result is larger than limit bytes.
-func Text(r io.Reader, limit int64) ([]byte, error) {
+func ReadText(r io.Reader, limit int64) ([]byte, error) {
 	raw := &io.LimitedReader{R: r, N: math.MaxInt64}
 	buffered := bufio.NewReader(raw)
 	if magic, _ := buffered.Peek(len(gzipMagic)); string(magic) == gzipMagic {

@@ -41,15 +41,15 @@ func (r *historyReader) readRuns(ctx context.Context) (warnings []string, err er
 		}
 	})
 	counters := map[counterKey][]snapshot.Reading{}
-	r.Strays = 0
+	r.DroppedReadings = 0
 	for key, newestFirst := range chunks {
 		slices.Reverse(newestFirst)
 		readings := dedupeReadings(slices.Concat(newestFirst...))
 		if len(readings) > 0 {
 			// Invalid readings must be dropped before the counter is split into runs. Otherwise the drop after a
 			// reading that is too high would look like a restart.
-			counters[key] = r.judge.OnCourse(snapshot.Key{Namespace: r.Namespace, Name: key.pod}, readings)
-			r.Strays += len(readings) - len(counters[key])
+			counters[key] = r.judge.DropOutliers(snapshot.Key{Namespace: r.Namespace, Name: key.pod}, readings)
+			r.DroppedReadings += len(readings) - len(counters[key])
 		}
 		delete(chunks, key)
 	}

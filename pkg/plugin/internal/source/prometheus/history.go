@@ -35,7 +35,7 @@ type historyReader struct {
 
 func (s *Store) newHistoryReader(subject snapshot.Subject, facts *snapshot.Snapshot, over queryRange) *historyReader {
 	r := &historyReader{Store: s, Subject: &subject, queryRange: over, facts: facts, hpa: subject.ScaledBy(facts.HPAs)}
-	r.present = r.Among(facts.Pods)
+	r.present = r.FilterPods(facts.Pods)
 	r.judge = plausible.Judge{Facts: snapshot.NewIndex(facts)}
 	r.namespace = s.matchers().and(equals("namespace", subject.Namespace))
 	r.pods = r.namespace.and(matches("pod", namePatterns(&subject, r.present)))
@@ -59,7 +59,7 @@ func (s *Store) Histories(
 ) iter.Seq[WorkloadHistory] {
 	containers := 1
 	for _, subject := range subjects {
-		for _, pod := range subject.Among(facts.Pods) {
+		for _, pod := range subject.FilterPods(facts.Pods) {
 			containers += len(pod.LongRunning())
 		}
 	}
@@ -102,7 +102,7 @@ func (r *historyReader) read(ctx context.Context) []snapshot.Gap {
 		return []snapshot.Gap{gap(what, why, "It may be another cluster's: check --prometheus and --prometheus-match.")}
 	case len(r.Runs) > 0:
 		if usesScrapeTimestamps(r.Runs, r.queryRange.Step) {
-			r.Lag = plausible.CacheLife
+			r.Lag = plausible.CAdvisorCacheSeconds
 		}
 		warnings = append(warnings, r.readDetails(ctx)...)
 	}

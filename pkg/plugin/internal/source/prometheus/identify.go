@@ -82,7 +82,7 @@ func pickProbeSubject(
 ) (best snapshot.Subject, pods []*snapshot.Pod) {
 	for _, subject := range subjects[:min(len(subjects), maxProbePods)] {
 		stopped := func(pod *snapshot.Pod) bool { return pod.Phase != snapshot.Running }
-		running := slices.DeleteFunc(subject.Among(facts.Pods), stopped)
+		running := slices.DeleteFunc(subject.FilterPods(facts.Pods), stopped)
 		if len(running) > 0 && (pods == nil || best.Kind == "StatefulSet") {
 			best, pods = subject, running
 		}

@@ -53,8 +53,8 @@ type cgroupKey struct {
 	container string
 }
 
-// Added is the result of AddCounters.
-type Added struct {
+// CountersResult is the result of AddCounters.
+type CountersResult struct {
 	// Any is true if at least one pod got counters.
 	Any bool
 	// Why is the reason to give for a pod that did not get counters.
@@ -65,7 +65,7 @@ type Added struct {
 
 // AddCounters sets the cgroup counters of the running pods to their increase over ThrottlingWindow. It sends one query,
 // however many pods there are.
-func (s *Store) AddCounters(ctx context.Context, now time.Time, pods []*snapshot.Pod) (added Added) {
+func (s *Store) AddCounters(ctx context.Context, now time.Time, pods []*snapshot.Pod) (added CountersResult) {
 	cgroups := map[cgroupKey]**snapshot.Cgroup{}
 	podLevel := false
 	namespaces, names := map[string]bool{}, map[string]bool{}
@@ -91,7 +91,7 @@ func (s *Store) AddCounters(ctx context.Context, now time.Time, pods []*snapshot
 	wanted := func(key cgroupKey) bool { return cgroups[key] != nil }
 	increases, warnings, err := s.readIncreases(ctx, now, podSelector, podLevel, wanted)
 	if err != nil {
-		return Added{Why: s.readFailure(err)}
+		return CountersResult{Why: s.readFailure(err)}
 	}
 	for key, increase := range increases {
 		if cgroup := cgroupFromIncrease(increase, now); cgroup != nil {

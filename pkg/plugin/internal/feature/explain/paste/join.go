@@ -88,7 +88,7 @@ func (j *joiner) mergeObjects() {
 	}
 	j.facts.Pods = templatePods
 	for _, complete := range j.facts.Nodes {
-		j.Nodes.GetOrAdd(snapshot.Key{Name: complete.Name}).Absorb(complete)
+		j.Nodes.GetOrAdd(snapshot.Key{Name: complete.Name}).MergeFrom(complete)
 	}
 	for _, w := range j.facts.Workloads {
 		j.workloads[w.Name] = w

@@ -151,7 +151,7 @@ func (j *joiner) applyAdmissionFailures() {
 				w.Rollout.Refused = nil
 			}
 		case e.Reason != snapshot.FailedCreate:
-		case admission.Reported(e.Message) != nil:
+		case admission.ParseRefusal(e.Message) != nil:
 			j.refusedWorkload(e).Rollout.Refused = &snapshot.Condition{
 				Status: "True", Reason: e.Reason, Message: e.Message, Changed: j.facts.CapturedAt.Add(-e.Ago),
 			}

@@ -52,7 +52,7 @@ func (j *joiner) assignFragments() {
 		switch {
 		case w != nil:
 			w.Template = &snapshot.Template{PodSpec: f.PodSpec}
-			j.facts.Pods = append(j.facts.Pods, w.StandIn(w.Template))
+			j.facts.Pods = append(j.facts.Pods, w.TemplatePod(w.Template))
 		case pod != nil:
 			pod.PodSpec = f.PodSpec
 		default:

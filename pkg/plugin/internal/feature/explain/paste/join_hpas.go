@@ -90,7 +90,8 @@ func (j *joiner) completeHPA(h *joinedHPA) {
 				"Before Kubernetes 1.29 the reading may be the stale one.")
 		}
 	}
-	if current := status.Current; current != nil && *current == 0 && !status.ScalingActive.Because("ScalingDisabled") {
+	atZero := status.Current != nil && *status.Current == 0
+	if atZero && !status.ScalingActive.HasReason("ScalingDisabled") {
 		// A count of 0 means that the controller has not run yet.
 		status.Current = nil
 	}

@@ -21,7 +21,7 @@ func (j *joiner) finishNodes() {
 	nodes := j.Nodes.All
 	if len(nodes) == 2 && areOneNode(nodes[0], nodes[1]) {
 		name := cmp.Or(nodes[0].Key.Name, nodes[1].Key.Name)
-		nodes[0].Absorb(&nodes[1].Node)
+		nodes[0].MergeFrom(&nodes[1].Node)
 		nodes[0].Key.Name = name
 		nodes = nodes[:1]
 		j.AddGuess(byElimination("The unnamed figures are those of node " + name))

@@ -37,10 +37,10 @@ type World struct {
 	// Demand is the total load at a given second, which the ready pods share. Each pod also uses Idle.
 	Demand func(second int) float64
 	Idle   float64
-	// Burn is the extra usage of a pod while it starts up.
-	Burn float64
-	// BurnFor is how long that extra usage lasts.
-	BurnFor int
+	// StartupUsage is the extra usage of a pod while it starts up.
+	StartupUsage float64
+	// StartupSeconds is how long that extra usage lasts.
+	StartupSeconds int
 	// ReadyAfter is the age at which a pod becomes Ready and starts to serve load.
 	ReadyAfter int
 	// Rollouts are the times at which a rolling update starts. It replaces the pods one at a time.
@@ -72,7 +72,7 @@ func (w World) Run() snapshot.Subject {
 	const longAgo = -3600
 	s := &simulation{World: w, random: rand.New(rand.NewPCG(1, 1))}
 	controller := &autoscale.Controller{HPA: w.HPA, Settings: autoscale.SettingsOf(snapshot.New()), Now: w.From}
-	controller.Memory.Proposals = []autoscale.PastProposal{{Replicas: w.Replicas}}
+	controller.Memory.Recommendations = []autoscale.Recommendation{{Replicas: w.Replicas}}
 	for range w.Replicas {
 		s.addPod(longAgo)
 	}
@@ -157,8 +157,8 @@ func (s *simulation) serve(now int) {
 		if s.ready(p, now-step) {
 			usage += demand * p.weight / weights
 		}
-		if now-p.start <= s.BurnFor {
-			usage += s.Burn
+		if now-p.start <= s.StartupSeconds {
+			usage += s.StartupUsage
 		}
 		if limit := s.Container.Limit; limit != nil {
 			usage = min(usage, float64(*limit))

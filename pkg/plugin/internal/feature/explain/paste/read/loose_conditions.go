@@ -66,7 +66,7 @@ func (o *looseObject) endCondition() {
 		setCondition(o.hpa, c.kind, &c.Condition)
 	case c.kind == "Ready":
 		o.pod.Ready = &snapshot.Condition{Status: c.Status}
-	case c.Because("Unschedulable"):
+	case c.HasReason("Unschedulable"):
 		o.pod.Unschedulable = &c.Condition
 	}
 }

@@ -36,7 +36,7 @@ func (s *scanner) readMessage() int {
 	e.Message, _ = s.message(0, true)
 	switch e.Reason {
 	case snapshot.FailedCreate:
-		if admission.Reported(e.Message) == nil {
+		if admission.ParseRefusal(e.Message) == nil {
 			s.messageEnd = before
 			return 0
 		}
