@@ -13,6 +13,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -139,16 +140,23 @@ func describeReplicas(h *check.HPA, replicas int32) string {
 	return count
 }
 
-// describeNewAlarms lists the ids of the alarms that a change would cause. It returns "" if there are none.
+// describeNewAlarms lists the ids of the alarms that a change would cause, by severity. It returns "" if there are
+// none.
 func describeNewAlarms(alarms check.Findings) string {
-	var ids []string
-	for _, id := range alarms.IDs() {
-		ids = append(ids, string(id))
+	var lists []string
+	addList := func(severity report.Severity, noun string) {
+		found := alarms.Where(func(f *check.Finding) bool { return f.Severity == severity })
+		ids := slicex.Map(found.IDs(), func(id report.FindingID) string { return string(id) })
+		if len(ids) > 0 {
+			lists = append(lists, "the "+words.Pick(len(ids), noun, noun+"s")+" "+words.List(ids))
+		}
 	}
-	if len(ids) == 0 {
+	addList(report.Critical, "critical finding")
+	addList(report.Warning, "warning")
+	if len(lists) == 0 {
 		return ""
 	}
-	return "That would bring " + words.Pick(len(ids), "the warning ", "the warnings ") + words.List(ids) + "."
+	return "That would bring " + strings.Join(lists, ", and ") + "."
 }
 
 // assumptions returns the assumptions and limits that apply to a simulation, one sentence each.

@@ -1,6 +1,7 @@
 package timeline_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -83,6 +84,22 @@ func TestUsageStepThresholds(t *testing.T) {
 		}},
 		{"the same rise a little later the day before", 10.25, 10, riseOnTwoDays},
 		{"the same rise a little earlier the day before", -10, -9.75, riseOnTwoDays},
+	})
+}
+
+func TestAChangeInsideAHoleInTheDataIsNoStep(t *testing.T) {
+	const readingsPerMinute = 4
+	hole := func(s *fixture.Cluster, from, to float64) {
+		run := s.AddHistory(240).AddRun("api-7f-0", -60, 240, fixture.Steps(100, 185, 400))
+		run.Readings = slices.Delete(run.Readings, int(from*readingsPerMinute), int(to*readingsPerMinute))
+	}
+	testBothSides(t, func(past *timeline.Timeline) bool { return past.UsageStep != nil }, []threshold{
+		{"a hole of half an hour before the change, or around it", 140, 170, func(s *fixture.Cluster, from float64) {
+			hole(s, from, from+30)
+		}},
+		{"the length of a hole around the change", 8, 11, func(s *fixture.Cluster, minutes float64) {
+			hole(s, 185-minutes/2, 185+minutes/2)
+		}},
 	})
 }
 

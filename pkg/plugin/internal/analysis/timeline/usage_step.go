@@ -137,16 +137,23 @@ func (s totalUsage) lastStep(now float64) *report.UsageStep {
 		begin := end - transition
 		before := s.usage[begin-sample : begin]
 		l := stepLevels{mean(before), mean(s.usage[end : end+sample])}
-		acrossAHole := s.at[end]-s.at[begin] > 2*float64(transition)*s.step
-		if !l.farApart() || !l.holds(before, false, 0) || acrossAHole {
+		if !l.farApart() || !l.holds(before, false, 0) || s.hasHole(begin, end) {
 			continue
 		}
 		at := begin + max(0, slices.IndexFunc(s.usage[begin:end+sample], l.isNew))
+		if s.hasHole(at-1, at) {
+			continue // The change lies somewhere in the hole, so neither its time nor its speed is known.
+		}
 		if step := s.stepAt(at, l, now); step != nil {
 			return step
 		}
 	}
 	return nil
+}
+
+// hasHole reports whether two cells are more than twice as far apart as a usage step may take.
+func (s totalUsage) hasHole(from, to int) bool {
+	return s.at[to]-s.at[from] > 2*float64(s.cells(StepMaxSeconds))*s.step
 }
 
 // stepAt returns the usage step at a cell. It returns nil unless the usage was at the old level until then, and has
