@@ -19,10 +19,11 @@ import (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
+	context.AfterFunc(ctx, stop) // This restores the default handlers, so a second signal ends the process at once.
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
 	cmd := plugin.NewCommand(streams)
-	// kubectl completes a plugin's arguments by running kubectl_complete-NAME, so a link of that name is all it takes.
+	// kubectl completes a plugin's arguments by running kubectl_complete-NAME. This binary answers to that name, so a
+	// symlink to it is enough to turn on completion.
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {
 		cmd.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
 	}

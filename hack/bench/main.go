@@ -1,6 +1,7 @@
 //go:build linux
 
-// Command bench fills the lab with crowd, and times the plugin beside its peers. hack/run-bench starts it.
+// Command bench fills the lab with simulated pods by running test/lab/crowd, and times the plugin against comparable
+// commands such as kubectl describe. hack/run-bench starts it.
 package main
 
 import (
@@ -17,13 +18,13 @@ import (
 )
 
 const (
-	plugin      = "kubectl-cpuwhy"
-	podsPerNode = 50
-	largeFrom   = 10_000
+	plugin           = "kubectl-cpuwhy"
+	podsPerNode      = 50
+	largeClusterPods = 10_000
 )
 
 func main() {
-	pods := flag.Int("pods", largeFrom, "simulated pods; with none, it times files of growing size")
+	pods := flag.Int("pods", largeClusterPods, "simulated pods; with none, it times files of growing size")
 	flag.Parse()
 	if err := bench(*pods); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -38,51 +39,58 @@ func bench(pods int) error {
 	}
 	defer os.RemoveAll(dir)
 	if pods == 0 {
-		return growth(dir)
+		return timeGrowingInputs(dir)
 	}
-	saved, cluster := filepath.Join(dir, "saved.json"), fmt.Sprint(pods, " pods")
+	saved := filepath.Join(dir, "saved.json")
+	cluster := fmt.Sprint(pods, " pods")
 	err = withCrowd(pods, pods/podsPerNode, func() error {
 		fmt.Println("| Cluster | Command | Wall | CPU | Memory | Wall / peer | CPU / peer |")
 		fmt.Println("|---|---|---|---|---|---|---|")
-		if err := singleViews(cluster); err != nil || pods < largeFrom {
+		if err := singleViews(cluster); err != nil || pods < largeClusterPods {
 			return err
 		}
 		return errors.Join(
 			throttledView(cluster), wholeCluster(cluster), exec.Command(plugin, "pod", "-A", "--save", saved).Run(),
 		)
 	})
-	if err != nil || pods < largeFrom {
+	if err != nil || pods < largeClusterPods {
 		return err
 	}
-	return files(saved)
+	return timeLargeFiles(saved)
 }
 
-// withCrowd measures once every simulated pod has a sample, and the right one.
+// withCrowd starts the crowd simulator, and calls measure once the plugin shows the expected usage for every simulated
+// pod.
 func withCrowd(pods, nodes int, measure func() error) error {
 	crowd := exec.Command("crowd", "-pods", strconv.Itoa(pods), "-nodes", strconv.Itoa(nodes), "-for", "2h")
 	crowd.Stdout, crowd.Stderr = os.Stderr, os.Stderr
 	if err := crowd.Start(); err != nil {
 		return err
 	}
-	defer func() { _, _ = crowd.Process.Kill(), crowd.Wait() }()
+	defer func() {
+		_ = crowd.Process.Kill()
+		_ = crowd.Wait()
+	}()
 	for deadline := time.Now().Add(20 * time.Minute); ; {
 		time.Sleep(30 * time.Second)
-		exact, err := exactPods()
-		if fmt.Fprintf(os.Stderr, "bench: %d of %d pods have their exact use\n", exact, pods); exact == pods {
+		exact, err := countExactPods()
+		fmt.Fprintf(os.Stderr, "bench: %d of %d pods have their exact use\n", exact, pods)
+		if exact == pods {
 			return measure()
-		} else if time.Now().After(deadline) {
+		}
+		if time.Now().After(deadline) {
 			return errors.Join(errors.New("not every pod's use is exact"), err)
 		}
 	}
 }
 
-// exactPods counts the pods whose use is what their name says.
-func exactPods() (exact int, err error) {
+// countExactPods returns how many pods show exactly the usage that test/lab/crowd derives from their names.
+func countExactPods() (exact int, err error) {
 	output, err := exec.Command(plugin, "pod", "-A", "--kubelet=never", "--no-headers").Output()
 	for row := range strings.Lines(string(output)) {
-		var team, workload, number, use int
-		_, err := fmt.Sscanf(row, "team-%d app-%d-7d4b9c8f6-%d %dm", &team, &workload, &number, &use)
-		if err == nil && use == 10+number%197+workload%2*5+workload%4/2*30 {
+		var team, workload, number, usage int
+		_, err := fmt.Sscanf(row, "team-%d app-%d-7d4b9c8f6-%d %dm", &team, &workload, &number, &usage)
+		if err == nil && usage == 10+number%197+workload%2*5+workload%4/2*30 {
 			exact++
 		}
 	}
@@ -112,7 +120,8 @@ func singleViews(cluster string) error {
 	)
 }
 
-// throttledView has few runs, because each waits for a second reading.
+// throttledView times the view of a throttled workload. It makes few runs, because each run waits for the kubelet's
+// second reading.
 func throttledView(cluster string) error {
 	const workload = " -n team-00 deployment/app-0001"
 	return compare(cluster, 5, "kubectl describe"+workload, firstView+plugin+workload, plugin+workload)

@@ -17,41 +17,45 @@ import (
 	"github.com/creack/pty"
 )
 
+// cost holds the wall-clock time, the CPU time and the peak memory of one run.
 type cost struct {
-	wall, cpu time.Duration
-	kib       int64
+	elapsed, cpu time.Duration
+	peakKiB      int64
 }
 
-// firstView before a command runs it on a terminal, and takes the time until it shows a view.
+// firstView is a prefix for a command. Such a command runs on a terminal, and is timed only until it shows its first
+// view.
 const firstView = "first view: "
 
 func run(command string) (cost, error) {
 	line, onTerminal := strings.CutPrefix(command, firstView)
 	words := strings.Fields(line)
-	cmd, timed := exec.Command(words[0], words[1:]...), untilEnd
+	cmd := exec.Command(words[0], words[1:]...)
+	timed := timeToExit
 	if onTerminal {
-		timed = untilView
+		timed = timeToFirstView
 	}
-	wall, err := timed(cmd)
+	wallTime, err := timed(cmd)
 	if err != nil {
 		return cost{}, fmt.Errorf("%s: %w", command, err)
 	}
 	state := cmd.ProcessState
 	return cost{
-		wall: wall,
-		cpu:  state.UserTime() + state.SystemTime(),
-		kib:  state.SysUsage().(*syscall.Rusage).Maxrss,
+		elapsed: wallTime,
+		cpu:     state.UserTime() + state.SystemTime(),
+		peakKiB: state.SysUsage().(*syscall.Rusage).Maxrss,
 	}, nil
 }
 
-func untilEnd(cmd *exec.Cmd) (time.Duration, error) {
+func timeToExit(cmd *exec.Cmd) (time.Duration, error) {
 	start := time.Now()
 	err := cmd.Run()
 	return time.Since(start), err
 }
 
-// untilView lets the command end, so that its reads do not run beside the next one.
-func untilView(cmd *exec.Cmd) (wall time.Duration, err error) {
+// timeToFirstView runs the command on a terminal, and returns how long the command took to show a view. It then waits
+// for the command to exit, so that its requests do not overlap with the next run.
+func timeToFirstView(cmd *exec.Cmd) (wallTime time.Duration, err error) {
 	cmd.Env = append(os.Environ(), "TERM=xterm")
 	start := time.Now()
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: 120})
@@ -60,14 +64,15 @@ func untilView(cmd *exec.Cmd) (wall time.Duration, err error) {
 	}
 	defer terminal.Close()
 	for lines := bufio.NewScanner(terminal); lines.Scan(); {
-		if wall == 0 && strings.Contains(lines.Text(), "Solaris") {
-			wall = time.Since(start)
+		// Every view has a row for the Solaris mode of top.
+		if wallTime == 0 && strings.Contains(lines.Text(), "Solaris") {
+			wallTime = time.Since(start)
 		}
 	}
-	if wall == 0 {
+	if wallTime == 0 {
 		err = errors.New("it showed no view")
 	}
-	return wall, errors.Join(err, cmd.Wait())
+	return wallTime, errors.Join(err, cmd.Wait())
 }
 
 func median[T cmp.Ordered](costs []cost, of func(cost) T) T {
@@ -77,8 +82,9 @@ func median[T cmp.Ordered](costs []cost, of func(cost) T) T {
 
 func cpuSeconds(c cost) float64 { return c.cpu.Seconds() }
 
-// inTurns runs the commands in turn, so that a busy moment falls on all alike.
-func inTurns(runs int, commands []string) ([][]cost, error) {
+// runInterleaved runs each command the given number of times, and returns the costs by command. The commands take
+// turns, so that other load on the machine affects them all alike.
+func runInterleaved(runs int, commands []string) ([][]cost, error) {
 	costs := make([][]cost, len(commands))
 	for round := range runs + 1 {
 		for i, command := range commands {
@@ -86,7 +92,8 @@ func inTurns(runs int, commands []string) ([][]cost, error) {
 			if err != nil {
 				return nil, err
 			}
-			if round > 0 { // the first warms the caches
+			// The first round only warms the caches.
+			if round > 0 {
 				costs[i] = append(costs[i], c)
 			}
 		}
@@ -94,26 +101,26 @@ func inTurns(runs int, commands []string) ([][]cost, error) {
 	return costs, nil
 }
 
-// compare prints a row for each command, against the first.
+// compare times the commands and prints a table row for each, with its cost relative to the first command.
 func compare(cluster string, runs int, commands ...string) error {
-	costs, err := inTurns(runs, commands)
+	costs, err := runInterleaved(runs, commands)
 	if err != nil {
 		return err
 	}
-	wall := func(i int) float64 { return median(costs[i], func(c cost) float64 { return c.wall.Seconds() }) }
+	wallTime := func(i int) float64 { return median(costs[i], func(c cost) float64 { return c.elapsed.Seconds() }) }
 	cpu := func(i int) float64 { return median(costs[i], cpuSeconds) }
 	for i, command := range commands {
 		name, object, _ := strings.Cut(command, " -n ")
-		if _, workload, is := strings.Cut(object, " deployment/"); is {
+		if _, workload, found := strings.Cut(object, " deployment/"); found {
 			name += " deployment/" + workload
 		}
 		name, _, _ = strings.Cut(name, " /")
 		ratios := " | "
 		if i > 0 {
-			ratios = fmt.Sprintf("%.2f | %.2f", wall(i)/wall(0), cpu(i)/cpu(0))
+			ratios = fmt.Sprintf("%.2f | %.2f", wallTime(i)/wallTime(0), cpu(i)/cpu(0))
 		}
-		mib := median(costs[i], func(c cost) int64 { return c.kib >> 10 })
-		fmt.Printf("| %s | `%s` | %.3f s | %.3f s | %d MiB | %s |\n", cluster, name, wall(i), cpu(i), mib, ratios)
+		mib := median(costs[i], func(c cost) int64 { return c.peakKiB >> 10 })
+		fmt.Printf("| %s | `%s` | %.3f s | %.3f s | %d MiB | %s |\n", cluster, name, wallTime(i), cpu(i), mib, ratios)
 	}
 	return nil
 }

@@ -11,7 +11,8 @@ import (
 	"strings"
 )
 
-// pack writes the files, without their directories, to a zip or a gzipped tar as the archive's name says.
+// pack writes the files, without their directories, to an archive. The archive is a zip if its name ends in .zip, and a
+// gzipped tar otherwise.
 func pack(archive string, files ...string) (err error) {
 	out, err := os.Create(archive)
 	if err != nil {

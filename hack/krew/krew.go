@@ -24,7 +24,7 @@ func findKrew() (krew, error) {
 		return krew{"kubectl", "krew"}, nil
 	case onPath("kubectl-krew"):
 		return krew{"kubectl-krew"}, nil
-	case onPath("krew"): // as "go install" names it
+	case onPath("krew"): // "go install" gives the binary this name.
 		return krew{"krew"}, nil
 	}
 	const remedy = `see https://krew.sigs.k8s.io, or use "go install ./cmd/kubectl-cpuwhy"`
@@ -35,7 +35,8 @@ func (k krew) command(args ...string) *exec.Cmd {
 	return exec.Command(k[0], slices.Concat(k[1:], args)...)
 }
 
-// replace installs the plugin in place of any installed copy, which krew would keep.
+// replace uninstalls any installed copy of the plugin and then installs the archive. A plain "krew install" would keep
+// the old copy.
 func (k krew) replace(plugin, manifest, archive string) (err error) {
 	root := os.Getenv("KREW_ROOT")
 	if root == "" {
@@ -45,15 +46,17 @@ func (k krew) replace(plugin, manifest, archive string) (err error) {
 		}
 		root = filepath.Join(home, ".krew")
 	}
-	// krew refuses to run with links in its bin and no receipt, so the completion link steps aside.
+	// krew refuses to run if its bin directory has links while no plugin has a receipt. The completion link is
+	// therefore removed here and restored afterwards.
 	completion := filepath.Join(root, "bin", "kubectl_complete-"+plugin)
-	if target, notLink := os.Readlink(completion); notLink == nil && os.Remove(completion) == nil {
+	target, readErr := os.Readlink(completion)
+	if readErr == nil && os.Remove(completion) == nil {
 		defer func() { err = errors.Join(err, os.Symlink(target, completion)) }()
 	}
 	if err := k.uninstall(root, plugin); err != nil {
 		return err
 	}
-	return show(k.command("install", "--manifest="+manifest, "--archive="+archive))
+	return runWithOutput(k.command("install", "--manifest="+manifest, "--archive="+archive))
 }
 
 func (k krew) uninstall(root, plugin string) error {
@@ -66,7 +69,8 @@ func (k krew) uninstall(root, plugin string) error {
 	case err == nil:
 		return nil
 	case bytes.Contains(output, []byte("index is not initialized")):
-		// A krew that has never fetched an index installs from a manifest, but cannot uninstall.
+		// A krew that has never fetched an index can install from a manifest but cannot uninstall, so the plugin's
+		// files are removed directly.
 		link := filepath.Join(root, "bin", "kubectl-"+plugin)
 		store := filepath.Join(root, "store", plugin)
 		return errors.Join(os.RemoveAll(link), os.RemoveAll(link+".exe"), os.Remove(receipt), os.RemoveAll(store))

@@ -54,13 +54,14 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	// Only now, so that a failed build leaves the installed copy alone.
+	// The installed copy is replaced last, so that a failed build leaves it alone.
 	return k.replace(m.Metadata.Name, manifestPath, archive)
 }
 
 var semanticVersion = regexp.MustCompile(`^v\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
 
-// checkoutVersion is always a semantic version, because krew takes no other.
+// checkoutVersion returns the version of the git checkout. The result is always a semantic version, because krew
+// accepts no other kind.
 func checkoutVersion() string {
 	describe := exec.Command("git", "describe", "--tags", "--match=v[0-9]*.[0-9]*.[0-9]*", "--always", "--dirty")
 	output, err := describe.Output()
@@ -73,17 +74,18 @@ func checkoutVersion() string {
 	return "v0.0.0-devel"
 }
 
-// build has the flags of .goreleaser.yaml; test/install checks that both give the same bytes.
+// build compiles the plugin with the same flags as .goreleaser.yaml. test/install checks that both builds give the same
+// bytes.
 func build(binary, version string) error {
 	fmt.Fprintln(os.Stderr, "Building", version, "(some minutes, the first time)")
 	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false",
 		"-ldflags=-s -w -X github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin.releaseVersion="+version,
 		"-o", binary, "./cmd/kubectl-cpuwhy")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
-	return show(cmd)
+	return runWithOutput(cmd)
 }
 
-func show(cmd *exec.Cmd) error {
+func runWithOutput(cmd *exec.Cmd) error {
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s: %w", strings.Join(cmd.Args[:2], " "), err)

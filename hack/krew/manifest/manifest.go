@@ -1,4 +1,5 @@
-// Package manifest fills in .krew.yaml as krew-release-bot does, but from archives on disk.
+// Package manifest fills in the template .krew.yaml as krew-release-bot does, but takes the checksums from archives on
+// disk.
 package manifest
 
 import (
@@ -30,7 +31,7 @@ type Manifest struct {
 	} `json:"spec"`
 }
 
-// Platform is the archive for one system and architecture.
+// Platform describes the archive for one operating system and architecture.
 type Platform struct {
 	Selector metav1.LabelSelector `json:"selector"`
 	URI      string               `json:"uri"`
@@ -38,15 +39,15 @@ type Platform struct {
 	Bin      string               `json:"bin"`
 }
 
-// Name is like linux/amd64.
+// Name returns the operating system and the architecture, such as "linux/amd64".
 func (p *Platform) Name() string {
 	return p.Selector.MatchLabels["os"] + "/" + p.Selector.MatchLabels["arch"]
 }
 
-// Archive is the archive's file name.
+// Archive returns the file name of the archive.
 func (p *Platform) Archive() string { return p.URI[strings.LastIndex(p.URI, "/")+1:] }
 
-// Sum sets the checksum from the archive in dir.
+// Sum sets SHA256 to the checksum of the platform's archive in dir.
 func (p *Platform) Sum(dir string) error {
 	data, err := os.ReadFile(filepath.Join(dir, p.Archive()))
 	if err == nil {
@@ -55,7 +56,7 @@ func (p *Platform) Sum(dir string) error {
 	return err
 }
 
-// Render fills in the template for a tag. The checksums stay empty until Sum.
+// Render fills in the template for a release tag. Each platform's checksum stays empty until Sum is called.
 func Render(templatePath, tag string) (*Manifest, error) {
 	text, err := os.ReadFile(templatePath)
 	if err != nil {

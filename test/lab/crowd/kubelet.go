@@ -11,51 +11,55 @@ import (
 	"time"
 )
 
-// serve answers as the kubelet of a node. Counters are exact at whole seconds, so every rate is exact.
-func serve(n int) {
+// serveKubelet starts the simulated kubelet of node n. The counters are computed for whole seconds, so every rate is
+// exact.
+func serveKubelet(n int) {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /metrics/resource", func(w http.ResponseWriter, _ *http.Request) { resource(w, n) })
-	mux.HandleFunc("GET /stats/summary", func(w http.ResponseWriter, _ *http.Request) { summary(w, n) })
+	mux.HandleFunc("GET /metrics/resource", func(w http.ResponseWriter, _ *http.Request) { writeResourceMetrics(w, n) })
+	mux.HandleFunc("GET /stats/summary", func(w http.ResponseWriter, _ *http.Request) { writeSummary(w, n) })
 	mux.HandleFunc("GET /metrics/cadvisor", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
 		if !strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
-			cadvisor(w, n)
+			writeCadvisorMetrics(w, n)
 			return
 		}
 		w.Header().Set("Content-Encoding", "gzip")
 		zipped := gzip.NewWriter(w)
 		defer zipped.Close()
-		cadvisor(zipped, n)
+		writeCadvisorMetrics(zipped, n)
 	})
 	listener, err := net.Listen("tcp", fmt.Sprint(nodeIP, ":", firstPort+n))
 	check(err)
 	(&httptest.Server{Listener: listener, Config: &http.Server{Handler: mux}}).StartTLS()
 }
 
-// clock gives the age of every container in seconds, and the samples' time in milliseconds.
+// clock returns the age of the containers in seconds, and the timestamp for samples in Unix milliseconds.
 func clock() (age float64, stamp int64) {
 	now := time.Now().Unix()
 	return float64(now - started.Unix()), now * 1000
 }
 
-func resource(w io.Writer, n int) {
+func writeResourceMetrics(w io.Writer, n int) {
 	age, stamp := clock()
-	total, memory := 250, 1<<30
+	total := systemMillicores
+	memory := 1 << 30
 	for p := pod(n); p < pod(*pods); p += pod(*nodes) {
 		for _, c := range p.containers() {
 			labels := fmt.Sprintf("{container=%q,namespace=%q,pod=%q}", c.name, p.namespace(), p.name())
-			fmt.Fprintf(w, "container_cpu_usage_seconds_total%s %.3f %d\n", labels, age*float64(c.use)/1000, stamp)
+			fmt.Fprintf(w, "container_cpu_usage_seconds_total%s %.3f %d\n", labels, age*float64(c.usage)/1000, stamp)
 			fmt.Fprintf(w, "container_memory_working_set_bytes%s %d %d\n", labels, 128<<20, stamp)
 			fmt.Fprintf(w, "container_start_time_seconds%s %d\n", labels, started.Unix())
-			total, memory = total+c.use, memory+128<<20
+			total += c.usage
+			memory += 128 << 20
 		}
 	}
 	fmt.Fprintf(w, "node_cpu_usage_seconds_total %.3f %d\n", age*float64(total)/1000, stamp)
 	fmt.Fprintf(w, "node_memory_working_set_bytes %d %d\n", memory, stamp)
 }
 
-// cadvisor lists a cgroup for each pod and each container, with enough filler for a real answer's size.
-func cadvisor(w io.Writer, n int) {
+// writeCadvisorMetrics writes the cAdvisor metrics of node n, with a cgroup for each pod and each container. Filler
+// series bring the response to a realistic size.
+func writeCadvisorMetrics(w io.Writer, n int) {
 	type cgroup struct {
 		container
 		labels string
@@ -75,7 +79,9 @@ func cadvisor(w io.Writer, n int) {
 		limited := true
 		for _, c := range p.containers() {
 			add(c, c.image(), p.id(c.name))
-			whole.use, whole.request, whole.limit = whole.use+c.use, whole.request+c.request, whole.limit+c.limit
+			whole.usage += c.usage
+			whole.request += c.request
+			whole.limit += c.limit
 			limited = limited && c.limit > 0
 		}
 		if !limited {
@@ -88,8 +94,9 @@ func cadvisor(w io.Writer, n int) {
 	age, stamp := clock()
 	family := func(name, kind string, value func(container) float64) {
 		fmt.Fprintf(w, "# TYPE container_%s %s\n", name, kind)
+		needsLimit := strings.HasPrefix(name, "cpu_cfs") || name == "spec_cpu_quota"
 		for _, c := range cgroups {
-			if c.limit > 0 || !strings.HasPrefix(name, "cpu_cfs") && name != "spec_cpu_quota" {
+			if c.limit > 0 || !needsLimit {
 				fmt.Fprintf(w, "container_%s{%s} %g %d\n", name, c.labels, value(c.container), stamp)
 			}
 		}
@@ -99,10 +106,10 @@ func cadvisor(w io.Writer, n int) {
 	family("cpu_cfs_periods_total", "counter", func(container) float64 { return age * 10 })
 	family("cpu_cfs_throttled_periods_total", "counter", throttledPeriods)
 	family("cpu_cfs_throttled_seconds_total", "counter", throttledSeconds)
-	family("cpu_usage_seconds_total", "counter", func(c container) float64 { return age * float64(c.use) / 1000 })
+	family("cpu_usage_seconds_total", "counter", func(c container) float64 { return age * float64(c.usage) / 1000 })
 	for i := range 40 {
 		name := fmt.Sprintf("filler_%02d_bytes", i)
-		family(name, "gauge", func(c container) float64 { return float64(c.use * i << 12) })
+		family(name, "gauge", func(c container) float64 { return float64(c.usage * i << 12) })
 	}
 	waitingSeconds := func(c container) float64 { return age * c.pressure() / 100 }
 	family("pressure_cpu_waiting_seconds_total", "counter", waitingSeconds)

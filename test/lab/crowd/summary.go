@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// These have the fields of a real summary with only_cpu_and_memory, so that it has a real one's size.
+// These types have all fields of a real kubelet summary with only_cpu_and_memory, so that the response has a realistic
+// size.
 type (
 	averages struct {
 		Total  int64   `json:"total"`
@@ -61,13 +62,16 @@ type (
 	}
 )
 
-// pressure is the percentage of time in which a container cannot run: while it is throttled, and a little besides.
+// pressure returns the percentage of time in which the container cannot run. That is the time for which it is
+// throttled, plus a small constant.
 func (c container) pressure() float64 { return 0.25 + float64(c.throttled)/2 }
 
 func statsOf(c container) stats {
 	age, stamp := clock()
-	now, percent := time.UnixMilli(stamp).UTC(), c.pressure()
-	some, nanocores := averages{int64(age * percent * 1e4), percent, percent, percent}, int64(c.use)*1e6
+	now := time.UnixMilli(stamp).UTC()
+	percent := c.pressure()
+	some := averages{int64(age * percent * 1e4), percent, percent, percent}
+	nanocores := int64(c.usage) * 1e6
 	return stats{
 		Name:      c.name,
 		StartTime: started,
@@ -76,7 +80,7 @@ func statsOf(c container) stats {
 	}
 }
 
-func summary(w io.Writer, n int) {
+func writeSummary(w io.Writer, n int) {
 	var page summaryPage
 	inPods := 0
 	for p := pod(n); p < pod(*pods); p += pod(*nodes) {
@@ -88,17 +92,19 @@ func summary(w io.Writer, n int) {
 		var whole container
 		for _, c := range p.containers() {
 			entry.Containers = append(entry.Containers, statsOf(c))
-			whole.use, whole.throttled = whole.use+c.use, max(whole.throttled, c.throttled)
+			whole.usage += c.usage
+			whole.throttled = max(whole.throttled, c.throttled)
 		}
 		entry.stats = statsOf(whole)
-		page.Pods, inPods = append(page.Pods, entry), inPods+whole.use
+		page.Pods = append(page.Pods, entry)
+		inPods += whole.usage
 	}
-	page.Node = nodeStats{NodeName: nodeName(n), stats: statsOf(container{use: inPods + 250})}
-	services := []container{{name: "kubelet", use: 120}, {name: "runtime", use: 80}, {name: "pods", use: inPods}}
+	page.Node = nodeStats{NodeName: nodeName(n), stats: statsOf(container{usage: inPods + systemMillicores})}
+	services := []container{{name: "kubelet", usage: 120}, {name: "runtime", usage: 80}, {name: "pods", usage: inPods}}
 	for _, service := range services {
 		page.Node.SystemContainers = append(page.Node.SystemContainers, statsOf(service))
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", " ")
-	_ = encoder.Encode(page) // A client that has left needs no answer.
+	_ = encoder.Encode(page) // Encoding fails only if the client has disconnected.
 }

@@ -1,5 +1,5 @@
-// Package collector paces the garbage collector by the size of the heap, unless GOGC sets the pace. It is a package
-// so that it starts before the Kubernetes libraries, whose own start would otherwise set off a collection.
+// Package collector tunes the garbage collector to the size of the heap, unless GOGC is set. It is a separate package
+// so that its init runs before those of the Kubernetes libraries, which would otherwise trigger a collection.
 package collector
 
 import (
@@ -11,26 +11,29 @@ import (
 
 const mib = 1 << 20
 
-// room is how far a heap may grow before it is collected.
-func room(live int64) int64 {
-	// Most runs end before a first collection, and a list of 10,000 pods stays small by being collected often.
+// headroom returns how many bytes a heap with this many live bytes may grow by before the next collection.
+func headroom(live int64) int64 {
+	// A small heap may grow to 48 MiB, so most runs end before their first collection. Beyond that, the heap is
+	// collected often, which keeps the memory for a list of 10,000 pods low.
 	small := max(48*mib-live, 12*mib)
-	// A large input gets more room, to save time, until memory comes to matter more.
+	// A large heap gets more headroom, to save time. The headroom is capped, because memory matters more than time for
+	// the largest inputs.
 	large := min(live-32*mib, max(128*mib, live/4))
 	return max(small, large)
 }
 
 func init() {
 	if os.Getenv("GOGC") == "" {
-		setPace(0)
+		setGCPercent(0)
 	}
 }
 
-// setPace holds until the next collection, which frees the unreachable object and so sets the pace again.
-func setPace(live int64) {
-	live = max(live, 4*mib) // what Go's pace is a percentage of, until the first collection
-	debug.SetGCPercent(int(100 * room(live) / live))
-	runtime.AddCleanup(new([64]byte), func(struct{}) { setPace(liveHeapBytes()) }, struct{}{})
+// setGCPercent sets the GC percentage for a heap with this many live bytes. It also attaches a cleanup to an
+// unreachable object, so that the next collection calls it again with the new size of the heap.
+func setGCPercent(live int64) {
+	live = max(live, 4*mib) // Before the first collection, Go applies the percentage to a heap of 4 MiB.
+	debug.SetGCPercent(int(100 * headroom(live) / live))
+	runtime.AddCleanup(new([64]byte), func(struct{}) { setGCPercent(liveHeapBytes()) }, struct{}{})
 }
 
 func liveHeapBytes() int64 {

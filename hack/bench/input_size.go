@@ -10,55 +10,56 @@ import (
 	"time"
 )
 
-// shape is an input that can be made in any size.
-type shape struct {
-	name    string
-	from    int
-	command string
-	objects func(size int) []string
-	// apart puts each object in a file of its own.
-	apart bool
+// scalableInput is a kind of input that can be generated in any size, with the command to time on it.
+type scalableInput struct {
+	name     string
+	baseSize int
+	command  string
+	objects  func(size int) []string
+	// filePerObject is true if each object goes into a separate file.
+	filePerObject bool
 }
 
-var shapes = []shape{
+var scalableInputs = []scalableInput{
 	{"HPAs with overlapping selectors", 30, "hpa -A", overlappingHPAs, false},
 	{"The same, by pod", 30, "pod -A", overlappingHPAs, false},
 	{"The same, as JSON", 30, "hpa -A -o json", overlappingHPAs, false},
 	{"Busy containers in a pod, as JSON", 20, "pod -o json", busyContainers, false},
 	{"Samples of one pod in a file", 1000, "pod", samplesOfOnePod, false},
-	{"Replicas of one workload", 100, "pod -o json", replicasOfOne, false},
-	{"Files, with HPAs whose targets they lack", 200, "pod", strayHPAs, true},
+	{"Replicas of one workload", 100, "pod -o json", replicasOfOneWorkload, false},
+	{"Files, with HPAs whose targets they lack", 200, "pod", hpasWithoutTargets, true},
 }
 
-// growth times each shape at one, ten and a hundred times its size. The first step alone would flatter, because much
-// of the smallest run is start-up.
-func growth(dir string) error {
+// timeGrowingInputs times each input at 1, 10 and 100 times its base size. The step from 1 to 10 alone would look too
+// good, because much of the smallest run is start-up time.
+func timeGrowingInputs(dir string) error {
 	fmt.Println("| Input | Command | Size | CPU | At ten times | Factor | At a hundred times | Factor |")
 	fmt.Println("|---|---|---|---|---|---|---|---|")
-	for _, s := range shapes {
+	for _, input := range scalableInputs {
 		var commands []string
-		for _, size := range []int{s.from, 10 * s.from, 100 * s.from} {
-			path, err := s.write(dir, size)
+		for _, size := range []int{input.baseSize, 10 * input.baseSize, 100 * input.baseSize} {
+			path, err := input.write(dir, size)
 			if err != nil {
 				return err
 			}
-			commands = append(commands, plugin+" "+s.command+" -f "+path)
+			commands = append(commands, plugin+" "+input.command+" -f "+path)
 		}
-		costs, err := inTurns(5, commands)
+		costs, err := runInterleaved(5, commands)
 		if err != nil {
 			return err
 		}
 		small, medium, large := median(costs[0], cpuSeconds), median(costs[1], cpuSeconds), median(costs[2], cpuSeconds)
 		fmt.Printf("| %s | `%s` | %d | %.3f s | %.3f s | %.1f | %.2f s | %.1f |\n",
-			s.name, s.command, s.from, small, medium, medium/small, large, large/medium)
+			input.name, input.command, input.baseSize, small, medium, medium/small, large, large/medium)
 	}
 	return nil
 }
 
-// write returns the path of a file, or of a directory of files.
-func (s shape) write(dir string, size int) (string, error) {
-	path, objects := filepath.Join(dir, fmt.Sprint(size)), s.objects(size)
-	if !s.apart {
+// write generates the input in the given size under dir, and returns the path of the file or directory.
+func (input scalableInput) write(dir string, size int) (string, error) {
+	path := filepath.Join(dir, fmt.Sprint(size))
+	objects := input.objects(size)
+	if !input.filePerObject {
 		return path + ".json", os.WriteFile(path+".json", []byte(strings.Join(objects, "\n")), 0o600)
 	}
 	err := os.Mkdir(path, 0o700)
@@ -68,10 +69,10 @@ func (s shape) write(dir string, size int) (string, error) {
 	return path, err
 }
 
-func replicasOfOne(size int) []string { return workload("web", size, 1) }
+func replicasOfOneWorkload(size int) []string { return workload("web", size, 1) }
 
-// strayHPAs are half Deployments, and half HPAs for others.
-func strayHPAs(size int) (objects []string) {
+// hpasWithoutTargets returns size objects. Half are Deployments, and half are HPAs whose targets are not in the input.
+func hpasWithoutTargets(size int) (objects []string) {
 	for i := range size / 2 {
 		objects = append(objects, fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "Deployment",
 			"metadata": {"name": "web-%d"}, "spec": {"selector": {"matchLabels": {"app": "web-%[1]d"}},
@@ -101,9 +102,11 @@ func samplesOfOnePod(size int) []string {
 	return objects
 }
 
-// workload is a Deployment with its HPA, whose containers are near their limits. All have the same selector.
+// workload returns a Deployment with its HPA, pods and pod metrics. The containers run near their limits. Every
+// workload has the same selector.
 func workload(name string, replicas, containers int) []string {
-	spec := each(containers, `{"name": "c%d", "resources": {"requests": {"cpu": "10m"}, "limits": {"cpu": "20m"}}}`)
+	spec := joinNumbered(containers,
+		`{"name": "c%d", "resources": {"requests": {"cpu": "10m"}, "limits": {"cpu": "20m"}}}`)
 	objects := []string{
 		fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": %q, "uid": "u"},
 			"spec": {"replicas": %d, "selector": {"matchLabels": {"app": "web"}},
@@ -128,10 +131,11 @@ func sample(pod string, number, containers int) string {
 	at := time.Date(2026, time.March, 1, 0, 0, 15*number, 0, time.UTC)
 	return fmt.Sprintf(`{"apiVersion": "metrics.k8s.io/v1beta1", "kind": "PodMetrics",
 		"metadata": {"name": %q, "labels": {"app": "web"}}, "timestamp": %q, "window": "15s", "containers": [%s]}`,
-		pod, at.Format(time.RFC3339), each(containers, `{"name": "c%d", "usage": {"cpu": "19m"}}`))
+		pod, at.Format(time.RFC3339), joinNumbered(containers, `{"name": "c%d", "usage": {"cpu": "19m"}}`))
 }
 
-func each(count int, format string) string {
+// joinNumbered formats each number from 0 to count-1, and joins the results with commas.
+func joinNumbered(count int, format string) string {
 	items := make([]string, count)
 	for i := range items {
 		items[i] = fmt.Sprintf(format, i)
