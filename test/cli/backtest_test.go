@@ -32,7 +32,8 @@ func TestASavedHistoryTunesTheSameByAnyCommand(t *testing.T) {
 	}
 }
 
-// The two ran side by side in the lab, through two rollouts whose pods spike for a minute. Only one waits to scale up.
+// The two recorded workloads ran side by side in the lab, through two rollouts whose pods spike for a minute. Only one
+// of their HPAs has a scale-up stabilization window.
 func TestEachOfTwoRealWorkloadsPredictsTheOther(t *testing.T) {
 	t.Parallel()
 	backtest := func(file, change string) plugintest.Backtest {
@@ -48,8 +49,8 @@ func TestEachOfTwoRealWorkloadsPredictsTheOther(t *testing.T) {
 		"the other's replay":     {waiting.Replayed, &waiting.Actual},
 		"that one's prediction":  {eager.Changed, &waiting.Actual},
 	} {
-		if got, want := pair[0], pair[1]; math.Abs(got.MeanReplicas-want.MeanReplicas) > 0.15 ||
-			got.PeakReplicas != want.PeakReplicas {
+		got, want := pair[0], pair[1]
+		if math.Abs(got.MeanReplicas-want.MeanReplicas) > 0.15 || got.PeakReplicas != want.PeakReplicas {
 			t.Errorf("%s: got %+v, want %+v", name, got, want)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// cobra's directives, which end each answer.
+// These are cobra's shell completion directives. Every list of completions ends with one of them.
 const (
 	offerFiles     = ":0"
 	noFiles        = ":4"
@@ -25,21 +25,23 @@ const (
 
 const namesFile = "testdata/names.yaml"
 
-// completionDeadline is when the plugin gives up and offers nothing. No flag lengthens it.
+// completionDeadline is how long the plugin waits for the cluster before it offers no completions. No flag extends it.
 const completionDeadline = 2 * time.Second
 
-// completions returns what pressing Tab at the end of the line offers, without descriptions, and then the directive.
+// completions returns the words that pressing Tab at the end of the line offers, followed by the directive.
 func completions(t *testing.T, p plugintest.Program, line string) []string {
 	t.Helper()
 	return strings.Fields(p.Text(t, append([]string{"__completeNoDesc"}, strings.Split(line, " ")...)...))
 }
 
-// promptCompletions discards an empty answer from a run so slow that it may have met the deadline.
-func promptCompletions(t *testing.T, p plugintest.Program, line string) (offered []string) {
+// completionsWithRetry is like completions, but retries if a run offered nothing and was slow enough to have hit
+// completionDeadline.
+func completionsWithRetry(t *testing.T, p plugintest.Program, line string) (offered []string) {
 	t.Helper()
 	for range 30 {
 		began := time.Now()
-		if offered = completions(t, p, line); len(offered) > 1 || time.Since(began) < completionDeadline {
+		offered = completions(t, p, line)
+		if len(offered) > 1 || time.Since(began) < completionDeadline {
 			break
 		}
 	}
@@ -87,7 +89,7 @@ func TestCompletionOfNames(t *testing.T) {
 			"--demo dil":                   {"diluted", noFiles},
 			"hpa --demo dil":               {"diluted", noFiles},
 		} {
-			if diff := cmp.Diff(want, promptCompletions(t, live, line)); diff != "" {
+			if diff := cmp.Diff(want, completionsWithRetry(t, live, line)); diff != "" {
 				t.Errorf("%q (-want +got):\n%s", line, diff)
 			}
 		}
@@ -127,7 +129,8 @@ func TestCompletionOffersNothingWhenTheClusterFails(t *testing.T) {
 			t.Parallel()
 			server := fakeapi.New(t)
 			server.Handle("/", fault)
-			// With this timeout, only completion's own patience ends a hang before the test's limit.
+			// The request timeout is so long that only completion's own deadline can end a hang before the test times
+			// out.
 			got := completions(t, plugin.With(server.Env(t)...), "pod --request-timeout=1h ")
 			if !slices.Equal(got, []string{noFiles}) {
 				t.Errorf("got %q", got)

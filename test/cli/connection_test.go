@@ -17,7 +17,7 @@ func TestACommandReachesTheSameClusterAsTheSameUser(t *testing.T) {
 	t.Parallel()
 	server, _ := newShop(t, fakeapi.Protobuf)
 	kubeconfig := "--kubeconfig=" + server.Kubeconfig(t)
-	r := reportOf(t, plugin.Patient(), "pod", "api-7f-b",
+	r := reportOf(t, plugin.WithLongTimeout(), "pod", "api-7f-b",
 		kubeconfig, "--token=secret", "--as=jo", "--as-group=on call", "--as-group=dev", "--as-uid=7")
 	words, err := shellquote.Split(r.Finding("throttled").Advice[0].Command)
 	want := []string{
@@ -61,7 +61,7 @@ func TestHintsReachTheSameClusterAsTheSameUser(t *testing.T) {
 
 func TestACommandFromADumpRepeatsTheGivenContext(t *testing.T) {
 	t.Parallel()
-	atMax := plugin.Reading(edited(t, readFile(t, shopFile), "maxReplicas: 10", "maxReplicas: 2"))
+	atMax := plugin.WithStdin(edited(t, readFile(t, shopFile), "maxReplicas: 10", "maxReplicas: 2"))
 	r := reportOf(t, atMax, "hpa", "-f", "-", "--context=staging")
 	plugintest.Contains(t, r.Finding("hpa-at-max").Advice[0].Command, "kubectl --context=staging -n shop")
 }
@@ -69,8 +69,9 @@ func TestACommandFromADumpRepeatsTheGivenContext(t *testing.T) {
 func TestACommandFromASnapshotReachesOnlyTheClusterThatWasRead(t *testing.T) {
 	t.Parallel()
 	read, onRead := newShop(t, fakeapi.Protobuf)
-	_, onOther := newShop(t, fakeapi.Protobuf) // Its context has the same name.
-	byContext, byServer, server := tempFile(t, "a.json", ""), tempFile(t, "b.json", ""), "--server="+read.URL
+	_, onOther := newShop(t, fakeapi.Protobuf) // This server's context has the same name.
+	byContext, byServer := tempFile(t, "a.json", ""), tempFile(t, "b.json", "")
+	server := "--server=" + read.URL
 	onRead.Text(t, "deploy/api", "--save", byContext)
 	onOther.Text(t, "deploy/api", "--save", byServer, server)
 	for name, c := range map[string]struct {
@@ -87,8 +88,11 @@ func TestACommandFromASnapshotReachesOnlyTheClusterThatWasRead(t *testing.T) {
 	} {
 		r := reportOf(t, c.plugin, append(list("-f"), c.args...)...)
 		command := r.Finding("throttled").Advice[0].Command
-		told := slices.ContainsFunc(r.Gaps, func(g plugintest.Gap) bool { return strings.Contains(g.What, "commands") })
-		if !strings.HasPrefix(command, c.want) || (command == "") != (c.want == "") || told != (c.want == "") {
+		hasGap := slices.ContainsFunc(r.Gaps, func(g plugintest.Gap) bool {
+			return strings.Contains(g.What, "commands")
+		})
+		wantCommand := c.want != ""
+		if !strings.HasPrefix(command, c.want) || (command != "") != wantCommand || hasGap == wantCommand {
 			t.Errorf("%s: got %q and the gaps %v", name, command, r.Gaps)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// rowsOf returns the lines of a table without their padding.
+// rowsOf returns the lines of a table, with the padding between columns reduced to one space.
 func rowsOf(table string) (rows []string) {
 	for line := range strings.Lines(table) {
 		rows = append(rows, strings.Join(strings.Fields(line), " "))
@@ -44,7 +44,8 @@ func TestContainersGivesEachRunningContainerARow(t *testing.T) {
 	})
 }
 
-// Only the pods of web have a container named proxy. The pod of api is starting up, which involves its HPA.
+// Only the pods of web have a container named proxy. The pod of api is starting up, which would bring its HPA into the
+// answer if -c did not filter it out.
 func TestAContainerLeavesOutTheHPAsOfOtherPods(t *testing.T) {
 	t.Parallel()
 	const saved = `
@@ -65,7 +66,7 @@ pods:
      usage: [{time: 2026-03-01T12:00:00Z, containers: [{name: app, nanocores: 900000000}]}]}
   - {namespace: shop, name: web-0, labels: {app: web}, containers: [{name: proxy, role: app}]}
   - {namespace: shop, name: web-1, labels: {app: web}, containers: [{name: proxy, role: app}]}`
-	answer := plugin.Reading(saved).Text(t, "pod", "-f", "-", "-c", "proxy", "-o", "jsonpath={.answer}")
+	answer := plugin.WithStdin(saved).Text(t, "pod", "-f", "-", "-c", "proxy", "-o", "jsonpath={.answer}")
 	if !strings.Contains(answer, "HPA web") || strings.Contains(answer, "HPA api") {
 		t.Error(answer)
 	}

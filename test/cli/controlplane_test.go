@@ -13,7 +13,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// serveBusyAPIServer answers for a server that is kept busy by user "noisy". started gives each scrape's process.
+// serveBusyAPIServer serves the metrics of an API server that user "noisy" keeps busy. started returns the process
+// start time to report in each scrape.
 func serveBusyAPIServer(server *fakeapi.Server, started func(scrape int64) int64) {
 	var scrapes atomic.Int64
 	server.Handle("/metrics$", func(w http.ResponseWriter, _ *http.Request) {
@@ -38,7 +39,7 @@ exempt,         me,       get,  /debug/api_priority_and_fairness/dump_requests,
 
 func oneProcess(int64) int64 { return 1000 }
 
-// serveScheduler answers behind the port-forward for schedulerFile's pod.
+// serveScheduler serves the scheduler's metrics through a port-forward to the pod in schedulerFile.
 func serveScheduler(t *testing.T, server *fakeapi.Server) {
 	var scrapes atomic.Int64
 	scheduler := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -70,7 +71,8 @@ func TestAManagedClusterHasOnlyTheAPIServersPage(t *testing.T) {
 	path := tempFile(t, "saved.json", "")
 	var r plugintest.Report
 	var window time.Duration
-	for _, window = range plugintest.GrowingWaits() { // until a list of clients arrives within the window
+	// The run is repeated until a list of clients arrives within the window.
+	for _, window = range plugintest.IncreasingTimeouts() {
 		r = reportOf(t, live, "control-plane", "--sample="+window.String(), "--save", path)
 		if !plugintest.TimedOut.MatchString(fmt.Sprint(r.Gaps)) {
 			break
@@ -148,6 +150,6 @@ func TestTheBusiestOfSeveralEtcdsIsNamedByItsNode(t *testing.T) {
 		asEtcd := strings.NewReplacer("kube-scheduler", "etcd", "worker-1", node, "cpu: 20m", "cpu: "+usage)
 		etcds = append(etcds, asEtcd.Replace(readFile(t, schedulerFile)))
 	}
-	text := plugin.Reading(strings.Join(etcds, "\n---\n")).Text(t, "control-plane", "-f-")
+	text := plugin.WithStdin(strings.Join(etcds, "\n---\n")).Text(t, "control-plane", "-f-")
 	plugintest.Contains(t, text, "The busiest component is etcd on node cp-2, at 900m")
 }

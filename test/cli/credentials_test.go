@@ -17,7 +17,7 @@ const (
 	ownSecret    = "own-secret"
 )
 
-// prometheusLogin is a way to give Prometheus credentials of its own.
+// prometheusLogin is one way to pass the plugin credentials for Prometheus, separate from those for the cluster.
 type prometheusLogin struct {
 	name              string
 	flags             []string
@@ -30,7 +30,8 @@ func TestAPrometheusURLGetsOnlyItsOwnCredentials(t *testing.T) {
 	tokenFile := tempFile(t, "token", "\ufeff"+ownSecret+"\r\n")
 	bearer, basic := "Bearer "+ownSecret, "Basic "+base64.StdEncoding.EncodeToString([]byte("me:"+ownSecret))
 	for _, login := range []prometheusLogin{
-		{name: "none"}, // where a leak would show: client-go never replaces a header that is there
+		// A leak of the cluster's token would show here, because client-go never replaces an existing header.
+		{name: "none"},
 		{name: "token file", flags: []string{"--prometheus-token-file", tokenFile}, wantAuthorization: bearer},
 		{name: "header", flags: []string{"--prometheus-header=Authorization: " + bearer}, wantAuthorization: bearer},
 		{name: "password", inURL: true, wantAuthorization: basic},
@@ -67,7 +68,8 @@ func (login prometheusLogin) try(t *testing.T, prometheusConfig fakeapi.Config) 
 	}
 }
 
-// checkCredentials checks that the server was asked, always with its own credentials and never with the other's.
+// checkCredentials checks that the server received requests, that all of them carried the wanted Authorization header,
+// and that none contained the secret of the other server.
 func checkCredentials(t *testing.T, server *fakeapi.Server, wantAuthorization, othersSecret string) {
 	t.Helper()
 	requests := server.Requests()
@@ -90,7 +92,7 @@ func TestNoRedirectToAnotherHostIsFollowed(t *testing.T) {
 		cadvisorPath:                "pod deploy/api",
 		"/pods$":                    "pod deploy/api",
 		"/apis/metrics.k8s.io/":     "hpa api",
-		"/api$":                     "pod widget/x", // discovery has a client of its own
+		"/api$":                     "pod widget/x", // Discovery uses a separate client.
 		"/metrics$":                 "control-plane",
 		"/services/thanos:9090/pro": "pod deploy/api --since=1h --prometheus=monitoring/thanos:9090",
 	} {
@@ -133,7 +135,8 @@ func TestThePasswordOfAServerIsSentAndNeverShown(t *testing.T) {
 		"pod --proxy-url=http://me:" + ownSecret + "#@127.0.0.1:1": "is no URL",
 	} {
 		result := live.Run(t, strings.Fields(args)...)
-		if plugintest.Contains(t, result.Stdout+result.Stderr, want); strings.Contains(fmt.Sprint(result), ownSecret) {
+		plugintest.Contains(t, result.Stdout+result.Stderr, want)
+		if strings.Contains(fmt.Sprint(result), ownSecret) {
 			t.Errorf("%s shows the password:\n%+v", args, result)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"testing/fstest"
 )
 
-// podManifest is JSON, and so YAML too.
+// podManifest returns a pod manifest in JSON, which is also valid YAML.
 func podManifest(name string) *fstest.MapFile {
 	const format = `{"kind": "Pod", "metadata": {"name": %q}, "spec": {"containers": [{"name": "app"}]}}`
 	return &fstest.MapFile{Data: fmt.Appendf(nil, format, name)}

@@ -14,7 +14,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// consoleBlock is one command and its output on a terminal. Its arguments are split at spaces, with no quoting.
+// consoleBlock matches a code block in the docs that shows one command and its output on a terminal. The command's
+// arguments are split at spaces, with no quoting.
 var consoleBlock = regexp.MustCompile(
 	"(?s)```console\n(\\$ (?:kubectl cpuwhy|go run \\./cmd/kubectl-cpuwhy)([^\n]*)\n).*?```")
 
@@ -41,7 +42,8 @@ func TestDocsShowRealOutput(t *testing.T) {
 			match := consoleBlock.FindStringSubmatch(block)
 			return "```console\n" + match[1] + onTerminal(t, inRoot, strings.Fields(match[2])...) + "```"
 		})
-		switch diff := cmp.Diff(shown, actual); {
+		diff := cmp.Diff(shown, actual)
+		switch {
 		case diff == "":
 		case *update:
 			if err := os.WriteFile(path, []byte(actual), 0o600); err != nil {

@@ -20,11 +20,12 @@ import (
 
 const richFile = "testdata/rich.yaml"
 
-// A list in protobuf skips fields. What --save keeps is all that was taken from a pod, so a loss shows there.
+// The plugin skips some fields when it decodes a protobuf list. --save writes everything that the plugin took from a
+// pod, so a field that was skipped by mistake shows in the saved file.
 func TestEverySourceGivesTheSameFactsOfRichPods(t *testing.T) {
 	t.Parallel()
 	want := savedFacts(t, plugin, "pod", "-A", "-f", shopFile, "-f", richFile)
-	// Sources that all lost a field would agree too.
+	// The expected values are checked first, because the sources would also agree if they all lost the same field.
 	plugintest.Contains(t, strings.Join(want, " "),
 		`"uid": "rich-uid"`, `"uid": "static-hash"`, `"static": true`, `"name": "rich-5d"`, `"deleting": true`,
 		`"podLevel"`, `"overhead"`, `"role": "init"`, `"role": "sidecar"`, `"memoryRequestBytes"`,
@@ -43,7 +44,8 @@ func TestEverySourceGivesTheSameFactsOfRichPods(t *testing.T) {
 	})
 }
 
-// savedFacts returns the lines of what a command saves about the objects, as opposed to its source.
+// savedFacts runs a command with --save, and returns the lines of the saved pods, workloads, HPAs and HPA controller
+// settings. It leaves out the fields that describe where the data came from.
 func savedFacts(t *testing.T, p plugintest.Program, args ...string) []string {
 	t.Helper()
 	path := tempFile(t, "saved.json", "")
@@ -59,7 +61,7 @@ func savedFacts(t *testing.T, p plugintest.Program, args ...string) []string {
 	return strings.Split(string(text), "\n")
 }
 
-// A pod by name is decoded whole, and one in a list is not.
+// A pod that is fetched by name is decoded in full, while a pod in a list is decoded only in part.
 func TestEverySourceGivesTheSameReportOfARichPod(t *testing.T) {
 	t.Parallel()
 	pods := func(t *testing.T, p plugintest.Program, args ...string) string {
@@ -91,7 +93,7 @@ func TestProtobufIsAskedForAndServed(t *testing.T) {
 		"NodeMetricsList", "Pod", "PodList", "PodMetricsList", "ReplicaSetList", "ResourceQuotaList", "ServiceList",
 	}}
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
-		server, live := newShopInRollout(t, encoding, secondHPA) // two HPAs make it list their Deployments
+		server, live := newShopInRollout(t, encoding, secondHPA) // With two HPAs, the plugin lists the Deployments.
 		served := recordProtobufKinds(server)
 		live.Text(t, "pod", "api-9c-n", "--since=1h")
 		live.Text(t, "node")
@@ -101,7 +103,8 @@ func TestProtobufIsAskedForAndServed(t *testing.T) {
 	})
 }
 
-// recordProtobufKinds goes by the bytes that the server sends, not by its headers.
+// recordProtobufKinds records which kinds the server sends in protobuf, and returns a function that lists them. It
+// inspects the response bodies and not the headers.
 func recordProtobufKinds(server *fakeapi.Server) (served func() []string) {
 	var mu sync.Mutex
 	kinds := sets.New[string]()

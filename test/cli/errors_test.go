@@ -57,7 +57,7 @@ func TestMalformedFilesNameTheCause(t *testing.T) {
 		{podRequesting("lots"), "a quantity is not valid"},
 		{podRequesting("-1"), "negative"},
 	} {
-		plugin.Reading(c.content).Fails(t, []string{"pod", "-f", "-"}, c.want)
+		plugin.WithStdin(c.content).Fails(t, []string{"pod", "-f", "-"}, c.want)
 	}
 }
 
@@ -68,6 +68,6 @@ apiVersion: cpuwhy/v1
 kind: Snapshot
 pods: [{namespace: shop, name: api, origin: template, containers: [{name: app, role: app}]}]`
 	for _, args := range []string{"pod", "pod -c app", "pod --what-if=replicas=2"} {
-		plugintest.Contains(t, plugin.Reading(saved).Text(t, strings.Fields(args+" -f -")...), "shop/api")
+		plugintest.Contains(t, plugin.WithStdin(saved).Text(t, strings.Fields(args+" -f -")...), "shop/api")
 	}
 }

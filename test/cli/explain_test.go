@@ -13,7 +13,7 @@ const topPod = "NAME    CPU(cores)   MEMORY(bytes)\napi-0   450m         80Mi\n"
 
 func TestExplainTakesFactsFromFlags(t *testing.T) {
 	t.Parallel()
-	r := reportOf(t, plugin.Reading(topPod), "explain", "--cpu-request=300m", "--cpu-limit=500m", "--node-cpus=2")
+	r := reportOf(t, plugin.WithStdin(topPod), "explain", "--cpu-request=300m", "--cpu-limit=500m", "--node-cpus=2")
 	of := r.Pods[0].PercentOf
 	plugintest.Figure(t, "percent of the request", of.Request, 150)
 	plugintest.Figure(t, "percent of the limit", of.Limit, 90)
@@ -21,7 +21,7 @@ func TestExplainTakesFactsFromFlags(t *testing.T) {
 	if r.Finding("near-limit") == nil {
 		t.Errorf("got %+v", r.Findings)
 	}
-	top := plugin.Reading("900 app 20 0 720000 52000 18000 R 20.0 0.6 1:06.00 server\n")
+	top := plugin.WithStdin("900 app 20 0 720000 52000 18000 R 20.0 0.6 1:06.00 server\n")
 	more := tempFile(t, "more.txt", topPod)
 	plugintest.Contains(t, top.Text(t, "explain", "--top-mode=solaris", "--node-cpus=8"), "it uses 1600m")
 	plugintest.Contains(t, top.Text(t, "explain", "-", more), "it uses 200m", "api-0 uses 450m")
@@ -35,9 +35,9 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		want := plugin.Reading(clean).Text(t, strings.Fields(args)...)
+		want := plugin.WithStdin(clean).Text(t, strings.Fields(args)...)
 		for _, saved := range []string{windows, "\ufeff" + windows, wide, "```yaml\r\n" + windows + "```\r\n"} {
-			if got := plugin.Reading(saved).Text(t, strings.Fields(args)...); got != want {
+			if got := plugin.WithStdin(saved).Text(t, strings.Fields(args)...); got != want {
 				t.Errorf("%s: got:\n%s", args, got)
 			}
 		}
@@ -46,9 +46,9 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 
 func TestExplainRefusals(t *testing.T) {
 	t.Parallel()
-	prose := plugin.Reading("Our CPU is high, please help.")
+	prose := plugin.WithStdin("Our CPU is high, please help.")
 	prose.Fails(t, []string{"explain", "--fail-on=warning"}, "nothing in the text was recognised", "cpu.stat")
-	plugin.Reading("Hello there, all.").Fails(t, []string{"explain"}, "nothing in the text was recognised")
-	plugin.Reading(strings.Repeat("x", 64<<20+1)).Fails(t, []string{"explain"}, "limit of 64 MiB")
+	plugin.WithStdin("Hello there, all.").Fails(t, []string{"explain"}, "nothing in the text was recognised")
+	plugin.WithStdin(strings.Repeat("x", 64<<20+1)).Fails(t, []string{"explain"}, "limit of 64 MiB")
 	plugin.Fails(t, []string{"explain", "--cpu-limit=1Gi"}, "like 3 or 250m")
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// No timeout is given here, so only the plugin's own patience ends these.
+// This test sets no --request-timeout, so only the plugin's default timeouts end the hanging requests.
 func TestADeadKubeletAndMetricsAPIAreGaps(t *testing.T) {
 	t.Parallel()
 	server, _ := newShop(t, fakeapi.Protobuf)
@@ -82,7 +82,8 @@ status: {phase: Running}`
 	for i := range 20 {
 		replicas = append(replicas, fmt.Sprintf(replicaOnItsOwnNode, i))
 	}
-	// Node worker-1 lacks the label, so it takes a read of its own, as each does if the list is refused.
+	// Node worker-1 lacks the hostname label that the list selects by, so it needs a separate get. If listing is
+	// forbidden, every node needs a separate get.
 	for _, c := range []struct {
 		command   string
 		mayList   bool
@@ -103,7 +104,8 @@ status: {phase: Running}`
 				}
 			}
 		}
-		if plugintest.Contains(t, text, "node, 4 CPUs"); len(reads) != c.wantReads {
+		plugintest.Contains(t, text, "node, 4 CPUs")
+		if len(reads) != c.wantReads {
 			t.Errorf("%+v: got %q", c, reads)
 		}
 	}
@@ -118,13 +120,14 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 		"worker-1", `"worker`+evil+`"`,
 		"1 Insufficient cpu", `"full`+evil+`"`,
 	).Replace(readFile(t, shopFile) + "---\n" + readFile(t, unschedulableFile) + "---\n" + readFile(t, schedulerFile))
-	plugintest.Contains(t, plugin.Reading(objects).Text(t, "pod", "-f", "-"), "api-7f-a") // an error would be clean too
+	// The input must be valid, because an error message would pass the checks below too.
+	plugintest.Contains(t, plugin.WithStdin(objects).Text(t, "pod", "-f", "-"), "api-7f-a")
 	for _, args := range []string{
 		"pod -f -", "pod api-7f-a -f -", "pod big -f -", "pod api-7f-a -c none -f -",
 		"node -f -", "hpa -f -", "control-plane -f -", "explain",
 	} {
 		for _, format := range []string{"wide", "json", "yaml", "jsonpath={..name}"} {
-			result := plugin.Reading(objects).Run(t, append(strings.Fields(args), "-o", format)...)
+			result := plugin.WithStdin(objects).Run(t, append(strings.Fields(args), "-o", format)...)
 			text := result.Stdout + result.Stderr
 			if text == "" || strings.ContainsAny(text, "\x1b\a\u202e\u009b") {
 				t.Errorf("%s -o %s: %q", args, format, text)

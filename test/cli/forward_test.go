@@ -13,8 +13,9 @@ import (
 
 const schedulerSecurePort = "10999"
 
-// newGuardedScheduler has a scheduler that answers only to the kubeconfig's token. It counts the credentials it gets.
-func newGuardedScheduler(t *testing.T, refusal int) (live plugintest.Program, credentials *atomic.Int64) {
+// newGuardedScheduler starts a scheduler that accepts only the kubeconfig's token, and rejects other requests with the
+// given status code. It returns the plugin, and a counter of the requests that carried credentials.
+func newGuardedScheduler(t *testing.T, denialCode int) (live plugintest.Program, credentials *atomic.Int64) {
 	t.Helper()
 	const token = "token-of-the-kubeconfig"
 	server := fakeapi.Config{TLS: true, Token: token}.Start(t, readFile(t, shopFile), readFile(t, schedulerFile))
@@ -25,7 +26,7 @@ func newGuardedScheduler(t *testing.T, refusal int) (live plugintest.Program, cr
 			credentials.Add(1)
 		}
 		if authorization != "Bearer "+token {
-			w.WriteHeader(refusal)
+			w.WriteHeader(denialCode)
 			return
 		}
 		_, _ = fmt.Fprintf(w, "process_cpu_seconds_total 1\nworkqueue_adds_total{name=\"volumes\"} 1\n")
@@ -36,8 +37,8 @@ func newGuardedScheduler(t *testing.T, refusal int) (live plugintest.Program, cr
 
 func TestNoTokenCrossesTheForwardWithoutTheFlag(t *testing.T) {
 	t.Parallel()
-	for _, refusal := range []int{http.StatusUnauthorized, http.StatusForbidden} {
-		live, credentials := newGuardedScheduler(t, refusal)
+	for _, denialCode := range []int{http.StatusUnauthorized, http.StatusForbidden} {
+		live, credentials := newGuardedScheduler(t, denialCode)
 		plugintest.Contains(t, live.Text(t, "control-plane", "scheduler", "--sample=1s"),
 			"your token was not sent", "Pass --insecure-forward-token")
 		if count := credentials.Load(); count > 0 {

@@ -11,12 +11,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
+// These are values for the resources of a container.
 const (
-	sound       = "{requests: {cpu: 200m}}"
-	unrequested = "{}"
+	withRequest = "{requests: {cpu: 200m}}"
+	noRequest   = "{}"
 )
 
-// deployment has 11 lines, with its resources in the last. Its spec may get more fields.
+// deployment returns the manifest of a Deployment. It has 11 lines, and the container's resources are on the last of
+// them. Any further fields for the Deployment's spec follow.
 func deployment(name, resources string, spec ...string) string {
 	return fmt.Sprintf(`apiVersion: apps/v1
 kind: Deployment
@@ -34,7 +36,7 @@ spec:
 
 const cpuMetric = "{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}}"
 
-// autoscaler keeps its target, which is written as Kind/name, between 3 and 10.
+// autoscaler returns the manifest of an HPA with 3 to 10 replicas. The target is written as Kind/name.
 func autoscaler(target string, metrics ...string) string {
 	kind, name, _ := strings.Cut(target, "/")
 	return object("autoscaling/v2 HorizontalPodAutoscaler "+name, fmt.Sprintf(
@@ -42,24 +44,25 @@ func autoscaler(target string, metrics ...string) string {
 		kind, name, strings.Join(metrics, ", ")))
 }
 
-// object has 4 lines. Its header is an apiVersion, a kind and a name.
+// object returns a manifest of 4 lines. The header holds the apiVersion, the kind and the name, separated by spaces.
 func object(header, spec string) string {
 	h := strings.Fields(header)
 	return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: %s}\nspec: %s\n", h[0], h[1], h[2], spec)
 }
 
-func stream(documents ...string) string {
+// yamlStream joins YAML documents into one stream.
+func yamlStream(documents ...string) string {
 	for i := range documents {
 		documents[i] = strings.TrimRight(documents[i], " \n") + "\n"
 	}
 	return strings.Join(documents, "---\n")
 }
 
-// tree is the text of files, by path.
-type tree map[string]string
+// fileTree maps the paths of files to their contents.
+type fileTree map[string]string
 
-// plugin runs in a new directory with the files.
-func (files tree) plugin(t *testing.T) plugintest.Program {
+// plugin writes the files to a new directory, and returns the plugin with that as its working directory.
+func (files fileTree) plugin(t *testing.T) plugintest.Program {
 	t.Helper()
 	disk := fstest.MapFS{}
 	for path, text := range files {
@@ -70,23 +73,24 @@ func (files tree) plugin(t *testing.T) plugintest.Program {
 	return p
 }
 
-func oneFile(documents ...string) tree { return tree{"all.yaml": stream(documents...)} }
+func oneFile(documents ...string) fileTree { return fileTree{"all.yaml": yamlStream(documents...)} }
 
-// gateCase is a run with --fail-on warning, by default of "pod -f .".
+// gateCase is a run of the plugin as a CI gate, with --fail-on warning. If args is empty, the command is "pod -f .".
 type gateCase struct {
 	name  string
-	files tree
+	files fileTree
 	args  string
-	// alarms are each an id and an object's name. With any the exit code is 3, and else 0.
+	// alarms lists the expected warnings and critical findings, each as a finding id and an object name. The expected
+	// exit code is 3 if there are any, and 0 otherwise.
 	alarms []string
-	// fails says that the exit code is 1.
+	// fails is true if the run must end with an error, which is exit code 1.
 	fails bool
-	// says and neverSays are about stdout and stderr.
-	says      []string
-	neverSays string
+	// The combined stdout and stderr must contain every part of wantText, and must not contain unwantedText.
+	wantText     []string
+	unwantedText string
 }
 
-func runGates(t *testing.T, cases []gateCase) {
+func runGateCases(t *testing.T, cases []gateCase) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
@@ -94,16 +98,22 @@ func runGates(t *testing.T, cases []gateCase) {
 			if c.args == "" {
 				c.args = "pod -f ."
 			}
-			p, args := c.files.plugin(t), strings.Fields(c.args+" --fail-on warning")
-			result, code := p.Run(t, args...), 3*min(len(c.alarms), 1)
+			p := c.files.plugin(t)
+			args := strings.Fields(c.args + " --fail-on warning")
+			result := p.Run(t, args...)
 			shown := strings.Join(strings.Fields(result.Stdout+result.Stderr), " ")
-			if c.fails {
+			code := 0
+			switch {
+			case c.fails:
 				code = 1
+			case len(c.alarms) > 0:
+				code = 3
 			}
-			if result.Code != code || c.neverSays != "" && strings.Contains(shown, c.neverSays) {
-				t.Errorf("want exit %d and no %q, got %d:\n%s", code, c.neverSays, result.Code, shown)
+			hasUnwantedText := c.unwantedText != "" && strings.Contains(shown, c.unwantedText)
+			if result.Code != code || hasUnwantedText {
+				t.Errorf("want exit %d and no %q, got %d:\n%s", code, c.unwantedText, result.Code, shown)
 			}
-			plugintest.Contains(t, shown, c.says...)
+			plugintest.Contains(t, shown, c.wantText...)
 			if alarms := alarmsOf(t, p, args); !c.fails && !slices.Equal(alarms, c.alarms) {
 				t.Errorf("got the alarms %q, want %q", alarms, c.alarms)
 			}
@@ -111,6 +121,7 @@ func runGates(t *testing.T, cases []gateCase) {
 	}
 }
 
+// alarmsOf runs the plugin, and returns its warnings and critical findings in the form of gateCase.alarms.
 func alarmsOf(t *testing.T, p plugintest.Program, args []string) (alarms []string) {
 	t.Helper()
 	var verdict plugintest.Verdict

@@ -14,18 +14,21 @@ import (
 
 func TestAGateOnFilesThatSelectsNothingFails(t *testing.T) {
 	t.Parallel()
-	web := oneFile(deployment("web", sound))
-	runGates(t, []gateCase{
-		{name: "a label", files: web, args: "pod -f . -l app=wbe", fails: true, says: list("selector matches no pods")},
+	web := oneFile(deployment("web", withRequest))
+	runGateCases(t, []gateCase{
+		{
+			name: "a label", files: web, args: "pod -f . -l app=wbe",
+			fails: true, wantText: list("selector matches no pods"),
+		},
 		{name: "a field", files: web, args: "-f . --field-selector metadata.name=wbe", fails: true},
-		{name: "no node", files: web, args: "node -f .", fails: true, says: list("no node was selected")},
+		{name: "no node", files: web, args: "node -f .", fails: true, wantText: list("no node was selected")},
 		{name: "no component", files: web, args: "control-plane -f .", fails: true},
 		{name: "a label that matches", files: web, args: "pod -f . -l app=web"},
 		{name: "only an HPA", files: oneFile(autoscaler("Deployment/web"))},
 	})
 }
 
-func TestAGateOnAClusterThatTellsNothingFails(t *testing.T) {
+func TestAGateOnAClusterWithNoDataFails(t *testing.T) {
 	t.Parallel()
 	server, live := newShop(t, fakeapi.Protobuf)
 	gate := func(args string) plugintest.Result {
@@ -38,10 +41,13 @@ func TestAGateOnAClusterThatTellsNothingFails(t *testing.T) {
 			t.Errorf("%s: got %+v", args, result)
 		}
 	}
-	// Any one of the three is enough to judge by.
+	// The gate can still judge the workload from any one of the HPAs, the kubelet and the metrics API. The denials add
+	// up, so only the last one makes the gate fail.
+	wantCodes := []int{0, 0, 1}
 	for i, path := range list("/horizontalpodautoscalers", "/proxy/", "metrics.k8s.io") {
 		server.Handle(path, fakeapi.Status(http.StatusForbidden))
-		if result := gate("deploy/api"); result.Code != i/2 || !strings.Contains(result.Stdout, "Deployment shop/api") {
+		result := gate("deploy/api")
+		if result.Code != wantCodes[i] || !strings.Contains(result.Stdout, "Deployment shop/api") {
 			t.Errorf("without %s: got %+v", path, result)
 		}
 	}
@@ -57,24 +63,25 @@ func TestADumpDoesNotHideTheFaultsOfAManifest(t *testing.T) {
 	manifest := func(resources string) string {
 		return edited(t, deployment("api", resources), "{name: api}", "{name: api, namespace: shop}")
 	}
-	invalid, alarm := manifest("{requests: {cpu: 2}, limits: {cpu: 1}}"), list("invalid-resources api")
+	invalid := manifest("{requests: {cpu: 2}, limits: {cpu: 1}}")
+	alarm := list("invalid-resources api")
 	running, _ := shopManifests(t)
-	runGates(t, []gateCase{
-		{name: "after the dump", files: oneFile(shop, invalid), alarms: alarm, says: list("The manifest of")},
-		{name: "before the dump", files: oneFile(invalid, shop), alarms: alarm, says: list("2 pods use 320m each")},
+	runGateCases(t, []gateCase{
+		{name: "after the dump", files: oneFile(shop, invalid), alarms: alarm, wantText: list("The manifest of")},
+		{name: "before the dump", files: oneFile(invalid, shop), alarms: alarm, wantText: list("2 pods use 320m each")},
 		{name: "beside its pods alone", files: oneFile(invalid, pods), alarms: alarm},
 		{name: "by name", files: oneFile(invalid, shop), args: "api -f .", alarms: alarm},
 		{name: "as a paste", files: oneFile(invalid, pods), args: "explain all.yaml", alarms: alarm},
-		{name: "with no request", files: oneFile(manifest(unrequested), shop), alarms: list("no-request api")},
-		{name: "a sound one", files: oneFile(manifest(sound), shop), neverSays: "manifest of"},
+		{name: "with no request", files: oneFile(manifest(noRequest), shop), alarms: list("no-request api")},
+		{name: "a sound one", files: oneFile(manifest(withRequest), shop), unwantedText: "manifest of"},
 		{name: "an edited export", files: oneFile(edited(t, running, "cpu: 400m", "cpu: 4"), pods), alarms: alarm},
 		{
-			name: "another workload is asked about", files: oneFile(invalid, shop, deployment("web", sound)),
+			name: "another workload is asked about", files: oneFile(invalid, shop, deployment("web", withRequest)),
 			args: "web -f .",
 		},
 	})
 	saved := tempFile(t, "saved.json", "")
-	plugin.Reading(stream(invalid, shop)).Text(t, "-f", "-", "--save", saved)
+	plugin.WithStdin(yamlStream(invalid, shop)).Text(t, "-f", "-", "--save", saved)
 	if reportOf(t, plugin, "-f", saved).Finding("invalid-resources") == nil {
 		t.Error("the saved file has lost the manifest")
 	}
@@ -84,13 +91,14 @@ func TestOneTextGivesTheSameFindingsAsAFileAndAsAPaste(t *testing.T) {
 	t.Parallel()
 	web := deployment("web", "{requests: {cpu: 500m}}", "replicas: 4")
 	for id, text := range map[string]string{
-		"quota-blocked":       stream(object("v1 ResourceQuota team", "{hard: {requests.cpu: 1}}"), web),
-		"limitrange-refused":  stream(web, object("v1 LimitRange bounds", "{limits: [{type: Pod, min: {cpu: 1}}]}")),
+		"quota-blocked": yamlStream(object("v1 ResourceQuota team", "{hard: {requests.cpu: 1}}"), web),
+		"limitrange-refused": yamlStream(
+			web, object("v1 LimitRange bounds", "{limits: [{type: Pod, min: {cpu: 1}}]}")),
 		"invalid-resources":   deployment("web", "{requests: {cpu: 2}, limits: {cpu: 1}}"),
-		"hpa-missing-request": stream(deployment("web", unrequested), autoscaler("Deployment/web")),
+		"hpa-missing-request": yamlStream(deployment("web", noRequest), autoscaler("Deployment/web")),
 		"unit-slip":           object("v1 Pod one", "{containers: [{name: app, resources: {requests: {cpu: 250}}}]}"),
 	} {
-		p := plugin.Reading(text)
+		p := plugin.WithStdin(text)
 		asFile, asPaste := alarmsOf(t, p, list("pod", "-f", "-")), alarmsOf(t, p, list("explain"))
 		slices.Sort(asFile)
 		slices.Sort(asPaste)
@@ -110,7 +118,7 @@ func TestManifestsThatWereSavedWithoutOriginsAreStillJudged(t *testing.T) {
 
 func TestOrdinaryFilesDoNotFailAGate(t *testing.T) {
 	t.Parallel()
-	web := deployment("web", sound)
+	web := deployment("web", withRequest)
 	hook := func(hooks string) string {
 		return edited(t, object("v1 Pod probe", "{containers: [{name: wget}]}"),
 			"{name: probe}", "{name: probe, labels: {app: web}, annotations: {helm.sh/hook: '"+hooks+"'}}")
@@ -119,37 +127,37 @@ func TestOrdinaryFilesDoNotFailAGate(t *testing.T) {
 		return deployment("feed", resources+"\n          ports: [{containerPort: '${PORT}'}]")
 	}
 	const template = "{template: {spec: {containers: [{name: main, image: app}]}}}"
-	runGates(t, []gateCase{
+	runGateCases(t, []gateCase{
 		{name: "a chart's test", files: oneFile(web, autoscaler("Deployment/web"), hook("test"))},
 		{name: "a test of Helm 2", files: oneFile(web, hook("test-success"))},
 		{name: "another hook", files: oneFile(web, hook("test,pre-install")), alarms: list("no-request probe")},
-		{name: "a placeholder in a port", files: oneFile(withPort(sound)), neverSays: "placeholder"},
-		{name: "and no request", files: oneFile(withPort(unrequested)), alarms: list("no-request feed")},
+		{name: "a placeholder in a port", files: oneFile(withPort(withRequest)), unwantedText: "placeholder"},
+		{name: "and no request", files: oneFile(withPort(noRequest)), alarms: list("no-request feed")},
 		{
 			name: "and one in an annotation",
-			files: oneFile(edited(t, withPort(unrequested),
+			files: oneFile(edited(t, withPort(noRequest),
 				"{name: feed}", "{name: feed, annotations: {example.com/replicate-to: '${NS}'}}")),
-			alarms: list("no-request feed"), neverSays: "placeholder",
+			alarms: list("no-request feed"), unwantedText: "placeholder",
 		},
 		{
-			name:  "a placeholder in a quota's count",
-			files: oneFile(web, object("v1 ResourceQuota team", "{hard: {count/pods: '${PODS}'}}")),
-			says:  list("ResourceQuota team", "its count/pods is a placeholder"),
+			name:     "a placeholder in a quota's count",
+			files:    oneFile(web, object("v1 ResourceQuota team", "{hard: {count/pods: '${PODS}'}}")),
+			wantText: list("ResourceQuota team", "its count/pods is a placeholder"),
 		},
 		{name: "and a typo", files: oneFile(web, withPort("{requests: {cpu: 5mm}}")), fails: true},
 		{
 			name: "a placeholder in a request", files: oneFile(web, deployment("feed", "{requests: {cpu: $(CPU)}}")),
-			says: list("Deployment feed", "its cpu is a placeholder"),
+			wantText: list("Deployment feed", "its cpu is a placeholder"),
 		},
 		{
-			name:  "a placeholder in a label",
-			files: oneFile(web, strings.ReplaceAll(deployment("feed", sound), "app: feed", "app: '${APP}'")),
-			says:  list("its selector is a placeholder"),
+			name:     "a placeholder in a label",
+			files:    oneFile(web, strings.ReplaceAll(deployment("feed", withRequest), "app: feed", "app: '${APP}'")),
+			wantText: list("its selector is a placeholder"),
 		},
 		{
-			name:  "an operator's partial template",
-			files: oneFile(web, object("example.com/v1 Board main", "{override: {spec: "+template+"}}")),
-			says:  list("Board main", "its operator may add requests"),
+			name:     "an operator's partial template",
+			files:    oneFile(web, object("example.com/v1 Board main", "{override: {spec: "+template+"}}")),
+			wantText: list("Board main", "its operator may add requests"),
 		},
 		{
 			name:   "a template that is copied as it is",
@@ -177,7 +185,8 @@ func TestAFlagThatCannotApplyIsRefused(t *testing.T) {
 
 func TestAWhatIfSkipsTheWorkloadsThatItDoesNotSuit(t *testing.T) {
 	t.Parallel()
-	p := plugin.Reading(stream(deployment("web", sound), autoscaler("Deployment/web"), deployment("plain", sound)))
+	p := plugin.WithStdin(yamlStream(
+		deployment("web", withRequest), autoscaler("Deployment/web"), deployment("plain", withRequest)))
 	if w := reportOf(t, p, "-f", "-", "--what-if=target=50").WhatIf; len(w.Outcomes) != 1 || len(w.Skipped) != 1 {
 		t.Errorf("got %+v", w)
 	}

@@ -11,45 +11,53 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-func ignoring(ids, manifest string) string {
+func withIgnoreAnnotation(ids, manifest string) string {
 	return strings.Replace(manifest, "metadata: {name:", "metadata: {annotations: {cpuwhy/ignore: '"+ids+"'}, name:", 1)
 }
 
 func TestIgnoringInFiles(t *testing.T) {
 	t.Parallel()
-	web, worker := deployment("web", unrequested), deployment("worker", "{requests: {cpu: 250}}")
-	hpa, tight := autoscaler("Deployment/web"), deployment("web", "{requests: {cpu: 200m}, limits: {cpu: 400m}}")
-	runGates(t, []gateCase{
+	web, worker := deployment("web", noRequest), deployment("worker", "{requests: {cpu: 250}}")
+	hpa := autoscaler("Deployment/web")
+	tight := deployment("web", "{requests: {cpu: 200m}, limits: {cpu: 400m}}")
+	runGateCases(t, []gateCase{
 		{
 			name: "the flag", files: oneFile(web, worker), args: "-f . --ignore no-request",
-			alarms: list("unit-slip worker"), says: list("Ignored: 1 finding (no-request).", "1 of 2 workloads"),
+			alarms: list("unit-slip worker"), wantText: list("Ignored: 1 finding (no-request).", "1 of 2 workloads"),
 		},
 		{
 			name: "several", files: oneFile(web, worker), args: "-f . --ignore no-request,throttled --ignore unit-slip",
-			says: list("Only ignored findings show in their settings."),
-		},
-		{name: "a paste", files: oneFile(web), args: "explain all.yaml --ignore no-request", says: list("Ignored: 1")},
-		{
-			name: "a slip in the flag", files: oneFile(web), args: "-f . --ignore no-reqest", fails: true,
-			says: list(`did you mean "no-request"`),
+			wantText: list("Only ignored findings show in their settings."),
 		},
 		{
-			name: "a slip in an annotation", files: oneFile(worker, ignoring("no_request", web)), fails: true,
-			says: list(`all.yaml:13: cpuwhy/ignore on Deployment web: finding "no_request" not found`),
+			name: "a paste", files: oneFile(web), args: "explain all.yaml --ignore no-request",
+			wantText: list("Ignored: 1"),
 		},
 		{
-			name: "its own workload only", files: oneFile(ignoring("no-request, unit-slip", worker), web),
+			name: "a typo in the flag", files: oneFile(web), args: "-f . --ignore no-reqest", fails: true,
+			wantText: list(`did you mean "no-request"`),
+		},
+		{
+			name:  "a typo in an annotation",
+			files: oneFile(worker, withIgnoreAnnotation("no_request", web)), fails: true,
+			wantText: list(`all.yaml:13: cpuwhy/ignore on Deployment web: finding "no_request" not found`),
+		},
+		{
+			name: "its own workload only", files: oneFile(withIgnoreAnnotation("no-request, unit-slip", worker), web),
 			alarms: list("no-request web"),
 		},
-		{name: "a bare pod", files: oneFile(ignoring("no-request", object("v1 Pod a", "{containers: [{name: a}]}")))},
 		{
-			name: "the rest of the pair", files: oneFile(ignoring("no-request", web), hpa),
+			name:  "a bare pod",
+			files: oneFile(withIgnoreAnnotation("no-request", object("v1 Pod a", "{containers: [{name: a}]}"))),
+		},
+		{
+			name: "the rest of the pair", files: oneFile(withIgnoreAnnotation("no-request", web), hpa),
 			alarms: list("hpa-missing-request web"),
 		},
-		{name: "on the workload", files: oneFile(ignoring("no-request,hpa-missing-request", web), hpa)},
-		{name: "on the HPA", files: oneFile(web, ignoring("no-request,hpa-missing-request", hpa))},
+		{name: "on the workload", files: oneFile(withIgnoreAnnotation("no-request,hpa-missing-request", web), hpa)},
+		{name: "on the HPA", files: oneFile(web, withIgnoreAnnotation("no-request,hpa-missing-request", hpa))},
 		{
-			name: "a what-if", files: oneFile(tight, ignoring("hpa-target-unreachable", hpa)),
+			name: "a what-if", files: oneFile(tight, withIgnoreAnnotation("hpa-target-unreachable", hpa)),
 			args: "hpa -f . --what-if target=200",
 		},
 	})
@@ -76,8 +84,9 @@ func TestAnIgnoredFaultIsNotCalledHealthy(t *testing.T) {
 	plugintest.Contains(t, text, "Only ignored findings show", "Ignored: 1 finding (throttled).")
 }
 
-// applied is a Deployment in the shop, with a pod that has no request.
-func applied(name, ignored string) string {
+// ignoringDeploymentWithPod returns a Deployment in namespace shop that ignores the given findings, and a running pod
+// of that Deployment with no CPU request.
+func ignoringDeploymentWithPod(name, ignored string) string {
 	const pod = `apiVersion: v1
 kind: Pod
 metadata:
@@ -87,16 +96,17 @@ metadata:
   ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: %[1]s-5d, uid: r, controller: true}]
 spec: {containers: [{name: app}]}
 status: {phase: Running}`
-	workload := strings.Replace(ignoring(ignored, deployment(name, unrequested)), "name:", "namespace: shop, name:", 1)
-	return stream(workload, fmt.Sprintf(pod, name))
+	annotated := withIgnoreAnnotation(ignored, deployment(name, noRequest))
+	workload := strings.Replace(annotated, "name:", "namespace: shop, name:", 1)
+	return yamlStream(workload, fmt.Sprintf(pod, name))
 }
 
 func TestTheAnnotationWorksOnACluster(t *testing.T) {
 	t.Parallel()
-	// More workloads than are read one by one.
-	objects := list(applied("loud", "no-reqest"))
+	// With this many workloads, the plugin lists the Deployments instead of getting them one by one.
+	objects := list(ignoringDeploymentWithPod("loud", "no-reqest"))
 	for name := range strings.SplitSeq("abcdef", "") {
-		objects = append(objects, applied("quiet-"+name, "no-request"))
+		objects = append(objects, ignoringDeploymentWithPod("quiet-"+name, "no-request"))
 	}
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
 		server, live := newShop(t, encoding, objects...)
@@ -107,8 +117,8 @@ func TestTheAnnotationWorksOnACluster(t *testing.T) {
 			if len(r.Ignored) != 6 || r.Finding("no-request").Object.Name != "loud" {
 				t.Errorf("got %+v", r.Verdict)
 			}
-			if !slices.ContainsFunc(r.Gaps,
-				func(g plugintest.Gap) bool { return strings.Contains(g.Why, "no-reqest") }) {
+			namesTypo := func(g plugintest.Gap) bool { return strings.Contains(g.Why, "no-reqest") }
+			if !slices.ContainsFunc(r.Gaps, namesTypo) {
 				t.Errorf("the unknown id is in no gap: %+v", r.Gaps)
 			}
 		}

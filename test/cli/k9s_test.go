@@ -16,11 +16,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// k9sRow is the variables that k9s sets for the selected row.
+// k9sRow holds the variables that k9s sets for the selected row.
 type k9sRow map[string]string
 
-// shiftY returns the one entry of plugins.yaml for a k9s view, as k9s would run it. kubectl is the body of a script
-// that stands in for kubectl.
+// shiftY returns the command that k9s would run for Shift-Y in a view, according to plugins.yaml. The parameter kubectl
+// is the body of a shell script that stands in for kubectl.
 func shiftY(t *testing.T, view string, row k9sRow, kubectl string) (shell plugintest.Program, args []string) {
 	t.Helper()
 	var file struct {
@@ -54,7 +54,7 @@ func shiftY(t *testing.T, view string, row k9sRow, kubectl string) (shell plugin
 	return shell, args
 }
 
-// pressShiftY returns what reaches the pager.
+// pressShiftY runs the Shift-Y command of a view, and returns the text that reaches the pager.
 func pressShiftY(t *testing.T, view string, row k9sRow, kubectl string, env ...string) string {
 	t.Helper()
 	shell, args := shiftY(t, view, row, kubectl)
@@ -67,7 +67,8 @@ func pressShiftY(t *testing.T, view string, row k9sRow, kubectl string, env ...s
 
 const runsThePlugin = `shift; exec "$PLUGIN" "$@" --request-timeout=3m`
 
-// These tests are not parallel: a script cannot be run while a process forked during its writing holds it open.
+// The k9s tests do not run in parallel. A process that another test forks while a script is being written inherits the
+// open file, and the script cannot be executed until that process closes it.
 func TestK9sOpensTheMatchingView(t *testing.T) {
 	list := fakeapi.New(t, readFile(t, namesFile)).Kubeconfig(t) + ":" + os.DevNull
 	env := []string{"PLUGIN=" + plugin.Path, "KUBECACHEDIR=" + t.TempDir()}
@@ -93,7 +94,8 @@ func TestK9sPassesValuesAsArguments(t *testing.T) {
 	for fromK9s, want := range map[string]string{"": "/inherited", "/a b:/c": "/a b:/c"} {
 		row := k9sRow{"KUBECONFIG": fromK9s, "CONTEXT": context, "NAME": "worker-1"}
 		got := pressShiftY(t, "nodes", row, `printf '%s|' "$KUBECONFIG" "$@"`, "KUBECONFIG=/inherited")
-		if want += "|cpuwhy|node|worker-1|--context=" + context + "|--color=always|"; got != want {
+		want += "|cpuwhy|node|worker-1|--context=" + context + "|--color=always|"
+		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -104,17 +106,17 @@ func TestK9sShowsProgressBeforeThePager(t *testing.T) {
 	release := holdSecondReading(server)
 	shell, args := shiftY(t, "pods", k9sRow{"CONTEXT": "fake", "NAMESPACE": "shop", "NAME": "api-7f-b"}, runsThePlugin)
 	s, _ := start(t, shell.With(server.Env(t)...).With("PLUGIN="+plugin.Path), true, args...)
-	if shown := s.until(t, "for the kubelet's next reading"); strings.Contains(shown, "paged") {
+	if shown := s.readUntil(t, "for the kubelet's next reading"); strings.Contains(shown, "paged") {
 		t.Errorf("the pager covers the progress: %q", shown)
 	}
 	release()
-	s.until(t, "paged")
-	s.until(t, "throttled")
+	s.readUntil(t, "paged")
+	s.readUntil(t, "throttled")
 }
 
 func TestK9sKeepsAnErrorOnTheScreen(t *testing.T) {
 	server, _ := newShop(t, fakeapi.Protobuf)
 	shell, args := shiftY(t, "pods", k9sRow{"CONTEXT": "fake", "NAMESPACE": "shop", "NAME": "gone"}, runsThePlugin)
 	s, _ := start(t, shell.With(server.Env(t)...).With("PLUGIN="+plugin.Path), true, args...)
-	plugintest.Contains(t, s.until(t, "Press Enter to go back."), "error:", "gone")
+	plugintest.Contains(t, s.readUntil(t, "Press Enter to go back."), "error:", "gone")
 }

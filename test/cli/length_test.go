@@ -16,21 +16,23 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// onTerminal returns all that a run shows to a person, without colour.
+// onTerminal runs the plugin on a terminal without colour, and returns the text that remains on the screen.
 func onTerminal(t *testing.T, p plugintest.Program, args ...string) string {
 	t.Helper()
 	s, _ := start(t, p.With("NO_COLOR=1"), true, args...)
-	shown, _ := io.ReadAll(s.output) // a terminal ends with an error
+	shown, _ := io.ReadAll(s.output) // Reading a terminal fails once the process has exited.
 	text := strings.ReplaceAll(string(shown), "\r\n", "\n")
-	return text[strings.LastIndex(text, "\r")+1:] // progress is written over
+	return text[strings.LastIndex(text, "\r")+1:] // The answer overwrites the progress line.
 }
 
-// crowd writes a snapshot of StatefulSets under HPAs, each on a node of its own. Every other one is at its maximum.
-func crowd(t *testing.T, workloads, replicas int) string {
+// largeSnapshot writes a snapshot of StatefulSets with HPAs, and returns its path. Each StatefulSet runs on its own
+// node. Every second HPA wants more replicas than its maximum.
+func largeSnapshot(t *testing.T, workloads, replicas int) string {
 	t.Helper()
 	var nodes, sets, hpas, pods []string
 	for w := range workloads {
-		name, place := fmt.Sprint("set", w), fmt.Sprintf("namespace: team%d", w%7)
+		name := fmt.Sprint("set", w)
+		place := fmt.Sprintf("namespace: team%d", w%7)
 		nodes = append(nodes, fmt.Sprintf("{name: node%d, capacityMillicores: %d}", w, 4000+1000*w))
 		sets = append(sets, fmt.Sprintf("{%s, kind: StatefulSet, name: %s, replicas: %d, statusReplicas: %[3]d, "+
 			"selector: app=%[2]s}", place, name, replicas))
@@ -59,7 +61,7 @@ func checkFits(t *testing.T, args, text string, lines int) {
 		t.Errorf("%s takes %d lines:\n%s", args, got, text)
 	}
 	for line := range strings.Lines(text) {
-		// A command is never wrapped, so that it can be pasted.
+		// The plugin never wraps a command, so that the user can paste it.
 		isCommand := strings.HasPrefix(line, strings.Repeat(" ", 12)+"kubectl ")
 		if utf8.RuneCountInString(strings.TrimSuffix(line, "\n")) > 80 && !isCommand {
 			t.Errorf("%s: %q is too long", args, line)
@@ -69,7 +71,7 @@ func checkFits(t *testing.T, args, text string, lines int) {
 
 func TestAListFitsAScreenAtAnySize(t *testing.T) {
 	t.Parallel()
-	file := " -f " + crowd(t, 200, 2)
+	file := " -f " + largeSnapshot(t, 200, 2)
 	for args, want := range map[string][]string{
 		"pod -A": {
 			"100 of 200 workloads need attention", "sts/set0 2", "Try: Raise maxReplicas",
@@ -86,7 +88,7 @@ func TestAListFitsAScreenAtAnySize(t *testing.T) {
 
 func TestScriptsKeepARowForEveryPod(t *testing.T) {
 	t.Parallel()
-	file := " -f " + crowd(t, 2, 30)
+	file := " -f " + largeSnapshot(t, 2, 30)
 	for _, subject := range []string{"pod -A", "set0"} {
 		outputs := map[string]string{"a pipe": plugin.Text(t, strings.Fields(subject+file)...)}
 		for _, flag := range []string{"-o wide", "--containers", "--no-headers", "--sort-by=name"} {
@@ -102,7 +104,7 @@ func TestScriptsKeepARowForEveryPod(t *testing.T) {
 
 func TestAWorkloadWithOneCauseFitsFortyLines(t *testing.T) {
 	t.Parallel()
-	large := " -f " + crowd(t, 1, 300)
+	large := " -f " + largeSnapshot(t, 1, 300)
 	runs := []string{"set0" + large, "hpa set0" + large}
 	demo := reportOf(t, plugin, "pod", "--demo", "-n", "shop")
 	for _, pod := range demo.Pods {
@@ -115,7 +117,8 @@ func TestAWorkloadWithOneCauseFitsFortyLines(t *testing.T) {
 		runs = append(runs, name+" -f "+scenesDir+"/workloads.yaml")
 	}
 	for _, args := range runs {
-		if !strings.Contains(args, "slow-start") { // the demo adds its timeline
+		// The demo adds a timeline to the view of this workload.
+		if !strings.Contains(args, "slow-start") {
 			checkFits(t, args, onTerminal(t, plugin, strings.Fields(args)...), 40)
 		}
 	}
@@ -126,12 +129,12 @@ func TestAWatchShowsTheWorstFirstAndACommandWhole(t *testing.T) {
 	t.Parallel()
 	_, live := newShop(t, fakeapi.Protobuf)
 	s, terminal := start(t, live.With("NO_COLOR=1"), true, "api", "-w", "--interval=1h")
-	s.until(t, "Ctrl-C ends.")
+	s.readUntil(t, "Ctrl-C ends.")
 	if err := pty.Setsize(terminal, &pty.Winsize{Rows: 22, Cols: 60}); err != nil {
 		t.Fatal(err)
 	}
-	s.until(t, "\x1b[H\x1b[J")
-	frame := s.until(t, "Ctrl-C prints them)")
+	s.readUntil(t, "\x1b[H\x1b[J")
+	frame := s.readUntil(t, "Ctrl-C prints them)")
 	plugintest.Contains(t, frame, "[throttled]", "set resources deployment/api -c app --limits=cpu=4000m")
 	rows := 0
 	for line := range strings.SplitSeq(strings.ReplaceAll(frame, "\r", ""), "\n") {

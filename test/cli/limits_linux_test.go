@@ -1,4 +1,4 @@
-// The race detector needs more memory than the cap.
+// These tests are left out under the race detector, which needs more memory than their limit allows.
 //go:build !race
 
 package cli
@@ -18,12 +18,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// capped runs the plugin with 400 MiB of memory and 60 seconds of CPU, far less than any of these inputs would take.
-func capped(p plugintest.Program, args ...string) (plugintest.Program, []string) {
-	return cappedAt(400, p, args...)
+// withUlimits returns the program and arguments that run the plugin with 400 MiB of memory and 60 seconds of CPU. That
+// is far less than reading any of these inputs in full would take.
+func withUlimits(p plugintest.Program, args ...string) (plugintest.Program, []string) {
+	return withMemoryLimit(400, p, args...)
 }
 
-func cappedAt(mebibytes int, p plugintest.Program, args ...string) (plugintest.Program, []string) {
+func withMemoryLimit(mebibytes int, p plugintest.Program, args ...string) (plugintest.Program, []string) {
 	script := fmt.Sprintf(`ulimit -d %d && ulimit -t 60 && exec "$0" "$@"`, mebibytes<<10)
 	args = append([]string{"-c", script, p.Path}, args...)
 	p.Path = "sh"
@@ -38,34 +39,36 @@ func TestOversizedFilesAreRefusedUnderAMemoryCap(t *testing.T) {
 	}
 	var member bytes.Buffer
 	zipped := gzip.NewWriter(&member)
-	if _, err := zipped.Write(bytes.Repeat([]byte(" "), 1<<20)); errors.Join(err, zipped.Close()) != nil {
+	_, err := zipped.Write(bytes.Repeat([]byte(" "), 1<<20))
+	if errors.Join(err, zipped.Close()) != nil {
 		t.Fatal(err)
 	}
-	laughs := "a0: &a0 [x]\n"
+	billionLaughs := "a0: &a0 [x]\n"
 	for i := range 12 {
-		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
+		billionLaughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	}
 	copies := "a: &a " + strings.Repeat("x", 4<<20) + "\nb:\n" + strings.Repeat("- *a\n", 500)
 	keys := "a: &a " + strings.Repeat("x", 1<<20) + "\nb:\n" + strings.Repeat("- {*a : 1}\n", 4000)
-	under := "---\nkind: List\na: &a " + strings.Repeat("x", 16<<10) + "\nb:\n" + strings.Repeat("- *a\n", 900)
+	underAliasLimit := "---\nkind: List\na: &a " + strings.Repeat("x", 16<<10) + "\nb:\n" +
+		strings.Repeat("- *a\n", 900)
 	inManyFiles := t.TempDir()
 	for i := range 300 {
-		if err := os.WriteFile(fmt.Sprintf("%s/%d.yaml", inManyFiles, i), []byte(under), 0o600); err != nil {
+		if err := os.WriteFile(fmt.Sprintf("%s/%d.yaml", inManyFiles, i), []byte(underAliasLimit), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
 	for _, c := range []struct{ path, want string }{
 		{tempFile(t, "keys.yaml", keys), "aliases add more"},
-		{tempFile(t, "documents.yaml", strings.Repeat(under, 300)), "aliases add more"},
+		{tempFile(t, "documents.yaml", strings.Repeat(underAliasLimit, 300)), "aliases add more"},
 		{inManyFiles, "aliases add more"},
 		{huge, "limit of 1024 MiB"},
 		{tempFile(t, "bomb.gz", strings.Repeat(member.String(), 4096)), "expands it more than 200 times"},
-		{tempFile(t, "laughs.yaml", laughs), "aliases add more"},
+		{tempFile(t, "laughs.yaml", billionLaughs), "aliases add more"},
 		{tempFile(t, "copies.yaml", copies), "aliases add more"},
 		{tempFile(t, "deep.yaml", "a: "+strings.Repeat("[", 1<<20)), "max depth"},
 		{tempFile(t, "lists.json", strings.Repeat("[", 5000)+strings.Repeat("]", 5000)), "lists within lists"},
 	} {
-		p, args := capped(plugin, "pod", "-f", c.path)
+		p, args := withUlimits(plugin, "pod", "-f", c.path)
 		p.Fails(t, args, c.want)
 	}
 }
@@ -79,7 +82,7 @@ func TestAnEndlessScrapeIsRefusedUnderAMemoryCap(t *testing.T) {
 	} {
 		server, live := newShop(t, fakeapi.Protobuf)
 		server.Handle("/proxy/", endless(http.StatusOK, line))
-		p, args := capped(live, "pod", "api-7f-a")
+		p, args := withUlimits(live, "pod", "api-7f-a")
 		plugintest.Contains(t, p.Text(t, args...), want, "uses 300m")
 	}
 }
@@ -104,7 +107,7 @@ func TestAnEndlessErrorIsRefusedUnderACap(t *testing.T) {
 	} {
 		server, live := newShop(t, fakeapi.Protobuf)
 		server.Handle(c.path, endless(http.StatusInternalServerError, "error "))
-		p, args := capped(live, strings.Fields(c.args)...)
+		p, args := withUlimits(live, strings.Fields(c.args)...)
 		result := p.Run(t, args...)
 		plugintest.Contains(t, result.Stdout+result.Stderr, c.want)
 	}
@@ -117,7 +120,7 @@ func TestEndlessAnswersAreRefusedUnderACap(t *testing.T) {
 	} {
 		server, live := newShop(t, fakeapi.Protobuf)
 		server.Handle(path, endless(http.StatusOK, "padding "))
-		p, args := cappedAt(600, live, strings.Fields(args)...)
+		p, args := withMemoryLimit(600, live, strings.Fields(args)...)
 		result := p.Run(t, args...)
 		plugintest.Contains(t, result.Stdout+result.Stderr, "limit of 256 MiB")
 	}
@@ -131,7 +134,7 @@ func TestAListThatNeverEndsIsRefusedUnderACap(t *testing.T) {
 		server.Handle("/api/v1/namespaces/shop/pods", func(w http.ResponseWriter, r *http.Request) {
 			fakeapi.Body(fmt.Sprintf(`{"kind": "PodList", "metadata": {"continue": "t%d"}}`, pages.Add(1)%tokens))(w, r)
 		})
-		p, args := capped(live, "pod")
+		p, args := withUlimits(live, "pod")
 		p.Fails(t, args, want)
 	}
 }
@@ -139,18 +142,19 @@ func TestAListThatNeverEndsIsRefusedUnderACap(t *testing.T) {
 func TestAnAbsurdQuantityIsRefusedUnderACap(t *testing.T) {
 	t.Parallel()
 	deployment, _ := shopManifests(t)
-	for _, absurd := range []string{"1e99999999", "1e-99999999", "1234567890123456789012E+99999999",
-		strings.Repeat("9", 1<<20)} {
+	for _, absurd := range []string{
+		"1e99999999", "1e-99999999", "1234567890123456789012E+99999999", strings.Repeat("9", 1<<20),
+	} {
 		manifest := strings.Replace(deployment, "cpu: 400m", `cpu: "`+absurd+`"`, 1)
-		p, args := capped(plugin, "pod", "-f", tempFile(t, "api.yaml", manifest))
+		p, args := withUlimits(plugin, "pod", "-f", tempFile(t, "api.yaml", manifest))
 		p.Fails(t, args, `Deployment "api"`, "a quantity is not valid")
 
 		server, live := newShop(t, fakeapi.Protobuf)
 		server.Handle("/verticalpodautoscalers", fakeapi.Body(`{"kind": "VerticalPodAutoscalerList", "items": `+
 			`[{"spec": {"startupBoost": {"cpu": {"quantity": "`+absurd+`"}}}}]}`))
-		p, args = capped(live, "hpa", "api")
+		p, args = withUlimits(live, "hpa", "api")
 		plugintest.Contains(t, p.Text(t, args...), "Whether a VPA changes these requests")
 	}
 	hash := strings.Replace(deployment, "not-for-sharing", `"58e97654"`, 1)
-	plugintest.Contains(t, plugin.Reading(hash).Text(t, "pod", "-f", "-"), "400m")
+	plugintest.Contains(t, plugin.WithStdin(hash).Text(t, "pod", "-f", "-"), "400m")
 }

@@ -16,11 +16,13 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// withLogin returns the plugin with a credential plugin that takes a while, and the file in which that counts its runs.
+// withLogin returns the plugin, configured with an exec credential plugin that takes the given time. It also returns
+// the path of a file to which the credential plugin appends a line each time it runs.
 func withLogin(t *testing.T, takes time.Duration) (_ plugintest.Program, runs string) {
 	t.Helper()
 	server := fakeapi.Config{TLS: true, Token: clusterToken}.Start(t, readFile(t, shopFile))
-	path, runs := server.Kubeconfig(t), tempFile(t, "runs", "")
+	path := server.Kubeconfig(t)
+	runs = tempFile(t, "runs", "")
 	config, err := clientcmd.LoadFromFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -45,7 +47,8 @@ func withLogin(t *testing.T, takes time.Duration) (_ plugintest.Program, runs st
 func TestDeadlinesStartAfterALogin(t *testing.T) {
 	t.Parallel()
 	var result plugintest.Result
-	for _, deadline := range plugintest.GrowingWaits() { // until the requests themselves fit in it
+	// The run is repeated until the deadline is long enough for the requests themselves.
+	for _, deadline := range plugintest.IncreasingTimeouts() {
 		slow, runs := withLogin(t, deadline+time.Second/2)
 		result = slow.Run(t, "pod", "deploy/api", "--kubelet=never", "--request-timeout="+deadline.String())
 		if count := strings.Count(readFile(t, runs), "\n"); count != 1 {
@@ -74,7 +77,8 @@ func TestKubercDecidesWhichCredentialPluginsRun(t *testing.T) {
 	} {
 		live, runs := withLogin(t, 0)
 		kuberc := tempFile(t, "kuberc", header+policy)
-		live, args := live.Patient().With("KUBERC="+kuberc), []string{"hpa", "api"}
+		live = live.WithLongTimeout().With("KUBERC=" + kuberc)
+		args := []string{"hpa", "api"}
 		if refusal == "" {
 			live.Text(t, args...)
 			continue

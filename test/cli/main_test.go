@@ -1,4 +1,4 @@
-// Package cli tests the commands through the real binary, on files and on a server on loopback.
+// Package cli tests the commands by running the real binary against files and a fake API server.
 package cli
 
 import (
@@ -6,12 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// plugin has no cluster until a test gives it one.
+// plugin is the binary under test. It has no cluster until a test gives it one.
 var plugin plugintest.Program
 
 func TestMain(m *testing.M) {
@@ -45,7 +46,20 @@ func tempFile(t *testing.T, name, content string) string {
 	return path
 }
 
-// dependOnSources shows the plugin's files to the cache of "go test", which cannot see what TestMain builds.
+// edited applies pairs of old and new text to a manifest, in order. It fails the test if an old text is not found.
+func edited(t *testing.T, manifest string, pairs ...string) string {
+	t.Helper()
+	for i := 0; i < len(pairs); i += 2 {
+		if !strings.Contains(manifest, pairs[i]) {
+			t.Fatalf("no %q in:\n%s", pairs[i], manifest)
+		}
+		manifest = strings.ReplaceAll(manifest, pairs[i], pairs[i+1])
+	}
+	return manifest
+}
+
+// dependOnSources walks the plugin's source files, so that the "go test" cache depends on them. The cache cannot see
+// that TestMain builds the plugin from those files.
 func dependOnSources(t *testing.T) {
 	t.Helper()
 	onlyVisit := func(_ string, _ fs.FileInfo, err error) error { return err }

@@ -7,7 +7,7 @@ const (
 	viaService        = "--prometheus=" + prometheusService
 )
 
-// The endpoints of faultTables.
+// These are the endpoints that faultTables refers to.
 const (
 	serverVersion = "/version"
 	serverMetrics = "/metrics"
@@ -50,9 +50,9 @@ const (
 	kedaGroup         = "/apis/keda.sh/v1alpha1"
 	shopScaledObjects = kedaGroup + "/namespaces/shop/scaledobjects"
 
-	shopLimitRanges = "/api/v1/namespaces/shop/limitranges"
-	shopQuotas      = "/api/v1/namespaces/shop/resourcequotas"
-	refusalEvents   = "/api/v1/namespaces/shop/events reason=FailedCreate"
+	shopLimitRanges    = "/api/v1/namespaces/shop/limitranges"
+	shopQuotas         = "/api/v1/namespaces/shop/resourcequotas"
+	failedCreateEvents = "/api/v1/namespaces/shop/events reason=FailedCreate"
 
 	eventsOfKind     = "/api/v1/namespaces/shop/events involvedObject.kind="
 	hpaEvents        = eventsOfKind + "HorizontalPodAutoscaler,reason=SuccessfulRescale,involvedObject.name=api"
@@ -60,29 +60,29 @@ const (
 	probeEvents      = eventsOfKind + "Pod,reason=Unhealthy"
 	newPodProbes     = probeEvents + ",involvedObject.name=api-9c-n"
 
-	allServices     = "/api/v1/services"
-	prometheusAPI   = "/api/v1/namespaces/monitoring/services/prometheus:9090/proxy/api/v1/"
-	pastUse         = prometheusAPI + "query_range container_cpu_usage_seconds_total"
-	pastOwners      = prometheusAPI + "query_range kube_pod_owner"
-	whichCluster    = prometheusAPI + "query container_cpu_usage_seconds_total"
-	pastStarts      = prometheusAPI + "query_range container_start_time_seconds"
-	pastResources   = prometheusAPI + "query_range kube_pod_container_resource_requests"
-	pastCounts      = prometheusAPI + "query_range kube_horizontalpodautoscaler_spec_max_replicas"
-	pastThrottles   = prometheusAPI + "query_range container_cpu_cfs_throttled_periods_total"
-	proxyProbe      = prometheusAPI + "query"
-	storeService    = "/api/v1/namespaces/monitoring/services/prometheus"
-	openShiftGroup  = "/apis/route.openshift.io/v1"
-	recentThrottles = prometheusAPI + "query container_cpu_cfs_periods_total"
+	allServices       = "/api/v1/services"
+	prometheusAPI     = "/api/v1/namespaces/monitoring/services/prometheus:9090/proxy/api/v1/"
+	pastUsage         = prometheusAPI + "query_range container_cpu_usage_seconds_total"
+	pastOwners        = prometheusAPI + "query_range kube_pod_owner"
+	clusterLabelQuery = prometheusAPI + "query container_cpu_usage_seconds_total"
+	pastStarts        = prometheusAPI + "query_range container_start_time_seconds"
+	pastResources     = prometheusAPI + "query_range kube_pod_container_resource_requests"
+	pastReplicas      = prometheusAPI + "query_range kube_horizontalpodautoscaler_spec_max_replicas"
+	pastThrottles     = prometheusAPI + "query_range container_cpu_cfs_throttled_periods_total"
+	proxyProbe        = prometheusAPI + "query"
+	storeService      = "/api/v1/namespaces/monitoring/services/prometheus"
+	openShiftGroup    = "/apis/route.openshift.io/v1"
+	recentThrottles   = prometheusAPI + "query container_cpu_cfs_periods_total"
 )
 
-// eventsOf are those of one reason about one pod.
+// eventsOf returns the endpoint for a pod's events with the given reason.
 func eventsOf(pod, reason faults.Endpoint) faults.Endpoint {
 	return eventsOfKind + "Pod,reason=" + reason + ",involvedObject.name=" + pod
 }
 
 func sampleOf(pod faults.Endpoint) faults.Endpoint { return shopSamples + " metadata.name=" + pod }
 
-// otherKindsNamed is where a name is looked for, apart from the pods and the Deployments.
+// otherKindsNamed returns the endpoints at which the plugin looks up a bare name, other than pods and Deployments.
 func otherKindsNamed(name faults.Endpoint) []faults.Endpoint {
 	const (
 		apps  = "/apis/apps/v1/namespaces/shop/"

@@ -29,19 +29,20 @@ kind: ScaledObject
 metadata: {name: other, namespace: shop}
 spec: {scaleTargetRef: {name: other}}`
 
-// newFullShop has something behind each endpoint of faultTables.
+// newFullShop starts a server that has data behind every endpoint of faultTables.
 func newFullShop(t *testing.T, encoding fakeapi.Encoding) *fakeapi.Server {
 	more := append(monitoringServices("prometheus"), idleVPA, idleScaledObject)
 	more = append(more, readFile(t, unschedulableFile), readFile(t, schedulerFile))
 	server, _ := newShopInRollout(t, encoding, more...)
 	server.Handle(summaryPath, fakeapi.Body(`{"node": {"nodeName": "worker-1"}}`))
 	server.Handle("/proxy/api/v1/query", fakePrometheus)
-	server.Handle("/proxy/api/v1/query$", recentlyThrottled("api-7f-b", 40)) // as the kubelet says
+	server.Handle("/proxy/api/v1/query$", recentlyThrottled("api-7f-b", 40)) // This agrees with the kubelet.
 	for _, group := range []string{vpaGroup, kedaGroup} {
 		server.Handle(group+"$", fakeapi.Body(`{"kind": "APIResourceList"}`))
 	}
 	serveBusyAPIServer(server, oneProcess)
-	// Whether another user is found to be heavy depends on how many polls fit in the window.
+	// The client is a system user. For any other user, the finding about a heavy client would depend on how many polls
+	// fit in the window.
 	server.Handle(serverClients, requestsInFlightOf("system:kube-scheduler"))
 	serveScheduler(t, server)
 	return server
@@ -53,7 +54,7 @@ func TestEachFaultAtEachEndpoint(t *testing.T) {
 	for _, command := range faultTables {
 		t.Run(strings.ReplaceAll(command.Args, "/", "."), func(t *testing.T) {
 			t.Parallel()
-			matrix.Try(t, command)
+			matrix.Run(t, command)
 		})
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 const namesakesFile = "testdata/namesakes.yaml"
 
-// fromEachSource runs a test on a cluster, and on the same objects in files.
+// fromEachSource runs a test against a fake cluster, and again against the same objects in files.
 func fromEachSource(t *testing.T, test func(*testing.T, plugintest.Program)) {
 	t.Helper()
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
@@ -23,13 +23,13 @@ func fromEachSource(t *testing.T, test func(*testing.T, plugintest.Program)) {
 	})
 	t.Run("files", func(t *testing.T) {
 		t.Parallel()
-		fromFiles := plugin.Reading(readFile(t, namesakesFile))
+		fromFiles := plugin.WithStdin(readFile(t, namesakesFile))
 		fromFiles.Flags = []string{"-f", shopFile, "-f", "-", "-n", "shop"}
 		test(t, fromFiles)
 	})
 }
 
-// subjectOf says which view a report is.
+// subjectOf describes what a report is about: a node, an HPA, bare pods or workloads.
 func subjectOf(r plugintest.Report) string {
 	var workloads []string
 	for _, w := range r.Workloads {
@@ -91,7 +91,7 @@ func TestWhatANameFinds(t *testing.T) {
 	})
 }
 
-func TestANameThatFindsNoOneThing(t *testing.T) {
+func TestUnknownAndAmbiguousNames(t *testing.T) {
 	t.Parallel()
 	fromEachSource(t, func(t *testing.T, p plugintest.Program) {
 		for args, want := range map[string]string{
@@ -165,11 +165,13 @@ func TestALookupSurvivesTheKindsThatItDoesNotNeed(t *testing.T) {
 		if got := subjectOf(reportOf(t, live, "api")); got != "Deployment shop/api x2" {
 			t.Errorf("%d: got %q", code, got)
 		}
-		// What could not be looked at may have the name, so a miss is not certain.
+		// A kind that could not be read might have an object of this name, so the error must not simply say "not
+		// found".
 		want := map[bool]string{true: "could not look among statefulsets", false: "internal server error"}
 		live.Fails(t, []string{"db"}, want[code == http.StatusForbidden])
 	}
 	server, live := newShop(t, fakeapi.Protobuf)
 	server.Handle("/deployments", fakeapi.Status(http.StatusInternalServerError))
-	live.Fails(t, []string{"api"}, "internal server error") // and not the view of its HPA
+	// The plugin must not fall back on the HPA of the same name.
+	live.Fails(t, []string{"api"}, "internal server error")
 }

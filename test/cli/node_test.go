@@ -88,7 +88,7 @@ func TestHowFarShortTheBestNodeFalls(t *testing.T) {
 func TestAListSaysWhetherTheRequestsOutlastTheLargestNode(t *testing.T) {
 	t.Parallel()
 	node := func(name, allocatable, request string) string {
-		return stream(
+		return yamlStream(
 			object("v1 Node "+name, "{}")+"status: {allocatable: {cpu: "+allocatable+"}}",
 			object("v1 Pod on-"+name, "{nodeName: "+name+", containers: [{name: app, resources: {requests: {cpu: "+
 				request+"}}}]}")+"status: {phase: Running}")
@@ -97,7 +97,7 @@ func TestAListSaysWhetherTheRequestsOutlastTheLargestNode(t *testing.T) {
 		"3000m": "add up to 4000m, and without the largest node 4000m is allocatable, which in total is enough",
 		"3001m": "1m would not fit if it failed",
 	} {
-		p := plugin.Reading(stream(node("small", "4", "1"), node("large", "8", request)))
+		p := plugin.WithStdin(yamlStream(node("small", "4", "1"), node("large", "8", request)))
 		plugintest.Contains(t, p.Text(t, "node", "-f", "-"), want)
 	}
 }

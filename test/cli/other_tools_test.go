@@ -10,7 +10,8 @@ import (
 
 const canaryOwner = `{apiVersion: flagger.app/v1beta1, kind: Canary, name: release, uid: c, controller: true}`
 
-// underFlagger is shopFile with its Deployment and its HPA as Flagger's copies, and the original at 0 beside them.
+// underFlagger returns the objects of shopFile as Flagger would leave them: the pods belong to the copies named
+// api-primary, and the original Deployment is scaled to 0.
 func underFlagger(t *testing.T) []string {
 	deployment, hpa := shopManifests(t)
 	primary := strings.NewReplacer(
@@ -25,7 +26,7 @@ func TestFlaggersPrimaryIsWhatANameMeans(t *testing.T) {
 	server := fakeapi.New(t, underFlagger(t)...)
 	server.Handle(cadvisorPath, shopKubelet(""))
 	live := pluginFor(t, server)
-	dump := plugin.Reading(stream(underFlagger(t)...))
+	dump := plugin.WithStdin(yamlStream(underFlagger(t)...))
 	dump.Flags = list("-f", "-")
 	for _, p := range []plugintest.Program{live, dump} {
 		plugintest.Contains(t, p.Text(t, "api"), "Deployment shop/api-primary: 2 pods")
@@ -33,7 +34,8 @@ func TestFlaggersPrimaryIsWhatANameMeans(t *testing.T) {
 		plugintest.Contains(t, p.Text(t, "hpa", "api"), "Flagger keeps Deployment api at 0")
 	}
 	advice := reportOf(t, live, "api").Finding("throttled").Advice[0]
-	if plugintest.Contains(t, advice.Text, "Change it in Deployment api, because Flagger"); advice.Command != "" {
+	plugintest.Contains(t, advice.Text, "Change it in Deployment api, because Flagger")
+	if advice.Command != "" {
 		t.Errorf("got %+v", advice)
 	}
 }
@@ -49,7 +51,8 @@ kind: Rollout
 metadata: {name: api, namespace: shop}
 spec: {replicas: 2, workloadRef: {apiVersion: apps/v1, kind: Deployment, name: api}}
 status: {replicas: 2, selector: app=api}`
-	plugintest.Contains(t, plugin.Reading(stream(shop, rollout)).Text(t, "api", "-f", "-"), "Rollout shop/api: 2 pods")
+	dump := plugin.WithStdin(yamlStream(shop, rollout))
+	plugintest.Contains(t, dump.Text(t, "api", "-f", "-"), "Rollout shop/api: 2 pods")
 	live := pluginFor(t, fakeapi.New(t, shop, rollout))
 	plugintest.Contains(t, live.Text(t, "deploy/api", "--kubelet=never"), "Rollout api runs the pods")
 }
@@ -58,7 +61,8 @@ func TestKEDAsFallbackIsAWarning(t *testing.T) {
 	t.Parallel()
 	_, hpa := shopManifests(t)
 	for status, alarms := range map[string]int{"True": 1, "False": 0} {
-		_, live := newShop(t, fakeapi.Protobuf, managed{owner: kedaOwner}.appliedTo(hpa), `apiVersion: keda.sh/v1alpha1
+		kedaHPA := managedByCase{owner: kedaOwner}.appliedTo(hpa)
+		_, live := newShop(t, fakeapi.Protobuf, kedaHPA, `apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata: {name: api-load, namespace: shop}
 spec: {scaleTargetRef: {name: api}, advanced: {horizontalPodAutoscalerConfig: {name: api}}}
@@ -74,7 +78,7 @@ func TestNoCommandGoesAgainstHelm4OrTheAddOnManager(t *testing.T) {
 	deployment, _ := shopManifests(t)
 	const helm = "annotations: {" + helmAnnotations + "}, managedFields: "
 	const addOn = "labels: {addonmanager.kubernetes.io/mode: "
-	for metadata, m := range map[string]managed{
+	for metadata, m := range map[string]managedByCase{
 		helm + "[{manager: helm, operation: Apply}]":  {wantRedirect: "next helm upgrade fail on a conflict"},
 		helm + "[{manager: helm, operation: Update}]": {wantRedirect: "Helm would undo", wantCommand: true},
 		addOn + "Reconcile}":                          {wantRedirect: "ask your provider"},

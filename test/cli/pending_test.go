@@ -10,7 +10,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// pendingReplica is a pod of Deployment api that the scheduler has refused since that time.
+// pendingReplica returns a pod of Deployment api that has been unschedulable since the given time.
 func pendingReplica(since time.Time, reasons string) string {
 	return fmt.Sprintf(`apiVersion: v1
 kind: Pod
@@ -36,14 +36,14 @@ message: %q
 lastTimestamp: %q`, name, pod, reason, message, at.Format(time.RFC3339))
 }
 
-func TestANodeAutoscalerHasItsSay(t *testing.T) {
+func TestNodeAutoscalerEventsAreReported(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
 	hourAgo := now.Add(-time.Hour)
 	const nominated, atMax = "Pod should schedule on: nodeclaim/general-x", "pod didn't trigger scale-up: 1 max size"
 	for name, c := range map[string]struct {
-		since, told                     time.Time
-		reason, message, severity, says string
+		since, eventTime                    time.Time
+		reason, message, severity, wantText string
 	}{
 		"Karpenter is on time": {now, now, "Nominated", nominated, "info", "bringing one: nodeclaim/general-x"},
 		"the autoscaler is on time": {
@@ -58,17 +58,17 @@ func TestANodeAutoscalerHasItsSay(t *testing.T) {
 		"about an earlier pod": {now, hourAgo, "Nominated", nominated, "critical", "add a node"},
 	} {
 		_, live := newShop(t, fakeapi.Protobuf,
-			pendingReplica(c.since, "2 Insufficient cpu"), podEvent("e", "api-7f-p", c.reason, c.message, c.told))
+			pendingReplica(c.since, "2 Insufficient cpu"), podEvent("e", "api-7f-p", c.reason, c.message, c.eventTime))
 		for _, args := range list("api", "hpa api", "hpa") {
 			f := reportOf(t, live, strings.Fields(args+" --kubelet=never")...).Finding("unschedulable")
-			if f == nil || f.Severity != c.severity || !strings.Contains(f.Summary+f.Advice[0].Text, c.says) {
+			if f == nil || f.Severity != c.severity || !strings.Contains(f.Summary+f.Advice[0].Text, c.wantText) {
 				t.Errorf("%s, %s: got %+v", name, args, f)
 			}
 		}
 	}
 }
 
-func TestAnHPAWhosePodsFindNoNodeIsNotToldToGrow(t *testing.T) {
+func TestUnschedulablePodsGetNoAdviceToRaiseMaxReplicas(t *testing.T) {
 	t.Parallel()
 	deployment, hpa := shopManifests(t)
 	busy := edited(t, hpa, "maxReplicas: 10", "maxReplicas: 3", "averageUtilization: 50", "averageUtilization: 5")
@@ -91,7 +91,8 @@ func TestTheSchedulersOtherReasonsAreKept(t *testing.T) {
 	} {
 		_, live := newShop(t, fakeapi.Protobuf, pendingReplica(time.Now(), "1 Insufficient cpu, 1 node(s) "+reason))
 		text := live.Text(t, "api-7f-p", "--kubelet=never")
-		if plugintest.Contains(t, text, want); strings.Contains(text, "The best") {
+		plugintest.Contains(t, text, want)
+		if strings.Contains(text, "The best") {
 			t.Errorf("%s: a node that may be barred is the best:\n%s", reason, text)
 		}
 	}

@@ -16,12 +16,12 @@ const (
 	picturePath = "../../docs/view.svg"
 	pictureArgs = "--demo checkout"
 
-	// The size of a character, and of the frame around them, in pixels.
+	// These are the size of a character cell and the margin around the text, in pixels.
 	cellWidth, cellHeight, margin = 8.4, 19, 18
 )
 
-// inks are the styles that the plugin writes, as a dark terminal shows them.
-var inks = map[string]string{
+// svgStyles maps each ANSI style that the plugin writes to SVG attributes that look like a dark terminal.
+var svgStyles = map[string]string{
 	"":     `fill="#d0d4da"`,
 	"1":    `fill="#ffffff" font-weight="bold"`,
 	"2":    `fill="#8b929c"`,
@@ -31,25 +31,28 @@ var inks = map[string]string{
 }
 
 var (
-	paintedRun = regexp.MustCompile(`\x1b\[([\d;]+)m([^\x1b]*)\x1b\[0m|([^\x1b]+)`)
-	// piece is a part of a bar, or words with single spaces between them.
-	piece = regexp.MustCompile(`█+|░+|[^ █░]+( [^ █░]+)*`)
+	styledRun = regexp.MustCompile(`\x1b\[([\d;]+)m([^\x1b]*)\x1b\[0m|([^\x1b]+)`)
+	// segment matches the filled or the empty part of a bar, or a run of words separated by single spaces.
+	segment = regexp.MustCompile(`█+|░+|[^ █░]+( [^ █░]+)*`)
 )
 
-// drawLine places each piece by its column, so that tables line up in any font.
+// drawLine draws one line of output and returns its width in columns. It positions each segment by its column, so that
+// tables line up in any font.
 func drawLine(svg *strings.Builder, row int, line string) (columns int) {
-	for _, run := range paintedRun.FindAllStringSubmatch(line, -1) {
-		ink, text := inks[run[1]], run[2]+run[3]
-		for _, span := range piece.FindAllStringIndex(text, -1) {
-			words := text[span[0]:span[1]]
-			x := margin + cellWidth*float64(columns+utf8.RuneCountInString(text[:span[0]]))
-			y, width := margin+cellHeight*row, cellWidth*float64(utf8.RuneCountInString(words))
+	for _, run := range styledRun.FindAllStringSubmatch(line, -1) {
+		style := svgStyles[run[1]]
+		text := run[2] + run[3]
+		for _, bounds := range segment.FindAllStringIndex(text, -1) {
+			words := text[bounds[0]:bounds[1]]
+			x := margin + cellWidth*float64(columns+utf8.RuneCountInString(text[:bounds[0]]))
+			y := margin + cellHeight*row
+			width := cellWidth * float64(utf8.RuneCountInString(words))
 			if opacity, isBar := map[rune]float64{'█': 1, '░': 0.2}[[]rune(words)[0]]; isBar {
 				fmt.Fprintf(svg, `<rect x="%.1f" y="%d" width="%.1f" height="13" %s opacity="%g"/>`+"\n",
-					x, y+3, width, ink, opacity)
+					x, y+3, width, style, opacity)
 			} else {
 				fmt.Fprintf(svg, `<text x="%.1f" y="%d" textLength="%.1f" %s>%s</text>`+"\n",
-					x, y+14, width, ink, html.EscapeString(words))
+					x, y+14, width, style, html.EscapeString(words))
 			}
 		}
 		columns += utf8.RuneCountInString(text)
@@ -74,6 +77,6 @@ func draw(screen string) string {
 func TestThePictureShowsRealOutput(t *testing.T) {
 	dependOnSources(t)
 	s, _ := start(t, plugin, true, strings.Fields(pictureArgs)...)
-	screen, _ := io.ReadAll(s.output) // a terminal ends with an error
+	screen, _ := io.ReadAll(s.output) // Reading a terminal fails once the process has exited.
 	checkGolden(t, picturePath, draw("$ kubectl cpuwhy "+pictureArgs+"\n"+string(screen)))
 }

@@ -63,10 +63,11 @@ kind: HorizontalPodAutoscaler
 metadata: {name: shard, namespace: shop}
 spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: example.com/v1, kind: Shard, name: one}}`
 
-// serveShards adds a custom kind, whose one object selects the shop's pods.
+// serveShards adds the custom kind Shard. Its only object has a scale subresource that selects the shop's pods.
 func serveShards(server *fakeapi.Server) {
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.HandlerFunc) {
-		if r.URL.Path == "/api" { // Handle would also take the objects named api
+		// Handle("/api$") would also match the objects named api.
+		if r.URL.Path == "/api" {
 			next = fakeapi.Body(`{"kind": "APIVersions", "versions": []}`)
 		}
 		next(w, r)
@@ -136,7 +137,7 @@ func TestANewPodsSpikeIsTracedToItsReplicaSet(t *testing.T) {
 func TestManifestsAloneShowTheSettings(t *testing.T) {
 	t.Parallel()
 	deployment, hpa := shopManifests(t)
-	r := reportOf(t, plugin.Reading(deployment+"---\n"+hpa), "pod", "-f", "-")
+	r := reportOf(t, plugin.WithStdin(deployment+"---\n"+hpa), "pod", "-f", "-")
 	if len(r.Pods) != 1 || r.Pods[0].UsageMillicores != nil || len(r.Gaps) == 0 {
 		t.Fatalf("got %+v", r)
 	}

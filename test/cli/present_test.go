@@ -12,17 +12,19 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// changingKubelet has api-7f-b throttled in one share of a long life's periods, and in another from the first reading.
+// changingKubelet serves cAdvisor metrics in which the throttling of api-7f-b changes. earlier is the ratio of
+// throttled periods over the pod's long life before the first reading, and now is the ratio from then on.
 func changingKubelet(earlier, now float64) http.HandlerFunc {
 	return kubeletPage(func(reading int64) string {
 		const life = 90_000
-		at, since := shopSampledAt+10*reading, float64(100*reading)
+		at := shopSampledAt + 10*reading
+		since := float64(100 * reading)
 		return counters{pod: "api-7f-a", unixTime: at, seconds: 500, periods: life + since}.rows() +
 			counters{"api-7f-b", at, 500, life + since, earlier*life + now*since}.rows()
 	})
 }
 
-// summaryWith serves a summary in which both pods of shopFile have this pressure.
+// summaryWith serves a kubelet summary in which both pods of shopFile have the given CPU pressure (PSI).
 func summaryWith(percent float64) http.HandlerFunc {
 	const pod = `{"podRef": {"name": "api-7f-%s", "namespace": "shop", "uid": "u%[1]s"}, "containers": [{"name": "app",
 		"cpu": {"time": %q, "psi": {"some": {"total": 7000000, "avg10": %g, "avg60": %[3]g}}}}]}`
@@ -48,7 +50,8 @@ func TestThrottlingThatHasJustBegunNeedsNoFlag(t *testing.T) {
 		server, live := newShop(t, fakeapi.Protobuf)
 		server.Handle(cadvisorPath, changingKubelet(0.01, 0.3))
 		got := live.Run(t, append(strings.Fields(args), "--fail-on=warning")...)
-		if plugintest.Contains(t, got.Stdout, "30% of the periods in which it ran, over the last 10s"); got.Code != 3 {
+		plugintest.Contains(t, got.Stdout, "30% of the periods in which it ran, over the last 10s")
+		if got.Code != 3 {
 			t.Errorf("%s: exit %d", args, got.Code)
 		}
 	}
@@ -87,7 +90,7 @@ func TestAKubeletThatGivesNoSecondReadingIsAGap(t *testing.T) {
 	plugintest.Contains(t, live.Text(t, "pod", "api-7f-b"), "no second reading of its counters within 25s")
 }
 
-func TestACalmSummarySparesTheLargePageAndTheNeighbors(t *testing.T) {
+func TestLowPressureSkipsCadvisorAndTheNodesOtherPods(t *testing.T) {
 	t.Parallel()
 	server, live := newShop(t, fakeapi.Protobuf)
 	server.Handle(summaryPath, summaryWith(0.2))
@@ -96,13 +99,13 @@ func TestACalmSummarySparesTheLargePageAndTheNeighbors(t *testing.T) {
 	if got.Throttling.RuledOutBy != "pressure" || got.Waiting.PercentOfTime != 0.2 || len(r.Gaps) > 0 {
 		t.Errorf("got %+v, %+v and %+v", got.Throttling, got.Waiting, r.Gaps)
 	}
-	spared := slices.Concat(requestsFor(server, cadvisorPath), requestsFor(server, "spec.nodeName"))
-	if len(spared) > 0 {
-		t.Errorf("it read %q", spared)
+	skipped := slices.Concat(requestsFor(server, cadvisorPath), requestsFor(server, "spec.nodeName"))
+	if len(skipped) > 0 {
+		t.Errorf("it read %q", skipped)
 	}
 }
 
-const crowder = `
+const noisyNeighbor = `
 apiVersion: v1
 kind: Pod
 metadata: {name: etl, namespace: batch}
@@ -123,10 +126,11 @@ timestamp: "2026-03-01T12:00:00Z"
 window: 15s
 usage: {cpu: 3980m}`
 
-// newCrowdedShop has a pod of another namespace fill the node, so that the pods of shopFile wait.
-func newCrowdedShop(t *testing.T) (*fakeapi.Server, plugintest.Program) {
+// newShopOnFullNode is like newShop, but a pod of another namespace fills the node, so that the shop's pods wait for a
+// CPU.
+func newShopOnFullNode(t *testing.T) (*fakeapi.Server, plugintest.Program) {
 	t.Helper()
-	server, live := newShop(t, fakeapi.Protobuf, crowder)
+	server, live := newShop(t, fakeapi.Protobuf, noisyNeighbor)
 	server.Handle(summaryPath, summaryWith(70))
 	server.Handle(cadvisorPath, changingKubelet(0, 0))
 	return server, live
@@ -135,7 +139,7 @@ func newCrowdedShop(t *testing.T) (*fakeapi.Server, plugintest.Program) {
 func TestAPodThatWaitsNamesWhoTakesTheCPU(t *testing.T) {
 	t.Parallel()
 	const names = "goes to pod batch/etl (3300m on a request of 100m)"
-	_, live := newCrowdedShop(t)
+	_, live := newShopOnFullNode(t)
 	saved := tempFile(t, "saved.json", "")
 	for _, args := range []string{"pod api-7f-a", "pod", "hpa api", "deploy/api --save=" + saved} {
 		plugintest.Contains(t, live.Text(t, strings.Fields(args)...), "70% of the time", names, "understate")
@@ -148,9 +152,9 @@ func TestAPodThatWaitsNamesWhoTakesTheCPU(t *testing.T) {
 	}
 }
 
-func TestAFullNodeIsToldToThoseWhoMayReadLittle(t *testing.T) {
+func TestAFullNodeIsReportedToARestrictedUser(t *testing.T) {
 	t.Parallel()
-	server, live := newCrowdedShop(t)
+	server, live := newShopOnFullNode(t)
 	server.Handle("/api/v1/pods$", fakeapi.Status(http.StatusForbidden))
 	server.Handle("/proxy/", fakeapi.Status(http.StatusForbidden))
 	r := reportOf(t, live, "deploy/api")
@@ -169,8 +173,9 @@ func TestAPodNamedByItselfIsSetAgainstItsReplicas(t *testing.T) {
 	}
 }
 
-// newWideShop has a pod on each of 30 nodes. Only the last 25 have a limit, and usage rises with the number.
-func newWideShop(t *testing.T, more ...string) (*fakeapi.Server, plugintest.Program) {
+// newShopOnManyNodes starts a server with one pod on each of 30 nodes. Only the last 25 pods have a CPU limit, and a
+// pod's usage rises with its number.
+func newShopOnManyNodes(t *testing.T, more ...string) (*fakeapi.Server, plugintest.Program) {
 	t.Helper()
 	const podOnItsOwnNode = `
 apiVersion: v1
@@ -198,7 +203,7 @@ containers: [{name: app, usage: {cpu: 2%02[1]dm}}]`
 
 func TestALongListReadsTheKubeletsOfTheBusiestLimitedPods(t *testing.T) {
 	t.Parallel()
-	server, live := newWideShop(t)
+	server, live := newShopOnManyNodes(t)
 	plugintest.Contains(t, fmt.Sprint(reportOf(t, live, "pod").Gaps), "only 20 of the 30 nodes were read")
 	read := requestsFor(server, summaryPath)
 	if len(read) != 20 || !strings.Contains(slices.Min(read), "far-10") {
@@ -208,12 +213,12 @@ func TestALongListReadsTheKubeletsOfTheBusiestLimitedPods(t *testing.T) {
 
 func TestALongListTakesOneQueryForAllItsPods(t *testing.T) {
 	t.Parallel()
-	server, live := newWideShop(t, monitoringServices("prometheus")...)
-	var grown []string
+	server, live := newShopOnManyNodes(t, monitoringServices("prometheus")...)
+	var increases []string
 	for i := 5; i < 30; i++ {
-		grown = append(grown, throttledSeries(fmt.Sprintf("web-%02d", i), 40*float64(5/i))...)
+		increases = append(increases, throttledSeries(fmt.Sprintf("web-%02d", i), 40*float64(5/i))...)
 	}
-	server.Handle("/proxy/api/v1/query$", queryResult("vector", grown...))
+	server.Handle("/proxy/api/v1/query$", queryResult("vector", increases...))
 	r := reportOf(t, live, "pod")
 	f := r.Finding("throttled")
 	if f == nil || f.Object.Name != "web-05" || strings.Contains(fmt.Sprint(r.Gaps), "throttling") {

@@ -19,9 +19,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// holdSecondReading serves api-7f-b as newly throttled, but its second reading only after the release.
+// holdSecondReading serves cAdvisor metrics in which api-7f-b has just become throttled. It blocks every reading after
+// the first until release is called.
 func holdSecondReading(server *fakeapi.Server) (release func()) {
-	kubelet, released := changingKubelet(0.01, 0.3), make(chan struct{})
+	kubelet := changingKubelet(0.01, 0.3)
+	released := make(chan struct{})
 	var requests atomic.Int64
 	server.Handle(cadvisorPath, func(w http.ResponseWriter, r *http.Request) {
 		if requests.Add(1) > 1 {
@@ -35,8 +37,8 @@ func holdSecondReading(server *fakeapi.Server) (release func()) {
 	return func() { close(released) }
 }
 
-// startOnScreen is like start, on a terminal whose size is known from the beginning.
-func startOnScreen(t *testing.T, p plugintest.Program, args ...string) running {
+// startOnScreen is like start, but runs the plugin on a terminal whose size is set before the plugin starts.
+func startOnScreen(t *testing.T, p plugintest.Program, args ...string) runningPlugin {
 	t.Helper()
 	cmd := p.Command(t.Context(), args...)
 	cmd.Stdin = nil
@@ -44,8 +46,11 @@ func startOnScreen(t *testing.T, p plugintest.Program, args ...string) running {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _, _ = cmd.Wait(), terminal.Close() })
-	return running{cmd, bufio.NewReader(terminal)}
+	t.Cleanup(func() {
+		_ = cmd.Wait()
+		_ = terminal.Close()
+	})
+	return runningPlugin{cmd, bufio.NewReader(terminal)}
 }
 
 var erasesRows = regexp.MustCompile(`\r\x1b\[(\d+)A\x1b\[J`)
@@ -55,13 +60,13 @@ func TestATerminalShowsTheViewAtOnceAndCompletesItInPlace(t *testing.T) {
 	server, live := newShop(t, fakeapi.Protobuf)
 	release := holdSecondReading(server)
 	s := startOnScreen(t, live.With("NO_COLOR=1"), "pod", "api-7f-b")
-	shown := s.until(t, "--wait=false skips this")
+	shown := s.readUntil(t, "--wait=false skips this")
 	plugintest.Contains(t, shown, "uses 340m", "85%")
 	if strings.Contains(shown, "Nothing is wrong") {
 		t.Errorf("an all-clear came before the reading:\n%s", shown)
 	}
 	release()
-	rest, _ := io.ReadAll(s.output) // A terminal ends with an error.
+	rest, _ := io.ReadAll(s.output) // Reading a terminal fails once the process has exited.
 
 	shown += string(rest)
 	views, erased := erasesRows.Split(shown, -1), erasesRows.FindAllStringSubmatch(shown, -1)
@@ -70,7 +75,8 @@ func TestATerminalShowsTheViewAtOnceAndCompletesItInPlace(t *testing.T) {
 			t.Errorf("it erased %s rows of the %s in:\n%s", rows[1], drawn, views[i])
 		}
 	}
-	if plugintest.Contains(t, views[len(views)-1], "uses 340m", "held back by its CPU limit"); len(erased) == 0 {
+	plugintest.Contains(t, views[len(views)-1], "uses 340m", "held back by its CPU limit")
+	if len(erased) == 0 {
 		t.Errorf("no view was erased in %q", shown)
 	}
 }
@@ -80,7 +86,7 @@ func TestATerminalOfUnknownSizeGetsTheAnswerOnce(t *testing.T) {
 	server, live := newShop(t, fakeapi.Protobuf)
 	server.Handle(cadvisorPath, changingKubelet(0.01, 0.3))
 	s, _ := start(t, live, true, "pod", "api-7f-b")
-	shown, _ := io.ReadAll(s.output) // A terminal ends with an error.
+	shown, _ := io.ReadAll(s.output) // Reading a terminal fails once the process has exited.
 	if strings.Count(string(shown), "uses 340m") != 1 || erasesRows.Match(shown) {
 		t.Errorf("got %q", shown)
 	}

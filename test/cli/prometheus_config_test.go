@@ -18,8 +18,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// configBeside writes a configuration, with files that it names by relative paths.
-func configBeside(t *testing.T, text string, files map[string][]byte) string {
+// writePrometheusConfig writes a file for --prometheus-config and returns its path. It writes the other files to the
+// same directory, so that the configuration can name them by relative paths.
+func writePrometheusConfig(t *testing.T, text string, files map[string][]byte) string {
 	t.Helper()
 	path := tempFile(t, "prometheus.yaml", text)
 	for name, content := range files {
@@ -50,7 +51,7 @@ func TestAPrivateCAAndAClientCertificate(t *testing.T) {
 		"tls_config: {cert_file: me.pem, key_file: me.key}":                  "failed to verify certificate",
 	} {
 		plugintest.Contains(t, live.Text(t, "pod", "deploy/api", "--since=1h", "--prometheus", store.URL,
-			"--prometheus-config", configBeside(t, config, files)), want)
+			"--prometheus-config", writePrometheusConfig(t, config, files)), want)
 	}
 }
 
@@ -66,7 +67,7 @@ func TestLoginsFromTheConfiguration(t *testing.T) {
 		apiServer := fakeapi.Config{TLS: true, Token: clusterToken}.Start(t, readFile(t, shopFile))
 		store := fakeapi.New(t)
 		store.Handle("/api/v1/query", fakePrometheus)
-		path := configBeside(t, config, map[string][]byte{"password": []byte(ownSecret + "\n")})
+		path := writePrometheusConfig(t, config, map[string][]byte{"password": []byte(ownSecret + "\n")})
 		live := pluginFor(t, apiServer).With("CPUWHY_PROMETHEUS="+store.URL, "CPUWHY_PROMETHEUS_CONFIG="+path)
 		plugintest.Contains(t, live.Text(t, "pod", "deploy/api", "--since=1h"), "peaked at 900m")
 		checkCredentials(t, store, want, clusterToken)
@@ -85,7 +86,8 @@ func TestTheEnvironmentsStoreIsAskedOnlyAtNeed(t *testing.T) {
 	store.Handle("/api/v1/query", fakePrometheus)
 	live = live.With("CPUWHY_PROMETHEUS=" + store.URL)
 	live.Text(t, "pod", "--demo")
-	if live.Text(t, "pod", "api-7f-a"); len(store.Requests()) > 0 {
+	live.Text(t, "pod", "api-7f-a")
+	if len(store.Requests()) > 0 {
 		t.Errorf("it asked %s", store.Requests())
 	}
 	server.Handle(cadvisorPath, fakeapi.Status(http.StatusForbidden))

@@ -19,10 +19,12 @@ var (
 	presentPods  = regexp.MustCompile(`api-\w\w-\w\b`)
 )
 
-// fakePrometheus has the present pods at 100m, and ten minutes of a pod that is gone, at 900m for its first minute
-// and then at 100m. It says that api-7f-a is throttled in 70% of periods. The real stores are tried in test/stores.
+// fakePrometheus answers the plugin's queries. The current pods use 100m. A deleted pod ran for ten minutes, at 900m
+// for the first minute and then at 100m. Pod api-7f-a is throttled in 70% of periods. test/stores tests against real
+// Prometheus servers.
 func fakePrometheus(w http.ResponseWriter, r *http.Request) {
-	switch query := r.FormValue("query"); {
+	query := r.FormValue("query")
+	switch {
 	case strings.Contains(query, "container_start_time_seconds"):
 		queryResult("matrix", series(pastPod, "cgroup", point(pastPodStart+15, pastPodStart)))(w, r)
 	case strings.Contains(query, "count("):
@@ -48,8 +50,10 @@ func counterSeries(r *http.Request, pod string, start, end float64) []string {
 	var used, times []string
 	for at := number("start"); at <= min(number("end"), end); at += number("step") {
 		step := int64(at-start) / 15
-		if age := float64(step*15) - float64(step*step%19)/4; age > 0 { // cAdvisor keeps no beat
-			used, times = append(used, point(at, 0.1*age+0.8*min(age, 60))), append(times, point(at, start+age))
+		// cAdvisor takes its readings at irregular intervals.
+		if age := float64(step*15) - float64(step*step%19)/4; age > 0 {
+			used = append(used, point(at, 0.1*age+0.8*min(age, 60)))
+			times = append(times, point(at, start+age))
 		}
 	}
 	return []string{series(pod, "used", used...), series(pod, "time", times...)}
@@ -70,10 +74,10 @@ func recentlyThrottled(pod string, percent float64) http.HandlerFunc {
 }
 
 func throttledSeries(pod string, percent float64) []string {
-	grown := func(counter string, by float64) string {
+	increase := func(counter string, by float64) string {
 		return fmt.Sprintf(`{%s, "value": %s}`, labelsOf(pod, "container_cpu_cfs_"+counter), point(0, by))
 	}
-	return []string{grown("periods_total", 3000), grown("throttled_periods_total", 30*percent)}
+	return []string{increase("periods_total", 3000), increase("throttled_periods_total", 30*percent)}
 }
 
 func queryResult(resultType string, series ...string) http.HandlerFunc {
@@ -81,7 +85,7 @@ func queryResult(resultType string, series ...string) http.HandlerFunc {
 	return fakeapi.Body(fmt.Sprintf(format, resultType, strings.Join(series, ",")))
 }
 
-func answering(code int, body string) http.HandlerFunc {
+func httpError(code int, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, code) }
 }
 

@@ -10,7 +10,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// killedPod replaces api-7f-b, which the kubelet says is throttled.
+// killedPod is a version of pod api-7f-b that its liveness probe has killed, with the events. The shop's kubelet
+// reports that this pod is throttled.
 const killedPod = `
 apiVersion: v1
 kind: Pod
@@ -58,7 +59,7 @@ func newShopWithKills(t *testing.T, encoding fakeapi.Encoding) (*fakeapi.Server,
 	return newShop(t, encoding, strings.ReplaceAll(killedPod, "NOW", time.Now().Format(time.RFC3339)))
 }
 
-func TestThrottlingAndAKillingProbeAreOneStory(t *testing.T) {
+func TestThrottlingIsLinkedToLivenessProbeKills(t *testing.T) {
 	t.Parallel()
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
 		_, live := newShopWithKills(t, encoding)
@@ -86,7 +87,7 @@ func TestWithoutTheKubeletTheLimitIsOnlyASuspect(t *testing.T) {
 		"keeps killing container app for being slow, which its 1000m limit may cause", "Not checked: throttling.")
 }
 
-func TestADeploymentsConditionsTellOfItsRollout(t *testing.T) {
+func TestADeploymentsConditionsDescribeItsRollout(t *testing.T) {
 	t.Parallel()
 	deployment, _ := shopManifests(t)
 	stuck := strings.Replace(deployment, "status: {replicas: 2}", `status:

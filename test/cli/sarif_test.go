@@ -12,7 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// sarifOf holds the log to the schema of SARIF 2.1.0.
+// sarifOf runs the plugin with -o sarif, validates the log against the SARIF 2.1.0 schema, and returns its first run.
 func sarifOf(t *testing.T, p plugintest.Program, args ...string) *sarif.Run {
 	t.Helper()
 	log, err := sarif.FromString(p.Text(t, append(args, "-o", "sarif")...), sarif.WithStrictValidation())
@@ -27,9 +27,9 @@ func sarifOf(t *testing.T, p plugintest.Program, args ...string) *sarif.Run {
 
 func TestSARIFPlacesEachFinding(t *testing.T) {
 	t.Parallel()
-	p := tree{"my apps/a#1.yaml": stream(
-		deployment("web", unrequested), autoscaler("Deployment/web"), deployment("slip", "{requests: {cpu: 250}}"),
-		ignoring("no-request", deployment("quiet", unrequested)), helmRelease,
+	p := fileTree{"my apps/a#1.yaml": yamlStream(
+		deployment("web", noRequest), autoscaler("Deployment/web"), deployment("slip", "{requests: {cpu: 250}}"),
+		withIgnoreAnnotation("no-request", deployment("quiet", noRequest)), helmRelease,
 	)}.plugin(t)
 	dir, err := filepath.EvalSymlinks(p.Dir)
 	if err != nil {
@@ -70,13 +70,13 @@ func TestSARIFOfEveryCommandMeetsTheSchema(t *testing.T) {
 func TestANameIsNoLinkInSARIF(t *testing.T) {
 	t.Parallel()
 	pod := object("v1 Pod '[a](b)'", "{containers: [{name: app}]}")
-	result := sarifOf(t, plugin.Reading(pod), "-f", "-").Results[0]
+	result := sarifOf(t, plugin.WithStdin(pod), "-f", "-").Results[0]
 	plugintest.Contains(t, *result.Message.Text, `Pod default/\[a\](b):`)
 }
 
 func TestEachSARIFResultHasAFile(t *testing.T) {
 	t.Parallel()
-	at := sarifOf(t, plugin.Reading(deployment("web", unrequested)), "-f", "-").Results[0].Locations[0].PhysicalLocation
+	at := sarifOf(t, plugin.WithStdin(deployment("web", noRequest)), "-f", "-").Results[0].Locations[0].PhysicalLocation
 	if at == nil || *at.ArtifactLocation.URI != "default/Deployment/web" {
 		t.Errorf("got %+v", at)
 	}

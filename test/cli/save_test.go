@@ -25,7 +25,8 @@ func TestASavedFileGivesTheSameAnswer(t *testing.T) {
 			if strings.Contains(readFile(t, path), "not-for-sharing") {
 				t.Error("an environment value was saved")
 			}
-			if info, err := os.Stat(path); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+			info, err := os.Stat(path)
+			if err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 				t.Errorf("want mode 0600: %v, %v", info, err)
 			}
 		}

@@ -13,13 +13,14 @@ import (
 
 func TestASaveThatFailsMidwayLeavesTheAnswerAndNoTrace(t *testing.T) {
 	t.Parallel()
-	// One block of a file can be written, and the demo takes many, even in gzip.
+	// ulimit allows only one block to be written to a file, and the demo takes many blocks even when gzipped.
 	saveOneBlock := func(path string) {
 		script := `ulimit -f 1 && exec "$0" pod --demo --save "$1"`
 		shell := plugintest.Program{Path: "sh"}
 		result := shell.Run(t, "-c", script, plugin.Path, path)
 		plugintest.Contains(t, result.Stderr, "cannot save "+path, "file too large")
-		if plugintest.Contains(t, result.Stdout, "workloads need attention"); result.Code != 1 {
+		plugintest.Contains(t, result.Stdout, "workloads need attention")
+		if result.Code != 1 {
 			t.Errorf("it ended with %d", result.Code)
 		}
 	}
@@ -40,7 +41,8 @@ func TestASaveNeverOverwritesItsInput(t *testing.T) {
 	t.Parallel()
 	deployment, _ := shopManifests(t)
 	input := tempFile(t, "api.yaml", deployment)
-	dir, link := filepath.Dir(input), filepath.Join(t.TempDir(), "link.yaml")
+	dir := filepath.Dir(input)
+	link := filepath.Join(t.TempDir(), "link.yaml")
 	kustomization := tempFile(t, "kustomization.yaml", "resources: [api.yaml]\n")
 	based := filepath.Join(filepath.Dir(kustomization), "api.yaml")
 	if err := errors.Join(os.Symlink(input, link), os.Link(input, based)); err != nil {

@@ -25,7 +25,7 @@ involvedObject: {kind: Pod, name: api-7f-a, namespace: shop}
 reason: FailedPostStartHook
 message: Exec lifecycle hook ([login -p` + password + `]) failed`
 	_, live := newShop(t, fakeapi.Protobuf, failing, hook)
-	dump := plugin.Reading(stream(readFile(t, shopFile), failing, hook))
+	dump := plugin.WithStdin(yamlStream(readFile(t, shopFile), failing, hook))
 	for name, c := range map[string]struct {
 		plugin plugintest.Program
 		args   string
@@ -38,7 +38,7 @@ message: Exec lifecycle hook ([login -p` + password + `]) failed`
 	}
 	described := "Name: api\nReference: Deployment/api\nMin replicas: 1\nMax replicas: 4\n" +
 		"ScalingActive False FailedGetExternalMetric dial amqp://app:" + password + "@broker failed\n"
-	if shown := plugin.Reading(described).Text(t, "explain", "-o", "json"); strings.Contains(shown, password) {
+	if shown := plugin.WithStdin(described).Text(t, "explain", "-o", "json"); strings.Contains(shown, password) {
 		t.Errorf("a paste: got %s", shown)
 	}
 }
@@ -46,7 +46,7 @@ message: Exec lifecycle hook ([login -p` + password + `]) failed`
 func TestAnErrorOfKustomizeQuotesNoSecret(t *testing.T) {
 	t.Parallel()
 	secret := func(metadata string) string { return "{apiVersion: v1, kind: Secret, metadata: " + metadata + "}" }
-	for want, files := range map[string]tree{
+	for want, files := range map[string]fileTree{
 		"not of the form key=value": {
 			"kustomization.yaml": "secretGenerator: [{name: db, literals: [a=" + password + ", " + password + "]}]",
 		},
@@ -69,7 +69,7 @@ func TestARemoteBaseHasADeadline(t *testing.T) {
 	t.Parallel()
 	silent := httptest.NewServer(http.HandlerFunc(fakeapi.Hang))
 	t.Cleanup(silent.Close)
-	p := tree{"kustomization.yaml": "resources: [" + silent.URL + "/base.yaml]"}.plugin(t)
+	p := fileTree{"kustomization.yaml": "resources: [" + silent.URL + "/base.yaml]"}.plugin(t)
 	p.Fails(t, list("-k", ".", "--request-timeout=100ms"), "a remote base gave no answer within 100ms")
 }
 

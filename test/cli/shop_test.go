@@ -23,7 +23,8 @@ const (
 	shopSampledAt = 1772366400
 )
 
-// inBothEncodings is for a test of what is read from a server: the plugin decodes each encoding in its own way.
+// inBothEncodings runs a test once with protobuf and once with JSON. Use it for tests of what the plugin reads from a
+// server, because the plugin has separate code to decode each encoding.
 func inBothEncodings(t *testing.T, test func(*testing.T, fakeapi.Encoding)) {
 	t.Helper()
 	for _, encoding := range []fakeapi.Encoding{fakeapi.Protobuf, fakeapi.JSON} {
@@ -34,13 +35,14 @@ func inBothEncodings(t *testing.T, test func(*testing.T, fakeapi.Encoding)) {
 	}
 }
 
-// pluginFor returns the plugin with the server as its cluster.
+// pluginFor returns the plugin, configured to use the server as its cluster.
 func pluginFor(t *testing.T, server *fakeapi.Server) plugintest.Program {
 	t.Helper()
-	return plugin.With(server.Env(t)...).Patient()
+	return plugin.With(server.Env(t)...).WithLongTimeout()
 }
 
-// newShop serves shopFile and any more objects. Its kubelet says that api-7f-b is throttled in 40% of periods.
+// newShop starts a server with the objects of shopFile and any additional objects, and returns it with a plugin that
+// uses it. The kubelet reports that api-7f-b is throttled in 40% of periods.
 func newShop(t *testing.T, encoding fakeapi.Encoding, more ...string) (*fakeapi.Server, plugintest.Program) {
 	t.Helper()
 	server := fakeapi.Config{Encoding: encoding}.Start(t, append([]string{readFile(t, shopFile)}, more...)...)
@@ -48,7 +50,8 @@ func newShop(t *testing.T, encoding fakeapi.Encoding, more ...string) (*fakeapi.
 	return server, pluginFor(t, server)
 }
 
-// newShopInRollout adds pod api-9c-n, which is starting up. That counts for five minutes, longer than a run may last.
+// newShopInRollout is like newShop, but adds pod api-9c-n, which started a minute ago. The plugin treats a pod as
+// starting up for five minutes, which is longer than a run may last.
 func newShopInRollout(t *testing.T, encoding fakeapi.Encoding, more ...string) (*fakeapi.Server, plugintest.Program) {
 	t.Helper()
 	now := time.Now()
@@ -59,24 +62,27 @@ func newShopInRollout(t *testing.T, encoding fakeapi.Encoding, more ...string) (
 	return server, live
 }
 
-// kubeletPage serves a page that is made for each reading. Every request is one, ten seconds after the last.
+// kubeletPage returns a handler that serves page(n) for the nth request, counting from 0. Callers treat each request as
+// a new reading, ten seconds after the previous reading.
 func kubeletPage(page func(reading int64) string) http.HandlerFunc {
 	var requests atomic.Int64
 	return func(w http.ResponseWriter, r *http.Request) { fakeapi.Body(page(requests.Add(1)-1))(w, r) }
 }
 
-// shopKubelet adds rows that never change to the counters of shopFile's pods.
+// shopKubelet serves the cAdvisor counters of the pods in shopFile, followed by the fixed rows in more.
 func shopKubelet(more string) http.HandlerFunc {
 	return kubeletPage(func(reading int64) string { return shopCounters(reading) + more })
 }
 
 func shopCounters(reading int64) string {
-	at, periods := shopSampledAt+10*reading, float64(1000+100*reading)
+	at := shopSampledAt + 10*reading
+	periods := float64(1000 + 100*reading)
 	return counters{pod: "api-7f-a", unixTime: at, seconds: 500, periods: periods}.rows() +
 		counters{pod: "api-7f-b", unixTime: at, seconds: 500, periods: periods, throttled: 0.4 * periods}.rows()
 }
 
-// counters are a kubelet's reading of container app. The last letter of the pod's name makes its ids.
+// counters is one cAdvisor reading of a pod's container named app. The pod's UID and the container's ID are derived
+// from the last letter of the pod's name.
 type counters struct {
 	pod                         string
 	unixTime                    int64
@@ -95,6 +101,12 @@ func (c counters) rows() string {
 	counter("cfs_throttled_periods", c.throttled)
 	fmt.Fprintf(&rows, "container_spec_cpu_quota%[1]s 100000\ncontainer_spec_cpu_period%[1]s 100000\n", labels)
 	return rows.String()
+}
+
+// shopWith returns the contents of shopFile, with each old string replaced by the new string that follows it.
+func shopWith(t *testing.T, oldNew ...string) string {
+	t.Helper()
+	return strings.NewReplacer(oldNew...).Replace(readFile(t, shopFile))
 }
 
 // shopManifests returns the Deployment and the HPA of shopFile.

@@ -14,30 +14,32 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/fakeapi"
 )
 
-// endsOn sends one signal, and checks that the run ends by it, with its output still unread.
-func (s running) endsOn(t *testing.T, signal syscall.Signal) {
+// checkExitsOn sends the signal once, and checks that the plugin exits as interrupted although its output is still
+// unread.
+func (s runningPlugin) checkExitsOn(t *testing.T, signal syscall.Signal) {
 	t.Helper()
 	if err := s.Process.Signal(signal); err != nil {
 		t.Fatal(err)
 	}
-	if _ = s.Wait(); s.ProcessState.ExitCode() != 130 {
+	_ = s.Wait()
+	if s.ProcessState.ExitCode() != exitInterrupted {
 		t.Errorf("%q ended with %s", s.Args[1:], s.ProcessState)
 	}
 }
 
 func TestOneSignalEndsASearch(t *testing.T) {
 	t.Parallel()
-	// Its answer is more than a terminal holds unread, so it cannot end before the signal comes.
+	// The output is larger than the terminal's buffer, so the plugin cannot finish before the signal arrives.
 	s, _ := start(t, plugin, true, "hpa", "--demo", "steady", "--tune", "-o", "json")
-	s.until(t, "\r")
-	s.endsOn(t, syscall.SIGINT)
+	s.readUntil(t, "\r")
+	s.checkExitsOn(t, syscall.SIGINT)
 }
 
 func TestOneSignalEndsOutputThatNobodyReads(t *testing.T) {
 	t.Parallel()
-	s, _ := start(t, plugin, false, "pod", "-o", "json", "-f", crowd(t, 10, 100))
-	s.until(t, "{")
-	s.endsOn(t, syscall.SIGINT)
+	s, _ := start(t, plugin, false, "pod", "-o", "json", "-f", largeSnapshot(t, 10, 100))
+	s.readUntil(t, "{")
+	s.checkExitsOn(t, syscall.SIGINT)
 }
 
 func TestOneSignalEndsALoginOrADiscovery(t *testing.T) {
@@ -50,7 +52,7 @@ func TestOneSignalEndsALoginOrADiscovery(t *testing.T) {
 	})
 	s, _ := start(t, pluginFor(t, server), false, "pod", "widget/api")
 	<-asked
-	s.endsOn(t, syscall.SIGTERM)
+	s.checkExitsOn(t, syscall.SIGTERM)
 
 	path := server.Kubeconfig(t)
 	config, err := clientcmd.LoadFromFile(path)
@@ -59,14 +61,15 @@ func TestOneSignalEndsALoginOrADiscovery(t *testing.T) {
 	}
 	config.AuthInfos["fake"] = &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
 		APIVersion: "client.authentication.k8s.io/v1", InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
-		Command: "sh", Args: []string{"-c", "while echo waiting >&2; do sleep 1; done"}, // until the test ends
+		// The credential plugin runs until the test ends.
+		Command: "sh", Args: []string{"-c", "while echo waiting >&2; do sleep 1; done"},
 	}}
 	if err := clientcmd.WriteToFile(*config, path); err != nil {
 		t.Fatal(err)
 	}
 	for _, args := range []string{"api", "hpa api", "widget api", "control-plane", "node -w"} {
 		s, _ := start(t, plugin.With("KUBECONFIG="+path, "KUBERC=off"), false, strings.Fields(args)...)
-		s.until(t, "waiting")
-		s.endsOn(t, syscall.SIGTERM)
+		s.readUntil(t, "waiting")
+		s.checkExitsOn(t, syscall.SIGTERM)
 	}
 }

@@ -57,7 +57,7 @@ func TestQueriesToAPrometheusURL(t *testing.T) {
 	}
 }
 
-func TestNoPastIsAMessageAndNoChart(t *testing.T) {
+func TestMissingHistoryGivesAMessageAndNoChart(t *testing.T) {
 	t.Parallel()
 	_, live := newShop(t, fakeapi.Protobuf, monitoringServices("prometheus-node-exporter")...)
 	plugintest.Contains(t, live.Text(t, "pod", "--since=1h"), "no Prometheus was found", "Pass --prometheus URL")
@@ -67,9 +67,9 @@ func TestNoPastIsAMessageAndNoChart(t *testing.T) {
 		"401 Unauthorized":                         fakeapi.Status(http.StatusUnauthorized),
 		"302 Found":                                http.RedirectHandler("/login", http.StatusFound).ServeHTTP,
 		"not Prometheus's":                         fakeapi.Body("<html>"),
-		"400 Bad Request: unknown function":        answering(400, `{"status": "error", "error": "unknown function"}`),
-		"401 Unauthorized: no org id":              answering(401, "no org id"),
-		"502 Bad Gateway. Check":                   answering(502, "<html>secret</html>"),
+		"400 Bad Request: unknown function":        httpError(400, `{"status": "error", "error": "unknown function"}`),
+		"401 Unauthorized: no org id":              httpError(401, "no org id"),
+		"502 Bad Gateway. Check":                   httpError(502, "<html>secret</html>"),
 		"in several clusters, such as a and b":     queryResult("matrix", inCluster("a"), inCluster("b")),
 	} {
 		prometheus := fakeapi.New(t)
@@ -118,7 +118,7 @@ func TestTimeFlagMistakes(t *testing.T) {
 	}
 }
 
-func TestSampleTakesUseAndThrottlingFromTheCounters(t *testing.T) {
+func TestSampleTakesUsageAndThrottlingFromTheCounters(t *testing.T) {
 	t.Parallel()
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
 		server, live := newShop(t, encoding)

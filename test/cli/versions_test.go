@@ -14,21 +14,9 @@ func serveVersion(server *fakeapi.Server, version string) {
 	server.Handle("/version", fakeapi.Body(fmt.Sprintf(`{"gitVersion": %q}`, version)))
 }
 
-// edited replaces the first of each pair of texts with the second, and fails if there is none to replace.
-func edited(t *testing.T, manifest string, pairs ...string) string {
-	t.Helper()
-	for i := 0; i < len(pairs); i += 2 {
-		if !strings.Contains(manifest, pairs[i]) {
-			t.Fatalf("no %q in:\n%s", pairs[i], manifest)
-		}
-		manifest = strings.ReplaceAll(manifest, pairs[i], pairs[i+1])
-	}
-	return manifest
-}
-
-func TestMetricsV1GivesUseButLeavesTheHPABlind(t *testing.T) {
+func TestMetricsV1GivesUsageButNoMetricsToAnOlderHPAController(t *testing.T) {
 	t.Parallel()
-	for version, blind := range map[string]bool{"v1.37.2": true, "v1.38.0": false} {
+	for version, allMetricsFail := range map[string]bool{"v1.37.2": true, "v1.38.0": false} {
 		server, live := newShop(t, fakeapi.Protobuf)
 		serveVersion(server, version)
 		server.Handle("/metrics.k8s.io/v1beta1/", fakeapi.Status(http.StatusNotFound))
@@ -38,7 +26,7 @@ func TestMetricsV1GivesUseButLeavesTheHPABlind(t *testing.T) {
 		})
 		r := reportOf(t, live, "pod", "api-7f-a")
 		plugintest.Figure(t, "use", r.Pods[0].UsageMillicores, 300)
-		if !blind {
+		if !allMetricsFail {
 			plugintest.Figure(t, "desired", r.HPAs[0].DesiredReplicas, 4)
 			plugintest.Contains(t, fmt.Sprint(r.Gaps), "rules in Kubernetes 1.38", "up to 1.37")
 			continue
@@ -59,8 +47,8 @@ func TestAStatusOfAnOlderGenerationIsNotTrusted(t *testing.T) {
 			"namespace: shop}", "namespace: shop, generation: 5}",
 			"status:\n", "status:\n  observedGeneration: "+observed+"\n"))
 		r := reportOf(t, live, "hpa", "api")
-		told := strings.Contains(r.Answer[0], "the status is of generation 3, and the spec of 5")
-		if r.HPAs[0].Agreement != agreement || told != (agreement == "") {
+		reported := strings.Contains(r.Answer[0], "the status is of generation 3, and the spec of 5")
+		if r.HPAs[0].Agreement != agreement || reported != (agreement == "") {
 			t.Errorf("observed %s: got %q and %q", observed, r.HPAs[0].Agreement, r.Answer)
 		}
 	}

@@ -22,38 +22,43 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// running is a plugin that the test reads from as it goes.
-type running struct {
+// exitInterrupted is the exit code of a run that a signal has ended.
+const exitInterrupted = 130
+
+// runningPlugin is a plugin process whose output the test reads while it runs.
+type runningPlugin struct {
 	*exec.Cmd
 	output *bufio.Reader
 }
 
-// start runs the plugin with its output on a terminal, or on a pipe. It returns the other end too.
-func start(t *testing.T, p plugintest.Program, onTerminal bool, args ...string) (running, *os.File) {
+// start starts the plugin with its output on a terminal or on a pipe. It also returns the test's end of that terminal
+// or pipe.
+func start(t *testing.T, p plugintest.Program, onTerminal bool, args ...string) (runningPlugin, *os.File) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	cmd := p.Command(ctx, args...)
-	ours, theirs, err := os.Pipe()
+	testEnd, pluginEnd, err := os.Pipe()
 	if onTerminal {
-		ours, theirs, err = pty.Open()
-		cmd.Stdin = theirs
+		testEnd, pluginEnd, err = pty.Open()
+		cmd.Stdin = pluginEnd
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd.Stdout, cmd.Stderr = theirs, theirs
-	if err := errors.Join(cmd.Start(), theirs.Close()); err != nil {
+	cmd.Stdout, cmd.Stderr = pluginEnd, pluginEnd
+	if err := errors.Join(cmd.Start(), pluginEnd.Close()); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
 		cancel()
-		_, _ = cmd.Wait(), ours.Close()
+		_ = cmd.Wait()
+		_ = testEnd.Close()
 	})
-	return running{cmd, bufio.NewReader(ours)}, ours
+	return runningPlugin{cmd, bufio.NewReader(testEnd)}, testEnd
 }
 
-// until reads up to and including a text.
-func (s running) until(t *testing.T, text string) string {
+// readUntil reads the output up to and including the text, and returns what it read.
+func (s runningPlugin) readUntil(t *testing.T, text string) string {
 	t.Helper()
 	var read []byte
 	for !bytes.HasSuffix(read, []byte(text)) {
@@ -66,14 +71,15 @@ func (s running) until(t *testing.T, text string) string {
 	return string(read)
 }
 
-// interrupt returns what is printed after Ctrl-C.
-func (s running) interrupt(t *testing.T) string {
+// interrupt sends Ctrl-C, checks the exit code, and returns the rest of the output.
+func (s runningPlugin) interrupt(t *testing.T) string {
 	t.Helper()
 	if err := s.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
-	rest, _ := io.ReadAll(s.output) // a terminal ends with an error
-	if _ = s.Wait(); s.ProcessState.ExitCode() != 130 {
+	rest, _ := io.ReadAll(s.output) // Reading a terminal fails once the process has exited.
+	_ = s.Wait()
+	if s.ProcessState.ExitCode() != exitInterrupted {
 		t.Errorf("ended with %s", s.ProcessState)
 	}
 	return string(rest)
@@ -84,14 +90,15 @@ func TestAPipedWatchOutlastsAnOutage(t *testing.T) {
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
 		server, live := newShop(t, encoding)
 		s, _ := start(t, live, false, "pod", "-w", "--interval=1s")
-		text := s.until(t, "api-7f-a")
+		text := s.readUntil(t, "api-7f-a")
 		server.Handle("/", fakeapi.Status(http.StatusServiceUnavailable))
-		text += s.until(t, "Still trying.")
+		text += s.readUntil(t, "Still trying.")
 
 		_, withoutA, _ := strings.Cut(readFile(t, shopFile), "name: api-7f-a, namespace")
 		_, withoutA, _ = strings.Cut(withoutA, "---")
 		server.Handle("/", fakeapi.New(t, withoutA).ServeObjects)
-		if text += s.until(t, "Pod api-7f-a: gone"); strings.Contains(text, "\x1b") {
+		text += s.readUntil(t, "Pod api-7f-a: gone")
+		if strings.Contains(text, "\x1b") {
 			t.Errorf("a pipe got terminal codes: %q", text)
 		}
 	})
@@ -122,13 +129,13 @@ func TestAWatchFollowsTheWindowAndRestoresTheTerminal(t *testing.T) {
 	t.Parallel()
 	_, live := newShop(t, fakeapi.Protobuf)
 	s, terminal := start(t, live, true, "pod", "api-7f-b", "-w", "--interval=1h")
-	s.until(t, "\x1b[?1049h")
-	s.until(t, "S started, R Ready")
+	s.readUntil(t, "\x1b[?1049h")
+	s.readUntil(t, "S started, R Ready")
 	if err := pty.Setsize(terminal, &pty.Winsize{Rows: 5, Cols: 40}); err != nil {
 		t.Fatal(err)
 	}
-	s.until(t, "\x1b[H\x1b[J")
-	if frame := s.until(t, "more lines; Ctrl-C prints them)"); strings.Count(frame, "\n") != 4 {
+	s.readUntil(t, "\x1b[H\x1b[J")
+	if frame := s.readUntil(t, "more lines; Ctrl-C prints them)"); strings.Count(frame, "\n") != 4 {
 		t.Errorf("want five lines, got %q", frame)
 	}
 	if rest := s.interrupt(t); !strings.Contains(rest, "\x1b[?25h\x1b[?1049l") {
@@ -146,7 +153,7 @@ func TestATerminalGetsProgressAndAHint(t *testing.T) {
 		"explain":                   "Ctrl-D.",
 	} {
 		s, _ := start(t, live, true, strings.Fields(args)...)
-		s.until(t, want)
+		s.readUntil(t, want)
 		if rest := s.interrupt(t); strings.Contains(rest, "error") {
 			t.Errorf("%s: got %q", args, rest)
 		}
@@ -156,8 +163,8 @@ func TestATerminalGetsProgressAndAHint(t *testing.T) {
 func TestASearchShowsProgressAndClearsIt(t *testing.T) {
 	t.Parallel()
 	s, _ := start(t, plugin, true, "hpa", "--demo", "steady", "--since=1d", "--tune")
-	s.until(t, "Backtesting other settings: 1 so far")
-	if before := s.until(t, "Demo:"); !strings.HasSuffix(before, " \rDemo:") {
+	s.readUntil(t, "Backtesting other settings: 1 so far")
+	if before := s.readUntil(t, "Demo:"); !strings.HasSuffix(before, " \rDemo:") {
 		t.Errorf("got %q", before)
 	}
 }
@@ -166,7 +173,7 @@ func TestColourOnATerminal(t *testing.T) {
 	t.Parallel()
 	for env, want := range map[string]bool{"TERM=xterm": true, "TERM=dumb": false, "NO_COLOR=1": false} {
 		s, _ := start(t, plugin.With(env), true, "pod", "--demo", "deploy/bursty")
-		if got := strings.Contains(s.until(t, "[throttled]"), "\x1b["); got != want {
+		if got := strings.Contains(s.readUntil(t, "[throttled]"), "\x1b["); got != want {
 			t.Errorf("%s: colour is %v", env, got)
 		}
 	}

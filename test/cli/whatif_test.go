@@ -21,7 +21,8 @@ func TestWhatIfOnAClusterAndOnFiles(t *testing.T) {
 			if o.Settled.Replicas != 4 || o.Settled.TotalRequestedMillicores != 800 {
 				t.Errorf("%s: got %+v", args, w)
 			}
-			if isLive := !strings.Contains(args, "-f "); plugintest.Is(o.Fits, true) != isLive {
+			isLive := !strings.Contains(args, "-f ")
+			if plugintest.Is(o.Fits, true) != isLive {
 				t.Errorf("%s: fits is %v", args, o.Fits)
 			}
 		}
@@ -35,7 +36,7 @@ func TestWhatIfOnManifestsAlone(t *testing.T) {
 	t.Parallel()
 	deployment, hpa := shopManifests(t)
 	hpa, _, _ = strings.Cut(hpa, "status:")
-	text := plugin.Reading(deployment+"---\n"+hpa).Text(t, "pod", "-f", "-", "--what-if=request=1,target=95")
+	text := plugin.WithStdin(deployment+"---\n"+hpa).Text(t, "pod", "-f", "-", "--what-if=request=1,target=95")
 	plugintest.Contains(t, text, "Gains hpa-target-unreachable", "requested in all 800m 2000m")
 }
 
@@ -55,21 +56,24 @@ func TestWhatIfMistakes(t *testing.T) {
 	}
 }
 
-// As it is, steady is healthy: two pods at 42% of their request, under an HPA for 2 to 6 at 75%.
+// Without a change, workload steady is healthy. It has two pods at 42% of their request, and an HPA with 2 to 6
+// replicas and a target of 75%.
 func TestFailOnCountsWhatAChangeWouldBring(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]string{
 		"hpa steady --what-if=load=1.5":          "",
 		"pod deploy/steady --what-if=target=900": "nothing today; hpa-target-unreachable with the change",
 		"hpa steady --what-if=load=8":            "nothing today; hpa-at-max with the change",
-		// A pod's finding, which the HPA's view lacks.
+		// The finding near-limit is about a pod. It counts although the HPA's view does not show it.
 		"hpa steady --what-if=load=30": "nothing today; near-limit and hpa-at-max",
-		// It lasts only until the HPA has scaled.
+		// This finding counts although it lasts only until the HPA has scaled up.
 		"pod deploy/steady --what-if=load=10": "nothing today; near-limit",
 		"hpa capped --what-if=target=900":     "hpa-at-max today;",
 	} {
 		result := plugin.Run(t, strings.Fields(args+" --demo --fail-on=warning")...)
-		if want == "" && (result.Code != 0 || result.Stderr != "") || want != "" && result.Code != 3 {
+		passed := result.Code == 0 && result.Stderr == ""
+		tripped := result.Code == 3
+		if want == "" && !passed || want != "" && !tripped {
 			t.Errorf("%s: got %+v", args, result)
 		}
 		plugintest.Contains(t, result.Stderr, want)
@@ -93,7 +97,8 @@ func TestRowsShowTheWhatIf(t *testing.T) {
 	}
 }
 
-// --sample found api-0 at 150m. The metrics API has it and api-1 at 50m, each of a 100m request and a 200m limit.
+// In sampled.yaml, --sample measured api-0 at 150m, while the metrics API reports 50m for both api-0 and api-1. Each
+// pod has a request of 100m and a limit of 200m.
 func TestAWhatIfStartsFromTheSample(t *testing.T) {
 	t.Parallel()
 	for load, want := range map[string]struct {

@@ -25,15 +25,15 @@ func shownAt(t *testing.T, columns int, args string) string {
 		t.Fatal(err)
 	}
 	defer terminal.Close()
-	shown, _ := io.ReadAll(terminal) // a terminal ends with an error
+	shown, _ := io.ReadAll(terminal) // Reading a terminal fails once the process has exited.
 	text := strings.ReplaceAll(string(shown), "\r\n", "\n")
 	if err := cmd.Wait(); err != nil {
 		t.Fatalf("%s: %v\n%s", args, err, text)
 	}
-	return text[strings.LastIndex(text, "\r")+1:] // progress is written over
+	return text[strings.LastIndex(text, "\r")+1:] // The answer overwrites the progress line.
 }
 
-func longNamed(t *testing.T) string {
+func longNameFileFlag(t *testing.T) string {
 	t.Helper()
 	return " -f " + tempFile(t, "long.yaml",
 		shopWith(t, "api-7f-", longName+"-", "name: api,", "name: "+longName+",", "name: api}", "name: "+longName+"}",
@@ -43,7 +43,8 @@ func longNamed(t *testing.T) string {
 func checkWidth(t *testing.T, args, text string, columns int) {
 	t.Helper()
 	for line := range strings.SplitSeq(text, "\n") {
-		isCommand, isOneWord := strings.HasPrefix(line, "            kubectl "), !strings.Contains(line, " ")
+		isCommand := strings.HasPrefix(line, "            kubectl ")
+		isOneWord := !strings.Contains(line, " ")
 		if utf8.RuneCountInString(line) > columns && !isCommand && !isOneWord {
 			t.Errorf("%s: %q is wider than %d", args, line, columns)
 		}
@@ -53,7 +54,7 @@ func checkWidth(t *testing.T, args, text string, columns int) {
 func TestOnlyACommandIsWiderThanTheTerminal(t *testing.T) {
 	t.Parallel()
 	var runs []string
-	for _, source := range []string{" --demo", longNamed(t)} {
+	for _, source := range []string{" --demo", longNameFileFlag(t)} {
 		for _, args := range []string{"pod -A", "pod -A --containers", "hpa -A", "node", "pod --what-if=load=2"} {
 			runs = append(runs, args+source, args+" -o wide"+source)
 		}
@@ -69,7 +70,7 @@ func TestOnlyACommandIsWiderThanTheTerminal(t *testing.T) {
 
 func TestALongNameStaysWhole(t *testing.T) {
 	t.Parallel()
-	args := "deploy/" + longName + longNamed(t)
+	args := "deploy/" + longName + longNameFileFlag(t)
 	row := regexp.MustCompile(`(?m)^` + longName + `-b(\s+)340m +85%`)
 	piped := plugin.Text(t, strings.Fields(args)...)
 	checkWidth(t, args, piped, 80)

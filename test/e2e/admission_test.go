@@ -21,21 +21,22 @@ import (
 
 const (
 	randomNamespaces = 40
-	podsInEach       = 10
+	podsPerNamespace = 10
 	admitted         = "admitted"
 )
 
-var refusals = []string{"invalid-resources", "limitrange-refused", "quota-blocked"}
+var admissionFindings = []string{"invalid-resources", "limitrange-refused", "quota-blocked"}
 
-// Each case is a Deployment with no replicas. What the plugin says of one replica is what the server must say of
-// that pod in a dry run. It keeps the server busy, so it runs alone.
+// Each case is a Deployment with no replicas. The plugin's prediction for one replica must match the API server's
+// response to a dry run of that pod. The test keeps the API server busy, so it does not run in parallel.
 func TestAdmissionAgreesWithTheServer(t *testing.T) {
-	client, verdicts := newClientset(t), map[string]int{}
+	client := newClientset(t)
+	verdicts := map[string]int{}
 	for seed := range uint64(randomNamespaces) {
 		namespace := newNamespace(t, "admit")
-		cases := fillAtRandom(t, client, namespace, dice{rand.New(rand.NewPCG(seed, 1))})
+		cases := fillAtRandom(t, client, namespace, generator{rand.New(rand.NewPCG(seed, 1))})
 		var agreed []string
-		// Admission reads from caches, which take a moment to hold the new rules.
+		// Admission plugins read from caches, which take a moment to pick up the new quotas and LimitRanges.
 		eventually(t, func() error {
 			agreed = nil
 			predicted, err := predictAdmission(t, namespace, cases)
@@ -45,12 +46,12 @@ func TestAdmissionAgreesWithTheServer(t *testing.T) {
 			for _, d := range cases {
 				pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: d.Name}, Spec: d.Spec.Template.Spec}
 				dry := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
-				_, refusal := client.CoreV1().Pods(namespace).Create(t.Context(), pod, dry)
-				if verdictOf(refusal) != predicted[d.Name] {
+				_, createErr := client.CoreV1().Pods(namespace).Create(t.Context(), pod, dry)
+				if verdictOf(createErr) != predicted[d.Name] {
 					spec, _ := json.Marshal(pod.Spec)
 					rules := kubectl.Text(t, "-n", namespace, "get", "limitranges,resourcequotas", "-o=yaml")
 					return fmt.Errorf("seed %d: predicted %s, got %q\n%s\n%s",
-						seed, predicted[d.Name], fmt.Sprint(refusal), spec, rules)
+						seed, predicted[d.Name], fmt.Sprint(createErr), spec, rules)
 				}
 				agreed = append(agreed, predicted[d.Name])
 			}
@@ -60,8 +61,8 @@ func TestAdmissionAgreesWithTheServer(t *testing.T) {
 			verdicts[verdict]++
 		}
 	}
-	t.Logf("%d cases agree: %v", randomNamespaces*podsInEach, verdicts)
-	if len(verdicts) <= len(refusals) {
+	t.Logf("%d cases agree: %v", randomNamespaces*podsPerNamespace, verdicts)
+	if len(verdicts) <= len(admissionFindings) {
 		t.Error("the cases do not reach each verdict")
 	}
 }
@@ -72,32 +73,37 @@ func newClientset(t *testing.T) *kubernetes.Clientset {
 	if err != nil {
 		t.Fatal(err)
 	}
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
 	return kubernetes.NewForConfigOrDie(config)
 }
 
-func verdictOf(refusal error) string {
+// verdictOf translates the API server's response to a pod into admitted, or into the id of the matching finding.
+func verdictOf(createErr error) string {
 	switch {
-	case refusal == nil:
+	case createErr == nil:
 		return admitted
-	case apierrors.IsInvalid(refusal):
+	case apierrors.IsInvalid(createErr):
 		return "invalid-resources"
-	case strings.Contains(refusal.Error(), "exceeded quota"), strings.Contains(refusal.Error(), "failed quota"):
+	case strings.Contains(createErr.Error(), "exceeded quota"), strings.Contains(createErr.Error(), "failed quota"):
 		return "quota-blocked"
-	case strings.Contains(refusal.Error(), " per Container"), strings.Contains(refusal.Error(), " per Pod"):
+	case strings.Contains(createErr.Error(), " per Container"), strings.Contains(createErr.Error(), " per Pod"):
 		return "limitrange-refused"
 	}
-	return refusal.Error()
+	return createErr.Error()
 }
 
-// predictAdmission returns the verdicts by the name of the Deployment.
+// predictAdmission returns the plugin's prediction for each Deployment, by name. A prediction is either admitted or the
+// id of a finding.
 func predictAdmission(t *testing.T, namespace string, cases []*appsv1.Deployment) (map[string]string, error) {
-	args, verdicts := []string{"pod", "-n", namespace, "--what-if=replicas=1", "-o=json"}, map[string]string{}
+	args := []string{"pod", "-n", namespace, "--what-if=replicas=1", "-o=json"}
+	verdicts := map[string]string{}
 	for _, d := range cases {
-		args, verdicts[d.Name] = append(args, "deploy/"+d.Name), admitted
+		args = append(args, "deploy/"+d.Name)
+		verdicts[d.Name] = admitted
 	}
 	result := plugin.Run(t, args...)
-	if err := failure(result); err != nil {
+	if err := exitError(result); err != nil {
 		return nil, err
 	}
 	var r report
@@ -105,39 +111,43 @@ func predictAdmission(t *testing.T, namespace string, cases []*appsv1.Deployment
 		return nil, err
 	}
 	for _, f := range r.WhatIf.Findings {
-		if slices.Contains(refusals, f.ID) {
+		if slices.Contains(admissionFindings, f.ID) {
 			verdicts[f.Object.Name] = f.ID
 		}
 	}
 	return verdicts, nil
 }
 
-// fillAtRandom first adds pods that no scheduler takes, which the quotas count all the same.
-func fillAtRandom(t *testing.T, client *kubernetes.Clientset, namespace string, d dice) (cases []*appsv1.Deployment) {
-	core, options := client.CoreV1(), metav1.CreateOptions{}
+// fillAtRandom creates random LimitRanges, quotas and Deployments in the namespace, and returns the Deployments. It
+// first creates pods that are never scheduled but still count against the quotas.
+func fillAtRandom(
+	t *testing.T, client *kubernetes.Clientset, namespace string, g generator,
+) (cases []*appsv1.Deployment) {
+	core := client.CoreV1()
+	options := metav1.CreateOptions{}
 	named := func(name string, i int) metav1.ObjectMeta { return metav1.ObjectMeta{Name: fmt.Sprint(name, "-", i)} }
-	for i := range d.IntN(3) {
+	for i := range g.IntN(3) {
 		firstValid(t, func() (*corev1.Pod, error) {
-			pod := &corev1.Pod{ObjectMeta: named("counted", i), Spec: d.podSpec()}
+			pod := &corev1.Pod{ObjectMeta: named("counted", i), Spec: g.podSpec()}
 			return core.Pods(namespace).Create(t.Context(), pod, options)
 		})
 	}
-	// Of two LimitRanges with defaults the server takes either, so only one is for containers.
+	// If two LimitRanges set defaults, the API server may apply either, so at most one LimitRange is for containers.
 	for i, kind := range []corev1.LimitType{corev1.LimitTypeContainer, corev1.LimitTypePod} {
-		if d.oneIn(2 + 2*i) {
+		if g.oneIn(2 + 2*i) {
 			firstValid(t, func() (*corev1.LimitRange, error) {
-				bounds := &corev1.LimitRange{ObjectMeta: named("bounds", i), Spec: d.limitRange(kind)}
+				bounds := &corev1.LimitRange{ObjectMeta: named("bounds", i), Spec: g.limitRange(kind)}
 				return core.LimitRanges(namespace).Create(t.Context(), bounds, options)
 			})
 		}
 	}
-	for i := range d.IntN(3) {
+	for i := range g.IntN(3) {
 		firstValid(t, func() (*corev1.ResourceQuota, error) {
-			quota := &corev1.ResourceQuota{ObjectMeta: named("quota", i), Spec: d.quota()}
+			quota := &corev1.ResourceQuota{ObjectMeta: named("quota", i), Spec: g.quota()}
 			return core.ResourceQuotas(namespace).Create(t.Context(), quota, options)
 		})
 	}
-	for i := range podsInEach {
+	for i := range podsPerNamespace {
 		cases = append(cases, firstValid(t, func() (*appsv1.Deployment, error) {
 			meta := named("case", i)
 			labels := map[string]string{"app": meta.Name}
@@ -146,7 +156,7 @@ func fillAtRandom(t *testing.T, client *kubernetes.Clientset, namespace string, 
 				Spec: appsv1.DeploymentSpec{
 					Replicas: new(int32(0)),
 					Selector: &metav1.LabelSelector{MatchLabels: labels},
-					Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: d.podSpec()},
+					Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: g.podSpec()},
 				},
 			}, options)
 		}))
@@ -154,14 +164,15 @@ func fillAtRandom(t *testing.T, client *kubernetes.Clientset, namespace string, 
 	return cases
 }
 
-// firstValid draws again for as long as the server finds the object invalid.
+// firstValid calls create, which generates a random object, until the API server accepts the object as valid.
 func firstValid[T any](t *testing.T, create func() (T, error)) T {
 	t.Helper()
 	for {
 		object, err := create()
 		if err == nil {
 			return object
-		} else if !apierrors.IsInvalid(err) {
+		}
+		if !apierrors.IsInvalid(err) {
 			t.Fatal(err)
 		}
 	}

@@ -15,8 +15,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// newSharedLoad starts a scenario whose pods split a fixed total, as predictions assume, and returns its namespace.
-// With a fixed load for each pod, several counts are stable, and the HPA stays wherever a rollout left it.
+// newSharedLoad starts a scenario whose pods split a fixed total load, as the plugin's predictions assume, and returns
+// its namespace. If each pod had a fixed load instead, several replica counts would be stable, and the HPA would stay
+// wherever a rollout left it.
 func newSharedLoad(t *testing.T, name string, each, total int, edits ...edit) string {
 	t.Helper()
 	const (
@@ -25,7 +26,7 @@ func newSharedLoad(t *testing.T, name string, each, total int, edits ...edit) st
           volumeMounts: [{name: peers, mountPath: /peers}]`
 		volume = `volumes: [{name: peers, hostPath: {path: /var/lib/burn-peers/%s, type: DirectoryOrCreate}}]
       containers:`
-		// The controller undoes an overshoot at once, and not five minutes later.
+		// Without a stabilization window, the HPA controller undoes an overshoot at once instead of five minutes later.
 		noWindow = `behavior: {scaleDown: {stabilizationWindowSeconds: 0}}
   metrics:`
 	)
@@ -39,8 +40,8 @@ func newSharedLoad(t *testing.T, name string, each, total int, edits ...edit) st
 	return namespace
 }
 
-// run runs a command as it was printed.
-func run(t *testing.T, advice plugintest.Advice) {
+// runCommand runs the kubectl command of the advice exactly as the plugin printed it.
+func runCommand(t *testing.T, advice plugintest.Advice) {
 	t.Helper()
 	t.Logf("%s\n%s", advice.Command, advice.Effect)
 	words, err := shellquote.Split(advice.Command)
@@ -50,34 +51,36 @@ func run(t *testing.T, advice plugintest.Advice) {
 	kubectl.Text(t, words[1:]...)
 }
 
-// runAdvice also waits until the Deployment has only new pods.
-func runAdvice(t *testing.T, advice plugintest.Advice, namespace, deployment string) {
+// applyAdvice runs the command of the advice, and waits until the Deployment has rolled out.
+func applyAdvice(t *testing.T, advice plugintest.Advice, namespace, deployment string) {
 	t.Helper()
-	run(t, advice)
-	awaitKubectl(t, "-n", namespace, "rollout", "status", "deploy/"+deployment, "--timeout=1m")
+	runCommand(t, advice)
+	retryKubectl(t, "-n", namespace, "rollout", "status", "deploy/"+deployment, "--timeout=1m")
 }
 
 var predictedReplicas = regexp.MustCompile(`(?:stay at|go from \d+ to) (\d+) replica`)
 
-// followHPAAdvice waits until the finding is gone and the controller rests at the count that was predicted.
-// settled says that the figures are those of the scenario, so that no bent sample goes into the prediction.
+// followHPAAdvice applies the first advice of a finding. It then waits until the finding is gone and the HPA has
+// converged on the predicted replica count. settled reports whether the figures have reached those of the scenario, so
+// that the prediction is not based on a distorted sample.
 func followHPAAdvice(t *testing.T, namespace, name, id string, settled func(report) bool) {
 	t.Helper()
 	args := fmt.Sprintf("hpa deploy/%s -n %s", name, namespace)
-	advice := await(t, args, func(r report) bool {
+	advice := waitForReport(t, args, func(r report) bool {
 		first := r.Finding(id).Advice[0]
-		return first.Command != "" && predictedReplicas.MatchString(first.Effect) && controllerRests(r) && settled(r)
+		return first.Command != "" && predictedReplicas.MatchString(first.Effect) &&
+			controllerConverged(r) && settled(r)
 	}).Finding(id).Advice[0]
 	want, err := strconv.Atoi(predictedReplicas.FindStringSubmatch(advice.Effect)[1])
 	if err != nil {
 		t.Fatal(err)
 	}
-	runAdvice(t, advice, namespace, name)
+	applyAdvice(t, advice, namespace, name)
 
 	const counts = "-o=jsonpath={.status.currentReplicas} {.status.desiredReplicas}"
-	await(t, args, func(r report) bool {
+	waitForReport(t, args, func(r report) bool {
 		return r.Finding(id) == nil &&
-			controllerRests(r) &&
+			controllerConverged(r) &&
 			plugintest.Is(r.HPAs[0].ProposedReplicas, want) &&
 			kubectl.Text(t, "-n", namespace, "get", "hpa", name, counts) == fmt.Sprint(want, want)
 	})
@@ -87,22 +90,23 @@ func utilizationBetween(r report, low, high int) bool {
 	return between(r.HPAs[0].Metrics[0].Utilization, low, high)
 }
 
-// The load is the same work each second, which the old limit let through too, only late.
+// The workload does the same amount of work each second under either limit. The old limit only delayed that work.
 func TestAdviceEndsThrottlingAtALowAverage(t *testing.T) {
 	t.Parallel()
-	// A busy machine lowers the share of throttled periods, and so the advised limit. The least, 400m, fits this burst.
+	// A busy machine lowers the percentage of throttled periods, and with it the advised limit. The load is reduced so
+	// that its bursts fit even the lowest limit that can be advised, 400m.
 	namespace := newNamespace(t, "bursty", scenario(t, "bursty", edit{"--millicores=40", "--millicores=35"}))
 	args := "pod deploy/bursty -n " + namespace
-	advice := await(t, args, func(r report) bool {
+	advice := waitForReport(t, args, func(r report) bool {
 		return r.Finding("throttled").Advice[0].Command != "" && between(r.Pods[0].PercentOf.Limit, 20, 60)
 	}).Finding("throttled").Advice[0]
-	runAdvice(t, advice, namespace, "bursty")
-	await(t, args, func(r report) bool {
+	applyAdvice(t, advice, namespace, "bursty")
+	waitForReport(t, args, func(r report) bool {
 		return r.Finding("throttled") == nil && len(r.Pods) == 1 && r.Pods[0].Throttling.WindowSeconds > 30
 	})
 }
 
-// The pods share 10m, which one replica carries once the HPA can read it.
+// The pods share a load of 10m, which one replica can carry once the HPA is able to compute a utilization.
 func TestAdviceAddsTheMissingRequest(t *testing.T) {
 	t.Parallel()
 	const id = "hpa-missing-request"
@@ -111,8 +115,8 @@ func TestAdviceAddsTheMissingRequest(t *testing.T) {
 	})
 }
 
-// The pods share 60m, which is too much for one replica at the new request.
-func TestAdviceUnpinsTheHPA(t *testing.T) {
+// The pods share a load of 60m, which is too much for one replica at the new request.
+func TestAdviceClearsHPAAtMax(t *testing.T) {
 	t.Parallel()
 	namespace := newSharedLoad(t, "capped", 30, 60, edit{"replicas: 1", "replicas: 2"})
 	followHPAAdvice(t, namespace, "capped", "hpa-at-max", func(r report) bool {
@@ -121,8 +125,8 @@ func TestAdviceUnpinsTheHPA(t *testing.T) {
 	})
 }
 
-// The pods share 36m. The requests keep the prediction well clear of the next count,
-// which each pod's own overhead could otherwise tip it to.
+// The pods share a load of 36m. The requests are chosen to keep the prediction far from the next replica count, because
+// each pod's own overhead could otherwise push the HPA to that count.
 func TestAdviceScalesOnTheBusyContainer(t *testing.T) {
 	t.Parallel()
 	needVersion(t, 29)

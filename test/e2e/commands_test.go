@@ -12,12 +12,12 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// The fields of a container. It wants 30m and may have 20m, so it is throttled however the periods fall.
-// The advised limit is then 80m or more.
+// These are fields for a container. throttledContainer wants 30m under a limit of 20m, so it is throttled however its
+// work lines up with the CFS periods. The advised limit is then 80m or more.
 const (
-	wants30m  = "args: [--millicores=30, --period=100ms], "
-	heldBack  = wants30m + "resources: {requests: {cpu: 18m}, limits: {cpu: 20m}}"
-	idleUnder = "resources: {requests: {cpu: 10m}, limits: {cpu: 300m}}"
+	wants30m           = "args: [--millicores=30, --period=100ms], "
+	throttledContainer = wants30m + "resources: {requests: {cpu: 18m}, limits: {cpu: 20m}}"
+	idleContainer      = "resources: {requests: {cpu: 10m}, limits: {cpu: 300m}}"
 )
 
 func container(name, fields string) string {
@@ -32,10 +32,11 @@ func web(replicas int, podSpec string) string {
 		replicas, podSpec)
 }
 
-func webHPA(most, target int) string {
+func webHPA(maxReplicas, target int) string {
 	return fmt.Sprintf(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web},
 		spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: %d, metrics:
-		[{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: %d}}}]}}`, most, target)
+		[{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: %d}}}]}}`,
+		maxReplicas, target)
 }
 
 func quota(hard string) string {
@@ -47,10 +48,11 @@ func limitRange(item string) string {
 		spec: {limits: [{type: Container, ` + item + "}]}}"
 }
 
-// awaitAdvice returns the first advice whose command has the part, of the finding or of its cause.
-func awaitAdvice(t *testing.T, args, id, part string) (advice plugintest.Advice) {
+// waitForAdvice waits for advice whose command contains part, and returns it. The advice is taken from the finding with
+// the id, or from the cause of that finding if it has one.
+func waitForAdvice(t *testing.T, args, id, part string) (advice plugintest.Advice) {
 	t.Helper()
-	await(t, args, func(r report) bool {
+	waitForReport(t, args, func(r report) bool {
 		all := r.Finding(cmp.Or(r.Finding(id).CausedBy, id)).Advice
 		advice = all[slices.IndexFunc(all, func(a plugintest.Advice) bool { return strings.Contains(a.Command, part) })]
 		return true
@@ -58,10 +60,10 @@ func awaitAdvice(t *testing.T, args, id, part string) (advice plugintest.Advice)
 	return advice
 }
 
-// awaitCure waits until the pods have run for long enough to show the alarm, and do not.
-func awaitCure(t *testing.T, args, id string, pods int) {
+// waitForAlarmToClear waits until the pods have run long enough that the alarm could show, and it does not show.
+func waitForAlarmToClear(t *testing.T, args, id string, pods int) {
 	t.Helper()
-	await(t, args, func(r report) bool {
+	waitForReport(t, args, func(r report) bool {
 		unmeasured := func(p plugintest.Pod) bool {
 			return p.UsageMillicores == nil ||
 				id == "throttled" && p.LimitMillicores != nil && p.Throttling.WindowSeconds < 10
@@ -70,13 +72,15 @@ func awaitCure(t *testing.T, args, id string, pods int) {
 	})
 }
 
-// awaitWall waits until admission has the namespace's wall in its cache, and so refuses a pod of 100 cores.
-func awaitWall(t *testing.T, namespace string) {
+// waitForAdmissionPolicy waits until admission enforces the namespace's quota or LimitRange, which shows in that it
+// rejects a pod of 100 cores.
+func waitForAdmissionPolicy(t *testing.T, namespace string) {
 	t.Helper()
 	pod := "---\n{apiVersion: v1, kind: Pod, metadata: {name: vast}, spec: {" +
 		podWith("resources: {limits: {cpu: 100}}") + "}}"
 	eventually(t, func() error {
-		result := kubectl.Reading(pod).Run(t, "-n", namespace, "create", "--validate=false", "--dry-run=server", "-f-")
+		result := kubectl.WithStdin(pod).
+			Run(t, "-n", namespace, "create", "--validate=false", "--dry-run=server", "-f-")
 		if !strings.Contains(result.Stderr, "exceeded quota") && !strings.Contains(result.Stderr, "per Container") {
 			return fmt.Errorf("got %+v", result)
 		}
@@ -84,40 +88,41 @@ func awaitWall(t *testing.T, namespace string) {
 	})
 }
 
-// These run beside each other, but before the other tests, whose figures so many more pods would bend.
+// The subtests run in parallel with each other, but before the other tests, because their many pods would distort the
+// figures of those tests.
 func TestEachCommandStartsThePodsAndEndsItsFinding(t *testing.T) {
 	t.Run("a resize", resizeEndsThrottlingWithoutARestart)
 	t.Run("a CronJob", nextJobHasTheFix)
 	t.Run("a mesh", annotationsReachTheTemplate)
-	t.Run("a higher maximum", higherMaximumUnpinsTheHPA)
+	t.Run("a higher maximum", higherMaximumClearsHPAAtMax)
 	t.Run("a window", windowEndsTheAlarmOfAStartUp)
-	sidecar := "initContainers: [" + container("proxy", "restartPolicy: Always, "+heldBack) + "], "
+	sidecar := "initContainers: [" + container("proxy", "restartPolicy: Always, "+throttledContainer) + "], "
 	for name, c := range map[string]struct {
-		wall, pod, hpa    string
+		policy, pod, hpa  string
 		replicas, version int
 		id, command       string
 	}{
 		"a full quota": {
-			wall: quota("requests.cpu: 20m, limits.cpu: 600m"), pod: podWith(idleUnder), replicas: 3,
+			policy: quota("requests.cpu: 20m, limits.cpu: 600m"), pod: podWith(idleContainer), replicas: 3,
 			id: "quota-blocked", command: `{"limits.cpu":"900m","requests.cpu":"30m"}`,
 		},
 		"above a maximum": {
-			wall: limitRange("max: {cpu: 200m}"), pod: podWith(idleUnder),
+			policy: limitRange("max: {cpu: 200m}"), pod: podWith(idleContainer),
 			id: "limitrange-refused", command: `max/cpu","value":"300m"`,
 		},
 		"below a minimum": {
-			wall: limitRange("min: {cpu: 20m}, max: {cpu: 1}"), pod: podWith(idleUnder),
+			policy: limitRange("min: {cpu: 20m}, max: {cpu: 1}"), pod: podWith(idleContainer),
 			id: "limitrange-refused", command: `min/cpu","value":"10m"`,
 		},
 		"a limit within a maximum": {
-			wall: limitRange("max: {cpu: 75m}"), pod: podWith(heldBack),
+			policy: limitRange("max: {cpu: 75m}"), pod: podWith(throttledContainer),
 			id: "throttled", command: "--limits=cpu=75m",
 		},
 		"a limit that fits beside the old pod": {
-			wall: quota("limits.cpu: 95m"), pod: podWith(heldBack),
+			policy: quota("limits.cpu: 95m"), pod: podWith(throttledContainer),
 			id: "throttled", command: "--limits=cpu=75m",
 		},
-		"no limit": {pod: podWith(heldBack), id: "throttled", command: `"limits":{"cpu":null}`},
+		"no limit": {pod: podWith(throttledContainer), id: "throttled", command: `"limits":{"cpu":null}`},
 		"a sidecar's limit": {
 			pod: sidecar + podWith("resources: {requests: {cpu: 10m}}"), version: 29,
 			id: "throttled", command: "initContainers",
@@ -149,15 +154,16 @@ func TestEachCommandStartsThePodsAndEndsItsFinding(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			needVersion(t, c.version)
-			namespace, replicas := newNamespace(t, "command"), max(c.replicas, 1)
-			if c.wall != "" {
-				create(t, namespace, c.wall)
-				awaitWall(t, namespace)
+			namespace := newNamespace(t, "command")
+			replicas := max(c.replicas, 1)
+			if c.policy != "" {
+				create(t, namespace, c.policy)
+				waitForAdmissionPolicy(t, namespace)
 			}
 			create(t, namespace, web(replicas, c.pod), c.hpa)
 			args := "pod deploy/web -n " + namespace
-			runAdvice(t, awaitAdvice(t, args, c.id, c.command), namespace, "web")
-			awaitCure(t, args, c.id, replicas)
+			applyAdvice(t, waitForAdvice(t, args, c.id, c.command), namespace, "web")
+			waitForAlarmToClear(t, args, c.id, replicas)
 		})
 	}
 }
@@ -165,10 +171,10 @@ func TestEachCommandStartsThePodsAndEndsItsFinding(t *testing.T) {
 func resizeEndsThrottlingWithoutARestart(t *testing.T) {
 	t.Parallel()
 	needVersion(t, 33)
-	namespace := newNamespace(t, "resize", web(1, podWith(heldBack)))
+	namespace := newNamespace(t, "resize", web(1, podWith(throttledContainer)))
 	args := "pod deploy/web -n " + namespace
-	run(t, awaitAdvice(t, args, "throttled", "--subresource=resize"))
-	await(t, args, func(r report) bool {
+	runCommand(t, waitForAdvice(t, args, "throttled", "--subresource=resize"))
+	waitForReport(t, args, func(r report) bool {
 		return len(r.Alarms())+len(r.Gaps) == 0 && r.Pods[0].Throttling.LifetimePercentOfPeriods > 0
 	})
 	const restarts = "-o=jsonpath={.items[*].status.containerStatuses[*].restartCount}"
@@ -182,30 +188,32 @@ func nextJobHasTheFix(t *testing.T) {
 	needVersion(t, 25)
 	namespace := newNamespace(t, "cron", `{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly}, spec: {
 		suspend: true, schedule: "0 3 * * *",
-		jobTemplate: {spec: {template: {spec: {restartPolicy: Never, `+podWith(heldBack)+`}}}}}}`)
+		jobTemplate: {spec: {template: {spec: {restartPolicy: Never, `+podWith(throttledContainer)+`}}}}}}`)
 	kubectl.Text(t, "-n", namespace, "create", "job", "nightly-29000000", "--from=cronjob/nightly")
-	run(t, awaitAdvice(t, "pod cronjob/nightly -n "+namespace, "throttled", "cronjob/nightly"))
+	runCommand(t, waitForAdvice(t, "pod cronjob/nightly -n "+namespace, "throttled", "cronjob/nightly"))
 	kubectl.Text(t, "-n", namespace, "create", "job", "nightly-29000001", "--from=cronjob/nightly")
-	awaitCure(t, "pod job/nightly-29000001 -n "+namespace, "throttled", 1)
+	waitForAlarmToClear(t, "pod job/nightly-29000001 -n "+namespace, "throttled", 1)
 }
 
-// No mesh runs here. Its pod is that of a paused Deployment whose template has since lost the proxy.
+// The lab has no service mesh. To imitate an injected sidecar, the test pauses the Deployment and removes the proxy
+// from its template, so that only the running pod has the proxy.
 func annotationsReachTheTemplate(t *testing.T) {
 	t.Parallel()
-	both := "containers: [" + container("istio-proxy", heldBack) + ", " + container("app", idleUnder) + "]"
+	both := "containers: [" + container("istio-proxy", throttledContainer) + ", " +
+		container("app", idleContainer) + "]"
 	marked := strings.Replace(web(1, both), "{labels:", `{annotations: {sidecar.istio.io/status: "{}"}, labels:`, 1)
 	namespace := newNamespace(t, "mesh", marked)
-	awaitKubectl(t, "-n", namespace, "rollout", "status", "deploy/web", "--timeout=1m")
+	retryKubectl(t, "-n", namespace, "rollout", "status", "deploy/web", "--timeout=1m")
 	kubectl.Text(t, "-n", namespace, "patch", "deploy/web", "--type=json", "-p",
 		`[{"op":"add","path":"/spec/paused","value":true},{"op":"remove","path":"/spec/template/spec/containers/0"}]`)
-	run(t, awaitAdvice(t, "pod deploy/web -n "+namespace, "throttled", "proxyCPULimit"))
+	runCommand(t, waitForAdvice(t, "pod deploy/web -n "+namespace, "throttled", "proxyCPULimit"))
 	plugintest.Contains(t, kubectl.Text(t, "-n", namespace, "get", "deploy/web",
 		"-o=jsonpath={.spec.template.metadata}"),
 		`"sidecar.istio.io/proxyCPU":"18m"`, `"sidecar.istio.io/proxyCPULimit":"`)
 }
 
-// The two pods share 110m, which is too much for one at a target of 75m.
-func higherMaximumUnpinsTheHPA(t *testing.T) {
+// The pods share a load of 110m, which is too much for one replica at a target of 75m.
+func higherMaximumClearsHPAAtMax(t *testing.T) {
 	t.Parallel()
 	namespace := newSharedLoad(t, "steady", 40, 110,
 		edit{"  replicas: 2", "  replicas: 1"},
@@ -217,17 +225,18 @@ func higherMaximumUnpinsTheHPA(t *testing.T) {
 	})
 }
 
-// The advised window grows with the start-up, so the test follows it for as long as there is an alarm.
+// The advised stabilization window grows as the start-up goes on, so the test applies the advice again for as long as
+// the alarm remains.
 func windowEndsTheAlarmOfAStartUp(t *testing.T) {
 	t.Parallel()
 	starting := podWith("args: [--startup=10m, --startup-millicores=90], resources: {requests: {cpu: 10m}}")
 	namespace := newNamespace(t, "window", web(1, starting), webHPA(1, 60))
 	args := "pod deploy/web -n " + namespace
-	run(t, awaitAdvice(t, args, "startup-spike", "stabilizationWindowSeconds"))
-	await(t, args, func(r report) bool {
+	runCommand(t, waitForAdvice(t, args, "startup-spike", "stabilizationWindowSeconds"))
+	waitForReport(t, args, func(r report) bool {
 		alarmed := slices.Contains(r.Alarms(), "startup-spike")
 		if alarmed {
-			run(t, r.Finding("startup-spike").Advice[0])
+			runCommand(t, r.Finding("startup-spike").Advice[0])
 		}
 		return !alarmed && r.Pods[0].UsageMillicores != nil
 	})

@@ -18,9 +18,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// These tests are not parallel: each loads and measures the control plane, of which there is only one.
+// These tests do not run in parallel, because each of them loads and measures the same control plane.
 
-// idleDeployment has no pods, so that changing it costs only the controller.
+// idleDeployment has no pods, so that changing it causes work only for the Deployment controller.
 const idleDeployment = `
 apiVersion: apps/v1
 kind: Deployment
@@ -32,7 +32,7 @@ spec:
     metadata: {labels: {app: app}}
     spec: {containers: [{name: app, image: "lab.test/burn:1"}]}`
 
-// newClient has no rate limit, and acts as an administrator of this name.
+// newClient returns a client without a rate limit, which impersonates the user as a member of system:masters.
 func newClient(t *testing.T, user string) rest.Interface {
 	t.Helper()
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
@@ -49,16 +49,16 @@ func newClient(t *testing.T, user string) rest.Interface {
 	return client
 }
 
-// repeat sends requests, one at a time and at most at this pace, until the test ends.
-func repeat(t *testing.T, every time.Duration, request func(count int) *rest.Request) {
+// repeat sends requests in the background until the test ends. It sends one at a time, and at most one per interval.
+func repeat(t *testing.T, interval time.Duration, request func(count int) *rest.Request) {
 	var loop sync.WaitGroup
 	t.Cleanup(loop.Wait)
 	loop.Go(func() {
-		pace := time.NewTicker(every)
-		defer pace.Stop()
+		ticker := time.NewTicker(interval)
+		defer ticker.Stop()
 		for count := 0; t.Context().Err() == nil; count++ {
-			request(count).Do(t.Context()) // a failure shows as a missing finding
-			<-pace.C
+			request(count).Do(t.Context()) // A failed request shows up as a missing finding.
+			<-ticker.C
 		}
 	})
 }
@@ -66,7 +66,7 @@ func repeat(t *testing.T, every time.Duration, request func(count int) *rest.Req
 func TestAListLoopIsNamed(t *testing.T) {
 	client := newClient(t, "noisy")
 	repeat(t, time.Millisecond, func(int) *rest.Request { return client.Get().AbsPath("/api/v1/pods") })
-	await(t, "control-plane apiserver --sample=5s", func(r report) bool {
+	waitForReport(t, "control-plane apiserver --sample=5s", func(r report) bool {
 		api := r.Components[0]
 		if busiest := api.APICalls[0]; busiest.Verb != "LIST" || busiest.Resource != "pods" {
 			return false
@@ -83,7 +83,7 @@ func TestAPatchLoopIsAHotLoop(t *testing.T) {
 	repeat(t, time.Second/5, func(count int) *rest.Request {
 		return client.Patch(types.MergePatchType).AbsPath(path).Body(fmt.Appendf(nil, patch, count))
 	})
-	await(t, "control-plane controller-manager --sample=5s", func(r report) bool {
+	waitForReport(t, "control-plane controller-manager --sample=5s", func(r report) bool {
 		return slices.ContainsFunc(r.Findings, func(f plugintest.Finding) bool {
 			return f.ID == "controller-hot-loop" && strings.Contains(f.Summary, "Queue deployment ")
 		})

@@ -8,13 +8,15 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// controllerRests says that the plugin's arithmetic gives what the real controller did, and that it is done.
-func controllerRests(r report) bool {
+// controllerConverged reports whether the plugin's calculation matches what the real HPA controller did, and the
+// current replica count has reached the desired count.
+func controllerConverged(r report) bool {
 	hpa := r.HPAs[0]
 	return hpa.Agreement == "exact" && plugintest.Is(hpa.DesiredReplicas, *hpa.CurrentReplicas)
 }
 
-// The scenarios that have advice are checked before it is followed, in advice_test.go.
+// The scenarios whose findings have advice are not listed here. advice_test.go checks them before it applies the
+// advice.
 func TestTheControllerAgreesWithEachFinding(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
@@ -27,14 +29,15 @@ func TestTheControllerAgreesWithEachFinding(t *testing.T) {
 	} {
 		t.Run(c.finding, func(t *testing.T) {
 			t.Parallel()
-			await(t, "hpa -n "+newNamespace(t, c.hpa, c.manifests), func(r report) bool {
-				return r.Finding(c.finding) != nil && controllerRests(r)
+			waitForReport(t, "hpa -n "+newNamespace(t, c.hpa, c.manifests), func(r report) bool {
+				return r.Finding(c.finding) != nil && controllerConverged(r)
 			})
 		})
 	}
 }
 
-// quietWorkload is Deployment and HPA "steady", made small so that many tests can each have one.
+// quietWorkload returns the Deployment and the HPA of scenario "steady", scaled down so that many tests can each run a
+// copy.
 func quietWorkload(t *testing.T) string {
 	t.Helper()
 	return scenario(t, "steady",

@@ -1,7 +1,7 @@
 //go:build e2e
 
 // Package e2e tests what only a real cluster can show: its controllers, kubelet, metrics and permissions.
-// "make e2e" runs it on the lab. All else belongs in test/cli.
+// "make e2e" runs it on the lab. All other tests of commands belong in test/cli.
 package e2e
 
 import (
@@ -21,13 +21,13 @@ type report = plugintest.Report
 
 var (
 	plugin, kubectl plugintest.Program
-	// kubeconfig names the cluster under test, and no other.
+	// kubeconfig is the path of a kubeconfig that contains only the cluster under test.
 	kubeconfig = os.Getenv("CPUWHY_E2E_KUBECONFIG")
-	// onLab says that the tests share the lab's network, and so can reach its node.
+	// onLab is true if the tests run in the lab's network namespace, and can therefore reach its node.
 	onLab = os.Getenv("CPUWHY_E2E_LAB") != ""
-	// hasWorker says that the lab has its second node, with cgroup v2.
+	// hasWorker is true if the lab has its second node, which uses cgroup v2.
 	hasWorker = os.Getenv("CPUWHY_E2E_WORKER") != ""
-	// serverMinor is the N of the cluster's Kubernetes 1.N.
+	// serverMinor is the cluster's minor version, such as 34 for Kubernetes 1.34.
 	serverMinor int
 )
 
@@ -41,7 +41,8 @@ Run "make e2e" or "make e2e-kind KIND_CLUSTER=name".`)
 	plugin = plugintest.Program{Path: binary}.With("KUBECONFIG=" + kubeconfig)
 	kubectl = plugintest.Program{Path: "kubectl"}.With("KUBECONFIG=" + kubeconfig)
 	var err error
-	if serverMinor, err = readServerMinor(); err != nil {
+	serverMinor, err = readServerMinor()
+	if err != nil {
 		log.Fatal("cannot read the cluster's version: ", err)
 	}
 	m.Run()
@@ -61,7 +62,7 @@ func readServerMinor() (int, error) {
 	return strconv.Atoi(strings.TrimSuffix(version.Minor, "+"))
 }
 
-// needVersion skips a test of something that Kubernetes gained in 1.minor.
+// needVersion skips the test if the cluster is older than Kubernetes 1.minor.
 func needVersion(t *testing.T, minor int) {
 	t.Helper()
 	if serverMinor < minor {
@@ -69,7 +70,7 @@ func needVersion(t *testing.T, minor int) {
 	}
 }
 
-func failure(result plugintest.Result) error {
+func exitError(result plugintest.Result) error {
 	if result.Code != 0 {
 		return fmt.Errorf("exit %d: %s", result.Code, result.Stderr)
 	}

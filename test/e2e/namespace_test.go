@@ -14,14 +14,15 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// newNamespace creates a namespace that no other test or run has, with the manifests in it, until the test ends.
+// newNamespace creates a uniquely named namespace with the manifests in it, and returns its name. The namespace is
+// deleted when the test ends.
 func newNamespace(t *testing.T, purpose string, manifests ...string) string {
 	t.Helper()
 	manifest := fmt.Sprintf("---\n{apiVersion: v1, kind: Namespace, metadata: {generateName: e2e-%s-}}", purpose)
-	name := kubectl.Reading(manifest).Text(t, "create", "--validate=false", "-f-", "-o=jsonpath={.metadata.name}")
+	name := kubectl.WithStdin(manifest).Text(t, "create", "--validate=false", "-f-", "-o=jsonpath={.metadata.name}")
 	t.Cleanup(func() { kubectl.Text(t, "delete", "namespace", name, "--wait=false") })
-	// Bare pods are refused until the namespace has its service account.
-	awaitKubectl(t, "-n", name, "get", "serviceaccount", "default")
+	// The API server rejects bare pods until the namespace has its default service account.
+	retryKubectl(t, "-n", name, "get", "serviceaccount", "default")
 	if len(manifests) > 0 {
 		create(t, name, manifests...)
 	}
@@ -30,28 +31,29 @@ func newNamespace(t *testing.T, purpose string, manifests ...string) string {
 
 var hpaVersion = regexp.MustCompile(`autoscaling/v2\b`)
 
-// create takes manifests that are written for the newest version. An older server gets the HPA version
-// that it has, and drops the fields that it does not know.
+// create creates the objects in manifests that are written for the newest Kubernetes version. For an older cluster, it
+// switches to an HPA version that the cluster serves, and lets the cluster drop unknown fields.
 func create(t *testing.T, namespace string, manifests ...string) {
 	t.Helper()
-	// An older kubectl takes whatever opens with a brace for JSON.
+	// The leading separator is needed, because an older kubectl parses any input that starts with a brace as JSON.
 	documents := "---\n" + strings.Join(manifests, "\n---\n")
 	if serverMinor < 23 {
 		documents = hpaVersion.ReplaceAllString(documents, "autoscaling/v2beta2")
 	}
-	kubectl.Reading(documents).Text(t, "-n", namespace, "create", fmt.Sprint("--validate=", serverMinor >= 34), "-f-")
+	kubectl.WithStdin(documents).Text(t, "-n", namespace, "create", fmt.Sprint("--validate=", serverMinor >= 34), "-f-")
 }
 
-// edit replaces a part of a manifest.
+// edit is a text replacement in a manifest.
 type edit struct{ from, to string }
 
-// scenario returns the objects of this name in the lab's scenarios, without their namespace.
+// scenario returns the objects with this name from test/lab/scenarios.yaml, with the edits applied and the namespace
+// removed.
 func scenario(t *testing.T, name string, edits ...edit) string {
 	t.Helper()
 	return objectsNamed(t, "test/lab/scenarios.yaml", name, slices.Concat(edits, []edit{{", namespace: shop", ""}}))
 }
 
-// workerScenario is like scenario, for the node with cgroup v2.
+// workerScenario is like scenario, but reads the scenarios for the node with cgroup v2.
 func workerScenario(t *testing.T, name string) string {
 	t.Helper()
 	return objectsNamed(t, "test/lab/worker-scenarios.yaml", name, []edit{{", namespace: v2", ""}})

@@ -12,7 +12,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// unevenPods each count for something other than the sum of their containers.
+// unevenPods are pods whose effective request differs from the sum of their containers' requests.
 const unevenPods = `
 apiVersion: v1
 kind: Pod
@@ -32,11 +32,12 @@ spec:
 
 var describedRequests = regexp.MustCompile(`\n  cpu +(\d+m?) \(`)
 
-// Other tests' pods come and go between the two commands, so this waits for a moment at which none does.
+// The pods of other tests come and go between the plugin's run and kubectl's, so the test retries until both see the
+// same pods.
 func TestANodesRequestsMatchKubectls(t *testing.T) {
 	t.Parallel()
 	namespace := newNamespace(t, "node", unevenPods, scenario(t, "finished"))
-	awaitKubectl(t, "-n", namespace, "wait", "--for=condition=PodScheduled", "pod", "--all")
+	retryKubectl(t, "-n", namespace, "wait", "--for=condition=PodScheduled", "pod", "--all")
 	eventually(t, func() error {
 		phase := kubectl.Text(t, "-n", namespace, "get", "pod", "finished", "-o=jsonpath={.status.phase}")
 		if phase != "Succeeded" {
@@ -44,7 +45,7 @@ func TestANodesRequestsMatchKubectls(t *testing.T) {
 		}
 		return nil
 	})
-	await(t, "node", func(r report) bool {
+	waitForReport(t, "node", func(r report) bool {
 		node := r.Nodes[0]
 		described := describedRequests.FindStringSubmatch(kubectl.Text(t, "describe", "node", node.Name))
 		total := resource.MustParse(described[1])
@@ -54,7 +55,8 @@ func TestANodesRequestsMatchKubectls(t *testing.T) {
 	})
 }
 
-// tooLarge asks for more than a node has, and not in whole cores, so that no slip of the unit explains it.
+// tooLarge requests more CPU than any node has. The request is not a whole number of cores, so that the plugin cannot
+// put it down to a missing "m".
 const tooLarge = `
 apiVersion: v1
 kind: Pod
@@ -64,12 +66,12 @@ spec:
 
 func TestAPodThatTheSchedulerRefusesFallsShort(t *testing.T) {
 	t.Parallel()
-	awaitText(t, "pod too-large -n "+newNamespace(t, "too-large", tooLarge), "short.")
+	waitForText(t, "pod too-large -n "+newNamespace(t, "too-large", tooLarge), "short.")
 }
 
-func TestASlipOfTheUnitIsWhyTheSchedulerRefuses(t *testing.T) {
+func TestAUnitTypoIsWhyAPodIsUnschedulable(t *testing.T) {
 	t.Parallel()
-	await(t, "pod unit-slip -n "+newNamespace(t, "unit-slip", scenario(t, "unit-slip")), func(r report) bool {
+	waitForReport(t, "pod unit-slip -n "+newNamespace(t, "unit-slip", scenario(t, "unit-slip")), func(r report) bool {
 		return r.Finding("unschedulable").CausedBy == "unit-slip"
 	})
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-func TestAHealthyPodShowsItsKnownUseAndNoAlarm(t *testing.T) {
+func TestAHealthyPodShowsItsKnownUsageAndNoAlarm(t *testing.T) {
 	t.Parallel()
 	namespace := newNamespace(t, "steady", scenario(t, "steady"))
-	await(t, "pod deploy/steady -n "+namespace, func(r report) bool {
+	waitForReport(t, "pod deploy/steady -n "+namespace, func(r report) bool {
 		pod := r.Pods[0]
 		return len(r.Pods) == 2 &&
 			between(pod.UsageMillicores, 35, 50) &&
@@ -26,7 +26,7 @@ func TestPodLevelResources(t *testing.T) {
 	t.Parallel()
 	needVersion(t, 34)
 	namespace := newNamespace(t, "pod-level", scenario(t, "pod-level"))
-	await(t, "pod pod-level -n "+namespace, func(r report) bool {
+	waitForReport(t, "pod pod-level -n "+namespace, func(r report) bool {
 		pod := r.Pods[0]
 		return plugintest.Is(pod.RequestMillicores, 60) &&
 			plugintest.Is(pod.LimitMillicores, 300) &&
@@ -43,9 +43,9 @@ func TestAResizeThatCannotFit(t *testing.T) {
 		huge = `{"spec": {"containers": [{"name": "app", "resources": {"requests": {"cpu": "900500m"}}}]}}`
 	)
 	namespace := newNamespace(t, "resize", small)
-	awaitKubectl(t, "-n", namespace, "wait", "--for=condition=Ready", "pod/app")
+	retryKubectl(t, "-n", namespace, "wait", "--for=condition=Ready", "pod/app")
 	kubectl.Text(t, "-n", namespace, "patch", "pod", "app", "--subresource=resize", "-p", huge)
-	await(t, "pod app -n "+namespace, func(r report) bool {
+	waitForReport(t, "pod app -n "+namespace, func(r report) bool {
 		pod := r.Pods[0]
 		return r.Finding("resize-pending") != nil &&
 			plugintest.Is(pod.RequestInForceMillicores, 10) &&
@@ -53,10 +53,10 @@ func TestAResizeThatCannotFit(t *testing.T) {
 	})
 }
 
-// The kubelet knows a static pod by another UID than the API server does.
+// A static pod has a different UID in the kubelet than its mirror pod has in the API server.
 func TestAStaticPod(t *testing.T) {
 	t.Parallel()
-	await(t, "pod -n kube-system -l component=kube-apiserver", func(r report) bool {
+	waitForReport(t, "pod -n kube-system -l component=kube-apiserver", func(r report) bool {
 		pod := r.Pods[0]
 		return plugintest.Is(pod.RequestMillicores, 250) && *pod.UsageMillicores > 0 && len(r.Gaps) == 0
 	})

@@ -11,29 +11,32 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// calmUntilSignal is far below its limit, and after SIGUSR1 wants three times that.
-const calmUntilSignal = `args: [--startup=1h, --startup-millicores=5, --millicores=300, --period=100ms],
+// idleUntilSignal configures a container that stays far below its limit until it gets SIGUSR1, and then wants three
+// times its limit.
+const idleUntilSignal = `args: [--startup=1h, --startup-millicores=5, --millicores=300, --period=100ms],
 	resources: {requests: {cpu: 100m}, limits: {cpu: 100m}}`
 
-// calmFor is long enough that a minute of throttling makes no warning as a share of the pod's whole life.
-const calmFor = 4 * time.Minute
+// idleDuration is long enough that one minute of throttling, as a percentage of the pod's whole life, stays below the
+// threshold for a warning.
+const idleDuration = 4 * time.Minute
 
 func TestTheDefaultViewFollowsAChangeOfLoad(t *testing.T) {
 	t.Parallel()
-	followChangeOfLoad(t, podWith(calmUntilSignal))
+	followChangeOfLoad(t, podWith(idleUntilSignal))
 }
 
-// followChangeOfLoad fails on a wrong answer, not on a late one: a run that says what it could not read is repeated.
+// followChangeOfLoad raises the load of an idle pod, and checks that the plugin warns of throttling within a minute. A
+// run that reports a gap does not fail the test, and is repeated.
 func followChangeOfLoad(t *testing.T, podSpec string) {
 	namespace := newNamespace(t, "load", web(1, podSpec))
 	args := []string{"pod", "deploy/web", "-n", namespace}
-	awaitKubectl(t, "-n", namespace, "rollout", "status", "deploy/web", "--timeout=1m")
-	time.Sleep(calmFor)
-	await(t, "pod deploy/web -n "+namespace, func(r report) bool {
+	retryKubectl(t, "-n", namespace, "rollout", "status", "deploy/web", "--timeout=1m")
+	time.Sleep(idleDuration)
+	waitForReport(t, "pod deploy/web -n "+namespace, func(r report) bool {
 		return r.Finding("throttled") == nil && !r.Pods[0].Throttling.SinceStart
 	})
 
-	awaitKubectl(t, "-n", namespace, "exec", "deploy/web", "--", "sh", "-c", "kill -USR1 1")
+	retryKubectl(t, "-n", namespace, "exec", "deploy/web", "--", "sh", "-c", "kill -USR1 1")
 	changed := time.Now()
 	eventually(t, func() error {
 		asked := time.Since(changed)

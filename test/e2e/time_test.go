@@ -13,7 +13,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// prometheusService leads to the node's own port 9090, where the test runs Prometheus.
+// prometheusService is a Service that points to port 9090 on the node itself, where the test runs Prometheus.
 const prometheusService = `
 apiVersion: v1
 kind: Pod
@@ -25,8 +25,9 @@ kind: Service
 metadata: {name: prometheus}
 spec: {selector: {app: host}, ports: [{port: 9090}]}`
 
-// endlessStart runs at its limit until it is told to stop, so that a slow test cannot miss the spike.
-const endlessStart = `
+// endlessStartup is a Deployment that runs at its limit until it gets SIGUSR1, so that a slow test cannot miss the
+// start-up spike.
+const endlessStartup = `
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: app}
@@ -58,19 +59,20 @@ func startPrometheus(t *testing.T) (namespace string) {
 	if err := prometheus.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = prometheus.Wait() }) // it is killed, which is an error
+	t.Cleanup(func() { _ = prometheus.Wait() }) // Wait returns an error, because the process is killed.
 	return newNamespace(t, "monitoring", prometheusService)
 }
 
-func spikeSays(r report, part string) bool {
+func spikeSummaryContains(r report, part string) bool {
 	return strings.Contains(r.Finding("startup-spike").Summary, part)
 }
 
-// awaitRecordedSpike waits until Prometheus has seen the only pod near its limit, and returns the pod's name.
-func awaitRecordedSpike(t *testing.T, args string) string {
+// waitForRecordedSpike waits until Prometheus has recorded the workload's only pod near its limit, and returns the
+// pod's name.
+func waitForRecordedSpike(t *testing.T, args string) string {
 	t.Helper()
-	return await(t, args, func(r report) bool {
-		isPresentPods := func(s plugintest.Stretch) bool { return s.Pod == r.Pods[0].Name }
+	return waitForReport(t, args, func(r report) bool {
+		isPresentPods := func(s plugintest.Interval) bool { return s.Pod == r.Pods[0].Name }
 		return len(r.Pods) == 1 && slices.ContainsFunc(r.Timelines[0].Stretches, isPresentPods)
 	}).Pods[0].Name
 }
@@ -78,30 +80,33 @@ func awaitRecordedSpike(t *testing.T, args string) string {
 func TestStartUpSpikesFromTheKubeletAndPrometheus(t *testing.T) {
 	t.Parallel()
 	monitoring := startPrometheus(t)
-	namespace := newNamespace(t, "spike", endlessStart)
+	namespace := newNamespace(t, "spike", endlessStartup)
 	grant(t, namespace, "cpuwhy")
 	grant(t, namespace, "cpuwhy-prometheus-forward")
 	present := "pod deploy/app -n " + namespace
 	pastByURL := present + " --since=1h --prometheus=http://127.0.0.1:9090"
 	pastByService := present + " --since=1h --as=" + userOf(namespace)
-	awaitRecordedSpike(t, pastByURL)
-	awaitText(t, pastByService+" --prometheus="+monitoring+"/prometheus:9090", "(by port-forward)")
+	waitForRecordedSpike(t, pastByURL)
+	waitForText(t, pastByService+" --prometheus="+monitoring+"/prometheus:9090", "(by port-forward)")
 	grant(t, namespace, "cpuwhy-prometheus")
 	kubectl.Text(t, "-n", namespace, "rollout", "restart", "deploy/app")
-	awaitKubectl(t, "-n", namespace, "rollout", "status", "deploy/app", "--timeout=1m")
-	pod := awaitRecordedSpike(t, pastByURL)
-	await(t, present, func(r report) bool { return spikeSays(r, "is likely starting up") })
-	// 400 periods at the limit are six CPU-seconds, which the counters still show minutes after the spike.
-	await(t, present+" --wait=false", func(r report) bool {
+	retryKubectl(t, "-n", namespace, "rollout", "status", "deploy/app", "--timeout=1m")
+	pod := waitForRecordedSpike(t, pastByURL)
+	waitForReport(t, present, func(r report) bool { return spikeSummaryContains(r, "is likely starting up") })
+	// The test waits for 400 throttled periods. They amount to six CPU-seconds, which still show in the counters
+	// minutes after the spike.
+	waitForReport(t, present+" --wait=false", func(r report) bool {
 		throttling := r.Pods[0].Throttling
 		return throttling.Periods*throttling.PercentOfPeriods/100 >= 400
 	})
 
-	awaitKubectl(t, "-n", namespace, "exec", pod, "--", "sh", "-c", "kill -USR1 1")
-	await(t, present, func(r report) bool { return spikeSays(r, "CPU-seconds more than that explains") })
-	await(t, pastByService, func(r report) bool {
+	retryKubectl(t, "-n", namespace, "exec", pod, "--", "sh", "-c", "kill -USR1 1")
+	waitForReport(t, present, func(r report) bool {
+		return spikeSummaryContains(r, "CPU-seconds more than that explains")
+	})
+	waitForReport(t, pastByService, func(r report) bool {
 		timeline := r.Timelines[0]
-		// Two jobs scrape the kubelet, and adding them up would give twice the limit.
+		// Two jobs scrape the kubelet. If the plugin added their series up, the peak would be twice the limit.
 		countedOnce := between(&timeline.PeakMillicores, 120, 240)
 		return countedOnce &&
 			between(timeline.SteadyMillicores, 1, 20) &&
@@ -109,20 +114,20 @@ func TestStartUpSpikesFromTheKubeletAndPrometheus(t *testing.T) {
 			timeline.Spikes[0].Gone &&
 			timeline.Stretches[0].InStartup &&
 			r.Pods[0].Throttling != nil &&
-			spikeSays(r, "rollout of revision 2") &&
-			spikeSays(r, "The HPA counted it")
+			spikeSummaryContains(r, "rollout of revision 2") &&
+			spikeSummaryContains(r, "The HPA counted it")
 	})
-	// This user may not read the kubelet.
-	awaitText(t, present+" --as="+userOf(namespace), "Read from Prometheus at "+monitoring)
+	// This user may not read the kubelet, so the plugin falls back on Prometheus.
+	waitForText(t, present+" --as="+userOf(namespace), "Read from Prometheus at "+monitoring)
 }
 
 func TestASampleHasItsOwnWindow(t *testing.T) {
 	t.Parallel()
 	args := "pod deploy/bursty -n " + newNamespace(t, "sample", scenario(t, "bursty"))
-	await(t, args, func(r report) bool { return r.Pods[0].Throttling != nil })
-	// The kubelet refreshes its counters less often than this, and the plugin waits for that.
-	awaitText(t, args+" --sample=1s", "of periods over")
-	await(t, args+" --sample=20s", func(r report) bool {
+	waitForReport(t, args, func(r report) bool { return r.Pods[0].Throttling != nil })
+	// The kubelet refreshes its counters less often than once a second, so the plugin has to wait beyond the window.
+	waitForText(t, args+" --sample=1s", "of periods over")
+	waitForReport(t, args+" --sample=20s", func(r report) bool {
 		pod := r.Pods[0]
 		return len(r.Gaps) == 0 &&
 			pod.Throttling.PercentOfPeriods > 30 &&

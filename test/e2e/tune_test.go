@@ -10,10 +10,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// No test can wait for a day of history, so the commands are those for the demo's copy of the same scenario.
+// A test cannot wait for days of history. It therefore tunes the demo's copy of the scenario, and runs the resulting
+// commands on the real scenario.
 func TestTheCommandsOfTuneGiveItsSettings(t *testing.T) {
 	t.Parallel()
-	needVersion(t, 23) // the demo's commands name autoscaling/v2
+	needVersion(t, 23) // The demo's commands use autoscaling/v2.
 	tuned := plugintest.JSON[report](t, plugin, "hpa", "--demo", "steady", "--since=7d", "--tune")
 	candidates := tuned.Backtests[0].Candidates
 	if len(candidates) < 2 {
@@ -23,7 +24,7 @@ func TestTheCommandsOfTuneGiveItsSettings(t *testing.T) {
 		namespace := newNamespace(t, "tune", scenario(t, "steady", edit{"--millicores=40", "--millicores=0"}))
 		for _, step := range c.Advice {
 			step.Command = strings.Replace(step.Command, "--context=lab -n shop", "-n "+namespace, 1)
-			run(t, step)
+			runCommand(t, step)
 		}
 		got := kubectl.Text(t, "-n", namespace, "get", "deploy/steady", "hpa.v2.autoscaling/steady", "-o",
 			"jsonpath={..requests.cpu} {..target.averageUtilization} {..minReplicas}-{..maxReplicas} "+

@@ -18,19 +18,19 @@ func TestAWorkloadIsFoundByItsNameOrItsServices(t *testing.T) {
 	t.Parallel()
 	namespace := newNamespace(t, "names", quietWorkload(t), steadyService)
 	for _, name := range []string{"steady", "deploy steady", "pod steady", "svc/front", "front"} {
-		await(t, name+" -n "+namespace, func(r report) bool {
+		waitForReport(t, name+" -n "+namespace, func(r report) bool {
 			w := r.Workloads[0]
 			return w.Kind == "Deployment" && w.Name == "steady" &&
 				w.PercentOf.NodeCapacity != nil && w.Busiest.Name != ""
 		})
 	}
-	await(t, "svc/front -A", func(r report) bool {
+	waitForReport(t, "svc/front -A", func(r report) bool {
 		return slices.ContainsFunc(r.Workloads, func(w plugintest.Workload) bool { return w.Namespace == namespace })
 	})
 }
 
-// slowToAnswer is always at its limit, and its probe always takes longer than it may.
-const slowToAnswer = `
+// slowProbeDeployment always runs at its CPU limit, and its liveness probe always times out.
+const slowProbeDeployment = `
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: app}
@@ -53,9 +53,9 @@ spec:
 
 func TestAThrottledContainerThatItsProbeKills(t *testing.T) {
 	t.Parallel()
-	args := "app -n " + newNamespace(t, "probe", slowToAnswer)
-	r := await(t, args, func(r report) bool {
-		// An older kubelet does not say that a command timed out, so the limit cannot be blamed.
+	args := "app -n " + newNamespace(t, "probe", slowProbeDeployment)
+	r := waitForReport(t, args, func(r report) bool {
+		// An older kubelet does not report that an exec probe timed out, so the plugin cannot blame the limit there.
 		blamed := strings.Contains(r.Finding("throttled").Summary, "its liveness probe too late")
 		killed := strings.Contains(fmt.Sprint(r.Recent), "was killed by its liveness probe")
 		return killed && (blamed || serverMinor < 23)

@@ -23,7 +23,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// vpaDir has the VPA's admission controller and its CRDs, as hack/build-vpa leaves them.
+// vpaDir is the directory in which hack/build-vpa has put the VPA's admission controller and CRDs.
 var vpaDir = os.Getenv("CPUWHY_E2E_VPA")
 
 // vpaCase is a Deployment with no replicas, and its VPA.
@@ -33,19 +33,21 @@ type vpaCase struct {
 	boosted bool
 }
 
-// What the plugin says of one replica is what the VPA's real admission controller must make of that pod in a dry run.
+// The plugin's prediction for one replica must match what the VPA's real admission controller does to that pod in a dry
+// run.
 func TestVPAAgreesWithItsAdmissionController(t *testing.T) {
 	if vpaDir == "" || !onLab {
 		t.Skip(`needs the VPA's admission controller: run "make e2e-vpa"`)
 	}
-	client, verdicts := newClientset(t), map[string]int{}
+	client := newClientset(t)
+	verdicts := map[string]int{}
 	startVPA(t)
 	for seed := range uint64(randomNamespaces) {
 		namespace := newNamespace(t, "vpa")
-		cases := fillWithVPAs(t, client, namespace, dice{rand.New(rand.NewPCG(seed, 2))})
+		cases := fillWithVPAs(t, client, namespace, generator{rand.New(rand.NewPCG(seed, 2))})
 		for _, c := range cases {
 			var verdict string
-			// The controller reads from caches, which take a moment to hold the new objects.
+			// The admission controller reads from caches, which take a moment to pick up the new objects.
 			eventually(t, func() (err error) {
 				verdict, err = compareWithVPA(t, client, c)
 				return err
@@ -53,7 +55,7 @@ func TestVPAAgreesWithItsAdmissionController(t *testing.T) {
 			verdicts[verdict]++
 		}
 	}
-	t.Logf("%d cases agree: %v", randomNamespaces*podsInEach, verdicts)
+	t.Logf("%d cases agree: %v", randomNamespaces*podsPerNamespace, verdicts)
 	if verdicts[admitted] == 0 || verdicts["limitrange-refused"] == 0 || verdicts[resized] == 0 {
 		t.Error("the cases do not reach each verdict")
 	}
@@ -61,17 +63,19 @@ func TestVPAAgreesWithItsAdmissionController(t *testing.T) {
 
 const resized = "resized"
 
-// compareWithVPA compares the verdict and, where no boost hides them, the pod's request and limit.
+// compareWithVPA returns an error unless the plugin predicts correctly whether the pod is admitted. It also compares
+// the pod's request and limit, unless a start-up boost changes them.
 func compareWithVPA(t *testing.T, client *kubernetes.Clientset, c vpaCase) (verdict string, err error) {
 	owner := metav1.NewControllerRef(c, appsv1.SchemeGroupVersion.WithKind("Deployment"))
 	pod := &corev1.Pod{ObjectMeta: c.Spec.Template.ObjectMeta, Spec: c.Spec.Template.Spec}
-	pod.Name, pod.OwnerReferences = c.Name, []metav1.OwnerReference{*owner}
+	pod.Name = c.Name
+	pod.OwnerReferences = []metav1.OwnerReference{*owner}
 	dry := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
-	created, refusal := client.CoreV1().Pods(c.Namespace).Create(t.Context(), pod, dry)
+	created, createErr := client.CoreV1().Pods(c.Namespace).Create(t.Context(), pod, dry)
 	predicted := plugintest.JSON[report](t, plugin, "-n", c.Namespace, "deploy/"+c.Name, "--what-if=replicas=1").WhatIf
 
 	verdict = admitted
-	for _, id := range refusals {
+	for _, id := range admissionFindings {
 		if predicted.Finding(id) != nil {
 			verdict = id
 		}
@@ -81,10 +85,10 @@ func compareWithVPA(t *testing.T, client *kubernetes.Clientset, c vpaCase) (verd
 		rules := kubectl.Text(t, "-n", c.Namespace, "get", "limitranges", "-o=jsonpath={.items[*].spec}")
 		return fmt.Errorf("predicted %s, got %s\n%s\n%s\n%s", want, got, spec, c.vpa, rules)
 	}
-	if verdict != verdictOf(refusal) {
-		return verdict, differs(verdict, fmt.Sprint(refusal))
+	if verdict != verdictOf(createErr) {
+		return verdict, differs(verdict, fmt.Sprint(createErr))
 	}
-	if refusal != nil || c.boosted {
+	if createErr != nil || c.boosted {
 		return verdict, nil
 	}
 	var request, limit int64
@@ -108,7 +112,7 @@ func compareWithVPA(t *testing.T, client *kubernetes.Clientset, c vpaCase) (verd
 	return verdict, nil
 }
 
-// startVPA runs the admission controller on loopback, until the test ends.
+// startVPA runs the VPA's admission controller on loopback until the test ends.
 func startVPA(t *testing.T) {
 	kubectl.Text(t, "apply", "-f", filepath.Join(vpaDir, "crds.yaml"))
 	kubectl.Text(t, "wait", "--for=condition=Established", "crd/verticalpodautoscalers.autoscaling.k8s.io")
@@ -131,17 +135,17 @@ func startVPA(t *testing.T) {
 	}
 	const webhook = "mutatingwebhookconfiguration/vpa-webhook-config"
 	t.Cleanup(func() {
-		_ = controller.Wait() // The end of the test's context has killed it.
+		_ = controller.Wait() // Wait returns an error, because the process is killed.
 		kubectl.Text(t, "delete", webhook, "--ignore-not-found")
 	})
-	awaitKubectl(t, "get", webhook)
+	retryKubectl(t, "get", webhook)
 }
 
-func fillWithVPAs(t *testing.T, client *kubernetes.Clientset, namespace string, d dice) (cases []vpaCase) {
+func fillWithVPAs(t *testing.T, client *kubernetes.Clientset, namespace string, g generator) (cases []vpaCase) {
 	for i, kind := range []corev1.LimitType{corev1.LimitTypeContainer, corev1.LimitTypePod} {
-		if d.oneIn(1+i) || d.oneIn(4) {
+		if g.oneIn(1+i) || g.oneIn(4) {
 			firstValid(t, func() (*corev1.LimitRange, error) {
-				item := corev1.LimitRangeItem{Type: kind, Min: d.cpu(3, smallAmounts), Max: d.cpu(1+i, largeAmounts)}
+				item := corev1.LimitRangeItem{Type: kind, Min: g.cpu(3, smallAmounts), Max: g.cpu(1+i, largeAmounts)}
 				bounds := &corev1.LimitRange{Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{item}}}
 				bounds.Name = fmt.Sprint("bounds-", i)
 				return client.CoreV1().LimitRanges(namespace).Create(t.Context(), bounds, metav1.CreateOptions{})
@@ -149,54 +153,58 @@ func fillWithVPAs(t *testing.T, client *kubernetes.Clientset, namespace string, 
 		}
 	}
 	var vpas []string
-	for i := range podsInEach {
+	for i := range podsPerNamespace {
 		c := vpaCase{Deployment: firstValid(t, func() (*appsv1.Deployment, error) {
-			return client.AppsV1().Deployments(namespace).Create(t.Context(), d.deployment(i), metav1.CreateOptions{})
+			return client.AppsV1().Deployments(namespace).Create(t.Context(), g.deployment(i), metav1.CreateOptions{})
 		})}
-		c.vpa, c.boosted = d.vpa(c.Deployment)
-		cases, vpas = append(cases, c), append(vpas, c.vpa)
+		c.vpa, c.boosted = g.vpa(c.Deployment)
+		cases = append(cases, c)
+		vpas = append(vpas, c.vpa)
 	}
 	create(t, namespace, vpas...)
-	kubectl.Reading("---\n"+strings.Join(vpas, "\n---\n")).
+	kubectl.WithStdin("---\n"+strings.Join(vpas, "\n---\n")).
 		Text(t, "-n", namespace, "apply", "--server-side", "--subresource=status", "-f-")
 	return cases
 }
 
-// cpu has an amount one time in n.
-func (d dice) cpu(n int, from []int64) corev1.ResourceList {
-	if !d.oneIn(n) {
+// cpu returns a random CPU amount with a probability of 1 in n, and nil otherwise.
+func (g generator) cpu(n int, from []int64) corev1.ResourceList {
+	if !g.oneIn(n) {
 		return nil
 	}
-	return corev1.ResourceList{corev1.ResourceCPU: *resource.NewMilliQuantity(pick(d, from...), resource.DecimalSI)}
+	return corev1.ResourceList{corev1.ResourceCPU: *resource.NewMilliQuantity(pick(g, from...), resource.DecimalSI)}
 }
 
-func (d dice) deployment(number int) *appsv1.Deployment {
+func (g generator) deployment(number int) *appsv1.Deployment {
 	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("case-", number)}}
-	labels, spec := map[string]string{"app": deployment.Name}, &deployment.Spec
+	labels := map[string]string{"app": deployment.Name}
+	spec := &deployment.Spec
 	spec.Replicas = new(int32(0))
-	spec.Selector, spec.Template.Labels = &metav1.LabelSelector{MatchLabels: labels}, labels
-	for i := range pick(d, 1, 2) {
+	spec.Selector = &metav1.LabelSelector{MatchLabels: labels}
+	spec.Template.Labels = labels
+	for i := range pick(g, 1, 2) {
 		container := corev1.Container{Name: fmt.Sprint("app", i), Image: "none"}
-		container.Resources.Requests = d.cpu(pick(d, 1, 1, 2), []int64{50, 100, 150, 200})
-		container.Resources.Limits = d.cpu(pick(d, 1, 1, 2), []int64{200, 300, 450})
+		container.Resources.Requests = g.cpu(pick(g, 1, 1, 2), []int64{50, 100, 150, 200})
+		container.Resources.Limits = g.cpu(pick(g, 1, 1, 2), []int64{200, 300, 450})
 		spec.Template.Spec.Containers = append(spec.Template.Spec.Containers, container)
 	}
 	return deployment
 }
 
-// vpa has a recommendation for each container that its policy does not switch off, as the recommender would write.
-func (d dice) vpa(target *appsv1.Deployment) (manifest string, boosted bool) {
+// vpa returns a random VPA for the target, and whether it has a start-up boost. Like the real recommender, it writes a
+// recommendation for each container whose policy is not Off.
+func (g generator) vpa(target *appsv1.Deployment) (manifest string, boosted bool) {
 	var policies, recommendations []string
 	for _, c := range target.Spec.Template.Spec.Containers {
-		policy := pick(d, "", "", "", "mode: 'Off'", "controlledValues: RequestsOnly",
+		policy := pick(g, "", "", "", "mode: 'Off'", "controlledValues: RequestsOnly",
 			"minAllowed: {cpu: 400m}", "maxAllowed: {cpu: 150m}")
 		policies = append(policies, fmt.Sprintf("{containerName: %s, %s}", c.Name, policy))
 		if !strings.Contains(policy, "Off") {
 			recommendations = append(recommendations,
-				fmt.Sprintf("{containerName: %s, target: {cpu: %dm}}", c.Name, pick(d, 25, 130, 270, 820)))
+				fmt.Sprintf("{containerName: %s, target: {cpu: %dm}}", c.Name, pick(g, 25, 130, 270, 820)))
 		}
 	}
-	boost := pick(d, "", "", "", "", "startupBoost: {cpu: {type: Factor, factor: 2}}",
+	boost := pick(g, "", "", "", "", "startupBoost: {cpu: {type: Factor, factor: 2}}",
 		"startupBoost: {cpu: {type: Quantity, quantity: 150m}}")
 	return fmt.Sprintf(`apiVersion: autoscaling.k8s.io/v1
 kind: VerticalPodAutoscaler
@@ -207,6 +215,6 @@ spec:
   resourcePolicy: {containerPolicies: [%s]}
   %s
 status: {recommendation: {containerRecommendations: [%s]}}`,
-		target.Name, pick(d, "Recreate", "Recreate", "Initial", "Off"),
+		target.Name, pick(g, "Recreate", "Recreate", "Initial", "Off"),
 		strings.Join(policies, ", "), boost, strings.Join(recommendations, ", ")), boost != ""
 }

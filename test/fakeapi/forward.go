@@ -14,8 +14,8 @@ import (
 	"k8s.io/streaming/pkg/httpstream/spdy"
 )
 
-// PortForward answers for a pod's /portforward, with the server behind one port.
-// Like a server before Kubernetes 1.31, it refuses a WebSocket and takes SPDY.
+// PortForward returns a handler for a pod's portforward subresource, which forwards the given port to the server pod.
+// Like an API server before Kubernetes 1.31, the handler rejects WebSockets and accepts SPDY.
 func PortForward(t testing.TB, port string, pod *httptest.Server) http.HandlerFunc {
 	t.Cleanup(pod.Close)
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -24,7 +24,7 @@ func PortForward(t testing.TB, port string, pod *httptest.Server) http.HandlerFu
 			return
 		}
 		if _, err := httpstream.Handshake(r, w, []string{portforward.PortForwardProtocolV1Name}); err != nil {
-			return // it has answered
+			return // Handshake has already sent the error response.
 		}
 		connection := spdy.NewResponseUpgrader().UpgradeResponse(w, r, relayTo(port, pod.Listener.Addr()))
 		if connection != nil {
@@ -49,7 +49,8 @@ func relayTo(port string, pod net.Addr) httpstream.NewStreamHandler {
 	}
 }
 
-// relay leaves a failure to show at the client, as a closed stream.
+// relay copies data both ways between the stream and the address. It reports no errors, because the client sees a
+// failure as a closed stream.
 func relay(stream httpstream.Stream, to net.Addr) {
 	defer stream.Close()
 	pod, err := net.Dial(to.Network(), to.String())

@@ -15,7 +15,7 @@ import (
 
 var objectPath = regexp.MustCompile(`^/(?:api/(v1)|apis/([^/]+/[^/]+))(?:/namespaces/([^/]+))?/([a-z]+)(?:/([^/]+))?$`)
 
-// standardKinds are the collections that exist even when they are empty.
+// standardKinds maps each resource that the server always has, even with no objects, to its kind.
 var standardKinds = map[string]string{
 	"v1/events":            "Event",
 	"v1/limitranges":       "LimitRange",
@@ -34,18 +34,19 @@ var standardKinds = map[string]string{
 	"metrics.k8s.io/v1beta1/pods":             "PodMetrics",
 }
 
-// selection is the objects that a URL asks for.
+// selection holds the objects that a URL asks for.
 type selection struct {
 	kind    schema.GroupVersionKind
 	isList  bool
 	objects []object
 }
 
-// ServeObjects is the answer without a fault.
+// ServeObjects responds to a get or a list from the server's objects. It bypasses all interceptors.
 func (s *Server) ServeObjects(w http.ResponseWriter, r *http.Request) {
-	switch found, refusal := s.find(r.URL); {
-	case refusal != nil:
-		refusal(w, r)
+	found, sendError := s.find(r.URL)
+	switch {
+	case sendError != nil:
+		sendError(w, r)
 	case found.isList:
 		servePage(w, r, found)
 	default:
@@ -53,7 +54,8 @@ func (s *Server) ServeObjects(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Server) find(address *url.URL) (found selection, refusal http.HandlerFunc) {
+// find returns the objects that a URL selects. If the request must fail, it returns a handler that sends the error.
+func (s *Server) find(address *url.URL) (found selection, sendError http.HandlerFunc) {
 	match := objectPath.FindStringSubmatch(address.Path)
 	if match == nil {
 		return found, Status(http.StatusNotFound)
@@ -77,7 +79,7 @@ func (s *Server) find(address *url.URL) (found selection, refusal http.HandlerFu
 	return found, nil
 }
 
-// kindOf is empty for a collection that the server does not have.
+// kindOf returns the kind of a resource, or the zero value if the server does not have that resource.
 func (s *Server) kindOf(apiVersion, plural string) schema.GroupVersionKind {
 	if kind, ok := standardKinds[apiVersion+"/"+plural]; ok {
 		return schema.FromAPIVersionAndKind(apiVersion, kind)

@@ -16,26 +16,26 @@ import (
 )
 
 const (
-	// maxPageSize is small, so that every list of a few objects takes several pages.
+	// maxPageSize is small, so that even a list of a few objects takes several pages.
 	maxPageSize = 3
-	// resourceVersion never moves, because the objects are fixed.
+	// resourceVersion is a constant, because the objects never change.
 	resourceVersion = 7
 )
 
-// continueToken has the form of a real server's.
+// continueToken has the same fields as the continue token of a real API server.
 type continueToken struct {
 	APIVersion      string `json:"v"`
 	ResourceVersion int    `json:"rv"`
 	Start           string `json:"start"`
 }
 
-func continueAt(key string) string {
+func encodeContinueToken(key string) string {
 	text, err := json.Marshal(continueToken{"meta.k8s.io/v1", resourceVersion, key})
 	utilruntime.Must(err)
 	return base64.RawURLEncoding.EncodeToString(text)
 }
 
-func startOf(encoded string) (key string, err error) {
+func decodeContinueToken(encoded string) (key string, err error) {
 	if encoded == "" {
 		return "", nil
 	}
@@ -49,35 +49,39 @@ func startOf(encoded string) (key string, err error) {
 }
 
 func servePage(w http.ResponseWriter, r *http.Request, found selection) {
-	start, err := startOf(r.URL.Query().Get("continue"))
+	start, err := decodeContinueToken(r.URL.Query().Get("continue"))
 	if err != nil {
 		Status(http.StatusBadRequest)(w, r)
 		return
 	}
 	items := slices.DeleteFunc(found.objects, func(o object) bool { return o.key() < start })
 	next := ""
-	limit, _ := strconv.Atoi(r.URL.Query().Get("limit")) // without one, the list is whole
+	limit, _ := strconv.Atoi(r.URL.Query().Get("limit")) // Without a limit, the whole list is one page.
 	if size := min(limit, maxPageSize); size > 0 && len(items) > size {
-		items, next = items[:size], continueAt(items[size].key())
+		next = encodeContinueToken(items[size].key())
+		items = items[:size]
 	}
 	respond(w, r, http.StatusOK, newList(found.kind, items, next))
 }
 
-// ServeExpiringList gives half of a list, and then says that its continue token is too old.
-// Like a real server it offers another token, which would give a list that never existed as a whole.
+// ServeExpiringList serves the first half of a list, and rejects the request for the next page because its continue
+// token has expired. Like a real API server, it offers a new token in the error. A client that used the new token would
+// get an inconsistent list.
 func (s *Server) ServeExpiringList(w http.ResponseWriter, r *http.Request) {
-	switch found, refusal := s.find(r.URL); {
+	found, sendError := s.find(r.URL)
+	switch {
 	case r.URL.Query().Has("continue"):
-		failure(metav1.Status{
-			ListMeta: metav1.ListMeta{Continue: continueAt("")},
+		statusHandler(metav1.Status{
+			ListMeta: metav1.ListMeta{Continue: encodeContinueToken("")},
 			Code:     http.StatusGone,
 			Reason:   metav1.StatusReasonExpired,
 			Message:  "The provided continue parameter is too old to display a consistent list result.",
 		})(w, r)
-	case refusal != nil:
-		refusal(w, r)
+	case sendError != nil:
+		sendError(w, r)
 	default:
-		respond(w, r, http.StatusOK, newList(found.kind, found.objects[:len(found.objects)/2], continueAt("/")))
+		firstHalf := found.objects[:len(found.objects)/2]
+		respond(w, r, http.StatusOK, newList(found.kind, firstHalf, encodeContinueToken("/")))
 	}
 }
 
@@ -91,7 +95,8 @@ func newList(itemKind schema.GroupVersionKind, objects []object, next string) ru
 	items := make([]runtime.Object, len(objects))
 	for i, o := range objects {
 		items[i] = o.typed.DeepCopyObject()
-		if !isCustom { // only the items of a custom kind repeat it
+		// A real server repeats the kind in each item only for custom resources.
+		if !isCustom {
 			items[i].GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 		}
 	}

@@ -1,4 +1,4 @@
-// Package fakeapi is an API server on loopback that serves fixed objects, and any fault that a test asks for.
+// Package fakeapi provides a fake API server on loopback, which serves fixed objects and any fault that a test injects.
 package fakeapi
 
 import (
@@ -17,15 +17,17 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// Config says how a server speaks. The zero value is plain HTTP, in protobuf where a real server would use it.
+// Config holds the options of a server. The zero value serves plain HTTP, and uses protobuf where a real API server
+// would.
 type Config struct {
 	Encoding Encoding
 	TLS      bool
-	// Token is required of each request, and is in the kubeconfig. client-go sends it only over TLS.
+	// Token, if set, is the bearer token that every request must carry. It is written to the kubeconfig. client-go
+	// sends a token only over TLS.
 	Token string
 }
 
-// Server answers gets and paged lists.
+// Server is a fake API server that answers get requests and paginated list requests.
 type Server struct {
 	*httptest.Server
 	config  Config
@@ -36,10 +38,10 @@ type Server struct {
 	requests     []Request
 }
 
-// Interceptor answers a request in place of the server, which it may also ask.
+// Interceptor handles a request before the server does. It may call server to get the normal response.
 type Interceptor func(w http.ResponseWriter, r *http.Request, server http.HandlerFunc)
 
-// Request is what the server was asked.
+// Request is the record of one request that the server received.
 type Request struct {
 	Method string
 	URL    url.URL
@@ -48,13 +50,14 @@ type Request struct {
 
 func (r Request) String() string { return r.Method + " " + r.URL.RequestURI() }
 
-// New starts a server of the zero Config.
+// New starts a server with the default Config.
 func New(t testing.TB, documents ...string) *Server {
 	t.Helper()
 	return Config{}.Start(t, documents...)
 }
 
-// Start serves the objects of YAML documents until the test ends. A later object replaces one of the same name.
+// Start serves the objects in the YAML documents until the test ends. A later object replaces an earlier object of the
+// same kind, namespace and name.
 func (c Config) Start(t testing.TB, documents ...string) *Server {
 	t.Helper()
 	objects, err := decodeObjects(strings.Join(documents, "\n---\n"))
@@ -77,7 +80,7 @@ func (c Config) Start(t testing.TB, documents ...string) *Server {
 	return s
 }
 
-// CertificatePEM is what a client must trust. It is nil without TLS.
+// CertificatePEM returns the certificate that a client must trust, or nil if the server does not use TLS.
 func (s *Server) CertificatePEM() []byte {
 	if !s.config.TLS {
 		return nil
@@ -85,7 +88,8 @@ func (s *Server) CertificatePEM() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw})
 }
 
-// Kubeconfig writes a file that has the server as context "fake", in namespace "shop", and returns its path.
+// Kubeconfig writes a kubeconfig for the server and returns its path. The context is named "fake", and its namespace is
+// "shop".
 func (s *Server) Kubeconfig(t testing.TB) string {
 	t.Helper()
 	const name = "fake"
@@ -101,21 +105,22 @@ func (s *Server) Kubeconfig(t testing.TB) string {
 	return path
 }
 
-// Env is the environment that points the plugin at the server.
+// Env returns the environment variables that point the plugin at the server.
 func (s *Server) Env(t testing.TB) []string {
 	t.Helper()
 	path := s.Kubeconfig(t)
 	return []string{"KUBECONFIG=" + path, "KUBECACHEDIR=" + filepath.Dir(path)}
 }
 
-// Intercept puts an interceptor before all that the server has so far.
+// Intercept adds an interceptor, which runs before all interceptors that were added earlier.
 func (s *Server) Intercept(interceptor Interceptor) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.interceptors = append(s.interceptors, interceptor)
 }
 
-// Handle takes over every path that contains pathPart; a trailing $ anchors it. The latest call wins.
+// Handle sends every request whose path contains pathPart to the handler. A trailing $ in pathPart matches the end of
+// the path. If several handlers match, the one added last wins.
 func (s *Server) Handle(pathPart string, handler http.HandlerFunc) {
 	s.Intercept(func(w http.ResponseWriter, r *http.Request, server http.HandlerFunc) {
 		if strings.Contains(r.URL.Path+"$", pathPart) {
@@ -126,13 +131,14 @@ func (s *Server) Handle(pathPart string, handler http.HandlerFunc) {
 	})
 }
 
-// Requests returns each request so far.
+// Requests returns all requests that the server has received so far.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
 }
 
+// ServeHTTP records the request, checks its token, and passes it through the interceptors to ServeObjects.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	s.requests = append(s.requests, Request{r.Method, *r.URL, r.Header.Clone()})

@@ -12,14 +12,14 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// object is one that the server has.
+// object is a Kubernetes object that the server serves.
 type object struct {
 	*unstructured.Unstructured
-	// typed is the object in its Go type, or unstructured if it is a custom resource.
+	// typed is the object in its Go type. For a custom resource, it is the unstructured object.
 	typed runtime.Object
 }
 
-// key orders a list, as it does in etcd.
+// key returns the key by which lists are sorted, as in etcd.
 func (o object) key() string { return o.GetNamespace() + "/" + o.GetName() }
 
 func decodeObjects(documents string) ([]object, error) {
@@ -27,9 +27,11 @@ func decodeObjects(documents string) ([]object, error) {
 	decoder := utilyaml.NewYAMLOrJSONDecoder(strings.NewReader(documents), 4096)
 	for {
 		content := &unstructured.Unstructured{}
-		if err := decoder.Decode(&content.Object); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&content.Object)
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		if content.Object == nil {
@@ -48,7 +50,8 @@ func decodeObjects(documents string) ([]object, error) {
 	return objects, nil
 }
 
-// newObject refuses an unknown field, so that a typing mistake cannot hollow out a test.
+// newObject converts the content to its Go type. It rejects unknown fields, so that a typo in a manifest cannot
+// silently weaken a test.
 func newObject(content *unstructured.Unstructured) (object, error) {
 	typed, err := builtIn.New(content.GroupVersionKind())
 	if runtime.IsNotRegisteredError(err) {

@@ -1,4 +1,5 @@
-// Package faults breaks each endpoint that a command reads, in each way, and holds the result against a table.
+// Package faults runs the fault matrix. It breaks each endpoint that a command reads, in every way that it knows, and
+// compares the result with a table of expected results.
 package faults
 
 import (
@@ -15,7 +16,7 @@ import (
 // Fault is a way for an endpoint to fail.
 type Fault string
 
-// The faults.
+// These are the faults that the matrix injects.
 const (
 	Unauthorized  Fault = "401"
 	Forbidden     Fault = "403"
@@ -29,7 +30,8 @@ const (
 	ExpiredToken  Fault = "expired-token"
 )
 
-// causes match how a gap or an error names each fault, so that one with another cause does not pass for it.
+// causes holds, for each fault, the pattern by which a gap or an error names that fault. It keeps a gap or an error
+// with a different cause from passing the test.
 var causes = map[Fault]*regexp.Regexp{
 	Unauthorized:  regexp.MustCompile(`(?i)\b401\b|unauthorized`),
 	Forbidden:     regexp.MustCompile(`(?i)you may not|forbidden`),
@@ -43,8 +45,8 @@ var causes = map[Fault]*regexp.Regexp{
 	ExpiredToken:  regexp.MustCompile(`expired before its last page`),
 }
 
-// answer takes the place of the server's own, which is healthy.
-func (f Fault) answer(server *fakeapi.Server, healthy http.HandlerFunc) http.HandlerFunc {
+// handler returns a handler that injects the fault. healthy is the handler that would normally respond.
+func (f Fault) handler(server *fakeapi.Server, healthy http.HandlerFunc) http.HandlerFunc {
 	return map[Fault]http.HandlerFunc{
 		Unauthorized:  fakeapi.Status(http.StatusUnauthorized),
 		Forbidden:     fakeapi.Status(http.StatusForbidden),
@@ -59,11 +61,12 @@ func (f Fault) answer(server *fakeapi.Server, healthy http.HandlerFunc) http.Han
 	}[f]
 }
 
-// passesObjects reports whether part of a real answer arrives, so that its encoding matters.
-func (f Fault) passesObjects() bool { return f == CutOff || f == ExpiredToken }
+// sendsPartialBody reports whether the fault lets part of a real response through, in which case the encoding of the
+// response matters.
+func (f Fault) sendsPartialBody() bool { return f == CutOff || f == ExpiredToken }
 
 func shedLoad(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Retry-After", "0") // the retries, without their wait
+	w.Header().Set("Retry-After", "0") // This makes the client retry without waiting.
 	fakeapi.Status(http.StatusTooManyRequests)(w, r)
 }
 

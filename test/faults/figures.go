@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-// figures are a report's numbers by their JSON path, in which an entry of a list goes by its name.
+// figures maps the JSON path of each number in a report to its value. In a path, a list entry is identified by its name
+// and not by its index.
 type figures map[string]float64
 
 func figuresOf(report string, stable *regexp.Regexp) figures {
@@ -33,7 +34,7 @@ func figuresOf(report string, stable *regexp.Regexp) figures {
 		}
 	}
 	var tree any
-	_ = json.Unmarshal([]byte(report), &tree) // no figures if it is not JSON
+	_ = json.Unmarshal([]byte(report), &tree) // Output that is not JSON has no figures.
 	walk("", tree)
 	return found
 }
@@ -44,13 +45,15 @@ func (f figures) without(suffix string) figures {
 	return rest
 }
 
-// check allows no wrong figure, and an absent one only if the report says why.
-func (f figures) check(want figures, mayLack bool) error {
+// check returns an error if a figure differs from the wanted value. A missing figure is an error too, unless
+// mayBeAbsent is true because the report explains the absence.
+func (f figures) check(want figures, mayBeAbsent bool) error {
 	for _, path := range slices.Sorted(maps.Keys(want)) {
-		switch figure, present := f[path]; {
+		figure, present := f[path]
+		switch {
 		case present && figure != want[path]:
 			return fmt.Errorf("%s is %v, not %v", path, figure, want[path])
-		case !present && !mayLack:
+		case !present && !mayBeAbsent:
 			return fmt.Errorf("%s is absent without a gap", path)
 		}
 	}

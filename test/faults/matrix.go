@@ -17,30 +17,31 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// casesAtOnce is above the number of cores, because a case with a hang or a window mostly waits.
+// casesAtOnce is higher than the number of cores, because a case with a hang or a sampling window mostly waits.
 const casesAtOnce = 16
 
-// Matrix is a plugin and the server that it reads.
+// Matrix holds the plugin under test and the means to start the server that it reads.
 type Matrix struct {
 	Plugin plugintest.Program
-	// NewServer starts a healthy server. Each run has its own.
+	// NewServer starts a healthy server. Every run of the plugin gets a new server.
 	NewServer func(*testing.T, fakeapi.Encoding) *fakeapi.Server
-	// Stable matches the JSON paths of figures that are the same in each run.
+	// Stable matches the JSON paths of the figures that must be the same in every run.
 	Stable *regexp.Regexp
 }
 
-// trial is a command with one endpoint broken, or none.
-type trial struct {
+// faultCase is one run of a command, in which one endpoint has a fault. If broken is empty, the server is healthy.
+type faultCase struct {
 	Command
 	encoding fakeapi.Encoding
 	broken   Endpoint
 	fault    Fault
 }
 
-// Try checks that the command reads what its table says, and then runs it for each endpoint and fault.
-func (m Matrix) Try(t *testing.T, command Command) {
+// Run checks that the command reads exactly the endpoints in its table from a healthy server. It then runs the command
+// once for each combination of endpoint and fault.
+func (m Matrix) Run(t *testing.T, command Command) {
 	var healthy outcome
-	m.check(t, trial{Command: command}, func(got outcome) error {
+	m.check(t, faultCase{Command: command}, func(got outcome) error {
 		healthy = got
 		return got.checkHealthy(command.Reads)
 	})
@@ -49,45 +50,47 @@ func (m Matrix) Try(t *testing.T, command Command) {
 	}
 	var group errgroup.Group
 	group.SetLimit(casesAtOnce)
-	for _, trial := range trialsOf(command, healthy) {
+	for _, c := range faultCasesOf(command, healthy) {
 		group.Go(func() error {
-			t.Run(trial.name(), func(t *testing.T) {
-				m.check(t, trial, func(got outcome) error { return got.checkLoss(trial, healthy) })
+			t.Run(c.name(), func(t *testing.T) {
+				m.check(t, c, func(got outcome) error { return got.checkLoss(c, healthy) })
 			})
 			return nil
 		})
 	}
-	_ = group.Wait() // failures go to t
+	_ = group.Wait() // The cases report their failures to t.
 }
 
-func trialsOf(command Command, healthy outcome) (trials []trial) {
+func faultCasesOf(command Command, healthy outcome) (cases []faultCase) {
 	for _, fault := range slices.Sorted(maps.Keys(causes)) {
 		for _, endpoint := range slices.Sorted(maps.Keys(command.Reads)) {
 			if fault == ExpiredToken && !healthy.paged(endpoint) {
 				continue
 			}
-			trials = append(trials, trial{command, fakeapi.Protobuf, endpoint, fault})
-			if fault.passesObjects() && healthy.askedForProtobuf(endpoint) {
-				trials = append(trials, trial{command, fakeapi.JSON, endpoint, fault})
+			cases = append(cases, faultCase{command, fakeapi.Protobuf, endpoint, fault})
+			if fault.sendsPartialBody() && healthy.askedForProtobuf(endpoint) {
+				cases = append(cases, faultCase{command, fakeapi.JSON, endpoint, fault})
 			}
 		}
 	}
-	return trials
+	return cases
 }
 
-func (tr trial) name() string {
-	// A slash would start another level for "go test -run".
-	return fmt.Sprintf("%s in %s at %s", tr.fault, tr.encoding, strings.ReplaceAll(string(tr.broken), "/", "."))
+func (c faultCase) name() string {
+	// Slashes are replaced, because "go test -run" would read a slash as the start of a subtest's name.
+	return fmt.Sprintf("%s in %s at %s", c.fault, c.encoding, strings.ReplaceAll(string(c.broken), "/", "."))
 }
 
-// check repeats a run only if a deadline may have spoiled it. Without a hang or a window, there is none.
-func (m Matrix) check(t *testing.T, tr trial, judge func(outcome) error) {
+// check runs a case and fails the test if verify returns an error. It retries with longer timeouts only if a timeout
+// may have caused the failure, which takes a hang or a sampling window.
+func (m Matrix) check(t *testing.T, c faultCase, verify func(outcome) error) {
 	var problem error
-	for _, wait := range plugintest.GrowingWaits() {
-		got := m.run(t, tr, wait)
-		problem = errors.Join(got.checkHarmless(), judge(got))
-		windowTooShort := tr.Samples && got.timedOut()
-		if problem == nil || tr.fault != Hang && !windowTooShort {
+	for _, timeout := range plugintest.IncreasingTimeouts() {
+		got := m.run(t, c, timeout)
+		problem = errors.Join(got.checkSafety(), verify(got))
+		windowTooShort := c.UsesSampleWindow && got.timedOut()
+		worthRetrying := c.fault == Hang || windowTooShort
+		if problem == nil || !worthRetrying {
 			break
 		}
 	}
@@ -96,22 +99,23 @@ func (m Matrix) check(t *testing.T, tr trial, judge func(outcome) error) {
 	}
 }
 
-func (m Matrix) run(t *testing.T, tr trial, wait time.Duration) outcome {
-	server := m.NewServer(t, tr.encoding)
+func (m Matrix) run(t *testing.T, c faultCase, timeout time.Duration) outcome {
+	server := m.NewServer(t, c.encoding)
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, answer http.HandlerFunc) {
-		if endpointOf(r.URL) == tr.broken {
-			answer = tr.fault.answer(server, answer)
+		if endpointOf(r.URL) == c.broken {
+			answer = c.fault.handler(server, answer)
 		}
 		answer(w, r)
 	})
-	plugin, args := m.Plugin.With(server.Env(t)...), append(strings.Fields(tr.Args), "--output=json")
-	if tr.Samples {
-		args = append(args, "--sample="+wait.String())
+	plugin := m.Plugin.With(server.Env(t)...)
+	args := append(strings.Fields(c.Args), "--output=json")
+	if c.UsesSampleWindow {
+		args = append(args, "--sample="+timeout.String())
 	}
-	if tr.fault == Hang {
-		args = append(args, "--request-timeout="+wait.String())
+	if c.fault == Hang {
+		args = append(args, "--request-timeout="+timeout.String())
 	} else {
-		plugin = plugin.Patient()
+		plugin = plugin.WithLongTimeout()
 	}
 	result := plugin.Run(t, args...)
 	return outcome{Result: result, requests: server.Requests(), figures: figuresOf(result.Stdout, m.Stable)}

@@ -17,14 +17,14 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// outcome is what one run did.
+// outcome is the result of one run of the plugin, with the requests that it sent.
 type outcome struct {
 	plugintest.Result
 	requests []fakeapi.Request
 	figures  figures
 }
 
-func (o outcome) read() sets.Set[Endpoint] {
+func (o outcome) endpointsRead() sets.Set[Endpoint] {
 	endpoints := sets.New[Endpoint]()
 	for _, r := range o.requests {
 		endpoints.Insert(endpointOf(&r.URL))
@@ -54,7 +54,9 @@ func (o outcome) verdict() (verdict plugintest.Verdict, err error) {
 	return verdict, err
 }
 
-func (o outcome) checkHarmless() error {
+// checkSafety returns an error if the plugin printed an escape character, or sent any request other than a GET or a
+// port-forward.
+func (o outcome) checkSafety() error {
 	if strings.Contains(o.Stdout+o.Stderr, "\x1b") || strings.Contains(o.Stdout, `\u001b`) {
 		return errors.New("a control character reached the output")
 	}
@@ -79,23 +81,24 @@ func (o outcome) checkHealthy(table Reads) error {
 
 func (o outcome) checkReads(required, allowed sets.Set[Endpoint]) error {
 	var problems []error
-	for _, endpoint := range sets.List(o.read().Difference(allowed)) {
+	for _, endpoint := range sets.List(o.endpointsRead().Difference(allowed)) {
 		problems = append(problems, fmt.Errorf("read, but not in the table: %s", endpoint))
 	}
-	for _, endpoint := range sets.List(required.Difference(o.read())) {
+	for _, endpoint := range sets.List(required.Difference(o.endpointsRead())) {
 		problems = append(problems, fmt.Errorf("in the table, but not read: %s", endpoint))
 	}
 	return errors.Join(problems...)
 }
 
-func (o outcome) checkLoss(tr trial, healthy outcome) error {
-	want := tr.Reads[tr.broken].by(tr.fault)
-	required := sets.New(want.fallbacks...).Insert(tr.broken)
-	reads := o.checkReads(required, sets.KeySet(tr.Reads).Union(required))
+// checkLoss returns an error if the outcome differs from what the table expects for the broken endpoint and its fault.
+func (o outcome) checkLoss(c faultCase, healthy outcome) error {
+	want := c.Reads[c.broken].forFault(c.fault)
+	required := sets.New(want.fallbacks...).Insert(c.broken)
+	reads := o.checkReads(required, sets.KeySet(c.Reads).Union(required))
 	if want.errorAbout != "" {
-		return errors.Join(reads, o.checkError(want, tr.fault))
+		return errors.Join(reads, o.checkError(want, c.fault))
 	}
-	return errors.Join(reads, o.checkAnswer(want, tr.fault, healthy))
+	return errors.Join(reads, o.checkAnswer(want, c.fault, healthy))
 }
 
 func (o outcome) checkError(want Loss, fault Fault) error {
@@ -113,28 +116,30 @@ func (o outcome) checkAnswer(want Loss, fault Fault, healthy outcome) error {
 	if err != nil {
 		return err
 	}
-	usual, _ := healthy.verdict() // checked before
+	usual, _ := healthy.verdict() // checkHealthy has already checked for this error.
 	newGaps := sets.New(got.Gaps...).Delete(usual.Gaps...)
 	newFindings := findingIDs(got).Difference(findingIDs(usual))
 
 	problems := []error{checkGaps(slices.Collect(maps.Keys(newGaps)), want.gaps, want.cause(fault))}
-	if !strings.Contains(o.Stdout, want.words) {
-		problems = append(problems, fmt.Errorf("the answer does not say %q", want.words))
+	if !strings.Contains(o.Stdout, want.wantText) {
+		problems = append(problems, fmt.Errorf("the answer does not say %q", want.wantText))
 	}
 	if !newFindings.Equal(sets.New(want.findings...)) {
 		problems = append(problems, fmt.Errorf("want new findings %q, got %q", want.findings, sets.List(newFindings)))
 	}
-	mayLack := len(want.gaps)+len(want.findings) > 0
+	mayBeAbsent := len(want.gaps)+len(want.findings) > 0
 	wantFigures := healthy.figures
 	if got.Finding("hpa-no-metrics") != nil {
-		// Without the metrics API the controller is blind too, and so really keeps its count.
+		// Without the metrics API, the HPA controller has no metrics either and keeps the current replica count, so the
+		// desired count rightly differs from that of the healthy run.
 		wantFigures = wantFigures.without("/desiredReplicas")
 	}
-	return errors.Join(append(problems, o.figures.check(wantFigures, mayLack))...)
+	return errors.Join(append(problems, o.figures.check(wantFigures, mayBeAbsent))...)
 }
 
 func checkGaps(got []plugintest.Gap, want []string, cause *regexp.Regexp) error {
-	subjects, namesCause := sets.New[string](), false
+	subjects := sets.New[string]()
+	namesCause := false
 	for _, gap := range got {
 		subjects.Insert(gap.What)
 		namesCause = namesCause || cause.MatchString(gap.Why)

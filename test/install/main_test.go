@@ -26,7 +26,7 @@ const (
 	repository = "https://" + module
 )
 
-// tag is new for each run, so that no cache can answer for it.
+// tag is different in every run, so that no cache can hold an earlier build of it.
 var tag = fmt.Sprintf("v0.0.1-test.%d", time.Now().Unix())
 
 func TestMain(m *testing.M) {
@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// shell runs programs in a directory, apart from the user's git settings, krew and clusters.
+// shell runs programs in a directory, isolated from the user's git settings, krew installation and clusters.
 type shell struct {
 	dir string
 	env []string
@@ -67,14 +67,14 @@ func (s shell) withOnPath(dir string) shell {
 	return s.with("PATH=" + dir + string(os.PathListSeparator) + os.Getenv("PATH"))
 }
 
-// withFreshKrew also returns the new KREW_ROOT.
+// withFreshKrew returns a shell that uses an empty KREW_ROOT, and the path of that directory.
 func (s shell) withFreshKrew(t *testing.T) (shell, string) {
 	root := t.TempDir()
 	return s.with("KREW_ROOT=" + root).withOnPath(filepath.Join(root, "bin")), root
 }
 
-// run returns the output, standard error included, of a command that must succeed.
-// It has no limit but the suite's: with a cold cache, a release compiles for many minutes.
+// run runs a command that must succeed, and returns its combined stdout and stderr. Only the suite's timeout applies,
+// because a release compiles for many minutes with a cold cache.
 func (s shell) run(t *testing.T, program string, args ...string) string {
 	t.Helper()
 	cmd := plugintest.Program{Path: program, Dir: s.dir, Env: s.env}.Command(context.Background(), args...)
@@ -92,7 +92,8 @@ func (s shell) commitAll(t *testing.T) {
 	s.run(t, "git", "commit", "--quiet", "--message=Test")
 }
 
-// newCheckout is a tagged git repository of the project as it is on disk, committed or not.
+// newCheckout copies the project, including uncommitted changes, into a new tagged git repository, and returns a shell
+// in that repository.
 func newCheckout(t *testing.T) shell {
 	t.Helper()
 	s := newShell(t)
@@ -112,7 +113,7 @@ func newCheckout(t *testing.T) shell {
 	return s
 }
 
-// checkInstalled uses the plugin through kubectl, as a user would.
+// checkInstalled runs the installed plugin through kubectl, as a user would, and checks its version.
 func checkInstalled(t *testing.T, s shell, version string) {
 	t.Helper()
 	s.dir = t.TempDir()

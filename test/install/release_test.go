@@ -27,7 +27,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// release does all that a tag does but publish, and returns the directory of the archives.
+// release runs the whole release except for publishing, and returns the directory that holds the archives.
 func release(t *testing.T) string {
 	t.Helper()
 	s := newCheckout(t)
@@ -141,7 +141,8 @@ func checkArchive(t *testing.T, dist string, p manifest.Platform) {
 
 func megabytes(content []byte) float64 { return float64(len(content)) / 1e6 }
 
-// unpack returns an archive's contents by name. krew refuses links, so anything but a plain file fails the test.
+// unpack returns the contents of an archive by file name. Anything but a regular file fails the test, because krew
+// rejects links.
 func unpack(t *testing.T, dir string, p manifest.Platform) map[string][]byte {
 	t.Helper()
 	files := map[string][]byte{}

@@ -18,13 +18,14 @@ func TestMakeKrewInstall(t *testing.T) {
 	checkInstalled(t, s, tag)
 	must(t, os.Symlink("kubectl-cpuwhy", filepath.Join(root, "bin", "kubectl_complete-cpuwhy")))
 
-	// First with a krew that has no index and so cannot uninstall, then with one that can.
+	// The plugin is reinstalled twice: first with a krew that has no index and so cannot uninstall, and then with a
+	// krew that has an index.
 	s.run(t, "git", "tag", "--delete", tag)
 	s.run(t, "make", "krew-install")
 	checkInstalled(t, s, "v0.0.0-g"+strings.TrimSpace(s.run(t, "git", "rev-parse", "--short", "HEAD")))
 
 	s.run(t, "kubectl", "krew", "index", "add", "default", s.dir)
-	must(t, os.RemoveAll(filepath.Join(s.dir, ".git"))) // as in a source archive
+	must(t, os.RemoveAll(filepath.Join(s.dir, ".git"))) // A source archive has no .git directory.
 	s.run(t, "make", "krew-install")
 	checkInstalled(t, s, "v0.0.0-devel")
 	plugintest.Contains(t, s.run(t, "kubectl", "__complete", "cpuwhy", "hpa", "--demo", "dil"), "diluted :4")
@@ -35,7 +36,8 @@ func TestMakeKrewInstall(t *testing.T) {
 }
 
 func TestGoInstall(t *testing.T) {
-	checkout, bin := newCheckout(t), t.TempDir()
+	checkout := newCheckout(t)
+	bin := t.TempDir()
 	outside := newShell(t).withOnPath(bin).with(
 		"GOBIN="+bin,
 		"GOPRIVATE="+module,
@@ -51,8 +53,8 @@ func TestGoInstall(t *testing.T) {
 	checkInstalled(t, outside, tag)
 }
 
-// forgetModule takes the test's versions of the project, and Go's clone of it, out of the module cache.
-// A cache of the test's own would mean compiling every dependency again.
+// forgetModule removes the test's versions of the project, and Go's clone of the repository, from the module cache. The
+// test shares that cache, because a separate cache would mean compiling every dependency again.
 func forgetModule(t *testing.T, s shell) {
 	t.Helper()
 	cache := strings.TrimSpace(s.run(t, "go", "env", "GOMODCACHE"))

@@ -7,8 +7,9 @@ import (
 	"time"
 )
 
-// JSON decodes the -o json output of a run that must succeed. Tests declare the fields that they
-// read, apart from the plugin's own types, so that renaming one in the output fails a test.
+// JSON runs the program with -o json, requires it to succeed, and decodes the output. Tests declare their own types for
+// the fields that they read instead of importing the plugin's types, so that renaming a field in the output fails a
+// test.
 func JSON[T any](t testing.TB, p Program, args ...string) T {
 	t.Helper()
 	var value T
@@ -19,7 +20,7 @@ func JSON[T any](t testing.TB, p Program, args ...string) T {
 	return value
 }
 
-// Report is the output of any command.
+// Report is the JSON output of any command.
 type Report struct {
 	Prometheus string
 	Verdict
@@ -37,17 +38,17 @@ type Report struct {
 	Skipped    []struct{ Why string }
 }
 
-// Verdict is the part that every command's output has.
+// Verdict holds the fields that the output of every command has.
 type Verdict struct {
 	Findings, Ignored []Finding
 	Gaps              []Gap
 	Input             struct{ Files, Used, Unrelated, NotChecked int }
 }
 
-// Gap is one entry of gaps.
+// Gap is an entry of the report's gaps.
 type Gap struct{ What, Why, Next string }
 
-// Finding is one entry of findings.
+// Finding is an entry of the report's findings.
 type Finding struct {
 	ID, Severity, Summary, Container string
 	CausedBy                         string
@@ -60,10 +61,10 @@ type Finding struct {
 	Advice         []Advice
 }
 
-// Advice is one thing to do about a finding.
+// Advice is one suggested action for a finding.
 type Advice struct{ Text, Command, Effect string }
 
-// Figures are what a pod and a container both have.
+// Figures holds the fields that pods, containers, workloads, nodes and components have in common.
 type Figures struct {
 	Name                                                string
 	UsageMillicores, RequestMillicores, LimitMillicores *int64
@@ -72,12 +73,12 @@ type Figures struct {
 	Waiting                                             *Waiting
 }
 
-// Percentages are a use against each denominator.
+// Percentages holds CPU usage as a percentage of each denominator.
 type Percentages struct {
 	Request, Limit, HPATarget, Core, NodeCapacity, NodeAllocatable *float64
 }
 
-// Throttling is how much a limit holds back.
+// Throttling describes how much a CPU limit throttles a pod or a container.
 type Throttling struct {
 	PercentOfPeriods, LifetimePercentOfPeriods float64
 	Periods, WindowSeconds, QuotaMilliseconds  float64
@@ -85,13 +86,13 @@ type Throttling struct {
 	RuledOutBy                                 string
 }
 
-// Waiting is how long a pod waits for a CPU.
+// Waiting describes how much of the time a pod or a container waits for a CPU.
 type Waiting struct {
 	PercentOfTime, WindowSeconds float64
 	SinceStart                   bool
 }
 
-// Pod is one entry of pods.
+// Pod is an entry of the report's pods.
 type Pod struct {
 	Figures
 	Namespace                                            string
@@ -99,7 +100,7 @@ type Pod struct {
 	Containers                                           []Figures
 }
 
-// Workload is one entry of workloads.
+// Workload is an entry of the report's workloads.
 type Workload struct {
 	Figures
 	Kind, Namespace string
@@ -107,7 +108,7 @@ type Workload struct {
 	Busiest         Figures
 }
 
-// Node is one entry of nodes.
+// Node is an entry of the report's nodes.
 type Node struct {
 	Figures
 	CapacityMillicores, AllocatableMillicores         *int64
@@ -115,7 +116,7 @@ type Node struct {
 	OutsidePodsMillicores, FreeMillicores             *int64
 }
 
-// Component is one entry of components.
+// Component is an entry of the report's control plane components.
 type Component struct {
 	Figures
 	APICalls []struct{ Verb, Resource string }
@@ -126,18 +127,18 @@ type Component struct {
 	}
 }
 
-// Timeline is one entry of timelines.
+// Timeline is an entry of the report's timelines.
 type Timeline struct {
 	PeakMillicores             int64
 	SteadyMillicores           *int64
-	Spikes, Stretches          []Stretch
+	Spikes, Stretches          []Interval
 	Starts                     []time.Time
 	LagSeconds, MissingSeconds float64
 	Throttling                 *struct{ PeakPercentOfPeriods float64 }
 	Changes                    []struct{ Text string }
 }
 
-// Backtest is one entry of backtests.
+// Backtest is an entry of the report's backtests.
 type Backtest struct {
 	Basis                    struct{ Replicas, Reading, Target string }
 	Actual                   Run
@@ -147,7 +148,7 @@ type Backtest struct {
 	Candidates               []Candidate
 }
 
-// Candidate is one of those of --tune.
+// Candidate is a set of HPA and request settings that --tune proposes.
 type Candidate struct {
 	Run
 	Goal, Settings string
@@ -155,32 +156,32 @@ type Candidate struct {
 	Advice         []Advice
 }
 
-// RunSettings are those that a candidate runs with.
+// RunSettings holds the settings with which a candidate was backtested.
 type RunSettings struct {
 	RequestMillicores, Target, MinReplicas, MaxReplicas, UpWindowSeconds int
 }
 
-// Run is the course of an HPA's count.
+// Run summarizes an HPA's replica count over time, either as recorded or as simulated.
 type Run struct {
 	MeanReplicas, SecondsAtMax, RequestedCoreHours float64
 	PeakReplicas                                   int
 	Scalings                                       []Scaling
 }
 
-// Scaling is one change of the count.
+// Scaling is one change of the replica count.
 type Scaling struct {
 	Timestamp time.Time
 	From, To  int
 	Why       string
 }
 
-// Stretch is a time of high use in one pod.
-type Stretch struct {
+// Interval is a period of high CPU usage in one pod.
+type Interval struct {
 	Pod             string
 	Gone, InStartup bool
 }
 
-// Outcome is one entry of whatIf.outcomes.
+// Outcome is an entry of the report's whatIf.outcomes.
 type Outcome struct {
 	Then                    Figures
 	Settled                 *struct{ Replicas, TotalRequestedMillicores int }
@@ -188,7 +189,7 @@ type Outcome struct {
 	Fits                    *bool
 }
 
-// HPA is one entry of hpas.
+// HPA is an entry of the report's hpas.
 type HPA struct {
 	Name, Agreement                                    string
 	CurrentReplicas, ProposedReplicas, DesiredReplicas *int
@@ -219,10 +220,10 @@ func (v Verdict) Alarms() []string {
 	return ids
 }
 
-// Is reports whether a figure is present and has this value.
+// Is reports whether the figure is present and has the wanted value.
 func Is[T comparable](figure *T, want T) bool { return figure != nil && *figure == want }
 
-// Figure checks that a figure is present and has this value.
+// Figure fails the test unless the figure is present and has the wanted value.
 func Figure[T comparable](t testing.TB, name string, figure *T, want T) {
 	t.Helper()
 	if figure == nil {

@@ -9,20 +9,31 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	// Imported so that go test does not reuse a cached result after the plugin has changed.
+	// This import keeps go test from reusing a cached result after the plugin has changed.
 	_ "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin"
 )
 
-// runTimeout only keeps a hang from stalling the suite; no test asserts on speed.
+// runTimeout only keeps a hung run from stalling the suite. No test asserts on speed.
 const runTimeout = 3 * time.Minute
 
-// Root is the project's directory.
+// IncreasingTimeouts returns the timeouts to try, in order, for a run in which a deadline has to expire, such as at a
+// hang or at the end of --sample. On a busy machine a healthy response can miss that deadline too, so a test repeats
+// the run with each timeout until it gets the expected result. Only a real failure persists through all of them.
+func IncreasingTimeouts() []time.Duration {
+	return []time.Duration{time.Second, 4 * time.Second, 16 * time.Second, time.Minute}
+}
+
+// TimedOut matches the messages that the plugin prints when a deadline has expired.
+var TimedOut = regexp.MustCompile(`no answer came in time|did not answer within`)
+
+// Root returns the root directory of the project.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(filepath.Dir(file), "..", "..")
@@ -42,38 +53,39 @@ func Build(dir string) (string, error) {
 	return binary, nil
 }
 
-// Program is a binary with its surroundings. Without a KUBECONFIG in Env it has no cluster.
+// Program is a binary together with the environment to run it in. It has no cluster unless Env sets KUBECONFIG.
 type Program struct {
 	Path  string
 	Env   []string
 	Dir   string
 	Stdin string
-	// Flags follow the arguments of each run.
+	// Flags are appended to the arguments of every run.
 	Flags []string
 }
 
-// With returns the program with more environment variables.
+// With returns a copy of the program with additional environment variables.
 func (p Program) With(env ...string) Program {
 	p.Env = append(p.Env[:len(p.Env):len(p.Env)], env...)
 	return p
 }
 
-// Patient returns the plugin with deadlines that a busy machine cannot make it miss.
-func (p Program) Patient() Program {
+// WithLongTimeout returns a copy of the program whose request timeout is too long to expire on a busy machine.
+func (p Program) WithLongTimeout() Program {
 	p.Flags = slices.Concat(p.Flags, []string{"--request-timeout=" + runTimeout.String()})
 	return p
 }
 
-// Reading returns the program with this standard input.
-func (p Program) Reading(stdin string) Program {
+// WithStdin returns a copy of the program that reads the text as its standard input.
+func (p Program) WithStdin(stdin string) Program {
 	p.Stdin = stdin
 	return p
 }
 
-// Command prepares a run that the test starts and stops itself.
+// Command returns a command that the test starts and stops itself.
 func (p Program) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, p.Path, slices.Concat(args, p.Flags)...)
-	cmd.Dir, cmd.Stdin = p.Dir, strings.NewReader(p.Stdin)
+	cmd.Dir = p.Dir
+	cmd.Stdin = strings.NewReader(p.Stdin)
 	noCluster := []string{"KUBECONFIG=" + os.DevNull, "KUBERNETES_SERVICE_HOST=", "KUBERNETES_MASTER="}
 	usualTerminal := []string{"LC_ALL=C.UTF-8", "TERM=xterm"}
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
@@ -83,29 +95,31 @@ func (p Program) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Result is how a run ended.
+// Result holds the output and the exit code of a run.
 type Result struct {
 	Stdout, Stderr string
 	Code           int
 }
 
-// Run runs the program to its end, whatever its exit code.
+// Run runs the program until it exits, and accepts any exit code.
 func (p Program) Run(t testing.TB, args ...string) Result {
 	t.Helper()
-	// Not t.Context, which ends before clean-ups.
+	// Run is also called from cleanup functions, so it cannot use t.Context, which is canceled before they run.
 	ctx, cancel := context.WithTimeout(context.Background(), runTimeout)
 	defer cancel()
 	cmd := p.Command(ctx, args...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
-	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || ctx.Err() != nil {
+	_, exited := errors.AsType[*exec.ExitError](err)
+	failedToRun := err != nil && !exited
+	if failedToRun || ctx.Err() != nil {
 		t.Fatalf("%s %q: %v\n%s", filepath.Base(p.Path), args, err, stderr.String())
 	}
 	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
-// Text returns the output of a run that must succeed.
+// Text runs the program, requires exit code 0, and returns the standard output.
 func (p Program) Text(t testing.TB, args ...string) string {
 	t.Helper()
 	result := p.Run(t, args...)
@@ -115,7 +129,8 @@ func (p Program) Text(t testing.TB, args ...string) string {
 	return result.Stdout
 }
 
-// Fails checks that a run exits with 1, prints nothing, and gives one line of error that has each part.
+// Fails checks that the program exits with code 1, prints nothing to standard output, and prints one line of error that
+// contains every part.
 func (p Program) Fails(t testing.TB, args []string, parts ...string) {
 	t.Helper()
 	result := p.Run(t, args...)
@@ -125,7 +140,7 @@ func (p Program) Fails(t testing.TB, args []string, parts ...string) {
 	Contains(t, result.Stderr, parts...)
 }
 
-// Contains checks that the text has each part, however its lines are wrapped and its columns padded.
+// Contains checks that the text contains every part. It ignores line wrapping and column padding in the text.
 func Contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	flowed := strings.Join(strings.Fields(text), " ")

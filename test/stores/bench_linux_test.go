@@ -9,16 +9,18 @@ import (
 	"testing"
 )
 
-// BenchmarkAWeekOfAHundredPods gives the wall time, which includes the store's, and the plugin's own CPU and memory.
+// BenchmarkAWeekOfAHundredPods reports the elapsed time, which includes the store's work, and the plugin's own CPU time
+// and memory.
 func BenchmarkAWeekOfAHundredPods(b *testing.B) {
 	const day = 24 * hour
 	w := newWorkload("busy")
-	w.replicas, w.most = constant(100), 150
+	w.replicas = constant(100)
+	w.maxReplicas = 150
 	daily := func(at int) float64 { return 280 + 100*math.Sin(2*math.Pi*float64(at)/day) + float64(at/minute*37%50) }
-	for revision, span := range [][2]int{{longAgo, -5 * day}, {-5 * day, -2 * day}, {-2 * day, horizon}} {
+	for revision, lifetime := range [][2]int{{longAgo, -5 * day}, {-5 * day, -2 * day}, {-2 * day, seriesEnd}} {
 		for i := range 100 {
-			start := span[0] + 3*i
-			w.add(revision, start, span[1]+3*i+20, during(start, start+90, 950, daily))
+			start := lifetime[0] + 3*i
+			w.add(revision, start, lifetime[1]+3*i+20, during(start, start+90, 950, daily))
 		}
 	}
 	plugin := history{stack: stacks["victoria"], workloads: []*workload{w}, from: -7*day - hour}.serve(b)

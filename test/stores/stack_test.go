@@ -10,22 +10,25 @@ import (
 	"time"
 )
 
-// stack is what a way of monitoring keeps.
+// stack describes which series a monitoring stack stores, and how it scrapes them.
 type stack struct {
-	// store is the program that keeps it.
+	// store is the program that stores the series. If it is empty, the stack is tested with Prometheus 2 and 3.
 	store string
-	// every is the seconds between scrapes, by each of so many replicas.
-	every, replicas int
-	// ownTimes keeps the kubelet's timestamps.
-	ownTimes, dropsID, startTimes bool
-	// resourceCopy is a second series of use, from /metrics/resource.
+	// scrapeInterval is in seconds. replicas is the number of scrapers, each of which stores its own copy of the
+	// series.
+	scrapeInterval, replicas int
+	// honorTimestamps is true if samples keep the kubelet's timestamps. dropsID is true if the label "id" is dropped.
+	// startTimes is true if container_start_time_seconds is stored.
+	honorTimestamps, dropsID, startTimes bool
+	// resourceCopy is true if the stack stores a second usage series, from the kubelet's /metrics/resource.
 	resourceCopy bool
-	// rebases takes a series' first sample from all later ones, and adds Google's labels.
-	rebases bool
-	state   stateMetrics
+	// rebasesCounters is true if the stack subtracts the first sample of a usage series from all later samples, and
+	// adds the labels of Google's managed Prometheus.
+	rebasesCounters bool
+	state           stateMetrics
 }
 
-// stateMetrics is how much of kube-state-metrics is kept.
+// stateMetrics says which kube-state-metrics series a stack stores.
 type stateMetrics int
 
 const (
@@ -36,24 +39,25 @@ const (
 
 var stacks = map[string]stack{
 	"kube-prometheus-stack": {
-		every: 10, replicas: 1, ownTimes: true, startTimes: true, resourceCopy: true, state: allState,
+		scrapeInterval: 10, replicas: 1, honorTimestamps: true, startTimes: true, resourceCopy: true, state: allState,
 	},
-	"kube-prometheus":  {every: 30, replicas: 2, state: allState},
-	"prometheus chart": {every: 60, replicas: 1, ownTimes: true, startTimes: true, state: allState},
-	"grafana":          {every: 60, replicas: 1, ownTimes: true, state: countsAndResources},
-	"google":           {every: 30, replicas: 1, rebases: true},
+	"kube-prometheus":  {scrapeInterval: 30, replicas: 2, state: allState},
+	"prometheus chart": {scrapeInterval: 60, replicas: 1, honorTimestamps: true, startTimes: true, state: allState},
+	"grafana":          {scrapeInterval: 60, replicas: 1, honorTimestamps: true, state: countsAndResources},
+	"google":           {scrapeInterval: 30, replicas: 1, rebasesCounters: true},
 	"victoria": {
-		store: victoriaMetrics, every: 30, replicas: 1,
+		store: victoriaMetrics, scrapeInterval: 30, replicas: 1,
 		dropsID: true, startTimes: true, resourceCopy: true, state: allState,
 	},
 }
 
-// These are the stores' programs.
+// These are the names of the stores' binaries.
 const prometheus2, prometheus3, victoriaMetrics = "prometheus", "prometheus3", "victoria-metrics"
 
-// inEachStore runs a test once for each program that the stack may come with.
+// inEachStore runs a test once for each store that the named stack can use.
 func inEachStore(t *testing.T, name string, test func(*testing.T, stack)) {
-	s, stores := stacks[name], []string{prometheus2, prometheus3}
+	s := stacks[name]
+	stores := []string{prometheus2, prometheus3}
 	if s.store != "" {
 		stores = []string{s.store}
 	}
@@ -62,25 +66,26 @@ func inEachStore(t *testing.T, name string, test func(*testing.T, stack)) {
 	}
 }
 
-// scraper writes what a stack would have stored of workloads.
+// scraper generates the samples that a stack would have stored for workloads.
 type scraper struct {
 	stack
 	now time.Time
-	// from is when it began to scrape. It was down during the outage.
+	// from is the time at which scraping began. No scrapes happen between the start and the end of outage.
 	from   int
 	outage [2]int
-	dice   *rand.Rand
+	random *rand.Rand
 	write  func(series string, at, value float64)
 }
 
 func (s *scraper) scrape(w *workload) {
 	for replica := range s.replicas {
 		common := fmt.Sprintf(`namespace="shop",prometheus_replica="%d"%s`, replica, w.labels)
-		if s.rebases {
+		if s.rebasesCounters {
 			common += `,project_id="shop",location="europe-west1"`
 		}
 		for i, p := range w.pods {
-			// Each replica sees the same readings, at scrapes of its own.
+			// The seed is the same for every replica, so the replicas see the same cAdvisor readings, each at its own
+			// scrape times.
 			s.container(p, fmt.Sprintf(`%s,pod=%q`, common, p.name), rand.New(rand.NewPCG(uint64(i), 1)))
 			s.podState(p, fmt.Sprintf(`%s,pod=%q`, common, p.name))
 		}
@@ -88,9 +93,11 @@ func (s *scraper) scrape(w *workload) {
 	}
 }
 
-// times are those of one target's scrapes.
+// times returns the times at which one target is scraped between from and to.
 func (s *scraper) times(from, to int) (times []float64) {
-	for at := float64(max(from, s.from)) + s.dice.Float64()*float64(s.every); at < float64(to); at += float64(s.every) {
+	interval := float64(s.scrapeInterval)
+	first := float64(max(from, s.from)) + s.random.Float64()*interval
+	for at := first; at < float64(to); at += interval {
 		if at < float64(s.outage[0]) || at >= float64(s.outage[1]) {
 			times = append(times, at)
 		}
@@ -100,7 +107,7 @@ func (s *scraper) times(from, to int) (times []float64) {
 
 func (s *scraper) unix(at int) float64 { return float64(s.now.Unix()) + float64(at) }
 
-// cgroup is a container's counters as cAdvisor last read them.
+// cgroup holds a container's counters as cAdvisor last read them.
 type cgroup struct {
 	started                      int
 	at, used, periods, throttled float64
@@ -113,9 +120,12 @@ func (c *cgroup) advance(p pod, to float64) {
 			*c = cgroup{started: p.restart, at: c.at}
 		}
 		until := min(float64(second+1), to)
-		use, elapsed := p.use(second), until-c.at
-		c.at, c.used, c.periods = until, c.used+use/1000*elapsed, c.periods+10*elapsed
-		if use > 900 {
+		millicores := p.usage(second)
+		elapsed := until - c.at
+		c.at = until
+		c.used += millicores / 1000 * elapsed
+		c.periods += 10 * elapsed
+		if millicores > 900 {
 			c.throttled += 6 * elapsed
 		}
 	}
@@ -123,8 +133,10 @@ func (c *cgroup) advance(p pod, to float64) {
 
 func (s *scraper) container(p pod, labels string, housekeeping *rand.Rand) {
 	c := cgroup{started: p.start, at: float64(max(p.start, s.from-minute))}
-	c.used = (c.at - float64(p.start)) * p.use(int(c.at)) / 1000
-	next, stored, base := c.at+1, math.Inf(-1), cgroup{started: math.MinInt}
+	c.used = (c.at - float64(p.start)) * p.usage(int(c.at)) / 1000
+	next := c.at + 1
+	stored := math.Inf(-1)
+	base := cgroup{started: math.MinInt}
 	for _, at := range s.times(p.start+1, p.end) {
 		for ; next <= at; next += 10 + 10*housekeeping.Float64() {
 			c.advance(p, next)
@@ -133,16 +145,18 @@ func (s *scraper) container(p pod, labels string, housekeeping *rand.Rand) {
 		if s.resourceCopy {
 			s.write("container_cpu_usage_seconds_total{"+series+`,metrics_path="/metrics/resource"}`, at, c.used)
 		}
-		if s.ownTimes {
+		if s.honorTimestamps {
 			at = c.at
 		}
 		if at == stored {
 			continue
 		}
-		if stored, series = at, series+`,image="app:1"`; !s.dropsID {
+		stored = at
+		series += `,image="app:1"`
+		if !s.dropsID {
 			series += fmt.Sprintf(`,id="/kubepods/%s/%d"`, p.name, c.started)
 		}
-		if s.rebases && base.started != c.started {
+		if s.rebasesCounters && base.started != c.started {
 			base = c
 			continue
 		}
@@ -181,11 +195,11 @@ func (s *scraper) hpaState(w *workload, labels string) {
 	}
 	const prefix = "kube_horizontalpodautoscaler_"
 	ofCPU := "{" + labels + `,container="kube-state-metrics",metric_name="cpu",metric_target_type="utilization"}`
-	for _, at := range s.times(longAgo, horizon) {
+	for _, at := range s.times(longAgo, seriesEnd) {
 		s.write(prefix+"status_current_replicas{"+labels+"}", at, w.replicas(int(at)-15))
 		s.write(prefix+"status_desired_replicas{"+labels+"}", at, w.replicas(int(at)))
 		s.write(prefix+"spec_min_replicas{"+labels+"}", at, 2)
-		s.write(prefix+"spec_max_replicas{"+labels+"}", at, float64(w.most))
+		s.write(prefix+"spec_max_replicas{"+labels+"}", at, float64(w.maxReplicas))
 		if s.state == allState {
 			s.write(prefix+"spec_target_metric"+ofCPU, at, w.target(int(at)))
 			s.write(prefix+"status_target_metric"+ofCPU, at, w.utilization(int(at)-20))
@@ -197,7 +211,8 @@ func (w *workload) utilization(at int) float64 {
 	var used, requested float64
 	for _, p := range w.pods {
 		if p.start+10 <= at && at < p.end {
-			used, requested = used+p.use(at), requested+requestMillicores
+			used += p.usage(at)
+			requested += requestMillicores
 		}
 	}
 	return math.Floor(100 * used / requested)

@@ -1,6 +1,7 @@
 //go:build stores
 
-// Package stores runs the plugin against real Prometheus and VictoriaMetrics, filled with series of known truth.
+// Package stores runs the plugin against real Prometheus and VictoriaMetrics servers. They are filled with generated
+// series, so the correct answers are known.
 package stores
 
 import (
@@ -44,20 +45,22 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// history is what a store is to hold.
+// history describes the data to fill a store with.
 type history struct {
 	stack
 	workloads []*workload
 	from      int
 	outage    [2]int
-	// flags are the store's own.
+	// flags are additional command-line flags for the store.
 	flags []string
 }
 
-// serve returns the plugin, with an API server and a store that have the workloads.
+// serve starts a store and a fake API server that both have the workloads, and returns a plugin that uses them.
 func (h history) serve(t testing.TB) plugintest.Program {
-	// The steps of a query are on whole minutes too, and so fall on the same samples in each run.
-	now, dir := time.Now().Truncate(time.Minute), t.TempDir()
+	// The time is truncated to a whole minute. The steps of a query are on whole minutes too, so they fall on the same
+	// samples in every run.
+	now := time.Now().Truncate(time.Minute)
+	dir := t.TempDir()
 	samples, data := filepath.Join(dir, "samples"), filepath.Join(dir, "data")
 	h.writeSamples(t, samples, now)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -77,30 +80,31 @@ func (h history) serve(t testing.TB) plugintest.Program {
 	}
 	var objects []string
 	for _, w := range h.workloads {
-		if !w.elsewhere {
+		if !w.inOtherCluster {
 			objects = append(objects, w.objects(now))
 		}
 	}
 	server := fakeapi.New(t, objects...)
-	server.Handle("/proxy/", fakeapi.Status(http.StatusForbidden)) // The store then stands in for the kubelet.
+	// With the kubelet denied, the plugin asks the store instead.
+	server.Handle("/proxy/", fakeapi.Status(http.StatusForbidden))
 	env := append(server.Env(t), "CPUWHY_PROMETHEUS=http://"+address)
-	return plugintest.Program{Path: binary, Env: env}.Patient()
+	return plugintest.Program{Path: binary, Env: env}.WithLongTimeout()
 }
 
-// lastSeries is written after all others, to tell when a store has taken them in.
+// lastSeries is written after all other series. Once a store returns it, the store has ingested everything.
 const lastSeries = "filled"
 
 func (h history) writeSamples(t testing.TB, path string, now time.Time) {
 	file, err := os.Create(path)
 	must(t, err)
 	out := bufio.NewWriter(file)
-	s := scraper{stack: h.stack, now: now, from: h.from, outage: h.outage, dice: rand.New(rand.NewPCG(1, 1))}
+	s := scraper{stack: h.stack, now: now, from: h.from, outage: h.outage, random: rand.New(rand.NewPCG(1, 1))}
 	s.write = func(series string, at, value float64) {
 		stamp := strconv.FormatFloat(float64(now.Unix())+at, 'f', 3, 64)
 		if h.store == victoriaMetrics {
 			stamp = strings.Replace(stamp, ".", "", 1)
 		}
-		_, _ = fmt.Fprintf(out, "%s %.4f %s\n", series, value, stamp) // Flush reports it
+		_, _ = fmt.Fprintf(out, "%s %.4f %s\n", series, value, stamp) // Flush reports any write error.
 	}
 	for _, w := range h.workloads {
 		s.scrape(w)
@@ -113,8 +117,8 @@ func (h history) writeSamples(t testing.TB, path string, now time.Time) {
 func (h history) start(t testing.TB, address, program string, args ...string) {
 	store := exec.CommandContext(t.Context(), program, append(args, h.flags...)...)
 	must(t, store.Start())
-	t.Cleanup(func() { _ = store.Wait() }) // it is killed, which is an error
-	awaitAnswer(t, "http://"+address+"/api/v1/query?query=1", "success")
+	t.Cleanup(func() { _ = store.Wait() }) // Wait returns an error, because the process is killed.
+	waitForResponse(t, "http://"+address+"/api/v1/query?query=1", "success")
 }
 
 func fillVictoria(t testing.TB, address, samples string) {
@@ -123,11 +127,11 @@ func fillVictoria(t testing.TB, address, samples string) {
 	response, err := http.Post("http://"+address+"/api/v1/import/prometheus", "text/plain", file)
 	must(t, err)
 	must(t, response.Body.Close())
-	awaitAnswer(t, "http://"+address+"/internal/force_flush", "")
-	awaitAnswer(t, "http://"+address+"/api/v1/export?match[]="+lastSeries, lastSeries)
+	waitForResponse(t, "http://"+address+"/internal/force_flush", "")
+	waitForResponse(t, "http://"+address+"/api/v1/export?match[]="+lastSeries, lastSeries)
 }
 
-func awaitAnswer(t testing.TB, url, part string) {
+func waitForResponse(t testing.TB, url, part string) {
 	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		if response, err := http.Get(url); err == nil {
 			body, _ := io.ReadAll(response.Body)

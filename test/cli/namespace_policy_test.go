@@ -53,14 +53,15 @@ message: "exceeded quota: team, requested: requests.cpu=400m, used: requests.cpu
 		t.Errorf("got %+v", blocked)
 	}
 	for change, refused := range map[string]bool{"request=100m": false, "request=101m": true} {
-		if r := reportOf(t, live, "sts/jobs", "--what-if",
-			change); (r.WhatIf.Finding("quota-blocked") != nil) != refused {
+		r := reportOf(t, live, "sts/jobs", "--what-if", change)
+		blocked := r.WhatIf.Finding("quota-blocked") != nil
+		if blocked != refused {
 			t.Errorf("%s: got %+v", change, r.WhatIf.Findings)
 		}
 	}
 }
 
-func TestAHealthyWorkloadsWallsAreNotRead(t *testing.T) {
+func TestQuotasAreNotReadForAHealthyWorkload(t *testing.T) {
 	t.Parallel()
 	server, live := newShop(t, fakeapi.Protobuf, fullQuota)
 	live.Text(t, "deploy/api", "--kubelet=never")
@@ -86,7 +87,7 @@ func TestThrottlingFromBeforeAResizeIsLeftOut(t *testing.T) {
 			if r.Finding("throttled") != nil || !strings.Contains(fmt.Sprint(r.Gaps), "in-place resize") {
 				t.Errorf("%s, from one reading: got %+v", args, r.Verdict)
 			}
-			// Both readings are from after the resize.
+			// Without --wait=false the plugin takes two readings, and both are from after the resize.
 			if r := reportOf(t, live, strings.Fields(args)...); !slices.Contains(r.Alarms(), "throttled") {
 				t.Errorf("%s, from two readings: got %+v", args, r.Verdict)
 			}
@@ -94,7 +95,7 @@ func TestThrottlingFromBeforeAResizeIsLeftOut(t *testing.T) {
 	})
 }
 
-func TestACommandGoesToTheObjectThatHoldsTheTemplate(t *testing.T) {
+func TestACommandGoesToTheTemplateOwner(t *testing.T) {
 	t.Parallel()
 	const template = `{spec: {containers: [{name: app, resources: {requests: {cpu: 400m}, limits: {cpu: "1"}}}]}}`
 	pod := strings.Split(readFile(t, shopFile), "---\n")[6]
@@ -102,7 +103,7 @@ func TestACommandGoesToTheObjectThatHoldsTheTemplate(t *testing.T) {
 		return edited(t, pod, "apps/v1, kind: ReplicaSet, name: api-7f", owner,
 			"app: api, pod-template-hash", "rollouts-pod-template-hash")
 	}
-	for holder, objects := range map[string][]string{
+	for templateOwner, objects := range map[string][]string{
 		"cronjob/nightly": {
 			ownedBy("batch/v1, kind: Job, name: by-hand"), `
 apiVersion: batch/v1
@@ -124,7 +125,7 @@ spec: {workloadRef: {apiVersion: apps/v1, kind: Deployment, name: api}}`,
 	} {
 		_, live := newShop(t, fakeapi.Protobuf, objects...)
 		advice := reportOf(t, live, "pod", "api-7f-b").Finding("throttled").Advice[0]
-		plugintest.Contains(t, advice.Command, "set resources "+holder)
+		plugintest.Contains(t, advice.Command, "set resources "+templateOwner)
 	}
 }
 

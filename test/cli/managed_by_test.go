@@ -9,7 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// The metadata that each tool puts on the objects that it makes.
+// These are the labels, annotations and owner references that each tool puts on the objects that it manages.
 const (
 	helmLabel       = `app.kubernetes.io/managed-by: Helm`
 	helmAnnotations = `meta.helm.sh/release-name: store, meta.helm.sh/release-namespace: shop`
@@ -22,22 +22,23 @@ const (
 	operatorOwner   = `{apiVersion: example.com/v1, kind: Store, name: main, uid: o, controller: true}`
 )
 
-// managed is an object's metadata, and what the advice about that object must make of it.
-type managed struct {
+// managedByCase holds the metadata that a tool puts on an object, and the advice expected for that object.
+type managedByCase struct {
 	name                       string
 	labels, annotations, owner string
-	// wantRedirect is empty where the object may be changed directly.
+	// wantRedirect is the text that tells the user where to make the change. It is empty if the object may be changed
+	// directly.
 	wantRedirect string
 	wantCommand  bool
 }
 
-// appliedTo gives the metadata to the object api of a manifest from shopFile.
-func (m managed) appliedTo(manifest string) string {
+// appliedTo adds the metadata to the object named api in a manifest from shopFile.
+func (m managedByCase) appliedTo(manifest string) string {
 	added := fmt.Sprintf("labels: {%s}, annotations: {%s}, ownerReferences: [%s]", m.labels, m.annotations, m.owner)
 	return strings.Replace(manifest, "metadata: {name: api,", "metadata: {"+added+", name: api,", 1)
 }
 
-func (m managed) checkAdvice(t *testing.T, finding *plugintest.Finding, command string) {
+func (m managedByCase) checkAdvice(t *testing.T, finding *plugintest.Finding, command string) {
 	t.Helper()
 	if finding == nil {
 		t.Fatalf("%s: the finding is absent", m.name)
@@ -50,7 +51,8 @@ func (m managed) checkAdvice(t *testing.T, finding *plugintest.Finding, command 
 		t.Errorf("%s: want a command: %v, got %+v", m.name, m.wantCommand, finding.Advice)
 	}
 	first := finding.Advice[0].Text
-	if !strings.Contains(first, m.wantRedirect) || m.wantRedirect == "" && strings.Contains(first, "would undo") {
+	unwantedRedirect := m.wantRedirect == "" && strings.Contains(first, "would undo")
+	if !strings.Contains(first, m.wantRedirect) || unwantedRedirect {
 		t.Errorf("%s: want %q in %q", m.name, m.wantRedirect, first)
 	}
 }
@@ -60,7 +62,7 @@ func TestAdviceGoesToWhateverManagesTheWorkload(t *testing.T) {
 	const byArgo = "Change it in the source of Application store-prod, because Argo CD would undo"
 	deployment, _ := shopManifests(t)
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
-		for _, m := range []managed{
+		for _, m := range []managedByCase{
 			{name: "nothing", labels: "app.kubernetes.io/instance: store", wantCommand: true},
 			{
 				name: "Helm", labels: helmLabel, annotations: helmAnnotations,
@@ -89,7 +91,8 @@ func TestAdviceGoesToWhateverManagesTheWorkload(t *testing.T) {
 				wantRedirect: "Change it in Store main, because an operator would undo",
 			},
 		} {
-			// With two HPAs the Deployment comes from a list, in protobuf. With one it is read alone, in JSON.
+			// With two HPAs, the plugin reads the Deployment from a list, in protobuf. With one HPA, it gets the
+			// Deployment by name, in JSON.
 			for _, more := range []string{"", secondHPA} {
 				_, live := newShop(t, encoding, m.appliedTo(deployment), more)
 				m.checkAdvice(t, reportOf(t, live, "pod", "api-7f-b").Finding("throttled"), "set resources")
@@ -104,10 +107,10 @@ func TestAdviceGoesToWhateverManagesTheHPA(t *testing.T) {
 	_, hpa := shopManifests(t)
 	atItsMaximum := strings.Replace(hpa, "maxReplicas: 10", "maxReplicas: 2", 1)
 	inBothEncodings(t, func(t *testing.T, encoding fakeapi.Encoding) {
-		for _, m := range []managed{
+		for _, m := range []managedByCase{
 			{name: "nothing", wantCommand: true},
 			{name: "KEDA by owner", owner: kedaOwner, wantRedirect: byKEDA},
-			// KEDA copies the labels and annotations of the ScaledObject.
+			// KEDA copies the labels and annotations of the ScaledObject to the HPA.
 			{name: "KEDA by label", labels: kedaLabels + ", " + argoLabel, wantRedirect: byKEDA},
 			{
 				name: "Helm", labels: helmLabel, annotations: helmAnnotations,
@@ -124,10 +127,10 @@ func TestZeroReplicasAreNormalOnlyUnderKEDA(t *testing.T) {
 	t.Parallel()
 	deployment, hpa := shopManifests(t)
 	stopped := strings.ReplaceAll(deployment, "replicas: 2", "replicas: 0")
-	for want, m := range map[string]managed{
+	for want, m := range map[string]managedByCase{
 		"KEDA itself scales to and from zero": {labels: kedaLabels, owner: kedaOwner},
 		"until someone scales it up again":    {labels: helmLabel},
 	} {
-		plugintest.Contains(t, plugin.Reading(stopped+"---\n"+m.appliedTo(hpa)).Text(t, "hpa", "-f", "-"), want)
+		plugintest.Contains(t, plugin.WithStdin(stopped+"---\n"+m.appliedTo(hpa)).Text(t, "hpa", "-f", "-"), want)
 	}
 }

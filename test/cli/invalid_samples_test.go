@@ -16,40 +16,36 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// shopWith is shopFile after pairs of replacements.
-func shopWith(t *testing.T, oldNew ...string) string {
-	t.Helper()
-	return strings.NewReplacer(oldNew...).Replace(readFile(t, shopFile))
-}
-
-func TestASampleThatCannotBeTrueIsUnknownButToTheHPA(t *testing.T) {
+func TestAnInvalidSampleIsUnknownButCountsForTheHPA(t *testing.T) {
 	t.Parallel()
-	for use, want := range map[string]struct {
+	for usage, want := range map[string]struct {
 		why         string
 		utilization int
 	}{
 		"-513m":       {"reads -513m, which cannot be true", -26},
 		"-512000001n": {"reads -513m, which cannot be true", -26},
 		"9":           {"reads 9000m, which cannot be true on a node of 4 CPUs", 1162},
-		// 100 x (18446744073710 + 300) / 800 is 2305843009251, of which the controller keeps 32 bits.
+		// The utilization is 100 x (18446744073710 + 300) / 800 = 2305843009251, which the HPA controller truncates to
+		// 32 bits.
 		"18446744073709551615n": {"reads 18446744074 cores", 2305843009251 - 537<<32},
 	} {
-		objects := shopWith(t, "cpu: 340m", `cpu: "`+use+`"`)
-		live, saved := pluginFor(t, fakeapi.New(t, objects)), filepath.Join(t.TempDir(), "saved.json")
+		objects := shopWith(t, "cpu: 340m", `cpu: "`+usage+`"`)
+		live := pluginFor(t, fakeapi.New(t, objects))
+		saved := filepath.Join(t.TempDir(), "saved.json")
 		text := live.Text(t, "api", "--kubelet=never", "--save", saved)
 		plugintest.Contains(t, text, "the 1 with a sample uses 300m", "CPU use of api-7f-b: its sample "+want.why,
 			"on a sample of api-7f-b that cannot be true. The controller counts it all the same")
 		if strings.Contains(text, "kubectl --context") || strings.Contains(text, "over-requested") {
-			t.Errorf("%s: something was sized from it:\n%s", use, text)
+			t.Errorf("%s: something was sized from it:\n%s", usage, text)
 		}
 		if diff := cmp.Diff(text, strings.SplitN(plugin.Text(t, "api", "-f", saved), "\n\n", 2)[1]); diff != "" {
-			t.Errorf("%s (-live +saved):\n%s", use, diff)
+			t.Errorf("%s (-live +saved):\n%s", usage, diff)
 		}
 		dump := tempFile(t, "dump.yaml", objects)
 		for _, r := range []plugintest.Report{reportOf(t, live, "api"), reportOf(t, plugin, "api", "-f", dump)} {
-			plugintest.Figure(t, use+": utilization", r.HPAs[0].Metrics[0].Utilization, want.utilization)
+			plugintest.Figure(t, usage+": utilization", r.HPAs[0].Metrics[0].Utilization, want.utilization)
 			if i := slices.Index(podNames(r), "api-7f-b"); r.Pods[i].UsageMillicores != nil {
-				t.Errorf("%s is shown as %dm", use, *r.Pods[i].UsageMillicores)
+				t.Errorf("%s is shown as %dm", usage, *r.Pods[i].UsageMillicores)
 			}
 		}
 		for _, command := range []string{"node", "hpa api", "api --what-if=load=2"} {
@@ -64,19 +60,19 @@ func TestAPodMayFillItsNode(t *testing.T) {
 	plugintest.Figure(t, "use", reportOf(t, plugin, "api-7f-b", "-f", dump).Pods[0].UsageMillicores, 4100)
 }
 
-func TestANodesSampleThatCannotBeTrue(t *testing.T) {
+func TestAnInvalidNodeSample(t *testing.T) {
 	t.Parallel()
-	for _, use := range []string{"-2", "64", "1e30"} {
-		dump := tempFile(t, "dump.yaml", shopWith(t, "usage: {cpu: 1000m}", `usage: {cpu: "`+use+`"}`))
+	for _, usage := range []string{"-2", "64", "1e30"} {
+		dump := tempFile(t, "dump.yaml", shopWith(t, "usage: {cpu: 1000m}", `usage: {cpu: "`+usage+`"}`))
 		r := reportOf(t, plugin, "node", "-f", dump)
 		plugintest.Contains(t, fmt.Sprint(r.Gaps), "CPU use of node worker-1", "cannot be true")
 		if len(r.Alarms()) > 0 || r.Nodes[0].UsageMillicores != nil {
-			t.Errorf("%s gives %+v", use, r)
+			t.Errorf("%s gives %+v", usage, r)
 		}
 	}
 }
 
-func TestPastedFiguresThatCannotBeTrue(t *testing.T) {
+func TestInvalidPastedFigures(t *testing.T) {
 	t.Parallel()
 	const (
 		pods  = "NAME CPU(cores) MEMORY(bytes)\nweb-0 120m 7Mi\n"
@@ -91,11 +87,11 @@ func TestPastedFiguresThatCannotBeTrue(t *testing.T) {
 		nodes + "worker-1 9223372036854m 230584300921% 9Mi 1%\n": "CPU use of node worker-1: the sample is negative",
 		hpas + "web Deployment/web 922337203%/70% 1 9 3 4d\n":    "on a reading that cannot be true",
 	} {
-		plugintest.Contains(t, plugin.Reading(text).Text(t, "explain"), want)
+		plugintest.Contains(t, plugin.WithStdin(text).Text(t, "explain"), want)
 	}
 }
 
-func TestAKubeletsCountersThatCannotBeTrue(t *testing.T) {
+func TestInvalidKubeletCounters(t *testing.T) {
 	t.Parallel()
 	for _, wrong := range []counters{
 		{seconds: 1.8e10, periods: 1000, throttled: 900},
@@ -106,7 +102,8 @@ func TestAKubeletsCountersThatCannotBeTrue(t *testing.T) {
 		wrong.pod, wrong.unixTime = "api-7f-b", shopSampledAt
 		server.Handle(cadvisorPath, fakeapi.Body(wrong.rows()))
 		r := reportOf(t, live, "pod", "api-7f-b")
-		if plugintest.Contains(t, fmt.Sprint(r.Gaps), "counters cannot be true"); r.Pods[0].Throttling != nil {
+		plugintest.Contains(t, fmt.Sprint(r.Gaps), "counters cannot be true")
+		if r.Pods[0].Throttling != nil {
 			t.Errorf("%+v gives %+v", wrong, r.Pods[0].Throttling)
 		}
 	}
@@ -115,22 +112,24 @@ func TestAKubeletsCountersThatCannotBeTrue(t *testing.T) {
 func TestAStrayReadingInPrometheusIsNoPeakAndNoRestart(t *testing.T) {
 	t.Parallel()
 	_, live := newShop(t, fakeapi.Protobuf)
-	timeline := func(spoil func(string) string) (plugintest.Timeline, string) {
+	timeline := func(corrupt func(string) string) (plugintest.Timeline, string) {
 		prometheus := fakeapi.New(t)
 		prometheus.Handle("/api/v1/query", func(w http.ResponseWriter, r *http.Request) {
 			whole := httptest.NewRecorder()
 			fakePrometheus(whole, r)
-			fakeapi.Body(spoil(whole.Body.String()))(w, r)
+			fakeapi.Body(corrupt(whole.Body.String()))(w, r)
 		})
 		r := reportOf(t, live, "api", "--since=1h", "--prometheus", prometheus.URL)
 		return r.Timelines[0], fmt.Sprint(r.Gaps)
 	}
-	thirtiethUse := regexp.MustCompile(`("used"[^\[]*\[(?:\[[^\]]*\],\s*){30}\[\d+, ")[\d.]+`)
+	thirtiethUsage := regexp.MustCompile(`("used"[^\[]*\[(?:\[[^\]]*\],\s*){30}\[\d+, ")[\d.]+`)
 	clean, _ := timeline(strings.TrimSpace)
-	spoilt, gaps := timeline(func(body string) string { return thirtiethUse.ReplaceAllString(body, "${1}1730000000") })
+	corrupted, gaps := timeline(func(body string) string {
+		return thirtiethUsage.ReplaceAllString(body, "${1}1730000000")
+	})
 	plugintest.Contains(t, gaps, "of its counters cannot be true")
-	if spoilt.PeakMillicores != clean.PeakMillicores || len(spoilt.Starts) != len(clean.Starts) {
-		t.Errorf("got %+v, want %+v", spoilt, clean)
+	if corrupted.PeakMillicores != clean.PeakMillicores || len(corrupted.Starts) != len(clean.Starts) {
+		t.Errorf("got %+v, want %+v", corrupted, clean)
 	}
 }
 

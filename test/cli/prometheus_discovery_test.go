@@ -18,7 +18,7 @@ func service(namespace, name, labels, ports string) string {
 		"spec: {selector: {app: store}, ports: [%s]}}", namespace, name, labels, ports)
 }
 
-func TestEachStackIsFoundWithNoFlag(t *testing.T) {
+func TestEachMonitoringStackIsFoundWithoutAFlag(t *testing.T) {
 	t.Parallel()
 	others := []string{
 		service("m", "prometheus-node-exporter", "", "{port: 9100}"),
@@ -95,7 +95,7 @@ func TestAPortForwardStandsInForTheProxy(t *testing.T) {
 			server.Handle("/services/prometheus:80/proxy/", proxy)
 			server.Handle("/store-1/portforward", fakeapi.PortForward(t, "9091", store))
 			var text string
-			for _, wait := range plugintest.GrowingWaits() {
+			for _, wait := range plugintest.IncreasingTimeouts() {
 				text = plugin.With(server.Env(t)...).
 					Text(t, "pod", "deploy/api", "--since=1h", "--request-timeout="+wait.String())
 				if !plugintest.TimedOut.MatchString(text) {
@@ -110,7 +110,7 @@ func TestAPortForwardStandsInForTheProxy(t *testing.T) {
 	}
 }
 
-func TestWithNeitherWayTheGapNamesBoth(t *testing.T) {
+func TestTheGapNamesBothTheProxyAndThePortForward(t *testing.T) {
 	t.Parallel()
 	server, live := newShop(t, fakeapi.Protobuf, storePods, service("m", "prometheus", "", "{port: 9091}"))
 	server.Handle("/services/prometheus:9091/proxy/", fakeapi.Status(http.StatusForbidden))
@@ -123,7 +123,8 @@ func TestPrometheusGivesThrottlingWhereTheKubeletIsDenied(t *testing.T) {
 	t.Parallel()
 	server, live := newShop(t, fakeapi.Protobuf, monitoringServices("prometheus")...)
 	server.Handle("/proxy/api/v1/query", fakePrometheus)
-	if live.Text(t, "pod", "api-7f-a"); strings.Contains(fmt.Sprint(server.Requests()), "services") {
+	live.Text(t, "pod", "api-7f-a")
+	if strings.Contains(fmt.Sprint(server.Requests()), "services") {
 		t.Error("it looked for Prometheus, although the kubelet answers")
 	}
 	server.Handle(cadvisorPath, fakeapi.Status(http.StatusForbidden))
