@@ -13,17 +13,17 @@ import (
 
 // readingOf returns a Reading that answers about the found objects, which are pods, HPAs or nodes according to kind.
 func (r *Runner) readingOf(kind snapshot.BuiltIn, facts *snapshot.Snapshot, found snapshot.Found) Reading {
-	answerKind := answerPods
-	switch kind {
-	case snapshot.HPAKind:
-		answerKind = answerHPAs
-	case snapshot.NodeKind:
-		answerKind = answerNodes
-	}
 	return Reading{facts, func(a analysis.Analyzer) (output.Answer, error) {
+		index := snapshot.NewIndex(facts)
 		options := r.View
 		options.Sorted = a.SortBy != ""
-		return answerKind(a, snapshot.NewIndex(facts), found, options)
+		switch kind {
+		case snapshot.HPAKind:
+			return answerHPAs(a, index, found, options)
+		case snapshot.NodeKind:
+			return answerNodes(a, index, found.Nodes), nil
+		}
+		return answerPods(a, index, found, options)
 	}}
 }
 
@@ -72,17 +72,15 @@ func answerHPAs(
 	return answer, nil
 }
 
-func answerNodes(
-	a analysis.Analyzer, facts *snapshot.Index, found snapshot.Found, options text.Options,
-) (output.Answer, error) {
-	r := a.Nodes(facts, found.Nodes)
-	answer := output.Answer{Report: r, View: text.Nodes, Options: text.Options{Sorted: options.Sorted}}
+func answerNodes(a analysis.Analyzer, facts *snapshot.Index, nodes []*snapshot.Node) output.Answer {
+	r := a.Nodes(facts, nodes)
+	answer := output.Answer{Report: r, View: text.Nodes, Options: text.Options{Sorted: a.SortBy != ""}}
 	answer.Unchecked = nodesUnchecked(r.Nodes, a.NodeBudget != nil)
-	if len(found.Nodes) == 0 {
+	if len(nodes) == 0 {
 		answer.Empty = "No nodes found."
 	}
 	sortNodes(r.Nodes, a.SortBy)
-	return answer, nil
+	return answer
 }
 
 // nothingFound returns the message for an empty list, worded as kubectl words it.

@@ -49,7 +49,7 @@ var HPAFlapping = &Check{
 }
 
 // IsFlapping reports whether enough of the dips are close enough together to count as flapping.
-func IsFlapping(dips []dip) bool {
+func IsFlapping(dips []Dip) bool {
 	for i := MinFlappingDips - 1; i < len(dips); i++ {
 		if dips[i].began.Sub(dips[i-MinFlappingDips+1].began) <= flapsWithin {
 			return true
@@ -58,8 +58,8 @@ func IsFlapping(dips []dip) bool {
 	return false
 }
 
-// dip is a scale-down that a scale-up soon undid.
-type dip struct {
+// Dip is a scale-down that a scale-up soon undid.
+type Dip struct {
 	began  time.Time
 	lasted time.Duration
 	// endedBy is the reason for the scale-up.
@@ -69,7 +69,7 @@ type dip struct {
 // DipsIn returns the scale-downs that the HPA itself soon undid. recorded is true if the replica counts come from the
 // HPA's status. If they were derived from the pods instead, a scaling with no known reason is ignored, because pods
 // also come and go without the HPA.
-func DipsIn(scalings []report.Scaling, recorded bool) (dips []dip) {
+func DipsIn(scalings []report.Scaling, recorded bool) (dips []Dip) {
 	byHPA := func(s report.Scaling) bool {
 		return s.Why != report.ForSetting && s.Why != report.NotByHPA && (recorded || s.Why != report.WhyUnknown)
 	}
@@ -92,7 +92,7 @@ func DipsIn(scalings []report.Scaling, recorded bool) (dips []dip) {
 		deepEnough := float64(level-scaleUp.From) >= MinDipRatio*float64(level)
 		if soon(rise-1, rise) && byHPA(scaleUp) && byHPA(scalings[rise-1]) && deepEnough {
 			began := scalings[first].Timestamp
-			dips = append(dips, dip{began, scaleUp.Timestamp.Sub(began), scaleUp.Why})
+			dips = append(dips, Dip{began, scaleUp.Timestamp.Sub(began), scaleUp.Why})
 		}
 	}
 	return dips
@@ -100,20 +100,20 @@ func DipsIn(scalings []report.Scaling, recorded bool) (dips []dip) {
 
 // Flapping describes an HPA that keeps undoing its own scale-downs.
 type Flapping struct {
-	dips   []dip
+	dips   []Dip
 	window time.Duration
 	now    time.Time
 }
 
 // usualDip returns a length that at least three quarters of the dips do not exceed.
 func (f Flapping) usualDip() time.Duration {
-	byLength := slices.SortedFunc(slices.Values(f.dips), func(a, b dip) int { return cmp.Compare(a.lasted, b.lasted) })
+	byLength := slices.SortedFunc(slices.Values(f.dips), func(a, b Dip) int { return cmp.Compare(a.lasted, b.lasted) })
 	return byLength[len(byLength)*3/4].lasted
 }
 
 // byStartUps reports whether start-up spikes caused most of the scale-ups that ended the dips.
 func (f Flapping) byStartUps() bool {
-	others := slices.DeleteFunc(slices.Clone(f.dips), func(d dip) bool { return d.endedBy == report.ForStartUp })
+	others := slices.DeleteFunc(slices.Clone(f.dips), func(d Dip) bool { return d.endedBy == report.ForStartUp })
 	return 2*len(others) < len(f.dips)
 }
 

@@ -13,11 +13,14 @@ type Result[S Subject] struct {
 	Findings
 }
 
-// These are the results for the subjects that most answers have.
 type (
-	Pod      = Result[*measure.Pod]
-	HPA      = Result[*measure.HPA]
-	Node     = Result[*measure.Node]
+	// Pod is a pod with its findings.
+	Pod = Result[*measure.Pod]
+	// HPA is an HPA with its findings.
+	HPA = Result[*measure.HPA]
+	// Node is a node with its findings.
+	Node = Result[*measure.Node]
+	// Timeline is a timeline with its findings.
 	Timeline = Result[*timeline.Timeline]
 	// Workload has the findings that the answer lists about a workload's pods and its HPA.
 	Workload = Result[*measure.Workload]

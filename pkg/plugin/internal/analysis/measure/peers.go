@@ -18,8 +18,10 @@ const (
 	// HotRequestPercent is the least usage of a hot pod, as a percentage of its request.
 	HotRequestPercent = 80
 
-	// OneCoreMin and OneCoreMax bound the usage, in millicores, that counts as almost exactly one core.
-	OneCoreMin, OneCoreMax = 970, 1030
+	// OneCoreMin is the least usage, in millicores, that counts as almost exactly one core.
+	OneCoreMin = 970
+	// OneCoreMax is the highest such usage.
+	OneCoreMax = 1030
 )
 
 // Peers holds the pods of one workload, so that each pod can be compared with the others.

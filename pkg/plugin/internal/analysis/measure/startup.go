@@ -29,15 +29,19 @@ const (
 
 	// SpikeMarginRatio is the part of the request by which a spike must exceed the steady usage.
 	SpikeMarginRatio = 0.5
-	// MinSpikeMargin and SpikeMargin are the lower and the upper bound of that margin, in millicores.
-	MinSpikeMargin, SpikeMargin = 10, 50
+	// MinSpikeMargin is the lower bound of that margin, in millicores.
+	MinSpikeMargin = 10
+	// SpikeMargin is the upper bound of that margin, in millicores.
+	SpikeMargin = 50
 
 	// EndedSpikeFactor is the least ratio of a container's lifetime CPU time to what its present usage explains, for a
 	// spike that is over.
 	EndedSpikeFactor = 2.5
 	// EndedSpikeSeconds is the least extra CPU time of a spike that is over. It shrinks in proportion to the margin,
 	// but not below MinEndedSpikeSeconds.
-	EndedSpikeSeconds, MinEndedSpikeSeconds = 3, 1
+	EndedSpikeSeconds = 3
+	// MinEndedSpikeSeconds is the least extra CPU time that counts, however small the margin is.
+	MinEndedSpikeSeconds = 1
 )
 
 const (

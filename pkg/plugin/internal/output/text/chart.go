@@ -14,8 +14,8 @@ const chartMargins = 32
 // chartIndent is the screen column at which a chart's first time column is drawn.
 const chartIndent = len("1000m  |")
 
-// axis is a time axis, divided into columns. Charts that are drawn above one another share an axis.
-type axis struct {
+// Axis is a time axis, divided into columns. Charts that are drawn above one another share an axis.
+type Axis struct {
 	from, to time.Time
 	// slice is the length of time that one data point covers. The slice ends at the point's timestamp.
 	slice   time.Duration
@@ -23,26 +23,26 @@ type axis struct {
 }
 
 // Axis returns a time axis that fills the page's width, for data points that each cover sliceSeconds.
-func (p *Page) Axis(from, to time.Time, sliceSeconds float64) axis {
+func (p *Page) Axis(from, to time.Time, sliceSeconds float64) Axis {
 	const minColumns = 16
-	return axis{from, to, time.Duration(sliceSeconds * float64(time.Second)), max(p.Width-chartMargins, minColumns)}
+	return Axis{from, to, time.Duration(sliceSeconds * float64(time.Second)), max(p.Width-chartMargins, minColumns)}
 }
 
-func (a axis) column(at time.Time) int {
+func (a Axis) column(at time.Time) int {
 	return min(max(int(at.Sub(a.from).Seconds()/a.to.Sub(a.from).Seconds()*float64(a.columns)), 0), a.columns-1)
 }
 
 // clock formats a time in UTC. It includes the date if the axis spans 12 hours or more.
-func (a axis) clock(at time.Time) string {
+func (a Axis) clock(at time.Time) string {
 	if a.to.Sub(a.from) >= 12*time.Hour {
 		return at.UTC().Format("Jan 2 15:04")
 	}
 	return at.UTC().Format(time.TimeOnly)
 }
 
-// chart is a bar chart with one bar for each column of its axis.
-type chart struct {
-	axis
+// Chart is a bar chart with one bar for each column of its axis.
+type Chart struct {
+	Axis
 	rows int
 	// heights holds the value of each column. A negative value means that the column has no data.
 	heights []float64
@@ -61,22 +61,22 @@ type chartLine struct {
 }
 
 // newChart returns an empty chart that is so many rows high. The function scale formats the chart's values.
-func (a axis) newChart(rows int, title string, scale func(float64) string) *chart {
-	return &chart{axis: a, rows: rows, heights: slices.Repeat([]float64{-1}, a.columns), title: title, scale: scale}
+func (a Axis) newChart(rows int, title string, scale func(float64) string) *Chart {
+	return &Chart{Axis: a, rows: rows, heights: slices.Repeat([]float64{-1}, a.columns), title: title, scale: scale}
 }
 
 // addPoint adds the value of the time slice that ends at sliceEnd. Each column keeps its highest value.
-func (c *chart) addPoint(sliceEnd time.Time, height float64) {
+func (c *Chart) addPoint(sliceEnd time.Time, height float64) {
 	column := c.column(sliceEnd.Add(-c.slice / 2))
 	c.heights[column] = max(c.heights[column], height)
 }
 
-func (c *chart) addLine(name string, height float64) {
+func (c *Chart) addLine(name string, height float64) {
 	c.lines = append(c.lines, chartLine{name + " " + c.scale(height), height})
 }
 
 // Height returns the value at the top of the chart's scale, which is high enough for all of its bars and lines.
-func (c *chart) Height() float64 {
+func (c *Chart) Height() float64 {
 	top := max(slices.Max(c.heights), c.Top, 1)
 	for _, line := range c.lines {
 		top = max(top, line.height)
@@ -85,7 +85,7 @@ func (c *chart) Height() float64 {
 }
 
 // Chart writes a chart, with its scale on the left and the names of its lines on the right.
-func (p *Page) Chart(c *chart) {
+func (p *Page) Chart(c *Chart) {
 	top := c.Height()
 	rows := float64(c.rows)
 	border := "|"
@@ -139,7 +139,7 @@ func (p *Page) marks(letters []byte) {
 }
 
 // TimeLabels writes the start and the end of the axis below a chart.
-func (p *Page) TimeLabels(a axis) {
+func (p *Page) TimeLabels(a Axis) {
 	from, to := a.clock(a.from), a.clock(a.to)
 	p.line(spaces(chartIndent) + from + spaces(max(1, a.columns-len(from)-len(to))) + to)
 }

@@ -41,7 +41,7 @@ func (p *Page) hpaHistory(b *report.Backtest, t *report.Timeline) {
 }
 
 // ReplicasChart returns a chart of a run's replica count, with a line at maxReplicas.
-func ReplicasChart(a axis, title string, run *report.Run, maxReplicas int32) *chart {
+func ReplicasChart(a Axis, title string, run *report.Run, maxReplicas int32) *Chart {
 	c := a.newChart(replicaRows, title, words.Number)
 	for _, point := range run.Series {
 		c.addPoint(point.Timestamp, float64(point.Replicas))
@@ -53,7 +53,7 @@ func ReplicasChart(a axis, title string, run *report.Run, maxReplicas int32) *ch
 	return c
 }
 
-func (p *Page) scalingMarks(run *report.Run, a axis) {
+func (p *Page) scalingMarks(run *report.Run, a Axis) {
 	marks := []byte(spaces(a.columns))
 	for _, s := range run.Scalings {
 		at := &marks[a.column(s.Timestamp)]
@@ -96,7 +96,7 @@ func mergeScalings(all []report.Scaling) (merged []report.Scaling) {
 
 // Scalings writes a table of the scalings. If there are too many, it merges consecutive scalings and keeps the largest,
 // preferring the newest among those of equal size.
-func (p *Page) Scalings(all []report.Scaling, a axis) {
+func (p *Page) Scalings(all []report.Scaling, a Axis) {
 	if len(all) == 0 {
 		return
 	}

@@ -53,7 +53,7 @@ func (p *Page) overview(workloads []report.Workload) {
 		"Name a workload for its view; -o wide lists every pod."))
 }
 
-func (p *Page) overviewTable(workloads []report.Workload, shown int, cause func(report.Workload) string) *table {
+func (p *Page) overviewTable(workloads []report.Workload, shown int, cause func(report.Workload) string) *Table {
 	elsewhere := func(w report.Workload) bool { return w.Namespace != workloads[0].Namespace }
 	anyUnhealthy := workloads[0].Reason != ""
 	t := NewTable(

@@ -39,7 +39,7 @@ func (p *Page) withLifetimeMark(figure string, sinceStart bool) string {
 	return figure + words.If(sinceStart && !p.NoHeaders, lifetimeMark)
 }
 
-func (p *Page) podTable(pods []report.Pod) *table {
+func (p *Page) podTable(pods []report.Pod) *Table {
 	elsewhere := func(pod report.Pod) bool { return pod.Namespace != pods[0].Namespace }
 	severalNamespaces := slices.ContainsFunc(pods, elsewhere)
 	// If no pod has a known usage, show the settings instead.

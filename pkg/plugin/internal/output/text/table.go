@@ -29,7 +29,8 @@ func Plain(s string) Cell { return Cell{text: s} }
 // Styled returns a cell with the given style.
 func Styled(text string, s style) Cell { return Cell{text, s} }
 
-type column struct {
+// Column is the header and the layout of one column of a table.
+type Column struct {
 	header string
 	// right is true if the cells are aligned to the right.
 	right   bool
@@ -38,35 +39,36 @@ type column struct {
 }
 
 // Left returns a column that is aligned to the left, for text.
-func Left(header string) column { return column{header: header} }
+func Left(header string) Column { return Column{header: header} }
 
 // Right returns a column that is aligned to the right, for figures.
-func Right(header string) column { return column{header: header, right: true} }
+func Right(header string) Column { return Column{header: header, right: true} }
 
 // graphic returns a column for bars or sparklines, whose cells are never wrapped. If the column has no header, it only
 // illustrates another column, and is dropped from a table that is too wide.
-func graphic(header string) column { return column{header: header, graphic: true} }
+func graphic(header string) Column { return Column{header: header, graphic: true} }
 
 // When returns the column, hidden unless shown is true. Each row must still include a cell for a hidden column.
-func (c column) When(shown bool) column {
+func (c Column) When(shown bool) Column {
 	c.hidden = !shown
 	return c
 }
 
-type table struct {
-	Columns []column
+// Table is rows of cells under headers. Page.Table draws it.
+type Table struct {
+	Columns []Column
 	rows    [][]Cell
 }
 
 // NewTable returns an empty table with these columns. Fill it with Add, and write it with Page.Table.
-func NewTable(columns ...column) *table { return &table{Columns: columns} }
+func NewTable(columns ...Column) *Table { return &Table{Columns: columns} }
 
 // Add appends a row. The row may have fewer cells than the table has columns.
-func (t *table) Add(cells ...Cell) { t.rows = append(t.rows, cells) }
+func (t *Table) Add(cells ...Cell) { t.rows = append(t.rows, cells) }
 
 // AddComparisonRow adds a row that compares several things: the name, followed by the figure of each thing. It skips
 // the row if none of the things has that figure.
-func AddComparisonRow[T any](t *table, name string, things []T, figure func(T) Cell) {
+func AddComparisonRow[T any](t *Table, name string, things []T, figure func(T) Cell) {
 	cells := []Cell{Plain(name)}
 	for _, thing := range things {
 		cells = append(cells, figure(thing))
@@ -76,7 +78,7 @@ func AddComparisonRow[T any](t *table, name string, things []T, figure func(T) C
 	}
 }
 
-func (t *table) widths(withHeaders bool) []int {
+func (t *Table) widths(withHeaders bool) []int {
 	widths := make([]int, len(t.Columns))
 	for i, c := range t.Columns {
 		if withHeaders {
@@ -91,7 +93,7 @@ func (t *table) widths(withHeaders bool) []int {
 	return widths
 }
 
-func (t *table) width() int {
+func (t *Table) width() int {
 	total := -gutter
 	for i, w := range t.widths(true) {
 		if !t.Columns[i].hidden {
@@ -101,12 +103,12 @@ func (t *table) width() int {
 	return total
 }
 
-func (t *table) column(header string) *column {
-	return &t.Columns[slices.IndexFunc(t.Columns, func(c column) bool { return c.header == header })]
+func (t *Table) column(header string) *Column {
+	return &t.Columns[slices.IndexFunc(t.Columns, func(c Column) bool { return c.header == header })]
 }
 
 // hideToFit hides the named columns, one after another, until the table is no wider than limit.
-func (t *table) hideToFit(limit int, headers ...string) {
+func (t *Table) hideToFit(limit int, headers ...string) {
 	for _, header := range headers {
 		if t.width() > limit {
 			t.column(header).hidden = true

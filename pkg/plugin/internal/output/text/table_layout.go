@@ -33,7 +33,7 @@ type slot struct{ from, width int }
 // slots positions the columns within limit. If the table is too wide, it first hides the empty columns, then narrows
 // the widest text columns, and then hides the bars. If that is not enough, the last columns move to a continuation
 // line.
-func (t *table) slots(limit int, withHeaders bool) []slot {
+func (t *Table) slots(limit int, withHeaders bool) []slot {
 	excess := t.hideBlank(limit) - limit
 	widths := t.widths(withHeaders)
 	for excess > 0 {
@@ -75,7 +75,7 @@ func (t *table) slots(limit int, withHeaders bool) []slot {
 
 // hideBlank hides columns that have no values, starting from the right, while the table is wider than limit. It returns
 // the resulting width.
-func (t *table) hideBlank(limit int) int {
+func (t *Table) hideBlank(limit int) int {
 	total := t.width()
 	for i := len(t.Columns) - 1; i >= 0 && total > limit; i-- {
 		hasValue := func(row []Cell) bool { return i < len(row) && row[i].text != None && row[i].text != "" }
@@ -89,7 +89,7 @@ func (t *table) hideBlank(limit int) int {
 
 // nextWidth returns the next width worth trying for a column: the width of its widest cell that is narrower than below.
 // No width in between would let more cells fit.
-func (t *table) nextWidth(column, below int) int {
+func (t *Table) nextWidth(column, below int) int {
 	next := max(minTextWidth, width(t.Columns[column].header))
 	for _, row := range t.rows {
 		if column < len(row) && width(row[column].text) < below {
@@ -100,7 +100,7 @@ func (t *table) nextWidth(column, below int) int {
 }
 
 // barColumn returns a column of bars that is still shown, or nil.
-func (t *table) barColumn() *column {
+func (t *Table) barColumn() *Column {
 	for i := range t.Columns {
 		if c := &t.Columns[i]; c.graphic && c.header == "" && !c.hidden {
 			return c
@@ -111,7 +111,7 @@ func (t *table) barColumn() *column {
 
 // Table writes a table as a new block. It never truncates a cell, because users copy names from it. If a cell is too
 // long for its column, the row continues on another line.
-func (p *Page) Table(t *table) {
+func (p *Page) Table(t *Table) {
 	slots := t.slots(p.tableWidth(), !p.NoHeaders)
 	p.Block()
 	if !p.NoHeaders {
@@ -126,7 +126,7 @@ func (p *Page) Table(t *table) {
 	}
 }
 
-func (p *Page) row(t *table, slots []slot, cells []Cell) {
+func (p *Page) row(t *Table, slots []slot, cells []Cell) {
 	line := rowLine{Page: p, limit: p.tableWidth()}
 	line.text.Grow(2 * DefaultWidth)
 	for i, c := range cells {

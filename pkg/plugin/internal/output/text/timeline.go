@@ -73,7 +73,7 @@ func (p *Page) timeline(t *report.Timeline) {
 	p.alertIntervals(t, a)
 }
 
-func usageChart(t *report.Timeline, a axis) *chart {
+func usageChart(t *report.Timeline, a Axis) *Chart {
 	c := a.newChart(usageRows, "", cpu.Format[float64])
 	for _, point := range t.Series {
 		c.addPoint(point.Timestamp, float64(point.Usage))
@@ -96,7 +96,7 @@ func lagNote(t *report.Timeline) string {
 		words.Seconds(t.LagSeconds), words.Seconds(t.ResolutionSeconds)))
 }
 
-func (p *Page) changesNote(changes []report.SettingChange, a axis) string {
+func (p *Page) changesNote(changes []report.SettingChange, a Axis) string {
 	earlier := 0
 	if !p.Wide {
 		earlier = max(0, len(changes)-maxSettingChanges)
@@ -110,7 +110,7 @@ func (p *Page) changesNote(changes []report.SettingChange, a axis) string {
 }
 
 // alertIntervals writes a table of the most recent intervals in which a pod was above the alert threshold.
-func (p *Page) alertIntervals(t *report.Timeline, a axis) {
+func (p *Page) alertIntervals(t *report.Timeline, a Axis) {
 	shown := t.AlertIntervals
 	if len(shown) == 0 {
 		return

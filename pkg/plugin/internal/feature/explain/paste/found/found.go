@@ -97,8 +97,8 @@ func (p *Pod) AddUsage(usage snapshot.ContainerUsage) {
 	const maxEarlierSamples = 100
 	sameName := func(c snapshot.ContainerUsage) bool { return c.Name == usage.Name }
 	if usage.Name == "" && p.Total != nil || slices.ContainsFunc(p.ByContainer, sameName) {
-		kept := p.Earlier[:min(len(p.Earlier), maxEarlierSamples)]
-		p.Earlier = append(kept, snapshot.Sample{Containers: p.LatestUsage()})
+		p.Earlier = p.Earlier[:min(len(p.Earlier), maxEarlierSamples)]
+		p.Earlier = append(p.Earlier, snapshot.Sample{Containers: p.LatestUsage()})
 		p.Total, p.ByContainer = nil, nil
 	}
 	switch {
