@@ -63,9 +63,9 @@ type Check struct {
 	OnlyStatesConfig bool
 	// FollowsLoad is true if the finding goes away when the same load is spread over more replicas.
 	FollowsLoad bool
-	// VoidsBacktest is true if the finding means that the HPA does not scale on its own pods' usage and request, which
+	// DistortsScaling is true if the finding means that the HPA does not scale on its own pods' usage and request, which
 	// a backtest assumes.
-	VoidsBacktest bool
+	DistortsScaling bool
 	// InAnswer is true if the opening sentence of the answer already reports the finding.
 	InAnswer bool
 }

@@ -18,7 +18,7 @@ var hpaNoTarget = &Check{
 	ID:  "hpa-no-target",
 	Doc: "Critical. The workload does not exist, is of a kind with no scale, or its scale cannot be read.",
 
-	VoidsBacktest: true,
+	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) Findings {
 		status := h.Reported()
 		switch {
@@ -74,7 +74,7 @@ var hpaAmbiguous = &Check{
 	ID:  "hpa-ambiguous",
 	Doc: "Critical. Another HPA selects some of the same pods.",
 
-	VoidsBacktest: true,
+	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) Findings {
 		if !h.Ambiguous {
 			return nil
@@ -118,7 +118,7 @@ var hpaMissingRequest = &Check{
 	ID:  "hpa-missing-request",
 	Doc: "Critical. The target is a percentage, and a container of a selected pod has no request.",
 
-	VoidsBacktest: true,
+	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) (found Findings) {
 		for i := range h.Decision.Metrics {
 			m := &h.Decision.Metrics[i]

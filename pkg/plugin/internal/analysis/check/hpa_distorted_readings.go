@@ -115,7 +115,7 @@ var hpaVPAConflict = &Check{
 	ID:  "hpa-vpa-conflict",
 	Doc: "Warning. A VPA rewrites a request that the HPA divides by: that resource, in a container that it counts.",
 
-	VoidsBacktest: true,
+	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) (found Findings) {
 		for _, vpa := range h.VPAs {
 			affected := func(m snapshot.Metric) bool {
@@ -133,7 +133,7 @@ var hpaRightsized = &Check{
 	ID:  "hpa-rightsized",
 	Doc: "Info. GKE's HPA rightsizing has a VPA set the CPU request together with the HPA, by design.",
 
-	VoidsBacktest: true,
+	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) Findings {
 		for _, vpa := range h.VPAs {
 			affected := func(m snapshot.Metric) bool { return m.IsCPU() && setsRequestOf(vpa, h.Spec, m) }

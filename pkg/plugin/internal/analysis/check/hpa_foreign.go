@@ -17,7 +17,7 @@ var hpaForeignPods = &Check{
 	ID:  "hpa-foreign-pods",
 	Doc: "Warning. The selector matches pods that the workload does not own.",
 
-	VoidsBacktest: true,
+	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) Findings {
 		f := ForeignPods{target: h.Target, workload: h.Workload, selected: len(h.Selected)}
 		for _, pod := range h.Foreign {

@@ -19,7 +19,7 @@ var hpaPaused = &Check{
 	Doc: "Warning. An annotation pauses KEDA's ScaledObject, in one direction or both. " +
 		"For both, KEDA deletes the HPA. Info where Flagger has paused it between releases.",
 
-	VoidsBacktest: true,
+	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) Findings {
 		pauses := h.Pauses
 		if h.ScaledObject != nil {

@@ -76,7 +76,7 @@ func newBacktest(cluster *measure.Cluster, workload whatif.Workload, past *timel
 		b.metric = slices.IndexFunc(workload.HPA.Metrics, func(m snapshot.Metric) bool { return m == *past.Metric })
 		b.replay()
 		for _, f := range check.Core.HPA(cluster.HPA(workload.HPA)) {
-			if f.Check.VoidsBacktest {
+			if f.Check.DistortsScaling {
 				b.voidedBy = cmp.Or(b.voidedBy, f)
 			}
 		}
