@@ -63,8 +63,8 @@ type Check struct {
 	OnlyStatesConfig bool
 	// FollowsLoad is true if the finding goes away when the same load is spread over more replicas.
 	FollowsLoad bool
-	// DistortsScaling is true if the finding means that the HPA does not scale on its own pods' usage and request, which
-	// a backtest assumes.
+	// DistortsScaling is true if the finding means that the HPA does not scale on its own pods' usage and request,
+	// which a backtest assumes.
 	DistortsScaling bool
 	// InAnswer is true if the opening sentence of the answer already reports the finding.
 	InAnswer bool
