@@ -100,3 +100,16 @@ func TestACommandFromASnapshotReachesOnlyTheClusterThatWasRead(t *testing.T) {
 		t.Error("the server's address was saved")
 	}
 }
+
+func TestAnAnswerWithoutCommandsDoesNotSayThatTheyAreMissing(t *testing.T) {
+	t.Parallel()
+	_, onRead := newShopOnFullNode(t)
+	_, onOther := newShop(t, fakeapi.Protobuf)
+	path := tempFile(t, "saved.json", "")
+	onRead.Text(t, "node", "--save", path)
+	text := onOther.Text(t, "node", "-f", path, "-o", "wide")
+	plugintest.Contains(t, text, "warning")
+	if strings.Contains(text, "commands for this advice") {
+		t.Errorf("advice on a node has no commands to leave out:\n%s", text)
+	}
+}

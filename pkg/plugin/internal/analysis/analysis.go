@@ -30,10 +30,6 @@ func (a *Analysis) Report(narrateSubjects func() *report.Report) *report.Report 
 	a.Advisor.LinkSymptoms(a.Survey.Findings)
 	r := narrateSubjects()
 	r.Findings = a.findings()
-	givesAdvice := a.Survey.Findings.Worst().Alarming() || a.Recommend
-	if givesAdvice && a.Connection.MayLeadElsewhere {
-		r.Gaps = append(r.Gaps, narrate.NoCommandsGap)
-	}
 	narrate.AddIgnored(r, a.Survey, cmp.Or(a.Checks, check.Core))
 	narrate.AddInput(r, a.Survey.Cluster.Facts, a.ShownFindings == 0)
 	return r

@@ -124,7 +124,14 @@ func (a Analyzer) answerWorkloads(survey *check.Survey, steps workloadSteps) (*r
 			analysis.Advisor.Provers = append(analysis.Advisor.Provers, h.Prove)
 		}
 	}
-	r := analysis.Report(steps.narrate)
+	r := analysis.Report(func() *report.Report {
+		r := steps.narrate()
+		givesAdvice := survey.Findings.Worst().Alarming() || a.Recommend
+		if givesAdvice && a.Connection.MayLeadElsewhere {
+			r.Gaps = append(r.Gaps, narrate.NoCommandsGap)
+		}
+		return r
+	})
 	if survey.Cluster.Facts.Watch != nil {
 		r.Trends = survey.Cluster.PodTrends(survey.PodsWorstFirst())
 	}

@@ -6,7 +6,6 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
@@ -36,12 +35,12 @@ type Group struct {
 // GroupPods combines the groups that the user named with the selected pods, which it groups by their top owner.
 func GroupPods(named []Group, selected []*Pod) (found Found) {
 	inNamedGroup := map[*Pod]bool{}
-	groupIndex := map[kube.ObjectRef]int{}
+	groupIndex := map[Object]int{}
 	for _, group := range named {
-		if _, repeated := groupIndex[group.ID()]; repeated {
+		if _, repeated := groupIndex[group.Object]; repeated {
 			continue
 		}
-		groupIndex[group.ID()] = len(found.Groups)
+		groupIndex[group.Object] = len(found.Groups)
 		group.Named = true
 		found.Groups = append(found.Groups, group)
 		for _, pod := range group.Pods {
@@ -54,11 +53,11 @@ func GroupPods(named []Group, selected []*Pod) (found Found) {
 			continue
 		}
 		object := Object{pod.Namespace, pod.TopOwner()}
-		if _, exists := groupIndex[object.ID()]; !exists {
-			groupIndex[object.ID()] = len(found.Groups)
+		if _, exists := groupIndex[object]; !exists {
+			groupIndex[object] = len(found.Groups)
 			found.Groups = append(found.Groups, Group{Object: object})
 		}
-		group := &found.Groups[groupIndex[object.ID()]]
+		group := &found.Groups[groupIndex[object]]
 		group.Pods = append(group.Pods, pod)
 		found.Pods = append(found.Pods, pod)
 	}

@@ -76,7 +76,7 @@ func (n noisyWorkload) Describe() Text {
 		Summary: words.Sentences(
 			fmt.Sprintf("%s%s, which is %s of all the CPU in use on node %s.",
 				uses, phrase.UsageOnRequest(n.Consumer), percent, n.load.Node),
-			consequence, goesTo("Some of the rest", phrase.TopConsumers(n.load, n.ID()))),
+			consequence, goesTo("Some of the rest", phrase.TopConsumers(n.load, n.Object))),
 		Evidence: nodeEvidence(n.load),
 		Remedy: "If that is not meant, stop the work, or give it a limit, which would throttle it. If it is, move " +
 			"it to a node with room: a higher request on this one would only take more from the others.",
@@ -156,7 +156,7 @@ func (s Starvation) OtherConsumers() []phrase.TopConsumer {
 	if s.Load == nil {
 		return nil
 	}
-	return phrase.TopConsumers(s.Load, s.Load.Consumer(s.pod.Pod).ID())
+	return phrase.TopConsumers(s.Load, s.Load.Consumer(s.pod.Pod).Object)
 }
 
 // Describe implements Figures.

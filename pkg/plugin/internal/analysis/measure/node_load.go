@@ -71,8 +71,8 @@ func (l *NodeLoad) Full() bool { return ptr.Deref(l.Busy(), 0) >= FullNodePercen
 
 // Consumer returns the entry for the pod's workload, or an empty entry if the workload's usage is unknown.
 func (l *NodeLoad) Consumer(pod *snapshot.Pod) Consumer {
-	own := pod.TopOwner().In(pod.Namespace)
-	if i := slices.IndexFunc(l.Consumers, func(c Consumer) bool { return c.ID() == own }); i >= 0 {
+	own := snapshot.Object{Namespace: pod.Namespace, Ref: pod.TopOwner()}
+	if i := slices.IndexFunc(l.Consumers, func(c Consumer) bool { return c.Object == own }); i >= 0 {
 		return l.Consumers[i]
 	}
 	return Consumer{}

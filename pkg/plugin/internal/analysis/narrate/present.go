@@ -14,6 +14,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -37,7 +38,7 @@ func describeFullNodes(pods []*measure.Pod, asked kube.ObjectRef) string {
 		return ""
 	case 1:
 		state := words.Capitalized(phrase.NodeState(loads[0]))
-		top := phrase.TopConsumers(loads[0], kube.ObjectRef{})
+		top := phrase.TopConsumers(loads[0], snapshot.Object{})
 		if len(top) > 0 && !isAskedWorkload(top[0], asked) {
 			return state + ", with " + cpu.Format(top[0].Usage) + " going to " + top[0].Name + "."
 		}

@@ -8,7 +8,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -41,11 +40,11 @@ func (t TopConsumer) String() string { return t.Name + " (" + t.Detail + ")" }
 // TopConsumers returns up to three consumers of a node's CPU, ordered by their usage above their requests. It includes
 // the workload with the highest usage if that workload fills the node, or if its usage is notable and no other consumer
 // qualifies. It skips the workload exclude, which may be empty.
-func TopConsumers(l *measure.NodeLoad, exclude kube.ObjectRef) (top []TopConsumer) {
+func TopConsumers(l *measure.NodeLoad, exclude snapshot.Object) (top []TopConsumer) {
 	nodeUsage := ptr.Deref(l.Usage, 0)
 	var largest measure.Consumer
 	for _, c := range l.Consumers {
-		if c.ID() == exclude {
+		if c.Object == exclude {
 			continue
 		}
 		if c.Excess() > 0 && 100*c.Excess() >= namedExcessPercent*nodeUsage {
@@ -71,7 +70,7 @@ func TopConsumers(l *measure.NodeLoad, exclude kube.ObjectRef) (top []TopConsume
 		addNonWorkload("pods without a sample or work outside pods", l.Rest)
 	}
 	slices.SortStableFunc(top, func(x, y TopConsumer) int { return cmp.Compare(y.unrequested, x.unrequested) })
-	named := slices.ContainsFunc(top, func(t TopConsumer) bool { return t.Workload.ID() == largest.ID() })
+	named := slices.ContainsFunc(top, func(t TopConsumer) bool { return t.Workload == largest.Object })
 	notable := l.FilledBy(largest) || len(top) == 0 && 100*largest.Usage >= namedUsagePercent*nodeUsage
 	if largest.Usage > 0 && notable && !named {
 		top = slices.Insert(top, min(len(top), maxNamedConsumers-1), describeConsumer(largest))

@@ -116,8 +116,10 @@ func (w *Workload) setReplicas(replicas, pods int32) {
 		pod := clonePod(model)
 		if i < len(serving) {
 			pod.Name, pod.Node = serving[i].Name, serving[i].Node
+			pod.ReportedThrottling = serving[i].ReportedThrottling
 		} else {
 			pod.Name, pod.Node = fmt.Sprintf("new-%d", i-len(serving)+1), ""
+			pod.ReportedThrottling = nil
 		}
 		if sample := pod.Latest(); sample != nil {
 			for j, container := range sample.Containers {

@@ -105,3 +105,15 @@ func TestASampledSimulationKeepsTheMemoryOfTheMetricsAPI(t *testing.T) {
 		t.Errorf("got %dm and %v bytes, want twice the sampled 300m and 64", usage, app.MemoryBytes)
 	}
 }
+
+func TestAnAlertStaysWithThePodThatItNames(t *testing.T) {
+	s := fixture.New()
+	s.Pods[0].ReportedThrottling = []snapshot.ReportedThrottling{{Container: "app", Percent: 60}}
+	var alerts []int
+	for _, pod := range simulate(t, s, "replicas=6").After.Workload.Own {
+		alerts = append(alerts, len(pod.ReportedThrottling))
+	}
+	if diff := cmp.Diff([]int{1, 0, 0, 0, 0, 0}, alerts); diff != "" {
+		t.Errorf("alerts per pod (-want +got):\n%s", diff)
+	}
+}
