@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -151,7 +152,7 @@ var releaseVersion string
 const platform = runtime.GOOS + "/" + runtime.GOARCH
 
 // pluginVersion returns releaseVersion, or else the module version that "go install" records, or else "devel".
-func pluginVersion() string {
+var pluginVersion = sync.OnceValue(func() string {
 	if releaseVersion != "" {
 		return releaseVersion
 	}
@@ -159,7 +160,7 @@ func pluginVersion() string {
 		return info.Main.Version
 	}
 	return "devel"
-}
+})
 
 func userAgent() string { return fmt.Sprintf("kubectl-cpuwhy/%s (%s)", pluginVersion(), platform) }
 

@@ -5,7 +5,6 @@ package analysis
 import (
 	"slices"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
@@ -28,16 +27,9 @@ type Analyzer struct {
 	Extensions []Extension
 }
 
-// Extension lets a feature take part in an answer about pods or HPAs. It is called after the checks have run.
-type Extension func(*Analysis) Hooks
-
-// Hooks are the steps that a feature adds to one analysis. Either may be nil.
-type Hooks struct {
-	// Prove tests a fix in a way that a what-if cannot, for example against the history.
-	Prove advise.Prover
-	// Finish adds to the report after everything else is complete.
-	Finish func(*report.Report) error
-}
+// Extension lets a feature take part in an answer about pods or HPAs. It is called after the checks have run and before
+// the advice is made, so it may add to the Advisor's Provers. The function that it returns adds to the finished report.
+type Extension func(*Analysis) (finish func(*report.Report) error)
 
 // Judge returns the validator that decides which samples and counters in the snapshot are invalid.
 func (a Analyzer) Judge(index *snapshot.Index) plausible.Judge {
@@ -115,14 +107,12 @@ type workloadSteps struct {
 }
 
 // answerWorkloads builds the report on pods or HPAs. It adds the trends of a watch, the alarms in manifests and the
-// what-if, and runs the hooks of the extensions.
+// what-if, and runs the extensions.
 func (a Analyzer) answerWorkloads(survey *check.Survey, steps workloadSteps) (*report.Report, error) {
 	analysis := a.Analyze(survey)
-	hooks := slicex.Map(a.Extensions, func(extend Extension) Hooks { return extend(analysis) })
-	for _, h := range hooks {
-		if h.Prove != nil {
-			analysis.Advisor.Provers = append(analysis.Advisor.Provers, h.Prove)
-		}
+	var finishers []func(*report.Report) error
+	for _, extend := range a.Extensions {
+		finishers = append(finishers, extend(analysis))
 	}
 	r := analysis.Report(func() *report.Report {
 		r := steps.narrate()
@@ -141,11 +131,8 @@ func (a Analyzer) answerWorkloads(survey *check.Survey, steps workloadSteps) (*r
 			return nil, err
 		}
 	}
-	for _, h := range hooks {
-		if h.Finish == nil {
-			continue
-		}
-		if err := h.Finish(r); err != nil {
+	for _, finish := range finishers {
+		if err := finish(r); err != nil {
 			return nil, err
 		}
 	}

@@ -31,9 +31,6 @@ type Request struct {
 	Since time.Duration
 	// AlertPercent is the percentage of the limit at which a timeline draws its alert threshold.
 	AlertPercent float64
-	// MaxHistories limits the number of workloads whose history is read. If more are selected, no history is read. Zero
-	// means no limit.
-	MaxHistories int
 
 	// Sample, unless zero, asks for usage and throttling to be measured over this duration, starting now.
 	Sample   time.Duration

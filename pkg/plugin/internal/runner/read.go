@@ -11,9 +11,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 )
 
-// maxTimelines is the largest number of timelines that one view shows.
-const maxTimelines = 5
-
 // readSelection reads the pods, HPAs or nodes that the request selects.
 func (r *Runner) readSelection(ctx context.Context) (Reading, error) {
 	req := r.Analyzer.Request
@@ -37,7 +34,6 @@ func (r *Runner) readKind(ctx context.Context, req request.Request) (Reading, er
 		return Reading{}, err
 	}
 	if workloads := found.Workloads(); req.Since > 0 && len(workloads) > 0 {
-		req.MaxHistories = maxTimelines
 		addHistories(facts, req.Since, r.Source.Histories(ctx, req, facts, workloads))
 	}
 	return r.readingOf(req.Kind, facts, found), nil

@@ -42,6 +42,10 @@ func (l *Live) Read(ctx context.Context, req request.Request, hooks Hooks) (*sna
 	})
 }
 
+// maxTimelines is the largest number of timelines that one view shows. If more workloads are selected, no history is
+// read.
+const maxTimelines = 5
+
 // Histories implements Source.
 func (l *Live) Histories(
 	ctx context.Context, req request.Request, facts *snapshot.Snapshot, workloads []snapshot.Object,
@@ -51,9 +55,8 @@ func (l *Live) Histories(
 	switch {
 	case failure != nil:
 		return noHistory(failure.why, failure.next)
-	case req.MaxHistories > 0 && len(workloads) > req.MaxHistories:
-		why := fmt.Sprintf("a timeline is drawn for up to %d workloads, and there are %d",
-			req.MaxHistories, len(workloads))
+	case len(workloads) > maxTimelines:
+		why := fmt.Sprintf("a timeline is drawn for up to %d workloads, and there are %d", maxTimelines, len(workloads))
 		return noHistory(why, "Name one, like deploy/api.")
 	}
 	return store.Histories(ctx, facts, subjects, req.Since)

@@ -227,7 +227,7 @@ type removeLimitFix struct{}
 func (removeLimitFix) Describe(a Advice) Text {
 	step := words.Sentences("Remove the limit; the request still guarantees its share.",
 		requestReasonTexts[a.requestReason])
-	return Text{Step: step, Caveat: cmp.Or(qosCaveat(a), requestReasonCaveat(a.requestReason))}
+	return Text{Step: step, Caveat: qosCaveat(a)}
 }
 
 // adviseRaisingBoth proposes to raise the request and the limit to the same multiple of step. It only doubles them,

@@ -7,6 +7,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -168,14 +169,7 @@ func (fs Findings) Causes() (causes Findings) {
 }
 
 // Where returns the findings for which keep returns true.
-func (fs Findings) Where(keep func(*Finding) bool) (kept Findings) {
-	for _, f := range fs {
-		if keep(f) {
-			kept = append(kept, f)
-		}
-	}
-	return kept
-}
+func (fs Findings) Where(keep func(*Finding) bool) Findings { return slicex.Filter(fs, keep) }
 
 // Has reports whether any of the findings comes from the check.
 func (fs Findings) Has(check *Check) bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -88,7 +89,7 @@ func (s Subject) SurveyAfter(simulation *Simulation) (survey *check.Survey) {
 // askedAmong returns the pods that the user selected. It returns all pods if none of the selected ones is left, or if
 // the user selected several and the change has added pods, which have no node.
 func (s Subject) askedAmong(pods []*snapshot.Pod) []*snapshot.Pod {
-	picked := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return !s.asked[pod.Name] })
+	picked := slicex.Filter(pods, func(pod *snapshot.Pod) bool { return s.asked[pod.Name] })
 	if len(picked) == 0 || len(s.asked) > 1 && pods[len(pods)-1].Node == "" {
 		return pods
 	}

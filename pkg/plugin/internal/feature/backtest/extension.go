@@ -17,9 +17,10 @@ import (
 // Extension adds backtests to the answers about pods and HPAs. It calls progress with a status line as the search of
 // --tune goes on.
 func Extension(progress func(string)) analysis.Extension {
-	return func(a *analysis.Analysis) analysis.Hooks {
+	return func(a *analysis.Analysis) func(*report.Report) error {
 		e := &extension{a, progress, map[*timeline.HPAPast]*backtest{}}
-		return analysis.Hooks{Prove: e.prove, Finish: e.addBacktests}
+		a.Advisor.Provers = append(a.Advisor.Provers, e.prove)
+		return e.addBacktests
 	}
 }
 

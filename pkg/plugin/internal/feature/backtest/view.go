@@ -10,6 +10,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -100,8 +101,8 @@ func (p page) drawTuning(r *report.Report) {
 	if p.Wide {
 		p.Findings(r.Findings, false)
 	} else {
-		harmless := func(f report.Finding) bool { return !f.Severity.Alarming() }
-		p.Omit(len(slices.DeleteFunc(slices.Clone(r.Findings), harmless)), "warning")
+		alarms := slicex.Filter(r.Findings, func(f report.Finding) bool { return f.Severity.Alarming() })
+		p.Omit(len(alarms), "warning")
 	}
 	p.Closing(r)
 }

@@ -21,8 +21,7 @@ const (
 	// heavyClientHits is the least number of such dumps, so that a short window cannot flag a client by chance.
 	heavyClientHits = 5
 
-	openFilesPercent  = 80
-	minUnhealthyNodes = 1
+	openFilesPercent = 80
 )
 
 // spellCount writes a threshold with its noun for a check's Doc, such as "a minute" or "three adds".
@@ -140,12 +139,11 @@ func (f openFiles) Describe() check.Text {
 }
 
 var nodesUnhealthy = &check.Check{
-	ID: "nodes-unhealthy",
-	Doc: fmt.Sprintf("Warning. The node controller counts %s not Ready.",
-		spellCount(minUnhealthyNodes, "node that is", "nodes that are")),
+	ID:  "nodes-unhealthy",
+	Doc: "Warning. The node controller counts a node that is not Ready.",
 	Run: check.For(func(c *component) (found check.Findings) {
 		for _, zone := range c.view.Zones {
-			if zone.Unhealthy >= minUnhealthyNodes {
+			if zone.Unhealthy >= 1 {
 				found = append(found, check.Warning(unhealthyZone(zone))...)
 			}
 		}

@@ -62,8 +62,7 @@ func buildReport(s *survey) *report.Report {
 	}
 	g := narrate.NewGaps(s.Survey)
 	addGaps(g, s)
-	subjects := len(r.HPAs) + len(r.Pods) + len(r.Nodes) + len(r.Listings) + len(r.Cgroups)
-	if len(r.Answer) == 0 || subjects+len(admissionFailures)+len(quotas) == 0 {
+	if len(r.Answer) == 0 || countSubjects(r)+len(admissionFailures)+len(quotas) == 0 {
 		r.Answer = append(r.Answer, primerSentence)
 		r.Primer = primer
 		g.Add("your own figures", "the text has none to go by", "Paste the output of the commands above.")

@@ -50,11 +50,11 @@ func measureCgroup(c *measure.Cluster, pasted found.Cgroup, given Given) cgroup 
 			group.Counters[i].Time = time.Unix(int64(i), 0)
 		}
 	}
-	v.Throttling = measure.CountedThrottling(&group, cpu.Increase(&group))
+	delta := cpu.Increase(&group)
+	v.Throttling = measure.CountedThrottling(&group, delta)
 	if v.Throttling != nil && !timed {
 		v.Throttling.WindowSeconds = nil
 	}
-	delta := cpu.Increase(&group)
 	if timed && delta != nil && !delta.SinceStart && delta.UsageSeconds != nil {
 		millicores := *delta.UsageSeconds * cpu.Core / delta.Window.Seconds()
 		v.Usage = new(measure.RoundedUp(min(millicores, snapshot.MaxFigure)))

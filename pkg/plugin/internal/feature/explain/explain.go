@@ -53,8 +53,13 @@ func Answer(analyzer analysis.Analyzer, texts []paste.Text, given Given) (output
 
 // unchecked returns an error if the text showed nothing to check, so that --fail-on does not pass.
 func unchecked(r *report.Report) error {
-	if len(r.Pods)+len(r.HPAs)+len(r.Nodes)+len(r.Listings)+len(r.Cgroups) > 0 {
+	if countSubjects(r) > 0 {
 		return nil
 	}
 	return output.CheckedNothing("the text shows no pod, HPA, node, process or cgroup")
+}
+
+// countSubjects returns the number of pods, HPAs, nodes, process listings and cgroups in the report.
+func countSubjects(r *report.Report) int {
+	return len(r.Pods) + len(r.HPAs) + len(r.Nodes) + len(r.Listings) + len(r.Cgroups)
 }

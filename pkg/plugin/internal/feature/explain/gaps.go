@@ -98,9 +98,9 @@ func addNodeGaps(g *narrate.Gaps, nodes []check.Node) {
 }
 
 func addPodGaps(g *narrate.Gaps, s *survey) {
-	pods := narrate.MeasuredPods(s.Pods)
-	pods = slicex.Filter(pods, func(p *measure.Pod) bool { return !p.HasInvalidSample() })
-	g.AddInvalidPodSamples(narrate.SnapshotPodsWhere(narrate.MeasuredPods(s.Pods), (*measure.Pod).HasInvalidSample))
+	all := narrate.MeasuredPods(s.Pods)
+	g.AddInvalidPodSamples(narrate.SnapshotPodsWhere(all, (*measure.Pod).HasInvalidSample))
+	pods := slicex.Filter(all, func(p *measure.Pod) bool { return !p.HasInvalidSample() })
 	withUsage := slicex.Filter(pods, func(p *measure.Pod) bool { return p.View.Usage != nil })
 	unset := narrate.SnapshotPodsWhere(pods, func(p *measure.Pod) bool {
 		if p.View.Usage == nil && p.View.Throttling == nil {

@@ -21,10 +21,7 @@ func HPAs(w io.Writer, r *report.Report, options Options) error {
 	case p.NoHeaders:
 		p.HPAList(afterChange(r).HPAs)
 		return p.Flush()
-	case p.drawCustom(r):
-		return p.Flush()
-	case r.WhatIf != nil:
-		p.WhatIf(r, p.Outcome)
+	case p.drawCustomOrWhatIf(r):
 		return p.Flush()
 	case len(r.HPAs) == 1:
 		return Fit(w, options, ViewLines, func(p *Page) { p.oneHPA(r) })

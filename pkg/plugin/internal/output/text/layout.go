@@ -17,9 +17,17 @@ type View func(io.Writer, *report.Report, Options) error
 // and return false.
 type CustomView func(*Page, *report.Report) (drawn bool)
 
-// drawCustom tries each custom view in turn, and reports whether one of them drew the report.
-func (p *Page) drawCustom(r *report.Report) (drawn bool) {
-	return slices.ContainsFunc(p.Custom, func(draw CustomView) bool { return draw(p, r) })
+// drawCustomOrWhatIf draws the first custom view that applies, or else the report's what-if. It reports whether it drew
+// anything.
+func (p *Page) drawCustomOrWhatIf(r *report.Report) (drawn bool) {
+	if slices.ContainsFunc(p.Custom, func(draw CustomView) bool { return draw(p, r) }) {
+		return true
+	}
+	if r.WhatIf == nil {
+		return false
+	}
+	p.WhatIf(r, p.Outcome)
+	return true
 }
 
 // listView lays out every list in the same order: the answer, the rows, and then the worst findings with their advice.

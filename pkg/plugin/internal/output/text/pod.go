@@ -18,10 +18,7 @@ func Pods(w io.Writer, r *report.Report, options Options) error {
 	case p.NoHeaders:
 		p.PodList(afterChange(r).Pods)
 		return p.Flush()
-	case p.drawCustom(r):
-		return p.Flush()
-	case r.WhatIf != nil:
-		p.WhatIf(r, p.Outcome)
+	case p.drawCustomOrWhatIf(r):
 		return p.Flush()
 	case len(r.Workloads) == 1 || len(r.Workloads) == 0 && len(r.Pods) == 1:
 		return Fit(w, options, ViewLines, func(p *Page) { p.oneWorkloadOrPod(r) })

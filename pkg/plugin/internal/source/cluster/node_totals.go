@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -131,7 +132,7 @@ func (r *Reading) AddHPAsUnreadGap() {
 // readNodeHeadroom starts to sum the CPU requests on the nodes that could take a pod which is unschedulable for lack of
 // CPU. If ownNodes is true, it also covers the nodes that the pods already run on.
 func (r *Reading) readNodeHeadroom(ctx context.Context, pods []*snapshot.Pod, ownNodes bool) {
-	unschedulable := slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return !pod.LacksCPU() })
+	unschedulable := slicex.Filter(pods, (*snapshot.Pod).LacksCPU)
 	var names []string
 	if ownNodes {
 		names = nodeNames(pods)

@@ -55,9 +55,8 @@ var (
 // rankQueryService returns the Service's rank among the kinds that answer PromQL, and the path of its API. A lower rank
 // is better. The rank is -1 if the Service is not recognized.
 func rankQueryService(s *corev1.Service) (rank int, path string) {
-	kinds := queryServices
 	apps := []string{s.Labels["app"], s.Labels["app.kubernetes.io/name"]}
-	rank = slices.IndexFunc(kinds, func(q queryService) bool {
+	rank = slices.IndexFunc(queryServices, func(q queryService) bool {
 		return q.name().MatchString(s.Name) || q.app != "" && slices.Contains(apps, q.app)
 	})
 	port := queryPort(s)
@@ -66,11 +65,11 @@ func rankQueryService(s *corev1.Service) (rank int, path string) {
 		(port.Name == "web" || strings.Contains(s.Namespace, "gmp"))
 	switch {
 	case rank >= 0:
-		return rank, kinds[rank].path
+		return rank, queryServices[rank].path
 	case slices.Contains(apps, "mimir") && s.Labels["app.kubernetes.io/component"] == "query-frontend":
-		return len(kinds), "/prometheus"
+		return len(queryServices), "/prometheus"
 	case isGoogleFrontend:
-		return len(kinds), ""
+		return len(queryServices), ""
 	}
 	return -1, ""
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste/found"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/lazyregexp"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -71,7 +72,7 @@ func completeness(e found.Event) int { return strings.Count(e.Message, "nodes ar
 // onlyPod returns the key of the only pod that matches. If no pod or several pods match, it returns the key of an
 // unnamed pod.
 func (j *joiner) onlyPod(matches func(*found.Pod) bool) snapshot.Key {
-	candidates := slices.DeleteFunc(slices.Clone(j.Pods.All), func(p *found.Pod) bool { return !matches(p) })
+	candidates := slicex.Filter(j.Pods.All, matches)
 	if len(candidates) == 1 {
 		return candidates[0].Key
 	}
