@@ -142,3 +142,29 @@ func TestThePasswordOfAServerIsSentAndNeverShown(t *testing.T) {
 	}
 	checkCredentials(t, server, "Basic "+base64.StdEncoding.EncodeToString([]byte("me:"+ownSecret)), clusterToken)
 }
+
+func TestAHeaderForAPrometheusServiceIsSentButNotLogged(t *testing.T) {
+	t.Parallel()
+	const proxy = "/services/prometheus:9090/proxy/"
+	server, live := newShop(t, fakeapi.Protobuf)
+	server.Handle(proxy, fakePrometheus)
+	result := live.Run(t, "pod", "deploy/api", "--since=1h", "-v=9",
+		"--prometheus=monitoring/prometheus:9090", "--prometheus-header=X-Api-Key: "+ownSecret)
+	plugintest.Contains(t, result.Stderr, proxy)
+	if strings.Contains(result.Stdout+result.Stderr, ownSecret) {
+		t.Error("the header's value was logged")
+	}
+	var sent int
+	for _, r := range server.Requests() {
+		if r.Header.Get("X-Api-Key") != ownSecret {
+			continue
+		}
+		sent++
+		if !strings.Contains(r.URL.Path, proxy) {
+			t.Errorf("the header was also sent with %s", r)
+		}
+	}
+	if sent == 0 {
+		t.Error("the header was not sent")
+	}
+}

@@ -91,6 +91,7 @@ func New(config Config) (*Client, error) {
 	restConfig.WarningHandler = rest.NoWarnings{} // Old servers warn that their newest HPA version is deprecated.
 	restConfig.Wrap(c.wrapTransport)
 	restConfig.Wrap(newConnectOnce)
+	restConfig.Wrap(newHeaderRestorer)
 	var err error
 	c.rest, err = rest.UnversionedRESTClientFor(restConfig)
 	return c, err

@@ -65,7 +65,7 @@ func (c *Client) OpenRoute(ctx context.Context, service ServiceAddress, probe *u
 	}
 	proxy.URL = proxy.URL.JoinPath(service.Path)
 	if client := c.rest.Client; client != nil && client.Transport != nil {
-		proxy.Transport = client.Transport
+		proxy.Transport = headerHider{client.Transport}
 	}
 	proxyErr := c.probe(ctx, proxy, probe)
 	if proxyErr == nil {
