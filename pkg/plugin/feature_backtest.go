@@ -40,7 +40,7 @@ func addTuneFlag(cmd *cobra.Command) extension {
 			analyzer.Since = cmp.Or(analyzer.Since, tuneHistory)
 		}
 		analyzer.Extensions = append(analyzer.Extensions, backtest.Extension(o.progress.Show))
-		r.View.Custom = append(r.View.Custom, backtest.View)
+		r.TextOptions.Custom = append(r.TextOptions.Custom, backtest.View)
 		return nil
 	}
 }

@@ -81,7 +81,7 @@ func (o *options) newRunner() (*runner.Runner, error) {
 		o.request.Watch = o.interval
 	}
 	view := text.Options{Containers: o.containers, AllNamespaces: o.selection.allNamespaces}
-	return &runner.Runner{Analyzer: o.analyzer(), Source: o.source(), Printer: &o.printer, View: view}, nil
+	return &runner.Runner{Analyzer: o.analyzer(), Source: o.source(), Printer: &o.printer, TextOptions: view}, nil
 }
 
 // runE returns the RunE function for a command that answers about objects of one kind.

@@ -14,8 +14,9 @@ import (
 	"k8s.io/streaming/pkg/httpstream/spdy"
 )
 
-// PortForward returns a handler for a pod's portforward subresource, which forwards the given port to the server pod.
-// Like an API server before Kubernetes 1.31, the handler rejects WebSockets and accepts SPDY.
+// PortForward returns a handler for a pod's portforward subresource, which forwards the given port to the server that
+// stands in for the pod. Like an API server before Kubernetes 1.31, the handler rejects WebSockets and accepts
+// SPDY.
 func PortForward(t testing.TB, port string, pod *httptest.Server) http.HandlerFunc {
 	t.Cleanup(pod.Close)
 	return func(w http.ResponseWriter, r *http.Request) {

@@ -53,8 +53,8 @@ func (a *Analysis) findings() []report.Finding {
 
 // addWhatIf simulates the --what-if change on each workload, and adds the outcomes to the report. A workload to which
 // the change cannot apply is listed as skipped, with the reason. It returns an error only if every workload is skipped.
-func (a *Analysis) addWhatIf(r *report.Report, workloads []whatif.Subject) error {
-	if len(workloads) == 0 {
+func (a *Analysis) addWhatIf(r *report.Report, subjects []whatif.Subject) error {
+	if len(subjects) == 0 {
 		return nil
 	}
 	cluster := a.Survey.Cluster
@@ -63,15 +63,15 @@ func (a *Analysis) addWhatIf(r *report.Report, workloads []whatif.Subject) error
 
 	w := &report.WhatIf{}
 	var findings check.Findings
-	for _, workload := range workloads {
-		simulation, err := whatif.Simulate(cluster, workload.Workload, change)
+	for _, subject := range subjects {
+		simulation, err := whatif.Simulate(cluster, subject.Workload, change)
 		if err != nil {
-			w.Skipped = append(w.Skipped, report.Skipped{Object: workload.Object, Why: err.Error()})
+			w.Skipped = append(w.Skipped, report.Skipped{Object: subject.Object, Why: err.Error()})
 			continue
 		}
-		after := workload.SurveyAfter(simulation)
+		after := subject.SurveyAfter(simulation)
 		advise.New(after.Cluster, request.Connection{}).LinkSymptoms(after.Findings)
-		narrate.AddSimulation(w, workload.Object, simulation, after)
+		narrate.AddSimulation(w, subject.Object, simulation, after)
 		findings = append(findings, after.Findings...)
 	}
 	if len(w.Outcomes) == 0 {

@@ -139,9 +139,9 @@ func (a Analyzer) answerWorkloads(survey *check.Survey, steps workloadSteps) (*r
 	return r, nil
 }
 
-// NeedsAdmissionData reports whether ResourceQuotas and LimitRanges are worth reading. They matter only if one of the
+// NeedsNamespacePolicy reports whether ResourceQuotas and LimitRanges are worth reading. They matter only if one of the
 // pods or HPAs has an alarm, or a workload has fewer pods than it wants.
-func (Analyzer) NeedsAdmissionData(facts *snapshot.Snapshot, found snapshot.Found) bool {
+func (Analyzer) NeedsNamespacePolicy(facts *snapshot.Snapshot, found snapshot.Found) bool {
 	cluster := Analyzer{}.Measure(snapshot.NewIndex(facts))
 	findings := check.Merge(
 		check.SurveyPods(cluster, found, "", nil).Findings, check.SurveyHPAs(cluster, found.HPAs, "", nil).Findings)

@@ -15,7 +15,7 @@ import (
 func (r *Runner) readingOf(kind snapshot.BuiltIn, facts *snapshot.Snapshot, found snapshot.Found) Reading {
 	return Reading{facts, func(a analysis.Analyzer) (output.Answer, error) {
 		index := snapshot.NewIndex(facts)
-		options := r.View
+		options := r.TextOptions
 		options.Sorted = a.SortBy != ""
 		switch kind {
 		case snapshot.HPAKind:

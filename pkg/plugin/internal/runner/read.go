@@ -16,7 +16,7 @@ func (r *Runner) readSelection(ctx context.Context) (Reading, error) {
 	req := r.Analyzer.Request
 	reading, err := r.readKind(ctx, req)
 	if req.Kind == snapshot.HPAKind && req.Recommend && errors.Is(err, snapshot.ErrNotFound) {
-		// A request can be recommended even for a workload that has no HPA, so try again with its pods.
+		// A CPU request can be recommended even for a workload that has no HPA, so try again with its pods.
 		req.Kind = snapshot.PodKind
 		if pods, podsErr := r.readKind(ctx, req); !errors.Is(podsErr, snapshot.ErrNotFound) {
 			return pods, podsErr

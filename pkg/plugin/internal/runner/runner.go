@@ -23,8 +23,8 @@ type Runner struct {
 	Analyzer analysis.Analyzer
 	Source   source.Source
 	Printer  *output.Printer
-	// View holds the options of the text view that flags and features have set.
-	View text.Options
+	// TextOptions holds the options of the text view that flags and features have set.
+	TextOptions text.Options
 
 	// preview shows partial answers while the source is being read. It is nil unless the output is a terminal.
 	preview *output.Preview

@@ -1,5 +1,5 @@
-// Package setting defines the settings that --what-if or a fix can change. One table says how each setting is parsed,
-// described and applied.
+// Package setting defines the settings that --what-if or a fix can change. One table says how each setting is parsed
+// and described.
 package setting
 
 import (

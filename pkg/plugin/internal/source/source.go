@@ -1,5 +1,5 @@
 // Package source provides the facts that the plugin analyzes, either from a live cluster and its Prometheus or from
-// files. This package and its subpackages are the only ones that read from outside the process.
+// files. Apart from a feature's own readers, only this package and its subpackages read from outside the process.
 package source
 
 import (

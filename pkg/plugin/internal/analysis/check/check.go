@@ -56,7 +56,7 @@ type Check struct {
 	// HidesDemand is true if a pod with this finding may want more CPU than it uses.
 	HidesDemand bool
 	// Transient is true if the finding is about the past, about a scaling that is under way, or about who sets the
-	// replica count. A what-if does not count such a finding as one that its change causes or fixes.
+	// replica count. A what-if cannot tell whether its change causes or fixes such a finding.
 	Transient bool
 	// OnlyStatesConfig is true if the finding only states how something is configured. A fix may overwrite that
 	// setting, but the finding is never reported as a symptom that the fix ends.

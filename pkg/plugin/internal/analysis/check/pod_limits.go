@@ -23,12 +23,12 @@ var NearLimit = &Check{
 	Run: AnyOf(
 		For(func(p *measure.Pod) (found Findings) {
 			for _, part := range p.Capped() {
-				found = append(found, judgePodNearLimit(LimitUsage{Limited: part})...)
+				found = append(found, judgeNearLimit(LimitUsage{Limited: part})...)
 			}
 			return found
 		}),
 		For(func(s Standalone) Findings {
-			return judgePodNearLimit(LimitUsage{measure.Limited{Figures: s.Figures}, s.Name})
+			return judgeNearLimit(LimitUsage{measure.Limited{Figures: s.Figures}, s.Name})
 		}),
 	),
 }
@@ -40,9 +40,9 @@ type LimitUsage struct {
 	name string
 }
 
-// judgePodNearLimit returns a warning if the usage is near the limit. Usage far above the limit is left to the check
+// judgeNearLimit returns a warning if the usage is near the limit. Usage far above the limit is left to the check
 // limit-not-enforced.
-func judgePodNearLimit(l LimitUsage) Findings {
+func judgeNearLimit(l LimitUsage) Findings {
 	percent := ptr.Deref(l.PercentOf.Limit, 0)
 	notEnforced := l.By != measure.ByFargate && measure.FarAboveLimit(l.Figures)
 	if percent < measure.NearLimitPercent || notEnforced {
@@ -92,22 +92,22 @@ var limitNotEnforced = &Check{
 		For(func(p *measure.Pod) (found Findings) {
 			for _, k := range p.View.Containers {
 				part := measure.Limited{Figures: k.Figures, Container: k.Name}
-				found = append(found, judgePodAboveLimit(LimitUsage{Limited: part})...)
+				found = append(found, judgeAboveLimit(LimitUsage{Limited: part})...)
 			}
 			if p.View.PodLevelLimit {
 				wholePod := measure.Limited{Figures: p.View.Figures}
-				found = append(found, judgePodAboveLimit(LimitUsage{Limited: wholePod})...)
+				found = append(found, judgeAboveLimit(LimitUsage{Limited: wholePod})...)
 			}
 			return found
 		}),
 		For(func(s Standalone) Findings {
-			return judgePodAboveLimit(LimitUsage{measure.Limited{Figures: s.Figures}, s.Name})
+			return judgeAboveLimit(LimitUsage{measure.Limited{Figures: s.Figures}, s.Name})
 		}),
 	),
 }
 
-// judgePodAboveLimit returns a finding if the usage is further above the limit than a quota would allow.
-func judgePodAboveLimit(l LimitUsage) Findings {
+// judgeAboveLimit returns a finding if the usage is further above the limit than a quota would allow.
+func judgeAboveLimit(l LimitUsage) Findings {
 	if !measure.FarAboveLimit(l.Figures) {
 		return nil
 	}

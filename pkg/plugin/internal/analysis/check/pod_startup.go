@@ -45,10 +45,10 @@ func startupSpikeDoc() string {
 		fmt.Sprintf("While it lasts: a container under %s minutes old uses %s what its older replicas do, and more "+
 			"by a margin of %s its request, from %dm to %dm.",
 			words.Spell(measure.StartupAge.Minutes()), factor, words.Fraction(measure.SpikeMarginRatio),
-			measure.MinSpikeMargin, measure.SpikeMargin),
+			measure.MinSpikeMargin, measure.MaxSpikeMargin),
 		fmt.Sprintf("With no older replica: %s its request and %dm more, or more by the margin if it is at %d%% of "+
 			"its limit or %s its request.",
-			words.Factor(measure.SpikeRequestFactor), measure.SpikeMargin, measure.NearLimitPercent,
+			words.Factor(measure.SpikeRequestFactor), measure.MaxSpikeMargin, measure.NearLimitPercent,
 			words.Factor(measure.FarAboveRequestFactor)),
 		fmt.Sprintf("Afterwards, up to an age of %v minutes: its lifetime CPU is %s what its present rate explains, "+
 			"and %d to %d seconds more, by the margin.",

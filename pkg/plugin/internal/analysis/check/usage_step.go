@@ -19,9 +19,9 @@ var UsageStep = &Check{
 		"factor of %v and by %dm within %s minutes. It had been at the old level for the %d minutes before, "+
 		"and has stayed at the new one, for %s or more. A step that was also there a day earlier is left out, "+
 		"as are Jobs. It names any rollout, scaling or changed setting within %s, and which came first.",
-		timeline.StepFactor, timeline.StepMargin, words.Spell(timeline.StepMaxSeconds/60),
-		timeline.StepBaselineSeconds/60, words.Seconds(timeline.StepMinSeconds),
-		words.Duration(timeline.StepNeighborhood)),
+		timeline.UsageStepFactor, timeline.UsageStepMargin, words.Spell(timeline.UsageStepMaxSeconds/60),
+		timeline.UsageStepBaselineSeconds/60, words.Seconds(timeline.UsageStepMinSeconds),
+		words.Duration(timeline.UsageStepNeighborhood)),
 	Transient: true,
 	InAnswer:  true,
 	Run: For(func(t *timeline.Timeline) Findings {
@@ -94,7 +94,7 @@ func (s usageStep) distanceTo(t time.Time) string {
 	return length + " later"
 }
 
-func eventClause(e timeline.StepEvent) string {
+func eventClause(e timeline.UsageStepEvent) string {
 	switch {
 	case e.Kind == timeline.RolledOut && e.Revision > 0:
 		return fmt.Sprintf("the rollout of revision %d began", e.Revision)

@@ -38,7 +38,7 @@ func TestUsageStepWording(t *testing.T) {
 		step := &timeline.UsageStep{
 			UsageStep: report.UsageStep{Timestamp: at, From: 1000, To: c.to},
 			Now:       at.Add(c.age),
-			Events:    []timeline.StepEvent{{Kind: timeline.RolledOut, Time: at.Add(c.rolloutAfter)}},
+			Events:    []timeline.UsageStepEvent{{Kind: timeline.RolledOut, Time: at.Add(c.rolloutAfter)}},
 		}
 		found := check.UsageStep.Run(&timeline.Timeline{UsageStep: step})
 		if got := found[0].Figures.Describe().Summary; !strings.Contains(got, c.want) {

@@ -167,7 +167,7 @@ func (h *HPA) UnreachableTargets() (metrics []TargetAndLimit) {
 		if limit == nil || target == nil {
 			continue
 		}
-		// The tolerance makes a threshold that equals the limit count as unreachable, despite floating-point errors.
+		// floatTolerance makes a threshold that equals the limit count as unreachable, despite floating-point errors.
 		threshold := *target * (1 + h.Tolerance.Up)
 		if threshold+floatTolerance >= float64(*limit) {
 			metrics = append(metrics, TargetAndLimit{i, metric, *target, threshold, *limit})

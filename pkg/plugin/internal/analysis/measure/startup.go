@@ -31,8 +31,8 @@ const (
 	SpikeMarginRatio = 0.5
 	// MinSpikeMargin is the lower bound of that margin, in millicores.
 	MinSpikeMargin = 10
-	// SpikeMargin is the upper bound of that margin, in millicores.
-	SpikeMargin = 50
+	// MaxSpikeMargin is the upper bound of that margin, in millicores.
+	MaxSpikeMargin = 50
 
 	// EndedSpikeFactor is the least ratio of a container's lifetime CPU time to what its present usage explains, for a
 	// spike that is over.
@@ -119,9 +119,9 @@ const (
 func MarginFor(request, limit *int64) float64 {
 	size := cmp.Or(request, limit)
 	if size == nil {
-		return SpikeMargin
+		return MaxSpikeMargin
 	}
-	return min(max(SpikeMarginRatio*float64(*size), MinSpikeMargin), SpikeMargin)
+	return min(max(SpikeMarginRatio*float64(*size), MinSpikeMargin), MaxSpikeMargin)
 }
 
 // IsSpike reports whether a usage is at least SpikeFactor times the steady usage, and above it by at least the margin.
@@ -191,7 +191,7 @@ func (s *Startup) measureIfOver(usage *int64, cgroup *snapshot.Cgroup) (found bo
 		return false
 	}
 	used, expected := s.Lifetime.CPUSeconds, s.Lifetime.At(*usage)
-	minCost := max(EndedSpikeSeconds*s.margin/SpikeMargin, MinEndedSpikeSeconds)
+	minCost := max(EndedSpikeSeconds*s.margin/MaxSpikeMargin, MinEndedSpikeSeconds)
 	if used-expected < minCost || used < EndedSpikeFactor*expected {
 		return false
 	}
@@ -227,7 +227,7 @@ func (s *Startup) measureIfOngoing(usage *int64, peers *Peers) (found bool) {
 	excess := float64(s.Usage - s.Request)
 	unmistakable := s.SlowedByLimit || s.Usage >= FarAboveRequestFactor*s.Request
 	return s.Request > 0 && float64(s.Usage) >= SpikeRequestFactor*float64(s.Request) &&
-		(excess >= SpikeMargin || excess >= s.margin && unmistakable)
+		(excess >= MaxSpikeMargin || excess >= s.margin && unmistakable)
 }
 
 // periodsAtLimit returns the number of CFS periods that the start-up lasted.

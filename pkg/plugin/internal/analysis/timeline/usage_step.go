@@ -11,23 +11,23 @@ import (
 )
 
 const (
-	// StepFactor is the least factor by which the usage has to rise or fall to count as a usage step.
-	StepFactor = 1.8
-	// StepMargin is the least number of millicores by which the usage has to rise or fall.
-	StepMargin = 50
+	// UsageStepFactor is the least factor by which the usage has to rise or fall to count as a usage step.
+	UsageStepFactor = 1.8
+	// UsageStepMargin is the least number of millicores by which the usage has to rise or fall.
+	UsageStepMargin = 50
 )
 
 // These durations are in seconds.
 const (
-	// StepMinSeconds is how long the usage has to have stayed at the new level.
-	StepMinSeconds = 5 * 60
-	// StepMaxSeconds is the longest time that the change from one level to the other may take.
-	StepMaxSeconds = 5 * 60
+	// UsageStepMinSeconds is how long the usage has to have stayed at the new level.
+	UsageStepMinSeconds = 5 * 60
+	// UsageStepMaxSeconds is the longest time that the change from one level to the other may take.
+	UsageStepMaxSeconds = 5 * 60
 	// stepSampleLength is the time over which the usage is averaged for a first estimate of each level.
 	stepSampleLength = 3 * 60
-	// The old level is measured over StepBaselineSeconds before the change. At least minStepBaseline of data must
+	// The old level is measured over UsageStepBaselineSeconds before the change. At least minStepBaseline of data must
 	// exist.
-	StepBaselineSeconds, minStepBaseline = 60 * 60, 10 * 60
+	UsageStepBaselineSeconds, minStepBaseline = 60 * 60, 10 * 60
 )
 
 // outliersBefore and outliersAfter are the ratios of the time, before and after a usage step, for which the usage may
@@ -39,7 +39,7 @@ type UsageStep struct {
 	report.UsageStep
 	// Now is the end of the history.
 	Now    time.Time
-	Events []StepEvent
+	Events []UsageStepEvent
 }
 
 // totalUsage is the usage of all pods together, apart from start-up spikes. It has only the cells of the grid in which
@@ -105,7 +105,7 @@ type stepLevels struct{ before, after float64 }
 // farApart reports whether the levels differ enough for a usage step.
 func (l stepLevels) farApart() bool {
 	low, high := min(l.before, l.after), max(l.before, l.after)
-	return high >= StepFactor*low && high-low >= StepMargin
+	return high >= UsageStepFactor*low && high-low >= UsageStepMargin
 }
 
 // isNew reports whether a usage is nearer to the new level than to the old. The dividing line is the geometric mean of
@@ -132,7 +132,7 @@ func (l stepLevels) holds(usages []float64, onNewSide bool, outliers int) bool {
 
 // lastStep returns the newest abrupt change that has lasted until now, or nil if there is none.
 func (s totalUsage) lastStep(now float64) *report.UsageStep {
-	sample, transition := s.cells(stepSampleLength), s.cells(StepMaxSeconds)
+	sample, transition := s.cells(stepSampleLength), s.cells(UsageStepMaxSeconds)
 	for end := len(s.usage) - sample; end >= transition+sample; end-- {
 		begin := end - transition
 		before := s.usage[begin-sample : begin]
@@ -153,16 +153,16 @@ func (s totalUsage) lastStep(now float64) *report.UsageStep {
 
 // hasHole reports whether two cells are more than twice as far apart as a usage step may take.
 func (s totalUsage) hasHole(from, to int) bool {
-	return s.at[to]-s.at[from] > 2*float64(s.cells(StepMaxSeconds))*s.step
+	return s.at[to]-s.at[from] > 2*float64(s.cells(UsageStepMaxSeconds))*s.step
 }
 
 // stepAt returns the usage step at a cell. It returns nil unless the usage was at the old level until then, and has
 // been at the new level since.
 func (s totalUsage) stepAt(at int, l stepLevels, now float64) *report.UsageStep {
-	before := s.usage[min(s.index(s.at[at]-StepBaselineSeconds), max(0, at-s.cells(minStepBaseline))):at]
+	before := s.usage[min(s.index(s.at[at]-UsageStepBaselineSeconds), max(0, at-s.cells(minStepBaseline))):at]
 	after := s.usage[at:]
 	latest := mean(s.usage[len(s.usage)-s.cells(stepSampleLength):])
-	if now-s.at[at] < StepMinSeconds || len(before) < s.cells(minStepBaseline) || !l.isNew(latest) {
+	if now-s.at[at] < UsageStepMinSeconds || len(before) < s.cells(minStepBaseline) || !l.isNew(latest) {
 		return nil
 	}
 	outliers := func(usages []float64, ratio float64) int {
@@ -173,7 +173,7 @@ func (s totalUsage) stepAt(at int, l stepLevels, now float64) *report.UsageStep 
 		return nil
 	}
 	// Both levels are measured next to the change, since a daily cycle may move the usage at more distant times.
-	after = after[:min(len(after), s.cells(StepBaselineSeconds))]
+	after = after[:min(len(after), s.cells(UsageStepBaselineSeconds))]
 	l = stepLevels{median(slices.Clone(before)), median(slices.Clone(after))}
 	if !l.farApart() {
 		return nil

@@ -11,23 +11,23 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// StepNeighborhood is how close in time an event has to be to a usage step to be reported with it.
-const StepNeighborhood = 10 * time.Minute
+// UsageStepNeighborhood is how close in time an event has to be to a usage step to be reported with it.
+const UsageStepNeighborhood = 10 * time.Minute
 
-// StepEventKind says what kind of event happened near a usage step.
-type StepEventKind int
+// UsageStepEventKind says what kind of event happened near a usage step.
+type UsageStepEventKind int
 
 // These are the kinds of event.
 const (
-	RolledOut StepEventKind = iota
+	RolledOut UsageStepEventKind = iota
 	Scaled
 	SettingChanged
 	PodsStarted
 )
 
-// StepEvent is something that happened near a usage step. Only the fields that belong to its kind are set.
-type StepEvent struct {
-	Kind StepEventKind
+// UsageStepEvent is something that happened near a usage step. Only the fields that belong to its kind are set.
+type UsageStepEvent struct {
+	Kind UsageStepEventKind
 	Time time.Time
 	// Revision is the revision of a rollout, or zero if it is not known. Starts is the number of pods that started.
 	Revision, Starts int
@@ -57,7 +57,7 @@ func (t *Timeline) measureUsageStep(revisions []snapshot.Revision) {
 	}
 	events := slices.Concat(t.rolloutsNearStep(revisions), t.scalingNearStep(past))
 	if starts := slicex.Filter(t.View.Starts, t.UsageStep.isNear); len(events) == 0 && len(starts) > 0 {
-		events = append(events, StepEvent{Kind: PodsStarted, Time: starts[0], Starts: len(starts)})
+		events = append(events, UsageStepEvent{Kind: PodsStarted, Time: starts[0], Starts: len(starts)})
 	}
 	// The timeline's own list already has the changes of the request.
 	ofHPA := slicex.Filter(past.View.Changes, func(c report.SettingChange) bool {
@@ -65,25 +65,27 @@ func (t *Timeline) measureUsageStep(revisions []snapshot.Revision) {
 	})
 	for _, change := range slices.Concat(t.View.Changes, ofHPA) {
 		if t.UsageStep.isNear(change.Timestamp) {
-			event := StepEvent{Kind: SettingChanged, Time: change.Timestamp, Change: change, Unit: past.View.Unit}
+			event := UsageStepEvent{Kind: SettingChanged, Time: change.Timestamp, Change: change, Unit: past.View.Unit}
 			events = append(events, event)
 		}
 	}
-	slices.SortStableFunc(events, func(x, y StepEvent) int { return x.Time.Compare(y.Time) })
+	slices.SortStableFunc(events, func(x, y UsageStepEvent) int { return x.Time.Compare(y.Time) })
 	t.UsageStep.Events = events
 }
 
-func (s *UsageStep) isNear(t time.Time) bool { return t.Sub(s.Timestamp).Abs() <= StepNeighborhood }
+func (s *UsageStep) isNear(t time.Time) bool {
+	return t.Sub(s.Timestamp).Abs() <= UsageStepNeighborhood
+}
 
 // rolloutsNearStep returns the rollouts that began near the usage step. It looks for the first pod of a ReplicaSet that
 // had no running pods, so it also finds a rollback, which creates no new ReplicaSet.
-func (t *Timeline) rolloutsNearStep(revisions []snapshot.Revision) (events []StepEvent) {
+func (t *Timeline) rolloutsNearStep(revisions []snapshot.Revision) (events []UsageStepEvent) {
 	if t.Kind != "Deployment" && t.Kind != "Rollout" {
 		return nil
 	}
 	const suffixLength = 5
 	var prefixes []string
-	first, from := map[string]float64{}, unix(t.UsageStep.Timestamp.Add(-StepNeighborhood))
+	first, from := map[string]float64{}, unix(t.UsageStep.Timestamp.Add(-UsageStepNeighborhood))
 	for _, pod := range t.pods {
 		if pod.usage[len(pod.usage)-1].To < from {
 			continue
@@ -96,7 +98,7 @@ func (t *Timeline) rolloutsNearStep(revisions []snapshot.Revision) (events []Ste
 		first[prefix] = min(first[prefix], pod.runs[0].from)
 	}
 	for _, prefix := range prefixes {
-		event := StepEvent{Kind: RolledOut, Time: unixTime(first[prefix])}
+		event := UsageStepEvent{Kind: RolledOut, Time: unixTime(first[prefix])}
 		if len(prefixes) == 1 || !t.UsageStep.isNear(event.Time) {
 			continue
 		}
@@ -112,10 +114,10 @@ func (t *Timeline) rolloutsNearStep(revisions []snapshot.Revision) (events []Ste
 
 // scalingNearStep returns the scalings near the usage step as one event, at the time of the first. It returns nothing
 // if they end at the count that they started from.
-func (t *Timeline) scalingNearStep(past *HPAPast) []StepEvent {
+func (t *Timeline) scalingNearStep(past *HPAPast) []UsageStepEvent {
 	near := slicex.Filter(past.Actual.Scalings, func(s PastScaling) bool { return t.UsageStep.isNear(s.Timestamp) })
 	if len(near) == 0 || near[0].From == near[len(near)-1].To {
 		return nil
 	}
-	return []StepEvent{{Kind: Scaled, Time: near[0].Timestamp, From: near[0].From, To: near[len(near)-1].To}}
+	return []UsageStepEvent{{Kind: Scaled, Time: near[0].Timestamp, From: near[0].From, To: near[len(near)-1].To}}
 }

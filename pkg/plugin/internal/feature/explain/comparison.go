@@ -188,7 +188,7 @@ func (c *comparison) startupFromAlert() *likelyStartup {
 		return nil
 	}
 	high := *limit * *c.alertPercent / 100
-	if !measure.IsSpike(high, *c.mean, measure.SpikeMargin) {
+	if !measure.IsSpike(high, *c.mean, measure.MaxSpikeMargin) {
 		return nil
 	}
 	return &likelyStartup{sign: alertAboveMean, high: high, steady: *c.mean}

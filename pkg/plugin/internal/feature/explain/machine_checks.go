@@ -81,7 +81,8 @@ func (w highIOWait) Describe() check.Text {
 var nodeKernelTime = &check.Check{
 	ID: "node-kernel-time",
 	Doc: fmt.Sprintf("Warning. A pasted `top`, `mpstat` or `iostat` shows %d%% or more in the kernel and its "+
-		"interrupts, and more than in programs or in waiting; or `ksoftirqd` or `kswapd` takes over %s of a core.",
+		"interrupts, and more than in programs or in waiting; or `ksoftirqd` or `kswapd` takes more than "+
+		"%s of a core.",
 		kernelPercent, words.Percent(100.0*fullCoreMillicores/cpu.Core)),
 
 	Run: check.For(func(l *listing) check.Findings {

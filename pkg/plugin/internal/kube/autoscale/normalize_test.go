@@ -91,7 +91,7 @@ func TestNormalize(t *testing.T) {
 	}
 }
 
-func TestRecallReadsStepsFromEvents(t *testing.T) {
+func TestInferMemoryReadsRescalesFromEvents(t *testing.T) {
 	rescaled := func(message string, ago time.Duration) snapshot.Event {
 		return snapshot.Event{Reason: "SuccessfulRescale", Message: message, Last: now.Add(-ago)}
 	}

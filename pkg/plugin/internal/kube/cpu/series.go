@@ -74,7 +74,7 @@ func (s Sampling) isContinuous(before, r snapshot.Reading) bool {
 }
 
 // CanGrow reports whether the counter can have gone from one reading to the other without a reset, and without
-// exceeding MostCores. It allows for the lag, and for timestamps that are rounded to a second.
+// exceeding MaxCores. It allows for the lag, and for timestamps that are rounded to a second.
 func (s Sampling) CanGrow(before, r snapshot.Reading) bool {
 	increase := r.Seconds() - before.Seconds()
 	return increase >= 0 && (s.MaxCores == 0 || increase <= s.MaxCores*(r.At()-before.At()+s.Lag+1))

@@ -1,5 +1,5 @@
-// Package plausible decides which measured figures are impossible, and is the only place that does so. metrics-server
-// and cAdvisor do emit such figures, such as a negative rate after a restart, or a counter that has wrapped around.
+// Package plausible decides which measured figures are impossible. metrics-server and cAdvisor do emit such figures,
+// such as a negative rate after a restart, or a counter that has wrapped around.
 package plausible
 
 import (

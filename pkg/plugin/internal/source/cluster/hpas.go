@@ -82,8 +82,8 @@ func (c *Client) readHPAView(
 		r.readNodeHeadroom(ctx, pods, req.ChangesSettings())
 	}
 	r.readNodeAutoscaling(ctx, q.Namespace, pods, len(wanted) == 1)
-	if len(wanted) <= 1 && !alwaysNeedsAdmissionData(req) {
-		subject.needsAdmissionData = func(s *snapshot.Snapshot) bool { return hooks.NeedsAdmissionData(s, found) }
+	if len(wanted) <= 1 && !alwaysNeedsNamespacePolicy(req) {
+		subject.needsNamespacePolicy = func(s *snapshot.Snapshot) bool { return hooks.NeedsNamespacePolicy(s, found) }
 	}
 	s, err := r.finishWithPresent(ctx, subject, req, hooks)
 	return s, found, err

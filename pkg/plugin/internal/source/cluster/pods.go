@@ -74,8 +74,8 @@ func (c *Client) readPodView(
 			addPaused()
 		}
 	}}
-	if oneWorkload && !q.IsWhole() && !alwaysNeedsAdmissionData(req) {
-		subject.needsAdmissionData = func(s *snapshot.Snapshot) bool { return hooks.NeedsAdmissionData(s, found) }
+	if oneWorkload && !q.IsWhole() && !alwaysNeedsNamespacePolicy(req) {
+		subject.needsNamespacePolicy = func(s *snapshot.Snapshot) bool { return hooks.NeedsNamespacePolicy(s, found) }
 	}
 	s, err := r.finishWithPresent(ctx, subject, req, hooks)
 	if err != nil {

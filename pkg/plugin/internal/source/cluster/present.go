@@ -32,8 +32,8 @@ type readSubject struct {
 	pods []*snapshot.Pod
 	// readPolicy starts to read the namespace policy, which only advice needs. It is set to nil once it was called.
 	readPolicy func()
-	// needsAdmissionData reports whether readPolicy must be called. If it is nil, readPolicy is always called.
-	needsAdmissionData func(*snapshot.Snapshot) bool
+	// needsNamespacePolicy reports whether readPolicy must be called. If it is nil, readPolicy is always called.
+	needsNamespacePolicy func(*snapshot.Snapshot) bool
 }
 
 // presentReading is the last phase of a reading, which measures current throttling and CPU pressure. It stops at the
@@ -55,7 +55,7 @@ func (r *Reading) finishWithPresent(
 	ctx context.Context, subject readSubject, req request.Request, hooks Hooks,
 ) (*snapshot.Snapshot, error) {
 	p := &presentReading{Reading: r, Hooks: hooks, req: req, readSubject: subject, neighborNodes: sets.New[string]()}
-	if p.needsAdmissionData == nil {
+	if p.needsNamespacePolicy == nil {
 		p.startNamespacePolicy()
 	}
 	s, err := p.Finish(ctx)
@@ -73,7 +73,7 @@ func (r *Reading) finishWithPresent(
 		return nil, err
 	}
 	wanted := p.FurtherReads(s, p.pods)
-	undecided := p.onKubeletsRead(wanted.SecondReading)
+	undecided := p.podsReadFromKubelets(wanted.SecondReading)
 	if len(undecided) == 0 && len(wanted.Neighbors) == 0 {
 		return s, nil
 	}
@@ -96,7 +96,7 @@ func (p *presentReading) startNamespacePolicy() {
 // that needs the namespace policy, it reads the policy first.
 func (p *presentReading) withNamespacePolicy(ctx context.Context) (*snapshot.Snapshot, error) {
 	s, err := p.Finish(ctx)
-	if err != nil || p.readPolicy == nil || !p.needsAdmissionData(s) {
+	if err != nil || p.readPolicy == nil || !p.needsNamespacePolicy(s) {
 		return s, err
 	}
 	p.startNamespacePolicy()
@@ -202,8 +202,9 @@ func (p *presentReading) readKubelets(ctx context.Context) {
 	})
 }
 
-// onKubeletsRead returns the pods whose kubelet was read directly, and omits those whose counters came from Prometheus.
-func (p *presentReading) onKubeletsRead(pods []*snapshot.Pod) []*snapshot.Pod {
+// podsReadFromKubelets returns the pods whose kubelet was read directly, and omits those whose counters came from
+// Prometheus.
+func (p *presentReading) podsReadFromKubelets(pods []*snapshot.Pod) []*snapshot.Pod {
 	read := sets.New(podsOf(p.kubelets)...)
 	return slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !read.Has(pod) })
 }

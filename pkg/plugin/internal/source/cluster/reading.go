@@ -13,8 +13,8 @@ import (
 type Guide interface {
 	// FurtherReads returns the further reads that could change the answer about the pods.
 	FurtherReads(*snapshot.Snapshot, []*snapshot.Pod) snapshot.FurtherReads
-	// NeedsAdmissionData reports whether the ResourceQuotas and LimitRanges matter to the objects that were found.
-	NeedsAdmissionData(*snapshot.Snapshot, snapshot.Found) bool
+	// NeedsNamespacePolicy reports whether the ResourceQuotas and LimitRanges matter to the objects that were found.
+	NeedsNamespacePolicy(*snapshot.Snapshot, snapshot.Found) bool
 }
 
 // Hooks are the callbacks that a reading makes to the rest of the plugin.
@@ -46,10 +46,10 @@ func (c *Client) Read(
 	return c.readPodView(ctx, req, hooks)
 }
 
-// alwaysNeedsAdmissionData reports whether ResourceQuotas and LimitRanges must be read even for a workload that looks
+// alwaysNeedsNamespacePolicy reports whether ResourceQuotas and LimitRanges must be read even for a workload that looks
 // healthy. A what-if needs them, and the user may run a what-if on a saved file later. History and --sample are read
 // last, and may reveal a problem that the first reading does not show.
-func alwaysNeedsAdmissionData(req request.Request) bool {
+func alwaysNeedsNamespacePolicy(req request.Request) bool {
 	return req.WhatIf != nil || req.SavePath != "" || req.Since > 0 || req.PrometheusNamed || req.Sample > 0
 }
 

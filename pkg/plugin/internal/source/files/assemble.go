@@ -85,7 +85,7 @@ func (c *Collector) assemble(into *snapshot.Builder, wanted func(*entry) bool) *
 	}
 	index := snapshot.NewIndex(a.Snapshot())
 	a.linkHPAs(index)
-	a.addStandIns(index)
+	a.addTemplatePods(index)
 	return a
 }
 
@@ -143,9 +143,9 @@ func (a *assembly) linkHPAs(index *snapshot.Index) {
 	}
 }
 
-// addStandIns adds a stand-in pod, built from the pod template, for each workload that has no live pods in the input.
-// If there is no template to use, it records the workload as unchecked.
-func (a *assembly) addStandIns(index *snapshot.Index) {
+// addTemplatePods adds a stand-in pod, built from the pod template, for each workload that has no live pods in the
+// input. If there is no template to use, it records the workload as unchecked.
+func (a *assembly) addTemplatePods(index *snapshot.Index) {
 	referencedByRollout := sets.New[*snapshot.Workload]()
 	for _, w := range index.Workloads {
 		owner := index.TemplateOwner(w)

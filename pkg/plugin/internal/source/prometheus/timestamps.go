@@ -10,9 +10,9 @@ import (
 const (
 	// scrapeJitter is how many seconds a scrape may deviate from its schedule.
 	scrapeJitter = 0.5
-	// maxPeriods is the longest distance at which readings are compared, in minutes, or in steps if a step is longer.
+	// maxDistance is the longest distance at which readings are compared, in minutes, or in steps if a step is longer.
 	// Every common scrape interval divides a whole number of minutes up to this.
-	maxPeriods = 5
+	maxDistance = 5
 )
 
 // usesScrapeTimestamps reports whether the store recorded cAdvisor's cached readings under the time of the scrape,
@@ -22,10 +22,10 @@ const (
 func usesScrapeTimestamps(runs []snapshot.Run, step time.Duration) bool {
 	const minPairs = 3
 	tested := false
-	for periods := 1.0; periods <= maxPeriods; periods++ {
+	for distance := 1.0; distance <= maxDistance; distance++ {
 		var pairs, aligned int
 		for _, run := range runs {
-			compared, matched := countAligned(run.Readings, periods*max(step, time.Minute).Seconds())
+			compared, matched := countAligned(run.Readings, distance*max(step, time.Minute).Seconds())
 			pairs += compared
 			aligned += matched
 		}
