@@ -36,11 +36,11 @@ func addTuneFlag(cmd *cobra.Command) extension {
 			return errors.New("use one of --tune and --what-if")
 		}
 		analyzer.Recommend = *tune
-		if *tune && !o.fromFiles() {
-			analyzer.Since = cmp.Or(analyzer.Since, tuneHistory)
+		if *tune && !o.fromFiles() && !analyzer.Window.From.IsSet() {
+			analyzer.Window.Since = cmp.Or(analyzer.Window.Since, tuneHistory)
 		}
 		analyzer.Extensions = append(analyzer.Extensions, backtest.Extension(o.progress.Show))
-		r.TextOptions.Custom = append(r.TextOptions.Custom, backtest.View)
+		r.ViewOptions.Custom = append(r.ViewOptions.Custom, backtest.View)
 		return nil
 	}
 }

@@ -1,12 +1,10 @@
 package plugin
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"math"
-	"time"
 
-	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
@@ -18,12 +16,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-const (
-	minSince = time.Minute
-	maxSince = 400 * 24 * time.Hour
-
-	maxAlertPercent = 1000
-)
+const maxAlertPercent = 1000
 
 // addWorkloadFlags adds the flags that the pod and hpa commands share, including the flags that features add.
 func (o *options) addWorkloadFlags(cmd *cobra.Command) {
@@ -36,8 +29,8 @@ func (o *options) addWorkloadFlags(cmd *cobra.Command) {
 	otherKeys := slicex.Filter(setting.Keys(), func(key string) bool { return key != "request" && key != "target" })
 	flags.Var(whatIfFlag{&o.request.WhatIf}, "what-if", "Replay with a change, like request=200m,target=60; also "+
 		words.All(otherKeys, "and")+". With --since, a backtest")
-	flags.StringVar(&o.since, "since", "", "Draw a timeline of this `duration` from Prometheus, like 24h or 7d")
-	flags.Float64Var(&o.request.AlertPercent, "alert-percent", 80, "The share of the limit that the timeline marks")
+	o.addWindowFlags(cmd)
+	flags.Float64Var(&o.request.AlertPercent, "alert-percent", 80, "The percentage of the limit at which you alert")
 	addPrometheusFlags(flags, &o.prometheus)
 
 	o.request.Kubelets = request.KubeletAuto
@@ -56,11 +49,12 @@ func (o *options) addWorkloadFlags(cmd *cobra.Command) {
 func (o *options) completeForWorkloads(r *runner.Runner) (err error) {
 	req := &r.Analyzer.Request
 	if percent := req.AlertPercent; percent <= 0 || percent > maxAlertPercent || math.IsNaN(percent) {
-		return errors.New("--alert-percent is a share of the limit, like 80")
+		return errors.New("--alert-percent is a percentage of the limit, like 80")
 	}
-	if req.Since, err = parseSince(o.since); err != nil {
+	if req.Window.Since, err = parseSince(o.since); err != nil {
 		return err
 	}
+	req.Zone = o.printer.Zone()
 	req.PrometheusNamed = o.prometheus.Address != ""
 	req.ShownFindings = o.printer.ShownFindings()
 	for _, extend := range o.extensions {
@@ -73,25 +67,12 @@ func (o *options) completeForWorkloads(r *runner.Runner) (err error) {
 			return err
 		}
 	}
-	return validateTimeFlags(*req)
-}
-
-// parseSince parses the value of --since. It returns zero if the flag was not given.
-func parseSince(given string) (time.Duration, error) {
-	if given == "" {
-		return 0, nil
-	}
-	parsed, err := model.ParseDuration(given)
-	since := time.Duration(parsed)
-	if err != nil || since < minSince || since > maxSince {
-		return 0, fmt.Errorf("--since=%s is not a duration between 1m and 400d, like 24h", given)
-	}
-	return since, nil
+	return cmp.Or(o.validateWindow(req.Window), validateTimeFlags(*req))
 }
 
 // validateTimeFlags returns an error if more than one of -w, --sample and --since is used, or if --sample is invalid.
 func validateTimeFlags(req request.Request) error {
-	watches, samples, readsHistory := req.Watch > 0, req.Sample != 0, req.Since > 0
+	watches, samples, readsHistory := req.Watch > 0, req.Sample != 0, req.Window.IsSet()
 	switch {
 	case req.Kind == snapshot.HPAKind && watches && readsHistory:
 		return errors.New("use one of -w and --since")

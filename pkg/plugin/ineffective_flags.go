@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
 )
 
 const needsCluster = "needs a cluster; a file keeps what --save wrote"
@@ -38,7 +40,7 @@ func (g givenFlags) offline() bool { return g.has("filename") || g.has("kustomiz
 func refuseIneffectiveFlags(cmd *cobra.Command, features []feature) error {
 	given := givenFlags{cmd}
 	var rules []flagRule
-	readsHistory := given.has("since")
+	readsHistory := slices.ContainsFunc(windowFlags, cmd.Flags().Changed)
 	for _, f := range features {
 		if f.flagRules != nil {
 			rules = append(rules, f.flagRules(given)...)
@@ -55,9 +57,12 @@ func refuseIneffectiveFlags(cmd *cobra.Command, features []feature) error {
 
 func coreFlagRules(given givenFlags, readsHistory bool) []flagRule {
 	format, offline := given.value("output"), given.offline()
-	isView := (format == "" || format == "wide") && !given.has("no-headers")
+	isDocument := output.IsDocument(format)
+	isView := (format == "" || format == "wide" || isDocument) && !given.has("no-headers")
 	isWhatIfView := isView && given.cmd.Flags().Changed("what-if")
 	return []flagRule{
+		{"watch", isDocument, "cannot go with -o " + format + ", which is one document"},
+		{"no-headers", isDocument, "cannot go with -o " + format + ", which is a whole view"},
 		{"interval", !given.has("watch"), "needs -w"},
 		{"sort-by", isWhatIfView, "has no list to order in the view of --what-if; add --no-headers or -o json"},
 		{"alert-percent", !offline && !readsHistory, "needs --since"},

@@ -44,7 +44,10 @@ func addNameLookup(root *cobra.Command, g *globals) {
 }
 
 // rootHelpFlags are the flags that the root command's help shows. Its other flags work, but are hidden.
-var rootHelpFlags = []string{"all-namespaces", "demo", "output", "since", "watch", "what-if"}
+var rootHelpFlags = []string{
+	"all-namespaces", "demo", "filename", "output", "prometheus", "save", "since", "since-time", "tune", "until",
+	"watch", "what-if",
+}
 
 // hasQueryFlags reports whether the user gave -n, or any flag that is not a connection flag. Without arguments, such a
 // flag asks about the pods of a namespace.

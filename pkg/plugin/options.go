@@ -9,7 +9,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/runner"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -80,8 +80,8 @@ func (o *options) newRunner() (*runner.Runner, error) {
 	if o.watch {
 		o.request.Watch = o.interval
 	}
-	view := text.Options{Containers: o.containers, AllNamespaces: o.selection.allNamespaces}
-	return &runner.Runner{Analyzer: o.analyzer(), Source: o.source(), Printer: &o.printer, TextOptions: view}, nil
+	shown := view.Options{Containers: o.containers, AllNamespaces: o.selection.allNamespaces}
+	return &runner.Runner{Analyzer: o.analyzer(), Source: o.source(), Printer: &o.printer, ViewOptions: shown}, nil
 }
 
 // runE returns the RunE function for a command that answers about objects of one kind.

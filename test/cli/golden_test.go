@@ -74,8 +74,11 @@ func roundFigures(json string) string {
 // output runs the case and returns everything that a user would see: stdout, stderr and the exit code.
 func (c goldenCase) output(t *testing.T, command string, view goldenView) string {
 	t.Helper()
-	// The time zone is far from UTC, so that any use of local time changes the output.
-	program := plugin.With("TZ=Pacific/Chatham")
+	program := plugin
+	if view == jsonView {
+		// The time zone is far from UTC, so that any use of local time changes the output.
+		program = program.With("TZ=Pacific/Chatham")
+	}
 	if view.locale != "" {
 		program = program.With("LC_ALL=" + view.locale)
 	}

@@ -87,7 +87,7 @@ func (p Program) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Dir = p.Dir
 	cmd.Stdin = strings.NewReader(p.Stdin)
 	noCluster := []string{"KUBECONFIG=" + os.DevNull, "KUBERNETES_SERVICE_HOST=", "KUBERNETES_MASTER="}
-	usualTerminal := []string{"LC_ALL=C.UTF-8", "TERM=xterm"}
+	usualTerminal := []string{"LC_ALL=C.UTF-8", "TERM=xterm", "TZ=UTC"}
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "NO_COLOR=") || strings.HasPrefix(v, "CPUWHY_PROMETHEUS")
 	})

@@ -46,10 +46,10 @@ func (a Analyzer) Measure(index *snapshot.Index) *measure.Cluster {
 // Pods returns the report on the pods that were found, and on the HPAs that select them.
 func (a Analyzer) Pods(index *snapshot.Index, found snapshot.Found) (*report.Report, error) {
 	cluster := a.measureFor(index, found)
-	timelines := timeline.Measure(cluster, found.Pods, a.Window())
+	timelines := timeline.Measure(cluster, found.Pods, a.TimelineOptions())
 	survey := check.SurveyPods(cluster, found, a.Container, timelines)
 	return a.answerWorkloads(survey, workloadSteps{
-		narrate:   func() *report.Report { return narrate.Pods(survey, a.Since, a.ShownFindings == 0) },
+		narrate:   func() *report.Report { return narrate.Pods(survey, a.TimelineOptions(), a.ShownFindings == 0) },
 		surveyAll: a.SurveyAllPods,
 		workloads: func() []whatif.Subject {
 			return append(whatif.SubjectsOfPods(cluster, found.Pods, a.Container),
@@ -63,10 +63,10 @@ func (a Analyzer) HPAs(index *snapshot.Index, hpas []*snapshot.HPA) (*report.Rep
 	cluster := a.measureFor(index, snapshot.Found{HPAs: hpas})
 	hasSpec := func(p *snapshot.Pod) bool { return p.From != snapshot.FromUsage }
 	pods := slicex.Filter(cluster.PodsSelectedBy(hpas), hasSpec)
-	timelines := timeline.Measure(cluster, pods, a.Window())
+	timelines := timeline.Measure(cluster, pods, a.TimelineOptions())
 	survey := check.SurveyHPAs(cluster, hpas, a.Container, timelines)
 	return a.answerWorkloads(survey, workloadSteps{
-		narrate:   func() *report.Report { return narrate.HPAs(survey, a.Since) },
+		narrate:   func() *report.Report { return narrate.HPAs(survey, a.TimelineOptions()) },
 		surveyAll: a.surveyAllHPAs,
 		workloads: func() []whatif.Subject { return whatif.SubjectsOfHPAs(cluster, survey.HPAs) },
 	})
@@ -81,9 +81,9 @@ func (a Analyzer) Nodes(index *snapshot.Index, nodes []*snapshot.Node) *report.R
 	return r
 }
 
-// Window returns the options of the request that apply to timelines.
-func (a Analyzer) Window() timeline.Window {
-	return timeline.Window{Since: a.Since, AlertPercent: a.AlertPercent, Container: a.Container}
+// TimelineOptions returns the options of the request that apply to timelines.
+func (a Analyzer) TimelineOptions() timeline.Options {
+	return timeline.Options{Window: a.Window, Zone: a.Zone, AlertPercent: a.AlertPercent, Container: a.Container}
 }
 
 // measureFor is like Measure, for a request about workloads. If there are only a few workloads, it marks them as asked

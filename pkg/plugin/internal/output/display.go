@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // Display shows the frames of a watch.
@@ -40,10 +42,10 @@ type stream struct {
 func (s *stream) Show(a Answer) error {
 	r := a.Report
 	if !s.isText() {
-		return s.write(s.Out, a)
+		return s.write(s.Out, a, s.screen())
 	}
 	r.Sanitize()
-	err := text.WatchLines(s.Out, r, s.writtenUntil, a.View, s.renderOptions(a.Options))
+	err := text.WatchLines(s.Out, a.View, r, s.writtenUntil, s.viewOptions(a.Options, s.screen()), s.screen())
 	s.writtenUntil = r.CapturedAt
 	return err
 }
@@ -116,7 +118,9 @@ func (s *screen) MarkStale(message string) {
 }
 
 // readAt returns the local time of day at which the newest frame was read.
-func (s *screen) readAt() string { return s.latest.Report.CapturedAt.Local().Format(time.TimeOnly) }
+func (s *screen) readAt() string {
+	return words.Clock{Zone: time.Local}.TimeToTheSecond(s.latest.Report.CapturedAt)
+}
 
 // update calls change while it holds the lock, and redraws the screen if change returns true.
 func (s *screen) update(change func() (redraw bool)) error {
@@ -129,13 +133,14 @@ func (s *screen) update(change func() (redraw bool)) error {
 	s.columns, s.rows = screenSize(s.printer.Out)
 	answer := s.latest
 	// The message for an empty list normally goes to stderr. Here it has to be part of the frame.
-	answer.Notice = answer.Empty
+	answer.Options.Notice = report.Printable(answer.Empty)
 	answer.Empty = ""
 	var frame strings.Builder
 	status := text.Wrap(s.status, s.columns)
 	frame.WriteString(strings.Join(status, "\n") + "\n")
-	answer.Options.Height = max(s.rows-len(status), 1)
-	if err := s.printer.write(&frame, answer); err != nil {
+	below := s.printer.screen()
+	below.Height = max(s.rows-len(status), 1)
+	if err := s.printer.write(&frame, answer, below); err != nil {
 		return err
 	}
 	lines := text.Cut(frame.String(), s.columns, s.rows, "Ctrl-C prints them")
@@ -147,5 +152,5 @@ func (s *screen) update(change func() (redraw bool)) error {
 func (s *screen) Close() {
 	s.stopPolling()
 	_, _ = io.WriteString(s.printer.Out, leaveScreen)
-	_ = s.printer.write(s.printer.Out, s.latest)
+	_ = s.printer.write(s.printer.Out, s.latest, s.printer.screen())
 }

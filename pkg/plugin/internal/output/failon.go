@@ -43,7 +43,9 @@ func whatIfFindings(w *report.WhatIf) []report.Finding {
 	}
 	findings := slices.Clone(w.Findings)
 	for _, outcome := range w.Outcomes {
-		findings = append(findings, outcome.NewAlarms...)
+		for _, alarm := range outcome.NewAlarms {
+			findings = append(findings, report.Finding{ID: alarm.ID, Severity: alarm.Severity})
+		}
 	}
 	return findings
 }

@@ -4,13 +4,13 @@ package output
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -19,9 +19,13 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/interrupt"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/html"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/markdown"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/sarif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // Printer writes answers in the format that the user asked for, and applies --fail-on.
@@ -40,26 +44,37 @@ type Printer struct {
 	resourcePrinter printers.ResourcePrinter
 }
 
-// Answer is a report together with the view and the options that render it as text.
+// Answer is a report together with the view and the options that show it to a person.
 type Answer struct {
 	Report  *report.Report
-	View    text.View
-	Options text.Options
-	// Notice is printed above the view. Empty is set if nothing was found, and is printed to stderr.
-	Notice, Empty string
+	View    view.View
+	Options view.Options
+	// Empty is set if nothing was found, and is printed to stderr.
+	Empty string
 	// Unchecked is the error for --fail-on if the answer checked nothing. Otherwise it is nil.
 	Unchecked error
 }
 
 // Formats are the values of -o.
-var Formats = []string{"wide", "json", "yaml", "sarif", "jsonpath=", "go-template="}
+var Formats = []string{"wide", "markdown", "html", "json", "yaml", "sarif", "jsonpath=", "go-template="}
 
 func (p *Printer) isText() bool { return p.Format == "" || p.Format == "wide" }
 
+// IsDocument reports whether a format is a view to share with other people.
+func IsDocument(format string) bool { return format == "markdown" || format == "html" }
+
+// Zone returns the time zone for the times in the answer. People get local time, and programs get UTC.
+func (p *Printer) Zone() *time.Location {
+	if p.isText() || IsDocument(p.Format) {
+		return time.Local
+	}
+	return time.UTC
+}
+
 // ShownFindings returns the largest number of findings that the output format shows, or zero if it shows all.
 func (p *Printer) ShownFindings() int {
-	if p.Format == "" {
-		return text.MaxFindings
+	if p.Format == "" || IsDocument(p.Format) {
+		return view.MaxFindings
 	}
 	return 0
 }
@@ -68,7 +83,7 @@ func (p *Printer) ShownFindings() int {
 // reading anything, so that a typo fails quickly.
 func (p *Printer) Validate() (err error) {
 	switch {
-	case p.isText(), p.Format == "json", p.Format == "sarif":
+	case p.isText(), IsDocument(p.Format), p.Format == "json", p.Format == "sarif":
 	case p.Format == "yaml":
 		p.resourcePrinter = &printers.YAMLPrinter{}
 	default:
@@ -82,14 +97,15 @@ func (p *Printer) Validate() (err error) {
 
 // Finish writes the report and applies --fail-on.
 func (p *Printer) Finish(ctx context.Context, a Answer) error {
-	write := func() (struct{}, error) { return struct{}{}, p.write(p.Out, a) }
+	write := func() (struct{}, error) { return struct{}{}, p.write(p.Out, a, p.screen()) }
 	if _, err := interrupt.Run(ctx, write); err != nil {
 		return err
 	}
 	return p.CheckFailOn(a)
 }
 
-func (p *Printer) write(w io.Writer, a Answer) error {
+// write writes the answer in the printer's format. The screen matters only for text.
+func (p *Printer) write(w io.Writer, a Answer, screen text.Screen) error {
 	r := a.Report
 	r.Sanitize()
 	switch {
@@ -103,13 +119,11 @@ func (p *Printer) write(w io.Writer, a Answer) error {
 		return sarif.Write(w, r, p.Checks, p.Version, workingDir)
 	case p.resourcePrinter != nil:
 		return p.printAsResource(w, r)
+	case IsDocument(p.Format):
+		return p.writeDocument(w, a)
 	case a.Empty != "":
 		_, _ = fmt.Fprintln(p.ErrOut, report.Printable(a.Empty))
-	case a.Notice != "" && !p.NoHeaders:
-		notice := text.Wrap(a.Notice, p.renderOptions(a.Options).Width)
-		if _, err := fmt.Fprintf(w, "%s\n\n", strings.Join(notice, "\n")); err != nil {
-			return err
-		}
+		a.Options.Notice = ""
 	}
 	if p.NoHeaders {
 		for _, gap := range r.Gaps {
@@ -119,7 +133,18 @@ func (p *Printer) write(w io.Writer, a Answer) error {
 			_, _ = fmt.Fprintf(p.ErrOut, "skipped: %s: %s\n", skipped.Object.Title(), skipped.Why)
 		}
 	}
-	return a.View(w, r, p.renderOptions(a.Options))
+	return text.Write(w, a.View, r, p.viewOptions(a.Options, screen), screen)
+}
+
+// writeDocument writes the view as Markdown or HTML. If nothing was found, the document says so.
+func (p *Printer) writeDocument(w io.Writer, a Answer) error {
+	options := p.viewOptions(a.Options, text.Screen{})
+	options.Notice = words.Sentences(options.Notice, report.Printable(a.Empty))
+	document := a.View.Document(a.Report, options)
+	if p.Format == "html" {
+		return html.Write(w, document, p.Version)
+	}
+	return markdown.Write(w, document)
 }
 
 func (p *Printer) printAsResource(w io.Writer, r *report.Report) error {
@@ -141,14 +166,28 @@ func (p *Printer) printAsResource(w io.Writer, r *report.Report) error {
 	return err
 }
 
-// renderOptions completes the options of the text view from the output flags and the terminal.
-func (p *Printer) renderOptions(options text.Options) text.Options {
-	columns, isTerminal := terminalWidth(p.Out)
-	options.Terminal, options.Columns = isTerminal, columns
-	options.Width = min(cmp.Or(columns, text.DefaultWidth), text.DefaultWidth)
+// viewOptions completes the options of a view from the output flags and the screen.
+func (p *Printer) viewOptions(options view.Options, screen text.Screen) view.Options {
+	switch {
+	case IsDocument(p.Format):
+		options.Medium = view.Shared
+	case screen.Terminal:
+		options.Medium = view.Terminal
+	}
+	options.Width = screen.ProseWidth()
 	options.Wide = p.Format == "wide"
 	options.NoHeaders = p.NoHeaders
-	options.Color = p.Color == "always" || p.Color == "auto" && printers.AllowsColorOutput(p.Out)
-	options.Unicode = understandsUTF8()
+	options.Zone = p.Zone()
 	return options
+}
+
+// screen describes the printer's output as it is now.
+func (p *Printer) screen() text.Screen {
+	columns, isTerminal := terminalWidth(p.Out)
+	return text.Screen{
+		Terminal: isTerminal,
+		Columns:  columns,
+		Color:    p.Color == "always" || p.Color == "auto" && printers.AllowsColorOutput(p.Out),
+		Unicode:  understandsUTF8(),
+	}
 }

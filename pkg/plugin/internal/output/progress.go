@@ -67,7 +67,7 @@ func (p *Printer) NewPreview() *Preview {
 // scrolled off cannot be erased. It ignores errors, since the final view will report them.
 func (p *Preview) Show(a Answer) {
 	var frame strings.Builder
-	if p.write(&frame, a) != nil {
+	if p.write(&frame, a, p.screen()) != nil {
 		return
 	}
 	p.mu.Lock()

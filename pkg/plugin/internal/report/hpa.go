@@ -61,20 +61,20 @@ type Headroom struct {
 type Step struct {
 	Title  string `json:"title"`
 	Text   string `json:"text"`
-	Weight Weight `json:"-"`
+	Weight Weight `json:"weight,omitempty"`
 }
 
 // Weight says how relevant a step is, and so whether the text view may leave the step out.
-type Weight int
+type Weight string
 
 // These are the weights, with the most relevant first.
 const (
-	// Decisive steps are always shown.
-	Decisive Weight = iota
+	// Decisive steps are always shown. A step without a weight is decisive.
+	Decisive Weight = ""
 	// Routine steps are left out if the view would be too long.
-	Routine
+	Routine Weight = "routine"
 	// Boilerplate steps read the same in most answers, and are shown only with -o wide.
-	Boilerplate
+	Boilerplate Weight = "boilerplate"
 )
 
 // Metric is one entry of an HPA's spec.metrics, with its current value and the replica count that it proposes.

@@ -71,7 +71,7 @@ type Waiting struct {
 	// SinceStart is true if the figure covers the container's whole lifetime. The current waiting is then unknown.
 	SinceStart bool `json:"sinceStart,omitempty"`
 	// Eased is true if the waiting stopped before the end of the window.
-	Eased bool `json:"-"`
+	Eased bool `json:"eased,omitempty"`
 }
 
 // Pod holds the CPU figures of one pod. Throttling and Waiting are each taken from the worst container.

@@ -1,13 +1,9 @@
 // Package report holds the answer of a command. These types are the output of -o json and -o yaml, so scripts depend on
-// their JSON names: add fields, but never rename or remove one. An unknown figure is an absent field, never zero. A
-// field with the tag `json:"-"` is for internal use and is not part of the output.
+// their JSON names: add fields, but never rename or remove one. An unknown figure is an absent field, never zero. The
+// views are drawn from these fields alone, and docs/report.schema.json is generated from them.
 package report
 
-import (
-	"time"
-
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
-)
+import "time"
 
 // These are the apiVersion and the kind of a report.
 const (
@@ -32,6 +28,8 @@ type Report struct {
 	// Recent is set for a single workload, pod or HPA. It lists the current conditions, and then the recent events with
 	// the newest first.
 	Recent []Event `json:"recent,omitempty"`
+	// Window is the time that the answer is about. It is absent if the answer is about the present.
+	Window *TimeRange `json:"window,omitempty"`
 	// Timelines and Backtests hold the history of workloads and of HPAs, as read with --since.
 	Timelines []Timeline `json:"timelines,omitempty"`
 	Backtests []Backtest `json:"backtests,omitempty"`
@@ -48,86 +46,15 @@ type Report struct {
 	Input   *Input    `json:"input,omitempty"`
 	// OnlySettings is true if pods are running but only their settings could be checked, and not their usage, their
 	// throttling or an HPA's decision.
-	OnlySettings bool `json:"-"`
+	OnlySettings bool `json:"onlySettings,omitempty"`
 	// Pending is true for a preview. A later report will add the figures from the kubelets.
-	Pending bool `json:"-"`
+	Pending bool `json:"pending,omitempty"`
 }
 
 // New returns an empty report.
 func New(capturedAt time.Time) *Report {
 	return &Report{APIVersion: APIVersion, Kind: Kind, CapturedAt: capturedAt, Findings: []Finding{}, Gaps: []Gap{}}
 }
-
-// Severity says how serious a finding is.
-type Severity string
-
-// These are the severities, from lowest to highest.
-const (
-	Info     Severity = "info"
-	Warning  Severity = "warning"
-	Critical Severity = "critical"
-)
-
-// Rank returns a number that grows with the severity. The empty severity has the lowest rank.
-func (s Severity) Rank() int {
-	switch s {
-	case Info:
-		return 1
-	case Warning:
-		return 2
-	case Critical:
-		return 3
-	}
-	return 0
-}
-
-// Alarming reports whether the severity is warning or critical.
-func (s Severity) Alarming() bool { return s.Rank() >= Warning.Rank() }
-
-// FindingID identifies a kind of finding. Each id is declared by its check, and has a section in docs/findings.md.
-type FindingID string
-
-// Finding is one problem or notable fact that a check found about an object.
-type Finding struct {
-	ID        FindingID      `json:"id"`
-	Severity  Severity       `json:"severity"`
-	Object    kube.ObjectRef `json:"object"`
-	Container string         `json:"container,omitempty"`
-	// Source is where the object or its container's resources are written, if the object was read from a file.
-	Source *Place `json:"source,omitempty"`
-	// Setting is the exact line that the fix would change, if that is known more precisely than Source.
-	Setting *Place `json:"-"`
-	// Pods names the workload's pods that have this finding, worst first. The figures describe the first pod.
-	Pods     []string `json:"pods,omitempty"`
-	Summary  string   `json:"summary"`
-	Evidence []string `json:"evidence"`
-	// CausedBy is set if this finding is a symptom of another finding, whose fix would resolve both. A symptom has no
-	// advice of its own.
-	CausedBy FindingID `json:"causedBy,omitempty"`
-	// Advice lists the possible steps, with the recommended step first.
-	Advice []Advice `json:"advice,omitempty"`
-	// InAnswer is true if Report.Answer already describes this finding.
-	InAnswer bool `json:"-"`
-	// Cause is set for a symptom. It is the index of the finding that causes it.
-	Cause *int `json:"-"`
-	// Symptom is the sentence that replaces Summary when the finding is shown below its cause.
-	Symptom string `json:"-"`
-	// Together is set if many findings with this id can be shown as one list.
-	Together *Together `json:"-"`
-}
-
-// Together is the wording for a list of many findings with the same id. Summary is printed after their number, as in "5
-// containers have no CPU request", and Remedy is the advice for all of them.
-type Together struct{ Summary, Remedy string }
-
-// Place is a line of a file. Standard input is the file "-".
-type Place struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-}
-
-// InFile reports whether the place is in a file that the user can open. It is false for nil and for standard input.
-func (p *Place) InFile() bool { return p != nil && p.File != "-" }
 
 // Input counts the documents in the files that were read. Each item of a List counts as one document.
 type Input struct {
@@ -139,17 +66,6 @@ type Input struct {
 	NotChecked int `json:"notChecked"`
 	// UnrelatedKinds are the kinds of the unrelated documents that are Kubernetes objects.
 	UnrelatedKinds []string `json:"unrelatedKinds,omitempty"`
-}
-
-// Advice is one step that the user can take.
-type Advice struct {
-	Text string `json:"text"`
-	// Command is a kubectl command that carries out the step.
-	Command string `json:"command,omitempty"`
-	// Effect describes the expected result of the step.
-	Effect string `json:"effect,omitempty"`
-	// Also is true if the step is to be taken in addition to the recommended step, and not as an alternative.
-	Also bool `json:"also,omitempty"`
 }
 
 // Gap is something that could not be read. What names the missing fact, Why gives the cause, and Next says what the

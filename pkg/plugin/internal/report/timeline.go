@@ -50,6 +50,10 @@ type Timeline struct {
 	AlertPercent float64  `json:"alertPercent"`
 
 	Peak int64 `json:"peakMillicores"`
+	// PeakTime is when the peak began.
+	PeakTime time.Time `json:"peakTimestamp,omitzero"`
+	// Against gives the steady usage and the peak as percentages of each denominator, as that was at the peak.
+	Against []Ratio `json:"against,omitempty"`
 	// SettledPeak, P95 and Steady are the peak, the 95th percentile and the median, all without the pods' startups.
 	SettledPeak *int64 `json:"settledPeakMillicores,omitempty"`
 	P95         *int64 `json:"p95Millicores,omitempty"`
@@ -60,6 +64,10 @@ type Timeline struct {
 
 	// Starts are the times at which pods or their containers started.
 	Starts []time.Time `json:"starts,omitempty"`
+	// Replicas is the replica count over time, where that is known. It is absent for a single pod and for Jobs.
+	Replicas []ReplicaCount `json:"replicas,omitempty"`
+	// Rollouts are the rollouts that began in the time range. Only those of a Deployment or an Argo Rollout are known.
+	Rollouts []Rollout `json:"rollouts,omitempty"`
 	// Spikes are the startup spikes, and AlertIntervals are the intervals in which a pod was above the alert threshold.
 	Spikes         []Interval `json:"spikes,omitempty"`
 	AlertIntervals []Interval `json:"stretches,omitempty"`
@@ -72,6 +80,26 @@ func (t *Timeline) Start() time.Time {
 		return t.DataFrom
 	}
 	return t.From
+}
+
+// TimeRange is the time from From to To.
+type TimeRange struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+}
+
+// ReplicaCount is a time in which a workload had the same number of replicas, and the same maximum.
+type ReplicaCount struct {
+	TimeRange
+	Replicas int32 `json:"replicas"`
+	// MaxReplicas is the HPA's maximum at that time. It is absent without an HPA.
+	MaxReplicas int32 `json:"maxReplicas,omitempty"`
+}
+
+// Rollout is the start of a rollout. Revision is absent if it is not known.
+type Rollout struct {
+	Timestamp time.Time `json:"timestamp"`
+	Revision  int       `json:"revision,omitempty"`
 }
 
 // UsageStep is an abrupt change of the total usage of all pods. From and To are the usage before and after Timestamp.

@@ -36,15 +36,21 @@ type Outcome struct {
 	Gained    []FindingID `json:"gained,omitempty"`
 	Lost      []FindingID `json:"lost,omitempty"`
 	Undecided []FindingID `json:"undecided,omitempty"`
-	// NewAlarms are the new warning and critical findings that the answer mentions. Only ID and Severity are set.
-	NewAlarms []Finding `json:"-"`
+	// NewAlarms are the new warning and critical findings that the answer mentions.
+	NewAlarms []Alarm `json:"newAlarms,omitempty"`
 	// Brief is a short form of the answer, which is printed after a backtest's answer. It is empty if the cluster would
 	// refuse the change, because the refusal has to be printed first.
-	Brief string `json:"-"`
+	Brief string `json:"brief,omitempty"`
 	// Fits is true if the nodes have enough free CPU for the changed pods. It is absent if their free CPU is unknown.
 	Fits *bool `json:"fits,omitempty"`
 	// Fit explains Fits in a sentence.
 	Fit string `json:"fit,omitempty"`
+}
+
+// Alarm names a warning or a critical finding that a change would bring.
+type Alarm struct {
+	ID       FindingID `json:"id"`
+	Severity Severity  `json:"severity"`
 }
 
 // State describes a workload at one point of a what-if. The figures are for an average pod.

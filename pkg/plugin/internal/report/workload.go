@@ -62,6 +62,9 @@ type Ratio struct {
 	MeanPercent    *float64 `json:"meanPercent,omitempty"`
 	BusiestPercent *float64 `json:"busiestPercent,omitempty"`
 	AlertPercent   *float64 `json:"alertPercent,omitempty"`
+	// MedianPercent and PeakPercent are set only in a timeline. They are those of its steady usage and of its peak.
+	MedianPercent *float64 `json:"medianPercent,omitempty"`
+	PeakPercent   *float64 `json:"peakPercent,omitempty"`
 }
 
 // Age says whether a pod belongs to the newest revision of its workload, or to an older revision.

@@ -27,8 +27,10 @@ type Request struct {
 	// Recommend asks for better settings, even if nothing is wrong. A feature computes them, not the core.
 	Recommend bool
 
-	// Since, unless zero, asks for timelines that reach this far back.
-	Since time.Duration
+	// Window, if it is set, asks about that part of the past.
+	Window Window
+	// Zone is the time zone of the times in sentences. Nil means UTC.
+	Zone *time.Location
 	// AlertPercent is the percentage of the limit at which a timeline draws its alert threshold.
 	AlertPercent float64
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -15,7 +15,7 @@ import (
 func (r *Runner) readingOf(kind snapshot.BuiltIn, facts *snapshot.Snapshot, found snapshot.Found) Reading {
 	return Reading{facts, func(a analysis.Analyzer) (output.Answer, error) {
 		index := snapshot.NewIndex(facts)
-		options := r.TextOptions
+		options := r.ViewOptions
 		options.Sorted = a.SortBy != ""
 		switch kind {
 		case snapshot.HPAKind:
@@ -28,7 +28,7 @@ func (r *Runner) readingOf(kind snapshot.BuiltIn, facts *snapshot.Snapshot, foun
 }
 
 func answerPods(
-	a analysis.Analyzer, facts *snapshot.Index, found snapshot.Found, options text.Options,
+	a analysis.Analyzer, facts *snapshot.Index, found snapshot.Found, options view.Options,
 ) (output.Answer, error) {
 	r, err := a.Pods(facts, found)
 	if err != nil {
@@ -38,7 +38,7 @@ func answerPods(
 		return output.Answer{}, noSuchContainer(a.Container, found.Pods[0].Name, &found.Pods[0].PodSpec)
 	}
 	options.Container = a.Container
-	answer := output.Answer{Report: r, View: text.Pods, Options: options}
+	answer := output.Answer{Report: r, View: view.Pods, Options: options}
 	answer.Unchecked = workloadsUnchecked(r, facts.Snapshot, a.Query, "pods")
 	if len(found.Groups) == 0 {
 		answer.Empty = nothingFound("pods", a.Query)
@@ -51,7 +51,7 @@ func answerPods(
 }
 
 func answerHPAs(
-	a analysis.Analyzer, facts *snapshot.Index, found snapshot.Found, options text.Options,
+	a analysis.Analyzer, facts *snapshot.Index, found snapshot.Found, options view.Options,
 ) (output.Answer, error) {
 	if err := validateContainer(a.Container, facts, found.HPAs); err != nil {
 		return output.Answer{}, err
@@ -60,7 +60,7 @@ func answerHPAs(
 	if err != nil {
 		return output.Answer{}, err
 	}
-	answer := output.Answer{Report: r, View: text.HPAs, Options: options}
+	answer := output.Answer{Report: r, View: view.HPAs, Options: options}
 	answer.Unchecked = workloadsUnchecked(r, facts.Snapshot, a.Query, "HPAs")
 	if len(found.HPAs) == 0 {
 		answer.Empty = nothingFound("HPAs", a.Query)
@@ -74,7 +74,7 @@ func answerHPAs(
 
 func answerNodes(a analysis.Analyzer, facts *snapshot.Index, nodes []*snapshot.Node) output.Answer {
 	r := a.Nodes(facts, nodes)
-	answer := output.Answer{Report: r, View: text.Nodes, Options: text.Options{Sorted: a.SortBy != ""}}
+	answer := output.Answer{Report: r, View: view.Nodes, Options: view.Options{Sorted: a.SortBy != ""}}
 	answer.Unchecked = nodesUnchecked(r.Nodes, a.NodeBudget != nil)
 	if len(nodes) == 0 {
 		answer.Empty = "No nodes found."

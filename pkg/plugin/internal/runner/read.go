@@ -3,12 +3,13 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
-	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // readSelection reads the pods, HPAs or nodes that the request selects.
@@ -33,16 +34,38 @@ func (r *Runner) readKind(ctx context.Context, req request.Request) (Reading, er
 	if err != nil {
 		return Reading{}, err
 	}
-	if workloads := found.Workloads(); req.Since > 0 && len(workloads) > 0 {
-		addHistories(facts, req.Since, r.Source.Histories(ctx, req, facts, workloads))
+	if err := validateWindow(req, facts); err != nil {
+		return Reading{}, err
+	}
+	if workloads := found.Workloads(); req.Window.IsSet() && len(workloads) > 0 {
+		addHistories(facts, req.Window, r.Source.Histories(ctx, req, facts, workloads))
 	}
 	return r.readingOf(req.Kind, facts, found), nil
 }
 
+// validateWindow returns an error if the user named a window that the facts cannot have: one that has not begun, or
+// one outside a saved history.
+func validateWindow(req request.Request, facts *snapshot.Snapshot) error {
+	clock, saved := words.Clock{Zone: req.Zone}, facts.History
+	switch {
+	case saved == nil && facts.CapturedAt.IsZero():
+		return nil // Manifests have neither a time nor a history, which a gap reports.
+	case saved == nil:
+		return req.Window.Validate(facts.CapturedAt, clock)
+	}
+	from, to := req.Window.Resolve(saved.To)
+	if !from.Before(saved.To) || !to.After(saved.From) {
+		return fmt.Errorf("the window is outside the saved history, which is from %s to %s",
+			clock.Timestamp(saved.From), clock.Timestamp(saved.To))
+	}
+	return req.Window.Validate(saved.To, clock)
+}
+
 // addHistories stores each workload's history in the snapshot. For a history that could not be read, it stores only the
 // gaps.
-func addHistories(facts *snapshot.Snapshot, since time.Duration, histories iter.Seq[source.WorkloadHistory]) {
-	all := &snapshot.History{From: facts.CapturedAt.Add(-since), To: facts.CapturedAt}
+func addHistories(facts *snapshot.Snapshot, window request.Window, histories iter.Seq[source.WorkloadHistory]) {
+	from, to := window.Resolve(facts.CapturedAt)
+	all := &snapshot.History{From: from, To: to}
 	for history := range histories {
 		facts.Gaps = append(facts.Gaps, history.Gaps...)
 		if len(history.Runs) == 0 {
@@ -58,9 +81,9 @@ func addHistories(facts *snapshot.Snapshot, since time.Duration, histories iter.
 }
 
 // previewer returns the function that shows an incomplete snapshot, or nil if there is to be no preview. There is none
-// with --since, because the history is read last and the view is useless without it.
+// for a window of the past, because the history is read last and the view is useless without it.
 func (r *Runner) previewer(req request.Request) func(*snapshot.Snapshot, snapshot.Found) {
-	if r.preview == nil || req.Repeated || req.Since > 0 {
+	if r.preview == nil || req.Repeated || req.Window.IsSet() {
 		return nil
 	}
 	return func(facts *snapshot.Snapshot, found snapshot.Found) {

@@ -10,7 +10,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/interrupt"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
@@ -23,8 +23,8 @@ type Runner struct {
 	Analyzer analysis.Analyzer
 	Source   source.Source
 	Printer  *output.Printer
-	// TextOptions holds the options of the text view that flags and features have set.
-	TextOptions text.Options
+	// ViewOptions holds the options of the view that flags and features have set.
+	ViewOptions view.Options
 
 	// preview shows partial answers while the source is being read. It is nil unless the output is a terminal.
 	preview *output.Preview
@@ -59,7 +59,7 @@ func (r *Runner) RunWith(ctx context.Context, read ReadFunc) error {
 	}
 	r.preview.Close(true)
 	saveErr := r.save(reading.Facts) // Save before printing, because writing to a closed pipe ends the process.
-	answer.Notice = words.Sentences(r.notice(reading.Facts, answer.Report), r.Analyzer.RulesNotice())
+	answer.Options.Notice = words.Sentences(r.notice(reading.Facts, answer.Report), r.Analyzer.RulesNotice())
 	return cmp.Or(saveErr, r.Printer.Finish(ctx, answer))
 }
 
@@ -102,5 +102,5 @@ func (r *Runner) notice(facts *snapshot.Snapshot, answer *report.Report) string 
 	if slices.ContainsFunc(answer.Timelines, func(t report.Timeline) bool { return t.Simulated }) {
 		return "Demo: pods from a real test cluster, not yours, with a simulated history."
 	}
-	return r.Source.Notice(facts)
+	return r.Source.Notice(facts, words.Clock{Zone: r.Printer.Zone()})
 }

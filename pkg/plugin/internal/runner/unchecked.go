@@ -36,6 +36,8 @@ func workloadsUnchecked(r *report.Report, facts *snapshot.Snapshot, q snapshot.Q
 			q.Namespace, words.List(sets.List(withAny))))
 	case unchecked != "" && !hasPods:
 		return errors.New("--fail-on could check nothing that makes pods. " + unchecked)
+	case r.Window != nil && len(r.Timelines) == 0:
+		return errors.New("--fail-on could check nothing of the time that was asked about; the gaps say why")
 	case r.OnlySettings:
 		return errors.New("--fail-on could check no CPU usage, throttling or HPA decision; the gaps say why")
 	case len(r.Pods)+len(r.HPAs) > 0:

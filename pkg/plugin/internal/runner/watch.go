@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // watch shows a new frame at each interval until it is interrupted. A failure to read the first frame ends the watch,
@@ -40,7 +41,7 @@ func (r *Runner) watch(ctx context.Context, read ReadFunc) error {
 			return ctx.Err()
 		}
 		if err != nil {
-			now := time.Now().Format(time.TimeOnly)
+			now := words.Clock{Zone: time.Local}.TimeToTheSecond(time.Now())
 			display.MarkStale(fmt.Sprintf("%s %s. Still trying.", now, report.Printable(err.Error())))
 			continue
 		}

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"math"
+	"slices"
 	"sort"
 )
 
@@ -54,4 +55,13 @@ func (s GaugeSeries) malformed() bool {
 		end = v.To()
 	}
 	return false
+}
+
+// Until returns the part of the series up to t. It leaves the series itself unchanged.
+func (s GaugeSeries) Until(t float64) GaugeSeries {
+	kept := slices.Clone(s[:sort.Search(len(s), func(i int) bool { return s[i].From() >= t })])
+	if last := len(kept) - 1; last >= 0 {
+		kept[last] = GaugeValue{kept[last].From(), min(kept[last].To(), t), kept[last].Value()}
+	}
+	return kept
 }

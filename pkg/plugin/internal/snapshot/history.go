@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
@@ -66,6 +67,31 @@ func (s *Subject) Spacing() float64 {
 	}
 	slices.Sort(intervals)
 	return intervals[len(intervals)/2]
+}
+
+// Until returns a copy of the subject as it would have been read at an earlier time, in Unix seconds.
+func (s *Subject) Until(t float64) *Subject {
+	earlier := *s
+	earlier.Runs = nil
+	for _, run := range s.Runs {
+		run.Readings = run.Readings[:sort.Search(len(run.Readings), func(i int) bool { return run.Readings[i].At() > t })]
+		run.Request, run.Limit = run.Request.Until(t), run.Limit.Until(t)
+		if len(run.Readings) > 0 {
+			earlier.Runs = append(earlier.Runs, run)
+		}
+	}
+	earlier.Throttling = slicex.Map(s.Throttling, func(past PastThrottling) PastThrottling {
+		past.Percent = past.Percent.Until(t)
+		return past
+	})
+	if h := s.HPA; h != nil {
+		metrics := slicex.Map(h.Metrics, func(m PastMetric) PastMetric {
+			m.Target, m.Reading = m.Target.Until(t), m.Reading.Until(t)
+			return m
+		})
+		earlier.HPA = &PastHPA{h.Current.Until(t), h.Desired.Until(t), h.Min.Until(t), h.Max.Until(t), metrics}
+	}
+	return &earlier
 }
 
 // PastThrottling is the history of a container's throttling: the percentage of CFS periods in which it was throttled,

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/demo"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/kubeconfig"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // Files is the Source for saved snapshots, manifests, dumps and the demo. It reads its input only once, because
@@ -87,8 +87,8 @@ func (f *Files) Read(ctx context.Context, req request.Request, _ Hooks) (*snapsh
 	if err != nil {
 		return nil, found, err
 	}
-	if f.Demo {
-		demo.AddSimulatedHistory(facts, req.Since)
+	if from, _ := req.Window.Resolve(facts.CapturedAt); f.Demo && !from.IsZero() {
+		demo.AddSimulatedHistory(facts, facts.CapturedAt.Sub(from))
 	}
 	switch req.Kind {
 	case snapshot.NodeKind:
@@ -131,17 +131,17 @@ func (f *Files) Connection() request.Connection {
 }
 
 // Notice implements Source.
-func (f *Files) Notice(facts *snapshot.Snapshot) string {
-	captured := facts.CapturedAt.UTC().Format(time.DateTime)
+func (f *Files) Notice(facts *snapshot.Snapshot, clock words.Clock) string {
+	captured := clock.Timestamp(facts.CapturedAt)
 	switch {
 	case f.Demo:
 		return "Demo: a snapshot saved from a real test cluster, not yours."
 	case facts.CapturedAt.IsZero():
 		return ""
 	case facts.Context != "":
-		return report.Printable(fmt.Sprintf("From a file: context %s at %s UTC.", facts.Context, captured))
+		return report.Printable(fmt.Sprintf("From a file: context %s at %s.", facts.Context, captured))
 	}
-	return "From a file: as of " + captured + " UTC."
+	return "From a file: as of " + captured + "."
 }
 
 // Save implements Source.

@@ -13,6 +13,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/kubeconfig"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/prometheus"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // Live is the Source for a live cluster. It also reads the cluster's Prometheus where that is needed.
@@ -59,7 +60,8 @@ func (l *Live) Histories(
 		why := fmt.Sprintf("a timeline is drawn for up to %d workloads, and there are %d", maxTimelines, len(workloads))
 		return noHistory(why, "Name one, like deploy/api.")
 	}
-	return store.Histories(ctx, facts, subjects, req.Since)
+	from, to := req.Window.Resolve(facts.CapturedAt)
+	return store.Histories(ctx, facts, subjects, from, to)
 }
 
 // noHistory returns a sequence with a single gap, which says why no workload has a history.
@@ -91,7 +93,7 @@ func (l *Live) ReadWith(
 func (l *Live) Connection() request.Connection { return l.Kubeconfig.Connection() }
 
 // Notice implements Source.
-func (*Live) Notice(*snapshot.Snapshot) string { return "" }
+func (*Live) Notice(*snapshot.Snapshot, words.Clock) string { return "" }
 
 // Save implements Source.
 func (l *Live) Save(path string, facts *snapshot.Snapshot) error {

@@ -28,7 +28,9 @@ func (s *prometheusSession) open(
 		return s.store, s.failure
 	}
 	coverage := func(ctx context.Context, candidate *prometheus.Store) (int, error) {
-		return candidate.Coverage(ctx, facts, subjects, cmp.Or(s.req.Since, prometheus.ThrottlingWindow))
+		window := cmp.Or(s.req.Window, request.Window{Since: prometheus.ThrottlingWindow})
+		from, to := window.Resolve(facts.CapturedAt)
+		return candidate.Coverage(ctx, facts, subjects, from, to)
 	}
 	s.store, s.failure = s.finder.open(ctx, s.client, coverage)
 	if s.failure == nil {
@@ -47,7 +49,7 @@ func (s *prometheusSession) close() {
 func (s *prometheusSession) addCounters(
 	ctx context.Context, facts *snapshot.Snapshot, pods []*snapshot.Pod,
 ) cluster.PrometheusResult {
-	if s.req.Since == 0 && !s.req.PrometheusNamed {
+	if !s.req.Window.IsSet() && !s.req.PrometheusNamed {
 		// The user did not ask for Prometheus, so allow only enough time for a proxy request that hangs and for the
 		// port-forward that follows it.
 		var cancel context.CancelFunc

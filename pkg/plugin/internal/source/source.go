@@ -10,6 +10,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/cluster"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/prometheus"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // Source provides the facts for a request. Live and Files implement it.
@@ -30,7 +31,7 @@ type Source interface {
 	Connection() request.Connection
 	// Notice returns a warning that the figures are not live, so that nobody acts on old data. It returns an empty
 	// string for a live cluster.
-	Notice(*snapshot.Snapshot) string
+	Notice(*snapshot.Snapshot, words.Clock) string
 	// Save writes the snapshot to a file.
 	Save(path string, facts *snapshot.Snapshot) error
 }

@@ -23,6 +23,16 @@ func Percent(percent float64) string {
 	return Number(math.Floor(percent+epsilon)) + "%"
 }
 
+// Ratio formats a percentage as a multiple, such as "0.72x". It is for the usage against an HPA's target: as a
+// percentage, that figure would be compared with the target, which is a percentage too. It rounds down like Percent.
+func Ratio(percent float64) string {
+	const epsilon = 1e-9
+	if percent >= 1000 {
+		return Number(math.Floor(percent/100+epsilon)) + "x"
+	}
+	return fmt.Sprintf("%.2fx", math.Floor(percent+epsilon)/100)
+}
+
 // Headroom formats the percentage by which a load could grow, such as "+20%". It returns "none" for zero or less.
 func Headroom(percent float64) string {
 	if percent <= 0 {
@@ -101,8 +111,11 @@ func Count[N int | int32 | int64](n N, noun string) string {
 	return fmt.Sprintf("%d %s", n, Pick(n, noun, noun+"s"))
 }
 
-// Times formats how often something happened, such as "once" or "2 times".
-func Times(n int) string { return Pick(n, "once", Count(n, "time")) }
+// Times formats how often something happened, such as "never", "twice" or "3 times".
+func Times(n int) string {
+	names := map[int]string{0: "never", 1: "once", 2: "twice"}
+	return cmp.Or(names[n], Count(n, "time"))
+}
 
 // Pick returns the singular form if n is 1, and otherwise the plural form.
 func Pick[N int | int32 | int64](n N, singular, plural string) string {

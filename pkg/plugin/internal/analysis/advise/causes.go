@@ -44,19 +44,19 @@ func (a *Advisor) LinkSymptoms(findings check.Findings) {
 
 // workloadRefOf returns the workload or bare pod that a finding is about, and false if there is none.
 func (a *Advisor) workloadRefOf(f *check.Finding) (kube.ObjectRef, bool) {
-	h := hpaOf(f)
-	if f.Pod != nil {
-		h = a.Cluster.HPAScaling(f.Pod.Pod)
+	h, pod := hpaOf(f), podOf(f)
+	if pod != nil {
+		h = a.Cluster.HPAScaling(pod)
 	}
 	switch {
 	case h != nil:
 		return h.TargetID(), true
 	case f.AdmissionFailure != nil:
 		return f.AdmissionFailure.ID(), true
-	case f.Pod == nil:
+	case pod == nil:
 		return kube.ObjectRef{}, false
 	}
-	return ptr.Deref(f.Pod.Workload(), f.Pod.Object().Ref).In(f.Pod.Namespace), true
+	return ptr.Deref(pod.Workload(), pod.Object().Ref).In(pod.Namespace), true
 }
 
 // linkCauses sets the causes among the findings of one workload. If the fixes for two findings resolve each other, the
@@ -101,15 +101,15 @@ func isKnownCause(cause, symptom *check.Finding) bool {
 	throttling, throttled := cause.Figures.(check.Throttling)
 	_, down := symptom.Figures.(check.KillLoop)
 	killedByThrottling := throttled && down && throttling.Kill != nil && cause.Container == symptom.Container
-	return killedByThrottling || cause.AdmissionFailure != nil && symptom.OnlyLacksPods
+	return killedByThrottling || cause.AdmissionFailure != nil && symptom.OnlyLacksPods || explainsInPast(cause, symptom)
 }
 
 // mayCause reports whether a finding can be the cause of another finding that its fix resolves. The fix for a starved
 // pod is a higher request, which also resolves many findings that the starvation did not cause. So the only symptom
-// that starvation can have is a missing request.
+// that starvation can have is a missing request. A simulation is of the present, so it links no finding of the past.
 func mayCause(cause, symptom *check.Finding) bool {
 	_, unrequested := symptom.Figures.(check.Unrequested)
-	return cause.Check != check.Starved || unrequested
+	return !cause.Past && !symptom.Past && (cause.Check != check.Starved || unrequested)
 }
 
 // simulateFix simulates the first candidate fix for a finding, whether or not the cluster would admit it. For a

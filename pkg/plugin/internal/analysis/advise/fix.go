@@ -23,6 +23,8 @@ type Fix struct {
 	Wanted *Fix
 	// Also is true if the fix is to be applied in addition to the one before it, rather than as an alternative.
 	Also bool
+	// ForPast is true if the fix is for a load of the past, so that its effect at the present load says little.
+	ForPast bool
 
 	// previous is the old request for a fix that raises one. For raiseLimit, it is the limit in the template if that is
 	// higher than the pod's, and otherwise zero.
@@ -84,6 +86,18 @@ func hpaOf(f *check.Finding) *measure.HPA {
 	return f.HPA
 }
 
+// podOf returns the pod that a finding is about or, for a finding of the past, the newest pod of its workload. It
+// returns nil if there is none.
+func podOf(f *check.Finding) *snapshot.Pod {
+	switch {
+	case f.Pod != nil:
+		return f.Pod.Pod
+	case f.Timeline != nil && f.HPA == nil:
+		return f.Timeline.NewestPod
+	}
+	return nil
+}
+
 // workloadOf returns the workload that a fix for the finding would change, and false if there is none.
 func (a *Advisor) workloadOf(f *check.Finding) (_ whatif.Workload, has bool) {
 	h := hpaOf(f)
@@ -92,8 +106,8 @@ func (a *Advisor) workloadOf(f *check.Finding) (_ whatif.Workload, has bool) {
 		return whatif.WorkloadOfHPA(a.Cluster, h), true
 	case f.AdmissionFailure != nil:
 		return whatif.WorkloadOf(a.Cluster, f.AdmissionFailure.Object, f.AdmissionFailure.Pods), true
-	case f.Pod != nil:
-		return whatif.WorkloadOfPod(a.Cluster, f.Pod.Pod), true
+	case podOf(f) != nil:
+		return whatif.WorkloadOfPod(a.Cluster, podOf(f)), true
 	}
 	return whatif.Workload{}, false
 }
@@ -112,6 +126,12 @@ func (a *Advisor) candidatesFor(f *check.Finding, workload whatif.Workload) (can
 		}
 	case check.LimitUsage:
 		candidates = a.adviseOnLimit(f.Pod, figures.Limited, workload)
+	case check.PastThrottling:
+		candidates = a.adviseOnPastLimit(f.Timeline, figures.PastLimit, &figures.Worst, workload)
+	case check.PastNearLimit:
+		candidates = a.adviseOnPastLimit(f.Timeline, figures.PastLimit, nil, workload)
+	case check.PastAtMax:
+		candidates = adviseOnPastMax(f.HPA, figures)
 	case check.KillLoop:
 		candidates = a.adviseOnLimit(f.Pod, *figures.Suspect, workload)
 	case check.Starvation:

@@ -90,16 +90,21 @@ func adviseAtMaxReplicas(h *measure.HPA, p check.AtMaxReplicas, workload whatif.
 		// More replicas seldom lower such a metric.
 		return nil
 	}
-	moreReplicas := sizedCandidate(Fix{Kind: raiseMax}, valueRange{
-		least: int64(h.Max) + 1, wanted: min(RoundUp(float64(p.Proposal.Replicas)), math.MaxInt32),
-		change: func(count int64) setting.Change { return setting.Change{Max: new(int32(count))} },
-	})
+	moreReplicas := raiseMaxTo(h, p.Proposal.Replicas)
 	largerRequest := adviseHigherRequest(h, p.MetricResult, workload)
 	request, _ := h.RequestPerPod(p.MetricResult)
 	if ptr.Deref(request, tinyRequest) < tinyRequest {
 		return append(largerRequest, moreReplicas...)
 	}
 	return append(moreReplicas, largerRequest...)
+}
+
+// raiseMaxTo proposes a round maxReplicas that allows the wanted count.
+func raiseMaxTo(h *measure.HPA, wanted int32) []candidate {
+	return sizedCandidate(Fix{Kind: raiseMax}, valueRange{
+		least: int64(h.Max) + 1, wanted: min(RoundUp(float64(wanted)), math.MaxInt32),
+		change: func(count int64) setting.Change { return setting.Change{Max: new(int32(count))} },
+	})
 }
 
 // raiseMax raises maxReplicas.

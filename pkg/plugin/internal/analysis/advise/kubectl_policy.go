@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -29,6 +31,25 @@ func quantityOf(unit string, amount int64) string {
 	return strconv.FormatInt(amount, 10)
 }
 
+// BoundsFor returns the bounds that a quota or a LimitRange needs in order to admit the refused pods.
+func BoundsFor(r *admission.Refusal) []report.BoundChange {
+	if r.By == admission.LimitRange {
+		return []report.BoundChange{{Key: boundOf(r) + "." + r.Resource, Quantity: quantityOf(r.Resource, r.Amount)}}
+	}
+	return slicex.Map(r.Shortfalls, func(short admission.Shortfall) report.BoundChange {
+		unit, _ := short.Key.Charges()
+		return report.BoundChange{Key: string(short.Key), Quantity: quantityOf(unit, short.Needed)}
+	})
+}
+
+// boundOf returns the field of a LimitRange's entry that refuses the pods.
+func boundOf(r *admission.Refusal) string {
+	if r.Rule == admission.BelowMin {
+		return "min"
+	}
+	return "max"
+}
+
 // changePolicy returns the command that changes a quota or a LimitRange so that it admits the pods. The refusal must be
 // one for which PolicyCanChange is true.
 func (k kubectl) changePolicy(namespace string, r *admission.Refusal) string {
@@ -40,9 +61,8 @@ func (k kubectl) changePolicy(namespace string, r *admission.Refusal) string {
 	}
 	var patch quotaPatch
 	patch.Spec.Hard = map[snapshot.QuotaKey]string{}
-	for _, short := range r.Shortfalls {
-		unit, _ := short.Key.Charges()
-		patch.Spec.Hard[short.Key] = quantityOf(unit, short.Needed)
+	for _, bound := range BoundsFor(r) {
+		patch.Spec.Hard[snapshot.QuotaKey(bound.Key)] = bound.Quantity
 	}
 	return patchLine(k, namespace, patch, "resourcequota/"+r.Name, "--type=merge")
 }
@@ -55,13 +75,10 @@ func (k kubectl) widenLimitRange(namespace string, r *admission.Refusal) string 
 	if r.Container == "" {
 		kind = "Pod"
 	}
-	bound := "max/"
-	if r.Rule == admission.BelowMin {
-		bound = "min/"
-	}
+	value := json.RawMessage(strconv.Quote(quantityOf(r.Resource, r.Amount)))
 	patch := []operation{
 		{"test", path + "type", json.RawMessage(strconv.Quote(kind))},
-		{"replace", path + bound + r.Resource, json.RawMessage(strconv.Quote(quantityOf(r.Resource, r.Amount)))},
+		{"replace", path + boundOf(r) + "/" + r.Resource, value},
 	}
 	return patchLine(k, namespace, patch, "limitrange/"+r.Name, "--type=json")
 }

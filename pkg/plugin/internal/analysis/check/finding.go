@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
@@ -38,6 +39,13 @@ type Finding struct {
 	HPA *measure.HPA
 	// AdmissionFailure is the subject, if the subject is a workload whose pods are refused.
 	AdmissionFailure *measure.AdmissionFailure
+	// Timeline is the history that shows the finding, or nil. When is the time in it for which the finding held, if the
+	// check measures that.
+	Timeline *timeline.Timeline
+	When     *report.When
+	// Past is true if only the history shows the finding.
+	Past bool
+
 	// Cause is the finding whose fix also ends this finding, or nil. Package advise sets it, because only a simulation
 	// of the fix can show that.
 	Cause *Finding
@@ -68,6 +76,8 @@ func (f *Finding) Workload() kube.ObjectRef {
 		return f.HPA.TargetID()
 	case f.Pod != nil:
 		return f.Pod.TopOwner().In(f.Pod.Namespace)
+	case f.Timeline != nil && f.Timeline.NewestPod != nil:
+		return f.Timeline.NewestPod.TopOwner().In(f.Timeline.Namespace)
 	}
 	return kube.ObjectRef{}
 }

@@ -50,14 +50,32 @@ func oncePerWorkload(findings Findings, several bool) Findings {
 	return Merge(gathered)
 }
 
-// withPast adds the findings of the timelines. A timeline shows more than the present state does, so its finding
-// replaces any finding of the same check about the same pods.
+// withPast adds the findings of the timelines. They come first among those of their severity, because the user asks
+// about the past.
 func (fs Findings) withPast(timelines []Timeline) Findings {
+	var past Findings
 	for _, t := range timelines {
-		fs = fs.Where(func(f *Finding) bool { return !t.Has(f.Check) || !t.Subject.Covers(f.Object) })
-		fs = append(fs, t.Findings...)
+		for _, f := range t.Findings {
+			same := fs.Where(f.continuesAs)
+			if alarms := same.Alarms(); f.When != nil && len(alarms) > 0 {
+				// The present finding stays, because its figures and its advice are newer. It gains the time.
+				alarms[0].Timeline, alarms[0].When = f.Timeline, f.When
+				continue
+			}
+			f.Past = len(same.Alarms()) == 0
+			fs = fs.Where(func(present *Finding) bool { return !slices.Contains(same, present) })
+			past = append(past, f)
+		}
 	}
-	return Merge(fs)
+	return Merge(past, fs)
+}
+
+// continuesAs reports whether a finding of the present is about the same thing as f, which is from a timeline that
+// reaches the present.
+func (f *Finding) continuesAs(present *Finding) bool {
+	sameObject := present.Object == f.Object || f.Timeline.Covers(present.Object)
+	sameContainer := f.When == nil || present.Container == f.Container
+	return f.Timeline.EndsNow && present.Check == f.Check && sameObject && sameContainer
 }
 
 // byWorkload assigns each finding to a workload, and orders the workloads by their first alarm and then by usage. An

@@ -44,7 +44,7 @@ var HPAFlapping = &Check{
 		if !IsFlapping(dips) {
 			return nil
 		}
-		return Warning(Flapping{dips, past.HPA.Down.Window, past.View.To})
+		return Warning(Flapping{dips, past.HPA.Down.Window, past.Timeline.Clock})
 	}),
 }
 
@@ -102,7 +102,7 @@ func DipsIn(scalings []report.Scaling, recorded bool) (dips []Dip) {
 type Flapping struct {
 	dips   []Dip
 	window time.Duration
-	now    time.Time
+	clock  words.Clock
 }
 
 // usualDip returns a length that at least three quarters of the dips do not exceed.
@@ -134,8 +134,8 @@ func (f Flapping) Describe() Text {
 	t := Text{
 		Headline: "flaps",
 		Summary: fmt.Sprintf("The HPA took pods away %d times only to bring them back, mostly within %s, "+
-			"and last %s ago. Each time the load waits for new pods to start.",
-			len(f.dips), usual, words.Duration(f.now.Sub(last.began.Add(last.lasted)))),
+			"and last at %s. Each time the load waits for new pods to start.",
+			len(f.dips), usual, f.clock.Time(last.began.Add(last.lasted))),
 		Evidence: []string{fmt.Sprintf("%d scale-downs undone within %s; the scale-down window is %s",
 			len(f.dips), words.Duration(timeline.UndoneWithin), words.Duration(f.window))},
 		Remedy: "Raise minReplicas to the count that it keeps coming back to.",

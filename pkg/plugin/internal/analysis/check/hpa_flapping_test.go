@@ -40,7 +40,7 @@ func TestHPAFlappingThresholds(t *testing.T) {
 		past.HPA = &snapshot.PastHPA{Current: past.Gauge(100, changes...)}
 
 		cluster := measure.New(s.Index(), 0)
-		survey := check.SurveyHPAs(cluster, s.HPAs, "", timeline.Measure(cluster, s.Pods, timeline.Window{}))
+		survey := check.SurveyHPAs(cluster, s.HPAs, "", timeline.Measure(cluster, s.Pods, timeline.Options{}))
 		if got := survey.Findings.Has(check.HPAFlapping); got != c.want {
 			t.Errorf("%s: got %t, want %t", name, got, c.want)
 		}

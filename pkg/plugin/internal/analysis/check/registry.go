@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -24,8 +25,8 @@ type Registry struct {
 
 // Core is the registry of the checks that belong to no feature. Each list is declared in the file that has its checks.
 var Core = NewRegistry(
-	Family{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, stepChecks, limitChecks, runtimeChecks,
-		probeChecks, contentionChecks, replicaChecks, specChecks, usageChecks, defaultChecks)},
+	Family{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, stepChecks, limitChecks, pastChecks,
+		runtimeChecks, probeChecks, contentionChecks, replicaChecks, specChecks, usageChecks, defaultChecks)},
 	Family{"Surroundings", slices.Concat(admissionChecks, adjustedChecks)},
 	Family{"HPAs", slices.Concat(kedaChecks, brokenChecks, readingChecks, foreignChecks, boundChecks,
 		distortedReadingChecks, holdChecks, replicaConflictChecks, flappingChecks)},
@@ -88,7 +89,7 @@ func (r *Registry) ValidateIDs(ids []string) error {
 
 // Run runs every check on a subject, and returns the findings worst first. If a check's first finding preempts the
 // others, Run returns only the findings of that check. A related subject gives more facts about the same object, such
-// as an HPA's past, and its findings are reported on the main subject.
+// as a pasted alert, and its findings are reported on the main subject.
 func (r *Registry) Run(subject Subject, related ...Subject) Findings {
 	var all Findings
 	for _, check := range r.checks {
@@ -106,6 +107,24 @@ func (r *Registry) Run(subject Subject, related ...Subject) Findings {
 		all = append(all, found...)
 	}
 	return Merge(all)
+}
+
+// Timeline runs the checks on a workload's history, and on the history of its HPA. The latter's findings are reported
+// on the HPA.
+func (r *Registry) Timeline(t *timeline.Timeline) Findings {
+	found := r.Run(t)
+	if t.HPA != nil {
+		for _, f := range r.Run(t.HPA) {
+			f.setSubject(t.HPA.HPA)
+			found = append(found, f)
+		}
+	}
+	for _, f := range found {
+		f.Timeline, f.Past = t, true
+	}
+	// A shortage comes first, because it is what the users of the workload noticed.
+	isShortage := func(f *Finding) bool { return f.When != nil }
+	return Merge(found.Where(isShortage), slices.DeleteFunc(found, isShortage))
 }
 
 // Pod runs the checks on a pod. If the user asked about one container, it drops the findings about the other

@@ -56,13 +56,8 @@ func checkPod(p *measure.Pod) Findings { return Core.Pod(p) }
 
 // checkHPAs checks the HPAs and the timelines, and adds the results to the survey with the worst HPA first.
 func (s *Survey) checkHPAs(hpas []*measure.HPA, past timeline.List) {
-	s.HPAs = WorstHPAsFirst(Each(s, hpas, func(h *measure.HPA) Findings {
-		if own := past.OfHPA(h.HPA); own != nil {
-			return Core.HPA(h, own)
-		}
-		return Core.HPA(h)
-	}))
-	s.Timelines = Each(s, past, func(t *timeline.Timeline) Findings { return Core.Run(t) })
+	s.HPAs = WorstHPAsFirst(Each(s, hpas, func(h *measure.HPA) Findings { return Core.HPA(h) }))
+	s.Timelines = Each(s, past, Core.Timeline)
 }
 
 // AdmissionFailuresApartFrom returns the findings for the admission failures. It leaves out the failures that one of
@@ -107,6 +102,18 @@ func SurveyNodes(cluster *measure.Cluster, measured []*measure.Node) *Survey {
 	s.Nodes = Each(s, measured, func(n *measure.Node) Findings { return Core.Run(n) })
 	s.Findings = All(s.Nodes)
 	return s
+}
+
+// Present returns a copy of the survey without the findings that only the history shows.
+func (s *Survey) Present() *Survey {
+	if len(s.Timelines) == 0 {
+		return s
+	}
+	isPresent := func(f *Finding) bool { return !f.Past }
+	present := *s
+	present.Findings, present.ignored = s.Findings.Where(isPresent), s.ignored.Where(isPresent)
+	present.Workloads = slicex.Map(s.Workloads, func(w Workload) Workload { return Workload{w.Subject, w.Where(isPresent)} })
+	return &present
 }
 
 // DropIgnored returns the findings that are not ignored. It stores the ignored findings in the survey.

@@ -36,7 +36,7 @@ type usageStep struct{ *timeline.UsageStep }
 
 func (s usageStep) Describe() Text {
 	summary := []string{fmt.Sprintf("Usage %s %s, and has stayed there: from %s to %s in all pods together.",
-		s.movement(), s.when(), cpu.Format(s.From), cpu.Format(s.To))}
+		s.movement(), "at "+s.Clock.Time(s.Timestamp), cpu.Format(s.From), cpu.Format(s.To))}
 	for _, event := range s.Events {
 		summary = append(summary, words.Capitalized(s.distanceTo(event.Time))+", "+eventClause(event)+".")
 	}
@@ -68,15 +68,6 @@ func (s usageStep) movement() string {
 		return fmt.Sprintf("rose %.0f-fold", ratio)
 	}
 	return "jumped"
-}
-
-// when returns the time of the step. It adds the date only if the time alone could be mistaken for another day's.
-func (s usageStep) when() string {
-	const needsDateAfter = 20 * time.Hour
-	if s.Now.Sub(s.Timestamp) < needsDateAfter {
-		return s.Timestamp.Format("at 15:04 MST")
-	}
-	return s.Timestamp.Format("on Jan 2 at 15:04 MST")
 }
 
 // distanceTo says how long before or after the step t was. If the two are too close for the readings to order them, it

@@ -8,6 +8,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // TestUsageStepWording covers the thresholds that choose the words. Package timeline decides what counts as a step.
@@ -37,7 +38,7 @@ func TestUsageStepWording(t *testing.T) {
 	} {
 		step := &timeline.UsageStep{
 			UsageStep: report.UsageStep{Timestamp: at, From: 1000, To: c.to},
-			Now:       at.Add(c.age),
+			Clock:     words.Clock{Now: at.Add(c.age)},
 			Events:    []timeline.UsageStepEvent{{Kind: timeline.RolledOut, Time: at.Add(c.rolloutAfter)}},
 		}
 		found := check.UsageStep.Run(&timeline.Timeline{UsageStep: step})

@@ -20,13 +20,14 @@ func adviceForFixes(fixes []advise.Advice, remedy string) []report.Advice {
 	var lastSource string // Consecutive fixes with the same source name it only once.
 	for _, a := range fixes {
 		text := words.Sentences(cmp.Or(a.Text().Step, remedy), PlaceText(a))
-		also := a.Also && len(recommended) > 0
-		direct := report.Advice{Text: text, Command: a.Command, Effect: describeEffect(a), Also: also}
+		direct := AdviceView(a)
+		direct.Text, direct.Effect = text, describeEffect(a)
+		direct.Also = a.Also && len(recommended) > 0
 		if a.Source == nil {
 			recommended = append(recommended, direct)
 			continue
 		}
-		atSource := report.Advice{Text: text, Effect: direct.Effect}
+		atSource := report.Advice{Text: text, Effect: direct.Effect, Change: direct.Change, ManagedBy: direct.ManagedBy}
 		source := SourceText(a.Source)
 		if source != lastSource {
 			lastSource = source

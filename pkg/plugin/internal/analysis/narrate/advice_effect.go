@@ -32,8 +32,8 @@ func describeEffect(a advise.Advice) string {
 		return words.Sentences(RestartEffect(a), a.Text().Caveat)
 	}
 	var usage, requests string
-	if percent := cpu.Percent(sim.After.MeanUsage(a.Change.Container), newLimit(a)); percent != nil {
-		usage = "Today's use is " + words.Percent(*percent) + " of the new limit."
+	if percent := cpu.Percent(sim.After.MeanUsage(a.Change.Container), newLimit(a)); percent != nil && !a.ForPast {
+		usage = "Today's usage is " + words.Percent(*percent) + " of the new limit."
 	}
 	withoutFix := sim.Unchanged().Last().View().TotalRequested
 	withFix := sim.Last().View().TotalRequested

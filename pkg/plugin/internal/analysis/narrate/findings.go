@@ -7,8 +7,10 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // Findings converts findings into their report form, with text, advice and location in the input. fixesFor returns the
@@ -53,12 +55,18 @@ func findingView(f *check.Finding, fixes []advise.Advice) report.Finding {
 		Container: f.Container,
 		Pods:      f.Pods,
 		Summary:   text.Summary,
-		Symptom:   cmp.Or(text.Symptom, text.Summary),
+		Headline:  text.Headline,
+		Past:      f.Past,
+		When:      f.When,
 		Evidence:  append([]string{}, text.Evidence...),
 		Advice:    adviceForFixes(fixes, text.Remedy),
 		InAnswer:  f.Check.InAnswer,
 		Together:  text.Together,
 	}
+	if f.Cause != nil {
+		view.Symptom = words.Sentences(cmp.Or(text.Symptom, view.Summary), earlierSentence(f))
+	}
+	view.Summary = words.Sentences(view.Summary, earlierSentence(f))
 	if len(fixes) == 0 && text.Remedy != "" {
 		view.Advice = []report.Advice{{Text: text.Remedy}}
 	}
@@ -69,6 +77,14 @@ func findingView(f *check.Finding, fixes []advise.Advice) report.Finding {
 		view.Advice = append(view.Advice, report.Advice{Text: advice})
 	}
 	return view
+}
+
+// earlierSentence says for how long the history shows a finding that holds now, or returns "".
+func earlierSentence(f *check.Finding) string {
+	if f.Past || f.When == nil {
+		return ""
+	}
+	return "In " + phrase.Period(f.Timeline) + ", that was so " + phrase.When(f.When, f.Timeline.Clock) + "."
 }
 
 // Headline returns the few words that summarize a finding in the opening answer or in a table cell.

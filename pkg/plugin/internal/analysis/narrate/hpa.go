@@ -6,6 +6,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -13,8 +14,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// HPAs returns the report of the hpa command, without its findings. since is the value of --since, or zero.
-func HPAs(s *check.Survey, since time.Duration) *report.Report {
+// HPAs returns the report of the hpa command, without its findings.
+func HPAs(s *check.Survey, asked timeline.Options) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
 	r.HPAs = append([]report.HPA{}, HPAViews(s)...)
 	r.Answer = HPAsAnswer(s.HPAs)
@@ -26,8 +27,9 @@ func HPAs(s *check.Survey, since time.Duration) *report.Report {
 		workload := s.Workloads[0].Subject
 		r.Workloads = workloadViews(s.Workloads)
 		r.Recent = recentEvents(workload.Recent, workload.View.Replicas)
-		pods := podProblems(s.Findings, causeOfMaxReplicas(s.HPAs[0]), 0)
-		issue := worstRecentIssue(workload.Recent).sentenceUnlessCovered(s.Findings)
+		present := s.Present().Findings
+		pods := podProblems(present, causeOfMaxReplicas(s.HPAs[0]), 0)
+		issue := worstRecentIssue(workload.Recent).sentenceUnlessCovered(present)
 		r.Pending = s.Cluster.Facts.Pending
 		var progress Coverage
 		if r.Pending {
@@ -44,9 +46,9 @@ func HPAs(s *check.Survey, since time.Duration) *report.Report {
 		g.AddMissingNodeSize(SnapshotPodsWhere(workload.Serving, LacksNodeSize))
 		g.AddSourceGaps(snapshot.TopicEvents)
 	}
-	g.addHistory(s.Timelines, since)
+	g.addHistory(s.Timelines, asked)
 	r.Gaps = g.List
-	addHistory(r, s, true)
+	addHistory(r, s, asked, true)
 	return r
 }
 

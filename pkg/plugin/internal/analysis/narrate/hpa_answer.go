@@ -89,6 +89,9 @@ func describeReplay(subject string, h check.HPA) string {
 	case autoscale.Ambiguous:
 		return fmt.Sprintf("%s is stuck at %s, because another HPA selects the same pods.", subject, current)
 	case autoscale.AllMetricsFailed:
+		if !HasAlarm(h.Findings) && len(h.Findings) > 0 {
+			return fmt.Sprintf("%s stays at %s until its new pods are Ready and have a sample.", subject, current)
+		}
 		return fmt.Sprintf("%s is stuck at %s, because %s.", subject, current, phrase.Failure(hpa, FirstFailure(d)))
 	case autoscale.ScaleDownBlocked:
 		return fmt.Sprintf("%s cannot go below %s, because %s.", subject, current, phrase.Failure(hpa, FirstFailure(d)))

@@ -19,7 +19,7 @@ func backtestView(past *timeline.HPAPast) report.Backtest {
 	v := past.View
 	v.Changes = describeChanges(v.Changes, v.Unit)
 	v.Actual = RunView(past.Actual, v.Unit, v.Basis["reading"] == report.Reported)
-	v.Summary = Paragraphs(pastReplicas(&v), pastAtMax(&v))
+	v.Summary = Paragraphs(pastReplicas("In "+RecordedPeriod(past)+", HPA "+v.Name, &v.Actual), timeAtMax(&v.Actual))
 	return v
 }
 
@@ -34,22 +34,20 @@ func RunView(run timeline.PastRun, unit report.Unit, controllerReadings bool) re
 	return run.View
 }
 
-// LastInterval names the interval of a backtest, such as "the last 7 days". If the replica count is on record for less
-// than 90% of the interval, it returns a phrase such as "the 3 days on record of the last 7 days".
-func LastInterval(v *report.Backtest) string {
+// RecordedPeriod names the range of a backtest, such as "the last 7 days". If the replica count is on record for less
+// than 90% of it, it returns a phrase such as "the 3 days on record of the last 7 days".
+func RecordedPeriod(past *timeline.HPAPast) string {
 	const minRecordedRatio = 0.9
-	interval := "the last " + words.Duration(v.To.Sub(v.From))
-	recorded := v.Actual.Seconds
-	if recorded > 0 && recorded < minRecordedRatio*v.To.Sub(v.From).Seconds() {
-		return "the " + words.Seconds(recorded) + " on record of " + interval
+	period, recorded := phrase.Period(past.Timeline), past.Actual.View.Seconds
+	if recorded > 0 && recorded < minRecordedRatio*past.View.To.Sub(past.View.From).Seconds() {
+		return "the " + words.Seconds(recorded) + " on record of " + period
 	}
-	return interval
+	return period
 }
 
-// pastReplicas summarizes how often the HPA scaled, between which replica counts, and why it scaled up.
-func pastReplicas(v *report.Backtest) string {
-	run := &v.Actual
-	opening := "In " + LastInterval(v) + ", HPA " + v.Name
+// pastReplicas summarizes how often the HPA scaled, between which replica counts, and why it scaled up. opening is the
+// start of the sentence, up to the HPA's name.
+func pastReplicas(opening string, run *report.Run) string {
 	switch {
 	case run.Seconds == 0:
 		return opening + " has no count on record."
@@ -58,7 +56,7 @@ func pastReplicas(v *report.Backtest) string {
 	}
 	return words.Sentences(
 		fmt.Sprintf("%s scaled %s between %d and %d replicas, with a mean of %.1f.",
-			opening, words.Count(len(run.Scalings), "time"), run.LowReplicas, run.PeakReplicas, run.MeanReplicas),
+			opening, words.Times(len(run.Scalings)), run.LowReplicas, run.PeakReplicas, run.MeanReplicas),
 		describeScaleUps(run.Scalings))
 }
 
@@ -68,7 +66,7 @@ var scaleUpReasons = map[report.ScalingCause]string{
 	report.ForRollout:     "in a rollout",
 	report.ForSetting:     "for a changed setting",
 	report.ForOtherMetric: "for another metric",
-	report.NotByHPA:       "by another hand",
+	report.NotByHPA:       "without the HPA",
 	report.WhyUnknown:     "for no reason on record",
 }
 
@@ -86,14 +84,13 @@ func describeScaleUps(scalings []report.Scaling) string {
 		return ""
 	}
 	slices.SortStableFunc(reasons, func(a, b report.ScalingCause) int { return cmp.Compare(times[b], times[a]) })
-	return "It grew " + words.All(slicex.Map(reasons, func(why report.ScalingCause) string {
+	return "It scaled up " + words.All(slicex.Map(reasons, func(why report.ScalingCause) string {
 		return words.Times(times[why]) + " " + scaleUpReasons[why]
 	}), "and") + "."
 }
 
-// pastAtMax states how long the HPA was at max replicas.
-func pastAtMax(v *report.Backtest) string {
-	run := &v.Actual
+// timeAtMax states how long the HPA was at max replicas.
+func timeAtMax(run *report.Run) string {
 	switch {
 	case run.Seconds == 0:
 		return ""

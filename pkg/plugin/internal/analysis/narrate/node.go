@@ -40,7 +40,7 @@ func nodesAnswer(nodes []check.Node, now time.Time) []string {
 		return nil
 	case 1:
 		n := nodes[0]
-		usage := NodeUsage(n, now)
+		usage := NodeUsage(n, NodeName(n), now)
 		state := words.Sentences(NodeVerdict(n), NodeHeadroom(n), NodeBudget(n))
 		if n.Subject.View.Usage == nil && n.Subject.View.Requested != nil {
 			return Paragraphs(state, usage)
@@ -62,13 +62,13 @@ func NodeName(n check.Node) string {
 }
 
 // NodeUsage states a node's CPU usage and utilization, with the sample's window and age, or says that the usage is
-// unknown.
-func NodeUsage(n check.Node, now time.Time) string {
+// unknown. subject names the node as in the middle of a sentence.
+func NodeUsage(n check.Node, subject string, now time.Time) string {
 	v := &n.Subject.View
 	if v.Usage == nil {
-		return "The CPU use of " + NodeName(n) + " is unknown."
+		return "The CPU use of " + subject + " is unknown."
 	}
-	sentence := words.Capitalized(NodeName(n)) + " uses " + cpu.Format(*v.Usage)
+	sentence := words.Capitalized(subject) + " uses " + cpu.Format(*v.Usage)
 	if n.Subject.Busy() != nil {
 		sentence += ", " + phrase.NodeBusy(n.Subject)
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
@@ -17,9 +17,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Pods returns the report of the pod command, without its findings. since is the value of --since, or zero. A report on
-// several workloads has the HPAs' replays only if complete is true, because the text view does not show them.
-func Pods(s *check.Survey, since time.Duration, complete bool) *report.Report {
+// Pods returns the report of the pod command, without its findings. A report on several workloads has the HPAs' replays only if complete is true, because the text view does not show them.
+func Pods(s *check.Survey, asked timeline.Options, complete bool) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
 	r.Pending = s.Cluster.Facts.Pending
 	r.OnlySettings = onlySettings(s)
@@ -35,23 +34,24 @@ func Pods(s *check.Survey, since time.Duration, complete bool) *report.Report {
 	if !slices.ContainsFunc(s.Workloads, namedPod) {
 		r.Workloads = workloadViews(s.Workloads)
 	}
+	present := s.Present()
 	switch len(s.Workloads) {
 	case 0:
 	case 1:
 		w := s.Workloads[0]
-		r.Answer = append([]string{workloadUsage(w.Subject, s.Pods, r.CapturedAt)}, workloadVerdict(s, w.Subject)...)
+		r.Answer = append([]string{workloadUsage(w.Subject, s.Pods, r.CapturedAt)}, workloadVerdict(present, w.Subject)...)
 		r.Recent = recentEvents(w.Subject.Recent, w.Subject.View.Replicas)
 	default:
-		r.Answer = listAnswer(s, r.Workloads)
+		r.Answer = listAnswer(present, r.Workloads)
 	}
 	r.Answer = append(r.Answer, Paragraphs(controlPlaneHint(s.Pods))...)
 	g := NewGaps(s)
 	g.addPods(s.Pods)
 	g.addHPAInputs(s.HPAs)
 	g.addNamespacePolicy(s)
-	g.addHistory(s.Timelines, since)
+	g.addHistory(s.Timelines, asked)
 	r.Gaps = g.List
-	addHistory(r, s, false)
+	addHistory(r, s, asked, false)
 	return r
 }
 
@@ -178,30 +178,34 @@ func PodsNeedingAttention(pods []check.Pod, hpas []check.HPA) string {
 }
 
 // PodUsage states the CPU usage of a pod, or of the container that the user asked about, or explains why there is none.
-// subject names the pod. A pod that stands in for a template is named after its workload instead.
+// subject names the pod as in the middle of a sentence. A pod that stands in for a template is named after its workload
+// instead.
 func PodUsage(p check.Pod, subject string) string {
+	return words.Capitalized(podUsageClause(p, subject))
+}
+
+// podUsageClause is like PodUsage, for the middle of a sentence.
+func podUsageClause(p check.Pod, subject string) string {
 	pod := p.Subject
 	if pod.View.Template && pod.Owner != nil {
 		subject = pod.Owner.Kind + " " + snapshot.Key{Namespace: pod.Namespace, Name: pod.Owner.Name}.String()
 	}
-	opening := subject
 	if pod.Focus != "" {
 		subject = "container " + pod.Focus + " of " + subject
-		opening = words.Capitalized(subject)
 	}
 	usage := pod.Focused().Usage
 	switch {
 	case usage != nil:
 		when := sampleClause(pod.View.WindowSeconds, pod.View.Timestamp, pod.Now)
-		return opening + " uses " + cpu.Format(*usage) + when + "."
+		return subject + " uses " + cpu.Format(*usage) + when + "."
 	case pod.Finished():
-		return fmt.Sprintf("%s has ended (%s): it uses no CPU, and its request is released.", opening, pod.Phase)
+		return fmt.Sprintf("%s has ended (%s): it uses no CPU, and its request is released.", subject, pod.Phase)
 	case pod.Phase == snapshot.Pending:
-		return opening + " is Pending, so it has no CPU use to show."
+		return subject + " is Pending, so it has no CPU use to show."
 	case pod.Origin == snapshot.Manifest:
-		return opening + " is only a manifest here, so its CPU use is unknown."
+		return subject + " is only a manifest here, so its CPU use is unknown."
 	}
-	return "The CPU use of " + subject + " is unknown."
+	return "the CPU use of " + subject + " is unknown."
 }
 
 // UsageVsRequestAndLimit returns the sentence that follows PodUsage for a pod with a sample and no alarm. It compares

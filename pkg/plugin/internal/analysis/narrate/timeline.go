@@ -2,6 +2,7 @@ package narrate
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
@@ -11,40 +12,96 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// addHistory adds the timelines and the HPAs' history to the report. Their summaries go first in the answer, because a
-// user who passes --since is asking about the past. If aboutHPAs is true, the HPA's summary replaces the workload's,
-// apart from a step in usage and any time above the alert threshold.
-func addHistory(r *report.Report, s *check.Survey, aboutHPAs bool) {
+// addHistory adds the timelines and the HPAs' history to the report. If there is a history, or the user asked for one,
+// the answer opens with the past. The answer about the present, which the report has so far, then shrinks to a line
+// unless the present has an alarm of its own.
+func addHistory(r *report.Report, s *check.Survey, asked timeline.Options, aboutHPAs bool) {
+	r.Prometheus = s.Cluster.Facts.Prometheus
+	if len(s.Timelines) == 0 {
+		addUnknownPast(r, s, asked)
+		return
+	}
 	var answer []string
 	for _, t := range s.Timelines {
 		v := t.Subject.View
 		v.Changes = describeChanges(v.Changes, "")
-		v.Summary = Paragraphs(usageStepSummary(t), pastUsage(t.Subject), pastAlerts(&v), pastThrottling(v.Throttling))
+		v.Summary = Paragraphs(pastVerdict(t), usageStepSummary(t), pastUsage(t.Subject), pastAlerts(t))
 		r.Timelines = append(r.Timelines, v)
-		summary := v.Summary
-		if t.Subject.HPA != nil {
-			hpa := backtestView(t.Subject.HPA)
+		r.Window = &report.TimeRange{From: v.From, To: v.To}
+		details := v.Summary[1:]
+		if past := t.Subject.HPA; past != nil {
+			hpa := backtestView(past)
 			r.Backtests = append(r.Backtests, hpa)
 			if aboutHPAs {
-				summary = append([]string{usageStepSummary(t)}, hpa.Summary...)
-			}
-			if aboutHPAs && len(v.AlertIntervals) > 0 {
-				summary = append(summary, pastAlerts(&v))
+				details = []string{usageStepSummary(t), pastReplicas("HPA "+hpa.Name, &hpa.Actual), timeAtMax(&hpa.Actual)}
 			}
 		}
-		contradiction := ContradictionText(t.Subject.Contradiction)
-		answer = append(answer, words.Sentences(contradiction, words.Sentences(summary...)))
+		verdict := words.Sentences(ContradictionText(t.Subject.Contradiction), v.Summary[0])
+		answer = append(answer, Paragraphs(verdict, words.Sentences(details...))...)
 	}
-	r.Answer = append(answer, r.Answer...)
-	r.Prometheus = s.Cluster.Facts.Prometheus
+	r.Answer = append(answer, presentAfterPast(s.Present(), r.Answer, r.CapturedAt)...)
 }
 
-// usageStepSummary returns the summary of the timeline's usage-step finding, or "". It opens the answer, because the
-// user most likely wants to know what changed.
+// addUnknownPast opens the answer with the fact that the time which the user asked about is unknown, so that an
+// all-clear about the present is not taken for one about that time.
+func addUnknownPast(r *report.Report, s *check.Survey, asked timeline.Options) {
+	if !asked.Window.IsSet() || len(r.Answer) == 0 {
+		return
+	}
+	from, to := asked.Window.Resolve(r.CapturedAt)
+	if saved := s.Cluster.Facts.History; saved != nil {
+		from, to = asked.Window.Resolve(saved.To)
+	}
+	period := "in the last " + words.Duration(asked.Window.Since)
+	switch {
+	case from.IsZero() || r.CapturedAt.IsZero():
+		period = "in that time"
+	case asked.Window.NamesTimes():
+		period = words.Clock{Zone: asked.Zone}.Range(from, to)
+	}
+	r.Window = &report.TimeRange{From: from, To: to}
+	opening := "What happened " + period + " is unknown: there is no history of it. The rest is about the present."
+	r.Answer = slices.Insert(r.Answer, 0, opening)
+}
+
+// presentAfterPast returns what an answer about the past says of the present. That is the full answer if the present
+// has an alarm, and otherwise one line.
+func presentAfterPast(s *check.Survey, full []string, now time.Time) []string {
+	if HasAlarm(s.Findings) {
+		return slices.Concat([]string{"The present needs attention. " + full[0]}, full[1:])
+	}
+	var usage, issue string
+	if len(s.Workloads) == 1 {
+		w := s.Workloads[0].Subject
+		issue = words.Sentences(podProblems(s.Findings, nil, len(w.Serving)), describePressure(w.Serving),
+			describeFullNodes(w.Serving, w.Owner().ID()), worstRecentIssue(w.Recent).sentence)
+		usage = presentUsage(w, now)
+	}
+	var unchecked string
+	if len(s.Pods) > 0 {
+		unchecked = CoverageOf(s).notChecked()
+	}
+	verdict := "no warning" + words.If(HasAlarm(s.Ignored()), " but ignored ones")
+	return []string{words.Sentences("Now: "+usage+verdict+".", issue, unchecked)}
+}
+
+// presentUsage returns a clause such as "2 pods use 51m each (mean of 18s), with ", or "" if the usage is unknown.
+func presentUsage(w *measure.Workload, now time.Time) string {
+	v := &w.View
+	switch {
+	case len(w.Serving) == 0:
+		return "no pod runs, with "
+	case v.Usage == nil:
+		return ""
+	}
+	usage := words.Count(v.SampledReplicas, "pod") + " " + usesEach(v.SampledReplicas, *v.Usage)
+	return usage + sampleClause(v.WindowSeconds, v.Timestamp, now) + ", with "
+}
+
+// usageStepSummary returns the summary of the timeline's usage-step finding, or "".
 func usageStepSummary(t check.Timeline) string {
 	for _, f := range t.Findings {
 		if f.Check == check.UsageStep {
@@ -54,22 +111,21 @@ func usageStepSummary(t check.Timeline) string {
 	return ""
 }
 
-// pastUsage states the peak usage in a timeline and, if known, a pod's median, p95 and peak apart from start-ups.
+// pastUsage states the peak usage in a timeline and, if known, a pod's median and p95 apart from start-ups.
 func pastUsage(t *timeline.Timeline) string {
 	v := &t.View
-	subject := "the busiest pod of " + t.TypeName()
-	if t.Kind == snapshot.PodKind.Kind {
-		subject = t.Name
-	}
+	subject := words.Pick(v.Pods, "The pod", "The busiest pod")
 	if v.Container != "" {
-		subject = "container " + v.Container + " in " + subject
+		subject = "Container " + v.Container
 	}
-	interval := words.Duration(v.To.Sub(v.Start()))
-	peak := fmt.Sprintf("In the last %s, %s peaked at %s.", interval, subject, cpu.Format(v.Peak))
-	if v.Steady == nil {
+	peak := fmt.Sprintf("%s peaked at %s, at %s.", subject, cpu.Format(v.Peak), t.Clock.Time(v.PeakTime))
+	switch {
+	case v.Steady == nil:
 		return peak
+	case len(v.Spikes) == 0:
+		return fmt.Sprintf("%s A pod's median was %s and its p95 %s.", peak, cpu.Format(*v.Steady), cpu.Format(*v.P95))
 	}
-	return fmt.Sprintf("%s Apart from start-ups, a pod's median usage is %s, its p95 %s and its peak %s.",
+	return fmt.Sprintf("%s Apart from start-ups, a pod's median was %s, its p95 %s and its peak %s.",
 		peak, cpu.Format(*v.Steady), cpu.Format(*v.P95), cpu.Format(*v.SettledPeak))
 }
 
@@ -84,28 +140,24 @@ func ContradictionText(c *timeline.Contradiction) string {
 		cpu.Format(measure.RoundedUp(c.Stored)), cpu.Format(measure.RoundedUp(c.Present)))
 }
 
-// pastAlerts states how often a pod's usage was above the alert threshold, which is a percentage of its limit.
-func pastAlerts(v *report.Timeline) string {
-	threshold := words.Number(v.AlertPercent) + "% of the limit"
+// pastAlerts states how often a pod passed the alert threshold, which is a percentage of its limit. It returns "" if
+// the verdict has said as much: if the threshold is that of near-limit, and no start-up passed it.
+func pastAlerts(t check.Timeline) string {
+	v := &t.Subject.View
+	threshold := words.Number(v.AlertPercent) + "% of its limit"
+	inStartup := len(slicex.Filter(v.AlertIntervals, func(s report.Interval) bool { return s.InStartup }))
+	passed := "A pod passed " + threshold + " " + words.Times(len(v.AlertIntervals))
 	switch {
-	case len(v.AlertIntervals) > 0:
-		inStartup := slicex.Filter(v.AlertIntervals, func(s report.Interval) bool { return s.InStartup })
-		return fmt.Sprintf("A pod was above %s %s, and %d of those began within its start-up.",
-			threshold, words.Count(len(v.AlertIntervals), "time"), len(inStartup))
-	case v.Alert == nil:
-		return "There is no limit, and so no alert line."
-	}
-	return fmt.Sprintf("No pod reached %s, in means over %s; a shorter spike can hide.",
-		threshold, words.Seconds(v.ResolutionSeconds))
-}
-
-// pastThrottling states the worst throttling in a timeline. It returns "" if that is unknown or too low to report.
-func pastThrottling(t *report.PastThrottling) string {
-	if t == nil || t.PeakPercent < measure.ThrottledInfoPercent {
+	case v.Alert == nil, inStartup == 0 && v.AlertPercent == measure.NearLimitPercent:
 		return ""
+	case len(v.AlertIntervals) == 0:
+		return "No pod passed " + threshold + "."
+	case inStartup == 0:
+		return passed + "."
+	case inStartup == len(v.AlertIntervals):
+		return passed + words.Pick(inStartup, ", as it started.", ", each time as it started.")
 	}
-	return fmt.Sprintf("At worst, a pod was throttled in %s of its periods over %s.",
-		words.Percent(t.PeakPercent), words.Seconds(t.WindowSeconds))
+	return passed + ", " + words.Times(inStartup) + " as it started."
 }
 
 // describeChanges returns a copy of the changes with Text filled in. unit is the unit of the HPA's target.
@@ -114,38 +166,4 @@ func describeChanges(changes []report.SettingChange, unit report.Unit) []report.
 		c.Text = phrase.SettingChange(c, unit)
 		return c
 	})
-}
-
-// addHistory adds the gaps for a history that is missing, incomplete or doubtful.
-func (g *Gaps) addHistory(timelines []check.Timeline, since time.Duration) {
-	explained := g.AddSourceGaps(snapshot.TopicHistory)
-	if !explained && len(timelines) == 0 && since > 0 {
-		g.Add("past use", "there are too few readings of these pods in that range",
-			"Run it with --since on the cluster, once they have been scraped twice; --save keeps the series.")
-	}
-	for _, checked := range timelines {
-		t := checked.Subject
-		v := &t.View
-		what := "part of the past use of " + t.TypeName()
-		if v.Truncated {
-			g.Add(what, fmt.Sprintf("Prometheus has only the last %s of the %s",
-				words.Duration(v.To.Sub(v.DataFrom)), words.Duration(v.To.Sub(v.From))), "")
-		}
-		if t.Contradiction != nil {
-			g.Add("whose past use this is", "the last readings of "+t.TypeName()+" contradict the metrics API",
-				"Run it again in two minutes. If they still do, check --prometheus and --prometheus-match.")
-		}
-		if t.Rebased && len(v.Starts) > 0 {
-			g.Add("the first seconds of each start of "+t.TypeName(),
-				"the store drops what a container used before its first scrape, as Google's does",
-				"A start-up reads low, and a short one does not show. Without --since, a new pod's own counters tell.")
-		}
-		if t.DroppedReadings > 0 {
-			g.Add(what, fmt.Sprintf("%s of its counters cannot be true, and %s left out",
-				words.Count(t.DroppedReadings, "reading"), words.Pick(t.DroppedReadings, "is", "are")), "")
-		}
-		if v.MissingSeconds > 0 {
-			g.Add(what, "Prometheus lacks some or all of its pods for "+words.Seconds(v.MissingSeconds), "")
-		}
-	}
 }

@@ -66,21 +66,13 @@ func simulationAnswer(sim *whatif.Simulation, o report.Outcome, summary string) 
 		return words.Sentences(summary, describeNewAlarms(sim.NewAlarms()))
 	}
 	refused := refusals[0]
-	why := refused.Figures.Describe().Summary + " [" + string(refused.Check.ID) + "]"
+	text, id := refused.Figures.Describe(), " ["+string(refused.Check.ID)+"]"
 	if !refusedImmediately(sim) {
 		others := sim.NewAlarms().Where(func(f *check.Finding) bool { return f.AdmissionFailure == nil })
-		return words.Sentences(summary, describeNewAlarms(others), "But "+lowerFirst(why))
+		return words.Sentences(summary, describeNewAlarms(others), "But "+phrase.Refusal(refused.AdmissionFailure.Refusal)+". "+words.Capitalized(text.Caveat)+"."+id)
 	}
 	return fmt.Sprintf("%s would not work for %s. %s The figures are as if it did.",
-		words.Capitalized(sim.Change.Describe()), o.Object.Title(), why)
-}
-
-// lowerFirst puts the first letter of a sentence in lower case, unless the sentence starts with the kind "LimitRange".
-func lowerFirst(sentence string) string {
-	if strings.HasPrefix(sentence, "LimitRange") {
-		return sentence
-	}
-	return strings.ToLower(sentence[:1]) + sentence[1:]
+		words.Capitalized(sim.Change.Describe()), o.Object.Title(), text.Summary+id)
 }
 
 // simulationSummary summarizes a simulation in one sentence: what the HPA would do or, without an HPA, what the

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -48,15 +47,14 @@ func workloadUsage(w *measure.Workload, pods []check.Pod, now time.Time) string 
 		return fmt.Sprintf("%s rests at 0 and only lends its template. %s runs the pods: ask for %s.",
 			name, w.Successor, w.Successor.TypeName())
 	case len(pods) == 1 && (w.Kind == snapshot.PodKind.Kind || pods[0].Subject.View.Template):
-		return PodUsage(pods[0], pods[0].Subject.String())
+		return PodUsage(pods[0], "pod "+pods[0].Subject.String())
 	case len(w.Serving) == 0 && len(pods) > 0:
 		return fmt.Sprintf("%s has no running pod, so it uses no CPU now: its %s ended.",
 			name, words.Count(len(pods), "pod")+words.Pick(len(pods), " has", " have"))
 	case len(pods) == 0:
 		return name + " has no pods, so there is no CPU use to show."
 	case len(pods) == 1:
-		usage := PodUsage(pods[0], "pod "+pods[0].Subject.Name)
-		return name + ": " + strings.ToLower(usage[:1]) + usage[1:]
+		return name + ": " + podUsageClause(pods[0], "pod "+pods[0].Subject.Name)
 	}
 	return name + ": " + replicasUsage(w, now)
 }

@@ -80,8 +80,8 @@ func pastOf(h *measure.HPA, t *Timeline) *HPAPast {
 }
 
 // PastWithoutHPA returns the past of one container in a workload that has no HPA. It takes the busiest container unless
-// the window names one, and returns nil if there are no readings of that container.
-func PastWithoutHPA(c *measure.Cluster, t *Timeline, asked Window) *HPAPast {
+// the options name one, and returns nil if there are no readings of that container.
+func PastWithoutHPA(c *measure.Cluster, t *Timeline, asked Options) *HPAPast {
 	asked.Container = cmp.Or(asked.Container, t.BusiestContainer())
 	if asked.Container != t.View.Container {
 		t = measureOne(c, t.Subject, asked)
@@ -141,7 +141,7 @@ func (p *HPAPast) addUsage() {
 	p.sizing = sizingOf(t.sizing.spec, p.Container)
 	p.pods = t.pods
 	if p.Container != t.View.Container {
-		p.pods = t.recording.pods(p.Container, unix(t.View.From), t.present)
+		p.pods = t.seriesOf(p.Container)
 	}
 	for i := range p.pods {
 		pod := &p.pods[i]

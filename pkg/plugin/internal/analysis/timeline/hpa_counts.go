@@ -87,7 +87,8 @@ func (p *HPAPast) aliveIntervals(pod *podSeries) intervals {
 			alive.from = r.likelyStart(run)
 		}
 		isLast := run == pod.runs[len(pod.runs)-1]
-		if pod.present != nil && !pod.present.Finished() && isLast && now-run.to <= r.Longest {
+		finished := pod.present != nil && pod.present.Finished() && p.Timeline.EndsNow
+		if pod.lastsToEnd && !finished && isLast && now-run.to <= r.Longest {
 			alive.to = now
 		}
 		all = append(all, alive)

@@ -37,6 +37,12 @@ func (ss intervals) contain(t float64) bool {
 	return i < len(ss) && ss[i].from <= t
 }
 
+// cover reports whether an interval lies wholly within one of the intervals.
+func (ss intervals) cover(s interval) bool {
+	i := sort.Search(len(ss), func(i int) bool { return ss[i].to >= s.to })
+	return i < len(ss) && ss[i].from <= s.from
+}
+
 // secondsAfter returns how many seconds of the intervals lie after t.
 func (ss intervals) secondsAfter(t float64) (seconds float64) {
 	for _, s := range ss {

@@ -198,7 +198,7 @@ func (p *HPAPast) unreadIntervals(start Start) []interval {
 				all = append(all, interval{start.readyAt(&pod, r.likelyStart(run)), run.usage[0].From})
 			}
 		}
-		if last := pod.usage[len(pod.usage)-1].To; pod.present != nil && to-last <= r.Longest {
+		if last := pod.usage[len(pod.usage)-1].To; pod.lastsToEnd && to-last <= r.Longest {
 			all = append(all, interval{last, to})
 		}
 	}

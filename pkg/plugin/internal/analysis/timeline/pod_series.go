@@ -18,8 +18,10 @@ type podSeries struct {
 	name string
 	// present is the pod as it is now, or nil if it no longer exists.
 	present *snapshot.Pod
-	runs    []*containerRun
-	usage   cpu.UsageSeries
+	// lastsToEnd is true if the pod still existed at the end of the range.
+	lastsToEnd bool
+	runs       []*containerRun
+	usage      cpu.UsageSeries
 	// starts are the times within the range at which the pod started or restarted, in Unix seconds.
 	starts []float64
 	// unready has the interval from each start until the pod was Ready, where that time is known.

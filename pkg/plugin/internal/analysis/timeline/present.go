@@ -49,7 +49,7 @@ func (t *Timeline) pastStartUp(pod *snapshot.Pod) bool {
 			started = c.StartedAt
 		}
 	}
-	return t.View.To.Sub(started) >= measure.StartupAge
+	return t.now.Sub(started) >= measure.StartupAge
 }
 
 func (t *Timeline) presentUsage(container string) (present PresentUsage) {
@@ -93,8 +93,11 @@ func (r usageRange) contradicts(usage, margin float64) bool {
 }
 
 // contradiction compares the history with the metrics API, for the pods of which both have a recent reading. It returns
-// nil if the two agree.
+// nil if the two agree, and if the range ends before now.
 func (t *Timeline) contradiction() *Contradiction {
+	if !t.EndsNow {
+		return nil
+	}
 	now := unix(t.View.To)
 	var pods, present, stored float64
 	var recent, wholeDay usageRange

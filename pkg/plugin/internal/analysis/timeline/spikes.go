@@ -74,7 +74,7 @@ func raisedStarts(pod *podSeries, usual baseline, margin float64) (spikes []seri
 			if n+1 < len(pod.starts) {
 				until = min(until, pod.starts[n+1])
 			}
-			s.outcome = s.outcomeBy(until, n+1 == len(pod.starts) && pod.present != nil)
+			s.outcome = s.outcomeBy(until, n+1 == len(pod.starts) && pod.lastsToEnd)
 		}
 		spikes = append(spikes, s)
 	}
@@ -103,12 +103,12 @@ func (s seriesSpike) outcomeBy(until float64, running bool) outcome {
 
 // findSpikes keeps as spikes the raised starts whose usage came down again, and notes the others as lasting rises. A
 // start that is still raised counts as a spike only if another spike has been seen to end.
-func (t *Timeline) findSpikes(now time.Time) {
+func (t *Timeline) findSpikes() {
 	var raised []seriesSpike
 	for i := range t.pods {
 		// A pod that is starved of CPU is skipped: its usage has fallen, which makes its earlier usage look like a
 		// spike.
-		if pod := t.pods[i].present; pod == nil || !measure.PodWaits(pod, now) {
+		if pod := t.pods[i].present; pod == nil || !t.EndsNow || !measure.PodWaits(pod, t.now) {
 			raised = append(raised, raisedStarts(&t.pods[i], t.usual, t.spikeMargin())...)
 		}
 	}
@@ -134,21 +134,24 @@ func (t *Timeline) stayedRaised(s podStart) bool { return t.lastingRises[namedSt
 
 func (t *Timeline) spikeMargin() float64 { return measure.MarginFor(t.View.Request, t.View.Limit) }
 
+// spikesByPod returns the intervals of the start-up spikes, by the name of their pod.
+func (t *Timeline) spikesByPod() map[string]intervals {
+	spikes := map[string]intervals{}
+	for _, s := range t.spikes {
+		spikes[s.pod.name] = append(spikes[s.pod.name], s.interval())
+	}
+	for pod, all := range spikes {
+		spikes[pod] = union(all)
+	}
+	return spikes
+}
+
 // usageWithoutSpikes returns the readings of all pods, apart from their start-up spikes.
 func (t *Timeline) usageWithoutSpikes() cpu.UsageSeries {
-	spikesOf := map[*podSeries][]seriesSpike{}
-	for _, s := range t.spikes {
-		spikesOf[s.pod] = append(spikesOf[s.pod], s)
-	}
-	settled := preallocatedSeries(t.pods)
-	for n := range t.pods {
-		var starting []interval
-		for _, s := range spikesOf[&t.pods[n]] {
-			starting = append(starting, s.interval())
-		}
-		joined := union(starting)
-		for _, i := range t.pods[n].usage {
-			if !joined.contain(i.Middle()) {
+	spikes, settled := t.spikesByPod(), preallocatedSeries(t.pods)
+	for _, pod := range t.pods {
+		for _, i := range pod.usage {
+			if !spikes[pod.name].contain(i.Middle()) {
 				settled = append(settled, i)
 			}
 		}
@@ -160,7 +163,7 @@ func (t *Timeline) usageWithoutSpikes() cpu.UsageSeries {
 // of the older pods.
 func (t *Timeline) hasUsualUsage(pod *snapshot.Pod) bool {
 	usage, now := sampledUsage(pod, t.View.Container), unix(t.View.To)
-	if usage == nil || !t.usual.known || !t.Includes(pod) {
+	if usage == nil || !t.EndsNow || !t.usual.known || !t.Includes(pod) {
 		return false
 	}
 	return !measure.IsSpike(float64(*usage), t.usual.during(now-t.recording.Longest, now), t.spikeMargin())

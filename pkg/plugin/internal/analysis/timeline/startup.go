@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"slices"
-	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
@@ -15,9 +14,9 @@ import (
 const maxCostAfterReadyPercent = 15
 
 // measureStartUps finds the start-up spikes, and measures the steady usage apart from them.
-func (t *Timeline) measureStartUps(now time.Time) {
+func (t *Timeline) measureStartUps() {
 	t.usual = baselineOf(t.pods, t.steps)
-	t.findSpikes(now)
+	t.findSpikes()
 	v, settled := &t.View, t.usageWithoutSpikes()
 	if len(settled) > 0 {
 		v.Steady = new(measure.RoundedUp(cpu.Quantile(settled, 0.5)))

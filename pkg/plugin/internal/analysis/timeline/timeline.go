@@ -12,7 +12,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 const (
@@ -22,10 +24,13 @@ const (
 	maxSteps = 12_000
 )
 
-// Window selects the part of the history that the user asks about.
-type Window struct {
-	// Since is the longest range to show. Zero means the whole saved history, provided that it covers all of the pods.
-	Since time.Duration
+// Options select the part of the history that the user asks about.
+type Options struct {
+	// Window is the time to show. If it is not set, that is the whole saved history, provided that it covers all of the
+	// pods.
+	Window request.Window
+	// Zone is the time zone of the times in sentences.
+	Zone *time.Location
 	// AlertPercent is the percentage of the limit at which an alert would fire. Zero means the default.
 	AlertPercent float64
 	// Container, unless it is empty, narrows the usage to the container of that name.
@@ -46,7 +51,25 @@ type Timeline struct {
 
 	// HPA is the past of the HPA that scales the subject, or nil.
 	HPA *HPAPast
+	// NearLimit and Throttled have an entry for each container that was short of CPU in that way, apart from start-ups.
+	NearLimit []TimeNearLimit
+	Throttled []TimeThrottled
+	// FarAboveLimit is true if a pod used more than a quota would let through. The limit was then higher than is
+	// assumed, or was not enforced.
+	FarAboveLimit bool
+	// NewestPod is the subject's newest pod that runs now, or nil.
+	NewestPod *snapshot.Pod
 
+	// EndsNow is true if the range reaches the time of the snapshot. NamesTimes is true if the user gave its start or
+	// its end as a time.
+	EndsNow, NamesTimes bool
+	// Clock formats the times within the range.
+	Clock words.Clock
+
+	// now is the time of the snapshot.
+	now time.Time
+	// focus is the container that the user asked about, or empty.
+	focus     string
 	hpa       *measure.HPA
 	recording *recording
 	sizing    sizing
@@ -70,7 +93,7 @@ type List []*Timeline
 
 // Measure returns the timelines of the workloads that the pods belong to. It returns nil if there is no history, or if
 // the history lacks some of the pods and the user did not ask for it.
-func Measure(c *measure.Cluster, pods []*snapshot.Pod, asked Window) (timelines List) {
+func Measure(c *measure.Cluster, pods []*snapshot.Pod, asked Options) (timelines List) {
 	if c.Facts.History == nil {
 		return nil
 	}
@@ -78,7 +101,7 @@ func Measure(c *measure.Cluster, pods []*snapshot.Pod, asked Window) (timelines 
 	uncovered := slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool {
 		return !slices.ContainsFunc(subjects, func(s snapshot.Subject) bool { return s.Includes(pod) })
 	})
-	if uncovered && asked.Since == 0 {
+	if uncovered && !asked.Window.IsSet() {
 		return nil
 	}
 	for i := range subjects {
@@ -142,18 +165,30 @@ func (t *Timeline) BusiestContainer() string {
 }
 
 // measureOne returns the timeline of one subject, or nil if none of its pods has readings in the range.
-func measureOne(c *measure.Cluster, subject *snapshot.Subject, asked Window) *Timeline {
+func measureOne(c *measure.Cluster, subject *snapshot.Subject, asked Options) *Timeline {
 	history := c.Facts.History
-	t := &Timeline{Subject: subject, View: report.Timeline{
-		Object:       subject.ID(),
-		Container:    asked.Container,
-		Simulated:    subject.Simulated,
-		From:         history.From,
-		To:           history.To,
-		AlertPercent: cmp.Or(asked.AlertPercent, measure.NearLimitPercent),
-	}}
-	if from := history.To.Add(-asked.Since); asked.Since > 0 && from.After(history.From) {
-		t.View.From = from
+	from, to := asked.Window.Resolve(history.To)
+	if to.Before(history.To) {
+		subject = subject.Until(unix(to))
+	}
+	if from.Before(history.From) {
+		from = history.From
+	}
+	t := &Timeline{
+		Subject: subject,
+		View: report.Timeline{
+			Object:       subject.ID(),
+			Container:    asked.Container,
+			Simulated:    subject.Simulated,
+			From:         from,
+			To:           to,
+			AlertPercent: cmp.Or(asked.AlertPercent, measure.NearLimitPercent),
+		},
+		EndsNow:    c.Facts.CapturedAt.Sub(to) < time.Minute,
+		NamesTimes: asked.Window.NamesTimes(),
+		Clock:      words.Clock{Zone: asked.Zone, Now: to},
+		now:        cmp.Or(c.Facts.CapturedAt, to),
+		focus:      asked.Container,
 	}
 	spec, hpa := currentSpecAndHPA(c, subject)
 	t.hpa = hpa
@@ -171,7 +206,7 @@ func measureOne(c *measure.Cluster, subject *snapshot.Subject, asked Window) *Ti
 	t.steps = stepsOf(t.View.Start(), t.View.To, float64(history.Step))
 	t.sliceUsage()
 	t.sliceThrottling()
-	t.measureStartUps(c.Facts.CapturedAt)
+	t.measureStartUps()
 	t.findAlertIntervals()
 	if t.Startup != nil {
 		t.Startup.Trigger = c.Trigger(t.Startup, t.Namespace, &t.Ref)
@@ -179,7 +214,11 @@ func measureOne(c *measure.Cluster, subject *snapshot.Subject, asked Window) *Ti
 	if hpa := subject.ScaledBy(c.Facts.HPAs); hpa != nil {
 		t.HPA = pastOf(c.HPA(hpa), t)
 	}
-	t.measureUsageStep(c.Facts.Revisions)
+	t.findRollouts(c.Facts.Revisions)
+	t.countReplicas()
+	t.measureUsageStep()
+	t.findShortages()
+	t.compareWithDenominators(c)
 	return t
 }
 
@@ -202,8 +241,14 @@ func (t *Timeline) gatherPods(existing []*snapshot.Pod) {
 			t.present[pod.Name] = pod
 		}
 	}
+	for _, pod := range t.FilterPods(existing) {
+		runs := pod.Phase == snapshot.Running && !pod.Deleting
+		if runs && (t.NewestPod == nil || pod.StartedAt.After(t.NewestPod.StartedAt)) {
+			t.NewestPod = pod
+		}
+	}
 	v := &t.View
-	t.pods = t.recording.pods(v.Container, unix(v.From), t.present)
+	t.pods = t.seriesOf(v.Container)
 	for _, pod := range t.pods {
 		v.Pods++
 		if pod.present == nil {
@@ -214,6 +259,18 @@ func (t *Timeline) gatherPods(existing []*snapshot.Pod) {
 		}
 	}
 	slices.SortFunc(v.Starts, time.Time.Compare)
+}
+
+// seriesOf returns the series of each pod within the range, for one container or, if the name is empty, for all.
+func (t *Timeline) seriesOf(container string) []podSeries {
+	pods := t.recording.pods(container, unix(t.View.From), t.present)
+	for i := range pods {
+		pod := &pods[i]
+		unseen := unix(t.View.To) - pod.usage[len(pod.usage)-1].To
+		// A pod that is gone now may still have run at the end of an earlier range, which only its readings can tell.
+		pod.lastsToEnd = pod.present != nil || !t.EndsNow && unseen <= t.recording.maxUnseenSeconds()
+	}
+	return pods
 }
 
 // describeData records how much of the range the store has data for and at what resolution, and when the request or the

@@ -30,7 +30,7 @@ func lastHour(s *fixture.Cluster, runs ...snapshot.Run) report.Timeline {
 }
 
 func timelineOf(s *fixture.Cluster) *timeline.Timeline {
-	return timeline.Measure(measure.New(s.Index(), 0), s.Pods, timeline.Window{})[0]
+	return timeline.Measure(measure.New(s.Index(), 0), s.Pods, timeline.Options{})[0]
 }
 
 func TestTheTimelineDistinguishesStartUpsFromLoad(t *testing.T) {

@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 const (
@@ -37,8 +37,7 @@ const outliersBefore, outliersAfter = 0.1, 0.05
 // UsageStep is an abrupt and lasting change of the total usage, with the events that happened around that time.
 type UsageStep struct {
 	report.UsageStep
-	// Now is the end of the history.
-	Now    time.Time
+	Clock  words.Clock
 	Events []UsageStepEvent
 }
 
@@ -64,7 +63,7 @@ func (t *Timeline) totalUsage() totalUsage {
 				pods[cell] += covered
 			}
 		}
-		if last := pod.usage[len(pod.usage)-1].To; pod.present != nil && unix(t.View.To)-last <= t.recording.Longest {
+		if last := pod.usage[len(pod.usage)-1].To; pod.lastsToEnd && unix(t.View.To)-last <= t.recording.Longest {
 			known.to = min(known.to, last)
 		}
 	}

@@ -1,14 +1,11 @@
 package timeline
 
 import (
-	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
 // UsageStepNeighborhood is how close in time an event has to be to a usage step to be reported with it.
@@ -39,7 +36,7 @@ type UsageStepEvent struct {
 }
 
 // measureUsageStep finds the last usage step and the events near it. It skips Jobs, whose usage always comes and goes.
-func (t *Timeline) measureUsageStep(revisions []snapshot.Revision) {
+func (t *Timeline) measureUsageStep() {
 	if t.runsJobs() {
 		return
 	}
@@ -48,14 +45,14 @@ func (t *Timeline) measureUsageStep(revisions []snapshot.Revision) {
 	if t.View.Step == nil {
 		return
 	}
-	t.UsageStep = &UsageStep{UsageStep: *t.View.Step, Now: t.View.To}
+	t.UsageStep = &UsageStep{UsageStep: *t.View.Step, Clock: t.Clock}
 	past := t.HPA
 	if past == nil {
 		past = newPast(t)
 		past.Container = t.View.Container
 		past.measure()
 	}
-	events := slices.Concat(t.rolloutsNearStep(revisions), t.scalingNearStep(past))
+	events := slices.Concat(t.rolloutsNearStep(), t.scalingNearStep(past))
 	if starts := slicex.Filter(t.View.Starts, t.UsageStep.isNear); len(events) == 0 && len(starts) > 0 {
 		events = append(events, UsageStepEvent{Kind: PodsStarted, Time: starts[0], Starts: len(starts)})
 	}
@@ -77,37 +74,11 @@ func (s *UsageStep) isNear(t time.Time) bool {
 	return t.Sub(s.Timestamp).Abs() <= UsageStepNeighborhood
 }
 
-// rolloutsNearStep returns the rollouts that began near the usage step. It looks for the first pod of a ReplicaSet that
-// had no running pods, so it also finds a rollback, which creates no new ReplicaSet.
-func (t *Timeline) rolloutsNearStep(revisions []snapshot.Revision) (events []UsageStepEvent) {
-	if t.Kind != "Deployment" && t.Kind != "Rollout" {
-		return nil
-	}
-	const suffixLength = 5
-	var prefixes []string
-	first, from := map[string]float64{}, unix(t.UsageStep.Timestamp.Add(-UsageStepNeighborhood))
-	for _, pod := range t.pods {
-		if pod.usage[len(pod.usage)-1].To < from {
-			continue
+func (t *Timeline) rolloutsNearStep() (events []UsageStepEvent) {
+	for _, rollout := range t.View.Rollouts {
+		if t.UsageStep.isNear(rollout.Timestamp) {
+			events = append(events, UsageStepEvent{Kind: RolledOut, Time: rollout.Timestamp, Revision: rollout.Revision})
 		}
-		prefix := pod.name[:max(0, strings.LastIndex(pod.name, "-"), len(pod.name)-suffixLength-1)]
-		if _, seen := first[prefix]; !seen {
-			prefixes = append(prefixes, prefix)
-			first[prefix] = math.Inf(1)
-		}
-		first[prefix] = min(first[prefix], pod.runs[0].from)
-	}
-	for _, prefix := range prefixes {
-		event := UsageStepEvent{Kind: RolledOut, Time: unixTime(first[prefix])}
-		if len(prefixes) == 1 || !t.UsageStep.isNear(event.Time) {
-			continue
-		}
-		for _, r := range revisions {
-			if r.Namespace == t.Namespace && strings.HasPrefix(r.Name, prefix) && t.UsageStep.isNear(r.CreatedAt) {
-				event.Revision, event.Time = r.Number, r.CreatedAt
-			}
-		}
-		events = append(events, event)
 	}
 	return events
 }

@@ -142,7 +142,7 @@ func (s *Simulation) Outcome() report.Outcome {
 		o.Moves = append(o.Moves, report.Move{AfterSeconds: move.After.Seconds(), Replicas: move.Replicas})
 	}
 	for _, f := range s.NewAlarms() {
-		o.NewAlarms = append(o.NewAlarms, report.Finding{ID: f.Check.ID, Severity: f.Severity})
+		o.NewAlarms = append(o.NewAlarms, report.Alarm{ID: f.Check.ID, Severity: f.Severity})
 	}
 	before, after := s.Before.lastingFindings(), s.Last().lastingFindings()
 	o.Gained = without(after, before).IDs()

@@ -31,7 +31,7 @@ func reportChanged(v *report.Backtest, b *backtest, changed *rerun, asked settin
 	v.Notes = backtestNotes(b, changed)
 	was, is := &b.replayed.figures, &changed.figures
 	summary := fmt.Sprintf("With %s, %s would have had %.1f replicas on average over %s, and %d at most.",
-		asked.Describe(), subjectName(b), is.MeanReplicas, narrate.LastInterval(v), is.PeakReplicas)
+		asked.Describe(), subjectName(b), is.MeanReplicas, narrate.RecordedPeriod(b.past), is.PeakReplicas)
 	if b.trusted() {
 		comparison := "Against the replay, " + differences(is, was) + "."
 		v.Answer = []string{words.Sentences(summary, comparison), fidelityText(b)}

@@ -1,6 +1,7 @@
 package backtest
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -39,7 +40,7 @@ func gains(is, was *timeline.RunFigures) string {
 func risingRisks(is, was *timeline.RunFigures) string {
 	var parts []string
 	if is.PeakReplicas > was.PeakReplicas {
-		parts = append(parts, fmt.Sprintf("has up to %d pods (not %d)", is.PeakReplicas, was.PeakReplicas))
+		parts = append(parts, fmt.Sprintf("has up to %d pods instead of %d", is.PeakReplicas, was.PeakReplicas))
 	}
 	parts = append(parts, changesBesideCost(is, was, func(is, was float64) bool { return is > was })...)
 	verb := "has a headroom of "
@@ -51,7 +52,7 @@ func risingRisks(is, was *timeline.RunFigures) string {
 		{"limit", is.HeadroomToLimit, was.HeadroomToLimit},
 	} {
 		if headroom.is != nil && headroom.was != nil && max(*headroom.is, 0) < *headroom.was {
-			parts = append(parts, fmt.Sprintf("%s%s to the %s (not %s)",
+			parts = append(parts, fmt.Sprintf("%s%s to the %s instead of %s",
 				verb, words.Headroom(*headroom.is), headroom.to, words.Headroom(*headroom.was)))
 			verb = ""
 		}
@@ -66,7 +67,7 @@ func risingRisks(is, was *timeline.RunFigures) string {
 // above the request and near the limit.
 func changesBesideCost(is, was *timeline.RunFigures, notable isNotable) (parts []string) {
 	if notable(float64(is.ScalingCount), float64(was.ScalingCount)) {
-		parts = append(parts, fmt.Sprintf("scales %s (not %d)", words.Times(is.ScalingCount), was.ScalingCount))
+		parts = append(parts, scalingClause(is.ScalingCount, was.ScalingCount))
 	}
 	verb := "spends "
 	for _, trouble := range []struct {
@@ -82,14 +83,25 @@ func changesBesideCost(is, was *timeline.RunFigures, notable isNotable) (parts [
 		if !known || !notable(is, was) || words.Seconds(is) == words.Seconds(was) {
 			continue
 		}
-		duration := words.Seconds(is)
-		if is == 0 {
-			duration = "no time"
-		}
-		parts = append(parts, fmt.Sprintf("%s%s %s (not %s)", verb, duration, trouble.where, words.Seconds(was)))
+		parts = append(parts, fmt.Sprintf("%s%s %s instead of %s", verb, timeOr(is, "no time"), trouble.where, timeOr(was, "none")))
 		verb = ""
 	}
 	return parts
+}
+
+// scalingClause compares how often the HPA scales in two runs.
+func scalingClause(is, was int) string {
+	switch {
+	case is == 0:
+		return "never scales instead of scaling " + words.Times(was)
+	case was == 0:
+		return "scales " + words.Times(is) + " instead of not at all"
+	}
+	return "scales " + words.Times(is) + " instead of " + words.Times(was)
+}
+
+func timeOr(seconds float64, ifZero string) string {
+	return cmp.Or(words.If(seconds > 0, words.Seconds(seconds)), ifZero)
 }
 
 // costClause compares the CPU that two runs request or, if a run has no requests, their numbers of pods.

@@ -69,7 +69,7 @@ func staysShortText(v *report.Backtest, t *tuning) string {
 	if !t.staysShort() || t.verdict == report.TooLittle {
 		return ""
 	}
-	short := subjectName(t.backtest) + " was short of CPU or of headroom in " + narrate.LastInterval(v)
+	short := subjectName(t.backtest) + " was short of CPU or of headroom in " + narrate.RecordedPeriod(t.past)
 	if t.refusal != nil {
 		return short + ", and " + phrase.Refuser(t.refusal) + " refuses better settings."
 	}
@@ -98,7 +98,7 @@ var lockTexts = map[requestLock]string{
 // verdictText returns the main recommendation. It returns "" if the workload stays short of CPU and there is no
 // candidate, which staysShortText reports.
 func verdictText(v *report.Backtest, t *tuning) string {
-	subject, period := subjectName(t.backtest), narrate.LastInterval(v)
+	subject, period := subjectName(t.backtest), narrate.RecordedPeriod(t.past)
 	switch {
 	case t.verdict == report.TooLittle:
 		return fmt.Sprintf("%s has %s of history, which is too little to act on: it takes a day, and a week is better.",
@@ -167,10 +167,10 @@ func candidateView(t *tuning, c candidate) report.Candidate {
 	}
 	var lastSource string
 	for i, step := range c.advice {
-		advice := report.Advice{
-			Text: words.Sentences(step.Text().Step, narrate.PlaceText(step)), Command: step.Command, Also: i > 0,
-			Effect: stepEffect(step, i == len(c.advice)-1),
-		}
+		advice := narrate.AdviceView(step)
+		advice.Text = words.Sentences(step.Text().Step, narrate.PlaceText(step))
+		advice.Effect = stepEffect(step, i == len(c.advice)-1)
+		advice.Also = i > 0
 		if step.Source != nil && narrate.SourceText(step.Source) != lastSource {
 			lastSource = narrate.SourceText(step.Source)
 			advice.Text = words.Sentences(advice.Text, lastSource)

@@ -29,7 +29,7 @@ func parse(t *testing.T, settings string) (change setting.Change) {
 
 func backtestFixture(s *fixture.Cluster) *backtest {
 	cluster := measure.New(s.Index(), 0)
-	past := timeline.Measure(cluster, s.Pods, timeline.Window{})[0].HPA
+	past := timeline.Measure(cluster, s.Pods, timeline.Options{})[0].HPA
 	return newBacktest(cluster, whatif.WorkloadOfHPA(cluster, past.HPA), past)
 }
 

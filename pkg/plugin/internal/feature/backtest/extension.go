@@ -95,7 +95,7 @@ func (e *extension) addTuning(r *report.Report, backtests []*backtest) error {
 				return fmt.Errorf("--tune needs all of the workload's pods; name %s", own[0].Workload().TypeName())
 			}
 		}
-		if past := timeline.PastWithoutHPA(e.Survey.Cluster, t.Subject, e.Window()); past != nil {
+		if past := timeline.PastWithoutHPA(e.Survey.Cluster, t.Subject, e.TimelineOptions()); past != nil {
 			workload := whatif.WorkloadOf(e.Survey.Cluster, t.Subject.Object, own)
 			backtests = append(backtests, newBacktest(e.Survey.Cluster, workload, past))
 			r.Backtests = append(r.Backtests, unscaledView(past))

@@ -5,15 +5,18 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // windowProof compares the run that has today's settings with the run that has a new stabilization window.
-type windowProof struct{ today, fixed *rerun }
+type windowProof struct {
+	today, fixed *rerun
+	past         *timeline.HPAPast
+}
 
 // downWindows are the round scale-down windows that prove may advise.
 var downWindows = []time.Duration{5 * time.Minute, 10 * time.Minute, 15 * time.Minute, 30 * time.Minute, time.Hour}
@@ -34,7 +37,7 @@ func (e *extension) prove(fix *advise.Fix, workload whatif.Workload) advise.Proo
 	if !b.trusted() {
 		return nil
 	}
-	proof := &windowProof{b.today(), b.mustTry(fix.Change)}
+	proof := &windowProof{b.today(), b.mustTry(fix.Change), past}
 	halvesFlapping := func(r *rerun) bool { return 2*r.figures.Undone <= proof.today.figures.Undone }
 	for _, window := range downWindows {
 		if fix.Kind == advise.SetScaleDownWindow && !halvesFlapping(proof.fixed) && window > proof.fixed.downWindow {
@@ -55,7 +58,7 @@ func (p *windowProof) ChangesLittle() bool {
 
 // Effect implements advise.Proof.
 func (p *windowProof) Effect() string {
-	opening := "In a backtest of the last " + words.Seconds(p.today.figures.Seconds) + ", "
+	opening := "In a backtest of " + narrate.RecordedPeriod(p.past) + ", "
 	if p.ChangesLittle() {
 		return opening + "that changes little."
 	}

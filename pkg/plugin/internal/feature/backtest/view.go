@@ -8,33 +8,33 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// View draws the answer of --tune, or of a --what-if that has backtests. For any other report, it draws nothing and
+// View adds the answer of --tune, or of a --what-if that has backtests. For any other report, it adds nothing and
 // returns false.
-func View(textPage *text.Page, r *report.Report) (drawn bool) {
-	p := page{textPage}
+func View(core *view.Page, r *report.Report) (shown bool) {
+	p := page{core}
 	switch {
 	case tuningIn(r) != nil:
-		p.drawTuning(r)
+		p.addTuning(r)
 	case r.WhatIf != nil && len(r.Backtests) > 0:
-		p.WhatIf(r, func(o *report.Outcome, answer ...string) bool { return p.drawOutcome(r, o, answer) })
+		p.WhatIf(r, func(o *report.Outcome, answer ...string) bool { return p.addOutcome(r, o, answer) })
 	default:
 		return false
 	}
 	return true
 }
 
-// page adds the methods that draw backtests to a text page.
-type page struct{ *text.Page }
+// page adds the methods that show backtests to a page.
+type page struct{ *view.Page }
 
-// drawOutcome draws a workload's backtest if it has one, and otherwise the effect of the change at the present load. It
-// reports whether it drew any figures for the present load, whose assumptions the page then has to state.
-func (p page) drawOutcome(r *report.Report, o *report.Outcome, answer []string) (assumes bool) {
+// addOutcome adds a workload's backtest if it has one, and otherwise the effect of the change at the present load. It
+// reports whether it added any figures for the present load, whose assumptions the page then has to state.
+func (p page) addOutcome(r *report.Report, o *report.Outcome, answer []string) (assumes bool) {
 	i := slices.IndexFunc(r.Backtests, func(b report.Backtest) bool { return b.Workload == o.Object })
 	if i < 0 {
 		return p.Outcome(o, answer...)
@@ -43,33 +43,31 @@ func (p page) drawOutcome(r *report.Report, o *report.Outcome, answer []string) 
 	if b.Changed == nil {
 		return p.Outcome(o, slices.Concat(answer, b.Answer)...)
 	}
-	p.drawChanged(b, o, answer)
+	p.addChanged(b, o, answer)
 	if p.Wide {
 		p.States(o)
 	}
 	return p.Wide
 }
 
-// drawChanged draws the run for --what-if below what really happened. o is the outcome of the same change at the
+// addChanged adds the run for --what-if below what really happened. o is the outcome of the same change at the
 // present load, and answer is the text for that outcome.
-func (p page) drawChanged(b *report.Backtest, o *report.Outcome, answer []string) {
+func (p page) addChanged(b *report.Backtest, o *report.Outcome, answer []string) {
 	if o.Brief == "" {
 		p.Opening(slices.Concat(answer, b.Answer))
 	} else {
 		p.Opening(append(slices.Clone(b.Answer), o.Brief))
 	}
-	a := p.Axis(b.From, b.To, b.SliceSeconds)
-	was := text.ReplicasChart(a, "REPLICAS, as they were", &b.Actual, b.MaxReplicas)
-	is := text.ReplicasChart(a, "REPLICAS, with the change", b.Changed, b.Changed.With.MaxReplicas)
-	was.Top, is.Top = is.Height(), was.Height()
-	p.Block()
-	p.Chart(was)
-	p.Chart(is)
-	p.TimeLabels(a)
-	p.drawRuns(b, []namedRun{{"ACTUAL", &b.Actual}, {"REPLAYED", b.Replayed}, {"CHANGED", b.Changed}}, false)
-	p.Steps("", b.Notes)
+	was := view.RunChart("Replicas, as they were", &b.Actual, b.SliceSeconds, b.MaxReplicas)
+	is := view.RunChart("Replicas, with the change", b.Changed, b.SliceSeconds, b.Changed.With.MaxReplicas)
+	charts := p.NewCharts(b.From, b.To)
+	charts.Panels = []*view.Chart{was, is}
+	charts.ShareScale()
+	p.Add(charts)
+	p.addRuns(b, []namedRun{{"ACTUAL", &b.Actual}, {"REPLAYED", b.Replayed}, {"CHANGED", b.Changed}}, false)
+	p.Steps(b.Notes)
 	if p.Wide {
-		p.Scalings(b.Changed.Scalings, a)
+		p.Scalings(b, b.Changed.Scalings)
 	}
 }
 
@@ -81,7 +79,7 @@ func tuningIn(r *report.Report) *report.Backtest {
 	return nil
 }
 
-func (p page) drawTuning(r *report.Report) {
+func (p page) addTuning(r *report.Report) {
 	b := tuningIn(r)
 	p.Opening(b.Answer)
 	switch {
@@ -90,14 +88,16 @@ func (p page) drawTuning(r *report.Report) {
 		for i, c := range b.Candidates {
 			runs = append(runs, namedRun{strings.ToUpper(string(c.Goal)), &b.Candidates[i].Run})
 		}
-		p.drawRuns(b, runs, true)
+		p.addRuns(b, runs, true)
 	case b.Replayed != nil:
-		p.drawRuns(b, []namedRun{{"ACTUAL", &b.Actual}, {"REPLAYED", b.Replayed}}, false)
+		p.addRuns(b, []namedRun{{"ACTUAL", &b.Actual}, {"REPLAYED", b.Replayed}}, false)
 	}
+	p.Section("Settings to try")
 	for i := range b.Candidates {
-		p.drawCandidate(&b.Candidates[i], i == 0)
+		p.addCandidate(&b.Candidates[i], i == 0)
 	}
-	p.Steps("", b.Notes)
+	p.Section("Method")
+	p.Steps(b.Notes)
 	if p.Wide {
 		p.Findings(r.Findings, false)
 	} else {
@@ -107,18 +107,19 @@ func (p page) drawTuning(r *report.Report) {
 	p.Closing(r)
 }
 
-// drawCandidate draws a candidate's settings and steps. If inAnswer is true, it leaves out the summary and the risks,
+// addCandidate adds a candidate's settings and steps. If inAnswer is true, it leaves out the summary and the risks,
 // which the answer has given already.
-func (p page) drawCandidate(c *report.Candidate, inAnswer bool) {
-	p.Block()
+func (p page) addCandidate(c *report.Candidate, inAnswer bool) {
+	p.Break()
 	flags := "--what-if " + c.Settings + words.If(c.Container != "", " -c "+c.Container)
-	p.Paragraph(text.Styled(string(c.Goal), text.Bold), text.LabelWidth, text.Styled(flags, text.Bold))
+	body := []view.Block{view.Paragraph{Cell: view.Styled(flags, view.Bold)}}
 	if caveat := words.Sentences(words.If(!inAnswer, c.Summary+" "+c.Risks), c.Caveat); caveat != "" {
-		p.Paragraph(text.Cell{}, text.LabelWidth, text.Plain(caveat))
+		body = append(body, view.Prose(caveat))
 	}
 	for i, step := range c.Advice {
-		p.Step(words.If(len(c.Advice) > 1, fmt.Sprintf("%d. ", i+1)), step)
+		body = append(body, view.Step(words.If(len(c.Advice) > 1, fmt.Sprintf("%d. ", i+1)), step)...)
 	}
+	p.Add(view.Entry{Label: view.Styled(string(c.Goal), view.Bold), Body: body})
 }
 
 // namedRun is a run with the heading of its column in the table.
@@ -127,14 +128,14 @@ type namedRun struct {
 	*report.Run
 }
 
-// drawRuns draws a table with a column for each run. It leaves out any row for which no run has a figure.
-func (p page) drawRuns(b *report.Backtest, runs []namedRun, withSettings bool) {
-	t := text.NewTable(text.Left(""))
+// addRuns adds a table with a column for each run. It leaves out any row for which no run has a figure.
+func (p page) addRuns(b *report.Backtest, runs []namedRun, withSettings bool) {
+	t := view.NewTable(view.Left(""))
 	for _, run := range runs {
-		t.Columns = append(t.Columns, text.Right(run.name))
+		t.Columns = append(t.Columns, view.Right(run.name))
 	}
 	row := func(name string, figure func(*report.Run) string) {
-		text.AddComparisonRow(t, name, runs, func(run namedRun) text.Cell { return text.Plain(figure(run.Run)) })
+		view.AddComparisonRow(t, name, runs, func(run namedRun) view.Cell { return view.Plain(figure(run.Run)) })
 	}
 	scales := b.MaxReplicas > 0
 	setting := func(name string, shown bool, value func(*report.RunSettings) string) {
@@ -146,7 +147,7 @@ func (p page) drawRuns(b *report.Backtest, runs []namedRun, withSettings bool) {
 		})
 	}
 	size := func(millicores float64) string {
-		return cmp.Or(words.If(millicores > 0, cpu.Format(millicores)), text.None)
+		return cmp.Or(words.If(millicores > 0, cpu.Format(millicores)), view.None)
 	}
 	setting("request", true, func(s *report.RunSettings) string { return size(s.Request) })
 	setting("limit", !scales, func(s *report.RunSettings) string { return size(s.Limit) })
@@ -166,13 +167,15 @@ func (p page) drawRuns(b *report.Backtest, runs []namedRun, withSettings bool) {
 	row("near the limit", func(r *report.Run) string { return optional(r.SecondsNearLimit, words.Seconds) })
 	row("headroom to the request", func(r *report.Run) string { return optional(r.HeadroomToRequest, words.Headroom) })
 	row("headroom to the limit", func(r *report.Run) string { return optional(r.HeadroomToLimit, words.Headroom) })
-	p.Table(t)
-	p.Note("Headroom is how far the busiest pod's usage could rise, 99% of the time.")
+	hasHeadroom := func(run namedRun) bool { return run.HeadroomToRequest != nil || run.HeadroomToLimit != nil }
+	t.Note = words.If(slices.ContainsFunc(runs, hasHeadroom),
+		"Headroom is how much the busiest pod's usage could grow from its p99 before it reaches the request or the limit.")
+	p.Add(t)
 }
 
 func optional(figure *float64, format func(float64) string) string {
 	if figure == nil {
-		return text.None
+		return view.None
 	}
 	return format(*figure)
 }

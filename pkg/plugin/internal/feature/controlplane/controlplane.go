@@ -43,7 +43,7 @@ func Run(ctx context.Context, r *runner.Runner, options Options) error {
 		})
 		answer := func(analyzer analysis.Analyzer) (output.Answer, error) {
 			result := analyze(analyzer, facts, options.Only)
-			return output.Answer{Report: result, View: draw, Unchecked: requireMeasured(result.Components)}, nil
+			return output.Answer{Report: result, View: show, Unchecked: requireMeasured(result.Components)}, nil
 		}
 		return runner.Reading{Facts: facts, Answer: answer}, err
 	})

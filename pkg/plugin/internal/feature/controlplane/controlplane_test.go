@@ -8,6 +8,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
 
@@ -29,8 +30,8 @@ func FuzzReport(f *testing.F) {
 		if _, err := json.Marshal(r); err != nil {
 			t.Fatal(err)
 		}
-		for _, options := range []text.Options{{}, {Wide: true}} {
-			if err := draw(io.Discard, r, options); err != nil {
+		for _, options := range []view.Options{{}, {Wide: true}} {
+			if err := text.Write(io.Discard, show, r, options, text.Screen{}); err != nil {
 				t.Fatal(err)
 			}
 		}

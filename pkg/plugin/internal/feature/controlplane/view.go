@@ -3,14 +3,14 @@ package controlplane
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -22,75 +22,68 @@ const (
 	minScrapeMillicores   = 1
 )
 
-// draw writes the text view: a table with a row for each component, and then what each component is busy with. With
-// --no-headers it writes only the rows of that table.
-func draw(w io.Writer, r *report.Report, options text.Options) error {
-	p := text.NewPage(w, options)
+// show is the view of the command: a table with a row for each component, and then what each component is busy with.
+// With --no-headers it shows only the rows of that table.
+func show(p *view.Page, r *report.Report) {
 	if p.NoHeaders {
-		drawComponents(p, r.Components)
-		return p.Flush()
+		addComponents(p, r.Components)
+		return
 	}
 	p.Opening(r.Answer)
 	p.Findings(r.Findings, false)
 	if len(r.Components) > 0 {
-		drawComponents(p, r.Components)
+		p.Section("Components")
+		addComponents(p, r.Components)
 	}
 	for i := range r.Components {
 		if c := &r.Components[i]; c.SampleSeconds != nil {
-			drawProcess(p, c, r.Components)
+			addProcess(p, c, r.Components)
 		}
 	}
 	p.Closing(r)
-	return p.Flush()
 }
 
-func drawComponents(p *text.Page, components []report.Component) {
+func addComponents(p *view.Page, components []report.Component) {
 	showPods := p.NoHeaders || slices.ContainsFunc(components, func(c report.Component) bool { return c.Pod != nil })
-	t := text.NewTable(
-		text.Left("COMPONENT"),
-		text.Right("USE"),
-		text.Right("IRIX"),
-		text.Right("SOLARIS"),
-		text.Right("REQUEST").When(showPods),
-		text.Right("LIMIT").When(showPods && p.Wide),
-		text.Right("%USE").When(showPods),
-		text.Right("%REQS").When(showPods),
-		text.Left("NODE").When(showPods),
+	t := view.NewTable(
+		view.Left("COMPONENT"),
+		view.Right("USAGE"),
+		view.Right("IRIX").Explained("IRIX is of one core, as in top."),
+		view.Right("SOLARIS").Explained("SOLARIS is of the node."),
+		view.Right("REQUEST").When(showPods),
+		view.Right("LIMIT").When(showPods && p.Wide),
+		view.Right("%USAGE").When(showPods).Explained("%USAGE is of the whole control plane's usage."),
+		view.Right("%REQS").When(showPods).Explained("%REQS is of all its requests."),
+		view.Left("NODE").When(showPods),
 	)
 	var notes []string
 	for _, c := range components {
-		unset := text.None
+		unset := view.None
 		if c.Pod == nil {
-			unset = text.Unknown
+			unset = view.Unknown
 		}
 		t.Add(
-			text.Plain(c.Name),
-			text.Amount(c.Usage, text.Unknown),
-			text.Percent(c.PercentOf.Core, text.Unknown),
-			text.Percent(c.PercentOf.NodeCapacity, text.Unknown),
-			text.Amount(c.Request, unset),
-			text.Amount(c.Limit, unset),
-			text.Percent(c.PercentOfUsage, text.Unknown),
-			text.Percent(c.PercentOfRequests, unset),
-			text.Plain(cmp.Or(c.Node, text.Unknown)),
+			view.Plain(c.Name),
+			view.Amount(c.Usage, view.Unknown),
+			view.Percent(c.PercentOf.Core, view.Unknown),
+			view.Percent(c.PercentOf.NodeCapacity, view.Unknown),
+			view.Amount(c.Request, unset),
+			view.Amount(c.Limit, unset),
+			view.Percent(c.PercentOfUsage, view.Unknown),
+			view.Percent(c.PercentOfRequests, unset),
+			view.Plain(cmp.Or(c.Node, view.Unknown)),
 		)
 		if c.ContainerRequest != nil {
 			notes = append(notes, c.Name+" ("+cpu.Format(*c.ContainerRequest)+")")
 		}
 	}
-	p.Table(t)
-	if !p.NoHeaders {
-		const totalsNote = "%USE and %REQS are shares of the whole control plane's use and requests. " +
-			"Above the request is normal here: it only sets who wins on a full node."
-		names := words.List(slices.Compact(notes))
-		p.Note(words.Sentences("IRIX is of one core, as in top, and SOLARIS of the node.",
-			words.If(showPods, totalsNote),
-			words.If(len(notes) > 0, "REQUEST is the pod's; the main container asks for less in "+names+".")))
-	}
+	names := words.List(slices.Compact(notes))
+	t.Note = words.If(len(notes) > 0, "REQUEST is the pod's; the main container asks for less in "+names+".")
+	p.Add(t)
 }
 
-// drawProcess writes the section for one component whose metrics were scraped.
-func drawProcess(p *text.Page, c *report.Component, all []report.Component) {
+// addProcess adds the section for one component whose metrics were scraped.
+func addProcess(p *view.Page, c *report.Component, all []report.Component) {
 	instances := 0
 	for _, other := range all {
 		if other.Name == c.Name {
@@ -101,41 +94,40 @@ func drawProcess(p *text.Page, c *report.Component, all []report.Component) {
 	if c.Node != "" {
 		title += " on " + c.Node
 	}
-	p.Block()
-	p.Paragraph(text.Cell{}, 0, text.Styled(title+", over "+words.Seconds(*c.SampleSeconds), text.Bold))
+	p.Section(title + ", over " + words.Seconds(*c.SampleSeconds)).NeedsTitle = true
 	isAPIServer := len(c.APICalls) > 0
 	standby := c.Leader != nil && !*c.Leader && !isAPIServer
 	hasControllers := isAPIServer && len(c.Queues) > 0
-	p.Paragraph(text.Cell{}, 0, text.Plain(words.Sentences(
+	p.Paragraph(words.Sentences(
 		words.If(standby, "It stands by: only the leader works."),
 		words.If(isAPIServer && (instances > 1 || c.Pod == nil), "These figures are of the one server that answered."),
 		words.If(hasControllers, "It shares one process with the controllers, so the CPU is that of all."),
-		processFigures(c))))
-	drawAPICalls(p, c)
+		processFigures(c)), view.Unstyled)
+	addAPICalls(p, c)
 	if !standby {
-		drawQueues(p, c.Queues)
+		addQueues(p, c.Queues)
 	}
-	drawZones(p, c.Zones)
+	addZones(p, c.Zones)
 }
 
-func drawZones(p *text.Page, zones []report.Zone) {
+func addZones(p *view.Page, zones []report.Zone) {
 	if len(zones) == 0 {
 		return
 	}
-	t := text.NewTable(
-		text.Left("ZONE"),
-		text.Right("NODES"),
-		text.Right("UNHEALTHY"),
-		text.Right("EVICTIONS SINCE START"),
+	t := view.NewTable(
+		view.Left("ZONE"),
+		view.Right("NODES"),
+		view.Right("UNHEALTHY"),
+		view.Right("EVICTIONS SINCE START"),
 	)
 	for _, zone := range zones {
-		evictions := text.Plain(text.Unknown)
+		evictions := view.Plain(view.Unknown)
 		if zone.Evictions != nil {
 			evictions = number(*zone.Evictions)
 		}
-		t.Add(text.Plain(cmp.Or(zone.Name, "(none)")), number(zone.Nodes), number(zone.Unhealthy), evictions)
+		t.Add(view.Plain(cmp.Or(zone.Name, "(none)")), number(zone.Nodes), number(zone.Unhealthy), evictions)
 	}
-	p.Table(t)
+	p.Add(t)
 }
 
 // processFigures returns the sentences about a process's goroutines, threads, file descriptors and rate limiting, and
@@ -158,73 +150,67 @@ func processFigures(c *report.Component) string {
 	}
 	figures := words.If(len(parts) > 0, strings.Join(parts, ", ")+".")
 	if c.OwnScrape != nil && *c.OwnScrape >= minScrapeMillicores {
-		figures += fmt.Sprintf(" Reading these cost it about %.0fm, which is left out of its use.", *c.OwnScrape)
+		figures += fmt.Sprintf(" Reading these cost it about %.0fm, which is left out of its usage.", *c.OwnScrape)
 	}
 	return figures
 }
 
-func number(n float64) text.Cell { return text.Plain(words.Number(n)) }
+func number(n float64) view.Cell { return view.Plain(words.Number(n)) }
 
-// busiest returns the first busiestRows of the sorted rows, or all of them with -o wide.
-func busiest[T any](p *text.Page, rows []T) []T {
-	if p.Wide {
-		return rows
-	}
-	return rows[:min(len(rows), busiestRows)]
-}
+// busiest returns as many of the sorted rows as the page shows.
+func busiest[T any](p *view.Page, rows []T) []T { return rows[:min(len(rows), p.Limit(busiestRows))] }
 
-// drawAPICalls writes the API server's busiest calls, flow schemas and clients.
-func drawAPICalls(p *text.Page, c *report.Component) {
+// addAPICalls adds the API server's busiest calls, flow schemas and clients.
+func addAPICalls(p *view.Page, c *report.Component) {
 	if len(c.APICalls) > 0 {
-		t := text.NewTable(
-			text.Right("CALLS/S"),
-			text.Right("SENT/S"),
-			text.Right("TIME/S"),
-			text.Right("ERRORS/S"),
-			text.Left("BUSIEST CALLS"),
+		t := view.NewTable(
+			view.Right("CALLS/S"),
+			view.Right("SENT/S"),
+			view.Right("TIME/S"),
+			view.Right("ERRORS/S"),
+			view.Left("BUSIEST CALLS"),
 		)
 		for _, call := range busiest(p, c.APICalls) {
-			sent := strings.Replace(words.Bytes(math.Round(call.BytesPerSecond)), " bytes", "", 1)
 			t.Add(
 				number(call.PerSecond),
-				text.Plain(sent),
+				view.Plain(words.Bytes(math.Round(call.BytesPerSecond))),
 				seconds(&call.SecondsPerSecond),
 				number(call.ErrorsPerSecond),
-				text.Plain(call.Verb+" "+call.Resource),
+				view.Plain(call.Verb+" "+call.Resource),
 			)
 		}
-		p.Table(t)
+		p.Add(t)
 		p.Note("This is circumstantial: no metric gives CPU per request. TIME is wall time, and watches are left out.")
 	}
 	if len(c.FlowSchemas) > 0 {
-		t := text.NewTable(
-			text.Right("CALLS/S"),
-			text.Right("TIME/S"),
-			text.Right("REJECTED/S"),
-			text.Left("FLOW SCHEMA"),
+		t := view.NewTable(
+			view.Right("CALLS/S"),
+			view.Right("TIME/S"),
+			view.Right("REJECTED/S"),
+			view.Left("FLOW SCHEMA"),
 		)
 		for _, flow := range busiest(p, c.FlowSchemas) {
 			busy := seconds(&flow.SecondsPerSecond)
-			t.Add(number(flow.PerSecond), busy, number(flow.RejectedPerSecond), text.Plain(flow.Name))
+			t.Add(number(flow.PerSecond), busy, number(flow.RejectedPerSecond), view.Plain(flow.Name))
 		}
-		p.Table(t)
+		p.Add(t)
 	}
 	switch {
 	case len(c.Clients) > 0:
-		t := text.NewTable(text.Right("SEEN"), text.Left("MOSTLY"), text.Left("CLIENT"))
+		t := view.NewTable(view.Right("SEEN"), view.Left("MOSTLY"), view.Left("CLIENT"))
 		for _, client := range busiest(p, c.Clients) {
 			seen := fmt.Sprintf("%d/%d", client.Hits, c.Dumps)
-			t.Add(text.Plain(seen), text.Plain(client.Call), text.Plain(client.User))
+			t.Add(view.Plain(seen), view.Plain(client.Call), view.Plain(client.User))
 		}
-		p.Table(t)
-		p.Note(words.Sentences("SEEN is how many looks at the requests in flight found the client.", topCallerNote(c)))
+		p.Add(t)
+		p.Note(words.Sentences("SEEN is how many dumps of the requests in flight had the client.", topCallerNote(c)))
 	case c.UnnamedClients > 0:
-		p.Block()
+		p.Break()
 		p.Note(fmt.Sprintf("No client was seen often enough in %s to be named; the audit log has the callers.",
-			words.Count(c.Dumps, "look")))
+			words.Count(c.Dumps, "dump")))
 	case c.Dumps > 0:
-		p.Block()
-		p.Note(fmt.Sprintf("No client had a request in flight in %s.", words.Count(c.Dumps, "look")))
+		p.Break()
+		p.Note(fmt.Sprintf("No client had a request in flight in %s.", words.Count(c.Dumps, "dump")))
 	}
 }
 
@@ -236,28 +222,28 @@ func topCallerNote(c *report.Component) string {
 	}
 	top := c.APICalls[0].Verb + " " + c.APICalls[0].Resource
 	hasCaller := slices.ContainsFunc(c.Clients, func(client report.Client) bool { return client.Call == top })
-	return words.If(!hasCaller, "Who makes the busiest call, "+top+", is unknown: a look misses short requests.")
+	return words.If(!hasCaller, "Who makes the busiest call, "+top+", is unknown: a dump misses short requests.")
 }
 
-// drawQueues writes the busiest work queues. It omits idle queues unless -o wide is given.
-func drawQueues(p *text.Page, queues []report.Queue) {
+// addQueues adds the busiest work queues. It omits idle queues unless -o wide is given.
+func addQueues(p *view.Page, queues []report.Queue) {
 	if !p.Wide {
-		queues = slices.DeleteFunc(slices.Clone(queues), func(q report.Queue) bool {
-			return q.Depth+q.AddsPerSecond+q.RetriesPerSecond+q.UnfinishedSeconds == 0
+		queues = slicex.Filter(queues, func(q report.Queue) bool {
+			return q.Depth+q.AddsPerSecond+q.RetriesPerSecond+q.UnfinishedSeconds != 0
 		})
 	}
 	if len(queues) == 0 {
 		return
 	}
-	t := text.NewTable(
-		text.Right("DEPTH"),
-		text.Right("ADDS/S"),
-		text.Right("RETRY/S"),
-		text.Right("WORK"),
-		text.Right("WAIT"),
-		text.Right("UNDONE"),
-		text.Right("LONGEST"),
-		text.Left("QUEUE"),
+	t := view.NewTable(
+		view.Right("DEPTH"),
+		view.Right("ADDS/S"),
+		view.Right("RETRY/S"),
+		view.Right("WORK"),
+		view.Right("WAIT"),
+		view.Right("UNFINISHED"),
+		view.Right("LONGEST"),
+		view.Left("QUEUE"),
 	)
 	shown := busiest(p, queues)
 	for _, q := range shown {
@@ -269,27 +255,27 @@ func drawQueues(p *text.Page, queues []report.Queue) {
 			seconds(q.MeanWaitSeconds),
 			seconds(&q.UnfinishedSeconds),
 			seconds(&q.LongestSeconds),
-			text.Plain(q.Name),
+			view.Plain(q.Name),
 		)
 	}
-	p.Table(t)
+	p.Add(t)
 	showsHPA := slices.ContainsFunc(shown, func(q report.Queue) bool { return q.Name == "horizontalpodautoscaler" })
 	p.Note(words.Sentences(
-		"WORK and WAIT are means for one item, in wall time. UNDONE and LONGEST are the work now in hand.",
+		"WORK and WAIT are means for one item, in wall time. UNFINISHED and LONGEST are of the work in progress.",
 		words.If(showsHPA, "The HPA's queue retries at every sync, which is normal."),
-		words.If(!p.Wide, "-o wide shows all queues.")))
+		words.If(!p.Wide && p.Medium != view.Shared, "-o wide shows all queues.")))
 }
 
-func seconds(s *float64) text.Cell {
+func seconds(s *float64) view.Cell {
 	switch {
 	case s == nil:
-		return text.Plain(text.None)
+		return view.Plain(view.None)
 	case *s == 0:
-		return text.Plain("0")
+		return view.Plain("0")
 	case *s < 0.001:
-		return text.Plain("<1ms")
+		return view.Plain("<1ms")
 	case *s < 1:
-		return text.Plain(fmt.Sprintf("%.0fms", *s*1000))
+		return view.Plain(fmt.Sprintf("%.0fms", *s*1000))
 	}
-	return text.Plain(fmt.Sprintf("%.1fs", *s))
+	return view.Plain(fmt.Sprintf("%.1fs", *s))
 }

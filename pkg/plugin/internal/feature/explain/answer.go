@@ -76,12 +76,17 @@ func buildReport(s *survey) *report.Report {
 
 func isAdmissionFailure(f *check.Finding) bool { return f.AdmissionFailure != nil }
 
-// objectTitle returns the subject of a sentence, such as "HPA shop/api", or "The HPA" if the text gives no name.
-func objectTitle(kind string, key snapshot.Key) string {
+// objectName names an object as in the middle of a sentence, such as "pod shop/api", or "the pod" if it has no name.
+func objectName(kind string, key snapshot.Key) string {
 	if key.Name == snapshot.Unnamed {
-		return "The " + kind
+		return "the " + kind
 	}
-	return words.Capitalized(kind) + " " + key.String()
+	return kind + " " + key.String()
+}
+
+// objectTitle is like objectName, for the start of a sentence.
+func objectTitle(kind string, key snapshot.Key) string {
+	return words.Capitalized(objectName(kind, key))
 }
 
 // openingSentence returns the sentence with which a finding opens an answer, or "" if the finding has none.
@@ -94,7 +99,7 @@ func openingSentence(f *check.Finding) string {
 	case predicate == "":
 		return ""
 	case f.Pod != nil && f.Container != "" && f.Container != snapshot.Unnamed:
-		subject = "Container " + f.Container + " of " + midSentence(podTitle(f.Pod))
+		subject = "Container " + f.Container + " of " + podName(f.Pod)
 	case f.Pod != nil:
 		subject = podTitle(f.Pod)
 	case f.AdmissionFailure == nil:

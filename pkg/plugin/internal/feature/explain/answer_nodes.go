@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -38,10 +37,10 @@ func nodesAnswer(s *survey) []string {
 		sentences = append(sentences,
 			narrate.NodesHeadroom(s.Nodes), narrate.WithoutLargestNode(s.Nodes), narrate.NodesBudget(s.Nodes))
 	case hasUsage && narrate.HasAlarm(worst.Findings):
-		usage := strings.Replace(narrate.NodeUsage(worst, now), name, "It", 1)
+		usage := narrate.NodeUsage(worst, "it", now)
 		sentences = append(sentences, usage, narrate.NodeHeadroom(worst), narrate.NodeBudget(worst))
 	case hasUsage:
-		sentences = append(sentences, narrate.NodeUsage(worst, now), narrate.NodeVerdict(worst),
+		sentences = append(sentences, narrate.NodeUsage(worst, narrate.NodeName(worst), now), narrate.NodeVerdict(worst),
 			narrate.NodeHeadroom(worst), narrate.NodeBudget(worst))
 	default:
 		sentences = append(sentences, cmp.Or(narrate.NodeHeadroom(worst), nodeSize(worst)), narrate.NodeBudget(worst))

@@ -14,24 +14,19 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// podTitle returns the subject of a sentence about a pod. For a pod template it names the workload.
-func podTitle(p *measure.Pod) string {
+// podName names a pod as in the middle of a sentence. For a pod template it names the workload.
+func podName(p *measure.Pod) string {
 	if p.View.Template && p.Owner != nil && p.Owner.Name != snapshot.Unnamed {
-		return objectTitle(p.Owner.Kind, snapshot.Key{Namespace: p.Namespace, Name: p.Owner.Name})
+		return objectName(p.Owner.Kind, snapshot.Key{Namespace: p.Namespace, Name: p.Owner.Name})
 	}
 	if p.View.Template && p.Owner != nil {
-		return "Each pod"
+		return "each pod"
 	}
-	return objectTitle("pod", p.Key)
+	return objectName("pod", p.Key)
 }
 
-// midSentence returns a title as it is written in the middle of a sentence.
-func midSentence(title string) string {
-	if first, _, _ := strings.Cut(title, " "); slices.Contains([]string{"The", "Pod", "Each"}, first) {
-		return strings.ToLower(first) + title[len(first):]
-	}
-	return title
-}
+// podTitle is like podName, for the start of a sentence.
+func podTitle(p *measure.Pod) string { return words.Capitalized(podName(p)) }
 
 func hasUsage(p check.Pod) bool { return p.Subject.View.Usage != nil }
 
@@ -92,15 +87,15 @@ func describePod(p check.Pod, omitThrottling bool) string {
 	case narrate.HasAlarm(p.Findings):
 		return words.Sentences(subject+" "+words.List(narrate.Problems(p.Findings))+".", usage)
 	case v.Usage != nil && pod.ThrottlingUnknown() && !omitThrottling:
-		return words.Sentences(narrate.PodUsage(p, subject), narrate.UsageVsRequestAndLimit(p),
+		return words.Sentences(narrate.PodUsage(p, podName(pod)), narrate.UsageVsRequestAndLimit(p),
 			"Whether it is throttled is unknown.")
 	case v.Usage != nil:
-		return words.Sentences(narrate.PodUsage(p, subject), narrate.UsageVsRequestAndLimit(p))
+		return words.Sentences(narrate.PodUsage(p, podName(pod)), narrate.UsageVsRequestAndLimit(p))
 	case v.Throttling != nil:
 		return fmt.Sprintf("%s was throttled in %s of the periods in which it ran. That is negligible.",
 			subject, words.Percent(v.Throttling.PercentOfPeriods))
 	case pod.Finished():
-		return narrate.PodUsage(p, subject)
+		return narrate.PodUsage(p, podName(pod))
 	case pod.Phase == snapshot.Pending:
 		return words.Sentences(subject+" is Pending, which has several causes: no node with room for its requests, "+
 			"a taint or selector, a volume, or an image. Its events say which.", podSettings(p))

@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
@@ -48,7 +49,8 @@ func Answer(analyzer analysis.Analyzer, texts []paste.Text, given Given) (output
 	a := analyzer.Analyze(s.Survey)
 	r := a.Report(func() *report.Report { return buildReport(s) })
 	a.AddManifests(r, analyzer.SurveyAllPods)
-	return output.Answer{Report: r, View: Draw, Notice: analyzer.RulesNotice(), Unchecked: unchecked(r)}, nil
+	options := view.Options{Notice: analyzer.RulesNotice()}
+	return output.Answer{Report: r, View: View, Options: options, Unchecked: unchecked(r)}, nil
 }
 
 // unchecked returns an error if the text showed nothing to check, so that --fail-on does not pass.

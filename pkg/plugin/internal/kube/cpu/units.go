@@ -66,16 +66,29 @@ func Percent[Whole int64 | float64](part *int64, whole *Whole) *float64 {
 	return new(100 * float64(*part) / float64(*whole))
 }
 
-// Format formats millicores for display, such as "250m", "37.5m", "1500m" or "64 cores".
+// Format formats an amount of CPU in millicores, such as "1500m". Ten or more whole cores read as "16 cores".
 func Format[N int64 | float64](millicores N) string {
 	m := float64(millicores)
 	switch {
 	case m >= snapshot.MaxFigure:
 		return "a trillion cores or more"
-	case m >= 10*Core && math.Mod(m, Core) == 0, math.Abs(m) >= 100_000*Core:
-		return strconv.FormatFloat(m/Core, 'f', 0, 64) + " cores"
+	case readsAsCores(m):
+		return FormatCompact(m) + " cores"
 	}
-	return strconv.FormatFloat(math.Round(float64(millicores)*10)/10, 'f', -1, 64) + "m"
+	return FormatCompact(m)
+}
+
+// FormatCompact is like Format, but always returns one word: a Kubernetes quantity, such as "1500m" or "16".
+func FormatCompact[N int64 | float64](millicores N) string {
+	m := float64(millicores)
+	if readsAsCores(m) {
+		return strconv.FormatFloat(m/Core, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(math.Round(m*10)/10, 'f', -1, 64) + "m"
+}
+
+func readsAsCores(millicores float64) bool {
+	return millicores >= 10*Core && math.Mod(millicores, Core) == 0 || math.Abs(millicores) >= 100_000*Core
 }
 
 // quantitySyntax is stricter than the syntax of a Kubernetes quantity, which would accept 3M and 3Gi as amounts of CPU.

@@ -5,150 +5,135 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
-// These are the placeholders for a missing figure in a table.
+// These are the largest and the smallest length of a bar, in columns.
 const (
-	// None stands for a figure that does not exist, such as the limit of a container that has none.
-	None = "-"
-	// Unknown stands for a figure that could not be read.
-	Unknown = "?"
+	maxBarCells = 12
+	minBarCells = 5
 )
 
-// Cell is a piece of text with a style. The zero value is an empty cell.
-type Cell struct {
-	text  string
-	style style
+// table is a copy of a view's table, whose columns may be hidden to make it fit.
+type table struct {
+	view.Table
+	// barCells is the length of its bars.
+	barCells int
 }
 
-// Plain returns a cell with no style.
-func Plain(s string) Cell { return Cell{text: s} }
-
-// Styled returns a cell with the given style.
-func Styled(text string, s style) Cell { return Cell{text, s} }
-
-// Column is the header and the layout of one column of a table.
-type Column struct {
-	header string
-	// right is true if the cells are aligned to the right.
-	right   bool
-	hidden  bool
-	graphic bool
-}
-
-// Left returns a column that is aligned to the left, for text.
-func Left(header string) Column { return Column{header: header} }
-
-// Right returns a column that is aligned to the right, for figures.
-func Right(header string) Column { return Column{header: header, right: true} }
-
-// graphic returns a column for bars or sparklines, whose cells are never wrapped. If the column has no header, it only
-// illustrates another column, and is dropped from a table that is too wide.
-func graphic(header string) Column { return Column{header: header, graphic: true} }
-
-// When returns the column, hidden unless shown is true. Each row must still include a cell for a hidden column.
-func (c Column) When(shown bool) Column {
-	c.hidden = !shown
-	return c
-}
-
-// Table is rows of cells under headers. Page.Table draws it.
-type Table struct {
-	Columns []Column
-	rows    [][]Cell
-}
-
-// NewTable returns an empty table with these columns. Fill it with Add, and write it with Page.Table.
-func NewTable(columns ...Column) *Table { return &Table{Columns: columns} }
-
-// Add appends a row. The row may have fewer cells than the table has columns.
-func (t *Table) Add(cells ...Cell) { t.rows = append(t.rows, cells) }
-
-// AddComparisonRow adds a row that compares several things: the name, followed by the figure of each thing. It skips
-// the row if none of the things has that figure.
-func AddComparisonRow[T any](t *Table, name string, things []T, figure func(T) Cell) {
-	cells := []Cell{Plain(name)}
-	for _, thing := range things {
-		cells = append(cells, figure(thing))
+// table writes a table with its footnote. It never truncates a cell, because users copy names from it. If a cell is too
+// long for its column, the row continues on another line.
+func (w *writer) table(given *view.Table) {
+	t := w.fitted(given)
+	slots := t.slots(w.tableWidth(), !w.noHeaders)
+	if !w.noHeaders {
+		w.row(t, slots, slicex.Map(t.Columns, func(c view.Column) view.Cell { return view.Styled(c.Header, view.Faint) }))
 	}
-	if slices.ContainsFunc(cells[1:], func(c Cell) bool { return c.text != None && c.text != "" }) {
-		t.Add(cells...)
+	for _, cells := range t.Rows {
+		w.row(t, slots, cells)
+	}
+	w.lines -= t.UncountedRows
+	if !w.noHeaders {
+		w.note(t.Footnote())
 	}
 }
 
-func (t *Table) widths(withHeaders bool) []int {
-	widths := make([]int, len(t.Columns))
-	for i, c := range t.Columns {
-		if withHeaders {
-			widths[i] = width(c.header)
+// tableWidth returns the width that a table may take.
+func (w *writer) tableWidth() int {
+	if w.unwrappedRows {
+		return math.MaxInt32
+	}
+	return w.width()
+}
+
+// fitted returns the table without the optional columns that do not fit, or else its narrow version. Its bars take the
+// remaining width.
+func (w *writer) fitted(given *view.Table) *table {
+	t := &table{Table: *given}
+	t.Columns = slices.Clone(t.Columns)
+	for _, header := range t.Optional {
+		if t.width() > w.tableWidth() {
+			t.Column(header).Hidden = true
 		}
 	}
-	for _, row := range t.rows {
-		for i, c := range row {
-			widths[i] = max(widths[i], width(c.text))
+	if t.Narrow != nil && t.width() > w.tableWidth() {
+		return w.fitted(t.Narrow)
+	}
+	if i := slices.IndexFunc(t.Columns, func(c view.Column) bool { return c.Kind == view.BarColumn }); i >= 0 {
+		t.barCells = min(maxBarCells, w.width()-t.width())
+		t.Columns[i].Hidden = t.Columns[i].Hidden || t.barCells < minBarCells
+	}
+	return t
+}
+
+// bar returns a bar that is so many cells long. The bar is full at 100%. Above that, it ends in an arrow.
+func bar(cells int, percent float64) string {
+	if percent > 100 {
+		return strings.Repeat("█", cells-1) + ">"
+	}
+	filled := int(math.Round(max(percent, 0) / 100 * float64(cells)))
+	return strings.Repeat("█", filled) + strings.Repeat("░", cells-filled)
+}
+
+func (w *writer) row(t *table, slots []slot, cells []view.Cell) {
+	line := rowLine{writer: w, limit: w.tableWidth()}
+	line.text.Grow(2 * DefaultWidth)
+	for i, c := range cells {
+		column := t.Columns[i]
+		if column.Hidden {
+			continue
+		}
+		if c.Bar != nil {
+			c = view.Styled(bar(t.barCells, *c.Bar), view.Sparkline)
+		}
+		if c.Style == view.Sparkline {
+			c.Text = w.glyphs(c.Text)
+		}
+		at, cellWidth := slots[i].from, width(c.Text)
+		if column.Kind == view.FigureColumn {
+			at += slots[i].width - cellWidth
+		}
+		switch {
+		case cellWidth == 0:
+		case at+cellWidth <= line.limit || c.Style == view.Sparkline:
+			line.put(at, cellWidth, c)
+		default:
+			for _, part := range Wrap(c.Text, line.limit-at) {
+				line.put(max(min(at, line.limit-width(part)), 0), width(part), view.Styled(part, c.Style))
+			}
 		}
 	}
-	return widths
+	line.end()
 }
 
-func (t *Table) width() int {
-	total := -gutter
-	for i, w := range t.widths(true) {
-		if !t.Columns[i].hidden {
-			total += w + gutter
-		}
-	}
-	return total
+// rowLine collects the cells of one output line of a row.
+type rowLine struct {
+	*writer
+	text        strings.Builder
+	used, limit int
 }
 
-func (t *Table) column(header string) *Column {
-	return &t.Columns[slices.IndexFunc(t.Columns, func(c Column) bool { return c.header == header })]
+// free returns the first screen column in which another cell may start.
+func (l *rowLine) free() int {
+	if l.used == 0 {
+		return 0
+	}
+	return l.used + gutter
 }
 
-// hideToFit hides the named columns, one after another, until the table is no wider than limit.
-func (t *Table) hideToFit(limit int, headers ...string) {
-	for _, header := range headers {
-		if t.width() > limit {
-			t.column(header).hidden = true
-		}
+// put writes a cell at a screen column. It starts a new line first if that position is already taken.
+func (l *rowLine) put(at, width int, c view.Cell) {
+	if at < l.free() {
+		l.end()
 	}
+	l.text.WriteString(spaces(at - l.used))
+	l.text.WriteString(l.paint(colors[c.Style], c.Text))
+	l.used = at + width
 }
 
-// Amount returns a cell with an amount of CPU, or with the text absent if millicores is nil.
-func Amount[N int64 | float64](millicores *N, absent string) Cell {
-	if millicores == nil {
-		return Plain(absent)
-	}
-	return Plain(cpu.Format(*millicores))
-}
-
-// Percent returns a cell with a percentage, or with the text absent if value is nil.
-func Percent(value *float64, absent string) Cell {
-	if value == nil {
-		return Plain(absent)
-	}
-	return Plain(words.Percent(*value))
-}
-
-const barCells = 12
-
-func (p *Page) bar(percent *float64) Cell { return p.barOf(barCells, percent) }
-
-// barOf returns a bar that is so many cells long. The bar is full at 100%, and ends in an arrow above 100%.
-func (p *Page) barOf(cells int, percent *float64) Cell {
-	if percent == nil {
-		return Cell{}
-	}
-	full, empty := "#", "."
-	if p.Unicode {
-		full, empty = "█", "░"
-	}
-	filled := int(math.Round(min(max(*percent, 0), 100) / 100 * float64(cells)))
-	bar := strings.Repeat(full, filled) + strings.Repeat(empty, cells-filled)
-	if *percent > 100 {
-		bar += ">"
-	}
-	return Cell{bar, cyan}
+func (l *rowLine) end() {
+	l.line(l.text.String())
+	l.text.Reset()
+	l.used = 0
 }

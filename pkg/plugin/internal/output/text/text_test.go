@@ -7,22 +7,20 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/mattn/go-runewidth"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 )
 
 func TestWideCharactersAlignInATable(t *testing.T) {
-	rows := NewTable(Left("COMMAND"), Right("USER"), Right("USE"))
-	rows.Add(Plain("数据库服务"), Plain("管理"), Plain("5m"))
-	rows.Add(Plain("cafe\u0301"), Plain("🚀"), Plain("250m"))
-	var out strings.Builder
-	p := NewPage(&out, Options{})
-	p.Table(rows)
-	if err := p.Flush(); err != nil {
-		t.Fatal(err)
-	}
+	rows := view.NewTable(view.Left("COMMAND"), view.Right("USER"), view.Right("USE"))
+	rows.Add(view.Plain("数据库服务"), view.Plain("管理"), view.Plain("5m"))
+	rows.Add(view.Plain("cafe\u0301"), view.Plain("🚀"), view.Plain("250m"))
+	var w writer
+	w.table(rows)
 	want := "COMMAND     USER   USE\n" +
 		"数据库服务  管理    5m\n" +
 		"cafe\u0301          🚀  250m\n"
-	if diff := cmp.Diff(want, out.String()); diff != "" {
+	if diff := cmp.Diff(want, w.out.String()); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -40,8 +38,7 @@ func TestDrawingCharactersTakeOneColumnInAnEastAsianLocale(t *testing.T) {
 	runewidth.DefaultCondition.EastAsianWidth = true
 	t.Cleanup(func() { runewidth.DefaultCondition.EastAsianWidth = usual })
 
-	p := &Page{Options: Options{Unicode: true}}
-	for _, r := range p.bar(new(50.0)).text + string(p.barGlyphs()) {
+	for _, r := range bar(10, 50) + string(view.BarGlyphs) {
 		if got := width(string(r)); got != 1 {
 			t.Errorf("%c takes %d columns", r, got)
 		}

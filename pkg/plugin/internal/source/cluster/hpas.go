@@ -73,8 +73,8 @@ func (c *Client) readHPAView(
 	if len(wanted) == 1 {
 		subject.pods = slices.DeleteFunc(slices.Clone(pods), func(pod *snapshot.Pod) bool { return pod.Node == "" })
 		r.readProbeFailures(ctx, q.Namespace, pods, true)
-		if r.justScaled(wanted[0]) || req.Since > 0 {
-			r.readRolloutHistory(ctx, pods, req.Since > 0)
+		if r.justScaled(wanted[0]) || req.Window.IsSet() {
+			r.readRolloutHistory(ctx, pods, req.Window.IsSet())
 		}
 	}
 	if len(wanted) == 1 || req.ChangesSettings() {

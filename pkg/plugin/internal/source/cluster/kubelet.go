@@ -173,8 +173,8 @@ func kubeletGap(node string, err error) snapshot.Gap {
 	gap := GapFor(snapshot.TopicThrottling, throttling, "get nodes/proxy", err)
 	gap.Nodes = []string{node}
 	if apierrors.IsForbidden(err) {
-		gap.Next = "Ask for that permission, knowing that it also allows exec in every container on the node; " +
-			"or pass --prometheus."
+		// The permission also allows exec in every container on the node, so nobody is told to ask for it.
+		gap.Next = "Prometheus can tell instead: pass --prometheus."
 	} else {
 		gap.Why = "the kubelet could not be read: " + gap.Why
 		gap.Next = "Check the node with \"kubectl describe node\"; --kubelet=never skips the wait."

@@ -54,7 +54,7 @@ func (c *Client) readPodView(
 	r.startHPAReads(ctx, q.Namespace, relevantHPAs)
 	r.addHPAsWithPods(ctx, q.Namespace, targets, relevantHPAs)
 	r.readWorkloadsOf(ctx, q.Namespace, pods)
-	readsScalingEvents := r.readRolloutHistory(ctx, pods, req.Since > 0)
+	readsScalingEvents := r.readRolloutHistory(ctx, pods, req.Window.IsSet())
 	// Without an HPA, only a Deployment's own events show that its replica count changed.
 	if !readsScalingEvents && oneWorkload && len(relevantHPAs) == 0 {
 		if only := found.Groups[0]; only.Kind == "Deployment" {

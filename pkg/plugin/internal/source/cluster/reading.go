@@ -50,7 +50,7 @@ func (c *Client) Read(
 // healthy. A what-if needs them, and the user may run a what-if on a saved file later. History and --sample are read
 // last, and may reveal a problem that the first reading does not show.
 func alwaysNeedsNamespacePolicy(req request.Request) bool {
-	return req.WhatIf != nil || req.SavePath != "" || req.Since > 0 || req.PrometheusNamed || req.Sample > 0
+	return req.WhatIf != nil || req.SavePath != "" || req.Window.IsSet() || req.PrometheusNamed || req.Sample > 0
 }
 
 // Reading builds one snapshot of a cluster. Reads whose result the next step does not need run in the background. Call

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
@@ -73,23 +74,23 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		index := snapshot.NewIndex(facts)
-		show := func(draw func(io.Writer, *report.Report, text.Options) error, r *report.Report) {
+		show := func(v view.View, r *report.Report) {
 			_, err := json.Marshal(r)
-			if err := errors.Join(err, draw(io.Discard, r, text.Options{Wide: true})); err != nil {
+			if err := errors.Join(err, text.Write(io.Discard, v, r, view.Options{Wide: true}, text.Screen{})); err != nil {
 				t.Fatal(err)
 			}
 		}
 		change := &setting.Change{Load: new(3.0), Replicas: new(int32(3))}
-		for _, req := range []request.Request{{Since: time.Hour}, {WhatIf: change}} {
+		for _, req := range []request.Request{{Window: request.Window{Since: time.Hour}}, {WhatIf: change}} {
 			analyzer := analysis.Analyzer{Request: req}
 			if r, err := analyzer.Pods(index, snapshot.GroupPods(nil, facts.Pods)); err == nil {
-				show(text.Pods, r)
+				show(view.Pods, r)
 			}
 			if r, err := analyzer.HPAs(index, facts.HPAs); err == nil {
-				show(text.HPAs, r)
+				show(view.HPAs, r)
 			}
 		}
 		analyzer := analysis.Analyzer{Request: request.Request{NodeBudget: new(int64(1))}}
-		show(text.Nodes, analyzer.Nodes(index, facts.Nodes))
+		show(view.Nodes, analyzer.Nodes(index, facts.Nodes))
 	})
 }

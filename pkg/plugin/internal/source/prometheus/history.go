@@ -52,10 +52,9 @@ type WorkloadHistory struct {
 	Store string
 }
 
-// Histories iterates over the history of each subject, covering the given time before the snapshot was captured. It
-// reads one subject at a time, so the caller need not keep them all in memory.
+// Histories iterates over the history of each subject between two times. It reads one subject at a time, so the caller need not keep them all in memory.
 func (s *Store) Histories(
-	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, since time.Duration,
+	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, from, to time.Time,
 ) iter.Seq[WorkloadHistory] {
 	containers := 1
 	for _, subject := range subjects {
@@ -65,7 +64,7 @@ func (s *Store) Histories(
 	}
 	return func(yield func(WorkloadHistory) bool) {
 		for _, subject := range subjects {
-			r := s.newHistoryReader(subject, facts, rangeEndingAt(facts.CapturedAt, since, containers))
+			r := s.newHistoryReader(subject, facts, rangeEndingAt(to, to.Sub(from), containers))
 			gaps := r.read(ctx)
 			if !yield(WorkloadHistory{*r.Subject, r.queryRange.Step, gaps, s.Label}) {
 				return
@@ -130,8 +129,8 @@ func (r *historyReader) narrowToRuns() bool {
 			earliest = first
 		}
 	}
-	length := r.facts.CapturedAt.Sub(earliest) + 2*r.queryRange.Step
-	narrow := rangeEndingAt(r.facts.CapturedAt, length, r.queryRange.series)
+	length := r.queryRange.until.Sub(earliest) + 2*r.queryRange.Step
+	narrow := rangeEndingAt(r.queryRange.until, length, r.queryRange.series)
 	if len(r.Runs) == 0 || narrow.Step >= r.queryRange.Step {
 		return false
 	}
@@ -189,12 +188,12 @@ const coverageSteps = 12
 // maxCoverageSubjects limits the number of workloads that Coverage asks about.
 const maxCoverageSubjects = 5
 
-// Coverage measures how much data the store has for the subjects over the given time, so that the best of several
+// Coverage measures how much data the store has for the subjects between two times, so that the best of several
 // stores can be chosen. It returns the number of steps at which a subject's pods have usage, summed over the subjects.
 func (s *Store) Coverage(
-	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, since time.Duration,
+	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, from, to time.Time,
 ) (points int, err error) {
-	over := rangeEndingAt(facts.CapturedAt, since, 1).coarser(coverageSteps)
+	over := rangeEndingAt(to, to.Sub(from), 1).coarser(coverageSteps)
 	s.detectLabelSyntax(ctx, facts.CapturedAt)
 	var parts []part
 	for i, subject := range subjects[:min(len(subjects), maxCoverageSubjects)] {

@@ -91,7 +91,7 @@ func (r *historyReader) readHPA(ctx context.Context) (warnings []string, err err
 		parts = append(parts, series(name, "cluster"))
 	}
 	parts = append(parts, series(metricTarget, ofMetric), series(metricStatus, ofMetric))
-	over := queryRange{r.queryRange.Range, len(parts)}
+	over := queryRange{Range: r.queryRange.Range, series: len(parts)}
 	gauges, warnings, err := r.readGauges(ctx, joinParts(parts...), over, inThousandths)
 	for _, g := range gauges {
 		if count := counts[partOf(g.labels)]; count != nil {

@@ -79,7 +79,7 @@ func (r *historyReader) hasReplicaSets() bool { return r.Kind == "Deployment" ||
 // of the ReplicaSets whose names start with the subject's.
 func (r *historyReader) readOwners(ctx context.Context) (recorded ownership, warnings []string) {
 	const podOwner, podLabels = "kube_pod_owner", "pod, owner_kind, owner_name"
-	over := queryRange{r.queryRange.Range, 1}.coarser(ownerSteps)
+	over := queryRange{Range: r.queryRange.Range, series: 1}.coarser(ownerSteps)
 	namePrefix := []string{regexp.QuoteMeta(r.Name[:min(len(r.Name), longestPrefix)]) + ".*"}
 	ownedBySubject := r.namespace.and(equals("owner_kind", r.Kind), equals("owner_name", r.Name))
 	replicaSets := r.namespace.and(matches("replicaset", namePrefix)).of("kube_replicaset_owner")

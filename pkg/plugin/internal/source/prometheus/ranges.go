@@ -39,18 +39,20 @@ const (
 type queryRange struct {
 	promv1.Range
 	series int
+	// until is the end that was asked for. End is that time, rounded down to a multiple of the step.
+	until time.Time
 }
 
 // rangeEndingAt returns a range of the given length with the finest step that the limits allow. Like a scrape interval,
 // the step either divides a minute or is a whole number of minutes, which usesScrapeTimestamps relies on. The range is
 // aligned to a multiple of the step, so that a later run evaluates the same timestamps.
-func rangeEndingAt(end time.Time, length time.Duration, series int) queryRange {
+func rangeEndingAt(until time.Time, length time.Duration, series int) queryRange {
 	step := finestStep(length, maxPoints/series)
 	if step > backtestStep && finestStep(length, backtestPointsFactor*maxPoints/series) <= backtestStep {
 		step = backtestStep
 	}
-	end = time.Unix(end.Unix()-end.Unix()%int64(step.Seconds()), 0)
-	return queryRange{promv1.Range{Start: end.Add(-length.Truncate(step)), End: end, Step: step}, series}
+	end := time.Unix(until.Unix()-until.Unix()%int64(step.Seconds()), 0)
+	return queryRange{promv1.Range{Start: end.Add(-length.Truncate(step)), End: end, Step: step}, series, until}
 }
 
 // finestStep returns the shortest step that covers length in at most the given number of steps. It tries 15s, 30s, and

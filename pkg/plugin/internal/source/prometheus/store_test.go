@@ -216,7 +216,7 @@ func TestAStoreThatHangsIsAskedOnce(t *testing.T) {
 	pod := &snapshot.Pod{Phase: snapshot.Running}
 	pod.Containers = []snapshot.Container{{Role: snapshot.App}}
 	added := store.AddCounters(t.Context(), now, []*snapshot.Pod{pod})
-	for history := range store.Histories(t.Context(), facts, []snapshot.Subject{{}, {}}, time.Hour) {
+	for history := range store.Histories(t.Context(), facts, []snapshot.Subject{{}, {}}, now.Add(-time.Hour), now) {
 		facts.Gaps = append(facts.Gaps, history.Gaps...)
 	}
 	if messages := fmt.Sprint(added.Why, facts.Gaps); strings.Count(messages, "no answer came in time") != 3 {

@@ -30,7 +30,7 @@ const (
 // readPastThrottling reads the percentage of throttled periods over time for each container, in its worst pod. The
 // ratio is computed within each series, so neither duplicate series nor scrape timestamps can distort it.
 func (r *historyReader) readPastThrottling(ctx context.Context) (warnings []string, err error) {
-	over := queryRange{r.queryRange.Range, 1}.coarser(throttlingSteps)
+	over := queryRange{Range: r.queryRange.Range, series: 1}.coarser(throttlingSteps)
 	// The window covers a whole step, and at least three readings.
 	window := max(over.Step, time.Duration(3*r.Spacing())*time.Second, time.Minute).Round(15 * time.Second)
 	increaseOf := func(metric string) string {

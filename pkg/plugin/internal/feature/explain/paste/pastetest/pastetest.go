@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/explain/paste"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
@@ -26,7 +27,7 @@ func Output(t *testing.T, pasted string) string {
 		return err.Error()
 	}
 	var out strings.Builder
-	if err := explain.Draw(&out, r, text.Options{Wide: true}); err != nil {
+	if err := text.Write(&out, explain.View, r, view.Options{Wide: true}, text.Screen{}); err != nil {
 		t.Fatal(err)
 	}
 	return strings.Join(strings.Fields(out.String()), " ")

@@ -1,4 +1,4 @@
-package text
+package view
 
 import (
 	"cmp"
@@ -6,32 +6,32 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // maxMoves limits the scaling steps that are listed, so that a slow scaling policy takes only a line or two.
 const maxMoves = 8
 
-// afterChange returns the report as it would be after the what-if's change, or r itself if there is no what-if. It is
+// AfterChange returns the report as it would be after the what-if's change, or r itself if there is no what-if. It is
 // for the views that print only rows or lines, and so cannot show both states.
-func afterChange(r *report.Report) *report.Report {
+func AfterChange(r *report.Report) *report.Report {
 	if w := r.WhatIf; w != nil {
 		return &report.Report{Answer: w.Answer, Pods: w.Pods, HPAs: w.HPAs}
 	}
 	return r
 }
 
-// OutcomeView draws the answer and the outcome for one workload of a what-if. It returns true if what it drew depends
+// OutcomeView adds the answer and the outcome for one workload of a what-if. It returns true if what it added depends
 // on the what-if's assumptions, which are then printed.
 type OutcomeView func(o *report.Outcome, answer ...string) (assumes bool)
 
-// WhatIf draws the outcome for each workload, and then the workloads that were skipped.
-func (p *Page) WhatIf(r *report.Report, drawOutcome OutcomeView) {
+// WhatIf adds the outcome for each workload, and then the workloads that were skipped.
+func (p *Page) WhatIf(r *report.Report, addOutcome OutcomeView) {
 	w := r.WhatIf
 	var assumes bool
 	for i := range w.Outcomes {
-		p.Block()
-		if drawOutcome(&w.Outcomes[i], w.Answer[i]) {
+		if addOutcome(&w.Outcomes[i], w.Answer[i]) {
 			assumes = true
 		}
 	}
@@ -40,10 +40,10 @@ func (p *Page) WhatIf(r *report.Report, drawOutcome OutcomeView) {
 		skipped.Add(Plain(s.Object.Title()), Plain(s.Why))
 	}
 	if len(w.Skipped) > 0 {
-		p.Table(skipped)
+		p.Add(skipped)
 	}
 	if assumes {
-		p.Steps("", []report.Step{{Title: "Assumes", Text: words.Sentences(w.Assumptions...)}})
+		p.Steps([]report.Step{{Title: "Assumes", Text: words.Sentences(w.Assumptions...)}})
 	}
 	if p.Wide {
 		p.Findings(w.Findings, len(w.Outcomes) > 1)
@@ -51,23 +51,23 @@ func (p *Page) WhatIf(r *report.Report, drawOutcome OutcomeView) {
 	p.Closing(r)
 }
 
-// Outcome is the default OutcomeView. It draws the answer and the table of states.
+// Outcome is the default OutcomeView. It adds the answer and the table of states.
 func (p *Page) Outcome(o *report.Outcome, answer ...string) (assumes bool) {
 	p.Opening(answer)
 	p.States(o)
 	return true
 }
 
-// States draws the table of a workload before a change, just after it, and once its HPA has converged.
+// States adds the table of a workload before a change, just after it, and once its HPA has converged.
 func (p *Page) States(o *report.Outcome) {
 	states := []report.State{o.Before, o.After}
 	if o.Converged != nil && len(o.Moves) > 0 {
 		states = append(states, *o.Converged)
 	}
-	t := NewTable(Left(""), Right("NOW"), Right("THEN"), Right("SETTLED").When(len(states) == 3))
+	t := NewTable(Left(""), Right("NOW"), Right("JUST AFTER"), Right("ONCE SCALED").When(len(states) == 3))
 	row := func(name string, figure func(report.State) Cell) { AddComparisonRow(t, name, states, figure) }
 	row("replicas", func(s report.State) Cell { return Plain(fmt.Sprint(s.Replicas)) })
-	row("  that can be made", func(s report.State) Cell {
+	row("  that can be created", func(s report.State) Cell {
 		if s.Admitted == nil {
 			return Plain(None)
 		}
@@ -76,15 +76,15 @@ func (p *Page) States(o *report.Outcome) {
 	row("request", func(s report.State) Cell { return Amount(s.Request, None) })
 	row("limit", func(s report.State) Cell { return Amount(s.Limit, None) })
 	row("HPA target", func(s report.State) Cell { return Amount(s.HPATarget, None) })
-	row("use of a pod", func(s report.State) Cell { return Amount(s.Usage, None) })
-	row("  of the HPA target", func(s report.State) Cell { return Percent(s.PercentOf.HPATarget, None) })
+	row("usage of a pod", func(s report.State) Cell { return Amount(s.Usage, None) })
+	row("  times the HPA target", func(s report.State) Cell { return ofTarget(s.PercentOf.HPATarget, None) })
 	row("  of the request", func(s report.State) Cell { return Percent(s.PercentOf.Request, None) })
 	row("  of the limit", func(s report.State) Cell { return Percent(s.PercentOf.Limit, None) })
 	row("  of one core", func(s report.State) Cell { return Percent(s.PercentOf.Core, None) })
 	row("  of the node", func(s report.State) Cell { return Percent(s.PercentOf.NodeCapacity, None) })
 	row("HPA reading/target", func(s report.State) Cell { return Plain(cmp.Or(s.Reading, None)) })
 	row("requested in all", func(s report.State) Cell { return Amount(s.TotalRequested, None) })
-	p.Table(t)
+	p.Add(t)
 
 	var notes []report.Step
 	note := func(title, text string) {
@@ -93,14 +93,14 @@ func (p *Page) States(o *report.Outcome) {
 		}
 	}
 	ids := func(findings []report.FindingID) string {
-		return strings.ReplaceAll(strings.Trim(fmt.Sprint(findings), "[]"), " ", ", ")
+		return strings.Join(slicex.Map(findings, func(id report.FindingID) string { return string(id) }), ", ")
 	}
 	note("Steps", describeMoves(o.Moves))
-	note("Gains", ids(o.Gained))
-	note("Loses", ids(o.Lost))
-	note("Cannot tell", ids(o.Undecided))
+	note("Would cause", ids(o.Gained))
+	note("Would end", ids(o.Lost))
+	note("May remain", ids(o.Undecided))
 	note("Fit", o.Fit)
-	p.Steps("", notes)
+	p.Steps(notes)
 }
 
 // describeMoves lists the scaling steps in words. Of a long list it keeps the first steps and the last step.

@@ -1,24 +1,20 @@
-package text
+package view
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-const (
-	// LabelWidth is the indent of a paragraph that has a severity, or a similar label, in its margin.
-	LabelWidth = len("critical  ")
-	// MaxFindings is the most findings that a view shows without -o wide, so that they do not bury a list's table.
-	MaxFindings = 20
-)
+// MaxFindings is the most findings that a view shows without -o wide, so that they do not bury a list's table.
+const MaxFindings = 20
 
 // causeGroup is a finding together with the symptoms that it causes. Its severity is the highest among them.
 type causeGroup struct {
@@ -75,9 +71,10 @@ func mergeSimilar(groups []*causeGroup) (merged []*causeGroup) {
 	return merged
 }
 
-// Findings writes each root cause with its symptoms and its advice. With inList, it names the object of each finding,
-// and omits the info findings unless the view is wide.
+// Findings adds a section with each root cause, its symptoms and its advice. With inList, it names the object of each
+// finding, and omits the info findings unless the view is wide.
 func (p *Page) Findings(findings []report.Finding, inList bool) {
+	p.Section("Findings")
 	limit := MaxFindings
 	if p.Wide || inList && !p.showsEveryRow() {
 		limit = p.Capacity([...]int{4, 3, 2, 1})
@@ -88,7 +85,7 @@ func (p *Page) Findings(findings []report.Finding, inList bool) {
 	// omits reports whether to leave a finding out. It also counts the finding, unless the answer has described it.
 	omits := func(f *report.Finding) bool {
 		switch {
-		case p.Wide || f.Severity.Alarming() || showsInfo && !f.InAnswer:
+		case p.Wide || f.Severity.Alarming() || showsInfo && !f.InAnswer && (f.Past || !p.aboutPast):
 			return false
 		case !f.InAnswer:
 			omittedInfo++
@@ -102,10 +99,10 @@ func (p *Page) Findings(findings []report.Finding, inList bool) {
 		case limit == 0:
 			omittedCauses += max(len(g.similar), 1)
 		case len(g.similar) > 0:
-			p.drawSimilarFindings(g)
+			p.addFinding(g.severity, p.similarFindings(g))
 			limit--
 		default:
-			p.drawCauseGroup(g, inList)
+			p.addFinding(g.severity, p.causeWithSymptoms(g, inList))
 			limit--
 		}
 	}
@@ -113,32 +110,31 @@ func (p *Page) Findings(findings []report.Finding, inList bool) {
 	p.Omit(omittedInfo, "info finding")
 }
 
-func (p *Page) drawCauseGroup(g *causeGroup, withObject bool) {
-	p.Block()
-	label := Cell{string(g.severity), severityStyle(g.severity)}
+func (p *Page) addFinding(severity report.Severity, body []Block) {
+	p.Break()
+	p.Add(Entry{Styled(string(severity), severityStyle(severity)), body})
+}
+
+func (p *Page) causeWithSymptoms(g *causeGroup, withObject bool) (body []Block) {
 	heading := sourceOf(g.cause)
 	if withObject {
-		heading = strings.TrimPrefix(heading+": "+objectName(g.cause.Object), ": ")
+		heading += words.If(heading != "", ": ") + objectName(g.cause.Object)
 		if pods := g.cause.Pods; len(pods) > 1 {
 			heading += fmt.Sprintf(", %d pods; the worst is %s", len(pods), pods[0])
 		}
 	}
 	if heading != "" {
-		p.Paragraph(label, LabelWidth, Cell{heading, Bold})
-		label = Cell{}
+		body = append(body, Paragraph{Cell: Styled(heading, Bold)})
 	}
-	p.finding(label, g.cause.Summary, g.cause)
+	body = append(body, p.finding(g.cause.Summary, g.cause)...)
 	for _, symptom := range First(p, g.symptoms, p.Capacity([...]int{6, 5, 4, 1}), "symptom") {
-		p.finding(Cell{}, symptom.Symptom, symptom)
+		body = append(body, p.finding(symptom.Symptom, symptom)...)
 	}
-	p.advice(g.cause, withObject)
+	return append(body, p.advice(g.cause, withObject)...)
 }
 
-// drawSimilarFindings writes findings with the same id as one list. Each object gets a line that names its containers.
-func (p *Page) drawSimilarFindings(g *causeGroup) {
-	p.Block()
-	summary := fmt.Sprintf("%d %s [%s]", len(g.similar), g.cause.Together.Summary, g.cause.ID)
-	p.Paragraph(Cell{string(g.severity), severityStyle(g.severity)}, LabelWidth, Plain(summary))
+// similarFindings returns findings with the same id as one list. Each object gets a line that names its containers.
+func (p *Page) similarFindings(g *causeGroup) []Block {
 	var lines, containers []string
 	for i, f := range g.similar {
 		containers = append(containers, f.Container)
@@ -157,10 +153,11 @@ func (p *Page) drawSimilarFindings(g *causeGroup) {
 	if !p.Wide && p.showsEveryRow() {
 		limit = MaxFindings
 	}
-	for _, line := range First(p, lines, limit, "such workload") {
-		p.Paragraph(Cell{spaces(LabelWidth) + "-", Faint}, LabelWidth+2, Plain(line))
+	return []Block{
+		Paragraph{Plain(fmt.Sprint(len(g.similar), " ", g.cause.Together.Summary)), g.cause.ID},
+		Bullets{slicex.Map(First(p, lines, limit, "such workload"), Plain)},
+		Prose("Try: " + g.cause.Together.Remedy),
 	}
-	p.Paragraph(Cell{}, LabelWidth, Plain("Try: "+g.cause.Together.Remedy))
 }
 
 // sourceOf returns the finding's position as FILE:LINE, or an empty string if it is not in a file.
@@ -171,29 +168,33 @@ func sourceOf(f *report.Finding) string {
 	return fmt.Sprintf("%s:%d", f.Source.File, f.Source.Line)
 }
 
-func (p *Page) finding(label Cell, sentence string, f *report.Finding) {
-	p.Paragraph(label, LabelWidth, Plain(fmt.Sprintf("%s [%s]", sentence, f.ID)))
-	if p.Wide {
-		for _, evidence := range f.Evidence {
-			p.Paragraph(Cell{spaces(LabelWidth) + "-", Faint}, LabelWidth+2, Cell{evidence, Faint})
-		}
+func (p *Page) finding(sentence string, f *report.Finding) []Block {
+	blocks := []Block{Paragraph{Plain(sentence), f.ID}}
+	// A post-mortem needs each interval, and the summary names only the longest.
+	listsIntervals := p.Medium == Shared && f.Past && f.When != nil && len(f.When.Intervals) > 1
+	if len(f.Evidence) > 0 && (p.Wide || listsIntervals) {
+		blocks = append(blocks, Bullets{slicex.Map(f.Evidence, func(e string) Cell { return Styled(e, Faint) })})
 	}
+	return blocks
 }
 
-// advice writes the recommended step and the steps that accompany it. A wide view also gets the alternatives. If the
-// recommended step was already printed for another finding, advice refers to that finding.
-func (p *Page) advice(f *report.Finding, withObject bool) {
+// adviceKey is what makes two pieces of advice the same for a reader.
+type adviceKey struct{ text, command, effect string }
+
+// advice returns the recommended step and the steps that accompany it. A wide view also gets the alternatives. If the
+// recommended step was already shown for another finding, advice refers to that finding.
+func (p *Page) advice(f *report.Finding, withObject bool) (blocks []Block) {
 	if p.advised == nil {
-		p.advised = map[report.Advice]*report.Finding{}
+		p.advised = map[adviceKey]*report.Finding{}
 	}
 	for i, step := range f.Advice {
-		prefix := "Try: "
-		earlier := p.advised[step]
+		prefix, key := "Try: ", adviceKey{step.Text, step.Command, step.Effect}
+		earlier := p.advised[key]
 		switch {
 		case earlier != nil:
 			if i == 0 {
 				which := cmp.Or(words.If(withObject, objectName(earlier.Object)), string(earlier.ID))
-				p.Paragraph(Cell{}, LabelWidth, Plain("Try: As for "+which+"."))
+				blocks = append(blocks, Prose("Try: The same as for "+which+"."))
 			}
 			continue
 		case step.Also:
@@ -203,24 +204,27 @@ func (p *Page) advice(f *report.Finding, withObject bool) {
 		case i > 0:
 			prefix = "Or: "
 		}
-		p.advised[step] = f
-		p.Step(prefix, step)
+		p.advised[key] = f
+		blocks = append(blocks, Step(prefix, step)...)
 	}
+	return blocks
 }
 
-// Step writes one piece of advice after a prefix such as "Try: ", followed by its command and its effect.
-func (p *Page) Step(prefix string, step report.Advice) {
-	p.Paragraph(Cell{}, LabelWidth, Plain(prefix+step.Text))
+// Step returns one piece of advice after a prefix such as "Try: ", followed by its command and its effect.
+func Step(prefix string, step report.Advice) []Block {
+	blocks := []Block{Prose(prefix + step.Text)}
 	if step.Command != "" {
-		// A command is never wrapped, so that it can be pasted.
-		p.line(spaces(LabelWidth+2) + p.paint(cyan, step.Command))
+		blocks = append(blocks, Command{step.Command})
 	}
 	if step.Effect != "" {
-		p.Paragraph(Cell{}, LabelWidth, Plain("Then: "+step.Effect))
+		blocks = append(blocks, Prose("Then: "+step.Effect))
 	}
+	return blocks
 }
 
 func objectName(o kube.ObjectRef) string {
-	o.Kind = strings.Replace(o.Kind, "HorizontalPodAutoscaler", "HPA", 1)
+	if o.Kind == "HorizontalPodAutoscaler" {
+		o.Kind = "HPA"
+	}
 	return o.Title()
 }

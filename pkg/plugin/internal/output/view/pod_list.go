@@ -1,4 +1,4 @@
-package text
+package view
 
 import (
 	"cmp"
@@ -16,18 +16,16 @@ const (
 	aboutZero = "~0%"
 	// lifetimeMark follows a figure that covers a container's whole lifetime, and not the present.
 	lifetimeMark = "*"
+	// ofTargetHeader heads the column with the usage as a multiple of the HPA's target.
+	ofTargetHeader = "xTARGET"
 )
 
-// PodList writes a table with a row for each pod, or for each container with --containers, followed by its legend.
+// PodList adds a table with a row for each pod, or for each container with --containers.
 func (p *Page) PodList(pods []report.Pod) {
 	if len(pods) == 0 && !p.NoHeaders {
 		return
 	}
-	p.Table(p.podTable(pods))
-	if !p.NoHeaders && slices.ContainsFunc(pods, hasUsage) {
-		p.Note(words.Sentences(usageLegend(pods),
-			"%REQ, %LIM and %HPA are of the request, the limit and the HPA's target.", p.throttlingLegend(pods)))
-	}
+	p.Add(p.podTable(pods))
 }
 
 func hasUsage(pod report.Pod) bool { return pod.Usage != nil }
@@ -45,22 +43,24 @@ func (p *Page) podTable(pods []report.Pod) *Table {
 	// If no pod has a known usage, show the settings instead.
 	measured := slices.ContainsFunc(pods, hasUsage) || p.NoHeaders
 	settings := p.Wide || !measured
+	usage, throttling, waiting := p.windowsOf(pods)
 	t := NewTable(
 		Left("NAMESPACE").When(severalNamespaces || p.AllNamespaces),
 		Left("POD"),
 		Left("CONTAINER").When(p.Containers),
-		Right("USE").When(measured),
+		Right("USAGE").When(measured).Explained(usage.usageLegend()),
 		Right("REQUEST").When(settings),
 		Right("LIMIT").When(settings),
 		Right("TARGET").When(settings),
-		Right("%REQ").When(measured),
-		Right("%LIM").When(measured),
-		Right("%HPA").When(measured),
+		Right("%REQ").When(measured).Explained("%REQ is of the request."),
+		Right("%LIM").When(measured).Explained("%LIM is of the limit."),
+		Right(ofTargetHeader).When(measured).Explained(ofTargetHeader+" is a multiple of the HPA's target."),
 		Right("%CORE").When(measured && p.Wide),
 		Right("%NODE").When(measured && p.Wide),
-		Right("THROTTLED").When(measured),
+		Right("THROTTLED").When(measured).Explained(throttling.legend("THROTTLED is the percentage of active CFS periods")),
 		// Scripts find the columns of --no-headers by position, so this optional column is left out there.
-		Right("WAITING").When(slices.ContainsFunc(pods, hasWaiting) && !p.NoHeaders),
+		Right("WAITING").When(slices.ContainsFunc(pods, hasWaiting) && !p.NoHeaders).
+			Explained(waiting.legend("WAITING is the percentage of time spent waiting for a CPU")),
 		Left("NODE").When(p.Wide),
 		Left("FINDINGS"),
 		Left("STATE").When(false),
@@ -95,7 +95,7 @@ func (p *Page) podRow(pod *report.Pod, container string, f report.Figures) []Cel
 	throttled, waiting := Plain(placeholder(limited && !unenforced)), Plain(placeholder(true))
 	t := f.Throttling
 	switch {
-	case p.pending && throttled.text == Unknown && (t == nil || t.SinceStart):
+	case p.pending && throttled.Text == Unknown && (t == nil || t.SinceStart):
 		throttled = Plain(pendingFigure)
 	case t != nil:
 		throttled = Plain(p.withLifetimeMark(words.Percent(t.PercentOfPeriods), t.SinceStart))
@@ -106,20 +106,22 @@ func (p *Page) podRow(pod *report.Pod, container string, f report.Figures) []Cel
 	if w := f.Waiting; w != nil {
 		waiting = Plain(p.withLifetimeMark(words.Percent(w.PercentOfTime), w.SinceStart))
 	}
-	// Each cell is a single word, so that awk can split the row.
-	compact := func(c Cell) Cell { return Plain(strings.Replace(c.text, " cores", "", 1)) }
+	target := ofTarget
+	if p.NoHeaders {
+		target = Percent // Scripts read this column as a percentage, and no target is printed beside it.
+	}
 	unset := unsetText(pod, None)
 	return []Cell{
 		Plain(pod.Namespace),
 		Plain(pod.Name),
 		Plain(container),
-		compact(Amount(f.Usage, placeholder(true))),
-		compact(Amount(f.Request, unset)),
-		compact(Amount(f.Limit, unset)),
-		compact(Amount(f.HPATarget, None)),
+		compactAmount(f.Usage, placeholder(true)),
+		compactAmount(f.Request, unset),
+		compactAmount(f.Limit, unset),
+		compactAmount(f.HPATarget, None),
 		Percent(f.PercentOf.Request, placeholder(f.Request != nil && f.Usage == nil)),
 		Percent(f.PercentOf.Limit, placeholder(f.Limit != nil)),
-		Percent(f.PercentOf.HPATarget, placeholder(f.HPATarget != nil)),
+		target(f.PercentOf.HPATarget, placeholder(f.HPATarget != nil)),
 		Percent(f.PercentOf.Core, placeholder(true)),
 		Percent(f.PercentOf.NodeCapacity, placeholder(true)),
 		throttled,
@@ -144,7 +146,7 @@ func (p *Page) findingIDs(pod *report.Pod) Cell {
 	if !p.Wide {
 		ids = ids[:min(len(ids), 1)]
 	}
-	return Cell{cmp.Or(strings.Join(ids, ","), None), severityStyle(pod.Severity)}
+	return Styled(cmp.Or(strings.Join(ids, ","), None), severityStyle(pod.Severity))
 }
 
 // windowRange collects the shortest and the longest measurement window of the figures in one column.
@@ -167,18 +169,26 @@ func (w *windowRange) String() string {
 	return words.If(w.longest > 0, words.If(from != to, from+" to ")+to)
 }
 
-func usageLegend(pods []report.Pod) string {
-	var usage windowRange
-	for _, pod := range pods {
-		usage.add(pod.WindowSeconds, false)
-	}
-	return words.If(usage.longest > 0, "USE is a mean of "+usage.String()+".")
+func (w *windowRange) usageLegend() string {
+	return words.If(w.longest > 0, "USAGE is a mean of "+w.String()+".")
 }
 
-// throttlingLegend returns the sentences that explain the columns THROTTLED and WAITING.
-func (p *Page) throttlingLegend(pods []report.Pod) string {
-	var throttling, waiting windowRange
+// legend completes the sentence that says what a column means with the column's windows.
+func (w *windowRange) legend(meaning string) string {
+	const lifetime = " where marked " + lifetimeMark + ", a container's whole life"
+	switch {
+	case w.longest > 0:
+		return meaning + ", over the last " + w.String() + words.If(w.someSinceStart, " or,"+lifetime) + "."
+	case w.someSinceStart:
+		return meaning + ", over a container's whole life (" + lifetimeMark + ") and not now."
+	}
+	return ""
+}
+
+// windowsOf returns the windows of the pods' usage, throttling and waiting.
+func (p *Page) windowsOf(pods []report.Pod) (usage, throttling, waiting windowRange) {
 	for _, pod := range pods {
+		usage.add(pod.WindowSeconds, false)
 		if t := pod.Throttling; t != nil && (!t.SinceStart || !p.pending) {
 			throttling.add(t.WindowSeconds, t.SinceStart)
 		}
@@ -186,14 +196,5 @@ func (p *Page) throttlingLegend(pods []report.Pod) string {
 			waiting.add(&w.WindowSeconds, w.SinceStart)
 		}
 	}
-	explain := func(meaning string, w windowRange) string {
-		window := words.If(w.longest > 0, " in the last "+w.String())
-		return words.If(w.longest > 0 || w.someSinceStart, meaning+window+".")
-	}
-	return words.Sentences(
-		explain("THROTTLED is the share of active periods", throttling),
-		explain("WAITING is the share of time spent waiting for a CPU", waiting),
-		words.If(throttling.someSinceStart || waiting.someSinceStart,
-			"A "+lifetimeMark+" marks a figure for a container's whole life, and not for now."),
-	)
+	return usage, throttling, waiting
 }

@@ -1,10 +1,9 @@
-package text
+package view
 
 import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -15,17 +14,18 @@ func (p *Page) nodeList(nodes []report.Node) {
 	some := func(known func(report.Node) bool) bool { return p.NoHeaders || slices.ContainsFunc(nodes, known) }
 	used := some(func(n report.Node) bool { return n.Usage != nil })
 	requested := some(func(n report.Node) bool { return n.Requested != nil })
+	const ofAllocatable = "Percentages are of allocatable (ALLOC)."
 	t := NewTable(
 		Left("NODE"),
 		Right("CAPACITY").When(p.Wide),
 		Right("ALLOC"),
-		Right("USE").When(used),
-		Right("%USE").When(used),
-		Right("%CAP").When(used && p.Wide),
-		Right("%CORE").When(used && p.Wide),
-		Right("OUTSIDE").When(used && p.Wide),
+		Right("USAGE").When(used).Explained(nodeUsageLegend(nodes)),
+		Right("%USED").When(used).Explained(ofAllocatable),
+		Right("%CAP").When(used && p.Wide).Explained("%CAP is of capacity (top's Solaris mode)."),
+		Right("%CORE").When(used && p.Wide).Explained("%CORE is of one core (top's Irix mode)."),
+		Right("OUTSIDE").When(used && p.Wide).Explained("OUTSIDE is the usage outside pods."),
 		Right("REQUESTED").When(requested),
-		Right("%REQ").When(requested),
+		Right("%REQ").When(requested).Explained(ofAllocatable),
 		Right("FREE").When(requested),
 		Right("LIMITS").When(p.Wide),
 		Right("%LIM").When(p.Wide),
@@ -35,8 +35,7 @@ func (p *Page) nodeList(nodes []report.Node) {
 	for i := range nodes {
 		n := &nodes[i]
 		figure := func(millicores *int64, field string) Cell {
-			// Each cell is a single word, so that awk can split the row.
-			return Plain(strings.Replace(nodeAmount(n, millicores, field).text, " cores", "", 1))
+			return withBasis(n, compactAmount(millicores, Unknown), field)
 		}
 		free := figure(n.Free, report.NodeFreeField)
 		if n.Closed != "" {
@@ -64,39 +63,30 @@ func (p *Page) nodeList(nodes []report.Node) {
 			p.findingIDs(&report.Pod{Findings: n.Findings, Severity: n.Severity}),
 		)
 	}
-	p.Table(t)
-	if !p.NoHeaders {
-		p.Note(p.nodeListLegend(nodes, used, requested))
-	}
+	t.Note = nodeListNote(nodes)
+	p.Add(t)
 }
 
-func (p *Page) nodeListLegend(nodes []report.Node, used, requested bool) string {
-	var longest float64
+func nodeUsageLegend(nodes []report.Node) string {
+	var window windowRange
+	for _, n := range nodes {
+		window.add(n.WindowSeconds, false)
+	}
+	return window.usageLegend()
+}
+
+// nodeListNote explains the figures that are inferred, or that differ from those of kubectl.
+func nodeListNote(nodes []report.Node) string {
 	var differing []string
 	inferred := false
 	for _, n := range nodes {
-		if n.WindowSeconds != nil {
-			longest = max(longest, *n.WindowSeconds)
-		}
 		if n.DescribedRequested != nil {
 			differing = append(differing, n.Name)
 		}
 		inferred = inferred || n.Basis[report.NodeAllocatableField] == report.Inferred
 	}
-	const (
-		wideUsage = "%CAP is of capacity (top's Solaris mode) and %CORE of one core (Irix mode). " +
-			"OUTSIDE is use in no pod."
-		describeDiffers = "kubectl 1.34's describe node misses pod-level requests, so its total differs on "
-	)
-	percentagesAre := "%REQ is"
-	if p.Wide {
-		percentagesAre = "%REQ and %LIM are"
-	}
+	const describeDiffers = "kubectl 1.34's describe node misses pod-level requests, so its total differs on "
 	return words.Sentences(
-		words.If(used, "USE is the whole machine's"+words.If(longest > 0, ", a mean of up to "+words.Seconds(longest))+
-			". %USE is of allocatable (ALLOC), as in kubectl top node, and so can pass 100%."),
-		words.If(used && p.Wide, wideUsage),
-		words.If(requested, percentagesAre+" of allocatable, and FREE is the largest request that still fits."),
-		words.If(inferred, "~ is worked out from a truncated percentage."),
+		words.If(inferred, inferredLegend),
 		words.If(len(differing) > 0, describeDiffers+words.List(differing)+"."))
 }

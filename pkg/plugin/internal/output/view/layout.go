@@ -1,26 +1,21 @@
-package text
+package view
 
 import (
 	"fmt"
-	"io"
-	"math"
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// View writes a whole report as text.
-type View func(io.Writer, *report.Report, Options) error
-
-// CustomView lets a feature draw its own reports in place of the usual view. For any other report it must draw nothing
+// CustomView lets a feature show its own reports in place of the usual view. For any other report it must add nothing
 // and return false.
-type CustomView func(*Page, *report.Report) (drawn bool)
+type CustomView func(*Page, *report.Report) (shown bool)
 
-// drawCustomOrWhatIf draws the first custom view that applies, or else the report's what-if. It reports whether it drew
+// addCustomOrWhatIf adds the first custom view that applies, or else the report's what-if. It reports whether it added
 // anything.
-func (p *Page) drawCustomOrWhatIf(r *report.Report) (drawn bool) {
-	if slices.ContainsFunc(p.Custom, func(draw CustomView) bool { return draw(p, r) }) {
+func (p *Page) addCustomOrWhatIf(r *report.Report) (shown bool) {
+	if slices.ContainsFunc(p.Custom, func(custom CustomView) bool { return custom(p, r) }) {
 		return true
 	}
 	if r.WhatIf == nil {
@@ -31,9 +26,21 @@ func (p *Page) drawCustomOrWhatIf(r *report.Report) (drawn bool) {
 }
 
 // listView lays out every list in the same order: the answer, the rows, and then the worst findings with their advice.
+// It shortens the list to fit listLines, unless every row is wanted.
 func (p *Page) listView(r *report.Report, rows func()) {
+	p.document.IsList = true
+	if !p.showsEveryRow() {
+		p.FitIn(listLines)
+	}
 	p.Opening(r.Answer)
-	p.DrawUncounted(func() { p.timelines(r) })
+	for i := range r.Timelines {
+		t := &r.Timelines[i]
+		section := p.Section(t.Object.Title())
+		section.NeedsTitle, section.Uncounted = true, true
+		p.timeline(r, t)
+		p.pastIntervals(r, t)
+	}
+	p.presentSection("Overview")
 	rows()
 	p.Findings(r.Findings, true)
 	p.trends(r)
@@ -49,56 +56,86 @@ func worstRows[T any](p *Page, rows []T, noun string) []T {
 }
 
 // singleView lays out every view of one object in the same order. In a watch the findings come before the figures, so
-// that a short screen does not cut them off.
+// that a short screen does not cut them off. A view of the past shows the present only if that has an alarm.
 func (p *Page) singleView(r *report.Report, figures, details func()) {
-	p.Opening(r.Answer)
-	if len(r.Trends) > 0 {
-		p.Findings(r.Findings, false)
-		p.DrawUncounted(func() { p.trends(r) })
+	present := func() {
+		p.presentSection("Usage")
 		figures()
 		p.recent(r)
-	} else {
-		p.DrawUncounted(func() { p.timelines(r) })
-		figures()
-		p.recent(r)
-		p.Findings(r.Findings, false)
 	}
-	details()
+	p.Opening(r.Answer)
+	switch {
+	case len(r.Trends) > 0:
+		p.Findings(r.Findings, false)
+		p.trends(r)
+		present()
+		details()
+	case len(r.Timelines) > 0:
+		p.past(r)
+		isPresentAlarm := func(f report.Finding) bool { return !f.Past && f.Severity.Alarming() }
+		if p.Wide || slices.ContainsFunc(r.Findings, isPresentAlarm) {
+			present()
+			details()
+		} else if p.Medium != Shared {
+			p.omitted = append(p.omitted, "the present")
+		}
+	default:
+		present()
+		p.Findings(r.Findings, false)
+		details()
+	}
 	p.Closing(r)
 }
 
-const recentWidth = len("2.5 min ago  ")
+// past adds the charts of the timelines, then the findings, and then the lists of what happened when.
+func (p *Page) past(r *report.Report) {
+	p.Section("Over time").Uncounted = true
+	for i := range r.Timelines {
+		p.timeline(r, &r.Timelines[i])
+	}
+	p.Findings(r.Findings, false)
+	p.Section("What happened when").Uncounted = true
+	for i := range r.Timelines {
+		p.pastIntervals(r, &r.Timelines[i])
+	}
+}
 
-// recent writes the recent events, each with its age.
+// presentSection starts the section with the figures of the present. In a view of the past, its title says so.
+func (p *Page) presentSection(title string) {
+	if p.aboutPast {
+		title = "Now"
+	}
+	p.Section(title).NeedsTitle = p.aboutPast
+}
+
+// recent adds the recent events, each with its age.
 func (p *Page) recent(r *report.Report) {
-	p.Block()
+	p.Section("Recent events")
 	for _, event := range First(p, r.Recent, p.Capacity([...]int{5, 4, 3, 2}), "event") {
 		when := "now"
 		if !event.Time.IsZero() {
 			when = words.Duration(r.CapturedAt.Sub(event.Time)) + " ago"
 		}
-		p.Paragraph(Cell{when, Faint}, recentWidth, Plain(event.Text))
+		p.Entry(Styled(when, Faint), event.Text)
 	}
 }
 
-// Closing writes the end of a view: what was read, which findings were ignored, what was omitted, and the gaps.
+// Closing adds the end of a view: what was read, which findings were ignored, what was omitted, and the gaps.
 func (p *Page) Closing(r *report.Report) {
 	gaps := r.Gaps
-	if !p.showsEveryRow() {
-		gaps = First(p, gaps, p.Capacity([...]int{math.MaxInt, 6, 4, 3}), "unknown")
+	if !p.showsEveryRow() && p.brevity > inFull {
+		gaps = First(p, gaps, p.Capacity([...]int{0, 6, 4, 3}), "unknown")
 	}
-	p.Block()
+	p.Section("Notes")
 	if r.Prometheus != "" {
 		p.Note("Read from Prometheus at " + r.Prometheus + ".")
 	}
 	p.inputNote(r)
 	p.ignoredNote(r.Ignored)
-	if len(p.omitted) > 0 {
-		p.Note("-o wide also shows " + words.All(p.omitted, "and") + ".")
-	}
-	p.Block()
+	p.omittedNote()
+	p.Break()
 	for _, gap := range gaps {
-		p.Paragraph(Cell{"unknown", Faint}, LabelWidth, Plain(words.Unknown(gap.What, gap.Why, gap.Next)))
+		p.Entry(Styled("unknown", Faint), words.Unknown(gap.What, gap.Why, gap.Next))
 	}
 }
 

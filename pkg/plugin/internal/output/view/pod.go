@@ -1,7 +1,6 @@
-package text
+package view
 
 import (
-	"io"
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
@@ -9,30 +8,24 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Pods is the view of the pod command. It writes the details of one workload or pod, or otherwise a list. With
-// NoHeaders it writes only the rows.
-func Pods(w io.Writer, r *report.Report, options Options) error {
-	options.pending = r.Pending
-	p := NewPage(w, options)
+// Pods is the view of the pod command. It shows the details of one workload or pod, or otherwise a list. With NoHeaders
+// it shows only the rows.
+func Pods(p *Page, r *report.Report) {
 	switch {
 	case p.NoHeaders:
-		p.PodList(afterChange(r).Pods)
-		return p.Flush()
-	case p.drawCustomOrWhatIf(r):
-		return p.Flush()
+		p.PodList(AfterChange(r).Pods)
+	case p.addCustomOrWhatIf(r):
 	case len(r.Workloads) == 1 || len(r.Workloads) == 0 && len(r.Pods) == 1:
-		return Fit(w, options, ViewLines, func(p *Page) { p.oneWorkloadOrPod(r) })
+		p.oneWorkloadOrPod(r)
+	case len(r.Workloads) > 0 && !p.showsEveryRow():
+		p.listView(r, func() { p.overview(r.Workloads) })
+	default:
+		p.listView(r, func() { p.PodList(r.Pods) })
 	}
-	return writeList(w, options, func(p *Page) {
-		rows := func() { p.PodList(r.Pods) }
-		if len(r.Workloads) > 0 && !p.showsEveryRow() {
-			rows = func() { p.overview(r.Workloads) }
-		}
-		p.listView(r, rows)
-	})
 }
 
 func (p *Page) oneWorkloadOrPod(r *report.Report) {
+	p.FitIn(ViewLines)
 	p.singleView(r, func() {
 		if len(r.Pods) == 1 {
 			p.Denominators(&r.Pods[0])
@@ -43,7 +36,7 @@ func (p *Page) oneWorkloadOrPod(r *report.Report) {
 	}, func() {})
 }
 
-// workload writes the figures of a workload that has several pods, and a table of those pods.
+// workload adds the figures of a workload that has several pods, and a table of those pods.
 func (p *Page) workload(w *report.Workload, pods []report.Pod) {
 	p.WorkloadDenominators(w)
 	if i := slices.IndexFunc(pods, hasUsage); i >= 0 && len(w.Revisions) == 0 {
@@ -54,20 +47,17 @@ func (p *Page) workload(w *report.Workload, pods []report.Pod) {
 		pods = First(p, worstAndBusiest(pods, limit, w.Busiest), limit, "pod")
 	}
 	t := p.podTable(pods)
-	t.column("STATE").hidden = !slices.ContainsFunc(pods, func(pod report.Pod) bool { return stateOf(pod) != "" })
+	t.Column("STATE").Hidden = !slices.ContainsFunc(pods, func(pod report.Pod) bool { return stateOf(pod) != "" })
 	if !p.Wide {
-		t.hideToFit(p.tableWidth(), "NAMESPACE")
-		if w.HPA == nil {
-			t.hideToFit(p.tableWidth(), "%HPA")
-		}
-		t.hideToFit(p.tableWidth(), "FINDINGS", "%HPA", "%LIM")
+		t.Optional = []string{"NAMESPACE", "FINDINGS", ofTargetHeader, "%LIM"}
+		t.Column(ofTargetHeader).Hidden = t.Column(ofTargetHeader).Hidden || w.HPA == nil
 	}
-	p.Table(t)
-	// Extra rows that are printed only for a script do not count against the view's line limit.
-	p.lines -= max(len(t.rows)-limit, 0)
-	if legend := p.throttlingLegend(pods); legend != "" {
-		p.Note(legend)
+	// The table of denominators above has explained these columns.
+	for _, header := range []string{"USAGE", "%REQ", "%LIM", ofTargetHeader} {
+		t.Column(header).Legend = ""
 	}
+	t.UncountedRows = max(len(t.Rows)-limit, 0)
+	p.Add(t)
 }
 
 // worstAndBusiest reorders the pods, which are sorted worst first, so that the busiest pod is among the first limit.
@@ -96,7 +86,7 @@ func unsetText(pod *report.Pod, absent string) string {
 }
 
 // SettingNotes explains any way in which a pod's request or limit is not simply the sum over its containers. It also
-// writes the pod's own notes.
+// adds the pod's own notes.
 func (p *Page) SettingNotes(pod *report.Pod, f report.Figures) {
 	var notes, podLevel, unlimited []string
 	if f.RequestInForce != nil {
@@ -132,12 +122,10 @@ func (p *Page) SettingNotes(pod *report.Pod, f report.Figures) {
 		}
 	}
 	notes = append(notes, pod.Notes...)
-	if len(notes) > 0 {
-		p.Paragraph(Cell{}, 0, Plain(words.Sentences(notes...)))
-	}
+	p.Paragraph(words.Sentences(notes...), Unstyled)
 }
 
-// ContainerTable writes a table with the usage, settings, throttling and waiting of each of a pod's containers.
+// ContainerTable adds a table with the usage, settings, throttling and waiting of each of a pod's containers.
 func (p *Page) ContainerTable(pod *report.Pod) {
 	if len(pod.Containers) == 0 {
 		return
@@ -145,7 +133,7 @@ func (p *Page) ContainerTable(pod *report.Pod) {
 	running := pod.Phase == "Running" || pod.Usage != nil || pod.Throttling != nil
 	t := NewTable(
 		Left("CONTAINER"),
-		Right("USE").When(running),
+		Right("USAGE").When(running),
 		Right("REQUEST"),
 		Right("LIMIT"),
 		Left("THROTTLED").When(running),
@@ -169,7 +157,7 @@ func (p *Page) ContainerTable(pod *report.Pod) {
 			waitingCell(c),
 		)
 	}
-	p.Table(t)
+	p.Add(t)
 }
 
 func (p *Page) throttlingCell(pod *report.Pod, c report.Container) Cell {

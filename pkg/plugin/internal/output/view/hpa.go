@@ -1,41 +1,37 @@
-package text
+package view
 
 import (
 	"cmp"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-const stepWidth = len("Not visible  ")
-
-// HPAs is the view of the hpa command. It writes one HPA's decision step by step, or a list with a row for each of
-// several HPAs. With NoHeaders it writes only the rows.
-func HPAs(w io.Writer, r *report.Report, options Options) error {
-	options.aboutHPAs = true
-	p := NewPage(w, options)
+// HPAs is the view of the hpa command. It shows one HPA's decision step by step, or a list with a row for each of
+// several HPAs. With NoHeaders it shows only the rows.
+func HPAs(p *Page, r *report.Report) {
+	p.aboutHPAs = true
 	switch {
 	case p.NoHeaders:
-		p.HPAList(afterChange(r).HPAs)
-		return p.Flush()
-	case p.drawCustomOrWhatIf(r):
-		return p.Flush()
+		p.HPAList(AfterChange(r).HPAs)
+	case p.addCustomOrWhatIf(r):
 	case len(r.HPAs) == 1:
-		return Fit(w, options, ViewLines, func(p *Page) { p.oneHPA(r) })
-	}
-	return writeList(w, options, func(p *Page) {
+		p.oneHPA(r)
+	default:
 		p.listView(r, func() {
 			if len(r.HPAs) > 0 {
 				p.HPAList(worstRows(p, r.HPAs, "HPA"))
 			}
 		})
-	})
+	}
 }
 
 func (p *Page) oneHPA(r *report.Report) {
+	p.FitIn(ViewLines)
 	hpa := &r.HPAs[0]
 	p.singleView(r, func() {
 		if len(r.Workloads) == 1 && r.Workloads[0].Usage != nil {
@@ -43,11 +39,11 @@ func (p *Page) oneHPA(r *report.Report) {
 		}
 	}, func() {
 		steps := p.RelevantSteps(hpa.Steps, shortest)
-		p.Steps("HOW IT DECIDES", steps)
+		p.DecisionSteps(steps)
 		p.hpaPods(hpa)
 		notes := p.RelevantSteps(hpa.Notes, Compact)
-		p.Steps("", notes)
-		usual := weightAtMost(slices.Concat(hpa.Steps, hpa.Notes), report.Routine)
+		p.Steps(notes)
+		usual := withWeights(slices.Concat(hpa.Steps, hpa.Notes), report.Decisive, report.Routine)
 		p.Omit(len(usual)-len(steps)-len(notes), "more step")
 	})
 }
@@ -59,23 +55,26 @@ func (p *Page) RelevantSteps(steps []report.Step, from brevity) []report.Step {
 	case p.Wide:
 		return steps
 	case p.brevity >= from:
-		return weightAtMost(steps, report.Decisive)
+		return withWeights(steps, report.Decisive)
 	}
-	return weightAtMost(steps, report.Routine)
+	return withWeights(steps, report.Decisive, report.Routine)
 }
 
-func weightAtMost(steps []report.Step, weight report.Weight) []report.Step {
-	return slices.DeleteFunc(slices.Clone(steps), func(step report.Step) bool { return step.Weight > weight })
+func withWeights(steps []report.Step, weights ...report.Weight) []report.Step {
+	return slicex.Filter(steps, func(step report.Step) bool { return slices.Contains(weights, step.Weight) })
 }
 
-// Steps writes titled paragraphs as a new block, below the heading if that is not empty.
-func (p *Page) Steps(heading string, steps []report.Step) {
-	p.Block()
-	if heading != "" && len(steps) > 0 {
-		p.Note(heading)
-	}
+// DecisionSteps adds a section with the steps of an HPA's decision.
+func (p *Page) DecisionSteps(steps []report.Step) {
+	p.Section("How it decides").NeedsTitle = len(steps) > 0
+	p.Steps(steps)
+}
+
+// Steps adds titled paragraphs to the current section, as a group of their own.
+func (p *Page) Steps(steps []report.Step) {
+	p.Break()
 	for _, step := range steps {
-		p.Paragraph(Cell{step.Title, Bold}, stepWidth, Plain(step.Text))
+		p.Entry(Styled(step.Title, Bold), step.Text)
 	}
 }
 
@@ -91,7 +90,7 @@ func (p *Page) hpaPods(hpa *report.HPA) {
 	hasCPU := slices.ContainsFunc(pods, func(pod report.HPAPod) bool { return pod.Usage != nil || pod.Request != nil })
 	t := NewTable(
 		Left("POD"),
-		Right("CPU").When(hasCPU),
+		Right("USAGE").When(hasCPU),
 		Right("REQUEST").When(hasCPU),
 		Right("%REQ").When(hasCPU),
 		Left("COUNTS"),
@@ -99,9 +98,9 @@ func (p *Page) hpaPods(hpa *report.HPA) {
 	for _, pod := range pods {
 		counts := Plain("yes")
 		if pod.Why != "" {
-			counts = Cell{"no: " + pod.Why, yellow}
+			counts = Styled("no: "+pod.Why, Warning)
 		} else if pod.Foreign {
-			counts = Cell{"yes, though not its own", yellow}
+			counts = Styled("yes, though not its own", Warning)
 		}
 		t.Add(
 			Plain(pod.Name),
@@ -111,17 +110,20 @@ func (p *Page) hpaPods(hpa *report.HPA) {
 			counts,
 		)
 	}
-	p.Table(t)
+	p.Add(t)
 }
 
-// HPAList writes a table with a row for each HPA, followed by its legend.
+// HPAList adds a table with a row for each HPA.
 func (p *Page) HPAList(hpas []report.HPA) {
 	severalNamespaces := slices.ContainsFunc(hpas, func(h report.HPA) bool { return h.Namespace != hpas[0].Namespace })
+	hasPercentages := slices.ContainsFunc(hpas, func(h report.HPA) bool {
+		return slices.ContainsFunc(h.Metrics, func(m report.Metric) bool { return m.TargetUtilization != nil })
+	})
 	t := NewTable(
 		Left("NAMESPACE").When(severalNamespaces || p.AllNamespaces),
 		Left("HPA"),
 		Left("WORKLOAD").When(p.Wide),
-		Left("READING/TARGET"),
+		Left("READING/TARGET").Explained(words.If(hasPercentages, "Percentages are of the request.")),
 		Right("RANGE"),
 		Right("NOW"),
 		Right("WANTS").When(p.Wide),
@@ -141,18 +143,16 @@ func (p *Page) HPAList(hpas []report.HPA) {
 			Plain(h.Name),
 			Plain(h.Target.Kind+"/"+h.Target.Name),
 			Plain(p.readings(h.Metrics)),
-			Plain(count(h.MinReplicas).text+"-"+count(h.MaxReplicas).text),
+			Plain(count(h.MinReplicas).Text+"-"+count(h.MaxReplicas).Text),
 			count(h.CurrentReplicas),
 			count(h.ProposedReplicas),
 			count(h.DesiredReplicas),
 			Plain(cmp.Or(string(h.Agreement), None)),
-			Cell{h.Reason, severityStyle(h.Severity)},
+			Styled(h.Reason, severityStyle(h.Severity)),
 		)
 	}
-	p.Table(t)
-	if !p.NoHeaders {
-		p.Note("Percentages are of the request. Name one HPA to see its decision step by step.")
-	}
+	t.Note = words.If(p.Medium != Shared, "Name one HPA to see its decision step by step.")
+	p.Add(t)
 }
 
 // readings returns the text of the READING/TARGET cell. That is the deciding metric or else the first metric, and in a

@@ -1,4 +1,4 @@
-package text
+package view
 
 import (
 	"cmp"
@@ -17,7 +17,7 @@ import (
 // minOverviewRows is the number of rows to which an overview is filled with healthy workloads, the busiest first.
 const minOverviewRows = 8
 
-// overview writes a row for each workload that needs attention, up to the page's capacity, and counts the others. The
+// overview adds a row for each workload that needs attention, up to the page's capacity, and counts the others. The
 // workloads that need attention must come first.
 func (p *Page) overview(workloads []report.Workload) {
 	unhealthy := len(workloads)
@@ -26,19 +26,12 @@ func (p *Page) overview(workloads []report.Workload) {
 	}
 	shown := min(max(unhealthy, minOverviewRows), len(workloads), p.Capacity([...]int{20, 15, 10, 6}))
 	t := p.overviewTable(workloads, shown, func(w report.Workload) string { return w.Reason })
-	t.hideToFit(p.tableWidth(), "%REQ")
-	if t.width() > p.tableWidth() {
-		t = p.overviewTable(workloads, shown, func(w report.Workload) string {
-			return cmp.Or(string(w.Cause), w.Reason)
-		})
-		t.hideToFit(p.tableWidth(), "%REQ", "PODS")
-	}
-	p.Table(t)
+	t.Optional = []string{"%REQ"}
+	t.Narrow = p.overviewTable(workloads, shown, func(w report.Workload) string {
+		return cmp.Or(string(w.Cause), w.Reason)
+	})
+	t.Narrow.Optional = []string{"%REQ", "PODS"}
 
-	var window float64
-	for _, w := range workloads[:shown] {
-		window = max(window, ptr.Deref(w.WindowSeconds, 0))
-	}
 	var rest []string
 	if unhealthy > shown {
 		causes := causeCounts(workloads[shown:unhealthy])
@@ -47,28 +40,33 @@ func (p *Page) overview(workloads []report.Workload) {
 	if healthy := len(workloads) - max(shown, unhealthy); healthy > 0 {
 		rest = append(rest, words.Count(healthy, "workload")+" with no warning")
 	}
-	p.Note(words.Sentences(
+	t.Note = words.Sentences(
 		words.If(len(rest) > 0, "Not shown: "+strings.Join(rest, ", and ")+"."),
-		words.If(window > 0, "USE is a pod's mean over up to "+words.Seconds(window)+"."),
-		"Name a workload for its view; -o wide lists every pod."))
+		words.If(p.Medium != Shared, "Name a workload for its view; -o wide lists every pod."))
+	t.Narrow.Note = t.Note
+	p.Add(t)
 }
 
 func (p *Page) overviewTable(workloads []report.Workload, shown int, cause func(report.Workload) string) *Table {
 	elsewhere := func(w report.Workload) bool { return w.Namespace != workloads[0].Namespace }
+	var window float64
+	for _, w := range workloads[:shown] {
+		window = max(window, ptr.Deref(w.WindowSeconds, 0))
+	}
 	anyUnhealthy := workloads[0].Reason != ""
 	t := NewTable(
 		Left("").When(workloads[0].Severity.Alarming()),
 		Left("NAMESPACE").When(p.AllNamespaces || slices.ContainsFunc(workloads, elsewhere)),
 		Left("WORKLOAD"),
 		Right("PODS"),
-		Right("USE"),
+		Right("USAGE").Explained(words.If(window > 0, "USAGE is a pod's mean over up to "+words.Seconds(window)+".")),
 		Right("%REQ"),
 		Left("CAUSE").When(anyUnhealthy),
 	)
 	for _, w := range workloads[:shown] {
 		unsampled := cmp.Or(words.If(w.RunningReplicas == 0, None), Unknown)
 		t.Add(
-			Cell{words.If(w.Severity.Alarming(), string(w.Severity)), severityStyle(w.Severity)},
+			Styled(words.If(w.Severity.Alarming(), string(w.Severity)), severityStyle(w.Severity)),
 			Plain(w.Namespace),
 			Plain(cmp.Or(shortTypes[w.Kind], strings.ToLower(w.Kind))+"/"+w.Name),
 			Plain(strconv.Itoa(w.Replicas)),

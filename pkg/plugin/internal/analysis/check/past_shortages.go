@@ -1,0 +1,158 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
+)
+
+// pastChecks find in the history what three other checks find in the present.
+var pastChecks = []*Check{
+	{Extends: Throttled, Run: For(func(t *timeline.Timeline) (found Findings) {
+		for _, throttled := range t.Throttled {
+			found = append(found, judgeShortage(throttled.Shortage, throttled.Container, PastThrottling{throttled}))
+		}
+		return found
+	})},
+	{Extends: NearLimit, Run: For(func(t *timeline.Timeline) (found Findings) {
+		for _, near := range t.NearLimit {
+			found = append(found, judgeShortage(near.Shortage, near.Container, PastNearLimit{near}))
+		}
+		return found
+	})},
+	{Extends: hpaAtMax, Run: For(func(past *timeline.HPAPast) Findings {
+		atMax := past.TimeAtMax()
+		if atMax == nil {
+			return nil
+		}
+		return Findings{judgeShortage(atMax.Shortage, "", PastAtMax{*atMax, past.HPA.Max})}
+	})},
+}
+
+const (
+	// A shortage in the past is a warning if one interval lasted for lastingShortage, or if all of them make up
+	// frequentShortagePercent of the window. Any healthy workload has a brief peak in a week.
+	lastingShortage         = 2 * time.Minute
+	frequentShortagePercent = 5
+)
+
+func isSevere(s timeline.Shortage) bool {
+	return s.When.Longest().Seconds >= lastingShortage.Seconds() || s.OfWindowPercent >= frequentShortagePercent
+}
+
+func judgeShortage(s timeline.Shortage, container string, figures Figures) *Finding {
+	f := &Finding{Severity: report.Info, Container: container, When: &s.When, Figures: figures}
+	if isSevere(s) {
+		f.Severity = report.Warning
+	}
+	return f
+}
+
+// intervalEvidence lists the longest intervals of a shortage, in order of time.
+func intervalEvidence(s timeline.Shortage) []string {
+	const maxListed = 10
+	longestFirst := func(x, y report.HeldInterval) int { return cmp.Compare(y.Seconds, x.Seconds) }
+	listed := slices.SortedStableFunc(slices.Values(s.When.Intervals), longestFirst)
+	listed = listed[:min(len(listed), maxListed)]
+	slices.SortFunc(listed, func(x, y report.HeldInterval) int { return x.From.Compare(y.From) })
+	return slicex.Map(listed, func(i report.HeldInterval) string {
+		return words.Seconds(i.Seconds) + " " + s.Clock.Range(i.From, i.To)
+	})
+}
+
+// limitRemedy returns the advice on a limit that was too low, which may have been changed since.
+func limitRemedy(s timeline.Shortage, l timeline.PastLimit) string {
+	const raise = "raise the limit, or spread the load over more replicas."
+	switch {
+	case !isSevere(s):
+		return ""
+	case l.LimitNow == 0:
+		return "Nothing, unless it comes back: there is no limit today."
+	case l.Limit > 0 && l.LimitNow > l.Limit:
+		return "Nothing, unless it comes back: the limit has since been raised to " + cpu.Format(l.LimitNow) + "."
+	case l.Assumed:
+		return "If the limit was " + cpu.Format(l.LimitNow) + " then too, " + raise
+	}
+	return words.Capitalized(raise)
+}
+
+// PastNearLimit describes the time in which a container was near its limit.
+type PastNearLimit struct{ timeline.TimeNearLimit }
+
+// Describe implements Figures.
+func (p PastNearLimit) Describe() Text {
+	limit := "its " + cpu.Format(p.Limit) + " limit"
+	if p.Assumed {
+		limit = "today's " + cpu.Format(p.Limit) + " limit"
+	}
+	when := phrase.When(&p.When, p.Clock)
+	return Text{
+		Headline: "was near its CPU limit",
+		Summary: fmt.Sprintf("%s used %d%% or more of %s %s. It peaked at %s, in pod %s, and may have wanted more.",
+			containerOrPod(p.Container), measure.NearLimitPercent, limit, when, cpu.Format(p.Peak), p.Pod),
+		Symptom:  fmt.Sprintf("It used %d%% or more of %s %s.", measure.NearLimitPercent, limit, when),
+		Evidence: intervalEvidence(p.Shortage),
+		Remedy:   limitRemedy(p.Shortage, p.PastLimit),
+	}
+}
+
+// PastThrottling describes the time in which a container was heavily throttled.
+type PastThrottling struct{ timeline.TimeThrottled }
+
+// Describe implements Figures.
+func (p PastThrottling) Describe() Text {
+	when := phrase.When(&p.When, p.Clock)
+	return Text{
+		Headline: "was throttled by its CPU limit",
+		Summary: words.Sentences(
+			fmt.Sprintf("%s was throttled in %d%% of its periods or more %s. At worst it was %s.",
+				containerOrPod(p.Container), measure.ThrottledWarningPercent, when, words.Percent(p.Worst.PercentOfPeriods)),
+			words.If(p.Limit > 0 && !p.Assumed, "Its limit was "+cpu.Format(p.Limit)+".")),
+		Symptom:  "It was throttled " + when + ".",
+		Evidence: intervalEvidence(p.Shortage),
+		Remedy:   limitRemedy(p.Shortage, p.PastLimit),
+	}
+}
+
+// PastAtMax describes the time in which maxReplicas held an HPA back.
+type PastAtMax struct {
+	timeline.TimeAtMax
+	// MaxNow is maxReplicas today.
+	MaxNow int32
+}
+
+// Describe implements Figures.
+func (p PastAtMax) Describe() Text {
+	maximum := fmt.Sprintf("its maximum of %d", p.Max)
+	if p.Assumed {
+		maximum = fmt.Sprintf("today's maximum of %d", p.Max)
+	}
+	t := Text{
+		Headline: fmt.Sprintf("was at its maximum, wanted %d", p.Wanted),
+		Summary: fmt.Sprintf("The HPA was held at %s %s. %s asked for up to %d replicas.", maximum,
+			phrase.When(&p.When, p.Clock), cmp.Or(words.If(p.OtherMetric != "", "Metric "+p.OtherMetric), "CPU"), p.Wanted),
+		Evidence: intervalEvidence(p.Shortage),
+	}
+	switch {
+	case !isSevere(p.Shortage):
+	case p.Running < p.Max:
+		t.Summary += fmt.Sprintf(" Only %s ran.", words.Count(p.Running, "pod"))
+		t.Remedy = "Find out why the other pods did not run. Until then, a higher maxReplicas does not help."
+	case p.MaxNow >= p.Wanted:
+		t.Remedy = fmt.Sprintf("Nothing, unless it comes back: maxReplicas has since been raised to %d.", p.MaxNow)
+	case p.OtherMetric != "":
+		t.Remedy = "Raise maxReplicas, if more replicas lower that metric."
+	default:
+		t.Remedy = "Raise maxReplicas, or the request if it is far below what a pod normally uses."
+	}
+	return t
+}
