@@ -69,9 +69,9 @@ demo:
 	hack/save-demo
 	$(MAKE) docs
 
-# Rewrites docs/findings.md, and the output shown in the README and docs/.
+# Rewrites docs/findings.md, docs/report.schema.json, and the output shown in the README and docs/.
 docs: picture
-	go test ./pkg/plugin -run TestFindingsDoc -count=1 -update
+	go test ./pkg/plugin -run 'TestFindingsDoc|TestSchemaDoc' -count=1 -update
 	go test ./test/cli -run TestDocsShowRealOutput -count=1 -update
 
 # Draws docs/view.svg from the plugin's output on a terminal.

@@ -17,8 +17,8 @@ func newPodCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "pod [NAME | TYPE/NAME]...",
 		Aliases: []string{"pods", "po"},
-		Short:   "Show CPU use against the HPA target, request, limit, core and node",
-		Long: `Shows the CPU use of a workload or a pod against its HPA's target, its request,
+		Short:   "Show CPU usage against the HPA target, request, limit, core and node",
+		Long: `Shows the CPU usage of a workload or a pod against its HPA's target, its request,
 its limit, one core (top's Irix mode) and the node (Solaris mode), and whether it
 is throttled or waits for a CPU now. A namespace opens with the workloads that
 need attention.`,
@@ -35,6 +35,10 @@ need attention.`,
   kubectl cpuwhy pod deploy/api -w
   kubectl cpuwhy pod deploy/api --since 24h
 
+  # Write up an incident, in local time, for a ticket or as a page
+  kubectl cpuwhy pod deploy/api --since-time 02:00 --until 04:00 -o markdown
+  kubectl cpuwhy pod deploy/api --since-time 02:00 --until 04:00 -o html > incident.html
+
   # Keep the evidence, and read it later without the cluster
   kubectl cpuwhy pod deploy/api --save incident.json
   kubectl cpuwhy pod -f incident.json
@@ -45,7 +49,7 @@ need attention.`,
 		RunE: o.runE(snapshot.PodKind),
 	}
 	o.addPodFlags(cmd)
-	choiceFlag(cmd, &o.request.SortBy, "sort-by", "Order a list by name, or by use, its percentages or throttling",
+	choiceFlag(cmd, &o.request.SortBy, "sort-by", "Order a list by name, or by usage, its percentages or throttling",
 		"name", "cpu", "request", "limit", "target", "throttling")
 	return cmd
 }
@@ -53,7 +57,7 @@ need attention.`,
 func (o *options) addPodFlags(cmd *cobra.Command) {
 	o.addWorkloadFlags(cmd)
 	flags := cmd.Flags()
-	flags.DurationVar(&o.request.Sample, "sample", 0, "Measure use and throttling over this long from now, like 30s")
+	flags.DurationVar(&o.request.Sample, "sample", 0, "Measure usage and throttling over this long from now, like 30s")
 	flags.StringVarP(&o.request.Container, "container", "c", "", "Show only this container")
 	flags.BoolVar(&o.containers, "containers", false, "Give a list a row for each container")
 }
@@ -104,7 +108,7 @@ func newNodeCommand(g *globals) *cobra.Command {
 		Use:     "node [NAME]...",
 		Aliases: []string{"nodes", "no"},
 		Short:   "Show whether a node is full, who uses it, and what still fits",
-		Long: `Shows a node's CPU use, requests and limits against its capacity and allocatable,
+		Long: `Shows a node's CPU usage, requests and limits against its capacity and allocatable,
 its biggest users, and the largest request that still fits.
 Several nodes get a row each, worst first.`,
 		Example: `  # One node, in full
@@ -119,7 +123,7 @@ Several nodes get a row each, worst first.`,
 	o.addWatchFlags(cmd)
 	o.addBudgetFlag(cmd)
 	o.selection.addSelectorFlags(cmd)
-	choiceFlag(cmd, &o.request.SortBy, "sort-by", "Order a list by name, or by the share that is used or requested",
+	choiceFlag(cmd, &o.request.SortBy, "sort-by", "Order a list by name, or by the percentage that is used or requested",
 		"name", "cpu", "request")
 	return cmd
 }

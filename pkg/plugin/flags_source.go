@@ -89,7 +89,7 @@ func (o *options) takeGlobbed(args []string) (names []string) {
 
 func addPrometheusFlags(flags *pflag.FlagSet, f *source.PrometheusSettings) {
 	flags.StringVar(&f.Address, "prometheus", "",
-		"Its `URL`, or NAMESPACE/SERVICE:PORT; else $"+source.PrometheusAddressVariable+", or it is found by itself")
+		"The `URL` of Prometheus, or NAMESPACE/SERVICE:PORT; else $"+source.PrometheusAddressVariable+", or it is discovered")
 	flags.StringVar(&f.ConfigFile, "prometheus-config", "",
 		"A `file` with TLS and credentials for that URL, as in a scrape config; else $"+source.PrometheusConfigVariable)
 	flags.StringVar(&f.TokenFile, "prometheus-token-file", "", "A `file` with a bearer token for a --prometheus URL")

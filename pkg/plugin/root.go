@@ -50,6 +50,9 @@ every flag of the matching command: pod, hpa or node.`,
   # Why does this HPA scale, or not?
   kubectl cpuwhy hpa api
 
+  # What happened last night? Write it up for the post-mortem
+  kubectl cpuwhy api --since-time 02:00 --until 04:00 -o html > incident.html
+
   # Try it without a cluster
   kubectl cpuwhy --demo checkout`,
 		Annotations:       map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl cpuwhy"},

@@ -4,7 +4,7 @@ package cli
 // another case has the same fields.
 var goldenCases = map[string][]goldenCase{
 	"pod": {
-		{"demo", "--demo -A", textWith(containersView, rowsView, colorView)},
+		{"demo", "--demo -A", textWith(containersView, rowsView, colorView, markdownView)},
 		{"demo-throttled", "--demo deploy/bursty", textAndJSONWith(wideView, colorView, asciiView)},
 		{"demo-diluted", "--demo deploy/diluted", textAndJSON},
 		{"demo-container", "--demo deploy/diluted -c app", textAndJSON},
@@ -39,7 +39,7 @@ var goldenCases = map[string][]goldenCase{
 		{"start-ups", "-f scenes/start-ups.yaml", textAndJSON},
 		{"workload", "-f scenes/hpas-working.yaml sts/uneven", textAndJSON},
 		{"workload-healthy", "--demo steady", textOnly},
-		{"workload-with-cause", "--demo shared", textWith(wideView)},
+		{"workload-with-cause", "--demo shared", textWith(wideView, markdownView)},
 		{"workload-rollout", "-f scenes/workloads.yaml rolling", textAndJSON},
 		{"workload-node-sizes", "-f scenes/workloads.yaml agent", textWith(wideView)},
 		{"workload-killed", "-f scenes/workloads.yaml killed", textOnly},
@@ -61,7 +61,8 @@ var goldenCases = map[string][]goldenCase{
 		{"sampled", "-f scenes/sampled.yaml", textAndJSON},
 		{"watch", "-f scenes/watch.yaml", textAndJSONWith(asciiView)},
 		{"watch-real", "-f saved/v1-watch.json.gz", textOnly},
-		{"since-demo", "--demo deploy/slow-start --since 6m", textWith(asciiView, colorView)},
+		{"since-demo", "--demo deploy/slow-start --since 6m", textWith(asciiView, colorView, markdownView, htmlView)},
+		{"window", "-f saved/v1-hpa-past.json.gz --since-time 2026-12-29T09:20Z --until 2026-12-29T09:24Z", textOnly},
 		{"since-real", "-f saved/v1-since.json.gz", textOnly},
 		{"since", "-f scenes/history.yaml sts/api --since 20m", textAndJSONWith(wideView)},
 		{"since-alert-percent", "-f scenes/history.yaml sts/api --since 8m --alert-percent 10", textOnly},

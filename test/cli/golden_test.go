@@ -33,6 +33,8 @@ var (
 	containersView = goldenView{suffix: ".containers.txt", flags: "--containers"}
 	rowsView       = goldenView{suffix: ".rows.txt", flags: "--no-headers"}
 	colorView      = goldenView{suffix: ".color.txt", flags: "--color=always"}
+	markdownView   = goldenView{suffix: ".md", flags: "-o markdown"}
+	htmlView       = goldenView{suffix: ".html", flags: "-o html"}
 	asciiView      = goldenView{suffix: ".ascii.txt", locale: "C"}
 
 	textOnly    = []goldenView{textView}
@@ -63,6 +65,9 @@ func (c goldenCase) path(command string, view goldenView) string {
 // multiply-add.
 var longFraction = regexp.MustCompile(`(?m)(": )(\d+\.\d{9,})(,?)$`)
 
+// pluginVersion matches the version in the footer of a page, which changes with each commit.
+var pluginVersion = regexp.MustCompile(`(Written by kubectl cpuwhy )\S+ `)
+
 func roundFigures(json string) string {
 	return longFraction.ReplaceAllStringFunc(json, func(field string) string {
 		match := longFraction.FindStringSubmatch(field)
@@ -86,6 +91,9 @@ func (c goldenCase) output(t *testing.T, command string, view goldenView) string
 	output := result.Stdout
 	if view == jsonView {
 		output = roundFigures(output)
+	}
+	if view == htmlView {
+		output = pluginVersion.ReplaceAllString(output, "${1}VERSION. ")
 	}
 	if result.Stderr != "" {
 		output += "--- stderr\n" + result.Stderr

@@ -50,6 +50,11 @@ type Gap struct{ What, Why, Next string }
 
 // Finding is an entry of the report's findings.
 type Finding struct {
+	Past bool
+	When *struct {
+		Seconds   float64
+		Intervals []struct{ From time.Time }
+	}
 	ID, Severity, Summary, Container string
 	CausedBy                         string
 	Object                           struct{ Kind, Namespace, Name string }

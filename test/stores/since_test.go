@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
@@ -21,7 +22,7 @@ type checker struct {
 // report runs the plugin on the last four hours, and fails the test if their history has a gap.
 func (c checker) report(args ...string) plugintest.Report {
 	r := plugintest.JSON[plugintest.Report](c, c.plugin, append(args, "--since=4h")...)
-	if gaps := fmt.Sprint(r.Gaps); strings.Contains(gaps, "past use") || len(r.Timelines) != 1 {
+	if gaps := fmt.Sprint(r.Gaps); strings.Contains(gaps, "past usage") || len(r.Timelines) != 1 {
 		c.Fatalf("%s: %s", args, gaps)
 	}
 	return r
@@ -46,6 +47,7 @@ func TestEachStackGivesTheKnownAnswers(t *testing.T) {
 			c.checkConstantLoad("level", 0)
 			c.checkConstantLoad("restarts", 1)
 			c.checkSurge()
+			c.checkWindows()
 			c.checkCurrentThrottling()
 			c.checkRollout()
 			c.checkFlapping()
@@ -76,6 +78,28 @@ func (c checker) checkSurge() {
 	c.checkBetween("its throttling", result.Throttling.PeakPercentOfPeriods, 58, 62)
 	if len(result.Stretches) != 2 || r.Finding("startup-spike") != nil {
 		c.Errorf("the surge: got %+v and %+v", result.Stretches, r.Findings)
+	}
+}
+
+// checkWindows asks about the time of the surge, which lasted ten minutes, and about the calm times around it.
+func (c checker) checkWindows() {
+	surge := c.report("pod", "deploy/surges").Finding("near-limit").When.Intervals[0].From
+	window := func(from, to time.Duration) plugintest.Report {
+		return plugintest.JSON[plugintest.Report](c, c.plugin, "pod", "deploy/surges",
+			"--since-time="+surge.Add(from).Format(time.RFC3339), "--until="+surge.Add(to).Format(time.RFC3339))
+	}
+	during := window(-20*time.Minute, 30*time.Minute)
+	for _, id := range []string{"near-limit", "throttled"} {
+		if f := during.Finding(id); f == nil || !f.Past {
+			c.Fatalf("the surge's window has no %s: %v", id, during.Answer)
+		}
+		c.checkBetween("the minutes of "+id, during.Finding(id).When.Seconds/minute, 8, 13)
+	}
+	for _, calm := range []plugintest.Report{window(-time.Hour, -5*time.Minute), window(20*time.Minute, time.Hour)} {
+		c.checkBetween("the peak beside the surge", float64(calm.Timelines[0].PeakMillicores), 55, 70)
+		if len(calm.Alarms()) > 0 {
+			c.Errorf("beside the surge: got %v", calm.Answer)
+		}
 	}
 }
 

@@ -39,7 +39,7 @@ func answerPods(
 	}
 	options.Container = a.Container
 	answer := output.Answer{Report: r, View: view.Pods, Options: options}
-	answer.Unchecked = workloadsUnchecked(r, facts.Snapshot, a.Query, "pods")
+	answer.Unchecked = workloadsUnchecked(r, facts.Snapshot, a.Request, "pods")
 	if len(found.Groups) == 0 {
 		answer.Empty = nothingFound("pods", a.Query)
 	}
@@ -61,7 +61,7 @@ func answerHPAs(
 		return output.Answer{}, err
 	}
 	answer := output.Answer{Report: r, View: view.HPAs, Options: options}
-	answer.Unchecked = workloadsUnchecked(r, facts.Snapshot, a.Query, "HPAs")
+	answer.Unchecked = workloadsUnchecked(r, facts.Snapshot, a.Request, "HPAs")
 	if len(found.HPAs) == 0 {
 		answer.Empty = nothingFound("HPAs", a.Query)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
@@ -19,7 +20,8 @@ import (
 
 // workloadsUnchecked returns an error if an answer about pods or HPAs checked nothing. The argument what is the plural
 // of the kind that was asked for.
-func workloadsUnchecked(r *report.Report, facts *snapshot.Snapshot, q snapshot.Query, what string) error {
+func workloadsUnchecked(r *report.Report, facts *snapshot.Snapshot, req request.Request, what string) error {
+	q := req.Query
 	withPods, withAny := sets.New[string](), sets.New[string]()
 	for _, pod := range facts.Pods {
 		withPods.Insert(pod.Namespace)
@@ -35,8 +37,8 @@ func workloadsUnchecked(r *report.Report, facts *snapshot.Snapshot, q snapshot.Q
 		return output.CheckedNothing(fmt.Sprintf("-n %s selects none of the input; that is in %s",
 			q.Namespace, words.List(sets.List(withAny))))
 	case unchecked != "" && !hasPods:
-		return errors.New("--fail-on could check nothing that makes pods. " + unchecked)
-	case r.Window != nil && len(r.Timelines) == 0:
+		return errors.New("--fail-on could check nothing that creates pods. " + unchecked)
+	case req.Window.IsSet() && len(r.Timelines) == 0 && len(r.Pods)+len(r.HPAs) > 0:
 		return errors.New("--fail-on could check nothing of the time that was asked about; the gaps say why")
 	case r.OnlySettings:
 		return errors.New("--fail-on could check no CPU usage, throttling or HPA decision; the gaps say why")

@@ -3,6 +3,8 @@ package advise
 import (
 	"fmt"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
@@ -27,7 +29,7 @@ func capClause(fix Fix) (clause string) {
 	case fix.Kind == addRequests && refusal.NeedsLargerRequest():
 		return ", the least that " + phrase.Refuser(refusal) + " allows"
 	case refusal.By == admission.Quota:
-		return clause + ", about the most that " + phrase.Refuser(refusal) + " has room for"
+		return clause + ", about the most that " + phrase.Refuser(refusal) + " allows"
 	case refusal.By == admission.Node:
 		return clause + ", about the most that fits its nodes"
 	case refusal.Rule == admission.RequestAboveLimit:
@@ -41,15 +43,16 @@ func capClause(fix Fix) (clause string) {
 func refusedText(a Advice, next string) string {
 	wanted := wantedText(*a.Wanted)
 	if refused := a.Simulation.Before.Workload.AdmissionFailure; refused != nil {
-		return "First end the refusal of its pods by " + phrase.Refuser(refused.Refusal) + ". " +
-			"Until then there is no room for " + wanted + "."
+		return "Its pods are refused by " + phrase.Refuser(refused.Refusal) + ", so fix that first. " +
+			"Then it needs " + wanted + "."
 	}
 	why := phrase.AdmissionRule(a.Refusal)
-	if a.Refusal.Container != a.Wanted.Change.Container || a.Refusal.Resource != snapshot.CPU {
-		// The refusal is about another container or resource than the changed one, so the text has to name it.
+	scaledByVPA := a.Refusal.Rule == admission.AboveMax && a.Refusal.Amount != ptr.Deref(a.Wanted.Change.Limit, a.Refusal.Amount)
+	if a.Refusal.Container != a.Wanted.Change.Container || a.Refusal.Resource != snapshot.CPU || scaledByVPA {
+		// The refusal is about another container, resource or amount than the changed one, so the text has to name it.
 		why = phrase.Refusal(a.Refusal)
 	}
-	return fmt.Sprintf("There is no room for %s: %s. %s", wanted, why, next)
+	return fmt.Sprintf("It needs %s, but that would be refused: %s. %s", wanted, why, next)
 }
 
 // wantedText names what a fix asks for, such as "8 replicas" or "a limit of 600m for app".

@@ -171,7 +171,7 @@ type setScaleUpWindowFix struct{}
 
 func (setScaleUpWindowFix) Describe(a Advice) Text {
 	return Text{
-		Step: "Have the HPA wait " + words.Duration(a.Change.UpWindow.Duration()) + " before it grows. " +
+		Step: "Have the HPA wait " + words.Duration(a.Change.UpWindow.Duration()) + " before it scales up. " +
 			"The lasting fix is a startupProbe that covers the start-up.",
 		Caveat: "A shorter spike no longer adds replicas, and real load waits as long for them.",
 	}
@@ -192,7 +192,7 @@ type setScaleDownWindowFix struct{}
 
 func (setScaleDownWindowFix) Describe(a Advice) Text {
 	return Text{
-		Step:   "Have the HPA wait " + words.Duration(a.Change.DownWindow.Duration()) + " before it shrinks.",
+		Step:   "Have the HPA wait " + words.Duration(a.Change.DownWindow.Duration()) + " before it scales down.",
 		Caveat: "The pods stay through a shorter dip, and keep their requests as long after each peak.",
 	}
 }

@@ -225,7 +225,7 @@ var removeLimit Kind = removeLimitFix{}
 type removeLimitFix struct{}
 
 func (removeLimitFix) Describe(a Advice) Text {
-	step := words.Sentences("Remove the limit; the request still guarantees its share.",
+	step := words.Sentences("Remove the limit; the pod is still guaranteed its request.",
 		requestReasonTexts[a.requestReason])
 	return Text{Step: step, Caveat: qosCaveat(a)}
 }

@@ -30,7 +30,7 @@ func raisedText(c setting.Change) string {
 // requestReasonTexts has the sentences that explain why a fix sets the request too.
 var requestReasonTexts = map[requestReason]string{
 	keepRequest:      "Write the request too, as it is: left out, it follows the limit.",
-	forExclusiveCPUs: "They stay equal and whole, or it would lose any cores of its own.",
+	forExclusiveCPUs: "They stay equal and in whole cores, or it would lose any exclusive CPUs.",
 	forQOSClass:      "A resize may not change the QoS class, so they stay equal.",
 	forAutopilot:     "Autopilot would cut a higher limit back to the request.",
 	forFargate:       "Fargate sizes the pod by its request, so a limit alone gives no more.",

@@ -78,7 +78,7 @@ func (addRequestsFix) Describe(a Advice) Text {
 	requests := slicex.Map(a.Change.Containers(), func(r setting.Resources) string {
 		return r.Container + " a request of " + cpu.Format(*r.Request)
 	})
-	why := cmp.Or(capClause(a.Fix), ", a little above the present use")
+	why := cmp.Or(capClause(a.Fix), ", a little above the present usage")
 	return Text{Step: "Give " + words.List(requests) + why + "."}
 }
 

@@ -62,7 +62,7 @@ func (resizeFix) Describe(a Advice) Text {
 	}
 	caveat := "It lasts as long as the pod, and needs patch on pods/resize, which the edit role lacks."
 	if a.Change.Request != nil {
-		caveat += " The kubelet defers it until the node has room."
+		caveat += " The kubelet defers it until the node has enough free CPU."
 	}
 	return Text{Step: step, Caveat: cmp.Or(requestReasonCaveat(a.requestReason), caveat)}
 }

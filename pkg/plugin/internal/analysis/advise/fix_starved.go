@@ -88,7 +88,7 @@ type raiseStarvedRequestFix struct{}
 
 func (raiseStarvedRequestFix) Describe(a Advice) Text {
 	return Text{
-		Step:   fmt.Sprintf("Raise %s%s, which sets its share of a busy node.", raisedText(a.Change), capClause(a.Fix)),
+		Step:   fmt.Sprintf("Raise %s%s, which sets how much CPU it gets on a busy node.", raisedText(a.Change), capClause(a.Fix)),
 		Caveat: "Waiting hides true demand, so its usage may rise. Look again afterwards.",
 	}
 }

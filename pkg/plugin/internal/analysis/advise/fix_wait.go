@@ -112,5 +112,5 @@ func whyOutdated(workload whatif.Workload) string {
 	case slices.ContainsFunc(workload.Own, ofOtherRevision):
 		return "Let the rollout finish."
 	}
-	return "Replace the pod. If the new one is the same, a webhook or a VPA changes it as it is made."
+	return "Replace the pod. If the new one is the same, a webhook or a VPA changes it as it is created."
 }

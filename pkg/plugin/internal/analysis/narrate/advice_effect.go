@@ -22,7 +22,7 @@ func describeEffect(a advise.Advice) string {
 	case a.Place == advise.Nowhere:
 		return ""
 	case a.Wanted != nil:
-		return "No pod restarts. Ask again for the command that uses the room."
+		return "No pod restarts. Then run this again, for the command that changes the workload."
 	case a.Proof != nil && a.Proof.ChangesLittle():
 		return words.Sentences(RestartEffect(a), a.Text().Caveat, a.Proof.Effect())
 	case a.Proof != nil:
@@ -92,9 +92,9 @@ func policyChangeEffect(sim *whatif.Simulation) string {
 		return "New pods are still refused, by " + phrase.Refuser(after.Refusal) + "."
 	}
 	if before := sim.Before.Workload.AdmissionFailure; before != nil && before.Hypothetical {
-		return "All of its pods could be made."
+		return "All of its pods could be created."
 	}
-	return "The pods are made at their controller's next try, which can take some minutes."
+	return "The pods are created at their controller's next try, which can take some minutes."
 }
 
 // hpaEffect describes how the HPA would react to a fix. It returns "" if there is no HPA, or if the fix changes neither

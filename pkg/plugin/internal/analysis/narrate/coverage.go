@@ -11,8 +11,11 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// cpuWait is how an answer refers to the time that a pod waits for a CPU.
-const cpuWait = "the wait for a CPU"
+// These are the names by which an answer refers to a pod's usage, and to the time that it waits for a CPU.
+const (
+	usageTopic = "CPU usage"
+	cpuWait    = "the wait for a CPU"
+)
 
 // Coverage lists what an answer did and did not check, so that the user never mistakes "nothing was found" for "nothing
 // is wrong".
@@ -47,10 +50,10 @@ func CoverageOf(s *check.Survey) (c Coverage) {
 	limited := slicex.Filter(running, func(p *measure.Pod) bool { return !p.Unlimited() })
 
 	if len(pods) == 0 {
-		c.unchecked = []string{"settings", "use", "throttling"}
+		c.unchecked = []string{"settings", usageTopic, "throttling"}
 	}
 	c.record("settings", len(pods), count(pods, func(p *measure.Pod) bool { return p.View.SpecUnknown }))
-	c.record("use", len(running), count(running, func(p *measure.Pod) bool { return p.Focused().Usage == nil }))
+	c.record(usageTopic, len(running), count(running, func(p *measure.Pod) bool { return p.Focused().Usage == nil }))
 	throttlingUnknown := count(limited, func(p *measure.Pod) bool {
 		noFigure := p.Focused().Throttling == nil && p.View.Throttling == nil
 		return p.ThrottlingUnknown() || noFigure && hasWaitingContainer(p)
@@ -123,10 +126,10 @@ func (c Coverage) AllClear(possessive string) string {
 		return c.notChecked()
 	case c.someIgnored:
 		return words.Sentences(c.notChecked(), "Only ignored findings show in "+checked+".")
-	case len(c.unchecked)+len(c.pending) == 0 && slices.Contains(c.checked, "use"):
+	case len(c.unchecked)+len(c.pending) == 0 && slices.Contains(c.checked, usageTopic):
 		return "Nothing is wrong with " + checked + "."
 	default:
-		return words.Sentences(c.notChecked(), "No fault shows in "+checked+".")
+		return words.Sentences(c.notChecked(), "No problem shows in "+checked+".")
 	}
 }
 

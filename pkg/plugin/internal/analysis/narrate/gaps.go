@@ -60,7 +60,7 @@ func (g *Gaps) addNamespacePolicy(s *check.Survey) {
 // addSamplesHint is the next step for a gap about missing usage samples.
 const addSamplesHint = `Run it on the cluster, or add the output of "kubectl get pods,podmetrics -o yaml".`
 
-func (g *Gaps) addNoUsageInInput() { g.Add("CPU use", "the input has no samples", addSamplesHint) }
+func (g *Gaps) addNoUsageInInput() { g.Add("CPU usage", "the input has no samples", addSamplesHint) }
 
 // AddNoNodeInInput adds the gap for a node whose size is unknown because the input does not include the node.
 func (g *Gaps) AddNoNodeInInput() {

@@ -74,7 +74,7 @@ func describeReplay(subject string, h check.HPA) string {
 	switch d.Outcome {
 	case autoscale.Disabled:
 		if hpa.Primary != nil {
-			return fmt.Sprintf("%s rests, because Flagger keeps %s at 0 between releases. %s serves.",
+			return fmt.Sprintf("%s is idle, because Flagger keeps %s at 0 between releases. %s serves the traffic.",
 				subject, hpa.Target, hpa.Primary.Ref)
 		}
 		if hpa.Deleted {

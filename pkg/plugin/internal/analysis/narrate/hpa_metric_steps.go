@@ -20,7 +20,7 @@ import (
 func metricSteps(h *measure.HPA, m *autoscale.MetricResult) (s steps) {
 	podsMatter := m.FromStatus || m.Tally.Ready.Count != len(m.Members)
 	s.addAs(decisiveIf(podsMatter, report.Routine), "Pods", podsStep(h, m))
-	s.add("Use", usageStep(h, m))
+	s.add("Usage", usageStep(h, m))
 	s.addAs(decisiveIf(autoscale.HasValueTarget(m.Metric), report.Routine), "Target", targetStep(h, m))
 	if m.Proposal != nil && h.CurrentKnown && h.Current == 0 {
 		s.add("Replicas", fmt.Sprintf("At 0 replicas there is no tolerance: %s / %s, rounded up, is %d.",
@@ -63,7 +63,7 @@ func podsStep(h *measure.HPA, m *autoscale.MetricResult) string {
 	case len(selected) == 1:
 		matches = "Its selector matches 1 pod, which does not count."
 	case uncounted == "":
-		matches = fmt.Sprintf("Its selector matches %d pods. They are ready and count.", len(selected))
+		matches = fmt.Sprintf("Its selector matches %d pods, which are all ready and count.", len(selected))
 	default:
 		matches = fmt.Sprintf("%d of the %d that its selector matches %s.",
 			tally.Ready.Count, len(selected), words.Pick(tally.Ready.Count, "counts", "count"))
@@ -89,7 +89,7 @@ func describeUncounted(members []autoscale.Member) string {
 	if len(groups) == 0 {
 		return ""
 	}
-	return "Set aside: " + strings.Join(groups, ", ") + "."
+	return "Left out: " + strings.Join(groups, ", ") + "."
 }
 
 // usageStep shows how the metric's reading follows from the pods' usage, or explains why there is no reading.
@@ -114,9 +114,9 @@ func usageStep(h *measure.HPA, m *autoscale.MetricResult) string {
 			unit = ", rounded down"
 		}
 	}
-	sum := "With more pods their sum decides, never one hot pod."
+	sum := "With several pods, it goes by their sum."
 	if first.Pods > 1 {
-		sum = "The sum over the pods decides, so one hot pod does not."
+		sum = "It goes by the sum, not by one hot pod."
 	}
 	return fmt.Sprintf("%s: %s used / %s = %s%s. %s", words.Capitalized(phrase.Metric(metric)),
 		phrase.Amount(metric, float64(first.Usage)), divisor, phrase.Measured(m), unit, sum)
@@ -161,7 +161,7 @@ func recountStep(m *autoscale.MetricResult) string {
 	}
 	second := phrase.Reading(m.Metric, p.Second.Reading)
 	if p.First.Ratio > 1 {
-		return fmt.Sprintf("Before growing, it counts again with %s as idle, which gives %s.",
+		return fmt.Sprintf("Before it scales up, it counts again with %s as idle, which gives %s.",
 			words.Count(tally.Missing.Count+tally.Unready.Count, "unready or unsampled pod"), second)
 	}
 	assumed := "the target"
@@ -169,7 +169,7 @@ func recountStep(m *autoscale.MetricResult) string {
 		percent := 100 * float64(tally.MissingFallback) / float64(tally.Missing.Request)
 		assumed = fmt.Sprintf("%.0f%% of the request", percent)
 	}
-	return fmt.Sprintf("Before shrinking, it counts again with %s at %s, which gives %s.",
+	return fmt.Sprintf("Before it scales down, it counts again with %s at %s, which gives %s.",
 		words.Count(tally.Missing.Count, "unsampled pod"), assumed, second)
 }
 
@@ -213,7 +213,7 @@ func replicasStep(m *autoscale.MetricResult) string {
 	case exact == float64(p.Replicas):
 		return product + "."
 	case words.Number(exact) == words.Number(math.Floor(exact)):
-		product += " and a hair in the controller's floating point"
+		product += " plus a rounding error in the controller"
 	}
 	return fmt.Sprintf("%s, rounded up to %d.", product, p.Replicas)
 }

@@ -93,7 +93,7 @@ func windowStep(h *measure.HPA) string {
 	case h.Stabilizing() && stabilized > d.Proposed():
 		return fmt.Sprintf("It goes by its highest proposal of the last %s, which was at least %d.", down, stabilized)
 	case h.Stabilizing():
-		return fmt.Sprintf("It grows only to its lowest proposal of the last %s, which was at most %d.", up, stabilized)
+		return fmt.Sprintf("It scales up only to its lowest proposal of the last %s, which was at most %d.", up, stabilized)
 	case d.Desired < h.Current && h.Down.Window > 0:
 		return "It waits if it proposed more in the last " + down + ", which cannot be seen here."
 	case d.Desired > h.Current && h.Up.Window > 0:
@@ -111,21 +111,21 @@ func resultStep(h *measure.HPA) string {
 	case autoscale.AllMetricsFailed:
 		return fmt.Sprintf("With no working metric it stays at %d, however the load changes.", h.Current)
 	case autoscale.ScaleDownBlocked:
-		return fmt.Sprintf("While a metric fails it may grow but not shrink, so it stays at %d.", h.Current)
+		return fmt.Sprintf("While a metric fails it may scale up but not down, so it stays at %d.", h.Current)
 	case autoscale.Undetermined:
 		return ""
 	}
 	result := words.Count(d.Desired, "replica")
 	switch d.Normalized.Limit {
 	case autoscale.TooMany:
-		return fmt.Sprintf("maxReplicas cuts %d to %s.", d.Normalized.Stabilized, result)
+		return fmt.Sprintf("maxReplicas lowers %d to %s.", d.Normalized.Stabilized, result)
 	case autoscale.TooFew:
-		return fmt.Sprintf("minReplicas lifts %d to %s.", d.Normalized.Stabilized, result)
+		return fmt.Sprintf("minReplicas raises %d to %s.", d.Normalized.Stabilized, result)
 	case autoscale.ScaleUpLimit, autoscale.ScaleDownLimit:
 		return fmt.Sprintf("%s for now: %s.", result, phrase.RateLimit(h))
 	}
 	if d.Proposed() < h.Min && d.Desired == h.Min {
-		return fmt.Sprintf("minReplicas lifts %d to %s.", d.Proposed(), result)
+		return fmt.Sprintf("minReplicas raises %d to %s.", d.Proposed(), result)
 	}
 	return fmt.Sprintf("%s, within its range of %d to %d.", result, h.Min, h.Max)
 }

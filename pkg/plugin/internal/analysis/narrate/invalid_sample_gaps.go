@@ -26,7 +26,7 @@ func (g *Gaps) AddInvalidPodSamples(pods []*snapshot.Pod) (rest []*snapshot.Pod)
 		if node := g.Facts.Node(invalid[0].Node); node != nil && node.Capacity != nil && reading > 0 {
 			why += " on a node of " + words.Number(float64(*node.Capacity)/cpu.Core) + " CPUs"
 		}
-		g.Add("CPU use of "+PodNames(invalid), why+", so nothing is sized from it", retrySampleHint)
+		g.Add("CPU usage of "+PodNames(invalid), why+", so nothing is sized from it", retrySampleHint)
 	}
 	return slicex.Filter(pods, func(pod *snapshot.Pod) bool { return !pod.HasInvalidSample() })
 }
@@ -48,7 +48,7 @@ func (g *Gaps) AddInvalidNodeSamples(nodes []check.Node) {
 	invalid := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.HasInvalidSample() })
 	if len(invalid) > 0 {
 		names := slicex.Map(invalid, func(n check.Node) string { return n.Subject.Name })
-		g.Add("CPU use of "+words.Pick(len(names), "node ", "nodes ")+words.List(names),
+		g.Add("CPU usage of "+words.Pick(len(names), "node ", "nodes ")+words.List(names),
 			"the sample is negative or above the machine's size, which cannot be true", retrySampleHint)
 	}
 }

@@ -66,7 +66,7 @@ func NodeName(n check.Node) string {
 func NodeUsage(n check.Node, subject string, now time.Time) string {
 	v := &n.Subject.View
 	if v.Usage == nil {
-		return "The CPU use of " + subject + " is unknown."
+		return "The CPU usage of " + subject + " is unknown."
 	}
 	sentence := words.Capitalized(subject) + " uses " + cpu.Format(*v.Usage)
 	if n.Subject.Busy() != nil {

@@ -18,7 +18,7 @@ func (g *Gaps) addNodes(nodes []check.Node) {
 
 	noUsage := func(n *measure.Node) bool { return n.View.Usage == nil && !n.HasInvalidSample() }
 	if on, found := onNodesWhere(nodes, noUsage); found {
-		g.addNodeUsage("CPU use" + on)
+		g.addNodeUsage("CPU usage" + on)
 	}
 	noCapacity := func(n *measure.Node) bool { return n.View.Capacity == nil }
 	if on, found := onNodesWhere(nodes, noCapacity); found {
@@ -37,7 +37,7 @@ func (g *Gaps) addNodes(nodes []check.Node) {
 	}
 	mayLackPods := func(n check.Node) bool { return n.Subject.PodList != nil && n.Subject.PodList.Assumed }
 	if slices.ContainsFunc(nodes, mayLackPods) {
-		g.Add("whether the totals are whole",
+		g.Add("whether the totals are complete",
 			"they are of the pods in the input, and nothing shows that it has them all",
 			`Make sure that it came from "kubectl get pods -A".`)
 	}

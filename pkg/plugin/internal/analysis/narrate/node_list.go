@@ -20,7 +20,7 @@ import (
 func NodesUsage(nodes []check.Node) string {
 	measured := slicex.Filter(nodes, func(n check.Node) bool { return n.Subject.View.Usage != nil })
 	if len(measured) == 0 {
-		return fmt.Sprintf("The CPU use of these %d nodes is unknown.", len(nodes))
+		return fmt.Sprintf("The CPU usage of these %d nodes is unknown.", len(nodes))
 	}
 	var usage, allocatable int64
 	allocatableKnown := true
@@ -52,7 +52,7 @@ func NodesVerdict(nodes []check.Node) string {
 		verdict = "None is full."
 	case len(measured) > 0:
 		unmeasured := words.Count(len(nodes)-len(measured), "node")
-		verdict = "Not checked: the use of " + unmeasured + ". None of the rest is full."
+		verdict = "Not checked: the usage of " + unmeasured + ". None of the rest is full."
 	}
 	return words.Sentences(busiestNode(measured), verdict)
 }
@@ -89,7 +89,7 @@ func NodesHeadroom(nodes []check.Node) string {
 		}
 	}
 	if best == nil || *best.Free == 0 {
-		return "None has room for a new pod with a CPU request."
+		return "None has free CPU for a new pod with a request."
 	}
 	sentence := "The largest request that still fits is " + formatUnrequested(best)
 	if best.Name != "" {

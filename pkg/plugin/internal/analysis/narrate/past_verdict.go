@@ -89,9 +89,9 @@ func pastLimitClause(t *timeline.Timeline) string {
 	case len(t.NearLimit) > 0:
 		return "was near " + limit + " for " + words.Seconds(t.NearLimit[0].When.Seconds)
 	case !hadLimit && v.Limit == nil && v.Basis["limitMillicores"] == report.Assumed:
-		return "had no CPU limit to reach (going by today's settings)"
+		return "had no CPU limit to hold it back (going by today's settings)"
 	case !hadLimit && v.Limit == nil:
-		return "had no CPU limit to reach"
+		return "had no CPU limit to hold it back"
 	}
 	return fmt.Sprintf("stayed below %d%% of %s%s", measure.NearLimitPercent, limit, words.If(len(v.Spikes) > 0, " apart from start-ups"))
 }

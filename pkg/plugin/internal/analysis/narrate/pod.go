@@ -150,9 +150,9 @@ func TotalUsage(pods []check.Pod) string {
 	switch len(measured) {
 	case 0:
 		if len(pods) == 0 {
-			return "There are no pods, and so no CPU use to show."
+			return "There are no pods, and so no CPU usage to show."
 		}
-		return fmt.Sprintf("There is no CPU use to show for these %d pods.", len(pods))
+		return fmt.Sprintf("There is no CPU usage to show for these %d pods.", len(pods))
 	case len(pods):
 		return fmt.Sprintf("%s %s %s together.",
 			words.Count(len(pods), "pod"), words.Pick(len(pods), "uses", "use"), cpu.Format(total))
@@ -201,11 +201,11 @@ func podUsageClause(p check.Pod, subject string) string {
 	case pod.Finished():
 		return fmt.Sprintf("%s has ended (%s): it uses no CPU, and its request is released.", subject, pod.Phase)
 	case pod.Phase == snapshot.Pending:
-		return subject + " is Pending, so it has no CPU use to show."
+		return subject + " is Pending, so it has no CPU usage to show."
 	case pod.Origin == snapshot.Manifest:
-		return subject + " is only a manifest here, so its CPU use is unknown."
+		return subject + " is only a manifest here, so its CPU usage is unknown."
 	}
-	return "the CPU use of " + subject + " is unknown."
+	return "the CPU usage of " + subject + " is unknown."
 }
 
 // UsageVsRequestAndLimit returns the sentence that follows PodUsage for a pod with a sample and no alarm. It compares
@@ -241,7 +241,7 @@ func notCountedByHPA(p *measure.Pod) string {
 		return ""
 	}
 	if member := p.HPA.SetsAside(p.Pod); member != nil {
-		return "It does not count this pod's use: " + notCountedReasons[member.Cause] + "."
+		return "It does not count this pod's usage: " + notCountedReasons[member.Cause] + "."
 	}
 	return ""
 }
@@ -262,6 +262,5 @@ func controlPlaneHint(pods []check.Pod) string {
 			only = ""
 		}
 	}
-	return words.Sentences("This is the control plane, where use above the request is normal.",
-		"See what it is busy with: kubectl cpuwhy control-plane", string(only))
+	return words.Sentences("See what the control plane is busy with: kubectl cpuwhy control-plane", string(only))
 }

@@ -83,7 +83,7 @@ func (g *Gaps) addUnusableCounters(unknown []*measure.Pod) (rest []*snapshot.Pod
 	}
 	if len(windows) > 0 {
 		g.Add("throttling of "+PodNames(windows), "Windows has no counters for it",
-			"Go by use against the limit, and by the program's own latency.")
+			"Go by usage against the limit, and by the program's own latency.")
 	}
 	if len(resized) > 0 {
 		g.Add("throttling of "+PodNames(resized), "the counters include the time before an in-place resize, "+
@@ -117,7 +117,7 @@ func (g *Gaps) addMissedBySample(missed []*snapshot.Pod) {
 	if len(missed) == 0 {
 		return
 	}
-	what := "the use of " + PodNames(missed) + " over the --sample window"
+	what := "the usage of " + PodNames(missed) + " over the --sample window"
 	explained := g.addWithCause(what, snapshot.TopicThrottling)
 	if !explained {
 		g.Add(what, "the kubelet gave no two usable readings, so the metrics API's sample stands in", "")
@@ -161,7 +161,7 @@ func (g *Gaps) AddMissingUsage(pods []*measure.Pod) {
 		}
 	}
 	if partial := SnapshotPodsWhere(pods, partlySampled); len(partial) > 0 {
-		g.Add("part of the CPU use of "+PodNames(partial),
+		g.Add("part of the CPU usage of "+PodNames(partial),
 			"the sample leaves out a container, so the total may be too low", "Try again in a minute.")
 	}
 }
@@ -181,14 +181,14 @@ func (g *Gaps) addSandboxUsage(pods []*snapshot.Pod) {
 	why := "the metrics API reads 0, as it may for a busy pod if runtime class " + pod.RuntimeClass + " is a sandbox"
 	if pod.Sandboxed() {
 		why = "under runtime class " + pod.RuntimeClass + " the containers' cgroups are empty, " +
-			"so the metrics API and any HPA see no use"
+			"so the metrics API and any HPA see no usage"
 	}
 	delta := cpu.Increase(pod.Cgroup)
 	if len(pods) == 1 && delta != nil && delta.UsageSeconds != nil && delta.Window > 0 {
 		mean := math.Round(cpu.Core * *delta.UsageSeconds / delta.Window.Seconds())
-		why += fmt.Sprintf(". The pod's own shows a mean of %s over %s", cpu.Format(mean), words.Duration(delta.Window))
+		why += fmt.Sprintf(". The pod's own cgroup shows a mean of %s over %s", cpu.Format(mean), words.Duration(delta.Window))
 	}
-	g.Add("CPU use of "+PodNames(pods), why, "Pass --sample=30s, which reads the pod's own cgroup.")
+	g.Add("CPU usage of "+PodNames(pods), why, "Pass --sample=30s, which reads the pod's own cgroup.")
 }
 
 // partlySampled reports whether a pod's per-container sample leaves out a container that is running.
@@ -216,7 +216,7 @@ func (g *Gaps) addUnsampled(pods []*snapshot.Pod) {
 	}
 	addFor := func(pods []*snapshot.Pod, why, next string) {
 		if len(pods) > 0 {
-			g.Add("CPU use of "+PodNames(pods), why, next)
+			g.Add("CPU usage of "+PodNames(pods), why, next)
 		}
 	}
 	addFor(tooNew, "too new for a sample, which takes two readings", "Try again in a minute.")

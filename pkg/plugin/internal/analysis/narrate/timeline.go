@@ -28,21 +28,42 @@ func addHistory(r *report.Report, s *check.Survey, asked timeline.Options, about
 	for _, t := range s.Timelines {
 		v := t.Subject.View
 		v.Changes = describeChanges(v.Changes, "")
-		v.Summary = Paragraphs(pastVerdict(t), usageStepSummary(t), pastUsage(t.Subject), pastAlerts(t))
+		opening := pastOpening(t)
+		v.Summary = Paragraphs(append(slices.Clone(opening), pastUsage(t.Subject), pastAlerts(t))...)
 		r.Timelines = append(r.Timelines, v)
 		r.Window = &report.TimeRange{From: v.From, To: v.To}
-		details := v.Summary[1:]
+		details := v.Summary[len(opening):]
 		if past := t.Subject.HPA; past != nil {
 			hpa := backtestView(past)
 			r.Backtests = append(r.Backtests, hpa)
 			if aboutHPAs {
-				details = []string{usageStepSummary(t), pastReplicas("HPA "+hpa.Name, &hpa.Actual), timeAtMax(&hpa.Actual)}
+				details = []string{pastReplicas("HPA "+hpa.Name, &hpa.Actual), timeAtMax(&hpa.Actual)}
 			}
 		}
-		verdict := words.Sentences(ContradictionText(t.Subject.Contradiction), v.Summary[0])
-		answer = append(answer, Paragraphs(verdict, words.Sentences(details...))...)
+		first := words.Sentences(ContradictionText(t.Subject.Contradiction), opening[0])
+		answer = append(answer, first, words.Sentences(slices.Concat(opening[1:], details)...))
 	}
-	r.Answer = append(answer, presentAfterPast(s.Present(), r.Answer, r.CapturedAt)...)
+	present := s.Present()
+	if !HasAlarm(present.Findings) {
+		r.Answer = append(answer, presentLine(present, r, aboutHPAs))
+		return
+	}
+	r.Answer[0] = "The present needs attention. " + r.Answer[0]
+	// An all-clear about a window that reaches the present must not stand above an alarm of the present.
+	if s.Timelines[0].Subject.EndsNow && CountAlarmed(s.Timelines) == 0 {
+		r.Answer = append(r.Answer, answer...)
+	} else {
+		r.Answer = append(answer, r.Answer...)
+	}
+}
+
+// pastOpening returns the verdict on a timeline, and any step in its usage. The step comes first unless there is an
+// alarm, because the user then most likely wants to know what changed.
+func pastOpening(t check.Timeline) []string {
+	if HasAlarm(t.Findings) {
+		return Paragraphs(pastVerdict(t), usageStepSummary(t))
+	}
+	return Paragraphs(usageStepSummary(t), pastVerdict(t))
 }
 
 // addUnknownPast opens the answer with the fact that the time which the user asked about is unknown, so that an
@@ -55,37 +76,33 @@ func addUnknownPast(r *report.Report, s *check.Survey, asked timeline.Options) {
 	if saved := s.Cluster.Facts.History; saved != nil {
 		from, to = asked.Window.Resolve(saved.To)
 	}
-	period := "in the last " + words.Duration(asked.Window.Since)
-	switch {
-	case from.IsZero() || r.CapturedAt.IsZero():
-		period = "in that time"
-	case asked.Window.NamesTimes():
+	period := "in that time"
+	if !from.IsZero() && !r.CapturedAt.IsZero() {
+		r.Window = &report.TimeRange{From: from, To: to}
 		period = words.Clock{Zone: asked.Zone}.Range(from, to)
 	}
-	r.Window = &report.TimeRange{From: from, To: to}
-	opening := "What happened " + period + " is unknown: there is no history of it. The rest is about the present."
+	if !asked.Window.NamesTimes() {
+		period = "in the last " + words.Duration(asked.Window.Since)
+	}
+	opening := "What happened " + period + " is unknown, because no history of it was read. The rest is about the present."
 	r.Answer = slices.Insert(r.Answer, 0, opening)
 }
 
-// presentAfterPast returns what an answer about the past says of the present. That is the full answer if the present
-// has an alarm, and otherwise one line.
-func presentAfterPast(s *check.Survey, full []string, now time.Time) []string {
-	if HasAlarm(s.Findings) {
-		return slices.Concat([]string{"The present needs attention. " + full[0]}, full[1:])
+// presentLine sums up a present that has no alarm. The hpa command does not check all that the pod command does, so it
+// gives the first sentence of its answer, which is the HPA's decision, and no all-clear.
+func presentLine(s *check.Survey, r *report.Report, aboutHPAs bool) string {
+	if aboutHPAs {
+		return "Now: " + r.Answer[0]
 	}
 	var usage, issue string
 	if len(s.Workloads) == 1 {
 		w := s.Workloads[0].Subject
 		issue = words.Sentences(podProblems(s.Findings, nil, len(w.Serving)), describePressure(w.Serving),
 			describeFullNodes(w.Serving, w.Owner().ID()), worstRecentIssue(w.Recent).sentence)
-		usage = presentUsage(w, now)
-	}
-	var unchecked string
-	if len(s.Pods) > 0 {
-		unchecked = CoverageOf(s).notChecked()
+		usage = presentUsage(w, r.CapturedAt)
 	}
 	verdict := "no warning" + words.If(HasAlarm(s.Ignored()), " but ignored ones")
-	return []string{words.Sentences("Now: "+usage+verdict+".", issue, unchecked)}
+	return words.Sentences("Now: "+usage+verdict+".", issue, CoverageOf(s).notChecked())
 }
 
 // presentUsage returns a clause such as "2 pods use 51m each (mean of 18s), with ", or "" if the usage is unknown.

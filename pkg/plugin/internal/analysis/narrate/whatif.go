@@ -98,7 +98,7 @@ func hpaReaction(sim *whatif.Simulation) string {
 	reading := readingClause(h)
 	switch {
 	case sim.NeverConverges:
-		return reading + "not come to rest"
+		return reading + "never settle"
 	case len(sim.Moves) > 0:
 		final := sim.Moves[len(sim.Moves)-1].Replicas
 		return fmt.Sprintf("%sgo from %d to %s", reading, h.Subject.Current, describeReplicas(h, final))
@@ -148,16 +148,16 @@ func describeNewAlarms(alarms check.Findings) string {
 	if len(lists) == 0 {
 		return ""
 	}
-	return "That would bring " + strings.Join(lists, ", and ") + "."
+	return "That would cause " + strings.Join(lists, ", and ") + "."
 }
 
 // assumptions returns the assumptions and limits that apply to a simulation, one sentence each.
 func assumptions(sim *whatif.Simulation) []string {
 	all := []string{
-		"Total demand is the present use, times any load, and spreads evenly over the replicas up to their limits.",
+		"Total demand is the present usage, times any load, and spreads evenly over the replicas up to their limits.",
 	}
 	if sim.Before.Workload.Sampled {
-		all = append(all, "Use is what --sample measured, for the pods that it covers, and the HPA reads the same.")
+		all = append(all, "Usage is what --sample measured, for the pods that it covers, and the HPA reads the same.")
 	}
 	if len(sim.Moves) > 0 {
 		all = append(all, "New pods start at once and without a spike, so the times are the shortest possible.")
@@ -183,7 +183,7 @@ func assumptions(sim *whatif.Simulation) []string {
 	}
 	limited := func(p check.Pod) bool { return p.Has(check.Throttled) || p.Has(check.NearLimit) }
 	if sim.Before.ThrottlingUnknown() || slices.ContainsFunc(sim.Before.Pods, limited) {
-		all = append(all, "A throttled pod's true demand is unknown, and may be above its use.")
+		all = append(all, "A throttled pod's true demand is unknown, and may be above its usage.")
 	}
 	if slices.ContainsFunc(sim.Before.Pods, func(p check.Pod) bool { return p.Subject.MayBeStarved() }) {
 		all = append(all, "A starved pod's usage can understate its demand, so these figures may be too low.")
@@ -208,7 +208,7 @@ func fitSentence(fit *whatif.Fit) string {
 	nodes := words.Pick(fit.Nodes, "Its node has", "Its nodes have")
 	pods := words.Count(fit.Replicas, "pod") + " of " + cpu.Format(fit.Request)
 	if *fit.Fits() {
-		return nodes + " room for " + pods + "."
+		return nodes + " enough free CPU for " + pods + "."
 	}
-	return fmt.Sprintf("%s room for only %d of %s; the rest need another node.", nodes, fit.Headroom, pods)
+	return fmt.Sprintf("%s free CPU for only %d of %s; the rest need another node.", nodes, fit.Headroom, pods)
 }

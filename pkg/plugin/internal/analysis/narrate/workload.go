@@ -44,7 +44,7 @@ func workloadUsage(w *measure.Workload, pods []check.Pod, now time.Time) string 
 	name := w.Kind + " " + snapshot.Key{Namespace: w.Namespace, Name: w.Name}.String()
 	switch {
 	case w.Successor != nil && w.View.Replicas == 0:
-		return fmt.Sprintf("%s rests at 0 and only lends its template. %s runs the pods: ask for %s.",
+		return fmt.Sprintf("%s is at 0 replicas, and only provides the template. %s runs the pods: ask for %s.",
 			name, w.Successor, w.Successor.TypeName())
 	case len(pods) == 1 && (w.Kind == snapshot.PodKind.Kind || pods[0].Subject.View.Template):
 		return PodUsage(pods[0], "pod "+pods[0].Subject.String())
@@ -52,7 +52,7 @@ func workloadUsage(w *measure.Workload, pods []check.Pod, now time.Time) string 
 		return fmt.Sprintf("%s has no running pod, so it uses no CPU now: its %s ended.",
 			name, words.Count(len(pods), "pod")+words.Pick(len(pods), " has", " have"))
 	case len(pods) == 0:
-		return name + " has no pods, so there is no CPU use to show."
+		return name + " has no pods, so there is no CPU usage to show."
 	case len(pods) == 1:
 		return name + ": " + podUsageClause(pods[0], "pod "+pods[0].Subject.Name)
 	}
@@ -64,7 +64,7 @@ func workloadUsage(w *measure.Workload, pods []check.Pod, now time.Time) string 
 func replicasUsage(w *measure.Workload, now time.Time) string {
 	v := &w.View
 	if v.Usage == nil {
-		return "the CPU use of its " + words.Count(v.Replicas, "pod") + " is unknown."
+		return "the CPU usage of its " + words.Count(v.Replicas, "pod") + " is unknown."
 	}
 	pods := words.Count(v.Replicas, "pod")
 	total := ptr.Deref(ptr.Deref(w.Facts, snapshot.Workload{}).StatusReplicas, 0)

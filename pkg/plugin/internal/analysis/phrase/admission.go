@@ -147,7 +147,7 @@ func describeObstacle(o admission.Obstacle) string {
 	case admission.LacksResource:
 		return has + " too little " + ResourceName(o.Name) + " unrequested"
 	case admission.TooManyPods:
-		return has + " no room for one more pod"
+		return is + " at maxPods"
 	case admission.Tainted:
 		if o.Name != "" {
 			return has + " the taint " + o.Name

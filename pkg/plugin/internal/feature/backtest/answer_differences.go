@@ -40,7 +40,7 @@ func gains(is, was *timeline.RunFigures) string {
 func risingRisks(is, was *timeline.RunFigures) string {
 	var parts []string
 	if is.PeakReplicas > was.PeakReplicas {
-		parts = append(parts, fmt.Sprintf("has up to %d pods instead of %d", is.PeakReplicas, was.PeakReplicas))
+		parts = append(parts, fmt.Sprintf("peaks at %d pods (up from %d)", is.PeakReplicas, was.PeakReplicas))
 	}
 	parts = append(parts, changesBesideCost(is, was, func(is, was float64) bool { return is > was })...)
 	verb := "has a headroom of "
@@ -52,7 +52,7 @@ func risingRisks(is, was *timeline.RunFigures) string {
 		{"limit", is.HeadroomToLimit, was.HeadroomToLimit},
 	} {
 		if headroom.is != nil && headroom.was != nil && max(*headroom.is, 0) < *headroom.was {
-			parts = append(parts, fmt.Sprintf("%s%s to the %s instead of %s",
+			parts = append(parts, fmt.Sprintf("%s%s to the %s (down from %s)",
 				verb, words.Headroom(*headroom.is), headroom.to, words.Headroom(*headroom.was)))
 			verb = ""
 		}
@@ -83,7 +83,8 @@ func changesBesideCost(is, was *timeline.RunFigures, notable isNotable) (parts [
 		if !known || !notable(is, was) || words.Seconds(is) == words.Seconds(was) {
 			continue
 		}
-		parts = append(parts, fmt.Sprintf("%s%s %s instead of %s", verb, timeOr(is, "no time"), trouble.where, timeOr(was, "none")))
+		parts = append(parts, fmt.Sprintf("%s%s %s (%s from %s)",
+			verb, timeOr(is, "no time"), trouble.where, direction(is, was), timeOr(was, "none")))
 		verb = ""
 	}
 	return parts
@@ -93,11 +94,18 @@ func changesBesideCost(is, was *timeline.RunFigures, notable isNotable) (parts [
 func scalingClause(is, was int) string {
 	switch {
 	case is == 0:
-		return "never scales instead of scaling " + words.Times(was)
+		return "never scales (down from " + words.Times(was) + ")"
 	case was == 0:
-		return "scales " + words.Times(is) + " instead of not at all"
+		return "scales " + words.Times(is) + " where it did not scale at all"
 	}
-	return "scales " + words.Times(is) + " instead of " + words.Times(was)
+	return fmt.Sprintf("scales %s (%s from %s)", words.Times(is), direction(is, was), words.Times(was))
+}
+
+func direction[N int | float64](is, was N) string {
+	if is > was {
+		return "up"
+	}
+	return "down"
 }
 
 func timeOr(seconds float64, ifZero string) string {

@@ -89,7 +89,7 @@ func (w *writer) section(s *view.Section) {
 		}
 	}
 	if s.NeedsTitle {
-		w.paragraph(view.Styled(s.Title, view.Bold))
+		w.paragraph(view.Styled(s.Title+":", view.Bold))
 	}
 	for i, block := range s.Blocks {
 		switch block.(type) {

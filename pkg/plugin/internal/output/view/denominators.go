@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -113,8 +112,11 @@ func (p *Page) addDenominators(d denominatorTable) {
 		Left(words.If(!measured, "SETTING")), Column{Kind: BarColumn}.When(measured), Left("WHERE YOU SEE IT"))
 	if measured {
 		cells := slicex.Map(usages, func(u usageColumn) Cell { return Amount(u.usage, Unknown) })
-		subject := cmp.Or(words.If(d.container != "", "container "+d.container), "a pod")
-		t.Add(append(cells, Plain("used by "+subject), Cell{}, Styled("kubectl top pod", Faint))...)
+		subject, where := "a pod", "kubectl top pod"
+		if d.container != "" {
+			subject, where = "container "+d.container, where+" --containers"
+		}
+		t.Add(append(cells, Plain("used by "+subject), Cell{}, Styled(where, Faint))...)
 	}
 	for i, ratio := range ratios {
 		format := Percent
@@ -186,7 +188,7 @@ func (d denominatorTable) describe(ratio report.Ratio, percent *float64) (label,
 // targetNote says on which side of the HPA's target the usage is, and how the target is written in the HPA.
 func (d denominatorTable) targetNote(percent *float64) string {
 	if d.past {
-		return "above 1x, the HPA scales up"
+		return "the HPA goes by the mean pod"
 	}
 	var whose string
 	if d.hpa.Container != "" && d.container == "" {

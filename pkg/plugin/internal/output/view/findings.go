@@ -85,11 +85,14 @@ func (p *Page) Findings(findings []report.Finding, inList bool) {
 	// omits reports whether to leave a finding out. It also counts the finding, unless the answer has described it.
 	omits := func(f *report.Finding) bool {
 		switch {
-		case p.Wide || f.Severity.Alarming() || showsInfo && !f.InAnswer && (f.Past || !p.aboutPast):
+		case p.Wide || f.Severity.Alarming():
 			return false
-		case !f.InAnswer:
-			omittedInfo++
+		case f.InAnswer:
+			return true
+		case f.Past && !inList, showsInfo && !p.aboutPast:
+			return false
 		}
+		omittedInfo++
 		return true
 	}
 	for _, g := range groupByCause(findings) {

@@ -180,14 +180,14 @@ func scalingMarks(counts []report.ReplicaCount) (marks []Mark) {
 }
 
 func usageNote(t *report.Timeline) string {
-	gone := fmt.Sprintf(", of which %d no longer %s", t.GonePods, words.Pick(t.GonePods, "exists", "exist"))
-	return fmt.Sprintf("Usage is the highest mean of about %s among %s%s; a shorter spike can hide.",
-		words.Seconds(t.ResolutionSeconds), words.Count(t.Pods, "pod"), words.If(t.GonePods > 0, gone))
+	gone := fmt.Sprintf(", and %d of them no longer %s", t.GonePods, words.Pick(t.GonePods, "exists", "exist"))
+	return words.Sentences(
+		"Usage is a mean of about "+words.Seconds(t.ResolutionSeconds)+", so a shorter spike reads low.",
+		words.If(t.Pods > 1, fmt.Sprintf("%d pods ran%s.", t.Pods, words.If(t.GonePods > 0, gone))))
 }
 
 func lagNote(t *report.Timeline) string {
-	return words.If(t.LagSeconds > 0, fmt.Sprintf("This store's times can be %s off, so a spike under %s reads low.",
-		words.Seconds(t.LagSeconds), words.Seconds(t.ResolutionSeconds)))
+	return words.If(t.LagSeconds > 0, fmt.Sprintf("This store's times can be %s off.", words.Seconds(t.LagSeconds)))
 }
 
 // assumedNote names the settings whose past is not on record. b is the history of the timeline's HPA, or nil.

@@ -78,7 +78,7 @@ func (r *Reading) inServedVersion(api resource, read func(resource) error) error
 
 func (r *Reading) addUsageGap(err error) {
 	if err != nil {
-		r.Facts.AddGap(metricsGap(snapshot.TopicUsage, "CPU use", "list "+podMetricsAPI.String(), err))
+		r.Facts.AddGap(metricsGap(snapshot.TopicUsage, "CPU usage", "list "+podMetricsAPI.String(), err))
 	}
 }
 

@@ -19,7 +19,7 @@ var (
 	fromChart = uncheckedReason{"the pods come from a chart",
 		"Render it: helm template CHART -f VALUES | kubectl cpuwhy pod -f -"}
 	fromSource = uncheckedReason{"the pods come from other files", "Check those, with -f or -k."}
-	byOperator = uncheckedReason{"an operator may make pods or HPAs from it", "Run the plugin on the cluster."}
+	byOperator = uncheckedReason{"an operator may create pods or HPAs from it", "Run the plugin on the cluster."}
 	byOverride = uncheckedReason{"its operator may add requests to its pod template",
 		"Run the plugin on the cluster."}
 	byDefinition = uncheckedReason{"its templates are filled in for each instance",

@@ -16,7 +16,7 @@ import (
 )
 
 // PastUsage names the missing data in the gap that is reported when a usage history cannot be read.
-const PastUsage = "past use"
+const PastUsage = "past usage"
 
 // historyReader reads the history of one subject, which is a workload or a single pod.
 type historyReader struct {
@@ -107,7 +107,7 @@ func (r *historyReader) read(ctx context.Context) []snapshot.Gap {
 	}
 	warnings = append(warnings, ownerWarnings...)
 	if len(warnings) > 0 {
-		const next = "The timeline may lack pods, stretches or starts."
+		const next = "The timeline may lack pods, starts or some of the time."
 		gaps = append(gaps, gap("part of the "+what, partialAnswer(warnings), next))
 	}
 	return gaps
