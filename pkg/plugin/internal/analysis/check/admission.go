@@ -63,7 +63,8 @@ func (r Refused) Describe() Text {
 		t.Evidence = []string{phrase.Refusal(r.Refusal)}
 		if short := r.Refusal.Shortfalls; len(short) == 1 {
 			resource, _ := short[0].Key.Charges()
-			t.Summary = fmt.Sprintf("%s has %s left, and counts settings, not use. %s", words.Capitalized(refuser),
+			t.Summary = fmt.Sprintf("%s has %s left, and counts requests and limits, not usage. "+
+				"%s", words.Capitalized(refuser),
 				phrase.ResourceAmount(resource, max(0, short[0].Hard-short[0].Used)), t.Summary)
 		}
 	}
@@ -84,7 +85,7 @@ func (r Refused) consequence() string {
 	case refusal.By == admission.Node:
 		return "the new pods would stay Pending, unless there is a larger node"
 	case r.CountsUnknown:
-		return "new pods cannot be made"
+		return "new pods cannot be created"
 	case r.AtMax:
 		return fmt.Sprintf("the HPA could reach only %d of its maximum of %d pods", r.Possible, r.Wanted)
 	case r.Replacing() && refusal.Rule == admission.Exceeded && refusal.Admitted >= r.Wanted:
@@ -92,23 +93,23 @@ func (r Refused) consequence() string {
 	case r.Replacing() && refusal.Rule == admission.Exceeded:
 		return "the rollout " + verb + " finish"
 	case r.Replacing() || missing <= 0:
-		return "new pods " + verb + " be made"
+		return "new pods " + verb + " be created"
 	case r.Possible == 0:
-		return words.Pick(r.Wanted, "its pod ", fmt.Sprintf("its %d pods ", r.Wanted)) + verb + " be made"
+		return words.Pick(r.Wanted, "its pod ", fmt.Sprintf("its %d pods ", r.Wanted)) + verb + " be created"
 	}
-	return fmt.Sprintf("%d of the %d pods %s be made", missing, r.Wanted, verb)
+	return fmt.Sprintf("%d of the %d pods %s be created", missing, r.Wanted, verb)
 }
 
 func (r Refused) remedy() string {
 	refusal := r.Refusal
 	switch {
 	case refusal.Rule == admission.Exceeded:
-		return "Have the quota raised, or free some of it."
+		return "Have the quota raised, or free up some of it."
 	case refusal.Rule == admission.Unspecified:
-		return fmt.Sprintf("Give every container a %s, init containers too, or have a LimitRange give a default.",
+		return fmt.Sprintf("Give every container a %s, init containers too, or have a LimitRange set a default.",
 			refusal.Field)
 	case refusal.By == admission.LimitRange:
-		return "Bring the template within the LimitRange, or have that changed."
+		return "Bring the template within the LimitRange, or have the LimitRange changed."
 	case refusal.By == admission.Node:
 		return "Use more replicas with a smaller request."
 	case refusal.Rule == admission.RequestAboveLimit:

@@ -69,7 +69,7 @@ func (a aboveMax) Describe() Text {
 	return Text{
 		Headline: "above its maximum",
 		Summary: fmt.Sprintf("The workload has %s, above the maximum of %d. "+
-			"The controller takes the extra ones away, whatever the load.", words.Count(a.current, "replica"), a.max),
+			"The controller removes the extra ones, whatever the load.", words.Count(a.current, "replica"), a.max),
 		Evidence: []string{fmt.Sprintf("replicas %d, maxReplicas %d", a.current, a.max)},
 		Remedy:   "If the extra replicas are needed, raise maxReplicas.",
 	}
@@ -81,11 +81,11 @@ type atMaxOnInvalidSample struct{ AtMaxReplicas }
 
 func (p atMaxOnInvalidSample) Describe() Text {
 	return Text{
-		Headline: "at its maximum, on a false reading",
-		Summary:  fmt.Sprintf("A reading that cannot be true takes the HPA to its maximum of %d.", p.Max),
+		Headline: "at its maximum, on an invalid sample",
+		Summary:  fmt.Sprintf("A sample that cannot be true takes the HPA to its maximum of %d.", p.Max),
 		Evidence: []string{phrase.AgainstTarget(p.MetricResult)},
-		Remedy: "Leave its settings alone. It scales back once the samples are right, " +
-			"and its scale-down window has passed.",
+		Remedy: "Leave its settings alone. It scales back once the samples are valid and its scale-down window has " +
+			"passed.",
 	}
 }
 
@@ -98,7 +98,7 @@ type atMaxWithoutNodes struct {
 
 func (a atMaxWithoutNodes) Describe() Text {
 	t := a.AtMaxReplicas.Describe()
-	t.Caveat = words.Count(a.unschedulable, "pod") + words.Pick(a.unschedulable, " finds", " find") + " no node"
+	t.Caveat = words.Count(a.unschedulable, "pod") + " cannot be scheduled"
 	t.Summary = fmt.Sprintf("The HPA wants %d replicas and maxReplicas allows %d, but even now %s.",
 		a.Proposal.Replicas, a.Max, t.Caveat)
 	t.Remedy = "Get nodes for the Pending pods first. Until then, a higher maxReplicas only adds more of them."
@@ -126,11 +126,11 @@ func (p AtMaxReplicas) Describe() Text {
 		t.Lead = fmt.Sprintf("runs to its maximum of %d, because a Value target is not divided among the pods", p.Max)
 		t.Summary = fmt.Sprintf("Each round multiplies the count by %s / %s, for as long as more pods do not lower "+
 			"the metric. So it wants %d now, and may reach any maximum.", value, target, p.Proposal.Replicas)
-		t.Remedy = fmt.Sprintf("If the metric is a total that the pods share, such as a queue's length, use an "+
+		t.Remedy = fmt.Sprintf("If the metric is a total for all pods, such as a queue's length, use an "+
 			"AverageValue target: one of %s would give %s. If not, raise maxReplicas.",
 			target, words.Count(int64(math.Ceil(p.Proposal.First.Ratio)), "replica"))
 	} else if p.Metric.Name == snapshot.Memory {
-		t.Remedy = "Compare the memory request with what an idle pod holds: more replicas seldom lower memory use."
+		t.Remedy = "Compare the memory request with what an idle pod uses: more replicas seldom lower memory usage."
 	}
 	return t
 }
@@ -163,9 +163,9 @@ type damped struct{ metric *autoscale.MetricResult }
 
 func (d damped) Describe() Text {
 	m, pods := d.metric, d.metric.Tally
-	assumed, direction := "idle", "grow"
+	assumed, direction := "idle", "scale up"
 	if m.Proposal.First.Ratio < 1 {
-		assumed, direction = "busy", "shrink"
+		assumed, direction = "busy", "scale down"
 	}
 	return Text{
 		Headline: "held by unready or unsampled pods",
@@ -176,6 +176,6 @@ func (d damped) Describe() Text {
 			assumed, phrase.Reading(m.Metric, m.Proposal.Second.Reading)),
 		Evidence: []string{fmt.Sprintf("%d ready, %d unready, %d without a sample",
 			pods.Ready.Count, pods.Unready.Count, pods.Missing.Count)},
-		Remedy: "During a rollout or a scale-up this passes. If it lasts, fix or remove the pods that do not count.",
+		Remedy: "This is normal during a rollout or a scale-up. If it lasts, fix or remove those pods.",
 	}
 }

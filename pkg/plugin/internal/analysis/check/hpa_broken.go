@@ -49,13 +49,13 @@ func (b badTarget) Describe() Text {
 	switch {
 	case b.target.LacksScale():
 		t.Headline = "a " + b.target.Kind + " has no scale"
-		t.Summary = fmt.Sprintf("The HPA targets %s, but a %s has no scale, so no HPA can act on it.",
+		t.Summary = fmt.Sprintf("The HPA targets %s, but a %s has no scale subresource, so no HPA can scale it.",
 			b.target, b.target.Kind)
 		t.Remedy = "Delete the HPA, or run the pods as a Deployment or a StatefulSet."
 	case b.target.IsMisspelt():
 		known, _ := snapshot.BuiltInIgnoringCase(b.target.Kind)
 		t.Headline = "there is no kind " + b.target.Kind
-		t.Summary = fmt.Sprintf("The HPA targets %s, and the controller knows no kind of that spelling.", b.target)
+		t.Summary = fmt.Sprintf("The HPA targets %s, but no kind is spelled that way.", b.target)
 		t.Remedy = "Write the kind as " + known.Kind + "."
 	case b.noScale != nil:
 		t.Summary = fmt.Sprintf("The controller cannot read the scale of %s.", b.target)
@@ -101,12 +101,12 @@ func (r overlappingHPAs) Describe() Text {
 	if len(names) > 0 {
 		subject = words.Pick(count, "HPA ", "HPAs ") + words.ListOf(names, count)
 	}
-	consequence := "On this version each acts on the other's load, and they may fight."
+	consequence := "On this Kubernetes version each acts on the other's load, and they may fight."
 	if r.stops {
-		consequence = "The controller then stops each of them."
+		consequence = "So none of them scales."
 	}
 	return Text{
-		Headline: "another HPA has its pods",
+		Headline: "another HPA selects its pods",
 		Summary:  fmt.Sprintf("%s %s the same pods. %s", subject, words.Pick(count, "selects", "select"), consequence),
 		Evidence: []string{words.Count(count+1, "HPA") + " select these pods"},
 		Remedy: "Keep one HPA for a workload, with all its metrics in it, " +
@@ -157,20 +157,20 @@ func (m MissingRequest) Describe() Text {
 	if len(m.Containers) > 0 {
 		cause, subject = phrase.NoRequest(m.Containers, m.Metric), phrase.Containers(m.Containers)
 	}
-	target := "a share"
+	target := "a percentage"
 	if m.Tally.Target >= 0 {
 		target = phrase.Target(m.MetricResult)
 	}
 	t := Text{
 		Headline: "a " + resource + " request is missing",
-		Summary: fmt.Sprintf("%s, so the HPA cannot work out a percentage of the request and cannot scale on %s.",
+		Summary: fmt.Sprintf("%s, so the HPA cannot compute a percentage of the request and cannot scale on %s.",
 			words.Capitalized(cause), resource),
 		Symptom:  "So the HPA cannot scale on " + resource + ": " + cause + ".",
 		Evidence: []string{"the target is " + target + " of the request"},
 		Remedy:   fmt.Sprintf("Give %s a %s request.", subject, resource),
 	}
 	if len(m.Containers) == 0 && m.Failure == autoscale.MissingRequest {
-		t.Summary += " It may be one of the workload's own, an injected sidecar, or one in another pod that the " +
+		t.Summary += " The container may be the workload's own, an injected sidecar, or in another pod that the " +
 			"selector matches, such as a Job's."
 	}
 	if len(m.pods) > 0 {

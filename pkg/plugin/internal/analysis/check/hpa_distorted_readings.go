@@ -67,7 +67,7 @@ func (d Diluted) Describe() Text {
 	name, own := d.Busiest.Name, d.ownPercent()
 	of := func(usage, request int64) string { return cpu.Format(usage) + " of " + cpu.Format(request) }
 	return Text{
-		Headline: "blind to busy container " + name,
+		Headline: "misses busy container " + name,
 		Lead:     fmt.Sprintf("does not see that container %s is at %d%% of its own request", name, own),
 		Caveat:   fmt.Sprintf("that hides container %s, which is at %d%% of its own request", name, own),
 		Summary: fmt.Sprintf("Container %s is at %d%% of its own request, but the HPA sees %d%%, "+
@@ -102,8 +102,8 @@ func (u Unreachable) Describe() Text {
 	return Text{
 		Headline: "its target is out of reach",
 		Lead:     "can never scale up on CPU, because the pods' limit is too low for its target",
-		Caveat:   "the limit keeps the pods from ever making it scale up",
-		Summary: fmt.Sprintf("The HPA scales up only above %s a pod, but the limit stops a pod at %s. "+
+		Caveat:   "the limit is too low for it ever to scale up",
+		Summary: fmt.Sprintf("The HPA scales up only above %s per pod, but the limit stops a pod at %s. "+
 			"Under load the pods are throttled and no replica is added.", cpu.Format(u.Threshold), cpu.Format(u.Limit)),
 		Evidence: []string{fmt.Sprintf("target %s plus %s%% tolerance, limit %s",
 			cpu.Format(u.Target), words.Number(100*u.Tolerance), cpu.Format(u.Limit))},
@@ -150,7 +150,8 @@ type rightsized struct{ vpa string }
 func (r rightsized) Describe() Text {
 	return Text{
 		Headline: "GKE sizes its request",
-		Summary:  "GKE sets the CPU request through VPA " + r.vpa + ", with regard to this HPA. That is no conflict.",
+		Summary: "GKE sets the CPU request through VPA " + r.vpa + ", and takes this HPA into account. They do not " +
+			"conflict.",
 		Evidence: []string{"the VPA has the annotation gke.io/autoscaling-hpa-rightsizing-mode"},
 	}
 }
@@ -174,7 +175,7 @@ type vpaConflict struct {
 func (c vpaConflict) Describe() Text {
 	resource := phrase.Resource(c.metric)
 	return Text{
-		Headline: "a VPA moves its request",
+		Headline: "a VPA changes its request",
 		Caveat:   "a VPA keeps changing that request",
 		Summary: fmt.Sprintf("VPA %s changes the %s request that this HPA divides by, so each reacts to the other.",
 			c.vpa.Name, resource),

@@ -141,8 +141,8 @@ func (f Flapping) Describe() Text {
 		Remedy: "Raise minReplicas to the count that it keeps coming back to.",
 	}
 	if f.byStartUps() {
-		t.Summary += " Most of the rises were for start-up spikes."
-		t.Remedy = "Give the pods a startupProbe that covers the start-up, so that the HPA sets it aside."
+		t.Summary += " Start-up spikes caused most of the scale-ups."
+		t.Remedy = "Give the pods a startupProbe that covers the start-up, so that the HPA ignores the spike."
 	}
 	return t
 }

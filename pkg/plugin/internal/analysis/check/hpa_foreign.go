@@ -50,11 +50,11 @@ func (f ForeignPods) Describe() Text {
 		usageClause = words.Pick(count, " and uses ", " and use ") + cpu.Format(f.usage)
 	}
 	t := Text{
-		Headline: "counts pods of others",
+		Headline: "counts pods that are not its own",
 		Caveat: "it also counts " + words.List(f.names) +
 			words.Pick(count, ", which is", ", which are") + " not its own",
 		Summary: fmt.Sprintf("The HPA also counts %s, which %s not belong to %s%s. "+
-			"It picks pods by their labels alone.",
+			"It selects pods by their labels alone.",
 			words.List(f.names), words.Pick(count, "does", "do"), f.target, usageClause),
 		Evidence: []string{
 			fmt.Sprintf("%d of %s selected, using %s", count, words.Count(f.selected, "pod"), cpu.Format(f.usage)),

@@ -45,8 +45,8 @@ func (z atZero) Describe() Text {
 		Evidence: []string{fmt.Sprintf("spec.replicas is 0 and minReplicas is %d", z.min)},
 	}
 	if z.byKEDA {
-		t.Summary = "The workload is at 0 replicas, where the HPA rests. " +
-			"That is normal: KEDA itself scales to and from zero."
+		t.Summary = "The workload is at 0 replicas, where the HPA is inactive. That is normal: KEDA itself scales to " +
+			"and from zero."
 	}
 	return t
 }
@@ -78,10 +78,10 @@ func (w windowHold) Describe() Text {
 		earlier, wanted = "lower", "more"
 	}
 	return Text{
-		Headline: "waiting out its window",
+		Headline: "held by stabilization",
 		Lead: fmt.Sprintf("wants %s replicas, but its %s stabilization window holds it at %d for now",
 			wanted, words.Duration(w.window), w.stabilized),
-		Summary: fmt.Sprintf("The load now asks for %s. The HPA follows once it has made no %s proposal for %s.",
+		Summary: fmt.Sprintf("The load now asks for %s. The HPA scales once it has proposed nothing %s for %s.",
 			words.Count(w.proposed, "replica"), earlier, words.Duration(w.window)),
 		Evidence: []string{fmt.Sprintf("proposal %d, after the window %d", w.proposed, w.stabilized)},
 	}
@@ -143,7 +143,7 @@ func (a atMin) Describe() Text {
 	reading := phrase.AgainstTarget(a.metric)
 	return Text{
 		Headline: "at its minimum",
-		Summary:  fmt.Sprintf("The HPA rests at its minimum of %d, with the load below its target.", a.min),
+		Summary:  fmt.Sprintf("The HPA stays at its minimum of %d, with the load below its target.", a.min),
 		Evidence: []string{fmt.Sprintf("%s, which proposes %d", reading, a.metric.Proposal.Replicas)},
 	}
 }
@@ -197,7 +197,7 @@ func (r roundedUp) Describe() Text {
 		Headline: "rounds up to the same count",
 		Lead: "stays at " + words.Count(m.Proposal.Replicas, "replica") +
 			" though it is below its target, because it rounds up",
-		Summary: fmt.Sprintf("Being below the target is not enough: %s replicas round up to the present %d.",
+		Summary: fmt.Sprintf("Being below the target is not enough: %s replicas round up to the current %d.",
 			words.Number(last.Ratio*float64(last.Pods)), m.Proposal.Replicas),
 		Evidence: []string{phrase.AgainstTarget(m)},
 	}

@@ -40,8 +40,8 @@ type parkedByFlagger struct{ target, primary snapshot.Ref }
 
 func (p parkedByFlagger) Describe() Text {
 	return Text{
-		Headline: "rests between Flagger's releases",
-		Summary: fmt.Sprintf("Flagger keeps %s at 0 between releases, and %s serves. Leave it as it is.",
+		Headline: "inactive between Flagger's releases",
+		Summary: fmt.Sprintf("Flagger keeps %s at 0 between releases, and %s serves the traffic. Leave it as it is.",
 			p.target, p.primary),
 		Evidence: []string{p.primary.String() + " belongs to a Canary"},
 	}
@@ -64,9 +64,9 @@ func (p paused) Describe() Text {
 	switch {
 	case len(names) > 1:
 	case p.pauses[0] == snapshot.PausedScaleOut:
-		stopped = "grow"
+		stopped = "scale up"
 	case p.pauses[0] == snapshot.PausedScaleIn:
-		stopped = "shrink"
+		stopped = "scale down"
 	}
 	return Text{
 		Headline: "paused by KEDA",
@@ -74,7 +74,7 @@ func (p paused) Describe() Text {
 		Summary: fmt.Sprintf("%s is paused by its %s, so the workload does not %s, whatever the load.",
 			words.Capitalized(p.scaler), annotations, stopped),
 		Evidence: names,
-		Remedy:   "If the pause has served its purpose, remove the annotation from " + p.scaler + ".",
+		Remedy:   "If the pause is no longer needed, remove the annotation from " + p.scaler + ".",
 	}
 }
 
@@ -103,12 +103,12 @@ type inFallback struct{ *snapshot.ScaledObject }
 func (f inFallback) Describe() Text {
 	return Text{
 		Headline: "held by KEDA's fallback",
-		Caveat:   "KEDA makes that reading up, because a trigger of ScaledObject " + f.Name + " fails",
+		Caveat:   "that reading is KEDA's fallback, because a trigger of ScaledObject " + f.Name + " fails",
 		Summary: "A trigger of ScaledObject " + f.Name + " fails, so KEDA feeds the HPA a reading that holds it at " +
 			"spec.fallback.replicas, whatever that trigger's load.",
 		Evidence: []string{"its condition Fallback is True"},
-		Remedy: "Read why in its events, with kubectl describe scaledobject. Until it is mended, set the fallback's " +
-			"replicas for the present load.",
+		Remedy: "See why in its events, with kubectl describe scaledobject. Until it is fixed, set " +
+			"spec.fallback.replicas for the current load.",
 	}
 }
 
@@ -128,6 +128,6 @@ func (f failedTrigger) Describe() Text {
 		Caveat:   "a trigger of ScaledObject " + f.Name + " fails",
 		Summary:  fmt.Sprintf("ScaledObject %s is not Ready (%s). %s", f.Name, f.Ready.Reason, consequence),
 		Evidence: []string{"its triggers: " + words.List(triggers)},
-		Remedy:   "Read why in its conditions and events, with kubectl describe scaledobject.",
+		Remedy:   "See why in its conditions and events, with kubectl describe scaledobject.",
 	}
 }

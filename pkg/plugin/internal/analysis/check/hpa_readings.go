@@ -107,18 +107,18 @@ func (n noUsablePods) Describe() Text {
 	switch {
 	case n.justReady:
 		t.Headline = "waiting for a sample"
-		t.Summary = "The HPA waits for a sample taken wholly after its pods became Ready. " +
-			"That is normal for a minute after they start."
+		t.Summary = "The HPA waits for a sample taken entirely after its pods became Ready. That is normal for a " +
+			"minute after they start."
 	case n.onlyReported:
-		t.Summary = "The HPA has no pod that is both ready and sampled, so it cannot scale. Its message has several " +
-			"causes: the pods are not Ready, they have only just started, or metrics-server cannot read their nodes."
+		t.Summary = "The HPA has no pod that is both ready and sampled, so it cannot scale. Either the pods are not " +
+			"Ready, they have only just started, or metrics-server cannot read their nodes."
 		t.Remedy = `Tell them apart with "kubectl get pods" and "kubectl top pods".`
 	case n.noneExist:
 		t.Summary = "The HPA's workload has no pods, so there is nothing to measure."
 		t.Remedy = "See why in the events of " + n.target.TypeName() + "."
 	default:
-		t.Summary = "The HPA has no pod that it may count, so it cannot scale, however busy they are. " +
-			"It sets aside pods that are pending or have not become Ready."
+		t.Summary = "The HPA has no pod that it may count, so it cannot scale, however busy the pods are. It ignores " +
+			"pods that are Pending or have not become Ready."
 		t.Remedy = findWhyUnready
 	}
 	return t
@@ -192,13 +192,13 @@ func (n noReading) Describe() Text {
 	case n.anotherMayWork():
 		t.Headline, t.Remedy = "a metric fails", n.remedy()
 		t.Caveat = cause
-		t.Summary = "The HPA can grow but not shrink, because " + cause + "."
+		t.Summary = "The HPA can scale up but not down, because " + cause + "."
 	default:
 		t.Headline, t.Remedy = "no metrics", n.remedy()
 		t.Summary = "The HPA cannot scale, because " + cause + "."
 		if n.FromStatus && n.Failure == autoscale.NoMetrics && n.Metric.IsResource() && !n.hpa.MetricsAPIDown {
-			t.Summary += " That has several causes: metrics-server is missing, down or cannot reach the kubelets, " +
-				"or the pods are new or not running."
+			t.Summary += " Either metrics-server is missing, down or cannot reach the kubelets, or the pods are new " +
+				"or not running."
 		}
 	}
 	return t
@@ -207,12 +207,11 @@ func (n noReading) Describe() Text {
 func (n noReading) remedy() string {
 	switch {
 	case n.Failure == autoscale.ContainerNotInPod && n.hpa.NewPodsHave(n.Metric.Container):
-		return "Each pod without it has to go: let the rollout finish, or delete the pod."
+		return "Replace each pod that lacks the container: let the rollout finish, or delete the pod."
 	case n.Metric.IsResource() && n.hpa.MetricsOnlyV1:
 		return "Have the metrics server serve v1beta1 too, under the APIService v1beta1.metrics.k8s.io."
 	case n.Failure == autoscale.ContainerAbsent, n.Failure == autoscale.ContainerNotInPod:
-		return "Check that the metric's container name, " + n.Metric.Container +
-			", is that of a container in every pod."
+		return "Check that every pod has a container named " + n.Metric.Container + "."
 	case n.Failure == autoscale.InvalidTarget:
 		return "Give the metric a target above zero."
 	case n.Metric.IsResource():

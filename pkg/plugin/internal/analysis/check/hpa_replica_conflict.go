@@ -63,7 +63,7 @@ func replicaConflictText(summary, evidence string) Text {
 		Caveat:   "something else also sets the count",
 		Summary:  summary,
 		Evidence: []string{evidence},
-		Remedy:   "Remove spec.replicas from the manifest or script, and let the HPA alone set it.",
+		Remedy:   "Remove spec.replicas from the manifest or script, so that only the HPA sets it.",
 	}
 }
 

@@ -72,7 +72,7 @@ func (s saturatedNode) Describe() Text {
 	return Text{
 		Headline: "is out of CPU",
 		Summary:  "The node uses " + phrase.NodeBusy(s.node) + ". " + consequence,
-		Evidence: []string{fmt.Sprintf("use %s, capacity %s, allocatable %s",
+		Evidence: []string{fmt.Sprintf("usage %s, capacity %s, allocatable %s",
 			phrase.NodeFigure(v, report.NodeUsageField, v.Usage),
 			phrase.NodeFigure(v, report.NodeCapacityField, v.Capacity),
 			phrase.NodeFigure(v, report.NodeAllocatableField, v.Allocatable))},
@@ -90,7 +90,7 @@ func (s saturatedNode) advice() (steps []string) {
 			request = "a request of " + cpu.Format(*amount)
 		}
 		steps = append(steps, fmt.Sprintf("Start with %s, which uses %s with %s. "+
-			"Stop or limit that work, or move it to a node with room for a request near its use.",
+			"Stop or limit that work, or move it to a node where a request near its usage fits.",
 			pod.Key, cpu.Format(*measure.Usage(pod)), request))
 	}
 	if percent := cpu.Percent(v.OutsidePods, v.Usage); ptr.Deref(percent, 0) >= outsidePodsOfUsagePercent {
@@ -102,7 +102,7 @@ func (s saturatedNode) advice() (steps []string) {
 		if *v.OutsidePods > excess {
 			position = 0
 		}
-		steps = slices.Insert(steps, position, "Run top on the node: "+outside+" of the use is in no pod.")
+		steps = slices.Insert(steps, position, "Run top on the node: "+outside+" of the usage is outside pods.")
 	}
 	return append(steps,
 		`See who uses it with "kubectl top pod -A --sort-by=cpu", then move work off the node or add one.`)
@@ -137,17 +137,17 @@ type outsidePods struct {
 }
 
 func (o outsidePods) Describe() Text {
-	where := "no pod"
+	where := "outside pods"
 	if o.podsFromFile {
-		where = "none of the input's pods"
+		where = "outside the input's pods"
 	}
 	remedy := "If the work belongs there, cover it with the kubelet's systemReserved or kubeReserved."
 	if !o.saturated {
 		remedy = "Run top on the node. " + remedy
 	}
 	return Text{
-		Headline: "uses much CPU outside pods",
-		Summary: fmt.Sprintf("%s, or %s of the node's use, is in %s: "+
+		Headline: "has high CPU usage outside pods",
+		Summary: fmt.Sprintf("%s, or %s of the node's usage, is %s: "+
 			"the kubelet, the runtime, the kernel or another process. The scheduler does not see it.",
 			cpu.Format(o.outside), words.Percent(o.percent), where),
 		Evidence: []string{fmt.Sprintf("the node uses %s and its pods %s, over slightly different windows",

@@ -114,12 +114,12 @@ func (b fullButIdle) Describe() Text {
 	}
 	allocatable := phrase.NodeFigure(v, report.NodeAllocatableField, v.Allocatable)
 	return Text{
-		Headline: "is booked out, though mostly idle",
+		Headline: "is fully requested, but mostly idle",
 		Summary: fmt.Sprintf("Requests take %s of allocatable, but the node uses only %s of what is requested. "+
 			"The scheduler goes by requests, so new pods will not fit.",
 			words.Percent(b.requestedPercent), words.Percent(b.usedPercent)),
-		Evidence: []string{fmt.Sprintf("requested %s, use %s, allocatable %s",
+		Evidence: []string{fmt.Sprintf("requested %s, usage %s, allocatable %s",
 			cpu.Format(*v.Requested), cpu.Format(*v.Usage), allocatable)},
-		Remedy: start + " Look at the peak over some days before lowering a request; one sample is not enough.",
+		Remedy: start + " Look at the peak over a few days before lowering a request; one sample is not enough.",
 	}
 }

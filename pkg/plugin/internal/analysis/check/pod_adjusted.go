@@ -71,7 +71,7 @@ func (v podSizedByVPA) Describe() Text {
 	case v.SetsLimit:
 		t.Summary = sets + " The limit follows, in the template's ratio to the request."
 	default:
-		t.Summary = sets + " The template's limit stands."
+		t.Summary = sets + " The template's limit still applies."
 	}
 	return t
 }
@@ -101,8 +101,8 @@ type fargateSize int64
 func (f fargateSize) Describe() Text {
 	return Text{
 		Headline: "is sized by Fargate",
-		Summary: "Fargate gives the pod " + cpu.Format(int64(f)) + ", by its requests. " +
-			"It gets no more, whatever its limit or the size of its node.",
+		Summary: "Fargate gives the pod " + cpu.Format(int64(f)) + ", based on its requests. It gets no more, " +
+			"whatever its limit or the size of its node.",
 		Evidence: []string{"CapacityProvisioned " + words.Number(float64(f)/cpu.Core) + "vCPU"},
 	}
 }
@@ -127,7 +127,7 @@ func (r podSizedByAutopilot) Describe() Text {
 	return Text{
 		Headline: "is sized by Autopilot",
 		Summary: fmt.Sprintf("For container %s, Autopilot changed %s. ", c.Name, words.List(changes)) +
-			"Percentages, the HPA's too, are of the new figures.",
+			"Percentages, the HPA's too, are based on the new values.",
 		Evidence: []string{"asked for " + settingsOf(r.asked) + "; has " + settingsOf(c.Resources)},
 	}
 }

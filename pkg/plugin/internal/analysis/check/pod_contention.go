@@ -78,8 +78,8 @@ func (n noisyWorkload) Describe() Text {
 				uses, phrase.UsageOnRequest(n.Consumer), percent, n.load.Node),
 			consequence, goesTo("Some of the rest", phrase.TopConsumers(n.load, n.Object))),
 		Evidence: nodeEvidence(n.load),
-		Remedy: "If that is not meant, stop the work, or give it a limit, which would throttle it. If it is, move " +
-			"it to a node with room: a higher request on this one would only take more from the others.",
+		Remedy: "If that usage is unintended, stop the work, or throttle it with a limit. Otherwise move it to a " +
+			"node with free CPU: a higher request here would only take more from the others.",
 	}
 }
 
@@ -173,7 +173,7 @@ func (s Starvation) Describe() Text {
 		observation = "The pod has waited for a CPU " + phrase.PercentOfTime(w) + ". Whether it does now is unknown."
 	case w.Eased:
 		t.Headline = "waited for CPU a moment ago"
-		observation = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", but hardly in the last 10s."
+		observation = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", but hardly at all in the last 10s."
 	default:
 		observation = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", apart from any throttling."
 	}
@@ -193,7 +193,7 @@ func (s Starvation) whyNotFull() string {
 	}
 	state := words.Capitalized(phrase.NodeState(s.Load))
 	if exclusive := s.Load.Exclusive(); exclusive > 0 {
-		return fmt.Sprintf("%s, but Guaranteed pods may have %s of its CPUs to themselves.",
+		return fmt.Sprintf("%s, but Guaranteed pods may have %s of its CPUs as exclusive CPUs.",
 			state, words.Number(float64(exclusive)/cpu.Core))
 	}
 	return state + ", which can hide bursts that fill it."
@@ -248,7 +248,7 @@ func (s Starvation) remedy() string {
 	case s.BelowRequest():
 		return "Move work off the node. The pod's own request already covers what it uses."
 	}
-	return "Raise its request, which sets its share of a busy node, or move other work off the node."
+	return "Raise its request, which sets its CPU shares on a busy node, or move other work off the node."
 }
 
 func nodeEvidence(l *measure.NodeLoad) []string {

@@ -62,22 +62,22 @@ func (l LimitUsage) Describe() Text {
 		Headline: "is close to its CPU limit",
 		Summary: fmt.Sprintf("%s uses %s of its %s limit. It cannot go above the limit, "+
 			"so it may want more than it gets.", subject, words.Percent(*l.PercentOf.Limit), limit),
-		Symptom: fmt.Sprintf("The same cause has %s at %s of its %s limit.",
+		Symptom: fmt.Sprintf("The same cause puts %s at %s of its %s limit.",
 			object, words.Percent(*l.PercentOf.Limit), limit),
-		Evidence: []string{"use " + cpu.Format(*l.Usage) + ", limit " + limit},
+		Evidence: []string{"usage " + cpu.Format(*l.Usage) + ", limit " + limit},
 		Remedy:   "Raise the limit, or spread the load over more replicas.",
 	}
 
 	uses := subject + " uses " + words.Percent(*l.PercentOf.Limit) + " of "
 	switch l.By {
 	case measure.ByExclusiveCPUs:
-		t.Summary = uses + "its " + limit + ". It has no quota, so those are likely cores of its own: " +
-			"it is never throttled, but cannot use more."
+		t.Summary = uses + "its " + limit + ". It has no quota, so those are likely exclusive CPUs: it is never " +
+			"throttled, but cannot use more."
 		t.Remedy = "Raise the request and the limit together, in whole cores."
 	case measure.ByFargate:
-		t.Headline = "is close to all that Fargate gives it"
+		t.Headline = "is close to its Fargate size"
 		t.Summary = uses + "the " + limit + " that Fargate gives it, so it may want more than it gets."
-		t.Remedy = "Raise the request, by which Fargate sizes the pod, or spread the load over more replicas."
+		t.Remedy = "Raise the request, which sets the Fargate size, or spread the load over more replicas."
 	}
 	return t
 }
@@ -122,13 +122,13 @@ func (l aboveLimit) Describe() Text {
 	t := Text{
 		Headline: "is far above a limit that seems not to be enforced",
 		Summary:  uses + " So the limit is not enforced, or the sample is wrong or older than the limit.",
-		Evidence: []string{"use " + usage + ", limit " + limit},
-		Remedy: "See whether the kubelet has cpuCFSQuota: false, or the runtime sets no quota. Where the limit is " +
-			"enforced, it would throttle this load.",
+		Evidence: []string{"usage " + usage + ", limit " + limit},
+		Remedy: "See whether the kubelet has cpuCFSQuota: false, or the runtime sets no quota. An enforced limit " +
+			"would throttle this load.",
 	}
 	if l.Throttling != nil && l.Throttling.RuledOutBy != report.NoPressure {
 		t.Headline = "has a sample far above its limit"
-		t.Summary = uses + " The kernel does hold a quota for it, so the sample cannot be true of this limit."
+		t.Summary = uses + " The kernel does enforce a quota, so the sample is wrong or older than the limit."
 		t.Remedy = "Look again in a minute."
 	}
 	return t

@@ -57,10 +57,10 @@ func (n nodeComing) Describe() Text {
 	return Text{
 		Headline: "waits for a node from " + n.By,
 		Lead:     "waits for a node from " + n.By,
-		Summary: fmt.Sprintf("The pod has had no node for %s, and %s is bringing one: %s.",
+		Summary: fmt.Sprintf("The pod has had no node for %s, and %s is adding one: %s.",
 			words.Duration(n.Waited), n.By, n.Detail),
 		Evidence: []string{"the scheduler says: " + admission.SchedulerReason(n.message)},
-		Remedy:   "Wait: a new node takes some minutes.",
+		Remedy:   "Wait: a new node takes a few minutes.",
 	}
 }
 
@@ -122,9 +122,9 @@ func (r podUnschedulable) byScheduler() Text {
 	case len(lacks) > 1, slices.ContainsFunc(obstacles, admission.Obstacle.IsConstraint):
 		t.Summary = words.Sentences("No node can take the pod:", obstacleList+".", byRequests)
 	case r.request == nil:
-		t.Summary = "No node that could take the pod has enough CPU unrequested. " + byRequests
+		t.Summary = "No node that could take the pod has enough unrequested CPU. " + byRequests
 	default:
-		noHeadroom := "No node that could take the pod has " + cpu.Format(*r.request) + " of CPU unrequested."
+		noHeadroom := "No node that could take the pod has " + cpu.Format(*r.request) + " of unrequested CPU."
 		t.Summary = words.Sentences(noHeadroom, shortfall(r.best), byRequests)
 		t.Remedy = "Check that the request is what you meant; if so, add a node or free up requests."
 	}
@@ -133,10 +133,12 @@ func (r podUnschedulable) byScheduler() Text {
 
 // constraintRemedies holds the remedies for scheduling constraints, which an arbitrary new node would not satisfy.
 var constraintRemedies = map[admission.ObstacleKind]string{
-	admission.VolumeElsewhere: "Make room where its volume is, by zone or by node. A node anywhere else does not help.",
-	admission.AntiAffinity:    "Make room on a node that the anti-affinity allows, or make that rule a preference.",
-	admission.PodAffinity:     "Make room beside the pods that it must run with, or make that rule a preference.",
-	admission.TopologySpread:  "Make room where it has the fewest pods, by zone or by node, or allow a larger skew.",
+	admission.VolumeElsewhere: "Add capacity in the zone or on the node of its volume. A node anywhere else does not " +
+		"help.",
+	admission.AntiAffinity: "Add capacity where the anti-affinity allows the pod, or make that rule a preference.",
+	admission.PodAffinity:  "Add capacity beside the pods that it must run with, or make that rule a preference.",
+	admission.TopologySpread: "Add capacity in the zone or on the node with the fewest of its pods, or allow a " +
+		"larger skew.",
 }
 
 // remedyForConstraints returns the remedy for the first obstacle that is a scheduling constraint, or "" if none is.
@@ -165,19 +167,17 @@ func remedyFor(lacks []admission.Obstacle) string {
 type podRejection snapshot.Rejection
 
 func (r podRejection) Describe() Text {
-	const causes = "A pod gets to a node without room in several ways: it names the node itself, a static pod or a " +
-		"second scheduler took the room first, the allocatable shrank, or the kubelet still counted a pod that " +
-		"had ended."
+	const causes = "Either the pod names the node itself, a static pod or a second scheduler took the free CPU " +
+		"first, allocatable shrank, or the kubelet still counted a pod that had ended."
 	t := Text{
-		Headline: "was turned away by its node",
-		Lead:     "was turned away by its node (OutOfcpu), whose CPU was all requested, however little was in use",
-		Summary:  "The kubelet found no room for the pod's request. " + causes,
+		Headline: "was rejected by its node",
+		Lead:     "was rejected by its node (OutOfcpu), whose CPU was all requested, however little was in use",
+		Summary:  "The kubelet had too little free CPU for the pod's request. " + causes,
 		Evidence: []string{"the pod's reason is OutOfcpu"},
-		Remedy: "Delete the pod, which will not be tried again. If it recurs, look for spec.nodeName in its " +
-			"template.",
+		Remedy:   "Delete the pod, which will not be retried. If it recurs, look for spec.nodeName in its template.",
 	}
 	if r.Allocatable > 0 {
-		t.Lead = fmt.Sprintf("was turned away by its node (OutOfcpu): requests, not use, took %s of its %s, "+
+		t.Lead = fmt.Sprintf("was rejected by its node (OutOfcpu): requests, not usage, took %s of its %s, "+
 			"which left %s for a request of %s", cpu.Format(r.Taken), cpu.Format(r.Allocatable),
 			cpu.Format(max(0, r.Allocatable-r.Taken)), cpu.Format(r.Requested))
 		t.Summary = fmt.Sprintf("The kubelet was %s short of the pod's request. %s",
@@ -195,11 +195,11 @@ func shortfall(best *report.BestNode) string {
 	}
 	which := "The best"
 	if best.Compared < best.Allowed {
-		which = fmt.Sprintf("Of the %d that were added up, out of %d, the best", best.Compared, best.Allowed)
+		which = fmt.Sprintf("Of the %d nodes compared, out of %d, the best", best.Compared, best.Allowed)
 	}
 	headroom := fmt.Sprintf("%s, %s, has %s free", which, best.Name, cpu.Format(best.Free))
 	if best.Short == 0 {
-		return headroom + " now, so either that is new or something else keeps the pod off it."
+		return headroom + " now, so either that CPU was just freed or something else keeps the pod off it."
 	}
 	return headroom + ": " + cpu.Format(best.Short) + " short."
 }

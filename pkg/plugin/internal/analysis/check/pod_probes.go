@@ -11,7 +11,8 @@ import (
 
 var probeChecks = []*Check{probeKills}
 
-const giveProbeMoreTime = "Give the probe more time: a longer timeoutSeconds, or a startupProbe that covers the start."
+const giveProbeMoreTime = "Give the probe more time: a longer timeoutSeconds, or a startupProbe that covers the " +
+	"start-up."
 
 var probeKills = &Check{
 	ID: "probe-kills",
@@ -69,15 +70,15 @@ func (k KillLoop) Describe() Text {
 	case k.Suspect != nil:
 		limit := cpu.Format(*k.Suspect.Limit)
 		t.Headline += ", which its " + limit + " limit may cause"
-		t.Summary += " It gets no answer in time, as when the " + limit + " limit slows a start. That cannot be " +
-			"measured while the container is down."
+		t.Summary += " The probe gets no answer in time, which can happen if " +
+			"the " + limit + " limit slows the start-up. That cannot be measured while the container is down."
 		t.Remedy = "Raise the limit, so that it starts faster."
 		t.Also = giveProbeMoreTime
 	case k.Slow:
-		t.Summary += " It gets no answer in time, and no CPU limit slows the container."
+		t.Summary += " The probe gets no answer in time, and no CPU limit slows the container."
 		t.Remedy = giveProbeMoreTime + " Check its port too."
 	default:
-		t.Summary += " It does not fail for being slow, so CPU is not the likely cause."
+		t.Summary += " The probe does not time out, so CPU is not the likely cause."
 		t.Remedy = `See why the probe fails with "kubectl logs --previous".`
 	}
 	return t

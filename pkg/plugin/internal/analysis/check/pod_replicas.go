@@ -123,14 +123,14 @@ func (o oneCore) Describe() Text {
 	}
 	remedy := "Look with top -H for a thread at 100%. A higher limit would not help it; more workers or replicas would."
 	if o.target != nil {
-		hpa = "The HPA's target of " + cpu.Format(*o.target) + " a pod would then never be reached."
+		hpa = "The HPA's target of " + cpu.Format(*o.target) + " per pod would then never be reached."
 		remedy += " For the HPA to add them, its target must be below one core."
 	}
 	return Text{
 		Headline: "uses almost exactly one core, as one busy thread would",
 		Summary: words.Sentences("Container "+o.container+" uses almost exactly one core"+where+", though it may use "+
-			"more. That suggests one busy thread, or a program that is held to one CPU.", hpa),
-		Evidence: []string{"use " + cpu.Format(o.usage) + ", one core 1000m"},
+			"more. That suggests one busy thread, or a program that is restricted to one CPU.", hpa),
+		Evidence: []string{"usage " + cpu.Format(o.usage) + ", one core 1000m"},
 		Remedy:   remedy,
 	}
 }

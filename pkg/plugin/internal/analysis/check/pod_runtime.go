@@ -114,6 +114,6 @@ func (t Threads) quotaSentence() string {
 	}
 	// The time is rounded to a tenth of a millisecond, but never to zero.
 	spentIn := max(math.Round(10*quota/float64(t.atOnce))/10, 0.1)
-	return fmt.Sprintf("%s spend the %sms quota in %sms, and then all wait out the %sms period.",
+	return fmt.Sprintf("%s use up the %sms quota in %sms, and then wait for the rest of the %sms period.",
 		busy, words.Number(quota), words.Number(spentIn), words.Number(period))
 }

@@ -72,10 +72,10 @@ func (r PendingResize) Describe() Text {
 	switch {
 	case r.condition.HasReason("Infeasible"):
 		state = "cannot fit this node"
-		t.Remedy = "Set the spec back, or replace the pod so that it is scheduled afresh."
+		t.Remedy = "Revert the resize, or replace the pod so that it is scheduled again."
 	case r.condition.HasReason("Deferred"):
-		state = "waits for room on the node"
-		t.Remedy = "Free up requests on the node, or replace the pod so that it is scheduled afresh."
+		state = "waits for free CPU on the node"
+		t.Remedy = "Free up requests on the node, or replace the pod so that it is scheduled again."
 	}
 	for _, s := range r.pending {
 		t.Evidence = append(t.Evidence, fmt.Sprintf("%s asks for a %s of %s and has %s",
@@ -124,11 +124,11 @@ func (u Unrequested) Describe() Text {
 			"The scheduler reserves nothing for it, and on a busy node it gets CPU last.",
 		Symptom:  "The scheduler also reserves nothing for " + u.Container + ".",
 		Evidence: []string{"resources.requests.cpu of " + u.Container + " is absent or 0"},
-		Remedy:   "Give it a request near its usual use.",
+		Remedy:   "Give it a request near its typical usage.",
 		Together: &report.Together{
 			Summary: "containers have no CPU request. " +
 				"The scheduler reserves nothing for them, and on a busy node they get CPU last.",
-			Remedy: "Give each a request near its usual use.",
+			Remedy: "Give each a request near its typical usage.",
 		},
 	}
 }

@@ -54,13 +54,14 @@ func startupSpikeDoc() string {
 			"and %d to %d seconds more, by the margin.",
 			measure.StartupDetectableAge.Minutes(), words.Factor(measure.EndedSpikeFactor),
 			measure.MinEndedSpikeSeconds, measure.EndedSpikeSeconds),
-		fmt.Sprintf("With `--since`: use after a start is %[1]s the steady use and %[1]s that of the older pods at "+
+		fmt.Sprintf("With `--since`: use after a start is %[1]s the steady usage and %[1]s that of the older pods at "+
 			"the time or just before, and more by the margin; and it comes down again. One that lasts beyond %[2]v "+
 			"minutes has to be down for %[3]s of the time from then up to an age of %[4]v minutes.",
 			factor, measure.StartupAge.Minutes(), words.Fraction(timeline.FellBackQuantile),
 			measure.StartupDetectableAge.Minutes()),
 		"It is a warning while it lasts, or with `--since` if the HPA took the last one for load. It is info once the "+
-			"HPA no longer counts it: it is over, the pod is not Ready through it, or a scale-up window outlasts it. "+
+			"HPA no longer counts it: it is over, the pod is not Ready through it, or a scale-up window is longer "+
+			"than the spike. "+
 			"Jobs and the control plane are exempt.",
 		fmt.Sprintf("In a paste it is info, and only likely: a new pod uses %[1]s what it later does or its replicas "+
 			"do, an HPA's load %[2]s and falls back around a rollout, or an alert on the limit is %[1]s the HPA's "+
@@ -146,8 +147,8 @@ func (s Spike) Describe() (t Text) {
 	}
 	t.Summary = words.Sentences(t.Summary, triggerSentence(s.Trigger), s.limitSentence(), s.hpaSentence())
 	if s.ReachesHPA() {
-		t.Remedy = "Give it a startupProbe or readinessProbe that passes only when the start-up is over, " +
-			"so that the HPA sets it aside."
+		t.Remedy = "Give it a startupProbe or readinessProbe that passes only when the start-up is over, so that the " +
+			"HPA ignores the spike."
 	}
 	if s.kill != nil && s.Ongoing {
 		t.Remedy = fmt.Sprintf("Waiting will not help while its %s probe restarts it. See why that fails with kubectl "+
@@ -177,7 +178,7 @@ func describeOngoingSpike(s *measure.Startup) Text {
 		Headline: "is likely starting up",
 		Summary: fmt.Sprintf("Container %s is likely starting up: it is %s old and uses %s, while %s.",
 			s.Container, age, usage, against),
-		Evidence: []string{fmt.Sprintf("use %s at age %s; %s", usage, age, against)},
+		Evidence: []string{fmt.Sprintf("usage %s at age %s; %s", usage, age, against)},
 	}
 	if s.PeerUsage == nil {
 		t.Summary += " If that lasts beyond 5 min, it is load."
@@ -215,9 +216,9 @@ func describePastSpikes(s *measure.Startup, past *report.Timeline) Text {
 	}
 	return Text{
 		Headline: "spikes at start-up",
-		Summary: fmt.Sprintf("%s. That of %s peaked at %s and cost about %.0f CPU-seconds.",
+		Summary: fmt.Sprintf("%s. The spike of %s peaked at %s and cost about %.0f CPU-seconds.",
 			had, s.Pod, cpu.Format(measure.RoundedUp(s.Peak)), s.Cost),
-		Evidence: []string{"steady use " + cpu.Format(s.Steady)},
+		Evidence: []string{"steady usage " + cpu.Format(s.Steady)},
 	}
 }
 
@@ -246,11 +247,11 @@ func (s Spike) limitSentence() string {
 	limit := "Its " + cpu.Format(*s.Limit) + " limit"
 	switch {
 	case !s.SlowedByLimit:
-		return limit + " hardly held it back."
+		return limit + " hardly slowed it."
 	case s.Ongoing:
-		return limit + " stretches the start-up."
+		return limit + " slows the start-up."
 	}
-	return limit + " stretched that to " + words.Duration(s.Lasted) + " or more."
+	return limit + " slowed the start-up to " + words.Duration(s.Lasted) + " or more."
 }
 
 func (s Spike) hpaSentence() string {
@@ -258,15 +259,15 @@ func (s Spike) hpaSentence() string {
 	case s.HPA == nil:
 		return ""
 	case s.Counted != measure.SetAside && s.coveredByWindow():
-		return "So far the HPA's scale-up window of " + words.Duration(s.HPA.Up.Window) + " outlasts it."
+		return "So far the HPA's scale-up window of " + words.Duration(s.HPA.Up.Window) + " is longer than the spike."
 	case s.Counted == measure.CountedAsLoad && s.Ongoing:
 		return "The HPA counts it as load, because the pod was Ready before it was over."
 	case s.Counted == measure.CountedAsLoad:
 		return "The HPA counted it as load, because the pod was Ready before it was over."
 	case s.Counted == measure.SetAside:
-		return "The HPA set the spike aside, because the pod was not Ready yet."
+		return "The HPA ignored the spike, because the pod was not Ready yet."
 	case s.Counted == measure.NotCountedYet:
-		return "The HPA does not count it yet, but will with the first whole sample since the pod became Ready."
+		return "The HPA does not count it yet, but will once a whole sample is from after the pod became Ready."
 	}
-	return "Whether the HPA counted it cannot be told."
+	return "Whether the HPA counted it is unknown."
 }

@@ -134,8 +134,8 @@ func (l Throttling) Describe() Text {
 		}
 	} else {
 		text.Evidence = []string{"an alert reports it"}
-		text.Lead = "ran out of its CPU limit in " + words.Percent(t.PercentOfPeriods) + " of the periods in " +
-			"which it ran. That is all that the alert's figure means: it is no share of the limit in use"
+		text.Lead = "ran out of its CPU limit in " + words.Percent(t.PercentOfPeriods) + " of the periods in which " +
+			"it ran. That is all that the alert's figure means: it is not usage as a percentage of the limit"
 	}
 	if t.ThrottledSeconds != nil {
 		text.Evidence = append(text.Evidence, "its threads waited "+words.Number(*t.ThrottledSeconds)+"s in all")
@@ -164,7 +164,7 @@ func (l Throttling) Describe() Text {
 		text.Summary = words.Sentences(text.Summary, l.quotaSentence(), l.burstSentence())
 	}
 	if l.severe() {
-		text.Remedy = "Raise or remove the limit if latency matters. The request still guarantees its share."
+		text.Remedy = "Raise or remove the limit if latency matters. The CPU that it requests stays guaranteed."
 	}
 	return text
 }
@@ -196,10 +196,10 @@ func (l Throttling) burstSentence() string {
 		return bursts + "."
 	}
 	if l.Usage == nil && l.Throttling.Periods == nil {
-		return "A container that works in short bursts is throttled even at a low mean use."
+		return "A container that works in short bursts is throttled even at a low mean usage."
 	}
 	if l.Usage == nil && sinceStart {
-		return "That may be long past: two readings some seconds apart show the present."
+		return "That may be long past: two readings a few seconds apart would show whether it is throttled now."
 	}
 	return ""
 }

@@ -91,7 +91,7 @@ func (s WholeCores) Describe() Text {
 	has := fmt.Sprintf("%s has a %s of %d", containerOrPod(s.Container), field, cores)
 	t := Text{Headline: wrongUnit, Evidence: []string{fmt.Sprintf("%s %d cores", field, cores)}}
 	if s.LacksM() {
-		t.Summary = fmt.Sprintf("%s whole cores. A number without m counts cores, so %dm was probably meant.",
+		t.Summary = fmt.Sprintf("%s whole cores. A number without m means cores, so %dm was probably meant.",
 			has, cores)
 		t.Lead = fmt.Sprintf("has a CPU %s of %d whole cores, where %[2]dm was probably meant", field, cores)
 		t.Remedy = fmt.Sprintf("Write %dm in place of %d.", cores, cores)

@@ -43,7 +43,7 @@ func (f multicorePod) Describe() Text {
 		Summary: "top shows " + words.Percent(*f.PercentOf.Core) + " for this pod's processes together, " +
 			"because its 100% is one core and not the machine.",
 		Symptom:  "So top shows " + words.Percent(*f.PercentOf.Core) + " for a pod.",
-		Evidence: []string{"use " + cpu.Format(*f.Usage) + ", one core 1000m"},
+		Evidence: []string{"usage " + cpu.Format(*f.Usage) + ", one core 1000m"},
 	}
 	if percent := f.PercentOf.NodeCapacity; percent != nil {
 		t.Summary += " That is " + words.Percent(*percent) + " of the node."
@@ -81,7 +81,7 @@ func (r podRequestUsage) text(headline, consequence string) Text {
 		Headline: headline,
 		Summary:  fmt.Sprintf("The pod uses %s of its %s request. %s", words.Percent(r.percent), request, consequence),
 		Symptom:  fmt.Sprintf("So a pod uses %s of its %s request.", words.Percent(r.percent), request),
-		Evidence: []string{"use " + cpu.Format(r.usage) + ", request " + request},
+		Evidence: []string{"usage " + cpu.Format(r.usage) + ", request " + request},
 	}
 }
 
@@ -112,7 +112,7 @@ type idleRequest struct{ podRequestUsage }
 
 func (r idleRequest) Describe() Text {
 	unused := cpu.Format(r.request - r.usage)
-	t := r.text("uses little of its request", "The scheduler holds the other "+unused+" for it, used or not.")
-	t.Remedy = "Look at its peak over some days before lowering the request; one sample is not enough."
+	t := r.text("uses little of its request", "The scheduler reserves the other "+unused+" for it, used or not.")
+	t.Remedy = "Look at its peak over a few days before lowering the request; one sample is not enough."
 	return t
 }

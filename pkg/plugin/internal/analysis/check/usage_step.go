@@ -41,7 +41,7 @@ func (s usageStep) Describe() Text {
 		summary = append(summary, words.Capitalized(s.distanceTo(event.Time))+", "+eventClause(event)+".")
 	}
 	if len(s.Events) == 0 {
-		summary = append(summary, "No rollout, scaling or changed setting is on record near that time.")
+		summary = append(summary, "No rollout, scaling or changed setting was recorded near that time.")
 	}
 	headline := "uses more than it did"
 	if s.To < s.From {

@@ -103,11 +103,11 @@ type heavyClient struct {
 func (c heavyClient) Describe() check.Text {
 	return check.Text{
 		Headline: c.User + " keeps the API server busy",
-		Summary: fmt.Sprintf("%s had a request in flight in %d of %d looks, mostly %s. "+
-			"That is circumstantial: no metric gives CPU per request.", c.User, c.Hits, c.dumps, c.Call),
-		Evidence: []string{fmt.Sprintf("%d hits in %d dumps", c.Hits, c.dumps)},
-		Remedy: "Find what runs as that user, and have it watch in place of polling. " +
-			"A FlowSchema can hold it back meanwhile.",
+		Summary: fmt.Sprintf("%s had a request in flight in %d of %d samples, mostly %s. "+
+			"That is indirect evidence: no metric gives CPU per request.", c.User, c.Hits, c.dumps, c.Call),
+		Evidence: []string{fmt.Sprintf("seen in %d of %d dumps of the requests in flight", c.Hits, c.dumps)},
+		Remedy: "Find what runs as that user, and have it watch instead of polling. Until then, a FlowSchema can " +
+			"limit it.",
 	}
 }
 
@@ -131,7 +131,7 @@ type openFiles struct {
 func (f openFiles) Describe() check.Text {
 	return check.Text{
 		Headline: f.name + " is running out of file descriptors",
-		Summary: fmt.Sprintf("%s has %s of its %s file descriptors open. At the limit it cannot take connections.",
+		Summary: fmt.Sprintf("%s has %s of its %s file descriptors open. At the limit it cannot accept connections.",
 			f.name, words.Number(f.open), words.Number(f.limit)),
 		Evidence: []string{words.Percent(100*f.open/f.limit) + " in use"},
 		Remedy:   "Look for a client that leaks connections, or raise the container runtime's LimitNOFILE.",

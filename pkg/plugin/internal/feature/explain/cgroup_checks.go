@@ -27,7 +27,7 @@ func (g cgroupWaiting) Describe() check.Text {
 		Summary: "Its threads are ready to run and get no CPU, because other work on the machine takes it. " +
 			"Its usage understates its demand.",
 		Evidence: []string{"waiting " + phrase.PercentOfTime(g.Waiting)},
-		Remedy: `See who takes the CPU with "kubectl cpuwhy pod". A higher request gives it a larger share of a busy ` +
+		Remedy: `See who takes the CPU with "kubectl cpuwhy pod". A higher request gives it more CPU shares on a busy ` +
 			"node.",
 	}
 	if g.Throttling == nil {

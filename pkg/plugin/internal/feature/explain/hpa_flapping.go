@@ -70,8 +70,8 @@ func (f flapping) Describe() check.Text {
 	return check.Text{
 		Headline: "flaps",
 		Lead:     fmt.Sprintf("flaps: it went down and up again %s, between %d and %d replicas", often, f.low, f.high),
-		Summary: "The HPA itself takes pods away only to bring them back, and each time the load waits for them to " +
-			"start. The text does not show why: load in bursts, or new pods whose start-up it takes for load.",
+		Summary: "The HPA itself scales down and back up, and each time the load waits for new pods to start. The " +
+			"text does not show why: load in bursts, or new pods whose start-up it counts as load.",
 		Evidence: []string{fmt.Sprintf("%d to %d replicas, %s; the scale-down window is %s",
 			f.low, f.high, often, words.Duration(f.window))},
 		Remedy: `See which with "kubectl cpuwhy hpa NAME --since 3h". Bursts need a longer scale-down window or a ` +

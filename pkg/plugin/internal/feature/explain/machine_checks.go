@@ -67,13 +67,12 @@ type highIOWait struct{ listing *listing }
 func (w highIOWait) Describe() check.Text {
 	t := check.Text{
 		Headline: "The machine waits for its disks " + words.Percent(*w.listing.IOWait) + " of the time, not for CPU.",
-		Summary: "Tasks that wait for a disk lift the load average while the CPUs stand idle. More CPU would not " +
-			"help.",
+		Summary:  "Tasks that wait for a disk raise the load average while the CPUs are idle. More CPU would not help.",
 		Evidence: []string{fmt.Sprintf("%s%% iowait in %s", words.Number(*w.listing.IOWait), w.listing.Tool)},
 		Remedy:   `Find the disk with "iostat -x 5", and the process with "pidstat -d 5".`,
 	}
 	if p := busyKernelThread(w.listing, 0); p != nil && strings.HasPrefix(p.Command, "kswapd") {
-		t.Summary += " " + p.Command + " is at work, so the cause may be a lack of memory."
+		t.Summary += " " + p.Command + " is running, so the cause may be a lack of memory."
 	}
 	return t
 }
@@ -136,7 +135,8 @@ func (k highKernelTime) Describe() check.Text {
 	t := check.Text{Remedy: `See what the kernel is doing with "perf top" on the node, before you add CPU.`}
 	if !mostlyKernel(l) {
 		t.Headline = "The kernel's own " + k.thread.Command + " fills a core."
-		t.Summary = fmt.Sprintf("%s is no program: it %s. It cannot use a second core, however idle the others are.",
+		t.Summary = fmt.Sprintf("%s is a kernel thread: it %s. It cannot use a second core, however idle the others "+
+			"are.",
 			k.thread.Command, workOf(k.thread.Command))
 		t.Evidence = []string{fmt.Sprintf("%s at %s%% in %s", k.thread.Command, words.Number(k.thread.ShownPercent),
 			l.Tool)}
@@ -144,7 +144,7 @@ func (k highKernelTime) Describe() check.Text {
 	}
 	t.Headline = fmt.Sprintf("The machine spends %s of its time in the kernel, and %s in programs.",
 		words.Percent(*l.Kernel), words.Percent(*l.User))
-	t.Summary = "The time goes to work that the kernel does for processes or devices. That has several causes: many " +
+	t.Summary = "The time goes to work that the kernel does for processes or devices. Possible causes are many " +
 		"system calls or short-lived processes, many mounts or cgroups, network packets, or a lack of memory."
 	t.Evidence = []string{fmt.Sprintf("%s%% system and interrupts, %s%% user in %s",
 		words.Number(*l.Kernel), words.Number(*l.User), l.Tool)}
@@ -157,13 +157,13 @@ type saturatedMachine struct{ listing *listing }
 func (s saturatedMachine) Describe() check.Text {
 	t := check.Text{
 		Headline: "The machine is out of CPU.",
-		Summary: "The machine is " + words.Percent(*s.listing.busy()) + " busy. " +
-			"Processes wait for a CPU without being throttled, so their use is below their demand.",
+		Summary: "The machine is " + words.Percent(*s.listing.busy()) + " busy. Processes wait for a CPU without " +
+			"being throttled, so their usage is below their demand.",
 		Evidence: []string{fmt.Sprintf("%s idle in %s", words.Percent(*s.listing.Idle), s.listing.Tool)},
 	}
 	if !mostlyKernel(s.listing) { // More machines would only hide a problem in the kernel.
-		t.Remedy = "Look again over some seconds, since a first frame is unreliable. " +
-			"If it lasts, move work off the machine or add one."
+		t.Remedy = "Look again over a few seconds, since the first frame is unreliable. If it lasts, move work off " +
+			"the machine or add one."
 	}
 	return t
 }

@@ -20,8 +20,8 @@ func (p multicoreProcess) Describe() check.Text {
 	return check.Text{
 		Headline: "uses more than one core",
 		Summary: p.command + " is above 100% because 100% is one core, not the machine: it keeps " +
-			words.Number(float64(p.usage)/cpu.Core) + " cores busy. That alone is no fault.",
-		Evidence: []string{"use " + cpu.Format(p.usage) + ", one core 1000m"},
+			words.Number(float64(p.usage)/cpu.Core) + " cores busy. That alone is not a problem.",
+		Evidence: []string{"usage " + cpu.Format(p.usage) + ", one core 1000m"},
 	}
 }
 

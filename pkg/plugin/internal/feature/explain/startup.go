@@ -68,7 +68,7 @@ func (s *likelyStartup) Describe() check.Text {
 	switch s.sign {
 	case newPodFell:
 		t.Lead = fmt.Sprintf("likely had a start-up spike: it is new, and fell from %s to %s", high, steady)
-		t.Summary = "The pod's high use came as it started, and has passed."
+		t.Summary = "The pod's high usage came as it started, and has passed."
 	case newPodAbovePeers:
 		t.Lead = fmt.Sprintf("is likely starting up: it is new and uses %s, where a typical replica uses %s",
 			high, steady)
@@ -76,13 +76,13 @@ func (s *likelyStartup) Describe() check.Text {
 	case hpaReadingPeaked:
 		high, steady = words.Percent(s.high), words.Percent(s.steady)
 		t.Evidence = []string{high + " of the target against " + steady}
-		t.Lead = "likely took start-up spikes for load: its reading rose and fell back around a rollout"
+		t.Lead = "likely counted start-up spikes as load: its reading rose and fell back around a rollout"
 		t.Summary = fmt.Sprintf("The HPA's reading went from %s to %s of its target and back, and the events show a "+
 			"rollout. A burst of load at that time would look the same.", steady, high)
-		t.Advice = []string{"Give the pods a startupProbe that covers the start-up, so that the HPA sets it aside."}
+		t.Advice = []string{"Give the pods a startupProbe that covers the start-up, so that the HPA ignores the spike."}
 	case alertAboveMean:
-		t.Summary = "The alert is above what all of the HPA's pods use together, so the HPA did not count that use. " +
-			"That is likely a new pod's start-up, though a burst that has passed would look the same."
+		t.Summary = "The alert is above what all of the HPA's pods use together, so the HPA did not count that " +
+			"usage. That is likely a new pod's start-up, though a burst that has passed would look the same."
 		if s.inRollout {
 			t.Summary = "The events show a rollout, so start-up is the likely cause of the alert: it sees each new " +
 				"pod alone, while the HPA averages the Ready ones."
