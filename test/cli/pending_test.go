@@ -45,7 +45,7 @@ func TestNodeAutoscalerEventsAreReported(t *testing.T) {
 		since, eventTime                    time.Time
 		reason, message, severity, wantText string
 	}{
-		"Karpenter is on time": {now, now, "Nominated", nominated, "info", "bringing one: nodeclaim/general-x"},
+		"Karpenter is on time": {now, now, "Nominated", nominated, "info", "adding one: nodeclaim/general-x"},
 		"the autoscaler is on time": {
 			now, now, "TriggeredScaleUp", "pod triggered scale-up: [{pool 2->3 (max: 9)}]", "info", "pool 2->3",
 		},
@@ -84,7 +84,7 @@ func TestTheSchedulersOtherReasonsAreKept(t *testing.T) {
 	t.Parallel()
 	for reason, want := range map[string]string{
 		"had volume node affinity conflict":              "1 cannot reach its volume",
-		"didn't match PersistentVolume's node affinity":  "where its volume is",
+		"didn't match PersistentVolume's node affinity":  "on the node of its volume",
 		"didn't match pod anti-affinity rules":           "1 is ruled out by pod anti-affinity",
 		"didn't match pod topology spread constraints":   "allow a larger skew",
 		"didn't have free ports for the requested ports": "free ports",

@@ -52,7 +52,7 @@ func runCases(t *testing.T, survey func(*cluster) check.Findings, cases []findin
 				t.Fatalf("got %d findings, the worst %q; want %q", len(found), found.Worst(), c.severity)
 			}
 			text := found[0].Figures.Describe()
-			if !strings.Contains(text.Summary, c.says) || len(text.Evidence) == 0 {
+			if !strings.Contains(text.SummaryAbout("The pod"), c.says) || len(text.Evidence) == 0 {
 				t.Errorf("want %q and evidence, got %+v", c.says, text)
 			}
 			if c.severity.Alarming() && text.Remedy == "" && len(text.Advice) == 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 // Finding is a check's verdict on one subject.
@@ -72,6 +73,13 @@ func (f *Finding) Workload() kube.ObjectRef {
 	return kube.ObjectRef{}
 }
 
+// InAnswer reports whether the answer already reports the finding. The answer about a pasted pod never does: it only
+// gives the pod's figures, and leaves it to the findings to explain them.
+func (f *Finding) InAnswer() bool {
+	pastedPod := f.Pod != nil && f.Pod.Origin == snapshot.Pasted
+	return f.Check.InAnswer && !pastedPod
+}
+
 // IsIgnored reports whether the user has asked to ignore this kind of finding, either everywhere or for its workload.
 func (f *Finding) IsIgnored(facts *snapshot.Index) bool {
 	objects := []kube.ObjectRef{f.Object, f.Workload()}
@@ -97,10 +105,15 @@ type Text struct {
 	// answer to pasted text.
 	Lead string
 	// Caveat follows "But" in the opening answer, where the HPA's decision alone would suggest that all is well.
-	Caveat  string
+	Caveat string
+	// Predicate says what the pod does, as the rest of a sentence whose subject is the pod, such as "uses 200m.". It is
+	// empty if the summary does not begin with the pod.
+	Predicate string
+	// Summary is the finding in a few sentences. If Predicate is set, Summary has only the sentences that follow it,
+	// and SummaryAbout returns the whole.
 	Summary string
 	// Symptom is the finding in one short sentence, which is shown below the finding that causes it. If it is empty,
-	// Summary is shown instead.
+	// the whole summary is shown instead.
 	Symptom  string
 	Evidence []string
 	// Together, if it is set, allows many findings of one check to be reported as a single list.
@@ -111,6 +124,29 @@ type Text struct {
 	Also string
 	// Advice lists alternatives, which are shown whether or not there is a simulated fix.
 	Advice []string
+}
+
+// SummaryAbout returns the whole summary. If that begins with the pod, it calls the pod subject, such as "The pod".
+func (t Text) SummaryAbout(subject string) string {
+	if t.Predicate == "" {
+		return t.Summary
+	}
+	return words.Sentences(subject, t.Predicate, t.Summary)
+}
+
+// beginSummary begins the summary with a sentence about a subject. An empty subject stands for the pod.
+func (t *Text) beginSummary(subject, predicate string) {
+	if subject == "" {
+		t.Predicate = predicate
+		return
+	}
+	t.Summary = subject + " " + predicate
+}
+
+// containerSubject returns a container as the subject of a sentence. It returns "" if there is no container, which
+// beginSummary takes for the pod.
+func containerSubject(container string) string {
+	return words.If(container != "", "Container "+container)
 }
 
 // Findings is a list of findings. The lists that Registry.Run and Merge return are ordered worst first.

@@ -124,8 +124,8 @@ func (p AtMaxReplicas) Describe() Text {
 	if autoscale.HasValueTarget(p.Metric) && p.Proposal.First.Ratio > 1 {
 		value, target := phrase.Measured(p.MetricResult), phrase.Target(p.MetricResult)
 		t.Lead = fmt.Sprintf("runs to its maximum of %d, because a Value target is not divided among the pods", p.Max)
-		t.Summary = fmt.Sprintf("Each round multiplies the count by %s / %s, for as long as more pods do not lower "+
-			"the metric. So it wants %d now, and may reach any maximum.", value, target, p.Proposal.Replicas)
+		t.Summary = fmt.Sprintf("Each sync multiplies the replica count by %s / %s, unless more pods lower the "+
+			"metric. So the HPA wants %d now, and may reach any maximum.", value, target, p.Proposal.Replicas)
 		t.Remedy = fmt.Sprintf("If the metric is a total for all pods, such as a queue's length, use an "+
 			"AverageValue target: one of %s would give %s. If not, raise maxReplicas.",
 			target, words.Count(int64(math.Ceil(p.Proposal.First.Ratio)), "replica"))

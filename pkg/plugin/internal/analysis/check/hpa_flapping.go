@@ -133,8 +133,8 @@ func (f Flapping) Describe() Text {
 	usual, last := words.Duration(f.usualDip()), f.dips[len(f.dips)-1]
 	t := Text{
 		Headline: "flaps",
-		Summary: fmt.Sprintf("The HPA took pods away %d times only to bring them back, mostly within %s, "+
-			"and last %s ago. Each time the load waits for new pods to start.",
+		Summary: fmt.Sprintf("The HPA scaled down and back up %d times, mostly within %s. The last time was %s ago. "+
+			"Each time, the load waits for new pods to start.",
 			len(f.dips), usual, words.Duration(f.now.Sub(last.began.Add(last.lasted)))),
 		Evidence: []string{fmt.Sprintf("%d scale-downs undone within %s; the scale-down window is %s",
 			len(f.dips), words.Duration(timeline.UndoneWithin), words.Duration(f.window))},

@@ -3,11 +3,13 @@ package check
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -49,13 +51,18 @@ var hpaNoReadyPods = &Check{
 		"Info while the HPA only waits for a sample taken after they became Ready.",
 	Run: For(func(h *measure.HPA) (found Findings) {
 		for i := range h.Decision.Metrics {
-			if m := &h.Decision.Metrics[i]; m.Tally.NoneReady && m.Proposal != nil && m.Proposal.Replicas == 0 {
-				return Warning(valueTargetWithoutPods{m})
+			m := &h.Decision.Metrics[i]
+			if !m.Tally.NoneReady || m.Proposal == nil || m.Proposal.Replicas != 0 {
+				continue
 			}
+			if podsAreStarting(h) {
+				return Info(valueTargetWithoutPods{metric: m, starting: true})
+			}
+			return Warning(valueTargetWithoutPods{metric: m})
 		}
 		metrics, _ := failingMetrics(h)
 		for _, m := range metrics {
-			n := noUsablePods{target: h.Target, pods: max(len(h.Pods), int(h.Current))}
+			n := noUsablePods{target: h.Target, pods: max(len(h.Pods), int(h.Current)), starting: podsAreStarting(h)}
 			n.justReady = slices.ContainsFunc(m.Members, func(member autoscale.Member) bool {
 				return member.Cause == autoscale.SampledBeforeReady
 			})
@@ -65,7 +72,7 @@ var hpaNoReadyPods = &Check{
 				continue
 			}
 			switch {
-			case n.justReady:
+			case n.justReady, n.starting:
 				found = append(found, Info(n)...)
 			default:
 				found = append(found, &Finding{Severity: report.Warning, Figures: n, OnlyLacksPods: n.noneExist})
@@ -75,14 +82,48 @@ var hpaNoReadyPods = &Check{
 	}),
 }
 
+// podsAreStarting reports whether the HPA's pods are in a normal start or rollout. That needs at least one pod, since a
+// workload whose pods are never created would otherwise look the same.
+func podsAreStarting(h *measure.HPA) bool {
+	now := h.Controller.Now
+	staying := slicex.Filter(h.Pods, func(pod *snapshot.Pod) bool { return !pod.Deleting })
+	if len(staying) > 0 {
+		return !slices.ContainsFunc(staying, func(pod *snapshot.Pod) bool { return !startsNormally(pod, now) })
+	}
+	// A Recreate rollout begins with only terminating pods. One that has long been unready may never go away.
+	mayBeStuck := func(pod *snapshot.Pod) bool {
+		return pod.Ready == nil || !pod.Ready.IsTrue() && now.Sub(pod.Ready.Changed) >= measure.FirstSampleWithin
+	}
+	return len(h.Pods) > 0 && !slices.ContainsFunc(h.Pods, mayBeStuck)
+}
+
+// startsNormally reports whether a pod is known to be new, and nothing has gone wrong with it so far.
+func startsNormally(pod *snapshot.Pod, now time.Time) bool {
+	young := !pod.StartedAt.IsZero() && now.Sub(pod.StartedAt) < measure.FirstSampleWithin
+	inErrorWait := slices.ContainsFunc(pod.Containers, func(c snapshot.Container) bool {
+		return !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, c.Waiting)
+	})
+	ended := pod.Phase == snapshot.Failed || pod.Phase == snapshot.Succeeded
+	return young && !ended && !measure.Restarted(pod) && pod.Unschedulable == nil && !inErrorWait
+}
+
+const (
+	podsAreStartingHeadline = "waiting for pods to start"
+	normalWhileStarting     = "That is normal while pods start."
+)
+
 const findWhyUnready = "Find out why the pods are not Ready: " +
 	"kubectl describe pod shows the failing probe or what they wait for."
 
 // valueTargetWithoutPods describes a Value target that proposes 0 replicas, because no pod is Ready.
-type valueTargetWithoutPods struct{ metric *autoscale.MetricResult }
+type valueTargetWithoutPods struct {
+	metric *autoscale.MetricResult
+	// starting is true if the pods are in a normal start.
+	starting bool
+}
 
 func (n valueTargetWithoutPods) Describe() Text {
-	return Text{
+	t := Text{
 		Headline: "no ready pods",
 		Caveat:   "no pod is Ready, so that metric proposes 0",
 		Summary: "A Value target multiplies its ratio by the Ready pods, and there are none. So " +
@@ -91,6 +132,11 @@ func (n valueTargetWithoutPods) Describe() Text {
 		Remedy:   findWhyUnready,
 		Advice:   []string{"Use an AverageValue target, which does not depend on the Ready pods."},
 	}
+	if n.starting {
+		t.Headline, t.Remedy = podsAreStartingHeadline, ""
+		t.Summary += " " + normalWhileStarting
+	}
+	return t
 }
 
 // noUsablePods describes an HPA that has no pod whose sample it may use.
@@ -98,6 +144,8 @@ type noUsablePods struct {
 	target               snapshot.Ref
 	pods                 int
 	justReady, noneExist bool
+	// starting is true if the pods are in a normal start.
+	starting bool
 	// onlyReported is true if the only evidence is the controller's message, which is the same for several causes.
 	onlyReported bool
 }
@@ -109,9 +157,12 @@ func (n noUsablePods) Describe() Text {
 		t.Headline = "waiting for a sample"
 		t.Summary = "The HPA waits for a sample taken entirely after its pods became Ready. That is normal for a " +
 			"minute after they start."
+	case n.starting:
+		t.Headline = podsAreStartingHeadline
+		t.Summary = "The HPA has no Ready pod to measure yet. " + normalWhileStarting
 	case n.onlyReported:
-		t.Summary = "The HPA has no pod that is both ready and sampled, so it cannot scale. Either the pods are not " +
-			"Ready, they have only just started, or metrics-server cannot read their nodes."
+		t.Summary = "The HPA has no pod that is both ready and sampled, so it cannot scale. That has several causes: " +
+			"the pods are not Ready, they have only just started, or metrics-server cannot read their nodes."
 		t.Remedy = `Tell them apart with "kubectl get pods" and "kubectl top pods".`
 	case n.noneExist:
 		t.Summary = "The HPA's workload has no pods, so there is nothing to measure."
@@ -197,8 +248,8 @@ func (n noReading) Describe() Text {
 		t.Headline, t.Remedy = "no metrics", n.remedy()
 		t.Summary = "The HPA cannot scale, because " + cause + "."
 		if n.FromStatus && n.Failure == autoscale.NoMetrics && n.Metric.IsResource() && !n.hpa.MetricsAPIDown {
-			t.Summary += " Either metrics-server is missing, down or cannot reach the kubelets, or the pods are new " +
-				"or not running."
+			t.Summary += " That has several causes: metrics-server is missing, down or cannot reach the kubelets, or " +
+				"the pods are new or not running."
 		}
 	}
 	return t

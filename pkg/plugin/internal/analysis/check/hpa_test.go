@@ -54,7 +54,7 @@ func TestHPAFindingThresholds(t *testing.T) {
 		}},
 		{"hpa-no-metrics", "critical", "cannot scale", unsampledFor(120 * time.Second)},
 		{"hpa-no-metrics", "info", "too new", unsampledFor(119 * time.Second)},
-		{"hpa-no-metrics", "warning", "can grow but not shrink", func(s *cluster) {
+		{"hpa-no-metrics", "warning", "can scale up but not down", func(s *cluster) {
 			unsampledFor(120 * time.Second)(s)
 			addRequestRateMetric(s, 2000)
 		}},
@@ -122,6 +122,68 @@ func TestHPAFindingThresholds(t *testing.T) {
 		}},
 		{"hpa-disabled", "", "", func(s *cluster) { s.Scale(1) }},
 		{"hpa-disabled", "info", "0 replicas", func(s *cluster) { s.Scale(0) }},
+	})
+}
+
+func TestAnHPAWithoutReadyPodsIsOnlyInfoWhileTheyStart(t *testing.T) {
+	const id, normal, stuck = "hpa-no-ready-pods", "normal while pods start", "no pod that it may count"
+	// starting makes each pod 15 seconds old and not Ready, and then changes the first one.
+	starting := func(edit func(*cluster, *snapshot.Pod)) func(*cluster) {
+		return func(s *cluster) {
+			s.NeverReady(4).EachPod(func(pod *snapshot.Pod) {
+				pod.StartedAt = s.Ago(15 * time.Second)
+				pod.Ready.Changed, pod.Containers[0].StartedAt = pod.StartedAt, pod.StartedAt
+			})
+			edit(s, s.Pods[0])
+		}
+	}
+	aged := func(age time.Duration) func(*cluster) {
+		return starting(func(s *cluster, pod *snapshot.Pod) {
+			pod.StartedAt, pod.Ready.Changed = s.Ago(age), s.Ago(age)
+		})
+	}
+	waiting := func(reason string) func(*cluster) {
+		return starting(func(_ *cluster, pod *snapshot.Pod) { pod.Containers[0].Waiting = reason })
+	}
+	allTerminating := func(unreadyFor time.Duration) func(*cluster) {
+		return func(s *cluster) {
+			s.NeverReady(4).EachPod(func(pod *snapshot.Pod) {
+				pod.Deleting, pod.Ready.Changed = true, s.Ago(unreadyFor)
+			})
+		}
+	}
+	withValueTarget := func(edit func(*cluster)) func(*cluster) {
+		return func(s *cluster) {
+			edit(s)
+			s.HPA.Metrics = []snapshot.Metric{{
+				Type:     snapshot.ExternalMetric,
+				Name:     "queue",
+				Target:   snapshot.MetricValue{TotalMilli: new(int64(1000))},
+				Reported: snapshot.MetricValue{TotalMilli: new(int64(5000))},
+			}}
+		}
+	}
+	runCases(t, hpaFindings, []findingCase{
+		{id, "info", normal, aged(119 * time.Second)},
+		{id, "warning", stuck, aged(120 * time.Second)},
+		{id, "info", normal, waiting("ContainerCreating")},
+		{id, "info", normal, waiting("PodInitializing")},
+		{id, "warning", stuck, waiting("CrashLoopBackOff")},
+		{id, "warning", stuck, waiting("ImagePullBackOff")},
+		{id, "warning", stuck, waiting("CreateContainerConfigError")},
+		{id, "warning", stuck, starting(func(_ *cluster, pod *snapshot.Pod) { pod.Containers[0].Restarts = 1 })},
+		{id, "warning", stuck, starting(func(_ *cluster, pod *snapshot.Pod) {
+			pod.Phase, pod.Unschedulable = snapshot.Pending, &snapshot.Condition{Status: "False"}
+		})},
+		{id, "warning", stuck, starting(func(_ *cluster, pod *snapshot.Pod) { pod.StartedAt = time.Time{} })},
+		{id, "info", normal, starting(func(s *cluster, pod *snapshot.Pod) {
+			pod.Deleting, pod.StartedAt = true, s.Ago(time.Hour)
+		})},
+		{id, "info", normal, allTerminating(119 * time.Second)},
+		{id, "warning", stuck, allTerminating(120 * time.Second)},
+		{id, "warning", "has no pods", func(s *cluster) { s.Pods = nil }},
+		{id, "info", normal, withValueTarget(aged(119 * time.Second))},
+		{id, "warning", "proposes 0 replicas", withValueTarget(aged(120 * time.Second))},
 	})
 }
 

@@ -68,7 +68,7 @@ func TestTheAdviceForAFullNodeStartsWithWhatWouldFreeTheMost(t *testing.T) {
 		usage   []int64
 		want    string
 	}{
-		{400, []int64{450, 425}, "Run top on the node: 2075m of the use is in no pod."},
+		{400, []int64{450, 425}, "Run top on the node: 2075m of the usage is outside pods."},
 		{400, []int64{700, 425}, "Run top on the node: 1825m"},
 		{400, []int64{2200, 100}, "Start with shop/api-7f-0, which uses 2200m"},
 		// A pod is named if its usage above its request is 5% of the node's usage.

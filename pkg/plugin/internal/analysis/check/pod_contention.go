@@ -61,9 +61,9 @@ type noisyWorkload struct {
 }
 
 func (n noisyWorkload) Describe() Text {
-	uses := "The pod uses "
+	subject, verb := "", "uses"
 	if n.Pods > 1 {
-		uses = fmt.Sprintf("Its %d pods on one node use ", n.Pods)
+		subject, verb = fmt.Sprintf("Its %d pods on one node", n.Pods), "use"
 	}
 	percent := words.Percent(min(*cpu.Percent(&n.Usage, n.load.Usage), 100))
 	consequence := "Other pods there get little more than their requests."
@@ -71,16 +71,16 @@ func (n noisyWorkload) Describe() Text {
 		consequence = "It waited for a CPU " + phrase.PercentOfTime(n.waiting) + ", so the CPUs that it shares with " +
 			"other pods are full, though the node is not."
 	}
-	return Text{
+	t := Text{
 		Headline: "fills its node with CPU that it did not request",
-		Summary: words.Sentences(
-			fmt.Sprintf("%s%s, which is %s of all the CPU in use on node %s.",
-				uses, phrase.UsageOnRequest(n.Consumer), percent, n.load.Node),
-			consequence, goesTo("Some of the rest", phrase.TopConsumers(n.load, n.Object))),
 		Evidence: nodeEvidence(n.load),
 		Remedy: "If that usage is unintended, stop the work, or throttle it with a limit. Otherwise move it to a " +
 			"node with free CPU: a higher request here would only take more from the others.",
 	}
+	t.beginSummary(subject, fmt.Sprintf("%s %s, which is %s of all the CPU in use on node %s.",
+		verb, phrase.UsageOnRequest(n.Consumer), percent, n.load.Node))
+	t.Summary = words.Sentences(t.Summary, consequence, goesTo("Some of the rest", phrase.TopConsumers(n.load, n.Object)))
+	return t
 }
 
 // Starved finds a pod that waits for a CPU on its node. No limit causes that wait, and no throttling counter shows it.
@@ -162,26 +162,25 @@ func (s Starvation) OtherConsumers() []phrase.TopConsumer {
 // Describe implements Figures.
 func (s Starvation) Describe() Text {
 	t := Text{Headline: "waits for CPU on its node", Evidence: nodeEvidence(s.Load)}
-	var observation string
 	w := s.waiting
 	switch {
 	case w == nil:
 		t.Headline = "may be waiting for CPU"
-		observation = "The pod may be waiting for CPU: " + phrase.NodeState(s.Load) + ", and the wait was not measured."
+		t.Predicate = "may be waiting for CPU: " + phrase.NodeState(s.Load) + ", and the wait was not measured."
 	case w.SinceStart:
 		t.Headline = "waited for CPU for part of its life"
-		observation = "The pod has waited for a CPU " + phrase.PercentOfTime(w) + ". Whether it does now is unknown."
+		t.Predicate = "has waited for a CPU " + phrase.PercentOfTime(w) + ". Whether it does now is unknown."
 	case w.Eased:
 		t.Headline = "waited for CPU a moment ago"
-		observation = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", but hardly at all in the last 10s."
+		t.Predicate = "waited for a CPU " + phrase.PercentOfTime(w) + ", but hardly at all in the last 10s."
 	default:
-		observation = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", apart from any throttling."
+		t.Predicate = "waited for a CPU " + phrase.PercentOfTime(w) + ", apart from any throttling."
 	}
 	if s.waiting != nil {
 		t.Evidence = append(t.Evidence, "waiting "+phrase.PercentOfTime(s.waiting)+", apart from throttling")
-		observation = words.Sentences(observation, s.whyNotFull())
+		t.Summary = s.whyNotFull()
 	}
-	t.Summary = words.Sentences(observation, s.consumersSentence(), s.consequence())
+	t.Summary = words.Sentences(t.Summary, s.consumersSentence(), s.consequence())
 	t.Remedy = s.remedy()
 	return t
 }

@@ -47,7 +47,7 @@ func TestStarved(t *testing.T) {
 			podsWait(s.Neighbor("cron", 5, 0), 20)
 		}},
 		{id, "warning", "60% of the time over the last 10s", func(s *cluster) { s.Unlimited().Pressure(60, 9) }},
-		{id, "info", "hardly in the last 10s", func(s *cluster) { s.Unlimited().Pressure(4.9, 50) }},
+		{id, "info", "hardly at all in the last 10s", func(s *cluster) { s.Unlimited().Pressure(4.9, 50) }},
 		{id, "warning", "50% of the time", func(s *cluster) { s.Unlimited().Pressure(5, 50) }},
 		{id, "warning", "60% of the time", pressureFrom(300 * time.Second)},
 		{id, "", "", pressureFrom(301 * time.Second)},
@@ -55,7 +55,7 @@ func TestStarved(t *testing.T) {
 		{id, "info", "Whether it does now is unknown", waitedSinceStart(20)},
 		{id, "warning", "it is below its request", func(s *cluster) { podsWait(s.Usage(319), 60) }},
 		{id, "warning", "reading, understates its demand", func(s *cluster) { podsWait(s.Usage(320), 60) }},
-		{id, "warning", "Guaranteed pods may have 3 of its CPUs to themselves", func(s *cluster) {
+		{id, "warning", "Guaranteed pods may have 3 of its CPUs as exclusive CPUs", func(s *cluster) {
 			podsWait(s.Neighbor("db", 10, 3000), 60).Usage(100).Node.Neighbors[0].Exclusive = 3000
 		}},
 

@@ -53,32 +53,29 @@ func judgeNearLimit(l LimitUsage) Findings {
 
 // Describe implements Figures.
 func (l LimitUsage) Describe() Text {
-	subject, limit := cmp.Or(l.name, containerOrPod(l.Container)), cpu.Format(*l.Limit)
+	percent, limit := words.Percent(*l.PercentOf.Limit), cpu.Format(*l.Limit)
 	object := "it"
 	if l.Container != "" {
 		object = "container " + l.Container
 	}
 	t := Text{
 		Headline: "is close to its CPU limit",
-		Summary: fmt.Sprintf("%s uses %s of its %s limit. It cannot go above the limit, "+
-			"so it may want more than it gets.", subject, words.Percent(*l.PercentOf.Limit), limit),
-		Symptom: fmt.Sprintf("The same cause puts %s at %s of its %s limit.",
-			object, words.Percent(*l.PercentOf.Limit), limit),
+		Symptom:  fmt.Sprintf("The same cause puts %s at %s of its %s limit.", object, percent, limit),
 		Evidence: []string{"usage " + cpu.Format(*l.Usage) + ", limit " + limit},
 		Remedy:   "Raise the limit, or spread the load over more replicas.",
 	}
-
-	uses := subject + " uses " + words.Percent(*l.PercentOf.Limit) + " of "
+	ofWhat := "its " + limit + " limit. It cannot go above the limit, so it may want more than it gets."
 	switch l.By {
 	case measure.ByExclusiveCPUs:
-		t.Summary = uses + "its " + limit + ". It has no quota, so those are likely exclusive CPUs: it is never " +
-			"throttled, but cannot use more."
+		ofWhat = "its " + limit + ". It has no quota, so those are likely exclusive CPUs: " +
+			"it is never throttled, but cannot use more."
 		t.Remedy = "Raise the request and the limit together, in whole cores."
 	case measure.ByFargate:
 		t.Headline = "is close to its Fargate size"
-		t.Summary = uses + "the " + limit + " that Fargate gives it, so it may want more than it gets."
+		ofWhat = "the " + limit + " that Fargate gives it, so it may want more than it gets."
 		t.Remedy = "Raise the request, which sets the Fargate size, or spread the load over more replicas."
 	}
+	t.beginSummary(cmp.Or(l.name, containerSubject(l.Container)), "uses "+percent+" of "+ofWhat)
 	return t
 }
 
@@ -118,18 +115,19 @@ type aboveLimit LimitUsage
 
 func (l aboveLimit) Describe() Text {
 	usage, limit := cpu.Format(*l.Usage), cpu.Format(*l.Limit)
-	uses := cmp.Or(l.name, containerOrPod(l.Container)) + " uses " + usage + ", far above its " + limit + " limit."
+	conclusion := "So the limit is not enforced, or the sample is wrong or older than the limit."
 	t := Text{
 		Headline: "is far above a limit that seems not to be enforced",
-		Summary:  uses + " So the limit is not enforced, or the sample is wrong or older than the limit.",
 		Evidence: []string{"usage " + usage + ", limit " + limit},
 		Remedy: "See whether the kubelet has cpuCFSQuota: false, or the runtime sets no quota. An enforced limit " +
 			"would throttle this load.",
 	}
 	if l.Throttling != nil && l.Throttling.RuledOutBy != report.NoPressure {
 		t.Headline = "has a sample far above its limit"
-		t.Summary = uses + " The kernel does enforce a quota, so the sample is wrong or older than the limit."
+		conclusion = "The kernel does enforce a quota, so the sample is wrong or older than the limit."
 		t.Remedy = "Look again in a minute."
 	}
+	subject := cmp.Or(l.name, containerSubject(l.Container))
+	t.beginSummary(subject, "uses "+usage+", far above its "+limit+" limit. "+conclusion)
 	return t
 }

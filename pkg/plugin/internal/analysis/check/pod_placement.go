@@ -57,7 +57,7 @@ func (n nodeComing) Describe() Text {
 	return Text{
 		Headline: "waits for a node from " + n.By,
 		Lead:     "waits for a node from " + n.By,
-		Summary: fmt.Sprintf("The pod has had no node for %s, and %s is adding one: %s.",
+		Predicate: fmt.Sprintf("has had no node for %s, and %s is adding one: %s.",
 			words.Duration(n.Waited), n.By, n.Detail),
 		Evidence: []string{"the scheduler says: " + admission.SchedulerReason(n.message)},
 		Remedy:   "Wait: a new node takes a few minutes.",
@@ -167,8 +167,8 @@ func remedyFor(lacks []admission.Obstacle) string {
 type podRejection snapshot.Rejection
 
 func (r podRejection) Describe() Text {
-	const causes = "Either the pod names the node itself, a static pod or a second scheduler took the free CPU " +
-		"first, allocatable shrank, or the kubelet still counted a pod that had ended."
+	const causes = "That has several causes: the pod names the node itself, a static pod or a second scheduler took " +
+		"the free CPU first, allocatable shrank, or the kubelet still counted a pod that had ended."
 	t := Text{
 		Headline: "was rejected by its node",
 		Lead:     "was rejected by its node (OutOfcpu), whose CPU was all requested, however little was in use",

@@ -71,7 +71,7 @@ func TestAContainerThatItsProbeHasPutInBackOff(t *testing.T) {
 		}
 	}
 	runCases(t, podFindings, []findingCase{
-		{id, report.Warning, "the 1000m limit slows a start", func(s *cluster) {
+		{id, report.Warning, "the 1000m limit slows the start-up", func(s *cluster) {
 			probeKillsFirstPod(down(s), "liveness", "timeout")
 		}},
 		{id, report.Warning, "startup probe keeps", func(s *cluster) {

@@ -43,7 +43,7 @@ func TestSingleCore(t *testing.T) {
 		{id, "info", "", func(s *cluster) { s.Unlimited().Usage(1000).Node.Capacity = new(int64(1251)) }},
 		{id, "", "", func(s *cluster) { s.Unlimited().Usage(1000).Node.Capacity = new(int64(1250)) }},
 
-		{id, "info", "target of 1001m a pod would then never be reached", func(s *cluster) {
+		{id, "info", "target of 1001m per pod would then never be reached", func(s *cluster) {
 			s.Unlimited().Request(2002).Usage(1000)
 		}},
 	})

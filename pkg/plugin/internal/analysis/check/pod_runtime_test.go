@@ -28,7 +28,7 @@ func TestRuntimeThreads(t *testing.T) {
 		}
 	}
 	runCases(t, podFindings, []findingCase{
-		{id, report.Warning, "4 busy threads spend the 100ms quota in 25ms", goMaxProcs(4)},
+		{id, report.Warning, "4 busy threads use up the 100ms quota in 25ms", goMaxProcs(4)},
 		{id, report.Warning, "GOMAXPROCS=32 under a limit of 1000m. Busy on the node's 4 CPUs", goMaxProcs(32)},
 		{id, report.Warning, "in 33.3ms", goMaxProcs(3)},
 		{id, "", "", goMaxProcs(2)},

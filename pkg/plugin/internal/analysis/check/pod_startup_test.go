@@ -54,12 +54,12 @@ func TestStartupSpike(t *testing.T) {
 			},
 			[]string{
 				"likely starting up", "older replicas use 200m", "rollout of revision 7",
-				"limit stretches", "The HPA counts it", "startup-spike warning", `"for: 5m"`,
+				"limit slows the start-up", "The HPA counts it", "startup-spike warning", `"for: 5m"`,
 			},
 		},
 		"not Ready yet": {
 			func(s *cluster) { s.Usage(900, 200).Restart(time.Minute).Ready.Status = "False" },
-			[]string{"set the spike aside", "startup-spike info"},
+			[]string{"ignored the spike", "startup-spike info"},
 		},
 		"after a scale-up": {
 			func(s *cluster) {
@@ -73,7 +73,7 @@ func TestStartupSpike(t *testing.T) {
 				}}
 			},
 			[]string{
-				"about 100 CPU-seconds", "scale-up by the HPA", "stretched that to 100s",
+				"about 100 CPU-seconds", "scale-up by the HPA", "slowed the start-up to 100s",
 				"The HPA counted it", "info Container app was throttled in 45%", "startup-spike info", `"for: 5m"`,
 			},
 		},
@@ -82,7 +82,7 @@ func TestStartupSpike(t *testing.T) {
 				s.Usage(900, 200).Restart(time.Minute)
 				s.HPA.Behavior = &snapshot.Behavior{Up: snapshot.ScalingRules{Window: new(snapshot.Seconds(120))}}
 			},
-			[]string{"window of 2 min outlasts it", "startup-spike info"},
+			[]string{"window of 2 min is longer than the spike", "startup-spike info"},
 		},
 		"small, beside older replicas": {
 			func(s *cluster) { s.Request(20).Usage(30, 4).Restart(time.Minute) },
@@ -107,7 +107,7 @@ func TestStartupSpike(t *testing.T) {
 				pod.Ready.Changed = pod.StartedAt.Add(110 * time.Second)
 				pod.Containers[0].Restarts = 1
 			},
-			[]string{"a restart", "set the spike aside"},
+			[]string{"a restart", "ignored the spike"},
 		},
 	} {
 		s := fixture.New()
@@ -115,7 +115,7 @@ func TestStartupSpike(t *testing.T) {
 		var text string
 		for _, f := range podFindings(s) {
 			described := f.Figures.Describe()
-			text += fmt.Sprintln(f.Check.ID, f.Severity, described.Summary, described.Also)
+			text += fmt.Sprintln(f.Check.ID, f.Severity, described.SummaryAbout("The pod"), described.Also)
 		}
 		for _, part := range append(c.says, "startup-spike") {
 			if !strings.Contains(text, part) {
@@ -163,7 +163,7 @@ func TestStartupSpikeThresholdsWhileItLasts(t *testing.T) {
 		{id, "", "", func(s *cluster) { podAlone(s.Request(10).Usage(49)) }},
 
 		// A stabilization window covers a spike if it is a minute longer.
-		{id, "info", "outlasts it", behindWindow(60*time.Second, 120)},
+		{id, "info", "is longer than the spike", behindWindow(60*time.Second, 120)},
 		{id, "warning", "", behindWindow(60*time.Second, 119)},
 		{id, "warning", "", behindWindow(61*time.Second, 120)},
 	})
@@ -197,18 +197,18 @@ func TestStartupSpikeThresholdsWhenItIsOver(t *testing.T) {
 		{id, "", "", func(s *cluster) { podUsedCPU(s, s.Request(20).Usage(1).Restart(age), 1.19, 0) }},
 
 		// The limit slowed a start-up of 1000 periods if a quarter of them were throttled.
-		{id, "info", "limit stretched that", func(s *cluster) { podUsedCPU(s, s.Restart(age), 140, 250) }},
-		{id, "info", "hardly held it back", func(s *cluster) { podUsedCPU(s, s.Restart(age), 140, 249) }},
+		{id, "info", "limit slowed the start-up", func(s *cluster) { podUsedCPU(s, s.Restart(age), 140, 250) }},
+		{id, "info", "hardly slowed it", func(s *cluster) { podUsedCPU(s, s.Restart(age), 140, 249) }},
 
 		// The HPA counted a start-up of 100s if the pod was Ready in its first half, and not if it was Ready after it.
 		{id, "info", "The HPA counted it", readyAfter(49*time.Second, 200, 140)},
-		{id, "info", "cannot be told", readyAfter(50*time.Second, 200, 140)},
-		{id, "info", "cannot be told", readyAfter(99*time.Second, 200, 140)},
-		{id, "info", "set the spike aside", readyAfter(100*time.Second, 200, 140)},
+		{id, "info", "counted it is unknown", readyAfter(50*time.Second, 200, 140)},
+		{id, "info", "counted it is unknown", readyAfter(99*time.Second, 200, 140)},
+		{id, "info", "ignored the spike", readyAfter(100*time.Second, 200, 140)},
 
 		// The HPA counted even a start-up of 4s if the pod was Ready within ten seconds.
 		{id, "info", "The HPA counted it", readyAfter(9*time.Second, 1, 4.2)},
-		{id, "info", "set the spike aside", readyAfter(10*time.Second, 1, 4.2)},
+		{id, "info", "ignored the spike", readyAfter(10*time.Second, 1, 4.2)},
 	})
 }
 

@@ -32,13 +32,13 @@ func TestPodFindingThresholds(t *testing.T) {
 		{"near-limit", "warning", "80% of its 1000m limit", func(s *cluster) { s.Usage(800) }},
 		{"near-limit", "warning", "125% of its 1000m limit", func(s *cluster) { s.Usage(1250) }},
 		{"near-limit", "", "", func(s *cluster) { s.Usage(1251) }},
-		{"near-limit", "warning", "cores of its own", func(s *cluster) { podsWithExclusiveCPUs(s).Usage(1050) }},
+		{"near-limit", "warning", "exclusive CPUs", func(s *cluster) { podsWithExclusiveCPUs(s).Usage(1050) }},
 		{"near-limit", "", "", func(s *cluster) { podsWithExclusiveCPUs(s).Usage(1051) }},
 		{"limit-not-enforced", "", "", func(s *cluster) { s.Usage(1250) }},
 		{"limit-not-enforced", "info", "the limit is not enforced", func(s *cluster) { s.Usage(1251) }},
 		{"limit-not-enforced", "", "", func(s *cluster) { s.Request(5).Limit(10).Usage(20) }},
 		{"limit-not-enforced", "info", "uses 21m", func(s *cluster) { s.Request(5).Limit(10).Usage(21) }},
-		{"limit-not-enforced", "info", "does hold a quota", func(s *cluster) { s.Usage(3000).Throttle(0, 1000) }},
+		{"limit-not-enforced", "info", "does enforce a quota", func(s *cluster) { s.Usage(3000).Throttle(0, 1000) }},
 		{"above-request", "", "", func(s *cluster) { s.Usage(400) }},
 		{"above-request", "info", "100% of its 400m request", func(s *cluster) { s.Usage(401) }},
 		{"above-request", "info", "150% of its 400m request", func(s *cluster) { s.Usage(600) }},
@@ -94,11 +94,11 @@ func TestPodUnschedulable(t *testing.T) {
 		{id, "critical", "400m", func(s *cluster) { pendingFor(s, time.Minute) }},
 
 		// A new node may take five minutes.
-		{id, "info", "is bringing one", nodeOrdered(300*time.Second, time.Minute)},
+		{id, "info", "is adding one", nodeOrdered(300*time.Second, time.Minute)},
 		{id, "critical", "the pod still has none", nodeOrdered(301*time.Second, time.Minute)},
 
 		// An event from more than ten seconds before is about an earlier pod with the same name.
-		{id, "info", "is bringing one", nodeOrdered(time.Minute, 70*time.Second)},
+		{id, "info", "is adding one", nodeOrdered(time.Minute, 70*time.Second)},
 		{id, "critical", "400m", nodeOrdered(time.Minute, 71*time.Second)},
 	})
 }

@@ -123,11 +123,10 @@ func (l Throttling) finding() *Finding {
 // Describe implements Figures.
 func (l Throttling) Describe() Text {
 	t := l.Throttling
-	text := Text{
-		Headline: "is held back by its CPU limit",
-		Summary: fmt.Sprintf("%s was throttled in %s of the periods in which it ran, %s.",
-			cmp.Or(l.name, containerOrPod(l.Container)), words.Percent(t.PercentOfPeriods), phrase.ThrottlingWindow(t)),
-	}
+	text := Text{Headline: "is held back by its CPU limit"}
+	text.beginSummary(cmp.Or(l.name, containerSubject(l.Container)),
+		fmt.Sprintf("was throttled in %s of the periods in which it ran, %s.",
+			words.Percent(t.PercentOfPeriods), phrase.ThrottlingWindow(t)))
 	if periods := t.Periods; periods != nil {
 		text.Evidence = []string{
 			fmt.Sprintf("%.0f of %.0f active periods were throttled", t.PercentOfPeriods**periods/100, *periods),

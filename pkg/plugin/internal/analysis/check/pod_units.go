@@ -88,15 +88,16 @@ func (s WholeCores) LacksM() bool {
 // Describe implements Figures.
 func (s WholeCores) Describe() Text {
 	field, cores := s.first()
-	has := fmt.Sprintf("%s has a %s of %d", containerOrPod(s.Container), field, cores)
+	has := fmt.Sprintf("has a %s of %d", field, cores)
+	subject := containerSubject(s.Container)
 	t := Text{Headline: wrongUnit, Evidence: []string{fmt.Sprintf("%s %d cores", field, cores)}}
 	if s.LacksM() {
-		t.Summary = fmt.Sprintf("%s whole cores. A number without m means cores, so %dm was probably meant.",
-			has, cores)
+		t.beginSummary(subject,
+			fmt.Sprintf("%s whole cores. A number without m means cores, so %dm was probably meant.", has, cores))
 		t.Lead = fmt.Sprintf("has a CPU %s of %d whole cores, where %[2]dm was probably meant", field, cores)
 		t.Remedy = fmt.Sprintf("Write %dm in place of %d.", cores, cores)
 	} else {
-		t.Summary = has + " cores. A capital M means million, and Mi is for memory."
+		t.beginSummary(subject, has+" cores. A capital M means million, and Mi is for memory.")
 		t.Remedy = "Write millicores with a small m, like 100m."
 	}
 	return t
@@ -109,19 +110,12 @@ type tinyLimit struct {
 }
 
 func (s tinyLimit) Describe() Text {
-	return Text{
+	t := Text{
 		Headline: wrongUnit,
-		Summary: fmt.Sprintf("%s has a limit of %s, which is %d/1000 of a core. "+
-			"The kernel raises that to 10m, its smallest quota.",
-			containerOrPod(s.container), cpu.Format(s.limit), s.limit),
 		Evidence: []string{"limit " + cpu.Format(s.limit)},
 		Remedy:   fmt.Sprintf("If you meant %s, write %d without the m.", words.Count(s.limit, "core"), s.limit),
 	}
-}
-
-func containerOrPod(container string) string {
-	if container == "" {
-		return "The pod"
-	}
-	return "Container " + container
+	t.beginSummary(containerSubject(s.container), fmt.Sprintf("has a limit of %s, which is %d/1000 of a core. "+
+		"The kernel raises that to 10m, its smallest quota.", cpu.Format(s.limit), s.limit))
+	return t
 }

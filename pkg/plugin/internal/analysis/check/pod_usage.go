@@ -56,6 +56,7 @@ var aboveRequest = &Check{
 	Doc: "Info. Use is above the request, which is allowed. It is not told where the " +
 		"node is full or the pod waits.",
 	FollowsLoad: true,
+	InAnswer:    true,
 	Run: For(func(p *measure.Pod) Findings {
 		percent := ptr.Deref(p.View.PercentOf.Request, 0)
 		if percent <= 100 || p.Load != nil {
@@ -75,21 +76,21 @@ func podRequestUsageOf(p *measure.Pod) podRequestUsage {
 	return podRequestUsage{*p.View.Usage, *p.View.Request, *p.View.PercentOf.Request}
 }
 
-func (r podRequestUsage) text(headline, consequence string) Text {
+// text returns the words that both findings share. ending completes the first sentence.
+func (r podRequestUsage) text(headline, ending string) Text {
 	request := cpu.Format(r.request)
 	return Text{
-		Headline: headline,
-		Summary:  fmt.Sprintf("The pod uses %s of its %s request. %s", words.Percent(r.percent), request, consequence),
-		Symptom:  fmt.Sprintf("So a pod uses %s of its %s request.", words.Percent(r.percent), request),
-		Evidence: []string{"usage " + cpu.Format(r.usage) + ", request " + request},
+		Headline:  headline,
+		Predicate: fmt.Sprintf("uses %s of its %s request%s", words.Percent(r.percent), request, ending),
+		Symptom:   fmt.Sprintf("So a pod uses %s of its %s request.", words.Percent(r.percent), request),
+		Evidence:  []string{"usage " + cpu.Format(r.usage) + ", request " + request},
 	}
 }
 
 type podAboveRequest struct{ podRequestUsage }
 
 func (b podAboveRequest) Describe() Text {
-	return b.text("uses more than its request", "That is allowed: a request is a guaranteed share, not a cap. "+
-		"The rest depends on the node having CPU to spare.")
+	return b.text("uses more than its request", ", which is allowed.")
 }
 
 var overRequested = &Check{
@@ -112,7 +113,8 @@ type idleRequest struct{ podRequestUsage }
 
 func (r idleRequest) Describe() Text {
 	unused := cpu.Format(r.request - r.usage)
-	t := r.text("uses little of its request", "The scheduler reserves the other "+unused+" for it, used or not.")
+	t := r.text("uses little of its request", ".")
+	t.Summary = "The scheduler reserves the other " + unused + " for it, used or not."
 	t.Remedy = "Look at its peak over a few days before lowering the request; one sample is not enough."
 	return t
 }

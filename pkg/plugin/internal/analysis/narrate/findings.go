@@ -3,7 +3,6 @@ package narrate
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
@@ -43,20 +42,22 @@ func FindingsWithoutFixes(facts *snapshot.Index, findings check.Findings) []repo
 // remedy.
 func findingView(f *check.Finding, fixes []advise.Advice) report.Finding {
 	text := f.Figures.Describe()
-	if rest, unnamed := strings.CutPrefix(text.Summary, "The pod "); unnamed && len(f.Pods) > 0 {
-		text.Summary = "Pod " + f.Pods[0] + " " + rest
+	pod := "The pod"
+	if len(f.Pods) > 0 {
+		pod = "Pod " + f.Pods[0]
 	}
+	summary := text.SummaryAbout(pod)
 	view := report.Finding{
 		ID:        f.Check.ID,
 		Severity:  f.Severity,
 		Object:    f.Object,
 		Container: f.Container,
 		Pods:      f.Pods,
-		Summary:   text.Summary,
-		Symptom:   cmp.Or(text.Symptom, text.Summary),
+		Summary:   summary,
+		Symptom:   cmp.Or(text.Symptom, summary),
 		Evidence:  append([]string{}, text.Evidence...),
 		Advice:    adviceForFixes(fixes, text.Remedy),
-		InAnswer:  f.Check.InAnswer,
+		InAnswer:  f.InAnswer(),
 		Together:  text.Together,
 	}
 	if len(fixes) == 0 && text.Remedy != "" {

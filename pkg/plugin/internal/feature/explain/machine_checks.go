@@ -144,7 +144,7 @@ func (k highKernelTime) Describe() check.Text {
 	}
 	t.Headline = fmt.Sprintf("The machine spends %s of its time in the kernel, and %s in programs.",
 		words.Percent(*l.Kernel), words.Percent(*l.User))
-	t.Summary = "The time goes to work that the kernel does for processes or devices. Possible causes are many " +
+	t.Summary = "The time goes to work that the kernel does for processes or devices. That has several causes: many " +
 		"system calls or short-lived processes, many mounts or cgroups, network packets, or a lack of memory."
 	t.Evidence = []string{fmt.Sprintf("%s%% system and interrupts, %s%% user in %s",
 		words.Number(*l.Kernel), words.Number(*l.User), l.Tool)}

@@ -72,7 +72,7 @@ func (s *likelyStartup) Describe() check.Text {
 	case newPodAbovePeers:
 		t.Lead = fmt.Sprintf("is likely starting up: it is new and uses %s, where a typical replica uses %s",
 			high, steady)
-		t.Summary = "The pod is new and far above its replicas. If that lasts beyond 5 min, it is load."
+		t.Predicate = "is new and far above its replicas. If that lasts beyond 5 min, it is load."
 	case hpaReadingPeaked:
 		high, steady = words.Percent(s.high), words.Percent(s.steady)
 		t.Evidence = []string{high + " of the target against " + steady}

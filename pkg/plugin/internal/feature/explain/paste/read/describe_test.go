@@ -23,7 +23,7 @@ func TestDescribeHPA(t *testing.T) {
 		is("no API", failing("unable to fetch metrics from resource metrics API"), "the metrics API does not answer"),
 		is("no ready pods", failing("did not receive metrics for any ready pods"),
 			"several causes: the pods are not Ready"),
-		is("some container", failing("missing request for cpu"), "an injected sidecar, or one in another pod"),
+		is("some container", failing("missing request for cpu"), "an injected sidecar, or in another pod"),
 	)
 }
 

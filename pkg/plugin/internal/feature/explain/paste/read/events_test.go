@@ -50,7 +50,7 @@ func TestQuotedMessages(t *testing.T) {
 		is("a few words of it", `I get "Insufficient cpu" on idle nodes.`, "nodes have too little CPU", "however idle"),
 		is("an HPA's", "api Deployment/api <unknown>/80% 2 9 3 4d\nand I get: missing request for cpu",
 			"stuck at 3 replicas, because a container has no CPU request"),
-		is("the kubelet's", sample(t, "describe-pod-rejected"), "^Pod shop/pinned was turned away", "left 500m"),
+		is("the kubelet's", sample(t, "describe-pod-rejected"), "^Pod shop/pinned was rejected", "left 500m"),
 		is("a quota's", `Error from server (Forbidden): pods "tool" is forbidden: exceeded quota: team, `+
 			`requested: limits.cpu=1,`+
 			"\n"+`used: limits.cpu=3500m, limited: limits.cpu=4".`, "[quota-blocked]", "allows 4000m", "500m left"),
