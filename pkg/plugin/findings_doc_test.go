@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/findings.md")
@@ -19,15 +19,17 @@ const (
 	docPath  = "../../docs/findings.md"
 	docWidth = 120
 	docIntro = "A finding is `info`, `warning` or `critical`. `--fail-on` turns the last two into exit code 3, and " +
-		"`-o wide` shows each one's evidence. A healthy workload gets no warning."
+		"`-o wide` shows each one's evidence. A healthy workload gets no warning. " +
+		"`kubectl cpuwhy help FINDING-ID` prints a finding's section. Throttling and waiting are figures of " +
+		"[the present](present.md)."
 )
 
 func TestFindingsDoc(t *testing.T) {
-	want := "<!-- Written by \"make docs\" from the checks in the code. -->\n# Findings\n\n" + wrapDoc(docIntro)
-	for _, family := range documentedFamilies() {
+	want := "<!-- Written by \"make docs\" from the checks in the code. -->\n# Findings\n\n" + wrapDoc(docIntro, "")
+	for _, family := range allChecks(features).Documented() {
 		want += "\n## " + family.Title + "\n"
 		for _, c := range family.Checks {
-			want += "\n### `" + string(c.ID) + "`\n" + wrapDoc(c.Doc)
+			want += "\n### `" + string(c.ID) + "`\n" + markdown(c.Doc)
 		}
 	}
 	if *update {
@@ -44,38 +46,32 @@ func TestFindingsDoc(t *testing.T) {
 	}
 }
 
-func wrapDoc(text string) string {
-	var lines []string
-	for _, word := range strings.Fields(text) {
-		last := len(lines) - 1
-		if last >= 0 && len(lines[last]+word) < docWidth {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
+// markdown returns a finding's section, without its heading.
+func markdown(doc check.Doc) string {
+	section := wrapDoc(doc.Meaning, "")
+	for _, part := range doc.Sections() {
+		section += "\n" + part.Title + ":\n\n"
+		for _, paragraph := range part.Paragraphs {
+			section += "- " + wrapDoc(paragraph, "  ")
 		}
 	}
-	return strings.Join(lines, "\n") + "\n"
+	return section
+}
+
+// wrapDoc wraps a paragraph, and indents each line after the first.
+func wrapDoc(paragraph, indent string) string {
+	return strings.Join(text.Wrap(paragraph, docWidth-len(indent)), "\n"+indent) + "\n"
 }
 
 func TestEachCheckHasItsOwnIDAndADoc(t *testing.T) {
 	seen := map[report.FindingID]bool{"": true}
-	for _, family := range documentedFamilies() {
+	for _, family := range allChecks(features).Documented() {
 		for _, c := range family.Checks {
-			if seen[c.ID] || c.Doc == "" {
+			documented := c.Doc.Brief != "" && c.Doc.Meaning != "" && len(c.Doc.When) > 0 && len(c.Doc.Action) > 0
+			if seen[c.ID] || !documented {
 				t.Errorf("%q is empty, taken or undocumented", c.ID)
 			}
 			seen[c.ID] = true
 		}
 	}
-}
-
-// documentedFamilies returns the families of checks, with only the checks that have their own section in the document.
-func documentedFamilies() (families []check.Family) {
-	for _, family := range allChecks(features).Families() {
-		family.Checks = slicex.Filter(family.Checks, func(c *check.Check) bool { return c.Extends == nil })
-		if len(family.Checks) > 0 {
-			families = append(families, family)
-		}
-	}
-	return families
 }

@@ -40,7 +40,9 @@ one core and the node, replays the HPA's decision, and says what to do.
 It only reads, and installs nothing in the cluster.
 
 A name may be a workload's, a Service's, a pod's, an HPA's or a node's. It takes
-every flag of the matching command: pod, hpa or node.`,
+every flag of the matching command: pod, hpa or node.
+
+"kubectl cpuwhy help FINDING-ID" explains a finding, such as throttled.`,
 		Example: `  # Why is its CPU what it is?
   kubectl cpuwhy api
 
@@ -87,6 +89,7 @@ every flag of the matching command: pod, hpa or node.`,
 		}
 	}
 	addVersionCommand(root)
+	root.SetHelpCommand(newHelpCommand(g.checks))
 	addCompletions(root, g)
 	return root
 }

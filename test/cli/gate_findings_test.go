@@ -44,7 +44,7 @@ func TestAManifestUnderAnHPA(t *testing.T) {
 		{
 			name:   "and another metric",
 			files:  oneFile(web, autoscaler("Deployment/web", ofContainer("server"), cpuMetric)),
-			alarms: list("hpa-no-metrics web"), wantText: list("can grow but not shrink"),
+			alarms: list("hpa-no-metrics web"), wantText: list("can scale up but not down"),
 		},
 		{name: "an injected container", files: oneFile(web, autoscaler("Deployment/web", ofContainer("istio-proxy")))},
 		{

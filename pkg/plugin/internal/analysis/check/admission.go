@@ -14,22 +14,56 @@ var admissionChecks = []*Check{quotaBlocked, limitRangeRefused, invalidResources
 
 var quotaBlocked = &Check{
 	ID: "quota-blocked",
-	Doc: "Critical. A ResourceQuota keeps a workload from the pods that it should have, or from its rollout: it is " +
-		"full, or needs a request or a limit that a container lacks. A manifest is judged at its HPA's " +
-		"`maxReplicas`, beside the other manifests of its namespace.",
+	Doc: Doc{
+		Brief: "a ResourceQuota blocks new pods",
+		Meaning: "A ResourceQuota keeps a workload from getting its pods, or from finishing its rollout. The API " +
+			"server refuses the new pods, so they never show as Pending. A quota counts requests and limits, not " +
+			"usage.",
+		When: []string{
+			"Critical if the quota is full, or needs a request or a limit that a container lacks.",
+			"A manifest is checked at its HPA's `maxReplicas`, together with the other manifests of its namespace.",
+		},
+		Action: []string{
+			"If the quota is full, have it raised, or lower the requests and limits that count against it. `kubectl " +
+				"describe quota` shows how much is taken.",
+			"If a setting is missing, give it to every container, init containers too, or have a LimitRange set a " +
+				"default.",
+		},
+	},
 	Run: For(refusedBy(admission.Quota)),
 }
 
 var limitRangeRefused = &Check{
-	ID:  "limitrange-refused",
-	Doc: "Critical. A workload's new pods are outside the `min`, `max` or ratio of a LimitRange.",
+	ID: "limitrange-refused",
+	Doc: Doc{
+		Brief: "a LimitRange refuses new pods",
+		Meaning: "A LimitRange in the namespace does not allow the requests or limits of a workload's new pods. The " +
+			"API server refuses those pods, so they never show as Pending.",
+		When: []string{
+			"Critical if the new pods are outside the LimitRange's `min`, `max` or ratio of limit to request.",
+		},
+		Action: []string{
+			"Bring the pod template within the bounds that `kubectl describe limitrange` shows, or have the " +
+				"LimitRange changed.",
+		},
+	},
 	Run: For(refusedBy(admission.LimitRange)),
 }
 
 var invalidResources = &Check{
 	ID: "invalid-resources",
-	Doc: "Critical. The API server would not take the pod: after defaults, a request is above its limit, or a " +
-		"container's figures are above the pod-level ones.",
+	Doc: Doc{
+		Brief:   "requests and limits contradict each other",
+		Meaning: "A pod's requests and limits contradict each other, so the API server would refuse the pod.",
+		When: []string{
+			"Critical if, after defaults, a request is above its limit, or a container's settings are above the " +
+				"pod-level ones.",
+		},
+		Action: []string{
+			"Set the request and the limit together, because a limit that is left out may come from a LimitRange. If " +
+				"the pod has `spec.resources`, change those too.",
+		},
+	},
 	Run: For(refusedBy(admission.Validation)),
 }
 

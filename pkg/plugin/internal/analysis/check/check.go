@@ -42,10 +42,8 @@ func AnyOf(funcs ...Func) Func {
 
 // Check defines one kind of finding.
 type Check struct {
-	ID report.FindingID
-	// Doc is the check's section in docs/findings.md. It states the severity and the thresholds, and is built from the
-	// constants that the check uses.
-	Doc string
+	ID  report.FindingID
+	Doc Doc
 	Run Func
 	// Extends lets a feature report an existing kind of finding on a subject of its own. Such a check sets only Extends
 	// and Run, and its findings belong to the check that it extends.

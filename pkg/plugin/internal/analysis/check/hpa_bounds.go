@@ -16,8 +16,14 @@ import (
 var boundChecks = []*Check{hpaBelowMin, hpaAtMax, hpaDamped}
 
 var hpaBelowMin = &Check{
-	ID:  "hpa-below-min",
-	Doc: "Warning. The count is below `minReplicas`.",
+	ID: "hpa-below-min",
+	Doc: Doc{
+		Brief: "fewer replicas than minReplicas",
+		Meaning: "The workload has fewer replicas than its HPA's `minReplicas`. The HPA corrects that at its next " +
+			"sync, so if it lasts, something else sets the count.",
+		When:   []string{"Warning if the replica count is below `minReplicas`."},
+		Action: []string{"Look for a manifest or a script that sets `spec.replicas`, and remove that setting."},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		if h.Decision.Outcome != autoscale.BelowMin {
 			return nil
@@ -43,8 +49,20 @@ func (b belowMin) Describe() Text {
 }
 
 var hpaAtMax = &Check{
-	ID:  "hpa-at-max",
-	Doc: "Warning. The proposal, or the count, is above `maxReplicas`.",
+	ID: "hpa-at-max",
+	Doc: Doc{
+		Brief:   "the HPA wants more than maxReplicas",
+		Meaning: "The HPA wants more replicas than `maxReplicas` allows. Any further load falls on the same pods.",
+		When: []string{
+			"Warning if the count that the metrics propose, or the current count, is above `maxReplicas`.",
+		},
+		Action: []string{
+			"Raise `maxReplicas`, or the request if it is far below what a pod normally uses. If some pods are " +
+				"Pending, get nodes for them first.",
+			"If the metric is a total for all pods, such as a queue's length, give it an AverageValue target instead " +
+				"of a Value target.",
+		},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		d := &h.Decision
 		switch {
@@ -136,8 +154,18 @@ func (p AtMaxReplicas) Describe() Text {
 }
 
 var hpaDamped = &Check{
-	ID:  "hpa-damped",
-	Doc: "Warning. Unready or unsampled pods cancel a change that the ready ones ask for.",
+	ID: "hpa-damped",
+	Doc: Doc{
+		Brief: "unready pods keep the HPA from scaling",
+		Meaning: "The Ready pods call for scaling, but the HPA does not scale. To be safe, it counts the pods that " +
+			"are unready or have no sample as idle before a scale-up, and those without a sample as busy before a " +
+			"scale-down. kubectl never shows that second figure.",
+		When: []string{"Warning if unready or unsampled pods cancel a change that the Ready pods ask for."},
+		Action: []string{
+			"This is normal during a rollout or a scale-up. If it lasts, fix or remove the pods that are unready or " +
+				"have no sample.",
+		},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		if !isDamped(h) {
 			return nil

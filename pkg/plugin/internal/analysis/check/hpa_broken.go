@@ -15,9 +15,19 @@ import (
 var brokenChecks = []*Check{hpaNoTarget, hpaAmbiguous, hpaMissingRequest}
 
 var hpaNoTarget = &Check{
-	ID:  "hpa-no-target",
-	Doc: "Critical. The workload does not exist, is of a kind with no scale, or its scale cannot be read.",
-
+	ID: "hpa-no-target",
+	Doc: Doc{
+		Brief:   "the HPA cannot find or scale its workload",
+		Meaning: "The HPA cannot use the workload that its `spec.scaleTargetRef` names, so it scales nothing.",
+		When: []string{
+			"Critical if the workload does not exist, if its kind has no scale subresource, or if its scale cannot " +
+				"be read.",
+		},
+		Action: []string{
+			"Correct the kind, the name and the `apiVersion` in `spec.scaleTargetRef`, or delete the HPA if the " +
+				"workload is gone.",
+		},
+	},
 	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) Findings {
 		status := h.Reported()
@@ -71,9 +81,17 @@ func (b badTarget) Describe() Text {
 }
 
 var hpaAmbiguous = &Check{
-	ID:  "hpa-ambiguous",
-	Doc: "Critical. Another HPA selects some of the same pods.",
-
+	ID: "hpa-ambiguous",
+	Doc: Doc{
+		Brief: "several HPAs select the same pods",
+		Meaning: "Two or more HPAs select the same pods. Depending on the Kubernetes version, either none of them " +
+			"scales, or each acts on the other's load.",
+		When: []string{"Critical if another HPA selects any of this HPA's pods."},
+		Action: []string{
+			"Keep one HPA for a workload, with all its metrics in it. Give different workloads labels that do not " +
+				"overlap.",
+		},
+	},
 	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) Findings {
 		if !h.Ambiguous {
@@ -115,9 +133,20 @@ func (r overlappingHPAs) Describe() Text {
 }
 
 var hpaMissingRequest = &Check{
-	ID:  "hpa-missing-request",
-	Doc: "Critical. The target is a percentage, and a container of a selected pod has no request.",
-
+	ID: "hpa-missing-request",
+	Doc: Doc{
+		Brief: "the HPA has no request to divide by",
+		Meaning: "The HPA's target is a percentage of a request that a container does not have. One such container " +
+			"in one selected pod is enough to keep the HPA from scaling on that metric.",
+		When: []string{
+			"Critical if the target is a percentage, and a container of a selected pod has no request for that " +
+				"resource.",
+		},
+		Action: []string{
+			"Give the container a request. If the workload's own containers have one, check injected sidecars, and " +
+				"other pods that the selector matches, such as a Job's.",
+		},
+	},
 	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) (found Findings) {
 		for i := range h.Decision.Metrics {

@@ -21,8 +21,20 @@ const dilutedFactor = 1.5
 
 var hpaDiluted = &Check{
 	ID: "hpa-diluted",
-	Doc: fmt.Sprintf("Warning. The busiest container is above the tolerance band against its own request, and at %s "+
-		"the pod's reading or more, while the pod is not above the band.", words.Factor(dilutedFactor)),
+	Doc: Doc{
+		Brief: "idle containers hide a busy one",
+		Meaning: "One container is busy, but the HPA does not scale up. It divides the whole pod's usage by the " +
+			"whole pod's requests, so an idle sidecar with a large request hides the busy container.",
+		When: []string{
+			"Warning if the busiest container, against its own request, is above the target plus the tolerance, " +
+				"while the whole pod is not.",
+			fmt.Sprintf("The container's percentage must also be at least %s the pod's.", words.Factor(dilutedFactor)),
+		},
+		Action: []string{
+			"Scale on that container alone, with a ContainerResource metric (Kubernetes 1.27 and later), or lower " +
+				"the requests of the idle containers.",
+		},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		// A pod with a pod-level request is sized by that request, so its containers' own requests say little.
 		hasPodLevelRequest := h.Spec != nil && h.Spec.PodLevel != nil && h.Spec.PodLevel.Request != nil
@@ -80,8 +92,14 @@ func (d Diluted) Describe() Text {
 }
 
 var hpaTargetUnreachable = &Check{
-	ID:  "hpa-target-unreachable",
-	Doc: "Warning. The target plus its tolerance is at or above the limit.",
+	ID: "hpa-target-unreachable",
+	Doc: Doc{
+		Brief: "the limit is too low for the HPA's target",
+		Meaning: "The pods' CPU limit stops them before they reach the usage at which the HPA scales up. Under load " +
+			"they are throttled, and no replica is added.",
+		When:   []string{"Warning if the target plus its tolerance is at or above the limit."},
+		Action: []string{"Lower the HPA's target, or raise the limit."},
+	},
 	Run: For(func(h *measure.HPA) (found Findings) {
 		for _, reach := range h.UnreachableTargets() {
 			u := Unreachable{reach, h.Tolerance.Up}
@@ -112,9 +130,20 @@ func (u Unreachable) Describe() Text {
 }
 
 var hpaVPAConflict = &Check{
-	ID:  "hpa-vpa-conflict",
-	Doc: "Warning. A VPA rewrites a request that the HPA divides by: that resource, in a container that it counts.",
-
+	ID: "hpa-vpa-conflict",
+	Doc: Doc{
+		Brief: "a VPA changes the request that the HPA uses",
+		Meaning: "A VPA changes the request that the HPA divides by. Each new request changes the HPA's percentage " +
+			"without any change in load, so each autoscaler reacts to the other.",
+		When: []string{
+			"Warning if the HPA's target is a percentage, and a VPA sets the request for that resource in a " +
+				"container that the HPA counts.",
+		},
+		Action: []string{
+			"Leave the resource out of the VPA's `controlledResources`, or give the HPA an AverageValue target, " +
+				"which does not depend on the request.",
+		},
+	},
 	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) (found Findings) {
 		for _, vpa := range h.VPAs {
@@ -130,9 +159,14 @@ var hpaVPAConflict = &Check{
 }
 
 var hpaRightsized = &Check{
-	ID:  "hpa-rightsized",
-	Doc: "Info. GKE's HPA rightsizing has a VPA set the CPU request together with the HPA, by design.",
-
+	ID: "hpa-rightsized",
+	Doc: Doc{
+		Brief: "GKE sets the request together with the HPA",
+		Meaning: "GKE's HPA rightsizing has a VPA set the CPU request together with the HPA. That is by design, and " +
+			"the two do not conflict.",
+		When:   []string{"Info if such a VPA sets the CPU request of a workload that the HPA scales on CPU."},
+		Action: []string{"Nothing. Expect the pods' request to differ from the manifest."},
+	},
 	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) Findings {
 		for _, vpa := range h.VPAs {

@@ -31,12 +31,25 @@ var flappingChecks = []*Check{HPAFlapping}
 // HPAFlapping finds an HPA that keeps undoing its own scale-downs.
 var HPAFlapping = &Check{
 	ID: "hpa-flapping",
-	Doc: fmt.Sprintf("Warning, with `--since` or in a paste, if %[1]s times within %[2]s hours the HPA took away "+
-		"%[3]s of its pods or more, and brought as many back within %[4]v minutes. A changed setting, or a count "+
-		"set by others, does not count. In a paste it goes by an HPA's rows or events; of merged events, by a fall "+
-		"and a rise of that size that each came %[1]s times or more, at least every %[5]v minutes.",
-		words.Spell(MinFlappingDips), words.Spell(flapsWithin.Hours()), words.Fraction(MinDipRatio),
-		timeline.UndoneWithin.Minutes(), SlowestFlapping.Minutes()),
+	Doc: Doc{
+		Brief: "the HPA keeps scaling down and back up",
+		Meaning: "The HPA keeps removing pods that it soon needs again. Each time, the load waits for new pods to " +
+			"start.",
+		When: []string{
+			fmt.Sprintf("Warning, with `--since` or in a paste, if the HPA undid a scale-down %s times within %s "+
+				"hours.", words.Spell(MinFlappingDips), words.Spell(flapsWithin.Hours())),
+			fmt.Sprintf("A scale-down counts if it removed %s of the pods or more, and as many came back within %v "+
+				"minutes. It does not count if a setting changed, or if something else set the count.",
+				words.Fraction(MinDipRatio), timeline.UndoneWithin.Minutes()),
+			fmt.Sprintf("A paste is judged by an HPA's rows or events. Merged events need a scale-down and a "+
+				"scale-up of that size that each came %s times or more, at least every %v minutes.",
+				words.Spell(MinFlappingDips), SlowestFlapping.Minutes()),
+		},
+		Action: []string{
+			"If the load comes in bursts, raise `minReplicas` or `behavior.scaleDown.stabilizationWindowSeconds`.",
+			"If start-up spikes cause the scale-ups, give the pods a startupProbe that covers the start-up.",
+		},
+	},
 	Transient: true,
 	Run: For(func(past *timeline.HPAPast) Findings {
 		scalings := slicex.Map(past.Actual.Scalings, func(s timeline.PastScaling) report.Scaling { return s.Scaling })

@@ -14,9 +14,14 @@ import (
 var foreignChecks = []*Check{hpaForeignPods}
 
 var hpaForeignPods = &Check{
-	ID:  "hpa-foreign-pods",
-	Doc: "Warning. The selector matches pods that the workload does not own.",
-
+	ID: "hpa-foreign-pods",
+	Doc: Doc{
+		Brief: "the HPA counts pods that are not its own",
+		Meaning: "The HPA's reading includes pods that do not belong to its workload. An HPA selects pods by their " +
+			"labels alone, so a Job or a debug pod with the same labels changes its decision.",
+		When:   []string{"Warning if the workload's selector matches pods that the workload does not own."},
+		Action: []string{"Change the labels of those pods so that the selector no longer matches them."},
+	},
 	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) Findings {
 		f := ForeignPods{target: h.Target, workload: h.Workload, selected: len(h.Selected)}

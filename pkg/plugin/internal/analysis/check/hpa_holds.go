@@ -17,8 +17,17 @@ var holdChecks = []*Check{
 }
 
 var hpaDisabled = &Check{
-	ID:  "hpa-disabled",
-	Doc: "Info. The workload is at 0 replicas.",
+	ID: "hpa-disabled",
+	Doc: Doc{
+		Brief: "the HPA is off at 0 replicas",
+		Meaning: "The workload is scaled to 0, which switches its HPA off. That is normal under KEDA, and under " +
+			"Flagger between releases.",
+		When: []string{"Info if the workload is at 0 replicas."},
+		Action: []string{
+			"If the workload should run, scale it to 1 or more, and the HPA takes over. Leave it alone if KEDA or " +
+				"Flagger manages it.",
+		},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		if h.Decision.Outcome != autoscale.Disabled {
 			return nil
@@ -52,8 +61,17 @@ func (z atZero) Describe() Text {
 }
 
 var hpaStabilizing = &Check{
-	ID:        "hpa-stabilizing",
-	Doc:       "Info. A stabilization window holds the count.",
+	ID: "hpa-stabilizing",
+	Doc: Doc{
+		Brief: "a stabilization window delays scaling",
+		Meaning: "The load calls for a different replica count, and the HPA is waiting to see whether that lasts. By " +
+			"default it waits five minutes before it scales down.",
+		When: []string{"Info while a stabilization window holds the replica count."},
+		Action: []string{
+			"Wait. If the HPA reacts too slowly, shorten `stabilizationWindowSeconds` under `behavior.scaleDown` or " +
+				"`behavior.scaleUp`.",
+		},
+	},
 	Transient: true,
 	Run: For(func(h *measure.HPA) Findings {
 		if !h.Stabilizing() {
@@ -88,8 +106,20 @@ func (w windowHold) Describe() Text {
 }
 
 var hpaRateLimited = &Check{
-	ID:        "hpa-rate-limited",
-	Doc:       "Info. A scaling policy, or the doubling rule, holds the count.",
+	ID: "hpa-rate-limited",
+	Doc: Doc{
+		Brief: "the HPA may scale only in steps",
+		Meaning: "The HPA may not add or remove as many replicas at once as the load calls for. Unless scaling in " +
+			"that direction is disabled, it gets there in steps.",
+		When: []string{
+			"Info while a scaling policy holds the replica count, or the default rule that one step may at most " +
+				"double it.",
+		},
+		Action: []string{
+			"Wait. If that is too slow, allow larger steps in the `policies` under `behavior.scaleUp` or " +
+				"`behavior.scaleDown`.",
+		},
+	},
 	Transient: true,
 	Run: For(func(h *measure.HPA) Findings {
 		n := h.Decision.Normalized
@@ -123,8 +153,13 @@ func belowTarget(h *measure.HPA) bool {
 }
 
 var hpaAtMin = &Check{
-	ID:       "hpa-at-min",
-	Doc:      "Info. The HPA rests at `minReplicas`, below its target.",
+	ID: "hpa-at-min",
+	Doc: Doc{
+		Brief:   "the HPA stays at minReplicas",
+		Meaning: "The load is below the HPA's target, and `minReplicas` keeps the HPA from removing more pods.",
+		When:    []string{"Info if the HPA is at `minReplicas` and its reading is below the target."},
+		Action:  []string{"Nothing, unless you want fewer idle pods. Then lower `minReplicas`."},
+	},
 	InAnswer: true,
 	Run: For(func(h *measure.HPA) Findings {
 		if !belowTarget(h) || h.Decision.Desired != h.Min || h.Current != h.Min {
@@ -150,8 +185,16 @@ func (a atMin) Describe() Text {
 
 var hpaWithinTolerance = &Check{
 	ID: "hpa-within-tolerance",
-	Doc: fmt.Sprintf("Info. The reading is off target by no more than the tolerance, %s by default.",
-		words.Percent(100*autoscale.SettingsOf(snapshot.New()).Tolerance)),
+	Doc: Doc{
+		Brief: "the reading is too near the target to scale",
+		Meaning: "The HPA's reading is off its target, but by too little for it to scale. The HPA ignores small " +
+			"differences, so that it does not scale all the time.",
+		When: []string{
+			fmt.Sprintf("Info if the reading is off the target by no more than the tolerance, which is %s of the "+
+				"target by default.", words.Percent(100*autoscale.SettingsOf(snapshot.New()).Tolerance)),
+		},
+		Action: []string{"Nothing. If the HPA should scale up earlier, lower its target."},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		p := h.Decision.Proposal()
 		if p == nil || p.Hold != autoscale.WithinTolerance || p.First.Ratio == 1 ||
@@ -179,8 +222,14 @@ func (t withinTolerance) Describe() Text {
 }
 
 var hpaRounding = &Check{
-	ID:  "hpa-rounding",
-	Doc: "Info. The reading is below the target, but rounding up gives the present count.",
+	ID: "hpa-rounding",
+	Doc: Doc{
+		Brief: "rounding up keeps the replica count",
+		Meaning: "The HPA's reading is below its target, yet it removes no replica. It rounds the count up, so with " +
+			"few replicas the load has to fall far before one goes.",
+		When:   []string{"Info if the reading is below the target, but rounding up gives the current count."},
+		Action: []string{"Nothing. With one replica fewer, the others would be above the target."},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		if !belowTarget(h) || h.Decision.Proposed() != h.Current || h.Current <= h.Min || isDamped(h) {
 			return nil
@@ -208,8 +257,17 @@ func (r roundedUp) Describe() Text {
 }
 
 var hpaOtherMetric = &Check{
-	ID:  "hpa-other-metric",
-	Doc: "Info. A metric other than CPU decides.",
+	ID: "hpa-other-metric",
+	Doc: Doc{
+		Brief: "a metric other than CPU decides",
+		Meaning: "The replica count follows a metric other than CPU. An HPA computes a count for each of its " +
+			"metrics, and takes the highest.",
+		When: []string{"Info if a metric other than CPU decides the replica count."},
+		Action: []string{
+			"Look at that metric to understand the count. If it is memory, compare the request with what an idle pod " +
+				"uses: more replicas seldom lower memory usage.",
+		},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		d := &h.Decision
 		if d.Proposal() == nil || d.Deciding.Metric.IsCPU() {

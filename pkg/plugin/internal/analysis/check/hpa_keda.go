@@ -16,9 +16,19 @@ var kedaChecks = []*Check{hpaPaused, TriggerFailed}
 
 var hpaPaused = &Check{
 	ID: "hpa-paused",
-	Doc: "Warning. An annotation pauses KEDA's ScaledObject, in one direction or both. " +
-		"For both, KEDA deletes the HPA. Info where Flagger has paused it between releases.",
-
+	Doc: Doc{
+		Brief: "KEDA's ScaledObject is paused",
+		Meaning: "An annotation pauses the KEDA ScaledObject that manages this HPA. The workload does not scale in " +
+			"the paused direction, whatever the load.",
+		When: []string{
+			"Warning if scaling is paused in one direction or in both. For both, KEDA deletes the HPA.",
+			"Info if Flagger has paused it between releases.",
+		},
+		Action: []string{
+			"If the pause is no longer needed, remove the annotation from the ScaledObject. Leave Flagger's pause " +
+				"alone.",
+		},
+	},
 	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) Findings {
 		pauses := h.Pauses
@@ -81,9 +91,16 @@ func (p paused) Describe() Text {
 // TriggerFailed finds a ScaledObject that is not Ready, has a failing trigger, or is in fallback.
 var TriggerFailed = &Check{
 	ID: "hpa-trigger-failed",
-	Doc: "Warning. KEDA's ScaledObject is not Ready, or is in fallback. At 0 replicas its HPA then looks " +
-		"like that of an idle workload, but nothing will start it. " +
-		"In fallback its HPA looks on target, whatever the load.",
+	Doc: Doc{
+		Brief: "a KEDA trigger fails",
+		Meaning: "KEDA cannot read a trigger of the ScaledObject that manages this HPA. At 0 replicas the workload " +
+			"then looks idle, but nothing will start it. In fallback the HPA looks on target, whatever the load.",
+		When: []string{"Warning if the ScaledObject is not Ready, or is in fallback."},
+		Action: []string{
+			"See why with `kubectl describe scaledobject`. Until it is fixed, set `spec.fallback.replicas` for the " +
+				"current load.",
+		},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		scaler := h.ScaledObject
 		switch {

@@ -47,8 +47,24 @@ func unsampled(h *measure.HPA, m *autoscale.MetricResult) bool {
 
 var hpaNoReadyPods = &Check{
 	ID: "hpa-no-ready-pods",
-	Doc: "Warning. No pod may be counted, or a Value target has no Ready pod to multiply and so proposes 0. " +
-		"Info while the HPA only waits for a sample taken after they became Ready.",
+	Doc: Doc{
+		Brief: "the HPA has no Ready pod to measure",
+		Meaning: "The HPA has no pod whose usage it may count, so it cannot scale on it. It ignores pods that are " +
+			"Pending or have not become Ready, however busy they are.",
+		When: []string{
+			"Warning if no pod may be counted, or if a Value target has no Ready pod to multiply by and so proposes 0.",
+			fmt.Sprintf("Info while pods start: each pod that is not terminating is under %s minutes old, has not "+
+				"restarted, is not unschedulable, and has no container in an error such as CrashLoopBackOff or "+
+				"ImagePullBackOff.", words.Spell(measure.FirstSampleWithin.Minutes())),
+			fmt.Sprintf("Info if all pods are terminating, as in a Recreate rollout, until one has been unready for "+
+				"%s minutes.", words.Spell(measure.FirstSampleWithin.Minutes())),
+			"Info while the HPA only waits for a sample taken after the pods became Ready.",
+		},
+		Action: []string{
+			"If it is info, wait. Otherwise, `kubectl describe pod` shows the failing probe or what the pods wait " +
+				"for. If there are no pods, read the workload's events.",
+		},
+	},
 	Run: For(func(h *measure.HPA) (found Findings) {
 		for i := range h.Decision.Metrics {
 			m := &h.Decision.Metrics[i]
@@ -177,8 +193,21 @@ func (n noUsablePods) Describe() Text {
 
 var hpaNoMetrics = &Check{
 	ID: "hpa-no-metrics",
-	Doc: fmt.Sprintf("Critical if no metric has a reading, a warning if another works, "+
-		"and info while the pods are under %s minutes old.", words.Spell(measure.FirstSampleWithin.Minutes())),
+	Doc: Doc{
+		Brief: "the HPA cannot read a metric",
+		Meaning: "The HPA gets no reading of a metric, and kubectl shows `<unknown>` for it. With no working metric " +
+			"it cannot scale at all. With another one it can scale up, but not down.",
+		When: []string{
+			"Critical if no metric has a reading, and a warning if another metric works.",
+			fmt.Sprintf("Info while the pods are under %s minutes old.",
+				words.Spell(measure.FirstSampleWithin.Minutes())),
+		},
+		Action: []string{
+			"For CPU or memory, check that metrics-server is healthy and that `kubectl top pods` shows the pods. If " +
+				"the metric names a container, check that every pod has it.",
+			"For any other metric, check the adapter that serves it, and the HPA's events.",
+		},
+	},
 	Run: For(func(h *measure.HPA) (found Findings) {
 		_, metrics := failingMetrics(h)
 		running, tooNew := h.Running()

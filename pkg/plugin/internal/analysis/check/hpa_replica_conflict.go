@@ -20,8 +20,17 @@ const minRepeatedResizes = 3
 
 var hpaReplicasFought = &Check{
 	ID: "hpa-replicas-fought",
-	Doc: fmt.Sprintf("Warning if another writer has changed `spec.replicas`, or the HPA has set the same size %s "+
-		"times running. Info if the manifest only sets `replicas`.", words.Spell(minRepeatedResizes)),
+	Doc: Doc{
+		Brief: "something else also sets the replica count",
+		Meaning: "Something besides the HPA sets the workload's replica count, such as a GitOps tool or a script. " +
+			"Each undoes what the other sets.",
+		When: []string{
+			fmt.Sprintf("Warning if another writer has changed `spec.replicas`, or if the HPA has set the same count "+
+				"%s times in a row.", words.Spell(minRepeatedResizes)),
+			"Info if the manifest sets `replicas`, and there is no sign of a conflict yet.",
+		},
+		Action: []string{"Remove `spec.replicas` from the manifest or the script, so that only the HPA sets it."},
+	},
 	Transient: true,
 	Run: For(func(h *measure.HPA) Findings {
 		w, status := h.Workload, h.Reported()

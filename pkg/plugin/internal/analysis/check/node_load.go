@@ -32,9 +32,21 @@ const (
 // NodeSaturated finds a node that has almost no CPU to spare.
 var NodeSaturated = &Check{
 	ID: "node-saturated",
-	Doc: fmt.Sprintf("Warning. The node uses %d%% of its capacity or more (of allocatable, if the capacity is "+
-		"unknown), or a pasted `top`, `mpstat` or `iostat` shows %d%% or less that is idle or waits for disks.",
-		measure.FullNodePercent, 100-measure.FullNodePercent),
+	Doc: Doc{
+		Brief: "the node is out of CPU",
+		Meaning: "The node has almost no idle CPU. Pods get little more than their requests, and wait for the rest " +
+			"without being throttled. An HPA reads that as low demand.",
+		When: []string{
+			fmt.Sprintf("Warning if the node uses %d%% of its capacity or more. If the capacity is unknown, "+
+				"allocatable is used instead.", measure.FullNodePercent),
+			fmt.Sprintf("Warning if a pasted `top`, `mpstat` or `iostat` shows %d%% or less of the time as idle or "+
+				"waiting for disks.", 100-measure.FullNodePercent),
+		},
+		Action: []string{
+			"Find the pods that are furthest above their requests, and limit them or move them. Run `top` on the " +
+				"node if much of the usage is outside pods. Otherwise add a node.",
+		},
+	},
 	Run: For(func(n *measure.Node) Findings {
 		if !isSaturated(n) {
 			return nil
@@ -110,9 +122,21 @@ func (s saturatedNode) advice() (steps []string) {
 
 var nodeOutsidePods = &Check{
 	ID: "node-outside-pods",
-	Doc: fmt.Sprintf("Info. Use outside pods is at least %s, %s of the node's use and %d%% of its capacity.",
-		cpu.Format(int64(outsidePodsMillicores)), words.Fraction(outsidePodsOfUsagePercent/100.0),
-		outsidePodsOfCapacityPercent),
+	Doc: Doc{
+		Brief: "much of the node's usage is outside pods",
+		Meaning: "Much of the node's CPU goes to processes outside pods, such as the kubelet, the container runtime " +
+			"or the kernel. The scheduler does not see that usage.",
+		When: []string{
+			fmt.Sprintf("Info if the usage outside pods is at least %s, %s of the node's usage and %d%% of its "+
+				"capacity.",
+				cpu.Format(int64(outsidePodsMillicores)), words.Fraction(outsidePodsOfUsagePercent/100.0),
+				outsidePodsOfCapacityPercent),
+		},
+		Action: []string{
+			"Run `top` on the node. If the work belongs there, cover it with the kubelet's `systemReserved` or " +
+				"`kubeReserved`.",
+		},
+	},
 	Run: For(func(n *measure.Node) Findings {
 		v := &n.View
 		percent := cpu.Percent(v.OutsidePods, v.Usage)

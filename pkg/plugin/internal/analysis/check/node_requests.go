@@ -30,8 +30,13 @@ const (
 // OverBudget finds a node whose requests add up to more than --node-budget. It also works if only some of the node's
 // pods are known, provided that their requests alone exceed the budget.
 var OverBudget = &Check{
-	ID:  "over-budget",
-	Doc: "Warning. Requests add up to more than `--node-budget`.",
+	ID: "over-budget",
+	Doc: Doc{
+		Brief:   "the node's requests exceed --node-budget",
+		Meaning: "The CPU requests of the pods on a node add up to more than the budget that you gave.",
+		When:    []string{"Warning if the requests add up to more than `--node-budget`."},
+		Action:  []string{"Move a pod off the node, or review the largest requests."},
+	},
 	Run: For(func(n *measure.Node) Findings {
 		v := &n.View
 		requested := ptr.Deref(v.Requested, cpu.Total(n.Pods, cpu.SchedulerRequest))
@@ -87,8 +92,19 @@ func largestRequests(pods []*snapshot.Pod) string {
 
 var nodeFullButIdle = &Check{
 	ID: "node-full-but-idle",
-	Doc: fmt.Sprintf("Warning. Requests take %d%% of allocatable or more, and use is under %s of them.",
-		fullyRequestedPercent, words.Fraction(idleOfRequestsPercent/100.0)),
+	Doc: Doc{
+		Brief: "the node is fully requested, but mostly idle",
+		Meaning: "Nearly all of the node's CPU is requested, though little of it is used. The scheduler goes by " +
+			"requests, so new pods will not fit.",
+		When: []string{
+			fmt.Sprintf("Warning if the requests take %d%% of allocatable or more, and the usage is under %s of them.",
+				fullyRequestedPercent, words.Fraction(idleOfRequestsPercent/100.0)),
+		},
+		Action: []string{
+			"Lower the requests of the pods that leave the most unused. First look at their peaks over a few days, " +
+				"with `--since`.",
+		},
+	},
 	Run: For(func(n *measure.Node) Findings {
 		v := &n.View
 		requested, used := ptr.Deref(v.RequestedPercentOf.NodeAllocatable, 0), cpu.Percent(v.Usage, v.Requested)

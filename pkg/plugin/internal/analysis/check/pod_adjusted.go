@@ -22,8 +22,18 @@ var (
 
 var vpaManaged = &Check{
 	ID: "vpa-managed",
-	Doc: "Info. A VPA sets a container's CPU request, in any mode but `Off`, " +
-		"or boosts it while it starts.",
+	Doc: Doc{
+		Brief: "a VPA sets the request",
+		Meaning: "A VerticalPodAutoscaler sets the container's CPU request, so the pod may differ from its template. " +
+			"The VPA may scale the limit too, in the template's ratio to the request.",
+		When: []string{
+			"Info if a VPA in any mode but `Off` sets the container's CPU request, or if a VPA boosts it while it " +
+				"starts.",
+		},
+		Action: []string{
+			"To change the request, change the VPA's `resourcePolicy`. The VPA overwrites a request in the template.",
+		},
+	},
 	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		if len(p.VPAs.All) == 0 && p.VPA() == "" {
@@ -78,8 +88,19 @@ func (v podSizedByVPA) Describe() Text {
 
 var platformAdjusted = &Check{
 	ID: "platform-adjusted",
-	Doc: "Info. GKE Autopilot changed a container's CPU request or limit, or EKS Fargate gives the pod less than " +
-		"its limit.",
+	Doc: Doc{
+		Brief: "Autopilot or Fargate sizes the pod",
+		Meaning: "The platform gives the pod a different amount of CPU than its manifest says. GKE Autopilot " +
+			"rewrites requests and limits, and EKS Fargate sizes a pod by its requests.",
+		When: []string{
+			"Info if Autopilot changed a container's CPU request or limit, or if Fargate gives the pod less than its " +
+				"limit.",
+		},
+		Action: []string{
+			"On Autopilot, write the adjusted values in the manifest, so that it matches what runs. On Fargate, " +
+				"raise the request to get more CPU.",
+		},
+	},
 	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		if p.CappedByFargate() {
@@ -133,8 +154,14 @@ func (r podSizedByAutopilot) Describe() Text {
 }
 
 var limitRangeDefault = &Check{
-	ID:               "limitrange-default",
-	Doc:              "Info. A LimitRange supplied the request or the limit.",
+	ID: "limitrange-default",
+	Doc: Doc{
+		Brief: "a LimitRange set the request or the limit",
+		Meaning: "The container's CPU request or limit is a default from the namespace's LimitRange. It applies " +
+			"although the manifest does not show it.",
+		When:   []string{"Info if a LimitRange supplied the request or the limit."},
+		Action: []string{"If the default does not suit the container, set the request and the limit in its manifest."},
+	},
 	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, c := range p.LongRunning() {

@@ -31,13 +31,24 @@ const (
 // NoisyNeighbor finds a workload that fills a node with CPU that it did not request.
 var NoisyNeighbor = &Check{
 	ID: "noisy-neighbor",
-	Doc: fmt.Sprintf("Warning. The pods of a workload on one node are more than %s above their requests, and use "+
-		"%s of its CPUs or more. Either the node uses %d%% of its capacity, and they have at least %s thirds "+
-		"of what its largest consumer has; or they wait for a CPU %d%% of the time, and have %s of the usage of "+
-		"the CPUs that are not exclusive.",
-		words.Fraction(measure.NoisyExcessPercent/100.0), words.Fraction(measure.FillsNodePercent/100.0),
-		measure.FullNodePercent, words.Spell(measure.FillsFullNodeThirds),
-		measure.StarvedPercent, words.Fraction(measure.FillsSharedCPUsPercent/100.0)),
+	Doc: Doc{
+		Brief: "a workload fills its node beyond its request",
+		Meaning: "A workload fills its node with CPU that it did not request. The other pods there get little more " +
+			"than their own requests.",
+		When: []string{
+			fmt.Sprintf("Warning if a workload's pods on one node are more than %s above their requests, use %s of "+
+				"its CPUs or more, and one of the next two holds.",
+				words.Fraction(measure.NoisyExcessPercent/100.0), words.Fraction(measure.FillsNodePercent/100.0)),
+			fmt.Sprintf("The node uses %d%% of its capacity, and the pods use at least %s thirds of what its largest "+
+				"consumer does.", measure.FullNodePercent, words.Spell(measure.FillsFullNodeThirds)),
+			fmt.Sprintf("The pods wait for a CPU %d%% of the time, and account for %s of the usage of the CPUs that "+
+				"are not exclusive.", measure.StarvedPercent, words.Fraction(measure.FillsSharedCPUsPercent/100.0)),
+		},
+		Action: []string{
+			"If the usage is unintended, stop the work, or throttle it with a limit. Otherwise move it to a node " +
+				"with free CPU: a higher request on the same node only takes more from the others.",
+		},
+	},
 	ExplainsHPA: true,
 	Run: For(func(p *measure.Pod) Findings {
 		if !isNoisy(p) {
@@ -86,13 +97,26 @@ func (n noisyWorkload) Describe() Text {
 // Starved finds a pod that waits for a CPU on its node. No limit causes that wait, and no throttling counter shows it.
 var Starved = &Check{
 	ID: "starved",
-	Doc: fmt.Sprintf("Warning. The kernel's pressure figures show a container waiting for a CPU %d%% of the time, "+
-		"apart from throttling, however busy the node is on average. It is info if the wait has just ended, if it "+
-		"is under %d%% beside throttling of %d%%, or if only a figure for its whole life is known and the node has "+
-		"room. Without pressure figures it is info, and a \"may be\", for a pod on a node that uses %d%% of its "+
-		"capacity. A `noisy-neighbor` is exempt, and so is a throttled pod that gets %d%% of its limit.",
-		measure.StarvedPercent, starvedWhileThrottledPercent, measure.ThrottledWarningPercent,
-		measure.FullNodePercent, podAtLimitPercent),
+	Doc: Doc{
+		Brief: "the pod waits for a CPU on its node",
+		Meaning: "The pod's threads are ready to run, but wait because the node's CPUs are busy. This is not " +
+			"throttling, and no throttling metric shows it. The pod's usage understates its demand.",
+		When: []string{
+			fmt.Sprintf("Warning if the kernel's pressure figures (PSI) show a container waiting for a CPU %d%% of "+
+				"the time, apart from throttling. The node's average usage does not matter.", measure.StarvedPercent),
+			fmt.Sprintf("Info if the wait has just ended, or if it is under %d%% while %d%% of the periods are "+
+				"throttled.", starvedWhileThrottledPercent, measure.ThrottledWarningPercent),
+			"Info if only a figure for the container's whole life is known, and the node is not full.",
+			fmt.Sprintf("Without pressure figures it is info, and says \"may be\", for a pod on a node that uses "+
+				"%d%% of its capacity.", measure.FullNodePercent),
+			fmt.Sprintf("A `noisy-neighbor` is exempt, and so is a throttled pod that gets %d%% of its limit.",
+				podAtLimitPercent),
+		},
+		Action: []string{
+			"Raise the pod's request, which sets its CPU shares on a busy node, or move other work off the node. If " +
+				"its own workload fills the node, run fewer threads or use more nodes.",
+		},
+	},
 	ExplainsHPA: true,
 	HidesDemand: true,
 	Run: For(func(p *measure.Pod) Findings {

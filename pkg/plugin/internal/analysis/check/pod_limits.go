@@ -17,8 +17,20 @@ var limitChecks = []*Check{Throttled, NearLimit, limitNotEnforced}
 // NearLimit finds usage that has almost reached a limit.
 var NearLimit = &Check{
 	ID: "near-limit",
-	Doc: fmt.Sprintf("Warning. Use is %d%% or more of a limit, of the cores that a container has to itself, or of "+
-		"what Fargate gives the pod.", measure.NearLimitPercent),
+	Doc: Doc{
+		Brief: "usage is close to the limit",
+		Meaning: "The usage is close to the most CPU that the container or the pod may have. It cannot go above " +
+			"that, so it may want more than it gets.",
+		When: []string{
+			fmt.Sprintf("Warning if the usage is %d%% or more of a limit, of a container's exclusive CPUs, or of "+
+				"what Fargate gives the pod.", measure.NearLimitPercent),
+		},
+		Action: []string{
+			"Raise the limit, or spread the load over more replicas.",
+			"With exclusive CPUs, raise the request and the limit together, in whole cores. On Fargate, raise the " +
+				"request.",
+		},
+	},
 	FollowsLoad: true,
 	Run: AnyOf(
 		For(func(p *measure.Pod) (found Findings) {
@@ -81,8 +93,19 @@ func (l LimitUsage) Describe() Text {
 
 var limitNotEnforced = &Check{
 	ID: "limit-not-enforced",
-	Doc: fmt.Sprintf("Info. Usage is above %d%% of a limit and more than %dm above it, which a quota would not let "+
-		"through. `near-limit` does not apply then.", measure.FarAboveLimitPercent, measure.FarAboveLimitMargin),
+	Doc: Doc{
+		Brief: "usage is far above the limit",
+		Meaning: "The usage is further above the CPU limit than the kernel would allow. Either the limit is not " +
+			"enforced, or the sample is wrong or older than the limit.",
+		When: []string{
+			fmt.Sprintf("Info if the usage is above %d%% of a limit, and more than %dm above it. `near-limit` is not "+
+				"reported then.", measure.FarAboveLimitPercent, measure.FarAboveLimitMargin),
+		},
+		Action: []string{
+			"Look again in a minute. If it lasts, see whether the kubelet has `cpuCFSQuota: false`, or the runtime " +
+				"sets no quota. A node that enforces the limit would throttle this load.",
+		},
+	},
 	ExplainsHPA: true,
 	Transient:   true,
 	Run: AnyOf(

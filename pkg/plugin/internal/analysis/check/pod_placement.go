@@ -20,10 +20,22 @@ var placementChecks = []*Check{Unschedulable}
 // Unschedulable finds a pod that no node accepts.
 var Unschedulable = &Check{
 	ID: "unschedulable",
-	Doc: fmt.Sprintf("Critical. The scheduler finds no node for the pod, a paste shows that its kubelet turned it "+
-		"away (`OutOfcpu`) or, in a what-if, it requests more than any of the workload's nodes can allocate. "+
-		"Info for the first %v minutes, if Karpenter or the cluster autoscaler is bringing a node.",
-		measure.NodeStartupTime.Minutes()),
+	Doc: Doc{
+		Brief: "no node can take the pod",
+		Meaning: "No node can take the pod, so it does not run. The scheduler goes by requests, so it may find no " +
+			"node even while the nodes are idle.",
+		When: []string{
+			"Critical if the scheduler finds no node for the pod, or if a paste shows that its kubelet rejected it " +
+				"(`OutOfcpu`).",
+			"Critical in a what-if if the pod requests more than any of the workload's nodes can allocate.",
+			fmt.Sprintf("Info for the first %v minutes if Karpenter or the cluster autoscaler is adding a node.",
+				measure.NodeStartupTime.Minutes()),
+		},
+		Action: []string{
+			"If the nodes lack CPU, check that the request is what you meant, and then add a node or free up " +
+				"requests. `kubectl describe pod` shows any other reason, such as a taint or a volume.",
+		},
+	},
 	ExplainsHPA: true,
 	Run: AnyOf(
 		For(refusedBy(admission.Node)),

@@ -16,9 +16,20 @@ const giveProbeMoreTime = "Give the probe more time: a longer timeoutSeconds, or
 
 var probeKills = &Check{
 	ID: "probe-kills",
-	Doc: "A container is in back-off because its liveness or startup probe keeps killing it. It is a warning if the " +
-		"probe times out or finds nothing listening and a CPU limit applies, and otherwise info. The kernel keeps no " +
-		"counters of a container that is down; once it runs, `throttled` tells whether the limit is the cause.",
+	Doc: Doc{
+		Brief: "a probe keeps killing the container",
+		Meaning: "A container is in back-off because its liveness or startup probe keeps killing it. A low CPU limit " +
+			"can make it too slow to answer in time.",
+		When: []string{
+			"Warning if the probe times out or finds nothing listening, and a CPU limit applies. Otherwise it is info.",
+			"The kernel keeps no counters of a container that is down. Once it runs, `throttled` shows whether the " +
+				"limit is the cause.",
+		},
+		Action: []string{
+			"If it is too slow, raise the limit, and give the probe a longer `timeoutSeconds` or add a startupProbe. " +
+				"Otherwise see why it fails with `kubectl logs --previous`.",
+		},
+	},
 	Transient: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, c := range p.LongRunning() {

@@ -20,9 +20,20 @@ const hotFactor = 2
 // HotReplica finds a pod that uses far more than the other replicas.
 var HotReplica = &Check{
 	ID: "hot-replica",
-	Doc: fmt.Sprintf("Warning. A pod uses %s the median of its workload, %dm more than it, and %d%% of its own "+
-		"request. The median leaves out pods that wait for a CPU. Pods of DaemonSets and Jobs are exempt.",
-		words.Factor(hotFactor), measure.HotMargin, measure.HotRequestPercent),
+	Doc: Doc{
+		Brief: "one replica works much harder than the rest",
+		Meaning: "One pod uses far more CPU than the other replicas of its workload. An HPA goes by the average of " +
+			"all pods, so one hot pod may not make it scale.",
+		When: []string{
+			fmt.Sprintf("Warning if a pod uses at least %s the median of its workload, %dm more than that median, "+
+				"and %d%% of its own request.", words.Factor(hotFactor), measure.HotMargin, measure.HotRequestPercent),
+			"The median leaves out pods that wait for a CPU. Pods of DaemonSets and Jobs are exempt.",
+		},
+		Action: []string{
+			"Look for long-lived connections, sticky sessions, a hot key or a leader's work. More replicas do not " +
+				"spread those.",
+		},
+	},
 	ExplainsHPA: true,
 	Run: For(func(p *measure.Pod) Findings {
 		startingUp := p.Startup != nil && p.Startup.Ongoing
@@ -64,8 +75,19 @@ func (u unevenLoad) Describe() Text {
 
 var singleCore = &Check{
 	ID: "single-core",
-	Doc: fmt.Sprintf("Info. A container uses %dm to %dm in each replica, and neither a limit, throttling, a wait for "+
-		"a CPU nor the size of its node explains that.", measure.OneCoreMin, measure.OneCoreMax),
+	Doc: Doc{
+		Brief: "usage is stuck at one core",
+		Meaning: "A container uses almost exactly one core, though it may use more. That suggests one busy thread, " +
+			"or a program that is restricted to one CPU.",
+		When: []string{
+			fmt.Sprintf("Info if the container uses %dm to %dm in each replica, and no limit, throttling, wait for a "+
+				"CPU or node size explains that.", measure.OneCoreMin, measure.OneCoreMax),
+		},
+		Action: []string{
+			"Look with `top -H` for a thread at 100%. More workers or replicas would help, and a higher limit would " +
+				"not. An HPA adds replicas only if its target is below one core.",
+		},
+	},
 	ExplainsHPA: true,
 	HidesDemand: true,
 	Transient:   true,

@@ -26,11 +26,23 @@ const (
 // RuntimeThreads finds a throttled container whose runtime runs more threads at once than its limit has cores.
 var RuntimeThreads = &Check{
 	ID: "runtime-threads",
-	Doc: fmt.Sprintf("A throttled container's `GOMAXPROCS` or `-XX:ActiveProcessorCount` is above its limit in cores, "+
-		"rounded up, and above %d. It is a warning if the throttling is one and use is under %d%% of the limit, and "+
-		"otherwise info. Where the spec shows neither setting it is a hint, and info: such a container has %d "+
-		"threads or more, and %d for each core of its limit.",
-		leastRuntimeCPUs, measure.NearLimitPercent, hintThreads, hintThreadsPerCore),
+	Doc: Doc{
+		Brief: "more parallel threads than the limit allows",
+		Meaning: "A throttled container runs more threads at once than its limit has cores. Together they use up the " +
+			"quota early in each period, and then all of them wait.",
+		When: []string{
+			fmt.Sprintf("A throttled container's `GOMAXPROCS` or `-XX:ActiveProcessorCount` is above %d, and above "+
+				"its limit in cores, rounded up.", leastRuntimeCPUs),
+			fmt.Sprintf("Warning if `throttled` is a warning and the usage is under %d%% of the limit. Otherwise it "+
+				"is info.", measure.NearLimitPercent),
+			fmt.Sprintf("If the spec shows neither setting, it is only a hint, and info. The container must then "+
+				"have at least %d threads, and %d for each core of its limit.", hintThreads, hintThreadsPerCore),
+		},
+		Action: []string{
+			"Set `GOMAXPROCS`, `-XX:ActiveProcessorCount` or the number of workers to the limit in whole cores, or " +
+				"raise the limit.",
+		},
+	},
 	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, part := range p.Limited() {

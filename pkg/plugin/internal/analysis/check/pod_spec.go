@@ -18,8 +18,17 @@ import (
 var specChecks = []*Check{resizePending, noRequest}
 
 var resizePending = &Check{
-	ID:               "resize-pending",
-	Doc:              "Warning. An in-place resize is not in force. The HPA already divides by the new request.",
+	ID: "resize-pending",
+	Doc: Doc{
+		Brief: "an in-place resize is not in force",
+		Meaning: "The pod's spec has a new CPU request or limit that the kubelet has not applied. The HPA already " +
+			"divides by the new request, while the container still runs with the old settings.",
+		When: []string{"Warning while an in-place resize is not in force."},
+		Action: []string{
+			"If the resize is Deferred, free up requests on the node. If it is Infeasible, revert it. In both cases, " +
+				"replacing the pod has it scheduled again.",
+		},
+	},
 	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) Findings {
 		r := PendingResize{condition: p.Resize, hpaUsesNewRequest: p.View.HPA != nil && p.View.RequestInForce != nil}
@@ -97,8 +106,16 @@ func (r PendingResize) Describe() Text {
 }
 
 var noRequest = &Check{
-	ID:  "no-request",
-	Doc: "Warning. An app container or sidecar has no CPU request, and the pod has none of its own.",
+	ID: "no-request",
+	Doc: Doc{
+		Brief: "a container has no CPU request",
+		Meaning: "A container has no CPU request. The scheduler reserves nothing for it, and on a busy node it gets " +
+			"CPU last.",
+		When: []string{
+			"Warning if an app container or a sidecar has no CPU request, and there is no pod-level request.",
+		},
+		Action: []string{"Give the container a request near its typical usage."},
+	},
 	Run: For(func(p *measure.Pod) (found Findings) {
 		if p.View.PodLevelRequest {
 			return nil

@@ -18,8 +18,49 @@ var startupChecks = []*Check{StartupSpike}
 
 // StartupSpike finds a spike in usage that a container's start-up causes.
 var StartupSpike = &Check{
-	ID:          "startup-spike",
-	Doc:         startupSpikeDoc(),
+	ID: "startup-spike",
+	Doc: Doc{
+		Brief: "usage spikes while a container starts",
+		Meaning: "A container uses far more CPU while it starts than it does afterwards. An HPA may count that as " +
+			"load and add pods, which spike too. An alert on the limit may fire on each new pod.",
+		When: []string{
+			"Warning while the spike lasts, or with `--since` if the HPA counted the last one as load. Jobs and the " +
+				"control plane are exempt.",
+			"Info once the HPA no longer counts it: it is over, the pod is not Ready during it, or a scale-up " +
+				"stabilization window is longer.",
+			fmt.Sprintf("The margin in the rules below is %s the container's request, but at least %dm and at most "+
+				"%dm.", words.Fraction(measure.SpikeMarginRatio), measure.MinSpikeMargin, measure.MaxSpikeMargin),
+			fmt.Sprintf("While it lasts: a container under %s minutes old uses %s what its older replicas do, and "+
+				"exceeds them by the margin.",
+				words.Spell(measure.StartupAge.Minutes()), words.Factor(measure.SpikeFactor)),
+			fmt.Sprintf("With no older replica: it uses %s its request, and %dm more than it. The margin is enough "+
+				"if it is at %d%% of its limit or %s its request.",
+				words.Factor(measure.SpikeRequestFactor), measure.MaxSpikeMargin, measure.NearLimitPercent,
+				words.Factor(measure.FarAboveRequestFactor)),
+			fmt.Sprintf("Afterwards, up to an age of %v minutes: its total CPU time is %s what its current usage "+
+				"explains, and %d to %d CPU-seconds more, depending on the margin.",
+				measure.StartupDetectableAge.Minutes(), words.Factor(measure.EndedSpikeFactor),
+				measure.MinEndedSpikeSeconds, measure.EndedSpikeSeconds),
+			fmt.Sprintf("With `--since`: the usage after a start is %s both the steady usage and that of the older "+
+				"pods at the time or just before. It exceeds them by the margin, and comes down again.",
+				words.Factor(measure.SpikeFactor)),
+			fmt.Sprintf("With `--since`, a spike that lasts beyond %v minutes must be down for %s of the time from "+
+				"then up to an age of %v minutes.",
+				measure.StartupAge.Minutes(), words.Fraction(timeline.FellBackQuantile),
+				measure.StartupDetectableAge.Minutes()),
+			fmt.Sprintf("In a paste it is info, and only likely: a new pod uses %s what it later does or what its "+
+				"replicas do, or an HPA's load rises to %s its level and falls back around a rollout.",
+				words.Factor(measure.SpikeFactor), words.Factor(measure.SpikeFactor)),
+			fmt.Sprintf("A pasted alert on the limit also counts if it is %s the HPA's mean, and either comes with a "+
+				"rollout or is above what all pods use together.", words.Factor(measure.SpikeFactor)),
+		},
+		Action: []string{
+			"Give the pod a startupProbe or readinessProbe that passes only when the start-up is over, so that the " +
+				"HPA ignores the spike.",
+			"Have alerts on the limit wait longer than a start-up, with `for`. If the limit slows the start-up, " +
+				"raise it.",
+		},
+	},
 	ExplainsHPA: true,
 	Transient:   true,
 	Run: AnyOf(
@@ -33,40 +74,6 @@ var StartupSpike = &Check{
 		}),
 		For(func(t *timeline.Timeline) Findings { return judgeSpike(Spike{Startup: t.Startup, past: &t.View}) }),
 	),
-}
-
-func startupSpikeDoc() string {
-	factor := words.Factor(measure.SpikeFactor)
-	rises := "doubles"
-	if factor != "twice" {
-		rises = "rises to " + factor + " its level"
-	}
-	return words.Sentences(
-		fmt.Sprintf("While it lasts: a container under %s minutes old uses %s what its older replicas do, and more "+
-			"by a margin of %s its request, from %dm to %dm.",
-			words.Spell(measure.StartupAge.Minutes()), factor, words.Fraction(measure.SpikeMarginRatio),
-			measure.MinSpikeMargin, measure.MaxSpikeMargin),
-		fmt.Sprintf("With no older replica: %s its request and %dm more, or more by the margin if it is at %d%% of "+
-			"its limit or %s its request.",
-			words.Factor(measure.SpikeRequestFactor), measure.MaxSpikeMargin, measure.NearLimitPercent,
-			words.Factor(measure.FarAboveRequestFactor)),
-		fmt.Sprintf("Afterwards, up to an age of %v minutes: its lifetime CPU is %s what its present rate explains, "+
-			"and %d to %d seconds more, by the margin.",
-			measure.StartupDetectableAge.Minutes(), words.Factor(measure.EndedSpikeFactor),
-			measure.MinEndedSpikeSeconds, measure.EndedSpikeSeconds),
-		fmt.Sprintf("With `--since`: use after a start is %[1]s the steady usage and %[1]s that of the older pods at "+
-			"the time or just before, and more by the margin; and it comes down again. One that lasts beyond %[2]v "+
-			"minutes has to be down for %[3]s of the time from then up to an age of %[4]v minutes.",
-			factor, measure.StartupAge.Minutes(), words.Fraction(timeline.FellBackQuantile),
-			measure.StartupDetectableAge.Minutes()),
-		"It is a warning while it lasts, or with `--since` if the HPA took the last one for load. It is info once the "+
-			"HPA no longer counts it: it is over, the pod is not Ready through it, or a scale-up window is longer "+
-			"than the spike. "+
-			"Jobs and the control plane are exempt.",
-		fmt.Sprintf("In a paste it is info, and only likely: a new pod uses %[1]s what it later does or its replicas "+
-			"do, an HPA's load %[2]s and falls back around a rollout, or an alert on the limit is %[1]s the HPA's "+
-			"mean and comes with a rollout or is above what all pods use together.", factor, rises),
-	)
 }
 
 // Spike describes a start-up spike.

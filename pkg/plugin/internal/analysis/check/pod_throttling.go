@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -27,8 +26,28 @@ const (
 
 // Throttled finds a container or a pod that uses up its CFS quota.
 var Throttled = &Check{
-	ID:          "throttled",
-	Doc:         throttledDoc(),
+	ID: "throttled",
+	Doc: Doc{
+		Brief: "the CPU limit pauses the container",
+		Meaning: "The kernel pauses a container, or a pod with a pod-level limit, because it has used up its CPU " +
+			"limit. The limit is a quota for each period of usually 100ms, so a container that works in bursts is " +
+			"throttled even at a low average usage. That adds latency.",
+		When: []string{
+			fmt.Sprintf("Warning if %d%% or more of the periods in which it ran were throttled, and info from %d%%. "+
+				"The figure is of the present, which is the last few minutes at most.",
+				measure.ThrottledWarningPercent, measure.ThrottledInfoPercent),
+			fmt.Sprintf("A warning needs %d active periods, or %s for each second between two readings.",
+				throttledMinPeriods, words.Spell(throttledMinPeriodsPerSecond)),
+			"Info if a start-up that is over accounts for the throttling.",
+			fmt.Sprintf("Info if only a figure for the container's whole life is known, unless that life is under "+
+				"%s, or the CPU pressure or the usage is high now.", words.Duration(snapshot.RecentPast)),
+			fmt.Sprintf("Warning from %d%% if the container's liveness or startup probe kills it for being slow.",
+				measure.ThrottledInfoPercent),
+		},
+		Action: []string{
+			"If latency matters, raise or remove the limit. The CPU that the container requests stays guaranteed.",
+		},
+	},
 	HidesDemand: true,
 	Run: AnyOf(
 		For(func(p *measure.Pod) (found Findings) {
@@ -46,21 +65,6 @@ var Throttled = &Check{
 			return Findings{Throttling{Limited: measure.Limited{Figures: s.Figures}, name: s.Name}.finding()}
 		}),
 	),
-}
-
-func throttledDoc() string {
-	recent := "an hour"
-	if snapshot.RecentPast != time.Hour {
-		recent = words.Duration(snapshot.RecentPast)
-	}
-	return fmt.Sprintf("A container, or a pod with a limit of its own, used up its quota in %d%% of its active "+
-		"periods or more (warning), or %d%% (info), in [the present](present.md). A warning needs %d active periods, "+
-		"or %s for each second between two readings. It is info if a start-up that is over accounts for it. Where "+
-		"only a figure for its whole life is known it is info too, unless that life is under %s, or the pressure or "+
-		"the usage is high now. From %[2]d%% it is a warning if the container's liveness or startup probe kills it "+
-		"for being slow.",
-		measure.ThrottledWarningPercent, measure.ThrottledInfoPercent, throttledMinPeriods,
-		words.Spell(throttledMinPeriodsPerSecond), recent)
 }
 
 // throttlingOf gathers what decides the severity of a container's or a pod's throttling. part.Throttling must be set.

@@ -25,8 +25,17 @@ const (
 
 var unitTypo = &Check{
 	ID: "unit-slip",
-	Doc: fmt.Sprintf("Warning. A request or limit is %d whole cores or more, and more than its node has; "+
-		"or a limit is under %dm.", unitTypoCores, smallestQuota),
+	Doc: Doc{
+		Brief: "a request or a limit has the wrong unit",
+		Meaning: "A CPU request or limit seems to have a typo in its unit. `500` means 500 cores, `500m` half a " +
+			"core, and `2m` only 2/1000 of a core.",
+		When: []string{
+			fmt.Sprintf("Warning if a request or a limit is %d whole cores or more, and more than its node has.",
+				unitTypoCores),
+			fmt.Sprintf("Warning if a limit is under %dm.", smallestQuota),
+		},
+		Action: []string{"Write millicores with a small `m`, and whole cores with no suffix."},
+	},
 	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		judge := func(container string, r snapshot.Resources) {

@@ -23,8 +23,14 @@ const (
 
 // AboveOneCore explains a figure above 100% in top.
 var AboveOneCore = &Check{
-	ID:          "above-one-core",
-	Doc:         fmt.Sprintf("Info. Use is above %dm, so `top` shows more than 100%%.", cpu.Core),
+	ID: "above-one-core",
+	Doc: Doc{
+		Brief: "top shows more than 100%",
+		Meaning: "The pod or process uses more than one core, so `top` shows more than 100%. In `top`, 100% is one " +
+			"core and not the whole machine.",
+		When:   []string{fmt.Sprintf("Info if the usage is above %dm.", cpu.Core)},
+		Action: []string{"Nothing. To see whether it is short of CPU, compare its usage with its limit and its node."},
+	},
 	FollowsLoad: true,
 	Run: For(func(p *measure.Pod) Findings {
 		usage := ptr.Deref(p.View.Usage, 0)
@@ -53,8 +59,21 @@ func (f multicorePod) Describe() Text {
 
 var aboveRequest = &Check{
 	ID: "above-request",
-	Doc: "Info. Use is above the request, which is allowed. It is not told where the " +
-		"node is full or the pod waits.",
+	Doc: Doc{
+		Brief: "usage is above the request, which is allowed",
+		Meaning: "The pod uses more CPU than it requests, which is allowed. A request is a guaranteed minimum and " +
+			"not a cap, so an HPA or k9s can show more than 100%. The pod gets the rest only while its node has CPU " +
+			"to spare.",
+		When: []string{
+			"Info if the usage is above the request. It is not reported if the node is full or the pod waits for a " +
+				"CPU.",
+			"The default view leaves it out, except for a pasted pod. `-o wide` and `-o json` have it.",
+		},
+		Action: []string{
+			"Nothing, if this is a peak. If it is the pod's typical usage, raise the request, so that the pod still " +
+				"gets that CPU on a busy node.",
+		},
+	},
 	FollowsLoad: true,
 	InAnswer:    true,
 	Run: For(func(p *measure.Pod) Findings {
@@ -95,8 +114,19 @@ func (b podAboveRequest) Describe() Text {
 
 var overRequested = &Check{
 	ID: "over-requested",
-	Doc: fmt.Sprintf("Info. Use is under %d%% of the request, and %dm or more is unused.",
-		overRequestedPercent, overRequestedUnused),
+	Doc: Doc{
+		Brief: "most of the request is unused",
+		Meaning: "The pod uses little of the CPU that it requests. The scheduler reserves the whole request, used or " +
+			"not, so fewer pods fit on the node.",
+		When: []string{
+			fmt.Sprintf("Info if the usage is under %d%% of the request, and %dm or more is unused.",
+				overRequestedPercent, overRequestedUnused),
+		},
+		Action: []string{
+			"Look at the pod's peak over a few days, with `--since`, before you lower the request. A lower request " +
+				"also raises the percentage that an HPA sees.",
+		},
+	},
 	Run: For(func(p *measure.Pod) Findings {
 		if p.View.PercentOf.Request == nil || p.Resize != nil {
 			return nil

@@ -15,13 +15,25 @@ var stepChecks = []*Check{UsageStep}
 // UsageStep finds the time at which a workload's usage moved to a new level and stayed there.
 var UsageStep = &Check{
 	ID: "usage-step",
-	Doc: fmt.Sprintf("Info, with `--since`. The total usage of the pods, apart from start-ups, rose or fell by a "+
-		"factor of %v and by %dm within %s minutes. It had been at the old level for the %d minutes before, "+
-		"and has stayed at the new one, for %s or more. A step that was also there a day earlier is left out, "+
-		"as are Jobs. It names any rollout, scaling or changed setting within %s, and which came first.",
-		timeline.UsageStepFactor, timeline.UsageStepMargin, words.Spell(timeline.UsageStepMaxSeconds/60),
-		timeline.UsageStepBaselineSeconds/60, words.Seconds(timeline.UsageStepMinSeconds),
-		words.Duration(timeline.UsageStepNeighborhood)),
+	Doc: Doc{
+		Brief: "usage moved to a new level and stayed",
+		Meaning: "The workload's total usage rose or fell sharply, and has stayed at the new level. The finding " +
+			"names any rollout, scaling or changed setting near that time, and says which came first.",
+		When: []string{
+			fmt.Sprintf("Info, with `--since`, if the pods' total usage, apart from start-ups, rose or fell by a "+
+				"factor of %v and by %dm within %s minutes.",
+				timeline.UsageStepFactor, timeline.UsageStepMargin, words.Spell(timeline.UsageStepMaxSeconds/60)),
+			fmt.Sprintf("It must have been at the old level for the %d minutes before, and have stayed at the new "+
+				"one for %s or more.",
+				timeline.UsageStepBaselineSeconds/60, words.Seconds(timeline.UsageStepMinSeconds)),
+			fmt.Sprintf("A step that was also there a day earlier is left out, and so are Jobs. An event is named if "+
+				"it is within %s of the step.", words.Duration(timeline.UsageStepNeighborhood)),
+		},
+		Action: []string{
+			"If a rollout or a changed setting came just before the step, start there. Otherwise look for a change " +
+				"in the traffic.",
+		},
+	},
 	Transient: true,
 	InAnswer:  true,
 	Run: For(func(t *timeline.Timeline) Findings {

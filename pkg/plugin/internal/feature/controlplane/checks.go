@@ -33,8 +33,17 @@ func spellCount(n float64, singular, plural string) string {
 }
 
 var controlPlaneLimit = &check.Check{
-	ID:  "control-plane-limit",
-	Doc: "Warning. A component has a CPU limit.",
+	ID: "control-plane-limit",
+	Doc: check.Doc{
+		Brief: "a control plane component has a CPU limit",
+		Meaning: "A control plane component has a CPU limit. Its work comes in bursts, and while it is throttled the " +
+			"whole cluster waits.",
+		When: []string{"Warning if a component has a CPU limit, however much of it is used."},
+		Action: []string{
+			"Remove the limit where the pod is defined: in a static pod's manifest on the node, or in the " +
+				"installer's settings.",
+		},
+	},
 	Run: check.For(func(c *component) check.Findings {
 		if c.pod == nil {
 			return nil
@@ -72,9 +81,19 @@ func (l limitedComponent) Describe() check.Text {
 
 var apiServerHeavyClient = &check.Check{
 	ID: "apiserver-heavy-client",
-	Doc: fmt.Sprintf("Warning. A user has a request in flight in %s of the looks, and in %s or more. "+
-		"The control plane's own users are exempt.",
-		words.Fraction(heavyClientPercent/100.0), words.Spell(heavyClientHits)),
+	Doc: check.Doc{
+		Brief: "one client keeps the API server busy",
+		Meaning: "One user has a request in flight at the API server much of the time. That is indirect evidence, " +
+			"because no metric gives the CPU per request.",
+		When: []string{
+			fmt.Sprintf("The plugin samples the requests in flight. Warning if a user is in at least %s of the "+
+				"samples, and in %s or more.", words.Fraction(heavyClientPercent/100.0), words.Spell(heavyClientHits)),
+			"The control plane's own users are exempt.",
+		},
+		Action: []string{
+			"Find what runs as that user, and have it watch instead of polling. Until then, a FlowSchema can limit it.",
+		},
+	},
 	Run: check.For(func(c *component) (found check.Findings) {
 		for _, client := range c.view.Clients {
 			heavy := client.Hits >= heavyClientHits && 100*client.Hits >= heavyClientPercent*c.view.Dumps
@@ -112,8 +131,16 @@ func (c heavyClient) Describe() check.Text {
 }
 
 var fdPressure = &check.Check{
-	ID:  "fd-pressure",
-	Doc: fmt.Sprintf("Warning. A component has %d%% of its file descriptors open.", openFilesPercent),
+	ID: "fd-pressure",
+	Doc: check.Doc{
+		Brief: "a component is short of file descriptors",
+		Meaning: "A control plane component is close to its limit of open files. At the limit it cannot accept " +
+			"connections.",
+		When: []string{
+			fmt.Sprintf("Warning if it has %d%% or more of its file descriptors open.", openFilesPercent),
+		},
+		Action: []string{"Look for a client that leaks connections, or raise the container runtime's `LimitNOFILE`."},
+	},
 	Run: check.For(func(c *component) check.Findings {
 		f := openFiles{c.view.Name, ptr.Deref(c.view.OpenFiles, 0), ptr.Deref(c.view.MaxFiles, 0)}
 		if f.limit == 0 || 100*f.open < openFilesPercent*f.limit {
@@ -139,8 +166,13 @@ func (f openFiles) Describe() check.Text {
 }
 
 var nodesUnhealthy = &check.Check{
-	ID:  "nodes-unhealthy",
-	Doc: "Warning. The node controller counts a node that is not Ready.",
+	ID: "nodes-unhealthy",
+	Doc: check.Doc{
+		Brief:   "some nodes are not Ready",
+		Meaning: "Some nodes are not Ready. Evicting and replacing their pods is work for the whole control plane.",
+		When:    []string{"Warning if the node controller counts a node that is not Ready."},
+		Action:  []string{"Find them with `kubectl get nodes`, and read their conditions."},
+	},
 	Run: check.For(func(c *component) (found check.Findings) {
 		for _, zone := range c.view.Zones {
 			if zone.Unhealthy >= 1 {

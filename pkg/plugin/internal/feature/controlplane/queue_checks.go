@@ -31,8 +31,19 @@ const (
 
 var controllerStuck = &check.Check{
 	ID: "controller-stuck",
-	Doc: fmt.Sprintf("Warning. A worker has been on one item for %s.",
-		spellCount(stuckSeconds/time.Minute.Seconds(), "minute", "minutes")),
+	Doc: check.Doc{
+		Brief: "a controller is stuck on one item",
+		Meaning: "A controller's worker has been on one item of its work queue for a long time. It is likely waiting " +
+			"for a call that does not return.",
+		When: []string{
+			fmt.Sprintf("Warning if a worker has been on one item for %s or more.",
+				spellCount(stuckSeconds/time.Minute.Seconds(), "minute", "minutes")),
+		},
+		Action: []string{
+			"Look in the component's log for that controller, and for a webhook or an aggregated API that does not " +
+				"answer.",
+		},
+	},
 	Run: check.For(func(q workQueue) check.Findings {
 		if q.LongestSeconds < stuckSeconds {
 			return nil
@@ -55,8 +66,18 @@ func (q stuckQueue) Describe() check.Text {
 
 var controllerBacklog = &check.Check{
 	ID: "controller-backlog",
-	Doc: fmt.Sprintf("Warning. A queue holds %d items at both ends of the window, "+
-		"or %d with a mean wait of %v seconds.", deepBacklog, backlogDepth, backlogWaitSeconds),
+	Doc: check.Doc{
+		Brief:   "a controller is behind with its queue",
+		Meaning: "Items are piling up in a controller's work queue, so the controller acts late.",
+		When: []string{
+			fmt.Sprintf("Warning if a queue holds %d items at both ends of the window, or %d items with a mean wait "+
+				"of %v seconds.", deepBacklog, backlogDepth, backlogWaitSeconds),
+		},
+		Action: []string{
+			"If it does not drain, look for a slow API server or webhook, and then at the controller manager's " +
+				"`--kube-api-qps` and `--concurrent-*` flags.",
+		},
+	},
 	Run: check.For(func(q workQueue) check.Findings {
 		depth := min(q.depthBefore, q.Depth)
 		wait := ptr.Deref(q.MeanWaitSeconds, 0)
@@ -92,11 +113,23 @@ var delayingQueues = []string{"endpoint", "endpoint_slice", "job"}
 
 var controllerHotLoop = &check.Check{
 	ID: "controller-hot-loop",
-	Doc: fmt.Sprintf("Warning. A queue has %s a second, or %s a second with %s a worker busy. ",
-		spellCount(hotRetriesPerSecond, "retry", "retries"), spellCount(hotAddsPerSecond, "add", "adds"),
-		words.Fraction(hotBusyWorkers)) +
-		"The HPA's and the CronJob's queues are exempt: they put each item back for its next turn. " +
-		"The retries of `endpoint`, `endpoint_slice` and `job` do not count: each change of a pod is one.",
+	Doc: check.Doc{
+		Brief: "a controller keeps redoing its work",
+		Meaning: "A controller handles items far more often than a quiet cluster needs. Something keeps changing its " +
+			"objects, or it keeps failing on them.",
+		When: []string{
+			fmt.Sprintf("Warning if a queue has %s per second, or %s per second with %s a worker busy.",
+				spellCount(hotRetriesPerSecond, "retry", "retries"), spellCount(hotAddsPerSecond, "add", "adds"),
+				words.Fraction(hotBusyWorkers)),
+			"The queues of HPAs and CronJobs are exempt, because they requeue each item for its next sync.",
+			"The retries of `endpoint`, `endpoint_slice` and `job` do not count, because each change of a pod is " +
+				"recorded as one.",
+		},
+		Action: []string{
+			"Watch that kind with `kubectl get KIND -A -w`. An object that keeps appearing is the cause, and its " +
+				"`managedFields` name the writer.",
+		},
+	},
 	Run: check.For(func(q workQueue) check.Findings {
 		retrying := q.RetriesPerSecond >= hotRetriesPerSecond && !slices.Contains(delayingQueues, q.Name)
 		churning := q.AddsPerSecond >= hotAddsPerSecond && q.BusyWorkers >= hotBusyWorkers

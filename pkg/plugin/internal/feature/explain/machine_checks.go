@@ -23,9 +23,16 @@ const (
 )
 
 var nodeSteal = &check.Check{
-	ID:  "node-steal",
-	Doc: fmt.Sprintf("Warning. A pasted `top`, `mpstat` or `iostat` shows %d%% steal time or more.", stealPercent),
-
+	ID: "node-steal",
+	Doc: check.Doc{
+		Brief: "the hypervisor takes the machine's CPU",
+		Meaning: "The hypervisor gives part of this virtual machine's CPU time to others. Everything on it slows " +
+			"down though no process uses more, as when a burstable VM runs out of credits.",
+		When: []string{
+			fmt.Sprintf("Warning if a pasted `top`, `mpstat` or `iostat` shows %d%% steal time or more.", stealPercent),
+		},
+		Action: []string{"Check the VM's CPU credits, and move to an instance type that is not burstable or shared."},
+	},
 	Run: check.For(func(l *listing) check.Findings {
 		if ptr.Deref(l.Steal, 0) < stealPercent {
 			return nil
@@ -50,9 +57,18 @@ func (s highSteal) Describe() check.Text {
 
 var nodeIOWait = &check.Check{
 	ID: "node-iowait",
-	Doc: fmt.Sprintf("Warning. A pasted `top`, `mpstat` or `iostat` shows %d%% or more of waiting for disks.",
-		ioWaitPercent),
-
+	Doc: check.Doc{
+		Brief: "the machine waits for disks, not for CPU",
+		Meaning: "The machine spends much of its time waiting for disks. That raises the load average while the CPUs " +
+			"are idle, so more CPU would not help.",
+		When: []string{
+			fmt.Sprintf("Warning if a pasted `top`, `mpstat` or `iostat` shows %d%% iowait or more.", ioWaitPercent),
+		},
+		Action: []string{
+			"Find the disk with `iostat -x 5`, and the process with `pidstat -d 5`. If `kswapd` is running, check " +
+				"for a lack of memory.",
+		},
+	},
 	Run: check.For(func(l *listing) check.Findings {
 		if ptr.Deref(l.IOWait, 0) < ioWaitPercent {
 			return nil
@@ -79,11 +95,18 @@ func (w highIOWait) Describe() check.Text {
 
 var nodeKernelTime = &check.Check{
 	ID: "node-kernel-time",
-	Doc: fmt.Sprintf("Warning. A pasted `top`, `mpstat` or `iostat` shows %d%% or more in the kernel and its "+
-		"interrupts, and more than in programs or in waiting; or `ksoftirqd` or `kswapd` takes more than "+
-		"%s of a core.",
-		kernelPercent, words.Percent(100.0*fullCoreMillicores/cpu.Core)),
-
+	Doc: check.Doc{
+		Brief: "the kernel takes much of the CPU",
+		Meaning: "Much of the machine's CPU time goes to the kernel, and not to programs. Common causes are many " +
+			"system calls or short-lived processes, many mounts or cgroups, network packets, and a lack of memory.",
+		When: []string{
+			fmt.Sprintf("Warning if a pasted `top`, `mpstat` or `iostat` shows %d%% or more in the kernel and its "+
+				"interrupts, and that is more than both user time and iowait.", kernelPercent),
+			fmt.Sprintf("Warning if `ksoftirqd` or `kswapd` takes more than %s of a core.",
+				words.Percent(100.0*fullCoreMillicores/cpu.Core)),
+		},
+		Action: []string{"See what the kernel is doing with `perf top` on the node, before you add CPU."},
+	},
 	Run: check.For(func(l *listing) check.Findings {
 		if thread := busyKernelThread(l, fullCoreMillicores); thread != nil || mostlyKernel(l) {
 			return check.Warning(highKernelTime{l, thread})

@@ -56,10 +56,22 @@ func ruleIndex(tool *sarif.ToolComponent, c *check.Check) int {
 		return i
 	}
 	text := func(s string) *sarif.MultiformatMessageString { return sarif.NewMultiformatMessageString().WithText(s) }
-	doc, helpURL := c.Doc, projectURL+"/blob/main/docs/findings.md#"+string(id)
-	tool.AddRule(sarif.NewReportingDescriptor().WithID(string(id)).WithShortDescription(text(string(id))).
-		WithFullDescription(text(doc)).WithHelp(text(doc)).WithHelpURI(helpURL))
+	tool.AddRule(sarif.NewReportingDescriptor().WithID(string(id)).
+		WithShortDescription(text(c.Doc.FirstSentence())).
+		WithFullDescription(text(c.Doc.Meaning)).
+		WithHelp(text(helpText(c.Doc))).
+		WithHelpURI(projectURL + "/blob/main/docs/findings.md#" + string(id)))
 	return len(tool.Rules) - 1
+}
+
+// helpText returns the whole of a finding's documentation, with an empty line between paragraphs.
+func helpText(doc check.Doc) string {
+	paragraphs := []string{doc.Meaning}
+	for _, section := range doc.Sections() {
+		paragraphs = append(paragraphs, section.Title+":")
+		paragraphs = append(paragraphs, section.Paragraphs...)
+	}
+	return strings.Join(paragraphs, "\n\n")
 }
 
 func result(f report.Finding, prefix, workingDir string) *sarif.Result {
