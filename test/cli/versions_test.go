@@ -75,7 +75,8 @@ status: {phase: Running}`
 	serveVersion(server, "v1.35.4")
 	r := reportOf(t, live, "hpa", "api")
 	found := r.Finding("hpa-no-metrics")
-	plugintest.Contains(t, found.Summary+found.Advice[0].Text, "pod api-1a-z has no container app", "Replace each pod that lacks the container")
+	plugintest.Contains(t, found.Summary+found.Advice[0].Text,
+		"pod api-1a-z has no container app", "Replace each pod that lacks the container")
 	if r.Finding("hpa-missing-request") != nil {
 		t.Error("a request is blamed")
 	}

@@ -102,7 +102,7 @@ func TestStartUpSpikesFromTheKubeletAndPrometheus(t *testing.T) {
 
 	retryKubectl(t, "-n", namespace, "exec", pod, "--", "sh", "-c", "kill -USR1 1")
 	waitForReport(t, present, func(r report) bool {
-		return spikeSummaryContains(r, "CPU-seconds more than that explains")
+		return spikeSummaryContains(r, "CPU-seconds more than that rate explains")
 	})
 	waitForReport(t, pastByService, func(r report) bool {
 		timeline := r.Timelines[0]

@@ -6,6 +6,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -106,6 +109,49 @@ func (r Refused) Describe() Text {
 		t.Headline = "would have pods that fit no node"
 	}
 	return t
+}
+
+// Data implements Figures.
+func (r Refused) Data() report.FindingFigures {
+	d := report.FindingFigures{Admission: refusalData(r.Refusal)}
+	if !r.CountsUnknown {
+		d.Replicas = report.ReplicaFigures{Desired: new(r.Wanted), Possible: new(r.Possible)}
+	}
+	return d
+}
+
+func refusalData(r *admission.Refusal) (d report.AdmissionFigures) {
+	switch r.Rule {
+	case admission.PodLevelOnWindows:
+	case admission.Exceeded:
+		for _, s := range r.Shortfalls {
+			resource, _ := s.Key.Charges()
+			d.Quota = append(d.Quota, report.QuotaShortfall{
+				Key:    string(s.Key),
+				Hard:   inOwnUnit(resource, s.Hard),
+				Used:   inOwnUnit(resource, s.Used),
+				PerPod: inOwnUnit(resource, s.Each),
+			})
+		}
+	case admission.Unspecified:
+		d.Resource, d.Setting = r.Resource, string(r.Field)
+	case admission.AboveRatio:
+		const thousandths = 1000
+		d.Resource, d.Setting = r.Resource, "ratio"
+		d.Value, d.Bound = new(float64(r.Amount)/thousandths), new(float64(r.Bound)/thousandths)
+	default:
+		d.Resource, d.Setting = r.Resource, string(r.Field)
+		d.Value, d.Bound = new(inOwnUnit(r.Resource, r.Amount)), new(inOwnUnit(r.Resource, r.Bound))
+	}
+	return d
+}
+
+// inOwnUnit converts millicores to cores. It leaves an amount of any other resource as it is.
+func inOwnUnit(resource string, amount int64) float64 {
+	if resource == snapshot.CPU {
+		return float64(amount) / cpu.Core
+	}
+	return float64(amount)
 }
 
 // consequence returns a clause that says which pods the workload does not get.

@@ -2,6 +2,8 @@ package check_test
 
 import (
 	"fmt"
+	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -37,8 +39,11 @@ func withID(findings check.Findings, id report.FindingID) check.Findings {
 
 func idsOf(findings check.Findings) string { return strings.Trim(fmt.Sprint(findings.IDs()), "[]") }
 
-// runCases runs each case on a new cluster. It also checks that each finding has evidence, and that each alarm has
-// advice.
+// number matches a digit that begins a word, and so is no part of a name such as api-7f-0.
+var number = regexp.MustCompile(`(^|[ (=])\d`)
+
+// runCases runs each case on a new cluster. It also checks that each finding has evidence, that a summary with a number
+// has data, and that each alarm has advice.
 func runCases(t *testing.T, survey func(*cluster) check.Findings, cases []findingCase) {
 	for _, c := range cases {
 		t.Run(string(c.id), func(t *testing.T) {
@@ -54,6 +59,10 @@ func runCases(t *testing.T, survey func(*cluster) check.Findings, cases []findin
 			text := found[0].Figures.Describe()
 			if !strings.Contains(text.SummaryAbout("The pod"), c.says) || len(text.Evidence) == 0 {
 				t.Errorf("want %q and evidence, got %+v", c.says, text)
+			}
+			quotesNumber := number.MatchString(text.SummaryAbout("The pod"))
+			if quotesNumber && reflect.ValueOf(found[0].Figures.Data()).IsZero() {
+				t.Errorf("no data for the figures in %+v", text)
 			}
 			if c.severity.Alarming() && text.Remedy == "" && len(text.Advice) == 0 {
 				t.Errorf("no advice in %+v", text)

@@ -2,8 +2,8 @@
 // knowing any of them by name.
 //
 // A check only judges: it returns a severity and the figures that led to it. The type that holds those figures is
-// declared next to the check, and its Describe method puts them into words. As a result, text is built only for the
-// findings that are shown, and no code can depend on the wording.
+// declared next to the check, and its Describe and Data methods give them as words and as data. As a result, text is
+// built only for the findings that are shown, and no code can depend on the wording.
 package check
 
 import (

@@ -92,9 +92,12 @@ func (f *Finding) IsIgnored(facts *snapshot.Index) bool {
 	return slices.ContainsFunc(objects, func(o kube.ObjectRef) bool { return facts.IsIgnored(string(f.Check.ID), o) })
 }
 
-// Figures holds the facts that led to a finding, and can put them into words.
+// Figures holds the facts that led to a finding, and gives them as words and as data.
 type Figures interface {
+	// Describe returns the finding in words.
 	Describe() Text
+	// Data returns each measured number and setting that the summary or the evidence quotes.
+	Data() report.FindingFigures
 }
 
 // Text is a finding in words.

@@ -8,6 +8,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -45,6 +46,13 @@ func (b belowMin) Describe() Text {
 			words.Count(b.current, "replica"), b.min, words.Duration(b.syncPeriod)),
 		Evidence: []string{fmt.Sprintf("replicas %d, minReplicas %d", b.current, b.min)},
 		Remedy:   "Look for a manifest or a script that sets spec.replicas.",
+	}
+}
+
+func (b belowMin) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Replicas: report.ReplicaFigures{Current: &b.current, Min: &b.min},
+		HPA:      report.HPAFigures{SyncPeriodSeconds: new(b.syncPeriod.Seconds())},
 	}
 }
 
@@ -93,6 +101,10 @@ func (a aboveMax) Describe() Text {
 	}
 }
 
+func (a aboveMax) Data() report.FindingFigures {
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Current: &a.current, Max: &a.max}}
+}
+
 // atMaxOnInvalidSample describes an HPA that an invalid sample has taken to its maximum. It is a separate type from
 // AtMaxReplicas, so that package advise does not compute a fix from the false reading.
 type atMaxOnInvalidSample struct{ AtMaxReplicas }
@@ -123,6 +135,12 @@ func (a atMaxWithoutNodes) Describe() Text {
 	return t
 }
 
+func (a atMaxWithoutNodes) Data() report.FindingFigures {
+	d := a.AtMaxReplicas.Data()
+	d.Pods.Unschedulable = &a.unschedulable
+	return d
+}
+
 // AtMaxReplicas describes an HPA whose deciding metric asks for more replicas than maxReplicas allows.
 type AtMaxReplicas struct {
 	*autoscale.MetricResult
@@ -151,6 +169,14 @@ func (p AtMaxReplicas) Describe() Text {
 		t.Remedy = "Compare the memory request with what an idle pod uses: more replicas seldom lower memory usage."
 	}
 	return t
+}
+
+// Data implements Figures.
+func (p AtMaxReplicas) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Replicas: report.ReplicaFigures{Proposed: new(p.Proposal.Replicas), Max: &p.Max},
+		Metric:   metricData(p.MetricResult),
+	}
 }
 
 var hpaDamped = &Check{
@@ -206,4 +232,16 @@ func (d damped) Describe() Text {
 			pods.Ready.Count, pods.Unready.Count, pods.Missing.Count)},
 		Remedy: "This is normal during a rollout or a scale-up. If it lasts, fix or remove those pods.",
 	}
+}
+
+func (d damped) Data() report.FindingFigures {
+	m, pods := d.metric, d.metric.Tally
+	data := report.FindingFigures{
+		Metric: metricData(m),
+		Pods: report.PodFigures{
+			Ready: &pods.Ready.Count, Unready: &pods.Unready.Count, Unsampled: &pods.Missing.Count,
+		},
+	}
+	data.Metric.Recounted = inTargetUnit(m, m.Proposal.Second.Reading)
+	return data
 }

@@ -80,6 +80,8 @@ func (b badTarget) Describe() Text {
 	return t
 }
 
+func (b badTarget) Data() report.FindingFigures { return report.FindingFigures{} }
+
 var hpaAmbiguous = &Check{
 	ID: "hpa-ambiguous",
 	Doc: Doc{
@@ -130,6 +132,10 @@ func (r overlappingHPAs) Describe() Text {
 		Remedy: "Keep one HPA for a workload, with all its metrics in it, " +
 			"and give different workloads different labels.",
 	}
+}
+
+func (r overlappingHPAs) Data() report.FindingFigures {
+	return report.FindingFigures{HPA: report.HPAFigures{Overlapping: nonZero(r.count)}}
 }
 
 var hpaMissingRequest = &Check{
@@ -206,4 +212,12 @@ func (m MissingRequest) Describe() Text {
 		t.Evidence = append(t.Evidence, words.Count(len(m.pods), "pod")+" without it, such as "+m.pods[0].Name)
 	}
 	return t
+}
+
+// Data implements Figures.
+func (m MissingRequest) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Metric: metricData(m.MetricResult),
+		Pods:   report.PodFigures{Affected: nonZero(len(m.pods))},
+	}
 }

@@ -53,7 +53,7 @@ var hpaDiluted = &Check{
 			if containers < 2 || busiest.Request == 0 || hasOwnMetric {
 				continue
 			}
-			d := Diluted{Index: i, Busiest: busiest, pods: m.Proposal.First}
+			d := Diluted{Index: i, Busiest: busiest, pods: m.Proposal.First, metric: m}
 			_, high := h.Tolerance.Band(m.Tally.Target)
 			own, whole := d.ownPercent(), d.pods.Reading
 			if own > high && whole <= high && float64(own) >= dilutedFactor*float64(whole) {
@@ -70,6 +70,7 @@ type Diluted struct {
 	Index   int
 	Busiest measure.ContainerLoad
 	pods    autoscale.Pass
+	metric  *autoscale.MetricResult
 }
 
 func (d Diluted) ownPercent() int64 { return d.Busiest.Usage * 100 / d.Busiest.Request }
@@ -88,6 +89,17 @@ func (d Diluted) Describe() Text {
 		Evidence: []string{fmt.Sprintf("%s: %s; whole pods: %s",
 			name, of(d.Busiest.Usage, d.Busiest.Request), of(d.pods.Usage, d.pods.Request))},
 		Remedy: "Scale on container " + name + " alone, with a ContainerResource metric (Kubernetes 1.27 and later).",
+	}
+}
+
+// Data implements Figures.
+func (d Diluted) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Usage:     &d.Busiest.Usage,
+		Request:   &d.Busiest.Request,
+		PercentOf: report.PercentOf{Request: cpu.Percent(&d.Busiest.Usage, &d.Busiest.Request)},
+		Pods:      report.PodFigures{Usage: &d.pods.Usage, Request: &d.pods.Request},
+		Metric:    metricData(d.metric),
 	}
 }
 
@@ -126,6 +138,16 @@ func (u Unreachable) Describe() Text {
 		Evidence: []string{fmt.Sprintf("target %s plus %s%% tolerance, limit %s",
 			cpu.Format(u.Target), words.Number(100*u.Tolerance), cpu.Format(u.Limit))},
 		Remedy: "Lower the target, or raise the limit.",
+	}
+}
+
+// Data implements Figures.
+func (u Unreachable) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Limit:     &u.Limit,
+		HPATarget: &u.Target,
+		Metric:    report.MetricFigures{Name: u.Metric.Name, Container: u.Metric.Container, UpAbove: &u.Threshold},
+		HPA:       report.HPAFigures{TolerancePercent: new(100 * u.Tolerance)},
 	}
 }
 
@@ -190,6 +212,8 @@ func (r rightsized) Describe() Text {
 	}
 }
 
+func (r rightsized) Data() report.FindingFigures { return report.FindingFigures{} }
+
 // setsRequestOf reports whether the VPA sets a request that the metric divides by. If the pod spec is not known, it
 // goes by the VPA's policy for the metric's container, or by its default policy if the metric names none.
 func setsRequestOf(vpa *snapshot.VPA, spec *snapshot.PodSpec, m snapshot.Metric) bool {
@@ -216,5 +240,12 @@ func (c vpaConflict) Describe() Text {
 		Evidence: []string{fmt.Sprintf("the HPA's target is %d%% of the %s request",
 			*c.metric.Target.Utilization, resource)},
 		Remedy: "Leave " + resource + " out of the VPA's controlledResources, or give the HPA an AverageValue target.",
+	}
+}
+
+func (c vpaConflict) Data() report.FindingFigures {
+	m := c.metric
+	return report.FindingFigures{
+		Metric: report.MetricFigures{Name: m.Name, Container: m.Container, TargetUtilization: m.Target.Utilization},
 	}
 }

@@ -124,6 +124,12 @@ func (f Flapping) usualDip() time.Duration {
 	return byLength[len(byLength)*3/4].lasted
 }
 
+// sinceLastDip returns the time since the last dip ended.
+func (f Flapping) sinceLastDip() time.Duration {
+	last := f.dips[len(f.dips)-1]
+	return f.now.Sub(last.began.Add(last.lasted))
+}
+
 // byStartUps reports whether start-up spikes caused most of the scale-ups that ended the dips.
 func (f Flapping) byStartUps() bool {
 	others := slices.DeleteFunc(slices.Clone(f.dips), func(d Dip) bool { return d.endedBy == report.ForStartUp })
@@ -143,12 +149,11 @@ func (f Flapping) Window() time.Duration {
 
 // Describe implements Figures.
 func (f Flapping) Describe() Text {
-	usual, last := words.Duration(f.usualDip()), f.dips[len(f.dips)-1]
 	t := Text{
 		Headline: "flaps",
 		Summary: fmt.Sprintf("The HPA scaled down and back up %d times, mostly within %s. The last time was %s ago. "+
 			"Each time, the load waits for new pods to start.",
-			len(f.dips), usual, words.Duration(f.now.Sub(last.began.Add(last.lasted)))),
+			len(f.dips), words.Duration(f.usualDip()), words.Duration(f.sinceLastDip())),
 		Evidence: []string{fmt.Sprintf("%d scale-downs undone within %s; the scale-down window is %s",
 			len(f.dips), words.Duration(timeline.UndoneWithin), words.Duration(f.window))},
 		Remedy: "Raise minReplicas to the count that it keeps coming back to.",
@@ -158,4 +163,14 @@ func (f Flapping) Describe() Text {
 		t.Remedy = "Give the pods a startupProbe that covers the start-up, so that the HPA ignores the spike."
 	}
 	return t
+}
+
+// Data implements Figures.
+func (f Flapping) Data() report.FindingFigures {
+	return report.FindingFigures{HPA: report.HPAFigures{
+		StabilizationWindowSeconds: new(f.window.Seconds()),
+		Repeats:                    new(len(f.dips)),
+		UndoneAfterSeconds:         new(f.usualDip().Seconds()),
+		LastUndoneSecondsAgo:       new(f.sinceLastDip().Seconds()),
+	}}
 }

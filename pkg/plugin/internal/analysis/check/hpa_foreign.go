@@ -7,6 +7,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -28,7 +29,7 @@ var hpaForeignPods = &Check{
 		for _, pod := range h.Foreign {
 			if !pod.Deleting && pod.Phase != snapshot.Failed {
 				f.names = append(f.names, pod.Name)
-				f.usage += ptr.Deref(measure.Usage(pod), 0)
+				f.usage = cpu.Add(f.usage, measure.Usage(pod))
 			}
 		}
 		if len(f.names) == 0 {
@@ -45,14 +46,15 @@ type ForeignPods struct {
 	workload *snapshot.Workload
 	selected int
 	names    []string
-	usage    int64
+	// usage is nil if none of the pods has a sample.
+	usage *int64
 }
 
 // Describe implements Figures.
 func (f ForeignPods) Describe() Text {
 	count, usageClause := len(f.names), ""
-	if f.usage > 0 {
-		usageClause = words.Pick(count, " and uses ", " and use ") + cpu.Format(f.usage)
+	if ptr.Deref(f.usage, 0) > 0 {
+		usageClause = words.Pick(count, " and uses ", " and use ") + cpu.Format(*f.usage)
 	}
 	t := Text{
 		Headline: "counts pods that are not its own",
@@ -61,14 +63,23 @@ func (f ForeignPods) Describe() Text {
 		Summary: fmt.Sprintf("The HPA also counts %s, which %s not belong to %s%s. "+
 			"It selects pods by their labels alone.",
 			words.List(f.names), words.Pick(count, "does", "do"), f.target, usageClause),
-		Evidence: []string{
-			fmt.Sprintf("%d of %s selected, using %s", count, words.Count(f.selected, "pod"), cpu.Format(f.usage)),
-		},
-		Remedy: "Change their labels so that the workload's selector no longer matches.",
+		Evidence: []string{fmt.Sprintf("%d of %s selected", count, words.Count(f.selected, "pod"))},
+		Remedy:   "Change their labels so that the workload's selector no longer matches.",
+	}
+	if f.usage != nil {
+		t.Evidence[0] += ", using " + cpu.Format(*f.usage)
 	}
 	if f.workload != nil {
 		t.Remedy = fmt.Sprintf("Change the labels of %s so that they no longer match %s.",
 			words.Pick(count, "that pod", "those pods"), f.workload.Selector)
 	}
 	return t
+}
+
+// Data implements Figures.
+func (f ForeignPods) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Usage: f.usage,
+		Pods:  report.PodFigures{Total: &f.selected, Affected: new(len(f.names))},
+	}
 }

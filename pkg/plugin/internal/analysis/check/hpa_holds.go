@@ -2,11 +2,11 @@ package check
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -33,7 +33,7 @@ var hpaDisabled = &Check{
 			return nil
 		}
 		if h.Primary != nil {
-			return Info(parkedByFlagger{h.Target, h.Primary.Ref})
+			return Info(parkedByFlagger{h.Target, h.Primary.Ref, h.Current})
 		}
 		if h.ScaledObject != nil && h.ScaledObject.Ready.IsFalse() {
 			return nil // A failing trigger may be the cause, which TriggerFailed reports.
@@ -60,90 +60,8 @@ func (z atZero) Describe() Text {
 	return t
 }
 
-var hpaStabilizing = &Check{
-	ID: "hpa-stabilizing",
-	Doc: Doc{
-		Brief: "a stabilization window delays scaling",
-		Meaning: "The load calls for a different replica count, and the HPA is waiting to see whether that lasts. By " +
-			"default it waits five minutes before it scales down.",
-		When: []string{"Info while a stabilization window holds the replica count."},
-		Action: []string{
-			"Wait. If the HPA reacts too slowly, shorten `stabilizationWindowSeconds` under `behavior.scaleDown` or " +
-				"`behavior.scaleUp`.",
-		},
-	},
-	Transient: true,
-	Run: For(func(h *measure.HPA) Findings {
-		if !h.Stabilizing() {
-			return nil
-		}
-		w := windowHold{h.Decision.Proposed(), h.Decision.Normalized.Stabilized, h.Down.Window}
-		if w.stabilized < w.proposed {
-			w.window = h.Up.Window
-		}
-		return Info(w)
-	}),
-}
-
-type windowHold struct {
-	proposed, stabilized int32
-	window               time.Duration
-}
-
-func (w windowHold) Describe() Text {
-	earlier, wanted := "higher", "fewer"
-	if w.stabilized < w.proposed {
-		earlier, wanted = "lower", "more"
-	}
-	return Text{
-		Headline: "held by stabilization",
-		Lead: fmt.Sprintf("wants %s replicas, but its %s stabilization window holds it at %d for now",
-			wanted, words.Duration(w.window), w.stabilized),
-		Summary: fmt.Sprintf("The load now asks for %s. The HPA scales once it has proposed nothing %s for %s.",
-			words.Count(w.proposed, "replica"), earlier, words.Duration(w.window)),
-		Evidence: []string{fmt.Sprintf("proposal %d, after the window %d", w.proposed, w.stabilized)},
-	}
-}
-
-var hpaRateLimited = &Check{
-	ID: "hpa-rate-limited",
-	Doc: Doc{
-		Brief: "the HPA may scale only in steps",
-		Meaning: "The HPA may not add or remove as many replicas at once as the load calls for. Unless scaling in " +
-			"that direction is disabled, it gets there in steps.",
-		When: []string{
-			"Info while a scaling policy holds the replica count, or the default rule that one step may at most " +
-				"double it.",
-		},
-		Action: []string{
-			"Wait. If that is too slow, allow larger steps in the `policies` under `behavior.scaleUp` or " +
-				"`behavior.scaleDown`.",
-		},
-	},
-	Transient: true,
-	Run: For(func(h *measure.HPA) Findings {
-		n := h.Decision.Normalized
-		if n == nil || n.Limit != autoscale.ScaleUpLimit && n.Limit != autoscale.ScaleDownLimit {
-			return nil
-		}
-		return Info(rateHold{h, n.Stabilized, n.Replicas})
-	}),
-}
-
-type rateHold struct {
-	hpa             *measure.HPA
-	wanted, allowed int32
-}
-
-func (r rateHold) Describe() Text {
-	return Text{
-		Headline: "held by its rate limit",
-		Lead: fmt.Sprintf("wants %s, but its rate limit lets it go only from %d to %d for now",
-			words.Count(r.wanted, "replica"), r.hpa.Current, r.allowed),
-		Summary: fmt.Sprintf("The HPA wants %s and may set only %d now: %s.",
-			words.Count(r.wanted, "replica"), r.allowed, phrase.RateLimit(r.hpa)),
-		Evidence: []string{fmt.Sprintf("from %d towards %d, allowed %d", r.hpa.Current, r.wanted, r.allowed)},
-	}
+func (z atZero) Data() report.FindingFigures {
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Current: new(int32(0)), Min: &z.min}}
 }
 
 // belowTarget reports whether the deciding metric is low enough to ask for fewer replicas.
@@ -181,6 +99,10 @@ func (a atMin) Describe() Text {
 		Summary:  fmt.Sprintf("The HPA stays at its minimum of %d, with the load below its target.", a.min),
 		Evidence: []string{fmt.Sprintf("%s, which proposes %d", reading, a.metric.Proposal.Replicas)},
 	}
+}
+
+func (a atMin) Data() report.FindingFigures {
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Min: &a.min}, Metric: metricData(a.metric)}
 }
 
 var hpaWithinTolerance = &Check{
@@ -221,6 +143,13 @@ func (t withinTolerance) Describe() Text {
 	}
 }
 
+func (t withinTolerance) Data() report.FindingFigures {
+	metric := metricData(t.metric)
+	low, high := t.tolerance.Band(t.metric.Tally.Target)
+	metric.ToleratedFrom, metric.ToleratedTo = inTargetUnit(t.metric, low), inTargetUnit(t.metric, high)
+	return report.FindingFigures{Metric: metric}
+}
+
 var hpaRounding = &Check{
 	ID: "hpa-rounding",
 	Doc: Doc{
@@ -254,6 +183,16 @@ func (r roundedUp) Describe() Text {
 		t.Summary += " It drops a replica only at " + phrase.Reading(m.Metric, m.Down.Reading) + " or less."
 	}
 	return t
+}
+
+func (r roundedUp) Data() report.FindingFigures {
+	m, last := r.metric, r.metric.Proposal.Last()
+	metric := metricData(m)
+	metric.UnroundedReplicas = new(last.Ratio * float64(last.Pods))
+	if m.Down != nil {
+		metric.DownAt = inTargetUnit(m, m.Down.Reading)
+	}
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Current: new(m.Proposal.Replicas)}, Metric: metric}
 }
 
 var hpaOtherMetric = &Check{
@@ -307,4 +246,12 @@ func (o otherMetric) Describe() Text {
 		t.Evidence = append(t.Evidence, phrase.AgainstTarget(o.onCPU))
 	}
 	return t
+}
+
+func (o otherMetric) Data() report.FindingFigures {
+	d := report.FindingFigures{Metric: metricData(o.deciding)}
+	if o.onCPU != nil {
+		d.CPUMetric = metricData(o.onCPU)
+	}
+	return d
 }

@@ -39,14 +39,17 @@ var hpaPaused = &Check{
 			return nil
 		}
 		if h.Primary != nil {
-			return Info(parkedByFlagger{h.Target, h.Primary.Ref}).Preempting()
+			return Info(parkedByFlagger{h.Target, h.Primary.Ref, h.Current}).Preempting()
 		}
 		return Findings{{Severity: report.Warning, Figures: paused{scalerName(h), pauses}, Preempts: h.Deleted}}
 	}),
 }
 
 // parkedByFlagger describes an HPA whose workload Flagger keeps at 0 replicas between releases.
-type parkedByFlagger struct{ target, primary snapshot.Ref }
+type parkedByFlagger struct {
+	target, primary snapshot.Ref
+	current         int32
+}
 
 func (p parkedByFlagger) Describe() Text {
 	return Text{
@@ -55,6 +58,10 @@ func (p parkedByFlagger) Describe() Text {
 			p.target, p.primary),
 		Evidence: []string{p.primary.String() + " belongs to a Canary"},
 	}
+}
+
+func (p parkedByFlagger) Data() report.FindingFigures {
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Current: &p.current}}
 }
 
 func scalerName(h *measure.HPA) string { return cmp.Or(h.ManagedBy.Source, "its ScaledObject") }
@@ -87,6 +94,8 @@ func (p paused) Describe() Text {
 		Remedy:   "If the pause is no longer needed, remove the annotation from " + p.scaler + ".",
 	}
 }
+
+func (p paused) Data() report.FindingFigures { return report.FindingFigures{} }
 
 // TriggerFailed finds a ScaledObject that is not Ready, has a failing trigger, or is in fallback.
 var TriggerFailed = &Check{
@@ -129,6 +138,8 @@ func (f inFallback) Describe() Text {
 	}
 }
 
+func (f inFallback) Data() report.FindingFigures { return report.FindingFigures{} }
+
 type failedTrigger struct {
 	*snapshot.ScaledObject
 	atZero bool
@@ -148,3 +159,5 @@ func (f failedTrigger) Describe() Text {
 		Remedy:   "See why in its conditions and events, with kubectl describe scaledobject.",
 	}
 }
+
+func (f failedTrigger) Data() report.FindingFigures { return report.FindingFigures{} }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -89,6 +90,10 @@ func (o replicasOverwritten) Describe() Text {
 		fmt.Sprintf("spec.replicas is %d, last written by %s", o.current, writers))
 }
 
+func (o replicasOverwritten) Data() report.FindingFigures {
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Current: &o.current, Desired: &o.desired}}
+}
+
 type repeatedResize autoscale.RescaleEvent
 
 func (r repeatedResize) Describe() Text {
@@ -96,6 +101,13 @@ func (r repeatedResize) Describe() Text {
 		fmt.Sprintf("The HPA has set %s %d times with no other change of its own, "+
 			"so something else keeps changing the count.", words.Count(r.Size, "replica"), r.Count),
 		fmt.Sprintf("%d SuccessfulRescale events, all to %d", r.Count, r.Size))
+}
+
+func (r repeatedResize) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Replicas: report.ReplicaFigures{Desired: &r.Size},
+		HPA:      report.HPAFigures{Repeats: new(int(r.Count))},
+	}
 }
 
 type replicasInManifest struct {
@@ -110,4 +122,8 @@ func (m replicasInManifest) Describe() Text {
 		fmt.Sprintf("manifest %d, now %d", m.manifest, m.current))
 	t.Headline = "its manifest sets replicas"
 	return t
+}
+
+func (m replicasInManifest) Data() report.FindingFigures {
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Current: &m.current, Manifest: &m.manifest}}
 }

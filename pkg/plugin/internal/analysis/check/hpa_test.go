@@ -179,6 +179,7 @@ func TestAnHPAWithoutReadyPodsIsOnlyInfoWhileTheyStart(t *testing.T) {
 		{id, "info", normal, starting(func(s *cluster, pod *snapshot.Pod) {
 			pod.Deleting, pod.StartedAt = true, s.Ago(time.Hour)
 		})},
+		{id, "warning", "", starting(func(s *cluster, _ *snapshot.Pod) { s.Source = snapshot.PasteSource })},
 		{id, "info", normal, allTerminating(119 * time.Second)},
 		{id, "warning", stuck, allTerminating(120 * time.Second)},
 		{id, "warning", "has no pods", func(s *cluster) { s.Pods = nil }},

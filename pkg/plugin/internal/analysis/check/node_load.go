@@ -92,6 +92,10 @@ func (s saturatedNode) Describe() Text {
 	}
 }
 
+func (s saturatedNode) Data() report.FindingFigures {
+	return report.FindingFigures{Node: nodeData(&s.node.View)}
+}
+
 // advice returns the steps to take, beginning with the step that would free the most CPU.
 func (s saturatedNode) advice() (steps []string) {
 	v := &s.node.View
@@ -178,4 +182,8 @@ func (o outsidePods) Describe() Text {
 			cpu.Format(o.usage), cpu.Format(o.usage-o.outside))},
 		Remedy: remedy,
 	}
+}
+
+func (o outsidePods) Data() report.FindingFigures {
+	return report.FindingFigures{Node: report.NodeFigures{Usage: &o.usage, OutsidePods: &o.outside}}
 }

@@ -78,6 +78,10 @@ func (o requestsOverBudget) Describe() Text {
 	return t
 }
 
+func (o requestsOverBudget) Data() report.FindingFigures {
+	return report.FindingFigures{Node: report.NodeFigures{Requested: &o.requested, Budget: &o.budget}}
+}
+
 func largestRequests(pods []*snapshot.Pod) string {
 	request := func(pod *snapshot.Pod) int64 { return ptr.Deref(cpu.SchedulerRequest(pod), 0) }
 	largestFirst := func(x, y *snapshot.Pod) int { return cmp.Compare(request(y), request(x)) }
@@ -138,4 +142,12 @@ func (b fullButIdle) Describe() Text {
 			cpu.Format(*v.Requested), cpu.Format(*v.Usage), allocatable)},
 		Remedy: start + " Look at the peak over a few days before lowering a request; one sample is not enough.",
 	}
+}
+
+func (b fullButIdle) Data() report.FindingFigures {
+	node := nodeData(b.node)
+	node.Requested = b.node.Requested
+	node.RequestedPercentOf = b.node.RequestedPercentOf
+	node.PercentOf.Request = &b.usedPercent
+	return report.FindingFigures{Node: node}
 }

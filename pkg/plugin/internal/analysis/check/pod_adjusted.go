@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 
 	"k8s.io/utils/ptr"
@@ -86,6 +87,15 @@ func (v podSizedByVPA) Describe() Text {
 	return t
 }
 
+func (v podSizedByVPA) Data() report.FindingFigures {
+	c := v.container
+	d := report.FindingFigures{Request: c.Request, Limit: c.Limit}
+	if later := cmp.Or(v.afterBoost, v.Unboosted); later != nil {
+		d.Changes = resourceChanges(c.Name, c.Resources, *later)
+	}
+	return d
+}
+
 var platformAdjusted = &Check{
 	ID: "platform-adjusted",
 	Doc: Doc{
@@ -128,6 +138,8 @@ func (f fargateSize) Describe() Text {
 	}
 }
 
+func (f fargateSize) Data() report.FindingFigures { return report.FindingFigures{Limit: new(int64(f))} }
+
 // podSizedByAutopilot is a container whose CPU settings Autopilot changed, with the settings that were asked for.
 type podSizedByAutopilot struct {
 	container *snapshot.Container
@@ -150,6 +162,13 @@ func (r podSizedByAutopilot) Describe() Text {
 		Summary: fmt.Sprintf("For container %s, Autopilot changed %s. ", c.Name, words.List(changes)) +
 			"Percentages, the HPA's too, are based on the new values.",
 		Evidence: []string{"asked for " + settingsOf(r.asked) + "; has " + settingsOf(c.Resources)},
+	}
+}
+
+func (r podSizedByAutopilot) Data() report.FindingFigures {
+	c := r.container
+	return report.FindingFigures{
+		Request: c.Request, Limit: c.Limit, Changes: resourceChanges(c.Name, r.asked, c.Resources),
 	}
 }
 
@@ -191,4 +210,15 @@ func (c podLimitRangeDefaults) Describe() Text {
 			"so you will not find that in its manifest.", c.Name, words.List(set)),
 		Evidence: []string{"set by a LimitRange: " + words.List(set)},
 	}
+}
+
+func (c podLimitRangeDefaults) Data() report.FindingFigures {
+	var d report.FindingFigures
+	if c.RequestDefaulted {
+		d.Request = c.Request
+	}
+	if c.LimitDefaulted {
+		d.Limit = c.Limit
+	}
+	return d
 }

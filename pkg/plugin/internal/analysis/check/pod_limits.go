@@ -91,6 +91,9 @@ func (l LimitUsage) Describe() Text {
 	return t
 }
 
+// Data implements Figures.
+func (l LimitUsage) Data() report.FindingFigures { return dataOf(l.Figures) }
+
 var limitNotEnforced = &Check{
 	ID: "limit-not-enforced",
 	Doc: Doc{
@@ -154,3 +157,5 @@ func (l aboveLimit) Describe() Text {
 	t.beginSummary(subject, "uses "+usage+", far above its "+limit+" limit. "+conclusion)
 	return t
 }
+
+func (l aboveLimit) Data() report.FindingFigures { return dataOf(l.Figures) }

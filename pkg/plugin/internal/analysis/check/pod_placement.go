@@ -76,6 +76,12 @@ func (n nodeComing) Describe() Text {
 	}
 }
 
+func (n nodeComing) Data() report.FindingFigures {
+	scheduling := schedulingData(n.message)
+	scheduling.WaitedSeconds = new(n.Waited.Seconds())
+	return report.FindingFigures{Scheduling: scheduling}
+}
+
 // podUnschedulable is a pod for which the scheduler finds no node, and no new node is coming in time.
 type podUnschedulable struct {
 	message     string
@@ -99,6 +105,44 @@ func (r podUnschedulable) Describe() Text {
 		t.Remedy = "Remove what stops " + a.By + ", or free up requests on the nodes that the pod may go to."
 	}
 	return t
+}
+
+func (r podUnschedulable) Data() report.FindingFigures {
+	scheduling := schedulingData(r.message)
+	if r.autoscaling != nil && r.autoscaling.Coming {
+		scheduling.WaitedSeconds = new(r.autoscaling.Waited.Seconds())
+	}
+	if r.best != nil {
+		scheduling.AllowedNodes = &r.best.Allowed
+		scheduling.ComparedNodes = &r.best.Compared
+		scheduling.MostFree = &r.best.Free
+	}
+	return report.FindingFigures{Request: r.request, Scheduling: scheduling}
+}
+
+// obstacleTypes gives the name that each kind of obstacle has in a report.
+var obstacleTypes = map[admission.ObstacleKind]string{
+	admission.LacksResource:   "resource",
+	admission.TooManyPods:     "max-pods",
+	admission.Tainted:         "taint",
+	admission.NotSelected:     "selector",
+	admission.Cordoned:        "cordoned",
+	admission.VolumeElsewhere: "volume",
+	admission.AntiAffinity:    "anti-affinity",
+	admission.PodAffinity:     "affinity",
+	admission.TopologySpread:  "topology-spread",
+}
+
+// schedulingData returns the figures in the scheduler's message.
+func schedulingData(message string) report.SchedulingFigures {
+	obstacles, nodes := admission.Obstacles(message)
+	d := report.SchedulingFigures{Nodes: nonZero(nodes)}
+	for _, o := range obstacles {
+		d.Obstacles = append(d.Obstacles, report.SchedulingObstacle{
+			Type: cmp.Or(obstacleTypes[o.Kind], "other"), Name: o.Name, Nodes: nonZero(o.Nodes),
+		})
+	}
+	return d
 }
 
 // byScheduler returns the text that follows from the scheduler's message alone.
@@ -173,31 +217,6 @@ func remedyFor(lacks []admission.Obstacle) string {
 	}
 	return "Compare the pod's " + phrase.ResourceName(lacks[0].Name) +
 		" request with what kubectl describe node shows as allocated."
-}
-
-// podRejection is a pod that its kubelet rejected with the reason OutOfcpu.
-type podRejection snapshot.Rejection
-
-func (r podRejection) Describe() Text {
-	const causes = "That has several causes: the pod names the node itself, a static pod or a second scheduler took " +
-		"the free CPU first, allocatable shrank, or the kubelet still counted a pod that had ended."
-	t := Text{
-		Headline: "was rejected by its node",
-		Lead:     "was rejected by its node (OutOfcpu), whose CPU was all requested, however little was in use",
-		Summary:  "The kubelet had too little free CPU for the pod's request. " + causes,
-		Evidence: []string{"the pod's reason is OutOfcpu"},
-		Remedy:   "Delete the pod, which will not be retried. If it recurs, look for spec.nodeName in its template.",
-	}
-	if r.Allocatable > 0 {
-		t.Lead = fmt.Sprintf("was rejected by its node (OutOfcpu): requests, not usage, took %s of its %s, "+
-			"which left %s for a request of %s", cpu.Format(r.Taken), cpu.Format(r.Allocatable),
-			cpu.Format(max(0, r.Allocatable-r.Taken)), cpu.Format(r.Requested))
-		t.Summary = fmt.Sprintf("The kubelet was %s short of the pod's request. %s",
-			cpu.Format(max(0, r.Taken+r.Requested-r.Allocatable)), causes)
-		t.Evidence = []string{fmt.Sprintf("requested %s, other requests %s, allocatable %s",
-			cpu.Format(r.Requested), cpu.Format(r.Taken), cpu.Format(r.Allocatable))}
-	}
-	return t
 }
 
 // shortfall returns a sentence about how much CPU the node with the most headroom lacks, or "" if best is nil.

@@ -94,3 +94,12 @@ func (k KillLoop) Describe() Text {
 	}
 	return t
 }
+
+// Data implements Figures.
+func (k KillLoop) Data() report.FindingFigures {
+	d := report.FindingFigures{Restarts: new(k.Restarts)}
+	if k.Suspect != nil {
+		d.Limit = k.Suspect.Limit
+	}
+	return d
+}

@@ -73,6 +73,10 @@ func (u unevenLoad) Describe() Text {
 	}
 }
 
+func (u unevenLoad) Data() report.FindingFigures {
+	return report.FindingFigures{Usage: &u.usage, Pods: report.PodFigures{Total: &u.replicas, TypicalUsage: &u.typical}}
+}
+
 var singleCore = &Check{
 	ID: "single-core",
 	Doc: Doc{
@@ -155,4 +159,8 @@ func (o oneCore) Describe() Text {
 		Evidence: []string{"usage " + cpu.Format(o.usage) + ", one core 1000m"},
 		Remedy:   remedy,
 	}
+}
+
+func (o oneCore) Data() report.FindingFigures {
+	return report.FindingFigures{Usage: &o.usage, HPATarget: o.target, Pods: report.PodFigures{Affected: &o.replicas}}
 }

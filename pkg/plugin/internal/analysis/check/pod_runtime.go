@@ -115,6 +115,14 @@ func (t Threads) Describe() Text {
 	}
 }
 
+// Data implements Figures.
+func (t Threads) Data() report.FindingFigures {
+	d := dataOf(t.Figures)
+	d.Throttling = t.Throttling
+	d.Threads, d.ParallelThreads = &t.count, &t.atOnce
+	return d
+}
+
 // quotaSentence returns a sentence about how fast the busy threads use up the quota of one period.
 func (t Threads) quotaSentence() string {
 	const defaultPeriodMilliseconds = 100

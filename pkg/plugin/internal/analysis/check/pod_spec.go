@@ -32,10 +32,10 @@ var resizePending = &Check{
 	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) Findings {
 		r := PendingResize{condition: p.Resize, hpaUsesNewRequest: p.View.HPA != nil && p.View.RequestInForce != nil}
-		compare := func(who string, want, has snapshot.Resources) {
+		compare := func(container string, want, has snapshot.Resources) {
 			both := []podResizeSetting{
-				{who, "request", want.Request, has.Request},
-				{who, "limit", want.Limit, has.Limit},
+				{container, "request", want.Request, has.Request},
+				{container, "limit", want.Limit, has.Limit},
 			}
 			for _, s := range both {
 				if s.want != nil && !ptr.Equal(s.want, s.has) {
@@ -44,7 +44,7 @@ var resizePending = &Check{
 			}
 		}
 		if p.PodLevel != nil {
-			compare("the pod", p.PodLevel.Resources, cpu.PodLevelInForce(&p.PodSpec))
+			compare("", p.PodLevel.Resources, cpu.PodLevelInForce(&p.PodSpec))
 		}
 		for i := range p.Containers {
 			c := &p.Containers[i]
@@ -70,6 +70,7 @@ type PendingResize struct {
 
 // podResizeSetting is one request or limit, with its value in the spec (want) and the value in force (has).
 type podResizeSetting struct {
+	// container is empty for a pod-level setting.
 	container, field string
 	want, has        *int64
 }
@@ -88,7 +89,7 @@ func (r PendingResize) Describe() Text {
 	}
 	for _, s := range r.pending {
 		t.Evidence = append(t.Evidence, fmt.Sprintf("%s asks for a %s of %s and has %s",
-			s.container, s.field, cpu.Format(*s.want), phrase.CPUOrNone(s.has)))
+			cmp.Or(s.container, "the pod"), s.field, cpu.Format(*s.want), phrase.CPUOrNone(s.has)))
 	}
 	if len(r.pending) > 0 {
 		const maxInSummary = 4
@@ -103,6 +104,16 @@ func (r PendingResize) Describe() Text {
 	}
 	t.Summary = words.Sentences("An in-place resize "+state+".", hpa)
 	return t
+}
+
+// Data implements Figures.
+func (r PendingResize) Data() report.FindingFigures {
+	var d report.FindingFigures
+	for _, s := range r.pending {
+		change := report.ResourceChange{Container: s.container, Setting: s.field, From: s.has, To: s.want}
+		d.Changes = append(d.Changes, change)
+	}
+	return d
 }
 
 var noRequest = &Check{
@@ -149,3 +160,6 @@ func (u Unrequested) Describe() Text {
 		},
 	}
 }
+
+// Data implements Figures.
+func (u Unrequested) Data() report.FindingFigures { return report.FindingFigures{} }

@@ -172,6 +172,16 @@ func (l Throttling) Describe() Text {
 	return text
 }
 
+// Data implements Figures.
+func (l Throttling) Data() report.FindingFigures {
+	d := dataOf(l.Figures)
+	d.Throttling = l.Throttling
+	if l.Kill != nil {
+		d.Restarts = new(l.Kill.Restarts)
+	}
+	return d
+}
+
 func (l Throttling) quotaSentence() string {
 	quota, period := l.Throttling.QuotaMilliseconds, l.Throttling.PeriodMilliseconds
 	switch {

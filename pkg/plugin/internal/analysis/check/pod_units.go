@@ -112,6 +112,18 @@ func (s WholeCores) Describe() Text {
 	return t
 }
 
+// Data implements Figures.
+func (s WholeCores) Data() report.FindingFigures {
+	var d report.FindingFigures
+	if s.Request != nil {
+		d.Request = new(*s.Request * cpu.Core)
+	}
+	if s.Limit != nil {
+		d.Limit = new(*s.Limit * cpu.Core)
+	}
+	return d
+}
+
 // tinyLimit is a limit so small that it was probably meant in cores, and not in millicores.
 type tinyLimit struct {
 	container string
@@ -128,3 +140,5 @@ func (s tinyLimit) Describe() Text {
 		"The kernel raises that to 10m, its smallest quota.", cpu.Format(s.limit), s.limit))
 	return t
 }
+
+func (s tinyLimit) Data() report.FindingFigures { return report.FindingFigures{Limit: &s.limit} }

@@ -57,6 +57,8 @@ func (f multicorePod) Describe() Text {
 	return t
 }
 
+func (f multicorePod) Data() report.FindingFigures { return dataOf(report.Figures(f)) }
+
 var aboveRequest = &Check{
 	ID: "above-request",
 	Doc: Doc{
@@ -104,6 +106,10 @@ func (r podRequestUsage) text(headline, ending string) Text {
 		Symptom:   fmt.Sprintf("So a pod uses %s of its %s request.", words.Percent(r.percent), request),
 		Evidence:  []string{"usage " + cpu.Format(r.usage) + ", request " + request},
 	}
+}
+
+func (r podRequestUsage) Data() report.FindingFigures {
+	return report.FindingFigures{Usage: &r.usage, Request: &r.request, PercentOf: report.PercentOf{Request: &r.percent}}
 }
 
 type podAboveRequest struct{ podRequestUsage }

@@ -25,6 +25,8 @@ type stubFigures string
 
 func (f stubFigures) Describe() check.Text { return check.Text{Headline: string(f)} }
 
+func (stubFigures) Data() report.FindingFigures { return report.FindingFigures{} }
+
 // stubCheck returns a check that reports one finding on every subject of type S. The id is also the headline.
 func stubCheck[S check.Subject](id string, severity func(check.Figures) check.Findings) *check.Check {
 	return &check.Check{

@@ -7,6 +7,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -60,6 +62,27 @@ func (s usageStep) Describe() Text {
 		headline = "uses less than it did"
 	}
 	return Text{Headline: headline, Summary: words.Sentences(summary...)}
+}
+
+func (s usageStep) Data() report.FindingFigures {
+	return report.FindingFigures{UsageStep: new(s.UsageStep.UsageStep), Events: slicex.Map(s.Events, eventData)}
+}
+
+func eventData(e timeline.UsageStepEvent) report.NearbyEvent {
+	d := report.NearbyEvent{Timestamp: e.Time}
+	switch e.Kind {
+	case timeline.RolledOut:
+		d.Type, d.Revision = "rollout", nonZero(e.Revision)
+	case timeline.Scaled:
+		d.Type = "scaling"
+		d.From, d.To = new(float64(e.From)), new(float64(e.To))
+	case timeline.PodsStarted:
+		d.Type, d.Starts = "starts", &e.Starts
+	default:
+		d.Type, d.Setting = "setting", e.Change.Setting
+		d.From, d.To = &e.Change.From, &e.Change.To
+	}
+	return d
 }
 
 // movement returns the verb for the change, such as "doubled".

@@ -55,20 +55,20 @@ var controlPlaneLimit = &check.Check{
 		if limit == nil {
 			return nil
 		}
-		return check.Warning(limitedComponent{c.view.Name, *limit, cpu.Percent(c.view.Usage, limit)})
+		return check.Warning(limitedComponent{c.view.Name, *limit, c.view.Usage})
 	}),
 }
 
 type limitedComponent struct {
-	name        string
-	limit       int64
-	usedPercent *float64
+	name  string
+	limit int64
+	usage *int64
 }
 
 func (l limitedComponent) Describe() check.Text {
 	summary := l.name + " has a CPU limit of " + cpu.Format(l.limit)
-	if l.usedPercent != nil {
-		summary += ", and uses " + words.Percent(*l.usedPercent) + " of it"
+	if percent := cpu.Percent(l.usage, &l.limit); percent != nil {
+		summary += ", and uses " + words.Percent(*percent) + " of it"
 	}
 	return check.Text{
 		Headline: l.name + " has a CPU limit",
@@ -76,6 +76,12 @@ func (l limitedComponent) Describe() check.Text {
 		Evidence: []string{"limit " + cpu.Format(l.limit)},
 		Remedy: "Remove the limit where the pod is defined: " +
 			"a static pod's manifest on the node, or the installer's settings.",
+	}
+}
+
+func (l limitedComponent) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Usage: l.usage, Limit: &l.limit, PercentOf: report.PercentOf{Limit: cpu.Percent(l.usage, &l.limit)},
 	}
 }
 
@@ -130,6 +136,10 @@ func (c heavyClient) Describe() check.Text {
 	}
 }
 
+func (c heavyClient) Data() report.FindingFigures {
+	return report.FindingFigures{Component: report.ComponentFigures{Client: &c.Client, Dumps: &c.dumps}}
+}
+
 var fdPressure = &check.Check{
 	ID: "fd-pressure",
 	Doc: check.Doc{
@@ -165,6 +175,10 @@ func (f openFiles) Describe() check.Text {
 	}
 }
 
+func (f openFiles) Data() report.FindingFigures {
+	return report.FindingFigures{Component: report.ComponentFigures{OpenFiles: &f.open, MaxFiles: &f.limit}}
+}
+
 var nodesUnhealthy = &check.Check{
 	ID: "nodes-unhealthy",
 	Doc: check.Doc{
@@ -198,4 +212,8 @@ func (z unhealthyZone) Describe() check.Text {
 		Evidence: []string{fmt.Sprintf("%.0f unhealthy of %.0f", z.Unhealthy, z.Nodes)},
 		Remedy:   `Find them with "kubectl get nodes", and read their conditions.`,
 	}
+}
+
+func (z unhealthyZone) Data() report.FindingFigures {
+	return report.FindingFigures{Component: report.ComponentFigures{Zone: new(report.Zone(z))}}
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -64,6 +65,10 @@ func (q stuckQueue) Describe() check.Text {
 	}
 }
 
+func (q stuckQueue) Data() report.FindingFigures {
+	return report.FindingFigures{Component: report.ComponentFigures{Queue: &q.Queue}}
+}
+
 var controllerBacklog = &check.Check{
 	ID: "controller-backlog",
 	Doc: check.Doc{
@@ -103,6 +108,10 @@ func (q backlog) Describe() check.Text {
 		t.Evidence = append(t.Evidence, "an item waits "+words.Number(*q.MeanWaitSeconds)+"s")
 	}
 	return t
+}
+
+func (q backlog) Data() report.FindingFigures {
+	return report.FindingFigures{Component: report.ComponentFigures{Queue: &q.Queue, DepthBefore: &q.depthBefore}}
 }
 
 // periodicQueues requeue every item for its next sync. The work queue metrics count each requeue as a retry.
@@ -152,4 +161,8 @@ func (q hotLoop) Describe() check.Text {
 		Remedy: `Watch that kind with "kubectl get KIND -A -w": ` +
 			"an object that keeps appearing is the cause, and its managedFields name the writer.",
 	}
+}
+
+func (q hotLoop) Data() report.FindingFigures {
+	return report.FindingFigures{Component: report.ComponentFigures{Queue: &q.Queue}}
 }

@@ -27,8 +27,8 @@ func (g cgroupWaiting) Describe() check.Text {
 		Summary: "Its threads are ready to run and get no CPU, because other work on the machine takes it. " +
 			"Its usage understates its demand.",
 		Evidence: []string{"waiting " + phrase.PercentOfTime(g.Waiting)},
-		Remedy: `See who takes the CPU with "kubectl cpuwhy pod". A higher request gives it more CPU shares on a busy ` +
-			"node.",
+		Remedy: `See who takes the CPU with "kubectl cpuwhy pod". A higher request gives it more CPU shares on a ` +
+			"busy node.",
 	}
 	if g.Throttling == nil {
 		t.Summary = "Its threads are ready to run and get no CPU, so its usage understates its demand. Without a " +
@@ -36,6 +36,8 @@ func (g cgroupWaiting) Describe() check.Text {
 	}
 	return t
 }
+
+func (g cgroupWaiting) Data() report.FindingFigures { return report.FindingFigures{Waiting: g.Waiting} }
 
 // starvedCgroup reports a cgroup that waits for a CPU much of the time. It is only info if the wait has eased, or if
 // the figure covers the cgroup's whole life.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -77,4 +78,15 @@ func (f flapping) Describe() check.Text {
 		Remedy: `See which with "kubectl cpuwhy hpa NAME --since 3h". Bursts need a longer scale-down window or a ` +
 			"higher minReplicas, and start-ups a startupProbe.",
 	}
+}
+
+func (f flapping) Data() report.FindingFigures {
+	d := report.FindingFigures{
+		Replicas: report.ReplicaFigures{Lowest: &f.low, Highest: &f.high},
+		HPA:      report.HPAFigures{Repeats: &f.times, StabilizationWindowSeconds: new(f.window.Seconds())},
+	}
+	if f.within > 0 {
+		d.HPA.RepeatsWithinSeconds = new(f.within.Seconds())
+	}
+	return d
 }

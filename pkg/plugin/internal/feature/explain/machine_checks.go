@@ -55,6 +55,19 @@ func (s highSteal) Describe() check.Text {
 	}
 }
 
+func (s highSteal) Data() report.FindingFigures { return machineData(s.listing) }
+
+// machineData returns how a listing's machine spends its time.
+func machineData(l *listing) report.FindingFigures {
+	return report.FindingFigures{Node: report.NodeFigures{
+		IdlePercent:   l.Idle,
+		UserPercent:   l.User,
+		KernelPercent: l.Kernel,
+		IOWaitPercent: l.IOWait,
+		StealPercent:  l.Steal,
+	}}
+}
+
 var nodeIOWait = &check.Check{
 	ID: "node-iowait",
 	Doc: check.Doc{
@@ -92,6 +105,8 @@ func (w highIOWait) Describe() check.Text {
 	}
 	return t
 }
+
+func (w highIOWait) Data() report.FindingFigures { return machineData(w.listing) }
 
 var nodeKernelTime = &check.Check{
 	ID: "node-kernel-time",
@@ -174,6 +189,14 @@ func (k highKernelTime) Describe() check.Text {
 	return t
 }
 
+func (k highKernelTime) Data() report.FindingFigures {
+	d := machineData(k.listing)
+	if k.thread != nil {
+		d.Usage, d.PercentOf = k.thread.Usage, k.thread.PercentOf
+	}
+	return d
+}
+
 // saturatedMachine is the finding that the machine has almost no idle time.
 type saturatedMachine struct{ listing *listing }
 
@@ -189,6 +212,12 @@ func (s saturatedMachine) Describe() check.Text {
 			"the machine or add one."
 	}
 	return t
+}
+
+func (s saturatedMachine) Data() report.FindingFigures {
+	d := machineData(s.listing)
+	d.Node.PercentOf.NodeCapacity = s.listing.busy()
+	return d
 }
 
 // machineSaturated reports node-saturated from a listing's CPU states.

@@ -25,6 +25,11 @@ func (p multicoreProcess) Describe() check.Text {
 	}
 }
 
+func (p multicoreProcess) Data() report.FindingFigures {
+	percentOfCore := cpu.Percent(&p.usage, new(int64(cpu.Core)))
+	return report.FindingFigures{Usage: &p.usage, PercentOf: report.PercentOf{Core: percentOfCore}}
+}
+
 // process is a row of a listing.
 type process struct{ report.Process }
 

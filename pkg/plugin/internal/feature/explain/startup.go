@@ -92,6 +92,14 @@ func (s *likelyStartup) Describe() check.Text {
 	return t
 }
 
+func (s *likelyStartup) Data() report.FindingFigures {
+	startup := report.StartupFigures{Peak: new(s.high), Steady: new(s.steady)}
+	if s.sign == hpaReadingPeaked {
+		startup = report.StartupFigures{PeakPercentOfTarget: new(s.high), SteadyPercentOfTarget: new(s.steady)}
+	}
+	return report.FindingFigures{Startup: startup}
+}
+
 // confirmStartup tells the user how to confirm a start-up spike that a paste only points to.
 const confirmStartup = `"kubectl cpuwhy pod" with --watch or --since would confirm it.`
 
