@@ -2,6 +2,7 @@ package analysis_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -148,5 +149,19 @@ func TestRecentEvents(t *testing.T) {
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q", name, got)
 		}
+	}
+}
+
+func TestAnHPAIsNotStuckWhileItsNewPodsStart(t *testing.T) {
+	for age, want := range map[time.Duration]string{
+		15 * time.Second: "Its HPA stays at 4 replicas until its new pods are Ready and have a sample.",
+		10 * time.Minute: "Its HPA is stuck at 4 replicas",
+	} {
+		s := fixture.New()
+		s.EachPod(func(pod *snapshot.Pod) {
+			pod.StartedAt = s.Ago(age)
+			pod.Ready = &snapshot.Condition{Status: "False", Changed: pod.StartedAt}
+		})
+		checkContains(t, strings.Join(analyzePods(t, s, request.Request{}).Answer, " "), want)
 	}
 }

@@ -52,6 +52,8 @@ type Finding struct {
 	Headline string   `json:"headline"`
 	Summary  string   `json:"summary"`
 	Evidence []string `json:"evidence"`
+	// Figures are the measurements and the settings that the sentences quote.
+	Figures FindingFigures `json:"figures,omitzero"`
 	// Past is true if the finding comes from the history alone, and so says nothing about the present.
 	Past bool `json:"past,omitempty"`
 	// When is the time within the report's window for which the finding held, if the history shows that.

@@ -6,6 +6,9 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -14,22 +17,56 @@ var admissionChecks = []*Check{quotaBlocked, limitRangeRefused, invalidResources
 
 var quotaBlocked = &Check{
 	ID: "quota-blocked",
-	Doc: "Critical. A ResourceQuota keeps a workload from the pods that it should have, or from its rollout: it is " +
-		"full, or needs a request or a limit that a container lacks. A manifest is judged at its HPA's " +
-		"`maxReplicas`, beside the other manifests of its namespace.",
+	Doc: Doc{
+		Brief: "a ResourceQuota blocks new pods",
+		Meaning: "A ResourceQuota keeps a workload from getting its pods, or from finishing its rollout. The API " +
+			"server refuses the new pods, so they never show as Pending. A quota counts requests and limits, not " +
+			"usage.",
+		When: []string{
+			"Critical if the quota is full, or needs a request or a limit that a container lacks.",
+			"A manifest is checked at its HPA's `maxReplicas`, together with the other manifests of its namespace.",
+		},
+		Action: []string{
+			"If the quota is full, have it raised, or lower the requests and limits that count against it. `kubectl " +
+				"describe quota` shows how much is taken.",
+			"If a setting is missing, give it to every container, init containers too, or have a LimitRange set a " +
+				"default.",
+		},
+	},
 	Run: For(refusedBy(admission.Quota)),
 }
 
 var limitRangeRefused = &Check{
-	ID:  "limitrange-refused",
-	Doc: "Critical. A workload's new pods are outside the `min`, `max` or ratio of a LimitRange.",
+	ID: "limitrange-refused",
+	Doc: Doc{
+		Brief: "a LimitRange refuses new pods",
+		Meaning: "A LimitRange in the namespace does not allow the requests or limits of a workload's new pods. The " +
+			"API server refuses those pods, so they never show as Pending.",
+		When: []string{
+			"Critical if the new pods are outside the LimitRange's `min`, `max` or ratio of limit to request.",
+		},
+		Action: []string{
+			"Bring the pod template within the bounds that `kubectl describe limitrange` shows, or have the " +
+				"LimitRange changed.",
+		},
+	},
 	Run: For(refusedBy(admission.LimitRange)),
 }
 
 var invalidResources = &Check{
 	ID: "invalid-resources",
-	Doc: "Critical. The API server would not take the pod: after defaults, a request is above its limit, or a " +
-		"container's figures are above the pod-level ones.",
+	Doc: Doc{
+		Brief:   "requests and limits contradict each other",
+		Meaning: "A pod's requests and limits contradict each other, so the API server would refuse the pod.",
+		When: []string{
+			"Critical if, after defaults, a request is above its limit, or a container's settings are above the " +
+				"pod-level ones.",
+		},
+		Action: []string{
+			"Set the request and the limit together, because a limit that is left out may come from a LimitRange. If " +
+				"the pod has `spec.resources`, change those too.",
+		},
+	},
 	Run: For(refusedBy(admission.Validation)),
 }
 
@@ -63,7 +100,8 @@ func (r Refused) Describe() Text {
 		t.Evidence = []string{phrase.Refusal(r.Refusal)}
 		if short := r.Refusal.Shortfalls; len(short) == 1 {
 			resource, _ := short[0].Key.Charges()
-			t.Summary = fmt.Sprintf("%s has %s left, and counts settings, not use. %s", words.Capitalized(refuser),
+			t.Summary = fmt.Sprintf("%s has %s left, and counts requests and limits, not usage. "+
+				"%s", words.Capitalized(refuser),
 				phrase.ResourceAmount(resource, max(0, short[0].Hard-short[0].Used)), t.Summary)
 		}
 	}
@@ -71,6 +109,49 @@ func (r Refused) Describe() Text {
 		t.Headline = "would have pods that fit no node"
 	}
 	return t
+}
+
+// Data implements Figures.
+func (r Refused) Data() report.FindingFigures {
+	d := report.FindingFigures{Admission: refusalData(r.Refusal)}
+	if !r.CountsUnknown {
+		d.Replicas = report.ReplicaFigures{Desired: new(r.Wanted), Possible: new(r.Possible)}
+	}
+	return d
+}
+
+func refusalData(r *admission.Refusal) (d report.AdmissionFigures) {
+	switch r.Rule {
+	case admission.PodLevelOnWindows:
+	case admission.Exceeded:
+		for _, s := range r.Shortfalls {
+			resource, _ := s.Key.Charges()
+			d.Quota = append(d.Quota, report.QuotaShortfall{
+				Key:    string(s.Key),
+				Hard:   inOwnUnit(resource, s.Hard),
+				Used:   inOwnUnit(resource, s.Used),
+				PerPod: inOwnUnit(resource, s.Each),
+			})
+		}
+	case admission.Unspecified:
+		d.Resource, d.Setting = r.Resource, string(r.Field)
+	case admission.AboveRatio:
+		const thousandths = 1000
+		d.Resource, d.Setting = r.Resource, "ratio"
+		d.Value, d.Bound = new(float64(r.Amount)/thousandths), new(float64(r.Bound)/thousandths)
+	default:
+		d.Resource, d.Setting = r.Resource, string(r.Field)
+		d.Value, d.Bound = new(inOwnUnit(r.Resource, r.Amount)), new(inOwnUnit(r.Resource, r.Bound))
+	}
+	return d
+}
+
+// inOwnUnit converts millicores to cores. It leaves an amount of any other resource as it is.
+func inOwnUnit(resource string, amount int64) float64 {
+	if resource == snapshot.CPU {
+		return float64(amount) / cpu.Core
+	}
+	return float64(amount)
 }
 
 // consequence returns a clause that says which pods the workload does not get.
@@ -84,7 +165,7 @@ func (r Refused) consequence() string {
 	case refusal.By == admission.Node:
 		return "the new pods would stay Pending, unless there is a larger node"
 	case r.CountsUnknown:
-		return "new pods cannot be made"
+		return "new pods cannot be created"
 	case r.AtMax:
 		return fmt.Sprintf("the HPA could reach only %d of its maximum of %d pods", r.Possible, r.Wanted)
 	case r.Replacing() && refusal.Rule == admission.Exceeded && refusal.Admitted >= r.Wanted:
@@ -92,23 +173,23 @@ func (r Refused) consequence() string {
 	case r.Replacing() && refusal.Rule == admission.Exceeded:
 		return "the rollout " + verb + " finish"
 	case r.Replacing() || missing <= 0:
-		return "new pods " + verb + " be made"
+		return "new pods " + verb + " be created"
 	case r.Possible == 0:
-		return words.Pick(r.Wanted, "its pod ", fmt.Sprintf("its %d pods ", r.Wanted)) + verb + " be made"
+		return words.Pick(r.Wanted, "its pod ", fmt.Sprintf("its %d pods ", r.Wanted)) + verb + " be created"
 	}
-	return fmt.Sprintf("%d of the %d pods %s be made", missing, r.Wanted, verb)
+	return fmt.Sprintf("%d of the %d pods %s be created", missing, r.Wanted, verb)
 }
 
 func (r Refused) remedy() string {
 	refusal := r.Refusal
 	switch {
 	case refusal.Rule == admission.Exceeded:
-		return "Have the quota raised, or free some of it."
+		return "Have the quota raised, or free up some of it."
 	case refusal.Rule == admission.Unspecified:
-		return fmt.Sprintf("Give every container a %s, init containers too, or have a LimitRange give a default.",
+		return fmt.Sprintf("Give every container a %s, init containers too, or have a LimitRange set a default.",
 			refusal.Field)
 	case refusal.By == admission.LimitRange:
-		return "Bring the template within the LimitRange, or have that changed."
+		return "Bring the template within the LimitRange, or have the LimitRange changed."
 	case refusal.By == admission.Node:
 		return "Use more replicas with a smaller request."
 	case refusal.Rule == admission.RequestAboveLimit:

@@ -2,8 +2,8 @@
 // knowing any of them by name.
 //
 // A check only judges: it returns a severity and the figures that led to it. The type that holds those figures is
-// declared next to the check, and its Describe method puts them into words. As a result, text is built only for the
-// findings that are shown, and no code can depend on the wording.
+// declared next to the check, and its Describe and Data methods give them as words and as data. As a result, text is
+// built only for the findings that are shown, and no code can depend on the wording.
 package check
 
 import (
@@ -42,10 +42,8 @@ func AnyOf(funcs ...Func) Func {
 
 // Check defines one kind of finding.
 type Check struct {
-	ID report.FindingID
-	// Doc is the check's section in docs/findings.md. It states the severity and the thresholds, and is built from the
-	// constants that the check uses.
-	Doc string
+	ID  report.FindingID
+	Doc Doc
 	Run Func
 	// Extends lets a feature report an existing kind of finding on a subject of its own. Such a check sets only Extends
 	// and Run, and its findings belong to the check that it extends.

@@ -8,6 +8,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -16,8 +17,14 @@ import (
 var boundChecks = []*Check{hpaBelowMin, hpaAtMax, hpaDamped}
 
 var hpaBelowMin = &Check{
-	ID:  "hpa-below-min",
-	Doc: "Warning. The count is below `minReplicas`.",
+	ID: "hpa-below-min",
+	Doc: Doc{
+		Brief: "fewer replicas than minReplicas",
+		Meaning: "The workload has fewer replicas than its HPA's `minReplicas`. The HPA corrects that at its next " +
+			"sync, so if it lasts, something else sets the count.",
+		When:   []string{"Warning if the replica count is below `minReplicas`."},
+		Action: []string{"Look for a manifest or a script that sets `spec.replicas`, and remove that setting."},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		if h.Decision.Outcome != autoscale.BelowMin {
 			return nil
@@ -42,9 +49,31 @@ func (b belowMin) Describe() Text {
 	}
 }
 
+func (b belowMin) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Replicas: report.ReplicaFigures{Current: &b.current, Min: &b.min},
+		HPA:      report.HPAFigures{SyncPeriodSeconds: new(b.syncPeriod.Seconds())},
+	}
+}
+
 var hpaAtMax = &Check{
-	ID:  "hpa-at-max",
-	Doc: "Warning. The proposal, or the count, is above `maxReplicas`.",
+	ID: "hpa-at-max",
+	Doc: Doc{
+		Brief:   "the HPA wants more than maxReplicas",
+		Meaning: "The HPA wants more replicas than `maxReplicas` allows. Any further load falls on the same pods.",
+		When: []string{
+			"Warning if the count that the metrics propose, or the current count, is above `maxReplicas`.",
+			"With `--since` or `--since-time`, it also says when the HPA was at the maximum of that time while a " +
+				"metric asked for more, apart from start-up spikes.",
+			pastSeverityDoc,
+		},
+		Action: []string{
+			"Raise `maxReplicas`, or the request if it is far below what a pod normally uses. If some pods are " +
+				"Pending, get nodes for them first.",
+			"If the metric is a total for all pods, such as a queue's length, give it an AverageValue target instead " +
+				"of a Value target.",
+		},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		d := &h.Decision
 		switch {
@@ -69,10 +98,14 @@ func (a aboveMax) Describe() Text {
 	return Text{
 		Headline: "above its maximum",
 		Summary: fmt.Sprintf("The workload has %s, above the maximum of %d. "+
-			"The controller takes the extra ones away, whatever the load.", words.Count(a.current, "replica"), a.max),
+			"The controller removes the extra ones, whatever the load.", words.Count(a.current, "replica"), a.max),
 		Evidence: []string{fmt.Sprintf("replicas %d, maxReplicas %d", a.current, a.max)},
 		Remedy:   "If the extra replicas are needed, raise maxReplicas.",
 	}
+}
+
+func (a aboveMax) Data() report.FindingFigures {
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Current: &a.current, Max: &a.max}}
 }
 
 // atMaxOnInvalidSample describes an HPA that an invalid sample has taken to its maximum. It is a separate type from
@@ -81,11 +114,11 @@ type atMaxOnInvalidSample struct{ AtMaxReplicas }
 
 func (p atMaxOnInvalidSample) Describe() Text {
 	return Text{
-		Headline: "at its maximum, on a false reading",
-		Summary:  fmt.Sprintf("A reading that cannot be true takes the HPA to its maximum of %d.", p.Max),
+		Headline: "at its maximum, on an invalid sample",
+		Summary:  fmt.Sprintf("A sample that cannot be true takes the HPA to its maximum of %d.", p.Max),
 		Evidence: []string{phrase.AgainstTarget(p.MetricResult)},
-		Remedy: "Leave its settings alone. It scales back once the samples are right, " +
-			"and its scale-down window has passed.",
+		Remedy: "Leave its settings alone. It scales back once the samples are valid and its scale-down window has " +
+			"passed.",
 	}
 }
 
@@ -98,11 +131,17 @@ type atMaxWithoutNodes struct {
 
 func (a atMaxWithoutNodes) Describe() Text {
 	t := a.AtMaxReplicas.Describe()
-	t.Caveat = words.Count(a.unschedulable, "pod") + words.Pick(a.unschedulable, " finds", " find") + " no node"
+	t.Caveat = words.Count(a.unschedulable, "pod") + " cannot be scheduled"
 	t.Summary = fmt.Sprintf("The HPA wants %d replicas and maxReplicas allows %d, but even now %s.",
 		a.Proposal.Replicas, a.Max, t.Caveat)
 	t.Remedy = "Get nodes for the Pending pods first. Until then, a higher maxReplicas only adds more of them."
 	return t
+}
+
+func (a atMaxWithoutNodes) Data() report.FindingFigures {
+	d := a.AtMaxReplicas.Data()
+	d.Pods.Unschedulable = &a.unschedulable
+	return d
 }
 
 // AtMaxReplicas describes an HPA whose deciding metric asks for more replicas than maxReplicas allows.
@@ -124,20 +163,38 @@ func (p AtMaxReplicas) Describe() Text {
 	if autoscale.HasValueTarget(p.Metric) && p.Proposal.First.Ratio > 1 {
 		value, target := phrase.Measured(p.MetricResult), phrase.Target(p.MetricResult)
 		t.Lead = fmt.Sprintf("runs to its maximum of %d, because a Value target is not divided among the pods", p.Max)
-		t.Summary = fmt.Sprintf("Each round multiplies the count by %s / %s, for as long as more pods do not lower "+
-			"the metric. So it wants %d now, and may reach any maximum.", value, target, p.Proposal.Replicas)
-		t.Remedy = fmt.Sprintf("If the metric is a total that the pods share, such as a queue's length, use an "+
+		t.Summary = fmt.Sprintf("Each sync multiplies the replica count by %s / %s, unless more pods lower the "+
+			"metric. So the HPA wants %d now, and may reach any maximum.", value, target, p.Proposal.Replicas)
+		t.Remedy = fmt.Sprintf("If the metric is a total for all pods, such as a queue's length, use an "+
 			"AverageValue target: one of %s would give %s. If not, raise maxReplicas.",
 			target, words.Count(int64(math.Ceil(p.Proposal.First.Ratio)), "replica"))
 	} else if p.Metric.Name == snapshot.Memory {
-		t.Remedy = "Compare the memory request with what an idle pod holds: more replicas seldom lower memory use."
+		t.Remedy = "Compare the memory request with what an idle pod uses: more replicas seldom lower memory usage."
 	}
 	return t
 }
 
+// Data implements Figures.
+func (p AtMaxReplicas) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Replicas: report.ReplicaFigures{Proposed: new(p.Proposal.Replicas), Max: &p.Max},
+		Metric:   metricData(p.MetricResult),
+	}
+}
+
 var hpaDamped = &Check{
-	ID:  "hpa-damped",
-	Doc: "Warning. Unready or unsampled pods cancel a change that the ready ones ask for.",
+	ID: "hpa-damped",
+	Doc: Doc{
+		Brief: "unready pods keep the HPA from scaling",
+		Meaning: "The Ready pods call for scaling, but the HPA does not scale. To be safe, it counts the pods that " +
+			"are unready or have no sample as idle before a scale-up, and those without a sample as busy before a " +
+			"scale-down. kubectl never shows that second figure.",
+		When: []string{"Warning if unready or unsampled pods cancel a change that the Ready pods ask for."},
+		Action: []string{
+			"This is normal during a rollout or a scale-up. If it lasts, fix or remove the pods that are unready or " +
+				"have no sample.",
+		},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		if !isDamped(h) {
 			return nil
@@ -163,9 +220,9 @@ type damped struct{ metric *autoscale.MetricResult }
 
 func (d damped) Describe() Text {
 	m, pods := d.metric, d.metric.Tally
-	assumed, direction := "idle", "grow"
+	assumed, direction := "idle", "scale up"
 	if m.Proposal.First.Ratio < 1 {
-		assumed, direction = "busy", "shrink"
+		assumed, direction = "busy", "scale down"
 	}
 	return Text{
 		Headline: "held by unready or unsampled pods",
@@ -176,6 +233,18 @@ func (d damped) Describe() Text {
 			assumed, phrase.Reading(m.Metric, m.Proposal.Second.Reading)),
 		Evidence: []string{fmt.Sprintf("%d ready, %d unready, %d without a sample",
 			pods.Ready.Count, pods.Unready.Count, pods.Missing.Count)},
-		Remedy: "During a rollout or a scale-up this passes. If it lasts, fix or remove the pods that do not count.",
+		Remedy: "This is normal during a rollout or a scale-up. If it lasts, fix or remove those pods.",
 	}
+}
+
+func (d damped) Data() report.FindingFigures {
+	m, pods := d.metric, d.metric.Tally
+	data := report.FindingFigures{
+		Metric: metricData(m),
+		Pods: report.PodFigures{
+			Ready: &pods.Ready.Count, Unready: &pods.Unready.Count, Unsampled: &pods.Missing.Count,
+		},
+	}
+	data.Metric.Recounted = inTargetUnit(m, m.Proposal.Second.Reading)
+	return data
 }

@@ -15,9 +15,19 @@ import (
 var brokenChecks = []*Check{hpaNoTarget, hpaAmbiguous, hpaMissingRequest}
 
 var hpaNoTarget = &Check{
-	ID:  "hpa-no-target",
-	Doc: "Critical. The workload does not exist, is of a kind with no scale, or its scale cannot be read.",
-
+	ID: "hpa-no-target",
+	Doc: Doc{
+		Brief:   "the HPA cannot find or scale its workload",
+		Meaning: "The HPA cannot use the workload that its `spec.scaleTargetRef` names, so it scales nothing.",
+		When: []string{
+			"Critical if the workload does not exist, if its kind has no scale subresource, or if its scale cannot " +
+				"be read.",
+		},
+		Action: []string{
+			"Correct the kind, the name and the `apiVersion` in `spec.scaleTargetRef`, or delete the HPA if the " +
+				"workload is gone.",
+		},
+	},
 	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) Findings {
 		status := h.Reported()
@@ -49,13 +59,13 @@ func (b badTarget) Describe() Text {
 	switch {
 	case b.target.LacksScale():
 		t.Headline = "a " + b.target.Kind + " has no scale"
-		t.Summary = fmt.Sprintf("The HPA targets %s, but a %s has no scale, so no HPA can act on it.",
+		t.Summary = fmt.Sprintf("The HPA targets %s, but a %s has no scale subresource, so no HPA can scale it.",
 			b.target, b.target.Kind)
 		t.Remedy = "Delete the HPA, or run the pods as a Deployment or a StatefulSet."
 	case b.target.IsMisspelt():
 		known, _ := snapshot.BuiltInIgnoringCase(b.target.Kind)
 		t.Headline = "there is no kind " + b.target.Kind
-		t.Summary = fmt.Sprintf("The HPA targets %s, and the controller knows no kind of that spelling.", b.target)
+		t.Summary = fmt.Sprintf("The HPA targets %s, but no kind is spelled that way.", b.target)
 		t.Remedy = "Write the kind as " + known.Kind + "."
 	case b.noScale != nil:
 		t.Summary = fmt.Sprintf("The controller cannot read the scale of %s.", b.target)
@@ -70,10 +80,20 @@ func (b badTarget) Describe() Text {
 	return t
 }
 
-var hpaAmbiguous = &Check{
-	ID:  "hpa-ambiguous",
-	Doc: "Critical. Another HPA selects some of the same pods.",
+func (b badTarget) Data() report.FindingFigures { return report.FindingFigures{} }
 
+var hpaAmbiguous = &Check{
+	ID: "hpa-ambiguous",
+	Doc: Doc{
+		Brief: "several HPAs select the same pods",
+		Meaning: "Two or more HPAs select the same pods. Depending on the Kubernetes version, either none of them " +
+			"scales, or each acts on the other's load.",
+		When: []string{"Critical if another HPA selects any of this HPA's pods."},
+		Action: []string{
+			"Keep one HPA for a workload, with all its metrics in it. Give different workloads labels that do not " +
+				"overlap.",
+		},
+	},
 	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) Findings {
 		if !h.Ambiguous {
@@ -101,12 +121,12 @@ func (r overlappingHPAs) Describe() Text {
 	if len(names) > 0 {
 		subject = words.Pick(count, "HPA ", "HPAs ") + words.ListOf(names, count)
 	}
-	consequence := "On this version each acts on the other's load, and they may fight."
+	consequence := "On this Kubernetes version each acts on the other's load, and they may fight."
 	if r.stops {
-		consequence = "The controller then stops each of them."
+		consequence = "So none of them scales."
 	}
 	return Text{
-		Headline: "another HPA has its pods",
+		Headline: "another HPA selects its pods",
 		Summary:  fmt.Sprintf("%s %s the same pods. %s", subject, words.Pick(count, "selects", "select"), consequence),
 		Evidence: []string{words.Count(count+1, "HPA") + " select these pods"},
 		Remedy: "Keep one HPA for a workload, with all its metrics in it, " +
@@ -114,10 +134,25 @@ func (r overlappingHPAs) Describe() Text {
 	}
 }
 
-var hpaMissingRequest = &Check{
-	ID:  "hpa-missing-request",
-	Doc: "Critical. The target is a percentage, and a container of a selected pod has no request.",
+func (r overlappingHPAs) Data() report.FindingFigures {
+	return report.FindingFigures{HPA: report.HPAFigures{Overlapping: nonZero(r.count)}}
+}
 
+var hpaMissingRequest = &Check{
+	ID: "hpa-missing-request",
+	Doc: Doc{
+		Brief: "the HPA has no request to divide by",
+		Meaning: "The HPA's target is a percentage of a request that a container does not have. One such container " +
+			"in one selected pod is enough to keep the HPA from scaling on that metric.",
+		When: []string{
+			"Critical if the target is a percentage, and a container of a selected pod has no request for that " +
+				"resource.",
+		},
+		Action: []string{
+			"Give the container a request. If the workload's own containers have one, check injected sidecars, and " +
+				"other pods that the selector matches, such as a Job's.",
+		},
+	},
 	DistortsScaling: true,
 	Run: For(func(h *measure.HPA) (found Findings) {
 		for i := range h.Decision.Metrics {
@@ -157,24 +192,32 @@ func (m MissingRequest) Describe() Text {
 	if len(m.Containers) > 0 {
 		cause, subject = phrase.NoRequest(m.Containers, m.Metric), phrase.Containers(m.Containers)
 	}
-	target := "a share"
+	target := "a percentage"
 	if m.Tally.Target >= 0 {
 		target = phrase.Target(m.MetricResult)
 	}
 	t := Text{
 		Headline: "a " + resource + " request is missing",
-		Summary: fmt.Sprintf("%s, so the HPA cannot work out a percentage of the request and cannot scale on %s.",
+		Summary: fmt.Sprintf("%s, so the HPA cannot compute a percentage of the request and cannot scale on %s.",
 			words.Capitalized(cause), resource),
 		Symptom:  "So the HPA cannot scale on " + resource + ": " + cause + ".",
 		Evidence: []string{"the target is " + target + " of the request"},
 		Remedy:   fmt.Sprintf("Give %s a %s request.", subject, resource),
 	}
 	if len(m.Containers) == 0 && m.Failure == autoscale.MissingRequest {
-		t.Summary += " It may be one of the workload's own, an injected sidecar, or one in another pod that the " +
+		t.Summary += " The container may be the workload's own, an injected sidecar, or in another pod that the " +
 			"selector matches, such as a Job's."
 	}
 	if len(m.pods) > 0 {
 		t.Evidence = append(t.Evidence, words.Count(len(m.pods), "pod")+" without it, such as "+m.pods[0].Name)
 	}
 	return t
+}
+
+// Data implements Figures.
+func (m MissingRequest) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Metric: metricData(m.MetricResult),
+		Pods:   report.PodFigures{Affected: nonZero(len(m.pods))},
+	}
 }

@@ -31,12 +31,25 @@ var flappingChecks = []*Check{HPAFlapping}
 // HPAFlapping finds an HPA that keeps undoing its own scale-downs.
 var HPAFlapping = &Check{
 	ID: "hpa-flapping",
-	Doc: fmt.Sprintf("Warning, with `--since` or in a paste, if %[1]s times within %[2]s hours the HPA took away "+
-		"%[3]s of its pods or more, and brought as many back within %[4]v minutes. A changed setting, or a count "+
-		"set by others, does not count. In a paste it goes by an HPA's rows or events; of merged events, by a fall "+
-		"and a rise of that size that each came %[1]s times or more, at least every %[5]v minutes.",
-		words.Spell(MinFlappingDips), words.Spell(flapsWithin.Hours()), words.Fraction(MinDipRatio),
-		timeline.UndoneWithin.Minutes(), SlowestFlapping.Minutes()),
+	Doc: Doc{
+		Brief: "the HPA keeps scaling down and back up",
+		Meaning: "The HPA keeps removing pods that it soon needs again. Each time, the load waits for new pods to " +
+			"start.",
+		When: []string{
+			fmt.Sprintf("Warning, with `--since` or in a paste, if the HPA undid a scale-down %s times within %s "+
+				"hours.", words.Spell(MinFlappingDips), words.Spell(flapsWithin.Hours())),
+			fmt.Sprintf("A scale-down counts if it removed %s of the pods or more, and as many came back within %v "+
+				"minutes. It does not count if a setting changed, or if something else set the count.",
+				words.Fraction(MinDipRatio), timeline.UndoneWithin.Minutes()),
+			fmt.Sprintf("A paste is judged by an HPA's rows or events. Merged events need a scale-down and a "+
+				"scale-up of that size that each came %s times or more, at least every %v minutes.",
+				words.Spell(MinFlappingDips), SlowestFlapping.Minutes()),
+		},
+		Action: []string{
+			"If the load comes in bursts, raise `minReplicas` or `behavior.scaleDown.stabilizationWindowSeconds`.",
+			"If start-up spikes cause the scale-ups, give the pods a startupProbe that covers the start-up.",
+		},
+	},
 	Transient: true,
 	Run: For(func(past *timeline.HPAPast) Findings {
 		scalings := slicex.Map(past.Actual.Scalings, func(s timeline.PastScaling) report.Scaling { return s.Scaling })
@@ -111,6 +124,11 @@ func (f Flapping) usualDip() time.Duration {
 	return byLength[len(byLength)*3/4].lasted
 }
 
+func (f Flapping) lastDipEnd() time.Time {
+	last := f.dips[len(f.dips)-1]
+	return last.began.Add(last.lasted)
+}
+
 // byStartUps reports whether start-up spikes caused most of the scale-ups that ended the dips.
 func (f Flapping) byStartUps() bool {
 	others := slices.DeleteFunc(slices.Clone(f.dips), func(d Dip) bool { return d.endedBy == report.ForStartUp })
@@ -130,19 +148,28 @@ func (f Flapping) Window() time.Duration {
 
 // Describe implements Figures.
 func (f Flapping) Describe() Text {
-	usual, last := words.Duration(f.usualDip()), f.dips[len(f.dips)-1]
 	t := Text{
 		Headline: "flaps",
-		Summary: fmt.Sprintf("The HPA took pods away %d times only to bring them back, mostly within %s, "+
-			"and last at %s. Each time the load waits for new pods to start.",
-			len(f.dips), usual, f.clock.Time(last.began.Add(last.lasted))),
+		Summary: fmt.Sprintf("The HPA scaled down and back up %d times, mostly within %s. The last time was at %s. "+
+			"Each time, the load waits for new pods to start.",
+			len(f.dips), words.Duration(f.usualDip()), f.clock.Time(f.lastDipEnd())),
 		Evidence: []string{fmt.Sprintf("%d scale-downs undone within %s; the scale-down window is %s",
 			len(f.dips), words.Duration(timeline.UndoneWithin), words.Duration(f.window))},
 		Remedy: "Raise minReplicas to the count that it keeps coming back to.",
 	}
 	if f.byStartUps() {
-		t.Summary += " Most of the rises were for start-up spikes."
-		t.Remedy = "Give the pods a startupProbe that covers the start-up, so that the HPA sets it aside."
+		t.Summary += " Start-up spikes caused most of the scale-ups."
+		t.Remedy = "Give the pods a startupProbe that covers the start-up, so that the HPA ignores the spike."
 	}
 	return t
+}
+
+// Data implements Figures.
+func (f Flapping) Data() report.FindingFigures {
+	return report.FindingFigures{HPA: report.HPAFigures{
+		StabilizationWindowSeconds: new(f.window.Seconds()),
+		Repeats:                    new(len(f.dips)),
+		UndoneAfterSeconds:         new(f.usualDip().Seconds()),
+		LastUndone:                 f.lastDipEnd(),
+	}}
 }

@@ -2,11 +2,11 @@ package check
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -17,14 +17,23 @@ var holdChecks = []*Check{
 }
 
 var hpaDisabled = &Check{
-	ID:  "hpa-disabled",
-	Doc: "Info. The workload is at 0 replicas.",
+	ID: "hpa-disabled",
+	Doc: Doc{
+		Brief: "the HPA is off at 0 replicas",
+		Meaning: "The workload is scaled to 0, which switches its HPA off. That is normal under KEDA, and under " +
+			"Flagger between releases.",
+		When: []string{"Info if the workload is at 0 replicas."},
+		Action: []string{
+			"If the workload should run, scale it to 1 or more, and the HPA takes over. Leave it alone if KEDA or " +
+				"Flagger manages it.",
+		},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		if h.Decision.Outcome != autoscale.Disabled {
 			return nil
 		}
 		if h.Primary != nil {
-			return Info(parkedByFlagger{h.Target, h.Primary.Ref})
+			return Info(parkedByFlagger{h.Target, h.Primary.Ref, h.Current})
 		}
 		if h.ScaledObject != nil && h.ScaledObject.Ready.IsFalse() {
 			return nil // A failing trigger may be the cause, which TriggerFailed reports.
@@ -45,75 +54,14 @@ func (z atZero) Describe() Text {
 		Evidence: []string{fmt.Sprintf("spec.replicas is 0 and minReplicas is %d", z.min)},
 	}
 	if z.byKEDA {
-		t.Summary = "The workload is at 0 replicas, where the HPA rests. " +
-			"That is normal: KEDA itself scales to and from zero."
+		t.Summary = "The workload is at 0 replicas, where the HPA is inactive. That is normal: KEDA itself scales to " +
+			"and from zero."
 	}
 	return t
 }
 
-var hpaStabilizing = &Check{
-	ID:        "hpa-stabilizing",
-	Doc:       "Info. A stabilization window holds the count.",
-	Transient: true,
-	Run: For(func(h *measure.HPA) Findings {
-		if !h.Stabilizing() {
-			return nil
-		}
-		w := windowHold{h.Decision.Proposed(), h.Decision.Normalized.Stabilized, h.Down.Window}
-		if w.stabilized < w.proposed {
-			w.window = h.Up.Window
-		}
-		return Info(w)
-	}),
-}
-
-type windowHold struct {
-	proposed, stabilized int32
-	window               time.Duration
-}
-
-func (w windowHold) Describe() Text {
-	earlier, wanted := "higher", "fewer"
-	if w.stabilized < w.proposed {
-		earlier, wanted = "lower", "more"
-	}
-	return Text{
-		Headline: "waiting out its window",
-		Lead: fmt.Sprintf("wants %s replicas, but its %s stabilization window holds it at %d for now",
-			wanted, words.Duration(w.window), w.stabilized),
-		Summary: fmt.Sprintf("The load now asks for %s. The HPA follows once it has made no %s proposal for %s.",
-			words.Count(w.proposed, "replica"), earlier, words.Duration(w.window)),
-		Evidence: []string{fmt.Sprintf("proposal %d, after the window %d", w.proposed, w.stabilized)},
-	}
-}
-
-var hpaRateLimited = &Check{
-	ID:        "hpa-rate-limited",
-	Doc:       "Info. A scaling policy, or the doubling rule, holds the count.",
-	Transient: true,
-	Run: For(func(h *measure.HPA) Findings {
-		n := h.Decision.Normalized
-		if n == nil || n.Limit != autoscale.ScaleUpLimit && n.Limit != autoscale.ScaleDownLimit {
-			return nil
-		}
-		return Info(rateHold{h, n.Stabilized, n.Replicas})
-	}),
-}
-
-type rateHold struct {
-	hpa             *measure.HPA
-	wanted, allowed int32
-}
-
-func (r rateHold) Describe() Text {
-	return Text{
-		Headline: "held by its rate limit",
-		Lead: fmt.Sprintf("wants %s, but its rate limit lets it go only from %d to %d for now",
-			words.Count(r.wanted, "replica"), r.hpa.Current, r.allowed),
-		Summary: fmt.Sprintf("The HPA wants %s and may set only %d now: %s.",
-			words.Count(r.wanted, "replica"), r.allowed, phrase.RateLimit(r.hpa)),
-		Evidence: []string{fmt.Sprintf("from %d towards %d, allowed %d", r.hpa.Current, r.wanted, r.allowed)},
-	}
+func (z atZero) Data() report.FindingFigures {
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Current: new(int32(0)), Min: &z.min}}
 }
 
 // belowTarget reports whether the deciding metric is low enough to ask for fewer replicas.
@@ -123,8 +71,13 @@ func belowTarget(h *measure.HPA) bool {
 }
 
 var hpaAtMin = &Check{
-	ID:       "hpa-at-min",
-	Doc:      "Info. The HPA rests at `minReplicas`, below its target.",
+	ID: "hpa-at-min",
+	Doc: Doc{
+		Brief:   "the HPA stays at minReplicas",
+		Meaning: "The load is below the HPA's target, and `minReplicas` keeps the HPA from removing more pods.",
+		When:    []string{"Info if the HPA is at `minReplicas` and its reading is below the target."},
+		Action:  []string{"Nothing, unless you want fewer idle pods. Then lower `minReplicas`."},
+	},
 	InAnswer: true,
 	Run: For(func(h *measure.HPA) Findings {
 		if !belowTarget(h) || h.Decision.Desired != h.Min || h.Current != h.Min {
@@ -143,15 +96,27 @@ func (a atMin) Describe() Text {
 	reading := phrase.AgainstTarget(a.metric)
 	return Text{
 		Headline: "at its minimum",
-		Summary:  fmt.Sprintf("The HPA rests at its minimum of %d, with the load below its target.", a.min),
+		Summary:  fmt.Sprintf("The HPA stays at its minimum of %d, with the load below its target.", a.min),
 		Evidence: []string{fmt.Sprintf("%s, which proposes %d", reading, a.metric.Proposal.Replicas)},
 	}
 }
 
+func (a atMin) Data() report.FindingFigures {
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Min: &a.min}, Metric: metricData(a.metric)}
+}
+
 var hpaWithinTolerance = &Check{
 	ID: "hpa-within-tolerance",
-	Doc: fmt.Sprintf("Info. The reading is off target by no more than the tolerance, %s by default.",
-		words.Percent(100*autoscale.SettingsOf(snapshot.New()).Tolerance)),
+	Doc: Doc{
+		Brief: "the reading is too near the target to scale",
+		Meaning: "The HPA's reading is off its target, but by too little for it to scale. The HPA ignores small " +
+			"differences, so that it does not scale all the time.",
+		When: []string{
+			fmt.Sprintf("Info if the reading is off the target by no more than the tolerance, which is %s of the "+
+				"target by default.", words.Percent(100*autoscale.SettingsOf(snapshot.New()).Tolerance)),
+		},
+		Action: []string{"Nothing. If the HPA should scale up earlier, lower its target."},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		p := h.Decision.Proposal()
 		if p == nil || p.Hold != autoscale.WithinTolerance || p.First.Ratio == 1 ||
@@ -178,9 +143,22 @@ func (t withinTolerance) Describe() Text {
 	}
 }
 
+func (t withinTolerance) Data() report.FindingFigures {
+	metric := metricData(t.metric)
+	low, high := t.tolerance.Band(t.metric.Tally.Target)
+	metric.ToleratedFrom, metric.ToleratedTo = inTargetUnit(t.metric, low), inTargetUnit(t.metric, high)
+	return report.FindingFigures{Metric: metric}
+}
+
 var hpaRounding = &Check{
-	ID:  "hpa-rounding",
-	Doc: "Info. The reading is below the target, but rounding up gives the present count.",
+	ID: "hpa-rounding",
+	Doc: Doc{
+		Brief: "rounding up keeps the replica count",
+		Meaning: "The HPA's reading is below its target, yet it removes no replica. It rounds the count up, so with " +
+			"few replicas the load has to fall far before one goes.",
+		When:   []string{"Info if the reading is below the target, but rounding up gives the current count."},
+		Action: []string{"Nothing. With one replica fewer, the others would be above the target."},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		if !belowTarget(h) || h.Decision.Proposed() != h.Current || h.Current <= h.Min || isDamped(h) {
 			return nil
@@ -197,7 +175,7 @@ func (r roundedUp) Describe() Text {
 		Headline: "rounds up to the same count",
 		Lead: "stays at " + words.Count(m.Proposal.Replicas, "replica") +
 			" though it is below its target, because it rounds up",
-		Summary: fmt.Sprintf("Being below the target is not enough: %s replicas round up to the present %d.",
+		Summary: fmt.Sprintf("Being below the target is not enough: %s replicas round up to the current %d.",
 			words.Number(last.Ratio*float64(last.Pods)), m.Proposal.Replicas),
 		Evidence: []string{phrase.AgainstTarget(m)},
 	}
@@ -207,9 +185,28 @@ func (r roundedUp) Describe() Text {
 	return t
 }
 
+func (r roundedUp) Data() report.FindingFigures {
+	m, last := r.metric, r.metric.Proposal.Last()
+	metric := metricData(m)
+	metric.UnroundedReplicas = new(last.Ratio * float64(last.Pods))
+	if m.Down != nil {
+		metric.DownAt = inTargetUnit(m, m.Down.Reading)
+	}
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Current: new(m.Proposal.Replicas)}, Metric: metric}
+}
+
 var hpaOtherMetric = &Check{
-	ID:  "hpa-other-metric",
-	Doc: "Info. A metric other than CPU decides.",
+	ID: "hpa-other-metric",
+	Doc: Doc{
+		Brief: "a metric other than CPU decides",
+		Meaning: "The replica count follows a metric other than CPU. An HPA computes a count for each of its " +
+			"metrics, and takes the highest.",
+		When: []string{"Info if a metric other than CPU decides the replica count."},
+		Action: []string{
+			"Look at that metric to understand the count. If it is memory, compare the request with what an idle pod " +
+				"uses: more replicas seldom lower memory usage.",
+		},
+	},
 	Run: For(func(h *measure.HPA) Findings {
 		d := &h.Decision
 		if d.Proposal() == nil || d.Deciding.Metric.IsCPU() {
@@ -249,4 +246,12 @@ func (o otherMetric) Describe() Text {
 		t.Evidence = append(t.Evidence, phrase.AgainstTarget(o.onCPU))
 	}
 	return t
+}
+
+func (o otherMetric) Data() report.FindingFigures {
+	d := report.FindingFigures{Metric: metricData(o.deciding)}
+	if o.onCPU != nil {
+		d.CPUMetric = metricData(o.onCPU)
+	}
+	return d
 }

@@ -43,91 +43,23 @@ func unsampled(h *measure.HPA, m *autoscale.MetricResult) bool {
 	return m.Failure == autoscale.NoMetrics && !m.FromStatus && !h.MetricsOnlyV1
 }
 
-var hpaNoReadyPods = &Check{
-	ID: "hpa-no-ready-pods",
-	Doc: "Warning. No pod may be counted, or a Value target has no Ready pod to multiply and so proposes 0. " +
-		"Info while the HPA only waits for a sample taken after they became Ready.",
-	Run: For(func(h *measure.HPA) (found Findings) {
-		for i := range h.Decision.Metrics {
-			if m := &h.Decision.Metrics[i]; m.Tally.NoneReady && m.Proposal != nil && m.Proposal.Replicas == 0 {
-				return Warning(valueTargetWithoutPods{m})
-			}
-		}
-		metrics, _ := failingMetrics(h)
-		for _, m := range metrics {
-			n := noUsablePods{target: h.Target, pods: max(len(h.Pods), int(h.Current))}
-			n.justReady = slices.ContainsFunc(m.Members, func(member autoscale.Member) bool {
-				return member.Cause == autoscale.SampledBeforeReady
-			})
-			n.noneExist = !m.FromStatus && len(h.Pods) == 0
-			n.onlyReported = m.FromStatus && m.Failure == autoscale.NoReadyMetrics
-			if slices.ContainsFunc(found, func(f *Finding) bool { return f.Figures == n }) {
-				continue
-			}
-			switch {
-			case n.justReady:
-				found = append(found, Info(n)...)
-			default:
-				found = append(found, &Finding{Severity: report.Warning, Figures: n, OnlyLacksPods: n.noneExist})
-			}
-		}
-		return found
-	}),
-}
-
-const findWhyUnready = "Find out why the pods are not Ready: " +
-	"kubectl describe pod shows the failing probe or what they wait for."
-
-// valueTargetWithoutPods describes a Value target that proposes 0 replicas, because no pod is Ready.
-type valueTargetWithoutPods struct{ metric *autoscale.MetricResult }
-
-func (n valueTargetWithoutPods) Describe() Text {
-	return Text{
-		Headline: "no ready pods",
-		Caveat:   "no pod is Ready, so that metric proposes 0",
-		Summary: "A Value target multiplies its ratio by the Ready pods, and there are none. So " +
-			phrase.Metric(n.metric.Metric) + " proposes 0 replicas, however high it is.",
-		Evidence: []string{phrase.AgainstTarget(n.metric)},
-		Remedy:   findWhyUnready,
-		Advice:   []string{"Use an AverageValue target, which does not depend on the Ready pods."},
-	}
-}
-
-// noUsablePods describes an HPA that has no pod whose sample it may use.
-type noUsablePods struct {
-	target               snapshot.Ref
-	pods                 int
-	justReady, noneExist bool
-	// onlyReported is true if the only evidence is the controller's message, which is the same for several causes.
-	onlyReported bool
-}
-
-func (n noUsablePods) Describe() Text {
-	t := Text{Headline: "no ready pods", Evidence: []string{"0 of " + words.Count(n.pods, "pod") + " count"}}
-	switch {
-	case n.justReady:
-		t.Headline = "waiting for a sample"
-		t.Summary = "The HPA waits for a sample taken wholly after its pods became Ready. " +
-			"That is normal for a minute after they start."
-	case n.onlyReported:
-		t.Summary = "The HPA has no pod that is both ready and sampled, so it cannot scale. Its message has several " +
-			"causes: the pods are not Ready, they have only just started, or metrics-server cannot read their nodes."
-		t.Remedy = `Tell them apart with "kubectl get pods" and "kubectl top pods".`
-	case n.noneExist:
-		t.Summary = "The HPA's workload has no pods, so there is nothing to measure."
-		t.Remedy = "See why in the events of " + n.target.TypeName() + "."
-	default:
-		t.Summary = "The HPA has no pod that it may count, so it cannot scale, however busy they are. " +
-			"It sets aside pods that are pending or have not become Ready."
-		t.Remedy = findWhyUnready
-	}
-	return t
-}
-
 var hpaNoMetrics = &Check{
 	ID: "hpa-no-metrics",
-	Doc: fmt.Sprintf("Critical if no metric has a reading, a warning if another works, "+
-		"and info while the pods are under %s minutes old.", words.Spell(measure.FirstSampleWithin.Minutes())),
+	Doc: Doc{
+		Brief: "the HPA cannot read a metric",
+		Meaning: "The HPA gets no reading of a metric, and kubectl shows `<unknown>` for it. With no working metric " +
+			"it cannot scale at all. With another one it can scale up, but not down.",
+		When: []string{
+			"Critical if no metric has a reading, and a warning if another metric works.",
+			fmt.Sprintf("Info while the pods are under %s minutes old.",
+				words.Spell(measure.FirstSampleWithin.Minutes())),
+		},
+		Action: []string{
+			"For CPU or memory, check that metrics-server is healthy and that `kubectl top pods` shows the pods. If " +
+				"the metric names a container, check that every pod has it.",
+			"For any other metric, check the adapter that serves it, and the HPA's events.",
+		},
+	},
 	Run: For(func(h *measure.HPA) (found Findings) {
 		_, metrics := failingMetrics(h)
 		running, tooNew := h.Running()
@@ -192,27 +124,30 @@ func (n noReading) Describe() Text {
 	case n.anotherMayWork():
 		t.Headline, t.Remedy = "a metric fails", n.remedy()
 		t.Caveat = cause
-		t.Summary = "The HPA can grow but not shrink, because " + cause + "."
+		t.Summary = "The HPA can scale up but not down, because " + cause + "."
 	default:
 		t.Headline, t.Remedy = "no metrics", n.remedy()
 		t.Summary = "The HPA cannot scale, because " + cause + "."
 		if n.FromStatus && n.Failure == autoscale.NoMetrics && n.Metric.IsResource() && !n.hpa.MetricsAPIDown {
-			t.Summary += " That has several causes: metrics-server is missing, down or cannot reach the kubelets, " +
-				"or the pods are new or not running."
+			t.Summary += " That has several causes: metrics-server is missing, down or cannot reach the kubelets, or " +
+				"the pods are new or not running."
 		}
 	}
 	return t
 }
 
+func (n noReading) Data() report.FindingFigures {
+	return report.FindingFigures{Metric: metricData(n.MetricResult)}
+}
+
 func (n noReading) remedy() string {
 	switch {
 	case n.Failure == autoscale.ContainerNotInPod && n.hpa.NewPodsHave(n.Metric.Container):
-		return "Each pod without it has to go: let the rollout finish, or delete the pod."
+		return "Replace each pod that lacks the container: let the rollout finish, or delete the pod."
 	case n.Metric.IsResource() && n.hpa.MetricsOnlyV1:
 		return "Have the metrics server serve v1beta1 too, under the APIService v1beta1.metrics.k8s.io."
 	case n.Failure == autoscale.ContainerAbsent, n.Failure == autoscale.ContainerNotInPod:
-		return "Check that the metric's container name, " + n.Metric.Container +
-			", is that of a container in every pod."
+		return "Check that every pod has a container named " + n.Metric.Container + "."
 	case n.Failure == autoscale.InvalidTarget:
 		return "Give the metric a target above zero."
 	case n.Metric.IsResource():

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -20,8 +21,17 @@ const minRepeatedResizes = 3
 
 var hpaReplicasFought = &Check{
 	ID: "hpa-replicas-fought",
-	Doc: fmt.Sprintf("Warning if another writer has changed `spec.replicas`, or the HPA has set the same size %s "+
-		"times running. Info if the manifest only sets `replicas`.", words.Spell(minRepeatedResizes)),
+	Doc: Doc{
+		Brief: "something else also sets the replica count",
+		Meaning: "Something besides the HPA sets the workload's replica count, such as a GitOps tool or a script. " +
+			"Each undoes what the other sets.",
+		When: []string{
+			fmt.Sprintf("Warning if another writer has changed `spec.replicas`, or if the HPA has set the same count "+
+				"%s times in a row.", words.Spell(minRepeatedResizes)),
+			"Info if the manifest sets `replicas`, and there is no sign of a conflict yet.",
+		},
+		Action: []string{"Remove `spec.replicas` from the manifest or the script, so that only the HPA sets it."},
+	},
 	Transient: true,
 	Run: For(func(h *measure.HPA) Findings {
 		w, status := h.Workload, h.Reported()
@@ -63,7 +73,7 @@ func replicaConflictText(summary, evidence string) Text {
 		Caveat:   "something else also sets the count",
 		Summary:  summary,
 		Evidence: []string{evidence},
-		Remedy:   "Remove spec.replicas from the manifest or script, and let the HPA alone set it.",
+		Remedy:   "Remove spec.replicas from the manifest or script, so that only the HPA sets it.",
 	}
 }
 
@@ -80,6 +90,10 @@ func (o replicasOverwritten) Describe() Text {
 		fmt.Sprintf("spec.replicas is %d, last written by %s", o.current, writers))
 }
 
+func (o replicasOverwritten) Data() report.FindingFigures {
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Current: &o.current, Desired: &o.desired}}
+}
+
 type repeatedResize autoscale.RescaleEvent
 
 func (r repeatedResize) Describe() Text {
@@ -87,6 +101,13 @@ func (r repeatedResize) Describe() Text {
 		fmt.Sprintf("The HPA has set %s %d times with no other change of its own, "+
 			"so something else keeps changing the count.", words.Count(r.Size, "replica"), r.Count),
 		fmt.Sprintf("%d SuccessfulRescale events, all to %d", r.Count, r.Size))
+}
+
+func (r repeatedResize) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Replicas: report.ReplicaFigures{Desired: &r.Size},
+		HPA:      report.HPAFigures{Repeats: new(int(r.Count))},
+	}
 }
 
 type replicasInManifest struct {
@@ -101,4 +122,8 @@ func (m replicasInManifest) Describe() Text {
 		fmt.Sprintf("manifest %d, now %d", m.manifest, m.current))
 	t.Headline = "its manifest sets replicas"
 	return t
+}
+
+func (m replicasInManifest) Data() report.FindingFigures {
+	return report.FindingFigures{Replicas: report.ReplicaFigures{Current: &m.current, Manifest: &m.manifest}}
 }

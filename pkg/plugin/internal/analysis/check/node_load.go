@@ -32,9 +32,21 @@ const (
 // NodeSaturated finds a node that has almost no CPU to spare.
 var NodeSaturated = &Check{
 	ID: "node-saturated",
-	Doc: fmt.Sprintf("Warning. The node uses %d%% of its capacity or more (of allocatable, if the capacity is "+
-		"unknown), or a pasted `top`, `mpstat` or `iostat` shows %d%% or less that is idle or waits for disks.",
-		measure.FullNodePercent, 100-measure.FullNodePercent),
+	Doc: Doc{
+		Brief: "the node is out of CPU",
+		Meaning: "The node has almost no idle CPU. Pods get little more than their requests, and wait for the rest " +
+			"without being throttled. An HPA reads that as low demand.",
+		When: []string{
+			fmt.Sprintf("Warning if the node uses %d%% of its capacity or more. If the capacity is unknown, "+
+				"allocatable is used instead.", measure.FullNodePercent),
+			fmt.Sprintf("Warning if a pasted `top`, `mpstat` or `iostat` shows %d%% or less of the time as idle or "+
+				"waiting for disks.", 100-measure.FullNodePercent),
+		},
+		Action: []string{
+			"Find the pods that are furthest above their requests, and limit them or move them. Run `top` on the " +
+				"node if much of the usage is outside pods. Otherwise add a node.",
+		},
+	},
 	Run: For(func(n *measure.Node) Findings {
 		if !isSaturated(n) {
 			return nil
@@ -72,12 +84,16 @@ func (s saturatedNode) Describe() Text {
 	return Text{
 		Headline: "is out of CPU",
 		Summary:  "The node uses " + phrase.NodeBusy(s.node) + ". " + consequence,
-		Evidence: []string{fmt.Sprintf("use %s, capacity %s, allocatable %s",
+		Evidence: []string{fmt.Sprintf("usage %s, capacity %s, allocatable %s",
 			phrase.NodeFigure(v, report.NodeUsageField, v.Usage),
 			phrase.NodeFigure(v, report.NodeCapacityField, v.Capacity),
 			phrase.NodeFigure(v, report.NodeAllocatableField, v.Allocatable))},
 		Advice: s.advice(),
 	}
+}
+
+func (s saturatedNode) Data() report.FindingFigures {
+	return report.FindingFigures{Node: nodeData(&s.node.View)}
 }
 
 // advice returns the steps to take, beginning with the step that would free the most CPU.
@@ -90,7 +106,7 @@ func (s saturatedNode) advice() (steps []string) {
 			request = "a request of " + cpu.Format(*amount)
 		}
 		steps = append(steps, fmt.Sprintf("Start with %s, which uses %s with %s. "+
-			"Stop or limit that work, or move it to a node with room for a request near its use.",
+			"Stop or limit that work, or move it to a node where a request near its usage fits.",
 			pod.Key, cpu.Format(*measure.Usage(pod)), request))
 	}
 	if percent := cpu.Percent(v.OutsidePods, v.Usage); ptr.Deref(percent, 0) >= outsidePodsOfUsagePercent {
@@ -102,7 +118,7 @@ func (s saturatedNode) advice() (steps []string) {
 		if *v.OutsidePods > excess {
 			position = 0
 		}
-		steps = slices.Insert(steps, position, "Run top on the node: "+outside+" of the use is in no pod.")
+		steps = slices.Insert(steps, position, "Run top on the node: "+outside+" of the usage is outside pods.")
 	}
 	return append(steps,
 		`See who uses it with "kubectl top pod -A --sort-by=cpu", then move work off the node or add one.`)
@@ -110,9 +126,21 @@ func (s saturatedNode) advice() (steps []string) {
 
 var nodeOutsidePods = &Check{
 	ID: "node-outside-pods",
-	Doc: fmt.Sprintf("Info. Use outside pods is at least %s, %s of the node's use and %d%% of its capacity.",
-		cpu.Format(int64(outsidePodsMillicores)), words.Fraction(outsidePodsOfUsagePercent/100.0),
-		outsidePodsOfCapacityPercent),
+	Doc: Doc{
+		Brief: "much of the node's usage is outside pods",
+		Meaning: "Much of the node's CPU goes to processes outside pods, such as the kubelet, the container runtime " +
+			"or the kernel. The scheduler does not see that usage.",
+		When: []string{
+			fmt.Sprintf("Info if the usage outside pods is at least %s, %s of the node's usage and %d%% of its "+
+				"capacity.",
+				cpu.Format(int64(outsidePodsMillicores)), words.Fraction(outsidePodsOfUsagePercent/100.0),
+				outsidePodsOfCapacityPercent),
+		},
+		Action: []string{
+			"Run `top` on the node. If the work belongs there, cover it with the kubelet's `systemReserved` or " +
+				"`kubeReserved`.",
+		},
+	},
 	Run: For(func(n *measure.Node) Findings {
 		v := &n.View
 		percent := cpu.Percent(v.OutsidePods, v.Usage)
@@ -137,21 +165,25 @@ type outsidePods struct {
 }
 
 func (o outsidePods) Describe() Text {
-	where := "no pod"
+	where := "outside pods"
 	if o.podsFromFile {
-		where = "none of the input's pods"
+		where = "outside the input's pods"
 	}
 	remedy := "If the work belongs there, cover it with the kubelet's systemReserved or kubeReserved."
 	if !o.saturated {
 		remedy = "Run top on the node. " + remedy
 	}
 	return Text{
-		Headline: "uses much CPU outside pods",
-		Summary: fmt.Sprintf("%s, or %s of the node's use, is in %s: "+
+		Headline: "has high CPU usage outside pods",
+		Summary: fmt.Sprintf("%s, or %s of the node's usage, is %s: "+
 			"the kubelet, the runtime, the kernel or another process. The scheduler does not see it.",
 			cpu.Format(o.outside), words.Percent(o.percent), where),
 		Evidence: []string{fmt.Sprintf("the node uses %s and its pods %s, over slightly different windows",
 			cpu.Format(o.usage), cpu.Format(o.usage-o.outside))},
 		Remedy: remedy,
 	}
+}
+
+func (o outsidePods) Data() report.FindingFigures {
+	return report.FindingFigures{Node: report.NodeFigures{Usage: &o.usage, OutsidePods: &o.outside}}
 }

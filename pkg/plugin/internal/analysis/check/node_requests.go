@@ -30,8 +30,13 @@ const (
 // OverBudget finds a node whose requests add up to more than --node-budget. It also works if only some of the node's
 // pods are known, provided that their requests alone exceed the budget.
 var OverBudget = &Check{
-	ID:  "over-budget",
-	Doc: "Warning. Requests add up to more than `--node-budget`.",
+	ID: "over-budget",
+	Doc: Doc{
+		Brief:   "the node's requests exceed --node-budget",
+		Meaning: "The CPU requests of the pods on a node add up to more than the budget that you gave.",
+		When:    []string{"Warning if the requests add up to more than `--node-budget`."},
+		Action:  []string{"Move a pod off the node, or review the largest requests."},
+	},
 	Run: For(func(n *measure.Node) Findings {
 		v := &n.View
 		requested := ptr.Deref(v.Requested, cpu.Total(n.Pods, cpu.SchedulerRequest))
@@ -73,6 +78,10 @@ func (o requestsOverBudget) Describe() Text {
 	return t
 }
 
+func (o requestsOverBudget) Data() report.FindingFigures {
+	return report.FindingFigures{Node: report.NodeFigures{Requested: &o.requested, Budget: &o.budget}}
+}
+
 func largestRequests(pods []*snapshot.Pod) string {
 	request := func(pod *snapshot.Pod) int64 { return ptr.Deref(cpu.SchedulerRequest(pod), 0) }
 	largestFirst := func(x, y *snapshot.Pod) int { return cmp.Compare(request(y), request(x)) }
@@ -87,8 +96,19 @@ func largestRequests(pods []*snapshot.Pod) string {
 
 var nodeFullButIdle = &Check{
 	ID: "node-full-but-idle",
-	Doc: fmt.Sprintf("Warning. Requests take %d%% of allocatable or more, and use is under %s of them.",
-		fullyRequestedPercent, words.Fraction(idleOfRequestsPercent/100.0)),
+	Doc: Doc{
+		Brief: "the node is fully requested, but mostly idle",
+		Meaning: "Nearly all of the node's CPU is requested, though little of it is used. The scheduler goes by " +
+			"requests, so new pods will not fit.",
+		When: []string{
+			fmt.Sprintf("Warning if the requests take %d%% of allocatable or more, and the usage is under %s of them.",
+				fullyRequestedPercent, words.Fraction(idleOfRequestsPercent/100.0)),
+		},
+		Action: []string{
+			"Lower the requests of the pods that leave the most unused. First look at their peaks over a few days, " +
+				"with `--since`.",
+		},
+	},
 	Run: For(func(n *measure.Node) Findings {
 		v := &n.View
 		requested, used := ptr.Deref(v.RequestedPercentOf.NodeAllocatable, 0), cpu.Percent(v.Usage, v.Requested)
@@ -114,12 +134,20 @@ func (b fullButIdle) Describe() Text {
 	}
 	allocatable := phrase.NodeFigure(v, report.NodeAllocatableField, v.Allocatable)
 	return Text{
-		Headline: "is booked out, though mostly idle",
+		Headline: "is fully requested, but mostly idle",
 		Summary: fmt.Sprintf("Requests take %s of allocatable, but the node uses only %s of what is requested. "+
 			"The scheduler goes by requests, so new pods will not fit.",
 			words.Percent(b.requestedPercent), words.Percent(b.usedPercent)),
-		Evidence: []string{fmt.Sprintf("requested %s, use %s, allocatable %s",
+		Evidence: []string{fmt.Sprintf("requested %s, usage %s, allocatable %s",
 			cpu.Format(*v.Requested), cpu.Format(*v.Usage), allocatable)},
-		Remedy: start + " Look at the peak over some days before lowering a request; one sample is not enough.",
+		Remedy: start + " Look at the peak over a few days before lowering a request; one sample is not enough.",
 	}
+}
+
+func (b fullButIdle) Data() report.FindingFigures {
+	node := nodeData(b.node)
+	node.Requested = b.node.Requested
+	node.RequestedPercentOf = b.node.RequestedPercentOf
+	node.PercentOf.Request = &b.usedPercent
+	return report.FindingFigures{Node: node}
 }

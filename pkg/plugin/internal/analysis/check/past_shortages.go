@@ -45,6 +45,11 @@ const (
 	frequentShortagePercent = 5
 )
 
+// pastSeverityDoc is the paragraph on the severity of a shortage, for the page of each of the three checks.
+var pastSeverityDoc = fmt.Sprintf("That is a warning if it lasted %s at a time, or %d%% of the window in all, and "+
+	"otherwise info. Pauses of up to %s do not end an interval.",
+	words.Duration(lastingShortage), frequentShortagePercent, words.Duration(timeline.ShortPause))
+
 func isSevere(s timeline.Shortage) bool {
 	return s.When.Longest().Seconds >= lastingShortage.Seconds() || s.OfWindowPercent >= frequentShortagePercent
 }
@@ -85,6 +90,14 @@ func limitRemedy(s timeline.Shortage, l timeline.PastLimit) string {
 	return words.Capitalized(raise)
 }
 
+// pastSubject names what had the limit, at the start of a sentence.
+func pastSubject(l timeline.PastLimit) string {
+	if l.Container == "" {
+		return "A pod"
+	}
+	return "Container " + l.Container
+}
+
 // PastNearLimit describes the time in which a container was near its limit.
 type PastNearLimit struct{ timeline.TimeNearLimit }
 
@@ -98,10 +111,17 @@ func (p PastNearLimit) Describe() Text {
 	return Text{
 		Headline: "was near its CPU limit",
 		Summary: fmt.Sprintf("%s used %d%% or more of %s %s. It peaked at %s, in pod %s, and may have wanted more.",
-			containerOrPod(p.Container), measure.NearLimitPercent, limit, when, cpu.Format(p.Peak), p.Pod),
+			pastSubject(p.PastLimit), measure.NearLimitPercent, limit, when, cpu.Format(p.Peak), p.Pod),
 		Symptom:  fmt.Sprintf("It used %d%% or more of %s %s.", measure.NearLimitPercent, limit, when),
 		Evidence: intervalEvidence(p.Shortage),
 		Remedy:   limitRemedy(p.Shortage, p.PastLimit),
+	}
+}
+
+// Data implements Figures. The usage is that of the worst time.
+func (p PastNearLimit) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Usage: &p.Peak, Limit: &p.Limit, PercentOf: report.PercentOf{Limit: cpu.Percent(&p.Peak, &p.Limit)},
 	}
 }
 
@@ -115,12 +135,21 @@ func (p PastThrottling) Describe() Text {
 		Headline: "was throttled by its CPU limit",
 		Summary: words.Sentences(
 			fmt.Sprintf("%s was throttled in %d%% of its periods or more %s. At worst it was %s.",
-				containerOrPod(p.Container), measure.ThrottledWarningPercent, when, words.Percent(p.Worst.PercentOfPeriods)),
+				pastSubject(p.PastLimit), measure.ThrottledWarningPercent, when, words.Percent(p.Worst.PercentOfPeriods)),
 			words.If(p.Limit > 0 && !p.Assumed, "Its limit was "+cpu.Format(p.Limit)+".")),
 		Symptom:  "It was throttled " + when + ".",
 		Evidence: intervalEvidence(p.Shortage),
 		Remedy:   limitRemedy(p.Shortage, p.PastLimit),
 	}
+}
+
+// Data implements Figures. The throttling is that of the worst time.
+func (p PastThrottling) Data() report.FindingFigures {
+	figures := report.FindingFigures{Throttling: &p.Worst}
+	if p.Limit > 0 && !p.Assumed {
+		figures.Limit = &p.Limit
+	}
+	return figures
 }
 
 // PastAtMax describes the time in which maxReplicas held an HPA back.
@@ -155,4 +184,12 @@ func (p PastAtMax) Describe() Text {
 		t.Remedy = "Raise maxReplicas, or the request if it is far below what a pod normally uses."
 	}
 	return t
+}
+
+// Data implements Figures.
+func (p PastAtMax) Data() report.FindingFigures {
+	return report.FindingFigures{
+		Replicas: report.ReplicaFigures{Max: &p.Max, Proposed: &p.Wanted},
+		Pods:     report.PodFigures{Total: new(int(p.Running))},
+	}
 }

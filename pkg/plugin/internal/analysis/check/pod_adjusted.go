@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 
 	"k8s.io/utils/ptr"
@@ -22,8 +23,18 @@ var (
 
 var vpaManaged = &Check{
 	ID: "vpa-managed",
-	Doc: "Info. A VPA sets a container's CPU request, in any mode but `Off`, " +
-		"or boosts it while it starts.",
+	Doc: Doc{
+		Brief: "a VPA sets the request",
+		Meaning: "A VerticalPodAutoscaler sets the container's CPU request, so the pod may differ from its template. " +
+			"The VPA may scale the limit too, in the template's ratio to the request.",
+		When: []string{
+			"Info if a VPA in any mode but `Off` sets the container's CPU request, or if a VPA boosts it while it " +
+				"starts.",
+		},
+		Action: []string{
+			"To change the request, change the VPA's `resourcePolicy`. The VPA overwrites a request in the template.",
+		},
+	},
 	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		if len(p.VPAs.All) == 0 && p.VPA() == "" {
@@ -71,15 +82,35 @@ func (v podSizedByVPA) Describe() Text {
 	case v.SetsLimit:
 		t.Summary = sets + " The limit follows, in the template's ratio to the request."
 	default:
-		t.Summary = sets + " The template's limit stands."
+		t.Summary = sets + " The template's limit still applies."
 	}
 	return t
 }
 
+func (v podSizedByVPA) Data() report.FindingFigures {
+	c := v.container
+	d := report.FindingFigures{Request: c.Request, Limit: c.Limit}
+	if later := cmp.Or(v.afterBoost, v.Unboosted); later != nil {
+		d.Changes = resourceChanges(c.Name, c.Resources, *later)
+	}
+	return d
+}
+
 var platformAdjusted = &Check{
 	ID: "platform-adjusted",
-	Doc: "Info. GKE Autopilot changed a container's CPU request or limit, or EKS Fargate gives the pod less than " +
-		"its limit.",
+	Doc: Doc{
+		Brief: "Autopilot or Fargate sizes the pod",
+		Meaning: "The platform gives the pod a different amount of CPU than its manifest says. GKE Autopilot " +
+			"rewrites requests and limits, and EKS Fargate sizes a pod by its requests.",
+		When: []string{
+			"Info if Autopilot changed a container's CPU request or limit, or if Fargate gives the pod less than its " +
+				"limit.",
+		},
+		Action: []string{
+			"On Autopilot, write the adjusted values in the manifest, so that it matches what runs. On Fargate, " +
+				"raise the request to get more CPU.",
+		},
+	},
 	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		if p.CappedByFargate() {
@@ -101,11 +132,13 @@ type fargateSize int64
 func (f fargateSize) Describe() Text {
 	return Text{
 		Headline: "is sized by Fargate",
-		Summary: "Fargate gives the pod " + cpu.Format(int64(f)) + ", by its requests. " +
-			"It gets no more, whatever its limit or the size of its node.",
+		Summary: "Fargate gives the pod " + cpu.Format(int64(f)) + ", based on its requests. It gets no more, " +
+			"whatever its limit or the size of its node.",
 		Evidence: []string{"CapacityProvisioned " + words.Number(float64(f)/cpu.Core) + "vCPU"},
 	}
 }
+
+func (f fargateSize) Data() report.FindingFigures { return report.FindingFigures{Limit: new(int64(f))} }
 
 // podSizedByAutopilot is a container whose CPU settings Autopilot changed, with the settings that were asked for.
 type podSizedByAutopilot struct {
@@ -127,14 +160,27 @@ func (r podSizedByAutopilot) Describe() Text {
 	return Text{
 		Headline: "is sized by Autopilot",
 		Summary: fmt.Sprintf("For container %s, Autopilot changed %s. ", c.Name, words.List(changes)) +
-			"Percentages, the HPA's too, are of the new figures.",
+			"Percentages, the HPA's too, are based on the new values.",
 		Evidence: []string{"asked for " + settingsOf(r.asked) + "; has " + settingsOf(c.Resources)},
 	}
 }
 
+func (r podSizedByAutopilot) Data() report.FindingFigures {
+	c := r.container
+	return report.FindingFigures{
+		Request: c.Request, Limit: c.Limit, Changes: resourceChanges(c.Name, r.asked, c.Resources),
+	}
+}
+
 var limitRangeDefault = &Check{
-	ID:               "limitrange-default",
-	Doc:              "Info. A LimitRange supplied the request or the limit.",
+	ID: "limitrange-default",
+	Doc: Doc{
+		Brief: "a LimitRange set the request or the limit",
+		Meaning: "The container's CPU request or limit is a default from the namespace's LimitRange. It applies " +
+			"although the manifest does not show it.",
+		When:   []string{"Info if a LimitRange supplied the request or the limit."},
+		Action: []string{"If the default does not suit the container, set the request and the limit in its manifest."},
+	},
 	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, c := range p.LongRunning() {
@@ -164,4 +210,15 @@ func (c podLimitRangeDefaults) Describe() Text {
 			"so you will not find that in its manifest.", c.Name, words.List(set)),
 		Evidence: []string{"set by a LimitRange: " + words.List(set)},
 	}
+}
+
+func (c podLimitRangeDefaults) Data() report.FindingFigures {
+	var d report.FindingFigures
+	if c.RequestDefaulted {
+		d.Request = c.Request
+	}
+	if c.LimitDefaulted {
+		d.Limit = c.Limit
+	}
+	return d
 }

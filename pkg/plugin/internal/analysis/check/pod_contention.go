@@ -28,71 +28,29 @@ const (
 	nearRequestPercent = 80
 )
 
-// NoisyNeighbor finds a workload that fills a node with CPU that it did not request.
-var NoisyNeighbor = &Check{
-	ID: "noisy-neighbor",
-	Doc: fmt.Sprintf("Warning. The pods of a workload on one node are more than %s above their requests, and use "+
-		"%s of its CPUs or more. Either the node uses %d%% of its capacity, and they have at least %s thirds "+
-		"of what its largest consumer has; or they wait for a CPU %d%% of the time, and have %s of the usage of "+
-		"the CPUs that are not exclusive.",
-		words.Fraction(measure.NoisyExcessPercent/100.0), words.Fraction(measure.FillsNodePercent/100.0),
-		measure.FullNodePercent, words.Spell(measure.FillsFullNodeThirds),
-		measure.StarvedPercent, words.Fraction(measure.FillsSharedCPUsPercent/100.0)),
-	ExplainsHPA: true,
-	Run: For(func(p *measure.Pod) Findings {
-		if !isNoisy(p) {
-			return nil
-		}
-		noisy := noisyWorkload{p.Load, p.Load.Consumer(p.Pod), p.View.Waiting}
-		return Findings{{Severity: report.Warning, Weight: float64(*p.View.Usage), Figures: noisy}}
-	}),
-}
-
-// isNoisy reports whether the pod is above its own request, and belongs to a workload that is a noisy neighbor.
-func isNoisy(p *measure.Pod) bool {
-	aboveRequest := ptr.Deref(p.View.Usage, 0) > ptr.Deref(p.View.Request, 0)
-	return p.Load != nil && aboveRequest && p.Load.Noisy(p.Load.Consumer(p.Pod))
-}
-
-type noisyWorkload struct {
-	load *measure.NodeLoad
-	measure.Consumer
-	waiting *report.Waiting
-}
-
-func (n noisyWorkload) Describe() Text {
-	uses := "The pod uses "
-	if n.Pods > 1 {
-		uses = fmt.Sprintf("Its %d pods on one node use ", n.Pods)
-	}
-	percent := words.Percent(min(*cpu.Percent(&n.Usage, n.load.Usage), 100))
-	consequence := "Other pods there get little more than their requests."
-	if !n.load.Full() {
-		consequence = "It waited for a CPU " + phrase.PercentOfTime(n.waiting) + ", so the CPUs that it shares with " +
-			"other pods are full, though the node is not."
-	}
-	return Text{
-		Headline: "fills its node with CPU that it did not request",
-		Summary: words.Sentences(
-			fmt.Sprintf("%s%s, which is %s of all the CPU in use on node %s.",
-				uses, phrase.UsageOnRequest(n.Consumer), percent, n.load.Node),
-			consequence, goesTo("Some of the rest", phrase.TopConsumers(n.load, n.Object))),
-		Evidence: nodeEvidence(n.load),
-		Remedy: "If that is not meant, stop the work, or give it a limit, which would throttle it. If it is, move " +
-			"it to a node with room: a higher request on this one would only take more from the others.",
-	}
-}
-
 // Starved finds a pod that waits for a CPU on its node. No limit causes that wait, and no throttling counter shows it.
 var Starved = &Check{
 	ID: "starved",
-	Doc: fmt.Sprintf("Warning. The kernel's pressure figures show a container waiting for a CPU %d%% of the time, "+
-		"apart from throttling, however busy the node is on average. It is info if the wait has just ended, if it "+
-		"is under %d%% beside throttling of %d%%, or if only a figure for its whole life is known and the node has "+
-		"room. Without pressure figures it is info, and a \"may be\", for a pod on a node that uses %d%% of its "+
-		"capacity. A `noisy-neighbor` is exempt, and so is a throttled pod that gets %d%% of its limit.",
-		measure.StarvedPercent, starvedWhileThrottledPercent, measure.ThrottledWarningPercent,
-		measure.FullNodePercent, podAtLimitPercent),
+	Doc: Doc{
+		Brief: "the pod waits for a CPU on its node",
+		Meaning: "The pod's threads are ready to run, but wait because the node's CPUs are busy. This is not " +
+			"throttling, and no throttling metric shows it. The pod's usage understates its demand.",
+		When: []string{
+			fmt.Sprintf("Warning if the kernel's pressure figures (PSI) show a container waiting for a CPU %d%% of "+
+				"the time, apart from throttling. The node's average usage does not matter.", measure.StarvedPercent),
+			fmt.Sprintf("Info if the wait has just ended, or if it is under %d%% while %d%% of the periods are "+
+				"throttled.", starvedWhileThrottledPercent, measure.ThrottledWarningPercent),
+			"Info if only a figure for the container's whole life is known, and the node is not full.",
+			fmt.Sprintf("Without pressure figures it is info, and says \"may be\", for a pod on a node that uses "+
+				"%d%% of its capacity.", measure.FullNodePercent),
+			fmt.Sprintf("A `noisy-neighbor` is exempt, and so is a throttled pod that gets %d%% of its limit.",
+				podAtLimitPercent),
+		},
+		Action: []string{
+			"Raise the pod's request, which sets its CPU shares on a busy node, or move other work off the node. If " +
+				"its own workload fills the node, run fewer threads or use more nodes.",
+		},
+	},
 	ExplainsHPA: true,
 	HidesDemand: true,
 	Run: For(func(p *measure.Pod) Findings {
@@ -162,28 +120,35 @@ func (s Starvation) OtherConsumers() []phrase.TopConsumer {
 // Describe implements Figures.
 func (s Starvation) Describe() Text {
 	t := Text{Headline: "waits for CPU on its node", Evidence: nodeEvidence(s.Load)}
-	var observation string
 	w := s.waiting
 	switch {
 	case w == nil:
 		t.Headline = "may be waiting for CPU"
-		observation = "The pod may be waiting for CPU: " + phrase.NodeState(s.Load) + ", and the wait was not measured."
+		t.Predicate = "may be waiting for CPU: " + phrase.NodeState(s.Load) + ", and the wait was not measured."
 	case w.SinceStart:
 		t.Headline = "waited for CPU for part of its life"
-		observation = "The pod has waited for a CPU " + phrase.PercentOfTime(w) + ". Whether it does now is unknown."
+		t.Predicate = "has waited for a CPU " + phrase.PercentOfTime(w) + ". Whether it does now is unknown."
 	case w.Eased:
 		t.Headline = "waited for CPU a moment ago"
-		observation = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", but hardly in the last 10s."
+		t.Predicate = "waited for a CPU " + phrase.PercentOfTime(w) + ", but hardly at all in the last 10s."
 	default:
-		observation = "The pod waited for a CPU " + phrase.PercentOfTime(w) + ", apart from any throttling."
+		t.Predicate = "waited for a CPU " + phrase.PercentOfTime(w) + ", apart from any throttling."
 	}
 	if s.waiting != nil {
 		t.Evidence = append(t.Evidence, "waiting "+phrase.PercentOfTime(s.waiting)+", apart from throttling")
-		observation = words.Sentences(observation, s.whyNotFull())
+		t.Summary = s.whyNotFull()
 	}
-	t.Summary = words.Sentences(observation, s.consumersSentence(), s.consequence())
+	t.Summary = words.Sentences(t.Summary, s.consumersSentence(), s.consequence())
 	t.Remedy = s.remedy()
 	return t
+}
+
+// Data implements Figures.
+func (s Starvation) Data() report.FindingFigures {
+	d := dataOf(s.pod.Focused())
+	d.Waiting = s.waiting
+	d.Node = loadData(s.Load, s.OtherConsumers())
+	return d
 }
 
 // whyNotFull returns a sentence that explains a wait on a node that is not full, or "" if none is needed.
@@ -193,7 +158,7 @@ func (s Starvation) whyNotFull() string {
 	}
 	state := words.Capitalized(phrase.NodeState(s.Load))
 	if exclusive := s.Load.Exclusive(); exclusive > 0 {
-		return fmt.Sprintf("%s, but Guaranteed pods may have %s of its CPUs to themselves.",
+		return fmt.Sprintf("%s, but Guaranteed pods may have %s of its CPUs as exclusive CPUs.",
 			state, words.Number(float64(exclusive)/cpu.Core))
 	}
 	return state + ", which can hide bursts that fill it."
@@ -248,7 +213,7 @@ func (s Starvation) remedy() string {
 	case s.BelowRequest():
 		return "Move work off the node. The pod's own request already covers what it uses."
 	}
-	return "Raise its request, which sets its share of a busy node, or move other work off the node."
+	return "Raise its request, which sets its CPU shares on a busy node, or move other work off the node."
 }
 
 func nodeEvidence(l *measure.NodeLoad) []string {

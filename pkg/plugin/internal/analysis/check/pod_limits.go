@@ -17,8 +17,23 @@ var limitChecks = []*Check{Throttled, NearLimit, limitNotEnforced}
 // NearLimit finds usage that has almost reached a limit.
 var NearLimit = &Check{
 	ID: "near-limit",
-	Doc: fmt.Sprintf("Warning. Use is %d%% or more of a limit, of the cores that a container has to itself, or of "+
-		"what Fargate gives the pod.", measure.NearLimitPercent),
+	Doc: Doc{
+		Brief: "usage is close to the limit",
+		Meaning: "The usage is close to the most CPU that the container or the pod may have. It cannot go above " +
+			"that, so it may want more than it gets.",
+		When: []string{
+			fmt.Sprintf("Warning if the usage is %d%% or more of a limit, of a container's exclusive CPUs, or of "+
+				"what Fargate gives the pod.", measure.NearLimitPercent),
+			"With `--since` or `--since-time`, it also says when a container was that near the limit which it had " +
+				"then, apart from start-up spikes.",
+			pastSeverityDoc,
+		},
+		Action: []string{
+			"Raise the limit, or spread the load over more replicas.",
+			"With exclusive CPUs, raise the request and the limit together, in whole cores. On Fargate, raise the " +
+				"request.",
+		},
+	},
 	FollowsLoad: true,
 	Run: AnyOf(
 		For(func(p *measure.Pod) (found Findings) {
@@ -53,39 +68,50 @@ func judgeNearLimit(l LimitUsage) Findings {
 
 // Describe implements Figures.
 func (l LimitUsage) Describe() Text {
-	subject, limit := cmp.Or(l.name, containerOrPod(l.Container)), cpu.Format(*l.Limit)
+	percent, limit := words.Percent(*l.PercentOf.Limit), cpu.Format(*l.Limit)
 	object := "it"
 	if l.Container != "" {
 		object = "container " + l.Container
 	}
 	t := Text{
 		Headline: "is close to its CPU limit",
-		Summary: fmt.Sprintf("%s uses %s of its %s limit. It cannot go above the limit, "+
-			"so it may want more than it gets.", subject, words.Percent(*l.PercentOf.Limit), limit),
-		Symptom: fmt.Sprintf("The same cause has %s at %s of its %s limit.",
-			object, words.Percent(*l.PercentOf.Limit), limit),
-		Evidence: []string{"use " + cpu.Format(*l.Usage) + ", limit " + limit},
+		Symptom:  fmt.Sprintf("The same cause puts %s at %s of its %s limit.", object, percent, limit),
+		Evidence: []string{"usage " + cpu.Format(*l.Usage) + ", limit " + limit},
 		Remedy:   "Raise the limit, or spread the load over more replicas.",
 	}
-
-	uses := subject + " uses " + words.Percent(*l.PercentOf.Limit) + " of "
+	ofWhat := "its " + limit + " limit. It cannot go above the limit, so it may want more than it gets."
 	switch l.By {
 	case measure.ByExclusiveCPUs:
-		t.Summary = uses + "its " + limit + ". It has no quota, so those are likely cores of its own: " +
+		ofWhat = "its " + limit + ". It has no quota, so those are likely exclusive CPUs: " +
 			"it is never throttled, but cannot use more."
 		t.Remedy = "Raise the request and the limit together, in whole cores."
 	case measure.ByFargate:
-		t.Headline = "is close to all that Fargate gives it"
-		t.Summary = uses + "the " + limit + " that Fargate gives it, so it may want more than it gets."
-		t.Remedy = "Raise the request, by which Fargate sizes the pod, or spread the load over more replicas."
+		t.Headline = "is close to its Fargate size"
+		ofWhat = "the " + limit + " that Fargate gives it, so it may want more than it gets."
+		t.Remedy = "Raise the request, which sets the Fargate size, or spread the load over more replicas."
 	}
+	t.beginSummary(cmp.Or(l.name, containerSubject(l.Container)), "uses "+percent+" of "+ofWhat)
 	return t
 }
 
+// Data implements Figures.
+func (l LimitUsage) Data() report.FindingFigures { return dataOf(l.Figures) }
+
 var limitNotEnforced = &Check{
 	ID: "limit-not-enforced",
-	Doc: fmt.Sprintf("Info. Usage is above %d%% of a limit and more than %dm above it, which a quota would not let "+
-		"through. `near-limit` does not apply then.", measure.FarAboveLimitPercent, measure.FarAboveLimitMargin),
+	Doc: Doc{
+		Brief: "usage is far above the limit",
+		Meaning: "The usage is further above the CPU limit than the kernel would allow. Either the limit is not " +
+			"enforced, or the sample is wrong or older than the limit.",
+		When: []string{
+			fmt.Sprintf("Info if the usage is above %d%% of a limit, and more than %dm above it. `near-limit` is not "+
+				"reported then.", measure.FarAboveLimitPercent, measure.FarAboveLimitMargin),
+		},
+		Action: []string{
+			"Look again in a minute. If it lasts, see whether the kubelet has `cpuCFSQuota: false`, or the runtime " +
+				"sets no quota. A node that enforces the limit would throttle this load.",
+		},
+	},
 	ExplainsHPA: true,
 	Transient:   true,
 	Run: AnyOf(
@@ -118,18 +144,21 @@ type aboveLimit LimitUsage
 
 func (l aboveLimit) Describe() Text {
 	usage, limit := cpu.Format(*l.Usage), cpu.Format(*l.Limit)
-	uses := cmp.Or(l.name, containerOrPod(l.Container)) + " uses " + usage + ", far above its " + limit + " limit."
+	conclusion := "So the limit is not enforced, or the sample is wrong or older than the limit."
 	t := Text{
 		Headline: "is far above a limit that seems not to be enforced",
-		Summary:  uses + " So the limit is not enforced, or the sample is wrong or older than the limit.",
-		Evidence: []string{"use " + usage + ", limit " + limit},
-		Remedy: "See whether the kubelet has cpuCFSQuota: false, or the runtime sets no quota. Where the limit is " +
-			"enforced, it would throttle this load.",
+		Evidence: []string{"usage " + usage + ", limit " + limit},
+		Remedy: "See whether the kubelet has cpuCFSQuota: false, or the runtime sets no quota. An enforced limit " +
+			"would throttle this load.",
 	}
 	if l.Throttling != nil && l.Throttling.RuledOutBy != report.NoPressure {
 		t.Headline = "has a sample far above its limit"
-		t.Summary = uses + " The kernel does hold a quota for it, so the sample cannot be true of this limit."
+		conclusion = "The kernel does enforce a quota, so the sample is wrong or older than the limit."
 		t.Remedy = "Look again in a minute."
 	}
+	subject := cmp.Or(l.name, containerSubject(l.Container))
+	t.beginSummary(subject, "uses "+usage+", far above its "+limit+" limit. "+conclusion)
 	return t
 }
+
+func (l aboveLimit) Data() report.FindingFigures { return dataOf(l.Figures) }

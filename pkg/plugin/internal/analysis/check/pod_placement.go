@@ -20,10 +20,22 @@ var placementChecks = []*Check{Unschedulable}
 // Unschedulable finds a pod that no node accepts.
 var Unschedulable = &Check{
 	ID: "unschedulable",
-	Doc: fmt.Sprintf("Critical. The scheduler finds no node for the pod, a paste shows that its kubelet turned it "+
-		"away (`OutOfcpu`) or, in a what-if, it requests more than any of the workload's nodes can allocate. "+
-		"Info for the first %v minutes, if Karpenter or the cluster autoscaler is bringing a node.",
-		measure.NodeStartupTime.Minutes()),
+	Doc: Doc{
+		Brief: "no node can take the pod",
+		Meaning: "No node can take the pod, so it does not run. The scheduler goes by requests, so it may find no " +
+			"node even while the nodes are idle.",
+		When: []string{
+			"Critical if the scheduler finds no node for the pod, or if a paste shows that its kubelet rejected it " +
+				"(`OutOfcpu`).",
+			"Critical in a what-if if the pod requests more than any of the workload's nodes can allocate.",
+			fmt.Sprintf("Info for the first %v minutes if Karpenter or the cluster autoscaler is adding a node.",
+				measure.NodeStartupTime.Minutes()),
+		},
+		Action: []string{
+			"If the nodes lack CPU, check that the request is what you meant, and then add a node or free up " +
+				"requests. `kubectl describe pod` shows any other reason, such as a taint or a volume.",
+		},
+	},
 	ExplainsHPA: true,
 	Run: AnyOf(
 		For(refusedBy(admission.Node)),
@@ -57,11 +69,17 @@ func (n nodeComing) Describe() Text {
 	return Text{
 		Headline: "waits for a node from " + n.By,
 		Lead:     "waits for a node from " + n.By,
-		Summary: fmt.Sprintf("The pod has had no node for %s, and %s is bringing one: %s.",
+		Predicate: fmt.Sprintf("has had no node for %s, and %s is adding one: %s.",
 			words.Duration(n.Waited), n.By, n.Detail),
 		Evidence: []string{"the scheduler says: " + admission.SchedulerReason(n.message)},
-		Remedy:   "Wait: a new node takes some minutes.",
+		Remedy:   "Wait: a new node takes a few minutes.",
 	}
+}
+
+func (n nodeComing) Data() report.FindingFigures {
+	scheduling := schedulingData(n.message)
+	scheduling.WaitedSeconds = new(n.Waited.Seconds())
+	return report.FindingFigures{Scheduling: scheduling}
 }
 
 // podUnschedulable is a pod for which the scheduler finds no node, and no new node is coming in time.
@@ -87,6 +105,44 @@ func (r podUnschedulable) Describe() Text {
 		t.Remedy = "Remove what stops " + a.By + ", or free up requests on the nodes that the pod may go to."
 	}
 	return t
+}
+
+func (r podUnschedulable) Data() report.FindingFigures {
+	scheduling := schedulingData(r.message)
+	if r.autoscaling != nil && r.autoscaling.Coming {
+		scheduling.WaitedSeconds = new(r.autoscaling.Waited.Seconds())
+	}
+	if r.best != nil {
+		scheduling.AllowedNodes = &r.best.Allowed
+		scheduling.ComparedNodes = &r.best.Compared
+		scheduling.MostFree = &r.best.Free
+	}
+	return report.FindingFigures{Request: r.request, Scheduling: scheduling}
+}
+
+// obstacleTypes gives the name that each kind of obstacle has in a report.
+var obstacleTypes = map[admission.ObstacleKind]string{
+	admission.LacksResource:   "resource",
+	admission.TooManyPods:     "max-pods",
+	admission.Tainted:         "taint",
+	admission.NotSelected:     "selector",
+	admission.Cordoned:        "cordoned",
+	admission.VolumeElsewhere: "volume",
+	admission.AntiAffinity:    "anti-affinity",
+	admission.PodAffinity:     "affinity",
+	admission.TopologySpread:  "topology-spread",
+}
+
+// schedulingData returns the figures in the scheduler's message.
+func schedulingData(message string) report.SchedulingFigures {
+	obstacles, nodes := admission.Obstacles(message)
+	d := report.SchedulingFigures{Nodes: nonZero(nodes)}
+	for _, o := range obstacles {
+		d.Obstacles = append(d.Obstacles, report.SchedulingObstacle{
+			Type: cmp.Or(obstacleTypes[o.Kind], "other"), Name: o.Name, Nodes: nonZero(o.Nodes),
+		})
+	}
+	return d
 }
 
 // byScheduler returns the text that follows from the scheduler's message alone.
@@ -122,9 +178,9 @@ func (r podUnschedulable) byScheduler() Text {
 	case len(lacks) > 1, slices.ContainsFunc(obstacles, admission.Obstacle.IsConstraint):
 		t.Summary = words.Sentences("No node can take the pod:", obstacleList+".", byRequests)
 	case r.request == nil:
-		t.Summary = "No node that could take the pod has enough CPU unrequested. " + byRequests
+		t.Summary = "No node that could take the pod has enough unrequested CPU. " + byRequests
 	default:
-		noHeadroom := "No node that could take the pod has " + cpu.Format(*r.request) + " of CPU unrequested."
+		noHeadroom := "No node that could take the pod has " + cpu.Format(*r.request) + " of unrequested CPU."
 		t.Summary = words.Sentences(noHeadroom, shortfall(r.best), byRequests)
 		t.Remedy = "Check that the request is what you meant; if so, add a node or free up requests."
 	}
@@ -133,10 +189,12 @@ func (r podUnschedulable) byScheduler() Text {
 
 // constraintRemedies holds the remedies for scheduling constraints, which an arbitrary new node would not satisfy.
 var constraintRemedies = map[admission.ObstacleKind]string{
-	admission.VolumeElsewhere: "Make room where its volume is, by zone or by node. A node anywhere else does not help.",
-	admission.AntiAffinity:    "Make room on a node that the anti-affinity allows, or make that rule a preference.",
-	admission.PodAffinity:     "Make room beside the pods that it must run with, or make that rule a preference.",
-	admission.TopologySpread:  "Make room where it has the fewest pods, by zone or by node, or allow a larger skew.",
+	admission.VolumeElsewhere: "Add capacity in the zone or on the node of its volume. A node anywhere else does not " +
+		"help.",
+	admission.AntiAffinity: "Add capacity where the anti-affinity allows the pod, or make that rule a preference.",
+	admission.PodAffinity:  "Add capacity beside the pods that it must run with, or make that rule a preference.",
+	admission.TopologySpread: "Add capacity in the zone or on the node with the fewest of its pods, or allow a " +
+		"larger skew.",
 }
 
 // remedyForConstraints returns the remedy for the first obstacle that is a scheduling constraint, or "" if none is.
@@ -161,33 +219,6 @@ func remedyFor(lacks []admission.Obstacle) string {
 		" request with what kubectl describe node shows as allocated."
 }
 
-// podRejection is a pod that its kubelet rejected with the reason OutOfcpu.
-type podRejection snapshot.Rejection
-
-func (r podRejection) Describe() Text {
-	const causes = "A pod gets to a node without room in several ways: it names the node itself, a static pod or a " +
-		"second scheduler took the room first, the allocatable shrank, or the kubelet still counted a pod that " +
-		"had ended."
-	t := Text{
-		Headline: "was turned away by its node",
-		Lead:     "was turned away by its node (OutOfcpu), whose CPU was all requested, however little was in use",
-		Summary:  "The kubelet found no room for the pod's request. " + causes,
-		Evidence: []string{"the pod's reason is OutOfcpu"},
-		Remedy: "Delete the pod, which will not be tried again. If it recurs, look for spec.nodeName in its " +
-			"template.",
-	}
-	if r.Allocatable > 0 {
-		t.Lead = fmt.Sprintf("was turned away by its node (OutOfcpu): requests, not use, took %s of its %s, "+
-			"which left %s for a request of %s", cpu.Format(r.Taken), cpu.Format(r.Allocatable),
-			cpu.Format(max(0, r.Allocatable-r.Taken)), cpu.Format(r.Requested))
-		t.Summary = fmt.Sprintf("The kubelet was %s short of the pod's request. %s",
-			cpu.Format(max(0, r.Taken+r.Requested-r.Allocatable)), causes)
-		t.Evidence = []string{fmt.Sprintf("requested %s, other requests %s, allocatable %s",
-			cpu.Format(r.Requested), cpu.Format(r.Taken), cpu.Format(r.Allocatable))}
-	}
-	return t
-}
-
 // shortfall returns a sentence about how much CPU the node with the most headroom lacks, or "" if best is nil.
 func shortfall(best *report.BestNode) string {
 	if best == nil {
@@ -195,11 +226,11 @@ func shortfall(best *report.BestNode) string {
 	}
 	which := "The best"
 	if best.Compared < best.Allowed {
-		which = fmt.Sprintf("Of the %d that were added up, out of %d, the best", best.Compared, best.Allowed)
+		which = fmt.Sprintf("Of the %d nodes compared, out of %d, the best", best.Compared, best.Allowed)
 	}
 	headroom := fmt.Sprintf("%s, %s, has %s free", which, best.Name, cpu.Format(best.Free))
 	if best.Short == 0 {
-		return headroom + " now, so either that is new or something else keeps the pod off it."
+		return headroom + " now, so either that CPU was just freed or something else keeps the pod off it."
 	}
 	return headroom + ": " + cpu.Format(best.Short) + " short."
 }

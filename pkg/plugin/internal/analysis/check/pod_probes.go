@@ -11,13 +11,25 @@ import (
 
 var probeChecks = []*Check{probeKills}
 
-const giveProbeMoreTime = "Give the probe more time: a longer timeoutSeconds, or a startupProbe that covers the start."
+const giveProbeMoreTime = "Give the probe more time: a longer timeoutSeconds, or a startupProbe that covers the " +
+	"start-up."
 
 var probeKills = &Check{
 	ID: "probe-kills",
-	Doc: "A container is in back-off because its liveness or startup probe keeps killing it. It is a warning if the " +
-		"probe times out or finds nothing listening and a CPU limit applies, and otherwise info. The kernel keeps no " +
-		"counters of a container that is down; once it runs, `throttled` tells whether the limit is the cause.",
+	Doc: Doc{
+		Brief: "a probe keeps killing the container",
+		Meaning: "A container is in back-off because its liveness or startup probe keeps killing it. A low CPU limit " +
+			"can make it too slow to answer in time.",
+		When: []string{
+			"Warning if the probe times out or finds nothing listening, and a CPU limit applies. Otherwise it is info.",
+			"The kernel keeps no counters of a container that is down. Once it runs, `throttled` shows whether the " +
+				"limit is the cause.",
+		},
+		Action: []string{
+			"If it is too slow, raise the limit, and give the probe a longer `timeoutSeconds` or add a startupProbe. " +
+				"Otherwise see why it fails with `kubectl logs --previous`.",
+		},
+	},
 	Transient: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		for _, c := range p.LongRunning() {
@@ -69,16 +81,25 @@ func (k KillLoop) Describe() Text {
 	case k.Suspect != nil:
 		limit := cpu.Format(*k.Suspect.Limit)
 		t.Headline += ", which its " + limit + " limit may cause"
-		t.Summary += " It gets no answer in time, as when the " + limit + " limit slows a start. That cannot be " +
-			"measured while the container is down."
+		t.Summary += " The probe gets no answer in time, which can happen if " +
+			"the " + limit + " limit slows the start-up. That cannot be measured while the container is down."
 		t.Remedy = "Raise the limit, so that it starts faster."
 		t.Also = giveProbeMoreTime
 	case k.Slow:
-		t.Summary += " It gets no answer in time, and no CPU limit slows the container."
+		t.Summary += " The probe gets no answer in time, and no CPU limit slows the container."
 		t.Remedy = giveProbeMoreTime + " Check its port too."
 	default:
-		t.Summary += " It does not fail for being slow, so CPU is not the likely cause."
+		t.Summary += " The probe does not time out, so CPU is not the likely cause."
 		t.Remedy = `See why the probe fails with "kubectl logs --previous".`
 	}
 	return t
+}
+
+// Data implements Figures.
+func (k KillLoop) Data() report.FindingFigures {
+	d := report.FindingFigures{Restarts: new(k.Restarts)}
+	if k.Suspect != nil {
+		d.Limit = k.Suspect.Limit
+	}
+	return d
 }

@@ -20,9 +20,20 @@ const hotFactor = 2
 // HotReplica finds a pod that uses far more than the other replicas.
 var HotReplica = &Check{
 	ID: "hot-replica",
-	Doc: fmt.Sprintf("Warning. A pod uses %s the median of its workload, %dm more than it, and %d%% of its own "+
-		"request. The median leaves out pods that wait for a CPU. Pods of DaemonSets and Jobs are exempt.",
-		words.Factor(hotFactor), measure.HotMargin, measure.HotRequestPercent),
+	Doc: Doc{
+		Brief: "one replica works much harder than the rest",
+		Meaning: "One pod uses far more CPU than the other replicas of its workload. An HPA goes by the average of " +
+			"all pods, so one hot pod may not make it scale.",
+		When: []string{
+			fmt.Sprintf("Warning if a pod uses at least %s the median of its workload, %dm more than that median, "+
+				"and %d%% of its own request.", words.Factor(hotFactor), measure.HotMargin, measure.HotRequestPercent),
+			"The median leaves out pods that wait for a CPU. Pods of DaemonSets and Jobs are exempt.",
+		},
+		Action: []string{
+			"Look for long-lived connections, sticky sessions, a hot key or a leader's work. More replicas do not " +
+				"spread those.",
+		},
+	},
 	ExplainsHPA: true,
 	Run: For(func(p *measure.Pod) Findings {
 		startingUp := p.Startup != nil && p.Startup.Ongoing
@@ -50,7 +61,7 @@ func (u unevenLoad) Describe() Text {
 	typical := cpu.Format(u.typical)
 	var hpaSentence string
 	if u.scaledOnCPU {
-		hpaSentence = "The HPA goes by the sum of all pods, so one hot pod does not make it scale."
+		hpaSentence = "The HPA goes by the sum of all pods, so one hot pod may not make it scale."
 	}
 	uses := fmt.Sprintf("Pod %s uses %s, while a typical replica uses %s.", u.pod, cpu.Format(u.usage), typical)
 	return Text{
@@ -62,10 +73,25 @@ func (u unevenLoad) Describe() Text {
 	}
 }
 
+func (u unevenLoad) Data() report.FindingFigures {
+	return report.FindingFigures{Usage: &u.usage, Pods: report.PodFigures{Total: &u.replicas, TypicalUsage: &u.typical}}
+}
+
 var singleCore = &Check{
 	ID: "single-core",
-	Doc: fmt.Sprintf("Info. A container uses %dm to %dm in each replica, and neither a limit, throttling, a wait for "+
-		"a CPU nor the size of its node explains that.", measure.OneCoreMin, measure.OneCoreMax),
+	Doc: Doc{
+		Brief: "usage is stuck at one core",
+		Meaning: "A container uses almost exactly one core, though it may use more. That suggests one busy thread, " +
+			"or a program that is restricted to one CPU.",
+		When: []string{
+			fmt.Sprintf("Info if the container uses %dm to %dm in each replica, and no limit, throttling, wait for a "+
+				"CPU or node size explains that.", measure.OneCoreMin, measure.OneCoreMax),
+		},
+		Action: []string{
+			"Look with `top -H` for a thread at 100%. More workers or replicas would help, and a higher limit would " +
+				"not. An HPA adds replicas only if its target is below one core.",
+		},
+	},
 	ExplainsHPA: true,
 	HidesDemand: true,
 	Transient:   true,
@@ -123,14 +149,18 @@ func (o oneCore) Describe() Text {
 	}
 	remedy := "Look with top -H for a thread at 100%. A higher limit would not help it; more workers or replicas would."
 	if o.target != nil {
-		hpa = "The HPA's target of " + cpu.Format(*o.target) + " a pod would then never be reached."
+		hpa = "The HPA's target of " + cpu.Format(*o.target) + " per pod would then never be reached."
 		remedy += " For the HPA to add them, its target must be below one core."
 	}
 	return Text{
 		Headline: "uses almost exactly one core, as one busy thread would",
 		Summary: words.Sentences("Container "+o.container+" uses almost exactly one core"+where+", though it may use "+
-			"more. That suggests one busy thread, or a program that is held to one CPU.", hpa),
-		Evidence: []string{"use " + cpu.Format(o.usage) + ", one core 1000m"},
+			"more. That suggests one busy thread, or a program that is restricted to one CPU.", hpa),
+		Evidence: []string{"usage " + cpu.Format(o.usage) + ", one core 1000m"},
 		Remedy:   remedy,
 	}
+}
+
+func (o oneCore) Data() report.FindingFigures {
+	return report.FindingFigures{Usage: &o.usage, HPATarget: o.target, Pods: report.PodFigures{Affected: &o.replicas}}
 }

@@ -18,15 +18,24 @@ import (
 var specChecks = []*Check{resizePending, noRequest}
 
 var resizePending = &Check{
-	ID:               "resize-pending",
-	Doc:              "Warning. An in-place resize is not in force. The HPA already divides by the new request.",
+	ID: "resize-pending",
+	Doc: Doc{
+		Brief: "an in-place resize is not in force",
+		Meaning: "The pod's spec has a new CPU request or limit that the kubelet has not applied. The HPA already " +
+			"divides by the new request, while the container still runs with the old settings.",
+		When: []string{"Warning while an in-place resize is not in force."},
+		Action: []string{
+			"If the resize is Deferred, free up requests on the node. If it is Infeasible, revert it. In both cases, " +
+				"replacing the pod has it scheduled again.",
+		},
+	},
 	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) Findings {
 		r := PendingResize{condition: p.Resize, hpaUsesNewRequest: p.View.HPA != nil && p.View.RequestInForce != nil}
-		compare := func(who string, want, has snapshot.Resources) {
+		compare := func(container string, want, has snapshot.Resources) {
 			both := []podResizeSetting{
-				{who, "request", want.Request, has.Request},
-				{who, "limit", want.Limit, has.Limit},
+				{container, "request", want.Request, has.Request},
+				{container, "limit", want.Limit, has.Limit},
 			}
 			for _, s := range both {
 				if s.want != nil && !ptr.Equal(s.want, s.has) {
@@ -35,7 +44,7 @@ var resizePending = &Check{
 			}
 		}
 		if p.PodLevel != nil {
-			compare("the pod", p.PodLevel.Resources, cpu.PodLevelInForce(&p.PodSpec))
+			compare("", p.PodLevel.Resources, cpu.PodLevelInForce(&p.PodSpec))
 		}
 		for i := range p.Containers {
 			c := &p.Containers[i]
@@ -61,6 +70,7 @@ type PendingResize struct {
 
 // podResizeSetting is one request or limit, with its value in the spec (want) and the value in force (has).
 type podResizeSetting struct {
+	// container is empty for a pod-level setting.
 	container, field string
 	want, has        *int64
 }
@@ -72,14 +82,14 @@ func (r PendingResize) Describe() Text {
 	switch {
 	case r.condition.HasReason("Infeasible"):
 		state = "cannot fit this node"
-		t.Remedy = "Set the spec back, or replace the pod so that it is scheduled afresh."
+		t.Remedy = "Revert the resize, or replace the pod so that it is scheduled again."
 	case r.condition.HasReason("Deferred"):
-		state = "waits for room on the node"
-		t.Remedy = "Free up requests on the node, or replace the pod so that it is scheduled afresh."
+		state = "waits for free CPU on the node"
+		t.Remedy = "Free up requests on the node, or replace the pod so that it is scheduled again."
 	}
 	for _, s := range r.pending {
 		t.Evidence = append(t.Evidence, fmt.Sprintf("%s asks for a %s of %s and has %s",
-			s.container, s.field, cpu.Format(*s.want), phrase.CPUOrNone(s.has)))
+			cmp.Or(s.container, "the pod"), s.field, cpu.Format(*s.want), phrase.CPUOrNone(s.has)))
 	}
 	if len(r.pending) > 0 {
 		const maxInSummary = 4
@@ -96,9 +106,27 @@ func (r PendingResize) Describe() Text {
 	return t
 }
 
+// Data implements Figures.
+func (r PendingResize) Data() report.FindingFigures {
+	var d report.FindingFigures
+	for _, s := range r.pending {
+		change := report.ResourceChange{Container: s.container, Setting: s.field, From: s.has, To: s.want}
+		d.Changes = append(d.Changes, change)
+	}
+	return d
+}
+
 var noRequest = &Check{
-	ID:  "no-request",
-	Doc: "Warning. An app container or sidecar has no CPU request, and the pod has none of its own.",
+	ID: "no-request",
+	Doc: Doc{
+		Brief: "a container has no CPU request",
+		Meaning: "A container has no CPU request. The scheduler reserves nothing for it, and on a busy node it gets " +
+			"CPU last.",
+		When: []string{
+			"Warning if an app container or a sidecar has no CPU request, and there is no pod-level request.",
+		},
+		Action: []string{"Give the container a request near its typical usage."},
+	},
 	Run: For(func(p *measure.Pod) (found Findings) {
 		if p.View.PodLevelRequest {
 			return nil
@@ -124,11 +152,14 @@ func (u Unrequested) Describe() Text {
 			"The scheduler reserves nothing for it, and on a busy node it gets CPU last.",
 		Symptom:  "The scheduler also reserves nothing for " + u.Container + ".",
 		Evidence: []string{"resources.requests.cpu of " + u.Container + " is absent or 0"},
-		Remedy:   "Give it a request near its usual use.",
+		Remedy:   "Give it a request near its typical usage.",
 		Together: &report.Together{
 			Summary: "containers have no CPU request. " +
 				"The scheduler reserves nothing for them, and on a busy node they get CPU last.",
-			Remedy: "Give each a request near its usual use.",
+			Remedy: "Give each a request near its typical usage.",
 		},
 	}
 }
+
+// Data implements Figures.
+func (u Unrequested) Data() report.FindingFigures { return report.FindingFigures{} }

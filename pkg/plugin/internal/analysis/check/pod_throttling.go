@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"time"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -27,8 +27,32 @@ const (
 
 // Throttled finds a container or a pod that uses up its CFS quota.
 var Throttled = &Check{
-	ID:          "throttled",
-	Doc:         throttledDoc(),
+	ID: "throttled",
+	Doc: Doc{
+		Brief: "the CPU limit pauses the container",
+		Meaning: "The kernel pauses a container, or a pod with a pod-level limit, because it has used up its CPU " +
+			"limit. The limit is a quota for each period of usually 100ms, so a container that works in bursts is " +
+			"throttled even at a low average usage. That adds latency.",
+		When: []string{
+			fmt.Sprintf("Warning if %d%% or more of the periods in which it ran were throttled, and info from %d%%. "+
+				"The figure is of the present, which is the last few minutes at most.",
+				measure.ThrottledWarningPercent, measure.ThrottledInfoPercent),
+			fmt.Sprintf("A warning needs %d active periods, or %s for each second between two readings.",
+				throttledMinPeriods, words.Spell(throttledMinPeriodsPerSecond)),
+			"Info if a start-up that is over accounts for the throttling.",
+			fmt.Sprintf("Info if only a figure for the container's whole life is known, unless that life is under "+
+				"%s, or the CPU pressure or the usage is high now.", words.Duration(snapshot.RecentPast)),
+			fmt.Sprintf("Warning from %d%% if the container's liveness or startup probe kills it for being slow.",
+				measure.ThrottledInfoPercent),
+			fmt.Sprintf("With `--since` or `--since-time`, it also says when the worst pod was throttled in %d%% of "+
+				"its periods or more, unless that was only in a start-up spike or the %s after a start.",
+				measure.ThrottledWarningPercent, words.Duration(timeline.ThrottledAfterStart)),
+			pastSeverityDoc,
+		},
+		Action: []string{
+			"If latency matters, raise or remove the limit. The CPU that the container requests stays guaranteed.",
+		},
+	},
 	HidesDemand: true,
 	Run: AnyOf(
 		For(func(p *measure.Pod) (found Findings) {
@@ -46,21 +70,6 @@ var Throttled = &Check{
 			return Findings{Throttling{Limited: measure.Limited{Figures: s.Figures}, name: s.Name}.finding()}
 		}),
 	),
-}
-
-func throttledDoc() string {
-	recent := "an hour"
-	if snapshot.RecentPast != time.Hour {
-		recent = words.Duration(snapshot.RecentPast)
-	}
-	return fmt.Sprintf("A container, or a pod with a limit of its own, used up its quota in %d%% of its active "+
-		"periods or more (warning), or %d%% (info), in [the present](present.md). A warning needs %d active periods, "+
-		"or %s for each second between two readings. It is info if a start-up that is over accounts for it. Where "+
-		"only a figure for its whole life is known it is info too, unless that life is under %s, or the pressure or "+
-		"the usage is high now. From %[2]d%% it is a warning if the container's liveness or startup probe kills it "+
-		"for being slow.",
-		measure.ThrottledWarningPercent, measure.ThrottledInfoPercent, throttledMinPeriods,
-		words.Spell(throttledMinPeriodsPerSecond), recent)
 }
 
 // throttlingOf gathers what decides the severity of a container's or a pod's throttling. part.Throttling must be set.
@@ -123,19 +132,18 @@ func (l Throttling) finding() *Finding {
 // Describe implements Figures.
 func (l Throttling) Describe() Text {
 	t := l.Throttling
-	text := Text{
-		Headline: "is held back by its CPU limit",
-		Summary: fmt.Sprintf("%s was throttled in %s of the periods in which it ran, %s.",
-			cmp.Or(l.name, containerOrPod(l.Container)), words.Percent(t.PercentOfPeriods), phrase.ThrottlingWindow(t)),
-	}
+	text := Text{Headline: "is held back by its CPU limit"}
+	text.beginSummary(cmp.Or(l.name, containerSubject(l.Container)),
+		fmt.Sprintf("was throttled in %s of the periods in which it ran, %s.",
+			words.Percent(t.PercentOfPeriods), phrase.ThrottlingWindow(t)))
 	if periods := t.Periods; periods != nil {
 		text.Evidence = []string{
 			fmt.Sprintf("%.0f of %.0f active periods were throttled", t.PercentOfPeriods**periods/100, *periods),
 		}
 	} else {
 		text.Evidence = []string{"an alert reports it"}
-		text.Lead = "ran out of its CPU limit in " + words.Percent(t.PercentOfPeriods) + " of the periods in " +
-			"which it ran. That is all that the alert's figure means: it is no share of the limit in use"
+		text.Lead = "ran out of its CPU limit in " + words.Percent(t.PercentOfPeriods) + " of the periods in which " +
+			"it ran. That is all that the alert's figure means: it is not usage as a percentage of the limit"
 	}
 	if t.ThrottledSeconds != nil {
 		text.Evidence = append(text.Evidence, "its threads waited "+words.Number(*t.ThrottledSeconds)+"s in all")
@@ -164,9 +172,19 @@ func (l Throttling) Describe() Text {
 		text.Summary = words.Sentences(text.Summary, l.quotaSentence(), l.burstSentence())
 	}
 	if l.severe() {
-		text.Remedy = "Raise or remove the limit if latency matters. The request still guarantees its share."
+		text.Remedy = "Raise or remove the limit if latency matters. The CPU that it requests stays guaranteed."
 	}
 	return text
+}
+
+// Data implements Figures.
+func (l Throttling) Data() report.FindingFigures {
+	d := dataOf(l.Figures)
+	d.Throttling = l.Throttling
+	if l.Kill != nil {
+		d.Restarts = new(l.Kill.Restarts)
+	}
+	return d
 }
 
 func (l Throttling) quotaSentence() string {
@@ -196,10 +214,10 @@ func (l Throttling) burstSentence() string {
 		return bursts + "."
 	}
 	if l.Usage == nil && l.Throttling.Periods == nil {
-		return "A container that works in short bursts is throttled even at a low mean use."
+		return "A container that works in short bursts is throttled even at a low mean usage."
 	}
 	if l.Usage == nil && sinceStart {
-		return "That may be long past: two readings some seconds apart show the present."
+		return "That may be long past: two readings a few seconds apart would show whether it is throttled now."
 	}
 	return ""
 }

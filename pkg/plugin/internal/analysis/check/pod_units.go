@@ -25,8 +25,17 @@ const (
 
 var unitTypo = &Check{
 	ID: "unit-slip",
-	Doc: fmt.Sprintf("Warning. A request or limit is %d whole cores or more, and more than its node has; "+
-		"or a limit is under %dm.", unitTypoCores, smallestQuota),
+	Doc: Doc{
+		Brief: "a request or a limit has the wrong unit",
+		Meaning: "A CPU request or limit seems to have a typo in its unit. `500` means 500 cores, `500m` half a " +
+			"core, and `2m` only 2/1000 of a core.",
+		When: []string{
+			fmt.Sprintf("Warning if a request or a limit is %d whole cores or more, and more than its node has.",
+				unitTypoCores),
+			fmt.Sprintf("Warning if a limit is under %dm.", smallestQuota),
+		},
+		Action: []string{"Write millicores with a small `m`, and whole cores with no suffix."},
+	},
 	OnlyStatesConfig: true,
 	Run: For(func(p *measure.Pod) (found Findings) {
 		judge := func(container string, r snapshot.Resources) {
@@ -88,18 +97,31 @@ func (s WholeCores) LacksM() bool {
 // Describe implements Figures.
 func (s WholeCores) Describe() Text {
 	field, cores := s.first()
-	has := fmt.Sprintf("%s has a %s of %d", containerOrPod(s.Container), field, cores)
+	has := fmt.Sprintf("has a %s of %d", field, cores)
+	subject := containerSubject(s.Container)
 	t := Text{Headline: wrongUnit, Evidence: []string{fmt.Sprintf("%s %d cores", field, cores)}}
 	if s.LacksM() {
-		t.Summary = fmt.Sprintf("%s whole cores. A number without m counts cores, so %dm was probably meant.",
-			has, cores)
+		t.beginSummary(subject,
+			fmt.Sprintf("%s whole cores. A number without m means cores, so %dm was probably meant.", has, cores))
 		t.Lead = fmt.Sprintf("has a CPU %s of %d whole cores, where %[2]dm was probably meant", field, cores)
 		t.Remedy = fmt.Sprintf("Write %dm in place of %d.", cores, cores)
 	} else {
-		t.Summary = has + " cores. A capital M means million, and Mi is for memory."
+		t.beginSummary(subject, has+" cores. A capital M means million, and Mi is for memory.")
 		t.Remedy = "Write millicores with a small m, like 100m."
 	}
 	return t
+}
+
+// Data implements Figures.
+func (s WholeCores) Data() report.FindingFigures {
+	var d report.FindingFigures
+	if s.Request != nil {
+		d.Request = new(*s.Request * cpu.Core)
+	}
+	if s.Limit != nil {
+		d.Limit = new(*s.Limit * cpu.Core)
+	}
+	return d
 }
 
 // tinyLimit is a limit so small that it was probably meant in cores, and not in millicores.
@@ -109,19 +131,14 @@ type tinyLimit struct {
 }
 
 func (s tinyLimit) Describe() Text {
-	return Text{
+	t := Text{
 		Headline: wrongUnit,
-		Summary: fmt.Sprintf("%s has a limit of %s, which is %d/1000 of a core. "+
-			"The kernel raises that to 10m, its smallest quota.",
-			containerOrPod(s.container), cpu.Format(s.limit), s.limit),
 		Evidence: []string{"limit " + cpu.Format(s.limit)},
 		Remedy:   fmt.Sprintf("If you meant %s, write %d without the m.", words.Count(s.limit, "core"), s.limit),
 	}
+	t.beginSummary(containerSubject(s.container), fmt.Sprintf("has a limit of %s, which is %d/1000 of a core. "+
+		"The kernel raises that to 10m, its smallest quota.", cpu.Format(s.limit), s.limit))
+	return t
 }
 
-func containerOrPod(container string) string {
-	if container == "" {
-		return "The pod"
-	}
-	return "Container " + container
-}
+func (s tinyLimit) Data() report.FindingFigures { return report.FindingFigures{Limit: &s.limit} }

@@ -23,8 +23,14 @@ const (
 
 // AboveOneCore explains a figure above 100% in top.
 var AboveOneCore = &Check{
-	ID:          "above-one-core",
-	Doc:         fmt.Sprintf("Info. Use is above %dm, so `top` shows more than 100%%.", cpu.Core),
+	ID: "above-one-core",
+	Doc: Doc{
+		Brief: "top shows more than 100%",
+		Meaning: "The pod or process uses more than one core, so `top` shows more than 100%. In `top`, 100% is one " +
+			"core and not the whole machine.",
+		When:   []string{fmt.Sprintf("Info if the usage is above %dm.", cpu.Core)},
+		Action: []string{"Nothing. To see whether it is short of CPU, compare its usage with its limit and its node."},
+	},
 	FollowsLoad: true,
 	Run: For(func(p *measure.Pod) Findings {
 		usage := ptr.Deref(p.View.Usage, 0)
@@ -43,7 +49,7 @@ func (f multicorePod) Describe() Text {
 		Summary: "top shows " + words.Percent(*f.PercentOf.Core) + " for this pod's processes together, " +
 			"because its 100% is one core and not the machine.",
 		Symptom:  "So top shows " + words.Percent(*f.PercentOf.Core) + " for a pod.",
-		Evidence: []string{"use " + cpu.Format(*f.Usage) + ", one core 1000m"},
+		Evidence: []string{"usage " + cpu.Format(*f.Usage) + ", one core 1000m"},
 	}
 	if percent := f.PercentOf.NodeCapacity; percent != nil {
 		t.Summary += " That is " + words.Percent(*percent) + " of the node."
@@ -51,11 +57,27 @@ func (f multicorePod) Describe() Text {
 	return t
 }
 
+func (f multicorePod) Data() report.FindingFigures { return dataOf(report.Figures(f)) }
+
 var aboveRequest = &Check{
 	ID: "above-request",
-	Doc: "Info. Use is above the request, which is allowed. It is not told where the " +
-		"node is full or the pod waits.",
+	Doc: Doc{
+		Brief: "usage is above the request, which is allowed",
+		Meaning: "The pod uses more CPU than it requests, which is allowed. A request is a guaranteed minimum and " +
+			"not a cap, so an HPA or k9s can show more than 100%. The pod gets the rest only while its node has CPU " +
+			"to spare.",
+		When: []string{
+			"Info if the usage is above the request. It is not reported if the node is full or the pod waits for a " +
+				"CPU.",
+			"The default view leaves it out, except for a pasted pod. `-o wide` and `-o json` have it.",
+		},
+		Action: []string{
+			"Nothing, if this is a peak. If it is the pod's typical usage, raise the request, so that the pod still " +
+				"gets that CPU on a busy node.",
+		},
+	},
 	FollowsLoad: true,
+	InAnswer:    true,
 	Run: For(func(p *measure.Pod) Findings {
 		percent := ptr.Deref(p.View.PercentOf.Request, 0)
 		if percent <= 100 || p.Load != nil {
@@ -75,27 +97,42 @@ func podRequestUsageOf(p *measure.Pod) podRequestUsage {
 	return podRequestUsage{*p.View.Usage, *p.View.Request, *p.View.PercentOf.Request}
 }
 
-func (r podRequestUsage) text(headline, consequence string) Text {
+// text returns the words that both findings share. ending completes the first sentence.
+func (r podRequestUsage) text(headline, ending string) Text {
 	request := cpu.Format(r.request)
 	return Text{
-		Headline: headline,
-		Summary:  fmt.Sprintf("The pod uses %s of its %s request. %s", words.Percent(r.percent), request, consequence),
-		Symptom:  fmt.Sprintf("So a pod uses %s of its %s request.", words.Percent(r.percent), request),
-		Evidence: []string{"use " + cpu.Format(r.usage) + ", request " + request},
+		Headline:  headline,
+		Predicate: fmt.Sprintf("uses %s of its %s request%s", words.Percent(r.percent), request, ending),
+		Symptom:   fmt.Sprintf("So a pod uses %s of its %s request.", words.Percent(r.percent), request),
+		Evidence:  []string{"usage " + cpu.Format(r.usage) + ", request " + request},
 	}
+}
+
+func (r podRequestUsage) Data() report.FindingFigures {
+	return report.FindingFigures{Usage: &r.usage, Request: &r.request, PercentOf: report.PercentOf{Request: &r.percent}}
 }
 
 type podAboveRequest struct{ podRequestUsage }
 
 func (b podAboveRequest) Describe() Text {
-	return b.text("uses more than its request", "That is allowed: a request is a guaranteed share, not a cap. "+
-		"The rest depends on the node having CPU to spare.")
+	return b.text("uses more than its request", ", which is allowed.")
 }
 
 var overRequested = &Check{
 	ID: "over-requested",
-	Doc: fmt.Sprintf("Info. Use is under %d%% of the request, and %dm or more is unused.",
-		overRequestedPercent, overRequestedUnused),
+	Doc: Doc{
+		Brief: "most of the request is unused",
+		Meaning: "The pod uses little of the CPU that it requests. The scheduler reserves the whole request, used or " +
+			"not, so fewer pods fit on the node.",
+		When: []string{
+			fmt.Sprintf("Info if the usage is under %d%% of the request, and %dm or more is unused.",
+				overRequestedPercent, overRequestedUnused),
+		},
+		Action: []string{
+			"Look at the pod's peak over a few days, with `--since`, before you lower the request. A lower request " +
+				"also raises the percentage that an HPA sees.",
+		},
+	},
 	Run: For(func(p *measure.Pod) Findings {
 		if p.View.PercentOf.Request == nil || p.Resize != nil {
 			return nil
@@ -112,7 +149,8 @@ type idleRequest struct{ podRequestUsage }
 
 func (r idleRequest) Describe() Text {
 	unused := cpu.Format(r.request - r.usage)
-	t := r.text("uses little of its request", "The scheduler holds the other "+unused+" for it, used or not.")
-	t.Remedy = "Look at its peak over some days before lowering the request; one sample is not enough."
+	t := r.text("uses little of its request", ".")
+	t.Summary = "The scheduler reserves the other " + unused + " for it, used or not."
+	t.Remedy = "Look at its peak over a few days before lowering the request; one sample is not enough."
 	return t
 }

@@ -27,7 +27,7 @@ type Registry struct {
 var Core = NewRegistry(
 	Family{"Pods", slices.Concat(placementChecks, unitChecks, startupChecks, stepChecks, limitChecks, pastChecks,
 		runtimeChecks, probeChecks, contentionChecks, replicaChecks, specChecks, usageChecks, defaultChecks)},
-	Family{"Surroundings", slices.Concat(admissionChecks, adjustedChecks)},
+	Family{"Quotas, LimitRanges and other owners of a setting", slices.Concat(admissionChecks, adjustedChecks)},
 	Family{"HPAs", slices.Concat(kedaChecks, brokenChecks, readingChecks, foreignChecks, boundChecks,
 		distortedReadingChecks, holdChecks, replicaConflictChecks, flappingChecks)},
 	Family{"Nodes", slices.Concat(nodeLoadChecks, nodeRequestChecks)},

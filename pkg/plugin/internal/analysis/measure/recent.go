@@ -109,14 +109,16 @@ func (c *Cluster) recent(w *Workload) (r Recent) {
 	return r
 }
 
-// startingReasons are the waiting reasons that every container has briefly as it starts.
-var startingReasons = []string{"", "ContainerCreating", "PodInitializing"}
+// RunsOrStarts reports whether a container is not waiting, or waits only as every container briefly does as it starts.
+func RunsOrStarts(c snapshot.Container) bool {
+	return c.Waiting == "" || c.Waiting == "ContainerCreating" || c.Waiting == "PodInitializing"
+}
 
 // addState records the pod's waiting containers, whether the pod is unready, and whether that makes a rollout stuck.
 func (r *Recent) addState(p *Pod) {
 	waits := false
 	for _, c := range p.Containers {
-		if slices.Contains(startingReasons, c.Waiting) || !p.InFocus(c.Name) {
+		if RunsOrStarts(c) || !p.InFocus(c.Name) {
 			continue
 		}
 		waits = true

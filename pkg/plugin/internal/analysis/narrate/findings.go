@@ -3,7 +3,6 @@ package narrate
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
@@ -45,28 +44,30 @@ func FindingsWithoutFixes(facts *snapshot.Index, findings check.Findings) []repo
 // remedy.
 func findingView(f *check.Finding, fixes []advise.Advice) report.Finding {
 	text := f.Figures.Describe()
-	if rest, unnamed := strings.CutPrefix(text.Summary, "The pod "); unnamed && len(f.Pods) > 0 {
-		text.Summary = "Pod " + f.Pods[0] + " " + rest
+	pod := "The pod"
+	if len(f.Pods) > 0 {
+		pod = "Pod " + f.Pods[0]
 	}
+	summary := text.SummaryAbout(pod)
 	view := report.Finding{
 		ID:        f.Check.ID,
 		Severity:  f.Severity,
 		Object:    f.Object,
 		Container: f.Container,
 		Pods:      f.Pods,
-		Summary:   text.Summary,
+		Summary:   words.Sentences(summary, earlierSentence(f)),
+		Figures:   f.Figures.Data(),
 		Headline:  text.Headline,
 		Past:      f.Past,
 		When:      f.When,
 		Evidence:  append([]string{}, text.Evidence...),
 		Advice:    adviceForFixes(fixes, text.Remedy),
-		InAnswer:  f.Check.InAnswer,
+		InAnswer:  f.InAnswer(),
 		Together:  text.Together,
 	}
 	if f.Cause != nil {
-		view.Symptom = words.Sentences(cmp.Or(text.Symptom, view.Summary), earlierSentence(f))
+		view.Symptom = words.Sentences(cmp.Or(text.Symptom, summary), earlierSentence(f))
 	}
-	view.Summary = words.Sentences(view.Summary, earlierSentence(f))
 	if len(fixes) == 0 && text.Remedy != "" {
 		view.Advice = []report.Advice{{Text: text.Remedy}}
 	}

@@ -89,7 +89,7 @@ func describeReplay(subject string, h check.HPA) string {
 	case autoscale.Ambiguous:
 		return fmt.Sprintf("%s is stuck at %s, because another HPA selects the same pods.", subject, current)
 	case autoscale.AllMetricsFailed:
-		if !HasAlarm(h.Findings) && len(h.Findings) > 0 {
+		if h.WaitsForNewPods() {
 			return fmt.Sprintf("%s stays at %s until its new pods are Ready and have a sample.", subject, current)
 		}
 		return fmt.Sprintf("%s is stuck at %s, because %s.", subject, current, phrase.Failure(hpa, FirstFailure(d)))
@@ -189,7 +189,7 @@ func describeUndetermined(subject string, h check.HPA) string {
 		return fmt.Sprintf("%s reports that %s. %s",
 			subject, phrase.AgainstTarget(hpa.Decision.Deciding), ScalingDirection(hpa))
 	case hpa.RangeUnknown:
-		return fmt.Sprintf("The decision of %s cannot be told from this input: %s.", subject, statusClause(hpa))
+		return fmt.Sprintf("%s cannot be replayed from this input: %s.", subject, statusClause(hpa))
 	}
 	return fmt.Sprintf("%s keeps %s between %d and %d replicas; its next decision cannot be told from this input.",
 		subject, hpa.Target, hpa.Min, hpa.Max)
