@@ -74,9 +74,9 @@ docs: picture
 	go test ./pkg/plugin -run 'TestFindingsDoc|TestSchemaDoc' -count=1 -update
 	go test ./test/cli -run TestDocsShowRealOutput -count=1 -update
 
-# Draws docs/view.svg from the plugin's output on a terminal.
+# Draws docs/view.svg from the plugin's output on a terminal, and docs/incident.svg from that of -o html.
 picture:
-	go test ./test/cli -run TestThePictureShowsRealOutput -count=1 -update
+	go test ./test/cli -run TestThePictureShows -count=1 -update
 
 # Rewrites test/cli/testdata/golden.
 golden:

@@ -152,6 +152,29 @@ func TestAStartUpIsNoShortage(t *testing.T) {
 	}
 }
 
+func TestThrottlingUnderLoadIsNotPutDownToThePodsThatItStarts(t *testing.T) {
+	s := calmNow()
+	past := addHistory(s, fourHours, fixture.Steps(200, 100, 950, 102, 200))
+	past.AddRun("api-7f-gone", 100.5, 110, fixture.Steps(200))
+	throttle(past, 100, 80, 103, 0)
+	if f := findingIn(t, analyzePods(t, s, request.Request{}), "throttled"); f.When.Seconds != 180 {
+		t.Errorf("got %+v", f.When)
+	}
+}
+
+func TestAReadingFromBeforeAScaleUpAsksForNoMore(t *testing.T) {
+	s := calmNow()
+	s.HPA.Max = 4
+	past := addHistory(s, fourHours, fixture.Steps(200))
+	reading := snapshot.PastMetric{
+		Name: "cpu", Utilization: true, Target: past.Gauge(50), Reading: past.Gauge(50, 99, 100, 101, 50),
+	}
+	past.HPA = &snapshot.PastHPA{Current: past.Gauge(2, 100, 4), Metrics: []snapshot.PastMetric{reading}}
+	if r := analyzePods(t, s, request.Request{}); hasFinding(r.Findings, "hpa-at-max") {
+		t.Errorf("got %+v", r.Findings)
+	}
+}
+
 func TestAContainerIsJudgedByItsOwnLimit(t *testing.T) {
 	s := calmNow()
 	past := addHistory(s, fourHours, incident)

@@ -40,18 +40,21 @@ var pastChecks = []*Check{
 
 const (
 	// A shortage in the past is a warning if one interval lasted for lastingShortage, or if all of them make up
-	// frequentShortagePercent of the window. Any healthy workload has a brief peak in a week.
+	// both frequentShortagePercent of the window and frequentShortage. Any healthy workload has a brief peak in a week.
 	lastingShortage         = 2 * time.Minute
+	frequentShortage        = time.Minute
 	frequentShortagePercent = 5
 )
 
 // pastSeverityDoc is the paragraph on the severity of a shortage, for the page of each of the three checks.
-var pastSeverityDoc = fmt.Sprintf("That is a warning if it lasted %s at a time, or %d%% of the window in all, and "+
-	"otherwise info. Pauses of up to %s do not end an interval.",
-	words.Duration(lastingShortage), frequentShortagePercent, words.Duration(timeline.ShortPause))
+var pastSeverityDoc = fmt.Sprintf("That is a warning if it lasted %s at a time, or in all both %s and %d%% of the "+
+	"window. Otherwise it is info. Pauses of up to %s do not end an interval.",
+	words.Duration(lastingShortage), words.Duration(frequentShortage), frequentShortagePercent,
+	words.Duration(timeline.ShortPause))
 
 func isSevere(s timeline.Shortage) bool {
-	return s.When.Longest().Seconds >= lastingShortage.Seconds() || s.OfWindowPercent >= frequentShortagePercent
+	frequent := s.OfWindowPercent >= frequentShortagePercent && s.When.Seconds >= frequentShortage.Seconds()
+	return frequent || s.When.Longest().Seconds >= lastingShortage.Seconds()
 }
 
 func judgeShortage(s timeline.Shortage, container string, figures Figures) *Finding {
@@ -167,7 +170,7 @@ func (p PastAtMax) Describe() Text {
 	}
 	t := Text{
 		Headline: fmt.Sprintf("was at its maximum, wanted %d", p.Wanted),
-		Summary: fmt.Sprintf("The HPA was held at %s %s. %s asked for up to %d replicas.", maximum,
+		Summary: fmt.Sprintf("The HPA wanted more than %s %s. %s asked for up to %d replicas.", maximum,
 			phrase.When(&p.When, p.Clock), cmp.Or(words.If(p.OtherMetric != "", "Metric "+p.OtherMetric), "CPU"), p.Wanted),
 		Evidence: intervalEvidence(p.Shortage),
 	}

@@ -39,7 +39,7 @@ func pastProblem(f *check.Finding, withTimes bool) string {
 	var problem string
 	switch f.Figures.(type) {
 	case check.PastAtMax:
-		problem = "was held at its HPA's maximum"
+		problem = "needed more replicas than its HPA's maximum"
 	case check.Flapping:
 		problem = "had a flapping HPA"
 	case check.Spike:

@@ -60,7 +60,7 @@ func (p *HPAPast) wantedAt(cell int) (wanted int32, otherMetric string) {
 	}
 	if step.Reading >= 0 && step.Target > 0 && step.Usage > 0 {
 		withoutStartUps := 1 - step.StartUp/step.Usage
-		propose(withoutStartUps*step.Reading/step.Target, min(math.Round(step.Pods), float64(step.Replicas)), "")
+		propose(withoutStartUps*p.ratioAt(cell), min(math.Round(step.Pods), float64(step.Replicas)), "")
 	}
 	for _, past := range p.recorded.Metrics {
 		reading, known := past.Reading.At(p.grid.middle(cell))
@@ -69,4 +69,16 @@ func (p *HPAPast) wantedAt(cell int) (wanted int32, otherMetric string) {
 		}
 	}
 	return wanted, otherMetric
+}
+
+// ratioAt returns the CPU metric's reading in a step as a multiple of its target. Just after a scale-up, the recorded
+// reading is still that of the fewer pods, so the pods' own usage is taken if that is lower.
+func (p *HPAPast) ratioAt(cell int) float64 {
+	step := &p.Steps[cell]
+	ratio := step.Reading / step.Target
+	before := p.Steps[p.grid.cell(p.grid.middle(cell)-controllerLag)]
+	if perPod := p.UsageOnTarget(step.Settings); before.Replicas < step.Replicas && perPod > 0 {
+		return min(ratio, step.Usage/step.Pods/perPod)
+	}
+	return ratio
 }

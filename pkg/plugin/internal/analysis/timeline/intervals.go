@@ -43,6 +43,12 @@ func (ss intervals) cover(s interval) bool {
 	return i < len(ss) && ss[i].from <= s.from
 }
 
+// overlap reports whether an interval has any time in common with the intervals.
+func (ss intervals) overlap(s interval) bool {
+	i := sort.Search(len(ss), func(i int) bool { return ss[i].to > s.from })
+	return i < len(ss) && ss[i].from < s.to
+}
+
 // secondsAfter returns how many seconds of the intervals lie after t.
 func (ss intervals) secondsAfter(t float64) (seconds float64) {
 	for _, s := range ss {

@@ -68,8 +68,8 @@ func (t *Timeline) findShortages() {
 		if len(names) > 1 && name != t.View.Container {
 			pods = t.seriesOf(name)
 		}
-		t.findTimeNearLimit(name, pods, spikes)
-		t.findTimeThrottled(name, pods)
+		nearLimit := t.findTimeNearLimit(name, pods, spikes)
+		t.findTimeThrottled(name, pods, nearLimit)
 	}
 	if spec := t.sizing.spec; spec != nil && spec.PodLevel != nil && spec.PodLevel.Limit != nil && t.focus == "" {
 		t.findTimeNearLimit("", t.seriesOf(""), spikes)
@@ -109,7 +109,8 @@ func (t *Timeline) pastLimit(container string, pod *podSeries, at float64) PastL
 	}
 }
 
-func (t *Timeline) findTimeNearLimit(container string, pods []podSeries, spikes map[string]intervals) {
+// findTimeNearLimit adds the container's time near its limit to the timeline, and also returns those intervals.
+func (t *Timeline) findTimeNearLimit(container string, pods []podSeries, spikes map[string]intervals) intervals {
 	var near []interval
 	var worst TimeNearLimit
 	var worstPercent float64
@@ -140,11 +141,13 @@ func (t *Timeline) findTimeNearLimit(container string, pods []podSeries, spikes 
 		worst.Shortage = shortage
 		t.NearLimit = append(t.NearLimit, worst)
 	}
+	return union(near)
 }
 
 // findTimeThrottled goes by the container's worst pod at each time. The history does not say which pod that was, so an
-// interval is left out if it lies wholly within the start-up of any pods.
-func (t *Timeline) findTimeThrottled(container string, pods []podSeries) {
+// interval is left out if it lies wholly within the start-up of any pods. It stays if a pod that was not starting was
+// near its limit then, as when load made the HPA start those pods.
+func (t *Timeline) findTimeThrottled(container string, pods []podSeries, nearLimit intervals) {
 	i := slices.IndexFunc(t.Throttling, func(p snapshot.PastThrottling) bool { return p.Container == container })
 	if i < 0 || len(pods) == 0 {
 		return
@@ -154,7 +157,8 @@ func (t *Timeline) findTimeThrottled(container string, pods []podSeries) {
 		return g.Value() >= measure.ThrottledWarningPercent && g.To() > unix(t.View.Start())
 	})
 	starting := t.startUpIntervals(window)
-	throttled := slices.DeleteFunc(union(slicex.Map(heavy, intervalOf)), starting.cover)
+	byStartUp := func(i interval) bool { return starting.cover(i) && !nearLimit.overlap(i) }
+	throttled := slices.DeleteFunc(union(slicex.Map(heavy, intervalOf)), byStartUp)
 	heavy = slicex.Filter(heavy, func(g snapshot.GaugeValue) bool { return throttled.cover(intervalOf(g)) })
 	shortage, found := t.shortageOf(throttled, window)
 	if !found {

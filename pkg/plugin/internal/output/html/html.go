@@ -56,6 +56,8 @@ type entry struct {
 // cell is a text with its CSS classes, or a bar.
 type cell struct {
 	Text, Class string
+	// Header is the header of the cell's column. It is set only in a table that is stacked.
+	Header string
 	// Bar is the length of a bar as a percentage, which is at most 100.
 	Bar *float64
 }
@@ -64,6 +66,8 @@ type table struct {
 	Headers  []cell
 	Rows     [][]cell
 	Footnote string
+	// Stacked is true if the table has too many columns for a phone, which then shows each row as a block.
+	Stacked bool
 }
 
 // Write writes a document as HTML. version is that of the plugin.
@@ -114,7 +118,12 @@ func cellOf(c view.Cell) cell {
 
 var columnClasses = map[view.ColumnKind]string{view.FigureColumn: "figure", view.BarColumn: "bar"}
 
+// maxPhoneColumns is the most columns, apart from bars, that fit the screen of a phone.
+const maxPhoneColumns = 5
+
 func tableOf(t *view.Table) *table {
+	onPhone := slicex.Filter(t.Columns, func(c view.Column) bool { return !c.Hidden && c.Kind != view.BarColumn })
+	stacked := len(onPhone) > maxPhoneColumns
 	row := func(given []view.Cell) (cells []cell) {
 		for i, column := range t.Columns {
 			var c cell
@@ -122,6 +131,7 @@ func tableOf(t *view.Table) *table {
 				c = cellOf(given[i])
 			}
 			c.Class = words.Sentences(columnClasses[column.Kind], c.Class)
+			c.Header = words.If(stacked, column.Header)
 			if !column.Hidden {
 				cells = append(cells, c)
 			}
@@ -129,7 +139,7 @@ func tableOf(t *view.Table) *table {
 		return cells
 	}
 	headers := slicex.Map(t.Columns, func(c view.Column) view.Cell { return view.Plain(c.Header) })
-	return &table{row(headers), slicex.Map(t.Rows, row), t.Footnote()}
+	return &table{row(headers), slicex.Map(t.Rows, row), t.Footnote(), stacked}
 }
 
 // rounded keeps two decimals of a percentage, which is finer than a pixel.

@@ -27,7 +27,7 @@ type Document struct {
 
 // Origin says where and when the facts were read, for a reader who did not run the command. It may be empty.
 func (d *Document) Origin() string {
-	return cmp.Or(d.Notice, words.If(d.ReadAt != "", "Read from the cluster at "+d.ReadAt+"."))
+	return cmp.Or(d.Notice, words.If(d.ReadAt != "", "As of "+d.ReadAt+"."))
 }
 
 // Section is a part of a document with one topic. It has at least one block.
