@@ -8,9 +8,9 @@ spec:
   homepage: https://github.com/cpuwhy/kubectl-cpuwhy
   shortDescription: Explain CPU percentages and HPA decisions
   description: |
-    Shows a workload's CPU against its request, its limit, its HPA's target,
-    one core and the node, replays the HPA's decision step by step, and says
-    what to do. It also explains nodes, the control plane, and pasted output
+    Shows a workload's CPU usage against its request, its limit, its HPA's
+    target, one core and the node. Replays the HPA's decision step by step, and
+    says what to do. It also explains nodes, the control plane, and pasted output
     of top and kubectl. It only reads, and installs nothing in the cluster.
   caveats: |
     Live CPU figures need metrics-server. To try it without a cluster:

@@ -2,8 +2,8 @@
 #
 # Names reach the shell only as arguments, never as part of its script. $KUBECONFIG goes through the
 # environment because it may be a list, which --kubeconfig does not take; an empty one is dropped.
-# The pager starts only with the whole answer, so that progress and errors show on the terminal until then.
-# The script names no variable, because k9s would take it for one of its own.
+# The pager starts only once the answer is complete, so that progress and errors show on the terminal until then.
+# The script uses no named variable, because k9s would substitute it as one of its own.
 plugins:
   cpuwhy-pod:
     shortCut: Shift-Y

@@ -57,9 +57,9 @@ need attention.`,
 func (o *options) addPodFlags(cmd *cobra.Command) {
 	o.addWorkloadFlags(cmd)
 	flags := cmd.Flags()
-	flags.DurationVar(&o.request.Sample, "sample", 0, "Measure usage and throttling over this long from now, like 30s")
+	flags.DurationVar(&o.request.Sample, "sample", 0, "Measure usage and throttling for this long, like 30s")
 	flags.StringVarP(&o.request.Container, "container", "c", "", "Show only this container")
-	flags.BoolVar(&o.containers, "containers", false, "Give a list a row for each container")
+	flags.BoolVar(&o.containers, "containers", false, "In a list, show a row for each container")
 }
 
 func newHPACommand(g *globals) *cobra.Command {
@@ -69,12 +69,12 @@ func newHPACommand(g *globals) *cobra.Command {
 		Aliases: []string{"hpas", "horizontalpodautoscaler", "horizontalpodautoscalers"},
 		Short:   "Replay a HorizontalPodAutoscaler's decision, step by step",
 		Long: `Repeats the HPA controller's arithmetic on the same pods and samples, shows each
-step, and says at which reading the count next goes up or down.
+step, and says at which reading it would next scale up or down.
 Several HPAs get a row each, with the reason.`,
 		Example: `  # One HPA, step by step
   kubectl cpuwhy hpa api
 
-  # Whichever HPA scales a workload
+  # The HPA that scales a workload
   kubectl cpuwhy hpa deploy/api
 
   # What would it do with a smaller request, or twice the load?
@@ -87,7 +87,7 @@ Several HPAs get a row each, with the reason.`,
   kubectl cpuwhy hpa api --since 7d --what-if target=60,request=400m
   kubectl cpuwhy hpa api --since 7d --tune
 
-  # Every HPA that needs attention comes first
+  # All HPAs, starting with those that need attention
   kubectl cpuwhy hpa -A
 
   # Try it without a cluster

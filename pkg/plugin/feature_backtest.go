@@ -19,7 +19,7 @@ var backtestFeature = feature{
 		isSARIF := given.value("output") == "sarif"
 		return []flagRule{
 			{"tune", given.has("no-headers"), "has no rows for --no-headers; use -o json"},
-			{"tune", isSARIF, "has no place in -o sarif, which holds only findings; use -o json"},
+			{"tune", isSARIF, "cannot go with -o sarif, which holds only findings; use -o json"},
 			{"sort-by", given.has("tune"), "has no list to order with --tune"},
 		}
 	},
@@ -29,7 +29,7 @@ var backtestFeature = feature{
 const tuneHistory = 7 * 24 * time.Hour
 
 func addTuneFlag(cmd *cobra.Command) extension {
-	tune := cmd.Flags().Bool("tune", false, "Search the history, by default 7 days of it, for better settings")
+	tune := cmd.Flags().Bool("tune", false, "Find better settings by backtesting the history (7 days by default)")
 	return func(o *options, r *runner.Runner) error {
 		analyzer := &r.Analyzer
 		if *tune && analyzer.WhatIf != nil {

@@ -28,9 +28,9 @@ func newControlPlaneCommand(g *globals) *cobra.Command {
 		Use:     "control-plane [COMPONENT]",
 		Aliases: []string{"controlplane"},
 		Short:   "Show the control plane's CPU, and what each component is busy with",
-		Long: `Measures kube-apiserver, etcd, kube-controller-manager and kube-scheduler over a
-window from now: their CPU, the API server's busiest calls and clients, and the
-controllers' work queues. The last two are read over a port-forward.`,
+		Long: `Measures kube-apiserver, etcd, kube-controller-manager and kube-scheduler for a
+short time: their CPU, the API server's busiest calls and clients, and the work
+queues. The controller manager and the scheduler are read over a port-forward.`,
 		Example: `  # All components, over 10 seconds
   kubectl cpuwhy control-plane
 

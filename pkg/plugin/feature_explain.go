@@ -30,7 +30,7 @@ func newExplainCommand(g *globals) *cobra.Command {
 		Use:   "explain [FILE | -]...",
 		Short: "Answer from pasted terminal output, with no cluster",
 		Long: `Reads text as people paste it into a ticket or a chat, and gives the same views
-and findings as a live run. It knows top, ps, mpstat, iostat, docker stats,
+and findings as a live run. It reads top, ps, mpstat, iostat, docker stats,
 crictl stats, k9s, kube-capacity, kubectl top, get and describe of pods, HPAs and
 nodes, describe quota, events, alerts, Grafana's CPU table, cpu.stat, cAdvisor's
 counters, YAML and JSON, in any mix and with prose around them. It names each
@@ -45,9 +45,9 @@ line with figures that it cannot read.`,
 	}
 	o.addCommonFlags(cmd)
 	o.addBudgetFlag(cmd)
-	addCPUFlag(cmd, &given.Request, "cpu-request", "The request, where the text lacks it")
-	addCPUFlag(cmd, &given.Limit, "cpu-limit", "The limit, where the text lacks it")
-	choiceFlag(cmd, &given.TopMode, "top-mode", "top's mode, where its figures do not show it",
+	addCPUFlag(cmd, &given.Request, "cpu-request", "The CPU request, if the text lacks it")
+	addCPUFlag(cmd, &given.Limit, "cpu-limit", "The CPU limit, if the text lacks it")
+	choiceFlag(cmd, &given.TopMode, "top-mode", "top's mode, if its figures do not show it",
 		report.Irix, report.Solaris)
 	return cmd
 }

@@ -109,7 +109,7 @@ func (f *versionFlag) Set(version string) error {
 		return errors.New("write it like 1.33, or v1.33.2")
 	}
 	if minor < oldestMinor {
-		return fmt.Errorf("the rules are known from 1.%d", oldestMinor)
+		return fmt.Errorf("the oldest supported version is 1.%d", oldestMinor)
 	}
 	*f = versionFlag(minor)
 	return nil

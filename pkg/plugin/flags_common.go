@@ -20,13 +20,13 @@ const maxNodeCPUs = 100_000
 func (o *options) addCommonFlags(cmd *cobra.Command) {
 	o.addOutputFlags(cmd)
 	flags := cmd.Flags()
-	flags.Int64Var(&o.request.NodeCPUs, "node-cpus", 0, "The node's number of CPUs, where it cannot be read")
+	flags.Int64Var(&o.request.NodeCPUs, "node-cpus", 0, "The node's number of CPUs, if it cannot be read")
 	flags.Var(ignoreFlag{&o.request.Given.Ignores, o.checks}, "ignore",
-		"Findings that neither show nor fail, like no-request; also the annotation "+snapshot.IgnoreAnnotation)
+		"Findings to hide and not fail on, like no-request; or use the annotation "+snapshot.IgnoreAnnotation)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("ignore",
 		cobra.FixedCompletions(o.checks.IDs(), cobra.ShellCompDirectiveNoFileComp)))
 	flags.Var((*versionFlag)(&o.request.Given.Minor), "kubernetes-version",
-		fmt.Sprintf("Whose rules apply to files and pastes; else a snapshot's own, or 1.%d", snapshot.NewestMinor))
+		fmt.Sprintf("The version to assume for files and pastes (default: a snapshot's own, or 1.%d)", snapshot.NewestMinor))
 }
 
 func (o *options) validateNodeCPUs() error {
@@ -49,7 +49,7 @@ func (o *options) addOutputFlags(cmd *cobra.Command) {
 }
 
 func (o *options) addWatchFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "Keep the view current, with a sparkline for each pod")
+	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "Keep refreshing the view, with a sparkline for each pod")
 	cmd.Flags().DurationVar(&o.interval, "interval", 15*time.Second, "How often -w reads the cluster")
 }
 
@@ -59,7 +59,7 @@ func (o *options) validateWatch() error {
 	case !o.live():
 		return errors.New("-w needs a cluster; a file does not change")
 	case o.interval < time.Second:
-		return errors.New("--interval is at least 1s")
+		return errors.New("--interval must be at least 1s")
 	}
 	return nil
 }

@@ -17,11 +17,11 @@ import (
 func (o *options) addSourceFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&o.input.Paths, "filename", "f", nil,
-		`Read a snapshot, manifests or "kubectl get -o yaml" output in place of a cluster: a file, a directory or -`)
+		`Read a snapshot, manifests or "kubectl get -o yaml" output instead of a cluster: a file, a directory or -`)
 	flags.BoolVarP(&o.input.Recursive, "recursive", "R", false, "Also read the subdirectories of -f")
 	flags.StringVarP(&o.input.Kustomization, "kustomize", "k", "",
 		"Build the kustomization in this `directory`, and read that")
-	flags.BoolVar(&o.demo, "demo", false, "Read the built-in snapshot in place of a cluster")
+	flags.BoolVar(&o.demo, "demo", false, "Read the built-in snapshot instead of a cluster")
 	flags.StringVar(&o.request.SavePath, "save", "", "Also write the snapshot to this `file`, for -f")
 }
 
@@ -37,7 +37,7 @@ func (o *options) validateSource() error {
 	case in.Recursive && !o.fromFiles():
 		return errors.New("-R needs -f DIRECTORY")
 	case o.request.Given.Minor != 0 && o.live():
-		return errors.New("--kubernetes-version is for files and pastes; a cluster tells its own")
+		return errors.New("--kubernetes-version is for files and pastes; a cluster reports its own version")
 	case o.request.SavePath != "":
 		return o.validateSavePath()
 	}
@@ -89,9 +89,10 @@ func (o *options) takeGlobbed(args []string) (names []string) {
 
 func addPrometheusFlags(flags *pflag.FlagSet, f *source.PrometheusSettings) {
 	flags.StringVar(&f.Address, "prometheus", "",
-		"The `URL` of Prometheus, or NAMESPACE/SERVICE:PORT; else $"+source.PrometheusAddressVariable+", or it is discovered")
+		"The `URL` of Prometheus, or NAMESPACE/SERVICE:PORT (default: $"+source.PrometheusAddressVariable+", or discovered)")
 	flags.StringVar(&f.ConfigFile, "prometheus-config", "",
-		"A `file` with TLS and credentials for that URL, as in a scrape config; else $"+source.PrometheusConfigVariable)
+		"A `file` with TLS and credentials for that URL, as in a scrape config (default: $"+
+			source.PrometheusConfigVariable+")")
 	flags.StringVar(&f.TokenFile, "prometheus-token-file", "", "A `file` with a bearer token for a --prometheus URL")
 	flags.StringArrayVar(&f.Headers, "prometheus-header", nil,
 		"An extra `header` for Prometheus, like \"X-Scope-OrgID: shop\"")

@@ -17,10 +17,10 @@ var windowFlags = []string{"since", "since-time", "until"}
 
 func (o *options) addWindowFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.since, "since", "", "Answer about this `duration` of the past, from Prometheus, like 24h or 7d")
+	flags.StringVar(&o.since, "since", "", "Look back over this `duration`, like 24h or 7d; needs Prometheus")
 	flags.Var(timeFlag{&o.request.Window.From}, "since-time",
-		`Answer about the past from this time, like 02:00, "2026-12-29 02:00" or RFC 3339`)
-	flags.Var(timeFlag{&o.request.Window.Until}, "until", "End --since or --since-time at this time, and not now")
+		`Look back to this time, like 02:00, "2026-12-29 02:00" or RFC 3339`)
+	flags.Var(timeFlag{&o.request.Window.Until}, "until", "End --since or --since-time at this time instead of now")
 }
 
 // timeFlag is the value of --since-time or --until.

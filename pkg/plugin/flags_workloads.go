@@ -49,7 +49,7 @@ func (o *options) addWorkloadFlags(cmd *cobra.Command) {
 func (o *options) completeForWorkloads(r *runner.Runner) (err error) {
 	req := &r.Analyzer.Request
 	if percent := req.AlertPercent; percent <= 0 || percent > maxAlertPercent || math.IsNaN(percent) {
-		return errors.New("--alert-percent is a percentage of the limit, like 80")
+		return errors.New("--alert-percent must be a percentage of the limit, like 80")
 	}
 	if req.Window.Since, err = parseSince(o.since); err != nil {
 		return err

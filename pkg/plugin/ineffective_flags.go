@@ -9,7 +9,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output"
 )
 
-const needsCluster = "needs a cluster; a file keeps what --save wrote"
+const needsCluster = "needs a cluster; a file has only what --save wrote"
 
 // flagRule rejects a flag that would have no effect in combination with the other flags. If the flag was given and
 // ineffective is true, the error is the flag's name followed by because.

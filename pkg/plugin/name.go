@@ -70,7 +70,7 @@ func checkFlagsFor(root *cobra.Command, kind snapshot.BuiltIn) (err error) {
 		switch {
 		case err != nil, given.Name == "all-namespaces":
 		case own == nil:
-			err = fmt.Errorf("that name leads to %q, which has no --%s", command.CommandPath(), given.Name)
+			err = fmt.Errorf("that name is handled by %q, which has no --%s", command.CommandPath(), given.Name)
 		case given.Name == "sort-by":
 			if err = own.Value.Set(given.Value.String()); err != nil {
 				err = fmt.Errorf("--sort-by: %w", err)

@@ -34,20 +34,20 @@ func workloadsUnchecked(r *report.Report, facts *snapshot.Snapshot, req request.
 	unchecked := files.Unchecked(facts)
 	switch {
 	case q.Namespace != "" && !withAny.Has(q.Namespace) && len(withAny) > 0:
-		return output.CheckedNothing(fmt.Sprintf("-n %s selects none of the input; that is in %s",
+		return output.CheckedNothing(fmt.Sprintf("-n %s selects none of the input, which is in %s",
 			q.Namespace, words.List(sets.List(withAny))))
 	case unchecked != "" && !hasPods:
-		return errors.New("--fail-on could check nothing that creates pods. " + unchecked)
+		return errors.New("--fail-on could not check any object that creates pods. " + unchecked)
 	case req.Window.IsSet() && len(r.Timelines) == 0 && len(r.Pods)+len(r.HPAs) > 0:
-		return errors.New("--fail-on could check nothing of the time that was asked about; the gaps say why")
+		return errors.New("--fail-on could not check any of the time that you asked about; the gaps say why")
 	case r.OnlySettings:
-		return errors.New("--fail-on could check no CPU usage, throttling or HPA decision; the gaps say why")
+		return errors.New("--fail-on could not check CPU usage, throttling or HPA decisions; the gaps say why")
 	case len(r.Pods)+len(r.HPAs) > 0:
 		return nil
 	case !q.Labels.Empty() || !q.Fields.Empty():
 		return output.CheckedNothing("the selector matches no " + what)
 	case len(q.Targets) > 0:
-		return output.CheckedNothing("what was named has no " + what)
+		return output.CheckedNothing("the named objects have no " + what)
 	case q.Namespace != "":
 		return output.CheckedNothing("namespace " + q.Namespace + " has no " + what)
 	}
@@ -60,7 +60,7 @@ func nodesUnchecked(nodes []report.Node, hasBudget bool) error {
 	hasFigures := func(n report.Node) bool { return n.Requested != nil || n.Usage != nil }
 	switch {
 	case hasBudget && (len(nodes) == 0 || slices.ContainsFunc(nodes, lacksRequests)):
-		return errors.New("--node-budget could not be checked: no node was selected, or one's requests are unknown")
+		return errors.New("--node-budget could not be checked: no node was selected, or a node's requests are unknown")
 	case len(nodes) == 0:
 		return output.CheckedNothing("no node was selected")
 	case !slices.ContainsFunc(nodes, hasFigures):

@@ -44,7 +44,7 @@ func (f field[T]) set(c *Change, key, text string) error {
 	}
 	parsed := f.parse(text)
 	if parsed == nil {
-		return fmt.Errorf("%s is %s", key, f.wants)
+		return fmt.Errorf("%s must be %s", key, f.wants)
 	}
 	*f.in(c) = parsed
 	return nil

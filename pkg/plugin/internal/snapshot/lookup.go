@@ -153,7 +153,7 @@ type Service struct {
 func (s Service) PodSelector() (labels.Selector, error) {
 	selector, err := labels.Parse(s.Selector)
 	if err != nil || selector.Empty() {
-		return labels.Nothing(), fmt.Errorf("service %q has no selector to name its pods; select them with -l", s.Name)
+		return labels.Nothing(), fmt.Errorf("service %q has no selector; select its pods with -l", s.Name)
 	}
 	return selector, nil
 }

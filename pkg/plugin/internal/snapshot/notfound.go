@@ -43,13 +43,16 @@ func nameNotFound(key Key, among LookupScope, existing []Object) error {
 func ambiguousName(name string, found []Object, withNamespaces bool) error {
 	var choices []string
 	for _, o := range found {
-		choice := strings.Replace(o.TypeName(), strings.ToLower(HPAKind.Kind), HPAKind.Short, 1)
+		choice := o.TypeName()
+		if o.Kind == HPAKind.Kind && IsBuiltIn(o.Ref) {
+			choice = HPAKind.Short + "/" + o.Name
+		}
 		if withNamespaces && o.Namespace != "" {
 			choice += " -n " + o.Namespace
 		}
 		choices = append(choices, choice)
 	}
-	return fmt.Errorf("%q is the name of several things; ask for one: %s", name, strings.Join(choices, ", "))
+	return fmt.Errorf("%q matches several objects; choose one: %s", name, strings.Join(choices, ", "))
 }
 
 func hpaNotFound(namespace string, target Target, existing []*HPA) error {

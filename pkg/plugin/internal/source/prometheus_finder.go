@@ -106,7 +106,7 @@ func findServices(ctx context.Context, client *cluster.Client) ([]cluster.Servic
 		return nil, &unavailable{why: err.Error(), next: "Pass --prometheus URL, or NAMESPACE/SERVICE:PORT."}
 	}
 	return nil, &unavailable{
-		why: "OpenShift's Prometheus wants your token, which is sent only if you ask",
+		why: "OpenShift's Prometheus needs your token, which is sent only if you pass it",
 		next: "With the role cluster-monitoring-view, pass --prometheus=https://" + host +
 			" --prometheus-token-file=<(oc whoami -t)",
 		exists: true,

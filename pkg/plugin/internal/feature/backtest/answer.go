@@ -24,7 +24,7 @@ func reportReplay(v *report.Backtest, b *backtest) {
 // obstacle.
 func reportChanged(v *report.Backtest, b *backtest, changed *rerun, asked setting.Change) {
 	if changed == nil {
-		v.Answer = []string{"The past of " + subjectName(b) + " cannot be run again: " + obstacleText(b)}
+		v.Answer = []string{"The history of " + subjectName(b) + " cannot be backtested: " + obstacleText(b)}
 		return
 	}
 	v.Changed = new(rerunView(b, changed))
@@ -33,7 +33,7 @@ func reportChanged(v *report.Backtest, b *backtest, changed *rerun, asked settin
 	summary := fmt.Sprintf("With %s, %s would have had %.1f replicas on average over %s, and %d at most.",
 		asked.Describe(), subjectName(b), is.MeanReplicas, narrate.RecordedPeriod(b.past), is.PeakReplicas)
 	if b.trusted() {
-		comparison := "Against the replay, " + differences(is, was) + "."
+		comparison := "Compared with the replay, " + differences(is, was) + "."
 		v.Answer = []string{words.Sentences(summary, comparison), fidelityText(b)}
 	} else {
 		v.Answer = []string{"Do not rely on this backtest. " + distrustText(b), summary}

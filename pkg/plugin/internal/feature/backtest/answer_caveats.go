@@ -26,15 +26,15 @@ func obstacleText(b *backtest) string {
 	case noCPUMetric:
 		return "it has no CPU metric, and only CPU can be replayed."
 	case tooCoarse:
-		return fmt.Sprintf("the history is in steps of %s, which hide what an HPA acts on. Use a shorter --since.",
+		return fmt.Sprintf("the history has steps of %s, too coarse to replay an HPA. Use a shorter --since.",
 			words.Seconds(b.past.Load.Seconds))
 	}
-	return "no time has both a count and the pods' use on record."
+	return "the replica count and the pods' usage were never recorded at the same time."
 }
 
 // fidelityText says how closely the replay matches the recorded replica counts.
 func fidelityText(b *backtest) string {
-	return fmt.Sprintf("The replay of its own settings is off by %.1f replicas on average, of %.1f.",
+	return fmt.Sprintf("A replay of what happened is off by %.1f replicas on average (actual mean: %.1f).",
 		b.fidelity.MeanError, b.past.Actual.View.MeanReplicas)
 }
 
@@ -44,7 +44,7 @@ func distrustText(b *backtest) string {
 		return narrate.ContradictionText(b.past.Timeline.Contradiction)
 	}
 	if f := b.voidedBy; f != nil {
-		return "It leaves out a fault that has to be mended first. " + f.Figures.Describe().Summary +
+		return "It ignores a problem that has to be fixed first. " + f.Figures.Describe().Summary +
 			" [" + string(f.Check.ID) + "]"
 	}
 	return words.Sentences(fidelityText(b), "The reason may be "+words.All(likelyReasons(b), "or")+".")
@@ -68,13 +68,13 @@ func likelyReasons(b *backtest) (all []string) {
 	}
 	notByHPA := func(s timeline.PastScaling) bool { return s.Why == report.NotByHPA }
 	byHand := len(slicex.Filter(past.Actual.Scalings, notByHPA))
-	addIf(byHand > 0, "a count that something else set ("+words.Times(byHand)+")")
+	addIf(byHand > 0, "scaling by something other than the HPA ("+words.Times(byHand)+")")
 	addIf(len(b.unreplayedMetrics()) > 0, "another metric ("+words.List(metricLabels(b.unreplayedMetrics()))+")")
 	addIf(past.Load.KnownSeconds < leastCoverage*past.Actual.View.Seconds, "missing readings")
-	addIf(byHand == 0, "scaling by hand")
+	addIf(byHand == 0, "manual scaling")
 	addIf(past.Timeline.View.ResolutionSeconds > coarsestResolution, "peaks too short for these readings")
 	unrecorded := append(past.View.Basis.AssumedSettings(), "windows")
-	addIf(true, "a change that is not on record ("+strings.Join(unrecorded, ", ")+")")
+	addIf(true, "an unrecorded change ("+strings.Join(unrecorded, ", ")+")")
 	return all[:min(len(all), maxReasons)]
 }
 
@@ -104,15 +104,15 @@ func backtestNotes(b *backtest, run *rerun) (notes []report.Step) {
 			"so its true demand is unknown and may be higher."
 	}
 	if run.quotaRefusal != nil {
-		quota = fmt.Sprintf("The HPA wants up to %d pods, and %s has room for only %d.",
+		quota = fmt.Sprintf("The HPA wants up to %d pods, but %s allows only %d.",
 			run.peakDesired, phrase.Refuser(run.quotaRefusal), run.figures.PeakReplicas)
 	}
-	note("Bounded", quota)
+	note("Quota", quota)
 	if b.past.Timeline.Rebased && load.Start.Seen > 0 {
-		starts = "The store drops what a container used before its first scrape, so start-ups read low."
+		starts = "This Prometheus drops usage before a container's first scrape, so start-ups read too low."
 	}
 	note("Not seen", others, throttled, starts,
-		"A burst under "+words.Seconds(max(view.ResolutionSeconds, load.Seconds))+" reads low.")
+		"Bursts shorter than "+words.Seconds(max(view.ResolutionSeconds, load.Seconds))+" read too low.")
 	return notes
 }
 
@@ -120,7 +120,7 @@ func backtestNotes(b *backtest, run *rerun) (notes []report.Step) {
 func settingsText(v *report.Backtest) string {
 	var changed, assumed string
 	if len(v.Changes) > 0 {
-		changed = "They changed in that time. The replay follows that, and the other runs start from today's."
+		changed = "They changed in that time. The replay follows the changes; the other runs start from today's."
 	}
 	if names := v.Basis.AssumedSettings(); len(names) > 0 {
 		assumed = "The replay assumes today's " + words.All(names, "and") + " throughout."
@@ -135,12 +135,12 @@ func templateText(workload whatif.Workload) string {
 	if next == nil || ptr.Equal(cpu.Request(next), cpu.Request(now)) {
 		return ""
 	}
-	return fmt.Sprintf("Today's request is taken to be the template's, %s, although the pods have %s.",
+	return fmt.Sprintf("Today's request is taken from the template (%s), although the pods have %s.",
 		phrase.CPUOrNone(cpu.Request(next)), phrase.CPUOrNone(cpu.Request(now)))
 }
 
 func startText(s timeline.Start) string {
-	ready := "A new pod is taken to be Ready at once, since that time is not on record"
+	ready := "A new pod is assumed to be Ready at once, since no start-up time was recorded"
 	if s.BootKnown {
 		ready = "A new pod is Ready after " + words.Seconds(s.Launch+s.Boot)
 	}
@@ -156,7 +156,7 @@ func startText(s timeline.Start) string {
 
 func idleText(idle timeline.Idle) string {
 	if !idle.Known {
-		return "Its idle cost could not be told, so all use counts as load."
+		return "A pod's idle usage is unknown, so all usage counts as load."
 	}
 	return "Each pod uses " + cpu.Format(math.Round(idle.Millicores)) + " when idle."
 }

@@ -43,7 +43,7 @@ func risingRisks(is, was *timeline.RunFigures) string {
 		parts = append(parts, fmt.Sprintf("peaks at %d pods (up from %d)", is.PeakReplicas, was.PeakReplicas))
 	}
 	parts = append(parts, changesBesideCost(is, was, func(is, was float64) bool { return is > was })...)
-	verb := "has a headroom of "
+	verb := "has "
 	for _, headroom := range []struct {
 		to      string
 		is, was *float64
@@ -52,8 +52,8 @@ func risingRisks(is, was *timeline.RunFigures) string {
 		{"limit", is.HeadroomToLimit, was.HeadroomToLimit},
 	} {
 		if headroom.is != nil && headroom.was != nil && max(*headroom.is, 0) < *headroom.was {
-			parts = append(parts, fmt.Sprintf("%s%s to the %s (down from %s)",
-				verb, words.Headroom(*headroom.is), headroom.to, words.Headroom(*headroom.was)))
+			parts = append(parts, fmt.Sprintf("%s%s headroom to the %s (down from %s)",
+				verb, headroomOrNo(*headroom.is), headroom.to, words.Headroom(*headroom.was)))
 			verb = ""
 		}
 	}
@@ -61,6 +61,14 @@ func risingRisks(is, was *timeline.RunFigures) string {
 		return ""
 	}
 	return "In return, it " + words.All(parts, "and") + "."
+}
+
+// headroomOrNo formats a percentage that stands before the word "headroom", such as "+20%" or "no".
+func headroomOrNo(percent float64) string {
+	if percent <= 0 {
+		return "no"
+	}
+	return words.Headroom(percent)
 }
 
 // changesBesideCost returns a clause for each notable figure among the number of scalings and the times at maxReplicas,
@@ -96,7 +104,7 @@ func scalingClause(is, was int) string {
 	case is == 0:
 		return "never scales (down from " + words.Times(was) + ")"
 	case was == 0:
-		return "scales " + words.Times(is) + " where it did not scale at all"
+		return "scales " + words.Times(is) + " (up from never)"
 	}
 	return fmt.Sprintf("scales %s (%s from %s)", words.Times(is), direction(is, was), words.Times(was))
 }
@@ -114,10 +122,10 @@ func timeOr(seconds float64, ifZero string) string {
 
 // costClause compares the CPU that two runs request or, if a run has no requests, their numbers of pods.
 func costClause(is, was *timeline.RunFigures) string {
-	more, less, same := "has %.0f%% more pods", "has %.0f%% fewer pods", "has as many pods"
+	more, less, same := "has %.0f%% more pods", "has %.0f%% fewer pods", "has the same number of pods"
 	ratio := is.MeanReplicas / was.MeanReplicas
 	if is.RequestedCoreHours != nil && ptr.Deref(was.RequestedCoreHours, 0) > 0 {
-		more, less, same = "requests %.0f%% more CPU", "requests %.0f%% less CPU", "requests as much CPU"
+		more, less, same = "requests %.0f%% more CPU", "requests %.0f%% less CPU", "requests the same CPU"
 		ratio = *is.RequestedCoreHours / *was.RequestedCoreHours
 	}
 	percent := math.Round(100 * (ratio - 1))

@@ -58,7 +58,7 @@ func reportTuning(v *report.Backtest, t *tuning, hpasUnread bool) {
 	if t.replayed != nil {
 		basis = fidelityText(t.backtest)
 	} else if hpasUnread {
-		basis = "The HPAs could not be read. If one scales it, a new request changes its count, so check first."
+		basis = "The HPAs could not be read. Check for one first: a new request would change how it scales."
 	}
 	v.Answer = narrate.Paragraphs(staysShortText(v, t), verdictText(v, t), hotPodText(t), basis)
 }
@@ -69,11 +69,11 @@ func staysShortText(v *report.Backtest, t *tuning) string {
 	if !t.staysShort() || t.verdict == report.TooLittle {
 		return ""
 	}
-	short := subjectName(t.backtest) + " was short of CPU or of headroom in " + narrate.RecordedPeriod(t.past)
+	short := subjectName(t.backtest) + " had too little CPU or headroom in " + narrate.RecordedPeriod(t.past)
 	if t.refusal != nil {
 		return short + ", and " + phrase.Refuser(t.refusal) + " refuses better settings."
 	}
-	return short + ", and no settings that were tried mend that at a fair cost."
+	return short + ", and none of the settings tried fixes that at a reasonable cost."
 }
 
 // hotPodText names a pod that used far more than the others, and so decides the request. It returns "" if there is no
@@ -82,7 +82,7 @@ func hotPodText(t *tuning) string {
 	if t.past.Load.HotPod == "" {
 		return ""
 	}
-	return "Pod " + t.past.Load.HotPod + " used far more than the others, and the one request has to cover it. " +
+	return "Pod " + t.past.Load.HotPod + " used far more than the others, and the request has to cover it. " +
 		"A more even load would need less."
 }
 
@@ -91,8 +91,8 @@ var lockTexts = map[requestLock]string{
 	unknownSpec:    "its pods' spec is not known",
 	setByVPA:       "a VPA sets its request",
 	setForThePod:   "its resources are set for the pod as a whole",
-	setByPlatform:  "its platform rounds a request to sizes of its own",
-	mustEqualLimit: "its request has to equal its limit, to keep its QoS class or its own cores",
+	setByPlatform:  "its platform rounds requests to fixed sizes",
+	mustEqualLimit: "its request has to equal its limit, to keep its QoS class or its exclusive CPUs",
 }
 
 // verdictText returns the main recommendation. It returns "" if the workload stays short of CPU and there is no
@@ -101,28 +101,28 @@ func verdictText(v *report.Backtest, t *tuning) string {
 	subject, period := subjectName(t.backtest), narrate.RecordedPeriod(t.past)
 	switch {
 	case t.verdict == report.TooLittle:
-		return fmt.Sprintf("%s has %s of history, which is too little to act on: it takes a day, and a week is better.",
+		return fmt.Sprintf("%s has only %s of history. Tuning needs at least a day, and a week is better.",
 			subject, words.Seconds(t.past.Load.KnownSeconds))
 	case t.verdict == report.Keep && t.short:
 		return ""
 	case t.verdict == report.Keep && t.refusal != nil:
-		return fmt.Sprintf("Keep what you have: %s refuses the better settings for %s.",
+		return fmt.Sprintf("Keep today's settings: %s refuses the better settings for %s.",
 			phrase.Refuser(t.refusal), subject)
 	case t.verdict == report.Keep && t.workload.HPA == nil:
-		return fmt.Sprintf("Keep what you have: the request of %s covers its usage in %s, and %s. %s",
+		return fmt.Sprintf("Keep today's settings: the request of %s covers its usage in %s, and %s. %s",
 			subject, period, noSmallerRequestText(t), busiestPodText(t))
 	case t.verdict == report.Keep:
-		return fmt.Sprintf("Keep what you have: over %s, no other settings for %s were clearly better and no riskier.",
+		return fmt.Sprintf("Keep today's settings: over %s, nothing was clearly better for %s without more risk.",
 			period, subject)
 	}
 	best, view := t.candidates[0], v.Candidates[0]
 	change := withContainerIfNeeded(t, best.change).Describe()
 	var still string
 	if best.short && !t.staysShort() {
-		still = "That eases its shortage of CPU, and does not end it."
+		still = "That reduces its CPU shortage, but does not end it."
 	}
 	if best.goal == report.Sized {
-		advice := fmt.Sprintf("Give %s %s, going by %s.", subject, change, period)
+		advice := fmt.Sprintf("Give %s %s, based on %s.", subject, change, period)
 		return words.Sentences(advice, busiestPodText(t), view.Summary, view.Risks, still)
 	}
 	advice := fmt.Sprintf("%s would have been %s over %s with %s.", subject, best.goal, period, change)
@@ -160,7 +160,7 @@ func candidateView(t *tuning, c candidate) report.Candidate {
 	v := report.Candidate{
 		Run: rerunView(t.backtest, c.rerun), Goal: c.goal, Settings: c.change.Settings(),
 		Container: withContainerIfNeeded(t, c.change).Container,
-		Summary:   "Against today's settings, " + gains(&c.figures, &t.today().figures) + ".",
+		Summary:   "Compared with today's settings, " + gains(&c.figures, &t.today().figures) + ".",
 		Short:     c.short,
 		Risks:     risingRisks(&c.figures, &t.today().figures),
 		Caveat:    candidateCaveat(t, c),
@@ -189,10 +189,10 @@ func candidateCaveat(t *tuning, c candidate) string {
 	scalesSooner := t.past.UsageOnTarget(c.Settings) < t.past.UsageOnTarget(t.today().Settings) || c.Min < t.today().Min
 	startUpUnknown := t.past.Load.Start.Seen == 0 || t.past.Timeline.Rebased
 	if scalesSooner && startUpUnknown {
-		all = append(all, "No whole start is on record: if a new pod spikes once it is Ready, this overshoots.")
+		all = append(all, "No full start-up was recorded. If new pods spike once Ready, this scales up too far.")
 	}
 	if c.Max > t.today().Max && c.Request < t.today().Request && t.today().figures.SecondsAtMax == 0 {
-		all = append(all, "The higher maximum lets the smaller pods together request as much CPU as today's can.")
+		all = append(all, "The pods are smaller, so the maximum is higher to allow the same total CPU.")
 	}
 	return words.Sentences(all...)
 }
@@ -207,7 +207,7 @@ func stepEffect(step advise.Advice, last bool) string {
 	}
 	var wait, class string
 	if !last {
-		wait = "Go on once all are new."
+		wait = "Wait for the rollout before the next step."
 	}
 	if advise.LosesGuaranteed(step.Simulation) {
 		class = advise.ToBurstable
@@ -221,7 +221,7 @@ func searchText(t *tuning) string {
 	if t.lock != notLocked {
 		request = "The request is left as it is, because " + lockTexts[t.lock] + "."
 	} else if severalContainers(t) && (t.workload.HPA == nil || t.past.Container == "") {
-		request = "The request is that of " + t.container + "; -c picks another container."
+		request = "The request is for container " + t.container + "; -c picks another."
 	}
 	if t.refusal != nil && t.verdict != report.Keep && !t.staysShort() {
 		refused = "Better settings are refused by " + phrase.Refuser(t.refusal) + "."
@@ -229,6 +229,6 @@ func searchText(t *tuning) string {
 	if t.workload.HPA == nil {
 		return words.Sentences("A request has to cover the busiest pod, in the past and at present.", request, refused)
 	}
-	tried := words.Count(t.tried, "setting") + ", each on all of the " + words.Seconds(t.today().figures.Seconds) + "."
+	tried := words.Count(t.tried, "setting") + ", each over the full " + words.Seconds(t.today().figures.Seconds) + "."
 	return words.Sentences(tried, request, refused)
 }

@@ -89,7 +89,7 @@ func (e *extension) addTuning(r *report.Report, backtests []*backtest) error {
 		own := t.Subject.FilterPods(e.Survey.Cluster.Facts.Pods)
 		if len(own) > 0 {
 			if hpa := e.Survey.Cluster.HPAScaling(own[0]); hpa != nil {
-				return fmt.Errorf("--tune needs all that the HPA scales; name hpa/%s", hpa.Name)
+				return fmt.Errorf("--tune needs all of the HPA's pods; name hpa/%s", hpa.Name)
 			}
 			if t.Subject.Kind == snapshot.PodKind.Kind && own[0].Workload() != nil {
 				return fmt.Errorf("--tune needs all of the workload's pods; name %s", own[0].Workload().TypeName())

@@ -58,8 +58,8 @@ func (p page) addChanged(b *report.Backtest, o *report.Outcome, answer []string)
 	} else {
 		p.Opening(append(slices.Clone(b.Answer), o.Brief))
 	}
-	was := view.RunChart("Replicas, as they were", &b.Actual, b.SliceSeconds, b.MaxReplicas)
-	is := view.RunChart("Replicas, with the change", b.Changed, b.SliceSeconds, b.Changed.With.MaxReplicas)
+	was := view.RunChart("Actual replicas", &b.Actual, b.SliceSeconds, b.MaxReplicas)
+	is := view.RunChart("Replicas with the change", b.Changed, b.SliceSeconds, b.Changed.With.MaxReplicas)
 	charts := p.NewCharts(b.From, b.To)
 	charts.Panels = []*view.Chart{was, is}
 	charts.ShareScale()
@@ -152,24 +152,24 @@ func (p page) addRuns(b *report.Backtest, runs []namedRun, withSettings bool) {
 	setting("request", true, func(s *report.RunSettings) string { return size(s.Request) })
 	setting("limit", !scales, func(s *report.RunSettings) string { return size(s.Limit) })
 	setting("target", scales, func(s *report.RunSettings) string { return b.Unit.Format(s.Target) })
-	setting("minimum-maximum", scales, func(s *report.RunSettings) string {
+	setting("min-max replicas", scales, func(s *report.RunSettings) string {
 		return fmt.Sprintf("%d-%d", s.MinReplicas, s.MaxReplicas)
 	})
-	setting("windows up/down, seconds", scales, func(s *report.RunSettings) string {
+	setting("scale-up/down window (s)", scales, func(s *report.RunSettings) string {
 		return words.Number(s.UpWindow) + "/" + words.Number(s.DownWindow)
 	})
 	row("mean replicas", func(r *report.Run) string { return fmt.Sprintf("%.1f", r.MeanReplicas) })
 	row("peak replicas", func(r *report.Run) string { return words.If(scales, fmt.Sprint(r.PeakReplicas)) })
 	row("requested core-hours", func(r *report.Run) string { return optional(r.RequestedCoreHours, coreHours) })
-	row("scalings", func(r *report.Run) string { return words.If(scales, fmt.Sprint(len(r.Scalings))) })
-	row("at the maximum", func(r *report.Run) string { return words.If(scales, words.Seconds(r.SecondsAtMax)) })
-	row("above the request", func(r *report.Run) string { return optional(r.SecondsAboveRequest, words.Seconds) })
-	row("near the limit", func(r *report.Run) string { return optional(r.SecondsNearLimit, words.Seconds) })
+	row("times scaled", func(r *report.Run) string { return words.If(scales, fmt.Sprint(len(r.Scalings))) })
+	row("time at max replicas", func(r *report.Run) string { return words.If(scales, words.Seconds(r.SecondsAtMax)) })
+	row("time above the request", func(r *report.Run) string { return optional(r.SecondsAboveRequest, words.Seconds) })
+	row("time near the limit", func(r *report.Run) string { return optional(r.SecondsNearLimit, words.Seconds) })
 	row("headroom to the request", func(r *report.Run) string { return optional(r.HeadroomToRequest, words.Headroom) })
 	row("headroom to the limit", func(r *report.Run) string { return optional(r.HeadroomToLimit, words.Headroom) })
 	hasHeadroom := func(run namedRun) bool { return run.HeadroomToRequest != nil || run.HeadroomToLimit != nil }
 	t.Note = words.If(slices.ContainsFunc(runs, hasHeadroom),
-		"Headroom is how much the busiest pod's usage could grow from its p99 before it reaches the request or the limit.")
+		"Headroom is how much the busiest pod's p99 usage could grow before it reaches the request or the limit.")
 	p.Add(t)
 }
 

@@ -36,7 +36,7 @@ func newReport(s *check.Survey, checked []checkedComponent, only snapshot.Compon
 // or was not checked.
 func openingAnswer(components []*component, findings check.Findings, gaps []report.Gap) []string {
 	measured := slicex.Filter(components, func(c *component) bool { return c.view.Usage != nil })
-	usage := "The control plane's CPU use is unknown."
+	usage := "The control plane's CPU usage is unknown."
 	if len(measured) > 0 {
 		byUsage := func(x, y *component) int { return cmp.Compare(*x.view.Usage, *y.view.Usage) }
 		busiest := slices.MaxFunc(measured, byUsage)
@@ -50,7 +50,7 @@ func openingAnswer(components []*component, findings check.Findings, gaps []repo
 		return []string{usage}
 	case len(gaps) > 0:
 		unchecked := words.List(slicex.Map(gaps, func(gap report.Gap) string { return gap.What }))
-		return []string{usage, "Not checked: " + unchecked + ". No fault shows in the rest."}
+		return []string{usage, "Not checked: " + unchecked + ". No problem shows in the rest."}
 	}
 	return []string{usage, "Nothing is wrong with it."}
 }
@@ -120,6 +120,6 @@ func addGaps(g *narrate.Gaps, components []*component, only snapshot.Component) 
 	case len(podless) > 0 && !g.Facts.ComponentPodsUnread():
 		g.Add("the pod, request and node of "+words.List(podless),
 			"there is no such pod, as in a managed cluster or k3s",
-			"The provider's monitoring, or top on the machine, has the rest.")
+			"Use the provider's monitoring, or top on the machine.")
 	}
 }

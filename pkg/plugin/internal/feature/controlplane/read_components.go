@@ -75,7 +75,7 @@ func (r *reader) forwardedSampler(pod componentPod) sampler {
 		}
 		gap := cluster.GapFor(snapshot.TopicControlPlane, what, "get the URL /metrics", err)
 		if f.anonymous && (apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)) {
-			gap.Why = "it wants credentials, and your token was not sent, because its certificate cannot be verified"
+			gap.Why = "it needs your token, which was not sent because its certificate cannot be verified"
 			gap.Next = "Pass --insecure-forward-token if you trust whatever listens on that node's port " +
 				pod.port + "."
 		}

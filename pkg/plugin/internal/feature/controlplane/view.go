@@ -52,8 +52,8 @@ func addComponents(p *view.Page, components []report.Component) {
 		view.Right("SOLARIS").Explained("SOLARIS is of the node."),
 		view.Right("REQUEST").When(showPods),
 		view.Right("LIMIT").When(showPods && p.Wide),
-		view.Right("%USAGE").When(showPods).Explained("%USAGE is of the whole control plane's usage."),
-		view.Right("%REQS").When(showPods).Explained("%REQS is of all its requests."),
+		view.Right("%USAGE").When(showPods).Explained("%USAGE is of the control plane's total usage."),
+		view.Right("%REQS").When(showPods).Explained("%REQS is of the control plane's total requests."),
 		view.Left("NODE").When(showPods),
 	)
 	var notes []string
@@ -78,7 +78,7 @@ func addComponents(p *view.Page, components []report.Component) {
 		}
 	}
 	names := words.List(slices.Compact(notes))
-	t.Note = words.If(len(notes) > 0, "REQUEST is the pod's; the main container asks for less in "+names+".")
+	t.Note = words.If(len(notes) > 0, "REQUEST is the pod's; the main container requests less in "+names+".")
 	p.Add(t)
 }
 
@@ -99,9 +99,9 @@ func addProcess(p *view.Page, c *report.Component, all []report.Component) {
 	standby := c.Leader != nil && !*c.Leader && !isAPIServer
 	hasControllers := isAPIServer && len(c.Queues) > 0
 	p.Paragraph(words.Sentences(
-		words.If(standby, "It stands by: only the leader works."),
-		words.If(isAPIServer && (instances > 1 || c.Pod == nil), "These figures are of the one server that answered."),
-		words.If(hasControllers, "It shares one process with the controllers, so the CPU is that of all."),
+		words.If(standby, "It is on standby: only the leader does work."),
+		words.If(isAPIServer && (instances > 1 || c.Pod == nil), "These figures are from the one server that answered."),
+		words.If(hasControllers, "It runs in one process with the controllers, so its CPU includes theirs."),
 		processFigures(c)), view.Unstyled)
 	addAPICalls(p, c)
 	if !standby {
@@ -144,13 +144,13 @@ func processFigures(c *report.Component) string {
 	if c.MaxFiles != nil {
 		add(c.OpenFiles, "%s of "+words.Number(*c.MaxFiles)+" file descriptors")
 	}
-	add(c.RateLimiterUse, "rate limiter use %s")
+	add(c.RateLimiterUse, "rate limiter usage %s")
 	if c.RateLimited != nil && *c.RateLimited >= minRateLimitedSeconds {
-		add(c.RateLimited, "%ss a second in its API client's rate limiter")
+		add(c.RateLimited, "%ss of client-side rate limiting per second")
 	}
-	figures := words.If(len(parts) > 0, strings.Join(parts, ", ")+".")
+	figures := words.If(len(parts) > 0, words.Capitalized(strings.Join(parts, ", "))+".")
 	if c.OwnScrape != nil && *c.OwnScrape >= minScrapeMillicores {
-		figures += fmt.Sprintf(" Reading these cost it about %.0fm, which is left out of its usage.", *c.OwnScrape)
+		figures += fmt.Sprintf(" Reading its metrics cost it about %.0fm, which is left out of its usage.", *c.OwnScrape)
 	}
 	return figures
 }
@@ -180,7 +180,7 @@ func addAPICalls(p *view.Page, c *report.Component) {
 			)
 		}
 		p.Add(t)
-		p.Note("This is circumstantial: no metric gives CPU per request. TIME is wall time, and watches are left out.")
+		p.Note("This is indirect evidence: no metric gives CPU per request. TIME is wall time, and watches are left out.")
 	}
 	if len(c.FlowSchemas) > 0 {
 		t := view.NewTable(
@@ -203,14 +203,14 @@ func addAPICalls(p *view.Page, c *report.Component) {
 			t.Add(view.Plain(seen), view.Plain(client.Call), view.Plain(client.User))
 		}
 		p.Add(t)
-		p.Note(words.Sentences("SEEN is how many dumps of the requests in flight had the client.", topCallerNote(c)))
+		p.Note(words.Sentences("SEEN is the number of samples in which the client had a request in flight.", topCallerNote(c)))
 	case c.UnnamedClients > 0:
 		p.Break()
-		p.Note(fmt.Sprintf("No client was seen often enough in %s to be named; the audit log has the callers.",
-			words.Count(c.Dumps, "dump")))
+		p.Note(fmt.Sprintf("No client stood out in %s of requests in flight; see the audit log.",
+			words.Count(c.Dumps, "sample")))
 	case c.Dumps > 0:
 		p.Break()
-		p.Note(fmt.Sprintf("No client had a request in flight in %s.", words.Count(c.Dumps, "dump")))
+		p.Note(fmt.Sprintf("No client had a request in flight in %s.", words.Count(c.Dumps, "sample")))
 	}
 }
 
@@ -222,7 +222,7 @@ func topCallerNote(c *report.Component) string {
 	}
 	top := c.APICalls[0].Verb + " " + c.APICalls[0].Resource
 	hasCaller := slices.ContainsFunc(c.Clients, func(client report.Client) bool { return client.Call == top })
-	return words.If(!hasCaller, "Who makes the busiest call, "+top+", is unknown: a dump misses short requests.")
+	return words.If(!hasCaller, "The client behind "+top+", the busiest call, is unknown: samples miss short requests.")
 }
 
 // addQueues adds the busiest work queues. It omits idle queues unless -o wide is given.
@@ -261,7 +261,7 @@ func addQueues(p *view.Page, queues []report.Queue) {
 	p.Add(t)
 	showsHPA := slices.ContainsFunc(shown, func(q report.Queue) bool { return q.Name == "horizontalpodautoscaler" })
 	p.Note(words.Sentences(
-		"WORK and WAIT are means for one item, in wall time. UNFINISHED and LONGEST are of the work in progress.",
+		"WORK and WAIT are the mean wall time per item. UNFINISHED and LONGEST are about work in progress.",
 		words.If(showsHPA, "The HPA's queue retries at every sync, which is normal."),
 		words.If(!p.Wide && p.Medium != view.Shared, "-o wide shows all queues.")))
 }

@@ -14,13 +14,13 @@ import (
 )
 
 var alertMeanings = map[found.AlertRule]string{
-	found.ThrottlingAlert: "is about how often a container runs out of its CPU limit, not how much of it it uses",
-	found.MaxedOutAlert: "says that an HPA has been at maxReplicas, whether for load, for a request that is too " +
-		"small, or for a minimum that equals the maximum",
-	found.MismatchAlert: "says that an HPA has not got the replicas that it asks for, as when a quota or the " +
-		"nodes have no room",
-	found.OvercommitAlert: "is about requests, not use: they would not all fit if the largest node failed",
-	found.QuotasAlert:     "is about quotas, not use: together they allow more requests than the nodes can allocate",
+	found.ThrottlingAlert: "is about how often a container hits its CPU limit, not how much of the limit it uses",
+	found.MaxedOutAlert: "says that an HPA has been at maxReplicas, because of load, a request that is too " +
+		"small, or a minimum that equals the maximum",
+	found.MismatchAlert: "says that an HPA lacks replicas that it asked for, as when a quota is used up " +
+		"or the nodes are full",
+	found.OvercommitAlert: "is about requests, not usage: they would not all fit if the largest node failed",
+	found.QuotasAlert:     "is about quotas, not usage: together they allow more requests than the nodes can allocate",
 	found.NodeUsageAlert:  "is a percentage of all of a machine's CPUs, processes outside pods included",
 	found.NodeLoadAlert:   "is about the load average per core, which counts tasks that wait for a disk as well",
 }
@@ -85,6 +85,6 @@ func rolloutsAnswer(s *survey) []string {
 	if s.Findings.Has(check.StartupSpike) {
 		return []string{sentence}
 	}
-	return []string{sentence + " If an alert on the limit fired then, start-up is the likely cause: it sees each new " +
-		"pod alone, while an HPA averages the Ready pods against their request. " + confirmStartup}
+	return []string{sentence + " If an alert on the limit fired then, start-up is the likely cause: the alert " +
+		"sees each new pod alone, while an HPA averages the Ready pods against their request. " + confirmStartup}
 }

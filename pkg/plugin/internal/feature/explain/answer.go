@@ -65,7 +65,7 @@ func buildReport(s *survey) *report.Report {
 	if len(r.Answer) == 0 || countSubjects(r)+len(admissionFailures)+len(quotas) == 0 {
 		r.Answer = append(r.Answer, primerSentence)
 		r.Primer = primer
-		g.Add("your own figures", "the text has none to go by", "Paste the output of the commands above.")
+		g.Add("your own figures", "the text has none", "Paste the output of the commands above.")
 	}
 	if pasted.UnreadLines != "" {
 		r.Answer = append(r.Answer, "This leaves out "+pasted.UnreadLines+", which could not be read.")
@@ -121,17 +121,17 @@ func openingFinding(findings check.Findings) *check.Finding {
 }
 
 // primerSentence and primer explain CPU percentages in general. They are the answer if the text has no figures.
-const primerSentence = "A CPU percentage depends on what it is a percentage of, and tools differ in that. " +
+const primerSentence = "Each tool shows CPU as a percentage of something different. " +
 	"A pod that uses 500m, with a request of 250m and a limit of 1000m on a node of 4 CPUs, " +
 	"is at 200% for its HPA, 50% in top and in an alert on the limit, and 12% of its node."
 
 var primer = []report.PrimerEntry{
 	{Where: "an HPA", Of: "the pods' request", Command: "kubectl describe hpa NAME"},
 	{Where: "alerts, k9s %CPU/L", Of: "the limit", Command: "kubectl describe pod POD"},
-	{Where: "kubectl top pod", Of: "no share: 1000m a core", Command: "kubectl top pod --containers"},
+	{Where: "kubectl top pod", Of: "no %: 1000m is a core", Command: "kubectl top pod --containers"},
 	{Where: "top, ps, docker", Of: "one core", Command: "top -b -n 2"},
 	{Where: "kubectl top node", Of: "the node's allocatable", Command: "kubectl top node"},
-	{Where: "throttling", Of: "the periods that it ran", Command: "cat /sys/fs/cgroup/cpu.stat"},
+	{Where: "throttling", Of: "periods in which it ran", Command: "cat /sys/fs/cgroup/cpu.stat"},
 }
 
 // maxGuesses keeps the guesses about a long paste from burying the answer. The figures are marked regardless.

@@ -30,7 +30,7 @@ func cgroupsAnswer(cgroups []checkedCgroup) []string {
 	}
 	if g.Usage != nil {
 		sentences = append(sentences,
-			"It uses "+cpu.Format(*g.Usage)+" between the readings, "+narrate.PercentClause(g.PercentOf)+".")
+			"It used "+cpu.Format(*g.Usage)+" between the readings, "+narrate.PercentClause(g.PercentOf)+".")
 	}
 	if count := narrate.CountAlarmed(cgroups); count > 1 {
 		sentences = append(sentences, fmt.Sprintf("%d of the %d cgroups need attention.", count, len(cgroups)))
@@ -51,12 +51,12 @@ func cgroupSentence(g cgroup, findings check.Findings) string {
 	subject, t := cgroupTitle(g), g.Throttling
 	switch {
 	case t == nil && g.Limit != nil:
-		return subject + " has a limit of " + cpu.Format(*g.Limit) + ". Whether that throttles it is in its cpu.stat."
+		return subject + " has a limit of " + cpu.Format(*g.Limit) + ". Its cpu.stat shows whether it is throttled."
 	case t == nil && g.Usage == nil && !strings.HasPrefix(cmp.Or(g.Path, "/"), "/"):
-		return subject + " has only totals since it started. A rate takes two readings with their times, " +
-			"and throttling both the throttled periods and all periods."
+		return subject + " has only totals since it started. Usage needs two readings with their times. " +
+			"Throttling needs both the throttled and the total periods."
 	case t == nil, *t.Periods == 0 && t.SinceStart:
-		return subject + " shows no quota at work, and so no throttling."
+		return subject + " shows no enforced CPU limit, so it is not throttled."
 	}
 	sentence := fmt.Sprintf("%s was throttled in %s of its %.0f active periods %s",
 		subject, words.Percent(t.PercentOfPeriods), *t.Periods, phrase.ThrottlingWindow(t))

@@ -48,7 +48,7 @@ func compareWithAlert(c *comparison, findings check.Findings) string {
 	case findings.Has(check.StartupSpike):
 		verdict += ", and point to a start-up spike"
 	case alertUsage != nil && *c.mean < *alertUsage && !areClose(*alertUsage, *c.mean):
-		verdict = "The figures need not conflict"
+		verdict = "The figures can both be right"
 		causes = "One pod can be far above the mean for several reasons: its start-up, uneven load, or a burst."
 	}
 	return words.Sentences(verdict+": "+describeMean(c)+", and "+alert+".", causes)
@@ -60,7 +60,7 @@ func compareWithSamples(c *comparison) string {
 	case c.hpaPercent == nil || c.sampledMean == nil:
 		return ""
 	case !c.samplesAgree():
-		return fmt.Sprintf("The figures differ: %s, while kubectl top shows %s. They are of different moments, "+
+		return fmt.Sprintf("The figures differ: %s, while kubectl top shows %s. They are from different times, "+
 			"or the HPA counts other pods.", describeMean(c), phrase.About(*c.sampledMean, ""))
 	case c.alertPercent != nil:
 		return "kubectl top agrees with the HPA."
@@ -79,8 +79,8 @@ func compareWithProcess(c *comparison) string {
 		return shown + ", which agrees: " + describeMean(c) + "."
 	}
 	if alertUsage := c.alertUsage(); alertUsage != nil && float64(*p.Usage) >= *alertUsage {
-		return shown + ", which is enough for the alert."
+		return shown + ", which is enough to fire the alert."
 	}
 	return shown + ", but " + describeMean(c) +
-		": it is in a pod unlike the others, in none of them, or of another moment."
+		": it runs in an unusual pod, runs outside these pods, or was read at another time."
 }

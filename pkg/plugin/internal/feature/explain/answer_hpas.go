@@ -67,8 +67,8 @@ func (s *survey) describeDecision(subject string, h check.HPA) string {
 	overdue := history.scaleDownOverdue()
 	switch {
 	case overdue > 0:
-		return fmt.Sprintf("%s has kept %s for %s, though the text asks for %d: %s. Its %s window does not explain "+
-			"that, so a longer one, a policy, or a pod or metric that the text lacks holds it.",
+		return fmt.Sprintf("%s has kept %s for %s, though its figures call for %d: %s. Its %s window does not "+
+			"explain that. The cause is a longer window, a policy, or a pod or metric that the text lacks.",
 			subject, words.Count(hpa.Current, "replica"), words.Duration(overdue), d.Desired,
 			phrase.AgainstTarget(d.Deciding), words.Duration(hpa.Down.Window))
 	case d.Outcome != autoscale.Undetermined || h.Worst() == report.Critical:
@@ -103,12 +103,12 @@ func showsUnknown(h hpaHistory) bool {
 func unknownCauses(m *snapshot.Metric) string {
 	switch {
 	case !m.IsResource():
-		return "That has several causes: no adapter serves the metric, its query finds nothing, or the HPA is new."
+		return "Possible causes: no adapter serves the metric, its query finds nothing, or the HPA is new."
 	case m.IsUtilization():
-		return "That has several causes: a container without a request, no metrics-server, pods that are new or " +
+		return "Possible causes: a container without a request, no metrics-server, pods that are new or " +
 			"not Ready, or a workload that it cannot find."
 	}
-	return "That has several causes: no metrics-server, pods that are new or not Ready, or a workload that it " +
+	return "Possible causes: no metrics-server, pods that are new or not Ready, or a workload that it " +
 		"cannot find."
 }
 
@@ -118,7 +118,7 @@ func atMaxReplicasNote(h *measure.HPA) string {
 	if limited := h.Reported().ScalingLimited; !limited.IsTrue() || !limited.HasReason(string(autoscale.TooMany)) {
 		return ""
 	}
-	return "It is held at its maximum. If that reading is below its target, there are several causes: " +
+	return "It is held at its maximum. If that reading is below its target, the cause may be " +
 		"its stabilization window, another metric, or pods without a sample, such as others that its selector matches."
 }
 
@@ -127,7 +127,7 @@ func above100Note(m *autoscale.MetricResult) string {
 	if !m.Metric.IsUtilization() || m.Proposal.First.Reading <= 100 {
 		return ""
 	}
-	return "That is not of a core or of the limit, and a pod may use more than it requests."
+	return "That is not a percentage of a core or of the limit, and a pod may use more than it requests."
 }
 
 func describeTarget(m autoscale.MetricResult) string {
@@ -145,7 +145,7 @@ func describeRange(h *measure.HPA) string {
 	if h.RangeUnknown {
 		return ""
 	}
-	return fmt.Sprintf("It adds replicas above that and removes them below, from %d to %d.", h.Min, h.Max)
+	return fmt.Sprintf("It scales up above that and down below it, between %d and %d replicas.", h.Min, h.Max)
 }
 
 // describeResizes describes the HPA's last few SuccessfulRescale events.
@@ -157,10 +157,10 @@ func describeResizes(subject string, h hpaHistory) string {
 	sentence := fmt.Sprintf("%s scaled to %s %s, %s ago", subject, words.All(sizes, "and then"),
 		words.Pick(last.Size, "replica", "replicas"), describeAges(h.Controller.Now, first.Last, last.Last))
 	if last.Reason != "" {
-		sentence += fmt.Sprintf(", last for %q", last.Reason)
+		sentence += fmt.Sprintf(" (latest reason: %q)", last.Reason)
 	}
 	if h.Behavior != nil && len(resizes) > 1 {
-		sentence += ". It goes in steps, because " + phrase.ScalingPolicies(h.HPA, last.BelowTarget())
+		sentence += ". It scales in steps, because " + phrase.ScalingPolicies(h.HPA, last.BelowTarget())
 	}
 	return sentence + "."
 }

@@ -18,9 +18,9 @@ import (
 var listingNotes = map[found.Tool]string{
 	found.PS: "ps gives a mean over each process's whole life, not the present.",
 	found.BusyBoxTop: "BusyBox top has only Solaris mode. " +
-		"In a container it hands the whole host's busy time to the processes that it sees, so it can read high.",
-	found.Docker: "docker stats is a percentage of one core, whatever the container's limit.",
-	found.Crictl: "crictl stats is a percentage of one core, whatever the container's limit.",
+		"In a container it divides the whole host's usage among the processes that it sees, so it can read too high.",
+	found.Docker: "docker stats shows a percentage of one core, whatever the container's limit.",
+	found.Crictl: "crictl stats shows a percentage of one core, whatever the container's limit.",
 }
 
 // addListings adds the listings and their processes to the report, with the guesses about top's mode and the CPUs.
@@ -56,7 +56,7 @@ func clueSentence(l *listing, c clue) string {
 	case cpusByTime:
 		return fmt.Sprintf("So the machine has about %d CPUs.", *l.view.CPUs)
 	case irixByFigures:
-		return "top is in Irix mode, because its figures pass 100."
+		return "top is in Irix mode, because its figures exceed 100%."
 	case irixByTime:
 		return "top is in Irix mode, because TIME+ grows as fast as %CPU says."
 	case solarisByTime:
@@ -75,7 +75,7 @@ func listingSentence(checked checkedListing) string {
 		machine = idleSentence(l)
 	}
 	if l.SinceBoot {
-		machine += fmt.Sprintf(` A first report of %s is a mean over the whole uptime: "%[1]s 5 2" shows the present.`,
+		machine += fmt.Sprintf(` The first report of %s is a mean over the whole uptime: "%[1]s 5 2" shows the present.`,
 			l.Tool)
 	}
 	switch {

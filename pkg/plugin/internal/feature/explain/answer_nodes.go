@@ -54,7 +54,7 @@ func nodeSize(n check.Node) string {
 		return ""
 	}
 	return fmt.Sprintf(
-		"%s can allocate %s. Its pods' requests must fit in that together, the system's pods among them.",
+		"%s can allocate %s. The requests of all its pods, system pods included, must fit in that.",
 		words.Capitalized(narrate.NodeName(n)), phrase.NodeFigure(v, report.NodeAllocatableField, v.Allocatable))
 }
 
@@ -68,7 +68,7 @@ func overcommitNote(nodes []check.Node) string {
 	if highest <= 100 {
 		return ""
 	}
-	return "Limits of " + words.Percent(highest) + " are no fault: they are caps, not use or reservations."
+	return "Limits of " + words.Percent(highest) + " are not a problem: they are caps, not usage or reservations."
 }
 
 // allocatableNote explains kubectl top's percentage for a node whose allocatable is far below its capacity. It returns

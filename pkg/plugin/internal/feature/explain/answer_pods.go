@@ -97,7 +97,7 @@ func describePod(p check.Pod, omitThrottling bool) string {
 	case pod.Finished():
 		return narrate.PodUsage(p, podName(pod))
 	case pod.Phase == snapshot.Pending:
-		return words.Sentences(subject+" is Pending, which has several causes: no node with room for its requests, "+
+		return words.Sentences(subject+" is Pending. Possible causes: no node that fits its requests, "+
 			"a taint or selector, a volume, or an image. Its events say which.", podSettings(p))
 	}
 	return podSettings(p)
@@ -111,7 +111,7 @@ func podSettings(p check.Pod) string {
 	}
 	var clauses []string
 	if v.Request != nil {
-		clauses = append(clauses, "requests "+cpu.Format(*v.Request)+", which is what an HPA's percentage is of")
+		clauses = append(clauses, "requests "+cpu.Format(*v.Request)+", which is 100% for an HPA")
 	}
 	if v.Limit != nil {
 		clauses = append(clauses, "is throttled above its limit of "+cpu.Format(*v.Limit))

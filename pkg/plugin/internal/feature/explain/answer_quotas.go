@@ -35,7 +35,7 @@ func quotaSentence(quota *snapshot.Quota) string {
 				phrase.QuotaAmount(b.Key, b.Hard)))
 		}
 	}
-	const counts = "A quota counts settings, not usage, so idle pods fill it too."
+	const counts = "A quota counts requests and limits, not usage, so idle pods fill it too."
 	subject := objectTitle("quota", quota.Key)
 	usedUp := subject + " is used up on " + words.List(full) + ", so new pods that count against it are refused."
 	switch {

@@ -45,7 +45,7 @@ func addHPAGaps(g *narrate.Gaps, h hpaHistory, findings check.Findings) {
 		g.Add("why the HPA has no reading", "the text does not say",
 			`Paste "kubectl describe hpa": its conditions give the cause.`)
 	case h.RangeUnknown && h.Decision.Deciding != nil && !unread:
-		g.Add("whether the HPA's range lets it do that", "the text lacks its minimum and maximum",
+		g.Add("whether the HPA's range allows that", "the text lacks its minimum and maximum",
 			`Paste all of "kubectl describe hpa".`)
 	case h.RangeUnknown, !h.CurrentKnown, unread:
 		g.Add("the HPA's next decision", "the text lacks its reading, target, range or replica count",
@@ -91,7 +91,7 @@ func addNodeGaps(g *narrate.Gaps, nodes []check.Node) {
 	g.AddInvalidNodeSamples(nodes)
 	switch {
 	case !hasUsage:
-		g.Add("the node's CPU use", "requests and limits are promises, not use", `Paste "kubectl top node".`)
+		g.Add("the node's CPU usage", "the text has only requests and limits", `Paste "kubectl top node".`)
 	case !hasRequests || !hasCapacity:
 		g.Add("the node's requests or capacity", "the text does not give them", `Paste "kubectl describe node".`)
 	}
@@ -120,6 +120,6 @@ func addPodGaps(g *narrate.Gaps, s *survey) {
 	}
 	if len(withUsage) == 0 && podsNeedAnswer(s) && slices.ContainsFunc(pods, narrate.ShouldHaveUsage) &&
 		!s.Findings.Has(check.Unschedulable) {
-		g.Add("CPU use", "the text has none", `Paste "kubectl top pod --containers".`)
+		g.Add("CPU usage", "the text has none", `Paste "kubectl top pod --containers".`)
 	}
 }

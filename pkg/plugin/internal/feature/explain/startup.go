@@ -84,7 +84,7 @@ func (s *likelyStartup) Describe() check.Text {
 		t.Summary = "The alert is above what all of the HPA's pods use together, so the HPA did not count that " +
 			"usage. That is likely a new pod's start-up, though a burst that has passed would look the same."
 		if s.inRollout {
-			t.Summary = "The events show a rollout, so start-up is the likely cause of the alert: it sees each new " +
+			t.Summary = "The events show a rollout, so start-up is the likely cause. The alert sees each new " +
 				"pod alone, while the HPA averages the Ready ones."
 		}
 		t.Also = `If so, have the alert wait until a start-up is over, such as with "for: 5m".`

@@ -100,7 +100,7 @@ var table = []Owner{
 		Tool: "CloudNativePG", Kind: "Cluster",
 		find:                when(ownedBy("Cluster"), namedByLabel("cnpg.io/cluster")),
 		Fields:              map[Setting]string{Resources: "spec.resources"},
-		Note:                "It advises a request that equals the limit.",
+		Note:                "It recommends a request that equals the limit.",
 		KeepsRequestAtLimit: true,
 	},
 	{Kind: "CronJob", find: ownedBy("CronJob"), Fields: map[Setting]string{Any: "spec.jobTemplate"}},

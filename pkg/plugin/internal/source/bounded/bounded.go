@@ -20,7 +20,7 @@ const (
 )
 
 // errTooLarge is returned for a response that reaches MaxBytes.
-var errTooLarge = fmt.Errorf("the answer is larger than the limit of %d MiB", MaxBytes>>20)
+var errTooLarge = fmt.Errorf("the response is larger than the limit of %d MiB", MaxBytes>>20)
 
 // Reader reads responses concurrently, but lets only one at a time grow beyond usualBytes.
 type Reader struct{ largeSlot chan struct{} }

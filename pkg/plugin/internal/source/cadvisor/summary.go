@@ -48,7 +48,7 @@ func ParseSummary(r io.Reader) (*Summary, error) {
 		return nil, err
 	}
 	if s.Node.NodeName == "" {
-		return nil, errors.New("the answer is no summary")
+		return nil, errors.New("the response is not a kubelet summary")
 	}
 	return &s, nil
 }

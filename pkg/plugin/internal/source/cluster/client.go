@@ -149,7 +149,7 @@ type protobufMessage interface{ Unmarshal([]byte) error }
 var protobufPrefix = []byte("k8s\x00")
 
 // ErrUnexpectedResponse is returned if a response cannot be decoded, or holds a different kind than was requested.
-var ErrUnexpectedResponse = errors.New("the server's answer is not what was asked for")
+var ErrUnexpectedResponse = errors.New("the server's response is not what was asked for")
 
 // ServerVersion returns the version of the API server.
 func (c *Client) ServerVersion(ctx context.Context) (*version.Info, error) {
@@ -236,7 +236,7 @@ func eachPage(scope Scope, read func(url.Values) (next string, err error)) error
 		seen.Insert(next)
 		query.Set("continue", next)
 	}
-	return fmt.Errorf("the list goes on beyond the limit of %d pages", maxPages)
+	return fmt.Errorf("the list is longer than the limit of %d pages", maxPages)
 }
 
 // jsonList is a page of a list that is decoded from JSON, for items that have no generated list type here.

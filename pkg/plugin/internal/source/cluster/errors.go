@@ -25,7 +25,7 @@ func describeError(err error) string {
 	case timedOut(err):
 		return "no answer came in time"
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return "the answer was cut off"
+		return "the response was cut off"
 	case apierrors.IsUnauthorized(err):
 		return "the server did not accept your credentials (401)"
 	case apierrors.IsTooManyRequests(err):

@@ -148,7 +148,7 @@ func (r *Reading) readEventsOfEach(ctx context.Context, scope Scope, q podEventQ
 		r.Facts.AddGap(snapshot.Gap{
 			Topic: q.topic, What: q.what,
 			Why:  fmt.Sprintf("the namespace has so many events that only those of %d pods were read", len(pods)),
-			Next: "Name a pod to read its own.",
+			Next: "Name a pod to read its events.",
 		})
 	}
 	var reads errgroup.Group

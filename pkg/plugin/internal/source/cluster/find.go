@@ -128,7 +128,7 @@ func (r *Reading) listWorkloadPods(ctx context.Context, api resource, target sna
 	}
 	switch {
 	case readErr == nil:
-		return nil, fmt.Errorf("%s does not say which pods are its own; select them with -l", target)
+		return nil, fmt.Errorf("%s does not say which pods belong to it; select them with -l", target)
 	case apierrors.IsNotFound(readErr):
 		return nil, r.notFound(ctx, api, target)
 	}

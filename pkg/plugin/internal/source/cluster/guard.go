@@ -72,7 +72,7 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	isRedirect := response.StatusCode < http.StatusBadRequest
 	to, err := request.URL.Parse(response.Header.Get("Location"))
 	if isRedirect && err == nil && origin(to) != origin(request.URL) {
-		return nil, fmt.Errorf("it redirects to %s://%s, which is not followed, to keep your credentials from it",
+		return nil, fmt.Errorf("it redirects to %s://%s, which is not followed, to protect your credentials",
 			to.Scheme, to.Host)
 	}
 	return withShortBody(response)
@@ -106,5 +106,5 @@ func withShortBody(response *http.Response) (*http.Response, error) {
 }
 
 func tooLarge(limit int64) string {
-	return fmt.Sprintf("the answer is larger than the limit of %d MiB", limit>>20)
+	return fmt.Sprintf("the response is larger than the limit of %d MiB", limit>>20)
 }

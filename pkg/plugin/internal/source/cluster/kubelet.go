@@ -174,7 +174,7 @@ func kubeletGap(node string, err error) snapshot.Gap {
 	gap.Nodes = []string{node}
 	if apierrors.IsForbidden(err) {
 		// The permission also allows exec in every container on the node, so nobody is told to ask for it.
-		gap.Next = "Prometheus can tell instead: pass --prometheus."
+		gap.Next = "Pass --prometheus to read it from Prometheus."
 	} else {
 		gap.Why = "the kubelet could not be read: " + gap.Why
 		gap.Next = "Check the node with \"kubectl describe node\"; --kubelet=never skips the wait."

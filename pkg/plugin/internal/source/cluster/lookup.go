@@ -48,7 +48,7 @@ func (c *Client) Lookup(
 	found, err = snapshot.NewIndex(l.facts.Snapshot()).Lookup(namespace, name, among)
 	failed := l.failedResources()
 	if errors.Is(err, snapshot.ErrNotFound) && len(failed) > 0 {
-		return nil, fmt.Errorf("%w (could not look among %s)", err, words.List(failed))
+		return nil, fmt.Errorf("%w (could not search %s)", err, words.List(failed))
 	}
 	return found, err
 }

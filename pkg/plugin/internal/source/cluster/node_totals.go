@@ -158,7 +158,7 @@ func (r *Reading) readNodeHeadroom(ctx context.Context, pods []*snapshot.Pod, ow
 // candidateNodes returns the nodes that any of the pods may be scheduled on, with the most allocatable CPU first.
 func (r *Reading) candidateNodes(ctx context.Context, pods []*snapshot.Pod) []string {
 	if err := r.listNodes(ctx, Scope{}); err != nil {
-		r.Facts.AddGap(GapFor(snapshot.TopicNodeHeadroom, "how far short the best node falls", "list nodes", err))
+		r.Facts.AddGap(GapFor(snapshot.TopicNodeHeadroom, "how much CPU the best node lacks", "list nodes", err))
 		return nil
 	}
 	r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedNodes})

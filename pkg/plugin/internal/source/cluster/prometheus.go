@@ -103,7 +103,7 @@ func (c *Client) FindPrometheus(ctx context.Context) (found []ServiceAddress, er
 	})
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("no Prometheus could be looked for: %s", whyFailed("list services", err))
+		return nil, fmt.Errorf("cannot search for Prometheus: %s", whyFailed("list services", err))
 	case len(found) == 0:
 		return nil, errors.New("no Prometheus was found among the cluster's services")
 	}

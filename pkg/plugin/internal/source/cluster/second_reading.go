@@ -29,7 +29,7 @@ const (
 func (p *presentReading) readSecond(ctx context.Context, pods []*snapshot.Pod) (waited bool) {
 	gap := snapshot.Gap{Topic: snapshot.TopicSecondReading, What: "present throttling"}
 	if remedy := remedyInPlaceOfWaiting(p.req); remedy != "" {
-		gap.Why, gap.Next = "that takes a second reading of the counters", remedy
+		gap.Why, gap.Next = "that needs a second reading of the counters", remedy
 		p.Facts.AddGap(gap)
 		return false
 	}
@@ -94,7 +94,7 @@ func remedyInPlaceOfWaiting(req request.Request) string {
 	case req.Sample > 0:
 		return "Measure for longer with --sample."
 	case hasEarlierFrame, req.Watch > 0 && !req.Wait:
-		return "A later frame will have it."
+		return "A later refresh will show it."
 	case !req.Wait:
 		return "Leave out --wait=false."
 	}

@@ -74,7 +74,7 @@ func (c *Client) OpenRoute(ctx context.Context, service ServiceAddress, probe *u
 	route, err := c.forwardTo(ctx, service)
 	if err != nil {
 		why := whyFailed("get services/proxy", proxyErr)
-		return nil, fmt.Errorf("by the API server's proxy, %s; by a port-forward, %w", why, err)
+		return nil, fmt.Errorf("through the API server's proxy, %s; through a port-forward, %w", why, err)
 	}
 	return route, nil
 }

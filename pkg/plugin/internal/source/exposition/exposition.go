@@ -66,7 +66,7 @@ func Select(page io.Reader, wanted func(family, labels []byte) bool) ([]Series, 
 			kept.Write(line)
 			kept.WriteByte('\n')
 			if kept.Len() > maxKeptBytes {
-				const tooMuch = "its metrics page has more than the limit of %d MiB in the series that are read"
+				const tooMuch = "the needed series on its metrics page exceed the limit of %d MiB"
 				return nil, fmt.Errorf(tooMuch, maxKeptBytes>>20)
 			}
 		}

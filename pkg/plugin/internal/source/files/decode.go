@@ -57,7 +57,7 @@ func unmarshal[T any](data []byte, into T) error {
 		name := path[strings.LastIndex(path, ".")+1:]
 		i := slices.IndexFunc(essentialFields, func(known string) bool { return strings.EqualFold(known, name) })
 		if i >= 0 && essentialFields[i] != name {
-			return fmt.Errorf("%s is no field, because names go by case; write %q", path, essentialFields[i])
+			return fmt.Errorf("%s is not a field, because names are case-sensitive; write %q", path, essentialFields[i])
 		}
 	}
 	return nil

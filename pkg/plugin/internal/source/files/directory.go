@@ -42,9 +42,9 @@ func (r *reader) addDirectory(dir string) error {
 			err = r.addDirectory(path)
 		case !containsManifests(path):
 		case r.Recursive:
-			r.addGap("directory "+path, "not read, because -R follows no link to a directory", "Give it its own -f.")
+			r.addGap("directory "+path, "not read, because -R does not follow symlinks to directories", "Give it its own -f.")
 		default:
-			r.addGap("directory "+path, "not read, because -f alone stays on one level", "Add -R.")
+			r.addGap("directory "+path, "not read, because -f skips subdirectories", "Add -R.")
 		}
 		if err != nil {
 			return err

@@ -116,7 +116,7 @@ func (c *Collector) addList(o object, itemKind string, depth int) error {
 
 func (c *Collector) addItems(list document, items []json.RawMessage, inherited metav1.TypeMeta, depth int) error {
 	if depth >= maxListDepth {
-		return fmt.Errorf("it has lists within lists, more than the limit of %d deep", maxListDepth)
+		return fmt.Errorf("its lists are nested deeper than the limit of %d", maxListDepth)
 	}
 	for i, data := range items {
 		item := list.below(strconv.Itoa(i))

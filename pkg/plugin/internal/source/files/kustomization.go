@@ -51,7 +51,7 @@ func (r *reader) skipKustomizeFile(path string) (bool, error) {
 		if !k.reported {
 			k.reported = true
 			r.addGap("kustomization "+k.dir,
-				"not built, so patches are set aside, and whole manifests are judged as they are written",
+				"not built, so patches are skipped, and complete manifests are checked as written",
 				"Use -k DIR in place of -f.")
 		}
 		return true, nil

@@ -24,11 +24,11 @@ import (
 func (r *reader) build(dir string) error {
 	root := kustomizationFile(dir)
 	if root == "" {
-		return fmt.Errorf("-k needs a directory with a kustomization.yaml, and %s is none; -f reads manifests", dir)
+		return fmt.Errorf("-k needs a directory with a kustomization.yaml, and %s is not one; -f reads manifests", dir)
 	}
 	resources, err := r.runKustomize(root)
 	if err != nil && strings.Contains(err.Error(), "--enable-helm") {
-		return fmt.Errorf("cannot build %s: it has a chart, for which the plugin runs no helm; use: "+
+		return fmt.Errorf("cannot build %s: it has a chart, and the plugin does not run helm; use: "+
 			"kubectl kustomize --enable-helm %s | kubectl cpuwhy pod -f -", dir, shellquote.Join(dir))
 	}
 	if err != nil {
@@ -43,7 +43,7 @@ func (r *reader) build(dir string) error {
 			err = r.addDocument(d)
 		}
 		if err != nil {
-			return fmt.Errorf("cannot read what %s makes of %s: %w", dir, d.File, err)
+			return fmt.Errorf("cannot read what %s builds from %s: %w", dir, d.File, err)
 		}
 	}
 	r.summary.Files = max(len(locator.documents), 1)
@@ -59,7 +59,7 @@ func withoutQuotedInput(message string) string {
 	case strings.Contains(message, "invalid literal source"):
 		kept += ": a generator has a literal that is not of the form key=value"
 	case len(kept) < len(strings.TrimSpace(message)):
-		kept += `; "kubectl kustomize" prints the rest, which quotes the files`
+		kept += `; "kubectl kustomize" prints the full error, which quotes the files`
 	}
 	return redact.Text(kept)
 }

@@ -59,12 +59,12 @@ func (l *ledger) register(o object, meta metav1.Object, origin snapshot.Origin, 
 		l.summary.Used++
 	default:
 		l.addNotChecked(key.Kind+" "+key.Name, earlier.written.Place, "a later object has the same name",
-			"Give each environment a run of its own.")
+			"Check each environment in a separate run.")
 		*earlier = next
 	}
 	if meta.GetUID() == "" && len(validation.NameIsDNSSubdomain(key.Name, meta.GetGenerateName() != "")) > 0 {
 		l.addGap(withPlace(fmt.Sprintf("%s %q", key.Kind, key.Name), o.Place),
-			"the API server takes no such name, so what refers to it may not have been linked",
+			"its name is not valid, so references to it may have been missed",
 			"Correct it, or fill in the placeholder.")
 	}
 }

@@ -129,9 +129,9 @@ func (r *reader) addFile(path string, named bool) error {
 		return readError(path, err)
 	}
 	if len(bytes.TrimSpace(text)) == 0 && path != Stdin {
-		r.addGap("the file "+path, "it is empty", "If a command was to write it, see whether that failed.")
+		r.addGap("the file "+path, "it is empty", "If a command should have written it, check whether that failed.")
 	} else if inChart(path) && templateAction().Match(text) {
-		return readError(path, errors.New("it is a chart's template, and no manifest yet; "+renderHint(path)))
+		return readError(path, errors.New("it is a chart's template, not a manifest; "+renderHint(path)))
 	}
 	err = r.addText(path, text)
 	switch {

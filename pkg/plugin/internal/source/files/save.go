@@ -59,7 +59,7 @@ func createTempFor(path string) (temporary *os.File, target string, err error) {
 	return temporary, target, err
 }
 
-var errSavedOver = errors.New("--save would overwrite it; give that another name")
+var errSavedOver = errors.New("--save would overwrite it; save under another name")
 
 // checkNotSaveTarget returns an error if an input file is the file that --save would overwrite, even under another name
 // or through a link.

@@ -95,10 +95,10 @@ func checkDuplicateKeys(node *goyaml.Node) error {
 		case first == nil, key.Value == "<<", key.Kind != goyaml.ScalarNode:
 		case first.Kind == goyaml.ScalarNode && value.Kind == goyaml.ScalarNode && first.Value == value.Value:
 		case slices.Contains([]string{"apiVersion", "kind", "metadata"}, key.Value):
-			return fmt.Errorf(`line %d: the key %q is there twice; put a line of "---" between objects`,
+			return fmt.Errorf(`line %d: the key %q appears twice; put a line of "---" between objects`,
 				key.Line, key.Value)
 		default:
-			return fmt.Errorf("line %d: the key %q is there twice", key.Line, key.Value)
+			return fmt.Errorf("line %d: the key %q appears twice", key.Line, key.Value)
 		}
 	}
 	for _, inner := range node.Content {
@@ -123,7 +123,7 @@ func yamlError(err error, linesBefore int) error {
 	case errors.Is(err, errAliases):
 		return fmt.Errorf("YAML line %d: %w", linesBefore+line, errAliases)
 	case strings.HasPrefix(message, "invalid map key"):
-		message = `a map stands as a key, as "{{ name }}" does in a template that was not rendered`
+		message = `a map is used as a key, like "{{ name }}" in a template that was not rendered`
 	case strings.Contains(message, "cannot start any token"):
 		message += "; YAML does not allow a tab in indentation"
 	}

@@ -88,8 +88,8 @@ func configError(err error) error {
 	case clientcmd.IsEmptyConfig(err), errors.Is(err, clientcmd.ErrEmptyConfig):
 		return errNoCluster
 	case quotedPassword().MatchString(err.Error()):
-		return errors.New("the address of the server or its proxy is no URL; " +
-			"in a password, write special characters like %2F")
+		return errors.New("the address of the server or its proxy is not a URL; " +
+			"in a password, escape special characters, like %2F for /")
 	}
 	return fmt.Errorf("cannot use the kubeconfig: %w", err)
 }

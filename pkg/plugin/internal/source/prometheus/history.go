@@ -113,7 +113,9 @@ func (r *historyReader) read(ctx context.Context) []snapshot.Gap {
 	return gaps
 }
 
-func partialAnswer(warnings []string) string { return "the answer is partial: " + shorten(warnings[0]) }
+func partialAnswer(warnings []string) string {
+	return "the response is partial: " + shorten(warnings[0])
+}
 
 func (s *Store) readFailure(err error) string {
 	return fmt.Sprintf("Prometheus at %s could not be read: %s", s.Label, describeError(err))
@@ -163,8 +165,8 @@ func (r *historyReader) readDetails(ctx context.Context) []string {
 		read func(context.Context) ([]string, error)
 	}{
 		{"the containers' start times", r.readStarts},
-		{"the requests and limits of the time", r.readResources},
-		{"the HPA's counts", r.readHPA},
+		{"the past requests and limits", r.readResources},
+		{"the HPA's replica counts", r.readHPA},
 		{"throttling", r.readPastThrottling},
 	}
 	warnings := make([][]string, len(details))

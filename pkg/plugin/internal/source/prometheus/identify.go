@@ -34,7 +34,7 @@ var (
 	// podUID matches the pod's UID in a cgroup path. The systemd cgroup driver writes the UID's dashes as underscores.
 	podUID = lazyregexp.New(`pod([0-9a-f][0-9a-f_-]{31,35})`)
 
-	errOtherPods = errors.New("its pods of these names are another cluster's, since their UIDs differ")
+	errOtherPods = errors.New("its pods with these names have other UIDs, so they are from another cluster")
 )
 
 // clusterSeries holds the current series that match one workload's pod names. They show which labels identify our

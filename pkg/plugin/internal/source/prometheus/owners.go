@@ -42,7 +42,7 @@ func (r *historyReader) selectPods(ctx context.Context) (gaps []snapshot.Gap, wa
 	if len(recorded.ofPods) == 0 && r.namesAreAmbiguous() {
 		patterns = compactPatterns(ours, ours)
 		gaps = append(gaps, gap("the pods of "+r.TypeName()+" that no longer exist",
-			"its name is so long that theirs are cut, and could be another workload's",
+			"their names are truncated, and could match another workload",
 			"Have Prometheus keep kube_pod_owner from kube-state-metrics."))
 	}
 	matched := anyOf(patterns)

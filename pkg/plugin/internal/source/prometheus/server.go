@@ -227,7 +227,7 @@ func describeError(err error) string {
 		err = transport.Err
 	}
 	if refused, ok := errors.AsType[*promv1.Error](err); ok && refused.Type == promv1.ErrBadResponse {
-		return "its answer is not Prometheus's"
+		return "its response is not from a Prometheus API"
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "no answer came in time"

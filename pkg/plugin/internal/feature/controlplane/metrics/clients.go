@@ -38,7 +38,7 @@ func (c *Clients) Add(dump []byte) error {
 	}
 	header := cells(lines[0])
 	if !slices.Contains(header, "UserName") {
-		return errors.New("its answer is not a list of requests")
+		return errors.New("its response is not a list of requests")
 	}
 	c.dumps++
 	if c.hits == nil {

@@ -97,7 +97,7 @@ func Parse(r io.Reader, at time.Time) (*Page, error) {
 		return nil, err
 	}
 	if len(all) == 0 && !isScheduler {
-		return nil, errors.New("its answer has none of the usual metrics")
+		return nil, errors.New("its response has none of the usual metrics")
 	}
 	p := &Page{
 		at: at, calls: map[[2]string]*snapshot.APICall{}, flows: map[string]*snapshot.Flow{},

@@ -63,7 +63,7 @@ func join(blocks *found.Blocks, given Given) (*snapshot.Snapshot, error) {
 
 // byElimination returns the guess that two things belong together because the text has no other candidate.
 func byElimination(claim string) found.Guess {
-	return found.Guess{Text: claim + ", the only candidate."}
+	return found.Guess{Text: claim + ": the text has no other candidate."}
 }
 
 // mergeObjects joins the complete YAML and JSON objects with what tables say about them. A complete pod wins over the

@@ -157,7 +157,7 @@ func (j *joiner) applyAdmissionFailures() {
 				Status: "True", Reason: e.Reason, Message: e.Message, Changed: j.facts.CapturedAt.Add(-e.Ago),
 			}
 		case strings.Contains(e.Message, "quota"):
-			j.AddGap("a refusal by a quota", "its message is cut short", "Paste the whole event.")
+			j.AddGap("a refusal by a quota", "its message is cut off", "Paste the whole event.")
 		}
 	}
 }

@@ -41,7 +41,11 @@ func (j *joiner) assignFragments() {
 			j.guessOwner(w.String(), j.podsOf[w])
 		case len(barePods) == 1:
 			pod = barePods[0]
-			j.guessOwner(strings.Replace("pod "+pod.Name, "pod "+snapshot.Unnamed, "the unnamed pod", 1), barePods)
+			owner := "pod " + pod.Name
+			if pod.Name == snapshot.Unnamed {
+				owner = "the unnamed pod"
+			}
+			j.guessOwner(owner, barePods)
 		case len(j.hpas.All) == 1 && j.hpas.All[0].workload == nil:
 			h := j.hpas.All[0]
 			h.Target = unnamedWorkload
@@ -65,7 +69,7 @@ func (j *joiner) assignFragments() {
 			pod.PodSpec = f.PodSpec
 			if len(bareWorkloads)+len(barePods) > 0 {
 				const next = "Paste them with their metadata.name, or pass --cpu-request and --cpu-limit."
-				j.AddGap("whose the unnamed resources are", "more than one thing in the text could have them", next)
+				j.AddGap("the owner of the unnamed resources", "they could belong to several objects in the text", next)
 			}
 		}
 	}
@@ -78,7 +82,7 @@ func (j *joiner) dropQuotedFragments() {
 		slices.ContainsFunc(j.Pods.All, func(p *found.Pod) bool { return len(p.Containers) > 0 })
 	j.Fragments = slices.DeleteFunc(j.Fragments, func(f found.Fragment) bool {
 		if f.Quoted && inBlocks {
-			j.Assume("The settings that a sentence quotes are not the present ones.")
+			j.Assume("Settings that are quoted in a sentence are not the current ones.")
 		}
 		return f.Quoted && inBlocks
 	})
@@ -126,12 +130,12 @@ func (j *joiner) assignUnnamedUsage() {
 			pod = j.Pods.GetOrAdd(snapshot.Key{Name: fmt.Sprintf("(sample-%d)", i+1)})
 		case len(unsampled) == 1:
 			pod = unsampled[0]
-			j.AddGuess(byElimination("The unnamed sample is of pod " + pod.Name))
+			j.AddGuess(byElimination("The unnamed sample belongs to pod " + pod.Name))
 		default:
 			pod = j.Pods.GetOrAdd(snapshot.Key{Name: snapshot.Unnamed})
 			if len(j.facts.Workloads) == 1 {
 				pod.Owner = &j.facts.Workloads[0].Ref
-				j.AddGuess(byElimination("The unnamed sample is of a pod of " + pod.Owner.String()))
+				j.AddGuess(byElimination("The unnamed sample belongs to a pod of " + pod.Owner.String()))
 			}
 		}
 		pod.Total, pod.ByContainer = sample.Total, sample.ByContainer
@@ -142,7 +146,7 @@ func (j *joiner) assignUnnamedUsage() {
 
 // guessOwner records the guess that an unnamed fragment gives the request and limit of these pods.
 func (j *joiner) guessOwner(owner string, pods []*found.Pod) {
-	g := byElimination("The unnamed resources are those of " + owner)
+	g := byElimination("The unnamed resources belong to " + owner)
 	g.Kind = snapshot.PodKind.Kind
 	g.Fields = []string{"requestMillicores", "limitMillicores"}
 	for _, pod := range pods {

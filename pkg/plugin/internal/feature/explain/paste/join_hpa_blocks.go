@@ -92,7 +92,7 @@ func (j *joiner) hpaForUnnamed(b *found.HPA, named []*joinedHPA) *joinedHPA {
 	}
 	if len(candidates) == 1 {
 		if b.Precedence != found.FromSentence {
-			j.AddGuess(byElimination("The unnamed part of an HPA is of " + candidates[0].Name))
+			j.AddGuess(byElimination("The unnamed part of an HPA belongs to " + candidates[0].Name))
 		}
 		return candidates[0]
 	}
@@ -101,7 +101,7 @@ func (j *joiner) hpaForUnnamed(b *found.HPA, named []*joinedHPA) *joinedHPA {
 		return j.hpas.All[last]
 	}
 	if len(named) > 1 {
-		j.AddGap("whose the unnamed part of an HPA is", "more than one HPA in the text could have it",
+		j.AddGap("which HPA the unnamed part belongs to", "it fits more than one HPA in the text",
 			"Paste it with its name.")
 	}
 	return j.addHPA(snapshot.Key{Namespace: b.Namespace})
@@ -128,7 +128,7 @@ func (j *joiner) mergeBlocks(h *joinedHPA) {
 	for _, b := range h.blocks[1:] {
 		if h.Precedence == found.FromManifest && b.Precedence == found.FromCluster && conflict(&h.HPA, b) {
 			j.AddGap("which settings HPA "+cmp.Or(key.Name, snapshot.Unnamed)+" has",
-				"its manifest differs from what kubectl shows, which counts here",
+				"its manifest differs from kubectl's output, so kubectl's is used",
 				"Check that the manifest was applied.")
 		}
 		h.overlay(b)

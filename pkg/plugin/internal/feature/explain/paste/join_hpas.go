@@ -174,8 +174,12 @@ func (j *joiner) labelMetrics(h *joinedHPA, pods []*found.Pod) {
 				if len(unlabelled) == 2 {
 					unlabelled[1-i].Name = other[name]
 				}
-				const matched = "The unlabelled %d%% is %s, because it matches the pods' use of their request."
-				addGuess(false, fmt.Sprintf(matched, *m.Reported.Utilization, strings.Replace(name, "cpu", "CPU", 1)))
+				const matched = "The unlabelled %d%% is %s, because it matches the pods' usage over their request."
+				resource := name
+				if name == snapshot.CPU {
+					resource = "CPU"
+				}
+				addGuess(false, fmt.Sprintf(matched, *m.Reported.Utilization, resource))
 				return
 			}
 		}
@@ -209,7 +213,7 @@ func (j *joiner) applyPodSamples(h *joinedHPA, pods []*found.Pod) {
 		if m.IsCPU() && m.Container == "" && onlyPercentage && percent < 0 && current != nil {
 			m.Reported.AverageMilli = new(int64(mean))
 			j.AddGuess(found.Guess{
-				Text: "The HPA's reading and kubectl top are of the same moment, which gives the request.",
+				Text: "The HPA's reading and kubectl top are from the same time, so together they give the request.",
 				Kind: snapshot.HPAKind.Kind, Objects: []string{h.Name}, Fields: []string{"usageMillicores"},
 			})
 		}

@@ -24,7 +24,7 @@ func (j *joiner) finishNodes() {
 		nodes[0].MergeFrom(&nodes[1].Node)
 		nodes[0].Key.Name = name
 		nodes = nodes[:1]
-		j.AddGuess(byElimination("The unnamed figures are those of node " + name))
+		j.AddGuess(byElimination("The unnamed figures belong to node " + name))
 	}
 	j.facts.Nodes = nil
 	for i, node := range nodes {
@@ -55,7 +55,7 @@ func (j *joiner) applyKubeCapacityUsage(node *found.Node) {
 		r.Usage, r.UsagePercent = other.Usage, other.UsagePercent
 	case *other.Usage*10 < *r.Usage*muchLowerTenths:
 		j.AddLegend(fmt.Sprintf("kubectl top shows %s for the node, and kube-capacity %s. The first is the whole "+
-			"machine. The second is only its pods in old releases, or else is of another moment.",
+			"machine. The second counts only pods (in old releases), or is from another time.",
 			cpu.Format(*r.Usage), cpu.Format(*other.Usage)))
 	}
 }

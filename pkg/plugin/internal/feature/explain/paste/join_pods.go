@@ -76,7 +76,7 @@ func (j *joiner) matchContainers(pod *found.Pod) {
 		const why = "the pod has several, and the block names none"
 		j.AddGap("which container the resources belong to", why, found.PasteDescribePod)
 	case slices.ContainsFunc(pod.ByContainer, undescribed):
-		const why = "kubectl top shows more than the text describes, so the pod's request may be too low"
+		const why = "kubectl top shows more containers than are described, so the pod's request may be higher"
 		j.AddGap("the settings of some containers", why, found.PasteDescribePod)
 	}
 }
@@ -108,7 +108,7 @@ func (j *joiner) setPodLevelResources(pod *found.Pod) {
 		}
 		if summed.Inferred && r != (snapshot.Resources{}) {
 			addGuess(false,
-				"The request and the limit are worked out from the truncated percentages of "+summed.Format+".",
+				"The request and the limit are calculated from the truncated percentages of "+summed.Format+".",
 				"requestMillicores", "limitMillicores")
 		}
 	} else if j.given.hasSettings() {
@@ -136,6 +136,6 @@ func (g Given) guess(kind, name string) found.Guess {
 	if kind == snapshot.HPAKind.Kind {
 		whose = "Each of the HPA's pods"
 	}
-	guess.Text = whose + " has " + strings.Join(parts, " and ") + ", as the flags say."
+	guess.Text = whose + " has " + strings.Join(parts, " and ") + ", from your flags."
 	return guess
 }

@@ -23,7 +23,7 @@ func (j *joiner) dropDeletedPods() {
 		j.podsOf[w] = slices.DeleteFunc(pods, func(pod *found.Pod) bool {
 			gone[pod] = pod.LastTable > 0 && pod.LastTable < last
 			if gone[pod] {
-				j.Assume("A pod that a later table of its workload lacks has gone.")
+				j.Assume("A pod that is missing from a later table of its workload no longer exists.")
 			}
 			return gone[pod]
 		})

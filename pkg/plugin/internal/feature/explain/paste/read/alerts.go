@@ -70,7 +70,7 @@ func (s *scanner) readAlert() int {
 			Rule: found.ThrottlingAlert, Percent: &percent, Pod: pod.Key,
 			Container: cmp.Or(name(match[2]), snapshot.Unnamed),
 		})
-		s.Assume("The alert's figure is over 5 min, as in the usual Prometheus stacks.")
+		s.Assume("The alert's figure covers 5 min, as in the usual Prometheus stacks.")
 		return 1 + wordsIn(match[0])
 	}
 	match := ofTheLimit().FindStringSubmatch(phrase)

@@ -155,7 +155,7 @@ func (s *scanner) endCgroup() {
 		if group.Pressure != nil {
 			last.Pressure, last.PressureSeconds = group.Pressure, group.PressureSeconds
 		}
-		s.AddGuess(found.Guess{Text: "The readings of cpu.stat are of one cgroup, because each counter grows."})
+		s.AddGuess(found.Guess{Text: "The readings of cpu.stat are from one cgroup, because each counter grows."})
 		return
 	}
 	s.addCgroup(group)
@@ -168,7 +168,7 @@ func (s *scanner) addCgroup(group found.Cgroup) {
 	}
 	if slices.ContainsFunc(group.Counters, impossible) {
 		const why = "it has more throttled periods than periods"
-		s.AddGap("the throttling in a cgroup's counters", why, "Paste them again, whole.")
+		s.AddGap("the throttling in a cgroup's counters", why, "Paste them again in full.")
 		return
 	}
 	if group.QuotaMicros != nil && group.PeriodMicros == nil {

@@ -20,7 +20,7 @@ func (s *scanner) readUsageRow() int {
 	if s.hasWords("<unknown>", "<unknown>", "<unknown>", "<unknown>") && len(s.namesBefore(1, true)) == 1 {
 		s.Nodes.GetOrAdd(snapshot.Key{Name: s.uniqueName(s.namesBefore(1, true)[0])})
 		const why = "kubectl top shows <unknown>, so the metrics API has no sample of it"
-		s.AddGap("a node's CPU use", why, "Check that it is Ready.")
+		s.AddGap("a node's CPU usage", why, "Check that it is Ready.")
 		s.Recognise("kubectl top node")
 		s.markRowRead(topTable)
 		return 4

@@ -207,7 +207,7 @@ func (s *scanner) addUnreadLinesGap() {
 	}
 	others := s.Gaps
 	s.Gaps = nil
-	s.AddGap(s.Pasted.UnreadLines, "the figures there are damaged, or in a format that is not known",
+	s.AddGap(s.Pasted.UnreadLines, "the figures there are damaged, or in an unknown format",
 		"If they are about CPU, paste them again with their header.")
 	s.Gaps = append(s.Gaps, others...)
 }

@@ -261,7 +261,7 @@ func (s *scanner) endLoose() {
 	if o.hpa == nil && o.spec.empty() {
 		aboutCPU := o.kind == "Pod" || o.kind == "Node" || strings.HasSuffix(o.kind, "Metrics")
 		if aboutCPU || isWorkload && o.key.Name != "" {
-			const why = "it is cut off or has lost its indentation, and no CPU setting can be told from it"
+			const why = "it is cut off or has lost its indentation, so its CPU settings cannot be read"
 			s.AddGap("a "+o.kind+" in "+objectsFormat, why, "Paste it again, between ``` lines.")
 		}
 		return

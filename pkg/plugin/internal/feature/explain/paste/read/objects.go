@@ -53,7 +53,7 @@ func (s *scanner) readCompleteObject() int {
 		return 0 // The object's values may still have settings, which readLooseKey can find.
 	}
 	if !scratch.UsedAny() {
-		s.AddGap("an object in "+objectsFormat, "it is of a kind that says nothing about CPU", "")
+		s.AddGap("an object in "+objectsFormat, "its kind has nothing to do with CPU", "")
 	} else if err := s.Objects.AddDocuments([]byte(document)); err != nil {
 		s.AddGap("an object in "+objectsFormat, err.Error(), "")
 	} else {

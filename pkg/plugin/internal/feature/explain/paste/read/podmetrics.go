@@ -40,7 +40,7 @@ func (s *scanner) readMetricsRow() int {
 		return 3
 	}
 	if s.command.resource == "" && key.Namespace == "" && !found.GeneratedName().MatchString(key.Name) {
-		s.Assume("The rows with a WINDOW are of pods. Those of nodes look the same.")
+		s.Assume("The rows with a WINDOW are pods, though rows of nodes look the same.")
 	}
 	pod := s.podOfRow(key, s.header(metricsTable))
 	pod.AddUsage(usage)

@@ -60,7 +60,7 @@ func (s *scanner) addPressure(avg10, avg60, totalMicros string) (valid bool) {
 	}
 	s.Recognise("cpu.pressure")
 	if s.pressure.resource == "" {
-		s.Assume("The pressure figures are those of CPU, and not of memory or disks.")
+		s.Assume("The pressure figures are for CPU, not for memory or disks.")
 	}
 	if total == 0 {
 		s.AddGap("the wait for a CPU", "a total of 0 means that the kernel does not measure pressure", "")

@@ -82,7 +82,7 @@ func (s *scanner) beginTable(format string) {
 // endTable forgets the header, and adds a gap if none of the table's rows could be read.
 func (s *scanner) endTable() {
 	if s.table.format != "" && !s.table.hasRows && !s.table.isSkipped() {
-		const why = "its header has no row that can be read"
+		const why = "its header has no readable row"
 		s.AddGap("the table of "+s.table.format, why, "Paste it again, with whole lines.")
 	}
 	s.table = tableHeader{}
