@@ -79,7 +79,7 @@ func withCrowd(pods, nodes int, measure func() error) error {
 			return measure()
 		}
 		if time.Now().After(deadline) {
-			return errors.Join(errors.New("not every pod's use is exact"), err)
+			return errors.Join(errors.New("not every pod's usage is exact"), err)
 		}
 	}
 }

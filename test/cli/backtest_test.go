@@ -59,7 +59,8 @@ func TestEachOfTwoRealWorkloadsPredictsTheOther(t *testing.T) {
 func TestTuneWithoutAHistorySaysSoAndAnswersTheRest(t *testing.T) {
 	t.Parallel()
 	_, live := newShop(t, fakeapi.Protobuf)
-	plugintest.Contains(t, live.Text(t, "hpa", "api", "--tune"), "Nothing can be tuned", "HOW IT DECIDES", "Past use")
+	plugintest.Contains(t, live.Text(t, "hpa", "api", "--tune"),
+		"Nothing can be tuned", "How it decides:", "Past usage")
 	plugintest.Contains(t, plugin.Text(t, "hpa", "--demo", "bursty", "--tune"), "Nothing can be tuned", "[throttled]")
 }
 

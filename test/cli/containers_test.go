@@ -40,7 +40,7 @@ func TestContainersGivesEachRunningContainerARow(t *testing.T) {
 				t.Errorf("%q (-want +got):\n%s", flags, diff)
 			}
 		}
-		plugintest.Contains(t, live.Text(t, "pod", "--containers"), "POD CONTAINER USE %REQ %LIM %HPA THROTTLED")
+		plugintest.Contains(t, live.Text(t, "pod", "--containers"), "POD CONTAINER USAGE %REQ %LIM xTARGET THROTTLED")
 	})
 }
 

@@ -90,14 +90,15 @@ func TestAManagedClusterHasOnlyTheAPIServersPage(t *testing.T) {
 		t.Errorf("the clients are %+v", c.Clients)
 	}
 	saved := plugin.Text(t, "control-plane", "-f", path)
-	plugintest.Contains(t, saved, "LIST pods noisy", "circumstantial", "as in a managed cluster")
+	plugintest.Contains(t, saved, "LIST pods noisy", "This is indirect evidence", "as in a managed cluster")
 }
 
 func TestScrapesOfTwoServersGiveNoRate(t *testing.T) {
 	t.Parallel()
 	server, live := newShop(t, fakeapi.Protobuf)
 	serveBusyAPIServer(server, func(scrape int64) int64 { return 1000 * scrape })
-	plugintest.Contains(t, live.Text(t, "control-plane", "--sample=1s"), "CPU use is unknown", "different processes")
+	plugintest.Contains(t, live.Text(t, "control-plane", "--sample=1s"), "CPU usage is unknown",
+		"different processes")
 }
 
 const openShiftPod = `
@@ -140,7 +141,7 @@ workqueue_retries_total{name="deployment"} %[1]d
 	})
 	plugintest.Contains(t, live.Text(t, "control-plane", "controller-manager", "--sample=1s"),
 		"Queue deployment is in a hot loop",
-		"shares one process with the controllers")
+		"runs in one process with the controllers")
 }
 
 func TestTheBusiestOfSeveralEtcdsIsNamedByItsNode(t *testing.T) {

@@ -129,10 +129,10 @@ func TestThePasswordOfAServerIsSentAndNeverShown(t *testing.T) {
 		"pod api-7f-b -v=9 --server=" + address:                    server.URL + "/version",
 		"pod widget/x --server=" + address:                         "error:",
 		"pod --server=" + withPassword(closed.URL, ownSecret):      "cannot reach the API server at " + closed.URL,
-		"pod --server=http://me:" + ownSecret + "%zz@127.0.0.1:1":  "is no URL",
-		"pod --server=http://me:" + ownSecret + "/x@127.0.0.1:1":   "is no URL",
-		"pod --proxy-url=ftp://me:" + ownSecret + "@127.0.0.1:1":   "is no URL",
-		"pod --proxy-url=http://me:" + ownSecret + "#@127.0.0.1:1": "is no URL",
+		"pod --server=http://me:" + ownSecret + "%zz@127.0.0.1:1":  "is not a URL",
+		"pod --server=http://me:" + ownSecret + "/x@127.0.0.1:1":   "is not a URL",
+		"pod --proxy-url=ftp://me:" + ownSecret + "@127.0.0.1:1":   "is not a URL",
+		"pod --proxy-url=http://me:" + ownSecret + "#@127.0.0.1:1": "is not a URL",
 	} {
 		result := live.Run(t, strings.Fields(args)...)
 		plugintest.Contains(t, result.Stdout+result.Stderr, want)

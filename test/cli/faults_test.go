@@ -21,7 +21,7 @@ func TestADeadKubeletAndMetricsAPIAreGaps(t *testing.T) {
 	plugintest.Contains(t, plugin.With(server.Env(t)...).Text(t, "pod", "api-7f-a"),
 		"the kubelet could not be read: no answer came in time",
 		"the metrics API is failing",
-		"request 400m")
+		"400m request")
 }
 
 func TestTheRequestsOfEachView(t *testing.T) {
@@ -104,7 +104,7 @@ status: {phase: Running}`
 				}
 			}
 		}
-		plugintest.Contains(t, text, "node, 4 CPUs")
+		plugintest.Contains(t, text, "of the node's 4 CPUs")
 		if len(reads) != c.wantReads {
 			t.Errorf("%+v: got %q", c, reads)
 		}

@@ -40,7 +40,7 @@ func TestNoTokenCrossesTheForwardWithoutTheFlag(t *testing.T) {
 	for _, denialCode := range []int{http.StatusUnauthorized, http.StatusForbidden} {
 		live, credentials := newGuardedScheduler(t, denialCode)
 		plugintest.Contains(t, live.Text(t, "control-plane", "scheduler", "--sample=1s"),
-			"your token was not sent", "Pass --insecure-forward-token")
+			"your token, which was not sent", "Pass --insecure-forward-token")
 		if count := credentials.Load(); count > 0 {
 			t.Errorf("the pod got credentials %d times", count)
 		}

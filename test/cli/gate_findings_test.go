@@ -158,11 +158,11 @@ func TestKubernetesVersionPicksTheRules(t *testing.T) {
 			alarms: list("hpa-missing-request web"),
 		},
 		{name: "too new", files: files, args: flag + "1.99", wantText: list("knows them up to 1.37")},
-		{name: "too old", files: files, args: flag + "1.3", fails: true, wantText: list("known from 1.18")},
+		{name: "too old", files: files, args: flag + "1.3", fails: true, wantText: list("version is 1.18")},
 		{name: "no version", files: files, args: flag + "latest", fails: true, wantText: list("like 1.33")},
 	})
 	_, live := newShop(t, fakeapi.Protobuf)
-	live.Fails(t, list("hpa", "--kubernetes-version=1.33"), "a cluster tells its own")
+	live.Fails(t, list("hpa", "--kubernetes-version=1.33"), "a cluster reports its own version")
 }
 
 func TestManyContainersWithoutARequestMakeOneList(t *testing.T) {

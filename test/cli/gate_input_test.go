@@ -44,7 +44,7 @@ func TestUncheckedInputIsAlwaysReported(t *testing.T) {
 			name: "an empty file", files: fileTree{"a.yaml": web, "b.yaml": "\n"},
 			wantText: list("The file b.yaml: it is empty."),
 		},
-		{name: "a placeholder", files: oneFile(deployment("APP", withRequest)), wantText: list("takes no such name")},
+		{name: "a placeholder", files: oneFile(deployment("APP", withRequest)), wantText: list("name is not valid")},
 		{name: "the same file twice", files: fileTree{"a.yaml": web, "b.yaml": web}, unwantedText: "same name"},
 		{
 			name: "kinds that make pods",
@@ -69,7 +69,8 @@ func TestUncheckedInputIsAlwaysReported(t *testing.T) {
 		{name: "only a wrapper", files: oneFile(helmRelease), fails: true, wantText: list("HelmRelease store")},
 		{
 			name: "an HPA whose pods are in a wrapper", files: oneFile(helmRelease, autoscaler("Deployment/store")),
-			args: "hpa -f .", fails: true, wantText: list("could check nothing that makes pods", "HelmRelease store"),
+			args: "hpa -f .", fails: true,
+			wantText: list("could not check any object that creates pods", "HelmRelease store"),
 		},
 		{
 			name: "no HPA to check", files: oneFile(web, helmRelease), args: "hpa -f .", fails: true,
@@ -77,7 +78,8 @@ func TestUncheckedInputIsAlwaysReported(t *testing.T) {
 		},
 		{
 			name: "-n selects nothing", files: oneFile(strings.Replace(web, "{name:", "{namespace: shop, name:", 1)),
-			args: "pod -f . -n shpo", fails: true, wantText: list("-n shpo selects none of the input; that is in shop"),
+			args: "pod -f . -n shpo", fails: true,
+			wantText: list("-n shpo selects none of the input, which is in shop"),
 		},
 		{
 			name: "-n is for those that name none", files: oneFile(worker), args: "-f . -n x",
@@ -145,7 +147,7 @@ func TestALinkToADirectoryIsNamed(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	plugintest.Contains(t, p.Text(t, "-R", "-f", "."), "Directory loop: not read, because -R follows no link")
+	plugintest.Contains(t, p.Text(t, "-R", "-f", "."), "Directory loop: not read, because -R does not follow symlinks")
 }
 
 func TestTheJSONNamesAllThatWasNotChecked(t *testing.T) {

@@ -23,7 +23,7 @@ func TestFilesAreReadAsKubectlReadsThem(t *testing.T) {
 		},
 		{
 			name: "a repeated key", files: with(withRequest, "{requests: {cpu: 100m, cpu: 2}}"),
-			fails: true, wantText: list(`YAML line 11: the key "cpu" is there twice`),
+			fails: true, wantText: list(`YAML line 11: the key "cpu" appears twice`),
 		},
 		{name: "a repeated label", files: with("{labels: {app: web}}", "{labels: {app: web, app: web}}")},
 		{name: "no separator", files: oneFile(web + "\n" + worker), fails: true, wantText: list(`put a line of "---"`)},
@@ -33,7 +33,7 @@ func TestFilesAreReadAsKubectlReadsThem(t *testing.T) {
 		{
 			name:  "MinReplicas",
 			files: oneFile(web, strings.Replace(autoscaler("Deployment/web"), "minR", "MinR", 1)),
-			fails: true, wantText: list(`line 13: HorizontalPodAutoscaler "web": spec.MinReplicas is no field`),
+			fails: true, wantText: list(`line 13: HorizontalPodAutoscaler "web": spec.MinReplicas is not a field`),
 		},
 		{name: "a misspelt kind", files: with("Deployment", "Deploymnet"), fails: true, wantText: list("no such kind")},
 		{name: "a label in capitals", files: with("{labels: {", "{labels: {Name: a, ")},
@@ -102,7 +102,7 @@ func TestAChartGetsTheCommandThatRendersIt(t *testing.T) {
 		p.Fails(t, list("-R", "-f", path), command)
 	}
 	p.Fails(t, list("-f", "loose"), "helm template CHART")
-	plugintest.Contains(t, p.Text(t, "-R", "-f", "plain", "-f", "my chart"), command, "No fault shows")
+	plugintest.Contains(t, p.Text(t, "-R", "-f", "plain", "-f", "my chart"), command, "No problem shows")
 }
 
 func TestKustomize(t *testing.T) {

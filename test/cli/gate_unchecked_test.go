@@ -171,7 +171,7 @@ func TestAFlagThatCannotApplyIsRefused(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]string{
 		"steady --tune --no-headers":             "--tune has no rows",
-		"steady --tune -o sarif":                 "--tune has no place",
+		"steady --tune -o sarif":                 "--tune cannot go with -o sarif",
 		"pod --interval=5s":                      "--interval needs -w",
 		"pod --what-if=load=2 --sort-by=cpu":     "--sort-by has no list",
 		"hpa --prometheus=http://localhost:9090": "--prometheus needs a cluster",

@@ -24,7 +24,7 @@ func TestHPAStepByStep(t *testing.T) {
 			"640m used / 800m requested = 80%",
 			"50% of the request (400m) is 200m a pod",
 			"2 pods x 80% / 50% = 3.2, rounded up to 4",
-			"one hot pod does not",
+			"not by one hot pod",
 			"With CPU at 56% or more",
 			"2 pods use 320m each",
 			"top (Solaris mode")

@@ -33,7 +33,7 @@ func TestAnInvalidSampleIsUnknownButCountsForTheHPA(t *testing.T) {
 		live := pluginFor(t, fakeapi.New(t, objects))
 		saved := filepath.Join(t.TempDir(), "saved.json")
 		text := live.Text(t, "api", "--kubelet=never", "--save", saved)
-		plugintest.Contains(t, text, "the 1 with a sample uses 300m", "CPU use of api-7f-b: its sample "+want.why,
+		plugintest.Contains(t, text, "the 1 with a sample uses 300m", "CPU usage of api-7f-b: its sample "+want.why,
 			"on a sample of api-7f-b that cannot be true. The controller counts it all the same")
 		if strings.Contains(text, "kubectl --context") || strings.Contains(text, "over-requested") {
 			t.Errorf("%s: something was sized from it:\n%s", usage, text)
@@ -65,7 +65,7 @@ func TestAnInvalidNodeSample(t *testing.T) {
 	for _, usage := range []string{"-2", "64", "1e30"} {
 		dump := tempFile(t, "dump.yaml", shopWith(t, "usage: {cpu: 1000m}", `usage: {cpu: "`+usage+`"}`))
 		r := reportOf(t, plugin, "node", "-f", dump)
-		plugintest.Contains(t, fmt.Sprint(r.Gaps), "CPU use of node worker-1", "cannot be true")
+		plugintest.Contains(t, fmt.Sprint(r.Gaps), "CPU usage of node worker-1", "cannot be true")
 		if len(r.Alarms()) > 0 || r.Nodes[0].UsageMillicores != nil {
 			t.Errorf("%s gives %+v", usage, r)
 		}
@@ -80,11 +80,11 @@ func TestInvalidPastedFigures(t *testing.T) {
 		hpas  = "NAME REFERENCE TARGETS MINPODS MAXPODS REPLICAS AGE\n"
 	)
 	for text, want := range map[string]string{
-		pods + "web-1 -513m 6Mi\n":                               "CPU use of web-1: its sample reads -513m",
+		pods + "web-1 -513m 6Mi\n":                               "CPU usage of web-1: its sample reads -513m",
 		pods + "web-1 18446744073710m 6Mi\n":                     "web-1: its sample reads 18446744074 cores",
-		"NAME CPU MEMORY WINDOW\nweb-1 -51000000n 6Mi 15s\n":     "CPU use of web-1: its sample reads -51m",
-		nodes + "worker-1 -900m -22% 900Mi 12%\n":                "CPU use of node worker-1: the sample is negative",
-		nodes + "worker-1 9223372036854m 230584300921% 9Mi 1%\n": "CPU use of node worker-1: the sample is negative",
+		"NAME CPU MEMORY WINDOW\nweb-1 -51000000n 6Mi 15s\n":     "CPU usage of web-1: its sample reads -51m",
+		nodes + "worker-1 -900m -22% 900Mi 12%\n":                "CPU usage of node worker-1: the sample is negative",
+		nodes + "worker-1 9223372036854m 230584300921% 9Mi 1%\n": "CPU usage of node worker-1: the sample is negative",
 		hpas + "web Deployment/web 922337203%/70% 1 9 3 4d\n":    "on a reading that cannot be true",
 	} {
 		plugintest.Contains(t, plugin.WithStdin(text).Text(t, "explain"), want)

@@ -66,7 +66,7 @@ func TestOversizedFilesAreRefusedUnderAMemoryCap(t *testing.T) {
 		{tempFile(t, "laughs.yaml", billionLaughs), "aliases add more"},
 		{tempFile(t, "copies.yaml", copies), "aliases add more"},
 		{tempFile(t, "deep.yaml", "a: "+strings.Repeat("[", 1<<20)), "max depth"},
-		{tempFile(t, "lists.json", strings.Repeat("[", 5000)+strings.Repeat("]", 5000)), "lists within lists"},
+		{tempFile(t, "lists.json", strings.Repeat("[", 5000)+strings.Repeat("]", 5000)), "lists are nested deeper"},
 	} {
 		p, args := withUlimits(plugin, "pod", "-f", c.path)
 		p.Fails(t, args, c.want)

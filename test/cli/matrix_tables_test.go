@@ -29,7 +29,7 @@ var faultTables = withMetricsV1Fallback([]faults.Command{
 		apiDeployment: targetLost,
 		newReplicaSet: causeUnnamed,
 		oneNode:       faults.NoGap("the list of nodes, read for the pod that fits nowhere, includes it"),
-		allNodes:      faults.Gap("how far short the best node falls"),
+		allNodes:      faults.Gap("how much CPU the best node lacks"),
 
 		eventsOf("big", "Nominated"):         scaleUpLost,
 		eventsOf("big", "FailedScheduling"):  scaleUpLost,
@@ -56,10 +56,10 @@ var faultTables = withMetricsV1Fallback([]faults.Command{
 		apiReplicaSets:    causeUnnamed,
 		probeEvents:       probesLost,
 		oneNode:           nodeSizeLost,
-		proxyProbe:        probeLost(faults.Gap("past use", "throttling")),
-		clusterLabelQuery: faults.Gap("past use of deployment/api", "throttling"),
+		proxyProbe:        probeLost(faults.Gap("past usage", "throttling")),
+		clusterLabelQuery: faults.Gap("past usage of deployment/api", "throttling"),
 		recentThrottles: faults.Gap("throttling").
-			But(faults.Hang, faults.Gap("past use of deployment/api", "throttling")),
+			But(faults.Hang, faults.Gap("past usage of deployment/api", "throttling")),
 	})},
 
 	{Args: "hpa api --what-if=load=2 --since=1h", Reads: hpaReads.And(historyReads).And(faults.Reads{
@@ -76,10 +76,10 @@ var faultTables = withMetricsV1Fallback([]faults.Command{
 		podsOnNode:        fitUnknown,
 		shopLimitRanges:   faults.NoGap("the what-if says so in place").Saying("Not checked: LimitRanges"),
 		shopQuotas:        faults.NoGap("the what-if says so in place").Saying("Not checked: quotas"),
-		nodeSample:        faults.NoGap("whether pods fit goes by requests, not by use"),
-		allServices:       faults.Gap("past use").ThenReads(openShiftGroup),
-		proxyProbe:        probeLost(faults.Gap("past use")),
-		clusterLabelQuery: faults.Gap("past use of deployment/api"),
+		nodeSample:        faults.NoGap("whether pods fit goes by requests, not by usage"),
+		allServices:       faults.Gap("past usage").ThenReads(openShiftGroup),
+		proxyProbe:        probeLost(faults.Gap("past usage")),
+		clusterLabelQuery: faults.Gap("past usage of deployment/api"),
 	})},
 
 	{Args: "node worker-1", Reads: nodeReads.And(faults.Reads{
@@ -104,9 +104,9 @@ var faultTables = withMetricsV1Fallback([]faults.Command{
 		schedulerPort: schedulerLost.
 			But(faults.CutOff, schedulerLost.Saying("the port-forward failed")).
 			But(faults.Garbage, schedulerLost.Saying("the port-forward failed")),
-		schedulerSample: faults.NoGap("the scheduler's own counter gives its use"),
+		schedulerSample: faults.NoGap("the scheduler's own counter gives its usage"),
 		oneNode:         nodeSizeLost,
-		nodeSample:      faults.NoGap("this view has no figure of the node's use"),
+		nodeSample:      faults.NoGap("this view has no figure of the node's usage"),
 	}},
 })
 
@@ -136,8 +136,8 @@ func probeLost(unreached faults.Loss) faults.Loss {
 // These rows are shared by several commands.
 var (
 	historyReads = faults.Reads{
-		pastUsage:     faults.Gap("past use of deployment/api"),
-		pastOwners:    pastDetailLost.But(faults.Hang, faults.Gap("past use of deployment/api")),
+		pastUsage:     faults.Gap("past usage of deployment/api"),
+		pastOwners:    pastDetailLost.But(faults.Hang, faults.Gap("past usage of deployment/api")),
 		pastStarts:    pastDetailLost,
 		pastResources: pastDetailLost,
 		pastReplicas:  pastDetailLost,
@@ -162,7 +162,7 @@ var (
 	}
 	nodeReads = faults.Reads{
 		serverVersion:        faults.NoGap("no figure of a node depends on it"),
-		nodeSample:           faults.Gap("CPU use"),
+		nodeSample:           faults.Gap("CPU usage"),
 		podsOnNode:           nodeRequestsLost,
 		sampleOf("api-7f-a"): faults.Gap("who uses the CPU"),
 		sampleOf("api-7f-b"): faults.Gap("who uses the CPU"),
@@ -186,7 +186,7 @@ var (
 	hpasLost         = faults.Gap("whether an HPA scales these pods")
 	vpasLost         = faults.Gap("whether a VPA changes these requests")
 	kedaLost         = faults.Gap("whether KEDA has paused scaling, or a trigger fails")
-	pastDetailLost   = faults.Gap("part of the past use of deployment/api")
+	pastDetailLost   = faults.Gap("part of the past usage of deployment/api")
 	schedulerLost    = faults.Gap("what kube-scheduler-worker-1 is busy with")
 
 	// A user who may not read the Deployment may still be allowed to read its scale subresource, so the plugin tries
@@ -209,7 +209,7 @@ var (
 			After(faults.Forbidden, recentThrottles)
 
 	// A 404 or a 503 from the metrics API means that the HPA controller gets no metrics either.
-	samplesLost = faults.Gap("CPU use").
-			But(faults.NotFound, faults.Gap("CPU use").Finds("hpa-no-metrics")).
-			But(faults.Unavailable, faults.Gap("CPU use").Finds("hpa-no-metrics"))
+	samplesLost = faults.Gap("CPU usage").
+			But(faults.NotFound, faults.Gap("CPU usage").Finds("hpa-no-metrics")).
+			But(faults.Unavailable, faults.Gap("CPU usage").Finds("hpa-no-metrics"))
 )

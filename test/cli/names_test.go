@@ -100,7 +100,7 @@ func TestUnknownAndAmbiguousNames(t *testing.T) {
 			"absent -A":                 `"absent" not found`,
 			"apj":                       `did you mean "api"?`,
 			"api-7f-gone":               `did you mean "api`,
-			"twin":                      "ask for one: deployment/twin, pod/twin",
+			"twin":                      "choose one: deployment/twin, pod/twin",
 			"twin -A":                   "deployment/twin -n shop, pod/twin -n shop",
 			"svc/outside":               "has no selector",
 			"svc/storefrond":            `did you mean "storefront"?`,
@@ -167,7 +167,7 @@ func TestALookupSurvivesTheKindsThatItDoesNotNeed(t *testing.T) {
 		}
 		// A kind that could not be read might have an object of this name, so the error must not simply say "not
 		// found".
-		want := map[bool]string{true: "could not look among statefulsets", false: "internal server error"}
+		want := map[bool]string{true: "could not search statefulsets", false: "internal server error"}
 		live.Fails(t, []string{"db"}, want[code == http.StatusForbidden])
 	}
 	server, live := newShop(t, fakeapi.Protobuf)

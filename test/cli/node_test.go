@@ -29,9 +29,10 @@ func TestNodeCountsAsTheSchedulerDoes(t *testing.T) {
 			plugintest.Figure(t, args+": percent of capacity", n.PercentOf.NodeCapacity, 25)
 		}
 		plugintest.Contains(t, live.Text(t, "node"),
-			"800m requested in kubectl 1.34",
-			"can pass 100%",
+			"kubectl 1.34's describe node shows 800m requested",
 			"340m 400m shop/api-7f-b")
+		plugintest.Contains(t, live.Text(t, "node", "-o", "wide"),
+			"kubectl top node shows 25%: it divides the whole machine's usage by allocatable")
 		live.Fails(t, []string{"node", "worker-2"}, `did you mean "worker-1"?`)
 	})
 }

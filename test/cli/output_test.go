@@ -11,7 +11,7 @@ import (
 func TestOutputFormats(t *testing.T) {
 	t.Parallel()
 	for format, want := range map[string]string{
-		"wide": "allocatable 3900m",
+		"wide": "of the 3900m allocatable",
 		"yaml": "usageMillicores: 300",
 		"json": `"usageMillicores": 300`,
 

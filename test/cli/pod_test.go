@@ -113,8 +113,12 @@ func TestWhatCannotBeReadIsAGap(t *testing.T) {
 			code int32
 			want []string
 		}{
-			{"metrics.k8s", http.StatusNotFound, []string{"no metrics API", "Install metrics-server", "request 400m"}},
-			{"/nodes", http.StatusForbidden, []string{"nodes/proxy", "also allows exec", "--node-cpus", "uses 340m"}},
+			{"metrics.k8s", http.StatusNotFound, []string{"no metrics API", "Install metrics-server", "400m request"}},
+			// The gap goes straight on to Prometheus. Nobody is told to ask for nodes/proxy, which also allows exec.
+			{"/nodes", http.StatusForbidden, []string{
+				"you may not get nodes/proxy. Pass --prometheus to read it from Prometheus. unknown",
+				"--node-cpus", "uses 340m",
+			}},
 			{"horizontalpodautoscalers", http.StatusForbidden, []string{"Whether an HPA scales", "uses 340m"}},
 		} {
 			server, live := newShop(t, encoding)

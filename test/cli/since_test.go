@@ -21,16 +21,17 @@ func TestSinceFindsPrometheusAndSavesItsSeries(t *testing.T) {
 		path := tempFile(t, "saved.json", "")
 		text := live.Text(t, "pod", "deploy/api", "--since=1h", "--save", path)
 		plugintest.Contains(t, text,
-			"peaked at 900m", "median usage is 100m", "alert 800m",
-			"1 of those began within its start-up", "x2k4p (gone)", "about 48 CPU-seconds")
+			"peaked at 900m", "median was 100m", "alert 800m",
+			"A pod passed 80% of its limit once, as it started", "x2k4p (gone)", "about 48 CPU-seconds")
 		if saved := plugin.Text(t, "pod", "deploy/api", "-f", path); !strings.HasSuffix(saved, text) {
 			t.Errorf("-f draws:\n%s", saved)
 		}
 		text = live.Text(t, "hpa", "api", "--since=1h", "--alert-percent=95")
 		plugintest.Contains(t, text, "HPA api stayed at 2 replicas", "Replicas are counted from the pods' series",
-			"Today's request, target and maximum are assumed", "Read from Prometheus at monitoring/prometheus-k8s:9090")
+			"Today's request, limit, target and maximum are assumed",
+			"Read from Prometheus at monitoring/prometheus-k8s:9090")
 		text = live.Text(t, "pod", "deploy/api", "--since=1h", "--alert-percent=95")
-		plugintest.Contains(t, text, "No pod reached 95% of the limit")
+		plugintest.Contains(t, text, "No pod passed 95% of its limit")
 	})
 }
 
@@ -66,7 +67,7 @@ func TestMissingHistoryGivesAMessageAndNoChart(t *testing.T) {
 		"has no container_cpu_usage_seconds_total": queryResult("matrix"),
 		"401 Unauthorized":                         fakeapi.Status(http.StatusUnauthorized),
 		"302 Found":                                http.RedirectHandler("/login", http.StatusFound).ServeHTTP,
-		"not Prometheus's":                         fakeapi.Body("<html>"),
+		"not from a Prometheus API":                fakeapi.Body("<html>"),
 		"400 Bad Request: unknown function":        httpError(400, `{"status": "error", "error": "unknown function"}`),
 		"401 Unauthorized: no org id":              httpError(401, "no org id"),
 		"502 Bad Gateway. Check":                   httpError(502, "<html>secret</html>"),
@@ -94,7 +95,7 @@ func TestAPartialAnswerSaysSo(t *testing.T) {
 			fakeapi.Body(strings.Replace(whole.Body.String(), "{", "{"+field+",", 1))(w, r)
 		})
 		text := live.Text(t, "pod", "--since=1h", "--prometheus=monitoring/thanos:9090")
-		plugintest.Contains(t, text, "peaked at 900m", "the answer is partial: "+want)
+		plugintest.Contains(t, text, "peaked at 900m", "the response is partial: "+want)
 		text = live.Text(t, "pod", "--prometheus=monitoring/thanos:9090")
 		plugintest.Contains(t, text, "throttled in 70%", "Part of the recent throttling", "partial: "+want)
 	}

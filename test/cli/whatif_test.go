@@ -27,8 +27,8 @@ func TestWhatIfOnAClusterAndOnFiles(t *testing.T) {
 			}
 		}
 		plugintest.Contains(t, live.Text(t, "pod", "deploy/api", "--what-if=limit=2"),
-			"Cannot tell throttled", "true demand is unknown")
-		plugintest.Contains(t, live.Text(t, "pod", "deploy/api", "--what-if=limit=none"), "Loses throttled")
+			"May remain throttled", "true demand is unknown")
+		plugintest.Contains(t, live.Text(t, "pod", "deploy/api", "--what-if=limit=none"), "Would end throttled")
 	})
 }
 
@@ -37,7 +37,7 @@ func TestWhatIfOnManifestsAlone(t *testing.T) {
 	deployment, hpa := shopManifests(t)
 	hpa, _, _ = strings.Cut(hpa, "status:")
 	text := plugin.WithStdin(deployment+"---\n"+hpa).Text(t, "pod", "-f", "-", "--what-if=request=1,target=95")
-	plugintest.Contains(t, text, "Gains hpa-target-unreachable", "requested in all 800m 2000m")
+	plugintest.Contains(t, text, "Would cause hpa-target-unreachable", "requested in all 800m 2000m")
 }
 
 func TestWhatIfMistakes(t *testing.T) {

@@ -40,7 +40,8 @@ func TestAWindowThatCannotBeRightIsAnError(t *testing.T) {
 		"pod --since-time=2020-01-01":                               "longer than 400 days",
 		"pod --since-time=2999-01-01":                               "the history ends at",
 		"pod -f " + savedPast + " --since-time=09:30 --until=09:30": "at least a minute",
-		"pod -f " + savedPast + " --since-time=02:00 --until=04:00": "from 2026-12-29 09:12:45 UTC to 2026-12-29 09:34:45",
+		"pod -f " + savedPast + " --since-time=02:00 --until=04:00": "from 2026-12-29 09:12:45 UTC " +
+			"to 2026-12-29 09:34:45",
 	} {
 		plugin.Fails(t, strings.Fields(args), want)
 	}
@@ -61,7 +62,7 @@ func TestFailOnJudgesTheWindow(t *testing.T) {
 		}
 	}
 	unread := plugin.Run(t, "pod", "-f", scenesDir+"/history.yaml", "unrecorded", "--since=10m", "--fail-on=warning")
-	if unread.Code != 1 || !strings.Contains(unread.Stderr, "could check nothing of the time") {
+	if unread.Code != 1 || !strings.Contains(unread.Stderr, "could not check any of the time") {
 		t.Errorf("got %+v", unread)
 	}
 }

@@ -40,7 +40,7 @@ var causes = map[Fault]*regexp.Regexp{
 	InternalError: regexp.MustCompile(`(?i)internal server error`),
 	Unavailable:   regexp.MustCompile(`(?i)service unavailable`),
 	Hang:          plugintest.TimedOut,
-	Garbage:       regexp.MustCompile(`not what was asked for|its answer (is not|has none)|has no CPU series`),
+	Garbage:       regexp.MustCompile(`not what was asked for|its response (is not|has none)|has no CPU series`),
 	CutOff:        regexp.MustCompile(`cut off|unexpected EOF`),
 	ExpiredToken:  regexp.MustCompile(`expired before its last page`),
 }

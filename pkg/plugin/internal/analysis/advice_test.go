@@ -153,7 +153,7 @@ func TestAnEffectLeavesOutWhatWouldHappenAnyway(t *testing.T) {
 		"a limit, while the HPA shrinks": {
 			func(s *cluster) { s.Usage(50).Throttle(500, 1000) },
 			"throttled",
-			"The pods restart. Today's use is 1.2% of the new limit. " +
+			"The pods restart. Today's usage is 1.2% of the new limit. " +
 				"Throttling hides true demand, so look again afterwards.",
 		},
 		"a window, while the HPA grows": {
@@ -185,7 +185,7 @@ func starved() *cluster {
 
 func TestAdviceForAStarvedPod(t *testing.T) {
 	checkAdvice(t, "starved", starved, map[string]adviceCase{
-		"its demand":        {func(*cluster) {}, "--requests=cpu=300m", "share of a busy node"},
+		"its demand":        {func(*cluster) {}, "--requests=cpu=300m", "how much CPU it gets on a busy node"},
 		"no more than fits": {func(s *cluster) { s.Node.Allocatable = m(800) }, "--requests=cpu=200m", ""},
 		"it gets its demand": {
 			func(s *cluster) { s.Request(250).Usage(190) }, "-n batch deployment/etl", "",

@@ -19,23 +19,25 @@ func TestTheOpeningLinesSayWhatWasChecked(t *testing.T) {
 	}
 	const notThrottled = " Over the last 2 min, no pod was throttled."
 	for want, setup := range map[string]func(*cluster){
-		"Nothing is wrong with its settings, use, throttling or HPA." + notThrottled: func(s *cluster) {
+		"Nothing is wrong with its settings, CPU usage, throttling or HPA." + notThrottled: func(s *cluster) {
 			s.Throttle(0, 1000)
 		},
-		"Not checked: throttling. No fault shows in its settings, use or HPA.": func(*cluster) {},
-		"Not checked: use and throttling. No fault shows in its settings.": func(s *cluster) {
+		"Not checked: throttling. No problem shows in its settings, CPU usage or HPA.": func(*cluster) {},
+		"Not checked: CPU usage and throttling. No problem shows in its settings.": func(s *cluster) {
 			removeSamples(s.Pods)
 			s.HPAs = nil
 		},
-		"Not checked: the use of 1 pod. No fault shows in its settings, use, throttling or HPA." +
+		"Not checked: the CPU usage of 1 pod. " +
+			"No problem shows in its settings, CPU usage, throttling or HPA." +
 			notThrottled: func(s *cluster) {
 			removeSamples(s.Throttle(0, 1000).Pods[:1])
 		},
-		"Not checked: HPAs. No fault shows in its settings, use or throttling." + notThrottled: func(s *cluster) {
+		"Not checked: HPAs. No problem shows in its settings, CPU usage or throttling." +
+			notThrottled: func(s *cluster) {
 			s.Throttle(0, 1000).HPAs = nil
 			s.Gaps = []snapshot.Gap{{Topic: snapshot.TopicHPAs}}
 		},
-		"Not checked: settings, use and throttling.": func(s *cluster) {
+		"Not checked: settings, CPU usage and throttling.": func(s *cluster) {
 			for _, pod := range s.Pods {
 				pod.Phase, pod.Usage = snapshot.Succeeded, nil
 			}
@@ -45,7 +47,7 @@ func TestTheOpeningLinesSayWhatWasChecked(t *testing.T) {
 			s.Usage(900).HPAs = nil
 		},
 		"Each pod is throttled now and then.": func(s *cluster) { s.Throttle(100, 1000) },
-		"Nothing is wrong with its settings, use, throttling or HPA." + notThrottled +
+		"Nothing is wrong with its settings, CPU usage, throttling or HPA." + notThrottled +
 			" Earlier one was throttled, in 30% of the periods since it started.": func(s *cluster) {
 			s.CountersBetween(snapshot.Counters{Periods: new(9000.0), ThrottledPeriods: new(3000.0)},
 				snapshot.Counters{Periods: new(10000.0), ThrottledPeriods: new(3000.0)})

@@ -91,7 +91,7 @@ func TestAStepInUsageIsReportedWithNearbyEvents(t *testing.T) {
 		},
 		"a rise two days ago": {
 			func(s *cluster) { addHistory(s, 3*24*60, fixture.Steps(100, 24*60, 200)) },
-			"Usage doubled on Feb 27 at 12:00 UTC",
+			"Usage doubled at 12:00 UTC on Feb 27",
 		},
 
 		"a rise that has ended": {
@@ -122,7 +122,15 @@ func TestAStepInUsageIsReportedWithNearbyEvents(t *testing.T) {
 		c.setup(s)
 		r := analyzePods(t, s, request.Request{})
 		got := summaryOf(r, "usage-step")
-		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") || !strings.HasPrefix(r.Answer[0], got) {
+		// The step opens the answer. Only a warning about the same time comes before it.
+		opening := r.Answer[0]
+		if name == "a limit that was raised" {
+			if !strings.Contains(opening, "was near its CPU limit") {
+				t.Errorf("%s: the warning does not open %s", name, r.Answer)
+			}
+			opening = r.Answer[1]
+		}
+		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") || !strings.HasPrefix(opening, got) {
 			t.Errorf("%s: got %q in %s", name, got, r.Answer)
 		}
 		if spike := summaryOf(r, "startup-spike"); spike != "" {
@@ -157,7 +165,12 @@ func TestAHistoryThatContradictsTheMetricsAPIIsDoubted(t *testing.T) {
 		s := fixture.New()
 		addHistory(s, fourHours, fixture.Steps(100))
 		r := analyzePods(t, s.Usage(usage), request.Request{})
-		inAnswer := strings.HasPrefix(r.Answer[0], "The history may be another cluster's")
+		// The doubt opens what the answer says about the history. Only a warning about the present comes before it.
+		first := slices.IndexFunc(r.Answer, func(text string) bool { return strings.Contains(text, "In the last 4 h") })
+		if first != 0 && (first < 0 || !strings.HasPrefix(r.Answer[0], "The present needs attention.")) {
+			t.Fatalf("at %dm: the history does not open %s", usage, r.Answer)
+		}
+		inAnswer := strings.HasPrefix(r.Answer[first], "The history may be another cluster's")
 		inGaps := strings.Contains(fmt.Sprint(r.Gaps), "contradict the metrics API")
 		if inAnswer != want || inGaps != want {
 			t.Errorf("at %dm: got %s and %v", usage, r.Answer, r.Gaps)
@@ -178,7 +191,7 @@ func TestTheUsageBeforeAStepIsNotCalledSteady(t *testing.T) {
 	s := fixture.New()
 	addHistory(s, fourHours, fixture.Steps(60, 200, 180))
 	answer := fmt.Sprint(analyzePods(t, s, request.Request{}).Answer)
-	if !strings.Contains(answer, "median usage is 60m") || strings.Contains(answer, "steady") {
+	if !strings.Contains(answer, "median was 60m") || strings.Contains(answer, "steady") {
 		t.Errorf("got %s", answer)
 	}
 }

@@ -38,23 +38,23 @@ func TestAnAdvisedLimitRespectsQuotasAndLimitRanges(t *testing.T) {
 		},
 		"at the maximum already": {
 			func(s *cluster) { s.LimitRange(snapshot.Bounds{Max: m(1000)}) },
-			`/max/cpu","value":"4000m"}]'`, "There is no room for",
+			`/max/cpu","value":"4000m"}]'`, "but that would be refused",
 		},
 		"a quota for all four": {
 			func(s *cluster) { s.Quota("limits.cpu", 4000, 8000) },
-			"--limits=cpu=2000m", "has room for",
+			"--limits=cpu=2000m", "the most that quota team allows",
 		},
 		"a quota for the surge too": {
 			func(s *cluster) { s.Quota("limits.cpu", 4000, 8000).Deployment.Strategy.MaxUnavailable = "0" },
-			"--limits=cpu=1700m", "has room for",
+			"--limits=cpu=1700m", "the most that quota team allows",
 		},
 		"a quota that is full": {
 			func(s *cluster) { s.Quota("limits.cpu", 4000, 4000) },
-			`{"limits.cpu":"16000m"}}}'`, "There is no room for",
+			`{"limits.cpu":"16000m"}}}'`, "but that would be refused",
 		},
 		"no headroom for one more pod": {
 			func(s *cluster) { s.Quota("pods", 4, 4).Deployment.Strategy.MaxUnavailable = "0" },
-			`{"pods":"5"}}}'`, "There is no room for",
+			`{"pods":"5"}}}'`, "but that would be refused",
 		},
 		"a quota that is not checked": {
 			func(s *cluster) { s.Quota("pods", 4, 9).Quotas[0].OtherKeys = []string{"requests.nvidia.com/gpu"} },
@@ -80,7 +80,7 @@ func TestAnAdvisedLimitRespectsQuotasAndLimitRanges(t *testing.T) {
 					p.Containers[0].Cgroup, p.Containers[0].Limit = nil, nil
 				})
 			},
-			`{"resources":{"limits":{"cpu":"4000m"}}}}}}'`, "Today's use is 5% of the new limit",
+			`{"resources":{"limits":{"cpu":"4000m"}}}}}}'`, "Today's usage is 5% of the new limit",
 		},
 	})
 }
@@ -116,7 +116,7 @@ func TestAdviceWorksFromTheTemplate(t *testing.T) {
 					{Name: "app", VPAPolicy: s.VPAs[0].VPAPolicy, Recommended: m(400)},
 				}
 			},
-			`/max/cpu","value":"4000m"}]'`, "There is no room for",
+			`/max/cpu","value":"4000m"}]'`, "but that would be refused",
 		},
 		"a VPA that scales the limit": {
 			func(s *cluster) { underVPA(s, snapshot.VPAPolicy{}) },
@@ -162,7 +162,7 @@ func TestUsageThatIsCappedWithoutACFSQuota(t *testing.T) {
 	checkAdvice(t, "near-limit", unthrottled, map[string]adviceCase{
 		"exclusive CPUs": {
 			func(s *cluster) { s.EachPod(func(p *snapshot.Pod) { p.QOS = snapshot.Guaranteed }) },
-			"--requests=cpu=2000m --limits=cpu=2000m", "equal and whole",
+			"--requests=cpu=2000m --limits=cpu=2000m", "equal and in whole cores",
 		},
 		"Fargate": {
 			func(s *cluster) {

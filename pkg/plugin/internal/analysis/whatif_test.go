@@ -72,8 +72,8 @@ func TestASlowScaleDownPolicyConverges(t *testing.T) {
 
 func TestANewAlarmIsNamedWithItsSeverity(t *testing.T) {
 	for change, want := range map[string]string{
-		"request=0": "That would bring the critical finding hpa-missing-request",
-		"load=9":    "That would bring the warning hpa-at-max",
+		"request=0": "That would cause the critical finding hpa-missing-request",
+		"load=9":    "That would cause the warning hpa-at-max",
 	} {
 		if got := whatIf(t, fixture.New(), change).WhatIf.Answer[0]; !strings.Contains(got, want) {
 			t.Errorf("%s: got %q", change, got)

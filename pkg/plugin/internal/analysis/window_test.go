@@ -63,7 +63,10 @@ func TestAWindowIsJudgedByWhatHappenedInIt(t *testing.T) {
 		from, until, opening string
 		seconds              float64
 	}{
-		{"", "", "In the last 4 h, Deployment shop/api was near its CPU limit for 70 min, from 09:00 to 10:10 UTC.", 4200},
+		{
+			"", "",
+			"In the last 4 h, Deployment shop/api was near its CPU limit for 70 min, from 09:00 to 10:10 UTC.", 4200,
+		},
 		{"08:30", "10:30", "In the 2 h from 08:30 to 10:30 UTC on Mar 1, Deployment shop/api was near its", 4200},
 		{"09:30", "09:50", "for 20 min, from 09:30 to 09:50 UTC.", 1200},
 		{"", "09:10", "for 10 min, from 09:00 to 09:10 UTC.", 600},
@@ -187,7 +190,8 @@ func TestAnIncidentIsJudgedByTheLimitOfItsTime(t *testing.T) {
 	advice := findingIn(t, r, "throttled").Advice[0]
 	checkContains(t, advice.Text, "has since been raised to 1000m")
 	i := slices.IndexFunc(r.Timelines[0].Against, func(r report.Ratio) bool { return r.Of == report.OfLimit })
-	if limit := r.Timelines[0].Against[i]; advice.Command != "" || *limit.Millicores != 500 || *limit.PeakPercent != 96 {
+	limit := r.Timelines[0].Against[i]
+	if advice.Command != "" || *limit.Millicores != 500 || *limit.PeakPercent != 96 {
 		t.Errorf("got %+v and %+v", advice, limit)
 	}
 }

@@ -35,17 +35,19 @@ func TestResolve(t *testing.T) {
 		since             time.Duration
 		from, until, want string
 	}{
-		"last night":                {0, "02:00", "04:00", "12-28 17:00 12-28 19:00"},
-		"across midnight":           {0, "23:00", "1:00", "12-28 14:00 12-28 16:00"},
-		"a time later than now":     {0, "22:00", "23:30", "12-28 13:00 12-28 14:30"},
-		"an end that is yet to be":  {0, "08:00", "10:00", "12-28 23:00 12-29 00:00"},
-		"only a start":              {0, "02:00:00", "", "12-28 17:00 12-29 00:00"},
-		"a length and an end":       {time.Hour, "", "04:00", "12-28 18:00 12-28 19:00"},
-		"only a length":             {time.Hour, "", "", "12-28 23:00 12-29 00:00"},
-		"a date on the start":       {0, "2026-12-20 02:00", "04:00", "12-19 17:00 12-19 19:00"},
-		"a date on the end":         {0, "02:00", "2026-12-20T04:00", "12-19 17:00 12-19 19:00"},
-		"whole days":                {0, "2026-12-20", "2026-12-22", "12-19 15:00 12-21 15:00"},
-		"RFC 3339":                  {0, "2026-12-20T02:00:00Z", "2026-12-20T04:00:00.5+01:00", "12-20 02:00 12-20 03:00"},
+		"last night":               {0, "02:00", "04:00", "12-28 17:00 12-28 19:00"},
+		"across midnight":          {0, "23:00", "1:00", "12-28 14:00 12-28 16:00"},
+		"a time later than now":    {0, "22:00", "23:30", "12-28 13:00 12-28 14:30"},
+		"an end that is yet to be": {0, "08:00", "10:00", "12-28 23:00 12-29 00:00"},
+		"only a start":             {0, "02:00:00", "", "12-28 17:00 12-29 00:00"},
+		"a length and an end":      {time.Hour, "", "04:00", "12-28 18:00 12-28 19:00"},
+		"only a length":            {time.Hour, "", "", "12-28 23:00 12-29 00:00"},
+		"a date on the start":      {0, "2026-12-20 02:00", "04:00", "12-19 17:00 12-19 19:00"},
+		"a date on the end":        {0, "02:00", "2026-12-20T04:00", "12-19 17:00 12-19 19:00"},
+		"whole days":               {0, "2026-12-20", "2026-12-22", "12-19 15:00 12-21 15:00"},
+		"RFC 3339": {
+			0, "2026-12-20T02:00:00Z", "2026-12-20T04:00:00.5+01:00", "12-20 02:00 12-20 03:00",
+		},
 		"UTC, as the view names it": {0, "02:00 UTC", "2026-12-28 04:00:00 UTC", "12-28 02:00 12-28 04:00"},
 	} {
 		from, to := windowIn(t, "Asia/Tokyo", c.since, c.from, c.until).Resolve(now)
@@ -79,7 +81,8 @@ func TestValidate(t *testing.T) {
 }
 
 func TestParseTimeRefusesWhatItWouldHaveToGuess(t *testing.T) {
-	for _, text := range []string{"", "2h", "25:00", "yesterday", "12/01/2026", "02:00 IST", "0001-01-01", "2026-02-30"} {
+	refused := []string{"", "2h", "25:00", "yesterday", "12/01/2026", "02:00 IST", "0001-01-01", "2026-02-30"}
+	for _, text := range refused {
 		if _, err := ParseTime(text, time.UTC); err == nil {
 			t.Errorf("%q was accepted", text)
 		}

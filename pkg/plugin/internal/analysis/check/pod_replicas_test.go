@@ -6,7 +6,7 @@ func TestHotReplica(t *testing.T) {
 	const id = "hot-replica"
 	runCases(t, podFindings, []findingCase{
 		{id, "", "", func(s *cluster) { s.Usage(399, 200) }},
-		{id, "warning", "one hot pod does not make it scale", func(s *cluster) { s.Usage(400, 200) }},
+		{id, "warning", "one hot pod may not make it scale", func(s *cluster) { s.Usage(400, 200) }},
 
 		// The pod uses 50m more than the median.
 		{id, "", "", func(s *cluster) { s.Request(50).Usage(89, 40) }},

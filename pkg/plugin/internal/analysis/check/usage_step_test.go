@@ -30,7 +30,7 @@ func TestUsageStepWording(t *testing.T) {
 		{to: 19_999, want: "rose 20-fold"},
 		{to: 20_000, want: "jumped"},
 		{to: 2000, age: 20*time.Hour - time.Second, want: "doubled at 12:00 UTC"},
-		{to: 2000, age: 20 * time.Hour, want: "doubled on Mar 1 at 12:00 UTC"},
+		{to: 2000, age: 20 * time.Hour, want: "doubled at 12:00 UTC on Mar 1"},
 		{to: 2000, rolloutAfter: 119 * time.Second, want: "At about that time"},
 		{to: 2000, rolloutAfter: 120 * time.Second, want: "2 min later"},
 		{to: 2000, rolloutAfter: -119 * time.Second, want: "At about that time"},

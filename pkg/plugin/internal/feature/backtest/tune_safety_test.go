@@ -64,7 +64,7 @@ func TestARequestCoversPeaksHotPodsAndThePresent(t *testing.T) {
 		short       bool
 	}{
 		"a steady load": {
-			func(s *cluster) { allUse(large(s), fixture.Steps(40)) }, "request=80m", "headroom of +", false,
+			func(s *cluster) { allUse(large(s), fixture.Steps(40)) }, "request=80m", "+100% headroom", false,
 		},
 		"a nightly job": {
 			func(s *cluster) { allUse(large(s), fixture.Nightly(40, 1800, 40)) }, "keep", "p99 of 1800m", false,
@@ -74,7 +74,7 @@ func TestARequestCoversPeaksHotPodsAndThePresent(t *testing.T) {
 		},
 		"a single spike": {
 			func(s *cluster) { allUse(large(s), fixture.Steps(40, 600, 1000, 602, 40)) },
-			"request=80m", "spends 2 min above the request (not 0s)", false,
+			"request=80m", "spends 2 min above the request (up from none)", false,
 		},
 		"a rise half an hour ago": {
 			func(s *cluster) { allUse(large(s), fixture.Steps(40, lastMinute-30, 900)) }, "keep", "900m now", false,
@@ -102,11 +102,11 @@ func TestARequestCoversPeaksHotPodsAndThePresent(t *testing.T) {
 		},
 		"one hot replica above the request": {
 			func(s *cluster) { eachPodUses(s.Request(80).Limit(4000), 24, oneHot) },
-			"keep", "no settings that were tried mend that", true,
+			"keep", "none of the settings tried fixes that", true,
 		},
 		"a nightly job above a small request": {
 			func(s *cluster) { allUse(s.Request(100).Limit(4000), fixture.Nightly(40, 1800, 40)) },
-			"keep", "was short", true,
+			"keep", "had too little CPU", true,
 		},
 		"no request": {
 			func(s *cluster) {

@@ -34,13 +34,13 @@ func TestTune(t *testing.T) {
 		// offers lists the goal and the settings of each candidate. says is a text that the output must contain.
 		offers, says string
 	}{
-		"good settings": {func(s *cluster) { withTwoDays(s, usual) }, report.Keep, "", "Keep what you have"},
+		"good settings": {func(s *cluster) { withTwoDays(s, usual) }, report.Keep, "", "Keep today's settings"},
 		"a smaller request is not free without a limit": {
-			func(s *cluster) { withTwoDays(unlimited(s), usual) }, report.Keep, "", "Keep what you have",
+			func(s *cluster) { withTwoDays(unlimited(s), usual) }, report.Keep, "", "Keep today's settings",
 		},
 		"pods that are too large": {
 			func(s *cluster) { oversized(s) },
-			report.Change, "cheaper request=200m,min=2,max=50", "No whole start is on record",
+			report.Change, "cheaper request=200m,min=2,max=50", "No full start-up was recorded",
 		},
 		"a minimum that is too high": {
 			func(s *cluster) { s.HPA.Min = 8; withTwoDays(s, usual) },
@@ -64,7 +64,7 @@ func TestTune(t *testing.T) {
 
 		"a quota that refuses the better settings": {
 			func(s *cluster) { withTwoDays(s, heavy).Quota("requests.cpu", 400*int64(len(s.Pods)), 4400) },
-			report.Keep, "", "was short of CPU or of headroom in the last 2 days, and quota team refuses",
+			report.Keep, "", "had too little CPU or headroom in the last 2 days, and quota team refuses",
 		},
 		"a LimitRange's minimum": {
 			func(s *cluster) { oversized(s).LimitRange(snapshot.Bounds{Min: new(int64(300))}) },
@@ -88,7 +88,7 @@ func TestTune(t *testing.T) {
 		},
 		"a template that is ahead of the pods": {
 			func(s *cluster) { withTwoDays(s, usual).Template().Containers[0].Request = new(int64(410)) },
-			report.Keep, "", "the template's, 410m, although the pods have 400m",
+			report.Keep, "", "the template (410m), although the pods have 400m",
 		},
 		"demand above the limit": {
 			func(s *cluster) { withTwoDays(s.Limit(450), heavy) },
@@ -97,12 +97,12 @@ func TestTune(t *testing.T) {
 
 		"half a day": {
 			func(s *cluster) { s.HPA.Min = 8; s.WithHistory(s.World(twoDays/4, usual)) },
-			report.TooLittle, "cheaper min=2", "12 h of history, which is too little to act on",
+			report.TooLittle, "cheaper min=2", "only 12 h of history. Tuning needs at least a day",
 		},
 		"a count that another metric set": {
 			func(s *cluster) { heldAtEight(s); withQueue(s) }, report.Untunable, "", "may be another metric (queue)",
 		},
-		"a count that was set by hand": {heldAtEight, report.Untunable, "", "may be scaling by hand"},
+		"a count that was set by hand": {heldAtEight, report.Untunable, "", "may be manual scaling"},
 		"no CPU metric": {
 			func(s *cluster) { s.HPA.Metrics = withQueue(withTwoDays(s, usual)).HPA.Metrics[1:] },
 			report.Untunable, "", "has no CPU metric",

@@ -10,7 +10,7 @@ import (
 var is, run = pastetest.Is, pastetest.Run
 
 func TestTopModeThresholds(t *testing.T) {
-	const byFigures, byDefault = "because its figures pass 100", "Irix mode, its default"
+	const byFigures, byDefault = "because its figures exceed 100%", "Irix mode, its default"
 	const irixByTime, solarisByTime = "Irix mode, because TIME+", "Solaris mode, because TIME+"
 	// A process shows 10% in two frames. Its TIME+ starts at zero, so Irix mode implies a tenth of the interval.
 	frames := func(intervalSeconds int, cpuSeconds float64) string {
@@ -89,8 +89,8 @@ func TestNodeNoteThresholds(t *testing.T) {
 		return "n1 400m 40% 1200Mi 31%\nName: n1\nCapacity:\n cpu: " + amount + "\nAllocatable:\n cpu: 1\n"
 	}
 	run(t,
-		is("limits at allocatable", limits("2000m"), "!are no fault"),
-		is("limits above allocatable", limits("2001m"), "are no fault"),
+		is("limits at allocatable", limits("2000m"), "!are not a problem"),
+		is("limits above allocatable", limits("2001m"), "are not a problem"),
 		is("a capacity of 1.24 times allocatable", capacity("1240m"), "!divides by allocatable"),
 		is("a capacity of 1.26 times allocatable", capacity("1260m"), "divides by allocatable"),
 	)

@@ -76,7 +76,8 @@ func FuzzRead(f *testing.F) {
 		index := snapshot.NewIndex(facts)
 		show := func(v view.View, r *report.Report) {
 			_, err := json.Marshal(r)
-			if err := errors.Join(err, text.Write(io.Discard, v, r, view.Options{Wide: true}, text.Screen{})); err != nil {
+			writeErr := text.Write(io.Discard, v, r, view.Options{Wide: true}, text.Screen{})
+			if err := errors.Join(err, writeErr); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -51,7 +51,8 @@ func TestPartsOfOneHPAAreJoined(t *testing.T) {
 				"\nIts status is this.\n"+status, "^HPA api scales up from 4 to 6"),
 		is("the cluster outranks a manifest", "maxReplicas: 5\n\n"+hpaRow("cpu: 120%/60%", 8, "3d"),
 			"from 8 to 16", "its manifest differs"),
-		is("two candidates", behavior+hpaRow("cpu: 120%/60%", 8, "3d")+other, "from 8 to 16", "Whose the unnamed part"),
+		is("two candidates", behavior+hpaRow("cpu: 120%/60%", 8, "3d")+other, "from 8 to 16",
+			"Which HPA the unnamed part"),
 		is("two specs", "maxReplicas: 5\n---\nmaxReplicas: 9\n", "(unnamed-1)", "(unnamed-2)"),
 		is("a row outranks a cell in a sentence", "The HPA once had 300%/60%.\n"+hpaRow("cpu: 58%/60%", 4, "3d"),
 			"!300%"),
@@ -113,22 +114,22 @@ func TestPercentagesOfOneWorkloadAreCompared(t *testing.T) {
 	}
 	run(t,
 		is("an HPA and an alert", alert+describeHPA("5% (17m)", 3), "^The figures agree, and point to a start-up spike",
-			"a request of about 322m", "800m in one pod", "limit 1000m 1.7% 80%", "[startup-spike]",
+			"a request of about 322m", "800m in one pod", "1.7% 80% of the 1000m limit", "[startup-spike]",
 			"would look the same"),
-		is("one pod of many may be hot", alert+describeHPA("30% (100m)", 20), "need not conflict", "several reasons",
+		is("one pod of many may be hot", alert+describeHPA("30% (100m)", 20), "can both be right", "several reasons",
 			"!startup-spike"),
 		is("the same usage", alert+describeHPA("250% (790m)", 20), "The figures agree: ", "!startup-spike"),
 		is("kubectl top agrees", settings+describeHPA("55%", 2)+pods("56m"), "^The HPA and kubectl top agree"),
 		is("kubectl top differs", settings+describeHPA("55%", 2)+pods("20m"),
 			"^The figures differ", "counts other pods"),
 		is("top", settings+pods("1100m")+"7 app 20 0 720000 52000 18000 R 115.0 0.6 1:06.00 java\n",
-			"The 115% of java is 1150m, which agrees", "request 100m 1100%", "limit 2000m 55%"),
+			"The 115% of java is 1150m, which agrees", "1100% of the 100m request", "55% of the 2000m limit"),
 	)
 }
 
 func TestAQuestionWithoutOutput(t *testing.T) {
 	run(t,
-		is("about CPU", "Why does top say 115% while the HPA says 5%?", "^A CPU percentage depends",
+		is("about CPU", "Why does top say 115% while the HPA says 5%?", "^Each tool shows CPU as",
 			"kubectl describe hpa NAME"),
 		is("about something else", "Why is the sky blue?", "^nothing in the text was recognised"),
 	)
@@ -156,14 +157,15 @@ func TestUnnamedResourcesGoToTheReplicasOfOneWorkload(t *testing.T) {
 		is("static pods", rows("kube-apiserver-north", "kube-apiserver-south"), "200%", "50%", "!unnamed)"),
 		is("a StatefulSet", rows("db-0", "db-1"), "200%", "the 2 pods of db"),
 		is("a DaemonSet", rows("agent-x2k4p", "agent-w8zln"), "200%", "!unnamed)"),
-		is("two workloads", rows("kube-apiserver-north", "etcd-north"), "Whose the unnamed resources", "!200%"),
+		is("two workloads", rows("kube-apiserver-north", "etcd-north"), "owner of the unnamed resources", "!200%"),
 	)
 }
 
 func TestAnHPAWithoutItsRangeStillHasADirection(t *testing.T) {
 	noRange := strings.NewReplacer("Min replicas: 2\nMax replicas: 20\n", "").Replace
 	run(t,
-		is("up", noRange(describeHPA("150%", 4)), "It wants 10 replicas in place of 4", "!cannot be told"),
+		is("up", noRange(describeHPA("150%", 4)), "It wants 10 replicas in place of 4",
+			"!cannot be told", "!cannot be replayed"),
 		is("down", noRange(describeHPA("20%", 6)), "It wants 2 replicas in place of 6"),
 		is("on target", noRange(describeHPA("62%", 6)), "within its tolerance"),
 		is("no count either", "My HPA shows cpu: 150%/60% now.", "2.5 times as many replicas"),

@@ -18,7 +18,7 @@ func TestCAdvisor(t *testing.T) {
 	run(t,
 		is("two scrapes", sample(t, "cadvisor"),
 			"^The cgroup of shop/web-0/app was throttled in 50% of its 200 active periods over the last 20s",
-			"uses 45m between the readings, 45% of its limit", "[throttled]", "0% 10m ? shop/web-0/proxy", "!POD"),
+			"used 45m between the readings, 45% of its limit", "[throttled]", "0% 10m ? shop/web-0/proxy", "!POD"),
 		is("a table in Prometheus", "container_cpu_cfs_periods_total"+labels+"\n1000\n"+
 			"container_cpu_cfs_throttled_periods_total"+labels+"\n300\n",
 			"30% of its 1000 active periods since it started"),
@@ -35,8 +35,8 @@ func TestPressure(t *testing.T) {
 		stat = "$ cat /sys/fs/cgroup/cpu.stat\nnr_periods 9000\n"
 	)
 	run(t,
-		is("named", cat+high, "62% of the time over the last 10s", "starved", "cpu.stat would show", "!not of memory"),
-		is("bare", high, "62% of the time", "not of memory or disks"),
+		is("named", cat+high, "62% of the time over the last 10s", "starved", "cpu.stat would show", "!not for memory"),
+		is("bare", high, "62% of the time", "not for memory or disks"),
 		is("of the node", "$ cat /proc/pressure/cpu\n"+high, "62% of the time"),
 		is("with commas", cat+strings.ReplaceAll(high, ".", ","), "62% of the time"),
 		is("low", cat+low, "0.2% of the time", "!starved"),

@@ -33,7 +33,7 @@ func TestDescribeNode(t *testing.T) {
 			"kube-apiserver-lab 250m"),
 		is("high limits", "cpu 1500m (75%) 9000m (450%)\nmemory 1Gi (10%) 2Gi (20%)\n",
 			"^Requests on the node take 75%",
-			"Limits of 4", "are no fault"),
+			"Limits of 4", "are not a problem"),
 		is("only its size", "Capacity:\n cpu: 4\nAllocatable:\n cpu: 3900m\n", "^The node can allocate 3900m"),
 	)
 }

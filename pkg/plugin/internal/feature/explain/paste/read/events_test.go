@@ -38,7 +38,7 @@ func TestEvents(t *testing.T) {
 		is("a quota that no longer blocks",
 			quota+"5s Normal SuccessfulCreate replicaset/web-5d76bc7fb9 Created pod: web\n",
 			"!quota-blocked"),
-		is("a quota, cut short", quota[:len(quota)-30], "cut short", "!quota-blocked"),
+		is("a quota, cut short", quota[:len(quota)-30], "cut off", "!quota-blocked"),
 	)
 }
 

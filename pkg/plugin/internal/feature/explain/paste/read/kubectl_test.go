@@ -13,7 +13,7 @@ func TestGetHPA(t *testing.T) {
 		is("an average may be CPU", row("499m/600m"), "What metric #1 is", "!does not look at CPU"),
 		is("an outside average", "api Deployment/api 14286m/10 (avg) 1 20 7 4d\n", "from 7 to 10 replicas",
 			"100 / 10 = 10."),
-		is("unknown", row("cpu: <unknown>/80%"), "^HPA api has no reading of CPU", "several causes"),
+		is("unknown", row("cpu: <unknown>/80%"), "^HPA api has no reading of CPU", "Possible causes"),
 		is("cut off", "api Deployment/api cpu: 300%/80%", "^HPA api reports that CPU is at 300%", "3.8 times"),
 		is("masked alike", header+"xxx Deployment/xxx cpu: 190%/70% 2 6 6 9d\n"+
 			"xxx Deployment/xxx cpu: 9%/70% 2 6 2 9d\n"+
@@ -32,10 +32,10 @@ func TestGetHPA(t *testing.T) {
 
 func TestGetPods(t *testing.T) {
 	run(t,
-		is("pending", "web-0 0/1 Pending 0 4m\n", "^Pod web-0 is Pending, which has several causes"),
+		is("pending", "web-0 0/1 Pending 0 4m\n", "^Pod web-0 is Pending. Possible causes"),
 		is("rejected by the kubelet", "web-0 0/1 OutOfcpu 0 4m\n",
 			"^Pod web-0 was rejected by its node", "[unschedulable]"),
-		is("no figures", "web-0 1/1 Running 0 4m\n", "^A CPU percentage depends"),
+		is("no figures", "web-0 1/1 Running 0 4m\n", "^Each tool shows CPU as"),
 		is("not Ready", "api Deployment/api cpu: 160%/80% 2 9 3 4d\napi-6d5f7c9b8-x2k4p 0/1 Running 0 20s\n",
 			"2 ready pods with equal requests, and 1 not ready"),
 	)
@@ -53,7 +53,7 @@ func TestKubectlTop(t *testing.T) {
 			"web-0 uses 40m"),
 		is("masked names", header+"api-*** 10m 9Mi\napi-*** 20m 9Mi\n[REDACTED] 30m 9Mi\nMy_App 40m 9Mi\n",
 			"^4 pods use 100m together"),
-		is("only a header", header, "no row that can be read", "could not be read"),
+		is("only a header", header, "its header has no readable row", "could not be read"),
 		is("prose", "It asks for 100m 128Mi and uses 50% of it.", "^nothing in the text was recognised"),
 	)
 }

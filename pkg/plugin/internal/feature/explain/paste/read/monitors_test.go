@@ -18,7 +18,7 @@ func TestAlerts(t *testing.T) {
 		is("beside the pod's settings and usage",
 			throttled("40")+"web-0 50m 9Mi\n\nresources:\n  limits:\n    cpu: 500m\n",
 			"averages only 10% of the limit now, so it works in bursts"),
-		is("only its name", "alertname=KubeCPUOvercommit", "^The alert KubeCPUOvercommit is about requests, not use"),
+		is("only its name", "alertname=KubeCPUOvercommit", "^The alert KubeCPUOvercommit is about requests, not usage"),
 		is("of the limit", "We get paged at 90% of the CPU limit.", "^The alert's 90% is of one container's CPU limit"),
 		is("of memory", "An alert says memory is at 90% of the limit.", "!alert's 90%"),
 		is("a wish is no alert", "I want to scale at 80% of the limit.", "!alert's 80%"),
@@ -48,9 +48,9 @@ func TestK9s(t *testing.T) {
 	const old = "│ NAMESPACE↑ NAME PF READY RESTARTS STATUS CPU MEM %CPU/R %CPU/L %MEM/R %MEM/L IP NODE AGE │\n"
 	run(t,
 		is("pods", sample(t, "k9s"), "^Pod shop/busy-7858f49484-49zlw is close to its CPU limit", "[near-limit]",
-			"worked out from the truncated percentages of k9s"),
+			"calculated from the truncated percentages of k9s"),
 		is("older columns", old+"│ shop web-0 ● 1/1 0 Running 300↑ 50 150 30 77 4 10.0.0.1 n1 2d │\n",
-			"^Pod shop/web-0 uses 300m. That is 150% of its request and 30% of its limit", "request ~200m"),
+			"^Pod shop/web-0 uses 300m. That is 150% of its request and 30% of its limit", "of the ~200m request"),
 		is("only some limits", old+"│ shop web-0 ● 2/2 0 Running 300 50 150 600 77 4 10.0.0.1 n1 2d │\n",
 			"adds up only the limits that exist", "!near-limit"),
 		is("nodes", "NAME↑ STATUS ROLE TAINTS VERSION PODS CPU CPU/A %CPU MEM\n"+

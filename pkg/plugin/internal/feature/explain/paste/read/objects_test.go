@@ -18,9 +18,9 @@ func TestPartsOfObjects(t *testing.T) {
 		is("a chart's values", sample(t, "helm-values"), "[hpa-target-unreachable]", "above 1100m"),
 		is("a template", "resources:\n  limits:\n    cpu: {{ .Values.cpu }}\n", "is not an amount",
 			"could not be read"),
-		is("JSON", `{"limits":{"cpu":"2"},"requests":{"cpu":"750m"}}`, "request 750m"),
+		is("JSON", `{"limits":{"cpu":"2"},"requests":{"cpu":"750m"}}`, "750m request"),
 		is("an HPA's spec", "minReplicas: 2\nmaxReplicas: 9\ntargetCPUUtilizationPercentage: 70\n",
-			"^The HPA aims for CPU at 70% of the pods' request", "from 2 to 9"),
+			"^The HPA aims for CPU at 70% of the pods' request", "between 2 and 9 replicas"),
 		is("its other metrics", "metrics:\n- type: Object\nobject:\ndescribedObject:\nkind: Ingress\nname: front\n"+
 			"metric:\nname: hits\ntarget:\ntype: Value\nvalue: 2k\n- type: External\nexternal:\nmetricName: lag\n"+
 			"targetAverageValue: 30\n",
