@@ -123,8 +123,8 @@ Several nodes get a row each, worst first.`,
 	o.addWatchFlags(cmd)
 	o.addBudgetFlag(cmd)
 	o.selection.addSelectorFlags(cmd)
-	choiceFlag(cmd, &o.request.SortBy, "sort-by", "Order a list by name, or by the percentage that is used or requested",
-		"name", "cpu", "request")
+	choiceFlag(cmd, &o.request.SortBy, "sort-by",
+		"Order a list by name, or by the percentage that is used or requested", "name", "cpu", "request")
 	return cmd
 }
 

@@ -26,7 +26,8 @@ func (o *options) addCommonFlags(cmd *cobra.Command) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("ignore",
 		cobra.FixedCompletions(o.checks.IDs(), cobra.ShellCompDirectiveNoFileComp)))
 	flags.Var((*versionFlag)(&o.request.Given.Minor), "kubernetes-version",
-		fmt.Sprintf("The version to assume for files and pastes (default: a snapshot's own, or 1.%d)", snapshot.NewestMinor))
+		fmt.Sprintf("The version to assume for files and pastes (default: a snapshot's own, or 1.%d)",
+			snapshot.NewestMinor))
 }
 
 func (o *options) validateNodeCPUs() error {

@@ -89,7 +89,8 @@ func (o *options) takeGlobbed(args []string) (names []string) {
 
 func addPrometheusFlags(flags *pflag.FlagSet, f *source.PrometheusSettings) {
 	flags.StringVar(&f.Address, "prometheus", "",
-		"The `URL` of Prometheus, or NAMESPACE/SERVICE:PORT (default: $"+source.PrometheusAddressVariable+", or discovered)")
+		"The `URL` of Prometheus, or NAMESPACE/SERVICE:PORT (default: $"+
+			source.PrometheusAddressVariable+", or discovered)")
 	flags.StringVar(&f.ConfigFile, "prometheus-config", "",
 		"A `file` with TLS and credentials for that URL, as in a scrape config (default: $"+
 			source.PrometheusConfigVariable+")")

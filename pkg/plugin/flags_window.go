@@ -43,7 +43,8 @@ func parseSince(given string) (time.Duration, error) {
 	parsed, err := model.ParseDuration(given)
 	since := time.Duration(parsed)
 	if err != nil || since < request.MinWindow || since > request.MaxWindow {
-		return 0, fmt.Errorf("--since=%s is not a duration between 1m and 400d, like 24h; --since-time takes a time", given)
+		return 0, fmt.Errorf(
+			"--since=%s is not a duration between 1m and 400d, like 24h; --since-time takes a time", given)
 	}
 	return since, nil
 }

@@ -74,7 +74,8 @@ func (s *Subject) Until(t float64) *Subject {
 	earlier := *s
 	earlier.Runs = nil
 	for _, run := range s.Runs {
-		run.Readings = run.Readings[:sort.Search(len(run.Readings), func(i int) bool { return run.Readings[i].At() > t })]
+		firstLater := sort.Search(len(run.Readings), func(i int) bool { return run.Readings[i].At() > t })
+		run.Readings = run.Readings[:firstLater]
 		run.Request, run.Limit = run.Request.Until(t), run.Limit.Until(t)
 		if len(run.Readings) > 0 {
 			earlier.Runs = append(earlier.Runs, run)

@@ -47,7 +47,8 @@ func refusedText(a Advice, next string) string {
 			"Then it needs " + wanted + "."
 	}
 	why := phrase.AdmissionRule(a.Refusal)
-	scaledByVPA := a.Refusal.Rule == admission.AboveMax && a.Refusal.Amount != ptr.Deref(a.Wanted.Change.Limit, a.Refusal.Amount)
+	wantedLimit := ptr.Deref(a.Wanted.Change.Limit, a.Refusal.Amount)
+	scaledByVPA := a.Refusal.Rule == admission.AboveMax && a.Refusal.Amount != wantedLimit
 	if a.Refusal.Container != a.Wanted.Change.Container || a.Refusal.Resource != snapshot.CPU || scaledByVPA {
 		// The refusal is about another container, resource or amount than the changed one, so the text has to name it.
 		why = phrase.Refusal(a.Refusal)

@@ -101,7 +101,8 @@ func isKnownCause(cause, symptom *check.Finding) bool {
 	throttling, throttled := cause.Figures.(check.Throttling)
 	_, down := symptom.Figures.(check.KillLoop)
 	killedByThrottling := throttled && down && throttling.Kill != nil && cause.Container == symptom.Container
-	return killedByThrottling || cause.AdmissionFailure != nil && symptom.OnlyLacksPods || explainsInPast(cause, symptom)
+	podsRefused := cause.AdmissionFailure != nil && symptom.OnlyLacksPods
+	return killedByThrottling || podsRefused || explainsInPast(cause, symptom)
 }
 
 // mayCause reports whether a finding can be the cause of another finding that its fix resolves. The fix for a starved

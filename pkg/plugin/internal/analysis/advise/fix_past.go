@@ -36,8 +36,11 @@ func (a *Advisor) adviseOnPastLimit(
 // adviseOnPastMax proposes a maxReplicas that would have been enough. It proposes nothing if the HPA's reading is not
 // that of its own pods' CPU, or if the pods that it asked for did not all run.
 func adviseOnPastMax(h *measure.HPA, past check.PastAtMax) []candidate {
+	if past.OtherMetric != "" || past.Running < past.Max || past.Wanted <= h.Max {
+		return nil
+	}
 	distorts := func(f *check.Finding) bool { return f.Check.DistortsScaling }
-	if past.OtherMetric != "" || past.Running < past.Max || past.Wanted <= h.Max || slices.ContainsFunc(check.Core.HPA(h), distorts) {
+	if slices.ContainsFunc(check.Core.HPA(h), distorts) {
 		return nil
 	}
 	return forPast(raiseMaxTo(h, past.Wanted))
@@ -56,7 +59,8 @@ func forPast(candidates []candidate) []candidate {
 func explainsInPast(cause, symptom *check.Finding) bool {
 	isPair := cause.Check == check.Throttled && symptom.Check == check.NearLimit ||
 		cause.Check == check.NearLimit && symptom.Check == check.Throttled && !cause.Past
-	if !isPair || !symptom.Past || cause.When == nil || cause.Container != symptom.Container || !cause.Severity.Alarming() {
+	sameContainer := cause.Container == symptom.Container
+	if !isPair || !symptom.Past || cause.When == nil || !sameContainer || !cause.Severity.Alarming() {
 		return false
 	}
 	longest := symptom.When.Longest()

@@ -87,8 +87,9 @@ var raiseStarvedRequest Kind = raiseStarvedRequestFix{}
 type raiseStarvedRequestFix struct{}
 
 func (raiseStarvedRequestFix) Describe(a Advice) Text {
+	raised := raisedText(a.Change) + capClause(a.Fix)
 	return Text{
-		Step:   fmt.Sprintf("Raise %s%s, which sets how much CPU it gets on a busy node.", raisedText(a.Change), capClause(a.Fix)),
+		Step:   "Raise " + raised + ", which sets how much CPU it gets on a busy node.",
 		Caveat: "Waiting hides true demand, so its usage may rise. Look again afterwards.",
 	}
 }

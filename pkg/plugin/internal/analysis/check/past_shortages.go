@@ -135,7 +135,8 @@ func (p PastThrottling) Describe() Text {
 		Headline: "was throttled by its CPU limit",
 		Summary: words.Sentences(
 			fmt.Sprintf("%s was throttled in %d%% of its periods or more %s. At worst it was %s.",
-				pastSubject(p.PastLimit), measure.ThrottledWarningPercent, when, words.Percent(p.Worst.PercentOfPeriods)),
+				pastSubject(p.PastLimit), measure.ThrottledWarningPercent, when,
+				words.Percent(p.Worst.PercentOfPeriods)),
 			words.If(p.Limit > 0 && !p.Assumed, "Its limit was "+cpu.Format(p.Limit)+".")),
 		Symptom:  "It was throttled " + when + ".",
 		Evidence: intervalEvidence(p.Shortage),
@@ -165,10 +166,14 @@ func (p PastAtMax) Describe() Text {
 	if p.Assumed {
 		maximum = fmt.Sprintf("today's maximum of %d", p.Max)
 	}
+	metric := "CPU"
+	if p.OtherMetric != "" {
+		metric = "Metric " + p.OtherMetric
+	}
 	t := Text{
 		Headline: fmt.Sprintf("was at its maximum, wanted %d", p.Wanted),
 		Summary: fmt.Sprintf("The HPA was held at %s %s. %s asked for up to %d replicas.", maximum,
-			phrase.When(&p.When, p.Clock), cmp.Or(words.If(p.OtherMetric != "", "Metric "+p.OtherMetric), "CPU"), p.Wanted),
+			phrase.When(&p.When, p.Clock), metric, p.Wanted),
 		Evidence: intervalEvidence(p.Shortage),
 	}
 	switch {

@@ -112,7 +112,9 @@ func (s *Survey) Present() *Survey {
 	isPresent := func(f *Finding) bool { return !f.Past }
 	present := *s
 	present.Findings, present.ignored = s.Findings.Where(isPresent), s.ignored.Where(isPresent)
-	present.Workloads = slicex.Map(s.Workloads, func(w Workload) Workload { return Workload{w.Subject, w.Where(isPresent)} })
+	present.Workloads = slicex.Map(s.Workloads, func(w Workload) Workload {
+		return Workload{w.Subject, w.Where(isPresent)}
+	})
 	return &present
 }
 

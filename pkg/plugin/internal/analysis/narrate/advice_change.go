@@ -46,8 +46,9 @@ func changeView(a advise.Advice) *report.NewSettings {
 		view.Containers = append(view.Containers, container)
 	}
 	if runtime := c.Runtime; runtime != nil {
-		view.Containers = append(view.Containers,
-			report.ContainerChange{Name: c.Container, RuntimeSetting: string(runtime.Setting), RuntimeCPUs: runtime.Count})
+		view.Containers = append(view.Containers, report.ContainerChange{
+			Name: c.Container, RuntimeSetting: string(runtime.Setting), RuntimeCPUs: runtime.Count,
+		})
 	}
 	return view
 }
@@ -70,7 +71,8 @@ func boundsChange(namespace string, r *admission.Refusal) *report.NewSettings {
 	if r.By == admission.LimitRange {
 		kind = "LimitRange"
 	}
-	return &report.NewSettings{Object: kube.ObjectRef{Kind: kind, Namespace: namespace, Name: r.Name}, Bounds: advise.BoundsFor(r)}
+	object := kube.ObjectRef{Kind: kind, Namespace: namespace, Name: r.Name}
+	return &report.NewSettings{Object: object, Bounds: advise.BoundsFor(r)}
 }
 
 // managedByView returns what owns the changed settings, or nil. A service mesh owns those of its sidecar, and whatever

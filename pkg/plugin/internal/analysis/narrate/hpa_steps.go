@@ -93,7 +93,8 @@ func windowStep(h *measure.HPA) string {
 	case h.Stabilizing() && stabilized > d.Proposed():
 		return fmt.Sprintf("It goes by its highest proposal of the last %s, which was at least %d.", down, stabilized)
 	case h.Stabilizing():
-		return fmt.Sprintf("It scales up only to its lowest proposal of the last %s, which was at most %d.", up, stabilized)
+		return fmt.Sprintf("It scales up only to its lowest proposal of the last %s, which was at most %d.",
+			up, stabilized)
 	case d.Desired < h.Current && h.Down.Window > 0:
 		return "It waits if it proposed more in the last " + down + ", which cannot be seen here."
 	case d.Desired > h.Current && h.Up.Window > 0:

@@ -93,5 +93,6 @@ func pastLimitClause(t *timeline.Timeline) string {
 	case !hadLimit && v.Limit == nil:
 		return "had no CPU limit to hold it back"
 	}
-	return fmt.Sprintf("stayed below %d%% of %s%s", measure.NearLimitPercent, limit, words.If(len(v.Spikes) > 0, " apart from start-ups"))
+	exception := words.If(len(v.Spikes) > 0, " apart from start-ups")
+	return fmt.Sprintf("stayed below %d%% of %s%s", measure.NearLimitPercent, limit, exception)
 }

@@ -17,7 +17,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Pods returns the report of the pod command, without its findings. A report on several workloads has the HPAs' replays only if complete is true, because the text view does not show them.
+// Pods returns the report of the pod command, without its findings. A report on several workloads has the HPAs'
+// replays only if complete is true, because the text view does not show them.
 func Pods(s *check.Survey, asked timeline.Options, complete bool) *report.Report {
 	r := report.New(s.Cluster.Facts.CapturedAt)
 	r.Pending = s.Cluster.Facts.Pending
@@ -39,7 +40,8 @@ func Pods(s *check.Survey, asked timeline.Options, complete bool) *report.Report
 	case 0:
 	case 1:
 		w := s.Workloads[0]
-		r.Answer = append([]string{workloadUsage(w.Subject, s.Pods, r.CapturedAt)}, workloadVerdict(present, w.Subject)...)
+		usage := workloadUsage(w.Subject, s.Pods, r.CapturedAt)
+		r.Answer = append([]string{usage}, workloadVerdict(present, w.Subject)...)
 		r.Recent = recentEvents(w.Subject.Recent, w.Subject.View.Replicas)
 	default:
 		r.Answer = listAnswer(present, r.Workloads)

@@ -186,7 +186,8 @@ func (g *Gaps) addSandboxUsage(pods []*snapshot.Pod) {
 	delta := cpu.Increase(pod.Cgroup)
 	if len(pods) == 1 && delta != nil && delta.UsageSeconds != nil && delta.Window > 0 {
 		mean := math.Round(cpu.Core * *delta.UsageSeconds / delta.Window.Seconds())
-		why += fmt.Sprintf(". The pod's own cgroup shows a mean of %s over %s", cpu.Format(mean), words.Duration(delta.Window))
+		why += fmt.Sprintf(". The pod's own cgroup shows a mean of %s over %s",
+			cpu.Format(mean), words.Duration(delta.Window))
 	}
 	g.Add("CPU usage of "+PodNames(pods), why, "Pass --sample=30s, which reads the pod's own cgroup.")
 }

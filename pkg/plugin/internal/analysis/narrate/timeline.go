@@ -45,7 +45,8 @@ func addHistory(r *report.Report, s *check.Survey, asked timeline.Options, about
 	}
 	present := s.Present()
 	if !HasAlarm(present.Findings) {
-		r.Answer = append(answer, presentLine(present, r, aboutHPAs))
+		answer = append(answer, presentLine(present, r, aboutHPAs))
+		r.Answer = answer
 		return
 	}
 	r.Answer[0] = "The present needs attention. " + r.Answer[0]
@@ -84,7 +85,8 @@ func addUnknownPast(r *report.Report, s *check.Survey, asked timeline.Options) {
 	if !asked.Window.NamesTimes() {
 		period = "in the last " + words.Duration(asked.Window.Since)
 	}
-	opening := "What happened " + period + " is unknown, because no history of it was read. The rest is about the present."
+	opening := "What happened " + period + " is unknown, because no history of it was read. " +
+		"The rest is about the present."
 	r.Answer = slices.Insert(r.Answer, 0, opening)
 }
 

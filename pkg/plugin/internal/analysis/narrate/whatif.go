@@ -69,7 +69,9 @@ func simulationAnswer(sim *whatif.Simulation, o report.Outcome, summary string) 
 	text, id := refused.Figures.Describe(), " ["+string(refused.Check.ID)+"]"
 	if !refusedImmediately(sim) {
 		others := sim.NewAlarms().Where(func(f *check.Finding) bool { return f.AdmissionFailure == nil })
-		return words.Sentences(summary, describeNewAlarms(others), "But "+phrase.Refusal(refused.AdmissionFailure.Refusal)+". "+words.Capitalized(text.Caveat)+"."+id)
+		refusal := "But " + phrase.Refusal(refused.AdmissionFailure.Refusal) + "."
+		caveat := words.Capitalized(text.Caveat) + "." + id
+		return words.Sentences(summary, describeNewAlarms(others), refusal, caveat)
 	}
 	return fmt.Sprintf("%s would not work for %s. %s The figures are as if it did.",
 		words.Capitalized(sim.Change.Describe()), o.Object.Title(), text.Summary+id)

@@ -28,5 +28,6 @@ func When(w *report.When, clock words.Clock) string {
 		}
 		return length + ", " + clock.Range(longest.From, longest.To)
 	}
-	return fmt.Sprintf("%s in all (%s, the longest %s)", length, words.Times(len(w.Intervals)), clock.Range(longest.From, longest.To))
+	return fmt.Sprintf("%s in all (%s, the longest %s)",
+		length, words.Times(len(w.Intervals)), clock.Range(longest.From, longest.To))
 }

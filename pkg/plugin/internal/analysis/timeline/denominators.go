@@ -10,7 +10,8 @@ import (
 )
 
 // compareWithDenominators fills in the time of the peak, and the peak and the steady usage as percentages of each
-// denominator. It takes the denominators as they were at the peak, since they have often been changed after an incident.
+// denominator. It takes the denominators as they were at the peak, since they have often been changed after an
+// incident.
 func (t *Timeline) compareWithDenominators(c *measure.Cluster) {
 	pod, peak := t.peak()
 	v := &t.View
@@ -37,7 +38,8 @@ func (t *Timeline) compareWithDenominators(c *measure.Cluster) {
 			return new(100 * float64(*usage) / *amount)
 		}
 		v.Against = append(v.Against, report.Ratio{
-			Of: d.Of, Millicores: amount, Pods: v.Pods, MedianPercent: percentOf(v.Steady), PeakPercent: percentOf(&v.Peak),
+			Of: d.Of, Millicores: amount, Pods: v.Pods,
+			MedianPercent: percentOf(v.Steady), PeakPercent: percentOf(&v.Peak),
 		})
 	}
 }

@@ -77,7 +77,8 @@ func (s *UsageStep) isNear(t time.Time) bool {
 func (t *Timeline) rolloutsNearStep() (events []UsageStepEvent) {
 	for _, rollout := range t.View.Rollouts {
 		if t.UsageStep.isNear(rollout.Timestamp) {
-			events = append(events, UsageStepEvent{Kind: RolledOut, Time: rollout.Timestamp, Revision: rollout.Revision})
+			event := UsageStepEvent{Kind: RolledOut, Time: rollout.Timestamp, Revision: rollout.Revision}
+			events = append(events, event)
 		}
 	}
 	return events

@@ -60,12 +60,12 @@ func reportTuning(v *report.Backtest, t *tuning, hpasUnread bool) {
 	} else if hpasUnread {
 		basis = "The HPAs could not be read. Check for one first: a new request would change how it scales."
 	}
-	v.Answer = narrate.Paragraphs(staysShortText(v, t), verdictText(v, t), hotPodText(t), basis)
+	v.Answer = narrate.Paragraphs(staysShortText(t), verdictText(v, t), hotPodText(t), basis)
 }
 
 // staysShortText says that the workload was short of CPU and that no candidate fixes that, if this is so. It opens the
 // answer, because it matters more than any saving.
-func staysShortText(v *report.Backtest, t *tuning) string {
+func staysShortText(t *tuning) string {
 	if !t.staysShort() || t.verdict == report.TooLittle {
 		return ""
 	}

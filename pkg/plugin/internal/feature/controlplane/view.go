@@ -98,9 +98,10 @@ func addProcess(p *view.Page, c *report.Component, all []report.Component) {
 	isAPIServer := len(c.APICalls) > 0
 	standby := c.Leader != nil && !*c.Leader && !isAPIServer
 	hasControllers := isAPIServer && len(c.Queues) > 0
+	mayHavePeers := isAPIServer && (instances > 1 || c.Pod == nil)
 	p.Paragraph(words.Sentences(
 		words.If(standby, "It is on standby: only the leader does work."),
-		words.If(isAPIServer && (instances > 1 || c.Pod == nil), "These figures are from the one server that answered."),
+		words.If(mayHavePeers, "These figures are from the one server that answered."),
 		words.If(hasControllers, "It runs in one process with the controllers, so its CPU includes theirs."),
 		processFigures(c)), view.Unstyled)
 	addAPICalls(p, c)
@@ -150,7 +151,8 @@ func processFigures(c *report.Component) string {
 	}
 	figures := words.If(len(parts) > 0, words.Capitalized(strings.Join(parts, ", "))+".")
 	if c.OwnScrape != nil && *c.OwnScrape >= minScrapeMillicores {
-		figures += fmt.Sprintf(" Reading its metrics cost it about %.0fm, which is left out of its usage.", *c.OwnScrape)
+		figures += fmt.Sprintf(" Reading its metrics cost it about %.0fm, which is left out of its usage.",
+			*c.OwnScrape)
 	}
 	return figures
 }
@@ -180,7 +182,8 @@ func addAPICalls(p *view.Page, c *report.Component) {
 			)
 		}
 		p.Add(t)
-		p.Note("This is indirect evidence: no metric gives CPU per request. TIME is wall time, and watches are left out.")
+		p.Note("This is indirect evidence: no metric gives CPU per request. " +
+			"TIME is wall time, and watches are left out.")
 	}
 	if len(c.FlowSchemas) > 0 {
 		t := view.NewTable(
@@ -203,7 +206,8 @@ func addAPICalls(p *view.Page, c *report.Component) {
 			t.Add(view.Plain(seen), view.Plain(client.Call), view.Plain(client.User))
 		}
 		p.Add(t)
-		p.Note(words.Sentences("SEEN is the number of samples in which the client had a request in flight.", topCallerNote(c)))
+		const legend = "SEEN is the number of samples in which the client had a request in flight."
+		p.Note(words.Sentences(legend, topCallerNote(c)))
 	case c.UnnamedClients > 0:
 		p.Break()
 		p.Note(fmt.Sprintf("No client stood out in %s of requests in flight; see the audit log.",

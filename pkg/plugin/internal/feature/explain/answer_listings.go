@@ -75,8 +75,8 @@ func listingSentence(checked checkedListing) string {
 		machine = idleSentence(l)
 	}
 	if l.SinceBoot {
-		machine += fmt.Sprintf(` The first report of %s is a mean over the whole uptime: "%[1]s 5 2" shows the present.`,
-			l.Tool)
+		machine += fmt.Sprintf(
+			` The first report of %s is a mean over the whole uptime: "%[1]s 5 2" shows the present.`, l.Tool)
 	}
 	switch {
 	case len(l.processes) == 0:

@@ -40,8 +40,8 @@ func nodesAnswer(s *survey) []string {
 		usage := narrate.NodeUsage(worst, "it", now)
 		sentences = append(sentences, usage, narrate.NodeHeadroom(worst), narrate.NodeBudget(worst))
 	case hasUsage:
-		sentences = append(sentences, narrate.NodeUsage(worst, narrate.NodeName(worst), now), narrate.NodeVerdict(worst),
-			narrate.NodeHeadroom(worst), narrate.NodeBudget(worst))
+		sentences = append(sentences, narrate.NodeUsage(worst, narrate.NodeName(worst), now),
+			narrate.NodeVerdict(worst), narrate.NodeHeadroom(worst), narrate.NodeBudget(worst))
 	default:
 		sentences = append(sentences, cmp.Or(narrate.NodeHeadroom(worst), nodeSize(worst)), narrate.NodeBudget(worst))
 	}

@@ -101,7 +101,8 @@ func blocksOf(all []view.Block) (blocks []block) {
 }
 
 var styleClasses = map[view.Style]string{
-	view.Bold: "bold", view.Faint: "faint", view.Warning: "warning", view.Critical: "critical", view.Sparkline: "sparkline",
+	view.Bold: "bold", view.Faint: "faint", view.Warning: "warning", view.Critical: "critical",
+	view.Sparkline: "sparkline",
 }
 
 func cellOf(c view.Cell) cell {

@@ -28,7 +28,8 @@ func (w *writer) table(given *view.Table) {
 	t := w.fitted(given)
 	slots := t.slots(w.tableWidth(), !w.noHeaders)
 	if !w.noHeaders {
-		w.row(t, slots, slicex.Map(t.Columns, func(c view.Column) view.Cell { return view.Styled(c.Header, view.Faint) }))
+		header := func(c view.Column) view.Cell { return view.Styled(c.Header, view.Faint) }
+		w.row(t, slots, slicex.Map(t.Columns, header))
 	}
 	for _, cells := range t.Rows {
 		w.row(t, slots, cells)

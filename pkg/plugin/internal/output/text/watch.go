@@ -14,7 +14,9 @@ import (
 
 // WatchLines writes one frame of a watch for a pipe, as lines that each start with a timestamp. It writes the events
 // later than since, then the answer, and then the rows if the view is a list. If since is zero, it writes no events.
-func WatchLines(out io.Writer, v view.View, r *report.Report, since time.Time, options view.Options, screen Screen) error {
+func WatchLines(
+	out io.Writer, v view.View, r *report.Report, since time.Time, options view.Options, screen Screen,
+) error {
 	var w writer
 	writeAt := func(t time.Time, line string) { w.line(t.UTC().Format(time.RFC3339) + " " + line) }
 	for _, trend := range r.Trends {

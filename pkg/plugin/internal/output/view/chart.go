@@ -144,7 +144,8 @@ const day = 24 * time.Hour
 // gets at least half of maxTicks.
 var tickSteps = []time.Duration{
 	10 * time.Second, 15 * time.Second, 30 * time.Second,
-	time.Minute, 2 * time.Minute, 3 * time.Minute, 5 * time.Minute, 10 * time.Minute, 15 * time.Minute, 30 * time.Minute,
+	time.Minute, 2 * time.Minute, 3 * time.Minute, 5 * time.Minute,
+	10 * time.Minute, 15 * time.Minute, 30 * time.Minute,
 	time.Hour, 2 * time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour,
 	day, 2 * day, 4 * day, 7 * day, 14 * day, 28 * day, 56 * day, 112 * day,
 }

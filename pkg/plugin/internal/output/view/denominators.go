@@ -70,10 +70,12 @@ func (p *Page) WorkloadDenominators(w *report.Workload) {
 	if w.Replicas > 1 {
 		busiest := ptr.Deref(w.Busiest, report.Busiest{}).Usage
 		usages[0].header = "MEAN"
-		usages = append(usages, usageColumn{"BUSIEST", busiest, func(r report.Ratio) *float64 { return r.BusiestPercent }})
+		busiestPercent := func(r report.Ratio) *float64 { return r.BusiestPercent }
+		usages = append(usages, usageColumn{"BUSIEST", busiest, busiestPercent})
 	}
 	if w.Alert != nil {
-		usages = append(usages, usageColumn{"ALERT", w.Alert.Usage, func(r report.Ratio) *float64 { return r.AlertPercent }})
+		alertPercent := func(r report.Ratio) *float64 { return r.AlertPercent }
+		usages = append(usages, usageColumn{"ALERT", w.Alert.Usage, alertPercent})
 	}
 	p.addDenominators(denominatorTable{
 		ratios:      w.Against,

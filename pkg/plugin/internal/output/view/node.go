@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 
 	"k8s.io/utils/ptr"
@@ -65,7 +64,11 @@ func (p *Page) nodeTotals(n *report.Node) {
 	if n.Free != nil {
 		row("free to request", n.Free, report.NodeFreeField, n.FreePercentOf)
 	}
-	row(cmp.Or(words.If(n.UnlimitedPods > 0, "limits, where set"), "limits"), n.Limit, report.NodeLimitField, n.LimitPercentOf)
+	limits := "limits"
+	if n.UnlimitedPods > 0 {
+		limits = "limits, where set"
+	}
+	row(limits, n.Limit, report.NodeLimitField, n.LimitPercentOf)
 	p.Add(t)
 }
 

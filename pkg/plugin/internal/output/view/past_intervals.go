@@ -100,8 +100,8 @@ func mergeScalings(all []report.Scaling) (merged []report.Scaling) {
 	return merged
 }
 
-// Scalings adds a table of scalings within a backtest's range. If there are too many, it merges consecutive scalings and
-// keeps the largest, preferring the newest among those of equal size.
+// Scalings adds a table of scalings within a backtest's range. If there are too many, it merges consecutive scalings
+// and keeps the largest, preferring the newest among those of equal size.
 func (p *Page) Scalings(b *report.Backtest, all []report.Scaling) {
 	if len(all) == 0 {
 		return

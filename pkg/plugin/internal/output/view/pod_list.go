@@ -57,7 +57,8 @@ func (p *Page) podTable(pods []report.Pod) *Table {
 		Right(ofTargetHeader).When(measured).Explained(ofTargetHeader+" is a multiple of the HPA's target."),
 		Right("%CORE").When(measured && p.Wide),
 		Right("%NODE").When(measured && p.Wide),
-		Right("THROTTLED").When(measured).Explained(throttling.legend("THROTTLED is the percentage of active CFS periods")),
+		Right("THROTTLED").When(measured).
+			Explained(throttling.legend("THROTTLED is the percentage of active CFS periods")),
 		// Scripts find the columns of --no-headers by position, so this optional column is left out there.
 		Right("WAITING").When(slices.ContainsFunc(pods, hasWaiting) && !p.NoHeaders).
 			Explained(waiting.legend("WAITING is the percentage of time spent waiting for a CPU")),

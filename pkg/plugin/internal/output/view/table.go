@@ -95,7 +95,8 @@ func (t *Table) Footnote() string {
 	var sentences []string
 	for i, c := range t.Columns {
 		hasFigure := func(row []Cell) bool { return i < len(row) && !row[i].isBlank() && row[i].Text != Unknown }
-		if !c.Hidden && c.Legend != "" && !slices.Contains(sentences, c.Legend) && slices.ContainsFunc(t.Rows, hasFigure) {
+		hasNewLegend := c.Legend != "" && !slices.Contains(sentences, c.Legend)
+		if !c.Hidden && hasNewLegend && slices.ContainsFunc(t.Rows, hasFigure) {
 			sentences = append(sentences, c.Legend)
 		}
 	}

@@ -60,18 +60,20 @@ func (p *Page) timeline(r *report.Report, t *report.Timeline) {
 		}
 		notes = append(notes, usageNote(t))
 	}
-	if throttling := t.Throttling; showsPods && throttling != nil && (throttling.PeakPercent >= 1 || p.Medium == Shared) {
+	if showsPods && t.Throttling != nil && (t.Throttling.PeakPercent >= 1 || p.Medium == Shared) {
 		charts.Panels = append(charts.Panels, throttlingChart(t))
 	}
 	if showsHPA && b.Target != nil {
 		charts.Panels = append(charts.Panels, readingChart(b))
-		notes = append(notes, words.If(b.Basis["reading"] == report.Inferred, "The HPA's reading is worked out from the pods' counters."))
+		readingInferred := b.Basis["reading"] == report.Inferred
+		notes = append(notes, words.If(readingInferred, "The HPA's reading is worked out from the pods' counters."))
 	}
 	scalings := scalingMarks(t.Replicas)
 	if showsHPA || len(scalings) > 0 || complete && len(t.Replicas) > 0 {
 		charts.Panels = append(charts.Panels, replicasChart(t))
 		charts.Marks = append(charts.Marks, scalings...)
-		notes = append(notes, words.If(b == nil || b.Basis["replicas"] == report.Inferred, "Replicas are counted from the pods' series."))
+		replicasInferred := b == nil || b.Basis["replicas"] == report.Inferred
+		notes = append(notes, words.If(replicasInferred, "Replicas are counted from the pods' series."))
 	}
 	p.Add(charts)
 	p.Note(words.Sentences(append(notes, lagNote(t), assumedNote(t, b), p.changesNote(t, b))...))
@@ -81,7 +83,8 @@ func (p *Page) timeline(r *report.Report, t *report.Timeline) {
 // alarmTimes returns the times at which a timeline's workload or its HPA had an alarm.
 func alarmTimes(r *report.Report, t *report.Timeline, b *report.Backtest) (times []report.TimeRange) {
 	for _, f := range r.Findings {
-		isAbout := len(r.Timelines) == 1 || f.Object == t.Object || b != nil && f.Object.Name == b.Name && f.Object.Namespace == b.Namespace
+		isAboutHPA := b != nil && f.Object.Name == b.Name && f.Object.Namespace == b.Namespace
+		isAbout := len(r.Timelines) == 1 || f.Object == t.Object || isAboutHPA
 		if f.When != nil && f.Severity.Alarming() && isAbout {
 			for _, interval := range f.When.Intervals {
 				times = append(times, interval.TimeRange)
@@ -162,7 +165,8 @@ func RunChart(title string, run *report.Run, sliceSeconds float64, maxReplicas i
 
 func rolloutMarks(t *report.Timeline) []Mark {
 	return slicex.Map(t.Rollouts, func(r report.Rollout) Mark {
-		return Mark{r.Timestamp, RolloutMark, "a rollout" + words.If(r.Revision > 0, fmt.Sprint(" of revision ", r.Revision)) + " began"}
+		revision := words.If(r.Revision > 0, fmt.Sprint(" of revision ", r.Revision))
+		return Mark{r.Timestamp, RolloutMark, "a rollout" + revision + " began"}
 	})
 }
 
@@ -197,24 +201,28 @@ func assumedNote(t *report.Timeline, b *report.Backtest) string {
 		assumed = []string{"request", "limit"}
 	}
 	if b != nil {
-		ofHPA := slicex.Filter(b.Basis.AssumedSettings(), func(name string) bool { return !slices.Contains(assumed, name) })
+		isNew := func(name string) bool { return !slices.Contains(assumed, name) }
+		ofHPA := slicex.Filter(b.Basis.AssumedSettings(), isNew)
 		assumed = append(assumed, ofHPA...)
 	}
 	if len(assumed) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Today's %s %s assumed throughout.", words.All(assumed, "and"), words.Pick(len(assumed), "is", "are"))
+	verb := words.Pick(len(assumed), "is", "are")
+	return fmt.Sprintf("Today's %s %s assumed throughout.", words.All(assumed, "and"), verb)
 }
 
 // changesNote lists the newest changes of the settings of a timeline's pods and of its HPA, which may be nil.
 func (p *Page) changesNote(t *report.Timeline, b *report.Backtest) string {
 	changes := slices.Clone(t.Changes)
 	if b != nil {
-		changes = append(changes, slicex.Filter(b.Changes, func(c report.SettingChange) bool { return !slices.Contains(t.Changes, c) })...)
+		isNew := func(c report.SettingChange) bool { return !slices.Contains(t.Changes, c) }
+		changes = append(changes, slicex.Filter(b.Changes, isNew)...)
 	}
 	slices.SortStableFunc(changes, func(x, y report.SettingChange) int { return x.Timestamp.Compare(y.Timestamp) })
 	clock := words.Clock{Zone: p.Zone, Now: t.To}
-	return words.Sentences(slicex.Map(last(p, changes, p.Limit(maxSettingChanges), "change"), func(c report.SettingChange) string {
+	shown := last(p, changes, p.Limit(maxSettingChanges), "change")
+	return words.Sentences(slicex.Map(shown, func(c report.SettingChange) string {
 		return "At " + clock.Time(c.Timestamp) + ", " + c.Text + "."
 	})...)
 }

@@ -42,7 +42,8 @@ func (r *reader) addDirectory(dir string) error {
 			err = r.addDirectory(path)
 		case !containsManifests(path):
 		case r.Recursive:
-			r.addGap("directory "+path, "not read, because -R does not follow symlinks to directories", "Give it its own -f.")
+			r.addGap("directory "+path, "not read, because -R does not follow symlinks to directories",
+				"Give it its own -f.")
 		default:
 			r.addGap("directory "+path, "not read, because -f skips subdirectories", "Add -R.")
 		}

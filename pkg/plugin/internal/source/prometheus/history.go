@@ -52,7 +52,8 @@ type WorkloadHistory struct {
 	Store string
 }
 
-// Histories iterates over the history of each subject between two times. It reads one subject at a time, so the caller need not keep them all in memory.
+// Histories iterates over the history of each subject between two times. It reads one subject at a time, so the
+// caller need not keep them all in memory.
 func (s *Store) Histories(
 	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, from, to time.Time,
 ) iter.Seq[WorkloadHistory] {

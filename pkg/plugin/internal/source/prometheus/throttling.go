@@ -101,7 +101,8 @@ func (s *Store) AddCounters(ctx context.Context, now time.Time, pods []*snapshot
 	}
 	if len(warnings) > 0 && added.Any {
 		added.Gap = new(gap("part of the recent throttling",
-			"from Prometheus at "+s.Label+", "+partialAnswer(warnings), "It may read too low, or be missing for some pods."))
+			"from Prometheus at "+s.Label+", "+partialAnswer(warnings),
+			"It may read too low, or be missing for some pods."))
 	} else if len(warnings) > 0 {
 		added.Why = "from Prometheus at " + s.Label + ", " + partialAnswer(warnings)
 	}
