@@ -64,7 +64,9 @@ func TestTheClustersLabelsAreFoundFromItsPods(t *testing.T) {
 		"a namesake that nothing tells apart": {
 			[]string{"usage 900 pod=db-0 site=a", "usage 9000 pod=db-0 site=b"}, "--prometheus-match site=NAME",
 		},
-		"only a namesake": {[]string{"usage 9 pod=db-0 id=/kubepods/pod" + theirUID}, "have other UIDs"},
+		"only a namesake": {
+			[]string{"usage 9 pod=db-0 id=/kubepods/pod" + theirUID}, "other UIDs, so they are from another cluster",
+		},
 	} {
 		var vector model.Vector
 		for _, text := range c.series {
