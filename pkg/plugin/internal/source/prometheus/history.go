@@ -52,7 +52,8 @@ type WorkloadHistory struct {
 	Store string
 }
 
-// Histories iterates over the history of each subject between two times. It reads one subject at a time, so the caller need not keep them all in memory.
+// Histories iterates over the history of each subject between two times. It reads one subject at a time, so the
+// caller need not keep them all in memory.
 func (s *Store) Histories(
 	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, from, to time.Time,
 ) iter.Seq[WorkloadHistory] {
@@ -113,7 +114,9 @@ func (r *historyReader) read(ctx context.Context) []snapshot.Gap {
 	return gaps
 }
 
-func partialAnswer(warnings []string) string { return "the answer is partial: " + shorten(warnings[0]) }
+func partialAnswer(warnings []string) string {
+	return "the response is partial: " + shorten(warnings[0])
+}
 
 func (s *Store) readFailure(err error) string {
 	return fmt.Sprintf("Prometheus at %s could not be read: %s", s.Label, describeError(err))
@@ -163,8 +166,8 @@ func (r *historyReader) readDetails(ctx context.Context) []string {
 		read func(context.Context) ([]string, error)
 	}{
 		{"the containers' start times", r.readStarts},
-		{"the requests and limits of the time", r.readResources},
-		{"the HPA's counts", r.readHPA},
+		{"the past requests and limits", r.readResources},
+		{"the HPA's replica counts", r.readHPA},
 		{"throttling", r.readPastThrottling},
 	}
 	warnings := make([][]string, len(details))
