@@ -140,7 +140,7 @@ workqueue_retries_total{name="deployment"} %[1]d
 `, 1000*scrapes.Add(1))
 	})
 	plugintest.Contains(t, live.Text(t, "control-plane", "controller-manager", "--sample=1s"),
-		"Queue deployment is in a hot loop",
+		"queue deployment is in a hot loop",
 		"runs in one process with the controllers")
 }
 

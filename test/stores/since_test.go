@@ -130,7 +130,7 @@ func (c checker) checkScalings(name string, run plugintest.Run, want string) {
 func (c checker) checkRollout() {
 	r := c.report("hpa", "rolls")
 	result := r.Timelines[0]
-	if c.rebasesCounters != strings.Contains(fmt.Sprint(r.Gaps), "A start-up reads low") {
+	if c.rebasesCounters != strings.Contains(fmt.Sprint(r.Gaps), "A start-up reads too low") {
 		c.Errorf("the rollout's gaps are %v", r.Gaps)
 	}
 	c.checkBetween("the start-up's peak", float64(result.PeakMillicores), 750, 960)

@@ -181,7 +181,8 @@ func TestAHistoryThatContradictsTheMetricsAPIIsDoubted(t *testing.T) {
 func TestAStoreThatCountsFromTheFirstScrapeGetsAGap(t *testing.T) {
 	s := fixture.New()
 	addRolloutHistory(s, 200, fixture.Steps(60)).Rebased = true
-	if gaps := fmt.Sprint(analyzePods(t, s, request.Request{}).Gaps); !strings.Contains(gaps, "A start-up reads low") {
+	gaps := fmt.Sprint(analyzePods(t, s, request.Request{}).Gaps)
+	if !strings.Contains(gaps, "A start-up reads too low") {
 		t.Errorf("got %s", gaps)
 	}
 }

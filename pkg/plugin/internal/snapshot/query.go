@@ -23,7 +23,7 @@ type Query struct {
 
 // Target is one argument of a command: a NAME, or a TYPE/NAME that refers to a workload or a Service.
 type Target struct {
-	// Namespace, if set, is used in place of the query's namespace.
+	// Namespace, if set, is used instead of the query's namespace.
 	Namespace  string
 	Type, Name string
 }

@@ -24,7 +24,7 @@ func (s *Snapshot) Validate() error {
 	if slices.Contains(s.Pods, nil) || slices.Contains(s.HPAs, nil) || slices.Contains(s.Workloads, nil) ||
 		slices.Contains(s.Nodes, nil) || slices.Contains(s.VPAs, nil) || slices.Contains(s.ScaledObjects, nil) ||
 		slices.Contains(s.LimitRanges, nil) || slices.Contains(s.Quotas, nil) {
-		return errors.New("a list holds null in place of an object")
+		return errors.New("a list holds null instead of an object")
 	}
 	for _, pod := range s.Pods {
 		if err := pod.Validate(); err != nil {

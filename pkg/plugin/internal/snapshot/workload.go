@@ -122,7 +122,7 @@ func (x *Index) FlaggerPrimary(w *Workload) *Workload {
 	return primary
 }
 
-// Successor returns the workload that runs the pods in place of w, where w is kept at 0 replicas and only supplies the
+// Successor returns the workload that runs the pods instead of w, where w is kept at 0 replicas and only supplies the
 // template. The successor is a Flagger primary or an Argo Rollout. The result is nil if there is none.
 func (x *Index) Successor(w *Workload) *Ref {
 	if primary := x.FlaggerPrimary(w); primary != nil {

@@ -1,30 +1,18 @@
 package check
 
-import (
-	"strings"
-
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
-)
+import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 
 // Doc explains a kind of finding. It is the source of the finding's help page, of its section in docs/findings.md and
 // of its SARIF rule. The text is also printed on a terminal, so its only markup is backquotes around code.
 type Doc struct {
-	// Brief is a few words for the list of all findings.
+	// Brief is a few words for the list of all findings, and for the SARIF rule's short description.
 	Brief string
-	// Meaning is one to three sentences for a reader who is new to the plugin. The first must make sense alone.
+	// Meaning is one to three sentences for a reader who is new to the plugin.
 	Meaning string
 	// When gives the severities and the thresholds in short paragraphs. It is built from the check's own constants.
 	When []string
 	// Action says what to do, in short paragraphs.
 	Action []string
-}
-
-// FirstSentence returns the first sentence of the meaning.
-func (d Doc) FirstSentence() string {
-	if first, _, hasMore := strings.Cut(d.Meaning, ". "); hasMore {
-		return first + "."
-	}
-	return d.Meaning
 }
 
 // DocSection is a titled list of paragraphs.

@@ -157,7 +157,7 @@ func (r podUnschedulable) byScheduler() Text {
 	obstacleList := phrase.Obstacles(obstacles, nodes)
 	t := Text{
 		Headline: "cannot be scheduled",
-		Lead:     strings.TrimSuffix("cannot be scheduled: "+obstacleList, ": "),
+		Lead:     "cannot be scheduled" + words.If(obstacleList != "", ": "+obstacleList),
 		Symptom:  "So no node can take the pod.",
 		Evidence: []string{"the scheduler says: " + cmp.Or(reason, "Unschedulable")},
 		Remedy:   cmp.Or(remedyForConstraints(obstacles), remedyFor(lacks)),

@@ -121,7 +121,13 @@ func describeEndedSpike(s *measure.Startup) Text {
 func describePastSpikes(s *measure.Startup, past *report.Timeline) Text {
 	gone := spikesInGonePods(past)
 	had := fmt.Sprintf("%d of %s had a spike", len(past.Spikes), words.Count(len(past.Starts), "start"))
-	if gone > 0 {
+	if len(past.Starts) == 1 {
+		had = "The only start had a spike"
+	}
+	switch {
+	case gone > 0 && len(past.Spikes) == 1:
+		had += ", in a pod that no longer exists"
+	case gone > 0:
 		where := words.Pick(gone, "a pod that no longer exists", "pods that no longer exist")
 		had += fmt.Sprintf(", %d in %s", gone, where)
 	}

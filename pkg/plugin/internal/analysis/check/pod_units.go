@@ -104,7 +104,7 @@ func (s WholeCores) Describe() Text {
 		t.beginSummary(subject,
 			fmt.Sprintf("%s whole cores. A number without m means cores, so %dm was probably meant.", has, cores))
 		t.Lead = fmt.Sprintf("has a CPU %s of %d whole cores, where %[2]dm was probably meant", field, cores)
-		t.Remedy = fmt.Sprintf("Write %dm in place of %d.", cores, cores)
+		t.Remedy = fmt.Sprintf("Write %dm instead of %d.", cores, cores)
 	} else {
 		t.beginSummary(subject, has+" cores. A capital M means million, and Mi is for memory.")
 		t.Remedy = "Write millicores with a small m, like 100m."

@@ -111,5 +111,5 @@ func sourceName(m snapshot.ManagedBy, field string) string {
 		afterKind := strings.LastIndex(name, " ") + 1
 		name = name[:afterKind] + m.Namespace + "/" + name[afterKind:]
 	}
-	return strings.TrimPrefix(field+" of "+name, " of ")
+	return words.If(field != "", field+" of ") + name
 }

@@ -34,7 +34,8 @@ func (g *Gaps) addHistory(timelines []check.Timeline, asked timeline.Options) {
 		if t.Rebased && len(v.Starts) > 0 {
 			g.Add("the first seconds of each start of "+t.TypeName(),
 				"the store drops what a container used before its first scrape, as Google's does",
-				"A start-up reads low, and a short one does not show. Without --since, a new pod's own counters tell.")
+				"A start-up reads too low, and a short one does not show. "+
+					"Without --since, a new pod's own counters tell.")
 		}
 		if t.DroppedReadings > 0 {
 			g.Add(what, fmt.Sprintf("%s of its counters cannot be true, and %s left out",

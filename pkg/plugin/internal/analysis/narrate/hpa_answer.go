@@ -191,7 +191,7 @@ func describeUndetermined(subject string, h check.HPA) string {
 	case hpa.RangeUnknown:
 		return fmt.Sprintf("%s cannot be replayed from this input: %s.", subject, statusClause(hpa))
 	}
-	return fmt.Sprintf("%s keeps %s between %d and %d replicas; its next decision cannot be told from this input.",
+	return fmt.Sprintf("%s keeps %s between %d and %d replicas. This input does not show its next decision.",
 		subject, hpa.Target, hpa.Min, hpa.Max)
 }
 
@@ -215,10 +215,10 @@ func ScalingDirection(h *measure.HPA) string {
 	case h.Tolerance.IsWithin(ratio):
 		return "It is within its tolerance, so it keeps the count."
 	case count != nil && proposal.Replicas > *count:
-		return fmt.Sprintf("It wants %d replicas in place of %d, as far as its maximum allows.",
+		return fmt.Sprintf("It wants %d replicas instead of %d, as far as its maximum allows.",
 			proposal.Replicas, *count)
 	case count != nil && proposal.Replicas < *count:
-		return fmt.Sprintf("It wants %s in place of %d, as far as its minimum allows, after its stabilization window.",
+		return fmt.Sprintf("It wants %s instead of %d, as far as its minimum allows, after its stabilization window.",
 			words.Count(proposal.Replicas, "replica"), *count)
 	case count != nil:
 		return "Rounded up, that still takes " + words.Count(*count, "replica") + "."

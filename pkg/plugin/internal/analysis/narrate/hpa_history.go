@@ -40,7 +40,7 @@ func RecordedPeriod(past *timeline.HPAPast) string {
 	const minRecordedRatio = 0.9
 	period, recorded := phrase.Period(past.Timeline), past.Actual.View.Seconds
 	if recorded > 0 && recorded < minRecordedRatio*past.View.To.Sub(past.View.From).Seconds() {
-		return "the " + words.Seconds(recorded) + " on record of " + period
+		return "the recorded " + words.Seconds(recorded) + " of " + period
 	}
 	return period
 }
@@ -50,7 +50,7 @@ func RecordedPeriod(past *timeline.HPAPast) string {
 func pastReplicas(opening string, run *report.Run) string {
 	switch {
 	case run.Seconds == 0:
-		return opening + " has no count on record."
+		return opening + " has no recorded replica count."
 	case len(run.Scalings) == 0:
 		return fmt.Sprintf("%s stayed at %s.", opening, words.Count(run.PeakReplicas, "replica"))
 	}
@@ -67,7 +67,7 @@ var scaleUpReasons = map[report.ScalingCause]string{
 	report.ForSetting:     "for a changed setting",
 	report.ForOtherMetric: "for another metric",
 	report.NotByHPA:       "without the HPA",
-	report.WhyUnknown:     "for no reason on record",
+	report.WhyUnknown:     "for an unknown reason",
 }
 
 // describeScaleUps counts the scale-ups by reason, the most frequent first. It returns "" if there were none.

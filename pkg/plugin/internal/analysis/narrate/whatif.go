@@ -73,7 +73,7 @@ func simulationAnswer(sim *whatif.Simulation, o report.Outcome, summary string) 
 		caveat := words.Capitalized(text.Caveat) + "." + id
 		return words.Sentences(summary, describeNewAlarms(others), refusal, caveat)
 	}
-	return fmt.Sprintf("%s would not work for %s. %s The figures are as if it did.",
+	return fmt.Sprintf("%s would not work for %s. %s The figures below assume that it worked.",
 		words.Capitalized(sim.Change.Describe()), o.Object.Title(), text.Summary+id)
 }
 

@@ -102,7 +102,7 @@ func (p *HPAPast) measure() {
 	}
 	p.addCounts()
 	p.Load = p.measureLoad()
-	p.Actual = p.describe()
+	p.Actual = p.describe(p.Figures(p.Steps))
 }
 
 func newPast(t *Timeline) *HPAPast {

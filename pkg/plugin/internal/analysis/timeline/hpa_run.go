@@ -38,8 +38,9 @@ type RunFigures struct {
 	MeanUsage, ExcessRatio float64
 }
 
-func (p *HPAPast) describe() PastRun {
-	run := PastRun{p.Figures(p.Steps).Run, p.explainScalings()}
+// describe adds the scalings and the series of p's steps to their figures.
+func (p *HPAPast) describe(figures RunFigures) PastRun {
+	run := PastRun{figures.Run, p.explainScalings()}
 	run.View.Series = p.chartPoints()
 	return run
 }
@@ -52,7 +53,8 @@ func (p *HPAPast) DescribeRun(steps []Step, up, down time.Duration, changes []re
 	other.upWindow, other.downWindow = up, down
 	other.recorded = snapshot.PastHPA{}
 	other.View.Changes = changes
-	return other.describe()
+	// The figures come from p, since a hot pod's usage depends on how many pods really ran.
+	return other.describe(p.Figures(steps))
 }
 
 // MeanReplicaError returns the mean number of replicas by which simulated steps differ from the real ones. A real count

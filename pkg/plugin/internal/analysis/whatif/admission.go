@@ -48,7 +48,7 @@ func (w Workload) AdmissionFailureAfter(c setting.Change, next *snapshot.PodSpec
 }
 
 // failureAtReplicas returns the admission failure at the replica count that the change sets, or else at the present
-// count. It returns the present failure if the change cannot affect it, or if its effect cannot be worked out.
+// count. It returns the present failure if the change cannot affect it, or if its effect cannot be calculated.
 func (w Workload) failureAtReplicas(c setting.Change, next *snapshot.PodSpec) *measure.AdmissionFailure {
 	wanted := ptr.Deref(c.Replicas, w.Replicas())
 	rules := w.rulesAfter(c)

@@ -11,6 +11,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/fixture"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
 const lastMinute = 48 * 60
@@ -213,6 +214,22 @@ func TestAHotPodUnderAnHPAKeepsItsRequest(t *testing.T) {
 		if c.With.Request < 1350 {
 			t.Errorf("got %s", c.Settings)
 		}
+	}
+}
+
+func TestAHotPodHasTheSameHeadroomInTheRisksAndInTheFigures(t *testing.T) {
+	s := fixture.New().Request(1500).Limit(3000)
+	hpa := s.HPA
+	eachPodUses(s, 12, func(pod int, _ float64) float64 { return []float64{200, 40}[min(pod, 1)] })
+	hpa.Max = 20
+	s.HPAs = []*snapshot.HPA{hpa}
+	best := tuned(t, s).Candidates[0]
+	if best.MeanReplicas >= 12 {
+		t.Fatalf("%s keeps all pods, so it does not test a hot pod's share of fewer pods", best.Settings)
+	}
+	want := words.Headroom(*best.HeadroomToLimit) + " headroom to the limit"
+	if !strings.Contains(best.Risks, want) {
+		t.Errorf("the risks are %q, want %q", best.Risks, want)
 	}
 }
 

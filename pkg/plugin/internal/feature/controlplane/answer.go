@@ -45,7 +45,7 @@ func openingAnswer(components []*component, findings check.Findings, gaps []repo
 	problems := narrate.Problems(findings)
 	switch {
 	case len(problems) > 0:
-		return []string{usage, words.Capitalized(words.List(problems)) + "."}
+		return []string{usage, "What is wrong: " + words.List(problems) + "."}
 	case len(measured) == 0:
 		return []string{usage}
 	case len(gaps) > 0:

@@ -34,7 +34,7 @@ type comparison struct {
 	startup *likelyStartup
 }
 
-// requestSource returns how the request was worked out, or "" if the text gives the request.
+// requestSource returns how the request was calculated, or "" if the text gives the request.
 func (c *comparison) requestSource() report.Source { return c.view.Basis["requestMillicores"] }
 
 // Two figures are close if they differ by at most closeDifference, or by at most closeFraction of the larger figure.

@@ -81,6 +81,7 @@ func addCPUCountGap(g *narrate.Gaps, l *listing) {
 }
 
 func addNodeGaps(g *narrate.Gaps, nodes []check.Node) {
+	const pasteNode = `Paste "kubectl describe node".`
 	var hasUsage, hasRequests, hasCapacity bool
 	for _, n := range nodes {
 		node := n.Subject
@@ -92,8 +93,12 @@ func addNodeGaps(g *narrate.Gaps, nodes []check.Node) {
 	switch {
 	case !hasUsage:
 		g.Add("the node's CPU usage", "the text has only requests and limits", `Paste "kubectl top node".`)
-	case !hasRequests || !hasCapacity:
-		g.Add("the node's requests or capacity", "the text does not give them", `Paste "kubectl describe node".`)
+	case !hasRequests && !hasCapacity:
+		g.Add("the node's requests and capacity", "the text does not give them", pasteNode)
+	case !hasRequests:
+		g.Add("the node's requests", "the text does not give them", pasteNode)
+	case !hasCapacity:
+		g.Add("the node's capacity", "the text does not give it", pasteNode)
 	}
 }
 

@@ -17,10 +17,15 @@ type multicoreProcess struct {
 }
 
 func (p multicoreProcess) Describe() check.Text {
+	cores := words.Number(float64(p.usage) / cpu.Core)
+	busy := cores + " cores"
+	if cores == "1" {
+		busy = "just over one core"
+	}
 	return check.Text{
 		Headline: "uses more than one core",
 		Summary: p.command + " is above 100% because 100% is one core, not the machine: it keeps " +
-			words.Number(float64(p.usage)/cpu.Core) + " cores busy. That alone is not a problem.",
+			busy + " busy. That alone is not a problem.",
 		Evidence: []string{"usage " + cpu.Format(p.usage) + ", one core 1000m"},
 	}
 }

@@ -33,7 +33,7 @@ type Observation struct {
 	MetricsOnlyV1 bool
 	// Ambiguous is true if another HPA selects some of the same pods.
 	Ambiguous bool
-	// Modelled, if set, is used in place of Pods in a simulation. It has one tally for each metric, in spec order. A
+	// Modelled, if set, is used instead of Pods in a simulation. It has one tally for each metric, in spec order. A
 	// nil tally is a metric that fails.
 	Modelled []*Tally
 }

@@ -36,7 +36,7 @@ const (
 	sinceToleranceAsRange = 33
 	// A pod whose sample lacks the metric's container counts as missing, instead of failing the metric.
 	sinceAbsentContainerIsMissing = 33
-	// Pod-level requests are used in place of the containers' requests.
+	// Pod-level requests are used instead of the containers' requests.
 	sincePodLevelRequests = 34
 	// A pod whose spec lacks the metric's container fails a utilization metric.
 	sinceAbsentContainerFails = 35

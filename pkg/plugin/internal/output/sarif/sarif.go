@@ -57,7 +57,7 @@ func ruleIndex(tool *sarif.ToolComponent, c *check.Check) int {
 	}
 	text := func(s string) *sarif.MultiformatMessageString { return sarif.NewMultiformatMessageString().WithText(s) }
 	tool.AddRule(sarif.NewReportingDescriptor().WithID(string(id)).
-		WithShortDescription(text(c.Doc.FirstSentence())).
+		WithShortDescription(text(words.Capitalized(c.Doc.Brief) + ".")).
 		WithFullDescription(text(c.Doc.Meaning)).
 		WithHelp(text(helpText(c.Doc))).
 		WithHelpURI(projectURL + "/blob/main/docs/findings.md#" + string(id)))

@@ -8,7 +8,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// CustomView lets a feature show its own reports in place of the usual view. For any other report it must add nothing
+// CustomView lets a feature show its own reports instead of the usual view. For any other report it must add nothing
 // and return false.
 type CustomView func(*Page, *report.Report) (shown bool)
 

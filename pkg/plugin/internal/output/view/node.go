@@ -103,7 +103,7 @@ func (p *Page) nodeNotes(n *report.Node) {
 	}
 }
 
-const inferredLegend = "~ is worked out from a truncated percentage."
+const inferredLegend = "~ is calculated from a truncated percentage."
 
 // nodePods adds the pods with the highest usage and those with the most unused request. The names are in the last
 // column, so that a long name does not shift the figures.

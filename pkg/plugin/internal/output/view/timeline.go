@@ -66,7 +66,7 @@ func (p *Page) timeline(r *report.Report, t *report.Timeline) {
 	if showsHPA && b.Target != nil {
 		charts.Panels = append(charts.Panels, readingChart(b))
 		readingInferred := b.Basis["reading"] == report.Inferred
-		notes = append(notes, words.If(readingInferred, "The HPA's reading is worked out from the pods' counters."))
+		notes = append(notes, words.If(readingInferred, "The HPA's reading is calculated from the pods' counters."))
 	}
 	scalings := scalingMarks(t.Replicas)
 	if showsHPA || len(scalings) > 0 || complete && len(t.Replicas) > 0 {
@@ -186,7 +186,7 @@ func scalingMarks(counts []report.ReplicaCount) (marks []Mark) {
 func usageNote(t *report.Timeline) string {
 	gone := fmt.Sprintf(", and %d of them no longer %s", t.GonePods, words.Pick(t.GonePods, "exists", "exist"))
 	return words.Sentences(
-		"Usage is a mean of about "+words.Seconds(t.ResolutionSeconds)+", so a shorter spike reads low.",
+		"Usage is a mean of about "+words.Seconds(t.ResolutionSeconds)+", so a shorter spike reads too low.",
 		words.If(t.Pods > 1, fmt.Sprintf("%d pods ran%s.", t.Pods, words.If(t.GonePods > 0, gone))))
 }
 

@@ -16,7 +16,7 @@ var rules = []lazyregexp.Regexp{
 	// The password in an invalid URL may contain any character, so the login extends to the last "@".
 	lazyregexp.New(`(://)[^\s"/:@]*:[^\s"]*(@)`),
 	lazyregexp.New(`("\w+://)[^\s"/:@]*:[^"]*(@)`), // In a quoted URL the password may contain spaces too.
-	// A URL may have a token in place of the user name.
+	// A URL may have a token instead of the user name.
 	lazyregexp.New(`(://)[^\s"/:@]+(@)`),
 	// The address of a database, as in app:password@tcp(db:3306), has no scheme.
 	lazyregexp.New(`((?:^|[\s"'(=])[\w.-]+:)[^\s"/]\S*(@(?:tcp\(|unix\(|[\w.-]+:\d+\b))`),
@@ -27,7 +27,7 @@ var rules = []lazyregexp.Regexp{
 	lazyregexp.New(`(\b(?:Bearer|Basic) )[\w.~+/=-]{12,}()`),
 }
 
-// Text returns the message with "***" in place of each login, password and token that it quotes.
+// Text returns the message with "***" instead of each login, password and token that it quotes.
 func Text(message string) string {
 	// Skip the patterns if none can match. That is true of most messages, and a large cluster has many.
 	if !strings.ContainsAny(message, `@="`) && !strings.Contains(message, "Bearer") &&

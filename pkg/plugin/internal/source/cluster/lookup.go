@@ -95,7 +95,7 @@ func (l *lookup) readEachKind(ctx context.Context, among snapshot.LookupScope) {
 	})
 }
 
-// readReplacements reads what may run in place of a Deployment that is scaled to 0: Flagger's primary copy, or the pods
+// readReplacements reads what may run instead of a Deployment that is scaled to 0: Flagger's primary copy, or the pods
 // that match the Deployment's selector but have another owner.
 func (l *lookup) readReplacements(ctx context.Context) {
 	for _, w := range l.facts.WithoutPods().Workloads {

@@ -52,7 +52,7 @@ func (r *reader) skipKustomizeFile(path string) (bool, error) {
 			k.reported = true
 			r.addGap("kustomization "+k.dir,
 				"not built, so patches are skipped, and complete manifests are checked as written",
-				"Use -k DIR in place of -f.")
+				"Use -k DIR instead of -f.")
 		}
 		return true, nil
 	}

@@ -16,7 +16,7 @@ type podTemplate struct {
 	data     json.RawMessage
 	path     []string
 	replicas *int32
-	// namedPath is like path, but has the name of a list item in place of its index.
+	// namedPath is like path, but has the name of a list item instead of its index.
 	namedPath []string
 	// suffix is appended to the object's name to distinguish its templates. It consists of the segments of namedPath
 	// that differ between them.

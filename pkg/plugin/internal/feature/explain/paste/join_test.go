@@ -164,9 +164,9 @@ func TestUnnamedResourcesGoToTheReplicasOfOneWorkload(t *testing.T) {
 func TestAnHPAWithoutItsRangeStillHasADirection(t *testing.T) {
 	noRange := strings.NewReplacer("Min replicas: 2\nMax replicas: 20\n", "").Replace
 	run(t,
-		is("up", noRange(describeHPA("150%", 4)), "It wants 10 replicas in place of 4",
+		is("up", noRange(describeHPA("150%", 4)), "It wants 10 replicas instead of 4",
 			"!cannot be told", "!cannot be replayed"),
-		is("down", noRange(describeHPA("20%", 6)), "It wants 2 replicas in place of 6"),
+		is("down", noRange(describeHPA("20%", 6)), "It wants 2 replicas instead of 6"),
 		is("on target", noRange(describeHPA("62%", 6)), "within its tolerance"),
 		is("no count either", "My HPA shows cpu: 150%/60% now.", "2.5 times as many replicas"),
 	)

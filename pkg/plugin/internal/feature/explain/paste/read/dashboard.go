@@ -105,7 +105,7 @@ func (s *scanner) dashboardCells() (cells map[string]string, taken int) {
 	return cells, taken
 }
 
-// dashboardUsage returns a row's usage. The table rounds cores to two decimals, so a small usage is worked out from its
+// dashboardUsage returns a row's usage. The table rounds cores to two decimals, so a small usage is calculated from its
 // percentage of the request instead, if the two agree.
 func dashboardUsage(cells map[string]string) (cores float64, known bool) {
 	const smallCores, rounding = 0.1, 0.005
