@@ -94,6 +94,13 @@ func TestTheQuickestWayThatCanDecide(t *testing.T) {
 		"throttled a little more": {
 			func(s *cluster) { s.ThrottledSinceStart(31, 9e4) }, "throttled 0% since its start, wants a second reading",
 		},
+		"read too soon after its start to tell": {
+			func(s *cluster) { readOnce(s, 4*time.Second, totals(0, 40, 0, 0)).Pressure(0, 0) },
+			"throttled 0% since its start, waits 0% in 60s, wants a second reading",
+		},
+		"five seconds old": {
+			func(s *cluster) { readOnce(s, 5*time.Second, totals(0, 50, 0, 0)) }, "throttled 0% in 5s",
+		},
 		"a minute old": {
 			func(s *cluster) { readOnce(s, time.Minute, totals(60, 600, 3, 6)) },
 			"throttled 10% in 60s, waits 5% in 60s",
