@@ -226,6 +226,47 @@ func TestALimitThatMayHaveChangedGetsNoCommand(t *testing.T) {
 	}
 }
 
+func TestAnUnknownLimitOfTodayIsNotCalledNone(t *testing.T) {
+	const unknown = "Today's limit is unknown."
+	for name, c := range map[string]struct {
+		since func(*cluster)
+		want  string
+	}{
+		"the limit was removed": {func(s *cluster) { s.Unlimited() }, "there is no limit today"},
+		"the pods are gone":     {func(s *cluster) { s.Pods = nil }, unknown},
+		"the container was renamed": {
+			func(s *cluster) { s.EachPod(func(pod *snapshot.Pod) { pod.Containers[0].Name = "web" }) }, unknown,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := calmNow()
+			throttle(addHistory(s, fourHours, incident), 60, 60, 130, 0)
+			c.since(s)
+			r := analyzePods(t, s, between(t, "08:30", "10:30"))
+			checkContains(t, findingIn(t, r, "throttled").Advice[0].Text, c.want)
+		})
+	}
+}
+
+func TestAWindowWithAnUnknownLimitGetsNoAllClear(t *testing.T) {
+	s := calmNow()
+	addHistory(s, fourHours, incident)
+	s.Pods = nil
+	answer := strings.Join(analyzePods(t, s, between(t, "08:30", "10:30")).Answer, " ")
+	checkContains(t, answer, "ran with an unknown CPU limit. The history does not show throttling")
+}
+
+func TestThrottlingIsUncheckedUnderALimitThatHasSinceBeenRemoved(t *testing.T) {
+	s := calmNow()
+	past := addHistory(s, fourHours, fixture.Steps(200))
+	for i := range past.Runs {
+		past.Runs[i].Request, past.Runs[i].Limit = past.Gauge(400), past.Gauge(500)
+	}
+	s.Unlimited()
+	r := analyzePods(t, s, between(t, "08:30", "10:30"))
+	checkContains(t, r.Answer[0], "stayed below 80% of its CPU limit. The history does not show throttling")
+}
+
 func TestPodsThatEndAfterTheWindowLastToItsEnd(t *testing.T) {
 	timeline := analyzePods(t, withLimitChangedSince(true), between(t, "08:30", "10:30:10")).Timelines[0]
 	if len(timeline.Replicas) != 1 || timeline.Replicas[0].Replicas != 4 || timeline.Pods != 4 ||

@@ -83,12 +83,14 @@ func limitRemedy(s timeline.Shortage, l timeline.PastLimit) string {
 	switch {
 	case !isSevere(s):
 		return ""
-	case l.LimitNow == 0:
+	case l.LimitNow == nil:
+		return "Today's limit is unknown. If it is as low as it was then, " + raise
+	case *l.LimitNow == 0:
 		return "Nothing, unless it comes back: there is no limit today."
-	case l.Limit > 0 && l.LimitNow > l.Limit:
-		return "Nothing, unless it comes back: the limit has since been raised to " + cpu.Format(l.LimitNow) + "."
+	case l.Limit > 0 && *l.LimitNow > l.Limit:
+		return "Nothing, unless it comes back: the limit has since been raised to " + cpu.Format(*l.LimitNow) + "."
 	case l.Assumed:
-		return "If the limit was " + cpu.Format(l.LimitNow) + " then too, " + raise
+		return "If the limit was " + cpu.Format(*l.LimitNow) + " then too, " + raise
 	}
 	return words.Capitalized(raise)
 }

@@ -63,7 +63,7 @@ func pastAllClear(subject string, t *timeline.Timeline) string {
 	unchecked := []string{cpuWait}
 	clauses := []string{pastLimitClause(t)}
 	switch past := v.Throttling; {
-	case past == nil && v.Limit == nil:
+	case past == nil && !hadLimit(t) && !limitUnknown(t):
 	case past == nil:
 		unchecked = slices.Insert(unchecked, 0, "throttling")
 	case past.PeakPercent < negligibleThrottledPercent:
@@ -74,25 +74,34 @@ func pastAllClear(subject string, t *timeline.Timeline) string {
 	return subject + " " + words.All(clauses, "and") + ". The history does not show " + words.All(unchecked, "or") + "."
 }
 
+// hadLimit reports whether the pods have a limit today, or had one at their peak.
+func hadLimit(t *timeline.Timeline) bool {
+	isLimit := func(r report.Ratio) bool { return r.Of == report.OfLimit && r.Millicores != nil }
+	return t.View.Limit != nil || slices.ContainsFunc(t.View.Against, isLimit)
+}
+
+func limitAssumed(t *timeline.Timeline) bool {
+	return t.View.Basis["limitMillicores"] == report.Assumed
+}
+
+// limitUnknown reports whether neither the history nor today's spec gives the limit.
+func limitUnknown(t *timeline.Timeline) bool { return limitAssumed(t) && !t.SpecKnown() }
+
 func pastLimitClause(t *timeline.Timeline) string {
-	v := &t.View
 	limit := "its CPU limit"
-	if v.Basis["limitMillicores"] == report.Assumed {
+	if limitAssumed(t) {
 		limit = "today's CPU limit"
 	}
-	hadLimit := slices.ContainsFunc(v.Against, func(r report.Ratio) bool {
-		return r.Of == report.OfLimit && r.Millicores != nil
-	})
 	switch {
 	case t.FarAboveLimit:
 		return "used far more than " + limit + " (so the limit was higher then, or is not enforced)"
 	case len(t.NearLimit) > 0:
 		return "was near " + limit + " for " + words.Seconds(t.NearLimit[0].When.Seconds)
-	case !hadLimit && v.Limit == nil && v.Basis["limitMillicores"] == report.Assumed:
-		return "had no CPU limit to hold it back (going by today's settings)"
-	case !hadLimit && v.Limit == nil:
-		return "had no CPU limit to hold it back"
+	case limitUnknown(t):
+		return "ran with an unknown CPU limit"
+	case !hadLimit(t):
+		return "had no CPU limit to hold it back" + words.If(limitAssumed(t), " (going by today's settings)")
 	}
-	exception := words.If(len(v.Spikes) > 0, " apart from start-ups")
+	exception := words.If(len(t.View.Spikes) > 0, " apart from start-ups")
 	return fmt.Sprintf("stayed below %d%% of %s%s", measure.NearLimitPercent, limit, exception)
 }

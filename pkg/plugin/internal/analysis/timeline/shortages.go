@@ -34,9 +34,11 @@ type Shortage struct {
 type PastLimit struct {
 	// Container is empty for a pod-level limit.
 	Container string
-	// Limit is the limit at the worst time, and LimitNow is the limit today. Each is zero if there is none or it is
-	// unknown.
-	Limit, LimitNow int64
+	// Limit is the limit at the worst time. It is zero if there was none or it is unknown.
+	Limit int64
+	// LimitNow is the limit today, or zero if there is none. It is nil if today's spec is unknown, or does not have
+	// the container among its app containers and sidecars.
+	LimitNow *int64
 	// Assumed is true if the limit of that time is not on record, and may have changed. Limit is then today's.
 	Assumed bool
 }
@@ -87,27 +89,39 @@ func (t *Timeline) containerNames() []string {
 	return sets.List(names)
 }
 
-// sizingOfOwn returns the sizing of one container, or of the pod if the name is empty. A container that the current
-// spec lacks has no current size, and an init container has none that counts.
-func (t *Timeline) sizingOfOwn(container string) sizing {
+// inCurrentSpec reports whether today's spec is known and, unless the name is empty, has that container as an app
+// container or a sidecar.
+func (t *Timeline) inCurrentSpec(container string) bool {
 	spec := t.sizing.spec
-	if container != "" && spec != nil && (spec.Container(container) == nil || t.sizing.isInit(container)) {
-		return sizing{spec: spec}
+	return spec != nil && (container == "" || spec.Container(container) != nil && !t.sizing.isInit(container))
+}
+
+// sizingOfOwn returns the sizing of one container, or of the pod if the name is empty. Its current size is zero unless
+// the container is in the current spec.
+func (t *Timeline) sizingOfOwn(container string) sizing {
+	if !t.inCurrentSpec(container) {
+		return sizing{spec: t.sizing.spec}
 	}
-	return sizingOf(spec, container)
+	return sizingOf(t.sizing.spec, container)
 }
 
 // pastLimit returns the limit that a pod had at a time.
 func (t *Timeline) pastLimit(container string, pod *podSeries, at float64) PastLimit {
 	s := t.sizingOfOwn(container)
 	unchangedSince := t.NewestPod != nil && unix(t.NewestPod.StartedAt) <= at
-	return PastLimit{
+	past := PastLimit{
 		Container: container,
 		Limit:     int64(s.at(pod, at).Limit),
-		LimitNow:  int64(s.current.Limit),
 		Assumed:   !s.isRecorded(pod) && !unchangedSince,
 	}
+	if t.inCurrentSpec(container) {
+		past.LimitNow = new(int64(s.current.Limit))
+	}
+	return past
 }
+
+// SpecKnown reports whether today's spec is known, from a pod or from the workload's template.
+func (t *Timeline) SpecKnown() bool { return t.sizing.spec != nil }
 
 // findTimeNearLimit adds the container's time near its limit to the timeline, and also returns those intervals.
 func (t *Timeline) findTimeNearLimit(container string, pods []podSeries, spikes map[string]intervals) intervals {
