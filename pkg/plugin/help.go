@@ -13,11 +13,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-const (
-	// findingsTopic is the help topic that lists all findings.
-	findingsTopic = "findings"
-	helpWidth     = 80
-)
+// findingsTopic is the help topic that lists all findings.
+const findingsTopic = "findings"
 
 // newHelpCommand returns a replacement for cobra's help command, which also explains findings.
 func newHelpCommand(checks *check.Registry) *cobra.Command {
@@ -108,7 +105,7 @@ func findingPage(c *check.Check) string {
 }
 
 func helpParagraph(paragraph, indent string) string {
-	return indent + strings.Join(text.Wrap(paragraph, helpWidth-len(indent)), "\n"+indent) + "\n"
+	return indent + strings.Join(text.Wrap(paragraph, text.DefaultWidth-len(indent)), "\n"+indent) + "\n"
 }
 
 // findingsList returns the id of each finding with a few words, grouped by family.

@@ -40,12 +40,12 @@ type stream struct {
 }
 
 func (s *stream) Show(a Answer) error {
-	r := a.Report
+	r, screen := a.Report, s.screen()
 	if !s.isText() {
-		return s.write(s.Out, a, s.screen())
+		return s.write(s.Out, a, screen)
 	}
 	r.Sanitize()
-	err := text.WatchLines(s.Out, a.View, r, s.writtenUntil, s.viewOptions(a.Options, s.screen()), s.screen())
+	err := text.WatchLines(s.Out, a.View, r, s.writtenUntil, s.viewOptions(a.Options, screen), screen)
 	s.writtenUntil = r.CapturedAt
 	return err
 }

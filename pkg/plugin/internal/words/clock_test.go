@@ -46,9 +46,9 @@ func TestClock(t *testing.T) {
 	}
 }
 
-func TestRatioNeverRoundsUpToTheTarget(t *testing.T) {
+func TestMultipleNeverRoundsUpToTheTarget(t *testing.T) {
 	for percent, want := range map[float64]string{0: "0.00x", 72.9: "0.72x", 99.9: "0.99x", 100: "1.00x", 1290: "12x"} {
-		if got := Ratio(percent); got != want {
+		if got := Multiple(percent); got != want {
 			t.Errorf("%v%%: got %s, want %s", percent, got, want)
 		}
 	}

@@ -23,9 +23,9 @@ func Percent(percent float64) string {
 	return Number(math.Floor(percent+epsilon)) + "%"
 }
 
-// Ratio formats a percentage as a multiple, such as "0.72x". It is for the usage against an HPA's target: as a
-// percentage, that figure would be compared with the target, which is a percentage too. It rounds down like Percent.
-func Ratio(percent float64) string {
+// Multiple formats a percentage as a multiple, such as "0.72x" for 72.9. The usage against an HPA's target is shown
+// this way, because "72%" beside a target of 70% would read as above that target. It rounds down like Percent.
+func Multiple(percent float64) string {
 	const epsilon = 1e-9
 	if percent >= 1000 {
 		return Number(math.Floor(percent/100+epsilon)) + "x"
@@ -113,8 +113,15 @@ func Count[N int | int32 | int64](n N, noun string) string {
 
 // Times formats how often something happened, such as "never", "twice" or "3 times".
 func Times(n int) string {
-	names := map[int]string{0: "never", 1: "once", 2: "twice"}
-	return cmp.Or(names[n], Count(n, "time"))
+	switch n {
+	case 0:
+		return "never"
+	case 1:
+		return "once"
+	case 2:
+		return "twice"
+	}
+	return Count(n, "time")
 }
 
 // Pick returns the singular form if n is 1, and otherwise the plural form.

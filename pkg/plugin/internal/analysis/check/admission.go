@@ -100,9 +100,9 @@ func (r Refused) Describe() Text {
 		t.Evidence = []string{phrase.Refusal(r.Refusal)}
 		if short := r.Refusal.Shortfalls; len(short) == 1 {
 			resource, _ := short[0].Key.Charges()
-			t.Summary = fmt.Sprintf("%s has %s left, and counts requests and limits, not usage. "+
-				"%s", words.Capitalized(refuser),
-				phrase.ResourceAmount(resource, max(0, short[0].Hard-short[0].Used)), t.Summary)
+			left := phrase.ResourceAmount(resource, max(0, short[0].Hard-short[0].Used))
+			t.Summary = fmt.Sprintf("%s has %s left, and counts requests and limits, not usage. %s",
+				words.Capitalized(refuser), left, t.Summary)
 		}
 	}
 	if r.Refusal.By == admission.Node {

@@ -53,9 +53,9 @@ var hpaDiluted = &Check{
 			if containers < 2 || busiest.Request == 0 || hasOwnMetric {
 				continue
 			}
-			d := Diluted{Index: i, Busiest: busiest, pods: m.Proposal.First, metric: m}
+			d := Diluted{Index: i, Busiest: busiest, metric: m}
 			_, high := h.Tolerance.Band(m.Tally.Target)
-			own, whole := d.ownPercent(), d.pods.Reading
+			own, whole := d.ownPercent(), d.pods().Reading
 			if own > high && whole <= high && float64(own) >= dilutedFactor*float64(whole) {
 				return Findings{{Severity: report.Warning, Container: busiest.Name, Figures: d}}
 			}
@@ -69,9 +69,11 @@ type Diluted struct {
 	// Index is the position of the metric in the HPA's spec.
 	Index   int
 	Busiest measure.ContainerLoad
-	pods    autoscale.Pass
 	metric  *autoscale.MetricResult
 }
+
+// pods returns the HPA's reading of the whole pods.
+func (d Diluted) pods() autoscale.Pass { return d.metric.Proposal.First }
 
 func (d Diluted) ownPercent() int64 { return d.Busiest.Usage * 100 / d.Busiest.Request }
 
@@ -85,9 +87,9 @@ func (d Diluted) Describe() Text {
 		Caveat:   fmt.Sprintf("that hides container %s, which is at %d%% of its own request", name, own),
 		Summary: fmt.Sprintf("Container %s is at %d%% of its own request, but the HPA sees %d%%, "+
 			"because it adds in the idle requests of the other containers. So it does not scale up.",
-			name, own, d.pods.Reading),
+			name, own, d.pods().Reading),
 		Evidence: []string{fmt.Sprintf("%s: %s; whole pods: %s",
-			name, of(d.Busiest.Usage, d.Busiest.Request), of(d.pods.Usage, d.pods.Request))},
+			name, of(d.Busiest.Usage, d.Busiest.Request), of(d.pods().Usage, d.pods().Request))},
 		Remedy: "Scale on container " + name + " alone, with a ContainerResource metric (Kubernetes 1.27 and later).",
 	}
 }
@@ -98,7 +100,7 @@ func (d Diluted) Data() report.FindingFigures {
 		Usage:     &d.Busiest.Usage,
 		Request:   &d.Busiest.Request,
 		PercentOf: report.PercentOf{Request: cpu.Percent(&d.Busiest.Usage, &d.Busiest.Request)},
-		Pods:      report.PodFigures{Usage: &d.pods.Usage, Request: &d.pods.Request},
+		Pods:      report.PodFigures{Usage: new(d.pods().Usage), Request: new(d.pods().Request)},
 		Metric:    metricData(d.metric),
 	}
 }

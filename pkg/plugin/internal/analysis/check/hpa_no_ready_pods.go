@@ -57,10 +57,9 @@ var hpaNoReadyPods = &Check{
 			if slices.ContainsFunc(found, func(f *Finding) bool { return f.Figures == n }) {
 				continue
 			}
-			switch {
-			case n.justReady, n.starting:
+			if n.justReady || n.starting {
 				found = append(found, Info(n)...)
-			default:
+			} else {
 				found = append(found, &Finding{Severity: report.Warning, Figures: n, OnlyLacksPods: n.noneExist})
 			}
 		}
@@ -92,8 +91,7 @@ func startsNormally(pod *snapshot.Pod, now time.Time) bool {
 	inErrorWait := slices.ContainsFunc(pod.Containers, func(c snapshot.Container) bool {
 		return !measure.RunsOrStarts(c)
 	})
-	ended := pod.Phase == snapshot.Failed || pod.Phase == snapshot.Succeeded
-	return young && !ended && !measure.Restarted(pod) && pod.Unschedulable == nil && !inErrorWait
+	return young && !pod.Finished() && !measure.Restarted(pod) && pod.Unschedulable == nil && !inErrorWait
 }
 
 const (

@@ -96,12 +96,7 @@ func limitRemedy(s timeline.Shortage, l timeline.PastLimit) string {
 }
 
 // pastSubject names what had the limit, at the start of a sentence.
-func pastSubject(l timeline.PastLimit) string {
-	if l.Container == "" {
-		return "A pod"
-	}
-	return "Container " + l.Container
-}
+func pastSubject(l timeline.PastLimit) string { return cmp.Or(containerSubject(l.Container), "A pod") }
 
 // PastNearLimit describes the time in which a container was near its limit.
 type PastNearLimit struct{ timeline.TimeNearLimit }

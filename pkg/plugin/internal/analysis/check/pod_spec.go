@@ -11,6 +11,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -33,15 +34,8 @@ var resizePending = &Check{
 	Run: For(func(p *measure.Pod) Findings {
 		r := PendingResize{condition: p.Resize, hpaUsesNewRequest: p.View.HPA != nil && p.View.RequestInForce != nil}
 		compare := func(container string, want, has snapshot.Resources) {
-			both := []podResizeSetting{
-				{container, "request", want.Request, has.Request},
-				{container, "limit", want.Limit, has.Limit},
-			}
-			for _, s := range both {
-				if s.want != nil && !ptr.Equal(s.want, s.has) {
-					r.pending = append(r.pending, s)
-				}
-			}
+			isSet := func(c report.ResourceChange) bool { return c.To != nil }
+			r.pending = append(r.pending, slicex.Filter(resourceChanges(container, has, want), isSet)...)
 		}
 		if p.PodLevel != nil {
 			compare("", p.PodLevel.Resources, cpu.PodLevelInForce(&p.PodSpec))
@@ -63,16 +57,10 @@ var resizePending = &Check{
 
 // PendingResize describes an in-place resize that the kubelet has not applied.
 type PendingResize struct {
-	pending           []podResizeSetting
+	// pending has each setting that goes from its value in force to its value in the spec.
+	pending           []report.ResourceChange
 	condition         *snapshot.Condition
 	hpaUsesNewRequest bool
-}
-
-// podResizeSetting is one request or limit, with its value in the spec (want) and the value in force (has).
-type podResizeSetting struct {
-	// container is empty for a pod-level setting.
-	container, field string
-	want, has        *int64
 }
 
 // Describe implements Figures.
@@ -89,7 +77,7 @@ func (r PendingResize) Describe() Text {
 	}
 	for _, s := range r.pending {
 		t.Evidence = append(t.Evidence, fmt.Sprintf("%s asks for a %s of %s and has %s",
-			cmp.Or(s.container, "the pod"), s.field, cpu.Format(*s.want), phrase.CPUOrNone(s.has)))
+			cmp.Or(s.Container, "the pod"), s.Setting, cpu.Format(*s.To), phrase.CPUOrNone(s.From)))
 	}
 	if len(r.pending) > 0 {
 		const maxInSummary = 4
@@ -107,14 +95,7 @@ func (r PendingResize) Describe() Text {
 }
 
 // Data implements Figures.
-func (r PendingResize) Data() report.FindingFigures {
-	var d report.FindingFigures
-	for _, s := range r.pending {
-		change := report.ResourceChange{Container: s.container, Setting: s.field, From: s.has, To: s.want}
-		d.Changes = append(d.Changes, change)
-	}
-	return d
-}
+func (r PendingResize) Data() report.FindingFigures { return report.FindingFigures{Changes: r.pending} }
 
 var noRequest = &Check{
 	ID: "no-request",

@@ -111,8 +111,8 @@ func describeEndedSpike(s *measure.Startup) Text {
 	return Text{
 		Headline: "had a start-up spike",
 		Summary: fmt.Sprintf("Container %s uses %s now. It has used about %.0f CPU-seconds more than that rate "+
-			"explains since it started %s ago, most likely during "+
-			"start-up.", s.Container, usage, s.Cost, words.Duration(s.Age)),
+			"explains since it started %s ago, most likely during start-up.",
+			s.Container, usage, s.Cost, words.Duration(s.Age)),
 		Evidence: []string{fmt.Sprintf("%.1f CPU-seconds in %s; %s would give %.1f",
 			life.CPUSeconds, words.Seconds(life.Seconds), usage, life.At(s.Usage))},
 	}

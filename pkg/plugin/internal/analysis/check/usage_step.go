@@ -49,8 +49,8 @@ var UsageStep = &Check{
 type usageStep struct{ *timeline.UsageStep }
 
 func (s usageStep) Describe() Text {
-	summary := []string{fmt.Sprintf("Usage %s %s, and has stayed there: from %s to %s in all pods together.",
-		s.movement(), "at "+s.Clock.Time(s.Timestamp), cpu.Format(s.From), cpu.Format(s.To))}
+	summary := []string{fmt.Sprintf("Usage %s at %s, and has stayed there: from %s to %s in all pods together.",
+		s.movement(), s.Clock.Time(s.Timestamp), cpu.Format(s.From), cpu.Format(s.To))}
 	for _, event := range s.Events {
 		summary = append(summary, words.Capitalized(s.distanceTo(event.Time))+", "+eventClause(event)+".")
 	}

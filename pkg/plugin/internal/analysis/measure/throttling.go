@@ -17,8 +17,8 @@ const (
 	hardlyThrottledPeriods = 30
 	// lowPressurePercent is the CPU pressure below which no significant throttling is possible.
 	lowPressurePercent = 1
-	// shortestTellingLife is the least that a container must have run for its counters to tell whether it is throttled.
-	shortestTellingLife = 5 * time.Second
+	// minAgeToJudge is how long a container must have run before its counters show whether it is throttled.
+	minAgeToJudge = 5 * time.Second
 )
 
 // cgroup holds all that was read about the cgroup of one container, or of a whole pod.
@@ -84,7 +84,7 @@ func (g cgroup) throttling(limited bool) *report.Throttling {
 	t := CountedThrottling(g.counters, g.increase)
 	switch {
 	case t != nil && g.readTwice():
-	case t != nil && g.young() && g.increase.Window < shortestTellingLife:
+	case t != nil && g.young() && g.increase.Window < minAgeToJudge:
 		return t
 	case t != nil && t.PercentOfPeriods == 0 && !g.young():
 		// The counters show that the cgroup was never throttled, so no other evidence is needed.

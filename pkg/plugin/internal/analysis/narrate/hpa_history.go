@@ -34,8 +34,8 @@ func RunView(run timeline.PastRun, unit report.Unit, controllerReadings bool) re
 	return run.View
 }
 
-// RecordedPeriod names the range of a backtest, such as "the last 7 days". If the replica count is on record for less
-// than 90% of it, it returns a phrase such as "the 3 days on record of the last 7 days".
+// RecordedPeriod names the range of a backtest, such as "the last 7 days". If the replica count was recorded for less
+// than 90% of it, it returns a phrase such as "the recorded 3 days of the last 7 days".
 func RecordedPeriod(past *timeline.HPAPast) string {
 	const minRecordedRatio = 0.9
 	period, recorded := phrase.Period(past.Timeline), past.Actual.View.Seconds

@@ -73,17 +73,19 @@ func addUnknownPast(r *report.Report, s *check.Survey, asked timeline.Options) {
 	if !asked.Window.IsSet() || len(r.Answer) == 0 {
 		return
 	}
-	from, to := asked.Window.Resolve(r.CapturedAt)
+	end := r.CapturedAt
 	if saved := s.Cluster.Facts.History; saved != nil {
-		from, to = asked.Window.Resolve(saved.To)
+		end = saved.To
+	}
+	if from, to := asked.Window.Resolve(end); !from.IsZero() && !r.CapturedAt.IsZero() {
+		r.Window = &report.TimeRange{From: from, To: to}
 	}
 	period := "in that time"
-	if !from.IsZero() && !r.CapturedAt.IsZero() {
-		r.Window = &report.TimeRange{From: from, To: to}
-		period = words.Clock{Zone: asked.Zone}.Range(from, to)
-	}
-	if !asked.Window.NamesTimes() {
+	switch {
+	case !asked.Window.NamesTimes():
 		period = "in the last " + words.Duration(asked.Window.Since)
+	case r.Window != nil:
+		period = words.Clock{Zone: asked.Zone}.Range(r.Window.From, r.Window.To)
 	}
 	opening := "What happened " + period + " is unknown, because no history of it was read. " +
 		"The rest is about the present."

@@ -23,7 +23,8 @@ func Period(t *timeline.Timeline) string {
 func When(w *report.When, clock words.Clock) string {
 	length, longest := "for "+words.Seconds(w.Seconds), w.Longest()
 	if len(w.Intervals) == 1 {
-		if pauses := longest.To.Sub(longest.From).Seconds(); words.Seconds(pauses) != words.Seconds(w.Seconds) {
+		hasPauses := words.Seconds(longest.To.Sub(longest.From).Seconds()) != words.Seconds(w.Seconds)
+		if hasPauses {
 			return length + " in all, on and off " + clock.Range(longest.From, longest.To)
 		}
 		return length + ", " + clock.Range(longest.From, longest.To)

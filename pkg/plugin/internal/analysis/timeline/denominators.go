@@ -18,11 +18,13 @@ func (t *Timeline) compareWithDenominators(c *measure.Cluster) {
 	v.PeakTime = unixTime(max(peak.From, unix(v.From)))
 
 	size := t.sizing.at(pod, peak.To)
-	sizes := report.Sizes{Request: ifSet(size.Request), Limit: ifSet(size.Limit), HPATarget: v.HPATarget}
+	sizes := report.Sizes{
+		Request: measure.Positive(size.Request), Limit: measure.Positive(size.Limit), HPATarget: v.HPATarget,
+	}
 	if past := t.HPA; past != nil && past.Metric != nil && v.HPATarget != nil {
 		settings := past.Steps[t.steps.cell(peak.Middle())].Settings
 		settings.Size = size
-		sizes.HPATarget = ifSet(past.UsageOnTarget(settings))
+		sizes.HPATarget = measure.Positive(past.UsageOnTarget(settings))
 	}
 	sizes.NodeCapacity = t.nodeCapacity(c, pod)
 
@@ -31,15 +33,9 @@ func (t *Timeline) compareWithDenominators(c *measure.Cluster) {
 			continue
 		}
 		amount := d.Size(sizes)
-		percentOf := func(usage *int64) *float64 {
-			if usage == nil || amount == nil {
-				return nil
-			}
-			return new(100 * float64(*usage) / *amount)
-		}
 		v.Against = append(v.Against, report.Ratio{
 			Of: d.Of, Millicores: amount, Pods: v.Pods,
-			MedianPercent: percentOf(v.Steady), PeakPercent: percentOf(&v.Peak),
+			MedianPercent: cpu.Percent(v.Steady, amount), PeakPercent: cpu.Percent(&v.Peak, amount),
 		})
 	}
 }
@@ -54,13 +50,6 @@ func (t *Timeline) peak() (busiest *podSeries, peak cpu.Interval) {
 		}
 	}
 	return busiest, peak
-}
-
-func ifSet(millicores float64) *float64 {
-	if millicores <= 0 {
-		return nil
-	}
-	return &millicores
 }
 
 // nodeCapacity returns the size of the pod's node. The history does not have the node of a pod that is gone, so that
@@ -79,5 +68,5 @@ func (t *Timeline) nodeCapacity(c *measure.Cluster, pod *podSeries) *float64 {
 	if len(sizes) == 0 || slices.Min(sizes) != slices.Max(sizes) {
 		return nil
 	}
-	return ifSet(float64(sizes[0]))
+	return measure.Positive(float64(sizes[0]))
 }

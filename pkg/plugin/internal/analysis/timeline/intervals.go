@@ -43,8 +43,8 @@ func (ss intervals) cover(s interval) bool {
 	return i < len(ss) && ss[i].from <= s.from
 }
 
-// overlap reports whether an interval has any time in common with the intervals.
-func (ss intervals) overlap(s interval) bool {
+// intersect reports whether an interval has any time in common with the intervals.
+func (ss intervals) intersect(s interval) bool {
 	i := sort.Search(len(ss), func(i int) bool { return ss[i].to > s.from })
 	return i < len(ss) && ss[i].from < s.to
 }

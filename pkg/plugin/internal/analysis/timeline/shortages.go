@@ -171,7 +171,7 @@ func (t *Timeline) findTimeThrottled(container string, pods []podSeries, nearLim
 		return g.Value() >= measure.ThrottledWarningPercent && g.To() > unix(t.View.Start())
 	})
 	starting := t.startUpIntervals(window)
-	byStartUp := func(i interval) bool { return starting.cover(i) && !nearLimit.overlap(i) }
+	byStartUp := func(i interval) bool { return starting.cover(i) && !nearLimit.intersect(i) }
 	throttled := slices.DeleteFunc(union(slicex.Map(heavy, intervalOf)), byStartUp)
 	heavy = slicex.Filter(heavy, func(g snapshot.GaugeValue) bool { return throttled.cover(intervalOf(g)) })
 	shortage, found := t.shortageOf(throttled, window)

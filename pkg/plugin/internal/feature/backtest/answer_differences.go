@@ -100,11 +100,8 @@ func changesBesideCost(is, was *timeline.RunFigures, notable isNotable) (parts [
 
 // scalingClause compares how often the HPA scales in two runs.
 func scalingClause(is, was int) string {
-	switch {
-	case is == 0:
+	if is == 0 {
 		return "never scales (down from " + words.Times(was) + ")"
-	case was == 0:
-		return "scales " + words.Times(is) + " (up from never)"
 	}
 	return fmt.Sprintf("scales %s (%s from %s)", words.Times(is), direction(is, was), words.Times(was))
 }

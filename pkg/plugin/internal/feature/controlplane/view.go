@@ -160,7 +160,9 @@ func processFigures(c *report.Component) string {
 func number(n float64) view.Cell { return view.Plain(words.Number(n)) }
 
 // busiest returns as many of the sorted rows as the page shows.
-func busiest[T any](p *view.Page, rows []T) []T { return rows[:min(len(rows), p.Limit(busiestRows))] }
+func busiest[T any](p *view.Page, rows []T) []T {
+	return rows[:min(len(rows), p.FixedCapacity(busiestRows))]
+}
 
 // addAPICalls adds the API server's busiest calls, flow schemas and clients.
 func addAPICalls(p *view.Page, c *report.Component) {

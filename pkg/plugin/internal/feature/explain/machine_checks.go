@@ -173,8 +173,8 @@ func (k highKernelTime) Describe() check.Text {
 	t := check.Text{Remedy: `See what the kernel is doing with "perf top" on the node, before you add CPU.`}
 	if !mostlyKernel(l) {
 		t.Headline = "The kernel's own " + k.thread.Command + " fills a core."
-		t.Summary = fmt.Sprintf("%s is a kernel thread: it %s. It cannot use a second core, however idle the others "+
-			"are.",
+		t.Summary = fmt.Sprintf("%s is a kernel thread: it %s. "+
+			"It cannot use a second core, however idle the others are.",
 			k.thread.Command, workOf(k.thread.Command))
 		t.Evidence = []string{fmt.Sprintf("%s at %s%% in %s", k.thread.Command, words.Number(k.thread.ShownPercent),
 			l.Tool)}

@@ -134,7 +134,7 @@ func addProcessTables(p *view.Page, r *report.Report) {
 }
 
 func addProcessTable(p *view.Page, l report.Listing, processes []report.Process) {
-	first, shown := processes[0], view.First(p, processes, p.Limit(maxProcesses), "row")
+	first, shown := processes[0], view.First(p, processes, p.FixedCapacity(maxProcesses), "row")
 	t := view.NewTable(
 		view.Right("PID").When(first.PID > 0),
 		view.Right("USAGE"),

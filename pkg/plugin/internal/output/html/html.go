@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"io"
 	"math"
+	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -131,7 +132,7 @@ func tableOf(t *view.Table) *table {
 			if i < len(given) {
 				c = cellOf(given[i])
 			}
-			c.Class = words.Sentences(columnClasses[column.Kind], c.Class)
+			c.Class = strings.TrimSpace(columnClasses[column.Kind] + " " + c.Class)
 			c.Header = words.If(stacked, column.Header)
 			if !column.Hidden {
 				cells = append(cells, c)

@@ -27,7 +27,7 @@ func Write(w io.Writer, d *view.Document) error {
 	return err
 }
 
-// blocks returns the Markdown of each block. The parts belong apart by an empty line.
+// blocks returns the Markdown of each block. The caller puts an empty line between the parts.
 func blocks(all []view.Block) (parts []string) {
 	for _, block := range all {
 		switch b := block.(type) {

@@ -65,7 +65,8 @@ type writer struct {
 func (w *writer) document(d *view.Document) {
 	if d.Notice != "" && !w.noHeaders {
 		w.paragraph(view.Plain(d.Notice))
-		w.lines = -1 // A view's limit has left out the notice and the empty line after it.
+		// The notice and the empty line after it do not count, because each line limit already reserves them.
+		w.lines = -1
 	}
 	for _, section := range d.Sections {
 		before := w.lines

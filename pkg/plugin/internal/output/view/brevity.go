@@ -52,15 +52,19 @@ func (o Options) showsEveryRow() bool {
 	return o.Medium == Pipe || o.Wide || o.Containers || o.Sorted || o.NoHeaders
 }
 
+// showsAllHistory reports whether a timeline gets all of its charts and tables, and not only those that the command is
+// about.
+func (o Options) showsAllHistory() bool { return o.Wide || o.Medium == Shared }
+
 // sharedFactor is how many times as many items a shared document holds as a terminal, since it has no screen to fit.
 const sharedFactor = 5
 
 // Capacity returns how many items of some kind the page may show. The argument gives that number for each level of
 // brevity, from the fullest to the shortest. A wide page has no limit.
-func (p *Page) Capacity(limits [shortest + 1]int) int { return p.Limit(limits[p.brevity]) }
+func (p *Page) Capacity(limits [shortest + 1]int) int { return p.FixedCapacity(limits[p.brevity]) }
 
-// Limit is like Capacity, for a number that is the same at each level of brevity.
-func (p *Page) Limit(items int) int {
+// FixedCapacity is like Capacity, for a number that is the same at each level of brevity.
+func (p *Page) FixedCapacity(items int) int {
 	switch {
 	case p.Wide:
 		return math.MaxInt

@@ -203,7 +203,7 @@ func (d denominatorTable) targetNote(percent *float64) string {
 	switch {
 	case percent == nil:
 		return written
-	case words.Ratio(*percent) == words.Ratio(100):
+	case words.Multiple(*percent) == words.Multiple(100):
 		return "on target (" + written + ")"
 	case *percent < 100:
 		return "below target (" + written + ")"

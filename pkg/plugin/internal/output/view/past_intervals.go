@@ -42,7 +42,7 @@ func (c timeColumn) cell(t time.Time) Cell {
 // otherwise the intervals above the alert threshold.
 func (p *Page) pastIntervals(r *report.Report, t *report.Timeline) {
 	b := backtestOf(r, t)
-	complete := p.Wide || p.Medium == Shared
+	complete := p.showsAllHistory()
 	if complete || !p.aboutHPAs || b == nil {
 		p.alertIntervals(t)
 	}
@@ -60,7 +60,7 @@ func (p *Page) alertIntervals(t *report.Timeline) {
 	longestFirst := slices.SortedStableFunc(slices.Values(t.AlertIntervals), func(x, y report.Interval) int {
 		return cmp.Or(cmp.Compare(y.Seconds, x.Seconds), y.From.Compare(x.From))
 	})
-	shown := First(p, longestFirst, p.Limit(maxHistoryRows), "interval")
+	shown := First(p, longestFirst, p.FixedCapacity(maxHistoryRows), "interval")
 	slices.SortStableFunc(shown, func(x, y report.Interval) int { return x.From.Compare(y.From) })
 
 	times := p.timesBetween(t.Start(), t.To)
@@ -107,7 +107,7 @@ func (p *Page) Scalings(b *report.Backtest, all []report.Scaling) {
 		return
 	}
 	shown := all
-	if limit := p.Limit(maxHistoryRows); len(all) > limit {
+	if limit := p.FixedCapacity(maxHistoryRows); len(all) > limit {
 		size := func(s report.Scaling) int32 { return max(s.To-s.From, s.From-s.To) }
 		shown = mergeScalings(all)
 		slices.SortStableFunc(shown, func(x, y report.Scaling) int { return cmp.Compare(size(x), size(y)) })

@@ -141,5 +141,5 @@ func ofTarget(percent *float64, absent string) Cell {
 	if percent == nil {
 		return Plain(absent)
 	}
-	return Plain(words.Ratio(*percent))
+	return Plain(words.Multiple(*percent))
 }

@@ -45,7 +45,7 @@ func (p *Page) NewCharts(from, to time.Time) *Charts {
 // moved.
 func (p *Page) timeline(r *report.Report, t *report.Timeline) {
 	b := backtestOf(r, t)
-	complete := p.Wide || p.Medium == Shared
+	complete := p.showsAllHistory()
 	showsHPA := p.aboutHPAs && b != nil
 	showsPods := !showsHPA || complete
 	charts := p.NewCharts(t.Start(), t.To)
@@ -221,7 +221,7 @@ func (p *Page) changesNote(t *report.Timeline, b *report.Backtest) string {
 	}
 	slices.SortStableFunc(changes, func(x, y report.SettingChange) int { return x.Timestamp.Compare(y.Timestamp) })
 	clock := words.Clock{Zone: p.Zone, Now: t.To}
-	shown := last(p, changes, p.Limit(maxSettingChanges), "change")
+	shown := last(p, changes, p.FixedCapacity(maxSettingChanges), "change")
 	return words.Sentences(slicex.Map(shown, func(c report.SettingChange) string {
 		return "At " + clock.Time(c.Timestamp) + ", " + c.Text + "."
 	})...)
