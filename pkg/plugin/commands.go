@@ -18,10 +18,10 @@ func newPodCommand(g *globals) *cobra.Command {
 		Use:     "pod [NAME | TYPE/NAME]...",
 		Aliases: []string{"pods", "po"},
 		Short:   "Show CPU usage against the HPA target, request, limit, core and node",
-		Long: `Shows the CPU usage of a workload or a pod against its HPA's target, its request,
-its limit, one core (top's Irix mode) and the node (Solaris mode), and whether it
-is throttled or waits for a CPU now. A namespace opens with the workloads that
-need attention.`,
+		Long: `Shows the CPU usage of a workload or a pod against its HPA's target, its
+request, its limit, one core (top's Irix mode) and the node (Solaris mode), and
+whether it is throttled or waits for a CPU now. A namespace opens with the
+workloads that need attention.`,
 		Example: `  # One pod, in full
   kubectl cpuwhy pod api-5ddc98fb69-x2k4p
 
@@ -108,8 +108,8 @@ func newNodeCommand(g *globals) *cobra.Command {
 		Use:     "node [NAME]...",
 		Aliases: []string{"nodes", "no"},
 		Short:   "Show whether a node is full, who uses it, and what still fits",
-		Long: `Shows a node's CPU usage, requests and limits against its capacity and allocatable,
-its biggest users, and the largest request that still fits.
+		Long: `Shows a node's CPU usage, requests and limits against its capacity and
+allocatable, its biggest users, and the largest request that still fits.
 Several nodes get a row each, worst first.`,
 		Example: `  # One node, in full
   kubectl cpuwhy node worker-1

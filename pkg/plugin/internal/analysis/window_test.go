@@ -281,7 +281,7 @@ func TestAnAlarmThatStillHoldsIsOneFindingWithItsTime(t *testing.T) {
 	addHistory(s, fourHours, fixture.Steps(200, 170, 950))
 	r := analyzePods(t, s, request.Request{})
 	f := findingIn(t, r, "near-limit")
-	checkContains(t, f.Summary, "95%", "In the last 4 h, that was so for 70 min, from 10:50 to 12:00 UTC.")
+	checkContains(t, f.Summary, "95%", "In the last 4 h, this was the case for 70 min, from 10:50 to 12:00 UTC.")
 	if f.Past || !slices.Equal(alarmsOf(r), []string{"near-limit"}) {
 		t.Errorf("got %+v", r.Findings)
 	}

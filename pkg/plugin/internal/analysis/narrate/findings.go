@@ -85,7 +85,8 @@ func earlierSentence(f *check.Finding) string {
 	if f.Past || f.When == nil {
 		return ""
 	}
-	return "In " + phrase.Period(f.Timeline) + ", that was so " + phrase.When(f.When, f.Timeline.Clock) + "."
+	when := phrase.When(f.When, f.Timeline.Clock)
+	return "In " + phrase.Period(f.Timeline) + ", this was the case " + when + "."
 }
 
 // Headline returns the few words that summarize a finding in the opening answer or in a table cell.

@@ -43,7 +43,7 @@ func pastProblem(f *check.Finding, withTimes bool) string {
 	case check.Flapping:
 		problem = "had a flapping HPA"
 	case check.Spike:
-		problem = "had start-up spikes that its HPA took for load"
+		problem = "had start-up spikes that its HPA counted as load"
 	default:
 		problem = Headline(f)
 	}
