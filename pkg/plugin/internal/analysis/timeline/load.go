@@ -190,9 +190,7 @@ func (p *HPAPast) unreadIntervals(start Start) []interval {
 	all, r := slices.Clone(p.Timeline.holes), p.Timeline.recording
 	from, to := p.grid.start(0), p.grid.start(p.grid.cells)
 	for _, pod := range p.pods {
-		if first := pod.usage[0].From; pod.runs[0].start == 0 && first-from <= r.Longest {
-			all = append(all, interval{from, first})
-		}
+		all = append(all, p.unreadAtBeginning(&pod)...)
 		for _, run := range pod.runs {
 			if p.Timeline.Rebased && run.start > from && run.Container == pod.runs[0].Container {
 				all = append(all, interval{start.readyAt(&pod, r.likelyStart(run)), run.usage[0].From})
@@ -203,6 +201,22 @@ func (p *HPAPast) unreadIntervals(start Start) []interval {
 		}
 	}
 	return all
+}
+
+// unreadAtBeginning returns the times in the first steps at which a pod ran before its series begins, apart from holes.
+// The first step can begin before the range, and a pod's series leaves out the readings that end in between.
+func (p *HPAPast) unreadAtBeginning(pod *podSeries) (unread []interval) {
+	from, first, run := p.grid.start(0), pod.usage[0].From, pod.runs[0]
+	if run.start == 0 && first-from <= p.Timeline.recording.Longest {
+		return []interval{{from, first}}
+	}
+	for _, reading := range run.usage.After(from) {
+		if reading.From >= first {
+			break
+		}
+		unread = append(unread, interval{reading.From, min(reading.To, first)})
+	}
+	return unread
 }
 
 // addDemand computes each step's demand from the usage above the idle usage. It assumes that a pod without a reading

@@ -134,6 +134,28 @@ func TestMissingReadingsAreNoFallInDemand(t *testing.T) {
 	}
 }
 
+// The first step can begin before the range does, and so before the first reading that the range includes.
+func TestTheFirstStepHasTheWholeDemand(t *testing.T) {
+	for seconds := range 15 {
+		s := fixture.New()
+		past := s.AddHistory(30)
+		for i, pod := range s.Pods {
+			run := past.AddRun(pod.Name, -600, 30, fixture.Steps(200))
+			// Each pod is read at a time of its own, from a minute before the range.
+			run.Readings = nil
+			for at := -60.0 + 4*float64(i); at <= 30*60; at += 15 {
+				run.Readings = append(run.Readings, snapshot.Reading{float64(past.At(0).Unix()) + at, 7200 + 0.2*at})
+			}
+		}
+		shift := time.Duration(seconds) * time.Second
+		s.History.From, s.History.To = s.History.From.Add(shift), s.History.To.Add(shift)
+		steps := timelineOf(s).HPA.Load.Steps
+		if first, later := steps[0].Demand, steps[10].Demand; math.Abs(first-later) > 1 {
+			t.Errorf("%ds into a step: the demand is %.0fm at first, and then %.0fm", seconds, first, later)
+		}
+	}
+}
+
 func TestTimeAtTheLimitIsCounted(t *testing.T) {
 	s := fixture.New()
 	s.HPA.Max = 4
