@@ -11,7 +11,8 @@ spec:
     Shows a workload's CPU usage against its request, its limit, its HPA's
     target, one core and the node. Replays the HPA's decision step by step, and
     says what to do. It also explains nodes, the control plane, and pasted output
-    of top and kubectl. It only reads, and installs nothing in the cluster.
+    of top and kubectl, and predicts what a change of manifests would do.
+    It only reads, and installs nothing in the cluster.
   caveats: |
     Live CPU figures need metrics-server. To try it without a cluster:
       kubectl cpuwhy --demo checkout

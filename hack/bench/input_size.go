@@ -18,16 +18,25 @@ type scalableInput struct {
 	objects  func(size int) []string
 	// filePerObject is true if each object goes into a separate file.
 	filePerObject bool
+	// base, unless nil, returns the objects of a file for --base.
+	base func(size int) []string
 }
 
 var scalableInputs = []scalableInput{
-	{"HPAs with overlapping selectors", 30, "hpa -A", overlappingHPAs, false},
-	{"The same, by pod", 30, "pod -A", overlappingHPAs, false},
-	{"The same, as JSON", 30, "hpa -A -o json", overlappingHPAs, false},
-	{"Busy containers in a pod, as JSON", 20, "pod -o json", busyContainers, false},
-	{"Samples of one pod in a file", 1000, "pod", samplesOfOnePod, false},
-	{"Replicas of one workload", 100, "pod -o json", replicasOfOneWorkload, false},
-	{"Files, with HPAs whose targets they lack", 200, "pod", hpasWithoutTargets, true},
+	{name: "HPAs with overlapping selectors", baseSize: 30, command: "hpa -A", objects: overlappingHPAs},
+	{name: "The same, by pod", baseSize: 30, command: "pod -A", objects: overlappingHPAs},
+	{name: "The same, as JSON", baseSize: 30, command: "hpa -A -o json", objects: overlappingHPAs},
+	{name: "Busy containers in a pod, as JSON", baseSize: 20, command: "pod -o json", objects: busyContainers},
+	{name: "Samples of one pod in a file", baseSize: 1000, command: "pod", objects: samplesOfOnePod},
+	{name: "Replicas of one workload", baseSize: 100, command: "pod -o json", objects: replicasOfOneWorkload},
+	{
+		name: "Files, with HPAs whose targets they lack", baseSize: 200, command: "pod", objects: hpasWithoutTargets,
+		filePerObject: true,
+	},
+	{
+		name: "Changed workloads, against a dump", baseSize: 20, command: "diff", objects: changedManifests,
+		base: separateWorkloads,
+	},
 }
 
 // timeGrowingInputs times each input at 1, 10 and 100 times its base size. The step from 1 to 10 alone would look too
@@ -42,7 +51,15 @@ func timeGrowingInputs(dir string) error {
 			if err != nil {
 				return err
 			}
-			commands = append(commands, plugin+" "+input.command+" -f "+path)
+			command := plugin + " " + input.command + " -f " + path
+			if input.base != nil {
+				base := path + ".base"
+				if err := os.WriteFile(base, []byte(strings.Join(input.base(size), "\n")), 0o600); err != nil {
+					return err
+				}
+				command += " --base " + base
+			}
+			commands = append(commands, command)
 		}
 		costs, err := runInterleaved(5, commands)
 		if err != nil {
@@ -88,6 +105,27 @@ func hpasWithoutTargets(size int) (objects []string) {
 func overlappingHPAs(size int) (objects []string) {
 	for i := range size {
 		objects = append(objects, workload(fmt.Sprint("web", i), 3, 1)...)
+	}
+	return objects
+}
+
+// separateWorkloads returns size workloads that each have a selector of their own.
+func separateWorkloads(size int) (objects []string) {
+	for i := range size {
+		name := fmt.Sprint("web", i)
+		for _, object := range workload(name, 3, 1) {
+			objects = append(objects, strings.ReplaceAll(object, `"app": "web"`, fmt.Sprintf(`"app": %q`, name)))
+		}
+	}
+	return objects
+}
+
+// changedManifests returns the Deployments of separateWorkloads with a higher request.
+func changedManifests(size int) (objects []string) {
+	for _, object := range separateWorkloads(size) {
+		if strings.Contains(object, `"kind": "Deployment", "metadata"`) {
+			objects = append(objects, strings.Replace(object, `"10m"`, `"15m"`, 1))
+		}
 	}
 	return objects
 }

@@ -50,7 +50,8 @@ func bench(pods int) error {
 			return err
 		}
 		return errors.Join(
-			throttledView(cluster), wholeCluster(cluster), exec.Command(plugin, "pod", "-A", "--save", saved).Run(),
+			timeDiff(cluster, dir), throttledView(cluster), wholeCluster(cluster),
+			exec.Command(plugin, "pod", "-A", "--save", saved).Run(),
 		)
 	})
 	if err != nil || pods < largeClusterPods {

@@ -14,6 +14,7 @@ var features = []feature{
 	controlPlaneFeature,
 	explainFeature,
 	backtestFeature,
+	diffFeature,
 }
 
 // feature describes what a package under internal/feature adds to the command line. Every field is optional.

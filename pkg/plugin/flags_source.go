@@ -16,26 +16,43 @@ import (
 // addSourceFlags adds the flags that choose between a cluster, files and the demo, and --save.
 func (o *options) addSourceFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&o.input.Paths, "filename", "f", nil,
+	addInputFlags(flags, &o.input,
 		`Read a snapshot, manifests or "kubectl get -o yaml" output instead of a cluster: a file, a directory or -`)
-	flags.BoolVarP(&o.input.Recursive, "recursive", "R", false, "Also read the subdirectories of -f")
-	flags.StringVarP(&o.input.Kustomization, "kustomize", "k", "",
-		"Build the kustomization in this `directory`, and read that")
 	flags.BoolVar(&o.demo, "demo", false, "Read the built-in snapshot instead of a cluster")
 	flags.StringVar(&o.request.SavePath, "save", "", "Also write the snapshot to this `file`, for -f")
 }
 
+// addInputFlags adds -f, -R and -k. The usage is that of -f.
+func addInputFlags(flags *pflag.FlagSet, in *files.Input, usage string) {
+	flags.StringArrayVarP(&in.Paths, "filename", "f", nil, usage)
+	flags.BoolVarP(&in.Recursive, "recursive", "R", false, "Also read the subdirectories of -f")
+	flags.StringVarP(&in.Kustomization, "kustomize", "k", "",
+		"Build the kustomization in this `directory`, and read that")
+}
+
+func namesFiles(in files.Input) bool {
+	return len(in.Paths)+len(in.Globbed) > 0 || in.Kustomization != ""
+}
+
+func validateInput(in files.Input) error {
+	switch {
+	case in.Kustomization != "" && (len(in.Paths)+len(in.Globbed) > 0 || in.Recursive):
+		return errors.New("-k cannot go with -f or -R; the kustomization says what is read")
+	case in.Recursive && !namesFiles(in):
+		return errors.New("-R needs -f DIRECTORY")
+	}
+	return nil
+}
+
 func (o *options) validateSource() error {
-	in := o.input
+	if err := validateInput(o.input); err != nil {
+		return err
+	}
 	switch {
 	case o.request.SavePath == files.Stdin:
 		return errors.New("--save needs a file name")
 	case o.demo && o.fromFiles():
 		return errors.New("--demo and files cannot be used together")
-	case in.Kustomization != "" && (len(in.Paths)+len(in.Globbed) > 0 || in.Recursive):
-		return errors.New("-k cannot go with -f or -R; the kustomization says what is read")
-	case in.Recursive && !o.fromFiles():
-		return errors.New("-R needs -f DIRECTORY")
 	case o.request.Given.Minor != 0 && o.live():
 		return errors.New("--kubernetes-version is for files and pastes; a cluster reports its own version")
 	case o.request.SavePath != "":
@@ -63,12 +80,11 @@ func (o *options) validateSavePath() error {
 
 // takeGlobbed moves the arguments that are files to the input, and returns the other arguments. It is needed because a
 // shell expands "-f *.yaml" to -f with the first file, followed by the other files as arguments.
-func (o *options) takeGlobbed(args []string) (names []string) {
+func takeGlobbed(in *files.Input, args []string) (names []string) {
 	isManifest := func(path string) bool {
 		info, err := os.Stat(path)
 		return err == nil && !info.IsDir() && files.HasManifestName(path)
 	}
-	in := &o.input
 	last := len(in.Paths) - 1
 	if last < 0 || !slices.ContainsFunc(args, isManifest) {
 		return args
@@ -85,6 +101,11 @@ func (o *options) takeGlobbed(args []string) (names []string) {
 		}
 	}
 	return names
+}
+
+// prometheusFlags are the names of the flags that addPrometheusFlags adds.
+var prometheusFlags = []string{
+	"prometheus", "prometheus-config", "prometheus-header", "prometheus-match", "prometheus-token-file",
 }
 
 func addPrometheusFlags(flags *pflag.FlagSet, f *source.PrometheusSettings) {

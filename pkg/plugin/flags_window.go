@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/runner"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -21,6 +23,21 @@ func (o *options) addWindowFlags(cmd *cobra.Command) {
 	flags.Var(timeFlag{&o.request.Window.From}, "since-time",
 		`Look back to this time, like 02:00, "2026-12-29 02:00" or RFC 3339`)
 	flags.Var(timeFlag{&o.request.Window.Until}, "until", "End --since or --since-time at this time instead of now")
+}
+
+// completeForHistory configures the runner according to the flags of the window, of Prometheus and of the output.
+func (o *options) completeForHistory(r *runner.Runner) (err error) {
+	req := &r.Analyzer.Request
+	if req.Window.Since, err = parseSince(o.since); err != nil {
+		return err
+	}
+	req.Zone = o.printer.Zone()
+	req.PrometheusNamed = o.prometheus.Address != ""
+	req.ShownFindings = o.printer.ShownFindings()
+	if live, ok := r.Source.(*source.Live); ok {
+		live.Prometheus, err = o.prometheus.Resolve(userAgent())
+	}
+	return err
 }
 
 // timeFlag is the value of --since-time or --until.

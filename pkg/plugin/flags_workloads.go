@@ -12,7 +12,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -46,24 +45,16 @@ func (o *options) addWorkloadFlags(cmd *cobra.Command) {
 }
 
 // completeForWorkloads validates the flags from addWorkloadFlags, and configures the runner according to them.
-func (o *options) completeForWorkloads(r *runner.Runner) (err error) {
+func (o *options) completeForWorkloads(r *runner.Runner) error {
 	req := &r.Analyzer.Request
 	if percent := req.AlertPercent; percent <= 0 || percent > maxAlertPercent || math.IsNaN(percent) {
 		return errors.New("--alert-percent must be a percentage of the limit, like 80")
 	}
-	if req.Window.Since, err = parseSince(o.since); err != nil {
+	if err := o.completeForHistory(r); err != nil {
 		return err
 	}
-	req.Zone = o.printer.Zone()
-	req.PrometheusNamed = o.prometheus.Address != ""
-	req.ShownFindings = o.printer.ShownFindings()
 	for _, extend := range o.extensions {
 		if err := extend(o, r); err != nil {
-			return err
-		}
-	}
-	if live, ok := r.Source.(*source.Live); ok {
-		if live.Prometheus, err = o.prometheus.Resolve(userAgent()); err != nil {
 			return err
 		}
 	}

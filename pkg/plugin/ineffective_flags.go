@@ -33,8 +33,17 @@ func (g givenFlags) value(name string) string {
 
 func (g givenFlags) has(name string) bool { return g.value(name) != "" }
 
+// offlineFlagAnnotation is the annotation of a command in which another flag than -f replaces the cluster. Its value is
+// that flag's name.
+const offlineFlagAnnotation = "cpuwhy/offline-flag"
+
 // offline reports whether the command reads files or the demo instead of a cluster.
-func (g givenFlags) offline() bool { return g.has("filename") || g.has("kustomize") || g.has("demo") }
+func (g givenFlags) offline() bool {
+	if flag := g.cmd.Annotations[offlineFlagAnnotation]; flag != "" {
+		return g.has(flag)
+	}
+	return g.has("filename") || g.has("kustomize") || g.has("demo")
+}
 
 // refuseIneffectiveFlags returns an error for the first rule that a flag breaks.
 func refuseIneffectiveFlags(cmd *cobra.Command, features []feature) error {
@@ -60,7 +69,7 @@ func coreFlagRules(given givenFlags, readsHistory bool) []flagRule {
 	isDocument := output.IsDocument(format)
 	isView := (format == "" || format == "wide" || isDocument) && !given.has("no-headers")
 	isWhatIfView := isView && given.cmd.Flags().Changed("what-if")
-	return []flagRule{
+	rules := []flagRule{
 		{"watch", isDocument, "cannot go with -o " + format + ", which is one document"},
 		{"no-headers", isDocument, "cannot go with -o " + format + ", which is a whole view"},
 		{"interval", !given.has("watch"), "needs -w"},
@@ -68,10 +77,9 @@ func coreFlagRules(given givenFlags, readsHistory bool) []flagRule {
 		{"alert-percent", !offline && !readsHistory, "needs --since"},
 		{"sample", offline, needsCluster},
 		{"kubelet", offline && given.value("kubelet") == "always", needsCluster},
-		{"prometheus", offline, needsCluster},
-		{"prometheus-config", offline, needsCluster},
-		{"prometheus-header", offline, needsCluster},
-		{"prometheus-match", offline, needsCluster},
-		{"prometheus-token-file", offline, needsCluster},
 	}
+	for _, flag := range prometheusFlags {
+		rules = append(rules, flagRule{flag, offline, needsCluster})
+	}
+	return rules
 }

@@ -30,7 +30,7 @@ func addNameLookup(root *cobra.Command, g *globals) {
 		if len(args) == 0 && !hasQueryFlags(cmd) {
 			return cmd.Help()
 		}
-		args = o.takeGlobbed(args)
+		args = takeGlobbed(&o.input, args)
 		kind, q, err := o.resolve(cmd.Context(), args)
 		if err != nil {
 			err = o.source().Connection().AddToError(cmp.Or(cmd.Context().Err(), err))

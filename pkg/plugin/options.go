@@ -44,9 +44,7 @@ func newOptions(g *globals) *options {
 	}}
 }
 
-func (o *options) fromFiles() bool {
-	return len(o.input.Paths)+len(o.input.Globbed) > 0 || o.input.Kustomization != ""
-}
+func (o *options) fromFiles() bool { return namesFiles(o.input) }
 
 func (o *options) live() bool { return !o.demo && !o.fromFiles() }
 
@@ -57,15 +55,17 @@ func (o *options) source() source.Source {
 	case o.live():
 		o.cachedSource = &source.Live{Kubeconfig: o.kubeconfig, Progress: o.progress.Show}
 	default:
-		input := o.input
-		input.Stdin = o.In
-		input.Given = o.request.Given
-		input.SavePath = o.request.SavePath
-		o.cachedSource = &source.Files{
-			Input: input, Demo: o.demo, Kubeconfig: o.kubeconfig, ValidateIgnores: o.checks.ValidateIDs,
-		}
+		o.cachedSource = o.filesSource(o.input)
 	}
 	return o.cachedSource
+}
+
+// filesSource returns the source that reads the input, or the demo if that was asked for.
+func (o *options) filesSource(input files.Input) *source.Files {
+	input.Stdin = o.In
+	input.Given = o.request.Given
+	input.SavePath = o.request.SavePath
+	return &source.Files{Input: input, Demo: o.demo, Kubeconfig: o.kubeconfig, ValidateIgnores: o.checks.ValidateIDs}
 }
 
 func (o *options) analyzer() analysis.Analyzer {
@@ -87,7 +87,7 @@ func (o *options) newRunner() (*runner.Runner, error) {
 // runE returns the RunE function for a command that answers about objects of one kind.
 func (o *options) runE(kind snapshot.BuiltIn) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		args = o.takeGlobbed(args)
+		args = takeGlobbed(&o.input, args)
 		q, err := o.selection.query(kind, args, o.source())
 		if err != nil {
 			return err

@@ -3,6 +3,10 @@ package cli
 // goldenCases lists the cases by command. To keep the golden files small, a case has no JSON view if the JSON of
 // another case has the same fields.
 var goldenCases = map[string][]goldenCase{
+	"diff": {
+		{"release", "-f testdata/diff/release.yaml --base demo.json", textAndJSONWith(wideView, markdownView)},
+		{"since", "-f testdata/diff/slow-start.yaml --base demo.json --since 6m --fail-on warning", textOnly},
+	},
 	"pod": {
 		{"demo", "--demo -A", textWith(containersView, rowsView, colorView, markdownView)},
 		{"demo-throttled", "--demo deploy/bursty", textAndJSONWith(wideView, colorView, asciiView)},

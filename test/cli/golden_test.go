@@ -47,6 +47,7 @@ func textWith(views ...goldenView) []goldenView        { return slices.Concat(te
 // inputDirs expands the short directory names that the cases use.
 var inputDirs = strings.NewReplacer(
 	"scenes/", scenesDir+"/",
+	"demo.json", "../../pkg/plugin/internal/source/demo/demo.json",
 	"saved/", "../../pkg/plugin/internal/source/files/testdata/",
 	"pastes/", "../../pkg/plugin/internal/feature/explain/paste/testdata/",
 )

@@ -29,7 +29,7 @@ func (p *Printer) CheckFailOn(a Answer) error {
 	if len(today)+len(changed) == 0 {
 		return a.Unchecked
 	}
-	if r.WhatIf != nil { // The what-if view lists no findings, so the exit code needs an explanation.
+	if r.WhatIf != nil && !a.OnlyChange { // The what-if view lists no findings, so the exit code needs an explanation.
 		_, _ = fmt.Fprintf(p.ErrOut, "--fail-on=%s: %s today; %s with the change.\n",
 			p.FailOn, cmp.Or(words.List(today), "nothing"), cmp.Or(words.List(changed), "nothing"))
 	}

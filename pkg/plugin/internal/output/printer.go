@@ -53,6 +53,8 @@ type Answer struct {
 	Empty string
 	// Unchecked is the error for --fail-on if the answer checked nothing. Otherwise it is nil.
 	Unchecked error
+	// OnlyChange is true if the report has only the findings that a change brings, and the view lists them.
+	OnlyChange bool
 }
 
 // Formats are the values of -o.
@@ -140,11 +142,10 @@ func (p *Printer) write(w io.Writer, a Answer, screen text.Screen) error {
 func (p *Printer) writeDocument(w io.Writer, a Answer) error {
 	options := p.viewOptions(a.Options, text.Screen{})
 	options.Notice = words.Sentences(options.Notice, report.Printable(a.Empty))
-	document := a.View.Document(a.Report, options)
 	if p.Format == "html" {
-		return html.Write(w, document, p.Version)
+		return html.Write(w, a.View.Document(a.Report, options), p.Version)
 	}
-	return markdown.Write(w, document)
+	return markdown.WriteFirstThatFits(w, a.View.Versions(a.Report, options))
 }
 
 func (p *Printer) printAsResource(w io.Writer, r *report.Report) error {

@@ -35,9 +35,10 @@ type Backtest struct {
 	Replayed *Run      `json:"replayed,omitempty"`
 	Fidelity *Fidelity `json:"fidelity,omitempty"`
 	Model    *Model    `json:"model,omitempty"`
-	// Changed is a simulation of the whole range with the current settings plus the changes from --what-if.
+	// Changed is a simulation of the whole range with the current settings plus the changes from --what-if or diff.
 	Changed *Run `json:"changed,omitempty"`
-	// Today is a simulation of the whole range with the current settings. It is the baseline for Candidates.
+	// Today is a simulation of the whole range with the current settings. It is the baseline for Candidates,
+	// and for diff.
 	Today *Run `json:"today,omitempty"`
 	// Candidates are the settings that --tune proposes, best first.
 	Candidates []Candidate `json:"candidates,omitempty"`

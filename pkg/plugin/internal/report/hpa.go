@@ -55,6 +55,9 @@ type Headroom struct {
 	NextReplica *float64 `json:"nextReplicaPercent,omitempty"`
 	MaxReplicas *float64 `json:"maxReplicasPercent,omitempty"`
 	Limit       *float64 `json:"limitPercent,omitempty"`
+	// Request is the increase before the busiest pod reaches its request. Only diff sets it, where CPU does not decide
+	// the replica count.
+	Request *float64 `json:"requestPercent,omitempty"`
 }
 
 // Step is one titled paragraph of an explanation.

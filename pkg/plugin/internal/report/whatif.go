@@ -2,8 +2,9 @@ package report
 
 import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 
-// WhatIf is the result of --what-if. Pods, HPAs and Findings describe the time just after the change, before any HPA
-// has reacted. Outcomes describe where each workload would end up.
+// WhatIf is the result of --what-if or of diff. Outcomes describe where each workload would end up. For --what-if,
+// Pods, HPAs and Findings describe the time just after the change, before any HPA has reacted. For diff, Findings are
+// only those that the change brings.
 type WhatIf struct {
 	Pods     []Pod     `json:"pods,omitzero"`
 	HPAs     []HPA     `json:"hpas,omitzero"`
@@ -14,6 +15,7 @@ type WhatIf struct {
 	// Answer holds the summary for the text view, with one entry for each outcome.
 	Answer      []string `json:"answer"`
 	Assumptions []string `json:"assumptions"`
+	Diff
 }
 
 // Skipped is a workload to which the change cannot be applied, and the reason.
@@ -45,6 +47,7 @@ type Outcome struct {
 	Fits *bool `json:"fits,omitempty"`
 	// Fit explains Fits in a sentence.
 	Fit string `json:"fit,omitempty"`
+	WorkloadDiff
 }
 
 // Alarm names a warning or a critical finding that a change would bring.
@@ -63,6 +66,8 @@ type State struct {
 	TotalRequested *int64 `json:"totalRequestedMillicores,omitempty"`
 	// Reading is the value and the target of the HPA's CPU metric, formatted for a table cell.
 	Reading string `json:"reading,omitempty"`
+	// Headroom is how far the load may rise in this state. Only diff sets it.
+	Headroom *Headroom `json:"headroom,omitempty"`
 }
 
 // Move is one scaling step: the HPA sets the count to Replicas, AfterSeconds after the change.

@@ -34,7 +34,7 @@ func (r *Runner) readKind(ctx context.Context, req request.Request) (Reading, er
 	if err != nil {
 		return Reading{}, err
 	}
-	if err := validateWindow(req, facts); err != nil {
+	if err := ValidateWindow(req, facts); err != nil {
 		return Reading{}, err
 	}
 	if workloads := found.Workloads(); req.Window.IsSet() && len(workloads) > 0 {
@@ -43,9 +43,9 @@ func (r *Runner) readKind(ctx context.Context, req request.Request) (Reading, er
 	return r.readingOf(req.Kind, facts, found), nil
 }
 
-// validateWindow returns an error if the user named a window that the facts cannot have: one that has not begun, or
+// ValidateWindow returns an error if the user named a window that the facts cannot have: one that has not begun, or
 // one outside a saved history.
-func validateWindow(req request.Request, facts *snapshot.Snapshot) error {
+func ValidateWindow(req request.Request, facts *snapshot.Snapshot) error {
 	clock, saved := words.Clock{Zone: req.Zone}, facts.History
 	switch {
 	case saved == nil && facts.CapturedAt.IsZero():

@@ -24,7 +24,7 @@ type Change struct {
 	// UpWindow and DownWindow are the HPA's stabilization windows.
 	UpWindow, DownWindow *snapshot.Seconds
 
-	// The remaining fields are set only by advice, and never by --what-if.
+	// The remaining fields are set only by advice or by a manifest, and never by --what-if.
 
 	// More has the resources of further containers, or of the pod as a whole.
 	More   []Resources
@@ -41,6 +41,11 @@ type Change struct {
 	StartedUp bool
 	// Resized treats each pending in-place resize as completed.
 	Resized bool
+
+	// Template replaces the workload's whole pod template, and so its pods. It may add and remove containers.
+	Template *snapshot.Template
+	// RulesChanged is true if the quotas or the LimitRanges are not those that an admission failure was found under.
+	RulesChanged bool
 }
 
 // Resources are the new CPU request and limit of one container, in millicores, as they are written in its spec. A limit
@@ -65,7 +70,10 @@ func (c Change) Containers() []Resources {
 }
 
 // EditsPods reports whether the change is to the pods' spec.
-func (c Change) EditsPods() bool { return len(c.Containers()) > 0 || c.Runtime != nil }
+func (c Change) EditsPods() bool { return c.SetsResources() || c.Runtime != nil }
+
+// SetsResources reports whether the change sets any request or limit.
+func (c Change) SetsResources() bool { return len(c.Containers()) > 0 || c.Template != nil }
 
 // EditsHPA reports whether the change is to the HPA's spec.
 func (c Change) EditsHPA() bool {

@@ -161,6 +161,10 @@ func (b *Builder) withoutPods() *Snapshot {
 	s.Workloads = slices.SortedFunc(maps.Values(b.workloads), func(a, b *Workload) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
+	s.LimitRanges = byNamespace(s.LimitRanges, func(l *LimitRange) string { return l.Namespace })
+	s.Quotas = byNamespace(s.Quotas, func(q *Quota) string { return q.Namespace })
+	s.VPAs = byNamespace(s.VPAs, func(v *VPA) string { return v.Namespace })
+	s.ScaledObjects = byNamespace(s.ScaledObjects, func(o *ScaledObject) string { return o.Namespace })
 	s.Gaps = slices.SortedFunc(slices.Values(s.Gaps), func(a, b Gap) int {
 		return cmp.Or(cmp.Compare(b.Topic, a.Topic), cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why))
 	})
@@ -173,6 +177,13 @@ func (b *Builder) withoutPods() *Snapshot {
 		)
 	})
 	return &s
+}
+
+// byNamespace returns the objects sorted by namespace. Those of one namespace keep their order, which can matter.
+func byNamespace[T any](objects []T, namespace func(T) string) []T {
+	return slices.SortedStableFunc(slices.Values(objects), func(a, b T) int {
+		return cmp.Compare(namespace(a), namespace(b))
+	})
 }
 
 // mergeSeries returns the items of a and b as a new sorted slice. Of several equal items it keeps only the first.

@@ -3,11 +3,15 @@ package snapshot
 // Listed is a kind of object that a source can list.
 type Listed string
 
-// These are the lists of pods and of pod metrics.
+// These are the lists of pods, of pod metrics and of HPAs.
 const (
 	ListedPods       Listed = "pods"
 	ListedPodMetrics Listed = "podMetrics"
+	ListedHPAs       Listed = "hpas"
 )
+
+// ListedWorkloads returns the list of the workloads of one kind, such as Deployment.
+func ListedWorkloads(kind string) Listed { return Listed("workloads/" + kind) }
 
 // List records that the snapshot has every object of one kind within a scope. Namespace, Selector and Node each narrow
 // the scope, unless they are empty.
@@ -42,6 +46,7 @@ const (
 	TopicNodeSize   Topic = "nodeSize"
 	TopicNodeUsage  Topic = "nodeUsage"
 	TopicHPAs       Topic = "hpas"
+	TopicWorkloads  Topic = "workloads"
 	// TopicHPAInput covers everything other than usage that is needed to replay an HPA's decision.
 	TopicHPAInput Topic = "hpaInput"
 )

@@ -42,6 +42,15 @@ func (p Place) String() string {
 type Written struct {
 	Place
 	Containers map[string]WrittenResources
+	// Locate returns the line of one of the object's fields, or else of the nearest field above it. It is set only for
+	// files that are about to be applied.
+	Locate func(Field) Place
+}
+
+// Field is a path of keys and list indexes. It starts at the named container, or else at the top of the object.
+type Field struct {
+	Container string
+	Path      []string
 }
 
 // WrittenResources holds the lines on which one container's resources are set.

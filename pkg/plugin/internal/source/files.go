@@ -56,7 +56,7 @@ func (f *Files) readInput() (*snapshot.Snapshot, error) {
 		return nil, err
 	}
 	in := f.Input
-	in.Namespace = cmp.Or(f.Kubeconfig.NamespaceFlag(), metav1.NamespaceDefault)
+	in.Namespace = cmp.Or(in.Namespace, f.Kubeconfig.NamespaceFlag(), metav1.NamespaceDefault)
 	in.Timeout = timeout
 	facts, err := files.Read(in)
 	if err != nil {

@@ -52,6 +52,7 @@ func (l *Live) Histories(
 	ctx context.Context, req request.Request, facts *snapshot.Snapshot, workloads []snapshot.Object,
 ) iter.Seq[WorkloadHistory] {
 	subjects := subjectsOf(workloads)
+	l.session.req = req
 	store, failure := l.session.open(ctx, facts, subjects)
 	switch {
 	case failure != nil:
@@ -86,6 +87,7 @@ func (l *Live) ReadWith(
 	if err != nil {
 		return nil, err
 	}
+	l.session = &prometheusSession{finder: l.Prometheus, client: client}
 	return read(client)
 }
 

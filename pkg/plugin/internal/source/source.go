@@ -19,8 +19,8 @@ type Source interface {
 
 	// Read returns a snapshot, and the objects in it that the request selects.
 	Read(context.Context, request.Request, Hooks) (*snapshot.Snapshot, snapshot.Found, error)
-	// Histories yields the history of one workload at a time, and must be called after Read. It yields nothing if the
-	// snapshot already contains the history.
+	// Histories yields the history of one workload at a time, and must be called after Read or ReadWith. It yields
+	// nothing if the snapshot already contains the history.
 	Histories(context.Context, request.Request, *snapshot.Snapshot, []snapshot.Object) iter.Seq[WorkloadHistory]
 	// Close frees what Read and Histories have opened. The source can be read again afterwards.
 	Close()

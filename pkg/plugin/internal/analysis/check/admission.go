@@ -85,7 +85,7 @@ type Refused struct{ *measure.AdmissionFailure }
 
 // Describe implements Figures.
 func (r Refused) Describe() Text {
-	refuser, consequence := phrase.Refuser(r.Refusal), r.consequence()
+	refuser, consequence := phrase.Refuser(r.Refusal), r.Consequence()
 	t := Text{
 		Headline: "has pods refused by " + refuser,
 		Caveat:   consequence + ", because of " + refuser,
@@ -154,8 +154,8 @@ func inOwnUnit(resource string, amount int64) float64 {
 	return float64(amount)
 }
 
-// consequence returns a clause that says which pods the workload does not get.
-func (r Refused) consequence() string {
+// Consequence returns a clause that says which pods the workload does not get.
+func (r Refused) Consequence() string {
 	verb, missing := "cannot", r.Wanted-r.Possible
 	if r.Hypothetical {
 		verb = "could not"

@@ -59,6 +59,8 @@ type Check struct {
 	// OnlyStatesConfig is true if the finding only states how something is configured. A fix may overwrite that
 	// setting, but the finding is never reported as a symptom that the fix ends.
 	OnlyStatesConfig bool
+	// OnlyExplainsCount is true if the finding only says why a healthy HPA stays at its replica count.
+	OnlyExplainsCount bool
 	// FollowsLoad is true if the finding goes away when the same load is spread over more replicas.
 	FollowsLoad bool
 	// DistortsScaling is true if the finding means that the HPA does not scale on its own pods' usage and request,

@@ -14,7 +14,7 @@ import (
 )
 
 // These checks find an HPA that cannot reach the replica count that its load calls for.
-var boundChecks = []*Check{hpaBelowMin, hpaAtMax, hpaDamped}
+var boundChecks = []*Check{hpaBelowMin, HPAAtMax, hpaDamped}
 
 var hpaBelowMin = &Check{
 	ID: "hpa-below-min",
@@ -56,7 +56,8 @@ func (b belowMin) Data() report.FindingFigures {
 	}
 }
 
-var hpaAtMax = &Check{
+// HPAAtMax finds an HPA that wants more replicas than maxReplicas allows.
+var HPAAtMax = &Check{
 	ID: "hpa-at-max",
 	Doc: Doc{
 		Brief:   "the HPA wants more than maxReplicas",

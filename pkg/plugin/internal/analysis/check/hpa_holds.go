@@ -78,7 +78,8 @@ var hpaAtMin = &Check{
 		When:    []string{"Info if the HPA is at `minReplicas` and its reading is below the target."},
 		Action:  []string{"Nothing, unless you want fewer idle pods. Then lower `minReplicas`."},
 	},
-	InAnswer: true,
+	InAnswer:          true,
+	OnlyExplainsCount: true,
 	Run: For(func(h *measure.HPA) Findings {
 		if !belowTarget(h) || h.Decision.Desired != h.Min || h.Current != h.Min {
 			return nil
@@ -117,6 +118,7 @@ var hpaWithinTolerance = &Check{
 		},
 		Action: []string{"Nothing. If the HPA should scale up earlier, lower its target."},
 	},
+	OnlyExplainsCount: true,
 	Run: For(func(h *measure.HPA) Findings {
 		p := h.Decision.Proposal()
 		if p == nil || p.Hold != autoscale.WithinTolerance || p.First.Ratio == 1 ||
@@ -159,6 +161,7 @@ var hpaRounding = &Check{
 		When:   []string{"Info if the reading is below the target, but rounding up gives the current count."},
 		Action: []string{"Nothing. With one replica fewer, the others would be above the target."},
 	},
+	OnlyExplainsCount: true,
 	Run: For(func(h *measure.HPA) Findings {
 		if !belowTarget(h) || h.Decision.Proposed() != h.Current || h.Current <= h.Min || isDamped(h) {
 			return nil

@@ -30,7 +30,11 @@ var hpaReplicasFought = &Check{
 				"%s times in a row.", words.Spell(minRepeatedResizes)),
 			"Info if the manifest sets `replicas`, and there is no sign of a conflict yet.",
 		},
-		Action: []string{"Remove `spec.replicas` from the manifest or the script, so that only the HPA sets it."},
+		Action: []string{
+			"Remove `spec.replicas` from the manifest or the script, so that only the HPA sets it.",
+			"If the manifest is applied with `kubectl apply`, first remove the field with `kubectl apply " +
+				"edit-last-applied`. Otherwise the next apply resets the count to 1.",
+		},
 	},
 	Transient: true,
 	Run: For(func(h *measure.HPA) Findings {
@@ -73,7 +77,8 @@ func replicaConflictText(summary, evidence string) Text {
 		Caveat:   "something else also sets the count",
 		Summary:  summary,
 		Evidence: []string{evidence},
-		Remedy:   "Remove spec.replicas from the manifest or script, so that only the HPA sets it.",
+		Remedy: "Remove spec.replicas from the manifest or script, so that only the HPA sets it. " +
+			`With kubectl apply, first remove it by "kubectl apply edit-last-applied", or the count drops to 1.`,
 	}
 }
 

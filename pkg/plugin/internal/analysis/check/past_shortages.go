@@ -29,7 +29,7 @@ var pastChecks = []*Check{
 		}
 		return found
 	})},
-	{Extends: hpaAtMax, Run: For(func(past *timeline.HPAPast) Findings {
+	{Extends: HPAAtMax, Run: For(func(past *timeline.HPAPast) Findings {
 		atMax := past.TimeAtMax()
 		if atMax == nil {
 			return nil
@@ -52,21 +52,22 @@ var pastSeverityDoc = fmt.Sprintf("That is a warning if it lasted %s at a time, 
 	words.Duration(lastingShortage), words.Duration(frequentShortage), frequentShortagePercent,
 	words.Duration(timeline.ShortPause))
 
-func isSevere(s timeline.Shortage) bool {
+// IsSevere reports whether a shortage in the past is long enough for a warning.
+func IsSevere(s timeline.Shortage) bool {
 	frequent := s.OfWindowPercent >= frequentShortagePercent && s.When.Seconds >= frequentShortage.Seconds()
 	return frequent || s.When.Longest().Seconds >= lastingShortage.Seconds()
 }
 
 func judgeShortage(s timeline.Shortage, container string, figures Figures) *Finding {
 	f := &Finding{Severity: report.Info, Container: container, When: &s.When, Figures: figures}
-	if isSevere(s) {
+	if IsSevere(s) {
 		f.Severity = report.Warning
 	}
 	return f
 }
 
-// intervalEvidence lists the longest intervals of a shortage, in order of time.
-func intervalEvidence(s timeline.Shortage) []string {
+// IntervalEvidence lists the longest intervals of a shortage, in order of time.
+func IntervalEvidence(s timeline.Shortage) []string {
 	const maxListed = 10
 	longestFirst := func(x, y report.HeldInterval) int { return cmp.Compare(y.Seconds, x.Seconds) }
 	listed := slices.SortedStableFunc(slices.Values(s.When.Intervals), longestFirst)
@@ -81,7 +82,7 @@ func intervalEvidence(s timeline.Shortage) []string {
 func limitRemedy(s timeline.Shortage, l timeline.PastLimit) string {
 	const raise = "raise the limit, or spread the load over more replicas."
 	switch {
-	case !isSevere(s):
+	case !IsSevere(s):
 		return ""
 	case l.LimitNow == nil:
 		return "Today's limit is unknown. If it is as low as it was then, " + raise
@@ -113,7 +114,7 @@ func (p PastNearLimit) Describe() Text {
 		Summary: fmt.Sprintf("%s used %d%% or more of %s %s. It peaked at %s, in pod %s, and may have wanted more.",
 			pastSubject(p.PastLimit), measure.NearLimitPercent, limit, when, cpu.Format(p.Peak), p.Pod),
 		Symptom:  fmt.Sprintf("It used %d%% or more of %s %s.", measure.NearLimitPercent, limit, when),
-		Evidence: intervalEvidence(p.Shortage),
+		Evidence: IntervalEvidence(p.Shortage),
 		Remedy:   limitRemedy(p.Shortage, p.PastLimit),
 	}
 }
@@ -139,7 +140,7 @@ func (p PastThrottling) Describe() Text {
 				words.Percent(p.Worst.PercentOfPeriods)),
 			words.If(p.Limit > 0 && !p.Assumed, "Its limit was "+cpu.Format(p.Limit)+".")),
 		Symptom:  "It was throttled " + when + ".",
-		Evidence: intervalEvidence(p.Shortage),
+		Evidence: IntervalEvidence(p.Shortage),
 		Remedy:   limitRemedy(p.Shortage, p.PastLimit),
 	}
 }
@@ -174,10 +175,10 @@ func (p PastAtMax) Describe() Text {
 		Headline: fmt.Sprintf("was at its maximum, wanted %d", p.Wanted),
 		Summary: fmt.Sprintf("The HPA wanted more than %s %s. %s asked for up to %d replicas.", maximum,
 			phrase.When(&p.When, p.Clock), metric, p.Wanted),
-		Evidence: intervalEvidence(p.Shortage),
+		Evidence: IntervalEvidence(p.Shortage),
 	}
 	switch {
-	case !isSevere(p.Shortage):
+	case !IsSevere(p.Shortage):
 	case p.Running < p.Max:
 		t.Summary += fmt.Sprintf(" Only %s ran.", words.Count(p.Running, "pod"))
 		t.Remedy = "Find out why the other pods did not run. Until then, a higher maxReplicas does not help."

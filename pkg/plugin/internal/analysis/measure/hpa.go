@@ -132,8 +132,12 @@ func (h *HPA) decide(now time.Time) {
 // manifestLacks reports whether the workload exists only as a manifest, and its pods will not run the named container.
 // A container that a service mesh may inject does not count as lacking.
 func (h *HPA) manifestLacks(container string) bool {
-	manifest := len(h.Own) == 1 && h.Own[0].From == snapshot.FromTemplate
-	return manifest && container != "" && !h.Own[0].Runs(container) && !managedby.Injects(container)
+	return h.hasOnlyTemplate() && container != "" && !h.Own[0].Runs(container) && !managedby.Injects(container)
+}
+
+// hasOnlyTemplate reports whether the workload's only pod is the one that stands for its template.
+func (h *HPA) hasOnlyTemplate() bool {
+	return len(h.Own) == 1 && h.Own[0].From == snapshot.FromTemplate
 }
 
 // Reported returns the status that the real controller wrote, or an empty status if it has written none.
@@ -169,6 +173,9 @@ func (h *HPA) observePods(facts *snapshot.Index) {
 	selector := ptr.Deref(h.Workload, snapshot.Workload{}).Selector
 	podList := facts.Covering(snapshot.List{Of: snapshot.ListedPods, Namespace: h.Namespace, Selector: selector})
 	samples := facts.Covering(snapshot.List{Of: snapshot.ListedPodMetrics, Namespace: h.Namespace, Selector: selector})
+	if h.hasOnlyTemplate() {
+		podList = nil // The list was read before the workload had any pods.
+	}
 	switch {
 	case podList == nil || samples == nil || h.TooManyOverlap:
 	case podList.Assumed:

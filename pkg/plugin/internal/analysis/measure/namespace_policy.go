@@ -83,6 +83,23 @@ func (p NamespacePolicy) Draft(template *snapshot.Template) *snapshot.PodSpec {
 	return draft
 }
 
+// DraftAfter is like Draft, once the template next has replaced the template was. The newest pod shows only what
+// admission adds to was: a container that next removes is not taken for an injected one.
+func (p NamespacePolicy) DraftAfter(was, next *snapshot.Template) *snapshot.PodSpec {
+	draft := p.Draft(next)
+	draft.Containers = draft.Containers[:len(next.Containers)]
+	for _, c := range p.Draft(was).Containers {
+		injected := was.Container(c.Name) == nil
+		if injected && draft.Container(c.Name) == nil {
+			draft.Containers = append(draft.Containers, c)
+		}
+	}
+	if was.PriorityClass != "" {
+		draft.PriorityClass = next.PriorityClass
+	}
+	return draft
+}
+
 // asWritten returns a copy of an admitted spec without the LimitRange defaults and without the values that the kubelet
 // reports.
 func asWritten(admitted *snapshot.PodSpec) *snapshot.PodSpec {

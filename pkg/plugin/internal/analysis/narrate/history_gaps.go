@@ -9,8 +9,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// addHistory adds the gaps for a history that is missing, incomplete or doubtful.
-func (g *Gaps) addHistory(timelines []check.Timeline, asked timeline.Options) {
+// AddHistory adds the gaps for a history that is missing, incomplete or doubtful.
+func (g *Gaps) AddHistory(timelines []check.Timeline, asked timeline.Options) {
 	explained := g.AddSourceGaps(snapshot.TopicHistory)
 	if !explained && len(timelines) == 0 && asked.Window.IsSet() {
 		g.Add("past usage", "there are too few readings of these pods in that time",

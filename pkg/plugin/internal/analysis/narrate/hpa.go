@@ -46,7 +46,7 @@ func HPAs(s *check.Survey, asked timeline.Options) *report.Report {
 		g.AddMissingNodeSize(SnapshotPodsWhere(workload.Serving, LacksNodeSize))
 		g.AddSourceGaps(snapshot.TopicEvents)
 	}
-	g.addHistory(s.Timelines, asked)
+	g.AddHistory(s.Timelines, asked)
 	r.Gaps = g.List
 	addHistory(r, s, asked, true)
 	return r

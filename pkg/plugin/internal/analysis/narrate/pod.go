@@ -51,7 +51,7 @@ func Pods(s *check.Survey, asked timeline.Options, complete bool) *report.Report
 	g.addPods(s.Pods)
 	g.addHPAInputs(s.HPAs)
 	g.addNamespacePolicy(s)
-	g.addHistory(s.Timelines, asked)
+	g.AddHistory(s.Timelines, asked)
 	r.Gaps = g.List
 	addHistory(r, s, asked, false)
 	return r

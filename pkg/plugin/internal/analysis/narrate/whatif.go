@@ -24,23 +24,31 @@ func AddSimulation(w *report.WhatIf, object kube.ObjectRef, sim *whatif.Simulati
 	w.Pods = append(w.Pods, PodViews(after.Pods)...)
 	w.HPAs = append(w.HPAs, HPAViews(after)...)
 
-	o := sim.Outcome()
-	o.Object = object
+	o := Outcome(object, sim)
 	o.Fit = fitSentence(sim.Fit())
-	o.Before.Reading, o.After.Reading = stateReading(sim.Before), stateReading(sim.After)
-	if o.Converged != nil {
-		o.Converged.Reading = stateReading(sim.Converged)
-	}
-	if sim.After.HPA != nil && !refusedImmediately(sim) {
+	if sim.After.HPA != nil && !sim.RefusedImmediately() {
 		o.Brief = simulationAnswer(sim, o, "At the present load it would "+hpaReaction(sim)+".")
 	}
 	w.Outcomes = append(w.Outcomes, o)
 	w.Answer = append(w.Answer, simulationAnswer(sim, o, simulationSummary(sim, o)))
-	for _, assumption := range assumptions(sim) {
+	const demand = "Total demand is the present usage, times any load, and spreads evenly over the replicas up to " +
+		"their limits."
+	for _, assumption := range append([]string{demand}, Assumptions(sim)...) {
 		if !slices.Contains(w.Assumptions, assumption) {
 			w.Assumptions = append(w.Assumptions, assumption)
 		}
 	}
+}
+
+// Outcome returns the outcome of a workload's simulation, with the HPA's readings in words.
+func Outcome(object kube.ObjectRef, sim *whatif.Simulation) report.Outcome {
+	o := sim.Outcome()
+	o.Object = object
+	o.Before.Reading, o.After.Reading = stateReading(sim.Before), stateReading(sim.After)
+	if o.Converged != nil {
+		o.Converged.Reading = stateReading(sim.Converged)
+	}
+	return o
 }
 
 // stateReading formats the HPA's reading and target in one state of a simulation. It returns "" if there is no HPA with
@@ -52,12 +60,6 @@ func stateReading(s *whatif.State) string {
 	return metricDisplay(s.HPA.Subject.PodMetric())
 }
 
-// refusedImmediately reports whether the change edits the pods, and they are refused right after it, before any scaling
-// by the HPA.
-func refusedImmediately(sim *whatif.Simulation) bool {
-	return sim.After.Workload.AdmissionFailure != nil && sim.Change.EditsPods()
-}
-
 // simulationAnswer returns the answer for one simulation: the given summary, any new alarms, and any admission failure.
 // If the change itself would be refused, the answer says only that, because the simulated figures would never occur.
 func simulationAnswer(sim *whatif.Simulation, o report.Outcome, summary string) string {
@@ -67,7 +69,7 @@ func simulationAnswer(sim *whatif.Simulation, o report.Outcome, summary string) 
 	}
 	refused := refusals[0]
 	text, id := refused.Figures.Describe(), " ["+string(refused.Check.ID)+"]"
-	if !refusedImmediately(sim) {
+	if !sim.RefusedImmediately() {
 		others := sim.NewAlarms().Where(func(f *check.Finding) bool { return f.AdmissionFailure == nil })
 		refusal := "But " + phrase.Refusal(refused.AdmissionFailure.Refusal) + "."
 		caveat := words.Capitalized(text.Caveat) + "." + id
@@ -153,11 +155,9 @@ func describeNewAlarms(alarms check.Findings) string {
 	return "That would cause " + strings.Join(lists, ", and ") + "."
 }
 
-// assumptions returns the assumptions and limits that apply to a simulation, one sentence each.
-func assumptions(sim *whatif.Simulation) []string {
-	all := []string{
-		"Total demand is the present usage, times any load, and spreads evenly over the replicas up to their limits.",
-	}
+// Assumptions returns the assumptions and limits that apply to a simulation, one sentence each. The caller states what
+// it assumes about the demand.
+func Assumptions(sim *whatif.Simulation) (all []string) {
 	if sim.Before.Workload.Sampled {
 		all = append(all, "Usage is what --sample measured, for the pods that it covers, and the HPA reads the same.")
 	}
@@ -167,7 +167,7 @@ func assumptions(sim *whatif.Simulation) []string {
 			all = append(all, "Memory stays the same for each pod, and other metrics in total.")
 		}
 	}
-	workload := sim.Before.Workload
+	workload := sim.Base
 	if next := workload.Next(sim.Change); next != nil && sim.Change.EditsPods() {
 		for _, c := range next.LongRunning() {
 			if vpa := workload.Policy.VPAOf(c); vpa != nil && vpa.SetsRequest {
@@ -179,12 +179,13 @@ func assumptions(sim *whatif.Simulation) []string {
 		}
 	}
 	// The list of unchecked quotas and LimitRanges is left out for a manifest, which is not expected to include them.
-	if len(workload.Own) > 0 && workload.Own[0].From != snapshot.FromTemplate {
-		addsPods := sim.Last().Workload.Replicas() > workload.Replicas()
+	hasPods := len(workload.Own) > 0 && workload.Own[0].From != snapshot.FromTemplate
+	if hasPods {
+		addsPods := sim.Last().Workload.Replicas() > sim.Before.Workload.Replicas()
 		all = append(all, Paragraphs(UncheckedAdmission(workload, sim.Change, addsPods))...)
 	}
 	limited := func(p check.Pod) bool { return p.Has(check.Throttled) || p.Has(check.NearLimit) }
-	if sim.Before.ThrottlingUnknown() || slices.ContainsFunc(sim.Before.Pods, limited) {
+	if hasPods && sim.Before.ThrottlingUnknown() || slices.ContainsFunc(sim.Before.Pods, limited) {
 		all = append(all, "A throttled pod's true demand is unknown, and may be above its usage.")
 	}
 	if slices.ContainsFunc(sim.Before.Pods, func(p check.Pod) bool { return p.Subject.MayBeStarved() }) {

@@ -77,7 +77,7 @@ func (p *HPAPast) addBursts(l *Load) {
 // more than the mean keeps the same surplus among more pods, and has a larger surplus among fewer.
 func (p *HPAPast) busiestPodUsage(cell int, step *Step) float64 {
 	load := &p.Load.Steps[cell]
-	if p.HPA == nil {
+	if p.HPA == nil && step.Pods == p.Steps[cell].Pods {
 		return load.Busiest
 	}
 	return step.Usage/step.Pods + load.Surplus*max(1, p.Steps[cell].Pods/step.Pods)

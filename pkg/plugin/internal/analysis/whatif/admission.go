@@ -56,7 +56,7 @@ func (w Workload) failureAtReplicas(c setting.Change, next *snapshot.PodSpec) *m
 	// A refusal that is known only from the API server's message cannot be checked again.
 	onlyReported := w.AdmissionFailure != nil && w.AdmissionFailure.Refusal.Reported
 	switch {
-	case next == nil, onlyReported && c.InPlace == "", samePlan && c.EndsRefusal == nil:
+	case next == nil, onlyReported && c.InPlace == "", samePlan && c.EndsRefusal == nil && !c.RulesChanged:
 		return w.AdmissionFailure
 	case samePlan && w.AdmissionFailure == nil:
 		return nil

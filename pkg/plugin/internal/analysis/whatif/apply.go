@@ -20,7 +20,7 @@ func (w Workload) apply(c setting.Change) (Workload, error) {
 	changed := w.clone()
 	changed.Policy.Rules = w.rulesAfter(c)
 	changed.AdmissionFailure = w.AdmissionFailureAfter(c, next)
-	if len(c.Containers()) > 0 {
+	if c.SetsResources() {
 		changed.setResources(c, next)
 	}
 	replicas := ptr.Deref(c.Replicas, w.Replicas())

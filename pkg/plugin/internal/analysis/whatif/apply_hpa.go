@@ -9,6 +9,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
@@ -58,6 +59,8 @@ func rescaleStatus(hpa *snapshot.HPA, was, now *snapshot.PodSpec, load, spread f
 		case m.IsCPU():
 			scale(&m.Reported.AverageMilli, load*spread)
 			scale(&m.Reported.Utilization, load*spread*requestRatio(was, now, m.Container))
+		case m.IsResource() && !slices.EqualFunc(memoryRequests(was), memoryRequests(now), ptr.Equal):
+			m.Reported.Utilization = nil
 		case !m.IsResource():
 			scale(&m.Reported.AverageMilli, spread)
 		}
@@ -81,4 +84,10 @@ func requestRatio(was, now *snapshot.PodSpec, container string) float64 {
 		return 1
 	}
 	return request(was) / request(now)
+}
+
+// memoryRequests returns the memory request of each container. The spec may be nil.
+func memoryRequests(spec *snapshot.PodSpec) []*float64 {
+	containers := ptr.Deref(spec, snapshot.PodSpec{}).Containers
+	return slicex.Map(containers, func(c snapshot.Container) *float64 { return c.MemoryRequest })
 }

@@ -11,13 +11,14 @@ import (
 )
 
 // withPodChanges applies the parts of a change that decide which pods there are and what they demand. It drops foreign
-// pods, ends start-ups and completes pending resizes, as the change asks. The rest of the change is applied to its
-// result.
+// pods, ends start-ups, completes pending resizes and adds or removes the usage of containers, as the change asks. The
+// rest of the change is applied to its result.
 func (w Workload) withPodChanges(c setting.Change, now *State) Workload {
 	if c.OwnPodsOnly {
 		w.foreign = nil
 	}
 	w.Own = slices.Clone(w.Own)
+	next := w.Next(c)
 	for i, pod := range now.Pods {
 		startup := pod.Subject.Startup
 		if c.StartedUp && startup != nil && startup.Ongoing {
@@ -28,6 +29,9 @@ func (w Workload) withPodChanges(c setting.Change, now *State) Workload {
 		}
 		if c.Resized {
 			completeResize(w.Own[i])
+		}
+		if c.Template != nil {
+			w.Own[i] = withUsageFor(w.Own[i], next)
 		}
 	}
 	return w

@@ -30,6 +30,9 @@ func (w Workload) Next(c setting.Change) *snapshot.PodSpec {
 // the container that the change is for.
 func (w Workload) NextOrError(c *setting.Change) (_ *snapshot.PodSpec, err error) {
 	draft := w.Draft()
+	if c.Template != nil {
+		draft = w.Policy.DraftAfter(w.Template(), c.Template)
+	}
 	resized := w.pod(c.InPlace)
 	if resized != nil {
 		draft = resized.Clone()
@@ -106,9 +109,18 @@ func (w Workload) setResources(c setting.Change, next *snapshot.PodSpec) {
 		})
 	}
 	for _, pod := range w.Own {
-		if c.InPlace == "" || c.InPlace == pod.Name {
-			copyResources(pod, next, changed)
+		if c.InPlace != "" && c.InPlace != pod.Name {
+			continue
 		}
+		was := cpu.SchedulerRequest(pod)
+		if c.Template != nil {
+			copyAllButCPU(pod, next)
+		}
+		copyResources(pod, next, changed)
+		reschedule(pod, was)
+	}
+	if c.Template != nil {
+		w.Template().PodSpec = *c.Template.Clone()
 	}
 	for _, r := range c.Containers() {
 		if rollsOut {
@@ -117,10 +129,9 @@ func (w Workload) setResources(c setting.Change, next *snapshot.PodSpec) {
 	}
 }
 
-// copyResources gives the changed containers of a pod the CPU resources that they have in next. It also updates what
-// depends on those, such as the QoS class and the Fargate size.
+// copyResources gives the changed containers of a pod the CPU resources that they have in next. It also updates the
+// QoS class, which depends on those.
 func copyResources(pod *snapshot.Pod, next *snapshot.PodSpec, changed func(container string) bool) {
-	was := cpu.SchedulerRequest(pod)
 	// set copies the request and the limit, and reports whether they differed.
 	set := func(into *snapshot.Resources, from snapshot.Resources, decidesClass bool) (differs bool) {
 		differs = !into.SameCPU(&from)
@@ -148,6 +159,10 @@ func copyResources(pod *snapshot.Pod, next *snapshot.PodSpec, changed func(conta
 			c.InForce, c.Allocated = nil, nil
 		}
 	}
+}
+
+// reschedule updates what depends on the pod's place on a node, if the pod's request is no longer the one that it was.
+func reschedule(pod *snapshot.Pod, was *int64) {
 	if request := cpu.SchedulerRequest(pod); !ptr.Equal(was, request) {
 		pod.Unschedulable, pod.Resize = nil, nil
 		if pod.Provisioned != nil {

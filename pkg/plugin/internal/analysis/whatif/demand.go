@@ -87,8 +87,9 @@ func scaleUsage(pod, was *snapshot.Pod, load float64) {
 	// high as they show.
 	for i := range pod.Containers {
 		c := &pod.Containers[i]
-		tighter := was != nil && load >= 1 && (c.Limit != nil || sameLimits) &&
-			orMax(cpu.ContainerLimit(c)) <= orMax(cpu.ContainerLimit(&was.Containers[i]))
+		existed := was != nil && was.Container(c.Name) != nil
+		tighter := existed && load >= 1 && (c.Limit != nil || sameLimits) &&
+			orMax(cpu.ContainerLimit(c)) <= orMax(cpu.ContainerLimit(was.Container(c.Name)))
 		g := c.Cgroup
 		switch {
 		case !tighter:

@@ -16,7 +16,9 @@ import (
 
 // Simulation is one workload before a change, just after it, and once its HPA has converged.
 type Simulation struct {
-	Change        setting.Change
+	Change setting.Change
+	// Base is the workload that Change was applied to. It differs from Before's only in the objects that were replaced.
+	Base          Workload
 	Before, After *State
 	// Converged is nil if there is no HPA, or if the count at which it ends up cannot be predicted.
 	Converged *State
@@ -34,7 +36,22 @@ type Simulation struct {
 // Simulate applies the change to a workload of the cluster. It returns an error if the change does not fit the
 // workload.
 func Simulate(cluster *measure.Cluster, workload Workload, change setting.Change) (*Simulation, error) {
-	s := &Simulation{Change: change, Before: stateOf(workload, cluster), cluster: cluster}
+	return simulate(cluster, stateOf(workload, cluster), workload, change)
+}
+
+// Replacing simulates a change that also replaces whole objects, such as the HPA or a quota. The receiver is the
+// simulation of the workload without any change. The cluster has the new objects, and workload has the same pods among
+// those.
+func (s *Simulation) Replacing(cluster *measure.Cluster, workload Workload, change setting.Change) (*Simulation, error) {
+	replaced, err := simulate(cluster, s.Before, workload, change)
+	if err == nil {
+		replaced.unchanged = s
+	}
+	return replaced, err
+}
+
+func simulate(cluster *measure.Cluster, before *State, workload Workload, change setting.Change) (*Simulation, error) {
+	s := &Simulation{Change: change, Base: workload, Before: before, cluster: cluster}
 	workload = workload.withPodChanges(change, s.Before)
 	changed, err := workload.apply(change)
 	if err != nil {
@@ -79,6 +96,12 @@ func (s *Simulation) Last() *State { return cmp.Or(s.Converged, s.After) }
 // pod would be.
 func (s *Simulation) AdmissionFailure() *measure.AdmissionFailure {
 	return cmp.Or(s.After.Workload.AdmissionFailure, s.Last().Workload.AdmissionFailure)
+}
+
+// RefusedImmediately reports whether the change edits the pods, and they are refused right after it, before any scaling
+// by the HPA.
+func (s *Simulation) RefusedImmediately() bool {
+	return s.After.Workload.AdmissionFailure != nil && s.Change.EditsPods()
 }
 
 // Unchanged returns the simulation of the same workload without any change, which shows what would happen anyway.

@@ -53,20 +53,20 @@ func (s *State) has(f *check.Finding) bool {
 	return s.found[findingKey{f.Check, f.Container}]
 }
 
-// lastingFindings returns the findings that a change can add or remove, worst first. It leaves out transient and
-// ignored findings.
-func (s *State) lastingFindings() (all check.Findings) {
-	for _, pod := range s.Pods {
-		all = append(all, pod.Findings...)
-	}
+// lastingFindings is like Findings, but leaves out the ignored findings.
+func (s *State) lastingFindings() check.Findings {
+	return s.Findings().Where(func(f *check.Finding) bool { return !f.IsIgnored(s.Cluster.Facts) })
+}
+
+// Findings returns the findings that a change can add or remove, worst first. It leaves out the transient findings.
+func (s *State) Findings() (all check.Findings) {
+	all = check.OfPods(s.Pods)
 	if s.HPA != nil {
 		all = append(all, s.HPA.Findings...)
 	} else {
 		all = append(all, check.Core.AdmissionFailures(s.Workload.AdmissionFailure)...)
 	}
-	return check.Merge(all).Where(func(f *check.Finding) bool {
-		return !f.Check.Transient && !f.IsIgnored(s.Cluster.Facts)
-	})
+	return check.Merge(all).Where(func(f *check.Finding) bool { return !f.Check.Transient })
 }
 
 // ThrottlingUnknown reports whether some pod runs under a limit without counters that would show its throttling.

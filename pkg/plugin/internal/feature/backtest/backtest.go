@@ -73,9 +73,9 @@ func newBacktest(cluster *measure.Cluster, workload whatif.Workload, past *timel
 	case past.Load.Seconds > coarsestStep.Seconds():
 		b.obstacle = tooCoarse
 	default:
-		b.metric = slices.IndexFunc(workload.HPA.Metrics, func(m snapshot.Metric) bool { return m == *past.Metric })
+		b.metric = slices.IndexFunc(past.HPA.Metrics, func(m snapshot.Metric) bool { return m == *past.Metric })
 		b.replay()
-		for _, f := range check.Core.HPA(cluster.HPA(workload.HPA)) {
+		for _, f := range check.Core.HPA(past.HPA) {
 			if f.Check.DistortsScaling {
 				b.voidedBy = cmp.Or(b.voidedBy, f)
 			}

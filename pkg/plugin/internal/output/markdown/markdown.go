@@ -3,6 +3,8 @@ package markdown
 
 import (
 	"io"
+	"iter"
+	"sort"
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/text"
@@ -11,8 +13,37 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// Write writes a document as Markdown.
+// Write writes a document as Markdown. If that is longer than the document's MaxBytes, it is cut between two blocks.
 func Write(w io.Writer, d *view.Document) error {
+	const cutNote = "The rest does not fit here. Use `-o html` or `-o json` for all of it."
+	parts := partsOf(d)
+	if !fits(d, parts) {
+		kept := sort.Search(len(parts), func(n int) bool { return !fits(d, append(parts[:n+1:n+1], cutNote)) })
+		parts = append(parts[:kept], cutNote)
+	}
+	_, err := io.WriteString(w, join(parts))
+	return err
+}
+
+// WriteFirstThatFits writes the first version of a document that is within its MaxBytes, or else the last version.
+func WriteFirstThatFits(w io.Writer, versions iter.Seq[*view.Document]) error {
+	var chosen *view.Document
+	for chosen = range versions {
+		if fits(chosen, partsOf(chosen)) {
+			break
+		}
+	}
+	return Write(w, chosen)
+}
+
+func fits(d *view.Document, parts []string) bool {
+	return d.MaxBytes == 0 || len(join(parts)) <= d.MaxBytes
+}
+
+func join(parts []string) string { return strings.Join(parts, "\n\n") + "\n" }
+
+// partsOf returns the Markdown of each heading and block of a document.
+func partsOf(d *view.Document) []string {
 	parts := []string{"## " + escape(d.Title)}
 	if origin := d.Origin(); origin != "" {
 		parts = append(parts, escape(origin))
@@ -23,8 +54,7 @@ func Write(w io.Writer, d *view.Document) error {
 		}
 		parts = append(parts, blocks(section.Blocks)...)
 	}
-	_, err := io.WriteString(w, strings.Join(parts, "\n\n")+"\n")
-	return err
+	return parts
 }
 
 // blocks returns the Markdown of each block. The caller puts an empty line between the parts.

@@ -21,6 +21,8 @@ type Document struct {
 	Sections []*Section
 	// MaxLines is the number of lines that the document should fit on a terminal, or zero if it has no limit.
 	MaxLines int
+	// MaxBytes is the size that the document must not exceed as Markdown, or zero if it has no limit.
+	MaxBytes int
 	// IsList is true if the document lists several objects, so that a script may look for each on one line.
 	IsList bool
 }
@@ -95,6 +97,11 @@ func severityStyle(severity report.Severity) Style {
 		return Warning
 	}
 	return Unstyled
+}
+
+// Severity returns a cell with a severity in its style.
+func Severity(severity report.Severity) Cell {
+	return Styled(string(severity), severityStyle(severity))
 }
 
 // Cell is a piece of text with a style. The zero value is an empty cell.

@@ -28,12 +28,12 @@ const (
 	shortest
 )
 
-// Versions yields the view of a report in full, and then ever shorter. A view that has no line limit has one version.
+// Versions yields the view of a report in full, and then ever shorter. A view that has no limit has one version.
 func (v View) Versions(r *report.Report, options Options) iter.Seq[*Document] {
 	return func(yield func(*Document) bool) {
 		for level := inFull; level <= shortest; level++ {
 			document := v.build(r, options, level)
-			if !yield(document) || document.MaxLines == 0 {
+			if !yield(document) || document.MaxLines == 0 && document.MaxBytes == 0 {
 				return
 			}
 		}
@@ -44,6 +44,14 @@ func (v View) Versions(r *report.Report, options Options) iter.Seq[*Document] {
 func (p *Page) FitIn(lines int) {
 	if !p.Wide {
 		p.document.MaxLines = lines
+	}
+}
+
+// FitInComment asks for a shared view to be shortened, as Markdown, to the size of a comment on GitHub.
+func (p *Page) FitInComment() {
+	const githubCommentCharacters = 65_536
+	if p.Medium == Shared {
+		p.document.MaxBytes = githubCommentCharacters
 	}
 }
 

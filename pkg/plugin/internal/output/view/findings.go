@@ -115,7 +115,7 @@ func (p *Page) Findings(findings []report.Finding, inList bool) {
 
 func (p *Page) addFinding(severity report.Severity, body []Block) {
 	p.Break()
-	p.Add(Entry{Styled(string(severity), severityStyle(severity)), body})
+	p.Add(Entry{Severity(severity), body})
 }
 
 func (p *Page) causeWithSymptoms(g *causeGroup, withObject bool) (body []Block) {

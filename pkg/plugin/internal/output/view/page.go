@@ -112,6 +112,9 @@ func titleOf(r *report.Report) string {
 	return "CPU report"
 }
 
+// Title replaces the document's title.
+func (p *Page) Title(title string) { p.document.Title = title }
+
 // Section starts a section, which is left out if it gets no blocks. The caller may set the section's other fields.
 func (p *Page) Section(title string) *Section {
 	p.section = &Section{Title: title}

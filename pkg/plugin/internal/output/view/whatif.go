@@ -95,7 +95,7 @@ func (p *Page) States(o *report.Outcome) {
 	ids := func(findings []report.FindingID) string {
 		return strings.Join(slicex.Map(findings, func(id report.FindingID) string { return string(id) }), ", ")
 	}
-	note("Steps", describeMoves(o.Moves))
+	note("Steps", DescribeMoves(o.Moves))
 	note("Would cause", ids(o.Gained))
 	note("Would end", ids(o.Lost))
 	note("May remain", ids(o.Undecided))
@@ -103,8 +103,8 @@ func (p *Page) States(o *report.Outcome) {
 	p.Steps(notes)
 }
 
-// describeMoves lists the scaling steps in words. Of a long list it keeps the first steps and the last step.
-func describeMoves(all []report.Move) string {
+// DescribeMoves lists the scaling steps in words. Of a long list it keeps the first steps and the last step.
+func DescribeMoves(all []report.Move) string {
 	var steps []string
 	for i, move := range all {
 		switch {

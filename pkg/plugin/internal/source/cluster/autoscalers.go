@@ -37,44 +37,52 @@ func listIfServed[T any](ctx context.Context, c *Client, api resource, namespace
 // readVPAs starts to list the VPAs in the background, at most once in a reading. A failure adds a gap under gapTopic.
 func (r *Reading) readVPAs(ctx context.Context, namespace string, gapTopic snapshot.Topic) {
 	r.vpasRead.Do(func() {
-		r.startOptional(ctx, func(ctx context.Context) {
-			objects, err := listIfServed[convert.VPAObject](ctx, r.Client, vpasAPI, namespace)
-			if err != nil {
-				r.Facts.AddGap(GapFor(gapTopic, "whether a VPA changes these requests", "list "+vpasAPI.plural, err))
-				return
-			}
-			r.Facts.Update(func(s *snapshot.Snapshot) {
-				for i := range objects {
-					s.VPAs = append(s.VPAs, convert.VPA(&objects[i]))
-				}
-			})
-			r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedVPAs, Namespace: namespace})
-		})
+		r.startOptional(ctx, func(ctx context.Context) { r.listVPAs(ctx, namespace, gapTopic) })
 	})
 }
 
-// readScaledObjects lists KEDA's ScaledObjects, at most once in a reading. It returns the HPAs that KEDA has deleted
-// because their ScaledObject is paused.
+func (r *Reading) listVPAs(ctx context.Context, namespace string, gapTopic snapshot.Topic) {
+	objects, err := listIfServed[convert.VPAObject](ctx, r.Client, vpasAPI, namespace)
+	if err != nil {
+		r.Facts.AddGap(GapFor(gapTopic, "whether a VPA changes these requests", "list "+vpasAPI.plural, err))
+		return
+	}
+	r.Facts.Update(func(s *snapshot.Snapshot) {
+		for i := range objects {
+			s.VPAs = append(s.VPAs, convert.VPA(&objects[i]))
+		}
+	})
+	r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedVPAs, Namespace: namespace})
+}
+
+// readScaledObjects is like listScaledObjects, but lists at most once in a reading, and with the short timeout.
 func (r *Reading) readScaledObjects(ctx context.Context, namespace string) (deleted []*snapshot.HPA) {
 	r.scaledObjectsRead.Do(func() {
 		ctx, cancel := context.WithTimeout(ctx, r.ShortTimeout)
 		defer cancel()
-		objects, err := listIfServed[convert.KEDAObject](ctx, r.Client, scaledObjectsAPI, namespace)
-		if err != nil {
-			const what = "whether KEDA has paused scaling, or a trigger fails"
-			r.Facts.AddGap(GapFor(snapshot.TopicHPAInput, what, "list "+scaledObjectsAPI.plural, err))
-			return
-		}
-		for i := range objects {
-			r.Facts.Update(func(s *snapshot.Snapshot) {
-				s.ScaledObjects = append(s.ScaledObjects, convert.ScaledObject(&objects[i]))
-			})
-			if hpa := convert.DeletedHPA(&objects[i]); hpa != nil {
-				r.deletedHPAs = append(r.deletedHPAs, hpa)
-			}
-		}
+		r.deletedHPAs = r.listScaledObjects(ctx, namespace)
 	})
 	return r.deletedHPAs
+}
+
+// listScaledObjects adds KEDA's ScaledObjects to the snapshot. It returns the HPAs that KEDA has deleted because their
+// ScaledObject is paused.
+func (r *Reading) listScaledObjects(ctx context.Context, namespace string) (deleted []*snapshot.HPA) {
+	objects, err := listIfServed[convert.KEDAObject](ctx, r.Client, scaledObjectsAPI, namespace)
+	if err != nil {
+		const what = "whether KEDA has paused scaling, or a trigger fails"
+		r.Facts.AddGap(GapFor(snapshot.TopicHPAInput, what, "list "+scaledObjectsAPI.plural, err))
+		return nil
+	}
+	for i := range objects {
+		r.Facts.Update(func(s *snapshot.Snapshot) {
+			s.ScaledObjects = append(s.ScaledObjects, convert.ScaledObject(&objects[i]))
+		})
+		if hpa := convert.DeletedHPA(&objects[i]); hpa != nil {
+			deleted = append(deleted, hpa)
+		}
+	}
+	return deleted
 }
 
 // withDeleted appends the HPAs of paused ScaledObjects to hpas. It skips an HPA that is still in the list because KEDA

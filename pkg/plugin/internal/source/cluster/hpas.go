@@ -214,3 +214,11 @@ func (r *Reading) readControllerFlags(ctx context.Context) {
 		}
 	}
 }
+
+// addHPAsGap adds the gap for a list of HPAs that failed. It does nothing for a nil error.
+func (r *Reading) addHPAsGap(err error) {
+	if err != nil {
+		const what = "whether an HPA scales these pods"
+		r.Facts.AddGap(GapFor(snapshot.TopicHPAs, what, "list horizontalpodautoscalers", err))
+	}
+}

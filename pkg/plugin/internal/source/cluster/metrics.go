@@ -14,15 +14,18 @@ import (
 // readPodMetrics starts to read the pods' usage from the metrics API. It uses a list even for one pod, because a 404
 // from a get could mean either that the pod has no sample or that the cluster has no metrics API.
 func (r *Reading) readPodMetrics(scope Scope) {
-	r.startMetrics(func(ctx context.Context) {
-		err := r.listPodMetrics(ctx, scope)
-		r.addUsageGap(err)
-		if err == nil && scope.FieldSelector == "" {
-			r.Facts.AddComplete(snapshot.List{
-				Of: snapshot.ListedPodMetrics, Namespace: scope.Namespace, Selector: scope.LabelSelector,
-			})
-		}
-	})
+	r.startMetrics(func(ctx context.Context) { r.addPodMetrics(ctx, scope) })
+}
+
+// addPodMetrics adds the pods' usage to the snapshot, or else a gap.
+func (r *Reading) addPodMetrics(ctx context.Context, scope Scope) {
+	err := r.listPodMetrics(ctx, scope)
+	r.addUsageGap(err)
+	if err == nil && scope.FieldSelector == "" {
+		r.Facts.AddComplete(snapshot.List{
+			Of: snapshot.ListedPodMetrics, Namespace: scope.Namespace, Selector: scope.LabelSelector,
+		})
+	}
 }
 
 // maxSingleSamples is how many pods' metrics are read one by one before a cluster-wide list is used instead. It is

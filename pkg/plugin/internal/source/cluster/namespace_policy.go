@@ -48,7 +48,7 @@ func (r *Reading) readLimitRanges(ctx context.Context, namespace string) {
 		r.Facts.AddGap(GapFor(snapshot.TopicNamespacePolicy, "what LimitRanges allow", "list limitranges", err))
 		return
 	}
-	r.Facts.Update(func(s *snapshot.Snapshot) { s.LimitRanges = all })
+	r.Facts.Update(func(s *snapshot.Snapshot) { s.LimitRanges = append(s.LimitRanges, all...) })
 	r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedLimitRanges, Namespace: namespace})
 }
 
@@ -65,7 +65,7 @@ func (r *Reading) readQuotas(ctx context.Context, namespace string) {
 		r.Facts.AddGap(GapFor(snapshot.TopicNamespacePolicy, "what quotas allow", "list resourcequotas", err))
 		return
 	}
-	r.Facts.Update(func(s *snapshot.Snapshot) { s.Quotas = all })
+	r.Facts.Update(func(s *snapshot.Snapshot) { s.Quotas = append(s.Quotas, all...) })
 	r.Facts.AddComplete(snapshot.List{Of: snapshot.ListedQuotas, Namespace: namespace})
 }
 

@@ -40,6 +40,11 @@ func (r *Reading) ReadNodesOf(ctx context.Context, pods []*snapshot.Pod) {
 	r.readSizesOfNodes(ctx, names)
 }
 
+// ReadNodeSizesOf is like ReadNodesOf, but reads only the sizes.
+func (r *Reading) ReadNodeSizesOf(ctx context.Context, pods []*snapshot.Pod) {
+	r.readSizesOfNodes(ctx, nodeNames(pods))
+}
+
 // byHostname returns a scope that selects the named nodes by their kubernetes.io/hostname label. Nearly every node has
 // its name in that label. The scope misses a node whose label differs, or whose name is not a valid label value.
 func byHostname(names []string) Scope {

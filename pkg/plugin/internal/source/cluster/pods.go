@@ -25,14 +25,13 @@ func (c *Client) readPodView(
 	defer r.Cancel()
 
 	var targets *hpaTargets
+	var hpasErr error
 	targetsRead := make(chan struct{})
 	go func() {
 		defer close(targetsRead)
-		hpas, err := r.listHPAs(ctx, Scope{Namespace: q.Namespace})
-		if err != nil {
-			const what = "whether an HPA scales these pods"
-			r.Facts.AddGap(GapFor(snapshot.TopicHPAs, what, "list horizontalpodautoscalers", err))
-		}
+		var hpas []*snapshot.HPA
+		hpas, hpasErr = r.listHPAs(ctx, Scope{Namespace: q.Namespace})
+		r.addHPAsGap(hpasErr)
 		targets = r.readTargets(ctx, q.Namespace, hpas, nil)
 	}()
 
@@ -53,6 +52,11 @@ func (c *Client) readPodView(
 	relevantHPAs := targets.relevantHPAs(found)
 	r.startHPAReads(ctx, q.Namespace, relevantHPAs)
 	r.addHPAsWithPods(ctx, q.Namespace, targets, relevantHPAs)
+	if req.SavePath != "" && q.IsWhole() && hpasErr == nil {
+		// With every workload and HPA, manifests can later be compared with the saved snapshot.
+		r.addAllHPAs(q.Namespace, targets.hpas, r.readScaledObjects(ctx, q.Namespace))
+		r.addWorkloads(ctx, NamespaceQuery{Namespace: q.Namespace, AllWorkloads: true}, targets.hpas, pods)
+	}
 	r.readWorkloadsOf(ctx, q.Namespace, pods)
 	readsScalingEvents := r.readRolloutHistory(ctx, pods, req.Window.IsSet())
 	// Without an HPA, only a Deployment's own events show that its replica count changed.
@@ -88,6 +92,11 @@ func (c *Client) readPodView(
 func (r *Reading) listPods(ctx context.Context, scope Scope) ([]*snapshot.Pod, error) {
 	// The field selector is left out, because the metrics API cannot select by a pod's spec or status.
 	r.readPodMetrics(Scope{Namespace: scope.Namespace, LabelSelector: scope.LabelSelector})
+	return r.addPods(ctx, scope)
+}
+
+// addPods lists pods and adds them to the snapshot, without their usage.
+func (r *Reading) addPods(ctx context.Context, scope Scope) ([]*snapshot.Pod, error) {
 	pods, err := r.listPodsOnly(ctx, scope)
 	if err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ type Reading struct {
 	workloadReads               sync.WaitGroup
 	vpasRead, scaledObjectsRead sync.Once
 	deletedHPAs                 []*snapshot.HPA
-	// workloadLists maps each resource to a function that lists it once and caches the result.
+	// workloadLists maps the path of each list of workloads to a function that reads it once and caches the result.
 	workloadLists sync.Map
 
 	// metrics tracks the reads of the metrics API. They are separate from the other background reads, so that Finish

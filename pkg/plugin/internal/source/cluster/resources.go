@@ -75,6 +75,9 @@ func (c *Client) resourceOf(ref snapshot.Ref) (resource, error) {
 	if kind, ok := snapshot.BuiltInOf(ref); ok {
 		return builtIn(kind), nil
 	}
+	if api, ok := customWorkloadAPIOf(ref); ok {
+		return api, nil
+	}
 	mapper, err := c.mapper()
 	if err != nil {
 		return resource{}, err

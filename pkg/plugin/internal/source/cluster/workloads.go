@@ -8,6 +8,7 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/convert"
@@ -40,16 +41,15 @@ func (c *Client) getWorkload(ctx context.Context, api resource, namespace, name 
 
 type workloadsByName map[snapshot.Key]*snapshot.Workload
 
-// listWorkloadsOnce is like listWorkloads, but lists each resource only once in a reading. The cache ignores the
-// namespace, so all calls must pass the same namespace.
+// listWorkloadsOnce is like listWorkloads, but lists each resource of a namespace only once in a reading.
 func (r *Reading) listWorkloadsOnce(ctx context.Context, api resource, namespace string) (workloadsByName, error) {
-	once, _ := r.workloadLists.LoadOrStore(api, sync.OnceValues(func() (workloadsByName, error) {
+	once, _ := r.workloadLists.LoadOrStore(api.path(namespace), sync.OnceValues(func() (workloadsByName, error) {
 		return r.listWorkloads(ctx, api, namespace)
 	}))
 	return once.(func() (workloadsByName, error))()
 }
 
-// listWorkloads lists the workloads of a built-in kind. On an error it also returns the workloads that were read before
+// listWorkloads lists the workloads of one kind. On an error it also returns the workloads that were read before
 // the error.
 func (c *Client) listWorkloads(ctx context.Context, api resource, namespace string) (workloadsByName, error) {
 	workloads := workloadsByName{}
@@ -162,15 +162,23 @@ var customWorkloadAPIs = []resource{
 	{"apps.openshift.io", "v1", "deploymentconfigs", "DeploymentConfig"},
 }
 
+// customWorkloadAPIOf returns the entry of customWorkloadAPIs for a reference's kind.
+func customWorkloadAPIOf(ref snapshot.Ref) (resource, bool) {
+	for _, api := range customWorkloadAPIs {
+		if api.ref(ref.Name) == ref {
+			return api, true
+		}
+	}
+	return resource{}, false
+}
+
 // readOtherTemplates reads the pod templates that readWorkloadsOf does not provide: the template of a custom workload,
 // of the target of a workloadRef, or of a Job's CronJob. Without a template, advice is based on the newest pod.
 func (r *Reading) readOtherTemplates(ctx context.Context, pods []*snapshot.Pod) {
 	custom := map[snapshot.Object]resource{}
 	consider := func(namespace string, ref *snapshot.Ref) {
-		for _, api := range customWorkloadAPIs {
-			if ref != nil && *ref == api.ref(ref.Name) {
-				custom[snapshot.Object{Namespace: namespace, Ref: *ref}] = api
-			}
+		if api, ok := customWorkloadAPIOf(ptr.Deref(ref, snapshot.Ref{})); ok {
+			custom[snapshot.Object{Namespace: namespace, Ref: *ref}] = api
 		}
 	}
 	for _, pod := range pods {

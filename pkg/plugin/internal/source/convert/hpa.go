@@ -46,6 +46,7 @@ func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
 		Min:       1,
 		Max:       h.Spec.MaxReplicas,
 		Metrics:   metrics(h.Spec.Metrics, readings),
+		Behavior:  behavior(h.Spec.Behavior),
 		Status:    hpaStatus(&h.ObjectMeta, &h.Status),
 		ManagedBy: managedBy(snapshot.HPAKind.Kind, &h.ObjectMeta),
 		Ignores:   ignores(&h.ObjectMeta),
@@ -58,9 +59,6 @@ func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
 	}
 	if h.Spec.MinReplicas != nil {
 		hpa.Min = *h.Spec.MinReplicas
-	}
-	if b := h.Spec.Behavior; b != nil {
-		hpa.Behavior = &snapshot.Behavior{Up: scalingRules(b.ScaleUp), Down: scalingRules(b.ScaleDown)}
 	}
 	return hpa
 }
@@ -162,6 +160,13 @@ func metricValue(v autoscalingv2.MetricValueStatus) snapshot.MetricValue {
 		value.Utilization = new(int64(*v.AverageUtilization))
 	}
 	return value
+}
+
+func behavior(b *autoscalingv2.HorizontalPodAutoscalerBehavior) *snapshot.Behavior {
+	if b == nil {
+		return nil
+	}
+	return &snapshot.Behavior{Up: scalingRules(b.ScaleUp), Down: scalingRules(b.ScaleDown)}
 }
 
 func scalingRules(r *autoscalingv2.HPAScalingRules) snapshot.ScalingRules {

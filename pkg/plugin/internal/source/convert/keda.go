@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -27,7 +28,8 @@ type KEDAObject struct {
 		MaxReplicaCount *int32                                    `json:"maxReplicaCount"`
 		Advanced        struct {
 			HorizontalPodAutoscalerConfig struct {
-				Name string `json:"name"`
+				Name     string                                         `json:"name"`
+				Behavior *autoscalingv2.HorizontalPodAutoscalerBehavior `json:"behavior"`
 			} `json:"horizontalPodAutoscalerConfig"`
 		} `json:"advanced"`
 		Triggers []trigger `json:"triggers"`
@@ -110,6 +112,7 @@ func HPAForScaledObject(o *KEDAObject) *snapshot.HPA {
 		Min:       max(ptr.Deref(o.Spec.MinReplicaCount, 0), 1),
 		ManagedBy: &snapshot.ManagedBy{Tool: snapshot.KEDA, Source: "ScaledObject " + s.Name},
 		Pauses:    s.Pauses,
+		Behavior:  behavior(o.Spec.Advanced.HorizontalPodAutoscalerConfig.Behavior),
 		Deleted:   slices.ContainsFunc(s.Pauses, snapshot.Pause.StopsAllScaling),
 		Ignores:   ignores(&o.ObjectMeta),
 	}

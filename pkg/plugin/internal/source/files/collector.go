@@ -20,6 +20,8 @@ type Collector struct {
 	ledger
 	namespace string
 	given     snapshot.Given
+	// toApply is Input.ToApply.
+	toApply bool
 	// direct holds the data that bypasses the ledger and goes straight into the snapshot, such as samples and events.
 	direct *snapshot.Builder
 	saved  *snapshot.Snapshot
@@ -49,6 +51,9 @@ func (c *Collector) UsedAny() bool { return c.saved != nil || c.summary.Used > 0
 func (c *Collector) Empty() bool { return c.saved == nil && c.subjects == 0 }
 
 func (c *Collector) addObject(o object) error {
+	if c.toApply {
+		o = o.asManifest()
+	}
 	err := c.convert(o)
 	if err != nil && placeholderField().Match(o.data) {
 		err = c.addDespitePlaceholders(o, err)
@@ -57,6 +62,23 @@ func (c *Collector) addObject(o object) error {
 		return o.failure(fmt.Sprintf("%s %q", o.Kind, o.name()), err)
 	}
 	return nil
+}
+
+// asManifest returns the object without the fields that only a cluster writes, which applying it would not set.
+func (o object) asManifest() object {
+	var fields, metadata map[string]json.RawMessage
+	// An object with another shape is left for its reader to report.
+	if json.Unmarshal(o.data, &fields) == nil && json.Unmarshal(fields["metadata"], &metadata) == nil {
+		delete(fields, "status")
+		for _, key := range []string{"uid", "creationTimestamp", "managedFields"} {
+			delete(metadata, key)
+		}
+		// Values that were just decoded can be encoded.
+		fields["metadata"], _ = json.Marshal(metadata)
+		o.data, _ = json.Marshal(fields)
+	}
+	o.keepsFields = true
+	return o
 }
 
 // name returns the object's name, or "", for a message about an object that could not be decoded.

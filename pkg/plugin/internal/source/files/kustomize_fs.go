@@ -28,12 +28,17 @@ type kustomizeFS struct {
 	// deadline is restarted after each file that is read, once any kustomization has referred to something remote.
 	deadline  *time.Timer
 	hasRemote bool
+	// paths are the files that were read, in order.
+	paths []string
 }
 
 func (k *kustomizeFS) ReadFile(path string) ([]byte, error) {
 	text, err := k.read(path)
 	if err != nil && k.Exists(path) && !k.IsDir(path) {
 		k.readErr = readError(path, err)
+	}
+	if err == nil {
+		k.paths = append(k.paths, path)
 	}
 	k.hasRemote = k.hasRemote || isKustomization(path) && remoteEntry().Match(text)
 	if k.hasRemote {

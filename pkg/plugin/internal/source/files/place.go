@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strconv"
 
@@ -20,6 +21,8 @@ type document struct {
 	linesBefore int
 	// written, if set, overrides the positions in node. It is used for the output of kustomize.
 	written *snapshot.Written
+	// keepsFields is true if the line of any field may be asked for later, which keeps node in memory.
+	keepsFields bool
 }
 
 // maxLocatedJSON is the size of the largest JSON document that gets line numbers. The limit avoids parsing a large
@@ -56,6 +59,13 @@ func (d document) writtenAt(path []string) snapshot.Written {
 		return *d.written
 	}
 	written := snapshot.Written{Place: d.Place, Containers: map[string]snapshot.WrittenResources{}}
+	if d.keepsFields {
+		located := d.below()
+		written.Locate = func(field snapshot.Field) snapshot.Place {
+			place, _ := located.find(field)
+			return place
+		}
+	}
 	for name, container := range containersIn(d.below(path...).node) {
 		line := container.Line
 		if i := keyIndex(container, "resources"); i >= 0 {
@@ -74,6 +84,29 @@ func (d document) writtenAt(path []string) snapshot.Written {
 		}
 	}
 	return written
+}
+
+// find returns the line and the value of a field. If the document lacks the field, it returns the line of the nearest
+// field above it, and no value.
+func (d document) find(field snapshot.Field) (snapshot.Place, *goyaml.Node) {
+	place, node := d.Place, d.node
+	if field.Container != "" {
+		node = containersIn(d.node)[field.Container]
+		if node != nil {
+			place.Line = d.linesBefore + node.Line
+		}
+	}
+	for _, key := range field.Path {
+		line := 0
+		if i := keyIndex(node, key); i >= 0 {
+			line = node.Content[i].Line
+		}
+		node = child(node, key)
+		if node != nil {
+			place.Line = d.linesBefore + cmp.Or(line, node.Line)
+		}
+	}
+	return place, node
 }
 
 // containersIn returns the containers at any depth below a node, by name. It does not follow aliases, so it cannot

@@ -40,6 +40,9 @@ type Input struct {
 	// SavePath is the file that --save will write, if any. Reading that file is an error, because it would be
 	// overwritten.
 	SavePath string
+	// ToApply is true if the files are about to be applied. Each object is then a manifest, even if it was exported
+	// with its status, and the line of each of its fields can be looked up.
+	ToApply bool
 }
 
 // reader holds the state of one call to Read.
@@ -54,7 +57,7 @@ type reader struct {
 // Read reads the input into one snapshot.
 func Read(in Input) (*snapshot.Snapshot, error) {
 	r := &reader{in, NewCollector(in.Namespace, in.Given), map[string]*kustomization{}}
-
+	r.toApply = in.ToApply
 	if err := r.addAll(); err != nil {
 		return nil, err
 	}
@@ -64,12 +67,15 @@ func Read(in Input) (*snapshot.Snapshot, error) {
 	}
 	s.Gaps = r.gaps
 	s.Input = &r.summary
-	if !r.Empty() {
+	if !r.Empty() || in.ToApply && r.UsedAny() {
 		return s, nil
 	}
 	names := DisplayName(strings.Join(slices.Concat(in.Paths, in.Globbed), ", ") + in.Kustomization)
 	if unchecked := Unchecked(s); unchecked != "" {
 		return nil, fmt.Errorf("nothing in %s could be checked. %s", names, unchecked)
+	}
+	if in.ToApply {
+		return nil, fmt.Errorf("%s holds no workload, autoscaler, quota or LimitRange to compare", names)
 	}
 	return nil, fmt.Errorf("%s holds no snapshot, pod, workload, HPA, node or metrics", names)
 }

@@ -1,0 +1,150 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/backtest"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/runner"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
+)
+
+// clearlyLonger is the factor by which the time of a shortage has to grow in a backtest, for the change to be blamed
+// for a shortage that today's settings have too.
+const clearlyLonger = 1.5
+
+// addBacktests runs the history of each changed workload with and without the change. It reads one history at a time,
+// and keeps it only for --save.
+func (c *comparison) addBacktests(ctx context.Context, r *runner.Runner) error {
+	live, req := c.today.Facts.Snapshot, c.analyzer.Request
+	if err := runner.ValidateWindow(req, live); err != nil {
+		return err
+	}
+	saved := live.History
+	running := slicex.Filter(c.outcomes, func(o *outcome) bool { return !o.isNew && o.today.Spec() != nil })
+	// The first workload decides which Prometheus is used, so it should be one that has pods.
+	slices.SortStableFunc(running, func(x, y *outcome) int { return len(y.today.Own) - len(x.today.Own) })
+	for i, o := range running {
+		r.Printer.Progress.Show(fmt.Sprintf("Backtesting workload %d of %d", i+1, len(running)))
+		history := historyIn(saved, o.object)
+		for read := range r.Source.Histories(ctx, req, live, []snapshot.Object{o.today.Object}) {
+			history = c.keep(read)
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if history != nil {
+			c.addBacktest(o, history)
+		} else if live.GapAbout(snapshot.TopicHistory) == nil {
+			c.addHistoryGap(o, "the base has no history of it", "Save one with --since.")
+		}
+	}
+	return nil
+}
+
+// historyIn returns the part of a saved history that is about one workload, or nil. The saved history may be nil.
+func historyIn(saved *snapshot.History, workload kube.ObjectRef) *snapshot.History {
+	if saved == nil {
+		return nil
+	}
+	history := *saved
+	history.Subjects = slicex.Filter(saved.Subjects, func(s snapshot.Subject) bool { return s.ID() == workload })
+	if len(history.Subjects) == 0 {
+		return nil
+	}
+	return &history
+}
+
+// keep adds the gaps of a history that was read to the snapshot, and for --save the history too. It returns the
+// history, or nil if it has no readings.
+func (c *comparison) keep(read source.WorkloadHistory) *snapshot.History {
+	live := c.today.Facts.Snapshot
+	for _, gap := range read.Gaps {
+		isSame := func(known snapshot.Gap) bool { return known.What == gap.What && known.Why == gap.Why }
+		if !slices.ContainsFunc(live.Gaps, isSame) {
+			live.Gaps = append(live.Gaps, gap)
+		}
+	}
+	if len(read.Runs) == 0 {
+		return nil
+	}
+	from, to := c.analyzer.Window.Resolve(live.CapturedAt)
+	step := snapshot.Seconds(read.Step.Seconds())
+	live.Prometheus = read.Store
+	if c.analyzer.SavePath != "" {
+		live.History = cmp.Or(live.History, &snapshot.History{From: from, To: to})
+		live.History.Step = max(live.History.Step, step)
+		live.History.Subjects = append(live.History.Subjects, read.Subject)
+	}
+	return &snapshot.History{From: from, To: to, Step: step, Subjects: []snapshot.Subject{read.Subject}}
+}
+
+func (c *comparison) addHistoryGap(o *outcome, why, next string) {
+	what := "what the change would have done to " + o.object.Title()
+	c.historyGaps = append(c.historyGaps, report.Gap{What: what, Why: why, Next: next})
+}
+
+// addBacktest adds a workload's backtest to its outcome, with the shortages that the change brings.
+func (c *comparison) addBacktest(o *outcome, history *snapshot.History) {
+	asked := c.analyzer.TimelineOptions()
+	past, err := backtest.Compare(o.sim, history, asked)
+	if err != nil {
+		c.addHistoryGap(o, err.Error(), "")
+		return
+	}
+	facts := *c.today.Facts
+	facts.Snapshot = &snapshot.Snapshot{History: history}
+	gaps := narrate.Gaps{Facts: &facts}
+	gaps.AddHistory([]check.Timeline{{Subject: past.Timeline}}, asked)
+	c.historyGaps = append(c.historyGaps, gaps.List...)
+	past.Timeline = nil // The timeline holds all readings, and there may be hundreds of workloads.
+	if past.Contradicted {
+		return
+	}
+	o.past = past
+	if atMax := past.Changed.AtMax; atMax != nil {
+		today := ptr.Deref(past.Today.AtMax, timeline.TimeAtMax{}).Shortage
+		f := &check.Finding{Check: check.HPAAtMax, Figures: pastAtMax{*atMax, today.When.Seconds}}
+		c.bringShortage(o, f, atMax.Shortage, today)
+	}
+	containers := whatif.CompareContainers(o.today.Spec(), o.sim.After.Workload.Spec())
+	for _, near := range past.Changed.NearLimit {
+		var today timeline.Shortage
+		for _, was := range past.Today.NearLimit {
+			if containers.NameAfter(was.Container) == near.Container {
+				today = was.Shortage
+			}
+		}
+		figures := pastNearLimit{near, today.When.Seconds}
+		f := &check.Finding{Check: check.NearLimit, Container: near.Container, Figures: figures}
+		c.bringShortage(o, f, near.Shortage, today)
+	}
+}
+
+// bringShortage adds a finding for a shortage of the backtest, if that is severe and clearly longer than with today's
+// settings. It replaces the same finding at the present load, which says less.
+func (c *comparison) bringShortage(o *outcome, f *check.Finding, changed, today timeline.Shortage) {
+	if !check.IsSevere(changed) || changed.When.Seconds < clearlyLonger*today.When.Seconds {
+		return
+	}
+	if today.When.Seconds > 0 && check.IsSevere(today) && !slices.Contains(o.worsened, f.Check.ID) {
+		o.worsened = append(o.worsened, f.Check.ID)
+	}
+	f.Severity, f.Past, f.When = report.Warning, true, &changed.When
+	isOther := func(present *check.Finding) bool { return present.Check != f.Check || present.Container != f.Container }
+	o.brought, o.ignored = o.brought.Where(isOther), o.ignored.Where(isOther)
+	o.lost = slicex.Filter(o.lost, func(id report.FindingID) bool { return id != f.Check.ID })
+	c.bring(o, f)
+}
