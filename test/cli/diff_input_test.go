@@ -169,7 +169,8 @@ func TestDiffOfOnlyNewWorkloads(t *testing.T) {
 	if code != 0 {
 		t.Errorf("exit %d:\n%s", code, text)
 	}
-	plugintest.Contains(t, text, "Deployment shop/cart is new, and would start with 2 replicas that request 1000m in all.")
+	plugintest.Contains(t, text,
+		"Deployment shop/cart is new, and would start with 2 replicas that request 1000m in all.")
 
 	mistyped := p.WithStdin(edited(t, cart.manifest(), "shop", "shpo")).Run(t, "diff", "-f", "-")
 	if mistyped.Code != 1 {

@@ -23,7 +23,8 @@ func TestDiffOfManyWorkloadsOpensWithTheWorstAndHasOneTotal(t *testing.T) {
 	if total := r.WhatIf.Total; total.BeforeMillicores != 8000 || total.AfterMillicores != 6200 {
 		t.Errorf("the total is %+v", total)
 	}
-	if !slices.Equal(order, list("api0", "api2", "api1", "api3")) || !strings.HasPrefix(text, "Deployment shop/api0 would") {
+	opensWithWorst := strings.HasPrefix(text, "Deployment shop/api0 would")
+	if !slices.Equal(order, list("api0", "api2", "api1", "api3")) || !opensWithWorst {
 		t.Errorf("the order is %q:\n%s", order, text)
 	}
 	plugintest.Contains(t, text, "4 workloads change, and 2 of them need attention.", "No change to CPU: deploy/api.",

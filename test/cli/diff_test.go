@@ -78,14 +78,16 @@ func TestDiffOfTemplates(t *testing.T) {
 		// Nine pods of 300m ask for a tenth at 67%, which is 1809m, or 62% more than 1120m.
 		"a small cut leaves less headroom": {live: scaled, files: with("cpu: 500m", "cpu: 300m"), settles: "7: 2100m",
 			says: list("No new warning at the present load.", "headroom to maxReplicas +169% +62%")},
-		"a limit below the usage": {live: list(api.live()), files: with("cpu: 500m", "cpu: 200m", "cpu: 2}", "cpu: 250m}"),
+		"a limit below the usage": {live: list(api.live()),
+			files:   with("cpu: 500m", "cpu: 200m", "cpu: 2}", "cpu: 250m}"),
 			settles: "4: 800m", alarms: "near-limit", says: list("would use 100% of a CPU limit of 250m")},
 		"a limit that is already tight gets tighter": {live: list(capped.live()),
 			files: edited(t, capped.manifest(), "290m", "200m"), settles: "4: 400m", alarms: "near-limit",
 			says: list("Worse than today")},
 		"a tight limit is not blamed on another change": {live: list(capped.live()),
 			files: edited(t, capped.manifest(), "100m", "290m"), settles: "4: 1160m", lost: "above-request"},
-		"a higher limit ends a finding": {live: list(capped.live()), files: edited(t, capped.manifest(), "290m", "900m"),
+		"a higher limit ends a finding": {live: list(capped.live()),
+			files:   edited(t, capped.manifest(), "290m", "900m"),
 			settles: "4: 400m", lost: "near-limit", says: list("true demand is unknown")},
 		// The 560m of app alone need 2 pods of 300m.
 		"a removed container takes its usage along": {live: list(withLogs.live(), api.liveHPA()), files: api.manifest(),
@@ -101,7 +103,8 @@ func TestDiffOfTemplates(t *testing.T) {
 			files: with("cpu: 2}}}", "cpu: 2}}}, "+logs), settles: "4: 2800m",
 			says: list("request of a pod 600m 700m", "The usage of the new container logs is unknown")},
 		"a new container without a request stops the HPA": {live: scaled, files: unrequested.manifest(),
-			settles: "4: 2000m", alarms: "hpa-missing-request no-request", says: list("would not be scaled by its HPA")},
+			settles: "4: 2000m", alarms: "hpa-missing-request no-request",
+			says: list("would not be scaled by its HPA")},
 		"a missing request is given": {live: list(unrequested.live(), api.liveHPA()), files: withLogs.manifest(),
 			settles: "4: 2400m", lost: "hpa-missing-request no-request"},
 		"a second container without a request is new": {live: list(unrequested.live()),
@@ -179,18 +182,23 @@ spec:
   targetRef: {apiVersion: apps/v1, kind: Deployment, name: api}
   updatePolicy: {updateMode: "Off"}
 `
-	const recommended = "status: {recommendation: {containerRecommendations: [{containerName: app, target: {cpu: 320m}}]}}"
+	const recommended = "status: {recommendation: {containerRecommendations: " +
+		"[{containerName: app, target: {cpu: 320m}}]}}"
 	const defaults = "  behavior: {scaleUp: {stabilizationWindowSeconds: 0, selectPolicy: Max, policies: " +
 		"[{type: Percent, value: 100, periodSeconds: 15}, {type: Pods, value: 4, periodSeconds: 15}]}, scaleDown: " +
-		"{stabilizationWindowSeconds: 60, selectPolicy: Max, policies: [{type: Percent, value: 100, periodSeconds: 15}]}}\n"
+		"{stabilizationWindowSeconds: 60, selectPolicy: Max, " +
+		"policies: [{type: Percent, value: 100, periodSeconds: 15}]}}\n"
 
 	runDiffCases(t, map[string]diffCase{
 		"a lower target": {live: scaled, files: with("Utilization: 60", "Utilization: 40"), settles: "6: 3000m",
 			says: list("target for CPU 60% 40%")},
-		"a higher minimum is no alarm": {live: scaled, files: with("minReplicas: 2", "minReplicas: 7"), settles: "7: 3500m"},
-		"a maximum below the load": {live: scaled, files: with("maxReplicas: 10", "maxReplicas: 3"), settles: "3: 1500m",
-			alarms: "hpa-at-max"},
-		"a higher maximum ends a finding": {live: list(api.live(), atMax), files: with("Utilization: 60", "Utilization: 40"),
+		"a higher minimum is no alarm": {live: scaled, files: with("minReplicas: 2", "minReplicas: 7"),
+			settles: "7: 3500m"},
+		"a maximum below the load": {live: scaled, files: with("maxReplicas: 10", "maxReplicas: 3"),
+			settles: "3: 1500m",
+			alarms:  "hpa-at-max"},
+		"a higher maximum ends a finding": {live: list(api.live(), atMax),
+			files:   with("Utilization: 60", "Utilization: 40"),
 			settles: "6: 3000m", lost: "hpa-at-max"},
 		"being at the maximum is not blamed on another change": {live: list(api.live(), atMax), settles: "4: 2000m",
 			files: with("maxReplicas: 10", "maxReplicas: 4", "Utilization: 60", "Utilization: 40", "minReplicas: 2",
@@ -219,7 +227,8 @@ spec:
 				`status: {conditions: [{type: AbleToScale, status: "False", reason: FailedGetScale}]}`)},
 		"a first HPA": {live: list(api.live()), files: with("Utilization: 60", "Utilization: 40"), settles: "6: 3000m",
 			says: list("HPA api scales none api")},
-		"a renamed HPA meets the old one": {live: scaled, files: with("{name: api, namespace", "{name: api2, namespace"),
+		"a renamed HPA meets the old one": {live: scaled,
+			files:   with("{name: api, namespace", "{name: api2, namespace"),
 			settles: "4: 2000m", alarms: "hpa-ambiguous", says: list("applying them deletes nothing")},
 		"a target that does not exist": {live: scaled, files: with("Deployment, name: api", "Deployment, name: apj"),
 			settles: "unknown", alarms: "hpa-no-target", says: list("Deployment shop/apj does not exist")},
@@ -232,7 +241,8 @@ spec:
 			files: edited(t, scaler, "shop}", `shop, annotations: {autoscaling.keda.sh/paused-replicas: "0"}}`)},
 		"the same VPA": {live: list(api.live(), vpa+recommended), files: vpa},
 		"a VPA is turned on under an HPA": {live: append(slices.Clone(scaled), vpa+recommended), settles: "6: 1920m",
-			files: edited(t, vpa, "Off", "Recreate"), alarms: "hpa-vpa-conflict", says: list("request of a pod 500m 320m")},
+			files: edited(t, vpa, "Off", "Recreate"), alarms: "hpa-vpa-conflict",
+			says: list("request of a pod 500m 320m")},
 	})
 }
 
@@ -287,8 +297,9 @@ spec:
 			files: teamQuota("requests.cpu: 4", ""), settles: "6: 3000m", lost: "quota-blocked"},
 		"a LimitRange refuses a workload that is not in the files": {live: list(api.live()),
 			files: limitRange("max: {cpu: 1}"), settles: "unknown", alarms: "limitrange-refused"},
-		"a LimitRange's default caps a workload": {live: list(defaulted.live()), settles: "4: 800m", alarms: "near-limit",
-			files: limitRange("default: {cpu: 250m}"), says: list("limit of a pod none 250m")},
+		"a LimitRange's default caps a workload": {live: list(defaulted.live()), settles: "4: 800m",
+			alarms: "near-limit",
+			files:  limitRange("default: {cpu: 250m}"), says: list("limit of a pod none 250m")},
 		"the live LimitRange fills in a dropped limit": {live: list(api.live(), limitRange("default: {cpu: 400m}")),
 			files: with(api, ", limits: {cpu: 2}", ""), settles: "unknown", alarms: "invalid-resources"},
 		"a CronJob between its runs": {live: list(api.live(), nightly), files: edited(t, nightly, "500m", "500"),
@@ -317,7 +328,8 @@ status: {replicas: 4, selector: app=api}
 			live:  list(parked.live(), parked.liveHPA(), primary.live(), primary.liveHPA()),
 			files: yamlStream(cut, edited(t, api.hpa(), "maxReplicas: 10", "maxReplicas: 12")),
 			says:  list("Deployment shop/api-primary would be held")},
-		"a Rollout gets the template of its workloadRef": {live: list(parked.live(), rollout, pods, ofRollout), files: cut,
+		"a Rollout gets the template of its workloadRef": {live: list(parked.live(), rollout, pods, ofRollout),
+			files:   cut,
 			settles: "10: 1000m", alarms: "hpa-at-max", says: list("Rollout shop/api would be held")},
 		"also without an HPA": {live: list(parked.live(), rollout, pods), files: cut, settles: "4: 400m"},
 	})
