@@ -163,7 +163,9 @@ type diffState struct {
 type diffChange struct{ Setting, Container, Before, After string }
 
 // diffOf runs diff on the manifests with --fail-on=warning. It returns the report, the text and the exit code.
-func diffOf(t *testing.T, p plugintest.Program, manifests string, flags ...string) (r diffReport, text string, code int) {
+func diffOf(
+	t *testing.T, p plugintest.Program, manifests string, flags ...string,
+) (r diffReport, text string, code int) {
 	t.Helper()
 	p = p.WithStdin(manifests)
 	args := slices.Concat([]string{"diff", "-f", "-", "--fail-on=warning"}, flags)

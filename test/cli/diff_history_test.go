@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -92,6 +94,44 @@ func TestDiffSpreadsTheRecordedLoadOverAFixedCount(t *testing.T) {
 		near := r.WhatIf.Finding("near-limit")
 		if (near != nil && near.Past) != isNearLimit || fmt.Sprint(r.Backtests[0].Changed.PeakReplicas) != replicas {
 			t.Errorf("with %s replicas:\n%s", replicas, text)
+		}
+	}
+}
+
+// Deployment checkout of the demo is throttled under its limit of 150m, although it uses only a third of that.
+func TestDiffBlamesOnlyALowerLimitForThrottling(t *testing.T) {
+	t.Parallel()
+	base := savedDemoWeek(t)
+	deployment, _, _ := strings.Cut(edited(t, steadyManifests, "steady", "checkout"), "---")
+	for resources, want := range map[string][]string{
+		"{cpu: 100m}, limits: {cpu: 120m}": list("throttled"),
+		"{cpu: 50m}, limits: {cpu: 120m}":  list("throttled"),
+		"{cpu: 120m}, limits: {cpu: 150m}": nil,
+		"{cpu: 100m}, limits: {cpu: 300m}": nil,
+	} {
+		manifest := edited(t, deployment, "{cpu: 100m}, limits: {cpu: 500m}", resources)
+		r, text, _ := diffOf(t, plugin, manifest, "--base", base)
+		if !slices.Equal(r.WhatIf.Alarms(), want) || !slices.Equal(r.WhatIf.Outcomes[0].Worsened, want) {
+			t.Errorf("%s:\n%s", resources, text)
+		}
+	}
+}
+
+func TestDiffCountsPastThrottlingAgainstALowerLimit(t *testing.T) {
+	t.Parallel()
+	week := readFile(t, savedDemoWeek(t))
+	var saved struct{ CapturedAt time.Time }
+	if err := json.Unmarshal([]byte(week), &saved); err != nil {
+		t.Fatal(err)
+	}
+	from := saved.CapturedAt.Add(-10 * time.Hour).Unix()
+	throttling := fmt.Sprintf(`"throttling":[{"container":"app","windowSeconds":300,"percent":[[%d,%d,70]]}]`,
+		from, from+3600)
+	base := tempFile(t, "week.json", edited(t, week, `"name":"steady","runs"`, `"name":"steady",`+throttling+`,"runs"`))
+	for limit, want := range map[string][]string{"cpu: 400m": list("throttled"), "cpu: 600m": nil} {
+		r, text, _ := diffOf(t, plugin, edited(t, steadyManifests, "cpu: 500m", limit), "--base", base, "--since=7d")
+		if !slices.Equal(r.WhatIf.Alarms(), want) {
+			t.Errorf("%s:\n%s", limit, text)
 		}
 	}
 }

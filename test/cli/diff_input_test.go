@@ -105,7 +105,8 @@ func TestDiffDoesNotCallAWorkloadNewThatTheBaseLeavesOut(t *testing.T) {
 			t.Errorf("%s: got %+v", base, result)
 		}
 		plugintest.Contains(t, result.Stderr, "nothing could be compared", why)
-		plugintest.Contains(t, result.Stdout, "Nothing could be compared.", "kubectl cpuwhy pod -n NAMESPACE --save FILE")
+		plugintest.Contains(t, result.Stdout,
+			"Nothing could be compared.", "kubectl cpuwhy pod -n NAMESPACE --save FILE")
 	}
 }
 

@@ -81,9 +81,11 @@ func TestDiffOfTemplates(t *testing.T) {
 		"a limit below the usage": {live: list(api.live()),
 			files:   with("cpu: 500m", "cpu: 200m", "cpu: 2}", "cpu: 250m}"),
 			settles: "4: 800m", alarms: "near-limit", says: list("would use 100% of a CPU limit of 250m")},
+		"a lower limit is no all-clear for bursts": {live: list(api.live()), files: with("cpu: 2}", "cpu: 1}"),
+			settles: "4: 2000m", says: list("at the present load. A lower limit may still throttle short bursts")},
 		"a limit that is already tight gets tighter": {live: list(capped.live()),
 			files: edited(t, capped.manifest(), "290m", "200m"), settles: "4: 400m", alarms: "near-limit",
-			says: list("Worse than today")},
+			says: list("The change makes this worse")},
 		"a tight limit is not blamed on another change": {live: list(capped.live()),
 			files: edited(t, capped.manifest(), "100m", "290m"), settles: "4: 1160m", lost: "above-request"},
 		"a higher limit ends a finding": {live: list(capped.live()),
@@ -127,7 +129,9 @@ func TestDiffOfTemplates(t *testing.T) {
 
 func TestDiffOfReplicas(t *testing.T) {
 	api := apiApp()
-	withCount := func(count string) string { return edited(t, api.manifest(), "\nspec:", "\nspec:\n  replicas: "+count) }
+	withCount := func(count string) string {
+		return edited(t, api.manifest(), "\nspec:", "\nspec:\n  replicas: "+count)
+	}
 	asleep := api
 	asleep.replicas = 0
 	applied := api
@@ -158,7 +162,8 @@ func TestDiffOfAutoscalers(t *testing.T) {
 	with := func(pairs ...string) string { return edited(t, api.hpa(), pairs...) }
 	const (
 		memory = "{type: Resource, resource: {name: memory, target: {type: Utilization, averageUtilization: 80}}}"
-		queue  = "{type: External, external: {metric: {name: s0-kafka}, target: {type: AverageValue, averageValue: 10}}}"
+		queue  = "{type: External, external: {metric: {name: s0-kafka}, " +
+			"target: {type: AverageValue, averageValue: 10}}}"
 		queued = "{type: External, external: {metric: {name: s0-kafka}, current: {averageValue: 9}}}"
 	)
 	withQueue := edited(t, api.liveHPA(queued), cpuAt60, cpuAt60+", "+queue)
@@ -266,7 +271,8 @@ spec:
 `
 
 	runDiffCases(t, map[string]diffCase{
-		"memory that the quota lacks": {live: list(api.live(), teamQuota("requests.memory: 1Gi", "requests.memory: 800Mi")),
+		"memory that the quota lacks": {
+			live:  list(api.live(), teamQuota("requests.memory: 1Gi", "requests.memory: 800Mi")),
 			files: with(api, "200Mi", "400Mi"), settles: "unknown", alarms: "quota-blocked",
 			says: list("would run into quota team: the rollout could not finish")},
 		"the same change raises the quota": {
@@ -283,7 +289,8 @@ spec:
 		"two workloads share a quota": {files: yamlStream(with(api, "500m", "700m"), with(cart, "500m", "750m")),
 			live:    list(api.live(), cart.live(), teamQuota("requests.cpu: 5200m", "requests.cpu: 4")),
 			settles: "unknown", alarms: "quota-blocked", says: list("Deployment shop/cart would run into quota team")},
-		"one workload makes room for another": {files: yamlStream(with(api, "500m", "800m"), with(cart, "500m", "300m")),
+		"one workload makes room for another": {
+			files:   yamlStream(with(api, "500m", "800m"), with(cart, "500m", "300m")),
 			live:    list(api.live(), cart.live(), teamQuota("requests.cpu: 4500m", "requests.cpu: 4")),
 			settles: "4: 3200m", says: list("Together they would request 4400m in all instead of 4000m (+10%).")},
 		"a new workload has to fit what is left": {settles: "unknown", alarms: "quota-blocked",

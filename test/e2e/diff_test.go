@@ -14,8 +14,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/test/plugintest"
 )
 
-// sharedLoad is a workload whose pods split 45m evenly, as pods behind a Service split its requests. Its HPA aims at 32m
-// a pod, and so needs two. The requests are small, so that the tests all fit on one node.
+// sharedLoad is a workload whose pods split 45m evenly, as pods behind a Service split its requests. Its HPA aims at
+// 32m a pod, and so needs two. The requests are small, so that the tests all fit on one node.
 const sharedLoad = `---
 apiVersion: apps/v1
 kind: Deployment
@@ -92,7 +92,8 @@ func TestDiffPredictsWhereTheHPASettles(t *testing.T) {
 				kubectl.WithStdin(c.more).Text(t, "-n", namespace, "apply", "-f-")
 				waitForQuotaStatus(t, namespace)
 			}
-			count := kubectl.WithStdin(changed).Text(t, "-n", namespace, "apply", "-f-", "-o=jsonpath={..spec.replicas}")
+			const printCount = "-o=jsonpath={..spec.replicas}"
+			count := kubectl.WithStdin(changed).Text(t, "-n", namespace, "apply", "-f-", printCount)
 			if count != fmt.Sprint(predicted.Then.Replicas) {
 				t.Errorf("applying leaves %s replicas, and %d were predicted", count, predicted.Then.Replicas)
 			}
@@ -105,7 +106,8 @@ func TestDiffPredictsWhereTheHPASettles(t *testing.T) {
 	}
 }
 
-// predict waits until diff, with only the documented role, sees two pods with their usual load, and returns its outcome.
+// predict waits until diff sees two pods with their usual load, and returns its outcome. It has only the documented
+// role.
 func predict(t *testing.T, namespace, manifests string, replicas int) (p prediction) {
 	t.Helper()
 	eventually(t, func() error {
@@ -135,13 +137,16 @@ func waitForQuotaStatus(t *testing.T, namespace string) {
 }
 
 // waitUntilSettled waits until the rollout is over, and the real HPA agrees with the replay that it stays at the
-// predicted count, with a sample of each pod. The pods must then request the predicted CPU.
+// predicted count. Each pod must request the predicted CPU and use about the predicted amount, which shows that the load
+// has spread, and that the HPA is not only passing through that count.
 func waitUntilSettled(t *testing.T, namespace string, p prediction) report {
 	t.Helper()
 	return waitForReport(t, "pod deploy/web --kubelet=never -n "+namespace, func(r report) bool {
 		var requested int64
 		for _, pod := range r.Pods {
-			if pod.UsageMillicores == nil {
+			const slack = 3 // The controller rounds up, and each pod has a little overhead.
+			usage := int64(p.Settled.UsageMillicores)
+			if !between(pod.UsageMillicores, usage-slack, usage+slack) {
 				return false
 			}
 			requested += *pod.RequestMillicores
@@ -149,6 +154,6 @@ func waitUntilSettled(t *testing.T, namespace string, p prediction) report {
 		hpa := r.HPAs[0]
 		return len(r.Pods) == p.pods() && requested == int64(p.Settled.TotalRequestedMillicores) &&
 			*hpa.CurrentReplicas == p.Settled.Replicas && *hpa.DesiredReplicas == p.Settled.Replicas &&
-			hpa.Agreement == "exact"
+			(hpa.Agreement == "exact" || hpa.Agreement == "lagging")
 	})
 }

@@ -42,7 +42,9 @@ func Simulate(cluster *measure.Cluster, workload Workload, change setting.Change
 // Replacing simulates a change that also replaces whole objects, such as the HPA or a quota. The receiver is the
 // simulation of the workload without any change. The cluster has the new objects, and workload has the same pods among
 // those.
-func (s *Simulation) Replacing(cluster *measure.Cluster, workload Workload, change setting.Change) (*Simulation, error) {
+func (s *Simulation) Replacing(
+	cluster *measure.Cluster, workload Workload, change setting.Change,
+) (*Simulation, error) {
 	replaced, err := simulate(cluster, s.Before, workload, change)
 	if err == nil {
 		replaced.unchanged = s

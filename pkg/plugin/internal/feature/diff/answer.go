@@ -10,7 +10,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -71,16 +70,20 @@ func totalSentence(w *report.WhatIf) string {
 		return ""
 	}
 	uncounted := len(slicex.Filter(w.Outcomes, func(o report.Outcome) bool { return o.Requested == nil }))
-	return "Together they would " + requestClause(w.Total) +
-		words.If(uncounted > 0, fmt.Sprintf(", apart from %d whose pods are refused or cannot be counted", uncounted)) + "."
+	exception := fmt.Sprintf(", apart from %d whose pods are refused or cannot be counted", uncounted)
+	return "Together they would " + requestClause(w.Total) + words.If(uncounted > 0, exception) + "."
 }
 
-// doubtSentence says how many workloads could not be compared, or not be judged reliably against a load.
+// doubtSentence says what the verdicts cannot rule out, and how much could not be compared or judged.
 func (c *comparison) doubtSentence() string {
 	unjudged := len(slicex.Filter(c.outcomes, func(o *outcome) bool { return !o.isJudgedOnLoad() }))
 	doubted := len(slicex.Filter(c.outcomes, func(o *outcome) bool { return o.past != nil && o.past.Doubt != "" }))
 	backtests := words.Pick(len(c.outcomes), "The backtest", words.Count(doubted, "backtest"))
+	mayThrottle := slices.ContainsFunc(c.outcomes, func(o *outcome) bool {
+		return len(o.tightenedContainers()) > 0 && !slices.ContainsFunc(o.brought, isAboutLimit)
+	})
 	return words.Sentences(
+		words.If(mayThrottle, "A lower limit may still throttle short bursts, which the usage does not show."),
 		words.If(doubted > 0, backtests+" cannot be relied on."),
 		words.If(unjudged > 0 && len(c.outcomes) > 1,
 			"The effect of the load on "+words.Count(unjudged, "workload")+" is unknown."),
@@ -124,6 +127,8 @@ func effectClause(o *outcome, f *check.Finding) string {
 	}
 	headline := narrate.Headline(f)
 	switch {
+	case f.Check == check.Throttled:
+		return "is throttled already, and would get a lower limit"
 	case o.later.Facts == nil:
 		return "does not exist, so its HPA would scale nothing"
 	case f.HPA != nil && f.HPA.Decision.Proposal() == nil && !o.isNew:
@@ -243,22 +248,14 @@ func assumptions(o *outcome) (all []string) {
 	return append(all, narrate.Assumptions(o.sim)...)
 }
 
-// containerAssumptions says what is assumed about the containers that a new template adds, or gives a lower limit.
+// containerAssumptions says what is assumed about the containers that a new template adds.
 func containerAssumptions(o *outcome) (all []string) {
-	was, is := o.today.Spec(), o.sim.After.Workload.Spec()
-	changes := whatif.CompareContainers(was, is)
+	changes := o.containerChanges()
 	switch added := changes.Added; {
 	case changes.IsRename():
 		all = append(all, fmt.Sprintf("Container %s uses what %s does today.", added[0], changes.Removed[0]))
 	case len(added) > 0:
 		all = append(all, "The usage of the new "+phrase.Containers(added)+" is unknown, and is taken as zero.")
-	}
-	isTighter := func(c *snapshot.Container) bool {
-		before := was.Container(c.Name)
-		return before != nil && c.Limit != nil && *c.Limit < ptr.Deref(before.Limit, math.MaxInt64)
-	}
-	if slices.ContainsFunc(is.LongRunning(), isTighter) {
-		all = append(all, "A lower limit can also throttle bursts that are too short to show in the usage.")
 	}
 	return all
 }

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/utils/ptr"
 
@@ -28,10 +29,7 @@ type findingKey struct {
 // or would come anyway, unless the change makes it worse. Findings that only explain a healthy count are left out.
 func (c *comparison) addFindings(o *outcome) {
 	known := map[findingKey]report.Severity{}
-	var containers whatif.ContainerChanges
-	if o.change.Template != nil && !o.isNew {
-		containers = whatif.CompareContainers(o.today.Spec(), o.sim.After.Workload.Spec())
-	}
+	containers := o.containerChanges()
 	o.reach = failureAtMax(o.sim.Base, o.change)
 	if !o.isNew {
 		o.todaysReach = failureAtMax(o.today, setting.Change{})
@@ -55,6 +53,12 @@ func (c *comparison) addFindings(o *outcome) {
 			c.bring(o, f)
 		}
 	}
+	// The simulation drops the counters if the replica count changes, so today's throttling is looked at directly.
+	for _, f := range o.sim.Before.Findings().Alarms() {
+		if f.Check == check.Throttled {
+			c.bringThrottling(o, f)
+		}
+	}
 	if !o.isNew && !o.isStuck() {
 		o.lost = c.lostFindings(o)
 	}
@@ -69,6 +73,14 @@ func (c *comparison) bring(o *outcome, found *check.Finding) {
 		o.ignored = append(o.ignored, &f)
 	} else {
 		o.brought = check.Merge(o.brought, check.Findings{&f})
+	}
+}
+
+// bringThrottling counts a container's throttling as made worse if the change lowers its limit.
+func (c *comparison) bringThrottling(o *outcome, f *check.Finding) {
+	if slices.Contains(o.tightenedContainers(), f.Container) && !o.brought.Has(check.Throttled) {
+		o.worsened = append(o.worsened, f.Check.ID)
+		c.bring(o, f)
 	}
 }
 
@@ -94,7 +106,7 @@ func (o *outcome) worsens(f *check.Finding) bool {
 	switch {
 	case f.Check == check.HPAAtMax && o.anyway.HPA != nil:
 		return overload(last.HPA.Subject) > clearlyWorse*overload(o.anyway.HPA.Subject)
-	case isAboutLimit(f):
+	case f.Check == check.NearLimit:
 		return allowedCPU(last, f.Container) < allowedCPU(o.anyway, f.Container)
 	}
 	return false

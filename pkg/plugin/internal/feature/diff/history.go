@@ -11,7 +11,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/backtest"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -109,6 +108,7 @@ func (c *comparison) addBacktest(o *outcome, history *snapshot.History) {
 	gaps := narrate.Gaps{Facts: &facts}
 	gaps.AddHistory([]check.Timeline{{Subject: past.Timeline}}, asked)
 	c.historyGaps = append(c.historyGaps, gaps.List...)
+	recorded := past.Timeline
 	past.Timeline = nil // The timeline holds all readings, and there may be hundreds of workloads.
 	if past.Contradicted {
 		return
@@ -119,7 +119,15 @@ func (c *comparison) addBacktest(o *outcome, history *snapshot.History) {
 		f := &check.Finding{Check: check.HPAAtMax, Figures: pastAtMax{*atMax, today.When.Seconds}}
 		c.bringShortage(o, f, atMax.Shortage, today)
 	}
-	containers := whatif.CompareContainers(o.today.Spec(), o.sim.After.Workload.Spec())
+	for _, throttled := range recorded.Throttled {
+		if check.IsSevere(throttled.Shortage) && throttled.Limit >= ptr.Deref(throttled.LimitNow, 0) {
+			c.bringThrottling(o, &check.Finding{
+				Check: check.Throttled, Severity: report.Warning, Container: throttled.Container, Past: true,
+				When: &throttled.When, Figures: check.PastThrottling{TimeThrottled: throttled},
+			})
+		}
+	}
+	containers := o.containerChanges()
 	for _, near := range past.Changed.NearLimit {
 		var today timeline.Shortage
 		for _, was := range past.Today.NearLimit {

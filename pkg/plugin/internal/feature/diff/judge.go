@@ -127,6 +127,29 @@ func (o *outcome) touchesCPU() bool {
 		len(o.brought.Alarms())+len(o.ignored.Alarms())+len(o.lost) > 0
 }
 
+// containerChanges returns the containers that the change adds and removes.
+func (o *outcome) containerChanges() whatif.ContainerChanges {
+	if o.change.Template == nil || o.isNew {
+		return whatif.ContainerChanges{}
+	}
+	return whatif.CompareContainers(o.today.Spec(), o.sim.After.Workload.Spec())
+}
+
+// tightenedContainers returns the names of the running containers that get a lower CPU limit, or their first.
+func (o *outcome) tightenedContainers() (names []string) {
+	if o.change.Template == nil || !o.runsNow() || o.isStuck() {
+		return nil
+	}
+	limitOf := func(c *snapshot.Container) int64 { return ptr.Deref(cpu.ContainerLimit(c), math.MaxInt64) }
+	for _, was := range o.today.Spec().LongRunning() {
+		is := o.sim.After.Workload.Spec().Container(o.containerChanges().NameAfter(was.Name))
+		if is != nil && limitOf(is) < limitOf(was) {
+			names = append(names, was.Name)
+		}
+	}
+	return names
+}
+
 // isStuck reports whether the new pods would be refused, so that the workload never gets the simulated figures.
 func (o *outcome) isStuck() bool {
 	return o.sim.RefusedImmediately() && !o.sim.After.Workload.AdmissionFailure.AtMax

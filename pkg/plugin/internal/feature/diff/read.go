@@ -45,7 +45,8 @@ func readLive(
 	for i, err := range failures {
 		if err != nil {
 			reading.Facts.AddGap(snapshot.Gap{
-				Topic: snapshot.TopicWorkloads, What: "what runs in namespace " + queries[i].Namespace, Why: err.Error(),
+				Topic: snapshot.TopicWorkloads, What: "what runs in namespace " + queries[i].Namespace,
+				Why: err.Error(),
 			})
 		}
 	}

@@ -93,7 +93,9 @@ func (c *comparison) outcomeView(o *outcome) report.Outcome {
 	default:
 		view.Converged = nil
 	}
-	isNew := func(f *check.Finding) bool { return !slices.Contains(o.worsened, f.Check.ID) }
+	isWorsened := func(id report.FindingID) bool { return slices.Contains(o.worsened, id) }
+	view.Undecided = slices.DeleteFunc(view.Undecided, isWorsened)
+	isNew := func(f *check.Finding) bool { return !isWorsened(f.Check.ID) }
 	view.Gained, view.Lost, view.NewAlarms = o.brought.Where(isNew).IDs(), o.lost, nil
 	for _, f := range o.brought.Alarms() {
 		view.NewAlarms = append(view.NewAlarms, report.Alarm{ID: f.Check.ID, Severity: f.Severity})

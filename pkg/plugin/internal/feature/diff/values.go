@@ -69,11 +69,12 @@ func templateValues(w *snapshot.Workload) (all []value) {
 // resourceValues lists the requests and limits of a container, or of a pod whose spec is at the path.
 func resourceValues(prefix, container string, path []string, r snapshot.Resources) []value {
 	at := func(list, name string) []string { return slices.Concat(path, []string{"resources", list, name}) }
+	memory := prefix + "memory "
 	return []value{
 		{prefix + "request", container, phrase.CPUOrNone(r.Request), ofRequest, at("requests", snapshot.CPU)},
 		{prefix + "limit", container, phrase.CPUOrNone(r.Limit), ofLimit, at("limits", snapshot.CPU)},
-		{prefix + "memory request", container, bytesText(r.MemoryRequest), ofAdmission, at("requests", snapshot.Memory)},
-		{prefix + "memory limit", container, bytesText(r.MemoryLimit), ofAdmission, at("limits", snapshot.Memory)},
+		{memory + "request", container, bytesText(r.MemoryRequest), ofAdmission, at("requests", snapshot.Memory)},
+		{memory + "limit", container, bytesText(r.MemoryLimit), ofAdmission, at("limits", snapshot.Memory)},
 	}
 }
 

@@ -41,11 +41,11 @@ func show(core *view.Page, r *report.Report) {
 	}
 	p.addPolicy()
 	// A comment holds fewer workloads at each level of brevity. Any other output has them all.
-	shown := view.First(p.Page, w.Outcomes, p.Capacity([...]int{math.MaxInt32, 8, 3, 1}), "workload's detail")
+	shown := view.First(p.Page, w.Outcomes, p.Capacity([...]int{math.MaxInt32, 8, 3, 1}), "workload table")
 	for i := range shown {
 		p.addOutcome(&shown[i], w.Answer[i])
 	}
-	p.Section("Not changed or not compared")
+	p.Section("Other workloads")
 	p.addUnchanged()
 	p.addSkipped()
 	p.addSharedAssumptions()
@@ -152,14 +152,18 @@ func (p page) addPolicy() {
 	p.Add(t)
 }
 
-// addOutcome adds one workload's verdict, settings, figures and findings. The verdict on a single workload is in the
-// answer already.
+// addOutcome adds one workload's verdict, settings, figures and findings. The answer has the first workload's verdict
+// already, which is repeated only where it has to serve as a heading.
 func (p page) addOutcome(o *report.Outcome, verdict string) {
 	p.Section(o.Object.Title())
-	if len(p.report.WhatIf.Outcomes) > 1 {
+	outcomes := p.report.WhatIf.Outcomes
+	switch {
+	case p.Medium != view.Shared && len(outcomes) > 1:
 		p.Paragraph(verdict, view.Bold)
-		p.Break()
+	case o.Object != outcomes[0].Object:
+		p.Paragraph(verdict, view.Unstyled)
 	}
+	p.Break()
 	b := p.backtests[o.Object]
 	p.Add(figuresTable(o, b))
 
@@ -207,7 +211,7 @@ func (p page) addFinding(f report.Finding, holdsToday bool) {
 	}
 	prefix := "With the change: "
 	if holdsToday {
-		prefix = "Worse than today: "
+		prefix = "The change makes this worse: "
 	}
 	body = append(body, view.Paragraph{Cell: view.Plain(prefix + f.Summary), FindingID: f.ID})
 	if p.Wide && len(f.Evidence) > 0 {
@@ -236,7 +240,7 @@ func (p page) addUnchanged() {
 
 func (p page) addSkipped() {
 	skipped := p.report.WhatIf.Skipped
-	for _, s := range view.First(p.Page, skipped, p.Capacity([...]int{20, 10, 4, 1}), "workload that was not compared") {
+	for _, s := range view.First(p.Page, skipped, p.Capacity([...]int{20, 10, 4, 1}), "skipped workload") {
 		p.Entry(view.Styled("skipped", view.Faint), s.Object.Title()+": "+s.Why+".")
 	}
 }
