@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -340,4 +341,26 @@ status: {replicas: 4, selector: app=api}
 			settles: "10: 1000m", alarms: "hpa-at-max", says: list("Rollout shop/api would be held")},
 		"also without an HPA": {live: list(parked.live(), rollout, pods), files: cut, settles: "4: 400m"},
 	})
+}
+
+func TestDiffSettlesWhereWhatIfDoes(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 15 {
+		api := apiApp()
+		api.usage = map[string]int{"app": 20 + random.IntN(900)}
+		base := tempFile(t, "dump.yaml", yamlStream(api.live(), api.liveHPA()))
+		request, target, most := 50+random.IntN(400), 20+random.IntN(150), 2+random.IntN(30)
+		limit := request + random.IntN(600)
+		whatIf := fmt.Sprintf("--what-if=request=%dm,limit=%dm,target=%d,max=%d", request, limit, target, most)
+		want := reportOf(t, plugin, "hpa", "api", "-f", base, whatIf).WhatIf.Outcomes[0].Settled
+		manifests := edited(t, yamlStream(api.manifest(), api.hpa()),
+			"cpu: 2}", fmt.Sprintf("cpu: '%dm'}", limit), "cpu: 500m", fmt.Sprintf("cpu: %dm", request),
+			"Utilization: 60", fmt.Sprint("Utilization: ", target), "Replicas: 10", fmt.Sprint("Replicas: ", most))
+		r := plugintest.JSON[diffReport](t, plugin.WithStdin(manifests), "diff", "-f", "-", "--base", base)
+		got := r.WhatIf.Outcomes[0].Settled
+		if got.Replicas != want.Replicas || got.TotalRequestedMillicores != want.TotalRequestedMillicores {
+			t.Errorf("%s at %v: diff gives %+v, and --what-if %+v", whatIf, api.usage, got, want)
+		}
+	}
 }

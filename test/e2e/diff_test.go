@@ -111,7 +111,8 @@ func TestDiffPredictsWhereTheHPASettles(t *testing.T) {
 func predict(t *testing.T, namespace, manifests string, replicas int) (p prediction) {
 	t.Helper()
 	eventually(t, func() error {
-		result := plugin.WithStdin(manifests).Run(t, "diff", "-f-", "-n", namespace, "--as", userOf(namespace), "-ojson")
+		asUser := "--as=" + userOf(namespace)
+		result := plugin.WithStdin(manifests).Run(t, "diff", "-f-", "-n", namespace, asUser, "-o=json")
 		var r struct {
 			Gaps   []plugintest.Gap
 			WhatIf struct{ Outcomes []prediction }
@@ -137,8 +138,8 @@ func waitForQuotaStatus(t *testing.T, namespace string) {
 }
 
 // waitUntilSettled waits until the rollout is over, and the real HPA agrees with the replay that it stays at the
-// predicted count. Each pod must request the predicted CPU and use about the predicted amount, which shows that the load
-// has spread, and that the HPA is not only passing through that count.
+// predicted count. Each pod must request the predicted CPU and use about the predicted amount, which shows that the
+// load has spread, and that the HPA is not only passing through that count.
 func waitUntilSettled(t *testing.T, namespace string, p prediction) report {
 	t.Helper()
 	return waitForReport(t, "pod deploy/web --kubelet=never -n "+namespace, func(r report) bool {
