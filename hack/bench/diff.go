@@ -3,6 +3,8 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +22,10 @@ func timeDiff(cluster, dir string) error {
 	export := exec.Command("sh", "-c", script, "sh", fmt.Sprint(changedWorkloads), halveFilter, manifests)
 	if output, err := export.CombinedOutput(); err != nil {
 		return fmt.Errorf("cannot export the Deployments: %w: %s", err, output)
+	}
+	answer, err := exec.Command(plugin, "diff", "-f", manifests).Output()
+	if want := fmt.Sprint(changedWorkloads, " workloads change"); !bytes.Contains(answer, []byte(want)) {
+		return errors.Join(fmt.Errorf("diff does not say %q", want), err)
 	}
 	return compare(fmt.Sprintf("%s, %d changed workloads", cluster, changedWorkloads), 7, plugin+" diff -f "+manifests)
 }

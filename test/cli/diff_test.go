@@ -294,6 +294,12 @@ spec:
 			files:   yamlStream(with(api, "500m", "800m"), with(cart, "500m", "300m")),
 			live:    list(api.live(), cart.live(), teamQuota("requests.cpu: 4500m", "requests.cpu: 4")),
 			settles: "4: 3200m", says: list("Together they would request 4400m in all instead of 4000m (+10%).")},
+		"one workload frees memory for another": {
+			live:  list(api.live(), cart.live(), teamQuota("requests.memory: 1700Mi", "requests.memory: 1600Mi")),
+			files: yamlStream(with(api, "200Mi", "300Mi"), with(cart, "200Mi", "100Mi"))},
+		"a blocked scale-up becomes a blocked rollout": {files: with(api, "500m", "700m"),
+			live:    list(blocked, teamQuota("requests.cpu: 2", "requests.cpu: 2")),
+			settles: "unknown", alarms: "quota-blocked", says: list("The change makes this worse")},
 		"a new workload has to fit what is left": {settles: "unknown", alarms: "quota-blocked",
 			live:  list(api.live(), teamQuota("requests.cpu: 2400m", "requests.cpu: 2")),
 			files: cart.manifest(), says: list("Deployment shop/cart is new, and would run into quota team")},

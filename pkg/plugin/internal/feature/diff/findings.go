@@ -100,10 +100,14 @@ func failureAtMax(w whatif.Workload, change setting.Change) *measure.AdmissionFa
 	return &failure
 }
 
-// worsens reports whether the change deepens a shortage that the workload would have anyway.
+// worsens reports whether the change deepens a shortage that the workload would have anyway, or blocks a rollout
+// where only a scale-up is blocked.
 func (o *outcome) worsens(f *check.Finding) bool {
 	last := o.sim.Last()
 	switch {
+	case f.AdmissionFailure != nil:
+		anyway := o.anyway.Workload.AdmissionFailure
+		return o.isStuck() && o.runsNow() && (anyway == nil || !anyway.Replacing())
 	case f.Check == check.HPAAtMax && o.anyway.HPA != nil:
 		return overload(last.HPA.Subject) > clearlyWorse*overload(o.anyway.HPA.Subject)
 	case f.Check == check.NearLimit:

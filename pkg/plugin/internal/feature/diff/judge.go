@@ -4,39 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
 
-	"k8s.io/utils/ptr"
-
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/backtest"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/autoscale"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
-
-// outcome is what the files do to one workload.
-type outcome struct {
-	*pair
-	sim *whatif.Simulation
-	// anyway is the state that the workload would reach without the files.
-	anyway *whatif.State
-	// brought are the findings that the change adds or makes worse, worst first. ignored are those that the user has
-	// asked to ignore, and worsened are the ids of those that hold today too.
-	brought, ignored check.Findings
-	worsened         []report.FindingID
-	// lost are the findings that the change ends.
-	lost []report.FindingID
-	// todaysReach and reach are the refusals that keep the HPA from its maxReplicas, today and afterwards, or nil.
-	todaysReach, reach *measure.AdmissionFailure
-	// past is nil without a backtest.
-	past *backtest.Comparison
-}
 
 // judgeTogether simulates the workloads of one namespace. They share its quotas, so each is charged to those before the
 // next is simulated. The workloads that grow most come last, and so get the finding if they do not all fit.
@@ -45,8 +17,11 @@ func (c *comparison) judgeTogether(pairs []*pair) {
 	if len(rules.Quotas) > 0 && len(pairs) > 1 {
 		growth := map[*pair]int64{}
 		for _, p := range pairs {
-			if requested := c.simulate(p, rules).requestedAtPresent(); requested != nil {
+			alone := c.simulate(p, rules)
+			if requested := alone.requestedAtPresent(); requested != nil {
 				growth[p] = requested.After - requested.Before
+			} else if alone.isStuck() {
+				growth[p] = math.MaxInt64 // It may fit once the others have made room.
 			}
 		}
 		slices.SortStableFunc(pairs, func(x, y *pair) int { return cmp.Compare(growth[x], growth[y]) })
@@ -85,14 +60,6 @@ func (c *comparison) simulate(p *pair, rules admission.Rules) *outcome {
 	return o
 }
 
-// unreadPods returns the number of a workload's pods if none of them is known, as in a dump without pods.
-func unreadPods(w whatif.Workload) int32 {
-	if hasPods(w) || w.Facts == nil || w.Template() == nil {
-		return 0
-	}
-	return ptr.Deref(w.Facts.StatusReplicas, 0)
-}
-
 // chargedTo returns the rules once the workload's present pods are gone, and those that it ends up with exist.
 func (o *outcome) chargedTo(rules admission.Rules) admission.Rules {
 	if o.runsNow() {
@@ -102,121 +69,4 @@ func (o *outcome) chargedTo(rules admission.Rules) admission.Rules {
 		rules = rules.Charged(last.Workload.Spec(), podsOf(last))
 	}
 	return rules
-}
-
-func podsOf(s *whatif.State) int32 {
-	view := s.View()
-	return ptr.Deref(view.Admitted, view.Replicas)
-}
-
-// runsNow reports whether the workload has pods today.
-func (p *pair) runsNow() bool { return hasPods(p.today) || unreadPods(p.today) > 0 }
-
-// waitsForSchedule reports whether the workload has no pods, and no replica count that says how many it will have.
-func (p *pair) waitsForSchedule() bool {
-	return !p.runsNow() && (p.later.Facts == nil || p.later.Facts.Replicas == nil)
-}
-
-// touchesCPU reports whether the outcome is worth more than a line: the files change a setting of CPU, or they change
-// something else that has an effect on it.
-func (o *outcome) touchesCPU() bool {
-	is, anyway := o.sim.Last().View(), o.anyway.View()
-	differs := podsOf(o.sim.Last()) != podsOf(o.anyway) ||
-		!ptr.Equal(is.Request, anyway.Request) || !ptr.Equal(is.Limit, anyway.Limit)
-	return o.isNew || slices.ContainsFunc(o.differences, touchesCPU) || differs ||
-		len(o.brought.Alarms())+len(o.ignored.Alarms())+len(o.lost) > 0
-}
-
-// containerChanges returns the containers that the change adds and removes.
-func (o *outcome) containerChanges() whatif.ContainerChanges {
-	if o.change.Template == nil || o.isNew {
-		return whatif.ContainerChanges{}
-	}
-	return whatif.CompareContainers(o.today.Spec(), o.sim.After.Workload.Spec())
-}
-
-// tightenedContainers returns the names of the running containers that get a lower CPU limit, or their first.
-func (o *outcome) tightenedContainers() (names []string) {
-	if o.change.Template == nil || !o.runsNow() || o.isStuck() {
-		return nil
-	}
-	limitOf := func(c *snapshot.Container) int64 { return ptr.Deref(cpu.ContainerLimit(c), math.MaxInt64) }
-	for _, was := range o.today.Spec().LongRunning() {
-		is := o.sim.After.Workload.Spec().Container(o.containerChanges().NameAfter(was.Name))
-		if is != nil && limitOf(is) < limitOf(was) {
-			names = append(names, was.Name)
-		}
-	}
-	return names
-}
-
-// isStuck reports whether the new pods would be refused, so that the workload never gets the simulated figures.
-func (o *outcome) isStuck() bool {
-	return o.sim.RefusedImmediately() && !o.sim.After.Workload.AdmissionFailure.AtMax
-}
-
-// isPredicted reports whether the replica count that the workload settles at is known. That needs no HPA, an HPA with a
-// reading, or an HPA that is known to stop scaling.
-func (o *outcome) isPredicted() bool {
-	hpa := o.sim.After.HPA
-	if hpa == nil {
-		return true
-	}
-	switch decision := hpa.Subject.Decision; decision.Outcome {
-	case autoscale.Ambiguous:
-		return true
-	case autoscale.Disabled:
-		return !slices.Contains(hpa.Subject.Pauses, snapshot.PausedReplicas)
-	case autoscale.AllMetricsFailed:
-		return !slices.ContainsFunc(decision.Metrics, lacksData)
-	default:
-		return o.sim.Converged != nil && decision.Deciding != nil
-	}
-}
-
-// lacksData reports whether a metric fails for lack of a reading, and not because of the settings.
-func lacksData(m autoscale.MetricResult) bool {
-	bySettings := []autoscale.Failure{
-		autoscale.MissingRequest, autoscale.ContainerAbsent, autoscale.ContainerNotInPod, autoscale.InvalidTarget,
-		autoscale.NothingToCompare,
-	}
-	return !slices.Contains(bySettings, m.Failure)
-}
-
-// isJudgedOnLoad reports whether the change could be judged against a load, if the workload has any.
-func (o *outcome) isJudgedOnLoad() bool {
-	switch {
-	case o.past != nil, !o.runsNow(), o.sim.After.Workload.Replicas() == 0:
-		return true
-	case o.sim.After.HPA != nil:
-		return o.isPredicted() || o.sim.NeverConverges
-	}
-	return o.sim.Before.MeanUsage("") != nil
-}
-
-// requestedAtPresent returns the CPU that all pods request today, and once the workload has settled under the present
-// load. It returns nil if the number of pods is not known, or if they would be refused.
-func (o *outcome) requestedAtPresent() *report.Requested {
-	if o.isStuck() || o.waitsForSchedule() || !o.isNew && !o.isPredicted() {
-		return nil
-	}
-	requested := &report.Requested{After: ptr.Deref(o.sim.Last().View().TotalRequested, 0)}
-	if !o.isNew {
-		requested.Before = ptr.Deref(o.sim.Before.View().TotalRequested, 0)
-	}
-	return requested
-}
-
-// requested is like requestedAtPresent, but returns the means of the backtest if there is one.
-func (o *outcome) requested() *report.Requested {
-	if o.past == nil || o.isStuck() {
-		return o.requestedAtPresent()
-	}
-	return &report.Requested{Before: meanRequested(o.past.View.Today), After: meanRequested(o.past.View.Changed)}
-}
-
-// meanRequested returns the millicores that the pods of a run request together, on average.
-func meanRequested(run *report.Run) int64 {
-	hours := max(run.Seconds, 1) / time.Hour.Seconds()
-	return int64(math.Round(ptr.Deref(run.RequestedCoreHours, 0) / hours * cpu.Core))
 }

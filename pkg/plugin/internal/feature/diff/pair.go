@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
@@ -153,4 +155,20 @@ func (c *comparison) compareVPAs(p *pair) (differ bool) {
 		differ = differ || len(changed) > 0
 	}
 	return differ
+}
+
+// unreadPods returns the number of a workload's pods if none of them is known, as in a dump without pods.
+func unreadPods(w whatif.Workload) int32 {
+	if hasPods(w) || w.Facts == nil || w.Template() == nil {
+		return 0
+	}
+	return ptr.Deref(w.Facts.StatusReplicas, 0)
+}
+
+// runsNow reports whether the workload has pods today.
+func (p *pair) runsNow() bool { return hasPods(p.today) || unreadPods(p.today) > 0 }
+
+// waitsForSchedule reports whether the workload has no pods, and no replica count that says how many it will have.
+func (p *pair) waitsForSchedule() bool {
+	return !p.runsNow() && (p.later.Facts == nil || p.later.Facts.Replicas == nil)
 }
