@@ -41,7 +41,8 @@ func TestDiffAsMarkdownFitsAComment(t *testing.T) {
 		if len(comment) > githubLimit || len(comment) < githubLimit/4 {
 			t.Errorf("the comment has %d bytes", len(comment))
 		}
-		plugintest.Contains(t, comment, "200 workloads change, and 100 of them need attention.", "Not shown:")
+		plugintest.Contains(t, comment, "200 workloads change, and 100 of them need attention.", "Not shown:",
+			"310 cores in all instead of 400 cores")
 	}
 }
 

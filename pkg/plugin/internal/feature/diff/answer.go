@@ -192,10 +192,16 @@ func replicasClause(view *report.Outcome) string {
 
 // requestClause compares the requested CPU, as a verb phrase to follow "would".
 func requestClause(r *report.Requested) string {
-	if r.Before == r.After {
-		return "request " + cpu.Format(r.After) + " in all, as before"
+	// Large amounts are both given in cores, so that they compare at a glance.
+	const large = 100 * cpu.Core
+	format := cpu.Format[int64]
+	if max(r.Before, r.After) >= large {
+		format = func(millicores int64) string { return words.Number(float64(millicores)/cpu.Core) + " cores" }
 	}
-	clause := fmt.Sprintf("request %s in all instead of %s", cpu.Format(r.After), cpu.Format(r.Before))
+	if r.Before == r.After {
+		return "request " + format(r.After) + " in all, as before"
+	}
+	clause := fmt.Sprintf("request %s in all instead of %s", format(r.After), format(r.Before))
 	if percent := math.Round(100 * float64(r.After-r.Before) / float64(r.Before)); r.Before > 0 && percent != 0 {
 		clause += fmt.Sprintf(" (%+.0f%%)", percent)
 	}

@@ -23,7 +23,7 @@ type page struct {
 	report    *report.Report
 	findings  map[kube.ObjectRef][]report.Finding
 	backtests map[kube.ObjectRef]*report.Backtest
-	// shared are the assumptions that are listed once at the end, and not under each workload.
+	// shared are the assumptions of all workloads, which are listed once at the end.
 	shared []string
 	// namespaces are those of the objects that are named.
 	namespaces sets.Set[string]
@@ -73,7 +73,7 @@ func newPage(core *view.Page, r *report.Report) page {
 		}
 	}
 	p.shared = slicex.Filter(r.WhatIf.Assumptions, func(assumption string) bool {
-		return 2*uses[assumption] > len(r.WhatIf.Outcomes)
+		return uses[assumption] == len(r.WhatIf.Outcomes)
 	})
 	return p
 }
