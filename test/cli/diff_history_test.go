@@ -136,6 +136,13 @@ func TestDiffCountsPastThrottlingAgainstALowerLimit(t *testing.T) {
 	}
 }
 
+func TestDiffWithSinceSaysThatAPausedRolloutHoldsTheChangeBack(t *testing.T) {
+	t.Parallel()
+	manifests := edited(t, steadyManifests, "cpu: 100m", "cpu: 150m", "  replicas: 2", "  replicas: 2\n  paused: true")
+	_, text, _ := diffOf(t, plugin, manifests, "--base", savedDemoWeek(t), "--since=7d")
+	plugintest.Contains(t, text, "replicas on average", "The rollout is paused")
+}
+
 func TestDiffBacktestsAsWhatIfDoes(t *testing.T) {
 	t.Parallel()
 	base := savedDemoWeek(t)
@@ -179,4 +186,7 @@ func TestDiffWithSinceDoesNotPassWithoutAHistory(t *testing.T) {
 		t.Errorf("exit %d:\n%s", code, text)
 	}
 	plugintest.Contains(t, text, "at the present load", "Past usage:", "could not check any of the time")
+	if strings.Contains(text, "--since 7d judges") {
+		t.Errorf("it suggests the flag that it was given:\n%s", text)
+	}
 }

@@ -226,3 +226,30 @@ func TestADumpBesideManifestsPointsToDiff(t *testing.T) {
 		t.Errorf("a dump alone points to diff:\n%s", text)
 	}
 }
+
+func TestDiffDoesNotCallAnObjectNewThatItCannotList(t *testing.T) {
+	t.Parallel()
+	const limitRange = "apiVersion: v1\nkind: LimitRange\nmetadata: {name: caps, namespace: shop}\n" +
+		"spec: {limits: [{type: Container, max: {cpu: 4}}]}\n"
+	const vpa = "apiVersion: autoscaling.k8s.io/v1\nkind: VerticalPodAutoscaler\n" +
+		"metadata: {name: api, namespace: shop}\n" +
+		"spec: {targetRef: {apiVersion: apps/v1, kind: Deployment, name: api}}\n"
+	for path, manifest := range map[string]string{
+		"/resourcequotas$": teamQuota("requests.cpu: 8", ""), "/limitranges$": limitRange,
+		"/verticalpodautoscalers$": vpa,
+	} {
+		server, p := serve(t, apiApp().live(), manifest)
+		server.Handle(path, fakeapi.Status(http.StatusInternalServerError))
+		r, text, _ := diffOf(t, p, manifest)
+		changes := r.WhatIf.PolicyChanges
+		for _, o := range r.WhatIf.Outcomes {
+			changes = append(changes, o.Changes...)
+		}
+		if len(changes) == 0 || slices.ContainsFunc(changes, func(c diffChange) bool { return c.Before != "unknown" }) {
+			t.Errorf("without %s the changes are %+v:\n%s", path, changes, text)
+		}
+		if strings.Contains(text, "is to the template") {
+			t.Errorf("without %s it speaks of a new template:\n%s", path, text)
+		}
+	}
+}

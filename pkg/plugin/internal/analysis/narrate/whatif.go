@@ -5,16 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -33,7 +30,7 @@ func AddSimulation(w *report.WhatIf, object kube.ObjectRef, sim *whatif.Simulati
 	w.Answer = append(w.Answer, simulationAnswer(sim, o, simulationSummary(sim, o)))
 	const demand = "Total demand is the present usage, times any load, and spreads evenly over the replicas up to " +
 		"their limits."
-	for _, assumption := range append([]string{demand}, Assumptions(sim)...) {
+	for _, assumption := range append([]string{demand}, assumptions(sim)...) {
 		if !slices.Contains(w.Assumptions, assumption) {
 			w.Assumptions = append(w.Assumptions, assumption)
 		}
@@ -153,49 +150,6 @@ func describeNewAlarms(alarms check.Findings) string {
 		return ""
 	}
 	return "That would cause " + strings.Join(lists, ", and ") + "."
-}
-
-// Assumptions returns the assumptions and limits that apply to a simulation, one sentence each. The caller states what
-// it assumes about the demand.
-func Assumptions(sim *whatif.Simulation) (all []string) {
-	if sim.Before.Workload.Sampled {
-		all = append(all, "Usage is what --sample measured, for the pods that it covers, and the HPA reads the same.")
-	}
-	if len(sim.Moves) > 0 {
-		all = append(all, "New pods start at once and without a spike, so the times are the shortest possible.")
-		if slices.ContainsFunc(sim.After.HPA.Subject.Metrics, func(m snapshot.Metric) bool { return !m.IsCPU() }) {
-			all = append(all, "Memory stays the same for each pod, and other metrics in total.")
-		}
-	}
-	workload := sim.Base
-	if next := workload.Next(sim.Change); next != nil && sim.Change.EditsPods() {
-		for _, c := range next.LongRunning() {
-			if vpa := workload.Policy.VPAOf(c); vpa != nil && vpa.SetsRequest {
-				all = append(all, "The change is to the template, and VPA "+vpa.Name+" goes on setting the request.")
-			}
-		}
-		if why := advise.WhyNoRollout(workload); why != "" {
-			all = append(all, why)
-		}
-	}
-	// The list of unchecked quotas and LimitRanges is left out for a manifest, which is not expected to include them.
-	hasPods := len(workload.Own) > 0 && workload.Own[0].From != snapshot.FromTemplate
-	if hasPods {
-		addsPods := sim.Last().Workload.Replicas() > sim.Before.Workload.Replicas()
-		all = append(all, Paragraphs(UncheckedAdmission(workload, sim.Change, addsPods))...)
-	}
-	limited := func(p check.Pod) bool { return p.Has(check.Throttled) || p.Has(check.NearLimit) }
-	if hasPods && sim.Before.ThrottlingUnknown() || slices.ContainsFunc(sim.Before.Pods, limited) {
-		all = append(all, "A throttled pod's true demand is unknown, and may be above its usage.")
-	}
-	if slices.ContainsFunc(sim.Before.Pods, func(p check.Pod) bool { return p.Subject.MayBeStarved() }) {
-		all = append(all, "A starved pod's usage can understate its demand, so these figures may be too low.")
-	}
-	farAboveLimit := func(p check.Pod) bool { return measure.FarAboveLimit(p.Subject.View.Figures) }
-	if slices.ContainsFunc(sim.Before.Pods, farAboveLimit) {
-		all = append(all, "Limits are enforced, though the present usage is far above one.")
-	}
-	return all
 }
 
 // fitSentence states whether the simulated pods would fit on the workload's nodes. It returns "" for nil.

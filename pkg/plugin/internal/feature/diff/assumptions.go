@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/phrase"
@@ -11,7 +12,7 @@ import (
 )
 
 // assumptions returns what the outcome of one workload rests on, one sentence each.
-func assumptions(o *outcome) (all []string) {
+func (c *comparison) assumptions(o *outcome) (all []string) {
 	if o.isNew {
 		return []string{"A new workload has no usage, so only its settings are checked."}
 	}
@@ -22,11 +23,11 @@ func assumptions(o *outcome) (all []string) {
 		return all
 	}
 	if o.past == nil && o.runsNow() {
-		all = append(all, "The load stays as it is now, and spreads evenly over the pods. --since 7d judges the "+
-			"change by a week's load instead.")
+		all = append(all, words.Sentences("The load stays as it is now, and spreads evenly over the pods.",
+			words.If(!c.analyzer.Window.IsSet(), "--since 7d judges the change by a week's load instead.")))
 	}
 	if o.change.Template != nil && !o.onlyWhenReplaced {
-		all = append(all, containerAssumptions(o)...)
+		all = slices.Concat(all, containerAssumptions(o), narrate.TemplateAssumptions(o.sim))
 	}
 	if len(o.unread) > 0 && o.isPredicted() {
 		names := slicex.Map(o.unread, func(m snapshot.Metric) string { return m.Name })
@@ -41,9 +42,11 @@ func assumptions(o *outcome) (all []string) {
 			o.reach.Possible, o.reach.Wanted, phrase.Refuser(o.reach.Refusal)))
 	}
 	if o.past != nil {
-		return all
+		// A backtest has notes of its own on the scaling and on the usage.
+		return append(all, narrate.AdmissionAssumptions(o.sim)...)
 	}
-	return append(all, narrate.Assumptions(o.sim)...)
+	return slices.Concat(all,
+		narrate.ScalingAssumptions(o.sim), narrate.AdmissionAssumptions(o.sim), narrate.UsageAssumptions(o.sim))
 }
 
 // containerAssumptions says what is assumed about the containers that a new template adds.

@@ -84,7 +84,8 @@ func hpasByTarget(hpas []*snapshot.HPA) map[kube.ObjectRef][]*snapshot.HPA {
 
 func (c *comparison) comparePolicies() {
 	c.policies = map[string]*policyChange{}
-	add := func(kind string, key snapshot.Key, was, is []value, tightens bool) {
+	add := func(kind string, of snapshot.Listed, key snapshot.Key, was, is []value, tightens bool) {
+		was = liveValues(c.today.Facts, snapshot.List{Of: of, Namespace: key.Namespace}, was, is)
 		changed := differences(c.files, kube.ObjectRef{Kind: kind, Namespace: key.Namespace, Name: key.Name}, was, is)
 		if len(changed) == 0 {
 			return
@@ -96,10 +97,12 @@ func (c *comparison) comparePolicies() {
 	}
 	quotas, limitRanges := byKey(c.today.Facts.Quotas, quotaKey), byKey(c.today.Facts.LimitRanges, limitRangeKey)
 	for _, q := range c.files.Quotas {
-		add(quotaKind, q.Key, quotaValues(quotas[q.Key]), quotaValues(q), isTighter(q, quotas[q.Key]))
+		was := quotas[q.Key]
+		add(quotaKind, snapshot.ListedQuotas, q.Key, quotaValues(was), quotaValues(q), isTighter(q, was))
 	}
 	for _, l := range c.files.LimitRanges {
-		add(limitRangeKind, l.Key, limitRangeValues(limitRanges[l.Key]), limitRangeValues(l), true)
+		was := limitRanges[l.Key]
+		add(limitRangeKind, snapshot.ListedLimitRanges, l.Key, limitRangeValues(was), limitRangeValues(l), true)
 	}
 }
 

@@ -43,6 +43,20 @@ type difference struct {
 // unset stands for a setting that an object does not have.
 const unset = "none"
 
+// liveValues returns the settings of a live object. If there are none because its list was not read, it returns each
+// setting of the manifest as unknown.
+func liveValues(live *snapshot.Index, list snapshot.List, was, is []value) []value {
+	if was != nil || live.Covering(list) != nil {
+		return was
+	}
+	return slicex.Map(is, func(v value) value {
+		if v.text != unset {
+			v.text = "unknown"
+		}
+		return v
+	})
+}
+
 // differences compares the settings of a live object with those of its manifest, which is in the files under that id.
 func differences(files *snapshot.Index, id kube.ObjectRef, was, is []value) (all []difference) {
 	indexIn := func(values []value, v value) int {

@@ -150,7 +150,9 @@ func (c *comparison) compareVPAs(p *pair) (differ bool) {
 			continue
 		}
 		id := kube.ObjectRef{Kind: snapshot.VPAKind, Namespace: vpa.Namespace, Name: vpa.Name}
-		changed := differences(c.files, id, vpaValues(was[vpa.Key], spec), vpaValues(is[vpa.Key], spec))
+		list := snapshot.List{Of: snapshot.ListedVPAs, Namespace: vpa.Namespace}
+		before, after := vpaValues(was[vpa.Key], spec), vpaValues(is[vpa.Key], spec)
+		changed := differences(c.files, id, liveValues(c.today.Facts, list, before, after), after)
 		p.differences = append(p.differences, changed...)
 		differ = differ || len(changed) > 0
 	}

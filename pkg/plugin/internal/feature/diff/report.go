@@ -97,7 +97,8 @@ func (c *comparison) outcomeView(o *outcome) report.Outcome {
 	}
 	view.WorkloadDiff = report.WorkloadDiff{
 		New: o.isNew, Differences: viewsOf(o.differences), Requested: o.requested(),
-		Worsened: o.brought.Where(func(f *check.Finding) bool { return !isNew(f) }).IDs(), Assumptions: assumptions(o),
+		Worsened:    o.brought.Where(func(f *check.Finding) bool { return !isNew(f) }).IDs(),
+		Assumptions: c.assumptions(o),
 	}
 	return view
 }

@@ -104,7 +104,7 @@ func hpaValues(hpa *snapshot.HPA, rules autoscale.Settings, withBehavior bool) [
 	}
 	pauses := slicex.Map(hpa.Pauses, func(p snapshot.Pause) string { return path.Base(string(p)) })
 	all := []value{
-		{"HPA " + hpa.Name + " scales", "", hpa.Target.Name, ofScaling, []string{"spec", "scaleTargetRef", "name"}},
+		{"HPA " + hpa.Name + " scales", "", hpa.Target.String(), ofScaling, []string{"spec", "scaleTargetRef", "name"}},
 		{minField, "", fmt.Sprint(hpa.Min), ofReplicas, []string{"spec", minField}},
 		{maxField, "", fmt.Sprint(hpa.Max), ofScaling, []string{"spec", maxField}},
 		{"KEDA's pause", "", cmp.Or(words.List(pauses), unset), ofScaling, []string{"metadata", "annotations"}},
