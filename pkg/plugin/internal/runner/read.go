@@ -1,10 +1,12 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/request"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -38,7 +40,8 @@ func (r *Runner) readKind(ctx context.Context, req request.Request) (Reading, er
 		return Reading{}, err
 	}
 	if workloads := found.Workloads(); req.Window.IsSet() && len(workloads) > 0 {
-		addHistories(facts, req.Window, r.Source.Histories(ctx, req, facts, workloads))
+		read := CollectHistories(facts, req.Window, r.Source.Histories(ctx, req, facts, workloads))
+		facts.History = cmp.Or(read, facts.History)
 	}
 	return r.readingOf(req.Kind, facts, found), nil
 }
@@ -61,13 +64,19 @@ func ValidateWindow(req request.Request, facts *snapshot.Snapshot) error {
 	return req.Window.Validate(saved.To, clock)
 }
 
-// addHistories stores each workload's history in the snapshot. For a history that could not be read, it stores only the
-// gaps.
-func addHistories(facts *snapshot.Snapshot, window request.Window, histories iter.Seq[source.WorkloadHistory]) {
+// CollectHistories returns the histories of several workloads as one, or nil if none could be read. It adds their gaps
+// and the address of their store to the snapshot.
+func CollectHistories(
+	facts *snapshot.Snapshot, window request.Window, histories iter.Seq[source.WorkloadHistory],
+) *snapshot.History {
 	from, to := window.Resolve(facts.CapturedAt)
 	all := &snapshot.History{From: from, To: to}
 	for history := range histories {
-		facts.Gaps = append(facts.Gaps, history.Gaps...)
+		for _, gap := range history.Gaps {
+			if !slices.ContainsFunc(facts.Gaps, gap.SameAs) {
+				facts.Gaps = append(facts.Gaps, gap)
+			}
+		}
 		if len(history.Runs) == 0 {
 			continue
 		}
@@ -75,9 +84,10 @@ func addHistories(facts *snapshot.Snapshot, window request.Window, histories ite
 		all.Step = max(all.Step, snapshot.Seconds(history.Step.Seconds()))
 		facts.Prometheus = history.Store
 	}
-	if len(all.Subjects) > 0 {
-		facts.History = all
+	if len(all.Subjects) == 0 {
+		return nil
 	}
+	return all
 }
 
 // previewer returns the function that shows an incomplete snapshot, or nil if there is to be no preview. There is none

@@ -119,9 +119,8 @@ func (b *Builder) AddComplete(list List) {
 // AddGap records a gap. Gaps with the same topic, subject and cause are merged into one gap with all of their nodes.
 func (b *Builder) AddGap(gap Gap) {
 	gap.Why = redact.Text(gap.Why)
-	same := func(g Gap) bool { return g.Topic == gap.Topic && g.What == gap.What && g.Why == gap.Why }
 	b.Update(func(s *Snapshot) {
-		i := slices.IndexFunc(s.Gaps, same)
+		i := slices.IndexFunc(s.Gaps, gap.SameAs)
 		if i < 0 {
 			s.Gaps = append(s.Gaps, gap)
 			return

@@ -64,6 +64,11 @@ type Gap struct {
 	Outage bool `json:"outage,omitempty"`
 }
 
+// SameAs reports whether two gaps say the same, whichever nodes they are about.
+func (g Gap) SameAs(other Gap) bool {
+	return g.Topic == other.Topic && g.What == other.What && g.Why == other.Why
+}
+
 // GapAbout returns the first gap on a topic, or nil.
 func (s *Snapshot) GapAbout(topic Topic) *Gap {
 	for i := range s.Gaps {

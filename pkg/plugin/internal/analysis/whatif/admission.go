@@ -142,7 +142,7 @@ func (w Workload) createdPods() int32 {
 // tooLargeForNode returns a refusal if one pod requests more CPU than a node has allocatable. It ignores how much of
 // that is free, because other pods can be moved or nodes added.
 func (w Workload) tooLargeForNode(next *snapshot.PodSpec) *admission.Refusal {
-	request, allocatable := ptr.Deref(reservedBy(next), 0), w.Node.Allocatable
+	request, allocatable := ptr.Deref(cpu.SchedulerRequestOfSpec(next), 0), w.Node.Allocatable
 	if allocatable == nil || request <= *allocatable {
 		return nil
 	}

@@ -27,7 +27,8 @@ func (s *Simulation) Fit() *Fit {
 		return nil
 	}
 	freed := s.requestedByNode()
-	fit := &Fit{Replicas: int64(last.Replicas()), Request: ptr.Deref(reservedBy(last.Spec()), 0), Nodes: len(freed)}
+	request := ptr.Deref(cpu.SchedulerRequestOfSpec(last.Spec()), 0)
+	fit := &Fit{Replicas: int64(last.Replicas()), Request: request, Nodes: len(freed)}
 	allRead := true
 	for node, requested := range freed {
 		headroom := s.cluster.NodeHeadroom(node)

@@ -83,7 +83,7 @@ func (s *State) View() report.State {
 	}
 	if spec := s.Workload.Spec(); spec != nil {
 		v.Request, v.Limit = cpu.Request(spec), cpu.Limit(spec)
-		if reserved := reservedBy(spec); reserved != nil {
+		if reserved := cpu.SchedulerRequestOfSpec(spec); reserved != nil {
 			v.TotalRequested = new(int64(min(float64(*reserved)*float64(pods), snapshot.MaxFigure)))
 		}
 	}
@@ -114,9 +114,4 @@ func (s *State) MeanUsage(container string) *int64 {
 		usage = func(pod *snapshot.Pod) *int64 { return cpu.ContainerUsage(pod.Latest(), container) }
 	}
 	return new(cpu.Total(pods, usage) / int64(len(pods)))
-}
-
-// reservedBy returns the millicores that the scheduler reserves for a pod with this spec, or nil.
-func reservedBy(spec *snapshot.PodSpec) *int64 {
-	return cpu.SchedulerRequest(&snapshot.Pod{PodSpec: *spec})
 }

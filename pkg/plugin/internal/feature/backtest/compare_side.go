@@ -104,7 +104,7 @@ func (s *side) runWith(change setting.Change) (*comparedRun, error) {
 	s.addLimits(run, next)
 	// The run's own figure counts today's requests for the containers that the HPA does not read.
 	run.view.RequestedCoreHours = nil
-	if request := cpu.SchedulerRequest(&snapshot.Pod{PodSpec: *next}); request != nil {
+	if request := cpu.SchedulerRequestOfSpec(next); request != nil {
 		hours := run.view.Seconds / time.Hour.Seconds()
 		run.view.RequestedCoreHours = new(run.view.MeanReplicas * float64(*request) / cpu.Core * hours)
 	}

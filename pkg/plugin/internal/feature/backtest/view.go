@@ -160,24 +160,21 @@ func (p page) addRuns(b *report.Backtest, runs []namedRun, withSettings bool) {
 	})
 	row("mean replicas", func(r *report.Run) string { return fmt.Sprintf("%.1f", r.MeanReplicas) })
 	row("peak replicas", func(r *report.Run) string { return words.If(scales, fmt.Sprint(r.PeakReplicas)) })
-	row("requested core-hours", func(r *report.Run) string { return optional(r.RequestedCoreHours, coreHours) })
+	row("requested core-hours", func(r *report.Run) string { return view.Optional(r.RequestedCoreHours, coreHours) })
 	row("times scaled", func(r *report.Run) string { return words.If(scales, fmt.Sprint(len(r.Scalings))) })
 	row("time at max replicas", func(r *report.Run) string { return words.If(scales, words.Seconds(r.SecondsAtMax)) })
-	row("time above the request", func(r *report.Run) string { return optional(r.SecondsAboveRequest, words.Seconds) })
-	row("time near the limit", func(r *report.Run) string { return optional(r.SecondsNearLimit, words.Seconds) })
-	row("headroom to the request", func(r *report.Run) string { return optional(r.HeadroomToRequest, words.Headroom) })
-	row("headroom to the limit", func(r *report.Run) string { return optional(r.HeadroomToLimit, words.Headroom) })
+	row("time above the request", func(r *report.Run) string {
+		return view.Optional(r.SecondsAboveRequest, words.Seconds)
+	})
+	row("time near the limit", func(r *report.Run) string { return view.Optional(r.SecondsNearLimit, words.Seconds) })
+	row("headroom to the request", func(r *report.Run) string {
+		return view.Optional(r.HeadroomToRequest, words.Headroom)
+	})
+	row("headroom to the limit", func(r *report.Run) string { return view.Optional(r.HeadroomToLimit, words.Headroom) })
 	hasHeadroom := func(run namedRun) bool { return run.HeadroomToRequest != nil || run.HeadroomToLimit != nil }
 	t.Note = words.If(slices.ContainsFunc(runs, hasHeadroom),
 		"Headroom is how much the busiest pod's p99 usage could grow before it reaches the request or the limit.")
 	p.Add(t)
-}
-
-func optional(figure *float64, format func(float64) string) string {
-	if figure == nil {
-		return view.None
-	}
-	return format(*figure)
 }
 
 func coreHours(hours float64) string {

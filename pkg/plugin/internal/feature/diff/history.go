@@ -17,7 +17,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/runner"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 )
 
 // clearlyLonger is the factor by which the time of a shortage has to grow in a backtest, for the change to be blamed
@@ -37,13 +36,15 @@ func (c *comparison) addBacktests(ctx context.Context, r *runner.Runner) error {
 	slices.SortStableFunc(running, func(x, y *outcome) int { return len(y.today.Own) - len(x.today.Own) })
 	for i, o := range running {
 		r.Printer.Progress.Show(fmt.Sprintf("Backtesting workload %d of %d", i+1, len(running)))
-		history := historyIn(saved, o.object)
-		for read := range r.Source.Histories(ctx, req, live, []snapshot.Object{o.today.Object}) {
-			history = c.keep(read)
-		}
+		read := runner.CollectHistories(live, req.Window,
+			r.Source.Histories(ctx, req, live, []snapshot.Object{o.today.Object}))
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		if read != nil && req.SavePath != "" {
+			appendHistory(live, read)
+		}
+		history := cmp.Or(read, historyIn(saved, o.object))
 		if history != nil {
 			c.addBacktest(o, history)
 		} else if live.GapAbout(snapshot.TopicHistory) == nil {
@@ -66,28 +67,11 @@ func historyIn(saved *snapshot.History, workload kube.ObjectRef) *snapshot.Histo
 	return &history
 }
 
-// keep adds the gaps of a history that was read to the snapshot, and for --save the history too. It returns the
-// history, or nil if it has no readings.
-func (c *comparison) keep(read source.WorkloadHistory) *snapshot.History {
-	live := c.today.Facts.Snapshot
-	for _, gap := range read.Gaps {
-		isSame := func(known snapshot.Gap) bool { return known.What == gap.What && known.Why == gap.Why }
-		if !slices.ContainsFunc(live.Gaps, isSame) {
-			live.Gaps = append(live.Gaps, gap)
-		}
-	}
-	if len(read.Runs) == 0 {
-		return nil
-	}
-	from, to := c.analyzer.Window.Resolve(live.CapturedAt)
-	step := snapshot.Seconds(read.Step.Seconds())
-	live.Prometheus = read.Store
-	if c.analyzer.SavePath != "" {
-		live.History = cmp.Or(live.History, &snapshot.History{From: from, To: to})
-		live.History.Step = max(live.History.Step, step)
-		live.History.Subjects = append(live.History.Subjects, read.Subject)
-	}
-	return &snapshot.History{From: from, To: to, Step: step, Subjects: []snapshot.Subject{read.Subject}}
+// appendHistory adds the history of further workloads to that of the snapshot.
+func appendHistory(live *snapshot.Snapshot, read *snapshot.History) {
+	live.History = cmp.Or(live.History, &snapshot.History{From: read.From, To: read.To})
+	live.History.Step = max(live.History.Step, read.Step)
+	live.History.Subjects = append(live.History.Subjects, read.Subjects...)
 }
 
 func (c *comparison) addHistoryGap(o *outcome, why, next string) {

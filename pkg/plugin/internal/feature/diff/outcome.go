@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
@@ -58,10 +59,10 @@ func (o *outcome) tightenedContainers() (names []string) {
 	if o.change.Template == nil || !o.runsNow() || o.isStuck() {
 		return nil
 	}
-	limitOf := func(c *snapshot.Container) int64 { return ptr.Deref(cpu.ContainerLimit(c), math.MaxInt64) }
+	containers := o.containerChanges()
 	for _, was := range o.today.Spec().LongRunning() {
-		is := o.sim.After.Workload.Spec().Container(o.containerChanges().NameAfter(was.Name))
-		if is != nil && limitOf(is) < limitOf(was) {
+		is := o.sim.After.Workload.Spec().Container(containers.NameAfter(was.Name))
+		if is != nil && advise.LimitOrMax(is) < advise.LimitOrMax(was) {
 			names = append(names, was.Name)
 		}
 	}

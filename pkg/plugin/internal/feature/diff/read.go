@@ -102,7 +102,7 @@ func growingPods(live *snapshot.Index, files *snapshot.Snapshot) (pods []*snapsh
 		if w == nil || w.Template == nil {
 			return 0
 		}
-		return ptr.Deref(cpu.SchedulerRequest(&snapshot.Pod{PodSpec: w.Template.PodSpec}), 0)
+		return ptr.Deref(cpu.SchedulerRequestOfSpec(&w.Template.PodSpec), 0)
 	}
 	for _, w := range files.Workloads {
 		if request(w) > request(live.Workload(w.ID())) {

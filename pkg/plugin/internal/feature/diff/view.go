@@ -105,7 +105,7 @@ func (p page) addOverview() {
 		}
 		alarms := slicex.Map(o.NewAlarms, func(a report.Alarm) report.FindingID { return a.ID })
 		t.Add(severity, view.Plain(p.nameOf(o.Object)), view.Plain(replicas), view.Plain(requested),
-			view.Plain(idList(slices.Compact(alarms))))
+			view.Plain(view.IDList(slices.Compact(alarms))))
 	}
 	t.Columns[0].Hidden = t.IsBlank(0)
 	t.Column("BRINGS").Hidden = t.IsBlank(0)
@@ -132,10 +132,6 @@ func arrow(before, after string) string {
 		return after
 	}
 	return before + " to " + after
-}
-
-func idList(ids []report.FindingID) string {
-	return strings.Join(slicex.Map(ids, func(id report.FindingID) string { return string(id) }), ", ")
 }
 
 // addPolicy adds a table of the changes to quotas and LimitRanges.
@@ -167,34 +163,26 @@ func (p page) addOutcome(o *report.Outcome, verdict string) {
 	b := p.backtests[o.Object]
 	p.Add(figuresTable(o, b))
 
-	var notes []report.Step
-	note := func(title, text string) {
-		if text != "" {
-			notes = append(notes, report.Step{Title: title, Text: text})
-		}
-	}
-	var shown, others []report.Finding
+	var others []report.FindingID
 	for _, f := range p.findings[o.Object] {
 		if p.Wide || f.Severity.Alarming() {
-			shown = append(shown, f)
+			p.addFinding(f, slices.Contains(o.Worsened, f.ID))
 		} else {
-			others = append(others, f)
+			others = append(others, f.ID)
 		}
 	}
-	for _, f := range shown {
-		p.addFinding(f, slices.Contains(o.Worsened, f.ID))
+	scaling := report.Step{Title: "Steps", Text: view.DescribeMoves(o.Moves)}
+	if b != nil {
+		scaling = report.Step{Title: "Doubt", Text: words.Sentences(b.Answer...)}
 	}
-	if b == nil {
-		note("Steps", view.DescribeMoves(o.Moves))
-	} else {
-		note("Doubt", words.Sentences(b.Answer...))
-	}
-	note("Also brings", idList(slicex.Map(others, func(f report.Finding) report.FindingID { return f.ID })))
-	note("Would end", idList(o.Lost))
-	note("May remain", idList(o.Undecided))
-	note("Assumes", words.Sentences(slicex.Filter(o.Assumptions, func(a string) bool {
-		return !slices.Contains(p.shared, a)
-	})...))
+	own := slicex.Filter(o.Assumptions, func(assumption string) bool { return !slices.Contains(p.shared, assumption) })
+	notes := view.StepsWithText([]report.Step{
+		scaling,
+		{Title: "Also brings", Text: view.IDList(others)},
+		{Title: "Would end", Text: view.IDList(o.Lost)},
+		{Title: "May remain", Text: view.IDList(o.Undecided)},
+		{Title: "Assumes", Text: words.Sentences(own...)},
+	})
 	if b != nil && (p.Wide || len(p.backtests) == 1) {
 		notes = append(notes, b.Notes...)
 	}
@@ -205,8 +193,7 @@ func (p page) addOutcome(o *report.Outcome, verdict string) {
 
 func (p page) addFinding(f report.Finding, holdsToday bool) {
 	var body []view.Block
-	if f.Source.InFile() {
-		place := fmt.Sprintf("%s:%d", f.Source.File, f.Source.Line)
+	if place := view.SourceOf(&f); place != "" {
 		body = append(body, view.Paragraph{Cell: view.Styled(place, view.Bold)})
 	}
 	prefix := "With the change: "

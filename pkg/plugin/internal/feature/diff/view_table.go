@@ -53,13 +53,7 @@ func addPodSetting(t *view.Table, o *report.Outcome, name string, before, after 
 
 func addStates(t *view.Table, states ...report.State) {
 	row := func(name string, figure func(report.State) view.Cell) { view.AddComparisonRow(t, name, states, figure) }
-	row("replicas", func(s report.State) view.Cell { return view.Plain(fmt.Sprint(s.Replicas)) })
-	row("  that can be created", func(s report.State) view.Cell {
-		if s.Admitted == nil {
-			return view.Plain(view.None)
-		}
-		return view.Plain(fmt.Sprint(*s.Admitted))
-	})
+	view.AddReplicaRows(t, states)
 	row("requested in all", func(s report.State) view.Cell { return view.Amount(s.TotalRequested, view.None) })
 	row("usage of a pod", func(s report.State) view.Cell { return view.Amount(s.Usage, view.None) })
 	if states[0].Replicas > 0 {
@@ -68,7 +62,7 @@ func addStates(t *view.Table, states ...report.State) {
 	rows := len(t.Rows)
 	headroom := func(to string, figure func(report.Headroom) *float64) {
 		row("headroom to "+to, func(s report.State) view.Cell {
-			return optional(figure(ptr.Deref(s.Headroom, report.Headroom{})), words.Headroom)
+			return view.Plain(view.Optional(figure(ptr.Deref(s.Headroom, report.Headroom{})), words.Headroom))
 		})
 	}
 	headroom("maxReplicas", func(h report.Headroom) *float64 { return h.MaxReplicas })
@@ -79,24 +73,19 @@ func addStates(t *view.Table, states ...report.State) {
 
 func addRuns(t *view.Table, b *report.Backtest) {
 	runs := []*report.Run{b.Today, b.Changed}
-	row := func(name string, figure func(*report.Run) view.Cell) { view.AddComparisonRow(t, name, runs, figure) }
-	ifScaled := func(r *report.Run, text string) view.Cell {
-		return view.Plain(cmp.Or(words.If(r.With.MaxReplicas > 0, text), view.None))
+	row := func(name string, figure func(*report.Run) string) {
+		view.AddComparisonRow(t, name, runs, func(r *report.Run) view.Cell { return view.Plain(figure(r)) })
 	}
-	row("mean replicas", func(r *report.Run) view.Cell { return view.Plain(fmt.Sprintf("%.1f", r.MeanReplicas)) })
-	row("peak replicas", func(r *report.Run) view.Cell { return view.Plain(fmt.Sprint(r.PeakReplicas)) })
-	row("mean requested in all", func(r *report.Run) view.Cell { return view.Plain(cpu.Format(meanRequested(r))) })
-	row("times scaled", func(r *report.Run) view.Cell { return ifScaled(r, fmt.Sprint(len(r.Scalings))) })
-	row("time at max replicas", func(r *report.Run) view.Cell { return ifScaled(r, words.Seconds(r.SecondsAtMax)) })
-	row("time near the limit", func(r *report.Run) view.Cell { return optional(r.SecondsNearLimit, words.Seconds) })
-	row("headroom to the limit", func(r *report.Run) view.Cell { return optional(r.HeadroomToLimit, words.Headroom) })
+	ifScaled := func(r *report.Run, text string) string {
+		return cmp.Or(words.If(r.With.MaxReplicas > 0, text), view.None)
+	}
+	row("mean replicas", func(r *report.Run) string { return fmt.Sprintf("%.1f", r.MeanReplicas) })
+	row("peak replicas", func(r *report.Run) string { return fmt.Sprint(r.PeakReplicas) })
+	row("mean requested in all", func(r *report.Run) string { return cpu.Format(meanRequested(r)) })
+	row("times scaled", func(r *report.Run) string { return ifScaled(r, fmt.Sprint(len(r.Scalings))) })
+	row("time at max replicas", func(r *report.Run) string { return ifScaled(r, words.Seconds(r.SecondsAtMax)) })
+	row("time near the limit", func(r *report.Run) string { return view.Optional(r.SecondsNearLimit, words.Seconds) })
+	row("headroom to the limit", func(r *report.Run) string { return view.Optional(r.HeadroomToLimit, words.Headroom) })
 	t.Note = "Both columns run the recorded load again." +
 		words.If(b.Changed.HeadroomToLimit != nil, " Headroom is how much the busiest pod's p99 usage could grow.")
-}
-
-func optional(figure *float64, format func(float64) string) view.Cell {
-	if figure == nil {
-		return view.Plain(view.None)
-	}
-	return view.Plain(format(*figure))
 }

@@ -85,6 +85,11 @@ func PodLevelInForce(spec *snapshot.PodSpec) snapshot.Resources {
 	}
 }
 
+// SchedulerRequestOfSpec is like SchedulerRequest, for a pod that does not exist yet.
+func SchedulerRequestOfSpec(spec *snapshot.PodSpec) *int64 {
+	return SchedulerRequest(&snapshot.Pod{PodSpec: *spec})
+}
+
 // SchedulerRequest returns the CPU that the scheduler reserves for the pod on its node, or nil if it requests none.
 func SchedulerRequest(pod *snapshot.Pod) *int64 {
 	if pod.PodLevel != nil && pod.PodLevel.Request != nil {

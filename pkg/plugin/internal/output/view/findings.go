@@ -119,7 +119,7 @@ func (p *Page) addFinding(severity report.Severity, body []Block) {
 }
 
 func (p *Page) causeWithSymptoms(g *causeGroup, withObject bool) (body []Block) {
-	heading := sourceOf(g.cause)
+	heading := SourceOf(g.cause)
 	if withObject {
 		heading += words.If(heading != "", ": ") + objectName(g.cause.Object)
 		if pods := g.cause.Pods; len(pods) > 1 {
@@ -146,7 +146,7 @@ func (p *Page) similarFindings(g *causeGroup) []Block {
 			continue
 		}
 		line := words.List(containers) + " in " + objectName(f.Object)
-		if source := sourceOf(g.similar[i+1-len(containers)]); source != "" {
+		if source := SourceOf(g.similar[i+1-len(containers)]); source != "" {
 			line = source + ": " + words.List(containers) + " in " + f.Object.Name
 		}
 		lines = append(lines, line)
@@ -163,8 +163,8 @@ func (p *Page) similarFindings(g *causeGroup) []Block {
 	}
 }
 
-// sourceOf returns the finding's position as FILE:LINE, or an empty string if it is not in a file.
-func sourceOf(f *report.Finding) string {
+// SourceOf returns the finding's position as FILE:LINE, or an empty string if it is not in a file.
+func SourceOf(f *report.Finding) string {
 	if !f.Source.InFile() {
 		return ""
 	}

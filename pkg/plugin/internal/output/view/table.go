@@ -143,3 +143,11 @@ func ofTarget(percent *float64, absent string) Cell {
 	}
 	return Plain(words.Multiple(*percent))
 }
+
+// Optional formats a figure, or returns None if there is none.
+func Optional(figure *float64, format func(float64) string) string {
+	if figure == nil {
+		return None
+	}
+	return format(*figure)
+}

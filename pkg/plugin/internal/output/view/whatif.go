@@ -66,13 +66,7 @@ func (p *Page) States(o *report.Outcome) {
 	}
 	t := NewTable(Left(""), Right("NOW"), Right("JUST AFTER"), Right("ONCE SCALED").When(len(states) == 3))
 	row := func(name string, figure func(report.State) Cell) { AddComparisonRow(t, name, states, figure) }
-	row("replicas", func(s report.State) Cell { return Plain(fmt.Sprint(s.Replicas)) })
-	row("  that can be created", func(s report.State) Cell {
-		if s.Admitted == nil {
-			return Plain(None)
-		}
-		return Plain(fmt.Sprint(*s.Admitted))
-	})
+	AddReplicaRows(t, states)
 	row("request", func(s report.State) Cell { return Amount(s.Request, None) })
 	row("limit", func(s report.State) Cell { return Amount(s.Limit, None) })
 	row("HPA target", func(s report.State) Cell { return Amount(s.HPATarget, None) })
@@ -86,21 +80,34 @@ func (p *Page) States(o *report.Outcome) {
 	row("requested in all", func(s report.State) Cell { return Amount(s.TotalRequested, None) })
 	p.Add(t)
 
-	var notes []report.Step
-	note := func(title, text string) {
-		if text != "" {
-			notes = append(notes, report.Step{Title: title, Text: text})
+	p.Steps(StepsWithText([]report.Step{
+		{Title: "Steps", Text: DescribeMoves(o.Moves)},
+		{Title: "Would cause", Text: IDList(o.Gained)},
+		{Title: "Would end", Text: IDList(o.Lost)},
+		{Title: "May remain", Text: IDList(o.Undecided)},
+		{Title: "Fit", Text: o.Fit},
+	}))
+}
+
+// AddReplicaRows adds the replica count of each state to a table, and how many of those replicas can be created.
+func AddReplicaRows(t *Table, states []report.State) {
+	AddComparisonRow(t, "replicas", states, func(s report.State) Cell { return Plain(fmt.Sprint(s.Replicas)) })
+	AddComparisonRow(t, "  that can be created", states, func(s report.State) Cell {
+		if s.Admitted == nil {
+			return Plain(None)
 		}
-	}
-	ids := func(findings []report.FindingID) string {
-		return strings.Join(slicex.Map(findings, func(id report.FindingID) string { return string(id) }), ", ")
-	}
-	note("Steps", DescribeMoves(o.Moves))
-	note("Would cause", ids(o.Gained))
-	note("Would end", ids(o.Lost))
-	note("May remain", ids(o.Undecided))
-	note("Fit", o.Fit)
-	p.Steps(notes)
+		return Plain(fmt.Sprint(*s.Admitted))
+	})
+}
+
+// StepsWithText leaves out the steps that have only a title.
+func StepsWithText(steps []report.Step) []report.Step {
+	return slicex.Filter(steps, func(step report.Step) bool { return step.Text != "" })
+}
+
+// IDList returns the ids of findings, separated by commas.
+func IDList(ids []report.FindingID) string {
+	return strings.Join(slicex.Map(ids, func(id report.FindingID) string { return string(id) }), ", ")
 }
 
 // DescribeMoves lists the scaling steps in words. Of a long list it keeps the first steps and the last step.
