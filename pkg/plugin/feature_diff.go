@@ -63,7 +63,7 @@ brings or ends. It applies nothing, and reads only the files' namespaces.`,
 			if err != nil {
 				return err
 			}
-			if err := o.completeForHistory(r); err != nil {
+			if err := o.configureRunner(r); err != nil {
 				return err
 			}
 			if err := o.validateWindow(r.Analyzer.Window); err != nil {

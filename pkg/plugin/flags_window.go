@@ -25,8 +25,8 @@ func (o *options) addWindowFlags(cmd *cobra.Command) {
 	flags.Var(timeFlag{&o.request.Window.Until}, "until", "End --since or --since-time at this time instead of now")
 }
 
-// completeForHistory configures the runner according to the flags of the window, of Prometheus and of the output.
-func (o *options) completeForHistory(r *runner.Runner) (err error) {
+// configureRunner applies the flags of the window, of Prometheus and of the output to the runner.
+func (o *options) configureRunner(r *runner.Runner) (err error) {
 	req := &r.Analyzer.Request
 	if req.Window.Since, err = parseSince(o.since); err != nil {
 		return err

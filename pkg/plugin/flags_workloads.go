@@ -50,7 +50,7 @@ func (o *options) completeForWorkloads(r *runner.Runner) error {
 	if percent := req.AlertPercent; percent <= 0 || percent > maxAlertPercent || math.IsNaN(percent) {
 		return errors.New("--alert-percent must be a percentage of the limit, like 80")
 	}
-	if err := o.completeForHistory(r); err != nil {
+	if err := o.configureRunner(r); err != nil {
 		return err
 	}
 	for _, extend := range o.extensions {

@@ -24,7 +24,7 @@ type Comparison struct {
 	Period string
 	// Doubt says why the runs cannot be relied on, or is empty.
 	Doubt string
-	// Contradicted is true if the history may belong to other pods.
+	// Contradicted is true if the history may belong to other pods. The runs must not be used then.
 	Contradicted bool
 }
 
@@ -70,7 +70,7 @@ func Compare(sim *whatif.Simulation, history *snapshot.History, asked timeline.O
 	reportReplay(&c.View, today.backtest)
 	c.View.Today, c.View.Changed = &was.view, &is.view
 	c.View.Notes = backtestNotes(changed.backtest, is.rerun)
-	if c.Contradicted || today.obstacle == noObstacle && !today.trusted() {
+	if today.obstacle == noObstacle && !today.trusted() {
 		c.Doubt = distrustText(today.backtest)
 	}
 	if changed.obstacle == noCPUMetric {

@@ -43,13 +43,11 @@ func (c *comparison) answer(w *report.WhatIf) []string {
 func (c *comparison) alarmsSentence() string {
 	alarmed := len(slicex.Filter(c.outcomes, func(o *outcome) bool { return len(o.brought.Alarms()) > 0 }))
 	changing := words.Count(len(c.outcomes), "workload") + " change"
-	isRunning := func(o *outcome) bool { return o.runsNow() }
-	isBacktested := func(o *outcome) bool { return o.past != nil }
 	var basis string
-	switch running := slicex.Filter(c.outcomes, isRunning); {
-	case len(running) == 0 || !slices.ContainsFunc(running, (*outcome).isJudgedOnLoad):
+	switch running := slicex.Filter(c.outcomes, (*outcome).runsNow); {
+	case !slices.ContainsFunc(running, (*outcome).isJudgedOnLoad):
 		basis = "in the settings"
-	case len(slicex.Filter(running, isBacktested)) == len(running):
+	case len(slicex.Filter(running, (*outcome).isBacktested)) == len(running):
 		basis = "in " + running[0].past.Period
 	default:
 		basis = "at the present load"
@@ -98,7 +96,7 @@ func verdict(o *outcome, view *report.Outcome) string {
 	switch {
 	case len(alarms) == 0:
 		return subject + " " + figures + "."
-	case o.isStuck(), o.later.Facts == nil:
+	case o.podsAreRefused(), o.later.Facts == nil:
 		return subject + " " + effectClause(o, alarms[0]) + "."
 	}
 	return subject + " " + effectClause(o, alarms[0]) + ". It " + figures + "."
@@ -159,7 +157,7 @@ func figuresClause(o *outcome, view *report.Outcome) string {
 		return fmt.Sprintf("is new, and would start with %s that %s %s in all",
 			words.Count(view.After.Replicas, "replica"), words.Pick(view.After.Replicas, "requests", "request"),
 			cpu.Format(ptr.Deref(view.After.TotalRequested, 0)))
-	case o.isStuck():
+	case o.podsAreRefused():
 		return "would still have pods refused"
 	case o.past != nil:
 		today, changed := o.past.View.Today, o.past.View.Changed

@@ -42,7 +42,7 @@ func applied(live, files *snapshot.Index) *snapshot.Snapshot {
 	})
 	for i, hpa := range after.HPAs {
 		if files.Workload(hpa.TargetID()) != nil && live.Workload(hpa.TargetID()) == nil {
-			// An HPA that runs already has only failed so far, for lack of its workload.
+			// The files create the target, so a live HPA's status, which says that it is missing, no longer holds.
 			after.HPAs[i] = new(*hpa)
 			after.HPAs[i].TargetMissing, after.HPAs[i].Status = false, nil
 		}

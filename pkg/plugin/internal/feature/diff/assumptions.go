@@ -19,7 +19,7 @@ func (c *comparison) assumptions(o *outcome) (all []string) {
 	if o.onlyWhenReplaced {
 		all = append(all, "A new quota, LimitRange or VPA applies to a pod only when that is replaced.")
 	}
-	if o.isStuck() {
+	if o.podsAreRefused() {
 		return all
 	}
 	if o.past == nil && o.runsNow() {
@@ -37,9 +37,9 @@ func (c *comparison) assumptions(o *outcome) (all []string) {
 	if o.later.HPA != nil && len(o.later.OverlappingHPAs) > len(o.today.OverlappingHPAs) {
 		all = append(all, "An HPA that is not in the files stays, since applying them deletes nothing.")
 	}
-	if o.reach != nil && o.past == nil {
+	if o.refusalAtMax != nil && o.past == nil {
 		all = append(all, fmt.Sprintf("The headroom is for the %d of %d replicas that %s allows.",
-			o.reach.Possible, o.reach.Wanted, phrase.Refuser(o.reach.Refusal)))
+			o.refusalAtMax.Possible, o.refusalAtMax.Wanted, phrase.Refuser(o.refusalAtMax.Refusal)))
 	}
 	if o.past != nil {
 		// A backtest has notes of its own on the scaling and on the usage.

@@ -30,18 +30,19 @@ type findingKey struct {
 func (c *comparison) addFindings(o *outcome) {
 	known := map[findingKey]report.Severity{}
 	containers := o.containerChanges()
-	o.reach = failureAtMax(o.sim.Base, o.change)
+	o.refusalAtMax = failureAtMax(o.sim.Base, o.change)
 	if !o.isNew {
-		o.todaysReach = failureAtMax(o.today, setting.Change{})
-		for _, f := range check.Merge(o.sim.Before.Findings(), o.anyway.Findings()) {
+		o.todaysRefusalAtMax = failureAtMax(o.today, setting.Change{})
+		for _, f := range check.Merge(o.sim.Before.Findings(), o.withoutChange.Findings()) {
 			key := findingKey{f.Check, containers.NameAfter(f.Container)}
 			known[key] = cmp.Or(known[key], f.Severity)
 		}
 	}
 	found := check.Merge(ownChecks.Run(o), o.sim.Last().Findings())
-	reachesLess := o.reach != nil && (o.todaysReach == nil || o.reach.Possible < o.todaysReach.Possible)
+	was, is := o.todaysRefusalAtMax, o.refusalAtMax
+	reachesLess := is != nil && (was == nil || is.Possible < was.Possible)
 	if reachesLess && o.sim.AdmissionFailure() == nil {
-		found = check.Merge(found, check.Core.AdmissionFailures(o.reach))
+		found = check.Merge(found, check.Core.AdmissionFailures(o.refusalAtMax))
 	}
 	for _, f := range found {
 		switch {
@@ -59,7 +60,7 @@ func (c *comparison) addFindings(o *outcome) {
 			c.bringThrottling(o, f)
 		}
 	}
-	if !o.isNew && !o.isStuck() {
+	if !o.isNew && !o.podsAreRefused() {
 		o.lost = c.lostFindings(o)
 	}
 }
@@ -106,12 +107,12 @@ func (o *outcome) worsens(f *check.Finding) bool {
 	last := o.sim.Last()
 	switch {
 	case f.AdmissionFailure != nil:
-		anyway := o.anyway.Workload.AdmissionFailure
-		return o.isStuck() && o.runsNow() && (anyway == nil || !anyway.Replacing())
-	case f.Check == check.HPAAtMax && o.anyway.HPA != nil:
-		return overload(last.HPA.Subject) > clearlyWorse*overload(o.anyway.HPA.Subject)
+		anyway := o.withoutChange.Workload.AdmissionFailure
+		return o.podsAreRefused() && o.runsNow() && (anyway == nil || !anyway.Replacing())
+	case f.Check == check.HPAAtMax && o.withoutChange.HPA != nil:
+		return overload(last.HPA.Subject) > clearlyWorse*overload(o.withoutChange.HPA.Subject)
 	case f.Check == check.NearLimit:
-		return allowedCPU(last, f.Container) < allowedCPU(o.anyway, f.Container)
+		return allowedCPU(last, f.Container) < allowedCPU(o.withoutChange, f.Container)
 	}
 	return false
 }
@@ -144,7 +145,7 @@ func (c *comparison) lostFindings(o *outcome) (lost []report.FindingID) {
 	remaining := o.sim.Last().Findings()
 	ended := o.sim.Before.Findings().Where(func(f *check.Finding) bool {
 		resolved := o.sim.Resolves(f) || sameCount.Resolves(f) || f.AdmissionFailure != nil
-		endsAnyway := o.onlyWhenReplaced && !o.anyway.Findings().Has(f.Check)
+		endsAnyway := o.onlyWhenReplaced && !o.withoutChange.Findings().Has(f.Check)
 		return resolved && !remaining.Has(f.Check) && !endsAnyway && !f.Check.OnlyExplainsCount
 	})
 	return ended.IDs()

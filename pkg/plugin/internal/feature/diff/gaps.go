@@ -74,14 +74,14 @@ func (c *comparison) addPartialBaseGaps(gaps *narrate.Gaps) {
 func (c *comparison) nothingCompared() error {
 	live := c.today.Facts
 	isCompared := func(o *outcome) bool { return !o.isNew || len(live.PodsIn(o.object.Namespace)) > 0 }
-	hasPods := func(key snapshot.Key) bool { return len(live.PodsIn(key.Namespace)) > 0 }
+	namespaceHasPods := func(key snapshot.Key) bool { return len(live.PodsIn(key.Namespace)) > 0 }
 	policies := slices.Concat(slicex.Map(c.files.Quotas, quotaKey), slicex.Map(c.files.LimitRanges, limitRangeKey))
 	switch {
 	case len(c.unchanged) > 0, slices.ContainsFunc(c.outcomes, isCompared):
 		return nil
 	case len(c.skipped) > 0:
 		return fmt.Errorf("nothing could be compared. %s: %s", c.skipped[0].Object.Title(), c.skipped[0].Why)
-	case slices.ContainsFunc(policies, hasPods):
+	case slices.ContainsFunc(policies, namespaceHasPods):
 		return nil
 	}
 	namespaces := slicex.Map(queriesFor(c.files.Snapshot), func(q cluster.NamespaceQuery) string { return q.Namespace })
@@ -96,11 +96,10 @@ func (c *comparison) nothingCompared() error {
 // time that the user asked about.
 func (c *comparison) unchecked() error {
 	running := slicex.Filter(c.outcomes, (*outcome).runsNow)
-	isBacktested := func(o *outcome) bool { return o.past != nil }
 	switch {
 	case len(running) == 0:
 		return c.nothingCompared()
-	case c.analyzer.Window.IsSet() && !slices.ContainsFunc(running, isBacktested):
+	case c.analyzer.Window.IsSet() && !slices.ContainsFunc(running, (*outcome).isBacktested):
 		return errors.New("--fail-on could not check any of the time that you asked about; the gaps say why")
 	case !slices.ContainsFunc(running, (*outcome).isJudgedOnLoad):
 		return errors.New("--fail-on could not check the change against any load; the answer says why")

@@ -8,16 +8,16 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 )
 
-// headroomOf returns how far the load may rise in a state, or nil if the usage is not known. reach is the refusal that
-// keeps the HPA below its maxReplicas, or nil.
-func headroomOf(s *whatif.State, reach *measure.AdmissionFailure) *report.Headroom {
+// headroomOf returns how far the load may rise in a state, or nil if the usage is not known. The refusal, which may be
+// nil, keeps the HPA below its maxReplicas.
+func headroomOf(s *whatif.State, refusal *measure.AdmissionFailure) *report.Headroom {
 	if s.HPA == nil {
 		return headroomOfPods(s)
 	}
 	hpa := *s.HPA.Subject
-	if reach != nil {
+	if refusal != nil {
 		hpa.HPA = new(*hpa.HPA)
-		hpa.Max = reach.Possible
+		hpa.Max = refusal.Possible
 	}
 	headroom := whatif.Headroom(&hpa)
 	switch {

@@ -87,9 +87,7 @@ func (c *comparison) addBacktest(o *outcome, history *snapshot.History) {
 		c.addHistoryGap(o, err.Error(), "")
 		return
 	}
-	facts := *c.today.Facts
-	facts.Snapshot = &snapshot.Snapshot{History: history}
-	gaps := narrate.Gaps{Facts: &facts}
+	gaps := narrate.Gaps{Facts: snapshot.NewIndex(&snapshot.Snapshot{History: history})}
 	gaps.AddHistory([]check.Timeline{{Subject: past.Timeline}}, asked)
 	c.historyGaps = append(c.historyGaps, gaps.List...)
 	recorded := past.Timeline

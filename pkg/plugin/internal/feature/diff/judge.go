@@ -20,7 +20,7 @@ func (c *comparison) judgeTogether(pairs []*pair) {
 			alone := c.simulate(p, rules)
 			if requested := alone.requestedAtPresent(); requested != nil {
 				growth[p] = requested.After - requested.Before
-			} else if alone.isStuck() {
+			} else if alone.podsAreRefused() {
 				growth[p] = math.MaxInt64 // It may fit once the others have made room.
 			}
 		}
@@ -35,7 +35,7 @@ func (c *comparison) judgeTogether(pairs []*pair) {
 		case p.isNamed:
 			c.unchanged = append(c.unchanged, p.object)
 		}
-		if len(p.differences) > 0 && !o.isStuck() {
+		if len(p.differences) > 0 && !o.podsAreRefused() {
 			rules = o.chargedTo(rules)
 		}
 	}
@@ -52,10 +52,10 @@ func (c *comparison) simulate(p *pair, rules admission.Rules) *outcome {
 	// Only a change to single settings can fail to fit a workload.
 	unchanged, _ := whatif.Simulate(c.today, p.today, setting.Change{})
 	sim, _ := unchanged.Replacing(c.after, later, p.change)
-	o := &outcome{pair: p, sim: sim, anyway: unchanged.Last()}
+	o := &outcome{pair: p, sim: sim, withoutChange: unchanged.Last()}
 	if p.onlyWhenReplaced {
 		restart, _ := whatif.Simulate(c.today, p.today, setting.Change{Template: p.today.Template()})
-		o.anyway = restart.Last()
+		o.withoutChange = restart.Last()
 	}
 	return o
 }

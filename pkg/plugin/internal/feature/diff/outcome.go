@@ -22,16 +22,16 @@ import (
 type outcome struct {
 	*pair
 	sim *whatif.Simulation
-	// anyway is the state that the workload would reach without the files.
-	anyway *whatif.State
+	// withoutChange is the state that the workload would reach without the files.
+	withoutChange *whatif.State
 	// brought are the findings that the change adds or makes worse, worst first. ignored are those that the user has
 	// asked to ignore, and worsened are the ids of those that hold today too.
 	brought, ignored check.Findings
 	worsened         []report.FindingID
 	// lost are the findings that the change ends.
 	lost []report.FindingID
-	// todaysReach and reach are the refusals that keep the HPA from its maxReplicas, today and afterwards, or nil.
-	todaysReach, reach *measure.AdmissionFailure
+	// todaysRefusalAtMax and refusalAtMax keep the HPA from its maxReplicas, today and afterwards. Each may be nil.
+	todaysRefusalAtMax, refusalAtMax *measure.AdmissionFailure
 	// past is nil without a backtest.
 	past *backtest.Comparison
 }
@@ -39,8 +39,8 @@ type outcome struct {
 // touchesCPU reports whether the outcome is worth more than a line: the files change a setting of CPU, or they change
 // something else that has an effect on it.
 func (o *outcome) touchesCPU() bool {
-	is, anyway := o.sim.Last().View(), o.anyway.View()
-	differs := podsOf(o.sim.Last()) != podsOf(o.anyway) ||
+	is, anyway := o.sim.Last().View(), o.withoutChange.View()
+	differs := podsOf(o.sim.Last()) != podsOf(o.withoutChange) ||
 		!ptr.Equal(is.Request, anyway.Request) || !ptr.Equal(is.Limit, anyway.Limit)
 	return o.isNew || slices.ContainsFunc(o.differences, touchesCPU) || differs ||
 		len(o.brought.Alarms())+len(o.ignored.Alarms())+len(o.lost) > 0
@@ -54,9 +54,10 @@ func (o *outcome) containerChanges() whatif.ContainerChanges {
 	return whatif.CompareContainers(o.today.Spec(), o.sim.After.Workload.Spec())
 }
 
-// tightenedContainers returns the names of the running containers that get a lower CPU limit, or their first.
+// tightenedContainers returns the names of the running containers whose CPU limit is lowered, or that had none
+// and get one.
 func (o *outcome) tightenedContainers() (names []string) {
-	if o.change.Template == nil || !o.runsNow() || o.isStuck() {
+	if o.change.Template == nil || !o.runsNow() || o.podsAreRefused() {
 		return nil
 	}
 	containers := o.containerChanges()
@@ -69,8 +70,8 @@ func (o *outcome) tightenedContainers() (names []string) {
 	return names
 }
 
-// isStuck reports whether the new pods would be refused, so that the workload never gets the simulated figures.
-func (o *outcome) isStuck() bool {
+// podsAreRefused reports whether the new pods would be refused, so that the workload never gets the simulated figures.
+func (o *outcome) podsAreRefused() bool {
 	return o.sim.RefusedImmediately() && !o.sim.After.Workload.AdmissionFailure.AtMax
 }
 
@@ -102,6 +103,8 @@ func lacksData(m autoscale.MetricResult) bool {
 	return !slices.Contains(bySettings, m.Failure)
 }
 
+func (o *outcome) isBacktested() bool { return o.past != nil }
+
 // isJudgedOnLoad reports whether the change could be judged against a load, if the workload has any.
 func (o *outcome) isJudgedOnLoad() bool {
 	switch {
@@ -116,7 +119,7 @@ func (o *outcome) isJudgedOnLoad() bool {
 // requestedAtPresent returns the CPU that all pods request today, and once the workload has settled under the present
 // load. It returns nil if the number of pods is not known, or if they would be refused.
 func (o *outcome) requestedAtPresent() *report.Requested {
-	if o.isStuck() || o.waitsForSchedule() || !o.isNew && !o.isPredicted() {
+	if o.podsAreRefused() || o.waitsForSchedule() || !o.isNew && !o.isPredicted() {
 		return nil
 	}
 	requested := &report.Requested{After: ptr.Deref(o.sim.Last().View().TotalRequested, 0)}
@@ -128,7 +131,7 @@ func (o *outcome) requestedAtPresent() *report.Requested {
 
 // requested is like requestedAtPresent, but returns the means of the backtest if there is one.
 func (o *outcome) requested() *report.Requested {
-	if o.past == nil || o.isStuck() {
+	if o.past == nil || o.podsAreRefused() {
 		return o.requestedAtPresent()
 	}
 	return &report.Requested{Before: meanRequested(o.past.View.Today), After: meanRequested(o.past.View.Changed)}

@@ -145,8 +145,11 @@ func (c *comparison) compareHPAs(p *pair) {
 func (c *comparison) compareVPAs(p *pair) (differ bool) {
 	spec := p.later.Next(p.change)
 	was, is := byKey(c.today.Facts.VPAsOf(p.object), vpaKey), byKey(c.after.Facts.VPAsOf(p.object), vpaKey)
+	if spec == nil || len(was)+len(is) == 0 {
+		return false
+	}
 	for _, vpa := range c.files.VPAs {
-		if spec == nil || was[vpa.Key] == nil && is[vpa.Key] == nil {
+		if was[vpa.Key] == nil && is[vpa.Key] == nil {
 			continue
 		}
 		id := kube.ObjectRef{Kind: snapshot.VPAKind, Namespace: vpa.Namespace, Name: vpa.Name}

@@ -75,16 +75,16 @@ func worstFirst(x, y *outcome) int {
 func (c *comparison) outcomeView(o *outcome) report.Outcome {
 	view := narrate.Outcome(o.object, o.sim)
 	view.Fits = nil // The requests of other namespaces' pods are not read.
-	view.Before.Headroom = headroomOf(o.sim.Before, o.todaysReach)
+	view.Before.Headroom = headroomOf(o.sim.Before, o.todaysRefusalAtMax)
 	switch {
 	case o.isNew:
 		view.Before, view.After = report.State{}, *cmp.Or(view.Converged, &view.After)
 		view.Converged, view.Moves, view.Undecided = nil, nil, nil
-	case o.isStuck():
+	case o.podsAreRefused():
 		view.Converged, view.Moves, view.Undecided = nil, nil, nil
 	case o.isPredicted():
 		view.Converged = new(*cmp.Or(view.Converged, &view.After))
-		view.Converged.Headroom = headroomOf(o.sim.Last(), o.reach)
+		view.Converged.Headroom = headroomOf(o.sim.Last(), o.refusalAtMax)
 	default:
 		view.Converged = nil
 	}

@@ -101,7 +101,7 @@ func (p page) addOverview() {
 		replicas := p.replicasCell(&o)
 		requested := view.Unknown
 		if o.Requested != nil {
-			requested = arrow(cpu.FormatCompact(o.Requested.Before), cpu.FormatCompact(o.Requested.After))
+			requested = fromTo(cpu.FormatCompact(o.Requested.Before), cpu.FormatCompact(o.Requested.After))
 		}
 		alarms := slicex.Map(o.NewAlarms, func(a report.Alarm) report.FindingID { return a.ID })
 		t.Add(severity, view.Plain(p.nameOf(o.Object)), view.Plain(replicas), view.Plain(requested),
@@ -120,14 +120,15 @@ func (p page) replicasCell(o *report.Outcome) string {
 	case o.Requested == nil:
 		return view.Unknown
 	case b != nil:
-		return arrow(fmt.Sprintf("%.1f", b.Today.MeanReplicas), fmt.Sprintf("%.1f", b.Changed.MeanReplicas))
+		return fromTo(fmt.Sprintf("%.1f", b.Today.MeanReplicas), fmt.Sprintf("%.1f", b.Changed.MeanReplicas))
 	case o.New:
-		return arrow(before, fmt.Sprint(o.After.Replicas))
+		return fromTo(before, fmt.Sprint(o.After.Replicas))
 	}
-	return arrow(before, fmt.Sprint(o.Converged.Replicas))
+	return fromTo(before, fmt.Sprint(o.Converged.Replicas))
 }
 
-func arrow(before, after string) string {
+// fromTo returns "4 to 6", or only "4" if the figure stays the same.
+func fromTo(before, after string) string {
 	if before == after {
 		return after
 	}

@@ -79,8 +79,8 @@ func (r *Reading) addWorkloads(ctx context.Context, q NamespaceQuery, hpas []*sn
 	for _, workload := range q.Templates {
 		kinds.Insert(kindOf(workload))
 	}
-	for _, kind := range commonKinds {
-		if q.AllWorkloads {
+	if q.AllWorkloads {
+		for _, kind := range commonKinds {
 			kinds.Insert(kindOf(snapshot.Ref{Kind: kind}))
 		}
 	}
