@@ -1,4 +1,4 @@
-.PHONY: build krew-install test test-stores race bench bench-history lint lint-release vulncheck test-install e2e e2e-cgroup-v2 e2e-vpa e2e-versions e2e-kind demo docs picture golden
+.PHONY: build krew-install test test-stores race bench bench-history bench-fleet lint lint-release vulncheck test-install e2e e2e-cgroup-v2 e2e-vpa e2e-versions e2e-kind demo docs picture golden
 
 build:
 	go build -o bin/kubectl-cpuwhy ./cmd/kubectl-cpuwhy
@@ -10,19 +10,22 @@ krew-install:
 test:
 	go test ./...
 
-# These two need the programs of hack/install-stores.
+# These three need the programs of hack/install-stores.
 test-stores:
 	go test -tags stores -count=1 ./test/stores
 
 bench-history:
 	go test -run '^$$' -bench AWeek -benchtime 10x ./pkg/plugin/internal/feature/backtest
-	go test -tags stores -run '^$$' -bench . -benchtime 5x ./test/stores
+	go test -tags stores -run '^$$' -bench HundredPods -benchtime 5x ./test/stores
+
+bench-fleet:
+	go test -tags stores -run '^$$' -bench Fleet -benchtime 1x -timeout 60m ./test/stores
 
 race:
 	GOFLAGS=-race go test -timeout=30m ./...
 
 # Fills a new lab with 10,000 pods, and prints the table of docs/performance.md.
-bench: bench-history
+bench: bench-history bench-fleet
 	hack/run-bench
 
 lint:

@@ -16,10 +16,10 @@ var backtestFeature = feature{
 	extendWorkloads: addTuneFlag,
 	historyFlags:    []string{"tune"},
 	flagRules: func(given givenFlags) []flagRule {
-		isSARIF := given.value("output") == "sarif"
+		format := given.value("output")
 		return []flagRule{
-			{"tune", given.has("no-headers"), "has no rows for --no-headers; use -o json"},
-			{"tune", isSARIF, "cannot go with -o sarif, which holds only findings; use -o json"},
+			{"tune", given.has("no-headers") && format != "csv", "has no rows for --no-headers; use -o csv"},
+			{"tune", format == "sarif", "cannot go with -o sarif, which holds only findings; use -o json"},
 			{"sort-by", given.has("tune"), "has no list to order with --tune"},
 		}
 	},

@@ -14,6 +14,7 @@ var features = []feature{
 	controlPlaneFeature,
 	explainFeature,
 	backtestFeature,
+	fleetFeature,
 	diffFeature,
 }
 

@@ -40,7 +40,7 @@ func (o *options) validateNodeCPUs() error {
 func (o *options) addOutputFlags(cmd *cobra.Command) {
 	o.printer.Color = "auto"
 	cmd.Flags().StringVarP(&o.printer.Format, "output", "o", "",
-		"Output `format`: wide, markdown, html, json, yaml, sarif, jsonpath=..., go-template=...")
+		"Output `format`: wide, markdown, html, json, yaml, csv, sarif, jsonpath=..., go-template=...")
 	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(output.Formats, directive)))
 	cmd.Flags().BoolVar(&o.printer.NoHeaders, "no-headers", false, "Print only the rows of the list")

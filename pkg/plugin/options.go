@@ -33,6 +33,8 @@ type options struct {
 	interval   time.Duration
 	containers bool
 	extensions []extension
+	// answer, if an extension has set it, is called in place of the runner's Run.
+	answer func(context.Context) error
 
 	// cachedSource is set by the first call of source.
 	cachedSource source.Source
@@ -110,6 +112,9 @@ func (o *options) run(ctx context.Context, kind snapshot.BuiltIn, q snapshot.Que
 	}
 	if err != nil {
 		return err
+	}
+	if o.answer != nil {
+		return o.answer(ctx)
 	}
 	return r.Run(ctx)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,6 +31,13 @@ func reportSchema(t *testing.T, allowsNewFields bool) []byte {
 		reflector.CommentMap[name] = strings.Join(strings.Fields(comment), " ")
 	}
 	schema := reflector.Reflect(&report.Report{})
+	// The reflector takes the fields of an embedded pointer as required, although they are absent if it is nil.
+	for _, name := range []string{"Totals", "Group"} {
+		sum := schema.Definitions[name]
+		sum.Required = slices.DeleteFunc(sum.Required, func(field string) bool {
+			return slices.Contains(schema.Definitions["MeanRequests"].Required, field)
+		})
+	}
 	schema.Title = "The output of kubectl cpuwhy -o json"
 	data, err := json.MarshalIndent(schema, "", "  ")
 	if err != nil {

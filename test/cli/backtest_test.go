@@ -67,7 +67,6 @@ func TestTuneWithoutAHistorySaysSoAndAnswersTheRest(t *testing.T) {
 func TestBacktestMistakes(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]string{
-		"hpa --demo --tune --since=1h":               "for one HPA or one workload",
 		"hpa --demo steddy --tune --since=1h":        `did you mean "steady"`,
 		"hpa --demo steady --tune --what-if=min=3":   "one of --tune and --what-if",
 		"hpa steady --tune -w":                       "use one of",

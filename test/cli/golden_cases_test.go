@@ -8,6 +8,9 @@ var goldenCases = map[string][]goldenCase{
 		{"since", "-f testdata/diff/slow-start.yaml --base demo.json --since 6m --fail-on warning", textOnly},
 	},
 	"pod": {
+		{"tune-many", "-f " + savedFleet + " --tune", textWith(wideView, csvView, markdownView)},
+		{"tune-many-fields", "-f " + savedFleet + " -n media --tune --group-by app", textAndJSON},
+		{"tune-many-unjudged", "-f scenes/manifests.yaml --tune", textAndJSON},
 		{"demo", "--demo -A", textWith(containersView, rowsView, colorView, markdownView)},
 		{"demo-throttled", "--demo deploy/bursty", textAndJSONWith(wideView, colorView, asciiView)},
 		{"demo-diluted", "--demo deploy/diluted", textAndJSON},

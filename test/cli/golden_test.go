@@ -35,6 +35,7 @@ var (
 	colorView      = goldenView{suffix: ".color.txt", flags: "--color=always"}
 	markdownView   = goldenView{suffix: ".md", flags: "-o markdown"}
 	htmlView       = goldenView{suffix: ".html", flags: "-o html"}
+	csvView        = goldenView{suffix: ".csv", flags: "-o csv"}
 	asciiView      = goldenView{suffix: ".ascii.txt", locale: "C"}
 
 	textOnly    = []goldenView{textView}

@@ -66,7 +66,6 @@ const (
 	pastOwners        = prometheusAPI + "query_range kube_pod_owner"
 	clusterLabelQuery = prometheusAPI + "query container_cpu_usage_seconds_total"
 	pastStarts        = prometheusAPI + "query_range container_start_time_seconds"
-	pastResources     = prometheusAPI + "query_range kube_pod_container_resource_requests"
 	pastReplicas      = prometheusAPI + "query_range kube_horizontalpodautoscaler_spec_max_replicas"
 	pastThrottles     = prometheusAPI + "query_range container_cpu_cfs_throttled_periods_total"
 	proxyProbe        = prometheusAPI + "query"

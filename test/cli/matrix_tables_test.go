@@ -139,7 +139,6 @@ var (
 		pastUsage:     faults.Gap("past usage of deployment/api"),
 		pastOwners:    pastDetailLost.But(faults.Hang, faults.Gap("past usage of deployment/api")),
 		pastStarts:    pastDetailLost,
-		pastResources: pastDetailLost,
 		pastReplicas:  pastDetailLost,
 		pastThrottles: pastDetailLost,
 	}

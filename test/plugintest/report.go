@@ -31,6 +31,7 @@ type Report struct {
 	Components []Component
 	Timelines  []Timeline
 	Backtests  []Backtest
+	Totals     Totals
 	Pods       []Pod
 	HPAs       []HPA
 	WhatIf     *Report
@@ -151,17 +152,45 @@ type Backtest struct {
 	Fidelity                 struct{ Near bool }
 	Verdict                  string
 	Candidates               []Candidate
+	Workload                 struct{ Kind, Namespace, Name string }
+	Reason, Group            string
+	Short, Screened          bool
+	Requested                Requested
+}
+
+// Advice returns the verdict of --tune, followed by the settings of the first candidate if there is one.
+func (b Backtest) Advice() string {
+	if len(b.Candidates) == 0 {
+		return b.Verdict
+	}
+	return b.Verdict + " " + b.Candidates[0].Settings
+}
+
+// Requested holds the mean requests with today's settings and with those that --tune advises.
+type Requested struct{ TodayMillicores, AdvisedMillicores, ExtraMemoryBytes float64 }
+
+// Totals holds the report's totals, or those of one of their groups.
+type Totals struct {
+	Requested
+	Name                                 string
+	Workloads, Short, Changed, NotJudged int
+	Groups                               []Totals
+	Nodes                                *struct {
+		AllocatableMillicores int
+		ByCPU, Freed          float64
+		Partial               bool
+	}
+	Interrupted bool
 }
 
 // Candidate is a set of HPA and request settings that --tune proposes.
 type Candidate struct {
 	Run
 	Goal, Settings string
-	With           RunSettings
 	Advice         []Advice
 }
 
-// RunSettings holds the settings with which a candidate was backtested.
+// RunSettings holds the settings with which a run was simulated.
 type RunSettings struct {
 	RequestMillicores, Target, MinReplicas, MaxReplicas, UpWindowSeconds int
 }
@@ -170,6 +199,7 @@ type RunSettings struct {
 type Run struct {
 	MeanReplicas, SecondsAtMax, RequestedCoreHours float64
 	PeakReplicas                                   int
+	With                                           RunSettings
 	Scalings                                       []Scaling
 }
 

@@ -87,7 +87,7 @@ func (s *scraper) scrape(w *workload) {
 			// The seed is the same for every replica, so the replicas see the same cAdvisor readings, each at its own
 			// scrape times.
 			s.container(p, fmt.Sprintf(`%s,pod=%q`, common, p.name), rand.New(rand.NewPCG(uint64(i), 1)))
-			s.podState(p, fmt.Sprintf(`%s,pod=%q`, common, p.name))
+			s.podState(w, p, fmt.Sprintf(`%s,pod=%q`, common, p.name))
 		}
 		s.hpaState(w, fmt.Sprintf(`%s,horizontalpodautoscaler=%q`, common, w.name))
 	}
@@ -173,14 +173,16 @@ func (s *scraper) container(p pod, labels string, housekeeping *rand.Rand) {
 	}
 }
 
-func (s *scraper) podState(p pod, labels string) {
+func (s *scraper) podState(w *workload, p pod, labels string) {
 	if s.state == noState {
 		return
 	}
 	ofCPU := "{" + labels + `,container="app",resource="cpu"}`
 	for _, at := range s.times(p.start, p.end) {
-		s.write("kube_pod_container_resource_requests"+ofCPU, at, requestMillicores/1000.0)
-		s.write("kube_pod_container_resource_limits"+ofCPU, at, limitMillicores/1000.0)
+		s.write("kube_pod_container_resource_requests"+ofCPU, at, w.request/1000)
+		if w.limit > 0 {
+			s.write("kube_pod_container_resource_limits"+ofCPU, at, w.limit/1000)
+		}
 		s.write("kube_pod_start_time{"+labels+"}", at, s.unix(p.start))
 		s.write("kube_pod_owner{"+labels+`,owner_kind="ReplicaSet",owner_name="`+p.replicaSet+`"}`, at, 1)
 		if s.state == allState && at >= float64(p.start+10) {
@@ -190,7 +192,7 @@ func (s *scraper) podState(p pod, labels string) {
 }
 
 func (s *scraper) hpaState(w *workload, labels string) {
-	if s.state == noState {
+	if s.state == noState || w.maxReplicas == 0 {
 		return
 	}
 	const prefix = "kube_horizontalpodautoscaler_"
@@ -212,7 +214,7 @@ func (w *workload) utilization(at int) float64 {
 	for _, p := range w.pods {
 		if p.start+10 <= at && at < p.end {
 			used += p.usage(at)
-			requested += requestMillicores
+			requested += w.request
 		}
 	}
 	return math.Floor(100 * used / requested)

@@ -12,11 +12,14 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,82 +56,100 @@ type history struct {
 	outage    [2]int
 	// flags are additional command-line flags for the store.
 	flags []string
+	// namespaces, unless it is empty, replaces the namespace shop. Each gets a copy of all workloads. It needs
+	// VictoriaMetrics.
+	namespaces []string
+}
+
+// served is a running store, and a plugin that uses it.
+type served struct {
+	plugintest.Program
+	store *exec.Cmd
+	// queries counts the requests that the plugin has sent to the store, and rawReads those for raw counters.
+	queries, rawReads *atomic.Int64
 }
 
 // serve starts a store and a fake API server that both have the workloads, and returns a plugin that uses them.
-func (h history) serve(t testing.TB) plugintest.Program {
+func (h history) serve(t testing.TB) plugintest.Program { return h.serveCounting(t).Program }
+
+func (h history) serveCounting(t testing.TB) served {
 	// The time is truncated to a whole minute. The steps of a query are on whole minutes too, so they fall on the same
 	// samples in every run.
 	now := time.Now().Truncate(time.Minute)
-	dir := t.TempDir()
-	samples, data := filepath.Join(dir, "samples"), filepath.Join(dir, "data")
-	h.writeSamples(t, samples, now)
+	if len(h.namespaces) == 0 {
+		h.namespaces = []string{"shop"}
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	must(t, listener.Close())
 	address := listener.Addr().String()
+	s := served{queries: &atomic.Int64{}, rawReads: &atomic.Int64{}}
 	if h.store == victoriaMetrics {
-		h.start(t, address, h.store, "-storageDataPath="+data, "-httpListenAddr="+address)
-		fillVictoria(t, address, samples)
+		s.store = h.startVictoria(t, address, now)
 	} else {
-		fill := exec.Command("promtool", "tsdb", "create-blocks-from", "openmetrics", "-q", samples, data)
-		if output, err := fill.CombinedOutput(); err != nil {
-			t.Fatalf("promtool: %v: %s", err, output)
-		}
-		h.start(t, address, h.store,
-			"--config.file="+os.DevNull, "--storage.tsdb.path="+data, "--web.listen-address="+address)
+		s.store = h.startPrometheus(t, address, now)
 	}
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
+	counting := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.queries.Add(1)
+		if strings.Contains(r.URL.Query().Get("query"), `"cpuwhy_part", "used"`) {
+			s.rawReads.Add(1)
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(counting.Close)
+
 	var objects []string
-	for _, w := range h.workloads {
-		if !w.inOtherCluster {
-			objects = append(objects, w.objects(now))
+	for _, namespace := range h.namespaces {
+		for _, w := range h.workloads {
+			if !w.inOtherCluster {
+				objects = append(objects, strings.ReplaceAll(w.objects(now), "namespace: shop", "namespace: "+namespace))
+			}
 		}
 	}
 	server := fakeapi.New(t, objects...)
 	// With the kubelet denied, the plugin asks the store instead.
 	server.Handle("/proxy/", fakeapi.Status(http.StatusForbidden))
-	env := append(server.Env(t), "CPUWHY_PROMETHEUS=http://"+address)
-	return plugintest.Program{Path: binary, Env: env}.WithLongTimeout()
+	env := append(server.Env(t), "CPUWHY_PROMETHEUS="+counting.URL)
+	s.Program = plugintest.Program{Path: binary, Env: env}.WithLongTimeout()
+	return s
 }
 
-// lastSeries is written after all other series. Once a store returns it, the store has ingested everything.
-const lastSeries = "filled"
+func (h history) scraper(now time.Time) scraper {
+	return scraper{stack: h.stack, now: now, from: h.from, outage: h.outage, random: rand.New(rand.NewPCG(1, 1))}
+}
 
-func (h history) writeSamples(t testing.TB, path string, now time.Time) {
-	file, err := os.Create(path)
+func (h history) startPrometheus(t testing.TB, address string, now time.Time) *exec.Cmd {
+	dir := t.TempDir()
+	samples, data := filepath.Join(dir, "samples"), filepath.Join(dir, "data")
+	file, err := os.Create(samples)
 	must(t, err)
 	out := bufio.NewWriter(file)
-	s := scraper{stack: h.stack, now: now, from: h.from, outage: h.outage, random: rand.New(rand.NewPCG(1, 1))}
+	s := h.scraper(now)
 	s.write = func(series string, at, value float64) {
-		stamp := strconv.FormatFloat(float64(now.Unix())+at, 'f', 3, 64)
-		if h.store == victoriaMetrics {
-			stamp = strings.Replace(stamp, ".", "", 1)
-		}
-		_, _ = fmt.Fprintf(out, "%s %.4f %s\n", series, value, stamp) // Flush reports any write error.
+		// Flush reports any write error.
+		_, _ = fmt.Fprintf(out, "%s %.4f %.3f\n", series, value, float64(now.Unix())+at)
 	}
 	for _, w := range h.workloads {
 		s.scrape(w)
 	}
-	s.write(lastSeries, -hour, 1)
 	_, _ = out.WriteString("# EOF\n")
 	must(t, errors.Join(out.Flush(), file.Close()))
+	fill := exec.Command("promtool", "tsdb", "create-blocks-from", "openmetrics", "-q", "--max-block-duration=24h",
+		samples, data)
+	if output, err := fill.CombinedOutput(); err != nil {
+		t.Fatalf("promtool: %v: %s", err, output)
+	}
+	return h.start(t, address,
+		"--config.file="+os.DevNull, "--storage.tsdb.path="+data, "--web.listen-address="+address)
 }
 
-func (h history) start(t testing.TB, address, program string, args ...string) {
-	store := exec.CommandContext(t.Context(), program, append(args, h.flags...)...)
+func (h history) start(t testing.TB, address string, args ...string) *exec.Cmd {
+	store := exec.CommandContext(t.Context(), h.store, append(args, h.flags...)...)
 	must(t, store.Start())
 	t.Cleanup(func() { _ = store.Wait() }) // Wait returns an error, because the process is killed.
 	waitForResponse(t, "http://"+address+"/api/v1/query?query=1", "success")
-}
-
-func fillVictoria(t testing.TB, address, samples string) {
-	file, err := os.Open(samples)
-	must(t, err)
-	response, err := http.Post("http://"+address+"/api/v1/import/prometheus", "text/plain", file)
-	must(t, err)
-	must(t, response.Body.Close())
-	waitForResponse(t, "http://"+address+"/internal/force_flush", "")
-	waitForResponse(t, "http://"+address+"/api/v1/export?match[]="+lastSeries, lastSeries)
+	return store
 }
 
 func waitForResponse(t testing.TB, url, part string) {

@@ -14,10 +14,11 @@ import (
 const (
 	minute, hour = 60, 3600
 	seriesEnd    = hour
-	longAgo      = -30 * 24 * hour
+	day          = 24 * hour
+	longAgo      = -30 * day
 )
 
-// workload is a Deployment with an HPA, and its true history.
+// workload is a Deployment, and its true history.
 type workload struct {
 	name string
 	// labels holds additional labels for each series. It is empty or begins with a comma.
@@ -27,10 +28,13 @@ type workload struct {
 	pods           []pod
 	// replicas and target are the HPA's replica count and target utilization over time. Its minReplicas is always 2.
 	replicas, target timeSeries
-	maxReplicas      int
+	// maxReplicas is zero if the workload has no HPA.
+	maxReplicas int
+	// request and limit are in millicores. A limit of zero is none.
+	request, limit float64
 }
 
-// pod is a pod with one container, which has a limit of one core. The pod becomes Ready ten seconds after it starts.
+// pod is a pod with one container. The pod becomes Ready ten seconds after it starts.
 type pod struct {
 	name, replicaSet string
 	start, end       int
@@ -61,7 +65,10 @@ func during(from, to int, value float64, otherwise timeSeries) timeSeries {
 }
 
 func newWorkload(name string) *workload {
-	return &workload{name: name, replicas: constant(2), target: constant(60), maxReplicas: 6}
+	return &workload{
+		name: name, replicas: constant(2), target: constant(60), maxReplicas: 6,
+		request: requestMillicores, limit: limitMillicores,
+	}
 }
 
 // add adds a pod of the given revision, which runs from start to end. Its name is truncated as Kubernetes would
@@ -134,21 +141,21 @@ func retargeted() *workload {
 }
 
 const (
-	ownersYAML = `
+	deploymentYAML = `
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: NAME, namespace: shop}
 spec: {replicas: %[1]d, selector: {matchLabels: {app: NAME}}, template: {spec: SPEC}}
-status: {replicas: %[1]d, readyReplicas: %[1]d}
----
+status: {replicas: %[1]d, readyReplicas: %[1]d}`
+	hpaYAML = `
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata: {name: NAME, namespace: shop}
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: NAME}
   minReplicas: 2
-  maxReplicas: %[2]d
-  metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: %.0[3]f}}}]`
+  maxReplicas: %d
+  metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: %.0f}}}]`
 	podYAML = `
 apiVersion: v1
 kind: Pod
@@ -175,7 +182,10 @@ containers: [{name: app, usage: {cpu: %.0[6]fm}}]`
 // objects returns the manifests of the workload's objects as the API server has them at the start of the test.
 func (w *workload) objects(now time.Time) string {
 	date := func(at int) string { return now.Add(time.Duration(at) * time.Second).UTC().Format(time.RFC3339) }
-	documents := []string{fmt.Sprintf(ownersYAML, int(w.replicas(0)), w.maxReplicas, w.target(0))}
+	documents := []string{fmt.Sprintf(deploymentYAML, int(w.replicas(0)))}
+	if w.maxReplicas > 0 {
+		documents = append(documents, fmt.Sprintf(hpaYAML, w.maxReplicas, w.target(0)))
+	}
 	for _, p := range w.pods {
 		if p.start <= 0 && p.end > 0 {
 			hash := strings.TrimPrefix(p.replicaSet, w.name+"-")
@@ -183,8 +193,11 @@ func (w *workload) objects(now time.Time) string {
 				p.name, hash, date(p.start), date(p.start+10), date(0), p.usage(0), date(p.lastStart())))
 		}
 	}
-	spec := fmt.Sprintf(
-		"{nodeName: worker, containers: [{name: app, resources: {requests: {cpu: %dm}, limits: {cpu: %dm}}}]}",
-		requestMillicores, limitMillicores)
+	var limits string
+	if w.limit > 0 {
+		limits = fmt.Sprintf(", limits: {cpu: %.0fm}", w.limit)
+	}
+	spec := fmt.Sprintf("{nodeName: worker, containers: [{name: app, resources: {requests: {cpu: %.0fm}%s}}]}",
+		w.request, limits)
 	return strings.NewReplacer("NAME", w.name, "SPEC", spec).Replace(strings.Join(documents, "\n---\n"))
 }

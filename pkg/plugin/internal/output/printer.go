@@ -19,6 +19,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/interrupt"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/csv"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/html"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/markdown"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/sarif"
@@ -58,7 +59,7 @@ type Answer struct {
 }
 
 // Formats are the values of -o.
-var Formats = []string{"wide", "markdown", "html", "json", "yaml", "sarif", "jsonpath=", "go-template="}
+var Formats = []string{"wide", "markdown", "html", "json", "yaml", "csv", "sarif", "jsonpath=", "go-template="}
 
 func (p *Printer) isText() bool { return p.Format == "" || p.Format == "wide" }
 
@@ -85,7 +86,7 @@ func (p *Printer) ShownFindings() int {
 // reading anything, so that a typo fails quickly.
 func (p *Printer) Validate() (err error) {
 	switch {
-	case p.isText(), IsDocument(p.Format), p.Format == "json", p.Format == "sarif":
+	case p.isText(), IsDocument(p.Format), p.Format == "json", p.Format == "csv", p.Format == "sarif":
 	case p.Format == "yaml":
 		p.resourcePrinter = &printers.YAMLPrinter{}
 	default:
@@ -119,6 +120,9 @@ func (p *Printer) write(w io.Writer, a Answer, screen text.Screen) error {
 	case p.Format == "sarif":
 		workingDir, _ := os.Getwd() // If this fails, absolute paths simply stay absolute.
 		return sarif.Write(w, r, p.Checks, p.Version, workingDir)
+	case p.Format == "csv":
+		p.writeOmissions(r)
+		return csv.Write(w, r, !p.NoHeaders)
 	case p.resourcePrinter != nil:
 		return p.printAsResource(w, r)
 	case IsDocument(p.Format):
@@ -128,14 +132,19 @@ func (p *Printer) write(w io.Writer, a Answer, screen text.Screen) error {
 		a.Options.Notice = ""
 	}
 	if p.NoHeaders {
-		for _, gap := range r.Gaps {
-			_, _ = fmt.Fprintf(p.ErrOut, "unknown: %s: %s\n", gap.What, gap.Why)
-		}
-		for _, skipped := range ptr.Deref(r.WhatIf, report.WhatIf{}).Skipped {
-			_, _ = fmt.Fprintf(p.ErrOut, "skipped: %s: %s\n", skipped.Object.Title(), skipped.Why)
-		}
+		p.writeOmissions(r)
 	}
 	return text.Write(w, a.View, r, p.viewOptions(a.Options, screen), screen)
+}
+
+// writeOmissions writes the gaps and the skipped workloads to stderr, for a format that has only rows.
+func (p *Printer) writeOmissions(r *report.Report) {
+	for _, gap := range r.Gaps {
+		_, _ = fmt.Fprintf(p.ErrOut, "unknown: %s: %s\n", gap.What, gap.Why)
+	}
+	for _, skipped := range ptr.Deref(r.WhatIf, report.WhatIf{}).Skipped {
+		_, _ = fmt.Fprintf(p.ErrOut, "skipped: %s: %s\n", skipped.Object.Title(), skipped.Why)
+	}
 }
 
 // writeDocument writes the view as Markdown or HTML. If nothing was found, the document says so.

@@ -1,6 +1,10 @@
 package report
 
-import "github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+import (
+	"cmp"
+
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
+)
 
 // Advice is one step that the user can take.
 type Advice struct {
@@ -38,6 +42,14 @@ type NewSettings struct {
 	Bounds []BoundChange `json:"bounds,omitempty"`
 }
 
+// Add adds the values of a later step, for the containers and for the HPA's range, target utilization and windows.
+func (s *NewSettings) Add(later NewSettings) {
+	s.Containers = append(s.Containers, later.Containers...)
+	s.MinReplicas, s.MaxReplicas = cmp.Or(later.MinReplicas, s.MinReplicas), cmp.Or(later.MaxReplicas, s.MaxReplicas)
+	s.TargetUtilization = cmp.Or(later.TargetUtilization, s.TargetUtilization)
+	s.UpWindow, s.DownWindow = cmp.Or(later.UpWindow, s.UpWindow), cmp.Or(later.DownWindow, s.DownWindow)
+}
+
 // ContainerChange holds the new CPU settings of one container. Without a name, they are the pod-level resources.
 type ContainerChange struct {
 	Name    string `json:"name,omitempty"`
@@ -70,4 +82,12 @@ type ManagedBy struct {
 	Fields []string `json:"fields,omitempty"`
 	// Parent is what manages the source in turn.
 	Parent *ManagedBy `json:"parent,omitempty"`
+}
+
+// String names the source with its tool, such as "release shop (Helm)", or whichever of the two is known.
+func (m *ManagedBy) String() string {
+	if m.Source == "" || m.Tool == "" {
+		return m.Source + m.Tool
+	}
+	return m.Source + " (" + m.Tool + ")"
 }

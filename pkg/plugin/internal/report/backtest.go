@@ -2,22 +2,24 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 )
 
 // Backtest describes what an HPA did over a past time range, and what it would have done with other settings. With
-// --tune, a workload that has no HPA also gets a Backtest, under the workload's name.
+// --tune, a workload that has no HPA also gets a Backtest, under the workload's name. If several workloads are tuned,
+// each gets one, and the runs have neither series nor scalings.
 type Backtest struct {
 	Namespace string    `json:"namespace,omitempty"`
 	Name      string    `json:"name"`
-	From      time.Time `json:"from"`
-	To        time.Time `json:"to"`
+	From      time.Time `json:"from,omitzero"`
+	To        time.Time `json:"to,omitzero"`
 	// Workload is the HPA's target. It matches the Object of one of the report's timelines.
 	Workload kube.ObjectRef `json:"workload"`
 	// SliceSeconds is the time that each point of a run's series covers.
-	SliceSeconds float64 `json:"sliceSeconds"`
+	SliceSeconds float64 `json:"sliceSeconds,omitempty"`
 	// Unit is the unit of the readings and the targets. It is absent if the HPA has no CPU metric.
 	Unit Unit `json:"unit,omitempty"`
 	// Target and MaxReplicas are the HPA's current settings.
@@ -27,8 +29,8 @@ type Backtest struct {
 	Changes []SettingChange `json:"changes,omitempty"`
 	// Basis can have the keys replicas, reading, target, maxReplicas and requestMillicores.
 	Basis Basis `json:"basis,omitempty"`
-	// Actual is what really happened.
-	Actual  Run      `json:"actual"`
+	// Actual is what really happened. It is absent if the workload has no history.
+	Actual  Run      `json:"actual,omitzero"`
 	Summary []string `json:"summary"`
 
 	// Replayed is a simulation with the settings that applied at the time, and Fidelity compares it with Actual.
@@ -46,10 +48,29 @@ type Backtest struct {
 	// Short is true if the current settings left the pods short of CPU or of headroom. If the verdict is Keep as well,
 	// no settings were found that fix the shortage. It is absent if nothing was evaluated.
 	Short *bool `json:"short,omitempty"`
+	// Reason says in a few words why --tune recommends nothing although it might, or less than it would like to.
+	Reason string `json:"reason,omitempty"`
+	// Requested is what the workload adds to the report's totals. It is absent unless the verdict is Change or Keep.
+	Requested *MeanRequests `json:"requested,omitempty"`
+	// Group is the name of the workload's entry in the groups of the report's totals.
+	Group string `json:"group,omitempty"`
+	// Screened is true if aggregate queries showed that the verdict is Keep, so that no backtest was run.
+	Screened bool `json:"screened,omitempty"`
 	// Answer holds the summary sentences for --what-if or --tune, and Notes list the assumptions behind them.
 	Answer []string `json:"answer,omitempty"`
 	Notes  []Step   `json:"notes,omitempty"`
 }
+
+// Advised returns the candidate that --tune recommends, or nil.
+func (b *Backtest) Advised() *Candidate {
+	if b.Verdict != Change {
+		return nil
+	}
+	return &b.Candidates[0]
+}
+
+// IsShort reports whether --tune judged the workload, and found it short of CPU or of headroom.
+func (b *Backtest) IsShort() bool { return b.Requested != nil && b.Short != nil && *b.Short }
 
 // AssumedSettings returns the display names of a backtest's settings whose past values were not recorded, and are
 // therefore assumed.
@@ -135,6 +156,17 @@ type Candidate struct {
 	Advice []Advice `json:"advice,omitempty"`
 }
 
+// Owners names the tools and sources that own the candidate's settings, such as "Helm release shop".
+func (c *Candidate) Owners() (owners []string) {
+	for _, step := range c.Advice {
+		if m := step.ManagedBy; m != nil {
+			owners = append(owners, m.String())
+		}
+	}
+	slices.Sort(owners)
+	return slices.Compact(owners)
+}
+
 // RunSettings are the settings of a run in which they do not change. Zero means that a setting is not set.
 type RunSettings struct {
 	Request     float64 `json:"requestMillicores,omitempty"`
@@ -186,7 +218,7 @@ type Run struct {
 	// With holds the settings that the run used.
 	With *RunSettings `json:"with,omitempty"`
 
-	Series   []RunPoint `json:"series"`
+	Series   []RunPoint `json:"series,omitzero"`
 	Scalings []Scaling  `json:"scalings,omitempty"`
 }
 

@@ -33,6 +33,8 @@ type Report struct {
 	// Timelines and Backtests hold the history of workloads and of HPAs, as read with --since.
 	Timelines []Timeline `json:"timelines,omitempty"`
 	Backtests []Backtest `json:"backtests,omitempty"`
+	// Totals adds up the backtests of --tune.
+	Totals *Totals `json:"totals,omitempty"`
 	// Prometheus is the address, without credentials, of the Prometheus server that was read.
 	Prometheus string `json:"prometheus,omitempty"`
 	// Trends are set during a watch (-w).

@@ -26,6 +26,8 @@ type Request struct {
 	WhatIf *setting.Change
 	// Recommend asks for better settings, even if nothing is wrong. A feature computes them, not the core.
 	Recommend bool
+	// GroupBy is the label by which the totals of those settings are added up. It is empty without --group-by.
+	GroupBy string
 
 	// Window, if it is set, asks about that part of the past.
 	Window Window
@@ -68,6 +70,13 @@ const (
 
 // ChangesSettings reports whether the request asks about settings other than the current ones.
 func (r Request) ChangesSettings() bool { return r.WhatIf != nil || r.Recommend }
+
+// TunesMany reports whether the request asks for better settings for many workloads, given the objects that it selects.
+// A request for totals by label counts as that, even if it selects only one.
+func (r Request) TunesMany(found snapshot.Found) bool {
+	workloads := len(found.Groups) + len(found.HPAs)
+	return r.Recommend && (workloads > 1 || workloads == 1 && r.GroupBy != "")
+}
 
 // RulesNotice returns a sentence that names the Kubernetes version whose rules apply. It returns an empty string unless
 // the user gave a version.

@@ -11,8 +11,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// readingOf returns a Reading that answers about the found objects, which are pods, HPAs or nodes according to kind.
-func (r *Runner) readingOf(kind snapshot.BuiltIn, facts *snapshot.Snapshot, found snapshot.Found) Reading {
+// answerAbout returns a Reading that answers about the found objects, which are pods, HPAs or nodes according to kind.
+func (r *Runner) answerAbout(kind snapshot.BuiltIn, facts *snapshot.Snapshot, found snapshot.Found) Reading {
 	return Reading{facts, func(a analysis.Analyzer) (output.Answer, error) {
 		index := snapshot.NewIndex(facts)
 		options := r.ViewOptions

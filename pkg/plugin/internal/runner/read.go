@@ -14,36 +14,60 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// readSelection reads the pods, HPAs or nodes that the request selects.
+// Selection is a snapshot, and the pods, HPAs or nodes in it that a request selects.
+type Selection struct {
+	// Request is the user's, with the kind of object that was found.
+	Request request.Request
+	Facts   *snapshot.Snapshot
+	Found   snapshot.Found
+}
+
+// readSelection reads the pods, HPAs or nodes that the request selects, and their history if that was asked for.
 func (r *Runner) readSelection(ctx context.Context) (Reading, error) {
+	defer r.Source.Close()
+	selection, err := r.selectObjects(ctx)
+	if err != nil {
+		return Reading{}, err
+	}
+	return r.ReadingOf(ctx, selection), nil
+}
+
+// Select reads the objects that the request selects, without their history. It is for a feature that decides by them
+// how to go on. The caller has to close the source.
+func (r *Runner) Select(ctx context.Context) (Selection, error) { return read(ctx, r, r.selectObjects) }
+
+func (r *Runner) selectObjects(ctx context.Context) (Selection, error) {
 	req := r.Analyzer.Request
-	reading, err := r.readKind(ctx, req)
+	selection, err := r.selectKind(ctx, req)
 	if req.Kind == snapshot.HPAKind && req.Recommend && errors.Is(err, snapshot.ErrNotFound) {
 		// A CPU request can be recommended even for a workload that has no HPA, so try again with its pods.
+		r.Source.Close()
 		req.Kind = snapshot.PodKind
-		if pods, podsErr := r.readKind(ctx, req); !errors.Is(podsErr, snapshot.ErrNotFound) {
+		if pods, podsErr := r.selectKind(ctx, req); !errors.Is(podsErr, snapshot.ErrNotFound) {
 			return pods, podsErr
 		}
 	}
-	return reading, err
+	return selection, err
 }
 
-func (r *Runner) readKind(ctx context.Context, req request.Request) (Reading, error) {
-	defer r.Source.Close()
+func (r *Runner) selectKind(ctx context.Context, req request.Request) (Selection, error) {
 	guide := r.Analyzer
 	guide.Request = req
 	facts, found, err := r.Source.Read(ctx, req, source.Hooks{Guide: guide, Preview: r.previewer(req)})
 	if err != nil {
-		return Reading{}, err
+		return Selection{}, err
 	}
-	if err := ValidateWindow(req, facts); err != nil {
-		return Reading{}, err
-	}
-	if workloads := found.Workloads(); req.Window.IsSet() && len(workloads) > 0 {
+	return Selection{req, facts, found}, ValidateWindow(req, facts)
+}
+
+// ReadingOf adds the history to a selection if the request asks for that, and returns the usual answer about it.
+func (r *Runner) ReadingOf(ctx context.Context, s Selection) Reading {
+	req, facts := s.Request, s.Facts
+	if workloads := s.Found.Workloads(); req.Window.IsSet() && len(workloads) > 0 {
 		read := CollectHistories(facts, req.Window, r.Source.Histories(ctx, req, facts, workloads))
 		facts.History = cmp.Or(read, facts.History)
 	}
-	return r.readingOf(req.Kind, facts, found), nil
+	return r.answerAbout(req.Kind, facts, s.Found)
 }
 
 // ValidateWindow returns an error if the user named a window that the facts cannot have: one that has not begun, or
@@ -81,7 +105,7 @@ func CollectHistories(
 			continue
 		}
 		all.Subjects = append(all.Subjects, history.Subject)
-		all.Step = max(all.Step, snapshot.Seconds(history.Step.Seconds()))
+		all.Step = max(all.Step, history.Step)
 		facts.Prometheus = history.Store
 	}
 	if len(all.Subjects) == 0 {
@@ -100,7 +124,7 @@ func (r *Runner) previewer(req request.Request) func(*snapshot.Snapshot, snapsho
 		if req.Kind == snapshot.PodKind {
 			found = found.WithRefused(req.Query, facts)
 		}
-		answer, err := r.analyze(r.readingOf(req.Kind, facts, found))
+		answer, err := r.analyze(r.answerAbout(req.Kind, facts, found))
 		if err == nil && answer.Empty == "" {
 			r.preview.Show(answer)
 		}

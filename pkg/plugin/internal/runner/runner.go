@@ -43,13 +43,13 @@ type ReadFunc func(context.Context) (Reading, error)
 func (r *Runner) Run(ctx context.Context) error { return r.RunWith(ctx, r.readSelection) }
 
 // RunWith is like Run, but takes a custom function to read the source and answer from it.
-func (r *Runner) RunWith(ctx context.Context, read ReadFunc) error {
+func (r *Runner) RunWith(ctx context.Context, from ReadFunc) error {
 	r.preview = r.Printer.NewPreview()
 	defer r.preview.Close(false) // After an interrupt the preview stays on the screen, since it is the only answer.
 	if r.Analyzer.Watch > 0 {
-		return r.watch(ctx, read)
+		return r.watch(ctx, from)
 	}
-	reading, err := r.read(ctx, read)
+	reading, err := read(ctx, r, from)
 	if err != nil {
 		return err
 	}
@@ -63,14 +63,16 @@ func (r *Runner) RunWith(ctx context.Context, read ReadFunc) error {
 	return cmp.Or(saveErr, r.Printer.Finish(ctx, answer))
 }
 
-func (r *Runner) read(ctx context.Context, read ReadFunc) (Reading, error) {
-	reading, err := interrupt.Run(ctx, func() (Reading, error) { return read(ctx) })
+// read calls a function that reads the source. It returns at once on an interrupt.
+func read[T any](ctx context.Context, r *Runner, from func(context.Context) (T, error)) (T, error) {
+	result, err := interrupt.Run(ctx, func() (T, error) { return from(ctx) })
 	err = cmp.Or(ctx.Err(), err)
 	if err != nil {
 		r.Printer.Progress.Stop()
-		return Reading{}, r.Source.Connection().AddToError(err)
+		var none T
+		return none, r.Source.Connection().AddToError(err)
 	}
-	return reading, nil
+	return result, nil
 }
 
 // answer analyzes the reading. It returns at once on an interrupt, because a search for settings can take seconds.
@@ -99,8 +101,19 @@ func (r *Runner) save(facts *snapshot.Snapshot) error {
 
 // notice returns the line above the view that says where the facts come from, or an empty string.
 func (r *Runner) notice(facts *snapshot.Snapshot, answer *report.Report) string {
-	if slices.ContainsFunc(answer.Timelines, func(t report.Timeline) bool { return t.Simulated }) {
+	if isSimulated(facts.History, answer) {
 		return "Demo: pods from a real test cluster, not yours, with a simulated history."
 	}
 	return r.Source.Notice(facts, words.Clock{Zone: r.Printer.Zone()})
+}
+
+// isSimulated reports whether an answer rests on a simulated history. The history may be nil.
+func isSimulated(history *snapshot.History, answer *report.Report) bool {
+	isUsed := func(s snapshot.Subject) bool {
+		return slices.ContainsFunc(answer.Timelines, func(t report.Timeline) bool { return t.Object == s.ID() }) ||
+			answer.Totals != nil &&
+				slices.ContainsFunc(answer.Backtests, func(b report.Backtest) bool { return b.Workload == s.ID() })
+	}
+	return history != nil &&
+		slices.ContainsFunc(history.Subjects, func(s snapshot.Subject) bool { return s.Simulated && isUsed(s) })
 }

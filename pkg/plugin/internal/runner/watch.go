@@ -14,10 +14,10 @@ import (
 
 // watch shows a new frame at each interval until it is interrupted. A failure to read the first frame ends the watch,
 // because that is more likely a user's mistake than an outage. After later failures it keeps trying.
-func (r *Runner) watch(ctx context.Context, read ReadFunc) error {
+func (r *Runner) watch(ctx context.Context, from ReadFunc) error {
 	ticker := time.NewTicker(r.Analyzer.Watch)
 	defer ticker.Stop()
-	facts, answer, err := r.nextFrame(ctx, read, nil)
+	facts, answer, err := r.nextFrame(ctx, from, nil)
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (r *Runner) watch(ctx context.Context, read ReadFunc) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		next, answer, err := r.nextFrame(ctx, read, facts)
+		next, answer, err := r.nextFrame(ctx, from, facts)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -55,9 +55,9 @@ func (r *Runner) watch(ctx context.Context, read ReadFunc) error {
 
 // nextFrame reads and answers once. The new snapshot carries over the samples of the previous one, which may be nil.
 func (r *Runner) nextFrame(
-	ctx context.Context, read ReadFunc, previous *snapshot.Snapshot,
+	ctx context.Context, from ReadFunc, previous *snapshot.Snapshot,
 ) (*snapshot.Snapshot, output.Answer, error) {
-	reading, err := r.read(ctx, read)
+	reading, err := read(ctx, r, from)
 	if err != nil {
 		return nil, output.Answer{}, err
 	}

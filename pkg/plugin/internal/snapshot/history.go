@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -23,9 +24,14 @@ type History struct {
 	Subjects []Subject `json:"subjects,omitempty"`
 }
 
+// StepOf returns the minimum time between two readings of a subject.
+func (h *History) StepOf(s *Subject) Seconds { return cmp.Or(s.Step, h.Step) }
+
 // Subject is the history of one workload or one pod. It includes every container that ran for it in the time range.
 type Subject struct {
 	Object
+	// Step replaces the step of the history for this subject, unless it is zero.
+	Step Seconds `json:"stepSeconds,omitempty"`
 	// Runs are sorted by pod, container and time.
 	Runs []Run `json:"runs,omitempty"`
 	// Lag is how much older a reading may be than its timestamp says. It is zero if Prometheus keeps the kubelet's own
@@ -189,12 +195,13 @@ func (h *History) validate() error {
 	if h == nil {
 		return nil
 	}
-	if !h.To.After(h.From) || h.Step < 1 || h.Step > MaxFigure/1e6 {
+	isStep := func(step Seconds) bool { return step >= 1 && step <= MaxFigure/1e6 }
+	if !h.To.After(h.From) || !isStep(h.Step) {
 		return errors.New("history: its range or step is not valid")
 	}
 	for _, subject := range h.Subjects {
 		lagOutOfRange := subject.Lag < 0 || subject.Lag > maxLagSeconds
-		if lagOutOfRange || slices.ContainsFunc(subject.gauges(), GaugeSeries.malformed) {
+		if lagOutOfRange || !isStep(h.StepOf(&subject)) || slices.ContainsFunc(subject.gauges(), GaugeSeries.malformed) {
 			return fmt.Errorf("history of %q: a figure is out of order or out of range", subject.Name)
 		}
 		for _, run := range subject.Runs {

@@ -23,6 +23,8 @@ type HPA struct {
 	Behavior  *Behavior  `json:"behavior,omitempty"`
 	Status    *HPAStatus `json:"status,omitempty"`
 	ManagedBy *ManagedBy `json:"manager,omitempty"`
+	// ManifestVersion is the apiVersion that the HPA was last applied with, if that is known and is not autoscaling/v2.
+	ManifestVersion string `json:"manifestAPIVersion,omitempty"`
 	// Pauses are the pause annotations that KEDA has copied to the HPA from its ScaledObject.
 	Pauses []Pause `json:"pauses,omitempty"`
 	// Deleted is true if KEDA has deleted the HPA because its ScaledObject is paused. The other fields then describe

@@ -28,6 +28,8 @@ type Node struct {
 	Labels      Labels `json:"labels,omitempty"`
 	Capacity    *int64 `json:"capacityMillicores,omitempty"`
 	Allocatable *int64 `json:"allocatableMillicores,omitempty"`
+	// AllocatableMemory is in bytes.
+	AllocatableMemory *int64 `json:"allocatableMemoryBytes,omitempty"`
 	// Usage holds the samples for the whole machine, oldest first.
 	Usage     []NodeSample   `json:"usage,omitempty"`
 	Admission *NodeAdmission `json:"admission,omitempty"`
@@ -64,6 +66,8 @@ type NodeAdmission struct {
 type NodeBooking struct {
 	Requested int64 `json:"requestedMillicores"`
 	Pods      int64 `json:"pods"`
+	// Memory is the total of the memory requests, in bytes.
+	Memory *int64 `json:"requestedMemoryBytes,omitempty"`
 }
 
 // NodeTotals are a node's figures as "kubectl describe node" and "kubectl top node" print them. The percentages are
@@ -107,6 +111,7 @@ func (n *Node) MergeFrom(known *Node) {
 func (n *Node) mergeAllButUsage(known *Node) {
 	n.Capacity = cmp.Or(n.Capacity, known.Capacity)
 	n.Allocatable = cmp.Or(n.Allocatable, known.Allocatable)
+	n.AllocatableMemory = cmp.Or(n.AllocatableMemory, known.AllocatableMemory)
 	n.Admission = cmp.Or(n.Admission, known.Admission)
 	n.Booked = cmp.Or(n.Booked, known.Booked)
 	n.System = cmp.Or(n.System, known.System)
@@ -133,10 +138,10 @@ func (n *Node) mergeAllButUsage(known *Node) {
 func (n *Node) Validate() error {
 	r := n.Reported
 	switch {
-	case !inRange(n.Capacity, n.Allocatable),
+	case !inRange(n.Capacity, n.Allocatable, n.AllocatableMemory),
 		!inRange(r.Requested, r.RequestedPercent, r.Limits, r.LimitsPercent),
 		!inSignedRange(MaxFigure, r.Usage, r.UsagePercent),
-		n.Booked != nil && !inRange(&n.Booked.Requested, &n.Booked.Pods),
+		n.Booked != nil && !inRange(&n.Booked.Requested, &n.Booked.Pods, n.Booked.Memory),
 		!inRange(n.System.Kubelet, n.System.Runtime),
 		slices.ContainsFunc(n.Neighbors, func(pod Neighbor) bool { return !pod.valid() }),
 		n.Admission != nil && !inRange(n.Admission.MaxPods),

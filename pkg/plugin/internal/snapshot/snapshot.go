@@ -43,6 +43,7 @@ type Snapshot struct {
 	Gaps          []Gap            `json:"gaps,omitempty"`
 	Controller    *ControllerFlags `json:"hpaController,omitempty"`
 	Nodes         []*Node          `json:"nodes,omitempty"`
+	Namespaces    []Namespace      `json:"namespaces,omitempty"`
 	Workloads     []*Workload      `json:"workloads,omitempty"`
 	HPAs          []*HPA           `json:"hpas,omitempty"`
 	VPAs          []*VPA           `json:"vpas,omitempty"`
@@ -149,6 +150,15 @@ func (s *Snapshot) Minor() int {
 
 // Labels are an object's labels. The snapshot keeps them so that selectors can be evaluated.
 type Labels map[string]string
+
+// Namespace is a namespace with its labels, which may name the team that owns its workloads.
+type Namespace struct {
+	Name   string `json:"name"`
+	Labels Labels `json:"labels,omitempty"`
+}
+
+// TopicNamespaces is the topic of a gap about the labels of namespaces.
+const TopicNamespaces Topic = "namespaces"
 
 // Seconds is a duration, which is saved as a number of seconds.
 type Seconds float64

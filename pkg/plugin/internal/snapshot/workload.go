@@ -9,6 +9,7 @@ import (
 type Workload struct {
 	Object
 	Origin Origin `json:"objectOrigin,omitempty"`
+	Labels Labels `json:"labels,omitempty"`
 	// Replicas is spec.replicas, which the HPA controller takes as the current number of replicas.
 	Replicas *int32 `json:"replicas,omitempty"`
 	// StatusReplicas is the number of pods according to the workload's status.

@@ -18,6 +18,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/demo"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/kubeconfig"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/prometheus"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -106,6 +107,11 @@ func (*Files) Histories(
 	context.Context, request.Request, *snapshot.Snapshot, []snapshot.Object,
 ) iter.Seq[WorkloadHistory] {
 	return func(func(WorkloadHistory) bool) {}
+}
+
+// OpenStore implements Source. There is no store, because a file's history is already in its snapshot.
+func (*Files) OpenStore(context.Context, *snapshot.Snapshot, []snapshot.Object) (*prometheus.Store, *snapshot.Gap) {
+	return nil, nil
 }
 
 // Close implements Source.

@@ -67,8 +67,23 @@ func (l *Live) Histories(
 
 // noHistory returns a sequence with a single gap, which says why no workload has a history.
 func noHistory(why, next string) iter.Seq[WorkloadHistory] {
-	gap := snapshot.Gap{Topic: snapshot.TopicHistory, What: prometheus.PastUsage, Why: why, Next: next}
-	return slices.Values([]WorkloadHistory{{Gaps: []snapshot.Gap{gap}}})
+	return slices.Values([]WorkloadHistory{{Gaps: []snapshot.Gap{historyGap(why, next)}}})
+}
+
+func historyGap(why, next string) snapshot.Gap {
+	return snapshot.Gap{Topic: snapshot.TopicHistory, What: prometheus.PastUsage, Why: why, Next: next}
+}
+
+// OpenStore implements Source.
+func (l *Live) OpenStore(
+	ctx context.Context, facts *snapshot.Snapshot, workloads []snapshot.Object,
+) (*prometheus.Store, *snapshot.Gap) {
+	l.session.batch = true
+	store, failure := l.session.open(ctx, facts, subjectsOf(workloads))
+	if failure != nil {
+		return nil, new(historyGap(failure.why, failure.next))
+	}
+	return store.Store, nil
 }
 
 // Close implements Source.

@@ -18,6 +18,8 @@ type prometheusSession struct {
 	req     request.Request
 	store   *store
 	failure *unavailable
+	// batch is true if the store is opened to read many workloads.
+	batch bool
 }
 
 // open finds and opens the store on the first call, and returns the same result afterwards.
@@ -33,10 +35,14 @@ func (s *prometheusSession) open(
 		return candidate.Coverage(ctx, facts, subjects, from, to)
 	}
 	s.store, s.failure = s.finder.open(ctx, s.client, coverage)
-	if s.failure == nil {
-		s.store.Identify(ctx, facts, subjects)
+	if s.failure != nil {
+		return nil, s.failure
 	}
-	return s.store, s.failure
+	if s.batch {
+		s.store.StartBatch()
+	}
+	s.store.Identify(ctx, facts, subjects)
+	return s.store, nil
 }
 
 func (s *prometheusSession) close() {

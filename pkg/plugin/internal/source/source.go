@@ -22,7 +22,10 @@ type Source interface {
 	// Histories yields the history of one workload at a time, and must be called after Read or ReadWith. It yields
 	// nothing if the snapshot already contains the history.
 	Histories(context.Context, request.Request, *snapshot.Snapshot, []snapshot.Object) iter.Seq[WorkloadHistory]
-	// Close frees what Read and Histories have opened. The source can be read again afterwards.
+	// OpenStore returns the store from which the caller reads the histories of many workloads, or else a gap that says
+	// why there is none. It must be called after Read. Both results are nil if the snapshot already contains the history.
+	OpenStore(context.Context, *snapshot.Snapshot, []snapshot.Object) (*prometheus.Store, *snapshot.Gap)
+	// Close frees what the other methods have opened. The source can be read again afterwards.
 	Close()
 	// ReadWith replaces Read for a feature that has its own way to read a cluster.
 	ReadWith(context.Context, func(*cluster.Client) (*snapshot.Snapshot, error)) (*snapshot.Snapshot, error)

@@ -57,23 +57,39 @@ func (k kubectl) editHPA(hpa *snapshot.HPA, change setting.Change) string {
 	if !validNames(hpa.Namespace, hpa.Name) {
 		return ""
 	}
-	object := "hpa.v2.autoscaling/" + hpa.Name
-	if k.minor < sinceHPAv2 {
-		object = "hpa.v2beta2.autoscaling/" + hpa.Name
-	}
+	object := "hpa." + HPAVersion(k.minor) + ".autoscaling/" + hpa.Name
 	if change.Metric != nil {
 		return k.replaceMetric(hpa, object, change.Metric)
 	}
 	if change.Target != nil {
-		path, source := metricPaths(hpa, change.TargetIn(hpa))
-		percent := json.RawMessage(fmt.Sprint(*change.Target))
-		patch := []operation{
-			testIsCPU(path + source),
-			{"replace", path + source + "/target/averageUtilization", percent},
-		}
-		return patchLine(k, hpa.Namespace, patch, object, "--type=json")
+		return patchLine(k, hpa.Namespace, TargetPatch(hpa, change), object, "--type=json")
 	}
 	return patchLine(k, hpa.Namespace, change.HPAPatch(), object, "--type=merge")
+}
+
+// HPAVersion returns the newest version of the autoscaling API that Kubernetes 1.N serves.
+func HPAVersion(minor int) string {
+	if minor < sinceHPAv2 {
+		return "v2beta2"
+	}
+	return "v2"
+}
+
+// TargetPatch returns the JSON patch that sets the change's target utilization, and leaves the other metrics alone.
+func TargetPatch(hpa *snapshot.HPA, change setting.Change) json.RawMessage {
+	path, source := metricPaths(hpa, change.TargetIn(hpa))
+	percent := json.RawMessage(fmt.Sprint(*change.Target))
+	patch, _ := json.Marshal([]operation{ // These types cannot fail to encode.
+		testIsCPU(path + source),
+		{"replace", path + source + "/target/averageUtilization", percent},
+	})
+	return patch
+}
+
+// MetricsPatch returns the merge patch that makes a CPU metric the only metric of an HPA.
+func MetricsPatch(only snapshot.Metric) json.RawMessage {
+	entry, _ := json.Marshal(metricSpecOf(only)) // These types cannot fail to encode.
+	return fmt.Appendf(nil, `{"spec":{"metrics":[%s]}}`, entry)
 }
 
 // replaceMetric returns the command that replaces one entry of spec.metrics. It uses a JSON patch, because a merge

@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -138,6 +139,22 @@ func patchOf(kind string, template *podPatch) (patch workloadPatch) {
 	} else {
 		patch.Spec.Template = template
 	}
+	return patch
+}
+
+// TemplatePatch returns the strategic merge patch that sets the resources of containers in a workload's template. It
+// returns nil if no patch can do that, as for a custom kind or an injected container.
+func TemplatePatch(w *snapshot.Workload, changes []setting.Resources) json.RawMessage {
+	if w.Template == nil || !snapshot.IsBuiltIn(w.Ref) || !isPatchable(w) {
+		return nil
+	}
+	var template podPatch
+	for _, change := range changes {
+		if !template.add(change, &w.Template.PodSpec) {
+			return nil
+		}
+	}
+	patch, _ := json.Marshal(patchOf(w.Kind, &template)) // These types cannot fail to encode.
 	return patch
 }
 

@@ -28,7 +28,7 @@ func changeView(a advise.Advice) *report.NewSettings {
 	case c.EndsRefusal != nil:
 		return boundsChange(workload.Object.Namespace, c.EndsRefusal)
 	case c.EditsHPA():
-		return hpaChange(workload.HPA.ID(), c)
+		return hpaChange(workload.HPA, c)
 	case !c.EditsPods():
 		return nil
 	}
@@ -53,10 +53,13 @@ func changeView(a advise.Advice) *report.NewSettings {
 	return view
 }
 
-func hpaChange(hpa kube.ObjectRef, c setting.Change) *report.NewSettings {
+func hpaChange(hpa *snapshot.HPA, c setting.Change) *report.NewSettings {
 	view := &report.NewSettings{
-		Object: hpa, MinReplicas: c.Min, MaxReplicas: c.Max, TargetUtilization: c.Target,
+		Object: hpa.ID(), MinReplicas: c.Min, MaxReplicas: c.Max, TargetUtilization: c.Target,
 		UpWindow: (*float64)(c.UpWindow), DownWindow: (*float64)(c.DownWindow),
+	}
+	if i := c.TargetIn(hpa); c.Target != nil && i >= 0 {
+		view.MetricContainer = hpa.Metrics[i].Container
 	}
 	if c.Metric != nil {
 		metric := c.Metric.With

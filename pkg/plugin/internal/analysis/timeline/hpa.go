@@ -84,7 +84,7 @@ func pastOf(h *measure.HPA, t *Timeline) *HPAPast {
 func PastWithoutHPA(c *measure.Cluster, t *Timeline, asked Options) *HPAPast {
 	asked.Container = cmp.Or(asked.Container, t.BusiestContainer())
 	if asked.Container != t.View.Container {
-		t = measureOne(c, t.Subject, asked)
+		t = Of(c, t.history, t.Subject, asked)
 		if t == nil {
 			return nil
 		}

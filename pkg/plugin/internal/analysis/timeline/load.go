@@ -180,7 +180,7 @@ func (p *HPAPast) startUpsAreWork(start Start) bool {
 			starting += i.Seconds()
 		}
 	}
-	return p.Timeline.runsJobs() || starting >= minRatioOfLifetime*all
+	return p.Timeline.RunsJobs() || starting >= minRatioOfLifetime*all
 }
 
 // unreadIntervals returns the intervals in which a pod served without a reading. These are the holes in the data, the

@@ -54,7 +54,7 @@ func (t *Timeline) rolloutOf(prefix string, firstPod time.Time, revisions []snap
 
 // countReplicas fills in the view's replica counts. A single pod and a Job have none.
 func (t *Timeline) countReplicas() {
-	if t.runsJobs() || t.Kind == snapshot.PodKind.Kind {
+	if t.RunsJobs() || t.Kind == snapshot.PodKind.Kind {
 		return
 	}
 	past := t.HPA

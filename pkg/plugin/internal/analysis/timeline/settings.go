@@ -142,7 +142,7 @@ func currentSpecAndHPA(c *measure.Cluster, subject *snapshot.Subject) (spec *sna
 		spec = &w.Template.PodSpec
 	}
 	var newest time.Time
-	for _, pod := range c.Facts.Pods {
+	for _, pod := range c.Facts.PodsIn(subject.Namespace) {
 		if subject.Includes(pod) && !pod.StartedAt.Before(newest) {
 			spec, newest = &pod.PodSpec, pod.StartedAt
 			hpa = cmp.Or(c.FirstSelectingHPA(pod), hpa)

@@ -70,6 +70,7 @@ type Timeline struct {
 	now time.Time
 	// focus is the container that the user asked about, or empty.
 	focus     string
+	history   *snapshot.History
 	hpa       *measure.HPA
 	recording *recording
 	sizing    sizing
@@ -110,7 +111,7 @@ func Measure(c *measure.Cluster, pods []*snapshot.Pod, asked Options) (timelines
 		if !hasNoPodsNow && !slices.ContainsFunc(pods, s.Includes) {
 			continue
 		}
-		if t := measureOne(c, s, asked); t != nil {
+		if t := Of(c, c.Facts.History, s, asked); t != nil {
 			timelines = append(timelines, t)
 		}
 	}
@@ -148,7 +149,8 @@ func (t *Timeline) Covers(o kube.ObjectRef) bool {
 	return o.Namespace == t.Namespace && (o == t.View.Object || slices.ContainsFunc(t.pods, hasName))
 }
 
-func (t *Timeline) runsJobs() bool { return t.Kind == "Job" || t.Kind == "CronJob" }
+// RunsJobs reports whether the subject is a Job or a CronJob.
+func (t *Timeline) RunsJobs() bool { return t.Kind == "Job" || t.Kind == "CronJob" }
 
 // BusiestContainer returns the name of the container that used the most CPU, among those in the current pod spec. It
 // returns an empty string if the spec is not known.
@@ -164,9 +166,8 @@ func (t *Timeline) BusiestContainer() string {
 	return slices.MaxFunc(t.sizing.spec.LongRunning(), byUsage).Name
 }
 
-// measureOne returns the timeline of one subject, or nil if none of its pods has readings in the range.
-func measureOne(c *measure.Cluster, subject *snapshot.Subject, asked Options) *Timeline {
-	history := c.Facts.History
+// Of returns the timeline of one subject of a history, or nil if none of its pods has readings in the range.
+func Of(c *measure.Cluster, history *snapshot.History, subject *snapshot.Subject, asked Options) *Timeline {
 	from, to := asked.Window.Resolve(history.To)
 	if to.Before(history.To) {
 		subject = subject.Until(unix(to))
@@ -189,21 +190,22 @@ func measureOne(c *measure.Cluster, subject *snapshot.Subject, asked Options) *T
 		Clock:      words.Clock{Zone: asked.Zone, Now: to},
 		now:        cmp.Or(c.Facts.CapturedAt, to),
 		focus:      asked.Container,
+		history:    history,
 	}
 	spec, hpa := currentSpecAndHPA(c, subject)
 	t.hpa = hpa
 	if spec != nil {
 		t.readSettings(spec)
 	}
-	t.recording = newRecording(subject, float64(history.Step), spec)
+	t.recording = newRecording(subject, float64(history.StepOf(subject)), spec)
 	t.sizing = sizingOf(spec, t.View.Container)
-	t.gatherPods(c.Facts.Pods)
+	t.gatherPods(c.Facts.PodsIn(t.Namespace))
 	if len(t.pods) == 0 {
 		return nil
 	}
 	t.describeData()
 	t.Contradiction = t.contradiction()
-	t.steps = stepsOf(t.View.Start(), t.View.To, float64(history.Step))
+	t.steps = stepsOf(t.View.Start(), t.View.To, float64(history.StepOf(subject)))
 	t.sliceUsage()
 	t.sliceThrottling()
 	t.measureStartUps()
@@ -233,11 +235,12 @@ func stepsOf(from, to time.Time, step float64) grid {
 	return grid{end - cells*step, step, int(cells)}
 }
 
-// gatherPods builds the usage series of each pod, and counts the pods and their starts for the view.
+// gatherPods builds the usage series of each pod, and counts the pods and their starts for the view. existing has the
+// pods of the namespace.
 func (t *Timeline) gatherPods(existing []*snapshot.Pod) {
 	t.present = map[string]*snapshot.Pod{}
 	for _, pod := range existing {
-		if pod.Namespace == t.Namespace && pod.From == snapshot.FromPod {
+		if pod.From == snapshot.FromPod {
 			t.present[pod.Name] = pod
 		}
 	}

@@ -37,7 +37,7 @@ type UsageStepEvent struct {
 
 // measureUsageStep finds the last usage step and the events near it. It skips Jobs, whose usage always comes and goes.
 func (t *Timeline) measureUsageStep() {
-	if t.runsJobs() {
+	if t.RunsJobs() {
 		return
 	}
 	now := unix(t.View.To)

@@ -15,7 +15,7 @@ import (
 func reportReplay(v *report.Backtest, b *backtest) {
 	if b.replayed != nil {
 		v.Replayed = new(rerunView(b, b.replayed))
-		v.Fidelity = &b.fidelity
+		v.Fidelity = new(b.fidelity) // A pointer into the backtest would keep its history in memory.
 		v.Model = modelView(b.past.Load)
 	}
 }

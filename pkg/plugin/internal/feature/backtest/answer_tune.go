@@ -2,6 +2,7 @@ package backtest
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
@@ -12,11 +13,12 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
-// nothingToTune opens the answer if there is no history. The report has a gap that says why.
-const nothingToTune = "Nothing can be tuned without the workload's history, which --since reads from Prometheus."
+// NothingToTune opens the answer if there is no history. The report has a gap that says why.
+const NothingToTune = "Nothing can be tuned without the workload's history, which --since reads from Prometheus."
 
 // unscaledView returns the report on the history of a workload that has no HPA.
 func unscaledView(past *timeline.HPAPast) report.Backtest {
@@ -26,10 +28,9 @@ func unscaledView(past *timeline.HPAPast) report.Backtest {
 	return v
 }
 
-// reportTuning adds the outcome of --tune to the report. hpasUnread is true if the HPAs could not be read, so that one
-// may exist although none is known.
-func reportTuning(v *report.Backtest, t *tuning, hpasUnread bool) {
-	v.Verdict = t.verdict
+// reportTuning adds the outcome of --tune to the report.
+func reportTuning(v *report.Backtest, t *tuning) {
+	v.Verdict, v.Reason = t.verdict, reasonText(t)
 	noAdvice := "No settings are recommended for " + subjectName(t.backtest)
 	switch {
 	case t.obstacle != noObstacle:
@@ -46,7 +47,10 @@ func reportTuning(v *report.Backtest, t *tuning, hpasUnread bool) {
 		return
 	}
 	if t.searched {
-		v.Short = &t.short
+		v.Short = new(t.short)
+	}
+	if t.verdict != report.TooLittle {
+		v.Requested = t.meanRequests()
 	}
 	v.Today = new(rerunView(t.backtest, t.today()))
 	v.Candidates = slicex.Map(t.candidates, func(c candidate) report.Candidate { return candidateView(t, c) })
@@ -57,10 +61,34 @@ func reportTuning(v *report.Backtest, t *tuning, hpasUnread bool) {
 	basis := "No HPA scales it."
 	if t.replayed != nil {
 		basis = fidelityText(t.backtest)
-	} else if hpasUnread {
+	} else if t.advisor.Cluster.Facts.GapAbout(snapshot.TopicHPAs) != nil {
 		basis = "The HPAs could not be read. Check for one first: a new request would change how it scales."
 	}
 	v.Answer = narrate.Paragraphs(staysShortText(t), verdictText(v, t), hotPodText(t), basis)
+}
+
+// reasonText says in a few words why nothing is recommended although something might be, or why the advice falls short.
+// It returns "" if neither is so.
+func reasonText(t *tuning) string {
+	switch {
+	case t.obstacle != noObstacle:
+		return strings.TrimSuffix(obstacleText(t.backtest), ".")
+	case t.contradicted():
+		return "its history contradicts its present usage, and may be another's"
+	case t.voidedBy != nil:
+		return string(t.voidedBy.Check.ID) + " has to be fixed first"
+	case !t.trusted():
+		return fmt.Sprintf("a replay of its HPA is off by %.1f replicas on average", t.fidelity.MeanError)
+	case t.verdict == report.Untunable:
+		return lockTexts[t.lock]
+	case t.verdict == report.TooLittle:
+		return "it has only " + words.Seconds(t.past.Load.KnownSeconds) + " of history, and needs a day"
+	case t.refusal != nil:
+		return phrase.Refuser(t.refusal) + " refuses better settings"
+	case t.staysShort():
+		return "no settings fix the shortage at a reasonable cost"
+	}
+	return ""
 }
 
 // staysShortText says that the workload was short of CPU and that no candidate fixes that, if this is so. It opens the

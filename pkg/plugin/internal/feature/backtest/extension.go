@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -77,36 +78,46 @@ func (e *extension) addChanged(view *report.Backtest, b *backtest) (err error) {
 	return err
 }
 
-// addTuning adds the outcome of --tune to the report. It returns an error unless the user selected one whole workload
-// or one HPA.
+// addTuning adds the outcome of --tune for one workload to the report. It returns an error if the user selected only
+// a part of that workload.
 func (e *extension) addTuning(r *report.Report, backtests []*backtest) error {
-	severalHPAs := len(e.Survey.Workloads) == 0 && len(e.Survey.HPAs) > 1
-	if len(e.Survey.Workloads) > 1 || len(e.Survey.Timelines) > 1 || severalHPAs {
-		return errors.New("--tune is for one HPA or one workload; name it")
+	if len(e.Survey.Timelines) > 1 {
+		return errors.New("the saved history has these pods under several workloads; name one for --tune")
 	}
 	if len(backtests) == 0 && len(e.Survey.Timelines) == 1 {
-		t := e.Survey.Timelines[0]
-		own := t.Subject.FilterPods(e.Survey.Cluster.Facts.Pods)
-		if len(own) > 0 {
-			if hpa := e.Survey.Cluster.HPAScaling(own[0]); hpa != nil {
-				return fmt.Errorf("--tune needs all of the HPA's pods; name hpa/%s", hpa.Name)
-			}
-			if t.Subject.Kind == snapshot.PodKind.Kind && own[0].Workload() != nil {
-				return fmt.Errorf("--tune needs all of the workload's pods; name %s", own[0].Workload().TypeName())
-			}
+		cluster := e.Survey.Cluster
+		workload, past, err := withoutHPA(cluster, e.Survey.Timelines[0].Subject, e.TimelineOptions())
+		if err != nil {
+			return err
 		}
-		if past := timeline.PastWithoutHPA(e.Survey.Cluster, t.Subject, e.TimelineOptions()); past != nil {
-			workload := whatif.WorkloadOf(e.Survey.Cluster, t.Subject.Object, own)
-			backtests = append(backtests, newBacktest(e.Survey.Cluster, workload, past))
+		if past != nil {
+			backtests = append(backtests, newBacktest(cluster, workload, past))
 			r.Backtests = append(r.Backtests, unscaledView(past))
 		}
 	}
 	if len(backtests) == 0 {
-		r.Answer = slices.Insert(r.Answer, 0, nothingToTune)
+		r.Answer = slices.Insert(r.Answer, 0, NothingToTune)
 		return nil
 	}
-	hpasUnread := e.Survey.Cluster.Facts.GapAbout(snapshot.TopicHPAs) != nil
-	reportTuning(&r.Backtests[0], e.tune(backtests[0]), hpasUnread)
+	progress := func(tried int) { e.progress(fmt.Sprintf("Backtesting other settings: %d so far", tried)) }
+	reportTuning(&r.Backtests[0], tuner{e.Advisor, e.Container, progress}.tune(backtests[0]))
 	r.Answer = append(slices.Clone(r.Backtests[0].Answer), r.Answer...)
 	return nil
+}
+
+// withoutHPA returns the workload and the past of a timeline whose subject no HPA scales. The past is nil if the
+// container to tune has no readings. It returns an error if the subject is only a part of a workload.
+func withoutHPA(
+	cluster *measure.Cluster, t *timeline.Timeline, asked timeline.Options,
+) (whatif.Workload, *timeline.HPAPast, error) {
+	own := t.FilterPods(cluster.Facts.PodsIn(t.Namespace))
+	if len(own) > 0 {
+		if hpa := cluster.HPAScaling(own[0]); hpa != nil {
+			return whatif.Workload{}, nil, fmt.Errorf("--tune needs all of the HPA's pods; name hpa/%s", hpa.Name)
+		}
+		if whole := own[0].Workload(); t.Kind == snapshot.PodKind.Kind && whole != nil {
+			return whatif.Workload{}, nil, fmt.Errorf("--tune needs all of the workload's pods; name %s", whole.TypeName())
+		}
+	}
+	return whatif.WorkloadOf(cluster, t.Object, own), timeline.PastWithoutHPA(cluster, t, asked), nil
 }

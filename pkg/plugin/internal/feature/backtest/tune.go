@@ -2,13 +2,13 @@ package backtest
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/advise"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/whatif"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -68,14 +68,23 @@ const (
 	mustEqualLimit
 )
 
-// tune searches for better settings by backtesting them, and reports its progress to the user.
-func (e *extension) tune(b *backtest) *tuning {
-	t := &tuning{backtest: b, advisor: e.Advisor, verdict: report.Untunable}
+// tuner searches for better settings in one cluster.
+type tuner struct {
+	advisor *advise.Advisor
+	// container is the value of -c.
+	container string
+	// progress is called with the number of settings that a search has tried so far.
+	progress func(tried int)
+}
+
+// tune searches for better settings by backtesting them.
+func (u tuner) tune(b *backtest) *tuning {
+	t := &tuning{backtest: b, advisor: u.advisor, verdict: report.Untunable}
 	if !b.trusted() {
 		return t
 	}
-	t.container = cmp.Or(b.past.Container, e.Container, b.past.Timeline.BusiestContainer())
-	t.lock = t.findLock()
+	t.container = cmp.Or(b.past.Container, u.container, b.past.Timeline.BusiestContainer())
+	t.lock = findLock(u.advisor.Cluster, b.workload, t.container)
 	if b.workload.HPA == nil && t.lock != notLocked {
 		return t
 	}
@@ -84,7 +93,7 @@ func (e *extension) tune(b *backtest) *tuning {
 	case !t.searched:
 		// The history is too short.
 	case b.workload.HPA != nil:
-		t.search(func(tried int) { e.progress(fmt.Sprintf("Backtesting other settings: %d so far", tried)) })
+		t.search(u.progress)
 	default:
 		t.sizeWithoutHPA()
 	}
@@ -118,11 +127,10 @@ func (t *tuning) throttled() bool {
 // findLock returns why the container's request cannot be tuned, or notLocked. Being Guaranteed locks the request only
 // under an HPA, because a workload without one has nothing else to tune. Its advice then warns that the QoS class
 // changes.
-func (t *tuning) findLock() requestLock {
-	workload := t.workload
+func findLock(cluster *measure.Cluster, workload whatif.Workload, container string) requestLock {
 	next := workload.Next(setting.Change{})
 	model := workload.Policy.NewestPod
-	c := next.Container(t.container)
+	c := next.Container(container)
 	switch {
 	case c == nil:
 		return unknownSpec
@@ -133,7 +141,7 @@ func (t *tuning) findLock() requestLock {
 	case model == nil:
 		return notLocked
 	}
-	pod := t.advisor.Cluster.Pods([]*snapshot.Pod{model}, "", nil)[0]
+	pod := cluster.Pods([]*snapshot.Pod{model}, "", nil)[0]
 	switch {
 	case pod.Provisioned != nil, pod.OnAutopilot():
 		return setByPlatform
@@ -144,19 +152,6 @@ func (t *tuning) findLock() requestLock {
 		return mustEqualLimit
 	}
 	return notLocked
-}
-
-// refusalOf returns why the cluster would refuse a run's settings, or nil. It checks the highest replica count of the
-// run. If the maximum or the request rises, and today's maximum would be admitted, it checks the new maximum instead.
-func (t *tuning) refusalOf(r *rerun) *admission.Refusal {
-	change, today := r.change, t.today()
-	replicas := max(r.peakDesired, t.workload.Replicas())
-	grows := r.Max > today.Max || r.Max > 0 && r.Request > today.Request
-	if grows && t.workload.Refusal(setting.Change{Replicas: &today.Max}) == nil {
-		replicas = r.Max
-	}
-	change.Replicas = &replicas
-	return t.workload.Refusal(change)
 }
 
 // stepsTo returns the steps that lead to a run's settings. Changes that add pods come before the change of the request,

@@ -2,11 +2,14 @@ package backtest
 
 import (
 	"cmp"
+	"math"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/setting"
 )
 
@@ -64,4 +67,25 @@ func (p prices) score(run *rerun) float64 {
 		perUndoneADay*r.perDay(r.Undone) +
 		perScalingADay*r.perDay(r.ScalingCount)
 	return p.cost(run.Settings, r.MeanReplicas) + risk*p.usage
+}
+
+// meanRequests returns what all pods of the workload request together, with today's settings and with the first
+// candidate.
+func (t *tuning) meanRequests() *report.MeanRequests {
+	today, advised := t.today(), t.today()
+	if len(t.candidates) > 0 {
+		advised = t.candidates[0].rerun
+	}
+	// The figures of a run cover only the time in which there were pods. A Job has none for the rest of the time.
+	running := 1.0
+	if t.past.Timeline.RunsJobs() {
+		running = min(1, today.figures.Seconds/t.past.View.To.Sub(t.past.View.From).Seconds())
+	}
+	pods := func(r *rerun) float64 { return running * r.figures.MeanReplicas }
+	requested := func(r *rerun) float64 { return math.Round(pods(r) * (r.Request + t.past.OtherRequests())) }
+	m := &report.MeanRequests{Today: requested(today), Advised: requested(advised)}
+	if spec := t.workload.Next(setting.Change{}); spec != nil && admission.MemoryRequest(spec) > 0 {
+		m.ExtraMemory = math.Round((pods(advised) - pods(today)) * float64(admission.MemoryRequest(spec)))
+	}
+	return m
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/output/view"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
 
@@ -80,11 +78,7 @@ func newPage(core *view.Page, r *report.Report) page {
 
 // nameOf returns an object as kubectl takes it, such as deploy/api. It adds the namespace if there are several.
 func (p page) nameOf(o kube.ObjectRef) string {
-	kind := strings.ToLower(o.Kind)
-	if builtIn, ok := snapshot.BuiltInIgnoringCase(o.Kind); ok {
-		kind = builtIn.Short
-	}
-	return kind + "/" + o.Name + words.If(len(p.namespaces) > 1, " in "+o.Namespace)
+	return view.ShortName(o) + words.If(len(p.namespaces) > 1, " in "+o.Namespace)
 }
 
 // addOverview adds a table with one row for each workload.

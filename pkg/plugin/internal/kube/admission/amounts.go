@@ -102,3 +102,6 @@ func saturatingProduct(count int32, amount int64) int64 {
 	}
 	return int64(count) * amount
 }
+
+// MemoryRequest returns the bytes that the scheduler reserves for a pod.
+func MemoryRequest(spec *snapshot.PodSpec) int64 { return charge(spec, "requests.memory") }

@@ -143,3 +143,22 @@ func (r Rules) checkHardLimits(q *snapshot.Quota, plan Plan) *Refusal {
 	}
 	return refusal
 }
+
+// WithGrowth returns a copy of the rules in which the quotas are charged for a change to a workload. The workload has
+// the pods now, and would need those of today without the change and those of changed with it. Only the keys of which
+// the change needs more are charged, and nothing is released.
+func (r Rules) WithGrowth(now, today, changed Batch) Rules {
+	others := r.Charged(now.Spec, -now.Count)
+	before, after := others.Charged(today.Spec, today.Count), others.Charged(changed.Spec, changed.Count)
+	for i, q := range after.Quotas {
+		after.Quotas[i] = new(*q)
+		after.Quotas[i].Budgets = slices.Clone(q.Budgets)
+		for j, budget := range q.Budgets {
+			used := r.Quotas[i].Budgets[j].Used
+			if ptr.Deref(budget.Used, 0) <= max(ptr.Deref(before.Quotas[i].Budgets[j].Used, 0), ptr.Deref(used, 0)) {
+				after.Quotas[i].Budgets[j].Used = used
+			}
+		}
+	}
+	return after
+}

@@ -26,6 +26,8 @@ type Owner struct {
 	Note string
 	// RevertsOnNextRun is true if a direct change lasts until someone runs the tool again.
 	RevertsOnNextRun bool
+	// AppliesManifests is true if the source is a repository of manifests, to which a kustomize patch can be added.
+	AppliesManifests bool
 	// Conflicts is true if a direct change takes ownership of a field from the tool, whose next server-side apply then
 	// fails.
 	Conflicts bool
@@ -119,14 +121,17 @@ var table = []Owner{
 		Note: "The platform's add-on manager would undo a direct change, so ask your provider how to make it.",
 	},
 	operator,
-	{Tool: "Argo CD", Kind: "Application", find: argoApplication, Fields: map[Setting]string{Any: "the source"}},
+	{
+		Tool: "Argo CD", Kind: "Application",
+		find: argoApplication, Fields: map[Setting]string{Any: "the source"}, AppliesManifests: true,
+	},
 	{
 		Tool: "Flux", Kind: "HelmRelease",
 		find: flux("helm.toolkit.fluxcd.io"), Fields: map[Setting]string{Any: "the values"},
 	},
 	{
 		Tool: "Flux", Kind: "Kustomization",
-		find: flux("kustomize.toolkit.fluxcd.io"), Fields: map[Setting]string{Any: "the source"},
+		find: flux("kustomize.toolkit.fluxcd.io"), Fields: map[Setting]string{Any: "the source"}, AppliesManifests: true,
 	},
 	{
 		Tool: "Helm 4", Kind: "release", find: when(appliedBy("helm"), helmRelease),

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/words"
 )
@@ -68,7 +69,7 @@ func (p *Page) overviewTable(workloads []report.Workload, shown int, cause func(
 		t.Add(
 			Styled(words.If(w.Severity.Alarming(), string(w.Severity)), severityStyle(w.Severity)),
 			Plain(w.Namespace),
-			Plain(cmp.Or(shortTypes[w.Kind], strings.ToLower(w.Kind))+"/"+w.Name),
+			Plain(ShortName(w.ObjectRef)),
 			Plain(strconv.Itoa(w.Replicas)),
 			Amount(w.Usage, unsampled),
 			Percent(w.PercentOf.Request, None),
@@ -76,6 +77,11 @@ func (p *Page) overviewTable(workloads []report.Workload, shown int, cause func(
 		)
 	}
 	return t
+}
+
+// ShortName returns an object as kubectl takes it, such as deploy/api.
+func ShortName(o kube.ObjectRef) string {
+	return cmp.Or(shortTypes[o.Kind], strings.ToLower(o.Kind)) + "/" + o.Name
 }
 
 var shortTypes = map[string]string{

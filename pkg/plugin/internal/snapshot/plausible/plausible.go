@@ -68,7 +68,7 @@ func (j Judge) Mark() {
 	}
 	if history := j.Facts.History; history != nil {
 		for i := range history.Subjects {
-			j.dropSubjectOutliers(&history.Subjects[i])
+			j.MarkHistory(&history.Subjects[i])
 		}
 	}
 }

@@ -9,7 +9,8 @@ import (
 // counter has jumped permanently.
 const maxOutliers = 4
 
-func (j Judge) dropSubjectOutliers(subject *snapshot.Subject) {
+// MarkHistory drops the outliers from a workload's history, and sets the highest possible rate of each run.
+func (j Judge) MarkHistory(subject *snapshot.Subject) {
 	for i := range subject.Runs {
 		run := &subject.Runs[i]
 		run.MaxCores = j.MaxCores(j.nodeOf(snapshot.Key{Namespace: subject.Namespace, Name: run.Pod}))

@@ -56,6 +56,11 @@ func (c *Client) readHPAView(
 	if err != nil {
 		return nil, snapshot.Found{}, err
 	}
+	found := snapshot.Found{HPAs: wanted}
+	if req.TunesMany(found) {
+		s, err := r.finishForTuning(ctx, req, found, r.readTargets(ctx, q.Namespace, all, wanted), true)
+		return s, found, err
+	}
 	if len(wanted) == 1 { // Other namespaces cannot affect a single HPA, even with -A.
 		q.Namespace = wanted[0].Namespace
 		all = slices.DeleteFunc(all, func(hpa *snapshot.HPA) bool { return hpa.Namespace != q.Namespace })
@@ -67,7 +72,6 @@ func (c *Client) readHPAView(
 		return slices.ContainsFunc(wanted, sameTarget)
 	})
 	r.addHPAsWithPods(ctx, q.Namespace, targets, wanted)
-	found := snapshot.Found{HPAs: wanted}
 	subject := readSubject{found: found, readPolicy: func() { r.readNamespacePolicy(ctx, q.Namespace, nil, false) }}
 	pods := r.Facts.Snapshot().Pods
 	if len(wanted) == 1 {
@@ -151,8 +155,16 @@ func (r *Reading) addHPAsWithPods(ctx context.Context, namespace string, targets
 		}
 	}
 	r.addFlaggerPrimaries(targets, hpas)
-	for _, hpa := range slices.Concat(hpas, targets.relevantHPAs(snapshot.Found{Pods: listed})) {
+	hpas = slices.Concat(hpas, targets.relevantHPAs(snapshot.Found{Pods: listed}))
+	for _, hpa := range hpas {
 		r.Facts.AddHPA(hpa)
+	}
+	r.addTargets(targets, hpas)
+}
+
+// addTargets adds the workloads that the HPAs scale to the snapshot, or a gap for those that could not be read.
+func (r *Reading) addTargets(targets *hpaTargets, hpas []*snapshot.HPA) {
+	for _, hpa := range hpas {
 		if w := targets.workloads[hpa]; w != nil {
 			r.Facts.AddWorkload(w)
 		} else if err := targets.failures[hpa]; err != nil && !hpa.TargetMissing {

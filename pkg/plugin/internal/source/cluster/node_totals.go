@@ -10,7 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -85,9 +87,19 @@ func unfinishedOn(node string) Scope {
 	return Scope{FieldSelector: fmt.Sprintf(format, node, corev1.PodSucceeded, corev1.PodFailed)}
 }
 
-// totalRequestsOf returns the number of pods, and the sum of their CPU requests as the scheduler counts them.
+// totalRequestsOf returns the number of pods, and the sum of their requests as the scheduler counts them.
 func totalRequestsOf(pods []*snapshot.Pod) *snapshot.NodeBooking {
-	return &snapshot.NodeBooking{Requested: cpu.Total(pods, cpu.SchedulerRequest), Pods: int64(len(pods))}
+	total := &snapshot.NodeBooking{Memory: new(int64(0))}
+	for _, pod := range pods {
+		addRequestsOf(pod, total)
+	}
+	return total
+}
+
+func addRequestsOf(pod *snapshot.Pod, total *snapshot.NodeBooking) {
+	total.Pods++
+	total.Requested = min(total.Requested+ptr.Deref(cpu.SchedulerRequest(pod), 0), snapshot.MaxFigure)
+	*total.Memory = min(*total.Memory+admission.MemoryRequest(&pod.PodSpec), snapshot.MaxFigure)
 }
 
 // listPodsOn returns the unfinished pods of each node. If a node's list fails, it omits that node and adds a gap.

@@ -38,6 +38,12 @@ func (c *Client) readPodView(
 	if found, err = r.findPods(ctx, q); err != nil {
 		return nil, found, err
 	}
+	if req.TunesMany(found) {
+		<-targetsRead
+		req.Query = q
+		s, err := r.finishForTuning(ctx, req, found, targets, hpasErr == nil)
+		return s, found, err
+	}
 	pods := found.Pods
 	oneWorkload := len(found.Groups) == 1
 	r.ReadNodesOf(ctx, pods)

@@ -51,6 +51,9 @@ func HPAV2(h *autoscalingv2.HorizontalPodAutoscaler) *snapshot.HPA {
 		ManagedBy: managedBy(snapshot.HPAKind.Kind, &h.ObjectMeta),
 		Ignores:   ignores(&h.ObjectMeta),
 	}
+	if version := appliedVersion(&h.ObjectMeta); version != autoscalingv2.SchemeGroupVersion.String() {
+		hpa.ManifestVersion = version
+	}
 	if s := hpa.Status; s != nil && outdated != nil {
 		hpa.Status = &snapshot.HPAStatus{LastScaled: s.LastScaled, ScaledToZero: s.ScaledToZero, Outdated: outdated}
 	}

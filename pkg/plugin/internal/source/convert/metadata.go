@@ -1,16 +1,33 @@
 package convert
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/managedby"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
+
+// appliedVersion returns the apiVersion of the manifest that was last applied to an object, on the client or on the
+// server. It returns "" if that is not known.
+func appliedVersion(meta *metav1.ObjectMeta) string {
+	var applied metav1.TypeMeta
+	if json.Unmarshal([]byte(meta.Annotations[corev1.LastAppliedConfigAnnotation]), &applied) == nil {
+		return applied.APIVersion
+	}
+	for _, entry := range meta.ManagedFields {
+		if entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" {
+			return entry.APIVersion
+		}
+	}
+	return ""
+}
 
 // managedBy returns the tool that manages an object and would revert a direct change, or nil.
 func managedBy(kind string, meta *metav1.ObjectMeta) *snapshot.ManagedBy {

@@ -31,6 +31,7 @@ func Node(n *corev1.Node) *snapshot.Node {
 	return &snapshot.Node{
 		Name: n.Name, Labels: n.Labels, Admission: admission,
 		Capacity: capacity, Allocatable: cmp.Or(millicores(n.Status.Allocatable), capacity),
+		AllocatableMemory: amount(n.Status.Allocatable, corev1.ResourceMemory, 0),
 	}
 }
 

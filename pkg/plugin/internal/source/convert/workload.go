@@ -192,6 +192,7 @@ func workload(
 ) *snapshot.Workload {
 	w := &snapshot.Workload{
 		Object:           snapshot.Object{Namespace: meta.Namespace, Ref: r},
+		Labels:           meta.Labels,
 		Replicas:         replicas,
 		ManifestReplicas: manifestReplicas(meta, replicas),
 		ReplicasWriters:  replicasWriters(meta),

@@ -93,10 +93,23 @@ func save(path string, s *snapshot.Snapshot) error {
 func encode(w io.Writer, s *snapshot.Snapshot, compress bool) error {
 	buffered := bufio.NewWriter(w)
 	if !compress {
-		return errors.Join(json.NewEncoder(buffered).Encode(s), buffered.Flush())
+		return errors.Join(json.NewEncoder(&readable{buffered, maxFileBytes}).Encode(s), buffered.Flush())
 	}
 	zipped := gzip.NewWriter(buffered)
-	return errors.Join(json.NewEncoder(zipped).Encode(s), zipped.Close(), buffered.Flush())
+	return errors.Join(json.NewEncoder(&readable{zipped, maxFileBytes}).Encode(s), zipped.Close(), buffered.Flush())
+}
+
+// readable is a writer that fails before it has written more than -f would read.
+type readable struct {
+	io.Writer
+	left int
+}
+
+func (r *readable) Write(data []byte) (int, error) {
+	if r.left -= len(data); r.left < 0 {
+		return 0, errors.New("it would be too large for -f to open; select less")
+	}
+	return r.Writer.Write(data)
 }
 
 // addSaved reads a snapshot that --save wrote.

@@ -23,7 +23,7 @@ type historyReader struct {
 	*Store
 	*snapshot.Subject
 	queryRange queryRange
-	facts      *snapshot.Snapshot
+	facts      *snapshot.Index
 	// namespace selects the subject's namespace, and pods selects its current and former pods.
 	namespace, pods selector
 	// present holds the subject's pods that exist now.
@@ -33,10 +33,10 @@ type historyReader struct {
 	judge plausible.Judge
 }
 
-func (s *Store) newHistoryReader(subject snapshot.Subject, facts *snapshot.Snapshot, over queryRange) *historyReader {
+func (s *Store) newHistoryReader(subject snapshot.Subject, facts *snapshot.Index, over queryRange) *historyReader {
 	r := &historyReader{Store: s, Subject: &subject, queryRange: over, facts: facts, hpa: subject.ScaledBy(facts.HPAs)}
-	r.present = r.FilterPods(facts.Pods)
-	r.judge = plausible.Judge{Facts: snapshot.NewIndex(facts)}
+	r.present = r.FilterPods(facts.PodsIn(subject.Namespace))
+	r.judge = plausible.Judge{Facts: facts}
 	r.namespace = s.matchers().and(equals("namespace", subject.Namespace))
 	r.pods = r.namespace.and(matches("pod", namePatterns(&subject, r.present)))
 	return r
@@ -46,7 +46,6 @@ func (s *Store) newHistoryReader(subject snapshot.Subject, facts *snapshot.Snaps
 // why.
 type WorkloadHistory struct {
 	snapshot.Subject
-	Step time.Duration
 	Gaps []snapshot.Gap
 	// Store names the Prometheus that the history came from.
 	Store string
@@ -57,21 +56,40 @@ type WorkloadHistory struct {
 func (s *Store) Histories(
 	ctx context.Context, facts *snapshot.Snapshot, subjects []snapshot.Subject, from, to time.Time,
 ) iter.Seq[WorkloadHistory] {
-	containers := 1
-	for _, subject := range subjects {
-		for _, pod := range subject.FilterPods(facts.Pods) {
-			containers += len(pod.LongRunning())
-		}
-	}
+	index := snapshot.NewIndex(facts)
+	over := rangeFor(index, from, to, subjects...)
 	return func(yield func(WorkloadHistory) bool) {
 		for _, subject := range subjects {
-			r := s.newHistoryReader(subject, facts, rangeEndingAt(to, to.Sub(from), containers))
-			gaps := r.read(ctx)
-			if !yield(WorkloadHistory{*r.Subject, r.queryRange.Step, gaps, s.Label}) {
+			if !yield(s.newHistoryReader(subject, index, over).history(ctx)) {
 				return
 			}
 		}
 	}
+}
+
+// History reads the history of one workload between two times. It may be called from several goroutines.
+func (s *Store) History(
+	ctx context.Context, facts *snapshot.Index, workload snapshot.Object, from, to time.Time,
+) WorkloadHistory {
+	subject := snapshot.Subject{Object: workload}
+	return s.newHistoryReader(subject, facts, rangeFor(facts, from, to, subject)).history(ctx)
+}
+
+// rangeFor returns the range with the finest step at which the subjects' containers can be held in memory together.
+func rangeFor(facts *snapshot.Index, from, to time.Time, subjects ...snapshot.Subject) queryRange {
+	containers := 1
+	for _, subject := range subjects {
+		for _, pod := range subject.FilterPods(facts.PodsIn(subject.Namespace)) {
+			containers += len(pod.LongRunning())
+		}
+	}
+	return rangeEndingAt(to, to.Sub(from), containers)
+}
+
+func (r *historyReader) history(ctx context.Context) WorkloadHistory {
+	gaps := r.read(ctx)
+	r.Step = snapshot.Seconds(r.queryRange.Step.Seconds())
+	return WorkloadHistory{*r.Subject, gaps, r.Label}
 }
 
 func gap(what, why, next string) snapshot.Gap {
@@ -165,8 +183,7 @@ func (r *historyReader) readDetails(ctx context.Context) []string {
 		what string
 		read func(context.Context) ([]string, error)
 	}{
-		{"the containers' start times", r.readStarts},
-		{"the past requests and limits", r.readResources},
+		{"the containers' start times, requests and limits", r.readPodDetails},
 		{"the HPA's replica counts", r.readHPA},
 		{"throttling", r.readPastThrottling},
 	}
@@ -198,9 +215,10 @@ func (s *Store) Coverage(
 ) (points int, err error) {
 	over := rangeEndingAt(to, to.Sub(from), 1).coarser(coverageSteps)
 	s.detectLabelSyntax(ctx, facts.CapturedAt)
+	index := snapshot.NewIndex(facts)
 	var parts []part
 	for i, subject := range subjects[:min(len(subjects), maxCoverageSubjects)] {
-		series := s.newHistoryReader(subject, facts, over).pods.ofContainers(usageMetric)
+		series := s.newHistoryReader(subject, index, over).pods.ofContainers(usageMetric)
 		parts = append(parts, part{strconv.Itoa(i), "count(" + series + ")"})
 	}
 	_, err = s.queryInChunks(ctx, joinParts(parts...), over, func(matrix model.Matrix) {

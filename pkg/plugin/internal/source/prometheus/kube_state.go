@@ -1,9 +1,11 @@
 package prometheus
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 
 	"github.com/prometheus/common/model"
@@ -26,9 +28,41 @@ func scaleBy(factor float64) func(model.Metric) float64 {
 	return func(model.Metric) float64 { return factor }
 }
 
-// readResources sets the CPU request and limit of each run from kube-state-metrics.
-func (r *historyReader) readResources(ctx context.Context) (warnings []string, err error) {
+// These are the parts of the query for requests and limits.
+const (
+	requestsPart = "requests"
+	limitsPart   = "limits"
+)
+
+// readPodDetails sets the start times, the request and the limit of each run. It takes one query for them all, unless
+// the pods' selector is too long for that.
+func (r *historyReader) readPodDetails(ctx context.Context) (warnings []string, err error) {
 	over := r.queryRange.coarser(detailSteps)
+	scale := func(labels model.Metric) float64 {
+		if part := partOf(labels); part == requestsPart || part == limitsPart {
+			return cpu.Core
+		}
+		return 1
+	}
+	starts, resources := r.startParts(over), r.resourceParts(over)
+	queries := []string{joinParts(slices.Concat(starts, resources)...)}
+	if len(url.QueryEscape(queries[0])) > maxQueryBytes {
+		queries = []string{joinParts(starts...), joinParts(resources...)}
+	}
+	var all []gauge
+	for _, query := range queries {
+		gauges, given, failure := r.readGauges(ctx, query, over, scale)
+		all = append(all, gauges...)
+		warnings = append(warnings, given...)
+		err = cmp.Or(err, failure)
+	}
+	r.setStarts(all)
+	r.setResources(all, over)
+	return warnings, err
+}
+
+// resourceParts returns the query for the CPU requests and limits that kube-state-metrics recorded.
+func (r *historyReader) resourceParts(over queryRange) []part {
 	resource := func(kind string) part {
 		of := func(metric string) string {
 			return maxOverStep(r.pods.and(equals("resource", "cpu")).of(metric+kind), "pod, container", over)
@@ -36,13 +70,17 @@ func (r *historyReader) readResources(ctx context.Context) (warnings []string, e
 		// Native sidecars are among the init containers.
 		return part{kind, of("kube_pod_container_resource_") + " or " + of("kube_pod_init_container_resource_")}
 	}
-	query := joinParts(resource("requests"), resource("limits"))
-	gauges, warnings, err := r.readGauges(ctx, query, over, scaleBy(cpu.Core))
+	return []part{resource(requestsPart), resource(limitsPart)}
+}
+
+// setResources sets the request and the limit of each run from the result of resourceParts.
+func (r *historyReader) setResources(gauges []gauge, over queryRange) {
 	requests, limits := map[containerKey]snapshot.GaugeSeries{}, map[containerKey]snapshot.GaugeSeries{}
 	for _, g := range gauges {
-		if partOf(g.labels) == "requests" {
+		switch partOf(g.labels) {
+		case requestsPart:
 			requests[containerOf(g.labels)] = g.values
-		} else {
+		case limitsPart:
 			limits[containerOf(g.labels)] = g.values
 		}
 	}
@@ -51,7 +89,6 @@ func (r *historyReader) readResources(ctx context.Context) (warnings []string, e
 		key := containerKey{run.Pod, run.Container}
 		run.Request, run.Limit = overlapping(run, requests[key], over), overlapping(run, limits[key], over)
 	}
-	return warnings, err
 }
 
 // overlapping returns the values that overlap a run in time. The others belong to another pod with the same name, as

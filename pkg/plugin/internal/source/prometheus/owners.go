@@ -118,8 +118,8 @@ func (r *historyReader) splitByOwner(recorded ownership) (ours, foreign []string
 	for pod, owners := range recorded.ofPods {
 		isOurs[pod] = slices.ContainsFunc(owners, func(o owner) bool { return presentOwners[o] || r.owns(o, recorded) })
 	}
-	for _, pod := range r.facts.Pods {
-		if pod.Namespace == r.Namespace && (pod.Owner != nil || r.Includes(pod)) {
+	for _, pod := range r.facts.PodsIn(r.Namespace) {
+		if pod.Owner != nil || r.Includes(pod) {
 			isOurs[pod.Name] = r.Includes(pod)
 		}
 	}

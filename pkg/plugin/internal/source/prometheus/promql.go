@@ -23,6 +23,9 @@ const (
 	pressureMetric         = "container_pressure_cpu_waiting_seconds_total"
 )
 
+// maxQueryBytes is the length that an encoded query should stay within. Many proxies refuse a URL of over 8 KiB.
+const maxQueryBytes = 7000
+
 // selector is a list of label matchers.
 type selector []string
 

@@ -26,9 +26,9 @@ const (
 	// backtestPointsFactor times maxPoints.
 	backtestStep         = 5 * time.Minute
 	backtestPointsFactor = 4
-	// chunkSteps limits the steps in one request. It is below the 11,000 that Prometheus allows, and it keeps a request
-	// with a step of less than a minute below the 48 hours that Azure allows.
-	chunkSteps = 4000
+	// chunkSteps limits the steps in one request, as Prometheus does. Where a step is shorter than a minute, the limit is
+	// fineChunkSteps, which keeps the request below the 48 hours that Azure allows.
+	chunkSteps, fineChunkSteps = 11_000, 4000
 	// chunkPoints limits the points in one response, and so the memory that is needed.
 	chunkPoints = 150_000
 	// maxChunks stops the splitting of a range that the store rejects for some reason other than its length.
@@ -51,8 +51,13 @@ func rangeEndingAt(until time.Time, length time.Duration, series int) queryRange
 	if step > backtestStep && finestStep(length, backtestPointsFactor*maxPoints/series) <= backtestStep {
 		step = backtestStep
 	}
-	end := time.Unix(until.Unix()-until.Unix()%int64(step.Seconds()), 0)
+	end := roundedDown(until, step)
 	return queryRange{promv1.Range{Start: end.Add(-length.Truncate(step)), End: end, Step: step}, series, until}
+}
+
+// roundedDown returns the last time up to t that is a whole number of steps after the Unix epoch.
+func roundedDown(t time.Time, step time.Duration) time.Time {
+	return time.Unix(t.Unix()-t.Unix()%int64(step.Seconds()), 0)
 }
 
 // finestStep returns the shortest step that covers length in at most the given number of steps. It tries 15s, 30s, and
@@ -66,6 +71,14 @@ func finestStep(length time.Duration, steps int) time.Duration {
 }
 
 func (r queryRange) steps() int { return int(r.End.Sub(r.Start)/r.Step) + 1 }
+
+func (r queryRange) stepsPerChunk() int {
+	most := chunkSteps
+	if r.Step < time.Minute {
+		most = fineChunkSteps
+	}
+	return max(1, min(r.steps(), most, chunkPoints/r.series))
+}
 
 // coarser returns the range with its step multiplied, so that it has at most about the given number of steps.
 func (r queryRange) coarser(steps int) queryRange {
@@ -81,7 +94,7 @@ func (s *Store) queryInChunks(
 	ctx context.Context, query string, over queryRange, handle func(model.Matrix),
 ) (warnings []string, err error) {
 	var cluster clusterGuard
-	steps := max(1, min(over.steps(), chunkSteps, chunkPoints/over.series))
+	steps := over.stepsPerChunk()
 	for chunk := over.Range; !chunk.End.Before(over.Start); {
 		chunk.Start = chunk.End.Add(-min(time.Duration(steps-1)*over.Step, chunk.End.Sub(over.Start)))
 		client := &apiClient{Store: s}
@@ -90,6 +103,9 @@ func (s *Store) queryInChunks(
 		switch {
 		case isQueryTooLarge(err) && steps > max(1, over.steps()/maxChunks):
 			steps = (steps + 1) / 2
+			continue
+		case isServerError(err) && steps > fineChunkSteps:
+			steps = fineChunkSteps // The store may be failing only for its older data.
 			continue
 		case err != nil && read == 0:
 			return nil, err

@@ -14,7 +14,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -25,14 +24,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/bounded"
 )
 
-const (
-	// maxErrorBytes limits how much of an error response is read.
-	maxErrorBytes = 64 << 10
-	// maxRetries is the same as for requests to the API server.
-	maxRetries = 2
-	// firstRetryAfter is the wait before the first retry if the store sends no Retry-After header.
-	firstRetryAfter = 500 * time.Millisecond
-)
+// maxErrorBytes limits how much of an error response is read.
+const maxErrorBytes = 64 << 10
 
 var responseReader = bounded.NewReader()
 
@@ -51,8 +44,7 @@ type Server struct {
 // Store is a Server together with what has been learned about it from its responses while reading one snapshot.
 type Store struct {
 	Server
-	// timedOut is set once a query has timed out. Later queries then fail at once instead of waiting again.
-	timedOut atomic.Bool
+	pace *pace
 	// unusable is the error that Identify got, such as that the series belong to another cluster. If it is set, every
 	// query fails with it.
 	unusable error
@@ -68,7 +60,7 @@ type Store struct {
 // Open returns a Store for a server. It does not send any request.
 func Open(server Server) *Store {
 	server.Matchers = slices.Clone(server.Matchers)
-	return &Store{Server: server}
+	return &Store{Server: server, pace: newPace(interactive)}
 }
 
 // query runs an instant query, and returns the result and any warnings.
@@ -96,15 +88,14 @@ func (c *apiClient) Do(ctx context.Context, request *http.Request) (*http.Respon
 	if c.unusable != nil {
 		return nil, nil, c.unusable
 	}
-	if c.timedOut.Load() {
-		return nil, nil, context.DeadlineExceeded
+	end, err := c.pace.begin(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout+c.pace.extraTime)
 	defer cancel()
 	response, body, err := c.get(ctx, request)
-	if errors.Is(err, context.DeadlineExceeded) {
-		c.timedOut.Store(true)
-	}
+	end(err)
 	return response, body, err
 }
 
@@ -114,28 +105,16 @@ func (s *Store) client() *retryablehttp.Client {
 	return &retryablehttp.Client{
 		HTTPClient: &http.Client{
 			Transport:     s.Transport,
+			Timeout:       s.Timeout,
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
-		RetryMax:     maxRetries,
+		RetryMax:     s.pace.retries,
 		RetryWaitMin: firstRetryAfter,
-		RetryWaitMax: 2 * firstRetryAfter,
-		CheckRetry:   shouldRetry,
+		RetryWaitMax: s.pace.longestWait,
+		CheckRetry:   s.pace.shouldRetry,
 		Backoff:      retryablehttp.DefaultBackoff,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
-}
-
-// shouldRetry reports whether a response says that the store is overloaded, and there is time to wait for a retry
-// before the deadline.
-func shouldRetry(ctx context.Context, response *http.Response, _ error) (bool, error) {
-	if response == nil {
-		return false, nil
-	}
-	unavailable := response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != ""
-	overloaded := unavailable || response.StatusCode == http.StatusTooManyRequests
-	deadline, _ := ctx.Deadline()
-	wait := retryablehttp.DefaultBackoff(firstRetryAfter, 2*firstRetryAfter, 1, response)
-	return overloaded && wait < time.Until(deadline), nil
 }
 
 // get sends the library's POST request as a GET, which needs only read access when it goes through the API server's
@@ -219,6 +198,11 @@ func isQueryTooLarge(err error) bool {
 	r, refused := errors.AsType[*statusError](err)
 	return refused && r.code != http.StatusTooManyRequests && tooLargeMessage().MatchString(r.reason) &&
 		!strings.Contains(r.reason, "deadline exceeded")
+}
+
+func isServerError(err error) bool {
+	r, refused := errors.AsType[*statusError](err)
+	return refused && r.code >= http.StatusInternalServerError
 }
 
 // describeError returns an error's message for the user. It omits the URL, which may contain credentials.

@@ -2,7 +2,6 @@ package prometheus
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"time"
 
@@ -39,17 +38,20 @@ func (m eventTimes) between(key containerKey, after, until float64, pick func([]
 	return time.Unix(int64(pick(within)), 0).UTC()
 }
 
-// readStarts sets the start and ready times of the runs, from whichever metrics the store has and from the pods that
-// still exist.
-func (r *historyReader) readStarts(ctx context.Context) (warnings []string, err error) {
-	over := r.queryRange.coarser(detailSteps)
+// startParts returns the query for the times at which containers and pods started, and pods became Ready.
+func (r *historyReader) startParts(over queryRange) []part {
 	cgroupStarts := r.pods.ofContainers("container_start_time_seconds")
-	gauges, warnings, err := r.readGauges(ctx, joinParts(
-		part{cgroupCreated, maxOverStep(cgroupStarts, "pod, container, id", over)},
-		part{containerStarted, maxOverStep(r.pods.of("kube_pod_container_state_started"), "pod, container", over)},
-		part{podStarted, maxOverStep(r.pods.of("kube_pod_start_time"), "pod", over)},
-		part{podReady, maxOverStep(r.pods.of("kube_pod_status_ready_time"), "pod", over)},
-	), over, scaleBy(1))
+	return []part{
+		{cgroupCreated, maxOverStep(cgroupStarts, "pod, container, id", over)},
+		{containerStarted, maxOverStep(r.pods.of("kube_pod_container_state_started"), "pod, container", over)},
+		{podStarted, maxOverStep(r.pods.of("kube_pod_start_time"), "pod", over)},
+		{podReady, maxOverStep(r.pods.of("kube_pod_status_ready_time"), "pod", over)},
+	}
+}
+
+// setStarts sets the start and ready times of the runs from the result of startParts, as far as the store has those
+// metrics, and from the pods that still exist.
+func (r *historyReader) setStarts(gauges []gauge) {
 	containers, pods, ready := eventTimes{}, eventTimes{}, eventTimes{}
 	timesByPart := map[string]eventTimes{
 		cgroupCreated: containers, containerStarted: containers, podStarted: pods, podReady: ready,
@@ -67,7 +69,6 @@ func (r *historyReader) readStarts(ctx context.Context) (warnings []string, err 
 		}
 	}
 	setStartTimes(r.Runs, containers, pods, ready)
-	return warnings, err
 }
 
 // setStartTimes gives each run the last start before its first reading, unless that start belongs to the previous run.

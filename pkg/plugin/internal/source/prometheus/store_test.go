@@ -130,8 +130,8 @@ func TestARangeIsSplitUntilTheStoreTakesIt(t *testing.T) {
 		maxRequests        int64
 	}{
 		"too long":      {400, day / 2, 9 * day, tooLong, "7.0 days [] <nil>", 30},
-		"too old":       {503, 9 * day, 3 * day, "outside the retention", "2.8 days [only the last 2.8 days", 4},
-		"never enough":  {422, 0, 0, tooLong, "0.0 days [] it answered 422", 7},
+		"too old":       {503, 9 * day, 3 * day, "outside the retention", "2.8 days [only the last 2.8 days", 7},
+		"never enough":  {422, 0, 0, tooLong, "0.0 days [] it answered 422", 8},
 		"another fault": {400, 0, 0, "parse error", "0.0 days [] it answered 400 Bad Request: parse error", 1},
 		"shedding load": {429, 0, 0, "too many outstanding requests", "0.0 days [] it answered 429", 3},
 	} {
@@ -187,7 +187,7 @@ func TestTheStepsAreAlignedAcrossRuns(t *testing.T) {
 func TestAStoreThatShedsLoadIsAskedAgain(t *testing.T) {
 	var requests atomic.Int64
 	server := serverOfOnes(t, func(float64, float64) (int, string) {
-		if requests.Add(1) <= maxRetries {
+		if requests.Add(1) <= int64(interactive.retries) {
 			return http.StatusTooManyRequests, "slow down"
 		}
 		return 0, ""
