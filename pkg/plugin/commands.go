@@ -39,6 +39,9 @@ workloads that need attention.`,
   kubectl cpuwhy pod deploy/api --since-time 02:00 --until 04:00 -o markdown
   kubectl cpuwhy pod deploy/api --since-time 02:00 --until 04:00 -o html > incident.html
 
+  # Where can requests safely go down? Add it up by team, and write the patches
+  kubectl cpuwhy pod -A --tune --group-by team --patches patches/
+
   # Keep the evidence, and read it later without the cluster
   kubectl cpuwhy pod deploy/api --save incident.json
   kubectl cpuwhy pod -f incident.json

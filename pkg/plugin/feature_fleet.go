@@ -16,11 +16,11 @@ import (
 var fleetFeature = feature{
 	extendWorkloads: addFleetFlags,
 	flagRules: func(given givenFlags) []flagRule {
-		notTuning := !given.has("tune")
+		notTuning, isCSV := !given.has("tune"), given.value("output") == "csv"
 		return []flagRule{
 			{"group-by", notTuning, "needs --tune"},
 			{"patches", notTuning, "needs --tune"},
-			{"output", notTuning && given.value("output") == "csv", "csv needs --tune; --no-headers prints a list's rows"},
+			{"output", notTuning && isCSV, "csv needs --tune; --no-headers prints a list's rows"},
 		}
 	},
 }

@@ -55,6 +55,9 @@ every flag of the matching command: pod, hpa or node.
   # What happened last night? Write it up for the post-mortem
   kubectl cpuwhy api --since-time 02:00 --until 04:00 -o html > incident.html
 
+  # Where can requests safely go down, and by how much?
+  kubectl cpuwhy -A --tune
+
   # What would this manifest do to what runs?
   kubectl cpuwhy diff -f deploy.yaml
 

@@ -37,7 +37,8 @@ func TestThePatchesHaveTheEffectThatWasPromised(t *testing.T) {
 	twoMetrics.name = "two.metrics"
 	twoMetrics.hpa = scaled(3, 6, strings.NewReplacer("cpu", "memory", "70", "900").Replace(cpuAt70))
 	oldAPI.name = "old-api"
-	oldAPI.hpaMetadata = `annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion":"autoscaling/v1"}'}`
+	oldAPI.hpaMetadata = `annotations: {
+  kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion":"autoscaling/v1"}'}`
 	members := []member{cart, gateway, ledger, encoder, thumbs, twoMetrics, oldAPI}
 	var manifests []string
 	for _, m := range members {
@@ -111,7 +112,8 @@ func TestPatchesOverwriteNothing(t *testing.T) {
 	for _, name := range list("kustomization.yaml", "deployment_cart.yaml", "deployment_cart_hpa.yaml") {
 		dir := t.TempDir()
 		path := filepath.Join(dir, "shop", name)
-		if err := errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, []byte("mine"), 0o600)); err != nil {
+		err := errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, []byte("mine"), 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 		for _, selection := range list("-A", "cart") {

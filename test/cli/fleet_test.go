@@ -162,7 +162,8 @@ func TestEachLostListOfAFleetIsAGap(t *testing.T) {
 			t.Parallel()
 			fleet := newFleet(t, []member{gateway, mailer})
 			fleet.failAt(path)
-			plugintest.Contains(t, fleet.Text(t, tuning("-n shop --group-by team")...), want, "2 workloads request 3.80 cores")
+			text := fleet.Text(t, tuning("-n shop --group-by team")...)
+			plugintest.Contains(t, text, want, "2 workloads request 3.80 cores")
 		})
 	}
 }
@@ -229,7 +230,8 @@ func TestTheSavingInNodesGoesByMemoryToo(t *testing.T) {
 		want    string
 	}{
 		"CPU decides": {
-			[]member{ledger, encoder}, 0.56, "saves the CPU of 0.6 nodes of the usual size (8 cores and 32Gi allocatable).",
+			[]member{ledger, encoder}, 0.56,
+			"saves the CPU of 0.6 nodes of the usual size (8 cores and 32Gi allocatable).",
 		},
 		"memory keeps some": {
 			[]member{withMemory(ledger, "bank", "7Gi"), encoder}, 0.28, "fill 0.7 nodes, so only 0.3 nodes could go",
@@ -274,10 +276,12 @@ func TestWorkloadsFitTheirQuotaTogether(t *testing.T) {
 			t.Fatalf("within %s it gets %s alone", hard, alone)
 		}
 		r := fleet.tuned(t, "-n media")
-		if diff := cmp.Diff(map[string]string{"thumbs": "change request=400m", "twin": want}, adviceByName(r)); diff != "" {
+		both := map[string]string{"thumbs": "change request=400m", "twin": want}
+		if diff := cmp.Diff(both, adviceByName(r)); diff != "" {
 			t.Errorf("within %s: %s", hard, diff)
 		}
-		if last := r.Backtests[1]; strings.Contains(last.Reason, "quota team has no room") != (hard != "900m") || !last.Short {
+		last := r.Backtests[1]
+		if strings.Contains(last.Reason, "quota team has no room") != (hard != "900m") || !last.Short {
 			t.Errorf("within %s: got %+v", hard, last)
 		}
 	}

@@ -15,8 +15,9 @@ import (
 
 const week = 7 * day
 
-// randomDemand returns a week of total demand in millicores: a daily cycle, noise, and a burst on most days.
-func randomDemand(random *rand.Rand, mean float64) timeSeries {
+// randomDemand returns a week of total demand in millicores: a daily cycle, noise, and on most days a burst that
+// multiplies the demand by the given factor.
+func randomDemand(random *rand.Rand, mean, burst float64) timeSeries {
 	const minutes = (week + 4*hour) / minute
 	swing, phase := 0.2+0.4*random.Float64(), day*random.Float64()
 	demand := make([]float64, minutes)
@@ -29,7 +30,7 @@ func randomDemand(random *rand.Rand, mean float64) timeSeries {
 		}
 		demand[i] = mean * (1 + swing*math.Sin(2*math.Pi*(float64(i*minute)+phase)/day)) * math.Exp(drift)
 		if burstLeft > 0 {
-			demand[i] *= 1.7
+			demand[i] *= burst
 		}
 	}
 	return func(at int) float64 { return demand[max(0, (at+week+2*hour)/minute)] }
@@ -41,7 +42,7 @@ func withFixedReplicas(name string, random *rand.Rand) *workload {
 	replicas, rollout := 1+random.IntN(5), -day-random.IntN(5*day)
 	w.maxReplicas, w.replicas = 0, constant(float64(replicas))
 	w.request, w.limit = []float64{250, 500, 1000}[random.IntN(3)], []float64{0, 2000}[random.IntN(2)]
-	usage := randomDemand(random, w.request*(0.05+0.45*random.Float64()))
+	usage := randomDemand(random, w.request*(0.05+0.45*random.Float64()), []float64{1, 1.7}[random.IntN(2)])
 	for i := range replicas {
 		w.add(0, longAgo, rollout+20*i+30, usage)
 		w.add(1, rollout+20*i, seriesEnd, usage)
@@ -54,7 +55,7 @@ func autoscaled(name string, random *rand.Rand) *workload {
 	const period, window, tolerance, begin = 15, 20, 0.1, -week - 2*hour
 	w := newWorkload(name)
 	w.maxReplicas = 6 + random.IntN(10)
-	demand := randomDemand(random, w.request*(0.3+2.2*random.Float64()))
+	demand := randomDemand(random, w.request*(0.3+2.2*random.Float64()), 1.7)
 	var counts, proposals, running []int
 	w.replicas = func(at int) float64 { return float64(counts[min(max(0, (at-begin)/period), len(counts)-1)]) }
 	usage := func(at int) float64 { return min(demand(at)/w.replicas(at), 900) }
@@ -111,7 +112,7 @@ func tuneAll(b *testing.B, s served, size int) {
 		b.Fatalf("got %+v; the last is %+v", r.Totals, r.Backtests[len(r.Backtests)-1])
 	}
 	screened := slices.DeleteFunc(r.Backtests, func(b plugintest.Backtest) bool { return !b.Screened })
-	b.Log(r.Answer, len(screened), "screened")
+	b.Logf("%s %d change, and %d are screened out.", r.Answer[0], r.Totals.Changed, len(screened))
 	cost.report(b)
 	b.ReportMetric(float64(s.queries.Load())/float64(b.N*size), "queries/workload")
 	b.ReportMetric(peakMebibytes(s.store.Process.Pid), "store-peak-MiB")

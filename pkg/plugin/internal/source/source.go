@@ -23,7 +23,8 @@ type Source interface {
 	// nothing if the snapshot already contains the history.
 	Histories(context.Context, request.Request, *snapshot.Snapshot, []snapshot.Object) iter.Seq[WorkloadHistory]
 	// OpenStore returns the store from which the caller reads the histories of many workloads, or else a gap that says
-	// why there is none. It must be called after Read. Both results are nil if the snapshot already contains the history.
+	// why there is none. It must be called after Read. Both results are nil if the history can only be in the
+	// snapshot.
 	OpenStore(context.Context, *snapshot.Snapshot, []snapshot.Object) (*prometheus.Store, *snapshot.Gap)
 	// Close frees what the other methods have opened. The source can be read again afterwards.
 	Close()

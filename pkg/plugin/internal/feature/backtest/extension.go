@@ -116,7 +116,8 @@ func withoutHPA(
 			return whatif.Workload{}, nil, fmt.Errorf("--tune needs all of the HPA's pods; name hpa/%s", hpa.Name)
 		}
 		if whole := own[0].Workload(); t.Kind == snapshot.PodKind.Kind && whole != nil {
-			return whatif.Workload{}, nil, fmt.Errorf("--tune needs all of the workload's pods; name %s", whole.TypeName())
+			err := fmt.Errorf("--tune needs all of the workload's pods; name %s", whole.TypeName())
+			return whatif.Workload{}, nil, err
 		}
 	}
 	return whatif.WorkloadOf(cluster, t.Object, own), timeline.PastWithoutHPA(cluster, t, asked), nil

@@ -31,7 +31,7 @@ func (f *fleet) answer(r *report.Report) []string {
 			t.NotJudged, words.Pick(t.NotJudged, "is", "are"))
 	}
 	if f.cluster.Facts.GapAbout(snapshot.TopicHPAs) != nil {
-		hpasUnread = "The HPAs could not be read. Check for one before you change a request, which changes how it scales."
+		hpasUnread = "The HPAs could not be read. Check for one first: a new request would change how it scales."
 	}
 	totals := words.Sentences(interrupted, shortText(t.Sum, f.period(r)), requestsText(t.Sum), notJudged)
 	return narrate.Paragraphs(totals, hpasUnread, nodesText(t))

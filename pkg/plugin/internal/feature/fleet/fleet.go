@@ -33,7 +33,7 @@ func Run(ctx context.Context, r *runner.Runner, o Options) error {
 	workloads := selection.Found.Workloads()
 	isList := selection.Request.TunesMany(selection.Found) || o.AsList && len(workloads) > 0
 	if isList && r.Printer.FailOn != "" {
-		return errors.New("--fail-on goes by findings, and tuning several workloads has none; check them without --tune")
+		return errors.New("--fail-on goes by findings, and tuning several workloads has none; leave out --tune")
 	}
 	patches := &patchDirectory{path: o.Patches}
 	if isList {

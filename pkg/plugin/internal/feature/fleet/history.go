@@ -78,9 +78,7 @@ const maxSavedContainers = 2000
 func (f *fleet) checkSavable() error {
 	var containers int
 	for _, w := range f.workloads {
-		for _, pod := range w.unfinishedPods() {
-			containers += len(pod.LongRunning())
-		}
+		containers += w.containers()
 	}
 	if f.savesHistories() && containers > maxSavedContainers {
 		return fmt.Errorf("--save keeps the histories of up to %d containers, and there are %d; "+

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
@@ -15,8 +17,8 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
 
-// workers is how many workloads are read and judged at once, and so how many histories are in memory.
-const workers = 4
+// These limit the histories that are in memory at once. A workload with more containers than that is judged alone.
+const workers, containersAtOnce = 4, 80
 
 // judgeAll judges each workload that has no outcome yet. It returns at once on an interrupt, and leaves the workloads
 // that are not done without an outcome.
@@ -31,12 +33,18 @@ func (f *fleet) judgeAll(ctx context.Context) {
 		queue <- w
 	}
 	close(queue)
+	memory := semaphore.NewWeighted(containersAtOnce)
 	for range min(workers, len(open)) {
 		// A cluster caches what it measures, so each worker needs its own.
 		cluster := measure.New(snapshot.NewIndex(f.cluster.Facts.Snapshot), f.analyzer.NodeCPUs)
 		go func() {
 			for w := range queue {
+				size := int64(min(w.containers(), containersAtOnce))
+				if memory.Acquire(ctx, size) != nil {
+					return
+				}
 				o := f.judge(ctx, cluster, w, admission.RulesOf(cluster.Facts.Snapshot, w.Namespace))
+				memory.Release(size)
 				if ctx.Err() != nil {
 					return // The history may have been cut short.
 				}
@@ -44,8 +52,9 @@ func (f *fleet) judgeAll(ctx context.Context) {
 			}
 		}()
 	}
+	all := len(f.workloads)
 	for left := len(open); left > 0; left-- {
-		f.progress(fmt.Sprintf("Tuned %d of %d workloads; Ctrl-C prints those", len(f.workloads)-left, len(f.workloads)))
+		f.progress(fmt.Sprintf("Tuned %d of %d workloads; Ctrl-C prints those", all-left, all))
 		select {
 		case r := <-results:
 			r.of.outcome = r.outcome

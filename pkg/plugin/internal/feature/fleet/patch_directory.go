@@ -96,7 +96,8 @@ func writeComponent(dir string, files []file) error {
 		return err
 	}
 	slices.SortFunc(files, func(x, y file) int { return cmp.Compare(x.name, y.name) })
-	component := types.Kustomization{TypeMeta: types.TypeMeta{APIVersion: types.ComponentVersion, Kind: types.ComponentKind}}
+	var component types.Kustomization
+	component.APIVersion, component.Kind = types.ComponentVersion, types.ComponentKind
 	for _, f := range files {
 		if err := writeNew(filepath.Join(dir, f.name), f.content); err != nil {
 			return err

@@ -69,7 +69,7 @@ func (p page) addAdvice(all []report.Backtest) {
 	t.Note = words.Sentences(
 		"TODAY and ADVISED are the cores that all of a workload's pods request, on average.",
 		restText(changes[shown:], len(keeps)-len(refused)),
-		words.If(p.Medium != view.Shared, "Name a workload for its backtest and its commands; --patches DIR writes patches."))
+		words.If(p.Medium != view.Shared, "Name a workload for its commands; --patches DIR writes patches."))
 	if len(rows) > 0 {
 		p.Add(t)
 	}

@@ -77,6 +77,14 @@ func (w *workload) unfinishedPods() []*snapshot.Pod {
 	return slicex.Filter(w.pods, func(pod *snapshot.Pod) bool { return !pod.Finished() })
 }
 
+// containers returns the number of containers that the workload has now.
+func (w *workload) containers() (count int) {
+	for _, pod := range w.unfinishedPods() {
+		count += len(pod.LongRunning())
+	}
+	return count
+}
+
 // emptyView returns the workload's entry in the report, without any figures.
 func (w *workload) emptyView() report.Backtest {
 	v := report.Backtest{Namespace: w.Namespace, Name: w.Name, Workload: w.ID(), Summary: []string{}}

@@ -131,7 +131,8 @@ var table = []Owner{
 	},
 	{
 		Tool: "Flux", Kind: "Kustomization",
-		find: flux("kustomize.toolkit.fluxcd.io"), Fields: map[Setting]string{Any: "the source"}, AppliesManifests: true,
+		find: flux("kustomize.toolkit.fluxcd.io"), Fields: map[Setting]string{Any: "the source"},
+		AppliesManifests: true,
 	},
 	{
 		Tool: "Helm 4", Kind: "release", find: when(appliedBy("helm"), helmRelease),

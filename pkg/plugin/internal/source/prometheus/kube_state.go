@@ -23,10 +23,8 @@ func maxOverStep(series, labels string, over queryRange) string {
 	return fmt.Sprintf("max by (cluster, %s) (max_over_time(%s[%s]))", labels, series, model.Duration(over.Step))
 }
 
-// scaleBy returns a scale function for readGauges that uses the same factor for every series.
-func scaleBy(factor float64) func(model.Metric) float64 {
-	return func(model.Metric) float64 { return factor }
-}
+// unscaled is a scale function for readGauges that leaves all values as they are.
+func unscaled(model.Metric) float64 { return 1 }
 
 // These are the parts of the query for requests and limits.
 const (

@@ -87,7 +87,7 @@ func (r *historyReader) readOwners(ctx context.Context) (recorded ownership, war
 		part{"named", maxOverStep(r.pods.of(podOwner), podLabels, over)},
 		part{"owned", maxOverStep(ownedBySubject.of(podOwner), podLabels, over)},
 		part{"replicasets", maxOverStep(replicaSets, "replicaset, owner_kind, owner_name", over)},
-	), over, scaleBy(1))
+	), over, unscaled)
 	if err != nil {
 		warnings = []string{"the pods' owners could not be read: " + describeError(err)}
 	}

@@ -101,7 +101,8 @@ func TestWhichPastPodsBelongToAWorkload(t *testing.T) {
 			old.StartedAt = now.Add(-2 * time.Hour)
 			facts.Pods = []*snapshot.Pod{old}
 		}
-		r := storeOfOwners(t, c.owners).newHistoryReader(subject, snapshot.NewIndex(facts), rangeEndingAt(now, time.Hour, 1))
+		lastHour := rangeEndingAt(now, time.Hour, 1)
+		r := storeOfOwners(t, c.owners).newHistoryReader(subject, snapshot.NewIndex(facts), lastHour)
 		gaps, warnings := r.selectPods(t.Context())
 		if (len(gaps) > 0) != c.gap || len(warnings) > 0 {
 			t.Errorf("%s: got %v and %v", name, gaps, warnings)

@@ -22,7 +22,7 @@ func TestABatchOutlastsAnOverloadAndEndsAtAnOutage(t *testing.T) {
 		// read has the store refuse that many requests, and reports whether a query succeeds.
 		read := func(refused int) bool {
 			refusals.Store(int64(refused))
-			_, _, err := store.readGauges(t.Context(), "1", rangeEndingAt(now, time.Hour, 1), scaleBy(1))
+			_, _, err := store.readGauges(t.Context(), "1", rangeEndingAt(now, time.Hour, 1), unscaled)
 			return err == nil
 		}
 		const always = 1000

@@ -26,8 +26,8 @@ const (
 	// backtestPointsFactor times maxPoints.
 	backtestStep         = 5 * time.Minute
 	backtestPointsFactor = 4
-	// chunkSteps limits the steps in one request, as Prometheus does. Where a step is shorter than a minute, the limit is
-	// fineChunkSteps, which keeps the request below the 48 hours that Azure allows.
+	// chunkSteps limits the steps in one request, as Prometheus does. Where a step is shorter than a minute, the
+	// limit is fineChunkSteps, which keeps the request below the 48 hours that Azure allows.
 	chunkSteps, fineChunkSteps = 11_000, 4000
 	// chunkPoints limits the points in one response, and so the memory that is needed.
 	chunkPoints = 150_000

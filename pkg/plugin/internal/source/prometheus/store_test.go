@@ -192,7 +192,7 @@ func TestAStoreThatShedsLoadIsAskedAgain(t *testing.T) {
 		}
 		return 0, ""
 	})
-	gauges, warnings, err := server.readGauges(t.Context(), "1", rangeEndingAt(now, time.Hour, 1), scaleBy(1))
+	gauges, warnings, err := server.readGauges(t.Context(), "1", rangeEndingAt(now, time.Hour, 1), unscaled)
 	if len(gauges) != 1 || len(warnings) > 0 || err != nil {
 		t.Errorf("got %v, %v and %v", gauges, warnings, err)
 	}

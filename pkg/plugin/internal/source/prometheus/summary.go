@@ -115,7 +115,7 @@ func (s *Store) Means(
 	for _, g := range s.groupsOf(facts, workloads, from, to, containersPerMeans) {
 		over := g.meansRange()
 		query := maxPerContainer + "(sum without (cpu) (" + g.selector().ofContainers(usageMetric) + "))"
-		counters, warnings, err := s.readGauges(ctx, query, over, scaleBy(1))
+		counters, warnings, err := s.readGauges(ctx, query, over, unscaled)
 		if err != nil || len(warnings) > 0 {
 			continue
 		}

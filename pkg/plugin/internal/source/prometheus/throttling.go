@@ -38,7 +38,7 @@ func (r *historyReader) readPastThrottling(ctx context.Context) (warnings []stri
 	}
 	query := fmt.Sprintf("clamp_max(round(100 * max by (cluster, container) (%s / clamp_min(%s, %d))), 100)",
 		increaseOf(throttledMetric), increaseOf(periodsMetric), minPeriods)
-	gauges, warnings, err := r.readGauges(ctx, query, over, scaleBy(1))
+	gauges, warnings, err := r.readGauges(ctx, query, over, unscaled)
 	for _, g := range gauges {
 		r.Throttling = append(r.Throttling, snapshot.PastThrottling{
 			Container: string(g.labels["container"]), Window: snapshot.Seconds(window.Seconds()), Percent: g.values,
