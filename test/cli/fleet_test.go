@@ -98,6 +98,20 @@ func TestASavedFleetGivesTheSameAdvice(t *testing.T) {
 	}
 }
 
+func TestAPartialHistoryIsAGapLiveAndSaved(t *testing.T) {
+	t.Parallel()
+	fleet, saved := newFleet(t, []member{ledger, mailer}), filepath.Join(t.TempDir(), "saved")
+	fleet.prometheus.Intercept(func(w http.ResponseWriter, r *http.Request, server http.HandlerFunc) {
+		if ledger.isAskedAbout(r) && strings.Contains(r.FormValue("query"), "throttled") {
+			server = httpError(http.StatusBadRequest, "no such function")
+		}
+		server(w, r)
+	})
+	for _, text := range list(fleet.Text(t, tuning("-A --save", saved)...), plugin.Text(t, "-f", saved, "--tune")) {
+		plugintest.Contains(t, text, "Part of the past usage of", "throttling could not be read")
+	}
+}
+
 func TestAFleetThatIsTooLargeToSaveIsRefusedAtOnce(t *testing.T) {
 	t.Parallel()
 	containers := make([]string, 2001)

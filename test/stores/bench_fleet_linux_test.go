@@ -61,7 +61,8 @@ func autoscaled(name string, random *rand.Rand) *workload {
 	usage := func(at int) float64 { return min(demand(at)/w.replicas(at), 900) }
 	for at := begin; at < seriesEnd; at += period {
 		proposal := max(len(running), 2)
-		if ratio := demand(at-period) / float64(proposal) / (w.request * w.target(at) / 100); math.Abs(ratio-1) > tolerance {
+		ratio := demand(at-period) / float64(proposal) / (w.request * w.target(at) / 100)
+		if math.Abs(ratio-1) > tolerance {
 			proposal = int(math.Ceil(ratio * float64(proposal)))
 		}
 		proposals = append(proposals[max(0, len(proposals)-window+1):], proposal)
@@ -92,7 +93,8 @@ func BenchmarkAWeekOfAFleet(b *testing.B) {
 	for _, size := range []int{200, 2000} {
 		b.Run(fmt.Sprint(size, " workloads"), func(b *testing.B) {
 			h := history{
-				stack: stacks["victoria"], workloads: workloads, from: -week - hour, flags: []string{"-search.disableCache"},
+				stack: stacks["victoria"], workloads: workloads, from: -week - hour,
+				flags: []string{"-search.disableCache"},
 			}
 			for i := range size / perNamespace {
 				h.namespaces = append(h.namespaces, fmt.Sprintf("team-%02d", i))

@@ -103,7 +103,8 @@ func (h history) serveCounting(t testing.TB) served {
 	for _, namespace := range h.namespaces {
 		for _, w := range h.workloads {
 			if !w.inOtherCluster {
-				objects = append(objects, strings.ReplaceAll(w.objects(now), "namespace: shop", "namespace: "+namespace))
+				moved := strings.ReplaceAll(w.objects(now), "namespace: shop", "namespace: "+namespace)
+				objects = append(objects, moved)
 			}
 		}
 	}

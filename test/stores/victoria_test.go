@@ -28,7 +28,8 @@ func (h history) startVictoria(t testing.TB, address string, now time.Time) *exe
 	for _, namespace := range h.namespaces {
 		file, err := os.Open(samples)
 		must(t, err)
-		response, err := http.Post("http://"+address+"/api/v1/import?extra_label=namespace="+namespace, "text/plain", file)
+		url := "http://" + address + "/api/v1/import?extra_label=namespace=" + namespace
+		response, err := http.Post(url, "text/plain", file)
 		must(t, err)
 		must(t, response.Body.Close())
 	}

@@ -201,7 +201,8 @@ func (h *History) validate() error {
 	}
 	for _, subject := range h.Subjects {
 		lagOutOfRange := subject.Lag < 0 || subject.Lag > maxLagSeconds
-		if lagOutOfRange || !isStep(h.StepOf(&subject)) || slices.ContainsFunc(subject.gauges(), GaugeSeries.malformed) {
+		malformed := slices.ContainsFunc(subject.gauges(), GaugeSeries.malformed)
+		if lagOutOfRange || !isStep(h.StepOf(&subject)) || malformed {
 			return fmt.Errorf("history of %q: a figure is out of order or out of range", subject.Name)
 		}
 		for _, run := range subject.Runs {

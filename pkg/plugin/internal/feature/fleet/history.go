@@ -6,7 +6,6 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/prometheus"
@@ -20,7 +19,7 @@ type histories struct {
 	// window is the time that the histories cover. It has no subjects.
 	window snapshot.History
 	// missing says why a workload has no history if there is no store.
-	missing report.Gap
+	missing snapshot.Gap
 }
 
 func (f *fleet) openHistory(ctx context.Context, from source.Source) {
@@ -31,9 +30,9 @@ func (f *fleet) openHistory(ctx context.Context, from source.Source) {
 		f.store = store
 		f.window.From, f.window.To = f.analyzer.Window.Resolve(facts.CapturedAt)
 	case gap != nil:
-		f.missing = gapOf(*gap)
+		f.missing = *gap
 	default:
-		f.missing = report.Gap{
+		f.missing = snapshot.Gap{
 			What: prometheus.PastUsage, Why: "the input has no history of it",
 			Next: "Run it on the cluster; --save keeps the histories.",
 		}
@@ -51,20 +50,19 @@ func (f *fleet) openHistory(ctx context.Context, from source.Source) {
 func gapOf(g snapshot.Gap) report.Gap { return report.Gap{What: g.What, Why: g.Why, Next: g.Next} }
 
 // historyOf returns a workload's history, and the gaps in it. If there is none, the last gap says why.
-func (f *fleet) historyOf(ctx context.Context, facts *snapshot.Index, w *workload) (*snapshot.Subject, []report.Gap) {
+func (f *fleet) historyOf(ctx context.Context, facts *snapshot.Index, w *workload) (*snapshot.Subject, []snapshot.Gap) {
 	if f.store == nil {
 		if saved := f.saved[w.ID()]; saved != nil {
 			return saved, nil
 		}
-		return nil, []report.Gap{f.missing}
+		return nil, []snapshot.Gap{f.missing}
 	}
 	read := f.store.History(ctx, facts, w.Object, f.window.From, f.window.To)
-	gaps := slicex.Map(read.Gaps, gapOf)
 	if len(read.Runs) == 0 {
-		return nil, gaps
+		return nil, read.Gaps
 	}
 	f.analyzer.Judge(facts).MarkHistory(&read.Subject)
-	return &read.Subject, gaps
+	return &read.Subject, read.Gaps
 }
 
 // savesHistories reports whether the histories that are read have to be kept for --save.
@@ -87,13 +85,14 @@ func (f *fleet) checkSavable() error {
 	return nil
 }
 
-// keepHistories adds the histories that were kept for --save to the snapshot.
+// keepHistories adds the histories that were kept for --save to the snapshot, with their gaps.
 func (f *fleet) keepHistories() {
 	all := f.window
 	for _, w := range f.workloads {
-		if subject := w.outcome.history; subject != nil {
-			all.Subjects = append(all.Subjects, *subject)
-			all.Step = max(all.Step, subject.Step)
+		if kept := w.outcome.history; kept != nil {
+			all.Subjects = append(all.Subjects, kept.Subject)
+			all.Step = max(all.Step, kept.Step)
+			f.cluster.Facts.Gaps = append(f.cluster.Facts.Gaps, kept.Gaps...)
 		}
 	}
 	if len(all.Subjects) > 0 {

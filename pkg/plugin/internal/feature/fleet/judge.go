@@ -13,8 +13,10 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/backtest"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/admission"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 )
 
 // These limit the histories that are in memory at once. A workload with more containers than that is judged alone.
@@ -73,13 +75,13 @@ func (f *fleet) judge(ctx context.Context, cluster *measure.Cluster, w *workload
 	subject, gaps := f.historyOf(ctx, cluster.Facts, w)
 	if subject == nil {
 		o := w.notJudged(gaps[len(gaps)-1].Why)
-		o.gaps = gaps[len(gaps)-1:]
+		o.gaps = []report.Gap{gapOf(gaps[len(gaps)-1])}
 		return o
 	}
 	o := f.tune(cluster, w, subject, rules)
-	o.gaps = append(gaps, o.gaps...)
+	o.gaps = append(slicex.Map(gaps, gapOf), o.gaps...)
 	if f.savesHistories() {
-		o.history = subject
+		o.history = &source.WorkloadHistory{Subject: *subject, Gaps: gaps}
 	}
 	return o
 }

@@ -78,7 +78,8 @@ func isWorker(node *snapshot.Node) bool {
 // the cluster's pods.
 func requestsInCluster(facts *snapshot.Index) (millicores, memory float64, isWhole bool) {
 	lacksTotals := func(n *snapshot.Node) bool { return n.Booked == nil || n.Booked.Memory == nil }
-	if facts.Covering(snapshot.List{Of: snapshot.ListedNodes}) != nil && !slices.ContainsFunc(facts.Nodes, lacksTotals) {
+	hasAllNodes := facts.Covering(snapshot.List{Of: snapshot.ListedNodes}) != nil
+	if hasAllNodes && !slices.ContainsFunc(facts.Nodes, lacksTotals) {
 		for _, node := range facts.Nodes {
 			millicores += float64(node.Booked.Requested)
 			memory += float64(*node.Booked.Memory)

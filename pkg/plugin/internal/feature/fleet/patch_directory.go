@@ -44,7 +44,9 @@ func (d *patchDirectory) checkFree(workloads []snapshot.Object) error {
 		if len(validation.IsDNS1123Label(w.Namespace)) > 0 || !isFileName(stem) {
 			return fmt.Errorf("--patches: %q is not a valid name", w.ID().Title())
 		}
-		names := []string{componentFile, stem + templateSuffix, stem + hpaSuffix, stem + targetSuffix, stem + noteSuffix}
+		names := []string{
+			componentFile, stem + templateSuffix, stem + hpaSuffix, stem + targetSuffix, stem + noteSuffix,
+		}
 		for _, name := range names {
 			path := filepath.Join(d.path, w.Namespace, name)
 			if _, err := os.Lstat(path); err == nil {

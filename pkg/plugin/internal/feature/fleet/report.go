@@ -60,7 +60,7 @@ func (f *fleet) gaps(r *report.Report) []report.Gap {
 		return gaps.List
 	}
 	for _, topic := range []snapshot.Topic{
-		snapshot.TopicHPAs, snapshot.TopicHPAInput, snapshot.TopicWorkloads, snapshot.TopicUsage,
+		snapshot.TopicHistory, snapshot.TopicHPAs, snapshot.TopicHPAInput, snapshot.TopicWorkloads, snapshot.TopicUsage,
 		snapshot.TopicNamespacePolicy, snapshot.TopicNodeHeadroom,
 	} {
 		gaps.AddSourceGaps(topic)

@@ -28,8 +28,8 @@ const (
 	// A window outside these bounds is not screened. A shorter one may be too little history, and a longer one has
 	// steps that no backtest accepts.
 	shortestScreened, longestScreened = 36 * time.Hour, 30 * 24 * time.Hour
-	// margin is the factor by which a figure has to stay clear of a bound, since the store and the plugin do not compute
-	// exactly alike.
+	// margin is the factor by which a figure has to stay clear of a bound, since the store and the plugin do not
+	// compute exactly alike.
 	margin = 1.05
 	// timeAboveLow is the fraction of the time that the usage has to be above a range's Low. It is twice what makes
 	// the p99.

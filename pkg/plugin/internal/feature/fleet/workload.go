@@ -10,6 +10,7 @@ import (
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 )
 
 // workload is one row of the answer.
@@ -28,7 +29,7 @@ type outcome struct {
 	// gaps say what is missing from its history.
 	gaps []report.Gap
 	// history is nil unless it is to be saved.
-	history *snapshot.Subject
+	history *source.WorkloadHistory
 }
 
 // workloadsOf returns the whole workloads of the objects that were found, those that request the most CPU first. It

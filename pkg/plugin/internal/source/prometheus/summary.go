@@ -207,7 +207,8 @@ func (g *group) peaksQuery() string {
 	increaseOf := func(metric string) string {
 		return fmt.Sprintf("increase(%s[%s])", pods.ofContainers(metric), model.Duration(ThrottlingWindow))
 	}
-	ratio := fmt.Sprintf("%s / clamp_min(%s, %d)", increaseOf(throttledMetric), increaseOf(periodsMetric), fewestPeriods)
+	ratio := fmt.Sprintf("%s / clamp_min(%s, %d)",
+		increaseOf(throttledMetric), increaseOf(periodsMetric), fewestPeriods)
 	return joinParts(
 		part{peakUsagePart, highest(cores, over.Step)}, part{peakThrottledPart, highest(ratio, ThrottlingWindow)})
 }
