@@ -48,7 +48,7 @@ func (s *Server) ServeObjects(w http.ResponseWriter, r *http.Request) {
 	case sendError != nil:
 		sendError(w, r)
 	case found.isList:
-		servePage(w, r, found)
+		s.servePage(w, r, found)
 	default:
 		respond(w, r, http.StatusOK, found.objects[0].typed.DeepCopyObject())
 	}

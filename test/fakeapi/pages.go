@@ -1,6 +1,7 @@
 package fakeapi
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
@@ -16,8 +17,8 @@ import (
 )
 
 const (
-	// maxPageSize is small, so that even a list of a few objects takes several pages.
-	maxPageSize = 3
+	// defaultPageSize is small, so that even a list of a few objects takes several pages.
+	defaultPageSize = 3
 	// resourceVersion is a constant, because the objects never change.
 	resourceVersion = 7
 )
@@ -48,7 +49,7 @@ func decodeContinueToken(encoded string) (key string, err error) {
 	return token.Start, err
 }
 
-func servePage(w http.ResponseWriter, r *http.Request, found selection) {
+func (s *Server) servePage(w http.ResponseWriter, r *http.Request, found selection) {
 	start, err := decodeContinueToken(r.URL.Query().Get("continue"))
 	if err != nil {
 		Status(http.StatusBadRequest)(w, r)
@@ -57,7 +58,7 @@ func servePage(w http.ResponseWriter, r *http.Request, found selection) {
 	items := slices.DeleteFunc(found.objects, func(o object) bool { return o.key() < start })
 	next := ""
 	limit, _ := strconv.Atoi(r.URL.Query().Get("limit")) // Without a limit, the whole list is one page.
-	if size := min(limit, maxPageSize); size > 0 && len(items) > size {
+	if size := min(limit, cmp.Or(s.config.PageSize, defaultPageSize)); size > 0 && len(items) > size {
 		next = encodeContinueToken(items[size].key())
 		items = items[:size]
 	}

@@ -22,6 +22,8 @@ import (
 type Config struct {
 	Encoding Encoding
 	TLS      bool
+	// PageSize, if set, replaces the small default for the most items in one page of a list.
+	PageSize int
 	// Token, if set, is the bearer token that every request must carry. It is written to the kubeconfig. client-go
 	// sends a token only over TLS.
 	Token string

@@ -31,7 +31,7 @@ func BenchmarkAWeekOfAHundredPods(b *testing.B) {
 	var cost usage
 	for b.Loop() {
 		output := cost.of(b, plugin, "hpa", "busy", "--since=7d")
-		plugintest.Contains(b, string(output), "In the last 7 days, HPA busy stayed at 100")
+		plugintest.Contains(b, string(output), "In the last 7 days", "HPA busy stayed at 100")
 	}
 	cost.report(b)
 }
@@ -44,7 +44,7 @@ type usage struct{ cpuSeconds, mebibytes float64 }
 func (u *usage) of(b *testing.B, plugin plugintest.Program, args ...string) []byte {
 	var output bytes.Buffer
 	command := plugin.Command(b.Context(), args...)
-	command.Stdout = &output
+	command.Stdout, command.Stderr = &output, os.Stderr
 	must(b, command.Start())
 	ended := make(chan error)
 	go func() { ended <- command.Wait() }()

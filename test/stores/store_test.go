@@ -108,7 +108,7 @@ func (h history) serveCounting(t testing.TB) served {
 			}
 		}
 	}
-	server := fakeapi.New(t, objects...)
+	server := fakeapi.Config{PageSize: 500}.Start(t, objects...)
 	// With the kubelet denied, the plugin asks the store instead.
 	server.Handle("/proxy/", fakeapi.Status(http.StatusForbidden))
 	env := append(server.Env(t), "CPUWHY_PROMETHEUS="+counting.URL)
