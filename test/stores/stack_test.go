@@ -202,14 +202,18 @@ func (s *scraper) hpaState(w *workload, labels string) {
 		s.write(prefix+"status_desired_replicas{"+labels+"}", at, w.replicas(int(at)))
 		s.write(prefix+"spec_min_replicas{"+labels+"}", at, 2)
 		s.write(prefix+"spec_max_replicas{"+labels+"}", at, float64(w.maxReplicas))
-		if s.state == allState {
-			s.write(prefix+"spec_target_metric"+ofCPU, at, w.target(int(at)))
-			s.write(prefix+"status_target_metric"+ofCPU, at, w.utilization(int(at)-20))
+		if s.state != allState {
+			continue
+		}
+		s.write(prefix+"spec_target_metric"+ofCPU, at, w.target(int(at)))
+		if utilization, known := w.utilization(int(at) - 20); known {
+			s.write(prefix+"status_target_metric"+ofCPU, at, utilization)
 		}
 	}
 }
 
-func (w *workload) utilization(at int) float64 {
+// utilization returns the figure in the HPA's status, which is unknown while no pod is Ready.
+func (w *workload) utilization(at int) (percent float64, known bool) {
 	var used, requested float64
 	for _, p := range w.pods {
 		if p.start+10 <= at && at < p.end {
@@ -217,5 +221,5 @@ func (w *workload) utilization(at int) float64 {
 			requested += w.request
 		}
 	}
-	return math.Floor(100 * used / requested)
+	return math.Floor(100 * used / requested), requested > 0
 }
