@@ -31,7 +31,8 @@ func BenchmarkAWeekOfAHundredPods(b *testing.B) {
 	var cost usage
 	for b.Loop() {
 		output := cost.of(b, plugin, "hpa", "busy", "--since=7d")
-		plugintest.Contains(b, string(output), "In the last 7 days", "HPA busy stayed at 100")
+		plugintest.Contains(b, string(output), "In the last 7 days, Deployment shop/busy had start-up spikes "+
+			"that its HPA counted as load. HPA busy stayed at 100 replicas.")
 	}
 	cost.report(b)
 }
