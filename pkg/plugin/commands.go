@@ -31,6 +31,9 @@ workloads that need attention.`,
   kubectl cpuwhy pod -l app=api
   kubectl cpuwhy pod -A
 
+  # The processes and threads of the busiest pod, by running a script in it
+  kubectl cpuwhy pod deploy/api --processes
+
   # Follow a rollout, or look at last night's
   kubectl cpuwhy pod deploy/api -w
   kubectl cpuwhy pod deploy/api --since 24h
@@ -63,6 +66,11 @@ func (o *options) addPodFlags(cmd *cobra.Command) {
 	flags.DurationVar(&o.request.Sample, "sample", 0, "Measure usage and throttling for this long, like 30s")
 	flags.StringVarP(&o.request.Container, "container", "c", "", "Show only this container")
 	flags.BoolVar(&o.containers, "containers", false, "In a list, show a row for each container")
+	for _, f := range o.features {
+		if f.extendPods != nil {
+			o.extensions = append(o.extensions, f.extendPods(cmd))
+		}
+	}
 }
 
 func newHPACommand(g *globals) *cobra.Command {

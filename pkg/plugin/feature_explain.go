@@ -34,7 +34,8 @@ and findings as a live run. It reads top, ps, mpstat, iostat, docker stats,
 crictl stats, k9s, kube-capacity, kubectl top, get and describe of pods, HPAs and
 nodes, describe quota, events, alerts, Grafana's CPU table, cpu.stat, cAdvisor's
 counters, YAML and JSON, in any mix and with prose around them. It names each
-line with figures that it cannot read.`,
+line with figures that it cannot read. It also reads the output of the kubectl
+debug command that --processes gives for an image without a shell.`,
 		Example: `  # From the clipboard, or from a file
   pbpaste | kubectl cpuwhy explain
   kubectl cpuwhy explain ticket.txt

@@ -3,6 +3,7 @@ package plugin
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/runner"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/slicex"
@@ -15,6 +16,7 @@ var features = []feature{
 	explainFeature,
 	backtestFeature,
 	fleetFeature,
+	processesFeature,
 	diffFeature,
 }
 
@@ -25,6 +27,10 @@ type feature struct {
 	// extendWorkloads adds flags to a command that answers about pods or HPAs. The function that it returns is called
 	// once the flags are parsed, to add the feature to the runner.
 	extendWorkloads func(*cobra.Command) extension
+	// extendPods is like extendWorkloads, for only the commands that answer about pods.
+	extendPods func(*cobra.Command) extension
+	// analyze takes part in every answer about pods or HPAs, whatever the flags are.
+	analyze analysis.Extension
 	// checks are the checks that produce the feature's findings.
 	checks check.Family
 	// flagRules returns the rules that reject a flag which would have no effect. They cover the feature's own flags,

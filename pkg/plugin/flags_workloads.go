@@ -53,6 +53,11 @@ func (o *options) completeForWorkloads(r *runner.Runner) error {
 	if err := o.configureRunner(r); err != nil {
 		return err
 	}
+	for _, f := range o.features {
+		if f.analyze != nil {
+			r.Analyzer.Extensions = append(r.Analyzer.Extensions, f.analyze)
+		}
+	}
 	for _, extend := range o.extensions {
 		if err := extend(o, r); err != nil {
 			return err

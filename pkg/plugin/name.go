@@ -45,8 +45,8 @@ func addNameLookup(root *cobra.Command, g *globals) {
 
 // rootHelpFlags are the flags that the root command's help shows. Its other flags work, but are hidden.
 var rootHelpFlags = []string{
-	"all-namespaces", "demo", "filename", "output", "prometheus", "save", "since", "since-time", "tune", "until",
-	"watch", "what-if",
+	"all-namespaces", "demo", "filename", "output", "processes", "prometheus", "save", "since", "since-time", "tune",
+	"until", "watch", "what-if",
 }
 
 // hasQueryFlags reports whether the user gave -n, or any flag that is not a connection flag. Without arguments, such a

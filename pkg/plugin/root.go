@@ -37,7 +37,8 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		Short: "Explain what a CPU percentage is a percentage of",
 		Long: `Shows one measured CPU figure against its request, its limit, the HPA's target,
 one core and the node, replays the HPA's decision, and says what to do.
-It only reads, and installs nothing in the cluster.
+It changes nothing and installs nothing in the cluster. Only --processes runs
+anything in a container: one fixed script, which reads /proc.
 
 A name may be a workload's, a Service's, a pod's, an HPA's or a node's. It takes
 every flag of the matching command: pod, hpa or node.
@@ -45,6 +46,9 @@ every flag of the matching command: pod, hpa or node.
 "kubectl cpuwhy help FINDING-ID" explains a finding, such as throttled.`,
 		Example: `  # Why is its CPU what it is?
   kubectl cpuwhy api
+
+  # Which process or thread uses it?
+  kubectl cpuwhy api --processes
 
   # What needs attention in this namespace?
   kubectl cpuwhy -n shop

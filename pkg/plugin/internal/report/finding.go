@@ -63,6 +63,8 @@ type Finding struct {
 	CausedBy FindingID `json:"causedBy,omitempty"`
 	// Advice lists the possible steps, with the recommended step first.
 	Advice []Advice `json:"advice,omitempty"`
+	// Investigate is a step that shows more about the finding, and changes no setting.
+	Investigate *Advice `json:"investigate,omitempty"`
 	// InAnswer is true if Report.Answer already describes this finding.
 	InAnswer bool `json:"inAnswer,omitempty"`
 	// Cause is set for a symptom. It is the index of the finding that causes it, in the same list.

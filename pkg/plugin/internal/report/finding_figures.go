@@ -27,10 +27,14 @@ type FindingFigures struct {
 	Waiting *Waiting `json:"waiting,omitempty"`
 	// Restarts is how often the container has restarted.
 	Restarts *int32 `json:"restarts,omitempty"`
-	// Threads is the container's number of threads, or the number that its runtime is set to run at once.
+	// Threads is the number of threads that the finding is about, or that a runtime is set to run at once.
 	Threads *int64 `json:"threads,omitempty"`
 	// ParallelThreads is how many of the threads can run at once on the node's CPUs.
 	ParallelThreads *int64 `json:"parallelThreads,omitempty"`
+	// PID is the process that the finding is about.
+	PID *int `json:"pid,omitempty"`
+	// KernelPercent is the percentage of that process's CPU time that is spent in the kernel.
+	KernelPercent *float64 `json:"kernelPercent,omitempty"`
 	// Changes are the requests and limits that a resize, a VPA or Autopilot changes.
 	Changes []ResourceChange `json:"changes,omitempty"`
 

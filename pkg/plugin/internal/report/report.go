@@ -25,6 +25,11 @@ type Report struct {
 	Nodes      []Node      `json:"nodes,omitzero"`
 	Components []Component `json:"components,omitzero"`
 	Pasted
+	// Processes are the rows of the Listings, each with the busiest first. Inspection is set if they are the processes of
+	// one container, as --processes reads them.
+	Listings   []Listing   `json:"listings,omitempty"`
+	Processes  []Process   `json:"processes,omitempty"`
+	Inspection *Inspection `json:"inspection,omitempty"`
 	// Recent is set for a single workload, pod or HPA. It lists the current conditions, and then the recent events with
 	// the newest first.
 	Recent []Event `json:"recent,omitempty"`
@@ -76,6 +81,8 @@ type Gap struct {
 	What string `json:"what"`
 	Why  string `json:"why"`
 	Next string `json:"next,omitempty"`
+	// Command is a shell command that carries out Next.
+	Command string `json:"command,omitempty"`
 }
 
 // Source says where a figure came from, if the plugin did not measure it.

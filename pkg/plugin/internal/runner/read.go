@@ -22,8 +22,8 @@ type Selection struct {
 	Found   snapshot.Found
 }
 
-// readSelection reads the pods, HPAs or nodes that the request selects, and their history if that was asked for.
-func (r *Runner) readSelection(ctx context.Context) (Reading, error) {
+// ReadSelection reads the pods, HPAs or nodes that the request selects, and their history if that was asked for.
+func (r *Runner) ReadSelection(ctx context.Context) (Reading, error) {
 	defer r.Source.Close()
 	selection, err := r.selectObjects(ctx)
 	if err != nil {

@@ -40,7 +40,7 @@ type Reading struct {
 type ReadFunc func(context.Context) (Reading, error)
 
 // Run answers a request about pods, HPAs or nodes.
-func (r *Runner) Run(ctx context.Context) error { return r.RunWith(ctx, r.readSelection) }
+func (r *Runner) Run(ctx context.Context) error { return r.RunWith(ctx, r.ReadSelection) }
 
 // RunWith is like Run, but takes a custom function to read the source and answer from it.
 func (r *Runner) RunWith(ctx context.Context, from ReadFunc) error {

@@ -60,6 +60,7 @@ type Snapshot struct {
 	Watch        *Watch        `json:"watch,omitempty"`
 	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
 	History      *History      `json:"history,omitempty"`
+	Inspection   *Inspection   `json:"inspection,omitempty"`
 	// Prometheus is the address, without credentials, of the server that supplied the history or any throttling.
 	Prometheus string `json:"prometheus,omitempty"`
 	// Manifests is a second snapshot with only the manifests. It is set if the input has both manifests and live

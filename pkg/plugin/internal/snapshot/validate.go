@@ -52,7 +52,7 @@ func (s *Snapshot) Validate() error {
 		}
 	}
 	return cmp.Or(validateEach(s.VPAs), validateEach(s.LimitRanges), validateEach(s.Quotas),
-		s.ControlPlane.validate(), s.History.validate(), s.Watch.validate())
+		s.ControlPlane.validate(), s.History.validate(), s.Watch.validate(), s.Inspection.validate())
 }
 
 func validateEach[T interface{ Validate() error }](objects []T) error {

@@ -34,9 +34,20 @@ func (k kubectl) line(namespace string, args ...string) string {
 	return request.ShellLine(slices.Concat([]string{"kubectl"}, k.connection.Args(), []string{"-n", namespace}, args))
 }
 
-// inspect returns the command that runs this plugin on a workload or a node. It cannot use line, because kubectl needs
-// a plugin's flags after the plugin's name.
-func (k kubectl) inspect(o snapshot.Object) string {
+// InspectCommand returns the command that runs this plugin on an object, with further flags. It returns "" if no
+// command is safe to paste.
+func (a *Advisor) InspectCommand(o snapshot.Object, flags ...string) string {
+	return a.kubectl.inspect(o, flags...)
+}
+
+// KubectlCommand returns the kubectl command with these arguments. It returns "" if no command is safe to paste.
+func (a *Advisor) KubectlCommand(namespace string, args ...string) string {
+	return a.kubectl.line(namespace, args...)
+}
+
+// inspect returns the command that runs this plugin on an object. It cannot use line, because kubectl needs a plugin's
+// flags after the plugin's name.
+func (k kubectl) inspect(o snapshot.Object, flags ...string) string {
 	if k.connection.MayLeadElsewhere || !validNames(o.Name, strings.ToLower(o.Kind)) {
 		return ""
 	}
@@ -44,7 +55,8 @@ func (k kubectl) inspect(o snapshot.Object) string {
 	if o.Namespace != "" {
 		args = append(args, "-n", o.Namespace)
 	}
-	return request.ShellLine(append(args, strings.ToLower(o.Kind)+"/"+o.Name))
+	args = append(args, strings.ToLower(o.Kind)+"/"+o.Name)
+	return request.ShellLine(append(args, flags...))
 }
 
 // anyPatch lists the types that are encoded as the body of a patch.

@@ -12,7 +12,7 @@ import (
 )
 
 // replicaChecks compare a pod with the other replicas of its workload.
-var replicaChecks = []*Check{HotReplica, singleCore}
+var replicaChecks = []*Check{HotReplica, SingleCore}
 
 // hotFactor is the least ratio of a hot pod's usage to the median of its workload.
 const hotFactor = 2
@@ -77,7 +77,8 @@ func (u unevenLoad) Data() report.FindingFigures {
 	return report.FindingFigures{Usage: &u.usage, Pods: report.PodFigures{Total: &u.replicas, TypicalUsage: &u.typical}}
 }
 
-var singleCore = &Check{
+// SingleCore finds a container whose usage suggests one busy thread.
+var SingleCore = &Check{
 	ID: "single-core",
 	Doc: Doc{
 		Brief: "usage is stuck at one core",
@@ -88,7 +89,7 @@ var singleCore = &Check{
 				"CPU or node size explains that.", measure.OneCoreMin, measure.OneCoreMax),
 		},
 		Action: []string{
-			"Look with `top -H` for a thread at 100%. More workers or replicas would help, and a higher limit would " +
+			"Look with `--processes` or `top -H` for a thread at 100%. More workers or replicas would help, and a higher limit would " +
 				"not. An HPA adds replicas only if its target is below one core.",
 		},
 	},

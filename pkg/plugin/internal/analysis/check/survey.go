@@ -118,6 +118,18 @@ func (s *Survey) Present() *Survey {
 	return &present
 }
 
+// Retract removes the findings about pods that better evidence has replaced.
+func (s *Survey) Retract(isReplaced func(*Finding) bool) {
+	stands := func(f *Finding) bool { return !isReplaced(f) }
+	s.Findings = s.Findings.Where(stands)
+	for i := range s.Pods {
+		s.Pods[i].Findings = s.Pods[i].Where(stands)
+	}
+	for i := range s.Workloads {
+		s.Workloads[i].Findings = s.Workloads[i].Where(stands)
+	}
+}
+
 // DropIgnored returns the findings that are not ignored. It stores the ignored findings in the survey.
 func (s *Survey) DropIgnored(findings Findings) (kept Findings) {
 	for _, f := range findings {

@@ -39,6 +39,9 @@ func ReadTexts(paths []string, stdin io.Reader) ([]paste.Text, error) {
 
 // Answer analyzes texts that are about the same cluster, and returns the report with its view.
 func Answer(analyzer analysis.Analyzer, texts []paste.Text, given Given) (output.Answer, error) {
+	if answer, found, err := answerProcesses(analyzer, texts, given); found {
+		return answer, err
+	}
 	facts, pasted, err := paste.Read(texts, paste.Given{
 		Request: given.Request, Limit: given.Limit, Given: analyzer.Given, NeedsOutput: given.NeedsOutput,
 	})

@@ -133,7 +133,8 @@ func (p *Page) causeWithSymptoms(g *causeGroup, withObject bool) (body []Block) 
 	for _, symptom := range First(p, g.symptoms, p.Capacity([...]int{6, 5, 4, 1}), "symptom") {
 		body = append(body, p.finding(symptom.Symptom, symptom)...)
 	}
-	return append(body, p.advice(g.cause, withObject)...)
+	body = append(body, p.advice(g.cause, withObject)...)
+	return append(body, p.investigation(g.cause)...)
 }
 
 // similarFindings returns findings with the same id as one list. Each object gets a line that names its containers.
@@ -187,9 +188,6 @@ type adviceKey struct{ text, command, effect string }
 // advice returns the recommended step and the steps that accompany it. A wide view also gets the alternatives. If the
 // recommended step was already shown for another finding, advice refers to that finding.
 func (p *Page) advice(f *report.Finding, withObject bool) (blocks []Block) {
-	if p.advised == nil {
-		p.advised = map[adviceKey]*report.Finding{}
-	}
 	for i, step := range f.Advice {
 		prefix, key := "Try: ", adviceKey{step.Text, step.Command, step.Effect}
 		earlier := p.advised[key]
@@ -211,6 +209,20 @@ func (p *Page) advice(f *report.Finding, withObject bool) (blocks []Block) {
 		blocks = append(blocks, Step(prefix, step)...)
 	}
 	return blocks
+}
+
+// investigation returns the step that shows more about a finding, unless an earlier finding had the same step.
+func (p *Page) investigation(f *report.Finding) []Block {
+	step := f.Investigate
+	if step == nil {
+		return nil
+	}
+	key := adviceKey{step.Text, step.Command, step.Effect}
+	if p.advised[key] != nil {
+		return nil
+	}
+	p.advised[key] = f
+	return Step("Look: ", *step)
 }
 
 // Step returns one piece of advice after a prefix such as "Try: ", followed by its command and its effect.

@@ -135,7 +135,8 @@ func (p *Page) Closing(r *report.Report) {
 	p.omittedNote()
 	p.Break()
 	for _, gap := range gaps {
-		p.Entry(Styled("unknown", Faint), words.Unknown(gap.What, gap.Why, gap.Next))
+		step := report.Advice{Text: words.Unknown(gap.What, gap.Why, gap.Next), Command: gap.Command}
+		p.Add(Entry{Styled("unknown", Faint), Step("", step)})
 	}
 }
 

@@ -77,6 +77,7 @@ func (v View) Document(r *report.Report, options Options) *Document {
 func (v View) build(r *report.Report, options Options, level brevity) *Document {
 	p := &Page{
 		Options: options, section: &Section{}, aboutPast: len(r.Timelines) > 0, pending: r.Pending, brevity: level,
+		advised: map[adviceKey]*report.Finding{},
 	}
 	p.document.Title, p.document.Notice = titleOf(r), options.Notice
 	if !r.CapturedAt.IsZero() {

@@ -42,9 +42,7 @@ func (c *Client) OpenPortForward(ctx context.Context, pod snapshot.Key, port str
 	}
 	status := &statusRecorder{RoundTripper: transport}
 	fallback := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: status}, http.MethodPost, address)
-	dialer := portforward.NewFallbackDialerForStreaming(websocket, fallback, func(err error) bool {
-		return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
-	})
+	dialer := portforward.NewFallbackDialerForStreaming(websocket, fallback, needsSPDY)
 
 	// A dial cannot be cancelled, so the goroutine closes the connection itself if the dial succeeds after the timeout.
 	ctx, cancel := context.WithTimeout(ctx, c.ShortTimeout)
@@ -63,8 +61,8 @@ func (c *Client) OpenPortForward(ctx context.Context, pod snapshot.Key, port str
 	}()
 	select {
 	case err := <-done:
-		if status.code == http.StatusForbidden {
-			err = NewStatusError(status.code)
+		if status.wasForbidden() {
+			err = NewStatusError(http.StatusForbidden)
 		}
 		return f, err
 	case <-ctx.Done():
@@ -110,18 +108,3 @@ func (f *PortForward) dial(context.Context, string, string) (net.Conn, error) {
 
 // Close closes the port-forward and all connections through it.
 func (f *PortForward) Close() { _ = f.connection.Close() }
-
-// statusRecorder is a transport that records the status code of the last response. The dialer reports a rejected
-// upgrade only as text.
-type statusRecorder struct {
-	http.RoundTripper
-	code int
-}
-
-func (s *statusRecorder) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := s.RoundTripper.RoundTrip(request)
-	if err == nil {
-		s.code = response.StatusCode
-	}
-	return response, err
-}

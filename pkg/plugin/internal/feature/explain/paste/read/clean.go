@@ -51,6 +51,9 @@ func clean(raw string) (c cleaned) {
 	return c
 }
 
+// Plain returns a text without the noise that terminals, editors and chats add to it.
+func Plain(raw string) string { return clean(raw).text }
+
 // plainRune maps unusual line breaks, spaces and box drawing to ASCII, and drops invisible characters.
 func plainRune(r rune) rune {
 	const firstBoxDrawing, lastBoxDrawing = '\u2500', '\u257f'
