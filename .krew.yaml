@@ -12,7 +12,9 @@ spec:
     target, one core and the node. Replays the HPA's decision step by step, and
     says what to do. It also explains nodes, the control plane, and pasted output
     of top and kubectl, and predicts what a change of manifests would do.
-    It only reads, and installs nothing in the cluster.
+    It changes nothing and installs nothing in the cluster. Only with
+    --processes does it run anything in a container: a fixed script that reads
+    which processes use the CPU, as "kubectl exec" would run it.
   caveats: |
     Live CPU figures need metrics-server. To try it without a cluster:
       kubectl cpuwhy --demo checkout

@@ -49,7 +49,7 @@ test-install:
 e2e:
 	KIND_CLUSTER= hack/e2e
 
-# The tests of pressure and of waiting for a CPU, on an emulated second node.
+# The tests of pressure, of waiting for a CPU and of --processes, on an emulated second node.
 e2e-cgroup-v2:
 	KIND_CLUSTER= CPUWHY_E2E_WORKER=1 hack/e2e -test.run TestOnCgroupV2
 

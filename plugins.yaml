@@ -1,4 +1,5 @@
-# A k9s plugin file: Shift-Y explains the CPU of the selected row. docs/install.md says where to put it.
+# A k9s plugin file: Shift-Y explains the CPU of the selected row, and Shift-B shows its busy processes.
+# docs/install.md says where to put it.
 #
 # Names reach the shell only as arguments, never as part of its script. $KUBECONFIG goes through the
 # environment because it may be a list, which --kubeconfig does not take; an empty one is dropped.
@@ -95,4 +96,63 @@ plugins:
       - cpuwhy
       - node
       - $NAME
+      - --context=$CONTEXT
+  # These run a script in a container, so they are marked as dangerous, and k9s turns them off in read-only mode.
+  cpuwhy-pod-processes:
+    shortCut: Shift-B
+    description: Busy processes
+    scopes: [pods]
+    dangerous: true
+    command: sh
+    background: false
+    args:
+      - -c
+      - *page
+      - sh
+      - KUBECONFIG=$KUBECONFIG
+      - kubectl
+      - cpuwhy
+      - pod
+      - $NAME
+      - --processes
+      - --namespace=$NAMESPACE
+      - --context=$CONTEXT
+  cpuwhy-container-processes:
+    shortCut: Shift-B
+    description: Busy processes
+    scopes: [containers]
+    dangerous: true
+    command: sh
+    background: false
+    args:
+      - -c
+      - *page
+      - sh
+      - KUBECONFIG=$KUBECONFIG
+      - kubectl
+      - cpuwhy
+      - pod
+      - $POD
+      - --container=$NAME
+      - --processes
+      - --namespace=$NAMESPACE
+      - --context=$CONTEXT
+  cpuwhy-workload-processes:
+    shortCut: Shift-B
+    description: Busy processes
+    scopes: [deployments, statefulsets, daemonsets, replicasets, replicationcontrollers, jobs, cronjobs]
+    dangerous: true
+    command: sh
+    background: false
+    args:
+      - -c
+      - *page
+      - sh
+      - KUBECONFIG=$KUBECONFIG
+      - kubectl
+      - cpuwhy
+      - pod
+      - $RESOURCE_NAME/$NAME
+      - --processes
+      - --namespace=$NAMESPACE
       - --context=$CONTEXT

@@ -17,10 +17,11 @@ var processesFeature = feature{
 	analyze:    processes.Suggest,
 	checks:     processes.Checks,
 	flagRules: func(given givenFlags) (rules []flagRule) {
+		const because = "looks into one container once, so it cannot go with --"
 		others := []string{"watch", "sample", "what-if", "tune", "sort-by", "containers"}
 		for _, other := range slices.Concat(others, windowFlags) {
 			isGiven := given.cmd.Flags().Changed(other) && given.cmd.Flag(other).Value.String() != "false"
-			rules = append(rules, flagRule{"processes", isGiven, "looks into one container once, so it cannot go with --" + other})
+			rules = append(rules, flagRule{"processes", isGiven, because + other})
 		}
 		return rules
 	},
@@ -36,6 +37,7 @@ func addProcessesFlag(cmd *cobra.Command) extension {
 		case o.live() && r.Analyzer.Query.IsWhole():
 			return errors.New("--processes runs a script in a container, so name a workload or a pod, or use -l")
 		}
+		r.Analyzer.Processes = true
 		o.answer = func(ctx context.Context) error { return processes.Run(ctx, r) }
 		return nil
 	}

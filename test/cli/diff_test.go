@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -371,5 +372,16 @@ func TestDiffSettlesWhereWhatIfDoes(t *testing.T) {
 		if got.Replicas != want.Replicas || got.TotalRequestedMillicores != want.TotalRequestedMillicores {
 			t.Errorf("%s at %v: diff gives %+v, and --what-if %+v", whatIf, api.usage, got, want)
 		}
+	}
+}
+
+func TestADumpWithoutUIDsIsNotTheLastAppliedManifest(t *testing.T) {
+	t.Parallel()
+	api := apiApp()
+	dump := regexp.MustCompile(`,? (uid|creationTimestamp): [^,}\n]*`).ReplaceAllString(api.live(), "")
+	manifest, base := tempFile(t, "api.yaml", api.manifest()), tempFile(t, "dump.yaml", dump)
+	r := reportOf(t, plugin, "diff", "-f", manifest, "--base", base)
+	if dump == api.live() || r.WhatIf.Finding("replicas-reset") != nil || len(r.WhatIf.Outcomes) > 0 {
+		t.Errorf("got %+v from:\n%s", r.WhatIf, dump)
 	}
 }

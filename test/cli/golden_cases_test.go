@@ -70,6 +70,8 @@ var goldenCases = map[string][]goldenCase{
 		{"watch-real", "-f saved/v1-watch.json.gz", textOnly},
 		{"since-demo", "--demo deploy/slow-start --since 6m", textWith(asciiView, colorView, markdownView, htmlView)},
 		{"window", "-f saved/v1-hpa-past.json.gz --since-time 2026-12-29T09:20Z --until 2026-12-29T09:24Z", textOnly},
+		{"processes", "-f saved/v1-processes.json.gz --processes", textAndJSONWith(wideView, markdownView)},
+		{"processes-unread", "--demo surge --processes", textOnly},
 		{"since-real", "-f saved/v1-since.json.gz", textOnly},
 		{"since", "-f scenes/history.yaml sts/api --since 20m", textAndJSONWith(wideView)},
 		{"since-alert-percent", "-f scenes/history.yaml sts/api --since 8m --alert-percent 10", textOnly},
@@ -178,6 +180,7 @@ var goldenCases = map[string][]goldenCase{
 		{"absent", "-f scenes/nodes.yaml", textAndJSON},
 	},
 	"explain": {
+		{"processes", "scenes/processes.txt --cpu-request=1", textAndJSONWith(wideView)},
 		{"top", "pastes/top.txt", textAndJSONWith(wideView, colorView)},
 		{"top-with-settings", "pastes/top.txt --node-cpus 4 --cpu-request 250m --cpu-limit 1200m", textAndJSON},
 		{"top-busy", "scenes/top-busy.txt --fail-on warning", textAndJSON},

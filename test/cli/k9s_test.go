@@ -19,9 +19,9 @@ import (
 // k9sRow holds the variables that k9s sets for the selected row.
 type k9sRow map[string]string
 
-// shiftY returns the command that k9s would run for Shift-Y in a view, according to plugins.yaml. The parameter kubectl
+// shortcut returns the command that k9s would run for a key in a view, according to plugins.yaml. The parameter kubectl
 // is the body of a shell script that stands in for kubectl.
-func shiftY(t *testing.T, view string, row k9sRow, kubectl string) (shell plugintest.Program, args []string) {
+func shortcut(t *testing.T, key, view string, row k9sRow, kubectl string) (shell plugintest.Program, args []string) {
 	t.Helper()
 	var file struct {
 		Plugins map[string]struct {
@@ -40,7 +40,7 @@ func shiftY(t *testing.T, view string, row k9sRow, kubectl string) (shell plugin
 	}
 	variable := regexp.MustCompile(`\$[\w-]+`)
 	for _, entry := range file.Plugins {
-		if entry.ShortCut != "Shift-Y" || !slices.Contains(entry.Scopes, view) {
+		if entry.ShortCut != key || !slices.Contains(entry.Scopes, view) {
 			continue
 		}
 		if args != nil {
@@ -57,7 +57,7 @@ func shiftY(t *testing.T, view string, row k9sRow, kubectl string) (shell plugin
 // pressShiftY runs the Shift-Y command of a view, and returns the text that reaches the pager.
 func pressShiftY(t *testing.T, view string, row k9sRow, kubectl string, env ...string) string {
 	t.Helper()
-	shell, args := shiftY(t, view, row, kubectl)
+	shell, args := shortcut(t, "Shift-Y", view, row, kubectl)
 	page, paged := strings.CutPrefix(shell.With(env...).Text(t, args...), "paged\n")
 	if !paged {
 		t.Fatalf("want a page for %s, got %q", view, page)
@@ -89,6 +89,16 @@ func TestK9sOpensTheMatchingView(t *testing.T) {
 	}
 }
 
+func TestK9sShowsTheProcesses(t *testing.T) {
+	server, _ := newShopWithExec(t, fakeapi.Prints(runaway.Output()))
+	for view, name := range map[string]string{"pods": "api-7f-b", "containers": "app", "deployments": "api"} {
+		row := k9sRow{"CONTEXT": "fake", "NAMESPACE": "shop", "RESOURCE_NAME": view, "POD": "api-7f-b", "NAME": name}
+		shell, args := shortcut(t, "Shift-B", view, row, runsThePlugin)
+		page := shell.With(server.Env(t)...).With("PLUGIN="+plugin.Path).Text(t, args...)
+		plugintest.Contains(t, page, "Process convert")
+	}
+}
+
 func TestK9sPassesValuesAsArguments(t *testing.T) {
 	const context = `my "prod"; echo $HOME *`
 	for fromK9s, want := range map[string]string{"": "/inherited", "/a b:/c": "/a b:/c"} {
@@ -104,7 +114,8 @@ func TestK9sPassesValuesAsArguments(t *testing.T) {
 func TestK9sShowsProgressBeforeThePager(t *testing.T) {
 	server, _ := newShop(t, fakeapi.Protobuf)
 	release := holdSecondReading(server)
-	shell, args := shiftY(t, "pods", k9sRow{"CONTEXT": "fake", "NAMESPACE": "shop", "NAME": "api-7f-b"}, runsThePlugin)
+	row := k9sRow{"CONTEXT": "fake", "NAMESPACE": "shop", "NAME": "api-7f-b"}
+	shell, args := shortcut(t, "Shift-Y", "pods", row, runsThePlugin)
 	s, _ := start(t, shell.With(server.Env(t)...).With("PLUGIN="+plugin.Path), true, args...)
 	if shown := s.readUntil(t, "for the kubelet's next reading"); strings.Contains(shown, "paged") {
 		t.Errorf("the pager covers the progress: %q", shown)
@@ -116,7 +127,8 @@ func TestK9sShowsProgressBeforeThePager(t *testing.T) {
 
 func TestK9sKeepsAnErrorOnTheScreen(t *testing.T) {
 	server, _ := newShop(t, fakeapi.Protobuf)
-	shell, args := shiftY(t, "pods", k9sRow{"CONTEXT": "fake", "NAMESPACE": "shop", "NAME": "gone"}, runsThePlugin)
+	row := k9sRow{"CONTEXT": "fake", "NAMESPACE": "shop", "NAME": "gone"}
+	shell, args := shortcut(t, "Shift-Y", "pods", row, runsThePlugin)
 	s, _ := start(t, shell.With(server.Env(t)...).With("PLUGIN="+plugin.Path), true, args...)
 	plugintest.Contains(t, s.readUntil(t, "Press Enter to go back."), "error:", "gone")
 }

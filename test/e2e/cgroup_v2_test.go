@@ -20,6 +20,9 @@ func TestOnCgroupV2(t *testing.T) {
 	t.Run("a change of load", func(t *testing.T) { followChangeOfLoad(t, onTheWorker+podWith(idleUntilSignal)) })
 	t.Run("a pod-level limit", aPodLevelLimitIsThrottling)
 	t.Run("a noisy neighbor", aVictimNamesItsNeighborAndGetsItsDemand)
+	for name, test := range processTests {
+		t.Run("processes "+name, func(t *testing.T) { test(t, onTheWorker) })
+	}
 }
 
 func aPodLevelLimitIsThrottling(t *testing.T) {

@@ -34,6 +34,8 @@ type Report struct {
 	Totals     Totals
 	Pods       []Pod
 	HPAs       []HPA
+	Processes  []Process
+	Inspection *Inspection
 	WhatIf     *Report
 	Outcomes   []Outcome
 	Skipped    []struct{ Why string }
@@ -47,7 +49,7 @@ type Verdict struct {
 }
 
 // Gap is an entry of the report's gaps.
-type Gap struct{ What, Why, Next string }
+type Gap struct{ What, Why, Next, Command string }
 
 // Finding is an entry of the report's findings.
 type Finding struct {
@@ -65,6 +67,7 @@ type Finding struct {
 	}
 	Pods, Evidence []string
 	Advice         []Advice
+	Investigate    *Advice
 }
 
 // Advice is one suggested action for a finding.
@@ -104,6 +107,26 @@ type Pod struct {
 	Namespace                                            string
 	SchedulerRequestMillicores, RequestInForceMillicores *int64
 	Containers                                           []Figures
+}
+
+// Process is an entry of the report's processes.
+type Process struct {
+	Figures
+	PID           int
+	Command       string
+	KernelPercent *float64
+	Threads       []struct {
+		Figures
+		Count int
+	}
+}
+
+// Inspection describes the container whose processes the report lists.
+type Inspection struct {
+	Figures
+	Pod        struct{ Name string }
+	Container  string
+	ShortLived Figures
 }
 
 // Workload is an entry of the report's workloads.

@@ -25,8 +25,8 @@ type Report struct {
 	Nodes      []Node      `json:"nodes,omitzero"`
 	Components []Component `json:"components,omitzero"`
 	Pasted
-	// Processes are the rows of the Listings, each with the busiest first. Inspection is set if they are the processes of
-	// one container, as --processes reads them.
+	// Processes are the rows of the Listings, each with the busiest first. Inspection is set if they are the
+	// processes of one container, as --processes reads them.
 	Listings   []Listing   `json:"listings,omitempty"`
 	Processes  []Process   `json:"processes,omitempty"`
 	Inspection *Inspection `json:"inspection,omitempty"`

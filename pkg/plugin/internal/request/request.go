@@ -29,6 +29,9 @@ type Request struct {
 	// GroupBy is the label by which the totals of those settings are added up. It is empty without --group-by.
 	GroupBy string
 
+	// Processes asks for the processes of a container. A feature reads them, not the core.
+	Processes bool
+
 	// Window, if it is set, asks about that part of the past.
 	Window Window
 	// Zone is the time zone of the times in sentences. Nil means UTC.

@@ -34,7 +34,8 @@ type ProcessSample struct {
 	WholePod bool `json:"wholePod,omitempty"`
 }
 
-// SampledProcess is a process that was running at the end of a sample's window. Its CPU times are those within the window.
+// SampledProcess is a process that was running at the end of a sample's window. Its CPU times are those within
+// the window.
 type SampledProcess struct {
 	PID int `json:"pid"`
 	// Name is the kernel's name for the process, which has up to 15 bytes and no arguments.

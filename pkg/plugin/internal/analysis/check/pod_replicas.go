@@ -89,8 +89,8 @@ var SingleCore = &Check{
 				"CPU or node size explains that.", measure.OneCoreMin, measure.OneCoreMax),
 		},
 		Action: []string{
-			"Look with `--processes` or `top -H` for a thread at 100%. More workers or replicas would help, and a higher limit would " +
-				"not. An HPA adds replicas only if its target is below one core.",
+			"Look with `--processes` or `top -H` for a thread at 100%. More workers or replicas would help, and " +
+				"a higher limit would not. An HPA adds replicas only if its target is below one core.",
 		},
 	},
 	ExplainsHPA: true,

@@ -90,7 +90,8 @@ func reportOnProcesses(analyzer analysis.Analyzer, sample *snapshot.ProcessSampl
 func cgroupState(f report.Figures) string {
 	var clauses []string
 	if t := f.Throttling; t != nil {
-		clauses = append(clauses, "was throttled in "+words.Percent(t.PercentOfPeriods)+" of the periods in which it ran")
+		percent := words.Percent(t.PercentOfPeriods)
+		clauses = append(clauses, "was throttled in "+percent+" of the periods in which it ran")
 	}
 	if w := f.Waiting; w != nil {
 		clauses = append(clauses, "waited for a CPU "+words.Percent(w.PercentOfTime)+" of the time")

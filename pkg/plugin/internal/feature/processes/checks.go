@@ -39,17 +39,17 @@ const (
 	kernelMinUsagePercent = 25
 )
 
+const fullCoreRemedy = "If it should be idle, take a thread dump or a profile, and look for an endless loop. " +
+	"Otherwise spread its work over more threads, workers or replicas."
+
 var threadAtFullCore = &check.Check{
 	ID: "thread-at-full-core",
 	Doc: check.Doc{
 		Brief: "a thread uses a whole core, which is all that it can",
 		Meaning: "A thread runs nearly all the time. One thread cannot use more than one core, so its work cannot go " +
 			"faster, however much CPU the container may have.",
-		When: []string{fmt.Sprintf("Info, with `--processes`, if a thread uses %dm or more.", fullCoreMillicores)},
-		Action: []string{
-			"If it should be idle, take a thread dump or a profile, and look for an endless loop. Otherwise spread its " +
-				"work over more threads, workers or replicas.",
-		},
+		When:   []string{fmt.Sprintf("Info, with `--processes`, if a thread uses %dm or more.", fullCoreMillicores)},
+		Action: []string{fullCoreRemedy},
 	},
 	Run: check.For(func(c *Container) check.Findings {
 		var found saturatedThreads
@@ -84,8 +84,7 @@ func (s saturatedThreads) Describe() check.Text {
 		Headline: "one thread uses a full core",
 		Summary:  which + " uses " + usage + ".",
 		Evidence: []string{"usage " + usage + ", one core 1000m"},
-		Remedy: "If it should be idle, take a thread dump or a profile, and look for an endless loop. Otherwise spread " +
-			"its work over more threads, workers or replicas.",
+		Remedy:   fullCoreRemedy,
 	}
 	if s.count > 1 {
 		t.Headline = fmt.Sprintf("%d threads each use a full core", s.count)
@@ -104,8 +103,8 @@ var busyThreads = &check.Check{
 	ID: "busy-threads",
 	Doc: check.Doc{
 		Brief: "more threads are busy than the limit has cores",
-		Meaning: "More of a container's threads are busy than its limit has cores. When they run at once, they use up " +
-			"the quota early in the period, and then all of them wait.",
+		Meaning: "More of a container's threads are busy than its limit has cores. When they run at once, they " +
+			"use up the quota early in the period, and then all of them wait.",
 		When: []string{
 			fmt.Sprintf("Info, with `--processes`, if a container is throttled or uses %d%% of its limit, and has "+
 				"more busy threads than the limit in cores, rounded up.", measure.NearLimitPercent),

@@ -55,7 +55,7 @@ func inspectedPod(in *snapshot.Inspection, s runner.Selection) *snapshot.Pod {
 		return nil
 	}
 	for _, pod := range s.Found.Pods {
-		if pod.Key == in.Pod && pod.Container(in.Container) != nil {
+		if pod.Key == in.Pod && len(runningContainers(pod, in.Container)) > 0 && in.Container != "" {
 			return pod
 		}
 	}

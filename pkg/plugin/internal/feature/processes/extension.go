@@ -47,7 +47,8 @@ func (in inspected) extend(a *analysis.Analysis) func(*report.Report) error {
 // settingsOf returns a container's figures. If the pod alone has a limit or an HPA target, the container gets that.
 func settingsOf(pod *measure.Pod, container string) report.Figures {
 	v := pod.View
-	f := v.Containers[slices.IndexFunc(v.Containers, func(k report.Container) bool { return k.Name == container })].Figures
+	i := slices.IndexFunc(v.Containers, func(k report.Container) bool { return k.Name == container })
+	f := v.Containers[i].Figures
 	if f.Request == nil && v.PodLevelRequest {
 		f.Request = v.Request
 	}
@@ -93,6 +94,6 @@ func (c *Container) adviseOnHotReplica(r *report.Report, a *analysis.Analysis, p
 		return a.Survey.Cluster.Peers(other) == pod.Peers && usage != nil && *usage == pod.Peers.Typical()
 	}
 	if typical := slicex.Filter(a.Survey.Cluster.Facts.Pods, isTypical); len(typical) > 0 {
-		f.Investigate = suggestion(a, "Compare it with a typical replica.", typical[0], c.view.Container)
+		f.Investigate = suggestion(a, "Compare it with --processes in a typical replica.", typical[0], c.view.Container)
 	}
 }

@@ -19,8 +19,8 @@ const (
 	// roundingSeconds is how far a process's CPU time can be off, since its user and its system time are each rounded
 	// down to a tick.
 	roundingSeconds = 2.0 / procfs.TicksPerSecond
-	// maxRoundingRatio is the most by which a process's usage is corrected, so that the processes add up to the cgroup's
-	// usage. More than that would hand short-lived work to a process that is nearly idle.
+	// maxRoundingRatio is the most by which the processes' usage is corrected, so that it adds up to the cgroup's.
+	// More than that would hand short-lived work to a process that is nearly idle.
 	maxRoundingRatio = 0.15
 	// kernelMinSeconds is the least CPU time that is split into user and kernel time.
 	kernelMinSeconds = 10.0 / procfs.TicksPerSecond
@@ -118,12 +118,11 @@ func processCores(p snapshot.SampledProcess, window float64) float64 {
 // children give most of it.
 func (c *Container) divideUsage() (cores []float64, shortLived float64) {
 	window := c.view.WindowSeconds
-	var sum, rounding, ofChildren float64
+	var sum, ofChildren float64
 	for _, p := range c.sample.Processes {
 		own := processCores(p, window)
 		cores = append(cores, own)
 		sum += own
-		rounding += min(roundingSeconds/window, own*maxRoundingRatio)
 		ofChildren += p.EndedChildrenSeconds / window
 	}
 	delta := c.cgroupIncrease()
@@ -131,6 +130,7 @@ func (c *Container) divideUsage() (cores []float64, shortLived float64) {
 		return cores, ofChildren
 	}
 	total := *delta.UsageSeconds / delta.Window.Seconds()
+	rounding := min(roundingSeconds/window, sum*maxRoundingRatio)
 	isOnlyRounding := sum > 0 && math.Abs(total-sum) <= rounding && ofChildren == 0
 	if !isOnlyRounding {
 		return cores, max(total-sum, 0)

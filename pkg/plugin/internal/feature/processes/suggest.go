@@ -7,6 +7,7 @@ import (
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
 )
@@ -14,56 +15,65 @@ import (
 // suggestedFor are the checks whose findings raise the question of which process uses the CPU.
 var suggestedFor = []*check.Check{check.HotReplica, check.NearLimit, check.NoisyNeighbor}
 
-const suggestionText = "See which process uses the CPU. This runs a script in the container."
+const suggestionText = "--processes runs a script that shows what uses the CPU."
 
 // Suggest is an analysis.Extension that suggests --processes where the answer shows unexpected usage.
 func Suggest(a *analysis.Analysis) func(*report.Report) error {
 	return func(r *report.Report) error {
-		if a.Survey.Cluster.Facts.Inspection != nil {
-			return nil // The user has already used the flag.
+		if a.Processes {
+			return nil
 		}
 		// The report starts with the survey's findings in their order, and a view shows the steps of a cause only.
 		for i, f := range a.Survey.Findings {
 			shown := &r.Findings[ptr.Deref(r.Findings[i].Cause, i)]
-			isOfRunningPod := f.Pod != nil && !f.Pod.OnWindows && canLookInto(f.Pod.Pod)
-			if slices.Contains(suggestedFor, f.Check) && isOfRunningPod && shown.Investigate == nil {
+			if isWorthALook(f) && shown.Investigate == nil {
 				shown.Investigate = suggestion(a, suggestionText, f.Pod.Pod, f.Container)
 			}
 			if f.Check == check.UsageStep {
-				suggestForStep(a, r, f, &r.Findings[i])
+				r.Findings[i].Investigate = suggestionForStep(a, f.Timeline)
 			}
 		}
 		return nil
 	}
+}
+
+// isWorthALook reports whether the processes of a finding's pod could explain it. A container that its probe keeps
+// killing is busy with starting again.
+func isWorthALook(f *check.Finding) bool {
+	if f.Cause != nil {
+		if throttling, is := f.Cause.Figures.(check.Throttling); is && throttling.Kill != nil {
+			return false
+		}
+	}
+	return slices.Contains(suggestedFor, f.Check) && f.Pod != nil && !f.Pod.OnWindows && canLookInto(f.Pod.Pod)
 }
 
 func canLookInto(pod *snapshot.Pod) bool {
 	return pod != nil && pod.Origin == snapshot.Live && !pod.Windows && len(runningContainers(pod, "")) > 0
 }
 
-// suggestion returns the step that looks into a pod, or nil if no command is safe to paste. container may be empty.
+// suggestion returns the step that looks into a pod, or nil. container may be empty.
 func suggestion(a *analysis.Analysis, text string, pod *snapshot.Pod, container string) *report.Advice {
 	flags := []string{"--processes"}
 	if container != "" && len(pod.Containers) > 1 {
 		flags = []string{"--container=" + container, "--processes"}
 	}
-	command := a.Advisor.InspectCommand(pod.Object(), flags...)
+	return step(text, a.Advisor.InspectCommand(pod.Object(), flags...))
+}
+
+// suggestionForStep returns the step that looks into the workload of a usage-step finding. It returns nil unless the
+// usage has risen and is still high.
+func suggestionForStep(a *analysis.Analysis, t *timeline.Timeline) *report.Advice {
+	if t.UsageStep.To < t.UsageStep.From || !t.EndsNow || !canLookInto(t.NewestPod) {
+		return nil
+	}
+	return step(suggestionText, a.Advisor.InspectCommand(t.Object, "--processes"))
+}
+
+// step returns the advice to run a command, or nil if there is no command that is safe to paste.
+func step(text, command string) *report.Advice {
 	if command == "" {
 		return nil
 	}
 	return &report.Advice{Text: text, Command: command}
-}
-
-// suggestForStep adds the suggestion for a rise in usage that still lasts. The answer describes that finding, so it gets
-// the suggestion too.
-func suggestForStep(a *analysis.Analysis, r *report.Report, f *check.Finding, shown *report.Finding) {
-	t := f.Timeline
-	if t.UsageStep.To < t.UsageStep.From || !t.EndsNow || !canLookInto(t.NewestPod) {
-		return
-	}
-	command := a.Advisor.InspectCommand(t.Object, "--processes")
-	if command != "" {
-		shown.Investigate = &report.Advice{Text: suggestionText, Command: command}
-		r.Answer = append(r.Answer, "See which process uses the CPU now, with a script in the container: "+command)
-	}
 }

@@ -89,7 +89,9 @@ var knownThreads = []struct {
 	purpose  string
 	prefixes []string
 }{
-	{"the JVM's garbage collector", []string{"GC Thread#", "G1 ", "ZWorker", "ZDriver", "XWorker", "Shenandoah"}},
+	{"the JVM's garbage collector", []string{
+		"GC Thread#", "G1 ", "ZWorker", "ZDriver", "XWorker", "XDriver", "Shenandoah",
+	}},
 	{"the JVM's JIT compiler", []string{"C1 CompilerThre", "C2 CompilerThre"}},
 	{"the JVM's pauses and serial garbage collector", []string{"VM Thread"}},
 }

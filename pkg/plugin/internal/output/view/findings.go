@@ -98,6 +98,11 @@ func (p *Page) Findings(findings []report.Finding, inList bool) {
 	for _, g := range groupByCause(findings) {
 		g.symptoms = slices.DeleteFunc(g.symptoms, omits)
 		switch {
+		case !g.severity.Alarming() && g.cause.InAnswer && omits(g.cause):
+			// The answer describes such a finding, but has no place for a command.
+			if step := p.investigation(g.cause, inList); step != nil {
+				p.addFinding(g.severity, step)
+			}
 		case !g.severity.Alarming() && omits(g.cause):
 		case limit == 0:
 			omittedCauses += max(len(g.similar), 1)
@@ -134,7 +139,7 @@ func (p *Page) causeWithSymptoms(g *causeGroup, withObject bool) (body []Block) 
 		body = append(body, p.finding(symptom.Symptom, symptom)...)
 	}
 	body = append(body, p.advice(g.cause, withObject)...)
-	return append(body, p.investigation(g.cause)...)
+	return append(body, p.investigation(g.cause, withObject)...)
 }
 
 // similarFindings returns findings with the same id as one list. Each object gets a line that names its containers.
@@ -211,10 +216,11 @@ func (p *Page) advice(f *report.Finding, withObject bool) (blocks []Block) {
 	return blocks
 }
 
-// investigation returns the step that shows more about a finding, unless an earlier finding had the same step.
-func (p *Page) investigation(f *report.Finding) []Block {
+// investigation returns the step that shows more about a finding. It leaves the step out of a list, and if an earlier
+// finding had the same one. A view that is too long leaves out the command, and at last the step.
+func (p *Page) investigation(f *report.Finding, inList bool) []Block {
 	step := f.Investigate
-	if step == nil {
+	if step == nil || inList && !p.Wide || p.brevity == shortest {
 		return nil
 	}
 	key := adviceKey{step.Text, step.Command, step.Effect}
@@ -222,6 +228,9 @@ func (p *Page) investigation(f *report.Finding) []Block {
 		return nil
 	}
 	p.advised[key] = f
+	if p.brevity == Compact {
+		return Step("Look: ", report.Advice{Text: step.Text})
+	}
 	return Step("Look: ", *step)
 }
 

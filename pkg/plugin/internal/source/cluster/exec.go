@@ -28,8 +28,8 @@ type Exec struct {
 	MaxBytes int
 }
 
-// Exec runs a command as "kubectl exec" does, without standard input, until it ends or the context does. It returns what
-// the command printed, even if it failed. It tries WebSockets first, and falls back to SPDY.
+// Exec runs a command as "kubectl exec" does, without standard input, until it ends or the context does. It returns
+// what the command printed, even if it failed. It tries WebSockets first, and falls back to SPDY.
 func (c *Client) Exec(ctx context.Context, e Exec) (stdout, stderr string, err error) {
 	request := c.rest.Post().AbsPath(podsAPI.path(e.Pod.Namespace, e.Pod.Name, "exec")).
 		Param("container", e.Container).Param("stdout", "true").Param("stderr", "true")

@@ -47,10 +47,11 @@ func (c *Client) Read(
 }
 
 // alwaysNeedsNamespacePolicy reports whether ResourceQuotas and LimitRanges must be read even for a workload that looks
-// healthy. A what-if needs them, and the user may run a what-if on a saved file later. History and --sample are read
-// last, and may reveal a problem that the first reading does not show.
+// healthy. A what-if needs them, and the user may run a what-if on a saved file later. History, --sample and the
+// processes are read last, and may reveal a problem that the first reading does not show.
 func alwaysNeedsNamespacePolicy(req request.Request) bool {
-	return req.WhatIf != nil || req.SavePath != "" || req.Window.IsSet() || req.PrometheusNamed || req.Sample > 0
+	readsMoreLater := req.Window.IsSet() || req.PrometheusNamed || req.Sample > 0 || req.Processes
+	return req.WhatIf != nil || req.SavePath != "" || readsMoreLater
 }
 
 // Reading builds one snapshot of a cluster. Reads whose result the next step does not need run in the background. Call

@@ -224,6 +224,11 @@ func manifestReplicas(meta *metav1.ObjectMeta, replicas *int32) *int32 {
 	if IsManifest(meta) {
 		return replicas
 	}
+	return AppliedReplicas(meta)
+}
+
+// AppliedReplicas returns the spec.replicas in an object's last-applied-configuration annotation, or nil.
+func AppliedReplicas(meta *metav1.ObjectMeta) *int32 {
 	var applied struct {
 		Spec struct{ Replicas *int32 }
 	}

@@ -71,6 +71,9 @@ func (c *Collector) registerWorkload(
 			return nil
 		}
 		w.StatusReplicas, w.Needed = nil, nil
+	} else if w.ManifestReplicas != nil {
+		// A dump may have lost its uid, and its spec.replicas is still the live count.
+		w.ManifestReplicas = convert.AppliedReplicas(&decoded.ObjectMeta)
 	}
 	omitsReplicas := w.Origin == snapshot.Manifest && decoded.Spec.Replicas == nil && w.Replicas != nil
 	// Knative allows a container without a name.

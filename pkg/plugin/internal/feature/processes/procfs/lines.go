@@ -112,35 +112,32 @@ const (
 	startedField        = 19
 )
 
-// maxNameBytes is well above the longest name of a kernel thread, which has 63 bytes. Other names have 15.
-const maxNameBytes = 256
+// maxBrokenNameBytes bounds a name with line breaks. A process's name has up to 15 bytes, and the fields of a stat file
+// that was wrapped have far more than this.
+const maxBrokenNameBytes = 32
 
 // stat reads a stat file, if the cursor is at one. A process chooses its own name, which may have spaces, brackets and
 // line breaks. It is too short to imitate the fields that follow it, so the file ends at the first line that has those.
 func (l *lines) stat() (s stat, ok bool) {
-	pid, name, found := strings.Cut(l.line, " (")
+	pid, line, found := strings.Cut(l.line, " (")
 	number, err := strconv.ParseUint(pid, 10, 31)
 	if !found || err != nil {
 		return s, false
 	}
 	s.pid = int(number)
-	ahead := *l
-	for ahead.line != "" {
-		end := strings.LastIndex(name, ")")
-		if fields := strings.Fields(name[end+1:]); end >= 0 && len(fields) > startedField {
-			s.name = name[:end]
-			if end > maxNameBytes || !s.setCounters(fields) {
-				return s, false
-			}
-			*l = ahead
-			l.next()
-			return s, true
-		}
-		if len(name) > maxNameBytes {
-			break
-		}
+	for ahead := *l; ahead.line != "" && len(s.name) <= maxBrokenNameBytes; line = ahead.line {
 		ahead.next()
-		name += " " + ahead.line
+		end := strings.LastIndex(line, ")")
+		fields := strings.Fields(line[end+1:])
+		if end < 0 || len(fields) <= startedField {
+			s.name += line + " "
+			continue
+		}
+		s.name += line[:end]
+		if ok = s.setCounters(fields); ok {
+			*l = ahead
+		}
+		return s, ok
 	}
 	return s, false
 }

@@ -162,8 +162,9 @@ func (o *output) cgroup(start time.Time) *snapshot.Cgroup {
 	from.Time, to.Time = start, start.Add(snapshot.Seconds(window).Duration())
 	// An ephemeral container has a cgroup of its own, so there the script costs the target nothing.
 	if o.subject == o.reader {
-		to.UsageSeconds = reduced(from.UsageSeconds, to.UsageSeconds, increase(first.own.running, last.own.running))
-		to.WaitingSeconds = reduced(from.WaitingSeconds, to.WaitingSeconds, increase(first.own.waiting, last.own.waiting))
+		ran, waited := increase(first.own.running, last.own.running), increase(first.own.waiting, last.own.waiting)
+		to.UsageSeconds = reduced(from.UsageSeconds, to.UsageSeconds, ran)
+		to.WaitingSeconds = reduced(from.WaitingSeconds, to.WaitingSeconds, waited)
 	}
 	g := *o.quota
 	g.Counters = []snapshot.Counters{from, to}

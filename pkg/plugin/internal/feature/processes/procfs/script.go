@@ -1,5 +1,5 @@
-// Package procfs has the script that reads /proc and the cgroup files in a container, and turns the script's output into
-// a sample of the container's processes.
+// Package procfs has the script that reads /proc and the cgroup files in a container, and turns the script's output
+// into a sample of the container's processes.
 package procfs
 
 import (
