@@ -95,13 +95,15 @@ func solarisSettings(t *testing.T) string {
 	}()
 	go func() { _, _ = io.Copy(io.Discard, terminal) }()
 	var settings []byte
+	keys := []string{"I", "W"}
 	eventually(t, func() error {
 		settings, _ = os.ReadFile(filepath.Join(home, ".config/procps/toprc"))
 		if strings.Contains(string(settings), "Mode_irixps=0") {
 			return nil
 		}
-		// top drops the keys that come before it is ready.
-		_, _ = io.WriteString(terminal, "IW")
+		// top drops a key that comes before it is ready or together with another, so the keys take turns.
+		_, _ = io.WriteString(terminal, keys[0])
+		slices.Reverse(keys)
 		return fmt.Errorf("top has not saved Solaris mode: %s", settings)
 	})
 	return string(settings)
