@@ -54,8 +54,11 @@ func bench(pods int) error {
 			exec.Command(plugin, "pod", "-A", "--save", saved).Run(),
 		)
 	})
-	if err != nil || pods < largeClusterPods {
+	switch {
+	case err != nil:
 		return err
+	case pods < largeClusterPods:
+		return timeProcesses()
 	}
 	return timeLargeFiles(saved)
 }
@@ -113,7 +116,8 @@ func singleViews(cluster string) error {
 		"kubectl cpuwhy pod" + pod,
 	}
 	return errors.Join(
-		compare(cluster, runs, "kubectl describe"+hpa, plugin+hpa, "kubectl cpuwhy"+hpa),
+		compare(cluster, runs, "kubectl describe"+hpa,
+			firstView+plugin+hpa, plugin+" --kubelet=never"+hpa, plugin+hpa, "kubectl cpuwhy"+hpa),
 		compare(cluster, runs, "kubectl describe"+workload,
 			firstView+plugin+workload, plugin+" --kubelet=never"+workload, plugin+workload, "kubectl cpuwhy"+workload),
 		compare(cluster, runs, podCommands...),

@@ -149,6 +149,14 @@ func TestAdviceFromTheContainersCountersFitsTheNamespacesPolicy(t *testing.T) {
 	plugintest.Contains(t, throttled.Advice[0].Command, "--limits=cpu=2000m")
 }
 
+func TestProcessesNeedsNoMetricsAPI(t *testing.T) {
+	t.Parallel()
+	server, live := newShopWithExec(t, fakeapi.Prints(runaway.Output()))
+	server.Handle("/metrics.k8s.io/", fakeapi.Status(http.StatusNotFound))
+	plugintest.Contains(t, live.Text(t, "api", "--processes"), "Process convert (PID 57) uses 300m",
+		"gives no usage of pod shop/api-7f-a. It is the first of 2 pods, since the busiest is not known.")
+}
+
 func TestMeasuredThreadsReplaceTheGuessAtThem(t *testing.T) {
 	t.Parallel()
 	unlimited := strings.NewReplacer(`, limits: {cpu: "1"}`, "", "cpu: 300m", "cpu: 1000m", "cpu: 340m", "cpu: 1000m")

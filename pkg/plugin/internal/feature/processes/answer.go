@@ -16,7 +16,7 @@ import (
 
 const (
 	// idleMillicores is the usage below which the window is too short to say who has it.
-	idleMillicores = 5
+	idleMillicores = 10
 	// notablePercent is the percentage of a usage from which the answer names a second consumer, or the JVM's threads.
 	notablePercent = 25
 )

@@ -37,6 +37,9 @@ func (in inspected) extend(a *analysis.Analysis) func(*report.Report) error {
 	own = survey.DropIgnored(own)
 	survey.Findings = check.Merge(survey.Findings, own)
 	return func(r *report.Report) error {
+		if pod.Focused().Usage == nil {
+			r.Answer[0] = "The metrics API, which an HPA reads, gives no usage of pod " + pod.String() + "."
+		}
 		r.Answer[0] = words.Sentences(r.Answer[0], in.choice(pod))
 		c.AddTo(r, own)
 		c.adviseOnHotReplica(r, a, pod)

@@ -1,10 +1,12 @@
 package cadvisor
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -13,38 +15,49 @@ import (
 // Summary is the CPU part of a kubelet's /stats/summary.
 type Summary struct {
 	Node struct {
-		NodeName         string
-		SystemContainers []containerStats
-	}
-	Pods []podStats
+		NodeName         string           `json:"nodeName"`
+		SystemContainers []containerStats `json:"systemContainers"`
+	} `json:"node"`
+	Pods []podStats `json:"pods"`
 }
 
 type podStats struct {
-	PodRef     struct{ Name, Namespace, UID string }
-	CPU        cpuStats
-	Containers []containerStats
+	PodRef struct {
+		Name      string `json:"name"`
+		Namespace string `json:"namespace"`
+		UID       string `json:"uid"`
+	} `json:"podRef"`
+	CPU        cpuStats         `json:"cpu"`
+	Containers []containerStats `json:"containers"`
 }
 
 type containerStats struct {
-	Name string
-	CPU  cpuStats
+	Name string   `json:"name"`
+	CPU  cpuStats `json:"cpu"`
 }
 
 type cpuStats struct {
-	Time           time.Time
-	UsageNanoCores *float64
+	Time           time.Time `json:"time"`
+	UsageNanoCores *float64  `json:"usageNanoCores"`
 	PSI            struct {
-		Some struct{ Total, Avg10, Avg60 float64 }
-	}
+		Some struct {
+			Total float64 `json:"total"`
+			Avg10 float64 `json:"avg10"`
+			Avg60 float64 `json:"avg60"`
+		} `json:"some"`
+	} `json:"psi"`
 }
 
 // maxSummaryBytes is about twenty times the summary of a node with 250 pods.
 const maxSummaryBytes = 16 << 20
 
-// ParseSummary parses the response of a kubelet's /stats/summary.
+// ParseSummary parses the response of a kubelet's /stats/summary. It uses version 2 of Go's JSON package, because
+// the summaries are most of what the view of one workload decodes.
 func ParseSummary(r io.Reader) (*Summary, error) {
 	var s Summary
-	if err := json.NewDecoder(io.LimitReader(r, maxSummaryBytes)).Decode(&s); err != nil {
+	// Looking for duplicate names would take much of the time that this decoder saves.
+	err := json.UnmarshalRead(io.LimitReader(r, maxSummaryBytes), &s, jsontext.AllowDuplicateNames(true))
+	if err != nil {
 		return nil, err
 	}
 	if s.Node.NodeName == "" {

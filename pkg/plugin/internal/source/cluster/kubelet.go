@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,6 +32,8 @@ const noLimit = -1.0
 type kubelet struct {
 	node string
 	pods []*snapshot.Pod
+	// summary waits for the kubelet's /stats/summary. It is nil until that has been requested.
+	summary func() (*cadvisor.Summary, error)
 	// hasSummary is true if the kubelet's /stats/summary was read.
 	hasSummary bool
 	// failure is the error of a failed read. A kubelet that has failed is not asked again.
@@ -109,17 +112,27 @@ func eachKubelet(kubelets []*kubelet, read func(*kubelet)) {
 	_ = group.Wait() // Each kubelet keeps its own failure.
 }
 
+// requestSummary starts to read the kubelet's summary in the background. It changes no facts.
+func (c *Client) requestSummary(ctx context.Context, k *kubelet) {
+	summary := sync.OnceValues(func() (*cadvisor.Summary, error) { return c.getSummary(ctx, k.node) })
+	k.summary = summary
+	go func() { _, _ = summary() }()
+}
+
 // readSummary reads the kubelet's /stats/summary and sets the pods' CPU pressure. Only a forbidden request or a timeout
 // marks the kubelet as failed, because a kubelet may serve cAdvisor's page even if its summary is broken.
 func (r *Reading) readSummary(ctx context.Context, k *kubelet) {
-	summary, err := r.getSummary(ctx, k.node)
+	if k.summary == nil {
+		r.requestSummary(ctx, k)
+	}
+	summary, err := k.summary()
 	if err != nil {
 		if apierrors.IsForbidden(err) || timedOut(err) {
 			k.failure = err
 		}
 		return
 	}
-	k.hasSummary = true
+	k.hasSummary, k.summary = true, nil // A summary covers the whole node, and is not needed again.
 	summary.Attach(k.pods)
 	if system := summary.System(); system != (snapshot.SystemUsage{}) {
 		r.Facts.AddNode(&snapshot.Node{Name: k.node, System: system})

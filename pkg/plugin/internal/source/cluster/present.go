@@ -58,12 +58,13 @@ func (r *Reading) finishWithPresent(
 	if p.needsNamespacePolicy == nil {
 		p.startNamespacePolicy()
 	}
+	p.kubelets = kubeletsOf(p.pods)
+	p.requestSummaries(ctx)
 	s, err := p.Finish(ctx)
 	if err != nil {
 		return nil, err
 	}
 	p.readReplicas(ctx, s)
-	p.kubelets = kubeletsOf(p.pods)
 	if (p.req.Kubelets != request.KubeletNever || p.prefersPrometheus()) && len(p.kubelets) > 0 {
 		p.preview(ctx)
 		p.progress("Reading throttling and pressure")
@@ -85,6 +86,18 @@ func (r *Reading) finishWithPresent(
 		}
 	}
 	return p.withNamespacePolicy(ctx)
+}
+
+// requestSummaries starts to read the kubelets' summaries beside the other reads, if it is already certain that all of
+// them will be read. It does not if there is a preview, which they would delay.
+func (p *presentReading) requestSummaries(ctx context.Context) {
+	readsAll := p.req.Kubelets != request.KubeletNever && !p.prefersPrometheus() && len(p.kubelets) <= maxAutoKubelets
+	if !readsAll || p.Preview != nil {
+		return
+	}
+	for _, k := range p.kubelets {
+		p.requestSummary(ctx, k)
+	}
 }
 
 func (p *presentReading) startNamespacePolicy() {

@@ -172,6 +172,23 @@ func TestAChildThatEndsCountsOnlyWithItsTimeInTheWindow(t *testing.T) {
 	}
 }
 
+func TestThrottlingThatOnlyTheScriptCanHaveCausedIsLeftOut(t *testing.T) {
+	for _, c := range []struct{ usage, periods, want float64 }{
+		{usage: 0, periods: 1, want: 0},
+		{usage: 0, periods: 2, want: 0},
+		{usage: 0, periods: 3, want: 3},
+		{usage: 10, periods: 2, want: 2},
+		{usage: 100, periods: 20, want: 20},
+	} {
+		inside := fakeproc.Container{Limit: 100, Throttled: c.periods / 20}
+		inside.Processes = []fakeproc.Process{{PID: 1, Usage: c.usage}}
+		readings := parse(t, inside.Output()).Cgroup.Counters
+		if got := *readings[1].ThrottledPeriods - *readings[0].ThrottledPeriods; got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
 func TestTheRootCgroupIsNotTakenForTheContainers(t *testing.T) {
 	if sample := parse(t, strings.Replace(oneProcess, "50000 100000\n", "", 1)); sample.Cgroup != nil {
 		t.Errorf("got %+v", sample.Cgroup)

@@ -27,7 +27,7 @@ func (o *output) sample(start time.Time) (*snapshot.ProcessSample, error) {
 		m.root = ""
 		s.Processes, s.WholePod = o.processes(m), true
 	} else {
-		s.Cgroup = o.cgroup(start)
+		s.Cgroup = o.cgroup(start, s.Processes)
 	}
 	if len(s.Processes) == 0 {
 		return nil, errors.New("the script saw none of the container's processes")
@@ -148,41 +148,4 @@ func (o *output) addThreads(p *snapshot.SampledProcess, before, after scanned) {
 	if ended := whole - total; ended > max(endedThreadsMinSeconds, endedThreadsMinRatio*whole) {
 		p.EndedThreads = ended / elapsed
 	}
-}
-
-// cgroup returns the container's counters without the script's own part, or nil if they could not be read. The root
-// cgroup of a node has counters too, but no quota file.
-func (o *output) cgroup(start time.Time) *snapshot.Cgroup {
-	first, last := &o.readings[0], &o.readings[1]
-	window := last.cgroupAt - first.cgroupAt
-	from, to := first.counters, last.counters
-	if o.quota == nil || !isWindow(window) || from.UsageSeconds == nil || to.UsageSeconds == nil {
-		return nil
-	}
-	from.Time, to.Time = start, start.Add(snapshot.Seconds(window).Duration())
-	// An ephemeral container has a cgroup of its own, so there the script costs the target nothing.
-	if o.subject == o.reader {
-		ran, waited := increase(first.own.running, last.own.running), increase(first.own.waiting, last.own.waiting)
-		to.UsageSeconds = reduced(from.UsageSeconds, to.UsageSeconds, ran)
-		to.WaitingSeconds = reduced(from.WaitingSeconds, to.WaitingSeconds, waited)
-	}
-	g := *o.quota
-	g.Counters = []snapshot.Counters{from, to}
-	if g.QuotaMicros == nil {
-		// The kernel prints these counters as zero without a quota. The kubelet leaves them out, and so do the facts.
-		for i := range g.Counters {
-			c := &g.Counters[i]
-			c.Periods, c.ThrottledPeriods, c.ThrottledSeconds = nil, nil, nil
-		}
-	}
-	return &g
-}
-
-// reduced returns a counter's last value less the script's own part, but not less than its first value. A counter that
-// is absent or has fallen stays as it is.
-func reduced(first, last *float64, own float64) *float64 {
-	if first == nil || last == nil || *last < *first {
-		return last
-	}
-	return new(max(*first, *last-own))
 }
