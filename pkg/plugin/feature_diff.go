@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/feature/diff"
-	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/runner"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/source/files"
 )
@@ -17,12 +16,7 @@ import (
 var diffFeature = feature{
 	command: newDiffCommand,
 	checks:  diff.Checks,
-	extendWorkloads: func(*cobra.Command) extension {
-		return func(_ *options, r *runner.Runner) error {
-			r.Analyzer.Extensions = append(r.Analyzer.Extensions, diff.SuggestForMixedInput)
-			return nil
-		}
-	},
+	analyze: diff.SuggestForMixedInput,
 	flagRules: func(given givenFlags) (rules []flagRule) {
 		if given.cmd.Name() != "diff" {
 			return nil

@@ -201,6 +201,19 @@ func TestTheViewsSuggestProcesses(t *testing.T) {
 	}
 }
 
+func TestTheSuggestionStaysWithItsFindingBesideAManifest(t *testing.T) {
+	t.Parallel()
+	deployment, _ := shopManifests(t)
+	manifest := tempFile(t, "api.yaml", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: api, namespace: shop},
+		spec: {selector: {matchLabels: {app: api}}, template: {metadata: {labels: {app: api}},
+		spec: {containers: [{name: app, resources: {requests: {cpu: "100"}}}]}}}}`)
+	dump := tempFile(t, "dump.yaml", deployment+"---\n"+busyPod(t, "950m", "5m"))
+	r := reportOf(t, plugin, "pod", "-f", dump, "-f", manifest)
+	if r.Finding("unit-slip").Investigate != nil || r.Finding("near-limit").Investigate == nil {
+		t.Errorf("got %+v", r.Findings)
+	}
+}
+
 func TestProcessesAreSaved(t *testing.T) {
 	t.Parallel()
 	for name, command := range map[string]fakeapi.Command{

@@ -47,6 +47,9 @@ type Finding struct {
 	// Past is true if only the history shows the finding.
 	Past bool
 
+	// Investigate is a step that shows more about the finding, or nil. A feature sets it.
+	Investigate *report.Advice
+
 	// Cause is the finding whose fix also ends this finding, or nil. Package advise sets it, because only a simulation
 	// of the fix can show that.
 	Cause *Finding

@@ -32,6 +32,11 @@ func Findings(
 			converted[i].Advice = nil
 		}
 	}
+	// A view shows the steps of a cause only, so the step of a symptom goes to its cause.
+	for _, f := range findings {
+		cause := &converted[indexOf[cmp.Or(f.Cause, f)]]
+		cause.Investigate = cmp.Or(cause.Investigate, f.Investigate)
+	}
 	return converted
 }
 

@@ -3,10 +3,9 @@ package processes
 import (
 	"slices"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/timeline"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/snapshot"
@@ -19,33 +18,22 @@ const suggestionText = "--processes runs a script that shows what uses the CPU."
 
 // Suggest is an analysis.Extension that suggests --processes where the answer shows unexpected usage.
 func Suggest(a *analysis.Analysis) func(*report.Report) error {
-	return func(r *report.Report) error {
-		if a.Processes {
-			return nil
+	for _, f := range a.Survey.Findings {
+		switch {
+		case a.Processes:
+		case f.Check == check.UsageStep:
+			f.Investigate = suggestionForStep(a, f.Timeline)
+		case slices.Contains(suggestedFor, f.Check) && isWorthALook(f.Pod, f.Container):
+			f.Investigate = suggestion(a, suggestionText, f.Pod.Pod, f.Container)
 		}
-		// The report starts with the survey's findings in their order, and a view shows the steps of a cause only.
-		for i, f := range a.Survey.Findings {
-			shown := &r.Findings[ptr.Deref(r.Findings[i].Cause, i)]
-			if isWorthALook(f) && shown.Investigate == nil {
-				shown.Investigate = suggestion(a, suggestionText, f.Pod.Pod, f.Container)
-			}
-			if f.Check == check.UsageStep {
-				r.Findings[i].Investigate = suggestionForStep(a, f.Timeline)
-			}
-		}
-		return nil
 	}
+	return func(*report.Report) error { return nil }
 }
 
-// isWorthALook reports whether the processes of a finding's pod could explain it. A container that its probe keeps
-// killing is busy with starting again.
-func isWorthALook(f *check.Finding) bool {
-	if f.Cause != nil {
-		if throttling, is := f.Cause.Figures.(check.Throttling); is && throttling.Kill != nil {
-			return false
-		}
-	}
-	return slices.Contains(suggestedFor, f.Check) && f.Pod != nil && !f.Pod.OnWindows && canLookInto(f.Pod.Pod)
+// isWorthALook reports whether a pod's processes could explain a finding. The pod may be nil. A container that its
+// probe keeps killing is busy with starting again.
+func isWorthALook(pod *measure.Pod, container string) bool {
+	return pod != nil && !pod.OnWindows && canLookInto(pod.Pod) && pod.ProbeKill(container) == nil
 }
 
 func canLookInto(pod *snapshot.Pod) bool {
