@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/check"
+	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/measure"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/analysis/narrate"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/kube/cpu"
 	"github.com/cpuwhy/kubectl-cpuwhy/pkg/plugin/internal/report"
@@ -38,7 +39,13 @@ func (c *Container) AddTo(r *report.Report, findings check.Findings) {
 	r.Gaps = append(r.Gaps, c.gaps()...)
 }
 
-func (c *Container) isIdle() bool { return *c.view.Usage < idleMillicores || len(c.processes) == 0 }
+// isIdle reports whether the container uses too little to say who has it. A container that is throttled or waits for a
+// CPU is not idle, however little it gets.
+func (c *Container) isIdle() bool {
+	f := c.view.Figures
+	isHeldBack := *f.Usage > 0 && (measure.Throttled(f) || measure.Waits(f.Waiting))
+	return *f.Usage < idleMillicores && !isHeldBack || len(c.processes) == 0
+}
 
 // quoted returns a process's or a thread's name for a sentence. It is in quotes unless it is one word.
 func quoted(name string) string {

@@ -124,6 +124,10 @@ func TestTheAnswer(t *testing.T) {
 			fake{Processes: []fakeProcess{{PID: 1, Name: "a"}, {PID: 9, Name: "b", Usage: 800, Starts: 1001.2}}},
 			"Process b (PID 9) uses all of the 400m",
 		},
+		"little, and throttled": {
+			fake{Limit: 10, Throttled: 1, Processes: one(fakeProcess{Name: "app", Usage: 9})},
+			"Process app (PID 1) uses all of the 9m",
+		},
 		"only the script": {
 			fake{Reader: 60, Processes: one(fakeProcess{Name: "app", Usage: 1})},
 			"No process is busy right now: the container used 1m over 2s.",
@@ -132,6 +136,15 @@ func TestTheAnswer(t *testing.T) {
 		if got := strings.Join(reportOf(measured(t, c.fake)).Answer, " "); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func TestAStarvedContainerIsNotIdle(t *testing.T) {
+	sample := sampleOf(t, fake{Processes: one(fakeProcess{Name: "app", Usage: 5})})
+	starved := report.Figures{Waiting: &report.Waiting{PercentOfTime: 99, WindowSeconds: 2}}
+	const want = "Process app (PID 1) uses all of the 5m that the container used over 2s."
+	if got := reportOf(Measure(sample, starved, measure.Machine{})).Answer[0]; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
