@@ -182,14 +182,19 @@ func (s *PodSpec) Clone() *PodSpec {
 }
 
 // LongRunning returns the app containers and then the sidecars.
-func (s *PodSpec) LongRunning() []*Container {
-	running := make([]*Container, 0, len(s.Containers))
-	for _, role := range [...]Role{App, Sidecar} {
+func (s *PodSpec) LongRunning() []*Container { return s.withRoles(App, Sidecar) }
+
+// AllContainers is like LongRunning, with the init containers at the end.
+func (s *PodSpec) AllContainers() []*Container { return s.withRoles(App, Sidecar, Init) }
+
+func (s *PodSpec) withRoles(roles ...Role) []*Container {
+	containers := make([]*Container, 0, len(s.Containers))
+	for _, role := range roles {
 		for i := range s.Containers {
 			if s.Containers[i].Role == role {
-				running = append(running, &s.Containers[i])
+				containers = append(containers, &s.Containers[i])
 			}
 		}
 	}
-	return running
+	return containers
 }

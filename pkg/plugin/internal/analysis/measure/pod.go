@@ -72,7 +72,7 @@ func (c *Cluster) Pods(pods []*snapshot.Pod, focus string, history History) []*P
 		if history != nil {
 			p.addHistory(history)
 		}
-		if focus == "" || p.containerView(focus) != nil {
+		if focus == "" || p.ContainerView(focus) != nil {
 			measured = append(measured, p)
 		}
 	}
@@ -137,7 +137,7 @@ func (p *Pod) Latest() *snapshot.Sample { return cmp.Or(p.Sampled, p.ValidSample
 
 // Focused returns the figures of the container in focus or, without a focus, of the whole pod.
 func (p *Pod) Focused() report.Figures {
-	if k := p.containerView(p.Focus); k != nil {
+	if k := p.ContainerView(p.Focus); k != nil {
 		return k.Figures
 	}
 	return p.View.Figures
@@ -149,7 +149,8 @@ func (p *Pod) InFocus(container string) bool {
 	return p.Focus == "" || container == "" || container == p.Focus
 }
 
-func (p *Pod) containerView(name string) *report.Container {
+// ContainerView returns the figures of the named container, or nil.
+func (p *Pod) ContainerView(name string) *report.Container {
 	for i := range p.View.Containers {
 		if p.View.Containers[i].Name == name {
 			return &p.View.Containers[i]
@@ -193,12 +194,7 @@ func (p *Pod) measurePodTotals(machine Machine) {
 }
 
 func (p *Pod) measureContainers(machine Machine, events []snapshot.Event) {
-	containers := p.LongRunning()
-	for i := range p.Containers {
-		if p.Containers[i].Role == snapshot.Init {
-			containers = append(containers, &p.Containers[i])
-		}
-	}
+	containers := p.AllContainers()
 	// The pod's usage includes containers that the spec does not list, such as a debug container.
 	for _, usage := range ptr.Deref(p.Latest(), snapshot.Sample{}).Containers {
 		if p.Container(usage.Name) == nil && usage.Name != "" {
@@ -275,7 +271,7 @@ func (p *Pod) measureHPATarget() {
 		}
 		figures := &report.Figures{Usage: v.Usage}
 		if metric.Container != "" {
-			k := p.containerView(metric.Container)
+			k := p.ContainerView(metric.Container)
 			if k == nil {
 				continue
 			}

@@ -160,7 +160,7 @@ func (r *Recent) addRestarts(c *Cluster, p *Pod) {
 		if at.After(all.At) {
 			all.At, all.Exit, all.Kill = at, k.LastExit, p.ProbeKill(k.Name)
 			all.UncheckedLimit = nil
-			if view := p.containerView(k.Name); !isPresent(view.Throttling) && !view.Unenforced {
+			if view := p.ContainerView(k.Name); !isPresent(view.Throttling) && !view.Unenforced {
 				all.UncheckedLimit = view.Limit
 			}
 		}

@@ -154,7 +154,7 @@ func isPresent(t *report.Throttling) bool { return t != nil && !t.SinceStart }
 func (p *Pod) addReportedThrottling() {
 	v := &p.View
 	for _, reported := range slices.Backward(p.ReportedThrottling) {
-		k := p.containerView(reported.Container)
+		k := p.ContainerView(reported.Container)
 		if k == nil {
 			v.Containers = append(v.Containers, report.Container{Name: reported.Container})
 			k = &v.Containers[len(v.Containers)-1]

@@ -147,7 +147,7 @@ func (p *Pod) UnexplainedPressure() (worst *report.Waiting) {
 		if pressure == nil || !p.InFocus(c.Name) {
 			continue
 		}
-		known := p.containerView(c.Name).Waiting
+		known := p.ContainerView(c.Name).Waiting
 		if w := recentPressure(pressure); Waits(w) && (known == nil || known.SinceStart) {
 			worst = worseWaiting(worst, w)
 		}

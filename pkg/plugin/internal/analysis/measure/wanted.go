@@ -87,7 +87,7 @@ func (p *Pod) throttlingUndecided() bool {
 func (p *Pod) waitingUndecided() bool {
 	return slices.ContainsFunc(p.LongRunning(), func(c *snapshot.Container) bool {
 		g := cgroupOf(p.Pod, c, p.Now)
-		w := p.containerView(c.Name).Waiting
+		w := p.ContainerView(c.Name).Waiting
 		switch {
 		case g.increase == nil, g.readTwice(), !cpu.HasPressure(g.counters):
 			return false

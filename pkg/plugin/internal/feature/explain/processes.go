@@ -70,6 +70,7 @@ func reportOnProcesses(analyzer analysis.Analyzer, sample *snapshot.ProcessSampl
 	if counters := processes.Counters(sample); counters != nil {
 		analyzer.Judge(facts).MarkCgroup(counters)
 		settings = measureCgroup(s.Cluster, found.Cgroup{Cgroup: *counters}, given).Figures
+		// With the lifetime figure, the check of throttling accepts the few periods of a short window.
 		if t := settings.Throttling; t != nil {
 			t.LifetimePercentOfPeriods = cpu.Lifetime(counters).ThrottledPercent()
 		}

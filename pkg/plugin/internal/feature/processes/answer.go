@@ -162,14 +162,14 @@ func threadsSentence(p report.Process) string {
 
 // shortLivedSentence explains the short-lived work, and names the process that starts most of it.
 func (c *Container) shortLivedSentence() string {
-	const sentence = "That is processes which ended within that time, and which top mostly misses"
+	const sentence = "It is the work of processes that ended within that time, which top mostly misses"
 	parent := slices.MaxFunc(c.processes, func(x, y *process) int {
 		return cmp.Compare(x.EndedChildrenSeconds, y.EndedChildrenSeconds)
 	})
 	if 2*millicores(parent.EndedChildrenSeconds/c.view.WindowSeconds) >= *c.view.ShortLived.Usage {
 		return sentence + ". Most of it is started by " + parent.title() + "."
 	}
-	return sentence + ". No one process is their parent, so they may be exec probes, hooks or kubectl exec."
+	return sentence + ". No single parent started most of it, so it may be exec probes, hooks or kubectl exec."
 }
 
 // gaps returns what the sample lacks.
@@ -188,7 +188,7 @@ func (c *Container) gaps() (gaps []report.Gap) {
 			Why:  "its files in /sys/fs/cgroup could not be read, so the total may lack some short-lived work",
 		})
 	}
-	if !slices.ContainsFunc(c.processes, func(p *process) bool { return len(p.threads) > 0 }) {
+	if !c.hasThreads() {
 		gaps = append(gaps, report.Gap{
 			What: "the threads",
 			Why:  "the script could not read them, as happens with more than about 20,000",

@@ -13,14 +13,8 @@ import (
 )
 
 // runningContainers returns the containers of a pod that can be looked into. focus is the value of -c.
-func runningContainers(pod *snapshot.Pod, focus string) (running []*snapshot.Container) {
-	containers := pod.LongRunning()
-	for i := range pod.Containers {
-		if pod.Containers[i].Role == snapshot.Init {
-			containers = append(containers, &pod.Containers[i])
-		}
-	}
-	return slices.DeleteFunc(containers, func(c *snapshot.Container) bool {
+func runningContainers(pod *snapshot.Pod, focus string) []*snapshot.Container {
+	return slices.DeleteFunc(pod.AllContainers(), func(c *snapshot.Container) bool {
 		return c.StartedAt.IsZero() || focus != "" && c.Name != focus
 	})
 }

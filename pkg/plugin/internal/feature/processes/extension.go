@@ -16,8 +16,8 @@ import (
 // inspected adds a container's processes to the answer about its pod.
 type inspected struct {
 	*snapshot.Inspection
-	// among are the pods from which that pod was chosen.
-	among []*snapshot.Pod
+	// candidates is the number of pods from which that pod was chosen.
+	candidates int
 }
 
 // extend is an analysis.Extension for a survey of only the inspected pod.
@@ -27,7 +27,7 @@ func (in inspected) extend(a *analysis.Analysis) func(*report.Report) error {
 	c := Measure(in.Sample, settingsOf(pod, in.Container), survey.Cluster.Machine(pod.Node))
 	c.view.Pod, c.view.Container = new(pod.ID()), in.Container
 	c.name = "container " + in.Container
-	if slices.ContainsFunc(c.processes, func(p *process) bool { return len(p.threads) > 0 }) && !c.isIdle() {
+	if c.hasThreads() && !c.isIdle() {
 		survey.Retract(func(f *check.Finding) bool { return f.Container == in.Container && guessesAtThreads(f) })
 	}
 	own := c.Findings()
@@ -50,8 +50,7 @@ func (in inspected) extend(a *analysis.Analysis) func(*report.Report) error {
 // settingsOf returns a container's figures. If the pod alone has a limit or an HPA target, the container gets that.
 func settingsOf(pod *measure.Pod, container string) report.Figures {
 	v := pod.View
-	i := slices.IndexFunc(v.Containers, func(k report.Container) bool { return k.Name == container })
-	f := v.Containers[i].Figures
+	f := pod.ContainerView(container).Figures
 	if f.Request == nil && v.PodLevelRequest {
 		f.Request = v.Request
 	}
@@ -73,12 +72,12 @@ func guessesAtThreads(f *check.Finding) bool {
 // choice says why this pod was looked into. It returns "" if there was no other.
 func (in inspected) choice(pod *measure.Pod) string {
 	switch {
-	case len(in.among) < 2:
+	case in.candidates < 2:
 		return ""
 	case pod.Focused().Usage == nil:
-		return fmt.Sprintf("It is the first of %d pods, since the busiest is not known.", len(in.among))
+		return fmt.Sprintf("It is the first of %d pods, since the busiest is not known.", in.candidates)
 	}
-	return fmt.Sprintf("It is the busiest of %d pods.", len(in.among))
+	return fmt.Sprintf("It is the busiest of %d pods.", in.candidates)
 }
 
 // adviseOnHotReplica replaces the general advice for a hot replica, which assumes that it gets more of the traffic.

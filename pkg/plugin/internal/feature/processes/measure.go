@@ -16,9 +16,6 @@ import (
 )
 
 const (
-	// roundingSeconds is how far a process's CPU time can be off, since its user and its system time are each rounded
-	// down to a tick.
-	roundingSeconds = 2.0 / procfs.TicksPerSecond
 	// maxRoundingRatio is the most by which the processes' usage is corrected, so that it adds up to the cgroup's.
 	// More than that would hand short-lived work to a process that is nearly idle.
 	maxRoundingRatio = 0.15
@@ -107,7 +104,7 @@ func (c *Container) measureProcess(facts snapshot.SampledProcess, cores float64)
 // slightly longer time, so they are used only if they agree with that.
 func processCores(p snapshot.SampledProcess, window float64) float64 {
 	cores := (p.UserSeconds + p.SystemSeconds) / window
-	if precise := threadCores(p); len(p.Threads) > 0 && math.Abs(precise-cores) <= roundingSeconds/window {
+	if precise := threadCores(p); len(p.Threads) > 0 && math.Abs(precise-cores) <= procfs.RoundingSeconds/window {
 		return precise
 	}
 	return cores
@@ -130,7 +127,7 @@ func (c *Container) divideUsage() (cores []float64, shortLived float64) {
 		return cores, ofChildren
 	}
 	total := *delta.UsageSeconds / delta.Window.Seconds()
-	rounding := min(roundingSeconds/window, sum*maxRoundingRatio)
+	rounding := min(procfs.RoundingSeconds/window, sum*maxRoundingRatio)
 	isOnlyRounding := sum > 0 && math.Abs(total-sum) <= rounding && ofChildren == 0
 	if !isOnlyRounding {
 		return cores, max(total-sum, 0)

@@ -42,7 +42,7 @@ func Run(ctx context.Context, r *runner.Runner) error {
 		if pod == nil || facts.Inspection.Sample == nil {
 			return usualReading(ctx, r, selection, pod)
 		}
-		in := inspected{Inspection: facts.Inspection, among: runningPods(selection)}
+		in := inspected{Inspection: facts.Inspection, candidates: len(runningPods(selection))}
 		selection.Found = snapshot.GroupPods([]snapshot.Group{{Object: pod.Object(), Pods: []*snapshot.Pod{pod}}}, nil)
 		return extended(r.ReadingOf(ctx, selection), in.extend), nil
 	})

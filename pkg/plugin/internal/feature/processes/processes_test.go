@@ -108,8 +108,8 @@ func TestTheAnswer(t *testing.T) {
 		},
 		"a shell loop": {
 			fake{Processes: one(fakeProcess{Name: "bash", Usage: 10, Children: 400})},
-			"Short-lived work uses 400m of the 410m that the container used over 2s. That is processes which ended " +
-				"within that time, and which top mostly misses. Most of it is started by process bash (PID 1).",
+			"Short-lived work uses 400m of the 410m that the container used over 2s. It is the work of processes " +
+				"that ended within that time, which top mostly misses. Most of it is started by process bash (PID 1).",
 		},
 		"a shell loop without the cgroup": {
 			fake{NoCgroup: true, Processes: one(fakeProcess{Name: "bash", Usage: 10, Children: 400})},
@@ -117,8 +117,8 @@ func TestTheAnswer(t *testing.T) {
 		},
 		"probes": {
 			fake{ShortLived: 8, Processes: one(fakeProcess{Name: "app", Usage: 2})},
-			"Short-lived work uses 8m of the 10m that the container used over 2s. That is processes which ended " +
-				"within that time, and which top mostly misses. No one process is their parent",
+			"Short-lived work uses 8m of the 10m that the container used over 2s. It is the work of processes " +
+				"that ended within that time, which top mostly misses. No single parent started most of it",
 		},
 		"a child that starts within the window": {
 			fake{Processes: []fakeProcess{{PID: 1, Name: "a"}, {PID: 9, Name: "b", Usage: 800, Starts: 1001.2}}},

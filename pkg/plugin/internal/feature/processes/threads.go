@@ -1,6 +1,7 @@
 package processes
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -17,6 +18,11 @@ type thread struct {
 	cores float64
 	// runnable is the fraction of the time for which the thread ran or was ready to.
 	runnable float64
+}
+
+// hasThreads reports whether the script could read the threads.
+func (c *Container) hasThreads() bool {
+	return slices.ContainsFunc(c.processes, func(p *process) bool { return len(p.threads) > 0 })
 }
 
 // threadCores returns the usage of all of a process's threads, by their own counters.

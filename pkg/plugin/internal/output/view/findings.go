@@ -98,12 +98,10 @@ func (p *Page) Findings(findings []report.Finding, inList bool) {
 	for _, g := range groupByCause(findings) {
 		g.symptoms = slices.DeleteFunc(g.symptoms, omits)
 		switch {
-		case !g.severity.Alarming() && g.cause.InAnswer && omits(g.cause):
-			// The answer describes such a finding, but has no place for a command.
-			if step := p.investigation(g.cause, inList); step != nil {
-				p.addFinding(g.severity, step)
-			}
 		case !g.severity.Alarming() && omits(g.cause):
+			if g.cause.InAnswer {
+				p.addInvestigation(g, inList)
+			}
 		case limit == 0:
 			omittedCauses += max(len(g.similar), 1)
 		case len(g.similar) > 0:
@@ -116,6 +114,14 @@ func (p *Page) Findings(findings []report.Finding, inList bool) {
 	}
 	p.Omit(omittedCauses, "more finding")
 	p.Omit(omittedInfo, "info finding")
+}
+
+// addInvestigation adds only the step of a finding that the answer describes, since the answer has no place for a
+// command.
+func (p *Page) addInvestigation(g *causeGroup, inList bool) {
+	if step := p.investigation(g.cause, inList); step != nil {
+		p.addFinding(g.severity, step)
+	}
 }
 
 func (p *Page) addFinding(severity report.Severity, body []Block) {

@@ -1,5 +1,5 @@
-// Package cluster reads a live cluster into a snapshot. It changes nothing there: apart from opening port-forwards and
-// Exec, it sends only GET requests.
+// Package cluster reads a live cluster into a snapshot. It changes nothing there: apart from opening a port-forward
+// or an exec, it sends only GET requests.
 package cluster
 
 import (

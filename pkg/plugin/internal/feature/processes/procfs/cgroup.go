@@ -65,12 +65,11 @@ func dropOwnThrottling(first snapshot.Counters, last *snapshot.Counters, quotas 
 	}
 }
 
-// cpuSeconds returns the most CPU time that the processes and their ended children can have used. A process's user and
-// system time are each rounded down to a tick.
+// cpuSeconds returns the most CPU time that the processes and their ended children can have used.
 func cpuSeconds(processes []snapshot.SampledProcess) (seconds float64) {
 	for _, p := range processes {
 		if counted := p.UserSeconds + p.SystemSeconds + p.EndedChildrenSeconds; counted > 0 {
-			seconds += counted + 2.0/TicksPerSecond
+			seconds += counted + RoundingSeconds
 		}
 	}
 	return seconds

@@ -102,6 +102,10 @@ func (s stat) cpuSeconds() float64 { return s.user + s.system }
 // TicksPerSecond is the unit of the times in a stat file, on every architecture that Kubernetes runs on.
 const TicksPerSecond = 100
 
+// RoundingSeconds is how far a process's CPU time can be off, since its user and its system time are each rounded down
+// to a tick.
+const RoundingSeconds = 2.0 / TicksPerSecond
+
 // These are the indexes of a stat file's fields, counted from the first field after the name.
 const (
 	parentField         = 1
